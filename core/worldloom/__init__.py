@@ -1,0 +1,26 @@
+"""Worldloom's public API.
+
+Each name is imported on first use, so that `import worldloom` loads neither torch nor numba.
+"""
+
+from importlib import import_module
+from typing import Any
+
+from worldloom.errors import WorldloomError
+
+__version__ = "0.1.0"
+
+__all__ = ["WorldloomError", "load_policy", "make", "make_vec", "train"]
+
+_HOMES = {
+    "make": "worldloom.worlds.environments",
+    "make_vec": "worldloom.worlds.environments",
+    "load_policy": "worldloom.training",
+    "train": "worldloom.training",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'worldloom' has no attribute {name!r}")
+    return getattr(import_module(_HOMES[name]), name)

@@ -1,0 +1,1 @@
+"""Measurements of universes, runs and Worldloom itself."""

@@ -1,0 +1,5 @@
+"""The one kind of error that is shown to the user as it stands, with no traceback."""
+
+
+class WorldloomError(Exception):
+    """A problem in the user's input or run. The message names the cause and, where there is one, the cure."""

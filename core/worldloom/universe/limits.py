@@ -1,0 +1,24 @@
+"""Sizes past which a pack is refused. Each is far above real use, and is checked before the work it guards."""
+
+FILE_BYTES = 2_000_000
+NESTING = 40
+NODES = 200_000
+"""Values in one file, counting each alias as the whole of what it repeats."""
+
+METERS = 256
+AFFORDANCES = 1_000
+PLACES = 4_000
+CASCADES = 5_000
+ACTIONS = 4_000
+VARIABLE_SLOTS = 10_000
+AXES = 100
+CELLS = 1_000_000
+COORDINATE = 1_000_000
+OBSERVATION = 1_100_000
+EXPRESSION_CHARACTERS = 1_000
+MAGNITUDE = 1e9
+"""Of any number, so that 32-bit arithmetic on a few of them stays finite."""
+
+BATCH_BYTES = 4 * 2**30
+DIAGNOSTICS = 200
+"""Reported at once, of each severity."""

@@ -1,0 +1,133 @@
+"""The vocabulary that every file's schema is written in.
+
+Scalars reach the schema as the text that the user typed, so `id: 010` stays "010" and `1e-4` is a number.
+"""
+
+from typing import Annotated, Any, ClassVar, Self
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    GetCoreSchemaHandler,
+    ValidationInfo,
+    WithJsonSchema,
+    model_validator,
+)
+from pydantic_core import CoreSchema, PydanticCustomError, core_schema
+
+from worldloom.universe import limits
+
+
+class Boolean(str):
+    """Unquoted text, such as `no` or `on`, that YAML takes for true or false."""
+
+
+class Cosmetic:
+    """Marks a field that cannot change how a universe plays or trains, and so stays out of its hash."""
+
+
+def problem(message: str, hint: str, *at: str | int) -> PydanticCustomError:
+    """The error for a validator to raise. `at` is the path from the validated mapping to the offending value."""
+    return PydanticCustomError("pack", "{message}", {"message": message, "hint": hint, "at": at})
+
+
+class Section(BaseModel):
+    """A mapping in a pack. An unknown key in it is an error, and a key with no value counts as absent."""
+
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False, use_attribute_docstrings=True, defer_build=True)
+
+    strict_keys: ClassVar[bool] = True
+    retired_keys: ClassVar[dict[str, str]] = {}
+    """Keys that are errors even in a lenient mapping, each with its hint."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _screen_keys(cls, data: Any, info: ValidationInfo) -> Any:
+        if not isinstance(data, dict):
+            return data
+        if info.context is not None:
+            info.context.append((data, cls))
+        return {key: value for key, value in data.items() if value is not None}
+
+
+class LenientSection(Section):
+    """A mapping in which an unknown key is only a warning."""
+
+    strict_keys: ClassVar[bool] = False
+
+
+def _not_boolean(value: Any) -> Any:
+    if isinstance(value, Boolean):
+        raise problem(f"YAML reads {value} as true or false, not as a name", f'put it in quotes: "{value}"')
+    return value
+
+
+def _not_blank(text: str) -> str:
+    if not text.strip():
+        raise problem("a name cannot be empty", "give it a name")
+    return text.strip()
+
+
+class Reference(str):
+    """A name that must be declared elsewhere in the pack. The resolver finds these by their type."""
+
+    kind: ClassVar[str]
+
+    @classmethod
+    def __get_pydantic_core_schema__(cls, source: Any, handler: GetCoreSchemaHandler) -> CoreSchema:
+        return core_schema.no_info_after_validator_function(cls._from_text, handler.generate_schema(Name))
+
+    @classmethod
+    def _from_text(cls, text: str) -> Self:
+        return cls(text)
+
+
+class MeterName(Reference):
+    kind = "meter"
+
+
+class AffordanceName(Reference):
+    kind = "affordance"
+
+
+class ModifierName(Reference):
+    kind = "modifier"
+
+
+class VariableName(Reference):
+    kind = "variable"
+
+
+class ActionName(Reference):
+    kind = "action"
+
+
+_TEXT = WithJsonSchema({"type": ["string", "number"]})
+
+Name = Annotated[str, Field(max_length=200), BeforeValidator(_not_boolean), AfterValidator(_not_blank), _TEXT]
+Prose = Annotated[Any, Cosmetic]
+Color = Annotated[str, Field(pattern=r"^#[0-9a-fA-F]{6}$")]
+
+Number = Annotated[float, Field(ge=-limits.MAGNITUDE, le=limits.MAGNITUDE)]
+Positive = Annotated[float, Field(gt=0, le=limits.MAGNITUDE)]
+NonNegative = Annotated[float, Field(ge=0, le=limits.MAGNITUDE)]
+Fraction = Annotated[float, Field(ge=0, le=1)]
+OpenFraction = Annotated[float, Field(gt=0, lt=1)]
+BelowOne = Annotated[float, Field(ge=0, lt=1)]
+AboveZero = Annotated[float, Field(gt=0, le=1)]
+Count = Annotated[int, Field(gt=0, le=int(limits.MAGNITUDE))]
+Index = Annotated[int, Field(ge=0, le=int(limits.MAGNITUDE))]
+Hour = Annotated[int, Field(ge=0, le=23)]
+Coordinate = Annotated[float, Field(ge=-limits.COORDINATE, le=limits.COORDINATE)]
+
+
+class File(LenientSection):
+    """The top level of a file."""
+
+    version: Prose = None
+    description: Prose = None
+    status: Prose = None
+    notes: Prose = None

@@ -1,0 +1,135 @@
+"""training.yaml: the world's switches, the curriculum, exploration and the pace of training.
+
+A setting left at None takes the learner's tuned default.
+"""
+
+from typing import Any, ClassVar, Literal, Self
+
+from pydantic import model_validator
+
+from worldloom.universe.schema.base import (
+    ActionName,
+    Count,
+    File,
+    Fraction,
+    LenientSection,
+    Name,
+    NonNegative,
+    OpenFraction,
+    Positive,
+    Prose,
+    Section,
+    problem,
+)
+from worldloom.universe.schema.environment import Environment
+
+
+class Population(Section):
+    """How many worlds train side by side."""
+
+    retired_keys: ClassVar[dict[str, str]] = {
+        "learning_rate": "move it to optimizer.learning_rate in brain.yaml",
+        "gamma": "move it to q_learning.gamma in brain.yaml",
+        "replay_buffer_capacity": "move it to replay.capacity in brain.yaml",
+    }
+
+    num_agents: Count | None = None
+    """The number of independent worlds that share the network."""
+    mask_unused_obs: Prose = None
+    """Accepted for Townlet's packs. Learners always skip inputs that cannot vary."""
+
+
+class Curriculum(LenientSection):
+    """The length of a life, and how difficulty changes during training."""
+
+    max_steps_per_episode: Count = 500
+    """The lifespan: an agent that lives this many steps retires."""
+    survival_advance_threshold: Fraction | None = None
+    """Advance a stage when recent episodes last more than this share of the lifespan."""
+    survival_retreat_threshold: Fraction | None = None
+    """Go back a stage when they last less than this share."""
+    entropy_gate: Fraction | None = None
+    """Advance only while the policy's entropy, as a share of the most possible, is below this."""
+    min_steps_at_stage: Count | None = None
+    """World steps to spend at a stage before it can change."""
+
+    @model_validator(mode="after")
+    def _thresholds_in_order(self) -> Self:
+        advance, retreat = self.survival_advance_threshold, self.survival_retreat_threshold
+        if advance is not None and retreat is not None and advance <= retreat:
+            message = f"the advance threshold, {advance:g}, must be above the retreat threshold, {retreat:g}"
+            raise problem(message, "raise it, or lower survival_retreat_threshold", "survival_advance_threshold")
+        return self
+
+
+class Exploration(LenientSection):
+    """Settings of the novelty reward that `intrinsic` in drive_as_code.yaml asks for."""
+
+    embed_dim: Count | None = None
+    """Size of the embedding that novelty is measured in."""
+    initial_intrinsic_weight: NonNegative | None = None
+    """Weight of novelty at the start of training."""
+    variance_threshold: Positive | None = None
+    """Adaptive novelty fades while the variance of recent episode lengths is below this."""
+    min_survival_fraction: OpenFraction | None = None
+    """It fades only while their mean is above this share of the lifespan."""
+    survival_window: Count | None = None
+    """How many episodes count as recent."""
+
+
+class Training(Section):
+    """The pace of training."""
+
+    retired_keys: ClassVar[dict[str, str]] = {
+        "target_update_frequency": "move it to q_learning.target_update_frequency in brain.yaml",
+        "use_double_dqn": "move it to q_learning.use_double_dqn in brain.yaml",
+    }
+
+    device: Literal["auto", "cpu", "cuda", "mps"] = "auto"
+    """Where the network learns."""
+    max_episodes: Count | None = None
+    """Training ends after this many episodes, unless another budget is given."""
+    train_frequency: Count | None = None
+    """DQN: world steps between gradient updates."""
+    batch_size: Count | None = None
+    """Samples in one gradient update."""
+    sequence_length: Count | None = None
+    """Steps in one training sequence of a recurrent network."""
+    max_grad_norm: Positive | None = None
+    """Limit on the norm of the gradient."""
+    epsilon_start: Fraction | None = None
+    """DQN: the first chance of a random action."""
+    epsilon_decay: OpenFraction | None = None
+    """DQN: the factor on that chance after each episode."""
+    epsilon_min: Fraction | None = None
+    """DQN: the least that chance becomes."""
+    allow_unfeasible_universe: bool = False
+    """Report a universe that cannot be survived with warnings instead of errors."""
+    enabled_actions: list[ActionName] | None = None
+    """The actions that the mask may allow. By default, all."""
+
+    @model_validator(mode="after")
+    def _epsilon_falls(self) -> Self:
+        if self.epsilon_start is not None and self.epsilon_min is not None and self.epsilon_start < self.epsilon_min:
+            raise problem("epsilon_start is below epsilon_min", "epsilon falls from start to min", "epsilon_start")
+        return self
+
+
+class RunMetadata(LenientSection):
+    """How runs of this pack are named."""
+
+    output_subdir: Name | None = None
+    """The start of a run folder's name when none is given. By default, the pack's name."""
+
+
+class TrainingFile(File):
+    """The world's switches and the trainer's settings."""
+
+    environment: Environment = Environment()
+    population: Population = Population()
+    curriculum: Curriculum = Curriculum()
+    exploration: Exploration = Exploration()
+    training: Training = Training()
+    run_metadata: RunMetadata = RunMetadata()
+    recording: dict[str, Any] | None = None
+    """Which episodes to keep."""

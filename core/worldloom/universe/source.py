@@ -1,0 +1,154 @@
+"""Find a pack and read its files, without interpreting them.
+
+A `PackSource` is a snapshot: editors and `--set` derive changed ones, and nothing is written unless asked.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from os import PathLike
+from pathlib import Path
+
+import worldloom_resources
+from worldloom.universe import limits
+from worldloom.universe.diagnostics import Diagnostic, PackError, closest, listed, suggest
+
+PackReference = str | PathLike[str]
+"""A folder, the name of a bundled universe, or a run folder."""
+
+REQUIRED_FILES = ("bars", "affordances", "substrate")
+FILES = (
+    *REQUIRED_FILES,
+    "cascades",
+    "drive_as_code",
+    "training",
+    "brain",
+    "variables_reference",
+    "cues",
+    "global_actions",
+    "action_labels",
+)
+SUFFIXES = (".yaml", ".yml")
+
+RUN_MANIFEST = "run.json"
+RUN_PACKS = "packs"
+"""A run keeps each version of its pack in `packs/1`, `packs/2`, and so on."""
+
+BUNDLED = Path(worldloom_resources.__file__).parent / "universes"
+
+
+@dataclass(frozen=True)
+class PackSource:
+    name: str
+    folder: Path
+    files: Mapping[str, bytes]
+    """File name to content, for the files that the compiler reads."""
+    inherited: frozenset[str] = frozenset()
+    """The files that came from the folder above."""
+    strays: tuple[str, ...] = ()
+    """Other YAML files in the folder."""
+
+    def file_name(self, stem: str) -> str:
+        """The name under which a file such as `bars` is, or would be, stored."""
+        return next((stem + suffix for suffix in SUFFIXES if stem + suffix in self.files), stem + SUFFIXES[0])
+
+    def path(self, file: str) -> Path:
+        return (self.folder.parent if file in self.inherited else self.folder) / file
+
+    def with_file(self, file: str, content: bytes) -> "PackSource":
+        return replace(self, files={**self.files, file: content})
+
+    def write(self, folder: Path) -> None:
+        """Store a copy that stands alone."""
+        folder.mkdir(parents=True, exist_ok=True)
+        for file, content in self.files.items():
+            (folder / file).write_bytes(content)
+
+
+def bundled_names() -> list[str]:
+    return sorted(folder.name for folder in BUNDLED.iterdir() if _holds_pack(folder))
+
+
+def read_pack(reference: PackReference) -> PackSource:
+    """Read the pack that a user named. A path that exists wins over a bundled name."""
+    try:
+        folder = _locate(reference)
+        if (folder / RUN_MANIFEST).is_file():
+            return _read_run(folder)
+        if not _holds_pack(folder):
+            raise _not_a_pack(folder)
+        return _read_folder(folder, inherit=True)
+    except OSError as error:
+        file = Path(error.filename or reference)
+        raise _refusal("UNREADABLE", f"cannot read {file}: {error.strerror}", file.name, "check its rights") from None
+
+
+def _locate(reference: PackReference) -> Path:
+    path = Path(reference).expanduser()
+    bundled = bundled_names()
+    if str(reference) in bundled and not (_holds_pack(path) or (path / RUN_MANIFEST).is_file()):
+        return BUNDLED / reference
+    if path.is_dir():
+        return path.resolve()
+    if path.exists():
+        hint = f"a pack is a folder of YAML files; try {path.resolve().parent}"
+        raise _refusal("NOT_A_PACK", f"{path} is a file, not a pack", path.name, hint)
+    beside = [other.name for other in path.parent.iterdir() if other.is_dir()] if path.parent.is_dir() else []
+    hint = suggest(path.name, bundled + beside, f"Give a folder, a run or a bundled universe: {listed(bundled)}.")
+    raise _refusal("NOT_A_PACK", f'there is no pack "{reference}"', path.name, hint)
+
+
+def _holds_pack(folder: Path) -> bool:
+    return any((folder / (stem + suffix)).exists() for stem in REQUIRED_FILES for suffix in SUFFIXES)
+
+
+def _not_a_pack(folder: Path) -> PackError:
+    inside = [child.name for child in sorted(folder.iterdir()) if _holds_pack(child)]
+    if inside:
+        hint = f"name one of them, such as {folder / inside[0]}"
+        return _refusal("NOT_A_PACK", f"{folder} is a folder of packs: {listed(inside)}", folder.name, hint)
+    hint = "a pack needs bars.yaml, affordances.yaml and substrate.yaml; `worldloom new NAME` starts one"
+    return _refusal("MISSING_FILE", f"{folder} holds no pack", "bars.yaml", hint)
+
+
+def _read_run(run: Path) -> PackSource:
+    """The version that a run last trained on, under the name of the run."""
+    versions = [folder for folder in (run / RUN_PACKS).iterdir() if folder.name.isdecimal()]
+    if not versions:
+        raise _refusal("MISSING_FILE", f"the run {run} has lost its pack", RUN_PACKS, "restore the run from a copy")
+    return replace(_read_folder(max(versions, key=lambda folder: int(folder.name)), inherit=False), name=run.name)
+
+
+def _read_folder(folder: Path, *, inherit: bool) -> PackSource:
+    paths = [path for stem in FILES if (path := _find(folder, stem))]
+    shared = _find(folder.parent, "global_actions") if inherit and not _find(folder, "global_actions") else None
+    strays = sorted(path.name for path in folder.glob("*.[yY]*[lL]*") if path not in paths)
+    return PackSource(
+        name=folder.name,
+        folder=folder,
+        files={path.name: _read_file(path) for path in [*paths, shared] if path},
+        inherited=frozenset([shared.name] if shared else []),
+        strays=tuple(strays),
+    )
+
+
+def _find(folder: Path, stem: str) -> Path | None:
+    found = [path for suffix in SUFFIXES if (path := folder / (stem + suffix)).is_file()]
+    if len(found) > 1:
+        message = f"both {found[0].name} and {found[1].name} exist, so it is unclear which one counts"
+        raise _refusal("AMBIGUOUS_FILE", message, found[1].name, "delete or rename one of them")
+    return found[0] if found else None
+
+
+def _read_file(path: Path) -> bytes:
+    """Enough of a file to compile it, or to tell that it is too large."""
+    with path.open("rb") as file:
+        return file.read(limits.FILE_BYTES + 1)
+
+
+def misnamed_file(source: PackSource, stem: str) -> str | None:
+    """A stray file that was probably meant to be the absent `stem`."""
+    return next((stray for stray in source.strays if closest(stray.split(".")[0], FILES) == stem), None)
+
+
+def _refusal(code: str, message: str, file: str, hint: str) -> PackError:
+    return PackError([Diagnostic("error", code, message, file, 1, 1, hint)])

@@ -1,0 +1,74 @@
+"""The frozen result of compiling a pack."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from worldloom.universe.diagnostics import Diagnostic
+from worldloom.universe.schema.brain import BrainFile
+from worldloom.universe.schema.training import TrainingFile
+from worldloom.universe.source import PackSource
+
+Group = Literal["spatial", "bars", "affordance", "temporal", "custom"]
+
+
+@dataclass(frozen=True)
+class ObservationField:
+    """A named run of inputs."""
+
+    name: str
+    offset: int
+    size: int
+    group: Group
+    image: tuple[int, ...] | None = None
+    """For a map or a view: its shape as (channels, [depth,] height, width)."""
+
+
+@dataclass(frozen=True, eq=False)
+class ObservationLayout:
+    fields: tuple[ObservationField, ...]
+    names: tuple[str, ...]
+    """One unique name per input."""
+    low: NDArray[np.float32]
+    high: NDArray[np.float32]
+    varies: NDArray[np.bool_]
+    """False for an input that is the same in every state, which a learner may skip."""
+
+    @property
+    def size(self) -> int:
+        return len(self.names)
+
+
+@dataclass(frozen=True)
+class Ending:
+    """One way for an episode to end. The first of a universe's endings is living out the lifespan."""
+
+    label: str
+    color: str | None = None
+    """The colour of the meter at fault."""
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Universe:
+    """What learners, runs and views need of any kind of pack. Each kind adds its own rules."""
+
+    source: PackSource
+    hash: str
+    """SHA-256 of the pack's meaning: spelling, comments, prose and looks do not count."""
+    warnings: tuple[Diagnostic, ...]
+    observation: ObservationLayout
+    action_names: tuple[str, ...]
+    action_labels: tuple[str, ...]
+    lifespan: int
+    endings: tuple[Ending, ...]
+    reward_terms: tuple[str, ...]
+    training: TrainingFile
+    brain: BrainFile
+    summary: str
+    """One line, such as "8 × 8 grid · 4 meters · 6 affordances"."""
+
+    @property
+    def name(self) -> str:
+        return self.source.name

@@ -1,0 +1,14 @@
+"""Worlds that step in batches, and the scenes that show them."""
+
+from worldloom.universe import Universe
+from worldloom.worlds.protocol import Outcome, World
+from worldloom.worlds.scene import Scene
+
+__all__ = ["Outcome", "Scene", "World", "open_world"]
+
+
+def open_world(universe: Universe, count: int = 1, *, seed: int = 0, threads: int = 1) -> World:
+    """A batch of `count` worlds, each at the start of an episode. The first call on a machine compiles the kernel."""
+    from worldloom.worlds.town.world import TownWorld  # numba takes a while to import
+
+    return TownWorld(universe, count, seed=seed, threads=threads)

@@ -1,0 +1,63 @@
+"""What every kind of world offers to learners, environments and views."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from worldloom.universe import Universe
+from worldloom.worlds.scene import Scene
+
+Floats = NDArray[np.float32]
+Flags = NDArray[np.bool_]
+State = dict[str, NDArray[Any]]
+"""Plain numeric arrays, each with one row per world."""
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What the last step did to each of W worlds. The next step overwrites these buffers."""
+
+    rewards: Floats  # [W]
+    terminated: Flags  # [W] died
+    truncated: Flags  # [W] reached the lifespan alive
+    endings: NDArray[np.int32]  # [W] index into the universe's `endings`, where either flag is set
+    reward_terms: Floats  # [W, T] in the order of the universe's `reward_terms`; a row adds up to the reward
+
+
+class World(Protocol):
+    """A batch of independent worlds of one universe, ready to step as soon as it is made.
+
+    Stepping never resets: afterwards `observations` shows where each action led, final states included,
+    and the caller resets the worlds that ended. A world's random stream depends only on the seed and its
+    index, never on the size of the batch or the number of threads.
+    """
+
+    universe: Universe
+    count: int
+    observations: Floats  # [W, O], overwritten in place
+    action_masks: Flags  # [W, A], True where allowed; a row may be all False
+    difficulty: Floats  # [W], the multiplier on depletion; write to it to change it
+
+    def seed(self, seed: int) -> None:
+        """Restart every world's random stream. Follow it with `reset`."""
+
+    def reset(self, which: Flags | None = None, options: Mapping[str, Any] | None = None) -> None:
+        """Begin a new episode in the chosen worlds, or in all."""
+
+    def step(self, actions: NDArray[np.int64]) -> Outcome:
+        """Take one action in each world."""
+
+    def get_state(self) -> State:
+        """A copy of everything that the future depends on."""
+
+    def set_state(self, state: State) -> None:
+        """Return to a saved state, observations and masks included."""
+
+    def describe(self) -> dict[str, Any]:
+        """Readable facts for a Gymnasium `info`: copies, with one row per world."""
+
+    def scene(self, index: int = 0) -> Scene:
+        """What to draw for one world."""

@@ -1,0 +1,1 @@
+"""The survival town: meters, affordances and a space to walk in."""

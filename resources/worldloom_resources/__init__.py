@@ -1,0 +1,1 @@
+"""Bundled universes, themes, fonts and icons."""

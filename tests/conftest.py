@@ -1,0 +1,69 @@
+import os
+from pathlib import Path
+
+import pytest
+import yaml
+from hypothesis import settings
+
+os.environ["QT_QPA_PLATFORM"] = "offscreen"
+
+settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
+settings.load_profile("seeded")
+
+TOWNLET = Path(__file__).parents[2] / "shared" / "townlet"
+
+
+@pytest.fixture(scope="session")
+def townlet():
+    """The folder of Townlet's packs and traces, which is kept outside the project."""
+    if not TOWNLET.is_dir():
+        pytest.skip("Townlet's packs and traces are not in ../shared/townlet")
+    return TOWNLET
+
+
+@pytest.fixture
+def write_pack(tmp_path):
+    """Write a small pack. Each keyword replaces one file, given as data, text or bytes; None leaves it out."""
+
+    def write(name="pack", **files):
+        defaults = {
+            "bars": {
+                "bars": [{"name": "energy", "base_depletion": 0.0625}],
+                "terminal_conditions": [{"meter": "energy", "operator": "<=", "value": 0}],
+            },
+            "affordances": {
+                "affordances": [
+                    {
+                        "name": "Bed",
+                        "position": [1, 1],
+                        "effect_pipeline": {"on_start": [{"meter": "energy", "amount": 0.5}]},
+                    }
+                ]
+            },
+            "substrate": {"type": "grid", "grid": {"width": 3, "height": 3}},
+        }
+        folder = tmp_path / name
+        folder.mkdir(parents=True, exist_ok=True)
+        for stem, content in (defaults | files).items():
+            if isinstance(content, dict):
+                content = yaml.safe_dump(content, sort_keys=False, allow_unicode=True)
+            if content is not None:
+                (folder / f"{stem}.yaml").write_bytes(content if isinstance(content, bytes) else content.encode())
+        return folder
+
+    return write
+
+
+@pytest.fixture
+def cli():
+    """Run the command line in this process and return the result, having checked its exit status."""
+    from typer.testing import CliRunner
+
+    from worldloom_studio.cli import app
+
+    def run(*arguments, status=0):
+        result = CliRunner().invoke(app, [str(argument) for argument in arguments], catch_exceptions=False)
+        assert result.exit_code == status, result.output
+        return result
+
+    return run
