@@ -1,0 +1,35 @@
+"""Run the linter, the type checker, the layer check and the tests, and report on them all."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+from worldloom_launcher.environment import Environment
+from worldloom_launcher.messages import say
+from worldloom_launcher.processes import run
+
+STATIC_CHECKS = (("ruff", "check"), ("ruff", "format", "--check"), ("mypy",), ("lint-imports",))
+
+
+def run_checks(environment: Environment, pytest_arguments: Sequence[str]) -> int:
+    """Run every check, whatever became of the one before. Return 1 if any failed."""
+    statuses = {}
+    for tool, *arguments in STATIC_CHECKS:
+        title = " ".join((tool, *arguments))
+        say(f"==> {title}")
+        statuses[title] = run((environment.program(tool), *arguments), cwd=environment.checkout)
+
+    # pytest stays in the user's folder, where the paths among its arguments have their meaning.
+    say("==> pytest")
+    tests = environment.checkout / "tests"
+    selection = () if any(_names_tests(argument, tests) for argument in pytest_arguments) else (tests,)
+    statuses["pytest"] = run((environment.program("pytest"), *selection, *pytest_arguments))
+
+    failed = [title for title, status in statuses.items() if status != 0]
+    say(f"Failed: {', '.join(failed)}" if failed else "All checks passed.")
+    return 1 if failed else 0
+
+
+def _names_tests(argument: str, tests: Path) -> bool:
+    path = Path(argument.partition("::")[0])
+    return os.access(path, os.F_OK) and path.resolve().is_relative_to(tests)

@@ -1,0 +1,89 @@
+"""Decide what the launcher's arguments ask for, make ready what that needs, and start it."""
+
+import itertools
+from collections.abc import Sequence
+from pathlib import Path
+
+from worldloom_launcher import qt
+from worldloom_launcher.checks import run_checks
+from worldloom_launcher.environment import Environment
+from worldloom_launcher.messages import LaunchError, say
+from worldloom_launcher.processes import hand_over, run
+
+CHECKOUT = Path(__file__).resolve().parents[2]
+STARTER = "village"
+STARTER_SECONDS = 15
+INTERRUPTED = 130
+
+# Any other word, given alone, is a pack or a run to open in the studio.
+COMMANDS = {"new", "validate", "compile", "inspect", "train", "eval", "export", "doctor", "sweep", "bench"}
+
+
+def main(arguments: Sequence[str]) -> int:
+    try:
+        return _launch(Environment(CHECKOUT), arguments)
+    except LaunchError as error:
+        say(str(error))
+    except OSError as error:
+        say(f"Worldloom could not be set up or started: {error}")
+    except KeyboardInterrupt:
+        say("\nInterrupted.")
+        return INTERRUPTED
+    return 1
+
+
+def _launch(environment: Environment, arguments: Sequence[str]) -> int:
+    match arguments:
+        case ["test", *pytest_arguments]:
+            qt.require_libraries(qt.OFFSCREEN)
+            environment.prepare({"dev", "bench"})  # dev includes bench
+            return run_checks(environment, pytest_arguments)
+        case [] if qt.window_platform() is None:
+            say(f"There is no display for the studio, so this trains {STARTER} briefly and films the result.")
+            qt.require_libraries(qt.OFFSCREEN)
+            environment.prepare()
+            return _film_starter(environment.program("worldloom"))
+        case []:
+            arguments = [STARTER]
+
+    if platform := _qt_platform_for(arguments):
+        qt.require_libraries(platform)
+    environment.prepare({"bench"} if arguments[0] == "bench" else set())
+    return hand_over((environment.program("worldloom"), *arguments))
+
+
+def _qt_platform_for(arguments: Sequence[str]) -> str | None:
+    """The Qt platform that `worldloom` uses with these arguments, or None if it does without Qt."""
+    match arguments:
+        case ["export", *options] if any(option.startswith("--video") for option in options):
+            return qt.OFFSCREEN
+        case [word] if word not in COMMANDS and not word.startswith("-"):
+            return qt.window_platform() or qt.OFFSCREEN
+    return None
+
+
+def _film_starter(worldloom: Path) -> int:
+    folder = _claim_run_folder(Path("runs"))
+    video = folder / f"{STARTER}.mp4"
+    for arguments in (
+        ("train", STARTER, "--out", str(folder), "--seconds", str(STARTER_SECONDS)),
+        ("export", str(folder), "--video", str(video)),
+    ):
+        say(f"==> worldloom {' '.join(arguments)}")
+        if status := run((worldloom, *arguments)):
+            return status
+    say(f"The video is {video.resolve()}")
+    return 0
+
+
+def _claim_run_folder(parent: Path) -> Path:
+    """Make the first free folder, so that a launcher started at the same moment takes the next."""
+    parent.mkdir(exist_ok=True)
+    numbers = itertools.count(1)
+    while True:
+        folder = parent / f"{STARTER}-{next(numbers)}"
+        try:
+            folder.mkdir()
+        except FileExistsError:
+            continue
+        return folder

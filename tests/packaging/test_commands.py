@@ -1,0 +1,82 @@
+import json
+import os
+import runpy
+import signal
+import sys
+from pathlib import Path
+
+import pytest
+
+linux_only = pytest.mark.skipif(sys.platform != "linux", reason="other systems always have a display")
+
+
+def test_an_old_python_is_told_so(monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(sys, "version_info", (3, 10, 13))
+        with pytest.raises(SystemExit, match=r"needs Python 3\.11 or later"):
+            runpy.run_path(str(Path(__file__).parents[2] / "packaging" / "launch.py"), run_name="__main__")
+
+
+def test_even_on_the_first_start_worldloom_has_the_arguments_folder_output_and_status(checkout):
+    result = checkout.launch("validate", "../a pack", "--json", FAIL="worldloom", status=7)
+
+    assert checkout.calls("worldloom") == [["validate", "../a pack", "--json"]]
+    assert json.loads(result.stdout) == {"cwd": str(checkout.cwd)}
+    assert "Collecting libraries" in result.stderr
+
+
+def test_no_arguments_open_the_starter(checkout):
+    checkout.launch(QT_QPA_PLATFORM="offscreen")
+
+    assert checkout.calls("worldloom") == [["village"]]
+
+
+@linux_only
+def test_without_a_display_the_starter_is_trained_in_a_free_folder_and_filmed(checkout):
+    (checkout.cwd / "runs" / "village-1").mkdir(parents=True)
+
+    result = checkout.launch()
+
+    assert checkout.calls("worldloom") == [
+        ["train", "village", "--out", "runs/village-2", "--seconds", "15"],
+        ["export", "runs/village-2", "--video", "runs/village-2/village.mp4"],
+    ]
+    assert "no display" in result.stderr
+    assert str(checkout.cwd / "runs/village-2/village.mp4") in result.stderr
+
+
+@linux_only
+def test_failed_training_is_not_filmed(checkout):
+    checkout.launch(FAIL="worldloom", status=7)
+
+    assert [arguments[0] for arguments in checkout.calls("worldloom")] == ["train"]
+
+
+@pytest.mark.parametrize("send", ["kill", "killpg"])
+@pytest.mark.parametrize(("command", "program", "status"), [("train", "worldloom", 0), ("test", "mypy", 130)])
+def test_ctrl_c_reaches_the_command_and_is_waited_for(checkout, send, command, program, status):
+    launcher = checkout.start_and_hold(program, command)
+
+    getattr(os, send)(launcher.pid, signal.SIGINT)
+
+    assert launcher.wait() == status
+    assert checkout.calls("saved") == [[program]]
+    assert checkout.calls("pytest") == []
+
+
+def test_every_check_runs_although_one_fails(checkout):
+    result = checkout.launch("test", "-k", "ppo", FAIL="mypy", status=1)
+
+    assert checkout.calls("ruff") == [["check"], ["format", "--check"]]
+    assert checkout.calls("lint-imports") == [[]]
+    assert checkout.calls("pytest") == [[str(checkout.folder / "tests"), "-k", "ppo"]]
+    assert result.stderr.endswith("Failed: mypy\n")
+
+
+def test_a_named_test_is_run_alone(checkout):
+    (checkout.folder / "tests").mkdir()
+    (checkout.folder / "tests" / "test_a.py").touch()
+
+    checkout.launch("test", "../my checkout/tests/test_a.py::test_b")
+
+    assert checkout.calls("pytest") == [["../my checkout/tests/test_a.py::test_b"]]
