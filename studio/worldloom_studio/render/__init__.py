@@ -1,0 +1,1 @@
+"""One painter of scenes for the live view, thumbnails and video."""

@@ -1,0 +1,39 @@
+"""The colours of the window, its plots and its videos, as plain data that needs no Qt."""
+
+import tomllib
+from dataclasses import dataclass
+from importlib.resources import files
+
+__all__ = ["DARK", "LIGHT", "Theme"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Theme:
+    """Every colour is `#rrggbb`."""
+
+    name: str
+    window: str
+    panel: str
+    raised: str
+    """Buttons, selected rows and the empty part of a bar."""
+    cell: str
+    wall: str
+    line: str
+    text: str
+    muted: str
+    accent: str
+    on_accent: str
+    good: str
+    warning: str
+    danger: str
+    series: tuple[str, ...]
+    """For curves, in order of use. The hues follow Okabe and Ito's palette for colour-blind readers."""
+
+
+def _bundled(name: str) -> Theme:
+    colors = tomllib.loads((files("worldloom_resources") / "themes" / f"{name}.toml").read_text(encoding="utf-8"))
+    return Theme(name=name, series=tuple(colors.pop("series")), **colors)
+
+
+DARK = _bundled("dark")
+LIGHT = _bundled("light")
