@@ -1,0 +1,178 @@
+"""The few strokes that every picture is made of: boxes, bars, plain text, icons and cached layers."""
+
+import math
+from collections.abc import Callable, Hashable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from functools import cache, lru_cache
+
+from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtGui import QColor, QFont, QFontMetricsF, QImage, QPainter, QPen
+
+from worldloom_studio.render.fonts import ui_font
+from worldloom_studio.render.icons import glyph, icon_family
+from worldloom_studio.theme import Theme
+
+Color = QColor | str
+
+LEFT, CENTER, RIGHT = 0.0, 0.5, 1.0
+
+_LONGEST_TEXT = 300
+_CAP_HEIGHT = 0.73
+"""Of Inter, as a share of its pixel size."""
+
+
+def mix(start: Color, end: Color, share: float) -> QColor:
+    a, b = QColor(start), QColor(end)
+    channels = ((a.redF(), b.redF()), (a.greenF(), b.greenF()), (a.blueF(), b.blueF()))
+    red, green, blue = (x + (y - x) * share for x, y in channels)
+    return QColor.fromRgbF(red, green, blue)
+
+
+def translucent(color: Color, opacity: float) -> QColor:
+    result = QColor(color)
+    result.setAlphaF(opacity)
+    return result
+
+
+def square(center: QPointF, side: float) -> QRectF:
+    return QRectF(center.x() - side / 2, center.y() - side / 2, side, side)
+
+
+def inset(rect: QRectF, margin: float) -> QRectF:
+    return rect.adjusted(margin, margin, -margin, -margin)
+
+
+def clamp(value: float, low: float, high: float) -> float:
+    return max(low, min(value, high))
+
+
+class Typesetter:
+    """Remembers fonts and measurements. Qt's fonts belong to one thread, and so does this."""
+
+    def __init__(self) -> None:
+        self.font = cache(self._font)
+        self.fit = lru_cache(maxsize=4096)(self._fit)
+
+    def width(self, text: str, size: int, bold: bool = False) -> float:
+        return self.fit(text, size, bold, 1e6)[1]
+
+    def can_draw(self, text: str) -> bool:
+        """Whether some installed font has the first character. Many servers have no emoji."""
+        return bool(text) and QFontMetricsF(self.font(12, False)).inFontUcs4(ord(text[0]))
+
+    def _font(self, size: int, bold: bool) -> QFont:
+        font = ui_font(size, bold)
+        font.setFeature(QFont.Tag("calt"), 0)  # Inter would turn a name's "->" into an arrow.
+        return font
+
+    def _fit(self, text: str, size: int, bold: bool, room: float) -> tuple[str, float]:
+        """`text` on one line, elided to `room`, and its width."""
+        metrics = QFontMetricsF(self.font(size, bold))
+        line = " ".join(text[:_LONGEST_TEXT].split())
+        if metrics.horizontalAdvance(line) > room:
+            line = metrics.elidedText(line, Qt.TextElideMode.ElideRight, room)
+        return line, metrics.horizontalAdvance(line)
+
+
+@dataclass(frozen=True)
+class Canvas:
+    painter: QPainter
+    theme: Theme
+    type: Typesetter
+
+    @contextmanager
+    def saved(self, opacity: float = 1.0) -> Iterator[None]:
+        """Undo any change to the painter on leaving."""
+        self.painter.save()
+        self.painter.setOpacity(self.painter.opacity() * opacity)
+        try:
+            yield
+        finally:
+            self.painter.restore()
+
+    def legible(self, color: str) -> QColor:
+        """A pack's colour, moved towards the text's if it would be lost on the panel."""
+        contrast = abs(_brightness(color) - _brightness(self.theme.panel))
+        return mix(color, self.theme.text, clamp(1.2 * (0.42 - contrast), 0, 0.5))
+
+    def box(self, rect: QRectF, color: Color, radius: float) -> None:
+        self.painter.setPen(Qt.PenStyle.NoPen)
+        self.painter.setBrush(QColor(color))
+        self.painter.drawRoundedRect(rect, radius, radius)
+
+    def disc(self, center: QPointF, radius: float, color: Color) -> None:
+        self.painter.setPen(Qt.PenStyle.NoPen)
+        self.painter.setBrush(QColor(color))
+        self.painter.drawEllipse(center, radius, radius)
+
+    def stroke(self, color: Color, width: float) -> QPainter:
+        """The painter, set to draw outlines."""
+        self.painter.setPen(QPen(QColor(color), width, Qt.PenStyle.SolidLine, Qt.PenCapStyle.RoundCap))
+        self.painter.setBrush(Qt.BrushStyle.NoBrush)
+        return self.painter
+
+    def bar(self, rect: QRectF, share: float, color: Color) -> None:
+        radius = min(rect.height(), rect.width()) / 2
+        self.box(rect, self.theme.raised, radius)
+        if share > 0:
+            filled = QRectF(rect.x(), rect.y(), rect.width() * min(share, 1), rect.height())
+            self.box(filled, color, min(radius, filled.width() / 2))
+
+    def text(self, rect: QRectF, text: str, size: int, color: Color, align: float = LEFT, bold: bool = False) -> None:
+        """One line of plain text, elided to the width of `rect` and centred in its height."""
+        line, width = self.type.fit(text, size, bold, rect.width())
+        self.painter.setFont(self.type.font(size, bold))
+        self.painter.setPen(QColor(color))
+        baseline = rect.center().y() + size * _CAP_HEIGHT / 2
+        self.painter.drawText(QPointF(rect.x() + (rect.width() - width) * align, baseline), line)
+
+    def has_icon(self, icon: str) -> bool:
+        return glyph(icon) is not None or self.type.can_draw(icon)
+
+    def icon(self, rect: QRectF, icon: str, color: Color) -> None:
+        """A Material Design icon as tall as `rect`. Any other `icon` is drawn as text."""
+        size = max(1, round(rect.height()))
+        if character := glyph(icon):
+            font = QFont(icon_family())
+            font.setPixelSize(size)
+            self.painter.setFont(font)
+            self.painter.setPen(QColor(color))
+            self.painter.drawText(rect, Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextDontClip, character)
+        else:
+            filling = size * rect.width() / max(self.type.width(icon, size, True), 1)
+            self.text(rect, icon, max(1, int(clamp(0.95 * filling, 0.4 * size, 0.85 * size))), color, CENTER, True)
+
+
+class Layer:
+    """A part of the picture that is kept as an image, sharp at the device's resolution, until its key changes."""
+
+    def __init__(self) -> None:
+        self._key: Hashable = None
+        self._image = QImage()
+
+    def paint(self, canvas: Canvas, rect: QRectF, key: Hashable, draw: Callable[[Canvas], None]) -> None:
+        transform, ratio = canvas.painter.worldTransform(), canvas.painter.device().devicePixelRatioF()
+        target = transform.mapRect(rect)
+        # On whole device pixels, the image is copied rather than resampled.
+        corner = QPointF(math.floor(target.x() * ratio), math.floor(target.y() * ratio)) / ratio
+        key = (key, canvas.theme, target.getRect(), transform.m11(), ratio)
+        if key != self._key:
+            width, height = (math.ceil(side * ratio) + 1 for side in (target.width(), target.height()))
+            image = QImage(width, height, QImage.Format.Format_ARGB32_Premultiplied)
+            image.setDevicePixelRatio(ratio)
+            image.fill(Qt.GlobalColor.transparent)
+            with QPainter(image) as painter:
+                painter.setRenderHints(canvas.painter.renderHints())
+                painter.translate(-corner)
+                painter.setWorldTransform(transform, True)
+                draw(replace(canvas, painter=painter))
+            self._key, self._image = key, image
+        with canvas.saved():
+            canvas.painter.setWorldMatrixEnabled(False)
+            canvas.painter.drawImage(corner, self._image)
+
+
+def _brightness(color: str) -> float:
+    rgb = QColor(color)
+    return 0.3 * rgb.redF() + 0.59 * rgb.greenF() + 0.11 * rgb.blueF()

@@ -1,0 +1,33 @@
+"""One moment to paint: a scene, and how far the picture has come from the scene before it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from worldloom.worlds.scene import Point, Scene
+
+TRAIL_STEPS = 16
+"""How many of a trail's newest positions are drawn."""
+
+
+@dataclass(frozen=True)
+class Frame:
+    scene: Scene
+    previous: Scene | None = None
+    blend: float = 1.0
+    """The agent and gauges are drawn this share of the way from `previous` to `scene`."""
+    trail: Sequence[Point] = ()
+    """Where the agent was before `scene`, oldest first."""
+    axes: tuple[int, int] = (0, 1)
+    """Which axes run rightwards and downwards, in a space that has more than two."""
+    title: str = ""
+
+    @property
+    def origin(self) -> Scene:
+        """The scene that movement starts from. Nothing moves in from another episode or universe."""
+        before, now = self.previous, self.scene
+        if before is None or before.step >= now.step or len(before.gauges) != len(now.gauges):
+            return now
+        return before
+
+    def between(self, start: float, end: float) -> float:
+        return start + (end - start) * self.blend

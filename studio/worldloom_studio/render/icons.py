@@ -1,0 +1,84 @@
+"""Choose the Material Design icon for a name, and find its character in qtawesome's font.
+
+The font is read directly because qtawesome's own icons are pixmaps, which only the GUI thread may touch.
+"""
+
+import json
+import re
+from functools import cache
+from importlib.resources import files
+from importlib.resources.abc import Traversable
+
+from worldloom_studio.render.fonts import register_font
+
+FALLBACK = "map-marker"
+
+_WORDS_FOR = {
+    "bed": "bed sleep nap rest bunk bedroom",
+    "bed-king": "luxurybed hotel inn suite",
+    "shower-head": "shower wash",
+    "bathtub": "bath bathroom spa",
+    "toilet": "restroom lavatory wc",
+    "pot-steam": "homemeal stove cook cooking soup",
+    "silverware-fork-knife": "kitchen meal food eat restaurant diner canteen dinner lunch",
+    "hamburger": "fastfood burger snack takeaway",
+    "bread-slice": "bakery bread",
+    "food-apple": "apple fruit orchard berry berries",
+    "coffee": "cafe tea",
+    "water": "well fountain drink spring river lake pond",
+    "glass-mug-variant": "bar pub tavern",
+    "briefcase": "job work office",
+    "hammer-wrench": "labor labour workshop forge craft repair",
+    "pickaxe": "mine quarry",
+    "sprout": "farm garden field crop",
+    "dumbbell": "gym exercise fitness workout",
+    "tree": "park forest wood woods",
+    "gamepad-variant": "recreation game games play arcade fun",
+    "television-classic": "tv",
+    "movie-open": "cinema theatre",
+    "head-heart": "therapist therapy counsellor counselor",
+    "stethoscope": "doctor",
+    "hospital-box": "clinic medic healer infirmary",
+    "hospital-building": "hospital",
+    "pill": "pharmacy medicine",
+    "cart": "market shop grocery supermarket",
+    "book-open-variant": "library study read",
+    "school": "university college",
+    "account-group": "friend friends social club party plaza",
+    "home": "house shelter cabin",
+    "campfire": "camp hearth",
+    "battery-charging": "charger recharge",
+    "meditation": "meditate temple shrine",
+    "flag-checkered": "goal exit finish",
+}
+_ICON_FOR = {word: icon for icon, words in _WORDS_FOR.items() for word in words.split()}
+
+
+def guess_icon(name: str) -> str:
+    """The icon that the whole name suggests, or else one of its words. The last word counts most: it is the noun."""
+    words = [word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", name)]
+    candidates = ["".join(words), *reversed(words)]
+    suggested = [_ICON_FOR[word] for word in candidates if word in _ICON_FOR]
+    namesakes = [word for word in candidates if glyph(word)]
+    return [*suggested, *namesakes, FALLBACK][0]
+
+
+def glyph(icon: str) -> str | None:
+    """The character that draws `icon`, or None if Material Design has no icon of that name."""
+    code = _codes().get(icon)
+    return chr(int(code, 16)) if code else None
+
+
+@cache
+def icon_family() -> str:
+    return register_font(_font_file(".ttf"))
+
+
+@cache
+def _codes() -> dict[str, str]:
+    return json.loads(_font_file(".json").read_bytes())
+
+
+def _font_file(suffix: str) -> Traversable:
+    folder = files("qtawesome") / "fonts"
+    return next(f for f in folder.iterdir() if f.name.startswith("materialdesignicons6") and f.name.endswith(suffix))

@@ -1,0 +1,61 @@
+"""Paint frames into images and arrays, with no window and no display."""
+
+import threading
+
+import numpy as np
+from numpy.typing import NDArray
+from PySide6.QtCore import QRectF
+from PySide6.QtGui import QImage, QPainter
+from PySide6.QtWidgets import QApplication
+
+from worldloom.errors import WorldloomError
+from worldloom.worlds.scene import Scene
+from worldloom_studio.render.canvas import inset
+from worldloom_studio.render.frame import Frame
+from worldloom_studio.render.renderer import Renderer
+from worldloom_studio.theme import DARK, Theme
+
+SMALLEST_SIDE, LARGEST_SIDE = 64, 4096
+
+_LAYOUT_SIDE = 600
+"""A picture whose shorter side is longer than this is the same picture, only sharper."""
+
+_this_thread = threading.local()
+
+
+def check_size(size: tuple[int, int]) -> None:
+    if not all(SMALLEST_SIDE <= side <= LARGEST_SIDE for side in size):
+        raise WorldloomError(
+            f"Cannot draw at {size[0]}x{size[1]}: each side must be from {SMALLEST_SIDE} to {LARGEST_SIDE} pixels."
+        )
+
+
+def ensure_application() -> None:
+    """Qt aborts the process if text is drawn before an application exists."""
+    if QApplication.instance() is None:
+        QApplication(["worldloom", "-platform", "offscreen"])
+
+
+def render_image(renderer: Renderer, frame: Frame, size: tuple[int, int]) -> QImage:
+    """A finished picture of exactly `size` pixels, with its background and margin."""
+    check_size(size)
+    ensure_application()
+    image = QImage(*size, QImage.Format.Format_RGB32)
+    image.fill(renderer.theme.panel)
+    zoom = max(1, min(size) / _LAYOUT_SIDE)
+    with QPainter(image) as painter:
+        painter.scale(zoom, zoom)
+        page = QRectF(0, 0, size[0] / zoom, size[1] / zoom)
+        renderer.paint(painter, inset(page, round(0.04 * min(size) / zoom)), frame)
+    return image
+
+
+def render_array(scene: Scene, size: tuple[int, int] = (640, 640), theme: Theme = DARK) -> NDArray[np.uint8]:
+    """The scene as RGB, shape [height, width, 3]. `size` is (width, height)."""
+    if not hasattr(_this_thread, "renderer"):
+        _this_thread.renderer = Renderer()
+    _this_thread.renderer.theme = theme
+    image = render_image(_this_thread.renderer, Frame(scene), size).convertToFormat(QImage.Format.Format_RGB888)
+    width, height = size
+    padded_rows = np.frombuffer(image.constBits(), np.uint8).reshape(height, image.bytesPerLine())
+    return padded_rows[:, : 3 * width].reshape(height, width, 3).copy()

@@ -1,0 +1,79 @@
+"""Arrange a frame's title, stage, gauges and status line in a rectangle of any size."""
+
+from PySide6.QtCore import QRect, QRectF
+from PySide6.QtGui import QPainter
+
+from worldloom_studio.render.canvas import Canvas, Typesetter, clamp
+from worldloom_studio.render.frame import Frame
+from worldloom_studio.render.readouts import GaugeGrid, paint_gauges, paint_status
+from worldloom_studio.render.town import TownPainter
+from worldloom_studio.theme import DARK, Theme
+
+_ROOMY = (1100, 900)
+"""Up to this size text matches the window's; in a larger rectangle the whole picture is magnified."""
+_WIDE = 1.5
+_TITLE_HEIGHT = 40
+_STATUS_HEIGHT = 30
+
+
+class Renderer:
+    """Paints frames, on a widget or an image. It keeps caches, so give each view and thread its own."""
+
+    def __init__(self, theme: Theme = DARK) -> None:
+        self.theme = theme
+        self._type = Typesetter()
+        self._stage = TownPainter()
+
+    def paint(self, painter: QPainter, rect: QRect | QRectF, frame: Frame) -> None:
+        """Paint inside `rect`, over a background that the caller has filled with the theme's `panel`."""
+        rect = QRectF(rect)
+        if min(rect.width(), rect.height()) < 24:
+            return
+        canvas = Canvas(painter, self.theme, self._type)
+        zoom = max(1, min(rect.width() / _ROOMY[0], rect.height() / _ROOMY[1]))
+        area = QRectF(0, 0, rect.width() / zoom, rect.height() / zoom)
+        with canvas.saved():
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            painter.translate(rect.topLeft())
+            painter.scale(zoom, zoom)
+            stage_width = area.height() * self._stage.aspect(frame)
+            if area.width() > max(_WIDE * area.height(), 600) and stage_width < 1.1 * area.width():
+                self._paint_side_by_side(canvas, area, frame, stage_width)
+            else:
+                self._paint_stacked(canvas, area, frame)
+
+    def _paint_stacked(self, canvas: Canvas, area: QRectF, frame: Frame) -> None:
+        width, height = area.width(), area.height()
+        top = _TITLE_HEIGHT if frame.title and height > 240 else 0
+        status = min(_STATUS_HEIGHT, 0.09 * height) if height > 140 else 0
+        gap = clamp(0.02 * height, 2, 14)
+        count = len(frame.scene.gauges)
+        columns = 1 if width < 300 else 2 if width < 800 or count <= 4 else 3 if count <= 6 else 4
+        room = height * (0.12 if height < 260 else 0.2 if count <= 12 else 0.3)
+        grid = GaugeGrid.fit(count, width, room, columns=columns, row_height=clamp(0.04 * height, 22, 30))
+        gauges = QRectF(0, height - status - grid.height, width, grid.height)
+
+        if top:
+            canvas.text(QRectF(0, 0, width, top - gap), frame.title, 20, self.theme.text, bold=True)
+        self._stage.paint(canvas, QRectF(0, top, width, gauges.top() - gap - top), frame)
+        paint_gauges(canvas, gauges, grid, frame)
+        if status:
+            paint_status(canvas, QRectF(0, height - status, width, status), frame.scene)
+
+    def _paint_side_by_side(self, canvas: Canvas, area: QRectF, frame: Frame, stage_width: float) -> None:
+        scene, gap = frame.scene, 32
+        width = clamp(area.width() - stage_width - gap, max(280, 0.3 * area.width()), 420)
+        stage_width = min(stage_width, area.width() - gap - width)
+        stage = QRectF((area.width() - stage_width - gap - width) / 2, 0, stage_width, area.height())
+        self._stage.paint(canvas, stage, frame)
+
+        title = _TITLE_HEIGHT if frame.title else 0
+        heading = title + _STATUS_HEIGHT + 28
+        grid = GaugeGrid.fit(len(scene.gauges), width, area.height() - heading, columns=1, row_height=40)
+        left, top = stage.right() + gap, (area.height() - heading - grid.height) / 2
+        if title:
+            canvas.text(QRectF(left, top, width, title), frame.title, 26, self.theme.text, bold=True)
+        paint_status(canvas, QRectF(left, top + title, width, _STATUS_HEIGHT), scene)
+        lived = frame.between(frame.origin.step, scene.step) / scene.lifespan
+        canvas.bar(QRectF(left, top + title + _STATUS_HEIGHT + 4, width, 3), lived, self.theme.accent)
+        paint_gauges(canvas, QRectF(left, top + heading, width, grid.height), grid, frame)

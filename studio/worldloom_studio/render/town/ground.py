@@ -1,0 +1,104 @@
+"""Paint what a sheet has under its affordances: cells and walls, or an open field."""
+
+import math
+from functools import lru_cache
+
+import numpy as np
+from numpy.typing import NDArray
+from PySide6.QtCore import QLineF, QPointF, QRectF
+from PySide6.QtGui import QColor, QImage, QPainter, QPolygonF
+
+from worldloom.worlds.scene import Place, Point, Space
+from worldloom_studio.render.canvas import CENTER, Canvas, clamp, inset, mix, translucent
+from worldloom_studio.render.town.sheets import Sheet, extent
+
+_SMALLEST_ROUNDED_CELL = 12
+
+
+def cell_gap(side: float) -> float:
+    return clamp(0.02 * side, 0.5, 2)
+
+
+def corner_radius(side: float) -> float:
+    return min(0.11 * side, 12)
+
+
+def paint_ground(canvas: Canvas, sheet: Sheet, through: Point) -> None:
+    """`through` is a point of the slice whose walls are shown."""
+    if sheet.space.kind == "continuous":
+        _paint_field(canvas, sheet)
+    elif min(sheet.scale) >= _SMALLEST_ROUNDED_CELL:
+        _paint_cells(canvas, sheet, _wall_map(sheet, through))
+    else:
+        _paint_bitmap(canvas, sheet, _wall_map(sheet, through))
+
+
+def paint_reach(canvas: Canvas, sheet: Sheet, place: Place) -> None:
+    """The region from which a place in continuous space can be used."""
+    center, (across, down) = sheet.locate(place.position), sheet.scale
+    x, y = sheet.space.reach * across, sheet.bounds[3] if sheet.is_track else sheet.space.reach * down
+    box = QRectF(center.x() - x, center.y() - y, 2 * x, 2 * y)
+    with canvas.saved(opacity=1 if place.available else 0.35):
+        painter = canvas.stroke(translucent(place.color, 0.55), 1)
+        painter.setBrush(translucent(place.color, 0.13))
+        painter.setClipRect(sheet.rect)
+        if sheet.is_track or sheet.space.metric == "chebyshev":
+            painter.drawRect(box)
+        elif sheet.space.metric == "euclidean":
+            painter.drawEllipse(box)
+        else:
+            painter.drawPolygon(QPolygonF([center + QPointF(*tip) for tip in ((x, 0), (0, y), (-x, 0), (0, -y))]))
+
+
+def _paint_cells(canvas: Canvas, sheet: Sheet, walls: NDArray[np.bool_]) -> None:
+    (left, top, _, _), (width, height) = sheet.bounds, sheet.scale
+    gap, radius = cell_gap(width), corner_radius(width)
+    for (row, column), wall in np.ndenumerate(walls):
+        cell = QRectF(left + column * width, top + row * height, width, height)
+        canvas.box(inset(cell, gap), canvas.theme.wall if wall else canvas.theme.cell, radius)
+
+
+def _paint_bitmap(canvas: Canvas, sheet: Sheet, walls: NDArray[np.bool_]) -> None:
+    """One pixel per cell, scaled to the sheet, so that the cost does not grow with the cells."""
+    rows, columns = walls.shape
+    pixels = np.where(walls, QColor(canvas.theme.wall).rgb(), QColor(canvas.theme.cell).rgb()).astype(np.uint32)
+    with canvas.saved():
+        canvas.painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, min(sheet.scale) < 2)
+        canvas.painter.drawImage(sheet.rect, QImage(pixels.data, columns, rows, QImage.Format.Format_RGB32))
+
+
+def _paint_field(canvas: Canvas, sheet: Sheet) -> None:
+    rect, theme, space = sheet.rect, canvas.theme, sheet.space
+    canvas.box(rect, theme.cell, min(8, rect.height() / 4))
+    rule = mix(theme.cell, theme.line, 0.7)
+    for direction, axis in enumerate(sheet.axes):
+        for value in _round_values(space.low[axis], space.high[axis], spacing=56 / sheet.scale[direction]):
+            at = sheet.locate((value,) * len(space.low))
+            if direction == 0:
+                canvas.stroke(rule, 1).drawLine(QLineF(at.x(), rect.top() + 1, at.x(), rect.bottom() - 1))
+            else:
+                canvas.stroke(rule, 1).drawLine(QLineF(rect.left() + 1, at.y(), rect.right() - 1, at.y()))
+            if direction == 0 and rect.width() > 320:
+                canvas.text(QRectF(at.x() - 27, rect.bottom() + 2, 54, 14), f"{value:g}", 10, theme.muted, CENTER)
+
+
+def _round_values(low: float, high: float, spacing: float) -> list[float]:
+    """Values strictly between `low` and `high`, at least `spacing` apart, that are easy to read."""
+    decade = 10 ** math.floor(math.log10(spacing))
+    step = next(decade * factor for factor in (1, 2, 5, 10, 20) if decade * factor >= spacing)
+    return [index * step for index in range(math.floor(low / step) + 1, math.ceil(high / step))]
+
+
+def _wall_map(sheet: Sheet, through: Point) -> NDArray[np.bool_]:
+    """Shape [rows, columns]."""
+    cells, hidden = _wall_cells(sheet.space), sheet.hidden_axes
+    on_slice = cells[(cells[:, hidden] == [through[axis] - sheet.space.low[axis] for axis in hidden]).all(axis=1)]
+    walls = np.zeros([int(extent(sheet.space, axis)) for axis in sheet.axes], np.bool_)
+    walls[tuple(on_slice[:, axis] for axis in sheet.axes)] = True
+    return np.ascontiguousarray(np.atleast_2d(walls.T))
+
+
+@lru_cache(maxsize=4)
+def _wall_cells(space: Space) -> NDArray[np.int64]:
+    """Shape [walls, axes], counted from the low corner."""
+    return np.array(list(space.walls), np.int64).reshape(-1, len(space.low)) - np.array(space.low, np.int64)

@@ -1,0 +1,96 @@
+"""Follow the agent between steps: where it is drawn now, and the trail behind it."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import groupby, pairwise
+
+from PySide6.QtCore import QLineF, QPointF, QRectF
+
+from worldloom.worlds.scene import Point, Space
+from worldloom_studio.render.canvas import Canvas, clamp, mix
+from worldloom_studio.render.frame import TRAIL_STEPS, Frame
+from worldloom_studio.render.town.agent import Pose
+from worldloom_studio.render.town.sheets import Sheet, extent
+from worldloom_studio.render.town.tiles import Tile
+
+
+def is_jump(space: Space, start: Point, end: Point) -> bool:
+    """Whether a move is too long to be a walk, as a wrap or a teleport is."""
+    for axis, (a, b) in enumerate(zip(start, end, strict=True)):
+        span = extent(space, axis)
+        if abs(a - b) > (clamp(span / 4, 1, 3) if space.kind == "grid" else span / 3):
+            return True
+    return False
+
+
+@dataclass(frozen=True)
+class Walk:
+    """The agent's move in one frame, on the sheets that show it."""
+
+    frame: Frame
+    sheets: Sequence[Sheet]
+    side: float
+    """Of a tile."""
+
+    @property
+    def start(self) -> Point:
+        before, now = self.frame.origin.stage, self.frame.scene.stage
+        return before.agent if before.space == now.space and self._sheet_of(before.agent) else now.agent
+
+    @property
+    def end(self) -> Point:
+        return self.frame.scene.stage.agent
+
+    @property
+    def position(self) -> Point:
+        if self._sheet_walked(self.start, self.end):
+            return tuple(map(self.frame.between, self.start, self.end)) if self.start != self.end else self.end
+        return self.start if self.frame.blend < 0.5 else self.end
+
+    def pose(self, tiles: Sequence[Tile], stage: QRectF) -> Pose:
+        """A walk slides. A jump shrinks away in one place and grows in the other."""
+        start, end, blend = self._rest(self.start, tiles, stage), self._rest(self.end, tiles, stage), self.frame.blend
+        sheet = self._sheet_walked(self.start, self.end)
+        if sheet is None:
+            pose = start if blend < 0.5 else end
+            return replace(pose, radius=pose.radius * max(abs(2 * blend - 1), 0.05))
+        heading = sheet.locate(self.end) - sheet.locate(self.start)
+        gaze = heading / (math.hypot(heading.x(), heading.y()) or 1)
+        return Pose(
+            start.center + (end.center - start.center) * blend, self.frame.between(start.radius, end.radius), gaze
+        )
+
+    def paint_trail(self, canvas: Canvas) -> None:
+        earlier = [point for point in list(self.frame.trail)[-TRAIL_STEPS:] if len(point) == len(self.end)]
+        points = [point for point, _ in groupby([*earlier, self.start, self.position] if earlier else [])]
+        for age, (start, end) in zip(range(len(points) - 2, -1, -1), pairwise(points), strict=True):
+            if sheet := self._sheet_walked(start, end):
+                strength = 0.5 * max(0, 1 - age / min(TRAIL_STEPS, len(points) + 2)) ** 1.5
+                painter = canvas.stroke(
+                    mix(canvas.theme.cell, canvas.theme.text, strength), clamp(0.05 * self.side, 1.5, 4)
+                )
+                painter.drawLine(QLineF(sheet.locate(start), sheet.locate(end)))
+
+    def _rest(self, point: Point, tiles: Sequence[Tile], stage: QRectF) -> Pose:
+        """On a tile the agent steps to the corner and shrinks, which leaves the icon and the name in view."""
+        sheet = self._sheet_of(point) or self.sheets[0]
+        center, radius = sheet.locate(point), clamp(0.26 * self.side, 5, 30)
+        under = next((tile.rect for tile in tiles if _covers(tile.rect, center, 0.3 * radius)), None)
+        if under is not None:
+            radius = max(4, 0.62 * radius)
+            center = under.topRight() + QPointF(-0.4, 0.4) * radius
+        margin = 1.1 * radius
+        x = clamp(center.x(), stage.left() + margin, stage.right() - margin)
+        return Pose(QPointF(x, clamp(center.y(), stage.top() + margin, stage.bottom() - margin)), radius)
+
+    def _sheet_of(self, point: Point) -> Sheet | None:
+        return next((sheet for sheet in self.sheets if sheet.holds(point)), None)
+
+    def _sheet_walked(self, start: Point, end: Point) -> Sheet | None:
+        sheet = self._sheet_of(start)
+        return sheet if sheet and sheet.holds(end) and not is_jump(sheet.space, start, end) else None
+
+
+def _covers(rect: QRectF, point: QPointF, margin: float) -> bool:
+    return rect.adjusted(-margin, -margin, margin, margin).contains(point)

@@ -1,0 +1,153 @@
+"""Flatten a space of any number of axes into one or more flat sheets on the screen."""
+
+import math
+from dataclasses import dataclass
+
+from PySide6.QtCore import QPointF, QRectF
+
+from worldloom.worlds.scene import Point, Space
+from worldloom_studio.render.canvas import clamp
+
+CAPTION_HEIGHT = 22
+
+_GAP = 16
+_LARGEST_CELL = 150
+_THINNEST = 18
+_SMALLEST_FLOOR_CELL = 30
+_MOST_FLOORS = 9
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """A view along two axes, or along the only one."""
+
+    space: Space
+    bounds: tuple[float, float, float, float]
+    """Left, top, width and height on screen."""
+    axes: tuple[int, ...]
+    floor: int | None = None
+    """Set where the sheet holds just one floor; otherwise it holds the whole space, seen through."""
+    captioned: bool = False
+
+    @property
+    def rect(self) -> QRectF:
+        return QRectF(*self.bounds)
+
+    @property
+    def is_track(self) -> bool:
+        return len(self.axes) == 1
+
+    @property
+    def hidden_axes(self) -> list[int]:
+        return [axis for axis in range(len(self.space.low)) if axis not in self.axes]
+
+    @property
+    def scale(self) -> tuple[float, float]:
+        """Pixels per cell or unit, across and down."""
+        columns, rows = _shape(self.space, self.axes)
+        return self.bounds[2] / columns, self.bounds[3] / rows
+
+    def holds(self, point: Point) -> bool:
+        return self.floor is None or point[self.hidden_axes[0]] == self.floor
+
+    def locate(self, point: Point) -> QPointF:
+        half_cell = 0.5 if self.space.kind == "grid" else 0.0
+        across, *down = (point[axis] - self.space.low[axis] + half_cell for axis in self.axes)
+        scale_x, scale_y = self.scale
+        return QPointF(self.bounds[0] + across * scale_x, self.bounds[1] + (down[0] if down else 0.5) * scale_y)
+
+    def depth_between(self, a: Point, b: Point) -> float:
+        """The distance along the axes that are not shown, in the space's metric."""
+        order = {"manhattan": 1, "euclidean": 2, "chebyshev": None}[self.space.metric]
+        gaps = [abs(a[axis] - b[axis]) for axis in self.hidden_axes]
+        return sum(gap**order for gap in gaps) ** (1 / order) if order else max(gaps, default=0.0)
+
+
+def extent(space: Space, axis: int) -> float:
+    return space.high[axis] - space.low[axis] + (space.kind == "grid")
+
+
+def axis_name(space: Space, axis: int) -> str:
+    return "xyz"[axis] if len(space.low) <= 3 else f"d{axis}"
+
+
+def natural_aspect(space: Space, axes: tuple[int, int]) -> float:
+    """The width over height of the rectangle that would suit the space best."""
+    if space.kind == "aspatial":
+        return 1.2
+    shown = _shown_axes(space, axes)
+    if len(shown) == 1:
+        return 4.0
+    columns, rows = _shape(space, shown)
+    floors = _floor_count(space, shown)
+    return max(0.6, columns / rows * (2 if floors == 2 else 1.2 if floors > 2 else 1))
+
+
+def lay_out_sheets(space: Space, axes: tuple[int, int], agent: Point, rect: QRectF) -> tuple[Sheet, ...]:
+    if space.kind == "aspatial":
+        return ()
+    shown = _shown_axes(space, axes)
+    caption = CAPTION_HEIGHT if len(space.low) > 2 and rect.height() > 200 else 0
+    if _floor_count(space, shown):
+        return _floors(space, shown, agent, rect, caption)
+    room = rect.adjusted(0, caption, 0, 0)
+    if space.kind == "continuous":  # The agent may stand on the very edge.
+        margin = 0.045 * (room.width() if len(shown) == 1 else min(room.width(), room.height()))
+        room.adjust(margin, 0 if caption else margin, -margin, -margin)
+    width, height = _fit(space, shown, room.width(), room.height())
+    bounds = (room.center().x() - width / 2, room.center().y() - height / 2, width, height)
+    return (Sheet(space, bounds, shown, captioned=bool(caption)),)
+
+
+def _floors(space: Space, axes: tuple[int, ...], agent: Point, rect: QRectF, caption: float) -> tuple[Sheet, ...]:
+    """Every floor if they stay legible, and otherwise the agent's floor with its neighbours."""
+    total, vertical = _floor_count(space, axes), 3 - sum(axes)
+    gap = min(_GAP, rect.width() / 40)
+
+    def size(count: int, columns: int) -> tuple[float, float]:
+        rows = math.ceil(count / columns)
+        return _fit(space, axes, (rect.width() + gap) / columns - gap, (rect.height() + gap) / rows - gap - caption)
+
+    def best_columns(count: int) -> int:
+        return max(range(count, 0, -1), key=lambda columns: min(size(count, columns)))
+
+    count = min(total, _MOST_FLOORS)
+    if count < total or size(count, best_columns(count))[0] < _SMALLEST_FLOOR_CELL * extent(space, axes[0]):
+        count = min(total, 3 if rect.height() > 200 else 1)
+    columns = best_columns(count)
+    width, height = size(count, columns)
+    lowest = int(space.low[vertical])
+    first = int(clamp(agent[vertical] - count // 2, lowest, lowest + total - count))
+    top = rect.center().y() - (math.ceil(count / columns) * (height + caption + gap) - gap) / 2 + caption
+    sheets = []
+    for index in range(count):
+        row, column = divmod(index, columns)
+        left = rect.center().x() - (min(columns, count - row * columns) * (width + gap) - gap) / 2
+        bounds = (left + column * (width + gap), top + row * (height + caption + gap), width, height)
+        sheets.append(Sheet(space, bounds, axes, first + index, captioned=bool(caption)))
+    return tuple(sheets)
+
+
+def _fit(space: Space, axes: tuple[int, ...], width: float, height: float) -> tuple[float, float]:
+    """The largest size in true proportion, except that a sliver is stretched until it can be seen."""
+    width, height = max(width, 1), max(height, 1)
+    if len(axes) == 1 and space.kind == "continuous":
+        return width, clamp(0.1 * height, 8, 40)
+    columns, rows = _shape(space, axes)
+    scale = min(width / columns, height / rows, _LARGEST_CELL if space.kind == "grid" else math.inf)
+    thinnest = _THINNEST if space.kind == "grid" else min(width, height) / 4
+    return clamp(columns * scale, min(thinnest, width), width), clamp(rows * scale, min(thinnest, height), height)
+
+
+def _shown_axes(space: Space, wanted: tuple[int, int]) -> tuple[int, ...]:
+    """`wanted` may have been chosen for another universe, and then the first two axes stand in."""
+    available = range(len(space.low))
+    return wanted if len(set(wanted) & set(available)) == 2 else tuple(available[:2])
+
+
+def _shape(space: Space, axes: tuple[int, ...]) -> tuple[float, float]:
+    return extent(space, axes[0]), extent(space, axes[1]) if len(axes) == 2 else 1
+
+
+def _floor_count(space: Space, axes: tuple[int, ...]) -> int:
+    return int(extent(space, 3 - sum(axes))) if space.kind == "grid" and len(space.low) == 3 else 0
