@@ -59,7 +59,7 @@ def test_ctrl_c_reaches_the_command_and_is_waited_for(checkout, send, command, p
 
     getattr(os, send)(launcher.pid, signal.SIGINT)
 
-    assert launcher.wait() == status
+    assert launcher.wait(60) == status
     assert checkout.calls("saved") == [[program]]
     assert checkout.calls("pytest") == []
 

@@ -77,7 +77,7 @@ def test_a_damaged_environment_is_made_again(checkout, lost):
 def test_an_interrupted_install_recovers(checkout, stage, how):
     first = checkout.start_and_hold(stage, "--help")
     os.killpg(first.pid, signal.Signals[how])
-    assert "Traceback" not in first.communicate()[1]
+    assert "Traceback" not in first.communicate(timeout=60)[1]
     assert first.returncode != 0
 
     checkout.launch("--help")
@@ -112,20 +112,20 @@ def test_of_two_launchers_one_installs_and_the_other_waits(checkout):
 
     checkout.release()
 
-    assert (first.wait(), second.wait()) == (0, 0)
+    assert (first.wait(60), second.wait(60)) == (0, 0)
     assert checkout.installs() == ["."]
 
 
 def test_a_pip_that_outlives_its_launcher_is_waited_for(checkout):
     first = checkout.start_and_hold("unpack", "--help")
     first.kill()
-    first.wait()
+    first.wait(60)
 
     second = checkout.start("--help")
 
     assert "Waiting" in second.stderr.readline()
     checkout.release()
-    assert second.wait() == 0
+    assert second.wait(60) == 0
     assert is_whole(checkout)
 
 
