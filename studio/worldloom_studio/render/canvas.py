@@ -17,6 +17,8 @@ Color = QColor | str
 
 LEFT, CENTER, RIGHT = 0.0, 0.5, 1.0
 
+_GREY_EDGES = QFont.StyleStrategy.NoSubpixelAntialias
+"""Smoothing for one screen's subpixels would leave coloured fringes in a video."""
 _LONGEST_TEXT = 300
 _CAP_HEIGHT = 0.73
 """Of Inter, as a share of its pixel size."""
@@ -47,11 +49,16 @@ def clamp(value: float, low: float, high: float) -> float:
     return max(low, min(value, high))
 
 
+def nearest_in(rect: QRectF, point: QPointF) -> QPointF:
+    return QPointF(clamp(point.x(), rect.left(), rect.right()), clamp(point.y(), rect.top(), rect.bottom()))
+
+
 class Typesetter:
     """Remembers fonts and measurements. Qt's fonts belong to one thread, and so does this."""
 
     def __init__(self) -> None:
         self.font = cache(self._font)
+        self.icon_font = cache(self._icon_font)
         self.fit = lru_cache(maxsize=4096)(self._fit)
 
     def width(self, text: str, size: int, bold: bool = False) -> float:
@@ -64,6 +71,14 @@ class Typesetter:
     def _font(self, size: int, bold: bool) -> QFont:
         font = ui_font(size, bold)
         font.setFeature(QFont.Tag("calt"), 0)  # Inter would turn a name's "->" into an arrow.
+        font.setStyleStrategy(_GREY_EDGES)
+        return font
+
+    def _icon_font(self, size: int) -> QFont:
+        font = QFont(icon_family())
+        font.setPixelSize(size)
+        font.setHintingPreference(QFont.HintingPreference.PreferNoHinting)
+        font.setStyleStrategy(_GREY_EDGES)
         return font
 
     def _fit(self, text: str, size: int, bold: bool, room: float) -> tuple[str, float]:
@@ -134,9 +149,7 @@ class Canvas:
         """A Material Design icon as tall as `rect`. Any other `icon` is drawn as text."""
         size = max(1, round(rect.height()))
         if character := glyph(icon):
-            font = QFont(icon_family())
-            font.setPixelSize(size)
-            self.painter.setFont(font)
+            self.painter.setFont(self.type.icon_font(size))
             self.painter.setPen(QColor(color))
             self.painter.drawText(rect, Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextDontClip, character)
         else:

@@ -4,7 +4,6 @@ ffmpeg is run directly, since imageio's writers ignore its exit status and canno
 """
 
 import subprocess
-import sys
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
@@ -15,6 +14,8 @@ from imageio_ffmpeg import get_ffmpeg_exe
 from PySide6.QtGui import QImage
 
 from worldloom.errors import WorldloomError
+
+_NO_CONSOLE = getattr(subprocess, "CREATE_NO_WINDOW", 0)
 
 # Players guess at the colours of an untagged video, and guess differently.
 _BT709 = (
@@ -76,11 +77,10 @@ def encode(
 def _run_ffmpeg(arguments: str, folder: Path, images: Iterable[QImage]) -> Generator[int, None, None]:
     """Only fixed file names reach ffmpeg, which would read a user's `a:b.mp4` as a protocol."""
     command = [get_ffmpeg_exe(), "-loglevel", "error", *arguments.split()]
-    no_console = subprocess.CREATE_NO_WINDOW if sys.platform == "win32" else 0
     log = folder / "ffmpeg.log"
     with log.open("wb") as output:
         process = subprocess.Popen(
-            command, cwd=folder, stdin=subprocess.PIPE, stdout=output, stderr=output, creationflags=no_console
+            command, cwd=folder, stdin=subprocess.PIPE, stdout=output, stderr=output, creationflags=_NO_CONSOLE
         )
     assert process.stdin is not None
     try:

@@ -12,7 +12,6 @@ from PySide6.QtGui import QFont, QFontDatabase
 __all__ = ["load_fonts", "mono_font", "ui_font"]
 
 
-@cache
 def register_font(file: Traversable) -> str:
     """Make a font file known to Qt, and return its family."""
     return QFontDatabase.applicationFontFamilies(QFontDatabase.addApplicationFontFromData(file.read_bytes()))[0]

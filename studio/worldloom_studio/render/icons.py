@@ -5,7 +5,7 @@ The font is read directly because qtawesome's own icons are pixmaps, which only 
 
 import json
 import re
-from functools import cache
+from functools import cache, lru_cache
 from importlib.resources import files
 from importlib.resources.abc import Traversable
 
@@ -54,6 +54,7 @@ _WORDS_FOR = {
 _ICON_FOR = {word: icon for icon, words in _WORDS_FOR.items() for word in words.split()}
 
 
+@lru_cache(maxsize=1024)
 def guess_icon(name: str) -> str:
     """The icon that the whole name suggests, or else one of its words. The last word counts most: it is the noun."""
     words = [word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", name)]

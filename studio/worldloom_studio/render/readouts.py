@@ -83,7 +83,7 @@ def status_parts(scene: Scene) -> list[str]:
 
 def paint_status(canvas: Canvas, rect: QRectF, scene: Scene) -> None:
     """As many parts of the status as fit on one line."""
-    size = 13 if rect.width() > 360 else 11
+    size = 13 if rect.width() > 320 else 11
     x = rect.x()
     for index, part in enumerate(status_parts(scene)):
         width = min(canvas.type.width(part, size), rect.width() / 2 if index else rect.width())

@@ -37,7 +37,7 @@ class Renderer:
             painter.translate(rect.topLeft())
             painter.scale(zoom, zoom)
             stage_width = area.height() * self._stage.aspect(frame)
-            if area.width() > max(_WIDE * area.height(), 600) and stage_width < 1.1 * area.width():
+            if area.width() > max(_WIDE * area.height(), 600) and stage_width < area.width():
                 self._paint_side_by_side(canvas, area, frame, stage_width)
             else:
                 self._paint_stacked(canvas, area, frame)

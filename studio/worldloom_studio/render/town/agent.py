@@ -9,6 +9,7 @@ from worldloom.worlds.scene import Scene
 from worldloom_studio.render.canvas import CENTER, Canvas, clamp, mix, square, translucent
 
 _SKIN, _FEATURES, _PALLOR = "#ffffff", "#161a23", "#9aa3b5"
+_CUE = "#f0b948"
 _HALO = 1.42
 _MOST_CUES = 2
 
@@ -19,6 +20,8 @@ class Pose:
     radius: float
     gaze: QPointF = field(default_factory=QPointF)
     """Where the face is turned, as a vector of length up to 1."""
+    perch: float = 0.0
+    """The width of the tile on whose right corner the agent stands."""
 
 
 def paint_agent(canvas: Canvas, pose: Pose, scene: Scene) -> None:
@@ -64,7 +67,7 @@ def paint_bubbles(canvas: Canvas, pose: Pose, scene: Scene, stage: QRectF) -> No
         size += 2
         bubbles = [(scene.ending, QColor(theme.danger if scene.died else theme.good), theme.on_accent)]
     else:
-        styles = [(QColor(theme.warning), theme.on_accent), (mix(theme.panel, theme.warning, 0.25), theme.text)]
+        styles = [(QColor(_CUE), _FEATURES), (mix(theme.panel, _CUE, 0.3), theme.text)]
         cues = scene.stage.cues[: _MOST_CUES if stage.width() > 320 else 1]
         bubbles = [(cue.replace("_", " "), *style) for cue, style in zip(cues, styles, strict=False)]
 
@@ -72,13 +75,16 @@ def paint_bubbles(canvas: Canvas, pose: Pose, scene: Scene, stage: QRectF) -> No
     pitch = height + 2
     widths = [min(canvas.type.width(text, size, True) + 1.4 * size, stage.width(), 22 * size) for text, *_ in bubbles]
     top = pose.center.y() - clearance - pitch * len(bubbles)
+    overhead = top >= stage.top()
+    if not overhead:
+        top = max(stage.top(), pose.center.y() - pitch * len(bubbles) / 2)
     for row, (width, (text, fill, ink)) in enumerate(zip(widths, bubbles, strict=True)):
-        if top >= stage.top():
+        if overhead:
             x = pose.center.x() - width / 2
         elif pose.center.x() + clearance + max(widths) <= stage.right():
             x = pose.center.x() + clearance
         else:
-            x = pose.center.x() - clearance - width
-        box = QRectF(clamp(x, stage.left(), stage.right() - width), max(top, stage.top()) + row * pitch, width, height)
+            x = pose.center.x() - max(clearance, pose.perch) - width
+        box = QRectF(clamp(x, stage.left(), stage.right() - width), top + row * pitch, width, height)
         canvas.box(box, fill, height / 2)
         canvas.text(box.adjusted(0.5 * size, 0, -0.5 * size, 0), text, size, ink, CENTER, bold=True)

@@ -8,7 +8,7 @@ from itertools import groupby, pairwise
 from PySide6.QtCore import QLineF, QPointF, QRectF
 
 from worldloom.worlds.scene import Point, Space
-from worldloom_studio.render.canvas import Canvas, clamp, mix
+from worldloom_studio.render.canvas import Canvas, clamp, inset, mix, nearest_in, square
 from worldloom_studio.render.frame import TRAIL_STEPS, Frame
 from worldloom_studio.render.town.agent import Pose
 from worldloom_studio.render.town.sheets import Sheet, extent
@@ -57,9 +57,9 @@ class Walk:
             return replace(pose, radius=pose.radius * max(abs(2 * blend - 1), 0.05))
         heading = sheet.locate(self.end) - sheet.locate(self.start)
         gaze = heading / (math.hypot(heading.x(), heading.y()) or 1)
-        return Pose(
-            start.center + (end.center - start.center) * blend, self.frame.between(start.radius, end.radius), gaze
-        )
+        center = start.center + (end.center - start.center) * blend
+        between = self.frame.between
+        return Pose(center, between(start.radius, end.radius), gaze, between(start.perch, end.perch))
 
     def paint_trail(self, canvas: Canvas) -> None:
         earlier = [point for point in list(self.frame.trail)[-TRAIL_STEPS:] if len(point) == len(self.end)]
@@ -76,13 +76,12 @@ class Walk:
         """On a tile the agent steps to the corner and shrinks, which leaves the icon and the name in view."""
         sheet = self._sheet_of(point) or self.sheets[0]
         center, radius = sheet.locate(point), clamp(0.26 * self.side, 5, 30)
-        under = next((tile.rect for tile in tiles if _covers(tile.rect, center, 0.3 * radius)), None)
+        body = square(center, 0.6 * radius)
+        under = next((tile.rect for tile in tiles if tile.rect.intersects(body)), None)
         if under is not None:
             radius = max(4, 0.62 * radius)
             center = under.topRight() + QPointF(-0.4, 0.4) * radius
-        margin = 1.1 * radius
-        x = clamp(center.x(), stage.left() + margin, stage.right() - margin)
-        return Pose(QPointF(x, clamp(center.y(), stage.top() + margin, stage.bottom() - margin)), radius)
+        return Pose(nearest_in(inset(stage, 1.1 * radius), center), radius, perch=under.width() if under else 0)
 
     def _sheet_of(self, point: Point) -> Sheet | None:
         return next((sheet for sheet in self.sheets if sheet.holds(point)), None)
@@ -90,7 +89,3 @@ class Walk:
     def _sheet_walked(self, start: Point, end: Point) -> Sheet | None:
         sheet = self._sheet_of(start)
         return sheet if sheet and sheet.holds(end) and not is_jump(sheet.space, start, end) else None
-
-
-def _covers(rect: QRectF, point: QPointF, margin: float) -> bool:
-    return rect.adjusted(-margin, -margin, margin, margin).contains(point)

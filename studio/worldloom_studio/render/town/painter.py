@@ -29,9 +29,9 @@ class TownPainter:
     def paint(self, canvas: Canvas, rect: QRectF, frame: Frame) -> None:
         stage = frame.scene.stage
         sheets = lay_out_sheets(stage.space, frame.axes, stage.agent, rect)
-        key = (sheets, rect.getRect(), tuple(place.position for place in stage.places))
+        key = (sheets, rect.getRect(), tuple((place.name, place.position) for place in stage.places))
         if key != self._tiles_key:
-            self._tiles_key, self._tiles = key, _lay_out(stage, sheets, rect)
+            self._tiles_key, self._tiles = key, _lay_out(canvas, stage, sheets, rect)
         pose = self._paint_map(canvas, rect, frame, sheets) if sheets else self._paint_dashboard(canvas, rect, frame)
         scene = frame.scene if frame.blend >= 0.5 else frame.origin
         paint_agent(canvas, pose, scene)
@@ -80,7 +80,7 @@ class TownPainter:
                 note = _hidden_coordinates(deep, place.position, ", ", named=len(deep.hidden_axes) == 1) if deep else ""
                 paint_place(canvas, tile, place, faded=far[tile.index], note=note)
 
-        looks = tuple((place.name, place.icon, place.color, place.available) for place in places)
+        looks = tuple((place.icon, place.color, place.available) for place in places)
         self._places.paint(canvas, rect, (self._tiles_key, looks, tuple(far)), draw)
         for tile in self._tiles:
             if (progress := places[tile.index].progress) is not None:
@@ -88,9 +88,9 @@ class TownPainter:
                 paint_use(canvas, tile, places[tile.index], frame.between(earlier, progress))
 
 
-def _lay_out(stage: TownStage, sheets: Sequence[Sheet], rect: QRectF) -> list[Tile]:
+def _lay_out(canvas: Canvas, stage: TownStage, sheets: Sequence[Sheet], rect: QRectF) -> list[Tile]:
     if sheets:
-        return lay_out_tiles(sheets, stage.places, rect)
+        return lay_out_tiles(sheets, stage.places, rect, canvas.type)
     headroom = min(0.19 * rect.height(), 115)
     return lay_out_cards(len(stage.places), rect.adjusted(0, headroom, 0, 0))
 

@@ -1,12 +1,13 @@
 """Paint an affordance on its tile."""
 
 from PySide6.QtCore import QPointF, QRectF
+from PySide6.QtGui import QColor
 
 from worldloom.worlds.scene import Place
-from worldloom_studio.render.canvas import CENTER, Canvas, clamp, inset, mix, square, translucent
+from worldloom_studio.render.canvas import CENTER, Canvas, clamp, inset, mix, nearest_in, square, translucent
 from worldloom_studio.render.icons import guess_icon
 from worldloom_studio.render.town.ground import corner_radius
-from worldloom_studio.render.town.tiles import SMALLEST_NAMED, Tile
+from worldloom_studio.render.town.tiles import LABEL_SIZE, SMALLEST_NAMED, Tile
 
 _SMALLEST_WITH_ICON = 11
 
@@ -14,35 +15,35 @@ _SMALLEST_WITH_ICON = 11
 def paint_place(canvas: Canvas, tile: Tile, place: Place, *, faded: bool = False, note: str = "") -> None:
     """`faded` is for a place off the agent's slice, and `note` says where it is."""
     theme, rect, side = canvas.theme, tile.rect, tile.rect.width()
-    color = canvas.legible(place.color) if place.available else mix(theme.muted, theme.cell, 0.35)
-    text = theme.text if place.available else theme.muted
-    with canvas.saved(opacity=0.5 if faded else 1):
-        if tile.anchor is not None:
-            edge = QPointF(
-                clamp(tile.anchor.x(), rect.left(), rect.right()), clamp(tile.anchor.y(), rect.top(), rect.bottom())
-            )
-            canvas.stroke(translucent(color, 0.6), 1).drawLine(tile.anchor, edge)
-            canvas.disc(tile.anchor, 2.5, color)
-        if tile.label is not None:
-            canvas.text(tile.label, place.name, 10, text, CENTER)
-        if side < _SMALLEST_WITH_ICON:
-            canvas.box(rect, color, side / 4)
-            return
-        canvas.box(rect, mix(theme.panel, place.color if place.available else theme.muted, 0.19), corner_radius(side))
-        icon = place.icon if place.icon and canvas.has_icon(place.icon) else guess_icon(place.name)
-        if side < SMALLEST_NAMED:
-            canvas.icon(inset(rect, 0.14 * side), icon, color)
-            return
-        size = int(clamp(0.165 * side, 9, 16))
-        lift = 0.09 * side if note else 0
-        canvas.icon(_band(rect, 0.38 - lift / side, 0.46 * side - lift), icon, color)
-        name = _band(rect, 0.78 - 1.6 * lift / side, size)
-        fitting = next((s for s in (size, size - 1) if canvas.type.width(place.name, s) <= name.width()), size - 2)
-        canvas.text(name, place.name, max(fitting, 8), text, CENTER)
-        if note:
-            canvas.text(_band(rect, 0.85, size), note, max(size - 2, 8), theme.text, CENTER)
-        if not place.available:
-            canvas.icon(square(rect.topLeft() + QPointF(0.15, 0.15) * side, 0.18 * side), "lock", theme.muted)
+    if place.available:
+        colors = (mix(theme.panel, place.color, 0.19), canvas.legible(place.color), QColor(theme.text))
+    else:
+        colors = (mix(theme.panel, theme.muted, 0.16), mix(theme.muted, theme.cell, 0.35), QColor(theme.muted))
+    fill, ink, text = (mix(color, theme.cell, 0.5) for color in colors) if faded else colors
+    if tile.anchor is not None:
+        canvas.stroke(translucent(ink, 0.6), 1).drawLine(tile.anchor, nearest_in(rect, tile.anchor))
+        canvas.disc(tile.anchor, 2.5, ink)
+    if tile.label is not None:
+        canvas.text(tile.label, place.name, LABEL_SIZE, text, CENTER)
+    if side < _SMALLEST_WITH_ICON:
+        canvas.painter.fillRect(rect, ink)
+        return
+    canvas.box(rect, fill, corner_radius(side))
+    icon = place.icon if place.icon and canvas.has_icon(place.icon) else guess_icon(place.name)
+    if side < SMALLEST_NAMED:
+        canvas.icon(inset(rect, 0.14 * side), icon, ink)
+        return
+
+    size = int(clamp(0.165 * side, 9, 16))
+    icon_at, icon_height, name_at = (0.29, 0.37, 0.64) if note else (0.38, 0.46, 0.77)
+    canvas.icon(_band(rect, icon_at, icon_height * side), icon, ink)
+    name = _band(rect, name_at, size)
+    fitting = next((s for s in (size, size - 1) if canvas.type.width(place.name, s) <= name.width()), size - 2)
+    canvas.text(name, place.name, max(fitting, 8), text, CENTER)
+    if note:
+        canvas.text(_band(rect, 0.83, size), note, max(size - 2, 8), text, CENTER)
+    if not place.available:
+        canvas.icon(square(rect.topLeft() + QPointF(0.15, 0.15) * side, 0.18 * side), "lock", theme.muted)
 
 
 def paint_use(canvas: Canvas, tile: Tile, place: Place, progress: float) -> None:
@@ -53,7 +54,7 @@ def paint_use(canvas: Canvas, tile: Tile, place: Place, progress: float) -> None
     painter.setBrush(translucent(place.color, 0.16))
     painter.drawRoundedRect(inset(rect, 0.5), radius, radius)
     thickness = clamp(0.05 * side, 2, 6)
-    canvas.bar(QRectF(rect.x() + 0.14 * side, rect.bottom() - 1.9 * thickness, 0.72 * side, thickness), progress, color)
+    canvas.bar(QRectF(rect.x() + 0.14 * side, rect.bottom() - 1.7 * thickness, 0.72 * side, thickness), progress, color)
 
 
 def _band(tile: QRectF, down: float, height: float) -> QRectF:

@@ -79,8 +79,7 @@ def natural_aspect(space: Space, axes: tuple[int, int]) -> float:
     if len(shown) == 1:
         return 4.0
     columns, rows = _shape(space, shown)
-    floors = _floor_count(space, shown)
-    return max(0.6, columns / rows * (2 if floors == 2 else 1.2 if floors > 2 else 1))
+    return max(0.6, columns / rows * clamp(_floor_count(space, shown), 1, 3))
 
 
 def lay_out_sheets(space: Space, axes: tuple[int, int], agent: Point, rect: QRectF) -> tuple[Sheet, ...]:

@@ -3,17 +3,18 @@
 import math
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from PySide6.QtCore import QPointF, QRectF
 
 from worldloom.worlds.scene import Place
-from worldloom_studio.render.canvas import clamp, inset, square
+from worldloom_studio.render.canvas import Typesetter, clamp, inset, nearest_in, square
 from worldloom_studio.render.town.ground import cell_gap
 from worldloom_studio.render.town.sheets import Sheet
 
 SMALLEST_NAMED = 42
 """A smaller tile has no room for a name inside it."""
+LABEL_SIZE = 10
 
 _SMALLEST_FILLED_CELL = 14
 _MOST_SPREAD = 64
@@ -41,15 +42,17 @@ def tile_side(sheet: Sheet, count: int, stage: QRectF) -> float:
     return min(wanted, max(3, 0.55 * math.sqrt(room.width() * room.height() / max(count, 1))))
 
 
-def lay_out_tiles(sheets: Sequence[Sheet], places: Sequence[Place], stage: QRectF) -> list[Tile]:
+def lay_out_tiles(sheets: Sequence[Sheet], places: Sequence[Place], stage: QRectF, type: Typesetter) -> list[Tile]:
     tiles = []
     for sheet in sheets:
-        spots = {
-            index: sheet.locate(place.position) for index, place in enumerate(places) if sheet.holds(place.position)
-        }
+        spots = {index: sheet.locate(p.position) for index, p in enumerate(places) if sheet.holds(p.position)}
         side = tile_side(sheet, len(places), stage)
-        tiles += _in_cells(spots, side) if _fills_cells(sheet) else _spread(spots, side, sheet, stage)
-    return _with_labels(tiles, stage) if len(tiles) <= _MOST_SPREAD and stage.width() > 320 else tiles
+        room = sheet.rect if min(sheet.rect.width(), sheet.rect.height()) >= 3 * side else stage
+        found = _in_cells(spots, side) if _fills_cells(sheet) else _spread(spots, side, room, sheet.is_track)
+        if len(found) <= _MOST_SPREAD and stage.width() > 320:
+            found = _with_labels(found, [type.width(places[tile.index].name, LABEL_SIZE) for tile in found], room)
+        tiles += found
+    return tiles
 
 
 def lay_out_cards(count: int, room: QRectF) -> list[Tile]:
@@ -91,40 +94,32 @@ def _divided(cell: QRectF, indices: list[int]) -> list[Tile]:
     return [Tile(index, card.rect) for index, card in zip(indices, lay_out_cards(len(indices), cell), strict=True)]
 
 
-def _spread(spots: dict[int, QPointF], side: float, sheet: Sheet, stage: QRectF) -> list[Tile]:
+def _spread(spots: dict[int, QPointF], side: float, room: QRectF, track: bool) -> list[Tile]:
     """Each tile takes the nearest free spot. On a track none sits on the line, which is the agent's."""
     if len(spots) > _MOST_SPREAD:
         return [Tile(index, square(spot, side)) for index, spot in spots.items()]
+    nudges = [QPointF(x, y + math.copysign(0.3 * track, y)) * (1.12 * side) for x, y in _NUDGES if y or not track]
     tiles: list[Tile] = []
-    inner = inset(stage, side / 2)
     for index, spot in spots.items():
-        options = []
-        for x, y in _NUDGES:
-            wanted = spot + QPointF(x, y + (math.copysign(0.5, y) if sheet.is_track else 0)) * (1.12 * side)
-            center = QPointF(
-                clamp(wanted.x(), inner.left(), inner.right()), clamp(wanted.y(), inner.top(), inner.bottom())
-            )
-            if y or not sheet.is_track:
-                options.append(square(center, side))
+        options = [square(nearest_in(inset(room, side / 2), spot + nudge), side) for nudge in nudges]
         rect = next((rect for rect in options if not any(rect.intersects(tile.rect) for tile in tiles)), options[0])
         tiles.append(Tile(index, rect, None if inset(rect, -1).contains(spot) else spot))
     return tiles
 
 
-def _with_labels(tiles: list[Tile], stage: QRectF) -> list[Tile]:
+def _with_labels(tiles: list[Tile], name_widths: list[float], room: QRectF) -> list[Tile]:
     """Give each small tile a label under or over it, where that covers nothing."""
     taken = [tile.rect for tile in tiles]
     labelled = []
-    for tile in tiles:
-        label = None
-        if tile.rect.width() < SMALLEST_NAMED:
-            options = (
-                QRectF(clamp(tile.rect.center().x() - width / 2, stage.left(), stage.right() - width), top, width, 13)
-                for width in (64, max(36, tile.rect.width()))
-                for top in (tile.rect.bottom() + 1, tile.rect.top() - 14)
-            )
-            label = next((r for r in options if stage.contains(r) and not any(map(r.intersects, taken))), None)
-        if label:
+    for tile, name_width in zip(tiles, name_widths, strict=True):
+        options = (
+            QRectF(clamp(tile.rect.center().x() - width / 2, room.left(), room.right() - width), top, width, 13)
+            for width in (min(name_width + 4, widest) for widest in (90, 60, 36))
+            for top in (tile.rect.bottom() + 1, tile.rect.top() - 14)
+            if tile.rect.width() < SMALLEST_NAMED and room.top() <= top <= room.bottom() - 13
+        )
+        label = next((option for option in options if not any(map(option.intersects, taken))), None)
+        if label is not None:
             taken.append(label)
-        labelled.append(Tile(tile.index, tile.rect, tile.anchor, label))
+        labelled.append(replace(tile, label=label))
     return labelled
