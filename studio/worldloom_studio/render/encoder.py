@@ -31,7 +31,7 @@ class VideoFormat:
 
 
 FORMATS = {
-    ".mp4": VideoFormat(30, f"{_BT709} -c:v libx264 -preset veryfast -crf 19 -movflags +faststart"),
+    ".mp4": VideoFormat(30, f"{_BT709} -c:v libx264 -preset superfast -crf 19 -movflags +faststart"),
     ".webm": VideoFormat(30, f"{_BT709} -c:v libvpx-vp9 -deadline realtime -cpu-used 8 -row-mt 1 -crf 26 -b:v 0"),
     # A GIF counts time in hundredths of a second, which 30 frames a second do not divide.
     ".gif": VideoFormat(25, "-i palette.png -lavfi paletteuse=dither=none:diff_mode=rectangle -loop 0", True),

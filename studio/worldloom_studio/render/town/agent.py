@@ -60,7 +60,7 @@ def _paint_face(canvas: Canvas, scene: Scene) -> None:
 
 
 def paint_bubbles(canvas: Canvas, pose: Pose, scene: Scene, stage: QRectF) -> None:
-    """The ending, or else the first cues: over the agent's head where they fit, and always on the stage."""
+    """The ending, or else the first cues: over the agent's head where they fit, and otherwise beside it."""
     theme = canvas.theme
     size = int(clamp(stage.width() / 36, 9, 12))
     if scene.ending is not None:
@@ -73,18 +73,17 @@ def paint_bubbles(canvas: Canvas, pose: Pose, scene: Scene, stage: QRectF) -> No
 
     height, clearance = 1.7 * size, _HALO * pose.radius + 3
     pitch = height + 2
-    widths = [min(canvas.type.width(text, size, True) + 1.4 * size, stage.width(), 22 * size) for text, *_ in bubbles]
-    top = pose.center.y() - clearance - pitch * len(bubbles)
-    overhead = top >= stage.top()
-    if not overhead:
+    widths = [min(canvas.type.width(text, size, True) + 1.4 * size, 22 * size) for text, *_ in bubbles]
+    x, top = pose.center.x(), pose.center.y() - clearance - pitch * len(bubbles)
+    room = QRectF(stage)
+    if top < stage.top():
         top = max(stage.top(), pose.center.y() - pitch * len(bubbles) / 2)
-    for row, (width, (text, fill, ink)) in enumerate(zip(widths, bubbles, strict=True)):
-        if overhead:
-            x = pose.center.x() - width / 2
-        elif pose.center.x() + clearance + max(widths) <= stage.right():
-            x = pose.center.x() + clearance
+        if x + clearance + max(widths, default=0) <= stage.right() or x < stage.center().x():
+            room.setLeft(x + clearance)
         else:
-            x = pose.center.x() - max(clearance, pose.perch) - width
-        box = QRectF(clamp(x, stage.left(), stage.right() - width), top + row * pitch, width, height)
+            room.setRight(x - max(clearance, pose.perch))
+    for row, (wanted, (text, fill, ink)) in enumerate(zip(widths, bubbles, strict=True)):
+        width = min(wanted, room.width())
+        box = QRectF(clamp(x - width / 2, room.left(), room.right() - width), top + row * pitch, width, height)
         canvas.box(box, fill, height / 2)
         canvas.text(box.adjusted(0.5 * size, 0, -0.5 * size, 0), text, size, ink, CENTER, bold=True)
