@@ -64,6 +64,8 @@ class Universe:
     lifespan: int
     endings: tuple[Ending, ...]
     reward_terms: tuple[str, ...]
+    log_reward_terms: bool
+    """Whether a run records each of them."""
     training: TrainingFile
     brain: BrainFile
     summary: str
@@ -72,3 +74,7 @@ class Universe:
     @property
     def name(self) -> str:
         return self.source.name
+
+    def contents(self) -> dict[str, list[str]]:
+        """The names of what this kind of universe is made of."""
+        return {"meters": []}

@@ -1,6 +1,7 @@
 """Worlds that step in batches, and the scenes that show them."""
 
 from worldloom.universe import Universe
+from worldloom.universe.town.town import Town
 from worldloom.worlds.protocol import Outcome, World
 from worldloom.worlds.scene import Scene
 
@@ -11,4 +12,5 @@ def open_world(universe: Universe, count: int = 1, *, seed: int = 0, threads: in
     """A batch of `count` worlds, each at the start of an episode. The first call on a machine compiles the kernel."""
     from worldloom.worlds.town.world import TownWorld  # numba takes a while to import
 
+    assert isinstance(universe, Town)
     return TownWorld(universe, count, seed=seed, threads=threads)

@@ -3,6 +3,7 @@
 Scalars reach the schema as the text that the user typed, so `id: 010` stays "010" and `1e-4` is a number.
 """
 
+import unicodedata
 from typing import Annotated, Any, ClassVar, Self
 
 from pydantic import (
@@ -24,14 +25,18 @@ from worldloom.universe import limits
 class Boolean(str):
     """Unquoted text, such as `no` or `on`, that YAML takes for true or false."""
 
+    @property
+    def truth(self) -> bool:
+        return self.lower() in ("true", "yes", "on")
+
 
 class Cosmetic:
     """Marks a field that cannot change how a universe plays or trains, and so stays out of its hash."""
 
 
-def problem(message: str, hint: str, *at: str | int) -> PydanticCustomError:
+def problem(message: str, hint: str, *at: str | int, code: str = "BAD_VALUE") -> PydanticCustomError:
     """The error for a validator to raise. `at` is the path from the validated mapping to the offending value."""
-    return PydanticCustomError("pack", "{message}", {"message": message, "hint": hint, "at": at})
+    return PydanticCustomError("pack", "{message}", {"message": message, "hint": hint, "at": at, "code": code})
 
 
 class Section(BaseModel):
@@ -65,10 +70,10 @@ def _not_boolean(value: Any) -> Any:
     return value
 
 
-def _not_blank(text: str) -> str:
+def _tidy(text: str) -> str:
     if not text.strip():
         raise problem("a name cannot be empty", "give it a name")
-    return text.strip()
+    return unicodedata.normalize("NFC", text.strip())
 
 
 class Reference(str):
@@ -107,7 +112,7 @@ class ActionName(Reference):
 
 _TEXT = WithJsonSchema({"type": ["string", "number"]})
 
-Name = Annotated[str, Field(max_length=200), BeforeValidator(_not_boolean), AfterValidator(_not_blank), _TEXT]
+Name = Annotated[str, Field(max_length=200), BeforeValidator(_not_boolean), AfterValidator(_tidy), _TEXT]
 Prose = Annotated[Any, Cosmetic]
 Color = Annotated[str, Field(pattern=r"^#[0-9a-fA-F]{6}$")]
 

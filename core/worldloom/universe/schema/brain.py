@@ -158,7 +158,7 @@ class Loss(Section):
 
 
 class QLearning(Section):
-    """Settings of DQN. A pack that gives them trains with DQN."""
+    """Settings of DQN. A pack that gives them trains with DQN, unless `algorithm` says otherwise."""
 
     gamma: Fraction | None = None
     """The discount per step."""
@@ -166,6 +166,25 @@ class QLearning(Section):
     """Gradient updates between copies to the target network."""
     use_double_dqn: bool = True
     """Choose the next action with the online network and value it with the target network."""
+
+
+class Ppo(Section):
+    """Settings of PPO."""
+
+    gamma: Fraction | None = None
+    """The discount per step."""
+    gae_lambda: Fraction | None = None
+    """How far an advantage rests on the rewards that followed (1) rather than on the predicted value (0)."""
+    horizon: Count | None = None
+    """Steps that each world takes between two rounds of learning."""
+    epochs: Count | None = None
+    """Passes over those steps in one round."""
+    clip_range: Positive | None = None
+    """The relative change in an action's probability past which a round gains nothing more."""
+    entropy_weight: NonNegative | None = None
+    """The weight of the bonus for keeping several actions likely."""
+    value_weight: NonNegative | None = None
+    """The weight of the error in the predicted value."""
 
 
 class Replay(Section):
@@ -185,8 +204,11 @@ class BrainFile(File):
 
     strict_keys: ClassVar[bool] = True
 
+    algorithm: Literal["ppo", "dqn"] | None = None
+    """The learner. By default DQN if the file gives `q_learning`, and otherwise PPO."""
     architecture: Architecture | None = None
     optimizer: Optimizer = Optimizer()
     loss: Loss | None = None
+    ppo: Ppo = Ppo()
     q_learning: QLearning | None = None
     replay: Replay = Replay()

@@ -1,0 +1,19 @@
+"""From a folder of YAML to a frozen `Universe`, or to diagnostics that say why not."""
+
+from worldloom.universe.compiler import Report, check, load
+from worldloom.universe.diagnostics import Diagnostic, PackError
+from worldloom.universe.source import PackReference, PackSource, bundled_names, read_pack
+from worldloom.universe.universe import Universe
+
+__all__ = [
+    "Diagnostic",
+    "PackError",
+    "PackReference",
+    "PackSource",
+    "Report",
+    "Universe",
+    "bundled_names",
+    "check",
+    "load",
+    "read_pack",
+]

@@ -1,0 +1,223 @@
+"""Read YAML text into plain data that remembers where each part was written.
+
+Scalars stay the text that was typed (or None, or a `Boolean`), and the schema decides what they mean.
+No tag constructs anything, and nesting and aliases are counted before they can cost time or memory.
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import yaml
+
+from worldloom.universe import limits
+from worldloom.universe.schema.base import Boolean
+
+Key = str | int
+
+_NULLS = {"", "~", "null", "Null", "NULL"}
+_BOOLEAN = re.compile("yes|Yes|YES|no|No|NO|true|True|TRUE|false|False|FALSE|on|On|ON|off|Off|OFF")
+_PLAIN_TAGS = {f"tag:yaml.org,2002:{name}" for name in ("str", "int", "float", "bool", "null", "seq", "map")}
+_COLOUR_AS_COMMENT = re.compile(r" +(#[0-9a-fA-F]{6})\b")
+_DECIMAL_COMMA = re.compile(r"[-+]?\d+,\d+$")
+
+
+class Span(NamedTuple):
+    """A stretch of the text, in code points."""
+
+    start: int
+    end: int
+
+
+class Entry(NamedTuple):
+    """Where one member of a collection was written. A list item's key is the item itself."""
+
+    key: Span
+    value: Span
+    defines_anchor: bool = False
+
+
+class Map(dict[str, Any]):
+    entries: dict[str, Entry]
+    span: Span
+    flow: bool
+
+
+class List(list[Any]):
+    entries: list[Entry]
+    span: Span
+    flow: bool
+
+
+@dataclass
+class Flaw(Exception):
+    """Something wrong with the text itself."""
+
+    code: str
+    message: str
+    span: Span
+    hint: str
+
+
+@dataclass(frozen=True)
+class Document:
+    text: str
+    data: Any
+    span: Span
+    flaws: tuple[Flaw, ...]
+
+    def find(self, path: Sequence[Key]) -> tuple[Entry, Any]:
+        """The place and value at `path`, or as near as the text goes. Steps that lead nowhere are passed over."""
+        entry, value = Entry(self.span, self.span), self.data
+        for key in path:
+            if isinstance(value, Map) and str(key) in value:
+                entry, value = value.entries[str(key)], value[str(key)]
+            elif isinstance(value, List) and isinstance(key, int) and key < len(value):
+                entry, value = value.entries[key], value[key]
+        return entry, value
+
+
+def read_document(text: str) -> Document:
+    """Never raises: a text that cannot be read has flaws and no data."""
+    reader = _Reader(text)
+    try:
+        data, span = reader.document()
+    except Flaw as flaw:
+        return Document(text, None, Span(0, 0), (*reader.flaws, flaw))
+    except yaml.MarkedYAMLError as error:
+        return Document(text, None, Span(0, 0), (*reader.flaws, _syntax_flaw(text, error)))
+    return Document(text, data, span, tuple(reader.flaws))
+
+
+def _syntax_flaw(text: str, error: yaml.MarkedYAMLError) -> Flaw:
+    at = error.problem_mark.index if error.problem_mark else 0
+    line_start = text.rfind("\n", 0, at) + 1
+    indent = re.compile(r"[ \-]*\t").match(text, line_start)
+    if indent or text.startswith("\t", at):
+        at = indent.end() - 1 if indent else at
+        return Flaw("YAML_SYNTAX_ERROR", "a tab is used for indentation", Span(at, at + 1), "indent with spaces only")
+    message, hint = str(error.problem), "check the indentation, and put quotes round text that holds a colon"
+    if error.context and error.context_mark:
+        message += f" {error.context} that starts on line {error.context_mark.line + 1}"
+        if "flow" in error.context or "quoted" in error.context:
+            hint = "check that every bracket and quote is closed"
+    return Flaw("YAML_SYNTAX_ERROR", message, Span(at, at + 1), hint)
+
+
+def _span(event: Any) -> Span:
+    return Span(event.start_mark.index, event.end_mark.index)
+
+
+class _Reader:
+    def __init__(self, text: str) -> None:
+        self.text = text
+        self.flaws: list[Flaw] = []
+        self._events: Iterator[Any] = yaml.parse(text, Loader=yaml.CSafeLoader)
+        self._anchors: dict[str, tuple[Any, int]] = {}
+        self._anchors_defined = 0
+        self._nodes = 0
+
+    def document(self) -> tuple[Any, Span]:
+        nodes = [self._node(event, 0) for event in self._events if isinstance(event, yaml.NodeEvent)]
+        written = [(data, span) for data, span in nodes if data is not None]
+        if len(written) > 1:
+            raise Flaw("YAML_SYNTAX_ERROR", "the file holds a second document", written[1][1], "remove the --- above")
+        return written[0] if written else (None, Span(0, 0))
+
+    def _node(self, event: Any, depth: int) -> tuple[Any, Span]:
+        span, before = _span(event), self._nodes
+        if isinstance(event, yaml.AliasEvent):
+            if event.anchor not in self._anchors:
+                message = f"the alias *{event.anchor} has no finished anchor before it"
+                raise Flaw("YAML_SYNTAX_ERROR", message, span, f"mark an earlier value with &{event.anchor}")
+            value, size = self._anchors[event.anchor]
+            self._count(size, span)
+            return value, span
+        if depth > limits.NESTING:
+            raise Flaw("LIMIT", f"values are nested more than {limits.NESTING} deep", span, "check the brackets")
+        if event.tag is not None and event.tag not in _PLAIN_TAGS:
+            raise Flaw("YAML_SYNTAX_ERROR", f"the tag {event.tag} is not allowed", span, "a pack is plain data")
+        self._count(1, span)
+        if isinstance(event, yaml.ScalarEvent):
+            value = self._scalar(event)
+        else:
+            value = self._map(depth) if isinstance(event, yaml.MappingStartEvent) else self._list(depth)
+            value.flow = event.flow_style
+            value.span = span = Span(span.start, value.span.end)
+        if event.anchor:
+            self._anchors[event.anchor] = value, self._nodes - before
+            self._anchors_defined += 1
+        return value, span
+
+    def _count(self, nodes: int, span: Span) -> None:
+        self._nodes += nodes
+        if self._nodes > limits.NODES:
+            message = f"the file holds more than {limits.NODES:,} values, counting what aliases repeat"
+            raise Flaw("LIMIT", message, span, "look for aliases that repeat other aliases")
+
+    def _scalar(self, event: Any) -> str | None:
+        if event.style or event.tag == "tag:yaml.org,2002:str":
+            return event.value
+        if not event.value and (colour := _COLOUR_AS_COMMENT.match(self.text, event.end_mark.index)):
+            message = "a # after a space starts a comment, so this value is empty"
+            self.flaws.append(Flaw("BAD_VALUE", message, Span(*colour.span(1)), f'put it in quotes: "{colour[1]}"'))
+        if event.value in _NULLS:
+            return None
+        return Boolean(event.value) if _BOOLEAN.fullmatch(event.value) else event.value
+
+    def _list(self, depth: int) -> List:
+        items, end = List(), 0
+        items.entries = []
+        while not isinstance(event := next(self._events), yaml.SequenceEndEvent):
+            value, span = self._node(event, depth + 1)
+            items.append(value)
+            items.entries.append(Entry(span, span))
+            end = span.end
+        items.span = _closing(event, end)
+        return items
+
+    def _map(self, depth: int) -> Map:
+        mapping, merged, span = Map(), [], Span(0, 0)
+        mapping.entries = {}
+        while not isinstance(event := next(self._events), yaml.MappingEndEvent):
+            previous, anchors = span, self._anchors_defined
+            key, key_span = self._node(event, depth + 1)
+            value, span = self._node(next(self._events), depth + 1)
+            if not isinstance(event, yaml.ScalarEvent) and not isinstance(key, str):
+                raise Flaw("YAML_SYNTAX_ERROR", "a key must be plain text", key_span, "check for doubled brackets")
+            key = str(getattr(event, "value", key))
+            if key == "<<":
+                merged += self._merged(value, span)
+            elif value is None and (split := _DECIMAL_COMMA.match(self.text, previous.start, key_span.end)):
+                hint = f"write {split[0].replace(',', '.')}"
+                self.flaws.append(Flaw("BAD_VALUE", f"{split[0]} has a decimal comma", Span(*split.span()), hint))
+            elif key in mapping:
+                self._duplicate(key, mapping.entries[key].key, key_span)
+            else:
+                mapping[key], mapping.entries[key] = value, Entry(key_span, span, self._anchors_defined > anchors)
+        for other in merged:
+            for key in other.keys() - mapping.keys():
+                mapping.entries[key] = other.entries[key]
+            mapping.update({key: value for key, value in other.items() if key not in mapping})
+        mapping.span = _closing(event, span.end)
+        return mapping
+
+    def _merged(self, value: Any, span: Span) -> list[Map]:
+        others = value if isinstance(value, List) else [value]
+        if not all(isinstance(other, Map) for other in others):
+            raise Flaw("YAML_SYNTAX_ERROR", "<< can merge only mappings", span, "give it an alias of a mapping")
+        return others
+
+    def _duplicate(self, key: str, first: Span, second: Span) -> None:
+        if len(self.flaws) < limits.DIAGNOSTICS:
+            line = self.text.count("\n", 0, first.start) + 1
+            message = f'duplicate key "{key}": it is already set on line {line}'
+            self.flaws.append(Flaw("DUPLICATE_KEY", message, second, "keep one of them; a new list entry needs a dash"))
+
+
+def _closing(event: Any, last_value_end: int) -> Span:
+    """A flow collection ends at its bracket. A block's own end mark lies past any comments that follow it."""
+    closing = _span(event)
+    end = closing.end if closing.end > closing.start else last_value_end
+    return Span(end, end)

@@ -1,0 +1,74 @@
+"""Collect a pack's diagnostics, giving each its place in the text."""
+
+from collections import Counter
+
+from worldloom.universe import limits
+from worldloom.universe.diagnostics import Diagnostic, PackError, Severity
+from worldloom.universe.document import Document, Key, Span
+from worldloom.universe.source import PackSource
+
+Path = tuple[Key, ...]
+"""A file's stem, then the keys and indices that lead to a value: ("bars", "bars", 0, "initial")."""
+KEY = "[key]"
+"""Ends the path to a key itself, as in pydantic's errors."""
+
+
+class Findings:
+    def __init__(self, source: PackSource) -> None:
+        self.source = source
+        self.documents: dict[str, Document] = {}
+        self._found: dict[Diagnostic, None] = {}
+        self._counts: Counter[Severity] = Counter()
+
+    @property
+    def diagnostics(self) -> tuple[Diagnostic, ...]:
+        """Errors first, then in the order of files and lines."""
+        return tuple(sorted(self._found, key=lambda d: (d.severity, d.file, d.line, d.column)))
+
+    def is_full(self, severity: Severity = "error") -> bool:
+        return self._counts[severity] >= limits.DIAGNOSTICS
+
+    def error(self, code: str, path: Path, message: str, hint: str) -> None:
+        self.add("error", code, path, message, hint)
+
+    def warn(self, code: str, path: Path, message: str, hint: str) -> None:
+        self.add("warning", code, path, message, hint)
+
+    def add(self, severity: Severity, code: str, path: Path, message: str, hint: str) -> None:
+        self.add_at(severity, code, str(path[0]), self._span(path), message, hint)
+
+    def line_of(self, path: Path) -> int:
+        return self.documents[str(path[0])].text.count("\n", 0, self._span(path).start) + 1
+
+    def _span(self, path: Path) -> Span:
+        """A value that fits on its line, or else its key. A path that ends in KEY asks for the key."""
+        if path[0] not in self.documents:
+            return Span(0, 0)
+        entry, value = self.documents[str(path[0])].find(path[1:])
+        inline = isinstance(value, str) or getattr(value, "flow", False)
+        return entry.value if inline and path[-1] != KEY else entry.key
+
+    def add_at(self, severity: Severity, code: str, stem: str, span: Span, message: str, hint: str) -> None:
+        if self.is_full(severity):
+            return
+        text = self.documents[stem].text if stem in self.documents else ""
+        at = min(span.start, len(text.rstrip("\n")))
+        line_start, line_end = text.rfind("\n", 0, at) + 1, text.find("\n", at)
+        diagnostic = Diagnostic(
+            severity=severity,
+            code=code,
+            message=message,
+            file=self.source.file_name(stem),
+            line=text.count("\n", 0, at) + 1,
+            column=at - line_start + 1,
+            hint=hint,
+            length=max(1, span.end - at),
+            excerpt=text[line_start : line_end if line_end >= 0 else None],
+        )
+        self._counts[severity] += diagnostic not in self._found
+        self._found[diagnostic] = None
+
+    def end_stage(self) -> None:
+        """Stop compiling if anything so far is an error: later stages rely on earlier ones."""
+        if self._counts["error"]:
+            raise PackError(self.diagnostics)

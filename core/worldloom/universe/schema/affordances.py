@@ -1,0 +1,199 @@
+"""affordances.yaml: the places that the agent can use."""
+
+from typing import Annotated, Any, ClassVar, Literal, Self, TypeVar
+
+from pydantic import BeforeValidator, Field, WithJsonSchema, model_validator
+
+from worldloom.universe import limits
+from worldloom.universe.schema.base import (
+    AffordanceName,
+    Color,
+    Coordinate,
+    Cosmetic,
+    Count,
+    File,
+    Fraction,
+    Hour,
+    LenientSection,
+    MeterName,
+    Name,
+    NonNegative,
+    Number,
+    Prose,
+    Section,
+    problem,
+)
+
+
+def _as_coordinates(value: Any) -> Any:
+    if isinstance(value, dict) and set(value) == {"q", "r"}:
+        return [value["q"], value["r"]]
+    return [value] if isinstance(value, str) else value
+
+
+_POINT_SCHEMA = {"type": ["array", "number", "object"], "items": {"type": "number"}}
+Point = Annotated[tuple[Coordinate, ...], BeforeValidator(_as_coordinates), WithJsonSchema(_POINT_SCHEMA)]
+Hours = tuple[Hour, Annotated[int, Field(ge=0, le=28)]]
+
+
+class Amount(LenientSection):
+    """So much of one meter."""
+
+    meter: MeterName
+    amount: Number
+
+
+class EffectPipeline(LenientSection):
+    """What a use adds to the meters, and when."""
+
+    on_start: list[Amount] = []
+    """As a use begins."""
+    per_tick: list[Amount] = []
+    """On each of its ticks."""
+    on_completion: list[Amount] = []
+    """As it ends."""
+    on_failure: list[Amount] = []
+    """In place of `on_completion`, when a `probabilistic` use fails."""
+    on_early_exit: list[Amount] = []
+    """When the progress of an unfinished use is lost."""
+
+
+class MeterRange(LenientSection):
+    """A use can begin only while the meter is within these bounds, inclusive."""
+
+    meter: MeterName
+    min: Fraction | None = None
+    max: Fraction | None = None
+
+    @model_validator(mode="after")
+    def _has_bounds(self) -> Self:
+        if self.min is None and self.max is None:
+            raise problem("a range needs `min`, `max` or both", "add a bound from 0 to 1", code="UAC-VAL-007")
+        if self.min is not None and self.max is not None and self.min >= self.max:
+            raise problem("`min` must be below `max`", "swap them, or remove one", "min", code="UAC-VAL-007")
+        return self
+
+
+class MeterGated(MeterRange):
+    """A use can begin only while the meter is within these bounds, inclusive."""
+
+    strict_keys: ClassVar[bool] = True
+
+    type: Literal["meter_gated"]
+
+
+class MultiTick(Section):
+    """What may interrupt a use of several ticks."""
+
+    type: Literal["multi_tick"]
+    early_exit_allowed: bool = True
+    """If false, a use that has begun takes every step until it ends, or cannot go on."""
+    resumable: bool = True
+    """If false, any step without a tick loses the progress."""
+
+
+class Cooldown(Section):
+    """After a use ends, the affordance rests."""
+
+    type: Literal["cooldown"]
+    cooldown_ticks: Count
+    """Steps on which it cannot be used."""
+    scope: Literal["agent", "global", "place"] = "agent"
+    """`place` rests only the copy that was used. The other two rest every copy."""
+
+
+class SkillScaling(Section):
+    """Effects are multiplied by `base_multiplier + (max_multiplier − base_multiplier) × skill`."""
+
+    type: Literal["skill_scaling"]
+    skill: MeterName
+    base_multiplier: NonNegative = 1.0
+    max_multiplier: NonNegative = 2.0
+
+    @model_validator(mode="after")
+    def _grows(self) -> Self:
+        if self.base_multiplier > self.max_multiplier:
+            raise problem("base_multiplier is above max_multiplier", "raise max_multiplier", "base_multiplier")
+        return self
+
+
+class Probabilistic(Section):
+    """A use ends with `on_completion` by chance, and otherwise with `on_failure`."""
+
+    type: Literal["probabilistic"]
+    success_probability: Fraction
+
+
+class Prerequisite(Section):
+    """Other affordances must have been completed in this episode."""
+
+    type: Literal["prerequisite"]
+    required_affordances: Annotated[list[AffordanceName], Field(min_length=1)]
+
+
+Capability = Annotated[
+    MultiTick | Cooldown | MeterGated | SkillScaling | Probabilistic | Prerequisite, Field(discriminator="type")
+]
+_Kind = TypeVar("_Kind")
+
+
+class Mode(LenientSection):
+    """Extra effects of a use that is completed during certain hours."""
+
+    hours: Hours | None = None
+    """From and until, read like `operating_hours`. By default, always."""
+    effects: dict[MeterName, Number] = {}
+
+
+class Affordance(Section):
+    """Something that the agent can use by standing on it and choosing INTERACT."""
+
+    retired_keys: ClassVar[dict[str, str]] = {
+        "effects": "move these to effect_pipeline.on_start",
+        "effects_per_tick": "move these to effect_pipeline.per_tick",
+        "completion_bonus": "move these to effect_pipeline.on_completion",
+    }
+
+    name: Name
+    id: Annotated[Name | None, Cosmetic] = None
+    """A second name by which the pack may refer to it."""
+    icon: Annotated[Name | None, Cosmetic] = None
+    """A Material Design icon name, or an emoji. By default, guessed from the name."""
+    color: Annotated[Color | None, Cosmetic] = None
+    """As `"#rrggbb"`. By default, the colour of the meter that it raises most."""
+    position: Point | None = None
+    """Where it stands, one coordinate per axis. By default, anywhere, drawn anew for each episode."""
+    positions: list[Point] = Field(default=[], max_length=limits.PLACES)
+    """Where each of several copies stands."""
+    copies: Annotated[int, Field(ge=1, le=limits.PLACES)] | None = None
+    """How many there are. Those without a position are placed at random."""
+    interaction_type: Literal["instant", "multi_tick", "dual"] = "dual"
+    """An `instant` use takes one step. The other two take `duration_ticks` steps with the clock on, and give the
+    whole yield in one step with it off."""
+    costs: list[Amount] = []
+    """Paid per use, with the clock off or if the use is `instant`."""
+    costs_per_tick: list[Amount] = []
+    """Paid per tick, with the clock on."""
+    duration_ticks: Count = 1
+    operating_hours: Hours = (0, 24)
+    """Opening and closing hour, with the clock on. `[18, 4]` is open from 18:00 until 04:00."""
+    effect_pipeline: EffectPipeline = EffectPipeline()
+    capabilities: list[Capability] = []
+    availability: list[MeterRange] = []
+    modes: dict[str, Mode] = {}
+    category: Prose = None
+    description: Prose = None
+    teaching_note: Prose = None
+    design_intent: Prose = None
+
+    def all_of(self, kind: type[_Kind]) -> list[_Kind]:
+        return [capability for capability in self.capabilities if isinstance(capability, kind)]
+
+    def capability(self, kind: type[_Kind]) -> _Kind | None:
+        return next(iter(self.all_of(kind)), None)
+
+
+class AffordancesFile(File):
+    """The places that the agent can use."""
+
+    affordances: Annotated[list[Affordance], Field(max_length=limits.AFFORDANCES)]

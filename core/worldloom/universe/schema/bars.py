@@ -1,0 +1,94 @@
+"""bars.yaml: the meters, and when the agent dies."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, model_validator
+
+from worldloom.universe import limits
+from worldloom.universe.schema.base import (
+    Color,
+    Cosmetic,
+    File,
+    Fraction,
+    Index,
+    LenientSection,
+    MeterName,
+    Name,
+    NonNegative,
+    Number,
+    Prose,
+    Section,
+    problem,
+)
+
+
+class Bar(Section):
+    """A meter: a need or a resource, from 0 to 1."""
+
+    name: Name
+    """How everything else refers to the meter. Only a meter named `money` must cover a cost before it is paid."""
+    initial: Fraction = 1.0
+    """Its value when an episode begins."""
+    base_depletion: NonNegative = 0.0
+    """Lost on every step, times the difficulty."""
+    base_move_depletion: NonNegative = 0.0
+    """Lost on each built-in move."""
+    base_interaction_cost: NonNegative = 0.0
+    """Lost on each INTERACT, whether or not it succeeds."""
+    color: Annotated[Color | None, Cosmetic] = None
+    """Its colour everywhere in the studio, as `"#rrggbb"`."""
+    icon: Annotated[Name | None, Cosmetic] = None
+    """A Material Design icon name, or an emoji."""
+    index: Annotated[Index | None, Cosmetic] = None
+    """Its place in the observation, from 0. By default, file order."""
+    tier: Literal["pivotal", "primary", "secondary", "resource"] = "secondary"
+    """The compiler checks that something can keep up with the depletion of a `pivotal` meter."""
+    range: Annotated[tuple[Number, Number], Cosmetic] = (0.0, 1.0)
+    """Always `[0, 1]`."""
+    description: Prose = None
+    key_insight: Prose = None
+    special: Prose = None
+    cascade_pattern: Prose = None
+
+    @model_validator(mode="after")
+    def _runs_from_0_to_1(self) -> Self:
+        if self.range != (0.0, 1.0):
+            raise problem("a meter always runs from 0 to 1", "remove `range`, and scale the amounts instead", "range")
+        return self
+
+
+class TerminalCondition(LenientSection):
+    """The agent dies when this holds at the end of a step."""
+
+    meter: MeterName
+    operator: Literal["<=", ">=", "<", ">", "=="] = "<="
+    value: Number = 0.0
+    label: Annotated[Name | None, Cosmetic] = None
+    """What this death is called, such as `starved`."""
+    description: Prose = None
+
+
+class BarsFile(File):
+    """The meters, and when the agent dies."""
+
+    bars: Annotated[list[Bar], Field(min_length=1, max_length=limits.METERS)]
+    terminal_conditions: list[TerminalCondition] = Field(default=[], max_length=4 * limits.METERS)
+
+    @model_validator(mode="after")
+    def _indices_fit(self) -> Self:
+        taken: dict[int, str] = {}
+        for number, bar in enumerate(self.bars):
+            if bar.index is None:
+                continue
+            hint = f"use each of 0 to {len(self.bars) - 1} once, or remove every `index`"
+            if bar.index >= len(self.bars):
+                raise problem(f"index {bar.index} is past the last meter", hint, "bars", number, "index")
+            if taken.setdefault(bar.index, bar.name) != bar.name:
+                raise problem(f"index {bar.index} is taken by {taken[bar.index]}", hint, "bars", number, "index")
+        return self
+
+    def in_order(self) -> list[Bar]:
+        """Meters with an index stand there, and the others fill the gaps in file order."""
+        placed = {bar.index: bar for bar in self.bars if bar.index is not None}
+        others = (bar for bar in self.bars if placed.get(-1 if bar.index is None else bar.index) is not bar)
+        return [placed.get(index) or next(others) for index in range(len(self.bars))]

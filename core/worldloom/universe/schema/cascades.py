@@ -1,0 +1,74 @@
+"""cascades.yaml: how one meter drains another."""
+
+from typing import Literal, Self
+
+from pydantic import Field, model_validator
+
+from worldloom.universe import limits
+from worldloom.universe.schema.base import (
+    AboveZero,
+    File,
+    LenientSection,
+    MeterName,
+    Name,
+    NonNegative,
+    Positive,
+    Prose,
+    Section,
+    problem,
+)
+
+MODULATIONS = "modulations"
+
+
+class Modulation(LenientSection):
+    """On every step, `target` loses `baseline_depletion × (base_multiplier + range × (1 − source))`."""
+
+    source: MeterName
+    target: MeterName
+    base_multiplier: Positive
+    """The factor while the source is full."""
+    range: Positive
+    """How much the factor grows as the source empties."""
+    baseline_depletion: NonNegative
+    name: Name | None = None
+    type: Literal["depletion_multiplier"] = "depletion_multiplier"
+    description: Prose = None
+    note: Prose = None
+
+
+class Cascade(Section):
+    """While `source` is below `threshold`, `target` loses `strength × (threshold − source) / threshold` a step."""
+
+    source: MeterName
+    target: MeterName
+    threshold: AboveZero
+    strength: Positive
+    """The loss per step when the source is empty."""
+    name: Name | None = None
+    category: Name | None = None
+    """The pass of `execution_order` in which it fires."""
+    source_index: Prose = None
+    target_index: Prose = None
+    description: Prose = None
+    teaching_note: Prose = None
+    why_it_matters: Prose = None
+
+    @model_validator(mode="after")
+    def _joins_two_meters(self) -> Self:
+        if self.source == self.target:
+            raise problem("a cascade joins two different meters", "use base_depletion for a meter's own loss", "target")
+        return self
+
+
+class CascadesFile(File):
+    """How one meter drains another."""
+
+    cascades: list[Cascade] = Field(default=[], max_length=limits.CASCADES)
+    modulations: list[Modulation] = Field(default=[], max_length=limits.CASCADES)
+    math_type: Literal["gradient_penalty", "multiplier"] = "gradient_penalty"
+    """With `multiplier`, a cascade's loss is a share of what the target has left."""
+    execution_order: list[Name] = []
+    """The categories that fire, in order; within one, cascades go by the target's index. Modulations come first
+    unless `modulations` is listed. By default every cascade fires, in file order."""
+    teaching_insights: Prose = None

@@ -1,0 +1,69 @@
+"""cues.yaml: outward signs of the state of the meters."""
+
+from typing import Annotated, ClassVar, Literal
+
+from pydantic import Field
+
+from worldloom.universe.schema.base import Cosmetic, File, Fraction, LenientSection, MeterName, Name, Prose, Section
+
+
+class Condition(LenientSection):
+    """A test of one meter."""
+
+    meter: MeterName
+    operator: Literal["<", "<=", ">", ">=", "==", "!="]
+    threshold: Fraction
+
+
+class Cue(Section):
+    cue_id: Name
+    """Its name among the inputs."""
+    name: Annotated[Name | None, Cosmetic] = None
+    """What is drawn over the agent. By default, the `cue_id`."""
+    category: Prose = None
+    visibility: Prose = None
+    description: Prose = None
+    teaching_note: Prose = None
+    strategic_value: Prose = None
+
+
+class SimpleCue(Cue):
+    """A sign that shows while one condition holds."""
+
+    condition: Condition
+
+
+class CompoundCue(Cue):
+    """A sign that shows while all, or any, of several conditions hold."""
+
+    conditions: Annotated[list[Condition], Field(min_length=1, max_length=100)]
+    logic: Literal["all_of", "any_of"] = "all_of"
+
+
+class VisualCue(LenientSection):
+    """A label that is drawn while the meter is in a range. A meter's ranges must tile 0 to 1."""
+
+    range: tuple[Fraction, Fraction]
+    label: Name
+    icon: Prose = None
+    observable_effects: Prose = None
+
+
+class CuesFile(File):
+    """Outward signs of the state of the meters. They are drawn over the agent, and the field `cues` observes them."""
+
+    strict_keys: ClassVar[bool] = True
+
+    simple_cues: list[SimpleCue] = Field(default=[], max_length=1000)
+    compound_cues: list[CompoundCue] = Field(default=[], max_length=1000)
+    visual_cues: dict[MeterName, Annotated[list[VisualCue], Field(max_length=100)]] = {}
+    derived_cues: Prose = None
+    behavioral_cues: Prose = None
+    cue_reliability: Prose = None
+    training_strategy: Prose = None
+    teaching_value: Prose = None
+    game_design_insights: Prose = None
+    implementation_phases: Prose = None
+    future_extensions: Prose = None
+    current_status: Prose = None
+    next_steps: Prose = None

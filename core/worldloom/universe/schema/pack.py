@@ -1,0 +1,48 @@
+"""A town's files, parsed."""
+
+from dataclasses import dataclass
+
+from worldloom.universe.schema.actions import ActionsFile, LabelsFile
+from worldloom.universe.schema.affordances import AffordancesFile
+from worldloom.universe.schema.bars import BarsFile
+from worldloom.universe.schema.base import File
+from worldloom.universe.schema.brain import BrainFile
+from worldloom.universe.schema.cascades import CascadesFile
+from worldloom.universe.schema.cues import CuesFile
+from worldloom.universe.schema.environment import Environment
+from worldloom.universe.schema.reward import Reward, RewardFile
+from worldloom.universe.schema.substrate import SubstrateFile
+from worldloom.universe.schema.training import TrainingFile
+from worldloom.universe.schema.variables import VariablesFile
+
+
+@dataclass(frozen=True)
+class Pack:
+    """Each field is named after its file. An absent file has its defaults."""
+
+    bars: BarsFile
+    affordances: AffordancesFile
+    substrate: SubstrateFile
+    cascades: CascadesFile
+    drive_as_code: RewardFile
+    training: TrainingFile
+    brain: BrainFile
+    variables_reference: VariablesFile
+    cues: CuesFile
+    global_actions: ActionsFile
+    action_labels: LabelsFile
+
+    @property
+    def environment(self) -> Environment:
+        return self.training.environment
+
+    @property
+    def reward(self) -> Reward:
+        return self.drive_as_code.drive_as_code
+
+    @property
+    def clock(self) -> bool:
+        return self.environment.enable_temporal_mechanics
+
+
+SCHEMAS: dict[str, type[File]] = dict(Pack.__annotations__)

@@ -1,0 +1,169 @@
+"""drive_as_code.yaml: the reward."""
+
+from collections.abc import Iterable
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field, model_validator
+
+from worldloom.universe.schema.base import (
+    File,
+    Fraction,
+    MeterName,
+    ModifierName,
+    Name,
+    Number,
+    Prose,
+    Section,
+    VariableName,
+    problem,
+)
+from worldloom.universe.schema.shaping import Shaping
+
+
+def tiling_fault(ranges: Iterable[tuple[float, float]]) -> str | None:
+    """What keeps some ranges from covering 0 to 1 exactly once."""
+    reached = 0.0
+    for low, high in [*sorted(ranges), (1.0, 2.0)]:
+        if high <= low:
+            return f"the range from {low:g} to {high:g} is empty"
+        if abs(low - reached) > 1e-6:
+            fault = "leave a gap" if low > reached else "overlap"
+            return f"the ranges {fault} from {min(low, reached):g} to {max(low, reached):g}"
+        reached = high
+    return None
+
+
+class ModifierRange(Section):
+    """The factor while `min <= value < max`."""
+
+    min: Fraction
+    max: Fraction
+    multiplier: Number
+    name: Prose = None
+
+
+class Modifier(Section):
+    """A factor that depends on one meter or variable. Outside every range, the highest range counts."""
+
+    bar: MeterName | None = None
+    variable: VariableName | None = None
+    ranges: Annotated[list[ModifierRange], Field(min_length=1, max_length=100)]
+    """Together they cover 0 to 1 exactly once."""
+
+    @model_validator(mode="after")
+    def _is_whole(self) -> Self:
+        if (self.bar is None) == (self.variable is None):
+            raise problem("a modifier follows either a `bar` or a `variable`", "give exactly one of them")
+        if fault := tiling_fault((entry.min, entry.max) for entry in self.ranges):
+            raise problem(fault, "begin at 0, end at 1, and start each range where the last one ends", "ranges")
+        return self
+
+
+class BarBonus(Section):
+    """One meter's part in the extrinsic reward."""
+
+    bar: MeterName
+    scale: Number
+    center: Number = 0.0
+    """The neutral value, the threshold or the exponent, by the reward's type."""
+
+
+class VariableBonus(Section):
+    """Adds `weight × variable`."""
+
+    variable: VariableName
+    weight: Number
+
+
+class Extrinsic(Section):
+    """The main reward, paid on every step alive. Fields that the type does not use are ignored."""
+
+    type: Literal[
+        "multiplicative",
+        "constant_base_with_shaped_bonus",
+        "additive_unweighted",
+        "weighted_sum",
+        "polynomial",
+        "threshold_based",
+        "aggregation",
+        "vfs_variable",
+        "hybrid",
+    ] = "constant_base_with_shaped_bonus"
+    base: Number | None = None
+    """The factor of `multiplicative` (1 by default), or the constant part of other types (0 by default)."""
+    base_reward: Number = 1.0
+    """The constant part of `constant_base_with_shaped_bonus`."""
+    bars: list[MeterName] = Field(default=[], max_length=1000)
+    bar_bonuses: list[BarBonus] = Field(default=[], max_length=1000)
+    variable_bonuses: list[VariableBonus] = Field(default=[], max_length=1000)
+    operation: Literal["min", "max", "mean", "product"] = "min"
+    """How `aggregation` combines its `bars`."""
+    apply_modifiers: list[ModifierName] = Field(default=[], max_length=100)
+    """The result is multiplied by the factor of each."""
+    variable: Prose = None
+
+
+class Intrinsic(Section):
+    """A reward for novelty, which the learner adds."""
+
+    strategy: Literal["rnd", "icm", "count_based", "adaptive_rnd", "none"] = "none"
+    base_weight: Fraction = 0.1
+    apply_modifiers: list[ModifierName] = Field(default=[], max_length=100)
+    rnd_config: dict[str, Any] | None = None
+    icm_config: dict[str, Any] | None = None
+    count_config: dict[str, Any] | None = None
+    adaptive_config: dict[str, Any] | None = None
+
+
+class Clip(Section):
+    """Bounds on a step's reward."""
+
+    min: Number | None = None
+    max: Number | None = None
+
+    @model_validator(mode="after")
+    def _in_order(self) -> Self:
+        if self.min is not None and self.max is not None and self.min > self.max:
+            raise problem("`min` is above `max`", "swap them", "min")
+        return self
+
+
+class Composition(Section):
+    """What is done to the sum of the terms, before the retirement bonus is added."""
+
+    normalize: bool = False
+    """Pass it through tanh."""
+    clip: Clip | None = None
+    """Then hold it within bounds."""
+    log_components: bool = True
+    """Record each term in a run's metrics."""
+    log_modifiers: bool = True
+    """Record each modifier's factor in a run's metrics."""
+
+
+class Reward(Section):
+    """A step's reward is the extrinsic part plus the shaping terms, or 0 if the agent dies."""
+
+    extrinsic: Extrinsic = Extrinsic()
+    shaping: list[Shaping] = Field(default=[], max_length=1000)
+    intrinsic: Intrinsic = Intrinsic()
+    modifiers: dict[Name, Modifier] = Field(default={}, max_length=1000)
+    composition: Composition = Composition()
+    retirement_bonus: Number = 1.0
+    """Paid on the last step of the lifespan, even to an agent that dies on it."""
+    version: Prose = None
+    description: Prose = None
+
+
+class RewardFile(File):
+    """The reward. By default, 1 for every step alive."""
+
+    drive_as_code: Reward = Reward()
+
+    @model_validator(mode="before")
+    @classmethod
+    def _is_nested(cls, data: Any) -> Any:
+        for key in ("extrinsic", "shaping", "intrinsic", "retirement_bonus"):
+            if isinstance(data, dict) and key in data:
+                raise problem(f"`{key}` belongs under `drive_as_code`", "indent it below a line `drive_as_code:`", key)
+        return data

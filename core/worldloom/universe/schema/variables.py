@@ -1,0 +1,117 @@
+"""variables_reference.yaml: the pack's own variables, and what the agent observes."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BeforeValidator, Field, WithJsonSchema, model_validator
+
+from worldloom.universe import limits
+from worldloom.universe.schema.base import (
+    Boolean,
+    Cosmetic,
+    File,
+    Index,
+    LenientSection,
+    Name,
+    Number,
+    Prose,
+    VariableName,
+    problem,
+)
+
+Roles = Annotated[list[Name], Field(min_length=1)]
+
+
+def _as_numbers(value: Any) -> Any:
+    values = value if isinstance(value, list) else [value]
+    return [float(item.truth) if isinstance(item, Boolean) else item for item in values]
+
+
+Numbers = Annotated[
+    list[Number],
+    BeforeValidator(_as_numbers),
+    WithJsonSchema({"type": ["number", "boolean", "array"], "items": {"type": ["number", "boolean"]}}),
+]
+
+
+class Declaration(LenientSection):
+    """A variable. One with the name of a meter or a standard variable redeclares that, and the world still fills it."""
+
+    id: Name
+    type: Literal["scalar", "bool", "vec2i", "vec3i", "vecNi", "vecNf"] = "scalar"
+    """A write to a `bool` becomes 0 or 1, and one to an integer vector is cut toward zero."""
+    dims: Annotated[int, Field(ge=1, le=limits.OBSERVATION)] | None = None
+    """The length of a `vecNi` or `vecNf`."""
+    default: Numbers = [0.0]
+    """Its starting value. A vector is cut, or padded with zeros, to its length."""
+    lifetime: Literal["tick", "episode"] = "episode"
+    """Whether it returns to its default before every step, or before every episode."""
+    scope: Literal["global", "agent", "agent_private"] = "agent"
+    """An `agent_private` variable is left out of `exposed_observations`. A world has one agent, so the other two
+    both mean one value per world."""
+    readable_by: Roles = ["agent", "engine", "actions"]
+    """`agent` lets it be observed, `engine` lets the reward read it, and `engine` or `actions` an expression."""
+    writable_by: Roles = ["engine", "actions"]
+    """`actions` lets an action write it. A redeclared variable needs `engine`."""
+    description: Prose = None
+
+    @model_validator(mode="after")
+    def _dims_fit(self) -> Self:
+        if self.dims is None and self.type in ("vecNi", "vecNf"):
+            raise problem(f"a {self.type} needs `dims`", "give its length", "type")
+        if self.dims is not None and self.type in ("scalar", "bool"):
+            raise problem(f"a {self.type} has no `dims`", "remove it, or make the type vecNf", "dims")
+        return self
+
+    @property
+    def size(self) -> int:
+        return {"vec2i": 2, "vec3i": 3}.get(self.type, self.dims or 1)
+
+
+class Normalization(LenientSection):
+    """`minmax` gives `(v − min) / (max − min)` and `zscore` gives `(v − mean) / std`. Each setting is one number,
+    or one for each part of a vector."""
+
+    kind: Literal["minmax", "zscore"]
+    min: Numbers | None = None
+    max: Numbers | None = None
+    mean: Numbers | None = None
+    std: Numbers | None = None
+
+    @property
+    def keys(self) -> tuple[str, str]:
+        return ("min", "max") if self.kind == "minmax" else ("mean", "std")
+
+    @model_validator(mode="after")
+    def _has_its_numbers(self) -> Self:
+        for key in self.keys:
+            if not getattr(self, key):
+                raise problem(f"{self.kind} needs `{key}`", "add it beside `kind`", "kind")
+        return self
+
+
+class Exposure(LenientSection):
+    """One field of the observation. A bare name is short for `source_variable` alone."""
+
+    source_variable: VariableName
+    """A meter, a standard variable or a declared one."""
+    normalization: Normalization | None = None
+    exposed_to: list[Name] = ["agent"]
+    """The field is left out unless this lists `agent`."""
+    shape: Annotated[list[Index] | None, Cosmetic] = None
+    """If given, it is checked against the variable's size."""
+    id: Prose = None
+    description: Prose = None
+
+
+def _as_exposure(value: Any) -> Any:
+    return {"source_variable": value} if isinstance(value, str) else value
+
+
+class VariablesFile(File):
+    """The pack's own variables, and what the agent observes."""
+
+    variables: list[Declaration] = Field(default=[], max_length=limits.VARIABLE_SLOTS)
+    exposed_observations: list[
+        Annotated[Exposure, BeforeValidator(_as_exposure, json_schema_input_type=Exposure | str)]
+    ] = Field(default=[], max_length=limits.VARIABLE_SLOTS)
+    """The observation, field by field. By default, the standard layout followed by the declared variables."""

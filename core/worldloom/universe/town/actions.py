@@ -1,0 +1,86 @@
+"""A town's list of actions, built-in and custom, with what each is called on screen."""
+
+import math
+from dataclasses import dataclass
+
+from worldloom.universe.schema.actions import CustomAction
+from worldloom.universe.schema.pack import Pack
+from worldloom.universe.schema.substrate import Discretization
+from worldloom.universe.town.geometry import Geometry, Point
+from worldloom.universe.town.rules import NEAREST, NONE, ActionKind
+
+_COMPASS = {"UP": (1, -1), "DOWN": (1, 1), "LEFT": (0, -1), "RIGHT": (0, 1), "UP_Z": (2, -1), "DOWN_Z": (2, 1)}
+_SLOTS = ("LEFT", "RIGHT", "DOWN", "UP", "INTERACT", "WAIT", "UP_Z", "DOWN_Z")
+_PRESETS = {
+    "gaming": "LEFT RIGHT DOWN UP INTERACT WAIT FORWARD BACKWARD",
+    "6dof": "SWAY_LEFT SWAY_RIGHT HEAVE_DOWN HEAVE_UP INTERACT WAIT SURGE_FORWARD SURGE_BACKWARD",
+    "cardinal": "WEST EAST SOUTH NORTH INTERACT WAIT ASCEND DESCEND",
+    "math": "X_NEG X_POS Y_NEG Y_POS INTERACT WAIT Z_POS Z_NEG",
+}
+
+
+@dataclass(frozen=True)
+class Action:
+    name: str
+    kind: ActionKind
+    delta: Point | None = None
+    """In cells, or in multiples of the step length."""
+    target: int = NONE
+    """What an INTERACT uses: an affordance, NEAREST, or NONE for all in reach."""
+    custom: CustomAction | None = None
+
+
+def discretization(pack: Pack) -> Discretization | None:
+    space = pack.substrate.continuous
+    return space.action_discretization if space and len(space.bounds) == 2 else None
+
+
+def list_actions(pack: Pack, geometry: Geometry, deployed: list[int]) -> list[Action]:
+    if pack.environment.interaction == "per_affordance":
+        affordances = pack.affordances.affordances
+        uses = [Action(f"USE_{affordances[index].name}", ActionKind.INTERACT, target=index) for index in deployed]
+    else:
+        target = NEAREST if pack.environment.interaction == "nearest" else NONE
+        uses = [Action("INTERACT", ActionKind.INTERACT, target=target)]
+    customs = [Action(own.name, ActionKind.CUSTOM, own.delta, custom=own) for own in pack.global_actions.custom_actions]
+    fan = discretization(pack)
+    return [*(_fan_moves(fan) if fan else _axis_moves(geometry.axes)), *uses, Action("WAIT", ActionKind.WAIT), *customs]
+
+
+def _axis_moves(axes: int) -> list[Action]:
+    directions = _COMPASS
+    if axes > 3:
+        directions = {
+            f"DIM{axis}_{way}": (axis, sign) for axis in range(axes) for way, sign in (("NEG", -1), ("POS", 1))
+        }
+    return [
+        Action(name, ActionKind.MOVE, tuple(sign * (other == axis) for other in range(axes)))
+        for name, (axis, sign) in directions.items()
+        if axis < axes
+    ]
+
+
+def _fan_moves(fan: Discretization) -> list[Action]:
+    moves = [Action("STOP", ActionKind.WAIT)]
+    for direction in range(fan.num_directions):
+        angle = math.tau * direction / fan.num_directions
+        for magnitude in range(1, fan.num_magnitudes):
+            length = magnitude / (fan.num_magnitudes - 1)
+            delta = (math.cos(angle) * length, math.sin(angle) * length)
+            moves.append(Action(f"MOVE_{direction}_{magnitude}", ActionKind.MOVE, delta))
+    return moves
+
+
+def label_actions(pack: Pack, geometry: Geometry, actions: list[Action]) -> tuple[str, ...]:
+    """Labels follow the actions whatever their index. Custom actions keep their names."""
+    settings = pack.action_labels.action_labels or pack.action_labels
+    custom = settings.custom or {}
+    if geometry.axes > 3:
+        labels = {
+            a.name: custom.get(index, a.name.replace("DIM", "D", a.kind == ActionKind.MOVE))
+            for index, a in enumerate(actions)
+        }
+    else:
+        preset = _PRESETS[settings.preset or "gaming"].split()
+        labels = {name: custom.get(slot, preset[slot]) for slot, name in enumerate(_SLOTS)}
+    return tuple(action.name if action.custom else labels.get(action.name, action.name) for action in actions)

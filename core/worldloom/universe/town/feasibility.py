@@ -1,0 +1,69 @@
+"""Catch, by simple sums, a town whose money or pivotal meters cannot last."""
+
+from collections import defaultdict
+from functools import reduce
+from operator import or_
+
+from worldloom.universe.diagnostics import Severity
+from worldloom.universe.findings import Findings
+from worldloom.universe.schema.actions import CustomAction
+from worldloom.universe.schema.affordances import Affordance
+from worldloom.universe.schema.pack import Pack
+from worldloom.universe.town.symbols import Symbols
+from worldloom.universe.town.uses import MONEY, gains, hour_bits, plan_use
+
+_WAY_OUT = "or set training.allow_unfeasible_universe in training.yaml"
+
+
+def check_feasibility(pack: Pack, symbols: Symbols, findings: Findings) -> None:
+    severity: Severity = "warning" if pack.training.training.allow_unfeasible_universe else "error"
+    deployed = {number: pack.affordances.affordances[number] for number in symbols.deployed}
+    _check_economy(pack, deployed, severity, findings)
+    best = defaultdict[str, float](float)
+    for raised in [*map(gains, deployed.values()), *map(_action_gains, pack.global_actions.custom_actions)]:
+        for meter, amount in raised.items():
+            best[meter] = max(best[meter], amount)
+    for number, bar in enumerate(pack.bars.bars):
+        if bar.tier == "pivotal" and best[bar.name] < bar.base_depletion:
+            message = (
+                f"{bar.name} loses {bar.base_depletion:g} a step, but nothing restores more than {best[bar.name]:g}"
+            )
+            path = ("bars", "bars", number, "base_depletion")
+            findings.add(severity, "UAC-VAL-005", path, message, f"add an affordance that restores it, {_WAY_OUT}")
+
+
+def _action_gains(action: CustomAction) -> dict[str, float]:
+    """A write may fill a meter outright."""
+    net = {
+        str(meter): action.effects.get(meter, 0) - action.costs.get(meter, 0) for meter in action.effects | action.costs
+    }
+    return {meter: amount for meter, amount in net.items() if amount > 0} | {w.variable_id: 1.0 for w in action.writes}
+
+
+def _check_economy(pack: Pack, deployed: dict[int, Affordance], severity: Severity, findings: Findings) -> None:
+    """Compare one use of every deployed affordance, in money alone."""
+    uses = {number: plan_use(affordance, pack.clock) for number, affordance in deployed.items()}
+    charges = {
+        number: use.ticks * sum(cost.amount for cost in use.costs if cost.meter == MONEY and cost.amount > 0)
+        for number, use in uses.items()
+    }
+    earners = {number: amount for number, affordance in deployed.items() if (amount := gains(affordance).get(MONEY))}
+    from_actions = any(MONEY in _action_gains(action) for action in pack.global_actions.custom_actions)
+    outlay, income = sum(charges.values()), sum(earners.values())
+    if outlay and not income and not from_actions:
+        first = next(number for number, charge in charges.items() if charge)
+        message = f"{deployed[first].name} costs money, but nothing that is deployed earns any"
+        path = ("affordances", "affordances", first, "name")
+        findings.add(severity, "UAC-VAL-002", path, message, f"add an affordance that pays, {_WAY_OUT}")
+    if not earners or from_actions:
+        return
+    path = ("affordances", "affordances", next(iter(earners)), "name")
+    if income < outlay:
+        message = f"using each affordance once costs {outlay:.3g} in money and earns only {income:.3g}"
+        findings.warn(
+            "UAC-VAL-002", path, message, "the agent will have to work often; raise the pay if that is not meant"
+        )
+    hours = reduce(or_, (hour_bits(deployed[number].operating_hours) for number in earners)).bit_count()
+    if pack.clock and hours < 12:
+        message = f"money can be earned for only {hours} hours a day"
+        findings.warn("UAC-VAL-002", path, message, "widen operating_hours if that is not meant")

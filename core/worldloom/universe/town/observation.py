@@ -1,0 +1,147 @@
+"""Stage 5: lay out the observation, both for readers and as the kernel's instructions for filling it."""
+
+from collections import Counter
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from worldloom.universe import limits
+from worldloom.universe.findings import Findings, Path
+from worldloom.universe.schema.pack import Pack
+from worldloom.universe.schema.variables import Exposure
+from worldloom.universe.town.rules import FIELD, SCALING, Filling, Table, table
+from worldloom.universe.town.symbols import Symbols
+from worldloom.universe.town.variables import Variable
+from worldloom.universe.universe import ObservationField, ObservationLayout
+
+_EXPOSED = ("variables_reference", "exposed_observations")
+_EPSILON = np.float32(1e-8)
+
+Floats = NDArray[np.float32]
+
+
+@dataclass(frozen=True)
+class Observed:
+    variable: Variable
+    scaling: tuple[Floats, Floats] | None = None
+    """What is subtracted from each value, and what it is then divided by."""
+
+
+def choose_observed(pack: Pack, symbols: Symbols, findings: Findings) -> list[Observed]:
+    exposures = pack.variables_reference.exposed_observations
+    variables = [symbols.variables[entry.source_variable] for entry in exposures] or symbols.default_observation
+    if (size := sum(variable.size for variable in variables)) > limits.OBSERVATION:
+        path: Path = _EXPOSED if exposures else ("training", "environment", "vision_range")
+        message = f"the observation has {size:,} values, and the limit is {limits.OBSERVATION:,}"
+        findings.error("UAC-VAL-006", path, message, "shorten vision_range, or observe fewer fields")
+        return []
+    if not exposures:
+        for number, declaration in enumerate(pack.variables_reference.variables):
+            if declaration.type in ("scalar", "vecNf"):
+                _check_default(
+                    symbols.variables[declaration.id], ("variables_reference", "variables", number), findings
+                )
+        return [Observed(variable) for variable in variables]
+    chosen = [_expose(entry, symbols, (*_EXPOSED, number), findings) for number, entry in enumerate(exposures)]
+    observed = [entry for entry in chosen if entry and entry.variable.size]
+    if not observed:
+        findings.error("BAD_VARIABLE", _EXPOSED, "the agent observes nothing", "expose at least one field to `agent`")
+    return observed
+
+
+def _is_private(variable: Variable) -> bool:
+    return variable.declaration is not None and variable.declaration.scope == "agent_private"
+
+
+def _check_readable(variable: Variable, path: Path, findings: Findings) -> None:
+    if not variable.allows("readable_by", "agent"):
+        hint = "add `agent` to its readable_by, or list exposed_observations without it"
+        findings.error("ACCESS", path, f"{variable.name} is observed, but is not readable by the agent", hint)
+
+
+def _check_default(variable: Variable, path: Path, findings: Findings) -> None:
+    _check_readable(variable, (*path, "readable_by"), findings)
+    if _is_private(variable):
+        message = f"{variable.name} is private, but the default observation holds every declared variable"
+        findings.warn("ACCESS", (*path, "scope"), message, "list exposed_observations to hide it")
+
+
+def _expose(entry: Exposure, symbols: Symbols, path: Path, findings: Findings) -> Observed | None:
+    variable, at = symbols.variables[entry.source_variable], (*path, "source_variable")
+    if "agent" not in entry.exposed_to:
+        return None
+    if _is_private(variable):
+        findings.warn(
+            "ACCESS", at, f"{variable.name} is private, so it is left out", "make its scope `agent` to show it"
+        )
+        return None
+    _check_readable(variable, at, findings)
+    if entry.shape is not None and np.prod(entry.shape, dtype=float) != variable.size:
+        message = f"{variable.name} has {variable.size} values, which does not fit this shape"
+        findings.error("BAD_VARIABLE", (*path, "shape"), message, "correct `shape`, or remove it")
+    if entry.normalization is None:
+        return Observed(variable)
+    path, (first, second) = (*path, "normalization"), entry.normalization.keys
+    numbers = {key: np.array(getattr(entry.normalization, key), np.float32) for key in (first, second)}
+    for key, values in numbers.items():
+        if len(values) not in (1, variable.size):
+            message = f"{key} has {len(values)} numbers, but {variable.name} has {variable.size}"
+            findings.error("BAD_VARIABLE", (*path, key), message, "give one number, or one for each")
+            return Observed(variable)
+    shift, spread = (np.broadcast_to(values, variable.size) for values in numbers.values())
+    spread = spread - shift if entry.normalization.kind == "minmax" else spread
+    if (spread <= 0).any():
+        message = "max must be above min" if entry.normalization.kind == "minmax" else "std must be above 0"
+        findings.error("BAD_VARIABLE", (*path, second), message, "the values are divided by their spread")
+    return Observed(variable, (shift, spread + _EPSILON))
+
+
+def lay_out(observed: list[Observed], written: set[str]) -> ObservationLayout:
+    """`written` names the variables that some action writes; the pack's other variables are constants."""
+    fields, names, columns, offset = [], [], [], 0
+    repeats: Counter[str] = Counter()
+    for entry in observed:
+        variable = entry.variable
+        repeats[variable.name] += 1
+        suffix = f" ({repeats[variable.name]})" if repeats[variable.name] > 1 else ""
+        fields.append(ObservationField(variable.name + suffix, offset, variable.size, variable.group, variable.image))
+        names += [name + suffix for name in variable.input_names()]
+        low, high = (
+            np.broadcast_to(np.asarray(bound, np.float32), variable.size) for bound in (variable.low, variable.high)
+        )
+        if entry.scaling:
+            low, high = ((bound - entry.scaling[0]) / entry.scaling[1] for bound in (low, high))
+        varies = variable.varies if variable.group != "custom" else variable.name in written
+        columns.append((low, high, np.broadcast_to(varies, variable.size)))
+        offset += variable.size
+    low, high, varying = (np.concatenate(column) for column in zip(*columns, strict=True))
+    for array in (low, high, varying):
+        array.setflags(write=False)
+    return ObservationLayout(tuple(fields), tuple(names), low, high, varying)
+
+
+def observation_tables(observed: list[Observed]) -> tuple[Table, Table]:
+    """The kernel's `fields` and `scalings`. Neighbouring slots are copied in one go."""
+    fields: list[dict[str, Any]] = []
+    scalings, offset = [], 0
+    for entry in observed:
+        variable, last = entry.variable, fields[-1] if fields else {}
+        if variable.filling == Filling.SENSOR:
+            fields += [
+                {"filling": Filling.SENSOR, "offset": offset + index, "size": 1, "source": sensor, "argument": argument}
+                for index, (sensor, argument) in enumerate(variable.sensors)
+            ]
+        elif (
+            variable.filling == last.get("filling") == Filling.SLOTS and variable.slot == last["source"] + last["size"]
+        ):
+            last["size"] += variable.size
+        else:
+            fields.append(
+                {"filling": variable.filling, "offset": offset, "size": variable.size, "source": variable.slot}
+            )
+        for index, (shift, divisor) in enumerate(zip(*entry.scaling or ((), ()), strict=True)):
+            scalings.append({"offset": offset + index, "shift": shift, "divisor": divisor})
+        offset += variable.size
+    return table(FIELD, fields), table(SCALING, scalings)

@@ -1,0 +1,107 @@
+"""Assemble formulas into instructions for the kernel's small register machine.
+
+Arithmetic on a `Value` emits the instruction that computes it, so a formula is written as ordinary Python.
+"""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from worldloom.universe.town.rules import INSTRUCTION, Filling, Op, Sensor, Table, table
+from worldloom.universe.town.variables import Variable
+
+
+@dataclass(frozen=True, eq=False)
+class Value:
+    program: "Program"
+    operand: int
+
+    def __add__(self, other: "Operand") -> "Value":
+        return self.program.apply(Op.ADD, self, other)
+
+    def __sub__(self, other: "Operand") -> "Value":
+        return self.program.apply(Op.SUBTRACT, self, other)
+
+    def __mul__(self, other: "Operand") -> "Value":
+        return self.program.apply(Op.MULTIPLY, self, other)
+
+    def __truediv__(self, other: "Operand") -> "Value":
+        return self.program.apply(Op.DIVIDE, self, other)
+
+    def __pow__(self, other: "Operand") -> "Value":
+        return self.program.apply(Op.POWER, self, other)
+
+    def __lt__(self, other: "Operand") -> "Value":
+        return self.program.apply(Op.LESS, self, other)
+
+    def __le__(self, other: "Operand") -> "Value":
+        return self.program.apply(Op.AT_MOST, self, other)
+
+    def __gt__(self, other: "Operand") -> "Value":
+        return self.program.apply(Op.LESS, other, self)
+
+    def __ge__(self, other: "Operand") -> "Value":
+        return self.program.apply(Op.AT_MOST, other, self)
+
+    def equals(self, other: "Operand") -> "Value":
+        return self.program.apply(Op.EQUAL, self, other)
+
+    def min(self, other: "Operand") -> "Value":
+        return self.program.apply(Op.MIN, self, other)
+
+    def max(self, other: "Operand") -> "Value":
+        return self.program.apply(Op.MAX, self, other)
+
+    def select(self, if_true: "Operand", if_false: "Operand") -> "Value":
+        return self.program.apply(Op.SELECT, self, if_true, if_false)
+
+
+Operand = Value | float
+
+
+class Program:
+    def __init__(self, first_free_slot: int) -> None:
+        self.slots = first_free_slot
+        """How many a world needs for everything assembled so far."""
+        self._scratch = self._next = first_free_slot
+        self._instructions: list[dict[str, Any]] = []
+        self._constants: dict[float, int] = {}
+
+    def __len__(self) -> int:
+        return len(self._instructions)
+
+    def value(self, operand: Operand) -> Value:
+        if isinstance(operand, Value):
+            return operand
+        return Value(self, -1 - self._constants.setdefault(operand, len(self._constants)))
+
+    def slot(self, slot: int) -> Value:
+        return Value(self, slot)
+
+    def read(self, variable: Variable, index: int = 0) -> Value:
+        if variable.filling == Filling.SENSOR:
+            return self.sense(*variable.sensors[index])
+        return self.slot(variable.slot + index)
+
+    def sense(self, sensor: Sensor, argument: int = 0) -> Value:
+        return self._emit(Op.SENSE, sensor, argument)
+
+    def apply(self, op: Op, *operands: Operand) -> Value:
+        return self._emit(op, *(self.value(operand).operand for operand in operands))
+
+    def store(self, slot: int, value: Operand) -> Value:
+        """End a formula. Its intermediate values are gone afterwards; what is stored is always finite."""
+        self._instructions.append({"op": Op.STORE, "out": slot, "a": self.value(value).operand})
+        self._next = self._scratch
+        return self.slot(slot)
+
+    def tables(self) -> tuple[Table, Table]:
+        """The instructions and the constants."""
+        return table(INSTRUCTION, self._instructions), np.array(list(self._constants), np.float32)
+
+    def _emit(self, op: Op, a: int, b: int = 0, c: int = 0) -> Value:
+        self._instructions.append({"op": op, "out": self._next, "a": a, "b": b, "c": c})
+        self._next += 1
+        self.slots = max(self.slots, self._next)
+        return Value(self, self._next - 1)

@@ -1,0 +1,106 @@
+"""Stage 3: check that every name refers to something declared, and that its user has the right to read it.
+
+Every unknown name becomes a diagnostic, so one pass reports them all. Later stages look names up without fear.
+"""
+
+from collections.abc import Collection
+
+from worldloom.universe.diagnostics import suggest
+from worldloom.universe.findings import Findings, Path
+from worldloom.universe.references import references
+from worldloom.universe.schema.base import Reference
+from worldloom.universe.schema.pack import Pack
+from worldloom.universe.town.expressions import ExpressionError, assemble_write
+from worldloom.universe.town.program import Program
+from worldloom.universe.town.symbols import Symbols
+from worldloom.universe.town.variables import Variable
+
+_HOMES = {
+    "meter": "Meters are declared in bars.yaml.",
+    "affordance": "Affordances are declared in affordances.yaml.",
+    "modifier": "Modifiers are declared under `modifiers`.",
+    "variable": "Variables are meters, standard ones, or declared in variables_reference.yaml.",
+    "action": "`worldloom inspect` lists the actions.",
+}
+_CODES = {
+    "visual_cues": "UAC-VAL-009",
+    "cues": "UAC-VAL-005",
+    "required_affordances": "UAC-VAL-010",
+    "skill": "UAC-VAL-012",
+    "cascades": "UAC-RES-001",
+    "affordances": "UAC-RES-002",
+    "enabled_affordances": "UAC-RES-004",
+    "enabled_actions": "UAC-ACT-001",
+    "reads": "UAC-RES-005",
+    "global_actions": "UAC-ACT-002",
+    "apply_modifiers": "DAC-REF-016",
+    "variable_bonuses": "DAC-REF-005",
+    "bar_bonuses": "DAC-REF-004",
+    "extrinsic": "DAC-REF-003",
+}
+"""The code of an unknown name, by the first of these keys that lies on its path."""
+_SHAPING = (
+    *("approach_reward", "completion_bonus", "streak_bonus", "timing_bonus", "efficiency_bonus", "crisis_avoidance"),
+    *("economic_efficiency", "balance_bonus", "state_achievement", "vfs_variable"),
+)
+"""In the order of their codes, from DAC-REF-006."""
+
+
+def resolve(pack: Pack, symbols: Symbols, findings: Findings) -> None:
+    declared: dict[str, Collection[str]] = {
+        "meter": symbols.meters,
+        "affordance": symbols.affordances,
+        "modifier": pack.reward.modifiers,
+        "variable": symbols.variables,
+        "action": {action.name for action in symbols.actions},
+    }
+    for name, path in references(pack):
+        if findings.is_full():
+            break
+        if name not in declared[name.kind]:
+            hint = suggest(name, declared[name.kind], _HOMES[name.kind])
+            message = f'{_subject(pack, path)} names "{name}", but no {name.kind} has that name'
+            findings.error(_code(pack, name, path), path, message, hint)
+        elif name.kind == "variable" and path[0] == "drive_as_code":
+            _check_reward_variable(symbols.variables[name], path, findings)
+    _check_writes(pack, symbols, findings)
+    findings.end_stage()
+
+
+def _subject(pack: Pack, path: Path) -> str:
+    match path:
+        case ("affordances", _, int(number), *_):
+            return pack.affordances.affordances[number].name
+        case ("global_actions", _, int(number), *_):
+            return pack.global_actions.custom_actions[number].name
+        case ("drive_as_code", *_):
+            return "the reward"
+    return f"`{path[2] if path[0] in ('training', 'substrate') else path[1]}`"
+
+
+def _code(pack: Pack, name: Reference, path: Path) -> str:
+    match path:
+        case ("drive_as_code", _, "shaping", int(number), *_):
+            return f"DAC-REF-{6 + _SHAPING.index(pack.reward.shaping[number].type):03}"
+        case ("drive_as_code", _, "modifiers", *_):
+            return "DAC-REF-001" if name.kind == "meter" else "DAC-REF-002"
+    return next((code for key, code in _CODES.items() if key in path), "UAC-RES-006")
+
+
+def _check_reward_variable(variable: Variable, path: Path, findings: Findings) -> None:
+    if variable.size != 1 or not variable.is_readable:
+        message = f"the reward needs one number, but {variable.name} is a vector"
+        findings.error("BAD_VARIABLE", path, message, "name a meter or a scalar variable")
+    elif not variable.allows("readable_by", "engine"):
+        message = f"the reward reads {variable.name}, which is not readable by the engine"
+        findings.error("ACCESS", path, message, "add `engine` to its readable_by")
+
+
+def _check_writes(pack: Pack, symbols: Symbols, findings: Findings) -> None:
+    for number, action in enumerate(pack.global_actions.custom_actions):
+        for index, write in enumerate(action.writes if not findings.is_full() else []):
+            try:
+                assemble_write(Program(symbols.slots), symbols, action, write)
+            except ExpressionError as error:
+                path = ("global_actions", "custom_actions", number, "writes", index, error.key)
+                findings.error(error.code, path, error.message, error.hint)

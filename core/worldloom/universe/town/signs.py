@@ -1,0 +1,53 @@
+"""Cues and death conditions as tests of whether a meter lies in an interval."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from worldloom.universe.schema.cues import CuesFile
+
+Test = tuple[str, float, float, bool]
+"""A meter, the ends of a closed interval, and whether it should lie inside."""
+
+
+@dataclass(frozen=True)
+class Sign:
+    """A cue, which shows when at least `needed` of its tests hold."""
+
+    label: str
+    tests: list[Test]
+    needed: int = 1
+    specificity: int = 1
+    """Of the cues that show, those that say more are drawn first."""
+
+
+def interval(operator: str, value: float) -> tuple[float, float, bool]:
+    """A comparison of 32-bit floats with `value`. Equality has a small tolerance."""
+    value = float(np.float32(value))
+    tolerance = 1e-8 + 1e-5 * abs(value)
+    return {
+        "<=": (-np.inf, value, True),
+        ">": (-np.inf, value, False),
+        ">=": (value, np.inf, True),
+        "<": (value, np.inf, False),
+        "==": (value - tolerance, value + tolerance, True),
+        "!=": (value - tolerance, value + tolerance, False),
+    }[operator]
+
+
+def list_signs(cues: CuesFile) -> list[Sign]:
+    """Simple cues, then compound ones, which together make the field `cues`; then the visual ones."""
+    signs = []
+    for cue in cues.simple_cues:
+        test = cue.condition
+        signs.append(Sign(cue.name or cue.cue_id, [(test.meter, *interval(test.operator, test.threshold))]))
+    for compound in cues.compound_cues:
+        tests = [(str(test.meter), *interval(test.operator, test.threshold)) for test in compound.conditions]
+        needed = len(tests) if compound.logic == "all_of" else 1
+        signs.append(Sign(compound.name or compound.cue_id, tests, needed, specificity=needed))
+    for meter, bands in cues.visual_cues.items():
+        for band in bands:
+            low, high = band.range
+            top = interval("<=" if high > 1 - 1e-6 else "<", high)
+            signs.append(Sign(band.label, [(meter, *interval(">=", low)), (meter, *top)], 2, specificity=0))
+    return signs

@@ -1,0 +1,67 @@
+"""The tables that describe a town's space to the kernel."""
+
+from typing import Any
+
+import numpy as np
+
+from worldloom.universe.town.actions import Action
+from worldloom.universe.town.geometry import Geometry, Point
+from worldloom.universe.town.rules import AXIS, ActionKind, Boundary, Metric, SpaceKind, Table, table
+
+
+def points(rows: list[Point] | tuple[Point, ...], axes: int) -> Table:
+    return np.array(rows, np.float32).reshape(len(rows), axes)
+
+
+def space_rules(geometry: Geometry, actions: list[Action]) -> dict[str, Any]:
+    walls = np.zeros(geometry.sizes[::-1] if geometry.kind == "grid" else 0, bool)
+    if geometry.walls:
+        walls[tuple(np.array(list(geometry.walls)).T[::-1])] = True
+    return {
+        "space": SpaceKind[geometry.kind.upper()].value,
+        "boundary": Boundary[geometry.boundary.upper()].value,
+        "metric": Metric[geometry.metric.upper()].value,
+        "reach": np.float32(geometry.reach),
+        "has_walls": bool(geometry.walls),
+        "raw_offsets": geometry.encoding == "absolute",
+        "axes": _axes(geometry),
+        "walls": walls.ravel(),
+        "floor": np.flatnonzero(~walls).astype(np.int32),
+        "exits": _exits(geometry, walls, actions).ravel(),
+        "starts": points(geometry.starts, geometry.axes),
+        "vectors": _vectors(geometry, actions),
+    }
+
+
+def _axes(geometry: Geometry) -> Table:
+    rows, stride = [], 1
+    for low, high in np.array([geometry.low, geometry.high], np.float32).T:
+        if geometry.has_cells:
+            size = int(high) + 1
+            rows.append({"high": high, "span": max(high, 1), "extent": size, "size": size, "stride": stride})
+            stride = stride * size if geometry.kind == "grid" else 1
+        else:
+            rows.append({"low": low, "high": high, "span": high - low, "extent": high - low})
+    return table(AXIS, rows)
+
+
+def _exits(geometry: Geometry, walls: Table, actions: list[Action]) -> Table:
+    """For each cell, the built-in moves that lead neither into a wall nor against a closed edge."""
+    exits = np.zeros(walls.shape, np.uint8)
+    for bit, action in enumerate(actions if geometry.kind == "grid" else []):
+        if action.kind != ActionKind.MOVE or action.delta is None:
+            continue
+        axis = int(np.flatnonzero(action.delta)[0])
+        ahead = np.arange(geometry.sizes[axis]) + int(action.delta[axis]) + 1
+        margins = [(1, 1) if other == axis else (0, 0) for other in reversed(range(geometry.axes))]
+        beyond: dict[str, Any] = {"wrap": {"mode": "wrap"}, "bounce": {"mode": "reflect"}}
+        padded = np.pad(walls, margins, **beyond.get(geometry.boundary, {"constant_values": True}))
+        exits |= (~padded.take(ahead, axis=geometry.axes - 1 - axis)).astype(np.uint8) << bit
+    return exits
+
+
+def _vectors(geometry: Geometry, actions: list[Action]) -> Table:
+    origin = (0.0,) * geometry.axes
+    moves = points([action.delta or origin for action in actions], geometry.axes) * np.float32(geometry.step_length)
+    jumps = points([(action.custom and action.custom.teleport_to) or origin for action in actions], geometry.axes)
+    return np.stack([np.trunc(moves) if geometry.has_cells else moves, jumps], axis=1)

@@ -1,0 +1,108 @@
+"""Stage 2: list what a pack declares, and refuse a name that is declared twice."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+
+from worldloom.universe import limits
+from worldloom.universe.findings import Findings, Path
+from worldloom.universe.schema.pack import Pack
+from worldloom.universe.town.actions import Action, discretization, list_actions
+from worldloom.universe.town.geometry import Geometry, measure
+from worldloom.universe.town.variables import Variable, own_variable, standard_variables
+
+_ADDED_TO_TOWNLET = {"meters", "cues", "hour", "step", "affordance_offsets", "local_view"}
+"""Standard variables whose names a pack written for Townlet may have taken for its own."""
+
+
+@dataclass(frozen=True)
+class Symbols:
+    geometry: Geometry
+    meters: dict[str, int]
+    affordances: dict[str, int]
+    """By name, and by id."""
+    deployed: list[int]
+    actions: list[Action]
+    variables: dict[str, Variable]
+    default_observation: list[Variable]
+    slots: int
+    """Taken by meters and variables."""
+
+
+def declare(pack: Pack, findings: Findings) -> Symbols:
+    geometry = measure(pack.substrate, findings)
+    _check_sizes(pack, findings)
+    findings.end_stage()
+
+    affordances = pack.affordances.affordances
+    by_name = {a.id: n for n, a in enumerate(affordances) if a.id} | {a.name: n for n, a in enumerate(affordances)}
+    enabled = pack.environment.enabled_affordances or by_name
+    deployed = sorted({by_name[name] for name in enabled if name in by_name})
+    actions = list_actions(pack, geometry, deployed)
+    _check_duplicates(pack, actions, findings)
+    findings.end_stage()
+
+    meters = {bar.name: index for index, bar in enumerate(pack.bars.in_order())}
+    variables, observed, slots = _variables(pack, standard_variables(pack, geometry, deployed), meters, findings)
+    findings.end_stage()
+    return Symbols(geometry, meters, by_name, deployed, actions, variables, observed, slots)
+
+
+def _check_sizes(pack: Pack, findings: Findings) -> None:
+    if (fan := discretization(pack)) and fan.num_directions * (fan.num_magnitudes - 1) > limits.ACTIONS:
+        path = ("substrate", "continuous", "action_discretization")
+        findings.error("UAC-VAL-006", path, f"this makes more than {limits.ACTIONS:,} actions", "use fewer directions")
+
+
+def _check_duplicates(pack: Pack, actions: list[Action], findings: Findings) -> None:
+    def named(items: Iterable[object], key: str, *path: str) -> list[tuple[str | None, Path]]:
+        return [(getattr(item, key), (*path, number, key)) for number, item in enumerate(items)]
+
+    affordances, cues = pack.affordances.affordances, pack.cues
+    kinds = {
+        "meter": named(pack.bars.bars, "name", "bars", "bars"),
+        "affordance": named(affordances, "name", "affordances", "affordances"),
+        "affordance id": named(affordances, "id", "affordances", "affordances"),
+        "cascade": named(pack.cascades.cascades, "name", "cascades", "cascades"),
+        "variable": named(pack.variables_reference.variables, "id", "variables_reference", "variables"),
+        "cue": named(cues.simple_cues, "cue_id", "cues", "simple_cues")
+        + named(cues.compound_cues, "cue_id", "cues", "compound_cues"),
+        "action": [(action.name, ()) for action in actions if not action.custom]
+        + named(pack.global_actions.custom_actions, "name", "global_actions", "custom_actions"),
+    }
+    for kind, entries in kinds.items():
+        seen: dict[str, Path] = {}
+        for name, path in entries:
+            if name is not None and seen.setdefault(name, path) != path and not findings.is_full():
+                first = f"declared on line {findings.line_of(seen[name])}" if seen[name] else "built in"
+                findings.error("DUPLICATE_NAME", path, f'the {kind} "{name}" is already {first}', "rename one of them")
+
+
+def _variables(
+    pack: Pack, standard: list[Variable], meters: dict[str, int], findings: Findings
+) -> tuple[dict[str, Variable], list[Variable], int]:
+    """Variables by name, those of the default observation, and the slots used. A meter hides any namesake."""
+    variables = {variable.name: variable for variable in standard}
+    variables |= {variable.name: variable for variable in standard if variable.is_meter}
+    moved, declared, slots = set(), [], len(meters)
+    for number, declaration in enumerate(pack.variables_reference.variables):
+        path, name = ("variables_reference", "variables", number), declaration.id
+        if name in meters or (name in variables and name not in _ADDED_TO_TOWNLET):
+            variable = variables[name]
+            moved.add(variable)
+            if declaration.size != variable.size:
+                message = f"{name} has {variable.size} values in this universe, but is declared with {declaration.size}"
+                findings.error("BAD_VARIABLE", (*path, "dims"), message, "correct it, or remove the declaration")
+            if "engine" not in declaration.writable_by:
+                message = f"the world fills {name}, but is not allowed to write it"
+                findings.error("ACCESS", (*path, "writable_by"), message, "add `engine` to writable_by")
+        elif slots + declaration.size > len(meters) + limits.VARIABLE_SLOTS:
+            message = f"the variables hold more than {limits.VARIABLE_SLOTS:,} values"
+            findings.error("UAC-VAL-006", (*path, "dims"), message, "that is the most that a pack may have")
+            break
+        else:
+            variable = own_variable(declaration, slots)
+            slots += variable.size
+        variables[name] = replace(variable, declaration=declaration)
+        if declaration.type in ("scalar", "vecNf"):
+            declared.append(variables[name])
+    return variables, [*(v for v in standard if v.by_default and v not in moved), *declared], slots

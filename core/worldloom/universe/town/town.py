@@ -1,0 +1,117 @@
+"""Stage 7: run the stages in order and emit the frozen town."""
+
+import re
+from dataclasses import dataclass
+
+from worldloom.universe.findings import Findings
+from worldloom.universe.meaning import content_hash
+from worldloom.universe.schema.affordances import Affordance
+from worldloom.universe.schema.bars import TerminalCondition
+from worldloom.universe.schema.pack import Pack
+from worldloom.universe.town.actions import label_actions
+from worldloom.universe.town.crosscheck import crosscheck
+from worldloom.universe.town.geometry import Geometry
+from worldloom.universe.town.observation import choose_observed, lay_out
+from worldloom.universe.town.optimise import optimise
+from worldloom.universe.town.placement import place
+from worldloom.universe.town.resolve import resolve
+from worldloom.universe.town.rewards import term_names
+from worldloom.universe.town.rules import Rules
+from worldloom.universe.town.signs import Sign, list_signs
+from worldloom.universe.town.symbols import declare
+from worldloom.universe.town.uses import gains
+from worldloom.universe.universe import Ending, Universe
+
+_PALETTE = ("#f2c744", "#5cc8e8", "#f28c48", "#3ecf9a", "#b48cf2", "#7fa6ff", "#f06e9c", "#a8d45c")
+_NEUTRAL = "#8b97ab"
+
+
+@dataclass(frozen=True)
+class Look:
+    """How a meter or an affordance is shown."""
+
+    name: str
+    color: str
+    icon: str | None
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Town(Universe):
+    pack: Pack
+    geometry: Geometry
+    meters: tuple[Look, ...]
+    affordances: tuple[Look, ...]
+    """Deployed or not."""
+    signs: tuple[Sign, ...]
+    rules: Rules
+
+    @property
+    def deployed(self) -> dict[str, int]:
+        """The affordances that are placed in the world, and their indices."""
+        channels = self.rules.affordances["channel"]
+        return {look.name: index for index, look in enumerate(self.affordances) if channels[index] >= 0}
+
+    def contents(self) -> dict[str, list[str]]:
+        return {"meters": [meter.name for meter in self.meters], "affordances": list(self.deployed)}
+
+
+def compile_town(pack: Pack, findings: Findings) -> Town:
+    symbols = declare(pack, findings)
+    resolve(pack, symbols, findings)
+
+    crosscheck(pack, symbols, findings)
+    placements = place(pack, symbols, findings)
+    observed = choose_observed(pack, symbols, findings)
+    findings.end_stage()
+
+    meters = {
+        bar.name: Look(bar.name, bar.color or _PALETTE[index % len(_PALETTE)], bar.icon)
+        for index, bar in enumerate(pack.bars.in_order())
+    }
+    deaths = [Ending(_death_label(test), meters[test.meter].color) for test in pack.bars.terminal_conditions]
+    endings = {ending.label: ending for ending in [Ending("lived to the end"), *deaths]}
+    ending_numbers = {label: number for number, label in enumerate(endings)}
+    writes = [write.variable_id for action in pack.global_actions.custom_actions for write in action.writes]
+    signs, affordances = list_signs(pack.cues), pack.affordances.affordances
+    return Town(
+        source=findings.source,
+        hash=content_hash(pack, {name: affordances[number].name for name, number in symbols.affordances.items()}),
+        warnings=findings.diagnostics,
+        observation=lay_out(observed, {*writes, *(re.sub(r"\[\d+]$", "", name) for name in writes)}),
+        action_names=tuple(action.name for action in symbols.actions),
+        action_labels=label_actions(pack, symbols.geometry, symbols.actions),
+        lifespan=pack.training.curriculum.max_steps_per_episode,
+        endings=tuple(endings.values()),
+        reward_terms=term_names(pack.reward),
+        log_reward_terms=pack.reward.composition.log_components,
+        training=pack.training,
+        brain=pack.brain,
+        summary=" · ".join(
+            [symbols.geometry.describe(), _count(len(meters), "meter"), _count(len(symbols.deployed), "affordance")]
+        ),
+        pack=pack,
+        geometry=symbols.geometry,
+        meters=tuple(meters.values()),
+        affordances=tuple(Look(a.name, a.color or _color_of_gain(a, meters), a.icon) for a in affordances),
+        signs=tuple(signs),
+        rules=optimise(pack, symbols, placements, observed, signs, [ending_numbers[death.label] for death in deaths]),
+    )
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number} {noun}{'' if number == 1 else 's'}"
+
+
+def _death_label(condition: TerminalCondition) -> str:
+    if condition.label:
+        return condition.label
+    if condition.operator in (">", ">="):
+        return f"{condition.meter} too high"
+    if condition.value <= 0:
+        return f"{condition.meter} ran out"
+    return f"{condition.meter} hit {condition.value:g}" if condition.operator == "==" else f"{condition.meter} too low"
+
+
+def _color_of_gain(affordance: Affordance, meters: dict[str, Look]) -> str:
+    raised = gains(affordance)
+    return meters[max(raised, key=raised.__getitem__)].color if raised else _NEUTRAL

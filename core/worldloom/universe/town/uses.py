@@ -1,0 +1,70 @@
+"""What using an affordance really charges and gives, which depends on its type and on the clock."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+
+from worldloom.universe.schema.affordances import Affordance, Amount, Probabilistic, SkillScaling
+from worldloom.universe.town.rules import HOURS
+
+MONEY = "money"
+ALL_DAY = (1 << HOURS) - 1
+
+
+@dataclass(frozen=True)
+class Use:
+    ticks: int
+    """Steps that it takes."""
+    costs: list[Amount]
+    """Paid on each of them."""
+    effects: dict[str, list[Amount]]
+    """The lists of the pipeline that can apply."""
+    repeats: int
+    """How many ticks' worth of `per_tick` one step gives."""
+
+    @property
+    def price(self) -> float:
+        """The money that must be in hand for a step."""
+        return next((cost.amount for cost in self.costs if cost.meter == MONEY), 0.0)
+
+
+def plan_use(affordance: Affordance, clock: bool) -> Use:
+    pipeline, instant = affordance.effect_pipeline, affordance.interaction_type == "instant"
+    by_chance = affordance.capability(Probabilistic) is not None
+    ticks = affordance.duration_ticks if clock and not instant else 1
+    whole = clock or not (instant or pipeline.on_start)
+    applies = {
+        "on_start": True,
+        "per_tick": whole,
+        "on_completion": whole or by_chance,
+        "on_failure": by_chance,
+        "on_early_exit": ticks > 1,
+    }
+    per_use = not clock or (instant and bool(affordance.costs))
+    return Use(
+        ticks=ticks,
+        costs=affordance.costs if per_use else affordance.costs_per_tick,
+        effects={key: getattr(pipeline, key) for key, applied in applies.items() if applied},
+        repeats=1 if clock else affordance.duration_ticks,
+    )
+
+
+def hour_bits(hours: tuple[int, int]) -> int:
+    """Bit h is set for each hour from the first up to, but not including, the second."""
+    first, end = hours
+    return sum(1 << (first + hour) % HOURS for hour in range((end - first) % HOURS or HOURS))
+
+
+def gains(affordance: Affordance) -> dict[str, float]:
+    """The most that one use could add to each meter that it raises, whatever the clock."""
+    entries = [(cost.meter, -cost.amount) for cost in affordance.costs + affordance.costs_per_tick]
+    entries += [effect for mode in affordance.modes.values() for effect in mode.effects.items()]
+    for key, amounts in vars(affordance.effect_pipeline).items():
+        times = affordance.duration_ticks if key == "per_tick" else 1
+        entries += [(entry.meter, entry.amount * times) for entry in amounts]
+    skill = affordance.capability(SkillScaling)
+    most = max(1.0, skill.max_multiplier) if skill else 1.0
+    totals = defaultdict[str, float](float)
+    for meter, amount in entries:
+        if amount > 0:
+            totals[meter] += amount * most
+    return dict(totals)

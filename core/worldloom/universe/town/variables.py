@@ -1,0 +1,168 @@
+"""Everything that can be observed or read in a formula: meters, the standard variables and the pack's own."""
+
+import itertools
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from worldloom.universe.schema.pack import Pack
+from worldloom.universe.schema.variables import Declaration
+from worldloom.universe.town.geometry import Geometry
+from worldloom.universe.town.rules import Filling, Sensor
+from worldloom.universe.universe import Group
+
+LARGEST = 1e30
+"""No formula stores a number further from zero, so that it stays finite even when it is normalised."""
+
+
+@dataclass(frozen=True, eq=False)
+class Variable:
+    name: str
+    group: Group
+    filling: Filling
+    labels: tuple[Sequence[str], ...] = ()
+    """What the entries along each of its dimensions are called; a scalar has none."""
+    slot: int = 0
+    """With Filling.SLOTS, where its values begin."""
+    sensors: tuple[tuple[Sensor, int], ...] = ()
+    """With Filling.SENSOR, what gives each of its values."""
+    low: ArrayLike = 0.0
+    high: ArrayLike = 1.0
+    varies: ArrayLike = True
+    image: tuple[int, ...] | None = None
+    by_default: bool = True
+    """Whether it is observed when the pack lists no fields."""
+    declaration: Declaration | None = None
+
+    @property
+    def size(self) -> int:
+        return math.prod(map(len, self.labels))
+
+    @property
+    def is_readable(self) -> bool:
+        """Whether a formula can read it. Maps and views are drawn only for the observation."""
+        return self.filling in (Filling.SLOTS, Filling.SENSOR)
+
+    @property
+    def is_meter(self) -> bool:
+        return self.group == "bars" and not self.labels
+
+    def defaults(self) -> list[float]:
+        """The starting values of one of the pack's own variables."""
+        assert self.declaration is not None
+        values = (self.declaration.default + [0.0] * self.size)[: self.size]
+        if self.declaration.type == "bool":
+            return [float(value != 0) for value in values]
+        return [float(int(value)) for value in values] if self.declaration.type.endswith("i") else values
+
+    def input_names(self) -> Iterator[str]:
+        if not self.labels:
+            return iter([self.name])
+        return (f"{self.name}[{','.join(parts)}]" for parts in itertools.product(*self.labels))
+
+    def allows(self, right: str, *roles: str) -> bool:
+        """Whether any of the roles is in its `readable_by` or `writable_by`. What is not declared is open to all."""
+        return self.declaration is None or any(role in getattr(self.declaration, right) for role in roles)
+
+
+def standard_variables(pack: Pack, geometry: Geometry, deployed: list[int]) -> list[Variable]:
+    """In the order of the default observation."""
+    meters = [bar.name for bar in pack.bars.in_order()]
+    names = [affordance.name for affordance in pack.affordances.affordances]
+    present = np.append(np.isin(np.arange(len(names)), deployed), True)
+    partial, clock = pack.environment.partial_observability, pack.clock
+    longest = max((affordance.duration_ticks for affordance in pack.affordances.affordances), default=1)
+    cues = [cue.cue_id for cue in (*pack.cues.simple_cues, *pack.cues.compound_cues)]
+    return [
+        *_maps(pack, geometry, [names[index] for index in deployed]),
+        *_motion(geometry),
+        *(Variable(name, "bars", Filling.SLOTS, slot=slot) for slot, name in enumerate(meters)),
+        _blank_if(
+            partial,
+            Variable("affordance_at_position", "affordance", Filling.UNDERFOOT, ([*names, "none"],), varies=present),
+        ),
+        _sensed("time_sin", "temporal", Sensor.TIME_SIN, low=-1.0, varies=clock),
+        _sensed("time_cos", "temporal", Sensor.TIME_COS, low=-1.0, varies=clock),
+        _sensed("interaction_progress", "temporal", Sensor.PROGRESS, high=max(1.0, longest / 10), varies=clock),
+        _sensed("lifetime_progress", "temporal", Sensor.LIFETIME),
+        Variable("meters", "bars", Filling.SLOTS, (meters,), by_default=False),
+        Variable("cues", "bars", Filling.CUES, (cues,), by_default=False),
+        replace(_sensed("hour", "temporal", Sensor.HOUR, high=23.0, varies=clock), by_default=False),
+        replace(_sensed("step", "temporal", Sensor.STEP, high=LARGEST), by_default=False),
+    ]
+
+
+def own_variable(declaration: Declaration, slot: int) -> Variable:
+    scalar = declaration.type in ("scalar", "bool")
+    labels = () if scalar else ([str(index) for index in range(declaration.size)],)
+    low, high = (0.0, 1.0) if declaration.type == "bool" else (-LARGEST, LARGEST)
+    return Variable(declaration.id, "custom", Filling.SLOTS, labels, slot, low=low, high=high)
+
+
+def _sensed(
+    name: str, group: Group, sensor: Sensor, axis: int = 0, low: float = 0.0, high: float = 1.0, varies: bool = True
+) -> Variable:
+    return Variable(name, group, Filling.SENSOR, sensors=((sensor, axis),), low=low, high=high, varies=varies)
+
+
+def _blank_if(blank: bool, variable: Variable) -> Variable:
+    return replace(variable, filling=Filling.ZEROS, varies=False) if blank else variable
+
+
+def _maps(pack: Pack, geometry: Geometry, deployed: list[str]) -> Iterator[Variable]:
+    if geometry.axes:
+        span = np.subtract(geometry.high, geometry.low)
+        bound = np.tile(np.maximum(span, 1.0) * 1.01, len(deployed)) if geometry.encoding == "absolute" else 1.0
+        labels = (deployed, geometry.axis_names)
+        yield Variable(
+            "affordance_offsets", "spatial", Filling.OFFSETS, labels, low=-bound, high=bound, by_default=False
+        )
+    if geometry.kind != "grid":
+        return
+
+    def picture(name: str, filling: Filling, extents: Sequence[range], channels: Sequence[str] = ()) -> Variable:
+        axes = [[f"{axis}{at}" for at in extent] for axis, extent in zip(geometry.axis_names, extents, strict=True)][
+            ::-1
+        ]
+        labels = (channels, *axes) if channels else tuple(axes)
+        return Variable(name, "spatial", filling, labels, image=(len(channels) or 1, *map(len, axes)))
+
+    partial, vision = pack.environment.partial_observability, pack.environment.vision_range
+    radius = vision if partial else {2: 2, 3: 1}[geometry.axes]
+    whole = picture("grid_encoding", Filling.GRID, [range(size) for size in geometry.sizes])
+    yield _blank_if(partial, replace(whole, high=2.0))
+    yield _blank_if(not partial, picture("local_window", Filling.WINDOW, [range(-radius, radius + 1)] * geometry.axes))
+    view = picture("local_view", Filling.VIEW, [range(-vision, vision + 1)] * geometry.axes, [*deployed, "wall"])
+    yield replace(view, by_default=False)
+
+
+def _motion(geometry: Geometry) -> Iterator[Variable]:
+    if not geometry.axes:
+        return
+    axes, names = range(geometry.axes), list(geometry.axis_names)
+    # Bounds are a little wide, so that 32-bit rounding cannot carry a value past them.
+    extents = (np.subtract(geometry.high, geometry.low) + geometry.has_cells) * 1.01
+    position = Variable("position", "spatial", Filling.SENSOR, (names,))
+    relative = tuple((Sensor.RELATIVE_POSITION, axis) for axis in axes)
+    if geometry.encoding == "absolute":
+        sensors = tuple((Sensor.POSITION, axis) for axis in axes)
+        yield replace(position, sensors=sensors, low=geometry.low, high=np.add(geometry.low, extents))
+    elif geometry.encoding == "scaled":
+        yield replace(
+            position,
+            labels=([*names, *(f"size_{name}" for name in names)],),
+            sensors=(*relative, *((Sensor.EXTENT, axis) for axis in axes)),
+            high=np.append(np.ones(geometry.axes), extents),
+            varies=np.repeat([True, False], geometry.axes),
+        )
+    else:
+        yield replace(position, sensors=relative)
+    velocities = [
+        _sensed(f"velocity_{name}", "spatial", Sensor.VELOCITY, axis, -extents[axis], extents[axis])
+        for axis, name in zip(axes, "xyz", strict=False)
+    ]
+    speed = _sensed("velocity_magnitude", "spatial", Sensor.SPEED, high=float(np.linalg.norm(extents)))
+    yield from (replace(variable, by_default=geometry.kind != "gridnd") for variable in (*velocities, speed))

@@ -1,0 +1,150 @@
+"""Universes as Gymnasium environments."""
+
+import math
+from collections.abc import Callable
+from functools import cache
+from importlib.metadata import entry_points
+from typing import Any
+
+import gymnasium
+import numpy as np
+from gymnasium.spaces import Box, Discrete, Space
+from gymnasium.vector import AutoresetMode, VectorEnv
+from gymnasium.vector.utils import batch_space
+from numpy.typing import NDArray
+
+from worldloom.errors import WorldloomError
+from worldloom.universe import PackReference, Universe, load
+from worldloom.worlds import Outcome, Scene, World, open_world
+from worldloom.worlds.protocol import Flags, Floats
+
+Info = dict[str, Any]
+Picture = NDArray[np.uint8]
+
+_METADATA = {"render_modes": ["rgb_array"], "render_fps": 8}
+
+
+def make(pack: PackReference, render_mode: str | None = None) -> "UniverseEnv":
+    """One world of a pack: a folder, the name of a bundled universe, or a run."""
+    return UniverseEnv(pack, render_mode)
+
+
+def make_vec(
+    pack: PackReference, num_envs: int, threads: int = 1, render_mode: str | None = None
+) -> "UniverseVectorEnv":
+    """Many worlds of a pack, stepped together by the compiled kernel."""
+    return UniverseVectorEnv(pack, num_envs, threads, render_mode)
+
+
+class UniverseEnv(gymnasium.Env[Floats, np.int64]):
+    """`reset` takes the options `layout`, `start` and `difficulty`, each for that episode alone."""
+
+    metadata: dict[str, Any] = _METADATA
+
+    def __init__(self, pack: PackReference, render_mode: str | None = None) -> None:
+        self.universe = load(pack)
+        self.action_names = self.universe.action_names
+        self.observation_space, self.action_space = _spaces(self.universe)
+        self.render_mode = _checked(render_mode)
+        self._world = open_world(self.universe)
+
+    def reset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[Floats, Info]:
+        super().reset(seed=seed)
+        _restart(self._world, self.np_random, options)
+        return self._world.observations[0].copy(), _first(_info(self._world))
+
+    def step(self, action: np.int64 | int) -> tuple[Floats, float, bool, bool, Info]:
+        outcome = self._world.step(np.asarray(action).reshape(-1))
+        terminated, truncated = bool(outcome.terminated[0]), bool(outcome.truncated[0])
+        info = _first(_info(self._world, outcome))
+        if terminated or truncated:
+            info["ending"] = self.universe.endings[outcome.endings[0]].label
+        return self._world.observations[0].copy(), float(outcome.rewards[0]), terminated, truncated, info
+
+    def action_masks(self) -> Flags:
+        """The actions allowed now, under the name that maskable learners look for."""
+        return self._world.action_masks[0].copy()
+
+    def render(self) -> Any:
+        return _renderer()(self._world.scene()) if self.render_mode else None
+
+
+class UniverseVectorEnv(VectorEnv[Floats, NDArray[np.int64], NDArray[Any]]):
+    """A world that has ended resets on the next step, which ignores its action and pays nothing."""
+
+    metadata: dict[str, Any] = _METADATA | {"autoreset_mode": AutoresetMode.NEXT_STEP}
+
+    def __init__(
+        self, pack: PackReference, num_envs: int = 1, threads: int = 1, render_mode: str | None = None
+    ) -> None:
+        self.universe = load(pack)
+        self.action_names = self.universe.action_names
+        self.render_mode = _checked(render_mode)
+        self._world = open_world(self.universe, num_envs, threads=threads)
+        self._ended = np.zeros(num_envs, bool)
+        self.num_envs = num_envs
+        self.single_observation_space, self.single_action_space = _spaces(self.universe)
+        self.observation_space = batch_space(self.single_observation_space, num_envs)
+        self.action_space = batch_space(self.single_action_space, num_envs)
+
+    def reset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[Floats, Info]:
+        """`layout` and `start` hold for the first episodes, and `difficulty` until the next call."""
+        super().reset(seed=seed)
+        _restart(self._world, self.np_random, options)
+        self._ended[:] = False
+        return self._world.observations.copy(), _info(self._world)
+
+    def step(self, actions: NDArray[np.int64]) -> tuple[Floats, Floats, Flags, Flags, Info]:
+        world, ended = self._world, self._ended
+        outcome = world.step(np.asarray(actions))
+        if ended.any():
+            world.reset(ended)
+            for array in (outcome.rewards, outcome.reward_terms, outcome.terminated, outcome.truncated):
+                array[ended] = 0
+        self._ended = outcome.terminated | outcome.truncated
+        results = (world.observations, outcome.rewards, outcome.terminated, outcome.truncated)
+        observations, rewards, terminated, truncated = (array.copy() for array in results)
+        return observations, rewards, terminated, truncated, _info(world, outcome)
+
+    def render(self) -> tuple[Picture, ...] | None:  # type: ignore[override]
+        worlds = range(self.num_envs)
+        return tuple(_renderer()(self._world.scene(index)) for index in worlds) if self.render_mode else None
+
+
+def _spaces(universe: Universe) -> tuple[Space[Any], Space[Any]]:
+    return Box(universe.observation.low.copy(), universe.observation.high.copy()), Discrete(len(universe.action_names))
+
+
+def _checked(render_mode: str | None) -> str | None:
+    if render_mode not in (None, "rgb_array"):
+        raise WorldloomError(f'the only render mode is "rgb_array", not "{render_mode}"')
+    return render_mode
+
+
+def _restart(world: World, random: np.random.Generator, options: Info | None) -> None:
+    difficulty = (options or {}).get("difficulty", 1.0)
+    if not isinstance(difficulty, int | float | np.number) or not 0 <= difficulty < math.inf:
+        raise WorldloomError(f"difficulty must be a number, 0 or more, not {difficulty!r}")
+    world.difficulty[:] = difficulty
+    world.seed(int(random.integers(2**63)))
+    world.reset(options=options)
+
+
+def _info(world: World, outcome: Outcome | None = None) -> Info:
+    info = world.describe() | {"action_mask": world.action_masks.copy()}
+    if outcome:
+        info["reward_terms"] = dict(zip(world.universe.reward_terms, outcome.reward_terms.T.copy(), strict=True))
+    return info
+
+
+def _first(info: Any) -> Any:
+    """The first world's part of a batched info."""
+    if isinstance(info, dict):
+        return {key: _first(value) for key, value in info.items()}
+    return info[0].item() if info.ndim == 1 else info[0]
+
+
+@cache
+def _renderer() -> Callable[[Scene], Picture]:
+    """The studio's, found through an entry point so that the core never imports Qt."""
+    return entry_points(group="worldloom.renderers")["qt"].load()

@@ -1,0 +1,110 @@
+"""A batch of towns behind the World protocol."""
+
+import itertools
+import math
+from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from worldloom.errors import WorldloomError
+from worldloom.universe import Universe, limits
+from worldloom.universe.town.rules import Rules, Table
+from worldloom.universe.town.town import Town
+from worldloom.worlds.protocol import Flags, Outcome, State
+from worldloom.worlds.scene import Scene
+from worldloom.worlds.town.batch import STATE, Batch, blueprint
+from worldloom.worlds.town.chance import mix
+from worldloom.worlds.town.kernel import Task, advance
+from worldloom.worlds.town.options import pin
+from worldloom.worlds.town.showing import Narrator
+
+_WORLDS_PER_THREAD = 512
+"""A smaller slice costs more to hand over than to step."""
+
+
+class TownWorld:
+    def __init__(self, town: Town, count: int, *, seed: int = 0, threads: int = 1) -> None:
+        self.universe: Universe = town
+        self._town = town
+        self.count = count
+        self._batch = batch = _allocate(town, count)
+        self.observations, self.action_masks, self.difficulty = batch.observations, batch.masks, batch.difficulty
+        self.difficulty[:] = 1
+        self._outcome = Outcome(batch.rewards, batch.terminated, batch.truncated, batch.endings, batch.terms)
+        self._orders = np.zeros(count, np.int64)
+        self._narrator = Narrator(town, batch)
+        slices = max(1, min(threads, count // _WORLDS_PER_THREAD))
+        self._slices = list(itertools.pairwise(count * part // slices for part in range(slices + 1)))
+        self._pool = ThreadPoolExecutor(max(1, slices - 1), "world")
+        self.seed(seed)
+        self.reset()
+
+    def seed(self, seed: int) -> None:
+        if seed < 0:
+            raise WorldloomError(f"a seed cannot be negative, and this one is {seed}")
+        key = np.random.SeedSequence(seed).generate_state(1, np.uint64)
+        self._batch.agents["key"] = mix(key, np.arange(self.count, dtype=np.uint64))  # type: ignore[arg-type]
+        self._batch.agents["draws"] = 0
+
+    def reset(self, which: Flags | None = None, options: Mapping[str, Any] | None = None) -> None:
+        """`options` may fix the `layout` (a position, or a list of them, by name) and the `start`."""
+        self._orders[:] = True if which is None else which
+        self._advance(Task.RESET, pin(self._town, options) if options else self._town.rules)
+
+    def step(self, actions: NDArray[np.int64]) -> Outcome:
+        choices = len(self._town.action_names)
+        if actions.shape != (self.count,) or actions.dtype.kind not in "iu":
+            raise WorldloomError(
+                f"expected {self.count} whole-number actions, got {actions.dtype}{list(actions.shape)}"
+            )
+        self._orders[:] = actions
+        if self._orders.view(np.uint64).max() >= choices:  # the kernel checks no bounds
+            raise WorldloomError(f"an action must be from 0 to {choices - 1}")
+        self._advance(Task.STEP, self._town.rules)
+        return self._outcome
+
+    def get_state(self) -> State:
+        return {name: array.copy() for name, array in self._state().items()}
+
+    def set_state(self, state: State) -> None:
+        own = self._state()
+        if {name: array.shape for name, array in state.items()} != {name: array.shape for name, array in own.items()}:
+            raise WorldloomError("the saved state belongs to another universe or another number of worlds")
+        for name, array in own.items():
+            array[...] = state[name]
+        self._advance(Task.OBSERVE, self._town.rules)
+
+    def describe(self) -> dict[str, Any]:
+        return self._narrator.describe()
+
+    def scene(self, index: int = 0) -> Scene:
+        return self._narrator.scene(index)
+
+    def _state(self) -> State:
+        """Views of the state, with each field of a record as an array of its own."""
+        views: State = {}
+        for name in STATE:
+            array: Table = getattr(self._batch, name)
+            views |= {f"{name}.{field}": array[field] for field in array.dtype.names or ()} or {name: array}
+        return views
+
+    def _advance(self, task: Task, rules: Rules) -> None:
+        arguments = (task.value, rules, self._batch, self._orders)
+        others = [self._pool.submit(advance, *arguments, *part) for part in self._slices[1:]]
+        advance(*arguments, *self._slices[0])
+        for other in others:
+            other.result()
+
+
+def _allocate(town: Town, count: int) -> Batch:
+    rows = blueprint(town.rules, town.observation.size, len(town.reward_terms))
+    each = sum(math.prod(shape) * dtype.itemsize for shape, dtype in rows.values())
+    if not 1 <= count <= limits.BATCH_BYTES // each:
+        raise WorldloomError(
+            f"cannot make {count:,} worlds of {town.name}: a batch may take {limits.BATCH_BYTES // 2**30} GiB, "
+            f"which is room for 1 to {limits.BATCH_BYTES // each:,} of them"
+        )
+    return Batch(**{name: np.zeros((count, *shape), dtype) for name, (shape, dtype) in rows.items()})

@@ -1,0 +1,70 @@
+"""The `worldloom` command.
+
+Each command imports torch, numba and Qt inside its function, so that `--help` and `validate` start at once.
+"""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from typer.core import TyperGroup
+
+import worldloom
+from worldloom.universe import PackError
+from worldloom.universe.diagnostics import closest
+from worldloom_studio.cli import packs
+from worldloom_studio.cli.console import err, out, print_diagnostics
+
+
+class _Commands(TyperGroup):
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        """With no command, or with a pack in place of one, open the studio."""
+        first = args[0] if args else ""
+        is_command = first in self.commands or (closest(first, self.commands) and not Path(first).exists())
+        return super().parse_args(ctx, args if is_command or first.startswith("-") else ["open", *args])
+
+    def invoke(self, ctx: Any) -> Any:
+        """A problem in the input or the run is a message and exit status 1."""
+        try:
+            return super().invoke(ctx)
+        except PackError as error:
+            print_diagnostics(error.diagnostics)
+        except worldloom.WorldloomError as error:
+            err.print(f"error: {error}", style="red")
+        raise typer.Exit(1)
+
+
+app = typer.Typer(cls=_Commands, add_completion=False, pretty_exceptions_enable=False)
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        out.print(f"worldloom {worldloom.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _worldloom(
+    version: Annotated[bool, typer.Option("--version", callback=_show_version, help="Show the version.")] = False,
+) -> None:
+    """Edit a universe, train agents in it, and watch them learn. With no command, opens the studio."""
+
+
+@app.command("open")
+def open_studio(
+    pack: Annotated[str | None, typer.Argument(help="A folder, a bundled universe or a run.")] = None,
+) -> None:
+    """Open the studio. `worldloom PACK` does the same."""
+    from worldloom_studio.app import run_studio
+
+    raise typer.Exit(run_studio(pack))
+
+
+app.command("new")(packs.new)
+app.command("validate")(packs.validate)
+app.command("compile")(packs.compile_pack)
+app.command("inspect")(packs.inspect)
+
+
+def main() -> None:
+    app(prog_name="worldloom")

@@ -1,0 +1,61 @@
+"""What the commands share: their two streams, their common options, and progress bars.
+
+Markup is off on both streams, so the user's text is printed as it stands.
+"""
+
+import json
+from collections.abc import Iterable
+from typing import Annotated, Any
+
+import typer
+from rich.console import Console
+from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
+from rich.text import Text
+
+from worldloom.universe import Diagnostic, Universe, load
+
+out = Console(markup=False, emoji=False, highlight=False, soft_wrap=True)
+err = Console(markup=False, emoji=False, highlight=False, soft_wrap=True, stderr=True)
+
+PackArgument = Annotated[str, typer.Argument(metavar="PACK", help="A folder, a bundled universe or a run.")]
+JsonOption = Annotated[bool, typer.Option("--json", help="Print one JSON document, and all else on standard error.")]
+SetOption = Annotated[
+    list[str] | None,
+    typer.Option("--set", metavar="FILE.KEY=VALUE", help="Change a value, as in bars.bars.energy.initial=0.5."),
+]
+
+
+def print_json(data: Any) -> None:
+    typer.echo(json.dumps(data, indent=2))
+
+
+def print_diagnostics(diagnostics: Iterable[Diagnostic], console: Console = err) -> None:
+    for diagnostic in diagnostics:
+        report = Text(f"{diagnostic}\n")
+        colour = "red" if diagnostic.severity == "error" else "yellow"
+        report.highlight_regex(r"\A\w+\[[^]]*]|(?m:\^+$)", f"bold {colour}")
+        console.print(report)
+
+
+def load_pack(reference: str, overrides: Iterable[str] | None = None) -> Universe:
+    """Compile a pack and print its warnings."""
+    universe = load(reference, overrides or ())
+    print_diagnostics(universe.warnings)
+    return universe
+
+
+def progress_bar() -> Progress:
+    """On standard error. A task's description is plain text, and so is its optional field `note`."""
+    return Progress(
+        TextColumn("{task.description}", markup=False),
+        BarColumn(bar_width=24),
+        TaskProgressColumn(),
+        TimeElapsedColumn(),
+        _NoteColumn(""),
+        console=err,
+    )
+
+
+class _NoteColumn(TextColumn):
+    def render(self, task: Any) -> Text:
+        return Text(task.fields.get("note", ""))

@@ -1,0 +1,123 @@
+"""The commands that work on a pack's text: new, validate, compile and inspect."""
+
+import time
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from rich.table import Table
+
+from worldloom import WorldloomError
+from worldloom.universe import Universe, check, read_pack
+from worldloom_studio.cli.console import (
+    JsonOption,
+    PackArgument,
+    SetOption,
+    err,
+    load_pack,
+    out,
+    print_diagnostics,
+    print_json,
+)
+
+
+class Format(StrEnum):
+    TABLE = "table"
+    JSON = "json"
+
+
+FormatOption = Annotated[Format, typer.Option("--format", help="How to print it.")]
+
+
+def new(
+    name: Annotated[Path, typer.Argument(help="The folder to create.")],
+    original: Annotated[str, typer.Option("--from", metavar="PACK", help="The pack to start from.")] = "village",
+) -> None:
+    """Start a pack of your own as a copy of another."""
+    source = read_pack(original)
+    try:
+        if name.exists() and (not name.is_dir() or any(name.iterdir())):
+            raise WorldloomError(f"{name} already exists; choose another name")
+        source.write(name)
+    except OSError as error:
+        raise WorldloomError(f"cannot create {name}: {error.strerror}") from None
+    out.print(f"Created {name} from {source.name}. Open it in the studio, or edit its files and validate them.")
+
+
+def validate(pack: PackArgument, as_json: JsonOption = False) -> None:
+    """Report every problem in a pack."""
+    report = check(pack)
+    errors = sum(diagnostic.severity == "error" for diagnostic in report.diagnostics)
+    warnings = len(report.diagnostics) - errors
+    print_diagnostics(report.diagnostics)
+    counts = [
+        f"{count} {noun}{'s' * (count > 1)}" for count, noun in ((errors, "error"), (warnings, "warning")) if count
+    ]
+    verdict = f"{pack} is {'not valid' if errors else 'valid'}" + (f": {' and '.join(counts)}" if counts else "")
+    (err if as_json or errors else out).print(verdict)
+    if as_json:
+        print_json({"valid": not errors, "diagnostics": [diagnostic.as_json() for diagnostic in report.diagnostics]})
+    raise typer.Exit(1 if errors else 0)
+
+
+def compile_pack(
+    pack: PackArgument, style: FormatOption = Format.TABLE, overrides: SetOption = None, as_json: JsonOption = False
+) -> None:
+    """Compile a pack, and print a summary with its content hash."""
+    started = time.perf_counter()
+    universe = load_pack(pack, overrides)
+    if as_json or style is Format.JSON:
+        print_json(_facts(universe))
+    else:
+        _print_summary(universe)
+        out.print(f"compiled in {1000 * (time.perf_counter() - started):.0f} ms")
+
+
+def inspect(
+    pack: PackArgument, style: FormatOption = Format.TABLE, overrides: SetOption = None, as_json: JsonOption = False
+) -> None:
+    """Show what a pack compiles to: its meters, actions, observation and reward terms."""
+    universe = load_pack(pack, overrides)
+    facts = _facts(universe)
+    if as_json or style is Format.JSON:
+        print_json(facts)
+        return
+    _print_summary(universe)
+    lists = Table.grid(padding=(0, 2))
+    for key, value in facts.items():
+        if isinstance(value, list) and key != "observation" and (key != "action_labels" or value != facts["actions"]):
+            lists.add_row(key.replace("_", " "), ", ".join(value))
+    fields = Table("observed", "offset", "size", "group", box=None, pad_edge=False)
+    for field in facts["observation"]:
+        fields.add_row(*map(str, field.values()))
+    for table in (lists, fields):
+        out.print()
+        out.print(table, soft_wrap=False)
+
+
+def _print_summary(universe: Universe) -> None:
+    out.print(f"{universe.name}: {universe.summary}")
+    out.print(
+        f"{universe.observation.size} inputs · {len(universe.action_names)} actions · lifespan {universe.lifespan}"
+    )
+    out.print(f"hash {universe.hash}")
+
+
+def _facts(universe: Universe) -> dict[str, Any]:
+    return {
+        "name": universe.name,
+        "hash": universe.hash,
+        "summary": universe.summary,
+        "lifespan": universe.lifespan,
+        **universe.contents(),
+        "actions": list(universe.action_names),
+        "action_labels": list(universe.action_labels),
+        "reward_terms": list(universe.reward_terms),
+        "endings": [ending.label for ending in universe.endings],
+        "observation_size": universe.observation.size,
+        "observation": [
+            {"name": field.name, "offset": field.offset, "size": field.size, "group": field.group}
+            for field in universe.observation.fields
+        ],
+    }
