@@ -1,0 +1,27 @@
+"""run.json: how a run was set up."""
+
+import platform
+from datetime import UTC, datetime
+from importlib.metadata import version
+from typing import Any
+
+from pydantic import Field
+
+from worldloom.runs.records import Record
+
+
+def _library_versions() -> dict[str, str]:
+    libraries = {name: version(name) for name in ("worldloom", "torch", "numpy", "numba")}
+    return {"python": platform.python_version(), **libraries}
+
+
+class Manifest(Record):
+    created: datetime = Field(default_factory=lambda: datetime.now(UTC).replace(microsecond=0))
+    pack: str
+    pack_hash: str
+    algorithm: str
+    seed: int
+    threads: int
+    settings: dict[str, Any]
+    """The learner's settings with every default filled in, so that new defaults never change an old run."""
+    versions: dict[str, str] = Field(default_factory=_library_versions)

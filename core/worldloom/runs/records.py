@@ -1,0 +1,60 @@
+"""The versioned JSON files of a run, and getting files safely onto the disk."""
+
+import json
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Self
+
+from pydantic import BaseModel, ConfigDict
+
+from worldloom.errors import WorldloomError
+
+FORMAT = 1
+
+
+class Record(BaseModel):
+    """A JSON file that says which format it is in."""
+
+    model_config = ConfigDict(frozen=True, ser_json_inf_nan="constants")
+
+    format: int = FORMAT
+
+    @classmethod
+    def read(cls, path: Path) -> Self:
+        try:
+            data = json.loads(path.read_bytes())
+            if (found := Record.model_validate(data).format) > FORMAT:
+                raise WorldloomError(
+                    f"{path} is in run format {found}, and this Worldloom reads up to format {FORMAT}. "
+                    "Update Worldloom to open it."
+                )
+            return cls.model_validate(data)
+        except OSError as error:
+            raise WorldloomError(f"cannot read {path}: {error.strerror}") from error
+        except (ValueError, RecursionError) as error:
+            raise WorldloomError(f"{path} is damaged") from error
+
+    def write(self, path: Path) -> None:
+        """Readers see the whole file or none of it."""
+        draft = path.with_suffix(".partial")
+        draft.write_text(self.model_dump_json(indent=2) + "\n", encoding="utf-8")
+        sync(draft)
+        draft.replace(path)
+
+
+def sync(file: Path) -> None:
+    """Wait until a file's content would outlast a power cut."""
+    with file.open("r+b") as opened:  # Windows syncs only files that are open for writing
+        os.fsync(opened.fileno())
+
+
+@contextmanager
+def explained(action: str, *others: type[Exception]) -> Iterator[None]:
+    """Report a failure of the disk, or of a library that uses it, as "cannot <action>: <reason>"."""
+    failures: tuple[type[Exception], ...] = (OSError, *others)
+    try:
+        yield
+    except failures as error:
+        raise WorldloomError(f"cannot {action}: {getattr(error, 'strerror', None) or error}") from error

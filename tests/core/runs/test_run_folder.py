@@ -1,0 +1,139 @@
+import errno
+import json
+import math
+
+import numpy as np
+import pytest
+
+from worldloom import WorldloomError
+from worldloom.runs import Manifest, Run, RunWriter, checkpoints, fresh_run_path
+from worldloom.universe import load, read_pack
+
+MANIFEST = Manifest(pack="pack", pack_hash="0", algorithm="ppo", seed=7, threads=1, settings={})
+
+
+@pytest.fixture
+def writer(tmp_path, write_pack):
+    writer = RunWriter.create(tmp_path / "a run #1 ?%é", MANIFEST, read_pack(write_pack()))
+    yield writer
+    writer.close()
+
+
+def save(writer, steps, score=None):
+    writer.save(steps, score, policy={"weights": np.full(2, steps)}, training={"replay": np.zeros(9)})
+
+
+def test_a_run_stands_alone_when_its_pack_is_gone(writer, tmp_path):
+    before = load(tmp_path / "pack")
+    (tmp_path / "pack").rename(tmp_path / "elsewhere")
+    run = Run.open(writer.run.path)
+    assert (run.algorithm, run.seed, run.universe().name, run.universe().hash) == ("ppo", 7, "pack", before.hash)
+    assert {"worldloom", "torch", "python"} <= run.manifest.versions.keys()
+
+
+def test_a_checkpoint_returns_its_tree_of_arrays_and_values(writer):
+    columns = np.arange(6, dtype=np.uint64).reshape(2, 3).T
+    tree = {
+        "count": 2**70,
+        "deep": {"columns": columns, "scalar": np.array(0.1), "none": np.zeros((0, 3))},
+        "empty": {},
+    }
+    writer.save(5, None, policy={}, training=tree)
+    np.testing.assert_equal(writer.run.checkpoint().load("training"), tree)
+
+
+def test_old_checkpoints_are_thinned_but_the_best_stays(writer):
+    for steps in range(40):
+        save(writer, steps, score=-abs(steps - 13))
+
+    run = writer.run
+    kept = [checkpoint.steps for checkpoint in run.checkpoints()]
+    assert len(kept) == checkpoints.MOST_KEPT
+    assert {0, 13, 38, 39} <= set(kept)
+    assert max(np.diff(kept)) <= 8
+    assert run.checkpoint("best").load("policy")["weights"].tolist() == [13, 13]
+    assert sorted(file.parent.name for file in run.path.rglob("training.safetensors")) == ["38", "39"]
+
+
+def test_saving_at_the_same_step_replaces_the_checkpoint(writer):
+    save(writer, 3, score=1)
+    save(writer, 3, score=2)
+    assert [path.name for path in (writer.run.path / "checkpoints").iterdir()] == ["3"]
+    assert writer.run.checkpoint(3).score == 2
+
+
+def test_asking_for_an_absent_checkpoint_lists_those_that_exist(writer):
+    save(writer, 16)
+    save(writer, 128)
+    with pytest.raises(WorldloomError, match=r"no checkpoint 7.* 16, 128"):
+        writer.run.checkpoint(7)
+
+
+def test_a_full_disk_is_explained_and_spares_the_last_checkpoint(writer, monkeypatch):
+    def no_space(file):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    save(writer, 1)
+    monkeypatch.setattr(checkpoints, "sync", no_space)
+    with pytest.raises(WorldloomError, match=r"cannot save a checkpoint.*No space left"):
+        save(writer, 2)
+    assert [path.name for path in (writer.run.path / "checkpoints").iterdir()] == ["1"]
+
+
+@pytest.mark.parametrize("file", ["checkpoint.json", "policy.safetensors"])
+def test_a_damaged_checkpoint_is_named(writer, file):
+    save(writer, 1)
+    (writer.run.checkpoint().path / file).write_bytes(b"\xff rubbish")
+    with pytest.raises(WorldloomError, match=file):
+        writer.run.checkpoint("best").load("policy")
+
+
+def test_a_reader_follows_the_writer_and_sees_each_point_once(writer):
+    name = 'ending/it\'s "cold"); --'
+    writer.metrics.append(10, {name: 0.5, "loss": math.nan})
+    first, cursor = writer.run.read_metrics()
+    writer.metrics.append(20, {name: 0.6})
+    writer.metrics.rewind(10)
+    writer.metrics.append(20, {name: 0.7})
+    second, cursor = writer.run.read_metrics(cursor)
+
+    np.testing.assert_equal(first, {name: ([10], [0.5])})
+    np.testing.assert_equal(second, {name: ([20], [0.7])})
+    assert writer.run.read_metrics(cursor) == ({}, cursor)
+
+
+def test_a_second_writer_is_refused_until_the_first_closes(writer):
+    with pytest.raises(WorldloomError, match="being trained already"):
+        RunWriter(writer.run)
+    writer.close()
+    RunWriter(writer.run).close()
+
+
+def test_nothing_is_overwritten(writer, tmp_path):
+    pack = read_pack(tmp_path / "pack")
+    before = sorted(tmp_path.rglob("*"))
+    for taken, reason in [
+        (writer.run.path, "already holds a run"),
+        (pack.folder, "in use"),
+        (pack.path("bars.yaml"), "in use"),
+    ]:
+        with pytest.raises(WorldloomError, match=reason):
+            RunWriter.create(taken, MANIFEST, pack)
+    assert sorted(tmp_path.rglob("*")) == before
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [(json.dumps({"format": 99}), "run format 99.*Update Worldloom"), ("[1", "damaged"), ("[]", "damaged")],
+)
+def test_a_newer_or_damaged_run_is_refused(tmp_path, content, message):
+    (tmp_path / "run.json").write_text(content)
+    with pytest.raises(WorldloomError, match=message):
+        Run.open(tmp_path)
+
+
+@pytest.mark.parametrize(("subdir", "stem"), [(None, "pack"), ("trial", "trial"), ("../../a b", "a_b"), ("..", "run")])
+def test_fresh_paths_count_up_and_stay_inside_their_parent(tmp_path, write_pack, subdir, stem):
+    universe = load(write_pack(training={"run_metadata": {"output_subdir": subdir}}))
+    (tmp_path / f"{stem}-1").mkdir()
+    assert fresh_run_path(tmp_path, universe) == tmp_path / f"{stem}-2"
