@@ -1,1 +1,10 @@
 """Networks, losses and learners."""
+
+from worldloom.agents.dqn import DQN
+from worldloom.agents.learner import Learner, Transition
+from worldloom.agents.policy import Actor, Policy, RandomPolicy
+from worldloom.agents.ppo import PPO
+
+__all__ = ["LEARNERS", "Actor", "Learner", "Policy", "RandomPolicy", "Transition"]
+
+LEARNERS: dict[str, type[Learner]] = {"ppo": PPO, "dqn": DQN}

@@ -1,0 +1,68 @@
+"""Running statistics that bring any pack's observations and rewards to a size that networks learn well from."""
+
+import torch
+from torch import Tensor, nn
+
+from worldloom.agents.state import Stateful
+
+INPUT_LIMIT = 5.0
+"""In standard deviations."""
+_LEAST_VARIANCE = 1e-4
+
+
+class InputNormaliser(nn.Module):
+    """Picks the inputs that can vary, and standardises each by its mean and variance so far."""
+
+    columns: Tensor
+    count: Tensor
+    mean: Tensor
+    variance: Tensor
+    scale: Tensor
+
+    def __init__(self, columns: Tensor) -> None:
+        super().__init__()
+        self.register_buffer("columns", columns)
+        self.register_buffer("count", torch.zeros(()))
+        self.register_buffer("mean", torch.zeros(len(columns)))
+        self.register_buffer("variance", torch.ones(len(columns)))
+        self.register_buffer("scale", torch.ones(len(columns)))
+
+    def select(self, observations: Tensor) -> Tensor:
+        """[B, O] to [B, I]."""
+        return observations.index_select(1, self.columns)
+
+    def forward(self, selected: Tensor) -> Tensor:
+        return (selected - self.mean).mul_(self.scale).clamp_(-INPUT_LIMIT, INPUT_LIMIT)
+
+    def update(self, selected: Tensor) -> None:
+        """Merge a batch into the statistics."""
+        self.count += len(selected)
+        share = len(selected) / self.count
+        batch_mean = selected.mean(0)
+        shift = batch_mean - self.mean
+        self.variance.lerp_((selected - batch_mean).square_().mean(0) + (1 - share) * shift.square(), share)
+        self.mean.lerp_(batch_mean, share)
+        torch.rsqrt(self.variance + _LEAST_VARIANCE, out=self.scale)
+
+
+class RewardScale(Stateful):
+    """The root mean square of the discounted return so far. Rewards divided by it give values of about 1."""
+
+    saved = ("_returns", "_squares", "_count")
+
+    def __init__(self, worlds: int, gamma: float, device: torch.device) -> None:
+        self._gamma = gamma
+        self._returns = torch.zeros(worlds, dtype=torch.float64, device=device)
+        self._squares = torch.zeros_like(self._returns)
+        self._count = 0
+
+    def update(self, rewards: Tensor, ended: Tensor) -> None:
+        torch.add(rewards, self._returns, alpha=self._gamma, out=self._returns)
+        self._squares.addcmul_(self._returns, self._returns)
+        self._returns.masked_fill_(ended, 0)
+        self._count += 1
+
+    def value(self) -> Tensor:
+        """A scalar; 1 until there has been any reward."""
+        scale = (self._squares.mean() / self._count).sqrt().float()
+        return torch.where(scale > 0, scale, 1.0)

@@ -1,0 +1,108 @@
+"""Turn a loss into a change of weights: clipping, the schedule of the rate, and the update rule.
+
+The weights become views of one vector, so an update costs a few operations however many layers there are.
+The rules are torch's functional ones, because its optimiser classes spend seconds importing its compiler.
+"""
+
+import math
+
+import torch
+from torch import Tensor, nn
+from torch.nn.utils import parameters_to_vector, vector_to_parameters
+from torch.optim.adam import adam
+from torch.optim.rmsprop import rmsprop
+from torch.optim.sgd import sgd
+
+from worldloom.agents.state import Stateful
+from worldloom.universe.schema.brain import Optimizer, Schedule
+
+
+def scheduled_rate(initial: float, schedule: Schedule | None, updates: int) -> float:
+    """The learning rate after a number of gradient updates."""
+    match schedule:
+        case Schedule(type="step_decay", gamma=float(gamma), step_size=int(step_size)):
+            return initial * gamma ** (updates // step_size)
+        case Schedule(type="exponential", gamma=float(gamma)):
+            return initial * gamma**updates
+        case Schedule(type="cosine", t_max=int(t_max), eta_min=final):
+            return final + (initial - final) * (1 + math.cos(math.pi * min(1, updates / t_max))) / 2
+        case _:
+            return initial
+
+
+class Optimiser(Stateful):
+    saved = ("updates", "_step", "_momentum", "_squares")
+
+    def __init__(self, network: nn.Module, settings: Optimizer, max_grad_norm: float) -> None:
+        self.updates = 0
+        self._settings = settings
+        self._max_grad_norm = max_grad_norm
+        self._parameters = list(network.parameters())
+        self._weights = parameters_to_vector(self._parameters).detach()
+        vector_to_parameters(self._weights, self._parameters)
+        self._step = self._weights.new_zeros(())
+        self._momentum = torch.zeros_like(self._weights)
+        self._squares = torch.zeros_like(self._weights)
+
+    @property
+    def rate(self) -> float:
+        assert self._settings.learning_rate is not None, "every learner has a default rate"
+        return scheduled_rate(self._settings.learning_rate, self._settings.schedule, self.updates)
+
+    def minimise(self, loss: Tensor) -> Tensor:
+        """Make one update, and return the norm of the gradient before it was clipped."""
+        gradient = torch.cat([part.reshape(-1) for part in torch.autograd.grad(loss, self._parameters)])
+        norm = torch.linalg.vector_norm(gradient)
+        self._descend(gradient.mul_((self._max_grad_norm / norm).clamp_(max=1)))
+        self.updates += 1
+        return norm
+
+    def _descend(self, gradient: Tensor) -> None:
+        settings = self._settings
+        weights, gradients, steps = [self._weights], [gradient], [self._step]
+        match settings.type:
+            case "adam" | "adamw":
+                adam(
+                    weights,
+                    gradients,
+                    exp_avgs=[self._momentum],
+                    exp_avg_sqs=[self._squares],
+                    max_exp_avg_sqs=[],
+                    state_steps=steps,
+                    lr=self.rate,
+                    beta1=settings.adam_beta1,
+                    beta2=settings.adam_beta2,
+                    eps=settings.adam_eps,
+                    weight_decay=settings.weight_decay,
+                    decoupled_weight_decay=settings.type == "adamw",
+                    amsgrad=False,
+                    maximize=False,
+                    fused=True,
+                )
+            case "sgd":
+                sgd(
+                    weights,
+                    gradients,
+                    momentum_buffer_list=[self._momentum],
+                    lr=self.rate,
+                    momentum=settings.sgd_momentum,
+                    nesterov=settings.sgd_nesterov,
+                    weight_decay=settings.weight_decay,
+                    dampening=0.0,
+                    maximize=False,
+                )
+            case "rmsprop":
+                rmsprop(
+                    weights,
+                    gradients,
+                    square_avgs=[self._squares],
+                    grad_avgs=[],
+                    momentum_buffer_list=[],
+                    state_steps=steps,
+                    lr=self.rate,
+                    alpha=settings.rmsprop_alpha,
+                    eps=settings.rmsprop_eps,
+                    weight_decay=settings.weight_decay,
+                    momentum=0.0,
+                    centered=False,
+                )

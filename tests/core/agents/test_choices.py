@@ -1,0 +1,30 @@
+import pytest
+import torch
+from torch import tensor
+
+from worldloom.agents import choices
+
+DRAWS = 20_000
+ALLOWED = tensor([[True, False, True, True]]).expand(DRAWS, -1)
+
+
+def shares(actions):
+    return (actions.bincount(minlength=4) / DRAWS).tolist()
+
+
+def test_samples_follow_the_probabilities_of_the_allowed_actions():
+    log_probabilities = choices.masked(tensor([[1.0, 90.0, 2.0, 7.0]]).log(), ALLOWED).log_softmax(1)
+    drawn = shares(choices.sample(log_probabilities, torch.Generator().manual_seed(0)))
+    assert drawn == pytest.approx([0.1, 0, 0.2, 0.7], abs=0.015)
+    assert drawn[1] == 0
+
+
+def test_epsilon_is_spread_evenly_over_the_allowed_actions():
+    scores = tensor([[1.0, 9.0, 5.0, 2.0]]).expand(DRAWS, -1)
+    drawn = shares(choices.epsilon_greedy(scores, ALLOWED, 0.3, torch.Generator().manual_seed(0)))
+    assert drawn == pytest.approx([0.1, 0, 0.8, 0.1], abs=0.015)
+    assert drawn[1] == 0
+
+
+def test_a_mask_that_allows_nothing_allows_everything():
+    assert choices.never_empty(tensor([[False, False], [False, True]])).tolist() == [[True, True], [False, True]]

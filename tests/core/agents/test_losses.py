@@ -1,0 +1,89 @@
+import math
+
+import pytest
+import torch
+from torch import tensor
+
+from worldloom.agents import choices, losses
+from worldloom.universe.schema.brain import Loss
+
+
+def column(*values):
+    return tensor(values)[:, None]
+
+
+def test_advantages_carry_back_within_an_episode_and_stop_at_its_end():
+    advantages = losses.generalised_advantages(
+        rewards=column(1.0, 2.0, 4.0),
+        values=column(2.0, 4.0, 1.0),
+        next_values=column(4.0, 8.0, 6.0),
+        ended=column(False, True, False),
+        gamma=0.5,
+        gae_lambda=0.5,
+    )
+    # Errors: 1 + 2 - 2 = 1, 2 + 4 - 4 = 2, 4 + 3 - 1 = 6. Only the first step inherits: 1 + 0.25 * 2.
+    assert advantages.flatten().tolist() == [1.5, 2.0, 6.0]
+
+
+def test_with_lambda_one_an_advantage_is_the_discounted_return_less_the_value():
+    advantages = losses.generalised_advantages(
+        rewards=column(1.0, 2.0, 4.0),
+        values=column(7.0, -3.0, 5.0),
+        next_values=column(-3.0, 5.0, 8.0),
+        ended=column(False, False, False),
+        gamma=0.5,
+        gae_lambda=1.0,
+    )
+    assert advantages[0].item() == 1 + 2 / 2 + 4 / 4 + 8 / 8 - 7
+
+
+def test_clipping_removes_the_gain_from_a_large_change_but_never_the_penalty():
+    ratio = tensor([1.5, 1.5, 0.5, 0.5, 1.125], requires_grad=True)
+    loss = losses.clipped_policy_loss(ratio, tensor([2.0, -2.0, 2.0, -2.0, 2.0]), clip_range=0.25)
+    loss.sum().backward()
+    assert loss.tolist() == [-1.25 * 2, 1.5 * 2, -0.5 * 2, 0.75 * 2, -1.125 * 2]
+    assert ratio.grad.tolist() == [0, 2, -2, 0, -2]
+
+
+def test_entropy_counts_only_allowed_actions_and_has_a_finite_gradient():
+    scores = tensor([[0.0, math.log(3), 50.0]], requires_grad=True)
+    entropy = losses.entropy(choices.masked(scores, tensor([[True, True, False]])).log_softmax(1))
+    entropy.backward()
+    assert entropy.item() == pytest.approx(-0.25 * math.log(0.25) - 0.75 * math.log(0.75))
+    assert scores.grad.isfinite().all()
+    assert scores.grad[0, 2] == 0
+
+
+def test_the_kl_estimate_averages_to_the_true_divergence():
+    old, new = tensor([0.5, 0.5]), tensor([0.25, 0.75])
+    estimate = (old * losses.approximate_kl((new / old).log())).sum()
+    assert estimate.item() == pytest.approx(0.5 * math.log(2) + 0.5 * math.log(2 / 3))
+
+
+def test_explained_variance_compares_the_error_with_the_spread():
+    # The errors -1 and 1 have variance 1; the values 0 and 4 have variance 4.
+    assert losses.explained_variance(tensor([1.0, 3.0]), tensor([0.0, 4.0])).item() == 0.75
+    assert losses.explained_variance(tensor([1.0, 3.0]), tensor([2.0, 2.0])).item() == 0
+
+
+def test_one_network_picks_the_best_allowed_action_and_the_other_values_it():
+    targets = losses.q_targets(
+        tensor([2.0, 2.0]),
+        tensor([0.5, 0.0]),
+        next_choosing=tensor([[9.0, 5.0, 3.0]] * 2),
+        next_valuing=tensor([[2.0, 6.0, 8.0]] * 2),
+        next_allowed=tensor([[False, True, True]] * 2),
+    )
+    assert targets.tolist() == [2 + 0.5 * 6, 2]
+
+
+@pytest.mark.parametrize(
+    ("loss", "expected"),
+    [
+        (Loss(type="mse"), [0.25, 9]),
+        (Loss(type="huber", huber_delta=2), [0.125, 2 * (3 - 1)]),
+        (Loss(type="smooth_l1", huber_delta=2), [0.125, 3 - 0.5]),
+    ],
+)
+def test_value_losses_for_errors_of_a_half_and_three(loss, expected):
+    assert losses.value_loss(tensor([0.5, -3.0]), torch.zeros(2), loss).tolist() == expected
