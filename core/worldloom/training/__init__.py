@@ -1,1 +1,26 @@
-"""Training and evaluation."""
+"""Train a learner in a universe, and judge what it learned."""
+
+from worldloom.agents import Actor, Policy
+from worldloom.training.algorithms import ALGORITHMS, default_algorithm
+from worldloom.training.episodes import Evaluation
+from worldloom.training.evaluation import evaluate, load_policy, play, random_policy
+from worldloom.training.progress import Budget, Progress
+from worldloom.training.trainer import Trainer
+from worldloom.training.unattended import train, train_until
+
+__all__ = [
+    "ALGORITHMS",
+    "Actor",
+    "Budget",
+    "Evaluation",
+    "Policy",
+    "Progress",
+    "Trainer",
+    "default_algorithm",
+    "evaluate",
+    "load_policy",
+    "play",
+    "random_policy",
+    "train",
+    "train_until",
+]

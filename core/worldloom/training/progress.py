@@ -1,0 +1,59 @@
+"""How far a run has come, and how far it is to go."""
+
+import math
+from dataclasses import asdict, dataclass
+from typing import Protocol
+
+from worldloom.errors import WorldloomError
+
+
+@dataclass(frozen=True, kw_only=True)
+class Progress:
+    """A snapshot of a run, safe to hand to another thread. Means and shares are over recent episodes."""
+
+    algorithm: str
+    device: str
+    threads: int
+    steps: int
+    """Summed over the worlds."""
+    episodes: int
+    seconds: float
+    """Spent acting and learning: not setting up, saving or paused."""
+    steps_per_second: float
+    mean_length: float | None
+    mean_return: float | None
+    endings: tuple[float, ...]
+    """The share of each of the universe's endings; all 0 until an episode has ended."""
+    saved_at: float | None
+    """The `time.time()` of the last checkpoint."""
+
+
+class Counts(Protocol):
+    @property
+    def steps(self) -> int: ...
+    @property
+    def episodes(self) -> int: ...
+    @property
+    def seconds(self) -> float: ...
+
+
+@dataclass(frozen=True, kw_only=True)
+class Budget:
+    """Totals for a whole run, of which the first to be reached ends it. With none, it never ends."""
+
+    seconds: float | None = None
+    steps: int | None = None
+    episodes: int | None = None
+
+    def __post_init__(self) -> None:
+        for name, limit in asdict(self).items():
+            if limit is not None and not 0 < limit < math.inf:
+                raise WorldloomError(f"{name} must be a number above 0, not {limit}")
+
+    def __bool__(self) -> bool:
+        return any((self.seconds, self.steps, self.episodes))
+
+    def spent(self, counts: Counts) -> float:
+        """The share used up, from 0 to 1."""
+        pairs = (counts.seconds, self.seconds), (counts.steps, self.steps), (counts.episodes, self.episodes)
+        return min(1.0, max((used / limit for used, limit in pairs if limit), default=0.0))

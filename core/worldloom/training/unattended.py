@@ -1,0 +1,83 @@
+"""Train to a budget with nobody at the controls, stopping cleanly on Ctrl-C."""
+
+import signal
+import threading
+import time
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from os import PathLike
+
+import torch
+
+from worldloom.runs import Run, fresh_run_path
+from worldloom.training.progress import Budget, Progress
+from worldloom.training.trainer import Trainer
+from worldloom.universe import PackReference, load
+
+OnProgress = Callable[[Progress], object]
+
+_SECONDS_BETWEEN_REPORTS = 0.5
+
+
+def train(
+    pack: PackReference,
+    out: str | PathLike[str] | None = None,
+    *,
+    algo: str | None = None,
+    seconds: float | None = None,
+    steps: int | None = None,
+    episodes: int | None = None,
+    seed: int = 0,
+    threads: int = 1,
+    device: str | None = None,
+    overrides: Sequence[str] = (),
+    on_progress: OnProgress | None = None,
+) -> Run:
+    """Train a pack and return the run, which goes in `out` or else in a new folder under `runs`.
+
+    Training ends at the first of `seconds`, `steps` and `episodes`; with none of them, at the pack's `max_episodes`
+    or else on Ctrl-C. Ctrl-C saves a checkpoint before it raises KeyboardInterrupt.
+    `overrides` are edits to the pack, such as "bars.bars.energy.initial=0.5". `on_progress` is called twice a second.
+    """
+    budget = Budget(seconds=seconds, steps=steps, episodes=episodes)
+    universe = load(pack, overrides=[*overrides, *([f"training.training.device={device}"] if device else [])])
+    for warning in universe.warnings:
+        if warning.code == "NOT-HONOURED":
+            warnings.warn(f"{warning.file}:{warning.line}: {warning.message}", stacklevel=2)
+    callers_threads = torch.get_num_threads()
+    try:
+        trainer = Trainer.start(universe, out or fresh_run_path("runs", universe), algo, seed, threads)
+        if not train_until(trainer, budget or trainer.budget, on_progress):
+            raise KeyboardInterrupt
+    finally:
+        torch.set_num_threads(callers_threads)
+    return trainer.run
+
+
+def train_until(trainer: Trainer, budget: Budget, on_progress: OnProgress | None = None) -> bool:
+    """Train until the budget is spent (True) or the process is asked to stop (False), then close the trainer."""
+    with _stop_requests() as stop, trainer:
+        next_report = time.monotonic() + _SECONDS_BETWEEN_REPORTS
+        while not (stop.is_set() or trainer.has_spent(budget)):
+            next(trainer)
+            if on_progress and time.monotonic() >= next_report:
+                on_progress(trainer.progress)
+                next_report = time.monotonic() + _SECONDS_BETWEEN_REPORTS
+    if on_progress:
+        on_progress(trainer.progress)
+    return not stop.is_set()
+
+
+@contextmanager
+def _stop_requests() -> Iterator[threading.Event]:
+    """Turn Ctrl-C and termination into a flag, so that neither can cut a step or a save in half."""
+    stop = threading.Event()
+    on_main_thread = threading.current_thread() is threading.main_thread()
+    signals = (signal.SIGINT, signal.SIGTERM) if on_main_thread else ()
+    previous = {number: signal.signal(number, lambda *_: stop.set()) for number in signals}
+    try:
+        yield stop
+    finally:
+        for number, handler in previous.items():
+            signal.signal(number, handler)
