@@ -1,0 +1,106 @@
+import json
+import signal
+import subprocess
+import sys
+import time
+
+import pytest
+import torch
+
+from worldloom import load_policy
+from worldloom.runs import Run
+
+
+@pytest.fixture
+def pack(write_pack):
+    return write_pack(training={"population": {"num_agents": 8}, "training": {"batch_size": 64}})
+
+
+def test_a_resumed_run_ends_with_the_same_weights_as_an_unbroken_one(tmp_path, cli, pack):
+    whole, split = tmp_path / "whole", tmp_path / "split"
+    cli("train", pack, "--out", whole, "--seed", 3, "--steps", 2048)
+    cli("train", pack, "--out", split, "--seed", 3, "--steps", 1000)
+
+    report = json.loads(cli("train", "--resume", split, "--steps", 2048, "--json").stdout)
+
+    assert (report["steps"], report["interrupted"]) == (2048, False)
+    weights = [load_policy(run).network.state_dict() for run in (split, whole)]
+    torch.testing.assert_close(*weights, rtol=0, atol=0)
+    assert "already used up its budget" in cli("train", "--resume", split, "--steps", 100).stderr
+
+
+def test_seconds_are_further_time_when_resuming(tmp_path, cli, pack):
+    first = json.loads(cli("train", pack, "--out", tmp_path / "run", "--seconds", 0.1, "--json").stdout)
+    second = json.loads(cli("train", "--resume", tmp_path / "run", "--seconds", 0.05, "--json").stdout)
+    assert first["seconds"] >= 0.1
+    assert second["seconds"] >= first["seconds"] + 0.05
+
+
+def test_options_reach_the_run_and_leave_the_pack_alone(tmp_path, cli, pack, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    changes = "--set", "brain.q_learning.gamma=0.5", "--set", "brain.ppo.epochs=2"
+    result = cli("train", pack, "--algo", "ppo", "--episodes", 1, "--device", "cuda", *changes)
+
+    run = Run.open(tmp_path / "runs" / "pack-1")
+    assert (run.algorithm, run.manifest.settings["epochs"], run.universe().brain.q_learning.gamma) == ("ppo", 2, 0.5)
+    assert "The pack is for DQN" in result.stderr
+    assert "training runs on the CPU" in result.stderr
+    assert not (pack / "brain.yaml").exists()
+
+
+def test_out_never_overwrites_a_run(tmp_path, cli, pack):
+    cli("train", pack, "--out", tmp_path / "run", "--steps", 16)
+    assert "already holds a run" in cli("train", pack, "--out", tmp_path / "run", "--steps", 8, status=1).stderr
+    assert Run.open(tmp_path / "run").checkpoint().steps == 16
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        "train",
+        "train village --resume run",
+        "train --resume run --seed 0",
+        "train village --steps 5 --seconds 5",
+        "train village --seconds nan",
+        "eval run --checkpoint worst",
+    ],
+)
+def test_bad_usage(cli, arguments):
+    assert "Invalid value" in cli(*arguments.split(), status=2).stderr
+
+
+def test_eval_scores_the_chosen_checkpoint(tmp_path, cli, pack):
+    run = tmp_path / "run"
+    cli("train", pack, "--out", run, "--steps", 8192)
+
+    newest = json.loads(cli("eval", run, "--episodes", 30, "--json").stdout)
+    untrained = json.loads(cli("eval", run, "--checkpoint", 0, "--json").stdout)
+
+    assert (newest["episodes"], newest["checkpoint"], untrained["checkpoint"]) == (30, 8192, 0)
+    assert newest["mean_length"] > untrained["mean_length"]
+    assert sum(newest["endings"].values()) == pytest.approx(1)
+    assert "at step 8,192" in cli("eval", run, "--checkpoint", "best").stdout
+    assert "is not a run" in cli("eval", pack, status=1).stderr
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows cannot send Ctrl-C to just one process")
+def test_ctrl_c_saves_a_checkpoint_and_exits_cleanly(tmp_path, pack):
+    folder = tmp_path / "run"
+    command = [sys.executable, "-m", "worldloom_studio.cli", "train", pack, "--out", folder, "--json"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as process:
+        try:
+            deadline = time.monotonic() + 240
+            while not ((folder / "run.json").exists() and Run.open(folder).read_metrics()[0]):
+                assert process.poll() is None
+                assert time.monotonic() < deadline
+                time.sleep(0.05)
+            process.send_signal(signal.SIGINT)
+            output, errors = process.communicate(timeout=60)
+        finally:
+            process.kill()
+
+    report = json.loads(output)
+    assert (process.returncode, report["interrupted"]) == (0, True)
+    assert Run.open(folder).checkpoint().steps == report["steps"] > 0
+    assert "until you press Ctrl-C" in errors
+    assert "Traceback" not in errors
