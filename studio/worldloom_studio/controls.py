@@ -1,0 +1,186 @@
+"""The buttons and labels that the whole window is made of. A `tone` picks a look from the style sheet."""
+
+import html
+from collections.abc import Mapping
+from typing import Any
+
+import qtawesome
+from PySide6.QtCore import QSize, Qt, Signal
+from PySide6.QtGui import QAction, QActionGroup, QIcon, QKeySequence, QPainter, QPaintEvent
+from PySide6.QtWidgets import QBoxLayout, QLabel, QMenu, QPushButton, QSizePolicy, QWidget
+
+from worldloom_studio.style import mixed
+from worldloom_studio.theme import DARK, Theme
+
+
+def icon(name: str, color: str, disabled: str | None = None) -> QIcon:
+    """A Material Design icon."""
+    return qtawesome.icon(f"mdi6.{name}", color=color, color_disabled=disabled or color)
+
+
+def plain_tip(text: str) -> str:
+    """A tooltip that shows `text` as it is. Qt would take anything that looks like markup for markup."""
+    return f"<p style='white-space: pre-wrap'>{html.escape(text)}</p>" if text else ""
+
+
+def set_look(widget: QWidget, name: str, value: str | bool) -> None:
+    """Change a property that the style sheet selects on."""
+    if widget.property(name) != value:
+        widget.setProperty(name, value)
+        widget.style().unpolish(widget)
+        widget.style().polish(widget)
+
+
+def row(*items: QWidget | int | None, margins: tuple[int, int, int, int] = (0, 0, 0, 0), gap: int = 6) -> QBoxLayout:
+    """Widgets from left to right. A number is that much space, and None takes up the slack."""
+    layout = QBoxLayout(QBoxLayout.Direction.LeftToRight)
+    layout.setContentsMargins(*margins)
+    layout.setSpacing(gap)
+    for item in items:
+        if item is None:
+            layout.addStretch()
+        elif isinstance(item, int):
+            layout.addSpacing(item)
+        else:
+            layout.addWidget(item)
+    return layout
+
+
+def column(*items: QWidget | int | None, margins: tuple[int, int, int, int] = (0, 0, 0, 0), gap: int = 6) -> QBoxLayout:
+    layout = row(*items, margins=margins, gap=gap)
+    layout.setDirection(QBoxLayout.Direction.TopToBottom)
+    return layout
+
+
+class Label(QLabel):
+    """Never reads its text as markup."""
+
+    def __init__(self, text: str = "", tone: str = "") -> None:
+        super().__init__(text)
+        self.setTextFormat(Qt.TextFormat.PlainText)
+        self.setProperty("tone", tone)
+
+
+class ElidedLabel(Label):
+    """One line that gives way when space is short, with the whole text as its tooltip."""
+
+    def __init__(self, tone: str = "", steady_width: int | None = None) -> None:
+        """With `steady_width` it asks for that much room whatever it says, so that its neighbours stay put."""
+        super().__init__(tone=tone)
+        self._steady_width = steady_width
+
+    def sizeHint(self) -> QSize:
+        natural = super().sizeHint()
+        return QSize(self._steady_width or natural.width(), natural.height())
+
+    def minimumSizeHint(self) -> QSize:
+        return QSize(0, super().minimumSizeHint().height())
+
+    def setText(self, text: str) -> None:
+        if text != self.text():
+            super().setText(text)
+            self.setToolTip(plain_tip(text))
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        shown = self.fontMetrics().elidedText(self.text(), Qt.TextElideMode.ElideRight, self.width() + 1)
+        with QPainter(self) as painter:
+            painter.drawText(self.rect(), self.alignment(), shown)
+
+
+class Button(QPushButton):
+    """With `icon_only`, the text is its tooltip and accessible name."""
+
+    def __init__(self, text: str, icon_name: str = "", tone: str = "", *, icon_only: bool = False) -> None:
+        super().__init__()
+        self._icon_only = icon_only
+        self._look = ("", "", "")
+        self._theme = DARK
+        self.setProperty("tone", tone)
+        self.setIconSize(QSize(20, 20) if icon_only else QSize(17, 17))
+        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.setCursor(Qt.CursorShape.PointingHandCursor)
+        self.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
+        self.relabel(text, icon_name)
+
+    def relabel(self, text: str, icon_name: str = "", icon_color: str = "") -> None:
+        """`icon_color` names a colour of the theme."""
+        if (text, icon_name, icon_color) != self._look:
+            self._look = (text, icon_name, icon_color)
+            self.setAccessibleName(text)
+            if self._icon_only:
+                self.setToolTip(text)
+            else:
+                self.setText((" " if icon_name else "") + text.replace("&", "&&"))
+            self.restyle(self._theme)
+
+    def restyle(self, theme: Theme) -> None:
+        self._theme = theme
+        _, name, color = self._look
+        color = getattr(theme, color or ("on_accent" if self.property("tone") == "primary" else "text"))
+        self.setIcon(icon(name, color, mixed(theme.muted, theme.panel, 0.45)) if name else QIcon())
+
+
+class Command(QAction):
+    """Something that the user can do, from a menu, a shortcut or any number of buttons."""
+
+    def __init__(
+        self, parent: QWidget, text: str, icon_name: str = "", keys: str | QKeySequence.StandardKey = "", tip: str = ""
+    ) -> None:
+        super().__init__(text, parent)
+        self.icon_name = icon_name
+        self.setShortcut(QKeySequence(keys))
+        keys = self.shortcut().toString(QKeySequence.SequenceFormat.NativeText)
+        self.setToolTip(f"{tip or text}  ({keys})" if keys else tip or text)
+        parent.addAction(self)
+
+    def relabel(self, text: str, icon_name: str) -> None:
+        self.icon_name = icon_name
+        self.setText(text)
+
+
+class CommandButton(Button):
+    def __init__(self, command: Command, tone: str = "", *, icon_only: bool = False) -> None:
+        super().__init__(command.text(), command.icon_name, tone, icon_only=icon_only)
+        self._command = command
+        self.setCheckable(command.isCheckable())
+        self.clicked.connect(command.trigger)
+        command.changed.connect(self._follow)
+        self._follow()
+
+    def nextCheckState(self) -> None:
+        """The command decides whether the button is checked."""
+
+    def _follow(self) -> None:
+        self.relabel(self._command.text(), self._command.icon_name)
+        self.setToolTip(self._command.toolTip())
+        self.setEnabled(self._command.isEnabled())
+        self.setChecked(self._command.isChecked())
+
+
+class Picker(Button):
+    """A button that shows the present choice and offers the others in a menu."""
+
+    picked = Signal(object)
+
+    def __init__(self, purpose: str) -> None:
+        super().__init__(purpose)
+        self._purpose = purpose
+        self._choices: Mapping[Any, str] = {}
+        self._group = QActionGroup(self)
+        self._group.triggered.connect(self._pick)
+        self.setMenu(QMenu(self))
+        self.setToolTip(purpose)
+
+    def offer(self, choices: Mapping[Any, str], current: Any, short_label: str = "") -> None:
+        """`choices` maps each value to its label. The button shows `short_label` instead, if there is one."""
+        if choices != self._choices:
+            self._choices = choices
+            self.menu().clear()
+            for label in choices.values():
+                self._group.addAction(self.menu().addAction(label)).setCheckable(True)
+        self._group.actions()[list(choices).index(current)].setChecked(True)
+        self.relabel(short_label or choices[current], "chevron-down", "muted")
+        self.setAccessibleName(f"{self._purpose}: {choices[current]}")
+
+    def _pick(self, action: QAction) -> None:
+        self.picked.emit(list(self._choices)[self._group.actions().index(action)])

@@ -1,0 +1,57 @@
+"""One perspective on screen: its panels as docks that the user can move, resize and put back."""
+
+from itertools import pairwise
+
+from PySide6.QtCore import QEvent, Qt
+from PySide6.QtGui import QResizeEvent
+from PySide6.QtWidgets import QMainWindow
+
+from worldloom_studio.commands import Commands
+from worldloom_studio.perspectives import Perspective
+
+
+class DockArea(QMainWindow):
+    def __init__(self, perspective: Perspective, commands: Commands) -> None:
+        super().__init__()
+        self.perspective = perspective
+        self._is_as_designed = False
+        self.setWindowFlags(Qt.WindowType.Widget)
+        self.setDockOptions(QMainWindow.DockOption.AllowNestedDocks)
+        self.setContextMenuPolicy(Qt.ContextMenuPolicy.NoContextMenu)
+        self._columns = [[kind(commands) for kind in column.heights] for column in perspective.columns]
+        self.panels = [panel for column in self._columns for panel in column]
+        self.reset()
+        for panel in self.panels:
+            panel.topLevelChanged.connect(self._leave_to_user)
+
+    def reset(self) -> None:
+        for panel in self.panels:
+            self.addDockWidget(Qt.DockWidgetArea.TopDockWidgetArea, panel, Qt.Orientation.Horizontal)
+        for column in self._columns:
+            for above, below in pairwise(column):
+                self.splitDockWidget(above, below, Qt.Orientation.Vertical)
+        self._is_as_designed = True
+        self._share_out()
+
+    def event(self, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.MouseButtonPress and self.underMouse() and not self._is_over_panel():
+            self._leave_to_user()
+        return super().event(event)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        if self._is_as_designed:
+            self._share_out()
+
+    def _is_over_panel(self) -> bool:
+        return any(panel.underMouse() for panel in self.panels)
+
+    def _leave_to_user(self) -> None:
+        """From now on, resizing the window keeps the user's sizes rather than the perspective's shares."""
+        self._is_as_designed = False
+
+    def _share_out(self) -> None:
+        designs = self.perspective.columns
+        widths = [self.width() * design.width // 100 for design in designs]
+        self.resizeDocks([column[0] for column in self._columns], widths, Qt.Orientation.Horizontal)
+        heights = [self.height() * share // 100 for design in designs for share in design.heights.values()]
+        self.resizeDocks(self.panels, heights, Qt.Orientation.Vertical)

@@ -1,0 +1,185 @@
+"""A text editor for one YAML file, with line numbers and underlined problems."""
+
+from collections.abc import Iterator, Sequence
+
+from PySide6.QtCore import QEvent, QRect, QRectF, Qt
+from PySide6.QtGui import (
+    QColor,
+    QHelpEvent,
+    QKeyEvent,
+    QPainter,
+    QPaintEvent,
+    QResizeEvent,
+    QTextBlock,
+    QTextCharFormat,
+    QTextCursor,
+    QTextFormat,
+)
+from PySide6.QtWidgets import QPlainTextEdit, QTextEdit, QToolTip, QWidget
+
+from worldloom.universe import Diagnostic
+from worldloom_studio.controls import plain_tip
+from worldloom_studio.editors.yaml_highlighter import YamlHighlighter, utf16_length
+from worldloom_studio.render.fonts import mono_font
+from worldloom_studio.style import mixed
+from worldloom_studio.theme import Theme
+
+_INDENT = "  "
+_GUTTER_PADDING = 12
+
+
+def severity_color(problem: Diagnostic, theme: Theme) -> str:
+    return theme.danger if problem.severity == "error" else theme.warning
+
+
+class YamlEditor(QPlainTextEdit):
+    def __init__(self, content: str, theme: Theme) -> None:
+        super().__init__()
+        self._theme = theme
+        self._problems: list[tuple[QTextCursor, Diagnostic]] = []
+        self._gutter = _Gutter(self)
+        self.setFont(mono_font(13))
+        self.setPlainText(content)
+        self._highlighter = YamlHighlighter(self.document(), theme)
+        self.blockCountChanged.connect(self._place_gutter)
+        self.updateRequest.connect(self._repaint_gutter)
+        self.cursorPositionChanged.connect(self._mark)
+        self._mark()
+
+    @property
+    def content(self) -> str:
+        # toPlainText would turn no-break spaces into spaces.
+        return self.document().toRawText().replace("\u2029", "\n")
+
+    def restyle(self, theme: Theme) -> None:
+        if theme is not self._theme:
+            self._theme = theme
+            self._highlighter.restyle(theme)
+            self._mark()
+
+    def show_problems(self, problems: Sequence[Diagnostic]) -> None:
+        """The underlines move with the text until the next call."""
+        self._problems = [(self._span(problem), problem) for problem in problems]
+        self._mark()
+
+    def go_to(self, problem: Diagnostic) -> None:
+        self.setTextCursor(self._cursor_at(problem.line, problem.column))
+        self.centerCursor()
+        self.setFocus()
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        """YAML forbids tabs, so Tab indents with spaces; Return keeps the indent. Ctrl+Tab moves the focus on."""
+        plain = not event.modifiers() & Qt.KeyboardModifier.ControlModifier
+        if self.isReadOnly() or not plain:
+            super().keyPressEvent(event)
+        elif event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+            line = self.textCursor().block().text()[: self.textCursor().positionInBlock()]
+            self.insertPlainText("\n" + " " * (len(line) - len(line.lstrip(" "))))
+            self.ensureCursorVisible()
+        elif event.key() == Qt.Key.Key_Tab and not self.textCursor().hasSelection():
+            self.insertPlainText(_INDENT)
+        elif event.key() in (Qt.Key.Key_Tab, Qt.Key.Key_Backtab):
+            self._shift_lines(inwards=event.key() == Qt.Key.Key_Tab)
+        else:
+            super().keyPressEvent(event)
+
+    def viewportEvent(self, event: QEvent) -> bool:
+        if not isinstance(event, QHelpEvent):
+            return super().viewportEvent(event)
+        block = self.cursorForPosition(event.pos()).block()
+        here = [f"{problem.message}\n{problem.hint}" for span, problem in self._problems if span.block() == block]
+        QToolTip.showText(event.globalPos(), plain_tip("\n\n".join(here)), self)
+        return True
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self._place_gutter()
+
+    def paint_line_numbers(self, painter: QPainter) -> None:
+        colors = {self.textCursor().blockNumber(): self._theme.text}
+        colors |= {span.blockNumber(): severity_color(problem, self._theme) for span, problem in self._problems}
+        faint = mixed(self._theme.muted, self._theme.panel, 0.3)
+        painter.setFont(self.font())
+        for block, area in self._visible_lines():
+            painter.setPen(QColor(colors.get(block.blockNumber(), faint)))
+            cell = QRectF(0, area.top(), self._gutter.width() - _GUTTER_PADDING, area.height())
+            painter.drawText(cell, Qt.AlignmentFlag.AlignRight, str(block.blockNumber() + 1))
+
+    def _visible_lines(self) -> Iterator[tuple[QTextBlock, QRectF]]:
+        block = self.firstVisibleBlock()
+        while block.isValid():
+            area = self.blockBoundingGeometry(block).translated(self.contentOffset())
+            if area.top() > self.height():
+                return
+            yield block, area
+            block = block.next()
+
+    def _shift_lines(self, *, inwards: bool) -> None:
+        selection = self.textCursor()
+        first, end = selection.selectionStart(), max(selection.selectionStart(), selection.selectionEnd() - 1)
+        lines = range(self.document().findBlock(first).blockNumber(), self.document().findBlock(end).blockNumber() + 1)
+        selection.beginEditBlock()
+        for number in lines:
+            cursor = QTextCursor(self.document().findBlockByNumber(number))
+            if inwards:
+                cursor.insertText(_INDENT)
+            else:
+                for _ in _INDENT:
+                    if cursor.block().text().startswith(" "):
+                        cursor.deleteChar()
+        selection.endEditBlock()
+
+    def _cursor_at(self, line: int, column: int) -> QTextCursor:
+        block = self.document().findBlockByNumber(min(line, self.blockCount()) - 1)
+        cursor = QTextCursor(block)
+        cursor.setPosition(block.position() + utf16_length(block.text()[: column - 1]))
+        return cursor
+
+    def _span(self, problem: Diagnostic) -> QTextCursor:
+        span = self._cursor_at(problem.line, problem.column)
+        end = self._cursor_at(problem.line, problem.column + problem.length).position()
+        if end == span.position() and not span.atBlockStart():
+            span.movePosition(QTextCursor.MoveOperation.PreviousCharacter)
+        span.setPosition(end, QTextCursor.MoveMode.KeepAnchor)
+        return span
+
+    def _mark(self) -> None:
+        theme = self._theme
+        line, look = self.textCursor(), QTextCharFormat()
+        line.clearSelection()
+        look.setBackground(QColor(mixed(theme.panel, theme.accent, 0.12)))
+        look.setProperty(QTextFormat.Property.FullWidthSelection, True)
+        marks = [_selection(line, look)]
+        for span, problem in self._problems:
+            look = QTextCharFormat()
+            look.setUnderlineStyle(QTextCharFormat.UnderlineStyle.WaveUnderline)
+            look.setUnderlineColor(QColor(severity_color(problem, theme)))
+            look.setBackground(QColor(mixed(theme.panel, severity_color(problem, theme), 0.16)))
+            marks.append(_selection(span, look))
+        self.setExtraSelections(marks)
+        self._gutter.update()
+
+    def _place_gutter(self) -> None:
+        digits = max(2, len(str(self.blockCount())))
+        width = self.fontMetrics().horizontalAdvance("9" * digits) + 2 * _GUTTER_PADDING
+        self.setViewportMargins(width, 0, 0, 0)
+        self._gutter.setGeometry(0, 0, width, self.viewport().height())
+
+    def _repaint_gutter(self, area: QRect) -> None:
+        self._gutter.update(0, area.y(), self._gutter.width(), area.height())
+
+
+class _Gutter(QWidget):
+    def __init__(self, editor: YamlEditor) -> None:
+        super().__init__(editor)
+        self._editor = editor
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            self._editor.paint_line_numbers(painter)
+
+
+def _selection(cursor: QTextCursor, look: QTextCharFormat) -> QTextEdit.ExtraSelection:
+    selection = QTextEdit.ExtraSelection()
+    selection.cursor, selection.format = cursor, look
+    return selection

@@ -1,0 +1,44 @@
+"""Run a generator on a thread of its own, and keep its latest value for the window to poll."""
+
+import threading
+from collections.abc import Generator
+from contextlib import closing
+from typing import Generic, TypeVar
+
+T = TypeVar("T")
+
+
+class Job(Generic[T]):
+    """Starts at once. Cancelling closes the generator at its next yield, so its clean-up runs on the job's thread."""
+
+    def __init__(self, work: Generator[T, None, None]) -> None:
+        self.latest: T | None = None
+        self.error: Exception | None = None
+        self.cancelled = False
+        self._thread = threading.Thread(target=self._run, args=(work,), daemon=True)
+        self._thread.start()
+
+    @property
+    def done(self) -> bool:
+        return not self._thread.is_alive()
+
+    @property
+    def succeeded(self) -> bool:
+        return self.done and self.error is None and not self.cancelled
+
+    def cancel(self) -> None:
+        self.cancelled = True
+
+    def wait(self, seconds: float | None = None) -> bool:
+        """Whether the job ended in time."""
+        self._thread.join(seconds)
+        return self.done
+
+    def _run(self, work: Generator[T, None, None]) -> None:
+        try:
+            with closing(work):
+                for self.latest in work:
+                    if self.cancelled:
+                        return
+        except Exception as error:
+            self.error = error

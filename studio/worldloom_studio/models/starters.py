@@ -1,0 +1,67 @@
+"""What a file holds when it is added to a pack: the least that is valid, and a note of what belongs there."""
+
+STARTERS = {
+    "bars": """\
+# The agent's needs. Each runs from 0 to 1.
+bars:
+  - {name: energy, base_depletion: 0.01}
+terminal_conditions:
+  - {meter: energy, operator: "<=", value: 0}
+""",
+    "affordances": """\
+# What the agent can use, by standing on it and choosing INTERACT.
+affordances:
+  - name: Bed
+    effect_pipeline:
+      on_start:
+        - {meter: energy, amount: 0.5}
+""",
+    "substrate": """\
+# The space that the agent moves in.
+type: grid
+grid: {width: 8, height: 8}
+""",
+    "cascades": """\
+# Below a threshold, one meter drains another. An entry looks like this:
+#   - {source: food, target: energy, threshold: 0.3, strength: 0.02}
+cascades: []
+""",
+    "drive_as_code": """\
+# The reward. This one pays the same for every step alive; each bar bonus adds scale * (meter - center):
+#   - {bar: energy, center: 0.5, scale: 1.0}
+drive_as_code:
+  extrinsic:
+    type: constant_base_with_shaped_bonus
+    base_reward: 1.0
+    bar_bonuses: []
+""",
+    "training": """\
+# The world's switches and the pace of training.
+environment:
+  enable_temporal_mechanics: false  # whether a clock runs, and opening hours count
+curriculum:
+  max_steps_per_episode: 500  # the lifespan
+""",
+    "brain": """\
+# The learner. Its network and optimiser have tuned defaults.
+algorithm: ppo
+""",
+    "variables_reference": """\
+# Variables beyond the standard ones. To choose what the agent sees, add a list of exposed_observations.
+variables: []
+""",
+    "cues": """\
+# Signs that show over the agent's head. An entry looks like this:
+#   - {cue_id: tired, condition: {meter: energy, operator: "<", threshold: 0.3}}
+simple_cues: []
+""",
+    "global_actions": """\
+# Actions beside moving, INTERACT and WAIT. An entry looks like this:
+#   - {name: REST, type: passive, costs: {}, effects: {energy: 0.002}}
+custom_actions: []
+""",
+    "action_labels": """\
+# What the moves are called on screen: gaming, 6dof, cardinal or math.
+preset: gaming
+""",
+}

@@ -1,0 +1,82 @@
+"""The card that every panel is, and what it shows while it has nothing to show."""
+
+from typing import ClassVar
+
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtWidgets import QDockWidget, QFrame, QLayout, QProgressBar, QStackedWidget, QWidget
+
+from worldloom_studio.commands import Commands
+from worldloom_studio.controls import Command, CommandButton, Label, column, row
+
+BODY_MARGINS = (14, 2, 14, 12)
+
+
+class Panel(QDockWidget):
+    """A subclass builds its widgets, calls `assemble`, and implements `refresh`."""
+
+    title: ClassVar[str]
+
+    def __init__(self, commands: Commands) -> None:
+        super().__init__(self.title)
+        self.commands, self.studio = commands, commands.studio
+        self.setObjectName(type(self).__name__)
+        self.setFeatures(QDockWidget.DockWidgetFeature.DockWidgetMovable)
+        self.heading = Label(self.title, "title")
+
+    def assemble(self, body: QLayout, *header: QWidget | int | None) -> None:
+        """`header` is a row as `controls.row` takes it; by default, just the heading."""
+        self.setTitleBarWidget(_Header(row(*(header or (self.heading,)), margins=(14, 8, 10, 4), gap=8)))
+        frame = QFrame()
+        frame.setObjectName("cardBody")
+        frame.setLayout(body)
+        self.setWidget(frame)
+
+    def refresh(self) -> None:
+        """Show the studio's state. Called many times a second while visible, so do nothing if nothing changed."""
+        raise NotImplementedError
+
+
+class _Header(QFrame):
+    """Keeps one height, as a dock does not notice when its title bar wants another."""
+
+    def __init__(self, layout: QLayout) -> None:
+        super().__init__()
+        self.setObjectName("cardHeader")
+        self.setLayout(layout)
+
+    def sizeHint(self) -> QSize:
+        return QSize(120, 42)
+
+    def minimumSizeHint(self) -> QSize:
+        return self.sizeHint()
+
+
+class Promise(QStackedWidget):
+    """Shows its content, or else a sentence about what will appear and the button that makes it appear."""
+
+    def __init__(self, content: QWidget, command: Command) -> None:
+        super().__init__()
+        self._content = content
+        self._sentence = Label(tone="muted")
+        self._sentence.setWordWrap(True)
+        self._sentence.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self._button = CommandButton(command)
+        self._busy = QProgressBar(maximum=0, textVisible=False)
+        self._busy.setAccessibleName("Working")
+        self._busy.setFixedWidth(160)
+        self._waiting = QWidget()
+        layout = column(None, self._sentence, self._button, self._busy, None, margins=(12, 0, 12, 10), gap=10)
+        for widget in (self._button, self._busy):
+            layout.setAlignment(widget, Qt.AlignmentFlag.AlignHCenter)
+        self._waiting.setLayout(layout)
+        self.addWidget(self._waiting)
+        self.addWidget(content)
+
+    def keep(self) -> None:
+        self.setCurrentWidget(self._content)
+
+    def say(self, sentence: str, *, button: bool = True, busy: bool = False) -> None:
+        self._sentence.setText(sentence)
+        self._button.setVisible(button and not busy)
+        self._busy.setVisible(busy)
+        self.setCurrentWidget(self._waiting)

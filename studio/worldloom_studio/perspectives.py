@@ -1,0 +1,53 @@
+"""The ready arrangements of panels. To add a panel or a perspective, list it here."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+
+from worldloom_studio.models.status import machine_state, pack_state
+from worldloom_studio.models.studio import Studio
+from worldloom_studio.panels.curves import CurvesPanel
+from worldloom_studio.panels.endings import EndingsPanel
+from worldloom_studio.panels.files import FilesPanel
+from worldloom_studio.panels.panel import Panel
+from worldloom_studio.panels.preview import PreviewPanel
+from worldloom_studio.panels.problems import ProblemsPanel
+from worldloom_studio.panels.reward_terms import RewardTermsPanel
+from worldloom_studio.panels.text import TextPanel
+from worldloom_studio.panels.world import WorldPanel
+
+
+@dataclass(frozen=True)
+class Column:
+    width: int
+    """As a percentage of the window."""
+    heights: Mapping[type[Panel], int]
+    """From top to bottom, as percentages."""
+
+
+@dataclass(frozen=True)
+class Perspective:
+    name: str
+    columns: tuple[Column, ...]
+    status: Callable[[Studio], str]
+    """The line for the status bar."""
+
+
+PERSPECTIVES = (
+    Perspective(
+        "Design",
+        (
+            Column(17, {FilesPanel: 100}),
+            Column(41, {PreviewPanel: 100}),
+            Column(42, {TextPanel: 73, ProblemsPanel: 27}),
+        ),
+        pack_state,
+    ),
+    Perspective(
+        "Train",
+        (
+            Column(68, {WorldPanel: 100}),
+            Column(32, {CurvesPanel: 41, EndingsPanel: 27, RewardTermsPanel: 32}),
+        ),
+        machine_state,
+    ),
+)

@@ -1,0 +1,1 @@
+"""Tools that drive the studio rather than belong to its window."""

@@ -1,0 +1,118 @@
+"""Measure the real window while it trains."""
+
+import os
+import tempfile
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import psutil
+from PySide6.QtCore import QEvent, QEventLoop, QTimer
+from PySide6.QtWidgets import QApplication
+
+from worldloom.errors import WorldloomError
+from worldloom.universe import PackReference, load
+from worldloom_studio.display import has_display, require_window_system
+from worldloom_studio.models.session import Phase
+from worldloom_studio.models.studio import Studio
+from worldloom_studio.window import Window
+
+__all__ = ["WindowFigures", "measure_window"]
+
+_SIZE = (1440, 900)
+
+
+@dataclass(frozen=True)
+class WindowFigures:
+    frames_per_second: float
+    median_paint_ms: float
+    p99_paint_ms: float
+    """A frame is all that the window repaints at once: the world, and the plots and labels that changed."""
+    peak_resident_mb: float
+    """Of this whole process, so measure in a fresh one."""
+    steps_per_second: float
+    """Over the wall-clock time."""
+    seconds_to_close: float
+
+
+class _TimedWindow(Window):
+    def __init__(self, studio: Studio) -> None:
+        self.paint_seconds: list[float] = []
+        super().__init__(studio)
+
+    def event(self, event: QEvent) -> bool:
+        is_frame, began = event.type() == QEvent.Type.UpdateRequest, time.perf_counter()
+        handled = super().event(event)
+        if is_frame:
+            self.paint_seconds.append(time.perf_counter() - began)
+        return handled
+
+
+def measure_window(reference: PackReference, seconds: float) -> WindowFigures:
+    """Train a pack for `seconds` in the window, which is offscreen if there is no display. The run is thrown away."""
+    universe = load(reference)
+    if QApplication.instance() is None:
+        if not has_display():
+            os.environ["QT_QPA_PLATFORM"] = "offscreen"
+        require_window_system()
+        QApplication(["Worldloom"])
+    with tempfile.TemporaryDirectory() as scratch:
+        # Opening a copy keeps a run that was named as the pack from being trained further.
+        universe.source.write(pack := Path(scratch, "pack", universe.name))
+        studio = Studio(pack, runs=Path(scratch, "runs"))
+        window = _TimedWindow(studio)
+        try:
+            return _measure(window, seconds)
+        finally:
+            studio.close()
+            window.deleteLater()
+
+
+def run_until(window: Window, condition: Callable[[], bool]) -> None:
+    """Let the window live until `condition` holds. Raises the first error that it shows."""
+    loop, timer = QEventLoop(), QTimer(interval=50)
+    timer.timeout.connect(loop.quit)
+    timer.start()
+    while not condition():
+        if not window.isVisible():
+            raise WorldloomError("The window was closed too early.")
+        if window.studio.notice and window.studio.notice.is_error:
+            raise WorldloomError(window.studio.notice.detail or window.studio.notice.text)
+        loop.exec()
+
+
+def _measure(window: _TimedWindow, seconds: float) -> WindowFigures:
+    studio, process, resident = window.studio, psutil.Process(), [0]
+    window.resize(*_SIZE)
+    window.show()
+    window.commands.train.trigger()
+    run_until(window, lambda: studio.playback is not None and not _is_starting(studio))
+
+    def is_over() -> bool:
+        resident.append(process.memory_info().rss)
+        return time.perf_counter() - began >= seconds or not studio.is_training
+
+    began, first_step = time.perf_counter(), _steps(studio)
+    window.paint_seconds.clear()
+    run_until(window, is_over)
+    ended, steps, paints = time.perf_counter(), _steps(studio) - first_step, window.paint_seconds or [0.0]
+    window.close()
+    studio.close()
+    return WindowFigures(
+        frames_per_second=len(window.paint_seconds) / (ended - began),
+        median_paint_ms=1000 * float(np.median(paints)),
+        p99_paint_ms=1000 * float(np.percentile(paints, 99)),
+        peak_resident_mb=max(resident) / 1e6,
+        steps_per_second=steps / (ended - began),
+        seconds_to_close=time.perf_counter() - ended,
+    )
+
+
+def _is_starting(studio: Studio) -> bool:
+    return studio.session is None or studio.session.phase is Phase.STARTING
+
+
+def _steps(studio: Studio) -> float:
+    return studio.snapshot.steps if studio.snapshot else 0
