@@ -127,12 +127,15 @@ class Canvas:
         self.painter.setBrush(Qt.BrushStyle.NoBrush)
         return self.painter
 
-    def bar(self, rect: QRectF, share: float, color: Color) -> None:
-        radius = min(rect.height(), rect.width()) / 2
-        self.box(rect, self.theme.raised, radius)
+    def pill(self, rect: QRectF, color: Color, share: float = 1.0) -> None:
+        """Fill `share` of `rect` from the left, with round ends."""
         if share > 0:
-            filled = QRectF(rect.x(), rect.y(), rect.width() * min(share, 1), rect.height())
-            self.box(filled, color, min(radius, filled.width() / 2))
+            width, height = rect.width() * min(share, 1), rect.height()
+            self.box(QRectF(rect.x(), rect.y(), width, height), color, min(width, height) / 2)
+
+    def bar(self, rect: QRectF, share: float, color: Color) -> None:
+        self.pill(rect, self.theme.raised)
+        self.pill(rect, color, share)
 
     def text(self, rect: QRectF, text: str, size: int, color: Color, align: float = LEFT, bold: bool = False) -> None:
         """One line of plain text, elided to the width of `rect` and centred in its height."""

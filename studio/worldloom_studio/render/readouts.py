@@ -1,12 +1,13 @@
 """The figures around any stage: a gauge for each meter, and the line that says what just happened."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from PySide6.QtCore import QPointF, QRectF
 
 from worldloom.worlds.scene import Gauge, Scene
-from worldloom_studio.render.canvas import RIGHT, Canvas, clamp, square
+from worldloom_studio.render.canvas import RIGHT, Canvas, Layer, clamp, square
 from worldloom_studio.render.frame import Frame
 
 _NARROWEST_LABELLED = 116
@@ -41,35 +42,59 @@ class GaugeGrid:
         return cls(across, rows, min(9, height / rows), labelled=False)
 
 
-def paint_gauges(canvas: Canvas, rect: QRectF, grid: GaugeGrid, frame: Frame) -> None:
-    gauges = frame.scene.gauges
+@dataclass(frozen=True)
+class _Slot:
+    """Where one gauge's parts go."""
+
+    whole: QRectF
+    name: QRectF
+    bar: QRectF
+
+
+class GaugePainter:
+    """Names, icons and empty bars are kept as a layer, which leaves each frame only the values to draw."""
+
+    def __init__(self) -> None:
+        self._fixed = Layer()
+        self._slots: list[_Slot] = []
+
+    def paint(self, canvas: Canvas, rect: QRectF, grid: GaugeGrid, frame: Frame) -> None:
+        gauges = frame.scene.gauges
+        size = int(
+            clamp(min(grid.row_height * 0.75, rect.width() / grid.columns / 13), 10, 13 if grid.row_height < 34 else 15)
+        )
+
+        def draw_fixed(canvas: Canvas) -> None:
+            self._slots = _lay_out(canvas, rect, grid, gauges, size)
+            for slot, gauge in zip(self._slots, gauges, strict=True):
+                canvas.pill(slot.bar, canvas.theme.raised)
+                if grid.labelled:
+                    canvas.text(slot.name, gauge.name, size, canvas.theme.muted)
+                if slot.name.x() > slot.whole.x() and gauge.icon and canvas.has_icon(gauge.icon):
+                    center = QPointF(slot.whole.x() + 0.6 * size, slot.whole.center().y())
+                    canvas.icon(square(center, 1.2 * size), gauge.icon, canvas.legible(gauge.color))
+
+        self._fixed.paint(canvas, rect, (grid, tuple((g.name, g.icon, g.color) for g in gauges)), draw_fixed)
+        for slot, before, gauge in zip(self._slots, frame.origin.gauges, gauges, strict=True):
+            canvas.pill(slot.bar, gauge.color, frame.between(before.value, gauge.value))
+            if grid.labelled:
+                canvas.text(slot.whole, f"{gauge.value:.2f}", size, canvas.theme.text, RIGHT)
+
+
+def _lay_out(canvas: Canvas, rect: QRectF, grid: GaugeGrid, gauges: Sequence[Gauge], size: int) -> list[_Slot]:
     gap = clamp(rect.width() / grid.columns * 0.09, 1, 28)
-    width = (rect.width() + gap) / grid.columns - gap
-    size = int(clamp(min(grid.row_height * 0.75, width / 12), 10, 13 if grid.row_height < 34 else 15))
+    width, height = (rect.width() + gap) / grid.columns - gap, grid.row_height
     name_width = min(0.4 * width, max((canvas.type.width(gauge.name, size) for gauge in gauges), default=0))
-    icon_width = size * 1.7 if width > 200 and any(gauge.icon for gauge in gauges) else 0
-    for index, (before, gauge) in enumerate(zip(frame.origin.gauges, gauges, strict=True)):
+    icon_width = 1.7 * size if grid.labelled and width > 200 and any(gauge.icon for gauge in gauges) else 0
+    before, after = (icon_width + name_width + 0.8 * size, 3 * size) if grid.labelled else (0, 0)
+    above = (height - min(0.65 * size, 0.6 * height)) / 2
+    slots = []
+    for index in range(len(gauges)):
         row, column = divmod(index, grid.columns)
-        slot = QRectF(rect.x() + column * (width + gap), rect.y() + row * grid.row_height, width, grid.row_height)
-        value = frame.between(before.value, gauge.value)
-        if grid.labelled:
-            slot = _paint_labels(canvas, slot, gauge, size, icon_width, name_width)
-        thickness = min(0.65 * size, 0.6 * grid.row_height)
-        canvas.bar(QRectF(slot.x(), slot.center().y() - thickness / 2, slot.width(), thickness), value, gauge.color)
-
-
-def _paint_labels(
-    canvas: Canvas, slot: QRectF, gauge: Gauge, size: int, icon_width: float, name_width: float
-) -> QRectF:
-    """Returns the room that is left for the bar."""
-    if icon_width and gauge.icon and canvas.has_icon(gauge.icon):
-        center = QPointF(slot.x() + 0.6 * size, slot.center().y())
-        canvas.icon(square(center, 1.2 * size), gauge.icon, canvas.legible(gauge.color))
-    canvas.text(
-        QRectF(slot.x() + icon_width, slot.y(), name_width, slot.height()), gauge.name, size, canvas.theme.muted
-    )
-    canvas.text(slot, f"{gauge.value:.2f}", size, canvas.theme.text, RIGHT)
-    return slot.adjusted(icon_width + name_width + 0.8 * size, 0, -3 * size, 0)
+        whole = QRectF(rect.x() + column * (width + gap), rect.y() + row * height, width, height)
+        name = QRectF(whole.x() + icon_width, whole.y(), name_width, height)
+        slots.append(_Slot(whole, name, whole.adjusted(before, above, -after, -above)))
+    return slots
 
 
 def status_parts(scene: Scene) -> list[str]:

@@ -5,7 +5,7 @@ from PySide6.QtGui import QPainter
 
 from worldloom_studio.render.canvas import Canvas, Typesetter, clamp
 from worldloom_studio.render.frame import Frame
-from worldloom_studio.render.readouts import GaugeGrid, paint_gauges, paint_status
+from worldloom_studio.render.readouts import GaugeGrid, GaugePainter, paint_status
 from worldloom_studio.render.town import TownPainter
 from worldloom_studio.theme import DARK, Theme
 
@@ -23,6 +23,7 @@ class Renderer:
         self.theme = theme
         self._type = Typesetter()
         self._stage = TownPainter()
+        self._gauges = GaugePainter()
 
     def paint(self, painter: QPainter, rect: QRect | QRectF, frame: Frame) -> None:
         """Paint inside `rect`, over a background that the caller has filled with the theme's `panel`."""
@@ -56,7 +57,7 @@ class Renderer:
         if top:
             canvas.text(QRectF(0, 0, width, top - gap), frame.title, 20, self.theme.text, bold=True)
         self._stage.paint(canvas, QRectF(0, top, width, gauges.top() - gap - top), frame)
-        paint_gauges(canvas, gauges, grid, frame)
+        self._gauges.paint(canvas, gauges, grid, frame)
         if status:
             paint_status(canvas, QRectF(0, height - status, width, status), frame.scene)
 
@@ -76,4 +77,4 @@ class Renderer:
         paint_status(canvas, QRectF(left, top + title, width, _STATUS_HEIGHT), scene)
         lived = frame.between(frame.origin.step, scene.step) / scene.lifespan
         canvas.bar(QRectF(left, top + title + _STATUS_HEIGHT + 4, width, 3), lived, self.theme.accent)
-        paint_gauges(canvas, QRectF(left, top + heading, width, grid.height), grid, frame)
+        self._gauges.paint(canvas, QRectF(left, top + heading, width, grid.height), grid, frame)

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Generator, Sequence
 from contextlib import closing
+from functools import lru_cache
 from pathlib import Path
 
 from PySide6.QtGui import QImage
@@ -60,10 +61,11 @@ def export_video(
     rate, last = format_of(path).frames_per_second, len(scenes) - 1
     count = math.ceil((last / steps_per_second + _HOLD_SECONDS) * rate)
 
+    @lru_cache(maxsize=1)  # The last scene is held for many frames.
     def image_at(moment: float) -> QImage:
-        return render_image(renderer, frame_at(scenes, min(moment, last), title), size)
+        return render_image(renderer, frame_at(scenes, moment, title), size)
 
-    images = (image_at(index * steps_per_second / rate) for index in range(count))
+    images = (image_at(min(index * steps_per_second / rate, last)) for index in range(count))
     samples = (image_at(last * index / (_PALETTE_SAMPLES - 1)) for index in range(_PALETTE_SAMPLES))
     with closing(encode(images, path, size, samples)) as encoding:
         for written in encoding:

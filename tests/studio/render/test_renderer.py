@@ -159,6 +159,7 @@ def test_a_renderer_that_has_seen_other_frames_paints_like_a_new_one(town):
     changes = [{"position": (2, 1)}, {}, {"available": False}, {}, {"name": "Cot"}, {}, {"color": GREEN}]
     scenes = [town(), *(town(places=[replace(bed, **change)]) for change in changes)]
     scenes += [town((3, 3, z, 1), space=tower, places=[replace(bed, position=(1, 1, 1, 1))]) for z in (1, 2)]
+    scenes += [town(gauges=[Gauge(name, 0.3, GREEN)]) for name in ("mood", "a longer name")]
     for scene in scenes:
         assert np.array_equal(draw(scene, renderer), draw(scene))
 
@@ -241,3 +242,11 @@ def test_an_array_needs_no_display_and_no_application():
     environment = {k: v for k, v in os.environ.items() if k not in ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")}
     result = subprocess.run([sys.executable, "-c", script], env=environment, capture_output=True, text=True)
     assert (result.returncode, result.stdout.strip()) == (0, "(640, 640, 3)")
+
+
+def test_an_icon_is_a_material_design_name_or_text_and_is_guessed_if_no_font_has_it(town):
+    def picture(icon):
+        return draw(town(places=[Place("Bed", icon, RED, (1, 1))])).tobytes()
+
+    assert picture(None) == picture("bed") == picture("\U000e1234")
+    assert len({picture("bed"), picture("tree"), picture("Zz"), picture("Zq")}) == 4

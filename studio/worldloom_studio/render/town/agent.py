@@ -68,7 +68,7 @@ def paint_bubbles(canvas: Canvas, pose: Pose, scene: Scene, stage: QRectF) -> No
         bubbles = [(scene.ending, QColor(theme.danger if scene.died else theme.good), theme.on_accent)]
     else:
         styles = [(QColor(_CUE), _FEATURES), (mix(theme.panel, _CUE, 0.3), theme.text)]
-        cues = scene.stage.cues[: _MOST_CUES if stage.width() > 320 else 1]
+        cues = scene.stage.cues[: _MOST_CUES if min(stage.width(), stage.height()) > 420 else 1]
         bubbles = [(cue.replace("_", " "), *style) for cue, style in zip(cues, styles, strict=False)]
 
     height, clearance = 1.7 * size, _HALO * pose.radius + 3
@@ -85,5 +85,5 @@ def paint_bubbles(canvas: Canvas, pose: Pose, scene: Scene, stage: QRectF) -> No
     for row, (wanted, (text, fill, ink)) in enumerate(zip(widths, bubbles, strict=True)):
         width = min(wanted, room.width())
         box = QRectF(clamp(x - width / 2, room.left(), room.right() - width), top + row * pitch, width, height)
-        canvas.box(box, fill, height / 2)
+        canvas.pill(box, fill)
         canvas.text(box.adjusted(0.5 * size, 0, -0.5 * size, 0), text, size, ink, CENTER, bold=True)

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import groupby, pairwise
 
 from PySide6.QtCore import QLineF, QPointF, QRectF
@@ -33,7 +34,7 @@ class Walk:
     side: float
     """Of a tile."""
 
-    @property
+    @cached_property
     def start(self) -> Point:
         before, now = self.frame.origin.stage, self.frame.scene.stage
         return before.agent if before.space == now.space and self._sheet_of(before.agent) else now.agent

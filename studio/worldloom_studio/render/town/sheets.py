@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 
 from PySide6.QtCore import QPointF, QRectF
 
@@ -37,11 +38,11 @@ class Sheet:
     def is_track(self) -> bool:
         return len(self.axes) == 1
 
-    @property
+    @cached_property
     def hidden_axes(self) -> list[int]:
         return [axis for axis in range(len(self.space.low)) if axis not in self.axes]
 
-    @property
+    @cached_property
     def scale(self) -> tuple[float, float]:
         """Pixels per cell or unit, across and down."""
         columns, rows = _shape(self.space, self.axes)
@@ -99,7 +100,7 @@ def lay_out_sheets(space: Space, axes: tuple[int, int], agent: Point, rect: QRec
 
 
 def _floors(space: Space, axes: tuple[int, ...], agent: Point, rect: QRectF, caption: float) -> tuple[Sheet, ...]:
-    """Every floor if they stay legible, and otherwise the agent's floor with its neighbours."""
+    """Every floor if they stay legible, and otherwise the agent's floor with its neighbours, or alone."""
     total, vertical = _floor_count(space, axes), 3 - sum(axes)
     gap = min(_GAP, rect.width() / 40)
 
@@ -112,7 +113,7 @@ def _floors(space: Space, axes: tuple[int, ...], agent: Point, rect: QRectF, cap
 
     count = min(total, _MOST_FLOORS)
     if count < total or size(count, best_columns(count))[0] < _SMALLEST_FLOOR_CELL * extent(space, axes[0]):
-        count = min(total, 3 if rect.height() > 200 else 1)
+        count = min(total, 3 if rect.height() > 200 and rect.width() > 420 else 1)
     columns = best_columns(count)
     width, height = size(count, columns)
     lowest = int(space.low[vertical])

@@ -18,7 +18,7 @@ LABEL_SIZE = 10
 
 _SMALLEST_FILLED_CELL = 14
 _MOST_SPREAD = 64
-_NUDGES = sorted(((x, y) for y in range(-3, 4) for x in range(-2, 3)), key=lambda step: math.hypot(*step))
+_NUDGES = sorted(((x, y) for y in range(-2, 3) for x in range(-2, 3)), key=lambda step: math.hypot(*step))
 
 
 @dataclass(frozen=True)
@@ -39,6 +39,8 @@ def tile_side(sheet: Sheet, count: int, stage: QRectF) -> float:
     room = stage if sheet.floor is None else sheet.rect
     share = 0.16 if sheet.is_track else 0.095 if sheet.space.kind == "continuous" else 0.05
     wanted = clamp(share * math.sqrt(room.width() * room.height()), _SMALLEST_FILLED_CELL, 76)
+    if sheet.is_track:
+        return wanted
     return min(wanted, max(3, 0.55 * math.sqrt(room.width() * room.height() / max(count, 1))))
 
 
@@ -48,7 +50,10 @@ def lay_out_tiles(sheets: Sequence[Sheet], places: Sequence[Place], stage: QRect
         spots = {index: sheet.locate(p.position) for index, p in enumerate(places) if sheet.holds(p.position)}
         side = tile_side(sheet, len(places), stage)
         room = sheet.rect if min(sheet.rect.width(), sheet.rect.height()) >= 3 * side else stage
-        found = _in_cells(spots, side) if _fills_cells(sheet) else _spread(spots, side, room, sheet.is_track)
+        if _fills_cells(sheet):
+            found = _in_cells(spots, side)
+        else:
+            found = _beside_track(spots, side, stage) if sheet.is_track else _spread(spots, side, room)
         if len(found) <= _MOST_SPREAD and stage.width() > 320:
             found = _with_labels(found, [type.width(places[tile.index].name, LABEL_SIZE) for tile in found], room)
         tiles += found
@@ -94,11 +99,25 @@ def _divided(cell: QRectF, indices: list[int]) -> list[Tile]:
     return [Tile(index, card.rect) for index, card in zip(indices, lay_out_cards(len(indices), cell), strict=True)]
 
 
-def _spread(spots: dict[int, QPointF], side: float, room: QRectF, track: bool) -> list[Tile]:
-    """Each tile takes the nearest free spot. On a track none sits on the line, which is the agent's."""
+def _beside_track(spots: dict[int, QPointF], side: float, room: QRectF) -> list[Tile]:
+    """Tiles go above and below the track by turns, and keep their order, so that no two lines to them cross."""
+    order = sorted(spots, key=lambda index: spots[index].x())
+    pitch = min(1.1 * side, room.width() / max(1, len(order[::2])))
+    distance = min(1.6 * side, (room.height() - pitch) / 2)
+    tiles = []
+    for lane, offset in ((order[::2], -distance), (order[1::2], distance)):
+        x = room.left() - pitch / 2
+        for rank, index in enumerate(lane):
+            x = clamp(spots[index].x(), x + pitch, room.right() - (len(lane) - rank - 0.5) * pitch)
+            tiles.append(Tile(index, square(QPointF(x, spots[index].y() + offset), pitch / 1.1), spots[index]))
+    return tiles
+
+
+def _spread(spots: dict[int, QPointF], side: float, room: QRectF) -> list[Tile]:
+    """Each tile takes the nearest free spot."""
     if len(spots) > _MOST_SPREAD:
         return [Tile(index, square(spot, side)) for index, spot in spots.items()]
-    nudges = [QPointF(x, y + math.copysign(0.3 * track, y)) * (1.12 * side) for x, y in _NUDGES if y or not track]
+    nudges = [QPointF(x, y) * (1.12 * side) for x, y in _NUDGES]
     tiles: list[Tile] = []
     for index, spot in spots.items():
         options = [square(nearest_in(inset(room, side / 2), spot + nudge), side) for nudge in nudges]
