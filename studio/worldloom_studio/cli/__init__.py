@@ -12,7 +12,7 @@ from typer.core import TyperGroup
 import worldloom
 from worldloom.universe import PackError
 from worldloom.universe.diagnostics import closest
-from worldloom_studio.cli import packs
+from worldloom_studio.cli import evaluate, export, packs, train
 from worldloom_studio.cli.console import err, out, print_diagnostics
 
 
@@ -64,6 +64,9 @@ app.command("new")(packs.new)
 app.command("validate")(packs.validate)
 app.command("compile")(packs.compile_pack)
 app.command("inspect")(packs.inspect)
+app.command("train")(train.train)
+app.command("eval")(evaluate.evaluate)
+app.command("export")(export.export)
 
 
 def main() -> None:
