@@ -51,15 +51,16 @@ class UniverseEnv(gymnasium.Env[Floats, np.int64]):
     def reset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[Floats, Info]:
         super().reset(seed=seed)
         _restart(self._world, self.np_random, options)
-        return self._world.observations[0].copy(), _first(_info(self._world))
+        return self._world.observations[0], _first(_info(self._world))
 
     def step(self, action: np.int64 | int) -> tuple[Floats, float, bool, bool, Info]:
+        self._world.renew_buffers()
         outcome = self._world.step(np.asarray(action).reshape(-1))
         terminated, truncated = bool(outcome.terminated[0]), bool(outcome.truncated[0])
         info = _first(_info(self._world, outcome))
         if terminated or truncated:
             info["ending"] = self.universe.endings[outcome.endings[0]].label
-        return self._world.observations[0].copy(), float(outcome.rewards[0]), terminated, truncated, info
+        return self._world.observations[0], float(outcome.rewards[0]), terminated, truncated, info
 
     def action_masks(self) -> Flags:
         """The actions allowed now, under the name that maskable learners look for."""
@@ -92,21 +93,20 @@ class UniverseVectorEnv(VectorEnv[Floats, NDArray[np.int64], NDArray[Any]]):
         super().reset(seed=seed)
         _restart(self._world, self.np_random, options)
         self._ended[:] = False
-        return self._world.observations.copy(), _info(self._world)
+        return self._world.observations, _info(self._world)
 
     def step(self, actions: NDArray[np.int64]) -> tuple[Floats, Floats, Flags, Flags, Info]:
-        world, ended = self._world, self._ended
+        world, ended = self._world, self._ended.nonzero()
+        world.renew_buffers()
         outcome = world.step(np.asarray(actions))
-        if ended.any():
-            world.reset(ended)
+        if len(ended[0]):
+            world.reset(self._ended)
             for array in (outcome.rewards, outcome.reward_terms, outcome.terminated, outcome.truncated):
                 array[ended] = 0
         self._ended = outcome.terminated | outcome.truncated
-        results = (world.observations, outcome.rewards, outcome.terminated, outcome.truncated)
-        observations, rewards, terminated, truncated = (array.copy() for array in results)
-        return observations, rewards, terminated, truncated, _info(world, outcome)
+        return world.observations, outcome.rewards, outcome.terminated, outcome.truncated, _info(world, outcome)
 
-    def render(self) -> tuple[Picture, ...] | None:  # type: ignore[override]
+    def render(self) -> tuple[Picture, ...] | None:
         worlds = range(self.num_envs)
         return tuple(_renderer()(self._world.scene(index)) for index in worlds) if self.render_mode else None
 
@@ -127,13 +127,14 @@ def _restart(world: World, random: np.random.Generator, options: Info | None) ->
         raise WorldloomError(f"difficulty must be a number, 0 or more, not {difficulty!r}")
     world.difficulty[:] = difficulty
     world.seed(int(random.integers(2**63)))
+    world.renew_buffers()
     world.reset(options=options)
 
 
 def _info(world: World, outcome: Outcome | None = None) -> Info:
-    info = world.describe() | {"action_mask": world.action_masks.copy()}
+    info = world.describe() | {"action_mask": world.action_masks}
     if outcome:
-        info["reward_terms"] = dict(zip(world.universe.reward_terms, outcome.reward_terms.T.copy(), strict=True))
+        info["reward_terms"] = dict(zip(world.universe.reward_terms, outcome.reward_terms.T, strict=True))
     return info
 
 

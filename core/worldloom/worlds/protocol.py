@@ -50,6 +50,10 @@ class World(Protocol):
     def step(self, actions: NDArray[np.int64]) -> Outcome:
         """Take one action in each world."""
 
+    def renew_buffers(self) -> None:
+        """Leave the present observations, masks and outcome to the caller. The next step, or reset of all
+        worlds, fills new ones; that is cheaper than copying the old."""
+
     def get_state(self) -> State:
         """A copy of everything that the future depends on."""
 

@@ -93,7 +93,7 @@ def _train_with_progress(trainer: "Trainer", budget: "Budget") -> bool:
 
     logged_at = trainer.progress.seconds
     with progress_bar() as bar:
-        task = bar.add_task("Training", total=1 if budget else None, completed=budget.spent(trainer.progress))
+        task = bar.add_task("Training", total=1 if budget else None)
 
         def show(progress: "Progress") -> None:
             nonlocal logged_at

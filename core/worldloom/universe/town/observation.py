@@ -2,7 +2,6 @@
 
 from collections import Counter
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,6 +10,7 @@ from worldloom.universe import limits
 from worldloom.universe.findings import Findings, Path
 from worldloom.universe.schema.pack import Pack
 from worldloom.universe.schema.variables import Exposure
+from worldloom.universe.town.program import Program
 from worldloom.universe.town.rules import FIELD, SCALING, Filling, Table, table
 from worldloom.universe.town.symbols import Symbols
 from worldloom.universe.town.variables import Variable
@@ -122,25 +122,20 @@ def lay_out(observed: list[Observed], written: set[str]) -> ObservationLayout:
     return ObservationLayout(tuple(fields), tuple(names), low, high, varying)
 
 
-def observation_tables(observed: list[Observed]) -> tuple[Table, Table]:
-    """The kernel's `fields` and `scalings`. Neighbouring slots are copied in one go."""
-    fields: list[dict[str, Any]] = []
-    scalings, offset = [], 0
+def observation_tables(observed: list[Observed], program: Program) -> tuple[Table, Table]:
+    """The kernel's `fields` and `scalings`. The sensing that they need is added to the program."""
+    fields, scalings, offset = [], [], 0
     for entry in observed:
-        variable, last = entry.variable, fields[-1] if fields else {}
-        if variable.filling == Filling.SENSOR:
+        variable = entry.variable
+        if variable.is_readable:
+            slots = [program.read(variable, index).slot for index in range(variable.size)]
             fields += [
-                {"filling": Filling.SENSOR, "offset": offset + index, "size": 1, "source": sensor, "argument": argument}
-                for index, (sensor, argument) in enumerate(variable.sensors)
+                {"filling": Filling.SLOTS, "offset": offset + index, "size": 1, "slot": slot}
+                for index, slot in enumerate(slots)
+                if slot != program.constants.get(0)
             ]
-        elif (
-            variable.filling == last.get("filling") == Filling.SLOTS and variable.slot == last["source"] + last["size"]
-        ):
-            last["size"] += variable.size
-        else:
-            fields.append(
-                {"filling": variable.filling, "offset": offset, "size": variable.size, "source": variable.slot}
-            )
+        elif variable.filling != Filling.ZEROS:
+            fields.append({"filling": variable.filling, "offset": offset, "size": variable.size})
         for index, (shift, divisor) in enumerate(zip(*entry.scaling or ((), ()), strict=True)):
             scalings.append({"offset": offset + index, "shift": shift, "divisor": divisor})
         offset += variable.size

@@ -15,7 +15,7 @@ from worldloom.universe.town.observation import Observed, observation_tables
 from worldloom.universe.town.placement import Placement
 from worldloom.universe.town.program import Program
 from worldloom.universe.town.rewards import assemble_reward, reward_slots
-from worldloom.universe.town.rules import HOURS, NONE, Coupling, Rules, Table, table
+from worldloom.universe.town.rules import HOURS, NONE, ActionKind, Coupling, Rules, Table, table
 from worldloom.universe.town.signs import Sign, interval
 from worldloom.universe.town.space_tables import points, space_rules
 from worldloom.universe.town.symbols import Symbols
@@ -38,16 +38,17 @@ def optimise(
     builder.reset_tick_variables()
     reward_first = len(program)
     assemble_reward(program, symbols, pack.reward, pack.clock)
-    reward_end = len(program)
+    sensing_first = len(program)
+    fields, scalings = observation_tables(observed, program)
+    sensing_end = len(program)
     actions, affordances = builder.actions(), builder.affordances(placements)
     move_costs = builder.amount_list((bar.name, -bar.base_move_depletion) for bar in bars)
     interaction_costs = builder.amount_list((bar.name, -bar.base_interaction_cost) for bar in bars)
     deaths, cues = builder.deaths(endings), builder.cues(signs)
-    instructions, constants = program.tables()
-    fields, scalings = observation_tables(observed)
-    angles = np.arange(HOURS) * (2 * np.pi / HOURS) * pack.clock
+    uses = np.flatnonzero(actions["kind"] == ActionKind.INTERACT).tolist() or [0, -1]
+    angles = np.arange(HOURS) * (2 * np.pi / HOURS)
     compiled = Rules(
-        **space_rules(geometry, symbols.actions),
+        **space_rules(geometry, symbols.actions, actions),
         vision=pack.environment.vision_range,
         starts_apart=any(placement.home is None for placement in placements),
         clock=pack.clock,
@@ -58,13 +59,16 @@ def optimise(
         interaction_costs=interaction_costs,
         retirement_bonus=np.float32(pack.reward.retirement_bonus),
         reward_first=reward_first,
-        reward_end=reward_end,
+        sensing_first=sensing_first,
+        sensing_end=sensing_end,
+        first_use=uses[0],
+        end_use=uses[-1] + 1,
         reward_slot=symbols.slots,
         places=table(rules.PLACE, [{"affordance": p.affordance, "fixed": p.home is not None} for p in placements]),
         homes=points([placement.home or geometry.low for placement in placements], geometry.axes),
         initial=builder.initial(),
         depletion=np.array([bar.base_depletion for bar in bars], np.float32),
-        lists=np.array(builder.lists, np.int32),
+        lists=np.array(builder.lists, np.int64),
         amounts=table(rules.AMOUNT, builder.amounts),
         couplings=builder.couplings(),
         conditions=table(rules.CONDITION, builder.conditions),
@@ -72,11 +76,10 @@ def optimise(
         cues=cues,
         affordances=affordances,
         gates=table(rules.GATE, builder.gates),
-        required=np.array(builder.required, np.int32),
+        required=np.array(builder.required, np.int64),
         modes=table(rules.MODE, builder.modes),
         actions=actions,
-        program=instructions,
-        constants=constants,
+        program=program.instructions(),
         dial=np.stack([np.sin(angles), np.cos(angles)], axis=1).astype(np.float32),
         fields=fields,
         scalings=scalings,
@@ -112,6 +115,7 @@ class _Builder:
         slots[: len(self.meters)] = [bar.initial for bar in self.pack.bars.in_order()]
         for variable in self.own_variables:
             slots[variable.slot : variable.slot + variable.size] = variable.defaults()
+        slots[list(self.program.constants.values())] = list(self.program.constants)
         return slots
 
     def reset_tick_variables(self) -> None:

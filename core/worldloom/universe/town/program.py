@@ -6,8 +6,6 @@ Arithmetic on a `Value` emits the instruction that computes it, so a formula is 
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
-
 from worldloom.universe.town.rules import INSTRUCTION, Filling, Op, Sensor, Table, table
 from worldloom.universe.town.variables import Variable
 
@@ -15,7 +13,7 @@ from worldloom.universe.town.variables import Variable
 @dataclass(frozen=True, eq=False)
 class Value:
     program: "Program"
-    operand: int
+    slot: int
 
     def __add__(self, other: "Operand") -> "Value":
         return self.program.apply(Op.ADD, self, other)
@@ -64,9 +62,11 @@ class Program:
     def __init__(self, first_free_slot: int) -> None:
         self.slots = first_free_slot
         """How many a world needs for everything assembled so far."""
-        self._scratch = self._next = first_free_slot
+        self.constants: dict[float, int] = {}
+        """The slot that holds each from the start of an episode."""
         self._instructions: list[dict[str, Any]] = []
-        self._constants: dict[float, int] = {}
+        self._scratch: list[int] = []
+        self._scratch_in_use = 0
 
     def __len__(self) -> int:
         return len(self._instructions)
@@ -74,34 +74,42 @@ class Program:
     def value(self, operand: Operand) -> Value:
         if isinstance(operand, Value):
             return operand
-        return Value(self, -1 - self._constants.setdefault(operand, len(self._constants)))
+        if operand not in self.constants:
+            self.constants[operand] = self._new_slot()
+        return self.slot(self.constants[operand])
 
     def slot(self, slot: int) -> Value:
         return Value(self, slot)
 
     def read(self, variable: Variable, index: int = 0) -> Value:
-        if variable.filling == Filling.SENSOR:
-            return self.sense(*variable.sensors[index])
-        return self.slot(variable.slot + index)
+        if variable.filling != Filling.SENSOR:
+            return self.slot(variable.slot + index)
+        reading = variable.readings[index]
+        return self.sense(*reading) if isinstance(reading, tuple) else self.value(reading)
 
     def sense(self, sensor: Sensor, argument: int = 0) -> Value:
         return self._emit(Op.SENSE, sensor, argument)
 
     def apply(self, op: Op, *operands: Operand) -> Value:
-        return self._emit(op, *(self.value(operand).operand for operand in operands))
+        return self._emit(op, *(self.value(operand).slot for operand in operands))
 
     def store(self, slot: int, value: Operand) -> Value:
         """End a formula. Its intermediate values are gone afterwards; what is stored is always finite."""
-        self._instructions.append({"op": Op.STORE, "out": slot, "a": self.value(value).operand})
-        self._next = self._scratch
+        self._instructions.append({"op": Op.STORE, "out": slot, "a": self.value(value).slot})
+        self._scratch_in_use = 0
         return self.slot(slot)
 
-    def tables(self) -> tuple[Table, Table]:
-        """The instructions and the constants."""
-        return table(INSTRUCTION, self._instructions), np.array(list(self._constants), np.float32)
+    def instructions(self) -> Table:
+        return table(INSTRUCTION, self._instructions)
 
     def _emit(self, op: Op, a: int, b: int = 0, c: int = 0) -> Value:
-        self._instructions.append({"op": op, "out": self._next, "a": a, "b": b, "c": c})
-        self._next += 1
-        self.slots = max(self.slots, self._next)
-        return Value(self, self._next - 1)
+        if self._scratch_in_use == len(self._scratch):
+            self._scratch.append(self._new_slot())
+        out = self._scratch[self._scratch_in_use]
+        self._scratch_in_use += 1
+        self._instructions.append({"op": op, "out": out, "a": a, "b": b, "c": c})
+        return self.slot(out)
+
+    def _new_slot(self) -> int:
+        self.slots += 1
+        return self.slots - 1

@@ -58,7 +58,6 @@ class Sensor(IntEnum):
 
     POSITION = auto()
     RELATIVE_POSITION = auto()
-    EXTENT = auto()
     VELOCITY = auto()
     SPEED = auto()
     TIME_SIN = auto()
@@ -68,7 +67,6 @@ class Sensor(IntEnum):
     HOUR = auto()
     STEP = auto()
     DISTANCE = auto()
-    """This one and those after it cannot be observed."""
     JUST_COMPLETED = auto()
     LAST_USED = auto()
     STREAK = auto()
@@ -80,6 +78,7 @@ class Filling(IntEnum):
 
     SLOTS = auto()
     SENSOR = auto()
+    """Worked out by the sensing program, and then copied from its slot."""
     ZEROS = auto()
     GRID = auto()
     WINDOW = auto()
@@ -90,7 +89,7 @@ class Filling(IntEnum):
 
 
 class Op(IntEnum):
-    """An instruction sets slot `out` from its operands: slots, or constants if negative. Truth is 1 or 0."""
+    """An instruction sets slot `out` from the slots a, b and c. Truth is 1 or 0."""
 
     STORE = auto()
     SENSE = auto()
@@ -117,40 +116,40 @@ def row(**fields: type) -> np.dtype[Any]:
     return np.dtype((np.record, np.dtype(list(fields.items()), align=True)))
 
 
-f4, i4, flag = np.float32, np.int32, np.bool_
+f4, i8, flag = np.float32, np.int64, np.bool_
 
-AXIS = row(low=f4, high=f4, span=f4, extent=f4, size=i4, stride=i4)
+AXIS = row(low=f4, high=f4, span=f4, extent=f4, size=i8, stride=i8)
 """`span` is what relative positions divide by. `extent` is the period of a wrap: cells, or length."""
-AMOUNT = row(meter=i4, amount=f4)
-COUPLING = row(kind=i4, source=i4, target=i4, rate=f4, threshold=f4, base=f4, range=f4)
-CONDITION = row(meter=i4, low=f4, high=f4, inside=flag)
+AMOUNT = row(meter=i8, amount=f4)
+COUPLING = row(kind=i8, source=i8, target=i8, rate=f4, threshold=f4, base=f4, range=f4)
+CONDITION = row(meter=i8, low=f4, high=f4, inside=flag)
 """Holds when `low <= value <= high` is `inside`."""
-GATE = row(meter=i4, low=f4, high=f4, toll=f4)
+GATE = row(meter=i8, low=f4, high=f4, toll=f4)
 """`toll` is what INTERACT takes from the meter before the gate is tested."""
-DEATH = row(condition=i4, ending=i4)
-CUE = row(first=i4, end=i4, needed=i4)
+DEATH = row(condition=i8, ending=i8)
+CUE = row(first=i8, end=i8, needed=i8)
 """Shows when at least `needed` of its conditions hold."""
-MODE = row(hours=i4, effects=i4)
+MODE = row(hours=i8, effects=i8)
 """Bit h of `hours` stands for hour h."""
-PLACE = row(affordance=i4, fixed=flag)
+PLACE = row(affordance=i8, fixed=flag)
 AFFORDANCE = row(
-    **dict.fromkeys(("hours", "ticks", "cooldown", "channel", "skill"), i4),
-    **dict.fromkeys(("costs", "on_start", "per_tick", "on_completion", "on_failure", "on_early_exit"), i4),
-    **dict.fromkeys(("first_place", "end_place", "first_gate", "end_gate"), i4),
-    **dict.fromkeys(("first_required", "end_required", "first_mode", "end_mode"), i4),
+    **dict.fromkeys(("hours", "ticks", "cooldown", "channel", "skill"), i8),
+    **dict.fromkeys(("costs", "on_start", "per_tick", "on_completion", "on_failure", "on_early_exit"), i8),
+    **dict.fromkeys(("first_place", "end_place", "first_gate", "end_gate"), i8),
+    **dict.fromkeys(("first_required", "end_required", "first_mode", "end_mode"), i8),
     **dict.fromkeys(("price", "success", "skill_base", "skill_range"), f4),
     **dict.fromkeys(("resumable", "binding", "rests_alone"), flag),
 )
 """`channel` counts the deployed affordances. A `binding` use cannot be left early."""
-ACTION = row(kind=i4, target=i4, effects=i4, first=i4, end=i4, enabled=flag, moves=flag, teleports=flag)
+ACTION = row(kind=i8, target=i8, effects=i8, first=i8, end=i8, enabled=flag, moves=flag, teleports=flag)
 """`first` and `end` are the instructions of its writes."""
-INSTRUCTION = row(op=i4, out=i4, a=i4, b=i4, c=i4)
-FIELD = row(filling=i4, offset=i4, size=i4, source=i4, argument=i4)
-SCALING = row(offset=i4, shift=f4, divisor=f4)
+INSTRUCTION = row(op=i8, out=i8, a=i8, b=i8, c=i8)
+FIELD = row(filling=i8, offset=i8, size=i8, slot=i8)
+SCALING = row(offset=i8, shift=f4, divisor=f4)
 
 
 class Rules(NamedTuple):
-    """A world's *slots* are its meters, then its variables, then the working space of its programs."""
+    """A world's *slots* are its meters, its variables, and the constants and working space of its programs."""
 
     space: int
     boundary: int
@@ -169,13 +168,18 @@ class Rules(NamedTuple):
     interaction_costs: int
     retirement_bonus: np.float32
     reward_first: int
-    reward_end: int
-    """Instructions before `reward_first` reset the variables that last one tick."""
+    sensing_first: int
+    sensing_end: int
+    """The program resets the variables that last a tick, works out the reward, then senses for the observation."""
+    first_use: int
+    end_use: int
+    """The actions that use affordances."""
     reward_slot: int
     """Where the reward program leaves the total. The terms follow it."""
 
     axes: Table
-    exits: Table  # [cells] on a 2-D or 3-D grid: bit a allows built-in move a
+    exits: Table  # [cells]: bit a is set if built-in move a leads somewhere. Only 2-D and 3-D grids have cells
+    menus: Table  # [any exits + 1, actions]: the mask, less the uses of affordances. The last row allows nothing
     walls: Table  # [cells]
     floor: Table  # the cells that are not walls
     starts: Table  # [starts, axes]
@@ -196,7 +200,6 @@ class Rules(NamedTuple):
     actions: Table
     vectors: Table  # [actions, 2, axes]: each action's move, and where it teleports to
     program: Table
-    constants: Table
     dial: Table  # [HOURS, 2]: sine and cosine
     fields: Table
     scalings: Table

@@ -13,7 +13,8 @@ def points(rows: list[Point] | tuple[Point, ...], axes: int) -> Table:
     return np.array(rows, np.float32).reshape(len(rows), axes)
 
 
-def space_rules(geometry: Geometry, actions: list[Action]) -> dict[str, Any]:
+def space_rules(geometry: Geometry, actions: list[Action], rows: Table) -> dict[str, Any]:
+    """`rows` is the kernel's table of the actions."""
     walls = np.zeros(geometry.sizes[::-1] if geometry.kind == "grid" else 0, bool)
     if geometry.walls:
         walls[tuple(np.array(list(geometry.walls)).T[::-1])] = True
@@ -26,8 +27,9 @@ def space_rules(geometry: Geometry, actions: list[Action]) -> dict[str, Any]:
         "raw_offsets": geometry.encoding == "absolute",
         "axes": _axes(geometry),
         "walls": walls.ravel(),
-        "floor": np.flatnonzero(~walls).astype(np.int32),
-        "exits": _exits(geometry, walls, actions).ravel(),
+        "floor": np.flatnonzero(~walls),
+        "exits": _exits(geometry, walls, actions).ravel() if geometry.kind == "grid" else np.zeros(1, np.uint8),
+        "menus": _menus(geometry, rows),
         "starts": points(geometry.starts, geometry.axes),
         "vectors": _vectors(geometry, actions),
     }
@@ -48,7 +50,7 @@ def _axes(geometry: Geometry) -> Table:
 def _exits(geometry: Geometry, walls: Table, actions: list[Action]) -> Table:
     """For each cell, the built-in moves that lead neither into a wall nor against a closed edge."""
     exits = np.zeros(walls.shape, np.uint8)
-    for bit, action in enumerate(actions if geometry.kind == "grid" else []):
+    for bit, action in enumerate(actions):
         if action.kind != ActionKind.MOVE or action.delta is None:
             continue
         axis = int(np.flatnonzero(action.delta)[0])
@@ -58,6 +60,13 @@ def _exits(geometry: Geometry, walls: Table, actions: list[Action]) -> Table:
         padded = np.pad(walls, margins, **beyond.get(geometry.boundary, {"constant_values": True}))
         exits |= (~padded.take(ahead, axis=geometry.axes - 1 - axis)).astype(np.uint8) << bit
     return exits
+
+
+def _menus(geometry: Geometry, rows: Table) -> Table:
+    moves = 2 * geometry.axes if geometry.kind == "grid" else 0
+    menus = np.tile(rows["enabled"] & (rows["kind"] != ActionKind.INTERACT), (2**moves, 1))
+    menus[:, :moves] &= np.arange(2**moves)[:, None] >> np.arange(moves) & 1 == 1
+    return np.vstack([menus, np.zeros(len(rows), bool)])
 
 
 def _vectors(geometry: Geometry, actions: list[Action]) -> Table:

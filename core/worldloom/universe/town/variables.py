@@ -27,8 +27,8 @@ class Variable:
     """What the entries along each of its dimensions are called; a scalar has none."""
     slot: int = 0
     """With Filling.SLOTS, where its values begin."""
-    sensors: tuple[tuple[Sensor, int], ...] = ()
-    """With Filling.SENSOR, what gives each of its values."""
+    readings: tuple[tuple[Sensor, int] | float, ...] = ()
+    """With Filling.SENSOR, each of its values: a sensor and its argument, or a constant."""
     low: ArrayLike = 0.0
     high: ArrayLike = 1.0
     varies: ArrayLike = True
@@ -105,7 +105,9 @@ def own_variable(declaration: Declaration, slot: int) -> Variable:
 def _sensed(
     name: str, group: Group, sensor: Sensor, axis: int = 0, low: float = 0.0, high: float = 1.0, varies: bool = True
 ) -> Variable:
-    return Variable(name, group, Filling.SENSOR, sensors=((sensor, axis),), low=low, high=high, varies=varies)
+    """One that cannot vary reads as it does at hour 0."""
+    reading = (sensor, axis) if varies else float(sensor == Sensor.TIME_COS)
+    return Variable(name, group, Filling.SENSOR, readings=(reading,), low=low, high=high, varies=varies)
 
 
 def _blank_if(blank: bool, variable: Variable) -> Variable:
@@ -143,23 +145,24 @@ def _motion(geometry: Geometry) -> Iterator[Variable]:
     if not geometry.axes:
         return
     axes, names = range(geometry.axes), list(geometry.axis_names)
+    sizes = np.subtract(geometry.high, geometry.low) + geometry.has_cells
     # Bounds are a little wide, so that 32-bit rounding cannot carry a value past them.
-    extents = (np.subtract(geometry.high, geometry.low) + geometry.has_cells) * 1.01
+    extents = sizes * 1.01
     position = Variable("position", "spatial", Filling.SENSOR, (names,))
     relative = tuple((Sensor.RELATIVE_POSITION, axis) for axis in axes)
     if geometry.encoding == "absolute":
         sensors = tuple((Sensor.POSITION, axis) for axis in axes)
-        yield replace(position, sensors=sensors, low=geometry.low, high=np.add(geometry.low, extents))
+        yield replace(position, readings=sensors, low=geometry.low, high=np.add(geometry.low, extents))
     elif geometry.encoding == "scaled":
         yield replace(
             position,
             labels=([*names, *(f"size_{name}" for name in names)],),
-            sensors=(*relative, *((Sensor.EXTENT, axis) for axis in axes)),
+            readings=(*relative, *sizes.tolist()),
             high=np.append(np.ones(geometry.axes), extents),
             varies=np.repeat([True, False], geometry.axes),
         )
     else:
-        yield replace(position, sensors=relative)
+        yield replace(position, readings=relative)
     velocities = [
         _sensed(f"velocity_{name}", "spatial", Sensor.VELOCITY, axis, -extents[axis], extents[axis])
         for axis, name in zip(axes, "xyz", strict=False)

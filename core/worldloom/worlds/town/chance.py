@@ -2,13 +2,14 @@
 
 import numpy as np
 
-from worldloom.worlds.town.batch import Batch, rule
+from worldloom.worlds.compiling import inline
+from worldloom.worlds.town.batch import Batch
 
 _GAMMA = np.uint64(0x9E3779B97F4A7C15)
 _FIRST, _SECOND = np.uint64(0xBF58476D1CE4E5B9), np.uint64(0x94D049BB133111EB)
 
 
-@rule
+@inline
 def mix(key: np.uint64, counter: np.uint64) -> np.uint64:
     bits = key + counter * _GAMMA
     bits = (bits ^ (bits >> np.uint64(30))) * _FIRST
@@ -16,19 +17,19 @@ def mix(key: np.uint64, counter: np.uint64) -> np.uint64:
     return bits ^ (bits >> np.uint64(31))
 
 
-@rule
+@inline
 def _draw(batch: Batch, w: int) -> np.uint64:
     me = batch.agents[w]
     me.draws += np.uint64(1)
     return mix(me.key, me.draws)
 
 
-@rule
+@inline
 def uniform(batch: Batch, w: int) -> np.float32:
     """From 0 up to, but never, 1."""
     return np.float32(_draw(batch, w) >> np.uint64(40)) * np.float32(2.0**-24)
 
 
-@rule
+@inline
 def below(batch: Batch, w: int, count: int) -> int:
     return np.int64((_draw(batch, w) >> np.uint64(32)) * np.uint64(count) >> np.uint64(32))  # type: ignore[return-value]

@@ -1,49 +1,36 @@
-"""The beginning of an episode, and one step of it, in the order that the rules run."""
+"""The phases of a step in which the agent acts, is judged and is paid; and the beginning of an episode."""
 
 import numpy as np
 
 from worldloom.universe.town.rules import NONE, ActionKind, Rules, SpaceKind, Table
+from worldloom.worlds.compiling import inline, rule
 from worldloom.worlds.town import machine, meters, space, using
-from worldloom.worlds.town.batch import ONE, ZERO, Batch, rule
+from worldloom.worlds.town.batch import ONE, ZERO, Batch
 from worldloom.worlds.town.chance import below, uniform
 
 
 @rule
-def step(rules: Rules, batch: Batch, w: int, action: int) -> None:
-    me = batch.agents[w]
-    if rules.reward_first:
-        machine.run(rules, batch, w, 0, rules.reward_first, me.step)
-    _act(rules, batch, w, action)
-    meters.decline(rules, batch, w)
-    if me.ending == NONE:
-        me.ending = meters.cause_of_death(rules, batch, w)
-    me.step += 1
-    dead, retired = me.ending != NONE, me.step >= rules.lifespan
-    batch.terminated[w], batch.truncated[w] = dead, retired and not dead
-    batch.endings[w] = me.ending if dead else 0
-    _pay(rules, batch, w, dead, retired)
-
-
-@rule
-def _act(rules: Rules, batch: Batch, w: int, index: int) -> None:
+def act(rules: Rules, batch: Batch, worlds: range, actions: Table) -> None:
     """The mask is advice: a masked action is carried out like any other. Only a binding use overrides it."""
-    me, action = batch.agents[w], rules.actions[index]
-    me.action, bound, walked = index, using.is_bound(rules, batch, w), False
-    for axis in range(len(rules.axes)):
-        batch.velocity[w, axis] = ZERO
-    if bound or action.kind == ActionKind.INTERACT:
-        using.interact(rules, batch, w, action.target, bound)
-    elif action.kind == ActionKind.MOVE:
-        walked = space.move(rules, batch, w, index, True)
-        meters.add(rules, batch, w, rules.move_costs, ONE, True)
-        space.locate(rules, batch, w)
-    elif action.kind == ActionKind.CUSTOM:
-        _act_custom(rules, batch, w, index)
-    if me.activity != NONE and (walked or using.has_lapsed(rules, batch, w)):
-        using.break_off(rules, batch, w)
+    for w in worlds:
+        me, index = batch.agents[w], actions[w]
+        action, walked = rules.actions[index], False
+        me.action, bound = index, me.activity != NONE and using.is_bound(rules, batch, w)
+        for axis in range(len(rules.axes)):
+            batch.velocity[w, axis] = ZERO
+        if bound or action.kind == ActionKind.INTERACT:
+            using.interact(rules, batch, w, action.target, bound)
+        elif action.kind == ActionKind.MOVE:
+            walked = space.move(rules, batch, w, index, True)
+            meters.add(rules, batch, w, rules.move_costs, ONE, True)
+            space.locate(rules, batch, w)
+        elif action.kind == ActionKind.CUSTOM:
+            _act_custom(rules, batch, w, index)
+        if me.activity != NONE and (walked or using.has_lapsed(rules, batch, w)):
+            using.break_off(rules, batch, w)
 
 
-@rule
+@inline
 def _act_custom(rules: Rules, batch: Batch, w: int, index: int) -> None:
     action = rules.actions[index]
     meters.add(rules, batch, w, action.effects, ONE, False)
@@ -54,18 +41,38 @@ def _act_custom(rules: Rules, batch: Batch, w: int, index: int) -> None:
         batch.position[w, axis] = rules.vectors[index, 1, axis]
     if action.moves or action.teleports:
         space.locate(rules, batch, w)
-    machine.run(rules, batch, w, action.first, action.end, batch.agents[w].step)
+    if action.end > action.first:
+        machine.run(rules, batch, range(w, w + np.uint64(1)), action.first, action.end, 0)
 
 
 @rule
-def _pay(rules: Rules, batch: Batch, w: int, dead: bool, retired: bool) -> None:
-    """The reward sees the new step count, but still the hour in which the action was taken."""
-    me, last = batch.agents[w], batch.terms.shape[1] - 1
-    machine.run(rules, batch, w, rules.reward_first, rules.reward_end, me.step - 1)
+def judge(rules: Rules, batch: Batch, worlds: range) -> None:
+    """Count the step, and see who dies or retires. The first terminal condition that holds names the ending."""
+    agents, slots = batch.agents, batch.slots
+    for index in range(len(rules.deaths)):
+        condition, ending = rules.conditions[rules.deaths[index].condition], rules.deaths[index].ending
+        for w in worlds:
+            if meters.holds(condition, slots, w) and agents[w].ending == NONE:
+                agents[w].ending = ending
+    terminated, truncated, endings, lifespan = batch.terminated, batch.truncated, batch.endings, rules.lifespan
+    for w in worlds:
+        me = agents[w]
+        me.step += 1
+        dead = terminated[w] = me.ending != NONE
+        truncated[w], endings[w] = me.step >= lifespan and not dead, max(me.ending, 0)
+
+
+@rule
+def pay(rules: Rules, batch: Batch, worlds: range) -> None:
+    """Hand out what the reward program worked out, which is nothing to the dead, and the retirement bonus."""
+    agents, slots, terms, rewards, dead = batch.agents, batch.slots, batch.terms, batch.rewards, batch.terminated
+    total, last, lifespan = rules.reward_slot, terms.shape[1] - 1, rules.lifespan
     for term in range(last):
-        batch.terms[w, term] = ZERO if dead else batch.slots[w, rules.reward_slot + 1 + term]
-    bonus = batch.terms[w, last] = rules.retirement_bonus if retired else ZERO
-    me.reward = batch.rewards[w] = (ZERO if dead else batch.slots[w, rules.reward_slot]) + bonus
+        for w in worlds:
+            terms[w, term] = ZERO if dead[w] else slots[total + 1 + term, w]
+    for w in worlds:
+        bonus = terms[w, last] = rules.retirement_bonus if agents[w].step >= lifespan else ZERO
+        agents[w].reward = rewards[w] = (ZERO if dead[w] else slots[total, w]) + bonus
 
 
 @rule
@@ -75,7 +82,7 @@ def begin(rules: Rules, batch: Batch, w: int) -> None:
     me.action = me.activity = me.last_used = me.ending = NONE
     me.reward = ZERO
     for slot in range(len(rules.initial)):
-        batch.slots[w, slot] = rules.initial[slot]
+        batch.slots[slot, w] = rules.initial[slot]
     for axis in range(len(rules.axes)):
         batch.velocity[w, axis] = batch.anchor[w, axis] = ZERO
     for affordance in range(len(rules.affordances)):
@@ -86,57 +93,61 @@ def begin(rules: Rules, batch: Batch, w: int) -> None:
     space.locate(rules, batch, w)
 
 
-@rule
+@inline
 def _lay_out(rules: Rules, batch: Batch, w: int) -> None:
     """Fixed places first, then the agent, then the other places. On a grid, whatever is drawn gets a free cell."""
-    layout, places, axes = batch.layout[w], len(rules.places), len(rules.axes)
+    places, axes = len(rules.places), len(rules.axes)
+    layout, position, cells = batch.layout[w], batch.position[w], batch.cells[w]
     for place in range(places):
         batch.ready[w, place] = 0
         for axis in range(axes):
-            layout[place, axis] = rules.homes[place, axis] if rules.places[place].fixed else -ONE
+            layout[place, axis] = rules.homes[place, axis]
+        cells[place] = space.cell_of(rules, layout[place]) if rules.places[place].fixed else NONE
     exclusive = rules.space != SpaceKind.CONTINUOUS and axes > 0
     if len(rules.starts):
         start = below(batch, w, len(rules.starts))
         for axis in range(axes):
-            batch.position[w, axis] = rules.starts[start, axis]
-    else:
-        _scatter(rules, batch, w, batch.position, w)
-        while exclusive and rules.starts_apart and _coincides(batch.position, w, layout, NONE):
-            _scatter(rules, batch, w, batch.position, w)
+            position[axis] = rules.starts[start, axis]
+    taken = len(rules.starts) == 0
+    while taken:
+        cell = _scatter(rules, batch, w, position)
+        taken = exclusive and rules.starts_apart and _is_taken(layout, cells, position, cell)
+    own_cell = space.cell_of(rules, position)
     for place in range(places):
         taken = not rules.places[place].fixed
         while taken:
-            _scatter(rules, batch, w, layout, place)
-            taken = exclusive and (_same(layout, place, batch.position, w) or _coincides(layout, place, layout, place))
-        if rules.space == SpaceKind.GRID:
-            batch.cells[w, place] = space.cell_of(rules, layout, place)
+            cell = _scatter(rules, batch, w, layout[place])
+            taken = exclusive and (
+                (cell == own_cell and _same(layout[place], position)) or _is_taken(layout, cells, layout[place], cell)
+            )
+            cells[place] = NONE if taken else cell
 
 
 @rule
-def _scatter(rules: Rules, batch: Batch, w: int, points: Table, index: int) -> None:
-    """Draw `points[index]` uniformly from where one can stand."""
-    cell = rules.floor[below(batch, w, len(rules.floor))] if rules.space == SpaceKind.GRID else 0
+def _scatter(rules: Rules, batch: Batch, w: int, point: Table) -> int:
+    """Draw a point uniformly from where one can stand, and return its cell."""
+    cell = rules.floor[below(batch, w, len(rules.floor))] if rules.has_walls else 0
     for number in range(len(rules.axes)):
         axis = rules.axes[number]
-        if rules.space == SpaceKind.GRID:
-            points[index, number] = np.float32(cell // axis.stride % axis.size)
-        elif rules.space == SpaceKind.GRIDND:
-            points[index, number] = np.float32(below(batch, w, axis.size))
+        if rules.space == SpaceKind.CONTINUOUS:
+            point[number] = min(axis.low + uniform(batch, w) * axis.extent, axis.high)
         else:
-            points[index, number] = min(axis.low + uniform(batch, w) * axis.extent, axis.high)
+            point[number] = cell // axis.stride % axis.size if rules.has_walls else below(batch, w, axis.size)
+    return space.cell_of(rules, point)
+
+
+@inline
+def _is_taken(layout: Table, cells: Table, point: Table, cell: int) -> bool:
+    taken = False
+    for place in range(len(cells)):
+        if cells[place] == cell and _same(layout[place], point):
+            taken = True
+    return taken
 
 
 @rule
-def _same(points: Table, index: int, others: Table, other: int) -> bool:
+def _same(point: Table, other: Table) -> bool:
     same = True
-    for axis in range(points.shape[1]):
-        same &= points[index, axis] == others[other, axis]
+    for axis in range(len(point)):
+        same &= point[axis] == other[axis]
     return same
-
-
-@rule
-def _coincides(points: Table, index: int, others: Table, but: int) -> bool:
-    found = False
-    for other in range(len(others)):
-        found |= other != but and _same(points, index, others, other)
-    return found

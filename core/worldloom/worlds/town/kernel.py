@@ -1,16 +1,25 @@
 """Compile the town's rules for the CPU, as one function that works on a slice of a batch without the GIL."""
 
 import hashlib
+import inspect
 from collections.abc import Callable
 from enum import IntEnum, auto
 from pathlib import Path
+from typing import Any
 
-from numba import njit
+import numpy as np
+from numba import njit, typeof
 
-from worldloom.universe.town import rules as tables
 from worldloom.universe.town.rules import Rules, Table
-from worldloom.worlds.town import episode, seeing
+from worldloom.worlds.compiling import OPTIONS, by_reference, inline
+from worldloom.worlds.town import episode, machine, meters, seeing
 from worldloom.worlds.town.batch import Batch
+
+Kernel = Callable[[int, Rules, Batch, Table, int, int], None]
+"""Takes a task, the rules, the batch, the orders, and the range of worlds."""
+
+_TILE = 64
+"""Worlds that go through the phases of a step together, few enough to stay in the processor's cache."""
 
 
 class Task(IntEnum):
@@ -21,24 +30,40 @@ class Task(IntEnum):
     OBSERVE = auto()
 
 
-def _compile() -> Callable[[int, Rules, Batch, Table, int, int], None]:
-    sources = [*sorted(Path(__file__).parent.glob("*.py")), Path(tables.__file__)]
+def _compile() -> Any:
+    shared = [Path(inspect.getfile(part)) for part in (Rules, inline)]
+    sources = [*sorted(Path(__file__).parent.glob("*.py")), *shared]
     edition = hashlib.sha256(b"".join(source.read_bytes() for source in sources)).digest()[:8]
 
-    @njit(nogil=True, cache=True, _nrt=False, error_model="numpy")
-    def advance(task: int, rules: Rules, batch: Batch, orders: Table, first: int, end: int) -> None:
+    @njit(nogil=True, cache=True, no_cfunc_wrapper=True, **OPTIONS)
+    def advance(task: int, tables: Rules, arrays: Batch, orders: Table, first: int, end: int) -> None:
         edition  # noqa: B018  # numba's cache watches only this file, and the values that a function closes over
-        for w in range(first, end):
+        rules, batch = by_reference(tables), by_reference(arrays)
+        tile = 1 if task == Task.RESET else _TILE
+        for start in range(first, end, tile):
+            if task == Task.RESET and not orders[start]:
+                continue
+            worlds = range(np.uint64(start), np.uint64(min(start + tile, end)))  # unsigned indices need no check
             if task == Task.STEP:
-                episode.step(rules, batch, w, orders[w])
+                machine.run(rules, batch, worlds, 0, rules.reward_first, 0)
+                episode.act(rules, batch, worlds, orders)
+                meters.decline(rules, batch, worlds)
+                episode.judge(rules, batch, worlds)
+                machine.run(rules, batch, worlds, rules.reward_first, rules.sensing_first, 1)
+                episode.pay(rules, batch, worlds)
             elif task == Task.RESET:
-                if not orders[w]:
-                    continue
-                episode.begin(rules, batch, w)
-            seeing.observe(rules, batch, w)
-            seeing.write_mask(rules, batch, w)
+                episode.begin(rules, batch, worlds.start)
+            machine.run(rules, batch, worlds, rules.sensing_first, rules.sensing_end, 0)
+            seeing.observe(rules, batch, worlds)
+            seeing.write_masks(rules, batch, worlds)
 
     return advance
 
 
-advance = _compile()
+_dispatcher = _compile()
+
+
+def kernel_for(rules: Rules, batch: Batch, orders: Table) -> Kernel:
+    """The machine code itself, which is the same for every town. Calling it spares numba's check of forty arrays'
+    types on each step, so the arguments must be of the same kinds as these."""
+    return _dispatcher.compile(tuple(map(typeof, (0, rules, batch, orders, 0, 0))))

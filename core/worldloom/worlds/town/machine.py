@@ -1,71 +1,39 @@
-"""The register machine that runs a pack's formulas, and the sensors that they and the observation read."""
+"""The register machine that runs a pack's formulas, one instruction at a time over many worlds."""
 
 import math
 
 import numpy as np
 
-from worldloom.universe.town.rules import HOURS, NONE, Metric, Op, Rules, Sensor
+from worldloom.universe.town.rules import HOURS, NONE, Metric, Op, Rules, Sensor, Table
 from worldloom.universe.town.variables import LARGEST
+from worldloom.worlds.compiling import inline, rule
 from worldloom.worlds.town import meters
-from worldloom.worlds.town.batch import ONE, ZERO, Batch, rule
+from worldloom.worlds.town.batch import ONE, ZERO, Batch
 from worldloom.worlds.town.space import distance, nearest_copy
 
 _LARGEST = np.float32(LARGEST)
 
 
 @rule
-def sense(rules: Rules, batch: Batch, w: int, sensor: int, axis: int, now: int) -> np.float32:
-    """A sensor that can be observed. `now` is the step whose hour the clock shows."""
-    if sensor == Sensor.RELATIVE_POSITION:
-        return (batch.position[w, axis] - rules.axes[axis].low) / rules.axes[axis].span
-    if sensor == Sensor.VELOCITY:
-        return batch.velocity[w, axis]
-    if sensor == Sensor.SPEED:
-        squares = ZERO
-        for each in range(len(rules.axes)):
-            squares += batch.velocity[w, each] * batch.velocity[w, each]
-        return np.float32(math.sqrt(squares))
-    if sensor == Sensor.TIME_SIN:
-        return rules.dial[now % HOURS, 0]
-    if sensor == Sensor.TIME_COS:
-        return rules.dial[now % HOURS, 1]
-    if sensor == Sensor.PROGRESS:
-        return np.float32(batch.agents[w].progress) / np.float32(10)
-    if sensor == Sensor.LIFETIME:
-        return meters.clip(np.float32(batch.agents[w].step) / np.float32(rules.lifespan))
-    if sensor == Sensor.POSITION:
-        return batch.position[w, axis]
-    if sensor == Sensor.EXTENT:
-        return rules.axes[axis].extent
-    if sensor == Sensor.HOUR:
-        return np.float32(now % HOURS if rules.clock else 0)
-    return np.float32(batch.agents[w].step)
+def run(rules: Rules, batch: Batch, worlds: range, first: int, end: int, lag: int) -> None:
+    """The clock that the formulas read is `lag` hours behind the count of steps."""
+    slots = batch.slots
+    for index in range(first, end):
+        instruction = rules.program[index]
+        op, out, a, b, c = instruction.op, instruction.out, instruction.a, instruction.b, instruction.c
+        if op == Op.SENSE:
+            _sense(rules, batch, worlds, a, b, lag, slots[out])
+        elif op == Op.STORE:
+            for w in worlds:
+                value = slots[a, w]
+                meters.write(slots, out, w, ZERO if math.isnan(value) else max(-_LARGEST, min(value, _LARGEST)))
+        else:
+            for w in worlds:
+                slots[out, w] = _compute(op, slots[a, w], slots[b, w], slots[c, w])
 
 
-@rule
-def _sense_history(rules: Rules, batch: Batch, w: int, sensor: int, affordance: int) -> np.float32:
-    """A sensor that only the reward reads."""
-    me = batch.agents[w]
-    if sensor == Sensor.DISTANCE:
-        euclidean = Metric.EUCLIDEAN.value
-        place = nearest_copy(rules, batch, w, affordance, euclidean, False)
-        return _LARGEST if place == NONE else distance(rules, batch, w, place, euclidean, False)
-    if sensor == Sensor.JUST_COMPLETED:
-        return np.float32(batch.history[w, affordance].completed_at == me.step)
-    if sensor == Sensor.LAST_USED:
-        return np.float32(me.last_used == affordance)
-    if sensor == Sensor.STREAK:
-        return np.float32(me.streak if me.last_used == affordance else 0)
-    return np.float32(me.variety)
-
-
-@rule
-def _operand(rules: Rules, batch: Batch, w: int, operand: int) -> np.float32:
-    return batch.slots[w, operand] if operand >= 0 else rules.constants[-1 - operand]
-
-
-@rule
-def _compute(op: int, a: np.float32, b: np.float32) -> np.float32:
+@inline
+def _compute(op: int, a: np.float32, b: np.float32, c: np.float32) -> np.float32:
     """What has no real result, such as a division by zero, gives 0."""
     if op == Op.MULTIPLY:
         return a * b
@@ -89,6 +57,8 @@ def _compute(op: int, a: np.float32, b: np.float32) -> np.float32:
         return np.float32(a <= b)
     if op == Op.EQUAL:
         return np.float32(a == b)
+    if op == Op.SELECT:
+        return b if a != ZERO else c
     if op == Op.ABS:
         return abs(a)
     if op == Op.FLOOR:
@@ -98,21 +68,54 @@ def _compute(op: int, a: np.float32, b: np.float32) -> np.float32:
     return np.float32(math.tanh(a))
 
 
-@rule
-def run(rules: Rules, batch: Batch, w: int, first: int, end: int, now: int) -> None:
-    for index in range(first, end):
-        instruction = rules.program[index]
-        if instruction.op == Op.SENSE:
-            if instruction.a >= Sensor.DISTANCE:
-                value = _sense_history(rules, batch, w, instruction.a, instruction.b)
-            else:
-                value = sense(rules, batch, w, instruction.a, instruction.b, now)
-        else:
-            value = _operand(rules, batch, w, instruction.a)
-            if instruction.op == Op.STORE:
-                value = ZERO if math.isnan(value) else max(-_LARGEST, min(value, _LARGEST))
-            elif instruction.op == Op.SELECT:
-                value = _operand(rules, batch, w, instruction.b if value != ZERO else instruction.c)
-            else:
-                value = _compute(instruction.op, value, _operand(rules, batch, w, instruction.b))
-        meters.write(batch, w, instruction.out, value)
+@inline
+def _sense(rules: Rules, batch: Batch, worlds: range, sensor: int, argument: int, lag: int, out: Table) -> None:
+    """The sensors of every default observation have loops of their own."""
+    agents, position, velocity = batch.agents, batch.position, batch.velocity
+    if sensor == Sensor.RELATIVE_POSITION:
+        low, span = rules.axes[argument].low, rules.axes[argument].span
+        for w in worlds:
+            out[w] = (position[w, argument] - low) / span
+    elif sensor == Sensor.VELOCITY:
+        for w in worlds:
+            out[w] = velocity[w, argument]
+    elif sensor == Sensor.SPEED:
+        for w in worlds:
+            squares = ZERO
+            for axis in range(velocity.shape[1]):
+                squares += velocity[w, axis] * velocity[w, axis]
+            out[w] = math.sqrt(squares)
+    elif sensor == Sensor.LIFETIME:
+        lifespan = np.float32(rules.lifespan)
+        for w in worlds:
+            out[w] = meters.clip(np.float32(agents[w].step) / lifespan)
+    else:
+        for w in worlds:
+            out[w] = _reading(rules, batch, w, sensor, argument, lag)
+
+
+@inline
+def _reading(rules: Rules, batch: Batch, w: int, sensor: int, argument: int, lag: int) -> np.float32:
+    me = batch.agents[w]
+    if sensor == Sensor.TIME_SIN:
+        return rules.dial[(me.step - lag) % HOURS, 0]
+    if sensor == Sensor.TIME_COS:
+        return rules.dial[(me.step - lag) % HOURS, 1]
+    if sensor == Sensor.HOUR:
+        return np.float32((me.step - lag) % HOURS)
+    if sensor == Sensor.STEP:
+        return np.float32(me.step)
+    if sensor == Sensor.PROGRESS:
+        return np.float32(me.progress) / np.float32(10)
+    if sensor == Sensor.POSITION:
+        return batch.position[w, argument]
+    if sensor == Sensor.JUST_COMPLETED:
+        return np.float32(batch.history[w, argument].completed_at == me.step)
+    if sensor == Sensor.LAST_USED:
+        return np.float32(me.last_used == argument)
+    if sensor == Sensor.STREAK:
+        return np.float32(me.streak if me.last_used == argument else 0)
+    if sensor == Sensor.VARIETY:
+        return np.float32(me.variety)
+    place = nearest_copy(rules, batch, w, argument, Metric.EUCLIDEAN.value, False)
+    return _LARGEST if place == NONE else distance(rules, batch, w, place, Metric.EUCLIDEAN.value, False)

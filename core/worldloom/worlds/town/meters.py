@@ -1,27 +1,31 @@
 """How meters change, by themselves and through each other, and tests of their values."""
 
+from typing import Any
+
 import numpy as np
 
-from worldloom.universe.town.rules import NONE, Coupling, Rules
-from worldloom.worlds.town.batch import ONE, ZERO, Batch, rule
+from worldloom.universe.town.rules import Coupling, Rules, Table
+from worldloom.worlds.compiling import inline, rule, sweep
+from worldloom.worlds.town.batch import ONE, ZERO, Batch
 
 
-@rule
-def write(batch: Batch, w: int, slot: int, value: np.float32) -> None:
+@inline
+def write(slots: Table, slot: int, w: int, value: np.float32) -> None:
     """The only way in which a step changes a meter."""
-    batch.slots[w, slot] = value
+    slots[slot, w] = value
 
 
-@rule
+@inline
 def clip(value: np.float32) -> np.float32:
     value = value if value > ZERO else ZERO  # max() would spend instructions on NaN
     return value if value < ONE else ONE
 
 
-@rule
+@inline
 def clip_all(rules: Rules, batch: Batch, w: int) -> None:
+    slots = batch.slots
     for meter in range(len(rules.depletion)):
-        write(batch, w, meter, clip(batch.slots[w, meter]))
+        write(slots, meter, w, clip(slots[meter, w]))
 
 
 @rule
@@ -29,49 +33,41 @@ def add(rules: Rules, batch: Batch, w: int, amounts: int, factor: np.float32, cl
     """Add an amount list, entry by entry."""
     for index in range(rules.lists[amounts], rules.lists[amounts + 1]):
         entry = rules.amounts[index]
-        value = batch.slots[w, entry.meter] + entry.amount * factor
-        write(batch, w, entry.meter, clip(value) if clipped else value)
+        value = batch.slots[entry.meter, w] + entry.amount * factor
+        write(batch.slots, entry.meter, w, clip(value) if clipped else value)
 
 
-@rule
-def decline(rules: Rules, batch: Batch, w: int) -> None:
+@sweep
+def decline(rules: Rules, batch: Batch, worlds: range) -> None:
     """Depletion, then modulations and cascades, each seeing what the one before it left."""
-    difficulty = batch.difficulty[w]
+    slots, difficulty = batch.slots, batch.difficulty
     for meter in range(len(rules.depletion)):
-        write(batch, w, meter, clip(batch.slots[w, meter] - rules.depletion[meter] * difficulty))
+        rate = rules.depletion[meter]
+        for w in worlds:
+            write(slots, meter, w, clip(slots[meter, w] - rate * difficulty[w]))
     for index in range(len(rules.couplings)):
         coupling = rules.couplings[index]
-        source = batch.slots[w, coupling.source]
+        source, target, rate = coupling.source, coupling.target, coupling.rate
         if coupling.kind == Coupling.MODULATION:
-            loss = coupling.rate * (coupling.base + coupling.range * (ONE - source))
-        elif source < coupling.threshold:
-            loss = coupling.rate * ((coupling.threshold - source) / coupling.threshold)
-            if coupling.kind == Coupling.MULTIPLIER:
-                loss *= batch.slots[w, coupling.target]
+            base, spread = coupling.base, coupling.range
+            for w in worlds:
+                write(slots, target, w, clip(slots[target, w] - rate * (base + spread * (ONE - slots[source, w]))))
         else:
-            continue
-        write(batch, w, coupling.target, clip(batch.slots[w, coupling.target] - loss))
+            threshold, proportional = coupling.threshold, coupling.kind == Coupling.MULTIPLIER
+            for w in worlds:
+                value, deficit = slots[target, w], clip((threshold - slots[source, w]) / threshold)
+                write(slots, target, w, clip(value - rate * deficit * (value if proportional else ONE)))
 
 
-@rule
-def holds(rules: Rules, batch: Batch, w: int, index: int) -> bool:
-    condition = rules.conditions[index]
-    value = batch.slots[w, condition.meter]
-    return (condition.low <= value <= condition.high) == condition.inside
+@inline
+def holds(condition: Any, slots: Table, w: int) -> bool:
+    value = slots[condition.meter, w]
+    return ((condition.low <= value) & (value <= condition.high)) == condition.inside
 
 
-@rule
-def cause_of_death(rules: Rules, batch: Batch, w: int) -> int:
-    """The ending of the first terminal condition that holds, or NONE."""
-    for index in range(len(rules.deaths)):
-        if holds(rules, batch, w, rules.deaths[index].condition):
-            return rules.deaths[index].ending
-    return NONE
-
-
-@rule
+@inline
 def shows_cue(rules: Rules, batch: Batch, w: int, index: int) -> bool:
     cue, count = rules.cues[index], 0
     for condition in range(cue.first, cue.end):
-        count += holds(rules, batch, w, condition)
+        count += holds(rules.conditions[condition], batch.slots, w)
     return count >= cue.needed

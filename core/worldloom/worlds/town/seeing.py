@@ -1,76 +1,102 @@
-"""Write a world's observation and action mask."""
+"""Write the observations and the action masks."""
 
 import numpy as np
 
-from worldloom.universe.town.rules import NONE, ActionKind, Boundary, Filling, Rules, SpaceKind
-from worldloom.worlds.town.batch import ONE, ZERO, Batch, rule
-from worldloom.worlds.town.machine import sense
+from worldloom.universe.town.rules import NONE, Boundary, Filling, Rules, Table
+from worldloom.worlds.compiling import inline, rule, sweep
+from worldloom.worlds.town.batch import ONE, ZERO, Batch
 from worldloom.worlds.town.meters import shows_cue
 from worldloom.worlds.town.space import in_reach, nearest_copy, offset
 from worldloom.worlds.town.using import candidates, is_bound, is_usable
 
 
 @rule
-def write_mask(rules: Rules, batch: Batch, w: int) -> None:
-    me, bound = batch.agents[w], is_bound(rules, batch, w)
-    exits = rules.exits[me.cell] if rules.space == SpaceKind.GRID else -1
-    alive = me.ending == NONE
-    for index in range(len(rules.actions)):
-        action = rules.actions[index]
-        if action.kind == ActionKind.INTERACT:
-            first, end = candidates(rules, action.target) if me.near else (0, 0)
-            allowed = False
-            for place in range(first, end):
-                allowed = allowed or (place == me.activity if bound else is_usable(rules, batch, w, place, True))
-        else:
-            allowed = (not bound) & ((action.kind != ActionKind.MOVE) | (exits >> (index & 7) & 1 != 0))
-        batch.masks[w, index] = allowed & action.enabled & alive
+def write_masks(rules: Rules, batch: Batch, worlds: range) -> None:
+    agents, masks, menus, exits = batch.agents, batch.masks, rules.menus, rules.exits
+    for w in worlds:
+        me = agents[w]
+        alive, bound = me.ending == NONE, me.activity != NONE and is_bound(rules, batch, w)
+        menu = exits[me.cell] if alive and not bound else len(menus) - 1
+        for action in range(masks.shape[1]):
+            masks[w, action] = menus[menu, action]
+        if me.end_near and alive:
+            _allow_uses(rules, batch, w, bound)
+
+
+@inline
+def _allow_uses(rules: Rules, batch: Batch, w: int, bound: bool) -> None:
+    for index in range(rules.first_use, rules.end_use):
+        first, end = candidates(rules, batch, w, rules.actions[index].target)
+        for place in range(first, end):
+            if bound:
+                allowed = place == batch.agents[w].activity
+            else:
+                allowed = in_reach(rules, batch, w, place) and is_usable(rules, batch, w, place, True)
+            if allowed:
+                batch.masks[w, index] = rules.actions[index].enabled
+                break
 
 
 @rule
-def observe(rules: Rules, batch: Batch, w: int) -> None:
-    out = batch.observations
-    for index in range(out.shape[1]):
-        out[w, index] = ZERO
+def observe(rules: Rules, batch: Batch, worlds: range) -> None:
+    out, slots = batch.observations, batch.slots
+    _clear(out, worlds)
     for index in range(len(rules.fields)):
         field = rules.fields[index]
-        at = field.offset
-        if field.filling == Filling.SENSOR:
-            out[w, at] = sense(rules, batch, w, field.source, field.argument, batch.agents[w].step)
-        elif field.filling == Filling.SLOTS:
-            for part in range(field.size):
-                out[w, at + part] = batch.slots[w, field.source + part]
-        elif field.filling == Filling.GRID:
-            for place in range(len(rules.places)):
-                out[w, at + batch.cells[w, place]] = ONE
-            out[w, at + batch.agents[w].cell] += ONE
-        elif field.filling == Filling.UNDERFOOT:
-            _underfoot(rules, batch, w, at)
-        elif field.filling == Filling.OFFSETS:
-            _offsets(rules, batch, w, at)
-        elif field.filling == Filling.CUES:
-            for cue in range(field.size):
-                out[w, at + cue] = shows_cue(rules, batch, w, cue)
-        elif field.filling != Filling.ZEROS:
-            _places_in_sight(rules, batch, w, at, field.filling == Filling.VIEW)
-            if field.filling == Filling.VIEW:
-                _walls_in_sight(rules, batch, w, at + field.size)
+        filling, at, slot = field.filling, field.offset, field.slot
+        if filling == Filling.SLOTS:
+            for w in worlds:
+                out[w, at] = slots[slot, w]
+        elif filling == Filling.GRID:
+            _grid(batch, worlds, at)
+        elif filling == Filling.UNDERFOOT:
+            _underfoot(rules, batch, worlds, at)
+        elif filling == Filling.OFFSETS:
+            for w in worlds:
+                _offsets(rules, batch, w, at)
+        elif filling == Filling.CUES:
+            for w in worlds:
+                for cue in range(field.size):
+                    out[w, at + cue] = shows_cue(rules, batch, w, cue)
+        else:
+            for w in worlds:
+                _places_in_sight(rules, batch, w, at, filling == Filling.VIEW)
+                if filling == Filling.VIEW:
+                    _walls_in_sight(rules, batch, w, at + field.size)
     for index in range(len(rules.scalings)):
-        scaling = rules.scalings[index]
-        out[w, scaling.offset] = (out[w, scaling.offset] - scaling.shift) / scaling.divisor
+        at, shift, divisor = rules.scalings[index].offset, rules.scalings[index].shift, rules.scalings[index].divisor
+        for w in worlds:
+            out[w, at] = (out[w, at] - shift) / divisor
+
+
+@sweep
+def _clear(out: Table, worlds: range) -> None:
+    for w in worlds:
+        for index in range(out.shape[1]):
+            out[w, index] = ZERO
 
 
 @rule
-def _underfoot(rules: Rules, batch: Batch, w: int, at: int) -> None:
-    if not batch.agents[w].near:
-        batch.observations[w, at + len(rules.affordances)] = ONE
-        return
-    for place in range(len(rules.places)):
-        if in_reach(rules, batch, w, place):
-            batch.observations[w, at + rules.places[place].affordance] = ONE
+def _grid(batch: Batch, worlds: range, at: int) -> None:
+    out, cells, agents = batch.observations, batch.cells, batch.agents
+    for w in worlds:
+        picture = out[w, at:]
+        for place in range(cells.shape[1]):
+            picture[np.uint32(cells[w, place])] = ONE
+        picture[agents[w].cell] += ONE
 
 
-@rule
+@inline
+def _underfoot(rules: Rules, batch: Batch, worlds: range, at: int) -> None:
+    out, agents, nothing = batch.observations, batch.agents, at + len(rules.affordances)
+    for w in worlds:
+        out[w, nothing] = not agents[w].end_near
+        for place in range(agents[w].first_near, agents[w].end_near):
+            if in_reach(rules, batch, w, place):
+                out[w, at + rules.places[place].affordance] = ONE
+
+
+@inline
 def _offsets(rules: Rules, batch: Batch, w: int, at: int) -> None:
     axes = len(rules.axes)
     for affordance in range(len(rules.affordances)):
@@ -92,7 +118,7 @@ def _sightings(rules: Rules, batch: Batch, w: int, place: int, axis: int, wraps:
     return at, at + (0 <= at < side), 1
 
 
-@rule
+@inline
 def _places_in_sight(rules: Rules, batch: Batch, w: int, at: int, by_channel: bool) -> None:
     """Townlet's window has one channel and does not wrap; the view has one for each affordance, and does."""
     side, wraps = 2 * rules.vision + 1, by_channel and rules.boundary == Boundary.WRAP
@@ -108,7 +134,7 @@ def _places_in_sight(rules: Rules, batch: Batch, w: int, at: int, by_channel: bo
                     batch.observations[w, at + ((channel * depth + z) * side + y) * side + x] = ONE
 
 
-@rule
+@inline
 def _cells_along(rules: Rules, batch: Batch, w: int, axis: int, index: int) -> int:
     """What one axis adds to the number of a cell in the window; far below zero if that is off the map."""
     if axis == len(rules.axes):
@@ -119,7 +145,7 @@ def _cells_along(rules: Rules, batch: Batch, w: int, axis: int, index: int) -> i
     return at * rules.axes[axis].stride if 0 <= at < size else -len(rules.walls)
 
 
-@rule
+@inline
 def _walls_in_sight(rules: Rules, batch: Batch, w: int, end: int) -> None:
     """The view's last channel. What lies off the map counts as wall."""
     side = 2 * rules.vision + 1

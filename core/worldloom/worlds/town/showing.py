@@ -31,7 +31,7 @@ class Narrator:
 
     def describe(self) -> dict[str, Any]:
         town, batch = self._town, self._batch
-        meters = batch.slots[:, : len(town.meters)].T.copy()
+        meters = batch.slots[: len(town.meters), : len(batch.agents)].copy()
         return {
             "position": batch.position.astype(np.int64 if town.geometry.has_cells else np.float32),
             "meters": {meter.name: values for meter, values in zip(town.meters, meters, strict=True)},
@@ -47,10 +47,10 @@ class Narrator:
             agent=tuple(batch.position[w].tolist()),
             cues=tuple(town.signs[index].label for index in self._cue_order if shows_cue(rules, batch, w, index)),
         )
-        values = batch.slots[w].tolist()
+        values = batch.slots[: len(town.meters), w].tolist()
         return Scene(
             stage=stage,
-            gauges=tuple(Gauge(m.name, value, m.color, m.icon) for m, value in zip(town.meters, values, strict=False)),
+            gauges=tuple(Gauge(m.name, value, m.color, m.icon) for m, value in zip(town.meters, values, strict=True)),
             step=int(me.step),
             lifespan=town.lifespan,
             hour=int(me.step % HOURS) if rules.clock else None,

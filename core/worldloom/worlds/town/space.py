@@ -5,10 +5,11 @@ import math
 import numpy as np
 
 from worldloom.universe.town.rules import NONE, Boundary, Metric, Rules, SpaceKind, Table
-from worldloom.worlds.town.batch import ONE, TWO, ZERO, Batch, rule
+from worldloom.worlds.compiling import inline, rule
+from worldloom.worlds.town.batch import ONE, TWO, ZERO, Batch
 
 
-@rule
+@inline
 def _arrival(rules: Rules, axis: int, here: np.float32, delta: np.float32) -> np.float32:
     """The coordinate that a move reaches, after the boundary has had its say."""
     bounds, there = rules.axes[axis], here + delta
@@ -25,7 +26,7 @@ def _arrival(rules: Rules, axis: int, here: np.float32, delta: np.float32) -> np
     return there if there < bounds.high else bounds.high
 
 
-@rule
+@inline
 def move(rules: Rules, batch: Batch, w: int, action: int, shows_velocity: bool) -> bool:
     """Move by the action's delta, unless that ends in a wall. Returns whether the position changed."""
     if rules.has_walls:
@@ -44,37 +45,42 @@ def move(rules: Rules, batch: Batch, w: int, action: int, shows_velocity: bool) 
     return moved
 
 
-@rule
-def cell_of(rules: Rules, points: Table, index: int) -> int:
-    """The number of the cell that holds `points[index]`, on a 2-D or 3-D grid."""
+@inline
+def cell_of(rules: Rules, point: Table) -> int:
+    """The number of a point's cell on a 2-D or 3-D grid. With more axes, different cells can share a number."""
     cell = 0
     for axis in range(len(rules.axes)):
-        cell += int(points[index, axis]) * rules.axes[axis].stride
+        cell += int(point[axis]) * rules.axes[axis].stride
     return cell
 
 
-@rule
+@inline
 def locate(rules: Rules, batch: Batch, w: int) -> None:
-    """Bring `cell` and `near` up to date with the position."""
-    me, near = batch.agents[w], False
+    """Bring `cell` and the range of places in reach up to date with the position."""
+    me, places = batch.agents[w], len(rules.places)
+    first, end = places, 0
     if rules.space == SpaceKind.GRID:
-        me.cell = cell = cell_of(rules, batch.position, w)
-        for place in range(len(rules.places)):
-            near |= batch.cells[w, place] == cell
+        me.cell = cell = cell_of(rules, batch.position[w])
+        cells, count = batch.cells, 0
+        for place in range(places):
+            end = place + 1 if cells[w, place] == cell else end
+            count += cells[w, place] == cell
+        first = end - count if count < 2 else 0
     else:
-        for place in range(len(rules.places)):
-            near = near or in_reach(rules, batch, w, place)
-    me.near = near
+        for place in range(places):
+            if in_reach(rules, batch, w, place):
+                first, end = min(first, place), place + 1
+    me.first_near, me.end_near = first, end
 
 
-@rule
+@inline
 def in_reach(rules: Rules, batch: Batch, w: int, place: int) -> bool:
     if rules.space == SpaceKind.GRID:
         return batch.cells[w, place] == batch.agents[w].cell
     return bool(distance(rules, batch, w, place, rules.metric, False) <= rules.reach)
 
 
-@rule
+@inline
 def offset(rules: Rules, batch: Batch, w: int, place: int, axis: int, across_wrap: bool) -> np.float32:
     """From the agent to a place along one axis."""
     gap = batch.layout[w, place, axis] - batch.position[w, axis]

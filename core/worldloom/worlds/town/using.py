@@ -3,20 +3,21 @@
 import numpy as np
 
 from worldloom.universe.town.rules import HOURS, NEAREST, NONE, Rules
+from worldloom.worlds.compiling import inline, rule
 from worldloom.worlds.town import meters
-from worldloom.worlds.town.batch import ONE, ZERO, Batch, rule
+from worldloom.worlds.town.batch import ONE, ZERO, Batch
 from worldloom.worlds.town.chance import uniform
 from worldloom.worlds.town.space import distance, in_reach
 
 
-@rule
+@inline
 def is_open(rules: Rules, batch: Batch, w: int, place: int) -> bool:
     """Within its opening hours, and not cooling down."""
     step, hours = batch.agents[w].step, rules.affordances[rules.places[place].affordance].hours
     return hours >> step % HOURS & 1 != 0 and batch.ready[w, place] <= step
 
 
-@rule
+@inline
 def _goes_on(rules: Rules, batch: Batch, w: int, place: int) -> bool:
     """Whether a tick here would continue the unfinished use."""
     same = batch.agents[w].activity == place
@@ -27,43 +28,46 @@ def _goes_on(rules: Rules, batch: Batch, w: int, place: int) -> bool:
 
 @rule
 def is_usable(rules: Rules, batch: Batch, w: int, place: int, foresee_toll: bool) -> bool:
-    """Everything but money. A mask foresees the interaction cost, which is paid before the gates are tested."""
-    if not (in_reach(rules, batch, w, place) and is_open(rules, batch, w, place)):
+    """All but reach and money. A mask foresees the interaction cost, which is paid before the gates are tested."""
+    if not is_open(rules, batch, w, place):
         return False
     affordance, allowed = rules.affordances[rules.places[place].affordance], True
     for index in range(affordance.first_gate, affordance.end_gate):
         gate = rules.gates[index]
-        value = batch.slots[w, gate.meter]
+        value = batch.slots[gate.meter, w]
         allowed &= gate.low <= (meters.clip(value - gate.toll) if foresee_toll else value) <= gate.high
     for index in range(affordance.first_required, affordance.end_required):
         allowed &= batch.history[w, rules.required[index]].completed_at > 0
     return allowed or _goes_on(rules, batch, w, place)
 
 
-@rule
+@inline
 def _can_pay(rules: Rules, batch: Batch, w: int, place: int, foresee_toll: bool) -> bool:
     price = rules.affordances[rules.places[place].affordance].price
     if rules.money == NONE or price <= ZERO:
         return True
-    money = batch.slots[w, rules.money]
+    money = batch.slots[rules.money, w]
     return (meters.clip(money - rules.money_toll) if foresee_toll else money) >= price
 
 
 @rule
 def is_bound(rules: Rules, batch: Batch, w: int) -> bool:
-    """Whether an unfinished use that forbids leaving early can go on, and so takes the next step."""
+    """Whether the unfinished use forbids leaving early and can go on, and so takes the next step."""
     place = batch.agents[w].activity
-    if place == NONE or not rules.affordances[rules.places[place].affordance].binding:
+    if not rules.affordances[rules.places[place].affordance].binding:
         return False
-    return is_usable(rules, batch, w, place, True) and _can_pay(rules, batch, w, place, True)
+    return (
+        _goes_on(rules, batch, w, place) and is_open(rules, batch, w, place) and _can_pay(rules, batch, w, place, True)
+    )
 
 
-@rule
-def candidates(rules: Rules, target: int) -> tuple[int, int]:
+@inline
+def candidates(rules: Rules, batch: Batch, w: int, target: int) -> tuple[int, int]:
     """The range of places that an INTERACT with this target considers."""
+    first, end = batch.agents[w].first_near, batch.agents[w].end_near
     if target < 0:
-        return 0, len(rules.places)
-    return rules.affordances[target].first_place, rules.affordances[target].end_place
+        return first, end
+    return max(first, rules.affordances[target].first_place), min(end, rules.affordances[target].end_place)
 
 
 @rule
@@ -71,16 +75,17 @@ def interact(rules: Rules, batch: Batch, w: int, target: int, bound: bool) -> No
     """Pay the interaction cost, then use at most one copy of each affordance that the target admits."""
     me, used = batch.agents[w], NONE
     meters.add(rules, batch, w, rules.interaction_costs, ONE, True)
-    first, end = candidates(rules, target) if me.near else (0, 0)
+    first, end = candidates(rules, batch, w, target)
     if bound:
         first, end = me.activity, me.activity + 1
-    elif target == NEAREST and me.near:
+    elif target == NEAREST:
         first, end = _nearest_usable(rules, batch, w)
     for place in range(first, end):
-        affordance = rules.places[place].affordance
-        if affordance != used and is_usable(rules, batch, w, place, False) and _can_pay(rules, batch, w, place, False):
+        if not in_reach(rules, batch, w, place) or rules.places[place].affordance == used:
+            continue
+        if is_usable(rules, batch, w, place, False) and _can_pay(rules, batch, w, place, False):
             _tick(rules, batch, w, place)
-            used = affordance
+            used = rules.places[place].affordance
     if used != NONE:
         me.streak = me.streak + 1 if me.last_used == used else 1
         me.variety += not batch.history[w, used].counted
@@ -88,18 +93,18 @@ def interact(rules: Rules, batch: Batch, w: int, target: int, bound: bool) -> No
     me.last_used = used
 
 
-@rule
+@inline
 def _nearest_usable(rules: Rules, batch: Batch, w: int) -> tuple[int, int]:
     """As a range of places, which is empty if there is none."""
     first, end, least = 0, 0, np.float32(np.inf)
-    for place in range(len(rules.places)):
+    for place in range(batch.agents[w].first_near, batch.agents[w].end_near):
         gap = distance(rules, batch, w, place, rules.metric, False)
-        if gap < least and is_usable(rules, batch, w, place, False):
+        if gap < least and gap <= rules.reach and is_usable(rules, batch, w, place, False):
             first, end, least = place, place + 1, gap
     return first, end
 
 
-@rule
+@inline
 def _tick(rules: Rules, batch: Batch, w: int, place: int) -> None:
     """With the clock on, costs come first and meters are clipped once, at the end. With it off, every effect is
     clipped as it is added, and costs come last and may leave a meter below zero for the rest of the action."""
@@ -113,7 +118,7 @@ def _tick(rules: Rules, batch: Batch, w: int, place: int) -> None:
     me.progress += 1
     me.ticked = batch.history[w, number].used_at = me.step + 1
     if affordance.skill != NONE:
-        skill = affordance.skill_base + affordance.skill_range * meters.clip(batch.slots[w, affordance.skill])
+        skill = affordance.skill_base + affordance.skill_range * meters.clip(batch.slots[affordance.skill, w])
     if rules.clock:
         meters.add(rules, batch, w, affordance.costs, ONE, False)
     if me.progress == 1:
@@ -127,7 +132,7 @@ def _tick(rules: Rules, batch: Batch, w: int, place: int) -> None:
         meters.add(rules, batch, w, affordance.costs, ONE, False)
 
 
-@rule
+@inline
 def _finish(rules: Rules, batch: Batch, w: int, place: int, skill: np.float32) -> None:
     me, number = batch.agents[w], rules.places[place].affordance
     affordance, clipped = rules.affordances[number], not rules.clock
@@ -154,7 +159,7 @@ def break_off(rules: Rules, batch: Batch, w: int) -> None:
         me.activity, me.progress = NONE, 0
 
 
-@rule
+@inline
 def has_lapsed(rules: Rules, batch: Batch, w: int) -> bool:
     """Whether this step left an unfinished use that cannot be resumed without its tick."""
     me = batch.agents[w]

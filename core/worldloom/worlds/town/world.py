@@ -17,7 +17,7 @@ from worldloom.worlds.protocol import Flags, Outcome, State
 from worldloom.worlds.scene import Scene
 from worldloom.worlds.town.batch import STATE, Batch, blueprint
 from worldloom.worlds.town.chance import mix
-from worldloom.worlds.town.kernel import Task, advance
+from worldloom.worlds.town.kernel import Task, kernel_for
 from worldloom.worlds.town.options import pin
 from worldloom.worlds.town.showing import Narrator
 
@@ -30,11 +30,11 @@ class TownWorld:
         self.universe: Universe = town
         self._town = town
         self.count = count
-        self._batch = batch = _allocate(town, count)
-        self.observations, self.action_masks, self.difficulty = batch.observations, batch.masks, batch.difficulty
+        self._adopt(batch := _allocate(town, count))
+        self.difficulty = batch.difficulty
         self.difficulty[:] = 1
-        self._outcome = Outcome(batch.rewards, batch.terminated, batch.truncated, batch.endings, batch.terms)
         self._orders = np.zeros(count, np.int64)
+        self._kernel = kernel_for(town.rules, batch, self._orders)
         self._narrator = Narrator(town, batch)
         slices = max(1, min(threads, count // _WORLDS_PER_THREAD))
         self._slices = list(itertools.pairwise(count * part // slices for part in range(slices + 1)))
@@ -66,6 +66,9 @@ class TownWorld:
         self._advance(Task.STEP, self._town.rules)
         return self._outcome
 
+    def renew_buffers(self) -> None:
+        self._adopt(Batch(*self._batch[: len(STATE)], *map(np.empty_like, self._batch[len(STATE) :])))
+
     def get_state(self) -> State:
         return {name: array.copy() for name, array in self._state().items()}
 
@@ -83,18 +86,22 @@ class TownWorld:
     def scene(self, index: int = 0) -> Scene:
         return self._narrator.scene(index)
 
+    def _adopt(self, batch: Batch) -> None:
+        self._batch, self.observations, self.action_masks = batch, batch.observations, batch.masks
+        self._outcome = Outcome(batch.rewards, batch.terminated, batch.truncated, batch.endings, batch.terms)
+
     def _state(self) -> State:
         """Views of the state, with each field of a record as an array of its own."""
-        views: State = {}
-        for name in STATE:
+        views: State = {"slots": self._batch.slots[:, : self.count].T}
+        for name in STATE[1:]:
             array: Table = getattr(self._batch, name)
             views |= {f"{name}.{field}": array[field] for field in array.dtype.names or ()} or {name: array}
         return views
 
     def _advance(self, task: Task, rules: Rules) -> None:
         arguments = (task.value, rules, self._batch, self._orders)
-        others = [self._pool.submit(advance, *arguments, *part) for part in self._slices[1:]]
-        advance(*arguments, *self._slices[0])
+        others = [self._pool.submit(self._kernel, *arguments, *part) for part in self._slices[1:]]
+        self._kernel(*arguments, *self._slices[0])
         for other in others:
             other.result()
 
@@ -107,4 +114,6 @@ def _allocate(town: Town, count: int) -> Batch:
             f"cannot make {count:,} worlds of {town.name}: a batch may take {limits.BATCH_BYTES // 2**30} GiB, "
             f"which is room for 1 to {limits.BATCH_BYTES // each:,} of them"
         )
-    return Batch(**{name: np.zeros((count, *shape), dtype) for name, (shape, dtype) in rows.items()})
+    arrays = {name: np.zeros((count, *shape), dtype) for name, (shape, dtype) in rows.items() if name != "slots"}
+    padding = 16 if count % 256 == 0 else 0  # or one world's slots would all compete for one set of the cache
+    return Batch(slots=np.zeros((len(town.rules.initial), count + padding), np.float32), **arrays)

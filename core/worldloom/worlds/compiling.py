@@ -1,0 +1,96 @@
+"""How table-driven rules reach numba, so that they compile in seconds and run without waste.
+
+A function marked here allocates nothing, can be called from any kernel, and still runs as plain Python.
+"""
+
+from collections.abc import Callable
+from itertools import takewhile
+from typing import Any, TypeVar
+
+from numba.core import cgutils, compiler, compiler_machinery, lowering, typed_passes, types
+from numba.core.typing.templates import AttributeTemplate
+from numba.extending import infer_getattr, intrinsic, lower_getattr_generic, models, register_jitable, register_model
+
+_Function = TypeVar("_Function", bound=Callable[..., Any])
+
+OPTIONS = {"_nrt": False, "error_model": "numpy"}
+"""No reference counts, and no checks for division by zero."""
+
+
+def rule(function: _Function) -> _Function:
+    """Code that branches by world. Its loops are a few turns long, so unrolling or vectorising them only costs."""
+    return register_jitable(**OPTIONS, forceinline=False, pipeline_class=_CompactCompiler)(function)
+
+
+def inline(function: _Function) -> _Function:
+    """A rule that is small, or has one caller, and becomes part of its callers."""
+    return register_jitable(**OPTIONS, forceinline=True, pipeline_class=_CompactCompiler)(function)
+
+
+def sweep(function: _Function) -> _Function:
+    """Code whose inner loops do the same to many worlds, and are worth vectorising."""
+    return register_jitable(**OPTIONS, forceinline=False)(function)
+
+
+class _CompactLower(lowering.Lower):
+    def pre_lower(self) -> None:
+        super().pre_lower()
+        self.builder.function.attributes.add("optsize")
+        arguments = zip(self.fndesc.argtypes, self.call_conv.get_arguments(self.builder.function), strict=False)
+        for _, pointer in takewhile(lambda pair: isinstance(pair[0], _Reference), arguments):
+            pointer.add_attribute("noalias")  # nothing writes the tuple, so its fields need reading only once
+
+
+@compiler_machinery.register_pass(mutates_CFG=True, analysis_only=False)
+class _CompactLowering(typed_passes.NativeLowering):
+    _name = "worldloom_compact_lowering"
+    lowering_class = _CompactLower
+
+
+class _CompactCompiler(compiler.CompilerBase):
+    def define_pipelines(self) -> list[Any]:
+        pipeline = compiler.DefaultPassBuilder.define_nopython_pipeline(self.state)
+        usual = typed_passes.NativeLowering
+        pipeline.passes = [(_CompactLowering if step is usual else step, text) for step, text in pipeline.passes]
+        pipeline.finalize()
+        return [pipeline]
+
+
+class _Reference(types.Type):
+    def __init__(self, referent: Any) -> None:
+        self.referent = referent
+        super().__init__(f"&{referent.instance_class.__name__}")
+
+    @property
+    def key(self) -> Any:
+        return self.referent
+
+
+@register_model(_Reference)
+class _Pointer(models.PrimitiveModel):
+    def __init__(self, manager: Any, reference: _Reference) -> None:
+        super().__init__(manager, reference, manager.lookup(reference.referent).get_value_type().as_pointer())
+
+
+@infer_getattr
+class _Fields(AttributeTemplate):
+    key = _Reference
+
+    def generic_resolve(self, reference: _Reference, name: str) -> Any:
+        return reference.referent[reference.referent.fields.index(name)]
+
+
+@lower_getattr_generic(_Reference)
+def _load_field(context: Any, builder: Any, reference: _Reference, pointer: Any, name: str) -> Any:
+    return builder.load(cgutils.gep_inbounds(builder, pointer, 0, reference.referent.fields.index(name)))
+
+
+@intrinsic
+def by_reference(context: Any, record: Any) -> Any:
+    """A named tuple of arrays as one pointer, valid until the caller returns. By value, each call would copy
+    hundreds of words. Its fields read as before."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return cgutils.alloca_once_value(builder, arguments[0])
+
+    return _Reference(record)(record), emit
