@@ -9,6 +9,7 @@ from worldloom.universe import bundled_names
 from worldloom.universe.source import BUNDLED
 from worldloom_studio.commands import Commands
 from worldloom_studio.controls import Button, Command, CommandButton, ElidedLabel, Picker, icon, plain_tip, row
+from worldloom_studio.models.folders import shortened
 from worldloom_studio.models.status import problem_count, run_state
 
 
@@ -25,10 +26,10 @@ class TopBar(QWidget):
         train = CommandButton(commands.train, "primary")
         train.setFixedWidth(92)
         self._learner = Picker("Learner for the next run")
-        self._learner.setMinimumWidth(80)
+        self._learner.setMinimumWidth(70)
         self._learner.picked.connect(self._set_learner)
         self._dot, self._dot_color = QLabel(), ""
-        self.state = ElidedLabel(tone="muted", steady_width=256)
+        self.state = ElidedLabel(tone="muted", steady_width=232)
 
         opener = Button("Open", "folder-open-outline")
         opener.setMenu(self._open_menu(opener))
@@ -84,18 +85,20 @@ class StatusBar(QWidget):
         self._studio = commands.studio
         self.line, self._folder = ElidedLabel(tone="small"), ElidedLabel(tone="small")
         self._folder.setMaximumWidth(420)
-        self._problems = Button("", tone="link")
-        self._problems.clicked.connect(commands.show_problems.trigger)
+        self.problems = Button("", tone="link")
+        self.problems.clicked.connect(commands.show_problems.trigger)
         self.setFixedHeight(30)
-        self.setLayout(row(self.line, None, self._problems, self._folder, margins=(4, 0, 4, 0), gap=14))
+        self.setLayout(row(self.line, None, self.problems, self._folder, margins=(4, 0, 4, 0), gap=14))
 
     def refresh(self, line: str) -> None:
         studio = self._studio
         self.line.setText(line)
-        self._folder.setText(f"Run: {studio.snapshot.path}" if studio.snapshot else f"Runs go to {studio.runs}")
+        self._folder.setText(
+            f"Run: {shortened(studio.snapshot.path)}" if studio.snapshot else f"Runs go to {shortened(studio.runs)}"
+        )
         count = problem_count(studio)
-        self._problems.setVisible(bool(count))
+        self.problems.setVisible(bool(count))
         if count:
             is_fatal = studio.checker.report.universe is None
-            self._problems.relabel(count, *(("alert-circle", "danger") if is_fatal else ("alert", "warning")))
-            self._problems.setToolTip(plain_tip("\n".join(problem.message for problem in studio.checker.problems[:10])))
+            self.problems.relabel(count, *(("alert-circle", "danger") if is_fatal else ("alert", "warning")))
+            self.problems.setToolTip(plain_tip("\n".join(problem.message for problem in studio.checker.problems[:10])))

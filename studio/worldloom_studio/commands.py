@@ -90,8 +90,14 @@ class Commands(QObject):
         tip: str = "",
     ) -> Command:
         command = Command(self._window, text, icon_name, keys, tip)
-        command.triggered.connect(lambda: self.perform(action))
+        command.triggered.connect(lambda: self._obey(action))
         return command
+
+    def _obey(self, action: Callable[[], object]) -> None:
+        """An error from before is stale once the user asks for something else."""
+        if self.studio.notice and self.studio.notice.is_error:
+            self.studio.notice = None
+        self.perform(action)
 
     def _train_or_pause(self) -> None:
         if self.studio.is_training:

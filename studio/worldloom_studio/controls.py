@@ -163,7 +163,7 @@ class Picker(Button):
     picked = Signal(object)
 
     def __init__(self, purpose: str) -> None:
-        super().__init__(purpose)
+        super().__init__(purpose, tone="picker")
         self._purpose = purpose
         self._choices: Mapping[Any, str] = {}
         self._group = QActionGroup(self)
@@ -179,8 +179,17 @@ class Picker(Button):
             for label in choices.values():
                 self._group.addAction(self.menu().addAction(label)).setCheckable(True)
         self._group.actions()[list(choices).index(current)].setChecked(True)
-        self.relabel(short_label or choices[current], "chevron-down", "muted")
+        self.relabel(short_label or choices[current])
         self.setAccessibleName(f"{self._purpose}: {choices[current]}")
+
+    def restyle(self, theme: Theme) -> None:
+        super().restyle(theme)
+        self._chevron = icon("chevron-down", theme.muted)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        super().paintEvent(event)
+        with QPainter(self) as painter:
+            self._chevron.paint(painter, self.width() - 24, (self.height() - 16) // 2, 16, 16)
 
     def _pick(self, action: QAction) -> None:
         self.picked.emit(list(self._choices)[self._group.actions().index(action)])

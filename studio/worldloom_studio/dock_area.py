@@ -3,7 +3,7 @@
 from itertools import pairwise
 
 from PySide6.QtCore import QEvent, Qt
-from PySide6.QtGui import QResizeEvent
+from PySide6.QtGui import QMouseEvent, QResizeEvent
 from PySide6.QtWidgets import QMainWindow
 
 from worldloom_studio.commands import Commands
@@ -34,7 +34,7 @@ class DockArea(QMainWindow):
         self._share_out()
 
     def event(self, event: QEvent) -> bool:
-        if event.type() == QEvent.Type.MouseButtonPress and self.underMouse() and not self._is_over_panel():
+        if isinstance(event, QMouseEvent) and self._grabs_separator(event):
             self._leave_to_user()
         return super().event(event)
 
@@ -42,8 +42,9 @@ class DockArea(QMainWindow):
         if self._is_as_designed:
             self._share_out()
 
-    def _is_over_panel(self) -> bool:
-        return any(panel.underMouse() for panel in self.panels)
+    def _grabs_separator(self, event: QMouseEvent) -> bool:
+        is_on_panel = any(panel.geometry().contains(event.position().toPoint()) for panel in self.panels)
+        return event.type() == QEvent.Type.MouseButtonPress and not is_on_panel
 
     def _leave_to_user(self) -> None:
         """From now on, resizing the window keeps the user's sizes rather than the perspective's shares."""

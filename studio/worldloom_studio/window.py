@@ -15,7 +15,7 @@ from worldloom_studio.perspectives import PERSPECTIVES
 from worldloom_studio.prompts import Prompts
 from worldloom_studio.style import apply_theme, prepare_application
 from worldloom_studio.theme import Theme
-from worldloom_studio.toast import Toast
+from worldloom_studio.notice_bar import NoticeBar
 
 _POLL_MILLISECONDS = 100
 _PREFERRED_SIZE = QSize(1440, 900)
@@ -43,10 +43,12 @@ class Window(QMainWindow):
         reset_layout.triggered.connect(self._reset_layout)
 
         self.top_bar = TopBar(self.commands, list(self._switches.values()), reset_layout)
+        self.notice_bar = NoticeBar(studio)
         self.status_bar = StatusBar(self.commands)
         self.setCentralWidget(body := QWidget())
-        body.setLayout(column(self.top_bar, self._stack, self.status_bar, margins=(10, 0, 10, 0), gap=0))
-        self.toast = Toast(self, studio)
+        layout = column(self.top_bar, self._stack, self.notice_bar, self.status_bar, margins=(10, 0, 10, 0), gap=0)
+        layout.setStretchFactor(self._stack, 1)
+        body.setLayout(layout)
 
         self.commands.performed.connect(self.refresh)
         self.commands.perspective_wanted.connect(self.show_perspective)
@@ -56,7 +58,6 @@ class Window(QMainWindow):
         self.resize(self.screen().availableSize().boundedTo(_PREFERRED_SIZE))
         self.show_perspective("Train")
         self.commands.show_errors_if_any()
-        body.setFocus()
 
     @property
     def area(self) -> DockArea:
@@ -64,6 +65,8 @@ class Window(QMainWindow):
         return self._areas[next(name for name, switch in self._switches.items() if switch.isChecked())]
 
     def show_perspective(self, name: str) -> None:
+        if self._areas[name] is not self._stack.currentWidget() or not self.focusWidget():
+            self.centralWidget().setFocus()  # Or Qt would give it to the first button, which a stray key might press.
         self._switches[name].setChecked(True)
         self._stack.setCurrentWidget(self._areas[name])
         self.refresh()
@@ -73,7 +76,7 @@ class Window(QMainWindow):
         if studio.theme is not self._theme:
             self._theme = studio.theme
             apply_theme(self, studio.theme)
-        self.toast.refresh()
+        self.notice_bar.refresh()
         self.setWindowTitle(f"{studio.document.source.name}[*] – Worldloom")
         self.setWindowModified(bool(studio.document.unsaved_files))
         self.commands.refresh()

@@ -44,6 +44,7 @@ class YamlEditor(QPlainTextEdit):
         self.blockCountChanged.connect(self._place_gutter)
         self.updateRequest.connect(self._repaint_gutter)
         self.cursorPositionChanged.connect(self._mark)
+        self._place_gutter()
         self._mark()
 
     @property

@@ -74,6 +74,9 @@ class Document:
         content = STARTERS[Path(file).stem].encode()
         self._texts[file] = Text.decode(content)
         self.source = self.source.with_file(file, content)
+        self.show(file)
+
+    def show(self, file: str) -> None:
         self.focus = Focus(file)
 
     def go_to(self, problem: Diagnostic) -> None:

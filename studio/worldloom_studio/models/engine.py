@@ -19,7 +19,25 @@ _CACHED_SECONDS = 6.0
 """A kernel that takes longer than this is being compiled, not read from the cache."""
 
 
-def compile_kernel() -> Generator[bool, None, None]:
+class Engine(Job[None]):
+    """Once it has succeeded, `worldloom.training` and `open_world` are quick enough for the window's thread."""
+
+    def __init__(self) -> None:
+        self._compiler = Job(_compile_kernel())
+        super().__init__(_load(self._compiler))
+
+    @property
+    def is_compiling(self) -> bool:
+        return bool(self._compiler.latest)
+
+    def cancel(self) -> None:
+        """The compiling process is gone on return. An import that is under way cannot be interrupted."""
+        super().cancel()
+        self._compiler.cancel()
+        self._compiler.wait()
+
+
+def _compile_kernel() -> Generator[bool, None, None]:
     """Fill numba's cache from another process, because compiling holds the GIL. Yields whether it is taking long."""
     began = time.monotonic()
     # -P keeps a file in the working folder, say numba.py, from being imported.
@@ -38,8 +56,7 @@ def compile_kernel() -> Generator[bool, None, None]:
     yield False
 
 
-def load_engine(compiler: Job[bool]) -> Generator[None, None, None]:
-    """Once this is done, `worldloom.training` and `open_world` are quick enough for the window's thread."""
+def _load(compiler: Job[bool]) -> Generator[None, None, None]:
     for module in ("worldloom.training", "numba"):
         import_module(module)
         yield

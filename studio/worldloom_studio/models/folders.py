@@ -8,6 +8,12 @@ def runs_folder() -> Path:
     return Path(os.environ.get("WORLDLOOM_RUNS") or Path.home() / "Worldloom" / "runs").expanduser().resolve()
 
 
+def shortened(path: Path) -> str:
+    """With ~ for the home folder."""
+    home = Path.home().resolve()
+    return str("~" / path.relative_to(home) if path.is_relative_to(home) else path)
+
+
 def free_path(folder: Path, stem: str, suffix: str = "") -> Path:
     """A name to suggest that overwrites nothing."""
     path, number = folder / f"{stem}{suffix}", 1

@@ -14,7 +14,8 @@ class Job(Generic[T]):
     def __init__(self, work: Generator[T, None, None]) -> None:
         self.latest: T | None = None
         self.error: Exception | None = None
-        self.cancelled = False
+        self.succeeded = False
+        self._cancelled = False
         self._thread = threading.Thread(target=self._run, args=(work,), daemon=True)
         self._thread.start()
 
@@ -22,12 +23,8 @@ class Job(Generic[T]):
     def done(self) -> bool:
         return not self._thread.is_alive()
 
-    @property
-    def succeeded(self) -> bool:
-        return self.done and self.error is None and not self.cancelled
-
     def cancel(self) -> None:
-        self.cancelled = True
+        self._cancelled = True
 
     def wait(self, seconds: float | None = None) -> bool:
         """Whether the job ended in time."""
@@ -38,7 +35,8 @@ class Job(Generic[T]):
         try:
             with closing(work):
                 for self.latest in work:
-                    if self.cancelled:
+                    if self._cancelled:
                         return
+            self.succeeded = True
         except Exception as error:
             self.error = error

@@ -111,10 +111,6 @@ class Session:
     def stop(self) -> None:
         self._stopping = True
 
-    @property
-    def _is_wanted(self) -> bool:
-        return self._training or not self._pieces.empty()
-
     def _work(self, after: Sequence[Job[Any]]) -> Generator[Snapshot, None, None]:
         for job in after:
             while not job.wait(_IDLE_SECONDS):
@@ -126,7 +122,7 @@ class Session:
         if isinstance(origin, Run):
             yield (snapshot := Snapshot(origin.path, origin.algorithm).with_new_metrics(origin))
             yield (snapshot := replace(snapshot, policy=load_policy(origin.path)))
-        while not self._is_wanted and not self._stopping:
+        while not self._training and self._pieces.empty() and not self._stopping:
             time.sleep(_IDLE_SECONDS)
         if self._stopping:
             return
@@ -134,34 +130,40 @@ class Session:
             trainer = Trainer.resume(origin.path)
         else:
             trainer = Trainer.start(self.universe, fresh_run_path(origin.parent, self.universe), origin.algorithm)
-        # Resuming may drop the metrics that came after the last checkpoint, so the curves are read afresh.
-        snapshot = Snapshot(trainer.run.path, trainer.run.algorithm)
         with closing(trainer):
-            yield (snapshot := _observed(trainer, snapshot))
-            while not self._stopping and not trainer.finished:
-                if self._is_wanted:
-                    snapshot = yield from self._train_a_while(trainer, snapshot)
-                else:
-                    time.sleep(_IDLE_SECONDS)
+            snapshot = yield from self._obey(trainer)
         yield replace(_observed(trainer, snapshot), finished=trainer.finished)
 
-    def _train_a_while(self, trainer: "Trainer", snapshot: Snapshot) -> Generator[Snapshot, None, Snapshot]:
-        began = time.monotonic()
-
-        def may_go_on(seconds: float) -> bool:
-            return not self._stopping and not trainer.finished and time.monotonic() - began < seconds
-
-        if self._pieces.empty():
-            while self._training and may_go_on(_PUBLISH_SECONDS):
-                next(trainer)
-            if not self._training:
+    def _obey(self, trainer: "Trainer") -> Generator[Snapshot, None, Snapshot]:
+        # Resuming drops the metrics that came after the last checkpoint, so the curves are read afresh.
+        yield (snapshot := _observed(trainer, Snapshot(trainer.run.path, trainer.run.algorithm)))
+        while self._may_train(trainer):
+            if not self._pieces.empty():
+                self._train_one_piece(trainer, snapshot.cursor)
+                yield (snapshot := _observed(trainer, snapshot))
+            elif self._training:
+                while self._training and self._may_train(trainer):
+                    self._train_a_while(trainer)
+                    yield (snapshot := _observed(trainer, snapshot))
                 trainer.save()
-        else:
-            self._pieces.get()
-            while may_go_on(_LONGEST_PIECE_SECONDS) and not trainer.run.read_metrics(snapshot.cursor)[0]:
-                next(trainer)
-        yield (snapshot := _observed(trainer, snapshot))
+                yield (snapshot := _observed(trainer, snapshot))
+            else:
+                time.sleep(_IDLE_SECONDS)
         return snapshot
+
+    def _may_train(self, trainer: "Trainer") -> bool:
+        return not self._stopping and not trainer.finished
+
+    def _train_a_while(self, trainer: "Trainer") -> None:
+        deadline = time.monotonic() + _PUBLISH_SECONDS
+        while self._training and self._may_train(trainer) and time.monotonic() < deadline:
+            next(trainer)
+
+    def _train_one_piece(self, trainer: "Trainer", cursor: int) -> None:
+        self._pieces.get()
+        deadline = time.monotonic() + _LONGEST_PIECE_SECONDS
+        while self._may_train(trainer) and time.monotonic() < deadline and not trainer.run.read_metrics(cursor)[0]:
+            next(trainer)
 
 
 def _observed(trainer: "Trainer", before: Snapshot) -> Snapshot:

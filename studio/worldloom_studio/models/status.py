@@ -14,7 +14,7 @@ def run_state(studio: Studio) -> tuple[str, str]:
     if studio.engine.error:
         return "The simulation did not load", "danger"
     if not studio.engine.done:
-        return f"{'Compiling' if studio.compiler.latest else 'Loading'} the simulation…", "warning"
+        return f"{'Compiling' if studio.engine.is_compiling else 'Loading'} the simulation…", "warning"
     if not studio.session:
         return ("Ready", "muted") if studio.checker.report.universe else ("The pack has errors", "danger")
     phase, snapshot = studio.session.phase, studio.snapshot

@@ -12,7 +12,7 @@ from worldloom.universe import PackReference, Universe, read_pack
 from worldloom_studio.models.baseline import measure_random_play
 from worldloom_studio.models.checker import Checker
 from worldloom_studio.models.document import Document
-from worldloom_studio.models.engine import compile_kernel, load_engine
+from worldloom_studio.models.engine import Engine
 from worldloom_studio.models.folders import runs_folder
 from worldloom_studio.models.job import Job
 from worldloom_studio.models.notice import Notice
@@ -32,7 +32,7 @@ class _Awaited:
 class Studio:
     """Used from one thread, which calls `poll` often. Whatever takes long is a `Job`."""
 
-    def __init__(self, reference: PackReference, runs: Path | None = None) -> None:
+    def __init__(self, reference: PackReference, runs: Path | None = None, engine: Engine | None = None) -> None:
         self.runs = runs or runs_folder()
         """Where new runs go."""
         self.learner: str | None = None
@@ -45,8 +45,8 @@ class Studio:
         self.export: Job[float] | None = None
         self._awaited: list[_Awaited] = []
         self._watched_session: Session | None = None
-        self.compiler = self._await(Job(compile_kernel()))
-        self.engine = self._await(Job(load_engine(self.compiler)))
+        self.engine = engine or Engine()
+        self._await(self.engine)
         try:
             self.open(reference)
         except WorldloomError:
@@ -142,7 +142,7 @@ class Studio:
         """Save the run and end every job. Returns False if one that has nothing to lose is still busy."""
         deadline = time.monotonic() + _CLOSING_SECONDS
         self.stop()
-        for job in (self.engine, self.compiler, self.export, self.random_play):
+        for job in (self.engine, self.export, self.random_play):
             if job:
                 job.cancel()
         saving = [awaited.job for awaited in self._awaited if _has_trained(awaited.job)]

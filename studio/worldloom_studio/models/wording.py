@@ -32,4 +32,4 @@ def counted(number: int, noun: str) -> str:
 
 def dotted(*parts: str) -> str:
     """The parts that are not empty, on one line."""
-    return "  ·  ".join(part for part in parts if part)
+    return " · ".join(part for part in parts if part)

@@ -6,7 +6,6 @@ from PySide6.QtWidgets import QListWidget, QListWidgetItem, QMenu
 
 from worldloom_studio.commands import Commands
 from worldloom_studio.controls import Button, column, icon
-from worldloom_studio.models.document import Focus
 from worldloom_studio.panels.panel import Panel
 
 
@@ -19,7 +18,7 @@ class FilesPanel(Panel):
         self.list = QListWidget()
         self.list.setAccessibleName("Files of the pack")
         self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.list.setMinimumWidth(196)
+        self.list.setMinimumWidth(202)
         self.list.currentRowChanged.connect(self._select)
         self._add = Button("Add a file", "plus", "quiet", icon_only=True)
         self._add.setMenu(QMenu(self._add))
@@ -54,7 +53,7 @@ class FilesPanel(Panel):
     def _select(self, index: int) -> None:
         document = self.studio.document
         if 0 <= index < len(document.files) and document.files[index] != document.focus.file:
-            document.focus = Focus(document.files[index])
+            document.show(document.files[index])
             self.commands.performed.emit()
 
     def _add_file(self, action: QAction) -> None:

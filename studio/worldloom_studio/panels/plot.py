@@ -22,7 +22,7 @@ class Plot(pg.PlotWidget):
         super().__init__(enableMenu=False)
         self._theme = DARK
         self._lines: list[pg.PlotDataItem] = []
-        self._marks: dict[str, pg.InfiniteLine] = {}
+        self.marks: dict[str, pg.InfiniteLine] = {}
         self._ticks: tuple[list[float], list[float]] = ([], [])
         self.setAccessibleName(name)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
@@ -72,14 +72,14 @@ class Plot(pg.PlotWidget):
             )
 
     def _show_marks(self, marks: Mapping[str, float]) -> None:
-        for name in self._marks.keys() - marks.keys():
-            self.removeItem(self._marks.pop(name))
-        for name in marks.keys() - self._marks.keys():
+        for name in self.marks.keys() - marks.keys():
+            self.removeItem(self.marks.pop(name))
+        for name in marks.keys() - self.marks.keys():
             look = {"color": self._theme.muted, "position": 0.96, "anchors": [(1, 0.9), (1, 0.9)]}
             pen = pg.mkPen(self._theme.muted, dash=[4, 3])
-            self._marks[name] = pg.InfiniteLine(marks[name], angle=0, pen=pen, label=name, labelOpts=look)
-            self._marks[name].label.setFont(ui_font(11))
-            self.addItem(self._marks[name])
+            self.marks[name] = pg.InfiniteLine(marks[name], angle=0, pen=pen, label=name, labelOpts=look)
+            self.marks[name].label.setFont(ui_font(11))
+            self.addItem(self.marks[name])
 
     def _set_scales(self, steps: list[float], levels: list[float], headroom: float) -> None:
         if (steps, levels) == self._ticks:

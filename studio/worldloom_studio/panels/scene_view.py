@@ -40,7 +40,7 @@ def explain_absent_world(promise: Promise, commands: Commands) -> None:
         promise.say("The world appears here once the pack has no errors.")
     elif engine.error:
         promise.say("The simulation could not be loaded, so there is no world to show.", button=False)
-    elif commands.studio.compiler.latest:
+    elif engine.is_compiling:
         promise.say("Compiling the simulation.\nThis happens once, and takes up to a minute.", busy=True)
     else:
         promise.say("Loading the simulation.\nThe world appears here in a moment.", busy=True)

@@ -9,6 +9,7 @@ from worldloom_studio.commands import Commands
 from worldloom_studio.controls import CommandButton, ElidedLabel, column
 from worldloom_studio.editors.yaml_editor import YamlEditor
 from worldloom_studio.models.document import Document, Focus
+from worldloom_studio.models.folders import shortened
 from worldloom_studio.panels.panel import Panel
 
 
@@ -72,4 +73,4 @@ def _home_of(document: Document) -> str:
         return "Part of a run" if document.run else "Bundled with Worldloom"
     if document.focus.file in document.source.inherited:
         return "Shared with the packs beside this one"
-    return str(document.source.folder)
+    return shortened(document.source.folder)

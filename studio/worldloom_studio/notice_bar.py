@@ -1,8 +1,8 @@
-"""A notice that floats over the panels. Errors stay until dismissed; news goes by itself."""
+"""The latest notice, in a strip under the panels. Errors stay until dismissed; news goes by itself."""
 
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QGuiApplication
-from PySide6.QtWidgets import QFrame, QLabel, QSizePolicy, QWidget
+from PySide6.QtWidgets import QFrame, QLabel, QSizePolicy
 
 from worldloom_studio.commands import show_folder
 from worldloom_studio.controls import Button, Label, icon, row, set_look
@@ -10,15 +10,13 @@ from worldloom_studio.models.notice import Notice
 from worldloom_studio.models.studio import Studio
 
 _NEWS_MILLISECONDS = 12_000
-_WIDTH = 680
-_ABOVE_BOTTOM = 92
 
 
-class Toast(QFrame):
-    def __init__(self, window: QWidget, studio: Studio) -> None:
-        super().__init__(window)
-        self.setObjectName("toast")
-        self._window, self._studio = window, studio
+class NoticeBar(QFrame):
+    def __init__(self, studio: Studio) -> None:
+        super().__init__()
+        self.setObjectName("notice")
+        self._studio = studio
         self._notice: Notice | None = None
         self._timer = QTimer(self, singleShot=True, interval=_NEWS_MILLISECONDS)
         self._timer.timeout.connect(self._dismiss)
@@ -26,11 +24,11 @@ class Toast(QFrame):
         self.message.setWordWrap(True)
         self.message.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self.message.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
-        self._action = Button("", tone="quiet")
+        self._action = Button("")
         self._action.clicked.connect(self._act)
         close = Button("Dismiss", "close", "quiet", icon_only=True)
         close.clicked.connect(self._dismiss)
-        self.setLayout(layout := row(self._mark, self.message, self._action, close, margins=(14, 8, 8, 8), gap=10))
+        self.setLayout(layout := row(self._mark, self.message, self._action, close, margins=(14, 4, 8, 4), gap=10))
         layout.setStretchFactor(self.message, 1)
         self.hide()
 
@@ -42,10 +40,6 @@ class Toast(QFrame):
             self.setVisible(notice is not None)
             if notice:
                 self._show(notice)
-        if notice:
-            height = self.heightForWidth(_WIDTH)
-            left, bottom = (self._window.width() - _WIDTH) // 2, self._window.height() - _ABOVE_BOTTOM
-            self.setGeometry(left, bottom - height, _WIDTH, height)
 
     def _show(self, notice: Notice) -> None:
         theme = self._studio.theme
@@ -55,7 +49,6 @@ class Toast(QFrame):
         self._action.relabel("Copy details" if notice.detail else "Show folder")
         self._action.setVisible(bool(notice.detail or notice.folder))
         set_look(self, "error", notice.is_error)
-        self.raise_()
         if not notice.is_error:
             self._timer.start()
 

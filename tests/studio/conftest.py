@@ -1,0 +1,19 @@
+import pytest
+
+from worldloom_studio.models.engine import Engine
+
+
+@pytest.fixture(scope="session")
+def engine():
+    """Loaded once for all the studios of the test session."""
+    engine = Engine()
+    engine.wait()
+    assert engine.succeeded, engine.error
+    return engine
+
+
+@pytest.fixture
+def runs(tmp_path, monkeypatch):
+    """The folder that the studio puts its runs in."""
+    monkeypatch.setenv("WORLDLOOM_RUNS", str(tmp_path / "runs"))
+    return tmp_path / "runs"

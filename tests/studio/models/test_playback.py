@@ -1,0 +1,74 @@
+import numpy as np
+import pytest
+
+from worldloom.universe import load
+from worldloom_studio.models.baseline import measure_random_play
+from worldloom_studio.models.playback import Playback
+
+
+class Always:
+    def __init__(self, universe, action):
+        self.index = universe.action_names.index(action)
+
+    def act(self, observations, action_masks=None):
+        return np.full(len(observations), self.index)
+
+
+@pytest.fixture
+def playback(write_pack):
+    """Of an agent that waits, and so runs out of energy at step 16."""
+    universe = load(write_pack())
+    return Playback(universe, Always(universe, "WAIT"), speed=4)
+
+
+def test_the_picture_moves_between_steps_at_the_chosen_speed(playback):
+    playback.advance(0.5625)  # 2.25 steps
+
+    assert (playback.previous.step, playback.scene.step, playback.blend) == (2, 3, 0.25)
+    assert len(playback.trail(2)) == 2
+
+
+def test_a_paused_agent_rests_on_a_whole_step(playback):
+    playback.advance(0.5625)
+    playback.toggle()
+    playback.advance(10)
+
+    assert (playback.step, playback.blend) == (3, 1)
+
+
+def test_seeking_stays_within_what_has_been_played_and_replays_it(playback):
+    playback.advance(2)
+    eighth = playback.scene
+
+    playback.seek(100)
+    assert playback.step == 8
+    playback.seek(-5)
+    assert (playback.step, playback.previous) == (0, None)
+    playback.advance(2)
+    assert playback.scene is eighth
+
+
+def test_an_ending_is_held_in_view_and_then_another_episode_begins(playback):
+    playback.advance(5)
+    assert (playback.step, playback.scene.died, playback.blend) == (16, True, 1)
+
+    playback.advance(1)
+
+    assert (playback.step, playback.seed) == (0, 1)
+
+
+def test_a_new_actor_takes_over_within_the_episode(playback):
+    playback.step_once()
+    playback.actor = Always(playback.universe, "INTERACT")
+    playback.step_once()
+
+    assert (playback.previous.action, playback.scene.action) == ("WAIT", "INTERACT")
+
+
+def test_random_play_is_measured_over_whole_lives(write_pack, engine):
+    useless = {"affordances": [{"name": "Rock", "position": [1, 1]}]}
+    universe = load(write_pack(affordances=useless, training={"training": {"allow_unfeasible_universe": True}}))
+
+    *_, mean_length = measure_random_play(universe, after=engine)
+
+    assert mean_length == 16  # 1 / 0.0625, whatever it does
