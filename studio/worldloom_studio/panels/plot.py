@@ -13,6 +13,8 @@ from worldloom_studio.render.fonts import ui_font
 from worldloom_studio.theme import DARK, Theme
 
 _BEHIND_CURVES = -1000
+_ABOVE, _BELOW = (1, 0.9), (1, 0.15)
+"""Anchors of a mark's label."""
 _FEW_POINTS = 12
 """Up to this many, each point of a curve gets a dot, so that a single step of training can be seen."""
 
@@ -52,9 +54,7 @@ class Plot(pg.PlotWidget):
         low = min(0, *(curve.values.min() for curve in curves))
         high = max(0, *(curve.values.max() for curve in curves))
         levels = [0, round(top / 2), top] if top else ticks(low, high, 3)
-        self._set_scales(
-            ticks(0, max(curve.last_step for curve in curves), 3), levels, headroom=0.12 if marks else 0.07
-        )
+        self._set_scales(ticks(0, max(curve.last_step for curve in curves), 3), levels, margin=0.12 if marks else 0.07)
 
     def _show_curves(self, curves: Sequence[Curve]) -> None:
         while len(self._lines) > len(curves):
@@ -74,20 +74,27 @@ class Plot(pg.PlotWidget):
     def _show_marks(self, marks: Mapping[str, float]) -> None:
         for name in self.marks.keys() - marks.keys():
             self.removeItem(self.marks.pop(name))
-        for name in marks.keys() - self.marks.keys():
-            look = {"color": self._theme.muted, "position": 0.96, "anchors": [(1, 0.9), (1, 0.9)]}
-            pen = pg.mkPen(self._theme.muted, dash=[4, 3])
-            self.marks[name] = pg.InfiniteLine(marks[name], angle=0, pen=pen, label=name, labelOpts=look)
-            self.marks[name].label.setFont(ui_font(11))
-            self.addItem(self.marks[name])
+        for name, level in marks.items():
+            if name not in self.marks:
+                self.marks[name] = self._add_mark(name)
+            self.marks[name].setValue(level)
+            # Curves run between the marks, so the labels keep to the outside.
+            anchor = _ABOVE if level == max(marks.values()) else _BELOW
+            self.marks[name].label.anchors = [anchor, anchor]
+            self.marks[name].label.updatePosition()
 
-    def _set_scales(self, steps: list[float], levels: list[float], headroom: float) -> None:
+    def _add_mark(self, name: str) -> pg.InfiniteLine:
+        pen = pg.mkPen(self._theme.muted, dash=[4, 3])
+        mark = pg.InfiniteLine(angle=0, pen=pen, label=name, labelOpts={"color": self._theme.muted, "position": 1})
+        mark.label.setFont(ui_font(11))
+        self.addItem(mark)
+        return mark
+
+    def _set_scales(self, steps: list[float], levels: list[float], margin: float) -> None:
         if (steps, levels) == self._ticks:
             return
         self._ticks = steps, levels
         for side, values in (("bottom", steps), ("left", levels)):
             self.getAxis(side).setTicks([[(value, compact(value)) for value in values]])
-        span = levels[-1] - levels[0]
-        self.setRange(
-            xRange=(0, 1.06 * steps[-1]), yRange=(levels[0] - 0.06 * span, levels[-1] + headroom * span), padding=0
-        )
+        room = margin * (levels[-1] - levels[0])
+        self.setRange(xRange=(0, 1.06 * steps[-1]), yRange=(levels[0] - room, levels[-1] + room), padding=0)

@@ -46,6 +46,20 @@ def test_each_empty_panel_offers_training_and_then_fills(open_window, write_pack
     assert "steps/s" in user.window.status_bar.line.text()
 
 
+def test_the_lifespan_mark_follows_the_pack_that_is_open(open_window, write_pack):
+    user = open_window("village")
+    plot = user.panel(CurvesPanel).plot
+    user.click("Step")
+    user.until(plot.isVisible)
+
+    user.answers.path = write_pack(training={"curriculum": {"max_steps_per_episode": 40}})
+    user.press(Qt.Key.Key_O)
+    user.click("Step")
+    user.until(plot.isVisible)
+
+    assert plot.marks["lifespan"].value() == 40
+
+
 def test_dqn_shows_epsilon_in_place_of_entropy(open_window, write_pack):
     user = open_window(write_pack())
     curves = user.panel(CurvesPanel)
