@@ -30,6 +30,7 @@ class TopBar(QWidget):
         self._learner.picked.connect(self._set_learner)
         self._dot, self._dot_color = QLabel(), ""
         self.state = ElidedLabel(tone="muted", steady_width=232)
+        self.state.setMinimumWidth(224)
 
         opener = Button("Open", "folder-open-outline")
         opener.setMenu(self._open_menu(opener))
@@ -43,9 +44,9 @@ class TopBar(QWidget):
         layout = row(
             *(logo, 4, self._name, 10),
             *(CommandButton(switch, "switch") for switch in switches),
-            None,
+            *(18, None),
             *(train, CommandButton(commands.step), CommandButton(commands.stop), self._learner, 8),
-            *(self._dot, self.state),
+            *(self._dot, self.state, 4),
             *(opener, CommandButton(commands.switch_theme, "quiet", icon_only=True), more),
             margins=(6, 10, 0, 10),
         )
@@ -88,7 +89,8 @@ class StatusBar(QWidget):
         self.problems = Button("", tone="link")
         self.problems.clicked.connect(commands.show_problems.trigger)
         self.setFixedHeight(30)
-        self.setLayout(row(self.line, None, self.problems, self._folder, margins=(4, 0, 4, 0), gap=14))
+        self.setLayout(layout := row(self.line, self.problems, self._folder, margins=(4, 0, 4, 0), gap=14))
+        layout.setStretchFactor(self.line, 1)
 
     def refresh(self, line: str) -> None:
         studio = self._studio

@@ -7,7 +7,16 @@ from typing import Any
 import qtawesome
 from PySide6.QtCore import QSize, Qt, Signal
 from PySide6.QtGui import QAction, QActionGroup, QIcon, QKeySequence, QPainter, QPaintEvent
-from PySide6.QtWidgets import QBoxLayout, QLabel, QMenu, QPushButton, QSizePolicy, QWidget
+from PySide6.QtWidgets import (
+    QBoxLayout,
+    QLabel,
+    QMenu,
+    QPushButton,
+    QSizePolicy,
+    QStyle,
+    QStyleOptionButton,
+    QWidget,
+)
 
 from worldloom_studio.style import mixed
 from worldloom_studio.theme import DARK, Theme
@@ -187,8 +196,13 @@ class Picker(Button):
         self._chevron = icon("chevron-down", theme.muted)
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        super().paintEvent(event)
+        # Qt ignores the padding of a button that has a menu, and would centre the text against the chevron.
+        look = QStyleOptionButton()
+        self.initStyleOption(look)
         with QPainter(self) as painter:
+            self.style().drawControl(QStyle.ControlElement.CE_PushButtonBevel, look, painter, self)
+            look.rect = self.rect().adjusted(6, 0, -20, 0)
+            self.style().drawControl(QStyle.ControlElement.CE_PushButtonLabel, look, painter, self)
             self._chevron.paint(painter, self.width() - 24, (self.height() - 16) // 2, 16, 16)
 
     def _pick(self, action: QAction) -> None:
