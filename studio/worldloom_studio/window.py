@@ -11,11 +11,11 @@ from worldloom_studio.commands import Commands
 from worldloom_studio.controls import Command, column
 from worldloom_studio.dock_area import DockArea
 from worldloom_studio.models.studio import Studio
+from worldloom_studio.notice_bar import NoticeBar
 from worldloom_studio.perspectives import PERSPECTIVES
 from worldloom_studio.prompts import Prompts
 from worldloom_studio.style import apply_theme, prepare_application
 from worldloom_studio.theme import Theme
-from worldloom_studio.notice_bar import NoticeBar
 
 _POLL_MILLISECONDS = 100
 _PREFERRED_SIZE = QSize(1440, 900)
@@ -45,10 +45,11 @@ class Window(QMainWindow):
         self.top_bar = TopBar(self.commands, list(self._switches.values()), reset_layout)
         self.notice_bar = NoticeBar(studio)
         self.status_bar = StatusBar(self.commands)
-        self.setCentralWidget(body := QWidget())
+        self._body = QWidget()
+        self.setCentralWidget(self._body)
         layout = column(self.top_bar, self._stack, self.notice_bar, self.status_bar, margins=(10, 0, 10, 0), gap=0)
         layout.setStretchFactor(self._stack, 1)
-        body.setLayout(layout)
+        self._body.setLayout(layout)
 
         self.commands.performed.connect(self.refresh)
         self.commands.perspective_wanted.connect(self.show_perspective)
@@ -66,7 +67,7 @@ class Window(QMainWindow):
 
     def show_perspective(self, name: str) -> None:
         if self._areas[name] is not self._stack.currentWidget() or not self.focusWidget():
-            self.centralWidget().setFocus()  # Or Qt would give it to the first button, which a stray key might press.
+            self._body.setFocus()  # Or Qt would give it to the first button, which a stray key might press.
         self._switches[name].setChecked(True)
         self._stack.setCurrentWidget(self._areas[name])
         self.refresh()

@@ -172,7 +172,7 @@ class Studio:
         return (self.learner or self.learner_of_pack) == (of_run or self.learner_of_pack)
 
     def _begin(self, universe: Universe, origin: NewRun | Run) -> Session:
-        earlier = [self.engine, self.session.job] if self.session else [self.engine]
+        earlier: list[Job[Any]] = [self.engine, self.session.job] if self.session else [self.engine]
         session = self.session = Session(universe, origin, after=earlier)
         if self.random_play:
             self.random_play.cancel()
