@@ -17,6 +17,8 @@ from worldloom.universe import PackReference, load
 from worldloom_studio.display import has_display, require_window_system
 from worldloom_studio.models.session import Phase
 from worldloom_studio.models.studio import Studio
+from worldloom_studio.panels.scene_view import SceneView
+from worldloom_studio.render import Frame
 from worldloom_studio.window import Window
 
 __all__ = ["WindowFigures", "measure_window"]
@@ -27,6 +29,7 @@ _SIZE = (1440, 900)
 @dataclass(frozen=True)
 class WindowFigures:
     frames_per_second: float
+    """Repaints in which the world moved on."""
     median_paint_ms: float
     p99_paint_ms: float
     """A frame is all that the window repaints at once: the world, and the plots and labels that changed."""
@@ -40,6 +43,8 @@ class WindowFigures:
 class _TimedWindow(Window):
     def __init__(self, studio: Studio) -> None:
         self.paint_seconds: list[float] = []
+        self.frames = 0
+        self._painted: Frame | None = None
         super().__init__(studio)
 
     def event(self, event: QEvent) -> bool:
@@ -47,6 +52,9 @@ class _TimedWindow(Window):
         handled = super().event(event)
         if is_frame:
             self.paint_seconds.append(time.perf_counter() - began)
+            if (view := self.area.findChild(SceneView)) and view.frame is not self._painted:
+                self._painted = view.frame
+                self.frames += 1
         return handled
 
 
@@ -92,16 +100,18 @@ def _measure(window: _TimedWindow, seconds: float) -> WindowFigures:
 
     def is_over() -> bool:
         resident.append(process.memory_info().rss)
+        if studio.playback and studio.playback.scene.ending:
+            studio.playback.next_episode()  # An ending is held still, which needs no frames.
         return time.perf_counter() - began >= seconds or not studio.is_training
 
-    began, first_step = time.perf_counter(), _steps(studio)
+    began, first_step, first_frame = time.perf_counter(), _steps(studio), window.frames
     window.paint_seconds.clear()
     run_until(window, is_over)
     ended, steps, paints = time.perf_counter(), _steps(studio) - first_step, window.paint_seconds or [0.0]
     window.close()
     studio.close()
     return WindowFigures(
-        frames_per_second=len(window.paint_seconds) / (ended - began),
+        frames_per_second=(window.frames - first_frame) / (ended - began),
         median_paint_ms=1000 * float(np.median(paints)),
         p99_paint_ms=1000 * float(np.percentile(paints, 99)),
         peak_resident_mb=max(resident) / 1e6,
