@@ -12,9 +12,10 @@ affordances:
       on_completion:
         - {meter: energy, amount: 0.1}
 
-  # A small meal next door, at any hour.
-  - name: Kitchen
-    icon: silverware-fork-knife
+  # A small meal, when the market has closed.
+  - name: Tavern
+    icon: glass-mug-variant
+    operating_hours: [16, 24]
     costs_per_tick:
       - {meter: money, amount: 0.1}
     effect_pipeline:
@@ -40,7 +41,7 @@ affordances:
       - {meter: energy, amount: 0.01}
     effect_pipeline:
       per_tick:
-        - {meter: money, amount: 0.07}
+        - {meter: money, amount: 0.1}
       on_completion:
         - {meter: money, amount: 0.1}
 
@@ -53,10 +54,10 @@ affordances:
       per_tick:
         - {meter: health, amount: 0.4}
 
-  # A slow cure, for nothing.
+  # A slower cure, for nothing. The map has two.
   - name: Park
     icon: tree
     operating_hours: [6, 22]
     effect_pipeline:
       per_tick:
-        - {meter: health, amount: 0.06}
+        - {meter: health, amount: 0.15}

@@ -3,21 +3,22 @@ description: A working day - earn at the workshop, eat, and sleep at night.
 
 bars:
   - name: energy
+    initial: 0.7
     base_depletion: 0.016
-    base_move_depletion: 0.004
     color: "#f2c744"
     icon: lightning-bolt
   - name: food
-    initial: 0.8
-    base_depletion: 0.02
+    initial: 0.7
+    base_depletion: 0.012
     color: "#f28c48"
     icon: food-apple
   - name: health
-    base_depletion: 0.004
+    initial: 0.7
+    base_depletion: 0.008
     color: "#f06e9c"
     icon: heart
   - name: money
-    initial: 0.3
+    initial: 0.1
     color: "#3ecf9a"
     icon: cash
 

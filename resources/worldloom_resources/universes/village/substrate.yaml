@@ -1,12 +1,10 @@
-# The village. A dot is floor, a hash is wall, and the villager starts at the @.
+# The village. A dot is floor, a hash is wall, and each life starts at one of the @s.
 type: grid
 grid:
   map: |
-    ....#....
-    .B.K#..M.
-    ..@......
-    ##....W..
-    ....P....
-    .C....#..
-    ......#..
-  legend: {B: Bed, K: Kitchen, M: Market, W: Workshop, C: Clinic, P: Park}
+    ..#...P.
+    .B#.M...
+    .@.W@...
+    P.T...##
+    ...C.@..
+  legend: {B: Bed, T: Tavern, M: Market, W: Workshop, C: Clinic, P: Park}
