@@ -34,17 +34,16 @@ def show_training(window: Window) -> None:
         run = studio.snapshot
         return bool(run) and run.metric("survival").last_value > LEARNED * studio.watched_universe.lifespan
 
-    def is_walking_by_day() -> bool:
-        scene, trail = studio.playback.scene, studio.playback.trail(6)
-        on_open_ground = all(place.position != scene.stage.agent for place in scene.stage.places)
-        return scene.step > 100 and 9 <= scene.hour <= 17 and len(set(trail)) >= 4 and on_open_ground
+    def is_busy_by_day() -> bool:
+        scene = studio.playback.scene
+        return scene.step > 24 and 9 <= scene.hour <= 17 and any(place.progress for place in scene.stage.places)
 
     window.commands.train.trigger()
     deadline = time.monotonic() + MOST_TRAINING_SECONDS
     run_until(window, lambda: has_learned() or time.monotonic() > deadline)
     studio.playback.next_episode()
     deadline = time.monotonic() + 60
-    run_until(window, lambda: is_walking_by_day() or time.monotonic() > deadline)
+    run_until(window, lambda: is_busy_by_day() or time.monotonic() > deadline)
     studio.playback.seek(studio.playback.step)
     save(window, "train.png")
     window.commands.train.trigger()
