@@ -34,10 +34,10 @@ def load(pack: PackReference | PackSource, overrides: Iterable[str] = ()) -> Uni
     return compile_town(parsed, findings)
 
 
-def check(pack: PackReference | PackSource) -> Report:
-    """Like `load`, but problems are returned instead of raised."""
+def check(pack: PackReference | PackSource, overrides: Iterable[str] = ()) -> Report:
+    """Like `load`, but the pack's problems are returned instead of raised."""
     try:
-        universe = load(pack)
+        universe = load(pack, overrides)
     except PackError as error:
         return Report(error.diagnostics, None)
     return Report(universe.warnings, universe)

@@ -4,15 +4,19 @@ One record feeds the terminal, `--json` and the editor's underline.
 """
 
 import difflib
+from bisect import bisect
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
+
+from rich.cells import cell_len
 
 from worldloom.errors import WorldloomError
 
 Severity = Literal["error", "warning"]
 
 _EXCERPT_WIDTH = 100
+_FEW_CHOICES = 50
 
 
 @dataclass(frozen=True)
@@ -38,11 +42,16 @@ class Diagnostic:
         lines = [f"{self.severity}[{self.code}]: {self.message}", f"{gutter}--> {self.file}:{self.line}:{self.column}"]
         if self.excerpt:
             first = max(0, self.column - 1 - _EXCERPT_WIDTH // 2) if len(self.excerpt) > _EXCERPT_WIDTH else 0
-            shown = "".join(c if c.isprintable() else " " for c in self.excerpt[first : first + _EXCERPT_WIDTH])
-            indent = self.column - 1 - first
-            marker = " " * indent + "^" * max(1, min(self.length, len(shown) - indent))
+            shown = _printable(self.excerpt[first : first + _EXCERPT_WIDTH])
+            at = self.column - 1 - first
+            marker = " " * cell_len(shown[:at]) + "^" * max(1, cell_len(shown[at : at + self.length]))
             lines += [f"{gutter} |", f"{self.line} | {shown}", f"{gutter} | {marker}"]
-        return "\n".join([*lines, f"hint: {self.hint}"])
+        return "\n".join(map(_printable, [*lines, f"hint: {self.hint}"]))
+
+
+def _printable(text: str) -> str:
+    """A pack's text must not be able to steer the terminal."""
+    return "".join(character if character.isprintable() else " " for character in text)
 
 
 class PackError(WorldloomError):
@@ -58,9 +67,21 @@ class PackError(WorldloomError):
 
 def closest(word: str, choices: Iterable[str]) -> str | None:
     """The choice that `word` most likely is a slip for, ignoring case."""
+    word = word[:200].casefold()
     by_folded = {choice.casefold(): choice for choice in choices}
-    matches = difflib.get_close_matches(word[:200].casefold(), by_folded, n=1)
+    candidates = list(by_folded)
+    if len(candidates) > _FEW_CHOICES:
+        # Comparing is slow. A slip leaves the start or the end of a name intact, so it sorts near its original.
+        mirrored = _neighbours(word[::-1], [name[::-1] for name in candidates])
+        candidates = _neighbours(word, candidates) + [name[::-1] for name in mirrored]
+    matches = difflib.get_close_matches(word, candidates, n=1)
     return by_folded[matches[0]] if matches else None
+
+
+def _neighbours(word: str, names: list[str]) -> list[str]:
+    names = sorted(names)
+    at = bisect(names, word)
+    return names[max(0, at - 4) : at + 4]
 
 
 def suggest(word: str, choices: Iterable[str], otherwise: str) -> str:

@@ -7,12 +7,15 @@ No tag constructs anything, and nesting and aliases are counted before they can 
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any, NamedTuple
 
 import yaml
+from yaml.reader import Reader
 
 from worldloom.universe import limits
 from worldloom.universe.schema.base import Boolean
+from worldloom.universe.syntax import ODD_SPACE, Slip, explain, find_slip
 
 Key = str | int
 
@@ -20,7 +23,8 @@ _NULLS = {"", "~", "null", "Null", "NULL"}
 _BOOLEAN = re.compile("yes|Yes|YES|no|No|NO|true|True|TRUE|false|False|FALSE|on|On|ON|off|Off|OFF")
 _PLAIN_TAGS = {f"tag:yaml.org,2002:{name}" for name in ("str", "int", "float", "bool", "null", "seq", "map")}
 _COLOUR_AS_COMMENT = re.compile(r" +(#[0-9a-fA-F]{6})\b")
-_DECIMAL_COMMA = re.compile(r"[-+]?\d+,\d+$")
+_DECIMAL_COMMA = re.compile(r"[-+]?\d+,\d+([eE][-+]?\d+)?$")
+_ODD_INDENT = re.compile(ODD_SPACE)
 
 
 class Span(NamedTuple):
@@ -39,12 +43,14 @@ class Entry(NamedTuple):
 
 
 class Map(dict[str, Any]):
+    __slots__ = ("entries", "flow", "span")
     entries: dict[str, Entry]
     span: Span
     flow: bool
 
 
 class List(list[Any]):
+    __slots__ = ("entries", "flow", "span")
     entries: list[Entry]
     span: Span
     flow: bool
@@ -66,6 +72,8 @@ class Document:
     data: Any
     span: Span
     flaws: tuple[Flaw, ...]
+    nodes: int = 0
+    """How many keys and values were read."""
 
     def find(self, path: Sequence[Key]) -> tuple[Entry, Any]:
         """The place and value at `path`, or as near as the text goes. Steps that lead nowhere are passed over."""
@@ -78,31 +86,34 @@ class Document:
         return entry, value
 
 
-def read_document(text: str) -> Document:
+def read_document(text: str, most_nodes: int = limits.NODES) -> Document:
     """Never raises: a text that cannot be read has flaws and no data."""
-    reader = _Reader(text)
+    reader = _Reader(text, most_nodes)
     try:
         data, span = reader.document()
+        return Document(text, data, span, tuple(reader.flaws), reader.nodes)
     except Flaw as flaw:
-        return Document(text, None, Span(0, 0), (*reader.flaws, flaw))
+        fatal = flaw.with_traceback(None)  # the traceback would keep all that was read alive
     except yaml.MarkedYAMLError as error:
-        return Document(text, None, Span(0, 0), (*reader.flaws, _syntax_flaw(text, error)))
-    return Document(text, data, span, tuple(reader.flaws))
+        slip = explain(text, error)
+        # On one long line, libyaml looks so far ahead that it meets its own limit first.
+        fatal = _too_deep(Span(slip.start, slip.end)) if "nesting depth" in slip.message else _syntax_flaw(slip)
+    return Document(text, None, Span(0, 0), (*reader.flaws, fatal), reader.nodes)
 
 
-def _syntax_flaw(text: str, error: yaml.MarkedYAMLError) -> Flaw:
-    at = error.problem_mark.index if error.problem_mark else 0
-    line_start = text.rfind("\n", 0, at) + 1
-    indent = re.compile(r"[ \-]*\t").match(text, line_start)
-    if indent or text.startswith("\t", at):
-        at = indent.end() - 1 if indent else at
-        return Flaw("YAML_SYNTAX_ERROR", "a tab is used for indentation", Span(at, at + 1), "indent with spaces only")
-    message, hint = str(error.problem), "check the indentation, and put quotes round text that holds a colon"
-    if error.context and error.context_mark:
-        message += f" {error.context} that starts on line {error.context_mark.line + 1}"
-        if "flow" in error.context or "quoted" in error.context:
-            hint = "check that every bracket and quote is closed"
-    return Flaw("YAML_SYNTAX_ERROR", message, Span(at, at + 1), hint)
+def unquoted(text: str) -> str | None:
+    """What a scalar means when it is written without quotes."""
+    if text in _NULLS:
+        return None
+    return Boolean(text) if _BOOLEAN.fullmatch(text) else text
+
+
+def _syntax_flaw(slip: Slip) -> Flaw:
+    return Flaw("YAML_SYNTAX_ERROR", slip.message, Span(slip.start, slip.end), slip.hint)
+
+
+def _too_deep(span: Span) -> Flaw:
+    return Flaw("LIMIT", f"values are nested more than {limits.NESTING} deep", span, "check the brackets")
 
 
 def _span(event: Any) -> Span:
@@ -110,23 +121,27 @@ def _span(event: Any) -> Span:
 
 
 class _Reader:
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, most_nodes: int) -> None:
         self.text = text
         self.flaws: list[Flaw] = []
         self._events: Iterator[Any] = yaml.parse(text, Loader=yaml.CSafeLoader)
         self._anchors: dict[str, tuple[Any, int]] = {}
         self._anchors_defined = 0
-        self._nodes = 0
+        self._most_nodes = most_nodes
+        self.nodes = 0
 
     def document(self) -> tuple[Any, Span]:
-        nodes = [self._node(event, 0) for event in self._events if isinstance(event, yaml.NodeEvent)]
-        written = [(data, span) for data, span in nodes if data is not None]
+        if forbidden := Reader.NON_PRINTABLE.search(self.text):
+            message = f"the control character U+{ord(forbidden[0]):04X} is not allowed"
+            raise Flaw("ENCODING", message, Span(*forbidden.span()), "delete it, or save the file again as UTF-8")
+        nodes = (self._node(event, 0) for event in self._events if isinstance(event, yaml.NodeEvent))
+        written = list(islice(((data, span) for data, span in nodes if data is not None), 2))
         if len(written) > 1:
             raise Flaw("YAML_SYNTAX_ERROR", "the file holds a second document", written[1][1], "remove the --- above")
         return written[0] if written else (None, Span(0, 0))
 
     def _node(self, event: Any, depth: int) -> tuple[Any, Span]:
-        span, before = _span(event), self._nodes
+        span, before = _span(event), self.nodes
         if isinstance(event, yaml.AliasEvent):
             if event.anchor not in self._anchors:
                 message = f"the alias *{event.anchor} has no finished anchor before it"
@@ -135,9 +150,10 @@ class _Reader:
             self._count(size, span)
             return value, span
         if depth > limits.NESTING:
-            raise Flaw("LIMIT", f"values are nested more than {limits.NESTING} deep", span, "check the brackets")
+            raise _too_deep(span)
         if event.tag is not None and event.tag not in _PLAIN_TAGS:
-            raise Flaw("YAML_SYNTAX_ERROR", f"the tag {event.tag} is not allowed", span, "a pack is plain data")
+            message, hint = f"the tag {event.tag} is not allowed", "a pack is plain data; put text with a ! in quotes"
+            raise _syntax_flaw(find_slip(self.text, span.start) or Slip(message, hint, *span))
         self._count(1, span)
         if isinstance(event, yaml.ScalarEvent):
             value = self._scalar(event)
@@ -146,14 +162,14 @@ class _Reader:
             value.flow = event.flow_style
             value.span = span = Span(span.start, value.span.end)
         if event.anchor:
-            self._anchors[event.anchor] = value, self._nodes - before
+            self._anchors[event.anchor] = value, self.nodes - before
             self._anchors_defined += 1
         return value, span
 
     def _count(self, nodes: int, span: Span) -> None:
-        self._nodes += nodes
-        if self._nodes > limits.NODES:
-            message = f"the file holds more than {limits.NODES:,} values, counting what aliases repeat"
+        self.nodes += nodes
+        if self.nodes > self._most_nodes:
+            message = f"the pack holds more than {limits.NODES:,} keys and values, counting what aliases repeat"
             raise Flaw("LIMIT", message, span, "look for aliases that repeat other aliases")
 
     def _scalar(self, event: Any) -> str | None:
@@ -162,9 +178,9 @@ class _Reader:
         if not event.value and (colour := _COLOUR_AS_COMMENT.match(self.text, event.end_mark.index)):
             message = "a # after a space starts a comment, so this value is empty"
             self.flaws.append(Flaw("BAD_VALUE", message, Span(*colour.span(1)), f'put it in quotes: "{colour[1]}"'))
-        if event.value in _NULLS:
-            return None
-        return Boolean(event.value) if _BOOLEAN.fullmatch(event.value) else event.value
+        if _ODD_INDENT.match(event.value) and (slip := find_slip(self.text, event.start_mark.index)):
+            raise _syntax_flaw(slip)
+        return unquoted(event.value)
 
     def _list(self, depth: int) -> List:
         items, end = List(), 0
@@ -197,9 +213,9 @@ class _Reader:
             else:
                 mapping[key], mapping.entries[key] = value, Entry(key_span, span, self._anchors_defined > anchors)
         for other in merged:
-            for key in other.keys() - mapping.keys():
-                mapping.entries[key] = other.entries[key]
-            mapping.update({key: value for key, value in other.items() if key not in mapping})
+            for key, value in other.items():
+                if key not in mapping:
+                    mapping[key], mapping.entries[key] = value, other.entries[key]
         mapping.span = _closing(event, span.end)
         return mapping
 
@@ -210,7 +226,7 @@ class _Reader:
         return others
 
     def _duplicate(self, key: str, first: Span, second: Span) -> None:
-        if len(self.flaws) < limits.DIAGNOSTICS:
+        if len(self.flaws) < limits.DIAGNOSTICS:  # counting lines is slow in a long file
             line = self.text.count("\n", 0, first.start) + 1
             message = f'duplicate key "{key}": it is already set on line {line}'
             self.flaws.append(Flaw("DUPLICATE_KEY", message, second, "keep one of them; a new list entry needs a dash"))

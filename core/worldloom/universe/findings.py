@@ -54,14 +54,15 @@ class Findings:
         text = self.documents[stem].text if stem in self.documents else ""
         at = min(span.start, len(text.rstrip("\n")))
         line_start, line_end = text.rfind("\n", 0, at) + 1, text.find("\n", at)
+        file = self.source.file_name(stem)
         diagnostic = Diagnostic(
             severity=severity,
             code=code,
             message=message,
-            file=self.source.file_name(stem),
+            file=file,
             line=text.count("\n", 0, at) + 1,
             column=at - line_start + 1,
-            hint=hint,
+            hint=f"{hint} (This file is in the folder above the pack.)" if file in self.source.inherited else hint,
             length=max(1, span.end - at),
             excerpt=text[line_start : line_end if line_end >= 0 else None],
         )

@@ -2,8 +2,8 @@
 
 FILE_BYTES = 2_000_000
 NESTING = 40
-NODES = 200_000
-"""Values in one file, counting each alias as the whole of what it repeats."""
+NODES = 100_000
+"""Keys and values in all of a pack's files, counting each alias as the whole of what it repeats."""
 
 METERS = 256
 AFFORDANCES = 1_000

@@ -5,8 +5,9 @@ import json
 from collections.abc import Mapping
 from typing import Any
 
-from worldloom.universe.schema.bars import BarsFile
-from worldloom.universe.schema.base import AffordanceName, Cosmetic, Section
+from pydantic.fields import FieldInfo
+
+from worldloom.universe.schema.base import AffordanceName, Cosmetic, Section, Unordered
 from worldloom.universe.schema.pack import Pack
 
 
@@ -21,16 +22,14 @@ def _meaning(value: Any, names: Mapping[str, str]) -> Any:
     """Plain data. Defaults are left out, so a setting added in a later release changes no hash."""
     match value:
         case Section():
-            given = {key: getattr(value, key) for key in value.model_fields_set}
-            if isinstance(value, BarsFile):
-                given["bars"] = value.in_order()
-            fields = type(value).model_fields
-            meanings = {key: _meaning(given[key], names) for key in given if Cosmetic not in fields[key].metadata}
-            return {
-                key: meaning
-                for key, meaning in meanings.items()
-                if fields[key].is_required() or meaning != _meaning(fields[key].default, names)
-            }
+            fields, meanings = type(value).model_fields, {}
+            for key, setting in value.stated().items():
+                field = fields[key]
+                if Cosmetic not in field.metadata:
+                    meaning = _field_meaning(field, setting, names)
+                    if field.is_required() or meaning != _field_meaning(field, field.default, names):
+                        meanings[key] = meaning
+            return meanings
         case dict():
             return {str(key): _meaning(member, names) for key, member in value.items()}
         case list() | tuple():
@@ -40,3 +39,8 @@ def _meaning(value: Any, names: Mapping[str, str]) -> Any:
         case float():
             return value + 0.0  # -0.0 is 0.0
     return value
+
+
+def _field_meaning(field: FieldInfo, value: Any, names: Mapping[str, str]) -> Any:
+    meaning = _meaning(value, names)
+    return sorted(set(meaning)) if meaning and Unordered in field.metadata else meaning

@@ -1,15 +1,18 @@
 """Apply `file.key.path=value` to a pack's text, changing as little of it as possible."""
 
 import json
-from typing import Any
+from typing import Any, get_args, get_origin
 
-from yaml.reader import ReaderError
+from yaml.reader import Reader, ReaderError
 
 from worldloom.errors import WorldloomError
+from worldloom.universe import limits
 from worldloom.universe.diagnostics import listed, suggest
-from worldloom.universe.document import Document, Key, List, Map, read_document
+from worldloom.universe.document import Document, Key, List, Map, read_document, unquoted
 from worldloom.universe.schema.base import Boolean
-from worldloom.universe.source import FILES, PackSource
+from worldloom.universe.schema.pack import SCHEMAS
+from worldloom.universe.schema.structure import alternatives, is_section
+from worldloom.universe.source import PackSource
 from worldloom.universe.text import Text
 
 _NAME_KEYS = ("name", "id", "cue_id", "meter", "bar", "variable", "type")
@@ -18,39 +21,69 @@ _NAME_KEYS = ("name", "id", "cue_id", "meter", "bar", "variable", "type")
 
 def apply_override(source: PackSource, override: str) -> PackSource:
     """A list's item is addressed by its name or index. Missing keys, and a missing file, are created."""
-    address, equals, written = override.partition("=")
-    stem, *keys = address.strip().split(".")
+    address, equals, written = (part.strip() for part in override.partition("="))
+    stem, *keys = address.split(".")
+    if Reader.NON_PRINTABLE.search(override):
+        raise WorldloomError(f"cannot set {override!a}: it holds a control character")
     if not equals or not keys or not all(keys):
         raise WorldloomError(f'cannot set "{override}": write file.key.path=value, as in bars.bars.energy.initial=0.5')
-    if stem not in FILES:
-        raise WorldloomError(f"cannot set {address}: {suggest(stem, FILES, f'The files are {listed(FILES)}.')}")
-    value = read_document(written)
-    if value.flaws:
-        raise WorldloomError(f"cannot set {address}: {value.flaws[0].message}")
+    if stem not in SCHEMAS:
+        hint = suggest(stem, SCHEMAS, f"The files are {listed(SCHEMAS)}.")
+        raise WorldloomError(f'cannot set {address}: there is no file "{stem}"\nhint: {hint}')
+    value = _value(written, address)
     file = source.file_name(stem)
+    content = source.files.get(file, b"")
+    # A file that cannot be read is left as it is, and compiling reports what is wrong with it.
     try:
-        text = Text.decode(source.files.get(file, b""))
+        text = Text.decode(content)
     except ReaderError:
-        return source  # compiling reports what is wrong with the file
-    document = read_document(text.content)
-    if document.flaws:
         return source
-    path = _follow(document.data, keys, address)
-    return source.with_file(file, text.encode(set_value(document, path, value.data)))
+    if len(content) > limits.FILE_BYTES:
+        return source
+    document = read_document(text.content)
+    if document.flaws or not isinstance(document.data, Map | None):
+        return source
+    path = _follow(SCHEMAS[stem], document.data, keys, address)
+    return source.with_file(file, text.encode(set_value(document, path, value)))
 
 
-def _follow(data: Any, keys: list[str], address: str) -> list[Key]:
+def _value(written: str, address: str) -> Any:
+    """Only brackets and quotes are read as YAML, so that `#ff0000` and `>=` need no second pair of quotes."""
+    if not written.startswith(("[", "{", '"', "'")):
+        return unquoted(written)
+    document = read_document(written)
+    if document.flaws:
+        raise WorldloomError(f"cannot set {address}: {document.flaws[0].message}\nhint: {document.flaws[0].hint}")
+    return document.data
+
+
+def _follow(annotation: Any, data: Any, keys: list[str], address: str) -> list[Key]:
+    """Walk the data and the schema together, so that a misspelt key is refused instead of added."""
     path: list[Key] = []
     for key in keys:
-        if isinstance(data, str):
-            raise WorldloomError(f"cannot set {address}: {path[-1] if path else 'the file'} is a single value")
-        if isinstance(data, list):
-            path.append(index := _item(data, key, address))
-            data = data[index]
+        kinds = alternatives(annotation)
+        if isinstance(data, str) or not (data or any(map(_has_members, kinds))):
+            raise WorldloomError(f"cannot set {address}: {path[-1]} is a single value")
+        if isinstance(data, list) or (data is None and get_origin(kinds[0]) in (list, tuple)):
+            items = data or []
+            path.append(index := _item(items, key, address))
+            annotation, data = next(iter(get_args(kinds[0])), Any), items[index]
+            continue
+        fields = {name: field for kind in filter(is_section, kinds) for name, field in kind.model_fields.items()}
+        if key in fields:
+            annotation = fields[key].annotation
+        elif fields and key not in (data or {}):
+            hint = suggest(key, fields, "The pack reference lists the keys.")
+            raise WorldloomError(f'cannot set {address}: there is no key "{key}"\nhint: {hint}')
         else:
-            path.append(key)
-            data = (data or {}).get(key)
+            annotation = get_args(kinds[0])[1] if get_origin(kinds[0]) is dict else Any
+        path.append(key)
+        data = (data or {}).get(key)
     return path
+
+
+def _has_members(kind: Any) -> bool:
+    return kind is Any or is_section(kind) or get_origin(kind) in (list, tuple, dict)
 
 
 def _item(items: list[Any], key: str, address: str) -> int:
@@ -60,8 +93,13 @@ def _item(items: list[Any], key: str, address: str) -> int:
     by_index = int(key) if key.isdecimal() and len(key) < 9 and int(key) < len(items) else None
     index = by_index if by_index is not None else next((index for name, index in named if name == key), None)
     if index is None:
-        hint = suggest(key, (name for name, _ in named if isinstance(name, str)), f"It has {len(items)} items, from 0.")
-        raise WorldloomError(f'cannot set {address}: the list has no item "{key}"; {hint}')
+        indices = (
+            f"Give an item's name, or an index below {len(items)}."
+            if items
+            else "The file gives none; set the whole list."
+        )
+        hint = suggest(key, (name for name, _ in named if isinstance(name, str)), indices)
+        raise WorldloomError(f'cannot set {address}: the list has no item "{key}"\nhint: {hint}')
     return index
 
 

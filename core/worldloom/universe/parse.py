@@ -11,13 +11,16 @@ from worldloom.universe import limits
 from worldloom.universe.diagnostics import Severity, closest, suggest
 from worldloom.universe.document import Document, Map, Span, read_document
 from worldloom.universe.findings import KEY, Findings
-from worldloom.universe.schema.base import File, Section
+from worldloom.universe.schema.base import FORMAT, File, Section
 from worldloom.universe.schema.pack import SCHEMAS, Pack
+from worldloom.universe.schema.structure import is_prose, sections_in
 from worldloom.universe.source import REQUIRED_FILES, misnamed_file
 from worldloom.universe.text import Text
 
+_UNSIGNED = re.compile(r"[0-9]+(\.[0-9]+)?")
 _NOT_FINITE = re.compile(r"[-+]?\.?(nan|inf|infinity)", re.IGNORECASE)
 _DECIMAL_COMMA = re.compile(r"[-+]?\d*,\d+([eE][-+]?\d+)?")
+_SHARES = "meters and shares run from 0 to 1, so 50% is 0.5"
 _BOUNDS = {"gt": "above", "ge": "at least", "lt": "below", "le": "at most"}
 _EXPECTED = {
     "float": "a number",
@@ -33,19 +36,27 @@ _EXPECTED = {
 
 
 def parse(findings: Findings) -> Pack:
-    files = {stem: _parse_file(stem, schema, findings) for stem, schema in SCHEMAS.items()}
+    documents = {stem: _read(stem, findings) for stem in SCHEMAS}
+    _refuse_later_format(findings)
+    files = {
+        stem: _validate(stem, SCHEMAS[stem], document, findings) if document else SCHEMAS[stem].model_construct()
+        for stem, document in documents.items()
+    }
     findings.end_stage()
     return Pack(**files)  # type: ignore[arg-type]  # a file is None only after an error
 
 
-def _parse_file(stem: str, schema: type[File], findings: Findings) -> File | None:
-    content = findings.source.files.get(findings.source.file_name(stem))
-    if content is None:
-        _report_absence(stem, findings)
-        return None if stem in REQUIRED_FILES else schema()
-    document = _read(stem, content, findings)
-    if document is None:
-        return None
+def _refuse_later_format(findings: Findings) -> None:
+    """Stop before the schemas are applied, as their complaints about a later format would only mislead."""
+    for stem, document in findings.documents.items():
+        written = document.data.get("format") if isinstance(document.data, Map) else None
+        if isinstance(written, str) and _UNSIGNED.fullmatch(written) and float(written) > FORMAT:
+            message = f"the file is in pack format {written}, and this version of Worldloom reads format {FORMAT}"
+            findings.error("LATER_FORMAT", (stem, "format"), message, "update Worldloom to open this pack")
+            findings.end_stage()
+
+
+def _validate(stem: str, schema: type[File], document: Document, findings: Findings) -> File | None:
     visited: list[tuple[Any, type[Section]]] = []
     try:
         parsed, errors = schema.model_validate(document.data or {}, context=visited), []
@@ -54,7 +65,7 @@ def _parse_file(stem: str, schema: type[File], findings: Findings) -> File | Non
     misspelt = _report_unknown_keys(stem, visited, findings)
     for details in errors[: limits.DIAGNOSTICS]:
         *parent, key = details["loc"] or [""]
-        if (id(document.find(parent)[1]), key) not in misspelt:
+        if (getattr(document.find(parent)[1], "span", None), key) not in misspelt:
             _report_misfit(stem, details, findings)
     return parsed
 
@@ -69,7 +80,12 @@ def _report_absence(stem: str, findings: Findings) -> None:
         findings.warn("MISSING_FILE", (stem,), message, f"did you mean {stem}.yaml? Rename the file to use it.")
 
 
-def _read(stem: str, content: bytes, findings: Findings) -> Document | None:
+def _read(stem: str, findings: Findings) -> Document | None:
+    """None if the file is absent or unreadable."""
+    content = findings.source.files.get(findings.source.file_name(stem))
+    if content is None:
+        _report_absence(stem, findings)
+        return None
     if len(content) > limits.FILE_BYTES:
         message = f"the file is larger than {limits.FILE_BYTES:,} bytes"
         findings.error("LIMIT", (stem,), message, "check that it is the right file")
@@ -77,9 +93,12 @@ def _read(stem: str, content: bytes, findings: Findings) -> Document | None:
     try:
         text = Text.decode(content).content
     except ReaderError as error:
-        _report_unreadable(stem, content, error, findings)
+        _report_undecodable(stem, content, error, findings)
         return None
-    findings.documents[stem] = document = read_document(text)
+    nodes_left = limits.NODES - sum(other.nodes for other in findings.documents.values())
+    if nodes_left < 0:
+        return None  # the file that passed the limit has the error
+    findings.documents[stem] = document = read_document(text, nodes_left)
     for flaw in document.flaws:
         findings.add_at("error", flaw.code, stem, flaw.span, flaw.message, flaw.hint)
     if not text.strip():
@@ -89,24 +108,19 @@ def _read(stem: str, content: bytes, findings: Findings) -> Document | None:
     return None if document.flaws and document.data is None else document
 
 
-def _report_unreadable(stem: str, content: bytes, error: ReaderError, findings: Findings) -> None:
-    """PyYAML counts a forbidden character's position in characters, and an undecodable one's in bytes."""
-    if error.encoding == "unicode":
-        before = content.decode(errors="replace")[: error.position]
-        message, hint = f"the control character U+{error.character:04X} is not allowed", "save the file as UTF-8 text"
-    else:
-        before = content[: error.position].decode(error.encoding, errors="replace")
-        message, hint = f"the file is not valid {error.encoding.upper()}", "save it again with the encoding UTF-8"
+def _report_undecodable(stem: str, content: bytes, error: ReaderError, findings: Findings) -> None:
+    before = Text.decode(content[: error.position]).content
     findings.documents[stem] = Document(before + "\ufffd", None, Span(0, 0), ())
+    message, hint = f"the file is not valid {error.encoding.upper()}", "save it again with the encoding UTF-8"
     findings.add_at("error", "ENCODING", stem, Span(len(before), len(before) + 1), message, hint)
 
 
 def _report_unknown_keys(
     stem: str, visited: list[tuple[Any, type[Section]]], findings: Findings
-) -> set[tuple[int, str]]:
+) -> set[tuple[Span, str]]:
     """Returns the required keys that were misspelt, by mapping, so that they are not also reported as missing."""
     misspelt = set()
-    for data, section in visited:
+    for data, section in {(id(data), section): (data, section) for data, section in visited}.values():
         known = section.model_fields
         for key in [key for key in data if key not in known] if isinstance(data, Map) else []:
             if findings.is_full() or (findings.is_full("warning") and not section.strict_keys):
@@ -118,16 +132,31 @@ def _report_unknown_keys(
                 continue
             required = meant is not None and known[meant].is_required()
             if meant and required:
-                misspelt.add((id(data), meant))
+                misspelt.add((data.span, meant))
             severity: Severity = (
                 "error" if section.strict_keys or required or key in section.retired_keys else "warning"
             )
-            hint = f'did you mean "{meant}"?' if meant else f"the keys here are: {', '.join(known)}"
-            message = f'unknown key "{key}"' + (" is ignored" if severity == "warning" else "")
+            message = f'unknown key "{key[:80]}"' + (" is ignored" if severity == "warning" else "")
             findings.add_at(
-                severity, "UNKNOWN_KEY", stem, data.entries[key].key, message, section.retired_keys.get(key, hint)
+                severity, "UNKNOWN_KEY", stem, data.entries[key].key, message, _key_hint(section, key, meant)
             )
     return misspelt
+
+
+def _key_hint(section: type[Section], key: str, meant: str | None) -> str:
+    if key in section.retired_keys:
+        return section.retired_keys[key]
+    homes = [
+        f"`{name}`"
+        for name, field in section.model_fields.items()
+        if any(key in inner.model_fields for inner in sections_in(field.annotation))
+    ]
+    if homes:
+        return f"it belongs under {' or '.join(homes)}; check the indentation"
+    if meant:
+        return f'did you mean "{meant}"?'
+    keys = [name for name in section.model_fields if not is_prose(section, name)]
+    return f"the keys here are: {', '.join(keys)}" if keys else "remove it"
 
 
 def _report_misfit(stem: str, details: ErrorDetails, findings: Findings) -> None:
@@ -147,12 +176,15 @@ def _report_misfit(stem: str, details: ErrorDetails, findings: Findings) -> None
         given = str(context.get("tag", details["input"]))[:80]
         choices = re.findall("'([^']*)'", context.get("expected") or context["expected_tags"])
         hint = suggest(given, choices, f"Choose from: {', '.join(choices)}.")
+        if not given and ">" in choices:
+            hint = 'YAML gives > a meaning of its own; put it in quotes: ">"'
         findings.error("BAD_VALUE", path, f'{key} cannot be "{given}"', hint)
     elif kind == "too_long" and context["max_length"] > 2:
         message = f"{key} has more than {context['max_length']:,} entries"
         findings.error("UAC-VAL-006", path, message, "that is the most that a pack may have")
     else:
-        findings.error("BAD_VALUE", path, *_describe(key, details))
+        subject = "a key here" if path[-1] == KEY else f"each entry of {key}" if isinstance(path[-1], int) else key
+        findings.error("BAD_VALUE", path, *_describe(subject, details))
 
 
 def _describe(key: str, details: ErrorDetails) -> tuple[str, str]:
@@ -164,21 +196,28 @@ def _describe(key: str, details: ErrorDetails) -> tuple[str, str]:
     if family in ("float", "int", "finite") and isinstance(value, str):
         if _DECIMAL_COMMA.fullmatch(value):
             return f"{value} has a decimal comma", "write numbers with a decimal point and no thousands separator"
+        if value.endswith("%"):
+            return f"{key} must be a number, not {given}", _SHARES
+        if ":" in value and family == "int":
+            return f"{key} must be a whole number, not {given}", "write an hour without minutes, such as 8"
         if _NOT_FINITE.fullmatch(value):
             return f"{key} must be a finite number, not {value}", "write an ordinary number, such as 0.5"
     for bound, words in _BOUNDS.items():
         if bound in context:
-            hint = "meters and shares run from 0 to 1, so 50% is 0.5" if context[bound] == 1 else "change the value"
-            return f"{key} must be {words} {context[bound]:,g}, not {value}", hint
+            hint = _SHARES if (bound, context[bound]) == ("le", 1) else "change the value"
+            return f"{key} must be {words} {context[bound]:,.10g}, not {str(value)[:80]}", hint
     if kind in ("too_short", "too_long", "string_too_long"):
         words, count = (
             ("at least", context["min_length"]) if kind == "too_short" else ("at most", context["max_length"])
         )
         unit = "characters" if family == "string" else "entry" if count == 1 else "entries"
-        return f"{key} must have {words} {count} {unit}", "add what is missing" if kind == "too_short" else "shorten it"
+        return (
+            f"{key} must have {words} {count:,} {unit}",
+            "add what is missing" if kind == "too_short" else "shorten it",
+        )
     if kind == "string_pattern_mismatch":
         return f"{key} must be a colour, not {given}", 'write six hex digits in quotes, such as "#58a6ff"'
     if family in _EXPECTED:
-        hints = {"list": "start each entry with a dash, or write [a, b]", "model": "put a space after each colon"}
+        hints = {"list": "start each entry with a dash, or write [a, b]", "model": "write `key: value`, with the space"}
         return f"{key} must be {_EXPECTED[family]}, not {given}", hints.get(family, f"write {_EXPECTED[family]}")
     return f"{key}: {details['msg']}", "see the pack reference"

@@ -6,6 +6,7 @@ A `PackSource` is a snapshot: editors and `--set` derive changed ones, and nothi
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from os import PathLike
+from os.path import expanduser
 from pathlib import Path
 
 import worldloom_resources
@@ -49,7 +50,7 @@ class PackSource:
 
     def file_name(self, stem: str) -> str:
         """The name under which a file such as `bars` is, or would be, stored."""
-        return next((stem + suffix for suffix in SUFFIXES if stem + suffix in self.files), stem + SUFFIXES[0])
+        return next((file for file in self.files if _stem(file) == stem), stem + SUFFIXES[0])
 
     def path(self, file: str) -> Path:
         return (self.folder.parent if file in self.inherited else self.folder) / file
@@ -59,6 +60,9 @@ class PackSource:
 
     def write(self, folder: Path) -> None:
         """Store a copy that stands alone."""
+        for file, content in self.files.items():
+            if len(content) > limits.FILE_BYTES:  # only its beginning was read
+                raise _refusal("LIMIT", f"{file} is too large to copy", file, "check that it is the right file")
         folder.mkdir(parents=True, exist_ok=True)
         for file, content in self.files.items():
             (folder / file).write_bytes(content)
@@ -83,7 +87,7 @@ def read_pack(reference: PackReference) -> PackSource:
 
 
 def _locate(reference: PackReference) -> Path:
-    path = Path(reference).expanduser()
+    path = Path(expanduser(reference))  # noqa: PTH111 - Path.expanduser fails on a name such as ~backup
     bundled = bundled_names()
     if str(reference) in bundled and not (_holds_pack(path) or (path / RUN_MANIFEST).is_file()):
         return BUNDLED / reference
@@ -98,7 +102,18 @@ def _locate(reference: PackReference) -> Path:
 
 
 def _holds_pack(folder: Path) -> bool:
-    return any((folder / (stem + suffix)).exists() for stem in REQUIRED_FILES for suffix in SUFFIXES)
+    return any(_stem(path.name) in REQUIRED_FILES for path in _yaml_files(folder))
+
+
+def _yaml_files(folder: Path) -> list[Path]:
+    """Near misses, such as `bars.yaml.txt`, are included."""
+    return sorted(folder.glob("*.[yY]*[lL]*"))
+
+
+def _stem(file: str) -> str | None:
+    """Case is ignored, so that a pack reads the same on every file system."""
+    stem, dot, suffix = file.lower().rpartition(".")
+    return stem if dot + suffix in SUFFIXES else None
 
 
 def _not_a_pack(folder: Path) -> PackError:
@@ -112,7 +127,7 @@ def _not_a_pack(folder: Path) -> PackError:
 
 def _read_run(run: Path) -> PackSource:
     """The version that a run last trained on, under the name of the run."""
-    versions = [folder for folder in (run / RUN_PACKS).iterdir() if folder.name.isdecimal()]
+    versions = [folder for folder in run.glob(f"{RUN_PACKS}/*") if folder.name.isdecimal()]
     if not versions:
         raise _refusal("MISSING_FILE", f"the run {run} has lost its pack", RUN_PACKS, "restore the run from a copy")
     return replace(_read_folder(max(versions, key=lambda folder: int(folder.name)), inherit=False), name=run.name)
@@ -121,7 +136,7 @@ def _read_run(run: Path) -> PackSource:
 def _read_folder(folder: Path, *, inherit: bool) -> PackSource:
     paths = [path for stem in FILES if (path := _find(folder, stem))]
     shared = _find(folder.parent, "global_actions") if inherit and not _find(folder, "global_actions") else None
-    strays = sorted(path.name for path in folder.glob("*.[yY]*[lL]*") if path not in paths)
+    strays = [path.name for path in _yaml_files(folder) if path not in paths]
     return PackSource(
         name=folder.name,
         folder=folder,
@@ -132,7 +147,7 @@ def _read_folder(folder: Path, *, inherit: bool) -> PackSource:
 
 
 def _find(folder: Path, stem: str) -> Path | None:
-    found = [path for suffix in SUFFIXES if (path := folder / (stem + suffix)).is_file()]
+    found = [path for path in _yaml_files(folder) if _stem(path.name) == stem and path.is_file()]
     if len(found) > 1:
         message = f"both {found[0].name} and {found[1].name} exist, so it is unclear which one counts"
         raise _refusal("AMBIGUOUS_FILE", message, found[1].name, "delete or rename one of them")

@@ -7,6 +7,11 @@ from yaml.reader import Reader
 _BOM = "\ufeff"
 
 
+class _Decoder(Reader):
+    def check_printable(self, data: str) -> None:
+        """A forbidden character is reported when the text is read, with its line and column."""
+
+
 @dataclass(frozen=True)
 class Text:
     content: str
@@ -17,8 +22,8 @@ class Text:
 
     @classmethod
     def decode(cls, data: bytes) -> "Text":
-        """Raises `yaml.reader.ReaderError` for bytes that are not YAML text."""
-        reader = Reader(data)
+        """Raises `yaml.reader.ReaderError` for bytes that are neither UTF-8 nor marked as UTF-16."""
+        reader = _Decoder(data)
         raw = reader.buffer.removesuffix("\0")
         return cls(
             content=raw.removeprefix(_BOM).replace("\r\n", "\n").replace("\r", "\n"),

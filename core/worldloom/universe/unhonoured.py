@@ -29,7 +29,7 @@ _SETTINGS: dict[str, tuple[Callable[[Pack], object], str]] = {
         "max_steps_per_episode counts, but there are no stages: training runs at full difficulty from the start",
     ),
     "training.recording": (
-        lambda pack: str((pack.training.recording or {}).get("enabled")).lower() in ("true", "yes", "on"),
+        lambda pack: (pack.training.recording or {}).get("enabled") is True,
         "a run keeps no episodes; `worldloom export RUN --video FILE` films a new one",
     ),
     "brain.architecture.type": (

@@ -1,6 +1,7 @@
 """global_actions.yaml and action_labels.yaml: actions of the pack's own, and what actions are called on screen."""
 
-from typing import Annotated, Literal, Self
+import re
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
@@ -28,12 +29,16 @@ class Write(LenientSection):
     expression: Annotated[str, Field(max_length=limits.EXPRESSION_CHARACTERS)]
     """Arithmetic on numbers, meters and variables, such as `min(stock + 0.1 * energy, 1)`."""
 
+    def stated(self) -> dict[str, Any]:
+        return super().stated() | {"expression": re.findall(r"\w+|\S", self.expression)}
+
 
 class CustomAction(LenientSection):
     """An action that can be taken anywhere. It pays no move or interaction cost."""
 
     name: Name
-    type: Literal["movement", "interaction", "passive", "transaction"] | None = None
+    """How everything else refers to the action."""
+    type: Annotated[Literal["movement", "interaction", "passive", "transaction"] | None, Cosmetic] = None
     """A `movement` must have a `delta` or a `teleport_to`, and the other types may have neither."""
     costs: dict[MeterName, Number] = {}
     """Subtracted from the meters."""
@@ -47,7 +52,7 @@ class CustomAction(LenientSection):
     """If false, the mask never allows it."""
     writes: list[Write] = []
     """Carried out in order, after everything else."""
-    reads: list[VariableName] | None = None
+    reads: Annotated[list[VariableName] | None, Cosmetic] = None
     """If given, all that its expressions may read, besides what each one writes."""
     description: Prose = None
     icon: Prose = None
@@ -68,6 +73,7 @@ class ActionsFile(File):
     """Actions of the pack's own. The file may also lie one folder up, to be shared by several packs."""
 
     custom_actions: list[CustomAction] = Field(default=[], max_length=limits.ACTIONS)
+    """The pack's own actions. They follow the built-in ones, in this order."""
 
 
 class Labels(LenientSection):

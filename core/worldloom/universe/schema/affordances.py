@@ -21,6 +21,7 @@ from worldloom.universe.schema.base import (
     Number,
     Prose,
     Section,
+    Unordered,
     problem,
 )
 
@@ -28,6 +29,8 @@ from worldloom.universe.schema.base import (
 def _as_coordinates(value: Any) -> Any:
     if isinstance(value, dict) and set(value) == {"q", "r"}:
         return [value["q"], value["r"]]
+    if isinstance(value, str) and "," in value:
+        raise problem("a position needs square brackets", "write it as [x, y], with a decimal point in any fraction")
     return [value] if isinstance(value, str) else value
 
 
@@ -40,7 +43,9 @@ class Amount(LenientSection):
     """So much of one meter."""
 
     meter: MeterName
+    """The meter that changes."""
     amount: Number
+    """By how much, where 1 is a whole meter. A cost is subtracted, and an effect is added."""
 
 
 class EffectPipeline(LenientSection):
@@ -62,8 +67,11 @@ class MeterRange(LenientSection):
     """A use can begin only while the meter is within these bounds, inclusive."""
 
     meter: MeterName
+    """The meter that is tested."""
     min: Fraction | None = None
+    """The least that the meter may be."""
     max: Fraction | None = None
+    """The most that the meter may be."""
 
     @model_validator(mode="after")
     def _has_bounds(self) -> Self:
@@ -107,8 +115,11 @@ class SkillScaling(Section):
 
     type: Literal["skill_scaling"]
     skill: MeterName
+    """The meter that stands for the skill."""
     base_multiplier: NonNegative = 1.0
+    """The factor while the skill is 0."""
     max_multiplier: NonNegative = 2.0
+    """The factor while the skill is 1."""
 
     @model_validator(mode="after")
     def _grows(self) -> Self:
@@ -122,13 +133,15 @@ class Probabilistic(Section):
 
     type: Literal["probabilistic"]
     success_probability: Fraction
+    """The chance that a use ends with `on_completion`."""
 
 
 class Prerequisite(Section):
     """Other affordances must have been completed in this episode."""
 
     type: Literal["prerequisite"]
-    required_affordances: Annotated[list[AffordanceName], Field(min_length=1)]
+    required_affordances: Annotated[list[AffordanceName], Field(min_length=1), Unordered]
+    """All of these must have been completed first."""
 
 
 Capability = Annotated[
@@ -143,6 +156,7 @@ class Mode(LenientSection):
     hours: Hours | None = None
     """From and until, read like `operating_hours`. By default, always."""
     effects: dict[MeterName, Number] = {}
+    """How much is added to each meter."""
 
 
 class Affordance(Section):
@@ -155,6 +169,7 @@ class Affordance(Section):
     }
 
     name: Name
+    """How everything else refers to the affordance."""
     id: Annotated[Name | None, Cosmetic] = None
     """A second name by which the pack may refer to it."""
     icon: Annotated[Name | None, Cosmetic] = None
@@ -175,12 +190,16 @@ class Affordance(Section):
     costs_per_tick: list[Amount] = []
     """Paid per tick, with the clock on."""
     duration_ticks: Count = 1
+    """How many ticks one use has. With the clock on, each is one INTERACT."""
     operating_hours: Hours = (0, 24)
     """Opening and closing hour, with the clock on. `[18, 4]` is open from 18:00 until 04:00."""
     effect_pipeline: EffectPipeline = EffectPipeline()
     capabilities: list[Capability] = []
+    """Further rules for its use, each chosen by its `type`."""
     availability: list[MeterRange] = []
+    """Bounds on the meters. A use can begin only while all of them hold."""
     modes: dict[str, Mode] = {}
+    """Extra effects by time of day, each under a name of your choice."""
     category: Prose = None
     description: Prose = None
     teaching_note: Prose = None
@@ -197,3 +216,4 @@ class AffordancesFile(File):
     """The places that the agent can use."""
 
     affordances: Annotated[list[Affordance], Field(max_length=limits.AFFORDANCES)]
+    """The things that the agent can use. Their order is that of their inputs in the observation."""

@@ -1,6 +1,6 @@
 """bars.yaml: the meters, and when the agent dies."""
 
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
@@ -41,7 +41,7 @@ class Bar(Section):
     """A Material Design icon name, or an emoji."""
     index: Annotated[Index | None, Cosmetic] = None
     """Its place in the observation, from 0. By default, file order."""
-    tier: Literal["pivotal", "primary", "secondary", "resource"] = "secondary"
+    tier: Annotated[Literal["pivotal", "primary", "secondary", "resource"], Cosmetic] = "secondary"
     """The compiler checks that something can keep up with the depletion of a `pivotal` meter."""
     range: Annotated[tuple[Number, Number], Cosmetic] = (0.0, 1.0)
     """Always `[0, 1]`."""
@@ -61,8 +61,11 @@ class TerminalCondition(LenientSection):
     """The agent dies when this holds at the end of a step."""
 
     meter: MeterName
+    """The meter that is tested."""
     operator: Literal["<=", ">=", "<", ">", "=="] = "<="
+    """How the meter is compared with `value`. Put it in quotes."""
     value: Number = 0.0
+    """What the meter is compared with."""
     label: Annotated[Name | None, Cosmetic] = None
     """What this death is called, such as `starved`."""
     description: Prose = None
@@ -72,7 +75,9 @@ class BarsFile(File):
     """The meters, and when the agent dies."""
 
     bars: Annotated[list[Bar], Field(min_length=1, max_length=limits.METERS)]
+    """The meters: the agent's needs and resources."""
     terminal_conditions: list[TerminalCondition] = Field(default=[], max_length=4 * limits.METERS)
+    """The ways to die. Any one of them ends the episode; with none, the agent cannot die."""
 
     @model_validator(mode="after")
     def _indices_fit(self) -> Self:
@@ -86,6 +91,9 @@ class BarsFile(File):
             if taken.setdefault(bar.index, bar.name) != bar.name:
                 raise problem(f"index {bar.index} is taken by {taken[bar.index]}", hint, "bars", number, "index")
         return self
+
+    def stated(self) -> dict[str, Any]:
+        return super().stated() | {"bars": self.in_order()}
 
     def in_order(self) -> list[Bar]:
         """Meters with an index stand there, and the others fill the gaps in file order."""

@@ -3,6 +3,7 @@
 Scalars reach the schema as the text that the user typed, so `id: 010` stays "010" and `1e-4` is a number.
 """
 
+import re
 import unicodedata
 from typing import Annotated, Any, ClassVar, Self
 
@@ -21,6 +22,11 @@ from pydantic_core import CoreSchema, PydanticCustomError, core_schema
 
 from worldloom.universe import limits
 
+FORMAT = 1
+"""The newest version of the pack format. It goes up when a release would misread a pack written for the next."""
+
+_NUMBER = re.compile(r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]{1,2})?")
+
 
 class Boolean(str):
     """Unquoted text, such as `no` or `on`, that YAML takes for true or false."""
@@ -34,15 +40,22 @@ class Cosmetic:
     """Marks a field that cannot change how a universe plays or trains, and so stays out of its hash."""
 
 
+class Unordered:
+    """Marks a list of names whose order means nothing, and so stays out of the hash."""
+
+
 def problem(message: str, hint: str, *at: str | int, code: str = "BAD_VALUE") -> PydanticCustomError:
     """The error for a validator to raise. `at` is the path from the validated mapping to the offending value."""
     return PydanticCustomError("pack", "{message}", {"message": message, "hint": hint, "at": at, "code": code})
 
 
 class Section(BaseModel):
-    """A mapping in a pack. An unknown key in it is an error, and a key with no value counts as absent."""
+    """A mapping in a pack. An unknown key in it is an error, and a key with no value counts as absent.
 
-    model_config = ConfigDict(frozen=True, allow_inf_nan=False, use_attribute_docstrings=True, defer_build=True)
+    The docstring below a key is its help in editors, forms and the pack reference.
+    """
+
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False, defer_build=True)
 
     strict_keys: ClassVar[bool] = True
     retired_keys: ClassVar[dict[str, str]] = {}
@@ -56,6 +69,10 @@ class Section(BaseModel):
         if info.context is not None:
             info.context.append((data, cls))
         return {key: value for key, value in data.items() if value is not None}
+
+    def stated(self) -> dict[str, Any]:
+        """The settings that the pack gives, for its hash. Those that have several spellings get one."""
+        return {key: getattr(self, key) for key in self.model_fields_set}
 
 
 class LenientSection(Section):
@@ -73,7 +90,30 @@ def _not_boolean(value: Any) -> Any:
 def _tidy(text: str) -> str:
     if not text.strip():
         raise problem("a name cannot be empty", "give it a name")
+    if any(unicodedata.category(character) == "Cc" for character in text.strip()):
+        raise problem("a name cannot hold a line break or a control character", "write it on one line")
     return unicodedata.normalize("NFC", text.strip())
+
+
+def _from_exponent(value: Any) -> Any:
+    """Let `1e6` be a whole number."""
+    if isinstance(value, str) and "e" in value.lower() and _NUMBER.fullmatch(value) and float(value).is_integer():
+        return int(float(value))
+    return value
+
+
+def _typed(value: Any) -> Any:
+    """Tell numbers and truth values from text where no schema does."""
+    match value:
+        case dict():
+            return {key: _typed(member) for key, member in value.items()}
+        case list():
+            return [_typed(member) for member in value]
+        case Boolean():
+            return value.truth
+        case str() if _NUMBER.fullmatch(value):
+            return float(value)
+    return value
 
 
 class Reference(str):
@@ -114,6 +154,7 @@ _TEXT = WithJsonSchema({"type": ["string", "number"]})
 
 Name = Annotated[str, Field(max_length=200), BeforeValidator(_not_boolean), AfterValidator(_tidy), _TEXT]
 Prose = Annotated[Any, Cosmetic]
+FreeForm = Annotated[dict[str, Any], AfterValidator(_typed)]
 Color = Annotated[str, Field(pattern=r"^#[0-9a-fA-F]{6}$")]
 
 Number = Annotated[float, Field(ge=-limits.MAGNITUDE, le=limits.MAGNITUDE)]
@@ -123,7 +164,7 @@ Fraction = Annotated[float, Field(ge=0, le=1)]
 OpenFraction = Annotated[float, Field(gt=0, lt=1)]
 BelowOne = Annotated[float, Field(ge=0, lt=1)]
 AboveZero = Annotated[float, Field(gt=0, le=1)]
-Count = Annotated[int, Field(gt=0, le=int(limits.MAGNITUDE))]
+Count = Annotated[int, Field(ge=1, le=int(limits.MAGNITUDE)), BeforeValidator(_from_exponent)]
 Index = Annotated[int, Field(ge=0, le=int(limits.MAGNITUDE))]
 Hour = Annotated[int, Field(ge=0, le=23)]
 Coordinate = Annotated[float, Field(ge=-limits.COORDINATE, le=limits.COORDINATE)]
@@ -132,6 +173,8 @@ Coordinate = Annotated[float, Field(ge=-limits.COORDINATE, le=limits.COORDINATE)
 class File(LenientSection):
     """The top level of a file."""
 
+    format: Annotated[int, Field(ge=1, le=FORMAT), Cosmetic] = 1
+    """The version of the pack format that the file is written in. A later one than Worldloom knows is refused."""
     version: Prose = None
     description: Prose = None
     status: Prose = None

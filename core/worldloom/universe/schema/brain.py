@@ -31,36 +31,52 @@ class Feedforward(Section):
     hidden_layers: Widths
     """The width of each layer."""
     activation: Activation = "relu"
+    """The function that follows each layer."""
     dropout: BelowOne = 0.0
+    """The share of each layer's outputs that is zeroed at random while learning."""
     layer_norm: bool = False
+    """Normalise each layer's outputs before the activation."""
 
 
 class Stream(Section):
     """One of the two heads of a dueling network."""
 
     hidden_layers: Widths
+    """The width of each layer."""
     activation: Activation = "relu"
+    """The function that follows each layer."""
 
 
 class Dueling(Section):
     """Shared layers, then separate streams for the state's value and each action's advantage."""
 
     shared_layers: Widths
+    """The width of each layer before the two streams part."""
     activation: Activation = "relu"
+    """The function that follows each shared layer."""
     dropout: BelowOne = 0.0
+    """The share of each shared layer's outputs that is zeroed at random while learning."""
     layer_norm: bool = False
+    """Normalise each layer's outputs before the activation."""
     value_stream: Stream = Stream(hidden_layers=[64])
+    """The layers that give the state's value."""
     advantage_stream: Stream = Stream(hidden_layers=[64])
+    """The layers that give each action's advantage."""
 
 
 class VisionEncoder(Section):
     """Convolutions over the local view. The four lists have one entry per layer."""
 
     channels: Widths = [16, 32]
+    """The number of filters in each layer."""
     kernel_sizes: Widths = [3, 3]
+    """The side of each layer's filters, in cells."""
     strides: Widths = [1, 1]
+    """How many cells each layer's filters move at a time."""
     padding: list[Index] = [1, 1]
+    """Empty cells added round each layer's input."""
     activation: Activation = "relu"
+    """The function that follows each layer."""
 
     @model_validator(mode="after")
     def _one_entry_per_layer(self) -> Self:
@@ -74,15 +90,20 @@ class Encoder(Section):
     """A stack of linear layers."""
 
     hidden_sizes: Widths = [32]
+    """The width of each layer."""
     activation: Activation = "relu"
+    """The function that follows each layer."""
 
 
 class Lstm(Section):
     """The network's memory."""
 
     hidden_size: Width = 128
+    """How many numbers each layer remembers."""
     num_layers: Annotated[int, Field(ge=1, le=4)] = 1
+    """How many LSTMs are stacked."""
     dropout: BelowOne = 0.0
+    """The share of outputs between stacked layers that is zeroed at random while learning."""
 
 
 class Recurrent(Section):
@@ -90,16 +111,21 @@ class Recurrent(Section):
 
     vision_encoder: VisionEncoder = VisionEncoder()
     position_encoder: Encoder = Encoder()
+    """The layers that read the position."""
     meter_encoder: Encoder = Encoder()
+    """The layers that read the meters."""
     affordance_encoder: Encoder = Encoder()
+    """The layers that read which affordance is underfoot."""
     lstm: Lstm = Lstm()
     q_head: Encoder = Encoder(hidden_sizes=[128])
+    """The layers between the LSTM and the actions."""
 
 
 class Architecture(Section):
     """The network. `type` names the block that describes it."""
 
     type: Literal["feedforward", "dueling", "recurrent"] = "feedforward"
+    """The kind of network. It names the block that describes the network."""
     feedforward: Feedforward | None = None
     dueling: Dueling | None = None
     recurrent: Recurrent | None = None
@@ -115,6 +141,7 @@ class Schedule(Section):
     """How the learning rate changes, counted in gradient updates."""
 
     type: Literal["constant", "step_decay", "exponential", "cosine"] = "constant"
+    """The shape of the curve: flat, cut every `step_size` updates, cut at each update, or half a cosine."""
     step_size: Count | None = None
     """`step_decay`: updates between two cuts."""
     gamma: OpenFraction | None = None
@@ -137,15 +164,25 @@ class Optimizer(Section):
     """How gradients change the weights."""
 
     type: Literal["adam", "adamw", "sgd", "rmsprop"] = "adam"
+    """The rule that turns gradients into steps."""
     learning_rate: Positive | None = None
+    """The size of a step. By default, the learner's tuned one."""
     weight_decay: NonNegative = 0.0
+    """How strongly weights are pulled toward 0."""
     adam_beta1: BelowOne = 0.9
+    """`adam` and `adamw`: how slowly the mean of the gradients forgets."""
     adam_beta2: BelowOne = 0.999
+    """`adam` and `adamw`: how slowly the mean of their squares forgets."""
     adam_eps: Positive = 1e-8
+    """`adam` and `adamw`: added to the divisor, to keep it from 0."""
     sgd_momentum: Fraction = 0.0
+    """`sgd`: the share of the last step that carries into the next."""
     sgd_nesterov: bool = False
+    """`sgd`: use Nesterov's form of momentum."""
     rmsprop_alpha: BelowOne = 0.99
+    """`rmsprop`: how slowly the mean of the squared gradients forgets."""
     rmsprop_eps: Positive = 1e-8
+    """`rmsprop`: added to the divisor, to keep it from 0."""
     schedule: Schedule | None = None
 
 
@@ -153,6 +190,7 @@ class Loss(Section):
     """How an error in a predicted value is penalised."""
 
     type: Literal["mse", "huber", "smooth_l1"] = "huber"
+    """`mse` squares the error. `huber` and `smooth_l1` square a small error and grow linearly with a large one."""
     huber_delta: Positive = 1.0
     """Where `huber` turns from square to linear."""
 
@@ -195,8 +233,11 @@ class Replay(Section):
     prioritized: bool = False
     """Draw surprising steps more often."""
     priority_alpha: Fraction = 0.6
+    """With `prioritized`: how much surprise counts, from not at all (0) to in proportion (1)."""
     priority_beta: Fraction = 0.4
+    """With `prioritized`: how far the bias of the draw is corrected, from not at all (0) to fully (1)."""
     priority_beta_annealing: bool = True
+    """With `prioritized`: raise `priority_beta` to 1 in the course of training."""
 
 
 class BrainFile(File):

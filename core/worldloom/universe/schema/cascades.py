@@ -1,12 +1,13 @@
 """cascades.yaml: how one meter drains another."""
 
-from typing import Literal, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
 from worldloom.universe import limits
 from worldloom.universe.schema.base import (
     AboveZero,
+    Cosmetic,
     File,
     LenientSection,
     MeterName,
@@ -25,14 +26,19 @@ class Modulation(LenientSection):
     """On every step, `target` loses `baseline_depletion × (base_multiplier + range × (1 − source))`."""
 
     source: MeterName
+    """The meter whose lack speeds the loss."""
     target: MeterName
+    """The meter that is drained."""
     base_multiplier: Positive
     """The factor while the source is full."""
     range: Positive
     """How much the factor grows as the source empties."""
     baseline_depletion: NonNegative
-    name: Name | None = None
+    """The loss per step that the factor multiplies. It comes on top of the target's `base_depletion`."""
+    name: Annotated[Name | None, Cosmetic] = None
+    """A name for the modulation."""
     type: Literal["depletion_multiplier"] = "depletion_multiplier"
+    """The kind of modulation, of which there is only one."""
     description: Prose = None
     note: Prose = None
 
@@ -41,11 +47,15 @@ class Cascade(Section):
     """While `source` is below `threshold`, `target` loses `strength × (threshold − source) / threshold` a step."""
 
     source: MeterName
+    """The meter whose lack does the harm."""
     target: MeterName
+    """The meter that is drained."""
     threshold: AboveZero
+    """The cascade acts while the source is below this."""
     strength: Positive
     """The loss per step when the source is empty."""
-    name: Name | None = None
+    name: Annotated[Name | None, Cosmetic] = None
+    """A name for the cascade, different from all the others."""
     category: Name | None = None
     """The pass of `execution_order` in which it fires."""
     source_index: Prose = None
@@ -65,7 +75,9 @@ class CascadesFile(File):
     """How one meter drains another."""
 
     cascades: list[Cascade] = Field(default=[], max_length=limits.CASCADES)
+    """Losses that set in when a meter falls below a threshold."""
     modulations: list[Modulation] = Field(default=[], max_length=limits.CASCADES)
+    """Losses that grow steadily as a meter empties."""
     math_type: Literal["gradient_penalty", "multiplier"] = "gradient_penalty"
     """With `multiplier`, a cascade's loss is a share of what the target has left."""
     execution_order: list[Name] = []

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from worldloom.universe.schema.base import AffordanceName, Section
+from worldloom.universe.schema.base import AffordanceName, Section, Unordered
 
 
 class Environment(Section):
@@ -16,7 +16,7 @@ class Environment(Section):
     """How many cells the agent sees in each direction, in `local_window` and `local_view`."""
     enable_temporal_mechanics: bool = False
     """Run the clock: a step is an hour, opening hours count, and a use takes `duration_ticks` steps."""
-    enabled_affordances: Annotated[list[AffordanceName], Field(min_length=1)] | None = None
+    enabled_affordances: Annotated[Annotated[list[AffordanceName], Field(min_length=1)] | None, Unordered] = None
     """The affordances that are placed in the world. By default, all."""
     randomize_affordances: bool | None = None
     """True places every affordance at random in each episode; false needs a position for each. By default only

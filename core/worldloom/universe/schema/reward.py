@@ -8,6 +8,7 @@ from pydantic import Field, model_validator
 from worldloom.universe.schema.base import (
     File,
     Fraction,
+    FreeForm,
     MeterName,
     ModifierName,
     Name,
@@ -37,8 +38,11 @@ class ModifierRange(Section):
     """The factor while `min <= value < max`."""
 
     min: Fraction
+    """Where the range begins, inclusive."""
     max: Fraction
+    """Where the range ends, exclusive."""
     multiplier: Number
+    """The factor within the range."""
     name: Prose = None
 
 
@@ -46,7 +50,9 @@ class Modifier(Section):
     """A factor that depends on one meter or variable. Outside every range, the highest range counts."""
 
     bar: MeterName | None = None
+    """The meter that the factor follows. Give this or `variable`."""
     variable: VariableName | None = None
+    """The scalar variable that the factor follows. Give this or `bar`."""
     ranges: Annotated[list[ModifierRange], Field(min_length=1, max_length=100)]
     """Together they cover 0 to 1 exactly once."""
 
@@ -63,7 +69,9 @@ class BarBonus(Section):
     """One meter's part in the extrinsic reward."""
 
     bar: MeterName
+    """The meter that is paid for."""
     scale: Number
+    """The weight of this meter's term."""
     center: Number = 0.0
     """The neutral value, the threshold or the exponent, by the reward's type."""
 
@@ -72,7 +80,9 @@ class VariableBonus(Section):
     """Adds `weight × variable`."""
 
     variable: VariableName
+    """A meter or a scalar variable."""
     weight: Number
+    """The factor on the variable."""
 
 
 class Extrinsic(Section):
@@ -89,13 +99,17 @@ class Extrinsic(Section):
         "vfs_variable",
         "hybrid",
     ] = "constant_base_with_shaped_bonus"
+    """The formula. It decides which of the other keys count."""
     base: Number | None = None
     """The factor of `multiplicative` (1 by default), or the constant part of other types (0 by default)."""
     base_reward: Number = 1.0
     """The constant part of `constant_base_with_shaped_bonus`."""
     bars: list[MeterName] = Field(default=[], max_length=1000)
+    """The meters that `multiplicative`, `additive_unweighted` and `aggregation` combine."""
     bar_bonuses: list[BarBonus] = Field(default=[], max_length=1000)
+    """One term for each meter, for the types that weigh meters."""
     variable_bonuses: list[VariableBonus] = Field(default=[], max_length=1000)
+    """One term for each variable, for `constant_base_with_shaped_bonus` and `vfs_variable`."""
     operation: Literal["min", "max", "mean", "product"] = "min"
     """How `aggregation` combines its `bars`."""
     apply_modifiers: list[ModifierName] = Field(default=[], max_length=100)
@@ -107,19 +121,28 @@ class Intrinsic(Section):
     """A reward for novelty, which the learner adds."""
 
     strategy: Literal["rnd", "icm", "count_based", "adaptive_rnd", "none"] = "none"
+    """How novelty is measured."""
     base_weight: Fraction = 0.1
+    """The factor on novelty."""
     apply_modifiers: list[ModifierName] = Field(default=[], max_length=100)
-    rnd_config: dict[str, Any] | None = None
-    icm_config: dict[str, Any] | None = None
-    count_config: dict[str, Any] | None = None
-    adaptive_config: dict[str, Any] | None = None
+    """Novelty is also multiplied by the factor of each."""
+    rnd_config: FreeForm | None = None
+    """Further settings of the strategy `rnd`. They are not checked."""
+    icm_config: FreeForm | None = None
+    """Further settings of the strategy `icm`. They are not checked."""
+    count_config: FreeForm | None = None
+    """Further settings of the strategy `count_based`. They are not checked."""
+    adaptive_config: FreeForm | None = None
+    """Further settings of the strategy `adaptive_rnd`. They are not checked."""
 
 
 class Clip(Section):
     """Bounds on a step's reward."""
 
     min: Number | None = None
+    """The least that a step pays."""
     max: Number | None = None
+    """The most that a step pays."""
 
     @model_validator(mode="after")
     def _in_order(self) -> Self:
@@ -146,8 +169,10 @@ class Reward(Section):
 
     extrinsic: Extrinsic = Extrinsic()
     shaping: list[Shaping] = Field(default=[], max_length=1000)
+    """Extra rewards that guide learning, each chosen by its `type`."""
     intrinsic: Intrinsic = Intrinsic()
     modifiers: dict[Name, Modifier] = Field(default={}, max_length=1000)
+    """Factors that `apply_modifiers` can list, each under a name of your choice."""
     composition: Composition = Composition()
     retirement_bonus: Number = 1.0
     """Paid on the last step of the lifespan, even to an agent that dies on it."""

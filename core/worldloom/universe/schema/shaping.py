@@ -32,7 +32,9 @@ class ApproachReward(Term):
 
     type: Literal["approach_reward"]
     target_affordance: AffordanceName
+    """The affordance to come near."""
     max_distance: Positive
+    """The distance at which the pay falls to 0."""
 
 
 class CompletionBonus(Term):
@@ -40,6 +42,7 @@ class CompletionBonus(Term):
 
     type: Literal["completion_bonus"]
     affordance: AffordanceName
+    """The affordance whose completion is paid."""
 
 
 class StreakBonus(Term):
@@ -47,7 +50,9 @@ class StreakBonus(Term):
 
     type: Literal["streak_bonus"]
     affordance: AffordanceName
+    """The affordance to use again and again."""
     min_streak: Count
+    """How many INTERACTs in a row make a streak."""
 
 
 class DiversityBonus(Term):
@@ -55,15 +60,20 @@ class DiversityBonus(Term):
 
     type: Literal["diversity_bonus"]
     min_unique_affordances: Count
+    """How many different affordances must have been used."""
 
 
 class TimeRange(Section):
     """Hours from start to end, both included, wrapping round midnight."""
 
     start_hour: Hour
+    """The first hour that pays."""
     end_hour: Hour
+    """The last hour that pays."""
     affordance: AffordanceName
+    """The affordance to use in these hours."""
     multiplier: Positive = 1.0
+    """The factor on the term's weight."""
 
 
 class TimingBonus(Term):
@@ -78,7 +88,9 @@ class EfficiencyBonus(Term):
 
     type: Literal["efficiency_bonus"]
     bar: MeterName
+    """The meter to keep up."""
     threshold: Fraction
+    """The least value that pays."""
 
 
 class EconomicEfficiency(Term):
@@ -86,7 +98,9 @@ class EconomicEfficiency(Term):
 
     type: Literal["economic_efficiency"]
     money_bar: MeterName
+    """The meter that holds the savings."""
     min_balance: Fraction
+    """The least balance that pays."""
 
 
 class CrisisAvoidance(Term):
@@ -94,14 +108,18 @@ class CrisisAvoidance(Term):
 
     type: Literal["crisis_avoidance"]
     bar: MeterName
+    """The meter to keep out of crisis."""
     crisis_threshold: AboveZero
+    """At or below this, nothing is paid."""
 
 
 class Minimum(Section):
     """The least that one meter may be."""
 
     bar: MeterName
+    """The meter that is tested."""
     min_value: Fraction
+    """The least value that counts."""
 
 
 class StateAchievement(Term):
@@ -116,7 +134,9 @@ class BalanceBonus(Term):
 
     type: Literal["balance_bonus"]
     bars: Annotated[list[MeterName], Field(min_length=2, max_length=1000)]
+    """The meters to keep level."""
     max_imbalance: AboveZero
+    """The widest gap that still pays."""
 
 
 class VariableReward(Term):
@@ -124,6 +144,7 @@ class VariableReward(Term):
 
     type: Literal["vfs_variable"]
     variable: VariableName
+    """A meter or a scalar variable."""
 
 
 Shaping = Annotated[

@@ -6,7 +6,7 @@ from pydantic import BeforeValidator, Field, WithJsonSchema, model_validator
 
 from worldloom.universe import limits
 from worldloom.universe.schema.affordances import Point
-from worldloom.universe.schema.base import AffordanceName, Coordinate, File, LenientSection, problem
+from worldloom.universe.schema.base import AffordanceName, Coordinate, Cosmetic, File, LenientSection, problem
 
 Boundary = Literal["clamp", "wrap", "bounce", "sticky"]
 Metric = Literal["manhattan", "euclidean", "chebyshev"]
@@ -24,7 +24,8 @@ def _as_points(value: Any) -> Any:
     return [value] if value and isinstance(value, list) and isinstance(value[0], str) else value
 
 
-Floors = Annotated[list[str], BeforeValidator(_as_floors), WithJsonSchema({"type": ["string", "array"]})]
+_FLOORS_SCHEMA = {"type": ["string", "array"], "items": {"type": "string"}}
+Floors = Annotated[list[str], BeforeValidator(_as_floors), WithJsonSchema(_FLOORS_SCHEMA)]
 Points = Annotated[list[Point], BeforeValidator(_as_points)]
 
 
@@ -43,7 +44,9 @@ class Grid(Spatial):
     """A 2-D or 3-D grid of cells. Give `width` and `height`, or draw a `map`."""
 
     width: Size | None = None
+    """Cells along x. A `map` sets it."""
     height: Size | None = None
+    """Cells along y. A `map` sets it."""
     depth: Size | None = None
     """The number of floors of a 3-D grid."""
     topology: Literal["square", "cubic"] | None = None
@@ -56,18 +59,27 @@ class Grid(Spatial):
     walls: Points = []
     """Cells that cannot be entered, besides those of the map."""
 
+    def stated(self) -> dict[str, Any]:
+        settings = super().stated() | {"map": [floor.split() for floor in self.map]}
+        if self.topology == "square" or self.depth or len(self.map) > 1:
+            settings.pop("topology", None)
+        return settings
+
 
 class GridND(Spatial):
     """A grid with four or more axes."""
 
     dimension_sizes: Annotated[list[Size], Field(min_length=4, max_length=limits.AXES)]
+    """The number of cells along each axis."""
     topology: Literal["hypercube"] = "hypercube"
+    """The shape of the grid, of which there is only one."""
 
 
 class Discretization(LenientSection):
     """In 2-D: STOP, and a move for every direction and every length above zero, in place of the four moves."""
 
     num_directions: Annotated[int, Field(ge=1, le=limits.ACTIONS)] = 8
+    """Evenly spaced directions round the circle."""
     num_magnitudes: Annotated[int, Field(ge=2, le=limits.ACTIONS)] = 3
     """Evenly spaced lengths, counting zero."""
 
@@ -81,7 +93,7 @@ class Continuous(Spatial):
     """The length of a move."""
     interaction_radius: Length
     """How near an affordance can be used from."""
-    dimensions: Size | None = None
+    dimensions: Annotated[Size | None, Cosmetic] = None
     """The number of axes, which `bounds` already says."""
     action_discretization: Discretization | None = None
 
@@ -107,6 +119,7 @@ class SubstrateFile(File):
     blocks: ClassVar[tuple[str, ...]] = ("grid", "gridnd", "continuous", "aspatial")
 
     type: Literal["grid", "gridnd", "continuous", "continuousnd", "aspatial"]
+    """The kind of space. It names the block that describes the space."""
     grid: Grid | None = None
     gridnd: GridND | None = None
     continuous: Continuous | None = None

@@ -3,15 +3,17 @@
 A setting left at None takes the learner's tuned default.
 """
 
-from typing import Any, ClassVar, Literal, Self
+from typing import Annotated, ClassVar, Literal, Self
 
 from pydantic import model_validator
 
 from worldloom.universe.schema.base import (
     ActionName,
+    Cosmetic,
     Count,
     File,
     Fraction,
+    FreeForm,
     LenientSection,
     Name,
     NonNegative,
@@ -19,6 +21,7 @@ from worldloom.universe.schema.base import (
     Positive,
     Prose,
     Section,
+    Unordered,
     problem,
 )
 from worldloom.universe.schema.environment import Environment
@@ -103,9 +106,9 @@ class Training(Section):
     """DQN: the factor on that chance after each episode."""
     epsilon_min: Fraction | None = None
     """DQN: the least that chance becomes."""
-    allow_unfeasible_universe: bool = False
+    allow_unfeasible_universe: Annotated[bool, Cosmetic] = False
     """Report a universe that cannot be survived with warnings instead of errors."""
-    enabled_actions: list[ActionName] | None = None
+    enabled_actions: Annotated[list[ActionName] | None, Unordered] = None
     """The actions that the mask may allow. By default, all."""
 
     @model_validator(mode="after")
@@ -118,7 +121,7 @@ class Training(Section):
 class RunMetadata(LenientSection):
     """How runs of this pack are named."""
 
-    output_subdir: Name | None = None
+    output_subdir: Annotated[Name | None, Cosmetic] = None
     """The start of a run folder's name when none is given. By default, the pack's name."""
 
 
@@ -131,5 +134,5 @@ class TrainingFile(File):
     exploration: Exploration = Exploration()
     training: Training = Training()
     run_metadata: RunMetadata = RunMetadata()
-    recording: dict[str, Any] | None = None
+    recording: FreeForm | None = None
     """Which episodes to keep."""

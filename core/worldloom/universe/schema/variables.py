@@ -14,11 +14,12 @@ from worldloom.universe.schema.base import (
     Name,
     Number,
     Prose,
+    Unordered,
     VariableName,
     problem,
 )
 
-Roles = Annotated[list[Name], Field(min_length=1)]
+Roles = Annotated[list[Name], Field(min_length=1), Unordered]
 
 
 def _as_numbers(value: Any) -> Any:
@@ -37,6 +38,7 @@ class Declaration(LenientSection):
     """A variable. One with the name of a meter or a standard variable redeclares that, and the world still fills it."""
 
     id: Name
+    """How everything else refers to the variable."""
     type: Literal["scalar", "bool", "vec2i", "vec3i", "vecNi", "vecNf"] = "scalar"
     """A write to a `bool` becomes 0 or 1, and one to an integer vector is cut toward zero."""
     dims: Annotated[int, Field(ge=1, le=limits.OBSERVATION)] | None = None
@@ -72,10 +74,15 @@ class Normalization(LenientSection):
     or one for each part of a vector."""
 
     kind: Literal["minmax", "zscore"]
+    """The formula: `minmax` needs `min` and `max`, and `zscore` needs `mean` and `std`."""
     min: Numbers | None = None
+    """`minmax`: the value that becomes 0."""
     max: Numbers | None = None
+    """`minmax`: the value that becomes 1."""
     mean: Numbers | None = None
+    """`zscore`: the value that becomes 0."""
     std: Numbers | None = None
+    """`zscore`: the distance from the mean that becomes 1."""
 
     @property
     def keys(self) -> tuple[str, str]:

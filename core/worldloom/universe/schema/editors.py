@@ -1,0 +1,65 @@
+"""The pack's schema as JSON Schemas, in draft 7, the newest that YAML editors fully support."""
+
+from typing import Any
+
+from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
+from pydantic_core import core_schema
+
+from worldloom.universe.schema.base import Section
+from worldloom.universe.schema.pack import SCHEMAS
+from worldloom.universe.schema.structure import describe, summary
+
+
+def json_schemas() -> dict[str, JsonSchemaValue]:
+    """One for each of a pack's files, by the file's stem."""
+    return {
+        stem: {
+            "$schema": "http://json-schema.org/draft-07/schema#",
+            **file.model_json_schema(schema_generator=_ForEditors),
+            "title": f"{stem}.yaml",
+        }
+        for stem, file in SCHEMAS.items()
+    }
+
+
+class _ForEditors(GenerateJsonSchema):
+    def model_schema(self, schema: core_schema.ModelSchema) -> JsonSchemaValue:
+        section: type[Section] = schema["cls"]
+        generated = super().model_schema(schema)
+        generated["description"] = summary(section)
+        generated["additionalProperties"] = not section.strict_keys
+        generated["properties"] = {
+            key: _key_schema(section, key, value) for key, value in generated["properties"].items()
+        }
+        return generated
+
+    def tuple_schema(self, schema: core_schema.TupleSchema) -> JsonSchemaValue:
+        generated = super().tuple_schema(schema)
+        if "prefixItems" in generated:
+            generated["items"] = generated.pop("prefixItems")
+        return generated
+
+    def encode_default(self, dft: Any) -> Any:
+        if isinstance(dft, Section):
+            return dft.model_dump(mode="json", exclude_unset=True)
+        return super().encode_default(dft)
+
+    def field_title_should_be_set(self, schema: Any) -> bool:
+        return False
+
+    def sort(self, value: JsonSchemaValue, parent_key: str | None = None) -> JsonSchemaValue:
+        return value
+
+
+def _key_schema(section: type[Section], key: str, generated: JsonSchemaValue) -> JsonSchemaValue:
+    """Help stands beside the choices, as draft 7 ignores whatever stands beside a `$ref`."""
+    notes = {"description": describe(section, key)}
+    if (default := generated.pop("default", None)) is not None:
+        notes["default"] = default
+    if not generated:
+        return notes
+    choices = generated["anyOf"] if set(generated) == {"anyOf"} else [generated]
+    empty = {"type": "null"}
+    if not section.model_fields[key].is_required() and empty not in choices:
+        choices = [*choices, empty]  # a key with no value counts as absent
+    return notes | (generated if len(choices) == 1 and "$ref" not in generated else {"anyOf": choices})

@@ -1,0 +1,62 @@
+"""Explain a YAML syntax error by the slip that caused it.
+
+The parser says where it gave up, which is often a line after the mistake, and in its own terms.
+"""
+
+import re
+from typing import NamedTuple
+
+import yaml
+
+ODD_SPACE = r"[^\S\t\n ]"
+"""Looks like a space, but YAML reads it as a letter. Text copied from web pages is full of them."""
+
+
+class Slip(NamedTuple):
+    message: str
+    hint: str
+    start: int
+    end: int
+
+
+_SLIPS = [
+    (r"[ \-]*(\t)", "a tab is used for indentation", "indent with spaces only"),
+    (r" *(```)", "a Markdown code fence is not YAML", "delete the lines with ```"),
+    (r"(<{7}|={7}|>{7})", "a merge conflict is not resolved", "keep one version, and delete the marker lines"),
+    (rf"[ \-]*(?:\w+:)?({ODD_SPACE})", "this is a no-break or wide space", "replace it with an ordinary space"),
+    (r".*: +(>=?|!=) *(?:[,}#]|$)", "YAML gives {0} a meaning of its own", 'put it in quotes: "{0}"'),
+    (r"[ \-]*\w+(:)[^\s/]", "a colon needs a space after it", "write `key: value`"),
+    (r" *(-)[^\W\d]", "a dash needs a space after it", "write `- key: value`"),
+    (r"[ \-]*\w+ *(=|\uff1a)", "a key is followed by {0}, not by a colon", "write `key: value`"),
+]
+"""How a line with each slip begins, then the message and the hint. The pattern's group is the slip itself."""
+
+
+def find_slip(text: str, *places: int) -> Slip | None:
+    """The first well-known slip on a line that holds one of the places."""
+    for pattern, message, hint in _SLIPS:
+        for place in places:
+            if found := re.compile(pattern, re.MULTILINE).match(text, _line_start(text, place)):
+                return Slip(message.format(found[1]), hint.format(found[1]), *found.span(1))
+    return None
+
+
+def explain(text: str, error: yaml.MarkedYAMLError) -> Slip:
+    at = error.problem_mark.index if error.problem_mark else 0
+    problem, context, begun = str(error.problem), error.context or "", error.context_mark
+    if "simple key" in context and begun:
+        at, problem, begun = begun.index, "this line is neither `key: value` nor an entry of a list", None
+    # A line that lacks its colon runs on into the next, and the parser fails only at that one's colon.
+    line_above = [len(text[: _line_start(text, at)].rstrip())] if problem.startswith("mapping values") else []
+    if slip := find_slip(text, at, *line_above):
+        return slip
+    hint = "check the indentation, and put quotes round text that holds a colon"
+    if "escape" in problem or "hexdecimal" in problem:
+        hint = "a backslash is special between double quotes; use single quotes"
+    elif "flow" in context or "quoted" in context:
+        hint = "check that every bracket and quote is closed"
+    return Slip(f"{problem} {context} that starts on line {begun.line + 1}" if begun else problem, hint, at, at + 1)
+
+
+def _line_start(text: str, place: int) -> int:
+    return text.rfind("\n", 0, place) + 1
