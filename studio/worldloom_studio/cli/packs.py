@@ -1,5 +1,6 @@
-"""The commands that work on a pack's text: new, validate, compile and inspect."""
+"""The commands that work on a pack's text: new, validate, compile, inspect and schema."""
 
+import json
 import time
 from enum import StrEnum
 from pathlib import Path
@@ -9,7 +10,7 @@ import typer
 from rich.table import Table
 
 from worldloom import WorldloomError
-from worldloom.universe import Universe, check, read_pack
+from worldloom.universe import Diagnostic, PackError, Universe, check, read_pack
 from worldloom_studio.cli.console import (
     JsonOption,
     PackArgument,
@@ -45,9 +46,9 @@ def new(
     out.print(f"Created {name} from {source.name}. Open it in the studio, or edit its files and validate them.")
 
 
-def validate(pack: PackArgument, as_json: JsonOption = False) -> None:
+def validate(pack: PackArgument, overrides: SetOption = None, as_json: JsonOption = False) -> None:
     """Report every problem in a pack."""
-    report = check(pack)
+    report = check(pack, overrides or ())
     errors = sum(diagnostic.severity == "error" for diagnostic in report.diagnostics)
     warnings = len(report.diagnostics) - errors
     print_diagnostics(report.diagnostics)
@@ -57,7 +58,7 @@ def validate(pack: PackArgument, as_json: JsonOption = False) -> None:
     verdict = f"{pack} is {'not valid' if errors else 'valid'}" + (f": {' and '.join(counts)}" if counts else "")
     (err if as_json or errors else out).print(verdict)
     if as_json:
-        print_json({"valid": not errors, "diagnostics": [diagnostic.as_json() for diagnostic in report.diagnostics]})
+        print_json(_verdict(report.diagnostics))
     raise typer.Exit(1 if errors else 0)
 
 
@@ -66,23 +67,22 @@ def compile_pack(
 ) -> None:
     """Compile a pack, and print a summary with its content hash."""
     started = time.perf_counter()
-    universe = load_pack(pack, overrides)
     if as_json or style is Format.JSON:
-        print_json(_facts(universe))
-    else:
-        _print_summary(universe)
-        out.print(f"compiled in {1000 * (time.perf_counter() - started):.0f} ms")
+        _print_facts(pack, overrides)
+        return
+    _print_summary(load_pack(pack, overrides))
+    out.print(f"compiled in {1000 * (time.perf_counter() - started):.0f} ms")
 
 
 def inspect(
     pack: PackArgument, style: FormatOption = Format.TABLE, overrides: SetOption = None, as_json: JsonOption = False
 ) -> None:
     """Show what a pack compiles to: its meters, actions, observation and reward terms."""
+    if as_json or style is Format.JSON:
+        _print_facts(pack, overrides)
+        return
     universe = load_pack(pack, overrides)
     facts = _facts(universe)
-    if as_json or style is Format.JSON:
-        print_json(facts)
-        return
     _print_summary(universe)
     lists = Table.grid(padding=(0, 2))
     for key, value in facts.items():
@@ -94,6 +94,40 @@ def inspect(
     for table in (lists, fields):
         out.print()
         out.print(table, soft_wrap=False)
+
+
+def schema(
+    folder: Annotated[Path, typer.Option("--out", metavar="FOLDER", help="Where to write them.")] = Path("schemas"),
+) -> None:
+    """Write a JSON Schema for each file of a pack, which lets an editor complete and check it."""
+    from worldloom.universe.schema.editors import json_schemas
+
+    schemas = json_schemas()
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        for stem, content in schemas.items():
+            (folder / f"{stem}.schema.json").write_text(json.dumps(content, indent=2) + "\n", encoding="utf-8")
+    except OSError as error:
+        raise WorldloomError(f"cannot write {error.filename}: {error.strerror}") from None
+    out.print(f"Wrote {len(schemas)} schemas to {folder}. To use one, begin its YAML file with a line such as:")
+    out.print(f"# yaml-language-server: $schema={(folder / 'bars.schema.json').resolve().as_uri()}")
+
+
+def _verdict(diagnostics: tuple[Diagnostic, ...]) -> dict[str, Any]:
+    return {
+        "valid": all(diagnostic.severity != "error" for diagnostic in diagnostics),
+        "diagnostics": [diagnostic.as_json() for diagnostic in diagnostics],
+    }
+
+
+def _print_facts(pack: str, overrides: list[str] | None) -> None:
+    """One JSON document, even for a pack that does not compile."""
+    try:
+        universe = load_pack(pack, overrides)
+    except PackError as error:
+        print_json(_verdict(error.diagnostics))
+        raise
+    print_json(_facts(universe) | _verdict(universe.warnings))
 
 
 def _print_summary(universe: Universe) -> None:

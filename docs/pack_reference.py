@@ -1,0 +1,134 @@
+"""Write docs/pack-reference.md from the pack's schema: `.venv/bin/python docs/pack_reference.py`."""
+
+import json
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Annotated, Any, Literal, get_args, get_origin
+
+from pydantic.alias_generators import to_snake
+from pydantic.fields import FieldInfo
+
+from worldloom.universe import limits
+from worldloom.universe.schema.affordances import Point
+from worldloom.universe.schema.base import Reference, Section
+from worldloom.universe.schema.pack import SCHEMAS
+from worldloom.universe.schema.structure import alternatives, describe, is_prose, is_section, sections_in, summary
+from worldloom.universe.source import REQUIRED_FILES
+
+PAGE = Path(__file__).with_name("pack-reference.md")
+INTRODUCTION = f"""\
+# Pack reference
+
+<!-- Generated from core/worldloom/universe/schema by docs/pack_reference.py. Change the schema, then run that. -->
+
+Every key of every file. [Packs](packs.md) describes the folder, and [Rules](rules.md) how the keys act together.
+
+A key with no value counts as absent. Where no default is shown, the key is optional and its description says what \
+happens without it; for the learner's settings, see [Training](training.md). Every file may also give \
+[`format`](packs.md#format-version). Numbers lie within ±{limits.MAGNITUDE:,.0f}.
+"""
+NOUNS = {bool: "true or false", int: "whole number", float: "number", str: "text", Any: "anything"}
+POINT = get_args(Point)[0]
+
+
+def page() -> str:
+    contents = ["| File | Needed | Holds |", "|---|---|---|"]
+    chapters = []
+    for stem, file in SCHEMAS.items():
+        needed = "yes" if stem in REQUIRED_FILES else "no"
+        contents.append(f"| [{stem}.yaml](#{stem}yaml) | {needed} | {summary(file).split('. ')[0].rstrip('.')} |")
+        chapters.append(chapter(f"## {stem}.yaml", file))
+        chapters += [chapter(f"### {title(section)}", section) for section in dict.fromkeys(sections_below(file))]
+    return "\n".join([INTRODUCTION, *contents, "", *chapters])
+
+
+def sections_below(section: type[Section]) -> Iterator[type[Section]]:
+    for field in section.model_fields.values():
+        for inner in sections_in(field.annotation):
+            yield inner
+            yield from sections_below(inner)
+
+
+def title(section: type[Section]) -> str:
+    """The `type` that chooses a mapping, or else its name."""
+    if (chooser := section.model_fields.get("type")) and chooser.is_required():
+        return get_args(chooser.annotation)[0]
+    return to_snake(section.__name__)
+
+
+def chapter(heading: str, section: type[Section]) -> str:
+    lines = [heading, "", summary(section), ""]
+    if rows := list(key_rows(section)):
+        lines += ["| Key | Value | Default | Meaning |", "|---|---|---|---|", *rows, ""]
+    prose = [f"`{key}`" for key in section.model_fields if is_prose(section, key)]
+    accepted = f"Accepted, with no effect: {', '.join(prose)}. " if prose else ""
+    return "\n".join([*lines, f"{accepted}Any other key is {'an error' if section.strict_keys else 'a warning'}.", ""])
+
+
+def key_rows(section: type[Section]) -> Iterator[str]:
+    for key, field in section.model_fields.items():
+        if key != "format" and not is_prose(section, key):
+            meaning = describe(section, key)
+            cells = [f"`{key}`", value(field.annotation, field.metadata), default(field)]
+            cells.append("Chooses this kind." if meaning == summary(section) else meaning)
+            yield "| " + " | ".join(cell.replace("|", "\\|") for cell in cells) + " |"
+
+
+def default(field: FieldInfo) -> str:
+    if field.is_required():
+        return "required"
+    if isinstance(field.default, Section):
+        given = field.default.model_dump(exclude_unset=True)
+        return f"`{json.dumps(given)}`".replace('"', "") if given else ""
+    return "" if field.default in (None, [], {}) else f"`{json.dumps(field.default)}`".replace('"', "")
+
+
+def value(annotation: Any, constraints: list[Any]) -> str:
+    """What a key may hold, in words."""
+    origin, parts = get_origin(annotation), get_args(annotation)
+    if origin is Annotated:
+        inner = [item for part in parts[1:] for item in (part.metadata if isinstance(part, FieldInfo) else [part])]
+        return value(parts[0], [*constraints, *inner])
+    if alternatives(annotation) != [annotation]:
+        options = [value(part, constraints) for part in parts if alternatives(part)]
+        return ", ".join(options) if len(options) > 2 else " or ".join(options)
+    if origin is Literal:
+        return ", ".join(f"`{choice}`" for choice in parts)
+    if annotation == POINT:
+        return "position"
+    if origin is tuple:
+        return f"[{'; '.join(value(part, []) for part in parts)}]"
+    if origin is list:
+        return f"list of {size(constraints)}{value(parts[0], [])}"
+    if origin is dict:
+        return f"mapping from {value(parts[0], [])} to {value(parts[1], [])}"
+    if is_section(annotation):
+        return f"[{title(annotation)}](#{title(annotation)})"
+    if annotation not in NOUNS and issubclass(annotation, Reference):
+        return f"{annotation.kind} name"
+    return NOUNS[annotation] + bounds(constraints)
+
+
+def constraint(constraints: list[Any], name: str) -> Any:
+    return next((getattr(item, name) for item in constraints if hasattr(item, name)), None)
+
+
+def size(constraints: list[Any]) -> str:
+    least, most = constraint(constraints, "min_length"), constraint(constraints, "max_length")
+    if most:
+        return f"{least} to {most:,} × " if least else f"up to {most:,} × "
+    return f"{least} or more × " if least else ""
+
+
+def bounds(constraints: list[Any]) -> str:
+    signs = {"gt": ">", "ge": "≥", "lt": "<", "le": "≤"}
+    given = {sign: constraint(constraints, name) for name, sign in signs.items()}
+    shown = {sign: f"{at:,.10g}" for sign, at in given.items() if at is not None and abs(at) != limits.MAGNITUDE}
+    if set(shown) == {"≥", "≤"}:
+        return f", {shown['≥']} to {shown['≤']}"
+    return "".join(f"{' and' if number else ''} {sign} {at}" for number, (sign, at) in enumerate(shown.items()))
+
+
+if __name__ == "__main__":
+    PAGE.write_text(page(), encoding="utf-8", newline="\n")
+    print(PAGE)
