@@ -47,14 +47,15 @@ def _act_custom(rules: Rules, batch: Batch, w: int, index: int) -> None:
 
 @rule
 def judge(rules: Rules, batch: Batch, worlds: range) -> None:
-    """Count the step, and see who dies or retires. The first terminal condition that holds names the ending."""
-    agents, slots = batch.agents, batch.slots
+    """Count the step, and see who dies or retires. The first terminal condition that holds names the ending, and
+    an ending stands however long the world is stepped afterwards."""
+    agents, slots, lifespan = batch.agents, batch.slots, rules.lifespan
     for index in range(len(rules.deaths)):
         condition, ending = rules.conditions[rules.deaths[index].condition], rules.deaths[index].ending
         for w in worlds:
-            if meters.holds(condition, slots, w) and agents[w].ending == NONE:
+            if meters.holds(condition, slots, w) and agents[w].ending == NONE and agents[w].step < lifespan:
                 agents[w].ending = ending
-    terminated, truncated, endings, lifespan = batch.terminated, batch.truncated, batch.endings, rules.lifespan
+    terminated, truncated, endings = batch.terminated, batch.truncated, batch.endings
     for w in worlds:
         me = agents[w]
         me.step += 1
@@ -64,15 +65,17 @@ def judge(rules: Rules, batch: Batch, worlds: range) -> None:
 
 @rule
 def pay(rules: Rules, batch: Batch, worlds: range) -> None:
-    """Hand out what the reward program worked out, which is nothing to the dead, and the retirement bonus."""
-    agents, slots, terms, rewards, dead = batch.agents, batch.slots, batch.terms, batch.rewards, batch.terminated
+    """Hand out the retirement bonus and what the reward program worked out, which is nothing to an agent that is
+    dead or had already retired."""
+    agents, slots, terms, rewards = batch.agents, batch.slots, batch.terms, batch.rewards
     total, last, lifespan = rules.reward_slot, terms.shape[1] - 1, rules.lifespan
-    for term in range(last):
-        for w in worlds:
-            terms[w, term] = ZERO if dead[w] else slots[total + 1 + term, w]
     for w in worlds:
-        bonus = terms[w, last] = rules.retirement_bonus if agents[w].step >= lifespan else ZERO
-        agents[w].reward = rewards[w] = (ZERO if dead[w] else slots[total, w]) + bonus
+        me = agents[w]
+        earns = me.ending == NONE and me.step <= lifespan
+        for term in range(last):
+            terms[w, term] = slots[total + 1 + term, w] if earns else ZERO
+        bonus = terms[w, last] = rules.retirement_bonus if me.step >= lifespan else ZERO
+        me.reward = rewards[w] = (slots[total, w] if earns else ZERO) + bonus
 
 
 @rule

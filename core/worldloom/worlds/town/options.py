@@ -23,7 +23,10 @@ def pin(town: Town, options: Mapping[str, Any]) -> Rules:
     rules = town.rules
     places, homes = rules.places.copy(), rules.homes.copy()
     deployed = {name: rules.affordances[index] for name, index in town.deployed.items()}
-    for name, positions in (options.get("layout") or {}).items():
+    layout = {} if options.get("layout") is None else options["layout"]
+    if not isinstance(layout, Mapping):
+        raise WorldloomError(f"the layout must map names of affordances to positions, and cannot be {layout!r}")
+    for name, positions in layout.items():
         if name not in deployed:
             hint = suggest(str(name), deployed, f"There are {listed(deployed)}.")
             raise WorldloomError(f'the layout names "{name}", but no such affordance is deployed: {hint}')
