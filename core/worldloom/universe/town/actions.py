@@ -1,7 +1,7 @@
 """A town's list of actions, built-in and custom, with what each is called on screen."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from worldloom.universe.schema.actions import CustomAction
 from worldloom.universe.schema.pack import Pack
@@ -28,6 +28,7 @@ class Action:
     target: int = NONE
     """What an INTERACT uses: an affordance, NEAREST, or NONE for all in reach."""
     custom: CustomAction | None = None
+    enabled: bool = True
 
 
 def discretization(pack: Pack) -> Discretization | None:
@@ -42,9 +43,15 @@ def list_actions(pack: Pack, geometry: Geometry, deployed: list[int]) -> list[Ac
     else:
         target = NEAREST if pack.environment.interaction == "nearest" else NONE
         uses = [Action("INTERACT", ActionKind.INTERACT, target=target)]
-    customs = [Action(own.name, ActionKind.CUSTOM, own.delta, custom=own) for own in pack.global_actions.custom_actions]
-    fan = discretization(pack)
-    return [*(_fan_moves(fan) if fan else _axis_moves(geometry.axes)), *uses, Action("WAIT", ActionKind.WAIT), *customs]
+    customs = [
+        Action(own.name, ActionKind.CUSTOM, own.delta, custom=own, enabled=own.enabled)
+        for own in pack.global_actions.custom_actions
+    ]
+    moves = _fan_moves(fan) if (fan := discretization(pack)) else _axis_moves(geometry.axes)
+    actions = [*moves, *uses, Action("WAIT", ActionKind.WAIT), *customs]
+    listed = pack.training.training.enabled_actions
+    enabled = {action.name for action in actions} if listed is None else set(listed)
+    return [action if action.name in enabled else replace(action, enabled=False) for action in actions]
 
 
 def _axis_moves(axes: int) -> list[Action]:

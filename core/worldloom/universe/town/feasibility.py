@@ -18,9 +18,10 @@ _WAY_OUT = "or set training.allow_unfeasible_universe in training.yaml"
 def check_feasibility(pack: Pack, symbols: Symbols, findings: Findings) -> None:
     severity: Severity = "warning" if pack.training.training.allow_unfeasible_universe else "error"
     deployed = {number: pack.affordances.affordances[number] for number in symbols.deployed}
-    _check_economy(pack, deployed, severity, findings)
+    by_actions = [_action_gains(action.custom) for action in symbols.actions if action.custom and action.enabled]
+    _check_economy(pack, deployed, any(MONEY in raised for raised in by_actions), severity, findings)
     best = defaultdict[str, float](float)
-    for raised in [*map(gains, deployed.values()), *map(_action_gains, pack.global_actions.custom_actions)]:
+    for raised in [*map(gains, deployed.values()), *by_actions]:
         for meter, amount in raised.items():
             best[meter] = max(best[meter], amount)
     for number, bar in enumerate(pack.bars.bars):
@@ -40,15 +41,16 @@ def _action_gains(action: CustomAction) -> dict[str, float]:
     return {meter: amount for meter, amount in net.items() if amount > 0} | {w.variable_id: 1.0 for w in action.writes}
 
 
-def _check_economy(pack: Pack, deployed: dict[int, Affordance], severity: Severity, findings: Findings) -> None:
-    """Compare one use of every deployed affordance, in money alone."""
+def _check_economy(
+    pack: Pack, deployed: dict[int, Affordance], from_actions: bool, severity: Severity, findings: Findings
+) -> None:
+    """Compare one use of every deployed affordance, in money alone. `from_actions` says that an action earns some."""
     uses = {number: plan_use(affordance, pack.clock) for number, affordance in deployed.items()}
     charges = {
         number: use.ticks * sum(cost.amount for cost in use.costs if cost.meter == MONEY and cost.amount > 0)
         for number, use in uses.items()
     }
     earners = {number: amount for number, affordance in deployed.items() if (amount := gains(affordance).get(MONEY))}
-    from_actions = any(MONEY in _action_gains(action) for action in pack.global_actions.custom_actions)
     outlay, income = sum(charges.values()), sum(earners.values())
     if outlay and not income and not from_actions:
         first = next(number for number, charge in charges.items() if charge)

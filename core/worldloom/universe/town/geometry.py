@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
+import numpy as np
+
 from worldloom.universe import limits
 from worldloom.universe.document import Span
 from worldloom.universe.findings import Findings
@@ -60,11 +62,12 @@ class Geometry:
         return f"continuous {self.axes}-D" if self.axes else "aspatial"
 
     def fault(self, point: Sequence[float]) -> str | None:
-        """Why nothing can stand at a point, as the end of a sentence about it."""
+        """Why nothing can stand at a point, as the end of a sentence about it. An edge counts both as it is
+        written and as the world reports it, in 32 bits."""
         if len(point) != self.axes:
             return f"has {len(point)} coordinates, but the space has {self.axes} axes"
         for name, value, low, high in zip(self.axis_names, point, self.low, self.high, strict=True):
-            if not low <= value <= high:
+            if not min(low, float(np.float32(low))) <= value <= max(high, float(np.float32(high))):
                 return f"is outside the space, where {name} runs from {low:g} to {high:g}"
             if self.has_cells and value != int(value):
                 return "is not a cell: a grid's coordinates are whole numbers"
@@ -104,8 +107,9 @@ def _measure_grid(grid: Grid, findings: Findings) -> Geometry:
         return _cells("grid", grid, (1, 1))
     geometry = _cells("grid", grid, sizes)
     marks = _read_map(grid, floors, sizes, findings)
+    pictured = {cell for symbol, cells in marks.items() if symbol != WALL for cell in cells}
     for number, wall in enumerate(grid.walls):
-        if fault := geometry.fault(wall):
+        if fault := "covers what the map draws there" if wall in pictured else geometry.fault(wall):
             findings.error("UAC-VAL-010", (*_GRID, "walls", number), f"the wall {show(wall)} {fault}", "move it")
         marks[WALL].append(tuple(map(int, wall)))
     drawn = defaultdict[str, list[Point]](list)

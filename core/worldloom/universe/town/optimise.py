@@ -42,8 +42,8 @@ def optimise(
     fields, scalings = observation_tables(observed, program)
     sensing_end = len(program)
     actions, affordances = builder.actions(), builder.affordances(placements)
-    move_costs = builder.amount_list((bar.name, -bar.base_move_depletion) for bar in bars)
-    interaction_costs = builder.amount_list((bar.name, -bar.base_interaction_cost) for bar in bars)
+    move_costs = builder.amount_list((bar.name, -cost) for bar in bars if (cost := bar.base_move_depletion))
+    interaction_costs = builder.amount_list((bar.name, -cost) for bar in bars if (cost := bar.base_interaction_cost))
     deaths, cues = builder.deaths(endings), builder.cues(signs)
     uses = np.flatnonzero(actions["kind"] == ActionKind.INTERACT).tolist() or [0, -1]
     angles = np.arange(HOURS) * (2 * np.pi / HOURS)
@@ -103,7 +103,8 @@ class _Builder:
         self.own_variables = [variable for variable in symbols.variables.values() if variable.group == "custom"]
 
     def amount_list(self, amounts: Iterable[tuple[str, Any]]) -> int:
-        rows = [{"meter": self.meters[meter], "amount": amount} for meter, amount in amounts if amount]
+        """An amount of 0 is kept, since adding it may clip a meter that a cost has overdrawn."""
+        rows = [{"meter": self.meters[meter], "amount": amount} for meter, amount in amounts]
         if not rows:
             return rules.NO_AMOUNTS
         self.amounts += rows
@@ -162,13 +163,10 @@ class _Builder:
         self.conditions.append({"meter": self.meters[meter], "low": low, "high": high, "inside": inside})
 
     def actions(self) -> Table:
-        listed = self.pack.training.training.enabled_actions
-        enabled = {action.name for action in self.symbols.actions} if listed is None else set(listed)
         rows = []
         for action in self.symbols.actions:
-            row = {"kind": action.kind, "target": action.target, "enabled": action.name in enabled}
+            row = {"kind": action.kind, "target": action.target, "enabled": action.enabled}
             if own := action.custom:
-                row["enabled"] &= own.enabled
                 row["moves"], row["teleports"] = own.delta is not None, own.teleport_to is not None
                 row["effects"] = self.amount_list(
                     [*((m, -cost) for m, cost in own.costs.items()), *own.effects.items()]

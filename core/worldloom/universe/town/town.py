@@ -1,6 +1,8 @@
 """Stage 7: run the stages in order and emit the frozen town."""
 
+import itertools
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from worldloom.universe.findings import Findings
@@ -23,7 +25,6 @@ from worldloom.universe.town.uses import gains
 from worldloom.universe.universe import Ending, Universe
 
 _PALETTE = ("#f2c744", "#5cc8e8", "#f28c48", "#3ecf9a", "#b48cf2", "#7fa6ff", "#f06e9c", "#a8d45c")
-_NEUTRAL = "#8b97ab"
 
 
 @dataclass(frozen=True)
@@ -92,7 +93,7 @@ def compile_town(pack: Pack, findings: Findings) -> Town:
         pack=pack,
         geometry=symbols.geometry,
         meters=tuple(meters.values()),
-        affordances=tuple(Look(a.name, a.color or _color_of_gain(a, meters), a.icon) for a in affordances),
+        affordances=tuple(_affordance_looks(affordances, meters)),
         signs=tuple(signs),
         rules=optimise(pack, symbols, placements, observed, signs, [ending_numbers[death.label] for death in deaths]),
     )
@@ -112,6 +113,12 @@ def _death_label(condition: TerminalCondition) -> str:
     return f"{condition.meter} hit {condition.value:g}" if condition.operator == "==" else f"{condition.meter} too low"
 
 
-def _color_of_gain(affordance: Affordance, meters: dict[str, Look]) -> str:
-    raised = gains(affordance)
-    return meters[max(raised, key=raised.__getitem__)].color if raised else _NEUTRAL
+def _affordance_looks(affordances: list[Affordance], meters: dict[str, Look]) -> Iterator[Look]:
+    """Each takes the colour of the meter that it raises most or, if it raises none, one that no meter has."""
+    taken = {meter.color for meter in meters.values()}
+    spare = itertools.cycle([color for color in _PALETTE if color not in taken] or _PALETTE)
+    for affordance in affordances:
+        color = affordance.color
+        if color is None and (raised := gains(affordance)):
+            color = meters[max(raised, key=raised.__getitem__)].color
+        yield Look(affordance.name, color or next(spare), affordance.icon)

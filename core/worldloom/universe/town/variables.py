@@ -82,7 +82,13 @@ def standard_variables(pack: Pack, geometry: Geometry, deployed: list[int]) -> l
         *(Variable(name, "bars", Filling.SLOTS, slot=slot) for slot, name in enumerate(meters)),
         _blank_if(
             partial,
-            Variable("affordance_at_position", "affordance", Filling.UNDERFOOT, ([*names, "none"],), varies=present),
+            Variable(
+                "affordance_at_position",
+                "affordance",
+                Filling.UNDERFOOT,
+                (_followed_by("none", names),),
+                varies=present,
+            ),
         ),
         _sensed("time_sin", "temporal", Sensor.TIME_SIN, low=-1.0, varies=clock),
         _sensed("time_cos", "temporal", Sensor.TIME_COS, low=-1.0, varies=clock),
@@ -108,6 +114,11 @@ def _sensed(
     """One that cannot vary reads as it does at hour 0."""
     reading = (sensor, axis) if varies else float(sensor == Sensor.TIME_COS)
     return Variable(name, group, Filling.SENSOR, readings=(reading,), low=low, high=high, varies=varies)
+
+
+def _followed_by(label: str, names: list[str]) -> list[str]:
+    """The label goes in brackets if an affordance has that name, so that every input keeps a name of its own."""
+    return _followed_by(f"({label})", names) if label in names else [*names, label]
 
 
 def _blank_if(blank: bool, variable: Variable) -> Variable:
@@ -137,7 +148,9 @@ def _maps(pack: Pack, geometry: Geometry, deployed: list[str]) -> Iterator[Varia
     whole = picture("grid_encoding", Filling.GRID, [range(size) for size in geometry.sizes])
     yield _blank_if(partial, replace(whole, high=2.0))
     yield _blank_if(not partial, picture("local_window", Filling.WINDOW, [range(-radius, radius + 1)] * geometry.axes))
-    view = picture("local_view", Filling.VIEW, [range(-vision, vision + 1)] * geometry.axes, [*deployed, "wall"])
+    view = picture(
+        "local_view", Filling.VIEW, [range(-vision, vision + 1)] * geometry.axes, _followed_by("wall", deployed)
+    )
     yield replace(view, by_default=False)
 
 
