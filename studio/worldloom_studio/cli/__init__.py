@@ -3,6 +3,8 @@
 Each command imports torch, numba and Qt inside its function, so that `--help` and `validate` start at once.
 """
 
+import io
+import sys
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -12,7 +14,7 @@ from typer.core import TyperGroup
 import worldloom
 from worldloom.universe import PackError
 from worldloom.universe.diagnostics import closest
-from worldloom_studio.cli import evaluate, export, packs, train
+from worldloom_studio.cli import bench, evaluate, export, packs, train
 from worldloom_studio.cli.console import err, out, print_diagnostics
 
 
@@ -64,10 +66,14 @@ app.command("new")(packs.new)
 app.command("validate")(packs.validate)
 app.command("compile")(packs.compile_pack)
 app.command("inspect")(packs.inspect)
+app.command("schema")(packs.schema)
 app.command("train")(train.train)
 app.command("eval")(evaluate.evaluate)
 app.command("export")(export.export)
+app.command("bench")(bench.bench)
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # as standard error does, where a locale lacks a character
     app(prog_name="worldloom")

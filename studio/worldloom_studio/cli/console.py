@@ -5,7 +5,7 @@ Markup is off on both streams, so the user's text is printed as it stands.
 
 import json
 from collections.abc import Iterable
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 from rich.console import Console
@@ -14,15 +14,29 @@ from rich.text import Text
 
 from worldloom.universe import Diagnostic, Universe, load
 
+if TYPE_CHECKING:
+    from worldloom.runs import CheckpointChoice
+
 out = Console(markup=False, emoji=False, highlight=False, soft_wrap=True)
 err = Console(markup=False, emoji=False, highlight=False, soft_wrap=True, stderr=True)
 
 PackArgument = Annotated[str, typer.Argument(metavar="PACK", help="A folder, a bundled universe or a run.")]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print one JSON document, and all else on standard error.")]
+CheckpointOption = Annotated[str, typer.Option(help="newest, best, or the step at which one was saved.")]
 SetOption = Annotated[
     list[str] | None,
     typer.Option("--set", metavar="FILE.KEY=VALUE", help="Change a value, as in bars.bars.energy.initial=0.5."),
 ]
+
+
+def checkpoint_choice(text: str) -> "CheckpointChoice":
+    match text:
+        case "newest" | "best":
+            return text
+    try:
+        return int(text)
+    except ValueError:
+        raise typer.BadParameter(f'"{text}" is not newest, best or a step', param_hint="'--checkpoint'") from None
 
 
 def print_json(data: Any) -> None:
@@ -44,7 +58,7 @@ def load_pack(reference: str, overrides: Iterable[str] | None = None) -> Univers
     return universe
 
 
-def progress_bar() -> Progress:
+def progress_bar(*, transient: bool = False) -> Progress:
     """On standard error. A task's description is plain text, and so is its optional field `note`."""
     return Progress(
         TextColumn("{task.description}", markup=False),
@@ -53,6 +67,7 @@ def progress_bar() -> Progress:
         TimeElapsedColumn(),
         _NoteColumn(""),
         console=err,
+        transient=transient,
     )
 
 

@@ -1,27 +1,24 @@
 """`worldloom eval`: score a run's policy."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
-from worldloom_studio.cli.console import JsonOption, out, print_json, progress_bar
-
-if TYPE_CHECKING:
-    from worldloom.runs import CheckpointChoice
+from worldloom_studio.cli.console import CheckpointOption, JsonOption, checkpoint_choice, out, print_json, progress_bar
 
 
 def evaluate(
     folder: Annotated[Path, typer.Argument(metavar="RUN", help="A run's folder.")],
     episodes: Annotated[int, typer.Option(min=1, help="How many to play.")] = 100,
     seed: Annotated[int, typer.Option(min=0, max=2**63 - 1, help="Chooses the layouts.")] = 0,
-    checkpoint: Annotated[str, typer.Option(help="newest, best, or the step at which one was saved.")] = "newest",
+    checkpoint: CheckpointOption = "newest",
     as_json: JsonOption = False,
 ) -> None:
     """Score a run: its best actions, on fresh layouts."""
     from worldloom.runs import Run
 
-    choice = _parse_choice(checkpoint)
+    choice = checkpoint_choice(checkpoint)
     run = Run.open(folder)
     universe, steps = run.universe(), run.checkpoint(choice).steps
     with progress_bar() as bar:
@@ -43,13 +40,3 @@ def evaluate(
     out.print(f"  survival  {result.mean_length:,.1f} of {universe.lifespan:,} steps")
     out.print(f"  return    {result.mean_return:,.5g}")
     out.print("  endings   " + ", ".join(f"{label} {share:.0%}" for label, share in endings.items() if share))
-
-
-def _parse_choice(text: str) -> "CheckpointChoice":
-    match text:
-        case "newest" | "best":
-            return text
-    try:
-        return int(text)
-    except ValueError:
-        raise typer.BadParameter(f'"{text}" is not newest, best or a step', param_hint="'--checkpoint'") from None

@@ -7,8 +7,7 @@ from typing import Annotated
 
 import typer
 
-from worldloom_studio.cli.console import err, out, progress_bar
-from worldloom_studio.cli.evaluate import _parse_choice
+from worldloom_studio.cli.console import CheckpointOption, checkpoint_choice, err, out, progress_bar
 
 
 def export(
@@ -17,13 +16,13 @@ def export(
     size: Annotated[str, typer.Option(metavar="WxH", help="Width and height in pixels.")] = "1280x720",
     seed: Annotated[int, typer.Option(min=0, max=2**63 - 1, help="Chooses the layout.")] = 0,
     speed: Annotated[float, typer.Option(metavar="STEPS_PER_SECOND", help="How fast the episode plays.")] = 8,
-    checkpoint: Annotated[str, typer.Option(help="newest, best, or the step at which one was saved.")] = "newest",
+    checkpoint: CheckpointOption = "newest",
 ) -> None:
     """Play one episode with a run's policy and save it as a video. Needs no display."""
     from worldloom.runs import Run
     from worldloom_studio.render.video import check_video, even_size, export_video
 
-    wanted, choice = _parse_size(size), _parse_choice(checkpoint)
+    wanted, choice = _parse_size(size), checkpoint_choice(checkpoint)
     check_video(video, wanted, speed)
     run = Run.open(folder)
     universe, steps = run.universe(), run.checkpoint(choice).steps

@@ -1,0 +1,46 @@
+"""The benchmarks behind `worldloom bench`. Each runs in a process of its own, so none inherits another's memory."""
+
+import multiprocessing
+import pkgutil
+import signal
+from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
+from dataclasses import dataclass
+
+from worldloom import WorldloomError
+from worldloom_studio.bench.figures import Figure
+
+
+@dataclass(frozen=True)
+class Benchmark:
+    function: str
+    """`module:name` within this package, imported only where it runs. It takes a pack and yields figures."""
+    summary: str
+    long: bool = False
+    """Whether it takes over ten minutes."""
+
+    def run(self, pack: str) -> list[Figure]:
+        with ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), _die_on_ctrl_c) as process:
+            try:
+                return process.submit(_measure, self.function, pack).result()
+            except BrokenProcessPool:
+                raise WorldloomError("the benchmark's process died") from None
+
+
+BENCHMARKS = {
+    "validate": Benchmark("compiler:validate", "`worldloom validate`, the whole process"),
+    "compile": Benchmark("compiler:scaling", "how compile time grows with a town"),
+    "simulation": Benchmark("simulation:speed", "1024 worlds through make_vec"),
+    "ppo": Benchmark("towns:ppo_speed", "PPO's speed at its default settings"),
+    "survival": Benchmark("towns:survival", "survival after a minute of training, on three seeds"),
+    "village": Benchmark("towns:village", "the starter after 20 s of training, on three seeds"),
+    "window": Benchmark("window:smoothness", "the window while it trains"),
+}
+
+
+def _die_on_ctrl_c() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+
+def _measure(function: str, pack: str) -> list[Figure]:
+    return list(pkgutil.resolve_name(f"{__name__}.{function}")(pack))

@@ -1,0 +1,25 @@
+"""Throwaway runs for the benchmarks. They count CPU time, so that other work on the machine changes little."""
+
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from worldloom.training import Trainer
+from worldloom.universe import Universe
+
+SEEDS = (1, 2, 3)
+
+
+@contextmanager
+def scratch_trainer(universe: Universe, algo: str | None, seed: int) -> Iterator[Trainer]:
+    with tempfile.TemporaryDirectory() as folder, Trainer.start(universe, folder, algo, seed) as trainer:
+        yield trainer
+
+
+def train_for(trainer: Trainer, seconds: float) -> float:
+    """Returns the steps per second."""
+    steps, began = trainer.progress.steps, time.process_time()
+    while (spent := time.process_time() - began) < seconds:
+        next(trainer)
+    return (trainer.progress.steps - steps) / spent

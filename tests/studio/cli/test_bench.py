@@ -1,0 +1,24 @@
+import json
+
+from worldloom_studio.bench.figures import Figure
+
+
+def test_a_figure_is_judged_against_its_bound():
+    assert [Figure("speed", value, at_least=5).met for value in (4, 5)] == [False, True]
+    assert [Figure("time", value, at_most=1).met for value in (1, 2)] == [True, False]
+    assert Figure("peer", 3).met is None
+
+
+def test_a_benchmark_reports_its_figures_beside_the_baseline(cli, write_pack):
+    result = json.loads(cli("bench", "simulation", "--pack", write_pack("mine"), "--json").stdout)
+
+    ours, peers, ratio = result["benchmarks"]["simulation"]
+    assert result["pack"] == "mine"
+    assert "CartPole" in peers["name"]
+    assert ratio["value"] == ours["value"] / peers["value"]
+    assert ratio["met"] == (ratio["value"] >= 0.65)
+
+
+def test_an_unknown_benchmark_or_pack_is_refused_before_any_work(cli):
+    assert "simulation" in cli("bench", "nonsense", status=2).output
+    assert 'no pack "nowhere"' in cli("bench", "--pack", "nowhere", status=1).output
