@@ -1,12 +1,14 @@
 """Worldloom's public API.
 
 Each name is imported on first use, so that `import worldloom` loads neither torch nor numba.
+Importing it registers the bundled universes with Gymnasium.
 """
 
 from importlib import import_module
 from typing import Any
 
 from worldloom.errors import WorldloomError
+from worldloom.registration import register_environments
 
 __version__ = "0.1.0"
 
@@ -24,3 +26,6 @@ def __getattr__(name: str) -> Any:
     if name not in _HOMES:
         raise AttributeError(f"module 'worldloom' has no attribute {name!r}")
     return getattr(import_module(_HOMES[name]), name)
+
+
+register_environments()

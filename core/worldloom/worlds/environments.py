@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cache
 from importlib.metadata import entry_points
 from typing import Any
@@ -14,6 +15,7 @@ from gymnasium.vector.utils import batch_space
 from numpy.typing import NDArray
 
 from worldloom.errors import WorldloomError
+from worldloom.registration import ANY_PACK
 from worldloom.universe import PackReference, Universe, load
 from worldloom.worlds import Outcome, Scene, World, open_world
 from worldloom.worlds.protocol import Flags, Floats
@@ -26,7 +28,9 @@ _METADATA = {"render_modes": ["rgb_array"], "render_fps": 8}
 
 def make(pack: PackReference, render_mode: str | None = None) -> "UniverseEnv":
     """One world of a pack: a folder, the name of a bundled universe, or a run."""
-    return UniverseEnv(pack, render_mode)
+    env = UniverseEnv(pack, render_mode)
+    env.spec = replace(gymnasium.spec(ANY_PACK), kwargs={"pack": pack, "render_mode": render_mode})
+    return env
 
 
 def make_vec(

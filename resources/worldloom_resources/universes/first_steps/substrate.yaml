@@ -1,0 +1,2 @@
+type: grid
+grid: {width: 4, height: 4}

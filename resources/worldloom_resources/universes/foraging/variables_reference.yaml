@@ -1,0 +1,2 @@
+# An offset points at the nearest copy.
+exposed_observations: [meters, affordance_offsets]

@@ -1,0 +1,2 @@
+simple_cues:
+  - {cue_id: poisoned, condition: {meter: health, operator: "<", threshold: 0.6}}

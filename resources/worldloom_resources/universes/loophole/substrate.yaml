@@ -1,0 +1,7 @@
+type: grid
+grid:
+  map: |
+    .....
+    .O@D.
+    ...T.
+  legend: {O: Orchard, D: Doctor, T: Toadstools}

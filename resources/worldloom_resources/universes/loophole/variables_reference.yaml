@@ -1,0 +1,1 @@
+exposed_observations: [meters, affordance_offsets]

@@ -1,0 +1,4 @@
+type: gridnd
+gridnd:
+  dimension_sizes: [3, 3, 3, 3]
+  boundary: wrap

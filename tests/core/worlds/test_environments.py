@@ -1,0 +1,121 @@
+import warnings
+
+import gymnasium
+import numpy as np
+import pytest
+from gymnasium.utils.env_checker import check_env
+from gymnasium.vector import AutoresetMode
+
+import worldloom
+from worldloom import WorldloomError
+from worldloom.universe import bundled_names, load
+
+UP, DOWN, LEFT, RIGHT, INTERACT, WAIT = range(6)
+
+
+@pytest.mark.parametrize("name", bundled_names())
+def test_a_bundled_universe_is_registered_and_passes_gymnasiums_checks(name, qapp):
+    env = gymnasium.make(f"worldloom/{name}-v0", render_mode="rgb_array")
+
+    with warnings.catch_warnings(action="error", category=UserWarning):
+        check_env(env.unwrapped)
+
+    picture = env.unwrapped.render()
+    assert picture.dtype == np.uint8
+    assert len(np.unique(picture.reshape(-1, 3), axis=0)) > 20
+    assert load(name).warnings == ()
+
+
+def test_any_pack_has_an_id_and_can_be_made_again_from_its_spec(write_pack):
+    folder = write_pack()
+
+    for env in (gymnasium.make("worldloom/Pack-v0", pack=folder), worldloom.make(folder).spec.make()):
+        assert env.reset(seed=0)[1]["meters"] == {"energy": 1.0}
+
+
+def test_reset_options_and_info_follow_the_contract(write_pack):
+    env = worldloom.make(write_pack())
+
+    _, info = env.reset(seed=0, options={"layout": {"Bed": [1, 0]}, "start": [0, 0], "difficulty": 2.0})
+    assert info["position"].tolist() == [0, 0]
+    assert info["action_mask"].tolist() == [False, True, False, True, False, True]
+    assert env.unwrapped.action_names == ("UP", "DOWN", "LEFT", "RIGHT", "INTERACT", "WAIT")
+
+    *_, info = env.step(RIGHT)
+    assert info["meters"]["energy"] == 0.875
+    assert info["action_mask"][INTERACT]
+    assert env.action_masks().tolist() == info["action_mask"].tolist()
+
+
+def test_death_terminates_and_the_lifespan_truncates(write_pack):
+    env = worldloom.make(write_pack(training={"curriculum": {"max_steps_per_episode": 20}}))
+
+    env.reset(seed=0)
+    *_, (_, _, terminated, truncated, info) = [env.step(WAIT) for _ in range(16)]
+    assert (terminated, truncated, info["ending"]) == (True, False, "energy ran out")
+
+    env.reset(seed=0, options={"difficulty": 0})
+    *_, (_, _, terminated, truncated, info) = [env.step(WAIT) for _ in range(20)]
+    assert (terminated, truncated, info["ending"]) == (False, True, "lived to the end")
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"layout": {"Bad": [0, 0]}}, 'did you mean "Bed"'),
+        ({"start": [0, 9]}, "start"),
+        ({"difficulty": -1}, "difficulty"),
+        ({"strat": [0, 0]}, 'did you mean "start"'),
+    ],
+)
+def test_a_bad_option_is_explained(write_pack, options, message):
+    with pytest.raises(WorldloomError, match=message):
+        worldloom.make(write_pack()).reset(options=options)
+
+
+@pytest.mark.parametrize("action", [-1, 6, 0.5])
+def test_an_action_outside_the_space_is_refused(write_pack, action):
+    env = worldloom.make(write_pack())
+    env.reset()
+
+    with pytest.raises(WorldloomError, match="action"):
+        env.step(action)
+
+
+def test_a_world_of_a_vector_resets_on_the_step_after_its_end(write_pack):
+    envs = gymnasium.make_vec("worldloom/Pack-v0", 3, pack=write_pack())
+    assert envs.metadata["autoreset_mode"] is AutoresetMode.NEXT_STEP
+    envs.reset(seed=0)
+
+    steps = [envs.step(np.full(3, WAIT)) for _ in range(17)]
+
+    assert [step[2].all() for step in steps] == [False] * 15 + [True, False]
+    assert [step[4]["meters"]["energy"][0] for step in steps[-3:]] == [0.0625, 0, 1]
+    assert [step[1][0] for step in steps[-3:]] == [1, 0, 0]
+
+
+def test_what_a_step_returned_is_not_overwritten_by_the_next():
+    envs = worldloom.make_vec("village", 4)
+    envs.reset(seed=0)
+    observations, rewards, _, _, info = envs.step(np.full(4, WAIT))
+    kept = [array.copy() for array in (observations, rewards, info["action_mask"])]
+
+    for _ in range(3):
+        envs.step(np.full(4, UP))
+
+    for array, copy in zip((observations, rewards, info["action_mask"]), kept, strict=True):
+        np.testing.assert_array_equal(array, copy)
+
+
+def test_stable_baselines_learns_with_no_glue():
+    from stable_baselines3 import PPO
+    from stable_baselines3.common.env_util import make_vec_env
+    from stable_baselines3.common.evaluation import evaluate_policy
+
+    envs = make_vec_env("worldloom/economy-v0", n_envs=8, seed=0)
+    model = PPO("MlpPolicy", envs, n_steps=64, batch_size=128, learning_rate=3e-3, seed=0, device="cpu")
+    before, _ = evaluate_policy(model, envs, 16, deterministic=False)
+
+    after, _ = evaluate_policy(model.learn(10_000), envs, 16, deterministic=False)
+
+    assert after > 2 * before
