@@ -3,7 +3,6 @@
 import signal
 import threading
 import time
-import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from os import PathLike
@@ -42,9 +41,6 @@ def train(
     """
     budget = Budget(seconds=seconds, steps=steps, episodes=episodes)
     universe = load(pack, overrides=[*overrides, *([f"training.training.device={device}"] if device else [])])
-    for warning in universe.warnings:
-        if warning.code == "NOT-HONOURED":
-            warnings.warn(f"{warning.file}:{warning.line}: {warning.message}", stacklevel=2)
     callers_threads = torch.get_num_threads()
     try:
         trainer = Trainer.start(universe, out or fresh_run_path("runs", universe), algo, seed, threads)

@@ -1,15 +1,17 @@
 """Compile a pack's text into a frozen universe."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import reduce
 
+from worldloom.errors import WorldloomError
+from worldloom.universe.curriculum import with_stages
 from worldloom.universe.diagnostics import Diagnostic, PackError
 from worldloom.universe.findings import Findings
 from worldloom.universe.overrides import apply_override
 from worldloom.universe.parse import parse
 from worldloom.universe.source import PackReference, PackSource, read_pack
 from worldloom.universe.town.town import compile_town
-from worldloom.universe.unhonoured import warn_unhonoured
 from worldloom.universe.universe import Universe
 
 
@@ -29,9 +31,23 @@ def load(pack: PackReference | PackSource, overrides: Iterable[str] = ()) -> Uni
     for override in overrides:
         source = apply_override(source, override)
     findings = Findings(source)
-    parsed = parse(findings)
-    warn_unhonoured(parsed, findings)
-    return compile_town(parsed, findings)
+    return with_stages(_compile(findings), lambda variant: _compile(Findings(variant)), findings)
+
+
+def at_stage(universe: Universe, number: int) -> Universe:
+    """The universe as a stage of its curriculum changes it, counting from 1. The stage's difficulty is not in it."""
+    if not 1 <= number <= len(universe.stages):
+        raise WorldloomError(f"there is no stage {number}: {universe.name} has {len(universe.stages)}, counted from 1")
+    source = reduce(apply_override, universe.stages[number - 1].changes(), universe.source)
+    if source is universe.source:
+        return universe
+    variant = _compile(Findings(source))
+    observation = replace(variant.observation, varies=universe.observation.varies)
+    return replace(variant, stages=universe.stages, observation=observation)
+
+
+def _compile(findings: Findings) -> Universe:
+    return compile_town(parse(findings), findings)
 
 
 def check(pack: PackReference | PackSource, overrides: Iterable[str] = ()) -> Report:

@@ -1,13 +1,15 @@
 """The frozen result of compiling a pack."""
 
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import dataclass, field
+from typing import ClassVar, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
 from worldloom.universe.diagnostics import Diagnostic
 from worldloom.universe.schema.brain import BrainFile
+from worldloom.universe.schema.curriculum import Stage
+from worldloom.universe.schema.novelty import Intrinsic
 from worldloom.universe.schema.training import TrainingFile
 from worldloom.universe.source import PackSource
 
@@ -54,6 +56,8 @@ class Ending:
 class Universe:
     """What learners, runs and views need of any kind of pack. Each kind adds its own rules."""
 
+    kind: ClassVar[str]
+
     source: PackSource
     hash: str
     """SHA-256 of the pack's meaning: spelling, comments, prose and looks do not count."""
@@ -61,11 +65,20 @@ class Universe:
     observation: ObservationLayout
     action_names: tuple[str, ...]
     action_labels: tuple[str, ...]
+    action_bounds: tuple[NDArray[np.float32], NDArray[np.float32]] | None = None
+    """The range of continuous actions, whose dimensions `action_names` then names. None if they are discrete."""
     lifespan: int
     endings: tuple[Ending, ...]
     reward_terms: tuple[str, ...]
     log_reward_terms: bool
     """Whether a run records each of them."""
+    has_shaping: bool = False
+    reward_factors: tuple[str, ...] = ()
+    """The modifiers whose factors a world reports: those that novelty uses, or all if a run records them."""
+    log_reward_factors: bool = False
+    intrinsic: Intrinsic = field(default_factory=Intrinsic)
+    stages: tuple[Stage, ...] = ()
+    """Of its curriculum, whatever the kind. A loaded universe has at least one, and each has a name."""
     training: TrainingFile
     brain: BrainFile
     summary: str

@@ -25,6 +25,7 @@ class Outcome:
     truncated: Flags  # [W] reached the lifespan alive
     endings: NDArray[np.int32]  # [W] index into the universe's `endings`, where either flag is set
     reward_terms: Floats  # [W, T] in the order of the universe's `reward_terms`; a row adds up to the reward
+    factors: Floats  # [W, F] in the order of its `reward_factors`; a reset overwrites these too
 
 
 class World(Protocol):
@@ -47,8 +48,12 @@ class World(Protocol):
     def reset(self, which: Flags | None = None, options: Mapping[str, Any] | None = None) -> None:
         """Begin a new episode in the chosen worlds, or in all."""
 
-    def step(self, actions: NDArray[np.int64]) -> Outcome:
-        """Take one action in each world."""
+    def step(self, actions: NDArray[Any]) -> Outcome:
+        """Take one action in each world: whole numbers [W], or floats [W, A] if actions are continuous."""
+
+    def change_rules(self, universe: Universe) -> bool:
+        """Go on with the present episodes under an edited universe, which has the same observation and actions.
+        If they do not fit it, as when the map has changed, do nothing and return False."""
 
     def renew_buffers(self) -> None:
         """Leave the present observations, masks and outcome to the caller. The next step, or reset of all

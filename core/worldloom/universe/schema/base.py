@@ -102,13 +102,13 @@ def _from_exponent(value: Any) -> Any:
     return value
 
 
-def _typed(value: Any) -> Any:
+def typed(value: Any) -> Any:
     """Tell numbers and truth values from text where no schema does."""
     match value:
         case dict():
-            return {key: _typed(member) for key, member in value.items()}
+            return {key: typed(member) for key, member in value.items()}
         case list():
-            return [_typed(member) for member in value]
+            return [typed(member) for member in value]
         case Boolean():
             return value.truth
         case str() if _NUMBER.fullmatch(value):
@@ -154,7 +154,7 @@ _TEXT = WithJsonSchema({"type": ["string", "number"]})
 
 Name = Annotated[str, Field(max_length=200), BeforeValidator(_not_boolean), AfterValidator(_tidy), _TEXT]
 Prose = Annotated[Any, Cosmetic]
-FreeForm = Annotated[dict[str, Any], AfterValidator(_typed)]
+FreeForm = Annotated[dict[str, Any], AfterValidator(typed)]
 Color = Annotated[str, Field(pattern=r"^#[0-9a-fA-F]{6}$")]
 
 Number = Annotated[float, Field(ge=-limits.MAGNITUDE, le=limits.MAGNITUDE)]

@@ -8,7 +8,6 @@ from pydantic import Field, model_validator
 from worldloom.universe.schema.base import (
     File,
     Fraction,
-    FreeForm,
     MeterName,
     ModifierName,
     Name,
@@ -18,6 +17,7 @@ from worldloom.universe.schema.base import (
     VariableName,
     problem,
 )
+from worldloom.universe.schema.novelty import Intrinsic
 from worldloom.universe.schema.shaping import Shaping
 
 
@@ -115,25 +115,6 @@ class Extrinsic(Section):
     apply_modifiers: list[ModifierName] = Field(default=[], max_length=100)
     """The result is multiplied by the factor of each."""
     variable: Prose = None
-
-
-class Intrinsic(Section):
-    """A reward for novelty, which the learner adds."""
-
-    strategy: Literal["rnd", "icm", "count_based", "adaptive_rnd", "none"] = "none"
-    """How novelty is measured."""
-    base_weight: Fraction = 0.1
-    """The factor on novelty."""
-    apply_modifiers: list[ModifierName] = Field(default=[], max_length=100)
-    """Novelty is also multiplied by the factor of each."""
-    rnd_config: FreeForm | None = None
-    """Further settings of the strategy `rnd`. They are not checked."""
-    icm_config: FreeForm | None = None
-    """Further settings of the strategy `icm`. They are not checked."""
-    count_config: FreeForm | None = None
-    """Further settings of the strategy `count_based`. They are not checked."""
-    adaptive_config: FreeForm | None = None
-    """Further settings of the strategy `adaptive_rnd`. They are not checked."""
 
 
 class Clip(Section):

@@ -5,7 +5,7 @@ A setting left at None takes the learner's tuned default.
 
 from typing import Annotated, ClassVar, Literal, Self
 
-from pydantic import model_validator
+from pydantic import Field, model_validator
 
 from worldloom.universe.schema.base import (
     ActionName,
@@ -24,7 +24,9 @@ from worldloom.universe.schema.base import (
     Unordered,
     problem,
 )
+from worldloom.universe.schema.curriculum import Curriculum
 from worldloom.universe.schema.environment import Environment
+from worldloom.universe.schema.novelty import Features
 
 
 class Population(Section):
@@ -42,41 +44,18 @@ class Population(Section):
     """Accepted for Townlet's packs. Learners always skip inputs that cannot vary."""
 
 
-class Curriculum(LenientSection):
-    """The length of a life, and how difficulty changes during training."""
-
-    max_steps_per_episode: Count = 500
-    """The lifespan: an agent that lives this many steps retires."""
-    survival_advance_threshold: Fraction | None = None
-    """Advance a stage when recent episodes last more than this share of the lifespan."""
-    survival_retreat_threshold: Fraction | None = None
-    """Go back a stage when they last less than this share."""
-    entropy_gate: Fraction | None = None
-    """Advance only while the policy's entropy, as a share of the most possible, is below this."""
-    min_steps_at_stage: Count | None = None
-    """World steps to spend at a stage before it can change."""
-
-    @model_validator(mode="after")
-    def _thresholds_in_order(self) -> Self:
-        advance, retreat = self.survival_advance_threshold, self.survival_retreat_threshold
-        if advance is not None and retreat is not None and advance <= retreat:
-            message = f"the advance threshold, {advance:g}, must be above the retreat threshold, {retreat:g}"
-            raise problem(message, "raise it, or lower survival_retreat_threshold", "survival_advance_threshold")
-        return self
-
-
 class Exploration(LenientSection):
     """Settings of the novelty reward that `intrinsic` in drive_as_code.yaml asks for."""
 
-    embed_dim: Count | None = None
+    embed_dim: Features = 64
     """Size of the embedding that novelty is measured in."""
-    initial_intrinsic_weight: NonNegative | None = None
-    """Weight of novelty at the start of training."""
-    variance_threshold: Positive | None = None
+    initial_intrinsic_weight: NonNegative = 1.0
+    """A further factor on novelty. With `adaptive_rnd`, it is the one that fades."""
+    variance_threshold: Positive = 100.0
     """Adaptive novelty fades while the variance of recent episode lengths is below this."""
-    min_survival_fraction: OpenFraction | None = None
+    min_survival_fraction: OpenFraction = 0.4
     """It fades only while their mean is above this share of the lifespan."""
-    survival_window: Count | None = None
+    survival_window: Annotated[Count, Field(le=100_000)] = 100
     """How many episodes count as recent."""
 
 

@@ -26,14 +26,22 @@ def term_names(reward: Reward) -> tuple[str, ...]:
     return tuple(names)
 
 
+def factor_names(reward: Reward) -> tuple[str, ...]:
+    """The modifiers that a world reports."""
+    wanted = reward.modifiers if reward.composition.log_modifiers else reward.intrinsic.apply_modifiers
+    return tuple(sorted(map(str, set(wanted))))
+
+
 def reward_slots(reward: Reward) -> int:
-    """Slots for the total and for each term."""
-    return 1 + len(term_names(reward))
+    """Slots for the total, then for each term, then for each reported factor."""
+    return 1 + len(term_names(reward)) + len(factor_names(reward))
 
 
 def assemble_reward(program: Program, symbols: Symbols, reward: Reward, clock: bool) -> None:
     """The total goes to the first slot after the variables and the terms follow. The kernel adds retirement."""
     formulas, total_slot = _Formulas(program, symbols, clock), symbols.slots
+    for slot, name in enumerate(factor_names(reward), total_slot + 1 + len(term_names(reward))):
+        program.store(slot, formulas.factor(reward.modifiers[name]))
     extrinsic = formulas.extrinsic(reward.extrinsic)
     for name in reward.extrinsic.apply_modifiers:
         extrinsic *= formulas.factor(reward.modifiers[name])

@@ -4,6 +4,7 @@ import itertools
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import ClassVar
 
 from worldloom.universe.findings import Findings
 from worldloom.universe.meaning import content_hash
@@ -17,7 +18,7 @@ from worldloom.universe.town.observation import choose_observed, lay_out
 from worldloom.universe.town.optimise import optimise
 from worldloom.universe.town.placement import place
 from worldloom.universe.town.resolve import resolve
-from worldloom.universe.town.rewards import term_names
+from worldloom.universe.town.rewards import factor_names, term_names
 from worldloom.universe.town.rules import Rules
 from worldloom.universe.town.signs import Sign, list_signs
 from worldloom.universe.town.symbols import declare
@@ -38,6 +39,8 @@ class Look:
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Town(Universe):
+    kind: ClassVar[str] = "town"
+
     pack: Pack
     geometry: Geometry
     meters: tuple[Look, ...]
@@ -85,6 +88,10 @@ def compile_town(pack: Pack, findings: Findings) -> Town:
         endings=tuple(endings.values()),
         reward_terms=term_names(pack.reward),
         log_reward_terms=pack.reward.composition.log_components,
+        has_shaping=bool(pack.reward.shaping),
+        reward_factors=factor_names(pack.reward),
+        log_reward_factors=pack.reward.composition.log_modifiers,
+        intrinsic=pack.reward.intrinsic,
         training=pack.training,
         brain=pack.brain,
         summary=" · ".join(

@@ -27,15 +27,11 @@ _WORLDS_PER_THREAD = 512
 
 class TownWorld:
     def __init__(self, town: Town, count: int, *, seed: int = 0, threads: int = 1) -> None:
-        self.universe: Universe = town
-        self._town = town
         self.count = count
-        self._adopt(batch := _allocate(town, count))
-        self.difficulty = batch.difficulty
+        self._settle_in(town)
         self.difficulty[:] = 1
         self._orders = np.zeros(count, np.int64)
-        self._kernel = kernel_for(town.rules, batch, self._orders)
-        self._narrator = Narrator(town, batch)
+        self._kernel = kernel_for(town.rules, self._batch, self._orders)
         slices = max(1, min(threads, count // _WORLDS_PER_THREAD))
         self._slices = list(itertools.pairwise(count * part // slices for part in range(slices + 1)))
         self._pool = ThreadPoolExecutor(max(1, slices - 1), "world")
@@ -66,6 +62,16 @@ class TownWorld:
         self._advance(Task.STEP, self._town.rules)
         return self._outcome
 
+    def change_rules(self, universe: Universe) -> bool:
+        if not isinstance(universe, Town) or not _same_setting(self._town, universe):
+            return False
+        state, own = self.get_state(), self._town.rules.reward_slot
+        self._settle_in(universe)
+        slots = np.tile(universe.rules.initial, (self.count, 1))  # the programs' constants are part of the rules
+        slots[:, :own] = state["slots"][:, :own]
+        self.set_state(state | {"slots": slots})
+        return True
+
     def renew_buffers(self) -> None:
         self._adopt(Batch(*self._batch[: len(STATE)], *map(np.empty_like, self._batch[len(STATE) :])))
 
@@ -86,9 +92,18 @@ class TownWorld:
     def scene(self, index: int = 0) -> Scene:
         return self._narrator.scene(index)
 
+    def _settle_in(self, town: Town) -> None:
+        self.universe: Universe = town
+        self._town = town
+        self._adopt(batch := _allocate(town, self.count))
+        self.difficulty = batch.difficulty
+        self._narrator = Narrator(town, batch)
+
     def _adopt(self, batch: Batch) -> None:
+        first = self._town.rules.reward_slot + 1 + len(self._town.reward_terms)
+        factors = batch.slots[first : first + len(self._town.reward_factors), : self.count].T
         self._batch, self.observations, self.action_masks = batch, batch.observations, batch.masks
-        self._outcome = Outcome(batch.rewards, batch.terminated, batch.truncated, batch.endings, batch.terms)
+        self._outcome = Outcome(batch.rewards, batch.terminated, batch.truncated, batch.endings, batch.terms, factors)
 
     def _state(self) -> State:
         """Views of the state, with each field of a record as an array of its own."""
@@ -104,6 +119,18 @@ class TownWorld:
         self._kernel(*arguments, *self._slices[0])
         for other in others:
             other.result()
+
+
+def _same_setting(old: Town, new: Town) -> bool:
+    """Whether a state of the one is a possible state of the other."""
+
+    def setting(town: Town) -> tuple[object, ...]:
+        rules, names = town.rules, [look.name for look in (*town.meters, *town.affordances)]
+        tables = [part.tolist() for part in (rules.axes, rules.walls, rules.places, rules.homes)]
+        variables = [(entry.id, entry.size) for entry in town.pack.variables_reference.variables]
+        return rules.space, rules.reach, rules.metric, rules.clock, rules.reward_slot, names, tables, variables
+
+    return setting(old) == setting(new) and new.lifespan >= old.lifespan
 
 
 def _allocate(town: Town, count: int) -> Batch:

@@ -1,0 +1,101 @@
+"""A batch of worlds as a learner meets it: tensors on the learner's device."""
+
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+
+from worldloom.worlds import Outcome, World
+
+
+@dataclass(frozen=True)
+class Result:
+    """What the last step did to each of W worlds, on the device. The next step or reset may overwrite it."""
+
+    rewards: Tensor  # [W]
+    terminated: Tensor  # [W] bool
+    ended: Tensor  # [W] bool
+    factors: Tensor  # [W, F]
+    any_truncated: bool
+    """True also where finding out would mean waiting for the device."""
+
+
+@dataclass(frozen=True)
+class Step:
+    """One step of every world, on the host, for keeping records."""
+
+    actions: NDArray[Any]
+    outcome: Outcome
+
+
+class Arena(Protocol):
+    """Each step is `step`, then `take_steps`, then `reset_ended`."""
+
+    @property
+    def observations(self) -> Tensor:
+        """[W, O]. Between `step` and `reset_ended`, final states are included."""
+
+    @property
+    def allowed(self) -> Tensor:
+        """[W, A] bool."""
+
+    def step(self, actions: Tensor) -> Result: ...
+
+    def reset_ended(self) -> None: ...
+
+    def take_steps(self, *, flush: bool = False) -> list[Step]:
+        """The steps not yet taken, oldest first, valid until the next `step` or `reset_ended`. An arena on a GPU
+        holds them back until it has a bundle, unless it is flushed."""
+
+    def world(self) -> World:
+        """The worlds on the host, in their present state. After changing them, make a new arena."""
+
+
+class HostArena:
+    """Worlds that step on the CPU, whatever the device. On the CPU, the tensors share their memory."""
+
+    def __init__(self, world: World, device: torch.device) -> None:
+        self._world, self._device = world, device
+        self._steps: list[Step] = []
+        self._ended = np.zeros(world.count, bool)
+        self._views: dict[str, tuple[NDArray[Any], Tensor]] = {}
+
+    @property
+    def observations(self) -> Tensor:
+        return self._tensor("observations", self._world.observations)
+
+    @property
+    def allowed(self) -> Tensor:
+        return self._tensor("allowed", self._world.action_masks)
+
+    def step(self, actions: Tensor) -> Result:
+        chosen = actions.numpy(force=True)
+        outcome = self._world.step(chosen)
+        self._steps = [Step(chosen, outcome)]
+        return Result(
+            rewards=self._tensor("rewards", outcome.rewards),
+            terminated=self._tensor("terminated", outcome.terminated),
+            ended=self._tensor("ended", np.logical_or(outcome.terminated, outcome.truncated, out=self._ended)),
+            factors=self._tensor("factors", outcome.factors),
+            any_truncated=np.count_nonzero(outcome.truncated) > 0,
+        )
+
+    def reset_ended(self) -> None:
+        if np.count_nonzero(self._ended):
+            self._world.reset(self._ended)
+
+    def take_steps(self, *, flush: bool = False) -> list[Step]:
+        steps, self._steps = self._steps, []
+        return steps
+
+    def world(self) -> World:
+        return self._world
+
+    def _tensor(self, name: str, array: NDArray[Any]) -> Tensor:
+        """Worlds reuse their buffers, and wrapping one costs as much as stepping a town."""
+        if name not in self._views or self._views[name][0] is not array:
+            self._views[name] = array, torch.from_numpy(array)
+        return self._views[name][1].to(self._device)

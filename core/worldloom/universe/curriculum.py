@@ -1,0 +1,120 @@
+"""Turn any kind of curriculum into a list of stages, and check that one network can play them all."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from worldloom.errors import WorldloomError
+from worldloom.universe.diagnostics import PackError
+from worldloom.universe.findings import KEY, Findings, Path
+from worldloom.universe.fit import misfits
+from worldloom.universe.overrides import apply_override
+from worldloom.universe.schema.curriculum import Condition, Curriculum, Stage
+from worldloom.universe.source import PackSource
+from worldloom.universe.universe import Universe
+
+_CURRICULUM = ("training", "curriculum")
+_LADDER = {"Gentle": 0.2, "Moderate": 0.5, "Hard": 0.8, "Full needs": 1.0, "Sparse reward": 1.0}
+_NO_SHAPING: dict[str, list[str]] = {"drive_as_code.drive_as_code.shaping": []}
+_ADVANCE, _RETREAT = 0.7, 0.3
+_USED_BY = {
+    "difficulty": "static",
+    "stages": "staged",
+    **dict.fromkeys(("survival_advance_threshold", "survival_retreat_threshold", "entropy_gate"), "adversarial"),
+}
+_FOR_THE_WHOLE_RUN = (
+    *(f"training.{key}" for key in ("population", "recording", "run_metadata")),
+    *(f"training.training.{key}" for key in ("device", "max_episodes")),
+    *(f"training.curriculum.{key}" for key in ("type", "min_steps_at_stage", *_USED_BY)),
+    *(f"brain.{key}" for key in ("algorithm", "architecture")),
+)
+
+Compile = Callable[[PackSource], Universe]
+"""Compiles a pack without regard to its stages."""
+
+
+def with_stages(universe: Universe, compile_plain: Compile, findings: Findings) -> Universe:
+    """The universe with its stages. An input counts as varying if it varies in any of them."""
+    curriculum = universe.training.curriculum
+    for key, kind in _USED_BY.items():
+        if kind != curriculum.kind and getattr(curriculum, key) != Curriculum.model_fields[key].default:
+            hint = f"only a curriculum of type {kind} uses it"
+            findings.warn("UNUSED_SETTING", (*_CURRICULUM, key, KEY), f"{key} is ignored: the type is {curriculum.kind}", hint)
+    varies = universe.observation.varies
+    for number, stage in enumerate(curriculum.stages if curriculum.kind == "staged" else []):
+        if variant := _compile_stage(universe, stage, compile_plain, (*_CURRICULUM, "stages", number), findings):
+            varies = np.logical_or(varies, variant.observation.varies)
+    findings.end_stage()
+    return replace(
+        universe,
+        stages=tuple(_named(stage, number) for number, stage in enumerate(_stages(universe), 1)),
+        observation=replace(universe.observation, varies=varies),
+        warnings=findings.diagnostics,
+    )
+
+
+def _stages(universe: Universe) -> list[Stage]:
+    curriculum = universe.training.curriculum
+    patience = [Condition(metric="steps", above=steps - 1)] if (steps := curriculum.min_steps_at_stage) else []
+    match curriculum.kind:
+        case "static":
+            return [Stage(name="Static", difficulty=curriculum.difficulty)]
+        case "staged":
+            stages = curriculum.stages
+        case "adversarial":
+            stages = _ladder(curriculum, has_shaping=universe.has_shaping)
+    return [
+        stage.model_copy(
+            update={key: tests + patience for key in ("advance", "retreat") if (tests := getattr(stage, key))}
+        )
+        for stage in stages
+    ]
+
+
+def _ladder(curriculum: Curriculum, *, has_shaping: bool) -> list[Stage]:
+    """Townlet's five stages. A threshold that is left out keeps its usual place beside the one that is given."""
+    high, low = curriculum.survival_advance_threshold, curriculum.survival_retreat_threshold
+    if high is None:
+        high = _ADVANCE if low is None or low < _ADVANCE else (1 + low) / 2
+    advance = [Condition.model_construct(metric="survival", above=high)]
+    if curriculum.entropy_gate is not None:
+        advance.append(Condition(metric="entropy", below=curriculum.entropy_gate))
+    retreat = [Condition(metric="survival", below=high * _RETREAT / _ADVANCE if low is None else low)]
+    stages = [Stage(name=name, difficulty=m, advance=advance, retreat=retreat) for name, m in _LADDER.items()]
+    return [*stages[:-1], stages[-1].model_copy(update={"overrides": _NO_SHAPING if has_shaping else {}})]
+
+
+def _named(stage: Stage, number: int) -> Stage:
+    return stage.model_copy(update={"name": stage.name or f"Stage {number}"})
+
+
+def _compile_stage(
+    universe: Universe, stage: Stage, compile_plain: Compile, path: Path, findings: Findings
+) -> Universe | None:
+    """None if the stage changes nothing, or has an error."""
+    source, path = universe.source, (*path, "overrides")
+    for address, change in zip(stage.overrides, stage.changes(), strict=True):
+        if any(f"{address}.".startswith(f"{fixed}.") for fixed in _FOR_THE_WHOLE_RUN):
+            hint = "it holds for a whole run; set it in the pack itself"
+            findings.error("BAD_STAGE", (*path, address, KEY), f"a stage cannot change {address}", hint)
+            continue
+        try:
+            source = apply_override(source, change)
+        except WorldloomError as error:
+            message, _, hint = str(error).partition("\nhint: ")
+            findings.error("BAD_STAGE", (*path, address, KEY), message, hint or "write it as file.key.path: value")
+    if source is universe.source:
+        return None
+    try:
+        variant = compile_plain(source)
+    except PackError as error:
+        for cause in error.diagnostics:
+            if cause.severity == "error":
+                findings.error("BAD_STAGE", path, f"with these overrides, {cause.message} ({cause.file})", cause.hint)
+        return None
+    if differences := misfits(universe, variant):
+        message = f"one network plays every stage, but here {'; '.join(differences)}"
+        findings.error("BAD_STAGE", path, message, "leave the observation and the actions as they are")
+        return None
+    return variant

@@ -1,0 +1,29 @@
+"""Whether a network made for one universe fits another."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from worldloom.universe.diagnostics import listed
+from worldloom.universe.universe import Universe
+
+
+def misfits(old: Universe, new: Universe) -> list[str]:
+    """How the observation and the actions differ, in phrases. With none, the network fits."""
+    found = [
+        *_changes("inputs", old.observation.names, new.observation.names),
+        *_changes("actions", old.action_names, new.action_names),
+    ]
+    if not found and not np.array_equal(old.action_bounds or (), new.action_bounds or ()):
+        found.append("the range of the actions differs")
+    return found
+
+
+def _changes(noun: str, old: Sequence[str], new: Sequence[str]) -> Iterator[str]:
+    before, after = set(old), set(new)
+    if added := [name for name in new if name not in before]:
+        yield f"there are new {noun}: {listed(added)}"
+    if removed := [name for name in old if name not in after]:
+        yield f"some {noun} are gone: {listed(removed)}"
+    if before == after and old != new:
+        yield f"the {noun} are in another order"

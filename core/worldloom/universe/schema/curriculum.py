@@ -1,0 +1,110 @@
+"""The `curriculum` section of training.yaml: the length of a life, and the stages that training goes through."""
+
+import json
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field, model_validator
+
+from worldloom.universe.schema.base import (
+    Cosmetic,
+    Count,
+    Fraction,
+    LenientSection,
+    Name,
+    NonNegative,
+    Number,
+    Prose,
+    Section,
+    problem,
+    typed,
+)
+
+Metric = Literal["survival", "success", "return", "entropy", "steps", "episodes"]
+Kind = Literal["static", "adversarial", "staged"]
+
+MOST_STAGES = 32
+_SHARES = ("survival", "success", "entropy")
+_ADVERSARIAL_KEYS = ("survival_advance_threshold", "survival_retreat_threshold", "entropy_gate", "min_steps_at_stage")
+
+
+class Condition(Section):
+    """A test of how the present stage is going."""
+
+    metric: Metric
+    """Of recent episodes: their mean length as a share of the lifespan (`survival`), the share that lived it out
+    (`success`), or their mean `return`. Or the policy's `entropy` as a share of the most possible, or the `steps`
+    or `episodes` spent at this stage."""
+    above: Number | None = None
+    """It holds when the metric is above this."""
+    below: Number | None = None
+    """It holds when the metric is below this."""
+
+    @model_validator(mode="after")
+    def _can_hold(self) -> Self:
+        if (self.above is None) == (self.below is None):
+            raise problem("a condition needs either `above` or `below`", "give exactly one of them")
+        if self.metric in _SHARES and self.above is not None and self.above >= 1:
+            raise problem(f"{self.metric} is never above 1", "it is a share, so 70% is 0.7", "above")
+        return self
+
+
+Conditions = Annotated[list[Condition], Field(max_length=20)]
+
+
+class Stage(Section):
+    """One lesson. It may change any value of the pack that leaves the observation and the actions as they are."""
+
+    name: Annotated[Name | None, Cosmetic] = None
+    """What it is called. By default, its number."""
+    difficulty: NonNegative = 1.0
+    """The factor on every meter's depletion."""
+    overrides: dict[str, Any] = Field(default={}, max_length=100)
+    """Values that differ from the pack's, each under its address, such as `bars.bars.energy.initial: 0.5`."""
+    advance: Conditions = []
+    """The next stage begins when all of these hold. With none, only the user can end this one."""
+    retreat: Conditions = []
+    """The stage before returns when all of these hold."""
+    description: Prose = None
+
+    def stated(self) -> dict[str, Any]:
+        return super().stated() | {"overrides": typed(self.overrides)}
+
+    def changes(self) -> list[str]:
+        """The overrides, as `--set` takes them."""
+        return [f"{address}={json.dumps(value, ensure_ascii=False)}" for address, value in self.overrides.items()]
+
+
+class Curriculum(LenientSection):
+    """The length of a life, and how the world changes during training."""
+
+    max_steps_per_episode: Count = 500
+    """The lifespan: an agent that lives this many steps retires."""
+    type: Kind | None = None
+    """By default `staged` if there are `stages`, `adversarial` if any of its four settings is given, else `static`."""
+    difficulty: NonNegative = 1.0
+    """`static`: the factor on every meter's depletion during training."""
+    stages: list[Stage] = Field(default=[], max_length=MOST_STAGES)
+    """`staged`: the lessons, in order."""
+    survival_advance_threshold: Fraction | None = None
+    """`adversarial`: advance when recent episodes last more than this share of the lifespan. By default, 0.7."""
+    survival_retreat_threshold: Fraction | None = None
+    """`adversarial`: go back when they last less than this share. By default, 3/7 of the share that advances."""
+    entropy_gate: Fraction | None = None
+    """`adversarial`: advance only while the policy's entropy, as a share of the most possible, is below this."""
+    min_steps_at_stage: Count | None = None
+    """Steps, summed over the worlds, to spend at a stage before it can change."""
+
+    @property
+    def kind(self) -> Kind:
+        is_adversarial = any(getattr(self, key) is not None for key in _ADVERSARIAL_KEYS)
+        return self.type or ("staged" if self.stages else "adversarial" if is_adversarial else "static")
+
+    @model_validator(mode="after")
+    def _is_whole(self) -> Self:
+        advance, retreat = self.survival_advance_threshold, self.survival_retreat_threshold
+        if advance is not None and retreat is not None and advance <= retreat:
+            message = f"the advance threshold, {advance:g}, must be above the retreat threshold, {retreat:g}"
+            raise problem(message, "raise it, or lower survival_retreat_threshold", "survival_advance_threshold")
+        if self.type == "staged" and not self.stages:
+            raise problem("a staged curriculum needs `stages`", "add them beside `type`", "type")
+        return self
