@@ -10,7 +10,7 @@ from worldloom.universe.diagnostics import PackError
 from worldloom.universe.findings import KEY, Findings, Path
 from worldloom.universe.fit import misfits
 from worldloom.universe.overrides import apply_override
-from worldloom.universe.schema.curriculum import Condition, Curriculum, Stage
+from worldloom.universe.schema.curriculum import Curriculum, Milestone, Stage
 from worldloom.universe.source import PackSource
 from worldloom.universe.universe import Universe
 
@@ -40,7 +40,9 @@ def with_stages(universe: Universe, compile_plain: Compile, findings: Findings) 
     for key, kind in _USED_BY.items():
         if kind != curriculum.kind and getattr(curriculum, key) != Curriculum.model_fields[key].default:
             hint = f"only a curriculum of type {kind} uses it"
-            findings.warn("UNUSED_SETTING", (*_CURRICULUM, key, KEY), f"{key} is ignored: the type is {curriculum.kind}", hint)
+            findings.warn(
+                "UNUSED_SETTING", (*_CURRICULUM, key, KEY), f"{key} is ignored: the type is {curriculum.kind}", hint
+            )
     varies = universe.observation.varies
     for number, stage in enumerate(curriculum.stages if curriculum.kind == "staged" else []):
         if variant := _compile_stage(universe, stage, compile_plain, (*_CURRICULUM, "stages", number), findings):
@@ -56,7 +58,7 @@ def with_stages(universe: Universe, compile_plain: Compile, findings: Findings) 
 
 def _stages(universe: Universe) -> list[Stage]:
     curriculum = universe.training.curriculum
-    patience = [Condition(metric="steps", above=steps - 1)] if (steps := curriculum.min_steps_at_stage) else []
+    patience = [Milestone(metric="steps", above=steps - 1)] if (steps := curriculum.min_steps_at_stage) else []
     match curriculum.kind:
         case "static":
             return [Stage(name="Static", difficulty=curriculum.difficulty)]
@@ -77,10 +79,10 @@ def _ladder(curriculum: Curriculum, *, has_shaping: bool) -> list[Stage]:
     high, low = curriculum.survival_advance_threshold, curriculum.survival_retreat_threshold
     if high is None:
         high = _ADVANCE if low is None or low < _ADVANCE else (1 + low) / 2
-    advance = [Condition.model_construct(metric="survival", above=high)]
+    advance = [Milestone.model_construct(metric="survival", above=high)]
     if curriculum.entropy_gate is not None:
-        advance.append(Condition(metric="entropy", below=curriculum.entropy_gate))
-    retreat = [Condition(metric="survival", below=high * _RETREAT / _ADVANCE if low is None else low)]
+        advance.append(Milestone(metric="entropy", below=curriculum.entropy_gate))
+    retreat = [Milestone(metric="survival", below=high * _RETREAT / _ADVANCE if low is None else low)]
     stages = [Stage(name=name, difficulty=m, advance=advance, retreat=retreat) for name, m in _LADDER.items()]
     return [*stages[:-1], stages[-1].model_copy(update={"overrides": _NO_SHAPING if has_shaping else {}})]
 

@@ -27,7 +27,7 @@ _SHARES = ("survival", "success", "entropy")
 _ADVERSARIAL_KEYS = ("survival_advance_threshold", "survival_retreat_threshold", "entropy_gate", "min_steps_at_stage")
 
 
-class Condition(Section):
+class Milestone(Section):
     """A test of how the present stage is going."""
 
     metric: Metric
@@ -48,7 +48,7 @@ class Condition(Section):
         return self
 
 
-Conditions = Annotated[list[Condition], Field(max_length=20)]
+Milestones = Annotated[list[Milestone], Field(max_length=20)]
 
 
 class Stage(Section):
@@ -60,9 +60,9 @@ class Stage(Section):
     """The factor on every meter's depletion."""
     overrides: dict[str, Any] = Field(default={}, max_length=100)
     """Values that differ from the pack's, each under its address, such as `bars.bars.energy.initial: 0.5`."""
-    advance: Conditions = []
+    advance: Milestones = []
     """The next stage begins when all of these hold. With none, only the user can end this one."""
-    retreat: Conditions = []
+    retreat: Milestones = []
     """The stage before returns when all of these hold."""
     description: Prose = None
 
