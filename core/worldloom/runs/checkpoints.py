@@ -1,27 +1,21 @@
-"""Checkpoints: a trainer's state at one step, as safetensors and JSON.
+"""Checkpoints: a trainer's state at one step.
 
-A checkpoint is a folder named after its step. It holds two parts, each a tree of dicts whose leaves are arrays or
-JSON values: `policy` is enough to act, and `training` is the rest of what an exact resume needs.
+A checkpoint is a folder named after its step. It holds two parts: `policy` is enough to act, and `training` is the
+rest of what an exact resume needs. Whenever the process dies, each folder under a step's name is whole.
 """
 
-import math
+import json
 import shutil
+import zlib
 from contextlib import suppress
-from dataclasses import dataclass
-from functools import reduce
-from operator import getitem
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any, Literal
 
-import numpy as np
-from numpy.typing import NDArray
-from safetensors import SafetensorError
-from safetensors.numpy import load_file, save_file
-
 from worldloom.errors import WorldloomError
 from worldloom.runs.records import Record, explained, sync
+from worldloom.runs.trees import Tree, read_tree, write_tree
 
-Tree = dict[str, Any]
 Part = Literal["policy", "training"]
 CheckpointChoice = Literal["newest", "best"] | int
 """A number is the step at which the checkpoint was saved."""
@@ -30,13 +24,29 @@ MOST_KEPT = 12
 MOST_RESUMABLE = 2
 """Older checkpoints lose their `training` part, which can hold a whole replay buffer."""
 
+_MOST_CHAMPIONS = 5
 _RECORD = "checkpoint.json"
+_REPLACED = ".replaced"
+"""The suffix of a checkpoint while another of the same step takes its place. It counts until that one is there."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Standing:
+    """How a run stood at a checkpoint."""
+
+    score: float | None = None
+    """The mean return of recent episodes; None before the first has ended."""
+    survival: float | None = None
+    """Their mean length."""
+    seconds: float = 0.0
+    episodes: int = 0
+    pack_version: int = 1
+    stage: int = 1
 
 
 class _Contents(Record):
-    score: float | None
-    parts: dict[Part, Tree]
-    """Each part's tree, less its arrays."""
+    standing: dict[str, Any]
+    crc32: int
 
 
 @dataclass(frozen=True)
@@ -45,84 +55,101 @@ class Checkpoint:
 
     @property
     def steps(self) -> int:
-        return int(self.path.name)
+        return int(self.path.stem)
 
     @property
-    def score(self) -> float:
-        """The mean return of the training episodes just before it. Lowest of all if there is none to read."""
-        with suppress(WorldloomError):
-            if (score := _Contents.read(self.path / _RECORD).score) is not None:
-                return score
-        return -math.inf
+    def standing(self) -> Standing:
+        """Raises WorldloomError if its record is damaged."""
+        contents = _Contents.read(self.path / _RECORD)
+        if contents.crc32 != _checksum(contents.standing):
+            raise WorldloomError(f"{self.path / _RECORD} is damaged")
+        return Standing(**contents.standing)
+
+    @property
+    def can_resume(self) -> bool:
+        """Whether it still has its `training` part."""
+        return self.file("training").is_file()
+
+    def file(self, part: Part) -> Path:
+        return self.path / f"{part}.safetensors"
 
     def load(self, part: Part) -> Tree:
-        """Read one part, without touching the other's arrays."""
-        contents = _Contents.read(self.path / _RECORD)
-        with explained(f"read {_arrays_file(self.path, part)}", SafetensorError, KeyError):
-            tree = contents.parts[part]
-            for name, array in load_file(_arrays_file(self.path, part)).items():
-                *branches, leaf = name.split("/")
-                reduce(getitem, branches, tree)[leaf] = array
-        return tree
+        """Read one part, without touching the other. Any damage to it, or to the record, raises WorldloomError."""
+        _ = self.standing
+        return read_tree(self.file(part))
 
 
 def list_checkpoints(folder: Path) -> list[Checkpoint]:
     """Oldest first."""
-    found = [Checkpoint(path) for path in folder.glob("*") if path.name.isdecimal()]
-    return sorted(found, key=lambda checkpoint: checkpoint.steps)
+    paths = sorted(folder.glob("*"), key=lambda path: path.suffix != _REPLACED)
+    by_step = {int(path.stem): path for path in paths if path.stem.isdecimal() and path.suffix in ("", _REPLACED)}
+    return [Checkpoint(path) for _, path in sorted(by_step.items())]
 
 
-def best_of(checkpoints: list[Checkpoint]) -> Checkpoint:
-    """The one with the highest score; of equals, the newest."""
-    return max(reversed(checkpoints), key=lambda checkpoint: checkpoint.score)
+def rankings(checkpoints: list[Checkpoint]) -> list[list[Checkpoint]]:
+    """Those with a score, best first, in one list for each pack version and stage, as only such scores compare.
+
+    The list that holds the newest comes first, and of equal scores the newer wins.
+    """
+    groups: dict[tuple[int, int], dict[Checkpoint, float]] = {}
+    for checkpoint in reversed(checkpoints):
+        with suppress(WorldloomError):
+            standing = checkpoint.standing
+            if standing.score is not None:
+                groups.setdefault((standing.pack_version, standing.stage), {})[checkpoint] = standing.score
+    return [sorted(scores, key=scores.__getitem__, reverse=True) for scores in groups.values()]
 
 
-def write_checkpoint(folder: Path, steps: int, score: float | None, parts: dict[Part, Tree]) -> None:
+def write_checkpoint(folder: Path, steps: int, standing: Standing, parts: dict[Part, Tree]) -> None:
     """Store a checkpoint whole or not at all, then thin out the older ones."""
-    draft, final = folder / "partial", folder / str(steps)
-    with explained(f"save a checkpoint in {folder}", SafetensorError):
-        draft.mkdir(parents=True, exist_ok=True)
+    draft, final = Checkpoint(folder / "partial"), folder / str(steps)
+    with explained(f"save a checkpoint in {folder}"):
+        draft.path.mkdir(parents=True, exist_ok=True)
         try:
-            plain = {part: _write_arrays(tree, _arrays_file(draft, part)) for part, tree in parts.items()}
-            _Contents(score=score, parts=plain).write(draft / _RECORD)
-            _discard(final)
-            draft.rename(final)
+            for part, tree in parts.items():
+                write_tree(draft.file(part), tree)
+                sync(draft.file(part))
+            _Contents(standing=asdict(standing), crc32=_checksum(asdict(standing))).write(draft.path / _RECORD)
+            if final.exists():
+                _discard(final.with_suffix(_REPLACED))
+                final.rename(final.with_suffix(_REPLACED))
+            draft.path.rename(final)
         finally:
-            shutil.rmtree(draft, ignore_errors=True)
-    with suppress(PermissionError):  # On Windows a reader's open file cannot be removed; the next save tries again.
-        _thin(list_checkpoints(folder))
+            shutil.rmtree(draft.path, ignore_errors=True)
+        with suppress(PermissionError):  # On Windows a reader's open file stays; the next save tries again.
+            tidy(folder)
+            _thin(list_checkpoints(folder))
 
 
-def _arrays_file(checkpoint: Path, part: Part) -> Path:
-    return checkpoint / f"{part}.safetensors"
+def tidy(folder: Path) -> None:
+    """Finish or undo whatever a save left half done."""
+    for name in ("partial", "discarded"):
+        shutil.rmtree(folder / name, ignore_errors=True)
+    for replaced in folder.glob(f"*{_REPLACED}"):
+        if replaced.with_suffix("").exists():
+            _discard(replaced)
+        else:
+            replaced.rename(replaced.with_suffix(""))
 
 
-def _write_arrays(tree: Tree, file: Path) -> Tree:
-    """Store a tree's arrays under their paths, such as `learner/replay/rewards`, and return the rest of it."""
-    arrays: dict[str, NDArray[Any]] = {}
+def set_aside(checkpoint: Checkpoint) -> None:
+    """Take a checkpoint out of its run's history, but keep its files."""
+    aside = checkpoint.path.with_suffix(".set-aside")
+    _discard(aside)
+    checkpoint.path.rename(aside)
 
-    def strip(branch: Tree, prefix: str) -> Tree:
-        rest = {}
-        for key, value in branch.items():
-            if isinstance(value, np.ndarray):
-                arrays[prefix + key] = np.asarray(value, order="C")
-            else:
-                rest[key] = strip(value, f"{prefix}{key}/") if isinstance(value, dict) else value
-        return rest
 
-    plain = strip(tree, "")
-    save_file(arrays, file)
-    sync(file)
-    return plain
+def _checksum(standing: dict[str, Any]) -> int:
+    return zlib.crc32(json.dumps(standing, sort_keys=True).encode())
 
 
 def _thin(checkpoints: list[Checkpoint]) -> None:
-    """Keep the first, the best and the newest few, with the others spread evenly between them."""
+    """Keep the first, the newest few and the best of the latest stages, with the others spread evenly between them."""
     for old in checkpoints[:-MOST_RESUMABLE]:
-        _arrays_file(old.path, "training").unlink(missing_ok=True)
+        old.file("training").unlink(missing_ok=True)
     while len(checkpoints) > MOST_KEPT:
-        best = best_of(checkpoints)
-        spare = [index for index in range(1, len(checkpoints) - MOST_RESUMABLE) if checkpoints[index] != best]
+        champions = [ranking[0] for ranking in rankings(checkpoints)[:_MOST_CHAMPIONS]]
+        spare = [index for index in range(1, len(checkpoints) - MOST_RESUMABLE) if checkpoints[index] not in champions]
         crowded = min(spare, key=lambda index: checkpoints[index + 1].steps - checkpoints[index - 1].steps)
         _discard(checkpoints.pop(crowded).path)
 

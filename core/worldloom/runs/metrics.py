@@ -1,49 +1,96 @@
-"""metrics.sqlite: named curves over the steps of a run."""
+"""metrics.sqlite: named curves over the steps of a run, and the moments marked on them."""
 
+import itertools
 import math
 import sqlite3
+from array import array
 from collections import defaultdict
-from collections.abc import Mapping
-from contextlib import closing, suppress
+from collections.abc import Iterator, Mapping
+from contextlib import closing, contextmanager, suppress
+from dataclasses import dataclass
+from operator import itemgetter
 from pathlib import Path
+from typing import Literal, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
-from worldloom.runs.records import FORMAT, explained
+from worldloom.errors import WorldloomError
+from worldloom.runs.records import FORMAT, explained, refuse_if_newer
 
-Curves = dict[str, tuple[NDArray[np.int64], NDArray[np.float64]]]
-"""Each metric's steps and values."""
+Curve = tuple[NDArray[np.int64], NDArray[np.float64]]
+"""Steps and values."""
+Curves = dict[str, Curve]
+MarkKind = Literal["edit", "stage"]
 
 # Write-ahead logging lets readers in beside the writer. AUTOINCREMENT never reuses an id, so an id is a cursor.
 _SET_UP = f"""
     PRAGMA journal_mode = WAL;
     PRAGMA synchronous = NORMAL;
+    BEGIN;
     PRAGMA user_version = {FORMAT};
     CREATE TABLE IF NOT EXISTS metrics (
         id INTEGER PRIMARY KEY AUTOINCREMENT, step INTEGER NOT NULL, name TEXT NOT NULL, value REAL NOT NULL
     );
+    CREATE TABLE IF NOT EXISTS marks (
+        id INTEGER PRIMARY KEY AUTOINCREMENT, step INTEGER NOT NULL, kind TEXT NOT NULL, text TEXT NOT NULL
+    );
+    COMMIT;
 """
+
+
+@dataclass(frozen=True)
+class Mark:
+    """A moment at which the pack was edited or the stage changed."""
+
+    step: int
+    kind: MarkKind
+    text: str
+
+
+class Mirror(Protocol):
+    """Somewhere else that a log's points go as well."""
+
+    def append(self, step: int, metrics: Mapping[str, float]) -> None: ...
+    def mark(self, mark: Mark) -> None: ...
 
 
 class MetricLog:
     """The writing end. It may move between threads, but serves one at a time."""
 
     def __init__(self, path: Path) -> None:
+        self.mirror: Mirror | None = None
         self._action = f"write {path}"
         with explained(self._action, sqlite3.Error):
             self._database = sqlite3.connect(path, check_same_thread=False)
             self._database.executescript(_SET_UP)
 
     def append(self, step: int, metrics: Mapping[str, float]) -> None:
-        rows = [(step, name, value) for name, value in metrics.items() if math.isfinite(value)]
-        with explained(self._action, sqlite3.Error), self._database:
-            self._database.executemany("INSERT INTO metrics (step, name, value) VALUES (?, ?, ?)", rows)
+        finite = {name: float(value) for name, value in metrics.items() if math.isfinite(value)}
+        with self.transaction() as database:
+            rows = [(step, name, value) for name, value in finite.items()]
+            database.executemany("INSERT INTO metrics (step, name, value) VALUES (?, ?, ?)", rows)
+        if self.mirror:
+            self.mirror.append(step, finite)
 
-    def rewind(self, step: int) -> None:
-        """Forget what came after `step`, because it is about to be trained again."""
+    def mark(self, step: int, kind: MarkKind, text: str) -> None:
+        with self.transaction() as database:
+            database.execute("INSERT INTO marks (step, kind, text) VALUES (?, ?, ?)", (step, kind, text))
+        if self.mirror:
+            self.mirror.mark(Mark(step, kind, text))
+
+    def rewind(self, points_step: int, marks_step: int | None = None) -> int:
+        """Forget what came later, because it is about to be trained again. Returns the step that had been reached."""
+        with self.transaction() as database:
+            (reached,) = database.execute("SELECT coalesce(max(step), 0) FROM metrics").fetchone()
+            database.execute("DELETE FROM metrics WHERE step > ?", (points_step,))
+            database.execute("DELETE FROM marks WHERE step > ?", (points_step if marks_step is None else marks_step,))
+        return int(reached)
+
+    @contextmanager
+    def transaction(self) -> Iterator[sqlite3.Connection]:
         with explained(self._action, sqlite3.Error), self._database:
-            self._database.execute("DELETE FROM metrics WHERE step > ?", (step,))
+            yield self._database
 
     def close(self) -> None:
         # Without its log the file can be read in a read-only folder. A reader that has it open prevents the change.
@@ -51,17 +98,39 @@ class MetricLog:
             self._database.executescript("PRAGMA busy_timeout = 0; PRAGMA journal_mode = DELETE;")
 
 
+@contextmanager
+def reading(path: Path) -> Iterator[sqlite3.Connection]:
+    try:
+        with closing(sqlite3.connect(f"{path.as_uri()}?mode=ro", uri=True)) as database:
+            refuse_if_newer(path, database.execute("PRAGMA user_version").fetchone()[0])
+            yield database
+    except (sqlite3.Error, TypeError, UnicodeError) as error:  # Damage can also put a value of any type in a column.
+        raise WorldloomError(f"cannot read {path}: {error}. Resuming the run saves what can be saved.") from error
+
+
 def read_curves(path: Path, after: int) -> tuple[Curves, int]:
     """The points written since the cursor `after`, and the cursor that follows them."""
-    query = "SELECT id, step, name, value FROM metrics WHERE id > ? ORDER BY id"
-    steps, values = defaultdict(list), defaultdict(list)
-    cursor = after
-    with (
-        explained(f"read {path}", sqlite3.Error),
-        closing(sqlite3.connect(f"{path.as_uri()}?mode=ro", uri=True)) as database,
-    ):
-        for row, step, name, value in database.execute(query, (after,)):
-            steps[name].append(step)
-            values[name].append(value)
-            cursor = row
-    return {name: (np.array(steps[name], np.int64), np.array(values[name], np.float64)) for name in steps}, cursor
+    columns: dict[str, tuple[array[int], array[float]]] = defaultdict(lambda: (array("q"), array("d")))
+    with reading(path) as database:
+        (cursor,) = database.execute("SELECT max(coalesce(max(id), 0), ?) FROM metrics", (after,)).fetchone()
+        query = "SELECT step, name, value FROM metrics WHERE id > ? AND id <= ? ORDER BY id"
+        for step, name, value in database.execute(query, (after, cursor)):
+            steps, values = columns[name]
+            steps.append(step)
+            values.append(value)
+    return {
+        name: (np.asarray(steps, np.int64), np.asarray(values)) for name, (steps, values) in columns.items()
+    }, cursor
+
+
+def read_marks(path: Path) -> list[Mark]:
+    with reading(path) as database:
+        return [Mark(*row) for row in database.execute("SELECT step, kind, text FROM marks ORDER BY id")]
+
+
+def points_by_step(path: Path) -> Iterator[tuple[int, dict[str, float]]]:
+    """Every point, in the order written, without holding them all."""
+    with reading(path) as database:
+        rows = database.execute("SELECT step, name, value FROM metrics ORDER BY id")
+        for step, points in itertools.groupby(rows, itemgetter(0)):
+            yield step, {name: float(value) for _, name, value in points}

@@ -14,6 +14,18 @@ from worldloom.errors import WorldloomError
 FORMAT = 1
 
 
+class NewerFormat(WorldloomError):
+    """A file that a later release wrote. It is not damaged, so it is never passed over or repaired."""
+
+
+def refuse_if_newer(path: Path, found: int) -> None:
+    if found > FORMAT:
+        raise NewerFormat(
+            f"{path} is in run format {found}, and this Worldloom reads up to format {FORMAT}. "
+            "Update Worldloom to open it."
+        )
+
+
 class Record(BaseModel):
     """A JSON file that says which format it is in."""
 
@@ -25,11 +37,7 @@ class Record(BaseModel):
     def read(cls, path: Path) -> Self:
         try:
             data = json.loads(path.read_bytes())
-            if (found := Record.model_validate(data).format) > FORMAT:
-                raise WorldloomError(
-                    f"{path} is in run format {found}, and this Worldloom reads up to format {FORMAT}. "
-                    "Update Worldloom to open it."
-                )
+            refuse_if_newer(path, Record.model_validate(data).format)
             return cls.model_validate(data)
         except OSError as error:
             raise WorldloomError(f"cannot read {path}: {error.strerror}") from error

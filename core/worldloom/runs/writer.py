@@ -1,63 +1,103 @@
 """Write a run folder, holding the lock that keeps a second writer out."""
 
+import shutil
 from contextlib import ExitStack
 from os import PathLike
 from pathlib import Path
 from typing import Self
 
-from filelock import FileLock, Timeout
-
-from worldloom.errors import WorldloomError
-from worldloom.runs.checkpoints import Tree, write_checkpoint
+from worldloom.runs.checkpoints import Checkpoint, Standing, set_aside, tidy, write_checkpoint
+from worldloom.runs.event_files import EventFile
+from worldloom.runs.founding import claimed, mark_finished
+from worldloom.runs.lock import locked
 from worldloom.runs.manifest import Manifest
 from worldloom.runs.metrics import MetricLog
-from worldloom.runs.records import explained
+from worldloom.runs.records import explained, sync
 from worldloom.runs.run import CHECKPOINTS, METRICS, Run
+from worldloom.runs.trees import Tree
 from worldloom.universe import PackSource
 from worldloom.universe.source import RUN_MANIFEST, RUN_PACKS
 
-_LOCK = "writer.lock"
+_TENSORBOARD = "tensorboard"
 
 
 class RunWriter:
-    """The one writer of a run. The system frees its lock if the process dies."""
+    """The one writer of a run. Every change that it makes is whole or absent, whenever the process dies."""
 
-    def __init__(self, run: Run) -> None:
+    metrics: MetricLog
+
+    def __init__(self, run: Run, *, held: ExitStack | None = None) -> None:
+        """Open a run to continue it. `held` has its lock already."""
         self.run = run
-        with ExitStack() as held, explained(f"write to {run.path}"):
-            try:
-                held.enter_context(FileLock(run.path / _LOCK, timeout=0, thread_local=False))
-            except Timeout:
-                raise WorldloomError(f"{run.path} is being trained already. Stop that training first.") from None
+        self._notices: list[str] = []
+        self._events: EventFile | None = None
+        with held or ExitStack() as opening, explained(f"write to {run.path}"):
+            if held is None:
+                opening.enter_context(locked(run.path))
+            tidy(run.path / CHECKPOINTS)
             self.metrics = MetricLog(run.path / METRICS)
-            held.callback(self.metrics.close)
-            self._held = held.pop_all()
+            opening.callback(self.metrics.close)
+            opening.callback(self._stop_mirroring)
+            self._held = opening.pop_all()
 
     @classmethod
     def create(cls, path: str | PathLike[str], manifest: Manifest, pack: PackSource) -> Self:
         """Begin a run in a folder that is new or empty."""
         folder = Path(path).expanduser().resolve()
         with explained(f"start a run in {folder}"), ExitStack() as on_failure:
-            _refuse_if_taken(folder)
-            (folder / RUN_PACKS).mkdir(parents=True)  # Of two processes that race for the folder, one fails here.
-            pack.write(folder / RUN_PACKS / "1")
-            writer = cls(Run(folder, manifest))
+            on_failure.enter_context(claimed(folder))
+            writer = cls(Run(folder, manifest), held=on_failure.pop_all())
             on_failure.callback(writer.close)
+            writer.add_pack(pack)
             manifest.write(folder / RUN_MANIFEST)
             on_failure.pop_all()
         return writer
 
-    def save(self, steps: int, score: float | None, *, policy: Tree, training: Tree) -> None:
-        write_checkpoint(self.run.path / CHECKPOINTS, steps, score, {"policy": policy, "training": training})
+    def take_notices(self) -> list[str]:
+        """Sentences on what an earlier crash or damage cost, each given once."""
+        notices, self._notices = self._notices, []
+        return notices
+
+    def add_pack(self, source: PackSource) -> int:
+        """Store a new version of the pack, and return its number."""
+        version = max(self.run.pack_versions(), default=0) + 1
+        draft = self.run.path / RUN_PACKS / "partial"
+        with explained(f"store the pack in {draft.parent}"):
+            shutil.rmtree(draft, ignore_errors=True)
+            source.write(draft)
+            for file in draft.iterdir():
+                sync(file)
+            draft.rename(draft.with_name(str(version)))
+        return version
+
+    def save(self, steps: int, standing: Standing, *, policy: Tree, training: Tree) -> None:
+        write_checkpoint(self.run.path / CHECKPOINTS, steps, standing, {"policy": policy, "training": training})
+        mark_finished(self.run.path)
+
+    def rewind(self, checkpoint: Checkpoint, metrics_step: int) -> None:
+        """Make a checkpoint the end of the run's history. `metrics_step` is the step of its last point."""
+        later = [other for other in self.run.checkpoints() if other.steps > checkpoint.steps]
+        with explained(f"rewind {self.run.path}"):
+            for other in later:
+                set_aside(other)
+        reached = max([self.metrics.rewind(metrics_step, checkpoint.steps), *(other.steps for other in later)])
+        if reached > checkpoint.steps:
+            self._notices.append(
+                f"The run had reached step {reached:,}. It goes on from its last good checkpoint, "
+                f"at step {checkpoint.steps:,}, so {reached - checkpoint.steps:,} steps are lost."
+            )
+        if self._events:
+            self.mirror_to_tensorboard()
+
+    def mirror_to_tensorboard(self) -> None:
+        """Keep the run's whole history, from now on, in an event file in its folder `tensorboard`."""
+        self._stop_mirroring()
+        self.metrics.mirror = self._events = EventFile(self.run, self.run.path / _TENSORBOARD)
 
     def close(self) -> None:
         self._held.close()
 
-
-def _refuse_if_taken(folder: Path) -> None:
-    if (folder / RUN_MANIFEST).exists():
-        raise WorldloomError(
-            f"{folder} already holds a run. Choose another folder, or continue it with `worldloom train --resume`."
-        )
-    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
-        raise WorldloomError(f"{folder} is in use. A run needs a folder that is new or empty.")
+    def _stop_mirroring(self) -> None:
+        if self._events:
+            self._events.close()
+        self.metrics.mirror = self._events = None

@@ -17,7 +17,7 @@ from pydantic import ValidationError
 from worldloom.agents import Policy, Transition
 from worldloom.agents.state import to_arrays, to_tensors
 from worldloom.errors import WorldloomError
-from worldloom.runs import Checkpoint, Manifest, Run, RunWriter
+from worldloom.runs import Checkpoint, Manifest, Run, RunWriter, Standing
 from worldloom.training.algorithms import default_algorithm, learner_type
 from worldloom.training.journal import Journal
 from worldloom.training.progress import Budget, Progress
@@ -165,7 +165,10 @@ class Trainer:
         training = {"learner": self._learner.state(), "journal": journal.state(), "world": self._world.get_state()}
         policy = Policy(self._learner.network).state()
         self._writer.save(
-            journal.steps, self.progress.mean_return, policy=to_arrays(policy), training=to_arrays(training)
+            journal.steps,
+            Standing(score=self.progress.mean_return),
+            policy=to_arrays(policy),
+            training=to_arrays(training),
         )
         self._saved_at, self._seconds_at_save = time.time(), journal.seconds
         self._unsaved = False

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from worldloom import WorldloomError
-from worldloom.runs import Manifest, Run, RunWriter, checkpoints, fresh_run_path
+from worldloom.runs import Manifest, Run, RunWriter, Standing, checkpoints, fresh_run_path
 from worldloom.universe import load, read_pack
 
 MANIFEST = Manifest(pack="pack", pack_hash="0", algorithm="ppo", seed=7, threads=1, settings={})
@@ -20,7 +20,7 @@ def writer(tmp_path, write_pack):
 
 
 def save(writer, steps, score=None):
-    writer.save(steps, score, policy={"weights": np.full(2, steps)}, training={"replay": np.zeros(9)})
+    writer.save(steps, Standing(score=score), policy={"weights": np.full(2, steps)}, training={"replay": np.zeros(9)})
 
 
 def test_a_run_stands_alone_when_its_pack_is_gone(writer, tmp_path):
@@ -38,7 +38,7 @@ def test_a_checkpoint_returns_its_tree_of_arrays_and_values(writer):
         "deep": {"columns": columns, "scalar": np.array(0.1), "none": np.zeros((0, 3))},
         "empty": {},
     }
-    writer.save(5, None, policy={}, training=tree)
+    writer.save(5, Standing(), policy={}, training=tree)
     np.testing.assert_equal(writer.run.checkpoint().load("training"), tree)
 
 
@@ -59,7 +59,7 @@ def test_saving_at_the_same_step_replaces_the_checkpoint(writer):
     save(writer, 3, score=1)
     save(writer, 3, score=2)
     assert [path.name for path in (writer.run.path / "checkpoints").iterdir()] == ["3"]
-    assert writer.run.checkpoint(3).score == 2
+    assert writer.run.checkpoint(3).standing.score == 2
 
 
 def test_asking_for_an_absent_checkpoint_lists_those_that_exist(writer):
@@ -83,7 +83,7 @@ def test_a_full_disk_is_explained_and_spares_the_last_checkpoint(writer, monkeyp
 @pytest.mark.parametrize("file", ["checkpoint.json", "policy.safetensors"])
 def test_a_damaged_checkpoint_is_named(writer, file):
     save(writer, 1)
-    (writer.run.checkpoint().path / file).write_bytes(b"\xff rubbish")
+    (writer.run.checkpoint(1).path / file).write_bytes(b"\xff rubbish")
     with pytest.raises(WorldloomError, match=file):
         writer.run.checkpoint("best").load("policy")
 

@@ -1,0 +1,71 @@
+"""Copy a run's curves and marks into TensorBoard event files."""
+
+import time
+from collections.abc import Mapping
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from worldloom.errors import WorldloomError
+from worldloom.runs.metrics import Mark, points_by_step
+from worldloom.runs.records import explained
+from worldloom.runs.run import METRICS, Run
+
+
+def require_tensorboard() -> None:
+    try:
+        import tensorboard  # noqa: F401
+    except ImportError:
+        raise WorldloomError('event files need the tensorboard extra: pip install "worldloom[tensorboard]"') from None
+
+
+class EventFile:
+    """Holds a run's history so far, and takes what follows. It replaces the one that was in its folder before.
+
+    The library's own writer works on a thread, where a full disk goes unreported, so this one frames records itself.
+    """
+
+    def __init__(self, run: Run, folder: Path) -> None:
+        require_tensorboard()
+        from tensorboard.summary.writer.record_writer import RecordWriter
+
+        self._action = f"write event files in {folder}"
+        with explained(self._action):
+            folder.mkdir(parents=True, exist_ok=True)
+            for outdated in folder.glob("events.out.tfevents.*.worldloom"):
+                outdated.unlink()
+            file = folder / f"events.out.tfevents.{time.time_ns()}.worldloom"
+            self._records = RecordWriter(file.open("wb", buffering=0))
+        try:
+            self._write(file_version="brain.Event:2")
+            for step, metrics in points_by_step(run.path / METRICS):
+                self.append(step, metrics)
+            for mark in run.read_marks():
+                self.mark(mark)
+        except WorldloomError:
+            self.close()
+            raise
+
+    def append(self, step: int, metrics: Mapping[str, float]) -> None:
+        values = [{"tag": name, "simple_value": value} for name, value in metrics.items()]
+        self._write(step=step, summary={"value": values})
+
+    def mark(self, mark: Mark) -> None:
+        from tensorboard.plugins.text.summary_v2 import text_pb
+
+        as_code = "".join(f"    {line}" for line in mark.text.splitlines(keepends=True))  # or it is read as Markdown
+        self._write(step=mark.step, summary=text_pb(f"marks/{mark.kind}", as_code))
+
+    def close(self) -> None:
+        self._records.close()
+
+    def _write(self, **fields: Any) -> None:
+        from tensorboard.compat.proto.event_pb2 import Event
+
+        with explained(self._action):
+            self._records.write(Event(wall_time=time.time(), **fields).SerializeToString())
+
+
+def write_tensorboard(run: Run, folder: str | PathLike[str]) -> None:
+    """Write every point and mark as an event file in `folder`. Needs the `tensorboard` extra."""
+    EventFile(run, Path(folder).expanduser()).close()

@@ -1,0 +1,55 @@
+"""The lock that a run's one writer holds. The system frees it if the process dies.
+
+The only portable way to ask whether a lock is held is to try it. So that a reader's try can never turn a writer
+away, or mislead another reader, everyone tries it from behind a second lock, the gate, for which they wait.
+"""
+
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from worldloom.errors import WorldloomError
+
+LOCK_FILES = _LOCK, _GATE = "writer.lock", "gate.lock"
+
+_SECONDS_AT_GATE = 30
+
+
+class BeingTrained(WorldloomError):
+    """Another writer holds the run."""
+
+
+@contextmanager
+def locked(folder: Path) -> Iterator[None]:
+    if not folder.is_dir():  # filelock would make it again
+        raise WorldloomError(f"there is no run at {folder}")
+    with ExitStack() as held:
+        with _gate(folder):
+            try:
+                held.enter_context(_lock(folder))
+            except Timeout:
+                raise BeingTrained(f"{folder} is being trained already. Stop that training first.") from None
+        yield
+
+
+def is_locked(folder: Path) -> bool:
+    """False also where this process may not write, and so cannot try the lock."""
+    try:
+        if (folder / _LOCK).exists():
+            with _gate(folder), _lock(folder):
+                pass
+    except Timeout:
+        return True
+    except OSError:
+        pass
+    return False
+
+
+def _lock(folder: Path) -> FileLock:
+    return FileLock(folder / _LOCK, timeout=0, thread_local=False)
+
+
+def _gate(folder: Path) -> FileLock:
+    return FileLock(folder / _GATE, timeout=_SECONDS_AT_GATE, poll_interval=0.001)

@@ -1,0 +1,66 @@
+"""Store a tree of dicts, whose leaves are arrays or JSON values, in one safetensors file that shows any damage.
+
+Arrays go under their paths, such as `learner/replay/rewards`. The rest of the tree is JSON in the file's metadata.
+"""
+
+import json
+import zlib
+from functools import reduce
+from operator import getitem
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from safetensors import SafetensorError, safe_open
+from safetensors.numpy import save_file
+
+from worldloom.errors import WorldloomError
+from worldloom.runs.records import explained
+
+Tree = dict[str, Any]
+_Arrays = dict[str, NDArray[Any]]
+
+
+def write_tree(file: Path, tree: Tree) -> None:
+    arrays: _Arrays = {}
+
+    def strip(branch: Tree, prefix: str) -> Tree:
+        rest = {}
+        for key, value in branch.items():
+            if isinstance(value, np.ndarray):
+                arrays[prefix + key] = np.asarray(value, order="C")
+            else:
+                rest[key] = strip(value, f"{prefix}{key}/") if isinstance(value, dict) else value
+        return rest
+
+    plain = json.dumps(strip(tree, ""), default=np.generic.item)
+    try:
+        save_file(arrays, file, {"tree": plain, "crc32": _checksum(plain, arrays)})
+    except SafetensorError as error:
+        raise OSError(str(error)) from error
+
+
+def read_tree(file: Path) -> Tree:
+    if not file.is_file():
+        raise WorldloomError(f"{file} is missing")
+    try:
+        with explained(f"read {file}"), safe_open(file, "numpy") as opened:
+            metadata, arrays = opened.metadata(), {name: opened.get_tensor(name) for name in opened.offset_keys()}
+        if metadata["crc32"] != _checksum(metadata["tree"], arrays):
+            raise ValueError("the checksum differs")
+        tree: Tree = json.loads(metadata["tree"])
+        for name, array in arrays.items():
+            *branches, leaf = name.split("/")
+            reduce(getitem, branches, tree)[leaf] = array
+    except (SafetensorError, KeyError, TypeError, ValueError) as error:
+        raise WorldloomError(f"{file} is damaged") from error
+    return tree
+
+
+def _checksum(plain: str, arrays: _Arrays) -> str:
+    checksum = zlib.crc32(plain.encode())
+    for name, array in sorted(arrays.items()):
+        checksum = zlib.crc32(f"{name} {array.dtype.name} {array.shape}".encode(), checksum)
+        checksum = zlib.crc32(array.reshape(-1).view(np.uint8).data, checksum)
+    return str(checksum)
