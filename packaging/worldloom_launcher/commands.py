@@ -16,7 +16,7 @@ STARTER_SECONDS = 15
 INTERRUPTED = 130
 
 # Any other word, given alone, is a pack or a run to open in the studio.
-COMMANDS = {"new", "validate", "compile", "inspect", "train", "eval", "export", "doctor", "sweep", "bench"}
+COMMANDS = {"new", "validate", "compile", "inspect", "schema", "train", "eval", "export", "bench"}
 
 
 def main(arguments: Sequence[str]) -> int:
@@ -57,7 +57,7 @@ def _qt_platform_for(arguments: Sequence[str]) -> str | None:
     match arguments:
         case ["export", *options] if any(option.startswith("--video") for option in options):
             return qt.OFFSCREEN
-        case [word] if word not in COMMANDS and not word.startswith("-"):
+        case [word] | ["open", word] if word not in COMMANDS and not word.startswith("-"):
             return qt.window_platform() or qt.OFFSCREEN
     return None
 

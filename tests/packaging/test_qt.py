@@ -9,6 +9,8 @@ import pytest
 from worldloom_launcher import commands, qt
 from worldloom_launcher.messages import LaunchError
 
+from worldloom_studio.cli import app
+
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only on Linux does Qt need system libraries")
 
 
@@ -57,8 +59,8 @@ def test_a_missing_library_is_named_with_its_cure(monkeypatch, installer, cure):
 @pytest.mark.parametrize(
     ("table", "blocked"),
     [
-        (qt.BY_PLATFORM["xcb"], {"", "village"}),
-        (qt.ALWAYS, {"", "village", "export run --video a.mp4"}),
+        (qt.BY_PLATFORM["xcb"], {"", "village", "open", "open maze"}),
+        (qt.ALWAYS, {"", "village", "open", "open maze", "export run --video a.mp4"}),
     ],
 )
 def test_a_missing_library_blocks_only_the_commands_that_need_it(monkeypatch, display, table, blocked):
@@ -66,7 +68,8 @@ def test_a_missing_library_blocks_only_the_commands_that_need_it(monkeypatch, di
     monkeypatch.setitem(table, "libabsent.so.1", "libabsent1")
     monkeypatch.setattr(commands.Environment, "prepare", lambda *_: None)
     monkeypatch.setattr(commands, "hand_over", lambda _: 0)
-    lines = ["", "village", "export run --video a.mp4", "export run --csv a.csv", "validate village", "bench", "--help"]
+    lines = ["", "village", "open maze", "export run --video a.mp4", "validate village", "--help", "open --help"]
+    lines += [command.name for command in app.registered_commands]
 
     assert {line for line in lines if commands.main(line.split()) == 1} == blocked
 
