@@ -3,8 +3,6 @@
 Each command imports torch, numba and Qt inside its function, so that `--help` and `validate` start at once.
 """
 
-import io
-import sys
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -15,28 +13,39 @@ import worldloom
 from worldloom.universe import PackError
 from worldloom.universe.diagnostics import closest
 from worldloom_studio.cli import bench, evaluate, export, packs, train
-from worldloom_studio.cli.console import err, out, print_diagnostics
+from worldloom_studio.cli.console import err, out, print_diagnostics, print_json
 
 
 class _Commands(TyperGroup):
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         """With no command, or with a pack in place of one, open the studio."""
+        if args == ["help"]:
+            args = ["--help"]
         first = args[0] if args else ""
         is_command = first in self.commands or (closest(first, self.commands) and not Path(first).exists())
         return super().parse_args(ctx, args if is_command or first.startswith("-") else ["open", *args])
 
     def invoke(self, ctx: Any) -> Any:
         """A problem in the input or the run is a message and exit status 1."""
+        wants_json = "--json" in ctx.args
         try:
             return super().invoke(ctx)
-        except PackError as error:
-            print_diagnostics(error.diagnostics)
         except worldloom.WorldloomError as error:
-            err.print(f"error: {error}", style="red")
+            diagnostics = error.diagnostics if isinstance(error, PackError) else ()
+            print_diagnostics(diagnostics)
+            if not diagnostics:
+                err.print(f"error: {error}", style="red")
+            if wants_json:
+                print_json({"error": str(error), "diagnostics": [diagnostic.as_json() for diagnostic in diagnostics]})
         raise typer.Exit(1)
 
 
-app = typer.Typer(cls=_Commands, add_completion=False, pretty_exceptions_enable=False)
+app = typer.Typer(
+    cls=_Commands,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
 
 
 def _show_version(wanted: bool) -> None:
@@ -71,9 +80,3 @@ app.command("train")(train.train)
 app.command("eval")(evaluate.evaluate)
 app.command("export")(export.export)
 app.command("bench")(bench.bench)
-
-
-def main() -> None:
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")  # as standard error does, where a locale lacks a character
-    app(prog_name="worldloom")

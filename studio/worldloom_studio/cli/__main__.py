@@ -1,5 +1,5 @@
 """`python -m worldloom_studio.cli`"""
 
-from worldloom_studio.cli import main
+from worldloom_studio.program import main
 
 main()

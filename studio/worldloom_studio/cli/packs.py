@@ -85,8 +85,12 @@ def inspect(
     facts = _facts(universe)
     _print_summary(universe)
     lists = Table.grid(padding=(0, 2))
+    if facts["action_labels"] == facts["actions"]:
+        del facts["action_labels"]
+    if bounds := facts["action_bounds"]:
+        facts["actions"] = [f"{name} from {low:g} to {high:g}" for name, (low, high) in bounds.items()]
     for key, value in facts.items():
-        if isinstance(value, list) and key != "observation" and (key != "action_labels" or value != facts["actions"]):
+        if value and isinstance(value, list) and key != "observation":
             lists.add_row(key.replace("_", " "), ", ".join(value))
     fields = Table("observed", "offset", "size", "group", box=None, pad_edge=False)
     for field in facts["observation"]:
@@ -125,28 +129,39 @@ def _print_facts(pack: str, overrides: list[str] | None) -> None:
     try:
         universe = load_pack(pack, overrides)
     except PackError as error:
+        print_diagnostics(error.diagnostics)
         print_json(_verdict(error.diagnostics))
-        raise
+        raise typer.Exit(1) from None
     print_json(_facts(universe) | _verdict(universe.warnings))
 
 
 def _print_summary(universe: Universe) -> None:
+    actions = len(universe.action_names)
     out.print(f"{universe.name}: {universe.summary}")
     out.print(
-        f"{universe.observation.size} inputs · {len(universe.action_names)} actions · lifespan {universe.lifespan}"
+        f"{universe.observation.size} inputs · {actions} action{'s' * (actions > 1)} · lifespan {universe.lifespan}"
     )
     out.print(f"hash {universe.hash}")
+
+
+def _action_bounds(universe: Universe) -> dict[str, tuple[float, float]] | None:
+    if universe.action_bounds is None:
+        return None
+    sides = zip(universe.action_names, *universe.action_bounds, strict=True)
+    return {name: (float(low), float(high)) for name, low, high in sides}
 
 
 def _facts(universe: Universe) -> dict[str, Any]:
     return {
         "name": universe.name,
+        "kind": universe.kind,
         "hash": universe.hash,
         "summary": universe.summary,
         "lifespan": universe.lifespan,
         **universe.contents(),
         "actions": list(universe.action_names),
         "action_labels": list(universe.action_labels),
+        "action_bounds": _action_bounds(universe),
         "reward_terms": list(universe.reward_terms),
         "endings": [ending.label for ending in universe.endings],
         "observation_size": universe.observation.size,

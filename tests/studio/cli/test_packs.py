@@ -104,7 +104,7 @@ def test_schema_writes_one_file_for_each_file_of_a_pack(cli, tmp_path, monkeypat
     monkeypatch.chdir(tmp_path)
     assert "# yaml-language-server: $schema=" in cli("schema").stdout
     titles = {path.name: json.loads(path.read_text())["title"] for path in (tmp_path / "schemas").iterdir()}
-    assert len(titles) == 11
+    assert len(titles) == 12
     assert titles["drive_as_code.schema.json"] == "drive_as_code.yaml"
     assert "cannot write" in cli("schema", "--out", "schemas/bars.schema.json", status=1).stderr
 
@@ -115,4 +115,13 @@ def test_the_quick_commands_import_no_heavy_library(arguments):
     log = subprocess.run(command, capture_output=True, text=True, check=True).stderr
     imported = {line.rpartition("|")[2].strip().partition(".")[0] for line in log.splitlines()}
     assert "typer" in imported
-    assert not imported & {"torch", "numba", "gymnasium", "PySide6"}
+    assert not imported & {"torch", "numba", "PySide6"}
+
+
+def test_a_gymnasium_id_starts_a_pack_that_the_other_commands_take(cli, tmp_path):
+    cli("new", tmp_path / "swing", "--from", "gym:Pendulum-v1")
+    assert "is valid" in cli("validate", tmp_path / "swing", "--set", "gym.arguments.g=5").stdout
+    facts = json.loads(cli("inspect", tmp_path / "swing", "--json").stdout)
+    assert (facts["kind"], facts["hash"]) == ("gym", load("gym:Pendulum-v1").hash)
+    assert (facts["meters"], facts["action_bounds"]) == ([], {"TORQUE": [-2, 2]})
+    assert "TORQUE from -2 to 2" in cli("inspect", "gym:Pendulum-v1").stdout
