@@ -24,4 +24,6 @@ class Manifest(Record):
     threads: int
     settings: dict[str, Any]
     """The learner's settings with every default filled in, so that new defaults never change an old run."""
+    forked_from: tuple[str, int] | None = None
+    """The name of the run, and the step, that this one branched off from."""
     versions: dict[str, str] = Field(default_factory=_library_versions)

@@ -35,21 +35,33 @@ class Record(BaseModel):
 
     @classmethod
     def read(cls, path: Path) -> Self:
+        with explained(f"read {path}"):
+            return cls.parse(path.read_bytes(), path)
+
+    @classmethod
+    def parse(cls, content: bytes, path: Path) -> Self:
         try:
-            data = json.loads(path.read_bytes())
+            data = json.loads(content)
             refuse_if_newer(path, Record.model_validate(data).format)
             return cls.model_validate(data)
-        except OSError as error:
-            raise WorldloomError(f"cannot read {path}: {error.strerror}") from error
         except (ValueError, RecursionError) as error:
             raise WorldloomError(f"{path} is damaged") from error
 
     def write(self, path: Path) -> None:
-        """Readers see the whole file or none of it."""
-        draft = path.with_suffix(".partial")
-        draft.write_text(self.model_dump_json(indent=2) + "\n", encoding="utf-8")
-        sync(draft)
+        with replacing(path) as draft:
+            draft.write_text(self.model_dump_json(indent=2) + "\n", encoding="utf-8")
+            sync(draft)
+
+
+@contextmanager
+def replacing(path: Path, draft: Path | None = None) -> Iterator[Path]:
+    """Give a draft to write, which then takes the file's place. Readers see the whole file or none of it."""
+    draft = draft or path.with_name(f"{path.name}.partial")
+    try:
+        yield draft
         draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
 
 
 def sync(file: Path) -> None:

@@ -13,6 +13,7 @@ from worldloom.runs.checkpoints import Checkpoint, CheckpointChoice, Part, list_
 from worldloom.runs.lock import is_locked
 from worldloom.runs.manifest import Manifest
 from worldloom.runs.metrics import Curves, Mark, read_curves, read_marks
+from worldloom.runs.recordings import RecordedEpisode, find_recording, list_recordings
 from worldloom.runs.records import NewerFormat, explained
 from worldloom.universe import Universe, load, read_pack
 from worldloom.universe.source import RUN_MANIFEST, RUN_PACKS
@@ -77,6 +78,13 @@ class Run:
     def read_marks(self) -> list[Mark]:
         """Oldest first."""
         return read_marks(self.path / METRICS)
+
+    def recordings(self) -> list[RecordedEpisode]:
+        """Oldest first."""
+        return list_recordings(self.path)
+
+    def recording(self, number: int) -> RecordedEpisode:
+        return find_recording(self.path, number)
 
     def checkpoints(self) -> list[Checkpoint]:
         """Oldest first, damaged ones included."""

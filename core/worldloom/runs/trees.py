@@ -19,11 +19,11 @@ from worldloom.errors import WorldloomError
 from worldloom.runs.records import explained
 
 Tree = dict[str, Any]
-_Arrays = dict[str, NDArray[Any]]
+Arrays = dict[str, NDArray[Any]]
 
 
 def write_tree(file: Path, tree: Tree) -> None:
-    arrays: _Arrays = {}
+    arrays: Arrays = {}
 
     def strip(branch: Tree, prefix: str) -> Tree:
         rest = {}
@@ -58,7 +58,7 @@ def read_tree(file: Path) -> Tree:
     return tree
 
 
-def _checksum(plain: str, arrays: _Arrays) -> str:
+def _checksum(plain: str, arrays: Arrays) -> str:
     checksum = zlib.crc32(plain.encode())
     for name, array in sorted(arrays.items()):
         checksum = zlib.crc32(f"{name} {array.dtype.name} {array.shape}".encode(), checksum)

@@ -14,6 +14,7 @@ from worldloom.runs.manifest import Manifest
 from worldloom.runs.metrics import MetricLog
 from worldloom.runs.records import explained, sync
 from worldloom.runs.run import CHECKPOINTS, METRICS, Run
+from worldloom.runs.salvage import repair
 from worldloom.runs.trees import Tree
 from worldloom.universe import PackSource
 from worldloom.universe.source import RUN_MANIFEST, RUN_PACKS
@@ -34,6 +35,7 @@ class RunWriter:
         with held or ExitStack() as opening, explained(f"write to {run.path}"):
             if held is None:
                 opening.enter_context(locked(run.path))
+                self._notices += filter(None, [repair(run.path / METRICS)])
             tidy(run.path / CHECKPOINTS)
             self.metrics = MetricLog(run.path / METRICS)
             opening.callback(self.metrics.close)
@@ -80,6 +82,9 @@ class RunWriter:
         with explained(f"rewind {self.run.path}"):
             for other in later:
                 set_aside(other)
+            for episode in self.run.recordings():
+                if episode.record.steps > checkpoint.steps:
+                    episode.path.unlink()
         reached = max([self.metrics.rewind(metrics_step, checkpoint.steps), *(other.steps for other in later)])
         if reached > checkpoint.steps:
             self._notices.append(

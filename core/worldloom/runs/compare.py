@@ -1,0 +1,87 @@
+"""Compare runs: group those that differ only in seed, and give each group's mean and spread."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from worldloom.runs.metrics import Curve
+from worldloom.runs.run import Run
+from worldloom.universe import read_pack
+from worldloom.universe.source import RUN_PACKS
+
+__all__ = ["Band", "Spread", "band", "group_by_seed", "spread"]
+
+_MOST_POINTS = 2000
+_BESIDE_THE_POINT = {"format", "created", "pack", "seed", "threads", "versions"}
+
+
+@dataclass(frozen=True)
+class Spread:
+    mean: float
+    deviation: float
+    """The sample standard deviation; 0 for a single value."""
+    count: int
+
+
+@dataclass(frozen=True, eq=False)
+class Band:
+    """One metric over several runs. At each step, only the runs whose curves reach it count."""
+
+    steps: NDArray[np.float64]
+    mean: NDArray[np.float64]
+    deviation: NDArray[np.float64]
+    """The sample standard deviation; 0 where there is a single run."""
+    counts: NDArray[np.int64]
+
+    @property
+    def low(self) -> NDArray[np.float64]:
+        return self.mean - self.deviation
+
+    @property
+    def high(self) -> NDArray[np.float64]:
+        return self.mean + self.deviation
+
+
+def spread(values: Iterable[float | None]) -> Spread | None:
+    """Of the values that are known; None if none is."""
+    known = [value for value in values if value is not None]
+    if not known:
+        return None
+    return Spread(float(np.mean(known)), float(np.std(known, ddof=1)) if known[1:] else 0.0, len(known))
+
+
+def band(curves: Iterable[Curve]) -> Band:
+    """The curves are read at each other's steps, or at 2,000 of those, along straight lines between their points."""
+    present = [(steps, values) for steps, values in curves if len(steps)]
+    grid = np.unique(np.concatenate([np.empty(0), *(_thinned(steps) for steps, _ in present)]))
+    grid = _thinned(grid)
+    rows = np.array([np.interp(grid, *curve, left=np.nan, right=np.nan) for curve in present], ndmin=2)
+    counts = np.isfinite(rows).sum(0)
+    mean = np.nansum(rows, 0) / np.maximum(counts, 1)
+    return Band(grid, mean, np.sqrt(np.nansum((rows - mean) ** 2, 0) / np.maximum(counts - 1, 1)), counts)
+
+
+def group_by_seed(runs: Iterable[Run]) -> list[list[Run]]:
+    """Runs with the same learner, settings, pack and edits, in the order given. No seed is twice in a group."""
+    groups: list[tuple[object, list[Run]]] = []
+    for run in runs:
+        setup = run.manifest.model_dump(exclude=_BESIDE_THE_POINT), _edits(run)
+        for other, group in groups:
+            if other == setup and all(member.seed != run.seed for member in group):
+                group.append(run)
+                break
+        else:
+            groups.append((setup, [run]))
+    return [group for _, group in groups]
+
+
+def _edits(run: Run) -> Sequence[object]:
+    return [read_pack(run.path / RUN_PACKS / str(version)).files for version in run.pack_versions()[1:]]
+
+
+def _thinned(steps: NDArray[np.generic]) -> NDArray[np.float64]:
+    """Evenly chosen, with the first and the last."""
+    chosen = np.linspace(0, len(steps) - 1, min(len(steps), _MOST_POINTS)).round().astype(np.int64)
+    return steps[chosen].astype(np.float64)

@@ -1,0 +1,126 @@
+"""Recordings: single episodes kept from training, each one zip file of JSON and arrays.
+
+`recording.json` describes the episode and lists its stretches. A stretch is a part of it under one version of the
+pack and one stage, and `<index>.safetensors` holds its arrays.
+"""
+
+import zipfile
+import zlib
+from collections.abc import Generator, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from safetensors import SafetensorError
+from safetensors.numpy import load, save
+
+from worldloom.errors import WorldloomError
+from worldloom.runs.records import NewerFormat, Record, explained, replacing
+from worldloom.runs.trees import Arrays
+
+Reason = Literal["periodic", "stage_transitions", "performance", "stage_boundaries"]
+
+MOST_PER_REASON = 100
+
+_SUFFIX = ".recording.zip"
+_RECORD = "recording.json"
+_LARGEST_MEMBER = 2**28
+
+
+class EpisodeRecord(Record):
+    """What is known of a recorded episode without playing it."""
+
+    number: int
+    """Among the episodes of the first world, from 0."""
+    steps: int
+    """The run's step when it ended."""
+    stage: int
+    reason: Reason
+    ordinal: int
+    """How many episodes before it met the same criterion."""
+    total_reward: float
+    length: int
+    ending: str
+    stretches: list[tuple[int, int]]
+    """The pack version and stage of each."""
+
+
+@dataclass(frozen=True)
+class RecordedEpisode:
+    path: Path
+    record: EpisodeRecord
+
+    def load(self, stretch: int) -> Arrays:
+        with _opened(self.path) as archive:
+            return load(_member(archive, f"{stretch}.safetensors"))
+
+
+def list_recordings(run: Path) -> list[RecordedEpisode]:
+    """By number, in whichever folders the run's packs named. One that cannot be read is left out."""
+    found = []
+    for path in run.rglob(f"*{_SUFFIX}"):
+        try:
+            found.append(_open(path))
+        except NewerFormat:
+            raise
+        except WorldloomError:
+            continue
+    return sorted(found, key=lambda episode: episode.record.number)
+
+
+def find_recording(run: Path, number: int) -> RecordedEpisode:
+    for path in run.rglob(f"{number}{_SUFFIX}"):
+        return _open(path)
+    raise WorldloomError(f"{run.name} has no recording {number}. `worldloom runs recordings RUN` lists those it has.")
+
+
+def spacing(ordinal: int) -> int:
+    """Every so many of the episodes that met a criterion are kept, so that they stay few and span the whole run."""
+    return 1 << (ordinal // MOST_PER_REASON).bit_length()
+
+
+def write_recording(
+    run: Path, folder: str, record: EpisodeRecord, stretches: Iterable[Arrays], *, compress: bool
+) -> Generator[None, None, None]:
+    """Write one stretch for each `next`. The file appears whole or not at all, and older ones are thinned."""
+    path = run / folder / f"{record.number}{_SUFFIX}"
+    if not path.parent.resolve().is_relative_to(run):
+        raise WorldloomError(f"cannot save a recording: {path.parent} leads outside the run")
+    method = zipfile.ZIP_DEFLATED if compress else zipfile.ZIP_STORED
+    with explained(f"save a recording in {path.parent}"):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with (
+            replacing(path, draft=path.with_name("recording.partial")) as draft,
+            zipfile.ZipFile(draft, "w", method, compresslevel=1) as archive,
+        ):
+            archive.writestr(_RECORD, record.model_dump_json(indent=2))
+            for index, arrays in enumerate(stretches):
+                if index:
+                    yield
+                archive.writestr(f"{index}.safetensors", save(arrays))
+        if (apart := spacing(record.ordinal)) > spacing(max(0, record.ordinal - 1)):
+            for other in list_recordings(run):
+                if other.record.reason == record.reason and other.record.ordinal % apart:
+                    with suppress(PermissionError):  # On Windows a reader's open file stays.
+                        other.path.unlink()
+
+
+def _open(path: Path) -> RecordedEpisode:
+    with _opened(path) as archive:
+        return RecordedEpisode(path, EpisodeRecord.parse(_member(archive, _RECORD), path))
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[zipfile.ZipFile]:
+    try:
+        with explained(f"read {path}"), zipfile.ZipFile(path) as archive:
+            yield archive
+    except (zipfile.BadZipFile, zlib.error, SafetensorError, EOFError, KeyError, RuntimeError, ValueError) as error:
+        raise WorldloomError(f"{path} is damaged") from error
+
+
+def _member(archive: zipfile.ZipFile, name: str) -> bytes:
+    if archive.getinfo(name).file_size > _LARGEST_MEMBER:
+        raise ValueError(f"{name} is larger than any that Worldloom writes")
+    return archive.read(name)

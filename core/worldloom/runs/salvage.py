@@ -1,0 +1,80 @@
+"""Copy what can be read of a run's metrics, which repairs a damaged file and gives a fork its history."""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, suppress
+from pathlib import Path
+from typing import Any
+
+from worldloom.runs.metrics import MetricLog
+from worldloom.runs.records import refuse_if_newer
+
+_LAST_ID = 2**40
+_OUT_OF_REACH = tuple(f"SQLITE_{name}" for name in ("BUSY", "CANTOPEN", "FULL", "IOERR", "PERM", "READONLY"))
+_TABLES = {"metrics": (int, int, str, float), "marks": (int, int, str, str)}
+
+
+def repair(path: Path) -> str | None:
+    """Replace a damaged or missing file with what is left of it, and say so. None if it is sound."""
+    if _is_sound(path):
+        return None
+    draft, aside = path.with_suffix(".partial"), path.with_suffix(".damaged")
+    _remove_database(draft)
+    points = copy_metrics(path, draft)
+    existed = path.exists()
+    if existed:
+        path.replace(aside)
+    _remove_database(path)
+    draft.replace(path)
+    if not existed:
+        return f"{path.name} was missing, so the curves begin again."
+    return f"{path.name} was damaged. {points:,} points were saved from it, and it is kept as {aside.name}."
+
+
+def copy_metrics(source: Path, target: Path, last_step: int = 2**62) -> int:
+    """Copy the points and marks up to a step into a new file. Returns the number of points."""
+    with closing(MetricLog(target)) as log, log.transaction() as database:
+        for table in _TABLES:
+            rows = (row for row in _readable_rows(source, table) if row[1] <= last_step)
+            database.executemany(f"INSERT INTO {table} VALUES (?, ?, ?, ?)", rows)
+        return int(database.execute("SELECT count(*) FROM metrics").fetchone()[0])
+
+
+def _is_sound(path: Path) -> bool:
+    """Raises where the file is out of reach instead of damaged, as on a full disk."""
+    if not path.exists():
+        return False
+    with closing(sqlite3.connect(path)) as database:
+        try:
+            refuse_if_newer(path, database.execute("PRAGMA user_version").fetchone()[0])
+            if database.execute("PRAGMA quick_check(1)").fetchone() != ("ok",):
+                return False
+            odd = "typeof(step) != 'integer' OR typeof(name) != 'text' OR typeof(value) != 'real'"
+            database.execute("SELECT DISTINCT name FROM metrics UNION SELECT kind || text FROM marks").fetchall()
+            return database.execute(f"SELECT 1 FROM metrics WHERE {odd}").fetchone() is None
+        except (sqlite3.DatabaseError, UnicodeError) as error:
+            if getattr(error, "sqlite_errorname", "").startswith(_OUT_OF_REACH):
+                raise OSError(str(error)) from error
+            return False
+
+
+def _readable_rows(path: Path, table: str) -> Iterator[tuple[Any, ...]]:
+    """In order of id. After an unreadable page, ever longer leaps look for the next one that can be read."""
+    with suppress(sqlite3.Error), closing(sqlite3.connect(f"{path.as_uri()}?mode=ro", uri=True)) as database:
+        database.text_factory = lambda text: text.decode(errors="replace")
+        database.execute("PRAGMA writable_schema = ON")  # or a file that was cut short is refused as a whole
+        last, leap = 0, 0
+        while leap < _LAST_ID:
+            try:
+                for row in database.execute(f"SELECT * FROM {table} WHERE id > ? ORDER BY id", (last + leap,)):
+                    if tuple(map(type, row)) == _TABLES[table] and last < row[0] < _LAST_ID:
+                        last, leap = row[0], 0
+                        yield row
+                return
+            except (sqlite3.DatabaseError, UnicodeError):
+                leap = 2 * leap + 1
+
+
+def _remove_database(path: Path) -> None:
+    for suffix in ("-wal", "-shm", "-journal", ""):
+        path.with_name(path.name + suffix).unlink(missing_ok=True)
