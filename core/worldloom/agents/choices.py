@@ -1,5 +1,7 @@
 """Choose among the allowed actions. Scores and masks are [B, A], and every mask row allows at least one action."""
 
+import math
+
 import torch
 from torch import Tensor
 
@@ -31,3 +33,12 @@ def epsilon_greedy(scores: Tensor, allowed: Tensor, epsilon: float, generator: t
     """With chance `epsilon` any allowed action, and otherwise the best."""
     noise = torch.rand(len(scores), 1 + scores.shape[1], generator=generator, device=generator.device)
     return best(torch.where(noise[:, :1] < epsilon, noise[:, 1:], scores), allowed)
+
+
+def epsilon_greedy_uncertainty(epsilon: float, actions: int) -> float:
+    """The entropy of that choice as a share of the most possible, when every action is allowed."""
+    if epsilon == 0 or actions == 1:
+        return 0.0
+    other = epsilon / actions
+    greedy = 1 - epsilon + other
+    return min(1.0, -(greedy * math.log(greedy) + (actions - 1) * other * math.log(other)) / math.log(actions))

@@ -1,4 +1,8 @@
-"""Deep Q-learning (Mnih et al., 2015), with double targets and masked actions."""
+"""Deep Q-learning (Mnih et al., 2015), with double and n-step targets and masked actions.
+
+A recurrent network replays sequences, each from the memory that was stored with its first step
+(Kapturowski et al., 2019).
+"""
 
 from typing import Self
 
@@ -7,33 +11,60 @@ from torch import Tensor
 
 from worldloom.agents import choices, losses
 from worldloom.agents.learner import Learner, Transition
-from worldloom.agents.replay import Steps, UniformReplay
-from worldloom.agents.settings import LearnerSettings
+from worldloom.agents.replay import PrioritisedReplay, Replay, Steps, Window
+from worldloom.agents.settings import LearnerSettings, feedforward
+from worldloom.errors import WorldloomError
 from worldloom.universe import Universe
-from worldloom.universe.schema.brain import Feedforward, Loss, Optimizer, QLearning
+from worldloom.universe.schema.brain import Architecture, Loss, Optimizer, QLearning
+
+_ANNEALING_EPISODES = 10_000
+"""Stands in for a `max_episodes` that the pack does not give."""
 
 
 class DQNSettings(LearnerSettings):
+    has_critic = False
+    fixed = (*LearnerSettings.fixed, "capacity", "prioritized")
+
     worlds: int = 128
     batch_size: int = 512
-    network: Feedforward = Feedforward(hidden_layers=[64, 64])
+    network: Architecture = feedforward(64, 64)
     optimizer: Optimizer = Optimizer(learning_rate=1e-3)
     loss: Loss = Loss(type="huber")
     max_grad_norm: float = 10.0
     gamma: float = 0.99
+    n_step: int = 3
     target_update_frequency: int = 50
     use_double_dqn: bool = True
     capacity: int = 100_000
+    prioritized: bool = False
+    priority_alpha: float = 0.6
+    priority_beta: float = 0.4
+    annealing_steps: int | None = None
+    """World steps over which `priority_beta` rises to 1, if it does."""
     train_frequency: int = 1
     epsilon_start: float = 1.0
     epsilon_decay: float = 0.998
     epsilon_min: float = 0.05
 
+    def _for_gymnasium(self, universe: Universe) -> Self:
+        return self._overlaid(worlds=16, batch_size=128, epsilon_decay=0.97)
+
+    def _for_gpu(self) -> Self:
+        # Epsilon falls with each episode, and 32 times the worlds end 32 times as many for each update.
+        slower = self.epsilon_decay ** (1 / 32)
+        return self._overlaid(worlds=32 * self.worlds, batch_size=8192, capacity=2**19, epsilon_decay=slower)
+
     def _with_own_section(self, universe: Universe) -> Self:
-        pace = universe.training.training
+        if universe.action_bounds is not None:
+            raise WorldloomError(
+                f"DQN chooses among a list of actions, but those of {universe.name} are continuous. Train it with PPO."
+            )
+        pace, replay = universe.training.training, universe.brain.replay
+        steps = (pace.max_episodes or _ANNEALING_EPISODES) * universe.lifespan
         settings = self._overlaid(
             **dict(universe.brain.q_learning or QLearning()),
-            capacity=universe.brain.replay.capacity,
+            **replay.model_dump(exclude={"priority_beta_annealing"}),
+            annealing_steps=steps if replay.prioritized and replay.priority_beta_annealing else None,
             train_frequency=pace.train_frequency,
             epsilon_start=pace.epsilon_start,
             epsilon_decay=pace.epsilon_decay,
@@ -42,7 +73,7 @@ class DQNSettings(LearnerSettings):
         return settings._overlaid(epsilon_min=min(settings.epsilon_min, settings.epsilon_start))
 
     def _observations_kept(self) -> int:
-        return 2 * self.capacity
+        return 2 * (self.capacity + self.worlds)
 
     def _halved(self) -> Self:
         capacity = max(64, self.capacity // 2)
@@ -55,7 +86,6 @@ class DQN(Learner):
     """Acts epsilon-greedily, and every few steps learns from a batch of remembered ones."""
 
     settings_type = DQNSettings
-    has_critic = False
     health_metrics = ("loss", "q_value", "gradient_norm")
     saved = (*Learner.saved, "_target", "_replay", "_episodes", "_steps_since_update")
     settings: DQNSettings
@@ -63,7 +93,8 @@ class DQN(Learner):
     def __init__(self, universe: Universe, settings: DQNSettings, generator: torch.Generator) -> None:
         super().__init__(universe, settings, generator)
         self._target = self.network.frozen_copy().to(generator.device)
-        self._replay = UniformReplay(settings.capacity, self.network.blueprint, generator.device)
+        replay = PrioritisedReplay if settings.prioritized else Replay
+        self._replay = replay(settings.capacity, settings.worlds, self.network)
         self._episodes = 0
         self._steps_since_update = 0
 
@@ -72,59 +103,105 @@ class DQN(Learner):
         settings = self.settings
         return max(settings.epsilon_min, settings.epsilon_start * settings.epsilon_decay**self._episodes)
 
+    @property
+    def priority_beta(self) -> float:
+        first, steps = self.settings.priority_beta, self.settings.annealing_steps
+        return first + (1 - first) * min(1, self._replay.added / steps) if steps else first
+
     @torch.no_grad()
     def act(self, observations: Tensor, allowed: Tensor) -> Tensor:
-        normaliser = self.network.normaliser
+        normaliser, memory = self.network.normaliser, self._memory
         selected = normaliser.select(observations)
         if self._steps_since_update == 0:
             normaliser.update(selected)
-        q = self.network(normaliser(selected))
+        q, self._memory = self.network(normaliser(selected), memory)
         actions = choices.epsilon_greedy(q, choices.never_empty(allowed), self.epsilon, self._generator)
-        self._decision = selected, actions
+        self._decision = selected, actions, memory
         return actions
 
     def observe(self, transition: Transition) -> None:
-        inputs, actions = self._decision
+        inputs, actions, memory = self._decision
         steps = Steps(
             inputs=inputs,
             actions=actions,
             rewards=transition.rewards,
-            discounts=~transition.terminated * self.settings.gamma,
+            terminated=transition.terminated,
+            ended=transition.ended,
             next_inputs=self.network.normaliser.select(transition.observations),
             next_allowed=choices.never_empty(transition.allowed),
+            memories=memory,
         )
         self._replay.add(steps)
-        self._reward_scale.update(transition.rewards, transition.ended)
         self._episodes = transition.episodes
         self._steps_since_update += 1
+        super().observe(transition)
+
+    def interrupt(self, observations: Tensor) -> None:
+        self._replay.end_episodes()
+        super().interrupt(observations)
 
     @property
     def due(self) -> bool:
-        stocked = len(self._replay) >= min(self.settings.batch_size, self._replay.capacity)
-        return stocked and self._steps_since_update >= self.settings.train_frequency
+        settings = self.settings
+        stocked = len(self._replay) >= min(settings.batch_size * settings.unrolled, self._replay.capacity)
+        return stocked and self._steps_since_update >= settings.train_frequency
 
     def learn(self) -> None:
-        steps = self._replay.sample(self.settings.batch_size, self._generator)
-        scale = self._reward_scale.value()
-        q = self.network(self.network.normaliser(steps.inputs), self._generator)
-        taken = q.gather(1, steps.actions[:, None]).squeeze(1)
-        loss = losses.value_loss(taken, self._targets(steps, scale), self.settings.loss).mean()
-        self._health.add(gradient_norm=self._optimiser.minimise(loss), loss=loss, q_value=taken.detach().mean() * scale)
+        replay, settings, scale = self._replay, self.settings, self._reward_scale.value()
+        starts = replay.draw(settings.batch_size, self._generator)
+        window = replay.window(starts, settings.unrolled if self.network.lstm else settings.n_step)
+        q, next_values = self._value_sequences(window) if self.network.lstm else self._value_ends(window)
+        # A sequence learns at every step; a window of a feed-forward network only at its first.
+        rows, real = window.rows[: len(q)], window.real[: len(q)]
+        taken = q.gather(2, replay.steps.actions[rows, None]).squeeze(2)
+        targets = losses.n_step_targets(
+            replay.steps.rewards[window.rows] / scale,
+            ~replay.steps.terminated[window.rows] * settings.gamma,
+            next_values,
+            last=window.last,
+            n=settings.n_step,
+        )[: len(q)]
+        weights = shares = real / real.sum()
+        if isinstance(replay, PrioritisedReplay):
+            weights = shares * replay.corrections(starts, self.priority_beta)
+            errors = ((targets - taken.detach()).abs() * real).sum(0) / real.sum(0)
+            replay.prioritise(starts, errors, settings.priority_alpha)
+        loss = (losses.value_loss(taken, targets, settings.loss) * weights).sum()
+        q_value = (taken.detach() * shares).sum() * scale
+        self._health.add(gradient_norm=self._optimiser.minimise(loss), loss=loss, q_value=q_value)
         self._steps_since_update = 0
-        if self._optimiser.updates % self.settings.target_update_frequency == 0:
+        if self._optimiser.updates % settings.target_update_frequency == 0:
             self._target.load_state_dict(self.network.state_dict())
 
-    def take_metrics(self) -> dict[str, float]:
-        return super().take_metrics() | {"epsilon": self.epsilon}
+    def start_from(self, weights: dict[str, Tensor]) -> None:
+        super().start_from(weights)
+        self._target.load_state_dict(weights)
 
-    @torch.no_grad()
-    def _targets(self, steps: Steps, reward_scale: Tensor) -> Tensor:
-        next_inputs = self.network.normaliser(steps.next_inputs)
-        valuing = self._target(next_inputs)
-        return losses.q_targets(
-            steps.rewards / reward_scale,
-            steps.discounts,
-            next_choosing=self.network(next_inputs) if self.settings.use_double_dqn else valuing,
-            next_valuing=valuing,
-            next_allowed=steps.next_allowed,
-        )
+    def uncertainty(self) -> float:
+        return choices.epsilon_greedy_uncertainty(self.epsilon, self.network.blueprint.actions)
+
+    def take_metrics(self) -> dict[str, float]:
+        annealed = {"priority_beta": self.priority_beta} if self.settings.prioritized else {}
+        return super().take_metrics() | {"epsilon": self.epsilon} | annealed
+
+    def _value_ends(self, window: Window) -> tuple[Tensor, Tensor]:
+        """Action values [1, B, A] where each window begins, and the value [B] of the state that it leads to."""
+        steps, network, first, last = self._replay.steps, self.network, window.rows[0], window.rows[-1]
+        q, _ = network(network.normaliser(steps.inputs.index_select(0, first)), dropout=self._generator)
+        with torch.no_grad():
+            next_inputs = network.normaliser(steps.next_inputs.index_select(0, last))
+            valuing, _ = self._target(next_inputs)
+            choosing = network(next_inputs)[0] if self.settings.use_double_dqn else valuing
+        return q[None], losses.state_values(choosing, valuing, steps.next_allowed.index_select(0, last))
+
+    def _value_sequences(self, window: Window) -> tuple[Tensor, Tensor]:
+        """Action values [L, B, A] at each step, and the value [L, B] of the state that each leads to."""
+        steps, rows, count = self._replay.steps, window.rows, window.rows.shape[1]
+        assert steps.memories is not None
+        inputs = self.network.normaliser(torch.cat([steps.inputs[rows[:1]], steps.next_inputs[rows]]))
+        memory = steps.memories[rows[0]]
+        q = self.network.unroll(inputs, memory, dropout=self._generator)
+        valuing = self._target.unroll(inputs, memory)[count:]
+        choosing = q.detach()[count:] if self.settings.use_double_dqn else valuing
+        next_values = losses.state_values(choosing, valuing, steps.next_allowed[rows.flatten()])
+        return q[:-count].unflatten(0, rows.shape), next_values.view(rows.shape)

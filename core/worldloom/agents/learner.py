@@ -4,6 +4,7 @@ The trainer calls `act` and `observe` around each step of the worlds, and then `
 Each call is a few milliseconds of work, and the learner's state may be saved after any `observe` or `learn`.
 """
 
+import math
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from typing import ClassVar
@@ -30,7 +31,7 @@ class Transition:
     observations: Tensor  # [W, O]
     allowed: Tensor  # [W, A] bool; a row may be all False
     any_truncated: bool
-    """Whether a world reached its lifespan. It and `episodes` spare a learner from reading tensors on the host."""
+    """False only if no world reached its lifespan. It and `episodes` spare a learner from reading on the host."""
     episodes: int
     """Finished so far in the run."""
 
@@ -50,9 +51,12 @@ class Averages(Stateful):
         self._sums += torch.stack([values[name] for name in self._names])
         self._count += 1
 
+    def means(self) -> dict[str, float]:
+        """Since the last `take`; none if nothing was added."""
+        return dict(zip(self._names, (self._sums / self._count).tolist(), strict=True)) if self._count else {}
+
     def take(self) -> dict[str, float]:
-        """The means since the last call; none if nothing was added."""
-        means = dict(zip(self._names, (self._sums / self._count).tolist(), strict=True)) if self._count else {}
+        means = self.means()
         self._sums.zero_()
         self._count = 0
         return means
@@ -62,26 +66,36 @@ class Learner(Stateful, ABC):
     """A network and a way to improve it. Its state leaves out the network, which a checkpoint stores as the policy."""
 
     settings_type: ClassVar[type[LearnerSettings]]
-    has_critic: ClassVar[bool]
     health_metrics: ClassVar[tuple[str, ...]]
-    saved: ClassVar[tuple[str, ...]] = ("_generator", "_optimiser", "_reward_scale", "_health")
+    saved: ClassVar[tuple[str, ...]] = ("_generator", "_optimiser", "_reward_scale", "_health", "_memory")
 
     def __init__(self, universe: Universe, settings: LearnerSettings, generator: torch.Generator) -> None:
         """The learner lives on the generator's device, and draws from no other random stream."""
         self.settings = settings
-        self.network = Network.untrained(universe, settings.network, generator, critic=self.has_critic)
+        self.network = Network.untrained(universe, settings.network, generator, critic=settings.has_critic)
         self._generator = generator
         self._optimiser = Optimiser(self.network, settings.optimizer, settings.max_grad_norm)
         self._reward_scale = RewardScale(settings.worlds, settings.gamma, generator.device)
         self._health = Averages(self.health_metrics, generator.device)
+        self._memory = self.network.blank_memory(settings.worlds)
 
     @abstractmethod
     def act(self, observations: Tensor, allowed: Tensor) -> Tensor:
-        """Exploring actions [W], for observations [W, O] and a mask [W, A] in which a row may be all False."""
+        """Exploring actions, for observations [W, O] and a mask [W, A] in which a row may be all False.
 
-    @abstractmethod
+        They are whole numbers [W], or if continuous floats [W, A] within the bounds.
+        """
+
     def observe(self, transition: Transition) -> None:
         """Take in where the last actions led."""
+        self._reward_scale.update(transition.rewards, transition.ended)
+        if self._memory is not None:
+            self._memory.masked_fill_(transition.ended[:, None, None], 0)
+
+    def interrupt(self, observations: Tensor) -> None:
+        """Cut every episode short at these observations, as a time limit would. The next `act` sees fresh ones."""
+        self._reward_scale.end_episodes()
+        self._memory = self.network.blank_memory(self.settings.worlds)
 
     @property
     @abstractmethod
@@ -91,6 +105,29 @@ class Learner(Stateful, ABC):
     @abstractmethod
     def learn(self) -> None:
         """Make one gradient update."""
+
+    @abstractmethod
+    def uncertainty(self) -> float | None:
+        """The recent entropy of its choices as a share of the most possible, from 0 to 1; None until it is known."""
+
+    def retune(self, settings: LearnerSettings) -> None:
+        """Go on under other settings, which agree with the present ones in their `fixed` fields."""
+        self.settings = settings
+        self._optimiser.retune(settings.optimizer, settings.max_grad_norm)
+        self._reward_scale.gamma = settings.gamma
+
+    def start_from(self, weights: dict[str, Tensor]) -> None:
+        """Replace the untrained network's state."""
+        self.network.load_state_dict(weights)
+
+    def non_finite(self) -> str | None:
+        """The first loss since `take_metrics`, or else the first tensor of the network, that is not finite."""
+        for name, mean in self._health.means().items():
+            if name.endswith("loss") and not math.isfinite(mean):
+                return name
+        tensors = self.network.state_dict()
+        finite = torch.stack([tensor.isfinite().all() for tensor in tensors.values()]).tolist()
+        return next((name for name, sound in zip(tensors, finite, strict=True) if not sound), None)
 
     def take_metrics(self) -> dict[str, float]:
         """How learning has gone since the last call."""

@@ -45,17 +45,26 @@ def explained_variance(predicted: Tensor, actual: Tensor) -> Tensor:
     return torch.where(spread > 0, 1 - (actual - predicted).var(correction=0) / spread, 0.0)
 
 
-def q_targets(
-    rewards: Tensor, discounts: Tensor, *, next_choosing: Tensor, next_valuing: Tensor, next_allowed: Tensor
-) -> Tensor:
-    """One-step targets for Q-learning, [B].
+def state_values(choosing: Tensor, valuing: Tensor, allowed: Tensor) -> Tensor:
+    """The value of the best allowed action: [B, A] to [B].
 
-    rewards, discounts: [B]. The discount is 0 at a death, but not at a time limit.
-    next_choosing, next_valuing: [B, A]. The first picks the best allowed action and the second values it. They are the
-    online and the target network's in Double DQN (van Hasselt et al., 2016), and both the target network's otherwise.
+    `choosing` picks the action and `valuing` values it. They are the online and the target network's action values in
+    Double DQN (van Hasselt et al., 2016), and both the target network's otherwise.
     """
-    choice = choices.best(next_choosing, next_allowed)
-    return rewards + discounts * next_valuing.gather(1, choice[:, None]).squeeze(1)
+    return valuing.gather(1, choices.best(choosing, allowed)[:, None]).squeeze(1)
+
+
+def n_step_targets(rewards: Tensor, discounts: Tensor, next_values: Tensor, *, last: Tensor, n: int) -> Tensor:
+    """For each step, up to `n` discounted rewards and then the value of the state reached. All are [T, B], time first.
+
+    discounts: 0 at a death, but not at a time limit.
+    next_values: of the state that each step led to.
+    last: bool, True where the next row is not the next step, as in the whole of the last row.
+    """
+    targets = rewards + discounts * next_values
+    for _ in range(min(n, len(rewards)) - 1):
+        targets = rewards + discounts * torch.where(last, next_values, targets.roll(-1, 0))
+    return targets
 
 
 def value_loss(predicted: Tensor, target: Tensor, loss: Loss) -> Tensor:

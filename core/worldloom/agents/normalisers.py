@@ -51,18 +51,21 @@ class RewardScale(Stateful):
     saved = ("_returns", "_squares", "_count")
 
     def __init__(self, worlds: int, gamma: float, device: torch.device) -> None:
-        self._gamma = gamma
-        self._returns = torch.zeros(worlds, dtype=torch.float64, device=device)
+        self.gamma = gamma
+        self._returns = torch.zeros(worlds, device=device)
         self._squares = torch.zeros_like(self._returns)
         self._count = 0
 
     def update(self, rewards: Tensor, ended: Tensor) -> None:
-        torch.add(rewards, self._returns, alpha=self._gamma, out=self._returns)
-        self._squares.addcmul_(self._returns, self._returns)
-        self._returns.masked_fill_(ended, 0)
+        torch.add(rewards, self._returns, alpha=self.gamma, out=self._returns)
         self._count += 1
+        self._squares.lerp_(self._returns.square(), 1 / self._count)
+        self._returns.masked_fill_(ended, 0)
+
+    def end_episodes(self) -> None:
+        self._returns.zero_()
 
     def value(self) -> Tensor:
         """A scalar; 1 until there has been any reward."""
-        scale = (self._squares.mean() / self._count).sqrt().float()
+        scale = self._squares.mean().sqrt()
         return torch.where(scale > 0, scale, 1.0)

@@ -49,6 +49,13 @@ class Optimiser(Stateful):
         assert self._settings.learning_rate is not None, "every learner has a default rate"
         return scheduled_rate(self._settings.learning_rate, self._settings.schedule, self.updates)
 
+    def retune(self, settings: Optimizer, max_grad_norm: float) -> None:
+        """The schedule keeps its place. Another rule begins without the last one's averages."""
+        if settings.type != self._settings.type:
+            for average in (self._step, self._momentum, self._squares):
+                average.zero_()
+        self._settings, self._max_grad_norm = settings, max_grad_norm
+
     def minimise(self, loss: Tensor) -> Tensor:
         """Make one update, and return the norm of the gradient before it was clipped."""
         gradient = torch.cat([part.reshape(-1) for part in torch.autograd.grad(loss, self._parameters)])

@@ -1,27 +1,40 @@
 """Ways of acting that no longer learn: numpy observations in, numpy actions out."""
 
-from typing import Protocol, Self
+from typing import Any, Protocol, Self
 
 import numpy as np
 import torch
 from numpy.typing import ArrayLike, NDArray
+from torch import Tensor
 
 from worldloom.agents import choices
-from worldloom.agents.networks import Blueprint, Network
+from worldloom.agents.blueprint import Blueprint
+from worldloom.agents.networks import Network
 from worldloom.agents.state import State
 from worldloom.errors import WorldloomError
 
+Actions = NDArray[Any]
+"""Whole numbers [B], or for continuous actions floats [B, A]."""
+
 
 class Actor(Protocol):
-    def act(self, observations: ArrayLike, action_masks: ArrayLike | None = None) -> NDArray[np.int64]:
+    def act(self, observations: ArrayLike, action_masks: ArrayLike | None = None) -> Actions:
         """One action for each row of observations. A mask is True where allowed; a row of False allows all."""
+
+    def reset(self, which: ArrayLike | None = None) -> None:
+        """Forget the memory of the chosen rows (bool [B]), or of all, because their episodes begin anew."""
 
 
 class Policy:
-    """A trained network that takes its best allowed action."""
+    """A trained network that takes its best allowed action.
+
+    A recurrent one remembers each row from one `act` to the next, until `reset` or a batch of another size.
+    """
 
     def __init__(self, network: Network) -> None:
         self.network = network
+        self.observation_size = network.blueprint.observation_size
+        self.memory: Tensor | None = None
 
     @classmethod
     def from_state(cls, state: State) -> Self:
@@ -32,32 +45,72 @@ class Policy:
     def state(self) -> State:
         return {"blueprint": self.network.blueprint.model_dump(), "weights": dict(self.network.state_dict())}
 
-    def act(self, observations: ArrayLike, action_masks: ArrayLike | None = None) -> NDArray[np.int64]:
-        """Actions [B] for observations [B, O] and masks [B, A]. A mask row that is all False allows every action."""
-        blueprint = self.network.blueprint
-        batch = torch.from_numpy(np.array(observations, np.float32))
-        if batch.shape[1:] != (blueprint.observation_size,):
+    @property
+    def is_recurrent(self) -> bool:
+        return self.network.lstm is not None
+
+    def act(self, observations: ArrayLike, action_masks: ArrayLike | None = None) -> Actions:
+        """Actions for observations [B, O] and masks [B, A]. A mask row that is all False allows every action."""
+        batch = torch.from_numpy(np.asarray(observations).astype(np.float32, order="C"))
+        if batch.shape[1:] != (self.observation_size,):
             raise WorldloomError(
-                f"this policy takes a batch of observations of shape (n, {blueprint.observation_size}), "
+                f"this policy takes a batch of observations of shape (n, {self.observation_size}), "
                 f"not {tuple(batch.shape)}"
             )
-        scores = self.network(self.network.prepare(batch))[:, : blueprint.actions]
-        return choices.best(scores, _allowed(action_masks, scores.shape)).numpy()
+        if self.memory is None or len(self.memory) != len(batch):
+            self.memory = self.network.blank_memory(len(batch))
+        scores, memory = self._scores(batch)
+        actions = scores if self.network.box else choices.best(scores, _allowed(action_masks, scores.shape))
+        self.memory = memory
+        return actions.numpy()
+
+    def reset(self, which: ArrayLike | None = None) -> None:
+        """Forget the memory of the chosen rows (bool [B]), or of all. Call it whenever an episode ends."""
+        if which is None or self.memory is None:
+            self.memory = None
+            return
+        chosen = torch.from_numpy(np.array(which, bool))
+        if chosen.shape != self.memory.shape[:1]:
+            raise WorldloomError(f"reset needs one flag for each of {len(self.memory)} rows, not {tuple(chosen.shape)}")
+        self.memory = self.memory.masked_fill(chosen[:, None, None], 0)
+
+    def take_memory(self, other: Actor) -> None:
+        """Go on with the episodes of another, such as an older copy of this one, if its memory fits."""
+        theirs, blank = other.memory if isinstance(other, Policy) else None, self.network.blank_memory(0)
+        fits = theirs is not None and blank is not None and theirs.shape[1:] == blank.shape[1:]
+        self.memory = theirs if fits else None
+
+    def _scores(self, observations: Tensor) -> tuple[Tensor, Tensor | None]:
+        """Scores [B, A], which for continuous actions are the actions themselves, and the next memory."""
+        network = self.network
+        outputs, memory = network(network.prepare(observations), self.memory)
+        scores = outputs[:, : network.blueprint.actions]
+        return network.box(scores) if network.box else scores, memory
 
 
 class RandomPolicy:
-    """Takes each allowed action with the same chance."""
+    """Takes each allowed action with the same chance, or draws continuous ones evenly from between their bounds."""
 
-    def __init__(self, actions: int, seed: int) -> None:
+    def __init__(self, actions: int, seed: int, bounds: tuple[NDArray[Any], NDArray[Any]] | None = None) -> None:
         self._actions = actions
+        self._bounds = bounds
         self._random = np.random.default_rng(seed)
 
-    def act(self, observations: ArrayLike, action_masks: ArrayLike | None = None) -> NDArray[np.int64]:
-        scores = torch.from_numpy(self._random.random((np.shape(observations)[0], self._actions)))
-        return choices.best(scores, _allowed(action_masks, scores.shape)).numpy()
+    def act(self, observations: ArrayLike, action_masks: ArrayLike | None = None) -> Actions:
+        draws = self._random.random((np.shape(observations)[0], self._actions))
+        if self._bounds is None:
+            scores = torch.from_numpy(draws)
+            return choices.best(scores, _allowed(action_masks, scores.shape)).numpy()
+        low, high = self._bounds
+        low = np.where(np.isfinite(low), low, np.minimum(high, 1) - 2)
+        high = np.where(np.isfinite(high), high, low + 2)
+        return ((1 - draws) * low + draws * high).astype(np.float32)
+
+    def reset(self, which: ArrayLike | None = None) -> None:
+        """It has nothing to forget."""
 
 
-def _allowed(action_masks: ArrayLike | None, shape: torch.Size) -> torch.Tensor:
+def _allowed(action_masks: ArrayLike | None, shape: torch.Size) -> Tensor:
     masks = torch.from_numpy(np.ones(shape, bool) if action_masks is None else np.array(action_masks, bool))
     if masks.shape != shape:
         raise WorldloomError(f"the action masks must have the shape {tuple(shape)}, not {tuple(masks.shape)}")

@@ -1,4 +1,4 @@
-"""Proximal policy optimisation (Schulman et al., 2017), with masked actions and one trunk for policy and value."""
+"""Proximal policy optimisation (Schulman et al., 2017), with masked actions and one network for policy and value."""
 
 import math
 from typing import Self
@@ -7,21 +7,24 @@ import torch
 from torch import Tensor
 
 from worldloom.agents import choices, losses
+from worldloom.agents.distributions import Categorical, Gaussian
 from worldloom.agents.learner import Learner, Transition
-from worldloom.agents.networks import Blueprint
-from worldloom.agents.settings import LearnerSettings
-from worldloom.agents.state import Stateful
+from worldloom.agents.rollout import Rollout
+from worldloom.agents.settings import LearnerSettings, feedforward
 from worldloom.universe import Universe
-from worldloom.universe.schema.brain import Feedforward, Loss, Optimizer
+from worldloom.universe.schema.brain import Architecture, Loss, Optimizer
 
 _NORMALISE_EVERY = 8
 """Consecutive observations are so alike that the statistics lose nothing by skipping most steps."""
 
 
 class PPOSettings(LearnerSettings):
+    has_critic = True
+    fixed = (*LearnerSettings.fixed, "horizon")
+
     worlds: int = 256
     batch_size: int = 1024
-    network: Feedforward = Feedforward(hidden_layers=[64, 64])
+    network: Architecture = feedforward(64, 64)
     optimizer: Optimizer = Optimizer(learning_rate=3e-3)
     loss: Loss = Loss(type="mse")
     max_grad_norm: float = 0.5
@@ -33,88 +36,61 @@ class PPOSettings(LearnerSettings):
     entropy_weight: float = 0.01
     value_weight: float = 0.5
 
+    @property
+    def round_length(self) -> int:
+        """The horizon, rounded up to whole sequences."""
+        return math.ceil(self.horizon / self.unrolled) * self.unrolled
+
+    def _for_gymnasium(self, universe: Universe) -> Self:
+        settings = self._overlaid(worlds=32, horizon=32, batch_size=256, epochs=4, gamma=0.99, entropy_weight=0.0)
+        return settings if universe.action_bounds is None else settings._overlaid(gamma=0.95)
+
+    def _for_gpu(self) -> Self:
+        return self._overlaid(worlds=16_384, horizon=32, batch_size=32_768)
+
     def _with_own_section(self, universe: Universe) -> Self:
         # With few worlds each must go further, or a round would not fill a single batch.
-        filling = math.ceil(self.batch_size / self.worlds)
+        filling = math.ceil(self.batch_size / self.worlds) * self.unrolled
         return self._overlaid(horizon=max(self.horizon, filling))._overlaid(**dict(universe.brain.ppo))
 
     def _observations_kept(self) -> int:
-        return self.worlds * self.horizon
+        return self.worlds * self.round_length
 
     def _halved(self) -> Self:
         return self._overlaid(worlds=max(1, self.worlds // 2), batch_size=max(16, self.batch_size // 2))
 
 
-class Rollout(Stateful):
-    """The last T steps of W worlds. Every tensor starts with [T, W]."""
-
-    saved = (
-        "inputs",
-        "allowed",
-        "actions",
-        "log_probabilities",
-        "values",
-        "final_values",
-        "rewards",
-        "terminated",
-        "ended",
-        "advantages",
-        "returns",
-    )
-
-    def __init__(self, horizon: int, worlds: int, blueprint: Blueprint, device: torch.device) -> None:
-        def buffer(*shape: int, dtype: torch.dtype = torch.float32) -> Tensor:
-            return torch.zeros(horizon, worlds, *shape, dtype=dtype, device=device)
-
-        self.inputs = buffer(blueprint.inputs)
-        self.allowed = buffer(blueprint.actions, dtype=torch.bool)
-        self.actions = buffer(dtype=torch.int64)
-        self.log_probabilities = buffer()
-        self.values = buffer()
-        self.final_values = buffer()
-        """The value of the state that a step led to, where no next row holds it: at a lifespan, and at the horizon."""
-        self.rewards = buffer()
-        self.terminated = buffer(dtype=torch.bool)
-        self.ended = buffer(dtype=torch.bool)
-        self.advantages = buffer()
-        self.returns = buffer()
-
-    def next_values(self) -> Tensor:
-        following = torch.cat([self.values[1:], self.final_values[-1:]])
-        return torch.where(self.ended, self.final_values, following).masked_fill_(self.terminated, 0)
-
-
 class PPO(Learner):
-    """Acts for a horizon, then learns from shuffled batches of those steps."""
+    """Acts for a horizon, then learns from shuffled batches of those steps, or of sequences of them."""
 
     settings_type = PPOSettings
-    has_critic = True
-    health_metrics = ("loss", "policy_loss", "value_loss", "entropy", "kl", "clip_fraction", "gradient_norm")
-    saved = (*Learner.saved, "_rollout", "_filled", "_order", "_batches_done", "_explained_variance")
+    health_metrics = ("policy_loss", "value_loss", "loss", "entropy", "kl", "clip_fraction", "gradient_norm")
+    saved = (*Learner.saved, "_rollout", "_filled", "_order", "_batches_done", "_explained_variance", "_uncertainty")
     settings: PPOSettings
 
     def __init__(self, universe: Universe, settings: PPOSettings, generator: torch.Generator) -> None:
         super().__init__(universe, settings, generator)
-        samples = settings.horizon * settings.worlds
-        self._rollout = Rollout(settings.horizon, settings.worlds, self.network.blueprint, generator.device)
+        self._rollout = Rollout(settings.round_length, settings.worlds, settings.unrolled, self.network)
         self._filled = 0
-        self._order = torch.arange(samples, device=generator.device)
-        self._batches_per_epoch = max(1, samples // settings.batch_size)
+        self._order = torch.arange(self._rollout.sequences, device=generator.device)
         self._batches_done = 0
         self._explained_variance = torch.zeros((), device=generator.device)
+        self._uncertainty = torch.zeros((), device=generator.device)
 
     @torch.no_grad()
     def act(self, observations: Tensor, allowed: Tensor) -> Tensor:
-        rollout, t, normaliser = self._rollout, self._filled, self.network.normaliser
-        selected = normaliser.select(observations)
+        rollout, t, network = self._rollout, self._filled, self.network
+        selected = network.normaliser.select(observations)
         if t % _NORMALISE_EVERY == 0:
-            normaliser.update(selected)
-        rollout.inputs[t] = inputs = normaliser(selected)
+            network.normaliser.update(selected)
+        rollout.inputs[t] = inputs = network.normaliser(selected)
         rollout.allowed[t] = allowed = choices.never_empty(allowed)
-        log_probabilities, rollout.values[t] = self._judge(inputs, allowed)
-        rollout.actions[t] = actions = choices.sample(log_probabilities, self._generator)
-        rollout.log_probabilities[t] = log_probabilities.gather(1, actions[:, None]).squeeze(1)
-        return actions
+        rollout.remember(t, self._memory)
+        outputs, self._memory = network(inputs, self._memory)
+        distribution, rollout.values[t] = self._judge(outputs, allowed)
+        rollout.actions[t] = actions = distribution.sample(self._generator)
+        rollout.log_probabilities[t] = distribution.log_probability(actions)
+        return network.box(actions) if network.box else actions
 
     @torch.no_grad()
     def observe(self, transition: Transition) -> None:
@@ -122,33 +98,50 @@ class PPO(Learner):
         rollout.rewards[t] = transition.rewards
         rollout.terminated[t] = transition.terminated
         rollout.ended[t] = transition.ended
-        self._reward_scale.update(transition.rewards, transition.ended)
         self._filled += 1
         if transition.any_truncated or self.due:
-            rollout.final_values[t] = self.network(self.network.prepare(transition.observations))[:, -1]
+            rollout.final_values[t] = self._value(transition.observations)
+        super().observe(transition)
         if self.due:
             self._estimate_advantages()
+            self._estimate_uncertainty()
+
+    @torch.no_grad()
+    def interrupt(self, observations: Tensor) -> None:
+        if self._filled and not self.due:
+            rollout, t = self._rollout, self._filled - 1
+            rollout.final_values[t] = torch.where(rollout.ended[t], rollout.final_values[t], self._value(observations))
+            rollout.ended[t] = True
+        super().interrupt(observations)
 
     @property
     def due(self) -> bool:
-        return self._filled == self.settings.horizon
+        return self._filled == len(self._rollout.rewards)
 
     def learn(self) -> None:
-        batch = self._batches_done % self._batches_per_epoch
+        batches = max(1, len(self._order) // self.settings.batch_size)
+        batch = self._batches_done % batches
         if batch == 0:
             torch.randperm(len(self._order), generator=self._generator, out=self._order)
-        self._update(self._order[batch :: self._batches_per_epoch].contiguous())
+        self._update(self._order[batch::batches].contiguous())
         self._batches_done += 1
-        if self._batches_done == self._batches_per_epoch * self.settings.epochs:
+        if self._batches_done >= batches * self.settings.epochs:
             self._filled = self._batches_done = 0
+
+    def uncertainty(self) -> float | None:
+        return self._uncertainty.item() if self._optimiser.updates else None
 
     def take_metrics(self) -> dict[str, float]:
         return super().take_metrics() | {"explained_variance": self._explained_variance.item()}
 
-    def _judge(self, inputs: Tensor, allowed: Tensor, dropout: torch.Generator | None = None) -> tuple[Tensor, Tensor]:
-        """Log-probabilities [B, A] and values [B]."""
-        scores, values = self.network(inputs, dropout).split([allowed.shape[1], 1], dim=1)
-        return choices.masked(scores, allowed).log_softmax(1), values.squeeze(1)
+    def _judge(self, outputs: Tensor, allowed: Tensor) -> tuple[Categorical | Gaussian, Tensor]:
+        """The policy and the values [B] in the network's outputs."""
+        scores, values = outputs.split([allowed.shape[1], 1], dim=1)
+        box = self.network.box
+        return Gaussian(scores, box.log_spread) if box else Categorical(scores, allowed), values.squeeze(1)
+
+    def _value(self, observations: Tensor) -> Tensor:
+        return self.network(self.network.prepare(observations), self._memory)[0][:, -1]
 
     def _estimate_advantages(self) -> None:
         rollout = self._rollout
@@ -164,18 +157,33 @@ class PPO(Learner):
         rollout.advantages = (advantages - advantages.mean()) / (advantages.std(correction=0) + 1e-8)
         self._explained_variance = losses.explained_variance(rollout.values, rollout.returns)
 
-    def _update(self, samples: Tensor) -> None:
+    def _estimate_uncertainty(self) -> None:
+        entropy = -self._rollout.log_probabilities.mean()
+        if self.network.box:
+            # The width of a uniform draw with as much entropy, over the 2 that lie between the bounds.
+            share = (entropy / self.network.blueprint.actions).exp() / 2
+        else:
+            share = entropy / self._rollout.allowed.sum(2).log().mean().clamp(min=1e-8)
+        self._uncertainty = share.clamp(0, 1)
+
+    def _update(self, sequences: Tensor) -> None:
         def drawn(buffer: Tensor) -> Tensor:
-            return buffer.flatten(0, 1).index_select(0, samples)
+            return buffer.flatten(0, 1).index_select(0, steps.flatten())
 
         rollout, settings = self._rollout, self.settings
-        log_probabilities, values = self._judge(drawn(rollout.inputs), drawn(rollout.allowed), self._generator)
-        taken = log_probabilities.gather(1, drawn(rollout.actions)[:, None]).squeeze(1)
-        log_ratio = taken - drawn(rollout.log_probabilities)
+        steps = rollout.steps_of(sequences)
+        outputs = self.network.unroll(
+            drawn(rollout.inputs).unflatten(0, steps.shape),
+            None if rollout.memories is None else rollout.memories[sequences],
+            drawn(rollout.ended).view(steps.shape),
+            self._generator,
+        )
+        distribution, values = self._judge(outputs, drawn(rollout.allowed))
+        log_ratio = distribution.log_probability(drawn(rollout.actions)) - drawn(rollout.log_probabilities)
         ratio = log_ratio.exp()
         policy_loss = losses.clipped_policy_loss(ratio, drawn(rollout.advantages), settings.clip_range).mean()
         value_loss = losses.value_loss(values, drawn(rollout.returns), settings.loss).mean()
-        entropy = losses.entropy(log_probabilities).mean()
+        entropy = distribution.mean_entropy()
         loss = policy_loss + settings.value_weight * value_loss - settings.entropy_weight * entropy
         self._health.add(
             gradient_norm=self._optimiser.minimise(loss),

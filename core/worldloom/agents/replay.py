@@ -1,12 +1,15 @@
 """Memory of past steps for learners that train off-policy."""
 
+import math
 from typing import NamedTuple
 
 import torch
 from torch import Tensor
 
-from worldloom.agents.networks import Blueprint
+from worldloom.agents.networks import Network
 from worldloom.agents.state import State, Stateful
+
+_LEAST_ERROR = 1e-6
 
 
 class Steps(NamedTuple):
@@ -15,49 +18,130 @@ class Steps(NamedTuple):
     inputs: Tensor  # [N, I]
     actions: Tensor  # [N]
     rewards: Tensor  # [N]
-    discounts: Tensor  # [N] on the value of the next state: 0 at a death
+    terminated: Tensor  # [N] bool
+    ended: Tensor  # [N] bool
     next_inputs: Tensor  # [N, I]
     next_allowed: Tensor  # [N, A] bool
+    memories: Tensor | None = None  # [N, ...] with which the action was chosen
 
 
-class UniformReplay(Stateful):
-    """A ring of the newest steps, drawn from with equal chance and with replacement."""
+class Window(NamedTuple):
+    """B runs of up to L consecutive steps, each within one episode. All are [L, B].
 
-    def __init__(self, capacity: int, blueprint: Blueprint, device: torch.device) -> None:
+    A run that meets the end of its episode, or the present, repeats its last step from there on.
+    """
+
+    rows: Tensor
+    real: Tensor  # bool: not such a repeat
+    last: Tensor  # bool: no real step follows
+
+
+class Replay(Stateful):
+    """A ring of the newest steps of W worlds. The step that followed a row's lies W rows on."""
+
+    def __init__(self, capacity: int, worlds: int, network: Network) -> None:
+        """The capacity is rounded up to a whole number of steps of every world."""
+        blueprint, device = network.blueprint, network.normaliser.mean.device
+
         def column(*shape: int, dtype: torch.dtype = torch.float32) -> Tensor:
-            return torch.empty(capacity, *shape, dtype=dtype, device=device)
+            return torch.empty(self.capacity, *shape, dtype=dtype, device=device)
 
-        self.capacity = capacity
-        self._added = 0
-        self._ring = Steps(
+        self.capacity = math.ceil(capacity / worlds) * worlds
+        self.added = 0
+        self._worlds = worlds
+        self.steps = Steps(
             inputs=column(blueprint.inputs),
             actions=column(dtype=torch.int64),
             rewards=column(),
-            discounts=column(),
+            terminated=column(dtype=torch.bool),
+            ended=column(dtype=torch.bool).zero_(),
             next_inputs=column(blueprint.inputs),
             next_allowed=column(blueprint.actions, dtype=torch.bool),
+            memories=network.blank_memory(self.capacity),
         )
 
     def __len__(self) -> int:
-        return min(self._added, self.capacity)
+        return min(self.added, self.capacity)
+
+    @property
+    def _newest(self) -> slice:
+        start = (self.added - self._worlds) % self.capacity
+        return slice(start, start + self._worlds)
 
     def add(self, steps: Steps) -> None:
-        """Of more steps than fit, the last are kept."""
-        count = min(len(steps.actions), self.capacity)
-        rows = torch.arange(self._added, self._added + count, device=steps.actions.device) % self.capacity
-        for column, values in zip(self._ring, steps, strict=True):
-            column.index_copy_(0, rows, values[-count:])
-        self._added += count
+        """One step of every world."""
+        self.added += self._worlds
+        rows = self._newest
+        for column, values in zip(self.steps, steps, strict=True):
+            if column is not None and values is not None:
+                column[rows] = values
 
-    def sample(self, count: int, generator: torch.Generator) -> Steps:
-        rows = torch.randint(len(self), (count,), generator=generator, device=generator.device)
-        return Steps(*(column.index_select(0, rows) for column in self._ring))
+    def end_episodes(self) -> None:
+        """Let no window lead from the newest steps into those that are added next."""
+        if self.added:
+            self.steps.ended[self._newest] = True
+
+    def draw(self, count: int, generator: torch.Generator) -> Tensor:
+        """Rows [B], each with the same chance, and with replacement."""
+        return torch.randint(len(self), (count,), generator=generator, device=generator.device)
+
+    def window(self, starts: Tensor, length: int) -> Window:
+        offsets = torch.arange(length, device=starts.device)[:, None]
+        rows = (starts + offsets * self._worlds) % self.capacity
+        stops = self.steps.ended[rows] | (rows // self._worlds == self._newest.start // self._worlds)
+        final = torch.where(stops, offsets, length - 1).amin(0)
+        return Window(rows.gather(0, offsets.minimum(final)), real=offsets <= final, last=offsets >= final)
 
     def state(self) -> State:
         """Only the rows in use."""
-        return {"added": self._added} | {name: column[: len(self)] for name, column in self._ring._asdict().items()}
+        return {"added": self.added} | {name: column[: len(self)] for name, column in self._columns().items()}
 
     def restore(self, state: State) -> None:
-        self._added = state["added"]
-        for name, column in self._ring._asdict().items():
+        self.added = state["added"]
+        for name, column in self._columns().items():
             column[: len(self)] = state[name]
+
+    def _columns(self) -> dict[str, Tensor]:
+        return {name: column for name, column in self.steps._asdict().items() if column is not None}
+
+
+class PrioritisedReplay(Replay):
+    """Draws each step in proportion to a priority that grows with its last error (Schaul et al., 2016)."""
+
+    def __init__(self, capacity: int, worlds: int, network: Network) -> None:
+        super().__init__(capacity, worlds, network)
+        self._priorities = torch.zeros_like(self.steps.rewards)
+        self._highest = self._priorities.new_ones(())
+
+    def add(self, steps: Steps) -> None:
+        """New steps get the highest priority so far, so that each is soon tried."""
+        super().add(steps)
+        self._priorities[self._newest] = self._highest
+
+    def draw(self, count: int, generator: torch.Generator) -> Tensor:
+        """Rows [B]: one from each of B equal shares of the total priority."""
+        totals = self._priorities[: len(self)].cumsum(0)
+        within = torch.rand(count, generator=generator, device=generator.device)
+        points = (torch.arange(count, device=generator.device) + within) * (totals[-1] / count)
+        return torch.searchsorted(totals, points).clamp_(max=len(self) - 1)
+
+    def corrections(self, rows: Tensor, beta: float) -> Tensor:
+        """Weights [B], at most 1, that undo the bias of a draw: not at all with `beta` 0, and fully with 1."""
+        priorities = self._priorities[rows]
+        return (priorities.min() / priorities) ** beta
+
+    def prioritise(self, rows: Tensor, errors: Tensor, alpha: float) -> None:
+        priorities = (errors.abs() + _LEAST_ERROR) ** alpha
+        # A row that was drawn twice keeps the higher of its priorities, whichever is written first.
+        self._priorities.scatter_reduce_(0, rows, priorities, "amax", include_self=False)
+        self._highest = self._highest.maximum(priorities.max())
+
+    def state(self) -> State:
+        return super().state() | {"highest": self._highest}
+
+    def restore(self, state: State) -> None:
+        super().restore(state)
+        self._highest.copy_(state["highest"])
+
+    def _columns(self) -> dict[str, Tensor]:
+        return super()._columns() | {"priorities": self._priorities}

@@ -1,17 +1,43 @@
 """The settings that all learners share, and how a pack overlays a learner's tuned defaults."""
 
-import itertools
 from abc import abstractmethod
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
+import torch
 from pydantic import BaseModel, ConfigDict
 
+from worldloom.agents.blueprint import Blueprint
+from worldloom.agents.networks import Network
+from worldloom.agents.policy import Policy
 from worldloom.errors import WorldloomError
 from worldloom.universe import Universe, limits
-from worldloom.universe.schema.brain import Feedforward, Loss, Optimizer
+from worldloom.universe.schema.brain import (
+    Architecture,
+    Encoder,
+    Feedforward,
+    Loss,
+    Lstm,
+    Optimizer,
+    Recurrent,
+    VisionEncoder,
+)
 
 _COMFORTABLE_BYTES = 256 * 2**20
 """Defaults shrink until they need no more than this, so that a huge observation trains without any tuning."""
+_COMFORTABLE_GPU_BYTES = 2**30
+
+_SMALL_RECURRENT = Architecture(
+    type="recurrent",
+    recurrent=Recurrent(
+        vision_encoder=VisionEncoder(channels=[8], kernel_sizes=[3], strides=[1], padding=[1], output_size=64),
+        lstm=Lstm(hidden_size=64),
+        q_head=Encoder(hidden_sizes=[64]),
+    ),
+)
+
+
+def feedforward(*widths: int) -> Architecture:
+    return Architecture(feedforward=Feedforward(hidden_layers=list(widths)))
 
 
 class LearnerSettings(BaseModel):
@@ -19,28 +45,60 @@ class LearnerSettings(BaseModel):
 
     model_config = ConfigDict(frozen=True, extra="forbid")
 
+    has_critic: ClassVar[bool]
+    fixed: ClassVar[tuple[str, ...]] = ("worlds", "network", "sequence_length")
+    """The fields that a running learner cannot change, because they size a network or a buffer."""
+
     worlds: int
     batch_size: int
-    network: Feedforward
+    """Steps, or for a recurrent network sequences."""
+    sequence_length: int = 16
+    network: Architecture
     optimizer: Optimizer
     loss: Loss
     max_grad_norm: float
     gamma: float
 
     @classmethod
-    def for_pack(cls, universe: Universe, *, borrowed: bool = False) -> Self:
+    def for_pack(cls, universe: Universe, *, borrowed: bool = False, on_gpu: bool = False) -> Self:
         """The defaults, overlaid by what the pack says.
 
-        A `borrowed` pack was written for another learner, so only this learner's own section of it counts.
+        A `borrowed` pack was written for another learner, so only this learner's own section of it counts, and its
+        need for memory. With `on_gpu`, the worlds step on a GPU.
         """
         settings = cls.model_validate({})
-        while settings._buffer_bytes(universe) > _COMFORTABLE_BYTES and (smaller := settings._halved()) != settings:
+        if universe.kind == "gym":
+            settings = settings._for_gymnasium(universe)
+        elif on_gpu:
+            settings = settings._for_gpu()
+        comfortable = _COMFORTABLE_GPU_BYTES if on_gpu else _COMFORTABLE_BYTES
+        while settings._buffer_bytes(universe) > comfortable and (smaller := settings._halved()) != settings:
             settings = smaller
+        if universe.brain.architecture and universe.brain.architecture.type == "recurrent":
+            length = universe.training.training.sequence_length
+            settings = settings._overlaid(sequence_length=length)._with_network(_SMALL_RECURRENT)
         if not borrowed:
             settings = settings._with_shared_sections(universe)
         settings = settings._with_own_section(universe)
         settings._refuse_if_too_large(universe)
         return settings
+
+    @property
+    def unrolled(self) -> int:
+        """The steps in one sample of a batch."""
+        return self.sequence_length if self.network.type == "recurrent" else 1
+
+    def with_network_of(self, policy: Policy) -> Self:
+        """Settings for a learner that is to begin with that policy's weights."""
+        return self._with_network(policy.network.blueprint.architecture)
+
+    @abstractmethod
+    def _for_gymnasium(self, universe: Universe) -> Self:
+        """Defaults that make the most of each step, since steps are dear."""
+
+    @abstractmethod
+    def _for_gpu(self) -> Self:
+        """Defaults with enough worlds to keep a GPU busy."""
 
     @abstractmethod
     def _with_own_section(self, universe: Universe) -> Self: ...
@@ -55,32 +113,39 @@ class LearnerSettings(BaseModel):
     def _overlaid(self, **given: Any) -> Self:
         return self.model_copy(update={name: value for name, value in given.items() if value is not None})
 
+    def _with_network(self, network: Architecture) -> Self:
+        """A batch keeps its number of steps."""
+        settings = self._overlaid(network=network)
+        return settings._overlaid(batch_size=max(1, self.batch_size * self.unrolled // settings.unrolled))
+
     def _with_shared_sections(self, universe: Universe) -> Self:
         brain, pace = universe.brain, universe.training.training
-        architecture = brain.architecture
         optimizer = {name: getattr(brain.optimizer, name) for name in brain.optimizer.model_fields_set}
         return self._overlaid(
             worlds=universe.training.population.num_agents,
             batch_size=pace.batch_size,
-            network=architecture.feedforward if architecture and architecture.type == "feedforward" else None,
+            network=brain.architecture,
             optimizer=self.optimizer.model_copy(update=optimizer),
             loss=brain.loss,
             max_grad_norm=pace.max_grad_norm,
         )
 
     def _buffer_bytes(self, universe: Universe) -> int:
-        row = 4 * universe.observation.size + len(universe.action_names) + 32
-        return row * (self._observations_kept() + self.worlds + self.batch_size)
+        block = self.network.block
+        memory = 2 * block.lstm.num_layers * block.lstm.hidden_size if isinstance(block, Recurrent) else 0
+        row = 4 * (universe.observation.size + memory) + len(universe.action_names) + 32
+        return row * (self._observations_kept() + self.worlds + self.batch_size * self.unrolled)
 
     def _refuse_if_too_large(self, universe: Universe) -> None:
-        widths = [universe.observation.size, *self.network.hidden_layers, len(universe.action_names)]
-        weights = sum(inputs * outputs for inputs, outputs in itertools.pairwise(widths))
-        activations = sum(widths[1:]) * max(self.batch_size, self.worlds)
+        with torch.device("meta"):
+            network = Network(Blueprint.of(universe, self.network, critic=self.has_critic))
+        weights = sum(tensor.numel() for tensor in network.parameters())
+        activations = network.activation_count() * max(self.batch_size * self.unrolled, self.worlds)
         # A weight comes with two gradients, two moments and a copy; an activation with its input and gradient.
         needed = self._buffer_bytes(universe) + 4 * (6 * weights + 3 * activations)
         if needed > limits.BATCH_BYTES:
             raise WorldloomError(
                 f"training {universe.name} would take {needed / 2**30:,.1f} GiB of memory, and the limit is "
-                f"{limits.BATCH_BYTES // 2**30} GiB. Lower num_agents or batch_size in training.yaml, "
-                "or hidden_layers, ppo.horizon or replay.capacity in brain.yaml."
+                f"{limits.BATCH_BYTES // 2**30} GiB. Lower num_agents, batch_size or sequence_length in training.yaml, "
+                "or the sizes of the network, ppo.horizon or replay.capacity in brain.yaml."
             )

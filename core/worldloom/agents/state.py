@@ -4,6 +4,7 @@ A state is a tree of dicts whose leaves are tensors or JSON values. It shares me
 so it must be stored before that part works again.
 """
 
+import zlib
 from collections.abc import Callable
 from typing import Any, ClassVar
 
@@ -30,13 +31,21 @@ class Stateful:
                 case nn.Module():
                     part.load_state_dict(state[name])
                 case torch.Generator():
-                    part.set_state(state[name])
+                    _restore_stream(part, state[name])
                 case Tensor():
                     part.copy_(state[name])
                 case np.ndarray():
                     part[...] = state[name].numpy()
                 case _:
                     setattr(self, name, state[name])
+
+
+def _restore_stream(generator: torch.Generator, state: Tensor) -> None:
+    """Each kind of device has its own kind of stream, so a state from another can only seed this one."""
+    if state.shape == generator.get_state().shape:
+        generator.set_state(state)
+    else:
+        generator.manual_seed(zlib.crc32(state.numpy().tobytes()))
 
 
 def _state_of(part: Any) -> Any:

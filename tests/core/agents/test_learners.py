@@ -1,36 +1,44 @@
+import copy
+import math
+
+import numpy as np
 import pytest
 import torch
 from torch import tensor
 
-from worldloom import WorldloomError
 from worldloom.agents import LEARNERS, Transition
-from worldloom.agents.dqn import DQN, DQNSettings
-from worldloom.agents.ppo import PPOSettings, Rollout
-from worldloom.agents.replay import Steps, UniformReplay
-from worldloom.universe import load
+from worldloom.agents.rollout import Rollout
 from worldloom.universe.schema.brain import Optimizer
 
-CPU = torch.device("cpu")
+QUICK = {"ppo": {"horizon": 4, "epochs": 2}, "dqn": {"target_update_frequency": 5, "capacity": 256}}
+SMALL = {"worlds": 16, "batch_size": 16, "sequence_length": 4, "optimizer": Optimizer(learning_rate=0.01)}
 
 
-@pytest.fixture(autouse=True)
-def one_thread():
-    """A trainer sees to this. With more, tiny networks crawl whenever a core is busy."""
-    torch.set_num_threads(1)
+def step(learner, observations, pay, *, ended=False, died=False, allowed=None, reached=None):
+    """Act in every world, be paid `pay(actions)`, and learn whatever is due."""
+    count = len(observations)
+    allowed = torch.ones(count, learner.network.blueprint.actions, dtype=torch.bool) if allowed is None else allowed
+    actions = learner.act(observations, allowed)
+    died, ended = torch.full((count,), died), torch.full((count,), ended or died)
+    reached = observations if reached is None else reached
+    learner.observe(Transition(pay(actions).float(), died, ended, reached, allowed, True, 0))
+    while learner.due:
+        learner.learn()
+    return actions
 
 
-@pytest.fixture
-def universe(write_pack):
-    return load(write_pack())
+def showing(universe, energies):
+    observations = torch.zeros(len(energies), universe.observation.size)
+    observations[:, universe.observation.names.index("energy")] = torch.as_tensor(energies).float()
+    return observations
 
 
-def build(universe, algorithm, **settings):
-    kind = LEARNERS[algorithm]
-    return kind(universe, kind.settings_type(**settings), torch.Generator().manual_seed(0))
+def paying(wanted):
+    return lambda actions: actions == wanted
 
 
-def test_ppo_bootstraps_from_the_final_state_at_a_lifespan_and_from_nothing_at_a_death(universe):
-    rollout = Rollout(4, 1, build(universe, "ppo").network.blueprint, CPU)
+def test_ppo_bootstraps_from_the_final_state_at_a_lifespan_and_from_nothing_at_a_death(universe, build):
+    rollout = Rollout(4, 1, 1, build(universe, "ppo").network)
     rollout.values[:, 0] = tensor([1.0, 2.0, 3.0, 4.0])
     rollout.final_values[:, 0] = tensor([10.0, 20.0, 30.0, 40.0])
     rollout.ended[:, 0] = tensor([False, True, True, False])
@@ -38,86 +46,134 @@ def test_ppo_bootstraps_from_the_final_state_at_a_lifespan_and_from_nothing_at_a
     assert rollout.next_values().flatten().tolist() == [2, 20, 0, 40]
 
 
-@pytest.mark.parametrize(("died", "worth"), [(True, 1), (False, 1 / (1 - 0.5))])
-@pytest.mark.parametrize(
-    ("algorithm", "own"), [("ppo", {"horizon": 2}), ("dqn", {"target_update_frequency": 5, "capacity": 64})]
-)
-def test_a_time_limit_is_not_valued_like_a_death(universe, algorithm, own, died, worth):
-    """Every episode is one step that pays 1 and leads back to the same state, with one action allowed."""
-    learner = build(
-        universe, algorithm, worlds=4, batch_size=8, gamma=0.5, optimizer=Optimizer(learning_rate=0.03), **own
-    )
-    observations = torch.zeros(4, universe.observation.size)
-    allowed = (torch.arange(len(universe.action_names)) == 0).expand(4, -1)
-    everywhere = torch.ones(4, dtype=torch.bool)
-    for _ in range(300):
-        assert learner.act(observations, allowed).tolist() == [0] * 4
-        learner.observe(Transition(torch.ones(4), everywhere & died, everywhere, observations, allowed, not died, 0))
-        while learner.due:
-            learner.learn()
+@pytest.mark.parametrize(("ending", "worth"), [("death", 1), ("lifespan", 1 / (1 - 0.5)), ("interrupt", 1 / (1 - 0.5))])
+@pytest.mark.parametrize("algorithm", LEARNERS)
+def test_a_time_limit_is_not_valued_like_a_death(universe, build, algorithm, ending, worth):
+    """Episodes are one step with one action allowed. Every other pays 1 and leads back to where it began."""
+    learner = build(universe, algorithm, gamma=0.5, **SMALL | QUICK[algorithm])
+    paid, unpaid = showing(universe, [1] * 16), showing(universe, [0] * 16)
+    allowed = (torch.arange(len(universe.action_names)) == 0).expand(16, -1)
+    for _ in range(150):
+        for observations, pay in ((paid, paying(0)), (unpaid, paying(1))):
+            step(learner, observations, pay, ended=ending == "lifespan", died=ending == "death", allowed=allowed)
+            if ending == "interrupt":
+                learner.interrupt(observations)
 
-    outputs = learner.network(learner.network.prepare(observations))[0]
-    assert outputs[-1 if algorithm == "ppo" else 0].item() == pytest.approx(worth, abs=0.1)
+    outputs, _ = learner.network(learner.network.prepare(paid))
+    reward_scale = math.sqrt(1 / 2)
+    assert outputs[0, -1 if algorithm == "ppo" else 0].item() * reward_scale == pytest.approx(worth, abs=0.1)
 
 
-def test_replay_keeps_the_newest_steps_and_draws_only_real_ones(universe):
-    blueprint = build(universe, "dqn").network.blueprint
-    replay = UniformReplay(4, blueprint, CPU)
-
-    def remembered_after(*numbers):
-        marks = tensor(numbers)
-        inputs = marks.float()[:, None].expand(-1, blueprint.inputs)
-        allowed = torch.ones(len(marks), blueprint.actions, dtype=torch.bool)
-        replay.add(Steps(inputs, marks, marks.float(), marks.float(), inputs, allowed))
-        drawn = replay.sample(200, torch.Generator().manual_seed(0))
-        assert drawn.actions.tolist() == drawn.next_inputs[:, 0].tolist()
-        return set(drawn.actions.tolist())
-
-    assert remembered_after(1, 2, 3) == {1, 2, 3}
-    assert remembered_after(4, 5, 6) == {3, 4, 5, 6}
-    assert remembered_after(7, 8, 9, 10, 11) == {8, 9, 10, 11}
+@pytest.mark.parametrize(("algorithm", "own"), [("ppo", {}), ("dqn", {}), ("dqn", {"prioritized": True})])
+def test_each_network_learns_to_answer_what_it_sees(universe, build, architecture, algorithm, own):
+    learner = build(universe, algorithm, network=architecture, **SMALL | QUICK[algorithm] | own)
+    cues = torch.arange(16) % 2
+    for _ in range(80):
+        step(learner, showing(universe, cues), paying(cues + 2), died=True)
+    assert learner.policy().act(showing(universe, [0, 1])).tolist() == [2, 3]
 
 
-def test_a_network_skips_inputs_that_cannot_vary(universe):
-    network = build(universe, "ppo").network
-    assert network.layers[0].linear.in_features == universe.observation.varies.sum() < universe.observation.size
+@pytest.mark.parametrize("algorithm", LEARNERS)
+def test_a_recurrent_network_learns_to_answer_what_it_saw_two_steps_ago(universe, build, networks, algorithm):
+    learner = build(universe, algorithm, network=networks["recurrent"], **SMALL | QUICK[algorithm])
+    cues, blank = torch.arange(16) % 2, showing(universe, [0.5] * 16)
+    for _ in range(70):
+        cues = cues.roll(1)
+        step(learner, showing(universe, cues), paying(-1), reached=blank)
+        step(learner, blank, paying(-1))
+        step(learner, blank, paying(cues + 2), died=True)
+
+    policy = learner.policy()
+    answers = [policy.act(observations) for observations in (showing(universe, [0, 1]), blank[:2], blank[:2])]
+    assert answers[-1].tolist() == [2, 3]
 
 
-def test_dropout_acts_only_while_learning(universe):
-    network = build(universe, "ppo", network={"hidden_layers": [32], "dropout": 0.5}).network
-    inputs = torch.ones(1, network.blueprint.inputs)
-    assert torch.equal(network(inputs), network(inputs))
-    assert not torch.equal(network(inputs), network(inputs, torch.Generator().manual_seed(0)))
+def test_recurrent_ppo_learns_from_the_very_memories_that_it_acted_on(universe, build, networks):
+    """Sequences begin mid-episode and run across endings. Were a memory wrong, the probabilities would differ."""
+    still = Optimizer(type="sgd", learning_rate=1e-20)
+    learner = build(universe, "ppo", network=networks["recurrent"], **SMALL | {"optimizer": still, "horizon": 12})
+    learner.network.head.weight.data *= 100
+    for t in range(24):
+        step(learner, showing(universe, torch.arange(16) * t % 5), paying(0), died=t % 5 == 4)
+        if t == 5:
+            learner.interrupt(showing(universe, [0] * 16))
+    assert learner.take_metrics()["kl"] == pytest.approx(0, abs=1e-9)
 
 
-DQN_PACK = {
-    "training": {"population": {"num_agents": 3}, "training": {"batch_size": 7, "epsilon_decay": 0.97}},
-    "brain": {
-        "architecture": {"feedforward": {"hidden_layers": [5]}},
-        "optimizer": {"type": "sgd"},
-        "q_learning": {"gamma": 0},
-        "ppo": {"epochs": 3},
-    },
-}
+def test_ppo_learns_continuous_actions_and_keeps_within_their_bounds(continuous, build):
+    learner = build(continuous, "ppo", **SMALL | {"worlds": 64, "batch_size": 128, "horizon": 2})
+    cues, goals = torch.arange(64) % 2, tensor([[3.0, -1.5], [5.0, 1.5]])
+    tried = [
+        step(learner, showing(continuous, cues), lambda actions: -(actions - goals[cues]).abs().sum(1), died=True)
+        for _ in range(400)
+    ]
+    assert [bound.item() for bound in tried[0][:, 0].aminmax()] == [2, 6]
+    np.testing.assert_allclose(learner.policy().act(showing(continuous, [0, 1])), goals, atol=0.3)
+    assert 0 < learner.uncertainty() < 0.8
 
 
-def test_a_pack_overlays_only_what_it_says(write_pack):
-    settings, tuned = DQN.settings_type.for_pack(load(write_pack(**DQN_PACK))), DQNSettings()
-    assert (settings.worlds, settings.batch_size, settings.gamma, settings.epsilon_decay) == (3, 7, 0, 0.97)
-    assert (settings.network.hidden_layers, settings.optimizer.type) == ([5], "sgd")
-    assert (settings.optimizer.learning_rate, settings.capacity) == (tuned.optimizer.learning_rate, tuned.capacity)
+@pytest.mark.parametrize(("algorithm", "own"), [("ppo", {}), ("dqn", {"prioritized": True, "capacity": 50})])
+def test_a_restored_learner_continues_bit_for_bit(universe, build, architecture, algorithm, own):
+    def train(learner, times):
+        for t in times:
+            step(learner, showing(universe, torch.arange(16) * t % 7), paying(t % 3), ended=t % 5 == 4)
+
+    settings = SMALL | QUICK[algorithm] | own | {"network": architecture}
+    whole, resumed = build(universe, algorithm, **settings), build(universe, algorithm, seed=1, **settings)
+    train(whole, range(7))
+    resumed.restore(copy.deepcopy(whole.state()))
+    resumed.network.load_state_dict(whole.network.state_dict())
+
+    train(whole, range(7, 20))
+    train(resumed, range(7, 20))
+    torch.testing.assert_close(resumed.network.state_dict(), whole.network.state_dict(), rtol=0, atol=0)
 
 
-def test_a_pack_for_another_learner_lends_only_this_learners_own_section(write_pack):
-    assert PPOSettings.for_pack(load(write_pack(**DQN_PACK)), borrowed=True) == PPOSettings(epochs=3)
+def test_a_random_stream_from_another_device_seeds_this_ones(universe, build):
+    cuda_stream = torch.arange(16, dtype=torch.uint8)
+    learners = [build(universe, "dqn", seed=seed, **SMALL) for seed in (1, 2)]
+    for learner in learners:
+        learner.restore(learner.state() | {"_generator": cuda_stream})
+    first, second = (step(learner, showing(universe, [0] * 16), paying(0)) for learner in learners)
+    assert first.tolist() == second.tolist()
 
 
-@pytest.mark.parametrize(("kind", "shrinks"), [(PPOSettings, "worlds"), (DQNSettings, "capacity")])
-def test_defaults_shrink_for_a_huge_observation(write_pack, kind, shrinks):
-    universe = load(write_pack(substrate={"type": "grid", "grid": {"width": 300, "height": 300}}))
-    assert getattr(kind.for_pack(universe), shrinks) <= getattr(kind(), shrinks) / 16
+@pytest.mark.parametrize("algorithm", LEARNERS)
+def test_a_retuned_learner_takes_its_new_rate(universe, build, algorithm):
+    learner = build(universe, algorithm, **SMALL | QUICK[algorithm])
+    before = learner.policy().network.state_dict()
+    learner.retune(learner.settings.model_copy(update={"optimizer": Optimizer(type="sgd", learning_rate=1e-12)}))
+    for _ in range(8):
+        step(learner, showing(universe, [0] * 16), paying(0))
+    assert "loss" in learner.take_metrics()
+    torch.testing.assert_close(learner.network.head.weight, before["head.weight"])
 
 
-def test_settings_that_would_exhaust_memory_are_refused(write_pack):
-    with pytest.raises(WorldloomError, match=r"GiB of memory.*ppo\.horizon"):
-        PPOSettings.for_pack(load(write_pack(brain={"ppo": {"horizon": 10**8}})))
+def test_ppo_is_fully_uncertain_at_first_however_few_actions_are_allowed_and_less_so_later(universe, build):
+    learner = build(universe, "ppo", **SMALL | QUICK["ppo"])
+    allowed, readings = (torch.arange(len(universe.action_names)) < 3).expand(16, -1), []
+    for _ in range(40):
+        readings.append(learner.uncertainty())
+        step(learner, showing(universe, torch.arange(16)), paying(0), died=True, allowed=allowed)
+    assert readings[:5] == [None] * 4 + [pytest.approx(1, abs=0.01)]
+    assert readings[-1] < 0.3
+
+
+@pytest.mark.parametrize(("algorithm", "loss"), [("ppo", "policy_loss"), ("dqn", "loss")])
+def test_what_is_not_finite_is_named(universe, build, algorithm, loss):
+    learner = build(universe, algorithm, **SMALL | QUICK[algorithm] | ({"prioritized": True} if loss == "loss" else {}))
+    assert learner.non_finite() is None
+    for _ in range(4):
+        step(learner, showing(universe, [0] * 16), lambda actions: actions * math.nan)
+    assert learner.non_finite() == loss
+    learner.take_metrics()
+    assert learner.non_finite() == "layers.0.linear.weight"
+
+
+def test_beta_rises_to_1_over_the_steps_given(universe, build):
+    learner = build(universe, "dqn", prioritized=True, priority_beta=0.2, annealing_steps=32, **SMALL)
+    betas = []
+    for _ in range(4):
+        betas.append(learner.take_metrics()["priority_beta"])
+        step(learner, showing(universe, [0] * 16), paying(0))
+    assert betas == pytest.approx([0.2, 0.6, 1, 1])

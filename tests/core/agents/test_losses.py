@@ -67,14 +67,27 @@ def test_explained_variance_compares_the_error_with_the_spread():
 
 
 def test_one_network_picks_the_best_allowed_action_and_the_other_values_it():
-    targets = losses.q_targets(
-        tensor([2.0, 2.0]),
-        tensor([0.5, 0.0]),
-        next_choosing=tensor([[9.0, 5.0, 3.0]] * 2),
-        next_valuing=tensor([[2.0, 6.0, 8.0]] * 2),
-        next_allowed=tensor([[False, True, True]] * 2),
+    values = losses.state_values(tensor([[9.0, 5.0, 3.0]]), tensor([[2.0, 6.0, 8.0]]), tensor([[False, True, True]]))
+    assert values.tolist() == [6]
+
+
+@pytest.mark.parametrize(
+    ("n", "expected"),
+    [
+        (1, [1 + 10 / 2, 2 + 20 / 2, 4 + 40 / 2, 8 + 80 / 2, 16]),
+        (2, [1 + 2 / 2 + 20 / 4, 2 + 4 / 2 + 40 / 4, 4 + 40 / 2, 8 + 16 / 2, 16]),
+        (9, [1 + 2 / 2 + 4 / 4 + 40 / 8, 2 + 4 / 2 + 40 / 4, 4 + 40 / 2, 8 + 16 / 2, 16]),
+    ],
+)
+def test_n_step_targets_stop_at_a_time_limit_with_its_value_and_at_a_death_without(n, expected):
+    targets = losses.n_step_targets(
+        tensor([1.0, 2.0, 4.0, 8.0, 16.0])[:, None],
+        tensor([0.5, 0.5, 0.5, 0.5, 0.0])[:, None],
+        tensor([10.0, 20.0, 40.0, 80.0, 160.0])[:, None],
+        last=tensor([False, False, True, False, True])[:, None],
+        n=n,
     )
-    assert targets.tolist() == [2 + 0.5 * 6, 2]
+    assert targets.flatten().tolist() == expected
 
 
 @pytest.mark.parametrize(

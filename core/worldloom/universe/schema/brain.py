@@ -12,13 +12,14 @@ from worldloom.universe.schema.base import (
     Count,
     File,
     Fraction,
-    Index,
     NonNegative,
     OpenFraction,
     Positive,
     Section,
     problem,
 )
+
+_WIDEST_FILTER = 32
 
 Activation = Literal["relu", "gelu", "swish", "tanh", "elu"]
 Width = Annotated[int, Field(gt=0, le=8192)]
@@ -64,17 +65,34 @@ class Dueling(Section):
     """The layers that give each action's advantage."""
 
 
+class Structured(Section):
+    """An encoder for each group of the observation, then layers that read them all."""
+
+    group_layers: Widths = [32]
+    """The width of each layer of a group's encoder."""
+    hidden_layers: Widths = [128]
+    """The width of each layer after the encoders."""
+    activation: Activation = "relu"
+    """The function that follows each layer."""
+    dropout: BelowOne = 0.0
+    """The share of each layer's outputs that is zeroed at random while learning."""
+    layer_norm: bool = True
+    """Normalise each layer's outputs before the activation."""
+
+
 class VisionEncoder(Section):
-    """Convolutions over the local view. The four lists have one entry per layer."""
+    """Convolutions over each map or view. The four lists have one entry per layer."""
 
     channels: Widths = [16, 32]
     """The number of filters in each layer."""
-    kernel_sizes: Widths = [3, 3]
+    kernel_sizes: list[Annotated[int, Field(gt=0, le=_WIDEST_FILTER)]] = [3, 3]
     """The side of each layer's filters, in cells."""
     strides: Widths = [1, 1]
     """How many cells each layer's filters move at a time."""
-    padding: list[Index] = [1, 1]
+    padding: list[Annotated[int, Field(ge=0, le=_WIDEST_FILTER)]] = [1, 1]
     """Empty cells added round each layer's input."""
+    output_size: Width = 128
+    """The width of the linear layer that sums up the last filters."""
     activation: Activation = "relu"
     """The function that follows each layer."""
 
@@ -111,11 +129,13 @@ class Recurrent(Section):
 
     vision_encoder: VisionEncoder = VisionEncoder()
     position_encoder: Encoder = Encoder()
-    """The layers that read the position."""
+    """The layers that read the position, velocity and offsets."""
     meter_encoder: Encoder = Encoder()
     """The layers that read the meters."""
     affordance_encoder: Encoder = Encoder()
     """The layers that read which affordance is underfoot."""
+    other_encoder: Encoder = Encoder()
+    """The layers that read the time, and those that read the pack's own variables."""
     lstm: Lstm = Lstm()
     q_head: Encoder = Encoder(hidden_sizes=[128])
     """The layers between the LSTM and the actions."""
@@ -124,17 +144,22 @@ class Recurrent(Section):
 class Architecture(Section):
     """The network. `type` names the block that describes it."""
 
-    type: Literal["feedforward", "dueling", "recurrent"] = "feedforward"
-    """The kind of network. It names the block that describes the network."""
+    type: Literal["feedforward", "dueling", "structured", "recurrent"] = "feedforward"
+    """The kind of network. It names the block that describes it, which `structured` and `recurrent` may omit."""
     feedforward: Feedforward | None = None
     dueling: Dueling | None = None
+    structured: Structured | None = None
     recurrent: Recurrent | None = None
 
     @model_validator(mode="after")
     def _has_its_block(self) -> Self:
-        if getattr(self, self.type) is None:
+        if self.type in ("feedforward", "dueling") and getattr(self, self.type) is None:
             raise problem(f"a {self.type} network needs a `{self.type}` block", "add it beside `type`", "type")
         return self
+
+    @property
+    def block(self) -> Feedforward | Dueling | Structured | Recurrent:
+        return getattr(self, self.type) or (Structured() if self.type == "structured" else Recurrent())
 
 
 class Schedule(Section):
@@ -200,6 +225,8 @@ class QLearning(Section):
 
     gamma: Fraction | None = None
     """The discount per step."""
+    n_step: Annotated[int, Field(ge=1, le=100)] | None = None
+    """How many rewards a target adds up before it takes the predicted value."""
     target_update_frequency: Count | None = None
     """Gradient updates between copies to the target network."""
     use_double_dqn: bool = True
@@ -237,7 +264,7 @@ class Replay(Section):
     priority_beta: Fraction = 0.4
     """With `prioritized`: how far the bias of the draw is corrected, from not at all (0) to fully (1)."""
     priority_beta_annealing: bool = True
-    """With `prioritized`: raise `priority_beta` to 1 in the course of training."""
+    """With `prioritized`: raise `priority_beta` to 1 over the steps of `max_episodes` whole lifespans, or of 10,000."""
 
 
 class BrainFile(File):

@@ -1,0 +1,86 @@
+"""The description of a network: what it reads, what it chooses among, and its layers."""
+
+import itertools
+from collections.abc import Iterator
+from typing import Self
+
+from pydantic import BaseModel, ConfigDict
+
+from worldloom.universe import Universe
+from worldloom.universe.schema.brain import Architecture, Recurrent, Structured
+from worldloom.universe.universe import Group, ObservationLayout
+
+
+class Sense(BaseModel):
+    """A run of inputs that has an encoder of its own: an observation group, or one image."""
+
+    model_config = ConfigDict(frozen=True)
+
+    name: str
+    group: Group
+    size: int
+    image: tuple[int, ...] | None = None
+    """(channels, [depth,] height, width), if it is convolved."""
+
+
+class Blueprint(BaseModel):
+    """All that is needed to build a network again, so that a policy loads without its universe."""
+
+    model_config = ConfigDict(frozen=True)
+
+    observation_size: int
+    input_names: tuple[str, ...]
+    """The entries of the observation that the network reads, in the order that it reads them."""
+    senses: tuple[Sense, ...]
+    """They divide the inputs among them, in order. A network without encoders has none."""
+    action_names: tuple[str, ...]
+    continuous: bool
+    critic: bool
+    """Whether the scores are followed by one more output, the value of the state."""
+    architecture: Architecture
+
+    @classmethod
+    def of(cls, universe: Universe, architecture: Architecture, *, critic: bool) -> Self:
+        layout, block = universe.observation, architecture.block
+        senses = list(_senses(layout, convolve=isinstance(block, Recurrent)))
+        if isinstance(block, Structured | Recurrent):
+            columns = [column for _, read in senses for column in read]
+        else:
+            columns, senses = sorted(column for _, read in senses for column in read), []
+        return cls(
+            observation_size=layout.size,
+            input_names=tuple(layout.names[column] for column in columns),
+            senses=tuple(sense for sense, _ in senses),
+            action_names=universe.action_names,
+            continuous=universe.action_bounds is not None,
+            critic=critic,
+            architecture=architecture,
+        )
+
+    @property
+    def inputs(self) -> int:
+        return len(self.input_names)
+
+    @property
+    def actions(self) -> int:
+        return len(self.action_names)
+
+    def names_by_sense(self) -> Iterator[tuple[Sense, tuple[str, ...]]]:
+        names = iter(self.input_names)
+        return ((sense, tuple(itertools.islice(names, sense.size))) for sense in self.senses)
+
+
+def _senses(layout: ObservationLayout, *, convolve: bool) -> Iterator[tuple[Sense, list[int]]]:
+    """Each with its columns. Inputs that cannot vary are left out, unless an image needs them or none can vary."""
+    useful = (layout.varies | ~layout.varies.any()).tolist()
+    groups: dict[Group, list[int]] = {}
+    for field in layout.fields:
+        columns = range(field.offset, field.offset + field.size)
+        if not (varying := [column for column in columns if useful[column]]):
+            continue
+        if convolve and field.image:
+            yield Sense(name=field.name, group=field.group, size=field.size, image=field.image), list(columns)
+        else:
+            groups.setdefault(field.group, []).extend(varying)
+    for group, varying in sorted(groups.items()):
+        yield Sense(name=group, group=group, size=len(varying)), varying

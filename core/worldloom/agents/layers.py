@@ -1,0 +1,217 @@
+"""The parts that networks are made of.
+
+Nothing here draws from torch's global random stream, which other trainers in the process would disturb: weights are
+left for `initialise` or a checkpoint to fill, and dropout acts only when it is given a stream.
+"""
+
+import itertools
+import math
+from collections.abc import Callable, Sequence
+
+import torch
+from torch import Generator, Tensor, nn
+from torch.nn import functional
+
+from worldloom.errors import WorldloomError
+from worldloom.universe.schema.brain import Activation, Dueling, Lstm, VisionEncoder
+
+_ACTIVATIONS: dict[Activation, Callable[[Tensor], Tensor]] = {
+    "relu": functional.relu,
+    "gelu": functional.gelu,
+    "swish": functional.silu,
+    "tanh": torch.tanh,
+    "elu": functional.elu,
+}
+_OUTPUT_GAIN = 0.01
+"""Small, so that at first no action is preferred and every value is near 0."""
+
+
+class _Unfilled(nn.Module):
+    def reset_parameters(self) -> None:
+        """torch's layers call this as they are made."""
+
+
+class _Linear(_Unfilled, nn.Linear): ...
+
+
+class _Conv2d(_Unfilled, nn.Conv2d): ...
+
+
+class _Conv3d(_Unfilled, nn.Conv3d): ...
+
+
+class _LstmCell(_Unfilled, nn.LSTMCell): ...
+
+
+class Output(_Linear):
+    """The last layer on the way to a score or a value."""
+
+
+@torch.no_grad()
+def initialise(network: nn.Module, generator: Generator) -> None:
+    for module in network.modules():
+        if not isinstance(module, _Unfilled):
+            continue
+        gain = _OUTPUT_GAIN if isinstance(module, Output) else 1.0
+        for weights in module.parameters():
+            if weights.dim() == 1:
+                weights.zero_()
+            else:
+                weights.normal_(std=gain / math.sqrt(weights[0].numel()), generator=generator)
+        if isinstance(module, _LstmCell):
+            # An open forget gate lets the first gradients reach far back.
+            module.bias_hh.chunk(4)[1].fill_(1)
+
+
+def _dropped(values: Tensor, share: float, dropout: Generator | None) -> Tensor:
+    if dropout is None or share == 0:
+        return values
+    return values * torch.empty_like(values).bernoulli_(1 - share, generator=dropout) / (1 - share)
+
+
+class Layer(nn.Module):
+    """Linear, then layer norm, activation and dropout."""
+
+    def __init__(self, inputs: int, outputs: int, activation: Activation, layer_norm: bool, dropout: float) -> None:
+        super().__init__()
+        self.linear = _Linear(inputs, outputs)
+        self.norm = nn.LayerNorm(outputs) if layer_norm else None
+        self.activation = _ACTIVATIONS[activation]
+        self._share_dropped = dropout
+
+    def forward(self, inputs: Tensor, dropout: Generator | None = None) -> Tensor:
+        outputs = self.linear(inputs)
+        return _dropped(self.activation(self.norm(outputs) if self.norm else outputs), self._share_dropped, dropout)
+
+
+class Stack(nn.ModuleList):
+    """Layers in a row."""
+
+    def __init__(
+        self, inputs: int, widths: Sequence[int], activation: Activation, layer_norm: bool = False, dropout: float = 0
+    ) -> None:
+        shapes = itertools.pairwise([inputs, *widths])
+        super().__init__(Layer(*shape, activation, layer_norm, dropout) for shape in shapes)
+        self.width = widths[-1]
+
+    def forward(self, inputs: Tensor, dropout: Generator | None = None) -> Tensor:
+        for layer in self:
+            inputs = layer(inputs, dropout)
+        return inputs
+
+
+class Filters(nn.Module):
+    """A convolution over two or three axes, then an activation."""
+
+    def __init__(self, image: Sequence[int], settings: VisionEncoder, number: int) -> None:
+        super().__init__()
+        channels, *sides = image
+        kernel, stride, padding = settings.kernel_sizes[number], settings.strides[number], settings.padding[number]
+        if kernel > min(sides) + 2 * padding:
+            raise WorldloomError(
+                f"layer {number + 1} of vision_encoder has filters {kernel} cells wide, but its input is only "
+                f"{' × '.join(map(str, sides))}. Lower kernel_sizes or strides in brain.yaml, or raise padding."
+            )
+        kind = _Conv2d if len(sides) == 2 else _Conv3d
+        self.convolution = kind(channels, settings.channels[number], kernel, stride, padding)
+        self.activation = _ACTIVATIONS[settings.activation]
+        self.shape = (settings.channels[number], *((side + 2 * padding - kernel) // stride + 1 for side in sides))
+
+    def forward(self, images: Tensor) -> Tensor:
+        return self.activation(self.convolution(images))
+
+
+class Vision(nn.Module):
+    """Convolutions over a flattened image, and one layer that sums up what they found."""
+
+    def __init__(self, image: tuple[int, ...], settings: VisionEncoder) -> None:
+        super().__init__()
+        self._image = image
+        self.filters = nn.Sequential()
+        for number in range(len(settings.channels)):
+            self.filters.append(filters := Filters(image, settings, number))
+            image = filters.shape
+        self.summary = Layer(math.prod(image), settings.output_size, settings.activation, layer_norm=True, dropout=0)
+        self.width = settings.output_size
+
+    def forward(self, inputs: Tensor, dropout: Generator | None = None) -> Tensor:
+        return self.summary(self.filters(inputs.unflatten(1, self._image)).flatten(1), dropout)
+
+
+class Recurrence(nn.Module):
+    """Stacked LSTMs and a layer norm. A memory is [B, 2 × layers, H]: each layer's output, then its cell."""
+
+    def __init__(self, inputs: int, settings: Lstm) -> None:
+        super().__init__()
+        self.width = settings.hidden_size
+        widths = [inputs] + [self.width] * (settings.num_layers - 1)
+        self.cells = nn.ModuleList(_LstmCell(width, self.width) for width in widths)
+        self.norm = nn.LayerNorm(self.width)
+        self._share_dropped = settings.dropout
+
+    def forward(
+        self, inputs: Tensor, memory: Tensor, ended: Tensor | None = None, dropout: Generator | None = None
+    ) -> tuple[Tensor, Tensor]:
+        """Inputs [T, B, I] to outputs [T, B, H] and the last memory. It forgets after a step that `ended` [T, B]."""
+        kept = None if ended is None else (~ended)[:, :, None].to(inputs.dtype)
+        remembered = []
+        for layer, cell in enumerate(self.cells):
+            if layer:
+                inputs = _dropped(inputs, self._share_dropped, dropout)
+            state, outputs = (memory[:, 2 * layer], memory[:, 2 * layer + 1]), []
+            for t, step in enumerate(inputs.unbind()):
+                state = cell(step, state)
+                outputs.append(state[0])
+                if kept is not None:
+                    state = state[0] * kept[t], state[1] * kept[t]
+            inputs = torch.stack(outputs)
+            remembered += state
+        return self.norm(inputs), torch.stack(remembered, dim=1)
+
+
+class Streams(nn.Module):
+    """A dueling head (Wang et al., 2016). With a critic, the streams are the policy and the value, and stay apart."""
+
+    def __init__(self, inputs: int, actions: int, settings: Dueling, critic: bool) -> None:
+        super().__init__()
+        value, advantage = settings.value_stream, settings.advantage_stream
+        self.value_layers = Stack(inputs, value.hidden_layers, value.activation, settings.layer_norm)
+        self.value = Output(self.value_layers.width, 1)
+        self.advantage_layers = Stack(inputs, advantage.hidden_layers, advantage.activation, settings.layer_norm)
+        self.advantage = Output(self.advantage_layers.width, actions)
+        self._critic = critic
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        value, advantages = self.value(self.value_layers(inputs)), self.advantage(self.advantage_layers(inputs))
+        if self._critic:
+            return torch.cat([advantages, value], dim=1)
+        return value + advantages - advantages.mean(1, keepdim=True)
+
+
+class Box(nn.Module):
+    """The bounds of continuous actions, and how widely a learner tries them.
+
+    A network works in units in which the bounds are -1 and 1. An axis that lacks a bound keeps the world's units.
+    """
+
+    low: Tensor
+    high: Tensor
+    centre: Tensor
+    radius: Tensor
+
+    def __init__(self, actions: int) -> None:
+        super().__init__()
+        self.log_spread = nn.Parameter(torch.zeros(actions))
+        for name in ("low", "high", "centre", "radius"):
+            self.register_buffer(name, torch.zeros(actions))
+
+    def set_bounds(self, low: Tensor, high: Tensor) -> None:
+        self.low.copy_(low.nan_to_num())
+        self.high.copy_(high.nan_to_num())
+        bounded = (high - low).isfinite()
+        self.centre.copy_(torch.where(bounded, (low + high) / 2, 0))
+        self.radius.copy_(torch.where(bounded, (high - low) / 2, 1))
+
+    def forward(self, actions: Tensor) -> Tensor:
+        """The network's actions [B, A] to the world's."""
+        return (self.centre + self.radius * actions).clamp(self.low, self.high)
