@@ -9,11 +9,10 @@ from pydantic.alias_generators import to_snake
 from pydantic.fields import FieldInfo
 
 from worldloom.universe import limits
+from worldloom.universe.kinds import KINDS, all_schemas
 from worldloom.universe.schema.affordances import Point
 from worldloom.universe.schema.base import Reference, Section
-from worldloom.universe.schema.pack import SCHEMAS
 from worldloom.universe.schema.structure import alternatives, describe, is_prose, is_section, sections_in, summary
-from worldloom.universe.source import REQUIRED_FILES
 
 PAGE = Path(__file__).with_name("pack-reference.md")
 INTRODUCTION = f"""\
@@ -34,8 +33,8 @@ POINT = get_args(Point)[0]
 def page() -> str:
     contents = ["| File | Needed | Holds |", "|---|---|---|"]
     chapters = []
-    for stem, file in SCHEMAS.items():
-        needed = "yes" if stem in REQUIRED_FILES else "no"
+    for stem, file in all_schemas().items():
+        needed = next((f"for {kind.noun}" for kind in KINDS if stem in kind.required), "no")
         contents.append(f"| [{stem}.yaml](#{stem}yaml) | {needed} | {summary(file).split('. ')[0].rstrip('.')} |")
         chapters.append(chapter(f"## {stem}.yaml", file))
         chapters += [chapter(f"### {title(section)}", section) for section in dict.fromkeys(sections_below(file))]

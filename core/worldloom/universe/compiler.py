@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import reduce
+from pkgutil import resolve_name
 
 from worldloom.errors import WorldloomError
 from worldloom.universe.curriculum import with_stages
@@ -11,7 +12,6 @@ from worldloom.universe.findings import Findings
 from worldloom.universe.overrides import apply_override
 from worldloom.universe.parse import parse
 from worldloom.universe.source import PackReference, PackSource, read_pack
-from worldloom.universe.town.town import compile_town
 from worldloom.universe.universe import Universe
 
 
@@ -47,7 +47,7 @@ def at_stage(universe: Universe, number: int) -> Universe:
 
 
 def _compile(findings: Findings) -> Universe:
-    return compile_town(parse(findings), findings)
+    return resolve_name(findings.source.kind.compiler)(parse(findings), findings)
 
 
 def check(pack: PackReference | PackSource, overrides: Iterable[str] = ()) -> Report:

@@ -8,11 +8,10 @@ from typing import Any
 from pydantic.fields import FieldInfo
 
 from worldloom.universe.schema.base import AffordanceName, Cosmetic, Section, Unordered
-from worldloom.universe.schema.pack import Pack
 
 
-def content_hash(pack: Pack, affordance_names: Mapping[str, str]) -> str:
-    """`affordance_names` gives the name that each name or id stands for."""
+def content_hash(pack: object, affordance_names: Mapping[str, str]) -> str:
+    """`pack` is the parsed files of any kind. `affordance_names` gives the name that each name or id stands for."""
     files = {stem: _meaning(file, affordance_names) for stem, file in vars(pack).items()}
     text = json.dumps({stem: meaning for stem, meaning in files.items() if meaning}, sort_keys=True)
     return hashlib.sha256(text.encode()).hexdigest()

@@ -10,7 +10,6 @@ from worldloom.universe import limits
 from worldloom.universe.diagnostics import listed, suggest
 from worldloom.universe.document import Document, Key, List, Map, read_document, unquoted
 from worldloom.universe.schema.base import Boolean
-from worldloom.universe.schema.pack import SCHEMAS
 from worldloom.universe.schema.structure import alternatives, is_section
 from worldloom.universe.source import PackSource
 from worldloom.universe.text import Text
@@ -27,8 +26,9 @@ def apply_override(source: PackSource, override: str) -> PackSource:
         raise WorldloomError(f"cannot set {override!a}: it holds a control character")
     if not equals or not keys or not all(keys):
         raise WorldloomError(f'cannot set "{override}": write file.key.path=value, as in bars.bars.energy.initial=0.5')
-    if stem not in SCHEMAS:
-        hint = suggest(stem, SCHEMAS, f"The files are {listed(SCHEMAS)}.")
+    schemas = source.kind.schemas
+    if stem not in schemas:
+        hint = suggest(stem, schemas, f"The files are {listed(schemas)}.")
         raise WorldloomError(f'cannot set {address}: there is no file "{stem}"\nhint: {hint}')
     value = _value(written, address)
     file = source.file_name(stem)
@@ -43,7 +43,7 @@ def apply_override(source: PackSource, override: str) -> PackSource:
     document = read_document(text.content)
     if document.flaws or not isinstance(document.data, Map | None):
         return source
-    path = _follow(SCHEMAS[stem], document.data, keys, address)
+    path = _follow(schemas[stem], document.data, keys, address)
     return source.with_file(file, text.encode(set_value(document, path, value)))
 
 

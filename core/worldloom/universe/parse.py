@@ -8,13 +8,13 @@ from pydantic_core import ErrorDetails
 from yaml.reader import ReaderError
 
 from worldloom.universe import limits
-from worldloom.universe.diagnostics import Severity, closest, suggest
+from worldloom.universe.diagnostics import Severity, closest, listed, suggest
 from worldloom.universe.document import Document, Map, Span, read_document
 from worldloom.universe.findings import KEY, Findings
+from worldloom.universe.kinds import all_schemas
 from worldloom.universe.schema.base import FORMAT, File, Section
-from worldloom.universe.schema.pack import SCHEMAS, Pack
 from worldloom.universe.schema.structure import is_prose, sections_in
-from worldloom.universe.source import REQUIRED_FILES, misnamed_file
+from worldloom.universe.source import misnamed_file
 from worldloom.universe.text import Text
 
 _UNSIGNED = re.compile(r"[0-9]+(\.[0-9]+)?")
@@ -35,15 +35,27 @@ _EXPECTED = {
 }
 
 
-def parse(findings: Findings) -> Pack:
-    documents = {stem: _read(stem, findings) for stem in SCHEMAS}
+def parse(findings: Findings) -> Any:
+    """The files as the `parsed` record of the pack's kind."""
+    kind = findings.source.kind
+    schemas = kind.schemas
+    documents = {stem: _read(stem, findings) for stem in schemas}
     _refuse_later_format(findings)
+    _report_foreign_files(findings)
     files = {
-        stem: _validate(stem, SCHEMAS[stem], document, findings) if document else SCHEMAS[stem].model_construct()
+        stem: _validate(stem, schemas[stem], document, findings) if document else schemas[stem].model_construct()
         for stem, document in documents.items()
     }
     findings.end_stage()
-    return Pack(**files)  # type: ignore[arg-type]  # a file is None only after an error
+    return kind.parsed(**files)
+
+
+def _report_foreign_files(findings: Findings) -> None:
+    kind = findings.source.kind
+    for stem in all_schemas().keys() - kind.schemas.keys():
+        if f"{stem}.yaml" in findings.source.strays:
+            hint = f"its files are {listed(kind.schemas)}"
+            findings.warn("UNUSED_SETTING", (stem,), f"{stem}.yaml has no effect on {kind.noun}", hint)
 
 
 def _refuse_later_format(findings: Findings) -> None:
@@ -71,9 +83,9 @@ def _validate(stem: str, schema: type[File], document: Document, findings: Findi
 
 
 def _report_absence(stem: str, findings: Findings) -> None:
-    stray = misnamed_file(findings.source, stem)
-    if stem in REQUIRED_FILES:
-        hint = f"rename {stray} to {stem}.yaml" if stray else "every pack needs bars, affordances and substrate files"
+    stray, kind = misnamed_file(findings.source, stem), findings.source.kind
+    if stem in kind.required:
+        hint = f"rename {stray} to {stem}.yaml" if stray else f"{kind.noun} needs these files: {listed(kind.required)}"
         findings.error("MISSING_FILE", (stem,), f"{stem}.yaml is missing", hint)
     elif stray:
         message = f"{stray} is not read, and there is no {stem}.yaml"
@@ -102,7 +114,8 @@ def _read(stem: str, findings: Findings) -> Document | None:
     for flaw in document.flaws:
         findings.add_at("error", flaw.code, stem, flaw.span, flaw.message, flaw.hint)
     if not text.strip():
-        hint = "restore its content" if stem in REQUIRED_FILES else "restore its content, or delete it for the defaults"
+        required = stem in findings.source.kind.required
+        hint = "restore its content" if required else "restore its content, or delete it for the defaults"
         findings.error("EMPTY_FILE", (stem,), "the file is empty", hint)
         return None
     return None if document.flaws and document.data is None else document

@@ -12,22 +12,13 @@ from pathlib import Path
 import worldloom_resources
 from worldloom.universe import limits
 from worldloom.universe.diagnostics import Diagnostic, PackError, closest, listed, suggest
+from worldloom.universe.gym import shorthand
+from worldloom.universe.kinds import TOWN, Kind, kinds_of
 
 PackReference = str | PathLike[str]
-"""A folder, the name of a bundled universe, or a run folder."""
+"""A folder, the name of a bundled universe, `gym:<id>`, or a run folder."""
 
-REQUIRED_FILES = ("bars", "affordances", "substrate")
-FILES = (
-    *REQUIRED_FILES,
-    "cascades",
-    "drive_as_code",
-    "training",
-    "brain",
-    "variables_reference",
-    "cues",
-    "global_actions",
-    "action_labels",
-)
+FILES = tuple(TOWN.schemas)
 SUFFIXES = (".yaml", ".yml")
 
 RUN_MANIFEST = "run.json"
@@ -41,12 +32,17 @@ BUNDLED = Path(worldloom_resources.__file__).parent / "universes"
 class PackSource:
     name: str
     folder: Path
+    """For `gym:<id>`, a place among the bundled universes that does not exist."""
     files: Mapping[str, bytes]
     """File name to content, for the files that the compiler reads."""
     inherited: frozenset[str] = frozenset()
     """The files that came from the folder above."""
     strays: tuple[str, ...] = ()
     """Other YAML files in the folder."""
+
+    @property
+    def kind(self) -> Kind:
+        return next(iter(kinds_of([_stem(file) for file in self.files])), TOWN)
 
     def file_name(self, stem: str) -> str:
         """The name under which a file such as `bars` is, or would be, stored."""
@@ -74,6 +70,10 @@ def bundled_names() -> list[str]:
 
 def read_pack(reference: PackReference) -> PackSource:
     """Read the pack that a user named. A path that exists wins over a bundled name."""
+    if isinstance(reference, str) and reference.startswith(shorthand.PREFIX):
+        environment = reference.removeprefix(shorthand.PREFIX)
+        name = shorthand.name_for(environment)
+        return PackSource(name, BUNDLED / name, shorthand.files_for(environment))
     try:
         folder = _locate(reference)
         if (folder / RUN_MANIFEST).is_file():
@@ -97,12 +97,18 @@ def _locate(reference: PackReference) -> Path:
         hint = f"a pack is a folder of YAML files; try {path.resolve().parent}"
         raise _refusal("NOT_A_PACK", f"{path} is a file, not a pack", path.name, hint)
     beside = [other.name for other in path.parent.iterdir() if other.is_dir()] if path.parent.is_dir() else []
-    hint = suggest(path.name, bundled + beside, f"Give a folder, a run or a bundled universe: {listed(bundled)}.")
+    hint = suggest(
+        path.name, bundled + beside, f"Give a folder, a run, gym:<id> or a bundled universe: {listed(bundled)}."
+    )
     raise _refusal("NOT_A_PACK", f'there is no pack "{reference}"', path.name, hint)
 
 
 def _holds_pack(folder: Path) -> bool:
-    return any(_stem(path.name) in REQUIRED_FILES for path in _yaml_files(folder))
+    return bool(_kinds_in(folder))
+
+
+def _kinds_in(folder: Path) -> list[Kind]:
+    return kinds_of([_stem(path.name) for path in _yaml_files(folder)])
 
 
 def _yaml_files(folder: Path) -> list[Path]:
@@ -121,7 +127,7 @@ def _not_a_pack(folder: Path) -> PackError:
     if inside:
         hint = f"name one of them, such as {folder / inside[0]}"
         return _refusal("NOT_A_PACK", f"{folder} is a folder of packs: {listed(inside)}", folder.name, hint)
-    hint = "a pack needs bars.yaml, affordances.yaml and substrate.yaml; `worldloom new NAME` starts one"
+    hint = "a pack needs bars.yaml, affordances.yaml and substrate.yaml, or gym.yaml; `worldloom new NAME` starts one"
     return _refusal("MISSING_FILE", f"{folder} holds no pack", "bars.yaml", hint)
 
 
@@ -134,7 +140,13 @@ def _read_run(run: Path) -> PackSource:
 
 
 def _read_folder(folder: Path, *, inherit: bool) -> PackSource:
-    paths = [path for stem in FILES if (path := _find(folder, stem))]
+    kind, *others = _kinds_in(folder) or [TOWN]
+    if others:
+        file = f"{others[0].required[0]}.yaml"
+        message = f"{folder} has the files of both {kind.noun} and {others[0].noun}"
+        raise _refusal("AMBIGUOUS_FILE", message, file, f"move {file} to a folder of its own")
+    paths = [path for stem in kind.schemas if (path := _find(folder, stem))]
+    inherit = inherit and "global_actions" in kind.schemas
     shared = _find(folder.parent, "global_actions") if inherit and not _find(folder, "global_actions") else None
     strays = [path.name for path in _yaml_files(folder) if path not in paths]
     return PackSource(
@@ -162,7 +174,8 @@ def _read_file(path: Path) -> bytes:
 
 def misnamed_file(source: PackSource, stem: str) -> str | None:
     """A stray file that was probably meant to be the absent `stem`."""
-    return next((stray for stray in source.strays if closest(stray.split(".")[0], FILES) == stem), None)
+    stems = source.kind.schemas
+    return next((stray for stray in source.strays if closest(stray.split(".")[0], stems) == stem), None)
 
 
 def _refusal(code: str, message: str, file: str, hint: str) -> PackError:

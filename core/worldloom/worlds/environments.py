@@ -12,7 +12,7 @@ import numpy as np
 from gymnasium.spaces import Box, Discrete, Space
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from worldloom.errors import WorldloomError
 from worldloom.registration import ANY_PACK
@@ -27,7 +27,7 @@ _METADATA = {"render_modes": ["rgb_array"], "render_fps": 8}
 
 
 def make(pack: PackReference, render_mode: str | None = None) -> "UniverseEnv":
-    """One world of a pack: a folder, the name of a bundled universe, or a run."""
+    """One world of a pack: a folder, the name of a bundled universe, `gym:<id>`, or a run."""
     env = UniverseEnv(pack, render_mode)
     env.spec = replace(gymnasium.spec(ANY_PACK), kwargs={"pack": pack, "render_mode": render_mode})
     return env
@@ -36,12 +36,12 @@ def make(pack: PackReference, render_mode: str | None = None) -> "UniverseEnv":
 def make_vec(
     pack: PackReference, num_envs: int, threads: int = 1, render_mode: str | None = None
 ) -> "UniverseVectorEnv":
-    """Many worlds of a pack, stepped together by the compiled kernel."""
+    """Many worlds of a pack, stepped together."""
     return UniverseVectorEnv(pack, num_envs, threads, render_mode)
 
 
-class UniverseEnv(gymnasium.Env[Floats, np.int64]):
-    """`reset` takes the options `layout`, `start` and `difficulty`, each for that episode alone."""
+class UniverseEnv(gymnasium.Env[Floats, Any]):
+    """For a town, `reset` takes the options `layout`, `start` and `difficulty`, each for that episode alone."""
 
     metadata: dict[str, Any] = _METADATA
 
@@ -51,15 +51,17 @@ class UniverseEnv(gymnasium.Env[Floats, np.int64]):
         self.observation_space, self.action_space = _spaces(self.universe)
         self.render_mode = _checked(render_mode)
         self._world = open_world(self.universe)
+        if render_mode:
+            self.metadata = self.metadata | {"render_fps": self._world.scene().pace}
 
     def reset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[Floats, Info]:
         super().reset(seed=seed)
         _restart(self._world, self.np_random, options)
         return self._world.observations[0], _first(_info(self._world))
 
-    def step(self, action: np.int64 | int) -> tuple[Floats, float, bool, bool, Info]:
+    def step(self, action: ArrayLike) -> tuple[Floats, float, bool, bool, Info]:
         self._world.renew_buffers()
-        outcome = self._world.step(np.asarray(action).reshape(-1))
+        outcome = self._world.step(np.reshape(action, (1, -1) if self.universe.action_bounds else -1))
         terminated, truncated = bool(outcome.terminated[0]), bool(outcome.truncated[0])
         info = _first(_info(self._world, outcome))
         if terminated or truncated:
@@ -74,7 +76,7 @@ class UniverseEnv(gymnasium.Env[Floats, np.int64]):
         return _renderer()(self._world.scene()) if self.render_mode else None
 
 
-class UniverseVectorEnv(VectorEnv[Floats, NDArray[np.int64], NDArray[Any]]):
+class UniverseVectorEnv(VectorEnv[Floats, NDArray[Any], NDArray[Any]]):
     """A world that has ended resets on the next step, which ignores its action and pays nothing."""
 
     metadata: dict[str, Any] = _METADATA | {"autoreset_mode": AutoresetMode.NEXT_STEP}
@@ -86,6 +88,8 @@ class UniverseVectorEnv(VectorEnv[Floats, NDArray[np.int64], NDArray[Any]]):
         self.action_names = self.universe.action_names
         self.render_mode = _checked(render_mode)
         self._world = open_world(self.universe, num_envs, threads=threads)
+        if render_mode:
+            self.metadata = self.metadata | {"render_fps": self._world.scene().pace}
         self._ended = np.zeros(num_envs, bool)
         self.num_envs = num_envs
         self.single_observation_space, self.single_action_space = _spaces(self.universe)
@@ -99,7 +103,7 @@ class UniverseVectorEnv(VectorEnv[Floats, NDArray[np.int64], NDArray[Any]]):
         self._ended[:] = False
         return self._world.observations, _info(self._world)
 
-    def step(self, actions: NDArray[np.int64]) -> tuple[Floats, Floats, Flags, Flags, Info]:
+    def step(self, actions: NDArray[Any]) -> tuple[Floats, Floats, Flags, Flags, Info]:
         world, ended = self._world, self._ended.nonzero()
         world.renew_buffers()
         outcome = world.step(np.asarray(actions))
@@ -116,7 +120,11 @@ class UniverseVectorEnv(VectorEnv[Floats, NDArray[np.int64], NDArray[Any]]):
 
 
 def _spaces(universe: Universe) -> tuple[Space[Any], Space[Any]]:
-    return Box(universe.observation.low.copy(), universe.observation.high.copy()), Discrete(len(universe.action_names))
+    observations, bounds = (
+        Box(universe.observation.low.copy(), universe.observation.high.copy()),
+        universe.action_bounds,
+    )
+    return observations, Box(bounds[0].copy(), bounds[1].copy()) if bounds else Discrete(len(universe.action_names))
 
 
 def _checked(render_mode: str | None) -> str | None:

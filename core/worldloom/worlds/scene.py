@@ -4,8 +4,12 @@ A scene is immutable and refers to no live state, so it may cross threads and be
 Names in it are the user's text. Colours are `#rrggbb`.
 """
 
-from dataclasses import dataclass
-from typing import Literal
+import zlib
+from dataclasses import dataclass, field
+from typing import Any, Literal, Self
+
+import numpy as np
+from numpy.typing import NDArray
 
 Point = tuple[float, ...]
 """One coordinate per axis: x grows rightwards, y downwards, z is the floor."""
@@ -60,11 +64,45 @@ class Gauge:
     value: float
     color: str
     icon: str | None = None
+    text: str | None = None
+    """Shown in place of the value, where that only says how far along its bar a number lies."""
+    zero: float = 0.0
+    """Where along the bar its filling starts."""
+
+
+@dataclass(frozen=True)
+class Picture:
+    """Compressed, because whole episodes of scenes are kept."""
+
+    width: int
+    height: int
+    packed: bytes = field(repr=False)
+
+    @classmethod
+    def of(cls, pixels: NDArray[Any]) -> Self:
+        """From values 0 to 255, of shape [height, width, 3]."""
+        height, width, _ = pixels.shape
+        return cls(width, height, zlib.compress(np.ascontiguousarray(pixels[..., :3], np.uint8).data, 1))
+
+    def rgb(self) -> bytes:
+        """Three bytes a pixel, row by row."""
+        return zlib.decompress(self.packed)
+
+
+@dataclass(frozen=True)
+class GymStage:
+    picture: Picture | None
+    bars: tuple[Gauge, ...] = ()
+    """The observation, where there is no picture."""
+    score: float = 0.0
+    """The sum of the episode's rewards so far."""
+    note: str = ""
+    """Why the environment's own picture is missing."""
 
 
 @dataclass(frozen=True)
 class Scene:
-    stage: TownStage
+    stage: TownStage | GymStage
     gauges: tuple[Gauge, ...]
     step: int
     lifespan: int
@@ -77,3 +115,11 @@ class Scene:
     ending: str | None = None
     """How the episode ended, on its last scene: one of the universe's `endings`."""
     died: bool = False
+    """Whether that ending is a failure."""
+    pace: float = 8
+    """Steps a second at which this world is best watched."""
+
+    @property
+    def position(self) -> Point:
+        """Where the agent is. Empty if the stage has no map."""
+        return self.stage.agent if isinstance(self.stage, TownStage) else ()

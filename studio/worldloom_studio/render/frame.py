@@ -27,7 +27,7 @@ class Frame:
         before, now = self.previous, self.scene
         if before is None or before.step >= now.step or len(before.gauges) != len(now.gauges):
             return now
-        return before
+        return before if type(before.stage) is type(now.stage) else now
 
     def between(self, start: float, end: float) -> float:
         return start + (end - start) * self.blend

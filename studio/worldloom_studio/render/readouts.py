@@ -30,7 +30,8 @@ class GaugeGrid:
     @classmethod
     def fit(cls, count: int, width: float, height: float, *, columns: int, row_height: float) -> "GaugeGrid":
         """Keep as near to the wished-for `columns` and `row_height` as the room allows."""
-        count = max(count, 1)
+        if not count:
+            return cls(1, 0, row_height, labelled=False)
         most = int(width // _NARROWEST_LABELLED)
         for lowest in (22, 17, _LOWEST_LABELLED):
             for across in range(min(columns, count), most + 1):
@@ -76,9 +77,10 @@ class GaugePainter:
 
         self._fixed.paint(canvas, rect, (grid, tuple((g.name, g.icon, g.color) for g in gauges)), draw_fixed)
         for slot, before, gauge in zip(self._slots, frame.origin.gauges, gauges, strict=True):
-            canvas.pill(slot.bar, gauge.color, frame.between(before.value, gauge.value))
+            start, end = sorted((gauge.zero, frame.between(before.value, gauge.value)))
+            canvas.pill(slot.bar.translated(start * slot.bar.width(), 0), gauge.color, end - start)
             if grid.labelled:
-                canvas.text(slot.whole, f"{gauge.value:.2f}", size, canvas.theme.text, RIGHT)
+                canvas.text(slot.whole, gauge.text or f"{gauge.value:.2f}", size, canvas.theme.text, RIGHT)
 
 
 def _lay_out(canvas: Canvas, rect: QRectF, grid: GaugeGrid, gauges: Sequence[Gauge], size: int) -> list[_Slot]:
@@ -86,7 +88,8 @@ def _lay_out(canvas: Canvas, rect: QRectF, grid: GaugeGrid, gauges: Sequence[Gau
     width, height = (rect.width() + gap) / grid.columns - gap, grid.row_height
     name_width = min(0.4 * width, max((canvas.type.width(gauge.name, size) for gauge in gauges), default=0))
     icon_width = 1.7 * size if grid.labelled and width > 200 and any(gauge.icon for gauge in gauges) else 0
-    before, after = (icon_width + name_width + 0.8 * size, 3 * size) if grid.labelled else (0, 0)
+    value_width = (4 if any(gauge.text for gauge in gauges) else 3) * size
+    before, after = (icon_width + name_width + 0.8 * size, value_width) if grid.labelled else (0, 0)
     above = (height - min(0.65 * size, 0.6 * height)) / 2
     slots = []
     for index in range(len(gauges)):

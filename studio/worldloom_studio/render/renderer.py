@@ -1,10 +1,14 @@
 """Arrange a frame's title, stage, gauges and status line in a rectangle of any size."""
 
+from typing import Protocol
+
 from PySide6.QtCore import QRect, QRectF
 from PySide6.QtGui import QPainter
 
+from worldloom.worlds.scene import GymStage, TownStage
 from worldloom_studio.render.canvas import Canvas, Typesetter, clamp
 from worldloom_studio.render.frame import Frame
+from worldloom_studio.render.gym import GymPainter
 from worldloom_studio.render.readouts import GaugeGrid, GaugePainter, paint_status
 from worldloom_studio.render.town import TownPainter
 from worldloom_studio.theme import DARK, Theme
@@ -16,13 +20,20 @@ _TITLE_HEIGHT = 40
 _STATUS_HEIGHT = 30
 
 
+class StagePainter(Protocol):
+    def aspect(self, frame: Frame) -> float:
+        """The width over height that the stage would like."""
+
+    def paint(self, canvas: Canvas, rect: QRectF, frame: Frame) -> None: ...
+
+
 class Renderer:
     """Paints frames, on a widget or an image. It keeps caches, so give each view and thread its own."""
 
     def __init__(self, theme: Theme = DARK) -> None:
         self.theme = theme
         self._type = Typesetter()
-        self._stage = TownPainter()
+        self._stages: dict[type, StagePainter] = {TownStage: TownPainter(), GymStage: GymPainter()}
         self._gauges = GaugePainter()
 
     def paint(self, painter: QPainter, rect: QRect | QRectF, frame: Frame) -> None:
@@ -37,11 +48,14 @@ class Renderer:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             painter.translate(rect.topLeft())
             painter.scale(zoom, zoom)
-            stage_width = area.height() * self._stage.aspect(frame)
+            stage_width = area.height() * self._stage(frame).aspect(frame)
             if area.width() > max(_WIDE * area.height(), 600) and stage_width < area.width():
                 self._paint_side_by_side(canvas, area, frame, stage_width)
             else:
                 self._paint_stacked(canvas, area, frame)
+
+    def _stage(self, frame: Frame) -> StagePainter:
+        return self._stages[type(frame.scene.stage)]
 
     def _paint_stacked(self, canvas: Canvas, area: QRectF, frame: Frame) -> None:
         width, height = area.width(), area.height()
@@ -56,7 +70,7 @@ class Renderer:
 
         if top:
             canvas.text(QRectF(0, 0, width, top - gap), frame.title, 20, self.theme.text, bold=True)
-        self._stage.paint(canvas, QRectF(0, top, width, gauges.top() - gap - top), frame)
+        self._stage(frame).paint(canvas, QRectF(0, top, width, gauges.top() - gap - top), frame)
         self._gauges.paint(canvas, gauges, grid, frame)
         if status:
             paint_status(canvas, QRectF(0, height - status, width, status), frame.scene)
@@ -66,7 +80,7 @@ class Renderer:
         width = clamp(area.width() - stage_width - gap, max(280, 0.3 * area.width()), 420)
         stage_width = min(stage_width, area.width() - gap - width)
         stage = QRectF((area.width() - stage_width - gap - width) / 2, 0, stage_width, area.height())
-        self._stage.paint(canvas, stage, frame)
+        self._stage(frame).paint(canvas, stage, frame)
 
         title = _TITLE_HEIGHT if frame.title else 0
         heading = title + _STATUS_HEIGHT + 28

@@ -30,11 +30,11 @@ def even_size(size: tuple[int, int]) -> tuple[int, int]:
     return size[0] + size[0] % 2, size[1] + size[1] % 2
 
 
-def check_video(path: str | Path, size: tuple[int, int], steps_per_second: float) -> None:
+def check_video(path: str | Path, size: tuple[int, int], steps_per_second: float | None) -> None:
     """Raise now whatever error these settings would meet in `export_video`."""
     format_of(Path(path))
     check_size(size)
-    if not _SLOWEST <= steps_per_second <= _FASTEST:
+    if steps_per_second is not None and not _SLOWEST <= steps_per_second <= _FASTEST:
         raise WorldloomError(
             f"The speed must be from {_SLOWEST} to {_FASTEST:,} steps a second, not {steps_per_second:g}."
         )
@@ -46,26 +46,28 @@ def export_video(
     scenes: Sequence[Scene],
     path: str | Path,
     size: tuple[int, int] = (1280, 720),
-    steps_per_second: float = 8,
+    steps_per_second: float | None = None,
     title: str = "",
     theme: Theme = DARK,
 ) -> Generator[float, None, None]:
     """Write the video, yielding the share that is done after each frame, and 1 once the file is in place.
 
+    Without `steps_per_second` it plays at the world's own pace.
     It may run on any thread. Closing it early leaves no new file, and an older one at `path` as it was.
     """
     check_video(path, size, steps_per_second)
     if not scenes:
         raise WorldloomError("There is nothing to export: the episode has no scenes.")
     path, size, renderer = Path(path), even_size(size), Renderer(theme)
+    speed = steps_per_second or scenes[0].pace
     rate, last = format_of(path).frames_per_second, len(scenes) - 1
-    count = math.ceil((last / steps_per_second + _HOLD_SECONDS) * rate)
+    count = math.ceil((last / speed + _HOLD_SECONDS) * rate)
 
     @lru_cache(maxsize=1)  # The last scene is held for many frames.
     def image_at(moment: float) -> QImage:
         return render_image(renderer, frame_at(scenes, moment, title), size)
 
-    images = (image_at(min(index * steps_per_second / rate, last)) for index in range(count))
+    images = (image_at(min(index * speed / rate, last)) for index in range(count))
     samples = (image_at(last * index / (_PALETTE_SAMPLES - 1)) for index in range(_PALETTE_SAMPLES))
     with closing(encode(images, path, size, samples)) as encoding:
         for written in encoding:
@@ -76,5 +78,5 @@ def export_video(
 def frame_at(scenes: Sequence[Scene], moment: float, title: str = "") -> Frame:
     """The picture at `moment`, which counts scenes from 0 and may fall between two."""
     index = math.ceil(moment)
-    trail = [scenes[earlier].stage.agent for earlier in range(max(0, index - TRAIL_STEPS), index)]
+    trail = [scenes[earlier].position for earlier in range(max(0, index - TRAIL_STEPS), index)]
     return Frame(scenes[index], scenes[index - 1] if index else None, 1 - (index - moment), trail, title=title)

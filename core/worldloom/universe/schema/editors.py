@@ -5,20 +5,20 @@ from typing import Any
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
 from pydantic_core import core_schema
 
+from worldloom.universe.kinds import all_schemas
 from worldloom.universe.schema.base import Section
-from worldloom.universe.schema.pack import SCHEMAS
 from worldloom.universe.schema.structure import describe, summary
 
 
 def json_schemas() -> dict[str, JsonSchemaValue]:
-    """One for each of a pack's files, by the file's stem."""
+    """One for each file of each kind of pack, by the file's stem."""
     return {
         stem: {
             "$schema": "http://json-schema.org/draft-07/schema#",
             **file.model_json_schema(schema_generator=_ForEditors),
             "title": f"{stem}.yaml",
         }
-        for stem, file in SCHEMAS.items()
+        for stem, file in all_schemas().items()
     }
 
 

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from worldloom.universe.schema.actions import ActionsFile, LabelsFile
 from worldloom.universe.schema.affordances import AffordancesFile
 from worldloom.universe.schema.bars import BarsFile
-from worldloom.universe.schema.base import File
 from worldloom.universe.schema.brain import BrainFile
 from worldloom.universe.schema.cascades import CascadesFile
 from worldloom.universe.schema.cues import CuesFile
@@ -43,6 +42,3 @@ class Pack:
     @property
     def clock(self) -> bool:
         return self.environment.enable_temporal_mechanics
-
-
-SCHEMAS: dict[str, type[File]] = dict(Pack.__annotations__)

@@ -7,6 +7,7 @@ from PySide6.QtGui import QColor
 
 from worldloom.worlds.scene import Scene
 from worldloom_studio.render.canvas import CENTER, Canvas, clamp, mix, square, translucent
+from worldloom_studio.render.town.stage import town_of
 
 _SKIN, _FEATURES, _PALLOR = "#ffffff", "#161a23", "#9aa3b5"
 _CUE = "#f0b948"
@@ -53,7 +54,7 @@ def _paint_face(canvas: Canvas, scene: Scene) -> None:
         painter.drawArc(QRectF(-0.3, 0.34, 0.6, 0.5), 30 * 16, 120 * 16)
     elif scene.ending is not None:
         painter.drawArc(QRectF(-0.4, -0.1, 0.8, 0.66), 200 * 16, 140 * 16)
-    elif scene.stage.cues:
+    elif town_of(scene).cues:
         painter.drawLine(QLineF(-0.18, 0.38, 0.18, 0.38))
     else:
         painter.drawArc(QRectF(-0.28, 0.02, 0.56, 0.42), 215 * 16, 110 * 16)
@@ -68,7 +69,7 @@ def paint_bubbles(canvas: Canvas, pose: Pose, scene: Scene, stage: QRectF) -> No
         bubbles = [(scene.ending, QColor(theme.danger if scene.died else theme.good), theme.on_accent)]
     else:
         styles = [(QColor(_CUE), _FEATURES), (mix(theme.panel, _CUE, 0.3), theme.text)]
-        cues = scene.stage.cues[: _MOST_CUES if min(stage.width(), stage.height()) > 420 else 1]
+        cues = town_of(scene).cues[: _MOST_CUES if min(stage.width(), stage.height()) > 420 else 1]
         bubbles = [(cue.replace("_", " "), *style) for cue, style in zip(cues, styles, strict=False)]
 
     height, clearance = 1.7 * size, _HALO * pose.radius + 3

@@ -13,6 +13,7 @@ from worldloom_studio.render.canvas import Canvas, clamp, inset, mix, nearest_in
 from worldloom_studio.render.frame import TRAIL_STEPS, Frame
 from worldloom_studio.render.town.agent import Pose
 from worldloom_studio.render.town.sheets import Sheet, extent
+from worldloom_studio.render.town.stage import town_of
 from worldloom_studio.render.town.tiles import Tile
 
 
@@ -36,12 +37,12 @@ class Walk:
 
     @cached_property
     def start(self) -> Point:
-        before, now = self.frame.origin.stage, self.frame.scene.stage
+        before, now = town_of(self.frame.origin), town_of(self.frame.scene)
         return before.agent if before.space == now.space and self._sheet_of(before.agent) else now.agent
 
     @property
     def end(self) -> Point:
-        return self.frame.scene.stage.agent
+        return town_of(self.frame.scene).agent
 
     @property
     def position(self) -> Point:

@@ -13,6 +13,7 @@ from worldloom_studio.render.town.light import paint_fog, paint_night
 from worldloom_studio.render.town.motion import Walk
 from worldloom_studio.render.town.places import paint_place, paint_use
 from worldloom_studio.render.town.sheets import CAPTION_HEIGHT, Sheet, axis_name, lay_out_sheets, natural_aspect
+from worldloom_studio.render.town.stage import town_of
 from worldloom_studio.render.town.tiles import Tile, lay_out_cards, lay_out_tiles, tile_side
 
 
@@ -23,11 +24,10 @@ class TownPainter:
         self._tiles_key: Hashable = None
 
     def aspect(self, frame: Frame) -> float:
-        """The width over height that the stage would like."""
-        return natural_aspect(frame.scene.stage.space, frame.axes)
+        return natural_aspect(town_of(frame.scene).space, frame.axes)
 
     def paint(self, canvas: Canvas, rect: QRectF, frame: Frame) -> None:
-        stage = frame.scene.stage
+        stage = town_of(frame.scene)
         sheets = lay_out_sheets(stage.space, frame.axes, stage.agent, rect)
         key = (sheets, rect.getRect(), tuple((place.name, place.position) for place in stage.places))
         if key != self._tiles_key:
@@ -38,7 +38,7 @@ class TownPainter:
         paint_bubbles(canvas, pose, scene, rect)
 
     def _paint_map(self, canvas: Canvas, rect: QRectF, frame: Frame, sheets: tuple[Sheet, ...]) -> Pose:
-        stage = frame.scene.stage
+        stage = town_of(frame.scene)
         walk = Walk(frame, sheets, tile_side(sheets[0], len(stage.places), rect))
         slices = tuple(_slice_shown(sheet, stage) for sheet in sheets)
 
@@ -65,7 +65,7 @@ class TownPainter:
         return Pose(QPointF(rect.center().x(), cards_top - 1.9 * radius), radius)
 
     def _paint_places(self, canvas: Canvas, rect: QRectF, frame: Frame, sheet: Sheet | None) -> None:
-        stage, before = frame.scene.stage, frame.origin.stage
+        stage, before = town_of(frame.scene), town_of(frame.origin)
         places = stage.places
         deep = sheet if sheet and sheet.floor is None and sheet.hidden_axes else None
         far = [bool(deep and deep.depth_between(place.position, stage.agent) > stage.space.reach) for place in places]

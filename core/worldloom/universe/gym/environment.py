@@ -1,0 +1,110 @@
+"""Compile a pack that names a Gymnasium environment."""
+
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import numpy as np
+from gymnasium.envs.registration import EnvSpec
+from gymnasium.spaces import Box, Discrete
+
+from worldloom.universe.findings import Findings
+from worldloom.universe.gym import registry, spaces
+from worldloom.universe.gym.lore import Lore, lore_of
+from worldloom.universe.gym.unused import report_unused
+from worldloom.universe.meaning import content_hash
+from worldloom.universe.schema.gym import GymFile, GymPack, Termination
+from worldloom.universe.universe import Ending, Universe
+
+USUAL_LIFESPAN = 1_000
+"""For an environment with no time limit, so that even an agent that is stuck finishes episodes."""
+
+_USUAL_PACE = 8
+_GOOD, _BAD = "#3ecf9a", "#f06e9c"
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class GymUniverse(Universe):
+    kind: ClassVar[str] = "gym"
+
+    pack: GymPack
+    spec: EnvSpec
+    parts: tuple[spaces.Part, ...]
+    action_space: Box | Discrete
+    """The environment's own."""
+    termination: Termination
+    can_render: bool
+    pace: float
+    """Steps a second at which the environment is meant to be watched."""
+
+    def make(self, **more_arguments: Any) -> registry.Env:
+        return registry.make(self.spec, self.pack.gym.arguments | more_arguments)
+
+    def ending_after(self, reward: float) -> int:
+        """Which of `endings` it is when the environment ends an episode with this reward."""
+        return 2 if self.termination == "by_reward" and reward <= 0 else 1
+
+    def is_failure(self, ending: int) -> bool:
+        return ending == (1 if self.termination == "failure" else 2)
+
+
+def compile_gym(pack: GymPack, findings: Findings) -> GymUniverse:
+    report_unused(pack, findings)
+    spec = registry.find(pack.gym.id, findings)
+    env = registry.try_out(spec, pack.gym, findings)
+    spaces.check_spaces(env.observation_space, env.action_space, findings)
+    assert isinstance(env.action_space, Box | Discrete)
+
+    if spec.nondeterministic:
+        message = f"{spec.id} does not follow its seed"
+        findings.warn("NONDETERMINISTIC", registry.ID, message, "its runs will not repeat, resume or replay exactly")
+    lore, parts = lore_of(spec), spaces.split(env.observation_space)
+    actions = spaces.name_actions(env.action_space, lore.actions.split())
+    action_bounds = _action_bounds(env.action_space, pack.gym, findings)
+    termination = pack.gym.termination or lore.termination
+    return GymUniverse(
+        source=findings.source,
+        hash=content_hash(pack, {}),
+        warnings=findings.diagnostics,
+        observation=spaces.lay_out(parts, lore.inputs.split()),
+        action_names=actions,
+        action_labels=actions,
+        action_bounds=action_bounds,
+        lifespan=pack.gym.lifespan or spec.max_episode_steps or USUAL_LIFESPAN,
+        endings=_endings(termination, lore),
+        reward_terms=("environment",),
+        log_reward_terms=pack.drive_as_code.drive_as_code.composition.log_components,
+        intrinsic=pack.drive_as_code.drive_as_code.intrinsic,
+        training=pack.training,
+        brain=pack.brain,
+        summary=f"Gymnasium's {spec.id} · {'continuous' if action_bounds else 'discrete'} actions",
+        pack=pack,
+        spec=spec,
+        parts=parts,
+        action_space=env.action_space,
+        termination=termination,
+        can_render="rgb_array" in env.metadata.get("render_modes", ()),
+        pace=env.metadata.get("render_fps") or _USUAL_PACE,
+    )
+
+
+def _action_bounds(
+    space: Box | Discrete, file: GymFile, findings: Findings
+) -> tuple[spaces.Floats, spaces.Floats] | None:
+    bounds = spaces.bounds(space) if isinstance(space, Box) else None
+    limited = "action_limit" in file.model_fields_set
+    if bounds and np.isinf(bounds).any():
+        if not limited:
+            message = f"some actions have no bound, and are given one at a distance of {file.action_limit:g}"
+            findings.warn("UNBOUNDED_ACTIONS", registry.ID, message, "choose the distance with `action_limit`")
+        return spaces.closed(*bounds, file.action_limit)
+    if limited:
+        findings.warn("UNUSED_SETTING", ("gym", "action_limit"), "every action has its own bounds", "remove it")
+    return bounds
+
+
+def _endings(termination: Termination, lore: Lore) -> tuple[Ending, ...]:
+    success, failure = Ending(lore.success, _GOOD), Ending(lore.failure, _BAD)
+    if termination == "failure":
+        return Ending("lasted to the end"), failure
+    out_of_time = Ending("ran out of time")
+    return (out_of_time, success) if termination == "success" else (out_of_time, success, failure)

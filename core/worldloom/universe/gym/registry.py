@@ -1,0 +1,96 @@
+"""Find a pack's environment among those registered with Gymnasium, and try it once."""
+
+import inspect
+import os
+import warnings
+from collections.abc import Mapping
+from importlib import import_module
+from typing import Any
+
+import gymnasium
+from gymnasium.envs.registration import EnvSpec, load_env_creator
+
+from worldloom.universe.diagnostics import listed, suggest
+from worldloom.universe.findings import KEY, Findings
+from worldloom.universe.schema.gym import GymFile
+
+MODULES_VARIABLE = "WORLDLOOM_GYM_MODULES"
+"""Modules that register environments, parted by commas. The user sets it; a pack cannot."""
+
+ID = ("gym", "id")
+_ARGUMENTS = ("gym", "arguments")
+_RESERVED = {
+    "render_mode": "the live view and videos draw the environment by themselves",
+    "max_episode_steps": "give `lifespan` instead, beside `id`",
+    "disable_env_checker": "remove it",
+    "id": "it belongs beside `arguments`",
+}
+
+Env = gymnasium.Env[Any, Any]
+
+
+def make(spec: EnvSpec, arguments: Mapping[str, Any]) -> Env:
+    """Without the wrappers that check calls and count steps: the world does both."""
+    env = gymnasium.make(spec, max_episode_steps=-1, disable_env_checker=True, **arguments)
+    return env.env if type(env) is gymnasium.wrappers.OrderEnforcing else env
+
+
+def find(name: str, findings: Findings) -> EnvSpec:
+    _import_modules(findings)
+    known = {key: spec for key, spec in gymnasium.registry.items() if spec.namespace != "worldloom"}
+    if name in gymnasium.registry and name not in known:
+        findings.error("UNKNOWN_ENVIRONMENT", ID, f"{name} is a Worldloom pack already", "open that pack itself")
+    elif name not in known:
+        versions = [key for key in known if key.rpartition("-v")[0].casefold() == name.casefold()]
+        otherwise = f"If another package registers it, name that package in {MODULES_VARIABLE}."
+        hint = suggest(name, versions[-1:] or known, otherwise)
+        findings.error("UNKNOWN_ENVIRONMENT", ID, f'Gymnasium has no environment "{name}"', hint)
+    findings.end_stage()
+    return known[name]
+
+
+def try_out(spec: EnvSpec, file: GymFile, findings: Findings) -> Env:
+    """The environment after one step, closed. Its spaces and metadata can still be read."""
+    for key in file.arguments.keys() & _RESERVED:
+        findings.error("BAD_VALUE", (*_ARGUMENTS, key, KEY), f"a pack cannot set {key}", _RESERVED[key])
+    findings.end_stage()
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            if _takes(spec, file.arguments, findings):
+                with make(spec, file.arguments) as env:
+                    env.reset(seed=0)
+                    env.action_space.seed(0)
+                    env.step(env.action_space.sample())
+    except (gymnasium.error.DependencyNotInstalled, ImportError) as error:
+        hint = "install what it needs into the Python environment that runs Worldloom"
+        findings.error("MISSING_DEPENDENCY", ID, f"{spec.id} cannot run here: {error}", hint)
+    except Exception as error:  # the environment is not our code, and may raise anything
+        path, hint = (_ARGUMENTS, "check the arguments") if file.arguments else (ID, "try it with gymnasium.make")
+        findings.error("BROKEN_ENVIRONMENT", path, f"{spec.id} fails with {type(error).__name__}: {error}", hint)
+    findings.end_stage()
+    return env
+
+
+def _import_modules(findings: Findings) -> None:
+    for module in os.environ.get(MODULES_VARIABLE, "").replace(",", " ").split():
+        try:
+            import_module(module)
+        except ImportError as error:
+            message = f"cannot import {module}, which {MODULES_VARIABLE} names: {error}"
+            findings.error("MISSING_DEPENDENCY", ID, message, "install it, or take it out of that variable")
+
+
+def _takes(spec: EnvSpec, arguments: Mapping[str, Any], findings: Findings) -> bool:
+    """Report the arguments that the environment has no parameter for."""
+    creator = load_env_creator(spec.entry_point) if isinstance(spec.entry_point, str) else spec.entry_point
+    if not arguments or creator is None:
+        return True
+    parameters = inspect.signature(creator).parameters
+    if any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters.values()):
+        return True
+    names = [name for name in parameters if name not in _RESERVED]
+    unknown = [key for key in arguments if key not in names]
+    for key in unknown:
+        hint = suggest(key, names, f"It takes {listed(names) or 'none'}.")
+        findings.error("UNKNOWN_KEY", (*_ARGUMENTS, key, KEY), f'{spec.id} has no argument "{key}"', hint)
+    return not unknown

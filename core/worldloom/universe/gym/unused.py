@@ -1,0 +1,52 @@
+"""Report the settings in the shared files that only a town can honour."""
+
+from typing import Any
+
+from worldloom.universe.findings import KEY, Findings, Path
+from worldloom.universe.schema.gym import GymPack
+
+_OWN_RULES = "the environment has its own rules; give them as `arguments` in gym.yaml"
+_OWN_REWARD = "the environment pays its own reward, and only `intrinsic` adds to it"
+_NO_DIFFICULTY = "difficulty scales a town's meters; use `stages` whose `overrides` change gym.arguments"
+_NO_METERS = "modifiers follow a town's meters"
+
+_HINTS = {
+    "training.environment": _OWN_RULES,
+    "training.training.enabled_actions": _OWN_RULES,
+    "training.training.allow_unfeasible_universe": "only towns are checked for feasibility",
+    "training.curriculum.max_steps_per_episode": "give `lifespan` in gym.yaml instead",
+    "training.curriculum.difficulty": _NO_DIFFICULTY,
+    "drive_as_code.drive_as_code.extrinsic": _OWN_REWARD,
+    "drive_as_code.drive_as_code.shaping": _OWN_REWARD,
+    "drive_as_code.drive_as_code.retirement_bonus": _OWN_REWARD,
+    "drive_as_code.drive_as_code.composition.normalize": _OWN_REWARD,
+    "drive_as_code.drive_as_code.composition.clip": _OWN_REWARD,
+    "drive_as_code.drive_as_code.composition.log_modifiers": _NO_METERS,
+    "drive_as_code.drive_as_code.modifiers": _NO_METERS,
+    "drive_as_code.drive_as_code.intrinsic.apply_modifiers": _NO_METERS,
+}
+
+
+def report_unused(pack: GymPack, findings: Findings) -> None:
+    def report(subject: str, path: Path, hint: str) -> None:
+        findings.warn("UNUSED_SETTING", (*path, KEY), f"{subject} has no effect on a Gymnasium environment", hint)
+
+    curriculum = pack.training.curriculum
+    stages = {("training", "curriculum", "stages", number): stage for number, stage in enumerate(curriculum.stages)}
+    for address, hint in _HINTS.items():
+        stem, *keys = address.split(".")
+        if _is_stated(getattr(pack, stem), keys):
+            report(f"`{keys[-1]}`", (stem, *keys), hint)
+        for path, stage in stages.items():
+            for override in stage.overrides:
+                if f"{override}.".startswith(f"{address}."):
+                    report(f"`{keys[-1]}`", (*path, "overrides", override), hint)
+    for path, stage in stages.items():
+        if "difficulty" in stage.model_fields_set:
+            report("`difficulty`", (*path, "difficulty"), _NO_DIFFICULTY)
+    if curriculum.kind == "adversarial":
+        report("an adversarial curriculum", ("training", "curriculum"), _NO_DIFFICULTY)
+
+
+def _is_stated(section: Any, keys: list[str]) -> bool:
+    return not keys or (keys[0] in section.model_fields_set and _is_stated(getattr(section, keys[0]), keys[1:]))

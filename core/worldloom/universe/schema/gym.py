@@ -1,0 +1,79 @@
+"""gym.yaml: which Gymnasium environment a pack stands for."""
+
+import re
+from dataclasses import dataclass
+from typing import Annotated, Any, Literal
+
+from pydantic import AfterValidator, Field
+
+from worldloom.universe.schema.base import Boolean, Count, File, Name, Positive, problem
+from worldloom.universe.schema.brain import BrainFile
+from worldloom.universe.schema.reward import RewardFile
+from worldloom.universe.schema.training import TrainingFile
+
+Termination = Literal["failure", "success", "by_reward"]
+
+_WHOLE = re.compile(r"[-+]?[0-9]{1,18}")
+_DECIMAL = re.compile(r"[-+]?([0-9]{1,18}\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]{1,2})?")
+_TRUTHS = ("true", "false", "yes", "no", "on", "off")
+_WORD = re.compile(r"[\w-]{1,200}")
+
+
+def _names_no_module(name: str) -> str:
+    if ":" in name:
+        hint = "a pack never runs code; give the id alone, and name the module in WORLDLOOM_GYM_MODULES"
+        raise problem(f'"{name}" would import a module', hint)
+    return name
+
+
+def _harmless(value: Any) -> Any:
+    """Give an argument its type. Text is held to one word, so that it cannot be a path, an address or code."""
+    match value:
+        case dict():
+            return {_word(key): _harmless(member) for key, member in value.items()}
+        case list():
+            return [_harmless(member) for member in value]
+        case str() if value.lower() in _TRUTHS:  # quoted or not, as a stage's overrides arrive quoted
+            return Boolean(value).truth
+        case str() if _WHOLE.fullmatch(value):
+            return int(value)
+        case str() if _DECIMAL.fullmatch(value):
+            return float(value)
+        case str():
+            return _word(value)
+    return value
+
+
+def _word(text: str) -> str:
+    if not _WORD.fullmatch(text):
+        hint = "a pack cannot hand paths or code to an environment; register it with this argument in your own module"
+        raise problem(f'"{text[:80]}" is not a number or a single word', hint)
+    return str(text)
+
+
+class GymFile(File):
+    """The Gymnasium environment."""
+
+    strict_keys = True
+
+    id: Annotated[Name, AfterValidator(_names_no_module)]
+    """The id under which Gymnasium knows it, such as `CartPole-v1`."""
+    arguments: dict[Name, Annotated[Any, AfterValidator(_harmless)]] = Field(default={}, max_length=100)
+    """Keyword arguments for it: numbers, true or false, single words, and lists or mappings of those."""
+    lifespan: Count | None = None
+    """Steps after which an episode is cut short. By default the environment's own time limit, or else 1,000."""
+    termination: Termination | None = None
+    """What it means when the environment ends an episode. `by_reward` is a success if the last reward is above 0.
+    Known for Gymnasium's own environments, and `by_reward` for others."""
+    action_limit: Positive = 1.0
+    """How far from 0, or from its other bound, a continuous action may go on a side that has no bound."""
+
+
+@dataclass(frozen=True)
+class GymPack:
+    """Each field is named after its file. An absent file has its defaults."""
+
+    gym: GymFile
+    drive_as_code: RewardFile
+    training: TrainingFile
+    brain: BrainFile

@@ -1,0 +1,113 @@
+"""Read an environment for people: its own picture where it has one, and its observation as gauges."""
+
+import math
+import os
+from collections.abc import Iterator
+from itertools import cycle, islice
+from typing import Any
+
+import gymnasium
+import numpy as np
+from gymnasium.spaces import Discrete
+
+from worldloom.universe.gym.environment import GymUniverse
+from worldloom.universe.gym.registry import Env
+from worldloom.worlds.protocol import Floats
+from worldloom.worlds.scene import Gauge, GymStage, Picture
+
+_COLORS = ("#5cc8e8", "#f2c744", "#b48cf2", "#3ecf9a", "#f28c48", "#7fa6ff")
+_MOST_BARS, _MOST_BESIDE_A_PICTURE = 48, 12
+_UNSEEN_PYGAME = {
+    "SDL_VIDEODRIVER": "dummy",
+    "SDL_AUDIODRIVER": "dummy",
+    "SDL_NO_SIGNAL_HANDLERS": "1",
+    "PYGAME_HIDE_SUPPORT_PROMPT": "1",
+}
+"""Left to itself, pygame takes the display and the sound card, swallows SIGTERM and prints a greeting."""
+
+
+class Camera:
+    """Takes pictures until one fails. After that, `fault` says why there are none."""
+
+    def __init__(self, universe: GymUniverse) -> None:
+        self.fault = "" if universe.can_render else f"{universe.spec.id} has no picture of its own."
+
+    def open(self, universe: GymUniverse) -> Env | None:
+        """An environment that can draw. Those that only train are never told to, as some then draw at every step."""
+        for name, value in _UNSEEN_PYGAME.items():
+            os.environ.setdefault(name, value)
+        try:
+            return universe.make(render_mode="rgb_array")
+        except Exception as error:
+            self._give_up(error)
+            return None
+
+    def shoot(self, env: Env) -> Picture | None:
+        try:
+            return None if self.fault else Picture.of(np.asarray(env.render()))
+        except Exception as error:
+            self._give_up(error)
+            return None
+
+    def _give_up(self, error: Exception) -> None:
+        """An environment may raise anything, and can be watched without its picture all the same."""
+        is_missing = isinstance(error, gymnasium.error.DependencyNotInstalled | ImportError)
+        if is_missing and "pygame" in str(error):
+            self.fault = "For the picture: pip install pygame-ce"
+        else:
+            self.fault = f"The environment cannot draw itself: {error}"
+
+
+def show(
+    universe: GymUniverse, inputs: Floats, picture: Picture | None, fault: str, score: float
+) -> tuple[GymStage, tuple[Gauge, ...]]:
+    """The stage and the gauges beside it. Without a picture, the gauges move onto the stage."""
+    readings = zip(_readings(universe, inputs), cycle(_COLORS))
+    gauges = tuple(
+        Gauge(name, _share(value, low, high), color, text=text, zero=_share(0, low, high))
+        for (name, text, value, low, high), color in islice(readings, _MOST_BARS + 1)
+    )
+    if picture := picture or _observed_image(universe, inputs):
+        return GymStage(picture, (), score, fault), gauges if len(gauges) <= _MOST_BESIDE_A_PICTURE else ()
+    note = f"{fault} These are the first {_MOST_BARS} inputs." if len(gauges) > _MOST_BARS else fault
+    return GymStage(None, gauges[:_MOST_BARS], score, note), ()
+
+
+def action_label(universe: GymUniverse, action: Any) -> str:
+    if not universe.action_bounds:
+        return universe.action_labels[action]
+    numbers = " ".join(f"{number:+z.2f}" for number in action[:8])
+    return f"{universe.action_labels[0]} {numbers}" if len(action) == 1 else numbers
+
+
+def _readings(universe: GymUniverse, inputs: Floats) -> Iterator[tuple[str, str, float, float, float]]:
+    """Name, text, value and bounds. A Discrete is one reading, and an image is none."""
+    layout = universe.observation
+    for part in universe.parts:
+        first, end = part.field.offset, part.field.offset + part.field.size
+        if isinstance(part.space, Discrete):
+            index = int(inputs[first:end].argmax())
+            yield part.field.name, str(part.space.start + index), index + 1, 0, part.field.size
+        elif part.field.image is None:
+            for at in range(first, end):
+                value = float(inputs[at])
+                text = f"{value:z.2f}" if abs(value) < 100 else f"{value:.3g}"
+                yield layout.names[at], text, value, float(layout.low[at]), float(layout.high[at])
+
+
+def _share(value: float, low: float, high: float) -> float:
+    """Where a value lies on its bar. With a bound missing, the bar is squeezed so that every number fits."""
+    if not math.isfinite(value) or low == high:
+        return 0.5
+    if math.isinf(high - low):
+        return 0.5 + 0.5 * value / (1 + abs(value))
+    return min(max((value - low) / (high - low), 0), 1)
+
+
+def _observed_image(universe: GymUniverse, inputs: Floats) -> Picture | None:
+    """Three channels are taken for colours. Of any other number, the last is shown in grey."""
+    for field in universe.observation.fields:
+        if field.image:
+            channels = np.rint(255 * inputs[field.offset : field.offset + field.size]).reshape(field.image)
+            return Picture.of(np.moveaxis(channels if len(channels) == 3 else channels[[-1] * 3], 0, -1))
+    return None
