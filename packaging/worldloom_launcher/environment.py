@@ -20,6 +20,7 @@ from worldloom_launcher.processes import run
 
 WINDOWS = sys.platform == "win32"
 CONSTRAINTS = "packaging/constraints.txt"
+USUAL_EXTRAS = frozenset({"gym"})
 
 # Constraints do not reach pip's isolated builds, so the build tools live in the environment itself.
 # pip is among them because older ones show no progress while they unpack.
@@ -51,6 +52,7 @@ class Environment:
 
     def prepare(self, extras: Set[str] = frozenset()) -> None:
         """Install the project with these extras, unless that is done already."""
+        extras = extras | USUAL_EXTRAS
         if self._is_ready(extras):
             return
         self._records.mkdir(parents=True, exist_ok=True)
@@ -87,7 +89,7 @@ class Environment:
 
         self._unfinished.write_text(json.dumps(self._contents()))
         install = ("pip", "install", "--disable-pip-version-check", "--constraint", CONSTRAINTS)
-        project = f".[{','.join(sorted(extras))}]" if extras else "."
+        project = f".[{','.join(sorted(extras))}]"
         self._step("Installing the build tools", (*install, *BUILD_TOOLS), lock)
         self._step("Installing Worldloom's libraries", (*install, "--no-build-isolation", "--editable", project), lock)
 

@@ -34,7 +34,7 @@ def test_extras_are_installed_when_first_needed_and_then_kept(checkout):
     for command in ("validate", "bench", "validate", "test", "bench", "validate"):
         checkout.launch(command)
 
-    assert checkout.installs() == [".", ".[bench]", ".[bench,dev]"]
+    assert checkout.installs() == [".[gym]", ".[bench,gym]", ".[bench,dev,gym]"]
     assert len(checkout.calls("ensurepip")) == 1
 
 
@@ -46,7 +46,7 @@ def test_changed_requirements_are_installed_in_place(checkout, name):
 
     checkout.launch("--help")
 
-    assert checkout.installs() == [".[bench]", ".[bench]"]
+    assert checkout.installs() == [".[bench,gym]", ".[bench,gym]"]
     assert len(checkout.calls("ensurepip")) == 1
 
 
@@ -113,7 +113,7 @@ def test_of_two_launchers_one_installs_and_the_other_waits(checkout):
     checkout.release()
 
     assert (first.wait(60), second.wait(60)) == (0, 0)
-    assert checkout.installs() == ["."]
+    assert checkout.installs() == [".[gym]"]
 
 
 def test_a_pip_that_outlives_its_launcher_is_waited_for(checkout):
