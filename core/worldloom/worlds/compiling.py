@@ -1,6 +1,7 @@
 """How table-driven rules reach numba, so that they compile in seconds and run without waste.
 
-A function marked here allocates nothing, can be called from any kernel, and still runs as plain Python.
+A function marked here allocates nothing, can be called from any kernel, and still runs as plain Python. There a
+row's `size` and `base` are NumPy's own attributes, so fields of those names are read by subscript.
 """
 
 from collections.abc import Callable
@@ -9,27 +10,36 @@ from typing import Any, TypeVar
 
 from numba.core import cgutils, compiler, compiler_machinery, lowering, typed_passes, types
 from numba.core.typing.templates import AttributeTemplate
-from numba.extending import infer_getattr, intrinsic, lower_getattr_generic, models, register_jitable, register_model
+from numba.extending import infer_getattr, intrinsic, lower_getattr_generic, models, overload, register_model
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 OPTIONS = {"_nrt": False, "error_model": "numpy"}
 """No reference counts, and no checks for division by zero."""
 
+MARKED: list[Callable[..., Any]] = []
+"""Every function marked so far. The marks speak to the CPU's compiler; another finds the functions here."""
+
 
 def rule(function: _Function) -> _Function:
     """Code that branches by world. Its loops are a few turns long, so unrolling or vectorising them only costs."""
-    return register_jitable(**OPTIONS, forceinline=False, pipeline_class=_CompactCompiler)(function)
+    return _mark(function, forceinline=False, pipeline_class=_CompactCompiler)
 
 
 def inline(function: _Function) -> _Function:
     """A rule that is small, or has one caller, and becomes part of its callers."""
-    return register_jitable(**OPTIONS, forceinline=True, pipeline_class=_CompactCompiler)(function)
+    return _mark(function, forceinline=True, pipeline_class=_CompactCompiler)
 
 
 def sweep(function: _Function) -> _Function:
     """Code whose inner loops do the same to many worlds, and are worth vectorising."""
-    return register_jitable(**OPTIONS, forceinline=False)(function)
+    return _mark(function, forceinline=False)
+
+
+def _mark(function: _Function, **options: Any) -> _Function:
+    overload(function, OPTIONS | options, strict=False, target="cpu")(lambda *arguments: function)
+    MARKED.append(function)
+    return function
 
 
 class _CompactLower(lowering.Lower):

@@ -135,7 +135,7 @@ def _scatter(rules: Rules, batch: Batch, w: int, point: Table) -> int:
         if rules.space == SpaceKind.CONTINUOUS:
             point[number] = min(axis.low + uniform(batch, w) * axis.extent, axis.high)
         else:
-            point[number] = cell // axis.stride % axis.size if rules.has_walls else below(batch, w, axis.size)
+            point[number] = cell // axis.stride % axis["size"] if rules.has_walls else below(batch, w, axis["size"])
     return space.cell_of(rules, point)
 
 

@@ -30,10 +30,35 @@ class Task(IntEnum):
     OBSERVE = auto()
 
 
-def _compile() -> Any:
+def perform(task: int, rules: Rules, batch: Batch, worlds: range, orders: Table) -> None:
+    """The phases of a task, in order, on any device. A reset takes one world at a time."""
+    if task == Task.STEP:
+        machine.run(rules, batch, worlds, 0, rules.reward_first, 0)
+        episode.act(rules, batch, worlds, orders)
+        meters.decline(rules, batch, worlds)
+        episode.judge(rules, batch, worlds)
+        machine.run(rules, batch, worlds, rules.reward_first, rules.sensing_first, 1)
+        episode.pay(rules, batch, worlds)
+    elif task == Task.RESET:
+        episode.begin(rules, batch, worlds.start)
+    machine.run(rules, batch, worlds, rules.sensing_first, rules.sensing_end, 0)
+    seeing.observe(rules, batch, worlds)
+    seeing.write_masks(rules, batch, worlds)
+
+
+_pasted = njit(inline="always")(perform)
+"""As a function of its own, all that it calls would be optimised once more, for seconds."""
+
+
+def digest() -> bytes:
+    """Changes with any source that a kernel is compiled from."""
     shared = [Path(inspect.getfile(part)) for part in (Rules, inline)]
     sources = [*sorted(Path(__file__).parent.glob("*.py")), *shared]
-    edition = hashlib.sha256(b"".join(source.read_bytes() for source in sources)).digest()[:8]
+    return hashlib.sha256(b"".join(source.read_bytes() for source in sources)).digest()[:8]
+
+
+def _compile() -> Any:
+    edition = digest()
 
     @njit(nogil=True, cache=True, no_cfunc_wrapper=True, **OPTIONS)
     def advance(task: int, tables: Rules, arrays: Batch, orders: Table, first: int, end: int) -> None:
@@ -44,18 +69,7 @@ def _compile() -> Any:
             if task == Task.RESET and not orders[start]:
                 continue
             worlds = range(np.uint64(start), np.uint64(min(start + tile, end)))  # unsigned indices need no check
-            if task == Task.STEP:
-                machine.run(rules, batch, worlds, 0, rules.reward_first, 0)
-                episode.act(rules, batch, worlds, orders)
-                meters.decline(rules, batch, worlds)
-                episode.judge(rules, batch, worlds)
-                machine.run(rules, batch, worlds, rules.reward_first, rules.sensing_first, 1)
-                episode.pay(rules, batch, worlds)
-            elif task == Task.RESET:
-                episode.begin(rules, batch, worlds.start)
-            machine.run(rules, batch, worlds, rules.sensing_first, rules.sensing_end, 0)
-            seeing.observe(rules, batch, worlds)
-            seeing.write_masks(rules, batch, worlds)
+            _pasted(task, rules, batch, worlds, orders)
 
     return advance
 

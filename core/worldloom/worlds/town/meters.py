@@ -49,7 +49,7 @@ def decline(rules: Rules, batch: Batch, worlds: range) -> None:
         coupling = rules.couplings[index]
         source, target, rate = coupling.source, coupling.target, coupling.rate
         if coupling.kind == Coupling.MODULATION:
-            base, spread = coupling.base, coupling.range
+            base, spread = coupling["base"], coupling.range
             for w in worlds:
                 write(slots, target, w, clip(slots[target, w] - rate * (base + spread * (ONE - slots[source, w]))))
         else:

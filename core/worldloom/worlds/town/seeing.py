@@ -56,13 +56,13 @@ def observe(rules: Rules, batch: Batch, worlds: range) -> None:
                 _offsets(rules, batch, w, at)
         elif filling == Filling.CUES:
             for w in worlds:
-                for cue in range(field.size):
+                for cue in range(field["size"]):
                     out[w, at + cue] = shows_cue(rules, batch, w, cue)
         else:
             for w in worlds:
                 _places_in_sight(rules, batch, w, at, filling == Filling.VIEW)
                 if filling == Filling.VIEW:
-                    _walls_in_sight(rules, batch, w, at + field.size)
+                    _walls_in_sight(rules, batch, w, at + field["size"])
     for index in range(len(rules.scalings)):
         at, shift, divisor = rules.scalings[index].offset, rules.scalings[index].shift, rules.scalings[index].divisor
         for w in worlds:
@@ -114,7 +114,7 @@ def _sightings(rules: Rules, batch: Batch, w: int, place: int, axis: int, wraps:
         return 0, 1, 1
     side, at = 2 * rules.vision + 1, int(offset(rules, batch, w, place, axis, False)) + rules.vision
     if wraps:
-        return at % rules.axes[axis].size, side, rules.axes[axis].size
+        return at % rules.axes[axis]["size"], side, rules.axes[axis]["size"]
     return at, at + (0 <= at < side), 1
 
 
@@ -139,7 +139,7 @@ def _cells_along(rules: Rules, batch: Batch, w: int, axis: int, index: int) -> i
     """What one axis adds to the number of a cell in the window; far below zero if that is off the map."""
     if axis == len(rules.axes):
         return 0
-    size, at = rules.axes[axis].size, int(batch.position[w, axis]) + index - rules.vision
+    size, at = rules.axes[axis]["size"], int(batch.position[w, axis]) + index - rules.vision
     if rules.boundary == Boundary.WRAP:
         at %= size
     return at * rules.axes[axis].stride if 0 <= at < size else -len(rules.walls)

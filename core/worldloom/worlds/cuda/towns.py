@@ -1,0 +1,107 @@
+"""A batch of towns whose arrays are torch tensors, and which a kernel steps where they lie."""
+
+from collections.abc import Callable
+from typing import Any, Literal
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from worldloom.universe.town.rules import Rules, Table
+from worldloom.universe.town.town import Town
+from worldloom.worlds.protocol import State, World
+from worldloom.worlds.town.batch import Batch, blueprint
+from worldloom.worlds.town.kernel import Task
+
+ENTRY = "advance"
+"""The kernel's name in its machine code."""
+THREADS_PER_BLOCK = 64
+"""Few, so that some thousands of worlds spread over all of a GPU's multiprocessors."""
+
+_READ_BY_NETWORKS = ("observations", "masks")
+"""These keep a world's values together. The others keep neighbouring worlds together, so a warp's reads coalesce."""
+
+
+class Resident:
+    """An array in a device's memory. torch has no records, so it owns plain bytes."""
+
+    def __init__(self, array: Table, device: torch.device, order: Literal["C", "F"] = "C") -> None:
+        memory = torch.zeros(8 * (array.nbytes // 8 + 1), dtype=torch.uint8)  # never empty, so it has an address
+        staged = np.ndarray(array.shape, array.dtype, memory.numpy(), order=order)
+        staged[...] = array
+        self.dtype, self.shape, self.strides = staged.dtype, staged.shape, staged.strides
+        self.memory = memory.to(device)
+
+    def tensor(self) -> Tensor:
+        """A view, on the device."""
+        typed = self.memory.view(getattr(torch, self.dtype.name))
+        return typed.as_strided(self.shape, [stride // self.dtype.itemsize for stride in self.strides])
+
+    def numpy(self) -> Table:
+        """On the host, after waiting for the device."""
+        return np.ndarray(self.shape, self.dtype, self.memory.numpy(force=True), strides=self.strides)
+
+
+Kernel = Callable[[Rules, Batch, Resident], Callable[[Task], None]]
+"""Takes rules and a batch that hold a Resident for each array, and the actions. Returns what queues a task."""
+
+
+def move_in(world: World, device: torch.device) -> tuple[Rules, Batch, Resident]:
+    """A kernel's arguments, for copies of these towns. The outputs are blank until a task writes them."""
+    town = world.universe
+    assert isinstance(town, Town)
+    rows = blueprint(town.rules, town.observation.size, len(town.reward_terms))
+    arrays = {name: np.zeros((world.count, *shape), dtype) for name, (shape, dtype) in rows.items()}
+    for key, values in world.get_state().items():
+        _part(arrays, key)[...] = values
+    batch: dict[str, Any] = {"slots": Resident(arrays.pop("slots").T, device)}
+    for name, array in arrays.items():
+        batch[name] = Resident(array, device, "C" if name in _READ_BY_NETWORKS else "F")
+    rules = Rules._make(Resident(part, device) if isinstance(part, np.ndarray) else part for part in town.rules)
+    return rules, Batch(**batch), Resident(np.zeros(world.count, np.int64), device)
+
+
+class CudaTowns:
+    """Copies of the towns of a world. Only `get_state` waits for the device; the tensors are overwritten in place."""
+
+    def __init__(self, world: World, device: torch.device, kernel: Kernel) -> None:
+        rules, batch, actions = move_in(world, device)
+        self._arrays: dict[str, Resident] = batch._asdict()
+        self._keys = list(world.get_state())
+        self._last_action = len(world.universe.action_names) - 1
+        self._launch = kernel(rules, batch, actions)
+        self.actions = actions.tensor()
+        (
+            self.observations,
+            self.masks,
+            self.rewards,
+            self.reward_terms,
+            self.terminated,
+            self.truncated,
+            self.endings,
+        ) = (
+            self._arrays[name].tensor()
+            for name in ("observations", "masks", "rewards", "terms", "terminated", "truncated", "endings")
+        )
+        first = rules.reward_slot + 1 + len(world.universe.reward_terms)
+        self.factors = self._arrays["slots"].tensor()[first : first + len(world.universe.reward_factors)].T
+        self._launch(Task.OBSERVE)
+
+    def step(self, actions: Tensor) -> None:
+        """The kernel checks no bounds, and refusing an action would mean waiting for it; so it is clamped."""
+        torch.clamp(actions, 0, self._last_action, out=self.actions)
+        self._launch(Task.STEP)
+
+    def reset_ended(self) -> None:
+        self._launch(Task.RESET)
+
+    def get_state(self) -> State:
+        arrays = {name: self._arrays[name].numpy() for name in {key.partition(".")[0] for key in self._keys}}
+        arrays["slots"] = arrays["slots"].T
+        return {key: _part(arrays, key).copy() for key in self._keys}
+
+
+def _part(arrays: dict[str, Table], key: str) -> Table:
+    """A key of a state names an array, or a field of one."""
+    name, _, field = key.partition(".")
+    return arrays[name][field] if field else arrays[name]

@@ -1,0 +1,47 @@
+import random
+
+import pytest
+import torch
+from numba.cuda import simulator
+
+from worldloom.universe import load
+from worldloom.worlds.cuda.kernel import advance
+from worldloom.worlds.cuda.towns import Resident
+
+from ..town.inventor import BOUNDARIES, SUBSTRATES, invent
+
+
+@pytest.fixture
+def simulated():
+    """The CUDA kernel under numba's simulator, for tensors on the CPU. It has one thread more than there are worlds."""
+
+    def kernel(rules, batch, actions):
+        rules, batch = (
+            parts._make(part.numpy() if isinstance(part, Resident) else part for part in parts)
+            for parts in (rules, batch)
+        )
+        launch = simulator.jit(advance)[1, actions.shape[0] + 1]
+        orders = memoryview(actions.numpy())  # a bare array would be sent to a real device
+        return lambda task: launch(task, rules, batch, orders)
+
+    return kernel
+
+
+@pytest.fixture(params=SUBSTRATES)
+def inventions(request):
+    """Makes random universes of one substrate, which take the boundaries in turn."""
+
+    def universes(count):
+        for number in range(count):
+            chance = random.Random(f"{request.param} {number}")
+            yield load(invent(chance, request.param, BOUNDARIES[number % len(BOUNDARIES)]))
+
+    return universes
+
+
+@pytest.fixture
+def gpu():
+    pytest.importorskip("numba_cuda", reason="the cuda extra is not installed")
+    if not torch.cuda.is_available():
+        pytest.skip("PyTorch finds no NVIDIA GPU")
+    return torch.device("cuda", 0)

@@ -1,0 +1,85 @@
+"""Setting the kernel up: its cache, and what happens when something goes wrong."""
+
+import pytest
+import torch
+
+from worldloom.training import cuda_arena as arenas
+from worldloom.training.cuda_arena import cuda_arena, stepping_notice, steps_on
+from worldloom.universe import load
+from worldloom.worlds import open_world
+from worldloom.worlds.cuda import building
+
+ABSENT = torch.device("cuda", 99)
+
+
+@pytest.fixture(autouse=True)
+def cache(tmp_path, monkeypatch):
+    monkeypatch.setattr(building, "user_cache_dir", lambda *_, **__: tmp_path / "cache")
+    arenas._kernel_or_obstacle.cache_clear()
+    yield tmp_path / "cache"
+    arenas._kernel_or_obstacle.cache_clear()
+
+
+@pytest.fixture
+def builds(monkeypatch):
+    """Stands in for the compiler and the device: a kernel is its machine code."""
+    made = []
+    monkeypatch.setattr(building, "_edition", lambda device: "test")
+    monkeypatch.setattr(building, "_build_apart", lambda device: made.append(device) or b"machine code")
+    monkeypatch.setattr(building, "_tried_out", lambda cubin, device: cubin)
+    return made
+
+
+def notice_on_falling_back():
+    village = load("village")
+    assert not steps_on(village, ABSENT)
+    assert cuda_arena(open_world(village), ABSENT) is None
+    notice = stepping_notice(village, ABSENT)
+    assert notice.startswith("The worlds step on the CPU")
+    return notice
+
+
+@pytest.mark.parametrize(("pack", "device"), [("village", "cpu"), ("village", "mps"), ("gym:CartPole-v1", "cuda")])
+def test_where_there_never_is_a_kernel_there_is_no_notice(pack, device):
+    universe, device = load(pack), torch.device(device)
+
+    assert not steps_on(universe, device)
+    assert cuda_arena(open_world(universe), device) is None
+    assert stepping_notice(universe, device) is None
+
+
+def test_without_the_extra_the_notice_names_it(monkeypatch):
+    monkeypatch.setattr(building.metadata, "version", lambda name: building.metadata.distribution("not installed"))
+
+    assert "the `cuda` extra is not installed" in notice_on_falling_back()
+
+
+def test_a_build_that_fails_in_its_own_process_ends_in_a_notice_and_is_not_cached(monkeypatch, cache):
+    monkeypatch.setattr(building, "_edition", lambda device: "test")
+
+    assert "building the CUDA kernel ended with status 1: " in notice_on_falling_back()
+    assert not cache.exists()
+
+
+def test_an_unforeseen_error_ends_in_a_notice(builds, monkeypatch):
+    monkeypatch.setattr(building, "_tried_out", lambda cubin, device: 1 / 0)
+
+    assert "ZeroDivisionError" in notice_on_falling_back()
+    assert len(builds) == 1
+
+
+def test_a_kernel_is_built_once_and_again_only_if_its_file_is_damaged(builds, cache):
+    assert building.kernel_on(ABSENT) == building.kernel_on(ABSENT) == b"machine code"
+    assert len(builds) == 1
+
+    (stored,) = cache.iterdir()
+    stored.write_bytes(stored.read_bytes()[:-1])
+
+    assert building.kernel_on(ABSENT) == b"machine code"
+    assert len(builds) == 2
+
+
+def test_a_cache_that_cannot_be_written_does_no_harm(builds, cache):
+    cache.write_text("a file, where the folder should be")
+
+    assert building.kernel_on(ABSENT) == b"machine code"

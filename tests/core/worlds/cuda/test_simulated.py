@@ -1,0 +1,75 @@
+"""The CUDA kernel and its arena against the CPU's, under numba's simulator."""
+
+import numpy as np
+import pytest
+import torch
+
+from worldloom import WorldloomError
+from worldloom.training.arena import HostArena
+from worldloom.training.cuda_arena import BUNDLE, CudaArena
+from worldloom.universe import load
+from worldloom.worlds import open_world
+from worldloom.worlds.cuda.trial import try_out
+from worldloom.worlds.town.kernel import Task
+
+CPU = torch.device("cpu")
+pytestmark = pytest.mark.filterwarnings("ignore:overflow encountered")  # the random stream wraps around on purpose
+
+
+def test_the_kernel_agrees_with_the_cpus_on_random_universes(simulated, inventions):
+    for universe in inventions(4):
+        try_out(simulated, CPU, universe, worlds=3, steps=12)
+
+
+@pytest.mark.parametrize("name", ["village", "maze", "night_shift", "foraging"])
+def test_the_kernel_agrees_with_the_cpus_on_bundled_universes(simulated, name):
+    try_out(simulated, CPU, load(name), worlds=3, steps=12)
+
+
+def test_a_trial_catches_a_kernel_that_forgets_to_reset(simulated):
+    def forgetful(*arguments):
+        launch = simulated(*arguments)
+        return lambda task: task == Task.RESET or launch(task)
+
+    with pytest.raises(WorldloomError, match="observations after resets differed from the CPU's"):
+        try_out(forgetful, CPU, load("village"), worlds=2)
+
+
+@pytest.mark.parametrize("count", [1, 3])
+def test_the_arena_gives_what_the_hosts_does_but_its_records_come_in_bundles(simulated, write_pack, count):
+    modifier = {"bar": "energy", "ranges": [{"name": "any", "min": 0, "max": 1, "multiplier": 0.5}]}
+    reward = {
+        "drive_as_code": {
+            "modifiers": {"tired": modifier},
+            "intrinsic": {"strategy": "count_based", "base_weight": 1, "apply_modifiers": ["tired"]},
+        }
+    }
+    universe = load(write_pack(drive_as_code=reward))
+    assert universe.reward_factors
+    host = HostArena(open_world(universe, count, seed=4), CPU)
+    arena = CudaArena(open_world(universe, count, seed=4), CPU, simulated)
+    expected, found, sizes = [], [], []
+
+    for actions in torch.randint(5, (BUNDLE + 5, count), generator=torch.Generator().manual_seed(0)):
+        theirs, ours = host.step(actions), arena.step(actions)
+        for name in ("rewards", "terminated", "ended", "factors"):
+            assert torch.equal(getattr(ours, name), getattr(theirs, name))
+        expected += map(as_lists, host.take_steps())
+        found += map(as_lists, arena.take_steps())
+        sizes.append(len(found))
+        host.reset_ended()
+        arena.reset_ended()
+        assert torch.equal(arena.observations, host.observations)
+        assert torch.equal(arena.allowed, host.allowed)
+    found += map(as_lists, arena.take_steps(flush=True))
+
+    assert sizes == [0] * (BUNDLE - 1) + [BUNDLE] * 6
+    assert found == expected
+    assert any(any(step["terminated"]) for step in found)
+    assert arena.take_steps(flush=True) == []
+    np.testing.assert_equal(arena.world().get_state(), host.world().get_state())
+    np.testing.assert_equal(arena.world().observations, host.world().observations)
+
+
+def as_lists(step):
+    return {name: values.tolist() for name, values in {"actions": step.actions, **vars(step.outcome)}.items()}
