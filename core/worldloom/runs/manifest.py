@@ -22,6 +22,8 @@ class Manifest(Record):
     algorithm: str
     seed: int
     threads: int
+    device: str | None = None
+    """The one asked for in place of the pack's."""
     settings: dict[str, Any]
     """The learner's settings with every default filled in, so that new defaults never change an old run."""
     forked_from: tuple[str, int] | None = None

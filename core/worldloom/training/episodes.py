@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from worldloom.agents.state import Stateful
 from worldloom.worlds import Outcome
@@ -25,34 +26,57 @@ class Evaluation:
         return self.endings[0]
 
 
+@dataclass(frozen=True)
+class Finished:
+    """The episodes that one step ended."""
+
+    worlds: NDArray[np.intp]
+    lengths: NDArray[np.int64]
+    returns: NDArray[np.float64]
+    endings: NDArray[np.int32]
+
+
 class EpisodeLog(Stateful):
     """Adds up each world's episode, and keeps the last `window` that finished."""
 
-    saved = ("count", "_lengths", "_returns", "_recent")
+    saved = ("count", "_first", "_lengths", "_returns", "_recent")
 
     def __init__(self, worlds: int, endings: int, window: int) -> None:
         self.count = 0
+        self._first = 0
+        """The count at which the ring was last emptied."""
         self._endings = endings
         self._lengths = np.zeros(worlds, np.int64)
         self._returns = np.zeros(worlds, np.float64)
         self._recent = np.zeros((window, 3), np.float64)
         """A ring of (length, return, ending). It must be able to hold one episode from every world."""
 
-    def record(self, outcome: Outcome, finished: Flags) -> None:
+    def record(self, outcome: Outcome, finished: Flags) -> Finished | None:
         """Add a step, and log an episode for each world that `finished` with it."""
         self._lengths += 1
         self._returns += outcome.rewards
         worlds = finished.nonzero()[0]
-        if len(worlds):
-            rows = np.arange(self.count, self.count + len(worlds)) % len(self._recent)
-            self._recent[rows] = np.transpose([self._lengths[worlds], self._returns[worlds], outcome.endings[worlds]])
-            self._lengths[worlds] = self._returns[worlds] = 0
-            self.count += len(worlds)
+        if not len(worlds):
+            return None
+        episodes = Finished(worlds, self._lengths[worlds], self._returns[worlds], outcome.endings[worlds])
+        rows = (self.count - self._first + np.arange(len(worlds))) % len(self._recent)
+        self._recent[rows] = np.transpose([episodes.lengths, episodes.returns, episodes.endings])
+        self._lengths[worlds] = self._returns[worlds] = 0
+        self.count += len(worlds)
+        return episodes
+
+    def abandon_episodes(self) -> None:
+        """Those under way were cut short, and will not be logged."""
+        self._lengths[:] = self._returns[:] = 0
+
+    def forget(self, endings: int) -> None:
+        """Empty the ring, to log episodes that end in other ways."""
+        self._first, self._endings = self.count, endings
 
     def summary(self) -> Evaluation | None:
         """Of the episodes in the window; None before the first."""
-        if not self.count:
+        if self.count == self._first:
             return None
-        lengths, returns, endings = self._recent[: self.count].T
+        lengths, returns, endings = self._recent[: self.count - self._first].T
         shares = np.bincount(endings.astype(np.int64), minlength=self._endings) / len(endings)
         return Evaluation(len(lengths), float(lengths.mean()), float(returns.mean()), tuple(shares.tolist()))

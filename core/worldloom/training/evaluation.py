@@ -10,9 +10,9 @@ from worldloom.agents.state import to_tensors
 from worldloom.errors import WorldloomError
 from worldloom.runs import CheckpointChoice, Run
 from worldloom.training.episodes import EpisodeLog, Evaluation
-from worldloom.training.restoring import restoring
+from worldloom.training.faults import restoring
 from worldloom.universe import Universe
-from worldloom.worlds import Scene, open_world
+from worldloom.worlds import Scene, World, open_world
 
 MOST_EPISODES = 10_000_000
 _MOST_WORLDS = 1024
@@ -37,15 +37,17 @@ def evaluate(
     episodes: int = 100,
     seed: int = 0,
     on_progress: Callable[[int], object] | None = None,
+    *,
+    difficulty: float = 1.0,
 ) -> Evaluation:
-    """Play whole episodes at full difficulty. `on_progress` hears how many have finished.
+    """Play whole episodes. `on_progress` hears how many have finished.
 
     Each world plays a number that is fixed beforehand. Taking the first to finish would favour short lives.
     """
     if not 1 <= episodes <= MOST_EPISODES:
         raise WorldloomError(f"episodes must be from 1 to {MOST_EPISODES:,}, not {episodes}")
     count = max(1, min(episodes, _MOST_WORLDS, _MOST_INPUTS // max(1, universe.observation.size)))
-    world = open_world(universe, count, seed=seed)
+    world = _begin(universe, policy, count, seed, difficulty)
     owed = episodes // count + (np.arange(count) < episodes % count)
     log = EpisodeLog(count, len(universe.endings), window=episodes)
     while log.count < episodes:
@@ -55,6 +57,7 @@ def evaluate(
         if ended.any():
             owed -= ended
             world.reset(ended)
+            policy.reset(ended)
             if on_progress:
                 on_progress(log.count)
     summary = log.summary()
@@ -62,12 +65,19 @@ def evaluate(
     return summary
 
 
-def play(universe: Universe, policy: Actor, seed: int = 0) -> Iterator[Scene]:
+def play(universe: Universe, policy: Actor, seed: int = 0, difficulty: float = 1.0) -> Iterator[Scene]:
     """The scenes of one episode, first to last. The policy is asked for each action only when its scene is."""
-    world = open_world(universe, seed=seed)
+    world = _begin(universe, policy, 1, seed, difficulty)
     yield world.scene()
     while True:
         outcome = world.step(policy.act(world.observations, world.action_masks))
         yield world.scene()
         if outcome.terminated[0] or outcome.truncated[0]:
             return
+
+
+def _begin(universe: Universe, policy: Actor, count: int, seed: int, difficulty: float) -> World:
+    world = open_world(universe, count, seed=seed)
+    world.difficulty[:] = difficulty
+    policy.reset()
+    return world

@@ -3,10 +3,9 @@
 import numpy as np
 
 from worldloom.agents.state import Stateful
-from worldloom.training.episodes import EpisodeLog
+from worldloom.training.episodes import EpisodeLog, Finished
 from worldloom.universe import Universe
 from worldloom.worlds import Outcome
-from worldloom.worlds.protocol import Flags
 
 _RECENT_EPISODES = 100
 _LEAST_STEPS_APART = 256
@@ -16,19 +15,37 @@ _THINNING = 2000
 
 
 class Journal(Stateful):
-    saved = ("steps", "seconds", "log", "_reward_terms", "steps_at_point", "_seconds_at_point", "_recent_speed")
+    saved = (
+        *("steps", "seconds", "log", "steps_at_point", "_seconds_at_point", "_recent_speed"),
+        *("_terms", "_factors", "_steps_summed"),
+    )
 
     def __init__(self, universe: Universe, worlds: int) -> None:
         self.steps = 0
+        """Counted as they are taken. From a GPU, their outcomes are recorded somewhat later."""
         self.seconds = 0.0
         self.log = EpisodeLog(worlds, len(universe.endings), window=max(_RECENT_EPISODES, worlds))
-        self._endings = [f"ending/{ending.label}" for ending in universe.endings]
-        self._terms = [f"reward/{term}" for term in universe.reward_terms if universe.log_reward_terms]
-        self._least_apart = max(_LEAST_STEPS_APART, _LEAST_TICKS_APART * worlds)
-        self._reward_terms = np.zeros((worlds, len(self._terms)), np.float64)
         self.steps_at_point = 0
+        self._worlds = worlds
         self._seconds_at_point = 0.0
         self._recent_speed = 0.0
+        self._name_curves(universe)
+
+    def skip_to(self, steps: int, seconds: float, episodes: int) -> None:
+        """Take up the counts of a run whose other state is lost."""
+        self.steps = self.steps_at_point = steps
+        self.seconds = self._seconds_at_point = seconds
+        self.log.count = episodes
+        self.log.forget(len(self._endings))
+
+    def turn_to(self, universe: Universe, *, episodes_continue: bool) -> None:
+        """Go on in a universe that may have other endings, reward terms and modifiers."""
+        endings = self._endings
+        self._name_curves(universe)
+        if self._endings != endings:
+            self.log.forget(len(self._endings))
+        if not episodes_continue:
+            self.log.abandon_episodes()
 
     @property
     def episodes(self) -> int:
@@ -39,25 +56,36 @@ class Journal(Stateful):
         """Between the last two points, or so far if there is none."""
         return self._recent_speed or (self.steps / self.seconds if self.seconds else 0.0)
 
-    def record(self, outcome: Outcome, ended: Flags) -> None:
-        self.steps += len(ended)
-        self.log.record(outcome, ended)
-        if self._terms:
-            self._reward_terms += outcome.reward_terms
+    def record(self, outcome: Outcome) -> Finished | None:
+        self._steps_summed += self._worlds
+        for sums, values in ((self._terms, outcome.reward_terms), (self._factors, outcome.factors)):
+            if sums.size:
+                sums += values
+        return self.log.record(outcome, outcome.terminated | outcome.truncated)
 
     @property
     def point_due(self) -> bool:
-        return self.steps - self.steps_at_point >= max(self._least_apart, self.steps // _THINNING)
+        apart = max(_LEAST_STEPS_APART, _LEAST_TICKS_APART * self._worlds, self.steps // _THINNING)
+        return self.steps - self.steps_at_point >= apart
 
     def take_point(self) -> dict[str, float]:
         """The metrics since the last point."""
-        steps = self.steps - self.steps_at_point
-        self._recent_speed = steps / (self.seconds - self._seconds_at_point)
+        self._recent_speed = (self.steps - self.steps_at_point) / (self.seconds - self._seconds_at_point)
         point = {"steps_per_second": self._recent_speed, "seconds": self.seconds, "episodes": self.episodes}
-        point.update(zip(self._terms, (self._reward_terms.sum(0) / steps).tolist(), strict=True))
+        if self._steps_summed:
+            sums = np.concatenate([self._terms.sum(0), self._factors.sum(0)])
+            point.update(zip(self._means, (sums / self._steps_summed).tolist(), strict=True))
         if recent := self.log.summary():
             point |= {"survival": recent.mean_length, "return": recent.mean_return}
             point.update(zip(self._endings, recent.endings, strict=True))
-        self._reward_terms[:] = 0
+        self._terms[:] = self._factors[:] = self._steps_summed = 0
         self.steps_at_point, self._seconds_at_point = self.steps, self.seconds
         return point
+
+    def _name_curves(self, universe: Universe) -> None:
+        terms = [f"reward/{term}" for term in universe.reward_terms if universe.log_reward_terms]
+        factors = [f"modifier/{name}" for name in universe.reward_factors if universe.log_reward_factors]
+        self._endings = [f"ending/{ending.label}" for ending in universe.endings]
+        self._means = terms + factors
+        self._terms, self._factors = (np.zeros((self._worlds, len(names))) for names in (terms, factors))
+        self._steps_summed = 0

@@ -5,6 +5,7 @@ from dataclasses import asdict, dataclass
 from typing import Protocol
 
 from worldloom.errors import WorldloomError
+from worldloom.training.curriculum import CurriculumStatus
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -24,6 +25,7 @@ class Progress:
     mean_return: float | None
     endings: tuple[float, ...]
     """The share of each of the universe's endings; all 0 until an episode has ended."""
+    curriculum: CurriculumStatus
     saved_at: float | None
     """The `time.time()` of the last checkpoint."""
 

@@ -1,115 +1,123 @@
-"""The training loop, as an iterator that the caller drives.
+"""A run being trained, as an iterator that the caller drives.
 
-It knows nothing of windows, printing or budgets. All that the future depends on lives in fields that a checkpoint
-saves, so a run may stop after any `next` and go on later as if it never had.
+It knows nothing of windows, printing or budgets. All that the future depends on goes into a checkpoint, so a run may
+stop after any `next` and go on later as if it never had.
 """
 
 import time
-from contextlib import ExitStack
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from os import PathLike
 from typing import Self
 
-import numpy as np
-import torch
-from numpy.typing import NDArray
-from pydantic import ValidationError
-
-from worldloom.agents import Policy, Transition
-from worldloom.agents.state import to_arrays, to_tensors
-from worldloom.errors import WorldloomError
-from worldloom.runs import Checkpoint, Manifest, Run, RunWriter, Standing
+from worldloom.agents import Policy
+from worldloom.agents.transfer import copy_weights
+from worldloom.runs import Manifest, Run, RunWriter
 from worldloom.training.algorithms import default_algorithm, learner_type
-from worldloom.training.journal import Journal
+from worldloom.training.archive import Archive
+from worldloom.training.cuda_arena import stepping_notice, steps_on
+from worldloom.training.devices import advise_if_out_of_memory, choose_device
+from worldloom.training.evaluation import load_policy
+from worldloom.training.faults import Diverged
+from worldloom.training.loop import Loop
 from worldloom.training.progress import Budget, Progress
-from worldloom.training.restoring import restoring
+from worldloom.training.setup import Setup
+from worldloom.training.tuning import Tuning, first_settings
 from worldloom.universe import Universe
-from worldloom.worlds import open_world
 
 SECONDS_BETWEEN_CHECKPOINTS = 30.0
-MOST_THREADS = 256
+
+Folder = str | PathLike[str]
 
 
 class Trainer:
-    """Trains one run. Each `next` steps the worlds once or makes one gradient update; the iterator never ends.
+    """Each `next` steps the worlds once or makes one gradient update; the iterator never ends.
 
     Get one from `start` or `resume`, use it from one thread at a time, and `close` it.
     """
 
-    _writer: RunWriter
-
-    def __init__(self, universe: Universe, manifest: Manifest, threads: int) -> None:
-        if not 1 <= threads <= MOST_THREADS:
-            raise WorldloomError(f"threads must be from 1 to {MOST_THREADS}, not {threads}")
-        if manifest.seed < 0:
-            raise WorldloomError(f"the seed must be 0 or more, not {manifest.seed}")
-        learner = learner_type(manifest.algorithm)
-        try:
-            settings = learner.settings_type.model_validate(manifest.settings)
-        except ValidationError as error:
-            raise WorldloomError("the settings in the run's run.json are damaged") from error
-        # Hashing the seed keeps training's layouts apart from those that an evaluation with the same seed plays.
-        world_seed, learner_seed = np.random.SeedSequence(manifest.seed).generate_state(2).tolist()
-        self.universe = universe
-        self._threads = threads
-        self._claim_threads()
-        self._device = torch.device("cpu")
-        self._world = open_world(universe, settings.worlds, seed=world_seed, threads=threads)
-        self._learner = learner(universe, settings, torch.Generator(self._device).manual_seed(learner_seed))
-        self._journal = Journal(universe, settings.worlds)
-        self._saved_at: float | None = None
-        self._seconds_at_save = 0.0
+    def __init__(self, setup: Setup, archive: Archive, loop: Loop, notices: list[str]) -> None:
+        self._setup, self._archive, self._loop = setup, archive, loop
+        self._notices = [*notices, *filter(None, [stepping_notice(loop.universe, setup.device)])]
         self._unsaved = False
         """There is work to save, and no error or interrupt has left the state halfway through a change."""
 
     @classmethod
     def start(
-        cls, universe: Universe, out: str | PathLike[str], algo: str | None = None, seed: int = 0, threads: int = 1
+        cls,
+        universe: Universe,
+        out: Folder,
+        algo: str | None = None,
+        seed: int = 0,
+        threads: int = 1,
+        *,
+        device: str | None = None,
+        init_from: Folder | Policy | None = None,
+        unedited: Universe | None = None,
     ) -> Self:
-        """Begin a run in the folder `out`, which must be new or empty."""
+        """Begin a run in the folder `out`, which must be new or empty.
+
+        `init_from` is a run, or a policy, whose weights it starts from. `unedited` is the pack before the user's
+        overrides, which count even where `algo` sets the pack's own settings aside.
+        """
         algorithm = algo or default_algorithm(universe)
-        borrowed = algorithm != default_algorithm(universe)
+        where, notices = choose_device(device or universe.training.training.device)
+        donor = init_from if init_from is None or isinstance(init_from, Policy) else load_policy(init_from)
+        settings = first_settings(algorithm, universe, unedited or universe, on_gpu=steps_on(universe, where))
+        if donor and universe.brain.architecture is None:
+            settings = settings.with_network_of(donor)
+        setup = Setup(algorithm, Tuning(learner_type(algorithm), universe, settings.model_dump()), seed, threads, where)
         manifest = Manifest(
             pack=universe.name,
             pack_hash=universe.hash,
             algorithm=algorithm,
             seed=seed,
             threads=threads,
-            settings=learner_type(algorithm).settings_type.for_pack(universe, borrowed=borrowed).model_dump(),
+            device=device,
+            settings=settings.model_dump(),
         )
-        trainer = cls(universe, manifest, threads)
-        trainer._writer = RunWriter.create(out, manifest, universe.source)
-        with ExitStack() as on_failure:
-            on_failure.callback(trainer.close)
-            trainer.save()
+        with _working(setup), ExitStack() as on_failure:
+            loop = Loop(setup, setup.admit(universe))
+            if settings.worlds == 1 and universe.kind == "town" and algorithm == "dqn":
+                notices.append("This pack trains one world at a time, which is slow. The learner PPO runs hundreds.")
+            notices += copy_weights(donor, loop.learner) if donor else []
+            archive = Archive(RunWriter.create(out, manifest, universe.source), setup)
+            on_failure.callback(archive.writer.close)
+            archive.begin(loop)
             on_failure.pop_all()
-        return trainer
+        return cls(setup, archive, loop, notices)
 
     @classmethod
-    def resume(cls, path: str | PathLike[str], threads: int | None = None) -> Self:
-        """Continue a run from its newest checkpoint; by default with as many threads as it began with."""
+    def resume(cls, path: Folder, threads: int | None = None, *, device: str | None = None) -> Self:
+        """Continue a run from its newest good checkpoint; by default with the threads and device it began with."""
         run = Run.open(path)
-        trainer = cls(run.universe(), run.manifest, run.manifest.threads if threads is None else threads)
-        trainer._writer = RunWriter(run)
-        with ExitStack() as on_failure:
-            on_failure.callback(trainer.close)
-            trainer._restore(run.checkpoint())
+        manifest = run.manifest
+        where, notices = choose_device(device or manifest.device or run.universe().training.training.device)
+        tuning = Tuning(learner_type(run.algorithm), run.universe(1), manifest.settings)
+        setup = Setup(run.algorithm, tuning, run.seed, manifest.threads if threads is None else threads, where)
+        with _working(setup), ExitStack() as on_failure:
+            archive = Archive(RunWriter(run), setup)
+            on_failure.callback(archive.writer.close)
+            loop, passed_over = archive.restore()
             on_failure.pop_all()
-        return trainer
+        return cls(setup, archive, loop, notices + passed_over)
 
     def __iter__(self) -> Self:
         return self
 
     def __next__(self) -> None:
-        self._claim_threads()
+        loop = self._loop
+        self._setup.claim_threads()
         self._unsaved = False
         began = time.perf_counter()
-        if self._learner.due:
-            self._learner.learn()
-        else:
-            self._step_worlds()
-        self._journal.seconds += time.perf_counter() - began
+        try:
+            loop.advance()
+        except (RuntimeError, MemoryError) as error:
+            advise_if_out_of_memory(error, self._setup.device)
+            raise
+        loop.journal.seconds += time.perf_counter() - began
         self._unsaved = True
-        if not self._learner.due:
+        if not loop.learner.due:
             self._keep_records()
 
     def __enter__(self) -> Self:
@@ -120,25 +128,36 @@ class Trainer:
 
     @property
     def run(self) -> Run:
-        return self._writer.run
+        return self._archive.writer.run
+
+    @property
+    def universe(self) -> Universe:
+        """The newest version of the pack."""
+        return self._loop.universe
 
     @property
     def progress(self) -> Progress:
-        journal = self._journal
+        journal = self._loop.journal
         recent = journal.log.summary()
         return Progress(
             algorithm=self.run.algorithm,
-            device=self._device.type,
-            threads=self._threads,
+            device=self._setup.device.type,
+            threads=self._setup.threads,
             steps=journal.steps,
             episodes=journal.episodes,
             seconds=journal.seconds,
             steps_per_second=journal.steps_per_second,
             mean_length=recent.mean_length if recent else None,
             mean_return=recent.mean_return if recent else None,
-            endings=recent.endings if recent else (0.0,) * len(self.universe.endings),
-            saved_at=self._saved_at,
+            endings=recent.endings if recent else (0.0,) * len(self.lesson.endings),
+            curriculum=self._loop.curriculum(),
+            saved_at=self._archive.saved_at,
         )
+
+    @property
+    def lesson(self) -> Universe:
+        """The universe as the present stage changes it."""
+        return self._loop.lesson
 
     @property
     def budget(self) -> Budget:
@@ -152,25 +171,48 @@ class Trainer:
 
     def has_spent(self, budget: Budget) -> bool:
         """Whether a budget is used up. One of steps or episodes includes learning from the last of them."""
-        return budget.spent(self._journal) == 1 and (budget.seconds is not None or not self._learner.due)
+        return budget.spent(self._loop.journal) == 1 and (budget.seconds is not None or not self._loop.learner.due)
 
     def policy(self) -> Policy:
         """An independent copy of the newest weights."""
-        return self._learner.policy()
+        return self._loop.learner.policy()
+
+    def take_notices(self) -> list[str]:
+        """Sentences that the user should see, each given once."""
+        notices, self._notices = self._notices, []
+        return notices + self._archive.writer.take_notices()
+
+    def apply(self, universe: Universe) -> str | None:
+        """Go on in an edited pack with the same network, and say what changed; None if nothing did."""
+        if universe.hash == self.universe.hash:
+            return None
+        universe = self._setup.admit(universe)
+        self._go_back_if_diverged()
+        version = self._archive.writer.add_pack(universe.source)
+        with self._changing():
+            description = self._archive.enter_version(self._loop, universe, version)
+        self.save()
+        return description
+
+    def force_stage(self, number: int) -> None:
+        """Go to a stage of the curriculum, counting from 1, whether or not its conditions hold."""
+        self.universe.stage(number)
+        if number != self._loop.course.stage:
+            with self._changing():
+                self._archive.enter_stage(self._loop, number)
+
+    def hold_stage(self, held: bool = True) -> None:
+        """Stop the curriculum from changing stage by itself, or let it again."""
+        self._loop.course.held, self._unsaved = held, True
+
+    def mirror_to_tensorboard(self) -> None:
+        """Keep the curves in the run's folder `tensorboard` too."""
+        self._archive.writer.mirror_to_tensorboard()
 
     def save(self) -> None:
         """Write a checkpoint now."""
-        self._refuse_if_diverged()
-        journal = self._journal
-        training = {"learner": self._learner.state(), "journal": journal.state(), "world": self._world.get_state()}
-        policy = Policy(self._learner.network).state()
-        self._writer.save(
-            journal.steps,
-            Standing(score=self.progress.mean_return),
-            policy=to_arrays(policy),
-            training=to_arrays(training),
-        )
-        self._saved_at, self._seconds_at_save = time.time(), journal.seconds
+        self._go_back_if_diverged()
+        self._archive.save(self._loop)
         self._unsaved = False
 
     def close(self) -> None:
@@ -179,58 +221,40 @@ class Trainer:
             if self._unsaved:
                 self.save()
         finally:
-            self._writer.close()
-
-    def _step_worlds(self) -> None:
-        world, journal = self._world, self._journal
-        actions = self._learner.act(self._tensor(world.observations), self._tensor(world.action_masks))
-        outcome = world.step(actions.numpy(force=True))
-        ended = outcome.terminated | outcome.truncated
-        journal.record(outcome, ended)
-        transition = Transition(
-            rewards=self._tensor(outcome.rewards),
-            terminated=self._tensor(outcome.terminated),
-            ended=self._tensor(ended),
-            observations=self._tensor(world.observations),
-            allowed=self._tensor(world.action_masks),
-            any_truncated=bool(outcome.truncated.any()),
-            episodes=journal.episodes,
-        )
-        self._learner.observe(transition)
-        if ended.any():
-            world.reset(ended)
+            self._archive.writer.close()
 
     def _keep_records(self) -> None:
-        journal = self._journal
-        if journal.point_due:
-            self._refuse_if_diverged()
-            self._writer.metrics.append(journal.steps, journal.take_point() | self._learner.take_metrics())
-        if journal.seconds - self._seconds_at_save >= SECONDS_BETWEEN_CHECKPOINTS:
+        loop = self._loop
+        if loop.journal.point_due:
+            self._go_back_if_diverged()
+            self._archive.add_point(loop)
+            self.force_stage(loop.stage_due())
+        if loop.journal.seconds - self._archive.seconds_at_save >= SECONDS_BETWEEN_CHECKPOINTS:
             self.save()
 
-    def _restore(self, checkpoint: Checkpoint) -> None:
-        with restoring(checkpoint):
-            training = checkpoint.load("training")
-            self._world.set_state(training["world"])
-            self._journal.restore(to_tensors(training["journal"]))
-            self._learner.restore(to_tensors(training["learner"]))
-            self._learner.network.load_state_dict(to_tensors(checkpoint.load("policy"))["weights"])
-        self._writer.metrics.rewind(self._journal.steps_at_point)
-        self._saved_at, self._seconds_at_save = checkpoint.path.stat().st_mtime, self._journal.seconds
+    def _go_back_if_diverged(self) -> None:
+        if name := self._loop.learner.non_finite():
+            reached, self._unsaved = self._loop.journal.steps, False
+            self._loop, _ = self._archive.restore()
+            self._archive.writer.take_notices()
+            raise Diverged(
+                f"training diverged by step {reached:,}: {name} is no longer finite. The run is back at its last good "
+                f"weights, from step {self._loop.journal.steps:,}. Lower optimizer.learning_rate in brain.yaml."
+            )
 
-    def _refuse_if_diverged(self) -> None:
-        for name, tensor in self._learner.network.state_dict().items():
-            if not tensor.isfinite().all():
-                self._unsaved = False
-                raise WorldloomError(
-                    f"training diverged by step {self._journal.steps:,}: {name} is no longer finite. "
-                    "The last checkpoint is unharmed. Try a lower optimizer.learning_rate in brain.yaml."
-                )
+    @contextmanager
+    def _changing(self) -> Iterator[None]:
+        self._unsaved = False
+        with _working(self._setup):
+            yield
+        self._unsaved = True
 
-    def _claim_threads(self) -> None:
-        """torch's setting is shared with other trainers, and differs from one calling thread to the next."""
-        if torch.get_num_threads() != self._threads:
-            torch.set_num_threads(self._threads)
 
-    def _tensor(self, array: NDArray[np.generic]) -> torch.Tensor:
-        return torch.from_numpy(array).to(self._device)
+@contextmanager
+def _working(setup: Setup) -> Iterator[None]:
+    setup.claim_threads()
+    try:
+        yield
+    except (RuntimeError, MemoryError) as error:
+        advise_if_out_of_memory(error, setup.device)
+        raise

@@ -3,6 +3,7 @@
 import signal
 import threading
 import time
+import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from os import PathLike
@@ -12,11 +13,12 @@ import torch
 from worldloom.runs import Run, fresh_run_path
 from worldloom.training.progress import Budget, Progress
 from worldloom.training.trainer import Trainer
-from worldloom.universe import PackReference, load
+from worldloom.universe import PackReference, check, load
 
 OnProgress = Callable[[Progress], object]
 
 _SECONDS_BETWEEN_REPORTS = 0.5
+_STOP_SIGNALS = ("SIGINT", "SIGTERM", "SIGHUP")
 
 
 def train(
@@ -31,19 +33,27 @@ def train(
     threads: int = 1,
     device: str | None = None,
     overrides: Sequence[str] = (),
+    init_from: str | PathLike[str] | None = None,
     on_progress: OnProgress | None = None,
 ) -> Run:
     """Train a pack and return the run, which goes in `out` or else in a new folder under `runs`.
 
     Training ends at the first of `seconds`, `steps` and `episodes`; with none of them, at the pack's `max_episodes`
     or else on Ctrl-C. Ctrl-C saves a checkpoint before it raises KeyboardInterrupt.
-    `overrides` are edits to the pack, such as "bars.bars.energy.initial=0.5". `on_progress` is called twice a second.
+    `overrides` are edits to the pack, such as "bars.bars.energy.initial=0.5". `init_from` is a run whose weights
+    to start from. `on_progress` is called twice a second. The trainer's notices become warnings.
     """
     budget = Budget(seconds=seconds, steps=steps, episodes=episodes)
-    universe = load(pack, overrides=[*overrides, *([f"training.training.device={device}"] if device else [])])
+    universe = load(pack, [overrides] if isinstance(overrides, str) else overrides)
+    unedited = check(pack).universe if overrides else None
     callers_threads = torch.get_num_threads()
     try:
-        trainer = Trainer.start(universe, out or fresh_run_path("runs", universe), algo, seed, threads)
+        folder = out or fresh_run_path("runs", universe)
+        trainer = Trainer.start(
+            universe, folder, algo, seed, threads, device=device, init_from=init_from, unedited=unedited
+        )
+        for notice in trainer.take_notices():
+            warnings.warn(notice, stacklevel=2)
         if not train_until(trainer, budget or trainer.budget, on_progress):
             raise KeyboardInterrupt
     finally:
@@ -51,14 +61,22 @@ def train(
     return trainer.run
 
 
-def train_until(trainer: Trainer, budget: Budget, on_progress: OnProgress | None = None) -> bool:
-    """Train until the budget is spent (True) or the process is asked to stop (False), then close the trainer."""
+def train_until(
+    trainer: Trainer, budget: Budget, on_progress: OnProgress | None = None, between: Callable[[], object] | None = None
+) -> bool:
+    """Train until the budget is spent (True) or the process is asked to stop (False), then close the trainer.
+
+    `between` is called twice a second, when it is safe to give the trainer commands.
+    """
     with _stop_requests() as stop, trainer:
         next_report = time.monotonic() + _SECONDS_BETWEEN_REPORTS
         while not (stop.is_set() or trainer.has_spent(budget)):
             next(trainer)
-            if on_progress and time.monotonic() >= next_report:
-                on_progress(trainer.progress)
+            if time.monotonic() >= next_report:
+                if between:
+                    between()
+                if on_progress:
+                    on_progress(trainer.progress)
                 next_report = time.monotonic() + _SECONDS_BETWEEN_REPORTS
     if on_progress:
         on_progress(trainer.progress)
@@ -67,11 +85,13 @@ def train_until(trainer: Trainer, budget: Budget, on_progress: OnProgress | None
 
 @contextmanager
 def _stop_requests() -> Iterator[threading.Event]:
-    """Turn Ctrl-C and termination into a flag, so that neither can cut a step or a save in half."""
+    """Turn Ctrl-C, termination and hang-up into a flag, so that none can cut a step or a save in half."""
     stop = threading.Event()
     on_main_thread = threading.current_thread() is threading.main_thread()
-    signals = (signal.SIGINT, signal.SIGTERM) if on_main_thread else ()
-    previous = {number: signal.signal(number, lambda *_: stop.set()) for number in signals}
+    signals = [number for number in signal.Signals if number.name in _STOP_SIGNALS and on_main_thread]
+    # Under nohup, a hang-up is to be ignored.
+    heeded = [number for number in signals if number.name != "SIGHUP" or signal.getsignal(number) != signal.SIG_IGN]
+    previous = {number: signal.signal(number, lambda *_: stop.set()) for number in heeded}
     try:
         yield stop
     finally:

@@ -6,6 +6,7 @@ from typing import ClassVar, Literal
 import numpy as np
 from numpy.typing import NDArray
 
+from worldloom.errors import WorldloomError
 from worldloom.universe.diagnostics import Diagnostic
 from worldloom.universe.schema.brain import BrainFile
 from worldloom.universe.schema.curriculum import Stage
@@ -87,6 +88,12 @@ class Universe:
     @property
     def name(self) -> str:
         return self.source.name
+
+    def stage(self, number: int) -> Stage:
+        """Counting from 1."""
+        if not 1 <= number <= len(self.stages):
+            raise WorldloomError(f"there is no stage {number}: {self.name} has {len(self.stages)}, counted from 1")
+        return self.stages[number - 1]
 
     def contents(self) -> dict[str, list[str]]:
         """The names of what this kind of universe is made of."""

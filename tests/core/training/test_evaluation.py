@@ -15,6 +15,9 @@ class Scripted:
     def __init__(self, universe, *names):
         self.actions = np.array([universe.action_names.index(name) for name in names])
 
+    def reset(self, which=None):
+        pass
+
     def act(self, observations, action_masks=None):
         return self.actions
 

@@ -142,7 +142,7 @@ def test_checkpoints_are_saved_as_time_passes(tmp_path, small, monkeypatch):
 def test_an_error_halfway_through_a_step_saves_nothing_and_resuming_rewinds_the_curves(tmp_path, small, monkeypatch):
     with Trainer.start(small("ppo"), tmp_path / "run") as trainer:
         advance(trainer, 204)
-        monkeypatch.setattr(trainer_module, "Transition", None)
+        monkeypatch.setattr("worldloom.training.loop.Transition", None)
         with pytest.raises(TypeError):
             advance(trainer, 20)
     assert trainer.run.read_metrics()[0]

@@ -1,0 +1,5 @@
+"""Rewards for reaching what is new."""
+
+from worldloom.agents.novelty.reward import NoveltyReward
+
+__all__ = ["NoveltyReward"]

@@ -1,0 +1,29 @@
+"""Count-based novelty, by hashing (Tang et al., 2017)."""
+
+import torch
+from torch import Tensor
+
+from worldloom.agents.novelty.measure import Inputs, Measure
+from worldloom.agents.settings import LearnerSettings
+from worldloom.universe import Universe
+
+_BUCKETS = 1_048_573
+"""A prime. Memory stays fixed; past about this many states, some share a count."""
+
+
+class Visits(Measure):
+    saved = ("_factors", "_counts")
+
+    def __init__(
+        self, universe: Universe, settings: LearnerSettings, generator: torch.Generator, device: torch.device
+    ) -> None:
+        self._config = universe.intrinsic.count_config
+        self._inputs = Inputs(universe.observation, device)
+        self._factors = torch.randint(1, _BUCKETS, (self._inputs.size,), generator=generator).to(device)
+        self._counts = torch.zeros(_BUCKETS, device=device)
+
+    def __call__(self, actions: Tensor, reached: Tensor) -> Tensor:
+        cells = self._inputs(reached).div_(self._config.resolution).round_().long()
+        buckets = (cells * self._factors).sum(1) % _BUCKETS
+        self._counts.index_add_(0, buckets, self._counts.new_ones(len(buckets)))
+        return self._counts[buckets].pow_(-self._config.exponent)

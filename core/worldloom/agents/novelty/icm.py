@@ -1,0 +1,73 @@
+"""The intrinsic curiosity module (Pathak et al., 2017)."""
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from worldloom.agents.novelty.measure import Inputs, Measure, Spread, Stack, Waiting, squared_error
+from worldloom.agents.optimiser import Optimiser
+from worldloom.agents.settings import LearnerSettings
+from worldloom.universe import Universe
+from worldloom.universe.schema.brain import Optimizer
+from worldloom.universe.schema.novelty import Icm
+
+_HIDDEN = 128
+
+
+def curiosity_loss(forward_errors: Tensor, guessed: Tensor, actions: Tensor, config: Icm, *, discrete: bool) -> Tensor:
+    """[B]. `guessed` and `actions` are [B, A]: logits and one-hot rows if actions are discrete, else their values."""
+    inverse = (
+        functional.cross_entropy(guessed, actions, reduction="none") if discrete else squared_error(guessed, actions)
+    )
+    return config.forward_loss_weight * forward_errors + config.inverse_loss_weight * inverse
+
+
+class Curiosity(Measure):
+    """Features learn to tell which action was taken, so they keep only what the agent can affect. Novelty is the
+    error in predicting them."""
+
+    saved = ("_networks", "_optimiser", "_spread", "_waiting")
+
+    def __init__(
+        self, universe: Universe, settings: LearnerSettings, generator: torch.Generator, device: torch.device
+    ) -> None:
+        self._config = config = universe.intrinsic.icm_config
+        self._inputs = Inputs(universe.observation, device)
+        self._discrete = universe.action_bounds is None
+        features, actions = config.feature_dim or universe.training.exploration.embed_dim, len(universe.action_names)
+        self._widths = [self._inputs.size, actions, self._inputs.size]
+        self._encoder = Stack((self._inputs.size, _HIDDEN, features), generator)
+        self._forward = Stack((features + actions, _HIDDEN, features), generator)
+        self._inverse = Stack((2 * features, _HIDDEN, actions), generator)
+        self._networks = nn.ModuleList([self._encoder, self._forward, self._inverse]).to(device)
+        optimizer = Optimizer(learning_rate=config.learning_rate)
+        self._optimiser = Optimiser(self._networks, optimizer, settings.max_grad_norm)
+        self._spread = Spread(device)
+        self._waiting = Waiting(sum(self._widths), settings.worlds, settings.batch_size, device)
+
+    def look(self, observations: Tensor) -> None:
+        self._left = self._inputs(observations)
+
+    def __call__(self, actions: Tensor, reached: Tensor) -> Tensor:
+        taken = functional.one_hot(actions, self._widths[1]).float() if self._discrete else actions
+        inputs = self._inputs(reached)
+        with torch.no_grad():
+            novelty = self._spread(self._errors(self._features(self._left), taken, self._features(inputs)))
+        if (batch := self._waiting.add(torch.cat([self._left, taken, inputs], 1))) is not None:
+            self._learn(*batch.split(self._widths, 1))
+        return novelty
+
+    def _features(self, inputs: Tensor) -> Tensor:
+        """Of a fixed size, or the errors would grow as the encoder learned."""
+        features = self._encoder(inputs)
+        return functional.layer_norm(features, features.shape[1:])
+
+    def _errors(self, before: Tensor, actions: Tensor, after: Tensor) -> Tensor:
+        """No gradient reaches the features, which would collapse to be easy to predict."""
+        return squared_error(self._forward(torch.cat([before.detach(), actions], 1)), after.detach())
+
+    def _learn(self, left: Tensor, actions: Tensor, reached: Tensor) -> None:
+        before, after = self._features(left), self._features(reached)
+        guessed = self._inverse(torch.cat([before, after], 1))
+        errors = self._errors(before, actions, after)
+        self._optimiser.minimise(curiosity_loss(errors, guessed, actions, self._config, discrete=self._discrete).mean())

@@ -1,0 +1,100 @@
+"""What every way of measuring novelty offers, and the parts that they share."""
+
+import itertools
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from worldloom.agents.state import Stateful
+from worldloom.universe.universe import ObservationLayout
+
+_UNBOUNDED = 1e5
+"""A bound past this says nothing of an input's usual size."""
+
+
+class Measure(Stateful, ABC):
+    def look(self, observations: Tensor) -> None:
+        """See the states [W, O] that are about to be left."""
+
+    @abstractmethod
+    def __call__(self, actions: Tensor, reached: Tensor) -> Tensor:
+        """How new the states reached are, [W]. Measuring them makes them less so."""
+
+
+class Inputs:
+    """Picks the inputs that can vary, and shrinks those with wide bounds to at most 1.
+
+    Running statistics would not do here: as they moved, familiar states would look new.
+    """
+
+    def __init__(self, layout: ObservationLayout, device: torch.device) -> None:
+        reach = np.maximum(np.abs(layout.low), np.abs(layout.high))[layout.varies]
+        self.size = len(reach)
+        self._columns = torch.tensor(np.flatnonzero(layout.varies), device=device)
+        self._divisors = torch.tensor(
+            np.where(reach < _UNBOUNDED, reach.clip(1), 1), dtype=torch.float32, device=device
+        )
+
+    def __call__(self, observations: Tensor) -> Tensor:
+        return observations.index_select(1, self._columns).div_(self._divisors)
+
+
+class Stack(nn.Module):
+    """Linear layers with ReLU between them."""
+
+    def __init__(self, widths: Sequence[int], generator: torch.Generator) -> None:
+        super().__init__()
+        self._layers = []
+        for number, (inputs, outputs) in enumerate(itertools.pairwise(widths)):
+            weight = nn.Parameter(torch.randn(outputs, inputs, generator=generator) * math.sqrt(2 / max(1, inputs)))
+            bias = nn.Parameter(torch.zeros(outputs))
+            self.register_parameter(f"weight{number}", weight)
+            self.register_parameter(f"bias{number}", bias)
+            self._layers.append((weight, bias))
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        for weight, bias in self._layers[:-1]:
+            inputs = functional.linear(inputs, weight, bias).relu_()
+        return functional.linear(inputs, *self._layers[-1])
+
+
+class Spread(Stateful):
+    """Divides errors by the standard deviation of all errors so far."""
+
+    saved = ("_moments", "_count")
+
+    def __init__(self, device: torch.device) -> None:
+        self._moments = torch.tensor([0.0, 1.0], device=device)
+        self._powers = torch.tensor([[1.0], [2.0]], device=device)
+        self._count = 1e-4
+
+    def __call__(self, errors: Tensor) -> Tensor:
+        self._count += len(errors)
+        mean, square = self._moments.lerp_(errors.pow(self._powers).mean(1), len(errors) / self._count).unbind()
+        return errors / torch.addcmul(square, mean, mean, value=-1).clamp_(min=1e-16).sqrt_()
+
+
+class Waiting(Stateful):
+    """Rows that wait until there is a batch of them to learn from."""
+
+    saved = ("_rows", "_count")
+
+    def __init__(self, width: int, worlds: int, batch_size: int, device: torch.device) -> None:
+        self._rows = torch.zeros(math.ceil(batch_size / worlds), worlds, width, device=device)
+        self._count = 0
+
+    def add(self, rows: Tensor) -> Tensor | None:
+        """Takes a row from each world, and returns the batch if that completes it."""
+        self._rows[self._count] = rows
+        self._count = (self._count + 1) % len(self._rows)
+        return None if self._count else self._rows.flatten(0, 1)
+
+
+def squared_error(predicted: Tensor, target: Tensor) -> Tensor:
+    """The mean over features: [B, F] to [B]."""
+    return (predicted - target).square().mean(1)

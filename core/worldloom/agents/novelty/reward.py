@@ -1,0 +1,79 @@
+"""Turn a measure of novelty into the reward that a pack asks for."""
+
+import math
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+
+from worldloom.agents.novelty.counts import Visits
+from worldloom.agents.novelty.icm import Curiosity
+from worldloom.agents.novelty.measure import Measure
+from worldloom.agents.novelty.rnd import Distillation
+from worldloom.agents.settings import LearnerSettings
+from worldloom.agents.state import Stateful
+from worldloom.universe import Universe
+
+_MEASURES = {"rnd": Distillation, "adaptive_rnd": Distillation, "icm": Curiosity, "count_based": Visits}
+_LEAST_EPISODES = 10
+
+
+class NoveltyReward(Stateful):
+    """Novelty × `base_weight` × the exploration weight × the listed modifiers' factors; nothing for the dead."""
+
+    saved = ("measure", "_faded", "_lengths", "_paid", "_steps")
+
+    def __init__(self, universe: Universe, settings: LearnerSettings, seed: int, device: torch.device) -> None:
+        self._intrinsic, self._exploration = universe.intrinsic, universe.training.exploration
+        self._lifespan, self._settings = universe.lifespan, settings
+        self._columns = [universe.reward_factors.index(name) for name in self._intrinsic.apply_modifiers]
+        generator = torch.Generator().manual_seed(seed)
+        self.measure: Measure = _MEASURES[self._intrinsic.strategy](universe, settings, generator, device)
+        self._faded = 1.0
+        self._lengths: list[int] = []
+        self._paid = torch.zeros(settings.worlds, device=device)
+        self._steps = 0
+
+    @property
+    def weight(self) -> float:
+        initial = self._exploration.initial_intrinsic_weight
+        return max(initial * self._faded, min(initial, self._intrinsic.adaptive_config.min_weight))
+
+    def take_over(self, earlier: "NoveltyReward") -> None:
+        """Keep what was learned before an edit, unless the edit changed how novelty is measured."""
+        if earlier._method() == self._method():
+            self.measure, self._paid, self._steps = earlier.measure, earlier._paid, earlier._steps
+            if self._intrinsic.strategy == "adaptive_rnd":
+                self._faded, self._lengths = earlier._faded, earlier._lengths
+
+    def __call__(self, actions: Tensor, reached: Tensor, factors: Tensor, terminated: Tensor) -> Tensor:
+        """The reward [W] for a step. `measure.look` must have seen the states before it."""
+        reward = self.measure(actions, reached).mul_(self._intrinsic.base_weight * self.weight)
+        for column in self._columns:
+            reward *= factors[:, column]
+        self._paid += reward.masked_fill_(terminated, 0)
+        self._steps += 1
+        return reward
+
+    def note_episodes(self, lengths: NDArray[np.int64]) -> None:
+        """With `adaptive_rnd`, the weight fades once for each episode that ends while survival is good and steady."""
+        if self._intrinsic.strategy != "adaptive_rnd":
+            return
+        exploration = self._exploration
+        self._lengths = recent = [*self._lengths, *lengths.tolist()][-exploration.survival_window :]
+        is_steady = len(recent) >= _LEAST_EPISODES and np.var(recent, ddof=1) < exploration.variance_threshold
+        if is_steady and np.mean(recent) > math.floor(exploration.min_survival_fraction * self._lifespan):
+            self._faded *= self._intrinsic.adaptive_config.decay_rate ** len(lengths)
+
+    def take_metrics(self) -> dict[str, float]:
+        paid = self._paid.mean().item() / max(1, self._steps)
+        self._paid.zero_()
+        self._steps = 0
+        return {"reward/novelty": paid, "novelty_weight": self._intrinsic.base_weight * self.weight}
+
+    def _method(self) -> tuple[object, ...]:
+        intrinsic = self._intrinsic
+        configs = intrinsic.rnd_config, intrinsic.icm_config, intrinsic.count_config
+        sizes = self._exploration.embed_dim, self._settings.batch_size, self._settings.max_grad_norm
+        return type(self.measure), sizes, *(config.model_dump() for config in configs)

@@ -1,0 +1,138 @@
+"""Keep a training loop's history in its run, and bring a loop back from there."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Literal
+
+from worldloom.agents import Policy
+from worldloom.agents.state import to_arrays, to_tensors
+from worldloom.errors import WorldloomError
+from worldloom.runs import Checkpoint, RunWriter, Standing
+from worldloom.training.arena import Step
+from worldloom.training.faults import restoring
+from worldloom.training.loop import Loop
+from worldloom.training.recorder import Recorder
+from worldloom.training.setup import Setup
+from worldloom.universe import Universe
+from worldloom.universe.differences import differences
+
+
+class Archive:
+    _recorder: Recorder
+
+    def __init__(self, writer: RunWriter, setup: Setup) -> None:
+        self.writer = writer
+        self.saved_at: float | None = None
+        self.seconds_at_save = 0.0
+        self._setup = setup
+        self._steps_at_save: int | None = None
+        self._version = 1
+
+    def begin(self, loop: Loop) -> None:
+        self._recorder = Recorder(self.writer, loop.universe)
+        self._follow(loop)
+        self.save(loop)
+
+    def add_point(self, loop: Loop) -> None:
+        point = loop.take_point()
+        self._recorder.advance_is_near = loop.curriculum().advance_is_near
+        with self._saying_what_is_safe():
+            self.writer.metrics.append(loop.journal.steps, point)
+
+    def enter_stage(self, loop: Loop, number: int) -> None:
+        loop.enter(loop.universe, number)
+        self._follow(loop)
+        self._mark(loop, "stage", loop.universe.stage(number).name or "")
+
+    def enter_version(self, loop: Loop, universe: Universe, version: int) -> str:
+        """Returns a short description of the edit."""
+        first, *others = map(str, differences(loop.universe, universe) or ["the pack changed"])
+        description = first + (f", and {len(others)} more" if others else "")
+        loop.enter(universe, min(loop.course.stage, len(universe.stages)))
+        self._version = version
+        self._follow(loop)
+        self._mark(loop, "edit", description)
+        return description
+
+    def save(self, loop: Loop) -> None:
+        training = loop.state()
+        with self._saying_what_is_safe():
+            training |= {"recorder": to_arrays(self._recorder.state()), "near": self._recorder.advance_is_near}
+        journal, recent = loop.journal, loop.journal.log.summary()
+        standing = Standing(
+            score=recent.mean_return if recent else None,
+            survival=recent.mean_length if recent else None,
+            seconds=journal.seconds,
+            episodes=journal.episodes,
+            pack_version=self._version,
+            stage=loop.course.stage,
+        )
+        policy = to_arrays(Policy(loop.learner.network).state())
+        with self._saying_what_is_safe():
+            self.writer.save(journal.steps, standing, policy=policy, training=training)
+        self.saved_at, self.seconds_at_save, self._steps_at_save = time.time(), journal.seconds, journal.steps
+
+    def restore(self) -> tuple[Loop, list[str]]:
+        """The loop as of the newest good checkpoint, in the newest version of the pack, and notices."""
+        run = self.writer.run
+        checkpoint, is_whole, notices = self._newest_good()
+        standing = checkpoint.standing
+        self._version = standing.pack_version
+        loop = Loop(self._setup, self._setup.admit(run.universe(self._version)), standing.stage)
+        self._recorder = Recorder(self.writer, loop.universe)
+        with restoring(checkpoint):
+            loop.learner.network.load_state_dict(to_tensors(checkpoint.load("policy"))["weights"])
+            if is_whole:
+                loop.restore(training := checkpoint.load("training"))
+                self._recorder.restore(to_tensors(training["recorder"]))
+                self._recorder.advance_is_near = training["near"]
+            else:
+                loop.journal.skip_to(checkpoint.steps, standing.seconds, standing.episodes)
+        self.writer.rewind(checkpoint, loop.journal.steps_at_point)
+        self.saved_at, self.seconds_at_save = checkpoint.path.stat().st_mtime, standing.seconds
+        self._steps_at_save = checkpoint.steps
+        self._follow(loop)
+        if (newest := run.pack_versions()[-1]) != self._version:
+            self.enter_version(loop, self._setup.admit(run.universe()), newest)
+            self.save(loop)
+        return loop, notices
+
+    def _newest_good(self) -> tuple[Checkpoint, bool, list[str]]:
+        """Where no checkpoint can give an exact resume, weights alone are better than nothing."""
+        newest, notices = self.writer.run.newest_good("policy")
+        try:
+            checkpoint, passed_over = self.writer.run.newest_good("training")
+            if newest.can_resume or checkpoint == newest:
+                return checkpoint, True, passed_over
+        except WorldloomError:
+            pass
+        notice = (
+            f"The checkpoint at step {newest.steps:,} holds weights but no usable training state, "
+            "so the optimiser, the replay and the episodes start afresh."
+        )
+        return newest, False, [*notices, notice]
+
+    def _follow(self, loop: Loop) -> None:
+        recorder = self._recorder
+
+        def record(step: Step) -> None:
+            recorder.steps = loop.journal.steps
+            recorder.record(step)
+
+        recorder.follow(loop.world(), loop.lesson, self._version, loop.course.stage)
+        loop.on_step = record
+
+    def _mark(self, loop: Loop, kind: Literal["edit", "stage"], text: str) -> None:
+        with self._saying_what_is_safe():
+            self.writer.metrics.mark(loop.journal.steps, kind, text)
+
+    @contextmanager
+    def _saying_what_is_safe(self) -> Iterator[None]:
+        try:
+            yield
+        except WorldloomError as error:
+            if self._steps_at_save is None:
+                raise
+            safe = f"The run is safe up to its last checkpoint, at step {self._steps_at_save:,}."
+            raise WorldloomError(f"{error}. {safe}") from error

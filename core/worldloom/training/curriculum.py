@@ -1,0 +1,135 @@
+"""Judge when a run moves to another stage of its curriculum, and say why it has not."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from worldloom.agents.state import Stateful
+from worldloom.training.episodes import Finished
+from worldloom.universe.schema.curriculum import Metric, Milestone, Stage
+
+_LEAST_EPISODES = 10
+
+
+@dataclass(frozen=True)
+class Reading:
+    """A condition beside its present value, which is None until there is enough to judge by."""
+
+    label: Metric
+    value: float | None
+    above: bool
+    threshold: float
+
+    @property
+    def met(self) -> bool:
+        return self.value is not None and (self.value > self.threshold if self.above else self.value < self.threshold)
+
+    def __str__(self) -> str:
+        return f"{self.label} {self.shown(self.value)} {'>' if self.above else '<'} {self.shown(self.threshold)}"
+
+    def shown(self, number: float | None) -> str:
+        return "…" if number is None else f"{number:,.0f}" if self.label in ("steps", "episodes") else f"{number:,.2f}"
+
+
+@dataclass(frozen=True)
+class CurriculumStatus:
+    stage: int
+    """From 1."""
+    names: tuple[str, ...]
+    held: bool
+    """Whether the user has stopped it from changing by itself."""
+    advance: tuple[Reading, ...]
+    retreat: tuple[Reading, ...]
+    holding_back: str | None
+    """One sentence; None at the last stage, or when the next is about to begin."""
+
+    @property
+    def advance_is_near(self) -> bool:
+        """Whether nothing but the policy's entropy stands in the way."""
+        return bool(self.advance) and all(reading.met or reading.label == "entropy" for reading in self.advance)
+
+
+class Course(Stateful):
+    """A run's way through the stages.
+
+    Every world counts equally, by its own last few episodes at this stage. Judging whichever episodes ended last
+    would favour short lives, and send every run back just after it had advanced.
+    """
+
+    saved = ("stage", "held", "_steps", "_seen", "_recent")
+
+    def __init__(self, stages: Sequence[Stage], worlds: int, stage: int = 1) -> None:
+        self.stages = stages
+        self.held = False
+        self._seen = np.zeros(worlds, np.int64)
+        self._recent = np.zeros((worlds, math.ceil(_LEAST_EPISODES / worlds), 3))
+        """A ring for each world, of (share of the lifespan, success, return)."""
+        self.begin(stage, mid_episode=False)
+
+    def begin(self, stage: int, *, mid_episode: bool) -> None:
+        """Forget the evidence. An episode that began under other rules will not count."""
+        self.stage = stage
+        self._steps = 0
+        self._seen[:] = -mid_episode
+
+    def record(self, finished: Finished | None, lifespan: int) -> None:
+        self._steps += len(self._seen)
+        if finished and len(self.stages) > 1:
+            results = np.transpose([finished.lengths / lifespan, finished.endings == 0, finished.returns])
+            self._recent[finished.worlds, self._seen[finished.worlds] % self._recent.shape[1]] = results
+            self._seen[finished.worlds] += 1
+
+    def verdict(self, entropy: float | None) -> int:
+        """The stage to be at."""
+        status = self.status(entropy)
+        for readings, move in ((status.retreat, -1), (status.advance, 1)):
+            if not self.held and readings and all(reading.met for reading in readings):
+                return self.stage + move
+        return self.stage
+
+    def status(self, entropy: float | None) -> CurriculumStatus:
+        values: dict[str, float | None] = {"entropy": entropy, "steps": self._steps}
+        values["episodes"] = int(self._seen.clip(0).sum())
+        if self._owed() == 0:
+            values |= zip(("survival", "success", "return"), self._recent.mean((0, 1)).tolist(), strict=True)
+
+        def read(milestones: list[Milestone]) -> tuple[Reading, ...]:
+            return tuple(
+                Reading(test.metric, values.get(test.metric), test.below is None, test.below or test.above or 0.0)
+                for test in milestones
+            )
+
+        stage, is_last = self.stages[self.stage - 1], self.stage == len(self.stages)
+        advance = () if is_last else read(stage.advance)
+        return CurriculumStatus(
+            stage=self.stage,
+            names=tuple(stage.name or "" for stage in self.stages),
+            held=self.held,
+            advance=advance,
+            retreat=read(stage.retreat) if self.stage > 1 else (),
+            holding_back=None if is_last else self._obstacle(advance),
+        )
+
+    def _owed(self) -> int:
+        """Episodes that must yet end before survival, success and return can be judged."""
+        return int((self._recent.shape[1] - self._seen).clip(0).sum())
+
+    def _obstacle(self, advance: tuple[Reading, ...]) -> str | None:
+        if self.held:
+            return "The stage is held, so it changes only when you force another."
+        if not advance:
+            return "This stage has no conditions, so it ends only when you force another."
+        unmet = [reading for reading in advance if not reading.met]
+        reasons = [
+            f"{reading.label} is {reading.shown(reading.value)} and must be "
+            f"{'above' if reading.above else 'below'} {reading.shown(reading.threshold)}"
+            for reading in unmet
+            if reading.value is not None
+        ]
+        if unknown := [reading.label for reading in unmet if reading.value is None]:
+            wait = "more steps" if unknown == ["entropy"] else f"{self._owed():,} more of the episodes to end"
+            reasons.append(f"judging {unknown[0]} needs {wait}")
+        sentence = "; ".join(reasons)
+        return f"{sentence[0].upper()}{sentence[1:]}." if sentence else None

@@ -1,0 +1,141 @@
+"""Worlds, learner and curriculum working together, with no knowledge of the disk."""
+
+from collections.abc import Callable
+
+import torch
+
+from worldloom.agents import Transition
+from worldloom.agents.novelty import NoveltyReward
+from worldloom.agents.settings import LearnerSettings
+from worldloom.agents.state import State, to_arrays, to_tensors
+from worldloom.training.arena import Arena, HostArena, Step
+from worldloom.training.cuda_arena import cuda_arena
+from worldloom.training.curriculum import Course, CurriculumStatus
+from worldloom.training.journal import Journal
+from worldloom.training.setup import Setup
+from worldloom.universe import Universe, at_stage
+from worldloom.worlds import World, open_world
+
+
+class Loop:
+    def __init__(self, setup: Setup, universe: Universe, stage: int = 1) -> None:
+        self._setup = setup
+        self.universe = universe
+        self.lesson = at_stage(universe, stage)
+        """The universe as the present stage changes it."""
+        self.on_step: Callable[[Step], object] = lambda step: None
+        settings = setup.tuning.settings(self.lesson)
+        generator = torch.Generator(setup.device).manual_seed(self._setup.seed_for("learner"))
+        self.learner = setup.tuning.learner(self.lesson, settings, generator)
+        self.journal = Journal(self.lesson, settings.worlds)
+        self.course = Course(universe.stages, settings.worlds, stage)
+        self._novelty = self._novelty_for(settings)
+        self._occupy(self._fresh_world())
+
+    def advance(self) -> None:
+        """Make one gradient update if one is due, or else step the worlds."""
+        if self.learner.due:
+            self.learner.learn()
+        else:
+            self._step_worlds()
+
+    def enter(self, universe: Universe, stage: int) -> None:
+        """Go on in another version of the pack, or at another stage. Episodes continue if they fit the new rules."""
+        lesson = at_stage(universe, stage)
+        settings, world = self._setup.tuning.settings(lesson), self.world()
+        self.universe, self.lesson = universe, lesson
+        continues = world.change_rules(lesson)
+        if not continues:
+            self.learner.interrupt(self._arena.observations)
+            world = self._fresh_world()
+        self.learner.retune(settings)
+        self.journal.turn_to(lesson, episodes_continue=continues)
+        self.course.stages = universe.stages
+        self.course.begin(stage, mid_episode=continues)
+        earlier, self._novelty = self._novelty, self._novelty_for(settings)
+        if earlier and self._novelty:
+            self._novelty.take_over(earlier)
+        self._occupy(world)
+
+    def world(self) -> World:
+        """The worlds on the host, with every step so far on record."""
+        self._keep_books(flush=True)
+        return self._arena.world()
+
+    def curriculum(self) -> CurriculumStatus:
+        return self.course.status(self._entropy())
+
+    def stage_due(self) -> int:
+        return self.course.verdict(self._entropy())
+
+    def take_point(self) -> dict[str, float]:
+        """The metrics since the last call."""
+        self._keep_books(flush=True)
+        point = self.journal.take_point() | self.learner.take_metrics()
+        if len(self.universe.stages) > 1:
+            point["stage"] = self.course.stage
+        return point | (self._novelty.take_metrics() if self._novelty else {})
+
+    def state(self) -> State:
+        """As arrays, without the network."""
+        world = self.world().get_state()
+        return {"world": world} | {name: to_arrays(part.state()) for name, part in self._parts().items()}
+
+    def restore(self, state: State) -> None:
+        world = self._arena.world()
+        world.set_state(state["world"])
+        for name, part in self._parts().items():
+            part.restore(to_tensors(state[name]))
+        self._occupy(world)
+
+    def _parts(self) -> State:
+        parts = {"learner": self.learner, "journal": self.journal, "course": self.course, "novelty": self._novelty}
+        return {name: part for name, part in parts.items() if part is not None}
+
+    def _step_worlds(self) -> None:
+        arena, novelty = self._arena, self._novelty
+        observations = arena.observations
+        actions = self.learner.act(observations, arena.allowed)
+        if novelty:
+            novelty.measure.look(observations)
+        result = arena.step(actions)
+        self.journal.steps += len(actions)
+        self._keep_books()
+        reached, rewards = arena.observations, result.rewards
+        if novelty:
+            rewards = novelty(actions, reached, result.factors, result.terminated).add_(rewards)
+        transition = Transition(
+            rewards=rewards,
+            terminated=result.terminated,
+            ended=result.ended,
+            observations=reached,
+            allowed=arena.allowed,
+            any_truncated=result.any_truncated,
+            episodes=self.journal.episodes,
+        )
+        self.learner.observe(transition)
+        arena.reset_ended()
+
+    def _keep_books(self, *, flush: bool = False) -> None:
+        for step in self._arena.take_steps(flush=flush):
+            finished = self.journal.record(step.outcome)
+            self.course.record(finished, self.lesson.lifespan)
+            if finished and self._novelty:
+                self._novelty.note_episodes(finished.lengths)
+            self.on_step(step)
+
+    def _entropy(self) -> float | None:
+        return self.learner.uncertainty() if len(self.universe.stages) > 1 else None
+
+    def _occupy(self, world: World) -> None:
+        world.difficulty[:] = self.universe.stage(self.course.stage).difficulty
+        self._arena: Arena = cuda_arena(world, self._setup.device) or HostArena(world, self._setup.device)
+
+    def _fresh_world(self) -> World:
+        seed = self._setup.seed_for("world", self.journal.steps)
+        return open_world(self.lesson, self.learner.settings.worlds, seed=seed, threads=self._setup.threads)
+
+    def _novelty_for(self, settings: LearnerSettings) -> NoveltyReward | None:
+        if self.lesson.intrinsic.strategy == "none":
+            return None
+        return NoveltyReward(self.lesson, settings, self._setup.seed_for("novelty"), self._setup.device)

@@ -1,0 +1,103 @@
+"""Attend a training from the terminal: say how it goes, and pass on edits of its pack."""
+
+from collections.abc import Sequence
+
+from worldloom import WorldloomError
+from worldloom.training import Budget, Diverged, Incompatible, Progress, Trainer, default_algorithm, train_until
+from worldloom.universe import PackError, Universe, check, read_pack
+from worldloom_studio.cli.console import err, print_diagnostics, progress_bar
+
+_SECONDS_BETWEEN_LOG_LINES = 10
+
+
+class PackWatcher:
+    def __init__(self, reference: str, overrides: Sequence[str]) -> None:
+        self._reference, self._overrides = reference, overrides
+        self._files = read_pack(reference).files
+
+    def poll(self) -> Universe | None:
+        """The pack, if it has changed and is valid. Its problems are printed, once."""
+        try:
+            source = read_pack(self._reference)
+        except PackError:
+            return None  # an editor may be in the middle of replacing a file
+        if source.files == self._files:
+            return None
+        self._files = source.files
+        try:
+            report = check(source, self._overrides)
+        except WorldloomError as error:
+            err.print(f"The edit was not applied: {error}", style="yellow")
+            return None
+        print_diagnostics(report.diagnostics)
+        return report.universe
+
+
+class Supervisor:
+    def __init__(self, trainer: Trainer, budget: Budget, watcher: PackWatcher | None) -> None:
+        self._trainer, self._budget, self._watcher = trainer, budget, watcher
+        self._logged = trainer.progress
+
+    def train(self) -> bool:
+        """Whether the budget was spent. A terminal shows a bar; a log file, which cannot, gets a line now and then."""
+        self._announce()
+        with progress_bar() as bar:
+            task = bar.add_task("Training", total=1 if self._budget else None)
+
+            def attend(progress: Progress) -> None:
+                bar.update(task, completed=self._budget.spent(progress), note=self.status(progress))
+                self._log(progress)
+
+            try:
+                return train_until(self._trainer, self._budget, attend, self._pass_on_edit)
+            except Diverged as error:
+                cure = f"train --resume {self._trainer.run.path} --set brain.optimizer.learning_rate=1e-4"
+                raise WorldloomError(f"{error}\nhint: for example, worldloom {cure}") from error
+
+    def status(self, progress: Progress) -> str:
+        universe, course = self._trainer.lesson, progress.curriculum
+        parts = [f"{progress.steps:,} steps at {progress.steps_per_second:,.0f}/s"]
+        if progress.mean_length is not None and universe.kind == "town":
+            parts.append(f"survival {progress.mean_length:,.0f} of {universe.lifespan:,}")
+        elif progress.mean_return is not None:
+            parts.append(f"return {progress.mean_return:,.1f}")
+        if len(course.names) > 1:
+            parts.append(f"stage {course.stage} of {len(course.names)}")
+        return ", ".join(parts)
+
+    def _announce(self) -> None:
+        trainer, manifest = self._trainer, self._trainer.run.manifest
+        learner, packs_learner = manifest.algorithm.upper(), default_algorithm(trainer.universe).upper()
+        device = trainer.progress.device.upper()
+        err.print(f"Training {manifest.pack} with {learner}, device {device}, seed {manifest.seed}.")
+        if learner != packs_learner:
+            err.print(f"The pack is for {packs_learner}, so worlds, batch, network and optimiser are {learner}'s.")
+        self._print_notices()
+        if not self._budget:
+            err.print("There is no budget, so training goes on until you press Ctrl-C.")
+        elif trainer.has_spent(self._budget):
+            err.print("The run has used up its budget. To go on, give --seconds, or more --steps or --episodes.")
+
+    def _log(self, progress: Progress) -> None:
+        self._print_notices()
+        course = progress.curriculum
+        if course.stage != self._logged.curriculum.stage:
+            err.print(f"{progress.seconds:,.0f} s: now at stage {course.stage}, {course.names[course.stage - 1]}")
+        elif not err.is_terminal and progress.seconds - self._logged.seconds >= _SECONDS_BETWEEN_LOG_LINES:
+            err.print(f"{progress.seconds:,.0f} s: {self.status(progress)}")
+        else:
+            return
+        self._logged = progress
+
+    def _print_notices(self) -> None:
+        for notice in self._trainer.take_notices():
+            err.print(notice, style="yellow")
+
+    def _pass_on_edit(self) -> None:
+        if self._watcher and (universe := self._watcher.poll()):
+            try:
+                if edit := self._trainer.apply(universe):
+                    err.print(f"Applied: {edit}")
+            except Incompatible as error:
+                cure = "`worldloom train PACK --init-from RUN` starts one from these weights"
+                err.print(f"Not applied, as {error}\nhint: {cure}", style="yellow")
