@@ -2,7 +2,6 @@
 
 import inspect
 import os
-import warnings
 from collections.abc import Mapping
 from importlib import import_module
 from typing import Any
@@ -55,12 +54,11 @@ def try_out(spec: EnvSpec, file: GymFile, findings: Findings) -> Env:
         findings.error("BAD_VALUE", (*_ARGUMENTS, key, KEY), f"a pack cannot set {key}", _RESERVED[key])
     findings.end_stage()
     try:
-        with warnings.catch_warnings(action="ignore"):
-            if _takes(spec, file.arguments, findings):
-                with make(spec, file.arguments) as env:
-                    env.reset(seed=0)
-                    env.action_space.seed(0)
-                    env.step(env.action_space.sample())
+        if _takes(spec, file.arguments, findings):
+            with make(spec, file.arguments) as env:
+                env.reset(seed=0)
+                env.action_space.seed(0)
+                env.step(env.action_space.sample())
     except (gymnasium.error.DependencyNotInstalled, ImportError) as error:
         hint = "install what it needs into the Python environment that runs Worldloom"
         findings.error("MISSING_DEPENDENCY", ID, f"{spec.id} cannot run here: {error}", hint)

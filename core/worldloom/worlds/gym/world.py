@@ -41,6 +41,7 @@ class GymWorld:
         self._write = observation_writer(universe)
         self._envs = [universe.make() for _ in range(count)]
         self._camera = Camera(universe)
+        self._drawable: set[int] = set()
         self._next_seeds = [0] * count
         self._seeds = [0] * count
         self._histories: list[list[Any]] = [[] for _ in range(count)]
@@ -83,22 +84,22 @@ class GymWorld:
                 endings[index] = _OUT_OF_TIME
         self._write(self.observations, latest)
         outcome = self._outcome
-        outcome.reward_terms[:, 0] = outcome.rewards[:] = rewards
+        outcome.rewards[:] = rewards
         outcome.endings[:] = endings
         np.greater(outcome.endings, _OUT_OF_TIME, out=outcome.terminated)
         np.equal(outcome.endings, _OUT_OF_TIME, out=outcome.truncated)
         return outcome
 
     def renew_buffers(self) -> None:
-        count = self.count
+        count, rewards = self.count, np.zeros(self.count, np.float32)
         self.observations = np.empty((count, self._gym.observation.size), np.float32)
         self.action_masks = np.ones((count, len(self._gym.action_names)), bool)
         self._outcome = Outcome(
-            rewards=np.zeros(count, np.float32),
+            rewards=rewards,
             terminated=np.zeros(count, bool),
             truncated=np.zeros(count, bool),
             endings=np.zeros(count, np.int32),
-            reward_terms=np.zeros((count, 1), np.float32),
+            reward_terms=rewards.reshape(count, 1),
             factors=np.zeros((count, 0), np.float32),
         )
 
@@ -138,8 +139,9 @@ class GymWorld:
 
     def scene(self, index: int = 0) -> Scene:
         gym, camera, history, ending = self._gym, self._camera, self._histories[index], self._endings[index]
-        if not camera.fault and self._envs[index].render_mode is None and (env := camera.open(gym)):
+        if not camera.fault and index not in self._drawable and (env := camera.open(gym)):
             self._envs[index] = env
+            self._drawable.add(index)
             self._replay(index, self._seeds[index], history, ending)
         picture = camera.shoot(self._envs[index])
         stage, gauges = show(gym, self.observations[index], picture, camera.fault, self._scores[index])
