@@ -14,7 +14,7 @@ from worldloom.universe.source import RUN_PACKS
 __all__ = ["Band", "Spread", "band", "group_by_seed", "spread"]
 
 _MOST_POINTS = 2000
-_BESIDE_THE_POINT = {"format", "created", "pack", "seed", "threads", "versions"}
+_BESIDE_THE_POINT = {"format", "created", "device", "pack", "seed", "threads", "versions"}
 
 
 @dataclass(frozen=True)

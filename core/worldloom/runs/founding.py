@@ -12,7 +12,7 @@ from pathlib import Path
 from worldloom.errors import WorldloomError
 from worldloom.runs.checkpoints import list_checkpoints
 from worldloom.runs.lock import is_locked, locked
-from worldloom.runs.recordings import list_recordings
+from worldloom.runs.recordings import drop_recordings
 from worldloom.runs.run import CHECKPOINTS, METRICS
 from worldloom.universe.source import RUN_MANIFEST, RUN_PACKS
 
@@ -29,8 +29,8 @@ def claimed(folder: Path) -> Iterator[None]:
     (folder / _UNFINISHED).touch()
     with locked(folder):
         _refuse_if_taken(folder)  # Another process may have been quicker.
-        recordings = [episode.path for episode in list_recordings(folder)]
-        for file in (folder / RUN_MANIFEST, *folder.glob(f"{METRICS}*"), *recordings):
+        drop_recordings(folder, after_step=-1)
+        for file in (folder / RUN_MANIFEST, *folder.glob(f"{METRICS}*")):
             file.unlink(missing_ok=True)
         for name in (RUN_PACKS, CHECKPOINTS):
             shutil.rmtree(folder / name, ignore_errors=True)

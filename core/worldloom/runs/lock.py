@@ -12,13 +12,9 @@ from filelock import FileLock, Timeout
 
 from worldloom.errors import WorldloomError
 
-LOCK_FILES = _LOCK, _GATE = "writer.lock", "gate.lock"
+_LOCK, _GATE = "writer.lock", "gate.lock"
 
 _SECONDS_AT_GATE = 30
-
-
-class BeingTrained(WorldloomError):
-    """Another writer holds the run."""
 
 
 @contextmanager
@@ -30,7 +26,7 @@ def locked(folder: Path) -> Iterator[None]:
             try:
                 held.enter_context(_lock(folder))
             except Timeout:
-                raise BeingTrained(f"{folder} is being trained already. Stop that training first.") from None
+                raise WorldloomError(f"{folder} is being trained already. Stop that training first.") from None
         yield
 
 

@@ -4,6 +4,7 @@
 pack and one stage, and `<index>.safetensors` holds its arrays.
 """
 
+import uuid
 import zipfile
 import zlib
 from collections.abc import Generator, Iterable, Iterator
@@ -24,6 +25,7 @@ Reason = Literal["periodic", "stage_transitions", "performance", "stage_boundari
 MOST_PER_REASON = 100
 
 _SUFFIX = ".recording.zip"
+_DRAFT = ".recording.partial"
 _RECORD = "recording.json"
 _LARGEST_MEMBER = 2**28
 
@@ -75,6 +77,14 @@ def find_recording(run: Path, number: int) -> RecordedEpisode:
     raise WorldloomError(f"{run.name} has no recording {number}. `worldloom runs recordings RUN` lists those it has.")
 
 
+def drop_recordings(run: Path, after_step: int) -> None:
+    """Remove those of later episodes, and whatever a crash left half written."""
+    later = [episode.path for episode in list_recordings(run) if episode.record.steps > after_step]
+    for path in (*later, *run.rglob(f"*{_DRAFT}")):
+        with suppress(PermissionError):  # On Windows a reader's open file stays.
+            path.unlink(missing_ok=True)
+
+
 def spacing(ordinal: int) -> int:
     """Every so many of the episodes that met a criterion are kept, so that they stay few and span the whole run."""
     return 1 << (ordinal // MOST_PER_REASON).bit_length()
@@ -91,7 +101,7 @@ def write_recording(
     with explained(f"save a recording in {path.parent}"):
         path.parent.mkdir(parents=True, exist_ok=True)
         with (
-            replacing(path, draft=path.with_name("recording.partial")) as draft,
+            replacing(path, draft=path.with_name(f"{uuid.uuid4().hex}{_DRAFT}")) as draft,
             zipfile.ZipFile(draft, "w", method, compresslevel=1) as archive,
         ):
             archive.writestr(_RECORD, record.model_dump_json(indent=2))

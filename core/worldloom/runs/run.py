@@ -131,9 +131,9 @@ class Run:
         )
 
 
-def fresh_run_path(parent: str | PathLike[str], universe: Universe) -> Path:
+def fresh_run_path(parent: str | PathLike[str], namesake: Universe | str) -> Path:
     """The first of `parent/<name>-1`, `-2` and so on that is free."""
-    name = universe.training.run_metadata.output_subdir or universe.name
+    name = namesake if isinstance(namesake, str) else namesake.training.run_metadata.output_subdir or namesake.name
     stem = re.sub(r"[^\w-]+", "_", name).strip("_-")[:_LONGEST_STEM] or "run"
     with explained(f"look in {parent}"):
         return next(path for number in itertools.count(1) if not (path := Path(parent, f"{stem}-{number}")).exists())

@@ -12,6 +12,7 @@ from worldloom.runs.founding import claimed, mark_finished
 from worldloom.runs.lock import locked
 from worldloom.runs.manifest import Manifest
 from worldloom.runs.metrics import MetricLog
+from worldloom.runs.recordings import drop_recordings
 from worldloom.runs.records import explained, sync
 from worldloom.runs.run import CHECKPOINTS, METRICS, Run
 from worldloom.runs.salvage import repair
@@ -20,6 +21,8 @@ from worldloom.universe import PackSource
 from worldloom.universe.source import RUN_MANIFEST, RUN_PACKS
 
 _TENSORBOARD = "tensorboard"
+_OPEN = "writer.open"
+"""Outlives a writer that dies."""
 
 
 class RunWriter:
@@ -36,10 +39,13 @@ class RunWriter:
             if held is None:
                 opening.enter_context(locked(run.path))
                 self._notices += filter(None, [repair(run.path / METRICS)])
+            self._was_cut_short = (run.path / _OPEN).exists()
             tidy(run.path / CHECKPOINTS)
             self.metrics = MetricLog(run.path / METRICS)
             opening.callback(self.metrics.close)
             opening.callback(self._stop_mirroring)
+            (run.path / _OPEN).touch()
+            opening.callback((run.path / _OPEN).unlink, missing_ok=True)
             self._held = opening.pop_all()
 
     @classmethod
@@ -82,15 +88,14 @@ class RunWriter:
         with explained(f"rewind {self.run.path}"):
             for other in later:
                 set_aside(other)
-            for episode in self.run.recordings():
-                if episode.record.steps > checkpoint.steps:
-                    episode.path.unlink()
+            drop_recordings(self.run.path, checkpoint.steps)
         reached = max([self.metrics.rewind(metrics_step, checkpoint.steps), *(other.steps for other in later)])
-        if reached > checkpoint.steps:
-            self._notices.append(
-                f"The run had reached step {reached:,}. It goes on from its last good checkpoint, "
-                f"at step {checkpoint.steps:,}, so {reached - checkpoint.steps:,} steps are lost."
-            )
+        lost = reached - checkpoint.steps
+        if lost > 0 or self._was_cut_short:
+            cause = "Training was cut short. " if self._was_cut_short else ""
+            loss = f"at least {lost:,} steps after that are lost" if lost > 0 else "any steps after that are lost"
+            self._notices.append(f"{cause}The run goes on from its checkpoint at step {checkpoint.steps:,}; {loss}.")
+            self._was_cut_short = False
         if self._events:
             self.mirror_to_tensorboard()
 

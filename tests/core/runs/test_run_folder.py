@@ -1,26 +1,15 @@
 import errno
 import json
 import math
+import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
 
 from worldloom import WorldloomError
-from worldloom.runs import Manifest, Run, RunWriter, Standing, checkpoints, fresh_run_path
+from worldloom.runs import Mark, Run, RunWriter, Standing, checkpoints, fresh_run_path
 from worldloom.universe import load, read_pack
-
-MANIFEST = Manifest(pack="pack", pack_hash="0", algorithm="ppo", seed=7, threads=1, settings={})
-
-
-@pytest.fixture
-def writer(tmp_path, write_pack):
-    writer = RunWriter.create(tmp_path / "a run #1 ?%é", MANIFEST, read_pack(write_pack()))
-    yield writer
-    writer.close()
-
-
-def save(writer, steps, score=None):
-    writer.save(steps, Standing(score=score), policy={"weights": np.full(2, steps)}, training={"replay": np.zeros(9)})
 
 
 def test_a_run_stands_alone_when_its_pack_is_gone(writer, tmp_path):
@@ -42,7 +31,7 @@ def test_a_checkpoint_returns_its_tree_of_arrays_and_values(writer):
     np.testing.assert_equal(writer.run.checkpoint().load("training"), tree)
 
 
-def test_old_checkpoints_are_thinned_but_the_best_stays(writer):
+def test_old_checkpoints_are_thinned_but_the_best_stays(writer, save):
     for steps in range(40):
         save(writer, steps, score=-abs(steps - 13))
 
@@ -55,21 +44,21 @@ def test_old_checkpoints_are_thinned_but_the_best_stays(writer):
     assert sorted(file.parent.name for file in run.path.rglob("training.safetensors")) == ["38", "39"]
 
 
-def test_saving_at_the_same_step_replaces_the_checkpoint(writer):
+def test_saving_at_the_same_step_replaces_the_checkpoint(writer, save):
     save(writer, 3, score=1)
     save(writer, 3, score=2)
     assert [path.name for path in (writer.run.path / "checkpoints").iterdir()] == ["3"]
     assert writer.run.checkpoint(3).standing.score == 2
 
 
-def test_asking_for_an_absent_checkpoint_lists_those_that_exist(writer):
+def test_asking_for_an_absent_checkpoint_lists_those_that_exist(writer, save):
     save(writer, 16)
     save(writer, 128)
     with pytest.raises(WorldloomError, match=r"no checkpoint 7.* 16, 128"):
         writer.run.checkpoint(7)
 
 
-def test_a_full_disk_is_explained_and_spares_the_last_checkpoint(writer, monkeypatch):
+def test_a_full_disk_is_explained_and_spares_the_last_checkpoint(writer, save, monkeypatch):
     def no_space(file):
         raise OSError(errno.ENOSPC, "No space left on device")
 
@@ -81,7 +70,7 @@ def test_a_full_disk_is_explained_and_spares_the_last_checkpoint(writer, monkeyp
 
 
 @pytest.mark.parametrize("file", ["checkpoint.json", "policy.safetensors"])
-def test_a_damaged_checkpoint_is_named(writer, file):
+def test_a_damaged_checkpoint_is_named(writer, save, file):
     save(writer, 1)
     (writer.run.checkpoint(1).path / file).write_bytes(b"\xff rubbish")
     with pytest.raises(WorldloomError, match=file):
@@ -118,7 +107,7 @@ def test_nothing_is_overwritten(writer, tmp_path):
         (pack.path("bars.yaml"), "in use"),
     ]:
         with pytest.raises(WorldloomError, match=reason):
-            RunWriter.create(taken, MANIFEST, pack)
+            RunWriter.create(taken, writer.run.manifest, pack)
     assert sorted(tmp_path.rglob("*")) == before
 
 
@@ -137,3 +126,68 @@ def test_fresh_paths_count_up_and_stay_inside_their_parent(tmp_path, write_pack,
     universe = load(write_pack(training={"run_metadata": {"output_subdir": subdir}}))
     (tmp_path / f"{stem}-1").mkdir()
     assert fresh_run_path(tmp_path, universe) == tmp_path / f"{stem}-2"
+
+
+def test_only_scores_of_one_stage_and_pack_version_are_compared(writer, save):
+    conditions = [{"stage": 1}, {"stage": 2}, {"stage": 2, "pack_version": 2}]
+    for steps in range(60):
+        save(writer, steps, score=-100 * (steps // 20) - abs(steps % 20 - 7), **conditions[steps // 20])
+    assert writer.run.checkpoint("best").steps == 47
+    assert {7, 27, 47} <= {checkpoint.steps for checkpoint in writer.run.checkpoints()}
+
+
+def test_checkpoints_stay_few_however_many_stages_there_are(writer, save):
+    for steps in range(30):
+        save(writer, steps, score=1, stage=steps + 1)
+    assert len(writer.run.checkpoints()) == checkpoints.MOST_KEPT
+
+
+def test_each_version_of_the_pack_is_kept(writer):
+    first = writer.run.universe()
+    edited = load(first.source, ["bars.bars.energy.initial=0.5"])
+    assert writer.add_pack(edited.source) == 2
+    run = writer.run
+    assert run.pack_versions() == [1, 2]
+    assert [run.universe(version).hash for version in (1, 2, None)] == [first.hash, edited.hash, edited.hash]
+    with pytest.raises(WorldloomError, match="no version 3"):
+        run.universe(3)
+
+
+def test_rewinding_forgets_what_came_later_and_says_how_much(writer, save):
+    for steps in (10, 20, 30):
+        writer.metrics.append(steps - 2, {"loss": steps})
+        writer.metrics.mark(steps, "edit", f"<b>{steps}")
+        save(writer, steps)
+    run = writer.run
+    writer.rewind(run.checkpoint(20), 18)
+
+    assert [checkpoint.steps for checkpoint in run.checkpoints()] == [10, 20]
+    assert (run.path / "checkpoints" / "30.set-aside" / "policy.safetensors").exists()
+    assert run.read_metrics()[0]["loss"][0].tolist() == [8, 18]
+    assert run.read_marks() == [Mark(10, "edit", "<b>10"), Mark(20, "edit", "<b>20")]
+    assert "step 20; at least 10 steps" in writer.take_notices()[0]
+    writer.rewind(run.checkpoint(20), 18)
+    assert writer.take_notices() == []
+
+
+def test_asking_whether_a_run_is_training_neither_disturbs_a_writer_nor_misleads_a_reader(writer):
+    run = writer.run
+    assert run.is_training
+    writer.close()
+
+    def ask(until):
+        return any(run.is_training for _ in iter(until.is_set, True))
+
+    def beside_askers(work):
+        with ThreadPoolExecutor() as pool:
+            done = threading.Event()
+            askers = [pool.submit(ask, done) for _ in range(2)]
+            try:
+                work()
+            finally:
+                done.set()
+        return [asker.result() for asker in askers]
+
+    assert beside_askers(lambda: [run.is_training for _ in range(30)]) == [False, False]
+    for _ in range(10):
+        beside_askers(lambda: RunWriter(run).close())

@@ -9,7 +9,7 @@ FILES = {
     "affordances": "affordances: [{name: Bed, id: b, position: [1, 1]}, {name: Shop}]",
     "cascades": "cascades: [{source: food, target: energy, threshold: 0.5, strength: 0.1}]",
     "global_actions": "custom_actions: [{name: NAP, writes: [{variable_id: food, expression: food * 0.5}]}]",
-    "training": "environment: {enabled_affordances: [Bed, Shop]}\nrecording: {enabled: false, size: 1000}",
+    "training": "environment: {enabled_affordances: [Bed, Shop]}\nrecording: {enabled: false, max_queue_size: 1000}",
 }
 
 
@@ -39,7 +39,7 @@ def changes_hash(write_pack):
         "global_actions.custom_actions.NAP.writes.0.expression=food*0.5",
         "training.environment.enabled_affordances=[Shop, b]",
         "training.curriculum.max_steps_per_episode=5e2",
-        "training.recording={size: 1e3, enabled: no}",
+        "training.recording={max_queue_size: 1e3, enabled: no}",
         "action_labels.preset=cardinal",
         "cues.simple_cues=[]",
     ],
@@ -62,7 +62,7 @@ def test_spelling_prose_looks_and_stated_defaults_do_not_count(changes_hash, ove
         "global_actions.custom_actions.NAP.writes.0.expression=food + 0.5",
         "training.environment.enabled_affordances=[Bed]",
         "training.training.enabled_actions=[]",
-        "training.recording.size=5",
+        "training.recording.max_queue_size=5",
         "drive_as_code.drive_as_code.retirement_bonus=0",
         "brain.q_learning={}",
         "brain.optimizer.learning_rate=1e-4",
@@ -78,4 +78,4 @@ def test_a_map_of_one_floor_differs_as_a_square_and_as_a_cube(write_pack):
 
 
 def test_a_hash_is_the_same_in_every_release(write_pack):
-    assert load(write_pack(**FILES)).hash == "7eaf96e1db49f021d92b8b536441dcf451dde070153cb39739e2fce5cd743cd0"
+    assert load(write_pack(**FILES)).hash == "56728fe5bf8d86481945e748d2cd67e9c6e5e644ddf621f05a8ca2f50c31e97a"

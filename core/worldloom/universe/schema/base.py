@@ -154,7 +154,6 @@ _TEXT = WithJsonSchema({"type": ["string", "number"]})
 
 Name = Annotated[str, Field(max_length=200), BeforeValidator(_not_boolean), AfterValidator(_tidy), _TEXT]
 Prose = Annotated[Any, Cosmetic]
-FreeForm = Annotated[dict[str, Any], AfterValidator(typed)]
 Color = Annotated[str, Field(pattern=r"^#[0-9a-fA-F]{6}$")]
 
 Number = Annotated[float, Field(ge=-limits.MAGNITUDE, le=limits.MAGNITUDE)]

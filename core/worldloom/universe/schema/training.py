@@ -13,9 +13,7 @@ from worldloom.universe.schema.base import (
     Count,
     File,
     Fraction,
-    FreeForm,
     LenientSection,
-    Name,
     NonNegative,
     OpenFraction,
     Positive,
@@ -27,6 +25,7 @@ from worldloom.universe.schema.base import (
 from worldloom.universe.schema.curriculum import Curriculum
 from worldloom.universe.schema.environment import Environment
 from worldloom.universe.schema.novelty import Features
+from worldloom.universe.schema.recording import Recording
 
 
 class Population(Section):
@@ -100,7 +99,7 @@ class Training(Section):
 class RunMetadata(LenientSection):
     """How runs of this pack are named."""
 
-    output_subdir: Annotated[Name | None, Cosmetic] = None
+    output_subdir: Annotated[str | None, Field(max_length=200), Cosmetic] = None
     """The start of a run folder's name when none is given. By default, the pack's name."""
 
 
@@ -113,5 +112,4 @@ class TrainingFile(File):
     exploration: Exploration = Exploration()
     training: Training = Training()
     run_metadata: RunMetadata = RunMetadata()
-    recording: FreeForm | None = None
-    """Which episodes to keep."""
+    recording: Recording = Recording()

@@ -1,0 +1,69 @@
+"""Decide which episodes a run keeps, by the criteria under `recording` in training.yaml."""
+
+from worldloom.agents.state import Stateful
+from worldloom.runs.recordings import Reason
+from worldloom.universe.schema.recording import Criteria, Performance
+
+_LEAST_KNOWN = 10
+
+
+class Judge(Stateful):
+    saved = ("_returns", "_stage", "_episodes_at_stage", "_stage_has_changed")
+
+    def __init__(self, criteria: Criteria) -> None:
+        self.criteria = criteria
+        self._returns: list[float] = []
+        self._stage = 0
+        self._episodes_at_stage = 0
+        self._stage_has_changed = False
+
+    @property
+    def hindsight(self) -> int:
+        """How many of the latest episodes a change of stage may yet give a reason to keep."""
+        return max(self._looking_back().values())
+
+    def enter(self, stage: int) -> bool:
+        """Whether that is a change of stage."""
+        changed, self._stage = self._stage not in (0, stage), stage
+        if changed:
+            self._episodes_at_stage, self._stage_has_changed = 0, True
+        return changed
+
+    def in_hindsight(self, episodes_ago: int) -> Reason | None:
+        """Why a change of stage keeps an earlier episode. The last to have ended was 1 episode ago."""
+        return next((reason for reason, reach in self._looking_back().items() if episodes_ago <= reach), None)
+
+    def verdict(self, number: int, total_reward: float, *, advance_is_near: bool) -> Reason | None:
+        """Why the episode that has just ended is kept, if it is. Every episode must be judged, in order."""
+        criteria, earlier = self.criteria, self._episodes_at_stage
+        self._episodes_at_stage += 1
+        self._returns = [*self._returns, total_reward][-criteria.performance.window :]
+        if criteria.periodic.enabled and number % criteria.periodic.interval == 0:
+            return "periodic"
+        follows_change = self._stage_has_changed and earlier < criteria.stage_transitions.record_after
+        if criteria.stage_transitions.enabled and (follows_change or advance_is_near):
+            return "stage_transitions"
+        if criteria.performance.enabled and _stands_out(self._returns, criteria.performance):
+            return "performance"
+        if criteria.stage_boundaries.enabled and (earlier < criteria.stage_boundaries.first_n or advance_is_near):
+            return "stage_boundaries"
+        return None
+
+    def _looking_back(self) -> dict[Reason, int]:
+        transitions, boundaries = self.criteria.stage_transitions, self.criteria.stage_boundaries
+        return {
+            "stage_transitions": transitions.record_before if transitions.enabled else 0,
+            "stage_boundaries": boundaries.last_n if boundaries.enabled else 0,
+        }
+
+
+def _stands_out(returns: list[float], criterion: Performance) -> bool:
+    """Whether the last is among the best or worst. Ties count against it, or a steady agent would be kept always."""
+    if len(returns) < min(criterion.window, max(_LEAST_KNOWN, criterion.window / 10)):
+        return False
+    as_good = sum(other >= returns[-1] for other in returns)
+    as_bad = sum(other <= returns[-1] for other in returns)
+    return any(
+        percent > 0 and rank <= max(1, len(returns) * percent / 100)
+        for rank, percent in ((as_good, criterion.top_percent), (as_bad, criterion.bottom_percent))
+    )

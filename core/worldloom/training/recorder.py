@@ -1,0 +1,210 @@
+"""Keep episodes of the first world while a run trains.
+
+A step costs only noting its action. On a GPU the steps arrive late, when the world itself has moved on, so the state
+at which each stretch begins comes from taking the same actions in a shadow world.
+"""
+
+from collections import Counter, deque
+from collections.abc import Generator
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from worldloom.agents.state import State, Stateful, to_arrays, to_tensors
+from worldloom.runs import RunWriter
+from worldloom.runs.recordings import EpisodeRecord, Reason, spacing, write_recording
+from worldloom.training.arena import Step
+from worldloom.training.criteria import Judge
+from worldloom.training.replays import Shadow, Stretch, has_state, steps_lived
+from worldloom.universe import Universe
+from worldloom.worlds import Outcome, World
+
+MOST_STEPS = 10_000
+MOST_BYTES = 8 * 2**20
+"""Of one recording's states, before compression. A town's episode that passes either limit loses its beginning."""
+
+_LONGEST_STRETCH = 512
+"""Bounds the work that any one step sets off."""
+
+
+@dataclass
+class _Episode:
+    number: int
+    stretches: list[Stretch]
+    length: int = 0
+    total_reward: float = 0.0
+    steps: int = 0
+    """The run's, when it ended."""
+    ending: str = ""
+    can_keep: bool = True
+    """False once it is kept, and where its beginning was missed or the shadow lost track of it."""
+
+    def state(self) -> State:
+        stretches = {
+            str(index): vars(stretch) | {"actions": np.array(stretch.actions)}
+            for index, stretch in enumerate(self.stretches)
+        }
+        return vars(self) | {"stretches": stretches}
+
+    @classmethod
+    def restored(cls, state: State) -> "_Episode":
+        parts = [Stretch(**part | {"actions": part["actions"].tolist()}) for part in state["stretches"].values()]
+        return cls(**state | {"stretches": parts})
+
+
+@dataclass
+class _Queue:
+    """Recordings that are being written, a stretch at a time."""
+
+    writes: deque[tuple[Generator[None, None, None], int]] = field(default_factory=deque)
+    steps: int = 0
+
+    def add(self, write: Generator[None, None, None], steps: int) -> None:
+        self.writes.append((write, steps))
+        self.steps += steps
+
+    def work(self, most_waiting: int) -> None:
+        """Write one stretch, and then as many more as leave at most so many steps waiting."""
+        while self.writes:
+            write, steps = self.writes.popleft()
+            self.steps -= steps
+            for _ in write:
+                self.writes.appendleft((write, steps))
+                self.steps += steps
+                break
+            if self.steps <= most_waiting:
+                return
+
+
+class Recorder(Stateful):
+    """Call `follow` before the first step, after `restore`, and whenever the rules, stage or difficulty change."""
+
+    def __init__(self, writer: RunWriter, universe: Universe) -> None:
+        self.advance_is_near = False
+        self.steps = 0
+        """The run's count of steps, for the trainer to keep up to date."""
+        self._run, self._universe = writer.run, universe
+        self._settings = universe.training.recording
+        self._judge = Judge(self._settings.criteria)
+        self._shadow = Shadow(self._run)
+        self._queue = _Queue()
+        self._episode: _Episode | None = None
+        self._recent: list[_Episode] = []
+        self._most_steps = self._stretch_steps = 0
+        # A fork that goes on from weights alone has recordings, but no state to say how far they got.
+        records = [episode.record for episode in self._run.recordings()]
+        self._next_number = max((record.number + 1 for record in records), default=0)
+        self._matches = Counter[str]({record.reason: record.ordinal + 1 for record in records})
+
+    def follow(self, world: World, universe: Universe, pack_version: int, stage: int) -> None:
+        """Take up the first of these worlds as it is now. Every step so far must have been recorded."""
+        self._universe, self._settings = world.universe, universe.training.recording
+        self._judge.criteria = self._settings.criteria
+        changed_stage = self._judge.enter(stage)
+        if not self._settings.enabled:
+            self._episode, self._recent = None, []
+            return
+        for episode in self._recent if changed_stage else ():
+            self._keep(episode, self._judge.in_hindsight(self._next_number - episode.number))
+        start = {name: rows[:1].copy() for name, rows in world.get_state().items()}
+        self._most_steps = max(2, min(MOST_STEPS, MOST_BYTES // sum(rows.nbytes for rows in start.values())))
+        self._stretch_steps = min(_LONGEST_STRETCH, self._most_steps // 2) if has_state(self._universe) else 0
+        lived = steps_lived(self._universe, start)
+        if self._episode is None or self._episode.length != lived:
+            self._episode = _Episode(self._next_number, [], length=lived, can_keep=not lived)
+        self._begin(self._episode, Stretch(pack_version, stage, start))
+
+    def record(self, step: Step) -> None:
+        if self._queue.writes:
+            self._queue.work(self._settings.max_queue_size)
+        if (episode := self._episode) is None:
+            return
+        outcome, stretch = step.outcome, episode.stretches[-1]
+        stretch.actions.append(step.actions[0].tolist())
+        episode.length += 1
+        episode.total_reward += outcome.rewards.item(0)
+        if outcome.terminated.item(0) or outcome.truncated.item(0):
+            self._end(episode, outcome)
+        elif len(stretch.actions) == self._stretch_steps:
+            start = self._catch_up(episode, outcome).get_state()
+            self._begin(episode, Stretch(stretch.pack_version, stretch.stage, start))
+
+    def state(self) -> State:
+        """Writes whatever is waiting, so that a checkpoint never stands after a recording that is missing."""
+        self._queue.work(0)
+        episodes = [*self._recent, self._episode] if self._episode else []
+        return to_tensors(
+            {
+                "judge": self._judge.state(),
+                "next_number": self._next_number,
+                "matches": dict(self._matches),
+                "episodes": {str(index): episode.state() for index, episode in enumerate(episodes)},
+            }
+        )
+
+    def restore(self, state: State) -> None:
+        state = to_arrays(state)
+        self._queue = _Queue()
+        self._judge.restore(state["judge"])
+        self._next_number, self._matches = state["next_number"], Counter(state["matches"])
+        self._recent = [_Episode.restored(episode) for episode in state["episodes"].values()]
+        self._episode = self._recent.pop() if self._recent else None
+
+    def _begin(self, episode: _Episode, stretch: Stretch) -> None:
+        kept = [earlier for earlier in episode.stretches if earlier.actions]
+        while self._stretch_steps and _length(kept) + self._stretch_steps > self._most_steps:
+            del kept[0]
+        episode.stretches = [*kept, stretch]
+
+    def _catch_up(self, episode: _Episode, outcome: Outcome) -> World:
+        """The shadow, at the end of an episode's last stretch, to which the real world came with `outcome`."""
+        stretch = episode.stretches[-1]
+        world = self._shadow.at_start(stretch)
+        if has_state(world.universe):
+            for action in np.array(stretch.actions)[:, None]:
+                own = world.step(action)
+            if (own.terminated[0], own.truncated[0]) != (outcome.terminated[0], outcome.truncated[0]):
+                episode.can_keep = False  # A GPU may round differently, and so cross a threshold a step apart.
+        return world
+
+    def _end(self, episode: _Episode, outcome: Outcome) -> None:
+        world, last = self._catch_up(episode, outcome), episode.stretches[-1]
+        world.reset()
+        episode.steps, episode.ending = self.steps, self._universe.endings[outcome.endings[0]].label
+        if episode.can_keep:
+            verdict = self._judge.verdict(episode.number, episode.total_reward, advance_is_near=self.advance_is_near)
+            self._keep(episode, verdict)
+        self._next_number += 1
+        self._recent = [
+            old for old in (*self._recent, episode) if self._next_number - old.number <= self._judge.hindsight
+        ]
+        self._episode = _Episode(self._next_number, [Stretch(last.pack_version, last.stage, world.get_state())])
+
+    def _keep(self, episode: _Episode, reason: Reason | None) -> None:
+        if reason is None or not episode.can_keep:
+            return
+        episode.can_keep = False
+        ordinal = self._matches[reason]
+        self._matches[reason] += 1
+        if ordinal % spacing(ordinal):
+            return
+        record = EpisodeRecord(
+            number=episode.number,
+            steps=episode.steps,
+            stage=episode.stretches[-1].stage,
+            reason=reason,
+            ordinal=ordinal,
+            total_reward=episode.total_reward,
+            length=episode.length,
+            ending=episode.ending,
+            stretches=[(stretch.pack_version, stretch.stage) for stretch in episode.stretches],
+        )
+        folder, compress = self._settings.output_dir, self._settings.compression != "none"
+        arrays = map(self._shadow.arrays, episode.stretches)
+        self._queue.add(
+            write_recording(self._run.path, folder, record, arrays, compress=compress), _length(episode.stretches)
+        )
+
+
+def _length(stretches: list[Stretch]) -> int:
+    return sum(len(stretch.actions) for stretch in stretches)

@@ -1,0 +1,89 @@
+"""Put one world's episode into arrays, and bring it back as scenes.
+
+A town's recording holds its state after every step, so playing it applies no rule and does not depend on how a later
+release steps a town. A Gymnasium environment has no state to store, and is played again from its seed and actions.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+
+from worldloom.errors import WorldloomError
+from worldloom.runs import Run
+from worldloom.runs.trees import Arrays
+from worldloom.universe import Universe, at_stage
+from worldloom.worlds import Scene, World, open_world
+from worldloom.worlds.protocol import State
+
+_STATE = "state/"
+
+
+@dataclass
+class Stretch:
+    """Consecutive steps of one world under one version of the pack and one stage."""
+
+    pack_version: int
+    stage: int
+    start: State
+    actions: list[Any] = field(default_factory=list)
+
+
+class Shadow:
+    """A world of its own, which can be put wherever one of a run's worlds has been."""
+
+    def __init__(self, run: Run) -> None:
+        self._open = lru_cache(maxsize=4)(lambda version, stage: open_world(at_stage(run.universe(version), stage)))
+
+    def at(self, pack_version: int, stage: int, state: State) -> World:
+        """What `state` lacks, as one from an earlier release may, stays as it is; what it has too much is ignored."""
+        world = self._open(pack_version, stage)
+        world.set_state({name: state.get(name, own) for name, own in world.get_state().items()})
+        return world
+
+    def at_start(self, stretch: Stretch) -> World:
+        return self.at(stretch.pack_version, stretch.stage, stretch.start)
+
+    def arrays(self, stretch: Stretch) -> Arrays:
+        """`actions` has a row for each step. Each `state/<name>` has one for the start, and in a town for each step."""
+        world, actions, states = self.at_start(stretch), np.array(stretch.actions), [stretch.start]
+        if has_state(world.universe):
+            for action in actions[:, None]:
+                world.step(action)
+                states.append(world.get_state())
+        rows = {_STATE + name: np.concatenate([state[name] for state in states]) for name in stretch.start}
+        return {"actions": actions} | {name: np.ascontiguousarray(array) for name, array in rows.items()}
+
+
+def has_state(universe: Universe) -> bool:
+    """False where a saved state is only a seed and the actions since, so no episode depends on the one before."""
+    return universe.kind != "gym"
+
+
+def steps_lived(universe: Universe, state: State) -> int:
+    return int(state["agents.step" if has_state(universe) else "steps"][0])
+
+
+def recorded_worlds(run: Run, number: int) -> Iterator[World]:
+    """A batch of one world at each moment of a recording, good until the next is asked for."""
+    episode, shadow = run.recording(number), Shadow(run)
+    for index, (pack_version, stage) in enumerate(episode.record.stretches):
+        arrays = episode.load(index)
+        states = {name.removeprefix(_STATE): rows for name, rows in arrays.items() if name.startswith(_STATE)}
+        if "actions" not in arrays or not states:
+            raise WorldloomError(f"{episode.path} is damaged")
+        stored = min(map(len, states.values()))
+        for moment in range(len(arrays["actions"]) + 1):
+            if moment < stored:
+                world = shadow.at(pack_version, stage, {name: rows[moment, None] for name, rows in states.items()})
+            else:
+                world.step(arrays["actions"][moment - 1, None])
+            if moment or not index:  # A stretch begins where the one before it ended.
+                yield world
+
+
+def replay(run: Run, number: int) -> Iterator[Scene]:
+    """The scenes of one of a run's recordings, first to last."""
+    return (world.scene() for world in recorded_worlds(run, number))

@@ -1,0 +1,143 @@
+"""`recording` in training.yaml: which episodes a run keeps. Several keys have two spellings, as in Townlet."""
+
+import re
+from pathlib import PurePosixPath
+from typing import Annotated, Any, ClassVar, Literal, Self
+
+from pydantic import AfterValidator, Field, model_validator
+
+from worldloom.universe.schema.base import Count, Index, LenientSection, Name, problem
+
+_TAKEN = ("packs", "checkpoints", "tensorboard")
+_FOLDER = re.compile(r"[\w-]+( [\w-]+)*")
+
+
+def _inside_the_run(folder: str) -> str:
+    parts = PurePosixPath(folder).parts
+    if not parts or not all(_FOLDER.fullmatch(part) for part in parts):
+        hint = "recordings stay in their run; give a name of letters, digits, - and _, such as recordings"
+        raise problem(f'"{folder}" is not the name of a folder inside the run', hint)
+    if parts[0].casefold() in _TAKEN:
+        raise problem(f'a run keeps other things in "{parts[0]}"', "choose another name, such as recordings")
+    return "/".join(parts)
+
+
+Folder = Annotated[Name, AfterValidator(_inside_the_run)]
+Percent = Annotated[float, Field(ge=0, le=100)]
+Lookback = Annotated[int, Field(ge=0, le=100)]
+Window = Annotated[int, Field(ge=1, le=10_000)]
+
+
+class _TwiceSpelt(LenientSection):
+    """After validation, each value stands under its first spelling."""
+
+    spellings: ClassVar[dict[str, str]] = {}
+    """From the second spelling to the first."""
+
+    @model_validator(mode="after")
+    def _one_spelling(self) -> Self:
+        given = {second: first for second, first in self.spellings.items() if second in self.model_fields_set}
+        for second, first in given.items():
+            if first in self.model_fields_set and getattr(self, first) != getattr(self, second):
+                raise problem(f"{first} and {second} are one setting, but differ", "remove one of them", second)
+        return (
+            self.model_copy(update={first: getattr(self, second) for second, first in given.items()}) if given else self
+        )
+
+    def stated(self) -> dict[str, Any]:
+        return {key: value for key, value in super().stated().items() if key not in self.spellings}
+
+
+class Periodic(LenientSection):
+    """Keep episodes at a fixed interval."""
+
+    enabled: bool = False
+    """Whether this criterion counts."""
+    interval: Count = 100
+    """Keep an episode whose number, counted from 0, is a multiple of this."""
+
+
+class StageTransitions(_TwiceSpelt):
+    """Keep the episodes around a change of stage, and those that end while an advance is near."""
+
+    spellings: ClassVar[dict[str, str]] = {"lookback": "record_before", "lookahead": "record_after"}
+
+    enabled: bool = False
+    """Whether this criterion counts."""
+    record_before: Lookback = 5
+    """Episodes before the change."""
+    record_after: Index = 10
+    """Episodes from the change on."""
+    lookback: Lookback | None = None
+    """Another spelling of `record_before`."""
+    lookahead: Index | None = None
+    """Another spelling of `record_after`."""
+
+
+class Performance(_TwiceSpelt):
+    """Keep episodes whose return is among the best or the worst of late."""
+
+    spellings: ClassVar[dict[str, str]] = {
+        "top_percentile": "top_percent",
+        "bottom_percentile": "bottom_percent",
+        "history_window": "window",
+    }
+
+    enabled: bool = False
+    """Whether this criterion counts."""
+    top_percent: Percent = 1
+    """The share of the window, in percent, that counts as the best."""
+    bottom_percent: Percent = 1
+    """The share that counts as the worst."""
+    window: Window = 100
+    """How many of the latest episodes are compared. None is kept until 10 have ended, or a tenth of this if more."""
+    top_percentile: Percent | None = None
+    """Another spelling of `top_percent`."""
+    bottom_percentile: Percent | None = None
+    """Another spelling of `bottom_percent`."""
+    history_window: Window | None = None
+    """Another spelling of `window`."""
+
+
+class StageBoundaries(_TwiceSpelt):
+    """Keep the first and last episodes of each stage, and those that end while an advance is near."""
+
+    spellings: ClassVar[dict[str, str]] = {"record_first_n": "first_n", "record_last_n": "last_n"}
+
+    enabled: bool = False
+    """Whether this criterion counts."""
+    first_n: Index = 10
+    """Episodes at the start of a stage."""
+    last_n: Lookback = 0
+    """Episodes at its end."""
+    record_first_n: Index | None = None
+    """Another spelling of `first_n`."""
+    record_last_n: Lookback | None = None
+    """Another spelling of `last_n`."""
+
+
+class Criteria(LenientSection):
+    """Reasons to keep an episode. The first that holds is the one that the recording names."""
+
+    periodic: Periodic = Periodic()
+    stage_transitions: StageTransitions = StageTransitions()
+    performance: Performance = Performance()
+    stage_boundaries: StageBoundaries = StageBoundaries()
+
+
+class Recording(_TwiceSpelt):
+    """Which episodes of the first world a run keeps, to be played later."""
+
+    spellings: ClassVar[dict[str, str]] = {"recordings_dir": "output_dir"}
+
+    enabled: bool = False
+    """Whether any are kept."""
+    output_dir: Folder = "recordings"
+    """Their folder, inside the run."""
+    recordings_dir: Folder | None = None
+    """Another spelling of `output_dir`."""
+    max_queue_size: Count = 1000
+    """Kept episodes are written a little at a time. When more than this many steps wait, training waits for them."""
+    compression: Literal["lz4", "deflate", "none"] = "lz4"
+    """`none` stores them as they are. Both others use the fastest level of deflate, which any zip tool reads."""
+    criteria: Criteria = Criteria()
