@@ -12,7 +12,7 @@ from typer.core import TyperGroup
 import worldloom
 from worldloom.universe import PackError
 from worldloom.universe.diagnostics import closest
-from worldloom_studio.cli import bench, evaluate, export, packs, train
+from worldloom_studio.cli import bench, evaluate, export, packs, runs, train
 from worldloom_studio.cli.console import err, out, print_diagnostics, print_json
 
 
@@ -79,4 +79,5 @@ app.command("schema")(packs.schema)
 app.command("train")(train.train)
 app.command("eval")(evaluate.evaluate)
 app.command("export")(export.export)
+app.add_typer(runs.app, name="runs")
 app.command("bench")(bench.bench)

@@ -1,0 +1,192 @@
+"""`worldloom runs`: list, compare, rename, fork and delete runs, and list their recordings."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+from rich.cells import cell_len
+
+from worldloom.errors import WorldloomError
+from worldloom_studio.cli.console import CheckpointOption, JsonOption, checkpoint_choice, err, out, print_json
+
+if TYPE_CHECKING:
+    from worldloom.runs import Run
+
+app = typer.Typer(help="List, compare, rename, fork and delete runs.", no_args_is_help=True)
+
+RunArgument = Annotated[Path, typer.Argument(metavar="RUN", help="A run's folder.")]
+RunsArgument = Annotated[list[Path], typer.Argument(metavar="RUN...", help="Runs' folders.")]
+
+_SCORES = ("mean_length", "mean_return")
+
+
+@app.command("list")
+def list_folder(
+    folder: Annotated[Path, typer.Argument(help="The folder that holds the runs.")] = Path("runs"),
+    as_json: JsonOption = False,
+) -> None:
+    """List the runs in a folder, newest first."""
+    facts = [_facts(run) for run in _runs_in(folder)]
+    if as_json:
+        print_json({"runs": facts})
+    elif facts:
+        columns = {"run": "name", "pack": "pack", "learner": "algorithm", "seed": "seed", "steps": "steps"}
+        columns |= {"stage": "stage", "survival": "mean_length", "return": "mean_return", "state": "state"}
+        _print_table(list(columns), ([run[key] for key in columns.values()] for run in facts))
+    else:
+        out.print(f"There are no runs in {folder}. `worldloom train PACK` makes one.")
+
+
+@app.command()
+def compare(
+    folders: Annotated[list[Path], typer.Argument(metavar="RUN...", help="Runs, or folders of runs.")],
+    as_json: JsonOption = False,
+) -> None:
+    """Compare final scores, as mean and standard deviation over seeds, and say how the packs differ."""
+    from worldloom.runs.compare import group_by_seed, spread
+    from worldloom.universe.differences import differences
+
+    groups = group_by_seed({run.path: run for folder in folders for run in _runs_at(folder)}.values())
+    first = groups[0][0].universe()
+    reports, rows, notes = [], [], []
+    for number, group in enumerate(groups, 1):
+        facts, changes = [_facts(run) for run in group], differences(first, group[0].universe())
+        spreads = {key: spread(run[key] for run in facts) for key in ("steps", "stage", *_SCORES)}
+        reports.append(
+            {"runs": facts}
+            | {key: found and asdict(found) for key, found in spreads.items()}
+            | {"differences": [{"path": one.path, "before": one.before, "after": one.after} for one in changes]}
+        )
+        rows.append([number, group[0].manifest.pack, group[0].algorithm, len(group), *spreads.values()])
+        notes += ["", f"{number}: {', '.join(run.name for run in group)}", *(f"   {change}" for change in changes)]
+    if as_json:
+        print_json({"groups": reports})
+        return
+    _print_table(["group", "pack", "learner", "seeds", "steps", "stage", "survival", "return"], rows)
+    out.print("\n".join(notes))
+
+
+@app.command()
+def rename(
+    folder: RunArgument,
+    name: Annotated[str, typer.Argument(help="The folder's new name.")],
+    as_json: JsonOption = False,
+) -> None:
+    """Rename a run that is not being trained."""
+    from worldloom import runs
+
+    renamed = runs.rename(runs.Run.open(folder), name)
+    _report(_facts(renamed), f"The run is now {renamed.path}.", as_json=as_json)
+
+
+@app.command()
+def fork(
+    folder: RunArgument,
+    to: Annotated[Path | None, typer.Option("--out", metavar="RUN", help="By default, beside the run.")] = None,
+    checkpoint: CheckpointOption = "newest",
+    as_json: JsonOption = False,
+) -> None:
+    """Copy a run up to a checkpoint, to be continued with `train --resume`."""
+    from worldloom import runs
+
+    choice = checkpoint_choice(checkpoint)
+    run = runs.Run.open(folder)
+    forked = runs.fork(run, choice, to or runs.fresh_run_path(run.path.parent, f"{run.name}-fork"))
+    last = forked.checkpoint()
+    how = "exactly" if last.can_resume else "from its weights"
+    message = (
+        f"{forked.path} holds {run.name} up to step {last.steps:,}. `worldloom train --resume` continues it {how}."
+    )
+    _report(_facts(forked) | {"exact": last.can_resume}, message, as_json=as_json)
+
+
+@app.command()
+def delete(folders: RunsArgument, as_json: JsonOption = False) -> None:
+    """Move runs that are not being trained to the system's trash."""
+    from worldloom import runs
+
+    chosen = {run.path: run for run in map(runs.Run.open, folders)}
+    for run in chosen.values():
+        runs.trash(run)
+        (err if as_json else out).print(f"{run.name} is in the trash.")
+    if as_json:
+        print_json({"deleted": list(map(str, chosen))})
+
+
+@app.command()
+def recordings(folder: RunArgument, as_json: JsonOption = False) -> None:
+    """List the episodes that a run has kept."""
+    from worldloom.runs import Run
+
+    run = Run.open(folder)
+    columns = {name: name for name in ("number", "steps", "stage", "reason", "length")}
+    columns |= {"return": "total_reward", "ending": "ending"}
+    kept = [{name: getattr(episode.record, key) for name, key in columns.items()} for episode in run.recordings()]
+    if as_json:
+        print_json({"recordings": kept})
+    elif kept:
+        _print_table(list(columns), (episode.values() for episode in kept))
+    else:
+        out.print(f"{run.name} has no recordings. `recording` in training.yaml says which episodes to keep.")
+
+
+def _runs_in(folder: Path) -> list["Run"]:
+    from worldloom.runs import list_runs
+
+    return list_runs(folder, lambda error: err.print(f"warning: {error}", style="yellow"))
+
+
+def _runs_at(folder: Path) -> list["Run"]:
+    """Those in a folder, oldest first, or else the run that it is."""
+    from worldloom.runs import Run
+
+    return _runs_in(folder)[::-1] or [Run.open(folder)]
+
+
+def _facts(run: "Run") -> dict[str, Any]:
+    """As of its newest good checkpoint."""
+    facts = {"name": run.name, "path": str(run.path), "created": run.manifest.created.isoformat()}
+    facts |= {"pack": run.manifest.pack, "algorithm": run.algorithm}
+    counts: dict[str, Any] = dict.fromkeys(("steps", "episodes", "seconds", "stage", *_SCORES))
+    state = "stopped"
+    try:
+        checkpoint = run.checkpoint()
+        now = checkpoint.standing
+        counts.update(steps=checkpoint.steps, episodes=now.episodes, seconds=now.seconds, stage=now.stage)
+        counts.update(mean_length=now.survival, mean_return=now.score)
+    except WorldloomError:
+        state = "no checkpoint"
+    return facts | {"seed": run.seed, **counts, "state": "training" if run.is_training else state}
+
+
+def _report(facts: dict[str, Any], message: str, *, as_json: bool) -> None:
+    if as_json:
+        print_json(facts)
+    else:
+        out.print(message)
+
+
+def _print_table(headings: Sequence[str], rows: Iterable[Iterable[object]]) -> None:
+    """Columns are never cut to fit the terminal, since names are there to be copied."""
+    lines = [list(headings), *([_cell(value) for value in row] for row in rows)]
+    widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
+    for line in lines:
+        cells = (cell + " " * (width - cell_len(cell)) for cell, width in zip(line, widths, strict=True))
+        out.print("  ".join(cells).rstrip(), style="bold" if line is lines[0] else None)
+
+
+def _cell(value: object) -> str:
+    from worldloom.runs.compare import Spread
+
+    match value:
+        case None:
+            return "-"
+        case Spread(mean, deviation):
+            return f"{_cell(mean)} ± {_cell(deviation)}" if deviation else _cell(mean)
+        case float() if abs(value) < 1000:
+            return f"{value:.4g}"
+        case int() | float():
+            return f"{value:,.0f}"
+    return str(value)
