@@ -6,6 +6,7 @@ nothing to install is not delayed. An environment that the launcher did not make
 
 import hashlib
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -52,7 +53,7 @@ class Environment:
 
     def prepare(self, extras: Set[str] = frozenset()) -> None:
         """Install the project with these extras, unless that is done already."""
-        extras = extras | USUAL_EXTRAS
+        extras = extras | USUAL_EXTRAS | ({"cuda"} if _has_nvidia_driver() else set())
         if self._is_ready(extras):
             return
         self._records.mkdir(parents=True, exist_ok=True)
@@ -152,3 +153,9 @@ class Environment:
     def _contents(self) -> list[str]:
         pattern = "Lib/site-packages/*" if WINDOWS else "lib/python*/site-packages/*"
         return sorted(path.name for path in self.folder.glob(pattern) if path.name != "__pycache__")
+
+
+def _has_nvidia_driver() -> bool:
+    """Only on Linux is PyPI's PyTorch built for CUDA. An empty CUDA_VISIBLE_DEVICES hides every GPU from it."""
+    hidden = os.environ.get("CUDA_VISIBLE_DEVICES") == ""
+    return sys.platform == "linux" and not hidden and shutil.which("nvidia-smi") is not None

@@ -34,7 +34,7 @@ class Checkout:
         process = subprocess.Popen(
             [sys.executable, self.folder / "packaging" / "launch.py", *arguments],
             cwd=self.cwd,
-            env=inherited | {"CALLS": str(self.cwd / "calls")} | variables,
+            env=inherited | {"CALLS": str(self.cwd / "calls"), "CUDA_VISIBLE_DEVICES": ""} | variables,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
             text=True,

@@ -38,6 +38,18 @@ def test_extras_are_installed_when_first_needed_and_then_kept(checkout):
     assert len(checkout.calls("ensurepip")) == 1
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="elsewhere, PyPI's PyTorch has no CUDA")
+def test_the_cuda_extra_is_added_once_there_is_an_nvidia_driver_and_a_visible_gpu(checkout):
+    checkout.launch("--help", PATH=str(checkout.cwd), CUDA_VISIBLE_DEVICES="0")
+    (checkout.cwd / "nvidia-smi").touch(0o755)
+    checkout.launch("--help", PATH=str(checkout.cwd), CUDA_VISIBLE_DEVICES="")
+    assert checkout.installs() == [".[gym]"]
+
+    checkout.launch("--help", PATH=str(checkout.cwd), CUDA_VISIBLE_DEVICES="0")
+
+    assert checkout.installs() == [".[gym]", ".[cuda,gym]"]
+
+
 @pytest.mark.parametrize("name", ["pyproject.toml", "packaging/constraints.txt"])
 def test_changed_requirements_are_installed_in_place(checkout, name):
     checkout.launch("bench")
@@ -163,7 +175,7 @@ def test_every_requirement_is_pinned_to_a_public_version():
 
     project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
     extras = project["optional-dependencies"]
-    required = [*project["dependencies"], *extras["dev"], *extras["bench"], *environment.BUILD_TOOLS]
+    required = [*project["dependencies"], *extras["dev"], *extras["bench"], *extras["cuda"], *environment.BUILD_TOOLS]
     pins = [line for line in (ROOT / environment.CONSTRAINTS).read_text().splitlines() if not line.startswith("#")]
 
     assert set(map(name, required)) - set(map(name, pins)) == {"worldloom"}
