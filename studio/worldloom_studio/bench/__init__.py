@@ -34,6 +34,7 @@ BENCHMARKS = {
     "ppo": Benchmark("towns:ppo_speed", "PPO's speed at its default settings"),
     "survival": Benchmark("towns:survival", "survival after a minute of training, on three seeds"),
     "village": Benchmark("towns:village", "the starter after 20 s of training, on three seeds"),
+    "gpu": Benchmark("gpu:speed", "worlds and PPO on an NVIDIA GPU"),
     "window": Benchmark("window:smoothness", "the window while it trains"),
 }
 

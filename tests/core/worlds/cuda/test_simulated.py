@@ -5,6 +5,7 @@ import pytest
 import torch
 
 from worldloom import WorldloomError
+from worldloom.training import Trainer
 from worldloom.training.arena import HostArena
 from worldloom.training.cuda_arena import BUNDLE, CudaArena
 from worldloom.universe import load
@@ -69,6 +70,27 @@ def test_the_arena_gives_what_the_hosts_does_but_its_records_come_in_bundles(sim
     assert arena.take_steps(flush=True) == []
     np.testing.assert_equal(arena.world().get_state(), host.world().get_state())
     np.testing.assert_equal(arena.world().observations, host.world().observations)
+
+
+def test_a_run_that_moves_between_arenas_ends_as_one_that_stayed_on_the_host(simulated, write_pack, tmp_path):
+    training = {"population": {"num_agents": 2}, "training": {"device": "cpu"}}
+    universe = load(write_pack(training=training))
+
+    def ending(trainer, steps):
+        with trainer:
+            while trainer.progress.steps < steps:
+                next(trainer)
+        return trainer.progress.episodes, trainer.policy().state()["weights"]
+
+    expected = ending(Trainer.start(universe, tmp_path / "host"), 300)
+    ending(Trainer.start(universe, tmp_path / "moved"), 100)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("worldloom.training.loop.cuda_arena", lambda world, device: CudaArena(world, device, simulated))
+        ending(Trainer.resume(tmp_path / "moved"), 200)
+    found = ending(Trainer.resume(tmp_path / "moved"), 300)
+
+    assert expected[0] > 5
+    torch.testing.assert_close(found, expected, rtol=0, atol=0)
 
 
 def as_lists(step):
