@@ -2,17 +2,19 @@
 
 import time
 from collections.abc import Mapping
+from itertools import groupby
+from operator import itemgetter
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
 from worldloom.errors import WorldloomError
-from worldloom.runs.metrics import Mark, points_by_step
+from worldloom.runs.metrics import Mark, each_point
 from worldloom.runs.records import explained
 from worldloom.runs.run import METRICS, Run
 
 
-def require_tensorboard() -> None:
+def _require_tensorboard() -> None:
     try:
         import tensorboard  # noqa: F401
     except ImportError:
@@ -26,7 +28,7 @@ class EventFile:
     """
 
     def __init__(self, run: Run, folder: Path) -> None:
-        require_tensorboard()
+        _require_tensorboard()
         from tensorboard.summary.writer.record_writer import RecordWriter
 
         self._action = f"write event files in {folder}"
@@ -38,8 +40,8 @@ class EventFile:
             self._records = RecordWriter(file.open("wb", buffering=0))
         try:
             self._write(file_version="brain.Event:2")
-            for step, metrics in points_by_step(run.path / METRICS):
-                self.append(step, metrics)
+            for step, points in groupby(each_point(run.path / METRICS), itemgetter(0)):
+                self.append(step, {name: value for _, name, value in points})
             for mark in run.read_marks():
                 self.mark(mark)
         except WorldloomError:

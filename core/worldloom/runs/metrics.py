@@ -1,6 +1,5 @@
 """metrics.sqlite: named curves over the steps of a run, and the moments marked on them."""
 
-import itertools
 import math
 import sqlite3
 from array import array
@@ -8,7 +7,6 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
-from operator import itemgetter
 from pathlib import Path
 from typing import Literal, Protocol
 
@@ -22,6 +20,9 @@ Curve = tuple[NDArray[np.int64], NDArray[np.float64]]
 """Steps and values."""
 Curves = dict[str, Curve]
 MarkKind = Literal["edit", "stage"]
+
+_SECONDS_FOR_READERS = 60
+"""Turning the log on waits for whoever is reading the stopped run, as a long export does."""
 
 # Write-ahead logging lets readers in beside the writer. AUTOINCREMENT never reuses an id, so an id is a cursor.
 _SET_UP = f"""
@@ -62,7 +63,7 @@ class MetricLog:
         self.mirror: Mirror | None = None
         self._action = f"write {path}"
         with explained(self._action, sqlite3.Error):
-            self._database = sqlite3.connect(path, check_same_thread=False)
+            self._database = sqlite3.connect(path, _SECONDS_FOR_READERS, check_same_thread=False)
             self._database.executescript(_SET_UP)
 
     def append(self, step: int, metrics: Mapping[str, float]) -> None:
@@ -128,9 +129,7 @@ def read_marks(path: Path) -> list[Mark]:
         return [Mark(*row) for row in database.execute("SELECT step, kind, text FROM marks ORDER BY id")]
 
 
-def points_by_step(path: Path) -> Iterator[tuple[int, dict[str, float]]]:
-    """Every point, in the order written, without holding them all."""
+def each_point(path: Path) -> Iterator[tuple[int, str, float]]:
+    """Step, name and value, in the order written, without holding them all."""
     with reading(path) as database:
-        rows = database.execute("SELECT step, name, value FROM metrics ORDER BY id")
-        for step, points in itertools.groupby(rows, itemgetter(0)):
-            yield step, {name: float(value) for _, name, value in points}
+        yield from database.execute("SELECT step, CAST(name AS TEXT), CAST(value AS REAL) FROM metrics ORDER BY id")

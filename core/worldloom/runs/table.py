@@ -6,7 +6,7 @@ from os import PathLike
 from pathlib import Path
 
 from worldloom.errors import WorldloomError
-from worldloom.runs.metrics import points_by_step
+from worldloom.runs.metrics import each_point
 from worldloom.runs.records import explained, replacing
 from worldloom.runs.run import METRICS, Run
 
@@ -19,9 +19,9 @@ def write_csv(run: Run, path: str | PathLike[str]) -> int:
     with explained(f"write {file}"), replacing(file) as draft, draft.open("w", encoding="utf-8", newline="") as opened:
         rows = csv.writer(opened)
         rows.writerow(("step", "metric", "value"))
-        for step, metrics in points_by_step(run.path / METRICS):
-            rows.writerows([(step, as_text(name), value) for name, value in metrics.items()])
-            count += len(metrics)
+        for step, name, value in each_point(run.path / METRICS):
+            rows.writerow((step, as_text(name), value))
+            count += 1
     return count
 
 

@@ -6,7 +6,7 @@ at which each stretch begins comes from taking the same actions in a shadow worl
 
 from collections import Counter, deque
 from collections.abc import Generator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -49,7 +49,7 @@ class _Episode:
     @classmethod
     def restored(cls, state: State) -> "_Episode":
         parts = [Stretch(**part | {"actions": part["actions"].tolist()}) for part in state["stretches"].values()]
-        return cls(**state | {"stretches": parts})
+        return replace(cls(**state), stretches=parts)
 
 
 @dataclass
@@ -106,6 +106,7 @@ class Recorder(Stateful):
             return
         for episode in self._recent if changed_stage else ():
             self._keep(episode, self._judge.in_hindsight(self._next_number - episode.number))
+        self._shadow.learn(pack_version, stage, self._universe)
         start = {name: rows[:1].copy() for name, rows in world.get_state().items()}
         self._most_steps = max(2, min(MOST_STEPS, MOST_BYTES // sum(rows.nbytes for rows in start.values())))
         self._stretch_steps = min(_LONGEST_STRETCH, self._most_steps // 2) if has_state(self._universe) else 0

@@ -6,7 +6,6 @@ release steps a town. A Gymnasium environment has no state to store, and is play
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -19,6 +18,7 @@ from worldloom.worlds import Scene, World, open_world
 from worldloom.worlds.protocol import State
 
 _STATE = "state/"
+_MOST_OPEN = 4
 
 
 @dataclass
@@ -35,11 +35,20 @@ class Shadow:
     """A world of its own, which can be put wherever one of a run's worlds has been."""
 
     def __init__(self, run: Run) -> None:
-        self._open = lru_cache(maxsize=4)(lambda version, stage: open_world(at_stage(run.universe(version), stage)))
+        self._run = run
+        self._worlds: dict[tuple[int, int], World] = {}
+
+    def learn(self, pack_version: int, stage: int, universe: Universe) -> None:
+        """Spare it compiling the run's copy of a pack that is at hand."""
+        if len(self._worlds) == _MOST_OPEN:
+            del self._worlds[next(iter(self._worlds))]
+        self._worlds[pack_version, stage] = open_world(universe)
 
     def at(self, pack_version: int, stage: int, state: State) -> World:
         """What `state` lacks, as one from an earlier release may, stays as it is; what it has too much is ignored."""
-        world = self._open(pack_version, stage)
+        if (pack_version, stage) not in self._worlds:
+            self.learn(pack_version, stage, at_stage(self._run.universe(pack_version), stage))
+        world = self._worlds[pack_version, stage]
         world.set_state({name: state.get(name, own) for name, own in world.get_state().items()})
         return world
 

@@ -21,12 +21,14 @@ KILLED_EVERYWHERE = """
 import itertools, os, signal, sys
 from pathlib import Path
 import numpy as np
-from worldloom.runs import Manifest, RunWriter, Standing, checkpoints, fork
+from worldloom.runs import Manifest, RunWriter, Standing, checkpoints, fork, metrics
 from worldloom.universe import read_pack
 
 pack, parent = read_pack(sys.argv[1]), Path(sys.argv[2])
 manifest = Manifest(pack="pack", pack_hash="0", algorithm="ppo", seed=7, threads=1, settings={})
-checkpoints.MOST_KEPT, os.fsync = 3, lambda file: None
+checkpoints.MOST_KEPT = 3
+metrics._SET_UP = "PRAGMA synchronous = OFF;" + metrics._SET_UP
+os.fsync = lambda file: None  # Only a power cut needs it.
 
 def live(folder, saved):
     writer = RunWriter.create(folder / "run", manifest, pack)
