@@ -8,6 +8,7 @@ from worldloom.training.episodes import Evaluation
 from worldloom.training.evaluation import evaluate, load_policy, play, random_policy
 from worldloom.training.faults import Diverged, Incompatible
 from worldloom.training.progress import Budget, Progress
+from worldloom.training.replays import recorded_worlds, replay
 from worldloom.training.trainer import Trainer
 from worldloom.training.unattended import train, train_until
 
@@ -29,6 +30,8 @@ __all__ = [
     "load_policy",
     "play",
     "random_policy",
+    "recorded_worlds",
+    "replay",
     "train",
     "train_until",
 ]

@@ -47,7 +47,7 @@ class Archive:
 
     def enter_version(self, loop: Loop, universe: Universe, version: int) -> str:
         """Returns a short description of the edit."""
-        first, *others = map(str, differences(loop.universe, universe) or ["the pack changed"])
+        first, *others = [*map(str, differences(loop.universe, universe))] or ["the pack changed"]
         description = first + (f", and {len(others)} more" if others else "")
         loop.enter(universe, min(loop.course.stage, len(universe.stages)))
         self._version = version
@@ -61,7 +61,7 @@ class Archive:
             training |= {"recorder": to_arrays(self._recorder.state()), "near": self._recorder.advance_is_near}
         journal, recent = loop.journal, loop.journal.log.summary()
         standing = Standing(
-            score=recent.mean_return if recent else None,
+            score=recent.mean_return if recent and journal.is_settled else None,
             survival=recent.mean_length if recent else None,
             seconds=journal.seconds,
             episodes=journal.episodes,

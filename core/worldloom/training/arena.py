@@ -80,7 +80,7 @@ class HostArena:
             terminated=self._tensor("terminated", outcome.terminated),
             ended=self._tensor("ended", np.logical_or(outcome.terminated, outcome.truncated, out=self._ended)),
             factors=self._tensor("factors", outcome.factors),
-            any_truncated=np.count_nonzero(outcome.truncated) > 0,
+            any_truncated=bool(np.count_nonzero(outcome.truncated)),
         )
 
     def reset_ended(self) -> None:

@@ -74,10 +74,10 @@ class Course(Stateful):
         self._steps = 0
         self._seen[:] = -mid_episode
 
-    def record(self, finished: Finished | None, lifespan: int) -> None:
+    def record(self, finished: Finished | None, lifespan: int, success: int = 0) -> None:
         self._steps += len(self._seen)
         if finished and len(self.stages) > 1:
-            results = np.transpose([finished.lengths / lifespan, finished.endings == 0, finished.returns])
+            results = np.transpose([finished.lengths / lifespan, finished.endings == success, finished.returns])
             self._recent[finished.worlds, self._seen[finished.worlds] % self._recent.shape[1]] = results
             self._seen[finished.worlds] += 1
 

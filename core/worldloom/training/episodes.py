@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from worldloom.agents.state import Stateful
+from worldloom.universe import Universe
 from worldloom.worlds import Outcome
 from worldloom.worlds.protocol import Flags
 
@@ -19,11 +20,8 @@ class Evaluation:
     mean_return: float
     endings: tuple[float, ...]
     """The share of each of the universe's endings."""
-
-    @property
-    def success_rate(self) -> float:
-        """The share that lived out the lifespan."""
-        return self.endings[0]
+    success_rate: float
+    """The share that lived out the lifespan, or met the goal."""
 
 
 @dataclass(frozen=True)
@@ -41,11 +39,11 @@ class EpisodeLog(Stateful):
 
     saved = ("count", "_first", "_lengths", "_returns", "_recent")
 
-    def __init__(self, worlds: int, endings: int, window: int) -> None:
+    def __init__(self, worlds: int, universe: Universe, window: int) -> None:
         self.count = 0
         self._first = 0
         """The count at which the ring was last emptied."""
-        self._endings = endings
+        self.universe = universe
         self._lengths = np.zeros(worlds, np.int64)
         self._returns = np.zeros(worlds, np.float64)
         self._recent = np.zeros((window, 3), np.float64)
@@ -69,14 +67,20 @@ class EpisodeLog(Stateful):
         """Those under way were cut short, and will not be logged."""
         self._lengths[:] = self._returns[:] = 0
 
-    def forget(self, endings: int) -> None:
-        """Empty the ring, to log episodes that end in other ways."""
-        self._first, self._endings = self.count, endings
+    def forget(self) -> None:
+        """Empty the ring."""
+        self._first = self.count
 
     def summary(self) -> Evaluation | None:
         """Of the episodes in the window; None before the first."""
         if self.count == self._first:
             return None
         lengths, returns, endings = self._recent[: self.count - self._first].T
-        shares = np.bincount(endings.astype(np.int64), minlength=self._endings) / len(endings)
-        return Evaluation(len(lengths), float(lengths.mean()), float(returns.mean()), tuple(shares.tolist()))
+        shares = np.bincount(endings.astype(np.int64), minlength=len(self.universe.endings)) / len(endings)
+        return Evaluation(
+            len(lengths),
+            float(lengths.mean()),
+            float(returns.mean()),
+            tuple(shares.tolist()),
+            float(shares[self.universe.success]),
+        )

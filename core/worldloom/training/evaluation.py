@@ -49,7 +49,7 @@ def evaluate(
     count = max(1, min(episodes, _MOST_WORLDS, _MOST_INPUTS // max(1, universe.observation.size)))
     world = _begin(universe, policy, count, seed, difficulty)
     owed = episodes // count + (np.arange(count) < episodes % count)
-    log = EpisodeLog(count, len(universe.endings), window=episodes)
+    log = EpisodeLog(count, universe, window=episodes)
     while log.count < episodes:
         outcome = world.step(policy.act(world.observations, world.action_masks))
         ended = outcome.terminated | outcome.truncated

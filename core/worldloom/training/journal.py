@@ -17,16 +17,19 @@ _THINNING = 2000
 class Journal(Stateful):
     saved = (
         *("steps", "seconds", "log", "steps_at_point", "_seconds_at_point", "_recent_speed"),
-        *("_terms", "_factors", "_steps_summed"),
+        *("_terms", "_factors", "_steps_summed", "_settled_at"),
     )
+
+    _steps_summed: int
 
     def __init__(self, universe: Universe, worlds: int) -> None:
         self.steps = 0
         """Counted as they are taken. From a GPU, their outcomes are recorded somewhat later."""
         self.seconds = 0.0
-        self.log = EpisodeLog(worlds, len(universe.endings), window=max(_RECENT_EPISODES, worlds))
+        self.log = EpisodeLog(worlds, universe, window=max(_RECENT_EPISODES, worlds))
         self.steps_at_point = 0
         self._worlds = worlds
+        self._settled_at = 0
         self._seconds_at_point = 0.0
         self._recent_speed = 0.0
         self._name_curves(universe)
@@ -36,20 +39,26 @@ class Journal(Stateful):
         self.steps = self.steps_at_point = steps
         self.seconds = self._seconds_at_point = seconds
         self.log.count = episodes
-        self.log.forget(len(self._endings))
+        self.log.forget()
 
     def turn_to(self, universe: Universe, *, episodes_continue: bool) -> None:
         """Go on in a universe that may have other endings, reward terms and modifiers."""
-        endings = self._endings
+        endings, self.log.universe = self._endings, universe
         self._name_curves(universe)
+        self._settled_at = self.episodes + max(_RECENT_EPISODES, self._worlds)
         if self._endings != endings:
-            self.log.forget(len(self._endings))
+            self.log.forget()
         if not episodes_continue:
             self.log.abandon_episodes()
 
     @property
     def episodes(self) -> int:
         return self.log.count
+
+    @property
+    def is_settled(self) -> bool:
+        """Whether all recent episodes ended since the last edit or change of stage."""
+        return self.episodes >= self._settled_at
 
     @property
     def steps_per_second(self) -> float:

@@ -119,7 +119,7 @@ class Loop:
     def _keep_books(self, *, flush: bool = False) -> None:
         for step in self._arena.take_steps(flush=flush):
             finished = self.journal.record(step.outcome)
-            self.course.record(finished, self.lesson.lifespan)
+            self.course.record(finished, self.lesson.lifespan, self.lesson.success)
             if finished and self._novelty:
                 self._novelty.note_episodes(finished.lengths)
             self.on_step(step)

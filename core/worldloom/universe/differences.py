@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from worldloom.universe.findings import Findings
-from worldloom.universe.overrides import _NAME_KEYS
+from worldloom.universe.overrides import NAME_KEYS
 from worldloom.universe.parse import parse
 from worldloom.universe.schema.base import Cosmetic, Section, Unordered
 from worldloom.universe.universe import Universe
@@ -77,7 +77,7 @@ def _compare_items(keys: _Keys, *lists: list[Section]) -> Iterator[Difference]:
 
 def _by_name(*lists: list[Section]) -> list[dict[str, Section]]:
     """By the first key that tells the items of each list apart."""
-    for key in _NAME_KEYS:
+    for key in NAME_KEYS:
         named = [{str(name): item for item in items if (name := getattr(item, key, None))} for items in lists]
         if list(map(len, named)) == list(map(len, lists)):
             return named

@@ -14,7 +14,7 @@ from worldloom.universe.schema.structure import alternatives, is_section
 from worldloom.universe.source import PackSource
 from worldloom.universe.text import Text
 
-_NAME_KEYS = ("name", "id", "cue_id", "meter", "bar", "variable", "type")
+NAME_KEYS = ("name", "id", "cue_id", "meter", "bar", "variable", "type")
 """The keys that can name an item of a list, the first that matches winning."""
 
 
@@ -88,7 +88,7 @@ def _has_members(kind: Any) -> bool:
 
 def _item(items: list[Any], key: str, address: str) -> int:
     named = [
-        (item.get(name), index) for name in _NAME_KEYS for index, item in enumerate(items) if isinstance(item, dict)
+        (item.get(name), index) for name in NAME_KEYS for index, item in enumerate(items) if isinstance(item, dict)
     ]
     by_index = int(key) if key.isdecimal() and len(key) < 9 and int(key) < len(items) else None
     index = by_index if by_index is not None else next((index for name, index in named if name == key), None)

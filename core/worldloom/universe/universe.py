@@ -70,6 +70,8 @@ class Universe:
     """The range of continuous actions, whose dimensions `action_names` then names. None if they are discrete."""
     lifespan: int
     endings: tuple[Ending, ...]
+    success: int = 0
+    """The ending that counts as success. In a town, that is living out the lifespan."""
     reward_terms: tuple[str, ...]
     log_reward_terms: bool
     """Whether a run records each of them."""

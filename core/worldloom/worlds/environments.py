@@ -10,6 +10,7 @@ from typing import Any
 import gymnasium
 import numpy as np
 from gymnasium.spaces import Box, Discrete, Space
+from gymnasium.utils import EzPickle
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 from numpy.typing import ArrayLike, NDArray
@@ -40,12 +41,13 @@ def make_vec(
     return UniverseVectorEnv(pack, num_envs, threads, render_mode)
 
 
-class UniverseEnv(gymnasium.Env[Floats, Any]):
+class UniverseEnv(gymnasium.Env[Floats, Any], EzPickle):
     """For a town, `reset` takes the options `layout`, `start` and `difficulty`, each for that episode alone."""
 
     metadata: dict[str, Any] = _METADATA
 
     def __init__(self, pack: PackReference, render_mode: str | None = None) -> None:
+        EzPickle.__init__(self, pack, render_mode)
         self.universe = load(pack)
         self.action_names = self.universe.action_names
         self.observation_space, self.action_space = _spaces(self.universe)
@@ -96,8 +98,11 @@ class UniverseVectorEnv(VectorEnv[Floats, NDArray[Any], NDArray[Any]]):
         self.observation_space = batch_space(self.single_observation_space, num_envs)
         self.action_space = batch_space(self.single_action_space, num_envs)
 
-    def reset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[Floats, Info]:
-        """`layout` and `start` hold for the first episodes, and `difficulty` until the next call."""
+    def reset(self, *, seed: int | list[int] | None = None, options: Info | None = None) -> tuple[Floats, Info]:
+        """`layout` and `start` hold for the first episodes, and `difficulty` until the next call. A list of seeds
+        seeds the batch as a whole."""
+        if isinstance(seed, list):
+            seed = int(np.random.SeedSequence(seed).generate_state(1)[0])
         super().reset(seed=seed)
         _restart(self._world, self.np_random, options)
         self._ended[:] = False

@@ -48,7 +48,7 @@ def train(
     reference = pack or str(Run.open(resume or "").path)
     universe = load_pack(reference, overrides)
     universe.stage(stage or 1)
-    with err.status("Setting up. The first time on a machine, this compiles the world's kernel."):
+    with err.status("Setting up. The first time on a machine, this compiles the world's kernel, and any GPU's."):
         from worldloom.training import Budget, Trainer
         from worldloom_studio.cli.supervisor import PackWatcher, Supervisor
 

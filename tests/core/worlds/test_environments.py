@@ -1,3 +1,4 @@
+import copy
 import warnings
 
 import gymnasium
@@ -29,7 +30,8 @@ def test_a_bundled_universe_is_registered_and_passes_gymnasiums_checks(name, qap
 def test_any_pack_has_an_id_and_can_be_made_again_from_its_spec(write_pack):
     folder = write_pack()
 
-    for env in (gymnasium.make("worldloom/Pack-v0", pack=folder), worldloom.make(folder).spec.make()):
+    made = worldloom.make(folder)
+    for env in (gymnasium.make("worldloom/Pack-v0", pack=folder), made.spec.make(), copy.deepcopy(made)):
         assert env.reset(seed=0)[1]["meters"] == {"energy": 1.0}
 
 
@@ -96,15 +98,15 @@ def test_a_world_of_a_vector_resets_on_the_step_after_its_end(write_pack):
 
 def test_what_a_step_returned_is_not_overwritten_by_the_next():
     envs = worldloom.make_vec("village", 4)
-    envs.reset(seed=0)
+    envs.reset(seed=[0, 1, 2, 3])
     observations, rewards, _, _, info = envs.step(np.full(4, WAIT))
     kept = [array.copy() for array in (observations, rewards, info["action_mask"])]
 
     for _ in range(3):
         envs.step(np.full(4, UP))
 
-    for array, copy in zip((observations, rewards, info["action_mask"]), kept, strict=True):
-        np.testing.assert_array_equal(array, copy)
+    for array, before in zip((observations, rewards, info["action_mask"]), kept, strict=True):
+        np.testing.assert_array_equal(array, before)
 
 
 def test_stable_baselines_learns_with_no_glue():

@@ -39,6 +39,7 @@ def test_seconds_are_further_time_when_resuming(tmp_path, cli, pack):
 
 def test_options_reach_the_run_and_leave_the_pack_alone(tmp_path, cli, pack, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("worldloom.training.devices.available_devices", lambda: ("cpu",))
     changes = "--set", "brain.q_learning.gamma=0.5", "--set", "brain.ppo.epochs=2"
     result = cli("train", pack, "--algo", "ppo", "--episodes", 1, "--device", "cuda", *changes)
 

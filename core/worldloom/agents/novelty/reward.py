@@ -1,6 +1,7 @@
 """Turn a measure of novelty into the reward that a pack asks for."""
 
 import math
+from collections.abc import Callable
 
 import numpy as np
 import torch
@@ -15,7 +16,12 @@ from worldloom.agents.settings import LearnerSettings
 from worldloom.agents.state import Stateful
 from worldloom.universe import Universe
 
-_MEASURES = {"rnd": Distillation, "adaptive_rnd": Distillation, "icm": Curiosity, "count_based": Visits}
+_MEASURES: dict[str, Callable[..., Measure]] = {
+    "rnd": Distillation,
+    "adaptive_rnd": Distillation,
+    "icm": Curiosity,
+    "count_based": Visits,
+}
 _LEAST_EPISODES = 10
 
 

@@ -71,6 +71,7 @@ def compile_gym(pack: GymPack, findings: Findings) -> GymUniverse:
         action_bounds=action_bounds,
         lifespan=pack.gym.lifespan or spec.max_episode_steps or USUAL_LIFESPAN,
         endings=_endings(termination, lore),
+        success=0 if termination == "failure" else 1,
         reward_terms=("environment",),
         log_reward_terms=pack.drive_as_code.drive_as_code.composition.log_components,
         intrinsic=pack.drive_as_code.drive_as_code.intrinsic,
