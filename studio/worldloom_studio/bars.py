@@ -8,9 +8,20 @@ from PySide6.QtWidgets import QLabel, QMenu, QWidget
 from worldloom.universe import bundled_names
 from worldloom.universe.source import BUNDLED
 from worldloom_studio.commands import Commands
-from worldloom_studio.controls import Button, Command, CommandButton, ElidedLabel, Picker, icon, plain_tip, row
+from worldloom_studio.controls import (
+    Button,
+    Command,
+    CommandButton,
+    Dropdown,
+    ElidedLabel,
+    Picker,
+    icon,
+    plain_tip,
+    row,
+)
 from worldloom_studio.models.folders import shortened
-from worldloom_studio.models.status import problem_count, run_state
+from worldloom_studio.models.status import device_in_use, problem_count, run_state
+from worldloom_studio.popovers import SetupPopover, StretchPopover
 
 
 class TopBar(QWidget):
@@ -25,12 +36,14 @@ class TopBar(QWidget):
 
         train = CommandButton(commands.train, "primary")
         train.setFixedWidth(92)
-        self._learner = Picker("Learner for the next run")
-        self._learner.setMinimumWidth(70)
-        self._learner.picked.connect(self._set_learner)
+        stretch = Button("Train for a number of steps", "chevron-down", "attached", icon_only=True)
+        stretch.setMenu(StretchPopover(stretch, commands))
+        self._setup = Dropdown("Learner and seed of the next run")
+        self._setup.setMenu(SetupPopover(self._setup, commands))
+        self._setup.setMinimumWidth(70)
         self._dot, self._dot_color = QLabel(), ""
         self.state = ElidedLabel(tone="muted", steady_width=232)
-        self.state.setMinimumWidth(224)
+        self.state.setMinimumWidth(206)
 
         opener = Button("Open", "folder-open-outline")
         opener.setMenu(self._open_menu(opener))
@@ -45,7 +58,7 @@ class TopBar(QWidget):
             *(logo, 4, self._name, 10),
             *(CommandButton(switch, "switch") for switch in switches),
             *(18, None),
-            *(train, CommandButton(commands.step), CommandButton(commands.stop), self._learner, 8),
+            *(train, CommandButton(commands.step), -4, stretch, CommandButton(commands.stop), self._setup, 8),
             *(self._dot, self.state, 4),
             *(opener, CommandButton(commands.switch_theme, "quiet", icon_only=True), more),
             margins=(6, 10, 0, 10),
@@ -60,40 +73,38 @@ class TopBar(QWidget):
         if (color := getattr(studio.theme, color)) != self._dot_color:
             self._dot_color = color
             self._dot.setPixmap(icon("circle", color).pixmap(11))
-        of_pack = (studio.learner_of_pack or "").upper()
-        learners = {name: name.upper() for name in (*studio.learners, studio.learner) if name}
-        chosen = (studio.learner or of_pack).upper() or "…"
-        self._learner.offer({None: f"The pack's own ({of_pack})", **learners}, studio.learner, chosen)
-        self._learner.setEnabled(bool(studio.learners) and not studio.is_training)
+        self._setup.show_choice((studio.setup.learner or studio.learner_of_pack or "…").upper())
+        self._setup.setEnabled(studio.engine.succeeded)
 
     def _open_menu(self, parent: QWidget) -> QMenu:
         menu = QMenu(parent)
-        menu.addActions([self._commands.open_pack, self._commands.open_run])
+        menu.addActions([self._commands.open_pack, self._commands.browse_runs, self._commands.open_gym])
         menu.addSeparator()
         menu.addAction("Bundled universes").setEnabled(False)
         for name in bundled_names():
             menu.addAction(name, partial(self._commands.open, BUNDLED / name))
         return menu
 
-    def _set_learner(self, learner: str | None) -> None:
-        self._studio.learner = learner
-        self.refresh()
-
 
 class StatusBar(QWidget):
     def __init__(self, commands: Commands) -> None:
         super().__init__()
-        self._studio = commands.studio
+        self._commands, self._studio = commands, commands.studio
+        self._devices: dict[str | None, str] = {}
+        self.device = Picker("Device")
+        self.device.setObjectName("device")
+        self.device.picked.connect(self._set_device)
         self.line, self._folder = ElidedLabel(tone="small"), ElidedLabel(tone="small")
         self._folder.setMaximumWidth(420)
         self.problems = Button("", tone="link")
         self.problems.clicked.connect(commands.show_problems.trigger)
         self.setFixedHeight(30)
-        self.setLayout(layout := row(self.line, self.problems, self._folder, margins=(4, 0, 4, 0), gap=14))
+        self.setLayout(layout := row(self.device, self.line, self.problems, 8, self._folder, margins=(0, 0, 4, 0)))
         layout.setStretchFactor(self.line, 1)
 
     def refresh(self, line: str) -> None:
         studio = self._studio
+        self._show_device()
         self.line.setText(line)
         self._folder.setText(
             f"Run: {shortened(studio.snapshot.path)}" if studio.snapshot else f"Runs go to {shortened(studio.runs)}"
@@ -104,3 +115,16 @@ class StatusBar(QWidget):
             is_fatal = studio.checker.report.universe is None
             self.problems.relabel(count, *(("alert-circle", "danger") if is_fatal else ("alert", "warning")))
             self.problems.setToolTip(plain_tip("\n".join(problem.message for problem in studio.checker.problems[:10])))
+
+    def _show_device(self) -> None:
+        studio = self._studio
+        if studio.engine.succeeded and not self._devices:
+            from worldloom.training import available_devices
+
+            self._devices = {None: "As the pack says"} | {name: name.upper() for name in available_devices()}
+        self.device.setVisible(bool(self._devices))
+        if self._devices:
+            self.device.offer(self._devices, studio.setup.device, device_in_use(studio).upper())
+
+    def _set_device(self, device: str | None) -> None:
+        self._commands.obey(partial(self._studio.change_setup, device=device))

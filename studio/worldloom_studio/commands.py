@@ -1,6 +1,6 @@
 """What the user can ask for. Buttons, menus and shortcuts all trigger these."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
@@ -9,14 +9,20 @@ from PySide6.QtGui import QDesktopServices, QKeySequence
 from PySide6.QtWidgets import QWidget
 
 from worldloom.errors import WorldloomError
+from worldloom.runs import Run
 from worldloom.universe import PackReference
 from worldloom_studio.controls import Command
 from worldloom_studio.filming import film
-from worldloom_studio.models.folders import free_path
+from worldloom_studio.models import housekeeping
+from worldloom_studio.models.folders import free_path, safe_stem
 from worldloom_studio.models.notice import Notice
+from worldloom_studio.models.session import Phase
 from worldloom_studio.models.studio import Studio
 from worldloom_studio.prompts import Prompts
+from worldloom_studio.render.video import VIDEO_SUFFIXES
 from worldloom_studio.theme import DARK, LIGHT
+
+Place = QStandardPaths.StandardLocation
 
 
 def show_folder(folder: Path) -> None:
@@ -36,8 +42,23 @@ class Commands(QObject):
         self.train = add(self._train_or_pause, "Train", "play", "Ctrl+R", "Train, or pause training")
         self.step = add(self._step, "Step", "step-forward", "Ctrl+.", "Train a little, and move the agent one step")
         self.stop = add(studio.stop, "Stop", "stop", "Ctrl+Shift+R", "Save the run and end it")
+        self.train_a_stretch = add(self._train_a_stretch, "Go", keys="Ctrl+G", tip="Train that many steps, then pause")
+        self.new_run = add(self.start_run, "New run", "plus", "Ctrl+N", "Save the open run and start another")
+        self.new_run_from_weights = add(
+            lambda: self.start_run(studio.run),
+            "New run from these weights",
+            tip="Inputs and actions are matched by name",
+        )
+        self.apply_edits = add(self._apply_edits, "Apply", "check", "Ctrl+Return", "Go on in the edited pack")
+        self.hold_stage = add(self._hold_stage, "Hold", "lock-outline", tip="Keep the stage from changing by itself")
+        self.hold_stage.setCheckable(True)
+        self.add_curriculum = add(
+            studio.add_curriculum, "Add one", "plus", tip="Five stages, from gentle to full needs"
+        )
+        self.export_csv = add(lambda: studio.run and self.export_csv_of(studio.run), "Export every metric as CSV…")
+        self.open_gym = add(self._open_gym, "Open a Gymnasium environment…")
         self.open_pack = add(self._open_pack, "Open a folder…", keys=keys.Open)
-        self.open_run = add(self._open_run, "Open a run…", keys="Ctrl+Shift+O")
+        self.browse_runs = add(self._browse_runs, "Open a run…", keys="Ctrl+Shift+O")
         self.save = add(self._save, "Save", "content-save-outline", keys.Save)
         self.save_as = add(self._save_copy, "Save as…", keys="Ctrl+Shift+S")
         self.export = add(self._export, "Export video", "movie-open-outline", "Ctrl+E", "Film a whole episode")
@@ -58,11 +79,23 @@ class Commands(QObject):
             self.performed.emit()
         return True
 
+    def obey(self, action: Callable[[], object]) -> None:
+        """Perform what the user asked for, which makes an error or a warning from before stale."""
+        if (notice := self.studio.notice) and (notice.is_error or notice.is_warning):
+            self.studio.notice = None
+        self.perform(action)
+
     def refresh(self) -> None:
         studio = self.studio
         self.train.relabel(*(("Pause", "pause") if studio.is_training else ("Train", "play")))
-        self.step.setEnabled(studio.engine.succeeded and not studio.is_training)
-        self.stop.setEnabled(studio.session is not None and studio.session.is_live)
+        is_ours, progress = studio.phase is not Phase.FOLLOWING, studio.snapshot and studio.snapshot.progress
+        self.train.setEnabled(is_ours)
+        self.train_a_stretch.setEnabled(is_ours)
+        self.step.setEnabled(is_ours and studio.engine.succeeded and not studio.is_training)
+        for command in (self.stop, self.apply_edits, self.hold_stage):
+            command.setEnabled(studio.can_steer)
+        self.hold_stage.setChecked(bool(progress and progress.curriculum.held))
+        self.export_csv.setEnabled(studio.run is not None)
         self.save.setEnabled(bool(studio.document.unsaved_files))
         self.save.setText("Save a copy" if studio.document.saves_as_copy else "Save")
         self.export.setEnabled(studio.playback is not None and not studio.is_exporting)
@@ -70,6 +103,36 @@ class Commands(QObject):
     def open(self, reference: PackReference) -> None:
         if self.may_leave_document() and self.perform(partial(self.studio.open, reference)):
             self.show_errors_if_any()
+
+    def open_run(self, run: Run) -> None:
+        """The user's own pack stays in the editor if the run trains on the same."""
+        studio = self.studio
+        if studio.run == run and studio.session and studio.session.is_live:
+            return
+        if studio.holds_pack_of(run) and studio.checker.universe:
+            studio.turn_to(run, studio.checker.universe)
+        else:
+            self.open(run.path)
+
+    def resume(self, run: Run) -> None:
+        self.open_run(run)
+        if self.studio.session and self.studio.run == run:
+            self.studio.session.train()
+
+    def start_run(self, weights_of: Run | None = None) -> None:
+        self._watch(partial(self.studio.start_run, weights_of))
+
+    def export_csv_of(self, run: Run) -> None:
+        if path := self.ask_for_file("Export the metrics", run.name, [".csv"]):
+            housekeeping.export_csv(self.studio, run, path)
+
+    def ask_for_file(
+        self, title: str, name: str, suffixes: Sequence[str], place: Place = Place.DocumentsLocation
+    ) -> Path | None:
+        """Suggests a free name with the first suffix, in one of the user's usual folders."""
+        folder = Path(QStandardPaths.writableLocation(place))
+        suggestion = free_path(folder if folder.is_dir() else Path.home(), safe_stem(name), suffixes[0])
+        return self._prompts.file_to_write(self._window, title, suggestion, suffixes)
 
     def may_leave_document(self) -> bool:
         """Ask about unsaved edits. False if they are still to be kept."""
@@ -90,20 +153,26 @@ class Commands(QObject):
         tip: str = "",
     ) -> Command:
         command = Command(self._window, text, icon_name, keys, tip)
-        command.triggered.connect(lambda: self._obey(action))
+        command.triggered.connect(lambda: self.obey(action))
         return command
-
-    def _obey(self, action: Callable[[], object]) -> None:
-        """An error from before is stale once the user asks for something else."""
-        if self.studio.notice and self.studio.notice.is_error:
-            self.studio.notice = None
-        self.perform(action)
 
     def _train_or_pause(self) -> None:
         if self.studio.is_training:
             self.studio.pause()
         else:
             self._watch(self.studio.train)
+
+    def _train_a_stretch(self) -> None:
+        self._watch(partial(self.studio.train, self.studio.stretch))
+
+    def _apply_edits(self) -> None:
+        try:
+            self.studio.apply_edits()
+        finally:
+            self.show_errors_if_any()
+
+    def _hold_stage(self) -> None:
+        self.studio.hold_stage(self.hold_stage.isChecked())
 
     def _step(self) -> None:
         self._watch(self.studio.step)
@@ -129,8 +198,15 @@ class Commands(QObject):
         document = self.studio.document
         self._open_from(Path.cwd() if document.saves_as_copy else document.source.folder.parent)
 
-    def _open_run(self) -> None:
+    def _browse_runs(self) -> None:
         self._open_from(_made(self.studio.runs))
+
+    def _open_gym(self) -> None:
+        from gymnasium import registry
+
+        known = sorted(name for name, spec in registry.items() if spec.namespace is None)
+        if name := self._prompts.gym_environment(self._window, sorted(known, key=lambda name: name != "CartPole-v1")):
+            self.open(f"gym:{name.removeprefix('gym:')}")
 
     def _open_from(self, start: Path) -> None:
         if folder := self._prompts.folder_to_open(self._window, start):
@@ -151,11 +227,8 @@ class Commands(QObject):
 
     def _export(self) -> None:
         studio = self.studio
-        videos = Path(QStandardPaths.writableLocation(QStandardPaths.StandardLocation.MoviesLocation))
         name = studio.snapshot.path.name if studio.snapshot else studio.document.source.name
-        path = self._prompts.video_file(
-            self._window, free_path(videos if videos.is_dir() else Path.home(), name, ".mp4")
-        )
+        path = self.ask_for_file("Export video", name, VIDEO_SUFFIXES, Place.MoviesLocation)
         if path and studio.playback:
             studio.start_export(film(studio.playback, path, studio.theme), path)
 

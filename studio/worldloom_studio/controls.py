@@ -18,6 +18,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from worldloom_studio.models.wording import shorter
 from worldloom_studio.style import mixed
 from worldloom_studio.theme import DARK, Theme
 
@@ -30,6 +31,11 @@ def icon(name: str, color: str, disabled: str | None = None) -> QIcon:
 def plain_tip(text: str) -> str:
     """A tooltip that shows `text` as it is. Qt would take anything that looks like markup for markup."""
     return f"<p style='white-space: pre-wrap'>{html.escape(text)}</p>" if text else ""
+
+
+def menu_text(text: str, longest: int = 60) -> str:
+    """For a menu or a tab, where Qt would take & for the mark of a shortcut."""
+    return shorter(text, longest).replace("&", "&&")
 
 
 def set_look(widget: QWidget, name: str, value: str | bool) -> None:
@@ -166,30 +172,17 @@ class CommandButton(Button):
         self.setChecked(self._command.isChecked())
 
 
-class Picker(Button):
-    """A button that shows the present choice and offers the others in a menu."""
-
-    picked = Signal(object)
+class Dropdown(Button):
+    """A button that shows the present choice, with a menu to change it."""
 
     def __init__(self, purpose: str) -> None:
         super().__init__(purpose, tone="picker")
         self._purpose = purpose
-        self._choices: Mapping[Any, str] = {}
-        self._group = QActionGroup(self)
-        self._group.triggered.connect(self._pick)
-        self.setMenu(QMenu(self))
         self.setToolTip(purpose)
 
-    def offer(self, choices: Mapping[Any, str], current: Any, short_label: str = "") -> None:
-        """`choices` maps each value to its label. The button shows `short_label` instead, if there is one."""
-        if choices != self._choices:
-            self._choices = choices
-            self.menu().clear()
-            for label in choices.values():
-                self._group.addAction(self.menu().addAction(label)).setCheckable(True)
-        self._group.actions()[list(choices).index(current)].setChecked(True)
-        self.relabel(short_label or choices[current])
-        self.setAccessibleName(f"{self._purpose}: {choices[current]}")
+    def show_choice(self, label: str) -> None:
+        self.relabel(label)
+        self.setAccessibleName(f"{self._purpose}: {label}")
 
     def restyle(self, theme: Theme) -> None:
         super().restyle(theme)
@@ -204,6 +197,29 @@ class Picker(Button):
             look.rect = self.rect().adjusted(6, 0, -20, 0)
             self.style().drawControl(QStyle.ControlElement.CE_PushButtonLabel, look, painter, self)
             self._chevron.paint(painter, self.width() - 24, (self.height() - 16) // 2, 16, 16)
+
+
+class Picker(Dropdown):
+    """Offers a few fixed choices."""
+
+    picked = Signal(object)
+
+    def __init__(self, purpose: str) -> None:
+        super().__init__(purpose)
+        self._choices: Mapping[Any, str] = {}
+        self._group = QActionGroup(self)
+        self._group.triggered.connect(self._pick)
+        self.setMenu(QMenu(self))
+
+    def offer(self, choices: Mapping[Any, str], current: Any, short_label: str = "") -> None:
+        """`choices` maps each value to its label. The button shows `short_label` instead, if there is one."""
+        if choices != self._choices:
+            self._choices = choices
+            self.menu().clear()
+            for label in choices.values():
+                self._group.addAction(self.menu().addAction(label)).setCheckable(True)
+        self._group.actions()[list(choices).index(current)].setChecked(True)
+        self.show_choice(short_label or choices[current])
 
     def _pick(self, action: QAction) -> None:
         self.picked.emit(list(self._choices)[self._group.actions().index(action)])

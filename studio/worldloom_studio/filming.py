@@ -1,6 +1,7 @@
 """Film one episode of the watched agent."""
 
 from collections.abc import Generator
+from copy import deepcopy
 from itertools import islice
 from pathlib import Path
 
@@ -13,7 +14,8 @@ def film(playback: Playback, path: Path, theme: Theme) -> Generator[float, None,
     """Work for a job. It replays the watched layout from the start, with the policy and the speed of this moment."""
     from worldloom.training import play
 
-    episode = play(playback.universe, playback.actor, playback.seed)
+    # A copy, as a recurrent policy has one memory, which the watched agent is using.
+    episode = play(playback.universe, deepcopy(playback.actor), playback.seed, playback.difficulty)
     speed, title = playback.speed, playback.universe.name
 
     def work() -> Generator[float, None, None]:

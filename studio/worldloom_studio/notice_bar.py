@@ -1,4 +1,4 @@
-"""The latest notice, in a strip under the panels. Errors stay until dismissed; news goes by itself."""
+"""The latest notice, in a strip under the panels. Errors and warnings stay until dismissed; news goes by itself."""
 
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QGuiApplication
@@ -10,6 +10,7 @@ from worldloom_studio.models.notice import Notice
 from worldloom_studio.models.studio import Studio
 
 _NEWS_MILLISECONDS = 12_000
+_ICONS = {"danger": "alert-circle", "warning": "alert", "good": "check-circle"}
 
 
 class NoticeBar(QFrame):
@@ -43,13 +44,13 @@ class NoticeBar(QFrame):
 
     def _show(self, notice: Notice) -> None:
         theme = self._studio.theme
-        mark = icon("alert-circle", theme.danger) if notice.is_error else icon("check-circle", theme.good)
-        self._mark.setPixmap(mark.pixmap(20))
+        kind = "danger" if notice.is_error else "warning" if notice.is_warning else "good"
+        self._mark.setPixmap(icon(_ICONS[kind], getattr(theme, kind)).pixmap(20))
         self.message.setText(notice.text)
         self._action.relabel("Copy details" if notice.detail else "Show folder")
         self._action.setVisible(bool(notice.detail or notice.folder))
-        set_look(self, "error", notice.is_error)
-        if not notice.is_error:
+        set_look(self, "kind", kind)
+        if kind == "good":
             self._timer.start()
 
     def _act(self) -> None:

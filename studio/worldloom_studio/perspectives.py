@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from worldloom_studio.models.status import machine_state, pack_state
 from worldloom_studio.models.studio import Studio
+from worldloom_studio.panels.curriculum import CurriculumPanel
 from worldloom_studio.panels.curves import CurvesPanel
 from worldloom_studio.panels.endings import EndingsPanel
 from worldloom_studio.panels.files import FilesPanel
@@ -12,6 +13,7 @@ from worldloom_studio.panels.panel import Panel
 from worldloom_studio.panels.preview import PreviewPanel
 from worldloom_studio.panels.problems import ProblemsPanel
 from worldloom_studio.panels.reward_terms import RewardTermsPanel
+from worldloom_studio.panels.runs import RunsPanel
 from worldloom_studio.panels.text import TextPanel
 from worldloom_studio.panels.world import WorldPanel
 
@@ -45,8 +47,9 @@ PERSPECTIVES = (
     Perspective(
         "Train",
         (
-            Column(68, {WorldPanel: 100}),
-            Column(32, {CurvesPanel: 41, EndingsPanel: 27, RewardTermsPanel: 32}),
+            Column(17, {RunsPanel: 48, CurriculumPanel: 52}),
+            Column(53, {WorldPanel: 100}),
+            Column(30, {CurvesPanel: 41, EndingsPanel: 27, RewardTermsPanel: 32}),
         ),
         machine_state,
     ),

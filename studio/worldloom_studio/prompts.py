@@ -1,18 +1,17 @@
 """The questions that wait for an answer. Tests and scripts pass the window their own."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Literal
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
-
-from worldloom_studio.render.video import VIDEO_SUFFIXES
+from PySide6.QtWidgets import QFileDialog, QInputDialog, QMessageBox, QWidget
 
 Decision = Literal["save", "discard", "cancel"]
 
 
 class Prompts:
-    """A method that asks for a path returns None if the user cancels."""
+    """A method that asks for a path or a name returns None if the user cancels."""
 
     def folder_to_open(self, window: QWidget, start: Path) -> Path | None:
         chosen = QFileDialog.getExistingDirectory(window, "Open a pack or a run", str(start))
@@ -22,9 +21,13 @@ class Prompts:
         chosen, _ = QFileDialog.getSaveFileName(window, "Save a copy of the pack as a new folder", str(suggestion))
         return Path(chosen) if chosen else None
 
-    def video_file(self, window: QWidget, suggestion: Path) -> Path | None:
-        kinds = {f"{suffix[1:].upper()} (*{suffix})": suffix for suffix in VIDEO_SUFFIXES}
-        dialog = QFileDialog(window, "Export video", str(suggestion), ";;".join(kinds))
+    def gym_environment(self, window: QWidget, known: list[str]) -> str | None:
+        chosen, is_given = QInputDialog.getItem(window, "Open a Gymnasium environment", "Its id:", known)
+        return chosen.strip() if is_given else None
+
+    def file_to_write(self, window: QWidget, title: str, suggestion: Path, suffixes: Sequence[str]) -> Path | None:
+        kinds = {f"{suffix[1:].upper()} (*{suffix})": suffix for suffix in suffixes}
+        dialog = QFileDialog(window, title, str(suggestion), ";;".join(kinds))
         dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
         dialog.setDefaultSuffix(suggestion.suffix)
         dialog.filterSelected.connect(lambda kind: dialog.setDefaultSuffix(kinds[kind]))

@@ -10,6 +10,7 @@ from worldloom_studio.bars import StatusBar, TopBar
 from worldloom_studio.commands import Commands
 from worldloom_studio.controls import Command, column
 from worldloom_studio.dock_area import DockArea
+from worldloom_studio.edit_bar import EditBar
 from worldloom_studio.models.studio import Studio
 from worldloom_studio.notice_bar import NoticeBar
 from worldloom_studio.perspectives import PERSPECTIVES
@@ -43,11 +44,12 @@ class Window(QMainWindow):
         reset_layout.triggered.connect(self._reset_layout)
 
         self.top_bar = TopBar(self.commands, list(self._switches.values()), reset_layout)
-        self.notice_bar = NoticeBar(studio)
+        self.edit_bar, self.notice_bar = EditBar(self.commands), NoticeBar(studio)
         self.status_bar = StatusBar(self.commands)
         self._body = QWidget()
         self.setCentralWidget(self._body)
-        layout = column(self.top_bar, self._stack, self.notice_bar, self.status_bar, margins=(10, 0, 10, 0), gap=0)
+        rows = (self.top_bar, self._stack, self.edit_bar, self.notice_bar, self.status_bar)
+        layout = column(*rows, margins=(10, 0, 10, 0), gap=0)
         layout.setStretchFactor(self._stack, 1)
         self._body.setLayout(layout)
 
@@ -77,6 +79,7 @@ class Window(QMainWindow):
         if studio.theme is not self._theme:
             self._theme = studio.theme
             apply_theme(self, studio.theme)
+        self.edit_bar.refresh()
         self.notice_bar.refresh()
         self.setWindowTitle(f"{studio.document.source.name}[*] – Worldloom")
         self.setWindowModified(bool(studio.document.unsaved_files))

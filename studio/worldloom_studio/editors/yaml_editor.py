@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from PySide6.QtCore import QEvent, QRect, QRectF, Qt
+from PySide6.QtCore import QEvent, QRect, QRectF, Qt, Signal
 from PySide6.QtGui import (
     QColor,
     QHelpEvent,
@@ -33,6 +33,9 @@ def severity_color(problem: Diagnostic, theme: Theme) -> str:
 
 
 class YamlEditor(QPlainTextEdit):
+    edited = Signal(str)
+    """Unlike `textChanged`, not when the text is only recoloured."""
+
     def __init__(self, content: str, theme: Theme) -> None:
         super().__init__()
         self._theme = theme
@@ -41,6 +44,8 @@ class YamlEditor(QPlainTextEdit):
         self.setFont(mono_font(13))
         self.setPlainText(content)
         self._highlighter = YamlHighlighter(self.document(), theme)
+        self._known = self.content
+        self.textChanged.connect(self._report_edit)
         self.blockCountChanged.connect(self._place_gutter)
         self.updateRequest.connect(self._repaint_gutter)
         self.cursorPositionChanged.connect(self._mark)
@@ -51,6 +56,13 @@ class YamlEditor(QPlainTextEdit):
     def content(self) -> str:
         # toPlainText would turn no-break spaces into spaces.
         return self.document().toRawText().replace("\u2029", "\n")
+
+    def catch_up(self, content: str) -> None:
+        """Take an edit that was made elsewhere, as one step to undo."""
+        if content != self._known:
+            cursor = QTextCursor(self.document())
+            cursor.select(QTextCursor.SelectionType.Document)
+            cursor.insertText(content)
 
     def restyle(self, theme: Theme) -> None:
         if theme is not self._theme:
@@ -105,6 +117,11 @@ class YamlEditor(QPlainTextEdit):
             painter.setPen(QColor(colors.get(block.blockNumber(), faint)))
             cell = QRectF(0, area.top(), self._gutter.width() - _GUTTER_PADDING, area.height())
             painter.drawText(cell, Qt.AlignmentFlag.AlignRight, str(block.blockNumber() + 1))
+
+    def _report_edit(self) -> None:
+        if (content := self.content) != self._known:
+            self._known = content
+            self.edited.emit(content)
 
     def _visible_lines(self) -> Iterator[tuple[QTextBlock, QRectF]]:
         block = self.firstVisibleBlock()

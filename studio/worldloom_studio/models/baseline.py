@@ -1,34 +1,40 @@
-"""How long an agent lives by luck alone: the line that a learner must beat."""
+"""How well an agent does by luck alone: the line that a learner must beat."""
 
 from collections.abc import Generator
-from typing import Any
+from dataclasses import dataclass
 
 import numpy as np
 
 from worldloom.universe import Universe
 from worldloom.worlds import open_world
-from worldloom_studio.models.job import Job
 
-_EPISODES = 200
+_EPISODES = {"town": 200}
+_EPISODES_IN_PYTHON = 20
+"""For worlds that are made and stepped one by one, holding the GIL that the window needs."""
 _MOST_INPUTS = 2**22
 
 
-def measure_random_play(universe: Universe, after: Job[Any]) -> Generator[float | None, None, None]:
-    """Yields None after each step, as a life may be too long to wait for, and at last the mean length."""
-    while not after.wait(0.05):
-        yield None
-    if not after.succeeded:
-        return
+@dataclass(frozen=True)
+class Baseline:
+    mean_length: float
+    mean_return: float
+
+
+def measure_random_play(universe: Universe, difficulty: float = 1.0) -> Generator[Baseline | None, None, None]:
+    """Yields None after each step, as a life may be too long to wait for, and at last the result."""
     from worldloom.training import random_policy
 
-    world = open_world(universe, max(1, min(_EPISODES, _MOST_INPUTS // max(1, universe.observation.size))))
+    episodes = _EPISODES.get(universe.kind, _EPISODES_IN_PYTHON)
+    world = open_world(universe, max(1, min(episodes, _MOST_INPUTS // max(1, universe.observation.size))))
+    world.difficulty[:] = difficulty
     policy = random_policy(universe)
-    alive, steps_lived = np.ones(world.count, bool), 0
+    alive, steps_lived, earned = np.ones(world.count, bool), 0, 0.0
     while alive.any():
         steps_lived += int(alive.sum())
         outcome = world.step(policy.act(world.observations, world.action_masks))
+        earned += float(outcome.rewards[alive].sum())
         ended = outcome.terminated | outcome.truncated
         alive &= ~ended
         world.reset(ended)
         yield None
-    yield steps_lived / world.count
+    yield Baseline(steps_lived / world.count, earned / world.count)

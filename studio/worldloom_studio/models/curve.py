@@ -1,6 +1,6 @@
-"""A metric thinned for drawing, so that a run of any length costs the same to plot."""
+"""Every sample of a metric, from which any stretch can be thinned for drawing."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from math import ceil, log2
 
 import numpy as np
@@ -8,38 +8,72 @@ from numpy.typing import ArrayLike, NDArray
 
 MOST_POINTS = 400
 
-
-def _empty() -> NDArray[np.float64]:
-    return np.empty(0)
+Floats = NDArray[np.float64]
 
 
 @dataclass(frozen=True, eq=False)
-class Curve:
-    """Each point is the mean of the samples in one span of steps."""
+class Trace:
+    """A line of a few hundred points at most, and the band around it."""
 
-    steps: NDArray[np.float64] = field(default_factory=_empty)
-    values: NDArray[np.float64] = field(default_factory=_empty)
-    samples: NDArray[np.float64] = field(default_factory=_empty)
-    last_step: float = 0.0
-    last_value: float = 0.0
-    """Of the newest sample itself."""
+    steps: Floats
+    values: Floats
+    low: Floats
+    high: Floats
+
+
+@dataclass
+class _Store:
+    samples: Floats  # [2, capacity]: steps and values
+    used: int = 0
+
+
+class Curve:
+    """Never changes, so any thread may read it. A longer curve shares the memory of the one that it grew from."""
+
+    def __init__(self, store: _Store | None = None) -> None:
+        self._store = store or _Store(np.empty((2, 0)))
+        self.steps: Floats = self._store.samples[0, : self._store.used]
+        self.values: Floats = self._store.samples[1, : self._store.used]
+
+    def __len__(self) -> int:
+        return len(self.steps)
+
+    @property
+    def last_step(self) -> float:
+        return float(self.steps[-1]) if self else 0.0
+
+    @property
+    def last_value(self) -> float:
+        return float(self.values[-1]) if self else 0.0
 
     def extended(self, steps: ArrayLike, values: ArrayLike) -> "Curve":
         """With later samples added. Those that are not finite are left out."""
-        finite = np.isfinite(values)
-        if not finite.any():
-            return self
-        all_steps = np.concatenate([self.steps, np.asarray(steps)[finite]])
-        all_values = np.concatenate([self.values, np.asarray(values)[finite]])
-        weights = np.concatenate([self.samples, np.ones(finite.sum())])
-        # Spans are powers of two, so an old point never straddles two new ones and the means stay exact.
-        span = 2 ** max(0, ceil(log2((all_steps.max() + 1) / MOST_POINTS)))
-        _, point = np.unique(all_steps // span, return_inverse=True)
-        samples = np.bincount(point, weights).astype(np.float64)
-        return Curve(
-            np.bincount(point, all_steps * weights) / samples,
-            np.bincount(point, all_values * weights) / samples,
-            samples,
-            float(all_steps[-1]),
-            float(all_values[-1]),
+        added = np.array([steps, values], np.float64)[:, np.isfinite(values)]
+        store, length = self._store, len(self) + added.shape[1]
+        if store.used != len(self) or length > store.samples.shape[1]:
+            store = _Store(np.empty((2, length + length // 2)))
+            store.samples[:, : len(self)] = self.steps, self.values
+        store.samples[:, len(self) : length], store.used = added, length
+        return Curve(store)
+
+    def thinned(self, first: float, last: float) -> Trace:
+        """The samples from one step to another, and a neighbour on each side so that the line reaches the edges.
+
+        Where there are too many, each point is the mean of a span of steps, and the band holds its extremes.
+        """
+        start, stop = np.searchsorted(self.steps, (first, last))
+        shown = slice(max(0, start - 1), stop + 1)
+        steps, values = self.steps[shown], self.values[shown]
+        if len(steps) <= MOST_POINTS:
+            return Trace(steps, values, values, values)
+        # Spans are powers of two, so the points stay where they are while the curve grows or is dragged.
+        span = 2 ** max(0, ceil(log2((last - first + 1) / MOST_POINTS)))
+        edges = np.searchsorted(steps, np.arange(first // span * span, last + span, span))
+        starts = np.union1d(edges[edges < len(steps)], [0])
+        counts = np.diff(starts, append=len(steps))
+        return Trace(
+            np.add.reduceat(steps, starts) / counts,
+            np.add.reduceat(values, starts) / counts,
+            np.minimum.reduceat(values, starts),
+            np.maximum.reduceat(values, starts),
         )

@@ -11,9 +11,10 @@ from yaml.reader import ReaderError
 
 from worldloom.errors import WorldloomError
 from worldloom.universe import Diagnostic, PackSource, limits
-from worldloom.universe.source import BUNDLED, FILES, RUN_MANIFEST, RUN_PACKS
+from worldloom.universe.overrides import apply_override
+from worldloom.universe.source import BUNDLED, RUN_MANIFEST, RUN_PACKS
 from worldloom.universe.text import Text
-from worldloom_studio.models.starters import STARTERS
+from worldloom_studio.models.starters import starter
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,25 +32,23 @@ class Document:
         self.source = source
         self._saved = source
         self._texts = {file: text for file, content in source.files.items() if (text := _editable(content))}
+        self._possible_files = [source.file_name(stem) for stem in source.kind.schemas]
         self.focus = Focus(self.files[0])
+        packs = source.folder.parent
+        self.run = packs.parent if packs.name == RUN_PACKS and (packs.parent / RUN_MANIFEST).is_file() else None
+        """The run that this pack was read from."""
 
     @property
     def files(self) -> list[str]:
-        return [file for stem in FILES if (file := self.source.file_name(stem)) in self.source.files]
+        return [file for file in self._possible_files if file in self.source.files]
 
     @property
     def absent_files(self) -> list[str]:
-        return [file for stem in FILES if (file := self.source.file_name(stem)) not in self.source.files]
+        return [file for file in self._possible_files if file not in self.source.files]
 
     @property
     def unsaved_files(self) -> list[str]:
         return [file for file in self.files if self.source.files[file] != self._saved.files.get(file)]
-
-    @property
-    def run(self) -> Path | None:
-        """The run whose pack this is."""
-        packs = self.source.folder.parent
-        return packs.parent if packs.name == RUN_PACKS and (packs.parent / RUN_MANIFEST).is_file() else None
 
     @property
     def saves_as_copy(self) -> bool:
@@ -71,9 +70,17 @@ class Document:
             self.source = self.source.with_file(file, encoded)
 
     def add_file(self, file: str) -> None:
-        content = STARTERS[Path(file).stem].encode()
+        content = starter(self.source, file)
         self._texts[file] = Text.decode(content)
         self.source = self.source.with_file(file, content)
+        self.show(file)
+
+    def set_value(self, override: str) -> None:
+        """Edit one value, given as `--set` takes it, and show its file."""
+        file = self.source.file_name(override.partition(".")[0])
+        if file not in self.source.files:
+            self.add_file(file)
+        self.source = apply_override(self.source, override)
         self.show(file)
 
     def show(self, file: str) -> None:
@@ -108,6 +115,7 @@ class Document:
                 draft.rename(folder)
         except OSError as error:
             raise _not_saved(folder, error) from error
+        self.run = None
         self.source = self._saved = PackSource(folder.name, folder, self.source.files)
         self._texts = {file: _editable(self.source.files[file]) or text for file, text in self._texts.items()}
 

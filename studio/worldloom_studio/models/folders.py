@@ -1,6 +1,7 @@
 """Where the studio keeps what the user makes."""
 
 import os
+import re
 from pathlib import Path
 
 
@@ -12,6 +13,11 @@ def shortened(path: Path) -> str:
     """With ~ for the home folder."""
     home = Path.home().resolve()
     return str("~" / path.relative_to(home) if path.is_relative_to(home) else path)
+
+
+def safe_stem(text: str) -> str:
+    """Fit to name a file on any system."""
+    return re.sub(r"[^\w-]+", "-", text).strip("-")[:80]
 
 
 def free_path(folder: Path, stem: str, suffix: str = "") -> Path:

@@ -1,21 +1,31 @@
 """Something to tell the user without stopping them."""
 
 import traceback
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from worldloom.errors import WorldloomError
 from worldloom.universe import PackError
+
+_MOST_LINES = 6
 
 
 @dataclass(frozen=True)
 class Notice:
     text: str
     is_error: bool = False
+    is_warning: bool = False
     folder: Path | None = None
     """A folder that the user may want to look in."""
     detail: str = ""
     """The traceback of an error that nobody foresaw."""
+
+    def after(self, earlier: "Notice | None") -> "Notice":
+        """What to show now. Warnings come in bursts, so one that is still in view is added to, not replaced."""
+        if not earlier or not earlier.is_warning or not (self.is_warning or self.is_error):
+            return self
+        lines = dict.fromkeys([*earlier.text.splitlines(), *self.text.splitlines()])
+        return replace(self, text="\n".join(list(lines)[-_MOST_LINES:]))
 
     @classmethod
     def of_error(cls, error: BaseException) -> "Notice":

@@ -3,9 +3,8 @@
 from collections import deque
 from collections.abc import Iterator
 from math import ceil
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
-import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from worldloom.universe import Universe
@@ -13,7 +12,7 @@ from worldloom.worlds import Scene
 from worldloom.worlds.scene import Point
 
 if TYPE_CHECKING:
-    from worldloom.training import Actor
+    from worldloom.training import Actor, Policy
 
 SPEEDS = (1, 2, 4, 8, 15, 30, 60, 120)
 """Steps a second."""
@@ -24,21 +23,35 @@ _ENDING_SECONDS = 1.5
 
 
 class Playback:
-    """`actor` may be replaced at any moment; the next step that is played uses the new one."""
+    """An actor itself, which passes each question on to the newest that it was handed."""
 
-    def __init__(self, universe: Universe, actor: "Actor", speed: int = 8) -> None:
+    def __init__(self, universe: Universe, actor: "Actor", speed: int | None = None, difficulty: float = 1.0) -> None:
+        """By default it goes at the pace that suits the world."""
         self.universe = universe
+        self.difficulty = difficulty
         self.actor = actor
-        self.speed = speed
         self.playing = True
         self.seed = -1
         self._scenes: deque[Scene] = deque(maxlen=KEPT_STEPS)
         self._episode: Iterator[Scene] = iter(())
         self._time = 0.0  # In steps. Between two whole numbers, the agent is on its way to the later one.
         self.next_episode()
+        self.speed = speed or min(SPEEDS, key=lambda speed: abs(speed - self.scene.pace))
 
-    def act(self, observations: ArrayLike, action_masks: ArrayLike | None = None) -> NDArray[np.int64]:
+    def act(self, observations: ArrayLike, action_masks: ArrayLike | None = None) -> NDArray[Any]:
         return self.actor.act(observations, action_masks)
+
+    def reset(self, which: ArrayLike | None = None) -> None:
+        self.actor.reset(which)
+
+    def hand_over(self, policy: "Policy") -> None:
+        """The episode goes on with newer weights, which remember what the older ones saw of it."""
+        from worldloom.training import Policy
+
+        if policy is not self.actor:
+            if isinstance(self.actor, Policy):
+                policy.take_memory(self.actor)
+            self.actor = policy
 
     @property
     def step(self) -> int:
@@ -68,7 +81,7 @@ class Playback:
 
     def trail(self, steps: int) -> list[Point]:
         """Where the agent was before `scene`, oldest first."""
-        return [self._scenes[index].stage.agent for index in range(max(0, self._index - steps), self._index)]
+        return [self._scenes[index].position for index in range(max(0, self._index - steps), self._index)]
 
     def advance(self, seconds: float) -> None:
         """Let time pass. An ending stays in view for a moment before the next episode."""
@@ -102,7 +115,7 @@ class Playback:
         from worldloom.training import play
 
         self.seed += 1
-        self._episode = play(self.universe, self, self.seed)
+        self._episode = play(self.universe, self, self.seed, self.difficulty)
         self._scenes.clear()
         self._scenes.append(next(self._episode))
         self._time = 0.0

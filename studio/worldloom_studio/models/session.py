@@ -1,23 +1,29 @@
-"""One run, trained on a worker thread and seen from the window through immutable snapshots."""
+"""One run, trained or followed on a worker thread and seen from the window through immutable snapshots."""
 
 import time
-from collections.abc import Generator, Mapping, Sequence
+from collections.abc import Callable, Generator, Sequence
 from contextlib import closing
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from enum import StrEnum
+from functools import partial
 from pathlib import Path
 from queue import SimpleQueue
 from typing import TYPE_CHECKING, Any
 
+from worldloom.errors import WorldloomError
 from worldloom.runs import Run, fresh_run_path
 from worldloom.universe import Universe
-from worldloom_studio.models.curve import Curve
+from worldloom_studio.models.follower import Follower
+from worldloom_studio.models.history import History
 from worldloom_studio.models.job import Job
+from worldloom_studio.models.notice import Notice
+from worldloom_studio.models.snapshot import Lesson, Snapshot
 
 if TYPE_CHECKING:
-    from worldloom.training import Policy, Progress, Trainer
+    from worldloom.training import Trainer
 
 _PUBLISH_SECONDS = 0.25
+_FOLLOW_SECONDS = 0.5
 _IDLE_SECONDS = 0.01
 _LONGEST_PIECE_SECONDS = 2.0
 
@@ -25,6 +31,7 @@ _LONGEST_PIECE_SECONDS = 2.0
 class Phase(StrEnum):
     STARTING = "Starting"
     TRAINING = "Training"
+    FOLLOWING = "Following"
     PAUSED = "Paused"
     STOPPED = "Stopped"
     FINISHED = "Finished"
@@ -32,50 +39,52 @@ class Phase(StrEnum):
 
 
 @dataclass(frozen=True)
-class Snapshot:
-    path: Path
-    algorithm: str
-    curves: Mapping[str, Curve] = field(default_factory=dict)
-    cursor: int = 0
-    """Where reading the run's metrics goes on."""
-    policy: "Policy | None" = None
-    progress: "Progress | None" = None
-    """None for a run that has only been opened."""
-    finished: bool = False
+class Setup:
+    """How to train, beyond what the pack says. None leaves a choice to the pack."""
 
-    @property
-    def steps(self) -> float:
-        return self.progress.steps if self.progress else self.metric("seconds").last_step
-
-    @property
-    def seconds(self) -> float:
-        return self.progress.seconds if self.progress else self.metric("seconds").last_value
-
-    def metric(self, name: str) -> Curve:
-        return self.curves.get(name) or Curve()
-
-    def with_new_metrics(self, run: Run) -> "Snapshot":
-        metrics, cursor = run.read_metrics(self.cursor)
-        grown = {name: self.metric(name).extended(*samples) for name, samples in metrics.items()}
-        return replace(self, curves={**self.curves, **grown} if grown else self.curves, cursor=cursor)
+    learner: str | None = None
+    seed: int = 0
+    device: str | None = None
+    tensorboard: bool = False
 
 
 @dataclass(frozen=True)
 class NewRun:
     parent: Path
-    algorithm: str | None
-    """None leaves the choice to the pack."""
+    weights_of: Run | None = None
+
+
+@dataclass(frozen=True)
+class Refusal:
+    """An edited pack that the running network cannot take."""
+
+    hash: str
+    differences: tuple[str, ...]
+
+
+@dataclass
+class _Stretch:
+    """One request to train. Either thread may end it and neither takes that back, so it needs no lock."""
+
+    steps: int | None = None
+    """How many are still to go, if it is counted."""
+    is_over: bool = False
 
 
 class Session:
-    """Begins paused, and takes the run's lock only once it is asked to train. No method blocks."""
+    """Begins paused, and takes the run's lock only once it is asked to change the run. No method blocks.
 
-    def __init__(self, universe: Universe, origin: NewRun | Run, after: Sequence[Job[Any]] = ()) -> None:
-        self.universe = universe
-        self.origin = origin
-        self._training = False
+    A failure that leaves the trainer whole, such as a diverged loss or a full disk, pauses it and leaves a notice.
+    """
+
+    def __init__(self, universe: Universe, origin: NewRun | Run, setup: Setup, after: Sequence[Job[Any]] = ()) -> None:
+        self.origin, self.setup = origin, setup
+        self.refusal: Refusal | None = None
+        self._notices: SimpleQueue[Notice] = SimpleQueue()
+        self._first_universe = universe
+        self._stretch = _Stretch(is_over=True)
         self._stopping = False
-        self._pieces: SimpleQueue[None] = SimpleQueue()
+        self._orders: SimpleQueue[Callable[[Trainer], object]] = SimpleQueue()
         self.job = Job(self._work(after))
 
     @property
@@ -83,9 +92,26 @@ class Session:
         return self.job.latest
 
     @property
+    def universe(self) -> Universe:
+        """The newest version of the run's pack."""
+        snapshot = self.snapshot
+        return snapshot.lesson.universe if snapshot else self._first_universe
+
+    @property
+    def run(self) -> Run | None:
+        """None until a new run has its folder."""
+        snapshot = self.snapshot
+        return snapshot.run if snapshot else self.origin if isinstance(self.origin, Run) else None
+
+    @property
     def is_live(self) -> bool:
         """Whether it can still train."""
         return not self._stopping and not self.job.done
+
+    @property
+    def steps_to_go(self) -> int | None:
+        """Of a counted stretch."""
+        return self._stretch.steps
 
     @property
     def phase(self) -> Phase:
@@ -94,77 +120,164 @@ class Session:
             return Phase.FAILED
         if not self.is_live:
             return Phase.FINISHED if snapshot and snapshot.finished else Phase.STOPPED
-        if not self._training:
-            return Phase.PAUSED
+        if self._stretch.is_over:
+            return Phase.FOLLOWING if snapshot and snapshot.is_foreign else Phase.PAUSED
         return Phase.TRAINING if snapshot and snapshot.progress else Phase.STARTING
 
-    def train(self) -> None:
-        self._training = True
+    def train(self, steps: int | None = None, edited: Universe | None = None) -> None:
+        """Train until paused, or for that many more steps. If `edited` is refused, nothing is trained."""
+        stretch = _Stretch(steps)
+        if edited:
+            self._orders.put(partial(self._apply_before, stretch, edited))
+        self.pause()
+        self._stretch = stretch
 
     def pause(self) -> None:
-        self._training = False
+        self._stretch.is_over = True
 
-    def step(self) -> None:
+    def step(self, edited: Universe | None = None) -> None:
         """Train until the curves have one more point."""
-        self._pieces.put(None)
+        self._orders.put(partial(self._add_a_point, edited))
 
     def stop(self) -> None:
         self._stopping = True
+
+    def apply(self, edited: Universe) -> None:
+        self._orders.put(lambda trainer: self._apply(trainer, edited))
+
+    def force_stage(self, number: int) -> None:
+        self._orders.put(lambda trainer: trainer.force_stage(number))
+
+    def hold_stage(self, held: bool) -> None:
+        self._orders.put(lambda trainer: trainer.hold_stage(held))
+
+    def take_notices(self) -> list[Notice]:
+        return [self._notices.get() for _ in range(self._notices.qsize())]
+
+    @property
+    def _is_wanted(self) -> bool:
+        return not self._stretch.is_over or not self._orders.empty()
 
     def _work(self, after: Sequence[Job[Any]]) -> Generator[Snapshot, None, None]:
         for job in after:
             while not job.wait(_IDLE_SECONDS):
                 if self._stopping:
                     return
-        from worldloom.training import Trainer, load_policy
-
-        origin = self.origin
-        if isinstance(origin, Run):
-            yield (snapshot := Snapshot(origin.path, origin.algorithm).with_new_metrics(origin))
-            yield (snapshot := replace(snapshot, policy=load_policy(origin.path)))
-        while not self._training and self._pieces.empty() and not self._stopping:
-            time.sleep(_IDLE_SECONDS)
-        if self._stopping:
-            return
-        if isinstance(origin, Run):
-            trainer = Trainer.resume(origin.path)
-        else:
-            trainer = Trainer.start(self.universe, fresh_run_path(origin.parent, self.universe), origin.algorithm)
+        while not (trainer := (yield from self._take_over())):
+            if self._stopping:
+                return
         with closing(trainer):
             snapshot = yield from self._obey(trainer)
-        yield replace(_observed(trainer, snapshot), finished=trainer.finished)
+        yield replace(self._observed(trainer, snapshot), finished=trainer.finished)
+
+    def _take_over(self) -> Generator[Snapshot, None, "Trainer | None"]:
+        """Follow the run until training is asked for. None if it is stopped first, or cannot be resumed just now."""
+        from worldloom.training import Trainer
+
+        universe, origin, setup, due = self._first_universe, self.origin, self.setup, 0.0
+        follower = Follower(origin, universe, self._warn) if isinstance(origin, Run) else None
+        while not self._stopping:
+            if follower and time.monotonic() > due:
+                yield follower.look()
+                due = time.monotonic() + _FOLLOW_SECONDS
+            if self._is_wanted:
+                break
+            time.sleep(_IDLE_SECONDS)
+        else:
+            return None
+        if isinstance(origin, NewRun):
+            out = fresh_run_path(origin.parent, universe)
+            return Trainer.start(
+                universe, out, setup.learner, setup.seed, device=setup.device, init_from=origin.weights_of
+            )
+        try:
+            return Trainer.resume(origin.path, device=setup.device)
+        except WorldloomError as error:
+            self._give_up(error)
+            return None
 
     def _obey(self, trainer: "Trainer") -> Generator[Snapshot, None, Snapshot]:
+        if self.setup.tensorboard:
+            try:
+                trainer.mirror_to_tensorboard()
+            except WorldloomError as error:
+                self._warn(f"Training goes on without TensorBoard: {error}")
         # Resuming drops the metrics that came after the last checkpoint, so the curves are read afresh.
-        yield (snapshot := _observed(trainer, Snapshot(trainer.run.path, trainer.run.algorithm)))
+        snapshot = Snapshot(trainer.run, Lesson.of(trainer.universe, trainer.progress.curriculum.stage))
+        yield (snapshot := self._observed(trainer, snapshot))
         while self._may_train(trainer):
-            if not self._pieces.empty():
-                self._train_one_piece(trainer, snapshot.cursor)
-                yield (snapshot := _observed(trainer, snapshot))
-            elif self._training:
-                while self._training and self._may_train(trainer):
-                    self._train_a_while(trainer)
-                    yield (snapshot := _observed(trainer, snapshot))
-                trainer.save()
-                yield (snapshot := _observed(trainer, snapshot))
-            else:
+            if not self._is_wanted:
                 time.sleep(_IDLE_SECONDS)
+                continue
+            try:
+                for _ in self._serve(trainer, self._stretch):
+                    yield (snapshot := self._observed(trainer, snapshot))
+            except WorldloomError as error:
+                self._give_up(error)
+                yield (snapshot := self._observed(trainer, replace(snapshot, history=History())))
         return snapshot
+
+    def _serve(self, trainer: "Trainer", stretch: _Stretch) -> Generator[None, None, None]:
+        """Carry out orders and train until the stretch is over, yielding whenever there is something to show."""
+        from worldloom.training import Budget
+
+        goal = Budget(steps=trainer.progress.steps + stretch.steps) if stretch.steps else None
+        while self._may_train(trainer) and not (stretch.is_over and self._orders.empty()):
+            if not self._orders.empty():
+                self._orders.get()(trainer)
+            else:
+                deadline = time.monotonic() + _PUBLISH_SECONDS
+                while not stretch.is_over and self._orders.empty() and self._may_train(trainer):
+                    next(trainer)
+                    if goal and trainer.has_spent(goal):
+                        stretch.is_over = True
+                    if time.monotonic() > deadline:
+                        break
+                if goal and goal.steps:
+                    stretch.steps = max(1, goal.steps - trainer.progress.steps)
+            yield
+        trainer.save()
+        yield
 
     def _may_train(self, trainer: "Trainer") -> bool:
         return not self._stopping and not trainer.finished
 
-    def _train_a_while(self, trainer: "Trainer") -> None:
-        deadline = time.monotonic() + _PUBLISH_SECONDS
-        while self._training and self._may_train(trainer) and time.monotonic() < deadline:
-            next(trainer)
-
-    def _train_one_piece(self, trainer: "Trainer", cursor: int) -> None:
-        self._pieces.get()
-        deadline = time.monotonic() + _LONGEST_PIECE_SECONDS
+    def _add_a_point(self, edited: Universe | None, trainer: "Trainer") -> None:
+        assert self.snapshot
+        if edited and not self._apply(trainer, edited):
+            return
+        cursor, deadline = self.snapshot.history.cursor, time.monotonic() + _LONGEST_PIECE_SECONDS
         while self._may_train(trainer) and time.monotonic() < deadline and not trainer.run.read_metrics(cursor)[0]:
             next(trainer)
 
+    def _apply_before(self, stretch: _Stretch, edited: Universe, trainer: "Trainer") -> None:
+        if not self._apply(trainer, edited):
+            stretch.is_over = True
 
-def _observed(trainer: "Trainer", before: Snapshot) -> Snapshot:
-    return replace(before.with_new_metrics(trainer.run), policy=trainer.policy(), progress=trainer.progress)
+    def _apply(self, trainer: "Trainer", edited: Universe) -> bool:
+        from worldloom.training import Incompatible
+
+        try:
+            if changes := trainer.apply(edited):
+                self._notices.put(Notice(f"Applied at step {trainer.progress.steps:,}: {changes}"))
+        except Incompatible as error:
+            self.refusal = Refusal(edited.hash, error.differences)
+            return False
+        return True
+
+    def _give_up(self, error: WorldloomError) -> None:
+        """Pause, and forget what else was asked for."""
+        self.pause()
+        while not self._orders.empty():
+            self._orders.get()
+        self._notices.put(Notice(f"Paused: {error}", is_error=True))
+
+    def _warn(self, sentence: str) -> None:
+        self._notices.put(Notice(sentence, is_warning=True))
+
+    def _observed(self, trainer: "Trainer", before: Snapshot) -> Snapshot:
+        for sentence in trainer.take_notices():
+            self._warn(sentence)
+        progress, history = trainer.progress, before.history.updated(trainer.run)
+        snapshot = before.at(trainer.universe, progress.curriculum.stage)
+        return replace(snapshot, history=history, policy=trainer.policy(), progress=progress)

@@ -1,5 +1,16 @@
 """What a file holds when it is added to a pack: the least that is valid, and a note of what belongs there."""
 
+from pathlib import Path
+
+from worldloom.universe import PackSource
+from worldloom.universe.gym import shorthand
+from worldloom.universe.kinds import GYM
+
+
+def starter(source: PackSource, file: str) -> bytes:
+    return shorthand.files_for("")[file] if source.kind is GYM else STARTERS[Path(file).stem].encode()
+
+
 STARTERS = {
     "bars": """\
 # The agent's needs. Each runs from 0 to 1.

@@ -6,7 +6,13 @@ from worldloom_studio.models.session import Phase
 from worldloom_studio.models.studio import Studio
 from worldloom_studio.models.wording import ago, clock, compact, counted, dotted
 
-_PHASE_COLORS = {Phase.TRAINING: "good", Phase.STARTING: "warning", Phase.PAUSED: "warning", Phase.FAILED: "danger"}
+_PHASE_COLORS = {
+    Phase.TRAINING: "good",
+    Phase.FOLLOWING: "accent",
+    Phase.STARTING: "warning",
+    Phase.PAUSED: "warning",
+    Phase.FAILED: "danger",
+}
 
 
 def run_state(studio: Studio) -> tuple[str, str]:
@@ -19,21 +25,42 @@ def run_state(studio: Studio) -> tuple[str, str]:
         return ("Ready", "muted") if studio.checker.report.universe else ("The pack has errors", "danger")
     phase, snapshot = studio.session.phase, studio.snapshot
     facts = (
-        [snapshot.algorithm.upper(), clock(snapshot.seconds), f"{compact(snapshot.steps)} steps"] if snapshot else []
+        [snapshot.run.algorithm.upper(), clock(snapshot.seconds), f"{compact(snapshot.steps)} steps"]
+        if snapshot
+        else []
     )
     return dotted(phase, *facts), _PHASE_COLORS.get(phase, "muted")
 
 
 def machine_state(studio: Studio) -> str:
-    """What trains, how fast, and what is safe on disk."""
-    progress = studio.snapshot.progress if studio.snapshot else None
+    """How fast it trains, and what is safe on disk."""
+    snapshot = studio.snapshot
+    progress = snapshot.progress if snapshot else None
+    if snapshot and studio.phase is Phase.FOLLOWING:
+        speed = snapshot.metric("steps_per_second")
+        return dotted("Another process trains this run", f"{compact(speed.last_value)} steps/s" if speed else "")
     if progress is None:
         return studio.watched_universe.summary if studio.watched_universe else ""
     return dotted(
-        f"{progress.device.upper()}, {counted(progress.threads, 'thread')}",
+        counted(progress.threads, "thread"),
         f"{compact(progress.steps_per_second)} steps/s" if studio.is_training and progress.steps else "",
         f"checkpoint saved {ago(time.time() - progress.saved_at)}" if progress.saved_at else "",
     )
+
+
+def device_in_use(studio: Studio) -> str:
+    """Of the run in hand, or else the one that Train would use. Empty until the engine is loaded."""
+    snapshot, universe = studio.snapshot, studio.checker.universe
+    if snapshot and snapshot.progress and studio.can_steer:
+        return snapshot.progress.device
+    if not studio.engine.succeeded:
+        return ""
+    from worldloom.training.devices import choose_device
+
+    of_run = studio.run.manifest.device if studio.run and studio.can_steer else None
+    return choose_device(studio.setup.device or of_run or (universe.training.training.device if universe else "auto"))[
+        0
+    ].type
 
 
 def pack_state(studio: Studio) -> str:
@@ -58,8 +85,8 @@ def who_plays(studio: Studio) -> str:
     snapshot = studio.snapshot
     if not snapshot or not snapshot.policy:
         return "Untrained: the agent acts at random"
-    if studio.run_is_outdated:
-        return (
-            f"{snapshot.path.name} has older text; {'Pause, then ' if studio.is_training else ''}Train uses your edits"
-        )
-    return f"Newest policy of {snapshot.path.name}"
+    if studio.edits and not studio.can_steer:
+        return f"{snapshot.path.name} has older text"
+    lesson = snapshot.lesson
+    stage = lesson.universe.stage(lesson.stage).name if len(lesson.universe.stages) > 1 else None
+    return dotted(f"Newest {'checkpoint' if snapshot.is_foreign else 'policy'} of {snapshot.path.name}", stage or "")

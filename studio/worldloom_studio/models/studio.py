@@ -1,32 +1,31 @@
 """Everything that the window shows, and what its commands do."""
 
 import time
-from collections.abc import Callable, Generator
-from dataclasses import dataclass
+from collections.abc import Generator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from worldloom.errors import WorldloomError
 from worldloom.runs import Run
 from worldloom.universe import PackReference, Universe, read_pack
-from worldloom_studio.models.baseline import measure_random_play
 from worldloom_studio.models.checker import Checker
+from worldloom_studio.models.comparison import Comparison
 from worldloom_studio.models.document import Document
+from worldloom_studio.models.edits import Edits, edits_between
 from worldloom_studio.models.engine import Engine
+from worldloom_studio.models.errands import Errands
 from worldloom_studio.models.folders import runs_folder
 from worldloom_studio.models.job import Job
 from worldloom_studio.models.notice import Notice
 from worldloom_studio.models.playback import Playback
-from worldloom_studio.models.session import NewRun, Phase, Session, Snapshot
+from worldloom_studio.models.run_list import RunList
+from worldloom_studio.models.session import NewRun, Phase, Session, Setup
+from worldloom_studio.models.snapshot import Snapshot
+from worldloom_studio.models.spectator import Spectator
 from worldloom_studio.theme import DARK
 
 _CLOSING_SECONDS = 1.2
-
-
-@dataclass(frozen=True)
-class _Awaited:
-    job: Job[Any]
-    on_success: Callable[[], Notice | None]
 
 
 class Studio:
@@ -35,18 +34,18 @@ class Studio:
     def __init__(self, reference: PackReference, runs: Path | None = None, engine: Engine | None = None) -> None:
         self.runs = runs or runs_folder()
         """Where new runs go."""
-        self.learner: str | None = None
-        """The algorithm for the next run; None leaves the choice to the pack."""
+        self.setup = Setup()
+        self.stretch = 100_000
+        """How many steps a counted stretch of training has."""
         self.theme = DARK
         self.notice: Notice | None = None
         self.session: Session | None = None
-        self.playback: Playback | None = None
-        self.random_play: Job[float | None] | None = None
         self.export: Job[float] | None = None
-        self._awaited: list[_Awaited] = []
-        self._watched_session: Session | None = None
+        self.spectator, self.comparison, self.errands = Spectator(), Comparison(), Errands()
         self.engine = engine or Engine()
-        self._await(self.engine)
+        self.run_list = RunList(self.runs)
+        for job in (self.engine, self.run_list.job):
+            self.errands.add(job)
         try:
             self.open(reference)
         except WorldloomError:
@@ -58,21 +57,30 @@ class Studio:
         return self.session.snapshot if self.session else None
 
     @property
+    def run(self) -> Run | None:
+        """The one that is open."""
+        return self.session.run if self.session else None
+
+    @property
+    def playback(self) -> Playback | None:
+        return self.spectator.playback
+
+    @property
+    def phase(self) -> Phase | None:
+        return self.session.phase if self.session else None
+
+    @property
     def is_training(self) -> bool:
-        return self.session is not None and self.session.phase in (Phase.STARTING, Phase.TRAINING)
+        return self.phase in (Phase.STARTING, Phase.TRAINING)
+
+    @property
+    def can_steer(self) -> bool:
+        """Whether the open run takes edits and changes of stage."""
+        return self.is_training or self.phase is Phase.PAUSED
 
     @property
     def is_exporting(self) -> bool:
         return self.export is not None and not self.export.done
-
-    @property
-    def learners(self) -> tuple[str, ...]:
-        """Empty until the engine is loaded."""
-        if not self.engine.succeeded:
-            return ()
-        from worldloom.training import ALGORITHMS
-
-        return ALGORITHMS
 
     @property
     def learner_of_pack(self) -> str | None:
@@ -87,36 +95,54 @@ class Studio:
         return self.session.universe if self.session else self.checker.universe
 
     @property
-    def run_is_outdated(self) -> bool:
-        """Whether the text now means something else than what the run trains on."""
-        return bool(self.session and self.checker.universe and self.checker.universe.hash != self.session.universe.hash)
+    def edits(self) -> Edits | None:
+        """None unless the text, as it last compiled, means something else than what the open run trains on."""
+        session, edited = self.session, self.checker.universe
+        if session and edited and edited.hash != session.universe.hash:
+            return edits_between(session.universe, edited, session.refusal)
+        return None
 
     def open(self, reference: PackReference) -> None:
         """Stops and saves the present run. If `reference` cannot be read, nothing changes."""
         document = Document(read_pack(reference))
-        checker = Checker(document.source)
         run = Run.open(document.run) if document.run else None
+        if run:
+            document.source = replace(document.source, name=run.manifest.pack)
+        checker = Checker(document.source)
         self.stop()
         self.document, self.checker, self.notice = document, checker, None
-        self.learner = run.algorithm if run else None
+        self.setup = replace(self.setup, learner=None)
         if run and checker.universe:
-            self._begin(checker.universe, run)
+            self.turn_to(run, checker.universe)
         else:
             self.session = None
         self._follow()
 
-    def train(self) -> None:
-        self._live_session().train()
+    def holds_pack_of(self, run: Run) -> bool:
+        """Whether the text is the user's own and means what a run trains on, so it can stay open beside that run."""
+        universe = self.checker.check_now(self.document.source).universe
+        return universe is not None and not self.document.run and universe.hash == run.universe().hash
+
+    def turn_to(self, run: Run, universe: Universe) -> Session:
+        """Open a run, paused, and leave the text as it is."""
+        self.setup = replace(self.setup, learner=run.algorithm, seed=run.seed)
+        return self._begin(universe, run)
+
+    def train(self, steps: int | None = None) -> None:
+        """Train on the text as it stands: until paused, or for that many steps."""
+        self._live_session().train(steps, self._unapplied())
         if self.playback:
             self.playback.playing = True
+
+    def start_run(self, weights_of: Run | None = None) -> None:
+        self._begin(self._compiled(), NewRun(self.runs, weights_of)).train()
 
     def pause(self) -> None:
         if self.session:
             self.session.pause()
 
     def step(self) -> None:
-        self._live_session().step()
-        self._follow()
+        self._live_session().step(self._unapplied())
         if self.playback:
             self.playback.step_once()
 
@@ -124,93 +150,102 @@ class Studio:
         if self.session:
             self.session.stop()
 
+    def apply_edits(self) -> None:
+        universe = self._compiled()
+        if self.session and self.can_steer:
+            self.session.apply(universe)
+
+    def force_stage(self, number: int) -> None:
+        if not self.session or not self.can_steer:
+            raise WorldloomError("A stage can be forced only in a run that this window is training, or has paused.")
+        self.session.force_stage(number)
+
+    def hold_stage(self, held: bool) -> None:
+        if self.session:
+            self.session.hold_stage(held)
+
+    def add_curriculum(self) -> None:
+        self.document.set_value("training.curriculum.type=adversarial")
+        self.notice = Notice("training.yaml now has a curriculum that advances and retreats with survival")
+
+    def change_setup(self, **changes: Any) -> None:
+        """The learner and the seed wait for the next run. For anything else, the open run is saved and resumed."""
+        self.setup = replace(self.setup, **changes)
+        session, run, was_training = self.session, self.run, self.is_training
+        if session and run and self.can_steer and changes.keys() - {"learner", "seed"}:
+            resumed = self._begin(session.universe, run)
+            if was_training:
+                resumed.train(session.steps_to_go)
+
     def start_export(self, work: Generator[float, None, None], path: Path) -> None:
         """`work` writes the file and yields the share that is done."""
-        self.export = self._await(Job(work), lambda: Notice(f"The video is saved as {path}", folder=path.parent))
+        saved = Notice(f"The video is saved as {path}", folder=path.parent)
+        self.export = self.errands.add(Job(work), lambda: saved)
 
     def poll(self) -> None:
         self.checker.poll(self.document.source)
-        for awaited in [awaited for awaited in self._awaited if awaited.job.done]:
-            self._awaited.remove(awaited)
-            if awaited.job.error:
-                self.notice = Notice.of_error(awaited.job.error)
-            elif awaited.job.succeeded:
-                self.notice = awaited.on_success() or self.notice
+        for notice in [*(self.session.take_notices() if self.session else ()), *self.errands.finish()]:
+            self.notice = notice.after(self.notice)
+        if self.run:
+            self.run_list.include(self.run.path)
+        self.comparison.poll(self.run, self.run_list.entries)
         self._follow()
 
     def close(self) -> bool:
         """Save the run and end every job. Returns False if one that has nothing to lose is still busy."""
         deadline = time.monotonic() + _CLOSING_SECONDS
         self.stop()
-        for job in (self.engine, self.export, self.random_play):
+        self.run_list.close()
+        for job in (self.engine, self.export, self.comparison.close(), self.spectator.close()):
             if job:
-                job.cancel()
-        saving = [awaited.job for awaited in self._awaited if _has_trained(awaited.job)]
+                self.errands.add(job).cancel()
+        saving = [job for job in self.errands.jobs if isinstance(job.latest, Snapshot) and job.latest.progress]
         for job in saving:
             job.wait()
-        is_idle = all(awaited.job.wait(max(0, deadline - time.monotonic())) for awaited in self._awaited)
-        self._awaited.clear()
+        is_idle = self.errands.abandon(deadline)
         for job in saving:
             if job.error:
                 raise job.error
         return is_idle
 
-    def _live_session(self) -> Session:
-        """The present run if it suits the text and the learner as they stand, or else a new one."""
+    def _compiled(self) -> Universe:
         universe = self.checker.check_now(self.document.source).universe
         if universe is None:
             raise WorldloomError("The pack has errors, so it cannot be trained yet.")
         if self.engine.error:
             raise self.engine.error
-        if self.session and self.session.is_live and not self.run_is_outdated and self._has_same_learner():
-            return self.session
-        self.stop()
-        return self._begin(universe, NewRun(self.runs, self.learner))
+        return universe
 
-    def _has_same_learner(self) -> bool:
-        of_run = self.session.origin.algorithm if self.session else None
-        return (self.learner or self.learner_of_pack) == (of_run or self.learner_of_pack)
+    def _unapplied(self) -> Universe | None:
+        return self.checker.universe if self.edits else None
+
+    def _live_session(self) -> Session:
+        """The open run if it has the learner and the seed that are chosen, or else a new one."""
+        universe, session = self._compiled(), self.session
+        if session and session.is_live and self._suits_setup(session):
+            return session
+        return self._begin(universe, NewRun(self.runs))
+
+    def _suits_setup(self, session: Session) -> bool:
+        learner = session.run.algorithm if session.run else session.setup.learner or self.learner_of_pack
+        return (learner, session.setup.seed) == (self.setup.learner or self.learner_of_pack, self.setup.seed)
 
     def _begin(self, universe: Universe, origin: NewRun | Run) -> Session:
+        self.stop()
         earlier: list[Job[Any]] = [self.engine, self.session.job] if self.session else [self.engine]
-        session = self.session = Session(universe, origin, after=earlier)
-        if self.random_play:
-            self.random_play.cancel()
-        self.random_play = self._await(Job(measure_random_play(universe, after=self.engine)))
-        self._await(session.job, lambda: _farewell(session))
+        session = self.session = Session(universe, origin, self.setup, after=earlier)
+        self.errands.add(session.job, lambda: self._farewell(session))
+        self._follow()
         return session
 
-    def _await(self, job: Job[Any], on_success: Callable[[], Notice | None] = lambda: None) -> Job[Any]:
-        self._awaited.append(_Awaited(job, on_success))
-        return job
+    def _farewell(self, session: Session) -> Notice | None:
+        self.run_list.look_again()
+        snapshot = session.snapshot
+        if session is not self.session or not snapshot or not snapshot.progress:
+            return None
+        reason = "The pack's max_episodes is reached. " if snapshot.finished else ""
+        return Notice(f"{reason}The run is saved in {snapshot.path}", folder=snapshot.path)
 
     def _follow(self) -> None:
-        """Keep the watched agent in the right universe, with the newest policy."""
-        universe = self.watched_universe
-        if universe is None or not self.engine.succeeded:
-            self.playback = None
-            return
-        if self.playback is None or self.playback.universe is not universe or self._watched_session is not self.session:
-            self._watch(universe)
-        if self.playback and self.snapshot and self.snapshot.policy:
-            self.playback.actor = self.snapshot.policy
-
-    def _watch(self, universe: Universe) -> None:
-        from worldloom.training import random_policy
-
-        before, self.playback = self.playback, Playback(universe, random_policy(universe, 0))
-        if before:
-            self.playback.speed = before.speed
-        self._watched_session = self.session
-
-
-def _has_trained(job: Job[Any]) -> bool:
-    return isinstance(job.latest, Snapshot) and job.latest.progress is not None
-
-
-def _farewell(session: Session) -> Notice | None:
-    snapshot = session.snapshot
-    if not snapshot or not snapshot.progress:
-        return None
-    reason = "The pack's max_episodes is reached. " if snapshot.finished else ""
-    return Notice(f"{reason}The run is saved in {snapshot.path}", folder=snapshot.path)
+        if self.engine.succeeded:
+            self.spectator.watch(self.session, self.watched_universe)

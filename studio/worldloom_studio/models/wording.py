@@ -1,15 +1,16 @@
-"""Numbers as the window words them."""
+"""Numbers and lists as the window words them."""
 
+from collections.abc import Sequence
 from datetime import timedelta
 
 
-def compact(number: float) -> str:
-    """Three significant digits at most: 950, 101k, 1.4M."""
-    rounded = float(f"{number:.3g}")
+def compact(number: float, digits: int = 3) -> str:
+    """With that many significant digits at most: 950, 101k, 1.4M."""
+    rounded = float(f"{number:.{digits}g}")
     for size, suffix in ((1e9, "B"), (1e6, "M"), (1e3, "k")):
         if abs(rounded) >= size:
-            return f"{rounded / size:g}{suffix}"
-    return f"{rounded:g}"
+            return f"{rounded / size:.{digits}g}{suffix}"
+    return f"{rounded:.{digits}g}"
 
 
 def clock(seconds: float) -> str:
@@ -18,16 +19,29 @@ def clock(seconds: float) -> str:
     return f"{minutes}:{rest:02}" if minutes < 60 else str(timedelta(seconds=int(seconds)))
 
 
-def ago(seconds: float) -> str:
-    if seconds < 2:
-        return "just now"
+def duration(seconds: float) -> str:
+    """14 s, 12 min or 3 h."""
     if seconds < 120:
-        return f"{seconds:.0f} s ago"
-    return f"{seconds / 60:.0f} min ago" if seconds < 7200 else f"{seconds / 3600:.0f} h ago"
+        return f"{seconds:.0f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 7200 else f"{seconds / 3600:.0f} h"
+
+
+def ago(seconds: float) -> str:
+    return "just now" if seconds < 2 else f"{duration(seconds)} ago"
 
 
 def counted(number: int, noun: str) -> str:
     return f"{number} {noun}" if number == 1 else f"{number} {noun}s"
+
+
+def shorter(text: str, longest: int) -> str:
+    return text if len(text) <= longest else text[: longest - 1] + "…"
+
+
+def some_of(items: Sequence[str], most: int, separator: str) -> str:
+    """The first few, and how many more there are."""
+    rest = [f"and {len(items) - most} more"] if len(items) > most else []
+    return separator.join([*items[:most], *rest])
 
 
 def dotted(*parts: str) -> str:

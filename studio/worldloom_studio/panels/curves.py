@@ -1,66 +1,76 @@
-"""How learning is going: survival, return, loss and exploration."""
+"""How learning is going, by any metric, beside the runs that it is compared with."""
 
-from PySide6.QtWidgets import QTabBar
+from functools import partial
 
-from worldloom.universe import Universe
+from PySide6.QtWidgets import QMenu, QTabBar
+
 from worldloom_studio.commands import Commands
-from worldloom_studio.models.session import Snapshot
-from worldloom_studio.panels.metrics import MetricsPanel
-from worldloom_studio.panels.plot import Plot
-
-_MEANINGS = {
-    "survival": "How many steps the agent lives",
-    "return": "The reward of a whole episode",
-    "loss": "The error that the learner is reducing",
-    "entropy": "How undecided the policy is",
-    "epsilon": "The chance of a random action",
-}
-_TABS = ("survival", "return", "loss", "entropy")
+from worldloom_studio.controls import Button, menu_text
+from worldloom_studio.models.chart import Chart
+from worldloom_studio.models.charts import MEANINGS, learning_chart, logged_metrics, metric_title, usual_metrics
+from worldloom_studio.panels.metrics import ChartPanel
 
 
-class CurvesPanel(MetricsPanel):
+class CurvesPanel(ChartPanel):
+    """The usual metrics have tabs. Any other is picked from a menu, and takes the last tab."""
+
     title = "Curves"
 
     def __init__(self, commands: Commands) -> None:
-        super().__init__(commands)
-        self.plot = Plot("Learning curve")
+        super().__init__(commands, "Learning curve")
+        self._picked: str | None = None
         self.tabs = QTabBar(usesScrollButtons=False)
         self.tabs.setAccessibleName("Curve shown")
-        for metric in _TABS:
-            self._name_tab(self.tabs.addTab(""), metric)
+        self._name_tabs()
         self.tabs.currentChanged.connect(self.refresh)
-        self.assemble_around(self.plot, self.tabs, None)
+        self._others = Button("Other metrics", "chevron-down", "quiet", icon_only=True)
+        self._others.setMenu(QMenu(self._others))
+        self._others.menu().aboutToShow.connect(self._list_metrics)
+        self.options.menu().addSeparator()
+        grouping = self.options.menu().addAction("Show seeds as a mean and a band")
+        grouping.setCheckable(True)
+        grouping.setChecked(self.studio.comparison.groups_seeds)
+        grouping.toggled.connect(partial(setattr, self.studio.comparison, "groups_seeds"))
+        self.assemble_around(self.view, self.tabs, self._others, None, self.unzoom, self.options, gap=0)
 
     @property
-    def _metric(self) -> str:
+    def metric(self) -> str:
         return str(self.tabs.tabData(self.tabs.currentIndex()))
 
-    @property
-    def _random_play(self) -> float | None:
-        return self.studio.random_play.latest if self.studio.random_play else None
-
     def choices(self) -> object:
-        return self._metric, self._random_play
+        studio = self.studio
+        return self.metric, studio.watched_universe, studio.spectator.baseline, studio.comparison.groups
 
     def promise(self) -> str:
-        return f"{_MEANINGS[self._metric]} is plotted here as it trains."
+        return f"{MEANINGS.get(self.metric, metric_title(self.metric))} is plotted here as it trains."
 
-    def draw(self, snapshot: Snapshot, universe: Universe) -> bool:
-        self._name_tab(len(_TABS) - 1, "epsilon" if "epsilon" in snapshot.curves else "entropy")
-        curve = snapshot.metric(self._metric)
-        if not len(curve.steps):
-            return False
-        if self._metric == "survival":
-            marks: dict[str, float] = {"lifespan": universe.lifespan}
-            if self._random_play is not None:
-                marks[f"random {self._random_play:.0f}"] = self._random_play
-            self.plot.draw([curve], marks, top=universe.lifespan)
-        else:
-            self.plot.draw([curve])
-        return True
+    def chart(self) -> Chart:
+        self._name_tabs()
+        self._others.setEnabled(bool(logged_metrics(self.studio)))
+        return learning_chart(self.studio, self.metric)
 
-    def _name_tab(self, index: int, metric: str) -> None:
-        if self.tabs.tabData(index) != metric:
-            self.tabs.setTabData(index, metric)
-            self.tabs.setTabText(index, metric.capitalize())
-            self.tabs.setTabToolTip(index, _MEANINGS[metric])
+    def _name_tabs(self) -> None:
+        metrics = usual_metrics(self.studio)
+        if self._picked and self._picked not in metrics:
+            metrics[-1] = self._picked
+        for index, metric in enumerate(metrics):
+            if index == self.tabs.count():
+                self.tabs.addTab("")
+            if self.tabs.tabData(index) != metric:
+                self.tabs.setTabData(index, metric)
+                self.tabs.setTabText(index, menu_text(metric_title(metric), longest=11))
+                self.tabs.setTabToolTip(index, MEANINGS.get(metric, ""))
+
+    def _list_metrics(self) -> None:
+        menu = self._others.menu()
+        menu.clear()
+        for metric in logged_metrics(self.studio):
+            menu.addAction(menu_text(metric_title(metric)), partial(self._pick, metric))
+
+    def _pick(self, metric: str) -> None:
+        usual = usual_metrics(self.studio)
+        if metric not in usual[:-1]:
+            self._picked = metric
+        self._name_tabs()
+        self.tabs.setCurrentIndex(usual.index(metric) if metric in usual else len(usual) - 1)
+        self.refresh()

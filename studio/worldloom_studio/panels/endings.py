@@ -6,9 +6,7 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QWidget
 
-from worldloom.universe import Universe
 from worldloom_studio.commands import Commands
-from worldloom_studio.models.session import Snapshot
 from worldloom_studio.panels.metrics import MetricsPanel
 from worldloom_studio.theme import DARK, Theme
 
@@ -33,16 +31,18 @@ class EndingsPanel(MetricsPanel):
         self.assemble_around(self.bars)
 
     def promise(self) -> str:
-        return "How often the agent lives to the end, and what it dies of, appears here as it trains."
+        return "How often episodes end in each way appears here as the agent trains."
 
-    def draw(self, snapshot: Snapshot, universe: Universe) -> bool:
+    def draw(self) -> bool:
+        if not (snapshot := self.studio.snapshot):
+            return False
         shares = [
             Share(
                 ending.label,
                 snapshot.metric(f"ending/{ending.label}").last_value,
                 ending.color or self.studio.theme.accent,
             )
-            for ending in universe.endings
+            for ending in snapshot.lesson.world.endings
         ]
         self.bars.show_shares(shares)
         return any(share.value for share in shares)

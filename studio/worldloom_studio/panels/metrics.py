@@ -1,10 +1,15 @@
 """What the panels that show a run's metrics have in common."""
 
-from PySide6.QtWidgets import QWidget
+from functools import partial
 
-from worldloom.universe import Universe
-from worldloom_studio.controls import column
-from worldloom_studio.models.session import Snapshot
+from PySide6.QtWidgets import QMenu, QWidget
+
+from worldloom_studio.commands import Commands
+from worldloom_studio.controls import Button, column
+from worldloom_studio.models.chart import Chart, Zoom
+from worldloom_studio.models.notice import Notice
+from worldloom_studio.models.session import Phase
+from worldloom_studio.panels.chart_view import PICTURE_SUFFIXES, ChartView
 from worldloom_studio.panels.panel import BODY_MARGINS, Panel, Promise
 
 
@@ -13,9 +18,9 @@ class MetricsPanel(Panel):
 
     _drawn: object = None
 
-    def assemble_around(self, content: QWidget, *header: QWidget | int | None) -> None:
+    def assemble_around(self, content: QWidget, *header: QWidget | int | None, gap: int = 8) -> None:
         self._promise = Promise(content, self.commands.train)
-        self.assemble(column(self._promise, margins=BODY_MARGINS), *header)
+        self.assemble(column(self._promise, margins=BODY_MARGINS), *header, gap=gap)
 
     def choices(self) -> object:
         return None
@@ -23,17 +28,58 @@ class MetricsPanel(Panel):
     def promise(self) -> str:
         raise NotImplementedError
 
-    def draw(self, snapshot: Snapshot, universe: Universe) -> bool:
+    def draw(self) -> bool:
         """Returns whether there was anything to draw."""
         raise NotImplementedError
 
     def refresh(self) -> None:
         studio, snapshot = self.studio, self.studio.snapshot
-        state = (studio.session, snapshot and snapshot.curves, studio.is_training, studio.theme, self.choices())
+        state = (studio.session, snapshot and snapshot.history, studio.phase, studio.theme, self.choices())
         if state == self._drawn:
             return
         self._drawn = state
-        if studio.session and snapshot and self.draw(snapshot, studio.session.universe):
+        if self.draw():
             self._promise.keep()
         else:
-            self._promise.say(self.promise(), button=not studio.is_training)
+            self._promise.say(self.promise(), button=not studio.is_training and studio.phase is not Phase.FOLLOWING)
+
+
+class ChartPanel(MetricsPanel):
+    """A metrics panel that plots, with a menu to save the plot."""
+
+    def __init__(self, commands: Commands, name: str) -> None:
+        super().__init__(commands)
+        self.view = ChartView(name)
+        self.plot = self.view.plot
+        self._subject: object = None
+        self.unzoom = Button("Show the whole run", "magnify-minus-outline", "quiet", icon_only=True)
+        self.unzoom.clicked.connect(lambda: self.plot.look_at(Zoom()))
+        self.options = Button(f"Options of {self.title}", "dots-horizontal", "quiet", icon_only=True)
+        self.options.setMenu(menu := QMenu(self.options))
+        self._savers = [
+            menu.addAction(f"Save as {suffix[1:].upper()}…", partial(commands.obey, partial(self._save, suffix)))
+            for suffix in PICTURE_SUFFIXES
+        ]
+        menu.addAction(commands.export_csv)
+
+    def chart(self) -> Chart:
+        raise NotImplementedError
+
+    def draw(self) -> bool:
+        chart = self.chart()
+        if (subject := self.studio.run) != self._subject:
+            self._subject, self.plot.zoom = subject, Zoom()
+        for saver in self._savers:
+            saver.setEnabled(bool(chart.lines))
+        self.view.draw(chart)
+        return bool(chart.lines)
+
+    def refresh(self) -> None:
+        super().refresh()
+        self.unzoom.setVisible(not self.plot.zoom.shows_all)
+
+    def _save(self, suffix: str) -> None:
+        suffixes = sorted(PICTURE_SUFFIXES, key=lambda other: other != suffix)
+        if path := self.commands.ask_for_file("Save the plot", self.plot.chart.title, suffixes):
+            self.view.save(path, self.studio.theme)
+            self.studio.notice = Notice(f"The plot is saved as {path}", folder=path.parent)

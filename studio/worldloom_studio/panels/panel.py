@@ -23,9 +23,9 @@ class Panel(QDockWidget):
         self.setFeatures(QDockWidget.DockWidgetFeature.DockWidgetMovable)
         self.heading = Label(self.title, "title")
 
-    def assemble(self, body: QLayout, *header: QWidget | int | None) -> None:
+    def assemble(self, body: QLayout, *header: QWidget | int | None, gap: int = 8) -> None:
         """`header` is a row as `controls.row` takes it; by default, just the heading."""
-        self.setTitleBarWidget(_Header(row(*(header or (self.heading,)), margins=(14, 8, 10, 4), gap=8)))
+        self.setTitleBarWidget(_Header(row(*(header or (self.heading,)), margins=(14, 8, 10, 4), gap=gap)))
         frame = QFrame()
         frame.setObjectName("cardBody")
         frame.setLayout(body)

@@ -52,25 +52,22 @@ class TextPanel(Panel):
             editor = self._editors[focus.file] = YamlEditor(document.content(focus.file), self.studio.theme)
             editor.setAccessibleName(f"Text of {focus.file}")
             if document.can_edit(focus.file):
-                editor.textChanged.connect(partial(self._forward_edit, focus.file))
+                editor.edited.connect(partial(document.edit, focus.file))
             else:
                 editor.setReadOnly(True)
                 editor.setPlaceholderText("This file is too large, or is not text. The problems list says more.")
             self._stack.addWidget(editor)
+        self.editor.catch_up(document.content(focus.file))
         self._stack.setCurrentWidget(self.editor)
         self.heading.setText(focus.file)
         if focus.problem:
             self.editor.go_to(focus.problem)
 
-    def _forward_edit(self, file: str) -> None:
-        # An editor of the pack that was open before may still be recoloured until this panel is shown again.
-        if self._document:
-            self._document.edit(file, self._editors[file].content)
-
 
 def _home_of(document: Document) -> str:
     if document.saves_as_copy:
-        return "Part of a run" if document.run else "Bundled with Worldloom"
+        is_stored = document.source.folder.exists()
+        return "Part of a run" if document.run else "Bundled with Worldloom" if is_stored else "Not saved anywhere yet"
     if document.focus.file in document.source.inherited:
         return "Shared with the packs beside this one"
     return shortened(document.source.folder)

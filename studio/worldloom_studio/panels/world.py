@@ -7,7 +7,7 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QProgressBar, QWidget
 
-from worldloom.worlds.scene import Space
+from worldloom.worlds.scene import Space, TownStage
 from worldloom_studio.commands import Commands
 from worldloom_studio.controls import Button, CommandButton, ElidedLabel, Picker, column, row, set_look
 from worldloom_studio.models.playback import SPEEDS
@@ -71,8 +71,9 @@ class WorldPanel(Panel):
             self._progress.setValue(round(100 * (studio.export.latest or 0)))
             self._percent.setText(f"Exporting {self._progress.value()}%")
         self._caption.setText(who_plays(studio) if playback else "")
-        set_look(self._caption, "tone", "warning" if studio.run_is_outdated else "muted")
-        pairs = _axis_pairs(playback.scene.stage.space) if playback else {}
+        set_look(self._caption, "tone", "warning" if studio.edits and not studio.can_steer else "muted")
+        stage = playback.scene.stage if playback else None
+        pairs = _axis_pairs(stage.space) if isinstance(stage, TownStage) else {}
         self._axes = self._axes if self._axes in pairs else (0, 1)
         self._axes_picker.setVisible(bool(pairs))
         if pairs:

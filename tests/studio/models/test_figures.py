@@ -3,6 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from worldloom_studio.models.chart import Line
 from worldloom_studio.models.curve import MOST_POINTS, Curve
 from worldloom_studio.models.scales import ticks
 from worldloom_studio.models.wording import ago, clock, compact
@@ -15,10 +16,35 @@ def test_a_long_curve_is_thinned_to_the_same_points_however_it_arrives():
         piecemeal = piecemeal.extended(steps[part], values[part])
 
     whole = Curve().extended(steps, values)
+    trace = whole.thinned(0, 140_000)
 
-    assert MOST_POINTS / 2 <= len(whole.steps) <= MOST_POINTS
-    np.testing.assert_allclose(piecemeal.values, whole.values)
+    assert MOST_POINTS / 2 <= len(trace.steps) <= MOST_POINTS
+    np.testing.assert_allclose(piecemeal.thinned(0, 140_000).values, trace.values)
+    assert (trace.low.min(), trace.high.max()) == (values.min(), values.max())
+    assert trace.values[0] == pytest.approx(values[:73].mean())  # the steps below 512
     assert (whole.last_step, whole.last_value) == (140_000, values[-1])
+
+
+def test_a_short_stretch_of_a_long_curve_has_every_sample_and_its_neighbours():
+    curve = Curve().extended(np.arange(1_000_000), np.arange(1_000_000) % 7)
+
+    assert curve.thinned(700.5, 702.5).values.tolist() == [0, 1, 2, 3]
+
+
+def test_growing_a_curve_twice_leaves_both_results_and_the_original_as_they_were():
+    short = Curve().extended([1, 2, 3, 4], [1, 1, 1, 1])
+
+    one, other = short.extended([5], [2]), short.extended([5], [3])
+
+    assert (len(short), one.last_value, other.last_value) == (4, 2, 3)
+
+
+def test_seeds_are_drawn_as_their_mean_and_a_band():
+    curves = tuple(Curve().extended([0, 10], [level, level + 10]) for level in (1, 2, 3))
+
+    trace = Line("", "", curves).trace(0, 10)
+
+    assert (trace.low.tolist(), trace.values.tolist(), trace.high.tolist()) == ([1, 11], [2, 12], [3, 13])
 
 
 def test_samples_that_are_not_finite_are_left_out():
@@ -42,6 +68,7 @@ def test_a_few_ticks_span_any_range(low, high):
         (compact(950), "950"),
         (compact(101_234), "101k"),
         (compact(999_999), "1M"),
+        (compact(1_000_250, 6), "1.00025M"),
         (compact(-0.25), "-0.25"),
         (clock(14.9), "0:14"),
         (clock(3723), "1:02:03"),

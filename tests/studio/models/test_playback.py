@@ -13,6 +13,9 @@ class Always:
     def act(self, observations, action_masks=None):
         return np.full(len(observations), self.index)
 
+    def reset(self, which=None):
+        pass
+
 
 @pytest.fixture
 def playback(write_pack):
@@ -69,6 +72,7 @@ def test_random_play_is_measured_over_whole_lives(write_pack, engine):
     useless = {"affordances": [{"name": "Rock", "position": [1, 1]}]}
     universe = load(write_pack(affordances=useless, training={"training": {"allow_unfeasible_universe": True}}))
 
-    *_, mean_length = measure_random_play(universe, after=engine)
+    *_, full = measure_random_play(universe)
+    *_, half = measure_random_play(universe, difficulty=0.5)
 
-    assert mean_length == 16  # 1 / 0.0625, whatever it does
+    assert (full.mean_length, half.mean_length) == (16, 32)  # 1 / 0.0625, whatever it does

@@ -85,18 +85,18 @@ def test_stopping_saves_the_run_and_train_then_starts_another(studio, runs):
     assert studio.snapshot.path == runs / "pack-2"
 
 
-def test_train_starts_a_new_run_once_the_text_means_something_else(studio, runs):
+def test_train_takes_the_edits_into_the_paused_run(studio, runs):
     train_a_little(studio)
     pause(studio)
     edit(studio, "bars:", "bars:  # a comment changes nothing")
     train_a_little(studio)
     pause(studio)
-    assert studio.snapshot.path.name == "pack-1"
+    assert studio.run.pack_versions() == [1]
 
     edit(studio, "0.0625", "0.125")
     train_a_little(studio)
 
-    assert b"0.125" in Run.open(runs / "pack-2").universe().source.files["bars.yaml"]
+    assert b"0.125" in Run.open(runs / "pack-1").universe().source.files["bars.yaml"]
     assert studio.document.unsaved_files == ["bars.yaml"]
 
 
@@ -104,10 +104,10 @@ def test_another_learner_starts_a_new_run(studio):
     train_a_little(studio)
     pause(studio)
 
-    studio.learner = "dqn"
+    studio.change_setup(learner="dqn")
     train_a_little(studio)
 
-    assert (studio.snapshot.path.name, studio.snapshot.algorithm) == ("pack-2", "dqn")
+    assert (studio.snapshot.path.name, studio.run.algorithm) == ("pack-2", "dqn")
 
 
 def test_broken_text_is_not_trained_and_the_last_good_world_stays(studio, runs):

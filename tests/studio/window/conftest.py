@@ -4,9 +4,12 @@ from pathlib import Path
 
 import pytest
 from PySide6.QtCore import QEvent, Qt, QTimer
+from PySide6.QtGui import QTextCursor
 from PySide6.QtWidgets import QApplication, QPushButton
 
 from worldloom_studio.models.studio import Studio
+from worldloom_studio.panels.files import FilesPanel
+from worldloom_studio.panels.text import TextPanel
 from worldloom_studio.window import Window
 
 
@@ -15,13 +18,20 @@ class Answers:
     """Stands in for the dialogs."""
 
     path: Path | None = None
+    environment: str | None = None
     decision: str = "discard"
     asked_about: list = field(default_factory=list)
 
     def folder_to_open(self, window, suggestion):
         return self.path
 
-    folder_for_copy = video_file = folder_to_open
+    folder_for_copy = folder_to_open
+
+    def file_to_write(self, window, title, suggestion, suffixes):
+        return self.path
+
+    def gym_environment(self, window, known):
+        return self.environment
 
     def about_unsaved(self, window, files):
         self.asked_about.append(files)
@@ -36,11 +46,12 @@ class User:
 
     def buttons(self, name):
         found = self.window.findChildren(QPushButton)
-        return [button for button in found if button.isVisible() and button.accessibleName().startswith(name)]
+        found = [button for button in found if button.isVisible() and button.accessibleName().startswith(name)]
+        return sorted(found, key=lambda button: button.accessibleName() != name)
 
     def button(self, name, within=None):
         self.until(lambda: self.buttons(name))
-        found = [button for button in self.buttons(name) if (within or self.window).isAncestorOf(button)]
+        found = [button for button in self.buttons(name) if not within or within.isAncestorOf(button)]
         return next(button for button in found if not button.isCheckable() or len(found) == 1)
 
     def click(self, name, within=None):
@@ -48,19 +59,63 @@ class User:
         self.until(button.isEnabled)
         self.qtbot.mouseClick(button, Qt.MouseButton.LeftButton)
 
-    def choose(self, name, entry):
-        """Click a button that has a menu, and then an entry of the menu."""
+    def choose(self, name, *entries):
+        """Click a button that has a menu, and then an entry of the menu, or of a menu within it."""
+
+        def pick(menu):
+            for entry in entries:
+                action = next(action for action in menu.actions() if action.text().startswith(entry))
+                assert action.isEnabled()
+                self.qtbot.mouseClick(menu, Qt.MouseButton.LeftButton, pos=menu.actionGeometry(action).center())
+                if menu := action.menu():
+                    self.until(menu.isVisible)
+
+        self.in_menu(name, pick)
+
+    def in_menu(self, name, work):
+        """Click a button, and do something in the menu that drops down from it."""
         menu = self.button(name).menu()
 
-        def pick():
-            action = next(action for action in menu.actions() if action.text() == entry)
-            self.qtbot.mouseClick(menu, Qt.MouseButton.LeftButton, pos=menu.actionGeometry(action).center())
+        def work_and_leave():
+            try:
+                work(menu)
+            finally:
+                menu.close()
 
-        QTimer.singleShot(0, pick)
+        was_active = self.window.isActiveWindow() and not QApplication.activePopupWidget()
+        QTimer.singleShot(0, work_and_leave)
         self.click(name)
         self.until(lambda: not menu.isVisible())
-        self.window.activateWindow()
-        self.until(self.window.isActiveWindow)
+        if was_active:
+            self.window.activateWindow()
+            self.until(self.window.isActiveWindow)
+
+    def train_for(self, steps):
+        """Returns the steps at which training came to rest."""
+        before = self.studio.snapshot.steps if self.studio.snapshot else 0
+
+        def ask(popover):
+            self.qtbot.keyClicks(popover.number, str(steps))
+            self.qtbot.keyClick(popover.number, Qt.Key.Key_Return)
+
+        self.in_menu("Train for", ask)
+        self.until(lambda: self.has_saved(before + steps))
+        return self.studio.snapshot.steps
+
+    def has_saved(self, steps):
+        snapshot = self.studio.snapshot
+        return snapshot and snapshot.steps >= steps and snapshot.run.checkpoints()[-1].steps == snapshot.steps
+
+    def replace_text(self, file, old, new):
+        """Type over something in the Design perspective, and stay there."""
+        self.press(Qt.Key.Key_1)
+        self.click_row(self.panel(FilesPanel).list, self.studio.document.files.index(file))
+        editor = self.panel(TextPanel).editor
+        editor.setFocus()
+        editor.moveCursor(QTextCursor.MoveOperation.Start)
+        assert editor.find(old)
+        self.qtbot.keyClicks(editor, new)
+        self.until(lambda: self.studio.checker.is_current(self.studio.document.source))
 
     def click_row(self, view, row):
         place = view.visualItemRect(view.item(row)).center()

@@ -42,13 +42,13 @@ def test_switching_the_theme_recolours_the_window_and_edits_nothing(open_window)
 def test_a_dragged_layout_can_be_reset(open_window):
     user = open_window("village")
     area = user.window.area
-    world = area.panels[0]
+    world = area.panels[2]
     designed = [panel.geometry() for panel in area.panels]
     grip = QPoint(world.geometry().right() + 4, 200)
 
     user.qtbot.mousePress(area, Qt.MouseButton.LeftButton, pos=grip)
     user.qtbot.mouseMove(area, grip - QPoint(150, 0))
-    user.until(lambda: world.width() < designed[0].width() - 100)
+    user.until(lambda: world.width() < designed[2].width() - 100)
     user.qtbot.mouseRelease(area, Qt.MouseButton.LeftButton, pos=grip - QPoint(150, 0))
     user.choose("More", "Reset the layout")
 

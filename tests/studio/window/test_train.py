@@ -14,7 +14,6 @@ def test_open_train_pause_and_export_give_a_video_of_the_agent(open_window, town
     user.answers.path = townlet / "configs" / "L1_full_observability"
     user.choose("Open", "Open a folder…")
     assert "L1_full_observability" in user.window.windowTitle()
-    assert "warning" in user.window.status_bar.problems.text()
 
     user.click("Train")
     user.until(lambda: user.studio.snapshot and user.studio.snapshot.steps)
@@ -41,8 +40,8 @@ def test_each_empty_panel_offers_training_and_then_fills(open_window, write_pack
 
     user.until(lambda: curves.plot.isVisible() and endings.bars.isVisible() and terms.plot.isVisible())
     assert round(sum(share.value for share in endings.bars.shares), 6) == 1
-    user.until(lambda: len(curves.plot.marks) == 2)
-    assert curves.plot.marks["lifespan"].value() == 500
+    user.until(lambda: len(curves.plot.chart.levels) == 2)
+    assert curves.plot.chart.levels["lifespan"] == 500
     assert "steps/s" in user.window.status_bar.line.text()
 
 
@@ -57,20 +56,20 @@ def test_the_lifespan_mark_follows_the_pack_that_is_open(open_window, write_pack
     user.click("Step")
     user.until(plot.isVisible)
 
-    assert plot.marks["lifespan"].value() == 40
+    assert plot.chart.levels["lifespan"] == 40
 
 
 def test_dqn_shows_epsilon_in_place_of_entropy(open_window, write_pack):
     user = open_window(write_pack())
     curves = user.panel(CurvesPanel)
 
-    user.choose("Learner", "DQN")
+    user.in_menu("Learner and seed", lambda popover: user.choose("Learner:", "DQN"))
     user.press(Qt.Key.Key_R)
     user.until(lambda: curves.tabs.tabText(3) == "Epsilon")
     user.qtbot.mouseClick(curves.tabs, Qt.MouseButton.LeftButton, pos=curves.tabs.tabRect(3).center())
 
     assert "DQN" in user.window.top_bar.state.text()
-    assert 0 < curves.plot.listDataItems()[0].yData.max() <= 1
+    assert 0 < curves.plot.traces[0].values.max() <= 1
 
 
 def test_step_and_stop(open_window, write_pack, runs):

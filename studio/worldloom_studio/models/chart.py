@@ -1,0 +1,94 @@
+"""What a plot shows, and which stretch of it is in view."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from worldloom.runs import Mark, compare
+from worldloom_studio.models.curve import MOST_POINTS, Curve, Trace
+from worldloom_studio.models.scales import ticks
+
+_LEAST_STEPS = 10
+"""How far a view can be zoomed."""
+_ROOM = 1.06
+"""Beyond the last tick of a whole run, for its label."""
+
+
+@dataclass(frozen=True)
+class Line:
+    label: str
+    color: str
+    curves: tuple[Curve, ...]
+    """Several are drawn as their mean, in a band of one standard deviation either way."""
+
+    def trace(self, first: float, last: float) -> Trace:
+        traces = [curve.thinned(first, last) for curve in self.curves]
+        if len(traces) == 1:
+            return traces[0]
+        band = compare.band((trace.steps, trace.values) for trace in traces)  # type: ignore[misc]
+        kept = np.linspace(0, len(band.steps) - 1, min(len(band.steps), MOST_POINTS)).round().astype(int)
+        return Trace(band.steps[kept], band.mean[kept], band.low[kept], band.high[kept])
+
+
+@dataclass(frozen=True)
+class Chart:
+    title: str
+    lines: tuple[Line, ...] = ()
+    levels: Mapping[str, float] = field(default_factory=dict)
+    """Named values to compare with."""
+    top: float | None = None
+    """Where the scale ends, unless a line goes higher."""
+    marks: tuple[Mark, ...] = ()
+    labels_marks: bool = True
+    has_legend: bool = False
+    remark: str = ""
+    """Ends the legend."""
+
+    @property
+    def last_step(self) -> float:
+        ends = [curve.last_step for line in self.lines for curve in line.curves]
+        return max([*ends, *(mark.step for mark in self.marks[-1:])], default=0.0)
+
+    @property
+    def extent(self) -> float:
+        """The steps that a view of the whole chart spans. It changes seldom while the lines grow."""
+        return _ROOM * ticks(0, self.last_step, 3)[-1]
+
+    def scale(self, traces: Sequence[Trace], *, is_whole: bool) -> list[float]:
+        """The ticks of the vertical axis. A zoomed view fits what is in it; a whole one also holds 0 and the levels."""
+        bounds = [float(bound) for trace in traces for bound in (trace.low.min(), trace.high.max())]
+        if is_whole and self.top and all(trace.values.max() <= self.top for trace in traces):
+            return [0, round(self.top / 2), self.top]
+        if is_whole or not bounds:
+            bounds += [0, *self.levels.values()]
+        return ticks(min(bounds), max(bounds), 3)
+
+
+@dataclass(frozen=True)
+class Zoom:
+    span: tuple[float, float] | None = None
+    """The first and last step in view. None keeps the whole chart in view as it grows."""
+
+    @property
+    def shows_all(self) -> bool:
+        return self.span is None
+
+    def steps_of(self, chart: Chart) -> tuple[float, float]:
+        return self.span or (0.0, chart.extent)
+
+    def scaled(self, chart: Chart, factor: float, around: float) -> "Zoom":
+        """The step `around` stays where it is."""
+        first, last = self.steps_of(chart)
+        factor, around = max(factor, _LEAST_STEPS / (last - first)), min(around, chart.last_step)
+        return Zoom((around + factor * (first - around), around + factor * (last - around)))
+
+    def moved(self, steps: float) -> "Zoom":
+        return Zoom((self.span[0] + steps, self.span[1] + steps)) if self.span else self
+
+    def within(self, chart: Chart) -> "Zoom":
+        """Pushed back to where there is something to see."""
+        first, last = self.steps_of(chart)
+        if self.shows_all or last - first >= chart.extent * (1 - 1e-9):
+            return Zoom()
+        return self.moved(max(0, min(first, chart.last_step - (last - first) / 4)) - first)

@@ -1,0 +1,92 @@
+"""Which lines, levels and marks the plots show of the open run and of those that it is compared with."""
+
+from dataclasses import replace
+
+from worldloom_studio.models.chart import Chart, Line
+from worldloom_studio.models.comparison import Group
+from worldloom_studio.models.curve import MOST_POINTS, Curve
+from worldloom_studio.models.studio import Studio
+from worldloom_studio.models.wording import compact
+
+MEANINGS = {
+    "survival": "How many steps the agent lives",
+    "return": "The reward of a whole episode",
+    "loss": "The error that the learner is reducing",
+    "entropy": "How undecided the policy is",
+    "epsilon": "The chance of a random action",
+}
+
+_REWARD = "reward/"
+
+
+def metric_title(metric: str) -> str:
+    """The part after a slash is the user's own name for something, and stays as it is."""
+    family, slash, name = metric.partition("/")
+    return family.replace("_", " ").capitalize() + (f": {name}" if slash else "")
+
+
+def logged_metrics(studio: Studio) -> list[str]:
+    names = {name for group in _groups(studio) for history in group.histories for name in history.curves}
+    return sorted(names, key=lambda name: ("/" in name, name))
+
+
+def usual_metrics(studio: Studio) -> list[str]:
+    """The one that matters most comes first. Outside a town, a long episode may be good or bad."""
+    universe = studio.watched_universe
+    scores = ["survival", "return"] if universe is None or universe.kind == "town" else ["return", "survival"]
+    return [*scores, "loss", "epsilon" if studio.snapshot and studio.snapshot.metric("epsilon") else "entropy"]
+
+
+def learning_chart(studio: Studio, metric: str) -> Chart:
+    groups, snapshot, baseline = _groups(studio), studio.snapshot, studio.spectator.baseline
+    lines = [
+        Line(group.label, group_color(studio, index), curves)
+        for index, group in enumerate(groups)
+        if (curves := tuple(curve for history in group.histories if (curve := history.metric(metric))))
+    ]
+    title = f"{metric_title(metric)} of {groups[0].label}" if len(groups) == 1 else metric_title(metric)
+    chart = Chart(title, tuple(lines), has_legend=bool(studio.comparison.groups))
+    if not snapshot:
+        return chart
+    chart = replace(chart, marks=snapshot.history.marks)
+    if metric == "survival":
+        lifespan = snapshot.lesson.world.lifespan
+        by_luck = {f"random {baseline.mean_length:.0f}": baseline.mean_length} if baseline else {}
+        return replace(chart, levels={"lifespan": lifespan, **by_luck}, top=lifespan)
+    if metric == "return" and baseline:
+        return replace(chart, levels={f"random {compact(baseline.mean_return)}": baseline.mean_return})
+    return chart
+
+
+def reward_chart(studio: Studio) -> Chart:
+    """The largest terms that the run ever had, novelty included."""
+    snapshot, colors = studio.snapshot, studio.theme.series
+    if not snapshot:
+        return Chart("Reward by term")
+    logged = {
+        name.removeprefix(_REWARD): curve for name, curve in snapshot.history.curves.items() if name.startswith(_REWARD)
+    }
+    largest = sorted(logged, key=lambda term: (term != "novelty", -_size(logged[term])))[: len(colors)]
+    terms = [term for term in logged if term in largest]
+    return Chart(
+        f"Reward per step of {snapshot.run.name}",
+        tuple(Line(term, color, (logged[term],)) for term, color in zip(terms, colors, strict=False)),
+        marks=snapshot.history.marks,
+        labels_marks=False,
+        has_legend=True,
+        remark=f"and {len(logged) - len(terms)} smaller" if len(logged) > len(terms) else "",
+    )
+
+
+def group_color(studio: Studio, index: int) -> str:
+    return studio.theme.series[index % len(studio.theme.series)]
+
+
+def _groups(studio: Studio) -> tuple[Group, ...]:
+    snapshot = studio.snapshot
+    alone = (Group(snapshot.run.name, (snapshot.path,), (snapshot.history,)),) if snapshot else ()
+    return studio.comparison.groups or alone
+
+
+def _size(curve: Curve) -> float:
+    return float(abs(curve.values[:: len(curve) // MOST_POINTS + 1]).mean())

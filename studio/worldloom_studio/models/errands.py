@@ -1,0 +1,40 @@
+"""Jobs whose end the user is to hear of."""
+
+import time
+from collections.abc import Callable, Iterator
+from typing import Any, TypeVar
+
+from worldloom_studio.models.job import Job
+from worldloom_studio.models.notice import Notice
+
+T = TypeVar("T")
+Sequel = Callable[[], Notice | None]
+
+
+class Errands:
+    def __init__(self) -> None:
+        self._sequels: dict[Job[Any], tuple[Sequel | None, Sequel | None]] = {}
+
+    @property
+    def jobs(self) -> list[Job[Any]]:
+        return list(self._sequels)
+
+    def add(self, job: Job[T], on_success: Sequel | None = None, on_failure: Sequel | None = None) -> Job[T]:
+        """The sequels run on the thread that calls `finish`."""
+        self._sequels[job] = on_success, on_failure
+        return job
+
+    def finish(self) -> Iterator[Notice]:
+        """What there is to say of the jobs that have ended since the last call."""
+        for job in [job for job in self._sequels if job.done]:
+            on_success, on_failure = self._sequels.pop(job)
+            sequel = on_failure if job.error else on_success if job.succeeded else None
+            if sequel and (notice := sequel()):
+                yield notice
+            if job.error:
+                yield Notice.of_error(job.error)
+
+    def abandon(self, deadline: float) -> bool:
+        """Forget them all. Returns whether they ended by the `time.monotonic()` given."""
+        jobs, self._sequels = self.jobs, {}
+        return all(job.wait(max(0, deadline - time.monotonic())) for job in jobs)

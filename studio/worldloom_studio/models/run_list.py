@@ -1,0 +1,87 @@
+"""The runs on disk and how each stands, kept up to date in the background."""
+
+import time
+from collections.abc import Generator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from threading import Event
+
+from worldloom.errors import WorldloomError
+from worldloom.runs import Checkpoint, Run, Standing, list_runs
+from worldloom_studio.models.job import Job
+
+_LEAST_REST_SECONDS = 1.0
+_REST_PER_SECOND_OF_WORK = 30
+"""However many runs there are, looking at them takes little from training."""
+
+
+@dataclass(frozen=True)
+class Entry:
+    run: Run
+    is_training: bool
+    steps: int = 0
+    standing: Standing = field(default_factory=Standing)
+    """At its newest checkpoint that can be read."""
+
+
+def standings(run: Run) -> Generator[tuple[Checkpoint, Standing], None, None]:
+    """Newest first, without the damaged ones."""
+    for checkpoint in reversed(run.checkpoints()):
+        with suppress(WorldloomError):
+            yield checkpoint, checkpoint.standing
+
+
+class RunList:
+    """The runs in a folder, and any others that were opened, newest first."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._others: frozenset[Path] = frozenset()
+        self._woken = Event()
+        self.job = Job(self._watch())
+
+    @property
+    def entries(self) -> tuple[Entry, ...]:
+        return self.job.latest or ()
+
+    def entry(self, path: Path | None) -> Entry | None:
+        return next((entry for entry in self.entries if entry.run.path == path), None)
+
+    def include(self, path: Path) -> None:
+        if path not in self._others:
+            self._others |= {path}
+            self.look_again()
+
+    def look_again(self) -> None:
+        self._woken.set()
+
+    def close(self) -> None:
+        self.job.cancel()
+        self.look_again()
+
+    def _watch(self) -> Generator[tuple[Entry, ...], None, None]:
+        while True:
+            self._woken.clear()
+            began = time.thread_time()
+            yield self._look()
+            self._woken.wait(max(_LEAST_REST_SECONDS, _REST_PER_SECOND_OF_WORK * (time.thread_time() - began)))
+
+    def _look(self) -> tuple[Entry, ...]:
+        """A run that cannot be read is left out, as another process may be making, moving or deleting it."""
+        runs: dict[Path, Run] = {}
+        with suppress(WorldloomError):
+            runs |= {run.path: run for run in list_runs(self._folder)}
+        for path in self._others - runs.keys():
+            with suppress(WorldloomError):
+                runs[path] = Run.open(path)
+        newest_first = sorted(
+            runs.values(), key=lambda run: (run.manifest.created.timestamp(), len(run.name), run.name), reverse=True
+        )
+        return tuple(map(_entry, newest_first))
+
+
+def _entry(run: Run) -> Entry:
+    for checkpoint, standing in standings(run):
+        return Entry(run, run.is_training, checkpoint.steps, standing)
+    return Entry(run, run.is_training)

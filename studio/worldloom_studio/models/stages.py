@@ -1,0 +1,52 @@
+"""The curriculum as its panel shows it, whether or not a trainer is there to measure the conditions."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from worldloom.universe.schema.curriculum import Milestone, Stage
+from worldloom_studio.models.session import Phase
+from worldloom_studio.models.studio import Studio
+
+if TYPE_CHECKING:
+    from worldloom.training import Reading
+
+
+@dataclass(frozen=True)
+class Outline:
+    names: tuple[str, ...]
+    summaries: tuple[str, ...]
+    stage: int
+    advance: tuple["Reading", ...]
+    retreat: tuple["Reading", ...]
+    verdict: str
+
+
+def outline(studio: Studio) -> Outline | None:
+    """None if there is only one stage."""
+    universe, snapshot = studio.watched_universe, studio.snapshot
+    if universe is None or len(universe.stages) < 2:
+        return None
+    stages, stage = universe.stages, snapshot.lesson.stage if snapshot else 1
+    names, summaries = tuple(each.name or "" for each in stages), tuple(map(_summary, stages))
+    is_last = stage == len(stages)
+    if snapshot and snapshot.progress:
+        status = snapshot.progress.curriculum
+        verdict = "This is the last stage." if is_last else status.holding_back or "The next stage is about to begin."
+        return Outline(names, summaries, stage, status.advance, status.retreat, verdict)
+    if not studio.engine.succeeded:
+        return Outline(names, summaries, stage, (), (), "")
+    advance = _unmeasured([] if is_last else stages[stage - 1].advance)
+    retreat = _unmeasured([] if stage == 1 else stages[stage - 1].retreat)
+    where = "by the process that trains this run" if studio.phase is Phase.FOLLOWING else "once training is under way"
+    return Outline(names, summaries, stage, advance, retreat, f"Measured {where}." if advance or retreat else "")
+
+
+def _summary(stage: Stage) -> str:
+    return "\n".join([f"{stage.name}: difficulty {stage.difficulty:g}", *stage.changes()])
+
+
+def _unmeasured(milestones: Sequence[Milestone]) -> tuple["Reading", ...]:
+    from worldloom.training import Reading
+
+    return tuple(Reading(test.metric, None, test.below is None, test.below or test.above or 0.0) for test in milestones)

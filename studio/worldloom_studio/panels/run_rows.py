@@ -1,0 +1,146 @@
+"""The list of the Runs panel. A run's dot, in the colour of its curve, is also the box that adds it to a comparison."""
+
+from pathlib import Path
+
+from PySide6.QtCore import (
+    QAbstractItemModel,
+    QModelIndex,
+    QPersistentModelIndex,
+    QPointF,
+    QRect,
+    QSize,
+    Qt,
+    Signal,
+)
+from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QPen
+from PySide6.QtWidgets import (
+    QLineEdit,
+    QListWidget,
+    QListWidgetItem,
+    QStyle,
+    QStyledItemDelegate,
+    QStyleOptionViewItem,
+    QWidget,
+)
+
+from worldloom_studio.controls import plain_tip
+from worldloom_studio.models.run_rows import RunRow
+from worldloom_studio.render.fonts import ui_font
+from worldloom_studio.style import mixed
+from worldloom_studio.theme import DARK, Theme
+
+DOT_WIDTH = 30
+
+_HEIGHT = 48
+
+Index = QModelIndex | QPersistentModelIndex
+
+
+class RunRows(QListWidget):
+    opened = Signal()
+    toggled = Signal()
+    discarded = Signal()
+    """These three are about the selected run."""
+    renamed = Signal(object, str)
+
+    def __init__(self) -> None:
+        super().__init__(accessibleName="Runs", uniformItemSizes=True)
+        self.theme = DARK
+        self.rows: list[RunRow] = []
+        self.setItemDelegate(_Painter(self))
+        self.setEditTriggers(QListWidget.EditTrigger.EditKeyPressed)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.setVerticalScrollMode(QListWidget.ScrollMode.ScrollPerPixel)
+        self.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
+        self.setMinimumHeight(_HEIGHT)
+
+    @property
+    def selected(self) -> Path | None:
+        return self.rows[self.currentRow()].path if 0 <= self.currentRow() < len(self.rows) else None
+
+    def restyle(self, theme: Theme) -> None:
+        self.theme = theme
+
+    def show_rows(self, rows: list[RunRow], select: Path | None) -> None:
+        """Waits while a name is being typed."""
+        if (rows == self.rows and select == self.selected) or self.state() == QListWidget.State.EditingState:
+            return
+        self.rows = rows
+        while self.count() > len(rows):
+            self.takeItem(self.count() - 1)
+        while self.count() < len(rows):
+            self.addItem(item := QListWidgetItem())
+            item.setFlags(item.flags() | Qt.ItemFlag.ItemIsEditable)
+        for index, row in enumerate(rows):
+            self.item(index).setText(row.path.name)
+            self.item(index).setToolTip(plain_tip(row.details))
+            self.item(index).setData(Qt.ItemDataRole.AccessibleDescriptionRole, row.state)
+        self.setCurrentRow(next((index for index, row in enumerate(rows) if row.path == select), 0))
+        self.viewport().update()
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        super().mousePressEvent(event)
+        if self._is_click_on_row(event) and event.position().x() < DOT_WIDTH:
+            self.toggled.emit()
+
+    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        if self._is_click_on_row(event):
+            (self.toggled if event.position().x() < DOT_WIDTH else self.opened).emit()
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        key = Qt.Key
+        keys = {key.Key_Return: self.opened, key.Key_Enter: self.opened, key.Key_Space: self.toggled}
+        signal = {**keys, key.Key_Delete: self.discarded}.get(key(event.key()))
+        if signal and self.selected and self.state() != QListWidget.State.EditingState:
+            signal.emit()
+        else:
+            super().keyPressEvent(event)
+
+    def _is_click_on_row(self, event: QMouseEvent) -> bool:
+        return event.button() == Qt.MouseButton.LeftButton and self.indexAt(event.position().toPoint()).isValid()
+
+
+class _Painter(QStyledItemDelegate):
+    def __init__(self, view: RunRows) -> None:
+        super().__init__(view)
+        self._view = view
+
+    def sizeHint(self, option: QStyleOptionViewItem, index: Index) -> QSize:
+        return QSize(DOT_WIDTH, _HEIGHT)
+
+    def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
+        row, theme, box = self._view.rows[index.row()], self._view.theme, option.rect.adjusted(1, 1, -1, -1)
+        state = QStyle.StateFlag
+        painter.save()
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        if option.state & (state.State_Selected | state.State_MouseOver):
+            is_focused = option.state & state.State_HasFocus
+            painter.setPen(QPen(QColor(mixed(theme.muted, theme.panel, 0.45))) if is_focused else Qt.PenStyle.NoPen)
+            painter.setBrush(
+                QColor(mixed(theme.raised, theme.panel, 0 if option.state & state.State_Selected else 0.5))
+            )
+            painter.drawRoundedRect(box, 6, 6)
+        painter.setPen(QPen(QColor(row.color or theme.muted), 1.4))
+        painter.setBrush(QColor(row.color) if row.color else Qt.BrushStyle.NoBrush)
+        painter.drawEllipse(QPointF(box.left() + DOT_WIDTH / 2, box.top() + 15), 4.6, 4.6)
+        name_font = ui_font(13)
+        name_font.setBold(row.is_open)
+        lines = (
+            (row.path.name, name_font, theme.text, 5),
+            (row.state, ui_font(11), theme.good if row.is_training else theme.muted, 23),
+        )
+        for text, font, color, top in lines:
+            place = QRect(box.left() + DOT_WIDTH, box.top() + top, box.width() - DOT_WIDTH - 6, 20)
+            painter.setFont(font)
+            painter.setPen(QColor(color))
+            shown = painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideMiddle, place.width())
+            painter.drawText(place, Qt.AlignmentFlag.AlignVCenter, shown)
+        painter.restore()
+
+    def updateEditorGeometry(self, editor: QWidget, option: QStyleOptionViewItem, index: Index) -> None:
+        editor.setGeometry(option.rect.adjusted(DOT_WIDTH - 6, 3, -4, -21))
+
+    def setModelData(self, editor: QWidget, model: QAbstractItemModel, index: Index) -> None:
+        path = self._view.rows[index.row()].path
+        if isinstance(editor, QLineEdit) and (name := editor.text().strip()) != path.name:
+            self._view.renamed.emit(path, name)

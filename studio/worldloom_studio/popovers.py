@@ -1,0 +1,89 @@
+"""The small forms that drop down from the top bar."""
+
+from importlib.util import find_spec
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QAbstractSpinBox, QCheckBox, QFormLayout, QLayout, QMenu, QSpinBox, QWidget, QWidgetAction
+
+from worldloom_studio.commands import Commands
+from worldloom_studio.controls import Command, CommandButton, Label, Picker, row
+
+_LARGEST = 2**31 - 1
+
+
+class Popover(QMenu):
+    """Closes when its command is given, by its button or by Enter in its number."""
+
+    def __init__(self, parent: QWidget, command: Command, number_name: str, least: int) -> None:
+        super().__init__(parent)
+        self.button = CommandButton(command, "primary")
+        self.number = QSpinBox(minimum=least, maximum=_LARGEST, showGroupSeparator=True, accessibleName=number_name)
+        self.number.setButtonSymbols(QAbstractSpinBox.ButtonSymbols.NoButtons)
+        self.number.setAlignment(Qt.AlignmentFlag.AlignRight)
+        self.number.returnPressed.connect(command.trigger)
+        command.triggered.connect(self.close)
+
+    def hold(self, form: QLayout) -> None:
+        form.setContentsMargins(10, 8, 10, 8)
+        action = QWidgetAction(self)
+        action.setDefaultWidget(content := QWidget())
+        content.setLayout(form)
+        self.addAction(action)
+
+    def showEvent(self, event: object) -> None:
+        self.number.setFocus()
+        self.number.selectAll()
+
+    def focusNextPrevChild(self, forwards: bool) -> bool:
+        """A menu would take Tab for a move to its next entry."""
+        return QWidget.focusNextPrevChild(self, forwards)
+
+
+class StretchPopover(Popover):
+    def __init__(self, parent: QWidget, commands: Commands) -> None:
+        super().__init__(parent, commands.train_a_stretch, "Steps to train", least=1)
+        self._studio = commands.studio
+        self.number.setValue(self._studio.stretch)
+        self.number.valueChanged.connect(self._set_steps)
+        self.hold(row(Label("Train for"), self.number, Label("steps, then pause"), 4, self.button, gap=8))
+
+    def _set_steps(self, steps: int) -> None:
+        self._studio.stretch = steps
+
+
+class SetupPopover(Popover):
+    def __init__(self, parent: QWidget, commands: Commands) -> None:
+        super().__init__(parent, commands.new_run, "Seed", least=0)
+        self._commands, self._studio = commands, commands.studio
+        self.learner = Picker("Learner")
+        self.tensorboard = QCheckBox("Also write TensorBoard files", accessibleName="TensorBoard")
+        if not find_spec("tensorboard"):
+            self.tensorboard.setEnabled(False)
+            self.tensorboard.setToolTip('Needs the tensorboard extra: pip install "worldloom[tensorboard]"')
+        self.learner.picked.connect(lambda learner: self._change(learner=learner))
+        self.number.valueChanged.connect(lambda seed: self._change(seed=seed))
+        self.tensorboard.clicked.connect(lambda wanted: self._change(tensorboard=wanted))
+        self.aboutToShow.connect(self._show_setup)
+        form = QFormLayout(horizontalSpacing=14, verticalSpacing=10)
+        form.addRow(Label("The next run", "title"))
+        form.addRow(Label("Learner"), self.learner)
+        form.addRow(Label("Seed"), self.number)
+        form.addRow(self.tensorboard)
+        form.addRow(row(None, self.button))
+        self.hold(form)
+
+    def _show_setup(self) -> None:
+        from worldloom.training import ALGORITHMS
+
+        setup, of_pack = self._studio.setup, (self._studio.learner_of_pack or "").upper()
+        learners = {name: name.upper() for name in (*ALGORITHMS, setup.learner) if name}
+        self.learner.offer({None: f"The pack's own ({of_pack})", **learners}, setup.learner)
+        self.number.blockSignals(True)
+        self.number.setValue(min(setup.seed, _LARGEST))
+        self.number.blockSignals(False)
+        self.tensorboard.setChecked(setup.tensorboard)
+
+    def _change(self, **changes: object) -> None:
+        self._commands.perform(lambda: self._studio.change_setup(**changes))
+        if "seed" not in changes:
+            self._show_setup()
