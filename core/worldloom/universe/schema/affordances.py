@@ -38,6 +38,8 @@ _POINT_SCHEMA = {"type": ["array", "number", "object"], "items": {"type": "numbe
 Point = Annotated[tuple[Coordinate, ...], BeforeValidator(_as_coordinates), WithJsonSchema(_POINT_SCHEMA)]
 Hours = tuple[Hour, Annotated[int, Field(ge=0, le=28)]]
 
+INTERACTION_TYPES = ("instant", "multi_tick", "dual")
+
 
 class Amount(LenientSection):
     """So much of one meter."""
@@ -88,6 +90,10 @@ class MeterGated(MeterRange):
     strict_keys: ClassVar[bool] = True
 
     type: Literal["meter_gated"]
+    min: Number | None = None
+    """The least that the meter may be. Meters run from 0 to 1."""
+    max: Number | None = None
+    """The most that the meter may be."""
 
 
 class MultiTick(Section):
@@ -182,15 +188,15 @@ class Affordance(Section):
     """Where each of several copies stands."""
     copies: Annotated[int, Field(ge=1, le=limits.PLACES)] | None = None
     """How many there are. Those without a position are placed at random."""
-    interaction_type: Literal["instant", "multi_tick", "dual"] = "dual"
-    """An `instant` use takes one step. The other two take `duration_ticks` steps with the clock on, and give the
-    whole yield in one step with it off."""
+    interaction_type: Annotated[str, Field(max_length=200), WithJsonSchema({"enum": [*INTERACTION_TYPES]})] = "dual"
+    """An `instant` use takes one step. A `dual` or `multi_tick` one takes `duration_ticks` steps with the clock on,
+    and gives the whole yield in one step with it off. Any other word is played as `instant`, with a warning."""
     costs: list[Amount] = []
     """Paid per use, with the clock off or if the use is `instant`."""
     costs_per_tick: list[Amount] = []
     """Paid per tick, with the clock on."""
-    duration_ticks: Count = 1
-    """How many ticks one use has. With the clock on, each is one INTERACT."""
+    duration_ticks: Annotated[int, Field(ge=-int(limits.MAGNITUDE), le=int(limits.MAGNITUDE))] = 1
+    """How many ticks one use has. With the clock on, each is one INTERACT, and a use of less than 1 never ends."""
     operating_hours: Hours = (0, 24)
     """Opening and closing hour, with the clock on. `[18, 4]` is open from 18:00 until 04:00."""
     effect_pipeline: EffectPipeline = EffectPipeline()
@@ -204,6 +210,10 @@ class Affordance(Section):
     description: Prose = None
     teaching_note: Prose = None
     design_intent: Prose = None
+
+    @property
+    def is_instant(self) -> bool:
+        return self.interaction_type not in ("multi_tick", "dual")
 
     def all_of(self, kind: type[_Kind]) -> list[_Kind]:
         return [capability for capability in self.capabilities if isinstance(capability, kind)]

@@ -1,8 +1,8 @@
 """cascades.yaml: how one meter drains another."""
 
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import BeforeValidator, Field, model_validator
 
 from worldloom.universe import limits
 from worldloom.universe.schema.base import (
@@ -20,6 +20,10 @@ from worldloom.universe.schema.base import (
 )
 
 MODULATIONS = "modulations"
+
+
+def _none_if_blank(value: Any) -> Any:
+    return None if isinstance(value, str) and not value.strip() else value
 
 
 class Modulation(LenientSection):
@@ -56,7 +60,7 @@ class Cascade(Section):
     """The loss per step when the source is empty."""
     name: Annotated[Name | None, Cosmetic] = None
     """A name for the cascade, different from all the others."""
-    category: Name | None = None
+    category: Annotated[Name | None, BeforeValidator(_none_if_blank)] = None
     """The pass of `execution_order` in which it fires."""
     source_index: Prose = None
     target_index: Prose = None

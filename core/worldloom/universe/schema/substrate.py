@@ -21,12 +21,14 @@ def _as_floors(value: Any) -> Any:
 
 
 def _as_points(value: Any) -> Any:
-    return [value] if value and isinstance(value, list) and isinstance(value[0], str) else value
+    """One position, in any of its spellings, is short for a list of one."""
+    is_several = isinstance(value, list) and not (value and isinstance(value[0], str))
+    return value if is_several else [value]
 
 
 _FLOORS_SCHEMA = {"type": ["string", "array"], "items": {"type": "string"}}
 Floors = Annotated[list[str], BeforeValidator(_as_floors), WithJsonSchema(_FLOORS_SCHEMA)]
-Points = Annotated[list[Point], BeforeValidator(_as_points)]
+Points = Annotated[list[Point], BeforeValidator(_as_points, json_schema_input_type=list[Point] | Point)]
 
 
 class Spatial(LenientSection):

@@ -1,5 +1,6 @@
 """variables_reference.yaml: the pack's own variables, and what the agent observes."""
 
+import re
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, WithJsonSchema, model_validator
@@ -21,17 +22,22 @@ from worldloom.universe.schema.base import (
 
 Roles = Annotated[list[Name], Field(min_length=1), Unordered]
 
+_MEANT_AS_NUMBER = re.compile(r"[-+]?([.,]?\d[\d.,_]*(e[-+]?\d+)?|\.nan|\.inf)", re.IGNORECASE)
+
 
 def _as_numbers(value: Any) -> Any:
     values = value if isinstance(value, list) else [value]
     return [float(item.truth) if isinstance(item, Boolean) else item for item in values]
 
 
-Numbers = Annotated[
-    list[Number],
-    BeforeValidator(_as_numbers),
-    WithJsonSchema({"type": ["number", "boolean", "array"], "items": {"type": ["number", "boolean"]}}),
-]
+def _as_defaults(value: Any) -> Any:
+    """Townlet takes anything for a default. What is no number becomes None; a mistyped number is left to be refused."""
+    return [item if _MEANT_AS_NUMBER.fullmatch(str(item).strip()) else None for item in _as_numbers(value)]
+
+
+_NUMBERS_SCHEMA = WithJsonSchema({"type": ["number", "boolean", "array"], "items": {"type": ["number", "boolean"]}})
+Numbers = Annotated[list[Number], BeforeValidator(_as_numbers), _NUMBERS_SCHEMA]
+Defaults = Annotated[list[Number | None], BeforeValidator(_as_defaults), _NUMBERS_SCHEMA]
 
 
 class Declaration(LenientSection):
@@ -43,8 +49,8 @@ class Declaration(LenientSection):
     """A write to a `bool` becomes 0 or 1, and one to an integer vector is cut toward zero."""
     dims: Annotated[int, Field(ge=1, le=limits.OBSERVATION)] | None = None
     """The length of a `vecNi` or `vecNf`."""
-    default: Numbers = [0.0]
-    """Its starting value. A vector is cut, or padded with zeros, to its length."""
+    default: Defaults = [0.0]
+    """Its starting value. A vector is cut, or padded with zeros, to its length. Text counts as 0, with a warning."""
     lifetime: Literal["tick", "episode"] = "episode"
     """Whether it returns to its default before every step, or before every episode."""
     scope: Literal["global", "agent", "agent_private"] = "agent"
@@ -63,6 +69,10 @@ class Declaration(LenientSection):
         if self.dims is not None and self.type in ("scalar", "bool"):
             raise problem(f"a {self.type} has no `dims`", "remove it, or make the type vecNf", "dims")
         return self
+
+    @property
+    def is_observed_by_default(self) -> bool:
+        return self.type in ("scalar", "vecNf")
 
     @property
     def size(self) -> int:

@@ -29,6 +29,8 @@ class Action:
     """What an INTERACT uses: an affordance, NEAREST, or NONE for all in reach."""
     custom: CustomAction | None = None
     enabled: bool = True
+    landing: Point | None = None
+    """Where it teleports to."""
 
 
 def discretization(pack: Pack) -> Discretization | None:
@@ -43,15 +45,21 @@ def list_actions(pack: Pack, geometry: Geometry, deployed: list[int]) -> list[Ac
     else:
         target = NEAREST if pack.environment.interaction == "nearest" else NONE
         uses = [Action("INTERACT", ActionKind.INTERACT, target=target)]
-    customs = [
-        Action(own.name, ActionKind.CUSTOM, own.delta, custom=own, enabled=own.enabled)
-        for own in pack.global_actions.custom_actions
-    ]
+    customs = [_custom_action(own, geometry) for own in pack.global_actions.custom_actions]
     moves = _fan_moves(fan) if (fan := discretization(pack)) else _axis_moves(geometry.axes)
     actions = [*moves, *uses, Action("WAIT", ActionKind.WAIT), *customs]
     listed = pack.training.training.enabled_actions
     enabled = {action.name for action in actions} if listed is None else set(listed)
     return [action if action.name in enabled else replace(action, enabled=False) for action in actions]
+
+
+def _custom_action(own: CustomAction, geometry: Geometry) -> Action:
+    """Sibling packs share their actions, so a move may not fit this space. One that cannot be made is left out."""
+    delta = own.delta if own.delta is not None and len(own.delta) == geometry.axes else None
+    landing = None if own.teleport_to is None else geometry.clamp(own.teleport_to)
+    if landing is not None and geometry.fault(landing):
+        landing = None
+    return Action(own.name, ActionKind.CUSTOM, delta, custom=own, enabled=own.enabled, landing=landing)
 
 
 def _axis_moves(axes: int) -> list[Action]:

@@ -3,29 +3,48 @@
 from graphlib import CycleError, TopologicalSorter
 
 from worldloom.universe.diagnostics import listed, suggest
-from worldloom.universe.findings import Findings, Path
+from worldloom.universe.findings import KEY, Findings, Path
 from worldloom.universe.schema import shaping
-from worldloom.universe.schema.affordances import Affordance, MeterGated, MultiTick, Prerequisite, Probabilistic
+from worldloom.universe.schema.affordances import (
+    INTERACTION_TYPES,
+    Affordance,
+    Cooldown,
+    MeterGated,
+    MultiTick,
+    Prerequisite,
+    Probabilistic,
+)
 from worldloom.universe.schema.cascades import MODULATIONS
 from worldloom.universe.schema.pack import Pack
-from worldloom.universe.schema.reward import tiling_fault
+from worldloom.universe.schema.reward import Extrinsic, tiling_fault
 from worldloom.universe.town.actions import discretization
 from worldloom.universe.town.feasibility import check_feasibility
+from worldloom.universe.town.rewards import factor_names
 from worldloom.universe.town.symbols import Symbols
 from worldloom.universe.town.uses import plan_use
 
 _CLOCK = "set environment.enable_temporal_mechanics in training.yaml"
+_EXTRINSIC_KEYS = {
+    "constant_base_with_shaped_bonus": ("base_reward", "bar_bonuses", "variable_bonuses"),
+    **dict.fromkeys(("multiplicative", "additive_unweighted"), ("base", "bars")),
+    **dict.fromkeys(("weighted_sum", "polynomial", "threshold_based", "hybrid"), ("base", "bar_bonuses")),
+    "aggregation": ("base", "bars", "operation"),
+    "vfs_variable": ("base", "variable_bonuses"),
+}
+"""What the formula of each type reads."""
 
 
 def crosscheck(pack: Pack, symbols: Symbols, findings: Findings) -> None:
     _check_space(pack, symbols, findings)
     _check_cascades(pack, findings)
     for number, affordance in enumerate(pack.affordances.affordances):
+        _check_type(affordance, pack.clock, ("affordances", "affordances", number), findings)
         _check_capabilities(affordance, ("affordances", "affordances", number), findings)
     for number in symbols.deployed:
         _check_use(pack.affordances.affordances[number], pack.clock, ("affordances", "affordances", number), findings)
     _check_prerequisites(pack, symbols, findings)
-    _check_cues_and_reward(pack, findings)
+    _check_cues(pack, findings)
+    _check_reward(pack, symbols, findings)
     _check_learner(pack, findings)
     check_feasibility(pack, symbols, findings)
 
@@ -40,6 +59,10 @@ def _check_space(pack: Pack, symbols: Symbols, findings: Findings) -> None:
     elif environment.partial_observability and environment.vision_range == 0:
         message = "with a vision range of 0 the agent sees only its own cell"
         findings.warn("BLIND", ("training", "environment", "vision_range"), message, "raise it to 1 or more")
+    if environment.interaction == "nearest" and not geometry.axes and len(symbols.deployed) > 1:
+        message = "with no space, none is nearer than another, so INTERACT always takes the first usable affordance"
+        hint = "use `per_affordance` to let the agent choose"
+        findings.warn("UNUSED_SETTING", ("training", "environment", "interaction"), message, hint)
     if geometry.axes >= 10:
         message = f"with {geometry.axes} axes, a random walk will hardly ever meet an affordance"
         findings.warn("MANY_AXES", block, message, "observe affordance_offsets, and add an approach_reward")
@@ -70,6 +93,24 @@ def _check_cascades(pack: Pack, findings: Findings) -> None:
             message = "this cascade never fires: its category is not in execution_order"
             hint = suggest(cascade.category or "", passes, "List its category there, or remove execution_order.")
             findings.warn("UNUSED_SETTING", ("cascades", "cascades", number, "category"), message, hint)
+    known = {MODULATIONS, *(cascade.category for cascade in cascades if cascade.category)}
+    for number, name in enumerate(order):
+        if name not in known and not findings.is_full("warning"):
+            message = f'no cascade has the category "{name}"'
+            hint = suggest(name, known - set(order), f"An entry is a category, or `{MODULATIONS}`.")
+            findings.warn("UNUSED_SETTING", ("cascades", "execution_order", number), message, hint)
+
+
+def _check_type(affordance: Affordance, clock: bool, path: Path, findings: Findings) -> None:
+    name, kind, duration = affordance.name, affordance.interaction_type, affordance.duration_ticks
+    if kind not in INTERACTION_TYPES:
+        message = f'"{kind}" is not an interaction type, so {name} is played as instant'
+        hint = suggest(kind, INTERACTION_TYPES, f"There are {listed(INTERACTION_TYPES)}.")
+        findings.warn("UAC-VAL-008", (*path, "interaction_type"), message, hint)
+    if duration < 1 and not affordance.is_instant:
+        outcome = "a use is never completed" if clock else f"its per_tick is multiplied by {duration}"
+        message = f"{name} lasts {duration} ticks, so {outcome}"
+        findings.warn("UAC-VAL-008", (*path, "duration_ticks"), message, "make it 1 or more")
 
 
 def _check_capabilities(affordance: Affordance, path: Path, findings: Findings) -> None:
@@ -77,8 +118,11 @@ def _check_capabilities(affordance: Affordance, path: Path, findings: Findings) 
     for number, capability in enumerate(affordance.capabilities):
         at = (*path, "capabilities", number, "type")
         if capability.type in seen and not isinstance(capability, MeterGated | Prerequisite):
-            findings.error("UAC-VAL-008", at, f"{name} has the capability {capability.type} twice", "keep one")
+            hint = f"keep one: only the {'longest' if isinstance(capability, Cooldown) else 'first'} counts"
+            findings.warn("UAC-VAL-008", at, f"{name} has the capability {capability.type} twice", hint)
         seen.add(capability.type)
+        if isinstance(capability, MeterGated):
+            _check_gate(capability, at[:-1], findings)
         if isinstance(capability, MultiTick) and affordance.interaction_type == "instant":
             findings.error("UAC-VAL-008", at, f"{name} is instant, so it cannot be multi_tick", "remove one of the two")
         elif isinstance(capability, MultiTick) and not (pipeline.per_tick or pipeline.on_completion):
@@ -87,6 +131,13 @@ def _check_capabilities(affordance: Affordance, path: Path, findings: Findings) 
         elif isinstance(capability, Probabilistic) and not (pipeline.on_completion and pipeline.on_failure):
             message = f"{name} is probabilistic, but lacks one of its two outcomes"
             findings.error("UAC-VAL-011", at, message, "give its effect_pipeline both on_completion and on_failure")
+
+
+def _check_gate(gate: MeterGated, path: Path, findings: Findings) -> None:
+    for key, bound in (("min", gate.min), ("max", gate.max)):
+        if bound is not None and not 0 <= bound <= 1:
+            message = f"{key} is {bound:g}, but {gate.meter} runs from 0 to 1"
+            findings.warn("UAC-VAL-007", (*path, key), message, "give it as a share of the whole meter")
 
 
 def _check_use(affordance: Affordance, clock: bool, path: Path, findings: Findings) -> None:
@@ -133,14 +184,33 @@ def _check_prerequisites(pack: Pack, symbols: Symbols, findings: Findings) -> No
         findings.warn("UAC-VAL-010", path, message, "deploy what it needs, and look for prerequisites that form a loop")
 
 
-def _check_cues_and_reward(pack: Pack, findings: Findings) -> None:
+def _check_cues(pack: Pack, findings: Findings) -> None:
     for meter, cues in pack.cues.visual_cues.items():
         if fault := tiling_fault(cue.range for cue in cues):
             findings.error("UAC-VAL-009", ("cues", "visual_cues", meter), fault, "cover 0 to 1 exactly once")
-    for number, term in enumerate(pack.reward.shaping):
+
+
+def _check_reward(pack: Pack, symbols: Symbols, findings: Findings) -> None:
+    def unused(message: str, hint: str, *at: str | int) -> None:
+        findings.warn("UNUSED_SETTING", ("drive_as_code", "drive_as_code", *at), message, hint)
+
+    reward, extrinsic = pack.reward, pack.reward.extrinsic
+    read = _EXTRINSIC_KEYS[extrinsic.type]
+    for key in {key for keys in _EXTRINSIC_KEYS.values() for key in keys}.difference(read):
+        if getattr(extrinsic, key) != Extrinsic.model_fields[key].default:
+            hint = f"that type reads {listed(read)}; choose another `type`, or remove this"
+            unused(f"the type {extrinsic.type} ignores `{key}`", hint, "extrinsic", key, KEY)
+    for number, term in enumerate(reward.shaping):
         if isinstance(term, shaping.TimingBonus) and not pack.clock:
-            path = ("drive_as_code", "drive_as_code", "shaping", number, "type")
-            findings.warn("UNUSED_SETTING", path, "a timing bonus never pays with the clock off", _CLOCK)
+            unused("a timing bonus never pays with the clock off", _CLOCK, "shaping", number, "type")
+        elif isinstance(term, shaping.ApproachReward) and not symbols.geometry.axes:
+            message = "with no space there is nothing to approach, so this pays the same whatever the agent does"
+            unused(message, "remove it, or use a completion_bonus", "shaping", number, "type")
+    wanted = {*extrinsic.apply_modifiers, *factor_names(reward)}
+    for name in reward.modifiers:
+        if name not in wanted:
+            message = f"nothing applies the modifier {name}, and log_modifiers is off"
+            unused(message, "list it in an `apply_modifiers`, or remove it", "modifiers", name, KEY)
 
 
 def _check_learner(pack: Pack, findings: Findings) -> None:

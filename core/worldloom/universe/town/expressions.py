@@ -163,8 +163,9 @@ class _Translator:
         variable, index = _look_up(self.symbols, name, index, "expression")
         if not variable.is_readable:
             raise _refusal(f"{name} can only be observed", "read meters, scalars, position or declared variables")
-        if not variable.allows("readable_by", "engine", "actions"):
-            raise _refusal(f"{name} is not readable by actions", "add `actions` to its readable_by", "ACCESS")
-        if self.action.reads and name not in self.action.reads and variable is not self.target:
+        holder = variable.holder(index)
+        if not holder.allows("readable_by", "engine", "actions"):
+            raise _refusal(f"{holder.name} is not readable by actions", "add `actions` to its readable_by", "ACCESS")
+        if self.action.reads and {name, holder.name}.isdisjoint(self.action.reads) and holder is not self.target:
             raise _refusal(f"{name} is not among what {self.action.name} reads", "add it to `reads`", "ACCESS")
         return self.program.read(variable, index)

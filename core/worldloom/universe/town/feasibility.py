@@ -10,7 +10,7 @@ from worldloom.universe.schema.actions import CustomAction
 from worldloom.universe.schema.affordances import Affordance
 from worldloom.universe.schema.pack import Pack
 from worldloom.universe.town.symbols import Symbols
-from worldloom.universe.town.uses import MONEY, gains, hour_bits, plan_use
+from worldloom.universe.town.uses import ENDLESS, MONEY, gains, hour_bits, plan_use
 
 _WAY_OUT = "or set training.allow_unfeasible_universe in training.yaml"
 
@@ -47,7 +47,8 @@ def _check_economy(
     """Compare one use of every deployed affordance, in money alone. `from_actions` says that an action earns some."""
     uses = {number: plan_use(affordance, pack.clock) for number, affordance in deployed.items()}
     charges = {
-        number: use.ticks * sum(cost.amount for cost in use.costs if cost.meter == MONEY and cost.amount > 0)
+        number: (1 if use.ticks == ENDLESS else use.ticks)
+        * sum(cost.amount for cost in use.costs if cost.meter == MONEY and cost.amount > 0)
         for number, use in uses.items()
     }
     earners = {number: amount for number, affordance in deployed.items() if (amount := gains(affordance).get(MONEY))}

@@ -61,6 +61,10 @@ class Geometry:
             return f"{' × '.join(map(str, self.sizes))} grid" if self.axes <= 6 else f"{self.axes}-D grid"
         return f"continuous {self.axes}-D" if self.axes else "aspatial"
 
+    def clamp(self, point: Point) -> Point:
+        """The nearest point within the bounds. One with the wrong number of axes stays as it is."""
+        return tuple(np.clip(point, self.low, self.high).tolist()) if len(point) == self.axes else point
+
     def fault(self, point: Sequence[float]) -> str | None:
         """Why nothing can stand at a point, as the end of a sentence about it. An edge counts both as it is
         written and as the world reports it, in 32 bits."""

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from worldloom.universe import limits
 from worldloom.universe.findings import Findings, Path
 from worldloom.universe.schema.pack import Pack
-from worldloom.universe.schema.variables import Exposure
+from worldloom.universe.schema.variables import Declaration, Exposure
 from worldloom.universe.town.program import Program
 from worldloom.universe.town.rules import FIELD, SCALING, Filling, Table, table
 from worldloom.universe.town.symbols import Symbols
@@ -17,6 +17,7 @@ from worldloom.universe.town.variables import Variable
 from worldloom.universe.universe import ObservationField, ObservationLayout
 
 _EXPOSED = ("variables_reference", "exposed_observations")
+_MAPS = {"grid_encoding", "local_window"}
 _EPSILON = np.float32(1e-8)
 
 Floats = NDArray[np.float32]
@@ -39,16 +40,25 @@ def choose_observed(pack: Pack, symbols: Symbols, findings: Findings) -> list[Ob
         return []
     if not exposures:
         for number, declaration in enumerate(pack.variables_reference.variables):
-            if declaration.type in ("scalar", "vecNf"):
-                _check_default(
-                    symbols.variables[declaration.id], ("variables_reference", "variables", number), findings
-                )
+            _check_default(declaration, symbols, ("variables_reference", "variables", number), findings)
         return [Observed(variable) for variable in variables]
     chosen = [_expose(entry, symbols, (*_EXPOSED, number), findings) for number, entry in enumerate(exposures)]
     observed = [entry for entry in chosen if entry and entry.variable.size]
     if not observed:
         findings.error("BAD_VARIABLE", _EXPOSED, "the agent observes nothing", "expose at least one field to `agent`")
+    _check_blanks(pack, chosen, findings)
     return observed
+
+
+def _check_blanks(pack: Pack, chosen: list[Observed | None], findings: Findings) -> None:
+    """To list both maps is Townlet's way to keep one layout under either view, so one of them is meant to be blank."""
+    meant = _MAPS if {entry.variable.name for entry in chosen if entry} >= _MAPS else set()
+    view = "partial" if pack.environment.partial_observability else "full"
+    for number, entry in enumerate(chosen):
+        if entry and entry.variable.filling == Filling.ZEROS and entry.variable.name not in meant:
+            message = f"{entry.variable.name} is all zeros under a {view} view"
+            hint = "list local_view instead, which is filled under either view"
+            findings.warn("UNUSED_SETTING", (*_EXPOSED, number, "source_variable"), message, hint)
 
 
 def _is_private(variable: Variable) -> bool:
@@ -61,23 +71,38 @@ def _check_readable(variable: Variable, path: Path, findings: Findings) -> None:
         findings.error("ACCESS", path, f"{variable.name} is observed, but is not readable by the agent", hint)
 
 
-def _check_default(variable: Variable, path: Path, findings: Findings) -> None:
+def _check_default(declaration: Declaration, symbols: Symbols, path: Path, findings: Findings) -> None:
+    variable = symbols.variables[declaration.id]
+    if not declaration.is_observed_by_default:
+        if variable.group != "custom" and variable.by_default:
+            message = f"declaring {variable.name} as a {declaration.type} takes it out of the observation"
+            hint = "only a scalar or a vecNf is observed by default; change the type, or list exposed_observations"
+            findings.warn("BLIND", (*path, "type"), message, hint)
+        return
     _check_readable(variable, (*path, "readable_by"), findings)
     if _is_private(variable):
         message = f"{variable.name} is private, but the default observation holds every declared variable"
         findings.warn("ACCESS", (*path, "scope"), message, "list exposed_observations to hide it")
 
 
-def _expose(entry: Exposure, symbols: Symbols, path: Path, findings: Findings) -> Observed | None:
-    variable, at = symbols.variables[entry.source_variable], (*path, "source_variable")
-    if "agent" not in entry.exposed_to:
-        return None
+def _visible(variable: Variable, path: Path, findings: Findings) -> Variable | None:
+    """What the agent may see of a listed variable."""
+    if variable.members:
+        shown = [member for member in variable.members if _visible(member, path, findings)]
+        return variable.gathering(shown) if shown else None
     if _is_private(variable):
-        findings.warn(
-            "ACCESS", at, f"{variable.name} is private, so it is left out", "make its scope `agent` to show it"
-        )
+        message = f"{variable.name} is private, so it is left out"
+        findings.warn("ACCESS", path, message, "make its scope `agent` to show it")
         return None
-    _check_readable(variable, at, findings)
+    _check_readable(variable, path, findings)
+    return variable
+
+
+def _expose(entry: Exposure, symbols: Symbols, path: Path, findings: Findings) -> Observed | None:
+    at = (*path, "source_variable")
+    variable = _visible(symbols.variables[entry.source_variable], at, findings) if "agent" in entry.exposed_to else None
+    if variable is None:
+        return None
     if entry.shape is not None and np.prod(entry.shape, dtype=float) != variable.size:
         message = f"{variable.name} has {variable.size} values, which does not fit this shape"
         findings.error("BAD_VARIABLE", (*path, "shape"), message, "correct `shape`, or remove it")

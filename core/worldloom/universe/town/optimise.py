@@ -167,7 +167,7 @@ class _Builder:
         for action in self.symbols.actions:
             row = {"kind": action.kind, "target": action.target, "enabled": action.enabled}
             if own := action.custom:
-                row["moves"], row["teleports"] = own.delta is not None, own.teleport_to is not None
+                row["moves"], row["teleports"] = action.delta is not None, action.landing is not None
                 row["effects"] = self.amount_list(
                     [*((m, -cost) for m, cost in own.costs.items()), *own.effects.items()]
                 )
@@ -210,17 +210,15 @@ class _Builder:
 
     def _capabilities(self, affordance: kinds.Affordance) -> Row:
         row: Row = {"resumable": True, "success": 1.0, "skill": NONE}
-        for capability in affordance.capabilities:
-            match capability:
-                case kinds.MultiTick():
-                    row |= {"resumable": capability.resumable, "binding": not capability.early_exit_allowed}
-                case kinds.Cooldown():
-                    row |= {"cooldown": capability.cooldown_ticks, "rests_alone": capability.scope == "place"}
-                case kinds.Probabilistic():
-                    row["success"] = capability.success_probability
-                case kinds.SkillScaling():
-                    base, most = np.float32(capability.base_multiplier), np.float32(capability.max_multiplier)
-                    row |= {"skill": self.meters[capability.skill], "skill_base": base, "skill_range": most - base}
+        if multi_tick := affordance.capability(kinds.MultiTick):
+            row |= {"resumable": multi_tick.resumable, "binding": not multi_tick.early_exit_allowed}
+        if cooldown := max(affordance.all_of(kinds.Cooldown), key=lambda entry: entry.cooldown_ticks, default=None):
+            row |= {"cooldown": cooldown.cooldown_ticks, "rests_alone": cooldown.scope == "place"}
+        if chance := affordance.capability(kinds.Probabilistic):
+            row["success"] = chance.success_probability
+        if scaling := affordance.capability(kinds.SkillScaling):
+            base, most = np.float32(scaling.base_multiplier), np.float32(scaling.max_multiplier)
+            row |= {"skill": self.meters[scaling.skill], "skill_base": base, "skill_range": most - base}
         return row
 
     def _requirements(self, affordance: kinds.Affordance) -> Row:

@@ -4,6 +4,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 
 from worldloom.universe import limits
+from worldloom.universe.diagnostics import Severity
 from worldloom.universe.findings import Findings, Path
 from worldloom.universe.schema.pack import Pack
 from worldloom.universe.town.geometry import Geometry, Point, show
@@ -36,7 +37,9 @@ def place(pack: Pack, symbols: Symbols, findings: Findings) -> list[Placement]:
         stands = number in deployed and not randomize and geometry.axes > 0
         for where, point in written:
             if stands or (geometry.kind == "grid" and len(point) >= geometry.axes):
-                _check_point(geometry, point, affordance.name, where, findings)
+                # With no cells to index, a place may stand beyond the edge, and may even be in reach from inside.
+                tolerated = not geometry.has_cells and len(point) == geometry.axes
+                _check_point(geometry, point, affordance.name, where, findings, "warning" if tolerated else "error")
         homes = [point for _, point in written] + drawn[number]
         copies = affordance.copies or max(1, len(homes))
         if copies < len(homes):
@@ -51,32 +54,43 @@ def place(pack: Pack, symbols: Symbols, findings: Findings) -> list[Placement]:
             break
         if number in deployed:
             placements += [Placement(number, homes[n] if stands and n < len(homes) else None) for n in range(copies)]
-    _check_starts(pack, symbols, findings)
+    for number, start in enumerate(geometry.starts):
+        _check_point(geometry, start, "start", ("substrate", pack.substrate.block_name, "start", number), findings)
+    _check_moves(symbols, findings)
     if geometry.has_cells:
         _check_room(pack, geometry, placements, findings)
     return placements
 
 
-def _check_point(geometry: Geometry, point: Point, subject: str, path: Path, findings: Findings) -> None:
+def _check_point(
+    geometry: Geometry, point: Point, subject: str, path: Path, findings: Findings, severity: Severity = "error"
+) -> None:
     if fault := geometry.fault(point):
         hint = "coordinates count from 0, in the order x, y, z" if geometry.has_cells else "move it within the bounds"
-        findings.error("UAC-VAL-010", path, f"{subject}: {show(point)} {fault}", hint)
+        findings.add(severity, "UAC-VAL-010", path, f"{subject}: {show(point)} {fault}", hint)
 
 
-def _check_starts(pack: Pack, symbols: Symbols, findings: Findings) -> None:
+def _check_moves(symbols: Symbols, findings: Findings) -> None:
+    """A disabled action need not fit the space, as it may be there for a sibling pack."""
     geometry = symbols.geometry
-    for number, start in enumerate(geometry.starts):
-        _check_point(geometry, start, "start", ("substrate", pack.substrate.block_name, "start", number), findings)
-    for number, action in enumerate(pack.global_actions.custom_actions):
+    customs = [(action, action.custom) for action in symbols.actions if action.custom]
+    for number, (action, own) in enumerate(customs):
         path = ("global_actions", "custom_actions", number)
-        if not geometry.axes and (action.delta is not None or action.teleport_to is not None):
-            findings.error("UAC-VAL-006", (*path, "name"), f"{action.name} moves, but there is no space", "remove it")
+        if not geometry.axes and (own.delta is not None or own.teleport_to is not None):
+            findings.error("UAC-VAL-006", (*path, "name"), f"{own.name} moves, but there is no space", "remove it")
             continue
-        if action.delta is not None and len(action.delta) != geometry.axes:
-            message = f"{action.name} moves along {len(action.delta)} axes, but the space has {geometry.axes}"
+        if not action.enabled:
+            continue
+        if own.delta is not None and action.delta is None:
+            message = f"{own.name} moves along {len(own.delta)} axes, but the space has {geometry.axes}"
             findings.error("UAC-VAL-010", (*path, "delta"), message, "give one number per axis")
-        if action.teleport_to is not None:
-            _check_point(geometry, action.teleport_to, action.name, (*path, "teleport_to"), findings)
+        if own.teleport_to is None:
+            continue
+        if action.landing is None:
+            _check_point(geometry, own.teleport_to, own.name, (*path, "teleport_to"), findings)
+        elif fault := geometry.fault(own.teleport_to):
+            message = f"{own.name}: {show(own.teleport_to)} {fault}"
+            findings.warn("UAC-VAL-010", (*path, "teleport_to"), message, f"the agent lands on {show(action.landing)}")
 
 
 def _check_room(pack: Pack, geometry: Geometry, placements: list[Placement], findings: Findings) -> None:

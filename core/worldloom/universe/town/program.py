@@ -82,6 +82,8 @@ class Program:
         return Value(self, slot)
 
     def read(self, variable: Variable, index: int = 0) -> Value:
+        if variable.members:
+            return self.read(variable.members[index])
         if variable.filling != Filling.SENSOR:
             return self.slot(variable.slot + index)
         reading = variable.readings[index]

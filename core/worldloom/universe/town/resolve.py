@@ -13,7 +13,7 @@ from worldloom.universe.schema.pack import Pack
 from worldloom.universe.town.expressions import ExpressionError, assemble_write
 from worldloom.universe.town.program import Program
 from worldloom.universe.town.symbols import Symbols
-from worldloom.universe.town.variables import Variable
+from worldloom.universe.town.variables import SPACE_NEEDED, Variable
 
 _HOMES = {
     "meter": "Meters are declared in bars.yaml.",
@@ -57,7 +57,10 @@ def resolve(pack: Pack, symbols: Symbols, findings: Findings) -> None:
     for name, path in references(pack):
         if findings.is_full():
             break
-        if name not in declared[name.kind]:
+        if name.kind == "variable" and name in SPACE_NEEDED and name not in symbols.variables:
+            message = f"{name} needs {SPACE_NEEDED[name]}, and the space is {symbols.geometry.describe()}"
+            findings.error(_code(pack, name, path), path, message, "remove it, or change substrate.yaml")
+        elif name not in declared[name.kind]:
             hint = suggest(name, declared[name.kind], _HOMES[name.kind])
             message = f'{_subject(pack, path)} names "{name}", but no {name.kind} has that name'
             findings.error(_code(pack, name, path), path, message, hint)
@@ -91,8 +94,8 @@ def _check_reward_variable(variable: Variable, path: Path, findings: Findings) -
     if variable.size != 1 or not variable.is_readable:
         message = f"the reward needs one number, but {variable.name} is a vector"
         findings.error("BAD_VARIABLE", path, message, "name a meter or a scalar variable")
-    elif not variable.allows("readable_by", "engine"):
-        message = f"the reward reads {variable.name}, which is not readable by the engine"
+    elif not (holder := variable.holder(0)).allows("readable_by", "engine"):
+        message = f"the reward reads {holder.name}, which is not readable by the engine"
         findings.error("ACCESS", path, message, "add `engine` to its readable_by")
 
 

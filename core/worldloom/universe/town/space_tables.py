@@ -72,5 +72,5 @@ def _menus(geometry: Geometry, rows: Table) -> Table:
 def _vectors(geometry: Geometry, actions: list[Action]) -> Table:
     origin = (0.0,) * geometry.axes
     moves = points([action.delta or origin for action in actions], geometry.axes) * np.float32(geometry.step_length)
-    jumps = points([(action.custom and action.custom.teleport_to) or origin for action in actions], geometry.axes)
+    jumps = points([action.landing or origin for action in actions], geometry.axes)
     return np.stack([np.trunc(moves) if geometry.has_cells else moves, jumps], axis=1)

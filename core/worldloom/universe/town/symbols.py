@@ -102,7 +102,12 @@ def _variables(
         else:
             variable = own_variable(declaration, slots)
             slots += variable.size
+            if None in declaration.default:
+                message = f"the default of {name} is not a number, and counts as 0"
+                findings.warn("BAD_VARIABLE", (*path, "default"), message, "write a number, true or false")
         variables[name] = replace(variable, declaration=declaration)
-        if declaration.type in ("scalar", "vecNf"):
+        if declaration.is_observed_by_default:
             declared.append(variables[name])
+    if variables["meters"] in standard and "meters" not in meters:
+        variables["meters"] = variables["meters"].gathering([variables[name] for name in meters])
     return variables, [*(v for v in standard if v.by_default and v not in moved), *declared], slots

@@ -8,6 +8,8 @@ from worldloom.universe.town.rules import HOURS
 
 MONEY = "money"
 ALL_DAY = (1 << HOURS) - 1
+ENDLESS = 1 << 62
+"""The ticks of a use whose duration is below 1: progress counts from 1, and so never meets it."""
 
 
 @dataclass(frozen=True)
@@ -28,9 +30,10 @@ class Use:
 
 
 def plan_use(affordance: Affordance, clock: bool) -> Use:
-    pipeline, instant = affordance.effect_pipeline, affordance.interaction_type == "instant"
+    pipeline, instant = affordance.effect_pipeline, affordance.is_instant
     by_chance = affordance.capability(Probabilistic) is not None
-    ticks = affordance.duration_ticks if clock and not instant else 1
+    duration = affordance.duration_ticks if clock and not instant else 1
+    ticks = duration if duration >= 1 else ENDLESS
     whole = clock or not (instant or pipeline.on_start)
     applies = {
         "on_start": True,
@@ -59,7 +62,7 @@ def gains(affordance: Affordance) -> dict[str, float]:
     entries = [(cost.meter, -cost.amount) for cost in affordance.costs + affordance.costs_per_tick]
     entries += [effect for mode in affordance.modes.values() for effect in mode.effects.items()]
     for key, amounts in vars(affordance.effect_pipeline).items():
-        times = affordance.duration_ticks if key == "per_tick" else 1
+        times = max(1, affordance.duration_ticks) if key == "per_tick" else 1
         entries += [(entry.meter, entry.amount * times) for entry in amounts]
     skill = affordance.capability(SkillScaling)
     most = max(1.0, skill.max_multiplier) if skill else 1.0

@@ -12,10 +12,19 @@ from worldloom.universe.schema.pack import Pack
 from worldloom.universe.schema.variables import Declaration
 from worldloom.universe.town.geometry import Geometry
 from worldloom.universe.town.rules import Filling, Sensor
+from worldloom.universe.town.uses import ENDLESS, plan_use
 from worldloom.universe.universe import Group
 
 LARGEST = 1e30
 """No formula stores a number further from zero, so that it stays finite even when it is normalised."""
+
+SPACE_NEEDED = {
+    **dict.fromkeys(("grid_encoding", "local_window", "local_view"), "a 2-D or 3-D grid"),
+    **dict.fromkeys(("position", "affordance_offsets", "velocity_x", "velocity_magnitude"), "a space"),
+    "velocity_y": "a space of two or more axes",
+    "velocity_z": "a space of three or more axes",
+}
+"""The standard variables that only some substrates have."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +45,8 @@ class Variable:
     by_default: bool = True
     """Whether it is observed when the pack lists no fields."""
     declaration: Declaration | None = None
+    members: tuple["Variable", ...] = ()
+    """The scalars that it gathers, if it is only another way to reach them. Their rights hold for it."""
 
     @property
     def size(self) -> int:
@@ -50,10 +61,17 @@ class Variable:
     def is_meter(self) -> bool:
         return self.group == "bars" and not self.labels
 
+    def holder(self, index: int) -> "Variable":
+        """The variable that one of its values belongs to."""
+        return self.members[index] if self.members else self
+
+    def gathering(self, members: Sequence["Variable"]) -> "Variable":
+        return replace(self, labels=([member.name for member in members],), members=tuple(members))
+
     def defaults(self) -> list[float]:
         """The starting values of one of the pack's own variables."""
         assert self.declaration is not None
-        values = (self.declaration.default + [0.0] * self.size)[: self.size]
+        values = ([value or 0.0 for value in self.declaration.default] + [0.0] * self.size)[: self.size]
         if self.declaration.type == "bool":
             return [float(value != 0) for value in values]
         return [float(int(value)) for value in values] if self.declaration.type.endswith("i") else values
@@ -75,6 +93,8 @@ def standard_variables(pack: Pack, geometry: Geometry, deployed: list[int]) -> l
     present = np.append(np.isin(np.arange(len(names)), deployed), True)
     partial, clock = pack.environment.partial_observability, pack.clock
     longest = max((affordance.duration_ticks for affordance in pack.affordances.affordances), default=1)
+    endless = any(plan_use(affordance, clock).ticks == ENDLESS for affordance in pack.affordances.affordances)
+    most_progress = LARGEST if endless else max(1.0, longest / 10)
     cues = [cue.cue_id for cue in (*pack.cues.simple_cues, *pack.cues.compound_cues)]
     return [
         *_maps(pack, geometry, [names[index] for index in deployed]),
@@ -92,7 +112,7 @@ def standard_variables(pack: Pack, geometry: Geometry, deployed: list[int]) -> l
         ),
         _sensed("time_sin", "temporal", Sensor.TIME_SIN, low=-1.0, varies=clock),
         _sensed("time_cos", "temporal", Sensor.TIME_COS, low=-1.0, varies=clock),
-        _sensed("interaction_progress", "temporal", Sensor.PROGRESS, high=max(1.0, longest / 10), varies=clock),
+        _sensed("interaction_progress", "temporal", Sensor.PROGRESS, high=most_progress, varies=clock),
         _sensed("lifetime_progress", "temporal", Sensor.LIFETIME),
         Variable("meters", "bars", Filling.SLOTS, (meters,), by_default=False),
         Variable("cues", "bars", Filling.CUES, (cues,), by_default=False),
@@ -125,10 +145,19 @@ def _blank_if(blank: bool, variable: Variable) -> Variable:
     return replace(variable, filling=Filling.ZEROS, varies=False) if blank else variable
 
 
+def _furthest_offsets(pack: Pack, geometry: Geometry) -> ArrayLike:
+    """For each axis, as they are observed. In continuous space an affordance may stand outside the bounds."""
+    written = [point for entry in pack.affordances.affordances for point in (entry.position, *entry.positions)]
+    homes = [point for point in written if point and len(point) == geometry.axes and not geometry.has_cells]
+    span, spread = np.subtract(geometry.high, geometry.low), np.ptp([geometry.low, geometry.high, *homes], axis=0)
+    if geometry.encoding == "absolute":
+        return np.maximum(spread, 1.0) * 1.01
+    return np.divide(spread * 1.01, span, out=np.ones(geometry.axes), where=spread > span)
+
+
 def _maps(pack: Pack, geometry: Geometry, deployed: list[str]) -> Iterator[Variable]:
     if geometry.axes:
-        span = np.subtract(geometry.high, geometry.low)
-        bound = np.tile(np.maximum(span, 1.0) * 1.01, len(deployed)) if geometry.encoding == "absolute" else 1.0
+        bound = np.tile(_furthest_offsets(pack, geometry), len(deployed))
         labels = (deployed, geometry.axis_names)
         yield Variable(
             "affordance_offsets", "spatial", Filling.OFFSETS, labels, low=-bound, high=bound, by_default=False

@@ -2,6 +2,8 @@
 
 import pytest
 
+from worldloom.universe import check
+
 GAIN = [{"meter": "energy", "amount": 0.5}]
 TWO_METERS = {"bars": [{"name": "energy"}, {"name": "mood"}]}
 
@@ -45,6 +47,16 @@ def scaled(**normalization):
 
 
 ASPATIAL = {"substrate": {"type": "aspatial"}}
+FIELD = {
+    "substrate": {
+        "type": "continuous",
+        "continuous": {"bounds": [[0, 5], [0, 5]], "movement_delta": 1, "interaction_radius": 1},
+    }
+}
+HYPERCUBE = {"substrate": {"type": "gridnd", "gridnd": {"dimension_sizes": [3, 3, 3, 3]}}}
+PARTIAL = environment(partial_observability=True, vision_range=1)
+MODIFIERS = {"tired": {"bar": "energy", "ranges": [{"min": 0, "max": 1, "multiplier": 2}]}}
+UNLOGGED = {"modifiers": MODIFIERS, "composition": {"log_modifiers": False}}
 PAY_X = reward(shaping=[{"type": "vfs_variable", "variable": "x", "weight": 1}])
 HALF = {"energy": [{"range": [0, 0.5], "label": "low"}]}
 
@@ -65,7 +77,8 @@ ERRORS = {
     "in a wall": (grid(width=3, height=3, walls=[[1, 1]]), "UAC-VAL-010"),
     "walled in on the map": (bed() | grid(map="b..", legend={"b": "Bed"}, walls=[[0, 0]]), "UAC-VAL-010"),
     "a start in a wall": (grid(map="#..\n...", start=[0, 0]), "UAC-VAL-010"),
-    "a teleport off the grid": (action(teleport_to=[9, 9]), "UAC-VAL-010"),
+    "too few coordinates in a field": (FIELD | bed(position=[1]), "UAC-VAL-010"),
+    "a teleport into a wall": (grid(width=3, height=3, walls=[[2, 2]]) | action(teleport_to=[9, 9]), "UAC-VAL-010"),
     "a delta of the wrong length": (action(delta=[1]), "UAC-VAL-010"),
     "no position to stand at": (bed() | environment(randomize_affordances=False), "UAC-VAL-010"),
     "more positions than copies": (bed(positions=[[0, 0], [0, 1]], copies=1), "UAC-VAL-010"),
@@ -79,6 +92,20 @@ ERRORS = {
     "an action named like a built-in one": (action(name="WAIT"), "DUPLICATE_NAME"),
     "observed, not readable": (variable(readable_by=["engine"]), "ACCESS"),
     "listed, not readable": (variable(readable_by=["engine"], observe=["x"]), "ACCESS"),
+    "listed among the meters, not readable": (
+        variable(id="energy", readable_by=["engine"], observe=["meters"]),
+        "ACCESS",
+    ),
+    "read among the meters, not readable": (
+        variable(id="energy", readable_by=["agent"]) | write("meters[0]", "energy"),
+        "ACCESS",
+    ),
+    "rewarded among the meters, not readable": (
+        variable(id="energy", readable_by=["agent"])
+        | reward(shaping=[{"type": "vfs_variable", "variable": "meters", "weight": 1}]),
+        "ACCESS",
+    ),
+    "a default with a decimal comma": (variable(default="0,5"), "BAD_VALUE"),
     "rewarded, not readable": (variable(readable_by=["agent"]) | PAY_X, "ACCESS"),
     "read by an action, not readable": (variable(readable_by=["agent"]) | write("x", "energy"), "ACCESS"),
     "read by an action, not in its reads": (variable() | write("x + energy", reads=["step"]), "ACCESS"),
@@ -115,7 +142,27 @@ WARNINGS = {
     "effects that never apply": (bed(interaction_type="instant"), "UAC-VAL-008"),
     "costs that are never charged": (bed(costs_per_tick=GAIN), "UAC-VAL-008"),
     "its own prerequisite": (bed({"type": "prerequisite", "required_affordances": ["Bed"]}), "UAC-VAL-010"),
-    "a cascade that never fires": (cascades(("energy", "mood"), execution_order=["other"]), "UNUSED_SETTING"),
+    "a cascade that never fires": (cascades(("energy", "mood"), execution_order=["modulations"]), "UNUSED_SETTING"),
+    "a use of no ticks": (bed(duration_ticks=0), "UAC-VAL-008"),
+    "two cooldowns": (bed(*({"type": "cooldown", "cooldown_ticks": ticks} for ticks in (2, 5))), "UAC-VAL-008"),
+    "a gate in percent": (bed({"type": "meter_gated", "meter": "energy", "max": 100}), "UAC-VAL-007"),
+    "outside a field": (FIELD | bed(position=[6, 2]), "UAC-VAL-010"),
+    "a teleport off the grid": (action(teleport_to=[9, 9]), "UAC-VAL-010"),
+    "a word for a default": (variable(type="bool", default="none"), "BAD_VARIABLE"),
+    "a private meter among the meters": (
+        {"bars": TWO_METERS} | variable(id="mood", scope="agent_private", observe=["meters"]),
+        "ACCESS",
+    ),
+    "nothing to approach": (
+        ASPATIAL
+        | reward(shaping=[{"type": "approach_reward", "weight": 1, "target_affordance": "Bed", "max_distance": 3}]),
+        "UNUSED_SETTING",
+    ),
+    "a key that the type ignores": (reward(extrinsic={"bars": ["energy"]}), "UNUSED_SETTING"),
+    "a modifier neither applied nor logged": (reward(**UNLOGGED), "UNUSED_SETTING"),
+    "the whole map under a partial view": (PARTIAL | variable(observe=["grid_encoding"]), "UNUSED_SETTING"),
+    "the window under a full view": (variable(observe=["local_window"]), "UNUSED_SETTING"),
+    "a position that is not observed": (variable(id="position", type="vec2i"), "BLIND"),
     "hours without a clock": (bed(modes={"night": {"hours": [22, 6]}}), "UNUSED_SETTING"),
     "a private variable on show": (variable(scope="agent_private"), "ACCESS"),
     "a view of one cell": (environment(partial_observability=True, vision_range=0), "BLIND"),
@@ -125,3 +172,47 @@ WARNINGS = {
 @pytest.mark.parametrize(("files", "code"), WARNINGS.values(), ids=WARNINGS)
 def test_a_warning(problems, files, code):
     assert problems(**files) == [f"warning {code}"]
+
+
+SOUND = {
+    "an instant use of no ticks": bed(interaction_type="instant", duration_ticks=0, effect_pipeline={}),
+    "a disabled teleport off the grid": action(teleport_to=[9, 9], enabled=False),
+    "a disabled move for another space": action(delta=[1, 0, 0], enabled=False),
+    "an unlisted move for another space": action(delta=[1]) | {"training": {"training": {"enabled_actions": ["WAIT"]}}},
+    "a blank category": {
+        "bars": TWO_METERS,
+        "cascades": {
+            "cascades": [{"source": "energy", "target": "mood", "threshold": 1, "strength": 1, "category": ""}]
+        },
+    },
+    "a blank name for runs": {"training": {"run_metadata": {"output_subdir": ""}}},
+    "a modifier that is only logged": reward(modifiers=MODIFIERS),
+    "a modifier that is only applied": reward(**UNLOGGED, extrinsic={"apply_modifiers": ["tired"]}),
+    "an ignored key at its default": reward(extrinsic={"type": "multiplicative", "bar_bonuses": [], "base_reward": 1}),
+    "both maps": variable(observe=["grid_encoding", "local_window"]),
+    "a meter in reads, read among the meters": variable() | write("meters[0]", reads=["energy"]),
+}
+
+
+@pytest.mark.parametrize("files", SOUND.values(), ids=SOUND)
+def test_no_complaint(problems, files):
+    assert problems(**files) == []
+
+
+ADVICE = {
+    "a misspelt type": (bed(interaction_type="instnt", effect_pipeline={}), 'did you mean "instant"'),
+    "a misspelt pass": ({"cascades": {"execution_order": ["modulatons"]}}, 'did you mean "modulations"'),
+    "nearest without a space": (
+        ASPATIAL
+        | environment(interaction="nearest")
+        | {"affordances": {"affordances": [{"name": "A"}, {"name": "B"}]}},
+        "per_affordance",
+    ),
+    "a view of four axes": (HYPERCUBE | bed() | variable(observe=["local_view"]), "needs a 2-D or 3-D grid"),
+}
+
+
+@pytest.mark.parametrize(("files", "advice"), ADVICE.values(), ids=ADVICE)
+def test_a_diagnostic_points_the_way(write_pack, files, advice):
+    (found,) = check(write_pack(**files)).diagnostics
+    assert advice in f"{found.message} {found.hint}"

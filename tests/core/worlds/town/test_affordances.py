@@ -28,6 +28,8 @@ def sixteenths(values):
         ({"interaction_type": "dual"}, 3 * 1 + 4),
         ({"interaction_type": "multi_tick"}, 3 * 1 + 4),
         ({"interaction_type": "instant"}, 0),
+        ({"interaction_type": "continuous"}, 0),
+        ({"ticks": 0}, 0 * 1 + 4),
         ({"interaction_type": "dual", "on_start": {"energy": 0.125}}, 2),
     ],
 )
@@ -199,3 +201,32 @@ def test_overlapping_affordances_keep_resetting_each_others_progress(live):
 
 def test_overlapping_copies_count_once(live):
     assert live(place("Well", copies=3, on_start={"energy": 0.25})).trace("energy", USE) == [0.25]
+
+
+def test_with_the_clock_on_an_unknown_type_takes_one_tick(live):
+    assert sixteenths(live(bed(interaction_type="continuous"), clock=True).trace("energy", USE)) == [1 + 4]
+
+
+def test_with_the_clock_on_a_use_of_no_ticks_never_ends(live):
+    life = live(bed(ticks=0), clock=True)
+    assert sixteenths(life.trace("energy", *[USE] * 12)) == list(range(1, 13))
+    assert life.observation in life.env.observation_space
+
+
+@pytest.mark.parametrize("lengths", [(1, 2), (2, 1)])
+def test_the_longer_of_two_cooldowns_counts(live, lengths):
+    life = live(bed(*({"type": "cooldown", "cooldown_ticks": ticks} for ticks in lengths)))
+    assert sixteenths(life.trace("energy", *[USE] * 4)) == [7, 7, 7, 14]
+
+
+def test_a_gate_may_reach_past_a_full_meter(live):
+    gated = bed({"type": "meter_gated", "meter": "energy", "min": 0.25, "max": 100})
+    assert [USE in live(gated, meters={"energy": energy}).allowed for energy in (0, 1)] == [False, True]
+
+
+@pytest.mark.parametrize(("money", "energy"), [(0.25, 0), (0.5, 0.125)])
+def test_nearest_does_not_pass_over_what_the_agent_cannot_afford(live, money, energy):
+    inn = place("Inn", position=[0], costs={"money": 0.5}, on_start={"energy": 0.125})
+    settings = {"space": field((0, 5), start=[0]), "environment": {"interaction": "nearest"}}
+    life = live(inn, bed(position=[1]), meters={"energy": 0, "money": money}, **settings)
+    assert life.trace("energy", USE) == [energy]

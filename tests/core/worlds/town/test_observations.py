@@ -160,3 +160,23 @@ def test_a_variable_returns_to_its_default_when_its_lifetime_ends(live, lifetime
     life = live(variables=[{"id": "x", "default": 10, "lifetime": lifetime}], actions=writing(x="x + 1"))
     assert life.trace("x", "ACT", "ACT", "WAIT") == values
     assert life.do("ACT").reset().sees("x") == [10]
+
+
+def test_the_field_of_meters_leaves_out_a_private_one_which_actions_still_read(live):
+    life = live(
+        meters={"energy": 0, "secret": 0.5, "mood": 0.25},
+        variables=[{"id": "secret", "scope": "agent_private", "readable_by": ["engine"]}],
+        observe=["meters"],
+        actions=[{"name": "TELL", "writes": [{"variable_id": "energy", "expression": "meters[1]"}]}],
+    )
+    assert life.sees("meters") == [0, 0.25]
+    assert life.do("TELL").sees("meters") == [0.5, 0.25]
+
+
+def test_a_default_that_is_no_number_is_zero(live):
+    life = live(variables=[{"id": "stock", "type": "vecNf", "dims": 3, "default": ["none", 2, None]}])
+    assert life.sees("stock") == [0, 2, 0]
+
+
+def test_a_field_redeclared_as_whole_numbers_leaves_the_default_layout(live):
+    assert "position" not in names(live(space=grid(), variables=[{"id": "position", "type": "vec2i"}]))

@@ -152,3 +152,30 @@ def test_bad_reset_options_are_refused(live, options, message):
     life = live(place("Well", copies=2), space=grid(walls=[[1, 1]]))
     with pytest.raises(WorldloomError, match=message):
         life.reset(**options)
+
+
+@pytest.mark.parametrize("encoding", ["relative", "absolute"])
+def test_an_affordance_may_stand_outside_a_field(live, encoding):
+    well = place("Well", position=[5.7], on_start={"energy": 0.5})
+    life = live(well, space=field((0, 5), observation_encoding=encoding), observe=["energy", "affordance_offsets"])
+    assert life.reset(layout={"Well": [5.7]}, start=[0]).observation in life.env.observation_space
+    assert life.reset(start=[5]).trace("energy", "INTERACT") == [0.5]
+    with pytest.raises(WorldloomError, match="outside the space"):
+        life.reset(layout={"Well": [6]})
+
+
+@pytest.mark.parametrize(
+    ("move", "end"),
+    [
+        ({"teleport_to": [7, -1]}, [2, 0]),
+        ({"teleport_to": [7, 7], "enabled": False}, [2, 2]),
+        ({"teleport_to": [0, 0, 0], "enabled": False}, [1, 1]),
+        ({"delta": [1, 0, 0], "enabled": False}, [1, 1]),
+    ],
+)
+def test_a_move_written_for_another_space_keeps_the_agent_in_this_one(live, move, end):
+    assert live(space=grid(start=[1, 1]), actions=[{"name": "JUMP"} | move]).do("JUMP").position == end
+
+
+def test_a_start_on_a_line_needs_no_brackets(live):
+    assert live(space=field((0, 5), start=2)).position == [2]
