@@ -31,7 +31,7 @@ def pin(town: Town, options: Mapping[str, Any]) -> Rules:
             hint = suggest(str(name), deployed, f"There are {listed(deployed)}.")
             raise WorldloomError(f'the layout names "{name}", but no such affordance is deployed: {hint}')
         copies = slice(deployed[name].first_place, deployed[name].end_place)
-        homes[copies] = _points(town, name, positions, len(homes[copies]))
+        homes[copies] = _points(town, name, positions, len(homes[copies]), homes[copies][places["fixed"][copies]])
         places["fixed"][copies] = True
     starts = rules.starts if options.get("start") is None else _points(town, "start", options["start"], 1)
     if rules.space in (SpaceKind.GRID, SpaceKind.GRIDND) and rules.starts_apart:
@@ -39,14 +39,16 @@ def pin(town: Town, options: Mapping[str, Any]) -> Rules:
     return frozen(rules._replace(places=places, homes=homes, starts=starts))
 
 
-def _points(town: Town, subject: str, positions: Any, count: int) -> Table:
+def _points(town: Town, subject: str, positions: Any, count: int, written: Table | None = None) -> Table:
+    """`written` holds the pack's own positions for the subject, which stand even if they are outside the space."""
     try:
         points = np.array(positions, np.float64).reshape(count, town.geometry.axes)
     except (TypeError, ValueError):
         wanted = "a position" if count == 1 else f"{count} positions"
         raise WorldloomError(f"{subject} needs {wanted} of {town.geometry.axes} numbers, not {positions!r}") from None
     for point in points.tolist():
-        if fault := town.geometry.fault(point):
+        is_written = written is not None and np.isclose(point, written, atol=1e-6).all(axis=1).any()
+        if (fault := town.geometry.fault(point)) and (town.geometry.has_cells or not is_written):
             raise WorldloomError(f"{subject}: {show(point)} {fault}")
     return points.astype(np.float32)
 
