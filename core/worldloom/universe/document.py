@@ -42,6 +42,13 @@ class Entry(NamedTuple):
     defines_anchor: bool = False
 
 
+class Alias(NamedTuple):
+    span: Span
+    anchor: Span
+    """Where the value that it repeats was written."""
+    value: Any
+
+
 class Map(dict[str, Any]):
     __slots__ = ("entries", "flow", "span")
     entries: dict[str, Entry]
@@ -74,6 +81,7 @@ class Document:
     flaws: tuple[Flaw, ...]
     nodes: int = 0
     """How many keys and values were read."""
+    aliases: tuple[Alias, ...] = ()
 
     def find(self, path: Sequence[Key]) -> tuple[Entry, Any]:
         """The place and value at `path`, or as near as the text goes. Steps that lead nowhere are passed over."""
@@ -91,7 +99,7 @@ def read_document(text: str, most_nodes: int = limits.NODES) -> Document:
     reader = _Reader(text, most_nodes)
     try:
         data, span = reader.document()
-        return Document(text, data, span, tuple(reader.flaws), reader.nodes)
+        return Document(text, data, span, tuple(reader.flaws), reader.nodes, tuple(reader.aliases))
     except Flaw as flaw:
         fatal = flaw.with_traceback(None)  # the traceback would keep all that was read alive
     except yaml.MarkedYAMLError as error:
@@ -124,8 +132,9 @@ class _Reader:
     def __init__(self, text: str, most_nodes: int) -> None:
         self.text = text
         self.flaws: list[Flaw] = []
+        self.aliases: list[Alias] = []
         self._events: Iterator[Any] = yaml.parse(text, Loader=yaml.CSafeLoader)
-        self._anchors: dict[str, tuple[Any, int]] = {}
+        self._anchors: dict[str, tuple[Any, int, Span]] = {}
         self._anchors_defined = 0
         self._most_nodes = most_nodes
         self.nodes = 0
@@ -146,7 +155,8 @@ class _Reader:
             if event.anchor not in self._anchors:
                 message = f"the alias *{event.anchor} has no finished anchor before it"
                 raise Flaw("YAML_SYNTAX_ERROR", message, span, f"mark an earlier value with &{event.anchor}")
-            value, size = self._anchors[event.anchor]
+            value, size, anchor = self._anchors[event.anchor]
+            self.aliases.append(Alias(span, anchor, value))
             self._count(size, span)
             return value, span
         if depth > limits.NESTING:
@@ -162,7 +172,7 @@ class _Reader:
             value.flow = event.flow_style
             value.span = span = Span(span.start, value.span.end)
         if event.anchor:
-            self._anchors[event.anchor] = value, self.nodes - before
+            self._anchors[event.anchor] = value, self.nodes - before, span
             self._anchors_defined += 1
         return value, span
 

@@ -1,18 +1,15 @@
 """Apply `file.key.path=value` to a pack's text, changing as little of it as possible."""
 
-import json
 from typing import Any, get_args, get_origin
 
-from yaml.reader import Reader, ReaderError
+from yaml.reader import Reader
 
 from worldloom.errors import WorldloomError
-from worldloom.universe import limits
+from worldloom.universe import editing
 from worldloom.universe.diagnostics import listed, suggest
-from worldloom.universe.document import Document, Key, List, Map, read_document, unquoted
-from worldloom.universe.schema.base import Boolean
+from worldloom.universe.document import Key, read_document, unquoted
 from worldloom.universe.schema.structure import alternatives, is_section
 from worldloom.universe.source import PackSource
-from worldloom.universe.text import Text
 
 NAME_KEYS = ("name", "id", "cue_id", "meter", "bar", "variable", "type")
 """The keys that can name an item of a list, the first that matches winning."""
@@ -31,20 +28,9 @@ def apply_override(source: PackSource, override: str) -> PackSource:
         hint = suggest(stem, schemas, f"The files are {listed(schemas)}.")
         raise WorldloomError(f'cannot set {address}: there is no file "{stem}"\nhint: {hint}')
     value = _value(written, address)
-    file = source.file_name(stem)
-    content = source.files.get(file, b"")
-    # A file that cannot be read is left as it is, and compiling reports what is wrong with it.
-    try:
-        text = Text.decode(content)
-    except ReaderError:
-        return source
-    if len(content) > limits.FILE_BYTES:
-        return source
-    document = read_document(text.content)
-    if document.flaws or not isinstance(document.data, Map | None):
-        return source
-    path = _follow(schemas[stem], document.data, keys, address)
-    return source.with_file(file, text.encode(set_value(document, path, value)))
+    if not editing.can_edit(source, stem):
+        return source  # compiling reports what is wrong with the file
+    return editing.put(source, [stem, *_follow(schemas[stem], editing.written(source, [stem]), keys, address)], value)
 
 
 def _value(written: str, address: str) -> Any:
@@ -101,55 +87,3 @@ def _item(items: list[Any], key: str, address: str) -> int:
         hint = suggest(key, (name for name, _ in named if isinstance(name, str)), indices)
         raise WorldloomError(f'cannot set {address}: the list has no item "{key}"\nhint: {hint}')
     return index
-
-
-def set_value(document: Document, path: list[Key], value: Any) -> str:
-    """The text with one value set. Where aliases share the place, the file is written out anew instead."""
-    wanted = _with_value(document.data, path, value)
-    edited = _splice(document, path, value)
-    reread = read_document(edited)
-    return edited if reread.data == wanted and not reread.flaws else _written_anew(wanted)
-
-
-def _with_value(data: Any, path: list[Key], value: Any) -> Any:
-    if not path:
-        return value
-    key, *rest = path
-    if isinstance(key, int):
-        return [_with_value(item, rest, value) if index == key else item for index, item in enumerate(data)]
-    return {**(data or {}), key: _with_value((data or {}).get(key), rest, value)}
-
-
-def _splice(document: Document, path: list[Key], value: Any) -> str:
-    text, span, data = document.text, document.span, document.data
-    while path and (isinstance(data, List) or (isinstance(data, Map) and path[0] in data)):
-        span, data, path = data.entries[path[0]].value, data[path[0]], path[1:]  # type: ignore[index]
-    new = _with_value(None, path, value)
-    if data is document.data and data is None:
-        return text + "\n" * bool(text and not text.endswith("\n")) + _written_anew(new)
-    if not path or not data:
-        return text[: span.start] + " " * (span.start == span.end) + _flow(new) + text[span.end :]
-    entry = _flow(new)[1:-1]
-    if data.flow:
-        end = max(other.value.end for other in data.entries.values())
-        return f"{text[:end]}, {entry}{text[end:]}"
-    first = min(other.key.start for other in data.entries.values() if other.key.start >= span.start)
-    indent = first - text.rfind("\n", 0, first) - 1
-    line_end = (text + "\n").index("\n", span.end - 1)
-    return f"{text[:line_end]}\n{' ' * indent}{entry}{text[line_end:]}"
-
-
-def _flow(value: Any) -> str:
-    if isinstance(value, dict):
-        return "{" + ", ".join(f"{_flow(key)}: {_flow(member)}" for key, member in value.items()) + "}"
-    if isinstance(value, list):
-        return "[" + ", ".join(map(_flow, value)) + "]"
-    if value is None:
-        return "null"
-    plain = read_document(f"[{value}]").data
-    same = plain == [value] and isinstance(plain[0], Boolean) == isinstance(value, Boolean)
-    return value if same else json.dumps(value, ensure_ascii=False)
-
-
-def _written_anew(data: dict[str, Any]) -> str:
-    return "".join(f"{_flow(key)}: {_flow(value)}\n" for key, value in data.items())

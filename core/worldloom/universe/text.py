@@ -1,10 +1,13 @@
 """A YAML file's bytes as text, and the way back to the same kind of bytes."""
 
+import re
+from collections import Counter, defaultdict, deque
 from dataclasses import dataclass
 
 from yaml.reader import Reader
 
 _BOM = "\ufeff"
+_ENDING = re.compile(r"\r\n?|\n")
 
 
 class _Decoder(Reader):
@@ -19,19 +22,30 @@ class Text:
     encoding: str = "utf-8"
     bom: str = ""
     newline: str = "\n"
+    """The commonest line ending, which new lines get."""
+    endings: tuple[str, ...] = ()
+    """That of each line, in a file that mixes them."""
 
     @classmethod
     def decode(cls, data: bytes) -> "Text":
         """Raises `yaml.reader.ReaderError` for bytes that are neither UTF-8 nor marked as UTF-16."""
         reader = _Decoder(data)
         raw = reader.buffer.removesuffix("\0")
+        endings = _ENDING.findall(raw)
+        kinds = [ending for ending, _ in Counter(endings).most_common()]
         return cls(
-            content=raw.removeprefix(_BOM).replace("\r\n", "\n").replace("\r", "\n"),
+            content=_ENDING.sub("\n", raw.removeprefix(_BOM)),
             encoding=reader.encoding or "utf-8",
             bom=_BOM if raw.startswith(_BOM) else "",
-            newline="\r\n" if "\r\n" in raw else "\n",
+            newline=kinds[0] if kinds else "\n",
+            endings=tuple(endings) if len(kinds) > 1 else (),
         )
 
     def encode(self, content: str) -> bytes:
         """New content, saved the way this file was."""
-        return (self.bom + content.replace("\n", self.newline)).encode(self.encoding)
+        kept: defaultdict[str, deque[str]] = defaultdict(deque)
+        for line, ending in zip(self.content.split("\n"), self.endings, strict=False):
+            kept[line].append(ending)
+        *lines, last = content.split("\n")
+        ended = (line + (kept[line].popleft() if kept.get(line) else self.newline) for line in lines)
+        return "".join([self.bom, *ended, last]).encode(self.encoding)

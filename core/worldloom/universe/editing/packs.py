@@ -1,0 +1,108 @@
+"""Edits and places, addressed by their path in a pack."""
+
+from collections.abc import Callable, Sequence
+from functools import lru_cache
+from typing import Any
+
+from yaml.reader import ReaderError
+
+from worldloom.errors import WorldloomError
+from worldloom.universe import limits
+from worldloom.universe.document import Document, Key, List, Map, Span, read_document
+from worldloom.universe.editing import texts
+from worldloom.universe.editing.spelling import as_read
+from worldloom.universe.source import PackSource
+from worldloom.universe.text import Text
+
+Path = Sequence[Key]
+
+
+def put(source: PackSource, path: Path, value: Any) -> PackSource:
+    """Set a value. Missing keys, and a missing file, are created."""
+    return _edit(source, path, lambda document: texts.put(document, path[1:], as_read(value)))
+
+
+def insert(source: PackSource, path: Path, value: Any, index: int | None = None) -> PackSource:
+    """Add an item to the list at `path`, by default at its end."""
+    at = len(written(source, path) or ()) if index is None else index
+    return _edit(source, path, lambda document: texts.insert(document, path[1:], at, as_read(value)))
+
+
+def remove(source: PackSource, path: Path) -> PackSource:
+    """Take out a key or a list's item, if it is there."""
+    return _edit(source, path, lambda document: texts.remove(document, path[1:]))
+
+
+def move(source: PackSource, path: Path, to: int) -> PackSource:
+    """Give the list's item at `path` another index."""
+    return _edit(source, path, lambda document: texts.move(document, path[1:-1], int(path[-1]), to))
+
+
+def rename_key(source: PackSource, path: Path, name: str) -> PackSource:
+    if name != path[-1] and name in written(source, path[:-1]):
+        raise WorldloomError(f'"{name}" is there already')
+    return _edit(source, path, lambda document: texts.rename_key(document, path[1:], name))
+
+
+def written(source: PackSource, path: Path) -> Any:
+    """What the text gives at `path`, with scalars as they were typed; None if it gives nothing or cannot be read.
+    It is shared between callers, so do not change it."""
+    opened = _open(source, str(path[0]))
+    return texts.find(opened[1].data, path[1:]) if opened else None
+
+
+def locate(source: PackSource, path: Path) -> Span:
+    """From the key to the end of the value, in code points of the file's `Text`; or as near as the text goes."""
+    if not (opened := _open(source, str(path[0]))):
+        return Span(0, 0)
+    entry, _ = opened[1].find(path[1:])
+    return Span(entry.key.start, entry.value.end)
+
+
+def path_at(source: PackSource, stem: str, offset: int) -> tuple[Key, ...]:
+    """The deepest member whose lines hold a place in a file's text."""
+    path: tuple[Key, ...] = (stem,)
+    if not (opened := _open(source, stem)):
+        return path
+    text, data = opened[1].text, opened[1].data
+    while isinstance(data, Map | List):
+        inside = None
+        for key, entry in data.entries.items() if isinstance(data, Map) else enumerate(data.entries):
+            start, end = entry.key.start, entry.value.end
+            if not data.flow:
+                start, end = text.rfind("\n", 0, start) + 1, (text + "\n").find("\n", max(start, end - 1))
+            inside = key if start <= offset <= end else inside
+        if inside is None:
+            break
+        path, data = (*path, inside), data[inside]  # type: ignore[index]
+    return path
+
+
+def can_edit(source: PackSource, stem: str) -> bool:
+    """Whether a file is absent, or is a YAML mapping without flaws."""
+    return _open(source, stem) is not None
+
+
+def _edit(source: PackSource, path: Path, change: Callable[[Document], Document]) -> PackSource:
+    file = source.file_name(str(path[0]))
+    if not (opened := _open(source, str(path[0]))):
+        raise WorldloomError(f"{file} cannot be read as YAML, so mend its text first")
+    text, document = opened
+    edited = change(document)
+    return source if edited.text == document.text else source.with_file(file, text.encode(edited.text))
+
+
+def _open(source: PackSource, stem: str) -> tuple[Text, Document] | None:
+    return _read(source.files.get(source.file_name(stem), b""))
+
+
+@lru_cache(maxsize=32)
+def _read(content: bytes) -> tuple[Text, Document] | None:
+    if len(content) > limits.FILE_BYTES:
+        return None
+    try:
+        text = Text.decode(content)
+    except ReaderError:
+        return None
+    document = read_document(text.content)
+    return None if document.flaws or not isinstance(document.data, Map | None) else (text, document)

@@ -1,0 +1,105 @@
+"""Write values as YAML, the way that people do."""
+
+import json
+import re
+from typing import Any
+
+from worldloom.universe.document import unquoted
+from worldloom.universe.schema.base import Boolean
+
+_PLAIN = re.compile(r"(?:[\w./(]|-(?=[\w.]))(?:[\w./()'+%-]| (?=\S))*")
+_UNPRINTABLE = re.compile("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
+_LONGEST_INLINE = 80
+
+
+def as_read(value: Any) -> Any:
+    """The data that reading a value back gives: scalars are text."""
+    match value:
+        case dict():
+            return {str(key): as_read(member) for key, member in value.items()}
+        case list() | tuple():
+            return [as_read(member) for member in value]
+        case bool():
+            return Boolean(str(value).lower())
+        case float():
+            return re.sub(r"^(-?\d+)e", r"\1.0e", f"{value + 0.0:.12g}")  # other readers take 1e-05 for text
+        case int():
+            return str(value)
+    return value
+
+
+def same(one: Any, other: Any) -> bool:
+    """Like ==, but "no" in quotes is not the truth value."""
+    if isinstance(one, dict) and isinstance(other, dict):
+        return one.keys() == other.keys() and all(same(member, other[key]) for key, member in one.items())
+    if isinstance(one, list) and isinstance(other, list):
+        return len(one) == len(other) and all(map(same, one, other))
+    return one == other and isinstance(one, Boolean) == isinstance(other, Boolean)
+
+
+def inline(value: Any, quote: str = "") -> str:
+    """On one line. Text takes the given kind of quotes, or none where it needs none."""
+    match value:
+        case dict():
+            return "{" + ", ".join(f"{inline(key)}: {inline(member)}" for key, member in value.items()) + "}"
+        case list():
+            return "[" + ", ".join(map(inline, value)) + "]"
+        case None:
+            return "null"
+        case Boolean():
+            return value
+    if not quote and _PLAIN.fullmatch(value) and same(unquoted(value), value):
+        return value
+    if quote == "'" and value.isprintable():
+        return "'" + value.replace("'", "''") + "'"
+    return _UNPRINTABLE.sub(lambda found: f"\\u{ord(found[0]):04x}", json.dumps(value, ensure_ascii=False))
+
+
+def fits_inline(value: Any, *, is_item: bool = False) -> bool:
+    """Whether people would write it on one line: a scalar, a short list of numbers or names, or a list's short item."""
+    if isinstance(value, str):
+        return not is_picture(value)
+    if not value:
+        return True
+    if isinstance(value, dict):
+        flat = is_item and all(isinstance(member, str) and fits_inline(member) for member in value.values())
+    else:
+        flat = all(not isinstance(member, dict) and fits_inline(member) for member in value)
+    return flat and len(inline(value)) <= _LONGEST_INLINE
+
+
+def is_picture(text: str) -> bool:
+    """Whether it reads back unchanged from a literal block."""
+    return text.endswith("\n") and all(line.isprintable() and line[:1].strip() for line in text[:-1].split("\n"))
+
+
+def block(value: dict[str, Any] | list[Any]) -> list[str]:
+    """The lines of a collection that is not empty, without indentation."""
+    if isinstance(value, dict):
+        return [line for key, member in value.items() for line in entry(key, member)]
+    return [line for member in value for line in item(member)]
+
+
+def entry(key: str, value: Any) -> list[str]:
+    head, *lines = following(value)
+    return [f"{inline(key)}: {head}".rstrip(), *indented(lines, 2)]
+
+
+def item(value: Any, *, flow: bool | None = None) -> list[str]:
+    """`flow` asks for one line, or for a block; by default the value decides."""
+    if isinstance(value, str) or not value:
+        head, *lines = following(value)
+    else:
+        head, *lines = [inline(value)] if (fits_inline(value, is_item=True) if flow is None else flow) else block(value)
+    return [f"- {head}", *indented(lines, 2)]
+
+
+def following(value: Any) -> list[str]:
+    """What follows a key: the rest of its line, and then the lines below it."""
+    if fits_inline(value):
+        return [inline(value)]
+    return ["|", *value[:-1].split("\n")] if isinstance(value, str) else ["", *block(value)]
+
+
+def indented(lines: list[str], width: int) -> list[str]:
+    return [" " * width + line for line in lines]

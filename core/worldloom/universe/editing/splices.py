@@ -1,0 +1,189 @@
+"""The smallest change of a YAML text that makes one change of its data.
+
+Each function assumes that no alias shares what it changes, and may be wrong in rare layouts, so its caller checks.
+"""
+
+import re
+from typing import Any
+
+from worldloom.universe.document import Key, List, Map, Span
+from worldloom.universe.editing import spelling
+
+Collection = Map | List
+
+_BEFORE_CONTENT = re.compile(r"(?:[&!]\S+|\s|#.*)*")
+
+
+def replace(text: str, parent: Collection, key: Key, value: Any) -> str:
+    entry, old = parent.entries[key], parent[key]  # type: ignore[index]
+    start, end = entry.value.start, _end(text, entry.value)
+    was_block = not getattr(old, "flow", True) and text[start] != "*"
+    if isinstance(old, str) and isinstance(value, str) and not spelling.is_picture(value):
+        quote = text[start] if text[start] in "'\"" else ""
+        return text[:start] + spelling.inline(value, quote) + text[end:]
+    if parent.flow or (old and not was_block and not isinstance(value, str) and not isinstance(old, str)):
+        return text[:start] + " " * (start == end) + spelling.inline(value) + text[end:]
+    if isinstance(parent, List):
+        dash = _dash(text, parent, int(key))
+        return text[:dash] + _joined(spelling.item(value), _column(text, dash)) + text[end:]
+
+    head, *lines = spelling.following(value)
+    colon = text.index(":", entry.key.end) + 1
+    line_end = _line_end(text, colon)
+    indent = _column(text, entry.key.start) + 2
+    if was_block or text.startswith("|", start):
+        remark = re.sub(r"^\s*[&|]\S*", "", text[colon:line_end])
+        if lines and (was_block or head == "|") and end > line_end:
+            indent = max(
+                indent, _column(text, len(text) - len(text[line_end:].lstrip()) if head else _content(text, line_end))
+            )
+    else:
+        remark = text[end : _line_end(text, end)]
+    below = "".join(f"\n{line}" for line in spelling.indented(lines, indent))
+    return f"{text[:colon]}{f' {head}'.rstrip()}{remark}{below}{text[_line_end(text, end) :]}"
+
+
+def add_entry(text: str, mapping: Map, key: str, value: Any) -> str:
+    """At the end of a mapping that is not empty."""
+    if mapping.flow:
+        own = [
+            Span(entry.key.start, entry.value.end) for entry in mapping.entries.values() if _is_own(mapping, entry.key)
+        ]
+        return _add_after(text, own[-1] if own else None, mapping.span, spelling.inline({key: value})[1:-1])
+    return _add_lines(text, _end(text, mapping.span), spelling.entry(key, value), _indent(text, mapping))
+
+
+def add_item(text: str, items: List, index: int, value: Any) -> str:
+    """Into a list that is not empty, in the style of its neighbour."""
+    if items.flow:
+        return _add_after(text, items.entries[index - 1].value if index else None, items.span, spelling.inline(value))
+    indent, gap = _indent(text, items), _gap(text, items)
+    lines = spelling.item(value, flow=getattr(items[max(0, index - 1)], "flow", None))
+    if index:
+        return _add_lines(text, _end(text, items.entries[index - 1].value), lines, indent, gap)
+    start = _chunk(text, items, 0).start
+    return f"{text[:start]}{_joined(lines, indent)}{gap}\n{' ' * indent}{text[start:]}"
+
+
+def remove(text: str, parent: Collection, key: Key) -> str:
+    """One of several members. A list's item takes the comments just above it along."""
+    start, end = _chunk(text, parent, key)
+    if parent.flow:
+        if comma := re.compile(r"\s*, *").match(text, end):
+            return (
+                _cut_lines(text, start, comma.end())
+                if _stands_alone(text, start, comma.end())
+                else text[:start] + text[comma.end() :]
+            )
+        return re.sub(r", *\Z", "", text[:start]) + text[end:]
+    if not _stands_alone(text, start, end):  # it follows a dash, where the next member now goes
+        return text[:start] + text[end:].lstrip()
+    if isinstance(parent, List) and _gap(text, parent):
+        if key == len(parent) - 1:
+            return text[:start].rstrip() + text[end:]
+        return text[:start] + text[end:].lstrip()
+    return _cut_lines(text, start, end)
+
+
+def reorder(text: str, items: List, order: list[int]) -> str:
+    """Items change places, each with its comments; what lies between them stays."""
+    chunks = [_chunk(text, items, index) for index in range(len(items))]
+    ends = [0, *(chunk.end for chunk in chunks)]
+    pieces = (
+        text[end : chunk.start] + text[slice(*chunks[index])]
+        for end, chunk, index in zip(ends, chunks, order, strict=False)
+    )
+    return "".join(pieces) + text[ends[-1] :]
+
+
+def rename(text: str, mapping: Map, key: str, name: str) -> str:
+    start, end = mapping.entries[key].key
+    return text[:start] + spelling.inline(name, text[start] if text[start] in "'\"" else "") + text[end:]
+
+
+def is_merged(mapping: Map, key: str) -> bool:
+    """Whether the key was written in another mapping, which `<<` brought in."""
+    return not _is_own(mapping, mapping.entries[key].key)
+
+
+def _is_own(mapping: Map, key: Span) -> bool:
+    return mapping.span.start <= key.start < mapping.span.end
+
+
+def _chunk(text: str, parent: Collection, key: Key) -> Span:
+    """All that belongs to one member. In a block, that runs to the end of its last line."""
+    entry = parent.entries[key]  # type: ignore[index]
+    if parent.flow:
+        return Span(entry.key.start, entry.value.end)
+    end = _line_end(text, max(_end(text, entry.value), entry.key.start))
+    if isinstance(parent, Map):
+        return Span(entry.key.start, end)
+    start = _dash(text, parent, int(key))
+    indent, floor = " " * _column(text, start), _end(text, parent.entries[int(key) - 1].value) if key else 0
+    while (above := start - len(indent) - 1) > floor and text[above:start] == f"\n{indent}":
+        line = above - _column(text, above)
+        if not text.startswith(f"{indent}#", line):
+            break
+        start = line + len(indent)
+    return Span(start, end)
+
+
+def _dash(text: str, items: List, index: int) -> int:
+    start = _end(text, items.entries[index - 1].value) if index else items.span.start
+    return _content(text, start)
+
+
+def _gap(text: str, items: List) -> str:
+    """A line break if the items stand a blank line apart."""
+    between = text[_chunk(text, items, 0).end : _chunk(text, items, 1).start] if len(items) > 1 else ""
+    return "\n" * ("\n\n" in between)
+
+
+def _add_lines(text: str, after: int, lines: list[str], indent: int, gap: str = "") -> str:
+    at = _line_end(text, after)
+    return f"{text[:at]}{gap}\n{' ' * indent}{_joined(lines, indent)}{text[at:]}"
+
+
+def _add_after(text: str, member: Span | None, collection: Span, new: str) -> str:
+    """In brackets: after a member, on a line of its own if that one is; or else first."""
+    if member is None:
+        at = _content(text, collection.start) + 1
+        return f"{text[:at]}{new}, {text[at:]}"
+    lead = text[member.start - _column(text, member.start) : member.start]
+    return f"{text[: member.end]},{' ' if lead.strip() else chr(10) + lead}{new}{text[member.end :]}"
+
+
+def _stands_alone(text: str, start: int, end: int) -> bool:
+    return not text[start - _column(text, start) : start].strip() and not text[end : _line_end(text, end)].strip()
+
+
+def _cut_lines(text: str, start: int, end: int) -> str:
+    return text[: start - _column(text, start)] + text[_line_end(text, end) + 1 :]
+
+
+def _joined(lines: list[str], indent: int) -> str:
+    return f"\n{' ' * indent}".join(lines)
+
+
+def _indent(text: str, collection: Collection) -> int:
+    return _column(text, _content(text, collection.span.start))
+
+
+def _content(text: str, at: int) -> int:
+    """The next place that is no space, comment, anchor or tag."""
+    found = _BEFORE_CONTENT.match(text, at)
+    return found.end() if found else at
+
+
+def _end(text: str, span: Span) -> int:
+    """A literal block's span takes in the line breaks after it."""
+    return span.start + len(text[span.start : span.end].rstrip())
+
+
+def _column(text: str, at: int) -> int:
+    return at - text.rfind("\n", 0, at) - 1
+
+
+def _line_end(text: str, at: int) -> int:
+    found = text.find("\n", at)
+    return len(text) if found < 0 else found

@@ -1,0 +1,167 @@
+"""Edit one YAML text, and make sure that it then reads as intended."""
+
+from collections.abc import Callable, Sequence
+from difflib import SequenceMatcher
+from functools import partial
+from typing import Any
+
+from worldloom.universe.document import Document, Key, List, Map, Span, read_document
+from worldloom.universe.editing import spelling, splices
+from worldloom.universe.editing.spelling import same
+
+Keys = Sequence[Key]
+Splice = Callable[[str, Any], str]
+"""From the text and a collection in it, to the new text."""
+
+_MOST_SPLICES = 16
+"""Each one reads the text again, so a collection that changes in more places is written anew."""
+
+
+def put(document: Document, keys: Keys, value: Any) -> Document:
+    """Set a value, creating the mappings that lead to it. Of a collection, only what differs is touched."""
+    *above, key = keys
+    parent = find(document.data, above)
+    if not isinstance(parent, Map | List) or not parent:
+        return put(document, above, {key: value}) if above else _rewrite(document, [], {key: value})
+    is_new, old = isinstance(parent, Map) and key not in parent, find(parent, [key])
+    if not is_new and same(old, value):
+        return document
+    if isinstance(parent, Map) and (is_new or splices.is_merged(parent, str(key))):
+        return _edit(document, above, parent | {key: value}, partial(splices.add_entry, key=str(key), value=value))
+    steps = _steps(keys, old, value) if old and value else []
+    if not 0 < len(steps) <= _MOST_SPLICES:
+        return _edit(document, above, _with(parent, [key], value), partial(splices.replace, key=key, value=value))
+    for step in steps:
+        document = step(document)
+    return document
+
+
+def insert(document: Document, keys: Keys, index: int, value: Any) -> Document:
+    items = find(document.data, keys)
+    if not isinstance(items, List) or not items:
+        return put(document, keys, [value])
+    wanted = [*items[:index], value, *items[index:]]
+    return _edit(document, keys, wanted, partial(splices.add_item, index=min(index, len(items)), value=value))
+
+
+def remove(document: Document, keys: Keys) -> Document:
+    """What is not there is left so."""
+    *above, key = keys
+    parent = find(document.data, above)
+    wanted: Any
+    if isinstance(parent, Map) and key in parent:
+        wanted = {name: member for name, member in parent.items() if name != key}
+    elif isinstance(parent, List) and isinstance(key, int) and key < len(parent):
+        wanted = parent[:key] + parent[key + 1 :]
+    else:
+        return document
+    if not wanted:
+        return put(document, above, wanted) if above else _rewrite(document, [], wanted)
+    return _edit(document, above, wanted, partial(splices.remove, key=key))
+
+
+def move(document: Document, keys: Keys, index: int, to: int) -> Document:
+    items = find(document.data, keys)
+    order = list(range(len(items)))
+    order.insert(to, order.pop(index))
+    return _edit(document, keys, [items[old] for old in order], partial(splices.reorder, order=order))
+
+
+def rename_key(document: Document, keys: Keys, name: str) -> Document:
+    *above, key = keys
+    wanted = {name if old == key else old: member for old, member in find(document.data, above).items()}
+    return _edit(document, above, wanted, partial(splices.rename, key=str(key), name=name))
+
+
+def find(data: Any, keys: Keys) -> Any:
+    """None where the text gives nothing."""
+    for key in keys:
+        has = key in data if isinstance(data, dict) else isinstance(data, list) and key in range(len(data))
+        data = data[key] if has else None
+    return data
+
+
+def _steps(keys: Keys, old: Any, new: Any) -> list[Callable[[Document], Document]]:
+    """Edits of its members that turn one collection into another; none if they are of different kinds."""
+    steps: list[Callable[[Document], Document]] = []
+    if isinstance(old, dict) and isinstance(new, dict):
+        changed = [key for key in new if key not in old or not same(old[key], new[key])]
+        steps += [partial(put, keys=[*keys, key], value=new[key]) for key in changed]
+        steps += [partial(remove, keys=[*keys, key]) for key in old if key not in new]
+    elif isinstance(old, list) and isinstance(new, list):
+        matcher = SequenceMatcher(None, [*map(spelling.inline, old)], [*map(spelling.inline, new)])
+        for change, start, end, first, last in reversed(matcher.get_opcodes()):
+            if change != "equal":
+                kept = min(end - start, last - first)
+                steps += [partial(put, keys=[*keys, start + n], value=new[first + n]) for n in range(kept)]
+                steps += [
+                    partial(insert, keys=keys, index=start + n, value=new[first + n]) for n in range(kept, last - first)
+                ]
+                steps += [partial(remove, keys=[*keys, start + kept])] * (end - start - kept)
+    return steps
+
+
+def _edit(document: Document, keys: Keys, collection: Any, splice: Splice) -> Document:
+    """Make the collection at `keys` read as given. Aliases that are in the way are written out first: those that
+    lead to it, then those that repeat it, and failing that all."""
+    wanted = _with(document.data, keys, collection)
+    while (alias := _alias_on(document, keys)) is not None:
+        document = _without_aliases(document, [alias])
+    span = find(document.data, keys).span
+    inside = [alias.span for alias in document.aliases if alias.anchor.start <= span.start < alias.anchor.end]
+    touching = [
+        alias.span for alias in document.aliases if alias.anchor.start < span.end and span.start < alias.anchor.end
+    ]
+    for aliases in dict.fromkeys(map(tuple, ([], inside, touching))):
+        plain = _without_aliases(document, aliases)
+        edited = read_document(splice(plain.text, find(plain.data, keys)))
+        if same(edited.data, wanted) and not edited.flaws:
+            return edited
+    return _rewrite(_without_aliases(document, touching), keys, collection)
+
+
+def _rewrite(document: Document, keys: Keys, collection: Any) -> Document:
+    """Write a collection anew, at the price of the comments inside it."""
+    if keys:
+        *above, key = keys
+        parent = _with(find(document.data, above), [key], collection)
+        return _edit(document, above, parent, partial(splices.replace, key=key, value=collection))
+    text, (start, end) = document.text, document.span
+    if document.data is None:
+        text = text.rstrip("\n") + "\n" * bool(text.strip())
+        start = end = len(text)
+    lines = spelling.block(collection) if collection else ["{}"]
+    before = text[:start].rstrip(" ")
+    after = text[start + len(text[start:end].rstrip()) :]
+    return read_document(before + "\n" * (before[-1:] not in "\n") + "\n".join(lines) + (after or "\n"))
+
+
+def _alias_on(document: Document, keys: Keys) -> Span | None:
+    """The first alias through which the keys lead."""
+    data = document.data
+    for key in keys:
+        entry = data.entries[key]
+        if isinstance(data, Map) and splices.is_merged(data, str(key)):
+            merges = (alias for alias in document.aliases if data.span.start <= alias.span.start < data.span.end)
+            return next((alias.span for alias in merges if isinstance(alias.value, Map) and key in alias.value), None)
+        if document.text.startswith("*", entry.value.start):
+            return entry.value
+        data = data[key]
+    return None
+
+
+def _without_aliases(document: Document, spans: Sequence[Span]) -> Document:
+    text = document.text
+    for alias in reversed(document.aliases):
+        if alias.span in spans:
+            text = text[: alias.span.start] + spelling.inline(alias.value) + text[alias.span.end :]
+    return read_document(text) if spans else document
+
+
+def _with(data: Any, keys: Keys, value: Any) -> Any:
+    if not keys:
+        return value
+    key, *rest = keys
+    if isinstance(data, list):
+        return [_with(member, rest, value) if index == key else member for index, member in enumerate(data)]
+    return data | {key: _with(data.get(key), rest, value)}
