@@ -14,9 +14,8 @@ from worldloom_studio.window import Window
 
 IMAGES = Path(__file__).parent / "images"
 SIZE = (1440, 900)
-LEARNED = 0.97
-"""The share of the lifespan that the agent is trained to reach."""
-MOST_TRAINING_SECONDS = 180
+STEPS = 750_000
+EDIT = "bars.bars.energy.base_depletion=0.012"
 
 
 def save(window: Window, name: str) -> None:
@@ -30,23 +29,32 @@ def save(window: Window, name: str) -> None:
 def show_training(window: Window) -> None:
     studio = window.studio
 
-    def has_learned() -> bool:
-        run = studio.snapshot
-        return bool(run) and run.metric("survival").last_value > LEARNED * studio.watched_universe.lifespan
+    def train(steps: int, **setup: object) -> None:
+        studio.change_setup(**setup)
+        studio.train(steps)
+        run_until(window, lambda: not studio.is_training)
 
     def is_busy_by_day() -> bool:
         scene = studio.playback.scene
         return scene.step > 24 and 9 <= scene.hour <= 17 and any(place.progress for place in scene.stage.places)
 
-    window.commands.train.trigger()
-    deadline = time.monotonic() + MOST_TRAINING_SECONDS
-    run_until(window, lambda: has_learned() or time.monotonic() > deadline)
+    window.commands.add_curriculum.trigger()
+    for seed in (1, 2):
+        train(STEPS, seed=seed)
+        studio.comparison.toggle(studio.run.path)
+    train(STEPS // 4, seed=3)
+    studio.document.set_value(EDIT)
+    train(STEPS // 3)
     studio.playback.next_episode()
     deadline = time.monotonic() + 60
     run_until(window, lambda: is_busy_by_day() or time.monotonic() > deadline)
-    studio.playback.seek(studio.playback.step)
+    paused_at, studio.notice = studio.snapshot.steps, None
+    studio.train()
+    studio.playback.pause()
+    run_until(window, lambda: studio.snapshot.steps > paused_at)
+    studio.playback.playing = True
     save(window, "train.png")
-    window.commands.train.trigger()
+    studio.open("village")
 
 
 def show_a_mistake(window: Window) -> None:

@@ -55,7 +55,7 @@ class Commands(QObject):
         self.add_curriculum = add(
             studio.add_curriculum, "Add one", "plus", tip="Five stages, from gentle to full needs"
         )
-        self.export_csv = add(lambda: studio.run and self.export_csv_of(studio.run), "Export every metric as CSV…")
+        self.export_csv = add(self._export_csv, "Export every metric as CSV…")
         self.open_gym = add(self._open_gym, "Open a Gymnasium environment…")
         self.open_pack = add(self._open_pack, "Open a folder…", keys=keys.Open)
         self.browse_runs = add(self._browse_runs, "Open a run…", keys="Ctrl+Shift+O")
@@ -81,7 +81,7 @@ class Commands(QObject):
 
     def obey(self, action: Callable[[], object]) -> None:
         """Perform what the user asked for, which makes an error or a warning from before stale."""
-        if (notice := self.studio.notice) and (notice.is_error or notice.is_warning):
+        if self.studio.notice and not self.studio.notice.is_news:
             self.studio.notice = None
         self.perform(action)
 
@@ -231,6 +231,10 @@ class Commands(QObject):
         path = self.ask_for_file("Export video", name, VIDEO_SUFFIXES, Place.MoviesLocation)
         if path and studio.playback:
             studio.start_export(film(studio.playback, path, studio.theme), path)
+
+    def _export_csv(self) -> None:
+        if self.studio.run:
+            self.export_csv_of(self.studio.run)
 
     def _cancel_export(self) -> None:
         if self.studio.export:

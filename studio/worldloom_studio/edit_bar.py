@@ -11,7 +11,8 @@ _MOST_LISTED = 20
 
 class EditBar(QFrame):
     def __init__(self, commands: Commands) -> None:
-        super().__init__(objectName="edits")
+        super().__init__()
+        self.setObjectName("edits")
         self._studio = commands.studio
         self._shown: object = None
         self._mark, self.heading, self.message = QLabel(), ElidedLabel(tone="title"), ElidedLabel(tone="muted")

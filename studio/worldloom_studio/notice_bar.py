@@ -50,7 +50,7 @@ class NoticeBar(QFrame):
         self._action.relabel("Copy details" if notice.detail else "Show folder")
         self._action.setVisible(bool(notice.detail or notice.folder))
         set_look(self, "kind", kind)
-        if kind == "good":
+        if notice.is_news:
             self._timer.start()
 
     def _act(self) -> None:

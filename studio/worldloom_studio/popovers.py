@@ -17,7 +17,9 @@ class Popover(QMenu):
     def __init__(self, parent: QWidget, command: Command, number_name: str, least: int) -> None:
         super().__init__(parent)
         self.button = CommandButton(command, "primary")
-        self.number = QSpinBox(minimum=least, maximum=_LARGEST, showGroupSeparator=True, accessibleName=number_name)
+        self.number = QSpinBox(minimum=least, maximum=_LARGEST)
+        self.number.setAccessibleName(number_name)
+        self.number.setGroupSeparatorShown(True)
         self.number.setButtonSymbols(QAbstractSpinBox.ButtonSymbols.NoButtons)
         self.number.setAlignment(Qt.AlignmentFlag.AlignRight)
         self.number.returnPressed.connect(command.trigger)
@@ -56,7 +58,8 @@ class SetupPopover(Popover):
         super().__init__(parent, commands.new_run, "Seed", least=0)
         self._commands, self._studio = commands, commands.studio
         self.learner = Picker("Learner")
-        self.tensorboard = QCheckBox("Also write TensorBoard files", accessibleName="TensorBoard")
+        self.tensorboard = QCheckBox("Also write TensorBoard files")
+        self.tensorboard.setAccessibleName("TensorBoard")
         if not find_spec("tensorboard"):
             self.tensorboard.setEnabled(False)
             self.tensorboard.setToolTip('Needs the tensorboard extra: pip install "worldloom[tensorboard]"')

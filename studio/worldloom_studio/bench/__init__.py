@@ -35,7 +35,10 @@ BENCHMARKS = {
     "survival": Benchmark("towns:survival", "survival after a minute of training, on three seeds"),
     "village": Benchmark("towns:village", "the starter after 20 s of training, on three seeds"),
     "gpu": Benchmark("gpu:speed", "worlds and PPO on an NVIDIA GPU"),
+    "novelty": Benchmark("novelty:labyrinth", "finding the goal of a sparse maze within 400,000 steps"),
     "window": Benchmark("window:smoothness", "the window while it trains"),
+    "steering": Benchmark("steering:delays", "how soon the window's Pause and Apply reach the trainer"),
+    "plots": Benchmark("plots:million_points", "drawing and zooming a plot of a million points"),
 }
 
 

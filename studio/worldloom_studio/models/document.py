@@ -4,17 +4,23 @@ import errno
 import os
 import shutil
 import tempfile
-from dataclasses import dataclass
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 from yaml.reader import ReaderError
 
 from worldloom.errors import WorldloomError
-from worldloom.universe import Diagnostic, PackSource, limits
+from worldloom.universe import Diagnostic, PackError, PackSource, editing, limits
+from worldloom.universe.findings import Path as ValuePath
 from worldloom.universe.overrides import apply_override
+from worldloom.universe.parse import parse_file
 from worldloom.universe.source import BUNDLED, RUN_MANIFEST, RUN_PACKS
 from worldloom.universe.text import Text
+from worldloom_studio.models.draft import Draft
 from worldloom_studio.models.starters import starter
+from worldloom_studio.models.undo import Files, History, Step
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,6 +29,10 @@ class Focus:
 
     file: str
     problem: Diagnostic | None = None
+    path: ValuePath = ()
+    """What is selected, in every editor alike. It begins with the file's stem."""
+    from_text: bool = False
+    """Whether the text cursor chose it, and so should not be moved to it."""
 
 
 class Document:
@@ -30,13 +40,24 @@ class Document:
 
     def __init__(self, source: PackSource) -> None:
         self.source = source
+        self.history = History()
         self._saved = source
+        self._draft = Draft()
         self._texts = {file: text for file, content in source.files.items() if (text := _editable(content))}
         self._possible_files = [source.file_name(stem) for stem in source.kind.schemas]
         self.focus = Focus(self.files[0])
         packs = source.folder.parent
         self.run = packs.parent if packs.name == RUN_PACKS and (packs.parent / RUN_MANIFEST).is_file() else None
         """The run that this pack was read from."""
+
+    @property
+    def draft(self) -> Draft:
+        self._draft.follow(self.source)
+        return self._draft
+
+    @property
+    def selection(self) -> ValuePath:
+        return self.focus.path
 
     @property
     def files(self) -> list[str]:
@@ -62,26 +83,72 @@ class Document:
         """With LF line endings. Empty for a file that cannot be edited."""
         return Text.decode(self.source.files[file]).content if self.can_edit(file) else ""
 
-    def edit(self, file: str, content: str) -> None:
+    def edit(self, file: str, content: str, gesture: Hashable | None = None) -> None:
+        """Take typed text as it is, valid or not."""
         text = self._texts[file]
         unchanged = content == text.content and file in self._saved.files
         encoded = self._saved.files[file] if unchanged else text.encode(content)
-        if encoded != self.source.files[file]:
-            self.source = self.source.with_file(file, encoded)
+        self._adopt(self.source.with_file(file, encoded).files, "typing", (Path(file).stem.lower(),), gesture)
+
+    def change(
+        self,
+        label: str,
+        edit: Callable[[PackSource], PackSource],
+        place: ValuePath = (),
+        gesture: Hashable | None = None,
+    ) -> None:
+        """Make any edit of the files as one step to undo, such as "move Bed". Consecutive changes with the same
+        `gesture` are one step. Raises WorldloomError, and changes nothing, if a file would not fit its schema."""
+        edited = edit(self.source)
+        for stem in edited.kind.schemas:
+            file = edited.file_name(stem)
+            if edited.files.get(file) != self.source.files.get(file):
+                if stem in self.draft.broken:
+                    raise WorldloomError(f"{file} has an error. Mend its text first.")
+                try:
+                    parse_file(edited, stem)
+                except PackError as error:
+                    cause = error.diagnostics[0]
+                    raise WorldloomError(f"Not changed: {cause.message}. {cause.hint}") from None
+        self._adopt(edited.files, label, place or self.selection, gesture)
+
+    def put(self, path: ValuePath, value: Any, gesture: Hashable | None = None) -> None:
+        self.change(f"change {_noun(path)}", lambda source: editing.put(source, path, value), path, gesture)
+
+    def insert(self, path: ValuePath, value: Any, index: int | None = None) -> None:
+        self.change(f"add to {_noun(path)}", lambda source: editing.insert(source, path, value, index), path)
+
+    def remove(self, path: ValuePath) -> None:
+        self.change(f"remove {_noun(path)}", lambda source: editing.remove(source, path), path[:-1])
+
+    def move(self, path: ValuePath, to: int) -> None:
+        self.change(f"reorder {_noun(path)}", lambda source: editing.move(source, path, to), (*path[:-1], to))
+
+    def undo(self) -> None:
+        if self.history.done:
+            step = self.history.undo()
+            self._return_to(step.before, step.place)
+
+    def redo(self) -> None:
+        if self.history.undone:
+            step = self.history.redo()
+            self._return_to(step.after, step.place)
 
     def add_file(self, file: str) -> None:
-        content = starter(self.source, file)
-        self._texts[file] = Text.decode(content)
-        self.source = self.source.with_file(file, content)
+        self._adopt(self.source.with_file(file, starter(self.source, file)).files, f"add {file}", ())
         self.show(file)
 
     def set_value(self, override: str) -> None:
         """Edit one value, given as `--set` takes it, and show its file."""
-        file = self.source.file_name(override.partition(".")[0])
-        if file not in self.source.files:
-            self.add_file(file)
-        self.source = apply_override(self.source, override)
-        self.show(file)
+        stem = override.partition(".")[0]
+        self.change(f"change {stem}", lambda source: apply_override(source, override), (stem,))
+        self.show(self.source.file_name(stem))
+
+    def select(self, path: ValuePath, *, from_text: bool = False) -> None:
+        """The empty path selects nothing. A file that the pack lacks is selected without being shown as text."""
+        file = self.source.file_name(str(path[0])) if path else ""
+        shown = next(name for name in (file, self.focus.file, self.files[0]) if name in self.source.files)
+        self.focus = Focus(shown, path=tuple(path), from_text=from_text)
 
     def show(self, file: str) -> None:
         self.focus = Focus(file)
@@ -118,6 +185,23 @@ class Document:
         self.run = None
         self.source = self._saved = PackSource(folder.name, folder, self.source.files)
         self._texts = {file: _editable(self.source.files[file]) or text for file, text in self._texts.items()}
+
+    def _adopt(self, files: Files, label: str, place: ValuePath, gesture: Hashable | None = None) -> None:
+        if files != self.source.files:
+            self.history.record(Step(label, self.source.files, files, place, gesture))
+            self._take(files)
+
+    def _return_to(self, files: Files, place: ValuePath) -> None:
+        self._take(files)
+        self.select(place)
+
+    def _take(self, files: Files) -> None:
+        self.source = replace(self.source, files=files)
+        self._texts |= {file: text for file in files if file not in self._texts and (text := _editable(files[file]))}
+
+
+def _noun(path: ValuePath) -> str:
+    return next(key for key in reversed(path) if isinstance(key, str)).replace("_", " ")
 
 
 def _editable(content: bytes) -> Text | None:

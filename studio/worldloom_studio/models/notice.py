@@ -20,12 +20,16 @@ class Notice:
     detail: str = ""
     """The traceback of an error that nobody foresaw."""
 
+    @property
+    def is_news(self) -> bool:
+        return not self.is_error and not self.is_warning
+
     def after(self, earlier: "Notice | None") -> "Notice":
-        """What to show now. Warnings come in bursts, so one that is still in view is added to, not replaced."""
-        if not earlier or not earlier.is_warning or not (self.is_warning or self.is_error):
+        """What to show now. Warnings come in bursts, so they share the room with the trouble that is in view."""
+        if not earlier or earlier.is_news or self.is_news or not (self.is_warning or earlier.is_warning):
             return self
         lines = dict.fromkeys([*earlier.text.splitlines(), *self.text.splitlines()])
-        return replace(self, text="\n".join(list(lines)[-_MOST_LINES:]))
+        return replace(earlier if earlier.is_error else self, text="\n".join(list(lines)[-_MOST_LINES:]))
 
     @classmethod
     def of_error(cls, error: BaseException) -> "Notice":

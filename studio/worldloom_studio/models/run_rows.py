@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from worldloom_studio.models.charts import group_color
-from worldloom_studio.models.folders import shortened
 from worldloom_studio.models.run_list import Entry
 from worldloom_studio.models.session import Phase
 from worldloom_studio.models.studio import Studio
@@ -43,4 +42,4 @@ def _row(studio: Studio, entry: Entry, color: str | None) -> RunRow:
         "" if score is None else f"return {compact(score)}",
     )
     facts = dotted(run.manifest.pack, run.algorithm.upper(), f"seed {run.seed}", f"{compact(steps)} steps")
-    return RunRow(run.path, state, f"{shortened(run.path)}\n{facts}", color, is_open, is_training)
+    return RunRow(run.path, state, f"{run.path}\n{facts}", color, is_open, is_training)

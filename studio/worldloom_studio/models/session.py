@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable, Generator, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from functools import partial
@@ -214,7 +214,9 @@ class Session:
                     yield (snapshot := self._observed(trainer, snapshot))
             except WorldloomError as error:
                 self._give_up(error)
-                yield (snapshot := self._observed(trainer, replace(snapshot, history=History())))
+                with suppress(WorldloomError):  # A full disk may keep even the curves from being read.
+                    snapshot = self._observed(trainer, replace(snapshot, history=History()))
+                yield snapshot
         return snapshot
 
     def _serve(self, trainer: "Trainer", stretch: _Stretch) -> Generator[None, None, None]:

@@ -44,8 +44,8 @@ class Studio:
         self.spectator, self.comparison, self.errands = Spectator(), Comparison(), Errands()
         self.engine = engine or Engine()
         self.run_list = RunList(self.runs)
-        for job in (self.engine, self.run_list.job):
-            self.errands.add(job)
+        self.errands.add(self.engine)
+        self.errands.add(self.run_list.job)
         try:
             self.open(reference)
         except WorldloomError:
@@ -196,9 +196,9 @@ class Studio:
         deadline = time.monotonic() + _CLOSING_SECONDS
         self.stop()
         self.run_list.close()
-        for job in (self.engine, self.export, self.comparison.close(), self.spectator.close()):
-            if job:
-                self.errands.add(job).cancel()
+        others: list[Job[Any] | None] = [self.engine, self.export, self.comparison.close(), self.spectator.close()]
+        for job in filter(None, others):
+            self.errands.add(job).cancel()
         saving = [job for job in self.errands.jobs if isinstance(job.latest, Snapshot) and job.latest.progress]
         for job in saving:
             job.wait()

@@ -6,10 +6,10 @@ from pathlib import Path
 from PySide6.QtCore import QBuffer, QPoint, QSize, Qt
 from PySide6.QtGui import QImage, QPainter
 from PySide6.QtSvg import QSvgGenerator
-from PySide6.QtWidgets import QLabel, QSizePolicy, QWidget
+from PySide6.QtWidgets import QGraphicsView, QLabel, QSizePolicy, QWidget
 
 from worldloom.errors import WorldloomError
-from worldloom_studio.controls import Label, column
+from worldloom_studio.controls import Button, Label, column
 from worldloom_studio.models.chart import Chart, Line
 from worldloom_studio.models.wording import shorter
 from worldloom_studio.panels.plot import Plot
@@ -42,17 +42,23 @@ class ChartView(QWidget):
         """Write what is in view, under its title, at a size that does not depend on the window."""
         if path.suffix.lower() not in PICTURE_SUFFIXES:
             raise WorldloomError(f"A plot is saved as {' or '.join(PICTURE_SUFFIXES)}, not as {path.name}.")
-        page, view, content = QWidget(objectName="page"), ChartView(""), QBuffer()
+        page, view, content = QWidget(), ChartView(""), QBuffer()
+        page.setObjectName("page")
         page.setLayout(layout := column(Label(self.plot.chart.title, "title"), view, margins=(16, 12, 16, 12)))
         layout.setStretch(1, 1)
         page.setAttribute(Qt.WidgetAttribute.WA_DontShowOnScreen)
         page.setFixedSize(_PICTURE_SIZE)
         apply_theme(page, theme)
-        view.plot.zoom = self.plot.zoom
+        is_svg = path.suffix.lower() == ".svg"
+        view.plot.zoom, view.plot.pixel_ratio = self.plot.zoom, 1 if is_svg else _PIXELS_PER_POINT
+        view.plot.setAntialiasing(True)
+        view.plot.setCacheMode(QGraphicsView.CacheModeFlag.CacheNone)  # or the background is a bitmap
         view.draw(self.plot.chart)
         view.legend.show()
+        for button in view.findChildren(Button):
+            button.hide()
         page.show()
-        (_write_svg if path.suffix.lower() == ".svg" else _write_png)(page, content)
+        (_write_svg if is_svg else _write_png)(page, content)
         page.hide()
         page.deleteLater()
         path.write_bytes(content.data().data())
@@ -66,7 +72,7 @@ def _write_png(page: QWidget, content: QBuffer) -> None:
 
 
 def _write_svg(page: QWidget, content: QBuffer) -> None:
-    drawing = QSvgGenerator()
+    drawing = QSvgGenerator(QSvgGenerator.SvgVersion.Svg11)  # The default, SVG Tiny, cannot clip a zoomed curve.
     drawing.setOutputDevice(content)
     drawing.setResolution(page.logicalDpiX())
     drawing.setSize(_PICTURE_SIZE)

@@ -1,17 +1,18 @@
 """The stages of training, how the present one is going, and what keeps it from ending."""
 
+from collections.abc import Sequence
 from functools import partial
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QFrame, QLabel, QScrollArea, QSizePolicy, QWidget
+from PySide6.QtWidgets import QFormLayout, QFrame, QLabel, QScrollArea, QSizePolicy, QWidget
 
 from worldloom_studio.commands import Commands
-from worldloom_studio.controls import Button, CommandButton, Label, column, icon, plain_tip, row, set_look
+from worldloom_studio.controls import Button, CommandButton, Label, column, icon, plain_tip, set_look
 from worldloom_studio.models.stages import Outline, outline
 from worldloom_studio.models.wording import shorter
 from worldloom_studio.panels.panel import Panel, Promise
-from worldloom_studio.theme import DARK, Theme
+from worldloom_studio.theme import Theme
 
 if TYPE_CHECKING:
     from worldloom.training import Reading
@@ -29,7 +30,8 @@ class CurriculumPanel(Panel):
         self.stages: list[Button] = []
         self.conditions = Conditions()
         self._rows = column(self.conditions, None, gap=2)
-        self._scroller = QScrollArea(widgetResizable=True, focusPolicy=Qt.FocusPolicy.NoFocus)
+        self._scroller = QScrollArea(widgetResizable=True)
+        self._scroller.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self._scroller.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self._scroller.setWidget(content := QWidget())
         content.setLayout(self._rows)
@@ -79,8 +81,10 @@ class CurriculumPanel(Panel):
             button.setCursor(Qt.CursorShape.PointingHandCursor if can_force else Qt.CursorShape.ArrowCursor)
             hint = "\nClick to force this stage" if can_force else ""
             button.setToolTip(plain_tip(plan.summaries[number - 1] + hint))
-        self._rows.removeWidget(self.conditions)
-        self._rows.insertWidget(self._rows.indexOf(self.stages[plan.stage - 1]) + 1, self.conditions)
+        present = self.stages[plan.stage - 1]
+        if self._rows.indexOf(self.conditions) != self._rows.indexOf(present) + 1:
+            self._rows.removeWidget(self.conditions)
+            self._rows.insertWidget(self._rows.indexOf(present) + 1, self.conditions)
         self.conditions.show_plan(plan, self.studio.theme)
 
     def _add_stage(self) -> None:
@@ -95,48 +99,51 @@ class CurriculumPanel(Panel):
 
 
 class Conditions(QFrame):
-    """What must hold to advance, what would send the run back, and what stands in the way."""
+    """What must hold to advance, what stands in the way, and what would send the run back."""
 
-    def __init__(self) -> None:
-        super().__init__(objectName="inset")
-        self.readings: list[_ReadingRow] = []
-        self.verdict = _wrapped("small")
-        self._layout = column(self.verdict, margins=(8, 8, 6, 8), gap=6)
-        self.setLayout(self._layout)
-
-    def show_plan(self, plan: Outline, theme: Theme) -> None:
-        readings = [*((reading, False) for reading in plan.advance), *((reading, True) for reading in plan.retreat)]
-        while len(self.readings) > len(readings):
-            self.readings.pop().deleteLater()
-        while len(self.readings) < len(readings):
-            self.readings.append(_ReadingRow())
-            self._layout.insertWidget(self._layout.indexOf(self.verdict), self.readings[-1])
-        for line, (reading, retreats) in zip(self.readings, readings, strict=True):
-            line.show_reading(reading, theme, retreats=retreats)
-        self.verdict.setText(plan.verdict)
-        self.verdict.setVisible(bool(plan.verdict))
-        self.setVisible(bool(readings or plan.verdict))
-
-
-class _ReadingRow(QWidget):
     def __init__(self) -> None:
         super().__init__()
-        self._mark, self.label = QLabel(), _wrapped("small")
-        self._look: tuple[str, str, Theme] = ("", "", DARK)
-        self.setLayout(layout := row(self._mark, self.label))
-        layout.setStretch(1, 1)
+        self.setObjectName("inset")
+        self.advance, self.retreat = (
+            _Readings(("timer-sand", "warning"), ("check", "good")),
+            _Readings(("undo-variant", "muted"), ("undo-variant", "danger")),
+        )
+        self.verdict, self._caption = _wrapped("verdict"), Label("Goes back if", "small")
+        self.setLayout(column(self.advance, self.verdict, self._caption, self.retreat, margins=(8, 8, 6, 8)))
 
-    def show_reading(self, reading: "Reading", theme: Theme, *, retreats: bool) -> None:
-        if retreats:
-            name, color = "undo-variant", "danger" if reading.met else "muted"
-        else:
-            name, color = ("check", "good") if reading.met else ("timer-sand", "warning")
-        self.label.setText(str(reading))
-        if (name, color, theme) != self._look:
-            self._look = name, color, theme
-            self._mark.setPixmap(icon(name, getattr(theme, color)).pixmap(15))
-            set_look(self.label, "alert", "" if color in ("good", "muted") else color)
-            self.setToolTip("Goes back a stage if all of these hold" if retreats else "Must hold to advance")
+    def show_plan(self, plan: Outline, theme: Theme) -> None:
+        self.advance.show_readings(plan.advance, theme)
+        self.retreat.show_readings(plan.retreat, theme)
+        self.verdict.setText(plan.verdict)
+        self.verdict.setVisible(bool(plan.verdict))
+        self._caption.setVisible(bool(plan.retreat))
+        self.setVisible(bool(plan.advance or plan.retreat or plan.verdict))
+
+
+class _Readings(QWidget):
+    def __init__(self, unmet: tuple[str, str], met: tuple[str, str]) -> None:
+        """Each look is an icon and the name of a colour of the theme."""
+        super().__init__()
+        self.labels: list[Label] = []
+        self._looks = unmet, met
+        self._form = QFormLayout(self, horizontalSpacing=6, verticalSpacing=5)
+        self._form.setContentsMargins(0, 0, 0, 0)
+        self._marks: list[QLabel] = []
+
+    def show_readings(self, readings: Sequence["Reading"], theme: Theme) -> None:
+        while len(self.labels) > len(readings):
+            self._form.removeRow(len(self.labels) - 1)
+            del self.labels[-1], self._marks[-1]
+        while len(self.labels) < len(readings):
+            self._marks.append(QLabel())
+            self.labels.append(_wrapped("small"))
+            self._form.addRow(self._marks[-1], self.labels[-1])
+        for mark, label, reading in zip(self._marks, self.labels, readings, strict=True):
+            name, color = self._looks[bool(reading.met)]
+            mark.setPixmap(icon(name, getattr(theme, color)).pixmap(15))
+            label.setText(str(reading))
+            set_look(label, "alert", color)
+        self.setVisible(bool(readings))
 
 
 def _wrapped(tone: str) -> Label:

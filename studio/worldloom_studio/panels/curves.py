@@ -31,23 +31,23 @@ class CurvesPanel(ChartPanel):
         grouping.setCheckable(True)
         grouping.setChecked(self.studio.comparison.groups_seeds)
         grouping.toggled.connect(partial(setattr, self.studio.comparison, "groups_seeds"))
-        self.assemble_around(self.view, self.tabs, self._others, None, self.unzoom, self.options, gap=0)
+        self.assemble_around(self.view, self.tabs, self._others, None, self.options, gap=0)
 
     @property
-    def metric(self) -> str:
+    def _metric(self) -> str:
         return str(self.tabs.tabData(self.tabs.currentIndex()))
 
     def choices(self) -> object:
         studio = self.studio
-        return self.metric, studio.watched_universe, studio.spectator.baseline, studio.comparison.groups
+        return self._metric, studio.watched_universe, studio.spectator.baseline, studio.comparison.groups
 
     def promise(self) -> str:
-        return f"{MEANINGS.get(self.metric, metric_title(self.metric))} is plotted here as it trains."
+        return f"{MEANINGS.get(self._metric, metric_title(self._metric))} is plotted here as it trains."
 
     def chart(self) -> Chart:
         self._name_tabs()
         self._others.setEnabled(bool(logged_metrics(self.studio)))
-        return learning_chart(self.studio, self.metric)
+        return learning_chart(self.studio, self._metric)
 
     def _name_tabs(self) -> None:
         metrics = usual_metrics(self.studio)

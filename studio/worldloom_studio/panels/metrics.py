@@ -52,8 +52,6 @@ class ChartPanel(MetricsPanel):
         self.view = ChartView(name)
         self.plot = self.view.plot
         self._subject: object = None
-        self.unzoom = Button("Show the whole run", "magnify-minus-outline", "quiet", icon_only=True)
-        self.unzoom.clicked.connect(lambda: self.plot.look_at(Zoom()))
         self.options = Button(f"Options of {self.title}", "dots-horizontal", "quiet", icon_only=True)
         self.options.setMenu(menu := QMenu(self.options))
         self._savers = [
@@ -73,10 +71,6 @@ class ChartPanel(MetricsPanel):
             saver.setEnabled(bool(chart.lines))
         self.view.draw(chart)
         return bool(chart.lines)
-
-    def refresh(self) -> None:
-        super().refresh()
-        self.unzoom.setVisible(not self.plot.zoom.shows_all)
 
     def _save(self, suffix: str) -> None:
         suffixes = sorted(PICTURE_SUFFIXES, key=lambda other: other != suffix)

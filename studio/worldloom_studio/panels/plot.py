@@ -9,7 +9,7 @@ import pyqtgraph as pg
 from PySide6.QtGui import QColor, QHelpEvent, QKeyEvent, QMouseEvent, QWheelEvent
 from PySide6.QtWidgets import QGraphicsPathItem, QToolTip
 
-from worldloom_studio.controls import plain_tip
+from worldloom_studio.controls import Button, plain_tip
 from worldloom_studio.models.chart import Chart, Zoom
 from worldloom_studio.models.curve import Trace
 from worldloom_studio.models.scales import ticks
@@ -34,12 +34,18 @@ class Plot(pg.PlotWidget):
         super().__init__(enableMenu=False)
         self.chart = Chart("")
         self.zoom = Zoom()
+        self.pixel_ratio: float | None = None
+        """Of what it is painted on, if that is not its screen. pyqtgraph measures pens in device pixels."""
         self.traces: list[Trace] = []
         """What is drawn of each of the chart's lines."""
         self._items: list[tuple[pg.PlotDataItem, QGraphicsPathItem]] = []
         self._scales: object = None
         self._dragged_from = 0.0
         self._notes = PlotNotes(self.getViewBox())
+        self._unzoom = Button("Show all", "magnify-minus-outline", "overlay")
+        self._unzoom.clicked.connect(lambda: self.look_at(Zoom()))
+        self._unzoom.setParent(self)
+        self._unzoom.hide()
         self.setAccessibleName(name)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setMinimumSize(160, 60)
@@ -69,6 +75,8 @@ class Plot(pg.PlotWidget):
         self._show_traces()
         self._set_scales(first, last)
         self._notes.update()
+        self._unzoom.move(round(self.getAxis("left").width()) + 4, 0)
+        self._unzoom.setVisible(not self.zoom.shows_all)
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         factor = _NOTCH ** (event.angleDelta().y() / 120)
@@ -127,7 +135,7 @@ class Plot(pg.PlotWidget):
         while len(self._items) < len(self.traces):
             self._items.append(self._add_items())
         for (curve, band), line, trace in zip(self._items, self.chart.lines, self.traces, strict=True):
-            pen = pg.mkPen(line.color, width=1.7)
+            pen = pg.mkPen(line.color, width=1.7 * (self.pixel_ratio or self.devicePixelRatioF()))
             pen.setCapStyle(Qt.PenCapStyle.RoundCap)
             symbol = "o" if len(trace.steps) <= _FEW_POINTS else None
             dots = {"symbol": symbol, "symbolSize": 5, "symbolPen": None, "symbolBrush": line.color}
@@ -143,7 +151,7 @@ class Plot(pg.PlotWidget):
         band.setPen(Qt.PenStyle.NoPen)
         self.addItem(band, ignoreBounds=True)
         band.setZValue(0)
-        curve = self.plot(antialias=True)
+        curve = self.plot(antialias=True, useCache=False)  # Cached dots would be bitmaps in an SVG.
         # As one wide, smoothed path, a noisy curve would take a hundred times as long to draw.
         curve.curve.setSegmentedLineMode("on")
         curve.setZValue(-len(self._items) / 100 + 1)  # The first line is the one that matters most.
@@ -158,7 +166,7 @@ class Plot(pg.PlotWidget):
         self.getAxis("bottom").setTicks([_labelled(steps)])
         self.getAxis("left").setTicks([labels := _labelled(levels)])
         self.getAxis("left").setWidth(max(40, 7 * max(len(label) for _, label in labels) + 6))
-        room = (0.12 if self.chart.levels else 0.07) * (levels[-1] - levels[0])
+        room = 0.12 * (levels[-1] - levels[0])
         self.setRange(xRange=(first, last), yRange=(levels[0] - room, levels[-1] + room), padding=0)
 
 

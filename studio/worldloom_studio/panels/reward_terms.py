@@ -11,7 +11,7 @@ class RewardTermsPanel(ChartPanel):
 
     def __init__(self, commands: Commands) -> None:
         super().__init__(commands, "Reward per step, by term")
-        self.assemble_around(self.view, self.heading, None, self.unzoom, self.options, gap=0)
+        self.assemble_around(self.view, self.heading, None, self.options, gap=0)
 
     def choices(self) -> object:
         return self._is_logged

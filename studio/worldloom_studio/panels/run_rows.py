@@ -44,7 +44,9 @@ class RunRows(QListWidget):
     renamed = Signal(object, str)
 
     def __init__(self) -> None:
-        super().__init__(accessibleName="Runs", uniformItemSizes=True)
+        super().__init__()
+        self.setAccessibleName("Runs")
+        self.setUniformItemSizes(True)
         self.theme = DARK
         self.rows: list[RunRow] = []
         self.setItemDelegate(_Painter(self))
@@ -65,13 +67,15 @@ class RunRows(QListWidget):
         """Waits while a name is being typed."""
         if (rows == self.rows and select == self.selected) or self.state() == QListWidget.State.EditingState:
             return
-        self.rows = rows
+        before, self.rows = self.rows, rows
         while self.count() > len(rows):
             self.takeItem(self.count() - 1)
         while self.count() < len(rows):
             self.addItem(item := QListWidgetItem())
             item.setFlags(item.flags() | Qt.ItemFlag.ItemIsEditable)
         for index, row in enumerate(rows):
+            if before[index : index + 1] == [row]:
+                continue
             self.item(index).setText(row.path.name)
             self.item(index).setToolTip(plain_tip(row.details))
             self.item(index).setData(Qt.ItemDataRole.AccessibleDescriptionRole, row.state)
@@ -123,10 +127,8 @@ class _Painter(QStyledItemDelegate):
         painter.setPen(QPen(QColor(row.color or theme.muted), 1.4))
         painter.setBrush(QColor(row.color) if row.color else Qt.BrushStyle.NoBrush)
         painter.drawEllipse(QPointF(box.left() + DOT_WIDTH / 2, box.top() + 15), 4.6, 4.6)
-        name_font = ui_font(13)
-        name_font.setBold(row.is_open)
         lines = (
-            (row.path.name, name_font, theme.text, 5),
+            (row.path.name, ui_font(13, bold=row.is_open), theme.text, 5),
             (row.state, ui_font(11), theme.good if row.is_training else theme.muted, 23),
         )
         for text, font, color, top in lines:

@@ -38,13 +38,15 @@ class RunsPanel(Panel):
         self.menu.aboutToShow.connect(self._fill_menu)
         self._actions.setMenu(self.menu)
 
-        self.differences = QPlainTextEdit(readOnly=True, accessibleName="How the compared runs differ")
-        self._inset = QFrame(objectName="inset")
-        self._inset.setLayout(column(Label("Differences", "title"), self.differences, margins=(10, 8, 4, 4), gap=2))
+        self.differences = QPlainTextEdit(readOnly=True)
+        self.differences.setAccessibleName("How the compared runs differ")
+        self.differences.document().setDocumentMargin(0)
+        self._inset = QFrame()
+        self._inset.setObjectName("inset")
+        self._inset.setLayout(column(Label("Differences", "title"), self.differences, margins=(10, 8, 4, 6), gap=4))
         content = QWidget()
         content.setLayout(layout := column(self.list, self._inset))
-        layout.setStretch(0, 3)
-        layout.setStretch(1, 2)
+        layout.setStretch(0, 1)
         self._promise = Promise(content, commands.train)
         self._promise.setMinimumWidth(_LEAST_WIDTH - 16)
         header = (self.heading, None, CommandButton(commands.new_run, "quiet", icon_only=True), self._actions)
@@ -63,6 +65,10 @@ class RunsPanel(Panel):
         self._inset.setVisible(bool(text := studio.comparison.differences))
         if text != self.differences.toPlainText():
             self.differences.setPlainText(text)
+        if text:
+            lines = self.differences.document().size().height()
+            wanted = round(lines * (self.differences.fontMetrics().lineSpacing() + 1)) + 4
+            self.differences.setFixedHeight(min(wanted, self.height() // 3))
 
     @property
     def _selected(self) -> Entry | None:

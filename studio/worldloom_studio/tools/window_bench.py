@@ -21,7 +21,7 @@ from worldloom_studio.panels.scene_view import SceneView
 from worldloom_studio.render import Frame
 from worldloom_studio.window import Window
 
-__all__ = ["WindowFigures", "measure_window"]
+__all__ = ["WindowFigures", "measure_window", "run_until", "start_qt"]
 
 _SIZE = (1440, 900)
 
@@ -61,11 +61,7 @@ class _TimedWindow(Window):
 def measure_window(reference: PackReference, seconds: float) -> WindowFigures:
     """Train a pack for `seconds` in the window, which is offscreen if there is no display. The run is thrown away."""
     universe = load(reference)
-    if QApplication.instance() is None:
-        if not has_display():
-            os.environ["QT_QPA_PLATFORM"] = "offscreen"
-        require_window_system()
-        QApplication(["Worldloom"])
+    start_qt()
     with tempfile.TemporaryDirectory() as scratch:
         # Opening a copy keeps a run that was named as the pack from being trained further.
         universe.source.write(pack := Path(scratch, "pack", universe.name))
@@ -76,6 +72,15 @@ def measure_window(reference: PackReference, seconds: float) -> WindowFigures:
         finally:
             studio.close()
             window.deleteLater()
+
+
+def start_qt() -> None:
+    """Offscreen if there is no display."""
+    if QApplication.instance() is None:
+        if not has_display():
+            os.environ["QT_QPA_PLATFORM"] = "offscreen"
+        require_window_system()
+        QApplication(["Worldloom"])
 
 
 def run_until(window: Window, condition: Callable[[], bool]) -> None:

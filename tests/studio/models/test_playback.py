@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from worldloom.training import Trainer
 from worldloom.universe import load
 from worldloom_studio.models.baseline import measure_random_play
 from worldloom_studio.models.playback import Playback
@@ -76,3 +77,20 @@ def test_random_play_is_measured_over_whole_lives(write_pack, engine):
     *_, half = measure_random_play(universe, difficulty=0.5)
 
     assert (full.mean_length, half.mean_length) == (16, 32)  # 1 / 0.0625, whatever it does
+
+
+def test_newer_weights_remember_the_episode_and_the_next_one_starts_blank(tmp_path):
+    universe = load("signpost")
+    with Trainer.start(universe, tmp_path / "run") as trainer:
+        unbroken, older, newer = (trainer.policy() for _ in range(3))
+    reference, playback = Playback(universe, unbroken), Playback(universe, older)
+
+    for policy in (older, older, newer):
+        playback.hand_over(policy)
+        playback.step_once()
+        reference.step_once()
+
+    assert newer.is_recurrent
+    assert newer.memory.equal(unbroken.memory)
+    playback.next_episode()
+    assert newer.memory is None or not newer.memory.any()

@@ -100,6 +100,7 @@ class User:
 
         self.in_menu("Train for", ask)
         self.until(lambda: self.has_saved(before + steps))
+        self.window.refresh()
         return self.studio.snapshot.steps
 
     def has_saved(self, steps):

@@ -1,0 +1,45 @@
+"""One undo history for every editor of a pack."""
+
+from collections import deque
+from collections.abc import Hashable, Mapping
+from dataclasses import dataclass, replace
+
+from worldloom.universe.findings import Path
+
+Files = Mapping[str, bytes]
+
+_MOST_STEPS = 1000
+
+
+@dataclass(frozen=True)
+class Step:
+    """Whole files on either side. They share every file that the step left alone."""
+
+    label: str
+    before: Files
+    after: Files
+    place: Path
+    """Where to look after undoing or redoing it."""
+    gesture: Hashable | None = None
+
+
+class History:
+    def __init__(self) -> None:
+        self.done: deque[Step] = deque(maxlen=_MOST_STEPS)
+        self.undone: list[Step] = []
+
+    def record(self, step: Step) -> None:
+        """Consecutive steps of one gesture become one, or none if the gesture ends where it began."""
+        if step.gesture is not None and self.done and not self.undone and self.done[-1].gesture == step.gesture:
+            step = replace(step, before=self.done.pop().before)
+        self.undone.clear()
+        if step.before != step.after:
+            self.done.append(step)
+
+    def undo(self) -> Step:
+        self.undone.append(self.done.pop())
+        return self.undone[-1]
+
+    def redo(self) -> Step:
+        self.done.append(replace(self.undone.pop(), gesture=None))
+        return self.done[-1]
