@@ -11,7 +11,7 @@ _FORBIDDEN = -1e30
 
 def never_empty(allowed: Tensor) -> Tensor:
     """A world's mask, with every action allowed in a row that allowed none."""
-    return allowed | ~allowed.any(1, keepdim=True)
+    return allowed >= allowed.any(1, keepdim=True)
 
 
 def masked(scores: Tensor, allowed: Tensor) -> Tensor:
@@ -29,14 +29,16 @@ def sample(log_probabilities: Tensor, generator: torch.Generator) -> Tensor:
     return (log_probabilities - uniform.log_().neg_().log_()).argmax(1)
 
 
-def epsilon_greedy(scores: Tensor, allowed: Tensor, epsilon: float, generator: torch.Generator) -> Tensor:
-    """With chance `epsilon` any allowed action, and otherwise the best."""
-    noise = torch.rand(len(scores), 1 + scores.shape[1], generator=generator, device=generator.device)
-    return best(torch.where(noise[:, :1] < epsilon, noise[:, 1:], scores), allowed)
+def whims(shape: torch.Size, epsilon: float, generator: torch.Generator) -> tuple[Tensor, Tensor]:
+    """For an epsilon-greedy choice: which rows explore (bool [B, 1]), and the random scores [B, A] that they go by."""
+    count, actions = shape
+    noise = torch.rand(count, 1 + actions, generator=generator, device=generator.device)
+    coins, scores = noise.split_with_sizes([1, actions], 1)
+    return coins < epsilon, scores
 
 
 def epsilon_greedy_uncertainty(epsilon: float, actions: int) -> float:
-    """The entropy of that choice as a share of the most possible, when every action is allowed."""
+    """The entropy of an epsilon-greedy choice as a share of the most possible, when every action is allowed."""
     if epsilon == 0 or actions == 1:
         return 0.0
     other = epsilon / actions

@@ -17,6 +17,8 @@ from worldloom.errors import WorldloomError
 from worldloom.universe import Universe
 from worldloom.universe.schema.brain import Architecture, Loss, Optimizer, QLearning
 
+_NORMALISE_EVERY = 8
+"""In updates. A batch from the replay is varied enough to stand for several."""
 _ANNEALING_EPISODES = 10_000
 """Stands in for a `max_episodes` that the pack does not give."""
 
@@ -47,7 +49,8 @@ class DQNSettings(LearnerSettings):
     epsilon_min: float = 0.05
 
     def _for_gymnasium(self, universe: Universe) -> Self:
-        return self._overlaid(worlds=16, batch_size=128, epsilon_decay=0.97)
+        network = feedforward(64, 64, layer_norm=True)
+        return self._overlaid(worlds=16, batch_size=128, network=network, n_step=5, epsilon_decay=0.97)
 
     def _for_gpu(self) -> Self:
         # Epsilon falls with each episode, and 32 times the worlds end 32 times as many for each update.
@@ -108,14 +111,16 @@ class DQN(Learner):
         first, steps = self.settings.priority_beta, self.settings.annealing_steps
         return first + (1 - first) * min(1, self._replay.added / steps) if steps else first
 
-    @torch.no_grad()
+    @torch.inference_mode()
     def act(self, observations: Tensor, allowed: Tensor) -> Tensor:
         normaliser, memory = self.network.normaliser, self._memory
         selected = normaliser.select(observations)
-        if self._steps_since_update == 0:
-            normaliser.update(selected)
-        q, self._memory = self.network(normaliser(selected), memory)
-        actions = choices.epsilon_greedy(q, choices.never_empty(allowed), self.epsilon, self._generator)
+        explores, scores = choices.whims(allowed.shape, self.epsilon, self._generator)
+        # A lone world often needs no values at all. Only on the CPU is it free to ask.
+        if memory is not None or not explores.is_cpu or not explores.all():
+            q, self._memory = self.network(normaliser(selected), memory)
+            scores = torch.where(explores, scores, q)
+        actions = choices.best(scores, choices.never_empty(allowed))
         self._decision = selected, actions, memory
         return actions
 
@@ -128,7 +133,7 @@ class DQN(Learner):
             terminated=transition.terminated,
             ended=transition.ended,
             next_inputs=self.network.normaliser.select(transition.observations),
-            next_allowed=choices.never_empty(transition.allowed),
+            next_allowed=transition.allowed,
             memories=memory,
         )
         self._replay.add(steps)
@@ -149,18 +154,21 @@ class DQN(Learner):
     def learn(self) -> None:
         replay, settings, scale = self._replay, self.settings, self._reward_scale.value()
         starts = replay.draw(settings.batch_size, self._generator)
+        if self._optimiser.updates % _NORMALISE_EVERY == 0:
+            self.network.normaliser.update(replay.steps.inputs[starts])
         window = replay.window(starts, settings.unrolled if self.network.lstm else settings.n_step)
         q, next_values = self._value_sequences(window) if self.network.lstm else self._value_ends(window)
         # A sequence learns at every step; a window of a feed-forward network only at its first.
-        rows, real = window.rows[: len(q)], window.real[: len(q)]
-        taken = q.gather(2, replay.steps.actions[rows, None]).squeeze(2)
+        length = settings.unrolled
+        rows, real = window.rows[:length], window.real[:length]
+        taken = q.gather(1, replay.steps.actions[rows].view(-1, 1)).view(rows.shape)
         targets = losses.n_step_targets(
             replay.steps.rewards[window.rows] / scale,
             ~replay.steps.terminated[window.rows] * settings.gamma,
             next_values,
             last=window.last,
             n=settings.n_step,
-        )[: len(q)]
+        )[:length]
         weights = shares = real / real.sum()
         if isinstance(replay, PrioritisedReplay):
             weights = shares * replay.corrections(starts, self.priority_beta)
@@ -185,17 +193,18 @@ class DQN(Learner):
         return super().take_metrics() | {"epsilon": self.epsilon} | annealed
 
     def _value_ends(self, window: Window) -> tuple[Tensor, Tensor]:
-        """Action values [1, B, A] where each window begins, and the value [B] of the state that it leads to."""
+        """Action values [B, A] where each window begins, and the value [B] of the state that it leads to."""
         steps, network, first, last = self._replay.steps, self.network, window.rows[0], window.rows[-1]
         q, _ = network(network.normaliser(steps.inputs.index_select(0, first)), dropout=self._generator)
-        with torch.no_grad():
+        with torch.inference_mode():
             next_inputs = network.normaliser(steps.next_inputs.index_select(0, last))
             valuing, _ = self._target(next_inputs)
             choosing = network(next_inputs)[0] if self.settings.use_double_dqn else valuing
-        return q[None], losses.state_values(choosing, valuing, steps.next_allowed.index_select(0, last))
+            allowed = choices.never_empty(steps.next_allowed.index_select(0, last))
+            return q, losses.state_values(choosing, valuing, allowed)
 
     def _value_sequences(self, window: Window) -> tuple[Tensor, Tensor]:
-        """Action values [L, B, A] at each step, and the value [L, B] of the state that each leads to."""
+        """Action values [L × B, A] at each step, and the value [L, B] of the state that each leads to."""
         steps, rows, count = self._replay.steps, window.rows, window.rows.shape[1]
         assert steps.memories is not None
         inputs = self.network.normaliser(torch.cat([steps.inputs[rows[:1]], steps.next_inputs[rows]]))
@@ -203,5 +212,5 @@ class DQN(Learner):
         q = self.network.unroll(inputs, memory, dropout=self._generator)
         valuing = self._target.unroll(inputs, memory)[count:]
         choosing = q.detach()[count:] if self.settings.use_double_dqn else valuing
-        next_values = losses.state_values(choosing, valuing, steps.next_allowed[rows.flatten()])
-        return q[:-count].unflatten(0, rows.shape), next_values.view(rows.shape)
+        next_values = losses.state_values(choosing, valuing, choices.never_empty(steps.next_allowed[rows.flatten()]))
+        return q[:-count], next_values.view(rows.shape)

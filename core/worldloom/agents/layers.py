@@ -80,8 +80,12 @@ class Layer(nn.Module):
         self._share_dropped = dropout
 
     def forward(self, inputs: Tensor, dropout: Generator | None = None) -> Tensor:
-        outputs = self.linear(inputs)
-        return _dropped(self.activation(self.norm(outputs) if self.norm else outputs), self._share_dropped, dropout)
+        # With few worlds, calling two more modules would cost more than their arithmetic.
+        linear, norm = self.linear, self.norm
+        outputs = functional.linear(inputs, linear.weight, linear.bias)
+        if norm is not None:
+            outputs = torch.layer_norm(outputs, norm.normalized_shape, norm.weight, norm.bias)
+        return _dropped(self.activation(outputs), self._share_dropped, dropout)
 
 
 class Stack(nn.ModuleList):
@@ -154,7 +158,7 @@ class Recurrence(nn.Module):
     ) -> tuple[Tensor, Tensor]:
         """Inputs [T, B, I] to outputs [T, B, H] and the last memory. It forgets after a step that `ended` [T, B]."""
         kept = None if ended is None else (~ended)[:, :, None].to(inputs.dtype)
-        remembered = []
+        remembered: list[Tensor] = []
         for layer, cell in enumerate(self.cells):
             if layer:
                 inputs = _dropped(inputs, self._share_dropped, dropout)

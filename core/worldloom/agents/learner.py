@@ -90,7 +90,7 @@ class Learner(Stateful, ABC):
         """Take in where the last actions led."""
         self._reward_scale.update(transition.rewards, transition.ended)
         if self._memory is not None:
-            self._memory.masked_fill_(transition.ended[:, None, None], 0)
+            self._memory = self._memory.masked_fill(transition.ended[:, None, None], 0)
 
     def interrupt(self, observations: Tensor) -> None:
         """Cut every episode short at these observations, as a time limit would. The next `act` sees fresh ones."""

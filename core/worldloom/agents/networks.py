@@ -80,7 +80,9 @@ class Network(nn.Module):
 
     def blank_memory(self, count: int) -> Tensor | None:
         """What `count` agents remember as an episode begins; None without an LSTM."""
-        return self.lstm and self.normaliser.mean.new_zeros(count, 2 * len(self.lstm.cells), self.lstm.width)
+        if self.lstm is None:
+            return None
+        return self.normaliser.mean.new_zeros(count, 2 * len(self.lstm.cells), self.lstm.width)
 
     def frozen_copy(self) -> "Network":
         """An independent copy on the CPU, which takes no gradients."""

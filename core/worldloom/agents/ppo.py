@@ -42,8 +42,11 @@ class PPOSettings(LearnerSettings):
         return math.ceil(self.horizon / self.unrolled) * self.unrolled
 
     def _for_gymnasium(self, universe: Universe) -> Self:
-        settings = self._overlaid(worlds=32, horizon=32, batch_size=256, epochs=4, gamma=0.99, entropy_weight=0.0)
-        return settings if universe.action_bounds is None else settings._overlaid(gamma=0.95)
+        settings = self._overlaid(worlds=32, batch_size=256, epochs=4, entropy_weight=0.0)
+        if universe.action_bounds is not None:
+            return settings._overlaid(horizon=32, gamma=0.95)
+        network = feedforward(64, 64, activation="tanh")
+        return settings._overlaid(horizon=16, gamma=0.99, gae_lambda=0.8, network=network)
 
     def _for_gpu(self) -> Self:
         return self._overlaid(worlds=16_384, horizon=32, batch_size=32_768)
@@ -77,7 +80,7 @@ class PPO(Learner):
         self._explained_variance = torch.zeros((), device=generator.device)
         self._uncertainty = torch.zeros((), device=generator.device)
 
-    @torch.no_grad()
+    @torch.inference_mode()
     def act(self, observations: Tensor, allowed: Tensor) -> Tensor:
         rollout, t, network = self._rollout, self._filled, self.network
         selected = network.normaliser.select(observations)

@@ -87,7 +87,7 @@ class Replay(Stateful):
 
     def window(self, starts: Tensor, length: int) -> Window:
         offsets = torch.arange(length, device=starts.device)[:, None]
-        rows = (starts + offsets * self._worlds) % self.capacity
+        rows = starts.add(offsets, alpha=self._worlds) % self.capacity
         stops = self.steps.ended[rows] | (rows // self._worlds == self._newest.start // self._worlds)
         final = torch.where(stops, offsets, length - 1).amin(0)
         return Window(rows.gather(0, offsets.minimum(final)), real=offsets <= final, last=offsets >= final)

@@ -12,6 +12,7 @@ from worldloom.agents.policy import Policy
 from worldloom.errors import WorldloomError
 from worldloom.universe import Universe, limits
 from worldloom.universe.schema.brain import (
+    Activation,
     Architecture,
     Encoder,
     Feedforward,
@@ -36,8 +37,9 @@ _SMALL_RECURRENT = Architecture(
 )
 
 
-def feedforward(*widths: int) -> Architecture:
-    return Architecture(feedforward=Feedforward(hidden_layers=list(widths)))
+def feedforward(*widths: int, activation: Activation = "relu", layer_norm: bool = False) -> Architecture:
+    layers = Feedforward(hidden_layers=list(widths), activation=activation, layer_norm=layer_norm)
+    return Architecture(feedforward=layers)
 
 
 class LearnerSettings(BaseModel):

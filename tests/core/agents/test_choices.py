@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 import torch
 from torch import tensor
@@ -9,7 +11,7 @@ ALLOWED = tensor([[True, False, True, True]]).expand(DRAWS, -1)
 
 
 def shares(actions):
-    return (actions.bincount(minlength=4) / DRAWS).tolist()
+    return (actions.bincount(minlength=4) / len(actions)).tolist()
 
 
 def test_samples_follow_the_probabilities_of_the_allowed_actions():
@@ -19,9 +21,13 @@ def test_samples_follow_the_probabilities_of_the_allowed_actions():
     assert drawn[1] == 0
 
 
-def test_epsilon_is_spread_evenly_over_the_allowed_actions():
-    scores = tensor([[1.0, 9.0, 5.0, 2.0]]).expand(DRAWS, -1)
-    drawn = shares(choices.epsilon_greedy(scores, ALLOWED, 0.3, torch.Generator().manual_seed(0)))
+@pytest.mark.parametrize(("worlds", "steps"), [(DRAWS, 1), (1, 4000)])
+def test_epsilon_is_spread_evenly_over_the_allowed_actions(universe, build, worlds, steps):
+    universe = replace(universe, action_names=("a", "b", "c", "d"))
+    learner = build(universe, "dqn", worlds=worlds, epsilon_start=0.3)
+    learner.network.head.bias.data += tensor([1.0, 9.0, 5.0, 2.0])
+    observations = torch.zeros(worlds, universe.observation.size)
+    drawn = shares(torch.cat([learner.act(observations, ALLOWED[:worlds]) for _ in range(steps)]))
     assert drawn == pytest.approx([0.1, 0, 0.8, 0.1], abs=0.015)
     assert drawn[1] == 0
 
