@@ -1,15 +1,18 @@
 """How fast and how well agents learn to live in a town."""
 
 import time
+from dataclasses import replace
 
 import worldloom
-from worldloom.training import evaluate, random_policy
+from worldloom.training import default_algorithm, evaluate, random_policy
 from worldloom.universe import Universe, load
 from worldloom_studio.bench.figures import Figure, Figures
 from worldloom_studio.bench.peers import stable_baselines
 from worldloom_studio.bench.training import SEEDS, scratch_trainer, train_for
 
 _EPISODES = 500
+_TOWNLET_STEPS_PER_SECOND = 79
+"""Its DQN on L1_full_observability, which trains one world."""
 
 
 def ppo_speed(pack: str) -> Figures:
@@ -18,12 +21,22 @@ def ppo_speed(pack: str) -> Figures:
     began = time.process_time()
     peer.learn(8 * 2048)
     peers = peer.num_timesteps / (time.process_time() - began)
-    with scratch_trainer(load(pack), "ppo", seed=0) as trainer:
-        train_for(trainer, 1)
-        ours = train_for(trainer, 10)
+    ours = _speed(load(pack), "ppo", seed=0)
     yield Figure("Worldloom", ours, "steps/s", at_least=100_000)
     yield Figure("Stable-Baselines3's default PPO", peers, "steps/s")
     yield Figure("ratio", ours / peers, "×", at_least=30)
+
+
+def dqn_speed(pack: str) -> Figures:
+    """A lone world is quicker while it mostly explores, so its speed once epsilon has fallen is given too."""
+    universe = load(pack)
+    is_lone = universe.training.population.num_agents == 1 and default_algorithm(universe) == "dqn"
+    target = 10 * _TOWNLET_STEPS_PER_SECOND if is_lone else 20_000
+    for seed in SEEDS:
+        yield Figure(f"seed {seed}", _speed(universe, "dqn", seed), "steps/s", at_least=target)
+    if is_lone:
+        greedy = load(pack, overrides=[f"training.training.epsilon_{end}=0.01" for end in ("min", "start")])
+        yield Figure("with epsilon at 0.01", _speed(greedy, "dqn", seed=0), "steps/s")
 
 
 def survival(pack: str) -> Figures:
@@ -32,10 +45,35 @@ def survival(pack: str) -> Figures:
     yield from _learned_survival(universe, None, seconds=60, share=0.64)
 
 
+def dqn_survival(pack: str) -> Figures:
+    universe = load(pack)
+    yield _random_survival(universe)
+    yield from _learned_survival(universe, "dqn", seconds=180, share=0.6)
+
+
 def village(_pack: str) -> Figures:
     universe = load("village")
     yield _random_survival(universe, at_most=0.4 * universe.lifespan)
     yield from _learned_survival(universe, None, seconds=20, share=0.9)
+
+
+def memory(_pack: str) -> Figures:
+    """Each learner gets the same time with the pack's recurrent network and with a feed-forward one."""
+    recurrent = load("signpost")
+    yield _random_survival(recurrent)
+    forgetful = ["brain.architecture={feedforward: {hidden_layers: [64, 64]}}"]
+    for algo, seconds in (("ppo", 10), ("dqn", 20)):
+        for figure in _learned_survival(recurrent, algo, seconds, share=0.9):
+            yield replace(figure, name=f"recurrent {algo.upper()}, {figure.name}")
+        for figure in _learned_survival(load("signpost", overrides=forgetful), algo, seconds, share=0.5):
+            name = f"feed-forward {algo.upper()}, {figure.name}"
+            yield replace(figure, name=name, at_least=None, at_most=figure.at_least)
+
+
+def _speed(universe: Universe, algo: str, seed: int) -> float:
+    with scratch_trainer(universe, algo, seed) as trainer:
+        train_for(trainer, 1)
+        return train_for(trainer, 10)
 
 
 def _random_survival(universe: Universe, at_most: float | None = None) -> Figure:

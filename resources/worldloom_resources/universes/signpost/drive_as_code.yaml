@@ -1,0 +1,2 @@
+drive_as_code:
+  extrinsic: {type: multiplicative, bars: [relief]}

@@ -1,0 +1,2 @@
+curriculum:
+  max_steps_per_episode: 300

@@ -1,0 +1,2 @@
+# No meter is observed.
+exposed_observations: [position, cues]

@@ -1,0 +1,87 @@
+"""Gymnasium's classic control tasks: the steps and the time to a score, beside Stable-Baselines3's."""
+
+import itertools
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from statistics import fmean
+
+from worldloom.agents import Actor
+from worldloom.training import Budget, evaluate
+from worldloom.universe import load
+from worldloom_studio.bench.figures import Figure, Figures
+from worldloom_studio.bench.training import SEEDS, scratch_trainer
+from worldloom_studio.bench.zoo import Check, train_peer
+
+_CHECK_EVERY = 2048
+_SCREENING_EPISODES = 10
+_EPISODES = 100
+
+
+@dataclass(frozen=True)
+class _Task:
+    environment: str
+    score: float
+    most_steps: int
+
+
+@dataclass(frozen=True)
+class _Result:
+    steps: int
+    seconds: float
+    score: float
+
+
+def cartpole(_pack: str) -> Figures:
+    for algo in ("ppo", "dqn"):
+        yield from _race(_Task("CartPole-v1", 475, 100_000), algo)
+
+
+def acrobot(_pack: str) -> Figures:
+    return _race(_Task("Acrobot-v1", -100, 200_000), "ppo")
+
+
+def pendulum(_pack: str) -> Figures:
+    return _race(_Task("Pendulum-v1", -200, 200_000), "ppo")
+
+
+def _race(task: _Task, algo: str) -> Figures:
+    """A peer that never reaches the score is charged only the time that it used, which flatters it."""
+    ours = [_train_to_score(_train, task, algo, seed) for seed in SEEDS]
+    peers = [_train_to_score(train_peer, task, algo, seed) for seed in SEEDS]
+    name = algo.upper()
+    for seed, result in zip(SEEDS, ours, strict=True):
+        yield Figure(f"{name}, seed {seed}", result.score, f"after {result.steps:,} steps", at_least=task.score)
+    for seed, result in zip(SEEDS, peers, strict=True):
+        yield Figure(f"Stable-Baselines3's {name}, seed {seed}", result.score, f"after {result.steps:,} steps")
+    our_time, peers_time = (fmean(result.seconds for result in results) for results in (ours, peers))
+    yield Figure(f"{name}, mean time", our_time, "s")
+    yield Figure(f"Stable-Baselines3's {name}, mean time", peers_time, "s")
+    yield Figure(f"{name}, ratio", our_time / peers_time, "×", at_most=1 / 3)
+
+
+def _train_to_score(train: Callable[[str, str, int, Check, int], None], task: _Task, algo: str, seed: int) -> _Result:
+    """Both sides face one test: their best actions must earn the score over a few episodes, then over many others."""
+    universe, results = load(f"gym:{task.environment}"), []
+
+    def check(steps: int, seconds: float, policy: Actor) -> bool:
+        score = evaluate(universe, policy, _SCREENING_EPISODES, seed=steps).mean_return
+        if score >= task.score:
+            score = evaluate(universe, policy, _EPISODES, seed=steps + 1).mean_return
+        results.append(_Result(steps, seconds, score))
+        return score >= task.score or steps + _CHECK_EVERY > task.most_steps
+
+    train(algo, task.environment, seed, check, _CHECK_EVERY)
+    return results[-1]
+
+
+def _train(algo: str, environment: str, seed: int, check: Check, every: int) -> None:
+    with scratch_trainer(load(f"gym:{environment}"), algo, seed) as trainer:
+        seconds = 0.0
+        for steps in itertools.count(every, every):
+            budget, began = Budget(steps=steps), time.process_time()
+            while not trainer.has_spent(budget):
+                next(trainer)
+            seconds += time.process_time() - began
+            if check(steps, seconds, trainer.policy()):
+                return

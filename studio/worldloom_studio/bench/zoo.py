@@ -1,0 +1,113 @@
+"""Stable-Baselines3 at the tuned settings that RL Baselines3 Zoo 2.9 publishes, as a contestant."""
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from worldloom.agents import Actor
+from worldloom.agents.policy import Actions
+from worldloom_studio.bench.peers import stable_baselines
+
+Check = Callable[[int, float, Actor], bool]
+"""Hears the steps and CPU seconds of training so far, and the policy. Returns whether training should stop."""
+
+
+@dataclass(frozen=True)
+class _Recipe:
+    environments: int
+    planned_steps: int
+    """Its schedules run over these."""
+    arguments: dict[str, Any]
+    normalise: bool = False
+
+
+_RECIPES = {
+    ("ppo", "CartPole-v1"): _Recipe(
+        8,
+        100_000,
+        {
+            "n_steps": 32,
+            "batch_size": 256,
+            "n_epochs": 20,
+            "gamma": 0.98,
+            "gae_lambda": 0.8,
+            "learning_rate": lambda remaining: 1e-3 * remaining,
+            "clip_range": lambda remaining: 0.2 * remaining,
+        },
+    ),
+    ("dqn", "CartPole-v1"): _Recipe(
+        1,
+        50_000,
+        {
+            "learning_rate": 2.3e-3,
+            "batch_size": 64,
+            "buffer_size": 100_000,
+            "learning_starts": 1000,
+            "gamma": 0.99,
+            "target_update_interval": 10,
+            "train_freq": 256,
+            "gradient_steps": 128,
+            "exploration_fraction": 0.16,
+            "exploration_final_eps": 0.04,
+            "policy_kwargs": {"net_arch": [256, 256]},
+        },
+    ),
+    ("ppo", "Acrobot-v1"): _Recipe(
+        16, 1_000_000, {"n_steps": 256, "n_epochs": 4, "gamma": 0.99, "gae_lambda": 0.94}, normalise=True
+    ),
+    ("ppo", "Pendulum-v1"): _Recipe(
+        4,
+        100_000,
+        {
+            "n_steps": 1024,
+            "n_epochs": 10,
+            "gamma": 0.9,
+            "gae_lambda": 0.95,
+            "learning_rate": 1e-3,
+            "use_sde": True,
+            "sde_sample_freq": 4,
+        },
+    ),
+}
+
+
+class _Greedy:
+    def __init__(self, model: Any) -> None:
+        self._model = model
+
+    def act(self, observations: ArrayLike, action_masks: ArrayLike | None = None) -> Actions:
+        batch, normaliser = np.asarray(observations), self._model.get_vec_normalize_env()
+        return self._model.predict(normaliser.normalize_obs(batch) if normaliser else batch, deterministic=True)[0]
+
+    def reset(self, which: ArrayLike | None = None) -> None:
+        """It has no memory."""
+
+
+def train_peer(algo: str, environment: str, seed: int, check: Check, every: int) -> None:
+    """Train until `check` says to stop or the recipe ends. Time spent in `check` does not count."""
+    library, recipe = stable_baselines(), _RECIPES[algo, environment]
+    from stable_baselines3.common.env_util import make_vec_env
+    from stable_baselines3.common.vec_env import VecNormalize
+
+    environments = make_vec_env(environment, recipe.environments, seed)
+    if recipe.normalise:
+        environments = VecNormalize(environments, gamma=recipe.arguments["gamma"])
+    model = getattr(library, algo.upper())("MlpPolicy", environments, seed=seed, device="cpu", **recipe.arguments)
+    seconds, began = 0.0, time.process_time()
+
+    def goes_on(*_: object) -> bool:
+        nonlocal seconds, began
+        # The first step after a multiple is the first that follows the update made there.
+        steps = model.num_timesteps - recipe.environments
+        if steps == 0 or steps % every:
+            return True
+        seconds += time.process_time() - began
+        stop = check(steps, seconds, _Greedy(model))
+        began = time.process_time()
+        return not stop
+
+    model.learn(recipe.planned_steps, callback=goes_on)
