@@ -14,7 +14,7 @@ from worldloom.universe.findings import KEY, Findings
 from worldloom.universe.kinds import all_schemas
 from worldloom.universe.schema.base import FORMAT, File, Section
 from worldloom.universe.schema.structure import is_prose, sections_in
-from worldloom.universe.source import misnamed_file
+from worldloom.universe.source import PackSource, misnamed_file
 from worldloom.universe.text import Text
 
 _UNSIGNED = re.compile(r"[0-9]+(\.[0-9]+)?")
@@ -48,6 +48,16 @@ def parse(findings: Findings) -> Any:
     }
     findings.end_stage()
     return kind.parsed(**files)
+
+
+def parse_file(source: PackSource, stem: str) -> File:
+    """One file by itself, for an editor. Raises PackError."""
+    findings, schema = Findings(source), source.kind.schemas[stem]
+    document = _read(stem, findings)
+    _refuse_later_format(findings)
+    file = _validate(stem, schema, document, findings) if document else None
+    findings.end_stage()
+    return file or schema.model_construct()
 
 
 def _report_foreign_files(findings: Findings) -> None:

@@ -14,9 +14,8 @@ class Editor(QWidget):
 
     title: ClassVar[str]
     stems: ClassVar[tuple[str, ...]]
-    """The files that it edits. It is offered for the kinds of pack that have the first."""
-    needs_draft: ClassVar[bool] = True
-    """Whether it must wait while one of those files is broken."""
+    """The files that it edits. It is offered for the kinds of pack that have the first, and is disabled while the
+    text of any is broken. With none, it is always there."""
 
     def __init__(self, commands: Commands) -> None:
         super().__init__()
@@ -30,7 +29,8 @@ class Editor(QWidget):
     def refresh(self) -> None:
         """Called many times a second while the tab is in view. An editor that animates or polls extends it."""
         document, studio = self.document, self.studio
-        state = id(pack := document.draft.pack), pack, document.focus, studio.checker.universe, studio.theme
+        pack = document.draft.pack
+        state = document, document.draft.edition, document.focus, studio.checker.universe, studio.theme
         if pack is not None and state != self._shown:
             self._shown = state
             self.show_pack(pack)

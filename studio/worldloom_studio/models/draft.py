@@ -14,6 +14,8 @@ class Draft:
     def __init__(self) -> None:
         self.pack: Any = None
         """The `parsed` record of the pack's kind; None until each of its files has been good once."""
+        self.edition = 0
+        """Goes up whenever `pack` changes."""
         self.broken: dict[str, PackError] = {}
         """By stem: the files whose present text is not what `pack` holds."""
         self._read: dict[str, bytes | None] = {}
@@ -31,4 +33,5 @@ class Draft:
                 except PackError as error:
                     self.broken[stem] = error
         if changed and self._good.keys() >= schemas.keys():
+            self.edition += 1
             self.pack = source.kind.parsed(**{stem: self._good[stem] for stem in schemas})

@@ -1,0 +1,5 @@
+"""The tabs of the Design perspective, in order."""
+
+from worldloom_studio.editors.editor import Editor
+
+EDITORS: tuple[type[Editor], ...] = ()

@@ -1,0 +1,49 @@
+"""The middle of the Design perspective: a tab for each editor."""
+
+from PySide6.QtWidgets import QStackedWidget, QTabBar
+
+from worldloom_studio.commands import Commands
+from worldloom_studio.controls import column
+from worldloom_studio.editors.catalogue import EDITORS
+from worldloom_studio.editors.editor import Editor
+from worldloom_studio.panels.panel import Panel
+from worldloom_studio.panels.stale_bar import StaleBar
+
+
+class EditorsPanel(Panel):
+    """Each editor is made when its tab is first shown."""
+
+    title = "Editors"
+
+    def __init__(self, commands: Commands) -> None:
+        super().__init__(commands)
+        self._editors: dict[type[Editor], Editor] = {}
+        self.tabs = QTabBar(expanding=False)
+        self.tabs.setAccessibleName("Editor")
+        for kind in EDITORS:
+            self.tabs.addTab(kind.title)
+        self.tabs.currentChanged.connect(self.refresh)
+        self._stale, self._stack = StaleBar(commands), QStackedWidget()
+        self.assemble(column(self._stale, self._stack, margins=(10, 2, 10, 10)), self.tabs, None)
+
+    @property
+    def editor(self) -> Editor:
+        """The one in view."""
+        kind = EDITORS[self.tabs.currentIndex()]
+        if kind not in self._editors:
+            self._stack.addWidget(self._editors.setdefault(kind, kind(self.commands)))
+        return self._editors[kind]
+
+    def show_editor(self, title: str) -> None:
+        self.tabs.setCurrentIndex([kind.title for kind in EDITORS].index(title))
+
+    def refresh(self) -> None:
+        document = self.studio.document
+        schemas = document.source.kind.schemas
+        for index, kind in enumerate(EDITORS):
+            if self.tabs.isTabVisible(index) != (offered := not kind.stems or kind.stems[0] in schemas):
+                self.tabs.setTabVisible(index, offered)
+        editor = self.editor
+        self._stack.setCurrentWidget(editor)
+        editor.setEnabled(not self._stale.show_for(editor.stems))
+        editor.refresh()
