@@ -14,7 +14,7 @@ from worldloom_studio.window import Window
 
 IMAGES = Path(__file__).parent / "images"
 SIZE = (1440, 900)
-STEPS = 750_000
+STEPS = 500_000
 EDIT = "bars.bars.energy.base_depletion=0.012"
 
 
@@ -42,9 +42,9 @@ def show_training(window: Window) -> None:
     for seed in (1, 2):
         train(STEPS, seed=seed)
         studio.comparison.toggle(studio.run.path)
-    train(STEPS // 4, seed=3)
+    train(STEPS * 4 // 10, seed=3)
     studio.document.set_value(EDIT)
-    train(STEPS // 3)
+    train(STEPS // 4)
     studio.playback.next_episode()
     deadline = time.monotonic() + 60
     run_until(window, lambda: is_busy_by_day() or time.monotonic() > deadline)

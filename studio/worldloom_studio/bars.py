@@ -57,7 +57,7 @@ class TopBar(QWidget):
         layout = row(
             *(logo, 4, self._name, 10),
             *(CommandButton(switch, "switch") for switch in switches),
-            *(18, None),
+            *(4, None),
             *(train, CommandButton(commands.step), -4, stretch, CommandButton(commands.stop), self._setup, 8),
             *(self._dot, self.state, 4),
             *(opener, CommandButton(commands.switch_theme, "quiet", icon_only=True), more),

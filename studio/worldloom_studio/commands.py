@@ -79,11 +79,11 @@ class Commands(QObject):
             self.performed.emit()
         return True
 
-    def obey(self, action: Callable[[], object]) -> None:
+    def obey(self, action: Callable[[], object]) -> bool:
         """Perform what the user asked for, which makes an error or a warning from before stale."""
         if self.studio.notice and not self.studio.notice.is_news:
             self.studio.notice = None
-        self.perform(action)
+        return self.perform(action)
 
     def refresh(self) -> None:
         studio = self.studio

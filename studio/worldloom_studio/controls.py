@@ -128,6 +128,14 @@ class Button(QPushButton):
                 self.setText((" " if icon_name else "") + text.replace("&", "&&"))
             self.restyle(self._theme)
 
+    def setMenu(self, menu: QMenu) -> None:
+        super().setMenu(menu)
+        # The menu takes the pointer without the button hearing that it left, and it would stay lit.
+        menu.aboutToHide.connect(self._unlight)
+
+    def _unlight(self) -> None:
+        self.setAttribute(Qt.WidgetAttribute.WA_UnderMouse, False)
+
     def restyle(self, theme: Theme) -> None:
         self._theme = theme
         _, name, color = self._look

@@ -22,7 +22,9 @@ class Prompts:
         return Path(chosen) if chosen else None
 
     def gym_environment(self, window: QWidget, known: list[str]) -> str | None:
-        chosen, is_given = QInputDialog.getItem(window, "Open a Gymnasium environment", "Its id:", known)
+        chosen, is_given = QInputDialog.getItem(
+            window, "Open a Gymnasium environment", "The id that Gymnasium knows it by, such as Acrobot-v1:", known
+        )
         return chosen.strip() if is_given else None
 
     def file_to_write(self, window: QWidget, title: str, suggestion: Path, suffixes: Sequence[str]) -> Path | None:

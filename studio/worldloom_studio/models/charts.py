@@ -16,13 +16,14 @@ MEANINGS = {
     "epsilon": "The chance of a random action",
 }
 
+_TITLES = {"kl": "KL divergence"}
 _REWARD = "reward/"
 
 
 def metric_title(metric: str) -> str:
     """The part after a slash is the user's own name for something, and stays as it is."""
     family, slash, name = metric.partition("/")
-    return family.replace("_", " ").capitalize() + (f": {name}" if slash else "")
+    return _TITLES.get(family, family.replace("_", " ").capitalize()) + (f": {name}" if slash else "")
 
 
 def logged_metrics(studio: Studio) -> list[str]:

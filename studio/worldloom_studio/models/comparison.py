@@ -123,6 +123,8 @@ def _describe(groups: list[list[Run]]) -> Iterator[str]:
         lines = [str(difference) for difference in differences(universe, run.universe())]
         if run.algorithm != base.algorithm:
             lines.insert(0, f"learner {base.algorithm.upper()} → {run.algorithm.upper()}")
+        if run.manifest.pack != base.manifest.pack:
+            lines.insert(0, f"pack {base.manifest.pack} → {run.manifest.pack}")
         if run.seed != base.seed and len(members) == len(groups[0]) == 1:
             lines.append(f"seed {base.seed} → {run.seed}")
         listed = some_of([f"• {line}" for line in lines], _MOST_DIFFERENCES, "\n") or "The same pack and learner."

@@ -26,7 +26,7 @@ class Errands:
 
     def finish(self) -> Iterator[Notice]:
         """What there is to say of the jobs that have ended since the last call."""
-        for job in [job for job in self._sequels if job.done]:
+        while job := next((job for job in self._sequels if job.done), None):  # A sequel may add or finish others.
             on_success, on_failure = self._sequels.pop(job)
             sequel = on_failure if job.error else on_success if job.succeeded else None
             if sequel and (notice := sequel()):

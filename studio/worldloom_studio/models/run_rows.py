@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from worldloom.runs import Standing
 from worldloom_studio.models.charts import group_color
 from worldloom_studio.models.run_list import Entry
 from worldloom_studio.models.session import Phase
@@ -28,18 +29,22 @@ def run_rows(studio: Studio) -> list[RunRow]:
     return [_row(studio, entry, colors.get(entry.run.path)) for entry in studio.run_list.entries]
 
 
+def score_of(standing: Standing) -> str:
+    """Just after a change of rules a checkpoint has no score, and before any episode has ended, no survival."""
+    if standing.score is not None:
+        return f"return {compact(standing.score)}"
+    return "" if standing.survival is None else f"survival {compact(standing.survival)}"
+
+
 def _row(studio: Studio, entry: Entry, color: str | None) -> RunRow:
     run, snapshot = entry.run, studio.snapshot
     is_open, is_training = studio.run is not None and studio.run.path == run.path, entry.is_training
-    score, steps, seconds = entry.standing.score, float(entry.steps), entry.standing.seconds
+    score, steps, seconds = score_of(entry.standing), float(entry.steps), entry.standing.seconds
     if is_open and snapshot:
         is_training = studio.is_training or studio.phase is Phase.FOLLOWING
         if returns := snapshot.metric("return"):
-            score, steps, seconds = returns.last_value, snapshot.steps, snapshot.seconds
+            score, steps, seconds = f"return {compact(returns.last_value)}", snapshot.steps, snapshot.seconds
     is_paused = is_open and studio.phase is Phase.PAUSED
-    state = dotted(
-        "training" if is_training else "paused" if is_paused else duration(seconds),
-        "" if score is None else f"return {compact(score)}",
-    )
+    state = dotted("training" if is_training else "paused" if is_paused else duration(seconds), score)
     facts = dotted(run.manifest.pack, run.algorithm.upper(), f"seed {run.seed}", f"{compact(steps)} steps")
     return RunRow(run.path, state, f"{run.path}\n{facts}", color, is_open, is_training)

@@ -57,7 +57,7 @@ def device_in_use(studio: Studio) -> str:
         return ""
     from worldloom.training.devices import choose_device
 
-    of_run = studio.run.manifest.device if studio.run and studio.can_steer else None
+    of_run = studio.run.manifest.device if studio.run and studio.session and studio.session.is_live else None
     return choose_device(studio.setup.device or of_run or (universe.training.training.device if universe else "auto"))[
         0
     ].type

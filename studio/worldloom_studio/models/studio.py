@@ -115,7 +115,7 @@ class Studio:
         if run and checker.universe:
             self.turn_to(run, checker.universe)
         else:
-            self.session = None
+            self.session, self.comparison.chosen = None, []
         self._follow()
 
     def holds_pack_of(self, run: Run) -> bool:

@@ -12,9 +12,9 @@ from worldloom_studio.commands import Commands
 from worldloom_studio.controls import Button, CommandButton, Label, column, menu_text
 from worldloom_studio.models import housekeeping
 from worldloom_studio.models.run_list import Entry, standings
-from worldloom_studio.models.run_rows import run_rows
+from worldloom_studio.models.run_rows import run_rows, score_of
 from worldloom_studio.models.session import Phase
-from worldloom_studio.models.wording import compact, dotted
+from worldloom_studio.models.wording import dotted
 from worldloom_studio.panels.panel import Panel, Promise
 from worldloom_studio.panels.run_rows import RunRows
 
@@ -68,7 +68,7 @@ class RunsPanel(Panel):
         if text:
             lines = self.differences.document().size().height()
             wanted = round(lines * (self.differences.fontMetrics().lineSpacing() + 1)) + 4
-            self.differences.setFixedHeight(min(wanted, self.height() // 3))
+            self.differences.setFixedHeight(min(wanted, self.height() // 5))
 
     @property
     def _selected(self) -> Entry | None:
@@ -117,7 +117,7 @@ class RunsPanel(Panel):
         for checkpoint, standing in standings(run):
             label = dotted(
                 f"Step {checkpoint.steps:,}",
-                "" if standing.score is None else f"return {compact(standing.score)}",
+                score_of(standing),
                 "" if checkpoint.can_resume else "weights only",
             )
             fork = partial(housekeeping.fork, self.studio, run, checkpoint, self.commands.open_run)

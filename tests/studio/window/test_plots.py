@@ -113,7 +113,7 @@ def test_a_gymnasium_environment_is_opened_trained_and_watched(open_window, envi
     user.choose("Open", "Open a Gymnasium")
     curves = user.panel(CurvesPanel)
 
-    user.train_for(4096)
+    user.press(Qt.Key.Key_R)
 
     user.until(lambda: curves.plot.isVisible() and curves.plot.chart.levels)
     assert curves.plot.chart.title == f"Return of {environment}-1"
