@@ -24,13 +24,19 @@ class Reading:
 
     @property
     def met(self) -> bool:
-        return self.value is not None and (self.value > self.threshold if self.above else self.value < self.threshold)
+        if self.value is None:
+            return False
+        return self.value > self.threshold if self.above else self.value < self.threshold
+
+    @property
+    def is_count(self) -> bool:
+        return self.label in ("steps", "episodes")
 
     def __str__(self) -> str:
         return f"{self.label} {self.shown(self.value)} {'>' if self.above else '<'} {self.shown(self.threshold)}"
 
     def shown(self, number: float | None) -> str:
-        return "…" if number is None else f"{number:,.0f}" if self.label in ("steps", "episodes") else f"{number:,.2f}"
+        return "…" if number is None else f"{number:,.0f}" if self.is_count else f"{number:,.2f}"
 
 
 @dataclass(frozen=True)
@@ -123,7 +129,7 @@ class Course(Stateful):
             return "This stage has no conditions, so it ends only when you force another."
         unmet = [reading for reading in advance if not reading.met]
         reasons = [
-            f"{reading.label} is {reading.shown(reading.value)} and must be "
+            f"{reading.label} {'are' if reading.is_count else 'is'} {reading.shown(reading.value)} and must be "
             f"{'above' if reading.above else 'below'} {reading.shown(reading.threshold)}"
             for reading in unmet
             if reading.value is not None

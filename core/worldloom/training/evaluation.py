@@ -28,7 +28,7 @@ def load_policy(run: str | PathLike[str], checkpoint: CheckpointChoice = "newest
 
 
 def random_policy(universe: Universe, seed: int = 0) -> Actor:
-    return RandomPolicy(len(universe.action_names), seed)
+    return RandomPolicy(len(universe.action_names), seed, universe.action_bounds)
 
 
 def evaluate(

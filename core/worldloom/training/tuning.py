@@ -11,6 +11,8 @@ from worldloom.errors import WorldloomError
 from worldloom.training.algorithms import default_algorithm, learner_type
 from worldloom.universe import Universe
 
+_PACK_NAMES = {"worlds": "num_agents", "network": "the architecture"}
+
 
 @dataclass(frozen=True)
 class Tuning:
@@ -33,7 +35,7 @@ class Tuning:
         """What the universe asks for that a running learner cannot take on, in phrases."""
         first, wanted = self.settings(self.first_pack), self.settings(universe)
         changed = [name for name in first.fixed if getattr(first, name) != getattr(wanted, name)]
-        return [f"the learner's {name.replace('_', ' ')} cannot change during a run" for name in changed]
+        return [f"{_PACK_NAMES.get(name, name)} cannot change during a run" for name in changed]
 
 
 def first_settings(algorithm: str, universe: Universe, unedited: Universe, *, on_gpu: bool) -> LearnerSettings:

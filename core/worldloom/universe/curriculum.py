@@ -58,7 +58,7 @@ def with_stages(universe: Universe, compile_plain: Compile, findings: Findings) 
 
 def _stages(universe: Universe) -> list[Stage]:
     curriculum = universe.training.curriculum
-    patience = [Milestone(metric="steps", above=steps - 1)] if (steps := curriculum.min_steps_at_stage) else []
+    patience = [Milestone(metric="steps", above=steps)] if (steps := curriculum.min_steps_at_stage) else []
     match curriculum.kind:
         case "static":
             return [Stage(name="Static", difficulty=curriculum.difficulty)]

@@ -105,7 +105,7 @@ def test_lessons_override_the_world_and_the_learner_and_resume_exactly(tmp_path,
 
 
 def test_the_status_says_what_holds_the_stage_back(pack):
-    universe = load(pack(LADDER | {"entropy_gate": 0.5, "min_steps_at_stage": 40}))
+    universe = load(pack(LADDER | {"entropy_gate": 0.5, "min_steps_at_stage": 39}))
     course = Course(universe.stages, worlds=10)
     assert "judging survival needs 10 more of the episodes to end" in course.status(0.9).holding_back
 

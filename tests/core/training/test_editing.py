@@ -79,7 +79,7 @@ def test_an_edited_run_resumes_exactly(tmp_path, pack, algorithm):
         ("substrate.grid.width=4", "there are new inputs: grid_encoding"),
         ("global_actions.custom_actions=[{name: NAP}]", "there are new actions: NAP"),
         ("training.environment.enable_temporal_mechanics=true", "now vary: time_sin"),
-        ("training.population.num_agents=8", "worlds cannot change"),
+        ("training.population.num_agents=8", "num_agents cannot change"),
         ("brain.algorithm=dqn", "the learner is now DQN"),
     ],
 )
