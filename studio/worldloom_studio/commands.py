@@ -32,7 +32,9 @@ def show_folder(folder: Path) -> None:
 class Commands(QObject):
     performed = Signal()
     """The state may have changed, and should be shown without waiting for the next poll."""
+    text_typed = Signal()
     perspective_wanted = Signal(str)
+    editor_wanted = Signal(str)
 
     def __init__(self, window: QWidget, studio: Studio, prompts: Prompts) -> None:
         super().__init__(window)
@@ -61,6 +63,9 @@ class Commands(QObject):
         self.browse_runs = add(self._browse_runs, "Open a run…", keys="Ctrl+Shift+O")
         self.save = add(self._save, "Save", "content-save-outline", keys.Save)
         self.save_as = add(self._save_copy, "Save as…", keys="Ctrl+Shift+S")
+        self.undo = add(lambda: studio.document.undo(), "Undo", "undo", "Ctrl+Z")
+        self.redo = add(lambda: studio.document.redo(), "Redo", "redo", "Ctrl+Shift+Z")
+        self.redo.setShortcuts([self.redo.shortcut(), QKeySequence("Ctrl+Y")])
         self.export = add(self._export, "Export video", "movie-open-outline", "Ctrl+E", "Film a whole episode")
         self.cancel_export = add(self._cancel_export, "Cancel", tip="Cancel the export")
         self.show_problems = add(self._show_problems, "Show problems")
@@ -98,7 +103,16 @@ class Commands(QObject):
         self.export_csv.setEnabled(studio.run is not None)
         self.save.setEnabled(bool(studio.document.unsaved_files))
         self.save.setText("Save a copy" if studio.document.saves_as_copy else "Save")
+        history = studio.document.history
+        for command, verb, steps in ((self.undo, "Undo", history.done), (self.redo, "Redo", history.undone)):
+            command.setEnabled(bool(steps))
+            command.describe(f"{verb} {steps[-1].label}" if steps else verb)
         self.export.setEnabled(studio.playback is not None and not studio.is_exporting)
+
+    def show_editor(self, title: str) -> None:
+        """Turn to a tab of the Design perspective."""
+        self.editor_wanted.emit(title)
+        self.perspective_wanted.emit("Design")
 
     def open(self, reference: PackReference) -> None:
         if self.may_leave_document() and self.perform(partial(self.studio.open, reference)):

@@ -152,9 +152,15 @@ class Command(QAction):
         super().__init__(text, parent)
         self.icon_name = icon_name
         self.setShortcut(QKeySequence(keys))
-        keys = self.shortcut().toString(QKeySequence.SequenceFormat.NativeText)
-        self.setToolTip(f"{tip or text}  ({keys})" if keys else tip or text)
+        self.describe(tip or text)
         parent.addAction(self)
+
+    @property
+    def keys(self) -> str:
+        return self.shortcut().toString(QKeySequence.SequenceFormat.NativeText)
+
+    def describe(self, tip: str) -> None:
+        self.setToolTip(plain_tip(f"{tip}  ({self.keys})" if self.keys else tip))
 
     def relabel(self, text: str, icon_name: str) -> None:
         self.icon_name = icon_name

@@ -7,10 +7,9 @@ from worldloom_studio.models.status import machine_state, pack_state
 from worldloom_studio.models.studio import Studio
 from worldloom_studio.panels.curriculum import CurriculumPanel
 from worldloom_studio.panels.curves import CurvesPanel
+from worldloom_studio.panels.editors import EditorsPanel
 from worldloom_studio.panels.endings import EndingsPanel
-from worldloom_studio.panels.files import FilesPanel
 from worldloom_studio.panels.panel import Panel
-from worldloom_studio.panels.preview import PreviewPanel
 from worldloom_studio.panels.problems import ProblemsPanel
 from worldloom_studio.panels.reward_terms import RewardTermsPanel
 from worldloom_studio.panels.runs import RunsPanel
@@ -38,9 +37,8 @@ PERSPECTIVES = (
     Perspective(
         "Design",
         (
-            Column(17, {FilesPanel: 100}),
-            Column(41, {PreviewPanel: 100}),
-            Column(42, {TextPanel: 73, ProblemsPanel: 27}),
+            Column(55, {EditorsPanel: 77, ProblemsPanel: 23}),
+            Column(30, {TextPanel: 42}),
         ),
         pack_state,
     ),

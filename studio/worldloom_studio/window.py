@@ -17,6 +17,7 @@ from worldloom_studio.perspectives import PERSPECTIVES
 from worldloom_studio.prompts import Prompts
 from worldloom_studio.style import apply_theme, prepare_application
 from worldloom_studio.theme import Theme
+from worldloom_studio.undo_keys import UndoKeys
 
 _POLL_MILLISECONDS = 100
 _PREFERRED_SIZE = QSize(1440, 900)
@@ -53,7 +54,9 @@ class Window(QMainWindow):
         layout.setStretchFactor(self._stack, 1)
         self._body.setLayout(layout)
 
+        UndoKeys(self, self.commands)
         self.commands.performed.connect(self.refresh)
+        self.commands.text_typed.connect(self.commands.refresh)
         self.commands.perspective_wanted.connect(self.show_perspective)
         self._timer = QTimer(self, interval=_POLL_MILLISECONDS)
         self._timer.timeout.connect(self._poll)

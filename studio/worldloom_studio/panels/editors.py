@@ -23,6 +23,7 @@ class EditorsPanel(Panel):
         for kind in EDITORS:
             self.tabs.addTab(kind.title)
         self.tabs.currentChanged.connect(self.refresh)
+        commands.editor_wanted.connect(self.show_editor)
         self._stale, self._stack = StaleBar(commands), QStackedWidget()
         self.assemble(column(self._stale, self._stack, margins=(10, 2, 10, 10)), self.tabs, None)
 

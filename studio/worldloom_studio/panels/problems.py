@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QListView, QListWidget, QListWidgetItem, QStyle, Q
 from worldloom.universe import Diagnostic
 from worldloom_studio.commands import Commands
 from worldloom_studio.controls import Label, column, icon
-from worldloom_studio.editors.yaml_editor import severity_color
+from worldloom_studio.editors.text.yaml_editor import severity_color
 from worldloom_studio.models.status import problem_count
 from worldloom_studio.panels.panel import Panel, Promise
 from worldloom_studio.theme import DARK

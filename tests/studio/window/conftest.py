@@ -8,7 +8,7 @@ from PySide6.QtGui import QTextCursor
 from PySide6.QtWidgets import QApplication, QPushButton
 
 from worldloom_studio.models.studio import Studio
-from worldloom_studio.panels.files import FilesPanel
+from worldloom_studio.panels.editors import EditorsPanel
 from worldloom_studio.panels.text import TextPanel
 from worldloom_studio.window import Window
 
@@ -110,13 +110,22 @@ class User:
     def replace_text(self, file, old, new):
         """Type over something in the Design perspective, and stay there."""
         self.press(Qt.Key.Key_1)
-        self.click_row(self.panel(FilesPanel).list, self.studio.document.files.index(file))
+        self.choose("File:", file)
         editor = self.panel(TextPanel).editor
         editor.setFocus()
         editor.moveCursor(QTextCursor.MoveOperation.Start)
         assert editor.find(old)
         self.qtbot.keyClicks(editor, new)
         self.until(lambda: self.studio.checker.is_current(self.studio.document.source))
+
+    def open_tab(self, title):
+        """Click a tab of the Design perspective, and return its editor."""
+        self.press(Qt.Key.Key_1)
+        panel = self.panel(EditorsPanel)
+        index = [panel.tabs.tabText(index) for index in range(panel.tabs.count())].index(title)
+        self.qtbot.mouseClick(panel.tabs, Qt.MouseButton.LeftButton, pos=panel.tabs.tabRect(index).center())
+        assert panel.editor.title == title
+        return panel.editor
 
     def click_row(self, view, row):
         place = view.visualItemRect(view.item(row)).center()

@@ -1,7 +1,5 @@
 from PySide6.QtCore import Qt
 
-from worldloom_studio.panels.files import FilesPanel
-from worldloom_studio.panels.preview import PreviewPanel
 from worldloom_studio.panels.problems import ProblemsPanel
 from worldloom_studio.panels.text import TextPanel
 
@@ -26,8 +24,8 @@ def edited(open_window, reference):
 def test_a_broken_pack_opens_in_design_and_a_click_goes_to_the_problem(open_window, write_pack):
     user = open_window(write_pack(affordances=BROKEN))
     assert user.window.area.perspective.name == "Design"
-    user.click_row(user.panel(FilesPanel).list, 0)
-    assert user.panel(TextPanel).heading.text() == "bars.yaml"
+    user.choose("File:", "bars.yaml")
+    assert user.panel(TextPanel).editor.accessibleName() == "Text of bars.yaml"
 
     user.click_row(user.panel(ProblemsPanel).list, 0)
 
@@ -38,19 +36,18 @@ def test_a_broken_pack_opens_in_design_and_a_click_goes_to_the_problem(open_wind
     assert editor.textCursor().position() == marks[1].cursor.selectionStart()
 
 
-def test_problems_and_the_preview_follow_the_typing(open_window, write_pack):
+def test_problems_and_the_status_bar_follow_the_typing(open_window, write_pack):
     user = open_window(write_pack(bars=BARS))
     user.press(Qt.Key.Key_1)
-    problems, preview = user.panel(ProblemsPanel).list, user.panel(PreviewPanel).view
+    problems = user.panel(ProblemsPanel).list
 
     type_at_end(user, "  - {name: joy")
     user.until(lambda: user.studio.checker.report.universe is None and problems.isVisible())
     assert "bars.yaml" in problems.item(0).text()
-    assert len(preview.frame.scene.gauges) == 1
+    assert "1 meter" in user.window.status_bar.line.text()
     type_at_end(user, "}")
 
-    user.until(lambda: [gauge.name for gauge in preview.frame.scene.gauges] == ["energy", "joy"])
-    assert "2 meters" in user.window.status_bar.line.text()
+    user.until(lambda: "2 meters" in user.window.status_bar.line.text())
 
 
 def test_train_on_broken_text_turns_to_the_problem(open_window, write_pack, runs):
@@ -60,7 +57,7 @@ def test_train_on_broken_text_turns_to_the_problem(open_window, write_pack, runs
     user.click("Train", user.window.top_bar)
 
     assert "has errors" in user.notice()
-    assert user.panel(TextPanel).heading.text() == "affordances.yaml"
+    assert user.panel(TextPanel).editor.content == BROKEN
     assert not runs.exists()
 
 
@@ -128,17 +125,16 @@ def test_an_optional_file_can_be_added(open_window, write_pack):
     user = open_window(pack)
     user.click("Design")
 
-    user.choose("Add a file", "cascades.yaml")
-    user.until(lambda: user.panel(TextPanel).heading.text() == "cascades.yaml")
+    user.choose("File:", "Add cascades.yaml")
+    assert user.button("File: cascades.yaml")
     user.click("Save")
 
     assert "cascades: []" in (pack / "cascades.yaml").read_text()
 
 
-def test_each_file_keeps_its_undo_history(open_window, write_pack):
+def test_typing_is_undone_from_another_file(open_window, write_pack):
     user = edited(open_window, write_pack(bars=BARS))
-    for row in (1, 0):
-        user.click_row(user.panel(FilesPanel).list, row)
+    user.choose("File:", "affordances.yaml")
 
     user.qtbot.keyClick(user.panel(TextPanel).editor, Qt.Key.Key_Z, Qt.KeyboardModifier.ControlModifier)
 

@@ -2,7 +2,7 @@ import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QTextCursor
 
-from worldloom_studio.editors.yaml_editor import YamlEditor
+from worldloom_studio.editors.text.yaml_editor import YamlEditor
 from worldloom_studio.theme import DARK
 
 KINDS = {DARK.accent: "key", DARK.good: "string", DARK.warning: "literal", DARK.muted: "quiet"}

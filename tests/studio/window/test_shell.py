@@ -8,12 +8,12 @@ from worldloom_studio.theme import DARK, LIGHT
 def test_both_perspectives_fit_a_small_screen_with_the_world_largest(open_window, write_pack):
     user = open_window(write_pack("a pack with <b>a very long</b> name & more, " * 3))
 
-    for key in (Qt.Key.Key_1, Qt.Key.Key_2):
+    for key, largest in ((Qt.Key.Key_1, "Editors"), (Qt.Key.Key_2, "World")):
         user.press(key)
         user.qtbot.wait(20)
 
         assert (user.window.width(), user.window.height()) == (1100, 700)
-        assert max(user.window.area.panels, key=lambda panel: panel.width() * panel.height()).title == "World"
+        assert max(user.window.area.panels, key=lambda panel: panel.width() * panel.height()).title == largest
 
 
 def test_every_control_has_an_accessible_name(open_window):

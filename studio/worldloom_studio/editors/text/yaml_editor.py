@@ -1,8 +1,10 @@
 """A text editor for one YAML file, with line numbers and underlined problems."""
 
+import time
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
-from PySide6.QtCore import QEvent, QRect, QRectF, Qt, Signal
+from PySide6.QtCore import QEvent, QMimeData, QRect, QRectF, Qt, Signal
 from PySide6.QtGui import (
     QColor,
     QHelpEvent,
@@ -19,13 +21,16 @@ from PySide6.QtWidgets import QPlainTextEdit, QTextEdit, QToolTip, QWidget
 
 from worldloom.universe import Diagnostic
 from worldloom_studio.controls import plain_tip
-from worldloom_studio.editors.yaml_highlighter import YamlHighlighter, utf16_length
+from worldloom_studio.editors.text.yaml_highlighter import YamlHighlighter, utf16_length
+from worldloom_studio.models.text_changes import changes_between
 from worldloom_studio.render.fonts import mono_font
 from worldloom_studio.style import mixed
 from worldloom_studio.theme import Theme
 
 _INDENT = "  "
 _GUTTER_PADDING = 12
+_PAUSE_SECONDS = 1.5
+"""A rest of this length ends a burst of typing."""
 
 
 def severity_color(problem: Diagnostic, theme: Theme) -> str:
@@ -33,22 +38,29 @@ def severity_color(problem: Diagnostic, theme: Theme) -> str:
 
 
 class YamlEditor(QPlainTextEdit):
-    edited = Signal(str)
-    """Unlike `textChanged`, not when the text is only recoloured."""
+    """It has no undo history of its own."""
+
+    edited = Signal(str, object)
+    """The user changed the text. The object stays the same through one burst of typing."""
+    moved = Signal()
+    """The user moved the cursor, by typing or otherwise."""
 
     def __init__(self, content: str, theme: Theme) -> None:
         super().__init__()
         self._theme = theme
         self._problems: list[tuple[QTextCursor, Diagnostic]] = []
         self._gutter = _Gutter(self)
+        self._is_following = False
+        self._burst, self._typed_at, self._typed_to = object(), 0.0, -1
         self.setFont(mono_font(13))
+        self.setUndoRedoEnabled(False)
         self.setPlainText(content)
         self._highlighter = YamlHighlighter(self.document(), theme)
         self._known = self.content
         self.textChanged.connect(self._report_edit)
         self.blockCountChanged.connect(self._place_gutter)
         self.updateRequest.connect(self._repaint_gutter)
-        self.cursorPositionChanged.connect(self._mark)
+        self.cursorPositionChanged.connect(self._report_move)
         self._place_gutter()
         self._mark()
 
@@ -57,12 +69,43 @@ class YamlEditor(QPlainTextEdit):
         # toPlainText would turn no-break spaces into spaces.
         return self.document().toRawText().replace("\u2029", "\n")
 
-    def catch_up(self, content: str) -> None:
-        """Take an edit that was made elsewhere, as one step to undo."""
-        if content != self._known:
-            cursor = QTextCursor(self.document())
-            cursor.select(QTextCursor.SelectionType.Document)
-            cursor.insertText(content)
+    @property
+    def offset(self) -> int:
+        """Of the cursor, in code points."""
+        units = self._known.encode("utf-16-le", "surrogatepass")[: 2 * self.textCursor().position()]
+        return len(units.decode("utf-16-le", "surrogatepass"))
+
+    def cursor_over(self, start: int, end: int) -> QTextCursor:
+        """Both count code points."""
+        cursor = QTextCursor(self.document())
+        cursor.setPosition(utf16_length(self._known[:start]))
+        cursor.setPosition(cursor.position() + utf16_length(self._known[start:end]), QTextCursor.MoveMode.KeepAnchor)
+        return cursor
+
+    def catch_up(self, content: str) -> int | None:
+        """Take an edit that was made elsewhere, leaving the other lines alone. Returns where its first change ends."""
+        if content == self._known:
+            return None
+        changes = changes_between(self._known, content)
+        with self._following():
+            for change in reversed(changes):
+                self.cursor_over(change.start, change.end).insertText(change.text)
+        self._known = content
+        self.end_burst()
+        return changes[0].start + len(changes[0].text)
+
+    def reveal(self, offset: int) -> None:
+        """Put the cursor there, and scroll only if it is out of view."""
+        cursor = self.cursor_over(offset, offset)
+        is_in_view = self.viewport().rect().contains(self.cursorRect(cursor))
+        with self._following():
+            self.setTextCursor(cursor)
+        if not is_in_view:
+            self.centerCursor()
+
+    def end_burst(self) -> None:
+        """What is typed next is a new step to undo."""
+        self._burst = object()
 
     def restyle(self, theme: Theme) -> None:
         if theme is not self._theme:
@@ -82,6 +125,8 @@ class YamlEditor(QPlainTextEdit):
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         """YAML forbids tabs, so Tab indents with spaces; Return keeps the indent. Ctrl+Tab moves the focus on."""
+        if time.monotonic() - self._typed_at > _PAUSE_SECONDS or self.textCursor().position() != self._typed_to:
+            self.end_burst()
         plain = not event.modifiers() & Qt.KeyboardModifier.ControlModifier
         if self.isReadOnly() or not plain:
             super().keyPressEvent(event)
@@ -95,6 +140,11 @@ class YamlEditor(QPlainTextEdit):
             self._shift_lines(inwards=event.key() == Qt.Key.Key_Tab)
         else:
             super().keyPressEvent(event)
+
+    def insertFromMimeData(self, source: QMimeData) -> None:
+        self.end_burst()
+        super().insertFromMimeData(source)
+        self.end_burst()
 
     def viewportEvent(self, event: QEvent) -> bool:
         if not isinstance(event, QHelpEvent):
@@ -118,10 +168,26 @@ class YamlEditor(QPlainTextEdit):
             cell = QRectF(0, area.top(), self._gutter.width() - _GUTTER_PADDING, area.height())
             painter.drawText(cell, Qt.AlignmentFlag.AlignRight, str(block.blockNumber() + 1))
 
+    @contextmanager
+    def _following(self) -> Iterator[None]:
+        """Nothing that happens meanwhile is the user's doing."""
+        self._is_following = True
+        try:
+            yield
+        finally:
+            self._is_following = False
+
     def _report_edit(self) -> None:
-        if (content := self.content) != self._known:
+        """Qt reports a change when the text is only recoloured, too."""
+        if not self._is_following and (content := self.content) != self._known.replace("\u2029", "\n"):
             self._known = content
-            self.edited.emit(content)
+            self._typed_at, self._typed_to = time.monotonic(), self.textCursor().position()
+            self.edited.emit(content, self._burst)
+
+    def _report_move(self) -> None:
+        self._mark()
+        if not self._is_following:
+            self.moved.emit()
 
     def _visible_lines(self) -> Iterator[tuple[QTextBlock, QRectF]]:
         block = self.firstVisibleBlock()

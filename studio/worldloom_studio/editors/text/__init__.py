@@ -1,0 +1,5 @@
+"""The pack's files as text."""
+
+from worldloom_studio.editors.text.tab import TextEditor
+
+__all__ = ["TextEditor"]

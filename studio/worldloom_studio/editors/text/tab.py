@@ -1,0 +1,35 @@
+"""The Text tab: any file of the pack, with room to work in it."""
+
+from worldloom_studio.commands import Commands
+from worldloom_studio.controls import ElidedLabel, column, row
+from worldloom_studio.editors.editor import Editor
+from worldloom_studio.editors.text.files import FilePicker
+from worldloom_studio.editors.text.view import TextView
+from worldloom_studio.models.document import Document
+from worldloom_studio.models.folders import shortened
+
+
+class TextEditor(Editor):
+    title = "Text"
+    stems = ()
+
+    def __init__(self, commands: Commands) -> None:
+        super().__init__(commands)
+        self.view, self._files, self._home = TextView(commands), FilePicker(commands), ElidedLabel(tone="small")
+        self.setLayout(layout := column(self.view))
+        layout.insertLayout(0, row(self._files, 4, self._home, None))
+
+    def refresh(self) -> None:
+        """The text is shown whether or not it parses."""
+        self.view.refresh()
+        self._files.refresh()
+        self._home.setText(_home_of(self.document))
+
+
+def _home_of(document: Document) -> str:
+    if document.saves_as_copy:
+        is_stored = document.source.folder.exists()
+        return "Part of a run" if document.run else "Bundled with Worldloom" if is_stored else "Not saved anywhere yet"
+    if document.focus.file in document.source.inherited:
+        return "Shared with the packs beside this one"
+    return shortened(document.source.folder)

@@ -1,0 +1,96 @@
+"""The text of the file in focus, kept in step with the document and its selection."""
+
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import QTimer
+from PySide6.QtWidgets import QStackedWidget, QWidget
+
+from worldloom.universe import PackSource, Report, editing
+from worldloom_studio.commands import Commands
+from worldloom_studio.controls import column
+from worldloom_studio.editors.text.yaml_editor import YamlEditor
+from worldloom_studio.models.document import Document, Focus
+
+_RESTING_MILLISECONDS = 120
+"""How long the cursor stays on something before the other editors select it."""
+
+
+class TextView(QWidget):
+    """Keeps an editor for each file that has been shown, so that its cursor and scroll position last."""
+
+    def __init__(self, commands: Commands) -> None:
+        super().__init__()
+        self._commands, self._studio = commands, commands.studio
+        self._document: Document | None = None
+        self._source: PackSource | None = None
+        self._focus: Focus | None = None
+        self._report: Report | None = None
+        self._editors: dict[str, YamlEditor] = {}
+        self._stack = QStackedWidget()
+        self._resting = QTimer(self, singleShot=True, interval=_RESTING_MILLISECONDS)
+        self._resting.timeout.connect(self._select_under_cursor)
+        self.setLayout(column(self._stack, gap=4))
+
+    @property
+    def editor(self) -> YamlEditor:
+        file = self._studio.document.focus.file
+        if file not in self._editors:
+            editor = self._editors[file] = YamlEditor(self._studio.document.content(file), self._studio.theme)
+            editor.setAccessibleName(f"Text of {file}")
+            editor.edited.connect(partial(self._take_typing, file))
+            editor.moved.connect(self._resting.start)
+            self._stack.addWidget(editor)
+        return self._editors[file]
+
+    def refresh(self) -> None:
+        document, checker = self._studio.document, self._studio.checker
+        if document is not self._document:
+            self._document = document
+            while self._editors:
+                self._editors.popitem()[1].deleteLater()
+        if document.source is not self._source or document.focus is not self._focus:
+            self._follow(document)
+        if checker.report is not self._report and checker.is_current(document.source):
+            self._report = checker.report
+            self.editor.show_problems([problem for problem in checker.problems if problem.file == document.focus.file])
+
+    def _follow(self, document: Document) -> None:
+        focus, editor = document.focus, self.editor
+        is_asked_for = focus is not self._focus
+        self._source, self._focus, self._report = document.source, focus, None
+        was_typing_here = self._stack.currentWidget().hasFocus()
+        self._stack.setCurrentWidget(editor)
+        if was_typing_here:
+            editor.setFocus()
+        editor.setReadOnly(not document.can_edit(focus.file))
+        editor.setPlaceholderText(
+            "This file is too large, or is not text. The problems list says more." if editor.isReadOnly() else ""
+        )
+        place = editor.catch_up(document.content(focus.file))
+        if is_asked_for:
+            self._resting.stop()
+            if len(focus.path) > 1 and self._holds(focus) and not (focus.from_text and editor.hasFocus()):
+                span = editing.locate(document.source, focus.path)
+                place = place if place is not None and span.start <= place <= span.end else span.start
+        if is_asked_for and focus.problem:
+            editor.go_to(focus.problem)
+        elif place is not None:
+            editor.reveal(place)
+
+    def _holds(self, focus: Focus) -> bool:
+        source, stem = self._studio.document.source, str(focus.path[0])
+        return source.file_name(stem) == focus.file and editing.can_edit(source, stem)
+
+    def _take_typing(self, file: str, content: str, burst: object) -> None:
+        self._studio.document.edit(file, content, burst)
+        self._commands.text_typed.emit()
+
+    def _select_under_cursor(self) -> None:
+        document = self._studio.document
+        stem = Path(document.focus.file).stem.lower()
+        if document.focus is self._focus and self.editor.hasFocus() and editing.can_edit(document.source, stem):
+            path = editing.path_at(document.source, stem, self.editor.offset)
+            if path != document.selection:
+                document.select(path, from_text=True)
+                self._commands.performed.emit()

@@ -1,0 +1,40 @@
+"""The least that must be retyped to turn one text into another."""
+
+from difflib import SequenceMatcher
+from itertools import accumulate, compress, count
+from operator import ne
+from typing import NamedTuple
+
+_MOST_COMPARED_LINES = 2_000
+"""Between the first difference and the last. Matching lines takes quadratic time, so more are replaced at once."""
+
+
+class Change(NamedTuple):
+    start: int
+    end: int
+    """In code points of the old text."""
+    text: str
+
+
+def changes_between(old: str, new: str) -> list[Change]:
+    """In the order of the text."""
+    whole = _trimmed(old, new, 0)
+    before, after = old[whole.start : whole.end].splitlines(True), whole.text.splitlines(True)
+    if len(before) + len(after) > _MOST_COMPARED_LINES:
+        return [whole]
+    starts = list(accumulate(map(len, before), initial=whole.start))
+    return [
+        _trimmed("".join(before[first:last]), "".join(after[new_first:new_last]), starts[first])
+        for kind, first, last, new_first, new_last in SequenceMatcher(None, before, after).get_opcodes()
+        if kind != "equal"
+    ]
+
+
+def _trimmed(old: str, new: str, offset: int) -> Change:
+    head = _shared_start(old, new)
+    tail = _shared_start(old[head:][::-1], new[head:][::-1])
+    return Change(offset + head, offset + len(old) - tail, new[head : len(new) - tail])
+
+
+def _shared_start(one: str, other: str) -> int:
+    return next(compress(count(), map(ne, one, other)), min(len(one), len(other)))

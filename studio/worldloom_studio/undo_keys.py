@@ -1,0 +1,37 @@
+"""Make the keys for undo and redo reach the pack's history, wherever the focus is."""
+
+from PySide6.QtCore import QEvent, QObject
+from PySide6.QtGui import QKeyEvent, QKeySequence
+from PySide6.QtWidgets import QAbstractSpinBox, QApplication, QComboBox, QLineEdit, QWidget
+
+from worldloom_studio.commands import Commands
+
+
+class UndoKeys(QObject):
+    """Text fields claim those keys. They may keep them only to take back typing that has not reached the pack."""
+
+    def __init__(self, window: QWidget, commands: Commands) -> None:
+        super().__init__(window)
+        self._window, self._commands = window, commands
+        self._typed_over: object = None
+        application = QApplication.instance()
+        assert isinstance(application, QApplication)
+        application.focusChanged.connect(self._watch)
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if not isinstance(event, QKeyEvent):
+            return False
+        commands, source = self._commands, self._commands.studio.document.source
+        keys = QKeySequence(event.keyCombination())
+        if keys not in (*commands.undo.shortcuts(), *commands.redo.shortcuts()):
+            if event.type() == QEvent.Type.KeyPress and event.text():
+                self._typed_over = source
+            return False
+        field = watched.findChild(QLineEdit) if isinstance(watched, QAbstractSpinBox | QComboBox) else watched
+        is_pending = isinstance(field, QLineEdit) and field.isUndoAvailable() and self._typed_over is source
+        return not is_pending and event.type() in (QEvent.Type.ShortcutOverride, QEvent.Type.KeyPress)
+
+    def _watch(self, old: QWidget | None, new: QWidget | None) -> None:
+        self._typed_over = None
+        if new and new.window() is self._window:
+            new.installEventFilter(self)
