@@ -30,7 +30,13 @@ def apply_override(source: PackSource, override: str) -> PackSource:
     value = _value(written, address)
     if not editing.can_edit(source, stem):
         return source  # compiling reports what is wrong with the file
-    return editing.put(source, [stem, *_follow(schemas[stem], editing.written(source, [stem]), keys, address)], value)
+    return editing.put(source, path_of(source, address), value)
+
+
+def path_of(source: PackSource, address: str) -> tuple[Key, ...]:
+    """Where an address in one of the pack's files leads, key for key."""
+    stem, *keys = address.split(".")
+    return stem, *_follow(source.kind.schemas[stem], editing.written(source, [stem]), keys, address)
 
 
 def _value(written: str, address: str) -> Any:

@@ -1,7 +1,7 @@
 """Edits and places, addressed by their path in a pack."""
 
 from collections.abc import Callable, Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 from yaml.reader import ReaderError
@@ -42,6 +42,14 @@ def rename_key(source: PackSource, path: Path, name: str) -> PackSource:
     if name != path[-1] and name in written(source, path[:-1]):
         raise WorldloomError(f'"{name}" is there already')
     return _edit(source, path, lambda document: texts.rename_key(document, path[1:], name))
+
+
+def apply(source: PackSource, changes: Sequence[texts.Change]) -> PackSource:
+    """Make many changes, each addressed to the pack as it is now."""
+    for stem in dict.fromkeys(change.path[0] for change in changes):
+        here = [change for change in changes if change.path[0] == stem]
+        source = _edit(source, [stem], partial(texts.at_once, changes=here))
+    return source
 
 
 def written(source: PackSource, path: Path) -> Any:

@@ -1,6 +1,7 @@
 """Edit one YAML text, and make sure that it then reads as intended."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from difflib import SequenceMatcher
 from functools import partial
 from typing import Any
@@ -15,6 +16,27 @@ Splice = Callable[[str, Any], str]
 
 _MOST_SPLICES = 16
 """Each one reads the text again, so a collection that changes in more places is written anew."""
+
+
+@dataclass(frozen=True)
+class Change:
+    """Of something that the text gives. The path begins with the file's stem."""
+
+    path: tuple[Key, ...]
+    value: Any = None
+    """None removes it."""
+    is_key: bool = False
+    """Whether it is the key at `path` that takes the value."""
+
+    def made_in(self, parent: Any) -> Any:
+        key = self.path[-1]
+        if self.is_key:
+            return {self.value if old == key else old: member for old, member in parent.items()}
+        if self.value is not None:
+            return _with(parent, [key], self.value)
+        if isinstance(parent, list):
+            return [member for index, member in enumerate(parent) if index != key]
+        return {old: member for old, member in parent.items() if old != key}
 
 
 def put(document: Document, keys: Keys, value: Any) -> Document:
@@ -71,6 +93,31 @@ def rename_key(document: Document, keys: Keys, name: str) -> Document:
     *above, key = keys
     wanted = {name if old == key else old: member for old, member in find(document.data, above).items()}
     return _edit(document, above, wanted, partial(splices.rename, key=str(key), name=name))
+
+
+def at_once(document: Document, changes: Sequence[Change]) -> Document:
+    """Make changes that are all addressed to the document as it is now, reading the text again only once if it can.
+    A value that aliases repeat is changed at its anchor, provided that every repetition is to change alike."""
+    changes = sorted(changes, key=lambda change: (change.path, not change.is_key), reverse=True)
+    wanted, spliced = document.data, {}
+    for change in changes:
+        *above, key = change.path[1:]
+        wanted = _with(wanted, above, change.made_in(find(wanted, above)))
+        parent = find(document.data, above)
+        start = parent.entries[key].key.start if change.is_key else parent.entries[key].value.start
+        if change.value is None or not document.text.startswith("*", start):
+            spliced[start] = parent, key, change
+    text = document.text
+    for _, (parent, key, change) in sorted(spliced.items(), reverse=True):
+        splice = splices.rename if change.is_key else splices.replace
+        text = splices.remove(text, parent, key) if change.value is None else splice(text, parent, key, change.value)
+    edited = read_document(text)
+    if same(edited.data, wanted) and not edited.flaws:
+        return edited
+    for change in changes:
+        keys, edit = change.path[1:], rename_key if change.is_key else put
+        document = remove(document, keys) if change.value is None else edit(document, keys, change.value)
+    return document
 
 
 def find(data: Any, keys: Keys) -> Any:

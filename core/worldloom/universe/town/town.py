@@ -25,7 +25,7 @@ from worldloom.universe.town.symbols import declare
 from worldloom.universe.town.uses import gains
 from worldloom.universe.universe import Ending, Universe
 
-_PALETTE = ("#f2c744", "#5cc8e8", "#f28c48", "#3ecf9a", "#b48cf2", "#7fa6ff", "#f06e9c", "#a8d45c")
+PALETTE = ("#f2c744", "#5cc8e8", "#f28c48", "#3ecf9a", "#b48cf2", "#7fa6ff", "#f06e9c", "#a8d45c")
 
 
 @dataclass(frozen=True)
@@ -68,10 +68,7 @@ def compile_town(pack: Pack, findings: Findings) -> Town:
     observed = choose_observed(pack, symbols, findings)
     findings.end_stage()
 
-    meters = {
-        bar.name: Look(bar.name, bar.color or _PALETTE[index % len(_PALETTE)], bar.icon)
-        for index, bar in enumerate(pack.bars.in_order())
-    }
+    meters = meter_looks(pack)
     deaths = [Ending(_death_label(test), meters[test.meter].color) for test in pack.bars.terminal_conditions]
     endings = {ending.label: ending for ending in [Ending("lived to the end"), *deaths]}
     ending_numbers = {label: number for number, label in enumerate(endings)}
@@ -100,7 +97,7 @@ def compile_town(pack: Pack, findings: Findings) -> Town:
         pack=pack,
         geometry=symbols.geometry,
         meters=tuple(meters.values()),
-        affordances=tuple(_affordance_looks(affordances, meters)),
+        affordances=tuple(affordance_looks(affordances, meters)),
         signs=tuple(signs),
         rules=optimise(pack, symbols, placements, observed, signs, [ending_numbers[death.label] for death in deaths]),
     )
@@ -120,12 +117,20 @@ def _death_label(condition: TerminalCondition) -> str:
     return f"{condition.meter} hit {condition.value:g}" if condition.operator == "==" else f"{condition.meter} too low"
 
 
-def _affordance_looks(affordances: list[Affordance], meters: dict[str, Look]) -> Iterator[Look]:
+def meter_looks(pack: Pack) -> dict[str, Look]:
+    """By name, in the order of the observation."""
+    return {
+        bar.name: Look(bar.name, bar.color or PALETTE[index % len(PALETTE)], bar.icon)
+        for index, bar in enumerate(pack.bars.in_order())
+    }
+
+
+def affordance_looks(affordances: list[Affordance], meters: dict[str, Look]) -> Iterator[Look]:
     """Each takes the colour of the meter that it raises most or, if it raises none, one that no meter has."""
     taken = {meter.color for meter in meters.values()}
-    spare = itertools.cycle([color for color in _PALETTE if color not in taken] or _PALETTE)
+    spare = itertools.cycle([color for color in PALETTE if color not in taken] or PALETTE)
     for affordance in affordances:
         color = affordance.color
-        if color is None and (raised := gains(affordance)):
+        if color is None and (raised := {name: gain for name, gain in gains(affordance).items() if name in meters}):
             color = meters[max(raised, key=raised.__getitem__)].color
         yield Look(affordance.name, color or next(spare), affordance.icon)

@@ -1,0 +1,186 @@
+"""Rename or delete something in a town, together with everything that refers to it.
+
+Each function raises WorldloomError if it cannot be done whole. A file that the pack inherits is shared with its
+siblings, so a change to it makes it the pack's own.
+"""
+
+from dataclasses import dataclass, replace
+
+from pydantic import TypeAdapter, ValidationError
+
+from worldloom.errors import WorldloomError
+from worldloom.universe.compiler import check
+from worldloom.universe.diagnostics import PackError, listed, suggest
+from worldloom.universe.editing import packs, removal
+from worldloom.universe.editing.mentions import HOMES, NameKind, declarations, declared, mentions
+from worldloom.universe.editing.texts import Change
+from worldloom.universe.editing.variants import with_overrides
+from worldloom.universe.findings import Findings, Path
+from worldloom.universe.kinds import TOWN
+from worldloom.universe.parse import parse
+from worldloom.universe.schema.base import Name
+from worldloom.universe.schema.pack import Pack
+from worldloom.universe.source import PackSource
+from worldloom.universe.town.geometry import Geometry
+from worldloom.universe.town.uses import MONEY
+from worldloom.universe.town.variables import SPACE_NEEDED, standard_variables
+
+__all__ = ["HOMES", "NameKind", "Use", "caution", "delete", "delete_at", "entry_at", "rename", "uses", "uses_at"]
+
+_UNFEASIBLE = ("UAC-VAL-002", "UAC-VAL-005")
+_ALLOW_UNFEASIBLE = ("training", "training", "allow_unfeasible_universe")
+
+
+@dataclass(frozen=True)
+class Use:
+    """Something that a deletion removes or changes."""
+
+    path: Path
+    is_removed: bool
+
+
+def rename(source: PackSource, kind: NameKind, old: str, new: str) -> PackSource:
+    pack = _parsed(source)
+    _require(pack, kind, old)
+    if kind == "variable" and old in declared(pack, "meter"):
+        kind = "meter"
+    elif kind == "variable" and old in _standard_names(pack):
+        raise WorldloomError(f'"{old}" is a standard variable, which the world fills under that name')
+    if (new := _tidied(new)) == old:
+        return source
+    if owner := _owner(pack, kind, new):
+        raise WorldloomError(f'"{new}" is already the name of {owner}')
+
+    def plan(source: PackSource, pack: Pack) -> list[Change]:
+        found = [*declarations(source, pack, kind, old), *mentions(source, pack, kind, old)]
+        return [mention.changed_to(new) for mention in found]
+
+    renamed = _changed(source, with_overrides(source, pack, plan))
+    errors = [problem for problem in check(renamed).diagnostics if problem.severity == "error"]
+    if errors and errors[0].code not in _UNFEASIBLE and check(source).universe:
+        raise WorldloomError(f'{old} cannot be called "{new}": {errors[0].message}')
+    return renamed
+
+
+def caution(kind: NameKind, old: str, new: str) -> str | None:
+    """What to tell someone whose renaming changes how the universe plays."""
+    if kind != "meter" or (old == MONEY) == (new.strip() == MONEY):
+        return None
+    outcome = f"{new} no longer has to" if old == MONEY else f"{old} now has to"
+    return f'Only a meter named "{MONEY}" must cover a cost before it is paid, so {outcome}.'
+
+
+def entry_at(source: PackSource, path: Path) -> tuple[NameKind, str] | None:
+    """The kind and the name of what is declared at `path`, if others can refer to it."""
+    for kind, home in HOMES.items():
+        name = (
+            path[-1] if kind == "modifier" else packs.written(source, (*path, "id" if kind == "variable" else "name"))
+        )
+        if path[:-1] == home and name:
+            return kind, _tidied(name)
+    return None
+
+
+def uses(source: PackSource, kind: NameKind, name: str) -> list[Use]:
+    return uses_at(source, _home(source, kind, name))
+
+
+def delete(source: PackSource, kind: NameKind, name: str) -> PackSource:
+    return delete_at(source, _home(source, kind, name))
+
+
+def uses_at(source: PackSource, path: Path) -> list[Use]:
+    """What `delete_at` would remove or change besides the entry itself, in the order of the files."""
+    changes = _deletion(source, path)
+    gone = {change.path for change in changes if change.value is None}
+    found = {
+        change.path: Use(change.path, change.path in gone)
+        for change in changes
+        if change.path != path and not any(change.path[:depth] in gone for depth in range(len(change.path)))
+    }
+    stems = list(TOWN.schemas)
+    found_in_order = sorted(
+        found.values(), key=lambda use: (stems.index(str(use.path[0])), packs.locate(source, use.path))
+    )
+    is_starved = _is_starved(source, _changed(source, changes))
+    return [*found_in_order, *[Use(_ALLOW_UNFEASIBLE, is_removed=False)] * is_starved]
+
+
+def delete_at(source: PackSource, path: Path) -> PackSource:
+    """Delete any entry of a town, named or not. If that leaves it impossible to survive, the pack is told to allow
+    that, so that it goes on compiling, with a warning."""
+    edited = _changed(source, _deletion(source, path))
+    return packs.put(edited, _ALLOW_UNFEASIBLE, value=True) if _is_starved(source, edited) else edited
+
+
+def _deletion(source: PackSource, path: Path) -> list[Change]:
+    pack, entry = _parsed(source), entry_at(source, path)
+    if entry and entry[0] == "meter" and len(pack.bars.bars) == 1:
+        raise WorldloomError(f"{entry[1]} is the only meter, and a universe needs one")
+
+    def is_sole(kind: NameKind, name: str) -> bool:
+        """Whether the name goes with this entry."""
+        is_filled = kind == "variable" and name in {*declared(pack, "meter"), *_standard_names(pack)}
+        return not is_filled and declared(pack, kind).count(name) == 1
+
+    def plan(variant: PackSource, parsed: Pack) -> list[Change]:
+        if entry and is_sole(*entry):
+            return removal.without_name(variant, parsed, *entry)
+        return removal.without(variant, parsed, [path]) if variant is source else []
+
+    return with_overrides(source, pack, plan)
+
+
+def _is_starved(source: PackSource, edited: PackSource) -> bool:
+    codes = {problem.code for problem in check(edited).diagnostics if problem.severity == "error"}
+    return not codes.isdisjoint(_UNFEASIBLE) and check(source).universe is not None
+
+
+def _changed(source: PackSource, changes: list[Change]) -> PackSource:
+    edited = packs.apply(source, removal.settled(source, changes))
+    untouched = frozenset(file for file in source.inherited if edited.files[file] == source.files[file])
+    return replace(edited, inherited=untouched)
+
+
+def _parsed(source: PackSource) -> Pack:
+    if source.kind is not TOWN:
+        raise WorldloomError(f"{source.name} is {source.kind.noun}, which has no names of its own")
+    try:
+        return parse(Findings(source))
+    except PackError as error:
+        cause = error.diagnostics[0]
+        raise WorldloomError(f"mend {cause.file}:{cause.line} first, or a use may be missed: {cause.message}") from None
+
+
+def _require(pack: Pack, kind: NameKind, name: str) -> None:
+    if name not in (names := declared(pack, kind)):
+        hint = suggest(name, names, f"The pack declares {listed(names) if names else 'none'}.")
+        raise WorldloomError(f'the pack declares no {kind} "{name}"\nhint: {hint}')
+
+
+def _home(source: PackSource, kind: NameKind, name: str) -> Path:
+    _require(pack := _parsed(source), kind, name)
+    return next(declarations(source, pack, kind, name)).path[: len(HOMES[kind]) + 1]
+
+
+def _tidied(name: object) -> str:
+    try:
+        return TypeAdapter(Name).validate_python(name)
+    except ValidationError as error:
+        raise WorldloomError(error.errors()[0]["msg"].replace("String", "a name")) from None
+
+
+def _owner(pack: Pack, kind: NameKind, name: str) -> str | None:
+    """What has the name already. Meters and variables share their names, and affordances theirs with ids."""
+    taken = {f"another {kind}": declared(pack, kind)}
+    if kind in ("meter", "variable"):
+        taken |= {"a meter": declared(pack, "meter"), "a variable": declared(pack, "variable")}
+        taken["a standard variable"] = [*_standard_names(pack), "true", "false"]
+    elif kind == "affordance":
+        taken["an affordance, as its id"] = [affordance.id or "" for affordance in pack.affordances.affordances]
+    return next((owner for owner, names in taken.items() if name in names), None)
+
+
+def _standard_names(pack: Pack) -> set[str]:
+    standard = standard_variables(pack, Geometry("aspatial"), [])
+    return {*SPACE_NEEDED, *(variable.name for variable in standard if not variable.is_meter)}

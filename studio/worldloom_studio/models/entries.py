@@ -1,0 +1,195 @@
+"""Add, rename, duplicate and delete the entries of a town. Each is one step to undo, and selects what it made."""
+
+import itertools
+import re
+from collections.abc import Collection
+from graphlib import CycleError, TopologicalSorter
+from typing import Any
+
+from worldloom.errors import WorldloomError
+from worldloom.universe import PackSource, editing
+from worldloom.universe.editing import names
+from worldloom.universe.findings import Path
+from worldloom.universe.schema.cascades import MODULATIONS
+from worldloom.universe.schema.pack import Pack
+from worldloom.universe.town.town import PALETTE, meter_looks
+from worldloom.universe.town.uses import MONEY, gains
+from worldloom_studio.models.document import Document
+
+METERS, AFFORDANCES = names.HOMES["meter"], names.HOMES["affordance"]
+DEATHS: Path = ("bars", "terminal_conditions")
+CASCADES: Path = ("cascades", "cascades")
+MODULATION_LIST: Path = ("cascades", "modulations")
+
+_ORDER = ("cascades", "execution_order")
+_ENABLED = ("training", "environment", "enabled_affordances")
+_NEEDS = {
+    "energy": "lightning-bolt",
+    "food": "food-apple",
+    "water": "water",
+    "health": "heart",
+    "mood": "emoticon-happy",
+}
+"""Names and icons for new meters."""
+_REMEDIES = {"energy": "Bed", "food": "Kitchen", "water": "Well", "health": "Clinic", "mood": "Park", MONEY: "Job"}
+
+
+def add_meter(document: Document, name: str | None = None) -> Path:
+    """A need that runs out in 100 steps, and kills when it does."""
+    pack = _pack(document)
+    looks = meter_looks(pack)
+    taken = {*looks, *(variable.id for variable in pack.variables_reference.variables)}
+    name = free_name(name or next((need for need in _NEEDS if need not in taken), "meter"), taken)
+    colors = [look.color for look in looks.values()]
+    meter = {"name": name, "initial": 1.0, "base_depletion": 0.01, "color": min(PALETTE, key=colors.count)}
+    meter |= {"icon": _NEEDS[name]} if name in _NEEDS else {}
+    return _add(document, f"add {name}", (METERS, meter), (DEATHS, _death_by(name)))
+
+
+def add_affordance(document: Document, name: str | None = None, icon: str | None = None) -> Path:
+    """One that restores the meter that is worst served. It stands anywhere until it is given a place."""
+    pack = _pack(document)
+    raised = [meter for affordance in pack.affordances.affordances for meter in gains(affordance)]
+    meter = min(
+        pack.bars.bars,
+        key=lambda bar: (_REMEDIES.get(bar.name) != name, not bar.base_depletion, raised.count(bar.name)),
+    )
+    name = free_name(name or _REMEDIES.get(meter.name, "Place"), _affordance_names(pack))
+    affordance: dict[str, Any] = {"name": name} | ({"icon": icon} if icon else {})
+    affordance["effect_pipeline"] = {"on_start": [{"meter": meter.name, "amount": 0.4}]}
+    return _add_affordance(document, f"add {name}", affordance)
+
+
+def add_death(document: Document, meter: str | None = None) -> Path:
+    """By default, of the first meter that cannot kill yet."""
+    bars = _pack(document).bars
+    deadly = [condition.meter for condition in bars.terminal_conditions]
+    meter = meter or min((bar.name for bar in bars.bars), key=deadly.count)
+    return _add(document, f"add a death by {meter}", (DEATHS, _death_by(meter)))
+
+
+def add_cascade(document: Document, source: str | None = None, target: str | None = None) -> Path:
+    """By default, between the first two meters that can have one. It is given a pass in which it fires."""
+    pack = _pack(document)
+    cascades, order = pack.cascades.cascades, pack.cascades.execution_order
+    arrows = [(str(cascade.source), str(cascade.target)) for cascade in cascades]
+    if source is None or target is None:
+        source, target = _free_pair(pack, arrows)
+    if loop := _loop([*arrows, (source, target)]):
+        raise WorldloomError(
+            f"Cascades cannot form a loop: {' → '.join(loop)}. Delete one of them, or draw a modulation, which can."
+        )
+    cascade = {"source": source, "target": target, "threshold": 0.3, "strength": 0.02}
+    label, passes = f"add {source} → {target}", [name for name in order if name != MODULATIONS]
+    if not order:
+        return _add(document, label, (CASCADES, cascade))
+    siblings = [other.category for other in cascades if other.source == source and other.category in passes]
+    category = [*siblings, *reversed(passes), "cascades"][0]
+    return _add(document, label, (CASCADES, cascade | {"category": category}), *[(_ORDER, category)] * (not passes))
+
+
+def add_modulation(document: Document, source: str, target: str) -> Path:
+    modulation = {"source": source, "target": target, "base_multiplier": 0.5, "range": 2.5, "baseline_depletion": 0.002}
+    return _add(document, f"add {source} → {target}", (MODULATION_LIST, modulation))
+
+
+def rename(document: Document, path: Path, name: str) -> str | None:
+    """Returns a caution if the new name changes how the universe plays."""
+    if not (entry := names.entry_at(document.source, path)):
+        document.put((*path, "label" if path[:-1] == DEATHS else "name"), name)
+        return None
+    kind, old = entry
+    place = (*path[:-1], name.strip()) if kind == "modifier" else path
+    document.change(f"rename {old}", lambda source: names.rename(source, kind, old, name), place)
+    document.select(place)
+    return names.caution(kind, old, name)
+
+
+def duplicate(document: Document, path: Path) -> Path:
+    """The copy has a name of its own, and neither the place nor the index of the original."""
+    pack, original = _pack(document), editing.written(document.source, path)
+    unique = ("id", "index", "position", "positions", "copies")
+    copy = {key: value for key, value in original.items() if key not in unique}
+    if copy.get("name"):
+        siblings = [entry.get("name") for entry in editing.written(document.source, path[:-1])]
+        copy["name"] = free_name(copy["name"], {*siblings, *_affordance_names(pack)})
+    label = f"duplicate {original.get('name') or 'an entry'}"
+    if path[:-1] == AFFORDANCES:
+        return _add_affordance(document, label, copy)
+    return _add(document, label, (path[:-1], copy))
+
+
+def delete(document: Document, path: Path, title: str) -> None:
+    """With everything that uses it."""
+    document.change(f"delete {title}", lambda source: names.delete_at(source, path), path)
+    document.select(())
+
+
+def free_name(wanted: str, taken: Collection[str | None]) -> str:
+    """Bed, Bed2, Bed3: with no space, so that an expression or an address can hold it as it is."""
+    stem = re.sub(r"(?<=\D)\d+$", "", wanted)
+    numbered = (f"{stem}{number}" for number in itertools.count(2))
+    return next(name for name in itertools.chain([wanted], numbered) if name not in taken)
+
+
+def _pack(document: Document) -> Pack:
+    if not isinstance(pack := document.draft.pack, Pack):
+        raise WorldloomError("The pack's text has an error. Mend it first.")
+    return pack
+
+
+def _add(document: Document, label: str, *items: tuple[Path, Any], after: tuple[Path, ...] = ()) -> Path:
+    """Append each item to its list, and remove the keys at `after`. Returns the path of the first."""
+
+    def edit(source: PackSource) -> PackSource:
+        for path, item in items:
+            source = editing.insert(source, path, item)
+        for path in after:
+            source = editing.remove(source, path)
+        return source
+
+    home = items[0][0]
+    added = (*home, len(editing.written(document.source, home) or ()))
+    document.change(label, edit, added)
+    document.select(added)
+    return added
+
+
+def _add_affordance(document: Document, label: str, affordance: dict[str, Any]) -> Path:
+    """It is deployed and can be used. `randomize_affordances: false` would demand a position for it, and changes
+    nothing for the others."""
+    pack, name = _pack(document), affordance["name"]
+    items: list[tuple[Path, Any]] = [(AFFORDANCES, affordance)]
+    if pack.environment.enabled_affordances:
+        items.append((_ENABLED, name))
+    if pack.environment.interaction == "per_affordance" and pack.training.training.enabled_actions is not None:
+        items.append((("training", "training", "enabled_actions"), f"USE_{name}"))
+    demands_position = pack.environment.randomize_affordances is False
+    return _add(document, label, *items, after=((*_ENABLED[:-1], "randomize_affordances"),) * demands_position)
+
+
+def _affordance_names(pack: Pack) -> set[str | None]:
+    return {name for affordance in pack.affordances.affordances for name in (affordance.name, affordance.id)}
+
+
+def _death_by(meter: str) -> dict[str, Any]:
+    return {"meter": meter, "operator": "<=", "value": 0}
+
+
+def _free_pair(pack: Pack, arrows: list[tuple[str, str]]) -> tuple[str, str]:
+    pairs = itertools.permutations((bar.name for bar in pack.bars.bars), 2)
+    taken = set(arrows)
+    if pair := next((pair for pair in pairs if pair not in taken and not _loop([*arrows, pair])), None):
+        return pair
+    raise WorldloomError("A cascade needs two meters that have none between them. Add a meter first.")
+
+
+def _loop(arrows: list[tuple[str, str]]) -> list[str]:
+    graph = TopologicalSorter[str]()
+    for source, target in arrows:
+        graph.add(target, source)
+    try:
+        graph.prepare()
+    except CycleError as error:
+        return error.args[1]
+    return []
