@@ -1,0 +1,116 @@
+"""Describe a network as a graph of layers, read from its modules, for a diagram to draw."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal, Self
+
+import torch
+from torch import nn
+
+from worldloom.agents.blueprint import Blueprint
+from worldloom.agents.layers import Stack, Streams, Vision
+from worldloom.agents.networks import Network
+from worldloom.universe import Universe
+from worldloom.universe.schema.brain import Architecture
+
+__all__ = ["Anatomy", "Part"]
+
+Kind = Literal["input", "linear", "convolution", "memory", "output"]
+
+
+@dataclass(frozen=True)
+class Part:
+    key: str
+    """Unique. For a layer or an output it is the name of its module, as `Network.get_submodule` takes it.
+    A critic that shares its module with the policy adds `:value`, and inputs begin with `input:`."""
+    label: str
+    kind: Kind
+    shape: tuple[int, ...]
+    """Of what it gives for one agent."""
+    parameters: int
+    sources: tuple[str, ...]
+    """The keys of the parts that it reads."""
+
+
+@dataclass(frozen=True)
+class Anatomy:
+    parts: tuple[Part, ...]
+    """Each comes after its sources."""
+
+    @property
+    def parameters(self) -> int:
+        return sum(part.parameters for part in self.parts)
+
+    @classmethod
+    def of(cls, network: Network) -> Self:
+        survey = _Survey(network)
+        survey.head(survey.stack(network.layers, survey.memory(survey.senses())))
+        return cls(tuple(survey.parts))
+
+    @classmethod
+    def planned(cls, universe: Universe, architecture: Architecture, *, critic: bool) -> Self:
+        """Of the network that a learner would build. No weights are allocated, so any size is quick."""
+        with torch.device("meta"):
+            return cls.of(Network(Blueprint.of(universe, architecture, critic=critic)))
+
+
+class _Survey:
+    """Each method adds the parts of one stage of the network, and returns the keys that the next stage reads."""
+
+    def __init__(self, network: Network) -> None:
+        self.parts: list[Part] = []
+        self._network = network
+        self._names = {module: name for name, module in network.named_modules()}
+
+    def senses(self) -> list[str]:
+        blueprint, encoders = self._network.blueprint, self._network.encoders
+        if encoders is None:
+            return self._add(Part("input:", "inputs", "input", (blueprint.inputs,), 0, ()))
+        ends = []
+        for sense, encoder in zip(blueprint.senses, encoders.values(), strict=True):
+            read = self._add(Part(f"input:{sense.name}", sense.name, "input", sense.image or (sense.size,), 0, ()))
+            if isinstance(encoder, Vision):
+                for filters in encoder.filters:
+                    read = self._module(filters, "filters", "convolution", filters.shape, read)
+                ends += self._module(encoder.summary, "linear", "linear", (encoder.width,), read)
+            else:
+                ends += self.stack(encoder, read)
+        return ends
+
+    def memory(self, read: list[str]) -> list[str]:
+        if lstm := self._network.lstm:
+            for cell in lstm.cells:
+                norm = _count(lstm.norm) if cell is lstm.cells[-1] else 0
+                read = self._module(cell, "LSTM", "memory", (lstm.width,), read, norm)
+        return read
+
+    def stack(self, layers: Stack, read: list[str]) -> list[str]:
+        for layer in layers:
+            read = self._module(layer, "linear", "linear", (layer.linear.out_features,), read)
+        return read
+
+    def head(self, read: list[str]) -> None:
+        head, blueprint = self._network.head, self._network.blueprint
+        scores = "policy" if blueprint.critic else "advantages" if isinstance(head, Streams) else "Q-values"
+        shape, spread = (blueprint.actions,), _count(self._network.box) if self._network.box else 0
+        if isinstance(head, Streams):
+            self._module(head.advantage, scores, "output", shape, self.stack(head.advantage_layers, read), spread)
+            self._module(head.value, "value", "output", (1,), self.stack(head.value_layers, read))
+            return
+        value = head.in_features + 1 if blueprint.critic else 0
+        self._module(head, scores, "output", shape, read, spread - value)
+        if blueprint.critic:
+            self._add(Part("head:value", "value", "output", (1,), value, tuple(read)))
+
+    def _module(
+        self, module: nn.Module, label: str, kind: Kind, shape: Sequence[int], read: list[str], further: int = 0
+    ) -> list[str]:
+        return self._add(Part(self._names[module], label, kind, tuple(shape), _count(module) + further, tuple(read)))
+
+    def _add(self, part: Part) -> list[str]:
+        self.parts.append(part)
+        return [part.key]
+
+
+def _count(module: nn.Module) -> int:
+    return sum(weights.numel() for weights in module.parameters())

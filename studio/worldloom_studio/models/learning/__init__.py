@@ -1,0 +1,1 @@
+"""What the Curriculum, Network and Actions editors show, and the edits that they make."""

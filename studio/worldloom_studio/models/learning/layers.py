@@ -1,0 +1,143 @@
+"""The rows of layers in an architecture, and adding, removing and sizing them."""
+
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass
+from functools import reduce
+from typing import Any
+
+from worldloom.universe import PackSource, editing
+from worldloom.universe.findings import Path
+from worldloom.universe.schema.base import Section
+from worldloom.universe.schema.brain import Architecture, Dueling, Feedforward, Recurrent, Structured
+from worldloom_studio.models.document import Document
+from worldloom_studio.models.learning.plan import Plan
+
+ARCHITECTURE = ("brain", "architecture")
+FILTER_LISTS = ("kernel_sizes", "strides", "padding")
+"""Beside `channels`, each has an entry for every layer of filters."""
+
+_ENCODERS = {"spatial": "position_encoder", "bars": "meter_encoder", "affordance": "affordance_encoder"}
+
+
+@dataclass(frozen=True)
+class Row:
+    """A list of widths."""
+
+    label: str
+    keys: tuple[str, ...]
+    """Within the architecture."""
+    modules: tuple[str, ...]
+    """The stacks that are built from it. A layer's part has the key `<module>.<index>`."""
+
+    @property
+    def path(self) -> Path:
+        return (*ARCHITECTURE, *self.keys)
+
+    def widths(self, architecture: Architecture) -> list[int]:
+        return member(architecture, self.keys)
+
+    def parts(self, index: int) -> list[str]:
+        return [f"{module}.{index}" for module in self.modules]
+
+
+def rows_of(plan: Plan) -> list[Row]:
+    """An encoder that has nothing to read in this universe is left out."""
+    kind, parts = plan.settings.network.type, plan.anatomy.parts if plan.anatomy else ()
+    senses = {part.label: len(part.shape) > 1 for part in parts if part.kind == "input"}
+    rows: dict[tuple[str, ...], tuple[str, list[str]]]
+    match plan.settings.network.block:
+        case Feedforward():
+            rows = {("hidden_layers",): ("Layers", ["layers"])}
+        case Dueling():
+            rows = {
+                ("shared_layers",): ("Shared layers", ["layers"]),
+                ("advantage_stream", "hidden_layers"): ("Advantage stream", ["head.advantage_layers"]),
+                ("value_stream", "hidden_layers"): ("Value stream", ["head.value_layers"]),
+            }
+        case Structured():
+            encoders = [f"encoders.{sense}" for sense in senses]
+            rows = {("group_layers",): ("Each group", encoders), ("hidden_layers",): ("Layers", ["layers"])}
+        case Recurrent():
+            rows = {}
+            if (images := [f"encoders.{name}.filters" for name, is_image in senses.items() if is_image]) or not parts:
+                rows["vision_encoder", "channels"] = "Vision filters", images
+            for sense in (name for name, is_image in senses.items() if not is_image):
+                key = _ENCODERS.get(sense, "other_encoder")
+                label = key.replace("_", " ").capitalize()
+                rows.setdefault((key, "hidden_sizes"), (label, []))[1].append(f"encoders.{sense}")
+            rows["q_head", "hidden_sizes"] = "Head", ["layers"]
+    return [Row(label, (kind, *keys), tuple(modules)) for keys, (label, modules) in rows.items()]
+
+
+def member(section: Section, keys: Path) -> Any:
+    """An architecture's block counts as given, even where it may be left out."""
+
+    def step(owner: Any, key: Any) -> Any:
+        return owner.block if isinstance(owner, Architecture) and key == owner.type else getattr(owner, key)
+
+    return reduce(step, keys, section)
+
+
+def spelt_out(source: PackSource, root: Path, section: Section, keys: Path) -> PackSource:
+    """Write what is in force at `root` and at each key below it, where the text is silent. Otherwise giving one
+    setting would turn its neighbours from the tuned defaults to the schema's."""
+    for depth in range(len(keys) + 1):
+        path, value = (*root, *keys[:depth]), member(section, keys[:depth])
+        if editing.written(source, path) is None:
+            if isinstance(value, Section):
+                value = value.model_dump(include={"type"}) | value.model_dump(exclude_defaults=True)
+            source = editing.put(source, path, value) if value else source
+    return source
+
+
+def choose_type(document: Document, architecture: Architecture, kind: str) -> None:
+    """A block that the pack gives stays, so that going back loses nothing. A new one takes over the layers."""
+    block = architecture.block
+    widths = block.q_head.hidden_sizes if isinstance(block, Recurrent) else None
+    widths = widths or getattr(block, "shared_layers", None) or getattr(block, "hidden_layers", None)
+    needed = {"feedforward": "hidden_layers", "dueling": "shared_layers"}.get(kind)
+
+    def edit(source: PackSource) -> PackSource:
+        source = editing.put(source, (*ARCHITECTURE, "type"), kind)
+        if needed and editing.written(source, (*ARCHITECTURE, kind)) is None:
+            source = editing.put(source, (*ARCHITECTURE, kind, needed), widths)
+        return source
+
+    if kind != architecture.type:
+        document.change("change the type of network", edit, ARCHITECTURE)
+
+
+def resize(
+    document: Document, architecture: Architecture, row: Row, index: int, width: int, gesture: Hashable | None = None
+) -> None:
+    def edit(source: PackSource) -> PackSource:
+        return editing.put(spelt_out(source, ARCHITECTURE, architecture, row.keys), (*row.path, index), width)
+
+    document.change("resize a layer", edit, (*row.path, index), gesture)
+
+
+def add_layer(document: Document, architecture: Architecture, row: Row) -> None:
+    """One more like the last."""
+    _change_lists(document, "add a layer", architecture, row, lambda s, path, items: editing.insert(s, path, items[-1]))
+
+
+def remove_layer(document: Document, architecture: Architecture, row: Row, index: int) -> None:
+    _change_lists(document, "remove a layer", architecture, row, lambda s, path, _: editing.remove(s, (*path, index)))
+
+
+def _change_lists(
+    document: Document,
+    label: str,
+    architecture: Architecture,
+    row: Row,
+    change: Callable[[PackSource, Path, list[int]], PackSource],
+) -> None:
+    *owner, last = row.keys
+
+    def edit(source: PackSource) -> PackSource:
+        for key in (last, *(FILTER_LISTS if last == "channels" else ())):
+            source = spelt_out(source, ARCHITECTURE, architecture, (*owner, key))
+            source = change(source, (*ARCHITECTURE, *owner, key), member(architecture, (*owner, key)))
+        return source
+
+    document.change(label, edit, row.path)

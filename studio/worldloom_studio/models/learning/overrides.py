@@ -1,0 +1,115 @@
+"""The values of a pack that a stage can override, by address, and setting an override."""
+
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any
+
+from worldloom.errors import WorldloomError
+from worldloom.universe import PackError, editing
+from worldloom.universe.curriculum import _FOR_THE_WHOLE_RUN
+from worldloom.universe.document import read_document
+from worldloom.universe.editing.spelling import as_read, inline
+from worldloom.universe.overrides import NAME_KEYS, apply_override
+from worldloom.universe.parse import parse_file
+from worldloom.universe.schema.base import Cosmetic, Section
+from worldloom.universe.schema.curriculum import Stage
+from worldloom.universe.schema.structure import is_prose, sections_in
+from worldloom_studio.models.document import Document
+from worldloom_studio.models.learning.stages import STAGES
+
+_NOT_OFFERED = {
+    *_FOR_THE_WHOLE_RUN,
+    "variables_reference.exposed_observations",
+    "training.environment.interaction",
+    "gym.id",
+}
+"""One network plays every stage."""
+
+
+def offered(document: Document) -> dict[str, Any]:
+    """The pack's own value at each address, defaults included. None stands for one that is decided later."""
+    found: dict[str, Any] = {}
+    for stem in document.source.kind.schemas:
+        found |= _values(getattr(document.draft.pack, stem), editing.written(document.source, (stem,)), stem)
+    return found
+
+
+def own_value(document: Document, address: str) -> str:
+    """What the pack has at an address, in any spelling of it, as text."""
+    stem, *keys = address.split(".")
+    value = getattr(document.draft.pack, stem) if stem in document.source.kind.schemas else None
+    for key in keys:
+        if isinstance(value, list | tuple):
+            named = (item for name in NAME_KEYS for item in value if getattr(item, name, None) == key)
+            value = next(named, None) if not key.isdecimal() else dict(enumerate(value)).get(int(key[:9]))
+        else:
+            value = dict(value).get(key) if isinstance(value, Section | dict) else None
+    return "not set" if value is None else as_text(value)
+
+
+def set_override(document: Document, stage: int, address: str, value: Any) -> None:
+    """Refuses a value that the address could not hold."""
+    (change,) = Stage(overrides={address: as_read(value)}).changes()
+    try:
+        parse_file(apply_override(document.source, change), address.partition(".")[0])
+    except PackError as error:
+        cause = error.diagnostics[0]
+        raise WorldloomError(f"Not changed: {cause.message}. {cause.hint}") from None
+    path = (*STAGES, stage, "overrides", address)
+    document.change("change an override", lambda source: editing.put(source, path, value), path)
+
+
+def as_text(value: Any) -> str:
+    """One line of YAML."""
+    return inline(as_read(_plain(value)))
+
+
+def from_text(text: str) -> Any:
+    document = read_document(text)
+    if document.flaws:
+        raise WorldloomError(f"Not changed: {document.flaws[0].message}. {document.flaws[0].hint}")
+    return document.data
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, Section):
+        return {key: _plain(member) for key, member in value if key in value.model_fields_set}
+    if isinstance(value, dict):
+        return {key: _plain(member) for key, member in value.items()}
+    return [_plain(item) for item in value] if isinstance(value, list | tuple) else value
+
+
+def _values(value: Any, written: Any, address: str) -> Iterator[tuple[str, Any]]:
+    """The text is walked beside the values, because only the items that it gives can be addressed."""
+    if address in _NOT_OFFERED:
+        return
+    if isinstance(value, Section | dict) and isinstance(written, dict | None):
+        for key, member in dict(value).items():
+            if _is_setting(value, key):
+                yield from _values(member, (written or {}).get(key), f"{address}.{key}")
+    elif isinstance(value, list) and isinstance(written, list) and all(isinstance(item, dict) for item in written):
+        for key, item, given in zip(_item_keys(written), value, written, strict=False):
+            yield from _values(item, given, f"{address}.{key}")
+        yield address, written
+    else:
+        yield address, _plain(value) if written is None else written
+
+
+def _is_setting(owner: Section | dict[str, Any], key: str) -> bool:
+    if isinstance(owner, dict):
+        return _can_address(key)
+    field = type(owner).model_fields[key]
+    is_absent_section = getattr(owner, key) is None and sections_in(field.annotation)
+    return not (key in NAME_KEYS or Cosmetic in field.metadata or is_prose(type(owner), key) or is_absent_section)
+
+
+def _item_keys(items: list[dict[str, Any]]) -> Iterator[str]:
+    """An item's name where that is unmistakable, or else its index."""
+    names = [[item[key] for key in NAME_KEYS if isinstance(item.get(key), str)] for item in items]
+    uses = Counter(name for own in names for name in set(own))
+    for index, own in enumerate(names):
+        yield next((name for name in own if uses[name] == 1 and _can_address(name)), str(index))
+
+
+def _can_address(name: str) -> bool:
+    return not name.isdecimal() and not {".", "="} & set(name)

@@ -1,0 +1,137 @@
+"""Edits of a curriculum that take more than setting one value."""
+
+from typing import Any
+
+from worldloom.universe import PackSource, editing, load
+from worldloom.universe.findings import Path
+from worldloom.universe.kinds import TOWN
+from worldloom.universe.schema.curriculum import Curriculum, Kind, Metric, Milestone, Stage
+from worldloom_studio.models.document import Document
+from worldloom_studio.models.wording import counted, dotted
+
+CURRICULUM = ("training", "curriculum")
+STAGES = (*CURRICULUM, "stages")
+THRESHOLDS = ("survival_advance_threshold", "survival_retreat_threshold", "entropy_gate")
+
+_USUAL: dict[Metric, tuple[str, float]] = {
+    "survival": ("above", 0.7),
+    "success": ("above", 0.8),
+    "return": ("above", 0),
+    "entropy": ("below", 0.5),
+    "steps": ("above", 500_000),
+    "episodes": ("above", 5_000),
+}
+"""For each metric, a condition to advance on."""
+_RETREAT = {"metric": "survival", "below": 0.2}
+
+
+def choose_kind(document: Document, kind: Kind) -> None:
+    """The settings of the other kinds stay in the text, so that going back loses nothing."""
+    curriculum = _curriculum(document)
+    if kind == "staged" and not curriculum.stages:
+        own_stages(document)
+    elif kind != curriculum.kind:
+        document.put((*CURRICULUM, "type"), kind)
+
+
+def own_stages(document: Document) -> None:
+    """Write out a static or adversarial curriculum as stages that train in the same way."""
+    curriculum = _curriculum(document)
+    if curriculum.kind == "adversarial":
+        stages, spent = _ladder(document.source, curriculum), THRESHOLDS
+    else:
+        difficulty = {"difficulty": curriculum.difficulty} if document.source.kind is TOWN else {}
+        stages, spent = [{"name": "Stage 1", **difficulty}], ("difficulty",)  # type: ignore[assignment]
+
+    def edit(source: PackSource) -> PackSource:
+        source = editing.put(editing.put(source, (*CURRICULUM, "type"), "staged"), STAGES, stages)
+        for key in spent:
+            source = editing.remove(source, (*CURRICULUM, key))
+        return source
+
+    document.change("write out the stages", edit, (*STAGES, 0))
+    document.select((*STAGES, 0))
+
+
+def add_stage(document: Document) -> None:
+    """At the end. The stage before gets a condition if it has none, since the new one could not be reached."""
+    stages = _curriculum(document).stages
+    taken, count = {stage.name for stage in stages}, len(stages)
+    name = next(name for number in range(count + 1, 2 * count + 2) if (name := f"Stage {number}") not in taken)
+
+    def edit(source: PackSource) -> PackSource:
+        if stages and not stages[-1].advance:
+            source = editing.insert(source, (*STAGES, count - 1, "advance"), _usual("success"))
+        return editing.insert(source, STAGES, {"name": name})
+
+    document.change("add a stage", edit, (*STAGES, count))
+    document.select((*STAGES, count))
+
+
+def remove_stage(document: Document, index: int) -> None:
+    """Without its last stage, the curriculum is static."""
+    if (left := len(_curriculum(document).stages) - 1) > 0:
+        document.remove((*STAGES, index))
+        document.select((*STAGES, min(index, left - 1)))
+    else:
+        kind = (*CURRICULUM, "type")
+        document.change("remove the stage", lambda s: editing.remove(editing.put(s, kind, "static"), STAGES), kind)
+        document.select(CURRICULUM)
+
+
+def add_condition(document: Document, path: Path, present: list[Milestone]) -> None:
+    """To the `advance` or `retreat` at `path`, on a metric that it does not test yet."""
+    unused = [metric for metric in _USUAL if all(test.metric != metric for test in present)]
+    first_retreat = path[-1] == "retreat" and not present
+    document.insert(path, _RETREAT if first_retreat else _usual(unused[0] if unused else "steps"))
+
+
+def choose_metric(document: Document, path: Path, test: Milestone, metric: Metric) -> None:
+    """A threshold means nothing on another metric's scale, so it becomes that metric's usual one."""
+    side = side_of(test)
+
+    def edit(source: PackSource) -> PackSource:
+        return editing.put(editing.put(source, (*path, "metric"), metric), (*path, side), _USUAL[metric][1])
+
+    if metric != test.metric:
+        document.change("change the condition", edit, path)
+
+
+def choose_side(document: Document, path: Path, test: Milestone, side: str) -> None:
+    def edit(source: PackSource) -> PackSource:
+        return editing.rename_key(editing.remove(source, (*path, side)), (*path, side_of(test)), side)
+
+    if side != side_of(test):
+        document.change("change the condition", edit, path)
+
+
+def side_of(test: Milestone) -> str:
+    return "above" if test.below is None else "below"
+
+
+def summary(stage: Stage, *, is_last: bool, has_difficulty: bool) -> str:
+    tests = " and ".join(f"{test.metric} {side_of(test)} {getattr(test, side_of(test)):g}" for test in stage.advance)
+    return dotted(
+        f"difficulty {stage.difficulty:g}" if has_difficulty else "",
+        counted(len(stage.overrides), "override") if stage.overrides else "",
+        "to the end" if is_last else f"until {tests}" if tests else "until you force the next",
+    )
+
+
+def _curriculum(document: Document) -> Curriculum:
+    return document.draft.pack.training.curriculum
+
+
+def _usual(metric: Metric) -> dict[str, Any]:
+    side, threshold = _USUAL[metric]
+    return {"metric": metric, side: threshold}
+
+
+def _ladder(source: PackSource, curriculum: Curriculum) -> list[dict[str, Any]]:
+    """`min_steps_at_stage` holds for stages of one's own too, so the conditions that stand for it are left out."""
+    stages = [stage.model_dump(exclude_defaults=True) for stage in load(source).stages]
+    for stage in stages if curriculum.min_steps_at_stage else []:
+        stage["advance"].pop()
+        stage["retreat"].pop()
+    del stages[0]["retreat"], stages[-1]["advance"]
+    return stages
