@@ -26,6 +26,8 @@ class Manifest(Record):
     """The one asked for in place of the pack's."""
     settings: dict[str, Any]
     """The learner's settings with every default filled in, so that new defaults never change an old run."""
+    weights_from: tuple[str, int] | None = None
+    """The name of the run, and the step, whose weights this one began with."""
     forked_from: tuple[str, int] | None = None
     """The name of the run, and the step, that this one branched off from."""
     versions: dict[str, str] = Field(default_factory=_library_versions)

@@ -28,6 +28,7 @@ class Archive:
         self._setup = setup
         self._steps_at_save: int | None = None
         self._version = 1
+        self._is_closed = False
 
     def begin(self, loop: Loop) -> None:
         self._recorder = Recorder(self.writer, loop.universe)
@@ -39,6 +40,13 @@ class Archive:
         self._recorder.advance_is_near = loop.curriculum().advance_is_near
         with self._saying_what_is_safe():
             self.writer.metrics.append(loop.journal.steps, point)
+
+    def add_closing_point(self, loop: Loop) -> None:
+        """Bring the curves up to the checkpoint that ends the run. Resuming drops this point again."""
+        if loop.journal.steps_at_point < loop.journal.steps == self._steps_at_save and not self._is_closed:
+            self._is_closed = True
+            with self._saying_what_is_safe():
+                self.writer.metrics.append(loop.journal.steps, loop.journal.standing())
 
     def enter_stage(self, loop: Loop, number: int) -> None:
         loop.enter(loop.universe, number)

@@ -68,16 +68,15 @@ class Course(Stateful):
 
     def __init__(self, stages: Sequence[Stage], worlds: int, stage: int = 1) -> None:
         self.stages = stages
-        self.held = False
+        self.stage, self.held, self._steps = stage, False, 0
         self._seen = np.zeros(worlds, np.int64)
         self._recent = np.zeros((worlds, math.ceil(_LEAST_EPISODES / worlds), 3))
         """A ring for each world, of (share of the lifespan, success, return)."""
-        self.begin(stage, mid_episode=False)
 
     def begin(self, stage: int, *, mid_episode: bool) -> None:
-        """Forget the evidence. An episode that began under other rules will not count."""
-        self.stage = stage
-        self._steps = 0
+        """Forget the episodes so far. An episode that began under other rules will not count."""
+        if stage != self.stage:
+            self.stage, self._steps = stage, 0
         self._seen[:] = -mid_episode
 
     def record(self, finished: Finished | None, lifespan: int, success: int = 0) -> None:

@@ -77,16 +77,21 @@ class Journal(Stateful):
         apart = max(_LEAST_STEPS_APART, _LEAST_TICKS_APART * self._worlds, self.steps // _THINNING)
         return self.steps - self.steps_at_point >= apart
 
-    def take_point(self) -> dict[str, float]:
-        """The metrics since the last point."""
-        self._recent_speed = (self.steps - self.steps_at_point) / (self.seconds - self._seconds_at_point)
-        point = {"steps_per_second": self._recent_speed, "seconds": self.seconds, "episodes": self.episodes}
-        if self._steps_summed:
-            sums = np.concatenate([self._terms.sum(0), self._factors.sum(0)])
-            point.update(zip(self._means, (sums / self._steps_summed).tolist(), strict=True))
+    def standing(self) -> dict[str, float]:
+        """The metrics that can be read at any moment."""
+        point = {"seconds": self.seconds, "episodes": self.episodes}
         if recent := self.log.summary():
             point |= {"survival": recent.mean_length, "return": recent.mean_return}
             point.update(zip(self._endings, recent.endings, strict=True))
+        return point
+
+    def take_point(self) -> dict[str, float]:
+        """The metrics since the last point."""
+        self._recent_speed = (self.steps - self.steps_at_point) / (self.seconds - self._seconds_at_point)
+        point = self.standing() | {"steps_per_second": self._recent_speed}
+        if self._steps_summed:
+            sums = np.concatenate([self._terms.sum(0), self._factors.sum(0)])
+            point.update(zip(self._means, (sums / self._steps_summed).tolist(), strict=True))
         self._terms[:] = self._factors[:] = self._steps_summed = 0
         self.steps_at_point, self._seconds_at_point = self.steps, self.seconds
         return point

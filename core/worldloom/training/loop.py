@@ -62,6 +62,10 @@ class Loop:
         self._keep_books(flush=True)
         return self._arena.world()
 
+    def non_finite(self) -> str | None:
+        """The first tensor that is not finite. Novelty comes first, as it spoils the learner's rewards."""
+        return (self._novelty and self._novelty.non_finite()) or self.learner.non_finite()
+
     def curriculum(self) -> CurriculumStatus:
         return self.course.status(self._entropy())
 

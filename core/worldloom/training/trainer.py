@@ -12,17 +12,18 @@ from typing import Self
 
 from worldloom.agents import Policy
 from worldloom.agents.transfer import copy_weights
+from worldloom.errors import WorldloomError
 from worldloom.runs import Manifest, Run, RunWriter
 from worldloom.training.algorithms import default_algorithm, learner_type
 from worldloom.training.archive import Archive
 from worldloom.training.cuda_arena import stepping_notice, steps_on
 from worldloom.training.devices import advise_if_out_of_memory, choose_device
 from worldloom.training.evaluation import load_policy
-from worldloom.training.faults import Diverged
+from worldloom.training.faults import Diverged, Incompatible
 from worldloom.training.loop import Loop
 from worldloom.training.progress import Budget, Progress
 from worldloom.training.setup import Setup
-from worldloom.training.tuning import Tuning, first_settings
+from worldloom.training.tuning import Overridden, Tuning, first_settings, idle_settings
 from worldloom.universe import Universe
 
 SECONDS_BETWEEN_CHECKPOINTS = 30.0
@@ -53,19 +54,24 @@ class Trainer:
         *,
         device: str | None = None,
         init_from: Folder | Policy | None = None,
-        unedited: Universe | None = None,
+        overridden: Overridden | None = None,
     ) -> Self:
         """Begin a run in the folder `out`, which must be new or empty.
 
-        `init_from` is a run, or a policy, whose weights it starts from. `unedited` is the pack before the user's
-        overrides, which count even where `algo` sets the pack's own settings aside.
+        `init_from` is a run, or a policy, whose weights it starts from. `overridden` names the user's overrides,
+        which count even where `algo` sets the pack's own settings aside.
         """
         algorithm = algo or default_algorithm(universe)
         where, notices = choose_device(device or universe.training.training.device)
-        donor = init_from if init_from is None or isinstance(init_from, Policy) else load_policy(init_from)
-        settings = first_settings(algorithm, universe, unedited or universe, on_gpu=steps_on(universe, where))
-        if donor and universe.brain.architecture is None:
-            settings = settings.with_network_of(donor)
+        donor, origin = init_from if isinstance(init_from, Policy) else None, None
+        if init_from is not None and not isinstance(init_from, Policy):
+            checkpoint, passed_over = (giver := Run.open(init_from)).newest_good("policy")
+            donor, origin = load_policy(giver, checkpoint.steps), (giver.name, checkpoint.steps)
+            notices += passed_over
+        notices += idle_settings(algorithm, universe)
+        settings = first_settings(
+            algorithm, universe, overridden if algo else None, donor, on_gpu=steps_on(universe, where)
+        )
         setup = Setup(algorithm, Tuning(learner_type(algorithm), universe, settings.model_dump()), seed, threads, where)
         manifest = Manifest(
             pack=universe.name,
@@ -74,6 +80,7 @@ class Trainer:
             seed=seed,
             threads=threads,
             device=device,
+            weights_from=origin,
             settings=settings.model_dump(),
         )
         with _working(setup), ExitStack() as on_failure:
@@ -186,7 +193,12 @@ class Trainer:
         """Go on in an edited pack with the same network, and say what changed; None if nothing did."""
         if universe.hash == self.universe.hash:
             return None
-        universe = self._setup.admit(universe)
+        try:
+            universe = self._setup.admit(universe)
+        except WorldloomError as error:
+            raise Incompatible(getattr(error, "differences", [str(error)])) from None
+        if universe.training.training.device != self.universe.training.training.device:
+            self._notices.append("Another device takes effect when the run is next resumed.")
         self._go_back_if_diverged()
         version = self._archive.writer.add_pack(universe.source)
         with self._changing():
@@ -220,6 +232,7 @@ class Trainer:
         try:
             if self._unsaved:
                 self.save()
+            self._archive.add_closing_point(self._loop)
         finally:
             self._archive.writer.close()
 
@@ -233,13 +246,15 @@ class Trainer:
             self.save()
 
     def _go_back_if_diverged(self) -> None:
-        if name := self._loop.learner.non_finite():
+        if name := self._loop.non_finite():
             reached, self._unsaved = self._loop.journal.steps, False
             self._loop, _ = self._archive.restore()
             self._archive.writer.take_notices()
+            rate = "the novelty's learning_rate" if "novelty" in name else "optimizer.learning_rate in brain.yaml"
             raise Diverged(
                 f"training diverged by step {reached:,}: {name} is no longer finite. The run is back at its last good "
-                f"weights, from step {self._loop.journal.steps:,}. Lower optimizer.learning_rate in brain.yaml."
+                f"weights, from step {self._loop.journal.steps:,}. Lower {rate}; if that fails too, "
+                "fork the run from an earlier checkpoint."
             )
 
     @contextmanager

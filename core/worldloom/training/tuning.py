@@ -1,16 +1,19 @@
 """The learner's settings for each version and stage of a run's pack."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 from pydantic import ValidationError
 
-from worldloom.agents import Learner
+from worldloom.agents import Learner, Policy
 from worldloom.agents.settings import LearnerSettings
 from worldloom.errors import WorldloomError
 from worldloom.training.algorithms import default_algorithm, learner_type
-from worldloom.universe import Universe
+from worldloom.universe import PackReference, Universe, check
+from worldloom.universe.diagnostics import listed
 
+_DQN_PACE = ("train_frequency", "epsilon_start", "epsilon_decay", "epsilon_min")
 _PACK_NAMES = {"worlds": "num_agents", "network": "the architecture"}
 
 
@@ -26,6 +29,8 @@ class Tuning:
     def settings(self, universe: Universe) -> LearnerSettings:
         kind, packs = self.learner.settings_type, [self.first_pack, universe]
         before, after = (kind.for_pack(pack).model_dump() for pack in packs) if packs[0] is not universe else ({}, {})
+        if "horizon" in before and universe.brain.ppo.horizon == self.first_pack.brain.ppo.horizon:
+            after["horizon"] = before["horizon"]  # its default follows the batch, but a run keeps its own
         try:
             return kind.model_validate(_overlay(self.first_settings, before, after))
         except ValidationError as error:
@@ -38,11 +43,56 @@ class Tuning:
         return [f"{_PACK_NAMES.get(name, name)} cannot change during a run" for name in changed]
 
 
-def first_settings(algorithm: str, universe: Universe, unedited: Universe, *, on_gpu: bool) -> LearnerSettings:
-    """Where the pack was written for another learner, its shared settings are set aside; the user's edits are not."""
-    learner, borrowed = learner_type(algorithm), algorithm != default_algorithm(universe)
+@dataclass(frozen=True)
+class Overridden:
+    """Where a universe came from: a pack, and the user's `--set`s."""
+
+    pack: PackReference
+    overrides: Sequence[str]
+
+    def sets(self, address: str) -> bool:
+        return any(override.partition("=")[0].strip() == address for override in self.overrides)
+
+    def original(self) -> Universe | None:
+        return check(self.pack).universe
+
+    def unset(self) -> Universe | None:
+        """The pack with nothing given for any of the learner's settings that the user set."""
+        addresses = (override.partition("=")[0].strip() for override in self.overrides)
+        blanks = [f"{address}=null" for address in addresses if address.startswith(("brain.", "training."))]
+        return check(self.pack, blanks).universe or self.original()
+
+
+def first_settings(
+    algorithm: str, universe: Universe, overridden: Overridden | None, donor: Policy | None, *, on_gpu: bool
+) -> LearnerSettings:
+    """Where the pack was written for another learner, its shared settings are set aside; the user's own are not.
+    A pack with no architecture takes that of the policy whose weights it starts from."""
+    original = overridden and not overridden.sets("brain.algorithm") and overridden.original()
+    learner, borrowed = learner_type(algorithm), algorithm != default_algorithm(original or universe)
+    donor = donor if universe.brain.architecture is None else None
+    if donor and not borrowed:
+        brain = universe.brain.model_copy(update={"architecture": donor.network.blueprint.architecture})
+        universe = replace(universe, brain=brain)
     settings = learner.settings_type.for_pack(universe, borrowed=borrowed, on_gpu=on_gpu)
-    return Tuning(learner, unedited, settings.model_dump()).settings(universe) if borrowed else settings
+    if donor and borrowed:
+        settings = settings.with_network_of(donor)
+    if borrowed and overridden and (unset := overridden.unset()):
+        settings = Tuning(learner, unset, settings.model_dump()).settings(universe)
+    return settings
+
+
+def idle_settings(algorithm: str, universe: Universe) -> list[str]:
+    """A notice of what a pack gives that its own learner does not read."""
+    brain, pace = universe.brain, universe.training.training
+    if algorithm != default_algorithm(universe):
+        return []
+    if algorithm == "ppo":
+        idle = [key for key in _DQN_PACE if getattr(pace, key) is not None]
+        idle += [f"replay.{key}" for key in brain.replay.model_dump(exclude_defaults=True)]
+    else:
+        idle = [f"ppo.{key}" for key in brain.ppo.model_dump(exclude_defaults=True)]
+    return [f"{algorithm.upper()} does not use {listed(idle)}."] if idle else []
 
 
 def _overlay(base: Any, before: Any, after: Any) -> Any:

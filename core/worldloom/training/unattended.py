@@ -13,7 +13,8 @@ import torch
 from worldloom.runs import Run, fresh_run_path
 from worldloom.training.progress import Budget, Progress
 from worldloom.training.trainer import Trainer
-from worldloom.universe import PackReference, check, load
+from worldloom.training.tuning import Overridden
+from worldloom.universe import PackReference, load
 
 OnProgress = Callable[[Progress], object]
 
@@ -44,13 +45,13 @@ def train(
     to start from. `on_progress` is called twice a second. The trainer's notices become warnings.
     """
     budget = Budget(seconds=seconds, steps=steps, episodes=episodes)
-    universe = load(pack, [overrides] if isinstance(overrides, str) else overrides)
-    unedited = check(pack).universe if overrides else None
+    overrides = [overrides] if isinstance(overrides, str) else overrides
+    universe, overridden = load(pack, overrides), Overridden(pack, overrides) if overrides else None
     callers_threads = torch.get_num_threads()
     try:
         folder = out or fresh_run_path("runs", universe)
         trainer = Trainer.start(
-            universe, folder, algo, seed, threads, device=device, init_from=init_from, unedited=unedited
+            universe, folder, algo, seed, threads, device=device, init_from=init_from, overridden=overridden
         )
         for notice in trainer.take_notices():
             warnings.warn(notice, stacklevel=2)

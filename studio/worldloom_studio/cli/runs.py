@@ -95,7 +95,13 @@ def fork(
     run = runs.Run.open(folder)
     forked = runs.fork(run, choice, to or runs.fresh_run_path(run.path.parent, f"{run.name}-fork"))
     last = forked.checkpoint()
-    how = "exactly" if last.can_resume else "from its weights"
+    for notice in run.newest_good("policy")[1] if choice == "newest" else []:
+        err.print(notice, style="yellow")
+    try:
+        last.load("training")
+        how = "exactly"
+    except WorldloomError:
+        how = "from its weights"
     message = (
         f"{forked.path} holds {run.name} up to step {last.steps:,}. `worldloom train --resume` continues it {how}."
     )

@@ -52,7 +52,7 @@ class Supervisor:
                 return train_until(self._trainer, self._budget, attend, self._pass_on_edit)
             except Diverged as error:
                 cure = f"train --resume {self._trainer.run.path} --set brain.optimizer.learning_rate=1e-4"
-                raise WorldloomError(f"{error}\nhint: for example, worldloom {cure}") from error
+                raise WorldloomError(f"{error}\nhint: a value is changed as in `worldloom {cure}`") from error
 
     def status(self, progress: Progress) -> str:
         universe, course = self._trainer.lesson, progress.curriculum

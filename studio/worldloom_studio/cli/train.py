@@ -6,7 +6,6 @@ from typing import Annotated
 
 import typer
 
-from worldloom.universe import check
 from worldloom_studio.cli.console import JsonOption, SetOption, err, load_pack, out, print_json
 
 
@@ -50,6 +49,7 @@ def train(
     universe.stage(stage or 1)
     with err.status("Setting up. The first time on a machine, this compiles the world's kernel, and any GPU's."):
         from worldloom.training import Budget, Trainer
+        from worldloom.training.tuning import Overridden
         from worldloom_studio.cli.supervisor import PackWatcher, Supervisor
 
         if resume:
@@ -63,7 +63,7 @@ def train(
                 threads or 1,
                 device=device,
                 init_from=init_from,
-                unedited=check(reference).universe if overrides else None,
+                overridden=Overridden(reference, overrides) if overrides else None,
             )
 
     with trainer:

@@ -1,6 +1,7 @@
 import pytest
 import torch
 
+import worldloom
 from worldloom.training import ALGORITHMS, Diverged, Incompatible, Trainer, load_policy
 from worldloom.universe import load
 
@@ -107,3 +108,29 @@ def test_after_diverging_the_trainer_has_its_good_weights_and_can_go_on(tmp_path
         trainer.apply(load(pack, [*wild, f"{RATE}=1e-12"]))
         advance(trainer, 200)
         assert trainer.progress.steps > steps
+
+
+@pytest.mark.parametrize(("override", "rate"), [(f"{RATE}=0.02", 0.02), ("brain.q_learning.gamma=0.9", None)])
+def test_with_another_learner_exactly_what_the_user_sets_counts(tmp_path, write_pack, override, rate):
+    pack = write_pack(brain={"optimizer": {"learning_rate": 0.02}})
+    usual = worldloom.train(pack, tmp_path / "usual", algo="dqn", steps=1).manifest.settings
+
+    settings = worldloom.train(pack, tmp_path / "set", algo="dqn", steps=1, overrides=[override]).manifest.settings
+
+    assert settings["optimizer"]["learning_rate"] == (rate or usual["optimizer"]["learning_rate"])
+
+
+def test_settings_that_the_learner_does_not_read_are_named(tmp_path, pack):
+    with Trainer.start(load(pack, ["brain.replay.prioritized=true"]), tmp_path / "run") as trainer:
+        assert trainer.take_notices() == ["PPO does not use replay.prioritized."]
+
+
+def test_an_edit_that_would_not_fit_in_memory_is_refused_like_any_other(tmp_path, pack):
+    with Trainer.start(load(pack), tmp_path / "run") as trainer, pytest.raises(Incompatible, match="GiB"):
+        trainer.apply(load(pack, ["brain.ppo.horizon=100000000"]))
+
+
+def test_the_curves_reach_the_end_of_a_run(tmp_path, pack):
+    steps, _ = worldloom.train(pack, tmp_path / "run", steps=300).read_metrics()[0]["survival"]
+
+    assert steps.tolist() == [256, 300]

@@ -119,3 +119,16 @@ def test_novelty_reaches_the_learner_is_logged_and_resumes_exactly(tmp_path, cur
     torch.testing.assert_close(weights(split.run), weights(whole), rtol=0, atol=0)
     assert any(not torch.equal(tensor, weights(plain)[name]) for name, tensor in weights(whole).items())
     assert whole.read_metrics()[0]["reward/novelty"][1][0] > 0
+
+
+@pytest.mark.parametrize("strategy", STRATEGIES)
+def test_what_is_familiar_stays_so_through_an_edit(curious, strategy):
+    before = reward_for(universe := curious(strategy, rnd_config={"learning_rate": 1e-3}))
+    home = state_at(universe, [0, 0])
+    for _ in range(50):
+        pay(before, home)
+
+    after = reward_for(curious(strategy, base_weight=0.5, icm_config={"learning_rate": 0.1}))
+    after.take_over(before)
+
+    assert pay(after, home)[0].item() == pytest.approx(pay(before, home)[0].item() / 2)

@@ -128,7 +128,7 @@ def test_epsilon_falls_with_each_episode(tmp_path, write_pack):
     curves, _ = worldloom.train(
         write_pack(training=training, brain={"algorithm": "dqn"}), tmp_path / "run", steps=1100
     ).read_metrics()
-    assert curves["epsilon"][1] == pytest.approx(0.8 * 0.99 ** curves["episodes"][1])
+    assert curves["epsilon"][1] == pytest.approx(0.8 * 0.99 ** curves["episodes"][1][:-1])
     assert curves["episodes"][1][-1] > 10
 
 

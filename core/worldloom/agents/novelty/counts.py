@@ -18,6 +18,7 @@ class Visits(Measure):
         self, universe: Universe, settings: LearnerSettings, generator: torch.Generator, device: torch.device
     ) -> None:
         self._config = universe.intrinsic.count_config
+        self.size = self._config.resolution
         self._inputs = Inputs(universe.observation, device)
         self._factors = torch.randint(1, _BUCKETS, (self._inputs.size,), generator=generator).to(device)
         self._counts = torch.zeros(_BUCKETS, device=device)

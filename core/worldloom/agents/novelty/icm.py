@@ -35,6 +35,7 @@ class Curiosity(Measure):
         self._inputs = Inputs(universe.observation, device)
         self._discrete = universe.action_bounds is None
         features, actions = config.feature_dim or universe.training.exploration.embed_dim, len(universe.action_names)
+        self.size = features
         self._widths = [self._inputs.size, actions, self._inputs.size]
         self._encoder = Stack((self._inputs.size, _HIDDEN, features), generator)
         self._forward = Stack((features + actions, _HIDDEN, features), generator)

@@ -18,6 +18,13 @@ _UNBOUNDED = 1e5
 
 
 class Measure(Stateful, ABC):
+    size: float
+    """The setting on which the meaning of what it has learned depends."""
+
+    def take_over(self, earlier: "Measure") -> None:
+        """Know what another of the same kind and size has learned. States that were waiting for it are dropped."""
+        self.restore(earlier.state() | {name: part for name, part in self.state().items() if name == "_waiting"})
+
     def look(self, observations: Tensor) -> None:
         """See the states [W, O] that are about to be left."""
 

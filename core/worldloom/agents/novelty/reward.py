@@ -32,7 +32,7 @@ class NoveltyReward(Stateful):
 
     def __init__(self, universe: Universe, settings: LearnerSettings, seed: int, device: torch.device) -> None:
         self._intrinsic, self._exploration = universe.intrinsic, universe.training.exploration
-        self._lifespan, self._settings = universe.lifespan, settings
+        self._lifespan = universe.lifespan
         self._columns = [universe.reward_factors.index(name) for name in self._intrinsic.apply_modifiers]
         generator = torch.Generator().manual_seed(seed)
         self.measure: Measure = _MEASURES[self._intrinsic.strategy](universe, settings, generator, device)
@@ -48,10 +48,11 @@ class NoveltyReward(Stateful):
 
     def take_over(self, earlier: "NoveltyReward") -> None:
         """Keep what was learned before an edit, unless the edit changed how novelty is measured."""
-        if earlier._method() == self._method():
-            self.measure, self._paid, self._steps = earlier.measure, earlier._paid, earlier._steps
-            if self._intrinsic.strategy == "adaptive_rnd":
-                self._faded, self._lengths = earlier._faded, earlier._lengths
+        self._paid, self._steps = earlier._paid, earlier._steps
+        if type(earlier.measure) is type(self.measure) and earlier.measure.size == self.measure.size:
+            self.measure.take_over(earlier.measure)
+        if self._intrinsic.strategy == "adaptive_rnd":
+            self._faded, self._lengths = earlier._faded, earlier._lengths
 
     def __call__(self, actions: Tensor, reached: Tensor, factors: Tensor, terminated: Tensor) -> Tensor:
         """The reward [W] for a step. `measure.look` must have seen the states before it."""
@@ -68,7 +69,8 @@ class NoveltyReward(Stateful):
             return
         exploration = self._exploration
         self._lengths = recent = [*self._lengths, *lengths.tolist()][-exploration.survival_window :]
-        is_steady = len(recent) >= _LEAST_EPISODES and np.var(recent, ddof=1) < exploration.variance_threshold
+        enough = max(2, min(_LEAST_EPISODES, exploration.survival_window))
+        is_steady = len(recent) >= enough and np.var(recent, ddof=1) < exploration.variance_threshold
         if is_steady and np.mean(recent) > math.floor(exploration.min_survival_fraction * self._lifespan):
             self._faded *= self._intrinsic.adaptive_config.decay_rate ** len(lengths)
 
@@ -78,8 +80,5 @@ class NoveltyReward(Stateful):
         self._steps = 0
         return {"reward/novelty": paid, "novelty_weight": self._intrinsic.base_weight * self.weight}
 
-    def _method(self) -> tuple[object, ...]:
-        intrinsic = self._intrinsic
-        configs = intrinsic.rnd_config, intrinsic.icm_config, intrinsic.count_config
-        sizes = self._exploration.embed_dim, self._settings.batch_size, self._settings.max_grad_norm
-        return type(self.measure), sizes, *(config.model_dump() for config in configs)
+    def non_finite(self) -> str | None:
+        return None if self._paid.isfinite().all() else "the novelty reward"

@@ -22,7 +22,8 @@ class Distillation(Measure):
     ) -> None:
         config = universe.intrinsic.rnd_config
         self._inputs = Inputs(universe.observation, device)
-        widths = self._inputs.size, *_HIDDEN, config.feature_dim or universe.training.exploration.embed_dim
+        self.size = features = config.feature_dim or universe.training.exploration.embed_dim
+        widths = self._inputs.size, *_HIDDEN, features
         self._target = Stack(widths, generator).requires_grad_(False).to(device)
         self._predictor = Stack(widths, generator).to(device)
         optimizer = Optimizer(learning_rate=config.learning_rate)
