@@ -35,6 +35,7 @@ class Commands(QObject):
     text_typed = Signal()
     perspective_wanted = Signal(str)
     editor_wanted = Signal(str)
+    deletion_wanted = Signal(object)
 
     def __init__(self, window: QWidget, studio: Studio, prompts: Prompts) -> None:
         super().__init__(window)
@@ -113,6 +114,10 @@ class Commands(QObject):
         """Turn to a tab of the Design perspective."""
         self.editor_wanted.emit(title)
         self.perspective_wanted.emit("Design")
+
+    def delete_entry(self, path: tuple[str | int, ...]) -> None:
+        """Delete an entry of a town. If anything uses it, show that first and let the user decide."""
+        self.deletion_wanted.emit(path)
 
     def open(self, reference: PackReference) -> None:
         if self.may_leave_document() and self.perform(partial(self.studio.open, reference)):
