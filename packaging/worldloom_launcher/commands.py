@@ -16,7 +16,21 @@ STARTER_SECONDS = 15
 INTERRUPTED = 130
 
 # Any other word, given alone, is a pack or a run to open in the studio.
-COMMANDS = {"new", "validate", "compile", "inspect", "schema", "train", "eval", "export", "runs", "bench"}
+COMMANDS = {
+    "new",
+    "rename",
+    "validate",
+    "compile",
+    "inspect",
+    "schema",
+    "zip",
+    "unzip",
+    "train",
+    "eval",
+    "export",
+    "runs",
+    "bench",
+}
 
 
 def main(arguments: Sequence[str]) -> int:

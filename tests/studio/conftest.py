@@ -14,6 +14,7 @@ def engine():
 
 @pytest.fixture
 def runs(tmp_path, monkeypatch):
-    """The folder that the studio puts its runs in."""
+    """The folder that the studio puts its runs in. Its settings go beside it."""
+    monkeypatch.setenv("WORLDLOOM_SETTINGS", str(tmp_path / "settings"))
     monkeypatch.setenv("WORLDLOOM_RUNS", str(tmp_path / "runs"))
     return tmp_path / "runs"

@@ -1,6 +1,9 @@
 """Sizes past which a pack is refused. Each is far above real use, and is checked before the work it guards."""
 
 FILE_BYTES = 2_000_000
+ARCHIVE_BYTES = 50_000_000
+"""Of a zipped pack, both packed and unpacked."""
+ARCHIVE_ENTRIES = 1_000
 NESTING = 40
 NODES = 100_000
 """Keys and values in all of a pack's files, counting each alias as the whole of what it repeats."""

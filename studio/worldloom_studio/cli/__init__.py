@@ -12,7 +12,7 @@ from typer.core import TyperGroup
 import worldloom
 from worldloom.universe import PackError
 from worldloom.universe.diagnostics import closest
-from worldloom_studio.cli import bench, evaluate, export, packs, runs, train
+from worldloom_studio.cli import archives, bench, evaluate, export, packs, rename, runs, train
 from worldloom_studio.cli.console import err, out, print_diagnostics, print_json
 
 
@@ -63,7 +63,9 @@ def _worldloom(
 
 @app.command("open")
 def open_studio(
-    pack: Annotated[str | None, typer.Argument(help="A folder, a bundled universe or a run.")] = None,
+    pack: Annotated[
+        str | None, typer.Argument(help="A folder, a bundled universe or a run. With none, the welcome page.")
+    ] = None,
 ) -> None:
     """Open the studio. `worldloom PACK` does the same."""
     from worldloom_studio.app import run_studio
@@ -72,10 +74,13 @@ def open_studio(
 
 
 app.command("new")(packs.new)
+app.command("rename")(rename.rename)
 app.command("validate")(packs.validate)
 app.command("compile")(packs.compile_pack)
 app.command("inspect")(packs.inspect)
 app.command("schema")(packs.schema)
+app.command("zip")(archives.zip_pack)
+app.command("unzip")(archives.unzip_pack)
 app.command("train")(train.train)
 app.command("eval")(evaluate.evaluate)
 app.command("export")(export.export)

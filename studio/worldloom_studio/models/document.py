@@ -1,11 +1,8 @@
-"""The open pack: the text of its files, the edits not yet saved, and saving them."""
+"""The open pack: the text of its files, its history of edits, and what is selected in it."""
 
-import errno
-import os
-import shutil
-import tempfile
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -16,11 +13,11 @@ from worldloom.universe import Diagnostic, PackError, PackSource, editing, limit
 from worldloom.universe.findings import Path as ValuePath
 from worldloom.universe.overrides import apply_override
 from worldloom.universe.parse import parse_file
-from worldloom.universe.source import BUNDLED, RUN_MANIFEST, RUN_PACKS
 from worldloom.universe.text import Text
 from worldloom_studio.models.draft import Draft
 from worldloom_studio.models.starters import starter
-from worldloom_studio.models.undo import Files, History, Step
+from worldloom_studio.models.store import Store, differing, not_saved, save_copy, with_files_of
+from worldloom_studio.models.undo import History, Step
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,14 +38,10 @@ class Document:
     def __init__(self, source: PackSource) -> None:
         self.source = source
         self.history = History()
-        self._saved = source
+        self.store = Store(source)
         self._draft = Draft()
-        self._texts = {file: text for file, content in source.files.items() if (text := _editable(content))}
-        self._possible_files = [source.file_name(stem) for stem in source.kind.schemas]
+        self._stems = list(source.kind.schemas)
         self.focus = Focus(self.files[0])
-        packs = source.folder.parent
-        self.run = packs.parent if packs.name == RUN_PACKS and (packs.parent / RUN_MANIFEST).is_file() else None
-        """The run that this pack was read from."""
 
     @property
     def draft(self) -> Draft:
@@ -61,34 +54,51 @@ class Document:
 
     @property
     def files(self) -> list[str]:
-        return [file for file in self._possible_files if file in self.source.files]
+        return [file for file in map(self.source.file_name, self._stems) if file in self.source.files]
 
     @property
     def absent_files(self) -> list[str]:
-        return [file for file in self._possible_files if file not in self.source.files]
+        return [file for file in map(self.source.file_name, self._stems) if file not in self.source.files]
 
     @property
     def unsaved_files(self) -> list[str]:
-        return [file for file in self.files if self.source.files[file] != self._saved.files.get(file)]
+        """Those that saving would write or remove."""
+        return differing(self.source, self.store.saved)
+
+    @property
+    def conflicts(self) -> list[str]:
+        """The files that were changed both here and by another program."""
+        return differing(self.store.found, self.store.saved)
+
+    @property
+    def run(self) -> Path | None:
+        return self.store.run
 
     @property
     def saves_as_copy(self) -> bool:
-        """Bundled universes and the packs inside runs are never changed."""
-        return self.run is not None or self.source.folder.resolve().is_relative_to(BUNDLED.resolve())
+        return self.store.is_fixed
+
+    @property
+    def is_untitled(self) -> bool:
+        """Whether the pack has never been in a folder."""
+        return self.saves_as_copy and not self.source.folder.exists()
 
     def can_edit(self, file: str) -> bool:
-        return file in self._texts
+        """Not if saving the text would lose part of the file: it was read only in part, or is not text."""
+        content = self.source.files.get(file, b"")
+        is_cut = len(content) > limits.FILE_BYTES and content == self.store.saved.files.get(file)
+        return file in self.source.files and not is_cut and _decoded(content) is not None
 
     def content(self, file: str) -> str:
         """With LF line endings. Empty for a file that cannot be edited."""
-        return Text.decode(self.source.files[file]).content if self.can_edit(file) else ""
+        return text.content if self.can_edit(file) and (text := _decoded(self.source.files[file])) else ""
 
     def edit(self, file: str, content: str, gesture: Hashable | None = None) -> None:
         """Take typed text as it is, valid or not."""
-        text = self._texts[file]
-        unchanged = content == text.content and file in self._saved.files
-        encoded = self._saved.files[file] if unchanged else text.encode(content)
-        self._adopt(self.source.with_file(file, encoded).files, "typing", (Path(file).stem.lower(),), gesture)
+        saved = self.store.saved.files.get(file, self.source.files[file])
+        text = _decoded(saved) or Text("")
+        encoded = saved if content == text.content else text.encode(content)
+        self.adopt(self.source.with_file(file, encoded), "typing", (_stem(file),), gesture)
 
     def change(
         self,
@@ -110,7 +120,7 @@ class Document:
                 except PackError as error:
                     cause = error.diagnostics[0]
                     raise WorldloomError(f"Not changed: {cause.message}. {cause.hint}") from None
-        self._adopt(edited.files, label, place or self.selection, gesture)
+        self.adopt(edited, label, place or self.selection, gesture)
 
     def put(self, path: ValuePath, value: Any, gesture: Hashable | None = None) -> None:
         self.change(f"change {_noun(path)}", lambda source: editing.put(source, path, value), path, gesture)
@@ -135,7 +145,7 @@ class Document:
             self._return_to(step.after, step.place)
 
     def add_file(self, file: str) -> None:
-        self._adopt(self.source.with_file(file, starter(self.source, file)).files, f"add {file}", ())
+        self.adopt(self.source.with_file(file, starter(self.source, file)), f"add {file}", (_stem(file),))
         self.show(file)
 
     def set_value(self, override: str) -> None:
@@ -147,7 +157,7 @@ class Document:
     def select(self, path: ValuePath, *, from_text: bool = False) -> None:
         """The empty path selects nothing. A file that the pack lacks is selected without being shown as text."""
         file = self.source.file_name(str(path[0])) if path else ""
-        shown = next(name for name in (file, self.focus.file, self.files[0]) if name in self.source.files)
+        shown = next(name for name in (file, self.focus.file, *self.files) if name in self.source.files)
         self.focus = Focus(shown, path=tuple(path), from_text=from_text)
 
     def show(self, file: str) -> None:
@@ -157,75 +167,72 @@ class Document:
         if problem.file in self.source.files:
             self.focus = Focus(problem.file, problem)
 
+    def adopt(self, source: PackSource, label: str, place: ValuePath = (), gesture: Hashable | None = None) -> None:
+        """Take other files as one step to undo, unchecked. The step is shown at `place`, or in its first file."""
+        if files := differing(source, self.source):
+            self.history.record(Step(label, self.source, source, place or (_stem(files[0]),), gesture))
+            self._take(source)
+
+    def reload(self) -> list[str]:
+        """Take in what other programs changed, as a step to undo, and return those files. The ones that were edited
+        here as well become `conflicts`."""
+        self.store.look()
+        unlike = differing(self.store.found, self.source)
+        self.store.accept([file for file in self.conflicts if file not in unlike])
+        files = [file for file in self.conflicts if file not in self.unsaved_files]
+        self._take_found(files)
+        if self.source.strays != self.store.found.strays:
+            self.source = replace(self.source, strays=self.store.found.strays)
+        return files
+
+    def settle_conflicts(self, *, keep_mine: bool) -> None:
+        if keep_mine:
+            self.store.accept(self.conflicts)
+        else:
+            self._take_found(self.conflicts)
+
     def save(self) -> None:
-        for file in self.unsaved_files:
-            path, content = self.source.path(file), self.source.files[file]
-            try:
-                _replace_file(path.resolve(), content)
-            except OSError as error:
-                raise _not_saved(path, error) from error
-            self._saved = self._saved.with_file(file, content)
-            self._texts[file] = _editable(content) or self._texts[file]
+        """All the changed files, or none."""
+        try:
+            self.reload()
+        except WorldloomError as error:
+            raise not_saved(self.source.name, error) from None
+        if self.conflicts:
+            raise WorldloomError(f"Not saved: another program changed {self.conflicts[0]}. Choose a version first.")
+        self.store.save(self.source)
 
     def save_copy(self, folder: Path) -> None:
         """Store the whole pack in a new or empty folder, which becomes its home."""
-        folder = folder.resolve()
-        if cut := [file for file, content in self.source.files.items() if len(content) > limits.FILE_BYTES]:
-            raise WorldloomError(f"{cut[0]} is too large to be read whole, so the pack cannot be copied.")
-        try:
-            folder.parent.mkdir(parents=True, exist_ok=True)
-            with tempfile.TemporaryDirectory(dir=folder.parent, prefix=".") as scratch:
-                draft = Path(scratch) / folder.name
-                self.source.write(draft)
-                if folder.exists():
-                    folder.rmdir()
-                draft.rename(folder)
-        except OSError as error:
-            raise _not_saved(folder, error) from error
-        self.run = None
-        self.source = self._saved = PackSource(folder.name, folder, self.source.files)
-        self._texts = {file: _editable(self.source.files[file]) or text for file, text in self._texts.items()}
+        self.source = save_copy(self.source, folder)
+        self.store = Store(self.source)
 
-    def _adopt(self, files: Files, label: str, place: ValuePath, gesture: Hashable | None = None) -> None:
-        if files != self.source.files:
-            self.history.record(Step(label, self.source.files, files, place, gesture))
-            self._take(files)
+    def _take_found(self, files: list[str]) -> None:
+        self.store.accept(files)
+        self.adopt(with_files_of(self.store.found, self.source, files), f"reloading {', '.join(files)}")
 
-    def _return_to(self, files: Files, place: ValuePath) -> None:
-        self._take(files)
+    def _return_to(self, source: PackSource, place: ValuePath) -> None:
+        self._take(source)
         self.select(place)
 
-    def _take(self, files: Files) -> None:
-        self.source = replace(self.source, files=files)
-        self._texts |= {file: text for file in files if file not in self._texts and (text := _editable(files[file]))}
+    def _take(self, source: PackSource) -> None:
+        """The history may reach back to when the pack was in another folder, whose shared files it has since copied."""
+        inherited = source.inherited if source.folder == self.source.folder else frozenset()
+        self.source = replace(self.source, files=source.files, inherited=inherited)
+        if self.focus.file not in source.files:
+            self.select(())
 
 
 def _noun(path: ValuePath) -> str:
     return next(key for key in reversed(path) if isinstance(key, str)).replace("_", " ")
 
 
-def _editable(content: bytes) -> Text | None:
-    """None if saving the text would lose part of the file: it was read only in part, or is not text."""
+def _stem(file: str) -> str:
+    return Path(file).stem.lower()
+
+
+@lru_cache(maxsize=16)
+def _decoded(content: bytes) -> Text | None:
     try:
-        return Text.decode(content) if len(content) <= limits.FILE_BYTES else None
+        return Text.decode(content)
     except ReaderError:
         return None
-
-
-def _replace_file(path: Path, content: bytes) -> None:
-    """A crash or a full disk leaves the old file or the new, never a part of one."""
-    if path.exists() and not os.access(path, os.W_OK):
-        raise PermissionError(errno.EACCES, "the file is read-only")
-    with tempfile.TemporaryDirectory(dir=path.parent, prefix=".") as scratch:
-        draft = Path(scratch) / path.name
-        with draft.open("wb") as file:
-            file.write(content)
-            file.flush()
-            os.fsync(file.fileno())
-        if path.exists():
-            shutil.copymode(path, draft)
-        draft.replace(path)
-
-
-def _not_saved(path: Path, error: OSError) -> WorldloomError:
-    return WorldloomError(f"Cannot save {path}: {error.strerror}.\nYour edits are kept; Save as stores them elsewhere.")

@@ -4,9 +4,15 @@ import os
 import re
 from pathlib import Path
 
+from typer import get_app_dir
+
 
 def runs_folder() -> Path:
     return Path(os.environ.get("WORLDLOOM_RUNS") or Path.home() / "Worldloom" / "runs").expanduser().resolve()
+
+
+def settings_folder() -> Path:
+    return Path(os.environ.get("WORLDLOOM_SETTINGS") or get_app_dir("Worldloom")).expanduser()
 
 
 def shortened(path: Path) -> str:

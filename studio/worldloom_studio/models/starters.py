@@ -1,15 +1,37 @@
-"""What a file holds when it is added to a pack: the least that is valid, and a note of what belongs there."""
+"""What a new pack or a new file holds: the least that is valid, and a note of what belongs there."""
 
+from collections.abc import Mapping
 from pathlib import Path
 
 from worldloom.universe import PackSource
 from worldloom.universe.gym import shorthand
 from worldloom.universe.kinds import GYM
+from worldloom.universe.source import BUNDLED
+
+
+def empty_universe() -> PackSource:
+    """A town needs a meter, so it has one."""
+    texts = {"bars": STARTERS["bars"], "affordances": _NO_AFFORDANCES, "substrate": STARTERS["substrate"]}
+    return _untitled("untitled", {f"{stem}.yaml": text.encode() for stem, text in texts.items()})
+
+
+def copy_of(source: PackSource) -> PackSource:
+    return _untitled(f"my-{source.name}", source.files)
+
+
+def _untitled(name: str, files: Mapping[str, bytes]) -> PackSource:
+    """Its folder is one that is never written, so saving it asks for another."""
+    return PackSource(name, BUNDLED / name, files)
 
 
 def starter(source: PackSource, file: str) -> bytes:
     return shorthand.files_for("")[file] if source.kind is GYM else STARTERS[Path(file).stem].encode()
 
+
+_NO_AFFORDANCES = """\
+# What the agent can use, by standing on it and choosing INTERACT.
+affordances: []
+"""
 
 STARTERS = {
     "bars": """\

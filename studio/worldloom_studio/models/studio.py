@@ -8,7 +8,7 @@ from typing import Any
 
 from worldloom.errors import WorldloomError
 from worldloom.runs import Run
-from worldloom.universe import PackReference, Universe, read_pack
+from worldloom.universe import PackReference, PackSource, Universe, read_pack
 from worldloom_studio.models.checker import Checker
 from worldloom_studio.models.comparison import Comparison
 from worldloom_studio.models.document import Document
@@ -17,13 +17,17 @@ from worldloom_studio.models.engine import Engine
 from worldloom_studio.models.errands import Errands
 from worldloom_studio.models.folders import runs_folder
 from worldloom_studio.models.job import Job
+from worldloom_studio.models.log import Log
+from worldloom_studio.models.memory import Memory
 from worldloom_studio.models.notice import Notice
 from worldloom_studio.models.playback import Playback
+from worldloom_studio.models.recovery import Leftover, Recovery
 from worldloom_studio.models.run_list import RunList
 from worldloom_studio.models.session import NewRun, Phase, Session, Setup
 from worldloom_studio.models.snapshot import Snapshot
 from worldloom_studio.models.spectator import Spectator
-from worldloom_studio.theme import DARK
+from worldloom_studio.models.watcher import Watcher
+from worldloom_studio.theme import DARK, LIGHT
 
 _CLOSING_SECONDS = 1.2
 
@@ -31,14 +35,24 @@ _CLOSING_SECONDS = 1.2
 class Studio:
     """Used from one thread, which calls `poll` often. Whatever takes long is a `Job`."""
 
-    def __init__(self, reference: PackReference, runs: Path | None = None, engine: Engine | None = None) -> None:
+    def __init__(
+        self,
+        reference: PackReference | PackSource,
+        runs: Path | None = None,
+        engine: Engine | None = None,
+        settings: Path | None = None,
+    ) -> None:
+        """Preferences and the copy of unsaved edits are kept in the folder `settings`; with none, nowhere."""
         self.runs = runs or runs_folder()
         """Where new runs go."""
         self.setup = Setup()
         self.stretch = 100_000
         """How many steps a counted stretch of training has."""
-        self.theme = DARK
-        self.notice: Notice | None = None
+        self.memory = Memory(settings and settings / "preferences.json")
+        self.recovery = Recovery(settings / "recovery") if settings else None
+        self.theme = LIGHT if self.memory.preferences.theme == LIGHT.name else DARK
+        self.log = Log()
+        self._notice: Notice | None = None
         self.session: Session | None = None
         self.export: Job[float] | None = None
         self.spectator, self.comparison, self.errands = Spectator(), Comparison(), Errands()
@@ -51,6 +65,17 @@ class Studio:
         except WorldloomError:
             self.close()
             raise
+
+    @property
+    def notice(self) -> Notice | None:
+        """The one in view. Each is logged too."""
+        return self._notice
+
+    @notice.setter
+    def notice(self, notice: Notice | None) -> None:
+        if notice and notice != self._notice:
+            self.log.add_notice(notice)
+        self._notice = notice
 
     @property
     def snapshot(self) -> Snapshot | None:
@@ -102,21 +127,33 @@ class Studio:
             return edits_between(session.universe, edited, session.refusal)
         return None
 
-    def open(self, reference: PackReference) -> None:
+    def open(self, reference: PackReference | PackSource) -> None:
         """Stops and saves the present run. If `reference` cannot be read, nothing changes."""
-        document = Document(read_pack(reference))
+        document = Document(reference if isinstance(reference, PackSource) else read_pack(reference))
         run = Run.open(document.run) if document.run else None
         if run:
             document.source = replace(document.source, name=run.manifest.pack)
         checker = Checker(document.source)
         self.stop()
         self.document, self.checker, self.notice = document, checker, None
+        self._watcher = Watcher()
+        self.log.add(f"Opened {document.source.name}")
+        if not document.saves_as_copy:
+            self.memory.note_pack(document.source.folder)
         self.setup = replace(self.setup, learner=None)
         if run and checker.universe:
             self.turn_to(run, checker.universe)
         else:
             self.session, self.comparison.chosen = None, []
         self._follow()
+
+    def restore(self, leftover: Leftover) -> None:
+        """Open the pack as it was before a crash, with the edits as one step to undo."""
+        self.open(leftover.work.saved)
+        self.document.adopt(leftover.work.edited, "the recovered edits")
+        self.document.show(self.document.source.file_name(str(self.document.history.done[-1].place[0])))
+        if self.recovery and self.recovery.keep_now(self.document):
+            self.recovery.discard(leftover)
 
     def holds_pack_of(self, run: Run) -> bool:
         """Whether the text is the user's own and means what a run trains on, so it can stay open beside that run."""
@@ -183,9 +220,12 @@ class Studio:
         self.export = self.errands.add(Job(work), lambda: saved)
 
     def poll(self) -> None:
+        of_files = [self.recovery and self.recovery.poll(self.document), self._watcher.poll(self.document)]
+        for notice in [*of_files, *(self.session.take_notices() if self.session else ()), *self.errands.finish()]:
+            if notice:
+                self.log.add_notice(notice)
+                self._notice = notice.after(self._notice)
         self.checker.poll(self.document.source)
-        for notice in [*(self.session.take_notices() if self.session else ()), *self.errands.finish()]:
-            self.notice = notice.after(self.notice)
         if self.run:
             self.run_list.include(self.run.path)
         self.comparison.poll(self.run, self.run_list.entries)
@@ -196,6 +236,8 @@ class Studio:
         deadline = time.monotonic() + _CLOSING_SECONDS
         self.stop()
         self.run_list.close()
+        if self.recovery:
+            self.recovery.close()
         others: list[Job[Any] | None] = [self.engine, self.export, self.comparison.close(), self.spectator.close()]
         for job in filter(None, others):
             self.errands.add(job).cancel()
@@ -234,6 +276,9 @@ class Studio:
         self.stop()
         earlier: list[Job[Any]] = [self.engine, self.session.job] if self.session else [self.engine]
         session = self.session = Session(universe, origin, self.setup, after=earlier)
+        self.log.add(
+            f"Opened the run {origin.name}" if isinstance(origin, Run) else f"Started a run of {universe.name}"
+        )
         self.errands.add(session.job, lambda: self._farewell(session))
         self._follow()
         return session

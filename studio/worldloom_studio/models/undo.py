@@ -1,23 +1,22 @@
 """One undo history for every editor of a pack."""
 
 from collections import deque
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable
 from dataclasses import dataclass, replace
 
+from worldloom.universe import PackSource
 from worldloom.universe.findings import Path
-
-Files = Mapping[str, bytes]
 
 _MOST_STEPS = 1000
 
 
 @dataclass(frozen=True)
 class Step:
-    """Whole files on either side. They share every file that the step left alone."""
+    """Whole packs on either side. They share every file that the step left alone."""
 
     label: str
-    before: Files
-    after: Files
+    before: PackSource
+    after: PackSource
     place: Path
     """Where to look after undoing or redoing it."""
     gesture: Hashable | None = None

@@ -27,9 +27,10 @@ class TextEditor(Editor):
 
 
 def _home_of(document: Document) -> str:
+    if document.is_untitled:
+        return "Not saved anywhere yet"
     if document.saves_as_copy:
-        is_stored = document.source.folder.exists()
-        return "Part of a run" if document.run else "Bundled with Worldloom" if is_stored else "Not saved anywhere yet"
+        return "Part of a run" if document.run else "Bundled with Worldloom"
     if document.focus.file in document.source.inherited:
         return "Shared with the packs beside this one"
     return shortened(document.source.folder)

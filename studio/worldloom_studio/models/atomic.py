@@ -1,0 +1,59 @@
+"""Change several files so that a failure leaves all of them as they were, and a crash never leaves part of one."""
+
+import errno
+import os
+import shutil
+import tempfile
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+
+def write_files(contents: Mapping[Path, bytes | None]) -> None:
+    """None removes a file. Raises OSError, with the file at fault as its `filename`."""
+    with ExitStack() as cleanup:
+        prepared: list[tuple[Path, Path | None, Path | None]] = []
+        for path, content in contents.items():
+            target = path if content is None else path.resolve()  # A link is written through, but removed itself.
+            with _blaming(path):
+                scratch = tempfile.TemporaryDirectory(dir=target.parent, prefix=".", ignore_cleanup_errors=True)
+                prepared.append((target, *_prepare(target, content, Path(cleanup.enter_context(scratch)))))
+        with ExitStack() as rollback:
+            for target, old, new in prepared:
+                with _blaming(target):
+                    _put_in_place(new, target)
+                rollback.callback(_put_in_place, old, target)
+            rollback.pop_all()
+
+
+def _prepare(target: Path, content: bytes | None, scratch: Path) -> tuple[Path | None, Path | None]:
+    """The file as it is and as it will be. Whatever needs room on the disk happens here, before anything changes."""
+    old = None
+    if target.exists():
+        if not os.access(target, os.W_OK):
+            raise PermissionError(errno.EACCES, "the file is read-only")
+        old = Path(shutil.copy2(target, scratch / "old"))
+    if content is None:
+        return old, None
+    with (new := scratch / "new").open("wb") as file:
+        file.write(content)
+        file.flush()
+        os.fsync(file.fileno())
+    if old:
+        shutil.copymode(old, new)
+    return old, new
+
+
+def _put_in_place(version: Path | None, target: Path) -> None:
+    if version:
+        version.replace(target)
+    else:
+        target.unlink(missing_ok=True)
+
+
+@contextmanager
+def _blaming(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise OSError(error.errno, error.strerror or str(error), str(path)) from error

@@ -1,0 +1,87 @@
+"""A pack's folder: what was last read from it or saved to it, and what other programs have made of it since."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from pathlib import Path
+
+from worldloom.errors import WorldloomError
+from worldloom.universe import PackError, PackSource, limits, read_pack
+from worldloom.universe.archive import new_folder
+from worldloom.universe.source import BUNDLED, RUN_MANIFEST, RUN_PACKS
+from worldloom_studio.models.atomic import write_files
+
+
+class Store:
+    def __init__(self, source: PackSource) -> None:
+        self.saved = source
+        """What the edits began from."""
+        self.found = source
+        """What the folder held at the last look."""
+        packs = source.folder.parent
+        self.run = packs.parent if packs.name == RUN_PACKS and (packs.parent / RUN_MANIFEST).is_file() else None
+        """The run that this pack was read from."""
+        self.is_fixed = self.run is not None or source.folder.resolve().is_relative_to(BUNDLED.resolve())
+        """Bundled universes and the packs inside runs are never changed."""
+
+    def look(self) -> None:
+        """Raises WorldloomError if the folder no longer holds this pack."""
+        folder = self.saved.folder
+        try:
+            found = read_pack(folder)
+        except PackError as error:
+            raise WorldloomError(error.diagnostics[0].message if folder.exists() else f"{folder} is gone") from None
+        if found.kind is not self.saved.kind:
+            raise WorldloomError(f"{folder} now holds {found.kind.noun}")
+        self.found = found
+
+    def accept(self, files: Iterable[str]) -> None:
+        """Take what was found of those files as what further edits begin from."""
+        self.saved = with_files_of(self.found, self.saved, files)
+
+    def save(self, source: PackSource) -> None:
+        """A file that the pack shares with others is never removed, nor written unless it was edited as shared."""
+        saved, contents = self.saved, dict[Path, bytes | None]()
+        for file in differing(source, saved):
+            is_shared = file in source.inherited
+            if file in source.files and (not is_shared or file in saved.inherited):
+                contents[source.path(file)] = source.files[file]
+            elif file in saved.files and file not in saved.inherited:
+                contents[saved.path(file)] = None
+        try:
+            write_files(contents)
+        except OSError as error:
+            raise not_saved(error.filename, error.strerror) from error
+        self.saved = self.found = source
+
+
+def save_copy(source: PackSource, folder: Path) -> PackSource:
+    """Store the whole pack in a new or empty folder, and return it as it is there."""
+    folder = folder.resolve()
+    if cut := [file for file, content in source.files.items() if len(content) > limits.FILE_BYTES]:
+        raise WorldloomError(f"{cut[0]} is too large to be read whole, so the pack cannot be copied.")
+    try:
+        with new_folder(folder) as draft:
+            write_files({draft / file: content for file, content in source.files.items()})
+    except OSError as error:
+        raise not_saved(folder, error.strerror) from error
+    return PackSource(folder.name, folder, source.files)
+
+
+def differing(one: PackSource, other: PackSource) -> list[str]:
+    """The files that only one has, or that differ in their bytes or in being inherited."""
+    moved = one.inherited ^ other.inherited
+    return [
+        file for file in {**one.files, **other.files} if one.files.get(file) != other.files.get(file) or file in moved
+    ]
+
+
+def with_files_of(donor: PackSource, source: PackSource, files: Iterable[str]) -> PackSource:
+    """`source`, with those files present or absent as in `donor`."""
+    taken = set(files)
+    contents = {file: content for file, content in source.files.items() if file not in taken or file in donor.files}
+    contents |= {file: content for file, content in donor.files.items() if file in taken}
+    return replace(source, files=contents, inherited=(source.inherited - taken) | (donor.inherited & taken))
+
+
+def not_saved(place: object, reason: object) -> WorldloomError:
+    return WorldloomError(f"Cannot save {place}: {reason}.\nYour edits are kept; Save as stores them elsewhere.")
