@@ -9,6 +9,7 @@ from typing import Any
 from worldloom.errors import WorldloomError
 from worldloom.universe import PackSource, editing
 from worldloom.universe.editing import names
+from worldloom.universe.editing.sizes import refitted
 from worldloom.universe.findings import Path
 from worldloom.universe.schema.cascades import MODULATIONS
 from worldloom.universe.schema.pack import Pack
@@ -146,7 +147,7 @@ def _add(document: Document, label: str, *items: tuple[Path, Any], after: tuple[
             source = editing.insert(source, path, item)
         for path in after:
             source = editing.remove(source, path)
-        return source
+        return refitted(document.source, source)
 
     home = items[0][0]
     added = (*home, len(editing.written(document.source, home) or ()))

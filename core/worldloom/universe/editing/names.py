@@ -13,6 +13,7 @@ from worldloom.universe.compiler import check
 from worldloom.universe.diagnostics import PackError, listed, suggest
 from worldloom.universe.editing import packs, removal
 from worldloom.universe.editing.mentions import HOMES, NameKind, declarations, declared, mentions
+from worldloom.universe.editing.sizes import refitted
 from worldloom.universe.editing.texts import Change
 from worldloom.universe.editing.variants import with_overrides
 from worldloom.universe.findings import Findings, Path
@@ -25,7 +26,19 @@ from worldloom.universe.town.geometry import Geometry
 from worldloom.universe.town.uses import MONEY
 from worldloom.universe.town.variables import SPACE_NEEDED, standard_variables
 
-__all__ = ["HOMES", "NameKind", "Use", "caution", "delete", "delete_at", "entry_at", "rename", "uses", "uses_at"]
+__all__ = [
+    "HOMES",
+    "NameKind",
+    "Use",
+    "caution",
+    "declaration",
+    "delete",
+    "delete_at",
+    "entry_at",
+    "rename",
+    "uses",
+    "uses_at",
+]
 
 _UNFEASIBLE = ("UAC-VAL-002", "UAC-VAL-005")
 _ALLOW_UNFEASIBLE = ("training", "training", "allow_unfeasible_universe")
@@ -70,6 +83,11 @@ def caution(kind: NameKind, old: str, new: str) -> str | None:
     return f'Only a meter named "{MONEY}" must cover a cost before it is paid, so {outcome}.'
 
 
+def declaration(source: PackSource, kind: NameKind, name: str) -> Path:
+    _require(pack := _parsed(source), kind, name)
+    return next(declarations(source, pack, kind, name)).path[: len(HOMES[kind]) + 1]
+
+
 def entry_at(source: PackSource, path: Path) -> tuple[NameKind, str] | None:
     """The kind and the name of what is declared at `path`, if others can refer to it."""
     for kind, home in HOMES.items():
@@ -82,11 +100,11 @@ def entry_at(source: PackSource, path: Path) -> tuple[NameKind, str] | None:
 
 
 def uses(source: PackSource, kind: NameKind, name: str) -> list[Use]:
-    return uses_at(source, _home(source, kind, name))
+    return uses_at(source, declaration(source, kind, name))
 
 
 def delete(source: PackSource, kind: NameKind, name: str) -> PackSource:
-    return delete_at(source, _home(source, kind, name))
+    return delete_at(source, declaration(source, kind, name))
 
 
 def uses_at(source: PackSource, path: Path) -> list[Use]:
@@ -102,14 +120,14 @@ def uses_at(source: PackSource, path: Path) -> list[Use]:
     found_in_order = sorted(
         found.values(), key=lambda use: (stems.index(str(use.path[0])), packs.locate(source, use.path))
     )
-    is_starved = _is_starved(source, _changed(source, changes))
+    is_starved = _is_starved(source, refitted(source, _changed(source, changes)))
     return [*found_in_order, *[Use(_ALLOW_UNFEASIBLE, is_removed=False)] * is_starved]
 
 
 def delete_at(source: PackSource, path: Path) -> PackSource:
     """Delete any entry of a town, named or not. If that leaves it impossible to survive, the pack is told to allow
     that, so that it goes on compiling, with a warning."""
-    edited = _changed(source, _deletion(source, path))
+    edited = refitted(source, _changed(source, _deletion(source, path)))
     return packs.put(edited, _ALLOW_UNFEASIBLE, value=True) if _is_starved(source, edited) else edited
 
 
@@ -156,11 +174,6 @@ def _require(pack: Pack, kind: NameKind, name: str) -> None:
     if name not in (names := declared(pack, kind)):
         hint = suggest(name, names, f"The pack declares {listed(names) if names else 'none'}.")
         raise WorldloomError(f'the pack declares no {kind} "{name}"\nhint: {hint}')
-
-
-def _home(source: PackSource, kind: NameKind, name: str) -> Path:
-    _require(pack := _parsed(source), kind, name)
-    return next(declarations(source, pack, kind, name)).path[: len(HOMES[kind]) + 1]
 
 
 def _tidied(name: object) -> str:

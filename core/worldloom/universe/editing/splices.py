@@ -11,6 +11,7 @@ from worldloom.universe.editing import spelling
 
 Collection = Map | List
 
+_ANCHOR = re.compile(r"&\S+ +(?=\S)")
 _BEFORE_CONTENT = re.compile(r"(?:[&!]\S+|\s|#.*)*")
 
 
@@ -19,6 +20,8 @@ def replace(text: str, parent: Collection, key: Key, value: Any) -> str:
     start, end = entry.value.start, _end(text, entry.value)
     was_block = not getattr(old, "flow", True) and text[start] != "*"
     if isinstance(old, str) and isinstance(value, str) and not spelling.is_picture(value):
+        if anchor := _ANCHOR.match(text, start, end):
+            start = anchor.end()
         quote = text[start] if text[start] in "'\"" else ""
         return text[:start] + spelling.inline(value, quote) + text[end:]
     if parent.flow or (old and not was_block and not isinstance(value, str) and not isinstance(old, str)):

@@ -33,10 +33,7 @@ def declare(pack: Pack, findings: Findings) -> Symbols:
     _check_sizes(pack, findings)
     findings.end_stage()
 
-    affordances = pack.affordances.affordances
-    by_name = {a.id: n for n, a in enumerate(affordances) if a.id} | {a.name: n for n, a in enumerate(affordances)}
-    enabled = pack.environment.enabled_affordances or by_name
-    deployed = sorted({by_name[name] for name in enabled if name in by_name})
+    by_name, deployed = deployment(pack)
     actions = list_actions(pack, geometry, deployed)
     _check_duplicates(pack, actions, findings)
     findings.end_stage()
@@ -45,6 +42,14 @@ def declare(pack: Pack, findings: Findings) -> Symbols:
     variables, observed, slots = _variables(pack, standard_variables(pack, geometry, deployed), meters, findings)
     findings.end_stage()
     return Symbols(geometry, meters, by_name, deployed, actions, variables, observed, slots)
+
+
+def deployment(pack: Pack) -> tuple[dict[str, int], list[int]]:
+    """The index of each affordance by its name and its id, and those that are placed in the world."""
+    affordances = pack.affordances.affordances
+    by_name = {a.id: n for n, a in enumerate(affordances) if a.id} | {a.name: n for n, a in enumerate(affordances)}
+    enabled = pack.environment.enabled_affordances or by_name
+    return by_name, sorted({by_name[name] for name in enabled if name in by_name})
 
 
 def _check_sizes(pack: Pack, findings: Findings) -> None:

@@ -1,0 +1,45 @@
+"""The command that renames something in a pack's files."""
+
+from enum import StrEnum
+from typing import Annotated
+
+import typer
+
+from worldloom import WorldloomError
+from worldloom.universe import read_pack
+from worldloom.universe.editing import names
+from worldloom_studio.cli.console import JsonOption, err, out, print_json
+from worldloom_studio.models import entries
+from worldloom_studio.models.document import Document
+
+
+class Kind(StrEnum):
+    METER = "meter"
+    AFFORDANCE = "affordance"
+    MODIFIER = "modifier"
+    ACTION = "action"
+    VARIABLE = "variable"
+
+
+def rename(
+    pack: Annotated[str, typer.Argument(metavar="PACK", help="The folder of a pack of your own.")],
+    kind: Annotated[Kind, typer.Argument(metavar="KIND", help="meter, affordance, modifier, action or variable.")],
+    old: Annotated[str, typer.Argument(metavar="OLD", help="Its name.")],
+    new: Annotated[str, typer.Argument(metavar="NEW", help="The name that it is to have.")],
+    as_json: JsonOption = False,
+) -> None:
+    """Rename something in a pack, and everything that refers to it."""
+    document = Document(read_pack(pack))
+    if document.saves_as_copy:
+        raise WorldloomError(f"{pack} is never changed; make a copy first with `worldloom new NAME --from {pack}`")
+    shared = document.source.inherited
+    caution = entries.rename(document, names.declaration(document.source, kind.value, old), new)
+    files = document.unsaved_files
+    document.save()
+    if caution:
+        err.print(f"warning: {caution}", style="yellow")
+    for file in shared - document.source.inherited:
+        err.print(f"The pack now has its own {file}. The one in the folder above is unchanged.")
+    (err if as_json else out).print(f"Renamed {old} to {new} in {', '.join(files)}." if files else "Nothing changed.")
+    if as_json:
+        print_json({"files": files})
