@@ -28,7 +28,12 @@ def mixed(color: str, other: str, share: float) -> str:
 def apply_theme(window: QWidget, theme: Theme) -> None:
     QApplication.setPalette(_palette(theme))
     window.setStyleSheet(_style_sheet(theme))
-    for widget in window.findChildren(QWidget):
+    restyle_all(window, theme)
+
+
+def restyle_all(parent: QWidget, theme: Theme) -> None:
+    """Widgets that are made after the theme was applied need this."""
+    for widget in parent.findChildren(QWidget):
         if isinstance(widget, Themed):
             widget.restyle(theme)
 
