@@ -15,10 +15,12 @@ from worldloom.agents.replay import PrioritisedReplay, Replay, Steps, Window
 from worldloom.agents.settings import LearnerSettings, feedforward
 from worldloom.errors import WorldloomError
 from worldloom.universe import Universe
-from worldloom.universe.schema.brain import Architecture, Loss, Optimizer, QLearning
+from worldloom.universe.schema.brain import Architecture, Dueling, Loss, Optimizer, QLearning
 
 _NORMALISE_EVERY = 8
 """In updates. A batch from the replay is varied enough to stand for several."""
+_FEW_WORLDS = 128
+"""More than these end so many episodes between updates that the default decay of epsilon is slowed to match."""
 _ANNEALING_EPISODES = 10_000
 """Stands in for a `max_episodes` that the pack does not give."""
 
@@ -27,15 +29,15 @@ class DQNSettings(LearnerSettings):
     has_critic = False
     fixed = (*LearnerSettings.fixed, "capacity", "prioritized")
 
-    worlds: int = 128
+    worlds: int = 512
     batch_size: int = 512
-    network: Architecture = feedforward(64, 64)
-    optimizer: Optimizer = Optimizer(learning_rate=1e-3)
+    network: Architecture = Architecture(type="dueling", dueling=Dueling(shared_layers=[128]))
+    optimizer: Optimizer = Optimizer(learning_rate=5e-4)
     loss: Loss = Loss(type="huber")
     max_grad_norm: float = 10.0
     gamma: float = 0.99
     n_step: int = 3
-    target_update_frequency: int = 50
+    target_update_frequency: int = 100
     use_double_dqn: bool = True
     capacity: int = 100_000
     prioritized: bool = False
@@ -49,13 +51,18 @@ class DQNSettings(LearnerSettings):
     epsilon_min: float = 0.05
 
     def _for_gymnasium(self, universe: Universe) -> Self:
-        network = feedforward(64, 64, layer_norm=True)
-        return self._overlaid(worlds=16, batch_size=128, network=network, n_step=5, epsilon_decay=0.97)
+        return self._overlaid(
+            worlds=16,
+            batch_size=128,
+            network=feedforward(64, 64, layer_norm=True),
+            optimizer=Optimizer(learning_rate=1e-3),
+            n_step=5,
+            target_update_frequency=50,
+            epsilon_decay=0.97,
+        )
 
     def _for_gpu(self) -> Self:
-        # Epsilon falls with each episode, and 32 times the worlds end 32 times as many for each update.
-        slower = self.epsilon_decay ** (1 / 32)
-        return self._overlaid(worlds=32 * self.worlds, batch_size=8192, capacity=2**19, epsilon_decay=slower)
+        return self._overlaid(worlds=4096, batch_size=4096, capacity=2**19)
 
     def _with_own_section(self, universe: Universe) -> Self:
         if universe.action_bounds is not None:
@@ -64,7 +71,7 @@ class DQNSettings(LearnerSettings):
             )
         pace, replay = universe.training.training, universe.brain.replay
         steps = (pace.max_episodes or _ANNEALING_EPISODES) * universe.lifespan
-        settings = self._overlaid(
+        settings = self._overlaid(epsilon_decay=self.epsilon_decay ** min(1, _FEW_WORLDS / self.worlds))._overlaid(
             **dict(universe.brain.q_learning or QLearning()),
             **replay.model_dump(exclude={"priority_beta_annealing"}),
             annealing_steps=steps if replay.prioritized and replay.priority_beta_annealing else None,
@@ -176,7 +183,7 @@ class DQN(Learner):
             replay.prioritise(starts, errors, settings.priority_alpha)
         loss = (losses.value_loss(taken, targets, settings.loss) * weights).sum()
         q_value = (taken.detach() * shares).sum() * scale
-        self._health.add(gradient_norm=self._optimiser.minimise(loss), loss=loss, q_value=q_value)
+        self._health.add(gradient_norm=self._minimise(loss), loss=loss, q_value=q_value)
         self._steps_since_update = 0
         if self._optimiser.updates % settings.target_update_frequency == 0:
             self._target.load_state_dict(self.network.state_dict())

@@ -11,6 +11,7 @@ from typing import ClassVar
 
 import torch
 from torch import Tensor
+from torch.nn.utils import vector_to_parameters
 
 from worldloom.agents.networks import Network
 from worldloom.agents.normalisers import RewardScale
@@ -19,6 +20,9 @@ from worldloom.agents.policy import Policy
 from worldloom.agents.settings import LearnerSettings
 from worldloom.agents.state import Stateful
 from worldloom.universe import Universe
+
+_MOST_AVERAGED = 0.05
+"""As a share of the updates so far, so that the policy keeps up while learning is quick."""
 
 
 @dataclass(frozen=True)
@@ -63,11 +67,23 @@ class Averages(Stateful):
 
 
 class Learner(Stateful, ABC):
-    """A network and a way to improve it. Its state leaves out the network, which a checkpoint stores as the policy."""
+    """A network and a way to improve it.
+
+    The policy that it hands out has the mean of the network's recent weights. Each update jolts the weights, which
+    exploring shrugs off, but which can send an agent that always takes its best action round in circles.
+    """
 
     settings_type: ClassVar[type[LearnerSettings]]
     health_metrics: ClassVar[tuple[str, ...]]
-    saved: ClassVar[tuple[str, ...]] = ("_generator", "_optimiser", "_reward_scale", "_health", "_memory")
+    saved: ClassVar[tuple[str, ...]] = (
+        "network",
+        "_mean_weights",
+        "_generator",
+        "_optimiser",
+        "_reward_scale",
+        "_health",
+        "_memory",
+    )
 
     def __init__(self, universe: Universe, settings: LearnerSettings, generator: torch.Generator) -> None:
         """The learner lives on the generator's device, and draws from no other random stream."""
@@ -75,6 +91,7 @@ class Learner(Stateful, ABC):
         self.network = Network.untrained(universe, settings.network, generator, critic=settings.has_critic)
         self._generator = generator
         self._optimiser = Optimiser(self.network, settings.optimizer, settings.max_grad_norm)
+        self._mean_weights = self._optimiser.weights.clone()
         self._reward_scale = RewardScale(settings.worlds, settings.gamma, generator.device)
         self._health = Averages(self.health_metrics, generator.device)
         self._memory = self.network.blank_memory(settings.worlds)
@@ -134,5 +151,15 @@ class Learner(Stateful, ABC):
         return self._health.take() | {"learning_rate": self._optimiser.rate}
 
     def policy(self) -> Policy:
-        """An independent copy of the newest weights."""
-        return Policy(self.network.frozen_copy())
+        """An independent copy, on the CPU."""
+        network = self.network.frozen_copy()
+        if self._optimiser.updates:
+            vector_to_parameters(self._mean_weights.to("cpu", copy=True), network.parameters())
+        return Policy(network)
+
+    def _minimise(self, loss: Tensor) -> Tensor:
+        """Make one update, and return the norm of the gradient."""
+        norm = self._optimiser.minimise(loss)
+        span = min(self.settings.averaged_updates, _MOST_AVERAGED * self._optimiser.updates)
+        self._mean_weights.lerp_(self._optimiser.weights, 1 / max(1, span))
+        return norm

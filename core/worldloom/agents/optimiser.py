@@ -38,11 +38,11 @@ class Optimiser(Stateful):
         self._settings = settings
         self._max_grad_norm = max_grad_norm
         self._parameters = list(network.parameters())
-        self._weights = parameters_to_vector(self._parameters).detach()
-        vector_to_parameters(self._weights, self._parameters)
-        self._step = self._weights.new_zeros(())
-        self._momentum = torch.zeros_like(self._weights)
-        self._squares = torch.zeros_like(self._weights)
+        self.weights = parameters_to_vector(self._parameters).detach()
+        vector_to_parameters(self.weights, self._parameters)
+        self._step = self.weights.new_zeros(())
+        self._momentum = torch.zeros_like(self.weights)
+        self._squares = torch.zeros_like(self.weights)
 
     @property
     def rate(self) -> float:
@@ -66,7 +66,7 @@ class Optimiser(Stateful):
 
     def _descend(self, gradient: Tensor) -> None:
         settings = self._settings
-        weights, gradients, steps = [self._weights], [gradient], [self._step]
+        weights, gradients, steps = [self.weights], [gradient], [self._step]
         match settings.type:
             case "adam" | "adamw":
                 adam(

@@ -189,7 +189,7 @@ class PPO(Learner):
         entropy = distribution.mean_entropy()
         loss = policy_loss + settings.value_weight * value_loss - settings.entropy_weight * entropy
         self._health.add(
-            gradient_norm=self._optimiser.minimise(loss),
+            gradient_norm=self._minimise(loss),
             loss=loss,
             policy_loss=policy_loss,
             value_loss=value_loss,

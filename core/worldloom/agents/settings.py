@@ -60,6 +60,7 @@ class LearnerSettings(BaseModel):
     loss: Loss
     max_grad_norm: float
     gamma: float
+    averaged_updates: int = 500
 
     @classmethod
     def for_pack(cls, universe: Universe, *, borrowed: bool = False, on_gpu: bool = False) -> Self:
@@ -81,7 +82,7 @@ class LearnerSettings(BaseModel):
             settings = settings._overlaid(sequence_length=length)._with_network(_SMALL_RECURRENT)
         if not borrowed:
             settings = settings._with_shared_sections(universe)
-        settings = settings._with_own_section(universe)
+        settings = settings._with_own_section(universe)._overlaid(averaged_updates=universe.brain.averaged_updates)
         settings._refuse_if_too_large(universe)
         return settings
 

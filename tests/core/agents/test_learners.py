@@ -122,11 +122,20 @@ def test_a_restored_learner_continues_bit_for_bit(universe, build, architecture,
     whole, resumed = build(universe, algorithm, **settings), build(universe, algorithm, seed=1, **settings)
     train(whole, range(7))
     resumed.restore(copy.deepcopy(whole.state()))
-    resumed.network.load_state_dict(whole.network.state_dict())
 
     train(whole, range(7, 20))
     train(resumed, range(7, 20))
-    torch.testing.assert_close(resumed.network.state_dict(), whole.network.state_dict(), rtol=0, atol=0)
+    torch.testing.assert_close(resumed.state(), whole.state(), rtol=0, atol=0)
+
+
+def test_the_policy_has_the_mean_of_the_recent_weights(universe, build):
+    learner = build(universe, "dqn", averaged_updates=2, **SMALL)
+    for _ in range(41):
+        earlier = learner.policy().network.head.value.bias
+        step(learner, showing(universe, [0] * 16), paying(0))
+    newest = learner.network.head.value.bias
+    assert newest != earlier
+    torch.testing.assert_close(learner.policy().network.head.value.bias, (earlier + newest) / 2)
 
 
 def test_a_random_stream_from_another_device_seeds_this_ones(universe, build):
@@ -141,12 +150,12 @@ def test_a_random_stream_from_another_device_seeds_this_ones(universe, build):
 @pytest.mark.parametrize("algorithm", LEARNERS)
 def test_a_retuned_learner_takes_its_new_rate(universe, build, algorithm):
     learner = build(universe, algorithm, **SMALL | QUICK[algorithm])
-    before = learner.policy().network.state_dict()
+    before = list(learner.policy().network.parameters())
     learner.retune(learner.settings.model_copy(update={"optimizer": Optimizer(type="sgd", learning_rate=1e-12)}))
     for _ in range(8):
         step(learner, showing(universe, [0] * 16), paying(0))
     assert "loss" in learner.take_metrics()
-    torch.testing.assert_close(learner.network.head.weight, before["head.weight"])
+    torch.testing.assert_close(list(learner.network.parameters()), before)
 
 
 def test_ppo_is_fully_uncertain_at_first_however_few_actions_are_allowed_and_less_so_later(universe, build):

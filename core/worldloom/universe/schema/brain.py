@@ -277,6 +277,8 @@ class BrainFile(File):
     architecture: Architecture | None = None
     optimizer: Optimizer = Optimizer()
     loss: Loss | None = None
+    averaged_updates: Count | None = None
+    """The saved policy has the mean weights of about this many recent updates. With 1, it has the newest."""
     ppo: Ppo = Ppo()
     q_learning: QLearning | None = None
     replay: Replay = Replay()
