@@ -94,7 +94,7 @@ def problems_of(document: Document, paths: Iterable[Path], problems: Iterable[Di
 
 
 def title_of(source: PackSource, path: Path) -> str:
-    """The steps to a place, with entries by their names, as in "Tavern › costs per tick › money"."""
+    """The steps to a place, with entries by their names, as in "Tavern · costs per tick · money"."""
     steps: list[str] = []
     for depth in range(2, len(path) + 1):
         key, value = path[depth - 1], editing.written(source, path[:depth])
@@ -102,7 +102,7 @@ def title_of(source: PackSource, path: Path) -> str:
             steps.append(_name_of(value) or f"number {key + 1}")
         elif key not in (path[0], "effect_pipeline"):
             steps.append(key if path[depth - 2] in ("overrides", "modifiers") else key.replace("_", " "))
-    return " › ".join(steps)
+    return " · ".join(steps)
 
 
 def line_of(document: Document, path: Path) -> str:

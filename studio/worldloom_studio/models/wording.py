@@ -47,3 +47,9 @@ def some_of(items: Sequence[str], most: int, separator: str) -> str:
 def dotted(*parts: str) -> str:
     """The parts that are not empty, on one line."""
     return " · ".join(part for part in parts if part)
+
+
+def signed(number: float) -> str:
+    """A gain or a loss: +0.25, −12.5, +1.4k or 0."""
+    size = compact(round(abs(number), 4))
+    return size if size == "0" else ("−" if number < 0 else "+") + size

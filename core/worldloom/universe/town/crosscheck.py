@@ -24,7 +24,7 @@ from worldloom.universe.town.symbols import Symbols
 from worldloom.universe.town.uses import plan_use
 
 _CLOCK = "set environment.enable_temporal_mechanics in training.yaml"
-_EXTRINSIC_KEYS = {
+EXTRINSIC_KEYS = {
     "constant_base_with_shaped_bonus": ("base_reward", "bar_bonuses", "variable_bonuses"),
     **dict.fromkeys(("multiplicative", "additive_unweighted"), ("base", "bars")),
     **dict.fromkeys(("weighted_sum", "polynomial", "threshold_based", "hybrid"), ("base", "bar_bonuses")),
@@ -195,8 +195,8 @@ def _check_reward(pack: Pack, symbols: Symbols, findings: Findings) -> None:
         findings.warn("UNUSED_SETTING", ("drive_as_code", "drive_as_code", *at), message, hint)
 
     reward, extrinsic = pack.reward, pack.reward.extrinsic
-    read = _EXTRINSIC_KEYS[extrinsic.type]
-    for key in {key for keys in _EXTRINSIC_KEYS.values() for key in keys}.difference(read):
+    read = EXTRINSIC_KEYS[extrinsic.type]
+    for key in {key for keys in EXTRINSIC_KEYS.values() for key in keys}.difference(read):
         if getattr(extrinsic, key) != Extrinsic.model_fields[key].default:
             hint = f"that type reads {listed(read)}; choose another `type`, or remove this"
             unused(f"the type {extrinsic.type} ignores `{key}`", hint, "extrinsic", key, KEY)
