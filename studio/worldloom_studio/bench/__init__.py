@@ -17,7 +17,9 @@ class Benchmark:
     """`module:name` within this package, imported only where it runs. It takes a pack and yields figures."""
     summary: str
     long: bool = False
-    """Whether it takes over ten minutes."""
+    """Whether it takes ten minutes or more."""
+    aside: bool = False
+    """Whether it is left out when a pack is named, as it tests learners or plots on a task of its own."""
 
     def run(self, pack: str) -> list[Figure]:
         with ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), _die_on_ctrl_c) as process:
@@ -35,17 +37,22 @@ BENCHMARKS = {
     "survival": Benchmark("towns:survival", "survival after a minute of training, on three seeds"),
     "village": Benchmark("towns:village", "the starter after 20 s of training, on three seeds"),
     "dqn": Benchmark("towns:dqn_speed", "DQN's speed as the pack sets it, on three seeds"),
-    "dqn-survival": Benchmark("towns:dqn_survival", "survival after three minutes of DQN, on three seeds"),
-    "memory": Benchmark("towns:memory", "recurrent and feed-forward learners on signpost, which needs memory"),
-    "cartpole": Benchmark("control:cartpole", "CartPole-v1 to 475 within 100,000 steps, beside tuned peers"),
-    "acrobot": Benchmark("control:acrobot", "Acrobot-v1 to -100 within 200,000 steps, beside a tuned peer"),
-    "pendulum": Benchmark("control:pendulum", "Pendulum-v1 to -200 within 200,000 steps, beside a tuned peer"),
+    "dqn-survival": Benchmark("towns:dqn_survival", "survival after three minutes of DQN, on three seeds", long=True),
+    "memory": Benchmark("towns:memory", "recurrent and feed-forward learners on signpost", aside=True),
+    "cartpole": Benchmark("control:cartpole", "CartPole-v1 to 475 within 100,000 steps, beside peers", aside=True),
+    "acrobot": Benchmark("control:acrobot", "Acrobot-v1 to -100 within 200,000 steps, beside a peer", aside=True),
+    "pendulum": Benchmark("control:pendulum", "Pendulum-v1 to -200 within 200,000 steps, beside a peer", aside=True),
     "gpu": Benchmark("gpu:speed", "worlds and PPO on an NVIDIA GPU"),
-    "novelty": Benchmark("novelty:labyrinth", "finding the goal of a sparse maze within 400,000 steps"),
+    "novelty": Benchmark("novelty:labyrinth", "finding the goal of a sparse maze within 400,000 steps", aside=True),
     "window": Benchmark("window:smoothness", "the window while it trains"),
     "steering": Benchmark("steering:delays", "how soon the window's Pause and Apply reach the trainer"),
-    "plots": Benchmark("plots:million_points", "drawing and zooming a plot of a million points"),
+    "plots": Benchmark("plots:million_points", "drawing and zooming a plot of a million points", aside=True),
 }
+
+
+def usual(*, long: bool, on_pack: bool) -> list[str]:
+    """The benchmarks that run when none is named."""
+    return [name for name, each in BENCHMARKS.items() if (long or not each.long) and not (on_pack and each.aside)]
 
 
 def _die_on_ctrl_c() -> None:

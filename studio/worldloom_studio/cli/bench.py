@@ -21,16 +21,19 @@ _VERDICTS = {True: Text("met", "green"), False: Text("MISSED", "bold red"), None
 
 def bench(
     name: Annotated[str | None, typer.Argument(help="One benchmark. By default, all but the long ones.")] = None,
-    pack: Annotated[str, typer.Option("--pack", metavar="PACK", help="The universe to measure on.")] = "village",
+    pack: Annotated[
+        str | None, typer.Option("--pack", metavar="PACK", help="Measure on this universe, in place of the starter.")
+    ] = None,
     long: Annotated[bool, typer.Option("--long", help="Include those that take over ten minutes.")] = False,
     as_json: JsonOption = False,
 ) -> None:
     """Run the benchmarks, each beside its baseline and its target."""
-    from worldloom_studio.bench import BENCHMARKS
+    from worldloom_studio.bench import BENCHMARKS, usual
 
     if name is not None and name not in BENCHMARKS:
         raise typer.BadParameter(f"there is no such benchmark; there are {listed(BENCHMARKS)}", param_hint="NAME")
-    chosen = [name] if name else [key for key, benchmark in BENCHMARKS.items() if long or not benchmark.long]
+    chosen = [name] if name else usual(long=long, on_pack=pack is not None)
+    pack = pack or "village"
     universe, report, results = load(pack), err if as_json else out, {}
     machine = f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}"
     report.print(f"{universe.name} on {machine}")

@@ -1,5 +1,6 @@
 import json
 
+from worldloom_studio.bench import usual
 from worldloom_studio.bench.figures import Figure
 
 
@@ -17,6 +18,12 @@ def test_a_benchmark_reports_its_figures_beside_the_baseline(cli, write_pack):
     assert "CartPole" in peers["name"]
     assert ratio["value"] == ours["value"] / peers["value"]
     assert ratio["met"] == (ratio["value"] >= 0.65)
+
+
+def test_naming_a_pack_leaves_out_the_tasks_that_have_nothing_to_do_with_it():
+    assert {"cartpole", "simulation"} <= set(usual(long=False, on_pack=False))
+    assert {"cartpole", "simulation"} & set(usual(long=False, on_pack=True)) == {"simulation"}
+    assert set(usual(long=True, on_pack=True)) - set(usual(long=False, on_pack=True)) == {"dqn-survival"}
 
 
 def test_an_unknown_benchmark_or_pack_is_refused_before_any_work(cli):
