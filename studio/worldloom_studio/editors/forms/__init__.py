@@ -1,0 +1,7 @@
+"""Forms that are made from the pack's schema, and the parts of them that editors use on their own."""
+
+from worldloom_studio.editors.forms.form import Form
+from worldloom_studio.editors.forms.heading import SectionHeading
+from worldloom_studio.editors.forms.slider import NumberSlider
+
+__all__ = ["Form", "NumberSlider", "SectionHeading"]

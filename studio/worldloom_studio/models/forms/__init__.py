@@ -1,0 +1,1 @@
+"""What a form shows for a part of a pack, and what using it changes."""

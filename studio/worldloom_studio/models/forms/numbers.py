@@ -1,0 +1,68 @@
+"""Numbers as a form writes and reads them, and the stretch of them that a slider covers."""
+
+import math
+from dataclasses import dataclass
+from decimal import Decimal
+
+_STOPS = 100
+"""A slider has at least this many, and fewer than ten times as many."""
+
+
+def number_text(value: float) -> str:
+    """The shortest text that reads back as the same number."""
+    if float(value).is_integer() and abs(value) < 1e15:
+        return str(int(value))
+    return repr(float(value)).replace("e-0", "e-")
+
+
+def read_number(text: str) -> float | None:
+    """None if it is no number. One that is written whole comes back as an int."""
+    try:
+        number = float(text.replace("−", "-"))
+    except ValueError:
+        return None
+    if not math.isfinite(number):
+        return None
+    return int(number) if number.is_integer() and "." not in text else number
+
+
+def _round_above(size: float) -> float:
+    """The next of 1, 2, 5, 10, 20 and so on, in either direction."""
+    power = math.floor(math.log10(size))
+    return next(mark for digit in (1, 2, 5, 10, 20) if (mark := float(f"{digit}e{power}")) >= size)
+
+
+@dataclass(frozen=True)
+class Span:
+    low: float = 0.0
+    high: float = 1.0
+    whole: bool = False
+
+    @classmethod
+    def around(cls, value: float, *, whole: bool = False) -> "Span":
+        """For a number without natural ends: from zero to a round number at least twice as far away."""
+        end = max(_round_above(2 * abs(value)) if abs(value) > 1e-300 else 1, 10 if whole else 0)
+        return cls(-end, 0, whole) if value < 0 else cls(0, end, whole)
+
+    @property
+    def step(self) -> float:
+        step = float(f"1e{math.floor(math.log10((self.high - self.low or 1) / _STOPS) + 1e-9)}")
+        return max(step, 1) if self.whole else step
+
+    def reaching(self, value: float) -> "Span":
+        if self.low <= value <= self.high:
+            return self
+        wide = Span.around(value)
+        return Span(min(self.low, wide.low), max(self.high, wide.high), self.whole)
+
+    def share(self, value: float) -> float:
+        return min(max((value - self.low) / (self.high - self.low or 1), 0), 1)
+
+    def at(self, share: float) -> float:
+        return self.stepped(self.low + share * (self.high - self.low), 0)
+
+    def stepped(self, value: float, steps: int) -> float:
+        """The stop that lies so many from the one nearest to `value`."""
+        stop = float(Decimal(repr(self.step)) * (round(value / self.step) + steps))
+        stop = min(max(stop, self.low), self.high)
+        return round(stop) if self.whole else float(stop)
