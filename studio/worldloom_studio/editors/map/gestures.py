@@ -1,0 +1,134 @@
+"""What a drag on the map does. Each shows its effect as it goes and edits the pack once, as it ends."""
+
+from dataclasses import dataclass, field
+from typing import Protocol
+
+from PySide6.QtCore import QPointF, QRectF
+
+from worldloom.universe.town.geometry import Point, show
+from worldloom.worlds.scene import Place
+from worldloom_studio.editors.map.camera import Camera, point_under
+from worldloom_studio.editors.map.painter import NEW_COLOR, outline, paint_carried, paint_stroke, place_of
+from worldloom_studio.models.map import arranging
+from worldloom_studio.models.map.desk import Cargo, Desk, Tool
+from worldloom_studio.models.map.layout import Copy
+from worldloom_studio.models.map.reshaping import Shape
+from worldloom_studio.render.canvas import Canvas
+from worldloom_studio.render.town.sheets import Sheet
+
+_ERASER_PIXELS = 16
+
+
+class Gesture(Protocol):
+    def reach(self, sheet: Sheet, spot: QPointF) -> str:
+        """The pointer has come to `spot`. Returns what to say meanwhile."""
+
+    def paint(self, canvas: Canvas, sheet: Sheet, view: QRectF) -> None: ...
+
+    def finish(self) -> None: ...
+
+
+@dataclass
+class Pan:
+    camera: Camera
+    last: QPointF
+
+    def reach(self, sheet: Sheet, spot: QPointF) -> str:
+        self.camera.pan_by(spot - self.last)
+        self.last = spot
+        return ""
+
+    def paint(self, canvas: Canvas, sheet: Sheet, view: QRectF) -> None:
+        """The map itself moves."""
+
+    def finish(self) -> None:
+        """The pack is as it was."""
+
+
+@dataclass
+class Stroke:
+    desk: Desk
+    points: dict[Point, None] = field(default_factory=dict)
+    last: Point | None = None
+
+    def reach(self, sheet: Sheet, spot: QPointF) -> str:
+        desk, layout = self.desk, self.desk.layout
+        point = point_under(sheet, spot, desk.cursor)
+        if layout.geometry.has_cells:
+            self.points |= dict.fromkeys(filter(layout.holds, arranging.line(self.last or point, point)))
+        elif desk.tool is Tool.START:
+            self.points = dict.fromkeys(filter(layout.holds, [point]))
+        else:
+            starts = filter(desk.is_in_slice, layout.geometry.starts)
+            self.points |= {at: None for at in starts if (sheet.locate(at) - spot).manhattanLength() <= _ERASER_PIXELS}
+        self.last = point
+        desk.point_at(point)
+        return show(desk.cursor)
+
+    def paint(self, canvas: Canvas, sheet: Sheet, view: QRectF) -> None:
+        paint_stroke(canvas, sheet, self.desk.tool, (at for at in self.points if at not in self.desk.layout.occupants))
+
+    def finish(self) -> None:
+        self.desk.stroke(list(self.points))
+
+
+@dataclass
+class Carry:
+    """An affordance comes from the palette or the outline, or is moved or copied on the map."""
+
+    desk: Desk
+    cargo: Cargo | Copy
+    grip: QPointF = field(default_factory=QPointF)
+    """From the pointer to where the affordance stands."""
+    copying: bool = False
+    at: Point | None = None
+    """None while it is off the map."""
+
+    def reach(self, sheet: Sheet, spot: QPointF) -> str:
+        point = point_under(sheet, spot + self.grip, self.desk.cursor)
+        if isinstance(self.cargo, Copy):
+            point = self.desk.layout.geometry.clamp(point)
+        self.at = point if self.desk.layout.holds(point) else None
+        return "" if self.at is None else self._obstacle(self.at) or f"{self._place(self.at).name} at {show(self.at)}"
+
+    def paint(self, canvas: Canvas, sheet: Sheet, view: QRectF) -> None:
+        if self.at is not None:
+            paint_carried(canvas, sheet, self._place(self.at), view, fits=not self._obstacle(self.at))
+
+    def finish(self) -> None:
+        if self.at is None:
+            return
+        if not isinstance(self.cargo, Copy):
+            self.desk.drop(self.cargo, self.at)
+        elif self.at != self.cargo.at and self.copying:
+            self.desk.copy_to(self.cargo.affordance, self.at)
+        elif self.at != self.cargo.at:
+            self.desk.move(self.cargo, self.at)
+
+    def _obstacle(self, at: Point) -> str | None:
+        return arranging.obstacle(self.desk.layout, at, self.cargo if isinstance(self.cargo, Copy) else None)
+
+    def _place(self, at: Point) -> Place:
+        if isinstance(self.cargo, str):
+            return Place(self.cargo, None, NEW_COLOR, at)
+        return place_of(self.desk.layout, self.cargo.affordance if isinstance(self.cargo, Copy) else self.cargo, at)
+
+
+@dataclass
+class Resize:
+    """By the grip at the corner of a grid."""
+
+    desk: Desk
+    last_cell: Point
+
+    def reach(self, sheet: Sheet, spot: QPointF) -> str:
+        middle = spot - QPointF(*sheet.scale) / 2
+        self.last_cell = tuple(max(0, index) for index in point_under(sheet, middle, self.desk.layout.geometry.high))
+        return " × ".join(f"{index + 1:.0f}" for index in self.last_cell)
+
+    def paint(self, canvas: Canvas, sheet: Sheet, view: QRectF) -> None:
+        corner = sheet.locate(self.last_cell) + QPointF(*sheet.scale) / 2
+        outline(canvas, QRectF(sheet.rect.topLeft(), corner), canvas.theme.accent, 2, dashed=True)
+
+    def finish(self) -> None:
+        self.desk.reshape(Shape.of_cells([int(index) + 1 for index in self.last_cell]))

@@ -1,0 +1,102 @@
+"""The form that sets how far the space reaches along each axis."""
+
+from itertools import pairwise
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QAbstractSpinBox, QDoubleSpinBox, QFormLayout, QMenu, QScrollArea, QWidget, QWidgetAction
+
+from worldloom.universe import limits
+from worldloom.universe.town.geometry import Geometry
+from worldloom_studio.controls import Button, Label, column, row
+from worldloom_studio.models.map.reshaping import Shape
+
+_GRID_AXES = ("Width", "Height", "Floors")
+_MOST_ROWS, _ROW_HEIGHT = 8, 36
+
+
+class NumberBox(QDoubleSpinBox):
+    """Shows no more decimals than its number has."""
+
+    def __init__(self, name: str, low: float, high: float, value: float, decimals: int = 0) -> None:
+        super().__init__(accessibleName=name, decimals=decimals, minimum=low, maximum=high, keyboardTracking=False)
+        self.setValue(value)
+        self.setButtonSymbols(QAbstractSpinBox.ButtonSymbols.NoButtons)
+        self.setAlignment(Qt.AlignmentFlag.AlignRight)
+        self.setFixedWidth(72)
+
+    def textFromValue(self, value: float) -> str:
+        return f"{value:.12g}".replace(".", self.locale().decimalPoint())
+
+
+class SizePopover(QMenu):
+    """Nothing changes until Resize or Enter, as a number that is half typed would cut the map."""
+
+    resized = Signal(object)
+
+    def __init__(self, parent: QWidget) -> None:
+        super().__init__(parent)
+        self.boxes: list[list[NumberBox]] = []
+        """For each axis: its size, or its two ends."""
+        self._geometry = Geometry("aspatial")
+        self._scroll = QScrollArea(widgetResizable=True, focusPolicy=Qt.FocusPolicy.NoFocus)
+        self._axes = NumberBox("Axes", 4, limits.AXES, 4)
+        self._axes.valueChanged.connect(lambda count: self._show_axes(int(count)))
+        self._axes_row = QWidget()
+        self._axes_row.setLayout(row(Label("Axes"), None, self._axes))
+        self._apply = Button("Resize", tone="primary")
+        self._apply.clicked.connect(self._resize)
+        self._action = QWidgetAction(self)
+        self._action.setDefaultWidget(content := QWidget())
+        content.setLayout(layout := column(self._axes_row, self._scroll, margins=(8, 8, 8, 8), gap=8))
+        layout.addLayout(row(None, self._apply))
+        self.addAction(self._action)
+
+    def show_geometry(self, geometry: Geometry) -> None:
+        self._geometry = geometry
+        self._axes_row.setVisible(geometry.axes > 3)
+        self._axes.blockSignals(True)
+        self._axes.setValue(geometry.axes)
+        self._axes.blockSignals(False)
+        self._show_axes(geometry.axes)
+
+    def showEvent(self, event: object) -> None:
+        self.boxes[0][-1].setFocus()
+        self.boxes[0][-1].selectAll()
+
+    def focusNextPrevChild(self, forwards: bool) -> bool:
+        return QWidget.focusNextPrevChild(self, forwards)
+
+    def _show_axes(self, count: int) -> None:
+        """An axis that is new is like the last."""
+        geometry, far = self._geometry, limits.COORDINATE
+        page, self.boxes = QWidget(), []
+        form = QFormLayout(page, horizontalSpacing=14, verticalSpacing=6)
+        form.setContentsMargins(6, 6, 6, 6)
+        for axis in range(count):
+            low, high = (ends[min(axis, geometry.axes - 1)] for ends in (geometry.low, geometry.high))
+            name = f"d{axis}" if count > 3 else _GRID_AXES[axis] if geometry.has_cells else "xyz"[axis]
+            if geometry.has_cells:
+                boxes = [NumberBox(name, 1, far, high + 1)]
+            else:
+                boxes = [NumberBox(f"{name} {end}", -far, far, at, 9) for end, at in (("from", low), ("to", high))]
+            for box in boxes:
+                box.returnPressed.connect(self._resize)
+            form.addRow(Label(name), row(None, boxes[0], *([Label("to", "muted"), boxes[1]] if boxes[1:] else ())))
+            self.boxes.append(boxes)
+        self._scroll.setWidget(page)
+        order = [self._axes, *(box for boxes in self.boxes for box in boxes), self._apply]
+        for one, following in pairwise(order):
+            QWidget.setTabOrder(one, following)
+        size = page.sizeHint()
+        self._scroll.setFixedSize(size.width() + 12, min(size.height(), _MOST_ROWS * _ROW_HEIGHT))
+        self._action.defaultWidget().adjustSize()
+        self._action.setText(str(count) + geometry.kind)  # A menu measures its entries again only when one changes.
+
+    def _resize(self) -> None:
+        for boxes in self.boxes:
+            for box in boxes:
+                box.interpretText()
+        low, high = (tuple(boxes[end].value() for boxes in self.boxes) for end in (0, -1))
+        self.close()
+        is_grid = self._geometry.has_cells
+        self.resized.emit(Shape.of_cells([*map(int, high)]) if is_grid else Shape("continuous", low, high))

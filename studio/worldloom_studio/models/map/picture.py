@@ -1,0 +1,67 @@
+"""Draw a layout as the text art of a grid's `map`."""
+
+import itertools
+import string
+from collections import defaultdict
+from collections.abc import Iterator
+
+from worldloom.universe.schema.substrate import Grid
+from worldloom.universe.town.geometry import FLOOR, Geometry, Point
+
+_SPARE_SYMBOLS = string.ascii_uppercase + string.ascii_lowercase + string.digits
+_FIRST_IDEOGRAPH = 0x4E00
+"""Begins more letters than a pack may have affordances."""
+
+
+class Picture:
+    """Each cell holds one character, so what does not fit has to be listed elsewhere."""
+
+    def __init__(self, grid: Grid, geometry: Geometry, numbers: dict[str, int]) -> None:
+        """It starts blank. `grid` is what the pack has now, whose characters keep their meaning."""
+        width, height, depth = (*geometry.sizes, 1)[:3]
+        self._floors = [[[FLOOR] * width for _ in range(height)] for _ in range(depth)]
+        self._before = [[row.strip() for row in floor.strip().split("\n")] for floor in grid.map]
+        self.legend: dict[str, str] = dict(grid.legend)
+        self._symbols = defaultdict[int | None, list[str]](list)
+        for symbol, name in grid.legend.items():
+            self._symbols[numbers.get(name)].append(symbol)
+
+    @property
+    def floors(self) -> list[str]:
+        return ["".join(f"{''.join(row)}\n" for row in floor) for floor in self._floors]
+
+    def draw(self, point: Point, symbol: str) -> bool:
+        """Whether the cell was free."""
+        x, y, z = _indices(point)
+        if free := self._floors[z][y][x] == FLOOR:
+            self._floors[z][y][x] = symbol
+        return free
+
+    def keep(self, point: Point, affordance: int) -> bool:
+        """Draw an affordance only if it was drawn there before."""
+        return (symbol := self.was(point)) in self._symbols[affordance] and self.draw(point, symbol)
+
+    def add(self, point: Point, affordance: int, name: str) -> bool:
+        """Draw an affordance, giving it a character if it has none."""
+        symbols = self._symbols[affordance]
+        symbol = symbols[0] if symbols else next(new for new in _candidates(name) if new not in self.legend)
+        if (drawn := self.draw(point, symbol)) and not symbols:
+            symbols.append(symbol)
+            self.legend[symbol] = name
+        return drawn
+
+    def was(self, point: Point) -> str:
+        x, y, z = _indices(point)
+        floor = self._before[z] if z < len(self._before) else []
+        return floor[y][x : x + 1] if y < len(floor) else ""
+
+
+def _indices(point: Point) -> tuple[int, int, int]:
+    return int(point[0]), int(point[1]), int(point[2]) if len(point) > 2 else 0
+
+
+def _candidates(name: str) -> Iterator[str]:
+    own = [letter for letter in name if letter in _SPARE_SYMBOLS]
+    yield from (case for letter in own for case in (letter.upper(), letter.lower()))
+    yield from _SPARE_SYMBOLS
+    yield from map(chr, itertools.count(_FIRST_IDEOGRAPH))

@@ -1,0 +1,147 @@
+"""Give a layout another kind of space or another size, carrying over what can be carried."""
+
+import math
+from dataclasses import dataclass, replace
+from typing import Any, Literal
+
+from worldloom.errors import WorldloomError
+from worldloom.universe import PackSource, editing, limits
+from worldloom.universe.diagnostics import listed
+from worldloom.universe.schema.substrate import Spatial
+from worldloom.universe.town.geometry import Geometry, Point
+from worldloom_studio.models.map.layout import Copy, Layout
+from worldloom_studio.models.wording import counted
+
+Kind = Literal["grid", "gridnd", "continuous", "aspatial"]
+
+SUBSTRATES: dict[tuple[Kind, int], str] = {
+    ("grid", 2): "2-D grid",
+    ("grid", 3): "3-D grid",
+    ("gridnd", 4): "N-D grid",
+    ("continuous", 1): "Track",
+    ("continuous", 2): "2-D field",
+    ("continuous", 3): "3-D field",
+    ("continuous", 4): "N-D field",
+    ("aspatial", 0): "No space",
+}
+"""By kind and number of axes, where 4 stands for any more."""
+
+_NEW_SIDE, _NEW_DEPTH = 8, 3
+_LONGEST_CONVERTED = 100
+
+
+@dataclass(frozen=True)
+class Shape:
+    kind: Kind
+    low: Point = ()
+    high: Point = ()
+    """Inclusive."""
+
+    @classmethod
+    def of(cls, geometry: Geometry) -> "Shape":
+        return cls(geometry.kind, geometry.low, geometry.high)
+
+    @classmethod
+    def of_cells(cls, sizes: list[int]) -> "Shape":
+        return cls("grid" if len(sizes) <= 3 else "gridnd", (0,) * len(sizes), tuple(size - 1 for size in sizes))
+
+
+def shape_for(layout: Layout, kind: Kind, axes: int) -> Shape:
+    """The space of that kind which is most like the present one, grown until the affordances have room."""
+    geometry = layout.geometry
+    fresh = [_NEW_SIDE if axis < 2 else _NEW_DEPTH for axis in range(geometry.axes, axes)]
+    if kind == "aspatial":
+        return Shape(kind)
+    if kind == "continuous":
+        step, reach = geometry.step_length, geometry.reach or 1
+        kept = [max(high, low + reach) for low, high in zip(geometry.low, geometry.high, strict=True)]
+        high = [*kept, *(max((size - 1) * step, reach) for size in fresh)]
+        return Shape(kind, (*geometry.low, *(0,) * len(fresh))[:axes], tuple(high[:axes]))
+    sizes = list(geometry.sizes)
+    if geometry.kind != "grid":
+        moves = ((high - low) / geometry.step_length for low, high in zip(geometry.low, geometry.high, strict=True))
+        sizes = [min(round(count) + 1, _LONGEST_CONVERTED) for count in moves]
+    sizes = [*sizes, *fresh][:axes]
+    while not converted(layout, Shape.of_cells(sizes))[0].has_room:
+        sizes[:2] = [size + 1 for size in sizes[:2]]
+    return Shape.of_cells(sizes)
+
+
+def converted(layout: Layout, shape: Shape) -> tuple[Layout, list[str]]:
+    """The layout in the new space, and what was lost on the way. A new size cuts, and a new kind rescales."""
+    old = layout.geometry
+    geometry = replace(old, kind=shape.kind, low=shape.low, high=shape.high, walls=frozenset(), starts=())
+    if geometry.kind == "grid":
+        if math.prod(geometry.sizes) > limits.CELLS:
+            raise WorldloomError(f"A grid may have at most {limits.CELLS:,} cells.")
+        walls = ((*wall, 0)[: geometry.axes] for wall in old.walls if not any(wall[geometry.axes :]))
+        geometry = replace(geometry, walls=frozenset(wall for wall in walls if not geometry.fault(wall)))
+    starts = dict.fromkeys(carried(start, old, geometry) for start in old.starts)
+    geometry = replace(geometry, starts=tuple(start for start in starts if start and not geometry.fault(start)))
+    copies: list[Copy] = []
+    origins: dict[Point, Point] = {}
+    unpinned: dict[str, None] = {}
+    for copy in layout.copies:
+        at = carried(copy.at, old, geometry)
+        fits = copy.pinned and bool(at) and not geometry.fault(at) and origins.setdefault(at, copy.at) == copy.at
+        copies.append(Copy(copy.affordance, at, fits))
+        if copy.pinned and not fits:
+            unpinned[layout.name(copy)] = None
+    counts = {"wall": len(old.walls) - len(geometry.walls), "start": len(old.starts) - len(geometry.starts)}
+    lost = [counted(count, noun) for noun, count in counts.items() if count]
+    notes = [f"Dropped {' and '.join(lost)}."] if lost else []
+    if unpinned:
+        fate = "Now placed at random:" if geometry.axes else "Dropped the positions of"
+        notes.append(f"{fate} {listed(unpinned, 6)}.")
+    return replace(layout, geometry=geometry, copies=tuple(copies)), notes
+
+
+def carried(point: Point, old: Geometry, new: Geometry) -> Point:
+    """It may lie outside the new space. On an axis that is new, it is at the low end."""
+    kept = list(point[: new.axes])
+    if new.has_cells and not old.has_cells:
+        spans = zip(kept, old.low, old.high, new.high, strict=False)
+        kept = [round((value - low) / (high - low) * last) for value, low, high, last in spans]
+    return (*kept, *new.low[len(kept) :])
+
+
+def write_shape(source: PackSource, layout: Layout, shape: Shape) -> PackSource:
+    """The block is renamed rather than written anew, so what the two kinds share keeps its comments."""
+    substrate, axes = layout.pack.substrate, len(shape.low)
+    old_block, block = ("substrate", substrate.block_name), ("substrate", shape.kind)
+    if not axes or not layout.geometry.axes:
+        source = editing.remove(source, old_block)
+    elif old_block != block:
+        source = editing.rename_key(editing.remove(source, block), old_block, shape.kind)
+    present = editing.written(source, block) or {}
+    settings = _settings(layout, shape, present if old_block == block else {}) if axes else {}
+    if old_block != block:
+        own_keys = type(getattr(substrate, substrate.block_name) or Spatial()).model_fields.keys()
+        settings = dict.fromkeys(own_keys - Spatial.model_fields.keys()) | settings
+    for key, value in sorted(settings.items(), key=lambda setting: setting[1] is None):
+        path = (*block, key)
+        source = editing.remove(source, path) if value is None else editing.put(source, path, value)
+    kind = "continuousnd" if shape.kind == "continuous" and axes > 3 else shape.kind
+    is_same = old_block == block and axes == layout.geometry.axes
+    return source if is_same else editing.put(source, ("substrate", "type"), kind)
+
+
+def _settings(layout: Layout, shape: Shape, present: dict[str, Any]) -> dict[str, Any]:
+    """The keys that give a block its shape; None for one that must go."""
+    axes, sizes = len(shape.low), [int(high) + 1 for high in shape.high]
+    settings: dict[str, Any]
+    if shape.kind == "gridnd":
+        return {"dimension_sizes": sizes}
+    if shape.kind == "grid":
+        settings = dict(zip(("width", "height", "depth"), [*sizes, None], strict=False))
+        if present.get("map"):  # It tells the size, except that a single floor may be a 3-D grid.
+            settings = {key: size for key, size in settings.items() if key in present or (key, size) == ("depth", 1)}
+        return settings | ({"topology": "square" if axes == 2 else "cubic"} if "topology" in present else {})
+    bounds = list(zip(shape.low, shape.high, strict=True))
+    if not (space := layout.pack.substrate.continuous):
+        # With this metric, some whole number of moves from anywhere ends within reach.
+        metric = "euclidean" if axes <= 3 else "chebyshev"
+        return {"bounds": bounds, "movement_delta": 1, "interaction_radius": 1, "distance_metric": metric}
+    spelt = dict(zip(space.bounds, present["bounds"], strict=True))
+    settings = {"bounds": [spelt.get(pair, pair) for pair in bounds], "dimensions": space.dimensions and axes}
+    return settings | ({} if axes == 2 else {"action_discretization": None})

@@ -1,0 +1,132 @@
+"""Write a changed layout into the pack's text, in the pack's own manner, touching only what differs."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from worldloom.universe import PackSource, editing
+from worldloom.universe.findings import Path
+from worldloom.universe.schema.affordances import Affordance
+from worldloom.universe.schema.substrate import Grid, Spatial
+from worldloom.universe.town.geometry import START, WALL, Point
+from worldloom_studio.models.entries import AFFORDANCES
+from worldloom_studio.models.map.layout import Layout, numbering, written_homes
+from worldloom_studio.models.map.picture import Picture
+
+ENVIRONMENT = ("training", "environment")
+_GRID = ("substrate", "grid")
+
+
+def write_layout(source: PackSource, old: Layout, new: Layout) -> PackSource:
+    """`source` already has the kind and the size of the new space."""
+    pack, geometry = old.pack, new.geometry
+    homes = {number: [copy.at for copy in copies if copy.pinned] for number, copies in new.by_affordance.items()}
+    walls: Sequence[Point] = sorted(geometry.walls, key=lambda wall: wall[::-1])
+    starts: Sequence[Point] = geometry.starts
+    grid = pack.substrate.grid
+    if grid and grid.map and geometry.kind == "grid":
+        picture = Picture(grid, geometry, numbering(pack))
+        walls, starts, homes = _draw(picture, grid, new, homes)
+        source = _put_picture(source, picture, grid)
+    if geometry.kind == "grid":
+        listed = grid.walls if grid else []
+        kept = dict.fromkeys([*(wall for wall in listed if wall in geometry.walls), *walls])
+        source = _put_points(source, (*_GRID, "walls"), listed, list(kept))
+    if geometry.axes:
+        block = getattr(pack.substrate, pack.substrate.block_name)
+        before = block.start if isinstance(block, Spatial) else []
+        source = _put_points(source, ("substrate", geometry.kind, "start"), before, starts)
+    reshaped = (old.geometry.kind, old.geometry.high) != (geometry.kind, geometry.high)
+    for number, affordance in enumerate(pack.affordances.affordances):
+        comes_into_force = _stands(new, number) and not _stands(old, number)
+        if reshaped or comes_into_force or old.by_affordance[number] != new.by_affordance[number]:
+            source = _put_homes(source, (*AFFORDANCES, number), affordance, homes[number])
+            source = _put_count(source, number, new)
+    return _put_switches(source, old, new)
+
+
+def _stands(layout: Layout, affordance: int) -> bool:
+    return affordance in layout.deployed and not layout.shuffled
+
+
+def _draw(
+    picture: Picture, grid: Grid, layout: Layout, homes: dict[int, list[Point]]
+) -> tuple[list[Point], list[Point], dict[int, list[Point]]]:
+    """Returns the walls, starts and positions that are to be listed instead: those that were listed already, those
+    of an affordance that lists its positions, and those whose cell is taken. What was drawn before comes first."""
+    geometry, listed_walls, listed_starts = layout.geometry, set(grid.walls), set(grid.start)
+    walls: list[Point] = [
+        wall
+        for wall in geometry.walls
+        if (wall in listed_walls and picture.was(wall) != WALL) or not picture.draw(wall, WALL)
+    ]
+    starts = [start for start in geometry.starts if not (picture.was(start) == START and picture.draw(start, START))]
+    homes = {number: [at for at in points if not picture.keep(at, number)] for number, points in homes.items()}
+    for number, affordance in enumerate(layout.pack.affordances.affordances):
+        if not written_homes(affordance) or affordance.name in grid.legend.values():
+            written = set(written_homes(affordance))
+            homes[number] = [
+                at for at in homes[number] if at in written or not picture.add(at, number, affordance.name)
+            ]
+    starts = [at for at in starts if at in listed_starts or geometry.fault(at) or not picture.draw(at, START)]
+    return walls, starts, homes
+
+
+def _put_picture(source: PackSource, picture: Picture, grid: Grid) -> PackSource:
+    floors, path = picture.floors, (*_GRID, "map")
+    before = {tuple(floor.split()): floor for floor in grid.map}
+    floors = [before.get(tuple(floor.split()), floor) for floor in floors]
+    is_single = len(floors) == 1 and isinstance(editing.written(source, path), str)
+    source = editing.put(source, path, floors[0] if is_single else floors)
+    for symbol, name in picture.legend.items():
+        if symbol not in grid.legend:
+            source = editing.put(source, (*_GRID, "legend", symbol), name)
+    return source
+
+
+def _put_points(source: PackSource, path: Path, old: Sequence[Point], new: Sequence[Point]) -> PackSource:
+    """Points that stay keep their spelling, and a lone point that was written without a list stays so."""
+    if list(old) == list(new):
+        return source
+    if not new:
+        return editing.remove(source, path)
+    written = editing.written(source, path)
+    is_list = isinstance(written, list) and (path[-1] == "positions" or not (written and isinstance(written[0], str)))
+    if written is not None and not is_list and len(new) == 1:
+        return editing.put(source, path, new[0])
+    spelt: dict[Point, Any] = dict(zip(old, written, strict=True)) if is_list else {}
+    return editing.put(source, path, [spelt.get(point, point) for point in new])
+
+
+def _put_homes(source: PackSource, path: Path, affordance: Affordance, homes: list[Point]) -> PackSource:
+    if written_homes(affordance) == homes:
+        return source
+    single, several = (*path, "position"), (*path, "positions")
+    if not affordance.positions:
+        if len(homes) <= 1:
+            return editing.put(source, single, homes[0]) if homes else editing.remove(source, single)
+        if affordance.position is not None and editing.written(source, several) is None:
+            return editing.put(editing.rename_key(source, single, "positions"), several, homes)
+    return _put_points(editing.remove(source, single), several, affordance.positions, homes)
+
+
+def _put_count(source: PackSource, number: int, layout: Layout) -> PackSource:
+    """`copies` is needed only where the positions do not say how many there are."""
+    copies, stated = layout.by_affordance[number], layout.pack.affordances.affordances[number].copies
+    is_needed = len(copies) > max(1, sum(copy.pinned for copy in copies))
+    if (is_needed or stated) and stated != len(copies):
+        return editing.put(source, (*AFFORDANCES, number, "copies"), len(copies))
+    return source
+
+
+def _put_switches(source: PackSource, old: Layout, new: Layout) -> PackSource:
+    environment = old.pack.environment
+    if new.deployed != old.deployed:
+        numbers = numbering(old.pack)
+        kept = [str(name) for name in environment.enabled_affordances or () if numbers.get(name) in new.deployed]
+        added = sorted(new.deployed - {numbers[name] for name in kept})
+        names = kept + [new.looks[number].name for number in added]
+        source = editing.put(source, (*ENVIRONMENT, "enabled_affordances"), names)
+    some_drift = any(map(new.is_random, new.standing))
+    if (old.shuffled and not new.shuffled) or (environment.randomize_affordances is False and some_drift):
+        return editing.remove(source, (*ENVIRONMENT, "randomize_affordances"))
+    return source
