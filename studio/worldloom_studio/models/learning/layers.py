@@ -5,14 +5,17 @@ from dataclasses import dataclass
 from functools import reduce
 from typing import Any
 
+from pydantic import TypeAdapter
+
 from worldloom.universe import PackSource, editing
 from worldloom.universe.findings import Path
 from worldloom.universe.schema.base import Section
-from worldloom.universe.schema.brain import Architecture, Dueling, Feedforward, Recurrent, Structured
+from worldloom.universe.schema.brain import Architecture, Dueling, Feedforward, Recurrent, Structured, Width
 from worldloom_studio.models.document import Document
 from worldloom_studio.models.learning.plan import Plan
 
 ARCHITECTURE = ("brain", "architecture")
+WIDEST: int = TypeAdapter(Width).json_schema()["maximum"]
 FILTER_LISTS = ("kernel_sizes", "strides", "padding")
 """Beside `channels`, each has an entry for every layer of filters."""
 

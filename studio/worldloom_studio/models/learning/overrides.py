@@ -1,5 +1,6 @@
 """The values of a pack that a stage can override, by address, and setting an override."""
 
+import itertools
 from collections import Counter
 from collections.abc import Iterator
 from typing import Any
@@ -57,6 +58,11 @@ def set_override(document: Document, stage: int, address: str, value: Any) -> No
         raise WorldloomError(f"Not changed: {cause.message}. {cause.hint}") from None
     path = (*STAGES, stage, "overrides", address)
     document.change("change an override", lambda source: editing.put(source, path, value), path)
+
+
+def title(address: str) -> str:
+    """Without the file's name where the first key repeats it, so that a narrow label shows more of the end."""
+    return " › ".join(key for key, _ in itertools.groupby(address.split(".")))
 
 
 def as_text(value: Any) -> str:

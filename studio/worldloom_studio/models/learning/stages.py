@@ -1,5 +1,6 @@
 """Edits of a curriculum that take more than setting one value."""
 
+import itertools
 from typing import Any
 
 from worldloom.universe import PackSource, editing, load
@@ -25,6 +26,14 @@ _USUAL: dict[Metric, tuple[str, float]] = {
 _RETREAT = {"metric": "survival", "below": 0.2}
 
 
+def set_lifespan(document: Document, text: str) -> None:
+    """With no text, it goes back to the default."""
+    path = (*CURRICULUM, "max_steps_per_episode") if document.source.kind is TOWN else ("gym", "lifespan")
+    document.change(
+        "change the lifespan", lambda s: editing.put(s, path, text) if text else editing.remove(s, path), path
+    )
+
+
 def choose_kind(document: Document, kind: Kind) -> None:
     """The settings of the other kinds stay in the text, so that going back loses nothing."""
     curriculum = _curriculum(document)
@@ -36,36 +45,30 @@ def choose_kind(document: Document, kind: Kind) -> None:
 
 def own_stages(document: Document) -> None:
     """Write out a static or adversarial curriculum as stages that train in the same way."""
-    curriculum = _curriculum(document)
-    if curriculum.kind == "adversarial":
-        stages, spent = _ladder(document.source, curriculum), THRESHOLDS
-    else:
-        difficulty = {"difficulty": curriculum.difficulty} if document.source.kind is TOWN else {}
-        stages, spent = [{"name": "Stage 1", **difficulty}], ("difficulty",)  # type: ignore[assignment]
-
-    def edit(source: PackSource) -> PackSource:
-        source = editing.put(editing.put(source, (*CURRICULUM, "type"), "staged"), STAGES, stages)
-        for key in spent:
-            source = editing.remove(source, (*CURRICULUM, key))
-        return source
-
-    document.change("write out the stages", edit, (*STAGES, 0))
+    document.change("write out the stages", lambda source: _written_out(source, _curriculum(document)), (*STAGES, 0))
     document.select((*STAGES, 0))
 
 
 def add_stage(document: Document) -> None:
     """At the end. The stage before gets a condition if it has none, since the new one could not be reached."""
-    stages = _curriculum(document).stages
-    taken, count = {stage.name for stage in stages}, len(stages)
-    name = next(name for number in range(count + 1, 2 * count + 2) if (name := f"Stage {number}") not in taken)
+    curriculum = _curriculum(document)
 
     def edit(source: PackSource) -> PackSource:
-        if stages and not stages[-1].advance:
-            source = editing.insert(source, (*STAGES, count - 1, "advance"), _usual("success"))
+        source = source if curriculum.kind == "staged" else _written_out(source, curriculum)
+        stages = editing.written(source, STAGES)
+        names = (f"Stage {number}" for number in itertools.count(len(stages) + 1))
+        name = next(name for name in names if all(stage.get("name") != name for stage in stages))
+        if not stages[-1].get("advance"):
+            source = editing.insert(source, (*STAGES, len(stages) - 1, "advance"), _usual("success"))
         return editing.insert(source, STAGES, {"name": name})
 
-    document.change("add a stage", edit, (*STAGES, count))
-    document.select((*STAGES, count))
+    document.change("add a stage", edit, STAGES)
+    document.select((*STAGES, len(_curriculum(document).stages) - 1))
+
+
+def move_stage(document: Document, index: int, to: int) -> None:
+    document.move((*STAGES, index), to)
+    document.select((*STAGES, to))
 
 
 def remove_stage(document: Document, index: int) -> None:
@@ -105,6 +108,10 @@ def choose_side(document: Document, path: Path, test: Milestone, side: str) -> N
         document.change("change the condition", edit, path)
 
 
+def set_threshold(document: Document, path: Path, test: Milestone, text: str) -> None:
+    document.put((*path, side_of(test)), text)
+
+
 def side_of(test: Milestone) -> str:
     return "above" if test.below is None else "below"
 
@@ -125,6 +132,18 @@ def _curriculum(document: Document) -> Curriculum:
 def _usual(metric: Metric) -> dict[str, Any]:
     side, threshold = _USUAL[metric]
     return {"metric": metric, side: threshold}
+
+
+def _written_out(source: PackSource, curriculum: Curriculum) -> PackSource:
+    """Stages that the pack gives but does not use are kept, after the new ones."""
+    is_ladder = curriculum.kind == "adversarial"
+    only = {"name": "Stage 1"} | ({"difficulty": curriculum.difficulty} if source.kind is TOWN else {})
+    for index, stage in enumerate(_ladder(source, curriculum) if is_ladder else [only]):
+        source = editing.insert(source, STAGES, stage, index)
+    source = editing.put(source, (*CURRICULUM, "type"), "staged")
+    for key in THRESHOLDS if is_ladder else ("difficulty",):
+        source = editing.remove(source, (*CURRICULUM, key))
+    return source
 
 
 def _ladder(source: PackSource, curriculum: Curriculum) -> list[dict[str, Any]]:

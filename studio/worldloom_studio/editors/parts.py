@@ -1,0 +1,143 @@
+"""Small widgets that the Curriculum, Network and Actions editors are put together from."""
+
+from collections.abc import Callable
+from typing import Generic, TypeVar
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QKeyEvent
+from PySide6.QtWidgets import (
+    QBoxLayout,
+    QGridLayout,
+    QLayout,
+    QLineEdit,
+    QScrollArea,
+    QStackedWidget,
+    QVBoxLayout,
+    QWidget,
+)
+
+from worldloom_studio.controls import Button, Label, column, row
+from worldloom_studio.style import Themed
+from worldloom_studio.theme import DARK, Theme
+
+W = TypeVar("W", bound=QWidget)
+
+
+def holder(layout: QLayout) -> QWidget:
+    widget = QWidget()
+    widget.setLayout(layout)
+    return widget
+
+
+def scrolling(content: QWidget) -> QScrollArea:
+    area = QScrollArea(widgetResizable=True)
+    area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+    area.setWidget(content)
+    return area
+
+
+def remark(text: str = "", tone: str = "small") -> Label:
+    label = Label(text, tone)
+    label.setWordWrap(True)
+    return label
+
+
+class ValueField(QLineEdit):
+    """Reports its text when the user has finished changing it. Escape takes the change back."""
+
+    entered = Signal(str)
+
+    def __init__(self, name: str) -> None:
+        super().__init__(minimumHeight=28, minimumWidth=56)
+        self._value = ""
+        self.setAccessibleName(name)
+        self.setTextMargins(4, 0, 4, 0)
+        self.editingFinished.connect(self._finish)
+
+    def show_value(self, text: str, placeholder: str = "") -> None:
+        self._value = text
+        self.setPlaceholderText(placeholder)
+        if not self.isModified() and text != self.text():
+            self.setText(text)
+            self.setCursorPosition(0)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() == Qt.Key.Key_Escape and self.isModified():
+            self.setText(self._value)
+        else:
+            super().keyPressEvent(event)
+
+    def _finish(self) -> None:
+        if self.isModified():
+            self.setModified(False)
+            self.entered.emit(self.text().strip())
+
+
+class Repeater(QWidget, Generic[W]):
+    """Holds as many like widgets as are asked for. Those that stay are kept, and with them the focus."""
+
+    def __init__(self, make: Callable[[int], W], layout: QLayout | None = None) -> None:
+        super().__init__()
+        self.members: list[W] = []
+        self._make, self._theme, self._layout = make, DARK, layout or column()
+        self.setLayout(self._layout)
+
+    def restyle(self, theme: Theme) -> None:
+        self._theme = theme
+
+    def hold(self, count: int) -> list[W]:
+        for member in self.members[count:]:
+            member.hide()
+            member.deleteLater()
+        del self.members[count:]
+        for index in range(len(self.members), count):
+            self.members.append(member := self._make(index))
+            for widget in (member, *member.findChildren(QWidget)):
+                if isinstance(widget, Themed):
+                    widget.restyle(self._theme)
+            if isinstance(self._layout, QGridLayout):
+                self._layout.addWidget(member, *divmod(index, self._layout.columnCount()))
+            else:
+                self._layout.addWidget(member)
+            member.show()
+            _join_tab_order(member, self.members[index - 1] if index else self)
+        self.setVisible(count > 0)
+        return self.members
+
+
+def _join_tab_order(new: QWidget, after: QWidget) -> None:
+    """A widget that is added late would come last in the whole window."""
+
+    def stops(widget: QWidget) -> list[QWidget]:
+        return [stop for stop in widget.findChildren(QWidget) if stop.focusPolicy() & Qt.FocusPolicy.TabFocus]
+
+    own = stops(new)
+    last = next((stop for stop in reversed(stops(after)) if stop not in own), after)
+    while not last.focusPolicy() & Qt.FocusPolicy.TabFocus and last.previousInFocusChain() is not after:
+        last = last.previousInFocusChain()
+    for first, second in zip([last, *own], own, strict=False):
+        QWidget.setTabOrder(first, second)
+
+
+class Pages(QWidget):
+    """A few pages within an editor, with a row of switches above them."""
+
+    def __init__(self, pages: dict[str, QWidget]) -> None:
+        super().__init__()
+        self._stack = QStackedWidget()
+        self._switches = [Button(title, tone="toggle") for title in pages]
+        self.header: QBoxLayout = row(*self._switches, None, gap=4)
+        layout = QVBoxLayout(self)
+        layout.setContentsMargins(0, 0, 0, 0)
+        layout.addLayout(self.header)
+        layout.addWidget(self._stack)
+        for index, (switch, page) in enumerate(zip(self._switches, pages.values(), strict=True)):
+            self._stack.addWidget(page)
+            switch.setCheckable(True)
+            switch.clicked.connect(lambda _=False, index=index: self.turn_to(index))
+        self.turn_to(0)
+
+    def turn_to(self, index: int) -> None:
+        self._stack.setCurrentIndex(index)
+        for number, switch in enumerate(self._switches):
+            switch.setChecked(number == index)
