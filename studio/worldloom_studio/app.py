@@ -7,8 +7,10 @@ from types import TracebackType
 from typing import TYPE_CHECKING
 
 from worldloom.universe import read_pack
+from worldloom.universe.source import BUNDLED
 from worldloom_studio.display import require_window_system
 from worldloom_studio.models.engine import STARTER
+from worldloom_studio.models.folders import settings_folder
 from worldloom_studio.models.notice import Notice
 from worldloom_studio.models.studio import Studio
 
@@ -19,9 +21,9 @@ __all__ = ["run_studio"]
 
 
 def run_studio(reference: str | None = None) -> int:
-    """Show a pack, a run or the starter universe until the window is closed. Returns the exit status."""
-    reference = STARTER if reference is None else reference
-    read_pack(reference)  # A mistyped name is the better thing to hear of, even without a display.
+    """Show a pack, a run or else the welcome page until the window is closed. Returns the exit status."""
+    pack = BUNDLED / STARTER if reference is None else reference
+    read_pack(pack)  # A mistyped name is the better thing to hear of, even without a display.
     require_window_system()
 
     from PySide6.QtWidgets import QApplication
@@ -29,9 +31,11 @@ def run_studio(reference: str | None = None) -> int:
     from worldloom_studio.window import Window
 
     application = QApplication(["Worldloom"])
-    studio = Studio(reference)
+    studio = Studio(pack, settings=settings_folder())
     try:
         window = Window(studio)
+        if reference is None:
+            window.show_welcome()
         _show_unexpected_errors(studio)
         _close_on_signals(window)
         window.show()

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from functools import partial
 
-from PySide6.QtWidgets import QLabel, QMenu, QWidget
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtGui import QResizeEvent
+from PySide6.QtWidgets import QLabel, QPushButton, QWidget
 
-from worldloom.universe import bundled_names
-from worldloom.universe.source import BUNDLED
 from worldloom_studio.commands import Commands
 from worldloom_studio.controls import (
     Button,
@@ -19,17 +19,23 @@ from worldloom_studio.controls import (
     plain_tip,
     row,
 )
+from worldloom_studio.menus import grouped_menu, open_menu
 from worldloom_studio.models.folders import shortened
 from worldloom_studio.models.status import device_in_use, problem_count, run_state
 from worldloom_studio.popovers import SetupPopover, StretchPopover
 
+_ROOM_FOR_SEARCH_FIELD = 1340
+
 
 class TopBar(QWidget):
-    def __init__(self, commands: Commands, switches: Sequence[Command], reset_layout: Command) -> None:
+    def __init__(self, commands: Commands, switches: Sequence[Command]) -> None:
         super().__init__()
         self._commands, self._studio = commands, commands.studio
-        logo = QLabel()
-        logo.setPixmap(self.windowIcon().pixmap(22))
+        logo = QPushButton(self.windowIcon(), "", iconSize=QSize(22, 22), focusPolicy=Qt.FocusPolicy.TabFocus)
+        logo.setProperty("tone", "quiet")
+        logo.setAccessibleName(commands.welcome.text())
+        logo.setToolTip(commands.welcome.toolTip())
+        logo.clicked.connect(commands.welcome.trigger)
         self._name = ElidedLabel(tone="name")
         self._name.setMinimumWidth(70)
         self._name.setMaximumWidth(220)
@@ -46,28 +52,46 @@ class TopBar(QWidget):
         self.state.setMinimumWidth(206)
 
         opener = Button("Open", "folder-open-outline")
-        opener.setMenu(self._open_menu(opener))
+        opener.setMenu(open_menu(opener, commands))
         more = Button("More", "dots-vertical", "quiet", icon_only=True)
-        more.setMenu(QMenu(more))
-        for group in ((commands.save, commands.save_as, commands.export), (commands.show_runs, reset_layout)):
-            more.menu().addActions(group)
-            more.menu().addSeparator()
-        more.menu().addAction(commands.quit)
+        more.setMenu(
+            grouped_menu(
+                more,
+                (commands.save, commands.save_as, commands.save_zip, commands.export),
+                (commands.undo, commands.redo, commands.find_text),
+                (
+                    commands.open_palette,
+                    commands.welcome,
+                    commands.list_shortcuts,
+                    commands.show_log,
+                    commands.show_runs,
+                ),
+                (commands.reset_layout, commands.reset_window),
+                (commands.quit,),
+            )
+        )
+        self._search_field = Button(f"Find a command   {commands.open_palette.keys}", "magnify", "search")
+        self._search_field.clicked.connect(commands.open_palette.trigger)
+        self._search_field.hide()
+        self._search_field.setMinimumWidth(1)  # Or it would keep the window from ever getting too narrow for it.
 
         layout = row(
-            *(logo, 4, self._name, 10),
+            *(logo, -4, self._name, 4),
             *(CommandButton(switch, "switch") for switch in switches),
             *(4, None),
             *(train, CommandButton(commands.step), -4, stretch, CommandButton(commands.stop), self._setup, 8),
             *(self._dot, self.state, 4),
-            *(opener, CommandButton(commands.switch_theme, "quiet", icon_only=True), more),
-            margins=(6, 10, 0, 10),
+            *(self._search_field, opener, CommandButton(commands.switch_theme, "quiet", icon_only=True), more),
+            margins=(0, 10, 0, 10),
         )
         self.setLayout(layout)
 
-    def refresh(self) -> None:
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._search_field.setVisible(self.width() >= _ROOM_FOR_SEARCH_FIELD)
+
+    def refresh(self, name: str) -> None:
         studio = self._studio
-        self._name.setText(studio.document.source.name)
+        self._name.setText(name)
         state, color = run_state(studio)
         self.state.setText(state)
         if (color := getattr(studio.theme, color)) != self._dot_color:
@@ -75,15 +99,6 @@ class TopBar(QWidget):
             self._dot.setPixmap(icon("circle", color).pixmap(11))
         self._setup.show_choice((studio.setup.learner or studio.learner_of_pack or "…").upper())
         self._setup.setEnabled(studio.engine.succeeded)
-
-    def _open_menu(self, parent: QWidget) -> QMenu:
-        menu = QMenu(parent)
-        menu.addActions([self._commands.open_pack, self._commands.browse_runs, self._commands.open_gym])
-        menu.addSeparator()
-        menu.addAction("Bundled universes").setEnabled(False)
-        for name in bundled_names():
-            menu.addAction(name, partial(self._commands.open, BUNDLED / name))
-        return menu
 
 
 class StatusBar(QWidget):

@@ -10,13 +10,15 @@ from PySide6.QtWidgets import QWidget
 
 from worldloom.errors import WorldloomError
 from worldloom.runs import Run
-from worldloom.universe import PackReference
+from worldloom.universe import PackReference, PackSource, read_pack
 from worldloom_studio.controls import Command
+from worldloom_studio.filing import Filing
 from worldloom_studio.filming import film
 from worldloom_studio.models import housekeeping
 from worldloom_studio.models.folders import free_path, safe_stem
 from worldloom_studio.models.notice import Notice
 from worldloom_studio.models.session import Phase
+from worldloom_studio.models.starters import copy_of, empty_universe
 from worldloom_studio.models.studio import Studio
 from worldloom_studio.prompts import Prompts
 from worldloom_studio.render.video import VIDEO_SUFFIXES
@@ -33,14 +35,17 @@ class Commands(QObject):
     performed = Signal()
     """The state may have changed, and should be shown without waiting for the next poll."""
     text_typed = Signal()
+    opened = Signal()
     perspective_wanted = Signal(str)
     editor_wanted = Signal(str)
+    play_toggled = Signal()
     deletion_wanted = Signal(object)
 
     def __init__(self, window: QWidget, studio: Studio, prompts: Prompts) -> None:
         super().__init__(window)
         self.studio = studio
         self._window, self._prompts = window, prompts
+        filing = self._filing = Filing(window, studio, prompts)
         keys, add = QKeySequence.StandardKey, self._add
         self.train = add(self._train_or_pause, "Train", "play", "Ctrl+R", "Train, or pause training")
         self.step = add(self._step, "Step", "step-forward", "Ctrl+.", "Train a little, and move the agent one step")
@@ -59,20 +64,44 @@ class Commands(QObject):
             studio.add_curriculum, "Add one", "plus", tip="Five stages, from gentle to full needs"
         )
         self.export_csv = add(self._export_csv, "Export every metric as CSV…")
-        self.open_gym = add(self._open_gym, "Open a Gymnasium environment…")
-        self.open_pack = add(self._open_pack, "Open a folder…", keys=keys.Open)
-        self.browse_runs = add(self._browse_runs, "Open a run…", keys="Ctrl+Shift+O")
-        self.save = add(self._save, "Save", "content-save-outline", keys.Save)
-        self.save_as = add(self._save_copy, "Save as…", keys="Ctrl+Shift+S")
+        self.open_gym = add(self._open_gym, "Open a Gymnasium environment…", "dumbbell")
+        self.new_universe = add(self._new_universe, "New empty universe", "earth-plus", "Ctrl+Shift+N")
+        self.copy_folder = add(self._copy_folder, "New as a copy of a folder…")
+        self.open_zip = add(self._open_zip, "Open a zip file…", "folder-zip-outline")
+        self.open_pack = add(self._open_pack, "Open a folder…", "folder-open-outline", keys.Open)
+        self.browse_runs = add(self._browse_runs, "Open a run…", "chart-line", "Ctrl+Shift+O")
+        self.save = add(filing.save, "Save", "content-save-outline", keys.Save)
+        self.save_as = add(filing.save_copy, "Save as…", keys="Ctrl+Shift+S")
+        self.save_zip = add(self._save_zip, "Zip the pack for sharing…")
         self.undo = add(lambda: studio.document.undo(), "Undo", "undo", "Ctrl+Z")
         self.redo = add(lambda: studio.document.redo(), "Redo", "redo", "Ctrl+Shift+Z")
         self.redo.setShortcuts([self.redo.shortcut(), QKeySequence("Ctrl+Y")])
+        self.play = add(
+            self.play_toggled.emit, "Play", "gamepad-variant", "Ctrl+P", "Drive the agent yourself, or stop"
+        )
         self.export = add(self._export, "Export video", "movie-open-outline", "Ctrl+E", "Film a whole episode")
         self.cancel_export = add(self._cancel_export, "Cancel", tip="Cancel the export")
         self.show_problems = add(self._show_problems, "Show problems")
         self.show_runs = add(lambda: show_folder(_made(self.studio.runs)), "Show the runs folder")
         self.switch_theme = add(self._switch_theme, "Switch theme", "circle-half-full", "Ctrl+Shift+L")
         self.quit = add(window.close, "Quit", keys="Ctrl+Q")
+        # What these do is up to the window and its panels.
+        self.welcome = Command(window, "Welcome page", keys="Ctrl+0")
+        self.open_palette = Command(window, "Find a command", "magnify", "Ctrl+K")
+        self.find_text = Command(window, "Find and replace", "find-replace", keys.Find)
+        self.list_shortcuts = Command(window, "Keyboard shortcuts", keys="F1")
+        self.show_log = Command(window, "Show the log")
+        self.reset_layout = Command(window, "Reset the layout")
+        self.reset_window = Command(window, "Reset every layout, the size and the theme")
+        for command, name in (
+            (self.train, "Train or pause"),
+            (self.train_a_stretch, "Train for a number of steps"),
+            (self.apply_edits, "Apply the edits to the run"),
+            (self.hold_stage, "Hold the stage"),
+            (self.add_curriculum, "Add a curriculum"),
+            (self.cancel_export, "Cancel the export"),
+        ):
+            command.long_name = name
 
     def perform(self, action: Callable[[], object]) -> bool:
         """Do something for the user, and show it if it fails. Returns whether it went well."""
@@ -102,9 +131,10 @@ class Commands(QObject):
             command.setEnabled(studio.can_steer)
         self.hold_stage.setChecked(bool(progress and progress.curriculum.held))
         self.export_csv.setEnabled(studio.run is not None)
-        self.save.setEnabled(bool(studio.document.unsaved_files))
-        self.save.setText("Save a copy" if studio.document.saves_as_copy else "Save")
-        history = studio.document.history
+        document, history = studio.document, studio.document.history
+        self.save.setEnabled(bool(document.unsaved_files) or document.is_untitled)
+        self.save.setText("Save a copy" if document.saves_as_copy and not document.is_untitled else "Save")
+        self.cancel_export.setEnabled(studio.is_exporting)
         for command, verb, steps in ((self.undo, "Undo", history.done), (self.redo, "Redo", history.undone)):
             command.setEnabled(bool(steps))
             command.describe(f"{verb} {steps[-1].label}" if steps else verb)
@@ -119,9 +149,16 @@ class Commands(QObject):
         """Delete an entry of a town. If anything uses it, show that first and let the user decide."""
         self.deletion_wanted.emit(path)
 
-    def open(self, reference: PackReference) -> None:
-        if self.may_leave_document() and self.perform(partial(self.studio.open, reference)):
-            self.show_errors_if_any()
+    def open(self, reference: PackReference | PackSource) -> None:
+        self._leave_for(partial(self.studio.open, reference))
+
+    def open_path(self, path: Path) -> None:
+        """A folder, one of a pack's files, or a zip file."""
+        self._leave_for(partial(self._filing.open_path, path))
+
+    def open_copy(self, reference: PackReference) -> None:
+        if self._leave_for(lambda: self.studio.open(copy_of(read_pack(reference)))):
+            self.perspective_wanted.emit("Design")
 
     def open_run(self, run: Run) -> None:
         """The user's own pack stays in the editor if the run trains on the same."""
@@ -160,7 +197,7 @@ class Commands(QObject):
             return True
         decision = self._prompts.about_unsaved(self._window, document.unsaved_files)
         if decision == "save":
-            self.perform(self._save)
+            self.perform(self._filing.save)
         return decision == "discard" or not document.unsaved_files
 
     def _add(
@@ -174,6 +211,13 @@ class Commands(QObject):
         command = Command(self._window, text, icon_name, keys, tip)
         command.triggered.connect(lambda: self.obey(action))
         return command
+
+    def _leave_for(self, opening: Callable[[], None]) -> bool:
+        is_open = self.may_leave_document() and self.perform(opening)
+        if is_open:
+            self.opened.emit()
+            self.show_errors_if_any()
+        return is_open
 
     def _train_or_pause(self) -> None:
         if self.studio.is_training:
@@ -214,8 +258,19 @@ class Commands(QObject):
         self.perspective_wanted.emit("Design")
 
     def _open_pack(self) -> None:
-        document = self.studio.document
-        self._open_from(Path.cwd() if document.saves_as_copy else document.source.folder.parent)
+        self._open_from(self._filing.nearby)
+
+    def _new_universe(self) -> None:
+        if self._leave_for(partial(self.studio.open, empty_universe())):
+            self.perspective_wanted.emit("Design")
+
+    def _copy_folder(self) -> None:
+        if folder := self._prompts.folder_to_open(self._window, self._filing.nearby):
+            self.open_copy(folder)
+
+    def _open_zip(self) -> None:
+        if path := self._prompts.zip_to_open(self._window, self._filing.nearby):
+            self.open_path(path)
 
     def _browse_runs(self) -> None:
         self._open_from(_made(self.studio.runs))
@@ -231,18 +286,9 @@ class Commands(QObject):
         if folder := self._prompts.folder_to_open(self._window, start):
             self.open(folder)
 
-    def _save(self) -> None:
-        if self.studio.document.saves_as_copy:
-            self._save_copy()
-        else:
-            self.studio.document.save()
-
-    def _save_copy(self) -> None:
-        document = self.studio.document
-        suggestion = free_path(Path.home(), f"my-{document.source.name}")
-        if folder := self._prompts.folder_for_copy(self._window, suggestion):
-            document.save_copy(folder)
-            self.studio.notice = Notice(f"The pack is saved in {folder}", folder=folder)
+    def _save_zip(self) -> None:
+        if path := self.ask_for_file("Zip the pack", self.studio.document.source.name, [".zip"]):
+            self._filing.zip_to(path)
 
     def _export(self) -> None:
         studio = self.studio

@@ -151,6 +151,8 @@ class Command(QAction):
     ) -> None:
         super().__init__(text, parent)
         self.icon_name = icon_name
+        self.long_name = text
+        """For the palette and the list of shortcuts, where no button's surroundings explain it."""
         self.setShortcut(QKeySequence(keys))
         self.describe(tip or text)
         parent.addAction(self)

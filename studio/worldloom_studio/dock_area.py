@@ -3,10 +3,11 @@
 from itertools import pairwise
 
 from PySide6.QtCore import QEvent, Qt
-from PySide6.QtGui import QMouseEvent, QResizeEvent
+from PySide6.QtGui import QMouseEvent, QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QMainWindow
 
 from worldloom_studio.commands import Commands
+from worldloom_studio.models.memory import Layout
 from worldloom_studio.perspectives import Perspective
 
 
@@ -15,6 +16,7 @@ class DockArea(QMainWindow):
         super().__init__()
         self.perspective = perspective
         self._is_as_designed = False
+        self._unapplied: Layout | None = None
         self.setWindowFlags(Qt.WindowType.Widget)
         self.setDockOptions(QMainWindow.DockOption.AllowNestedDocks)
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.NoContextMenu)
@@ -24,13 +26,30 @@ class DockArea(QMainWindow):
         for panel in self.panels:
             panel.topLevelChanged.connect(self._leave_to_user)
 
+    @property
+    def arrangement(self) -> Layout | None:
+        """None while it is as designed."""
+        if self._is_as_designed:
+            return None
+        return self._unapplied or Layout(panels=self._names(), state=bytes(self.saveState().data()))
+
+    def arrange(self, layout: Layout | None) -> None:
+        """It is applied when first shown, because Qt would squeeze it into the size that a hidden page has."""
+        if layout and layout.panels == self._names():
+            self._unapplied, self._is_as_designed = layout, False
+
+    def showEvent(self, event: QShowEvent) -> None:
+        layout, self._unapplied = self._unapplied, None
+        if layout and not self.restoreState(layout.state):
+            self.reset()
+
     def reset(self) -> None:
         for panel in self.panels:
             self.addDockWidget(Qt.DockWidgetArea.TopDockWidgetArea, panel, Qt.Orientation.Horizontal)
         for column in self._columns:
             for above, below in pairwise(column):
                 self.splitDockWidget(above, below, Qt.Orientation.Vertical)
-        self._is_as_designed = True
+        self._is_as_designed, self._unapplied = True, None
         self._share_out()
 
     def event(self, event: QEvent) -> bool:
@@ -41,6 +60,9 @@ class DockArea(QMainWindow):
     def resizeEvent(self, event: QResizeEvent) -> None:
         if self._is_as_designed:
             self._share_out()
+
+    def _names(self) -> tuple[str, ...]:
+        return tuple(panel.objectName() for panel in self.panels)
 
     def _grabs_separator(self, event: QMouseEvent) -> bool:
         is_on_panel = any(panel.geometry().contains(event.position().toPoint()) for panel in self.panels)

@@ -9,6 +9,7 @@ from worldloom_studio.panels.curriculum import CurriculumPanel
 from worldloom_studio.panels.curves import CurvesPanel
 from worldloom_studio.panels.editors import EditorsPanel
 from worldloom_studio.panels.endings import EndingsPanel
+from worldloom_studio.panels.outline import OutlinePanel
 from worldloom_studio.panels.panel import Panel
 from worldloom_studio.panels.problems import ProblemsPanel
 from worldloom_studio.panels.reward_terms import RewardTermsPanel
@@ -37,6 +38,7 @@ PERSPECTIVES = (
     Perspective(
         "Design",
         (
+            Column(15, {OutlinePanel: 100}),
             Column(55, {EditorsPanel: 77, ProblemsPanel: 23}),
             Column(30, {TextPanel: 42}),
         ),

@@ -17,6 +17,10 @@ class Prompts:
         chosen = QFileDialog.getExistingDirectory(window, "Open a pack or a run", str(start))
         return Path(chosen) if chosen else None
 
+    def zip_to_open(self, window: QWidget, start: Path) -> Path | None:
+        chosen, _ = QFileDialog.getOpenFileName(window, "Open a zipped pack", str(start), "Zip files (*.zip)")
+        return Path(chosen) if chosen else None
+
     def folder_for_copy(self, window: QWidget, suggestion: Path) -> Path | None:
         chosen, _ = QFileDialog.getSaveFileName(window, "Save a copy of the pack as a new folder", str(suggestion))
         return Path(chosen) if chosen else None

@@ -22,6 +22,10 @@ class Editor(QWidget):
         self.commands, self.studio = commands, commands.studio
         self._shown: object = None
 
+    @classmethod
+    def is_offered(cls, document: Document) -> bool:
+        return not cls.stems or cls.stems[0] in document.source.kind.schemas
+
     @property
     def document(self) -> Document:
         return self.studio.document

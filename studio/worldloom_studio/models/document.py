@@ -31,6 +31,10 @@ class Focus:
     from_text: bool = False
     """Whether the text cursor chose it, and so should not be moved to it."""
 
+    @property
+    def stem(self) -> str:
+        return _stem(self.file)
+
 
 class Document:
     """`source` is the pack as it stands. Each edit replaces it, so `is` tells whether anything changed."""

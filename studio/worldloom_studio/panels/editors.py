@@ -40,9 +40,8 @@ class EditorsPanel(Panel):
 
     def refresh(self) -> None:
         document = self.studio.document
-        schemas = document.source.kind.schemas
         for index, kind in enumerate(EDITORS):
-            if self.tabs.isTabVisible(index) != (offered := not kind.stems or kind.stems[0] in schemas):
+            if self.tabs.isTabVisible(index) != (offered := kind.is_offered(document)):
                 self.tabs.setTabVisible(index, offered)
         editor = self.editor
         self._stack.setCurrentWidget(editor)

@@ -1,14 +1,24 @@
-"""The errors and warnings of the text as it stands. A click goes to the place."""
+"""The errors and warnings of the text as it stands. A click goes to the place. The log is its second tab."""
 
 from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QRect, QSize, Qt
 from PySide6.QtGui import QColor, QPainter
-from PySide6.QtWidgets import QListView, QListWidget, QListWidgetItem, QStyle, QStyledItemDelegate, QStyleOptionViewItem
+from PySide6.QtWidgets import (
+    QListView,
+    QListWidget,
+    QListWidgetItem,
+    QStackedWidget,
+    QStyle,
+    QStyledItemDelegate,
+    QStyleOptionViewItem,
+    QTabBar,
+)
 
 from worldloom.universe import Diagnostic
 from worldloom_studio.commands import Commands
 from worldloom_studio.controls import Label, column, icon
 from worldloom_studio.editors.text.yaml_editor import severity_color
 from worldloom_studio.models.status import problem_count
+from worldloom_studio.panels.log import LogView
 from worldloom_studio.panels.panel import Panel, Promise
 from worldloom_studio.theme import DARK
 
@@ -35,15 +45,24 @@ class ProblemsPanel(Panel):
         self.list.itemActivated.connect(self._go_to)
         self._count = Label(tone="muted")
         self._promise = Promise(self.list, commands.train)
-        self.assemble(column(self._promise, margins=(8, 0, 8, 8)), self.heading, 4, self._count, None)
+        self.log, self.tabs, self._pages = LogView(self.studio.log), QTabBar(accessibleName="Reports"), QStackedWidget()
+        for title, page in ((self.title, self._promise), ("Log", self.log)):
+            self.tabs.addTab(title)
+            self._pages.addWidget(page)
+        self.tabs.currentChanged.connect(self._pages.setCurrentIndex)
+        commands.show_problems.triggered.connect(self._show_problems)
+        commands.show_log.triggered.connect(self._show_log)
+        self.assemble(column(self._pages, margins=(8, 0, 8, 8)), self.tabs, None, self._count, 4)
 
     def refresh(self) -> None:
         studio = self.studio
+        self.log.refresh()
         state = (studio.checker.problems, studio.theme, studio.is_training)
         if state == self._shown:
             return
         self._shown, self._problems = state, state[0]
         self._count.setText(problem_count(studio))
+        self.tabs.setTabText(0, f"{self.title} ({len(self._problems)})")
         self.list.clear()
         self._rows.problems, self._rows.theme = self._problems, studio.theme
         self.list.addItems([f"{problem.message} {_detail(problem)}" for problem in self._problems])
@@ -51,6 +70,13 @@ class ProblemsPanel(Panel):
             self._promise.keep()
         else:
             self._promise.say("No problems. Mistakes appear here as you type.", button=not studio.is_training)
+
+    def _show_problems(self) -> None:
+        self.tabs.setCurrentIndex(self._pages.indexOf(self._promise))
+
+    def _show_log(self) -> None:
+        self.tabs.setCurrentIndex(self._pages.indexOf(self.log))
+        self.commands.perspective_wanted.emit("Design")
 
     def _go_to(self, item: QListWidgetItem) -> None:
         self.studio.document.go_to(self._problems[self.list.row(item)])

@@ -73,7 +73,7 @@ class WorldPanel(Panel):
         self._caption.setText(who_plays(studio) if playback else "")
         set_look(self._caption, "tone", "warning" if studio.edits and not studio.can_steer else "muted")
         stage = playback.scene.stage if playback else None
-        pairs = _axis_pairs(stage.space) if isinstance(stage, TownStage) else {}
+        pairs = axis_pairs(stage.space) if isinstance(stage, TownStage) else {}
         self._axes = self._axes if self._axes in pairs else (0, 1)
         self._axes_picker.setVisible(bool(pairs))
         if pairs:
@@ -129,7 +129,7 @@ class WorldPanel(Panel):
         self.refresh()
 
 
-def _axis_pairs(space: Space) -> dict[tuple[int, int], str]:
+def axis_pairs(space: Space) -> dict[tuple[int, int], str]:
     """Empty if the view shows every axis. Of very many axes, each is offered against the first."""
     count = len(space.low)
     if count <= 2:

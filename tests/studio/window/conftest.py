@@ -25,7 +25,7 @@ class Answers:
     def folder_to_open(self, window, suggestion):
         return self.path
 
-    folder_for_copy = folder_to_open
+    folder_for_copy = zip_to_open = folder_to_open
 
     def file_to_write(self, window, title, suggestion, suffixes):
         return self.path
@@ -150,9 +150,9 @@ def open_window(qtbot, runs, engine):
     """Open the window on a pack, and return its user."""
     windows = []
 
-    def open_on(reference):
+    def open_on(reference, settings=None):
         answers = Answers()
-        windows.append(window := Window(Studio(reference, engine=engine), answers))
+        windows.append(window := Window(Studio(reference, engine=engine, settings=settings), answers))
         window.resize(1100, 700)
         with qtbot.waitActive(window):
             window.show()

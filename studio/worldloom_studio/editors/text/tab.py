@@ -1,7 +1,7 @@
 """The Text tab: any file of the pack, with room to work in it."""
 
 from worldloom_studio.commands import Commands
-from worldloom_studio.controls import ElidedLabel, column, row
+from worldloom_studio.controls import CommandButton, ElidedLabel, column, row
 from worldloom_studio.editors.editor import Editor
 from worldloom_studio.editors.text.files import FilePicker
 from worldloom_studio.editors.text.view import TextView
@@ -17,7 +17,9 @@ class TextEditor(Editor):
         super().__init__(commands)
         self.view, self._files, self._home = TextView(commands), FilePicker(commands), ElidedLabel(tone="small")
         self.setLayout(layout := column(self.view))
-        layout.insertLayout(0, row(self._files, 4, self._home, None))
+        layout.insertLayout(
+            0, row(self._files, 4, self._home, None, CommandButton(commands.find_text, "quiet", icon_only=True))
+        )
 
     def refresh(self) -> None:
         """The text is shown whether or not it parses."""

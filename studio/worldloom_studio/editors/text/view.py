@@ -1,7 +1,6 @@
 """The text of the file in focus, kept in step with the document and its selection."""
 
 from functools import partial
-from pathlib import Path
 
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QStackedWidget, QWidget
@@ -9,7 +8,10 @@ from PySide6.QtWidgets import QStackedWidget, QWidget
 from worldloom.universe import PackSource, Report, editing
 from worldloom_studio.commands import Commands
 from worldloom_studio.controls import column
+from worldloom_studio.editors.text.completer import Completer
+from worldloom_studio.editors.text.find_bar import FindBar
 from worldloom_studio.editors.text.yaml_editor import YamlEditor
+from worldloom_studio.models.completion import Offer, names_in, offer
 from worldloom_studio.models.document import Document, Focus
 
 _RESTING_MILLISECONDS = 120
@@ -30,7 +32,8 @@ class TextView(QWidget):
         self._stack = QStackedWidget()
         self._resting = QTimer(self, singleShot=True, interval=_RESTING_MILLISECONDS)
         self._resting.timeout.connect(self._select_under_cursor)
-        self.setLayout(column(self._stack, gap=4))
+        self.find_bar = FindBar(lambda: self.editor, self._replace_text)
+        self.setLayout(column(self.find_bar, self._stack, gap=4))
 
     @property
     def editor(self) -> YamlEditor:
@@ -40,6 +43,7 @@ class TextView(QWidget):
             editor.setAccessibleName(f"Text of {file}")
             editor.edited.connect(partial(self._take_typing, file))
             editor.moved.connect(self._resting.start)
+            Completer(editor, self._offer)
             self._stack.addWidget(editor)
         return self._editors[file]
 
@@ -76,19 +80,28 @@ class TextView(QWidget):
         if is_asked_for and focus.problem:
             editor.go_to(focus.problem)
         elif place is not None:
-            editor.reveal(place)
+            editor.reveal(place, place)
+        self.find_bar.refresh()
 
     def _holds(self, focus: Focus) -> bool:
-        source, stem = self._studio.document.source, str(focus.path[0])
-        return source.file_name(stem) == focus.file and editing.can_edit(source, stem)
+        return focus.path[0] == focus.stem and editing.can_edit(self._studio.document.source, focus.stem)
 
     def _take_typing(self, file: str, content: str, burst: object) -> None:
         self._studio.document.edit(file, content, burst)
         self._commands.text_typed.emit()
 
+    def _replace_text(self, content: str) -> None:
+        document = self._studio.document
+        self._commands.obey(partial(document.edit, document.focus.file, content))
+
+    def _offer(self) -> Offer:
+        document = self._studio.document
+        names = names_in(document.draft.pack, self._studio.checker.universe)
+        return offer(document.source.kind.schemas[document.focus.stem], self.editor.content, self.editor.offset, names)
+
     def _select_under_cursor(self) -> None:
         document = self._studio.document
-        stem = Path(document.focus.file).stem.lower()
+        stem = document.focus.stem
         if document.focus is self._focus and self.editor.hasFocus() and editing.can_edit(document.source, stem):
             path = editing.path_at(document.source, stem, self.editor.offset)
             if path != document.selection:

@@ -49,6 +49,7 @@ class YamlEditor(QPlainTextEdit):
         super().__init__()
         self._theme = theme
         self._problems: list[tuple[QTextCursor, Diagnostic]] = []
+        self._matches: list[QTextCursor] = []
         self._gutter = _Gutter(self)
         self._is_following = False
         self._burst, self._typed_at, self._typed_to = object(), 0.0, -1
@@ -72,8 +73,11 @@ class YamlEditor(QPlainTextEdit):
     @property
     def offset(self) -> int:
         """Of the cursor, in code points."""
-        units = self._known.encode("utf-16-le", "surrogatepass")[: 2 * self.textCursor().position()]
-        return len(units.decode("utf-16-le", "surrogatepass"))
+        return self._offset_of(self.textCursor().position())
+
+    @property
+    def selected(self) -> tuple[int, int]:
+        return self._offset_of(self.textCursor().selectionStart()), self._offset_of(self.textCursor().selectionEnd())
 
     def cursor_over(self, start: int, end: int) -> QTextCursor:
         """Both count code points."""
@@ -94,9 +98,9 @@ class YamlEditor(QPlainTextEdit):
         self.end_burst()
         return changes[0].start + len(changes[0].text)
 
-    def reveal(self, offset: int) -> None:
+    def reveal(self, start: int, end: int) -> None:
         """Put the cursor there, and scroll only if it is out of view."""
-        cursor = self.cursor_over(offset, offset)
+        cursor = self.cursor_over(start, end)
         is_in_view = self.viewport().rect().contains(self.cursorRect(cursor))
         with self._following():
             self.setTextCursor(cursor)
@@ -117,6 +121,11 @@ class YamlEditor(QPlainTextEdit):
         """The underlines move with the text until the next call."""
         self._problems = [(self._span(problem), problem) for problem in problems]
         self._mark()
+
+    def show_matches(self, spans: Sequence[tuple[int, int]]) -> None:
+        if spans or self._matches:
+            self._matches = [self.cursor_over(*span) for span in spans]
+            self._mark()
 
     def go_to(self, problem: Diagnostic) -> None:
         self.setTextCursor(self._cursor_at(problem.line, problem.column))
@@ -140,6 +149,10 @@ class YamlEditor(QPlainTextEdit):
             self._shift_lines(inwards=event.key() == Qt.Key.Key_Tab)
         else:
             super().keyPressEvent(event)
+
+    def canInsertFromMimeData(self, source: QMimeData) -> bool:
+        """A dropped file is for the window to open."""
+        return not any(url.isLocalFile() for url in source.urls()) and super().canInsertFromMimeData(source)
 
     def insertFromMimeData(self, source: QMimeData) -> None:
         self.end_burst()
@@ -167,6 +180,10 @@ class YamlEditor(QPlainTextEdit):
             painter.setPen(QColor(colors.get(block.blockNumber(), faint)))
             cell = QRectF(0, area.top(), self._gutter.width() - _GUTTER_PADDING, area.height())
             painter.drawText(cell, Qt.AlignmentFlag.AlignRight, str(block.blockNumber() + 1))
+
+    def _offset_of(self, position: int) -> int:
+        units = self._known.encode("utf-16-le", "surrogatepass")[: 2 * position]
+        return len(units.decode("utf-16-le", "surrogatepass"))
 
     @contextmanager
     def _following(self) -> Iterator[None]:
@@ -233,7 +250,9 @@ class YamlEditor(QPlainTextEdit):
         line.clearSelection()
         look.setBackground(QColor(mixed(theme.panel, theme.accent, 0.12)))
         look.setProperty(QTextFormat.Property.FullWidthSelection, True)
-        marks = [_selection(line, look)]
+        marks, look = [_selection(line, look)], QTextCharFormat()
+        look.setBackground(QColor(mixed(theme.panel, theme.warning, 0.3)))
+        marks += [_selection(match, look) for match in self._matches]
         for span, problem in self._problems:
             look = QTextCharFormat()
             look.setUnderlineStyle(QTextCharFormat.UnderlineStyle.WaveUnderline)
