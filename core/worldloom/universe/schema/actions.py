@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, model_validator
 
 from worldloom.universe import limits
-from worldloom.universe.schema.affordances import Point
+from worldloom.universe.schema.affordances import COST, EFFECT, Point
 from worldloom.universe.schema.base import (
     Cosmetic,
     File,
@@ -19,14 +19,15 @@ from worldloom.universe.schema.base import (
     VariableName,
     problem,
 )
+from worldloom.universe.schema.markers import Rare, Sense
 
 
 class Write(LenientSection):
     """Set a variable or a meter to the value of an expression."""
 
-    variable_id: Name
+    variable_id: Annotated[Name, Sense.VARIABLE]
     """The variable, or one part of a vector, such as `stock[1]`."""
-    expression: Annotated[str, Field(max_length=limits.EXPRESSION_CHARACTERS)]
+    expression: Annotated[str, Field(max_length=limits.EXPRESSION_CHARACTERS, examples=["1"])]
     """Arithmetic on numbers, meters and variables, such as `min(stock + 0.1 * energy, 1)`."""
 
     def stated(self) -> dict[str, Any]:
@@ -38,11 +39,11 @@ class CustomAction(LenientSection):
 
     name: Name
     """How everything else refers to the action."""
-    type: Annotated[Literal["movement", "interaction", "passive", "transaction"] | None, Cosmetic] = None
+    type: Annotated[Literal["movement", "interaction", "passive", "transaction"] | None, Cosmetic, Rare] = None
     """A `movement` must have a `delta` or a `teleport_to`, and the other types may have neither."""
-    costs: dict[MeterName, Number] = {}
+    costs: Annotated[dict[MeterName, Number], COST] = {}
     """Subtracted from the meters."""
-    effects: dict[MeterName, Number] = {}
+    effects: Annotated[dict[MeterName, Number], EFFECT] = {}
     """Added to the meters."""
     delta: Point | None = None
     """A move, in cells or in multiples of `movement_delta`."""
@@ -52,7 +53,7 @@ class CustomAction(LenientSection):
     """If false, the mask never allows it."""
     writes: list[Write] = []
     """Carried out in order, after everything else."""
-    reads: Annotated[list[VariableName] | None, Cosmetic] = None
+    reads: Annotated[list[VariableName] | None, Cosmetic, Rare] = None
     """If given, all that its expressions may read, besides what each one writes."""
     description: Prose = None
     icon: Prose = None

@@ -14,6 +14,7 @@ from worldloom.universe.schema.base import (
     File,
     Fraction,
     Hour,
+    Icon,
     LenientSection,
     MeterName,
     Name,
@@ -24,6 +25,7 @@ from worldloom.universe.schema.base import (
     Unordered,
     problem,
 )
+from worldloom.universe.schema.markers import Rare, Sense, Usual
 
 
 def _as_coordinates(value: Any) -> Any:
@@ -35,10 +37,12 @@ def _as_coordinates(value: Any) -> Any:
 
 
 _POINT_SCHEMA = {"type": ["array", "number", "object"], "items": {"type": "number"}}
-Point = Annotated[tuple[Coordinate, ...], BeforeValidator(_as_coordinates), WithJsonSchema(_POINT_SCHEMA)]
-Hours = tuple[Hour, Annotated[int, Field(ge=0, le=28)]]
+Point = Annotated[tuple[Coordinate, ...], BeforeValidator(_as_coordinates), WithJsonSchema(_POINT_SCHEMA), Sense.POINT]
+Hours = Annotated[tuple[Hour, Annotated[int, Field(ge=0, le=28)]], Sense.HOURS]
+COST, EFFECT = Usual(0, 0.5), Usual(-0.5, 1)
 
 INTERACTION_TYPES = ("instant", "multi_tick", "dual")
+InteractionType = Annotated[str, Field(max_length=200), WithJsonSchema({"enum": [*INTERACTION_TYPES]})]
 
 
 class Amount(LenientSection):
@@ -46,22 +50,26 @@ class Amount(LenientSection):
 
     meter: MeterName
     """The meter that changes."""
-    amount: Number
+    amount: Annotated[Number, Field(examples=[0.1])]
     """By how much, where 1 is a whole meter. A cost is subtracted, and an effect is added."""
+
+
+Costs = Annotated[list[Amount], COST]
+Effects = Annotated[list[Amount], EFFECT]
 
 
 class EffectPipeline(LenientSection):
     """What a use adds to the meters, and when."""
 
-    on_start: list[Amount] = []
+    on_start: Effects = []
     """As a use begins."""
-    per_tick: list[Amount] = []
+    per_tick: Effects = []
     """On each of its ticks."""
-    on_completion: list[Amount] = []
+    on_completion: Effects = []
     """As it ends."""
-    on_failure: list[Amount] = []
+    on_failure: Effects = []
     """In place of `on_completion`, when a `probabilistic` use fails."""
-    on_early_exit: list[Amount] = []
+    on_early_exit: Effects = []
     """When the progress of an unfinished use is lost."""
 
 
@@ -90,9 +98,9 @@ class MeterGated(MeterRange):
     strict_keys: ClassVar[bool] = True
 
     type: Literal["meter_gated"]
-    min: Number | None = None
+    min: Annotated[Number | None, Usual(0, 1)] = None
     """The least that the meter may be. Meters run from 0 to 1."""
-    max: Number | None = None
+    max: Annotated[Number | None, Usual(0, 1)] = None
     """The most that the meter may be."""
 
 
@@ -110,7 +118,7 @@ class Cooldown(Section):
     """After a use ends, the affordance rests."""
 
     type: Literal["cooldown"]
-    cooldown_ticks: Count
+    cooldown_ticks: Annotated[Count, Field(examples=[10])]
     """Steps on which it cannot be used."""
     scope: Literal["agent", "global", "place"] = "agent"
     """`place` rests only the copy that was used. The other two rest every copy."""
@@ -122,9 +130,9 @@ class SkillScaling(Section):
     type: Literal["skill_scaling"]
     skill: MeterName
     """The meter that stands for the skill."""
-    base_multiplier: NonNegative = 1.0
+    base_multiplier: Annotated[NonNegative, Usual(0, 3)] = 1.0
     """The factor while the skill is 0."""
-    max_multiplier: NonNegative = 2.0
+    max_multiplier: Annotated[NonNegative, Usual(0, 3)] = 2.0
     """The factor while the skill is 1."""
 
     @model_validator(mode="after")
@@ -161,7 +169,7 @@ class Mode(LenientSection):
 
     hours: Hours | None = None
     """From and until, read like `operating_hours`. By default, always."""
-    effects: dict[MeterName, Number] = {}
+    effects: Annotated[dict[MeterName, Number], EFFECT] = {}
     """How much is added to each meter."""
 
 
@@ -176,24 +184,24 @@ class Affordance(Section):
 
     name: Name
     """How everything else refers to the affordance."""
-    id: Annotated[Name | None, Cosmetic] = None
+    id: Annotated[Name | None, Cosmetic, Rare] = None
     """A second name by which the pack may refer to it."""
-    icon: Annotated[Name | None, Cosmetic] = None
+    icon: Annotated[Icon | None, Cosmetic] = None
     """A Material Design icon name, or an emoji. By default, guessed from the name."""
     color: Annotated[Color | None, Cosmetic] = None
     """As `"#rrggbb"`. By default, the colour of the meter that it raises most."""
     position: Point | None = None
     """Where it stands, one coordinate per axis. By default, anywhere, drawn anew for each episode."""
-    positions: list[Point] = Field(default=[], max_length=limits.PLACES)
+    positions: Annotated[list[Point], Rare] = Field(default=[], max_length=limits.PLACES)
     """Where each of several copies stands."""
-    copies: Annotated[int, Field(ge=1, le=limits.PLACES)] | None = None
+    copies: Annotated[Annotated[int, Field(ge=1, le=limits.PLACES)] | None, Rare] = None
     """How many there are. Those without a position are placed at random."""
-    interaction_type: Annotated[str, Field(max_length=200), WithJsonSchema({"enum": [*INTERACTION_TYPES]})] = "dual"
+    interaction_type: Annotated[InteractionType, Rare] = "dual"
     """An `instant` use takes one step. A `dual` or `multi_tick` one takes `duration_ticks` steps with the clock on,
     and gives the whole yield in one step with it off. Any other word is played as `instant`, with a warning."""
-    costs: list[Amount] = []
+    costs: Costs = []
     """Paid per use, with the clock off or if the use is `instant`."""
-    costs_per_tick: list[Amount] = []
+    costs_per_tick: Costs = []
     """Paid per tick, with the clock on."""
     duration_ticks: Annotated[int, Field(ge=-int(limits.MAGNITUDE), le=int(limits.MAGNITUDE))] = 1
     """How many ticks one use has. With the clock on, each is one INTERACT, and a use of less than 1 never ends."""
@@ -202,9 +210,9 @@ class Affordance(Section):
     effect_pipeline: EffectPipeline = EffectPipeline()
     capabilities: list[Capability] = []
     """Further rules for its use, each chosen by its `type`."""
-    availability: list[MeterRange] = []
+    availability: Annotated[list[MeterRange], Rare] = []
     """Bounds on the meters. A use can begin only while all of them hold."""
-    modes: dict[str, Mode] = {}
+    modes: Annotated[dict[str, Mode], Rare] = {}
     """Extra effects by time of day, each under a name of your choice."""
     category: Prose = None
     description: Prose = None

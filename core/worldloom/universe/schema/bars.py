@@ -8,42 +8,46 @@ from worldloom.universe import limits
 from worldloom.universe.schema.base import (
     Color,
     Cosmetic,
+    Drain,
     File,
     Fraction,
+    Icon,
     Index,
     LenientSection,
     MeterName,
     Name,
-    NonNegative,
     Number,
     Prose,
     Section,
     problem,
 )
+from worldloom.universe.schema.markers import Rare, Usual
+
+MONEY = "money"
 
 
 class Bar(Section):
     """A meter: a need or a resource, from 0 to 1."""
 
     name: Name
-    """How everything else refers to the meter. Only a meter named `money` must cover a cost before it is paid."""
+    """How everything else refers to the meter."""
     initial: Fraction = 1.0
     """Its value when an episode begins."""
-    base_depletion: NonNegative = 0.0
+    base_depletion: Drain = 0.0
     """Lost on every step, times the difficulty."""
-    base_move_depletion: NonNegative = 0.0
+    base_move_depletion: Drain = 0.0
     """Lost on each built-in move."""
-    base_interaction_cost: NonNegative = 0.0
+    base_interaction_cost: Drain = 0.0
     """Lost on each INTERACT, whether or not it succeeds."""
     color: Annotated[Color | None, Cosmetic] = None
     """Its colour everywhere in the studio, as `"#rrggbb"`."""
-    icon: Annotated[Name | None, Cosmetic] = None
+    icon: Annotated[Icon | None, Cosmetic] = None
     """A Material Design icon name, or an emoji."""
-    index: Annotated[Index | None, Cosmetic] = None
+    index: Annotated[Index | None, Cosmetic, Rare] = None
     """Its place in the observation, from 0. By default, file order."""
-    tier: Annotated[Literal["pivotal", "primary", "secondary", "resource"], Cosmetic] = "secondary"
+    tier: Annotated[Literal["pivotal", "primary", "secondary", "resource"], Cosmetic, Rare] = "secondary"
     """The compiler checks that something can keep up with the depletion of a `pivotal` meter."""
-    range: Annotated[tuple[Number, Number], Cosmetic] = (0.0, 1.0)
+    range: Annotated[tuple[Number, Number], Cosmetic, Rare] = (0.0, 1.0)
     """Always `[0, 1]`."""
     description: Prose = None
     key_insight: Prose = None
@@ -64,7 +68,7 @@ class TerminalCondition(LenientSection):
     """The meter that is tested."""
     operator: Literal["<=", ">=", "<", ">", "=="] = "<="
     """How the meter is compared with `value`. Put it in quotes."""
-    value: Number = 0.0
+    value: Annotated[Number, Usual(0, 1)] = 0.0
     """What the meter is compared with."""
     label: Annotated[Name | None, Cosmetic] = None
     """What this death is called, such as `starved`."""
@@ -78,6 +82,13 @@ class BarsFile(File):
     """The meters: the agent's needs and resources."""
     terminal_conditions: list[TerminalCondition] = Field(default=[], max_length=4 * limits.METERS)
     """The ways to die. Any one of them ends the episode; with none, the agent cannot die."""
+    currency: MeterName | None = None
+    """The one meter that must cover a cost before it is paid. By default, the meter named `money`."""
+
+    @property
+    def money(self) -> str:
+        """The name of the currency, which no meter need have."""
+        return self.currency or MONEY
 
     @model_validator(mode="after")
     def _indices_fit(self) -> Self:

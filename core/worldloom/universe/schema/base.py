@@ -21,6 +21,7 @@ from pydantic import (
 from pydantic_core import CoreSchema, PydanticCustomError, core_schema
 
 from worldloom.universe import limits
+from worldloom.universe.schema.markers import Rare, Sense, Usual
 
 FORMAT = 1
 """The newest version of the pack format. It goes up when a release would misread a pack written for the next."""
@@ -154,11 +155,13 @@ _TEXT = WithJsonSchema({"type": ["string", "number"]})
 
 Name = Annotated[str, Field(max_length=200), BeforeValidator(_not_boolean), AfterValidator(_tidy), _TEXT]
 Prose = Annotated[Any, Cosmetic]
-Color = Annotated[str, Field(pattern=r"^#[0-9a-fA-F]{6}$")]
+Color = Annotated[str, Field(pattern=r"^#[0-9a-fA-F]{6}$"), Sense.COLOR]
+Icon = Annotated[Name, Sense.ICON]
 
 Number = Annotated[float, Field(ge=-limits.MAGNITUDE, le=limits.MAGNITUDE)]
 Positive = Annotated[float, Field(gt=0, le=limits.MAGNITUDE)]
 NonNegative = Annotated[float, Field(ge=0, le=limits.MAGNITUDE)]
+Drain = Annotated[NonNegative, Usual(0, 0.05)]
 Fraction = Annotated[float, Field(ge=0, le=1)]
 OpenFraction = Annotated[float, Field(gt=0, lt=1)]
 BelowOne = Annotated[float, Field(ge=0, lt=1)]
@@ -172,7 +175,7 @@ Coordinate = Annotated[float, Field(ge=-limits.COORDINATE, le=limits.COORDINATE)
 class File(LenientSection):
     """The top level of a file."""
 
-    format: Annotated[int, Field(ge=1, le=FORMAT), Cosmetic] = 1
+    format: Annotated[int, Field(ge=1, le=FORMAT), Cosmetic, Rare] = 1
     """The version of the pack format that the file is written in. A later one than Worldloom knows is refused."""
     version: Prose = None
     description: Prose = None

@@ -22,7 +22,7 @@ from worldloom.universe.schema.base import (
 _WIDEST_FILTER = 32
 
 Activation = Literal["relu", "gelu", "swish", "tanh", "elu"]
-Width = Annotated[int, Field(gt=0, le=8192)]
+Width = Annotated[int, Field(gt=0, le=8192, examples=[64])]
 Widths = Annotated[list[Width], Field(min_length=1, max_length=32)]
 
 
@@ -282,3 +282,7 @@ class BrainFile(File):
     ppo: Ppo = Ppo()
     q_learning: QLearning | None = None
     replay: Replay = Replay()
+
+    @property
+    def learner(self) -> str:
+        return self.algorithm or ("dqn" if self.q_learning else "ppo")

@@ -8,16 +8,17 @@ from worldloom.universe import limits
 from worldloom.universe.schema.base import (
     AboveZero,
     Cosmetic,
+    Drain,
     File,
     LenientSection,
     MeterName,
     Name,
-    NonNegative,
     Positive,
     Prose,
     Section,
     problem,
 )
+from worldloom.universe.schema.markers import Rare, Usual
 
 MODULATIONS = "modulations"
 
@@ -33,15 +34,15 @@ class Modulation(LenientSection):
     """The meter whose lack speeds the loss."""
     target: MeterName
     """The meter that is drained."""
-    base_multiplier: Positive
+    base_multiplier: Annotated[Positive, Usual(0, 5)]
     """The factor while the source is full."""
-    range: Positive
+    range: Annotated[Positive, Usual(0, 5)]
     """How much the factor grows as the source empties."""
-    baseline_depletion: NonNegative
+    baseline_depletion: Drain
     """The loss per step that the factor multiplies. It comes on top of the target's `base_depletion`."""
     name: Annotated[Name | None, Cosmetic] = None
     """A name for the modulation."""
-    type: Literal["depletion_multiplier"] = "depletion_multiplier"
+    type: Annotated[Literal["depletion_multiplier"], Rare] = "depletion_multiplier"
     """The kind of modulation, of which there is only one."""
     description: Prose = None
     note: Prose = None
@@ -56,11 +57,11 @@ class Cascade(Section):
     """The meter that is drained."""
     threshold: AboveZero
     """The cascade acts while the source is below this."""
-    strength: Positive
+    strength: Annotated[Positive, Usual(0, 0.1)]
     """The loss per step when the source is empty."""
     name: Annotated[Name | None, Cosmetic] = None
     """A name for the cascade, different from all the others."""
-    category: Annotated[Name | None, BeforeValidator(_none_if_blank)] = None
+    category: Annotated[Name | None, BeforeValidator(_none_if_blank), Rare] = None
     """The pass of `execution_order` in which it fires."""
     source_index: Prose = None
     target_index: Prose = None

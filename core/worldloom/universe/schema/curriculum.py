@@ -18,6 +18,7 @@ from worldloom.universe.schema.base import (
     problem,
     typed,
 )
+from worldloom.universe.schema.markers import Usual
 
 Metric = Literal["survival", "success", "return", "entropy", "steps", "episodes"]
 Kind = Literal["static", "adversarial", "staged"]
@@ -56,7 +57,7 @@ class Stage(Section):
 
     name: Annotated[Name | None, Cosmetic] = None
     """What it is called. By default, its number."""
-    difficulty: NonNegative = 1.0
+    difficulty: Annotated[NonNegative, Usual(0, 2)] = 1.0
     """The factor on every meter's depletion."""
     overrides: dict[str, Any] = Field(default={}, max_length=100)
     """Values that differ from the pack's, each under its address, such as `bars.bars.energy.initial: 0.5`."""
@@ -81,7 +82,7 @@ class Curriculum(LenientSection):
     """The lifespan: an agent that lives this many steps retires."""
     type: Kind | None = None
     """By default `staged` if there are `stages`, `adversarial` if any of its four settings is given, else `static`."""
-    difficulty: NonNegative = 1.0
+    difficulty: Annotated[NonNegative, Usual(0, 2)] = 1.0
     """`static`: the factor on every meter's depletion during training."""
     stages: list[Stage] = Field(default=[], max_length=MOST_STAGES)
     """`staged`: the lessons, in order."""

@@ -7,6 +7,7 @@ from typing import Annotated, Any, ClassVar, Literal, Self
 from pydantic import AfterValidator, Field, model_validator
 
 from worldloom.universe.schema.base import Count, Index, LenientSection, Name, problem
+from worldloom.universe.schema.markers import Rare
 
 _TAKEN = ("packs", "checkpoints", "tensorboard")
 _FOLDER = re.compile(r"[\w-]+( [\w-]+)*")
@@ -68,9 +69,9 @@ class StageTransitions(_TwiceSpelt):
     """Episodes before the change."""
     record_after: Index = 10
     """Episodes from the change on."""
-    lookback: Lookback | None = None
+    lookback: Annotated[Lookback | None, Rare] = None
     """Another spelling of `record_before`."""
-    lookahead: Index | None = None
+    lookahead: Annotated[Index | None, Rare] = None
     """Another spelling of `record_after`."""
 
 
@@ -91,11 +92,11 @@ class Performance(_TwiceSpelt):
     """The share that counts as the worst."""
     window: Window = 100
     """How many of the latest episodes are compared. None is kept until 10 have ended, or a tenth of this if more."""
-    top_percentile: Percent | None = None
+    top_percentile: Annotated[Percent | None, Rare] = None
     """Another spelling of `top_percent`."""
-    bottom_percentile: Percent | None = None
+    bottom_percentile: Annotated[Percent | None, Rare] = None
     """Another spelling of `bottom_percent`."""
-    history_window: Window | None = None
+    history_window: Annotated[Window | None, Rare] = None
     """Another spelling of `window`."""
 
 
@@ -110,9 +111,9 @@ class StageBoundaries(_TwiceSpelt):
     """Episodes at the start of a stage."""
     last_n: Lookback = 0
     """Episodes at its end."""
-    record_first_n: Index | None = None
+    record_first_n: Annotated[Index | None, Rare] = None
     """Another spelling of `first_n`."""
-    record_last_n: Lookback | None = None
+    record_last_n: Annotated[Lookback | None, Rare] = None
     """Another spelling of `last_n`."""
 
 
@@ -134,7 +135,7 @@ class Recording(_TwiceSpelt):
     """Whether any are kept."""
     output_dir: Folder = "recordings"
     """Their folder, inside the run."""
-    recordings_dir: Folder | None = None
+    recordings_dir: Annotated[Folder | None, Rare] = None
     """Another spelling of `output_dir`."""
     max_queue_size: Count = 1000
     """Kept episodes are written a little at a time. When more than this many steps wait, training waits for them."""

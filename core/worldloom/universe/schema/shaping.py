@@ -18,10 +18,11 @@ from worldloom.universe.schema.base import (
     Section,
     VariableName,
 )
+from worldloom.universe.schema.markers import Usual
 
 
 class Term(Section):
-    weight: Number
+    weight: Annotated[Number, Usual(-1, 1), Field(examples=[0.1])]
     """What the term pays. A negative weight makes it a penalty."""
     name: Annotated[Name | None, Cosmetic] = None
     """What it is reported as. By default, its type."""

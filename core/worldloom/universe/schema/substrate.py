@@ -7,12 +7,13 @@ from pydantic import BeforeValidator, Field, WithJsonSchema, model_validator
 from worldloom.universe import limits
 from worldloom.universe.schema.affordances import Point
 from worldloom.universe.schema.base import AffordanceName, Coordinate, Cosmetic, File, LenientSection, problem
+from worldloom.universe.schema.markers import Rare
 
 Boundary = Literal["clamp", "wrap", "bounce", "sticky"]
 Metric = Literal["manhattan", "euclidean", "chebyshev"]
 Encoding = Literal["relative", "scaled", "absolute"]
 
-Size = Annotated[int, Field(gt=0, le=limits.COORDINATE)]
+Size = Annotated[int, Field(gt=0, le=limits.COORDINATE, examples=[8])]
 Length = Annotated[float, Field(ge=1e-6, le=limits.COORDINATE)]
 
 
@@ -34,9 +35,9 @@ Points = Annotated[list[Point], BeforeValidator(_as_points, json_schema_input_ty
 class Spatial(LenientSection):
     boundary: Boundary = "clamp"
     """At the edge: stop there, come in on the other side, be reflected, or stay put on that axis."""
-    distance_metric: Metric = "manhattan"
+    distance_metric: Annotated[Metric, Rare] = "manhattan"
     """How reach in continuous space, and the nearest of several copies, are measured."""
-    observation_encoding: Encoding = "relative"
+    observation_encoding: Annotated[Encoding, Rare] = "relative"
     """`position` as a share of each axis, as those shares followed by the axes' sizes, or as it is."""
     start: Points = []
     """Where the agent begins: one position, or several to draw from. By default, anywhere."""
@@ -51,7 +52,7 @@ class Grid(Spatial):
     """Cells along y. A `map` sets it."""
     depth: Size | None = None
     """The number of floors of a 3-D grid."""
-    topology: Literal["square", "cubic"] | None = None
+    topology: Annotated[Literal["square", "cubic"] | None, Rare] = None
     """2-D or 3-D. By default, `cubic` if there is a depth or the map has several floors."""
     map: Floors = []
     """Text art, one character per cell: `.` floor, `#` wall, `@` a start, and the characters of the `legend`.
@@ -73,7 +74,7 @@ class GridND(Spatial):
 
     dimension_sizes: Annotated[list[Size], Field(min_length=4, max_length=limits.AXES)]
     """The number of cells along each axis."""
-    topology: Literal["hypercube"] = "hypercube"
+    topology: Annotated[Literal["hypercube"], Rare] = "hypercube"
     """The shape of the grid, of which there is only one."""
 
 
@@ -95,7 +96,7 @@ class Continuous(Spatial):
     """The length of a move."""
     interaction_radius: Length
     """How near an affordance can be used from."""
-    dimensions: Annotated[Size | None, Cosmetic] = None
+    dimensions: Annotated[Size | None, Cosmetic, Rare] = None
     """The number of axes, which `bounds` already says."""
     action_discretization: Discretization | None = None
 

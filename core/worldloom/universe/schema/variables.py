@@ -19,6 +19,7 @@ from worldloom.universe.schema.base import (
     VariableName,
     problem,
 )
+from worldloom.universe.schema.markers import Rare
 
 Roles = Annotated[list[Name], Field(min_length=1), Unordered]
 
@@ -53,12 +54,12 @@ class Declaration(LenientSection):
     """Its starting value. A vector is cut, or padded with zeros, to its length. Text counts as 0, with a warning."""
     lifetime: Literal["tick", "episode"] = "episode"
     """Whether it returns to its default before every step, or before every episode."""
-    scope: Literal["global", "agent", "agent_private"] = "agent"
+    scope: Annotated[Literal["global", "agent", "agent_private"], Rare] = "agent"
     """An `agent_private` variable is left out of `exposed_observations`. A world has one agent, so the other two
     both mean one value per world."""
-    readable_by: Roles = ["agent", "engine", "actions"]
+    readable_by: Annotated[Roles, Rare] = ["agent", "engine", "actions"]
     """`agent` lets it be observed, `engine` lets the reward read it, and `engine` or `actions` an expression."""
-    writable_by: Roles = ["engine", "actions"]
+    writable_by: Annotated[Roles, Rare] = ["engine", "actions"]
     """`actions` lets an action write it. A redeclared variable needs `engine`."""
     description: Prose = None
 
@@ -112,9 +113,9 @@ class Exposure(LenientSection):
     source_variable: VariableName
     """A meter, a standard variable or a declared one."""
     normalization: Normalization | None = None
-    exposed_to: list[Name] = ["agent"]
+    exposed_to: Annotated[list[Name], Rare] = ["agent"]
     """The field is left out unless this lists `agent`."""
-    shape: Annotated[list[Index] | None, Cosmetic] = None
+    shape: Annotated[list[Index] | None, Cosmetic, Rare] = None
     """If given, it is checked against the variable's size."""
     id: Prose = None
     description: Prose = None
