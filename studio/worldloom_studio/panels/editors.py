@@ -3,11 +3,13 @@
 from PySide6.QtWidgets import QStackedWidget, QTabBar
 
 from worldloom_studio.commands import Commands
-from worldloom_studio.controls import column
+from worldloom_studio.controls import CommandButton, column, set_look
 from worldloom_studio.editors.catalogue import EDITORS
 from worldloom_studio.editors.editor import Editor
+from worldloom_studio.editors.play import PlayEditor
 from worldloom_studio.panels.panel import Panel
 from worldloom_studio.panels.stale_bar import StaleBar
+from worldloom_studio.style import restyle_all
 
 
 class EditorsPanel(Panel):
@@ -24,8 +26,10 @@ class EditorsPanel(Panel):
             self.tabs.addTab(kind.title)
         self.tabs.currentChanged.connect(self.refresh)
         commands.editor_wanted.connect(self.show_editor)
+        commands.play_toggled.connect(self._toggle_play)
+        self._play, self._before_play = CommandButton(commands.play), EDITORS[0].title
         self._stale, self._stack = StaleBar(commands), QStackedWidget()
-        self.assemble(column(self._stale, self._stack, margins=(10, 2, 10, 10)), self.tabs, None)
+        self.assemble(column(self._stale, self._stack, margins=(10, 2, 10, 10)), self.tabs, None, self._play)
 
     @property
     def editor(self) -> Editor:
@@ -33,6 +37,7 @@ class EditorsPanel(Panel):
         kind = EDITORS[self.tabs.currentIndex()]
         if kind not in self._editors:
             self._stack.addWidget(self._editors.setdefault(kind, kind(self.commands)))
+            restyle_all(self._editors[kind], self.studio.theme)
         return self._editors[kind]
 
     def show_editor(self, title: str) -> None:
@@ -47,3 +52,10 @@ class EditorsPanel(Panel):
         self._stack.setCurrentWidget(editor)
         editor.setEnabled(not self._stale.show_for(editor.stems))
         editor.refresh()
+        set_look(self._play, "playing", isinstance(editor, PlayEditor))
+        if not isinstance(editor, PlayEditor):
+            self._before_play = editor.title
+
+    def _toggle_play(self) -> None:
+        is_playing = self.isVisible() and isinstance(self.editor, PlayEditor)
+        self.commands.show_editor(self._before_play if is_playing else PlayEditor.title)

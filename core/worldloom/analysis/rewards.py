@@ -1,0 +1,83 @@
+"""What a reward pays, measured by stepping real worlds: against one meter, and over one episode."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import NDArray
+
+from worldloom.errors import WorldloomError
+from worldloom.universe import Universe
+from worldloom.universe.town.town import Town
+from worldloom.worlds import open_world
+
+if TYPE_CHECKING:
+    from worldloom.agents import Actor
+
+__all__ = ["MOST_STEPS", "Response", "Sample", "reward_against", "sample_episode"]
+
+MOST_STEPS = 2_000
+"""Of a sample. A longer life is cut short."""
+
+_POINTS = 201
+
+
+@dataclass(frozen=True, eq=False)
+class Response:
+    """The reward for each of P values of one meter."""
+
+    meter: str
+    values: NDArray[np.float32]  # [P], from 0 to 1
+    total: NDArray[np.float32]  # [P]
+    terms: NDArray[np.float32]  # [P, T] in the order of the universe's `reward_terms`
+    deadly: NDArray[np.bool_]  # [P]
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """One episode of S steps."""
+
+    terms: NDArray[np.float64]  # [S, T] in the order of the universe's `reward_terms`
+    ending: str | None
+    """None if it was cut short."""
+
+    @cached_property
+    def totals(self) -> NDArray[np.float64]:
+        return self.terms.sum(axis=0)
+
+    @cached_property
+    def shares(self) -> NDArray[np.float64]:
+        """Each term's part of all that was paid or charged, so that a penalty cancels no bonus."""
+        sizes = np.abs(self.terms).sum(axis=0)
+        return sizes / (sizes.sum() or 1)
+
+
+def reward_against(town: Town, meter: str, others: float | None = None) -> Response:
+    """What an episode's first step pays, if it is spent waiting and ends with `meter` at each value from 0 to 1.
+    The other meters are at `others`, or else as an episode begins."""
+    names = [look.name for look in town.meters]
+    if meter not in names:
+        raise WorldloomError(f'{town.name} has no meter "{meter}"')
+    # With no couplings and no difficulty, a step leaves every meter where it was put.
+    world = open_world(replace(town, rules=town.rules._replace(couplings=town.rules.couplings[:0])), _POINTS)
+    state = {name: rows[[0] * _POINTS] for name, rows in world.get_state().items()}
+    values = np.linspace(0, 1, _POINTS).astype(np.float32)
+    state["difficulty"][:] = 0
+    if others is not None:
+        state["slots"][:, : len(names)] = others
+    state["slots"][:, names.index(meter)] = values
+    world.set_state(state)
+    outcome = world.step(np.full(_POINTS, town.action_names.index("WAIT")))
+    return Response(meter, values, outcome.rewards, outcome.reward_terms, outcome.terminated)
+
+
+def sample_episode(universe: Universe, actor: "Actor", seed: int = 0) -> Sample:
+    world, terms = open_world(universe, seed=seed), []
+    actor.reset()
+    for _ in range(MOST_STEPS):
+        outcome = world.step(actor.act(world.observations, world.action_masks))
+        terms.append(outcome.reward_terms[0].astype(np.float64))
+        if outcome.terminated[0] or outcome.truncated[0]:
+            return Sample(np.array(terms), universe.endings[outcome.endings[0]].label)
+    return Sample(np.array(terms), None)

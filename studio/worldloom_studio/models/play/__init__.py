@@ -1,0 +1,1 @@
+"""The user as the agent."""

@@ -1,0 +1,91 @@
+"""One world whose agent the user drives, a step at a time."""
+
+from collections import defaultdict, deque
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from worldloom.universe import Universe
+from worldloom.universe.fit import misfits
+from worldloom.universe.town.town import Town
+from worldloom.worlds import Scene, open_world
+from worldloom.worlds.protocol import Flags
+from worldloom.worlds.scene import Point
+from worldloom_studio.models.play.refusals import why_idle, why_masked
+
+_LONGEST_TRAIL = 64
+
+
+class Game:
+    """The player has the agent's choices and no more: an action that the mask forbids is refused."""
+
+    scene: Scene
+    previous: Scene | None
+    """The scene that the last step led from."""
+
+    def __init__(self, universe: Universe) -> None:
+        self.universe, self._seed = universe, 0
+        self._begin()
+
+    @property
+    def is_over(self) -> bool:
+        return self.scene.ending is not None
+
+    @property
+    def earned(self) -> float:
+        return sum(self.totals.values())
+
+    @property
+    def allowed(self) -> Flags:
+        """As for an agent, a mask that allows nothing allows everything."""
+        mask = self._world.action_masks[0]
+        return (mask >= mask.any()) & (not self.is_over)
+
+    def act(self, action: ArrayLike) -> None:
+        """Take an action's index, or for continuous actions their values. If it is refused, `remark` says why."""
+        world, universe, chosen = self._world, self.universe, np.array(action)
+        if self.is_over:
+            return
+        if not isinstance(universe, Town):
+            self._step(chosen)
+        elif not self.allowed[chosen]:
+            self.remark = why_masked(universe, world.get_state(), int(chosen))
+        else:
+            before = world.get_state()
+            self._step(chosen)
+            if (world.get_state()["history.used_at"] == before["history.used_at"]).all():
+                self.remark = why_idle(universe, before, int(chosen))
+
+    def restart(self) -> None:
+        """A new episode, laid out afresh."""
+        self._seed += 1
+        self._begin()
+
+    def follow(self, edited: Universe) -> None:
+        """Go on under edited rules if the episode is under way and fits them, or else begin again."""
+        fits, is_under_way = not misfits(self.universe, edited), self.scene.step > 0 and not self.is_over
+        self.universe = edited
+        if is_under_way and fits and self._world.change_rules(edited):
+            self.previous, self.scene, self.remark = None, self._world.scene(), ""
+            return
+        self._begin()
+        if is_under_way:
+            self.remark = "That edit changed the world too much to go on, so this is a new episode."
+
+    def _begin(self) -> None:
+        self._world = open_world(self.universe, seed=self._seed)
+        self.previous, self.scene = None, self._world.scene()
+        self.trail: deque[Point] = deque(maxlen=_LONGEST_TRAIL)
+        self.paid: dict[str, float] = {}
+        """By each term of the reward, on the last step."""
+        self.totals: defaultdict[str, float] = defaultdict(float)
+        self.remark = ""
+
+    def _step(self, action: NDArray[Any]) -> None:
+        terms = self._world.step(action[None]).reward_terms[0]
+        self.paid = dict(zip(self.universe.reward_terms, terms.tolist(), strict=True))
+        for name, amount in self.paid.items():
+            self.totals[name] += amount
+        self.trail.append(self.scene.position)
+        self.previous, self.scene, self.remark = self.scene, self._world.scene(), ""

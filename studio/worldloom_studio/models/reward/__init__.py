@@ -1,0 +1,1 @@
+"""What the Reward tab shows and does."""

@@ -1,0 +1,181 @@
+"""The kinds of reward term, and values that each can usefully start from."""
+
+from dataclasses import dataclass
+from functools import reduce
+from typing import Any
+
+from worldloom.errors import WorldloomError
+from worldloom.universe import PackSource, editing
+from worldloom.universe.findings import Path
+from worldloom.universe.schema.pack import Pack
+from worldloom.universe.schema.reward import Extrinsic
+from worldloom.universe.town.crosscheck import EXTRINSIC_KEYS
+from worldloom_studio.models.document import Document
+
+REWARD: Path = ("drive_as_code", "drive_as_code")
+EXTRINSIC: Path = (*REWARD, "extrinsic")
+SHAPING: Path = (*REWARD, "shaping")
+MODIFIERS: Path = (*REWARD, "modifiers")
+NOVELTY: Path = (*REWARD, "intrinsic")
+COMPOSITION: Path = (*REWARD, "composition")
+RETIREMENT: Path = (*REWARD, "retirement_bonus")
+
+
+@dataclass(frozen=True)
+class Kind:
+    title: str
+    pays: str
+
+
+FORMULAS = {
+    "constant_base_with_shaped_bonus": Kind("Staying alive", "a wage, and a bonus for each meter above its center"),
+    "aggregation": Kind("Lowest meter", "the lowest of some meters, or their highest, mean or product"),
+    "multiplicative": Kind("Product of meters", "the product, so that one empty meter spoils it all"),
+    "additive_unweighted": Kind("Sum of meters", "the sum, so that one meter can make up for another"),
+    "weighted_sum": Kind("Weighted sum", "each meter times its own weight"),
+    "polynomial": Kind("Powers of meters", "each meter raised to a power; below 1, the first of it counts most"),
+    "threshold_based": Kind("Thresholds", "a fixed amount for each meter that is high enough"),
+    "hybrid": Kind("Above or below center", "for each meter above its center, and charges for each below"),
+    "vfs_variable": Kind("Variables", "each variable times its own weight"),
+}
+"""By extrinsic `type`."""
+
+TERMS = {
+    "completion_bonus": Kind("Finish a use", "once for each completed use of an affordance"),
+    "approach_reward": Kind("Come near", "more, the nearer the agent is to an affordance"),
+    "streak_bonus": Kind("Keep a streak", "for using one affordance again and again"),
+    "diversity_bonus": Kind("Try several", "on every step, once enough different affordances were used"),
+    "timing_bonus": Kind("Keep hours", "for using an affordance at the right time of day"),
+    "efficiency_bonus": Kind("Keep a meter up", "while a meter is at or above a threshold"),
+    "crisis_avoidance": Kind("Avoid a crisis", "while a meter is not nearly empty"),
+    "economic_efficiency": Kind("Keep savings", "while the money is at or above a balance"),
+    "state_achievement": Kind("Keep all up", "while each of several meters is high enough"),
+    "balance_bonus": Kind("Keep level", "while several meters are close to each other"),
+    "vfs_variable": Kind("Follow a variable", "in proportion to a variable or a meter"),
+}
+"""By shaping `type`."""
+
+NOVELTIES = {
+    "none": Kind("No novelty", "nothing for reaching what is new"),
+    "count_based": Kind("Counted visits", "for states that were seldom visited"),
+    "rnd": Kind("Unfamiliar (RND)", "for states that a second network has not yet learned"),
+    "adaptive_rnd": Kind("Fading RND", "for unfamiliar states, and less as survival steadies"),
+    "icm": Kind("Curiosity (ICM)", "for steps whose result the agent could not predict"),
+}
+
+_MOST_METERS = 6
+"""That a new term names. Adding one is easier than removing dozens."""
+_CENTERS = {"weighted_sum": {}, "threshold_based": {"center": 0.3}}
+"""Otherwise 0.5, which is a fair center and also a square root."""
+
+
+def needs(pack: Pack) -> list[str]:
+    """The meters that matter most: those that can kill, or else all."""
+    meters = [bar.name for bar in pack.bars.in_order()]
+    fatal = {condition.meter for condition in pack.bars.terminal_conditions}
+    return ([name for name in meters if name in fatal] or meters)[:_MOST_METERS]
+
+
+def lack(pack: Pack, kind: str) -> str:
+    """What the pack must have before a shaping term of that type can mean anything. Empty if it has it all."""
+    if kind.startswith(("completion", "approach", "streak", "diversity", "timing")) and not _deployed(pack):
+        return "an affordance"
+    if kind == "timing_bonus" and not pack.clock:
+        return "the clock to be on"
+    if kind == "approach_reward" and pack.substrate.type == "aspatial":
+        return "a space to move in"
+    return "two meters" if kind == "balance_bonus" and len(pack.bars.bars) < 2 else ""
+
+
+def add_term(document: Document, kind: str) -> None:
+    pack = document.draft.pack
+    if missing := lack(pack, kind):
+        raise WorldloomError(f"{TERMS[kind].title} needs {missing}.")
+    term, place = {"type": kind, **_starting_values(pack, kind)}, (*SHAPING, len(pack.reward.shaping))
+    document.change("add a reward term", lambda source: editing.insert(source, SHAPING, term), place)
+    document.select(place)
+
+
+def move_term(document: Document, index: int, to: int) -> None:
+    if 0 <= to < len(document.draft.pack.reward.shaping):
+        document.move((*SHAPING, index), to)
+        document.select((*SHAPING, to))
+
+
+def remove_term(document: Document, index: int) -> None:
+    document.change("remove a reward term", lambda source: editing.remove(source, (*SHAPING, index)), (*SHAPING, index))
+    document.select((*SHAPING, index - 1) if index else EXTRINSIC)
+
+
+def choose_formula(document: Document, kind: str) -> None:
+    """The meters that the old formula paid for carry over, and the keys that the new one would ignore go."""
+    pack = document.draft.pack
+    old: Extrinsic = pack.reward.extrinsic
+    if kind == old.type:
+        return
+    meters = [str(name) for name in old.bars or [bonus.bar for bonus in old.bar_bonuses]] or needs(pack)
+    weight, read = round(1 / len(meters), 3), EXTRINSIC_KEYS[kind]
+    wanted: dict[str, Any] = {"type": kind}
+    if "bars" in read:
+        wanted["bars"] = meters
+    elif "bar_bonuses" in read:
+        center = _CENTERS.get(kind, {"center": 0.5})
+        wanted["bar_bonuses"] = [{"bar": meter, **center, "scale": weight} for meter in meters]
+    elif not old.variable_bonuses:
+        wanted["variable_bonuses"] = [{"variable": _variable(pack), "weight": 1.0}]
+    if kind == "hybrid":
+        wanted["base"] = 0.5  # Or a step on low meters would pay less than dying does.
+    # The old `base` goes too, as one that suits a sum ruins a product.
+    unwanted = {"base", *(key for keys in EXTRINSIC_KEYS.values() for key in keys if key not in read)} - set(wanted)
+
+    def rewrite(source: PackSource) -> PackSource:
+        source = reduce(lambda edited, key: editing.put(edited, (*EXTRINSIC, key), wanted[key]), wanted, source)
+        return reduce(lambda edited, key: editing.remove(edited, (*EXTRINSIC, key)), sorted(unwanted), source)
+
+    document.change("change the main reward", rewrite, EXTRINSIC)
+    document.select(EXTRINSIC)
+
+
+def set_clipping(document: Document, clipped: bool) -> None:
+    if clipped:
+        document.put((*COMPOSITION, "clip"), {"min": -1.0, "max": 1.0})
+    else:
+        document.remove((*COMPOSITION, "clip"))
+
+
+def _starting_values(pack: Pack, kind: str) -> dict[str, Any]:
+    """Beside a main reward of about 1 a step, what pays all the time gets a tenth of that."""
+    meters, deployed, need = [bar.name for bar in pack.bars.in_order()], _deployed(pack), needs(pack)
+    affordance = next(iter(deployed), None)
+    hours = {"start_hour": 8, "end_hour": 17, "affordance": affordance}
+    values: dict[str, dict[str, Any]] = {
+        "completion_bonus": {"weight": 0.5, "affordance": affordance},
+        "approach_reward": {"weight": 0.1, "target_affordance": affordance, "max_distance": 5.0},
+        "streak_bonus": {"weight": 0.5, "affordance": affordance, "min_streak": 2},
+        "diversity_bonus": {"weight": 0.1, "min_unique_affordances": min(3, len(deployed))},
+        "timing_bonus": {"weight": 0.1, "time_ranges": [hours]},
+        "efficiency_bonus": {"weight": 0.1, "bar": need[0], "threshold": 0.5},
+        "crisis_avoidance": {"weight": 0.1, "bar": need[0], "crisis_threshold": 0.2},
+        "economic_efficiency": {
+            "weight": 0.1,
+            "money_bar": "money" if "money" in meters else meters[-1],
+            "min_balance": 0.3,
+        },
+        "state_achievement": {"weight": 0.1, "conditions": [{"bar": name, "min_value": 0.5} for name in need]},
+        "balance_bonus": {"weight": 0.1, "bars": need if need[1:] else meters[:2], "max_imbalance": 0.2},
+        "vfs_variable": {"weight": 0.1, "variable": _variable(pack)},
+    }
+    return values[kind]
+
+
+def _deployed(pack: Pack) -> list[str]:
+    enabled = pack.environment.enabled_affordances
+    return [each.name for each in pack.affordances.affordances if not enabled or {each.name, each.id} & {*enabled}]
+
+
+def _variable(pack: Pack) -> str:
+    """The first that an action writes and a reward can read, or else a meter."""
+    written = {write.variable_id for action in pack.global_actions.custom_actions for write in action.writes}
+    declared = pack.variables_reference.variables
+    readable = (each.id for each in declared if each.size == 1 and "engine" in each.readable_by)
+    return next((name for name in readable if name in written), needs(pack)[0])

@@ -1,0 +1,148 @@
+import random
+
+import pytest
+
+from worldloom.universe import bundled_names, load
+from worldloom_studio.models.play import keys
+from worldloom_studio.models.play.game import Game
+
+
+def take(game, *names):
+    for name in names:
+        game.act(game.universe.action_names.index(name))
+    return game.remark
+
+
+def wait(game, steps=1):
+    take(game, *["WAIT"] * steps)
+
+
+@pytest.fixture
+def at_the_bed(write_pack):
+    """A game whose agent stands on a Bed with these settings, in the top left corner, and has a wall to its right."""
+
+    def begin(**bed):
+        meters = [{"name": "energy", "initial": 0.5}, {"name": "money", "initial": 0.25}]
+        effects = {"on_completion": [{"meter": "energy", "amount": 0.1}]}
+        wages = {"on_completion": [{"meter": "money", "amount": 0.5}]}
+        places = [
+            {"name": "Bed", "position": [0, 0], "duration_ticks": 1, "effect_pipeline": effects} | bed,
+            {"name": "Job", "position": [2, 2], "duration_ticks": 1, "effect_pipeline": wages},
+        ]
+        pack = write_pack(
+            bars={"bars": meters},
+            affordances={"affordances": places},
+            substrate={"type": "grid", "grid": {"map": "...\n@#.\n...\n"}},
+            training={"environment": {"enable_temporal_mechanics": True}},
+        )
+        take(game := Game(load(pack)), "UP")
+        return game
+
+    return begin
+
+
+def test_an_episode_is_played_to_its_end(write_pack):
+    game = Game(load(write_pack()))
+
+    wait(game, 20)
+
+    assert (game.scene.step, game.scene.ending) == (16, "energy ran out")
+    assert (game.earned, game.totals["extrinsic"], game.paid["extrinsic"]) == (15, 15, 0)
+    assert not game.allowed.any()
+    game.restart()
+    assert (game.scene.step, game.earned) == (0, 0)
+
+
+def test_a_masked_action_takes_no_step_and_is_explained(at_the_bed):
+    game = at_the_bed()
+
+    assert take(game, "UP") == "UP is blocked by the edge of the world."
+    assert take(game, "DOWN") == ""
+    assert take(game, "RIGHT") == "RIGHT is blocked by a wall."
+    assert take(game, "INTERACT") == "There is nothing here to use."
+    assert game.scene.step == 2
+
+
+@pytest.mark.parametrize(
+    ("bed", "reason"),
+    [
+        ({"operating_hours": [20, 24]}, "is closed until 20:00"),
+        ({"capabilities": [{"type": "cooldown", "cooldown_ticks": 5}]}, "is cooling down until step 7"),
+        ({"availability": [{"meter": "energy", "min": 0.8}]}, "needs energy to be at least 0.8"),
+        ({"availability": [{"meter": "energy", "max": 0.3}]}, "needs energy to be at most 0.3"),
+        (
+            {"capabilities": [{"type": "prerequisite", "required_affordances": ["Job"]}]},
+            "needs a completed use of Job first",
+        ),
+        ({"costs_per_tick": [{"meter": "money", "amount": 0.2}]}, "costs 0.2 money, and the agent had 0.05"),
+    ],
+)
+def test_a_use_that_fails_says_why(at_the_bed, bed, reason):
+    assert take(at_the_bed(**bed), "INTERACT", "INTERACT") == f"Bed {reason}."
+
+
+def test_a_use_that_allows_no_early_exit_holds_the_player(at_the_bed):
+    game = at_the_bed(duration_ticks=3, capabilities=[{"type": "multi_tick", "early_exit_allowed": False}])
+
+    assert take(game, "INTERACT", "DOWN") == "Bed cannot be left before its use is finished."
+    assert take(game, "INTERACT", "INTERACT", "DOWN") == ""
+
+
+@pytest.mark.parametrize("name", bundled_names())
+def test_every_refusal_in_a_bundled_town_has_a_reason_of_its_own(name):
+    game, chance = Game(load(name)), random.Random(0)
+    for _ in range(60):
+        action = chance.randrange(len(game.allowed))
+        is_refused, step = not game.allowed[action], game.scene.step
+        game.act(action)
+        assert game.scene.step == step + (not is_refused)
+        assert not is_refused or (game.remark and "cannot be used now" not in game.remark)
+        if game.is_over:
+            game.restart()
+
+
+def test_an_edit_keeps_the_episode_where_it_fits(write_pack):
+    pack = write_pack()
+    game = Game(load(pack))
+    wait(game, 4)
+
+    game.follow(load(pack, ["bars.bars.energy.base_depletion=0.25"]))
+    wait(game)
+    assert (game.scene.step, game.scene.gauges[0].value) == (5, 0.5)
+
+    game.follow(load(pack, ["substrate.grid.width=9"]))
+    assert "new episode" in game.remark
+    assert (game.scene.step, game.earned) == (0, 0)
+
+
+def test_an_episode_that_has_not_begun_takes_new_starting_values(write_pack):
+    game = Game(load(pack := write_pack()))
+
+    game.follow(load(pack, ["bars.bars.energy.initial=0.5"]))
+    assert game.scene.gauges[0].value == 0.5
+
+
+def test_the_arrows_follow_the_axes_in_view():
+    universe = load("tesseract")
+
+    bound = {choice.key: universe.action_names[choice.index] for choice in keys.choices(universe, (2, 3))}
+
+    assert [bound[key] for key in ("Left", "Down", "PgUp")] == ["DIM2_NEG", "DIM3_POS", "DIM0_NEG"]
+
+
+@pytest.mark.parametrize("name", [*bundled_names(), "gym:Taxi-v4", "gym:Acrobot-v1"])
+def test_every_action_is_offered_and_no_key_is_used_twice(name):
+    universe = load(name)
+
+    choices = keys.choices(universe)
+
+    bound = [choice.key for choice in choices if choice.key]
+    assert sorted(choice.index for choice in choices) == list(range(len(universe.action_names)))
+    assert len({*bound, keys.RESTART}) == len(bound) + 1
+
+
+def test_held_keys_push_levers_to_their_ends():
+    levers = [keys.Lever("a", -2, 2, ("Left", "Right")), keys.Lever("b", 0, 1, ("Down", "Up"))]
+
+    assert keys.pushed(levers, [0, 0.5], {"Left"}).tolist() == [-2, 0.5]
+    assert keys.pushed(levers, [0, 0.5], {"Right", "Up"}).tolist() == [2, 1]

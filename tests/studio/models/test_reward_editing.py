@@ -1,0 +1,90 @@
+import random
+
+import pytest
+
+from worldloom.errors import WorldloomError
+from worldloom.universe import bundled_names, check, read_pack
+from worldloom_studio.models.document import Document
+from worldloom_studio.models.reward import accounts, modifiers, terms
+
+
+def bounds(document, name="low_energy"):
+    return [(each.min, each.max) for _, each in modifiers.in_order(document.draft.pack.reward.modifiers[name])]
+
+
+def try_every_kind(document):
+    def codes():
+        report = check(document.source)
+        assert report.universe, report.diagnostics
+        assert len(accounts.term_titles(report.universe)) == len(report.universe.reward_terms)
+        return {(problem.code, problem.message) for problem in report.diagnostics}
+
+    before = codes()
+    for kind in terms.TERMS:
+        if not terms.lack(document.draft.pack, kind):
+            terms.add_term(document, kind)
+    modifiers.add_modifier(document)
+    terms.choose_formula(document, "polynomial")
+    assert codes() <= before
+
+
+@pytest.mark.parametrize("name", bundled_names())
+def test_every_term_starts_valid_in_every_bundled_town(name):
+    try_every_kind(Document(read_pack(name)))
+
+
+def test_every_term_starts_valid_in_a_pack_of_townlets(townlet):
+    try_every_kind(Document(read_pack(townlet / "configs" / "L3_temporal_mechanics")))
+
+
+def test_the_menus_offer_every_type_of_the_schema():
+    schema = accounts.Reward.model_json_schema()
+    assert set(terms.FORMULAS) == set(schema["$defs"]["Extrinsic"]["properties"]["type"]["enum"])
+    assert set(terms.NOVELTIES) == set(schema["$defs"]["Intrinsic"]["properties"]["strategy"]["enum"])
+    assert set(terms.TERMS) == set(schema["properties"]["shaping"]["items"]["discriminator"]["mapping"])
+
+
+def test_each_formula_keeps_the_meters_and_leaves_no_ignored_key():
+    document, sentences = Document(read_pack("village")), {}
+    for kind in terms.FORMULAS:
+        terms.choose_formula(document, kind)
+        assert not check(document.source).diagnostics
+        sentences[kind] = accounts.of_extrinsic(document.draft.pack.reward.extrinsic).sentence
+
+    assert sentences["aggregation"] == "Each step alive pays the lowest of energy, food and health."
+    assert sentences["multiplicative"] == "Each step alive pays energy × food × health."
+    assert sentences["weighted_sum"] == "Each step alive pays 0.333 × energy + 0.333 × food + 0.333 × health."
+    assert len(document.history.done) == len(terms.FORMULAS)
+
+
+def test_a_term_that_could_never_pay_is_refused(write_pack):
+    with pytest.raises(WorldloomError, match="Keep level needs two meters"):
+        terms.add_term(Document(read_pack(write_pack())), "balance_bonus")
+
+
+def test_ranges_that_are_written_out_of_order_are_counted_from_the_lowest(write_pack):
+    ranges = [{"min": 0.5, "max": 1, "multiplier": 1}, {"min": 0, "max": 0.5, "multiplier": 0}]
+    reward = {"modifiers": {"low_energy": {"bar": "energy", "ranges": ranges}}}
+    document = Document(read_pack(write_pack(drive_as_code={"drive_as_code": reward})))
+
+    modifiers.move_boundary(document, "low_energy", 0, 5)
+    assert bounds(document) == [(0, 0.99), (0.99, 1)]
+    modifiers.split_range(document, "low_energy", 0, 0.2)
+    modifiers.remove_range(document, "low_energy", 2)
+    assert bounds(document) == [(0, 0.2), (0.2, 1)]
+
+
+def test_ranges_tile_after_any_edits():
+    document, chance = Document(read_pack("village")), random.Random(0)
+    modifiers.add_modifier(document, "energy")
+    for _ in range(60):
+        ranges = bounds(document)
+        number = chance.randrange(len(ranges))
+        if number + 1 < len(ranges) and chance.random() < 0.6:
+            modifiers.move_boundary(document, "low_energy", number, chance.uniform(-0.2, 1.2))
+        elif len(ranges) > 2 and chance.random() < 0.4:
+            modifiers.remove_range(document, "low_energy", number)
+        elif ranges[number][1] - ranges[number][0] > 0.03:
+            modifiers.split_range(document, "low_energy", number)
+        lows, highs = zip(*bounds(document), strict=True)
+        assert (*lows, 1) == (0, *highs)
