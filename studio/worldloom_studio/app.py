@@ -3,6 +3,8 @@
 import os
 import signal
 import sys
+import time
+from collections.abc import Callable
 from types import TracebackType
 from typing import TYPE_CHECKING
 
@@ -17,7 +19,9 @@ from worldloom_studio.models.studio import Studio
 if TYPE_CHECKING:
     from worldloom_studio.window import Window
 
-__all__ = ["run_studio"]
+__all__ = ["error_reporter", "run_studio"]
+
+_RECURRING_SECONDS = 1.0
 
 
 def run_studio(reference: str | None = None) -> int:
@@ -35,8 +39,8 @@ def run_studio(reference: str | None = None) -> int:
     try:
         window = Window(studio)
         if reference is None:
-            window.show_welcome()
-        _show_unexpected_errors(studio)
+            window.pages.show_welcome()
+        sys.excepthook = error_reporter(studio)
         _close_on_signals(window)
         window.show()
         application.exec()
@@ -49,18 +53,20 @@ def run_studio(reference: str | None = None) -> int:
     return 0
 
 
-def _show_unexpected_errors(studio: Studio) -> None:
-    """An error in a slot ends only that slot. One that recurs on a timer is reported once."""
-    reported: set[Notice] = set()
+def error_reporter(studio: Studio) -> Callable[[type[BaseException], BaseException, TracebackType | None], None]:
+    """For `sys.excepthook`. An error in a slot ends only that slot. One that recurs on a timer is reported once."""
+    last_seen: dict[Notice, float] = {}
 
     def report(kind: type[BaseException], error: BaseException, trace: TracebackType | None) -> None:
-        notice = Notice.of_error(error)
-        if notice not in reported:
-            reported.add(notice)
+        nonlocal last_seen
+        notice, now = Notice.of_error(error), time.monotonic()
+        last_seen = {other: when for other, when in last_seen.items() if now - when < _RECURRING_SECONDS}
+        if notice not in last_seen:
             studio.notice = notice
             sys.__excepthook__(kind, error, trace)
+        last_seen[notice] = now
 
-    sys.excepthook = report
+    return report
 
 
 def _close_on_signals(window: "Window") -> None:

@@ -19,12 +19,12 @@ from worldloom_studio.controls import (
     plain_tip,
     row,
 )
-from worldloom_studio.menus import grouped_menu, open_menu
+from worldloom_studio.menus import file_menu, more_menu
 from worldloom_studio.models.folders import shortened
 from worldloom_studio.models.status import device_in_use, problem_count, run_state
 from worldloom_studio.popovers import SetupPopover, StretchPopover
 
-_ROOM_FOR_SEARCH_FIELD = 1340
+_LEAST_WIDTH, _ROOM_FOR_WORDS, _ROOM_FOR_SEARCH_FIELD = 1040, 1220, 1400
 
 
 class TopBar(QWidget):
@@ -37,7 +37,7 @@ class TopBar(QWidget):
         logo.setToolTip(commands.welcome.toolTip())
         logo.clicked.connect(commands.welcome.trigger)
         self._name = ElidedLabel(tone="name")
-        self._name.setMinimumWidth(70)
+        self._name.setMinimumWidth(74)
         self._name.setMaximumWidth(220)
 
         train = CommandButton(commands.train, "primary")
@@ -51,43 +51,34 @@ class TopBar(QWidget):
         self.state = ElidedLabel(tone="muted", steady_width=232)
         self.state.setMinimumWidth(206)
 
-        opener = Button("Open", "folder-open-outline")
-        opener.setMenu(open_menu(opener, commands))
+        files = Button("File", "folder-outline")
+        files.setMenu(file_menu(files, commands))
         more = Button("More", "dots-vertical", "quiet", icon_only=True)
-        more.setMenu(
-            grouped_menu(
-                more,
-                (commands.save, commands.save_as, commands.save_zip, commands.export),
-                (commands.undo, commands.redo, commands.find_text),
-                (
-                    commands.open_palette,
-                    commands.welcome,
-                    commands.list_shortcuts,
-                    commands.show_log,
-                    commands.show_runs,
-                ),
-                (commands.reset_layout, commands.reset_window),
-                (commands.quit,),
-            )
-        )
+        more.setMenu(more_menu(more, commands))
+        step, stop = CommandButton(commands.step), CommandButton(commands.stop)
+        self._shrinking = (step, stop, files)
         self._search_field = Button(f"Find a command   {commands.open_palette.keys}", "magnify", "search")
         self._search_field.clicked.connect(commands.open_palette.trigger)
-        self._search_field.hide()
-        self._search_field.setMinimumWidth(1)  # Or it would keep the window from ever getting too narrow for it.
 
         layout = row(
-            *(logo, -4, self._name, 4),
-            *(CommandButton(switch, "switch") for switch in switches),
-            *(4, None),
-            *(train, CommandButton(commands.step), -4, stretch, CommandButton(commands.stop), self._setup, 8),
-            *(self._dot, self.state, 4),
-            *(self._search_field, opener, CommandButton(commands.switch_theme, "quiet", icon_only=True), more),
+            *(logo, -4, self._name, 2),
+            *(part for switch in switches for part in (CommandButton(switch, "switch"), -4)),
+            *(8, None),
+            *(train, step, -4, stretch, stop, self._setup, 4),
+            *(self._dot, self.state),
+            *(self._search_field, files, CommandButton(commands.switch_theme, "quiet", icon_only=True), -6, more),
             margins=(0, 10, 0, 10),
         )
         self.setLayout(layout)
 
+    def minimumSizeHint(self) -> QSize:
+        """Not the width of what it holds now, as that gives way in a narrower window."""
+        return QSize(_LEAST_WIDTH, super().minimumSizeHint().height())
+
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._search_field.setVisible(self.width() >= _ROOM_FOR_SEARCH_FIELD)
+        for button in self._shrinking:
+            button.show_text(self.width() >= _ROOM_FOR_WORDS)
 
     def refresh(self, name: str) -> None:
         studio = self._studio

@@ -122,11 +122,18 @@ class Button(QPushButton):
         if (text, icon_name, icon_color) != self._look:
             self._look = (text, icon_name, icon_color)
             self.setAccessibleName(text)
-            if self._icon_only:
-                self.setToolTip(text)
-            else:
-                self.setText((" " if icon_name else "") + text.replace("&", "&&"))
+            self.show_text(not self._icon_only)
             self.restyle(self._theme)
+
+    def show_text(self, is_shown: bool) -> None:
+        text, icon_name, _ = self._look
+        self._icon_only = not is_shown
+        self.setText((" " if icon_name else "") + text.replace("&", "&&") if is_shown else "")
+        if not is_shown:
+            self.setToolTip(self._tip())
+
+    def _tip(self) -> str:
+        return self._look[0]
 
     def setMenu(self, menu: QMenu) -> None:
         super().setMenu(menu)
@@ -171,8 +178,8 @@ class Command(QAction):
 
 class CommandButton(Button):
     def __init__(self, command: Command, tone: str = "", *, icon_only: bool = False) -> None:
-        super().__init__(command.text(), command.icon_name, tone, icon_only=icon_only)
         self._command = command
+        super().__init__(command.text(), command.icon_name, tone, icon_only=icon_only)
         self.setCheckable(command.isCheckable())
         self.clicked.connect(command.trigger)
         command.changed.connect(self._follow)
@@ -181,9 +188,12 @@ class CommandButton(Button):
     def nextCheckState(self) -> None:
         """The command decides whether the button is checked."""
 
+    def _tip(self) -> str:
+        return self._command.toolTip()
+
     def _follow(self) -> None:
         self.relabel(self._command.text(), self._command.icon_name)
-        self.setToolTip(self._command.toolTip())
+        self.setToolTip(self._tip())
         self.setEnabled(self._command.isEnabled())
         self.setChecked(self._command.isChecked())
 

@@ -1,39 +1,52 @@
 """The menus of the top bar and the welcome page."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
+from pathlib import Path
 
+from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QMenu, QWidget
 
 from worldloom.universe import bundled_names
 from worldloom.universe.source import BUNDLED
 from worldloom_studio.commands import Commands
-from worldloom_studio.controls import Command
 
 
-def open_menu(parent: QWidget, commands: Commands) -> QMenu:
-    menu = QMenu(parent)
-    menu.addAction(commands.new_universe)
-    menu.addMenu(copy_menu(menu, commands))
-    menu.addSeparator()
-    menu.addActions([commands.open_pack, commands.open_zip, commands.browse_runs, commands.open_gym])
-    menu.addSeparator()
-    menu.addAction("Bundled universes").setEnabled(False)
-    for name in bundled_names():
-        menu.addAction(name, partial(commands.open, BUNDLED / name))
-    return menu
+def file_menu(parent: QWidget, commands: Commands) -> QMenu:
+    bundled = _bundled_menu("Open a bundled universe", parent, commands, commands.filing.open)
+    return _grouped(
+        parent,
+        (commands.new_universe, copy_menu(parent, commands).menuAction()),
+        (commands.open_pack, bundled.menuAction(), commands.open_zip, commands.browse_runs, commands.open_gym),
+        (commands.save, commands.save_as, commands.save_zip, commands.export),
+        (commands.welcome, commands.quit),
+    )
+
+
+def more_menu(parent: QWidget, commands: Commands) -> QMenu:
+    return _grouped(
+        parent,
+        (commands.undo, commands.redo, commands.find_text),
+        (commands.open_palette, commands.list_shortcuts, commands.show_log, commands.show_runs),
+        (commands.reset_layout, commands.reset_window),
+    )
 
 
 def copy_menu(parent: QWidget, commands: Commands) -> QMenu:
-    menu = QMenu("New as a copy of", parent)
-    menu.addAction("A folder…", commands.copy_folder.trigger)
+    menu = _bundled_menu("New as a copy of", parent, commands, commands.filing.open_copy)
     menu.addSeparator()
-    for name in bundled_names():
-        menu.addAction(name, partial(commands.open_copy, BUNDLED / name))
+    menu.addAction("A folder…", commands.copy_folder.trigger)
     return menu
 
 
-def grouped_menu(parent: QWidget, *groups: Sequence[Command]) -> QMenu:
+def _bundled_menu(title: str, parent: QWidget, commands: Commands, opening: Callable[[Path], None]) -> QMenu:
+    menu = QMenu(title, parent)
+    for name in bundled_names():
+        menu.addAction(name, partial(commands.obey, partial(opening, BUNDLED / name)))
+    return menu
+
+
+def _grouped(parent: QWidget, *groups: Sequence[QAction]) -> QMenu:
     menu = QMenu(parent)
     for group in groups:
         menu.addActions(group)

@@ -14,6 +14,7 @@ from worldloom_studio.commands import Commands
 from worldloom_studio.controls import Command, Label, column
 from worldloom_studio.editors.catalogue import EDITORS
 from worldloom_studio.models.finder import Choice, matching, named_entries
+from worldloom_studio.models.folders import shortened
 from worldloom_studio.noted_list import ROW_HEIGHT, NotedList
 
 _WIDTH, _TOP = 560, 48
@@ -69,7 +70,7 @@ class Palette(QFrame):
     def _everything(self) -> Iterator[Choice]:
         commands, document = self._commands, self._commands.studio.document
         for command in self.window().actions():
-            if isinstance(command, Command) and command.isEnabled():
+            if isinstance(command, Command) and command.isEnabled() and command is not commands.open_palette:
                 yield Choice(command.long_name, command.keys, command.trigger)
         for kind in EDITORS:
             if kind.is_offered(document):
@@ -78,6 +79,8 @@ class Palette(QFrame):
             yield Choice(name, str(path[-2]).replace("_", " "), partial(self._select, path))
         for file in document.files:
             yield Choice(file, "file", partial(self._show_file, file))
+        for folder in commands.studio.memory.preferences.recent_packs:
+            yield Choice(f"Open {folder.name}", shortened(folder.parent), partial(commands.open, folder))
         for name in bundled_names():
             yield Choice(f"Open {name}", "bundled universe", partial(commands.open, BUNDLED / name))
 

@@ -11,7 +11,7 @@ from worldloom_studio.panels.editors import EditorsPanel
 from worldloom_studio.panels.endings import EndingsPanel
 from worldloom_studio.panels.outline import OutlinePanel
 from worldloom_studio.panels.panel import Panel
-from worldloom_studio.panels.problems import ProblemsPanel
+from worldloom_studio.panels.reports import ReportsPanel
 from worldloom_studio.panels.reward_terms import RewardTermsPanel
 from worldloom_studio.panels.runs import RunsPanel
 from worldloom_studio.panels.text import TextPanel
@@ -39,7 +39,7 @@ PERSPECTIVES = (
         "Design",
         (
             Column(15, {OutlinePanel: 100}),
-            Column(55, {EditorsPanel: 77, ProblemsPanel: 23}),
+            Column(55, {EditorsPanel: 77, ReportsPanel: 23}),
             Column(30, {TextPanel: 42}),
         ),
         pack_state,

@@ -9,7 +9,6 @@ from PySide6.QtWidgets import QFrame, QSizePolicy
 
 from worldloom_studio.commands import Commands
 from worldloom_studio.controls import Button, Label, row
-from worldloom_studio.models.recovery import Leftover
 from worldloom_studio.models.store import differing
 from worldloom_studio.models.wording import some_of
 
@@ -63,15 +62,11 @@ class QuestionBar(QFrame):
         work = leftover.work
         files = some_of(differing(work.edited, work.saved), 3, ", ")
         when = time.strftime("%d %b at %H:%M", time.localtime(work.time))
+        restore = partial(self._commands.filing.restore, leftover)
         return _Question(
             f"Worldloom closed on {when} with unsaved edits to {work.saved.name}: {files}.",
-            {"Restore": partial(self._restore, leftover), "Discard": partial(recovery.discard, leftover)},
+            {"Restore": restore, "Discard": partial(recovery.discard, leftover)},
         )
-
-    def _restore(self, leftover: Leftover) -> None:
-        if self._commands.may_leave_document():
-            self._studio.restore(leftover)
-            self._commands.perspective_wanted.emit("Design")
 
     def _answer(self, button: Button) -> None:
         if self._question:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import partial
+from os.path import isdir
 from pathlib import Path
 
 from PySide6.QtCore import QRect, Qt
@@ -71,7 +72,8 @@ class WelcomePage(QWidget):
         packs, runs = studio.memory.preferences.recent_packs, studio.run_list.entries[:_MOST_RECENT]
         if (packs, runs) != self._listed:
             self._listed = packs, runs
-            self.packs.offer({folder: shortened(folder.parent) for folder in packs if folder.is_dir()})
+            present = filter(isdir, packs)  # Path.is_dir raises where a folder may not be read.
+            self.packs.offer({folder: shortened(folder.parent) for folder in present})
             self.runs.offer(
                 {each.run.path: dotted(each.run.algorithm.upper(), f"{compact(each.steps)} steps") for each in runs}
             )

@@ -21,6 +21,7 @@ from worldloom_studio.cli.console import (
     print_diagnostics,
     print_json,
 )
+from worldloom_studio.models.starters import empty_universe
 
 
 class Format(StrEnum):
@@ -33,17 +34,23 @@ FormatOption = Annotated[Format, typer.Option("--format", help="How to print it.
 
 def new(
     name: Annotated[Path, typer.Argument(help="The folder to create.")],
-    original: Annotated[str, typer.Option("--from", metavar="PACK", help="The pack to start from.")] = "village",
+    original: Annotated[
+        str | None, typer.Option("--from", metavar="PACK", help="The pack to copy. By default, village.")
+    ] = None,
+    empty: Annotated[bool, typer.Option("--empty", help="Begin with a bare grid and one meter.")] = False,
 ) -> None:
-    """Start a pack of your own as a copy of another."""
-    source = read_pack(original)
+    """Start a pack of your own as a copy of another, or from nothing."""
+    if empty and original:
+        raise typer.BadParameter("it cannot go with --from", param_hint="--empty")
+    source = empty_universe() if empty else read_pack(original or "village")
     try:
         if name.exists() and (not name.is_dir() or any(name.iterdir())):
             raise WorldloomError(f"{name} already exists; choose another name")
         source.write(name)
     except OSError as error:
         raise WorldloomError(f"cannot create {name}: {error.strerror}") from None
-    out.print(f"Created {name} from {source.name}. Open it in the studio, or edit its files and validate them.")
+    origin = "as an empty universe" if empty else f"from {source.name}"
+    out.print(f"Created {name} {origin}. Open it in the studio, or edit its files and validate them.")
 
 
 def validate(pack: PackArgument, overrides: SetOption = None, as_json: JsonOption = False) -> None:

@@ -44,12 +44,14 @@ class Document:
         self.history = History()
         self.store = Store(source)
         self._draft = Draft()
+        self._typed: PackSource | None = None
         self._stems = list(source.kind.schemas)
         self.focus = Focus(self.files[0])
 
     @property
     def draft(self) -> Draft:
-        self._draft.follow(self.source)
+        """While a long file is typed in, it may be a moment behind."""
+        self._draft.follow(self.source, may_lag=self.source is self._typed)
         return self._draft
 
     @property
@@ -103,6 +105,7 @@ class Document:
         text = _decoded(saved) or Text("")
         encoded = saved if content == text.content else text.encode(content)
         self.adopt(self.source.with_file(file, encoded), "typing", (_stem(file),), gesture)
+        self._typed = self.source
 
     def change(
         self,
@@ -113,6 +116,7 @@ class Document:
     ) -> None:
         """Make any edit of the files as one step to undo, such as "move Bed". Consecutive changes with the same
         `gesture` are one step. Raises WorldloomError, and changes nothing, if a file would not fit its schema."""
+        self._typed = None
         edited = edit(self.source)
         for stem in edited.kind.schemas:
             file = edited.file_name(stem)

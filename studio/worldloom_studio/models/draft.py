@@ -1,10 +1,17 @@
 """A pack as the visual editors see it: each file as it last fitted its schema."""
 
+from collections.abc import Generator, Iterable, Iterator
 from typing import Any
 
-from worldloom.universe import PackError, PackSource
+from worldloom.universe import PackError, PackSource, editing
 from worldloom.universe.parse import parse_file
 from worldloom.universe.schema.base import File
+from worldloom_studio.models.job import Job
+
+_LONG_BYTES = 30_000
+"""More takes longer to read than a key takes to repeat."""
+
+_Reading = tuple[str, bytes | None, File | PackError]
 
 
 class Draft:
@@ -20,18 +27,55 @@ class Draft:
         """By stem: the files whose present text is not what `pack` holds."""
         self._read: dict[str, bytes | None] = {}
         self._good: dict[str, File] = {}
+        self._job: Job[list[_Reading]] | None = None
 
-    def follow(self, source: PackSource) -> None:
+    @property
+    def is_behind(self) -> bool:
+        return self._job is not None
+
+    def follow(self, source: PackSource, *, may_lag: bool = False) -> None:
+        """With `may_lag`, a long text is read on another thread, and taken in by a later call."""
+        if self._job and (self._job.done or not may_lag):
+            job, self._job = self._job, None
+            if may_lag:
+                self._take(source, job.latest or _readings(source, self._unread(source)))
+        stems = self._unread(source)
+        if may_lag and sum(len(_content(source, stem) or b"") for stem in stems) > _LONG_BYTES:
+            self._job = self._job or Job(_reading_aside(source, stems))
+        elif stems:
+            self._take(source, _readings(source, stems))
+
+    def _unread(self, source: PackSource) -> list[str]:
+        stems = source.kind.schemas
+        return [stem for stem in stems if stem not in self._read or self._read[stem] != _content(source, stem)]
+
+    def _take(self, source: PackSource, readings: Iterable[_Reading]) -> None:
         schemas, changed = source.kind.schemas, False
-        for stem in schemas:
-            content = source.files.get(source.file_name(stem))
-            if stem not in self._read or self._read[stem] != content:
-                self._read[stem] = content
+        for stem, content, outcome in readings:
+            self._read[stem] = content
+            if isinstance(outcome, PackError):
+                self.broken[stem] = outcome
+            else:
                 self.broken.pop(stem, None)
-                try:
-                    self._good[stem], changed = parse_file(source, stem), True
-                except PackError as error:
-                    self.broken[stem] = error
+                self._good[stem], changed = outcome, True
         if changed and self._good.keys() >= schemas.keys():
             self.edition += 1
             self.pack = source.kind.parsed(**{stem: self._good[stem] for stem in schemas})
+
+
+def _content(source: PackSource, stem: str) -> bytes | None:
+    return source.files.get(source.file_name(stem))
+
+
+def _readings(source: PackSource, stems: list[str]) -> Iterator[_Reading]:
+    for stem in stems:
+        try:
+            yield stem, _content(source, stem), parse_file(source, stem)
+        except PackError as error:
+            yield stem, _content(source, stem), error
+
+
+def _reading_aside(source: PackSource, stems: list[str]) -> Generator[list[_Reading], None, None]:
+    for stem in stems:
+        editing.can_edit(source, stem)  # It keeps the places of the values, which the editors ask for next.
+    yield list(_readings(source, stems))

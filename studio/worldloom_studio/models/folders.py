@@ -15,6 +15,11 @@ def settings_folder() -> Path:
     return Path(os.environ.get("WORLDLOOM_SETTINGS") or get_app_dir("Worldloom")).expanduser()
 
 
+def made(folder: Path) -> Path:
+    folder.mkdir(parents=True, exist_ok=True)
+    return folder
+
+
 def shortened(path: Path) -> str:
     """With ~ for the home folder."""
     home = Path.home().resolve()

@@ -9,6 +9,8 @@ _MOST_LINES = 5 * MOST_ENTRIES
 
 
 class LogView(QPlainTextEdit):
+    title = "Log"
+
     def __init__(self, log: Log) -> None:
         super().__init__(readOnly=True, accessibleName="Log", maximumBlockCount=_MOST_LINES, tabChangesFocus=True)
         self._log, self._count = log, 0

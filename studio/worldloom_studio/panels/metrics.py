@@ -74,6 +74,6 @@ class ChartPanel(MetricsPanel):
 
     def _save(self, suffix: str) -> None:
         suffixes = sorted(PICTURE_SUFFIXES, key=lambda other: other != suffix)
-        if path := self.commands.ask_for_file("Save the plot", self.plot.chart.title, suffixes):
+        if path := self.commands.filing.ask_for_file("Save the plot", self.plot.chart.title, suffixes):
             self.view.save(path, self.studio.theme)
             self.studio.notice = Notice(f"The plot is saved as {path}", folder=path.parent)

@@ -1,4 +1,6 @@
-"""The errors and warnings of the text as it stands. A click goes to the place. The log is its second tab."""
+"""The errors and warnings of the text as it stands. A click goes to the place."""
+
+from functools import partial
 
 from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QRect, QSize, Qt
 from PySide6.QtGui import QColor, QPainter
@@ -6,20 +8,16 @@ from PySide6.QtWidgets import (
     QListView,
     QListWidget,
     QListWidgetItem,
-    QStackedWidget,
     QStyle,
     QStyledItemDelegate,
     QStyleOptionViewItem,
-    QTabBar,
 )
 
 from worldloom.universe import Diagnostic
 from worldloom_studio.commands import Commands
-from worldloom_studio.controls import Label, column, icon
+from worldloom_studio.controls import icon
 from worldloom_studio.editors.text.yaml_editor import severity_color
-from worldloom_studio.models.status import problem_count
-from worldloom_studio.panels.log import LogView
-from worldloom_studio.panels.panel import Panel, Promise
+from worldloom_studio.panels.panel import Promise
 from worldloom_studio.theme import DARK
 
 _WRAPPED = Qt.AlignmentFlag.AlignLeft | Qt.TextFlag.TextWordWrap
@@ -27,60 +25,40 @@ _PADDING = 7
 _TEXT_LEFT = 32
 
 
-class ProblemsPanel(Panel):
-    title = "Problems"
-
+class ProblemsView(Promise):
     def __init__(self, commands: Commands) -> None:
-        super().__init__(commands)
+        super().__init__(problems := QListWidget(), commands.train)
+        self.list = problems
+        self._commands, self._studio = commands, commands.studio
         self._shown: object = None
-        self._problems: list[Diagnostic] = []
-        self.list = QListWidget()
-        self.list.setAccessibleName("Problems in the pack")
         self._rows = _Rows(self.list)
+        self.list.setAccessibleName("Problems in the pack")
         self.list.setItemDelegate(self._rows)
         self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.list.setVerticalScrollMode(QListView.ScrollMode.ScrollPerPixel)
         self.list.setResizeMode(QListView.ResizeMode.Adjust)
         self.list.itemClicked.connect(self._go_to)
         self.list.itemActivated.connect(self._go_to)
-        self._count = Label(tone="muted")
-        self._promise = Promise(self.list, commands.train)
-        self.log, self.tabs, self._pages = LogView(self.studio.log), QTabBar(accessibleName="Reports"), QStackedWidget()
-        for title, page in ((self.title, self._promise), ("Log", self.log)):
-            self.tabs.addTab(title)
-            self._pages.addWidget(page)
-        self.tabs.currentChanged.connect(self._pages.setCurrentIndex)
-        commands.show_problems.triggered.connect(self._show_problems)
-        commands.show_log.triggered.connect(self._show_log)
-        self.assemble(column(self._pages, margins=(8, 0, 8, 8)), self.tabs, None, self._count, 4)
+
+    @property
+    def title(self) -> str:
+        return f"Problems ({self.list.count()})"
 
     def refresh(self) -> None:
-        studio = self.studio
-        self.log.refresh()
-        state = (studio.checker.problems, studio.theme, studio.is_training)
-        if state == self._shown:
+        studio, problems = self._studio, self._studio.checker.problems
+        if (state := (problems, studio.theme, studio.is_training)) == self._shown:
             return
-        self._shown, self._problems = state, state[0]
-        self._count.setText(problem_count(studio))
-        self.tabs.setTabText(0, f"{self.title} ({len(self._problems)})")
+        self._shown = state
         self.list.clear()
-        self._rows.problems, self._rows.theme = self._problems, studio.theme
-        self.list.addItems([f"{problem.message} {_detail(problem)}" for problem in self._problems])
-        if self._problems:
-            self._promise.keep()
+        self._rows.problems, self._rows.theme = problems, studio.theme
+        self.list.addItems([f"{problem.message} {_detail(problem)}" for problem in problems])
+        if problems:
+            self.keep()
         else:
-            self._promise.say("No problems. Mistakes appear here as you type.", button=not studio.is_training)
-
-    def _show_problems(self) -> None:
-        self.tabs.setCurrentIndex(self._pages.indexOf(self._promise))
-
-    def _show_log(self) -> None:
-        self.tabs.setCurrentIndex(self._pages.indexOf(self.log))
-        self.commands.perspective_wanted.emit("Design")
+            self.say("No problems. Mistakes appear here as you type.", button=not studio.is_training)
 
     def _go_to(self, item: QListWidgetItem) -> None:
-        self.studio.document.go_to(self._problems[self.list.row(item)])
-        self.commands.performed.emit()
+        self._commands.perform(partial(self._studio.document.go_to, self._rows.problems[self.list.row(item)]))
 
 
 class _Rows(QStyledItemDelegate):

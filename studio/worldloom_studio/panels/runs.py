@@ -28,7 +28,7 @@ class RunsPanel(Panel):
         super().__init__(commands)
         self._open_run: Path | None = None
         self.list = RunRows()
-        self.list.opened.connect(partial(self._do, commands.open_run))
+        self.list.opened.connect(partial(self._do, commands.transport.open_run))
         self.list.toggled.connect(partial(self._do, self._compare))
         self.list.discarded.connect(partial(self._do, partial(housekeeping.trash, self.studio)))
         self.list.renamed.connect(self._rename)
@@ -102,14 +102,14 @@ class RunsPanel(Panel):
         def add(text: str, action: Callable[[Run], object], is_enabled: bool = True) -> None:
             self.menu.addAction(text, partial(commands.obey, partial(action, run))).setEnabled(is_enabled)
 
-        add("Follow\tEnter" if is_foreign else "Open\tEnter", commands.open_run)
-        add("Resume", commands.resume, not is_foreign and not (is_open and studio.is_training))
+        add("Follow\tEnter" if is_foreign else "Open\tEnter", commands.transport.open_run)
+        add("Resume", commands.transport.resume, not is_foreign and not (is_open and studio.is_training))
         add(f"{'Stop comparing' if run.path in studio.comparison.chosen else 'Compare'}\tSpace", self._compare)
         self.menu.addSeparator()
         self._list_checkpoints(self.menu.addMenu("Fork from"), run)
-        add("New run from its weights", commands.start_run)
+        add("New run from its weights", commands.transport.start_run)
         self.menu.addSeparator()
-        add("Export as CSV…", commands.export_csv_of)
+        add("Export as CSV…", commands.transport.export_csv)
         add("Rename\tF2", lambda _: self.list.editItem(self.list.currentItem()), not is_foreign)
         add("Move to the trash\tDel", partial(housekeeping.trash, studio), not is_foreign)
 
@@ -120,6 +120,6 @@ class RunsPanel(Panel):
                 score_of(standing),
                 "" if checkpoint.can_resume else "weights only",
             )
-            fork = partial(housekeeping.fork, self.studio, run, checkpoint, self.commands.open_run)
+            fork = partial(housekeeping.fork, self.studio, run, checkpoint, self.commands.transport.open_run)
             menu.addAction(menu_text(label), partial(self.commands.obey, fork))
         menu.setEnabled(not menu.isEmpty())

@@ -17,12 +17,12 @@ class StaleBar(QFrame):
         self.hide()
 
     def show_for(self, stems: Sequence[str]) -> bool:
-        """Appear if a view of those files is stale, and return whether it is."""
+        """Appear while any file is broken, for a view that edits those files. Returns whether it cannot."""
         document = self._studio.document
         draft = document.draft
-        broken = [stem for stem in draft.broken if stem in stems or (stems and draft.pack is None)]
+        broken = sorted(draft.broken, key=lambda stem: stem not in stems) if stems else []
         if broken:
             state = "there is nothing to show yet" if draft.pack is None else "this is its last good state"
             self.message.setText(f"{document.source.file_name(broken[0])} has an error, so {state}.")
         self.setVisible(bool(broken))
-        return bool(broken)
+        return bool(broken) and (broken[0] in stems or draft.pack is None)

@@ -1,6 +1,6 @@
 from PySide6.QtCore import Qt
 
-from worldloom_studio.panels.problems import ProblemsPanel
+from worldloom_studio.panels.reports import ReportsPanel
 from worldloom_studio.panels.text import TextPanel
 
 BARS = "bars:\n  - {name: energy, base_depletion: 0.0625}\n"
@@ -27,7 +27,7 @@ def test_a_broken_pack_opens_in_design_and_a_click_goes_to_the_problem(open_wind
     user.choose("File:", "bars.yaml")
     assert user.panel(TextPanel).editor.accessibleName() == "Text of bars.yaml"
 
-    user.click_row(user.panel(ProblemsPanel).list, 0)
+    user.click_row(user.panel(ReportsPanel).problems.list, 0)
 
     editor = user.panel(TextPanel).editor
     assert editor.hasFocus()
@@ -39,7 +39,7 @@ def test_a_broken_pack_opens_in_design_and_a_click_goes_to_the_problem(open_wind
 def test_problems_and_the_status_bar_follow_the_typing(open_window, write_pack):
     user = open_window(write_pack(bars=BARS))
     user.press(Qt.Key.Key_1)
-    problems = user.panel(ProblemsPanel).list
+    problems = user.panel(ReportsPanel).problems.list
 
     type_at_end(user, "  - {name: joy")
     user.until(lambda: user.studio.checker.report.universe is None and problems.isVisible())
@@ -111,10 +111,10 @@ def test_opening_another_pack_asks_first(open_window, write_pack):
     user = edited(open_window, write_pack(bars=BARS))
 
     user.answers.decision = "cancel"
-    user.choose("Open", "village")
+    user.choose("File", "Open a bundled", "village")
     assert user.studio.document.source.name == "pack"
     user.answers.decision = "discard"
-    user.choose("Open", "village")
+    user.choose("File", "Open a bundled", "village")
 
     assert "# mine" not in user.panel(TextPanel).editor.content
     assert user.studio.document.source.name == "village"

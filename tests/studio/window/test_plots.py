@@ -110,7 +110,7 @@ def test_any_metric_can_be_shown_and_saved_as_a_picture(open_window, write_pack,
 def test_a_gymnasium_environment_is_opened_trained_and_watched(open_window, environment):
     user = open_window("village")
     user.answers.environment = environment
-    user.choose("Open", "Open a Gymnasium")
+    user.choose("File", "Open a Gymnasium")
     curves = user.panel(CurvesPanel)
 
     user.press(Qt.Key.Key_R)

@@ -12,7 +12,7 @@ from worldloom_studio.panels.world import WorldPanel
 def test_open_train_pause_and_export_give_a_video_of_the_agent(open_window, townlet, tmp_path, runs):
     user = open_window("village")
     user.answers.path = townlet / "configs" / "L1_full_observability"
-    user.choose("Open", "Open a folder…")
+    user.choose("File", "Open a folder…")
     assert "L1_full_observability" in user.window.windowTitle()
 
     user.click("Train")

@@ -19,6 +19,7 @@ class FindBar(QWidget):
 
     def __init__(self, editor: Callable[[], YamlEditor], replace_text: Callable[[str], None]) -> None:
         super().__init__()
+        self.setObjectName("search")
         self._editor, self._replace_text = editor, replace_text
         self.query = QLineEdit(placeholderText="Find", accessibleName="Find")
         self.replacement = QLineEdit(placeholderText="Replace with", accessibleName="Replace with")

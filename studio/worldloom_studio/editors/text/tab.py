@@ -1,5 +1,7 @@
 """The Text tab: any file of the pack, with room to work in it."""
 
+from PySide6.QtWidgets import QWidget
+
 from worldloom_studio.commands import Commands
 from worldloom_studio.controls import CommandButton, ElidedLabel, column, row
 from worldloom_studio.editors.editor import Editor
@@ -26,6 +28,16 @@ class TextEditor(Editor):
         self.view.refresh()
         self._files.refresh()
         self._home.setText(_home_of(self.document))
+
+
+def open_search(window: QWidget, commands: Commands) -> None:
+    """In the text that has the focus, or else in the Text tab."""
+    focused = window.focusWidget()
+    views = [view for view in window.findChildren(TextView) if focused and view.isAncestorOf(focused)]
+    if not views:
+        commands.show_editor(TextEditor.title)
+        views = [tab.view for tab in window.findChildren(TextEditor)]
+    views[0].find_bar.open()
 
 
 def _home_of(document: Document) -> str:

@@ -71,20 +71,23 @@ class TextView(QWidget):
         editor.setPlaceholderText(
             "This file is too large, or is not text. The problems list says more." if editor.isReadOnly() else ""
         )
-        place = editor.catch_up(document.content(focus.file))
+        changed = editor.catch_up(document.content(focus.file))
         if is_asked_for:
             self._resting.stop()
-            if len(focus.path) > 1 and self._holds(focus) and not (focus.from_text and editor.hasFocus()):
-                span = editing.locate(document.source, focus.path)
-                place = place if place is not None and span.start <= place <= span.end else span.start
         if is_asked_for and focus.problem:
             editor.go_to(focus.problem)
-        elif place is not None:
+        elif is_asked_for and self._holds(focus) and not (focus.from_text and editor.hasFocus()):
+            start, end = editing.locate(document.source, focus.path)
+            place = changed if changed is not None and start <= changed <= end else start
             editor.reveal(place, place)
+            editor.bring_into_view(place, max(place, end - 1))
+        elif changed is not None:
+            editor.reveal(changed, changed)
         self.find_bar.refresh()
 
     def _holds(self, focus: Focus) -> bool:
-        return focus.path[0] == focus.stem and editing.can_edit(self._studio.document.source, focus.stem)
+        is_inside = len(focus.path) > 1 and focus.path[0] == focus.stem
+        return is_inside and editing.can_edit(self._studio.document.source, focus.stem)
 
     def _take_typing(self, file: str, content: str, burst: object) -> None:
         self._studio.document.edit(file, content, burst)
@@ -102,7 +105,9 @@ class TextView(QWidget):
     def _select_under_cursor(self) -> None:
         document = self._studio.document
         stem = document.focus.stem
-        if document.focus is self._focus and self.editor.hasFocus() and editing.can_edit(document.source, stem):
+        if document.draft.is_behind:
+            self._resting.start()
+        elif document.focus is self._focus and self.editor.hasFocus() and editing.can_edit(document.source, stem):
             path = editing.path_at(document.source, stem, self.editor.offset)
             if path != document.selection:
                 document.select(path, from_text=True)

@@ -21,13 +21,13 @@ from PySide6.QtWidgets import QPlainTextEdit, QTextEdit, QToolTip, QWidget
 
 from worldloom.universe import Diagnostic
 from worldloom_studio.controls import plain_tip
+from worldloom_studio.editors.text.indenting import indent
 from worldloom_studio.editors.text.yaml_highlighter import YamlHighlighter, utf16_length
 from worldloom_studio.models.text_changes import changes_between
 from worldloom_studio.render.fonts import mono_font
 from worldloom_studio.style import mixed
 from worldloom_studio.theme import Theme
 
-_INDENT = "  "
 _GUTTER_PADDING = 12
 _PAUSE_SECONDS = 1.5
 """A rest of this length ends a burst of typing."""
@@ -54,6 +54,7 @@ class YamlEditor(QPlainTextEdit):
         self._is_following = False
         self._burst, self._typed_at, self._typed_to = object(), 0.0, -1
         self.setFont(mono_font(13))
+        self.setLineWrapMode(QPlainTextEdit.LineWrapMode.NoWrap)  # A wrapped line would hide its indent.
         self.setUndoRedoEnabled(False)
         self.setPlainText(content)
         self._highlighter = YamlHighlighter(self.document(), theme)
@@ -107,6 +108,12 @@ class YamlEditor(QPlainTextEdit):
         if not is_in_view:
             self.centerCursor()
 
+    def bring_into_view(self, start: int, end: int) -> None:
+        """Scroll down to the end of a span, as far as its start stays in view."""
+        first, last = (self.cursor_over(offset, offset).blockNumber() for offset in (start, end))
+        bar = self.verticalScrollBar()
+        bar.setValue(max(bar.value(), min(first, last - bar.pageStep() + 1)))
+
     def end_burst(self) -> None:
         """What is typed next is a new step to undo."""
         self._burst = object()
@@ -133,20 +140,10 @@ class YamlEditor(QPlainTextEdit):
         self.setFocus()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        """YAML forbids tabs, so Tab indents with spaces; Return keeps the indent. Ctrl+Tab moves the focus on."""
         if time.monotonic() - self._typed_at > _PAUSE_SECONDS or self.textCursor().position() != self._typed_to:
             self.end_burst()
-        plain = not event.modifiers() & Qt.KeyboardModifier.ControlModifier
-        if self.isReadOnly() or not plain:
-            super().keyPressEvent(event)
-        elif event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
-            line = self.textCursor().block().text()[: self.textCursor().positionInBlock()]
-            self.insertPlainText("\n" + " " * (len(line) - len(line.lstrip(" "))))
+        if not self.isReadOnly() and indent(self.textCursor(), event):
             self.ensureCursorVisible()
-        elif event.key() == Qt.Key.Key_Tab and not self.textCursor().hasSelection():
-            self.insertPlainText(_INDENT)
-        elif event.key() in (Qt.Key.Key_Tab, Qt.Key.Key_Backtab):
-            self._shift_lines(inwards=event.key() == Qt.Key.Key_Tab)
         else:
             super().keyPressEvent(event)
 
@@ -214,21 +211,6 @@ class YamlEditor(QPlainTextEdit):
                 return
             yield block, area
             block = block.next()
-
-    def _shift_lines(self, *, inwards: bool) -> None:
-        selection = self.textCursor()
-        first, end = selection.selectionStart(), max(selection.selectionStart(), selection.selectionEnd() - 1)
-        lines = range(self.document().findBlock(first).blockNumber(), self.document().findBlock(end).blockNumber() + 1)
-        selection.beginEditBlock()
-        for number in lines:
-            cursor = QTextCursor(self.document().findBlockByNumber(number))
-            if inwards:
-                cursor.insertText(_INDENT)
-            else:
-                for _ in _INDENT:
-                    if cursor.block().text().startswith(" "):
-                        cursor.deleteChar()
-        selection.endEditBlock()
 
     def _cursor_at(self, line: int, column: int) -> QTextCursor:
         block = self.document().findBlockByNumber(min(line, self.blockCount()) - 1)

@@ -1,0 +1,92 @@
+"""The middle of the window: one of the perspectives, or the welcome page."""
+
+from collections.abc import Mapping
+from contextlib import ExitStack
+from functools import partial
+
+from PySide6.QtCore import Signal
+from PySide6.QtGui import QActionGroup
+from PySide6.QtWidgets import QStackedWidget, QWidget
+
+from worldloom_studio.commands import Commands
+from worldloom_studio.controls import Command
+from worldloom_studio.dock_area import DockArea
+from worldloom_studio.models.memory import Layout
+from worldloom_studio.perspectives import PERSPECTIVES
+from worldloom_studio.style import restyle_all
+from worldloom_studio.welcome import WelcomePage
+
+
+class Pages(QStackedWidget):
+    turned = Signal()
+
+    def __init__(self, window: QWidget, commands: Commands) -> None:
+        super().__init__()
+        self._commands = commands
+        self._areas = {perspective.name: DockArea(perspective, commands) for perspective in PERSPECTIVES}
+        self._welcome: WelcomePage | None = None
+        self.area = self._areas["Train"]
+        """The perspective on screen, or behind the welcome page."""
+        self.switches: dict[str, Command] = {}
+        group = QActionGroup(self)
+        for number, (name, area) in enumerate(self._areas.items(), start=1):
+            self.addWidget(area)
+            switch = self.switches[name] = Command(window, name, keys=f"Ctrl+{number}", tip=f"{name} perspective")
+            switch.long_name = f"{name} perspective"
+            group.addAction(switch).setCheckable(True)
+            switch.triggered.connect(partial(self.show_perspective, name))
+        commands.perspective_wanted.connect(self.show_perspective)
+        commands.filing.opened.connect(self._leave_welcome)
+        commands.welcome.triggered.connect(self.show_welcome)
+        commands.reset_layout.triggered.connect(self._reset_layout)
+
+    @property
+    def welcome(self) -> WelcomePage | None:
+        """While it is on screen."""
+        return self._welcome if self._welcome is self.currentWidget() else None
+
+    @property
+    def layouts(self) -> dict[str, Layout]:
+        """Of the perspectives that the user rearranged."""
+        return {name: layout for name, area in self._areas.items() if (layout := area.arrangement)}
+
+    def arrange(self, layouts: Mapping[str, Layout], perspective: str) -> None:
+        for name, area in self._areas.items():
+            area.arrange(layouts.get(name))
+        self.show_perspective(perspective if perspective in self._areas else self.area.perspective.name)
+
+    def reset_layouts(self) -> None:
+        for area in self._areas.values():
+            area.reset()
+
+    def show_perspective(self, name: str) -> None:
+        self.area = self._areas[name]
+        self.switches[name].setChecked(True)
+        self._turn_to(self.area)
+
+    def show_welcome(self) -> None:
+        if not self._welcome:
+            self._welcome = WelcomePage(self._commands)
+            self.addWidget(self._welcome)
+            restyle_all(self._welcome, self._commands.studio.theme)
+        self.switches[self.area.perspective.name].setChecked(False)
+        self._turn_to(self._welcome)
+
+    def refresh(self) -> None:
+        """A panel that fails does not keep the others from showing the pack, or from mending it."""
+        with ExitStack() as in_turn:
+            for view in [self.welcome] if self.welcome else self.area.panels[::-1]:
+                in_turn.callback(view.refresh)
+
+    def _turn_to(self, page: QWidget) -> None:
+        if page is not self.currentWidget() or not self.window().focusWidget():
+            self.setFocus()  # Or Qt would give it to the first button, which a stray key might press.
+        self.setCurrentWidget(page)
+        self.turned.emit()
+
+    def _leave_welcome(self) -> None:
+        if self.welcome:
+            self.show_perspective("Train" if self._commands.studio.document.run else "Design")
+
+    def _reset_layout(self) -> None:
+        self.area.reset()

@@ -1,0 +1,83 @@
+"""Start, resume and export runs, and say where the window should turn as a result."""
+
+from collections.abc import Callable
+from functools import partial
+
+from PySide6.QtCore import QObject, Signal
+
+from worldloom.runs import Run
+from worldloom_studio.filing import Filing, Place
+from worldloom_studio.filming import film
+from worldloom_studio.models import housekeeping
+from worldloom_studio.models.studio import Studio
+from worldloom_studio.render.video import VIDEO_SUFFIXES
+
+
+class Transport(QObject):
+    """Its methods raise what goes wrong, so they are called through `Commands.obey`."""
+
+    started = Signal()
+    compiled = Signal()
+    """The text was needed as it stands, and may have turned out to have errors."""
+
+    def __init__(self, studio: Studio, filing: Filing) -> None:
+        super().__init__(filing)
+        self._studio, self._filing = studio, filing
+
+    def train_or_pause(self) -> None:
+        if self._studio.is_training:
+            self._studio.pause()
+        else:
+            self._start(self._studio.train)
+
+    def train_a_stretch(self) -> None:
+        self._start(partial(self._studio.train, self._studio.stretch))
+
+    def step(self) -> None:
+        self._start(self._studio.step)
+
+    def start_run(self, weights_of: Run | None = None) -> None:
+        self._start(partial(self._studio.start_run, weights_of))
+
+    def apply_edits(self) -> None:
+        try:
+            self._studio.apply_edits()
+        finally:
+            self.compiled.emit()
+
+    def open_run(self, run: Run) -> None:
+        """The user's own pack stays in the editor if the run trains on the same."""
+        studio = self._studio
+        if studio.run == run and studio.session and studio.session.is_live:
+            return
+        if studio.holds_pack_of(run) and studio.checker.universe:
+            studio.turn_to(run, studio.checker.universe)
+        else:
+            self._filing.open(run.path)
+
+    def resume(self, run: Run) -> None:
+        self.open_run(run)
+        if self._studio.session and self._studio.run == run:
+            self._studio.session.train()
+
+    def export_csv(self, run: Run | None) -> None:
+        if run and (path := self._filing.ask_for_file("Export the metrics", run.name, [".csv"])):
+            housekeeping.export_csv(self._studio, run, path)
+
+    def export_video(self) -> None:
+        studio = self._studio
+        name = studio.snapshot.path.name if studio.snapshot else studio.document.source.name
+        path = self._filing.ask_for_file("Export video", name, VIDEO_SUFFIXES, Place.MoviesLocation)
+        if path and studio.playback:
+            studio.start_export(film(studio.playback, path, studio.theme), path)
+
+    def cancel_export(self) -> None:
+        if self._studio.export:
+            self._studio.export.cancel()
+
+    def _start(self, training: Callable[[], None]) -> None:
+        try:
+            training()
+            self.started.emit()
+        finally:
+            self.compiled.emit()
