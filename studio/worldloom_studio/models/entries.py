@@ -1,4 +1,4 @@
-"""Add, rename, duplicate and delete the entries of a town. Each is one step to undo, and selects what it made."""
+"""Add, rename, duplicate, move and delete the entries of a town. Each is one step to undo, and selects its result."""
 
 import itertools
 import re
@@ -9,21 +9,29 @@ from typing import Any
 from worldloom.errors import WorldloomError
 from worldloom.universe import PackSource, editing
 from worldloom.universe.editing import names
+from worldloom.universe.editing.mentions import declared
 from worldloom.universe.editing.sizes import refitted
 from worldloom.universe.findings import Path
+from worldloom.universe.schema.bars import MONEY
 from worldloom.universe.schema.cascades import MODULATIONS
 from worldloom.universe.schema.pack import Pack
 from worldloom.universe.town.town import PALETTE, meter_looks
-from worldloom.universe.town.uses import MONEY, gains
+from worldloom.universe.town.uses import gains
 from worldloom_studio.models.document import Document
 
 METERS, AFFORDANCES = names.HOMES["meter"], names.HOMES["affordance"]
 DEATHS: Path = ("bars", "terminal_conditions")
 CASCADES: Path = ("cascades", "cascades")
 MODULATION_LIST: Path = ("cascades", "modulations")
+ACTIONS, VARIABLES = names.HOMES["action"], names.HOMES["variable"]
+CUES: Path = ("cues", "simple_cues")
+COMPOUND_CUES: Path = ("cues", "compound_cues")
 
+_NAME_KEYS = {DEATHS: "label", VARIABLES: "id", CUES: "cue_id", COMPOUND_CUES: "cue_id"}
+"""For the lists whose entries are not told apart by `name`."""
 _ORDER = ("cascades", "execution_order")
 _ENABLED = ("training", "environment", "enabled_affordances")
+_ALLOWED = ("training", "training", "enabled_actions")
 _NEEDS = {
     "energy": "lightning-bolt",
     "food": "food-apple",
@@ -39,7 +47,7 @@ def add_meter(document: Document, name: str | None = None) -> Path:
     """A need that runs out in 100 steps, and kills when it does."""
     pack = _pack(document)
     looks = meter_looks(pack)
-    taken = {*looks, *(variable.id for variable in pack.variables_reference.variables)}
+    taken = _taken(pack, METERS)
     name = free_name(name or next((need for need in _NEEDS if need not in taken), "meter"), taken)
     colors = [look.color for look in looks.values()]
     meter = {"name": name, "initial": 1.0, "base_depletion": 0.01, "color": min(PALETTE, key=colors.count)}
@@ -55,7 +63,7 @@ def add_affordance(document: Document, name: str | None = None, icon: str | None
         pack.bars.bars,
         key=lambda bar: (_REMEDIES.get(bar.name) != name, not bar.base_depletion, raised.count(bar.name)),
     )
-    name = free_name(name or _REMEDIES.get(meter.name, "Place"), _affordance_names(pack))
+    name = free_name(name or _REMEDIES.get(meter.name, "Place"), _taken(pack, AFFORDANCES))
     affordance: dict[str, Any] = {"name": name} | ({"icon": icon} if icon else {})
     affordance["effect_pipeline"] = {"on_start": [{"meter": meter.name, "amount": 0.4}]}
     return _add_affordance(document, f"add {name}", affordance)
@@ -64,7 +72,7 @@ def add_affordance(document: Document, name: str | None = None, icon: str | None
 def add_death(document: Document, meter: str | None = None) -> Path:
     """By default, of the first meter that cannot kill yet."""
     bars = _pack(document).bars
-    deadly = [condition.meter for condition in bars.terminal_conditions]
+    deadly = [str(condition.meter) for condition in bars.terminal_conditions]
     meter = meter or min((bar.name for bar in bars.bars), key=deadly.count)
     return _add(document, f"add a death by {meter}", (DEATHS, _death_by(meter)))
 
@@ -76,10 +84,7 @@ def add_cascade(document: Document, source: str | None = None, target: str | Non
     arrows = [(str(cascade.source), str(cascade.target)) for cascade in cascades]
     if source is None or target is None:
         source, target = _free_pair(pack, arrows)
-    if loop := _loop([*arrows, (source, target)]):
-        raise WorldloomError(
-            f"Cascades cannot form a loop: {' → '.join(loop)}. Delete one of them, or draw a modulation, which can."
-        )
+    _ranks([], [*arrows, (source, target)])  # to refuse a loop
     cascade = {"source": source, "target": target, "threshold": 0.3, "strength": 0.02}
     label, passes = f"add {source} → {target}", [name for name in order if name != MODULATIONS]
     if not order:
@@ -94,30 +99,54 @@ def add_modulation(document: Document, source: str, target: str) -> Path:
     return _add(document, f"add {source} → {target}", (MODULATION_LIST, modulation))
 
 
+def add_cue(document: Document) -> Path:
+    """A sign that shows while a meter is low: the first meter that has none."""
+    pack = _pack(document)
+    shown = [str(cue.condition.meter) for cue in pack.cues.simple_cues]
+    meter = min((bar.name for bar in pack.bars.bars), key=shown.count)
+    name = free_name(f"low {meter}", _taken(pack, CUES))
+    cue = {"cue_id": name, "condition": {"meter": meter, "operator": "<", "threshold": 0.3}}
+    return _add(document, f"add {name}", (CUES, cue))
+
+
 def rename(document: Document, path: Path, name: str) -> str | None:
     """Returns a caution if the new name changes how the universe plays."""
     if not (entry := names.entry_at(document.source, path)):
-        document.put((*path, "label" if path[:-1] == DEATHS else "name"), name)
+        _relabel(document, path, name)
         return None
     kind, old = entry
+    caution = names.caution(document.source, kind, old, name)
     place = (*path[:-1], name.strip()) if kind == "modifier" else path
     document.change(f"rename {old}", lambda source: names.rename(source, kind, old, name), place)
     document.select(place)
-    return names.caution(kind, old, name)
+    return caution
 
 
 def duplicate(document: Document, path: Path) -> Path:
     """The copy has a name of its own, and neither the place nor the index of the original."""
-    pack, original = _pack(document), editing.written(document.source, path)
-    unique = ("id", "index", "position", "positions", "copies")
-    copy = {key: value for key, value in original.items() if key not in unique}
-    if copy.get("name"):
-        siblings = [entry.get("name") for entry in editing.written(document.source, path[:-1])]
-        copy["name"] = free_name(copy["name"], {*siblings, *_affordance_names(pack)})
-    label = f"duplicate {original.get('name') or 'an entry'}"
-    if path[:-1] == AFFORDANCES:
+    pack, home, original = _pack(document), path[:-1], editing.written(document.source, path)
+    if not isinstance(original, dict):
+        raise WorldloomError("The entry's text has an error. Mend it first.")
+    copy = {key: value for key, value in original.items() if key not in ("index", "position", "positions", "copies")}
+    if (key := _NAME_KEYS.get(home, "name")) != "id":
+        copy.pop("id", None)
+    if name := copy.get(key):
+        copy[key] = free_name(name, _taken(pack, home))
+    label = f"duplicate {name or 'an entry'}"
+    if home == AFFORDANCES:
         return _add_affordance(document, label, copy)
-    return _add(document, label, (path[:-1], copy))
+    if home == ACTIONS and name in (pack.training.training.enabled_actions or ()):
+        return _add(document, label, (home, copy), (_ALLOWED, copy[key]))
+    return _add(document, label, (home, copy))
+
+
+def move(document: Document, path: Path, to: int) -> None:
+    """No further than the ends of its list."""
+    to = max(0, min(to, len(editing.written(document.source, path[:-1]) or ()) - 1))
+    if to != path[-1]:
+        place, label = (*path[:-1], to), f"reorder the {path[-2]}".replace("_", " ").replace("bars", "meters")
+        document.change(label, lambda source: names.move(source, path, to), place)
+        document.select(place)
 
 
 def delete(document: Document, path: Path, title: str) -> None:
@@ -137,6 +166,27 @@ def _pack(document: Document) -> Pack:
     if not isinstance(pack := document.draft.pack, Pack):
         raise WorldloomError("The pack's text has an error. Mend it first.")
     return pack
+
+
+def _relabel(document: Document, path: Path, name: str) -> None:
+    key = _NAME_KEYS.get(path[:-1], "name")
+    old = editing.written(document.source, (*path, key))
+    if name.strip() != old and name.strip() in _taken(_pack(document), path[:-1]):
+        raise WorldloomError(f'"{name.strip()}" is already the name of another entry')
+    document.change(f"rename {old or 'an entry'}", lambda source: names.relabel(source, (*path, key), name), path)
+
+
+def _taken(pack: Pack, home: Path) -> set[str | None]:
+    """The names that another entry of that list cannot have. Deaths may share a label."""
+    if home == AFFORDANCES:
+        return {name for affordance in pack.affordances.affordances for name in (affordance.name, affordance.id)}
+    if home in (METERS, VARIABLES):
+        return {*declared(pack, "meter"), *declared(pack, "variable")}
+    if home in (CASCADES, MODULATION_LIST):
+        return {entry.name for entry in pack.cascades.cascades} | {entry.name for entry in pack.cascades.modulations}
+    if home in (CUES, COMPOUND_CUES):
+        return {cue.cue_id for cues in (pack.cues.simple_cues, pack.cues.compound_cues) for cue in cues}
+    return {*declared(pack, "action")} if home == ACTIONS else set()
 
 
 def _add(document: Document, label: str, *items: tuple[Path, Any], after: tuple[Path, ...] = ()) -> Path:
@@ -164,13 +214,9 @@ def _add_affordance(document: Document, label: str, affordance: dict[str, Any]) 
     if pack.environment.enabled_affordances:
         items.append((_ENABLED, name))
     if pack.environment.interaction == "per_affordance" and pack.training.training.enabled_actions is not None:
-        items.append((("training", "training", "enabled_actions"), f"USE_{name}"))
+        items.append((_ALLOWED, f"USE_{name}"))
     demands_position = pack.environment.randomize_affordances is False
     return _add(document, label, *items, after=((*_ENABLED[:-1], "randomize_affordances"),) * demands_position)
-
-
-def _affordance_names(pack: Pack) -> set[str | None]:
-    return {name for affordance in pack.affordances.affordances for name in (affordance.name, affordance.id)}
 
 
 def _death_by(meter: str) -> dict[str, Any]:
@@ -178,19 +224,23 @@ def _death_by(meter: str) -> dict[str, Any]:
 
 
 def _free_pair(pack: Pack, arrows: list[tuple[str, str]]) -> tuple[str, str]:
-    pairs = itertools.permutations((bar.name for bar in pack.bars.bars), 2)
-    taken = set(arrows)
-    if pair := next((pair for pair in pairs if pair not in taken and not _loop([*arrows, pair])), None):
-        return pair
+    meters, taken = declared(pack, "meter"), set(arrows)
+    ranks = _ranks(meters, arrows)
+    for source, target in itertools.permutations(meters, 2):
+        if ranks[source] < ranks[target] and (source, target) not in taken:
+            return source, target
     raise WorldloomError("A cascade needs two meters that have none between them. Add a meter first.")
 
 
-def _loop(arrows: list[tuple[str, str]]) -> list[str]:
-    graph = TopologicalSorter[str]()
+def _ranks(meters: list[str], arrows: list[tuple[str, str]]) -> dict[str, int]:
+    """An order in which every arrow points forward. Raises WorldloomError if they form a loop."""
+    graph = TopologicalSorter[str](dict.fromkeys(meters, ()))
     for source, target in arrows:
         graph.add(target, source)
     try:
-        graph.prepare()
+        return {meter: rank for rank, meter in enumerate(graph.static_order())}
     except CycleError as error:
-        return error.args[1]
-    return []
+        loop = " → ".join(error.args[1])
+        raise WorldloomError(
+            f"Cascades cannot form a loop: {loop}. Delete one of them, or draw a modulation, which can."
+        ) from None

@@ -1,78 +1,103 @@
 """What becomes of an agent that only waits, played on the real kernel away from the window's thread."""
 
-from collections.abc import Generator
+from collections.abc import Generator, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from worldloom.runs import Mark
+from worldloom.universe import PackSource, check
 from worldloom.universe.town.town import Town
 from worldloom.worlds import open_world
 from worldloom_studio.models.chart import Chart, Line
-from worldloom_studio.models.curve import Curve
+from worldloom_studio.models.curve import Curve, Trace
 from worldloom_studio.models.job import Job
 from worldloom_studio.models.wording import counted
 
 _MOST_STEPS = 5_000
-_MOST_LINES = 16
-"""Of more meters than this, the plot shows those that end lowest."""
+_MOST_LINES = 8
+"""Past this many meters colours repeat, so the plot keeps to a few, and names them."""
+_FEW_LINES = 3
 
 
-@dataclass(frozen=True)
+class _MeterChart(Chart):
+    def scale(self, traces: Sequence[Trace], *, is_whole: bool) -> list[float]:
+        """From empty to full, so that the axis stays still while a slider is dragged."""
+        return [0, 0.5, 1] if is_whole else super().scale(traces, is_whole=False)
+
+
+@dataclass(frozen=True, eq=False)
 class IdleLife:
-    steps: int
+    meters: tuple[str, ...]
+    history: np.ndarray
+    """[steps + 1, meters]."""
     death: str | None
     """What it dies of."""
-    verdict: str
-    chart: Chart
+    is_whole: bool
+    """Whether it was followed to its end."""
+
+    @property
+    def steps(self) -> int:
+        return len(self.history) - 1
+
+    @property
+    def verdict(self) -> str:
+        if self.death:
+            return f"An idle agent dies after {counted(self.steps, 'step')}: {self.death}"
+        if self.is_whole:
+            return f"An idle agent lives all {counted(self.steps, 'step')}"
+        return f"An idle agent is still alive after {self.steps:,} steps"
+
+    def chart(self, colors: Mapping[str, str], selected: str | None = None) -> Chart:
+        """Of the meters that have a colour. The selected one comes first, and is never left out."""
+        ends = {name: self.history[-1, number] for number, name in enumerate(self.meters) if name in colors}
+        is_crowded = len(ends) > _MOST_LINES
+        shown = sorted(ends, key=lambda name: (name != selected, ends[name]))[: _FEW_LINES if is_crowded else None]
+        steps = np.arange(len(self.history))
+        return _MeterChart(
+            "An idle agent",
+            tuple(Line(n, colors[n], (Curve().extended(steps, self.history[:, self.meters.index(n)]),)) for n in shown),
+            marks=(Mark(self.steps, "edit", self.death),) if self.death else (),
+            labels_marks=False,
+            has_legend=is_crowded,
+            remark=f"of {len(ends)}",
+        )
 
 
 class Idling:
-    """Keeps the last life in view while the next is being played."""
+    """Compiles the pack for itself, because the checker waits for a drag to pause and the plot is to follow it."""
 
     def __init__(self) -> None:
         self.life: IdleLife | None = None
-        self._town: Town | None = None
+        """In the latest pack that compiled."""
+        self._source: PackSource | None = None
         self._job: Job[IdleLife | None] | None = None
 
-    def poll(self, town: Town) -> None:
+    def poll(self, source: PackSource) -> None:
+        """Take in a finished life, and begin one if the pack has changed."""
         if self._job and self._job.done:
             job, self._job = self._job, None
             if job.error:
                 raise job.error
-            self.life = job.latest
-        if not self._job and town is not self._town:
-            self._town, self._job = town, Job(live_idly(town))
+            self.life = job.latest or self.life
+        if not self._job and source is not self._source:
+            self._source, self._job = source, Job(live_idly(source))
 
 
-def live_idly(town: Town) -> Generator[IdleLife | None, None, None]:
-    """At full difficulty. Yields None after each step, and at last the life."""
+def live_idly(source: PackSource) -> Generator[IdleLife | None, None, None]:
+    """At full difficulty. Yields None after each step and at last the life, or nothing if the pack has errors."""
+    if not isinstance(town := check(source).universe, Town):
+        return
     world, wait = open_world(town), np.array([town.action_names.index("WAIT")])
 
     def meters() -> np.ndarray:
-        return world.get_state()["slots"][0, : len(town.meters)]
+        return world.get_state()["slots"][0, : len(town.meters)].copy()
 
-    history = [meters()]
-    while len(history) <= _MOST_STEPS:
+    history, is_over = [meters()], False
+    while not is_over and len(history) <= _MOST_STEPS:
         outcome = world.step(wait)
         history.append(meters())
-        if outcome.terminated[0] or outcome.truncated[0]:
-            break
+        is_over = bool(outcome.terminated[0] or outcome.truncated[0])
         yield None
-    steps = len(history) - 1
     death = town.endings[outcome.endings[0]].label if outcome.terminated[0] else None
-    if death:
-        verdict = f"dies after {counted(steps, 'step')}: {death}"
-    elif outcome.truncated[0]:
-        verdict = f"lives all {counted(steps, 'step')}, so it has nothing to learn about staying alive"
-    else:
-        verdict = f"is still alive after {steps:,} steps"
-    yield IdleLife(steps, death, f"An idle agent {verdict}", _chart(town, np.array(history), death))
-
-
-def _chart(town: Town, history: np.ndarray, death: str | None) -> Chart:
-    """history: [steps + 1, meters]."""
-    steps, shown = np.arange(len(history)), sorted(np.argsort(history[-1], kind="stable")[:_MOST_LINES])
-    lines = [Line(town.meters[n].name, town.meters[n].color, (Curve().extended(steps, history[:, n]),)) for n in shown]
-    marks = (Mark(len(history) - 1, "edit", death),) if death else ()
-    return Chart("An idle agent", tuple(lines), marks=marks)
+    yield IdleLife(tuple(meter.name for meter in town.meters), np.array(history), death, is_over)

@@ -1,29 +1,20 @@
 """The Universe panel: what a town is made of, and the place to add to it."""
 
-from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QWidget
 
 from worldloom.universe import Diagnostic
 from worldloom.universe.findings import Path
 from worldloom.universe.schema.pack import Pack
 from worldloom_studio.commands import Commands
-from worldloom_studio.controls import Button, Label, column, row
+from worldloom_studio.controls import Label, column
 from worldloom_studio.models import entries
-from worldloom_studio.models.document import Document
 from worldloom_studio.models.notice import Notice
-from worldloom_studio.models.outline import affordance_rows, cascade_rows, meter_rows, problems_of
+from worldloom_studio.models.outline import SECTIONS, Section, problems_of
 from worldloom_studio.panels.deletion_card import DeletionCard
 from worldloom_studio.panels.outline_list import OutlineList
 from worldloom_studio.panels.panel import Panel
-
-_SECTIONS = (
-    ("Affordances", "Add an affordance", entries.add_affordance, affordance_rows),
-    ("Meters", "Add a meter", entries.add_meter, meter_rows),
-    ("Cascades", "Add a cascade", entries.add_cascade, cascade_rows),
-)
 
 
 class OutlinePanel(Panel):
@@ -32,11 +23,14 @@ class OutlinePanel(Panel):
     def __init__(self, commands: Commands) -> None:
         super().__init__(commands)
         self._shown: object = None
+        self._document = self.studio.document
         self._problems: dict[Path, Diagnostic] = {}
-        self.list = OutlineList([self._heading(title, purpose, add) for title, purpose, add, _ in _SECTIONS])
+        self.list = OutlineList(SECTIONS)
+        self.list.added.connect(self._add)
         self.list.chosen.connect(lambda path: commands.perform(partial(self.studio.document.select, path)))
         self.list.renamed.connect(lambda path, name: commands.obey(partial(self._rename, path, name)))
         self.list.duplicated.connect(lambda path: commands.obey(partial(entries.duplicate, self.studio.document, path)))
+        self.list.moved.connect(lambda path, to: commands.obey(partial(entries.move, self.studio.document, path, to)))
         self.list.removed.connect(commands.delete_entry)
         self.card = DeletionCard(commands)
         self.card.setParent(self)
@@ -52,6 +46,9 @@ class OutlinePanel(Panel):
         studio, document = self.studio, self.studio.document
         pack, is_checked = document.draft.pack, studio.checker.is_current(document.source)
         self.card.refresh()
+        if document is not self._document:
+            self._document, self._problems = document, {}
+            self.list.start_over()
         state = document, document.draft.edition, studio.checker.problems, is_checked, studio.theme
         if state != self._shown:
             self._shown = state
@@ -67,21 +64,15 @@ class OutlinePanel(Panel):
             foreign = f"This is {noun}, which brings its own rules.\n\n{universe.summary if universe else ''}"
             self._note.setText(foreign if pack else "Mend the text, and what the universe is made of appears here.")
             return
-        sections = [rows_of(pack) for *_, rows_of in _SECTIONS]
+        sections = [section.rows(pack) for section in SECTIONS]
         if is_checked:  # or the lines that the problems name may have moved
             paths = [entry.path for rows in sections for entry in rows]
             self._problems = problems_of(studio.document, paths, studio.checker.problems)
         self.list.theme = studio.theme
         self.list.show_sections(sections, self._problems)
 
-    def _heading(self, title: str, purpose: str, add: Callable[[Document], Path]) -> QWidget:
-        heading, button = QWidget(), Button(purpose, "plus", "quiet", icon_only=True)
-        heading.setLayout(row(8, Label(title.upper(), "small"), None, button, gap=0))
-        button.clicked.connect(lambda: self._add(add))
-        return heading
-
-    def _add(self, add: Callable[[Document], Path]) -> None:
-        if self.commands.obey(lambda: add(self.studio.document)):
+    def _add(self, section: Section) -> None:
+        if self.commands.obey(partial(section.add, self.studio.document)):
             self.list.setFocus()
 
     def _rename(self, path: Path, name: str) -> None:
@@ -89,4 +80,4 @@ class OutlinePanel(Panel):
             self.studio.notice = Notice(caution, is_warning=True)
 
     def _ask_to_delete(self, path: Path) -> None:
-        self.commands.obey(partial(self.card.ask, path, self.parentWidget()))
+        self.commands.obey(partial(self.card.ask, path, self.parentWidget() or self))

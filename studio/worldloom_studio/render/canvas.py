@@ -31,6 +31,12 @@ def mix(start: Color, end: Color, share: float) -> QColor:
     return QColor.fromRgbF(red, green, blue)
 
 
+def legible(color: str, theme: Theme) -> QColor:
+    """A pack's colour, moved towards the text's if it would be lost on the panel."""
+    contrast = abs(_brightness(color) - _brightness(theme.panel))
+    return mix(color, theme.text, clamp(1.2 * (0.42 - contrast), 0, 0.5))
+
+
 def translucent(color: Color, opacity: float) -> QColor:
     result = QColor(color)
     result.setAlphaF(opacity)
@@ -107,9 +113,7 @@ class Canvas:
             self.painter.restore()
 
     def legible(self, color: str) -> QColor:
-        """A pack's colour, moved towards the text's if it would be lost on the panel."""
-        contrast = abs(_brightness(color) - _brightness(self.theme.panel))
-        return mix(color, self.theme.text, clamp(1.2 * (0.42 - contrast), 0, 0.5))
+        return legible(color, self.theme)
 
     def box(self, rect: QRectF, color: Color, radius: float) -> None:
         self.painter.setPen(Qt.PenStyle.NoPen)

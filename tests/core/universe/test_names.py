@@ -5,7 +5,7 @@ import yaml
 from worldloom import WorldloomError
 from worldloom.universe import at_stage, bundled_names, check, editing, load, read_pack
 from worldloom.universe.editing import names
-from worldloom.universe.editing.mentions import declared
+from worldloom.universe.editing.mentions import declared, mentions
 
 AWKWARD = "né w <b>"
 STAGES = ("training", "curriculum", "stages")
@@ -18,32 +18,55 @@ def tables(universe):
 
 
 def lines(source):
-    return {file: content.count(b"\n") for file, content in source.files.items()}
+    return {file: content.count(b"\n") - content.count(b"\ncurrency:") for file, content in source.files.items()}
 
 
-def assert_renames_and_deletes(town, kinds):
+def most_mentioned(town, kind):
+    return max(declared(town.pack, kind), key=lambda n: len([*mentions(town.source, town.pack, kind, n)]), default=None)
+
+
+def assert_plays_the_same_when_renamed(town, kinds):
+    wanted = {(kind, name) for kind in kinds for name in (most_mentioned(town, kind), "money")}
+    renamed = town.source
+    for kind, name in wanted:
+        if name in declared(town.pack, kind):
+            renamed = names.rename(renamed, kind, name, AWKWARD + name)
+    assert tables(load(renamed)) == tables(town), town.name
+    assert lines(renamed) == lines(town.source)
+
+
+def assert_compiles_after_deletions(town, kinds):
     for kind in kinds:
-        own = [name for name in declared(town.pack, kind) if name != "money"]
-        if own:
-            renamed = names.rename(town.source, kind, own[0], AWKWARD)
-            assert tables(load(renamed)) == tables(town), (town.name, kind)
-            assert lines(renamed) == lines(town.source)
-        if own and (kind != "meter" or len(town.meters) > 1):
-            assert own[0] not in declared(load(names.delete(town.source, kind, own[0])).pack, kind)
+        if (name := most_mentioned(town, kind)) and (kind != "meter" or len(town.meters) > 1):
+            assert name not in declared(load(names.delete(town.source, kind, name)).pack, kind)
 
 
 @pytest.mark.parametrize("pack", bundled_names())
 def test_a_bundled_pack_plays_the_same_when_renamed_and_compiles_after_a_deletion(pack):
     if (town := load(pack)).kind == "town":
-        assert_renames_and_deletes(town, names.HOMES)
+        assert_plays_the_same_when_renamed(town, names.HOMES)
+        assert_compiles_after_deletions(town, names.HOMES)
 
 
 def test_so_do_townlets_packs(townlet):
-    reports = [check(file.parent) for file in sorted((townlet / "configs").glob("*/bars.yaml"))]
+    reports = [check(file.parent) for file in sorted((townlet / "configs").rglob("bars.yaml"))]
     towns = [report.universe for report in reports if report.universe]
-    assert len(towns) > 5
-    for number, town in enumerate(towns):
-        assert_renames_and_deletes(town, ["meter", "affordance", "action"][number % 3 :][:1])
+    assert len(towns) > 10
+    for town in towns:
+        assert_plays_the_same_when_renamed(town, ["meter", "affordance"])
+    assert_compiles_after_deletions(towns[0], ["meter", "affordance", "action"])
+
+
+def test_the_currency_keeps_its_part_under_another_name_until_it_is_deleted():
+    village = read_pack("village")
+
+    gold = names.rename(village, "meter", "money", "gold")
+    coins = names.rename(gold, "meter", "gold", "coins")
+
+    assert tables(load(coins)) == tables(load(village))
+    assert names.rename(coins, "meter", "coins", "money").files == village.files
+    assert load(names.delete(coins, "meter", "coins")).pack.bars.currency is None
+    assert names.caution(coins, "meter", "food", "money") is None
 
 
 @pytest.fixture
@@ -203,6 +226,25 @@ def test_deleting_an_entry_with_no_name_keeps_the_overrides_on_the_others(tangle
     overrides = editing.written(names.delete_at(tangle, ("bars", "terminal_conditions", 0)), (*STAGES, 0, "overrides"))
 
     assert "bars.terminal_conditions.0.value" in overrides
+
+
+@pytest.mark.parametrize(("home", "to"), [("bars", 2), ("terminal_conditions", 1)])
+def test_the_overrides_follow_entries_that_are_moved(tangle, home, to):
+    def staged(source):
+        bars = at_stage(load(source), 1).pack.bars
+        return {bar.name: bar.initial for bar in bars.bars}, {end.meter: end.value for end in bars.terminal_conditions}
+
+    moved = names.move(tangle, ("bars", home, 0), to)
+
+    assert editing.written(moved, ("bars", home, to)) == editing.written(tangle, ("bars", home, 0))
+    assert staged(moved) == staged(tangle)
+
+
+def test_the_address_of_a_cascade_follows_its_name(tangle):
+    named = names.relabel(tangle, ("cascades", "cascades", 0, "name"), "hunger")
+    staged = editing.put(named, (*STAGES, 0, "overrides", "cascades.cascades.hunger.strength"), 0.25)
+
+    assert tables(load(names.relabel(staged, ("cascades", "cascades", 0, "name"), "want"))) == tables(load(staged))
 
 
 def test_deleting_the_only_income_allows_an_unfeasible_universe_and_says_so():

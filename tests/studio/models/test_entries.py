@@ -5,7 +5,8 @@ from worldloom.universe import bundled_names, check, load, read_pack
 from worldloom_studio.models import entries
 from worldloom_studio.models.document import Document
 from worldloom_studio.models.idling import live_idly
-from worldloom_studio.models.outline import affordance_rows, meter_rows, problems_of
+from worldloom_studio.models.outline import SECTIONS, affordance_rows, meter_rows, problems_of
+from worldloom_studio.models.starters import empty_universe
 
 
 def add_one_of_each(reference):
@@ -26,6 +27,20 @@ def test_what_is_added_to_a_bundled_pack_compiles_and_is_deployed(pack):
     if (before := load(pack)).kind == "town":
         after = add_one_of_each(pack)
         assert (len(after.meters), len(after.deployed)) == (len(before.meters) + 2, len(before.deployed) + 2)
+
+
+def test_every_section_of_an_empty_universe_can_be_added_to_copied_renamed_moved_and_deleted_from():
+    document = Document(empty_universe())
+    entries.add_meter(document)
+    for section in SECTIONS:
+        before = section.rows(document.draft.pack)
+        section.add(document)
+        entries.rename(document, entries.duplicate(document, document.selection), name := f"my {section.title}")
+        entries.move(document, document.selection, -1)
+        assert section.rows(load(document.source).pack)[0].title == name
+
+        entries.delete(document, document.selection, name)
+        assert len(section.rows(load(document.source).pack)) == len(before) + 1
 
 
 def test_what_is_added_to_a_townlet_pack_is_deployed_and_fires(townlet):
@@ -79,16 +94,26 @@ def test_a_problem_marks_the_entry_that_holds_it():
 
 
 def test_an_idle_agent_dies_when_its_meter_runs_out(write_pack):
-    *_, life = live_idly(load(write_pack()))
+    *_, life = live_idly(read_pack(write_pack()))
 
     assert (life.steps, life.death) == (16, "energy ran out")  # 1 / 0.0625
-    assert life.chart.lines[0].curves[0].values[[0, 8, 16]].tolist() == [1, 0.5, 0]
+    assert life.chart({"energy": "#f2c744"}).lines[0].curves[0].values[[0, 8, 16]].tolist() == [1, 0.5, 0]
+
+
+def test_of_many_meters_the_plot_names_the_selected_one_and_the_lowest(write_pack):
+    bars = [{"name": "energy"}, *({"name": f"need{n}", "base_depletion": n / 10_000} for n in range(12))]
+    *_, life = live_idly(read_pack(write_pack(bars={"bars": bars})))
+
+    chart = life.chart(dict.fromkeys(life.meters, "#f2c744"), "need2")
+
+    assert chart.has_legend
+    assert [line.label for line in chart.lines] == ["need2", "need11", "need10"]
 
 
 @pytest.mark.parametrize(("lifespan", "verdict"), [(30, "lives all 30 steps"), (10**9, "still alive after 5,000")])
 def test_an_idle_agent_that_cannot_die_is_followed_only_so_far(write_pack, lifespan, verdict):
     pack = write_pack(bars={"bars": [{"name": "energy"}]}, training={"curriculum": {"max_steps_per_episode": lifespan}})
-    *_, life = live_idly(load(pack))
+    *_, life = live_idly(read_pack(pack))
 
     assert life.death is None
     assert verdict in life.verdict

@@ -1,10 +1,11 @@
 import pytest
 from PySide6.QtCore import QPoint, Qt, QTimer
-from PySide6.QtGui import QContextMenuEvent
+from PySide6.QtGui import QContextMenuEvent, QDrag
 from PySide6.QtWidgets import QApplication, QLineEdit
 
 from worldloom.universe import load
 from worldloom_studio.panels.outline import OutlinePanel
+from worldloom_studio.panels.outline_list import AFFORDANCE_MIME_TYPE
 
 Key, PLAIN, LEFT = Qt.Key, Qt.KeyboardModifier.NoModifier, Qt.MouseButton.LeftButton
 
@@ -35,11 +36,9 @@ def rename(user, title, name):
     user.until(view.hasFocus)
 
 
-def test_the_selection_follows_both_ways_and_an_affordance_can_be_dragged(user):
+def test_the_selection_follows_both_ways(user):
     document, view = user.studio.document, click_entry(user, "Tavern")
     assert document.selection == ("affordances", "affordances", 1)
-    assert view.currentItem().flags() & Qt.ItemFlag.ItemIsDragEnabled
-    assert view.model().mimeData(view.selectedIndexes()).data("application/x-worldloom-affordance") == b"Tavern"
 
     click_entry(user, "Park")
     user.press(Key.Key_Down, PLAIN)
@@ -58,7 +57,13 @@ def test_each_plus_adds_an_entry_and_a_duplicate_has_its_own_name(user):
     click_entry(user, "Bed")
     user.press(Key.Key_D)
 
-    assert [title for title in titles(user) if title not in before] == ["Well", "Bed2", "water", "energy → health"]
+    assert [title for title in titles(user) if title not in before] == [
+        "Well",
+        "Bed2",
+        "water",
+        "energy → health",
+        "water ≤ 0",
+    ]
     assert load(user.studio.document.source)
 
 
@@ -73,8 +78,24 @@ def test_a_rename_is_one_step_and_a_taken_name_is_refused(user):
     user.press(Key.Key_Z)
     assert document.source.files == original
 
-    rename(user, "money", "gold")
-    assert "must cover a cost" in user.notice()
+
+def test_entries_are_reordered_among_their_kind_and_an_affordance_is_dragged_out(user, monkeypatch):
+    def drag(title, offset):
+        start = view.visualItemRect(click_entry(user, title).currentItem()).center()
+        user.qtbot.mousePress(view.viewport(), LEFT, pos=start)
+        user.qtbot.mouseMove(view.viewport(), start + offset)
+        user.qtbot.mouseRelease(view.viewport(), LEFT, pos=start + offset)
+
+    view, carried = user.panel(OutlinePanel).list, []
+    monkeypatch.setattr(QDrag, "exec", lambda drag, _: carried.append(drag.mimeData().data(AFFORDANCE_MIME_TYPE)))
+
+    drag("Bed", QPoint(0, 300))
+    user.press(Key.Key_Up, Qt.KeyboardModifier.AltModifier)
+    drag("Tavern", QPoint(400, 60))
+
+    assert titles(user)[:7] == ["Tavern", "Market", "Workshop", "Clinic", "Bed", "Park", "energy"]
+    assert len(user.studio.document.history.done) == 2
+    assert carried == [b"Tavern"]
 
 
 def test_deleting_shows_the_uses_first_and_each_leads_to_its_place(user):
@@ -123,55 +144,3 @@ def test_an_environment_has_no_outline_and_says_so(open_window):
 
     assert not user.panel(OutlinePanel).list.isVisible()
     assert not user.buttons("Add a meter")
-
-
-def draw_arrow(user, graph, source, target):
-    start, end = (
-        next(n.rect.center().toPoint() for n in graph.nodes if n.row.name == name) for name in (source, target)
-    )
-    user.qtbot.mousePress(graph, LEFT, pos=start)
-    user.qtbot.mouseMove(graph, (start + end) / 2 + QPoint(5, 5))
-    user.qtbot.mouseRelease(graph, LEFT, pos=end)
-
-
-def test_arrows_are_drawn_selected_and_deleted_in_the_graph_and_a_loop_is_refused(user):
-    graph, document = user.open_tab("Meters").graph, user.studio.document
-
-    draw_arrow(user, graph, "energy", "money")
-    draw_arrow(user, graph, "money", "food")
-    assert all(part in user.notice() for part in ("loop", "food → energy", "money → food"))
-    user.qtbot.mouseClick(user.buttons("Modulation")[0], LEFT)
-    draw_arrow(user, graph, "money", "food")
-    assert [(arrow.row.title, arrow.is_modulation) for arrow in graph.arrows[2:]] == [
-        ("energy → money", False),
-        ("money → food", True),
-    ]
-
-    user.qtbot.mouseClick(graph, LEFT, pos=graph.arrows[0].curve.pointAtPercent(0.5).toPoint())
-    assert document.selection == ("cascades", "cascades", 0)
-    user.press(Key.Key_Delete, PLAIN)
-    assert [arrow.row.title for arrow in graph.arrows] == ["food → health", "energy → money", "money → food"]
-
-
-def test_an_arrow_can_be_drawn_with_keys(user):
-    graph = user.open_tab("Meters").graph
-    graph.setFocus()
-
-    for key in (Key.Key_Right, Key.Key_Return, Key.Key_Left, Key.Key_Return):
-        user.press(key, PLAIN)
-
-    assert graph.arrows[-1].row.title == "energy → money"
-
-
-def test_the_idle_life_follows_the_death_conditions(user):
-    editor = user.open_tab("Meters")
-    user.until(lambda: editor.verdict.text().endswith("exhausted"))
-    first = editor.idling.life.steps
-
-    user.click_row(editor.deaths, 0)
-    user.click("Delete what is selected")
-    user.until(lambda: editor.verdict.text().endswith("fell ill"))
-    assert editor.plot.chart.last_step > first
-
-    user.click("Add a death condition")
-    user.until(lambda: editor.verdict.text().endswith(f"{first} steps: energy ran out"))

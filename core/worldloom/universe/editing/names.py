@@ -1,4 +1,4 @@
-"""Rename or delete something in a town, together with everything that refers to it.
+"""Rename, move or delete something in a town, together with everything that refers to it.
 
 Each function raises WorldloomError if it cannot be done whole. A file that the pack inherits is shared with its
 siblings, so a change to it makes it the pack's own.
@@ -15,15 +15,15 @@ from worldloom.universe.editing import packs, removal
 from worldloom.universe.editing.mentions import HOMES, NameKind, declarations, declared, mentions
 from worldloom.universe.editing.sizes import refitted
 from worldloom.universe.editing.texts import Change
-from worldloom.universe.editing.variants import with_overrides
+from worldloom.universe.editing.variants import after_move, with_overrides
 from worldloom.universe.findings import Findings, Path
 from worldloom.universe.kinds import TOWN
 from worldloom.universe.parse import parse
+from worldloom.universe.schema.bars import MONEY
 from worldloom.universe.schema.base import Name
 from worldloom.universe.schema.pack import Pack
 from worldloom.universe.source import PackSource
 from worldloom.universe.town.geometry import Geometry
-from worldloom.universe.town.uses import MONEY
 from worldloom.universe.town.variables import SPACE_NEEDED, standard_variables
 
 __all__ = [
@@ -35,6 +35,8 @@ __all__ = [
     "delete",
     "delete_at",
     "entry_at",
+    "move",
+    "relabel",
     "rename",
     "uses",
     "uses_at",
@@ -53,6 +55,7 @@ class Use:
 
 
 def rename(source: PackSource, kind: NameKind, old: str, new: str) -> PackSource:
+    """The currency stays the currency under any name."""
     pack = _parsed(source)
     _require(pack, kind, old)
     if kind == "variable" and old in declared(pack, "meter"):
@@ -69,18 +72,33 @@ def rename(source: PackSource, kind: NameKind, old: str, new: str) -> PackSource
         return [mention.changed_to(new) for mention in found]
 
     renamed = _changed(source, with_overrides(source, pack, plan))
+    if kind == "meter" and old == pack.bars.money:
+        renamed = packs.remove(renamed, removal.CURRENCY) if new == MONEY else packs.put(renamed, removal.CURRENCY, new)
     errors = [problem for problem in check(renamed).diagnostics if problem.severity == "error"]
     if errors and errors[0].code not in _UNFEASIBLE and check(source).universe:
         raise WorldloomError(f'{old} cannot be called "{new}": {errors[0].message}')
     return renamed
 
 
-def caution(kind: NameKind, old: str, new: str) -> str | None:
-    """What to tell someone whose renaming changes how the universe plays."""
-    if kind != "meter" or (old == MONEY) == (new.strip() == MONEY):
-        return None
-    outcome = f"{new} no longer has to" if old == MONEY else f"{old} now has to"
-    return f'Only a meter named "{MONEY}" must cover a cost before it is paid, so {outcome}.'
+def relabel(source: PackSource, path: Path, name: str) -> PackSource:
+    """Set a name that only the address of an override can refer to, such as a cascade's. `path` ends with its key."""
+    name = _tidied(name)
+    if not isinstance(packs.written(source, path), str):
+        return packs.put(source, path, name)
+    return _changed(source, with_overrides(source, _parsed(source), lambda s, _: [Change(path, name)] * (s is source)))
+
+
+def move(source: PackSource, path: Path, to: int) -> PackSource:
+    """Give an entry another index in its list. The overrides of it and of its neighbours follow them."""
+    pack, moved = _parsed(source), packs.move(source, path, to)
+    return packs.apply(moved, list(after_move(source, moved, pack, path, to)))
+
+
+def caution(source: PackSource, kind: NameKind, old: str, new: str) -> str | None:
+    """What to tell someone whose renaming of something in `source` changes how the universe plays."""
+    if kind == "meter" and old != MONEY == new.strip() and not packs.written(source, removal.CURRENCY):
+        return f'A meter named "{MONEY}" is the currency: it must cover a cost before the cost is paid.'
+    return None
 
 
 def declaration(source: PackSource, kind: NameKind, name: str) -> Path:

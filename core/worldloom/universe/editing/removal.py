@@ -21,6 +21,7 @@ from worldloom.universe.source import PackSource
 from worldloom.universe.town.geometry import FLOOR
 
 _GRID = ("substrate", "grid")
+CURRENCY = ("bars", "currency")
 _ENABLED = ("training", "environment", "enabled_affordances")
 
 
@@ -67,9 +68,9 @@ def _holders(source: PackSource, pack: Pack, kind: NameKind, name: str) -> Itera
 
 
 def _entry(path: Path) -> Path:
-    """The nearest member of a list, of the legend or of the modifiers."""
+    """The nearest member of a list, of the legend or of the modifiers. The currency stands alone."""
     is_member = isinstance(path[-1], int) or path[:-1] in (HOMES["modifier"], (*_GRID, "legend"))
-    return path if is_member else _entry(path[:-1])
+    return path if is_member or path == CURRENCY else _entry(path[:-1])
 
 
 def _by_parent(paths: Iterable[Path]) -> dict[Path, set[Key]]:

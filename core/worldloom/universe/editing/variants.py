@@ -48,6 +48,21 @@ def with_overrides(source: PackSource, pack: Pack, plan: Plan) -> list[Change]:
     return changes
 
 
+def after_move(source: PackSource, moved: PackSource, pack: Pack, path: Path, to: int) -> Iterator[Change]:
+    """New addresses for the overrides that would lead to another item, now that the one at `path` stands at `to`."""
+    home, depth = path[:-1], len(path) - 1
+    order = list(range(len(written(source, home))))
+    order.insert(to, order.pop(int(path[-1])))
+    for number in range(len(pack.training.curriculum.stages)):
+        for override in _staged(source, pack, number)[0]:
+            if is_within(home, override.target):
+                break  # the stage brings a list of its own
+            if is_within(override.target, home):
+                keys, index = str(override.place[-1]).strip().split("."), order.index(int(override.target[depth]))
+                if path_of(moved, ".".join(keys[: depth + 1]))[-1] != index:
+                    yield Change(override.place, ".".join([*keys[:depth], str(index), *keys[depth + 1 :]]), is_key=True)
+
+
 def is_within(path: Path, outer: Path) -> bool:
     return path[: len(outer)] == outer
 

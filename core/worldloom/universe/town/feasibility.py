@@ -10,7 +10,7 @@ from worldloom.universe.schema.actions import CustomAction
 from worldloom.universe.schema.affordances import Affordance
 from worldloom.universe.schema.pack import Pack
 from worldloom.universe.town.symbols import Symbols
-from worldloom.universe.town.uses import ENDLESS, MONEY, gains, hour_bits, plan_use
+from worldloom.universe.town.uses import ENDLESS, gains, hour_bits, plan_use
 
 _WAY_OUT = "or set training.allow_unfeasible_universe in training.yaml"
 
@@ -19,7 +19,7 @@ def check_feasibility(pack: Pack, symbols: Symbols, findings: Findings) -> None:
     severity: Severity = "warning" if pack.training.training.allow_unfeasible_universe else "error"
     deployed = {number: pack.affordances.affordances[number] for number in symbols.deployed}
     by_actions = [_action_gains(action.custom) for action in symbols.actions if action.custom and action.enabled]
-    _check_economy(pack, deployed, any(MONEY in raised for raised in by_actions), severity, findings)
+    _check_economy(pack, deployed, any(pack.bars.money in raised for raised in by_actions), severity, findings)
     best = defaultdict[str, float](float)
     for raised in [*map(gains, deployed.values()), *by_actions]:
         for meter, amount in raised.items():
@@ -45,28 +45,29 @@ def _check_economy(
     pack: Pack, deployed: dict[int, Affordance], from_actions: bool, severity: Severity, findings: Findings
 ) -> None:
     """Compare one use of every deployed affordance, in money alone. `from_actions` says that an action earns some."""
+    money = pack.bars.money
     uses = {number: plan_use(affordance, pack.clock) for number, affordance in deployed.items()}
     charges = {
         number: (1 if use.ticks == ENDLESS else use.ticks)
-        * sum(cost.amount for cost in use.costs if cost.meter == MONEY and cost.amount > 0)
+        * sum(cost.amount for cost in use.costs if cost.meter == money and cost.amount > 0)
         for number, use in uses.items()
     }
-    earners = {number: amount for number, affordance in deployed.items() if (amount := gains(affordance).get(MONEY))}
+    earners = {number: amount for number, affordance in deployed.items() if (amount := gains(affordance).get(money))}
     outlay, income = sum(charges.values()), sum(earners.values())
     if outlay and not income and not from_actions:
         first = next(number for number, charge in charges.items() if charge)
-        message = f"{deployed[first].name} costs money, but nothing that is deployed earns any"
+        message = f"{deployed[first].name} costs {money}, but nothing that is deployed earns any"
         path = ("affordances", "affordances", first, "name")
         findings.add(severity, "UAC-VAL-002", path, message, f"add an affordance that pays, {_WAY_OUT}")
     if not earners or from_actions:
         return
     path = ("affordances", "affordances", next(iter(earners)), "name")
     if income < outlay:
-        message = f"using each affordance once costs {outlay:.3g} in money and earns only {income:.3g}"
+        message = f"using each affordance once costs {outlay:.3g} in {money} and earns only {income:.3g}"
         findings.warn(
             "UAC-VAL-002", path, message, "the agent will have to work often; raise the pay if that is not meant"
         )
     hours = reduce(or_, (hour_bits(deployed[number].operating_hours) for number in earners)).bit_count()
     if pack.clock and hours < 12:
-        message = f"money can be earned for only {hours} hours a day"
+        message = f"{money} can be earned for only {hours} hours a day"
         findings.warn("UAC-VAL-002", path, message, "widen operating_hours if that is not meant")

@@ -19,7 +19,7 @@ from worldloom.universe.town.rules import HOURS, NONE, ActionKind, Coupling, Rul
 from worldloom.universe.town.signs import Sign, interval
 from worldloom.universe.town.space_tables import points, space_rules
 from worldloom.universe.town.symbols import Symbols
-from worldloom.universe.town.uses import ALL_DAY, MONEY, hour_bits, plan_use
+from worldloom.universe.town.uses import ALL_DAY, hour_bits, plan_use
 
 Row = dict[str, Any]
 
@@ -46,6 +46,7 @@ def optimise(
     interaction_costs = builder.amount_list((bar.name, -cost) for bar in bars if (cost := bar.base_interaction_cost))
     deaths, cues = builder.deaths(endings), builder.cues(signs)
     uses = np.flatnonzero(actions["kind"] == ActionKind.INTERACT).tolist() or [0, -1]
+    money = symbols.meters.get(pack.bars.money, NONE)
     angles = np.arange(HOURS) * (2 * np.pi / HOURS)
     compiled = Rules(
         **space_rules(geometry, symbols.actions, actions),
@@ -53,8 +54,8 @@ def optimise(
         starts_apart=any(placement.home is None for placement in placements),
         clock=pack.clock,
         lifespan=pack.training.curriculum.max_steps_per_episode,
-        money=symbols.meters.get(MONEY, NONE),
-        money_toll=np.float32(builder.tolls[symbols.meters[MONEY]] if MONEY in symbols.meters else 0),
+        money=money,
+        money_toll=np.float32(0 if money == NONE else builder.tolls[money]),
         move_costs=move_costs,
         interaction_costs=interaction_costs,
         retirement_bonus=np.float32(pack.reward.retirement_bonus),
@@ -194,7 +195,7 @@ class _Builder:
         row: Row = {
             "hours": hour_bits(affordance.operating_hours) if clock else ALL_DAY,
             "ticks": use.ticks,
-            "price": use.price,
+            "price": use.price(self.pack.bars.money),
             "costs": self.amount_list((cost.meter, -cost.amount) for cost in use.costs),
             "first_mode": len(self.modes),
         }

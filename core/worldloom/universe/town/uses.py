@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from worldloom.universe.schema.affordances import Affordance, Amount, Probabilistic, SkillScaling
 from worldloom.universe.town.rules import HOURS
 
-MONEY = "money"
 ALL_DAY = (1 << HOURS) - 1
 ENDLESS = 1 << 62
 """The ticks of a use whose duration is below 1: progress counts from 1, and so never meets it."""
@@ -23,10 +22,9 @@ class Use:
     repeats: int
     """How many ticks' worth of `per_tick` one step gives."""
 
-    @property
-    def price(self) -> float:
+    def price(self, currency: str) -> float:
         """The money that must be in hand for a step."""
-        return next((cost.amount for cost in self.costs if cost.meter == MONEY), 0.0)
+        return next((cost.amount for cost in self.costs if cost.meter == currency), 0.0)
 
 
 def plan_use(affordance: Affordance, clock: bool) -> Use:

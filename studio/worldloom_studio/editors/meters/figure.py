@@ -7,18 +7,22 @@ from dataclasses import dataclass
 from PySide6.QtCore import QLineF, QPointF, QRectF, QSize, QSizeF
 from PySide6.QtGui import QPainterPath, QPainterPathStroker, QPolygonF
 
+from worldloom.universe.findings import Path
+from worldloom.universe.schema.cascades import Cascade, Modulation
 from worldloom.universe.schema.pack import Pack
 from worldloom_studio.models.entries import MODULATION_LIST
 from worldloom_studio.models.outline import Row, cascade_rows, meter_rows
 from worldloom_studio.render.canvas import inset
 
 _NODE = QSizeF(122, 40)
-_CELL = QSize(160, 68)
+_CHIP, _CELL = QSizeF(100, 26), QSize(124, 48)
 _MOST_IN_A_RING = 8
-"""More meters than this stand in rows."""
+"""More meters than this stand in rows, as chips without their numbers."""
+_MOST_ARROWS = 40
+"""Of more than this, only those of the selected meter are drawn."""
 _WIDEST_RING = QSizeF(620, 340)
-_BEND, _HEAD, _REACH = 26, 9, 12
-_SAMPLES = 48
+_BEND, _HEAD, _REACH = 44, 9, 12
+_MOST_SAMPLES = 96
 
 
 @dataclass(frozen=True)
@@ -26,6 +30,10 @@ class Node:
     row: Row
     note: str
     rect: QRectF
+
+    @property
+    def is_chip(self) -> bool:
+        return self.rect.height() < _NODE.height() - 1
 
     def holds(self, point: QPointF) -> bool:
         return self.rect.contains(point)
@@ -35,6 +43,7 @@ class Node:
 class Arrow:
     row: Row
     source: Node
+    target: Node
     note: str
     curve: QPainterPath
 
@@ -48,31 +57,72 @@ class Arrow:
         return stroker.createStroke(self.curve).contains(point)
 
 
+@dataclass(frozen=True)
+class Figure:
+    nodes: tuple[Node, ...] = ()
+    arrows: tuple[Arrow, ...] = ()
+    selected: Node | Arrow | None = None
+    is_partial: bool = False
+    """Whether there are too many arrows to draw them all."""
+
+    @property
+    def anchor(self) -> Node | None:
+        """The selected meter, or the one at which the selected arrow begins."""
+        return self.selected.source if isinstance(self.selected, Arrow) else self.selected
+
+    def is_lit(self, arrow: Arrow) -> bool:
+        return any(part is self.selected for part in (arrow, arrow.source, arrow.target))
+
+    def part_at(self, point: QPointF) -> Node | Arrow | None:
+        parts: list[Node | Arrow] = [*self.nodes, *sorted(self.arrows, key=self.is_lit, reverse=True)]
+        return next((part for part in parts if part.holds(point)), None)
+
+    def following(self, step: int, *, with_arrows: bool) -> Node | Arrow:
+        """In the order of the meters, each followed by the arrows that leave it."""
+        parts: list[Node | Arrow] = []
+        for node in self.nodes:
+            parts += [node, *(arrow for arrow in self.arrows if with_arrows and arrow.source is node)]
+        return parts[(parts.index(self.selected) + step) % len(parts) if self.selected in parts else 0]
+
+    def beyond(self, step: int) -> Node:
+        """The nearest meter below the selection, or above it for a negative `step`."""
+        if not self.anchor:
+            return self.nodes[0]
+        here = self.anchor.rect.center()
+        further = [node for node in self.nodes if (node.rect.center().y() - here.y()) * step > 1]
+        return min(further, key=lambda node: (node.rect.center() - here).manhattanLength(), default=self.anchor)
+
+
 def height_for(meters: int, width: int) -> int:
     """The least that keeps the meters apart."""
     if meters <= _MOST_IN_A_RING:
-        return 110 if meters <= 4 else 190
-    return math.ceil(meters / max(1, width // _CELL.width())) * _CELL.height()
+        return 110 if meters <= 4 else 210
+    return math.ceil(meters / _columns(meters, width)) * _CELL.height()
 
 
-def lay_out(pack: Pack, room: QRectF) -> tuple[list[Node], list[Arrow]]:
+def lay_out(pack: Pack, room: QRectF, selection: Path) -> Figure:
     """Meters keep their places as arrows come and go. An arrow to a meter that does not exist is left out."""
-    nodes = []
-    for row, bar, centre in zip(meter_rows(pack), pack.bars.bars, _centres(len(pack.bars.bars), room), strict=True):
-        rect = QRectF(QPointF(), _NODE)
+    nodes, bars, file = [], pack.bars.bars, pack.cascades
+    for row, bar, centre in zip(meter_rows(pack), bars, _centres(len(bars), room), strict=True):
+        rect = QRectF(QPointF(), _NODE if len(bars) <= _MOST_IN_A_RING else _CHIP)
         rect.moveCenter(centre)
         nodes.append(Node(row, f"−{bar.base_depletion:g} a step" if bar.base_depletion else "steady", rect))
-    named, file = {node.row.name: node for node in nodes}, pack.cascades
-    notes = [f"up to −{cascade.strength:g} below {cascade.threshold:g}" for cascade in file.cascades]
-    notes += [f"up to −{m.baseline_depletion * (m.base_multiplier + m.range):.3g}" for m in file.modulations]
-    ends = [(entry.source, entry.target) for entry in (*file.cascades, *file.modulations)]
+    named = {node.row.name: node for node in nodes}
+    couplings: list[Cascade | Modulation] = [*file.cascades, *file.modulations]
+    links = list(zip(cascade_rows(pack), couplings, strict=True))
+    if is_partial := len(links) > _MOST_ARROWS:
+        focus = {node.row.name for node in nodes if node.row.path == selection[:3]}
+        focus |= {link.source for row, link in links if row.path == selection[:3]}
+        links = [(row, link) for row, link in links if link.source in focus or link.target in focus]
     arrows, drawn = [], Counter[tuple[str, str]]()
-    for row, note, (source, target) in zip(cascade_rows(pack), notes, ends, strict=True):
-        if source in named and target in named:
-            drawn[source, target] += 1
-            curve = curve_between(named[source].rect, named[target].rect, drawn[source, target])
-            arrows.append(Arrow(row, named[source], note, curve))
-    return nodes, arrows
+    for row, link in links:
+        if (source := named.get(link.source)) and (target := named.get(link.target)):
+            drawn[link.source, link.target] += 1
+            curve = curve_between(source.rect, target.rect, drawn[link.source, link.target])
+            arrows.append(Arrow(row, source, target, "never fires" if row.idleness else _note(link), curve))
+    parts: list[Node | Arrow] = [*nodes, *arrows]
+    selected = next((part for part in parts if part.row.path == selection[:3]), None)
+    return Figure(tuple(nodes), tuple(arrows), selected, is_partial)
 
 
 def curve_between(source: QRectF, target: QRectF, rank: int = 1) -> QPainterPath:
@@ -82,12 +132,14 @@ def curve_between(source: QRectF, target: QRectF, rank: int = 1) -> QPainterPath
     if start == end:
         whole.cubicTo(start + QPointF(-60, -40 - 12 * rank), start + QPointF(60, -40 - 12 * rank), end)
     else:
-        left = QLineF(start, end).normalVector().unitVector()
-        whole.quadTo((start + end) / 2 + QPointF(left.dx(), left.dy()) * _BEND * (1.5 * rank - 0.5), end)
-    points = [whole.pointAtPercent(sample / _SAMPLES) for sample in range(_SAMPLES + 1)]
-    outside = [
-        point for point in points if not inset(source, 4).contains(point) and not inset(target, -2).contains(point)
-    ]
+        line = QLineF(start, end)
+        left, bend = line.normalVector().unitVector(), min(line.length() / 6, _BEND) + _BEND * (rank - 1)
+        whole.quadTo(line.center() + QPointF(left.dx(), left.dy()) * bend, end)
+    samples = round(min(max(whole.length() / 3, 24), _MOST_SAMPLES))
+    # Samples crowd towards the ends, where the curve is cut at the boxes.
+    points = [whole.pointAtPercent((1 - math.cos(math.pi * n / samples)) / 2) for n in range(samples + 1)]
+    inner, outer = inset(source, -1), inset(target, -3)
+    outside = [point for point in points if not inner.contains(point) and not outer.contains(point)]
     curve = QPainterPath()
     curve.addPolygon(QPolygonF(outside if len(outside) > 1 else points))
     return curve
@@ -99,9 +151,19 @@ def head_of(curve: QPainterPath) -> QPolygonF:
     return QPolygonF([tip, *barbs])
 
 
+def _note(link: Cascade | Modulation) -> str:
+    if isinstance(link, Cascade):
+        return f"up to −{link.strength:g} below {link.threshold:g}"
+    return f"up to −{link.baseline_depletion * (link.base_multiplier + link.range):.3g}"
+
+
+def _columns(count: int, width: float) -> int:
+    return max(1, min(int(width // _CELL.width()), math.ceil(math.sqrt(count))))
+
+
 def _centres(count: int, room: QRectF) -> list[QPointF]:
     if count > _MOST_IN_A_RING:
-        columns = max(1, int(room.width() // _CELL.width()))
+        columns = _columns(count, room.width())
         width, height = room.width() / columns, room.height() / math.ceil(count / columns)
         return [QPointF((n % columns + 0.5) * width, (n // columns + 0.5) * height) for n in range(count)]
     # The first meter is top left, and the ring is stretched until it touches each side of its box.

@@ -1,6 +1,6 @@
 """The meters as boxes and their cascades as arrows, which the user draws from one box to another."""
 
-from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
+from PySide6.QtCore import QEvent, QPoint, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import (
     QColor,
     QHelpEvent,
@@ -17,15 +17,16 @@ from PySide6.QtWidgets import QToolTip, QWidget
 from worldloom.universe.findings import Path
 from worldloom.universe.schema.pack import Pack
 from worldloom_studio.controls import plain_tip
-from worldloom_studio.editors.meters.figure import Arrow, Node, curve_between, head_of, height_for, lay_out
-from worldloom_studio.render.canvas import CENTER, Canvas, Color, Typesetter, inset, mix, square
+from worldloom_studio.editors.meters.figure import Arrow, Figure, Node, curve_between, head_of, height_for, lay_out
+from worldloom_studio.render.canvas import CENTER, Canvas, Color, Typesetter, clamp, inset, mix, square
 from worldloom_studio.theme import DARK, Theme
 
-_STEPS = {Qt.Key.Key_Left: -1, Qt.Key.Key_Up: -1, Qt.Key.Key_Right: 1, Qt.Key.Key_Down: 1}
+_ALONG = {Qt.Key.Key_Left: -1, Qt.Key.Key_Right: 1}
+_ACROSS = {Qt.Key.Key_Up: -1, Qt.Key.Key_Down: 1}
 _CLEARANCE = 10
 """Between the numbers on an arrow and a meter, so that the head stays in view."""
 _MOST_LABELLED = 4
-"""Of more arrows than this, only the selected one shows its numbers."""
+"""Of more arrows than this, only the selected one shows its numbers, and those away from the selection fade."""
 
 
 class MeterGraph(QWidget):
@@ -35,101 +36,107 @@ class MeterGraph(QWidget):
     chosen = Signal(object)
     removed = Signal(object)
     joined = Signal(str, str)
+    reached = Signal(QPoint)
+    """A place that should be in view."""
 
     def __init__(self) -> None:
         super().__init__()
-        self.nodes: list[Node] = []
-        self.arrows: list[Arrow] = []
-        self.selected: Node | Arrow | None = None
+        self.figure = Figure()
         self._pack: Pack | None = None
         self._selection: Path = ()
         self._theme, self._type = DARK, Typesetter()
         self._origin: Node | None = None
         """Where the arrow that is being drawn begins."""
         self._pointer: QPointF | None = None
+        self.setMouseTracking(True)
         self.setAccessibleName("Graph of the meters")
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
 
     def show_pack(self, pack: Pack, selection: Path, theme: Theme) -> None:
-        old, self._pack, self._selection, self._theme = self._pack, pack, selection, theme
-        if old is None or old.bars is not pack.bars or old.cascades is not pack.cascades:
+        if not self._pack or self._pack.bars is not pack.bars:
             self._origin = None
-            self._lay_out()
-        self._show_selection()
+        is_newly_selected = selection[:3] != self._selection[:3]
+        self._pack, self._selection, self._theme = pack, selection, theme
+        self._lay_out()
+        if is_newly_selected and self.figure.anchor:
+            self.reached.emit(self.figure.anchor.rect.center().toPoint())
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._lay_out()
-        self._show_selection()
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if event.button() == Qt.MouseButton.LeftButton:
-            part = self._part_at(event.position())
+            part = self.figure.part_at(event.position())
             self.chosen.emit(part.row.path if part else ())
             self._origin, self._pointer = part if isinstance(part, Node) else None, event.position()
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
-        if self._origin:
+        if self._origin and self._pointer is not None:
             self._pointer = event.position()
+            self.reached.emit(self._pointer.toPoint())
             self.update()
+        else:
+            shapes = {Node: Qt.CursorShape.CrossCursor, Arrow: Qt.CursorShape.PointingHandCursor}
+            part = self.figure.part_at(event.position())
+            self.setCursor(shapes[type(part)] if part else Qt.CursorShape.ArrowCursor)
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
-        self._end_arrow(self._part_at(event.position()))
+        self._end_arrow(self.figure.part_at(event.position()))
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        key, selected = Qt.Key(event.key()), self.selected
-        parts: list[Node | Arrow] = [*self.nodes, *([] if self._origin else self.arrows)]
-        if key in _STEPS and parts:
-            after = parts.index(selected) + _STEPS[key] if selected and selected in parts else 0
-            self.chosen.emit(parts[after % len(parts)].row.path)
+        key, figure = Qt.Key(event.key()), self.figure
+        if key in _ALONG and figure.nodes:
+            self.chosen.emit(figure.following(_ALONG[key], with_arrows=not self._origin).row.path)
+        elif key in _ACROSS and figure.nodes:
+            self.chosen.emit(figure.beyond(_ACROSS[key]).row.path)
         elif key in (Qt.Key.Key_Return, Qt.Key.Key_Enter, Qt.Key.Key_Escape) and self._origin:
-            self._end_arrow(None if key == Qt.Key.Key_Escape else selected)
-        elif key in (Qt.Key.Key_Return, Qt.Key.Key_Enter) and isinstance(selected, Node):
-            self._origin, self._pointer = selected, None
-        elif key in (Qt.Key.Key_Delete, Qt.Key.Key_Backspace) and selected:
-            self.removed.emit(selected.row.path)
+            self._end_arrow(None if key == Qt.Key.Key_Escape else figure.selected)
+        elif key in (Qt.Key.Key_Return, Qt.Key.Key_Enter) and isinstance(figure.selected, Node):
+            self._origin, self._pointer = figure.selected, None
+        elif key in (Qt.Key.Key_Delete, Qt.Key.Key_Backspace) and figure.selected:
+            self.removed.emit(figure.selected.row.path)
         else:
             event.ignore()
         self.update()
 
     def event(self, event: QEvent) -> bool:
         if isinstance(event, QHelpEvent):
-            part = self._part_at(QPointF(event.pos()))
+            part = self.figure.part_at(QPointF(event.pos()))
             QToolTip.showText(event.globalPos(), plain_tip(_description(part)), self)
             return True
         return super().event(event)
 
     def paintEvent(self, event: QPaintEvent) -> None:
+        figure, theme, origin = self.figure, self._theme, self._origin
+        aim = figure.selected if self._pointer is None else figure.part_at(self._pointer)
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            canvas = Canvas(painter, self._theme, self._type)
-            canvas.box(QRectF(self.rect()), self._theme.window, 8)
+            canvas = Canvas(painter, theme, self._type)
+            canvas.box(QRectF(self.rect()), theme.window, 8)
+            if self.hasFocus() and not figure.selected:
+                canvas.stroke(theme.accent, 1).drawRoundedRect(inset(QRectF(self.rect()), 0.5), 8, 8)
             painter.setOpacity(1 if self.isEnabled() else 0.5)
-            for arrow in self.arrows:
+            for arrow in figure.arrows:
+                if not figure.is_lit(arrow):
+                    self._paint_arrow(canvas, arrow)
+            for node in figure.nodes:
+                if event.rect().intersects(inset(node.rect, -2).toRect()):
+                    self._paint_node(canvas, node, is_lit=node is figure.selected or bool(origin and node is aim))
+            for arrow in filter(figure.is_lit, figure.arrows):
                 self._paint_arrow(canvas, arrow)
-            aim = self._part_at(self._pointer) if self._pointer else self.selected
-            if self._origin and aim is not self._origin:
-                end = aim.rect if isinstance(aim, Node) else square(self._pointer or QPointF(), 1)
-                _paint_curve(canvas, curve_between(self._origin.rect, end), self._theme.accent, 2)
-            for node in self.nodes:
-                self._paint_node(canvas, node, is_lit=node is self.selected or bool(self._origin and node is aim))
-            for arrow in self.arrows:
-                if arrow is self.selected or len(self.arrows) <= _MOST_LABELLED:
+            for arrow in figure.arrows:
+                if arrow is figure.selected or len(figure.arrows) <= _MOST_LABELLED:
                     self._paint_note(canvas, arrow)
+            if origin and not (aim and aim.row == origin.row):
+                end = aim.rect if isinstance(aim, Node) else square(self._pointer or QPointF(), 1)
+                _paint_curve(canvas, curve_between(origin.rect, end), theme.accent, 2)
 
     def _lay_out(self) -> None:
         if self._pack:
             self.setMinimumHeight(height_for(len(self._pack.bars.bars), self.width()))
-            self.nodes, self.arrows = lay_out(self._pack, QRectF(self.rect()))
-
-    def _show_selection(self) -> None:
-        parts: list[Node | Arrow] = [*self.nodes, *self.arrows]
-        self.selected = next((part for part in parts if part.row.path == self._selection[:3]), None)
-        self.setAccessibleDescription(_description(self.selected))
-        self.update()
-
-    def _part_at(self, point: QPointF) -> Node | Arrow | None:
-        parts: list[Node | Arrow] = [*self.nodes, *self.arrows]
-        return next((part for part in parts if part.holds(point)), None)
+            self.figure = lay_out(self._pack, QRectF(self.rect()), self._selection)
+            self.setAccessibleDescription(_description(self.figure.selected))
+            self.update()
 
     def _end_arrow(self, end: Node | Arrow | None) -> None:
         origin, self._origin, self._pointer = self._origin, None, None
@@ -140,26 +147,31 @@ class MeterGraph(QWidget):
     def _paint_node(self, canvas: Canvas, node: Node, *, is_lit: bool) -> None:
         theme, rect, color = canvas.theme, node.rect, node.row.color or canvas.theme.muted
         canvas.box(rect, mix(theme.panel, color, 0.19), 8)
-        if is_lit:
-            canvas.stroke(theme.accent, 2 if self.hasFocus() else 1.2).drawRoundedRect(rect, 8, 8)
+        edge = (theme.accent, 2 if self.hasFocus() else 1.4) if is_lit else (mix(theme.panel, color, 0.45), 1)
+        canvas.stroke(*edge).drawRoundedRect(inset(rect, 0.5), 8, 8)
         icon = node.row.icon if node.row.icon and canvas.has_icon(node.row.icon) else "circle-medium"
-        canvas.icon(square(QPointF(rect.x() + 17, rect.center().y()), 19), icon, canvas.legible(color))
-        canvas.text(rect.adjusted(32, 2, -5, -17), node.row.title, 13, theme.text)
-        canvas.text(rect.adjusted(32, 19, -3, -2), node.note, 11, theme.muted)
+        if node.is_chip:
+            canvas.icon(square(QPointF(rect.x() + 13, rect.center().y()), 15), icon, canvas.legible(color))
+            canvas.text(rect.adjusted(24, 0, -4, 0), node.row.title, 12, theme.text)
+        else:
+            canvas.icon(square(QPointF(rect.x() + 17, rect.center().y()), 19), icon, canvas.legible(color))
+            canvas.text(rect.adjusted(32, 2, -5, -17), node.row.title, 13, theme.text)
+            canvas.text(rect.adjusted(32, 19, -3, -2), node.note, 11, theme.muted)
 
     def _paint_arrow(self, canvas: Canvas, arrow: Arrow) -> None:
-        is_selected = arrow is self.selected
+        figure, is_selected = self.figure, arrow is self.figure.selected
         color = canvas.theme.accent if is_selected else canvas.legible(arrow.source.row.color or canvas.theme.muted)
-        with canvas.saved(0.35 if arrow.row.is_idle and not is_selected else 1):
+        is_aside = figure.selected and not figure.is_lit(arrow) and len(figure.arrows) > _MOST_LABELLED
+        with canvas.saved(0.25 if is_aside or (arrow.row.idleness and not is_selected) else 1):
             _paint_curve(canvas, arrow.curve, color, 2.6 if is_selected else 1.6, is_dashed=arrow.is_modulation)
 
     def _paint_note(self, canvas: Canvas, arrow: Arrow) -> None:
-        note = "never fires" if arrow.row.is_idle else arrow.note
-        rect = QRectF(0, 0, canvas.type.width(note, 11) + 10, 16)
+        rect, is_selected = QRectF(0, 0, canvas.type.width(arrow.note, 11) + 10, 16), arrow is self.figure.selected
         rect.moveCenter(arrow.curve.pointAtPercent(0.5))
-        if arrow is self.selected or not any(inset(node.rect, -_CLEARANCE).intersects(rect) for node in self.nodes):
+        rect.moveLeft(clamp(rect.left(), 2, self.width() - rect.width() - 2))
+        if is_selected or not any(inset(node.rect, -_CLEARANCE).intersects(rect) for node in self.figure.nodes):
             canvas.box(rect, canvas.theme.window, 5)
-            canvas.text(rect, note, 11, canvas.theme.text if arrow is self.selected else canvas.theme.muted, CENTER)
+            canvas.text(rect, arrow.note, 11, canvas.theme.text if is_selected else canvas.theme.muted, CENTER)
 
 
 def _paint_curve(canvas: Canvas, curve: QPainterPath, color: Color, width: float, *, is_dashed: bool = False) -> None:
@@ -175,5 +187,5 @@ def _description(part: Node | Arrow | None) -> str:
         case Node():
             return f"{part.row.title}: {part.note}. Drag to another meter, or press Enter, to draw an arrow."
         case Arrow():
-            return f"{'Modulation' if part.is_modulation else 'Cascade'} {part.row.title}: {part.note}"
+            return f"{'Modulation' if part.is_modulation else 'Cascade'} {part.row.meaning}: {part.note}"
     return ""

@@ -3,23 +3,24 @@
 from functools import partial
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QButtonGroup, QScrollArea, QStackedWidget, QWidget
+from PySide6.QtWidgets import QButtonGroup, QSizePolicy, QStackedWidget, QWidget
 
 from worldloom.errors import WorldloomError
 from worldloom.universe.findings import Path
 from worldloom.universe.schema.pack import Pack
-from worldloom.universe.town.town import Town
 from worldloom_studio.commands import Commands
 from worldloom_studio.controls import Button, ElidedLabel, Label, column, row
 from worldloom_studio.editors.editor import Editor
 from worldloom_studio.editors.entry_list import Entry, EntryList
 from worldloom_studio.editors.meters.figure import Node
 from worldloom_studio.editors.meters.graph import MeterGraph
+from worldloom_studio.editors.parts import holder, scrolling
 from worldloom_studio.models import entries
 from worldloom_studio.models.idling import IdleLife, Idling
 from worldloom_studio.models.notice import Notice
-from worldloom_studio.models.outline import death_test
-from worldloom_studio.panels.plot import Plot
+from worldloom_studio.models.outline import death_rows
+from worldloom_studio.panels.chart_view import ChartView
+from worldloom_studio.render.canvas import legible, mix
 
 _ARROWS = {
     "Cascade": "Draw losses that set in when a meter falls below a threshold",
@@ -34,17 +35,19 @@ class MetersEditor(Editor):
     def __init__(self, commands: Commands) -> None:
         super().__init__(commands)
         self.idling = Idling()
-        self._plotted: IdleLife | None = None
-        self.graph, self.plot = MeterGraph(), Plot("An idle agent's meters")
+        self._plotted: object = None
+        self.graph, self.chart = MeterGraph(), ChartView("An idle agent's meters")
         self.graph.chosen.connect(self._select)
         self.graph.removed.connect(commands.delete_entry)
         self.graph.joined.connect(self._join)
-        self._scroller = QScrollArea(widgetResizable=True, focusPolicy=Qt.FocusPolicy.NoFocus)
-        self._scroller.setWidget(self.graph)
+        self._scroller = scrolling(self.graph)
+        self.graph.reached.connect(lambda place: self._scroller.ensureVisible(place.x(), place.y(), 0, 20))
         self.verdict = ElidedLabel("title")
-        life = QWidget()
-        life.setLayout(column(self.verdict, self.plot, margins=(4, 6, 0, 0)))
-        below = QWidget()
+        life = holder(layout := column(self.verdict, self.chart, margins=(4, 6, 0, 0)))
+        layout.setStretchFactor(self.chart, 1)
+        self.verdict.setAlignment(Qt.AlignmentFlag.AlignTop)
+        below = QWidget(minimumHeight=130)
+        below.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Ignored)
         below.setLayout(row(life, self._deaths(), gap=14))
         self.setLayout(layout := column(self._tools(), self._scroller, below))
         layout.setStretchFactor(self._scroller, 3)
@@ -52,37 +55,48 @@ class MetersEditor(Editor):
 
     def refresh(self) -> None:
         super().refresh()
-        studio, town = self.studio, self.studio.checker.universe
-        if isinstance(town, Town) and studio.engine.succeeded:
+        studio = self.studio
+        if studio.engine.succeeded:
             try:
-                self.idling.poll(town)
+                self.idling.poll(self.document.source)
             except WorldloomError as error:
                 studio.notice = Notice.of_error(error)
-        life = self.idling.life if town else None
+        life = self.idling.life if studio.checker.universe else None
+        self.chart.setVisible(life is not None)
         if life and life is not self._plotted:
-            self.plot.draw(life.chart)
-        self._plotted = life
-        self.plot.setVisible(life is not None)
+            self._plotted = life
+            self._plot(life)
         if studio.checker.report.universe is None:
-            self.verdict.setText("Mend the problems to see how an idle agent fares now")
+            self.verdict.setText("Mend the problems to see how an idle agent fares")
         else:
             self.verdict.setText(life.verdict if life else "Starting the simulation…")
 
     def show_pack(self, pack: Pack) -> None:
-        selection, theme = self.document.selection, self.studio.theme
-        self.graph.show_pack(pack, selection, theme)
-        self.plot.restyle(theme)
-        if part := self.graph.selected:
-            middle = (part.rect if isinstance(part, Node) else part.source.rect).center().toPoint()
-            self._scroller.ensureVisible(middle.x(), middle.y(), 0, 24)
-        conditions = pack.bars.terminal_conditions
-        current = selection[2] if selection[:2] == entries.DEATHS and len(selection) > 2 else None
-        rows = [Entry(death_test(condition), condition.label or "") for condition in conditions]
-        self.deaths.show_entries(rows, current if isinstance(current, int) else None)
-        self._death_pages.setCurrentIndex(0 if conditions else 1)
-        self._delete.setEnabled(part is not None or self.deaths.currentRow() >= 0)
-        is_alone = len(pack.bars.bars) < 2
-        self._hint.setText("Add a second meter to join them" if is_alone else "Drag from one meter to another")
+        selection = self.document.selection
+        self.graph.show_pack(pack, selection, self.studio.theme)
+        self._plotted = None
+        deaths, figure = death_rows(pack), self.graph.figure
+        current = next((number for number, death in enumerate(deaths) if death.path == selection[:3]), None)
+        self.deaths.show_entries([Entry(death.meaning, death.name) for death in deaths], current)
+        self._death_pages.setCurrentIndex(0 if deaths else 1)
+        self._delete.setEnabled(figure.selected is not None or current is not None)
+        if len(figure.nodes) < 2:
+            self._hint.setText("Add a second meter to join them")
+        elif figure.is_partial and not figure.selected:
+            self._hint.setText("Select a meter to see its arrows")
+        else:
+            self._hint.setText("Drag from one meter to another")
+
+    def _plot(self, life: IdleLife) -> None:
+        """Beside a selected meter, the others fade."""
+        figure, theme = self.graph.figure, self.studio.theme
+        selected = figure.selected.row.name if isinstance(figure.selected, Node) else None
+        colors = {}
+        for meter in (node.row for node in figure.nodes):
+            fading = 0 if selected in (None, meter.name) else 0.55
+            colors[meter.name] = mix(legible(meter.color or theme.muted, theme), theme.panel, fading).name()
+        self.chart.plot.restyle(theme)
+        self.chart.draw(life.chart(colors, selected))
 
     def _tools(self) -> QWidget:
         add = Button("Add meter", "plus")
@@ -97,10 +111,8 @@ class MetersEditor(Editor):
         self._hint = ElidedLabel("small")
         self._delete = Button("Delete what is selected", "trash-can-outline", "quiet", icon_only=True)
         self._delete.clicked.connect(lambda: self.commands.delete_entry(self.document.selection[:3]))
-        tools = QWidget()
         kinds = self._arrow_kind.buttons()
-        tools.setLayout(row(add, 8, Label("Draw", "small"), *kinds, 4, self._hint, None, self._delete, gap=4))
-        return tools
+        return holder(row(add, 8, Label("Draw", "small"), *kinds, 4, self._hint, None, self._delete, gap=4))
 
     def _deaths(self) -> QWidget:
         add = Button("Add a death condition", "plus", "quiet", icon_only=True)
@@ -115,9 +127,8 @@ class MetersEditor(Editor):
         self._death_pages = QStackedWidget()
         self._death_pages.addWidget(self.deaths)
         self._death_pages.addWidget(none)
-        heading, box = QWidget(), QWidget()
-        heading.setLayout(row(8, Label("Dies when", "title"), None, add, gap=0))
-        box.setLayout(column(heading, self._death_pages, gap=0))
+        heading = holder(row(8, Label("Dies when", "title"), None, add, gap=0))
+        box = holder(column(heading, self._death_pages, gap=0))
         box.setFixedWidth(190)
         return box
 
@@ -129,5 +140,5 @@ class MetersEditor(Editor):
         self.attempt(partial(add, self.document, source, target))
 
     def _add_death(self) -> None:
-        part = self.graph.selected
+        part = self.graph.figure.selected
         self.attempt(partial(entries.add_death, self.document, part.row.name if isinstance(part, Node) else None))
