@@ -62,5 +62,5 @@ def test_the_keys_follow_the_pack_that_is_opened(open_window):
     type_keys(user, Key.Key_Left)
     assert tab.view.frame.scene.action == "TORQUE -2.00"
     tab.pad.sliders[0].setFocus()
-    type_keys(user, Key.Key_PageUp, Key.Key_Space)
-    assert tab.view.frame.scene.action == "TORQUE +0.10"
+    type_keys(user, Key.Key_End, Key.Key_Space)
+    assert tab.view.frame.scene.action == "TORQUE +2.00"

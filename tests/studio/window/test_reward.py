@@ -63,6 +63,12 @@ def test_terms_and_modifiers_are_tuned_reordered_and_removed(open_window, qtbot)
     qtbot.mouseClick(tab.terms.cards[1], LEFT_BUTTON, pos=QPoint(4, 20))
     user.press(Key.Key_Up, Qt.KeyboardModifier.AltModifier)
     assert [term.type for term in reward(user).shaping] == ["economic_efficiency", "completion_bonus"]
+    visited = []
+    for _ in range(8):
+        user.press(Key.Key_Tab, PLAIN)
+        visited.append(user.window.focusWidget().accessibleName())
+    assert visited[::2] == ["Keep savings: weight", "Keep savings: at least", "Move down", "Finish a use"]
+    tab.terms.cards[0].setFocus()
     user.press(Key.Key_Delete, PLAIN)
     assert [term.type for term in reward(user).shaping] == ["completion_bonus"]
     user.click("Remove the term")

@@ -90,6 +90,7 @@ class Pad(QWidget):
             grid.addWidget(button, *divmod(number, across))
         if len(shown) < len(self.choices):
             more = Dropdown("More actions")
+            more.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
             more.setMenu(menu := QMenu(more))
             menu.setStyleSheet("QMenu { menu-scrollable: 1; }")
             menu.aboutToShow.connect(partial(self._list_the_rest, menu))
@@ -118,7 +119,7 @@ class Pad(QWidget):
         return grid
 
     def _pushed(self, held: Collection[str]) -> Floats:
-        return keys.pushed(self.levers, [slider.value for slider in self.sliders], held)
+        return keys.pushed(self.levers, [slider.value or 0.0 for slider in self.sliders], held)
 
     def _choose(self, index: int, _checked: bool = False) -> None:
         self.chosen.emit(index)

@@ -2,9 +2,10 @@
 
 from collections.abc import Callable
 from functools import partial
+from itertools import pairwise
 
 from PySide6.QtCore import Qt, QTimer
-from PySide6.QtWidgets import QMenu
+from PySide6.QtWidgets import QMenu, QWidget
 
 from worldloom.universe.schema.gym import GymPack
 from worldloom.universe.schema.pack import Pack
@@ -73,6 +74,7 @@ class RewardEditor(Editor):
         novelty = pack.drive_as_code.drive_as_code.intrinsic
         self.novelty.show_kind(novelty.strategy)
         self.novelty.show_account(accounts.of_novelty(novelty))
+        self._order_tab_stops()
         self._reveal_selection(had_focus)
 
     def _show_formula(self, pack: Pack) -> None:
@@ -87,6 +89,12 @@ class RewardEditor(Editor):
             holding.show_modifier(names[index], reward, colors)
         self.limits.show_limits(reward, color(1 + count))
         self.retirement.show_account(accounts.of_retirement(reward), color(1 + count + accounts.is_limited(reward)))
+
+    def _order_tab_stops(self) -> None:
+        """Card by card from the top, whenever each was made."""
+        stops = [each for each in self._scroller.findChildren(QWidget) if each.focusPolicy() & Qt.FocusPolicy.TabFocus]
+        for first, second in pairwise(stops):
+            QWidget.setTabOrder(first, second)
 
     def _reveal_selection(self, takes_focus: bool) -> None:
         cards = (self.main, *self.terms.cards, *self.modifiers.cards, self.limits, self.retirement, self.novelty)
