@@ -69,6 +69,13 @@ class LearnerSettings(BaseModel):
         A `borrowed` pack was written for another learner, so only this learner's own section of it counts, and its
         need for memory. With `on_gpu`, the worlds step on a GPU.
         """
+        settings = cls.as_asked(universe, borrowed=borrowed, on_gpu=on_gpu)
+        settings.refuse_if_too_large(universe)
+        return settings
+
+    @classmethod
+    def as_asked(cls, universe: Universe, *, borrowed: bool = False, on_gpu: bool = False) -> Self:
+        """Like `for_pack`, however much memory they would need."""
         settings = cls.model_validate({})
         if universe.kind == "gym":
             settings = settings._for_gymnasium(universe)
@@ -82,9 +89,7 @@ class LearnerSettings(BaseModel):
             settings = settings._overlaid(sequence_length=length)._with_network(_SMALL_RECURRENT)
         if not borrowed:
             settings = settings._with_shared_sections(universe)
-        settings = settings._with_own_section(universe)._overlaid(averaged_updates=universe.brain.averaged_updates)
-        settings._refuse_if_too_large(universe)
-        return settings
+        return settings._with_own_section(universe)._overlaid(averaged_updates=universe.brain.averaged_updates)
 
     @property
     def unrolled(self) -> int:
@@ -139,7 +144,7 @@ class LearnerSettings(BaseModel):
         row = 4 * (universe.observation.size + memory) + len(universe.action_names) + 32
         return row * (self._observations_kept() + self.worlds + self.batch_size * self.unrolled)
 
-    def _refuse_if_too_large(self, universe: Universe) -> None:
+    def refuse_if_too_large(self, universe: Universe) -> None:
         with torch.device("meta"):
             network = Network(Blueprint.of(universe, self.network, critic=self.has_critic))
         weights = sum(tensor.numel() for tensor in network.parameters())

@@ -10,7 +10,7 @@ ALGORITHMS = tuple(LEARNERS)
 
 def default_algorithm(universe: Universe) -> str:
     """The learner that the pack was written for."""
-    return universe.brain.algorithm or ("dqn" if universe.brain.q_learning else "ppo")
+    return universe.brain.learner
 
 
 def learner_type(algorithm: str) -> type[Learner]:

@@ -23,7 +23,7 @@ _USED_BY = {
     "stages": "staged",
     **dict.fromkeys(("survival_advance_threshold", "survival_retreat_threshold", "entropy_gate"), "adversarial"),
 }
-_FOR_THE_WHOLE_RUN = (
+FOR_THE_WHOLE_RUN = (
     *(f"training.{key}" for key in ("population", "recording", "run_metadata")),
     *(f"training.training.{key}" for key in ("device", "max_episodes", "sequence_length")),
     *(f"training.curriculum.{key}" for key in ("type", "min_steps_at_stage", *_USED_BY)),
@@ -97,7 +97,7 @@ def _compile_stage(
     """None if the stage changes nothing, or has an error."""
     source, path = universe.source, (*path, "overrides")
     for address, change in zip(stage.overrides, stage.changes(), strict=True):
-        if any(f"{address}.".startswith(f"{fixed}.") for fixed in _FOR_THE_WHOLE_RUN):
+        if any(f"{address}.".startswith(f"{fixed}.") for fixed in FOR_THE_WHOLE_RUN):
             hint = "it holds for a whole run; set it in the pack itself"
             findings.error("BAD_STAGE", (*path, address, KEY), f"a stage cannot change {address}", hint)
             continue

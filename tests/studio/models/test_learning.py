@@ -42,7 +42,7 @@ def test_any_curriculum_trains_alike_as_stages_of_its_own(document):
 
 def test_overriding_offered_addresses_with_the_packs_own_values_compiles(document):
     stages.choose_kind(document, "staged")
-    offered = overrides.offered(document)
+    offered = overrides.offered(document, None)
 
     for address in random.Random(0).sample(sorted(offered), 8):
         overrides.set_override(document, 0, address, offered[address])

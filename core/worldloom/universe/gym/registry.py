@@ -34,18 +34,30 @@ def make(spec: EnvSpec, arguments: Mapping[str, Any]) -> Env:
     return env.env if type(env) is gymnasium.wrappers.OrderEnforcing else env
 
 
+def known() -> dict[str, EnvSpec]:
+    """By id, all but Worldloom's own packs."""
+    return {key: spec for key, spec in gymnasium.registry.items() if spec.namespace != "worldloom"}
+
+
+def parameters(spec: EnvSpec) -> dict[str, inspect.Parameter]:
+    """Those of the environment's constructor that a pack may set."""
+    creator = load_env_creator(spec.entry_point) if isinstance(spec.entry_point, str) else spec.entry_point
+    found = inspect.signature(creator).parameters if creator else {}
+    return {name: parameter for name, parameter in found.items() if name not in _RESERVED}
+
+
 def find(name: str, findings: Findings) -> EnvSpec:
     _import_modules(findings)
-    known = {key: spec for key, spec in gymnasium.registry.items() if spec.namespace != "worldloom"}
-    if name in gymnasium.registry and name not in known:
+    specs = known()
+    if name in gymnasium.registry and name not in specs:
         findings.error("UNKNOWN_ENVIRONMENT", ID, f"{name} is a Worldloom pack already", "open that pack itself")
-    elif name not in known:
-        versions = [key for key in known if key.rpartition("-v")[0].casefold() == name.casefold()]
+    elif name not in specs:
+        versions = [key for key in specs if key.rpartition("-v")[0].casefold() == name.casefold()]
         otherwise = f"If another package registers it, name that package in {MODULES_VARIABLE}."
-        hint = suggest(name, versions[-1:] or known, otherwise)
+        hint = suggest(name, versions[-1:] or specs, otherwise)
         findings.error("UNKNOWN_ENVIRONMENT", ID, f'Gymnasium has no environment "{name}"', hint)
     findings.end_stage()
-    return known[name]
+    return specs[name]
 
 
 def try_out(spec: EnvSpec, file: GymFile, findings: Findings) -> Env:
@@ -80,13 +92,11 @@ def _import_modules(findings: Findings) -> None:
 
 def _takes(spec: EnvSpec, arguments: Mapping[str, Any], findings: Findings) -> bool:
     """Report the arguments that the environment has no parameter for."""
-    creator = load_env_creator(spec.entry_point) if isinstance(spec.entry_point, str) else spec.entry_point
-    if not arguments or creator is None:
+    if not arguments or spec.entry_point is None:
         return True
-    parameters = inspect.signature(creator).parameters
-    if any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters.values()):
+    names = parameters(spec)
+    if any(parameter.kind is parameter.VAR_KEYWORD for parameter in names.values()):
         return True
-    names = [name for name in parameters if name not in _RESERVED]
     unknown = [key for key in arguments if key not in names]
     for key in unknown:
         hint = suggest(key, names, f"It takes {listed(names) or 'none'}.")

@@ -10,7 +10,7 @@ _OWN_REWARD = "the environment pays its own reward, and only `intrinsic` adds to
 _NO_DIFFICULTY = "difficulty scales a town's meters; use `stages` whose `overrides` change gym.arguments"
 _NO_METERS = "modifiers follow a town's meters"
 
-_HINTS = {
+TOWN_ONLY = {
     "training.environment": _OWN_RULES,
     "training.training.enabled_actions": _OWN_RULES,
     "training.training.allow_unfeasible_universe": "only towns are checked for feasibility",
@@ -33,7 +33,7 @@ def report_unused(pack: GymPack, findings: Findings) -> None:
 
     curriculum = pack.training.curriculum
     stages = {("training", "curriculum", "stages", number): stage for number, stage in enumerate(curriculum.stages)}
-    for address, hint in _HINTS.items():
+    for address, hint in TOWN_ONLY.items():
         stem, *keys = address.split(".")
         if _is_stated(getattr(pack, stem), keys):
             report(f"`{keys[-1]}`", (stem, *keys), hint)

@@ -2,7 +2,7 @@
 
 from typing import get_args
 
-from PySide6.QtWidgets import QFrame, QWidget
+from PySide6.QtWidgets import QWidget
 
 from worldloom.universe.editing import names
 from worldloom.universe.schema.actions import Labels
@@ -34,10 +34,7 @@ class ActionsPage(QWidget):
         )
         self._preset.picked.connect(self._choose_preset)
 
-        self.shared, self._sharing, copy = QFrame(), remark(), Button("Give this pack its own copy")
-        self.shared.setObjectName("inset")
-        self.shared.setLayout(row(self._sharing, copy, margins=(10, 6, 6, 6)))
-        copy.clicked.connect(lambda: editor.attempt(lambda: actions.take_own_copy(editor.document)))
+        self.shared = remark()
 
         self._heading, self.list = SectionHeading("Actions", "Add an action"), EntryList("Actions")
         self._heading.added.connect(lambda: editor.attempt(lambda: actions.add_action(editor.document)))
@@ -62,9 +59,7 @@ class ActionsPage(QWidget):
         self._preset.offer(presets, "" if labels.custom else labels.preset or "gaming")
         self._preset.setEnabled(symbols.geometry.axes <= 3)
         self.shared.setVisible(bool(file := actions.shared_file(document.source)))
-        self._sharing.setText(
-            f"{file} lies one folder up. Changing its actions changes them for every pack beside this."
-        )
+        self.shared.setText(f"{file} lies one folder up. Changing its actions changes them for every pack beside this.")
 
         self._actions = listed = actions.listed_actions(pack, symbols)
         selected = (

@@ -56,7 +56,7 @@ class StageView(QWidget):
         self.retreat.show_tests(path, self._stage.retreat, absence, is_idle=index == 0)
 
     def _offer_addresses(self) -> None:
-        values = overrides.offered(self._editor.document)
+        values = overrides.offered(self._editor.document, self._editor.studio.checker.universe)
         entries = [
             Entry(address, "not set" if value is None else shorter(overrides.as_text(value), 60))
             for address, value in values.items()
@@ -66,7 +66,7 @@ class StageView(QWidget):
 
     def _override(self, address: str) -> None:
         document = self._editor.document
-        value = overrides.offered(document)[address]
+        value = overrides.offered(document, self._editor.studio.checker.universe)[address]
         if self._editor.attempt(lambda: overrides.set_override(document, self._index, address, value)):
             self._editor.refresh()
             self.overrides.members[-1].value.setFocus()

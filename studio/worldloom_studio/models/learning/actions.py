@@ -142,19 +142,6 @@ def shared_file(source: PackSource) -> str | None:
     return file if file in source.inherited else None
 
 
-def take_own_copy(document: Document) -> None:
-    """Copy the shared file, as it is stored, into the pack's folder. Edits of it are saved there from now on."""
-    source = document.source
-    if file := shared_file(source):
-        try:
-            content = source.path(file).read_bytes()
-            with (source.folder / file).open("xb") as copy:
-                copy.write(content)
-        except OSError as error:
-            raise WorldloomError(f"Cannot copy {file} to {source.folder}: {error.strerror}.") from error
-        document.source = replace(source, inherited=source.inherited - {file})
-
-
 def _allowed(pack: Pack, names: list[str]) -> set[str]:
     listed = pack.training.training.enabled_actions
     return set(names if listed is None else listed)

@@ -3,23 +3,29 @@
 import itertools
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 from worldloom.errors import WorldloomError
-from worldloom.universe import PackError, editing
-from worldloom.universe.curriculum import _FOR_THE_WHOLE_RUN
+from worldloom.universe import PackError, Universe, editing
+from worldloom.universe.curriculum import FOR_THE_WHOLE_RUN
 from worldloom.universe.document import read_document
 from worldloom.universe.editing.spelling import as_read, inline
+from worldloom.universe.gym.unused import TOWN_ONLY
+from worldloom.universe.kinds import TOWN
 from worldloom.universe.overrides import NAME_KEYS, apply_override
 from worldloom.universe.parse import parse_file
 from worldloom.universe.schema.base import Cosmetic, Section
+from worldloom.universe.schema.brain import QLearning
 from worldloom.universe.schema.curriculum import Stage
 from worldloom.universe.schema.structure import is_prose, sections_in
 from worldloom_studio.models.document import Document
+from worldloom_studio.models.learning.environment import ARGUMENTS, usual_arguments
+from worldloom_studio.models.learning.relevance import is_read
 from worldloom_studio.models.learning.stages import STAGES
 
 _NOT_OFFERED = {
-    *_FOR_THE_WHOLE_RUN,
+    *FOR_THE_WHOLE_RUN,
     "variables_reference.exposed_observations",
     "training.environment.interaction",
     "gym.id",
@@ -27,11 +33,31 @@ _NOT_OFFERED = {
 """One network plays every stage."""
 
 
-def offered(document: Document) -> dict[str, Any]:
-    """The pack's own value at each address, defaults included. None stands for one that is decided later."""
-    found: dict[str, Any] = {}
-    for stem in document.source.kind.schemas:
-        found |= _values(getattr(document.draft.pack, stem), editing.written(document.source, (stem,)), stem)
+def offered(document: Document, universe: Universe | None) -> dict[str, Any]:
+    """The pack's own value at each address that counts, defaults included. None stands for one that is decided
+    later. `universe` is the last that compiled."""
+    pack, source = document.draft.pack, document.source
+    pack = replace(pack, brain=pack.brain.model_copy(update={"q_learning": pack.brain.q_learning or QLearning()}))
+    skipped = _NOT_OFFERED if source.kind is TOWN else _NOT_OFFERED | TOWN_ONLY.keys()
+
+    def values(value: Any, written: Any, address: str) -> Iterator[tuple[str, Any]]:
+        """The text is walked beside the values, because only the items that it gives can be addressed."""
+        if address in skipped:
+            return
+        if isinstance(value, Section | dict) and isinstance(written, dict | None):
+            for key, member in dict(value).items():
+                if _can_address(key) if isinstance(value, dict) else _is_setting(document.draft.pack, value, key):
+                    yield from values(member, (written or {}).get(key), f"{address}.{key}")
+        elif isinstance(value, list) and isinstance(written, list) and all(isinstance(item, dict) for item in written):
+            for key, item, given in zip(_item_keys(written), value, written, strict=False):
+                yield from values(item, given, f"{address}.{key}")
+            yield address, written
+        else:
+            yield address, _plain(value) if written is None else written
+
+    found = {".".join((*ARGUMENTS, name)): value for name, value in usual_arguments(universe).items()}
+    for stem in source.kind.schemas:
+        found |= values(getattr(pack, stem), editing.written(source, (stem,)), stem)
     return found
 
 
@@ -62,7 +88,7 @@ def set_override(document: Document, stage: int, address: str, value: Any) -> No
 
 def title(address: str) -> str:
     """Without the file's name where the first key repeats it, so that a narrow label shows more of the end."""
-    return " › ".join(key for key, _ in itertools.groupby(address.split(".")))
+    return " / ".join(key for key, _ in itertools.groupby(address.split(".")))
 
 
 def as_text(value: Any) -> str:
@@ -85,28 +111,11 @@ def _plain(value: Any) -> Any:
     return [_plain(item) for item in value] if isinstance(value, list | tuple) else value
 
 
-def _values(value: Any, written: Any, address: str) -> Iterator[tuple[str, Any]]:
-    """The text is walked beside the values, because only the items that it gives can be addressed."""
-    if address in _NOT_OFFERED:
-        return
-    if isinstance(value, Section | dict) and isinstance(written, dict | None):
-        for key, member in dict(value).items():
-            if _is_setting(value, key):
-                yield from _values(member, (written or {}).get(key), f"{address}.{key}")
-    elif isinstance(value, list) and isinstance(written, list) and all(isinstance(item, dict) for item in written):
-        for key, item, given in zip(_item_keys(written), value, written, strict=False):
-            yield from _values(item, given, f"{address}.{key}")
-        yield address, written
-    else:
-        yield address, _plain(value) if written is None else written
-
-
-def _is_setting(owner: Section | dict[str, Any], key: str) -> bool:
-    if isinstance(owner, dict):
-        return _can_address(key)
+def _is_setting(pack: Any, owner: Section, key: str) -> bool:
     field = type(owner).model_fields[key]
     is_absent_section = getattr(owner, key) is None and sections_in(field.annotation)
-    return not (key in NAME_KEYS or Cosmetic in field.metadata or is_prose(type(owner), key) or is_absent_section)
+    is_decoration = key in NAME_KEYS or Cosmetic in field.metadata or is_prose(type(owner), key)
+    return not (is_decoration or is_absent_section) and is_read(pack, owner, key)
 
 
 def _item_keys(items: list[dict[str, Any]]) -> Iterator[str]:
