@@ -123,11 +123,13 @@ def rename(document: Document, path: Path, name: str) -> str | None:
 
 
 def duplicate(document: Document, path: Path) -> Path:
-    """The copy has a name of its own, and neither the place nor the index of the original."""
+    """The copy has a name of its own, and not the original's place or index. Nor is it pivotal, since nothing
+    restores it yet."""
     pack, home, original = _pack(document), path[:-1], editing.written(document.source, path)
     if not isinstance(original, dict):
         raise WorldloomError("The entry's text has an error. Mend it first.")
-    copy = {key: value for key, value in original.items() if key not in ("index", "position", "positions", "copies")}
+    left_out = ("index", "tier", "position", "positions", "copies")
+    copy = {key: value for key, value in original.items() if key not in left_out}
     if (key := _NAME_KEYS.get(home, "name")) != "id":
         copy.pop("id", None)
     if name := copy.get(key):

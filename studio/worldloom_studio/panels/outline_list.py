@@ -14,7 +14,7 @@ from PySide6.QtCore import (
     Qt,
     Signal,
 )
-from PySide6.QtGui import QAction, QDrag, QKeySequence, QMouseEvent, QPainter, QPaintEvent
+from PySide6.QtGui import QAction, QDrag, QKeySequence, QMouseEvent, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import (
     QApplication,
     QLineEdit,
@@ -68,7 +68,6 @@ class OutlineList(QListWidget):
         self._headings = [self._add_heading(section) for section in sections]
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setVerticalScrollMode(QListWidget.ScrollMode.ScrollPerPixel)
-        self.setResizeMode(QListWidget.ResizeMode.Adjust)
         self.setEditTriggers(QListWidget.EditTrigger.DoubleClicked)
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
         self.itemSelectionChanged.connect(self._choose)
@@ -114,6 +113,11 @@ class OutlineList(QListWidget):
             self.blockSignals(False)
         for action in self.actions():
             action.setEnabled(bool(self._path))
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        """Left to Qt, the rows would never grow narrower, and the buttons at their ends would be lost."""
+        super().resizeEvent(event)
+        self.doItemsLayout()
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         super().mousePressEvent(event)

@@ -51,6 +51,15 @@ def test_what_is_added_to_a_townlet_pack_is_deployed_and_fires(townlet):
     assert len(after.rules.couplings) == len(before.rules.couplings) + 3
 
 
+def test_the_copy_of_a_pivotal_meter_compiles(write_pack):
+    bars = {"bars": [{"name": "energy", "tier": "pivotal", "base_depletion": 0.01}]}
+    document = Document(read_pack(write_pack(bars=bars)))
+
+    entries.duplicate(document, (*entries.METERS, 0))
+
+    assert load(document.source).contents()["meters"] == ["energy", "energy2"]
+
+
 def test_the_declared_size_of_a_standard_variable_follows_the_affordances(write_pack):
     variables = {
         "variables": [{"id": "affordance_at_position", "type": "vecNf", "dims": 2}],

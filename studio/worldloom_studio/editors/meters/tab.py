@@ -42,6 +42,7 @@ class MetersEditor(Editor):
         self.graph.joined.connect(self._join)
         self._scroller = scrolling(self.graph)
         self.graph.reached.connect(lambda place: self._scroller.ensureVisible(place.x(), place.y(), 0, 20))
+        self.chart.legend.setWordWrap(False)
         self.verdict = ElidedLabel("title")
         life = holder(layout := column(self.verdict, self.chart, margins=(4, 6, 0, 0)))
         layout.setStretchFactor(self.chart, 1)
