@@ -9,6 +9,7 @@ from worldloom_studio.panels.curriculum import CurriculumPanel
 from worldloom_studio.panels.curves import CurvesPanel
 from worldloom_studio.panels.editors import EditorsPanel
 from worldloom_studio.panels.endings import EndingsPanel
+from worldloom_studio.panels.inspector import InspectorPanel
 from worldloom_studio.panels.outline import OutlinePanel
 from worldloom_studio.panels.panel import Panel
 from worldloom_studio.panels.reports import ReportsPanel
@@ -40,7 +41,7 @@ PERSPECTIVES = (
         (
             Column(15, {OutlinePanel: 100}),
             Column(55, {EditorsPanel: 77, ReportsPanel: 23}),
-            Column(30, {TextPanel: 42}),
+            Column(30, {InspectorPanel: 62, TextPanel: 38}),
         ),
         pack_state,
     ),

@@ -51,6 +51,7 @@ _WORDS_FOR = {
     "meditation": "meditate temple shrine",
     "flag-checkered": "goal exit finish",
 }
+_FOR_METERS = ("lightning-bolt", "heart", "cash", "emoticon-happy", "sleep", "brain", "fire", "shield", "star")
 _ICON_FOR = {word: icon for icon, words in _WORDS_FOR.items() for word in words.split()}
 
 
@@ -62,6 +63,15 @@ def guess_icon(name: str) -> str:
     suggested = [_ICON_FOR[word] for word in candidates if word in _ICON_FOR]
     namesakes = [word for word in candidates if glyph(word)]
     return [*suggested, *namesakes, FALLBACK][0]
+
+
+def find_icons(search: str) -> list[str]:
+    """Those whose name, or a word for them, holds every word of `search`. Those that suit a town come first, and
+    are all that an empty search finds."""
+    words, suited = search.lower().split(), [*_WORDS_FOR, *_FOR_METERS]
+    names = [*suited, *sorted(_codes().keys() - {*suited} if words else (), key=lambda name: (len(name), name))]
+    found = [name for name in names if all(word in f"{name} {_WORDS_FOR.get(name, '')}" for word in words)]
+    return sorted(found, key=lambda name: name != "-".join(words))
 
 
 def glyph(icon: str) -> str | None:

@@ -39,7 +39,7 @@ def _as_coordinates(value: Any) -> Any:
 _POINT_SCHEMA = {"type": ["array", "number", "object"], "items": {"type": "number"}}
 Point = Annotated[tuple[Coordinate, ...], BeforeValidator(_as_coordinates), WithJsonSchema(_POINT_SCHEMA), Sense.POINT]
 Hours = Annotated[tuple[Hour, Annotated[int, Field(ge=0, le=28)]], Sense.HOURS]
-COST, EFFECT = Usual(0, 0.5), Usual(-0.5, 1)
+COST, EFFECT = Usual(0, 0.5), Usual(-0.25, 1)
 
 INTERACTION_TYPES = ("instant", "multi_tick", "dual")
 InteractionType = Annotated[str, Field(max_length=200), WithJsonSchema({"enum": [*INTERACTION_TYPES]})]

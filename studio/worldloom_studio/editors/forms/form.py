@@ -1,38 +1,148 @@
 """A form for a section of the pack, made from its schema."""
 
-from collections.abc import Sequence
-from functools import partial
-from typing import Any
+from collections.abc import Callable, Sequence
+from itertools import pairwise
 
-from PySide6.QtWidgets import QFormLayout, QWidget
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QWidget
 
 from worldloom.universe.findings import Path
-from worldloom.universe.schema.base import Section
 from worldloom_studio.commands import Commands
-from worldloom_studio.editors.parts import ValueField
+from worldloom_studio.controls import column
+from worldloom_studio.editors.forms.lines import Line, build_of, line_for
+from worldloom_studio.models.forms.problems import row_for
+from worldloom_studio.models.forms.rows import Control, Row
+from worldloom_studio.models.forms.sheet import Sheet
+from worldloom_studio.models.forms.tailoring import has_uses
+from worldloom_studio.models.notice import Notice
+from worldloom_studio.style import restyle_all
 
 
 class Form(QWidget):
+    """With `only`, it has just those keys. `refresh` is cheap while nothing has changed."""
+
+    pointed_at = Signal(QWidget)
+    """A line that should be brought into view."""
+
     def __init__(self, commands: Commands, path: Path, only: Sequence[str] = ()) -> None:
         super().__init__()
-        self._commands, self.path, self._only = commands, path, only
-        self._fields: dict[str, ValueField] = {}
-        self._layout = QFormLayout(self)
+        self._commands, self._studio, self._only = commands, commands.studio, only
+        self.path, self.lines = path, list[Line]()
+        self.sheet = Sheet(self._studio.document, path, only)
+        self._shown: object = None
+        self._report: object = None
+        self._focus: object = None
+        self._is_busy = False
+        # Lines are made late, and would come last in the window's tab order if they did not follow this.
+        self._anchor = QWidget(self, focusPolicy=Qt.FocusPolicy.TabFocus, visible=False)
+        self._layout = column(gap=5)
+        self.setLayout(self._layout)
 
     def show_path(self, path: Path) -> None:
+        """Takes effect with the next refresh."""
         self.path = path
 
     def refresh(self) -> None:
-        section: Any = self._commands.studio.document.draft.pack
-        for key in self.path:
-            section = getattr(section, str(key), None) if not isinstance(section, list) else section[int(key)]
-        if isinstance(section, Section):
-            for key in self._only or type(section).model_fields:
-                if key not in self._fields:
-                    self._fields[key] = ValueField(key)
-                    self._fields[key].entered.connect(partial(self._put, key))
-                    self._layout.addRow(key, self._fields[key])
-                self._fields[key].show_value(str(getattr(section, key)))
+        document, checker = self._studio.document, self._studio.checker
+        if self._is_busy:
+            return
+        if self.sheet.document is not document or self.sheet.path != self.path:
+            self.sheet, self._report = Sheet(document, self.path, self._only), None
+        if checker.report is not self._report and checker.is_current(document.source):
+            self._report, self._shown = checker.report, None
+            self.sheet.take_problems(checker.problems)
+        if is_asked_for := document.focus is not self._focus:
+            self._focus, self._shown = document.focus, None
+            self.sheet.reveal(document.selection)
+        if (state := (self.sheet, document.draft.edition)) != self._shown:
+            self._shown = state
+            self._show(self.sheet.rows())
+        if is_asked_for and (line := self.line_at(document.selection)):
+            self.pointed_at.emit(line)
 
-    def _put(self, key: str, text: str) -> None:
-        self._commands.obey(lambda: self._commands.studio.document.put((*self.path, key), text))
+    def line_at(self, path: Path) -> Line | None:
+        """The one that comes nearest to showing it."""
+        index = row_for([line.row for line in self.lines], path)
+        return None if index is None else self.lines[index]
+
+    def select(self, row: Row) -> None:
+        if row.control is Control.LINK:
+            self._do(lambda: self.sheet.select(row))
+            self._focus_first()
+        elif not self._is_busy:
+            self.sheet.select(row)
+            self._focus = self._studio.document.focus
+
+    def enter(self, row: Row, value: object, gesture: object = None) -> None:
+        self._do(lambda: self.sheet.enter(row, value, gesture))
+
+    def add(self, row: Row, option: str | None = None) -> None:
+        self._do(lambda: self.sheet.add(row, option))
+
+    def remove(self, row: Row) -> None:
+        if row.member and has_uses(self._studio.document, row.member.path):
+            self._commands.deletion_wanted.emit(row.member.path)
+        else:
+            self._do(lambda: self.sheet.remove(row))
+
+    def move_entry(self, row: Row, step: int) -> None:
+        self._do(lambda: self.sheet.move(row, step))
+
+    def take_back(self) -> None:
+        if self.sheet.take_back():
+            self._do(lambda: None)
+
+    def _do(self, work: Callable[[], Path | None]) -> None:
+        """`work` may return a place whose line is to have the focus."""
+        if self._is_busy:
+            return
+        places: list[Path | None] = []
+
+        def act() -> None:
+            places.append(work())
+            self._shown, self._focus = None, self._studio.document.focus
+            if self.sheet.caution:
+                self._studio.notice, self.sheet.caution = Notice(self.sheet.caution, is_warning=True), None
+
+        self._commands.obey(act)
+        self.refresh()
+        if places and places[0] and (line := self.line_at(places[0])):
+            line.take_focus()
+            self.pointed_at.emit(line)
+
+    def _focus_first(self) -> None:
+        if self.lines:
+            self.lines[0].take_focus()
+
+    def _show(self, rows: list[Row]) -> None:
+        """A line that goes hands the focus on, and Qt reports that as if the user had done it."""
+        self._is_busy = True
+        try:
+            if [build_of(line.row) for line in self.lines] != [*map(build_of, rows)]:
+                self._arrange(rows)
+            for line, row in zip(self.lines, rows, strict=True):
+                line.show_row(row)
+        finally:
+            self._is_busy = False
+
+    def _arrange(self, rows: list[Row]) -> None:
+        spare = {build_of(line.row): line for line in self.lines}
+        self.lines = [spare.pop(build_of(row), None) or self._made(row) for row in rows]
+        stops = [self._anchor, *(stop for line in self.lines for stop in line.stops)]
+        for line in spare.values():
+            self._layout.removeWidget(line)
+            line.hide()
+            line.deleteLater()
+        for index, line in enumerate(self.lines):
+            if self._layout.indexOf(line) != index:
+                self._layout.removeWidget(line)
+                self._layout.insertWidget(index, line)
+                line.show()
+        for first, second in pairwise(stops):
+            QWidget.setTabOrder(first, second)
+
+    def _made(self, row: Row) -> Line:
+        line = line_for(self, row)
+        restyle_all(line, self._studio.theme)
+        line.show_row(row)
+        return line

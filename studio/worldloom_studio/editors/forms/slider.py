@@ -33,14 +33,14 @@ class NumberSlider(QWidget):
     def __init__(self, name: str, low: float = 0.0, high: float = 1.0, *, signed: bool = False) -> None:
         """With `signed`, a positive number is shown with a plus."""
         super().__init__()
-        self.value: float = low
+        self.value: float | None = low
         self._span, self._signed = Span(low, high), signed
         self.track, self.number = _Track(self), ValueField(name)
         self.number.setProperty("tone", "bare")
         self.number.setAlignment(Qt.AlignmentFlag.AlignRight)
         self.number.setTextMargins(0, 0, 0, 0)
         self.number.setFixedWidth(58)
-        self.number.entered.connect(self._read)
+        self.number.entered.connect(self._take_text)
         self.setLayout(row(self.track, self.number, gap=2))
         self.setFocusProxy(self.track)
         self.set_name(name)
@@ -59,14 +59,16 @@ class NumberSlider(QWidget):
         self.track.color = color
         self.track.update()
 
-    def show_value(self, value: float, *, is_default: bool = False) -> None:
-        self.value = value
+    def show_value(self, value: float | None, *, is_default: bool = False) -> None:
+        """With None, the track is empty."""
+        self.value, is_faint = value, is_default or value is None
         if not self.track.isSliderDown():
-            self.track.span = self._span.reaching(value)
-        self.track.show_share(self.track.span.share(value), is_faint=is_default)
-        self.number.show_value(("+" if self._signed and value > 0 else "") + number_text(value))
-        self.track.setAccessibleDescription(number_text(value))
-        set_look(self.number, "unset", is_default)
+            self.track.span = self._span if value is None else self._span.reaching(value)
+        self.track.show_share(self.track.span.share(value or 0), is_faint=is_faint)
+        text = "" if value is None else ("+" if self._signed and value > 0 else "") + number_text(value)
+        self.number.show_value(text, "not set")
+        self.track.setAccessibleDescription(text)
+        set_look(self.number, "unset", is_faint)
 
     def move_to(self, value: float, gesture: object = None) -> None:
         """As the user would."""
@@ -74,7 +76,7 @@ class NumberSlider(QWidget):
             self.show_value(value)
             self.changed.emit(value, gesture)
 
-    def _read(self, text: str) -> None:
+    def _take_text(self, text: str) -> None:
         if (value := read_number(text)) is None:
             self.show_value(self.value)
             QToolTip.showText(self.number.mapToGlobal(self.number.rect().bottomLeft()), plain_tip("Type a number."))
@@ -103,8 +105,12 @@ class _Track(QSlider):
     def x_of(self, value: float) -> float:
         return _KNOB + 1 + self.span.share(value) * (self.width() - 2 * _KNOB - 2)
 
+    @property
+    def _knob_x(self) -> float:
+        return self.x_of(self._owner.value or 0)
+
     def paintEvent(self, event: QPaintEvent) -> None:
-        theme, y, x = self._theme, self.height() / 2, self.x_of(self._owner.value)
+        theme, y, x = self._theme, self.height() / 2, self._knob_x
         is_faint = self._is_faint or not self.isEnabled()
         start = self.x_of(0) if self.span.low < 0 < self.span.high else 1 if self.span.high > 0 else self.width() - 1
         with QPainter(self) as painter:
@@ -113,7 +119,8 @@ class _Track(QSlider):
             painter.setBrush(QColor(mixed(theme.raised, theme.text, 0.04)))
             painter.drawRoundedRect(QRectF(1, y - 3.5, self.width() - 2, 7), 3.5, 3.5)
             painter.setBrush(QColor(mixed(self.color or theme.accent, theme.raised, 0.6 * is_faint)))
-            painter.drawRoundedRect(QRectF(min(start, x), y - 3.5, abs(x - start), 7), 3.5, 3.5)
+            if self._owner.value is not None:
+                painter.drawRoundedRect(QRectF(min(start, x), y - 3.5, abs(x - start), 7), 3.5, 3.5)
             painter.setBrush(QColor(mixed(theme.muted, theme.panel, 0.2) if is_faint else theme.text))
             if self.hasFocus():
                 painter.setPen(QPen(QColor(theme.accent), 2))
@@ -122,7 +129,7 @@ class _Track(QSlider):
     def mousePressEvent(self, event: QMouseEvent) -> None:
         """Taking hold of the knob does not move it, and so does not round its value."""
         if event.button() == Qt.MouseButton.LeftButton:
-            self._gesture, offset = object(), event.position().x() - self.x_of(self._owner.value)
+            self._gesture, offset = object(), event.position().x() - self._knob_x
             self._grip = offset if abs(offset) <= _KNOB else 0
             self.setSliderDown(True)
             if abs(offset) > _KNOB:
@@ -141,7 +148,7 @@ class _Track(QSlider):
         if steps := _STEPS.get(event.key()):
             if not event.isAutoRepeat():
                 self._gesture = object()
-            self._owner.move_to(self.span.stepped(self._owner.value, steps), self._gesture)
+            self._owner.move_to(self.span.stepped(self._owner.value or 0, steps), self._gesture)
         else:
             event.ignore()
 

@@ -4,8 +4,7 @@ import math
 from dataclasses import dataclass
 from decimal import Decimal
 
-_STOPS = 100
-"""A slider has at least this many, and fewer than ten times as many."""
+_MOST_STOPS = 150
 
 
 def number_text(value: float) -> str:
@@ -46,11 +45,11 @@ class Span:
 
     @property
     def step(self) -> float:
-        step = float(f"1e{math.floor(math.log10((self.high - self.low or 1) / _STOPS) + 1e-9)}")
+        step = _round_above((self.high - self.low or 1) / _MOST_STOPS)
         return max(step, 1) if self.whole else step
 
     def reaching(self, value: float) -> "Span":
-        if self.low <= value <= self.high:
+        if self.low - self.step < value < self.high + self.step:
             return self
         wide = Span.around(value)
         return Span(min(self.low, wide.low), max(self.high, wide.high), self.whole)

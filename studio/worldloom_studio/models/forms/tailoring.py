@@ -1,0 +1,88 @@
+"""Fit a section's rows to the pack that it is in, where the schema alone cannot tell what counts."""
+
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+from worldloom.universe.editing.mentions import HOMES
+from worldloom.universe.findings import KEY, Path
+from worldloom.universe.kinds import TOWN
+from worldloom.universe.schema.affordances import Affordance
+from worldloom.universe.schema.bars import Bar
+from worldloom.universe.schema.reward import Extrinsic
+from worldloom.universe.town.crosscheck import EXTRINSIC_KEYS
+from worldloom_studio.models import entries
+from worldloom_studio.models.document import Document
+from worldloom_studio.models.forms.affordances import affordance_fields
+from worldloom_studio.models.forms.listing import Fields, Listing
+from worldloom_studio.models.forms.rows import Control, Row
+from worldloom_studio.models.forms.shapes import Spot
+from worldloom_studio.models.learning import actions, observation, stages
+from worldloom_studio.models.learning.relevance import is_read
+from worldloom_studio.models.reward import modifiers, terms
+
+_ADDERS: dict[Path, Any] = {
+    entries.METERS: entries.add_meter,
+    entries.AFFORDANCES: entries.add_affordance,
+    entries.DEATHS: entries.add_death,
+    entries.CASCADES: entries.add_cascade,
+    HOMES["action"]: actions.add_action,
+    HOMES["variable"]: observation.add_variable,
+    terms.SHAPING: terms.add_term,
+    terms.MODIFIERS: modifiers.add_modifier,
+    stages.STAGES: stages.add_stage,
+}
+"""A town's collections whose new entries need more thought than a blank has."""
+
+
+def tailored_fields(listing: Listing, spot: Spot) -> Fields:
+    fields = listing.fields(spot)
+    for key, rows in fields.items():
+        if not is_read(listing.words.pack, spot.value, key):
+            fields[key] = _idle(rows)
+    if listing.words.source.kind is not TOWN:
+        return fields
+    match spot.value:
+        case Affordance():
+            fields = affordance_fields(listing, spot, fields)
+        case Bar(name=name):
+            color = listing.words.colors[name]
+            fields = {key: [replace(row, color=color) for row in rows] for key, rows in fields.items()}
+            fields["icon"] = [replace(fields["icon"][0], hint="")]
+        case Extrinsic(type=formula):
+            unread = {key for keys in EXTRINSIC_KEYS.values() for key in keys} - set(EXTRINSIC_KEYS[formula])
+            fields |= {key: _idle(fields[key]) for key in unread}
+            fields["type"] = [replace(fields["type"][0], action=terms.choose_formula)]
+    for key, (heading, *rest) in fields.items():
+        if add := _ADDERS.get(heading.path):
+            fields[key] = [replace(heading, action=partial(_add, add)), *rest]
+    return _with_renaming(spot.path, fields)
+
+
+def has_uses(document: Document, entry: Path) -> bool:
+    """Whether removing an entry must first show what refers to it."""
+    return document.source.kind is TOWN and entry[:-1] in HOMES.values()
+
+
+def _idle(rows: list[Row]) -> list[Row]:
+    return [replace(row, is_rare=True, is_idle=True) for row in rows]
+
+
+def _add(add: Any, document: Document, option: str | None) -> None:
+    add(document, *filter(None, [option]))
+
+
+def _with_renaming(path: Path, fields: Fields) -> Fields:
+    """A name that others refer to changes everywhere at once."""
+    kind = next((kind for kind, home in HOMES.items() if home == path[:-1]), None)
+    if kind is None:
+        return fields
+    key = "id" if kind == "variable" else "name"
+    if key not in fields:
+        own = Row((*path, KEY), Control.TEXT, "Name", path[-1], name="Name", help=f"How others refer to the {kind}.")
+        fields = {key: [own]} | fields
+    return fields | {key: [replace(fields[key][0], action=partial(_rename, path))]}
+
+
+def _rename(path: Path, document: Document, name: str | None) -> str | None:
+    return entries.rename(document, path, name or "")
