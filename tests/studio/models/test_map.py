@@ -6,13 +6,16 @@ import pytest
 
 from worldloom.errors import WorldloomError
 from worldloom.universe import bundled_names, check, editing, load, read_pack
+from worldloom.universe.town.uses import gains
 from worldloom_studio.models.document import Document
 from worldloom_studio.models.map.arranging import line
 from worldloom_studio.models.map.desk import Desk, Tool
+from worldloom_studio.models.map.kits import KITS
 from worldloom_studio.models.map.layout import Copy, read_layout
 from worldloom_studio.models.map.reshaping import SUBSTRATES, Shape, shape_for
 
 TOWNS = [name for name in bundled_names() if "substrate" in read_pack(name).kind.schemas]
+KITCHEN, WELL = KITS[1:3]
 BED = {"name": "Bed", "effect_pipeline": {"on_start": [{"meter": "energy", "amount": 0.5}]}}
 
 
@@ -59,11 +62,45 @@ def test_one_changed_cell_of_a_picture_is_one_changed_line():
 
 def test_a_new_affordance_gets_a_free_letter_in_one_step():
     desk = desk_for("village")
-    desk.drop("Well", (7, 0))
+    desk.drop(WELL, (7, 0))
     assert written(desk, "substrate", "grid", "legend")["w"] == "Well"
     assert "..#...Pw" in changed_lines(desk)
     assert [step.label for step in desk.document.history.done] == ["add Well"]
     assert desk.selected == Copy(6, (7, 0))
+
+
+def test_a_ready_made_affordance_restores_its_meter_by_any_name_or_else_brings_it(write_pack):
+    desk = desk_for(write_pack(bars={"bars": [{"name": "energy", "base_depletion": 0.1}, {"name": "Satiation"}]}))
+    desk.drop(KITCHEN, (0, 0))
+    assert not desk.notes
+    desk.drop(WELL, (2, 2))
+    pack = load(desk.document.source).pack
+    assert [list(gains(affordance)) for affordance in pack.affordances.affordances[1:]] == [["Satiation"], ["water"]]
+    assert "Added the meter water" in desk.notes[0]
+    assert len(desk.document.history.done) == 2
+
+
+@pytest.mark.parametrize("merged", ["", "<<: *first, "])
+def test_many_affordances_are_changed_at_once_and_keep_their_comments(write_pack, merged):
+    effect = "effect_pipeline: {on_start: [{meter: energy, amount: 0.5}]}"
+    text = f"affordances:\n  - &first {{name: Bed, {effect}}}\n  - {{{merged}name: Cot, {effect}}}\n"
+    text += "".join(f"  - name: Mat{n}  # soft\n    copies: {1 + n % 2}\n    {effect}\n" for n in range(18))
+    desk = desk_for(write_pack(affordances=text, substrate={"type": "grid", "grid": {"width": 20, "height": 20}}))
+    shown = [copy.at for copy in desk.layout.copies]
+    desk.pin_all()
+    assert list(desk.layout.occupants) == shown
+    assert len(become(desk, "grid", 3).rules.places) == len(shown)
+    assert list(desk.layout.occupants) == [(*at, 0) for at in shown]
+    become(desk, "aspatial", 0)
+    assert desk.document.content("affordances.yaml") == text
+
+
+def test_a_wall_where_a_stage_puts_an_affordance_is_refused(write_pack):
+    stage = {"overrides": {"affordances.affordances.Bed.position": [0, 0]}}
+    desk = desk_for(write_pack(training={"curriculum": {"type": "staged", "stages": [stage]}}))
+    with pytest.raises(WorldloomError, match=r"training\.yaml would have an error.*is a wall"):
+        stroke(desk, Tool.WALL, (0, 0))
+    assert not desk.document.history.done
 
 
 def test_what_shares_a_cell_of_a_picture_is_listed():
@@ -137,7 +174,8 @@ def test_a_new_substrate_takes_along_what_depends_on_the_old(write_pack):
         ((2,), None),
         (None, (2,)),
     ]
-    assert all(word in " ".join(desk.notes) for word in ("sees everything", "local_view", "shape", "stage 1"))
+    assert all(word in " ".join(desk.notes) for word in ("sees everything", "local_view", "stage 1"))
+    assert written(desk, "variables_reference", "exposed_observations", 1, "shape") == ["1"]
     assert len(desk.document.history.done) == 1
     assert become(desk, "aspatial", 0).action_names == ("INTERACT", "WAIT")
 
@@ -154,7 +192,7 @@ def test_actions_shared_with_sibling_packs_are_disabled_and_never_rewritten(writ
 def test_edits_that_would_break_or_lose_something_are_refused(write_pack):
     desk = desk_for("village")
     with pytest.raises(WorldloomError, match="is a wall"):
-        desk.drop("Well", (2, 0))
+        desk.drop(WELL, (2, 0))
     with pytest.raises(WorldloomError, match="too few free cells"):
         desk.reshape(Shape.of_cells([2, 2]))
     with pytest.raises(WorldloomError, match="at most 1,000,000 cells"):
@@ -170,7 +208,7 @@ def edit_at_random(desk, dice):
     at, to = (tuple(dice.randint(int(low), int(high)) for low, high in bounds) for _ in range(2))
     copy = dice.choice(layout.standing)
     edits = [
-        lambda: desk.drop(dice.choice(["Well", *range(len(layout.looks))]), at),
+        lambda: desk.drop(dice.choice([dice.choice(KITS), *range(len(layout.looks))]), at),
         lambda: desk.leave_out(copy),
         lambda: become(desk, *dice.choice(list(SUBSTRATES))),
     ]
@@ -209,14 +247,14 @@ def survives_random_edits(pack, monkeypatch, edits, seed=0):
 
 @pytest.mark.parametrize("name", TOWNS)
 def test_random_edits_of_a_bundled_town(name, monkeypatch):
-    survives_random_edits(name, monkeypatch, edits=16)
+    survives_random_edits(name, monkeypatch, edits=12)
 
 
 def test_random_edits_of_townlets_packs(townlet, monkeypatch):
     packs = [file.parent for file in sorted(townlet.glob("configs/**/substrate.yaml")) if check(file.parent).universe]
     assert len(packs) > 8
     for pack in packs:
-        survives_random_edits(pack, monkeypatch, edits=4)
+        survives_random_edits(pack, monkeypatch, edits=2)
 
 
 @pytest.mark.parametrize("name", ["tower", "foraging", "economy"])

@@ -5,17 +5,17 @@ from collections.abc import Callable
 from PySide6.QtWidgets import QWidget
 
 from worldloom.universe.schema.pack import Pack
-from worldloom.worlds.scene import Place
 from worldloom_studio.commands import Commands
 from worldloom_studio.controls import CommandButton, ElidedLabel, Label, column, row
 from worldloom_studio.editors.editor import Editor
 from worldloom_studio.editors.map.bars import SliceBar, SpaceBar
 from worldloom_studio.editors.map.keys import MapKeys
-from worldloom_studio.editors.map.painter import NEW_COLOR, RANDOM_ICON, place_of
-from worldloom_studio.editors.map.palette import PITCH, Offer, Palette
+from worldloom_studio.editors.map.painter import RANDOM_ICON, place_of
+from worldloom_studio.editors.map.palette import Offer, Palette
 from worldloom_studio.editors.map.view import MapView
 from worldloom_studio.models.entries import AFFORDANCES
-from worldloom_studio.models.map.desk import READY_KINDS, Cargo, Desk, Tool
+from worldloom_studio.models.map.desk import Cargo, Desk, Tool
+from worldloom_studio.models.map.kits import KITS, Kit
 from worldloom_studio.models.map.layout import Layout
 from worldloom_studio.models.notice import Notice
 
@@ -37,27 +37,32 @@ class MapEditor(Editor):
         self._space_bar, self._slice_bar = SpaceBar(self.attempt), SliceBar(self.attempt)
         self.keys = keys = MapKeys(self.view, commands, self.attempt, lambda: self._slice_bar.axis)
         self.own, self.ready = Palette("The pack's affordances", self.view), Palette("New affordances", self.view)
-        self.ready.offer([Offer(name, Place(name, None, NEW_COLOR, ()), "drag to add one") for name in READY_KINDS])
-        self.ready.setMaximumHeight(len(READY_KINDS) // 2 * PITCH + 2)
+        self.ready.hold_rows(len(KITS) // 2)
+        self._own_title = Label("IN THIS PACK", "heading")
         for palette in (self.own, self.ready):
             palette.chosen.connect(self._choose)
+            palette.said.connect(self._say)
             palette.entered_by_key.connect(self._drop_at_cursor)
-        self.status, self._pin_all = ElidedLabel("small"), CommandButton(keys.pin_all, "link")
+        self.status, self._pin_all = ElidedLabel("small", steady_width=200), CommandButton(keys.pin_all, "link")
         self.view.said.connect(self._say)
         self._desk: Desk | None = None
 
         tools = [CommandButton(command, "tool", icon_only=True) for command in keys.tools.values()]
         zooms = [CommandButton(command, "quiet", icon_only=True) for command in (keys.zoom_in, keys.zoom_out, keys.fit)]
-        middle = column(self._space_bar, self._slice_bar, self.view, gap=4)
-        middle.setStretchFactor(self.view, 1)
-        shelves = column(Label("In this pack", "small"), self.own, Label("New", "small"), self.ready, gap=3)
-        body = row(gap=6)
+        shelves = column(Label("NEW", "heading"), self.ready, 6, self._own_title, self.own, gap=3)
+        table = row(self.view)
+        table.setStretchFactor(self.view, 1)
+        table.addLayout(shelves)
+        middle = column(self._space_bar, self._slice_bar, gap=6)
+        middle.addLayout(table, 1)
+        body = row()
         body.addLayout(column(*tools, None, *zooms, gap=5))
         body.addLayout(middle, 1)
-        body.addLayout(shelves)
+        foot = row(self.status, self._pin_all)
+        foot.setStretchFactor(self.status, 1)
         page = column(gap=4)
         page.addLayout(body, 1)
-        page.addLayout(row(self.status, None, self._pin_all))
+        page.addLayout(foot)
         self._page = QWidget(visible=False)
         self._page.setLayout(page)
         self.setLayout(column(self._page))
@@ -87,6 +92,8 @@ class MapEditor(Editor):
         self._slice_bar.show_desk(desk)
         self.keys.refresh()
         self.own.offer([_offer(desk.layout, number) for number in range(len(desk.layout.looks))])
+        self._own_title.setVisible(bool(self.own.offers))
+        self.ready.offer([_kit_offer(desk.layout, kit) for kit in KITS])
         self._pin_all.setVisible(self.keys.pin_all.isEnabled())
         self._say("")
         view.update()
@@ -109,12 +116,21 @@ class MapEditor(Editor):
             self.attempt(lambda: self.document.select((*AFFORDANCES, cargo)))
         else:
             self.view.pick_up(cargo)
-            self._say(f"Click where the new {cargo} should stand, or press Escape.")
+            self._say(f"Click where the new {cargo.name} should stand, or press Escape.")
 
     def _drop_at_cursor(self, cargo: Cargo) -> None:
         if self.attempt(lambda: self.desk.drop(cargo, self.desk.free_spot())):
             self.view.setFocus()
             self.view.reveal_cursor()
+
+
+def _kit_offer(layout: Layout, kit: Kit) -> Offer:
+    place = place_of(layout, kit)
+    if meter := kit.meter_in(layout.pack):
+        return Offer(kit, place, f"restores {meter}")
+    if kit.needs:
+        return Offer(kit, place, f"restores {kit.needs[0]}, and adds that meter", "plus")
+    return Offer(kit, place, "restores the meter that is worst served")
 
 
 def _offer(layout: Layout, number: int) -> Offer:

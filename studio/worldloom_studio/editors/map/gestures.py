@@ -8,7 +8,7 @@ from PySide6.QtCore import QPointF, QRectF
 from worldloom.universe.town.geometry import Point, show
 from worldloom.worlds.scene import Place
 from worldloom_studio.editors.map.camera import Camera, point_under
-from worldloom_studio.editors.map.painter import NEW_COLOR, outline, paint_carried, paint_stroke, place_of
+from worldloom_studio.editors.map.painter import outline, paint_carried, paint_stroke, place_of, spot_rect
 from worldloom_studio.models.map import arranging
 from worldloom_studio.models.map.desk import Cargo, Desk, Tool
 from worldloom_studio.models.map.layout import Copy
@@ -50,14 +50,19 @@ class Stroke:
     desk: Desk
     points: dict[Point, None] = field(default_factory=dict)
     last: Point | None = None
+    _spots: list[QRectF] = field(default_factory=list)
+    """Where the first points lie on `_sheet`, as a stroke may cover thousands."""
+    _sheet: Sheet | None = None
 
     def reach(self, sheet: Sheet, spot: QPointF) -> str:
         desk, layout = self.desk, self.desk.layout
         point = point_under(sheet, spot, desk.cursor)
         if layout.geometry.has_cells:
-            self.points |= dict.fromkeys(filter(layout.holds, arranging.line(self.last or point, point)))
+            spared = layout.occupants if desk.tool is Tool.WALL else ()
+            cells = filter(layout.holds, arranging.line(self.last or point, point))
+            self.points |= dict.fromkeys(cell for cell in cells if cell not in spared)
         elif desk.tool is Tool.START:
-            self.points = dict.fromkeys(filter(layout.holds, [point]))
+            self.points, self._spots = dict.fromkeys(filter(layout.holds, [point])), []
         else:
             starts = filter(desk.is_in_slice, layout.geometry.starts)
             self.points |= {at: None for at in starts if (sheet.locate(at) - spot).manhattanLength() <= _ERASER_PIXELS}
@@ -66,7 +71,10 @@ class Stroke:
         return show(desk.cursor)
 
     def paint(self, canvas: Canvas, sheet: Sheet, view: QRectF) -> None:
-        paint_stroke(canvas, sheet, self.desk.tool, (at for at in self.points if at not in self.desk.layout.occupants))
+        if sheet != self._sheet:
+            self._sheet, self._spots = sheet, []
+        self._spots += [spot_rect(sheet, point) for point in list(self.points)[len(self._spots) :]]
+        paint_stroke(canvas, sheet, self.desk.tool, self._spots)
 
     def finish(self) -> None:
         self.desk.stroke(list(self.points))
@@ -109,8 +117,6 @@ class Carry:
         return arranging.obstacle(self.desk.layout, at, self.cargo if isinstance(self.cargo, Copy) else None)
 
     def _place(self, at: Point) -> Place:
-        if isinstance(self.cargo, str):
-            return Place(self.cargo, None, NEW_COLOR, at)
         return place_of(self.desk.layout, self.cargo.affordance if isinstance(self.cargo, Copy) else self.cargo, at)
 
 

@@ -2,14 +2,16 @@
 
 import itertools
 import math
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Sequence
 from dataclasses import replace
 
 from PySide6.QtCore import QPointF, QRectF, Qt
 
 from worldloom.universe.town.geometry import Point
+from worldloom.universe.town.town import meter_looks
 from worldloom.worlds.scene import Place
-from worldloom_studio.models.map.desk import Desk, Tool
+from worldloom_studio.models.map.desk import Cargo, Desk, Tool
+from worldloom_studio.models.map.kits import Kit
 from worldloom_studio.models.map.layout import Copy, Layout
 from worldloom_studio.render.canvas import CENTER, Canvas, Color, Layer, Typesetter, clamp, inset, mix, square
 from worldloom_studio.render.town.ground import cell_gap, corner_radius, paint_ground, paint_reach
@@ -17,15 +19,19 @@ from worldloom_studio.render.town.places import paint_place
 from worldloom_studio.render.town.sheets import Sheet
 from worldloom_studio.render.town.tiles import Tile, lay_out_cards, lay_out_tiles, tile_side
 
-RANDOM_ICON = "dice-5"
-NEW_COLOR = "#8f9bb3"
-"""Of an affordance that is yet to be made."""
+RANDOM_ICON = "shuffle-variant"
 
+_NEW_COLOR = "#8f9bb3"
+"""Of an affordance whose meter is not known yet."""
 _MOST_CROPPED_CELLS = 20_000
+_SMALLEST_DETAILED = 4
 _CAPTION = 30
 
 
-def place_of(layout: Layout, affordance: int, at: Point = ()) -> Place:
+def place_of(layout: Layout, affordance: Cargo, at: Point = ()) -> Place:
+    if isinstance(affordance, Kit):
+        meter = affordance.meter_in(layout.pack)
+        return Place(affordance.name, None, meter_looks(layout.pack)[meter].color if meter else _NEW_COLOR, at)
     look = layout.looks[affordance]
     return Place(look.name, look.icon, look.color, at)
 
@@ -117,7 +123,7 @@ def _paint_starts(canvas: Canvas, desk: Desk, sheet: Sheet, view: QRectF) -> Non
     around, taken = inset(view, -sheet.scale[0]), {copy.at for copy in desk.layout.standing}
     for start in desk.layout.geometry.starts:
         if desk.is_in_slice(start) and around.contains(sheet.locate(start)):
-            paint_start(canvas, sheet, start, aside=start in taken)
+            _paint_start(canvas, spot_rect(sheet, start), sheet, aside=start in taken)
 
 
 def spot_rect(sheet: Sheet, point: Point) -> QRectF:
@@ -126,9 +132,9 @@ def spot_rect(sheet: Sheet, point: Point) -> QRectF:
     return inset(square(sheet.locate(point), side), cell_gap(side) if side >= 12 else 0)
 
 
-def paint_start(canvas: Canvas, sheet: Sheet, point: Point, *, aside: bool = False) -> None:
+def _paint_start(canvas: Canvas, rect: QRectF, sheet: Sheet, *, aside: bool = False) -> None:
     """`aside` leaves room for an affordance in the same place."""
-    rect, theme = spot_rect(sheet, point), canvas.theme
+    theme = canvas.theme
     side = max(rect.width() * (0.3 if aside else 0.56 if sheet.space.kind == "grid" else 0.8), 5)
     center = rect.topLeft() + QPointF(0.6, 0.6) * side if aside else rect.center()
     canvas.disc(center, side / 2, mix(theme.cell, theme.accent, 0.25) if side >= 12 else theme.accent)
@@ -136,15 +142,18 @@ def paint_start(canvas: Canvas, sheet: Sheet, point: Point, *, aside: bool = Fal
         canvas.icon(square(center, 0.72 * side), "account", theme.accent)
 
 
-def paint_stroke(canvas: Canvas, sheet: Sheet, tool: Tool, points: Iterable[Point]) -> None:
+def paint_stroke(canvas: Canvas, sheet: Sheet, tool: Tool, spots: Sequence[QRectF]) -> None:
     """What a stroke will leave when it ends."""
-    color = canvas.theme.wall if tool is Tool.WALL else canvas.theme.cell
-    for point in points:
-        rect = spot_rect(sheet, point)
+    theme = canvas.theme
+    if spots and spots[0].width() < _SMALLEST_DETAILED:
+        color = {Tool.WALL: theme.muted, Tool.START: theme.accent, Tool.ERASE: theme.panel}[tool]
+        canvas.stroke(color, 1).drawRects(spots)
+        return
+    for rect in spots:
         if sheet.space.kind == "grid" or tool is Tool.ERASE:
-            canvas.box(rect, color, corner_radius(rect.width()))
+            canvas.box(rect, theme.wall if tool is Tool.WALL else theme.cell, corner_radius(rect.width()))
         if tool is Tool.START:
-            paint_start(canvas, sheet, point)
+            _paint_start(canvas, rect, sheet)
 
 
 def paint_carried(canvas: Canvas, sheet: Sheet, place: Place, view: QRectF, *, fits: bool) -> None:

@@ -17,8 +17,8 @@ from worldloom_studio.render.town.places import paint_place
 from worldloom_studio.render.town.tiles import Tile
 from worldloom_studio.theme import DARK, Theme
 
-PITCH = 56
-_SCROLL_BAR = 12
+_PITCH = 56
+_SCROLL_BAR = 14
 
 
 @dataclass(frozen=True)
@@ -30,6 +30,10 @@ class Offer:
     badge: str = ""
     faded: bool = False
 
+    @property
+    def sentence(self) -> str:
+        return f"{self.place.name}: {self.state}"
+
 
 class Palette(QListWidget):
     """It carries by plain mouse events, so that the map can show the affordance where it would land."""
@@ -37,9 +41,11 @@ class Palette(QListWidget):
     chosen = Signal(object)
     """A cargo was clicked."""
     entered_by_key = Signal(object)
+    said = Signal(str)
+    """What is under the pointer."""
 
     def __init__(self, name: str, view: MapView) -> None:
-        super().__init__(accessibleName=name)
+        super().__init__(accessibleName=name, mouseTracking=True)
         self.offers: Sequence[Offer] = ()
         self.theme = DARK
         self._view = view
@@ -51,9 +57,13 @@ class Palette(QListWidget):
         self.setUniformItemSizes(True)
         self.setVerticalScrollMode(QListView.ScrollMode.ScrollPerPixel)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.setFixedWidth(2 * PITCH + _SCROLL_BAR)
-        self.setMinimumHeight(PITCH)
+        self.setFixedWidth(2 * _PITCH + _SCROLL_BAR)
+        self.setMinimumHeight(_PITCH)
         self.viewport().setCursor(Qt.CursorShape.OpenHandCursor)
+
+    def hold_rows(self, count: int) -> None:
+        self.setFixedHeight(count * _PITCH)
+        self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
 
     def restyle(self, theme: Theme) -> None:
         self.theme = theme
@@ -67,10 +77,10 @@ class Palette(QListWidget):
             self.takeItem(self.count() - 1)
         self.addItems([""] * (len(offers) - self.count()))
         for row, offer in enumerate(offers):
-            item, sentence = self.item(row), f"{offer.place.name}: {offer.state}"
+            item = self.item(row)
             item.setText(offer.place.name)
-            item.setToolTip(plain_tip(sentence))
-            item.setData(Qt.ItemDataRole.AccessibleTextRole, sentence)
+            item.setToolTip(plain_tip(offer.sentence))
+            item.setData(Qt.ItemDataRole.AccessibleTextRole, offer.sentence)
         self.viewport().update()
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
@@ -85,6 +95,8 @@ class Palette(QListWidget):
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         if self._is_carrying(event):
             self._view.drag_to(self._on_map(event))
+        elif (row := self.indexAt(event.position().toPoint()).row()) >= 0:
+            self.said.emit(self.offers[row].sentence)
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         is_carrying, held, self._held = self._is_carrying(event), self._held, None
@@ -118,7 +130,7 @@ class _Tiles(QStyledItemDelegate):
         self._palette, self._type = palette, Typesetter()
 
     def sizeHint(self, option: QStyleOptionViewItem, index: QModelIndex | QPersistentModelIndex) -> QSize:
-        return QSize(PITCH, PITCH)
+        return QSize(_PITCH, _PITCH)
 
     def paint(
         self, painter: QPainter, option: QStyleOptionViewItem, index: QModelIndex | QPersistentModelIndex

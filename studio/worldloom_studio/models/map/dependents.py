@@ -3,8 +3,9 @@
 import re
 
 from worldloom.errors import WorldloomError
-from worldloom.universe import Diagnostic, PackSource, check, editing
+from worldloom.universe import Diagnostic, PackSource, Report, check, editing
 from worldloom.universe.diagnostics import listed
+from worldloom.universe.editing.sizes import refitted
 from worldloom.universe.findings import Path
 from worldloom.universe.parse import parse_file
 from worldloom.universe.schema.training import TrainingFile
@@ -65,17 +66,31 @@ def _convert_move(source: PackSource, number: int, old: Layout, geometry: Geomet
 def mend(before: PackSource, source: PackSource) -> tuple[PackSource, list[str]]:
     """Drop what the compiler now objects to, such as an observed field that this space lacks. Raises WorldloomError
     where that would not help. A pack that had errors already is left alone, as they cannot be told from new ones."""
-    dropped: list[str] = []
+    source, dropped = refitted(before, source), list[str]()
     while (report := check(source)).universe is None:
         if not dropped and check(before).universe is None:
             break
-        error = next(problem for problem in report.diagnostics if problem.severity == "error")
+        error = _first_error(report)
         culprit = None if error.file in source.inherited else _culprit(source, _path_of(source, error))
         if culprit is None or (mended := editing.remove(source, culprit[0])) is source:
-            raise WorldloomError(f"Not changed, because then {error.message} ({error.file}).")
+            raise _refusal(error)
         source = mended
         dropped.append(culprit[1])
     return source, [f"Dropped, as they no longer fit: {listed(dropped, 6)}."] if dropped else []
+
+
+def verify(before: PackSource, source: PackSource) -> None:
+    """Raises WorldloomError if the pack compiled, and now would not."""
+    if (report := check(source)).universe is None and check(before).universe:
+        raise _refusal(_first_error(report))
+
+
+def _first_error(report: Report) -> Diagnostic:
+    return next(problem for problem in report.diagnostics if problem.severity == "error")
+
+
+def _refusal(error: Diagnostic) -> WorldloomError:
+    return WorldloomError(f"Not changed, because {error.file} would have an error: {error.message}.")
 
 
 def _path_of(source: PackSource, error: Diagnostic) -> Path:

@@ -8,18 +8,15 @@ from worldloom.errors import WorldloomError
 from worldloom.universe import PackSource, editing
 from worldloom.universe.findings import Path
 from worldloom.universe.town.geometry import Point
-from worldloom_studio.models import entries
 from worldloom_studio.models.document import Document
 from worldloom_studio.models.entries import AFFORDANCES
 from worldloom_studio.models.map import arranging, dependents, reshaping
+from worldloom_studio.models.map.kits import Kit
 from worldloom_studio.models.map.layout import Copy, Layout, read_layout
 from worldloom_studio.models.map.writing import ENVIRONMENT, write_layout
 
-READY_KINDS = ("Bed", "Kitchen", "Well", "Job", "Clinic", "Park")
-"""The new affordances that the palette offers."""
-
-Cargo = int | str
-"""What is carried from the palette: the index of one of the pack's affordances, or the name of a new one."""
+Cargo = int | Kit
+"""What is carried from the palette: the index of one of the pack's affordances, or a new one."""
 
 
 class Tool(Enum):
@@ -112,6 +109,7 @@ class Desk:
     def stroke(self, points: Sequence[Point], gesture: Hashable | None = None) -> None:
         """Use the tool in hand on each point."""
         self._commit(self.tool.value, _STROKES[self.tool](self.layout, points), self.space_path, gesture)
+        self.select(None)
 
     def way_from(self, origin: Point) -> list[Point]:
         """What a stroke by the keys covers, having brought the cursor from `origin`."""
@@ -153,12 +151,12 @@ class Desk:
             return self._arrange("place", arranging.place(self.layout, cargo, at), Copy(cargo, at, bool(at)))
         # Rehearsed on a copy of the document, so that adding and placing it are one step here.
         rehearsal = Document(self.document.source)
-        path = entries.add_affordance(rehearsal, cargo)
+        path, added = cargo.add_to(rehearsal)
         layout = read_layout(rehearsal.source, rehearsal.draft.pack, self.layout)
         placed = arranging.place(layout, int(path[-1]), at)
         source, notes = _written(rehearsal.source, layout, placed)
         source, dropped = dependents.mend(self.document.source, source)
-        self._adopt(f"add {placed.looks[-1].name}", source, placed, path, notes + dropped)
+        self._adopt(f"add {placed.looks[-1].name}", source, placed, path, added + notes + dropped)
         return self.select(self.layout.copies[-1])
 
     def remove(self, copy: Copy) -> None:
@@ -223,6 +221,8 @@ class Desk:
             source, adapted = dependents.adapt(source, self.layout, layout)
             source, dropped = dependents.mend(before, source)
             notes += adapted + dropped
+        elif any(stage.overrides for stage in layout.pack.training.curriculum.stages):
+            dependents.verify(before, source)  # A stage may place things where the map does not show them.
         self._adopt(label, source, layout, place, notes, gesture)
 
     def _adopt(

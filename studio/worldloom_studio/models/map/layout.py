@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
+from operator import le
 
 from worldloom.universe import PackSource, limits
 from worldloom.universe.diagnostics import Severity
@@ -67,7 +68,7 @@ class Layout:
 
     def holds(self, point: Point) -> bool:
         geometry = self.geometry
-        return len(point) == geometry.axes and geometry.clamp(point) == tuple(point)
+        return len(point) == geometry.axes and all(map(le, geometry.low, point)) and all(map(le, point, geometry.high))
 
     @property
     def has_room(self) -> bool:
@@ -131,9 +132,8 @@ def _measured(source: PackSource, pack: Pack) -> tuple[Geometry, bool]:
     if verdict.flawed:
         bare = replace(geometry, walls=frozenset())
         geometry = replace(geometry, walls=frozenset(wall for wall in geometry.walls if not bare.fault(wall)))
-    return replace(
-        geometry, starts=tuple(start for start in geometry.starts if len(start) == geometry.axes)
-    ), verdict.flawed
+    starts = tuple(start for start in geometry.starts if len(start) == geometry.axes)
+    return replace(geometry, starts=starts), verdict.flawed
 
 
 class _Scatter:

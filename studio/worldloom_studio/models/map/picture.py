@@ -1,13 +1,15 @@
 """Draw a layout as the text art of a grid's `map`."""
 
 import itertools
+import re
 import string
 from collections import defaultdict
 from collections.abc import Iterator
 
 from worldloom.universe.schema.substrate import Grid
-from worldloom.universe.town.geometry import FLOOR, Geometry, Point
+from worldloom.universe.town.geometry import FLOOR, WALL, Geometry, Point
 
+_MARK = re.compile(f"[^{FLOOR}{WALL}]")
 _SPARE_SYMBOLS = string.ascii_uppercase + string.ascii_lowercase + string.digits
 _FIRST_IDEOGRAPH = 0x4E00
 """Begins more letters than a pack may have affordances."""
@@ -17,10 +19,13 @@ class Picture:
     """Each cell holds one character, so what does not fit has to be listed elsewhere."""
 
     def __init__(self, grid: Grid, geometry: Geometry, numbers: dict[str, int]) -> None:
-        """It starts blank. `grid` is what the pack has now, whose characters keep their meaning."""
+        """It starts with the walls that `grid` draws, cut or padded to size. Its characters keep their meaning."""
         width, height, depth = (*geometry.sizes, 1)[:3]
-        self._floors = [[[FLOOR] * width for _ in range(height)] for _ in range(depth)]
         self._before = [[row.strip() for row in floor.strip().split("\n")] for floor in grid.map]
+        self._floors = [
+            [_MARK.sub(FLOOR, row)[:width].ljust(width, FLOOR) for row in [*rows, *[""] * height][:height]]
+            for rows in [*self._before, *[list[str]()] * depth][:depth]
+        ]
         self.legend: dict[str, str] = dict(grid.legend)
         self._symbols = defaultdict[int | None, list[str]](list)
         for symbol, name in grid.legend.items():
@@ -28,14 +33,15 @@ class Picture:
 
     @property
     def floors(self) -> list[str]:
-        return ["".join(f"{''.join(row)}\n" for row in floor) for floor in self._floors]
+        return ["\n".join(rows) + "\n" for rows in self._floors]
 
-    def draw(self, point: Point, symbol: str) -> bool:
-        """Whether the cell was free."""
+    def draw(self, point: Point, symbol: str, over: str = FLOOR) -> bool:
+        """Whether the cell held `over`, and so was drawn on."""
         x, y, z = _indices(point)
-        if free := self._floors[z][y][x] == FLOOR:
-            self._floors[z][y][x] = symbol
-        return free
+        rows = self._floors[z]
+        if is_free := rows[y][x] == over:
+            rows[y] = rows[y][:x] + symbol + rows[y][x + 1 :]
+        return is_free
 
     def keep(self, point: Point, affordance: int) -> bool:
         """Draw an affordance only if it was drawn there before."""

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
+from operator import le
 from typing import Any, Literal
 
 from worldloom.errors import WorldloomError
@@ -75,7 +76,7 @@ def converted(layout: Layout, shape: Shape) -> tuple[Layout, list[str]]:
         if math.prod(geometry.sizes) > limits.CELLS:
             raise WorldloomError(f"A grid may have at most {limits.CELLS:,} cells.")
         walls = ((*wall, 0)[: geometry.axes] for wall in old.walls if not any(wall[geometry.axes :]))
-        geometry = replace(geometry, walls=frozenset(wall for wall in walls if not geometry.fault(wall)))
+        geometry = replace(geometry, walls=frozenset(wall for wall in walls if all(map(le, wall, geometry.high))))
     starts = dict.fromkeys(carried(start, old, geometry) for start in old.starts)
     geometry = replace(geometry, starts=tuple(start for start in starts if start and not geometry.fault(start)))
     copies: list[Copy] = []

@@ -4,11 +4,13 @@ from collections.abc import Sequence
 from typing import Any
 
 from worldloom.universe import PackSource, editing
+from worldloom.universe.editing.texts import Change
 from worldloom.universe.findings import Path
 from worldloom.universe.schema.affordances import Affordance
 from worldloom.universe.schema.substrate import Grid, Spatial
-from worldloom.universe.town.geometry import START, WALL, Point
+from worldloom.universe.town.geometry import FLOOR, START, WALL, Geometry, Point
 from worldloom_studio.models.entries import AFFORDANCES
+from worldloom_studio.models.map import bulk
 from worldloom_studio.models.map.layout import Layout, numbering, written_homes
 from worldloom_studio.models.map.picture import Picture
 
@@ -20,45 +22,52 @@ def write_layout(source: PackSource, old: Layout, new: Layout) -> PackSource:
     """`source` already has the kind and the size of the new space."""
     pack, geometry = old.pack, new.geometry
     homes = {number: [copy.at for copy in copies if copy.pinned] for number, copies in new.by_affordance.items()}
-    walls: Sequence[Point] = sorted(geometry.walls, key=lambda wall: wall[::-1])
     starts: Sequence[Point] = geometry.starts
     grid = pack.substrate.grid
-    if grid and grid.map and geometry.kind == "grid":
-        picture = Picture(grid, geometry, numbering(pack))
-        walls, starts, homes = _draw(picture, grid, new, homes)
-        source = _put_picture(source, picture, grid)
     if geometry.kind == "grid":
         listed = grid.walls if grid else []
-        kept = dict.fromkeys([*(wall for wall in listed if wall in geometry.walls), *walls])
-        source = _put_points(source, (*_GRID, "walls"), listed, list(kept))
+        walls = [wall for wall in listed if wall in geometry.walls]
+        if grid and grid.map:
+            picture = Picture(grid, geometry, numbering(pack))
+            _draw_walls(picture, old.geometry, geometry)
+            starts, homes = _draw_marks(picture, grid, new, homes)
+            source = _put_picture(source, picture, grid)
+        else:
+            walls += sorted(geometry.walls.difference(listed), key=lambda wall: wall[::-1])
+        source = _put_points(source, (*_GRID, "walls"), listed, walls)
     if geometry.axes:
         block = getattr(pack.substrate, pack.substrate.block_name)
         before = block.start if isinstance(block, Spatial) else []
         source = _put_points(source, ("substrate", geometry.kind, "start"), before, starts)
     reshaped = (old.geometry.kind, old.geometry.high) != (geometry.kind, geometry.high)
+    changes: list[Change] = []
     for number, affordance in enumerate(pack.affordances.affordances):
         comes_into_force = _stands(new, number) and not _stands(old, number)
         if reshaped or comes_into_force or old.by_affordance[number] != new.by_affordance[number]:
-            source = _put_homes(source, (*AFFORDANCES, number), affordance, homes[number])
-            source = _put_count(source, number, new)
-    return _put_switches(source, old, new)
+            changes += _new_homes(source, (*AFFORDANCES, number), affordance, homes[number])
+            changes += _new_count(number, new)
+    return _put_switches(bulk.make(source, changes), old, new)
 
 
 def _stands(layout: Layout, affordance: int) -> bool:
     return affordance in layout.deployed and not layout.shuffled
 
 
-def _draw(
+def _draw_walls(picture: Picture, old: Geometry, new: Geometry) -> None:
+    """Only those that differ, as there may be very many. Where the size is new, the picture is cut already."""
+    if old.high == new.high:
+        for wall in old.walls - new.walls:
+            picture.draw(wall, FLOOR, over=WALL)
+    for wall in new.walls - old.walls:
+        picture.draw(wall, WALL)
+
+
+def _draw_marks(
     picture: Picture, grid: Grid, layout: Layout, homes: dict[int, list[Point]]
-) -> tuple[list[Point], list[Point], dict[int, list[Point]]]:
-    """Returns the walls, starts and positions that are to be listed instead: those that were listed already, those
-    of an affordance that lists its positions, and those whose cell is taken. What was drawn before comes first."""
-    geometry, listed_walls, listed_starts = layout.geometry, set(grid.walls), set(grid.start)
-    walls: list[Point] = [
-        wall
-        for wall in geometry.walls
-        if (wall in listed_walls and picture.was(wall) != WALL) or not picture.draw(wall, WALL)
-    ]
+) -> tuple[list[Point], dict[int, list[Point]]]:
+    """Returns the starts and positions that are to be listed instead: those that were listed already, those of an
+    affordance that lists its positions, and those whose cell is taken. What was drawn before comes first."""
+    geometry, listed_starts = layout.geometry, set(grid.start)
     starts = [start for start in geometry.starts if not (picture.was(start) == START and picture.draw(start, START))]
     homes = {number: [at for at in points if not picture.keep(at, number)] for number, points in homes.items()}
     for number, affordance in enumerate(layout.pack.affordances.affordances):
@@ -68,7 +77,7 @@ def _draw(
                 at for at in homes[number] if at in written or not picture.add(at, number, affordance.name)
             ]
     starts = [at for at in starts if at in listed_starts or geometry.fault(at) or not picture.draw(at, START)]
-    return walls, starts, homes
+    return starts, homes
 
 
 def _put_picture(source: PackSource, picture: Picture, grid: Grid) -> PackSource:
@@ -84,38 +93,39 @@ def _put_picture(source: PackSource, picture: Picture, grid: Grid) -> PackSource
 
 
 def _put_points(source: PackSource, path: Path, old: Sequence[Point], new: Sequence[Point]) -> PackSource:
-    """Points that stay keep their spelling, and a lone point that was written without a list stays so."""
     if list(old) == list(new):
         return source
-    if not new:
-        return editing.remove(source, path)
+    return editing.put(source, path, _spelt(source, path, old, new)) if new else editing.remove(source, path)
+
+
+def _spelt(source: PackSource, path: Path, old: Sequence[Point], new: Sequence[Point]) -> Any:
+    """Points that stay keep their spelling, and a lone point that was written without a list stays so."""
     written = editing.written(source, path)
     is_list = isinstance(written, list) and (path[-1] == "positions" or not (written and isinstance(written[0], str)))
     if written is not None and not is_list and len(new) == 1:
-        return editing.put(source, path, new[0])
-    spelt: dict[Point, Any] = dict(zip(old, written, strict=True)) if is_list else {}
-    return editing.put(source, path, [spelt.get(point, point) for point in new])
+        return new[0]
+    spellings: dict[Point, Any] = dict(zip(old, written, strict=True)) if is_list else {}
+    return [spellings.get(point, point) for point in new]
 
 
-def _put_homes(source: PackSource, path: Path, affordance: Affordance, homes: list[Point]) -> PackSource:
+def _new_homes(source: PackSource, path: Path, affordance: Affordance, homes: list[Point]) -> list[Change]:
     if written_homes(affordance) == homes:
-        return source
+        return []
     single, several = (*path, "position"), (*path, "positions")
     if not affordance.positions:
         if len(homes) <= 1:
-            return editing.put(source, single, homes[0]) if homes else editing.remove(source, single)
+            return [Change(single, homes[0] if homes else None)]
         if affordance.position is not None and editing.written(source, several) is None:
-            return editing.put(editing.rename_key(source, single, "positions"), several, homes)
-    return _put_points(editing.remove(source, single), several, affordance.positions, homes)
+            return [Change(single, homes), Change(single, "positions", is_key=True)]
+    return [Change(single), Change(several, _spelt(source, several, affordance.positions, homes) or None)]
 
 
-def _put_count(source: PackSource, number: int, layout: Layout) -> PackSource:
+def _new_count(number: int, layout: Layout) -> list[Change]:
     """`copies` is needed only where the positions do not say how many there are."""
     copies, stated = layout.by_affordance[number], layout.pack.affordances.affordances[number].copies
     is_needed = len(copies) > max(1, sum(copy.pinned for copy in copies))
-    if (is_needed or stated) and stated != len(copies):
-        return editing.put(source, (*AFFORDANCES, number, "copies"), len(copies))
-    return source
+    is_wrong = (is_needed or stated) and stated != len(copies)
+    return [Change((*AFFORDANCES, number, "copies"), len(copies))] if is_wrong else []
 
 
 def _put_switches(source: PackSource, old: Layout, new: Layout) -> PackSource:
