@@ -21,6 +21,14 @@ def townlet():
     return TOWNLET
 
 
+@pytest.fixture(autouse=True, scope="session")
+def _settings_of_nobody(tmp_path_factory):
+    """No test reads or writes the settings of whoever runs it."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("WORLDLOOM_SETTINGS", str(tmp_path_factory.mktemp("settings")))
+        yield
+
+
 @pytest.fixture
 def write_pack(tmp_path):
     """Write a small pack. Each keyword replaces one file, given as data, text or bytes; None leaves it out."""

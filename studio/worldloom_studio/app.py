@@ -55,16 +55,16 @@ def run_studio(reference: str | None = None) -> int:
 
 def error_reporter(studio: Studio) -> Callable[[type[BaseException], BaseException, TracebackType | None], None]:
     """For `sys.excepthook`. An error in a slot ends only that slot. One that recurs on a timer is reported once."""
-    last_seen: dict[Notice, float] = {}
+    last_seen: dict[str, float] = {}
 
     def report(kind: type[BaseException], error: BaseException, trace: TracebackType | None) -> None:
         nonlocal last_seen
         notice, now = Notice.of_error(error), time.monotonic()
         last_seen = {other: when for other, when in last_seen.items() if now - when < _RECURRING_SECONDS}
-        if notice not in last_seen:
+        if notice.text not in last_seen:
             studio.notice = notice
             sys.__excepthook__(kind, error, trace)
-        last_seen[notice] = now
+        last_seen[notice.text] = now
 
     return report
 

@@ -107,16 +107,21 @@ class Commands(QObject):
         ):
             command.long_name = name
 
-    def perform(self, action: Callable[[], object]) -> bool:
-        """Do something for the user, and show it if it fails. Returns whether it went well."""
+    def try_to(self, action: Callable[[], object]) -> bool:
+        """A failure becomes the notice. Returns whether it went well."""
         try:
             action()
         except (WorldloomError, OSError) as error:
             self.studio.notice = Notice.of_error(error)
             return False
+        return True
+
+    def perform(self, action: Callable[[], object]) -> bool:
+        """Try something for the user, and show the outcome at once."""
+        try:
+            return self.try_to(action)
         finally:
             self.performed.emit()
-        return True
 
     def obey(self, action: Callable[[], object]) -> bool:
         """Perform what the user asked for, which makes an error or a warning from before stale."""

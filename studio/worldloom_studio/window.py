@@ -25,7 +25,7 @@ from worldloom_studio.theme import DARK, Theme
 from worldloom_studio.undo_keys import UndoKeys
 
 _POLL_MILLISECONDS = 100
-_CHECK_MILLISECONDS = 15
+_CHECK_MILLISECONDS = 10
 """How often the checker is asked while an edit awaits its verdict."""
 _PREFERRED_SIZE = QSize(1440, 900)
 
@@ -76,12 +76,14 @@ class Window(QMainWindow):
     def show_perspective(self, name: str) -> None:
         self.pages.show_perspective(name)
 
-    def refresh(self) -> None:
+    def refresh(self, *, is_routine: bool = False) -> None:
+        """A routine one leaves the panels alone between a key and its verdict, so that typing comes first."""
         studio, welcome = self.studio, self.pages.welcome
         if studio.theme is not self._theme:
             self._theme = studio.theme
             apply_theme(self, studio.theme)
-        if not studio.checker.is_current(studio.document.source) and not self._checking.isActive():
+        is_checked = studio.checker.is_current(studio.document.source)
+        if not is_checked and not self._checking.isActive():
             self._checking.start()
         for view in (self.notice_bar, self.question_bar, self.edit_bar, self.commands):
             view.refresh()
@@ -91,7 +93,8 @@ class Window(QMainWindow):
         self.setWindowModified(is_modified)
         self.top_bar.refresh(name)
         self.status_bar.refresh("" if welcome else self.area.perspective.status(studio))
-        self.pages.refresh()
+        if is_checked or not studio.document.was_typed or not is_routine:
+            self.pages.refresh()
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if _dropped_path(event.mimeData()):
@@ -116,7 +119,10 @@ class Window(QMainWindow):
                 self.studio.recovery.keep_now(None)
 
     def _poll(self) -> None:
-        self.commands.perform(self.studio.poll)
+        try:
+            self.commands.try_to(self.studio.poll)
+        finally:
+            self.refresh(is_routine=True)
 
     def _check(self) -> None:
         checker, source = self.studio.checker, self.studio.document.source

@@ -1,6 +1,7 @@
 """A pack as one zip file, for sharing. An archive is a stranger's data: it is checked whole before any is unpacked."""
 
 import io
+import re
 import stat
 import tempfile
 import zlib
@@ -23,12 +24,12 @@ _FINDER_LITTER = "__MACOSX"
 def zipped(source: PackSource) -> bytes:
     """The files that the compiler reads, inherited ones included, in a folder named after the pack.
     The same files always give the same bytes."""
-    buffer = io.BytesIO()
+    buffer, top = io.BytesIO(), re.sub(r"[^\w-]+", "-", source.name) or "pack"
     with ZipFile(buffer, "w") as archive:
         for file, content in source.files.items():
             if len(content) > limits.FILE_BYTES:  # only its beginning was read
                 raise WorldloomError(f"{file} is too large to be part of a pack")
-            entry = ZipInfo(f"{source.name}/{file}")
+            entry = ZipInfo(f"{top}/{file}")
             entry.external_attr = (stat.S_IFREG | 0o644) << 16
             archive.writestr(entry, content, ZIP_DEFLATED)
     return buffer.getvalue()

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, get_type_hints
 
 from worldloom.universe.schema.base import File
@@ -19,7 +20,7 @@ class Kind:
     compiler: str
     """`module:function`, from the parsed files and the findings to a universe. Imported when first needed."""
 
-    @property
+    @cached_property
     def schemas(self) -> dict[str, type[File]]:
         """By the stem of each file, in the order in which people read them."""
         return get_type_hints(self.parsed)

@@ -34,13 +34,13 @@ class Editor(QWidget):
         """Called many times a second while the tab is in view. An editor that animates or polls extends it."""
         document, studio = self.document, self.studio
         pack = document.draft.pack
-        state = document, document.draft.edition, document.focus, studio.checker.universe, studio.theme
+        state = document, document.draft.edition, document.focus, studio.checker.report, studio.theme
         if pack is not None and state != self._shown:
             self._shown = state
             self.show_pack(pack)
 
     def show_pack(self, pack: Any) -> None:
-        """The draft, the selection, the last universe that compiled or the theme has changed."""
+        """The draft, the selection, the checker's report or the theme has changed."""
         raise NotImplementedError
 
     def attempt(self, edit: Callable[[], object]) -> bool:

@@ -6,7 +6,7 @@ from collections.abc import Generator
 from worldloom.universe import Diagnostic, PackSource, Report, Universe, check
 from worldloom_studio.models.job import Job
 
-_QUIET_SECONDS = 0.06
+_QUIET_SECONDS = 0.035
 """How long the text must rest before it is compiled."""
 
 

@@ -51,8 +51,13 @@ class Document:
     @property
     def draft(self) -> Draft:
         """While a long file is typed in, it may be a moment behind."""
-        self._draft.follow(self.source, may_lag=self.source is self._typed)
+        self._draft.follow(self.source, may_lag=self.was_typed)
         return self._draft
+
+    @property
+    def was_typed(self) -> bool:
+        """Whether the latest change was made in the text."""
+        return self.source is self._typed
 
     @property
     def selection(self) -> ValuePath:

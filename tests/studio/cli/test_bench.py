@@ -1,7 +1,8 @@
 import json
 
-from worldloom_studio.bench import usual
+from worldloom_studio.bench import keystrokes, usual
 from worldloom_studio.bench.figures import Figure
+from worldloom_studio.models import studio
 
 
 def test_a_figure_is_judged_against_its_bound():
@@ -18,6 +19,15 @@ def test_a_benchmark_reports_its_figures_beside_the_baseline(cli, write_pack):
     assert "CartPole" in peers["name"]
     assert ratio["value"] == ours["value"] / peers["value"]
     assert ratio["met"] == (ratio["value"] >= 0.65)
+
+
+def test_the_typing_benchmark_breaks_and_mends_a_pack_in_the_window(qapp, write_pack, engine, monkeypatch):
+    monkeypatch.setattr(keystrokes, "_ROUNDS", 1)
+    monkeypatch.setattr(studio, "Engine", lambda: engine)
+
+    broken, mended, slowest = keystrokes.verdicts(write_pack())
+
+    assert 0 < min(broken.value, mended.value) <= slowest.value == max(broken.value, mended.value)
 
 
 def test_naming_a_pack_leaves_out_the_tasks_that_have_nothing_to_do_with_it():

@@ -82,6 +82,13 @@ def test_new_copies_the_starter_with_its_comments(cli, tmp_path):
     assert read_pack(tmp_path / "my packs" / "first").files == read_pack("village").files
 
 
+def test_new_makes_an_empty_universe_that_has_no_problems(cli, tmp_path):
+    cli("new", tmp_path / "bare", "--empty")
+    facts = json.loads(cli("inspect", tmp_path / "bare", "--json").stdout)
+    assert (facts["diagnostics"], facts["meters"], facts["affordances"]) == ([], ["energy"], [])
+    assert "--from" in cli("new", tmp_path / "both", "--empty", "--from", "maze", status=2).stderr
+
+
 def test_a_new_pack_stands_alone_even_if_its_original_shares_actions(cli, write_pack, tmp_path):
     original = write_pack("shared/original")
     (original.parent / "global_actions.yaml").write_text("custom_actions: [{name: REST}]")

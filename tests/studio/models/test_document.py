@@ -70,16 +70,18 @@ def test_a_full_disk_harms_neither_the_file_nor_the_edits(write_pack, monkeypatc
     assert len(list(pack.iterdir())) == 3
 
 
-def test_a_read_only_file_is_not_replaced(write_pack):
+def test_a_read_only_file_is_not_replaced(write_pack, monkeypatch):
     pack = write_pack(bars=BARS)
     (pack / "bars.yaml").chmod(0o444)
-    if os.access(pack / "bars.yaml", os.W_OK):
-        pytest.skip("this user may write to any file")
+    monkeypatch.setattr(os, "access", lambda path, _: bool(Path(path).stat().st_mode & 0o200))  # even for root
     document = Document(read_pack(pack))
     document.edit("bars.yaml", "bars: []\n")
 
-    with pytest.raises(WorldloomError, match="read-only"):
+    with pytest.raises(WorldloomError, match=r"bars\.yaml: the file is read-only"):
         document.save()
+
+    assert (pack / "bars.yaml").read_text(encoding="utf-8") == BARS
+    assert document.content("bars.yaml") == "bars: []\n"
 
 
 def test_a_shared_file_is_saved_where_it_came_from(write_pack, tmp_path):

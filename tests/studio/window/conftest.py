@@ -150,10 +150,11 @@ def open_window(qtbot, runs, engine):
     """Open the window on a pack, and return its user."""
     windows = []
 
-    def open_on(reference, settings=None):
+    def open_on(reference, settings=None, size=(1100, 700)):
         answers = Answers()
         windows.append(window := Window(Studio(reference, engine=engine, settings=settings), answers))
-        window.resize(1100, 700)
+        if size:
+            window.resize(*size)
         with qtbot.waitActive(window):
             window.show()
             window.activateWindow()

@@ -56,6 +56,15 @@ def test_return_keeps_the_indent_and_tab_types_spaces(editor_of, qtbot):
     assert editor.content == "a:\n  b:\n    "
 
 
+@pytest.mark.parametrize(("line", "indent"), [("  - name: Bed", 4), ("  - {name: Bed}", 2), ("  - Bed", 2)])
+def test_return_goes_on_within_a_mapping_that_a_dash_began(editor_of, qtbot, line, indent):
+    editor = editor_of(line)
+
+    qtbot.keyClick(editor, Qt.Key.Key_Return)
+
+    assert editor.content == line + "\n" + " " * indent
+
+
 def test_tab_shifts_the_selected_lines(editor_of, qtbot):
     editor = editor_of("a: 1\n b: 2\n")
     editor.selectAll()

@@ -33,6 +33,7 @@ class TextView(QWidget):
         self._resting = QTimer(self, singleShot=True, interval=_RESTING_MILLISECONDS)
         self._resting.timeout.connect(self._select_under_cursor)
         self.find_bar = FindBar(lambda: self.editor, self._replace_text)
+        commands.text_typed.connect(self._follow_typing)
         self.setLayout(column(self.find_bar, self._stack, gap=4))
 
     @property
@@ -58,6 +59,11 @@ class TextView(QWidget):
         if checker.report is not self._report and checker.is_current(document.source):
             self._report = checker.report
             self.editor.show_problems([problem for problem in checker.problems if problem.file == document.focus.file])
+
+    def _follow_typing(self) -> None:
+        """At once, or a key in this view would take back what was typed in the other."""
+        if self.isVisible():
+            self.refresh()
 
     def _follow(self, document: Document) -> None:
         focus, editor = document.focus, self.editor

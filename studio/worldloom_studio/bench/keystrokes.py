@@ -1,0 +1,67 @@
+"""How soon the window says what is wrong with text that is being typed."""
+
+import statistics
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+from PySide6.QtCore import QEventLoop, Qt
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication
+
+from worldloom import WorldloomError
+from worldloom.universe import load
+from worldloom_studio.bench.figures import Figure, Figures
+from worldloom_studio.models.studio import Studio
+from worldloom_studio.panels.text import TextPanel
+from worldloom_studio.tools.window_bench import run_until, start_qt
+from worldloom_studio.window import Window
+
+_ROUNDS = 15
+
+
+def verdicts(pack: str) -> Figures:
+    source = load(pack).source
+    start_qt()
+    with tempfile.TemporaryDirectory() as scratch:
+        window = Window(Studio(source, runs=Path(scratch)))
+        try:
+            broken, mended = zip(*_break_and_mend(window), strict=True)
+        finally:
+            window.hide()
+            window.studio.close()
+            window.deleteLater()
+    yield Figure("from a wrong key to the error, median", 1000 * statistics.median(broken), "ms")
+    yield Figure("from mending it to the compiled pack, median", 1000 * statistics.median(mended), "ms")
+    yield Figure("slowest of all", 1000 * max(broken + mended), "ms", at_most=200)
+
+
+def _break_and_mend(window: Window) -> list[tuple[float, float]]:
+    """Type a bracket at the top of the longest file, and take it out again."""
+    studio, document = window.studio, window.studio.document
+    window.resize(1440, 900)
+    window.show()
+    document.show(max(document.files, key=lambda file: len(document.content(file))))
+    window.show_perspective("Design")
+    run_until(window, lambda: studio.playback is not None)
+    editor = next(panel for panel in window.area.panels if isinstance(panel, TextPanel)).editor
+
+    def seconds_after(key: Qt.Key, *, compiles: bool) -> float:
+        began = time.perf_counter()
+        QTest.keyClick(editor, key)
+        _live_until(lambda: studio.checker.is_current(document.source))
+        if (studio.checker.report.universe is not None) != compiles:
+            raise WorldloomError("the key did not break or mend the pack, so there is nothing to measure")
+        QApplication.processEvents()  # which paints the verdict
+        return time.perf_counter() - began
+
+    return [
+        (seconds_after(Qt.Key.Key_BracketLeft, compiles=False), seconds_after(Qt.Key.Key_Backspace, compiles=True))
+        for _ in range(_ROUNDS)
+    ]
+
+
+def _live_until(condition: Callable[[], bool]) -> None:
+    while not condition():
+        QApplication.processEvents(QEventLoop.ProcessEventsFlag.WaitForMoreEvents)

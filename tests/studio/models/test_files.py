@@ -1,0 +1,183 @@
+"""A pack's folder, as the user, other programs and crashes leave it."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+
+from worldloom.errors import WorldloomError
+from worldloom.universe import editing, read_pack
+from worldloom_studio.models import watcher
+from worldloom_studio.models.atomic import write_files
+from worldloom_studio.models.document import Document
+from worldloom_studio.models.memory import Memory, Preferences
+from worldloom_studio.models.recovery import Recovery
+
+BARS = "bars:\n  - {name: energy, base_depletion: 0.25}\n"
+THEIRS, MINE = BARS + "# theirs\n", BARS + "# mine\n"
+
+
+@pytest.fixture
+def pack(write_pack):
+    return write_pack(bars=BARS)
+
+
+@pytest.fixture
+def document(pack):
+    return Document(read_pack(pack))
+
+
+@pytest.fixture
+def look(document, monkeypatch):
+    """Let the watcher see the folder at rest, and return what it has to say."""
+    monkeypatch.setattr(watcher, "_REST_SECONDS", 0)
+    watching = watcher.Watcher()
+    return lambda: " ".join(notice.text for _ in range(2) if (notice := watching.poll(document)))
+
+
+def contents(folder):
+    return {path.relative_to(folder): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+def test_opening_and_saving_townlets_packs_changes_no_byte(townlet, tmp_path):
+    configs = shutil.copytree(townlet / "configs", tmp_path / "configs", copy_function=shutil.copyfile)
+    before, packs = contents(configs), sorted(path.parent for path in configs.rglob("bars.yaml"))
+    assert len(packs) > 10
+
+    for number, pack in enumerate(packs):
+        document = Document(read_pack(pack))
+        document.save_copy(copy := tmp_path / str(number))
+        assert read_pack(copy).files == read_pack(pack).files
+        document = Document(read_pack(pack))
+        for ending in ("# a note", ""):  # Every file is really written: once changed, and once changed back.
+            for file in document.files:
+                document.edit(file, document.content(file).removesuffix("# a note") + ending)
+            assert document.unsaved_files == document.files
+            document.save()
+
+    assert contents(configs) == before
+
+
+def test_a_save_that_fails_at_its_second_file_puts_the_first_back(pack, monkeypatch):
+    before, replace = contents(pack), Path.replace
+
+    def refuse_substrate(path, target):
+        if target.name == "substrate.yaml":
+            raise PermissionError(13, "Permission denied")
+        return replace(path, target)
+
+    monkeypatch.setattr(Path, "replace", refuse_substrate)
+
+    with pytest.raises(PermissionError, match="substrate"):
+        write_files({pack / "bars.yaml": b"new", pack / "cues.yaml": b"new", pack / "substrate.yaml": b"new"})
+
+    assert contents(pack) == before
+
+
+def test_what_another_program_changes_is_reloaded_as_a_step_to_undo(pack, document, look):
+    document.put(("substrate", "grid", "width"), 5)
+    assert not look()
+    (pack / "bars.yaml").write_text(THEIRS)
+    (pack / "cascades.yaml").write_text("cascades: []\n")
+
+    assert "bars.yaml, cascades.yaml" in look()
+
+    assert (document.content("bars.yaml"), document.unsaved_files) == (THEIRS, ["substrate.yaml"])
+    document.undo()
+    assert document.content("bars.yaml") == BARS
+
+
+def test_the_windows_own_save_is_not_taken_for_another_programs(document, look):
+    document.edit("bars.yaml", MINE)
+    document.save()
+    document.edit("bars.yaml", MINE + "# more")
+
+    assert (look(), document.conflicts, len(document.history.done)) == ("", [], 2)
+
+
+@pytest.mark.parametrize(("keep_mine", "kept"), [(True, MINE), (False, THEIRS)])
+def test_a_file_changed_on_both_sides_is_not_saved_until_one_is_chosen(pack, document, keep_mine, kept):
+    document.edit("bars.yaml", MINE)
+    (pack / "bars.yaml").write_text(THEIRS)
+
+    with pytest.raises(WorldloomError, match=r"another program changed bars\.yaml"):
+        document.save()
+    assert (document.content("bars.yaml"), (pack / "bars.yaml").read_text()) == (MINE, THEIRS)
+    document.settle_conflicts(keep_mine=keep_mine)
+    document.save()
+
+    assert document.content("bars.yaml") == (pack / "bars.yaml").read_text() == kept
+
+
+def test_a_folder_that_vanishes_leaves_the_text_open_to_be_saved_elsewhere(pack, document, look, tmp_path):
+    shutil.rmtree(pack)
+
+    assert "is gone" in look()
+
+    document.save_copy(tmp_path / "again")
+    assert (tmp_path / "again" / "bars.yaml").read_text() == BARS
+
+
+def test_edits_are_offered_once_their_window_is_gone_and_to_one_window_only(document, tmp_path):
+    document.edit("bars.yaml", MINE + "# 😴: [")
+    crashing = Recovery(tmp_path / "recovery")
+    assert crashing.keep_now(document)
+    assert Recovery(tmp_path / "recovery").leftovers == []
+
+    crashing.close()
+    later = Recovery(tmp_path / "recovery")
+
+    (leftover,) = later.leftovers
+    assert (leftover.work.edited, leftover.work.saved) == (document.source, document.store.saved)
+    assert Recovery(tmp_path / "recovery").leftovers == []
+    later.discard(leftover)
+    assert list((tmp_path / "recovery").iterdir()) == []
+
+
+def test_saving_leaves_nothing_to_recover_and_a_damaged_copy_is_passed_over(document, tmp_path):
+    recovery = Recovery(tmp_path / "recovery")
+    document.edit("bars.yaml", MINE)
+    recovery.keep_now(document)
+    document.save()
+    recovery.keep_now(document)
+    recovery.close()
+    (tmp_path / "recovery" / "cut.json").write_text('{"format": 1, "ti')
+
+    assert Recovery(tmp_path / "recovery").leftovers == []
+
+
+@pytest.mark.parametrize("content", [b"", b"\xff\x00", b"[" * 9000, b'{"geometry": "?"}', b'{"format": 2}'], ids=len)
+def test_damaged_preferences_give_way_to_the_defaults(tmp_path, content):
+    (file := tmp_path / "preferences.json").write_bytes(content)
+    memory = Memory(file)
+    assert memory.preferences == Preferences()
+
+    memory.remember(theme="light")
+
+    assert Memory(file).preferences.theme == "light"
+
+
+def test_two_windows_share_their_recent_packs(tmp_path):
+    one, other = Memory(tmp_path / "preferences.json"), Memory(tmp_path / "preferences.json")
+
+    for memory, name in ((one, "a"), (other, "b"), (one, "c"), (other, "a")):
+        memory.note_pack(Path(name))
+
+    assert [folder.name for folder in other.preferences.recent_packs] == ["a", "c", "b"]
+
+
+def test_the_draft_of_a_long_file_follows_typing_from_another_thread_but_no_edit_outruns_it(write_pack):
+    padding = "# and so on\n" * 3000
+    document = Document(read_pack(write_pack(bars=BARS + padding)))
+    assert document.draft.pack.bars.bars[0].name == "energy"
+
+    document.edit("bars.yaml", BARS.replace("energy", "joy") + padding)
+    assert document.draft.is_behind
+    while document.draft.is_behind:
+        pass
+    assert document.draft.pack.bars.bars[0].name == "joy"
+
+    document.edit("bars.yaml", "bars: 3\n" + padding)
+    with pytest.raises(WorldloomError, match="has an error"):
+        document.put(("bars", "description"), "x")
+    assert editing.written(document.source, ("bars", "description")) is None
