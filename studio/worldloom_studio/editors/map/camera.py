@@ -1,6 +1,7 @@
 """Which part of the space is in view, and the way between pixels and coordinates."""
 
 import math
+from typing import Literal
 
 from PySide6.QtCore import QPointF, QRectF
 
@@ -12,7 +13,7 @@ from worldloom_studio.render.town.sheets import Sheet, extent
 _LARGEST_FITTED_CELL, _LARGEST_CELL = 110, 220
 _CLOSEST_FIELD = 40
 _GRID_MARGIN, _FIELD_MARGIN = 9, 26
-_TRACK_HEIGHT = 36
+_TRACK_HEIGHT, _THINNEST_FIELD = 36, 80
 
 
 class Camera:
@@ -39,8 +40,8 @@ class Camera:
 
     def sheet(self, geometry: Geometry, axes: tuple[int, ...], cursor: Point, view: QRectF) -> Sheet:
         """It may be far larger than the view, but is never panned out of it."""
-        kind = "grid" if geometry.has_cells else "continuous"
-        space = Space(kind, geometry.low, geometry.high, False, geometry.walls, geometry.reach, geometry.metric)  # type: ignore[arg-type]
+        kind: Literal["grid", "continuous"] = "grid" if geometry.has_cells else "continuous"
+        space = Space(kind, geometry.low, geometry.high, False, geometry.walls, geometry.reach, geometry.metric)
         room = inset(view, _GRID_MARGIN if geometry.has_cells else _FIELD_MARGIN)
         extents = [extent(space, axis) for axis in axes]
         scale = min(max(side, 1) / length for side, length in zip(room.size().toTuple(), extents, strict=False))
@@ -48,7 +49,8 @@ class Camera:
             scale = min(scale, _LARGEST_FITTED_CELL)
         self._view, self._closest = view, _LARGEST_CELL / scale if geometry.has_cells else _CLOSEST_FIELD
         self.zoom = min(self.zoom, self._closest)
-        width, height = (*(length * scale * self.zoom for length in extents), _TRACK_HEIGHT)[:2]
+        thinnest = 0 if geometry.has_cells else _THINNEST_FIELD
+        width, height = (*(max(length * scale, thinnest) * self.zoom for length in extents), _TRACK_HEIGHT)[:2]
         slack_x, slack_y = (abs(width - room.width()) / 2, abs(height - room.height()) / 2)
         self._pan = QPointF(clamp(self._pan.x(), -slack_x, slack_x), clamp(self._pan.y(), -slack_y, slack_y))
         corner = view.center() + self._pan - QPointF(width, height) / 2

@@ -1,6 +1,7 @@
 """What a drag on the map does. Each shows its effect as it goes and edits the pack once, as it ends."""
 
 from dataclasses import dataclass, field
+from itertools import islice
 from typing import Protocol
 
 from PySide6.QtCore import QPointF, QRectF
@@ -17,6 +18,8 @@ from worldloom_studio.render.canvas import Canvas
 from worldloom_studio.render.town.sheets import Sheet
 
 _ERASER_PIXELS = 16
+_LONGEST_STROKE = 5_000
+"""In cells, of which a pixel may span thousands."""
 
 
 class Gesture(Protocol):
@@ -59,8 +62,8 @@ class Stroke:
         point = point_under(sheet, spot, desk.cursor)
         if layout.geometry.has_cells:
             spared = layout.occupants if desk.tool is Tool.WALL else ()
-            cells = filter(layout.holds, arranging.line(self.last or point, point))
-            self.points |= dict.fromkeys(cell for cell in cells if cell not in spared)
+            cells = islice(arranging.line(self.last or point, point), _LONGEST_STROKE - len(self.points))
+            self.points |= dict.fromkeys(cell for cell in cells if layout.holds(cell) and cell not in spared)
         elif desk.tool is Tool.START:
             self.points, self._spots = dict.fromkeys(filter(layout.holds, [point])), []
         else:
@@ -68,7 +71,7 @@ class Stroke:
             self.points |= {at: None for at in starts if (sheet.locate(at) - spot).manhattanLength() <= _ERASER_PIXELS}
         self.last = point
         desk.point_at(point)
-        return show(desk.cursor)
+        return "One stroke covers no more than this." if len(self.points) == _LONGEST_STROKE else show(desk.cursor)
 
     def paint(self, canvas: Canvas, sheet: Sheet, view: QRectF) -> None:
         if sheet != self._sheet:

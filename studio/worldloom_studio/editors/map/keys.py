@@ -158,9 +158,9 @@ class MapKeys(QObject):
         self._view.said.emit(self._view.describe(self._desk.selected, ()))
 
     def _delete_here(self) -> None:
-        """The last copy takes the affordance along. With none selected, it is the wall or start that goes."""
+        """The last copy takes the affordance along. With none selected, or while painting, a wall or start goes."""
         desk = self._desk
-        if desk.selected is None:
+        if desk.selected is None or desk.tool is not Tool.SELECT:
             desk.erase_at_cursor()
         elif desk.axes and len(desk.layout.by_affordance[desk.selected.affordance]) > 1:
             desk.remove(desk.selected)

@@ -100,8 +100,9 @@ class MapPainter:
 
     def _paint_space(self, canvas: Canvas, desk: Desk, sheet: Sheet, view: QRectF) -> None:
         geometry = desk.layout.geometry
-        if geometry.boundary == "wrap":
-            outline(canvas, inset(sheet.rect, -3).intersected(inset(view, -20)), canvas.theme.muted, 1, dashed=True)
+        wraps, is_sliver = geometry.boundary == "wrap", min(sheet.bounds[2:]) < _SMALLEST_DETAILED
+        if wraps or is_sliver:
+            outline(canvas, inset(sheet.rect, -3).intersected(inset(view, -20)), canvas.theme.muted, 1, dashed=wraps)
         for copy, _ in () if geometry.has_cells else self.tiles:
             with canvas.saved(opacity=1 if desk.is_in_slice(copy.at) else 0.35):
                 paint_reach(canvas, sheet, place_of(desk.layout, copy.affordance, copy.at))

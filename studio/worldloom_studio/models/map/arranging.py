@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from worldloom.errors import WorldloomError
@@ -93,11 +93,11 @@ def erase(layout: Layout, points: Iterable[Point]) -> Layout:
     return replace(layout, geometry=replace(geometry, walls=geometry.walls - gone, starts=starts))
 
 
-def line(start: Point, end: Point) -> list[Point]:
+def line(start: Point, end: Point) -> Iterator[Point]:
     """The cells between two, ends included, so that a quick stroke leaves no gaps."""
     steps = int(max(abs(b - a) for a, b in zip(start, end, strict=True)))
     shares = (step / max(steps, 1) for step in range(steps + 1))
-    return [tuple(round(a + (b - a) * share) for a, b in zip(start, end, strict=True)) for share in shares]
+    return (tuple(round(a + (b - a) * share) for a, b in zip(start, end, strict=True)) for share in shares)
 
 
 def free_spot(layout: Layout, near: Point, axes: tuple[int, ...]) -> Point:

@@ -115,7 +115,7 @@ class Desk:
         """What a stroke by the keys covers, having brought the cursor from `origin`."""
         geometry = self.layout.geometry
         if geometry.has_cells:
-            return arranging.line(origin, self.cursor)
+            return list(arranging.line(origin, self.cursor))
         return [self.cursor] if self.tool is Tool.START else [*filter(self._is_near, geometry.starts)]
 
     def erase_at_cursor(self) -> None:

@@ -136,6 +136,15 @@ def _measured(source: PackSource, pack: Pack) -> tuple[Geometry, bool]:
     return replace(geometry, starts=starts), verdict.flawed
 
 
+def _cells(sizes: tuple[int, ...]) -> Iterator[Point]:
+    """Unlike itertools.product, it spends nothing on those that are never asked for."""
+    if not sizes:
+        yield ()
+        return
+    for rest in _cells(sizes[1:]):
+        yield from ((index, *rest) for index in range(sizes[0]))
+
+
 class _Scatter:
     """Deals out free spots, the same ones whenever a pack is opened."""
 
@@ -146,8 +155,7 @@ class _Scatter:
             if earlier and not copy.pinned and self._is_free(copy.at):
                 self._shown[earlier.name(copy)].append(copy.at)
                 taken.add(copy.at)
-        sizes = geometry.sizes if geometry.has_cells else ()
-        self._cells = itertools.product(*(range(min(size, limits.CELLS)) for size in sizes)) if sizes else iter(())
+        self._cells = _cells(geometry.sizes) if geometry.has_cells else iter(())
 
     def spots(self, name: str, count: int) -> Iterator[Point]:
         kept = self._shown[name][:count]

@@ -29,8 +29,10 @@ def paint_ground(canvas: Canvas, sheet: Sheet, through: Point) -> None:
         _paint_field(canvas, sheet)
     elif min(sheet.scale) >= _SMALLEST_ROUNDED_CELL:
         _paint_cells(canvas, sheet, _wall_map(sheet, through))
-    else:
+    elif sheet.space.walls:
         _paint_bitmap(canvas, sheet, _wall_map(sheet, through))
+    else:  # An N-D grid may have far more cells than would fit in memory.
+        canvas.painter.fillRect(sheet.rect, QColor(canvas.theme.cell))
 
 
 def paint_reach(canvas: Canvas, sheet: Sheet, place: Place) -> None:
