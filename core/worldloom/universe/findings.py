@@ -38,7 +38,8 @@ class Findings:
         self.add_at(severity, code, str(path[0]), self._span(path), message, hint)
 
     def line_of(self, path: Path) -> int:
-        return self.documents[str(path[0])].text.count("\n", 0, self._span(path).start) + 1
+        document = self.documents.get(str(path[0]))
+        return document.text.count("\n", 0, self._span(path).start) + 1 if document else 1
 
     def _span(self, path: Path) -> Span:
         """A value that fits on its line, or else its key. A path that ends in KEY asks for the key."""

@@ -28,7 +28,8 @@ def _as_points(value: Any) -> Any:
 
 
 _FLOORS_SCHEMA = {"type": ["string", "array"], "items": {"type": "string"}}
-Floors = Annotated[list[str], BeforeValidator(_as_floors), WithJsonSchema(_FLOORS_SCHEMA)]
+Floor = Annotated[str, Field(examples=["........\n" * 8])]
+Floors = Annotated[list[Floor], BeforeValidator(_as_floors), WithJsonSchema(_FLOORS_SCHEMA)]
 Points = Annotated[list[Point], BeforeValidator(_as_points, json_schema_input_type=list[Point] | Point)]
 
 

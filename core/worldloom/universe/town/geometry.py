@@ -179,7 +179,9 @@ def _read_map(
 def _map_error(findings: Findings, floor: int, row: str, column: int, message: str, hint: str) -> None:
     if findings.is_full():
         return
-    document = findings.documents["substrate"]
+    if not (document := findings.documents.get("substrate")):
+        findings.error("BAD_MAP", ("substrate",), message, hint)
+        return
     picture = document.find(("grid", "map", floor))[0].value
     starts = (document.text.find(form, *picture) + shift for form, shift in ((f" {row}\n", 1), (row, 0)))
     at = next((start + column for start in starts if start > 0), picture.start)

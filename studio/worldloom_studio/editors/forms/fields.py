@@ -13,7 +13,7 @@ from worldloom_studio.editors.forms.slider import NumberSlider
 from worldloom_studio.editors.parts import ValueField
 from worldloom_studio.models.forms.numbers import Span, read_number
 from worldloom_studio.models.forms.rows import Control, Row
-from worldloom_studio.models.forms.sheet import stretch
+from worldloom_studio.models.forms.sheet import TRUTHS, stretch
 from worldloom_studio.render.fonts import mono_font
 from worldloom_studio.style import mixed
 from worldloom_studio.theme import DARK, Theme
@@ -125,7 +125,8 @@ class SwitchField(QCheckBox):
     entered = Signal(object, object)
 
     def __init__(self) -> None:
-        super().__init__(minimumHeight=28, minimumWidth=40)
+        super().__init__()
+        self.setMinimumSize(40, 28)
         self._theme, self._is_faint = DARK, False
         self.clicked.connect(lambda checked: self.entered.emit(checked, None))
 
@@ -196,8 +197,7 @@ class ChoiceField(WideButton):
 
     def show_row(self, row: Row) -> None:
         self._value = row.value[0] if row.control is Control.PAGER else row.value
-        text = stretch(*row.value) if row.control is Control.PAGER else row.value
-        text = {True: "yes", False: "no", None: row.hint}.get(text, text)
+        text = stretch(*row.value) if row.control is Control.PAGER else TRUTHS.get(row.value, row.value) or row.hint
         self.setAccessibleName(f"{row.name}: {text}")
         self.say(text, is_muted=not row.is_set or self.property("tone") == "flat")
 

@@ -11,7 +11,7 @@ from worldloom_studio.commands import Commands
 from worldloom_studio.controls import column
 from worldloom_studio.editors.forms.lines import Line, build_of, line_for
 from worldloom_studio.models.forms.problems import row_for
-from worldloom_studio.models.forms.rows import Control, Row
+from worldloom_studio.models.forms.rows import Row
 from worldloom_studio.models.forms.sheet import Sheet
 from worldloom_studio.models.forms.tailoring import has_uses
 from worldloom_studio.models.notice import Notice
@@ -65,11 +65,11 @@ class Form(QWidget):
         index = row_for([line.row for line in self.lines], path)
         return None if index is None else self.lines[index]
 
+    def follow(self, link: Row) -> None:
+        self._do(lambda: self.sheet.select(link))
+
     def select(self, row: Row) -> None:
-        if row.control is Control.LINK:
-            self._do(lambda: self.sheet.select(row))
-            self._focus_first()
-        elif not self._is_busy:
+        if not self._is_busy:
             self.sheet.select(row)
             self._focus = self._studio.document.focus
 
@@ -106,13 +106,10 @@ class Form(QWidget):
 
         self._commands.obey(act)
         self.refresh()
-        if places and places[0] and (line := self.line_at(places[0])):
+        if any(places) and self.lines:
+            line = self.line_at(places[0] or ()) or self.lines[0]
             line.take_focus()
             self.pointed_at.emit(line)
-
-    def _focus_first(self) -> None:
-        if self.lines:
-            self.lines[0].take_focus()
 
     def _show(self, rows: list[Row]) -> None:
         """A line that goes hands the focus on, and Qt reports that as if the user had done it."""
@@ -127,7 +124,7 @@ class Form(QWidget):
 
     def _arrange(self, rows: list[Row]) -> None:
         spare = {build_of(line.row): line for line in self.lines}
-        self.lines = [spare.pop(build_of(row), None) or self._made(row) for row in rows]
+        self.lines = [spare.pop(build) if (build := build_of(row)) in spare else self._made(row) for row in rows]
         stops = [self._anchor, *(stop for line in self.lines for stop in line.stops)]
         for line in spare.values():
             self._layout.removeWidget(line)

@@ -197,7 +197,7 @@ class LinkLine(Line):
             self._across.setContentsMargins(0, 6, 0, 0)
             self.button.clicked.connect(lambda: self._enter(0, None))
         else:
-            self.button.clicked.connect(lambda: self.form.select(self.row))
+            self.button.clicked.connect(lambda: self.form.follow(self.row))
             self._add_tools(self._across)
 
     def _show(self, row: Row) -> None:

@@ -96,12 +96,16 @@ class _Popup(QFrame):
     """The keys stay in the search field: the arrows move over the grid, and Enter picks."""
 
     def __init__(self, picker: _Picker) -> None:
-        super().__init__(picker, Qt.WindowType.Popup, objectName="popup")
+        super().__init__(picker, Qt.WindowType.Popup)
+        self.setObjectName("popup")
         self._picker = picker
         self.search = QLineEdit(placeholderText=picker.prompt, maxLength=200)
         self.search.setAccessibleName(picker.prompt)
+        self.search.installEventFilter(self)
         self.search.textChanged.connect(self._filter)
-        self.grid = QListWidget(focusPolicy=Qt.FocusPolicy.NoFocus, mouseTracking=True, uniformItemSizes=True)
+        self.grid = QListWidget()
+        self.grid.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.grid.setMouseTracking(True)
         self.grid.setAccessibleName(picker.row.name)
         self.grid.setFlow(QListWidget.Flow.LeftToRight)
         self.grid.setWrapping(True)
@@ -126,7 +130,6 @@ class _Popup(QFrame):
         self.move(max(screen.left(), corner.x() - self.width()), min(corner.y(), screen.bottom() - self.height()))
         self.show()
         self.search.setFocus()
-        self.search.installEventFilter(self)
 
     def eventFilter(self, watched: object, event: object) -> bool:
         if not isinstance(event, QKeyEvent) or event.type() != QKeyEvent.Type.KeyPress:

@@ -86,7 +86,9 @@ class NumberSlider(QWidget):
 
 class _Track(QSlider):
     def __init__(self, owner: NumberSlider) -> None:
-        super().__init__(Qt.Orientation.Horizontal, maximum=1000, minimumWidth=48, minimumHeight=24)
+        super().__init__(Qt.Orientation.Horizontal)
+        self.setMaximum(1000)
+        self.setMinimumSize(48, 24)
         self.span, self.color = Span(), ""
         self._owner, self._theme, self._is_faint = owner, DARK, False
         self._gesture, self._grip = object(), 0.0

@@ -1,5 +1,6 @@
 """An affordance's form, which puts first the costs and effects that apply, given its type and the clock."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
@@ -15,7 +16,6 @@ from worldloom.universe.town.town import affordance_looks, meter_looks
 from worldloom.universe.town.uses import Use, plan_use
 from worldloom_studio.models.document import Document
 from worldloom_studio.models.forms.listing import Fields, Listing
-from worldloom_studio.models.forms.numbers import read_number
 from worldloom_studio.models.forms.rows import Control, Row
 from worldloom_studio.models.forms.shapes import Spot
 from worldloom_studio.models.map.desk import Desk
@@ -134,7 +134,7 @@ def _move(path: Path, cell: tuple[int, ...], document: Document, typed: Any) -> 
     desk = Desk(document)
     copies = desk.layout.by_affordance[int(path[-1])]
     copy = next((copy for copy in copies if copy.at[: len(cell)] == cell), copies[0])
-    to = tuple(number for token in typed or () if isinstance(number := read_number(str(token)), int))
+    to = tuple(int(token) for token in typed or () if re.fullmatch("[0-9]{1,9}", token))
     if typed is None:
         desk.toggle_pin(copy)
     elif len(to) == len(typed) and desk.layout.holds(to):

@@ -45,7 +45,7 @@ def adding(spot: Spot, option: str | None, words: Vocabulary) -> tuple[Edit, Pat
     """To a collection, or in the place of a section that is not set. Returns where the new value will be."""
     if spot.shape.is_section:
         return _putting(spot.path, blank(spot.shape, words), words), spot.path
-    shape, present = spot.shape.parts[-1], spot.value or ()
+    shape, present = spot.shape.parts[-1], list(spot.value or ())
     if spot.shape.kind is dict:
         path = (*spot.path, option or free_name("new", present))
         value = blank(field(Amount, "amount") if shape.is_number else shape, words)
@@ -55,7 +55,7 @@ def adding(spot: Spot, option: str | None, words: Vocabulary) -> tuple[Edit, Pat
     elif shape.is_section:
         value = blank_section(shape.kind, words, {"meter": option} if option else None)
         for key in value.keys() & _NAMING_KEYS:
-            value[key] = free_name(value[key], [getattr(other, key) for other in present])
+            value[key] = free_name(value[key], _names_beside(spot, key, words))
     else:
         is_picture = bool(present) and "\n" in str(present[-1])
         value = option or (present[-1] if is_picture else blank(shape, words))
@@ -79,6 +79,13 @@ def removing(member: Member, words: Vocabulary) -> Edit:
 
 def moving(member: Member, to: int, words: Vocabulary) -> Edit:
     return in_turn(_spelling_out(member.path, words), lambda source: editing.move(source, member.path, to))
+
+
+def _names_beside(spot: Spot, key: str, words: Vocabulary) -> set[str]:
+    """Of the entries of a list and of its sibling lists, which may share their names."""
+    siblings = (editing.written(words.source, spot.path[:-1]) or {}).values()
+    lists = (entries for entries in siblings if isinstance(entries, list))
+    return {str(entry.get(key)) for entries in lists for entry in entries if isinstance(entry, dict)}
 
 
 def _can_go(owner: Spot, spot: Spot) -> bool:

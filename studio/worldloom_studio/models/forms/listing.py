@@ -8,7 +8,7 @@ from typing import Any
 from worldloom.universe import editing
 from worldloom.universe.findings import KEY, Path
 from worldloom.universe.schema.affordances import Amount
-from worldloom.universe.schema.base import Section
+from worldloom.universe.schema.base import Boolean, Section
 from worldloom.universe.schema.markers import Rare, Sense
 from worldloom.universe.schema.structure import describe, is_prose, summary
 from worldloom_studio.models.forms.pages import holds_pages, title_of
@@ -32,7 +32,8 @@ class Listing:
         self.words, self._firsts = words, firsts
 
     def fields(self, spot: Spot, depth: int = 0, owner: str = "") -> Fields:
-        section, found = type(spot.value), {}
+        section: type[Section] = type(spot.value)
+        found: Fields = {}
         is_given = self._written(spot.path) is not None
         for key, info in section.model_fields.items():
             inner = Spot((*spot.path, key), getattr(spot.value, key), field(section, key))
@@ -93,7 +94,11 @@ class Listing:
         return replace(row, control=control, value=value, shape=shape, color=color)
 
     def _prose(self, spot: Spot, row: Row) -> Row:
-        control = Control.LINES if isinstance(spot.value, str | None) else Control.TEXT
+        control = (
+            Control.LINES
+            if isinstance(spot.value, str | None) and not isinstance(spot.value, Boolean)
+            else Control.TEXT
+        )
         return replace(row, control=control, value=as_text(spot.shape, spot.value, None), shape=spot.shape)
 
     def _collection(self, spot: Spot, heading: Row, *, are_pages: bool) -> Iterator[Row]:

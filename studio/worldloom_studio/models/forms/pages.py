@@ -29,7 +29,7 @@ class Subject:
     path: Path = ()
     title: str = "Inspector"
     noun: str = ""
-    about: str = "Select something on the map, in the outline or in the text to change it here. Or open a file:"
+    about: str = "Select something in an editor, the outline or the text to change it here. Or open a file:"
     above: Path = ()
     """The page that leads to it."""
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cache
 from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, NamedTuple, Union, get_args, get_origin
 
@@ -117,7 +116,6 @@ def shape_of(annotation: Any, *notes: Any) -> Shape:
     return Shape((annotation,), notes)
 
 
-@cache
 def field(section: type[Section], key: str) -> Shape:
     info = section.model_fields[key]
     return shape_of(info.annotation, *_unpacked(info))

@@ -22,6 +22,7 @@ from worldloom_studio.models.forms.vocabulary import Vocabulary
 from worldloom_studio.models.notice import Notice
 from worldloom_studio.models.wording import some_of
 
+TRUTHS: dict[Any, str] = {True: "yes", False: "no"}
 _COMPACT = (Control.ICON, Control.COLOR)
 _TYPED = (Control.TEXT, Control.LINES, Control.SLIDER)
 
@@ -82,14 +83,15 @@ class Sheet:
             taken = {getattr(entry, "meter", entry) for entry in (spot and spot.value) or ()}
             return {name: name for name in words.names(shape.parts[0].reference or "meter") if name not in taken}
         if shape.kind is bool:
-            return {True: "yes", False: "no"}
+            return TRUTHS
         names = words.names(shape.reference) if shape.reference else shape.variants or shape.choices
         return {name: name for name in names}
 
-    def select(self, row: Row) -> None:
+    def select(self, row: Row) -> Path:
         path = row.path[:-1] if row.path[-1:] == (KEY,) else row.path
         if path != self.document.selection and row.control not in (Control.NOTE, Control.MORE, Control.PAGER):
             self.document.select(path)
+        return path
 
     def enter(self, row: Row, value: Any, gesture: Hashable | None = None) -> None:
         """Take what a row's control gives. None, or no text, puts it back to its default."""

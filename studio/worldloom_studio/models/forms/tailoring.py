@@ -9,7 +9,8 @@ from worldloom.universe.findings import KEY, Path
 from worldloom.universe.kinds import TOWN
 from worldloom.universe.schema.affordances import Affordance
 from worldloom.universe.schema.bars import Bar
-from worldloom.universe.schema.reward import Extrinsic
+from worldloom.universe.schema.reward import Extrinsic, Modifier
+from worldloom.universe.schema.substrate import SubstrateFile
 from worldloom.universe.town.crosscheck import EXTRINSIC_KEYS
 from worldloom_studio.models import entries
 from worldloom_studio.models.document import Document
@@ -19,6 +20,8 @@ from worldloom_studio.models.forms.rows import Control, Row
 from worldloom_studio.models.forms.shapes import Spot
 from worldloom_studio.models.learning import actions, observation, stages
 from worldloom_studio.models.learning.relevance import is_read
+from worldloom_studio.models.map.desk import Desk
+from worldloom_studio.models.map.reshaping import Kind, shape_for
 from worldloom_studio.models.reward import modifiers, terms
 
 _ADDERS: dict[Path, Any] = {
@@ -26,6 +29,7 @@ _ADDERS: dict[Path, Any] = {
     entries.AFFORDANCES: entries.add_affordance,
     entries.DEATHS: entries.add_death,
     entries.CASCADES: entries.add_cascade,
+    ("cues", "simple_cues"): entries.add_cue,
     HOMES["action"]: actions.add_action,
     HOMES["variable"]: observation.add_variable,
     terms.SHAPING: terms.add_term,
@@ -33,6 +37,14 @@ _ADDERS: dict[Path, Any] = {
     stages.STAGES: stages.add_stage,
 }
 """A town's collections whose new entries need more thought than a blank has."""
+_SPACES: dict[str, tuple[Kind, int]] = {
+    "grid": ("grid", 2),
+    "gridnd": ("gridnd", 4),
+    "continuous": ("continuous", 2),
+    "continuousnd": ("continuous", 4),
+    "aspatial": ("aspatial", 0),
+}
+"""The kind of space and the number of axes that each `type` begins with."""
 
 
 def tailored_fields(listing: Listing, spot: Spot) -> Fields:
@@ -53,6 +65,11 @@ def tailored_fields(listing: Listing, spot: Spot) -> Fields:
             unread = {key for keys in EXTRINSIC_KEYS.values() for key in keys} - set(EXTRINSIC_KEYS[formula])
             fields |= {key: _idle(fields[key]) for key in unread}
             fields["type"] = [replace(fields["type"][0], action=terms.choose_formula)]
+        case Modifier():
+            fields["ranges"][0] = replace(fields["ranges"][0], action=partial(_split_widest, spot))
+        case SubstrateFile() as file:
+            fields = {key: rows for key, rows in fields.items() if key not in {*file.blocks} - {file.block_name}}
+            fields["type"] = [replace(fields["type"][0], action=_change_space)]
     for key, (heading, *rest) in fields.items():
         if add := _ADDERS.get(heading.path):
             fields[key] = [replace(heading, action=partial(_add, add)), *rest]
@@ -70,6 +87,22 @@ def _idle(rows: list[Row]) -> list[Row]:
 
 def _add(add: Any, document: Document, option: str | None) -> None:
     add(document, *filter(None, [option]))
+
+
+def _split_widest(modifier: Spot, document: Document, _: object) -> None:
+    """Its ranges must go on covering 0 to 1 exactly once."""
+    widths = [entry.max - entry.min for _, entry in modifiers.in_order(modifier.value)]
+    modifiers.split_range(document, str(modifier.path[-1]), widths.index(max(widths)))
+
+
+def _change_space(document: Document, kind: str) -> str | None:
+    """As the Map tab does, so that the affordances come along."""
+    if kind == document.draft.pack.substrate.type:
+        return None
+    desk = Desk(document)
+    desk.reshape(shape_for(desk.layout, *_SPACES[kind]))
+    document.select(("substrate", "type"))
+    return " ".join(desk.notes)
 
 
 def _with_renaming(path: Path, fields: Fields) -> Fields:
