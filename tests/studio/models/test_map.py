@@ -230,8 +230,10 @@ def survives_random_edits(pack, monkeypatch, edits, seed=0):
     document, original = desk.document, desk.document.source.files
     follow = desk.follow
     monkeypatch.setattr(desk, "follow", lambda expected=None: (meant.append(expected), follow(expected)))
-    for _ in range(edits):
+    for _ in range(10 * edits):
         steps, source = len(document.history.done), document.source
+        if steps == edits:
+            break
         with suppress(WorldloomError):
             edit_at_random(desk, dice)
         if document.source is not source:
@@ -239,7 +241,7 @@ def survives_random_edits(pack, monkeypatch, edits, seed=0):
             assert len(document.history.done) == steps + 1
             assert check(document.source).universe, (label, check(document.source).diagnostics[0])
             assert facts(read_layout(document.source, document.draft.pack)) == facts(meant[-1]), label
-    assert document.history.done
+    assert len(document.history.done) == edits
     while document.history.done:
         document.undo()
     assert document.source.files == original
@@ -247,7 +249,7 @@ def survives_random_edits(pack, monkeypatch, edits, seed=0):
 
 @pytest.mark.parametrize("name", TOWNS)
 def test_random_edits_of_a_bundled_town(name, monkeypatch):
-    survives_random_edits(name, monkeypatch, edits=12)
+    survives_random_edits(name, monkeypatch, edits=8)
 
 
 def test_random_edits_of_townlets_packs(townlet, monkeypatch):

@@ -222,3 +222,11 @@ def test_the_largest_grid_is_zoomed_panned_and_dropped_on_from_the_outline(open_
     assert mapper.places == {(1, 1): "Bed", near: "Bed"}
     mapper.keys(Key.Key_0)
     assert view.rect().contains(view.sheet().rect.toRect())
+
+    vast = {"type": "gridnd", "gridnd": {"dimension_sizes": 4 * [10**6]}}
+    mapper.user.studio.open(write_pack("vast", substrate=vast))
+    mapper.user.window.refresh()
+    mapper.tool("Erase")
+    said = []
+    mapper.drag((9000, 9000, 0, 0), (900_000, 9000, 0, 0), meanwhile=lambda: said.append(mapper.tab.status.text()))
+    assert said == ["One stroke covers no more than this."]

@@ -62,7 +62,8 @@ class Stroke:
         point = point_under(sheet, spot, desk.cursor)
         if layout.geometry.has_cells:
             spared = layout.occupants if desk.tool is Tool.WALL else ()
-            cells = islice(arranging.line(self.last or point, point), _LONGEST_STROKE - len(self.points))
+            way = islice(arranging.line(self.last, point), 1, None) if self.last else [point]
+            cells = islice(way, _LONGEST_STROKE - len(self.points))
             self.points |= dict.fromkeys(cell for cell in cells if layout.holds(cell) and cell not in spared)
         elif desk.tool is Tool.START:
             self.points, self._spots = dict.fromkeys(filter(layout.holds, [point])), []

@@ -114,7 +114,7 @@ class MapKeys(QObject):
         return command
 
     def _on_selected(self, action: Callable[[Desk, Copy], None]) -> Callable[[], object]:
-        return lambda: self._desk.selected and action(self._desk, self._desk.selected)
+        return lambda: action(self._desk, self._desk.selected) if self._desk.selected else None
 
     def _by_key(self, action: Callable[[], object]) -> None:
         view, desk = self._view, self._desk

@@ -45,12 +45,14 @@ class Palette(QListWidget):
     """What is under the pointer."""
 
     def __init__(self, name: str, view: MapView) -> None:
-        super().__init__(accessibleName=name, mouseTracking=True)
+        super().__init__()
         self.offers: Sequence[Offer] = ()
         self.theme = DARK
         self._view = view
         self._held: Offer | None = None
         self._pressed_at: QPointF | None = None
+        self.setAccessibleName(name)
+        self.setMouseTracking(True)
         self.setItemDelegate(_Tiles(self))
         self.setViewMode(QListView.ViewMode.IconMode)
         self.setMovement(QListView.Movement.Static)

@@ -18,7 +18,9 @@ class NumberBox(QDoubleSpinBox):
     """Shows no more decimals than its number has."""
 
     def __init__(self, name: str, low: float, high: float, value: float, decimals: int = 0) -> None:
-        super().__init__(accessibleName=name, decimals=decimals, minimum=low, maximum=high, keyboardTracking=False)
+        super().__init__(decimals=decimals, minimum=low, maximum=high)
+        self.setAccessibleName(name)
+        self.setKeyboardTracking(False)
         self.setValue(value)
         self.setButtonSymbols(QAbstractSpinBox.ButtonSymbols.NoButtons)
         self.setAlignment(Qt.AlignmentFlag.AlignRight)
@@ -38,7 +40,8 @@ class SizePopover(QMenu):
         self.boxes: list[list[NumberBox]] = []
         """For each axis: its size, or its two ends."""
         self._geometry = Geometry("aspatial")
-        self._scroll = QScrollArea(widgetResizable=True, focusPolicy=Qt.FocusPolicy.NoFocus)
+        self._scroll = QScrollArea(widgetResizable=True)
+        self._scroll.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self._axes = NumberBox("Axes", 4, limits.AXES, 4)
         self._axes.valueChanged.connect(lambda count: self._show_axes(int(count)))
         self._axes_row = QWidget()
