@@ -1,4 +1,4 @@
-"""Small widgets that the Curriculum, Network and Actions editors are put together from."""
+"""Small widgets that editors and forms are put together from."""
 
 from collections.abc import Callable
 from typing import Generic, TypeVar
@@ -36,6 +36,15 @@ def scrolling(content: QWidget) -> QScrollArea:
     return area
 
 
+def two_columns() -> QGridLayout:
+    """For a Repeater, which fills it row by row."""
+    grid = QGridLayout(horizontalSpacing=14, verticalSpacing=2)
+    grid.setContentsMargins(0, 0, 0, 0)
+    for side in range(2):
+        grid.setColumnStretch(side, 1)
+    return grid
+
+
 def remark(text: str = "", tone: str = "small") -> Label:
     label = Label(text, tone)
     label.setWordWrap(True)
@@ -49,6 +58,7 @@ class ValueField(QLineEdit):
 
     def __init__(self, name: str) -> None:
         super().__init__(minimumHeight=28, minimumWidth=56)
+        self.setProperty("tone", "filled")
         self._value = ""
         self.setAccessibleName(name)
         self.setTextMargins(4, 0, 4, 0)

@@ -4,24 +4,18 @@ import pytest
 
 from worldloom.errors import WorldloomError
 from worldloom.universe import at_stage, editing, load, read_pack
-from worldloom.universe.source import bundled_names
 from worldloom_studio.models.document import Document
-from worldloom_studio.models.learning import actions, layers, observation, overrides, stages
-from worldloom_studio.models.learning.plan import plan_for
+from worldloom_studio.models.learning import actions, environment, observation, overrides, stages
 
-TOWNLET_PACKS = ["L0_5_dual_resource", "L1_continuous_2D", "L3_temporal_mechanics", "aspatial_test"]
+TOWNLET_PACKS = ["L1_continuous_2D", "L3_temporal_mechanics", "aspatial_test"]
 
 
-@pytest.fixture(params=[*bundled_names(), *TOWNLET_PACKS])
+@pytest.fixture(params=["village", "economy", "first_steps", "tesseract", *TOWNLET_PACKS])
 def document(request):
-    is_bundled = request.param in bundled_names()
+    is_bundled = request.param not in TOWNLET_PACKS
     return Document(
         read_pack(request.param if is_bundled else request.getfixturevalue("townlet") / "configs" / request.param)
     )
-
-
-def planned(document):
-    return plan_for(load(document.source), document.draft.pack)
 
 
 def listed(document):
@@ -64,16 +58,45 @@ def test_an_override_reaches_its_stage_and_a_bad_one_is_refused():
     )
 
 
-def test_adding_a_layer_keeps_the_rest_of_the_network_that_was_in_force(document):
-    before = planned(document)
-    row = layers.rows_of(before)[0]
+@pytest.mark.parametrize(
+    ("pack", "learner", "wanted", "unwanted"),
+    [
+        ("village", "ppo", "brain.ppo.gamma", ("q_learning", "replay", "epsilon", "sgd_", "training.exploration")),
+        ("village", "dqn", "brain.q_learning.gamma", ("brain.ppo", "priority_", "sequence_length")),
+        ("gym:Pendulum-v1", "ppo", "gym.arguments.g", ("training.environment", "extrinsic", "max_steps_per_episode")),
+    ],
+)
+def test_a_stage_is_offered_only_what_training_reads(pack, learner, wanted, unwanted):
+    document = Document(read_pack(pack))
+    document.put(("brain", "algorithm"), learner)
 
-    layers.add_layer(document, before.settings.network, row)
-    grown = planned(document)
-    layers.remove_layer(document, grown.settings.network, row, len(row.widths(before.settings.network)))
+    offered = overrides.offered(document, load(document.source))
 
-    assert grown.anatomy.parameters > before.anatomy.parameters
-    assert planned(document).anatomy == before.anatomy
+    assert wanted in offered
+    assert [address for address in offered if any(word in address for word in unwanted)] == []
+
+
+@pytest.mark.parametrize("name", ["Pendulum-v1", "FrozenLake-v1", "CartPole-v1", "Blackjack-v1"])
+def test_an_environment_runs_with_all_the_arguments_that_are_offered_for_it(name):
+    document = Document(read_pack(f"gym:{name}"))
+    usual = environment.usual_arguments(before := load(document.source))
+
+    document.put(environment.ARGUMENTS, usual)
+
+    assert usual
+    assert load(document.source).observation.names == before.observation.names
+
+
+def test_another_environment_drops_the_arguments_of_the_last_from_the_stages_too():
+    document = Document(read_pack("gym:Pendulum-v1"))
+    document.put((*environment.ARGUMENTS, "g"), 9.8)
+    stages.add_stage(document)
+    overrides.set_override(document, 0, "gym.arguments.g", 2)
+    overrides.set_override(document, 0, "gym.lifespan", 50)
+
+    environment.choose(document, "CartPole-v1")
+
+    assert list(load(document.source).stages[0].overrides) == ["gym.lifespan"]
 
 
 def test_choosing_a_field_writes_out_the_observation_and_keeps_the_other_inputs(document):

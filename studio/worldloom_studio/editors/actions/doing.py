@@ -76,6 +76,7 @@ class ActionsPage(QWidget):
         self._heading.set_title(f"Actions: {sum(action.enabled for action in listed)} of {len(listed)} enabled")
         action = listed[self._index]
         self._caption.setText("Name" if action.path else "Label")
+        self.label.setAccessibleName(self._caption.text())
         self.label.show_value(action.label)
         self.label.setEnabled(bool(action.path) or action.slot is not None)
         self._remove.setVisible(bool(action.path))

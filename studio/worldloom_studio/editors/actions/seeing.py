@@ -13,10 +13,10 @@ from worldloom_studio.editors.chooser import Chooser
 from worldloom_studio.editors.editor import Editor
 from worldloom_studio.editors.entry_list import Entry, EntryList, list_buttons
 from worldloom_studio.editors.forms import SectionHeading
-from worldloom_studio.editors.parts import Repeater, ValueField, holder, remark
+from worldloom_studio.editors.keyed_form import KeyedForm
+from worldloom_studio.editors.parts import holder, remark
 from worldloom_studio.models.learning import observation
 from worldloom_studio.models.learning.observation import EXPOSED, VARIABLES
-from worldloom_studio.models.learning.overrides import as_text, from_text
 from worldloom_studio.models.wording import counted, dotted
 
 _SCALINGS = {None: "none", "minmax": "min to max", "zscore": "z-score"}
@@ -40,7 +40,7 @@ class ObservationPage(QWidget):
         self.list.removed.connect(lambda index: editor.attempt(lambda: observation.hide(editor.document, index)))
         self._standard = Button("Use the standard fields", tone="link")
         self._standard.clicked.connect(lambda: editor.attempt(lambda: editor.document.remove(EXPOSED)))
-        self._scaling, self.numbers = Picker("Normalisation"), Repeater(lambda _: _Numbers(editor), row())
+        self._scaling, self.numbers = Picker("Normalisation"), KeyedForm(editor.commands)
         self._scaling.setToolTip(plain_tip(summary(Normalization)))
         self._scaling.picked.connect(self._normalise)
 
@@ -78,9 +78,7 @@ class ObservationPage(QWidget):
         exposure = fields[self._index].exposure
         scaling, path = exposure.normalization, (*EXPOSED, self._index, "normalization")
         self._scaling.offer(_SCALINGS, scaling.kind if scaling else None)
-        keys = scaling.keys if scaling else ()
-        for view, key in zip(self.numbers.hold(len(keys)), keys, strict=True):
-            view.show_numbers((*path, key), getattr(scaling, key))
+        self.numbers.show_keys(path, scaling.keys if scaling else ())
 
         declared = pack.variables_reference.variables
         entries = [Entry(variable.id, dotted(variable.type, f"per {variable.lifetime}")) for variable in declared]
@@ -96,21 +94,3 @@ class ObservationPage(QWidget):
 
     def _normalise(self, kind: str | None) -> None:
         self._editor.attempt(lambda: observation.normalise(self._editor.document, self._index, kind))
-
-
-class _Numbers(QWidget):
-    def __init__(self, editor: Editor) -> None:
-        super().__init__()
-        self._path: Path = ()
-        self._label, self.field = Label(tone="muted"), ValueField("Numbers")
-        self.field.setToolTip("One number, or one for each input, as [0, 1]")
-        self.field.entered.connect(
-            lambda text: editor.attempt(lambda: editor.document.put(self._path, from_text(text)))
-        )
-        self.setLayout(row(self._label, self.field))
-
-    def show_numbers(self, path: Path, numbers: list[float]) -> None:
-        self._path = path
-        self._label.setText(str(path[-1]))
-        self.field.setAccessibleName(f"Normalisation {path[-1]}")
-        self.field.show_value(as_text(numbers[0] if len(numbers) == 1 else numbers))

@@ -6,16 +6,17 @@ from typing import get_args
 from PySide6.QtWidgets import QWidget
 
 from worldloom.universe.findings import Path
-from worldloom.universe.kinds import TOWN
 from worldloom.universe.schema.curriculum import Metric, Milestone, Stage
 from worldloom.universe.schema.structure import describe
 from worldloom_studio.controls import Button, ElidedLabel, Picker, column, plain_tip, row
 from worldloom_studio.editors.chooser import Chooser
 from worldloom_studio.editors.editor import Editor
 from worldloom_studio.editors.entry_list import Entry
-from worldloom_studio.editors.forms import Form, SectionHeading
+from worldloom_studio.editors.forms import SectionHeading
+from worldloom_studio.editors.keyed_form import KeyedForm
 from worldloom_studio.editors.parts import Repeater, ValueField, remark
 from worldloom_studio.models.learning import overrides, stages
+from worldloom_studio.models.learning.relevance import plain_keys
 from worldloom_studio.models.learning.stages import STAGES
 from worldloom_studio.models.wording import shorter
 
@@ -27,8 +28,7 @@ class StageView(QWidget):
     def __init__(self, editor: Editor) -> None:
         super().__init__()
         self._editor, self._index, self._stage = editor, 0, Stage()
-        self._name = Form(editor.commands, (*STAGES, 0), only=("name",))
-        self._difficulty = Form(editor.commands, (*STAGES, 0), only=("difficulty",))
+        self.form = KeyedForm(editor.commands)
         self._heading = SectionHeading("Overrides", "Add an override")
         self._heading.added.connect(self._offer_addresses)
         self.chooser = Chooser(self, "Find a value of the pack")
@@ -37,14 +37,13 @@ class StageView(QWidget):
         self._no_overrides = remark("None. Any value of the pack can differ at this stage.")
         self.advance, self.retreat = _Conditions(editor, "advance"), _Conditions(editor, "retreat")
         parts = (self._heading, self._no_overrides, self.overrides, self.advance, self.retreat)
-        self.setLayout(column(self._name, self._difficulty, *parts))
+        self.setLayout(column(self.form, *parts, margins=(0, 8, 0, 0), gap=4))
 
     def show_stage(self, lessons: Sequence[Stage], index: int) -> None:
         self._index, self._stage, path = index, lessons[index], (*STAGES, index)
-        for form in (self._name, self._difficulty):
-            form.show_path(path)
-            form.refresh()
-        self._difficulty.setVisible(self._editor.document.source.kind is TOWN)
+        self.form.show_keys(
+            path, plain_keys(self._editor.document.draft.pack, self._stage, but=("overrides",)), title="Stage"
+        )
         self._no_overrides.setVisible(not self._stage.overrides)
         for view, address in zip(self.overrides.hold(len(self._stage.overrides)), self._stage.overrides, strict=True):
             view.show_override(index, address, overrides.as_text(self._stage.overrides[address]))
@@ -107,16 +106,17 @@ class _Conditions(QWidget):
         self._key = key
         self._path: Path = ()
         self._tests: list[Milestone] = []
-        heading = SectionHeading(f"{key.capitalize()} when all hold", f"Add a condition to {key}")
-        heading.setToolTip(describe(Stage, key))
-        heading.added.connect(
+        self._heading = SectionHeading(f"{key.capitalize()} when all hold", f"Add a condition to {key}")
+        self._heading.setToolTip(describe(Stage, key))
+        self._heading.added.connect(
             lambda: editor.attempt(lambda: stages.add_condition(editor.document, self._path, self._tests))
         )
         self.rows, self._absence = Repeater(lambda index: _Condition(editor, f"{key} condition {index + 1}")), remark()
-        self.setLayout(column(heading, self.rows, self._absence))
+        self.setLayout(column(self._heading, self.rows, self._absence))
 
     def show_tests(self, stage: Path, tests: list[Milestone], absence: str, *, is_idle: bool = False) -> None:
         self._path, self._tests = (*stage, self._key), tests
+        self._heading.button.setVisible(not is_idle)
         self._absence.setText(absence)
         self._absence.setVisible(is_idle or not tests)
         for index, view in enumerate(self.rows.hold(len(tests))):

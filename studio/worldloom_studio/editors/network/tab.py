@@ -1,28 +1,26 @@
-"""The learner and its network: a diagram above, and the settings that count for them below."""
+"""The learner and its network: a diagram, and pages of the settings that count for them."""
 
 from typing import TYPE_CHECKING, Any, get_args
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QStackedWidget
+from PySide6.QtWidgets import QStackedWidget, QWidget
 
-from worldloom.universe.schema.brain import Architecture, BrainFile
-from worldloom.universe.schema.structure import alternatives
+from worldloom.universe.schema.brain import Architecture
 from worldloom_studio.commands import Commands
 from worldloom_studio.controls import ElidedLabel, Label, Picker, column, row
 from worldloom_studio.editors.editor import Editor
 from worldloom_studio.editors.network.diagram import DiagramView
-from worldloom_studio.editors.network.layer_rows import LayerRow
+from worldloom_studio.editors.network.group import GroupView
 from worldloom_studio.editors.network.rate_plot import RatePlot
-from worldloom_studio.editors.network.setting_grid import SettingGroups
-from worldloom_studio.editors.parts import Pages, Repeater, holder, remark, scrolling
+from worldloom_studio.editors.parts import Pages, Repeater, holder, remark, scrolling, two_columns
 from worldloom_studio.models.learning import layers, settings
-from worldloom_studio.models.learning.plan import Plan, plan_for
+from worldloom_studio.models.learning.plan import Outlook, Plan, Planner
 
 if TYPE_CHECKING:
     from worldloom.analysis.anatomy import Part
 
-_LEARNERS = {name: name.upper() for name in get_args(alternatives(BrainFile.model_fields["algorithm"].annotation)[0])}
 _TYPES = {name: name.capitalize() for name in get_args(Architecture.model_fields["type"].annotation)}
+_LOADING = "Loading the learners. The network and its settings appear in a moment."
 
 
 class NetworkEditor(Editor):
@@ -31,81 +29,113 @@ class NetworkEditor(Editor):
 
     def __init__(self, commands: Commands) -> None:
         super().__init__(commands)
-        self.plan: Plan
+        self._planner, self._planned_for = Planner(), self.document
+        self._outlook: Outlook | None = None
+        self._followed: object = None
         self.learner, self.type, self.count = Picker("Learner"), Picker("Type of network"), ElidedLabel("title")
-        self.learner.picked.connect(lambda name: self.attempt(lambda: self.document.put(("brain", "algorithm"), name)))
-        self.type.picked.connect(self._choose_type)
-        self.diagram, self.refusal = DiagramView(), remark(tone="warning")
+        self.learner.picked.connect(lambda name: self.attempt(lambda: self._choose_learner(name)))
+        self.type.picked.connect(lambda kind: self.attempt(lambda: self._choose_type(kind)))
+        self.refusal, self.overruled = remark(tone="warning"), remark(tone="warning")
+        self.diagram, self.rate = DiagramView(), RatePlot()
         self.diagram.clicked.connect(self._go_to)
-        self.rows, self.rate = Repeater(lambda _: LayerRow(self)), RatePlot()
-        self._shape, self._optimiser, self._own, self._pace = (SettingGroups(self._change) for _ in range(4))
-        on_gpu = remark("On a GPU, the default worlds, batch and replay are larger.")
-        pages = {
-            "Layers": (self.rows, self._shape),
-            "Optimiser": (self._optimiser, self.rate),
-            "Learning": (self._own,),
-            "Pace": (self._pace, on_gpu),
-        }
-        self.pages = Pages(
-            {title: scrolling(holder(column(*parts, None, margins=(0, 4, 8, 0)))) for title, parts in pages.items()}
-        )
-        legend = ElidedLabel("small")
-        legend.setText("Grey values are defaults")
-        self.pages.header.addWidget(legend)
 
-        body = column(margins=(4, 4, 0, 0))
-        body.addLayout(
-            row(Label("Learner", "muted"), self.learner, 6, Label("Network", "muted"), self.type, None, self.count)
-        )
-        body.addWidget(self.refusal)
-        body.addWidget(scrolling(self.diagram), 4)
-        body.addWidget(self.pages, 5)
+        self.groups = {
+            title: Repeater(lambda _: GroupView(self), two_columns())
+            for title in ("Layers", "Optimiser", "Learning", "Pace")
+        }
+        below: dict[str, list[QWidget]] = {
+            "Optimiser": [self.rate],
+            "Pace": [remark("On a GPU, the default worlds, batch and replay are larger.")],
+        }
+        self._scrollers = {
+            title: scrolling(holder(column(groups, *below.get(title, ()), None, margins=(0, 0, 6, 0), gap=10)))
+            for title, groups in self.groups.items()
+        }
+        shape = column()
+        shape.addWidget(scrolling(self.diagram), 1)
+        shape.addWidget(self._scrollers["Layers"], 1)
+        self.pages = Pages({**self._scrollers, "Layers": holder(shape)})
+        self.pages.header.addWidget(Label("Grey values are defaults", "small"))
+
+        top = row(Label("Learner", "muted"), self.learner, 6, Label("Network", "muted"), self.type, None, self.count)
+        body = column(holder(top), self.overruled, self.refusal, margins=(4, 4, 0, 0), gap=8)
+        body.addWidget(self.pages, 1)
+        body.addStretch()
         self.waiting, self._stack = remark(tone="muted"), QStackedWidget()
         self.waiting.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self._stack.addWidget(self.waiting)
         self._stack.addWidget(holder(body))
         self.setLayout(column(self._stack))
 
+    @property
+    def plan(self) -> Plan | None:
+        return self._outlook.plan if self._outlook else None
+
     def refresh(self) -> None:
-        engine = self.studio.engine
+        engine, universe, document = self.studio.engine, self.studio.checker.universe, self.document
+        if document is not self._planned_for:
+            self._planner, self._planned_for = Planner(), document
+        is_planned = engine.succeeded and universe and self._planner.poll(universe, document.draft.pack)
+        if self._planner.outlook is not self._outlook and (is_planned or not self._planner.outlook):
+            self._outlook, self._shown = self._planner.outlook, None
         if engine.error:
             self.waiting.setText(f"The learners could not be loaded.\n{engine.error}")
-        elif not engine.succeeded:
-            self.waiting.setText("Loading the learners. The network and its settings appear in a moment.")
-        elif self.studio.checker.universe is None:
-            self.waiting.setText(
-                "The network depends on what the agent sees and does.\nMend the pack's errors to see it."
-            )
-        self._stack.setCurrentIndex(is_ready := engine.succeeded and self.studio.checker.universe is not None)
-        if is_ready:
+        else:
+            faulty = "The network depends on what the agent sees and does.\nMend the pack's errors to see it."
+            self.waiting.setText(_LOADING if universe else faulty)
+        self._stack.setCurrentIndex(self._outlook is not None)
+        if is_planned and self._outlook:
+            self._show_overruling(document.draft.pack.brain.learner)
             super().refresh()
 
     def show_pack(self, pack: Any) -> None:
-        assert self.studio.checker.universe is not None
-        self.plan = plan = plan_for(self.studio.checker.universe, pack)
-        source, rows, selection = self.document.source, layers.rows_of(plan), self.document.selection
-        self.learner.offer(_LEARNERS, plan.algorithm)
+        assert self._outlook is not None
+        learner, plan = pack.brain.learner, self.plan
+        self.learner.offer({name: name.upper() for name in (*self._outlook.learners, learner)}, learner)
+        self.refusal.setText(self._outlook.refusal)
+        self.refusal.setVisible(bool(self._outlook.refusal))
+        self.count.setText(f"{plan.anatomy.parameters:,} parameters" if plan and plan.anatomy else "")
+        self.type.setEnabled(plan is not None)
+        self.pages.setVisible(plan is not None)
+        if plan:
+            self._show_plan(pack, plan)
+
+    def _show_plan(self, pack: Any, plan: Plan) -> None:
+        focus, pages, in_force = self.document.focus, settings.pages(pack, plan), settings.in_force(pack, plan)
         self.type.offer(_TYPES, plan.settings.network.type)
-        self.count.setText(f"{plan.anatomy.parameters:,} parameters" if plan.anatomy else "")
-        self.refusal.setText(plan.refusal)
-        self.refusal.setVisible(bool(plan.refusal))
-        selected = [key for each in rows if selection[:-1] == each.path for key in each.parts(int(selection[-1]))]
-        self.diagram.show_anatomy(plan.anatomy, selected)
-        for view, each in zip(self.rows.hold(len(rows)), rows, strict=True):
-            view.show_row(plan.settings.network, each)
-        self._shape.show_groups(settings.network_settings(source, plan))
-        self._optimiser.show_groups(settings.optimiser_settings(source, plan))
-        self._own.show_groups(settings.learner_settings(source, plan, pack))
-        self._pace.show_groups(settings.pace_settings(source, plan, pack))
+        self.diagram.show_anatomy(plan.anatomy, layers.parts_at(plan, focus.path))
         self.rate.show_rates(*settings.rates(plan))
+        for number, (title, groups) in enumerate(pages.items()):
+            for view, group in zip(self.groups[title].hold(len(groups)), groups, strict=True):
+                view.show_group(group, in_force)
+                if focus is not self._followed and group.holds(focus.path):
+                    self.pages.turn_to(number)
+        self._followed = focus
+
+    def _show_overruling(self, learner: str) -> None:
+        other = self.studio.setup.learner or learner
+        self.overruled.setVisible(other != learner)
+        self.overruled.setText(
+            f"{other.upper()} is chosen beside Train, and brings its own network, optimiser and pace."
+        )
+
+    def _choose_learner(self, name: str) -> None:
+        if name != self.document.draft.pack.brain.learner:
+            self.document.put(("brain", "algorithm"), name)
+        self.studio.change_setup(learner=None)
 
     def _choose_type(self, kind: str) -> None:
-        self.attempt(lambda: layers.choose_type(self.document, self.plan.settings.network, kind))
-
-    def _change(self, setting: settings.Setting, value: Any) -> None:
-        self.attempt(lambda: settings.change(self.document, self.plan, setting, value))
+        if self.plan:
+            layers.choose_type(self.document, self.plan.settings.network, kind)
 
     def _go_to(self, part: "Part") -> None:
-        self.pages.turn_to(0)
-        for view in self.rows.members:
-            view.focus_part(part.key)
+        path = layers.place_of(self.plan, part.key) if self.plan else ()
+        self.attempt(lambda: self.document.select(path))
+        for view in self.groups["Layers"].members:
+            if view.group.holds(path):
+                line = (
+                    view.layers.members[int(path[-1])].slider if isinstance(path[-1], int) else view.form.line_at(path)
+                )
+                if line:
+                    line.setFocus()
+                    self._scrollers["Layers"].ensureWidgetVisible(line)

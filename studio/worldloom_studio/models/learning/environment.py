@@ -1,6 +1,7 @@
 """The environments that a Gymnasium pack can name, and the arguments that they take."""
 
-from typing import TYPE_CHECKING, Any
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any, cast
 
 from pydantic import ValidationError
 
@@ -8,25 +9,60 @@ from worldloom.universe import PackSource, Universe, editing
 from worldloom.universe.editing.spelling import as_read
 from worldloom.universe.schema.gym import GymFile
 from worldloom_studio.models.document import Document
+from worldloom_studio.models.learning.relevance import filled, plain_keys
+from worldloom_studio.models.learning.stages import STAGES
+from worldloom_studio.models.wording import some_of
 
 if TYPE_CHECKING:
-    from gymnasium.envs.registration import EnvSpec
+    from worldloom.universe.gym.environment import GymUniverse
 
 GYM = ("gym",)
 ARGUMENTS = (*GYM, "arguments")
 
 
-def registered() -> dict[str, "EnvSpec"]:
+def time_limits() -> dict[str, int | None]:
+    """Of every environment that Gymnasium knows, by id."""
     from worldloom.universe.gym import registry
 
-    return dict(sorted(registry.known().items(), key=lambda entry: entry[0].casefold()))
+    specs = registry.known()
+    return {name: specs[name].max_episode_steps for name in sorted(specs, key=str.casefold)}
+
+
+def compiled(universe: Universe | None, pack: Any) -> "GymUniverse | None":
+    """The last universe that compiled, if it is of the environment that the draft names."""
+    if universe is None or universe.kind != "gym":
+        return None
+    own = cast("GymUniverse", universe)
+    return own if own.pack.gym.id == pack.gym.id else None
+
+
+def in_force(pack: Any, universe: "GymUniverse | None") -> Any:
+    """The pack with the environment's own lifespan and meaning of an ending, where it gives none."""
+    if universe is None:
+        return pack
+    lifespan, termination = pack.gym.lifespan or universe.lifespan, pack.gym.termination or universe.termination
+    return replace(pack, gym=filled(pack.gym, lifespan=lifespan, termination=termination))
+
+
+def keys_that_count(pack: Any, universe: "GymUniverse | None") -> tuple[str, ...]:
+    """`action_limit` is for actions that lack a bound of their own."""
+    is_bounded = getattr(universe and universe.action_space, "is_bounded", lambda: True)()
+    is_idle = is_bounded and "action_limit" not in pack.gym.model_fields_set
+    return plain_keys(pack, pack.gym, ("format", "id", "action_limit") if is_idle else ("format", "id"))
+
+
+def actions_in_words(universe: Universe, most: int) -> str:
+    if universe.action_bounds is None:
+        return some_of(universe.action_names, most, ", ")
+    ranges = zip(universe.action_names, *universe.action_bounds, strict=True)
+    return some_of([f"{name}, from {low:g} to {high:g}" for name, low, high in ranges], most, "\n")
 
 
 def choose(document: Document, name: str) -> None:
     """The arguments of one environment mean nothing to another, so they go, from the stages too."""
     stages = document.draft.pack.training.curriculum.stages
     stale = [
-        ("training", "curriculum", "stages", index, "overrides", address)
+        (*STAGES, index, "overrides", address)
         for index, stage in enumerate(stages)
         for address in stage.overrides
         if address.split(".")[:2] == list(ARGUMENTS)
@@ -41,25 +77,18 @@ def choose(document: Document, name: str) -> None:
         document.change("change the environment", edit, (*GYM, "id"))
 
 
-def usual_arguments(universe: Universe | None) -> dict[str, Any]:
+def usual_arguments(universe: "GymUniverse | None") -> dict[str, Any]:
     """Those that a pack may give, each with the value that the environment has without it."""
-    if universe is None or universe.kind != "gym":
+    if universe is None:
         return {}
     from worldloom.universe.gym import registry
-    from worldloom.universe.gym.environment import GymUniverse
 
-    assert isinstance(universe, GymUniverse)
     usual = {
         name: universe.spec.kwargs.get(name, parameter.default)
         for name, parameter in registry.parameters(universe.spec).items()
         if parameter.kind in (parameter.POSITIONAL_OR_KEYWORD, parameter.KEYWORD_ONLY)
     }
     return {name: value for name, value in usual.items() if _can_be_written(name, value)}
-
-
-def has_unbounded_actions(universe: Universe | None) -> bool:
-    is_bounded = getattr(getattr(universe, "action_space", None), "is_bounded", None)
-    return is_bounded is not None and not is_bounded()
 
 
 def _can_be_written(name: str, value: Any) -> bool:

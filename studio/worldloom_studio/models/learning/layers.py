@@ -1,21 +1,18 @@
 """The rows of layers in an architecture, and adding, removing and sizing them."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass
 from functools import reduce
 from typing import Any
 
-from pydantic import TypeAdapter
-
 from worldloom.universe import PackSource, editing
 from worldloom.universe.findings import Path
 from worldloom.universe.schema.base import Section
-from worldloom.universe.schema.brain import Architecture, Dueling, Feedforward, Recurrent, Structured, Width
+from worldloom.universe.schema.brain import Architecture, Dueling, Feedforward, Recurrent, Structured
 from worldloom_studio.models.document import Document
 from worldloom_studio.models.learning.plan import Plan
 
 ARCHITECTURE = ("brain", "architecture")
-WIDEST: int = TypeAdapter(Width).json_schema()["maximum"]
 FILTER_LISTS = ("kernel_sizes", "strides", "padding")
 """Beside `channels`, each has an entry for every layer of filters."""
 
@@ -39,9 +36,6 @@ class Row:
     def widths(self, architecture: Architecture) -> list[int]:
         return member(architecture, self.keys)
 
-    def parts(self, index: int) -> list[str]:
-        return [f"{module}.{index}" for module in self.modules]
-
 
 def rows_of(plan: Plan) -> list[Row]:
     """An encoder that has nothing to read in this universe is left out."""
@@ -59,7 +53,7 @@ def rows_of(plan: Plan) -> list[Row]:
             }
         case Structured():
             encoders = [f"encoders.{sense}" for sense in senses]
-            rows = {("group_layers",): ("Each group", encoders), ("hidden_layers",): ("Layers", ["layers"])}
+            rows = {("group_layers",): ("Encoder of each group", encoders), ("hidden_layers",): ("Layers", ["layers"])}
         case Recurrent():
             rows = {}
             if (images := [f"encoders.{name}.filters" for name, is_image in senses.items() if is_image]) or not parts:
@@ -70,6 +64,27 @@ def rows_of(plan: Plan) -> list[Row]:
                 rows.setdefault((key, "hidden_sizes"), (label, []))[1].append(f"encoders.{sense}")
             rows["q_head", "hidden_sizes"] = "Head", ["layers"]
     return [Row(label, (kind, *keys), tuple(modules)) for keys, (label, modules) in rows.items()]
+
+
+def parts_at(plan: Plan, path: Path) -> list[str]:
+    """The keys of the parts that a place in the pack sizes."""
+    return [key for key, place in _places(plan) if place == path]
+
+
+def place_of(plan: Plan, key: str) -> Path:
+    """Where a part's size is set. Empty for inputs and outputs, which the universe decides."""
+    return dict(_places(plan)).get(key, ())
+
+
+def _places(plan: Plan) -> Iterator[tuple[str, Path]]:
+    for row in rows_of(plan):
+        for index in range(len(row.widths(plan.settings.network))):
+            yield from ((f"{module}.{index}", (*row.path, index)) for module in row.modules)
+    for part in plan.anatomy.parts if plan.anatomy else ():
+        if part.kind == "memory":
+            yield part.key, (*ARCHITECTURE, "recurrent", "lstm", "hidden_size")
+        elif part.key.endswith(".summary"):
+            yield part.key, (*ARCHITECTURE, "recurrent", "vision_encoder", "output_size")
 
 
 def member(section: Section, keys: Path) -> Any:
@@ -94,14 +109,14 @@ def spelt_out(source: PackSource, root: Path, section: Section, keys: Path) -> P
 
 
 def choose_type(document: Document, architecture: Architecture, kind: str) -> None:
-    """A block that the pack gives stays, so that going back loses nothing. A new one takes over the layers."""
+    """The present block stays, so that going back loses nothing. A new one takes over the layers."""
     block = architecture.block
     widths = block.q_head.hidden_sizes if isinstance(block, Recurrent) else None
     widths = widths or getattr(block, "shared_layers", None) or getattr(block, "hidden_layers", None)
     needed = {"feedforward": "hidden_layers", "dueling": "shared_layers"}.get(kind)
 
     def edit(source: PackSource) -> PackSource:
-        source = editing.put(source, (*ARCHITECTURE, "type"), kind)
+        source = editing.put(spelt_out(source, ARCHITECTURE, architecture, ()), (*ARCHITECTURE, "type"), kind)
         if needed and editing.written(source, (*ARCHITECTURE, kind)) is None:
             source = editing.put(source, (*ARCHITECTURE, kind, needed), widths)
         return source
@@ -117,6 +132,7 @@ def resize(
         return editing.put(spelt_out(source, ARCHITECTURE, architecture, row.keys), (*row.path, index), width)
 
     document.change("resize a layer", edit, (*row.path, index), gesture)
+    document.select((*row.path, index))
 
 
 def add_layer(document: Document, architecture: Architecture, row: Row) -> None:
@@ -144,3 +160,4 @@ def _change_lists(
         return source
 
     document.change(label, edit, row.path)
+    document.select(row.path)

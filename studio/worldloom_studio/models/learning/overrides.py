@@ -20,7 +20,8 @@ from worldloom.universe.schema.brain import QLearning
 from worldloom.universe.schema.curriculum import Stage
 from worldloom.universe.schema.structure import is_prose, sections_in
 from worldloom_studio.models.document import Document
-from worldloom_studio.models.learning.environment import ARGUMENTS, usual_arguments
+from worldloom_studio.models.forms.spelling import plain
+from worldloom_studio.models.learning.environment import ARGUMENTS, compiled, usual_arguments
 from worldloom_studio.models.learning.relevance import is_read
 from worldloom_studio.models.learning.stages import STAGES
 
@@ -53,9 +54,10 @@ def offered(document: Document, universe: Universe | None) -> dict[str, Any]:
                 yield from values(item, given, f"{address}.{key}")
             yield address, written
         else:
-            yield address, _plain(value) if written is None else written
+            yield address, plain(value) if written is None else written
 
-    found = {".".join((*ARGUMENTS, name)): value for name, value in usual_arguments(universe).items()}
+    usual = usual_arguments(compiled(universe, pack))
+    found = {".".join((*ARGUMENTS, name)): value for name, value in usual.items()}
     for stem in source.kind.schemas:
         found |= values(getattr(pack, stem), editing.written(source, (stem,)), stem)
     return found
@@ -84,6 +86,7 @@ def set_override(document: Document, stage: int, address: str, value: Any) -> No
         raise WorldloomError(f"Not changed: {cause.message}. {cause.hint}") from None
     path = (*STAGES, stage, "overrides", address)
     document.change("change an override", lambda source: editing.put(source, path, value), path)
+    document.select(path)
 
 
 def title(address: str) -> str:
@@ -93,7 +96,7 @@ def title(address: str) -> str:
 
 def as_text(value: Any) -> str:
     """One line of YAML."""
-    return inline(as_read(_plain(value)))
+    return inline(as_read(plain(value)))
 
 
 def from_text(text: str) -> Any:
@@ -101,14 +104,6 @@ def from_text(text: str) -> Any:
     if document.flaws:
         raise WorldloomError(f"Not changed: {document.flaws[0].message}. {document.flaws[0].hint}")
     return document.data
-
-
-def _plain(value: Any) -> Any:
-    if isinstance(value, Section):
-        return {key: _plain(member) for key, member in value if key in value.model_fields_set}
-    if isinstance(value, dict):
-        return {key: _plain(member) for key, member in value.items()}
-    return [_plain(item) for item in value] if isinstance(value, list | tuple) else value
 
 
 def _is_setting(pack: Any, owner: Section, key: str) -> bool:

@@ -1,53 +1,85 @@
 """What training would make of a draft: the learner's settings with its tuned defaults, and the network."""
 
+from collections.abc import Generator
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 from worldloom.errors import WorldloomError
 from worldloom.universe import Universe
+from worldloom_studio.models.job import Job
 from worldloom_studio.models.learning.relevance import LEARNERS
 
 if TYPE_CHECKING:
     from worldloom.agents.settings import LearnerSettings
     from worldloom.analysis.anatomy import Anatomy
 
+_PATIENCE_SECONDS = 0.04
+"""Most plans are ready within this, and so appear in the same frame as the edit."""
+
 
 @dataclass(frozen=True)
 class Plan:
-    algorithm: str
     settings: "LearnerSettings"
     anatomy: "Anatomy | None"
     """None if the layers do not fit their inputs."""
-    refusal: str
+
+
+@dataclass(frozen=True)
+class Outlook:
+    learners: tuple[str, ...]
+    """Those that can take the universe's kind of actions."""
+    plan: Plan | None
+    """None if the pack's learner is not among them."""
+    refusal: str = ""
     """Why training would not start, if it would not."""
 
 
-def plan_for(universe: Universe, pack: Any) -> Plan:
-    """`universe` gives the inputs and actions, and the draft `pack` all else. This imports torch.
-
-    Raises WorldloomError if the learner cannot play the universe at all."""
+def outlook_for(universe: Universe) -> Outlook:
+    """This imports torch."""
     from worldloom.analysis.anatomy import Anatomy
     from worldloom.training.algorithms import learner_type
 
-    universe, algorithm = replace(universe, brain=pack.brain, training=pack.training), pack.brain.learner
-    settings, anatomy = learner_type(algorithm).settings_type.as_asked(universe), None
-    try:
-        anatomy = Anatomy.planned(universe, settings.network, critic=settings.has_critic)
-        settings.refuse_if_too_large(universe)
-    except WorldloomError as error:
-        return Plan(algorithm, settings, anatomy, str(error)[:1].upper() + str(error)[1:])
-    return Plan(algorithm, settings, anatomy, "")
-
-
-def able_learners(universe: Universe) -> list[str]:
-    """Those that can take this universe's kind of actions. This imports torch."""
-    from worldloom.training.algorithms import learner_type
-
-    def is_able(name: str) -> bool:
+    able, refusals, anatomy, learner = {}, {}, None, universe.brain.learner
+    for name in LEARNERS:
         try:
-            learner_type(name).settings_type.as_asked(universe)
-        except WorldloomError:
-            return False
-        return True
+            able[name] = learner_type(name).settings_type.as_asked(universe)
+        except WorldloomError as error:
+            refusals[name] = str(error)
+    if settings := able.get(learner):
+        try:
+            anatomy = Anatomy.planned(universe, settings.network, critic=settings.has_critic)
+            settings.refuse_if_too_large(universe)
+        except WorldloomError as error:
+            refusals[learner] = str(error)
+    refusal = refusals.get(learner, "")
+    return Outlook(tuple(able), Plan(settings, anatomy) if settings else None, refusal[:1].upper() + refusal[1:])
 
-    return list(filter(is_able, LEARNERS))
+
+class Planner:
+    """Follows the draft on a thread, since an observation may have a million inputs to sort among the encoders."""
+
+    def __init__(self) -> None:
+        self.outlook: Outlook | None = None
+        self._job: Job[Outlook] | None = None
+        self._basis: object = None
+
+    def poll(self, universe: Universe, pack: Any) -> bool:
+        """Whether `outlook` is that of the draft `pack`. `universe` gives only the inputs and the actions."""
+        self._collect()
+        if not self._job and (basis := (universe, pack.brain, pack.training)) != self._basis:
+            self._basis = basis
+            self._job = Job(_planning(replace(universe, brain=pack.brain, training=pack.training)))
+            self._job.wait(_PATIENCE_SECONDS)
+            self._collect()
+        return self._job is None
+
+    def _collect(self) -> None:
+        if self._job and self._job.done:
+            job, self._job = self._job, None
+            if job.error:
+                raise job.error
+            self.outlook = job.latest
+
+
+def _planning(universe: Universe) -> Generator[Outlook, None, None]:
+    yield outlook_for(universe)

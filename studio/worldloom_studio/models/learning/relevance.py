@@ -1,11 +1,16 @@
 """Tell the settings that training would read from those that it would ignore, without loading the learners."""
 
-from typing import Any, get_args
+from collections.abc import Collection
+from typing import Any, TypeVar, get_args
 
 from worldloom.universe.schema.base import Section
 from worldloom.universe.schema.brain import BrainFile, Loss, Lstm, Optimizer
-from worldloom.universe.schema.structure import alternatives, describe
+from worldloom.universe.schema.curriculum import Curriculum, Stage
+from worldloom.universe.schema.gym import GymPack
+from worldloom.universe.schema.structure import alternatives, describe, is_prose, sections_in
 from worldloom.universe.schema.training import Training, TrainingFile
+
+S = TypeVar("S", bound=Section)
 
 LEARNERS: tuple[str, ...] = get_args(alternatives(BrainFile.model_fields["algorithm"].annotation)[0])
 
@@ -26,9 +31,28 @@ def is_read(pack: Any, section: Section, key: str) -> bool:
             return False
         case Training(), "sequence_length":
             return architecture is not None and architecture.type == "recurrent"
+        case Curriculum() | Stage(), "difficulty" | "max_steps_per_episode" if isinstance(pack, GymPack):
+            return False
+        case Curriculum(kind="static"), "min_steps_at_stage":
+            return False
         case TrainingFile(), "exploration":
             return pack.drive_as_code.drive_as_code.intrinsic.strategy != "none"
     return _meets_its_help(section, key, learner)
+
+
+def plain_keys(pack: Any, section: Section, but: Collection[str] = ()) -> tuple[str, ...]:
+    """Those that count, and hold neither prose nor sections."""
+    kind = type(section)
+    return tuple(
+        key
+        for key, field in kind.model_fields.items()
+        if not (key in but or is_prose(kind, key) or sections_in(field.annotation)) and is_read(pack, section, key)
+    )
+
+
+def filled(section: S, **values: Any) -> S:
+    """With values that stand in for those it leaves out, and so do not join its `model_fields_set`."""
+    return type(section).model_construct(section.model_fields_set, **dict(section) | values)
 
 
 def _meets_its_help(section: Section, key: str, learner: str) -> bool:
@@ -39,7 +63,8 @@ def _meets_its_help(section: Section, key: str, learner: str) -> bool:
         return condition.lower() == learner
     if names and names[0] in fields and condition == f"With `{names[0]}`":
         return bool(getattr(section, names[0]))
-    types = get_args(fields["type"].annotation) if "type" in fields else ()
-    if condition == " and ".join(f"`{name}`" for name in names) and names and set(names) <= set(types):
-        return dict(section)["type"] in names
+    tag = fields.get("type") or fields.get("kind")
+    types = {choice for kind in alternatives(tag.annotation) for choice in get_args(kind)} if tag else set()
+    if names and set(names) <= types and condition == " and ".join(f"`{name}`" for name in names):
+        return getattr(section, "kind" if hasattr(section, "kind") else "type") in names
     return True

@@ -1,13 +1,16 @@
 """Edits of a curriculum that take more than setting one value."""
 
 import itertools
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
-from worldloom.universe import PackSource, editing, load
+from worldloom.universe import PackSource, Universe, editing, load
 from worldloom.universe.findings import Path
 from worldloom.universe.kinds import TOWN
 from worldloom.universe.schema.curriculum import Curriculum, Kind, Metric, Milestone, Stage
 from worldloom_studio.models.document import Document
+from worldloom_studio.models.learning.relevance import filled
 from worldloom_studio.models.wording import counted, dotted
 
 CURRICULUM = ("training", "curriculum")
@@ -26,12 +29,23 @@ _USUAL: dict[Metric, tuple[str, float]] = {
 _RETREAT = {"metric": "survival", "below": 0.2}
 
 
-def set_lifespan(document: Document, text: str) -> None:
-    """With no text, it goes back to the default."""
-    path = (*CURRICULUM, "max_steps_per_episode") if document.source.kind is TOWN else ("gym", "lifespan")
-    document.change(
-        "change the lifespan", lambda s: editing.put(s, path, text) if text else editing.remove(s, path), path
+def listed(curriculum: Curriculum, universe: Universe | None) -> Sequence[Stage]:
+    """The stages of any kind of curriculum. An adversarial one has none until it has been compiled."""
+    if curriculum.kind == "adversarial":
+        return universe.stages if universe and universe.training.curriculum.kind == "adversarial" else ()
+    return (
+        curriculum.stages if curriculum.kind == "staged" else [Stage(name="Static", difficulty=curriculum.difficulty)]
     )
+
+
+def in_force(pack: Any, universe: Universe | None) -> Any:
+    """The pack with the thresholds that its adversarial curriculum leaves to the compiler."""
+    curriculum = pack.training.curriculum
+    if curriculum.kind != "adversarial" or not (ladder := listed(curriculum, universe)):
+        return pack
+    usual = zip(THRESHOLDS, (ladder[0].advance[0].above, ladder[0].retreat[0].below), strict=False)
+    unset = {key: round(value or 0, 4) for key, value in usual if getattr(curriculum, key) is None}
+    return replace(pack, training=filled(pack.training, curriculum=filled(curriculum, **unset)))
 
 
 def choose_kind(document: Document, kind: Kind) -> None:
@@ -41,6 +55,7 @@ def choose_kind(document: Document, kind: Kind) -> None:
         own_stages(document)
     elif kind != curriculum.kind:
         document.put((*CURRICULUM, "type"), kind)
+        document.select((*CURRICULUM, "type"))
 
 
 def own_stages(document: Document) -> None:
@@ -87,6 +102,7 @@ def add_condition(document: Document, path: Path, present: list[Milestone]) -> N
     unused = [metric for metric in _USUAL if all(test.metric != metric for test in present)]
     first_retreat = path[-1] == "retreat" and not present
     document.insert(path, _RETREAT if first_retreat else _usual(unused[0] if unused else "steps"))
+    document.select((*path, len(present)))
 
 
 def choose_metric(document: Document, path: Path, test: Milestone, metric: Metric) -> None:
