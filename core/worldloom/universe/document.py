@@ -9,6 +9,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from typing import Any, NamedTuple
+from weakref import WeakValueDictionary
 
 import yaml
 from yaml.reader import Reader
@@ -94,12 +95,19 @@ class Document:
         return entry, value
 
 
+_in_use: WeakValueDictionary[str, Document] = WeakValueDictionary()
+"""So that the text of one edit is read once, though the editor, the draft and the checker all ask for it."""
+
+
 def read_document(text: str, most_nodes: int = limits.NODES) -> Document:
-    """Never raises: a text that cannot be read has flaws and no data."""
+    """Never raises: a text that cannot be read has flaws and no data. The data is shared, so do not change it."""
+    if (known := _in_use.get(text)) and known.nodes <= most_nodes:
+        return known
     reader = _Reader(text, most_nodes)
     try:
         data, span = reader.document()
-        return Document(text, data, span, tuple(reader.flaws), reader.nodes, tuple(reader.aliases))
+        document = _in_use[text] = Document(text, data, span, tuple(reader.flaws), reader.nodes, tuple(reader.aliases))
+        return document
     except Flaw as flaw:
         fatal = flaw.with_traceback(None)  # the traceback would keep all that was read alive
     except yaml.MarkedYAMLError as error:

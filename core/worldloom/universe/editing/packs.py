@@ -97,7 +97,10 @@ def _edit(source: PackSource, path: Path, change: Callable[[Document], Document]
         raise WorldloomError(f"{file} cannot be read as YAML, so mend its text first")
     text, document = opened
     edited = change(document)
-    return source if edited.text == document.text else source.with_file(file, text.encode(edited.text))
+    if edited.text == document.text:
+        return source
+    _read(content := text.encode(edited.text))  # keeps `edited` in use, for those who ask next
+    return source.with_file(file, content)
 
 
 def _open(source: PackSource, stem: str) -> tuple[Text, Document] | None:

@@ -36,7 +36,8 @@ def why_idle(town: Town, state: State, action: int) -> str:
         money = max(0, state["slots"][0, rules.money] - rules.money_toll)
         for place in _in_reach(town, state, rules.actions[action].target):
             if money < (price := rules.affordances[rules.places[place].affordance].price):
-                return f"{_name(town, place)} costs {price:.3g} money, and the agent had {round(float(money), 4):g}."
+                had = round(float(money), 4)
+                return f"{_name(town, place)} costs {price:.3g} {town.pack.bars.money}, and the agent had {had:g}."
     return ""
 
 
