@@ -20,6 +20,7 @@ from worldloom_studio.models.starters import empty_universe
 
 BED = ("affordances", "affordances", 0)
 ENERGY = ("bars", "bars", 0)
+LOW_FOOD = {"bar": "food", "ranges": [{"min": 0, "max": 1, "multiplier": 2}]}
 
 
 def opened(reference="village", **texts):
@@ -247,6 +248,13 @@ def test_a_problem_shows_beside_its_field_or_on_the_more_that_hides_it():
     amount, more = (each for each in sheet.rows() if each.problem)
     assert (amount.name, more.control) == ("Each step: enrgy", Control.MORE)
     assert 'did you mean "energy"?' in amount.problem.text
+
+
+def test_a_rare_key_of_a_nested_entry_appears_under_its_own_heading():
+    document = opened()
+    document.put(path := ("drive_as_code", "drive_as_code", "modifiers", "low"), LOW_FOOD)
+    assert "Name" not in [each.label for each in Sheet(document, path).rows()[1:]]
+    assert [each.label for each in sheet_at(document, *path).rows()][-3:] == ["Multiplier", "Name", "More"]
 
 
 def test_a_long_list_is_shown_a_stretch_at_a_time():

@@ -9,6 +9,8 @@ from worldloom.universe.findings import Path
 from worldloom_studio.models.document import Document
 from worldloom_studio.models.forms.shapes import Shape
 
+_ACRONYMS = ("dqn", "gae", "icm", "lstm", "ppo", "rnd", "sgd", "vfs")
+
 
 class Control(Enum):
     TEXT = auto()
@@ -85,5 +87,5 @@ class Row:
 
 
 def in_words(key: str | int) -> str:
-    text = str(key).replace("_", " ")
+    text = " ".join(word.upper() if word in _ACRONYMS else word for word in str(key).split("_"))
     return text[:1].upper() + text[1:]

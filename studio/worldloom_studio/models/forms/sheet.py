@@ -61,8 +61,16 @@ class Sheet:
         if self._only:
             return rows
         notes = [Row((*self.path, n), Control.NOTE, "", problem=problem) for n, problem in enumerate(unplaced[:3])]
-        common, rare = [row for row in rows if not row.is_rare], [row for row in rows if row.is_rare]
-        return [*notes, *common, *([self._more(rare)] if rare else []), *(rare if self.shows_more else [])]
+        if not (rare := [row for row in rows if row.is_rare]):
+            return [*notes, *rows]
+        if not self.shows_more:
+            return [*notes, *(row for row in rows if not row.is_rare), self._more(rare)]
+        above, below = list[Row](), list[Row]()
+        side = above
+        for row in rows:  # a nested row stays under its heading
+            side = side if row.depth else below if row.is_rare else above
+            side.append(row)
+        return [*notes, *above, self._more(rare), *below]
 
     def reveal(self, path: Path) -> None:
         """Make sure that the row for `path` is among those shown."""
