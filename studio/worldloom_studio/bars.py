@@ -31,7 +31,9 @@ class TopBar(QWidget):
     def __init__(self, commands: Commands, switches: Sequence[Command]) -> None:
         super().__init__()
         self._commands, self._studio = commands, commands.studio
-        logo = QPushButton(self.windowIcon(), "", iconSize=QSize(22, 22), focusPolicy=Qt.FocusPolicy.TabFocus)
+        logo = QPushButton(self.windowIcon(), "")
+        logo.setIconSize(QSize(22, 22))
+        logo.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         logo.setProperty("tone", "quiet")
         logo.setAccessibleName(commands.welcome.text())
         logo.setToolTip(commands.welcome.toolTip())

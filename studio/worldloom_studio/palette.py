@@ -31,7 +31,8 @@ class Palette(QFrame):
         self._shown: list[Choice] = []
         self._came_from: QWidget | None = None
         self.setObjectName("popup")
-        self.query = QLineEdit(placeholderText="A command, a tab, a file or a name", accessibleName="Find a command")
+        self.query = QLineEdit(placeholderText="A command, a tab, a file or a name")
+        self.query.setAccessibleName("Find a command")
         self.query.setMinimumHeight(32)
         self.query.textChanged.connect(self._filter)
         self.query.installEventFilter(self)

@@ -20,7 +20,8 @@ class ShortcutList(QDialog):
     """It stays open beside the work."""
 
     def __init__(self, window: QWidget) -> None:
-        super().__init__(window, windowTitle="Keyboard shortcuts")
+        super().__init__(window)
+        self.setWindowTitle("Keyboard shortcuts")
         self._window = window
         self.list = NotedList("Keyboard shortcuts")
         self.setLayout(column(self.list, margins=(10, 10, 10, 10)))

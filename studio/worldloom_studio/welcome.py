@@ -53,11 +53,14 @@ class WelcomePage(QWidget):
             margins=(18, 16, 14, 14),
             gap=2,
         )
-        shelf = QScrollArea(widgetResizable=True, horizontalScrollBarPolicy=Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        shelf = QScrollArea(widgetResizable=True)
+        shelf.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         shelf.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         shelf.setWidget(_Grid(list(self.cards.values())))
         lead = Label("Each universe teaches one thing. Open one and press Train, or change it in Design.", "muted")
-        left, right = QFrame(objectName="sheet"), QFrame(objectName="sheet")
+        left, right = QFrame(), QFrame()
+        for sheet in (left, right):
+            sheet.setObjectName("sheet")
         left.setFixedWidth(310)
         left.setLayout(begin)
         right.setLayout(column(Label("Gallery", "name"), lead, 6, shelf, margins=(18, 16, 12, 14), gap=4))
@@ -111,7 +114,8 @@ class _Grid(QWidget):
     def __init__(self, cards: Sequence[QWidget]) -> None:
         super().__init__()
         self._cards, self._columns = cards, 0
-        self._grid = QGridLayout(self, spacing=_GAP)
+        self._grid = QGridLayout(self)
+        self._grid.setSpacing(_GAP)
         self._grid.setContentsMargins(0, 0, 6, 0)
         self._grid.setAlignment(Qt.AlignmentFlag.AlignTop)
         self._arrange(1)
@@ -128,7 +132,9 @@ class _Grid(QWidget):
 
 class _Card(QPushButton):
     def __init__(self, name: str, description: str) -> None:
-        super().__init__(accessibleName=name, accessibleDescription=description)
+        super().__init__()
+        self.setAccessibleName(name)
+        self.setAccessibleDescription(description)
         self.scene: Scene | None = None
         self._renderer = Renderer(DARK)
         self.setProperty("tone", "card")

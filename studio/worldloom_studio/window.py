@@ -35,7 +35,8 @@ class Window(QMainWindow):
 
     def __init__(self, studio: Studio, prompts: Prompts | None = None) -> None:
         prepare_application()
-        super().__init__(acceptDrops=True)
+        super().__init__()
+        self.setAcceptDrops(True)
         self.studio = studio
         commands = self.commands = Commands(self, studio, prompts or Prompts())
         self._theme: Theme | None = None
@@ -110,7 +111,7 @@ class Window(QMainWindow):
 
     def closeEvent(self, event: QCloseEvent) -> None:
         event.ignore()
-        self.commands.perform(lambda: event.setAccepted(self.commands.filing.may_leave()))
+        self.commands.try_to(lambda: event.setAccepted(self.commands.filing.may_leave()))
         if event.isAccepted():
             self._timer.stop()
             self._checking.stop()

@@ -58,7 +58,7 @@ def names_in(pack: object, universe: Universe | None) -> Names:
 
 
 def offer(schema: type[Section], text: str, offset: int, names: Names) -> Offer:
-    """Those that begin with what is typed come first, then those that contain it."""
+    """Those that begin with what is typed come first, then those that contain it, if it is more than a letter."""
     line = text[text.rfind("\n", 0, offset) + 1 : offset][-200:]
     typed = _WORD_BEFORE.findall(line)[0]
     start, end = offset - len(typed), offset + len(_WORD_AFTER.findall(text[offset : offset + 200])[0])
@@ -67,7 +67,8 @@ def offer(schema: type[Section], text: str, offset: int, names: Names) -> Offer:
     levels = next(filter(None, map(_levels, attempts)), None)
     may_be_key = not line.removesuffix(typed).rstrip().endswith(":")
     found = _completions(schema, levels, names, "" if tail.startswith(":") else ": ", may_be_key) if levels else ()
-    unique = {completion.label: completion for completion in found if typed.lower() in completion.label.lower()}
+    pattern = re.compile(re.escape(typed) if len(typed) > 1 else f"^{re.escape(typed)}", re.IGNORECASE)
+    unique = {completion.label: completion for completion in found if pattern.search(completion.label)}
     ranked = sorted(unique.values(), key=lambda completion: not completion.label.lower().startswith(typed.lower()))
     return Offer(start, end, ranked)
 
@@ -105,7 +106,7 @@ def _member(kind: Any, key: str | None) -> Any:
 def _keys(kinds: list[Any], names: Names, colon: str) -> Iterator[Completion]:
     for kind in kinds:
         if is_section(kind):
-            yield from (Completion(key, describe(kind, key), key + colon) for key in kind.model_fields)
+            yield from (Completion(key, describe(kind, key).replace("`", ""), key + colon) for key in kind.model_fields)
         elif get_origin(kind) is dict:
             keys = _values(alternatives(get_args(kind)[0]), names)
             yield from (key._replace(text=key.text + colon) for key in keys)

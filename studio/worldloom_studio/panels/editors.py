@@ -28,7 +28,7 @@ class EditorsPanel(Panel):
         commands.editor_wanted.connect(self.show_editor)
         commands.play_toggled.connect(self._toggle_play)
         self._play, self._before_play = CommandButton(commands.play), EDITORS[0].title
-        self._stale, self._stack = StaleBar(commands), QStackedWidget()
+        self._stale, self._stack = StaleBar(commands, of_whole_pack=True), QStackedWidget()
         self.assemble(column(self._stale, self._stack, margins=(10, 2, 10, 10)), self.tabs, None, self._play)
 
     @property

@@ -12,8 +12,9 @@ class LogView(QPlainTextEdit):
     title = "Log"
 
     def __init__(self, log: Log) -> None:
-        super().__init__(readOnly=True, accessibleName="Log", maximumBlockCount=_MOST_LINES, tabChangesFocus=True)
+        super().__init__(readOnly=True, maximumBlockCount=_MOST_LINES, tabChangesFocus=True)
         self._log, self._count = log, 0
+        self.setAccessibleName(self.title)
         self.setFont(mono_font(12))
 
     def refresh(self) -> None:

@@ -19,8 +19,9 @@ class ReportsPanel(Panel):
     def __init__(self, commands: Commands) -> None:
         super().__init__(commands)
         self.problems, self.log = ProblemsView(commands), LogView(self.studio.log)
-        self._reports = (self.problems, self.log)
-        self.tabs, self._pages = QTabBar(accessibleName="Reports"), QStackedWidget()
+        self._reports: tuple[ProblemsView | LogView, ...] = (self.problems, self.log)
+        self.tabs, self._pages = QTabBar(), QStackedWidget()
+        self.tabs.setAccessibleName(self.title)
         for report in self._reports:
             self.tabs.addTab(report.title)
             self._pages.addWidget(report)

@@ -9,20 +9,22 @@ from worldloom_studio.controls import CommandButton, ElidedLabel, row
 
 
 class StaleBar(QFrame):
-    def __init__(self, commands: Commands) -> None:
+    def __init__(self, commands: Commands, *, of_whole_pack: bool = False) -> None:
+        """A view `of_whole_pack` shows more files than it edits."""
         super().__init__()
-        self._studio = commands.studio
+        self._studio, self._of_whole_pack = commands.studio, of_whole_pack
         self.message = ElidedLabel(tone="warning")
         self.setLayout(row(self.message, None, CommandButton(commands.show_problems), margins=(4, 0, 0, 4)))
         self.hide()
 
     def show_for(self, stems: Sequence[str]) -> bool:
-        """Appear while any file is broken, for a view that edits those files. Returns whether it cannot."""
+        """Appear if a view that edits those files is stale. Returns whether it cannot edit them."""
         document = self._studio.document
         draft = document.draft
-        broken = sorted(draft.broken, key=lambda stem: stem not in stems) if stems else []
+        locking = [stem for stem in draft.broken if stem in stems or (stems and draft.pack is None)]
+        broken = locking or (list(draft.broken) if stems and self._of_whole_pack else [])
         if broken:
             state = "there is nothing to show yet" if draft.pack is None else "this is its last good state"
             self.message.setText(f"{document.source.file_name(broken[0])} has an error, so {state}.")
         self.setVisible(bool(broken))
-        return bool(broken) and (broken[0] in stems or draft.pack is None)
+        return bool(locking)

@@ -65,17 +65,18 @@ class Completer(NotedList):
         self.setCurrentRow(0)
         self._place(offer)
         self.show()
+        self.raise_()
 
     def _place(self, offer: Offer) -> None:
         editor = self._editor
         word = editor.cursorRect(editor.cursor_over(offer.start, offer.start)).translated(editor.viewport().pos())
         above, below = word.top(), editor.height() - word.bottom()
-        border = 2 * self.frameWidth()
+        border, right = 2 * self.frameWidth(), editor.viewport().geometry().right()
         rows = max(1, min(self.count(), _MOST_ROWS, (max(above, below) - border) // ROW_HEIGHT))
         longest = max(self.fontMetrics().horizontalAdvance(each.label + each.help) for each in offer.completions)
-        width, height = min(longest + 64, _WIDTH, editor.width()), rows * ROW_HEIGHT + border
+        width, height = min(longest + 64, _WIDTH, right), rows * ROW_HEIGHT + border
         top = word.bottom() + 1 if height <= below else above - height
-        self.setGeometry(max(0, min(word.left() - 12, editor.width() - width)), top, width, height)
+        self.setGeometry(max(0, min(word.left() - 12, right - width)), top, width, height)
 
     def _accept(self) -> None:
         start, end, completions = self._offer

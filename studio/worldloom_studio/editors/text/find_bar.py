@@ -21,8 +21,9 @@ class FindBar(QWidget):
         super().__init__()
         self.setObjectName("search")
         self._editor, self._replace_text = editor, replace_text
-        self.query = QLineEdit(placeholderText="Find", accessibleName="Find")
-        self.replacement = QLineEdit(placeholderText="Replace with", accessibleName="Replace with")
+        self.query, self.replacement = QLineEdit(placeholderText="Find"), QLineEdit(placeholderText="Replace with")
+        for field in (self.query, self.replacement):
+            field.setAccessibleName(field.placeholderText())
         self.count = Label(tone="small")
         self._case = Button("Match case", "format-letter-case", "toggle", icon_only=True)
         self._case.setCheckable(True)

@@ -69,7 +69,7 @@ class TextView(QWidget):
         focus, editor = document.focus, self.editor
         is_asked_for = focus is not self._focus
         self._source, self._focus, self._report = document.source, focus, None
-        was_typing_here = self._stack.currentWidget().hasFocus()
+        was_typing_here = any(each.hasFocus() for each in self._editors.values())
         self._stack.setCurrentWidget(editor)
         if was_typing_here:
             editor.setFocus()
