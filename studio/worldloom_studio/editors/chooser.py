@@ -14,14 +14,15 @@ _STEPS = {Qt.Key.Key_Up: -1, Qt.Key.Key_Down: 1, Qt.Key.Key_PageUp: -8, Qt.Key.K
 
 
 class Chooser(QFrame):
-    """An entry matches if its title holds every word that was typed."""
+    """An entry matches if its title holds every word that was typed. One that is just that word comes first."""
 
     picked = Signal(str)
 
     def __init__(self, parent: QWidget, purpose: str) -> None:
         super().__init__(parent, Qt.WindowType.Popup)
         self._offered: Sequence[Entry] = ()
-        self.search = QLineEdit(placeholderText=purpose, minimumHeight=28)
+        self.search = QLineEdit(placeholderText=purpose)
+        self.search.setMinimumHeight(28)
         self.search.setAccessibleName(purpose)
         self.search.textChanged.connect(self._filter)
         self.list, self._note = EntryList("Matches"), Label(tone="small")
@@ -52,6 +53,7 @@ class Chooser(QFrame):
     def _filter(self) -> None:
         words = self.search.text().casefold().split()
         found = [entry for entry in self._offered if all(word in entry.title.casefold() for word in words)]
+        found.sort(key=lambda entry: [entry.title.casefold()] != words)
         self.list.show_entries(found[:_MOST_SHOWN], 0 if found else None)
         self._note.setText(
             f"The first {_MOST_SHOWN} of {len(found):,}. Type to find others." if found else "None found."

@@ -1,6 +1,7 @@
 """Small widgets that editors and forms are put together from."""
 
 from collections.abc import Callable
+from itertools import pairwise
 from typing import Generic, TypeVar
 
 from PySide6.QtCore import Qt, Signal
@@ -38,7 +39,9 @@ def scrolling(content: QWidget) -> QScrollArea:
 
 def two_columns() -> QGridLayout:
     """For a Repeater, which fills it row by row."""
-    grid = QGridLayout(horizontalSpacing=14, verticalSpacing=2)
+    grid = QGridLayout()
+    grid.setHorizontalSpacing(14)
+    grid.setVerticalSpacing(2)
     grid.setContentsMargins(0, 0, 0, 0)
     for side in range(2):
         grid.setColumnStretch(side, 1)
@@ -57,7 +60,8 @@ class ValueField(QLineEdit):
     entered = Signal(str)
 
     def __init__(self, name: str) -> None:
-        super().__init__(minimumHeight=28, minimumWidth=56)
+        super().__init__()
+        self.setMinimumSize(56, 28)
         self.setProperty("tone", "filled")
         self._value = ""
         self.setAccessibleName(name)
@@ -90,6 +94,9 @@ class Repeater(QWidget, Generic[W]):
         super().__init__()
         self.members: list[W] = []
         self._make, self._theme, self._layout = make, DARK, layout or column()
+        self._anchor = QWidget(self)  # keeps the members' place in the tab order
+        self._anchor.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self._anchor.hide()
         self.setLayout(self._layout)
 
     def restyle(self, theme: Theme) -> None:
@@ -110,23 +117,24 @@ class Repeater(QWidget, Generic[W]):
             else:
                 self._layout.addWidget(member)
             member.show()
-            _join_tab_order(member, self.members[index - 1] if index else self)
+            self._join_tab_order(member)
         self.setVisible(count > 0)
         return self.members
 
+    def _join_tab_order(self, new: QWidget) -> None:
+        """A widget that is added late would come last in the whole window."""
+        own = [stop for stop in (new, *new.findChildren(QWidget)) if _is_stop(stop)]
+        last, widget = self._anchor, self._anchor.nextInFocusChain()
+        while widget and widget is not self._anchor:
+            if _is_stop(widget) and self.isAncestorOf(widget) and not new.isAncestorOf(widget):
+                last = widget
+            widget = widget.nextInFocusChain()
+        for first, second in pairwise([last, *own]):
+            QWidget.setTabOrder(first, second)
 
-def _join_tab_order(new: QWidget, after: QWidget) -> None:
-    """A widget that is added late would come last in the whole window."""
 
-    def stops(widget: QWidget) -> list[QWidget]:
-        return [stop for stop in widget.findChildren(QWidget) if stop.focusPolicy() & Qt.FocusPolicy.TabFocus]
-
-    own = stops(new)
-    last = next((stop for stop in reversed(stops(after)) if stop not in own), after)
-    while not last.focusPolicy() & Qt.FocusPolicy.TabFocus and last.previousInFocusChain() is not after:
-        last = last.previousInFocusChain()
-    for first, second in zip([last, *own], own, strict=False):
-        QWidget.setTabOrder(first, second)
+def _is_stop(widget: QWidget) -> bool:
+    return bool(widget.focusPolicy() & Qt.FocusPolicy.TabFocus) and not widget.focusProxy()
 
 
 class Pages(QWidget):

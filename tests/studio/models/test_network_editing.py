@@ -109,8 +109,8 @@ def test_fields_come_and_go_with_the_choices_that_they_depend_on():
         return sorted(fields(document).keys() - before)
 
     assert not [name for name in fields(document) if name.startswith(("DQN", "Replay", "Exploration"))]
-    assert gained("Optimiser: Type", "sgd") == ["Optimiser: Sgd momentum"]
-    assert gained("Optimiser: Sgd momentum", 0.9) == ["Optimiser: Sgd nesterov"]
+    assert gained("Optimiser: Type", "sgd") == ["Optimiser: SGD momentum"]
+    assert gained("Optimiser: SGD momentum", 0.9) == ["Optimiser: SGD nesterov"]
     assert gained("Schedule: Type", "step_decay") == ["Schedule: Gamma", "Schedule: Step size"]
     assert gained("Value loss: Type", "huber") == ["Value loss: Huber delta"]
     assert "Optimiser: Adam eps" not in fields(document)

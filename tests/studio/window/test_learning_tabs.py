@@ -115,13 +115,13 @@ def test_the_count_follows_the_layers_and_is_that_of_the_network_that_trains(ope
     assert len(me.document.history.done) == 1
     me.click("Add a layer to Layers")
     count_is(512, 64, 64)
-    me.tab.diagram.repaint()
     me.qtbot.mouseClick(me.tab.diagram, LEFT, pos=me.tab.diagram.diagram.boxes["layers.2"].center().toPoint())
+    assert me.user.window.focusWidget() is me.control("Layers: width 3")
     me.user.press(Key.Key_Left, PLAIN)
-    count_is(512, 64, 63)
-    assert "After each layer: Activation: relu" in me.tab_stops(3)
+    count_is(512, 64, 56)
+    assert list(me.tab_stops(3))[1:] == ["Remove layer 3 of Layers", "After each layer: Activation: relu"]
     me.click("Remove layer 1 of Layers")
-    count_is(64, 63)
+    count_is(64, 56)
     me.enter("0", "Layers: width 1, as a number")
     assert "Not changed" in me.user.notice()
 

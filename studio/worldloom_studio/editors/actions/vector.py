@@ -11,6 +11,7 @@ from worldloom.universe.universe import ObservationLayout
 from worldloom_studio.controls import column, plain_tip
 from worldloom_studio.editors.forms import SectionHeading
 from worldloom_studio.editors.parts import remark
+from worldloom_studio.models.wording import compact
 from worldloom_studio.render.fonts import ui_font
 from worldloom_studio.theme import DARK, Theme
 
@@ -25,7 +26,8 @@ class VectorView(QWidget):
         super().__init__()
         self.model, self._field = _Inputs(self), ""
         self._heading, self.summary = SectionHeading("The vector"), remark()
-        self.table = table = QTableView(showGrid=False, wordWrap=False, tabKeyNavigation=False)
+        self.table = table = QTableView(showGrid=False, wordWrap=False)
+        table.setTabKeyNavigation(False)
         table.setAccessibleName("Inputs")
         table.setModel(self.model)
         table.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
@@ -39,7 +41,7 @@ class VectorView(QWidget):
         rows.setDefaultSectionSize(_ROW_HEIGHT)
         columns.hide()
         columns.setSectionResizeMode(1, QHeaderView.ResizeMode.Stretch)
-        columns.resizeSection(2, 72)
+        columns.resizeSection(2, 92)
         self.setLayout(column(self._heading, self.summary, table, gap=4))
 
     def restyle(self, theme: Theme) -> None:
@@ -95,7 +97,7 @@ class _Inputs(QAbstractTableModel):
         name = self.layout.names[offset] if size == 1 else field.name
         match role:
             case Qt.ItemDataRole.DisplayRole:
-                shown = f"   {name.removeprefix(field.name)}" if depth else name
+                shown = "   " + name.replace(f"{field.name}[", "[", 1) if depth else name
                 return (str(offset), shown, self._note(offset, size))[index.column()]
             case Qt.ItemDataRole.ToolTipRole:
                 return plain_tip(name)
@@ -111,7 +113,7 @@ class _Inputs(QAbstractTableModel):
     def _note(self, offset: int, size: int) -> str:
         assert self.layout is not None
         if size > 1:
-            return f"{size:,} inputs"
+            return f"{compact(size)} inputs"
         low, high = (float(bound[offset]) for bound in (self.layout.low, self.layout.high))
         if not self.layout.varies[offset]:
             return "constant"

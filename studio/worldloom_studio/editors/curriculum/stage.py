@@ -1,7 +1,7 @@
 """One stage of a curriculum: its name and difficulty, its overrides, and the conditions that end it."""
 
 from collections.abc import Sequence
-from typing import get_args
+from typing import Any, get_args
 
 from PySide6.QtWidgets import QWidget
 
@@ -28,6 +28,7 @@ class StageView(QWidget):
     def __init__(self, editor: Editor) -> None:
         super().__init__()
         self._editor, self._index, self._stage = editor, 0, Stage()
+        self._on_offer: dict[str, Any] = {}
         self.form = KeyedForm(editor.commands)
         self._heading = SectionHeading("Overrides", "Add an override")
         self._heading.added.connect(self._offer_addresses)
@@ -55,17 +56,16 @@ class StageView(QWidget):
         self.retreat.show_tests(path, self._stage.retreat, absence, is_idle=index == 0)
 
     def _offer_addresses(self) -> None:
-        values = overrides.offered(self._editor.document, self._editor.studio.checker.universe)
+        self._on_offer = overrides.offered(self._editor.document, self._editor.studio.checker.universe)
         entries = [
             Entry(address, "not set" if value is None else shorter(overrides.as_text(value), 60))
-            for address, value in values.items()
+            for address, value in self._on_offer.items()
             if address not in self._stage.overrides
         ]
         self.chooser.offer(entries, self._heading)
 
     def _override(self, address: str) -> None:
-        document = self._editor.document
-        value = overrides.offered(document, self._editor.studio.checker.universe)[address]
+        document, value = self._editor.document, self._on_offer[address]
         if self._editor.attempt(lambda: overrides.set_override(document, self._index, address, value)):
             self._editor.refresh()
             self.overrides.members[-1].value.setFocus()

@@ -96,7 +96,9 @@ class CurriculumEditor(Editor):
 
 
 def _about(kind: str, *, is_town: bool) -> str:
-    changed = "the difficulty and any other value" if is_town else "the environment's arguments and the learner"
+    changed = (
+        "the difficulty and any other value" if is_town else "the environment's arguments and the learner's settings"
+    )
     return {
         "static": f"The world stays the same. Add a stage to change {changed} as the agent improves.",
         "adversarial": "Five ready stages, from gentle needs to full ones. Training climbs as the agent survives.",

@@ -4,7 +4,7 @@ from collections.abc import Collection
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QEvent, QPointF, QRectF, QSize, Signal
-from PySide6.QtGui import QHelpEvent, QMouseEvent, QPainter, QPaintEvent
+from PySide6.QtGui import QHelpEvent, QMouseEvent, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QToolTip, QWidget
 
 from worldloom_studio.controls import plain_tip
@@ -32,13 +32,16 @@ class DiagramView(QWidget):
 
     def show_anatomy(self, anatomy: "Anatomy | None", selected: Collection[str] = ()) -> None:
         self.diagram, self._selected = Diagram(anatomy) if anatomy else None, selected
+        self._fit()
         self.setMinimumSize(self.diagram.least_size.toSize() if self.diagram else QSize(0, 0))
         self.setAccessibleDescription("; ".join(map(_described, anatomy.parts if anatomy else ())))
         self.update()
 
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._fit()
+
     def paintEvent(self, event: QPaintEvent) -> None:
         if self.diagram:
-            self.diagram.fit(QRectF(self.rect()))
             with QPainter(self) as painter:
                 painter.setRenderHint(QPainter.RenderHint.Antialiasing)
                 self.diagram.paint(Canvas(painter, self._theme, self._type), self._selected)
@@ -53,6 +56,10 @@ class DiagramView(QWidget):
             QToolTip.showText(event.globalPos(), plain_tip(_described(part) if part else ""), self)
             return True
         return super().event(event)
+
+    def _fit(self) -> None:
+        if self.diagram:
+            self.diagram.fit(QRectF(self.rect()))
 
     def _part_at(self, point: QPointF) -> "Part | None":
         return self.diagram.part_at(point) if self.diagram else None

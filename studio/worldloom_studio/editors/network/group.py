@@ -15,7 +15,14 @@ from worldloom_studio.models.forms.numbers import Span
 from worldloom_studio.models.learning import layers
 from worldloom_studio.models.learning.settings import Group
 
-_USUAL_WIDTHS = Span(8, 512, whole=True)
+
+class _Eights(Span):
+    @property
+    def step(self) -> float:
+        return 8
+
+
+_USUAL_WIDTHS = _Eights(8, 512, whole=True)
 
 
 class GroupView(QWidget):

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any, get_args
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
+from worldloom.universe.kinds import TOWN
 from worldloom.universe.schema.brain import Architecture
 from worldloom_studio.commands import Commands
 from worldloom_studio.controls import ElidedLabel, Label, Picker, column, row
@@ -43,9 +44,10 @@ class NetworkEditor(Editor):
             title: Repeater(lambda _: GroupView(self), two_columns())
             for title in ("Layers", "Optimiser", "Learning", "Pace")
         }
+        self._on_gpu = remark("On a GPU, the default worlds, batch and replay are larger.")
         below: dict[str, list[QWidget]] = {
             "Optimiser": [self.rate],
-            "Pace": [remark("On a GPU, the default worlds, batch and replay are larger.")],
+            "Pace": [self._on_gpu],
         }
         self._scrollers = {
             title: scrolling(holder(column(groups, *below.get(title, ()), None, margins=(0, 0, 6, 0), gap=10)))
@@ -95,6 +97,7 @@ class NetworkEditor(Editor):
         self.refusal.setText(self._outlook.refusal)
         self.refusal.setVisible(bool(self._outlook.refusal))
         self.count.setText(f"{plan.anatomy.parameters:,} parameters" if plan and plan.anatomy else "")
+        self._on_gpu.setVisible(self.document.source.kind is TOWN)
         self.type.setEnabled(plan is not None)
         self.pages.setVisible(plan is not None)
         if plan:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from worldloom.errors import WorldloomError
 from worldloom.universe import PackSource, editing
+from worldloom.universe.schema.base import VariableName
 from worldloom.universe.schema.pack import Pack
 from worldloom.universe.schema.variables import Exposure
 from worldloom.universe.town.symbols import Symbols
@@ -39,7 +40,7 @@ class Observed:
 
 def observed(pack: Pack, symbols: Symbols) -> list[Observed]:
     """Those that the pack lists, or else the standard ones."""
-    standard = (Exposure(source_variable=variable.name) for variable in symbols.default_observation)
+    standard = (Exposure(source_variable=VariableName(variable.name)) for variable in symbols.default_observation)
     exposures = pack.variables_reference.exposed_observations or standard
     return [Observed(exposure, symbols.variables.get(exposure.source_variable)) for exposure in exposures]
 

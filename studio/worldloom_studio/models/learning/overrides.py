@@ -4,6 +4,7 @@ import itertools
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import cache
 from typing import Any
 
 from worldloom.errors import WorldloomError
@@ -22,7 +23,7 @@ from worldloom.universe.schema.structure import is_prose, sections_in
 from worldloom_studio.models.document import Document
 from worldloom_studio.models.forms.spelling import plain
 from worldloom_studio.models.learning.environment import ARGUMENTS, compiled, usual_arguments
-from worldloom_studio.models.learning.relevance import is_read
+from worldloom_studio.models.learning.relevance import filled, is_read
 from worldloom_studio.models.learning.stages import STAGES
 
 _NOT_OFFERED = {
@@ -37,8 +38,8 @@ _NOT_OFFERED = {
 def offered(document: Document, universe: Universe | None) -> dict[str, Any]:
     """The pack's own value at each address that counts, defaults included. None stands for one that is decided
     later. `universe` is the last that compiled."""
-    pack, source = document.draft.pack, document.source
-    pack = replace(pack, brain=pack.brain.model_copy(update={"q_learning": pack.brain.q_learning or QLearning()}))
+    draft, source = document.draft.pack, document.source
+    pack = replace(draft, brain=filled(draft.brain, q_learning=draft.brain.q_learning or QLearning()))
     skipped = _NOT_OFFERED if source.kind is TOWN else _NOT_OFFERED | TOWN_ONLY.keys()
 
     def values(value: Any, written: Any, address: str) -> Iterator[tuple[str, Any]]:
@@ -46,9 +47,9 @@ def offered(document: Document, universe: Universe | None) -> dict[str, Any]:
         if address in skipped:
             return
         if isinstance(value, Section | dict) and isinstance(written, dict | None):
-            for key, member in dict(value).items():
-                if _can_address(key) if isinstance(value, dict) else _is_setting(document.draft.pack, value, key):
-                    yield from values(member, (written or {}).get(key), f"{address}.{key}")
+            members = value if isinstance(value, dict) else vars(value)
+            for key in _addressable(draft, value):
+                yield from values(members[key], (written or {}).get(key), f"{address}.{key}")
         elif isinstance(value, list) and isinstance(written, list) and all(isinstance(item, dict) for item in written):
             for key, item, given in zip(_item_keys(written), value, written, strict=False):
                 yield from values(item, given, f"{address}.{key}")
@@ -106,11 +107,22 @@ def from_text(text: str) -> Any:
     return document.data
 
 
-def _is_setting(pack: Any, owner: Section, key: str) -> bool:
-    field = type(owner).model_fields[key]
-    is_absent_section = getattr(owner, key) is None and sections_in(field.annotation)
-    is_decoration = key in NAME_KEYS or Cosmetic in field.metadata or is_prose(type(owner), key)
-    return not (is_decoration or is_absent_section) and is_read(pack, owner, key)
+@cache
+def _settings(section: type[Section]) -> dict[str, bool]:
+    """The keys that are neither names nor decoration, each with whether it holds sections."""
+    return {
+        key: bool(sections_in(field.annotation))
+        for key, field in section.model_fields.items()
+        if not (key in NAME_KEYS or Cosmetic in field.metadata or is_prose(section, key))
+    }
+
+
+def _addressable(pack: Any, owner: Section | dict[str, Any]) -> list[str]:
+    """A section that is not set has no values to offer."""
+    if isinstance(owner, dict):
+        return [key for key in owner if _can_address(str(key))]
+    present = (key for key, nests in _settings(type(owner)).items() if not nests or getattr(owner, key) is not None)
+    return [key for key in present if is_read(pack, owner, key)]
 
 
 def _item_keys(items: list[dict[str, Any]]) -> Iterator[str]:

@@ -1,10 +1,11 @@
 """Tell the settings that training would read from those that it would ignore, without loading the learners."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
+from functools import cache
 from typing import Any, TypeVar, get_args
 
 from worldloom.universe.schema.base import Section
-from worldloom.universe.schema.brain import BrainFile, Loss, Lstm, Optimizer
+from worldloom.universe.schema.brain import Architecture, BrainFile, Loss, Lstm, Optimizer
 from worldloom.universe.schema.curriculum import Curriculum, Stage
 from worldloom.universe.schema.gym import GymPack
 from worldloom.universe.schema.structure import alternatives, describe, is_prose, sections_in
@@ -23,6 +24,8 @@ def is_read(pack: Any, section: Section, key: str) -> bool:
             return learner == "ppo"
         case BrainFile(), "q_learning" | "replay":
             return learner == "dqn"
+        case Architecture(type=kind), _:
+            return key in ("type", kind)
         case Loss(type=kind), "huber_delta":
             return kind == "huber"
         case Lstm(num_layers=1), "dropout":
@@ -37,7 +40,7 @@ def is_read(pack: Any, section: Section, key: str) -> bool:
             return False
         case TrainingFile(), "exploration":
             return pack.drive_as_code.drive_as_code.intrinsic.strategy != "none"
-    return _meets_its_help(section, key, learner)
+    return _condition(type(section), key)(section, learner)
 
 
 def plain_keys(pack: Any, section: Section, but: Collection[str] = ()) -> tuple[str, ...]:
@@ -55,16 +58,18 @@ def filled(section: S, **values: Any) -> S:
     return type(section).model_construct(section.model_fields_set, **dict(section) | values)
 
 
-def _meets_its_help(section: Section, key: str, learner: str) -> bool:
-    """Help begins by saying when a key counts: "DQN: ", "With `prioritized`: " or "`adam` and `adamw`: "."""
-    condition, fields = describe(type(section), key).partition(": ")[0], type(section).model_fields
-    names = condition.split("`")[1::2]
-    if condition.lower() in LEARNERS:
-        return condition.lower() == learner
-    if names and names[0] in fields and condition == f"With `{names[0]}`":
-        return bool(getattr(section, names[0]))
+@cache
+def _condition(section: type[Section], key: str) -> Callable[[Any, str], bool]:
+    """A test of the section and the learner. Help begins by saying when a key counts, if it does not always:
+    "DQN: ", "With `prioritized`: " or "`adam` and `adamw`: "."""
+    opening, fields = describe(section, key).partition(": ")[0], section.model_fields
+    names = opening.split("`")[1::2]
+    if opening.lower() in LEARNERS:
+        return lambda _, learner: learner == opening.lower()
+    if names and names[0] in fields and opening == f"With `{names[0]}`":
+        return lambda owner, _: bool(getattr(owner, names[0]))
     tag = fields.get("type") or fields.get("kind")
     types = {choice for kind in alternatives(tag.annotation) for choice in get_args(kind)} if tag else set()
-    if names and set(names) <= types and condition == " and ".join(f"`{name}`" for name in names):
-        return getattr(section, "kind" if hasattr(section, "kind") else "type") in names
-    return True
+    if names and set(names) <= types and opening == " and ".join(f"`{name}`" for name in names):
+        return lambda owner, _: (getattr(owner, "kind", None) or owner.type) in names
+    return lambda *_: True

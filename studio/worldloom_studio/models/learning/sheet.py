@@ -9,7 +9,7 @@ from worldloom.universe import PackSource, editing
 from worldloom.universe.findings import Path
 from worldloom_studio.models.document import Document
 from worldloom_studio.models.forms import edits
-from worldloom_studio.models.forms.listing import Listing
+from worldloom_studio.models.forms.listing import Listing, in_order
 from worldloom_studio.models.forms.rows import Row
 from worldloom_studio.models.forms.shapes import spot_at
 from worldloom_studio.models.forms.sheet import Sheet
@@ -17,7 +17,7 @@ from worldloom_studio.models.forms.vocabulary import Vocabulary
 from worldloom_studio.models.learning.layers import ARCHITECTURE, member, spelt_out
 from worldloom_studio.models.learning.settings import LOSS, SCHEDULE
 
-_LABELS = {
+_LABELS: dict[str | int, str] = {
     "gae_lambda": "GAE lambda",
     "use_double_dqn": "Double DQN",
     "num_agents": "Worlds",
@@ -44,7 +44,8 @@ class TunedSheet(Sheet):
     def _all_rows(self) -> list[Row]:
         spot = spot_at(self._in_force, self.path)
         fields = Listing(Vocabulary(self.document), {}).fields(spot, owner=self._title) if spot else {}
-        return [_relabelled(row, _LABELS.get(key, row.label)) for key in self._only for row in fields.get(key, ())]
+        rows = in_order(fields[key] for key in self._only if key in fields)
+        return [_relabelled(row, _LABELS.get(row.path[len(self.path)], row.label)) for row in rows]
 
     def _change(self, verb: str, row: Row, edit: edits.Edit, place: Path, gesture: Hashable | None = None) -> None:
         if (root := self.path[:2]) in (ARCHITECTURE, LOSS):
