@@ -13,6 +13,10 @@ settings.load_profile("seeded")
 TOWNLET = Path(__file__).parents[2] / "shared" / "townlet"
 
 
+def pytest_addoption(parser):
+    parser.addoption("--pictures", metavar="FOLDER", help="save the walk-through's screenshots there")
+
+
 @pytest.fixture(scope="session")
 def townlet():
     """The folder of Townlet's packs and traces, which is kept outside the project."""

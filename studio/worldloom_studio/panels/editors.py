@@ -13,7 +13,7 @@ from worldloom_studio.style import restyle_all
 
 
 class EditorsPanel(Panel):
-    """Each editor is made when its tab is first shown."""
+    """Each editor is made when its tab is first shown. Play has a button in place of a tab."""
 
     title = "Editors"
 
@@ -46,7 +46,7 @@ class EditorsPanel(Panel):
     def refresh(self) -> None:
         document = self.studio.document
         for index, kind in enumerate(EDITORS):
-            if self.tabs.isTabVisible(index) != (offered := kind.is_offered(document)):
+            if self.tabs.isTabVisible(index) != (offered := kind is not PlayEditor and kind.is_offered(document)):
                 self.tabs.setTabVisible(index, offered)
         editor = self.editor
         self._stack.setCurrentWidget(editor)

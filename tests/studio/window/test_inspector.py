@@ -1,55 +1,18 @@
 """The Inspector, worked with the mouse and the keyboard."""
 
 import pytest
-from PySide6.QtCore import QPoint, Qt
-from PySide6.QtWidgets import QWidget
+from PySide6.QtCore import Qt
 
+from hands import Inspecting
 from worldloom.universe import read_pack
 from worldloom_studio.editors.forms import Form
 from worldloom_studio.models.document import Document
 from worldloom_studio.models.forms.rows import Control
 from worldloom_studio.models.starters import empty_universe
-from worldloom_studio.panels.inspector import InspectorPanel
 from worldloom_studio.panels.text import TextPanel
 
 BED = ("affordances", "affordances", 0)
 LEFT, PLAIN = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
-
-
-class Inspecting:
-    def __init__(self, user, path):
-        self.user, self.qtbot, self.document = user, user.qtbot, user.studio.document
-        user.press(Qt.Key.Key_1)
-        self.panel = user.panel(InspectorPanel)
-        self.select(path)
-
-    @property
-    def bed(self):
-        return self.document.draft.pack.affordances.affordances[0]
-
-    def select(self, path):
-        self.document.select(path)
-        self.user.window.refresh()
-        self.qtbot.wait(1)
-
-    def control(self, name):
-        found = [widget for widget in self.panel.findChildren(QWidget) if widget.isVisible()]
-        return next(widget for widget in found if widget.accessibleName().startswith(name))
-
-    def type(self, name, text):
-        self.qtbot.mouseClick(box := self.control(name), LEFT)
-        box.selectAll()
-        self.qtbot.keyClicks(box, text)
-        self.qtbot.keyClick(box, Qt.Key.Key_Return)
-        return box
-
-    def drag(self, widget, *places):
-        first, *others = (QPoint(round(x), 12) for x in places)
-        self.qtbot.mousePress(widget, LEFT, pos=first)
-        for place in others:
-            self.qtbot.mouseMove(widget, place)
-            self.user.window.refresh()
-        self.qtbot.mouseRelease(widget, LEFT, pos=[first, *others][-1])
 
 
 @pytest.fixture

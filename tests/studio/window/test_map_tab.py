@@ -1,77 +1,15 @@
 import pytest
 from PySide6.QtCore import QMimeData, QPoint, QPointF, Qt
-from PySide6.QtGui import QDragEnterEvent, QDropEvent, QKeyEvent, QWheelEvent
+from PySide6.QtGui import QDragEnterEvent, QDropEvent, QWheelEvent
 from PySide6.QtWidgets import QApplication, QDoubleSpinBox
 
-from worldloom.universe import editing, load
+from hands import Mapper
 from worldloom_studio.editors.map.camera import point_under
 from worldloom_studio.models.starters import empty_universe
 from worldloom_studio.panels.outline_list import AFFORDANCE_MIME_TYPE
 
 Key, LEFT = Qt.Key, Qt.MouseButton.LeftButton
 PLAIN, SHIFT, CONTROL = (getattr(Qt.KeyboardModifier, f"{name}Modifier") for name in ("No", "Shift", "Control"))
-
-
-class Mapper:
-    """Works the Map tab. A place is a point of the space, or a QPoint of the view."""
-
-    def __init__(self, user):
-        self.user, self.qtbot, self.tab = user, user.qtbot, user.open_tab("Map")
-        self.view = self.tab.view
-
-    @property
-    def town(self):
-        return load(self.user.studio.document.source)
-
-    @property
-    def steps(self):
-        return [step.label for step in self.user.studio.document.history.done]
-
-    @property
-    def places(self):
-        """What is pinned, by its point."""
-        layout = self.tab.desk.layout
-        return {at: layout.name(copy) for at, copy in layout.occupants.items()}
-
-    def written(self, *path):
-        return editing.written(self.user.studio.document.source, path)
-
-    def spot(self, place):
-        return place if isinstance(place, QPoint) else self.view.sheet().locate(place).toPoint()
-
-    def click(self, place, button=LEFT):
-        self.qtbot.mouseClick(self.view, button, pos=self.spot(place))
-
-    def drag(self, *places, holding=PLAIN, meanwhile=lambda: None):
-        spots = [self.spot(place) for place in places]
-        self.qtbot.mousePress(self.view, LEFT, holding, spots[0])
-        for spot in spots[1:]:
-            self.qtbot.mouseMove(self.view, spot)
-        self.view.repaint()
-        meanwhile()
-        self.qtbot.mouseRelease(self.view, LEFT, holding, spots[-1])
-
-    def carry(self, shelf, name, place):
-        (item,) = shelf.findItems(name, Qt.MatchFlag.MatchExactly)
-        end = shelf.viewport().mapFromGlobal(self.view.mapToGlobal(self.spot(place)))
-        self.qtbot.mousePress(shelf.viewport(), LEFT, pos=shelf.visualItemRect(item).center())
-        self.qtbot.mouseMove(shelf.viewport(), end)
-        self.view.repaint()
-        self.qtbot.mouseRelease(shelf.viewport(), LEFT, pos=end)
-
-    def keys(self, *keys, holding=PLAIN):
-        for key in keys:
-            self.user.press(key, holding)
-
-    def hold_shift_for(self, *keys):
-        """`keyClick` would let go of Shift after each key."""
-        self.qtbot.keyPress(self.view, Key.Key_Shift)
-        for key in keys:
-            QApplication.sendEvent(self.view, QKeyEvent(QKeyEvent.Type.KeyPress, key, SHIFT))
-        self.qtbot.keyRelease(self.view, Key.Key_Shift)
-
-    def tool(self, name):
-        self.qtbot.mouseClick(self.user.buttons(name)[0], LEFT)
 
 
 @pytest.fixture
