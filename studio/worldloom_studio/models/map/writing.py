@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from typing import Any
 
 from worldloom.universe import PackSource, editing
+from worldloom.universe.editing.bulk import change_items
 from worldloom.universe.editing.texts import Change
 from worldloom.universe.findings import Path
 from worldloom.universe.schema.affordances import Affordance
 from worldloom.universe.schema.substrate import Grid, Spatial
 from worldloom.universe.town.geometry import FLOOR, START, WALL, Geometry, Point
 from worldloom_studio.models.entries import AFFORDANCES
-from worldloom_studio.models.map import bulk
 from worldloom_studio.models.map.layout import Layout, numbering, written_homes
 from worldloom_studio.models.map.picture import Picture
 
@@ -46,7 +46,7 @@ def write_layout(source: PackSource, old: Layout, new: Layout) -> PackSource:
         if reshaped or comes_into_force or old.by_affordance[number] != new.by_affordance[number]:
             changes += _new_homes(source, (*AFFORDANCES, number), affordance, homes[number])
             changes += _new_count(number, new)
-    return _put_switches(bulk.make(source, changes), old, new)
+    return _put_switches(change_items(source, changes), old, new)
 
 
 def _stands(layout: Layout, affordance: int) -> bool:
