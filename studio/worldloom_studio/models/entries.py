@@ -33,25 +33,24 @@ _ORDER = ("cascades", "execution_order")
 _ENABLED = ("training", "environment", "enabled_affordances")
 _ALLOWED = ("training", "training", "enabled_actions")
 _NEEDS = {
-    "energy": "lightning-bolt",
-    "food": "food-apple",
-    "water": "water",
-    "health": "heart",
-    "mood": "emoticon-happy",
+    "energy": ("lightning-bolt", "#f2c744"),
+    "food": ("food-apple", "#f28c48"),
+    "water": ("water", "#5cc8e8"),
+    "health": ("heart", "#f06e9c"),
+    "mood": ("emoticon-happy", "#b48cf2"),
 }
-"""Names and icons for new meters."""
+"""Names for new meters, each with its icon and the colour that suits it."""
 _REMEDIES = {"energy": "Bed", "food": "Kitchen", "water": "Well", "health": "Clinic", "mood": "Park", MONEY: "Job"}
 
 
 def add_meter(document: Document, name: str | None = None) -> Path:
     """A need that runs out in 100 steps, and kills when it does."""
     pack = _pack(document)
-    looks = meter_looks(pack)
     taken = _taken(pack, METERS)
     name = free_name(name or next((need for need in _NEEDS if need not in taken), "meter"), taken)
-    colors = [look.color for look in looks.values()]
-    meter = {"name": name, "initial": 1.0, "base_depletion": 0.01, "color": min(PALETTE, key=colors.count)}
-    meter |= {"icon": _NEEDS[name]} if name in _NEEDS else {}
+    icon, suitable = _NEEDS.get(name, (None, None))
+    meter = {"name": name, "initial": 1.0, "base_depletion": 0.01, "color": _free_color(pack, suitable)}
+    meter |= {"icon": icon} if icon else {}
     return _add(document, f"add {name}", (METERS, meter), (DEATHS, _death_by(name)))
 
 
@@ -123,8 +122,8 @@ def rename(document: Document, path: Path, name: str) -> str | None:
 
 
 def duplicate(document: Document, path: Path) -> Path:
-    """The copy has a name of its own, and not the original's place or index. Nor is it pivotal, since nothing
-    restores it yet."""
+    """The copy has a name of its own, and not the original's place or index. A meter's has another colour, and is
+    not pivotal, since nothing restores it yet."""
     pack, home, original = _pack(document), path[:-1], editing.written(document.source, path)
     if not isinstance(original, dict):
         raise WorldloomError("The entry's text has an error. Mend it first.")
@@ -135,6 +134,8 @@ def duplicate(document: Document, path: Path) -> Path:
     if name := copy.get(key):
         copy[key] = free_name(name, _taken(pack, home))
     label = f"duplicate {name or 'an entry'}"
+    if home == METERS and "color" in copy:
+        copy["color"] = _free_color(pack, None)
     if home == AFFORDANCES:
         return _add_affordance(document, label, copy)
     if home == ACTIONS and name in (pack.training.training.enabled_actions or ()):
@@ -219,6 +220,12 @@ def _add_affordance(document: Document, label: str, affordance: dict[str, Any]) 
         items.append((_ALLOWED, f"USE_{name}"))
     demands_position = pack.environment.randomize_affordances is False
     return _add(document, label, *items, after=((*_ENABLED[:-1], "randomize_affordances"),) * demands_position)
+
+
+def _free_color(pack: Pack, suitable: str | None) -> str:
+    """The one that meters use least. Of those, the suitable one, or else one that suits no other need."""
+    used, reserved = [look.color.lower() for look in meter_looks(pack).values()], {c for _, c in _NEEDS.values()}
+    return min(PALETTE, key=lambda color: (used.count(color), color != suitable, color in reserved))
 
 
 def _death_by(meter: str) -> dict[str, Any]:

@@ -126,3 +126,15 @@ def test_an_idle_agent_that_cannot_die_is_followed_only_so_far(write_pack, lifes
 
     assert life.death is None
     assert verdict in life.verdict
+
+
+def test_a_new_meter_has_the_colour_that_suits_it_unless_another_has_it():
+    document = Document(empty_universe())
+    for name in ("luck", "water", "food"):
+        entries.add_meter(document, name)
+    document.put((*entries.METERS, 0, "color"), "#F06E9C")
+    entries.duplicate(document, entries.add_meter(document, "health"))
+
+    colors = {meter.name: meter.color.lower() for meter in load(document.source).meters}
+    assert (colors["water"], colors["food"]) == ("#5cc8e8", "#f28c48")
+    assert len(set(colors.values())) == 6
