@@ -20,6 +20,7 @@ from worldloom_studio.models.starters import empty_universe
 
 BED = ("affordances", "affordances", 0)
 ENERGY = ("bars", "bars", 0)
+STAGES = ("training", "curriculum", "stages")
 LOW_FOOD = {"bar": "food", "ranges": [{"min": 0, "max": 1, "multiplier": 2}]}
 
 
@@ -273,3 +274,23 @@ def test_a_slider_stops_at_round_numbers_and_short_of_a_bound_that_is_excluded()
     threshold = row(sheet_at(opened(), "cascades", "cascades", 0), "Threshold").shape.span
     assert [threshold.at(share) for share in (0, 0.293, 1)] == [0.01, 0.3, 1]
     assert threshold.stepped(0.12345, 1) == 0.13
+
+
+def test_what_refers_to_an_affordance_by_its_id_follows_the_id():
+    document, legend = opened(), ("substrate", "grid", "legend", "B")
+    sheet = sheet_at(document, *BED)
+    enter(sheet, "Id", "cot")
+    document.put(legend, "cot")
+    document.put(STAGES, [{"name": "easy", "overrides": {"affordances.affordances.cot.duration_ticks": 2}}])
+
+    def references():
+        assert check(document.source).universe
+        return editing.written(document.source, legend), *editing.written(document.source, (*STAGES, 0, "overrides"))
+
+    enter(sheet, "Id", "bunk")
+    assert references() == ("bunk", "affordances.affordances.bunk.duration_ticks")
+    enter(sheet, "Id", "Tavern")
+    assert "already the name of" in row(sheet, "Id").problem.text
+    sheet.remove(row(sheet, "Id"))
+    assert references() == ("Bed", "affordances.affordances.Bed.duration_ticks")
+    assert editing.written(document.source, (*BED, "id")) is None

@@ -31,6 +31,7 @@ __all__ = [
     "NameKind",
     "Use",
     "caution",
+    "change_id",
     "declaration",
     "delete",
     "delete_at",
@@ -78,6 +79,24 @@ def rename(source: PackSource, kind: NameKind, old: str, new: str) -> PackSource
     if errors and errors[0].code not in _UNFEASIBLE and check(source).universe:
         raise WorldloomError(f'{old} cannot be called "{new}": {errors[0].message}')
     return renamed
+
+
+def change_id(source: PackSource, path: Path, new: str | None) -> PackSource:
+    """Give the affordance at `path` another `id`. With none, whatever used the old one uses its name."""
+    pack, place = _parsed(source), (*path, "id")
+    affordance = pack.affordances.affordances[int(path[-1])]
+    old, spelt = affordance.id, affordance.name if new is None else _tidied(new)
+    if spelt not in (old, affordance.name) and (owner := _owner(pack, "affordance", spelt)):
+        raise WorldloomError(f'"{spelt}" is already the name of {owner}')
+
+    def plan(variant: PackSource, parsed: Pack) -> list[Change]:
+        is_hidden = old in declared(parsed, "affordance")  # a name counts before an id
+        found = [] if is_hidden else mentions(variant, parsed, "affordance", str(old))
+        return [Change(place, spelt), *(mention.changed_to(spelt) for mention in found)]
+
+    if old not in (None, spelt):
+        source = _changed(source, with_overrides(source, pack, plan))
+    return packs.remove(source, place) if new is None else packs.put(source, place, spelt)
 
 
 def relabel(source: PackSource, path: Path, name: str) -> PackSource:

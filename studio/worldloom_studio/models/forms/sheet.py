@@ -127,6 +127,9 @@ class Sheet:
 
     def remove(self, row: Row) -> None:
         """Take an entry out of its collection, or put anything else back to its default."""
+        if row.action and row.control is Control.TEXT:
+            self._set(replace(row, value=None), None)
+            return
         edit = edits.removing(row.member or Member(row.path, 0), Vocabulary(self.document))
         place = row.member.path[:-1] if row.member else row.path
         self._change("remove" if row.member else "reset", row if row.member else replace(row, value=None), edit, place)

@@ -4,6 +4,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
+from worldloom.universe.editing import names
 from worldloom.universe.editing.mentions import HOMES
 from worldloom.universe.findings import KEY, Path
 from worldloom.universe.kinds import TOWN
@@ -57,6 +58,7 @@ def tailored_fields(listing: Listing, spot: Spot) -> Fields:
     match spot.value:
         case Affordance():
             fields = affordance_fields(listing, spot, fields)
+            fields["id"] = [replace(fields["id"][0], action=partial(_change_id, spot.path))]
         case Bar(name=name):
             color = listing.words.colors[name]
             fields = {key: [replace(row, color=color) for row in rows] for key, rows in fields.items()}
@@ -115,6 +117,10 @@ def _with_renaming(path: Path, fields: Fields) -> Fields:
         own = Row((*path, KEY), Control.TEXT, "Name", path[-1], name="Name", help=f"How others refer to the {kind}.")
         fields = {key: [own]} | fields
     return fields | {key: [replace(fields[key][0], action=partial(_rename, path))]}
+
+
+def _change_id(path: Path, document: Document, new: str | None) -> None:
+    document.change("change id", lambda source: names.change_id(source, path, new), (*path, "id"))
 
 
 def _rename(path: Path, document: Document, name: str | None) -> str | None:
