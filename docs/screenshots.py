@@ -1,6 +1,11 @@
-"""Redraw docs/images from the real window: `.venv/bin/python docs/screenshots.py`. It trains the village first."""
+"""Redraw docs/images from the real window: `.venv/bin/python docs/screenshots.py`.
+
+It trains the village, and runs the test that walks through docs/first-universe.md.
+"""
 
 import os
+import subprocess
+import sys
 import tempfile
 import time
 from pathlib import Path
@@ -8,11 +13,11 @@ from pathlib import Path
 from PySide6.QtWidgets import QApplication
 
 from worldloom_studio.models.studio import Studio
-from worldloom_studio.panels.text import TextPanel
 from worldloom_studio.tools.window_bench import run_until
 from worldloom_studio.window import Window
 
 IMAGES = Path(__file__).parent / "images"
+WALK_THROUGH = Path(__file__).parents[1] / "tests" / "studio" / "window" / "test_walk_through.py"
 SIZE = (1440, 900)
 STEPS = 500_000
 EDIT = "bars.bars.energy.base_depletion=0.012"
@@ -57,18 +62,16 @@ def show_training(window: Window) -> None:
     studio.open("village")
 
 
-def show_a_mistake(window: Window) -> None:
-    studio = window.studio
-    studio.document.show("affordances.yaml")
-    window.show_perspective("Design")
-    editor = next(panel for panel in window.area.panels if isinstance(panel, TextPanel)).editor
-    editor.find("money")
-    editor.insertPlainText("mony")
-    run_until(window, lambda: bool(studio.checker.problems))
+def show_design(window: Window) -> None:
+    window.commands.show_editor("Map")
+    window.studio.document.select(("affordances", "affordances", 0))
+    settled = time.monotonic() + 1
+    run_until(window, lambda: time.monotonic() > settled)
     save(window, "design.png")
 
 
 def main() -> None:
+    subprocess.run([sys.executable, "-m", "pytest", "-q", WALK_THROUGH, f"--pictures={IMAGES}"], check=True)
     os.environ["QT_QPA_PLATFORM"] = "offscreen"
     QApplication(["Worldloom"])
     with tempfile.TemporaryDirectory() as home:
@@ -79,7 +82,7 @@ def main() -> None:
         window.show()
         try:
             show_training(window)
-            show_a_mistake(window)
+            show_design(window)
         finally:
             window.studio.close()
 

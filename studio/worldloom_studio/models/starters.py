@@ -37,7 +37,9 @@ STARTERS = {
     "bars": """\
 # The agent's needs. Each runs from 0 to 1.
 bars:
-  - {name: energy, base_depletion: 0.01}
+  - name: energy
+    base_depletion: 0.01
+    icon: lightning-bolt
 terminal_conditions:
   - {meter: energy, operator: "<=", value: 0}
 """,
@@ -52,7 +54,9 @@ affordances:
     "substrate": """\
 # The space that the agent moves in.
 type: grid
-grid: {width: 8, height: 8}
+grid:
+  width: 8
+  height: 8
 """,
     "cascades": """\
 # Below a threshold, one meter drains another. An entry looks like this:

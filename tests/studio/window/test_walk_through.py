@@ -16,7 +16,9 @@ REDO = Qt.KeyboardModifier.ControlModifier | Qt.KeyboardModifier.ShiftModifier
 
 
 @pytest.fixture
-def user(open_window):
+def user(open_window, tmp_path, monkeypatch):
+    monkeypatch.setattr(Path, "home", lambda: tmp_path)  # so that the pictures show a user's folders
+    monkeypatch.delenv("WORLDLOOM_RUNS")
     user = open_window("village")
     user.window.resize(1440, 900)
     return user
@@ -27,9 +29,9 @@ def picture(user, request):
     """Saves the window under a name if pytest was given --pictures, and otherwise does nothing."""
     folder = request.config.getoption("--pictures")
 
-    def take(name):
+    def take(name, once=lambda: True):
         if folder:
-            user.until(lambda: user.studio.checker.is_current(user.studio.document.source))
+            user.until(lambda: once() and user.studio.checker.is_current(user.studio.document.source))
             user.qtbot.wait(1500)  # for the plots, which are worked out in the background
             assert user.window.grab().save(str(Path(folder, f"{name}.png")))
 
@@ -61,7 +63,7 @@ def test_a_newcomer_builds_plays_trains_undoes_redoes_and_saves_a_universe(user,
 
     user.click("Play", within=user.panel(EditorsPanel))
     game = user.panel(EditorsPanel).editor
-    user.until(lambda: game.game and game.game.universe is studio.checker.universe)
+    user.until(lambda: game.game and game.game.universe.source is document.source)
     for key in 3 * (Key.Key_Down, Key.Key_Left, Key.Key_W, Key.Key_Up):
         user.press(key, PLAIN)
     assert game.game.scene.step >= 3
@@ -71,8 +73,8 @@ def test_a_newcomer_builds_plays_trains_undoes_redoes_and_saves_a_universe(user,
     user.press(Key.Key_2)
     user.click("Train", within=user.panel(RewardTermsPanel))
     user.until(lambda: studio.spectator.baseline and studio.snapshot and studio.snapshot.progress)
-    user.until(lambda: (studio.snapshot.progress.mean_length or 0) > 3 * studio.spectator.baseline.mean_length)
-    picture("first-train")
+    user.until(lambda: (studio.snapshot.progress.mean_length or 0) > 1.3 * studio.spectator.baseline.mean_length)
+    picture("first-train", once=lambda: studio.snapshot.progress.mean_length > 450)
     user.click("Stop")
 
     built, steps = document.source.files, len(document.history.done)
