@@ -198,3 +198,26 @@ def test_changing_any_number_of_townlets_packs_changes_one_line(townlet):
                 if isinstance(value, str) and value[:1].isdigit():
                     after = editing.put(source, (*path, key), 0.4321).files[f"{stem}.yaml"].splitlines()
                     assert sum(old != new for old, new in zip(before, after, strict=True)) == 1
+
+
+@pytest.mark.parametrize(
+    ("before", "edit", "arguments", "after"),
+    [
+        ("a:\n  # - old\n\n  # why\n  - 1\nb: 1\n", editing.remove, [("a", 0)], "a: []\n  # - old\n\n  # why\nb: 1\n"),
+        ("a: [\n  1,  # one\n]\n", editing.insert, [("a",), 2], "a: [\n  1,  # one\n  2,\n]\n"),
+        ("a: [\n  1  # one\n]\n", editing.insert, [("a",), 2], "a: [\n  1,  # one\n  2\n]\n"),
+        ("a: [\n  1,  # one\n  2,  # two\n]\n", editing.remove, [("a", 0)], "a: [\n  2,  # two\n]\n"),
+        ("a: 1  # goes\n      # on\n", editing.put, [("b",), 2], "a: 1  # goes\n      # on\nb: 2\n"),
+        ("a:\n- k: 1\n  # j: 2\n- k: 2\n", editing.move, [("a", 0), 1], "a:\n- k: 2\n- k: 1\n  # j: 2\n"),
+        ("a: >  # why\n  prose\n", editing.put, [("a",), ["x"]], "a: [x]  # why\n"),
+        ("a: >  # why\n  prose\n", editing.put, [("a",), "x"], "a: x  # why\n"),
+        ('a: ["x"]\n', editing.insert, [("a",), "y"], 'a: ["x", "y"]\n'),
+        ("a:\n- 'x'\n", editing.insert, [("a",), "y"], "a:\n- 'x'\n- 'y'\n"),
+        ("a: 1.00\n", editing.put, [("a",), 1.0], "a: 1.00\n"),
+        ("a: []\n", editing.insert, [("a",), {"name": "x", "k": 1}], "a:\n  - name: x\n    k: 1\n"),
+        ("a:\n- {k: x}\n", editing.insert, [("a",), {"k": "y" * 120}], f"a:\n- {{k: x}}\n- k: {'y' * 120}\n"),
+    ],
+)
+def test_comments_stay_with_what_they_describe_and_new_text_follows_the_author(before, edit, arguments, after):
+    keys, *others = arguments
+    assert edit(source_of(before), ("bars", *keys), *others).files["bars.yaml"].decode() == after

@@ -18,7 +18,9 @@ Path = Sequence[Key]
 
 
 def put(source: PackSource, path: Path, value: Any) -> PackSource:
-    """Set a value. Missing keys, and a missing file, are created."""
+    """Set a value. Missing keys, and a missing file, are created. A number that is there already keeps its spelling."""
+    if type(value) in (int, float) and _number(written(source, path)) == value:
+        return source
     return _edit(source, path, lambda document: texts.put(document, path[1:], as_read(value)))
 
 
@@ -89,6 +91,13 @@ def path_at(source: PackSource, stem: str, offset: int) -> tuple[Key, ...]:
 def can_edit(source: PackSource, stem: str) -> bool:
     """Whether a file is absent, or is a YAML mapping without flaws."""
     return _open(source, stem) is not None
+
+
+def _number(scalar: Any) -> float | None:
+    try:
+        return float(scalar)
+    except (TypeError, ValueError):
+        return None
 
 
 def _edit(source: PackSource, path: Path, change: Callable[[Document], Document]) -> PackSource:

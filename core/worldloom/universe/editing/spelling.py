@@ -10,6 +10,7 @@ from worldloom.universe.schema.base import Boolean
 _PLAIN = re.compile(r"(?:[\w./(]|-(?=[\w.]))(?:[\w./()'+%-]| (?=\S))*")
 _UNPRINTABLE = re.compile("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
 _LONGEST_INLINE = 80
+_LONGEST_LINE = 120
 
 
 def as_read(value: Any) -> Any:
@@ -56,13 +57,15 @@ def inline(value: Any, quote: str = "") -> str:
 
 
 def fits_inline(value: Any, *, is_item: bool = False) -> bool:
-    """Whether people would write it on one line: a scalar, a short list of numbers or names, or a list's short item."""
+    """Whether people would write it on one line: a scalar, a short list of numbers or names, or a list's short item.
+    An item with a name is not short for long, as more is said about it."""
     if isinstance(value, str):
         return not is_picture(value)
     if not value:
         return True
     if isinstance(value, dict):
-        flat = is_item and all(isinstance(member, str) and fits_inline(member) for member in value.values())
+        is_plain = all(isinstance(member, str) and fits_inline(member) for member in value.values())
+        flat = is_item and is_plain and "name" not in value
     else:
         flat = all(not isinstance(member, dict) and fits_inline(member) for member in value)
     return flat and len(inline(value)) <= _LONGEST_INLINE
@@ -85,12 +88,13 @@ def entry(key: str, value: Any) -> list[str]:
     return [f"{inline(key)}: {head}".rstrip(), *indented(lines, 2)]
 
 
-def item(value: Any, *, flow: bool | None = None) -> list[str]:
-    """`flow` asks for one line, or for a block; by default the value decides."""
+def item(value: Any, *, flow: bool | None = None, quote: str = "") -> list[str]:
+    """`flow` asks for one line, unless that would be very long, or for a block; by default the value decides."""
     if isinstance(value, str) or not value:
-        head, *lines = following(value)
+        head, *lines = [inline(value, quote)] if fits_inline(value) else following(value)
     else:
-        head, *lines = [inline(value)] if (fits_inline(value, is_item=True) if flow is None else flow) else block(value)
+        is_line = fits_inline(value, is_item=True) if flow is None else flow and len(inline(value)) <= _LONGEST_LINE
+        head, *lines = [inline(value)] if is_line else block(value)
     return [f"- {head}", *indented(lines, 2)]
 
 

@@ -13,17 +13,19 @@ Collection = Map | List
 
 _ANCHOR = re.compile(r"&\S+ +(?=\S)")
 _BEFORE_CONTENT = re.compile(r"(?:[&!]\S+|\s|#.*)*")
+_REST_OF_LINE = re.compile(r"(?P<comma> *,)?(?P<remark> *(?:#.*)?)$", re.MULTILINE)
+"""After a member in brackets that is the last on its line."""
 
 
 def replace(text: str, parent: Collection, key: Key, value: Any) -> str:
     entry, old = parent.entries[key], parent[key]  # type: ignore[index]
     start, end = entry.value.start, _end(text, entry.value)
     was_block = not getattr(old, "flow", True) and text[start] != "*"
-    if isinstance(old, str) and isinstance(value, str) and not spelling.is_picture(value):
+    was_prose = isinstance(parent, Map) and text.startswith(("|", ">"), start)
+    if isinstance(old, str) and isinstance(value, str) and not was_prose and not spelling.is_picture(value):
         if anchor := _ANCHOR.match(text, start, end):
             start = anchor.end()
-        quote = text[start] if text[start] in "'\"" else ""
-        return text[:start] + spelling.inline(value, quote) + text[end:]
+        return text[:start] + spelling.inline(value, _quote(text, start)) + text[end:]
     if parent.flow or (old and not was_block and not isinstance(value, str) and not isinstance(old, str)):
         return text[:start] + " " * (start == end) + spelling.inline(value) + text[end:]
     if isinstance(parent, List):
@@ -34,8 +36,10 @@ def replace(text: str, parent: Collection, key: Key, value: Any) -> str:
     colon = text.index(":", entry.key.end) + 1
     line_end = _line_end(text, colon)
     indent = _column(text, entry.key.start) + 2
-    if was_block or text.startswith("|", start):
-        remark = re.sub(r"^\s*[&|]\S*", "", text[colon:line_end])
+    if was_block or was_prose:
+        remark = re.sub(r"^\s*[&|>]\S*", "", text[colon:line_end])
+        if was_block:
+            remark += text[line_end : _comments_end(text, line_end)]
         if lines and (was_block or head == "|") and end > line_end:
             indent = max(
                 indent, _column(text, len(text) - len(text[line_end:].lstrip()) if head else _content(text, line_end))
@@ -58,12 +62,14 @@ def add_entry(text: str, mapping: Map, key: str, value: Any) -> str:
 
 def add_item(text: str, items: List, index: int, value: Any) -> str:
     """Into a list that is not empty, in the style of its neighbour."""
+    neighbour, span = items[max(0, index - 1)], items.entries[max(0, index - 1)].value
+    quote = _quote(text, span.start)
     if items.flow:
-        return _add_after(text, items.entries[index - 1].value if index else None, items.span, spelling.inline(value))
+        return _add_after(text, span if index else None, items.span, spelling.inline(value, quote))
     indent, gap = _indent(text, items), _gap(text, items)
-    lines = spelling.item(value, flow=getattr(items[max(0, index - 1)], "flow", None))
+    lines = spelling.item(value, flow=getattr(neighbour, "flow", None), quote=quote)
     if index:
-        return _add_lines(text, _end(text, items.entries[index - 1].value), lines, indent, gap)
+        return _add_lines(text, _end(text, span), lines, indent, gap)
     start = _chunk(text, items, 0).start
     return f"{text[:start]}{_joined(lines, indent)}{gap}\n{' ' * indent}{text[start:]}"
 
@@ -72,12 +78,10 @@ def remove(text: str, parent: Collection, key: Key) -> str:
     """One of several members. A list's item takes the comments just above it along."""
     start, end = _chunk(text, parent, key)
     if parent.flow:
+        if (rest := _REST_OF_LINE.match(text, end)) and _stands_alone(text, start, rest.end()):
+            return _cut_lines(text, start, end)
         if comma := re.compile(r"\s*, *").match(text, end):
-            return (
-                _cut_lines(text, start, comma.end())
-                if _stands_alone(text, start, comma.end())
-                else text[:start] + text[comma.end() :]
-            )
+            return text[:start] + text[comma.end() :]
         return re.sub(r", *\Z", "", text[:start]) + text[end:]
     if not _stands_alone(text, start, end):  # it follows a dash, where the next member now goes
         return text[:start] + text[end:].lstrip()
@@ -101,7 +105,7 @@ def reorder(text: str, items: List, order: list[int]) -> str:
 
 def rename(text: str, mapping: Map, key: str, name: str) -> str:
     start, end = mapping.entries[key].key
-    return text[:start] + spelling.inline(name, text[start] if text[start] in "'\"" else "") + text[end:]
+    return text[:start] + spelling.inline(name, _quote(text, start)) + text[end:]
 
 
 def is_merged(mapping: Map, key: str) -> bool:
@@ -122,6 +126,7 @@ def _chunk(text: str, parent: Collection, key: Key) -> Span:
     if isinstance(parent, Map):
         return Span(entry.key.start, end)
     start = _dash(text, parent, int(key))
+    end = _comments_end(text, end, deeper_than=_column(text, start))
     indent, floor = " " * _column(text, start), _end(text, parent.entries[int(key) - 1].value) if key else 0
     while (above := start - len(indent) - 1) > floor and text[above:start] == f"\n{indent}":
         line = above - _column(text, above)
@@ -143,7 +148,7 @@ def _gap(text: str, items: List) -> str:
 
 
 def _add_lines(text: str, after: int, lines: list[str], indent: int, gap: str = "") -> str:
-    at = _line_end(text, after)
+    at = _comments_end(text, _line_end(text, after), deeper_than=indent)
     return f"{text[:at]}{gap}\n{' ' * indent}{_joined(lines, indent)}{text[at:]}"
 
 
@@ -153,6 +158,9 @@ def _add_after(text: str, member: Span | None, collection: Span, new: str) -> st
         at = _content(text, collection.start) + 1
         return f"{text[:at]}{new}, {text[at:]}"
     lead = text[member.start - _column(text, member.start) : member.start]
+    if not lead.strip() and (rest := _REST_OF_LINE.match(text, member.end)):
+        comma, remark = rest["comma"] or "", rest["remark"]
+        return f"{text[: member.end]},{remark}\n{lead}{new}{comma}{text[rest.end() :]}"
     return f"{text[: member.end]},{' ' if lead.strip() else chr(10) + lead}{new}{text[member.end :]}"
 
 
@@ -176,6 +184,16 @@ def _content(text: str, at: int) -> int:
     """The next place that is no space, comment, anchor or tag."""
     found = _BEFORE_CONTENT.match(text, at)
     return found.end() if found else at
+
+
+def _comments_end(text: str, line_end: int, deeper_than: int = -1) -> int:
+    """The end of the comment lines that follow a line, as far as they are indented so."""
+    found = re.compile(rf"(?:\n+ {{{deeper_than + 1},}}#.*)*").match(text, line_end)
+    return found.end() if found else line_end
+
+
+def _quote(text: str, at: int) -> str:
+    return text[at] if text.startswith(("'", '"'), at) else ""
 
 
 def _end(text: str, span: Span) -> int:
