@@ -9,6 +9,7 @@ from worldloom_studio.editors.forms import Form
 from worldloom_studio.models.document import Document
 from worldloom_studio.models.forms.rows import Control
 from worldloom_studio.models.starters import empty_universe
+from worldloom_studio.panels.editors import EditorsPanel
 from worldloom_studio.panels.text import TextPanel
 
 BED = ("affordances", "affordances", 0)
@@ -41,6 +42,31 @@ def test_sliders_and_the_hours_bar_follow_drags_and_keys(village):
     for _ in range(2):
         village.user.press(Qt.Key.Key_Right, Qt.KeyboardModifier.ShiftModifier)
     assert village.bed.operating_hours == (0, 7)
+
+
+@pytest.mark.parametrize("title", ["Reward", "Network"])
+def test_tab_passes_through_forms_and_sliders_and_comes_round_again(village, title):
+    window = village.user.window
+    village.user.open_tab(title)
+    village.control("Name").setFocus()
+
+    def tour(*, forward):
+        stops = []
+        while (stop := window.focusWidget()) not in stops:
+            stops.append(stop)
+            window.focusNextPrevChild(forward)
+        assert stop is stops[0]
+        return stops[1:]
+
+    stops = tour(forward=True)
+    assert any(village.user.panel(EditorsPanel).editor.isAncestorOf(stop) for stop in stops)
+    assert tour(forward=False) == stops[::-1]
+
+
+def test_a_long_number_is_shown_whole(village):
+    box = village.type("Each step: energy, as a number", "0.05625")
+
+    assert box.fontMetrics().horizontalAdvance(box.text()) + 8 < box.width()
 
 
 def test_a_refusal_and_a_problem_show_beside_their_fields(village):

@@ -33,7 +33,6 @@ class TextField(QWidget):
         self.box.setTextMargins(6, 0, 6, 0)
         self.box.entered.connect(lambda text: self.entered.emit(text, None))
         self.setLayout(row(self.box))
-        self.setFocusProxy(self.box)
 
     def show_row(self, row: Row) -> None:
         text = row.value or ""
@@ -42,6 +41,10 @@ class TextField(QWidget):
         self.box.setAccessibleName(row.name)
         self.box.show_value(text, row.hint)
         set_look(self.box, "unset", not row.is_set)
+
+    def focusInEvent(self, event: QFocusEvent) -> None:
+        """As in NumberSlider, a focus proxy would trap Tab."""
+        self.box.setFocus()
 
 
 class LinesField(QPlainTextEdit):

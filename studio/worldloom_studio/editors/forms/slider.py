@@ -1,7 +1,7 @@
 """A number that can be dragged, nudged with the arrow keys, or typed."""
 
 from PySide6.QtCore import QPointF, QRectF, Qt, Signal
-from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QPen, QWheelEvent
+from PySide6.QtGui import QColor, QFocusEvent, QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QPen, QWheelEvent
 from PySide6.QtWidgets import QSlider, QToolTip, QWidget
 
 from worldloom_studio.controls import plain_tip, row, set_look
@@ -11,6 +11,8 @@ from worldloom_studio.style import mixed
 from worldloom_studio.theme import DARK, Theme
 
 _KNOB = 7
+_NARROWEST, _WIDEST = 58, 96
+"""Of the number."""
 _STEPS: dict[int, int] = {
     Qt.Key.Key_Left: -1,
     Qt.Key.Key_Down: -1,
@@ -39,10 +41,8 @@ class NumberSlider(QWidget):
         self.number.setProperty("tone", "bare")
         self.number.setAlignment(Qt.AlignmentFlag.AlignRight)
         self.number.setTextMargins(0, 0, 0, 0)
-        self.number.setFixedWidth(58)
         self.number.entered.connect(self._take_text)
         self.setLayout(row(self.track, self.number, gap=2))
-        self.setFocusProxy(self.track)
         self.set_name(name)
         self.show_value(low)
 
@@ -62,10 +62,12 @@ class NumberSlider(QWidget):
     def show_value(self, value: float | None, *, is_default: bool = False) -> None:
         """With None, the track is empty."""
         self.value, is_faint = value, is_default or value is None
+        text = "" if value is None else ("+" if self._signed and value > 0 else "") + number_text(value)
         if not self.track.isSliderDown():
             self.track.span = self._span if value is None else self._span.reaching(value)
+            needed = self.number.fontMetrics().horizontalAdvance(text) + 12
+            self.number.setFixedWidth(max(_NARROWEST, min(needed, _WIDEST)))
         self.track.show_share(self.track.span.share(value or 0), is_faint=is_faint)
-        text = "" if value is None else ("+" if self._signed and value > 0 else "") + number_text(value)
         self.number.show_value(text, "not set")
         self.track.setAccessibleDescription(text)
         set_look(self.number, "unset", is_faint)
@@ -75,6 +77,10 @@ class NumberSlider(QWidget):
         if value != self.value:
             self.show_value(value)
             self.changed.emit(value, gesture)
+
+    def focusInEvent(self, event: QFocusEvent) -> None:
+        """Not by a focus proxy, which makes this a tab stop too: left behind by a new order, it would trap Tab."""
+        self.track.setFocus()
 
     def _take_text(self, text: str) -> None:
         if (value := read_number(text)) is None:

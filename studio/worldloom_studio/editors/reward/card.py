@@ -86,8 +86,6 @@ class _KnobRow(QWidget):
         self._path: Path = ()
         self._label, self.slider = ElidedLabel("small"), NumberSlider("")
         self._label.setFixedWidth(_LABEL_WIDTH)
-        # With a proxy, the slider would be a tab stop of its own that the parts leave behind when they are reordered.
-        self.slider.setFocusProxy(None)  # type: ignore[arg-type]
         self.slider.changed.connect(self._put)
         self.setLayout(row(self._label, self.slider))
 

@@ -25,7 +25,7 @@ def problems_within(document: Document, path: Path, diagnostics: Iterable[Diagno
 
 
 def _sentences(*texts: str) -> str:
-    return " ".join(text if text.endswith((".", "?", ")")) else f"{text}." for text in texts if text).replace("`", "")
+    return "\n".join(text if text.endswith((".", "?", ")")) else f"{text}." for text in texts if text).replace("`", "")
 
 
 def row_for(rows: Sequence[Row], path: Path) -> int | None:
