@@ -294,3 +294,18 @@ def test_what_refers_to_an_affordance_by_its_id_follows_the_id():
     sheet.remove(row(sheet, "Id"))
     assert references() == ("Bed", "affordances.affordances.Bed.duration_ticks")
     assert editing.written(document.source, (*BED, "id")) is None
+
+
+def test_overrides_follow_a_cascade_that_a_form_renames_and_a_cost_that_it_moves():
+    document, cascade = opened(), ("cascades", "cascades", 0)
+    document.put((*cascade, "name"), "hunger")
+    document.put((*BED, "costs"), [{"meter": "money", "amount": 0.1}, {"meter": "food", "amount": 0.1}])
+    overrides = {"cascades.cascades.hunger.strength": 0.5, "affordances.affordances.Bed.costs.0.amount": 0}
+    document.put(STAGES, [{"name": "easy", "overrides": overrides}])
+
+    enter(sheet_at(document, *cascade), "Name", "famine")
+    sheet = sheet_at(document, *BED)
+    sheet.move(next(each for each in sheet.rows() if each.member and each.member.path == (*BED, "costs", 0)), 1)
+
+    followed = ["cascades.cascades.famine.strength", "affordances.affordances.Bed.costs.1.amount"]
+    assert list(editing.written(document.source, (*STAGES, 0, "overrides"))) == followed

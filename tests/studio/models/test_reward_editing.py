@@ -4,6 +4,7 @@ import pytest
 
 from worldloom.errors import WorldloomError
 from worldloom.universe import bundled_names, check, read_pack
+from worldloom_studio.models import entries
 from worldloom_studio.models.document import Document
 from worldloom_studio.models.reward import accounts, modifiers, terms
 
@@ -88,3 +89,30 @@ def test_ranges_tile_after_any_edits():
             modifiers.split_range(document, "low_energy", number)
         lows, highs = zip(*bounds(document), strict=True)
         assert (*lows, 1) == (0, *highs)
+
+
+def test_a_stage_goes_on_overriding_the_same_term_when_terms_are_moved_and_removed():
+    document, address = Document(read_pack("village")), "drive_as_code.drive_as_code.shaping.{}.weight".format
+    for kind in ("completion_bonus", "efficiency_bonus", "crisis_avoidance"):
+        terms.add_term(document, kind)
+    document.put(("training", "curriculum", "stages"), [{"name": "easy", "overrides": {address(1): 2}}])
+
+    def addresses():
+        assert check(document.source).universe
+        return list(document.draft.pack.training.curriculum.stages[0].overrides)
+
+    terms.move_term(document, 1, 2)
+    assert addresses() == [address(2)]
+    terms.remove_term(document, 0)
+    assert addresses() == [address(1)]
+    terms.remove_term(document, 1)
+    assert addresses() == []
+
+
+def test_a_savings_term_is_about_the_currency_under_any_name():
+    document = Document(read_pack("village"))
+    entries.rename(document, (*entries.METERS, 3), "gold")
+    entries.add_meter(document)
+    terms.add_term(document, "economic_efficiency")
+
+    assert document.draft.pack.reward.shaping[0].money_bar == "gold"

@@ -5,9 +5,11 @@ from typing import Any
 
 from worldloom.errors import WorldloomError
 from worldloom.universe import PackSource, editing
+from worldloom.universe.editing import names
 from worldloom.universe.findings import KEY, Path
 from worldloom.universe.schema.affordances import Amount
 from worldloom.universe.schema.base import Section
+from worldloom.universe.schema.pack import Pack
 from worldloom_studio.models.entries import free_name
 from worldloom_studio.models.forms.blanks import blank, blank_section
 from worldloom_studio.models.forms.rows import Control, Member, Row
@@ -78,7 +80,13 @@ def removing(member: Member, words: Vocabulary) -> Edit:
 
 
 def moving(member: Member, to: int, words: Vocabulary) -> Edit:
-    return in_turn(_spelling_out(member.path, words), lambda source: editing.move(source, member.path, to))
+    move = names.move if _has_overrides(words) else editing.move
+    return in_turn(_spelling_out(member.path, words), lambda source: move(source, member.path, to))
+
+
+def _has_overrides(words: Vocabulary) -> bool:
+    """Their addresses may count the entries of a list."""
+    return isinstance(words.pack, Pack) and any(stage.overrides for stage in words.pack.training.curriculum.stages)
 
 
 def _names_beside(spot: Spot, key: str, words: Vocabulary) -> set[str]:

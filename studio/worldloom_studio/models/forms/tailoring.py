@@ -38,6 +38,15 @@ _ADDERS: dict[Path, Any] = {
     stages.STAGES: stages.add_stage,
 }
 """A town's collections whose new entries need more thought than a blank has."""
+_ADDRESSED: dict[Path, str | None] = {
+    entries.CASCADES: "name",
+    entries.MODULATION_LIST: "name",
+    entries.CUES: "cue_id",
+    entries.COMPOUND_CUES: "cue_id",
+    entries.DEATHS: None,
+    terms.SHAPING: None,
+}
+"""The lists whose entries only a stage's overrides can refer to, each with the key of the name that they may use."""
 _SPACES: dict[str, tuple[Kind, int]] = {
     "grid": ("grid", 2),
     "gridnd": ("gridnd", 4),
@@ -80,7 +89,7 @@ def tailored_fields(listing: Listing, spot: Spot) -> Fields:
 
 def has_uses(document: Document, entry: Path) -> bool:
     """Whether removing an entry must first show what refers to it."""
-    return document.source.kind is TOWN and entry[:-1] in HOMES.values()
+    return document.source.kind is TOWN and entry[:-1] in (*HOMES.values(), *_ADDRESSED)
 
 
 def _idle(rows: list[Row]) -> list[Row]:
@@ -109,6 +118,8 @@ def _change_space(document: Document, kind: str) -> str | None:
 
 def _with_renaming(path: Path, fields: Fields) -> Fields:
     """A name that others refer to changes everywhere at once."""
+    if (key := _ADDRESSED.get(path[:-1])) and fields[key][0].is_set:
+        return fields | {key: [replace(fields[key][0], action=partial(_rename, path), can_reset=False)]}
     kind = next((kind for kind, home in HOMES.items() if home == path[:-1]), None)
     if kind is None:
         return fields

@@ -10,6 +10,7 @@ from worldloom.universe.findings import Path
 from worldloom.universe.schema.pack import Pack
 from worldloom.universe.schema.reward import Extrinsic
 from worldloom.universe.town.crosscheck import EXTRINSIC_KEYS
+from worldloom_studio.models import entries
 from worldloom_studio.models.document import Document
 
 REWARD: Path = ("drive_as_code", "drive_as_code")
@@ -97,13 +98,11 @@ def add_term(document: Document, kind: str) -> None:
 
 
 def move_term(document: Document, index: int, to: int) -> None:
-    if 0 <= to < len(document.draft.pack.reward.shaping):
-        document.move((*SHAPING, index), to)
-        document.select((*SHAPING, to))
+    entries.move(document, (*SHAPING, index), to)
 
 
 def remove_term(document: Document, index: int) -> None:
-    document.change("remove a reward term", lambda source: editing.remove(source, (*SHAPING, index)), (*SHAPING, index))
+    entries.delete(document, (*SHAPING, index), "a reward term")
     document.select((*SHAPING, index - 1) if index else EXTRINSIC)
 
 
@@ -158,7 +157,7 @@ def _starting_values(pack: Pack, kind: str) -> dict[str, Any]:
         "crisis_avoidance": {"weight": 0.1, "bar": need[0], "crisis_threshold": 0.2},
         "economic_efficiency": {
             "weight": 0.1,
-            "money_bar": "money" if "money" in meters else meters[-1],
+            "money_bar": pack.bars.money if pack.bars.money in meters else meters[-1],
             "min_balance": 0.3,
         },
         "state_achievement": {"weight": 0.1, "conditions": [{"bar": name, "min_value": 0.5} for name in need]},
