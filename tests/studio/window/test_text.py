@@ -3,10 +3,12 @@ from PySide6.QtGui import QHelpEvent, QTextCursor
 from PySide6.QtWidgets import QApplication, QToolTip
 
 from worldloom_studio.editors.text.completer import Completer
+from worldloom_studio.editors.text.yaml_editor import YamlEditor
 from worldloom_studio.panels.editors import EditorsPanel
 from worldloom_studio.panels.outline import OutlinePanel
 from worldloom_studio.panels.stale_bar import StaleBar
 from worldloom_studio.panels.text import TextPanel
+from worldloom_studio.theme import DARK
 
 Key, PLAIN = Qt.Key, Qt.KeyboardModifier.NoModifier
 BARS = """\
@@ -121,3 +123,20 @@ def test_while_the_text_is_broken_the_editors_keep_the_last_good_state_and_say_s
     user.click("Undo")
     assert not stale.isVisible()
     assert user.open_tab("Meters").isEnabled()
+
+
+def test_a_long_line_wraps_under_its_indent_and_a_selection_in_it_comes_into_view(qtbot):
+    text = "# above\n" * 40 + "bars:\n    - {" + "key: value, " * 12 + "last: 1}\n" + "# below\n" * 40
+    qtbot.addWidget(editor := YamlEditor(text, DARK))
+    editor.resize(320, 240)
+    with qtbot.waitExposed(editor):
+        editor.show()
+    dash, last = text.index("- {"), text.index("last")
+
+    editor.bring_into_view(last, last + 7)
+
+    first, end = (editor.cursorRect(editor.cursor_over(at, at)) for at in (dash, last))
+    assert editor.viewport().rect().contains(end) and end.top() > first.top()
+    assert editor.horizontalScrollBar().maximum() == 0
+    assert editor.textCursor().block().layout().lineAt(1).x() > first.left()
+    assert editor.content == text

@@ -85,7 +85,6 @@ class TextView(QWidget):
         elif is_asked_for and self._holds(focus) and not (focus.from_text and editor.hasFocus()):
             start, end = editing.locate(document.source, focus.path)
             place = changed if changed is not None and start <= changed <= end else start
-            editor.reveal(place, place)
             editor.bring_into_view(place, max(place, end - 1))
         elif changed is not None:
             editor.reveal(changed, changed)

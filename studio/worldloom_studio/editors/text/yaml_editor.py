@@ -22,6 +22,7 @@ from PySide6.QtWidgets import QPlainTextEdit, QTextEdit, QToolTip, QWidget
 from worldloom.universe import Diagnostic
 from worldloom_studio.controls import plain_tip
 from worldloom_studio.editors.text.indenting import indent
+from worldloom_studio.editors.text.wrapping import hanging_document
 from worldloom_studio.editors.text.yaml_highlighter import YamlHighlighter, utf16_length
 from worldloom_studio.models.text_changes import changes_between
 from worldloom_studio.render.fonts import mono_font
@@ -53,8 +54,8 @@ class YamlEditor(QPlainTextEdit):
         self._gutter = _Gutter(self)
         self._is_following = False
         self._burst, self._typed_at, self._typed_to = object(), 0.0, -1
+        self.setDocument(hanging_document(self))
         self.setFont(mono_font(13))
-        self.setLineWrapMode(QPlainTextEdit.LineWrapMode.NoWrap)  # A wrapped line would hide its indent.
         self.setUndoRedoEnabled(False)
         self.setPlainText(content)
         self._highlighter = YamlHighlighter(self.document(), theme)
@@ -109,10 +110,11 @@ class YamlEditor(QPlainTextEdit):
             self.centerCursor()
 
     def bring_into_view(self, start: int, end: int) -> None:
-        """Scroll down to the end of a span, as far as its start stays in view."""
-        first, last = (self.cursor_over(offset, offset).blockNumber() for offset in (start, end))
-        bar = self.verticalScrollBar()
-        bar.setValue(max(bar.value(), min(first, last - bar.pageStep() + 1)))
+        """Put the cursor at the start of a span, and show as much of the rest as fits."""
+        self.reveal(start, start)
+        with self._following():
+            for offset in (end, start):
+                self.setTextCursor(self.cursor_over(offset, offset))
 
     def end_burst(self) -> None:
         """What is typed next is a new step to undo."""

@@ -1,0 +1,42 @@
+"""Wrap long lines so that their indent still shows."""
+
+from PySide6.QtCore import QPointF, QRectF
+from PySide6.QtGui import QTextBlock, QTextDocument, QTextLayout
+from PySide6.QtWidgets import QPlainTextDocumentLayout, QWidget
+
+_HANG = 2
+"""Characters by which the rest of a line stands in from its first word."""
+
+
+def hanging_document(editor: QWidget) -> QTextDocument:
+    document = QTextDocument(editor)
+    document.setDocumentLayout(_HangingLayout(document))
+    return document
+
+
+class _HangingLayout(QPlainTextDocumentLayout):
+    """Qt's plain layout has no indents. It measures each block before showing it, so that is when they are added."""
+
+    def blockBoundingRect(self, block: QTextBlock) -> QRectF:
+        area, layout = super().blockBoundingRect(block), block.layout()
+        if not block.isValid() or layout.lineCount() < 2 or layout.lineAt(1).x() > layout.lineAt(0).x():
+            return area
+        text = block.text()
+        _hang(layout, len(text) - len(text.lstrip(" -")) + _HANG)
+        if block.lineCount() != layout.lineCount():
+            block.setLineCount(layout.lineCount())
+            self.documentSizeChanged.emit(self.documentSize())
+        return super().blockBoundingRect(block)
+
+
+def _hang(layout: QTextLayout, characters: int) -> None:
+    first = layout.lineAt(0)
+    left, width, step = first.x(), first.width(), layout.lineAt(1).y()
+    hang = max(1, min(characters * first.naturalTextWidth() / first.textLength(), width / 2))
+    layout.beginLayout()
+    while (line := layout.createLine()).isValid():
+        indent = hang if line.lineNumber() else 0
+        line.setLeadingIncluded(True)
+        line.setLineWidth(width - indent)
+        line.setPosition(QPointF(left + indent, line.lineNumber() * step))
+    layout.endLayout()
