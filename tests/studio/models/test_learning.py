@@ -118,6 +118,27 @@ def test_the_enabled_actions_follow_a_new_action_and_a_change_of_interaction(doc
     assert all(action.enabled for name, action in listed(document).items() if name.startswith("USE_"))
 
 
+def test_ticking_an_action_again_keeps_the_author_s_list_and_drops_only_the_editor_s(write_pack):
+    mine = "training:\n  enabled_actions:  # mine\n" + "".join(
+        f"    - {name}\n" for name in ("UP", "DOWN", "LEFT", "RIGHT", "INTERACT", "WAIT")
+    )
+    for text in (mine, "training:\n  max_episodes: 5\n"):
+        document = Document(read_pack(write_pack()).with_file("training.yaml", text.encode()))
+
+        actions.enable(document, "WAIT", False)
+        actions.enable(document, "WAIT", True)
+
+        assert document.content("training.yaml") == text
+
+
+def test_the_first_stages_are_written_as_blocks_below_their_type(write_pack):
+    document = Document(read_pack(write_pack()))
+
+    stages.add_stage(document)
+
+    assert document.content("training.yaml").startswith("curriculum:\n  type: staged\n  stages:\n    - name: Stage 1\n")
+
+
 def test_one_label_changes_and_those_of_a_preset_stay(write_pack):
     document = Document(read_pack(write_pack(action_labels={"action_labels": {"preset": "cardinal"}})))
 

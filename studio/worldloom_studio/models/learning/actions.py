@@ -69,7 +69,7 @@ def enable(document: Document, name: str, enabled: bool) -> None:
     def edit(source: PackSource) -> PackSource:
         if enabled and path and not pack.global_actions.custom_actions[path[-1]].enabled:
             source = editing.put(source, (*path, "enabled"), True)
-        return _allow(source, allowed | {name} if enabled else allowed - {name}, names)
+        return _allow(document, source, allowed | {name} if enabled else allowed - {name}, names)
 
     document.change(f"{'enable' if enabled else 'disable'} {name}", edit, ENABLED)
 
@@ -85,7 +85,7 @@ def choose_interaction(document: Document, interaction: str) -> None:
         allowed = _allowed(pack, old)
         if allowed & (set(old) - set(new)):
             allowed = (allowed & set(new)) | (set(new) - set(old))
-        return _allow(source, allowed, new)
+        return _allow(document, source, allowed, new)
 
     if interaction != pack.environment.interaction:
         document.change("change what INTERACT does", edit, INTERACTION)
@@ -100,7 +100,7 @@ def add_action(document: Document) -> None:
     def edit(source: PackSource) -> PackSource:
         effects = {bar.name: 0.002 for bar in pack.bars.in_order()[:1]}
         source = editing.insert(source, CUSTOM, {"name": name, "effects": effects})
-        return _allow(source, _allowed(pack, names) | {name}, [*names, name])
+        return _allow(document, source, _allowed(pack, names) | {name}, [*names, name])
 
     document.change(f"add {name}", edit, path)
     document.select(path)
@@ -147,12 +147,13 @@ def _allowed(pack: Pack, names: list[str]) -> set[str]:
     return set(names if listed is None else listed)
 
 
-def _allow(source: PackSource, allowed: Collection[str], names: list[str]) -> PackSource:
-    """Make `enabled_actions` list these, item by item. A list that would come to hold them all is dropped."""
+def _allow(document: Document, source: PackSource, allowed: Collection[str], names: list[str]) -> PackSource:
+    """Make `enabled_actions` list these, item by item. A list that would come to hold them all is dropped,
+    unless the saved file has one."""
     listed, wanted = editing.written(source, ENABLED), [name for name in names if name in allowed]
     if listed is not None and set(listed) == set(wanted):
         return source
-    if wanted == names:
+    if wanted == names and editing.written(document.store.saved, ENABLED) is None:
         return editing.remove(source, ENABLED)
     if listed is None:
         return editing.put(source, ENABLED, wanted)

@@ -154,9 +154,10 @@ def _written_out(source: PackSource, curriculum: Curriculum) -> PackSource:
     """Stages that the pack gives but does not use are kept, after the new ones."""
     is_ladder = curriculum.kind == "adversarial"
     only = {"name": "Stage 1"} | ({"difficulty": curriculum.difficulty} if source.kind is TOWN else {})
-    for index, stage in enumerate(_ladder(source, curriculum) if is_ladder else [only]):
-        source = editing.insert(source, STAGES, stage, index)
+    stages = _ladder(source, curriculum) if is_ladder else [only]
     source = editing.put(source, (*CURRICULUM, "type"), "staged")
+    for index, stage in enumerate(stages):
+        source = editing.insert(source, STAGES, stage, index)
     for key in THRESHOLDS if is_ladder else ("difficulty",):
         source = editing.remove(source, (*CURRICULUM, key))
     return source
