@@ -221,6 +221,8 @@ class Dropdown(Button):
         with QPainter(self) as painter:
             self.style().drawControl(QStyle.ControlElement.CE_PushButtonBevel, look, painter, self)
             look.rect = self.rect().adjusted(6, 0, -20, 0)
+            middle, flags = Qt.TextElideMode.ElideMiddle, Qt.TextFlag.TextShowMnemonic
+            look.text = self.fontMetrics().elidedText(look.text, middle, look.rect.width(), flags)
             self.style().drawControl(QStyle.ControlElement.CE_PushButtonLabel, look, painter, self)
             self._chevron.paint(painter, self.width() - 24, (self.height() - 16) // 2, 16, 16)
 

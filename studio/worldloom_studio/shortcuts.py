@@ -6,14 +6,37 @@ from PySide6.QtWidgets import QDialog, QWidget
 from worldloom_studio.controls import Command, column
 from worldloom_studio.noted_list import NotedList
 
-_IN_TEXT = {
-    "In text: complete a key or a name": "Ctrl+Space",
-    "In text: indent": "Tab",
-    "In text: unindent": "Shift+Tab",
-    "In text: move on to the next control": "Ctrl+Tab",
-    "In a search: next match": "Return",
-    "In a search: previous match": "Shift+Return",
+_LOCAL_KEYS = {
+    "In text": {
+        "complete a key or a name": "Ctrl+Space",
+        "indent, unindent": "Tab, Shift+Tab",
+        "move on to the next control": "Ctrl+Tab",
+    },
+    "In a search": {"next or previous match": "Return, Shift+Return"},
+    "On the map": {
+        "select, walls, starts, erase": "V, W, S, E",
+        "move the cursor": "Left, Right, Up, Down",
+        "change floor": "PgUp, PgDown",
+        "use the tool": "Space",
+        "move the selection, or paint": "Shift+Left, Shift+Right, Shift+Up, Shift+Down",
+        "next or previous affordance": "N, Shift+N",
+        "copy, paste, add a copy": "Ctrl+C, Ctrl+V, Ctrl+D",
+        "pin or unpin, pin all": "P, Shift+P",
+        "leave out of the world": "O",
+        "remove": "Del",
+        "zoom in, out, to fit": "+, -, 0",
+        "pan": "Alt+Left, Alt+Right, Alt+Up, Alt+Down",
+    },
+    "In Play": {
+        "move": "Left, Right, Up, Down",
+        "move along the third axis": "PgUp, PgDown",
+        "interact": "Space",
+        "wait": "W",
+        "other actions, as their buttons show": "1, 2, 3",
+        "new episode": "R",
+    },
 }
+"""Those that only work where the focus is."""
 
 
 class ShortcutList(QDialog):
@@ -25,12 +48,15 @@ class ShortcutList(QDialog):
         self._window = window
         self.list = NotedList("Keyboard shortcuts")
         self.setLayout(column(self.list, margins=(10, 10, 10, 10)))
-        self.resize(460, 620)
+        self.resize(620, 620)
 
     def present(self) -> None:
         commands = [command for command in self._window.actions() if isinstance(command, Command) and command.keys]
-        native = QKeySequence.SequenceFormat.NativeText
-        others = [(title, QKeySequence(keys).toString(native)) for title, keys in _IN_TEXT.items()]
+        others = [
+            (f"{place}: {deed}", QKeySequence(keys).toString(QKeySequence.SequenceFormat.NativeText))
+            for place, deeds in _LOCAL_KEYS.items()
+            for deed, keys in deeds.items()
+        ]
         self.list.show_rows([*((command.long_name, command.keys) for command in commands), *others])
         self.show()
         self.raise_()

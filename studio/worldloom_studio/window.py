@@ -3,7 +3,7 @@
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QMimeData, QSize, Qt, QTimer
+from PySide6.QtCore import QMargins, QMimeData, QSize, Qt, QTimer
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QMainWindow, QWidget
 
@@ -28,6 +28,8 @@ _POLL_MILLISECONDS = 100
 _CHECK_MILLISECONDS = 10
 """How often the checker is asked while an edit awaits its verdict."""
 _PREFERRED_SIZE = QSize(1440, 900)
+_FRAME = QMargins(4, 36, 4, 4)
+"""Room for the title bar and the borders, whose size is not known until the window shows."""
 
 
 class Window(QMainWindow):
@@ -154,7 +156,7 @@ class Window(QMainWindow):
         self.refresh()
 
     def _take_preferred_size(self) -> None:
-        self.resize(self.screen().availableSize().boundedTo(_PREFERRED_SIZE))
+        self.resize(self.screen().availableSize().shrunkBy(_FRAME).boundedTo(_PREFERRED_SIZE))
 
 
 def _dropped_path(data: QMimeData) -> Path | None:

@@ -167,6 +167,9 @@ def test_the_palette_reaches_commands_tabs_entries_and_files_and_the_shortcuts_a
     user.press(Key.Key_F1, PLAIN)
     listed = user.window.shortcut_list.list
     assert listed.findItems("Design perspective", Qt.MatchFlag.MatchExactly)
+    assert listed.findItems("On the map: ", Qt.MatchFlag.MatchStartsWith)
+    assert listed.findItems("In Play: ", Qt.MatchFlag.MatchStartsWith)
+    assert all(listed.item(row).data(Qt.ItemDataRole.AccessibleDescriptionRole) for row in range(listed.count()))
     keys = [each.toString() for command in user.window.actions() for each in command.shortcuts()]
     assert len(keys) == len(set(keys))
     user.window.shortcut_list.close()
