@@ -16,6 +16,7 @@ from worldloom_studio.models.folders import made
 from worldloom_studio.models.notice import Notice
 from worldloom_studio.models.session import Phase
 from worldloom_studio.models.studio import Studio
+from worldloom_studio.pending_text import enter_pending_text, has_pending_text
 from worldloom_studio.prompts import Prompts
 from worldloom_studio.theme import DARK, LIGHT
 from worldloom_studio.transport import Transport
@@ -142,7 +143,7 @@ class Commands(QObject):
         for command in (self.export_csv, self.new_run_from_weights):
             command.setEnabled(studio.run is not None)
         document, history = studio.document, studio.document.history
-        self.save.setEnabled(bool(document.unsaved_files) or document.is_untitled)
+        self.save.setEnabled(bool(document.unsaved_files) or document.is_untitled or has_pending_text(self._window))
         self.save.setText("Save a copy" if document.saves_as_copy and not document.is_untitled else "Save")
         self.cancel_export.setEnabled(studio.is_exporting)
         for command, verb, steps in ((self.undo, "Undo", history.done), (self.redo, "Redo", history.undone)):
@@ -175,7 +176,12 @@ class Commands(QObject):
         tip: str = "",
     ) -> Command:
         command = Command(self._window, text, icon_name, keys, tip)
-        command.triggered.connect(lambda: self.obey(action))
+
+        def act() -> None:
+            enter_pending_text(self._window)
+            action()
+
+        command.triggered.connect(lambda: self.obey(act))
         return command
 
     def _turn_to_opened(self, to_edit: bool) -> None:

@@ -14,6 +14,7 @@ from worldloom_studio.models.notice import Notice
 from worldloom_studio.models.recovery import Leftover
 from worldloom_studio.models.starters import copy_of, empty_universe
 from worldloom_studio.models.studio import Studio
+from worldloom_studio.pending_text import enter_pending_text
 from worldloom_studio.prompts import Prompts
 
 Place = QStandardPaths.StandardLocation
@@ -31,6 +32,7 @@ class Filing(QObject):
 
     def may_leave(self) -> bool:
         """Ask about unsaved edits. False if they are still to be kept."""
+        enter_pending_text(self._window)
         document = self._studio.document
         if not document.unsaved_files:
             return True

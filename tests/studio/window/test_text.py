@@ -136,7 +136,8 @@ def test_a_long_line_wraps_under_its_indent_and_a_selection_in_it_comes_into_vie
     editor.bring_into_view(last, last + 7)
 
     first, end = (editor.cursorRect(editor.cursor_over(at, at)) for at in (dash, last))
-    assert editor.viewport().rect().contains(end) and end.top() > first.top()
+    assert editor.viewport().rect().contains(end)
+    assert end.top() > first.top()
     assert editor.horizontalScrollBar().maximum() == 0
     assert editor.textCursor().block().layout().lineAt(1).x() > first.left()
     assert editor.content == text

@@ -6,9 +6,10 @@ from PySide6.QtCore import QMimeData, QPoint, QPointF, Qt, QUrl
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QApplication, QPushButton
 
-from worldloom.universe import bundled_names, read_pack
+from worldloom.universe import bundled_names, load, read_pack
 from worldloom_studio import pages
 from worldloom_studio.app import error_reporter
+from worldloom_studio.editors.parts import ValueField
 from worldloom_studio.models.recovery import Unsaved
 from worldloom_studio.panels.editors import EditorsPanel
 from worldloom_studio.panels.outline import OutlinePanel
@@ -191,3 +192,22 @@ def test_a_panel_that_fails_is_reported_once_and_the_edits_can_still_be_saved(op
     assert "Traceback" in QApplication.clipboard().text()
     assert reports.log.toPlainText().count("Something went wrong") == 1
     assert "0.5" in (pack / "bars.yaml").read_text()
+
+
+def test_a_value_that_is_still_being_typed_is_saved_and_asked_about(open_window, write_pack):
+    pack = write_pack(bars=BARS)
+    user = open_window(pack)
+    fields = user.open_tab("Curriculum").findChildren(ValueField)
+    field = next(field for field in fields if field.isVisible() and field.accessibleName() == "Lifespan")
+    field.setFocus()
+    user.press(Key.Key_A)
+    user.qtbot.keyClicks(field, "32")
+    user.until(user.window.commands.save.isEnabled)
+
+    user.press(Key.Key_S)
+    assert load(pack).lifespan == 32
+
+    user.qtbot.keyClicks(user.window.focusWidget(), "1")
+    user.answers.decision = "save"
+    user.window.close()
+    assert load(pack).lifespan == 321
