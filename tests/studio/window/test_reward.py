@@ -117,3 +117,11 @@ def test_an_environment_takes_novelty_and_its_run_plays_the_sample(open_window):
     user.train_for(64)
     user.open_tab("Reward")
     user.until(lambda: tab.plots.story.text().startswith("The run at step"))
+
+
+def test_opening_the_tab_in_a_small_window_leaves_the_other_panels_their_room(open_window):
+    user = open_window("village")
+    width = user.open_tab("Meters").width()
+    measured(user, tab := user.open_tab("Reward"))
+
+    assert tab.width() == width

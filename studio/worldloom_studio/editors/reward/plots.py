@@ -55,6 +55,7 @@ class RewardPlots(QWidget):
         layout.setStretchFactor(self.episode, 3)
         self._promise = Promise(holder(layout), commands.show_problems)
         self.setLayout(column(self._promise))
+        self.setMinimumWidth(224)  # Or a picker's long text would push the neighbouring panels aside for good.
 
     def showEvent(self, event: QShowEvent) -> None:
         self.probe.catch_up()
