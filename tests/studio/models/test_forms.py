@@ -309,3 +309,9 @@ def test_overrides_follow_a_cascade_that_a_form_renames_and_a_cost_that_it_moves
 
     followed = ["cascades.cascades.famine.strength", "affordances.affordances.Bed.costs.1.amount"]
     assert list(editing.written(document.source, (*STAGES, 0, "overrides"))) == followed
+
+
+def test_the_position_of_an_affordance_that_is_drawn_twice_says_which_it_is():
+    bed, park = (row(sheet_at(opened(), *BED[:2], number), "Position") for number in (0, 5))
+
+    assert (bed.label, park.label, park.value) == ("Position", "First position", "6, 0")

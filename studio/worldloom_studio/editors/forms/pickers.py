@@ -143,7 +143,8 @@ class _Popup(QFrame):
         return False
 
     def _filter(self) -> None:
-        offered, present = self._picker.offered(typed := self.search.text().strip()), self._picker.row.value
+        offered = self._picker.offered(typed := self.search.text().strip())
+        present = (self._picker.row.value or self._picker.row.color).lower()
         self.grid.clear()
         self.grid.addItems(offered)
         self.grid.setCurrentRow(offered.index(present) if present in offered and not typed else 0)

@@ -127,6 +127,8 @@ def _position(row: Row, affordance: Affordance, pack: Pack) -> Row:
     )
     if (cell := next(cells, None)) is None:
         return replace(row, hint="see positions, under More") if affordance.positions else row
+    if sum(floor.count(mark) for floor in grid.map for mark in marks) > 1:
+        row = replace(row, label="First position")
     return replace(row, value=", ".join(map(str, cell)), is_set=True, action=partial(_move, row.path[:-1], cell))
 
 
