@@ -83,7 +83,7 @@ class Recovery:
 
     def _keep(self, document: Document | None) -> None:
         state = (document.store.saved, document.source) if document and document.unsaved_files else None
-        if state != self._kept:
+        if state != self._kept or self._has_failed:
             self._kept, self._kept_at = state, time.monotonic()
             self._job = Job(self._writing(state))
 

@@ -181,3 +181,17 @@ def test_the_draft_of_a_long_file_follows_typing_from_another_thread_but_no_edit
     with pytest.raises(WorldloomError, match="has an error"):
         document.put(("bars", "description"), "x")
     assert editing.written(document.source, ("bars", "description")) is None
+
+
+def test_a_copy_of_the_edits_that_could_not_be_written_is_tried_again(document, tmp_path):
+    (folder := tmp_path / "recovery").write_text("in the way")
+    recovery = Recovery(folder)
+    document.edit("bars.yaml", MINE)
+    assert not recovery.keep_now(document)
+    assert "would not survive" in recovery.poll(document).text
+
+    folder.unlink()
+    assert recovery.keep_now(document)
+    recovery.close()
+
+    assert [leftover.work.edited for leftover in Recovery(folder).leftovers] == [document.source]
