@@ -109,8 +109,12 @@ def at_once(document: Document, changes: Sequence[Change]) -> Document:
             spliced[start] = parent, key, change
     text = document.text
     for _, (parent, key, change) in sorted(spliced.items(), reverse=True):
-        splice = splices.rename if change.is_key else splices.replace
-        text = splices.remove(text, parent, key) if change.value is None else splice(text, parent, key, change.value)
+        if change.value is None:
+            text = splices.remove(text, parent, key)
+        elif change.is_key:
+            text = splices.rename(text, parent, str(key), change.value)
+        else:
+            text = splices.replace(text, parent, key, change.value)
     edited = read_document(text)
     if same(edited.data, wanted) and not edited.flaws:
         return edited
