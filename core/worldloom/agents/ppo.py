@@ -33,7 +33,7 @@ class PPOSettings(LearnerSettings):
     horizon: int = 64
     epochs: int = 1
     clip_range: float = 0.2
-    entropy_weight: float = 0.01
+    entropy_weight: float = 0.025
     value_weight: float = 0.5
 
     @property
