@@ -153,9 +153,10 @@ def move(document: Document, path: Path, to: int) -> None:
 
 
 def delete(document: Document, path: Path, title: str) -> None:
-    """With everything that uses it."""
+    """With everything that uses it. A file or a list that is selected stays so."""
+    kept = document.selection if len(document.selection) < len(path) else ()
     document.change(f"delete {title}", lambda source: names.delete_at(source, path), path)
-    document.select(())
+    document.select(kept)
 
 
 def free_name(wanted: str, taken: Collection[str | None]) -> str:

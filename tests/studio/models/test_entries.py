@@ -138,3 +138,11 @@ def test_a_new_meter_has_the_colour_that_suits_it_unless_another_has_it():
     colors = {meter.name: meter.color.lower() for meter in load(document.source).meters}
     assert (colors["water"], colors["food"]) == ("#5cc8e8", "#f28c48")
     assert len(set(colors.values())) == 6
+
+
+def test_deleting_from_the_form_of_a_file_stays_in_that_form():
+    document = Document(read_pack("village"))
+    document.select(("cascades",))
+    entries.delete(document, (*entries.CASCADES, 0), "a cascade")
+
+    assert document.selection == ("cascades",)

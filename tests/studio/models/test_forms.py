@@ -309,6 +309,8 @@ def test_overrides_follow_a_cascade_that_a_form_renames_and_a_cost_that_it_moves
 
     followed = ["cascades.cascades.famine.strength", "affordances.affordances.Bed.costs.1.amount"]
     assert list(editing.written(document.source, (*STAGES, 0, "overrides"))) == followed
+    enter(sheet_at(document, *cascade), "Name", "")
+    assert document.draft.pack.cascades.cascades[0].name is None
 
 
 def test_the_position_of_an_affordance_that_is_drawn_twice_says_which_it_is():

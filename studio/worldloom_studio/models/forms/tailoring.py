@@ -119,7 +119,7 @@ def _change_space(document: Document, kind: str) -> str | None:
 def _with_renaming(path: Path, fields: Fields) -> Fields:
     """A name that others refer to changes everywhere at once."""
     if (key := _ADDRESSED.get(path[:-1])) and fields[key][0].is_set:
-        return fields | {key: [replace(fields[key][0], action=partial(_rename, path), can_reset=False)]}
+        return fields | {key: [replace(fields[key][0], action=partial(_relabel, (*path, key)))]}
     kind = next((kind for kind, home in HOMES.items() if home == path[:-1]), None)
     if kind is None:
         return fields
@@ -132,6 +132,13 @@ def _with_renaming(path: Path, fields: Fields) -> Fields:
 
 def _change_id(path: Path, document: Document, new: str | None) -> None:
     document.change("change id", lambda source: names.change_id(source, path, new), (*path, "id"))
+
+
+def _relabel(path: Path, document: Document, name: str | None) -> None:
+    if name:
+        entries.rename(document, path[:-1], name)
+    else:
+        document.remove(path)
 
 
 def _rename(path: Path, document: Document, name: str | None) -> str | None:
