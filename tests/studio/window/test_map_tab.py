@@ -168,3 +168,12 @@ def test_the_largest_grid_is_zoomed_panned_and_dropped_on_from_the_outline(open_
     said = []
     mapper.drag((9000, 9000, 0, 0), (900_000, 9000, 0, 0), meanwhile=lambda: said.append(mapper.tab.status.text()))
     assert said == ["One stroke covers no more than this."]
+
+
+def test_the_bar_of_slices_leaves_the_other_panels_their_room(open_map):
+    mapper = open_map(empty_universe())
+    width = mapper.tab.width()
+    mapper.user.choose("Substrate", "N-D grid")
+    mapper.user.button("Floor above")
+
+    assert mapper.tab.width() == width

@@ -94,8 +94,8 @@ class SliceBar(QWidget):
 
     def show_desk(self, desk: Desk) -> None:
         self.desk, hidden, geometry = desk, desk.hidden_axes, desk.layout.geometry
-        self.setVisible(bool(hidden))
         if not hidden:
+            self.hide()
             return
         self.axis = axis = self.axis if self.axis in hidden else hidden[0]
         names, has_floors = dict(enumerate(geometry.axis_names)), geometry.kind == "grid"
@@ -115,6 +115,7 @@ class SliceBar(QWidget):
             self._level.setValue(desk.cursor[axis])
         self._lower.setEnabled(desk.cursor[axis] > geometry.low[axis])
         self._higher.setEnabled(desk.cursor[axis] < geometry.high[axis])
+        self.show()  # Last, as with all its parts showing it would push the neighbouring panels aside.
 
     def _step(self, way: int) -> None:
         self.desk.point_at(shifted(self.desk.cursor, {self.axis: way}, self.desk.layout.geometry.step_length))
