@@ -113,7 +113,7 @@ def _reads(expression: str, name: str) -> list[slice]:
         if (isinstance(node, ast.Name) and node.id == name and node not in functions)
         or (isinstance(node, ast.Constant) and node.value == name)
     ]
-    return sorted(found, reverse=True)
+    return sorted(found, key=lambda span: span.start, reverse=True)
 
 
 def _respelt(expression: str, spans: list[slice], name: str) -> str:
