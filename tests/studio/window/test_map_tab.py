@@ -173,7 +173,7 @@ def test_the_largest_grid_is_zoomed_panned_and_dropped_on_from_the_outline(open_
 def test_the_bar_of_slices_leaves_the_other_panels_their_room(open_map):
     mapper = open_map(empty_universe())
     width = mapper.tab.width()
-    mapper.user.choose("Substrate", "N-D grid")
+    mapper.user.choose("Substrate:", "N-D grid")
     mapper.user.button("Floor above")
 
     assert mapper.tab.width() == width
