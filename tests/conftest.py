@@ -1,4 +1,5 @@
 import os
+from functools import cache
 from pathlib import Path
 
 import pytest
@@ -64,6 +65,35 @@ def write_pack(tmp_path):
         return folder
 
     return write
+
+
+@pytest.fixture(scope="session")
+def trained(tmp_path_factory):
+    """Gives a briefly trained run of each kind, made once and shared: copy its folder before changing it."""
+    from worldloom.runs import Run
+    from worldloom.training import Budget, Trainer
+    from worldloom.universe import load
+
+    small = ["training.population.num_agents=16", "training.training.batch_size=32"]
+    recording = "training.recording={enabled: true, criteria: {periodic: {enabled: true, interval: 1}}}"
+    recipes = {
+        "ppo": ("village", [*small, recording]),
+        "dqn": ("village", [*small, "brain.algorithm=dqn"]),
+        "structured": ("tower", [*small, "brain.architecture={type: structured}"]),
+        "recurrent": ("signpost", small),
+        "gym": ("gym:CartPole-v1", [recording]),
+        "continuous": ("gym:Pendulum-v1", []),
+    }
+
+    @cache
+    def run_of(kind):
+        pack, overrides = recipes[kind]
+        with Trainer.start(load(pack, overrides=overrides), tmp_path_factory.mktemp("runs") / kind) as trainer:
+            while not trainer.has_spent(Budget(steps=3072)):
+                next(trainer)
+        return Run.open(trainer.run.path)
+
+    return run_of
 
 
 @pytest.fixture

@@ -35,6 +35,8 @@ class Commands(QObject):
     perspective_wanted = Signal(str)
     editor_wanted = Signal(str)
     play_toggled = Signal()
+    moment_changed = Signal()
+    """The inspected moment is another, and every view of it should follow in this frame."""
     deletion_wanted = Signal(object)
 
     def __init__(self, window: QWidget, studio: Studio, prompts: Prompts) -> None:

@@ -21,7 +21,8 @@ class DockArea(QMainWindow):
         self.setDockOptions(QMainWindow.DockOption.AllowNestedDocks)
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.NoContextMenu)
         self._columns = [[kind(commands) for kind in column.heights] for column in perspective.columns]
-        self.panels = [panel for column in self._columns for panel in column]
+        self._footer = [kind(commands) for kind in perspective.footer]
+        self.panels = [panel for panels in (*self._columns, self._footer) for panel in panels]
         self.reset()
         for panel in self.panels:
             panel.topLevelChanged.connect(self._leave_to_user)
@@ -45,7 +46,10 @@ class DockArea(QMainWindow):
 
     def reset(self) -> None:
         for panel in self.panels:
-            self.addDockWidget(Qt.DockWidgetArea.TopDockWidgetArea, panel, Qt.Orientation.Horizontal)
+            side = (
+                Qt.DockWidgetArea.BottomDockWidgetArea if panel in self._footer else Qt.DockWidgetArea.TopDockWidgetArea
+            )
+            self.addDockWidget(side, panel, Qt.Orientation.Horizontal)
         for column in self._columns:
             for above, below in pairwise(column):
                 self.splitDockWidget(above, below, Qt.Orientation.Vertical)
@@ -73,8 +77,10 @@ class DockArea(QMainWindow):
         self._is_as_designed = False
 
     def _share_out(self) -> None:
-        designs = self.perspective.columns
-        widths = [self.width() * design.width // 100 for design in designs]
-        self.resizeDocks([column[0] for column in self._columns], widths, Qt.Orientation.Horizontal)
-        heights = [self.height() * share // 100 for design in designs for share in design.heights.values()]
+        designs, footer = self.perspective.columns, self.perspective.footer
+        widths = [self.width() * share // 100 for share in (*(design.width for design in designs), *footer.values())]
+        self.resizeDocks([*(column[0] for column in self._columns), *self._footer], widths, Qt.Orientation.Horizontal)
+        shares = [share for design in designs for share in design.heights.values()]
+        shares += [100 - sum(designs[0].heights.values())] * len(footer)
+        heights = [self.height() * share // 100 for share in shares]
         self.resizeDocks(self.panels, heights, Qt.Orientation.Vertical)

@@ -1,14 +1,15 @@
 """The ready arrangements of panels. To add a panel or a perspective, list it here."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
-from worldloom_studio.models.status import machine_state, pack_state
+from worldloom_studio.models.status import inspected, machine_state, pack_state
 from worldloom_studio.models.studio import Studio
 from worldloom_studio.panels.curriculum import CurriculumPanel
 from worldloom_studio.panels.curves import CurvesPanel
 from worldloom_studio.panels.editors import EditorsPanel
 from worldloom_studio.panels.endings import EndingsPanel
+from worldloom_studio.panels.inspect import panels as looking
 from worldloom_studio.panels.inspector import InspectorPanel
 from worldloom_studio.panels.outline import OutlinePanel
 from worldloom_studio.panels.panel import Panel
@@ -33,6 +34,8 @@ class Perspective:
     columns: tuple[Column, ...]
     status: Callable[[Studio], str]
     """The line for the status bar."""
+    footer: Mapping[type[Panel], int] = field(default_factory=dict)
+    """A row below the columns, with each panel's width. It has the height that they leave."""
 
 
 PERSPECTIVES = (
@@ -53,5 +56,24 @@ PERSPECTIVES = (
             Column(30, {CurvesPanel: 41, EndingsPanel: 27, RewardTermsPanel: 32}),
         ),
         machine_state,
+    ),
+    Perspective(
+        "Inspect",
+        (
+            Column(38, {looking.StagePanel: 62}),
+            Column(38, {looking.BrainPanel: 62}),
+            Column(24, {looking.DecisionPanel: 62}),
+        ),
+        inspected,
+        footer={looking.TimelinePanel: 72, looking.FatePanel: 28},
+    ),
+    Perspective(
+        "Record",
+        (
+            Column(27, {looking.BrowserPanel: 100}),
+            Column(45, {looking.PlayerPanel: 100}),
+            Column(28, {looking.ExportPanel: 100}),
+        ),
+        inspected,
     ),
 )

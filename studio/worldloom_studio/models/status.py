@@ -48,6 +48,15 @@ def machine_state(studio: Studio) -> str:
     )
 
 
+def inspected(studio: Studio) -> str:
+    """Which episode is in view, and through which weights."""
+    if not (subject := studio.inspection.subject):
+        return ""
+    source = subject.source
+    episode = f"Layout {source.seed}" if source.recording is None else f"Recording {source.recording}"
+    return dotted(episode, f"{'weights' if source.is_live else 'checkpoint'} at {compact(subject.steps)} steps")
+
+
 def device_in_use(studio: Studio) -> str:
     """Of the run in hand, or else the one that Train would use. Empty until the engine is loaded."""
     snapshot, universe = studio.snapshot, studio.checker.universe

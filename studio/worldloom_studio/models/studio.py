@@ -16,6 +16,7 @@ from worldloom_studio.models.edits import Edits, edits_between
 from worldloom_studio.models.engine import Engine
 from worldloom_studio.models.errands import Errands
 from worldloom_studio.models.folders import runs_folder
+from worldloom_studio.models.inspect.inspection import Inspection
 from worldloom_studio.models.job import Job
 from worldloom_studio.models.log import Log
 from worldloom_studio.models.memory import Memory
@@ -56,6 +57,7 @@ class Studio:
         self.session: Session | None = None
         self.export: Job[float] | None = None
         self.spectator, self.comparison, self.errands = Spectator(), Comparison(), Errands()
+        self.inspection = Inspection(self.errands)
         self.engine = engine or Engine()
         self.run_list = RunList(self.runs)
         self.errands.add(self.engine)
@@ -236,6 +238,7 @@ class Studio:
         deadline = time.monotonic() + _CLOSING_SECONDS
         self.stop()
         self.run_list.close()
+        self.inspection.close()
         if self.recovery:
             self.recovery.close()
         others: list[Job[Any] | None] = [self.engine, self.export, self.comparison.close(), self.spectator.close()]

@@ -1,0 +1,152 @@
+"""An episode laid open: at each moment, the whole state of the world and what a network makes of it.
+
+Nothing here changes a policy or uses its own memory, so any number of threads may share one.
+"""
+
+from collections import deque
+from collections.abc import Generator, Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+
+from worldloom.agents import Policy, choices
+from worldloom.runs import Run
+from worldloom.training.replays import has_state, recorded_worlds
+from worldloom.universe import Universe
+from worldloom.worlds import Scene, World, open_world
+from worldloom.worlds.protocol import Flags, Floats, State
+
+MOST_STEPS = 10_000
+MOST_BYTES = 2**28
+"""Of an episode that is longer or larger than these, the end is kept."""
+
+
+@dataclass(frozen=True, eq=False)
+class Thought:
+    """A network's answer to one observation."""
+
+    scores: Floats  # [A]: action values, logits if the network has a critic, or continuous actions
+    value: float
+    """The critic's, or else that of the best allowed action, in the network's own units."""
+    choice: NDArray[Any]
+    """The best allowed action: an index, or floats [A]."""
+    memory: Tensor | None
+    """What the network remembered beforehand, as a batch of one; None without an LSTM."""
+    next_memory: Tensor | None
+
+    @classmethod
+    @torch.no_grad()
+    def of(cls, policy: Policy, observation: Floats, allowed: Flags, memory: Tensor | None = None) -> Self:
+        network, blueprint = policy.network, policy.network.blueprint
+        memory = network.blank_memory(1) if memory is None else memory
+        outputs, next_memory = network(network.prepare(torch.tensor(observation)[None]), memory)
+        scores = outputs[:, : blueprint.actions]
+        if network.box:
+            scores = choice = network.box(scores)
+        else:
+            choice = choices.best(scores, choices.never_empty(torch.tensor(allowed)[None]))
+        value = outputs[0, -1] if blueprint.critic else scores[0, choice]
+        return cls(scores[0].numpy(), value.item(), choice[0].numpy(), memory, next_memory)
+
+
+@dataclass(frozen=True, eq=False)
+class Moment:
+    """One world, about to act."""
+
+    universe: Universe
+    """With its stage's overrides. Within a recording it can change from one moment to the next."""
+    state: State
+    scene: Scene
+    observation: Floats  # [O]
+    allowed: Flags  # [A]
+    thought: Thought
+
+    @classmethod
+    def of(cls, world: World, policy: Policy, memory: Tensor | None = None) -> Self:
+        """A batch of one world, as it is now."""
+        observation, allowed = world.observations[0].copy(), world.action_masks[0].copy()
+        thought = Thought.of(policy, observation, allowed, memory)
+        return cls(world.universe, world.get_state(), world.scene(), observation, allowed, thought)
+
+    @property
+    def last_action(self) -> NDArray[Any] | None:
+        """The one that led here. In a recording, or under a person's hand, it need not have been the network's."""
+        if not self.scene.step:
+            return None
+        if has_state(self.universe):
+            return self.state["agents.action"][0]
+        return self.state["actions"][0, -1].astype(self.thought.choice.dtype)
+
+    def worlds(self, count: int = 1) -> World:
+        """New worlds, each in this very state."""
+        world = open_world(self.universe, count)
+        world.set_state({name: rows.repeat(count, axis=0) for name, rows in self.state.items()})
+        return world
+
+    def _bytes(self) -> int:
+        return self.observation.nbytes + sum(rows.nbytes for rows in self.state.values())
+
+
+@dataclass(frozen=True, eq=False)
+class Episode:
+    policy: Policy
+    moments: tuple[Moment, ...]
+    """In order, and never none. The first is at step 0 unless the beginning was too much to keep."""
+
+    @classmethod
+    def gather(cls, policy: Policy, moments: Iterable[Moment]) -> Generator[None, None, Self]:
+        """Yields after each moment, so that a caller can give up."""
+        kept, size = deque[Moment](), 0
+        for moment in moments:
+            kept.append(moment)
+            size += moment._bytes()
+            while len(kept) > MOST_STEPS + 1 or (size > MOST_BYTES and len(kept) > 1):
+                size -= kept.popleft()._bytes()
+            yield
+        return cls(policy, tuple(kept))
+
+    @classmethod
+    def of(cls, policy: Policy, moments: Iterable[Moment]) -> Self:
+        gathering = cls.gather(policy, moments)
+        try:
+            while True:
+                next(gathering)
+        except StopIteration as end:
+            return end.value
+
+    @property
+    def universe(self) -> Universe:
+        return self.moments[-1].universe
+
+    @property
+    def scenes(self) -> list[Scene]:
+        return [moment.scene for moment in self.moments]
+
+
+def played(universe: Universe, policy: Policy, seed: int = 0, difficulty: float = 1.0) -> Iterator[Moment]:
+    """A new episode, the same that `training.play` shows."""
+    world = open_world(universe, seed=seed)
+    world.difficulty[:] = difficulty
+    return played_on(world, policy)
+
+
+def played_on(world: World, policy: Policy, memory: Tensor | None = None) -> Iterator[Moment]:
+    """A lone world as it is now, and after each of the policy's choices until the episode ends."""
+    while True:
+        yield (moment := Moment.of(world, policy, memory))
+        if moment.scene.ending is not None:
+            return
+        world.step(np.array([moment.thought.choice]))
+        memory = moment.thought.next_memory
+
+
+def recorded(run: Run, number: int, policy: Policy) -> Iterator[Moment]:
+    """One of a run's recordings, with what `policy` makes of each moment."""
+    memory = None
+    for world in recorded_worlds(run, number):
+        yield (moment := Moment.of(world, policy, memory))
+        memory = moment.thought.next_memory

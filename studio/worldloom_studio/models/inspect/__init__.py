@@ -1,0 +1,1 @@
+"""What the Inspect and Record perspectives look at."""

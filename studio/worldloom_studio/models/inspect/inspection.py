@@ -1,0 +1,135 @@
+"""The one episode that every view of Inspect shows, and the moment of it that they are at."""
+
+from collections.abc import Generator
+from copy import deepcopy
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from worldloom.runs import Run
+from worldloom_studio.models.errands import Errands
+from worldloom_studio.models.inspect.timeline import Timeline
+from worldloom_studio.models.job import Job
+from worldloom_studio.models.snapshot import Snapshot
+
+if TYPE_CHECKING:
+    from worldloom.analysis.episodes import Episode, Moment
+    from worldloom.analysis.sources import Showing
+
+
+@dataclass(frozen=True)
+class Source:
+    """With neither a checkpoint nor a recording, the open run's newest weights play."""
+
+    checkpoint: int | None = None
+    recording: int | None = None
+    seed: int = 0
+
+    @property
+    def is_live(self) -> bool:
+        return self.checkpoint is None and self.recording is None
+
+
+@dataclass(frozen=True, eq=False)
+class Subject:
+    """An episode, ready to be looked at. Its policy is a copy that nothing else uses."""
+
+    run: Run
+    source: Source
+    steps: int
+    """How long the weights had trained."""
+    episode: "Episode"
+
+
+class Inspection:
+    """It does nothing unless a view calls `follow`."""
+
+    def __init__(self, errands: Errands) -> None:
+        self.source, self.timeline = Source(), Timeline()
+        self.subject: Subject | None = None
+        self._errands = errands
+        self._job: Job[Subject | None] | None = None
+        self._run: Path | None = None
+        self._played_at: float | None = None
+        """The run's steps when the episode was asked for; None while one is yet to be."""
+        self._supposed: tuple[Moment, Moment] | None = None
+
+    @property
+    def is_loading(self) -> bool:
+        return self._job is not None
+
+    @property
+    def actual(self) -> "Moment":
+        """The episode's own moment at the timeline's place."""
+        assert self.subject
+        return self.subject.episode.moments[self.timeline.index]
+
+    @property
+    def moment(self) -> "Moment":
+        """What the views show: the actual moment, or what the user supposes in its place."""
+        actual = self.actual
+        return self._supposed[1] if self._supposed and self._supposed[0] is actual else actual
+
+    def suppose(self, moment: "Moment | None") -> None:
+        """Show an altered moment while the timeline stays where it is."""
+        self.timeline.pause()
+        self._supposed = (self.actual, moment) if moment else None
+
+    def turn_to(self, source: Source) -> None:
+        """The present episode stays in view until the new one is ready. Asking again takes newer weights."""
+        self.source, self._played_at = source, None
+
+    def adopt(self, subject: Subject, index: int = 0) -> None:
+        """Show an episode that was made elsewhere."""
+        self.close()
+        self.subject, self.source, self._supposed = subject, subject.source, None
+        pace = subject.episode.moments[0].scene.pace
+        self.timeline = Timeline(len(subject.episode.moments) - 1, pace, self.timeline.playing)
+        self.timeline.seek(index)
+
+    def follow(self, snapshot: Snapshot | None, *, renew: bool = False) -> None:
+        """Keep up with the open run. With `renew`, a live episode is played again if the weights have changed."""
+        if (run := snapshot.path if snapshot else None) != self._run:
+            self.close()
+            if self._run:
+                self.subject, self.source = None, Source()
+            self._run, self._played_at = run, None
+        if snapshot and snapshot.policy:
+            is_stale = renew and self.source.is_live and snapshot.steps != self._played_at
+            if is_stale or self._played_at is None:
+                self.close()
+                self._played_at = snapshot.steps
+                self._job = self._errands.add(Job(_prepare(snapshot, self.source)))
+        if (job := self._job) and job.done:
+            self._job = None
+            if job.latest:
+                self.adopt(job.latest)
+            elif self.subject:  # The errands tell the user what went wrong.
+                self.source = self.subject.source
+
+    def close(self) -> None:
+        if self._job:
+            self._job.cancel()
+        self._job = None
+
+
+def _prepare(snapshot: Snapshot, source: Source) -> Generator[Subject | None, None, None]:
+    from worldloom.analysis.episodes import Episode
+
+    showing = _showing(snapshot, source)
+    episode = yield from Episode.gather(showing.policy, showing.moments)
+    yield Subject(snapshot.run, source, showing.steps, episode)
+
+
+def _showing(snapshot: Snapshot, source: Source) -> "Showing":
+    from worldloom.analysis import episodes, sources
+
+    if source.recording is not None:
+        return sources.from_recording(snapshot.run, source.recording, source.checkpoint)
+    if source.checkpoint is not None:
+        stage = snapshot.run.checkpoint(source.checkpoint).standing.stage
+        return sources.from_checkpoint(snapshot.run, source.checkpoint, source.seed, stage)
+    policy, lesson = deepcopy(snapshot.policy), snapshot.lesson
+    assert policy
+    moments = episodes.played(lesson.world, policy, source.seed, lesson.difficulty)
+    return sources.Showing(policy, int(snapshot.steps), moments)

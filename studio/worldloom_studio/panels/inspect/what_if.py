@@ -1,0 +1,5 @@
+from worldloom_studio.panels.inspect.view import InspectView
+
+
+class WhatIfView(InspectView):
+    pass

@@ -1,0 +1,42 @@
+import numpy as np
+import pytest
+
+from worldloom.analysis import episodes
+from worldloom.analysis.episodes import Episode, played_on
+from worldloom.analysis.sources import from_checkpoint, from_recording
+from worldloom.training import load_policy, play, replay
+
+KINDS = ("ppo", "dqn", "structured", "recurrent", "gym", "continuous")
+
+
+def laid_open(showing):
+    return Episode.of(showing.policy, showing.moments)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_an_episode_is_the_one_that_the_policy_plays_and_goes_on_alike_from_any_moment(trained, kind):
+    run = trained(kind)
+    episode = laid_open(from_checkpoint(run, seed=3))
+    moments, middle = episode.moments, episode.moments[3]
+
+    assert episode.scenes == list(play(run.universe(), load_policy(run), seed=3))
+    assert moments[0].last_action is None
+    np.testing.assert_array_equal(moments[4].last_action, middle.thought.choice)
+    again = played_on(middle.worlds(), episode.policy, middle.thought.memory)
+    assert [moment.thought.value for moment in again] == [moment.thought.value for moment in moments[3:]]
+
+
+@pytest.mark.parametrize("kind", ["ppo", "gym"])
+def test_a_recording_is_seen_through_the_nearest_checkpoint(trained, kind):
+    run = trained(kind)
+    first, last = (recording.record.number for recording in (run.recordings()[0], run.recordings()[-1]))
+
+    assert laid_open(from_recording(run, first)).scenes == list(replay(run, first))
+    assert [from_recording(run, number).steps for number in (first, last)] == [0, run.checkpoint().steps]
+
+
+def test_of_an_episode_that_is_too_long_the_end_is_kept(trained, monkeypatch):
+    whole = laid_open(from_checkpoint(trained("ppo")))
+    monkeypatch.setattr(episodes, "MOST_STEPS", 5)
+
+    assert laid_open(from_checkpoint(trained("ppo"))).scenes == whole.scenes[-6:]
