@@ -46,6 +46,7 @@ BENCHMARKS = {
     "novelty": Benchmark("novelty:labyrinth", "finding the goal of a sparse maze within 400,000 steps", aside=True),
     "window": Benchmark("window:smoothness", "the window while it trains"),
     "typing": Benchmark("keystrokes:verdicts", "from a key in the text to its problems on screen"),
+    "scrubbing": Benchmark("scrubbing:frame_rate", "dragging the playhead in Inspect, with every panel open"),
     "steering": Benchmark("steering:delays", "how soon the window's Pause and Apply reach the trainer"),
     "plots": Benchmark("plots:million_points", "drawing and zooming a plot of a million points", aside=True),
 }
