@@ -6,7 +6,7 @@ from worldloom.runs.event_files import write_tensorboard
 from worldloom.runs.managing import fork, list_runs, rename, trash
 from worldloom.runs.manifest import Manifest
 from worldloom.runs.metrics import Curves, Mark
-from worldloom.runs.recordings import RecordedEpisode
+from worldloom.runs.recordings import RecordedEpisode, RecordingFilter
 from worldloom.runs.records import NewerFormat
 from worldloom.runs.run import Run, fresh_run_path
 from worldloom.runs.table import write_csv
@@ -20,6 +20,7 @@ __all__ = [
     "Mark",
     "NewerFormat",
     "RecordedEpisode",
+    "RecordingFilter",
     "Run",
     "RunWriter",
     "Standing",

@@ -7,7 +7,7 @@ pack and one stage, and `<index>.safetensors` holds its arrays.
 import uuid
 import zipfile
 import zlib
-from collections.abc import Generator, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -20,7 +20,8 @@ from worldloom.errors import WorldloomError
 from worldloom.runs.records import NewerFormat, Record, explained, replacing
 from worldloom.runs.trees import Arrays
 
-Reason = Literal["periodic", "stage_transitions", "performance", "stage_boundaries"]
+Reason = Literal["periodic", "stage_transitions", "performance", "stage_boundaries", "by_hand"]
+Order = Literal["oldest", "newest", "best", "worst", "longest", "shortest"]
 
 MOST_PER_REASON = 100
 
@@ -58,22 +59,71 @@ class RecordedEpisode:
             return load(_member(archive, f"{stretch}.safetensors"))
 
 
-def list_recordings(run: Path) -> list[RecordedEpisode]:
-    """By number, in whichever folders the run's packs named. One that cannot be read is left out."""
+@dataclass(frozen=True)
+class RecordingFilter:
+    """What is None lets every recording pass."""
+
+    stage: int | None = None
+    reason: Reason | None = None
+    least_return: float | None = None
+    most_return: float | None = None
+    ending: str | None = None
+    """Any part of its words, in either case."""
+
+    def matches(self, record: EpisodeRecord) -> bool:
+        return (
+            self.stage in (None, record.stage)
+            and self.reason in (None, record.reason)
+            and (self.least_return is None or record.total_reward >= self.least_return)
+            and (self.most_return is None or record.total_reward <= self.most_return)
+            and (self.ending or "").casefold() in record.ending.casefold()
+        )
+
+    def select(self, episodes: Iterable[RecordedEpisode], order: Order = "oldest") -> list[RecordedEpisode]:
+        """Those that pass. Age is counted in the run's steps."""
+        passing, key = (episode for episode in episodes if self.matches(episode.record)), _KEYS[order]
+        return sorted(passing, key=lambda episode: (*key(episode.record), episode.record.number))
+
+
+_KEYS: dict[Order, Callable[[EpisodeRecord], tuple[float, ...]]] = {
+    "oldest": lambda record: (record.steps,),
+    "newest": lambda record: (-record.steps, -record.number),
+    "best": lambda record: (-record.total_reward,),
+    "worst": lambda record: (record.total_reward,),
+    "longest": lambda record: (-record.length,),
+    "shortest": lambda record: (record.length,),
+}
+
+
+def recording_files(run: Path) -> Iterator[Path]:
+    """In whichever folders the run's packs named."""
+    return run.rglob(f"*{_SUFFIX}")
+
+
+def open_recording(path: Path) -> RecordedEpisode:
+    with _opened(path) as archive:
+        return RecordedEpisode(path, EpisodeRecord.parse(_member(archive, _RECORD), path))
+
+
+def list_recordings(
+    run: Path, on_unreadable: Callable[[WorldloomError], object] | None = None
+) -> list[RecordedEpisode]:
+    """By number. `on_unreadable` hears of each that is left out."""
     found = []
-    for path in run.rglob(f"*{_SUFFIX}"):
+    for path in recording_files(run):
         try:
-            found.append(_open(path))
+            found.append(open_recording(path))
         except NewerFormat:
             raise
-        except WorldloomError:
-            continue
+        except WorldloomError as error:
+            if on_unreadable and path.exists():  # It may have been thinned out meanwhile.
+                on_unreadable(error)
     return sorted(found, key=lambda episode: episode.record.number)
 
 
 def find_recording(run: Path, number: int) -> RecordedEpisode:
     for path in run.rglob(f"{number}{_SUFFIX}"):
-        return _open(path)
+        return open_recording(path)
     raise WorldloomError(f"{run.name} has no recording {number}. `worldloom runs recordings RUN` lists those it has.")
 
 
@@ -114,11 +164,6 @@ def write_recording(
                 if other.record.reason == record.reason and other.record.ordinal % apart:
                     with suppress(PermissionError):  # On Windows a reader's open file stays.
                         other.path.unlink()
-
-
-def _open(path: Path) -> RecordedEpisode:
-    with _opened(path) as archive:
-        return RecordedEpisode(path, EpisodeRecord.parse(_member(archive, _RECORD), path))
 
 
 @contextmanager

@@ -22,6 +22,7 @@ from worldloom_studio.models.log import Log
 from worldloom_studio.models.memory import Memory
 from worldloom_studio.models.notice import Notice
 from worldloom_studio.models.playback import Playback
+from worldloom_studio.models.record.shelf import Shelf
 from worldloom_studio.models.recovery import Leftover, Recovery
 from worldloom_studio.models.run_list import RunList
 from worldloom_studio.models.session import NewRun, Phase, Session, Setup
@@ -58,6 +59,7 @@ class Studio:
         self.export: Job[float] | None = None
         self.spectator, self.comparison, self.errands = Spectator(), Comparison(), Errands()
         self.inspection = Inspection(self.errands)
+        self.shelf = Shelf(self.errands)
         self.engine = engine or Engine()
         self.run_list = RunList(self.runs)
         self.errands.add(self.engine)

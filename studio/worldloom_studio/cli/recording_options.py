@@ -1,0 +1,51 @@
+"""The options that choose among a run's recordings, for every command that has them."""
+
+import math
+from typing import TYPE_CHECKING, Annotated, Literal, get_args
+
+import typer
+
+if TYPE_CHECKING:
+    from worldloom.runs import RecordingFilter
+
+_PANEL = "Choosing recordings"
+
+StageOption = Annotated[int | None, typer.Option("--stage", min=1, help="Of this stage.", rich_help_panel=_PANEL)]
+ReasonOption = Annotated[
+    str | None,
+    typer.Option(
+        "--reason",
+        help="Kept for this reason: periodic, stage_transitions, performance, stage_boundaries or by_hand.",
+        rich_help_panel=_PANEL,
+    ),
+]
+LeastReturnOption = Annotated[
+    float | None, typer.Option("--min-return", help="With at least this return.", rich_help_panel=_PANEL)
+]
+MostReturnOption = Annotated[
+    float | None, typer.Option("--max-return", help="With at most this return.", rich_help_panel=_PANEL)
+]
+EndingOption = Annotated[
+    str | None, typer.Option("--ending", help="Whose ending has these words in it.", rich_help_panel=_PANEL)
+]
+OrderOption = Annotated[
+    Literal["oldest", "newest", "best", "worst", "longest", "shortest"],
+    typer.Option("--sort", help="Which come first.", rich_help_panel=_PANEL),
+]
+LimitOption = Annotated[
+    int | None, typer.Option("--limit", min=1, help="Only the first so many.", rich_help_panel=_PANEL)
+]
+
+
+def recording_filter(
+    stage: int | None, reason: str | None, least_return: float | None, most_return: float | None, ending: str | None
+) -> "RecordingFilter":
+    from worldloom.runs.recordings import Reason, RecordingFilter
+
+    reasons = {name: name for name in get_args(Reason)}
+    known = reasons.get((reason or "").replace("-", "_").replace(" ", "_"))
+    if reason is not None and known is None:
+        raise typer.BadParameter(f'"{reason}" is none of {", ".join(reasons)}', param_hint="'--reason'")
+    if not (-math.inf if least_return is None else least_return) <= (math.inf if most_return is None else most_return):
+        raise typer.BadParameter("no return lies between them", param_hint="'--min-return' and '--max-return'")
+    return RecordingFilter(stage, known, least_return, most_return, ending)

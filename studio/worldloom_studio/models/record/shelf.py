@@ -1,0 +1,91 @@
+"""The open run's recordings, kept up to date in the background, and those of them that the user has asked to see."""
+
+import time
+from collections.abc import Generator, Mapping
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from worldloom.errors import WorldloomError
+from worldloom.runs import RecordedEpisode, RecordingFilter, Run
+from worldloom.runs.recordings import Order, open_recording, recording_files
+from worldloom_studio.models.errands import Errands
+from worldloom_studio.models.job import Job
+
+_REST_SECONDS = 1.0
+
+_Stamp = tuple[Path, int, int]
+"""A file, with its size and the time that it was written."""
+_Contents = Mapping[_Stamp, RecordedEpisode | str]
+"""Each file's episode, or why it cannot be read."""
+
+
+class Shelf:
+    """It does nothing unless a view calls `follow`."""
+
+    def __init__(self, errands: Errands) -> None:
+        self.run: Run | None = None
+        self.filter = RecordingFilter()
+        self.order: Order = "newest"
+        self.episodes: list[RecordedEpisode] = []
+        self.shown: list[RecordedEpisode] = []
+        """Those that pass the filter, in order. It is another list whenever anything has changed."""
+        self.unreadable: list[str] = []
+        """A sentence for each file that is left out."""
+        self._errands = errands
+        self._contents: _Contents | None = None
+        self._job: Job[_Contents] | None = None
+        self._next_look = 0.0
+
+    @property
+    def is_loading(self) -> bool:
+        return self.run is not None and self._contents is None
+
+    def follow(self, run: Run | None) -> None:
+        if run != self.run:
+            self.run, self.filter = run, RecordingFilter()
+            self._take(None)
+            self.look_again()
+        if (job := self._job) and job.done:
+            self._job, self._next_look = None, time.monotonic() + _REST_SECONDS
+            if job.latest is not None and job.latest != self._contents:
+                self._take(job.latest)
+        if run and not self._job and time.monotonic() >= self._next_look:
+            self._job = self._errands.add(Job(_look(run, self._contents or {})))
+
+    def look_again(self) -> None:
+        self._job, self._next_look = None, 0.0
+
+    def narrow(self, **changes: Any) -> None:
+        """Change some of the filter's fields."""
+        self.arrange(replace(self.filter, **changes), self.order)
+
+    def arrange(self, wanted: RecordingFilter, order: Order) -> None:
+        self.filter, self.order, self.shown = wanted, order, wanted.select(self.episodes, order)
+
+    def _take(self, contents: _Contents | None) -> None:
+        self._contents, found = contents, (contents or {}).values()
+        self.episodes = [one for one in found if isinstance(one, RecordedEpisode)]
+        self.unreadable = [one for one in found if isinstance(one, str)]
+        self.arrange(self.filter, self.order)
+
+
+def _look(run: Run, known: _Contents) -> Generator[_Contents, None, None]:
+    """Opens only the files that are new. Any may vanish meanwhile, as may the whole run."""
+    contents = {}
+    with suppress(FileNotFoundError):
+        for path in recording_files(run.path):
+            with suppress(FileNotFoundError):
+                status = path.stat()
+                stamp = path, status.st_size, status.st_mtime_ns
+                contents[stamp] = known.get(stamp) or _read(path)
+    yield contents
+
+
+def _read(path: Path) -> RecordedEpisode | str:
+    try:
+        return open_recording(path)
+    except WorldloomError as error:
+        path.stat()  # One that was thinned out just now is not damaged.
+        return str(error)
