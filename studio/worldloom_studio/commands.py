@@ -95,6 +95,10 @@ class Commands(QObject):
         self.open_palette = Command(window, "Find a command", "magnify", "Ctrl+K")
         self.find_text = Command(window, "Find and replace", "find-replace", keys.Find)
         self.list_shortcuts = Command(window, "Keyboard shortcuts", keys="F1")
+        self.take_over = Command(
+            window, "Take over from here", "gamepad-variant", "Ctrl+T", "Drive on from this moment"
+        )
+        self.take_over.setEnabled(False)
         self.show_log = Command(window, "Show the log")
         self.reset_layout = Command(window, "Reset the layout")
         self.reset_window = Command(window, "Reset every layout, the size and the theme")
@@ -109,6 +113,10 @@ class Commands(QObject):
             (self.cancel_export, "Cancel the export"),
         ):
             command.long_name = name
+
+    @property
+    def window(self) -> QWidget:
+        return self._window
 
     def try_to(self, action: Callable[[], object]) -> bool:
         """A failure becomes the notice. Returns whether it went well."""

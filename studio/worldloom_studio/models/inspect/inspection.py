@@ -84,7 +84,7 @@ class Inspection:
         self.close()
         self.subject, self.source, self._supposed = subject, subject.source, None
         pace = subject.episode.moments[0].scene.pace
-        self.timeline = Timeline(len(subject.episode.moments) - 1, pace, self.timeline.playing)
+        self.timeline = Timeline(len(subject.episode.moments) - 1, pace, self.timeline.playing, rate=self.timeline.rate)
         self.timeline.seek(index)
 
     def follow(self, snapshot: Snapshot | None, *, renew: bool = False) -> None:

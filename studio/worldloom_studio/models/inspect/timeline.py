@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from math import ceil
 
+RATES = (0.25, 0.5, 1.0, 2.0, 4.0, 8.0, 16.0)
+
 
 @dataclass
 class Timeline:
@@ -14,6 +16,8 @@ class Timeline:
     playing: bool = False
     clip: tuple[int, int] | None = None
     """The first and the last moment to film, if the user has trimmed the episode."""
+    rate: float = 1.0
+    """One of `RATES`: how many times faster than `speed` the user wants it."""
     _time: float = 0.0
 
     @property
@@ -42,7 +46,10 @@ class Timeline:
         else:
             self.playing, self._time = True, 0 if self._time == self.last else self._time
 
+    def change_rate(self, notches: int) -> None:
+        self.rate = RATES[max(0, min(RATES.index(self.rate) + notches, len(RATES) - 1))]
+
     def advance(self, seconds: float) -> None:
         if self.playing:
-            self._time = min(self._time + seconds * self.speed, self.last)
+            self._time = min(self._time + seconds * self.speed * self.rate, self.last)
             self.playing = self._time < self.last

@@ -1,0 +1,113 @@
+"""The buttons, keys and timer that move the inspected episode's timeline."""
+
+from collections.abc import Callable
+from functools import partial
+
+from PySide6.QtCore import QElapsedTimer, QEvent, Qt, QTimer, Signal
+from PySide6.QtGui import QHideEvent, QKeyEvent, QShowEvent
+from PySide6.QtWidgets import QWidget
+
+from worldloom_studio.commands import Commands
+from worldloom_studio.controls import Command, CommandButton, ElidedLabel, Picker, row
+from worldloom_studio.models.inspect.timeline import RATES, Timeline
+from worldloom_studio.panels.inspect.spare_keys import SpareKeys, key_name
+
+_FRAME_MILLISECONDS = 25
+_LONGEST_FRAME_SECONDS = 0.25
+"""After a hitch, playing goes on from where it was and does not leap."""
+_STRIDE = 10
+
+
+class TransportBar(QWidget):
+    """It plays, takes keys and offers its commands to the palette only while it is in sight.
+
+    Its view calls `refresh` from its own.
+    """
+
+    played = Signal(int)
+    """Playing has moved the timeline on from this index. The views follow afterwards, so a slot may still stop it."""
+
+    def __init__(self, commands: Commands) -> None:
+        super().__init__()
+        self._commands, self._inspection = commands, commands.studio.inspection
+        self._offered: list[Command] = []
+        self._keys: dict[str, Callable[[], object]] = {
+            "Shift+Left": partial(self._move, lambda timeline: timeline.step(-_STRIDE)),
+            "Shift+Right": partial(self._move, lambda timeline: timeline.step(_STRIDE)),
+            "[": partial(self._move, lambda timeline: timeline.change_rate(-1)),
+            "]": partial(self._move, lambda timeline: timeline.change_rate(1)),
+        }
+        moves = (
+            self._mover("First step", "skip-backward", "Home", lambda timeline: timeline.step(-timeline.last)),
+            self._mover("Previous step", "skip-previous", "Left", lambda timeline: timeline.step(-1)),
+            play := self._mover("Play the episode", "play", "Space", Timeline.toggle),
+            self._mover("Next step", "skip-next", "Right", lambda timeline: timeline.step(1)),
+            self._mover("Last step", "skip-forward", "End", lambda timeline: timeline.step(timeline.last)),
+        )
+        self._play, self.position, self._rate = play, ElidedLabel("muted", steady_width=124), Picker("Speed")
+        self.position.setAccessibleName("Place in the episode")
+        self._rate.picked.connect(self._set_rate)
+        buttons = [CommandButton(command, "quiet", icon_only=True) for command in moves]
+        for button in buttons:
+            button.setFixedWidth(28)
+        self.setLayout(row(*buttons, 4, self._rate, 8, self.position, gap=0))
+
+        self._clock = QElapsedTimer()
+        self._timer = QTimer(self, interval=_FRAME_MILLISECONDS, timerType=Qt.TimerType.PreciseTimer)
+        self._timer.timeout.connect(self._advance)
+        SpareKeys(self, commands.window, self._take_key)
+
+    def add_command(self, text: str, icon_name: str, key: str, action: Callable[[], object]) -> Command:
+        """One more that has the bar's manners: its key works from anywhere while the bar is in sight."""
+        command = Command(self._commands.window, text, icon_name, tip=f"{text}  ({key})")
+        command.triggered.connect(lambda: action())
+        command.setEnabled(self.isVisible())
+        self._offered.append(command)
+        self._keys[key] = command.trigger
+        return command
+
+    def refresh(self) -> None:
+        if not (subject := self._inspection.subject):
+            return
+        timeline, moments = self._inspection.timeline, subject.episode.moments
+        self.position.setText(f"step {moments[timeline.index].scene.step:,} of {moments[-1].scene.step:,}")
+        self._rate.offer({rate: f"{rate:g}×" for rate in RATES}, timeline.rate)
+        self._play.relabel(*(("Pause the episode", "pause") if timeline.playing else ("Play the episode", "play")))
+        if not timeline.playing:
+            self._timer.stop()
+        elif self.isVisible() and not self._timer.isActive():
+            self._clock.start()
+            self._timer.start()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        for command in self._offered:
+            command.setEnabled(True)
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        self._timer.stop()
+        for command in self._offered:
+            command.setEnabled(False)
+
+    def _mover(self, text: str, icon_name: str, key: str, move: Callable[[Timeline], None]) -> Command:
+        return self.add_command(text, icon_name, key, partial(self._move, move))
+
+    def _move(self, move: Callable[[Timeline], None]) -> None:
+        move(self._inspection.timeline)
+        self._commands.moment_changed.emit()
+
+    def _set_rate(self, rate: float) -> None:
+        self._inspection.timeline.rate = rate
+        self.refresh()
+
+    def _advance(self) -> None:
+        timeline = self._inspection.timeline
+        start = timeline.index
+        timeline.advance(min(self._clock.restart() / 1000, _LONGEST_FRAME_SECONDS))
+        self.played.emit(start)
+        self._commands.moment_changed.emit()
+
+    def _take_key(self, event: QKeyEvent) -> bool:
+        action = self._keys.get(key_name(event)) if event.type() == QEvent.Type.KeyPress else None
+        if action:
+            action()
+        return action is not None
