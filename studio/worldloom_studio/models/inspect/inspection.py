@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from worldloom.runs import Run
 from worldloom_studio.models.errands import Errands
+from worldloom_studio.models.inspect.overlay import Overlay
 from worldloom_studio.models.inspect.timeline import Timeline
 from worldloom_studio.models.job import Job
 from worldloom_studio.models.snapshot import Snapshot
@@ -47,6 +48,7 @@ class Inspection:
     def __init__(self, errands: Errands) -> None:
         self.source, self.timeline = Source(), Timeline()
         self.subject: Subject | None = None
+        self.overlay: Overlay | None = None
         self._errands = errands
         self._job: Job[Subject | None] | None = None
         self._run: Path | None = None
@@ -83,6 +85,7 @@ class Inspection:
         """Show an episode that was made elsewhere."""
         self.close()
         self.subject, self.source, self._supposed = subject, subject.source, None
+        self.overlay = None
         pace = subject.episode.moments[0].scene.pace
         self.timeline = Timeline(len(subject.episode.moments) - 1, pace, self.timeline.playing, rate=self.timeline.rate)
         self.timeline.seek(index)

@@ -1,0 +1,134 @@
+"""What the agent would see, value and do if it stood anywhere else on the map, with all else as it is."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+import torch
+from numpy.typing import ArrayLike, NDArray
+
+from worldloom.agents import Policy, choices
+from worldloom.analysis.episodes import Moment
+from worldloom.analysis.supposing import town_of, worlds_at
+from worldloom.errors import WorldloomError
+from worldloom.universe.town.geometry import Point
+from worldloom.worlds.protocol import Flags, Floats
+
+__all__ = ["Lattice", "Survey", "appraise", "everywhere"]
+
+MOST_POINTS = 4096
+_MOST_NUMBERS = 2**23
+"""In all the observations and states of one survey."""
+_CONTINUOUS_SIDE = 24
+_MOST_FLOORS = 9
+
+
+@dataclass(frozen=True)
+class Lattice:
+    """Equal boxes that cover a slice of a space. On a grid each is a cell, unless there are too many of those."""
+
+    corner: Point
+    side: Point
+    """Of a box. It is 0 along an axis that is not shown, where `corner` has the slice's coordinate."""
+    shape: tuple[int, ...]
+    """Boxes along each axis. They are numbered with the last axis counting fastest."""
+    has_cells: bool
+
+    @classmethod
+    def around(cls, moment: Moment, axes: tuple[int, int] = (0, 1), most: int = MOST_POINTS) -> Self:
+        """The slice through the agent along two axes. On a 3-D grid it takes in the nearest floors too."""
+        geometry, agent = town_of(moment).geometry, moment.scene.position
+        if not geometry.axes:
+            raise WorldloomError(f"{moment.universe.name} has no space, so there is no map")
+        shown = list(axes) if len(set(axes) & set(range(geometry.axes))) == 2 else [0, 1][: geometry.axes]
+        corner, side, shape = list(agent), [0.0] * geometry.axes, [1] * geometry.axes
+        if geometry.has_cells and geometry.axes == 3:
+            up = 3 - sum(shown)
+            floors = shape[up] = min(geometry.sizes[up], _MOST_FLOORS, most)
+            corner[up], side[up] = min(max(agent[up] - floors // 2, 0), geometry.sizes[up] - floors) - 0.5, 1.0
+            most //= floors
+        lengths = {axis: geometry.high[axis] - geometry.low[axis] + geometry.has_cells for axis in shown}
+        for left, axis in zip(range(len(shown), 0, -1), sorted(shown, key=lengths.__getitem__), strict=True):
+            wanted = lengths[axis] if geometry.has_cells else _CONTINUOUS_SIDE
+            shape[axis] = max(1, int(min(wanted, most ** (1 / left))))
+            corner[axis], side[axis] = geometry.low[axis] - geometry.has_cells / 2, lengths[axis] / shape[axis]
+            most //= shape[axis]
+        return cls(tuple(corner), tuple(side), tuple(shape), geometry.has_cells)
+
+    @property
+    def size(self) -> int:
+        return math.prod(self.shape)
+
+    @cached_property
+    def indices(self) -> NDArray[np.int64]:
+        """[size, axes]: how far along each axis each box lies."""
+        return np.arange(self.size)[:, None] // self._strides % self.shape
+
+    @cached_property
+    def points(self) -> Floats:
+        """[size, axes]: the middle of each box, or the cell there."""
+        middles = self.corner + (self.indices + 0.5) * self.side
+        return (np.floor(middles + 0.5) if self.has_cells else middles).astype(np.float32)
+
+    def boxes(self, points: ArrayLike) -> NDArray[np.int64]:
+        """The box that each point [N, axes] lies in, or -1. The axes that are not shown do not count."""
+        along = (np.asarray(points, float) - self.corner) / np.where(self.side, self.side, np.inf)
+        inside = ((along > -1e-4) & (along < np.add(self.shape, 1e-4))).all(axis=1)
+        return np.where(inside, along.astype(np.int64).clip(0, np.subtract(self.shape, 1)) @ self._strides, -1)
+
+    @cached_property
+    def _strides(self) -> NDArray[np.int64]:
+        return np.cumprod([1, *self.shape[:0:-1]])[::-1]
+
+
+@dataclass(frozen=True, eq=False)
+class Survey:
+    """One moment, with the agent at each of the N points of a lattice that are not walls."""
+
+    moment: Moment
+    lattice: Lattice
+    free: Flags  # [lattice.size]
+    observations: Floats  # [N, O]
+    allowed: Flags  # [N, A]
+
+    @property
+    def points(self) -> Floats:
+        return self.lattice.points[self.free]
+
+    @property
+    def memory(self) -> torch.Tensor | None:
+        """The moment's, for each point. None without an LSTM."""
+        memory = self.moment.thought.memory
+        return None if memory is None else memory.expand(len(self.observations), -1, -1)
+
+    def spread(self, values: ArrayLike, blank: float = np.nan) -> NDArray[Any]:
+        """From one value for each point to one for each box of the lattice."""
+        whole = np.full(self.lattice.size, blank)
+        whole[self.free] = values
+        return whole
+
+
+def everywhere(moment: Moment, axes: tuple[int, int] = (0, 1)) -> Survey:
+    """Ask the simulation itself. Of a very large map or observation, only evenly spread points are taken."""
+    town = town_of(moment)
+    each = moment.observation.size + moment.allowed.size + sum(rows.size for rows in moment.state.values())
+    lattice = Lattice.around(moment, axes, max(4, min(MOST_POINTS, _MOST_NUMBERS // each)))
+    free = np.ones(lattice.size, bool)
+    if town.geometry.walls:
+        free = ~town.rules.walls[lattice.points.astype(np.int64) @ town.rules.axes["stride"]]
+    if not free.any():
+        return Survey(moment, lattice, free, moment.observation[None][:0], moment.allowed[None][:0])
+    world = worlds_at(town, moment.state, lattice.points[free])
+    return Survey(moment, lattice, free, world.observations, world.action_masks)
+
+
+@torch.no_grad()
+def appraise(survey: Survey, policy: Policy) -> tuple[Floats, NDArray[np.int64]]:
+    """At each point: the state's value in the network's own units, and the best allowed action."""
+    network = policy.network
+    outputs, _ = network(network.prepare(torch.from_numpy(survey.observations)), survey.memory)
+    best = choices.best(outputs[:, : network.blueprint.actions], choices.never_empty(torch.from_numpy(survey.allowed)))
+    values = outputs[:, -1] if network.blueprint.critic else outputs.gather(1, best[:, None])[:, 0]
+    return values.numpy(), best.numpy()
