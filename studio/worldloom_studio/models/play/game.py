@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from worldloom.analysis.refusals import why_idle, why_masked
 from worldloom.universe import Universe
 from worldloom.universe.fit import misfits
 from worldloom.universe.town.town import Town
 from worldloom.worlds import Scene, open_world
 from worldloom.worlds.protocol import Flags
 from worldloom.worlds.scene import Point
-from worldloom_studio.models.play.refusals import why_idle, why_masked
 
 _LONGEST_TRAIL = 64
 

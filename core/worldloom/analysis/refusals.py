@@ -1,0 +1,110 @@
+"""Why an action is masked or comes to nothing, in the pack's own names. The kernel decides; this only explains.
+
+Every `state` is that of one world, in which the agent lives.
+"""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from worldloom.universe.town.rules import HOURS, NONE, ActionKind, Metric, SpaceKind, Table
+from worldloom.universe.town.town import Town
+from worldloom.worlds.protocol import State
+
+Obstacle = Literal["money", "hours", "cooldown", "gate", "prerequisite"]
+
+_NORMS = {Metric.MANHATTAN: 1, Metric.EUCLIDEAN: 2, Metric.CHEBYSHEV: np.inf}
+
+
+@dataclass(frozen=True)
+class Refusal:
+    affordance: str
+    obstacle: Obstacle
+    detail: str
+    """Follows the affordance's name: "is closed until 08:00"."""
+    because: str
+    """Follows "was refused", and is the same each time: "for lack of money"."""
+
+    def __str__(self) -> str:
+        return f"{self.affordance} {self.detail}."
+
+
+def why_masked(town: Town, state: State, action: int) -> str:
+    rules, label = town.rules, town.action_labels[action]
+    kind, target, busy_at = rules.actions[action].kind, rules.actions[action].target, state["agents.activity"][0]
+    if not rules.actions[action].enabled:
+        return f"{label} is switched off in this pack."
+    if kind == ActionKind.MOVE and not rules.exits[state["agents.cell"][0]] >> action & 1:
+        there = state["position"][0] + rules.vectors[action, 0]
+        is_outside = (there < rules.axes["low"]).any() or (there > rules.axes["high"]).any()
+        is_closed = town.geometry.boundary in ("clamp", "sticky")
+        return f"{label} is blocked by {'the edge of the world' if is_outside and is_closed else 'a wall'}."
+    places = in_reach(town, state, target) if kind == ActionKind.INTERACT else []
+    is_busy = busy_at in in_reach(town, state) and busy_at not in places
+    if is_busy and rules.affordances[rules.places[busy_at].affordance].binding:
+        return f"{_name(town, busy_at)} cannot be left before its use is finished."
+    if not places:
+        return f"{town.affordances[target].name} is out of reach." if target >= 0 else "There is nothing here to use."
+    return str(barred(town, state, places[0]) or f"{_name(town, places[0])} cannot be used now.")
+
+
+def why_idle(town: Town, state: State, action: int) -> str:
+    """For an action that was allowed from `state` and used nothing."""
+    return str(refused(town, state, action, allowed=True) or "")
+
+
+def refused(town: Town, state: State, action: int, *, allowed: bool) -> Refusal | None:
+    """Who turned down an action that used nothing. The mask does not look at money, so that is what stops an
+    action which it `allowed`."""
+    row = town.rules.actions[action]
+    places = in_reach(town, state, row.target) if row.kind == ActionKind.INTERACT else []
+    reasons = (_too_dear, barred) if allowed else (barred, _too_dear)
+    return next(filter(None, (reason(town, state, place) for reason in reasons for place in places)), None)
+
+
+def in_reach(town: Town, state: State, target: int = NONE) -> list[int]:
+    """The places that a use with this target considers, the nearest first."""
+    rules, gaps = town.rules, np.zeros(len(town.rules.places))
+    if rules.space != SpaceKind.ASPATIAL:
+        gaps = np.linalg.norm(state["layout"][0] - state["position"][0], _NORMS[Metric(rules.metric)], axis=1)
+    is_wanted = (rules.places["affordance"] == target) | (target < 0)
+    return sorted(np.flatnonzero(is_wanted & (gaps <= rules.reach)).tolist(), key=gaps.__getitem__)
+
+
+def barred(town: Town, state: State, place: int) -> Refusal | None:
+    """What the mask holds against a place that is in reach."""
+    rules, step, name = town.rules, int(state["agents.step"][0]), _name(town, place)
+    affordance: Table = rules.affordances[rules.places[place].affordance]
+    if not affordance["hours"] >> step % HOURS & 1:
+        open_hours = [hour % HOURS for hour in range(step, step + HOURS) if affordance["hours"] >> hour % HOURS & 1]
+        detail = f"is closed until {open_hours[0]:02}:00" if open_hours else "is never open"
+        return Refusal(name, "hours", detail, "outside its hours")
+    if (ready := state["ready"][0, place]) > step:
+        return Refusal(name, "cooldown", f"is cooling down until step {ready}", "while cooling down")
+    for gate in rules.gates[affordance["first_gate"] : affordance["end_gate"]]:
+        meter, value = town.meters[gate["meter"]].name, np.clip(state["slots"][0, gate["meter"]] - gate["toll"], 0, 1)
+        if value < gate["low"]:
+            return Refusal(name, "gate", f"needs {meter} to be at least {gate['low']:.3g}", f"for too little {meter}")
+        if value > gate["high"]:
+            return Refusal(name, "gate", f"needs {meter} to be at most {gate['high']:.3g}", f"for too much {meter}")
+    for required in rules.required[affordance["first_required"] : affordance["end_required"]]:
+        if not state["history.completed_at"][0, required]:
+            other = town.affordances[required].name
+            return Refusal(name, "prerequisite", f"needs a completed use of {other} first", f"as {other} comes first")
+    return None
+
+
+def _too_dear(town: Town, state: State, place: int) -> Refusal | None:
+    rules, currency = town.rules, town.pack.bars.money
+    if rules.money == NONE:
+        return None
+    money = max(0, state["slots"][0, rules.money] - rules.money_toll)
+    if money >= (price := rules.affordances[rules.places[place].affordance].price):
+        return None
+    detail = f"costs {price:.3g} {currency}, and the agent had {round(float(money), 4):g}"
+    return Refusal(_name(town, place), "money", detail, f"for lack of {currency}")
+
+
+def _name(town: Town, place: int) -> str:
+    return town.affordances[town.rules.places[place].affordance].name
