@@ -76,7 +76,7 @@ class Layer(nn.Module):
         super().__init__()
         self.linear = _Linear(inputs, outputs)
         self.norm = nn.LayerNorm(outputs) if layer_norm else None
-        self.activation = _ACTIVATIONS[activation]
+        self.activation, self.activation_name = _ACTIVATIONS[activation], activation
         self._share_dropped = dropout
 
     def forward(self, inputs: Tensor, dropout: Generator | None = None) -> Tensor:
@@ -118,7 +118,7 @@ class Filters(nn.Module):
             )
         kind = _Conv2d if len(sides) == 2 else _Conv3d
         self.convolution = kind(channels, settings.channels[number], kernel, stride, padding)
-        self.activation = _ACTIVATIONS[settings.activation]
+        self.activation, self.activation_name = _ACTIVATIONS[settings.activation], settings.activation
         self.shape = (settings.channels[number], *((side + 2 * padding - kernel) // stride + 1 for side in sides))
 
     def forward(self, images: Tensor) -> Tensor:

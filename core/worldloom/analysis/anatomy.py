@@ -1,5 +1,7 @@
 """Describe a network as a graph of layers, read from its modules, for a diagram to draw."""
 
+import math
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, Self
@@ -13,9 +15,33 @@ from worldloom.agents.networks import Network
 from worldloom.universe import Universe
 from worldloom.universe.schema.brain import Architecture
 
-__all__ = ["Anatomy", "Part"]
+__all__ = ["Anatomy", "Part", "layer_name"]
 
 Kind = Literal["input", "linear", "convolution", "memory", "output"]
+
+_NAMES = {
+    r"input:": "Inputs",
+    r"input:(?P<sense>.+)": "{sense}",
+    r"encoders\.(?P<sense>.+)\.filters\.(?P<index>\d+)": "{sense} conv {number}",
+    r"encoders\.(?P<sense>.+)\.summary": "{sense} summary",
+    r"encoders\.(?P<sense>.+)\.(?P<index>\d+)": "{sense} encoder {number}",
+    r"lstm\.cells\.(?P<index>\d+)": "LSTM {number}",
+    r"layers\.(?P<index>\d+)": "Layer {number}",
+    r"head\.value_layers\.(?P<index>\d+)": "Value stream {number}",
+    r"head\.advantage_layers\.(?P<index>\d+)": "Action stream {number}",
+    r"head[.:]value": "Value output",
+    r"head\.advantage": "Action output",
+    r"head": "Output",
+}
+
+
+def layer_name(key: str) -> str:
+    """What a person would call the part with that key."""
+    for pattern, name in _NAMES.items():
+        if match := re.fullmatch(pattern, key):
+            found = match.groupdict()
+            return name.format(sense=found.get("sense"), number=int(found.get("index", 0)) + 1)
+    return key
 
 
 @dataclass(frozen=True)
@@ -30,6 +56,20 @@ class Part:
     parameters: int
     sources: tuple[str, ...]
     """The keys of the parts that it reads."""
+    activation: str = ""
+
+    @property
+    def size(self) -> int:
+        return math.prod(self.shape)
+
+    @property
+    def is_image(self) -> bool:
+        """Whether its units are channels, each with a value at every place."""
+        return len(self.shape) > 1
+
+    @property
+    def module(self) -> str:
+        return self.key.removesuffix(":value")
 
 
 @dataclass(frozen=True)
@@ -105,7 +145,8 @@ class _Survey:
     def _module(
         self, module: nn.Module, label: str, kind: Kind, shape: Sequence[int], read: list[str], further: int = 0
     ) -> list[str]:
-        return self._add(Part(self._names[module], label, kind, tuple(shape), _count(module) + further, tuple(read)))
+        key, activation = self._names[module], getattr(module, "activation_name", "")
+        return self._add(Part(key, label, kind, tuple(shape), _count(module) + further, tuple(read), activation))
 
     def _add(self, part: Part) -> list[str]:
         self.parts.append(part)

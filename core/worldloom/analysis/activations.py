@@ -1,0 +1,179 @@
+"""What every layer of a network gives: at one moment, and across an episode.
+
+The layers are called one by one, with no hooks, so any number of threads may share the network.
+"""
+
+import math
+from collections.abc import Generator, Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+
+from worldloom.agents import Policy
+from worldloom.analysis.anatomy import Anatomy, Part, layer_name
+from worldloom.analysis.episodes import Episode, Moment
+from worldloom.worlds.protocol import Flags, Floats
+
+__all__ = ["Activity", "Probe", "Signal", "activity"]
+
+CELL, PASSED = ":cell", ":passed"
+"""After an LSTM's key: its cell state, and its output as the next layer reads it, through the layer norm."""
+
+Values = dict[str, Floats]
+"""By key, what each part of a network gives."""
+
+_QUIET = 0.01
+_FLAT = 0.95
+_MOSTLY = 0.9
+_MOST_KEPT = 2**24
+_MOST_AT_ONCE = 2**20
+_PEAKS_APART = 5
+
+
+@dataclass(frozen=True)
+class Signal:
+    """What one hidden layer gives. An LSTM gives two: its hidden state and its cell state."""
+
+    key: str
+    name: str
+    part: Part
+
+    @property
+    def units(self) -> int:
+        return self.part.shape[0]
+
+    @property
+    def can_saturate(self) -> bool:
+        return self.part.kind == "memory" or self.part.activation in ("tanh", "elu")
+
+    def by_unit(self, values: Floats) -> Floats:
+        """[B, *shape] to [B, units]. A channel counts as its strongest response anywhere in the image."""
+        places = values.reshape(len(values), self.units, -1)
+        return np.take_along_axis(places, np.abs(places).argmax(2)[..., None], 2)[..., 0]
+
+    def is_quiet(self, values: Floats) -> Flags:
+        return np.abs(values) <= (0 if self.part.activation == "relu" else _QUIET)
+
+    def is_flat(self, values: Floats) -> Flags:
+        """Where the activation function has all but stopped answering to its input."""
+        if self.part.activation == "elu":
+            return values < -_FLAT
+        squashed = np.tanh(values) if self.key.endswith(CELL) else values
+        return (np.abs(squashed) > _FLAT) & self.can_saturate
+
+
+class Probe:
+    """Reads a network's layers."""
+
+    def __init__(self, policy: Policy) -> None:
+        self.network = policy.network
+        self.anatomy = Anatomy.of(self.network)
+        self.signals = tuple(signal for part in self.anatomy.parts for signal in _signals(part))
+        self._modules = dict(self.network.named_modules())
+
+    @property
+    def batch_size(self) -> int:
+        """How many observations can be read at once in a few megabytes."""
+        return max(1, min(256, _MOST_AT_ONCE // sum(part.size for part in self.anatomy.parts)))
+
+    def now(self, moment: Moment) -> Values:
+        return {key: batch[0] for key, batch in self.read(moment.observation[None], moment.thought.memory).items()}
+
+    def at(self, moments: Sequence[Moment]) -> Values:
+        memories = [moment.thought.memory for moment in moments if moment.thought.memory is not None]
+        return self.read(
+            np.stack([moment.observation for moment in moments]), torch.cat(memories) if memories else None
+        )
+
+    @torch.inference_mode()
+    def read(self, observations: Floats, memory: Tensor | None = None) -> Values:
+        """By key, what each part gives [B, *shape] for observations [B, O]. One memory may serve them all."""
+        network, count = self.network, len(observations)
+        unread = network.prepare(torch.tensor(observations, dtype=torch.float32))
+        memory = network.blank_memory(1) if memory is None else memory
+        states = iter(() if memory is None else memory.expand(count, -1, -1).unbind(1))
+        given: dict[str, Tensor] = {}
+        for part in self.anatomy.parts:
+            if part.kind == "input":
+                given[part.key], unread = unread[:, : part.size].unflatten(1, part.shape), unread[:, part.size :]
+                continue
+            module, read = self._modules[part.module], [given.get(key + PASSED, given[key]) for key in part.sources]
+            inputs = read[0] if part.is_image else torch.cat([values.flatten(1) for values in read], 1)
+            if part.kind == "memory":
+                given[part.key], given[part.key + CELL] = module(inputs, (next(states), next(states)))
+                if network.lstm and module is network.lstm.cells[-1]:
+                    given[part.key + PASSED] = network.lstm.norm(given[part.key])
+            else:
+                given[part.key] = module(inputs)[:, own_rows(part)]
+        return {key: values.numpy() for key, values in given.items()}
+
+
+@dataclass(frozen=True, eq=False)
+class Activity:
+    """One signal across an episode."""
+
+    signal: Signal
+    moments: NDArray[np.intp]  # [T]: their places in the episode; evenly spread, if not all would fit in memory
+    values: Floats  # [T, units]
+    dead: Flags  # [units]: quiet at every moment
+    saturated: Flags  # [units]: on a flat end of the activation function nine times in ten
+
+    def peaks(self, unit: int, most: int = 5) -> list[int]:
+        """The moments that excite a unit most, best first, and no two of them neighbours. A dead unit has none."""
+        found: list[int] = []
+        column = self.values[:, unit]
+        for row in np.argsort(-column, kind="stable").tolist():
+            if len(found) == most or self.dead[unit] or (found and column[row] == column.min()):
+                break
+            if all(abs(self.moments[row] - other) >= _PEAKS_APART for other in found):
+                found.append(int(self.moments[row]))
+        return found
+
+    @classmethod
+    def gather(cls, episode: Episode) -> Generator[None, None, dict[str, Self]]:
+        """Of every signal, by key. Yields now and then, so that a caller can give up."""
+        probe, count = Probe(episode.policy), len(episode.moments)
+        stride = max(1, math.ceil(count * sum(signal.units for signal in probe.signals) / _MOST_KEPT))
+        moments, places = episode.moments[::stride], np.arange(0, count, stride)
+        kept = {signal: np.empty((len(moments), signal.units), np.float32) for signal in probe.signals}
+        flat = {signal: np.zeros(signal.units) for signal in probe.signals}
+        for start in range(0, len(moments), probe.batch_size):
+            batch = slice(start, start + probe.batch_size)
+            given = probe.at(moments[batch])
+            for signal, values in kept.items():
+                now = given[signal.key]
+                values[batch] = signal.by_unit(now)
+                flat[signal] += signal.is_flat(now).reshape(len(now), signal.units, -1).mean(2).sum(0)
+            yield
+        return {
+            signal.key: cls(
+                signal, places, values, signal.is_quiet(values).all(0), flat[signal] >= _MOSTLY * len(places)
+            )
+            for signal, values in kept.items()
+        }
+
+
+def activity(episode: Episode) -> dict[str, Activity]:
+    """What each hidden layer does across an episode, by its key."""
+    gathering = Activity.gather(episode)
+    try:
+        while True:
+            next(gathering)
+    except StopIteration as end:
+        return end.value
+
+
+def own_rows(part: Part) -> slice:
+    """Which of its module's outputs are a part's. A critic may be the last row of the policy's."""
+    return slice(-1, None) if part.module != part.key else slice(part.shape[0])
+
+
+def _signals(part: Part) -> list[Signal]:
+    name = layer_name(part.key)
+    if part.kind == "memory":
+        return [Signal(part.key, f"{name} hidden", part), Signal(part.key + CELL, f"{name} cell", part)]
+    return [] if part.kind in ("input", "output") else [Signal(part.key, name, part)]

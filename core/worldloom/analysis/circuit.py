@@ -1,0 +1,143 @@
+"""A network cut down to the few nodes that a picture has room for, and what flows between them at one moment."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from worldloom.agents import Policy
+from worldloom.analysis.activations import PASSED, Probe, Values, own_rows
+from worldloom.analysis.anatomy import Part
+from worldloom.analysis.episodes import Moment
+from worldloom.worlds.protocol import Floats
+
+_SAMPLED_MOMENTS = 48
+_MOST_IN_FIELD = 12
+"""A field of the observation that has more nodes than this becomes one."""
+_PLACE = re.compile(r",?\b[xyz]-?\d+$")
+_PLAINER = {"meters": "{}", "affordance_offsets": "to {}"}
+
+
+@dataclass(frozen=True, eq=False)
+class Node:
+    """A unit, a channel, an action, or some inputs that belong together."""
+
+    name: str
+    unit: int
+    """Its row among the part's weights."""
+    columns: NDArray[np.intp]
+    """Which of the part's flattened values it stands for."""
+
+
+@dataclass(frozen=True, eq=False)
+class Flow:
+    values: Values
+    levels: dict[str, Floats]
+    """For each part's nodes: the value of each, or the strongest of its values."""
+    pushes: dict[tuple[str, str], Floats]
+    """By source and target, [target's nodes, source's nodes]: weight times value, summed over the source node."""
+
+
+class Circuit:
+    """The nodes of each part, with those that matter most first: by their outgoing weights, times how far they
+    vary over `moments` if there are some."""
+
+    def __init__(self, policy: Policy, moments: Sequence[Moment] = ()) -> None:
+        self.probe = Probe(policy)
+        self.parts = {part.key: part for part in self.probe.anatomy.parts}
+        self._weights = {link: weights for part in self.parts.values() for link, weights in self._links(part)}
+        count = min(_SAMPLED_MOMENTS, self.probe.batch_size)
+        sampled = self.probe.at(moments[:: len(moments) // count + 1]) if len(moments) > 1 else {}
+        names = iter(policy.network.blueprint.input_names)
+        self.nodes: dict[str, list[Node]] = {}
+        for key, part in self.parts.items():
+            nodes = self._all_nodes(part, [next(names) for _ in range(part.size)] if part.kind == "input" else [])
+            sway = self._sway(part) * (sampled[key].std(0).ravel() if sampled else 1)
+            self.nodes[key] = sorted(nodes, key=lambda node: -np.linalg.norm(sway[node.columns]))
+
+    def keeping(self, room: Mapping[str, int]) -> "Excerpt":
+        """At most so many nodes of each part, in the network's order."""
+        nodes = {key: sorted(self.nodes[key][:most], key=lambda node: node.unit) for key, most in room.items()}
+        return Excerpt(nodes, self._weights)
+
+    def _links(self, part: Part) -> list[tuple[tuple[str, str], Floats]]:
+        """The weights [units, source's values] by which a part reads each source.
+
+        Into an LSTM, they are those of what it may write to its cell. A kernel is spread evenly over its channel.
+        """
+        if part.kind == "input":
+            return []
+        module = self.probe.network.get_submodule(part.module)
+        weights = next(module.parameters()).detach().numpy()
+        if part.is_image:
+            source = self.parts[part.sources[0]]
+            places = source.size // source.shape[0]
+            weights = np.repeat(weights.reshape(*weights.shape[:2], -1).sum(2) / places, places, axis=1)
+        weights = np.split(weights, 4)[2] if part.kind == "memory" else weights[own_rows(part)]
+        blocks = np.split(weights, np.cumsum([self.parts[key].size for key in part.sources])[:-1], axis=1)
+        return [((key, part.key), block) for key, block in zip(part.sources, blocks, strict=True)]
+
+    def _sway(self, part: Part) -> Floats:
+        outgoing = [np.einsum("ij,ij->j", w, w) for (source, _), w in self._weights.items() if source == part.key]
+        return np.sqrt(np.sum(outgoing, axis=0)) if outgoing else np.ones(part.size, np.float32)
+
+    def _all_nodes(self, part: Part, input_names: Sequence[str]) -> list[Node]:
+        if part.kind == "input" and not part.is_image:
+            return [Node(name, columns[0], np.array(columns)) for name, columns in grouped(input_names).items()]
+        places = part.size // part.shape[0]
+        if part.kind == "output":
+            names = ["value"] if part.label == "value" else list(self.probe.network.blueprint.action_names)
+        elif input_names:
+            names = [_channel_name(name) for name in input_names[::places]]
+        else:
+            names = [f"{'channel' if part.is_image else 'unit'} {unit + 1}" for unit in range(part.shape[0])]
+        return [Node(name, unit, np.arange(unit * places, (unit + 1) * places)) for unit, name in enumerate(names)]
+
+
+class Excerpt:
+    """Some nodes of every part, and the weights between them."""
+
+    def __init__(self, nodes: dict[str, list[Node]], weights: Mapping[tuple[str, str], Floats]) -> None:
+        self.nodes = nodes
+        self._columns = {key: np.concatenate([node.columns for node in kept]) for key, kept in nodes.items()}
+        self._starts = {key: np.cumsum([0, *(len(node.columns) for node in kept[:-1])]) for key, kept in nodes.items()}
+        self._weights = {
+            (source, target): whole[np.ix_([node.unit for node in nodes[target]], self._columns[source])]
+            for (source, target), whole in weights.items()
+        }
+
+    def flow(self, values: Values) -> Flow:
+        levels, pushes = {}, {}
+        for key, starts in self._starts.items():
+            shown = values[key].ravel()[self._columns[key]]
+            high, low = np.maximum.reduceat(shown, starts), np.minimum.reduceat(shown, starts)
+            levels[key] = np.where(high >= -low, high, low)
+        for (source, target), weights in self._weights.items():
+            read = values.get(source + PASSED, values[source]).ravel()[self._columns[source]]
+            pushes[source, target] = np.add.reduceat(weights * read, self._starts[source], axis=1)
+        return Flow(values, levels, pushes)
+
+
+def grouped(names: Sequence[str]) -> dict[str, list[int]]:
+    """Inputs under the names that a person would give them: both axes of an offset as one, a whole map as one."""
+    fields: dict[str, dict[str, list[int]]] = {}
+    for column, name in enumerate(names):
+        field, _, index = name.removesuffix("]").partition("[")
+        entry = "" if _PLACE.search(index) else index.rsplit(",", 1)[0]
+        fields.setdefault(field, {}).setdefault(entry, []).append(column)
+    groups: dict[str, list[int]] = {}
+    for field, entries in fields.items():
+        is_whole = len(entries) > _MOST_IN_FIELD and field not in _PLAINER
+        for entry, columns in entries.items():
+            name = _PLAINER.get(field, "{1} {0}").format(entry, field) if entry and not is_whole else field
+            groups.setdefault(name, []).extend(columns)
+    return groups
+
+
+def _channel_name(first_input: str) -> str:
+    field, _, index = first_input.removesuffix("]").partition("[")
+    while _PLACE.search(index):
+        index = _PLACE.sub("", index)
+    return index or field
