@@ -27,6 +27,17 @@ _LOCAL_KEYS = {
         "zoom in, out, to fit": "+, -, 0",
         "pan": "Alt+Left, Alt+Right, Alt+Up, Alt+Down",
     },
+    "In Inspect": {
+        "play or pause": "Space",
+        "a step back or on, or ten": "Left, Right, Shift+Left, Shift+Right",
+        "first or last step": "Home, End",
+        "slower, faster": "[, ]",
+        "zoom in, out, to fit": "+, -, 0",
+        "another layout": "L",
+        "breakpoints, next or previous break": "B, N, Shift+N",
+        "while driving, take back a step, hand back, discard": "Backspace, Return, Esc",
+        "switch between two futures": "F",
+    },
     "In Play": {
         "move": "Left, Right, Up, Down",
         "move along the third axis": "PgUp, PgDown",

@@ -5,6 +5,7 @@ stop after any `next` and go on later as if it never had.
 """
 
 import time
+from bisect import bisect
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from os import PathLike
@@ -27,6 +28,8 @@ from worldloom.training.tuning import Overridden, Tuning, first_settings, idle_s
 from worldloom.universe import Universe
 
 SECONDS_BETWEEN_CHECKPOINTS = 30.0
+MILESTONES = tuple(round(10_000 * 1.5**power) for power in range(14))
+"""Steps that get a checkpoint however soon they come, since a run changes most while it is young."""
 
 Folder = str | PathLike[str]
 
@@ -143,6 +146,11 @@ class Trainer:
         return self._loop.universe
 
     @property
+    def stage(self) -> int:
+        """Of the curriculum, from 1."""
+        return self._loop.course.stage
+
+    @property
     def progress(self) -> Progress:
         journal = self._loop.journal
         recent = journal.log.summary()
@@ -242,7 +250,8 @@ class Trainer:
             self._go_back_if_diverged()
             self._archive.add_point(loop)
             self.force_stage(loop.stage_due())
-        if loop.journal.seconds - self._archive.seconds_at_save >= SECONDS_BETWEEN_CHECKPOINTS:
+        is_at_milestone = bisect(MILESTONES, loop.journal.steps) > bisect(MILESTONES, self._archive.steps_at_save or 0)
+        if is_at_milestone or loop.journal.seconds - self._archive.seconds_at_save >= SECONDS_BETWEEN_CHECKPOINTS:
             self.save()
 
     def _go_back_if_diverged(self) -> None:

@@ -80,6 +80,8 @@ class Session:
     def __init__(self, universe: Universe, origin: NewRun | Run, setup: Setup, after: Sequence[Job[Any]] = ()) -> None:
         self.origin, self.setup = origin, setup
         self.refusal: Refusal | None = None
+        self.pauses_at_stage = False
+        """Whether training pauses when the curriculum changes stage by itself."""
         self._notices: SimpleQueue[Notice] = SimpleQueue()
         self._first_universe = universe
         self._stretch = _Stretch(is_over=True)
@@ -230,7 +232,7 @@ class Session:
             else:
                 deadline = time.monotonic() + _PUBLISH_SECONDS
                 while not stretch.is_over and self._orders.empty() and self._may_train(trainer):
-                    next(trainer)
+                    self._advance(trainer, stretch)
                     if goal and trainer.has_spent(goal):
                         stretch.is_over = True
                     if time.monotonic() > deadline:
@@ -240,6 +242,14 @@ class Session:
             yield
         trainer.save()
         yield
+
+    def _advance(self, trainer: "Trainer", stretch: _Stretch) -> None:
+        before = trainer.stage
+        next(trainer)
+        if self.pauses_at_stage and trainer.stage != before:
+            stretch.is_over = True
+            change = f"the curriculum went from stage {before} to {trainer.stage} at step {trainer.progress.steps:,}"
+            self._notices.put(Notice(f"Training is paused at a breakpoint: {change}."))
 
     def _may_train(self, trainer: "Trainer") -> bool:
         return not self._stopping and not trainer.finished

@@ -54,7 +54,8 @@ def inspected(studio: Studio) -> str:
         return ""
     source = subject.source
     episode = f"Layout {source.seed}" if source.recording is None else f"Recording {source.recording}"
-    return dotted(episode, f"{'weights' if source.is_live else 'checkpoint'} at {compact(subject.steps)} steps")
+    weights = f"{'weights' if source.is_live else 'checkpoint'} at {compact(subject.steps)} steps"
+    return dotted(episode, weights, "" if subject.fork is None else f"your future from step {subject.fork:,}")
 
 
 def device_in_use(studio: Studio) -> str:

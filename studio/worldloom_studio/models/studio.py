@@ -16,6 +16,7 @@ from worldloom_studio.models.edits import Edits, edits_between
 from worldloom_studio.models.engine import Engine
 from worldloom_studio.models.errands import Errands
 from worldloom_studio.models.folders import runs_folder
+from worldloom_studio.models.inspect.breakpoints import Breakpoints
 from worldloom_studio.models.inspect.inspection import Inspection
 from worldloom_studio.models.job import Job
 from worldloom_studio.models.log import Log
@@ -59,6 +60,7 @@ class Studio:
         self.export: Job[float] | None = None
         self.spectator, self.comparison, self.errands = Spectator(), Comparison(), Errands()
         self.inspection = Inspection(self.errands)
+        self.breakpoints = Breakpoints()
         self.shelf = Shelf(self.errands)
         self.engine = engine or Engine()
         self.run_list = RunList(self.runs)
@@ -297,5 +299,7 @@ class Studio:
         return Notice(f"{reason}The run is saved in {snapshot.path}", folder=snapshot.path)
 
     def _follow(self) -> None:
+        if self.session:
+            self.session.pauses_at_stage = self.breakpoints.pause_training
         if self.engine.succeeded:
             self.spectator.watch(self.session, self.watched_universe)

@@ -40,6 +40,8 @@ class Subject:
     steps: int
     """How long the weights had trained."""
     episode: "Episode"
+    fork: int | None = None
+    """The step at which the user took over, if this is their future and no longer the source's own."""
 
 
 class Inspection:
@@ -49,6 +51,8 @@ class Inspection:
         self.source, self.timeline = Source(), Timeline()
         self.subject: Subject | None = None
         self.overlay: Overlay | None = None
+        self.is_held = False
+        """While the user has a future of their own, newer weights do not replace the episode."""
         self._errands = errands
         self._job: Job[Subject | None] | None = None
         self._run: Path | None = None
@@ -85,6 +89,7 @@ class Inspection:
         """Show an episode that was made elsewhere."""
         self.close()
         self.subject, self.source, self._supposed = subject, subject.source, None
+        self.is_held = False
         self.overlay = None
         pace = subject.episode.moments[0].scene.pace
         self.timeline = Timeline(len(subject.episode.moments) - 1, pace, self.timeline.playing, rate=self.timeline.rate)
@@ -98,7 +103,7 @@ class Inspection:
                 self.subject, self.source = None, Source()
             self._run, self._played_at = run, None
         if snapshot and snapshot.policy:
-            is_stale = renew and self.source.is_live and snapshot.steps != self._played_at
+            is_stale = renew and self.source.is_live and not self.is_held and snapshot.steps != self._played_at
             if is_stale or self._played_at is None:
                 self.close()
                 self._played_at = snapshot.steps

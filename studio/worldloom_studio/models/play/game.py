@@ -10,7 +10,7 @@ from worldloom.analysis.refusals import why_idle, why_masked
 from worldloom.universe import Universe
 from worldloom.universe.fit import misfits
 from worldloom.universe.town.town import Town
-from worldloom.worlds import Scene, open_world
+from worldloom.worlds import Scene, World, open_world
 from worldloom.worlds.protocol import Flags
 from worldloom.worlds.scene import Point
 
@@ -24,9 +24,10 @@ class Game:
     previous: Scene | None
     """The scene that the last step led from."""
 
-    def __init__(self, universe: Universe) -> None:
+    def __init__(self, universe: Universe, world: World | None = None) -> None:
+        """It goes on in a lone `world` of that universe, if one is given."""
         self.universe, self._seed = universe, 0
-        self._begin()
+        self._begin(world)
 
     @property
     def is_over(self) -> bool:
@@ -39,12 +40,12 @@ class Game:
     @property
     def allowed(self) -> Flags:
         """As for an agent, a mask that allows nothing allows everything."""
-        mask = self._world.action_masks[0]
+        mask = self.world.action_masks[0]
         return (mask >= mask.any()) & (not self.is_over)
 
     def act(self, action: ArrayLike) -> None:
         """Take an action's index, or for continuous actions their values. If it is refused, `remark` says why."""
-        world, universe, chosen = self._world, self.universe, np.array(action)
+        world, universe, chosen = self.world, self.universe, np.array(action)
         if self.is_over:
             return
         if not isinstance(universe, Town):
@@ -66,16 +67,16 @@ class Game:
         """Go on under edited rules if the episode is under way and fits them, or else begin again."""
         fits, is_under_way = not misfits(self.universe, edited), self.scene.step > 0 and not self.is_over
         self.universe = edited
-        if is_under_way and fits and self._world.change_rules(edited):
-            self.previous, self.scene, self.remark = None, self._world.scene(), ""
+        if is_under_way and fits and self.world.change_rules(edited):
+            self.previous, self.scene, self.remark = None, self.world.scene(), ""
             return
         self._begin()
         if is_under_way:
             self.remark = "That edit changed the world too much to go on, so this is a new episode."
 
-    def _begin(self) -> None:
-        self._world = open_world(self.universe, seed=self._seed)
-        self.previous, self.scene = None, self._world.scene()
+    def _begin(self, world: World | None = None) -> None:
+        self.world = world or open_world(self.universe, seed=self._seed)
+        self.previous, self.scene = None, self.world.scene()
         self.trail: deque[Point] = deque(maxlen=_LONGEST_TRAIL)
         self.paid: dict[str, float] = {}
         """By each term of the reward, on the last step."""
@@ -83,9 +84,9 @@ class Game:
         self.remark = ""
 
     def _step(self, action: NDArray[Any]) -> None:
-        terms = self._world.step(action[None]).reward_terms[0]
+        terms = self.world.step(action[None]).reward_terms[0]
         self.paid = dict(zip(self.universe.reward_terms, terms.tolist(), strict=True))
         for name, amount in self.paid.items():
             self.totals[name] += amount
         self.trail.append(self.scene.position)
-        self.previous, self.scene, self.remark = self.scene, self._world.scene(), ""
+        self.previous, self.scene, self.remark = self.scene, self.world.scene(), ""

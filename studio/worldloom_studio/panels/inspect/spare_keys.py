@@ -10,8 +10,10 @@ _ARROWS = (Qt.Key.Key_Left, Qt.Key.Key_Right, Qt.Key.Key_Up, Qt.Key.Key_Down)
 
 
 def key_name(event: QKeyEvent) -> str:
-    """Such as "Shift+Left". The number pad counts as the other keys do."""
+    """Such as "Shift+Left". A sign or a digit has one name, whether it needs Shift or is on the number pad."""
     modifiers = event.modifiers() & ~Qt.KeyboardModifier.KeypadModifier
+    if event.key() <= Qt.Key.Key_AsciiTilde and not chr(event.key()).isalpha():
+        modifiers &= ~Qt.KeyboardModifier.ShiftModifier
     return QKeySequence(event.key() | modifiers.value).toString()
 
 

@@ -1,0 +1,137 @@
+"""An episode as the timeline draws it: curves over its steps, and what happened along them."""
+
+from collections.abc import Generator
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from worldloom.analysis.episodes import Episode
+from worldloom.analysis.events import Event, events_of
+from worldloom.universe.town.town import Look, Town
+from worldloom_studio.models.errands import Errands
+from worldloom_studio.models.job import Job
+
+_PATIENCE_SECONDS = 0.02
+"""Most episodes are traced within this, and so appear in the same frame as in the other views."""
+_NARROWEST = 10
+
+
+@dataclass(frozen=True, eq=False)
+class Track:
+    name: str
+    color: str | None
+    """None unless it is a meter."""
+    values: NDArray[np.float64]  # [moments]
+
+
+@dataclass(frozen=True, eq=False)
+class Tracks:
+    episode: Episode
+    curves: tuple[Track, ...]
+    """A town's meters, or else the reward and the network's value."""
+    events: tuple[Event, ...]
+    places: dict[str, Look]
+    """The affordances that are in the world."""
+    earned: float
+
+    @classmethod
+    def of(cls, episode: Episode) -> Self:
+        scenes, universe = episode.scenes, episode.universe
+        rewards, places = np.array([scene.reward for scene in scenes]), {}
+        if isinstance(universe, Town):
+            rows = np.array([[gauge.value for gauge in scene.gauges] for scene in scenes]).T
+            curves = [Track(gauge.name, gauge.color, row) for gauge, row in zip(scenes[-1].gauges, rows, strict=True)]
+            places = {name: universe.affordances[index] for name, index in universe.deployed.items()}
+        else:
+            values = np.array([moment.thought.value for moment in episode.moments])
+            curves = [Track("reward", None, np.nan_to_num(rewards)), Track("value", None, np.nan_to_num(values))]
+        return cls(episode, tuple(curves), tuple(events_of(episode)), places, float(rewards.sum()))
+
+    @property
+    def first(self) -> int:
+        """The step of the first moment."""
+        return self.episode.moments[0].scene.step
+
+    @property
+    def last(self) -> int:
+        return self.first + len(self.episode.moments) - 1
+
+    @property
+    def are_meters(self) -> bool:
+        return isinstance(self.episode.universe, Town)
+
+
+class Tracer:
+    """Traces episodes in the background, one at a time, and keeps the tracks of those that are still wanted."""
+
+    def __init__(self, errands: Errands) -> None:
+        self._errands = errands
+        self._jobs: dict[Episode, Job[Tracks]] = {}
+
+    def tracks_of(self, episodes: list[Episode]) -> list[Tracks] | None:
+        """None until they are all ready."""
+        for episode in episodes:
+            if episode not in self._jobs and all(job.done for job in self._jobs.values()):
+                job = self._jobs[episode] = self._errands.add(Job(_trace(episode)))
+                job.wait(_PATIENCE_SECONDS)
+        self._jobs = {episode: job for episode, job in self._jobs.items() if episode in episodes or not job.done}
+        ready = [tracks for episode in episodes if episode in self._jobs and (tracks := self._jobs[episode].latest)]
+        return ready if len(ready) == len(episodes) else None
+
+
+@dataclass(frozen=True)
+class Span:
+    """The steps in view, out of those from `first` to `last`."""
+
+    first: int = 0
+    last: int = 1
+    start: float = 0
+    width: float = 1
+
+    @property
+    def is_zoomed(self) -> bool:
+        return self.width < self.last - self.first
+
+    def over(self, first: int, last: int) -> "Span":
+        """The same zoom on other steps."""
+        last = max(last, first + 1)
+        return Span(first, last)._showing(self.start, self.width if self.is_zoomed else last - first)
+
+    def zoomed(self, factor: float, about: float) -> "Span":
+        """The step `about` stays where it is."""
+        width = self._showing(self.start, self.width / factor).width
+        return self._showing(about - (about - self.start) * width / self.width, width)
+
+    def moved_to(self, start: float) -> "Span":
+        return self._showing(start, self.width)
+
+    def including(self, step: float) -> "Span":
+        """It turns a page at a time, so that a moving playhead seldom has the curves drawn again."""
+        if step > self.start + self.width:
+            return self.moved_to(step - 0.1 * self.width)
+        return self.moved_to(step - 0.9 * self.width) if step < self.start else self
+
+    def _showing(self, start: float, width: float) -> "Span":
+        width = min(max(width, _NARROWEST), self.last - self.first)
+        return Span(self.first, self.last, max(self.first, min(start, self.last - width)), width)
+
+
+def outline(values: NDArray[np.float64], columns: int) -> NDArray[np.intp]:
+    """The indices of the few points that draw the same line: the extremes of each column, less those in a straight."""
+    kept = np.arange(len(values))
+    if len(values) > 2 * columns:
+        size = -(-len(values) // columns)
+        rows = np.pad(values, (0, -len(values) % size), mode="edge").reshape(-1, size)
+        starts = np.arange(len(rows)) * size
+        extremes = [[0, len(values) - 1], starts + rows.argmin(axis=1), starts + rows.argmax(axis=1)]
+        kept = np.unique(np.concatenate(extremes))
+    if len(kept) < 3:
+        return kept
+    slopes = np.diff(values[kept]) / np.diff(kept)
+    return kept[np.r_[True, np.abs(np.diff(slopes)) > 1e-6 * np.ptp(values), True]]
+
+
+def _trace(episode: Episode) -> Generator[Tracks, None, None]:
+    yield Tracks.of(episode)

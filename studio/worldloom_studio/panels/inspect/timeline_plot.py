@@ -1,0 +1,147 @@
+"""The timeline's picture under a playhead, to drag along, zoom and ask about."""
+
+from dataclasses import replace
+
+from PySide6.QtCore import QEvent, QLineF, QPointF, QRect, QRectF, Qt, Signal
+from PySide6.QtGui import QHelpEvent, QMouseEvent, QPainter, QPaintEvent, QResizeEvent, QWheelEvent
+from PySide6.QtWidgets import QSizePolicy, QToolTip, QWidget
+
+from worldloom_studio.controls import plain_tip
+from worldloom_studio.models.inspect.tracks import Span, Tracks
+from worldloom_studio.models.wording import compact, dotted, some_of
+from worldloom_studio.panels.inspect.timeline_picture import LEGEND_HEIGHT, MOST_CURVES, Picture
+from worldloom_studio.render.canvas import Canvas, Layer, Typesetter, clamp
+from worldloom_studio.theme import DARK, Theme
+
+_KNOB = 5
+_NOTCH = 120
+"""Of a mouse's wheel."""
+
+
+class TimelinePlot(QWidget):
+    """It leaves the keys to the transport."""
+
+    sought = Signal(int)
+    """An index of the episode that is shown."""
+    span_changed = Signal()
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.picture: Picture | None = None
+        self._step = 0.0
+        self._theme, self._type, self._layer = DARK, Typesetter(), Layer()
+        self.setAccessibleName("Timeline of the episode")
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        self.setMouseTracking(True)
+        self.setMinimumSize(200, 110)
+        self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
+
+    @property
+    def span(self) -> Span:
+        return self.picture.span if self.picture else Span()
+
+    def restyle(self, theme: Theme) -> None:
+        self._theme = theme
+        self.update()
+
+    def show_tracks(self, shown: Tracks, other: Tracks | None, fork: int, breaks: tuple[int, ...]) -> None:
+        both = [shown, other or shown]
+        span = self.span.over(min(tracks.first for tracks in both), max(tracks.last for tracks in both))
+        spotlight = self.picture.spotlight if self.picture else None
+        self._show(Picture((self.width(), self.height()), span, shown, other, fork, breaks, spotlight))
+
+    def show_playhead(self, step: float) -> None:
+        if step != self._step:
+            self.update(self._playhead_rect())
+            self._step = step
+            self._show_span(self.span.including(step))
+            self.update(self._playhead_rect())
+
+    def zoom(self, factor: float) -> None:
+        """About the playhead."""
+        self._show_span(self.span.zoomed(factor, self._step).including(self._step))
+
+    def scroll_to(self, step: float) -> None:
+        self._show_span(self.span.moved_to(step))
+
+    def tip_at(self, point: QPointF) -> str:
+        if not (picture := self.picture) or point.y() < LEGEND_HEIGHT:
+            return ""
+        shown = picture.shown
+        if events := picture.events_near(point.x()) if point.y() > picture.field.bottom() else None:
+            return some_of([f"Step {shown.first + event.index:,}: {event.reason}" for event in events], 6, "\n")
+        index = self._index_at(picture, point)
+        values = [f"{curve.name}  {compact(curve.values[index])}" for curve in shown.curves]
+        heading = dotted(f"Step {shown.first + index:,}", shown.episode.moments[index].scene.action or "")
+        return f"{heading}\n" + some_of(values, MOST_CURVES, "\n")
+
+    def event(self, event: QEvent) -> bool:
+        if isinstance(event, QHelpEvent) and event.type() == QEvent.Type.ToolTip:
+            QToolTip.showText(event.globalPos(), plain_tip(self.tip_at(QPointF(event.pos()))), self)
+            return True
+        return super().event(event)
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        """On an icon, it goes to that very event."""
+        if (picture := self.picture) and event.button() == Qt.MouseButton.LeftButton:
+            point = event.position()
+            events = picture.events_near(point.x()) if point.y() > picture.field.bottom() else []
+            self.sought.emit(events[0].index if events else self._index_at(picture, point))
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        if not (picture := self.picture):
+            return
+        if event.buttons() & Qt.MouseButton.LeftButton:
+            self.sought.emit(self._index_at(picture, event.position()))
+        else:
+            under = (curve.name for curve, rect in picture.legend(self._type) if rect.contains(event.position()))
+            self._show(replace(picture, spotlight=next(under, None)))
+
+    def leaveEvent(self, event: QEvent) -> None:
+        if self.picture:
+            self._show(replace(self.picture, spotlight=None))
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        if not self.picture:
+            return
+        turn, span = event.angleDelta(), self.span
+        if abs(turn.x()) > abs(turn.y()) or event.modifiers() & Qt.KeyboardModifier.ShiftModifier:
+            self.scroll_to(span.start - (turn.x() or turn.y()) / _NOTCH * span.width / 8)
+        else:
+            self._show_span(span.zoomed(1.3 ** (turn.y() / _NOTCH), self.picture.step_at(event.position().x())))
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        if self.picture:
+            self._show(replace(self.picture, size=(self.width(), self.height())))
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        if not (picture := self.picture):
+            return
+        with QPainter(self) as painter:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            canvas, field, x = Canvas(painter, self._theme, self._type), picture.field, picture.x(self._step)
+            self._layer.paint(canvas, QRectF(self.rect()), picture, picture.paint)
+            if field.left() - 1 <= x <= field.right() + 1:
+                color = self._theme.accent if self.hasFocus() else self._theme.text
+                canvas.stroke(self._theme.text, 1.5).drawLine(QLineF(x, field.top() - _KNOB, x, field.bottom() + 2))
+                canvas.disc(QPointF(x, field.top() - _KNOB), _KNOB, color)
+
+    def _index_at(self, picture: Picture, point: QPointF) -> int:
+        """Beyond an edge it is only a little beyond, so that dragging there turns the pages at a pace to follow."""
+        shown, field = picture.shown, picture.field
+        step = picture.step_at(clamp(point.x(), field.left() - 8, field.right() + 8))
+        return int(clamp(round(step), shown.first, shown.last)) - shown.first
+
+    def _playhead_rect(self) -> QRect:
+        x = round(self.picture.x(self._step)) if self.picture else 0
+        return QRect(x - _KNOB - 2, 0, 2 * _KNOB + 5, self.height())
+
+    def _show_span(self, span: Span) -> None:
+        if self.picture and span != self.span:
+            self._show(replace(self.picture, span=span))
+
+    def _show(self, picture: Picture) -> None:
+        if picture != self.picture:
+            self.picture = picture
+            self.update()
+            self.span_changed.emit()
