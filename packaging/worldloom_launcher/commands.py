@@ -27,6 +27,7 @@ COMMANDS = {
     "unzip",
     "train",
     "eval",
+    "why",
     "export",
     "runs",
     "bench",

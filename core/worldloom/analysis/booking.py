@@ -1,0 +1,111 @@
+"""Run the kernel's own rules again as plain Python, and note who changed each meter.
+
+The rules are table-driven, so the cause of a write is the row that they read last. They are handed tables that
+tell which row that was, and slots that tell of each write. The compiled kernel knows nothing of either.
+"""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from worldloom.analysis.causes import UNEXPLAINED, Cause, Causes
+from worldloom.universe.town.rules import Table
+from worldloom.universe.town.town import Town
+from worldloom.worlds.protocol import Floats, State
+from worldloom.worlds.town import episode, machine, meters
+from worldloom.worlds.town.batch import STATE, Batch, blueprint
+
+Entries = dict[Cause, float]
+
+_FULL = 2**149
+"""Every 32-bit float is a whole number of these parts of 1, so sums of them are exact."""
+
+
+def book(town: Town, causes: Causes, steps: Sequence[tuple[State, State]]) -> list[dict[int, Entries]]:
+    """For each step, given by the states before and after it, the entries of each meter that changed.
+    The steps are taken side by side, as the worlds of one batch."""
+    rules, count, own = town.rules, len(town.meters), town.rules.reward_slot
+    batch, after = _batch(town, [step[0] for step in steps]), _batch(town, [step[1] for step in steps])
+    batch.difficulty[:] = after.difficulty
+    batch.slots[own:] = rules.initial[own:, None]  # the programs' constants, should the rules have just changed
+    slots = _WatchedSlots(batch.slots, count)
+    tables: dict[str, Any] = {
+        name: _WatchedTable(getattr(rules, name), rows, slots) for name, rows in vars(causes).items()
+    }
+    rules, batch, worlds = rules._replace(**tables), batch._replace(slots=slots), range(len(steps))  # type: ignore[arg-type]
+    with np.errstate(all="ignore"):  # the random stream overflows on purpose
+        machine.run(rules, batch, worlds, 0, rules.reward_first, 0)
+        episode.act(rules, batch, worlds, after.agents["action"])
+        meters.decline(rules, batch, worlds)
+    slots.cause = UNEXPLAINED
+    for meter, w in np.argwhere(slots.values[:count] != after.slots[:count]).tolist():
+        slots[meter, w] = after.slots[meter, w]
+    return [{meter: _summed(changes) for meter, changes in step.items()} for step in slots.changes]
+
+
+def paid(town: Town, states: Sequence[State]) -> Floats:
+    """[states, T]: the reward's terms for the step that led to each state, which still holds them in its slots."""
+    batch = _batch(town, states)
+    episode.pay(town.rules, batch, range(len(states)))
+    return batch.terms
+
+
+class _WatchedSlots:
+    def __init__(self, values: Table, meters: int) -> None:
+        self.values, self.cause, self._meters = values, UNEXPLAINED, meters
+        self.changes = [defaultdict[int, list[tuple[Cause, int]]](list) for _ in range(values.shape[1])]
+
+    def __getitem__(self, key: Any) -> Any:
+        return self.values[key]
+
+    def __setitem__(self, key: tuple[int, int], value: np.float32) -> None:
+        (slot, w), old = key, self.values.item(key)
+        self.values[key] = value
+        if slot < self._meters and (new := self.values.item(key)) != old:
+            changes, change = self.changes[w][int(slot)], int(new * _FULL) - int(old * _FULL)
+            if (old < 0 and new == 0) or (old > 1 and new == 1):
+                _cut_back(changes, -change)
+            else:
+                changes.append((self.cause, change))
+
+
+class _WatchedTable:
+    def __init__(self, rows: Table, causes: dict[int, Cause], slots: _WatchedSlots) -> None:
+        self._rows, self._causes, self._slots = rows, causes, slots
+
+    def __len__(self) -> int:
+        return len(self._rows)
+
+    def __getitem__(self, row: int) -> Any:
+        self._slots.cause = self._causes.get(row, UNEXPLAINED)
+        return self._rows[row]
+
+
+def _cut_back(changes: list[tuple[Cause, int]], excess: int) -> None:
+    """Some rules clip a meter only later. What is cut off then comes out of the last changes that pushed it there."""
+    for index, (cause, change) in reversed(list(enumerate(changes))):
+        if change * excess > 0:
+            cut = min(change, excess, key=abs)
+            changes[index], excess = (cause, change - cut), excess - cut
+
+
+def _summed(changes: list[tuple[Cause, int]]) -> Entries:
+    totals = defaultdict[Cause, int](int)
+    for cause, change in changes:
+        totals[cause] += change
+    return {cause: total / _FULL for cause, total in totals.items() if total}
+
+
+def _batch(town: Town, states: Sequence[State]) -> Batch:
+    rows = blueprint(town.rules, 0, len(town.reward_terms))
+    arrays = {name: np.zeros((len(states), *shape), dtype) for name, (shape, dtype) in rows.items()}
+    for name in STATE[1:]:
+        for field in arrays[name].dtype.names or [None]:
+            target, key = (arrays[name][field], f"{name}.{field}") if field else (arrays[name], name)
+            target[...] = np.concatenate([state[key] for state in states])
+    for slots, state in zip(arrays["slots"], states, strict=True):
+        shared = min(len(slots), state["slots"].shape[1])  # other rules need other working space
+        slots[:shared] = state["slots"][0, :shared]
+    return Batch(**arrays | {"slots": arrays["slots"].T})

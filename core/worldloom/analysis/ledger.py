@@ -1,0 +1,119 @@
+"""Every change of every meter in an episode, booked to its cause; and the reward, booked to its terms."""
+
+import math
+from array import array
+from collections.abc import Generator, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import groupby, pairwise
+from typing import TYPE_CHECKING, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from worldloom.analysis.booking import Entries, book, paid
+from worldloom.analysis.causes import Cause, Causes
+from worldloom.universe.town.town import Town
+
+if TYPE_CHECKING:
+    from worldloom.analysis.episodes import Episode, Moment
+
+__all__ = ["Account", "Ledger", "ledger_of"]
+
+_RULES_AT_ONCE = 2_000
+"""Between two yields, about this many of the rules that act on every step are booked."""
+
+
+@dataclass(frozen=True, eq=False)
+class Account:
+    """The E entries of one meter, or of the reward, in order. A step has at most one for each cause."""
+
+    name: str
+    causes: tuple[Cause, ...]
+    indices: NDArray[np.int64]  # [E]: the moment that each entry's step led to
+    numbers: NDArray[np.int64]  # [E] into `causes`
+    amounts: NDArray[np.float64]  # [E]
+
+    def at(self, index: int) -> Entries:
+        """The entries of the step that led to a moment."""
+        return self.between(index - 1, index)
+
+    def between(self, first: int = 0, last: float = math.inf, sign: int = 0) -> Entries:
+        """Totals that add up to the change from one moment to another. A `sign` picks only gains, or only losses."""
+        span = slice(*np.searchsorted(self.indices, (first, last), "right"))
+        amounts = self.amounts[span]
+        totals = np.bincount(self.numbers[span], amounts * (amounts * sign >= 0))
+        return {self.causes[number]: float(totals[number]) for number in np.flatnonzero(totals)}
+
+    def peak(self, cause: Cause, first: int = 0) -> int:
+        """The moment of a cause's largest entry after `first`; of equals, the last."""
+        own = np.flatnonzero((self.numbers == self.causes.index(cause)) & (self.indices > first))[::-1]
+        return int(self.indices[own[np.abs(self.amounts[own]).argmax()]])
+
+
+@dataclass(frozen=True, eq=False)
+class Ledger:
+    meters: dict[str, Account]
+    """Empty unless the universe is a town."""
+    reward: Account
+
+    @classmethod
+    def gather(cls, episode: "Episode") -> Generator[None, None, Self]:
+        """Yields every few milliseconds, so that a caller can give up."""
+        pages, reward = [_Page(name) for name in episode.universe.contents()["meters"]], _Page("reward")
+        index = 0
+        for _, steps in groupby(pairwise(episode.moments), lambda step: step[1].universe):
+            for changes, terms in _booked(list(steps)):
+                index += 1
+                reward.add(index, terms)
+                for meter, entries in changes.items():
+                    pages[meter].add(index, entries)
+                yield
+        return cls({page.name: page.close() for page in pages}, reward.close())
+
+
+def ledger_of(episode: "Episode") -> Ledger:
+    gathering = Ledger.gather(episode)
+    try:
+        while True:
+            next(gathering)
+    except StopIteration as end:
+        return end.value
+
+
+class _Page:
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self._causes: dict[Cause, int] = {}
+        self._indices, self._numbers, self._amounts = array("q"), array("q"), array("d")
+
+    def add(self, index: int, entries: Entries) -> None:
+        for cause, amount in entries.items():
+            self._indices.append(index)
+            self._numbers.append(self._causes.setdefault(cause, len(self._causes)))
+            self._amounts.append(amount)
+
+    def close(self) -> Account:
+        return Account(self.name, tuple(self._causes), *map(np.asarray, (self._indices, self._numbers, self._amounts)))
+
+
+def _booked(steps: Sequence[tuple["Moment", "Moment"]]) -> Iterator[tuple[dict[int, Entries], Entries]]:
+    """For steps under one universe, the entries of the meters and those of the reward."""
+    universe = steps[0][1].universe
+    terms = [Cause("term", name) for name in universe.reward_terms]
+    if not isinstance(universe, Town):
+        yield from (({}, _split(after.scene.reward, {terms[0]: after.scene.reward})) for _, after in steps)
+        return
+    causes = Causes.of(universe)
+    size = max(1, _RULES_AT_ONCE // (len(causes.depletion) + len(causes.couplings) + len(terms)))
+    for start in range(0, len(steps), size):
+        part = steps[start : start + size]
+        booked = book(universe, causes, [(before.state, after.state) for before, after in part])
+        amounts = paid(universe, [after.state for _, after in part]).tolist()
+        for (_, after), changes, row in zip(part, booked, amounts, strict=True):
+            yield changes, _split(after.scene.reward, dict(zip(terms, row, strict=True)))
+
+
+def _split(reward: float, terms: Entries) -> Entries:
+    """The kernel adds the terms up in 32 bits. The largest takes that rounding, so that they add up here too."""
+    terms[max(terms, key=lambda term: abs(terms[term]))] += reward - math.fsum(terms.values())
+    return {term: amount for term, amount in terms.items() if amount}

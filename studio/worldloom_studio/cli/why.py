@@ -1,0 +1,119 @@
+"""`worldloom why`: say how episodes ended, and where their meters went."""
+
+from collections import Counter
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from worldloom_studio.cli.console import JsonOption, checkpoint_choice, out, print_json, progress_bar
+from worldloom_studio.models.wording import dotted
+
+if TYPE_CHECKING:
+    from worldloom.analysis.episodes import Episode
+    from worldloom.analysis.ledger import Account
+
+Report = dict[str, Any]
+
+
+def why(
+    folder: Annotated[Path, typer.Argument(metavar="RUN", help="A run's folder.")],
+    recording: Annotated[int | None, typer.Option(min=1, help="Explain this recording instead of playing.")] = None,
+    checkpoint: Annotated[str | None, typer.Option(help="newest (the default), best, or a step.")] = None,
+    seed: Annotated[int | None, typer.Option(min=0, max=2**62, help="The first layout; 0 by default.")] = None,
+    episodes: Annotated[int | None, typer.Option(min=1, help="Play this many layouts; 1 by default.")] = None,
+    stage: Annotated[int | None, typer.Option(min=1, help="Play this stage, and not at full difficulty.")] = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Say why the agent died, from a ledger of every change of every meter."""
+    from worldloom.runs import Run
+
+    if recording and (checkpoint, seed, episodes, stage) != (None,) * 4:
+        problem = "a recording is already played, so it takes no --checkpoint, --seed, --episodes or --stage"
+        raise typer.BadParameter(problem, param_hint="'--recording'")
+    choice, seeds = checkpoint_choice(checkpoint or "newest"), range(seed or 0, (seed or 0) + (episodes or 1))
+    run = Run.open(folder)
+    with progress_bar(transient=True) as bar:
+        task = bar.add_task("Playing", total=len(seeds))
+        import torch
+
+        from worldloom.analysis.episodes import Episode, played
+        from worldloom.analysis.sources import from_checkpoint, from_recording
+
+        torch.set_num_threads(1)
+        showing = from_recording(run, recording) if recording else from_checkpoint(run, choice, seeds[0], stage)
+        episode = Episode.of(showing.policy, showing.moments)
+        reports = [({"recording": recording} if recording else {"seed": seeds[0]}) | _report(episode)]
+        universe = episode.universe
+        difficulty = universe.stage(stage).difficulty if stage else 1.0
+        for layout in seeds[1:]:
+            bar.advance(task)
+            episode = Episode.of(showing.policy, played(universe, showing.policy, layout, difficulty))
+            reports.append({"seed": layout} | _report(episode))
+
+    tolls = Counter((report["ending"], report["meter"], report["cause"]) for report in reports if report["died"])
+    if as_json:
+        deaths = [
+            {"ending": ending, "meter": meter, "cause": cause, "count": count}
+            for (ending, meter, cause), count in tolls.most_common()
+        ]
+        print_json({"checkpoint": None if recording else showing.steps, "episodes": reports, "deaths": deaths})
+    elif len(reports) == 1:
+        _print_one(reports[0])
+    else:
+        for report in reports:
+            out.print(f"Layout {report['seed']}: {report['sentence']}")
+        out.print(f"\nIt died in {tolls.total():,} of {len(reports):,} layouts.")
+        for (ending, _, cause), count in tolls.most_common():
+            out.print(f"{count:6,}  {dotted(ending, cause)}")
+
+
+def _report(episode: "Episode") -> Report:
+    from worldloom.analysis.events import events_of
+    from worldloom.analysis.fates import fate_of
+    from worldloom.analysis.ledger import ledger_of
+
+    ledger, events, moments = ledger_of(episode), events_of(episode), episode.moments
+    fate, first, last = fate_of(episode, ledger), moments[0].scene, moments[-1].scene
+    refusals = Counter((event.affordance, event.refusal.obstacle) for event in events if event.refusal)
+    return {
+        "sentence": str(fate),
+        "died": fate.died,
+        "ending": last.ending,
+        "steps": last.step,
+        "meter": fate.meter,
+        "cause": fate.cause.name if fate.died and fate.cause else None,
+        "since_step": moments[fate.since].scene.step,
+        "shares": [{"cause": cause.name, "kind": cause.kind, "share": share} for cause, share in fate.shares.items()],
+        "meters": {
+            start.name: {"start": start.value, "end": end.value, "entries": _entries(ledger.meters[start.name])}
+            for start, end in zip(first.gauges, last.gauges, strict=True)
+            if start.name in ledger.meters
+        },
+        "reward": _entries(ledger.reward),
+        "uses": Counter(event.affordance for event in events if event.kind == "used"),
+        "refusals": [{"affordance": name, "why": why, "count": count} for (name, why), count in refusals.items()],
+    }
+
+
+def _entries(account: "Account") -> list[Report]:
+    totals = sorted(account.between().items(), key=lambda entry: -abs(entry[1]))
+    return [{"cause": cause.name, "kind": cause.kind, "amount": amount} for cause, amount in totals]
+
+
+def _print_one(report: Report) -> None:
+    out.print(report["sentence"], style="bold")
+    accounts = [
+        (f"{name}, from {meter['start']:.4g} to {meter['end']:.4g}", meter["entries"])
+        for name, meter in sorted(report["meters"].items(), key=lambda item: item[0] != report["meter"])
+    ]
+    earned = sum(entry["amount"] for entry in report["reward"])
+    for heading, entries in [*accounts, (f"reward, {earned:,.5g} in all", report["reward"])]:
+        out.print(f"\n{heading}")
+        for entry in entries:
+            out.print(f"{entry['amount']:+12.4f}  {entry['cause']}")
+    uses = [f"{name} {count:,}" for name, count in report["uses"].most_common()]
+    refusals = [f"{entry['affordance']} {entry['count']:,} ({entry['why']})" for entry in report["refusals"]]
+    for heading, items in (("used", uses), ("refused", refusals)):
+        if items:
+            out.print(f"\n{heading}: {', '.join(items)}")
