@@ -29,7 +29,7 @@ def claimed(folder: Path) -> Iterator[None]:
     (folder / _UNFINISHED).touch()
     with locked(folder):
         _refuse_if_taken(folder)  # Another process may have been quicker.
-        drop_recordings(folder, after_step=-1)
+        drop_recordings(folder)
         for file in (folder / RUN_MANIFEST, *folder.glob(f"{METRICS}*")):
             file.unlink(missing_ok=True)
         for name in (RUN_PACKS, CHECKPOINTS):

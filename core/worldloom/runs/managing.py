@@ -73,7 +73,8 @@ def fork(run: Run, checkpoint: Checkpoint | CheckpointChoice, out: str | PathLik
                 shutil.copytree(run.path / RUN_PACKS / str(version), folder / RUN_PACKS / str(version))
         copy_metrics(run.path / METRICS, folder / METRICS, chosen.steps)
         for episode in run.recordings():
-            if episode.record.steps <= chosen.steps:
+            has_packs = all(version <= chosen.standing.pack_version for version, _ in episode.record.stretches)
+            if episode.record.steps <= chosen.steps and has_packs:
                 copy = folder / episode.path.relative_to(run.path)
                 copy.parent.mkdir(parents=True, exist_ok=True)
                 with suppress(FileNotFoundError):  # thinned out meanwhile

@@ -80,7 +80,7 @@ class Run:
         return read_marks(self.path / METRICS)
 
     def recordings(self) -> list[RecordedEpisode]:
-        """Oldest first."""
+        """By number: the trainer's, oldest first, and then those kept by hand."""
         return list_recordings(self.path)
 
     def recording(self, number: int) -> RecordedEpisode:

@@ -12,7 +12,7 @@ import numpy as np
 
 from worldloom.agents.state import State, Stateful, to_arrays, to_tensors
 from worldloom.runs import RunWriter
-from worldloom.runs.recordings import EpisodeRecord, Reason, spacing, write_recording
+from worldloom.runs.recordings import EpisodeRecord, Reason, number_of_episode, spacing, write_recording
 from worldloom.training.arena import Step
 from worldloom.training.criteria import Judge
 from worldloom.training.replays import Shadow, Stretch, has_state, steps_lived
@@ -92,7 +92,7 @@ class Recorder(Stateful):
         self._recent: list[_Episode] = []
         self._most_steps = self._stretch_steps = 0
         # A fork that goes on from weights alone has recordings, but no state to say how far they got.
-        records = [episode.record for episode in self._run.recordings()]
+        records = [episode.record for episode in self._run.recordings() if episode.record.reason != "by_hand"]
         self._next_number = max((record.number + 1 for record in records), default=0)
         self._matches = Counter[str]({record.reason: record.ordinal + 1 for record in records})
 
@@ -172,10 +172,11 @@ class Recorder(Stateful):
         world, last = self._catch_up(episode, outcome), episode.stretches[-1]
         world.reset()
         episode.steps, episode.ending = self.steps, self._universe.endings[outcome.endings[0]].label
+        is_counted = episode.can_keep or episode.number > 0  # Counting begins with the first that is seen whole.
         if episode.can_keep:
             verdict = self._judge.verdict(episode.number, episode.total_reward, advance_is_near=self.advance_is_near)
             self._keep(episode, verdict)
-        self._next_number += 1
+        self._next_number += is_counted
         self._recent = [
             old for old in (*self._recent, episode) if self._next_number - old.number <= self._judge.hindsight
         ]
@@ -190,7 +191,7 @@ class Recorder(Stateful):
         if ordinal % spacing(ordinal):
             return
         record = EpisodeRecord(
-            number=episode.number,
+            number=number_of_episode(episode.number),
             steps=episode.steps,
             stage=episode.stretches[-1].stage,
             reason=reason,

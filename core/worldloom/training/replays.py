@@ -4,14 +4,15 @@ A town's recording holds its state after every step, so playing it applies no ru
 release steps a town. A Gymnasium environment has no state to store, and is played again from its seed and actions.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from worldloom.errors import WorldloomError
-from worldloom.runs import Run
+from worldloom.runs import RecordedEpisode, Run
 from worldloom.runs.trees import Arrays
 from worldloom.universe import Universe, at_stage
 from worldloom.worlds import Scene, World, open_world
@@ -47,7 +48,8 @@ class Shadow:
     def at(self, pack_version: int, stage: int, state: State) -> World:
         """What `state` lacks, as one from an earlier release may, stays as it is; what it has too much is ignored."""
         if (pack_version, stage) not in self._worlds:
-            self.learn(pack_version, stage, at_stage(self._run.universe(pack_version), stage))
+            pack = self._run.universe(pack_version)
+            self.learn(pack_version, stage, at_stage(pack, stage) if stage else pack)
         world = self._worlds[pack_version, stage]
         world.set_state({name: state.get(name, own) for name, own in world.get_state().items()})
         return world
@@ -56,14 +58,34 @@ class Shadow:
         return self.at(stretch.pack_version, stretch.stage, stretch.start)
 
     def arrays(self, stretch: Stretch) -> Arrays:
-        """`actions` has a row for each step. Each `state/<name>` has one for the start, and in a town for each step."""
         world, actions, states = self.at_start(stretch), np.array(stretch.actions), [stretch.start]
         if has_state(world.universe):
             for action in actions[:, None]:
                 world.step(action)
                 states.append(world.get_state())
-        rows = {_STATE + name: np.concatenate([state[name] for state in states]) for name in stretch.start}
-        return {"actions": actions} | {name: np.ascontiguousarray(array) for name, array in rows.items()}
+        return stretch_arrays(actions, states)
+
+    def through(self, episode: RecordedEpisode, index: int, last: int | None = None) -> Iterator[World]:
+        """At each moment of one of a recording's stretches, or at the `last` so many. Good until the next."""
+        (pack_version, stage), arrays = episode.record.stretches[index], episode.load(index)
+        states = {name.removeprefix(_STATE): rows for name, rows in arrays.items() if name.startswith(_STATE)}
+        if "actions" not in arrays or not (stored := min(map(len, states.values()), default=0)):
+            raise WorldloomError(f"{episode.path} is damaged")
+        count = len(arrays["actions"]) + 1
+        first = max(1 if index else 0, count - (last or count))  # A stretch begins where the one before it ended.
+        for moment in range(min(first, stored - 1), count):
+            if moment < stored:
+                world = self.at(pack_version, stage, {name: rows[moment, None] for name, rows in states.items()})
+            else:
+                world.step(arrays["actions"][moment - 1, None])
+            if moment >= first:
+                yield world
+
+
+def stretch_arrays(actions: NDArray[Any], states: Sequence[State]) -> Arrays:
+    """`actions` has a row for each step. Each `state/<name>` has one for the start, and in a town for each step."""
+    rows = {_STATE + name: np.concatenate([state[name] for state in states]) for name in states[0]}
+    return {"actions": actions} | {name: np.ascontiguousarray(array) for name, array in rows.items()}
 
 
 def has_state(universe: Universe) -> bool:
@@ -78,19 +100,8 @@ def steps_lived(universe: Universe, state: State) -> int:
 def recorded_worlds(run: Run, number: int) -> Iterator[World]:
     """A batch of one world at each moment of a recording, good until the next is asked for."""
     episode, shadow = run.recording(number), Shadow(run)
-    for index, (pack_version, stage) in enumerate(episode.record.stretches):
-        arrays = episode.load(index)
-        states = {name.removeprefix(_STATE): rows for name, rows in arrays.items() if name.startswith(_STATE)}
-        if "actions" not in arrays or not states:
-            raise WorldloomError(f"{episode.path} is damaged")
-        stored = min(map(len, states.values()))
-        for moment in range(len(arrays["actions"]) + 1):
-            if moment < stored:
-                world = shadow.at(pack_version, stage, {name: rows[moment, None] for name, rows in states.items()})
-            else:
-                world.step(arrays["actions"][moment - 1, None])
-            if moment or not index:  # A stretch begins where the one before it ended.
-                yield world
+    for index in range(len(episode.record.stretches)):
+        yield from shadow.through(episode, index)
 
 
 def replay(run: Run, number: int) -> Iterator[Scene]:

@@ -1,4 +1,4 @@
-"""`worldloom runs`: list, compare, rename, fork and delete runs, and list their recordings."""
+"""`worldloom runs`: list, compare, rename, fork and delete runs."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict
@@ -9,12 +9,13 @@ import typer
 from rich.cells import cell_len
 
 from worldloom.errors import WorldloomError
+from worldloom_studio.cli import recording_options as choosing
 from worldloom_studio.cli.console import CheckpointOption, JsonOption, checkpoint_choice, err, out, print_json
 
 if TYPE_CHECKING:
-    from worldloom.runs import Run
+    from worldloom.runs import RecordedEpisode, Run
 
-app = typer.Typer(help="List, compare, rename, fork and delete runs.", no_args_is_help=True)
+app = typer.Typer(help="List, compare, rename, fork and delete runs and their recordings.", no_args_is_help=True)
 
 RunArgument = Annotated[Path, typer.Argument(metavar="RUN", help="A run's folder.")]
 RunsArgument = Annotated[list[Path], typer.Argument(metavar="RUN...", help="Runs' folders.")]
@@ -122,26 +123,94 @@ def delete(folders: RunsArgument, as_json: JsonOption = False) -> None:
 
 
 @app.command()
-def recordings(folder: RunArgument, as_json: JsonOption = False) -> None:
+def recordings(
+    folder: RunArgument,
+    stage: choosing.StageOption = None,
+    reason: choosing.ReasonOption = None,
+    least_return: choosing.LeastReturnOption = None,
+    most_return: choosing.MostReturnOption = None,
+    ending: choosing.EndingOption = None,
+    order: choosing.OrderOption = "oldest",
+    limit: choosing.LimitOption = None,
+    as_json: JsonOption = False,
+) -> None:
     """List the episodes that a run has kept."""
+    from worldloom.runs import Run
+    from worldloom.runs.recordings import list_recordings
+
+    wanted, run = choosing.recording_filter(stage, reason, least_return, most_return, ending), Run.open(folder)
+    kept = list_recordings(run.path, _warn)
+    chosen = [_recording_facts(episode) for episode in wanted.select(kept, order)[:limit]]
+    if as_json:
+        print_json({"recordings": chosen})
+    elif chosen:
+        _print_table(list(chosen[0]), ((facts | {"number": str(facts["number"])}).values() for facts in chosen))
+    elif kept:
+        out.print(f"No recording passes the filters. {run.name} has {len(kept):,}.")
+    else:
+        out.print(
+            f"{run.name} has no recordings. `worldloom runs record` keeps an episode now, "
+            "and `recording` in training.yaml says which ones training keeps."
+        )
+
+
+@app.command()
+def record(
+    folder: RunArgument,
+    checkpoint: CheckpointOption = "newest",
+    seed: Annotated[int, typer.Option(min=0, help="Chooses the layout.")] = 0,
+    stage: Annotated[int | None, typer.Option(min=1, help="By default, the one the checkpoint had reached.")] = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Let a checkpoint play an episode, and keep it as a recording. The run may be training."""
+    from worldloom.runs import Run
+
+    choice, run = checkpoint_choice(checkpoint), Run.open(folder)
+    chosen = run.checkpoint(choice)
+    with err.status("Playing an episode"):
+        from worldloom.analysis.episodes import Episode
+        from worldloom.analysis.keeping import keep
+        from worldloom.analysis.sources import from_checkpoint
+
+        stage = stage or chosen.standing.stage
+        showing = from_checkpoint(run, chosen.steps, seed, stage)
+        kept = keep(run, Episode.of(showing.policy, showing.moments).moments, showing.steps, stage)
+    facts = _recording_facts(kept)
+    outcome = f"{facts['length']:,} steps, return {_cell(facts['return'])}, {facts['ending']}"
+    _report(facts, f"Kept as recording {facts['number']}: {outcome}.", as_json=as_json)
+
+
+@app.command("delete-recording")
+def delete_recording(
+    folder: RunArgument,
+    numbers: Annotated[list[int], typer.Argument(metavar="NUMBER...", help="As `runs recordings` lists them.")],
+    as_json: JsonOption = False,
+) -> None:
+    """Move recordings to the system's trash."""
     from worldloom.runs import Run
 
     run = Run.open(folder)
-    columns = {name: name for name in ("number", "steps", "stage", "reason", "length")}
-    columns |= {"return": "total_reward", "ending": "ending"}
-    kept = [{name: getattr(episode.record, key) for name, key in columns.items()} for episode in run.recordings()]
+    chosen = {number: run.recording(number) for number in numbers}
+    for number, episode in chosen.items():
+        episode.trash()
+        (err if as_json else out).print(f"Recording {number} is in the trash.")
     if as_json:
-        print_json({"recordings": kept})
-    elif kept:
-        _print_table(list(columns), (episode.values() for episode in kept))
-    else:
-        out.print(f"{run.name} has no recordings. `recording` in training.yaml says which episodes to keep.")
+        print_json({"deleted": list(chosen)})
+
+
+def _recording_facts(episode: "RecordedEpisode") -> dict[str, Any]:
+    facts = {name: getattr(episode.record, name) for name in ("number", "steps", "stage", "reason", "length")}
+    return facts | {"return": episode.record.total_reward, "ending": episode.record.ending}
+
+
+def _warn(error: WorldloomError) -> None:
+    err.print(f"warning: {error}", style="yellow")
 
 
 def _runs_in(folder: Path) -> list["Run"]:
     from worldloom.runs import list_runs
 
-    return list_runs(folder, lambda error: err.print(f"warning: {error}", style="yellow"))
+    return list_runs(folder, _warn)
 
 
 def _runs_at(folder: Path) -> list["Run"]:

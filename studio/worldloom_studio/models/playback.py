@@ -32,6 +32,8 @@ class Playback:
         self.actor = actor
         self.playing = True
         self.seed = -1
+        self.actions: list[NDArray[Any]] = []
+        """Those of this episode so far, each as a batch of one."""
         self._scenes: deque[Scene] = deque(maxlen=KEPT_STEPS)
         self._episode: Iterator[Scene] = iter(())
         self._time = 0.0  # In steps. Between two whole numbers, the agent is on its way to the later one.
@@ -39,7 +41,8 @@ class Playback:
         self.speed = speed or min(SPEEDS, key=lambda speed: abs(speed - self.scene.pace))
 
     def act(self, observations: ArrayLike, action_masks: ArrayLike | None = None) -> NDArray[Any]:
-        return self.actor.act(observations, action_masks)
+        self.actions.append(self.actor.act(observations, action_masks))
+        return self.actions[-1]
 
     def reset(self, which: ArrayLike | None = None) -> None:
         self.actor.reset(which)
@@ -114,7 +117,7 @@ class Playback:
     def next_episode(self) -> None:
         from worldloom.training import play
 
-        self.seed += 1
+        self.seed, self.actions = self.seed + 1, []
         self._episode = play(self.universe, self, self.seed, self.difficulty)
         self._scenes.clear()
         self._scenes.append(next(self._episode))

@@ -74,12 +74,11 @@ class Shelf:
 def _look(run: Run, known: _Contents) -> Generator[_Contents, None, None]:
     """Opens only the files that are new. Any may vanish meanwhile, as may the whole run."""
     contents = {}
-    with suppress(FileNotFoundError):
-        for path in recording_files(run.path):
-            with suppress(FileNotFoundError):
-                status = path.stat()
-                stamp = path, status.st_size, status.st_mtime_ns
-                contents[stamp] = known.get(stamp) or _read(path)
+    for path in recording_files(run.path):
+        with suppress(OSError):
+            status = path.stat()
+            stamp = path, status.st_size, status.st_mtime_ns
+            contents[stamp] = known.get(stamp) or _read(path)
     yield contents
 
 

@@ -1,0 +1,87 @@
+"""Keep an episode, or any part of one, as a recording in its run."""
+
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+
+import numpy as np
+
+from worldloom.analysis.episodes import Moment
+from worldloom.errors import WorldloomError
+from worldloom.runs import RecordedEpisode, Run
+from worldloom.runs.recordings import EpisodeRecord, write_by_hand
+from worldloom.runs.trees import Arrays
+from worldloom.training.replays import has_state, stretch_arrays
+from worldloom.universe import Universe, at_stage
+
+__all__ = ["keep"]
+
+_UNFINISHED = "unfinished"
+_LONGEST_STRETCH = 512
+
+
+def keep(run: Run, moments: Sequence[Moment], steps: int, stage: int | None = None) -> RecordedEpisode:
+    """`moments` are consecutive, under packs that the run has trained on. `steps` is how long the agent had trained.
+
+    The stage is told from the rules and the difficulty; `stage` decides between stages that have the same.
+    """
+    if len(moments) < 2:
+        raise WorldloomError("There is nothing to keep: a recording needs at least one step.")
+    stretches = list(_stretches(moments))
+    samples = {_rules_of(stretch[-1]): stretch[-1] for stretch in stretches}
+    homes = {rules: _home(run, moment, stage) for rules, moment in samples.items()}
+    _, last_stage = homes[_rules_of(moments[-1])]
+    record = EpisodeRecord(
+        number=0,
+        steps=steps,
+        stage=last_stage or len(moments[-1].universe.stages),
+        reason="by_hand",
+        ordinal=0,
+        total_reward=sum(moment.scene.reward for moment in moments[1:]),
+        length=len(moments) - 1,
+        ending=moments[-1].scene.ending or _UNFINISHED,
+        stretches=[homes[_rules_of(stretch[-1])] for stretch in stretches],
+    )
+    return write_by_hand(run.path, record, map(_arrays, stretches))
+
+
+def _stretches(moments: Sequence[Moment]) -> Iterator[Sequence[Moment]]:
+    """Each after the first opens with a moment that is not played: the one before it, if that fits its rules."""
+    if not has_state(moments[0].universe):
+        yield moments
+        return
+    for index, (_, alike) in enumerate(groupby(moments, _rules_of)):
+        part = list(alike)
+        part = [part[0], *part] if index else part
+        for start in range(0, max(1, len(part) - 1), _LONGEST_STRETCH):
+            yield part[start : start + _LONGEST_STRETCH + 1]
+
+
+def _arrays(stretch: Sequence[Moment]) -> Arrays:
+    stored = stretch if has_state(stretch[0].universe) else stretch[:1]
+    return stretch_arrays(np.array([moment.last_action for moment in stretch[1:]]), [one.state for one in stored])
+
+
+def _rules_of(moment: Moment) -> tuple[str, float | None]:
+    difficulty = moment.state.get("difficulty")
+    return moment.universe.hash, None if difficulty is None else float(difficulty[0])
+
+
+def _home(run: Run, moment: Moment, likeliest: int | None) -> tuple[int, int]:
+    """The newest version of the run's pack that has a moment's rules, and the stage at which it has them."""
+    meaning, difficulty = _rules_of(moment)
+    for version in reversed(run.pack_versions()):
+        pack = run.universe(version)
+        for stage in _stages_to_try(pack, difficulty, likeliest):
+            if at_stage(pack, stage).hash == meaning:
+                return version, stage
+        if pack.hash == meaning:
+            return version, 0
+    raise WorldloomError(f"This episode cannot be kept in {run.name}, which never trained on its pack.")
+
+
+def _stages_to_try(pack: Universe, difficulty: float | None, likeliest: int | None) -> list[int]:
+    def distance(number: int) -> tuple[bool, bool]:
+        fits = difficulty is None or np.isclose(pack.stage(number).difficulty, difficulty)
+        return not fits, number != likeliest
+
+    return sorted(range(1, len(pack.stages) + 1), key=distance)
