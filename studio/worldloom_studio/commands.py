@@ -14,6 +14,7 @@ from worldloom_studio.controls import Command
 from worldloom_studio.filing import Filing
 from worldloom_studio.models.folders import made
 from worldloom_studio.models.notice import Notice
+from worldloom_studio.models.record import keeping
 from worldloom_studio.models.session import Phase
 from worldloom_studio.models.studio import Studio
 from worldloom_studio.pending_text import enter_pending_text, has_pending_text
@@ -82,6 +83,9 @@ class Commands(QObject):
         )
         self.export = add(
             transport.export_video, "Export video", "movie-open-outline", "Ctrl+E", "Film a whole episode"
+        )
+        self.keep_watched = add(
+            partial(keeping.keep_watched, studio), "Keep the watched episode as a recording", "bookmark-plus-outline"
         )
         self.cancel_export = add(transport.cancel_export, "Cancel", tip="Cancel the export")
         self.export_csv = add(lambda: transport.export_csv(studio.run), "Export every metric as CSV…")
@@ -155,6 +159,7 @@ class Commands(QObject):
         document, history = studio.document, studio.document.history
         self.save.setEnabled(bool(document.unsaved_files) or document.is_untitled or has_pending_text(self._window))
         self.save.setText("Save a copy" if document.saves_as_copy and not document.is_untitled else "Save")
+        self.keep_watched.setEnabled(keeping.can_keep_watched(studio))
         self.cancel_export.setEnabled(studio.is_exporting)
         for command, verb, steps in ((self.undo, "Undo", history.done), (self.redo, "Redo", history.undone)):
             command.setEnabled(bool(steps))

@@ -13,6 +13,7 @@ from worldloom_studio.panels.inspect import panels as looking
 from worldloom_studio.panels.inspector import InspectorPanel
 from worldloom_studio.panels.outline import OutlinePanel
 from worldloom_studio.panels.panel import Panel
+from worldloom_studio.panels.record.browser import BrowserPanel
 from worldloom_studio.panels.reports import ReportsPanel
 from worldloom_studio.panels.reward_terms import RewardTermsPanel
 from worldloom_studio.panels.runs import RunsPanel
@@ -70,7 +71,7 @@ PERSPECTIVES = (
     Perspective(
         "Record",
         (
-            Column(27, {looking.BrowserPanel: 100}),
+            Column(27, {BrowserPanel: 100}),
             Column(45, {looking.PlayerPanel: 100}),
             Column(28, {looking.ExportPanel: 100}),
         ),

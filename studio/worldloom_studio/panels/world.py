@@ -38,6 +38,7 @@ class WorldPanel(Panel):
         self.view, self.scrubber = SceneView(), Scrubber()
         self._play = Button("Pause the agent", "pause", "quiet", icon_only=True)
         skip = Button("Next episode", "skip-next", "quiet", icon_only=True)
+        keep = CommandButton(commands.keep_watched, "quiet", icon_only=True)
         self._speed = Picker("Speed of the agent")
         self._speed.setMinimumWidth(76)
         self._play.clicked.connect(self._toggle)
@@ -46,7 +47,7 @@ class WorldPanel(Panel):
         self.scrubber.actionTriggered.connect(self._seek)
         content = QWidget()
         content.setLayout(layout := column(self.view, gap=4))
-        layout.addLayout(row(self._play, self.scrubber, skip, self._speed))
+        layout.addLayout(row(self._play, self.scrubber, skip, keep, self._speed))
         layout.setStretch(0, 1)
         self._promise = Promise(content, commands.show_problems)
 

@@ -116,12 +116,6 @@ class FatePanel(InspectPanel):
     promise = "How the episode ended appears here, and what led to it."
 
 
-class BrowserPanel(InspectPanel):
-    title = "Recordings"
-    views = {"Recordings": "record.browser:BrowserView"}
-    promise = "The episodes that a run has kept appear here."
-
-
 class PlayerPanel(InspectPanel):
     title = "Player"
     views = {"Player": "record.player:PlayerView"}

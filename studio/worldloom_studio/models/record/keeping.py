@@ -1,0 +1,113 @@
+"""Keep episodes by hand and delete recordings, without holding up the window."""
+
+from collections.abc import Callable, Generator, Iterator
+from itertools import islice
+from typing import TYPE_CHECKING, Any
+
+from numpy.typing import NDArray
+
+from worldloom.errors import WorldloomError
+from worldloom.runs import RecordedEpisode
+from worldloom.universe import Universe
+from worldloom_studio.models.inspect.inspection import Source, Subject
+from worldloom_studio.models.job import Job
+from worldloom_studio.models.notice import Notice
+from worldloom_studio.models.record.trim import bounds
+from worldloom_studio.models.studio import Studio
+
+if TYPE_CHECKING:
+    from worldloom.agents import Policy
+    from worldloom.analysis.episodes import Moment
+
+
+def can_keep_watched(studio: Studio) -> bool:
+    return bool(studio.playback and studio.snapshot and studio.snapshot.policy)
+
+
+def keep_inspected(studio: Studio) -> None:
+    """As it is trimmed."""
+    subject, snapshot = studio.inspection.subject, studio.snapshot
+    if not subject or not snapshot:
+        raise WorldloomError("There is no episode to keep yet. Train an agent first.")
+    first, last = bounds(studio.inspection.timeline)
+
+    def work() -> RecordedEpisode:
+        from worldloom.analysis.keeping import keep
+
+        steps, stage = _origin(subject) or (subject.steps, snapshot.lesson.stage)
+        return keep(subject.run, subject.episode.moments[first : last + 1], steps, stage)
+
+    _in_background(studio, work, _announce)
+
+
+def keep_watched(studio: Studio) -> None:
+    """What has been seen of it, and the rest as the newest weights play it."""
+    playback, snapshot = studio.playback, studio.snapshot
+    if not playback or not snapshot or not (policy := snapshot.policy):
+        raise WorldloomError("There is no episode to keep yet. Train an agent first.")
+    moments = _played_again(playback.universe, playback.seed, playback.difficulty, list(playback.actions), policy)
+
+    def work() -> RecordedEpisode:
+        from worldloom.analysis.episodes import Episode
+        from worldloom.analysis.keeping import keep
+
+        return keep(snapshot.run, Episode.of(policy, moments).moments, int(snapshot.steps), snapshot.lesson.stage)
+
+    _in_background(studio, work, _announce)
+
+
+def trash(studio: Studio, episode: RecordedEpisode) -> None:
+    def work() -> RecordedEpisode:
+        episode.trash()
+        return episode
+
+    def announce(_: RecordedEpisode) -> Notice:
+        if studio.inspection.source.recording == episode.record.number:
+            studio.inspection.turn_to(Source())
+        return Notice(f"Recording {episode.record.number} is in the trash")
+
+    _in_background(studio, work, announce)
+
+
+def _origin(subject: Subject) -> tuple[int, int] | None:
+    """The steps and stage of the recording or checkpoint that it came from, unless that has been thinned out."""
+    run, source = subject.run, subject.source
+    try:
+        if source.recording is not None:
+            record = run.recording(source.recording).record
+            return record.steps, record.stage
+        return None if source.checkpoint is None else (subject.steps, run.checkpoint(source.checkpoint).standing.stage)
+    except WorldloomError:
+        return None
+
+
+def _played_again(
+    universe: Universe, seed: int, difficulty: float, actions: list[NDArray[Any]], policy: "Policy"
+) -> Iterator["Moment"]:
+    from worldloom.analysis.episodes import MOST_STEPS, Moment, played_on
+    from worldloom.worlds import open_world
+
+    world, memory = open_world(universe, seed=seed), None
+    world.difficulty[:] = difficulty
+    for action in actions:
+        yield (moment := Moment.of(world, policy, memory))
+        world.step(action)
+        memory = moment.thought.next_memory
+    yield from islice(played_on(world, policy, memory), max(1, MOST_STEPS + 1 - len(actions)))
+
+
+def _announce(kept: RecordedEpisode) -> Notice:
+    return Notice(f"The episode is kept as recording {kept.record.number}")
+
+
+def _in_background(
+    studio: Studio, action: Callable[[], RecordedEpisode], announce: Callable[[RecordedEpisode], Notice]
+) -> None:
+    def work() -> Generator[RecordedEpisode, None, None]:
+        yield action()
+
+    def finish() -> Notice | None:
+        studio.shelf.look_again()
+        return job.latest and announce(job.latest)
+
+    job = studio.errands.add(Job(work()), finish)
