@@ -18,7 +18,8 @@ from worldloom.agents.normalisers import RewardScale
 from worldloom.agents.optimiser import Optimiser
 from worldloom.agents.policy import Policy
 from worldloom.agents.settings import LearnerSettings
-from worldloom.agents.state import Stateful
+from worldloom.agents.state import State, Stateful
+from worldloom.agents.vitals import Vitals
 from worldloom.universe import Universe
 
 _MOST_AVERAGED = 0.05
@@ -82,6 +83,7 @@ class Learner(Stateful, ABC):
         "_optimiser",
         "_reward_scale",
         "_health",
+        "_vitals",
         "_memory",
     )
 
@@ -94,7 +96,12 @@ class Learner(Stateful, ABC):
         self._mean_weights = self._optimiser.weights.clone()
         self._reward_scale = RewardScale(settings.worlds, settings.gamma, generator.device)
         self._health = Averages(self.health_metrics, generator.device)
+        self._vitals = Vitals(self.network, generator.device)
         self._memory = self.network.blank_memory(settings.worlds)
+
+    def restore(self, state: State) -> None:
+        """A checkpoint need not hold vitals, which nothing that is learned depends on."""
+        super().restore({"_vitals": self._vitals.state()} | state)
 
     @abstractmethod
     def act(self, observations: Tensor, allowed: Tensor) -> Tensor:
@@ -148,18 +155,23 @@ class Learner(Stateful, ABC):
 
     def take_metrics(self) -> dict[str, float]:
         """How learning has gone since the last call."""
-        return self._health.take() | {"learning_rate": self._optimiser.rate}
+        return self._health.take() | self._vitals.take() | {"learning_rate": self._optimiser.rate}
+
+    @property
+    def reward_scale(self) -> float:
+        """What rewards are divided by before the network learns their values."""
+        return self._reward_scale.value().item()
 
     def policy(self) -> Policy:
         """An independent copy, on the CPU."""
         network = self.network.frozen_copy()
         if self._optimiser.updates:
             vector_to_parameters(self._mean_weights.to("cpu", copy=True), network.parameters())
-        return Policy(network)
+        return Policy(network, self.reward_scale)
 
     def _minimise(self, loss: Tensor) -> Tensor:
         """Make one update, and return the norm of the gradient."""
-        norm = self._optimiser.minimise(loss)
+        norm = self._optimiser.minimise(loss, self._vitals)
         span = min(self.settings.averaged_updates, _MOST_AVERAGED * self._optimiser.updates)
         self._mean_weights.lerp_(self._optimiser.weights, 1 / max(1, span))
         return norm

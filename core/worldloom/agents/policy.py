@@ -31,8 +31,10 @@ class Policy:
     A recurrent one remembers each row from one `act` to the next, until `reset` or a batch of another size.
     """
 
-    def __init__(self, network: Network) -> None:
+    def __init__(self, network: Network, reward_scale: float | None = None) -> None:
         self.network = network
+        self.reward_scale = reward_scale
+        """The network's values times this are in the pack's reward units. None if it was saved without."""
         self.observation_size = network.blueprint.observation_size
         self.memory: Tensor | None = None
 
@@ -40,10 +42,11 @@ class Policy:
     def from_state(cls, state: State) -> Self:
         network = Network(Blueprint.model_validate(state["blueprint"])).requires_grad_(False)
         network.load_state_dict(state["weights"])
-        return cls(network)
+        return cls(network, state.get("reward_scale"))
 
     def state(self) -> State:
-        return {"blueprint": self.network.blueprint.model_dump(), "weights": dict(self.network.state_dict())}
+        blueprint, weights = self.network.blueprint.model_dump(), dict(self.network.state_dict())
+        return {"blueprint": blueprint, "weights": weights, "reward_scale": self.reward_scale}
 
     @property
     def is_recurrent(self) -> bool:

@@ -1,7 +1,7 @@
 """What the agent would see, value and do if it stood anywhere else on the map, with all else as it is."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
 
@@ -10,13 +10,20 @@ import torch
 from numpy.typing import ArrayLike, NDArray
 
 from worldloom.agents import Policy, choices
+from worldloom.agents.novelty import NoveltyReward
+from worldloom.agents.novelty.measure import Measure
+from worldloom.agents.state import to_tensors
 from worldloom.analysis.episodes import Moment
 from worldloom.analysis.supposing import town_of, worlds_at
 from worldloom.errors import WorldloomError
+from worldloom.runs import Run
+from worldloom.training.algorithms import default_algorithm, learner_type
+from worldloom.training.faults import restoring
+from worldloom.universe import at_stage
 from worldloom.universe.town.geometry import Point
 from worldloom.worlds.protocol import Flags, Floats
 
-__all__ = ["Lattice", "Survey", "appraise", "everywhere"]
+__all__ = ["Lattice", "Novelty", "Survey", "appraise", "everywhere", "in_sight"]
 
 MOST_POINTS = 4096
 _MOST_NUMBERS = 2**23
@@ -78,6 +85,10 @@ class Lattice:
         inside = ((along > -1e-4) & (along < np.add(self.shape, 1e-4))).all(axis=1)
         return np.where(inside, along.astype(np.int64).clip(0, np.subtract(self.shape, 1)) @ self._strides, -1)
 
+    def count(self, points: ArrayLike) -> NDArray[np.int64]:
+        """How many of the points lie in each box."""
+        return np.bincount(self.boxes(points) + 1, minlength=self.size + 1)[1:]
+
     @cached_property
     def _strides(self) -> NDArray[np.int64]:
         return np.cumprod([1, *self.shape[:0:-1]])[::-1]
@@ -132,3 +143,46 @@ def appraise(survey: Survey, policy: Policy) -> tuple[Floats, NDArray[np.int64]]
     best = choices.best(outputs[:, : network.blueprint.actions], choices.never_empty(torch.from_numpy(survey.allowed)))
     values = outputs[:, -1] if network.blueprint.critic else outputs.gather(1, best[:, None])[:, 0]
     return values.numpy(), best.numpy()
+
+
+def in_sight(moment: Moment, lattice: Lattice) -> Flags:
+    """Which of the lattice's points are pictured in the observation. With no map or view among its inputs, none."""
+    town, seen = town_of(moment), np.zeros(lattice.size, bool)
+    geometry, gaps = town.geometry, np.abs(lattice.points - moment.scene.position)
+    for field in town.observation.fields:
+        if field.image and town.observation.varies[field.offset : field.offset + field.size].any():
+            wraps = geometry.boundary == "wrap" and field.name.startswith("local_view")
+            shortest = np.minimum(gaps, geometry.sizes - gaps) if wraps else gaps
+            seen |= field.name.startswith("grid_encoding") | (shortest <= field.image[-1] // 2).all(axis=1)
+    return seen
+
+
+@dataclass(frozen=True)
+class Novelty:
+    """The measure by which a run was paid for exploring, as one of its checkpoints has it."""
+
+    measure: Measure
+    steps: int
+
+    @classmethod
+    def saved_in(cls, run: Run, steps: int) -> Self | None:
+        """From the nearest checkpoint that still has its training state. None if that has no measure."""
+        kept = [checkpoint for checkpoint in run.checkpoints() if checkpoint.can_resume]
+        if not kept:
+            return None
+        checkpoint = min(kept, key=lambda checkpoint: abs(checkpoint.steps - steps))
+        lesson = at_stage(run.universe(checkpoint.standing.pack_version), checkpoint.standing.stage)
+        if lesson.intrinsic.strategy == "none":
+            return None
+        lesson = replace(lesson, observation=replace(lesson.observation, varies=run.universe(1).observation.varies))
+        settings = learner_type(default_algorithm(lesson)).settings_type.for_pack(lesson)
+        measure = NoveltyReward(lesson, settings, 0, torch.device("cpu")).measure
+        with restoring(checkpoint):
+            measure.recall(to_tensors(checkpoint.load("training")["novelty"]["measure"]))
+        return cls(measure, checkpoint.steps)
+
+    def over(self, survey: Survey, policy: Policy) -> Floats:
+        """At each point. A measure that judges steps is asked about the one that the policy would take there."""
+        world = worlds_at(town_of(survey.moment), survey.moment.state, survey.points)
+        world.step(actions := appraise(survey, policy)[1])
+        return self.measure.peek(*map(torch.from_numpy, (survey.observations, actions, world.observations))).numpy()

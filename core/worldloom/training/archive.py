@@ -25,8 +25,8 @@ class Archive:
         self.writer = writer
         self.saved_at: float | None = None
         self.seconds_at_save = 0.0
+        self.steps_at_save: int | None = None
         self._setup = setup
-        self._steps_at_save: int | None = None
         self._version = 1
         self._is_closed = False
 
@@ -43,7 +43,7 @@ class Archive:
 
     def add_closing_point(self, loop: Loop) -> None:
         """Bring the curves up to the checkpoint that ends the run. Resuming drops this point again."""
-        if loop.journal.steps_at_point < loop.journal.steps == self._steps_at_save and not self._is_closed:
+        if loop.journal.steps_at_point < loop.journal.steps == self.steps_at_save and not self._is_closed:
             self._is_closed = True
             with self._saying_what_is_safe():
                 self.writer.metrics.append(loop.journal.steps, loop.journal.standing())
@@ -76,10 +76,10 @@ class Archive:
             pack_version=self._version,
             stage=loop.course.stage,
         )
-        policy = to_arrays(Policy(loop.learner.network).state())
+        policy = to_arrays(Policy(loop.learner.network, loop.learner.reward_scale).state())
         with self._saying_what_is_safe():
             self.writer.save(journal.steps, standing, policy=policy, training=training)
-        self.saved_at, self.seconds_at_save, self._steps_at_save = time.time(), journal.seconds, journal.steps
+        self.saved_at, self.seconds_at_save, self.steps_at_save = time.time(), journal.seconds, journal.steps
 
     def restore(self) -> tuple[Loop, list[str]]:
         """The loop as of the newest good checkpoint, in the newest version of the pack, and notices."""
@@ -99,7 +99,7 @@ class Archive:
                 loop.journal.skip_to(checkpoint.steps, standing.seconds, standing.episodes)
         self.writer.rewind(checkpoint, loop.journal.steps_at_point)
         self.saved_at, self.seconds_at_save = checkpoint.path.stat().st_mtime, standing.seconds
-        self._steps_at_save = checkpoint.steps
+        self.steps_at_save = checkpoint.steps
         self._follow(loop)
         if (newest := run.pack_versions()[-1]) != self._version:
             self.enter_version(loop, self._setup.admit(run.universe()), newest)
@@ -140,7 +140,7 @@ class Archive:
         try:
             yield
         except WorldloomError as error:
-            if self._steps_at_save is None:
+            if self.steps_at_save is None:
                 raise
-            safe = f"The run is safe up to its last checkpoint, at step {self._steps_at_save:,}."
+            safe = f"The run is safe up to its last checkpoint, at step {self.steps_at_save:,}."
             raise WorldloomError(f"{error}. {safe}") from error

@@ -24,7 +24,13 @@ class Visits(Measure):
         self._counts = torch.zeros(_BUCKETS, device=device)
 
     def __call__(self, actions: Tensor, reached: Tensor) -> Tensor:
-        cells = self._inputs(reached).div_(self._config.resolution).round_().long()
-        buckets = (cells * self._factors).sum(1) % _BUCKETS
+        buckets = self._buckets(reached)
         self._counts.index_add_(0, buckets, self._counts.new_ones(len(buckets)))
         return self._counts[buckets].pow_(-self._config.exponent)
+
+    def peek(self, states: Tensor, actions: Tensor, reached: Tensor) -> Tensor:
+        return (self._counts[self._buckets(states)] + 1).pow_(-self._config.exponent)
+
+    def _buckets(self, states: Tensor) -> Tensor:
+        cells = self._inputs(states).div_(self._config.resolution).round_().long()
+        return (cells * self._factors).sum(1) % _BUCKETS

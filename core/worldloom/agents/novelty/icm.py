@@ -50,13 +50,20 @@ class Curiosity(Measure):
         self._left = self._inputs(observations)
 
     def __call__(self, actions: Tensor, reached: Tensor) -> Tensor:
-        taken = functional.one_hot(actions, self._widths[1]).float() if self._discrete else actions
-        inputs = self._inputs(reached)
+        taken, inputs = self._encoded(actions), self._inputs(reached)
         with torch.no_grad():
             novelty = self._spread(self._errors(self._features(self._left), taken, self._features(inputs)))
         if (batch := self._waiting.add(torch.cat([self._left, taken, inputs], 1))) is not None:
             self._learn(*batch.split(self._widths, 1))
         return novelty
+
+    @torch.no_grad()
+    def peek(self, states: Tensor, actions: Tensor, reached: Tensor) -> Tensor:
+        before, after = (self._features(self._inputs(rows)) for rows in (states, reached))
+        return self._spread.scaled(self._errors(before, self._encoded(actions), after))
+
+    def _encoded(self, actions: Tensor) -> Tensor:
+        return functional.one_hot(actions, self._widths[1]).float() if self._discrete else actions
 
     def _features(self, inputs: Tensor) -> Tensor:
         """Of a fixed size, or the errors would grow as the encoder learned."""

@@ -10,7 +10,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from worldloom.agents.state import Stateful
+from worldloom.agents.state import State, Stateful
 from worldloom.universe.universe import ObservationLayout
 
 _UNBOUNDED = 1e5
@@ -23,7 +23,11 @@ class Measure(Stateful, ABC):
 
     def take_over(self, earlier: "Measure") -> None:
         """Know what another of the same kind and size has learned. States that were waiting for it are dropped."""
-        self.restore(earlier.state() | {name: part for name, part in self.state().items() if name == "_waiting"})
+        self.recall(earlier.state())
+
+    def recall(self, state: State) -> None:
+        """The same, from such a measure's state."""
+        self.restore(state | {name: part for name, part in self.state().items() if name == "_waiting"})
 
     def look(self, observations: Tensor) -> None:
         """See the states [W, O] that are about to be left."""
@@ -31,6 +35,10 @@ class Measure(Stateful, ABC):
     @abstractmethod
     def __call__(self, actions: Tensor, reached: Tensor) -> Tensor:
         """How new the states reached are, [W]. Measuring them makes them less so."""
+
+    @abstractmethod
+    def peek(self, states: Tensor, actions: Tensor, reached: Tensor) -> Tensor:
+        """How new the states [N, O] are, or the steps from them for a measure that judges steps. It learns nothing."""
 
 
 class Inputs:
@@ -82,7 +90,12 @@ class Spread(Stateful):
 
     def __call__(self, errors: Tensor) -> Tensor:
         self._count += len(errors)
-        mean, square = self._moments.lerp_(errors.pow(self._powers).mean(1), len(errors) / self._count).unbind()
+        self._moments.lerp_(errors.pow(self._powers).mean(1), len(errors) / self._count)
+        return self.scaled(errors)
+
+    def scaled(self, errors: Tensor) -> Tensor:
+        """Without counting them."""
+        mean, square = self._moments.unbind()
         return errors / torch.addcmul(square, mean, mean, value=-1).clamp_(min=1e-16).sqrt_()
 
 

@@ -39,5 +39,9 @@ class Distillation(Measure):
             self._optimiser.minimise(self._errors(batch).mean())
         return novelty
 
+    @torch.no_grad()
+    def peek(self, states: Tensor, actions: Tensor, reached: Tensor) -> Tensor:
+        return self._spread.scaled(self._errors(self._inputs(states)))
+
     def _errors(self, inputs: Tensor) -> Tensor:
         return squared_error(self._predictor(inputs), self._target(inputs))

@@ -1,0 +1,85 @@
+"""Play many episodes in one layout, and count where a policy goes, where it dies, and what it uses after what."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from worldloom.agents import Policy
+from worldloom.analysis.episodes import Moment
+from worldloom.analysis.supposing import town_of
+from worldloom.universe.town.rules import NONE
+from worldloom.worlds import World, open_world
+from worldloom.worlds.protocol import Floats
+from worldloom.worlds.scene import Point, TownStage
+
+__all__ = ["Habits", "watch"]
+
+EPISODES = 64
+MOST_STEPS = 2000
+_MOST_NUMBERS = 2**20
+"""In the observations and states of all the worlds together."""
+
+
+@dataclass(frozen=True, eq=False)
+class Habits:
+    """Affordances are numbered as in the town. Ticks of one on consecutive steps are a single use."""
+
+    episodes: int
+    steps: int
+    """How far the longest of them has been played."""
+    is_complete: bool
+    visits: Floats  # [N, axes]: where an agent stood before each step
+    deaths: Floats  # [M, axes]
+    uses: Mapping[int, int]
+    follows: Mapping[tuple[int, int], int]
+    """How often the second affordance was the next to be used after the first."""
+
+
+def watch(moment: Moment, policy: Policy, episodes: int = EPISODES, seed: int = 0) -> Iterator[Habits]:
+    """The counts after each step. The layout and difficulty are the moment's; the pack says where an agent starts."""
+    town = town_of(moment)
+    each = moment.observation.size + sum(rows.size for rows in moment.state.values())
+    count, longest = max(1, min(episodes, _MOST_NUMBERS // each)), min(town.lifespan, MOST_STEPS)
+    world, actor = _laid_out_like(moment, count, seed), Policy(policy.network)
+    visits = np.empty((count * longest, town.geometry.axes), np.float32)
+    deaths, filled, alive, tally = visits[:0], 0, np.ones(count, bool), _Uses(count)
+    state = world.get_state()
+    for step in range(1, longest + 1):
+        visits[filled : (filled := filled + int(alive.sum()))] = state["position"][alive]
+        outcome = world.step(actor.act(world.observations, world.action_masks))
+        before, state = state["history.used_at"], world.get_state()
+        tally.add((state["history.used_at"] == step) & (before < max(step - 1, 1)) & alive[:, None])
+        deaths = np.concatenate([deaths, state["position"][alive & outcome.terminated]])
+        alive &= ~outcome.terminated
+        is_complete = step == longest or not alive.any()
+        yield Habits(count, step, is_complete, visits[:filled], deaths, dict(tally.uses), dict(tally.follows))
+        if is_complete:
+            return
+
+
+class _Uses:
+    def __init__(self, worlds: int) -> None:
+        self.uses, self.follows = Counter[int](), Counter[tuple[int, int]]()
+        self._latest = [NONE] * worlds
+
+    def add(self, begun: NDArray[np.bool_]) -> None:
+        """`begun` is [worlds, affordances]."""
+        for world, affordance in np.argwhere(begun).tolist():
+            self.uses[affordance] += 1
+            if self._latest[world] != NONE:
+                self.follows[self._latest[world], affordance] += 1
+            self._latest[world] = affordance
+
+
+def _laid_out_like(moment: Moment, count: int, seed: int) -> World:
+    stage, layout = moment.scene.stage, defaultdict[str, list[Point]](list)
+    assert isinstance(stage, TownStage)
+    for place in stage.places:
+        layout[place.name].append(place.position)
+    world = open_world(moment.universe, count, seed=seed)
+    world.difficulty[:] = moment.state["difficulty"][0]
+    world.reset(options={"layout": layout} if stage.agent else None)
+    return world
