@@ -144,14 +144,19 @@ def _checksum(standing: dict[str, Any]) -> int:
 
 
 def _thin(checkpoints: list[Checkpoint]) -> None:
-    """Keep the first, the newest few and the best of the latest stages, with the others spread evenly between them."""
+    """Keep the first, the newest few and the best of the latest stages, with the others spread evenly by age."""
     for old in checkpoints[:-MOST_RESUMABLE]:
         old.file("training").unlink(missing_ok=True)
     while len(checkpoints) > MOST_KEPT:
         champions = [ranking[0] for ranking in rankings(checkpoints)[:_MOST_CHAMPIONS]]
         spare = [index for index in range(1, len(checkpoints) - MOST_RESUMABLE) if checkpoints[index] not in champions]
-        crowded = min(spare, key=lambda index: checkpoints[index + 1].steps - checkpoints[index - 1].steps)
+        crowded = min(spare, key=lambda index: _age(checkpoints[index + 1]) - _age(checkpoints[index - 1]))
         _discard(checkpoints.pop(crowded).path)
+
+
+def _age(checkpoint: Checkpoint) -> float:
+    """Grows ever more slowly with the steps, as learning does, so that a long run keeps some of its youth."""
+    return (checkpoint.steps + 10_000) ** 0.25
 
 
 def _discard(checkpoint: Path) -> None:

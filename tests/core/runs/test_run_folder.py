@@ -44,6 +44,14 @@ def test_old_checkpoints_are_thinned_but_the_best_stays(writer, save):
     assert sorted(file.parent.name for file in run.path.rglob("training.safetensors")) == ["38", "39"]
 
 
+def test_a_long_run_keeps_checkpoints_of_its_youth(writer, save):
+    for steps in [0, 100_000, 400_000, *range(5_000_000, 100_000_001, 5_000_000)]:
+        save(writer, steps, score=steps)
+    kept = [checkpoint.steps for checkpoint in writer.run.checkpoints()]
+    assert 0 < kept[1] <= 400_000
+    assert max(np.diff(kept)) <= 30_000_000
+
+
 def test_saving_at_the_same_step_replaces_the_checkpoint(writer, save):
     save(writer, 3, score=1)
     save(writer, 3, score=2)

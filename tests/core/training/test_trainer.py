@@ -139,6 +139,16 @@ def test_checkpoints_are_saved_as_time_passes(tmp_path, small, monkeypatch):
         assert [checkpoint.steps for checkpoint in trainer.run.checkpoints()] == [0, 4, 8]
 
 
+def test_each_milestone_gets_one_checkpoint_even_across_a_resume(tmp_path, small, monkeypatch):
+    monkeypatch.setattr(trainer_module, "MILESTONES", (6, 14))
+    with Trainer.start(small("ppo"), tmp_path / "run") as trainer:
+        advance(trainer, 2)
+    with Trainer.resume(tmp_path / "run") as trainer:
+        while trainer.progress.steps < 28:
+            next(trainer)
+        assert [checkpoint.steps for checkpoint in trainer.run.checkpoints()] == [0, 8, 16]
+
+
 def test_an_error_halfway_through_a_step_saves_nothing_and_resuming_rewinds_the_curves(tmp_path, small, monkeypatch):
     with Trainer.start(small("ppo"), tmp_path / "run") as trainer:
         advance(trainer, 204)
