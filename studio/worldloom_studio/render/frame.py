@@ -2,8 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from worldloom.worlds.scene import Point, Scene
+
+if TYPE_CHECKING:
+    from worldloom_studio.render.town.wash import Wash
 
 TRAIL_STEPS = 16
 """How many of a trail's newest positions are drawn."""
@@ -20,6 +24,8 @@ class Frame:
     axes: tuple[int, int] = (0, 1)
     """Which axes run rightwards and downwards, in a space that has more than two."""
     title: str = ""
+    wash: "Wash | None" = None
+    """Laid over a town's map."""
 
     @property
     def origin(self) -> Scene:

@@ -2,11 +2,11 @@
 
 from typing import Protocol
 
-from PySide6.QtCore import QRect, QRectF
+from PySide6.QtCore import QPointF, QRect, QRectF
 from PySide6.QtGui import QPainter
 
-from worldloom.worlds.scene import GymStage, TownStage
-from worldloom_studio.render.canvas import Canvas, Typesetter, clamp
+from worldloom.worlds.scene import GymStage, Point, TownStage
+from worldloom_studio.render.canvas import Canvas, Typesetter, clamp, nearest_in
 from worldloom_studio.render.frame import Frame
 from worldloom_studio.render.gym import GymPainter
 from worldloom_studio.render.readouts import GaugeGrid, GaugePainter, paint_status
@@ -33,7 +33,8 @@ class Renderer:
     def __init__(self, theme: Theme = DARK) -> None:
         self.theme = theme
         self._type = Typesetter()
-        self._stages: dict[type, StagePainter] = {TownStage: TownPainter(), GymStage: GymPainter()}
+        self._town, self._corner, self._zoom = TownPainter(), QPointF(), 1.0
+        self._stages: dict[type, StagePainter] = {TownStage: self._town, GymStage: GymPainter()}
         self._gauges = GaugePainter()
 
     def paint(self, painter: QPainter, rect: QRect | QRectF, frame: Frame) -> None:
@@ -44,6 +45,7 @@ class Renderer:
         canvas = Canvas(painter, self.theme, self._type)
         zoom = max(1, min(rect.width() / _ROOMY[0], rect.height() / _ROOMY[1]))
         area = QRectF(0, 0, rect.width() / zoom, rect.height() / zoom)
+        self._corner, self._zoom = rect.topLeft(), zoom
         with canvas.saved():
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             painter.translate(rect.topLeft())
@@ -53,6 +55,19 @@ class Renderer:
                 self._paint_side_by_side(canvas, area, frame, stage_width)
             else:
                 self._paint_stacked(canvas, area, frame)
+
+    def point_at(self, spot: QPointF, through: Point, *, nearest: bool = False) -> Point | None:
+        """What lies at a spot of the map that was last painted, on the slice through a point.
+        Off the map there is nothing, unless the `nearest` will do."""
+        spot = (spot - self._corner) / self._zoom
+        sheets = [sheet for sheet in self._town.sheets if len(sheet.space.low) == len(through)]
+        sheet = min(sheets, key=lambda sheet: (nearest_in(sheet.rect, spot) - spot).manhattanLength(), default=None)
+        return sheet.point_at(spot, through) if sheet and (nearest or sheet.rect.contains(spot)) else None
+
+    @property
+    def agent_spot(self) -> tuple[QPointF, float]:
+        """Where a town's agent was last painted, and its radius."""
+        return self._corner + self._town.pose.center * self._zoom, self._town.pose.radius * self._zoom
 
     def _stage(self, frame: Frame) -> StagePainter:
         return self._stages[type(frame.scene.stage)]

@@ -4,7 +4,7 @@ from collections.abc import Generator
 from copy import deepcopy
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from worldloom.runs import Run
 from worldloom_studio.models.errands import Errands
@@ -16,6 +16,8 @@ from worldloom_studio.models.snapshot import Snapshot
 if TYPE_CHECKING:
     from worldloom.analysis.episodes import Episode, Moment
     from worldloom.analysis.sources import Showing
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -55,6 +57,7 @@ class Inspection:
         """While the user has a future of their own, newer weights do not replace the episode."""
         self._errands = errands
         self._job: Job[Subject | None] | None = None
+        self._measuring: list[Job[Any]] = []
         self._run: Path | None = None
         self._played_at: float | None = None
         """The run's steps when the episode was asked for; None while one is yet to be."""
@@ -63,6 +66,12 @@ class Inspection:
     @property
     def is_loading(self) -> bool:
         return self._job is not None
+
+    @property
+    def step(self) -> int:
+        """The timeline's place, counted on from the first moment's step. Supposing another hour does not move it."""
+        assert self.subject
+        return self.subject.episode.moments[0].scene.step + self.timeline.index
 
     @property
     def actual(self) -> "Moment":
@@ -80,6 +89,10 @@ class Inspection:
         """Show an altered moment while the timeline stays where it is."""
         self.timeline.pause()
         self._supposed = (self.actual, moment) if moment else None
+
+    @property
+    def is_supposing(self) -> bool:
+        return self.subject is not None and self.moment is not self.actual
 
     def turn_to(self, source: Source) -> None:
         """The present episode stays in view until the new one is ready. Asking again takes newer weights."""
@@ -115,9 +128,15 @@ class Inspection:
             elif self.subject:  # The errands tell the user what went wrong.
                 self.source = self.subject.source
 
+    def start(self, work: Generator[T, None, None]) -> Job[T]:
+        """Begin a view's measurement. It is cancelled when another episode is asked for, or the window closes."""
+        job = self._errands.add(Job(work))
+        self._measuring = [*(other for other in self._measuring if not other.done), job]
+        return job
+
     def close(self) -> None:
-        if self._job:
-            self._job.cancel()
+        for job in filter(None, [self._job, *self._measuring]):
+            job.cancel()
         self._job = None
 
 

@@ -1,5 +1,98 @@
-from worldloom_studio.panels.inspect.view import InspectView
+"""The world at the inspected moment, under an overlay, with an agent that can be moved."""
+
+from dataclasses import replace
+
+from PySide6.QtWidgets import QWidget
+
+from worldloom.analysis.supposing import supposed, town_of
+from worldloom.worlds.scene import Point, Scene, TownStage
+from worldloom_studio.commands import Commands
+from worldloom_studio.controls import Picker, column, menu_text, row
+from worldloom_studio.models.inspect.atlas import Atlas, Kind
+from worldloom_studio.models.inspect.inspection import Subject
+from worldloom_studio.models.inspect.overlay import Overlay
+from worldloom_studio.panels.inspect.stage_map import Legend, StageMap
+from worldloom_studio.panels.inspect.supposing import SupposingView
+from worldloom_studio.panels.world import axis_pairs
+from worldloom_studio.render import TRAIL_STEPS, Frame
+from worldloom_studio.render.town.wash import Wash
+
+_LOWEST_WITH_GAUGES = 380
 
 
-class StageView(InspectView):
-    pass
+class StageView(SupposingView):
+    def __init__(self, commands: Commands) -> None:
+        super().__init__(commands)
+        self.atlas, self.map, self.legend = Atlas(self.inspection), StageMap(), Legend()
+        self._wash: Wash | None = None
+        self._offered: Kind | Overlay | None = None
+        self._pairs: dict[tuple[int, int], str] = {}
+        self._overlays, self._axes = Picker("Overlay"), Picker("Axes shown")
+        self._overlays.picked.connect(self._choose)
+        self._axes.picked.connect(self._set_axes)
+        self.map.moved.connect(self._move_agent)
+        self.tools.setLayout(row(None, self._axes, self._overlays))
+        foot = QWidget()
+        foot.setLayout(row(self.legend, self.end_button))
+        foot.setFixedHeight(22)
+        self.setLayout(layout := column(self.map, foot, gap=0))
+        layout.setStretch(0, 1)
+
+    def show_subject(self, subject: Subject) -> None:
+        scene = subject.episode.moments[0].scene
+        self._pairs = axis_pairs(scene.stage.space) if isinstance(scene.stage, TownStage) else {}
+        self._overlays.setVisible(bool(scene.position))
+        self._axes.setVisible(bool(self._pairs))
+        self.atlas.axes = self.atlas.axes if self.atlas.axes in self._pairs else (0, 1)
+        self._offered = None
+
+    def refresh(self) -> None:
+        super().refresh()
+        if self.atlas.choice is not self._offered:
+            self._offer(self.atlas.choice)
+        if (plate := self.atlas.plate()) is not self.map.plate:
+            self.map.plate, self._wash = plate, plate and Wash(plate.lattice, plate.tone, plate.shares, plate.signs)
+        self.legend.show_plate(plate, self._stand_in())
+        self.map.show_frame(self._frame())
+
+    def _frame(self) -> Frame:
+        assert self.inspection.subject
+        scene, timeline = self._fitted(self.inspection.moment.scene), self.inspection.timeline
+        earlier = self.inspection.subject.episode.moments[max(0, timeline.index - TRAIL_STEPS) : timeline.index]
+        if not earlier or scene.position != self.inspection.actual.scene.position:
+            return Frame(scene, axes=self.atlas.axes, wash=self._wash)
+        trail = [moment.scene.position for moment in earlier]
+        return Frame(scene, self._fitted(earlier[-1].scene), timeline.blend, trail, self.atlas.axes, wash=self._wash)
+
+    def _fitted(self, scene: Scene) -> Scene:
+        """In a low panel the map needs the room of the gauges, whose values the timeline shows too."""
+        return replace(scene, gauges=()) if scene.position and self.height() < _LOWEST_WITH_GAUGES else scene
+
+    def _stand_in(self) -> str:
+        """What the legend says if there is no overlay."""
+        if not self.inspection.moment.scene.position:
+            return "This world has no map, so there is nothing to overlay."
+        return "Drag the agent to see what it would do elsewhere." if self.atlas.choice is Kind.NONE else "Measuring…"
+
+    def _offer(self, choice: Kind | Overlay) -> None:
+        self._offered, labels = choice, dict[Kind | Overlay, str]({kind: kind.value.capitalize() for kind in Kind})
+        if isinstance(choice, Overlay):
+            labels[choice] = menu_text(choice.title)
+        short = choice.title if isinstance(choice, Overlay) else choice.value
+        self._overlays.offer(labels, choice, short if self._pairs else f"Overlay: {short}")
+        self._overlays.setMaximumWidth(200)
+        if self._pairs:
+            self._axes.offer(self._pairs, self.atlas.axes)
+
+    def _choose(self, choice: Kind | Overlay) -> None:
+        self.atlas.choose(choice)
+        self.commands.moment_changed.emit()
+
+    def _set_axes(self, axes: tuple[int, int]) -> None:
+        self.atlas.axes, self._offered = axes, None
+        self.commands.moment_changed.emit()
+
+    def _move_agent(self, point: Point) -> None:
+        moment, subject = self.inspection.moment, self.inspection.subject
+        if subject and point != moment.scene.position and not town_of(moment).geometry.fault(point):
+            self.suppose(lambda moment: supposed(moment, subject.episode.policy, position=point))

@@ -9,7 +9,7 @@ from itertools import groupby, pairwise
 from PySide6.QtCore import QLineF, QPointF, QRectF
 
 from worldloom.worlds.scene import Point, Space
-from worldloom_studio.render.canvas import Canvas, clamp, inset, mix, nearest_in, square
+from worldloom_studio.render.canvas import Canvas, clamp, inset, mix, nearest_in, square, translucent
 from worldloom_studio.render.frame import TRAIL_STEPS, Frame
 from worldloom_studio.render.town.agent import Pose
 from worldloom_studio.render.town.sheets import Sheet, extent
@@ -69,9 +69,9 @@ class Walk:
         for age, (start, end) in zip(range(len(points) - 2, -1, -1), pairwise(points), strict=True):
             if sheet := self._sheet_walked(start, end):
                 strength = 0.5 * max(0, 1 - age / min(TRAIL_STEPS, len(points) + 2)) ** 1.5
-                painter = canvas.stroke(
-                    mix(canvas.theme.cell, canvas.theme.text, strength), clamp(0.05 * self.side, 1.5, 4)
-                )
+                theme = canvas.theme
+                color = translucent(theme.text, strength) if self.frame.wash else mix(theme.cell, theme.text, strength)
+                painter = canvas.stroke(color, clamp(0.05 * self.side, 1.5, 4))
                 painter.drawLine(QLineF(sheet.locate(start), sheet.locate(end)))
 
     def _rest(self, point: Point, tiles: Sequence[Tile], stage: QRectF) -> Pose:

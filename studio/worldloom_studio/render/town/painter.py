@@ -15,11 +15,15 @@ from worldloom_studio.render.town.places import paint_place, paint_use
 from worldloom_studio.render.town.sheets import CAPTION_HEIGHT, Sheet, axis_name, lay_out_sheets, natural_aspect
 from worldloom_studio.render.town.stage import town_of
 from worldloom_studio.render.town.tiles import Tile, lay_out_cards, lay_out_tiles, tile_side
+from worldloom_studio.render.town.wash import Wash, paint_rim, paint_signs, paint_tints
 
 
 class TownPainter:
     def __init__(self) -> None:
-        self._ground, self._places = Layer(), Layer()
+        self.sheets: tuple[Sheet, ...] = ()
+        """As they were last painted."""
+        self.pose = Pose(QPointF(), 0)
+        self._ground, self._tints, self._places, self._marks = Layer(), Layer(), Layer(), Layer()
         self._tiles: list[Tile] = []
         self._tiles_key: Hashable = None
 
@@ -33,6 +37,7 @@ class TownPainter:
         if key != self._tiles_key:
             self._tiles_key, self._tiles = key, _lay_out(canvas, stage, sheets, rect)
         pose = self._paint_map(canvas, rect, frame, sheets) if sheets else self._paint_dashboard(canvas, rect, frame)
+        self.sheets, self.pose = sheets, pose
         scene = frame.scene if frame.blend >= 0.5 else frame.origin
         paint_agent(canvas, pose, scene)
         paint_bubbles(canvas, pose, scene, rect)
@@ -47,16 +52,40 @@ class TownPainter:
                 paint_ground(canvas, sheet, through)
 
         self._ground.paint(canvas, rect, (sheets, slices), draw_ground)
-        for sheet in sheets:
-            paint_night(canvas, sheet, frame)
+        if frame.wash:  # The night would falsify its colours.
+            self._paint_tints(canvas, rect, sheets, frame.wash)
+        else:
+            for sheet in sheets:
+                paint_night(canvas, sheet, frame)
         walk.paint_trail(canvas)
         self._paint_places(canvas, rect, frame, sheets[0])
+        if frame.wash:
+            self._paint_marks(canvas, rect, sheets, frame.wash, stage.places)
         for sheet in sheets:
-            if stage.space.vision is not None:
+            if stage.space.vision is not None and not frame.wash:
                 paint_fog(canvas, sheet, walk.position, stage.space.vision)
             if sheet.captioned:
                 _paint_caption(canvas, sheet, stage.agent)
         return walk.pose(self._tiles, rect)
+
+    def _paint_tints(self, canvas: Canvas, rect: QRectF, sheets: tuple[Sheet, ...], wash: Wash) -> None:
+        def draw(canvas: Canvas) -> None:
+            for sheet in sheets:
+                paint_tints(canvas, sheet, wash)
+
+        self._tints.paint(canvas, rect, (sheets, wash), draw)
+
+    def _paint_marks(
+        self, canvas: Canvas, rect: QRectF, sheets: tuple[Sheet, ...], wash: Wash, places: Sequence[Place]
+    ) -> None:
+        def draw(canvas: Canvas) -> None:
+            for tile in self._tiles:
+                if tile.anchor is None and sheets[0].space.kind == "grid":
+                    paint_rim(canvas, wash, tile.rect, places[tile.index].position)
+            for sheet in sheets:
+                paint_signs(canvas, sheet, wash, [tile.rect for tile in self._tiles])
+
+        self._marks.paint(canvas, rect, (self._tiles_key, wash), draw)
 
     def _paint_dashboard(self, canvas: Canvas, rect: QRectF, frame: Frame) -> Pose:
         self._paint_places(canvas, rect, frame, None)

@@ -57,6 +57,16 @@ class Sheet:
         scale_x, scale_y = self.scale
         return QPointF(self.bounds[0] + across * scale_x, self.bounds[1] + (down[0] if down else 0.5) * scale_y)
 
+    def point_at(self, spot: QPointF, through: Point) -> Point:
+        """The cell or point nearest to a spot on the screen. `through` gives the coordinates that are not shown."""
+        point, space = list(through), self.space
+        for axis, at, start, scale in zip(self.axes, (spot.x(), spot.y()), self.bounds, self.scale, strict=False):
+            along = space.low[axis] + (at - start) / scale
+            point[axis] = clamp(along // 1 if space.kind == "grid" else along, space.low[axis], space.high[axis])
+        if self.floor is not None:
+            point[self.hidden_axes[0]] = self.floor
+        return tuple(point)
+
     def depth_between(self, a: Point, b: Point) -> float:
         """The distance along the axes that are not shown, in the space's metric."""
         order = {"manhattan": 1, "euclidean": 2, "chebyshev": None}[self.space.metric]

@@ -1,0 +1,162 @@
+"""A moment's choice, and the reasons for it, as rows of bars."""
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from worldloom.agents import Policy
+from worldloom.analysis.attribution import Attribution
+from worldloom.analysis.episodes import Moment
+from worldloom.universe.town.town import Town
+from worldloom.worlds.protocol import Floats
+from worldloom_studio.models.inspect.inspection import Inspection
+from worldloom_studio.models.wording import compact
+
+_MOST_ACTIONS, _MOST_REASONS = 40, 8
+_STUB = 0.05
+"""The bar of the least value."""
+
+
+@dataclass(frozen=True)
+class Row:
+    """Places along the bar run from 0 to 1."""
+
+    number: int
+    label: str
+    figure: str
+    span: tuple[float, float] = (0, 0)
+    tone: str = "muted"
+    """Names a colour of the theme."""
+    weight: float = 0.0
+    """Where there is no room for all rows, the heaviest are shown."""
+    tick: float | None = None
+    icon: str = ""
+    color: str = ""
+    """Of the meter or the affordance that it is about."""
+    remark: str = ""
+
+    @property
+    def words(self) -> str:
+        return f"{self.label}: {self.figure}{self.remark and ', '}{self.remark}"
+
+
+def value_words(moment: Moment, policy: Policy) -> str:
+    if policy.reward_scale is None:
+        return f"Value {moment.thought.value:z.2f} (scaled)"
+    value = moment.thought.value * policy.reward_scale
+    return f"Value {value:z.2f}" if abs(value) < 1000 else f"Value {compact(value, 4)}"
+
+
+def action_rows(inspection: Inspection) -> list[Row]:
+    """While something is supposed, a tick shows where each bar really ended."""
+    assert inspection.subject
+    policy, moment = inspection.subject.episode.policy, inspection.moment
+    rows = _levers(moment, policy) if policy.network.box else _bars(moment, inspection.actual, policy)
+    if (taken := _taken(inspection)) is None:
+        return rows
+    if policy.network.box:
+        return [replace(row, remark=f"{row.remark}, really {taken[row.number]:+z.2f}") for row in rows]
+    return [
+        replace(
+            row, icon="record-circle", weight=math.inf, remark=", ".join(filter(None, [row.remark, "really taken"]))
+        )
+        if row.number == taken
+        else row
+        for row in rows
+    ]
+
+
+def outcome_words(inspection: Inspection) -> str:
+    """What there is to add about the choice."""
+    moment, taken = inspection.moment, _taken(inspection)
+    if moment.scene.ending:
+        return "the episode is over"
+    if taken is None:
+        return ""
+    if taken.ndim:
+        return "took " + " ".join(f"{number:+z.2f}" for number in taken[:4])
+    return f"took {moment.universe.action_labels[taken]}"
+
+
+def reason_rows(attribution: Attribution, moment: Moment) -> list[Row]:
+    town = moment.universe
+    colors = {look.name: look.color for look in town.meters} if isinstance(town, Town) else {}
+    shares = [item for item in list(attribution.shares.items())[:_MOST_REASONS] if math.isfinite(item[1])]
+    largest = 2 * max((abs(share) for _, share in shares), default=0) or 1
+    return [
+        Row(
+            number,
+            name,
+            f"{share:+z.{_digits(largest / 4)}f}".replace("-", "−"),
+            (0.5 + min(share, 0) / largest, 0.5 + max(share, 0) / largest),
+            "accent" if share > 0 else "warning",
+            abs(share),
+            color=colors.get(name, ""),
+            remark=f"{'for' if share > 0 else 'against'} the action, compared with its usual value",
+        )
+        for number, (name, share) in enumerate(shares)
+    ]
+
+
+def _taken(inspection: Inspection) -> Floats | None:
+    """The action that came next, if it need not have been the network's."""
+    subject, index = inspection.subject, inspection.timeline.index
+    if not subject or inspection.is_supposing or index == inspection.timeline.last:
+        return None
+    taken = subject.episode.moments[index + 1].last_action
+    is_own = subject.source.recording is None and np.array_equal(taken, inspection.actual.thought.choice)
+    return None if is_own or taken is None else np.asarray(taken)
+
+
+def _bars(moment: Moment, actual: Moment, policy: Policy) -> list[Row]:
+    numbers, is_chance = _numbers(moment, policy), policy.network.blueprint.critic
+    ends, before = (_ends(each, is_chance=is_chance) for each in (numbers, _numbers(actual, policy)))
+    digits, rows = _digits(float(np.nanmax(numbers) - np.nanmin(numbers))), []
+    for action in sorted(np.argsort(-numbers, kind="stable")[:_MOST_ACTIONS].tolist()):
+        label, number = moment.universe.action_labels[action], float(numbers[action])
+        if math.isnan(number):
+            rows.append(Row(action, label, "masked", weight=-math.inf))
+            continue
+        figure = f"{number:.0%}" if is_chance else f"{number:z.{digits}f}"
+        tick = None if moment is actual or np.isnan(before[action]) else float(before[action])
+        tone, remark = ("accent", "chosen") if action == moment.thought.choice else ("muted", "")
+        rows.append(Row(action, label, figure, (0, float(ends[action])), tone, number, tick, remark=remark))
+    return rows
+
+
+def _ends(numbers: Floats, *, is_chance: bool) -> Floats:
+    """Values differ little, so their bars run from the least to the greatest."""
+    if is_chance:
+        return numbers
+    low, high = np.nanmin(numbers), np.nanmax(numbers)
+    return 1 - (1 - _STUB) * (high - numbers) / (high - low or 1)
+
+
+def _digits(size: float) -> int:
+    """The decimals that show two figures of it."""
+    return min(max(1 - math.floor(math.log10(size)), 0), 4) if 0 < size < math.inf else 2
+
+
+def _numbers(moment: Moment, policy: Policy) -> Floats:
+    """Each action's probability or value, and NaN where it is masked."""
+    allowed = moment.allowed | ~moment.allowed.any()
+    scores = np.where(allowed, np.nan_to_num(moment.thought.scores), np.nan)
+    if not policy.network.blueprint.critic:
+        return scores * (policy.reward_scale or 1)
+    odds = np.exp(scores - np.nanmax(scores))
+    return odds / np.nansum(odds)
+
+
+def _levers(moment: Moment, policy: Policy) -> list[Row]:
+    """The tick is the action, and the bar reaches a standard deviation of training's noise to either side."""
+    box, rows = policy.network.box, []
+    assert box
+    spreads = (box.radius * box.log_spread.exp()).tolist()
+    for number, action in enumerate(moment.thought.scores[:_MOST_ACTIONS].tolist()):
+        spread, centre, radius = spreads[number], box.centre[number].item(), box.radius[number].item()
+        radius = max(radius, abs(action - centre)) or 1
+        start, tick, end = (min(max(0.5 + (action + way * spread - centre) / radius / 2, 0), 1) for way in (-1, 0, 1))
+        label, figure = moment.universe.action_labels[number], f"{action:+z.2f} ± {spread:.2f}"
+        rows.append(Row(number, label, figure, (start, end), "accent", tick=tick, remark="with its spread in training"))
+    return rows

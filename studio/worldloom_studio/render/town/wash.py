@@ -1,0 +1,114 @@
+"""Lay a measurement over a map: a tint or an arrow in each box of a lattice."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import NDArray
+from PySide6.QtCore import QLineF, QPointF, QRectF, QSizeF
+from PySide6.QtGui import QColor, QImage, QPainter
+
+from worldloom_studio.render.canvas import Canvas, clamp, inset, square, translucent
+from worldloom_studio.render.town.ground import cell_gap, corner_radius
+from worldloom_studio.render.town.sheets import Sheet
+
+if TYPE_CHECKING:
+    from worldloom.analysis.maps import Lattice
+
+STRONGEST = 0.72
+"""The opacity of the deepest tint."""
+_SMALLEST_BOX, _SMALLEST_SIGN = 12, 20
+
+
+@dataclass(frozen=True, eq=False)
+class Wash:
+    lattice: "Lattice"
+    tone: str
+    """Names a colour of the theme."""
+    shares: NDArray[np.float64] | None = None
+    """For each box, how deep its tint is, from 0 to 1. NaN leaves it bare."""
+    signs: tuple[tuple[float, ...] | str | None, ...] = ()
+    """For each box, the direction of an arrow along every axis, or an icon."""
+
+
+def paint_tints(canvas: Canvas, sheet: Sheet, wash: Wash) -> None:
+    if wash.shares is None or not (boxes := _boxes_on(sheet, wash.lattice)).size:
+        return
+    color, shares = QColor(getattr(canvas.theme, wash.tone)), np.nan_to_num(wash.shares[boxes]) * STRONGEST
+    size = _box_size(sheet, boxes)
+    if sheet.space.kind == "grid" and size.width() >= _SMALLEST_BOX and math.isclose(size.width(), sheet.scale[0]):
+        for box, rect in _rects(sheet, boxes):
+            if wash.shares[box] > 0:
+                tint = translucent(color, STRONGEST * wash.shares[box])
+                canvas.box(inset(rect, cell_gap(size.width())), tint, corner_radius(size.width()))
+            elif tuple(wash.lattice.points[box].tolist()) in sheet.space.walls:  # Its grey could pass for a tint.
+                canvas.icon(square(rect.center(), 0.45 * size.width()), "wall", canvas.theme.cell)
+        return
+    pixels = np.ascontiguousarray((255 * shares).astype(np.uint32) << 24 | color.rgb() & 0xFFFFFF)
+    with canvas.saved():
+        canvas.painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, sheet.space.kind == "continuous")
+        canvas.painter.drawImage(sheet.rect, QImage(pixels.data, *boxes.shape[::-1], QImage.Format.Format_ARGB32))
+
+
+def paint_signs(canvas: Canvas, sheet: Sheet, wash: Wash, tiles: list[QRectF]) -> None:
+    """Where boxes are small, only every few get one. On a tile, the sign shrinks to a badge in the corner."""
+    if not wash.signs or not (boxes := _boxes_on(sheet, wash.lattice)).size:
+        return
+    size, color = _box_size(sheet, boxes), getattr(canvas.theme, wash.tone)
+    across, down = (math.ceil(_SMALLEST_SIGN / side) for side in (size.width(), size.height()))
+    shown = set(boxes[::down, ::across].flat)
+    side = clamp(0.5 * min(across * size.width(), down * size.height()), 12, 30)
+    for box, rect in _rects(sheet, boxes):
+        if box not in shown or (sign := wash.signs[box]) is None:
+            continue
+        area = square(rect.center(), side)
+        if any(tile.contains(rect.center()) for tile in tiles):
+            if sheet.space.kind != "grid":
+                continue
+            area = square(rect.topLeft() + QPointF(0.4, 0.4) * side, 0.55 * side)
+            canvas.disc(area.center(), 0.4 * side, canvas.theme.window)
+        if isinstance(sign, str):
+            canvas.icon(area, sign, color)
+        elif any(heading := [*(sign[axis] for axis in sheet.axes), 0.0][:2]):
+            _paint_arrow(canvas, area, math.atan2(heading[1], heading[0]), color)
+        else:
+            canvas.icon(area, "stairs-up" if sum(sign) > 0 else "stairs-down", color)
+
+
+def paint_rim(canvas: Canvas, wash: Wash, tile: QRectF, point: tuple[float, ...]) -> None:
+    """A tile hides the tint of its cell, and so wears it as a rim."""
+    if wash.shares is not None and (box := wash.lattice.boxes([point])[0]) >= 0 and wash.shares[box] > 0:
+        side, theme = tile.width(), canvas.theme
+        width, radius = clamp(0.07 * side, 1, 5), 0.8 * corner_radius(side)
+        for color in (theme.cell, translucent(getattr(theme, wash.tone), STRONGEST * wash.shares[box])):
+            canvas.stroke(color, width).drawRoundedRect(inset(tile, width / 2), radius, radius)
+
+
+def _paint_arrow(canvas: Canvas, area: QRectF, angle: float, color: str) -> None:
+    reach = 0.4 * area.width() * QPointF(math.cos(angle), math.sin(angle))
+    tip, aside = area.center() + reach, 0.7 * QPointF(-reach.y(), reach.x())
+    barbs = [QLineF(tip, tip - 0.7 * reach + way) for way in (aside, -aside)]
+    canvas.stroke(color, clamp(area.width() / 11, 1.3, 2.5)).drawLines([QLineF(tip - 2 * reach, tip), *barbs])
+
+
+def _boxes_on(sheet: Sheet, lattice: "Lattice") -> NDArray[np.int64]:
+    """The numbers of the boxes [rows, columns] that the sheet shows. None if the lattice is of another slice."""
+    shape, on = lattice.shape, np.ones(lattice.size, bool)
+    if sheet.floor is not None:
+        on = lattice.points[:, sheet.hidden_axes[0]] == sheet.floor
+    sides = [shape[axis] for axis in sheet.axes]
+    if on.sum() != math.prod(sides) or not all(lattice.side[axis] for axis in sheet.axes):
+        return np.zeros((0, 0), np.int64)
+    return np.atleast_2d(np.flatnonzero(on).reshape(sides).T)
+
+
+def _box_size(sheet: Sheet, boxes: NDArray[np.int64]) -> QSizeF:
+    return QSizeF(sheet.bounds[2] / boxes.shape[1], sheet.bounds[3] / boxes.shape[0])
+
+
+def _rects(sheet: Sheet, boxes: NDArray[np.int64]) -> Iterator[tuple[int, QRectF]]:
+    (left, top, _, _), size = sheet.bounds, _box_size(sheet, boxes)
+    for (row, column), box in np.ndenumerate(boxes):
+        yield int(box), QRectF(QPointF(left + column * size.width(), top + row * size.height()), size)
