@@ -35,7 +35,7 @@ _LOCAL_KEYS = {
         "zoom in, out, to fit": "+, -, 0",
         "another layout": "L",
         "breakpoints, next or previous break": "B, N, Shift+N",
-        "while driving, take back a step, hand back, discard": "Backspace, Return, Esc",
+        "while driving, take back a step, hand back, let go": "Backspace, Return, Esc",
         "switch between two futures": "F",
     },
     "In Play": {

@@ -28,6 +28,7 @@ class Debugger:
         self.hits: dict[int, str] = {}
         self._inspection, self._breakpoints, self._errands = studio.inspection, studio.breakpoints, studio.errands
         self._tracks: Tracks | None = None
+        self._setbacks: dict[int, str] = {}
         self._points: tuple[Breakpoint, ...] = ()
         self._subject: Subject | None = None
         self._job: Job[_Search] | None = None
@@ -40,21 +41,23 @@ class Debugger:
 
     @property
     def can_search(self) -> bool:
-        """A layout is played at one stage throughout, so none has a change of stage."""
-        is_wanted = any(point.kind != "stage" for point in self._points)
+        """A layout is played at one stage throughout, so none has a change of stage. One that is found would
+        take the place of a future of the user's."""
+        is_wanted = any(point.kind != "stage" for point in self._points) and not self._inspection.is_held
         return is_wanted and self._tracks is not None and not self.hits and not self.is_searching
 
     @property
     def news(self) -> str:
-        subject, timeline = self._inspection.subject, self._inspection.timeline
+        """The break or the setback that the timeline rests on, or how the search stands."""
+        timeline = self._inspection.timeline
         if self._job:
             return f"Looking for a break in layout {self._job.latest.seed}…" if self._job.latest else "Looking…"
-        if subject and not timeline.playing and (which := self.hits.get(timeline.index)):
-            return f"Break at step {self._inspection.actual.scene.step:,}: {which}."
+        if not timeline.playing and (which := self.hits.get(timeline.index)):
+            return f"Break at step {self._inspection.step:,}: {which}."
         if self.can_search:
             others = f", nor in the next {self._searched} layouts" if self._searched else ""
             return f"No break in this episode{others}."
-        return ""
+        return "" if timeline.playing else self._setbacks.get(timeline.index, "")
 
     def follow(self, tracks: Tracks | None) -> bool:
         """`tracks` are the inspected episode's, once there are any. Returns whether a search has brought another."""
@@ -64,6 +67,8 @@ class Debugger:
             self._subject, self._searched = subject, 0
         if tracks is not self._tracks or points != self._points:
             self._tracks, self._points, self.hits = tracks, points, hits(points, tracks) if tracks else {}
+            events = tracks.events if tracks else ()
+            self._setbacks = {event.index: event.reason for event in events if event.kind in ("refused", "stage")}
         if not (job := self._job) or not job.done:
             return False
         self._job = None
@@ -75,8 +80,13 @@ class Debugger:
         return False
 
     def stop_after(self, start: int) -> bool:
-        """Playing has come from that index. If it passed a break, it goes back there and pauses."""
-        timeline = self._inspection.timeline
+        """Playing has come from that index. If it passed a break, it goes back there and pauses. It waits while
+        the episode's breaks are not known."""
+        timeline, subject = self._inspection.timeline, self._inspection.subject
+        if self._points and not (self._tracks and subject and self._tracks.episode is subject.episode):
+            timeline.seek(start)
+            timeline.playing = True
+            return True
         passed = self.next_from(start, 1)
         if passed is None or passed > timeline.index:
             return False

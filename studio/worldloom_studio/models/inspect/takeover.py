@@ -66,11 +66,15 @@ class Takeover:
         self.is_driving = False
         self._job = self._errands.add(Job(_finish(self.yours.episode)))
 
+    def let_go(self) -> None:
+        """Stop driving, and leave the future unfinished."""
+        self.is_driving = False
+
     def switch(self) -> None:
         """To the other future, at the same step."""
         if other := self.other:
             self.is_driving = False
-            self._show(other, self._inspection.actual.scene.step)
+            self._show(other, self._inspection.step)
 
     def discard(self) -> None:
         if self.original and self.yours and self._inspection.subject is self.yours:
@@ -89,7 +93,7 @@ class Takeover:
         if job.latest:
             self.yours = replace(self.yours, episode=job.latest)
             if was_shown:
-                self._show(self.yours, self._inspection.actual.scene.step)
+                self._show(self.yours, self._inspection.step)
         return was_shown
 
     def _branch(self, *following: Moment) -> None:
@@ -100,11 +104,11 @@ class Takeover:
         if shown is not self.yours:
             self.original = shown
         moments = (*shown.episode.moments[: inspection.timeline.index], inspection.moment, *following)
-        step = inspection.moment.scene.step
+        step = moments[0].scene.step + inspection.timeline.index
         fork = step if shown.fork is None else min(shown.fork, step)
         self.yours, self.remark = replace(shown, episode=Episode(shown.episode.policy, moments), fork=fork), ""
         inspection.timeline.pause()
-        self._show(self.yours, moments[-1].scene.step)
+        self._show(self.yours, step + len(following))
 
     def _show(self, subject: Subject, step: int) -> None:
         self._inspection.adopt(subject, step - subject.episode.moments[0].scene.step)

@@ -6,7 +6,7 @@ from functools import partial
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QHideEvent, QShowEvent
-from PySide6.QtWidgets import QFrame, QScrollBar
+from PySide6.QtWidgets import QScrollBar
 
 from worldloom_studio.commands import Commands
 from worldloom_studio.controls import Button, Command, CommandButton, ElidedLabel, column, row, set_look
@@ -53,7 +53,7 @@ class TimelineView(InspectView):
             other = next((each for each in tracks if each is not shown), None)
             self.plot.show_tracks(shown, other, futures[-1].fork or 0, tuple(self.debugger.hits))
             self.popover.tracks = shown
-        self.plot.show_playhead(inspection.actual.scene.step - 1 + inspection.timeline.blend)
+        self.plot.show_playhead(inspection.step - 1 + inspection.timeline.blend)
         self.transport.refresh()
         self.source.refresh()
         self.futures.refresh(tracks)
@@ -87,19 +87,16 @@ class TimelineView(InspectView):
         )
 
     def _lay_out_plot(self) -> None:
-        """The debugger's news lies over the legend, so that the curves stay put when it comes and goes."""
+        """The news shares the legend's line, so that the curves stay put when it comes and goes."""
         add = self.transport.add_command
         zoom_in = add("Zoom in on the timeline", "magnify-plus-outline", "+", partial(self.plot.zoom, 2))
         zoom_out = add("Zoom out of the timeline", "magnify-minus-outline", "-", partial(self.plot.zoom, 0.5))
         add("Show the whole timeline", "", "0", partial(self.plot.zoom, 1e-9))
         self.news, self._search = ElidedLabel("verdict"), Button("Search further layouts", tone="offer")
         self._search.clicked.connect(lambda: self._change(self._search_or_stop))
-        self._strip = QFrame(objectName="page")
-        self._strip.setFixedHeight(LEGEND_HEIGHT)
-        self._strip.setLayout(row(self.news, self._search, margins=(0, 0, 8, 0)))
         zooms = [CommandButton(command, "tiny", icon_only=True) for command in (zoom_out, zoom_in)]
-        self.plot.setLayout(layout := column(None))
-        layout.insertLayout(0, row(None, self._strip, *zooms, gap=2))
+        self.plot.corner.setFixedHeight(LEGEND_HEIGHT)
+        self.plot.corner.setLayout(row(8, self.news, self._search, 4, *zooms, gap=2))
         self._scroll = QScrollBar(Qt.Orientation.Horizontal)
         self._scroll.setAccessibleName("Steps in view")
         self._scroll.actionTriggered.connect(lambda: self.plot.scroll_to(self._scroll.sliderPosition()))
@@ -114,14 +111,12 @@ class TimelineView(InspectView):
 
     def _show_breaks(self) -> None:
         debugger, index = self.debugger, self.inspection.timeline.index
-        news = "" if self.takeover.is_driving and index not in debugger.hits else debugger.news
-        self._strip.setVisible(bool(news))
-        self.news.setText(news)
+        self.news.setText(debugger.news)
         set_look(self.news, "alert", "warning" if index in debugger.hits else "")
         self._search.setVisible(debugger.can_search or debugger.is_searching)
         self._search.relabel("Stop searching" if debugger.is_searching else "Search further layouts")
-        is_armed = bool(self.studio.breakpoints.active)
-        self._breaks.relabel("Breakpoints", *(("record-circle", "danger") if is_armed else ("record-circle-outline",)))
+        look = ("record-circle", "danger") if self.studio.breakpoints.active else ("record-circle-outline", "")
+        self._breaks.relabel("Breakpoints", *look)
         for way, command in self._jumps.items():
             command.setEnabled(self.isVisible() and debugger.next_from(index, way) is not None)
 
@@ -143,6 +138,7 @@ class TimelineView(InspectView):
     def _after_playing(self, start: int) -> None:
         """While training goes on, a live episode is followed by the next. It waits for that at its end."""
         inspection, timeline = self.inspection, self.inspection.timeline
+        self.takeover.let_go()
         if self.debugger.stop_after(start) or timeline.playing or not inspection.subject:
             return
         if self.studio.is_training and inspection.source.is_live and not inspection.is_held:

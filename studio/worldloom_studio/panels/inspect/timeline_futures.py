@@ -20,7 +20,9 @@ from worldloom_studio.panels.inspect.spare_keys import SpareKeys, key_name
 from worldloom_studio.style import restyle_all
 
 _WIDTH = 264
-_HINT = "Each key takes a step. Backspace takes one back."
+_HINT = "Keys take steps. Backspace undoes one."
+_STRAY = ("Space", "Left", "Right", "Home", "End", "L")
+"""Struck in the heat of driving, these would take the timeline away, and the next step would cut the future short."""
 _FACTS = ("Length", "Return", "Ending")
 
 
@@ -31,7 +33,7 @@ class Futures(QWidget):
         self._held: set[str] = set()
         self._padded: object = None
         self._keys = {"Backspace": takeover.take_back, "Return": takeover.hand_back, "Enter": takeover.hand_back}
-        self._keys["Esc"] = takeover.discard
+        self._keys["Esc"] = takeover.let_go
         self.pad, self.news = Pad([], []), remark()
         self._actions = scrolling(self.pad)
         self._actions.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
@@ -71,7 +73,7 @@ class Futures(QWidget):
             switch.setChecked(is_shown)
         for labels, future in zip(self.facts, tracks or (), strict=False):
             scene = future.episode.moments[-1].scene
-            texts = (f"{scene.step:,}", signed(future.earned), scene.ending or "not yet")
+            texts = (f"{future.last:,}", signed(future.earned), scene.ending or "not yet")
             for label, text in zip(labels, texts, strict=True):
                 label.setText(text)
             set_look(labels[-1], "alert", "danger" if scene.died else "good" if scene.ending else "")
@@ -142,4 +144,4 @@ class Futures(QWidget):
             self._act(action)
         elif key in self._keys:
             self._do(self._keys[key])
-        return action is not None or key in self._keys
+        return action is not None or key in (*self._keys, *_STRAY)

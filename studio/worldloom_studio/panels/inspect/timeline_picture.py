@@ -20,7 +20,7 @@ ICON = 16
 MOST_CURVES = 16
 
 _LEFT, _RIGHT, _AXIS_HEIGHT, _EVENTS_HEIGHT, _LANE_GAP = 36, 12, 16, 24, 14
-_ZOOM_ROOM = 52
+_MORE_WIDTH = 26
 _URGENCY = {"ended": 0, "stage": 1, "refused": 2, "used": 3}
 
 
@@ -53,21 +53,27 @@ class Picture:
         gaps = {event: abs(self.x(self.shown.first + event.index) - x) for event in self.shown.events}
         return sorted((event for event, gap in gaps.items() if gap <= ICON / 2), key=gaps.__getitem__)
 
-    def legend(self, typesetter: Typesetter) -> list[tuple[Track, QRectF]]:
-        """Those that there is room for."""
+    def legend(self, typesetter: Typesetter, room: int) -> list[tuple[Track, QRectF]]:
+        """Those that fit to the left of `room`."""
         entries, x = [], float(_LEFT)
         for curve in self.shown.curves[:MOST_CURVES]:
-            width = 14 + min(typesetter.width(curve.name, 11), 110) + 1
-            if x + width > self.size[0] - _ZOOM_ROOM:
+            width = 15 + min(typesetter.width(curve.name, 11), 110)
+            if x + width + _MORE_WIDTH * (curve is not self.shown.curves[-1]) > room:
                 break
             entries.append((curve, QRectF(x, 0, width, LEGEND_HEIGHT)))
             x += width + 10
         return entries
 
-    def paint(self, canvas: Canvas) -> None:
-        for curve, rect in self.legend(canvas.type):
+    def paint_legend(self, room: int, canvas: Canvas) -> None:
+        entries = self.legend(canvas.type, room)
+        for curve, rect in entries:
             canvas.disc(QPointF(rect.x() + 4, rect.center().y()), 4, self._color(canvas, curve))
             canvas.text(rect.adjusted(13, 0, 0, 0), curve.name, 11, canvas.theme.muted)
+        if entries and (more := len(self.shown.curves) - len(entries)):
+            rect = QRectF(entries[-1][1].right() + 4, 0, _MORE_WIDTH, LEGEND_HEIGHT)
+            canvas.text(rect, f"+{more}", 11, canvas.theme.muted)
+
+    def paint(self, canvas: Canvas) -> None:
         self._paint_steps(canvas)
         numbers, field = range(min(len(self.shown.curves), MOST_CURVES)), self.field
         lanes = [list(numbers)] if self.shown.are_meters else [[number] for number in numbers]
@@ -123,10 +129,8 @@ class Picture:
                     canvas.painter.setPen(dashed)
                     canvas.painter.drawPolyline(points(self.other, number, self.fork))
                 # Qt is a hundred times slower to draw a wide polyline that doubles back than to draw its pieces.
-                line = points(self.shown, number, 0)
-                canvas.stroke(color, 1.6 if len(line) < 300 else 1).drawLines(
-                    [QLineF(*ends) for ends in pairwise(line)]
-                )
+                pieces = [QLineF(*ends) for ends in pairwise(points(self.shown, number, 0))]
+                canvas.stroke(color, 1.6 if self.span.width <= rect.width() else 1).drawLines(pieces)
 
     def _paint_marks(self, canvas: Canvas) -> None:
         field, theme = self.field, canvas.theme
@@ -134,8 +138,7 @@ class Picture:
         for x in {round(self.x(step)) for step in steps if self._is_in_view(step)}:
             canvas.disc(QPointF(x, field.top() - 6), 3, theme.danger)
         if self.other and self._is_in_view(self.fork):
-            x = round(self.x(self.fork)) + 0.5
-            canvas.stroke(theme.accent, 1).drawLine(QLineF(x, field.top(), x, field.bottom()))
+            canvas.painter.fillRect(QRectF(round(self.x(self.fork)), field.top(), 1, field.height()), theme.accent)
 
     def _paint_events(self, canvas: Canvas) -> None:
         """Where icons would overlap, the most urgent is drawn and the others are ticks."""

@@ -1,12 +1,13 @@
 """The timeline's picture under a playhead, to drag along, zoom and ask about."""
 
 from dataclasses import replace
+from functools import partial
 
-from PySide6.QtCore import QEvent, QLineF, QPointF, QRect, QRectF, Qt, Signal
+from PySide6.QtCore import QEvent, QLineF, QObject, QPointF, QRect, QRectF, Qt, Signal
 from PySide6.QtGui import QHelpEvent, QMouseEvent, QPainter, QPaintEvent, QResizeEvent, QWheelEvent
 from PySide6.QtWidgets import QSizePolicy, QToolTip, QWidget
 
-from worldloom_studio.controls import plain_tip
+from worldloom_studio.controls import column, plain_tip, row
 from worldloom_studio.models.inspect.tracks import Span, Tracks
 from worldloom_studio.models.wording import compact, dotted, some_of
 from worldloom_studio.panels.inspect.timeline_picture import LEGEND_HEIGHT, MOST_CURVES, Picture
@@ -29,7 +30,12 @@ class TimelinePlot(QWidget):
         super().__init__()
         self.picture: Picture | None = None
         self._step = 0.0
-        self._theme, self._type, self._layer = DARK, Typesetter(), Layer()
+        self._theme, self._type, self._layer, self._legend = DARK, Typesetter(), Layer(), Layer()
+        self.corner = QWidget()
+        """At the top right, where the legend makes way for it. Give it a layout to use it."""
+        self.corner.installEventFilter(self)
+        self.setLayout(layout := column(None))
+        layout.insertLayout(0, row(None, self.corner))
         self.setAccessibleName("Timeline of the episode")
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setMouseTracking(True)
@@ -81,10 +87,15 @@ class TimelinePlot(QWidget):
             return True
         return super().event(event)
 
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.Move:
+            self.update(0, 0, self.width(), LEGEND_HEIGHT)
+        return False
+
     def mousePressEvent(self, event: QMouseEvent) -> None:
         """On an icon, it goes to that very event."""
-        if (picture := self.picture) and event.button() == Qt.MouseButton.LeftButton:
-            point = event.position()
+        point = event.position()
+        if (picture := self.picture) and event.button() == Qt.MouseButton.LeftButton and point.y() >= LEGEND_HEIGHT:
             events = picture.events_near(point.x()) if point.y() > picture.field.bottom() else []
             self.sought.emit(events[0].index if events else self._index_at(picture, point))
 
@@ -94,7 +105,8 @@ class TimelinePlot(QWidget):
         if event.buttons() & Qt.MouseButton.LeftButton:
             self.sought.emit(self._index_at(picture, event.position()))
         else:
-            under = (curve.name for curve, rect in picture.legend(self._type) if rect.contains(event.position()))
+            legend = picture.legend(self._type, self.corner.x())
+            under = (curve.name for curve, rect in legend if rect.contains(event.position()))
             self._show(replace(picture, spotlight=next(under, None)))
 
     def leaveEvent(self, event: QEvent) -> None:
@@ -121,6 +133,9 @@ class TimelinePlot(QWidget):
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             canvas, field, x = Canvas(painter, self._theme, self._type), picture.field, picture.x(self._step)
             self._layer.paint(canvas, QRectF(self.rect()), picture, picture.paint)
+            room = self.corner.x()
+            top = QRectF(0, 0, room, LEGEND_HEIGHT)
+            self._legend.paint(canvas, top, picture, partial(picture.paint_legend, room))
             if field.left() - 1 <= x <= field.right() + 1:
                 color = self._theme.accent if self.hasFocus() else self._theme.text
                 canvas.stroke(self._theme.text, 1.5).drawLine(QLineF(x, field.top() - _KNOB, x, field.bottom() + 2))

@@ -67,10 +67,10 @@ class TransportBar(QWidget):
         return command
 
     def refresh(self) -> None:
-        if not (subject := self._inspection.subject):
+        if not self._inspection.subject:
             return
-        timeline, moments = self._inspection.timeline, subject.episode.moments
-        self.position.setText(f"step {moments[timeline.index].scene.step:,} of {moments[-1].scene.step:,}")
+        timeline, step = self._inspection.timeline, self._inspection.step
+        self.position.setText(f"step {step:,} of {step + timeline.last - timeline.index:,}")
         self._rate.offer({rate: f"{rate:g}×" for rate in RATES}, timeline.rate)
         self._play.relabel(*(("Pause the episode", "pause") if timeline.playing else ("Play the episode", "play")))
         if not timeline.playing:
