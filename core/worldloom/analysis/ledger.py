@@ -44,9 +44,15 @@ class Account:
         totals = np.bincount(self.numbers[span], amounts * (amounts * sign >= 0))
         return {self.causes[number]: float(totals[number]) for number in np.flatnonzero(totals)}
 
-    def peak(self, cause: Cause, first: int = 0) -> int:
-        """The moment of a cause's largest entry after `first`; of equals, the last."""
-        own = np.flatnonzero((self.numbers == self.causes.index(cause)) & (self.indices > first))[::-1]
+    def next(self, cause: Cause, index: int) -> int:
+        """The moment of a cause's first entry after `index`, going round to the start if there is none."""
+        own = self.indices[self.numbers == self.causes.index(cause)]
+        return int(own[np.searchsorted(own, index, "right") % len(own)])
+
+    def peak(self, cause: Cause, first: int = 0, last: float = math.inf) -> int:
+        """The moment of a cause's largest entry between two moments; of equals, the last."""
+        is_between = (first < self.indices) & (self.indices <= last)
+        own = np.flatnonzero(is_between & (self.numbers == self.causes.index(cause)))[::-1]
         return int(self.indices[own[np.abs(self.amounts[own]).argmax()]])
 
 

@@ -9,15 +9,18 @@ from typing import Any
 from worldloom.errors import WorldloomError
 from worldloom.runs import Run
 from worldloom.universe import PackReference, PackSource, Universe, read_pack
+from worldloom_studio.models.benchmarking import Benchmarking
 from worldloom_studio.models.checker import Checker
 from worldloom_studio.models.comparison import Comparison
 from worldloom_studio.models.document import Document
 from worldloom_studio.models.edits import Edits, edits_between
 from worldloom_studio.models.engine import Engine
-from worldloom_studio.models.errands import Errands
+from worldloom_studio.models.errands import Errands, Sequel
 from worldloom_studio.models.folders import runs_folder
 from worldloom_studio.models.inspect.breakpoints import Breakpoints
+from worldloom_studio.models.inspect.inquest import Inquest
 from worldloom_studio.models.inspect.inspection import Inspection
+from worldloom_studio.models.inspect.mortality import Mortality
 from worldloom_studio.models.job import Job
 from worldloom_studio.models.log import Log
 from worldloom_studio.models.memory import Memory
@@ -60,8 +63,10 @@ class Studio:
         self.export: Job[float] | None = None
         self.spectator, self.comparison, self.errands = Spectator(), Comparison(), Errands()
         self.inspection = Inspection(self.errands)
+        self.inquest, self.mortality = Inquest(self.inspection, self.errands), Mortality(self.errands)
         self.breakpoints = Breakpoints()
         self.shelf = Shelf(self.errands)
+        self.benchmarking = Benchmarking(self.errands)
         self.engine = engine or Engine()
         self.run_list = RunList(self.runs)
         self.errands.add(self.engine)
@@ -220,10 +225,9 @@ class Studio:
             if was_training:
                 resumed.train(session.steps_to_go)
 
-    def start_export(self, work: Generator[float, None, None], path: Path) -> None:
-        """`work` writes the file and yields the share that is done."""
-        saved = Notice(f"The video is saved as {path}", folder=path.parent)
-        self.export = self.errands.add(Job(work), lambda: saved)
+    def start_export(self, work: Generator[float, None, None], outcome: Sequel) -> None:
+        """`work` writes the files and yields the share that is done."""
+        self.export = self.errands.add(Job(work), outcome)
 
     def poll(self) -> None:
         of_files = [self.recovery and self.recovery.poll(self.document), self._watcher.poll(self.document)]
@@ -241,8 +245,11 @@ class Studio:
         """Save the run and end every job. Returns False if one that has nothing to lose is still busy."""
         deadline = time.monotonic() + _CLOSING_SECONDS
         self.stop()
+        self.benchmarking.cancel()
         self.run_list.close()
         self.inspection.close()
+        self.inquest.close()
+        self.mortality.close()
         if self.recovery:
             self.recovery.close()
         others: list[Job[Any] | None] = [self.engine, self.export, self.comparison.close(), self.spectator.close()]

@@ -1,5 +1,113 @@
+"""Causes of death across training."""
+
+from collections import Counter
+
+from PySide6.QtGui import QColor, QHideEvent
+
+from worldloom.analysis.deaths import Census, Toll
+from worldloom.analysis.episodes import Moment
+from worldloom_studio.commands import Commands
+from worldloom_studio.controls import ElidedLabel, column
+from worldloom_studio.models.inspect.inspection import Source, Subject
+from worldloom_studio.models.snapshot import Snapshot
+from worldloom_studio.models.wording import compact, dotted
+from worldloom_studio.panels.inspect.cause_bars import CauseBar, CauseBars
+from worldloom_studio.panels.inspect.deaths_chart import DeathsChart, Line
 from worldloom_studio.panels.inspect.view import InspectView
+from worldloom_studio.render.canvas import legible, mix
+
+_FADES = (0, 0.4, 0.6, 0.2, 0.72)
+"""The causes of one ending share its meter's colour, and are told apart by how far it is faded."""
 
 
 class DeathsView(InspectView):
-    pass
+    def __init__(self, commands: Commands) -> None:
+        super().__init__(commands)
+        self.mortality = self.studio.mortality
+        self._drawn: object = None
+        self._choice: int | None = None
+        """The user's choice of checkpoint. Until there is one, the newest that died is shown."""
+        self._census: Census | None = None
+        self._opening: Source | None = None
+        self.chart, self.caption = DeathsChart(), ElidedLabel("small")
+        self.bars = CauseBars("Causes of death", "Click to open such a death, and again for another.", 28)
+        self.setLayout(layout := column(self.chart, self.caption, self.bars, gap=3))
+        layout.setStretchFactor(self.chart, 4)
+        layout.setStretchFactor(self.bars, 3)
+        self.chart.chosen.connect(self._choose)
+        for widget in (self.chart, self.bars):
+            widget.activated.connect(self._open)
+
+    def refresh(self) -> None:
+        super().refresh()
+        if snapshot := self.studio.snapshot:
+            mortality = self.mortality
+            mortality.follow(snapshot.run)
+            state = (mortality.survey, mortality.is_working, snapshot.history, self._choice, self.studio.theme)
+            if state != self._drawn:
+                self._drawn = state
+                self._draw(snapshot)
+
+    def show_subject(self, subject: Subject) -> None:
+        opening, self._opening = self._opening, None
+        if subject.source == opening:
+            self.seek(len(subject.episode.moments) - 1)
+
+    def show_moment(self, moment: Moment) -> None:
+        self.mortality.give_way()
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        self.mortality.close()
+
+    def _draw(self, snapshot: Snapshot) -> None:
+        survey, theme, world = self.mortality.survey, self.studio.theme, snapshot.lesson.world
+        inks = {ending.label: legible(ending.color or theme.accent, theme) for ending in world.endings}
+        taken = [census for census in survey.values() if census]
+        colors = self._colors([toll for census in taken for toll in census.tolls], inks)
+        stacks = {
+            census.steps: [(len(toll.seeds) / census.layouts, colors[toll.ending, toll.cause]) for toll in census.tolls]
+            for census in taken
+        }
+        last = max([snapshot.steps, *survey])
+        lines = [
+            Line(ending.label, snapshot.metric(f"ending/{ending.label}").thinned(0, last), inks[ending.label])
+            for number, ending in enumerate(world.endings)
+            if number != world.success
+        ]
+        census = max(taken, key=lambda one: (one.steps == self._choice, bool(one.tolls), one.steps), default=None)
+        self._census = census
+        self.chart.show_deaths(stacks, lines, last, census.steps if census else 0)
+        progress = f"playing {len(taken) + 1} of {len(survey)}" if survey and self.mortality.is_working else ""
+        if not census:
+            idle = "Deaths appear here once there is a checkpoint."
+            self.caption.setText("Playing the checkpoints." if self.mortality.is_working else idle)
+            self.bars.show_bars([])
+            return
+        deaths = sum(len(toll.seeds) for toll in census.tolls)
+        verdict = f"died in {deaths} of {census.layouts}" if deaths else f"died in none of {census.layouts}"
+        self.caption.setText(dotted(f"At {compact(census.steps)} steps it {verdict} layouts", progress))
+        self.bars.show_bars(
+            [
+                CauseBar(dotted(toll.meter or toll.ending, toll.cause or ""), share, color, (str(len(toll.seeds)),))
+                for toll, (share, color) in zip(census.tolls, stacks[census.steps], strict=True)
+            ]
+        )
+
+    def _colors(self, tolls: list[Toll], inks: dict[str, QColor]) -> dict[tuple[str, str | None], QColor]:
+        theme, seen, colors = self.studio.theme, Counter[str](), {}
+        for ending, cause in dict.fromkeys((toll.ending, toll.cause) for toll in tolls):
+            colors[ending, cause] = mix(inks.get(ending, theme.accent), theme.panel, _FADES[seen[ending] % len(_FADES)])
+            seen[ending] += 1
+        return colors
+
+    def _choose(self, steps: int) -> None:
+        self._choice = steps
+        self.refresh()
+
+    def _open(self, number: int) -> None:
+        """Asked again, it opens the next death of that kind."""
+        if census := self._census:
+            sources = [Source(census.steps, seed=seed) for seed in census.tolls[number].seeds]
+            present = self.inspection.source
+            self._opening = sources[(sources.index(present) + 1) % len(sources) if present in sources else 0]
+            self.inspection.turn_to(self._opening)
