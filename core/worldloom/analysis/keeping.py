@@ -58,7 +58,9 @@ def _stretches(moments: Sequence[Moment]) -> Iterator[Sequence[Moment]]:
 
 def _arrays(stretch: Sequence[Moment]) -> Arrays:
     stored = stretch if has_state(stretch[0].universe) else stretch[:1]
-    return stretch_arrays(np.array([moment.last_action for moment in stretch[1:]]), [one.state for one in stored])
+    # A moment that was supposed back to step 0 has no action that led to it.
+    actions = [one.thought.choice if one.last_action is None else one.last_action for one in stretch[1:]]
+    return stretch_arrays(np.array(actions), [one.state for one in stored])
 
 
 def _rules_of(moment: Moment) -> tuple[str, float | None]:

@@ -1,14 +1,10 @@
-"""The benchmarks behind `worldloom bench`. Each runs in a process of its own, so none inherits another's memory."""
+"""The benchmarks behind `worldloom bench` and the window's Benchmark tool."""
 
-import multiprocessing
 import pkgutil
-import signal
-from concurrent.futures import ProcessPoolExecutor
-from concurrent.futures.process import BrokenProcessPool
 from dataclasses import dataclass
 
-from worldloom import WorldloomError
-from worldloom_studio.bench.figures import Figure
+from worldloom.universe import load
+from worldloom_studio.bench.figures import Figures, Unfit
 
 
 @dataclass(frozen=True)
@@ -20,33 +16,42 @@ class Benchmark:
     """Whether it takes ten minutes or more."""
     aside: bool = False
     """Whether it is left out when a pack is named, as it tests learners or plots on a task of its own."""
+    quick: bool = False
+    """Whether it takes only seconds, so that the window runs it unless told otherwise."""
+    towns: bool = False
+    """Whether it measures only towns."""
 
-    def run(self, pack: str) -> list[Figure]:
-        with ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), _die_on_ctrl_c) as process:
-            try:
-                return process.submit(_measure, self.function, pack).result()
-            except BrokenProcessPool:
-                raise WorldloomError("the benchmark's process died") from None
+    def figures(self, pack: str) -> Figures:
+        """Measure in this process."""
+        if self.towns and (universe := load(pack)).kind != "town":
+            raise Unfit(f"its targets are for towns, and {universe.name} is {universe.source.kind.noun}")
+        return pkgutil.resolve_name(f"{__name__}.{self.function}")(pack)
 
 
 BENCHMARKS = {
-    "validate": Benchmark("compiler:validate", "`worldloom validate`, the whole process"),
+    "profile": Benchmark("profile:phases", "where training's time goes, with the pack's own learner", quick=True),
+    "decision": Benchmark("decision:latency", "one decision, through Policy.act, onnxruntime and C", quick=True),
+    "validate": Benchmark("compiler:validate", "`worldloom validate`, the whole process", quick=True),
     "compile": Benchmark("compiler:scaling", "how compile time grows with a town"),
-    "simulation": Benchmark("simulation:speed", "1024 worlds through make_vec"),
-    "ppo": Benchmark("towns:ppo_speed", "PPO's speed at its default settings"),
-    "survival": Benchmark("towns:survival", "survival after a minute of training, on three seeds"),
-    "village": Benchmark("towns:village", "the starter after 20 s of training, on three seeds"),
-    "dqn": Benchmark("towns:dqn_speed", "DQN's speed as the pack sets it, on three seeds"),
-    "dqn-survival": Benchmark("towns:dqn_survival", "survival after three minutes of DQN, on three seeds", long=True),
+    "simulation": Benchmark("simulation:speed", "1024 worlds through make_vec", quick=True, towns=True),
+    "ppo": Benchmark("towns:ppo_speed", "PPO's speed at its default settings", towns=True),
+    "survival": Benchmark("towns:survival", "survival after a minute of training, on three seeds", towns=True),
+    "village": Benchmark("towns:village", "the starter after 20 s of training, on three seeds", aside=True),
+    "dqn": Benchmark("towns:dqn_speed", "DQN's speed as the pack sets it, on three seeds", towns=True),
+    "dqn-survival": Benchmark(
+        "towns:dqn_survival", "survival after three minutes of DQN, on three seeds", long=True, towns=True
+    ),
     "memory": Benchmark("towns:memory", "recurrent and feed-forward learners on signpost", aside=True),
     "cartpole": Benchmark("control:cartpole", "CartPole-v1 to 475 within 100,000 steps, beside peers", aside=True),
     "acrobot": Benchmark("control:acrobot", "Acrobot-v1 to -100 within 200,000 steps, beside a peer", aside=True),
     "pendulum": Benchmark("control:pendulum", "Pendulum-v1 to -200 within 200,000 steps, beside a peer", aside=True),
     "gpu": Benchmark("gpu:speed", "worlds and PPO on an NVIDIA GPU"),
     "novelty": Benchmark("novelty:labyrinth", "finding the goal of a sparse maze within 400,000 steps", aside=True),
+    "recording": Benchmark("recording:overhead", "how much recording slows training"),
     "window": Benchmark("window:smoothness", "the window while it trains"),
     "typing": Benchmark("keystrokes:verdicts", "from a key in the text to its problems on screen"),
     "scrubbing": Benchmark("scrubbing:frame_rate", "dragging the playhead in Inspect, with every panel open"),
+    "export": Benchmark("export:speed", "writing 720p video and a GIF, with every overlay"),
     "steering": Benchmark("steering:delays", "how soon the window's Pause and Apply reach the trainer"),
     "plots": Benchmark("plots:million_points", "drawing and zooming a plot of a million points", aside=True),
 }
@@ -55,11 +60,3 @@ BENCHMARKS = {
 def usual(*, long: bool, on_pack: bool) -> list[str]:
     """The benchmarks that run when none is named."""
     return [name for name, each in BENCHMARKS.items() if (long or not each.long) and not (on_pack and each.aside)]
-
-
-def _die_on_ctrl_c() -> None:
-    signal.signal(signal.SIGINT, signal.SIG_DFL)
-
-
-def _measure(function: str, pack: str) -> list[Figure]:
-    return list(pkgutil.resolve_name(f"{__name__}.{function}")(pack))

@@ -44,7 +44,10 @@ class BrowserPanel(Panel):
         self._sentence = remark(tone="muted")
         self._sentence.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self._keep, self._train = Button("Keep this episode", "bookmark-plus-outline"), CommandButton(commands.train)
-        self._switch_on, self._show_all = Button("Record while training", "record-rec"), Button("Show them all")
+        self._switch_on, self._show_all = (
+            Button("Record while training", "record-circle-outline"),
+            Button("Show them all"),
+        )
         offers = (self._keep, self._switch_on, self._train, self._show_all)
         self._empty = holder(layout := column(None, self._sentence, *offers, None, gap=10))
         for offer in offers:
@@ -144,9 +147,14 @@ class BrowserPanel(Panel):
             return None
         source, inspection = Source(recording=episode.record.number), self.studio.inspection
         inspection.timeline.pause()
-        if source != inspection.source:
+        if source != inspection.source or not self._is_shown(source):
             self.commands.obey(partial(inspection.turn_to, source))
         return source
+
+    def _is_shown(self, source: Source) -> bool:
+        """A future that the user drove from it does not count."""
+        subject = self.studio.inspection.subject
+        return subject is not None and subject.source == source and subject.fork is None
 
     def _play(self) -> None:
         self._to_play = self._turn_to_selected()
@@ -156,7 +164,7 @@ class BrowserPanel(Panel):
         inspection = self.studio.inspection
         if self._to_play != inspection.source:
             self._to_play = None
-        elif inspection.subject and inspection.subject.source == self._to_play:
+        elif self._is_shown(inspection.source):
             self._to_play = None
             if not inspection.timeline.playing:
                 inspection.timeline.toggle()

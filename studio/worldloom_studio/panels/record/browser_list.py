@@ -79,7 +79,7 @@ class RecordingList(QListView):
     def keyPressEvent(self, event: QKeyEvent) -> None:
         """Keys that it has no use for go on to the player."""
         signals = {Qt.Key.Key_Return: self.chosen, Qt.Key.Key_Enter: self.chosen, Qt.Key.Key_Delete: self.discarded}
-        if (signal := signals.get(Qt.Key(event.key()))) and self.selected:
+        if (signal := signals.get(Qt.Key(event.key()))) and self.selected and not event.isAutoRepeat():
             signal.emit()
         elif event.key() in _MOVING_KEYS:
             super().keyPressEvent(event)

@@ -55,7 +55,7 @@ class _Easel:
 
         if not (scenes := closing(1)):
             raise WorldloomError(f"{episode.path} is damaged")
-        scene = replace(scenes[0], gauges=())
+        scene = replace(scenes[0], gauges=(), ending=None)
         if not isinstance(scene.stage, TownStage):
             return Frame(scene)
         trail = [earlier.position for earlier in closing(TRAIL_STEPS)[:-1]]
@@ -63,8 +63,8 @@ class _Easel:
 
     def _paint(self, frame: Frame) -> QImage:
         pixels = round(SIDE * self.look.pixel_ratio)
-        image = QImage(pixels, pixels, QImage.Format.Format_RGB32)
-        image.fill(self.look.theme.panel)
+        image = QImage(pixels, pixels, QImage.Format.Format_ARGB32_Premultiplied)
+        image.fill(0)
         with QPainter(image) as painter:
             painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
             painter.scale(pixels / _LAYOUT_SIDE, pixels / _LAYOUT_SIDE)
