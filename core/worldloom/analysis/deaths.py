@@ -55,9 +55,8 @@ class Census:
             episode = yield from Episode.gather(policy, played(universe, policy, seed, difficulty))
             fate = fate_of(episode, (yield from Ledger.gather(episode)))
             if fate.died:
-                seeds[episode.moments[-1].scene.ending or ending, fate.meter, fate.cause and fate.cause.name].append(
-                    seed
-                )
+                cause = fate.cause.name if fate.cause else None
+                seeds[episode.moments[-1].scene.ending or ending, fate.meter, cause].append(seed)
         tolls = [Toll(*key, tuple(found)) for key, found in seeds.items()]
         return cls(steps, layouts, tuple(sorted(tolls, key=lambda toll: -len(toll.seeds))))
 

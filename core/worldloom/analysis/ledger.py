@@ -21,6 +21,8 @@ __all__ = ["Account", "Ledger", "ledger_of"]
 
 _RULES_AT_ONCE = 2_000
 """Between two yields, about this many of the rules that act on every step are booked."""
+_FEWEST_STEPS = 8
+"""Reading a rule costs ten times more than applying it, so even a long list is shared between a few steps."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,7 +66,7 @@ class Ledger:
 
     @classmethod
     def gather(cls, episode: "Episode") -> Generator[None, None, Self]:
-        """Yields every few milliseconds, so that a caller can give up."""
+        """Yields often, so that a caller can give up."""
         pages, reward = [_Page(name) for name in episode.universe.contents()["meters"]], _Page("reward")
         index = 0
         for _, steps in groupby(pairwise(episode.moments), lambda step: step[1].universe):
@@ -110,7 +112,7 @@ def _booked(steps: Sequence[tuple["Moment", "Moment"]]) -> Iterator[tuple[dict[i
         yield from (({}, _split(after.scene.reward, {terms[0]: after.scene.reward})) for _, after in steps)
         return
     causes = Causes.of(universe)
-    size = max(1, _RULES_AT_ONCE // (len(causes.depletion) + len(causes.couplings) + len(terms)))
+    size = max(_FEWEST_STEPS, _RULES_AT_ONCE // (len(causes.depletion) + len(causes.couplings) + len(terms)))
     for start in range(0, len(steps), size):
         part = steps[start : start + size]
         booked = book(universe, causes, [(before.state, after.state) for before, after in part])

@@ -43,7 +43,7 @@ def why(
         torch.set_num_threads(1)
         showing = from_recording(run, recording) if recording else from_checkpoint(run, choice, seeds[0], stage)
         episode = Episode.of(showing.policy, showing.moments)
-        reports = [({"recording": recording} if recording else {"seed": seeds[0]}) | _report(episode)]
+        reports: list[Report] = [({"recording": recording} if recording else {"seed": seeds[0]}) | _report(episode)]
         universe = episode.universe
         difficulty = universe.stage(stage).difficulty if stage else 1.0
         for layout in seeds[1:]:

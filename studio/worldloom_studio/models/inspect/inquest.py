@@ -69,8 +69,9 @@ class Inquest:
             self._search = self._errands.add(Job(_search(subject, range(first, first + LAYOUTS))))
 
     def close(self) -> None:
-        for job in filter(None, (self._job, self._search)):
-            job.cancel()
+        for job in (self._job, self._search):
+            if job:
+                job.cancel()
         self._subject = self._job = self._search = None
 
 

@@ -12,7 +12,7 @@ from worldloom_studio.models.inspect.inspection import Source, Subject
 from worldloom_studio.models.snapshot import Snapshot
 from worldloom_studio.models.wording import compact, dotted
 from worldloom_studio.panels.inspect.cause_bars import CauseBar, CauseBars
-from worldloom_studio.panels.inspect.deaths_chart import DeathsChart, Line
+from worldloom_studio.panels.inspect.deaths_chart import DeathsChart, Line, Stacks
 from worldloom_studio.panels.inspect.view import InspectView
 from worldloom_studio.render.canvas import legible, mix
 
@@ -64,7 +64,7 @@ class DeathsView(InspectView):
         inks = {ending.label: legible(ending.color or theme.accent, theme) for ending in world.endings}
         taken = [census for census in survey.values() if census]
         colors = self._colors([toll for census in taken for toll in census.tolls], inks)
-        stacks = {
+        stacks: Stacks = {
             census.steps: [(len(toll.seeds) / census.layouts, colors[toll.ending, toll.cause]) for toll in census.tolls]
             for census in taken
         }

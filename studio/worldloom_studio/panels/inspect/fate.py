@@ -61,7 +61,8 @@ class FateView(InspectView):
         self.bars = CauseBars("Where the meter went", "Click to go to the step on which it did most.")
         self.search, self.outcome = Button("Find a death", "skull-outline"), ElidedLabel("small")
         self.search.setToolTip(f"Play up to {LAYOUTS} other layouts, and open the first in which it dies")
-        self._busy = QProgressBar(maximum=0, textVisible=False, accessibleName="Looking for a death")
+        self._busy = QProgressBar(maximum=0, textVisible=False)
+        self._busy.setAccessibleName("Looking for a death")
         self.setLayout(layout := column(self.headline, self.details, 6, self.heading, self.bars, gap=3))
         layout.setStretchFactor(self.bars, 1)
         layout.addLayout(foot := row(self.search, self._busy, self.outcome, gap=10))
@@ -124,9 +125,9 @@ class FateView(InspectView):
 
 
 def _heading(fate: Fate, episode: Episode) -> str:
-    step = episode.moments[fate.since].scene.step
+    first, last = (episode.moments[index].scene.step for index in (fate.since, fate.index))
     subject = f"What raised {fate.meter}" if fate.rose else f"Where the {fate.meter} went"
-    return subject + (f" after step {step:,}" if step else "")
+    return subject if fate.died and not first else f"{subject}, steps {first:,}–{last:,}"
 
 
 def _can_die(episode: Episode) -> bool:
