@@ -20,6 +20,7 @@ from worldloom_studio.models.studio import Studio
 from worldloom_studio.pending_text import enter_pending_text, has_pending_text
 from worldloom_studio.prompts import Prompts
 from worldloom_studio.theme import DARK, LIGHT
+from worldloom_studio.tools.benchmark import BenchmarkTool
 from worldloom_studio.transport import Transport
 
 
@@ -89,6 +90,11 @@ class Commands(QObject):
         )
         self.cancel_export = add(transport.cancel_export, "Cancel", tip="Cancel the export")
         self.export_csv = add(lambda: transport.export_csv(studio.run), "Export every metric as CSV…")
+        self.export_policy = [
+            add(partial(transport.export_policy, f".{kind.lower()}"), f"Export the policy as {kind}…")
+            for kind in ("ONNX", "safetensors", "C")
+        ]
+        self.benchmark = add(partial(BenchmarkTool.present, window, studio), "Benchmark…", "speedometer")
         self.show_runs = add(lambda: show_folder(made(studio.runs)), "Show the runs folder")
         self.show_problems = Command(window, "Show problems", keys="F8")
         self.show_problems.triggered.connect(self._go_to_problem)
@@ -156,6 +162,8 @@ class Commands(QObject):
         self.hold_stage.setChecked(bool(progress and progress.curriculum.held))
         for command in (self.export_csv, self.new_run_from_weights):
             command.setEnabled(studio.run is not None)
+        for command in self.export_policy:
+            command.setEnabled(studio.snapshot is not None)
         document, history = studio.document, studio.document.history
         self.save.setEnabled(bool(document.unsaved_files) or document.is_untitled or has_pending_text(self._window))
         self.save.setText("Save a copy" if document.saves_as_copy and not document.is_untitled else "Save")
@@ -164,7 +172,7 @@ class Commands(QObject):
         for command, verb, steps in ((self.undo, "Undo", history.done), (self.redo, "Redo", history.undone)):
             command.setEnabled(bool(steps))
             command.describe(f"{verb} {steps[-1].label}" if steps else verb)
-        self.export.setEnabled(studio.playback is not None and not studio.is_exporting)
+        self.export.setEnabled(bool(studio.playback or self.transport.export_shown) and not studio.is_exporting)
 
     def open(self, reference: PackReference | PackSource) -> None:
         self.obey(partial(self.filing.open, reference))

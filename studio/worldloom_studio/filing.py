@@ -20,6 +20,11 @@ from worldloom_studio.prompts import Prompts
 Place = QStandardPaths.StandardLocation
 
 
+def _usual_folder(place: Place) -> Path:
+    folder = Path(QStandardPaths.writableLocation(place))
+    return folder if folder.is_dir() else Path.home()
+
+
 class Filing(QObject):
     """Its methods raise what goes wrong, so they are called through `Commands.obey`."""
 
@@ -121,9 +126,11 @@ class Filing(QObject):
         self, title: str, name: str, suffixes: Sequence[str], place: Place = Place.DocumentsLocation
     ) -> Path | None:
         """Suggests a free name with the first suffix, in one of the user's usual folders."""
-        folder = Path(QStandardPaths.writableLocation(place))
-        suggestion = free_path(folder if folder.is_dir() else Path.home(), safe_stem(name), suffixes[0])
+        suggestion = free_path(_usual_folder(place), safe_stem(name), suffixes[0])
         return self._prompts.file_to_write(self._window, title, suggestion, suffixes)
+
+    def ask_for_folder(self, title: str, place: Place) -> Path | None:
+        return self._prompts.folder_to_fill(self._window, title, _usual_folder(place))
 
     @property
     def _nearby(self) -> Path:

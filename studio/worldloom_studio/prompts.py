@@ -25,6 +25,10 @@ class Prompts:
         chosen, _ = QFileDialog.getSaveFileName(window, "Save a copy of the pack as a new folder", str(suggestion))
         return Path(chosen) if chosen else None
 
+    def folder_to_fill(self, window: QWidget, title: str, start: Path) -> Path | None:
+        chosen = QFileDialog.getExistingDirectory(window, title, str(start))
+        return Path(chosen) if chosen else None
+
     def gym_environment(self, window: QWidget, known: list[str]) -> str | None:
         chosen, is_given = QInputDialog.getItem(
             window, "Open a Gymnasium environment", "The id that Gymnasium knows it by, such as Acrobot-v1:", known

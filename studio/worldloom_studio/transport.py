@@ -8,7 +8,8 @@ from PySide6.QtCore import QObject, Signal
 from worldloom.runs import Run
 from worldloom_studio.filing import Filing, Place
 from worldloom_studio.filming import film
-from worldloom_studio.models import housekeeping
+from worldloom_studio.models import housekeeping, takeaway
+from worldloom_studio.models.notice import Notice
 from worldloom_studio.models.studio import Studio
 from worldloom_studio.render.video import VIDEO_SUFFIXES
 
@@ -23,6 +24,8 @@ class Transport(QObject):
     def __init__(self, studio: Studio, filing: Filing) -> None:
         super().__init__(filing)
         self._studio, self._filing = studio, filing
+        self.export_shown: Callable[[], None] | None = None
+        """Writes the video that the Export panel previews, while that is in sight."""
 
     def train_or_pause(self) -> None:
         if self._studio.is_training:
@@ -64,12 +67,22 @@ class Transport(QObject):
         if run and (path := self._filing.ask_for_file("Export the metrics", run.name, [".csv"])):
             housekeeping.export_csv(self._studio, run, path)
 
+    def export_policy(self, suffix: str) -> None:
+        run = self._studio.run
+        path = self._filing.ask_for_file("Export the policy", run.name, [suffix]) if run else None
+        if path and (snapshot := self._studio.snapshot):
+            takeaway.export_policy(self._studio, snapshot, path)
+
     def export_video(self) -> None:
+        if self.export_shown:
+            self.export_shown()
+            return
         studio = self._studio
         name = studio.snapshot.path.name if studio.snapshot else studio.document.source.name
         path = self._filing.ask_for_file("Export video", name, VIDEO_SUFFIXES, Place.MoviesLocation)
         if path and studio.playback:
-            studio.start_export(film(studio.playback, path, studio.theme), path)
+            saved = Notice(f"The video is saved as {path}", folder=path.parent)
+            studio.start_export(film(studio.playback, path, studio.theme), lambda: saved)
 
     def cancel_export(self) -> None:
         if self._studio.export:

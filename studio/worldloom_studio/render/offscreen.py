@@ -8,26 +8,17 @@ from PySide6.QtCore import QRectF
 from PySide6.QtGui import QImage, QPainter
 from PySide6.QtWidgets import QApplication
 
-from worldloom.errors import WorldloomError
 from worldloom.worlds.scene import Scene
+from worldloom_studio.models.film.settings import check_size
 from worldloom_studio.render.canvas import inset
 from worldloom_studio.render.frame import Frame
 from worldloom_studio.render.renderer import Renderer
 from worldloom_studio.theme import DARK, Theme
 
-SMALLEST_SIDE, LARGEST_SIDE = 64, 4096
-
 _LAYOUT_SIDE = 600
 """A picture whose shorter side is longer than this is the same picture, only sharper."""
 
 _this_thread = threading.local()
-
-
-def check_size(size: tuple[int, int]) -> None:
-    if not all(SMALLEST_SIDE <= side <= LARGEST_SIDE for side in size):
-        raise WorldloomError(
-            f"Cannot draw at {size[0]}x{size[1]}: each side must be from {SMALLEST_SIDE} to {LARGEST_SIDE} pixels."
-        )
 
 
 def ensure_application() -> None:

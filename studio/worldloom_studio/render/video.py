@@ -1,7 +1,7 @@
 """Turn an episode's scenes into a video with smooth motion."""
 
 import math
-from collections.abc import Generator, Sequence
+from collections.abc import Callable, Generator, Sequence
 from contextlib import closing
 from functools import lru_cache
 from pathlib import Path
@@ -10,36 +10,24 @@ from PySide6.QtGui import QImage
 
 from worldloom.errors import WorldloomError
 from worldloom.worlds.scene import Scene
-from worldloom_studio.render.encoder import FORMATS, encode, format_of, workspace
+from worldloom_studio.models.film import settings as film_settings
+from worldloom_studio.models.film.settings import FilmSettings, even_size
+from worldloom_studio.render.encoder import check_target, encode
 from worldloom_studio.render.frame import TRAIL_STEPS, Frame
-from worldloom_studio.render.offscreen import check_size, render_image
+from worldloom_studio.render.offscreen import render_image
 from worldloom_studio.render.renderer import Renderer
 from worldloom_studio.theme import DARK, Theme
 
 __all__ = ["VIDEO_SUFFIXES", "check_video", "even_size", "export_video"]
 
-VIDEO_SUFFIXES = tuple(FORMATS)
+VIDEO_SUFFIXES = tuple(film_settings.VIDEO_SUFFIXES)
 
-_SLOWEST, _FASTEST = 0.1, 10_000
-_HOLD_SECONDS = 1.5
 _PALETTE_SAMPLES = 16
-
-
-def even_size(size: tuple[int, int]) -> tuple[int, int]:
-    """The size that a video really gets: colour is stored for pairs of pixels, so an odd side grows by one."""
-    return size[0] + size[0] % 2, size[1] + size[1] % 2
 
 
 def check_video(path: str | Path, size: tuple[int, int], steps_per_second: float | None) -> None:
     """Raise now whatever error these settings would meet in `export_video`."""
-    format_of(Path(path))
-    check_size(size)
-    if steps_per_second is not None and not _SLOWEST <= steps_per_second <= _FASTEST:
-        raise WorldloomError(
-            f"The speed must be from {_SLOWEST} to {_FASTEST:,} steps a second, not {steps_per_second:g}."
-        )
-    with workspace(Path(path)):
-        pass
+    check_target(Path(path), FilmSettings(size=size, speed=steps_per_second).for_file(Path(path)).format)
 
 
 def export_video(
@@ -55,21 +43,25 @@ def export_video(
     Without `steps_per_second` it plays at the world's own pace.
     It may run on any thread. Closing it early leaves no new file, and an older one at `path` as it was.
     """
-    check_video(path, size, steps_per_second)
+    settings, renderer = FilmSettings(size=size, speed=steps_per_second).for_file(Path(path)), Renderer(theme)
     if not scenes:
         raise WorldloomError("There is nothing to export: the episode has no scenes.")
-    path, size, renderer = Path(path), even_size(size), Renderer(theme)
-    speed = steps_per_second or scenes[0].pace
-    rate, last = format_of(path).frames_per_second, len(scenes) - 1
-    count = math.ceil((last / speed + _HOLD_SECONDS) * rate)
 
-    @lru_cache(maxsize=1)  # The last scene is held for many frames.
-    def image_at(moment: float) -> QImage:
-        return render_image(renderer, frame_at(scenes, moment, title), size)
+    def draw(moment: float) -> QImage:
+        return render_image(renderer, frame_at(scenes, moment, title), settings.real_size)
 
-    images = (image_at(min(index * speed / rate, last)) for index in range(count))
-    samples = (image_at(last * index / (_PALETTE_SAMPLES - 1)) for index in range(_PALETTE_SAMPLES))
-    with closing(encode(images, path, size, samples)) as encoding:
+    yield from write_video(draw, len(scenes) - 1, scenes[0].pace, Path(path), settings)
+
+
+def write_video(
+    draw: Callable[[float], QImage], steps: int, pace: float, path: Path, settings: FilmSettings
+) -> Generator[float, None, None]:
+    """`draw` makes the picture at any time from 0 to `steps`. Each is encoded before the next is asked for."""
+    count, speed = settings.frame_count(steps, pace), settings.speed or pace
+    draw = lru_cache(maxsize=1)(draw)  # The last scene is held for many frames.
+    images = (draw(min(index * speed / settings.real_fps, steps)) for index in range(count))
+    samples = (draw(steps * index / (_PALETTE_SAMPLES - 1)) for index in range(_PALETTE_SAMPLES))
+    with closing(encode(images, path, settings, samples)) as encoding:
         for written in encoding:
             yield written / (count + 1)
     yield 1.0

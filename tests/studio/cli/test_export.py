@@ -1,5 +1,12 @@
+import shutil
+from types import SimpleNamespace
+
+import imageio.v3 as iio
 import imageio_ffmpeg
 import pytest
+
+from worldloom.runs import Run
+from worldloom_studio.models.film import takes
 
 
 @pytest.fixture
@@ -48,3 +55,68 @@ def test_a_bad_option_is_explained_and_writes_nothing(cli, run, tmp_path, argume
     result = cli("export", run, "--video", tmp_path / "film.mp4", *arguments, status=status)
     assert message in result.stderr
     assert not (tmp_path / "film.mp4").exists()
+
+
+def test_frames_are_trimmed_and_never_mixed_with_other_files(cli, run, tmp_path):
+    options = ("--frames", tmp_path / "frames", "--size", "101x75", "--fps", 2, "--speed", 2, "--overlays", "all")
+
+    result = cli("export", run, *options, "--from", 3, "--to", 7, "--theme", "light")
+
+    files = sorted((tmp_path / "frames").iterdir())
+    assert [file.name for file in files] == [f"00000{index}.png" for index in range(4 + 3)]
+    assert (iio.imread(files[0]).shape, iio.imread(files[0])[0, 0].min()) == ((75, 101, 3), 255)
+    assert "4 steps, up to step 7" in result.stdout
+    assert "new or empty" in cli("export", run, *options, status=1).stderr
+
+
+def test_a_montage_uses_what_there_is_or_those_named(cli, run, tmp_path):
+    options = ("--video", tmp_path / "film.gif", "--size", "300x100", "--speed", 100, "--fps", 3)
+
+    result = cli("export", run, *options, "--montage")
+    named = cli("export", run, *options, "--checkpoints", "newest,0")
+
+    assert "only two checkpoints" in result.stderr
+    assert "has 2.5 a second, not 3" in result.stderr
+    assert result.stdout.index("Before training") < result.stdout.index("After")
+    assert named.stdout.index("Before training") > named.stdout.index("After")
+
+
+def test_the_middle_of_a_montage_is_the_checkpoint_that_does_half_as_well(run, monkeypatch):
+    for steps in (1, 2, 3):
+        shutil.copytree(run / "checkpoints" / "0", run / "checkpoints" / str(steps))
+    results = (SimpleNamespace(mean_length=length, mean_return=0) for length in (10, 12, 30, 100, 100))
+    monkeypatch.setattr(takes, "evaluate", lambda *arguments: next(results))
+
+    film = takes.completed(takes.montage(Run.open(run)))
+
+    assert [take.label for take in film.takes[:2]] == ["Before training", "After 2 steps"]
+    assert (len(film.takes), film.notices) == (3, ())
+    assert len({take.episode.moments[0].scene for take in film.takes}) == 1
+
+
+def test_a_batch_films_what_passes_the_filters_and_overwrites_nothing(cli, trained, tmp_path):
+    run, folder = trained("ppo"), tmp_path / "new" / "videos"
+    best = max(run.recordings(), key=lambda episode: episode.record.total_reward).record
+    options = ("--batch", folder, "--format", "gif", "--size", "100x100", "--speed", 999, "--fps", 2)
+
+    cli("export", run.path, *options, "--min-return", best.total_reward, "--limit", 1)
+    cli("export", run.path, *options, "--sort", "best", "--limit", 1)
+
+    assert {file.name for file in folder.iterdir()} == {f"ppo-episode-{best.number}{end}.gif" for end in ("", "-2")}
+    assert "no recording of ppo passes" in cli("export", run.path, *options, "--stage", 9, status=1).stderr
+
+
+def test_options_that_would_do_nothing_or_make_no_sense_are_refused(cli, run, tmp_path):
+    video = ("--video", tmp_path / "film.mp4")
+    for arguments, status, message in [
+        ((*video, "--overlays", "meters,smoke"), 2, "smoke"),
+        ((*video, "--fps", "nan"), 1, "frames a second"),
+        ((*video, "--from", 5, "--to", 4), 2, "before --from"),
+        ((*video, "--from", 99), 1, "ends at step 12"),
+        ((*video, "--stage", 1), 2, "--batch"),
+        ((*video, "--montage", "--recording", 1), 2, "new episode"),
+        (("--batch", tmp_path / "videos", "--from", 1), 2, "one video"),
+        (("--csv", tmp_path / "film.csv", "--fps", 10), 2, "for a video"),
+    ]:
+        assert message in cli("export", run, *arguments, status=status).stderr
+    assert not list(tmp_path.glob("film*"))

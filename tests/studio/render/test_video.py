@@ -1,5 +1,4 @@
 import math
-from dataclasses import replace
 
 import imageio_ffmpeg
 import numpy as np
@@ -65,7 +64,7 @@ def test_cancelling_leaves_the_older_file_and_nothing_else(episode, tmp_path, su
 
 
 def test_a_failure_of_ffmpeg_is_reported_and_leaves_no_file(episode, tmp_path, monkeypatch):
-    monkeypatch.setitem(encoder.FORMATS, ".mp4", replace(encoder.FORMATS[".mp4"], options="-c:v missing"))
+    monkeypatch.setitem(encoder.OUTPUTS, "mp4", "-c:v missing draft.mp4")
     with pytest.raises(WorldloomError, match=r"ffmpeg could not write.*[Ee]ncoder"):
         list(export_video(episode, tmp_path / "walk.mp4", size=(200, 200)))
     assert list(tmp_path.iterdir()) == []

@@ -30,6 +30,9 @@ class Answers:
     def file_to_write(self, window, title, suggestion, suffixes):
         return self.path
 
+    def folder_to_fill(self, window, title, start):
+        return self.path
+
     def gym_environment(self, window, known):
         return self.environment
 

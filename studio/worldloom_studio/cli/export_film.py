@@ -1,0 +1,190 @@
+"""The options of `worldloom export` that are about video, and the work behind them."""
+
+from collections.abc import Generator, Iterable
+from contextlib import closing
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal, cast
+
+import typer
+
+from worldloom.errors import WorldloomError
+from worldloom_studio.cli.console import checkpoint_choice, err, out, progress_bar
+from worldloom_studio.models.film.settings import OVERLAYS, FilmSettings, Format, Overlay, parse_size
+from worldloom_studio.models.wording import counted
+from worldloom_studio.theme import DARK, LIGHT
+
+if TYPE_CHECKING:
+    from worldloom.runs import CheckpointChoice, RecordedEpisode, Run
+    from worldloom_studio.models.film.takes import Film, Shooting
+
+
+def _option(*names: str, **details: Any) -> Any:
+    return typer.Option(*names, rich_help_panel="Video", **details)
+
+
+Video = Annotated[Path | None, _option(metavar="FILE", help="Film an episode: .mp4, .webm or .gif.")]
+Frames = Annotated[Path | None, _option(metavar="DIR", help="Film it as PNG files, in a new or empty folder.")]
+Batch = Annotated[Path | None, _option(metavar="DIR", help="Film each recording that passes the filters.")]
+BatchFormat = Annotated[Format, _option("--format", help="Of a batch.")]
+Recording = Annotated[int | None, _option(min=0, metavar="N", help="Film this recording, and not a new episode.")]
+Montage = Annotated[bool, _option("--montage", help="Early, middle and late checkpoints, side by side.")]
+Checkpoints = Annotated[str | None, _option(metavar="A,B,C", help="A montage of these: steps, best or newest.")]
+Size = Annotated[str, _option(metavar="WxH", help="Width and height in pixels.")]
+Seed = Annotated[int, _option(min=0, max=2**63 - 1, metavar="K", help="Chooses the layout.")]
+Speed = Annotated[float | None, _option(metavar="N", help="Steps a second. By default the world's pace: 8 in a town.")]
+Fps = Annotated[float | None, _option(metavar="N", help="Frames a second. By default 30, or 25 in a GIF.")]
+Overlays = Annotated[str, _option(metavar="A,B", help=f"all, none, or some of {', '.join(OVERLAYS)}.")]
+Caption = Annotated[str, _option(metavar="TEXT", help="In place of the sentence on how the episode ended.")]
+ThemeName = Annotated[Literal["dark", "light"], _option(help="The colours.")]
+First = Annotated[int | None, _option("--from", min=0, metavar="STEP", help="Begin at this step.")]
+Last = Annotated[int | None, _option("--to", min=0, metavar="STEP", help="End at this step.")]
+
+_LOOKS = ("size", "speed", "fps", "overlays", "caption", "theme")
+_ONE_FILM = ("recording", "montage", "checkpoints", "seed", "checkpoint", "first", "last")
+_BATCH = ("kind", "stage", "reason", "least_return", "most_return", "ending", "order", "limit")
+
+
+def check_usage(context: typer.Context) -> None:
+    """Refuse every option that would have no effect."""
+    given = context.params
+
+    def refuse(names: tuple[str, ...], reason: str) -> None:
+        for option in context.command.params:
+            source = context.get_parameter_source(option.name or "")
+            if option.name in names and source and source.name != "DEFAULT":
+                raise typer.BadParameter(reason, param_hint=f"'{option.opts[0]}'")
+
+    if not given["batch"]:
+        refuse(_BATCH, "it is for a batch, so give --batch too")
+    if not (given["video"] or given["frames"]):
+        if given["batch"]:
+            refuse(_ONE_FILM, "it is for one video, and --batch films whole recordings")
+        else:
+            has_policy = any(given.get(name) for name in ("onnx", "safetensors", "c"))
+            unused = tuple(name for name in _LOOKS + _ONE_FILM if name != "checkpoint" or not has_policy)
+            refuse(unused, "it is for a video, so give --video too")
+    if given["recording"] is not None:
+        unused = ("seed", "checkpoint", "montage", "checkpoints")
+        refuse(unused, "it is for a new episode, and --recording films one that is over")
+    if given["montage"] or given["checkpoints"]:
+        refuse(("checkpoint",), "name those of a montage with --checkpoints")
+    if None not in (given["first"], given["last"]) and given["first"] > given["last"]:
+        raise typer.BadParameter("it comes before --from", param_hint="'--to'")
+
+
+def settings_of(
+    kind: Format, size: str, fps: float | None, speed: float | None, overlays: str, caption: str, theme: str
+) -> FilmSettings:
+    try:
+        pixels = parse_size(size)
+    except WorldloomError as error:
+        raise typer.BadParameter(str(error), param_hint="'--size'") from None
+    names = {name.strip().lower() for name in overlays.split(",")} - {"", "none"}
+    if unknown := sorted(names - {"all", *OVERLAYS}):
+        raise typer.BadParameter(f'"{unknown[0]}" is none of {", ".join(OVERLAYS)}', param_hint="'--overlays'")
+    chosen = cast(set[Overlay], (set(OVERLAYS) if "all" in names else names) | ({"caption"} if caption else set()))
+    colors = LIGHT if theme == "light" else DARK
+    return FilmSettings(format=kind, size=pixels, fps=fps, speed=speed, overlays=chosen, caption=caption, theme=colors)
+
+
+def targets(video: Path | None, frames: Path | None, settings: FilmSettings) -> dict[Path, FilmSettings]:
+    files = {video: settings.for_file(video)} if video else {}
+    return files | ({frames: replace(settings, format="png")} if frames else {})
+
+
+def montage_choices(montage: bool, checkpoints: str | None) -> "list[CheckpointChoice] | None":
+    """None if no montage is wanted."""
+    if checkpoints:
+        return [checkpoint_choice(part.strip()) for part in checkpoints.split(",")]
+    return [] if montage else None
+
+
+def shooting(
+    run: "Run",
+    recording: int | None,
+    choice: "CheckpointChoice",
+    side_by_side: "list[CheckpointChoice] | None",
+    seed: int,
+    last: int | None,
+) -> "Shooting":
+    from worldloom.analysis.sources import from_checkpoint
+    from worldloom_studio.models.film import takes
+
+    if recording is not None:
+        return takes.shoot_recording(run, recording, last)
+    if side_by_side is not None:
+        return takes.montage(run, side_by_side, seed, last)
+    return takes.shoot(run.manifest.pack, partial(from_checkpoint, run, choice, seed), last)
+
+
+def write_films(work: "Shooting", files: dict[Path, FilmSettings], first: int | None, last: int | None) -> None:
+    from worldloom_studio.render.encoder import check_target
+    from worldloom_studio.render.film import export_film
+
+    for path, settings in files.items():
+        check_target(path, settings.format)
+        _warn(settings.notices)
+    film = _trimmed(_attend("Playing", work), first, last)
+    _warn(film.notices)
+    for path, settings in files.items():
+        _attend("Drawing", export_film(film, path, settings))
+        if film.is_montage:
+            out.print(f"Wrote {path}.", *(f"  {take.label}: {take.ending}" for take in film.takes), sep="\n")
+        else:
+            ending = film.takes[0].episode.moments[film.last - film.takes[0].first].scene.ending
+            out.print(f"Wrote {path}: {film.last - film.first:,} steps, {ending or f'up to step {film.last:,}'}.")
+
+
+def write_batch(run: "Run", chosen: "list[RecordedEpisode]", folder: Path, settings: FilmSettings) -> None:
+    from worldloom.runs.records import explained
+    from worldloom_studio.render.film import export_recordings
+
+    if not chosen:
+        raise WorldloomError(f"no recording of {run.name} passes the filters: it has {len(run.recordings())} in all")
+    with explained(f"make the folder {folder}"):
+        folder.mkdir(parents=True, exist_ok=True)
+    failed = []
+
+    def report(number: int, outcome: Path | WorldloomError) -> None:
+        if isinstance(outcome, Path):
+            out.print(f"Wrote {outcome}.")
+        else:
+            failed.append(number)
+            _warn([f"Recording {number} is left out: {outcome}"])
+
+    _warn(settings.notices)
+    numbers = [episode.record.number for episode in chosen]
+    _attend(f"Filming {counted(len(numbers), 'recording')}", export_recordings(run, numbers, folder, settings, report))
+    if failed:
+        raise WorldloomError(f"{len(failed)} of {counted(len(numbers), 'recording')} could not be played")
+
+
+def _trimmed(film: "Film", first: int | None, last: int | None) -> "Film":
+    if first is not None and first > film.last:
+        raise WorldloomError(f"there is no step {first:,} to begin at: the episode ends at step {film.last:,}")
+    if film.first > (first or 0):
+        _warn([f"Of so long an episode only the end is kept, so the film begins at step {film.first:,}."])
+    return film.trimmed(first, last)
+
+
+def _attend(description: str, work: Generator[Any, None, Any]) -> Any:
+    """Do the work under a progress bar, and return its result."""
+    import torch
+
+    torch.set_num_threads(1)  # One observation at a time gains nothing from more.
+    with progress_bar() as bar, closing(work):
+        task = bar.add_task(description, total=None)
+        try:
+            while True:
+                if done := next(work):
+                    bar.update(task, total=1, completed=done)
+        except StopIteration as end:
+            bar.update(task, total=1, completed=1)
+            return end.value
+
+
+def _warn(notices: Iterable[str]) -> None:
+    for notice in notices:
+        err.print(notice, style="yellow")

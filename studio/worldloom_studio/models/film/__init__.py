@@ -1,0 +1,1 @@
+"""What a video shows, and how it is to be written."""

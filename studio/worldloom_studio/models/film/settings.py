@@ -1,0 +1,117 @@
+"""The choices that make up a video, and what its format allows of them."""
+
+import math
+import re
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Literal, Self, get_args
+
+from worldloom.errors import WorldloomError
+from worldloom_studio.theme import DARK, Theme
+
+__all__ = ["FORMATS", "OVERLAYS", "FilmSettings"]
+
+Format = Literal["mp4", "webm", "gif", "png"]
+Overlay = Literal["meters", "actions", "network", "caption"]
+Size = tuple[int, int]
+
+FORMATS: tuple[Format, ...] = get_args(Format)
+OVERLAYS: tuple[Overlay, ...] = get_args(Overlay)
+VIDEO_SUFFIXES: dict[str, Format] = {".mp4": "mp4", ".webm": "webm", ".gif": "gif"}
+SMALLEST_SIDE, LARGEST_SIDE = 64, 4096
+HOLD_SECONDS = 1.5
+"""For which the last scene stays."""
+
+_SLOWEST, _FASTEST = 0.1, 10_000
+_MOST_FRAMES_A_SECOND = 240
+_GIF_RATES = (1, 2, 2.5, 4, 5, 10, 12.5, 20, 25, 50)
+"""A GIF counts time in hundredths of a second, and browsers slow down a frame of only one."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class FilmSettings:
+    """Raises WorldloomError for a value that no format could take."""
+
+    format: Format = "mp4"
+    """`png` is a folder of numbered frames."""
+    size: Size = (1280, 720)
+    fps: float | None = None
+    """By default 30, or 25 in a GIF."""
+    speed: float | None = None
+    """Steps a second; by default the world's own pace."""
+    overlays: Collection[Overlay] = frozenset({"meters", "caption"})
+    caption: str = ""
+    """Shown in place of the sentence on how the episode ended."""
+    theme: Theme = DARK
+
+    def __post_init__(self) -> None:
+        check_size(self.size)
+        if self.format not in FORMATS:
+            raise WorldloomError(f'The format "{self.format}" is none of {", ".join(FORMATS)}.')
+        if unknown := sorted(set(self.overlays) - set(OVERLAYS)):
+            raise WorldloomError(f'The overlay "{unknown[0]}" is none of {", ".join(OVERLAYS)}.')
+        if self.speed is not None and not _SLOWEST <= self.speed <= _FASTEST:
+            raise WorldloomError(
+                f"The speed must be from {_SLOWEST} to {_FASTEST:,} steps a second, not {self.speed:g}."
+            )
+        if self.fps is not None and not 1 <= self.fps <= _MOST_FRAMES_A_SECOND:
+            raise WorldloomError(
+                f"The rate must be from 1 to {_MOST_FRAMES_A_SECOND} frames a second, not {self.fps:g}."
+            )
+
+    @property
+    def real_size(self) -> Size:
+        return even_size(self.size) if self.format in ("mp4", "webm") else self.size
+
+    @property
+    def real_fps(self) -> float:
+        wanted = self.fps or 30
+        return min(_GIF_RATES, key=lambda rate: abs(rate - wanted)) if self.format == "gif" else wanted
+
+    @property
+    def suffix(self) -> str:
+        return "" if self.format == "png" else f".{self.format}"
+
+    @property
+    def notices(self) -> list[str]:
+        """A sentence for each choice that the format cannot hold as it is."""
+        notices = []
+        if self.real_size != self.size:
+            notices.append("A video's sides must be even, so this one is {}x{}.".format(*self.real_size))
+        if self.fps and self.real_fps != self.fps:
+            notices.append(
+                f"A GIF times its frames in hundredths of a second, so this one has {self.real_fps:g} a second, "
+                f"not {self.fps:g}."
+            )
+        return notices
+
+    def for_file(self, path: Path) -> Self:
+        """In the format that the file's suffix names."""
+        if path.suffix.lower() not in VIDEO_SUFFIXES:
+            raise WorldloomError(
+                f"Cannot tell what kind of video {path} is: end its name with one of {', '.join(VIDEO_SUFFIXES)}."
+            )
+        return replace(self, format=VIDEO_SUFFIXES[path.suffix.lower()])
+
+    def frame_count(self, steps: int, pace: float) -> int:
+        return math.ceil((steps / (self.speed or pace) + HOLD_SECONDS) * self.real_fps)
+
+
+def check_size(size: Size) -> None:
+    if not all(SMALLEST_SIDE <= side <= LARGEST_SIDE for side in size):
+        raise WorldloomError(
+            f"Cannot draw at {size[0]}x{size[1]}: each side must be from {SMALLEST_SIDE} to {LARGEST_SIDE} pixels."
+        )
+
+
+def even_size(size: Size) -> Size:
+    """H.264 and VP9 store colour for pairs of pixels, so an odd side grows by one."""
+    return size[0] + size[0] % 2, size[1] + size[1] % 2
+
+
+def parse_size(text: str) -> Size:
+    match = re.fullmatch(r"\s*(\d{1,9})\s*[xX×]\s*(\d{1,9})\s*", text)
+    if match is None:
+        raise WorldloomError("Give a width and a height, such as 1280x720.")
+    return int(match[1]), int(match[2])

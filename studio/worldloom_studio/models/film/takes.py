@@ -1,0 +1,162 @@
+"""The episodes that a film shows: one alone, or one layout as several checkpoints play it.
+
+The functions that play are generators which yield after each step, so that a caller can give up, and return the film.
+"""
+
+import math
+from collections.abc import Callable, Generator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import chain, takewhile
+from typing import Self
+
+from worldloom.agents import Policy
+from worldloom.analysis.episodes import Episode, played
+from worldloom.analysis.fates import fate_of
+from worldloom.analysis.ledger import Ledger
+from worldloom.analysis.sources import Showing, from_recording
+from worldloom.errors import WorldloomError
+from worldloom.runs import CheckpointChoice, Run
+from worldloom.training import evaluate, load_policy
+from worldloom.universe import Universe
+from worldloom_studio.models.wording import compact
+
+__all__ = ["Film", "Take", "completed", "montage", "shoot", "shoot_episode", "shoot_recording"]
+
+MOST_TAKES = 12
+
+Shooting = Generator[None, None, "Film"]
+
+
+@dataclass(frozen=True, eq=False)
+class Take:
+    episode: Episode
+    ending: str
+    """A sentence on how it ended."""
+    label: str = ""
+
+    @classmethod
+    def gather(cls, episode: Episode) -> Generator[None, None, Self]:
+        return cls(episode, str(fate_of(episode, (yield from Ledger.gather(episode)))))
+
+    @property
+    def first(self) -> int:
+        return self.episode.moments[0].scene.step
+
+    @property
+    def last(self) -> int:
+        return self.first + len(self.episode.moments) - 1
+
+
+@dataclass(frozen=True)
+class Film:
+    """Its takes run side by side from step `first` to step `last`. One that has ended holds its last scene."""
+
+    title: str
+    takes: tuple[Take, ...]
+    first: int
+    last: int
+    notices: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, title: str, takes: Sequence[Take], notices: Sequence[str] = ()) -> Self:
+        first, last = max(take.first for take in takes), max(take.last for take in takes)
+        return cls(title, tuple(takes), first, last, tuple(notices))
+
+    @property
+    def is_montage(self) -> bool:
+        return bool(self.takes[0].label)
+
+    @property
+    def pace(self) -> float:
+        return self.takes[0].episode.moments[0].scene.pace
+
+    def trimmed(self, first: int | None, last: int | None) -> Self:
+        """Only those steps, as far as it has them."""
+        start = self.first if first is None else min(max(first, self.first), self.last)
+        return replace(self, first=start, last=self.last if last is None else min(max(last, start), self.last))
+
+
+def completed(shooting: Shooting) -> Film:
+    try:
+        while True:
+            next(shooting)
+    except StopIteration as end:
+        return end.value
+
+
+def shoot_episode(title: str, episode: Episode) -> Shooting:
+    return Film.of(title, [(yield from Take.gather(episode))])
+
+
+def shoot(title: str, source: Callable[[], Showing], until: int | None = None) -> Shooting:
+    """Of an episode that is too long to keep whole, it has the steps up to `until`, or else the end."""
+    return Film.of(title, [(yield from _take(source, until))])
+
+
+def shoot_recording(run: Run, number: int, until: int | None = None) -> Shooting:
+    return shoot(recording_title(run, number), lambda: from_recording(run, number), until)
+
+
+def recording_title(run: Run, number: int) -> str:
+    return f"{run.manifest.pack}, episode {number}"
+
+
+def montage(run: Run, choices: Sequence[CheckpointChoice] = (), seed: int = 0, until: int | None = None) -> Shooting:
+    """With no choices: the first checkpoint, the newest, and the one whose result here is nearest to half way."""
+    if len(choices) > MOST_TAKES:
+        raise WorldloomError(f"A montage has room for {MOST_TAKES} checkpoints, not {len(choices)}.")
+    named = [run.checkpoint(choice) for choice in choices]
+    newest = max(named, key=lambda checkpoint: checkpoint.steps) if named else run.checkpoint()
+    universe, notices = run.universe(newest.standing.pack_version), []
+    if named:
+        policies = {checkpoint.steps: load_policy(run, checkpoint.steps) for checkpoint in named}
+    else:
+        policies = yield from _early_middle_late(run, universe, seed)
+        if len(policies) < 3:
+            kept = "one checkpoint" if len(policies) == 1 else "two checkpoints"
+            notices.append(f"The run has only {kept} to show. Train for longer to get three.")
+    takes = []
+    for steps, policy in policies.items():
+        take = yield from _take(partial(_showing, universe, policy, steps, seed), until)
+        takes.append(replace(take, label=checkpoint_label(steps)))
+    return Film.of(f"Learning {run.manifest.pack}", takes, notices)
+
+
+def checkpoint_label(steps: int) -> str:
+    return f"After {compact(steps)} steps" if steps else "Before training"
+
+
+def _showing(universe: Universe, policy: Policy, steps: int, seed: int) -> Showing:
+    return Showing(policy, steps, played(universe, policy, seed))
+
+
+def _take(source: Callable[[], Showing], until: int | None) -> Generator[None, None, Take]:
+    showing = source()
+    take = yield from Take.gather((yield from Episode.gather(showing.policy, showing.moments)))
+    if until is None or not take.first:
+        return take
+    again = source().moments
+    opening = next(again)
+    moments = chain([opening], takewhile(lambda moment: moment.scene.step <= until, again))
+    return replace(take, episode=(yield from Episode.gather(showing.policy, moments)))
+
+
+def _early_middle_late(run: Run, universe: Universe, seed: int) -> Generator[None, None, dict[int, Policy]]:
+    policies = {}
+    for checkpoint in run.checkpoints():
+        with suppress(WorldloomError):  # It is damaged, or training has thinned it out meanwhile.
+            policies[checkpoint.steps] = load_policy(run, checkpoint.steps)
+        yield
+    if len(policies) <= 3:
+        return policies
+    lengths, returns = {}, {}
+    for steps, policy in policies.items():
+        result = evaluate(universe, policy, 1, seed)
+        lengths[steps], returns[steps] = math.log(result.mean_length), result.mean_return
+        yield
+    early, *between, late = policies
+    measure = returns if lengths[early] == lengths[late] else lengths  # A viewer sees first how long each lasts.
+    middle = min(between, key=lambda steps: abs(measure[steps] - (measure[early] + measure[late]) / 2))
+    return {steps: policies[steps] for steps in (early, middle, late)}
