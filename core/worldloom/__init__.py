@@ -17,7 +17,7 @@ __all__ = ["WorldloomError", "load_policy", "make", "make_vec", "train"]
 _HOMES = {
     "make": "worldloom.worlds.environments",
     "make_vec": "worldloom.worlds.environments",
-    "load_policy": "worldloom.training",
+    "load_policy": "worldloom.deploy",
     "train": "worldloom.training",
 }
 

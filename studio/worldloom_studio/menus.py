@@ -19,6 +19,7 @@ def file_menu(parent: QWidget, commands: Commands) -> QMenu:
         (commands.new_universe, copy_menu(parent, commands).menuAction()),
         (commands.open_pack, bundled.menuAction(), commands.open_zip, commands.browse_runs, commands.open_gym),
         (commands.save, commands.save_as, commands.save_zip, commands.export),
+        commands.export_policy,
         (commands.welcome, commands.quit),
     )
 
@@ -28,6 +29,7 @@ def more_menu(parent: QWidget, commands: Commands) -> QMenu:
         parent,
         (commands.undo, commands.redo, commands.find_text),
         (commands.open_palette, commands.list_shortcuts, commands.show_log, commands.show_runs),
+        (commands.benchmark,),
         (commands.reset_layout, commands.reset_window),
     )
 

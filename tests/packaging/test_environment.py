@@ -1,3 +1,4 @@
+import itertools
 import os
 import re
 import shutil
@@ -34,7 +35,7 @@ def test_extras_are_installed_when_first_needed_and_then_kept(checkout):
     for command in ("validate", "bench", "validate", "test", "bench", "validate"):
         checkout.launch(command)
 
-    assert checkout.installs() == [".[gym]", ".[bench,gym]", ".[bench,dev,gym]"]
+    assert checkout.installs() == [".[gym,onnx]", ".[bench,gym,onnx]", ".[bench,dev,gym,onnx]"]
     assert len(checkout.calls("ensurepip")) == 1
 
 
@@ -43,11 +44,11 @@ def test_the_cuda_extra_is_added_once_there_is_an_nvidia_driver_and_a_visible_gp
     checkout.launch("--help", PATH=str(checkout.cwd), CUDA_VISIBLE_DEVICES="0")
     (checkout.cwd / "nvidia-smi").touch(0o755)
     checkout.launch("--help", PATH=str(checkout.cwd), CUDA_VISIBLE_DEVICES="")
-    assert checkout.installs() == [".[gym]"]
+    assert checkout.installs() == [".[gym,onnx]"]
 
     checkout.launch("--help", PATH=str(checkout.cwd), CUDA_VISIBLE_DEVICES="0")
 
-    assert checkout.installs() == [".[gym]", ".[cuda,gym]"]
+    assert checkout.installs() == [".[gym,onnx]", ".[cuda,gym,onnx]"]
 
 
 @pytest.mark.parametrize("name", ["pyproject.toml", "packaging/constraints.txt"])
@@ -58,7 +59,7 @@ def test_changed_requirements_are_installed_in_place(checkout, name):
 
     checkout.launch("--help")
 
-    assert checkout.installs() == [".[bench,gym]", ".[bench,gym]"]
+    assert checkout.installs() == [".[bench,gym,onnx]", ".[bench,gym,onnx]"]
     assert len(checkout.calls("ensurepip")) == 1
 
 
@@ -125,7 +126,7 @@ def test_of_two_launchers_one_installs_and_the_other_waits(checkout):
     checkout.release()
 
     assert (first.wait(60), second.wait(60)) == (0, 0)
-    assert checkout.installs() == [".[gym]"]
+    assert checkout.installs() == [".[gym,onnx]"]
 
 
 def test_a_pip_that_outlives_its_launcher_is_waited_for(checkout):
@@ -175,7 +176,7 @@ def test_every_requirement_is_pinned_to_a_public_version():
 
     project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
     extras = project["optional-dependencies"]
-    required = [*project["dependencies"], *extras["dev"], *extras["bench"], *extras["cuda"], *environment.BUILD_TOOLS]
+    required = [*project["dependencies"], *environment.BUILD_TOOLS, *itertools.chain(*extras.values())]
     pins = [line for line in (ROOT / environment.CONSTRAINTS).read_text().splitlines() if not line.startswith("#")]
 
     assert set(map(name, required)) - set(map(name, pins)) == {"worldloom"}

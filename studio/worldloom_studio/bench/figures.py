@@ -3,6 +3,14 @@
 from collections.abc import Iterator
 from dataclasses import KW_ONLY, dataclass
 
+from worldloom import WorldloomError
+
+SHARE_OF_TRAINING = "% of training's time"
+
+
+class Unfit(WorldloomError):
+    """The rest of a benchmark has no meaning for this pack, or needs something that is not installed."""
+
 
 @dataclass(frozen=True)
 class Figure:
@@ -20,6 +28,15 @@ class Figure:
         if self.at_least is not None:
             return self.value >= self.at_least
         return None if self.at_most is None else self.value <= self.at_most
+
+    @property
+    def target(self) -> str:
+        bounds = {"at least": self.at_least, "at most": self.at_most}
+        return "".join(f"{words} {worded(bound)}" for words, bound in bounds.items() if bound is not None)
+
+
+def worded(value: float) -> str:
+    return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
 
 
 Figures = Iterator[Figure]

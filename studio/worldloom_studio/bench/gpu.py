@@ -10,15 +10,14 @@ from worldloom.training import Trainer
 from worldloom.training.cuda_arena import cuda_arena, stepping_notice
 from worldloom.universe import load
 from worldloom.worlds import open_world
-from worldloom_studio.bench.figures import Figure, Figures
+from worldloom_studio.bench.figures import Figure, Figures, Unfit
 
 _WORLDS = 65_536
 
 
 def speed(pack: str) -> Figures:
     if not torch.cuda.is_available():
-        yield Figure("NVIDIA GPUs that PyTorch finds", 0, "so nothing was measured")
-        return
+        raise Unfit("PyTorch finds no NVIDIA GPU")
     universe, device = load(pack), torch.device("cuda")
     if arena := cuda_arena(open_world(universe, _WORLDS), device):
         actions = torch.empty(_WORLDS, dtype=torch.int64, device=device)

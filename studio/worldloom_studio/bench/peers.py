@@ -4,7 +4,7 @@ from types import ModuleType
 
 import torch
 
-from worldloom import WorldloomError
+from worldloom_studio.bench.figures import Unfit
 
 
 def stable_baselines() -> ModuleType:
@@ -12,6 +12,6 @@ def stable_baselines() -> ModuleType:
     try:
         import stable_baselines3
     except ModuleNotFoundError:
-        raise WorldloomError('this benchmark needs Stable-Baselines3: pip install "worldloom[bench]"') from None
+        raise Unfit('the comparison needs Stable-Baselines3: pip install "worldloom[bench]"') from None
     torch.set_num_threads(1)
     return stable_baselines3

@@ -16,13 +16,13 @@ _TOWNLET_STEPS_PER_SECOND = 79
 
 
 def ppo_speed(pack: str) -> Figures:
+    ours = _speed(load(pack), "ppo", seed=0)
+    yield Figure("Worldloom", ours, "steps/s", at_least=100_000)
     peer = stable_baselines().PPO("MlpPolicy", worldloom.make(pack), seed=0, device="cpu")
     peer.learn(2048)
     began = time.process_time()
     peer.learn(8 * 2048)
     peers = peer.num_timesteps / (time.process_time() - began)
-    ours = _speed(load(pack), "ppo", seed=0)
-    yield Figure("Worldloom", ours, "steps/s", at_least=100_000)
     yield Figure("Stable-Baselines3's default PPO", peers, "steps/s")
     yield Figure("ratio", ours / peers, "×", at_least=30)
 

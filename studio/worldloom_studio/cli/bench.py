@@ -2,8 +2,11 @@
 
 import os
 import platform
+from collections import deque
+from collections.abc import Iterable
+from contextlib import closing
 from dataclasses import asdict
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 from rich.table import Table
@@ -11,10 +14,9 @@ from rich.text import Text
 
 from worldloom.universe import load
 from worldloom.universe.diagnostics import listed
+from worldloom_studio.bench import BENCHMARKS, usual
+from worldloom_studio.bench.figures import Figure, worded
 from worldloom_studio.cli.console import JsonOption, err, out, print_json, progress_bar
-
-if TYPE_CHECKING:
-    from worldloom_studio.bench.figures import Figure
 
 _VERDICTS = {True: Text("met", "green"), False: Text("MISSED", "bold red"), None: Text()}
 
@@ -28,7 +30,7 @@ def bench(
     as_json: JsonOption = False,
 ) -> None:
     """Run the benchmarks, each beside its baseline and its target."""
-    from worldloom_studio.bench import BENCHMARKS, usual
+    from worldloom_studio.bench.process import measure
 
     if name is not None and name not in BENCHMARKS:
         raise typer.BadParameter(f"there is no such benchmark; there are {listed(BENCHMARKS)}", param_hint="NAME")
@@ -38,26 +40,32 @@ def bench(
     machine = f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}"
     report.print(f"{universe.name} on {machine}")
     for number, key in enumerate(chosen):
-        with progress_bar(transient=True) as bar:
+        with progress_bar(transient=True) as bar, closing(measure(key, pack)) as so_far:
             bar.add_task(key, total=len(chosen), completed=number, note=BENCHMARKS[key].summary)
-            figures = BENCHMARKS[key].run(pack)
+            result = results[key] = deque(so_far, maxlen=1).pop()
         report.print(f"\n{key}: {BENCHMARKS[key].summary}", style="bold")
-        report.print(_table(figures))
-        results[key] = [asdict(figure) | {"met": figure.met} for figure in figures]
+        if result.figures:
+            report.print(_table(result.figures))
+        if result.skipped:
+            report.print(f"  skipped: {result.skipped}", style="yellow")
+        if result.error:
+            err.print(f"  error: {result.error}", style="red")
+    errors = {key: result.error for key, result in results.items() if result.error}
     if as_json:
-        print_json({"pack": universe.name, "machine": machine, "benchmarks": results})
+        figures = {
+            key: [asdict(each) | {"met": each.met} for each in result.figures] for key, result in results.items()
+        }
+        skipped = {key: result.skipped for key, result in results.items() if result.skipped}
+        facts = {"pack": universe.name, "machine": machine}
+        print_json(facts | {"benchmarks": figures, "skipped": skipped, "errors": errors})
+    if errors:
+        raise typer.Exit(1)
 
 
-def _table(figures: "list[Figure]") -> Table:
+def _table(figures: Iterable[Figure]) -> Table:
     table = Table.grid(padding=(0, 0, 0, 2), pad_edge=True)
     table.add_column(min_width=34)
     table.add_column(justify="right", min_width=9)
     for figure in figures:
-        bounds = {"at least": figure.at_least, "at most": figure.at_most}
-        target = "".join(f"{words} {_number(bound)}" for words, bound in bounds.items() if bound is not None)
-        table.add_row(figure.name, _number(figure.value), figure.unit, target, _VERDICTS[figure.met])
+        table.add_row(figure.name, worded(figure.value), figure.unit, figure.target, _VERDICTS[figure.met])
     return table
-
-
-def _number(value: float) -> str:
-    return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"

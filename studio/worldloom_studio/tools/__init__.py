@@ -1,1 +1,1 @@
-"""Tools that drive the studio rather than belong to its window."""
+"""Tools beside the main window: the Benchmark tool, and what drives the studio in order to measure it."""

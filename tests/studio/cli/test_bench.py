@@ -1,7 +1,11 @@
 import json
+import sys
 
-from worldloom_studio.bench import keystrokes, usual
-from worldloom_studio.bench.figures import Figure
+import pytest
+
+from worldloom.agents import PPO
+from worldloom_studio.bench import BENCHMARKS, decision, keystrokes, profile, usual
+from worldloom_studio.bench.figures import Figure, Unfit
 from worldloom_studio.models import studio
 
 
@@ -28,6 +32,52 @@ def test_the_typing_benchmark_breaks_and_mends_a_pack_in_the_window(qapp, write_
     broken, mended, slowest = keystrokes.verdicts(write_pack())
 
     assert 0 < min(broken.value, mended.value) <= slowest.value == max(broken.value, mended.value)
+
+
+def test_a_benchmark_that_does_not_fit_the_pack_says_so(cli):
+    result = json.loads(cli("bench", "dqn", "--pack", "gym:Pendulum-v1", "--json").stdout)
+
+    assert result["benchmarks"] == {"dqn": []}
+    assert "for towns" in result["skipped"]["dqn"]
+
+
+def test_a_missing_peer_is_a_reason_to_skip(monkeypatch):
+    monkeypatch.setitem(sys.modules, "stable_baselines3", None)
+    monkeypatch.setattr("worldloom_studio.bench.towns._speed", lambda *_, **__: 7.0)
+    figures = BENCHMARKS["ppo"].figures("village")
+
+    assert next(figures).value == 7
+    with pytest.raises(Unfit, match=r"worldloom\[bench\]"):
+        next(figures)
+
+
+@pytest.mark.parametrize("strategy", ["none", "icm"])
+def test_the_profile_shares_out_all_of_trainings_time_and_leaves_no_timer_behind(write_pack, monkeypatch, strategy):
+    monkeypatch.setattr(profile, "_WARM_UP_SECONDS", 0)
+    monkeypatch.setattr(profile, "_SECONDS", 0)
+    reward = {"drive_as_code": {"intrinsic": {"strategy": strategy}}}
+    pack, act = write_pack(drive_as_code=reward, training={"population": {"num_agents": 8}}), PPO.act
+
+    *phases, _ = profile.phases(pack)
+
+    shares = {phase.name: phase.value for phase in phases}
+    assert sum(shares.values()) == pytest.approx(100)
+    assert (shares.pop("novelty") > 0) == (strategy != "none")
+    assert [name for name, share in shares.items() if share > 0] == ["simulation", "acting", "learning", "bookkeeping"]
+    assert PPO.act is act
+
+
+def test_a_decision_is_timed_in_every_way_that_is_at_hand(write_pack, monkeypatch):
+    pytest.importorskip("onnxruntime")
+    monkeypatch.setattr(decision, "_DECISIONS", 3)
+    monkeypatch.setattr("shutil.which", lambda program: None)
+    figures = []
+
+    with pytest.raises(Unfit, match="needs a compiler"):
+        figures.extend(decision.latency(write_pack()))
+
+    assert [figure.name.split(":")[0] for figure in figures] == ["Policy.act", "onnxruntime"] * 2
+    assert ["recurrent" in figure.name for figure in figures] == [False, False, True, True]
 
 
 def test_naming_a_pack_leaves_out_the_tasks_that_have_nothing_to_do_with_it():

@@ -1,0 +1,136 @@
+"""Write a feed-forward network as one C99 file, which needs only the standard library."""
+
+import re
+import textwrap
+from collections.abc import Iterable
+
+from torch import Tensor, nn
+
+import worldloom
+from worldloom.agents.layers import Layer, Stack, Streams
+from worldloom.agents.networks import Network
+from worldloom.agents.normalisers import INPUT_LIMIT
+from worldloom.deploy import c_parts
+from worldloom.deploy.trained import FORMAT, Trained
+from worldloom.errors import WorldloomError
+
+_MOST_WEIGHTS = 10_000_000
+"""About 130 MB of source."""
+_MOST_ON_STACK = 16_384
+_NUMBERS_IN_A_LINE = 8
+
+
+class _Program:
+    """The tables, the buffers and the statements of `policy_act`."""
+
+    def __init__(self) -> None:
+        self.tables: list[str] = []
+        self.buffers: dict[str, int] = {}
+        self.statements: list[str] = []
+        self.functions: dict[str, None] = {}
+
+    def table(self, name: str, values: Tensor) -> str:
+        """Returns the name that it got."""
+        name, flat = f"policy_{name}_{len(self.tables)}", values.numpy(force=True).reshape(-1)
+        kind, mark = ("float", "f") if values.is_floating_point() else ("long", "")
+        lines = (flat[start : start + _NUMBERS_IN_A_LINE] for start in range(0, len(flat), _NUMBERS_IN_A_LINE))
+        body = "".join("    " + " ".join(f"{number!s}{mark}," for number in line) + "\n" for line in lines)
+        self.tables.append(f"static const {kind} {name}[{len(flat)}] = {{\n{body}}};\n")
+        return name
+
+    def buffer(self, size: int) -> str:
+        self.buffers[name := f"x{len(self.buffers)}"] = size
+        return name
+
+    def call(self, function: str, *arguments: object, returning: bool = False) -> None:
+        self.functions[function] = None
+        self.statements.append(f"{'return ' * returning}policy_{function}({', '.join(map(str, arguments))});")
+
+
+def c_source(trained: Trained) -> str:
+    network, universe, program = trained.network, trained.universe, _Program()
+    _require_expressible(network)
+    scores, actions = _scores(program, network), network.blueprint.actions
+    if box := network.box:
+        bounds = [program.table(name, getattr(box, name)) for name in ("centre", "radius", "low", "high")]
+        program.call("bound", scores, *bounds, actions, "action")
+    else:
+        program.call("best", scores, "action_mask", actions, returning=True)
+    is_reentrant = sum(program.buffers.values()) <= _MOST_ON_STACK
+    buffers = [f"{'' if is_reentrant else 'static '}float {name}[{size}];" for name, size in program.buffers.items()]
+    signature, usage = c_parts.CONTINUOUS if box else c_parts.DISCRETE
+    return c_parts.FILE.substitute(
+        version=worldloom.__version__,
+        format=FORMAT,
+        pack=_quoted(universe.name),
+        pack_hash=_quoted(universe.hash),
+        steps=f"{trained.steps:,}",
+        signature=signature,
+        usage=usage,
+        threads=c_parts.REENTRANT if is_reentrant else c_parts.NOT_REENTRANT,
+        inputs=universe.observation.size,
+        actions=actions,
+        input_names=_strings(universe.observation.names),
+        action_names=_strings(universe.action_names),
+        tables="\n".join(program.tables),
+        functions="\n".join(c_parts.FUNCTIONS[name] for name in program.functions),
+        body=textwrap.indent("\n".join([*buffers, "", *program.statements]), "    "),
+    )
+
+
+def _require_expressible(network: Network) -> None:
+    if network.lstm:
+        raise WorldloomError(
+            "this policy is recurrent: it carries an LSTM's memory from step to step, and the C file is a function "
+            "of one observation. Export it as ONNX, which takes and returns that memory."
+        )
+    if (weights := sum(tensor.numel() for tensor in network.parameters())) > _MOST_WEIGHTS:
+        raise WorldloomError(f"{weights:,} weights are too many for a C file. Export them as ONNX.")
+
+
+def _scores(program: _Program, network: Network) -> str:
+    blueprint, head = network.blueprint, network.head
+    statistics = [program.table(name, getattr(network.normaliser, name)) for name in ("columns", "mean", "scale")]
+    values = program.buffer(blueprint.inputs)
+    program.call("prepare", "observation", *statistics, f"{INPUT_LIMIT}f", blueprint.inputs, values)
+    if network.encoders is not None:
+        encoders = [encoder for encoder in network.encoders.values() if isinstance(encoder, Stack)]
+        joined, read, written = program.buffer(sum(encoder.width for encoder in encoders)), 0, 0
+        for sense, encoder in zip(blueprint.senses, encoders, strict=True):
+            _stack(program, encoder, f"{values} + {read}", into=f"{joined} + {written}")
+            read, written = read + sense.size, written + encoder.width
+        values = joined
+    values = _stack(program, network.layers, values)
+    if isinstance(head, Streams):  # The value stream adds the same to every action, so it cannot change the choice.
+        return _linear(program, head.advantage, _stack(program, head.advantage_layers, values))
+    return _linear(program, head, values)
+
+
+def _stack(program: _Program, stack: Stack, values: str, into: str | None = None) -> str:
+    for layer in stack:
+        assert isinstance(layer, Layer)
+        values = _linear(program, layer.linear, values, into if layer is stack[-1] else None)
+        width = layer.linear.out_features
+        if norm := layer.norm:
+            gain, shift = program.table("gain", norm.weight), program.table("shift", norm.bias)
+            program.call("layer_norm", values, gain, shift, f"{norm.eps}f", width)
+        program.call(layer.activation_name, values, width)
+    return values
+
+
+def _linear(program: _Program, linear: nn.Linear, values: str, into: str | None = None) -> str:
+    weights, bias = program.table("weights", linear.weight.T), program.table("bias", linear.bias)
+    result = into or program.buffer(linear.out_features)
+    program.call("linear", values, weights, bias, linear.in_features, linear.out_features, result)
+    return result
+
+
+def _strings(names: Iterable[str]) -> str:
+    return "\n".join(f"    {_quoted(name)}," for name in names)
+
+
+def _quoted(text: str) -> str:
+    """A string literal of UTF-8 that is harmless in a comment too: it can hold no quote, star, trigraph or newline."""
+    encoded = text.encode(errors="replace")
+    escaped = re.sub(rb"[^\w .,:=+()\[\]-]", lambda byte: b"\\%03o" % byte[0][0], encoded)
+    return f'"{escaped.decode("ascii")}"'

@@ -1,0 +1,60 @@
+"""Write a policy in the format that a file's name asks for, and load one."""
+
+from collections.abc import Callable
+from importlib.util import find_spec
+from os import PathLike
+from pathlib import Path
+
+from worldloom import training
+from worldloom.agents import Policy
+from worldloom.deploy.c_source import c_source
+from worldloom.deploy.tensors import read_safetensors, safetensors_bytes
+from worldloom.deploy.trained import Trained
+from worldloom.errors import WorldloomError
+from worldloom.runs import CheckpointChoice
+from worldloom.runs.records import explained, replacing, sync
+
+
+def onnx_bytes(trained: Trained) -> bytes:
+    """A model that has been seen to act as the network does."""
+    if not (find_spec("onnx") and find_spec("onnxruntime")):
+        raise WorldloomError('ONNX export needs onnx and onnxruntime: pip install "worldloom[onnx]"')
+    from worldloom.deploy import onnx_check, onnx_graph
+
+    model = onnx_graph.onnx_model(trained).SerializeToString()
+    onnx_check.check(model, trained)
+    return model
+
+
+_ENCODERS: dict[str, Callable[[Trained], bytes]] = {
+    ".onnx": onnx_bytes,
+    ".safetensors": safetensors_bytes,
+    ".c": lambda trained: c_source(trained).encode("ascii"),
+}
+SUFFIXES = tuple(_ENCODERS)
+
+
+def export_policy(trained: Trained, path: str | PathLike[str]) -> None:
+    """The file appears whole or not at all. One that was there stays unless the export succeeds."""
+    file = Path(path).expanduser()
+    if file.suffix.lower() not in _ENCODERS:
+        raise WorldloomError(f"the name of a policy's file must end in .onnx, .safetensors or .c, and {file} does not")
+    content = _ENCODERS[file.suffix.lower()](trained)
+    with explained(f"write {file}"), replacing(file) as draft:
+        draft.write_bytes(content)
+        sync(draft)
+
+
+def load_policy(run: str | PathLike[str], checkpoint: CheckpointChoice = "newest") -> Policy:
+    """The policy of a run's newest checkpoint, its best one, or the one saved at a given step.
+
+    In place of a run, it takes an exported safetensors file.
+    """
+    path = Path(run).expanduser()
+    with explained(f"open {path}"):
+        is_file = path.is_file() or (path.suffix == ".safetensors" and not path.exists())
+    if not is_file:
+        return training.load_policy(run, checkpoint)
+    if checkpoint != "newest":
+        raise WorldloomError(f"{path} holds one policy, so there is no checkpoint to choose")
+    return read_safetensors(path)

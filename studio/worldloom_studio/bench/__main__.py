@@ -1,0 +1,38 @@
+"""The process in which one benchmark runs. It prints a line of JSON for each thing that it has to report."""
+
+import json
+import os
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import redirect_stdout
+from dataclasses import asdict
+from typing import Any
+
+from worldloom import WorldloomError
+from worldloom_studio.bench import BENCHMARKS
+from worldloom_studio.bench.figures import Unfit
+
+
+def _reports(name: str, pack: str) -> Iterator[dict[str, Any]]:
+    try:
+        for figure in BENCHMARKS[name].figures(pack):
+            yield {"figure": asdict(figure)}
+    except Unfit as reason:
+        yield {"skipped": str(reason)}
+    except WorldloomError as error:
+        yield {"error": str(error)}
+
+
+def _end_with_parent() -> None:
+    """The parent holds the other end of standard input, which closes however that process ends."""
+    os.read(sys.stdin.fileno(), 1)
+    os._exit(1)
+
+
+if __name__ == "__main__":
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+    parent = sys.stdout
+    with redirect_stdout(sys.stderr):
+        for report in _reports(*sys.argv[1:]):
+            print(json.dumps(report, default=float), file=parent, flush=True)

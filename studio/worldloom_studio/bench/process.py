@@ -1,0 +1,74 @@
+"""Run a benchmark in a process of its own, so that it inherits no memory and can be ended at any moment."""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Generator
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import psutil
+
+from worldloom_studio.bench.figures import Figure
+
+_POLL_SECONDS = 0.1
+
+
+@dataclass(frozen=True)
+class Result:
+    figures: tuple[Figure, ...] = ()
+    skipped: str = ""
+    """Why some of it, or all, could not be measured here."""
+    error: str = ""
+
+
+def measure(name: str, pack: str, **environment: str) -> Generator[Result, None, None]:
+    """Yields the result so far, and last the whole. Closing it ends the process and removes all that it wrote."""
+    command = [sys.executable, "-P", "-m", "worldloom_studio.bench", name, pack]
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
+        reports, log = Path(scratch, "reports"), Path(scratch, "log")
+        variables = os.environ | environment | {"TMPDIR": scratch}
+        with (
+            reports.open("wb") as out,
+            log.open("wb") as err,
+            subprocess.Popen(
+                command, stdin=subprocess.PIPE, stdout=out, stderr=err, env=variables, start_new_session=True
+            ) as process,
+        ):
+            try:
+                while process.poll() is None:
+                    yield _read(reports)
+                    time.sleep(_POLL_SECONDS)
+            finally:
+                if process.poll() is None:
+                    _kill_family(process.pid)
+        result = _read(reports)
+        if process.returncode:
+            last_words = log.read_text(errors="replace").strip().splitlines()[-1:]
+            result = replace(result, error=": ".join(["the benchmark's process died", *last_words]))
+    yield result
+
+
+def _read(reports: Path) -> Result:
+    """A line that is still being written waits for the next reading."""
+    result = Result()
+    for line in reports.read_bytes().split(b"\n")[:-1]:
+        if line.startswith(b'{"'):  # A native library may print too.
+            report = json.loads(line)
+            figures = (Figure(**report.pop("figure")),) if "figure" in report else ()
+            result = replace(result, figures=result.figures + figures, **report)
+    return result
+
+
+def _kill_family(pid: int) -> None:
+    """Each is frozen first, so that it cannot start another meanwhile."""
+    with suppress(psutil.NoSuchProcess):
+        process = psutil.Process(pid)
+        process.suspend()
+        for child in process.children():
+            _kill_family(child.pid)
+        process.kill()

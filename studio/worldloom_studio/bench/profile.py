@@ -1,0 +1,88 @@
+"""Where training's time goes.
+
+The stopwatch is wrapped round the trainer's parts from outside, for one throwaway run, so the trainer has no timers.
+"""
+
+import math
+import tempfile
+import time
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from typing import Any
+from unittest.mock import patch
+
+from worldloom.agents import LEARNERS
+from worldloom.agents.novelty import NoveltyReward
+from worldloom.agents.novelty.measure import Measure
+from worldloom.training import Trainer
+from worldloom.training.arena import HostArena
+from worldloom.universe import load
+from worldloom_studio.bench.figures import SHARE_OF_TRAINING, Figure, Figures
+
+_WARM_UP_SECONDS, _SECONDS = 1.0, 4.0
+_LONGEST_ROUND_SECONDS = 60.0
+
+_PHASES: dict[str, list[tuple[type, str]]] = {
+    "simulation": [(HostArena, "step"), (HostArena, "reset_ended")],
+    "acting": [(learner, method) for learner in LEARNERS.values() for method in ("act", "observe")],
+    "novelty": [(NoveltyReward, "__call__"), *((measure, "look") for measure in Measure.__subclasses__())],
+    "learning": [(learner, "learn") for learner in LEARNERS.values()],
+}
+"""Acting includes storing what came of each action. All that is not named here is bookkeeping."""
+
+
+class _Stopwatch:
+    def __init__(self) -> None:
+        self.seconds = dict.fromkeys(_PHASES, 0.0)
+        self.calls: Counter[str] = Counter()
+
+    @contextmanager
+    def attached(self) -> Iterator[None]:
+        with ExitStack() as patches:
+            for phase, methods in _PHASES.items():
+                for owner, name in methods:
+                    patches.enter_context(patch.object(owner, name, self._timed(phase, getattr(owner, name))))
+            yield
+
+    def _timed(self, phase: str, method: Callable[..., Any]) -> Callable[..., Any]:
+        def timed(*arguments: Any, **keywords: Any) -> Any:
+            began = time.perf_counter()
+            result = method(*arguments, **keywords)
+            self.seconds[phase] += time.perf_counter() - began
+            self.calls[phase] += 1
+            return result
+
+        return timed
+
+
+def phases(pack: str) -> Figures:
+    """With the pack's own learner, on the CPU: a GPU works behind the clock's back."""
+    stopwatch = _Stopwatch()
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        Trainer.start(load(pack), folder, device="cpu") as trainer,
+        stopwatch.attached(),
+    ):
+        _train_whole_rounds(trainer, stopwatch, _WARM_UP_SECONDS)
+        stopwatch.seconds = dict.fromkeys(_PHASES, 0.0)
+        steps, began, cpu_began = trainer.progress.steps, time.perf_counter(), time.process_time()
+        _train_whole_rounds(trainer, stopwatch, _SECONDS)
+        total, cpu_seconds = time.perf_counter() - began, time.process_time() - cpu_began
+        spent = stopwatch.seconds | {"bookkeeping": total - math.fsum(stopwatch.seconds.values())}
+        progress = trainer.progress
+    for phase, seconds in spent.items():
+        yield Figure(phase, 100 * seconds / total, SHARE_OF_TRAINING)
+    yield Figure(f"{progress.algorithm.upper()} on one core", (progress.steps - steps) / cpu_seconds, "steps/s")
+
+
+def _train_whole_rounds(trainer: Trainer, stopwatch: _Stopwatch, seconds: float) -> None:
+    """It stops as a spell of learning ends, or else the shares would depend on where in a round it stopped."""
+    deadline, was_learning = time.perf_counter() + seconds, False
+    while (overtime := time.perf_counter() - deadline) < _LONGEST_ROUND_SECONDS:
+        updates = stopwatch.calls["learning"]
+        next(trainer)
+        is_learning = stopwatch.calls["learning"] > updates
+        if overtime >= 0 and was_learning and not is_learning:
+            return
+        was_learning = is_learning

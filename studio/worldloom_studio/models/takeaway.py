@@ -1,0 +1,31 @@
+"""Export the open run's policy, without holding up the window."""
+
+from collections.abc import Generator
+from pathlib import Path
+
+from worldloom_studio.models.job import Job
+from worldloom_studio.models.notice import Notice
+from worldloom_studio.models.snapshot import Snapshot
+from worldloom_studio.models.studio import Studio
+
+
+def export_policy(studio: Studio, snapshot: Snapshot, path: Path) -> None:
+    """The weights of this moment if the window is training the run, or else those of its newest checkpoint."""
+
+    def work() -> Generator[int, None, None]:
+        from worldloom import deploy
+
+        if snapshot.progress and snapshot.policy:
+            universe, progress = snapshot.lesson.universe, snapshot.progress
+            trained = deploy.Trained(snapshot.policy.network, universe, progress.algorithm, progress.steps)
+        else:
+            trained = deploy.Trained.of(snapshot.run)
+        deploy.export_policy(trained, path)
+        yield trained.steps
+
+    def announce() -> Notice:
+        checked = ", and onnxruntime acts as torch does" if path.suffix.lower() == ".onnx" else ""
+        return Notice(f"The policy at step {job.latest:,} is saved as {path}{checked}", folder=path.parent)
+
+    studio.notice = Notice(f"Exporting the policy as {path.name}…")
+    job = studio.errands.add(Job(work()), announce)
