@@ -108,6 +108,6 @@ def _in_background(
 
     def finish() -> Notice | None:
         studio.shelf.look_again()
-        return job.latest and announce(job.latest)
+        return announce(job.latest) if job.latest else None
 
     job = studio.errands.add(Job(work()), finish)

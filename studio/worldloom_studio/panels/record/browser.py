@@ -30,7 +30,8 @@ class BrowserPanel(Panel):
         super().__init__(commands)
         self._shown: object = None
         self._to_play: Source | None = None
-        self.tabs = QTabBar(expanding=False, accessibleName=self.title)
+        self.tabs = QTabBar(expanding=False)
+        self.tabs.setAccessibleName(self.title)
         for title in ("Recordings", "Criteria"):
             self.tabs.addTab(title)
         self.filters, self.list = FilterBar(commands), RecordingList(Thumbnails(self.studio.errands))

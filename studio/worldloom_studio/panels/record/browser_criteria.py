@@ -18,7 +18,7 @@ from worldloom_studio.models.record.criteria import (
 )
 from worldloom_studio.panels.stale_bar import StaleBar
 
-_INDENT = (20, 0, 4, 6)
+_INDENT = (20, 0, 4, 2)
 
 
 class CriteriaPage(QWidget):
@@ -26,15 +26,19 @@ class CriteriaPage(QWidget):
         super().__init__()
         self._commands, self._studio = commands, commands.studio
         self._stale, self._state = StaleBar(commands), remark()
-        self.switch = QCheckBox("Record while training", accessibleName="Record while training")
+        self.switch = QCheckBox("Record while training")
         self.switch.clicked.connect(self._switch)
-        self.boxes = {one.key: QCheckBox(one.title, accessibleName=one.title) for one in CRITERIA}
+        self.boxes = {one.key: QCheckBox(one.title) for one in CRITERIA}
+        for box in (self.switch, *self.boxes.values()):
+            box.setAccessibleName(box.text())
         self.forms = {one.key: KeyedForm(commands) for one in CRITERIA}
-        layout = column(self.switch, holder(column(self._state, margins=_INDENT)), 4, margins=(0, 4, 0, 0), gap=3)
+        layout = column(self.switch, holder(column(self._state, margins=_INDENT)), 10, margins=(0, 4, 0, 0), gap=3)
         for criterion in CRITERIA:
             self.boxes[criterion.key].clicked.connect(partial(self._choose, criterion))
             layout.addWidget(self.boxes[criterion.key])
-            layout.addWidget(holder(column(remark(criterion.about), self.forms[criterion.key], margins=_INDENT)))
+            layout.addWidget(holder(column(remark(criterion.about), margins=_INDENT)))
+            layout.addWidget(self.forms[criterion.key])
+            layout.addSpacing(8)
         layout.addStretch()
         self._content = holder(layout)
         self.setLayout(column(self._stale, scrolling(self._content)))

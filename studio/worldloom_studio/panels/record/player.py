@@ -67,8 +67,8 @@ class PlayerView(InspectView):
         self.transport.refresh()
         moments, index, (first, last) = subject.episode.moments, timeline.index, trim.bounds(timeline)
         before = [moment.scene for moment in moments[max(0, index - TRAIL_STEPS) : index]]
-        trail = [scene.position for scene in before]
-        self.world.show_frame(Frame(moments[index].scene, (before or [None])[-1], timeline.blend, trail, self._axes))
+        previous, trail = before[-1] if before else None, [scene.position for scene in before]
+        self.world.show_frame(Frame(moments[index].scene, previous, timeline.blend, trail, self._axes))
         self.track.show_position(index, timeline.last, (first, last))
         steps = f"Steps {moments[first].scene.step:,} to {moments[last].scene.step:,}"
         self.extent.setText(
