@@ -14,6 +14,7 @@ from torch.optim.rmsprop import rmsprop
 from torch.optim.sgd import sgd
 
 from worldloom.agents.state import Stateful
+from worldloom.agents.vitals import Vitals
 from worldloom.universe.schema.brain import Optimizer, Schedule
 
 
@@ -56,11 +57,17 @@ class Optimiser(Stateful):
                 average.zero_()
         self._settings, self._max_grad_norm = settings, max_grad_norm
 
-    def minimise(self, loss: Tensor) -> Tensor:
+    def minimise(self, loss: Tensor, vitals: Vitals | None = None) -> Tensor:
         """Make one update, and return the norm of the gradient before it was clipped."""
         gradient = torch.cat([part.reshape(-1) for part in torch.autograd.grad(loss, self._parameters)])
         norm = torch.linalg.vector_norm(gradient)
-        self._descend(gradient.mul_((self._max_grad_norm / norm).clamp_(max=1)))
+        clipping = (self._max_grad_norm / norm).clamp_(max=1)
+        if vitals and vitals.wants(self.updates):
+            before = self.weights.clone()
+            self._descend(gradient * clipping)
+            vitals.record(self.updates, gradient, before, self.weights)
+        else:
+            self._descend(gradient.mul_(clipping))
         self.updates += 1
         return norm
 

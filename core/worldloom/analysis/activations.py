@@ -31,7 +31,6 @@ _FLAT = 0.95
 _MOSTLY = 0.9
 _MOST_KEPT = 2**24
 _MOST_AT_ONCE = 2**20
-_PEAKS_APART = 5
 
 
 @dataclass(frozen=True)
@@ -123,15 +122,11 @@ class Activity:
     saturated: Flags  # [units]: on a flat end of the activation function nine times in ten
 
     def peaks(self, unit: int, most: int = 5) -> list[int]:
-        """The moments that excite a unit most, best first, and no two of them neighbours. A dead unit has none."""
-        found: list[int] = []
-        column = self.values[:, unit]
-        for row in np.argsort(-column, kind="stable").tolist():
-            if len(found) == most or self.dead[unit] or (found and column[row] == column.min()):
-                break
-            if all(abs(self.moments[row] - other) >= _PEAKS_APART for other in found):
-                found.append(int(self.moments[row]))
-        return found
+        """The moments at which a unit's value tops its neighbours', highest first. Quiet ones do not count."""
+        padded = np.pad(self.values[:, unit], 1, constant_values=-np.inf)
+        values = padded[1:-1]
+        tops = np.flatnonzero((values > padded[:-2]) & (values >= padded[2:]) & ~self.signal.is_quiet(values))
+        return self.moments[tops[np.argsort(-values[tops], kind="stable")[:most]]].tolist()
 
     @classmethod
     def gather(cls, episode: Episode) -> Generator[None, None, dict[str, Self]]:
@@ -149,12 +144,11 @@ class Activity:
                 values[batch] = signal.by_unit(now)
                 flat[signal] += signal.is_flat(now).reshape(len(now), signal.units, -1).mean(2).sum(0)
             yield
-        return {
-            signal.key: cls(
-                signal, places, values, signal.is_quiet(values).all(0), flat[signal] >= _MOSTLY * len(places)
-            )
-            for signal, values in kept.items()
-        }
+        found = {}
+        for signal, values in kept.items():
+            dead = np.asarray(signal.is_quiet(values).all(0))
+            found[signal.key] = cls(signal, places, values, dead, flat[signal] >= _MOSTLY * len(places))
+        return found
 
 
 def activity(episode: Episode) -> dict[str, Activity]:

@@ -10,7 +10,7 @@ import torch
 from torch import nn
 
 from worldloom.agents.blueprint import Blueprint
-from worldloom.agents.layers import Stack, Streams, Vision
+from worldloom.agents.layers import Filters, Layer, Stack, Streams, Vision
 from worldloom.agents.networks import Network
 from worldloom.universe import Universe
 from worldloom.universe.schema.brain import Architecture
@@ -111,9 +111,11 @@ class _Survey:
             read = self._add(Part(f"input:{sense.name}", sense.name, "input", sense.image or (sense.size,), 0, ()))
             if isinstance(encoder, Vision):
                 for filters in encoder.filters:
+                    assert isinstance(filters, Filters)
                     read = self._module(filters, "filters", "convolution", filters.shape, read)
                 ends += self._module(encoder.summary, "linear", "linear", (encoder.width,), read)
             else:
+                assert isinstance(encoder, Stack)
                 ends += self.stack(encoder, read)
         return ends
 
@@ -126,6 +128,7 @@ class _Survey:
 
     def stack(self, layers: Stack, read: list[str]) -> list[str]:
         for layer in layers:
+            assert isinstance(layer, Layer)
             read = self._module(layer, "linear", "linear", (layer.linear.out_features,), read)
         return read
 

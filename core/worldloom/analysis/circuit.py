@@ -16,8 +16,9 @@ from worldloom.worlds.protocol import Floats
 _SAMPLED_MOMENTS = 48
 _MOST_IN_FIELD = 12
 """A field of the observation that has more nodes than this becomes one."""
-_PLACE = re.compile(r",?\b[xyz]-?\d+$")
-_PLAINER = {"meters": "{}", "affordance_offsets": "to {}"}
+_PLACE = re.compile(r"(,?\b[xyz]-?\d+)+$")
+_PLAINER = {"meters": "{}", "affordance_offsets": "to {}", "affordance_at_position": "at {}"}
+_NEVER_MERGED = ("meters", "affordance_offsets")
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,8 +42,11 @@ class Flow:
 
 
 class Circuit:
-    """The nodes of each part, with those that matter most first: by their outgoing weights, times how far they
-    vary over `moments` if there are some."""
+    """The nodes of each part, with those that matter most first.
+
+    Units and inputs rank by their outgoing weights, times how far they vary over `moments`; actions by how often
+    they are chosen.
+    """
 
     def __init__(self, policy: Policy, moments: Sequence[Moment] = ()) -> None:
         self.probe = Probe(policy)
@@ -54,7 +58,11 @@ class Circuit:
         self.nodes: dict[str, list[Node]] = {}
         for key, part in self.parts.items():
             nodes = self._all_nodes(part, [next(names) for _ in range(part.size)] if part.kind == "input" else [])
-            sway = self._sway(part) * (sampled[key].std(0).ravel() if sampled else 1)
+            if part.kind == "output":
+                chosen = [moment.thought.choice.item() for moment in moments if not moment.thought.choice.ndim]
+                sway = np.bincount(np.array(chosen, np.intp), minlength=part.size)
+            else:
+                sway = self._sway(part) * (sampled[key].std(0).ravel() if sampled else 1)
             self.nodes[key] = sorted(nodes, key=lambda node: -np.linalg.norm(sway[node.columns]))
 
     def keeping(self, room: Mapping[str, int]) -> "Excerpt":
@@ -81,7 +89,7 @@ class Circuit:
 
     def _sway(self, part: Part) -> Floats:
         outgoing = [np.einsum("ij,ij->j", w, w) for (source, _), w in self._weights.items() if source == part.key]
-        return np.sqrt(np.sum(outgoing, axis=0)) if outgoing else np.ones(part.size, np.float32)
+        return np.sqrt(np.sum(outgoing, axis=0))
 
     def _all_nodes(self, part: Part, input_names: Sequence[str]) -> list[Node]:
         if part.kind == "input" and not part.is_image:
@@ -90,7 +98,7 @@ class Circuit:
         if part.kind == "output":
             names = ["value"] if part.label == "value" else list(self.probe.network.blueprint.action_names)
         elif input_names:
-            names = [_channel_name(name) for name in input_names[::places]]
+            names = channel_names(input_names, part.shape[0])
         else:
             names = [f"{'channel' if part.is_image else 'unit'} {unit + 1}" for unit in range(part.shape[0])]
         return [Node(name, unit, np.arange(unit * places, (unit + 1) * places)) for unit, name in enumerate(names)]
@@ -102,9 +110,9 @@ class Excerpt:
     def __init__(self, nodes: dict[str, list[Node]], weights: Mapping[tuple[str, str], Floats]) -> None:
         self.nodes = nodes
         self._columns = {key: np.concatenate([node.columns for node in kept]) for key, kept in nodes.items()}
-        self._starts = {key: np.cumsum([0, *(len(node.columns) for node in kept[:-1])]) for key, kept in nodes.items()}
+        self._starts = {key: _starts(kept) for key, kept in nodes.items()}
         self._weights = {
-            (source, target): whole[np.ix_([node.unit for node in nodes[target]], self._columns[source])]
+            (source, target): whole[np.ix_(np.array([node.unit for node in nodes[target]]), self._columns[source])]
             for (source, target), whole in weights.items()
         }
 
@@ -120,6 +128,11 @@ class Excerpt:
         return Flow(values, levels, pushes)
 
 
+def _starts(nodes: Sequence[Node]) -> NDArray[np.intp]:
+    sizes = np.array([len(node.columns) for node in nodes])
+    return sizes.cumsum() - sizes
+
+
 def grouped(names: Sequence[str]) -> dict[str, list[int]]:
     """Inputs under the names that a person would give them: both axes of an offset as one, a whole map as one."""
     fields: dict[str, dict[str, list[int]]] = {}
@@ -129,15 +142,14 @@ def grouped(names: Sequence[str]) -> dict[str, list[int]]:
         fields.setdefault(field, {}).setdefault(entry, []).append(column)
     groups: dict[str, list[int]] = {}
     for field, entries in fields.items():
-        is_whole = len(entries) > _MOST_IN_FIELD and field not in _PLAINER
+        is_whole = len(entries) > _MOST_IN_FIELD and field not in _NEVER_MERGED
         for entry, columns in entries.items():
             name = _PLAINER.get(field, "{1} {0}").format(entry, field) if entry and not is_whole else field
             groups.setdefault(name, []).extend(columns)
     return groups
 
 
-def _channel_name(first_input: str) -> str:
-    field, _, index = first_input.removesuffix("]").partition("[")
-    while _PLACE.search(index):
-        index = _PLACE.sub("", index)
-    return index or field
+def channel_names(inputs: Sequence[str], channels: int) -> list[str]:
+    """Of an image, from the names of all its inputs."""
+    firsts = (name.removesuffix("]").partition("[") for name in inputs[:: len(inputs) // channels])
+    return [_PLACE.sub("", index) or field for field, _, index in firsts]

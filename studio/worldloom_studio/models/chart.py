@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from math import ceil, floor
 
 import numpy as np
 
@@ -44,6 +45,8 @@ class Chart:
     has_legend: bool = False
     remark: str = ""
     """Ends the legend."""
+    is_logarithmic: bool = False
+    """The lines hold powers of ten."""
 
     @property
     def last_step(self) -> float:
@@ -55,9 +58,17 @@ class Chart:
         """The steps that a view of the whole chart spans. It changes seldom while the lines grow."""
         return _ROOM * ticks(0, self.last_step, 3)[-1]
 
+    def value(self, height: float) -> float:
+        """What a height on the plot stands for."""
+        return 10.0**height if self.is_logarithmic else height
+
     def scale(self, traces: Sequence[Trace], *, is_whole: bool) -> list[float]:
         """The ticks of the vertical axis. A zoomed view fits what is in it; a whole one also holds 0 and the levels."""
         bounds = [float(bound) for trace in traces for bound in (trace.low.min(), trace.high.max())]
+        if self.is_logarithmic and bounds:
+            low, high = floor(min(bounds)), floor(max(bounds)) + 1
+            gap = ceil((high - low) / 6)
+            return list(range(low, high + gap, gap))
         if is_whole and self.top and all(trace.values.max() <= self.top for trace in traces):
             return [0, round(self.top / 2), self.top]
         if is_whole or not bounds:

@@ -27,7 +27,9 @@ def metric_title(metric: str) -> str:
 
 
 def logged_metrics(studio: Studio) -> list[str]:
+    """Without the curves of single layers, which Inspect shows."""
     names = {name for group in _groups(studio) for history in group.histories for name in history.curves}
+    names -= {name for name in names if name.startswith(("gradient_norm/", "update_ratio/"))}
     return sorted(names, key=lambda name: ("/" in name, name))
 
 

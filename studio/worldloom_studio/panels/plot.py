@@ -119,7 +119,7 @@ class Plot(pg.PlotWidget):
             return "\n".join(f"Step {mark.step:,}: {mark.text}" for mark in marks[-10:])
         step = self._step_at(position)
         values = [
-            f"{line.label}: {np.interp(step, trace.steps, trace.values):.4g}"
+            f"{line.label}: {self.chart.value(np.interp(step, trace.steps, trace.values)):.4g}"
             for line, trace in zip(self.chart.lines, self.traces, strict=True)
             if len(trace.steps) and trace.steps[0] <= step <= trace.steps[-1]
         ]
@@ -164,7 +164,8 @@ class Plot(pg.PlotWidget):
         self._scales = first, last, levels
         steps = [step for step in ticks(first, last, 4) if first <= step <= last - 0.05 * (last - first)]
         self.getAxis("bottom").setTicks([_labelled(steps)])
-        self.getAxis("left").setTicks([labels := _labelled(levels)])
+        powers = self.chart.is_logarithmic and [(level, f"{self.chart.value(level):g}") for level in levels]
+        self.getAxis("left").setTicks([labels := powers or _labelled(levels)])
         self.getAxis("left").setWidth(max(40, 7 * max(len(label) for _, label in labels) + 6))
         room = 0.12 * (levels[-1] - levels[0])
         self.setRange(xRange=(first, last), yRange=(levels[0] - room, levels[-1] + room), padding=0)

@@ -1,5 +1,6 @@
 """The colour scale of signed numbers: orange below zero and blue above, which colour-blind readers tell apart."""
 
+import math
 from functools import cache
 from typing import Any
 
@@ -23,14 +24,15 @@ def sign_color(theme: Theme, is_positive: bool) -> str:
 
 @cache
 def colors(theme: Theme) -> list[QColor]:
-    """One for each of `shades`."""
+    """One for each of `shades`. The last stands for no number at all."""
     steps = range(-_SHADES, _SHADES + 1)
-    return [mix(theme.raised, sign_color(theme, step > 0), abs(step) / _SHADES) for step in steps]
+    scale = [mix(theme.raised, sign_color(theme, step > 0), abs(step) / _SHADES) for step in steps]
+    return [*scale, QColor(theme.panel)]
 
 
 def shades(values: Numbers, limit: float) -> NDArray[np.uint8]:
     scaled = values * np.float32(_SHADES / limit)
-    return (np.fmax(np.fmin(scaled, _SHADES), -_SHADES) + (_SHADES + 0.5)).astype(np.uint8)
+    return (np.fmin(scaled.clip(-_SHADES, _SHADES), _SHADES + 1) + (_SHADES + 0.5)).astype(np.uint8)
 
 
 def limit_of(values: Numbers) -> float:
@@ -38,6 +40,15 @@ def limit_of(values: Numbers) -> float:
     sizes = np.abs(values.flat[:: values.size // 100_000 | 1])
     sizes = sizes[np.isfinite(sizes) & (sizes > 0)]
     return float(f"{np.quantile(sizes, 0.99):.2g}") if sizes.size else 1.0
+
+
+def tiled(tiles: Numbers) -> Numbers:
+    """Small images [down, height, across, width] as one, with gaps between them."""
+    down, height, across, width = tiles.shape
+    zoom = math.ceil(12 / max(height, width))
+    whole = np.full((down, height * zoom + 2, across, width * zoom + 2), np.nan, np.float32)
+    whole[:, 1:-1, :, 1:-1] = tiles.repeat(zoom, 1).repeat(zoom, 3)
+    return whole.reshape(down * whole.shape[1], -1)
 
 
 def paint_heat(canvas: Canvas, rect: QRectF, values: Numbers, limit: float) -> None:

@@ -173,12 +173,12 @@ def _paint_caption(canvas: Canvas, slot: Slot) -> None:
     wordings = _captions(slot.part)
     fitting = (lines for lines in wordings if all(canvas.type.width(line, 10) < rect.width() - 3 for line in lines))
     lines = next(fitting, wordings[-1])[: int(rect.height() // (CAPTION / 2 - 2))]
-    for index, (text, color) in enumerate(zip(lines, (mix(theme.muted, theme.text, 0.6), theme.muted), strict=False)):
+    for index, text in enumerate(lines):
         width = min(canvas.type.width(text, 10) + 1, rect.width())
         left = max(rect.left(), min(slot.centers[0].x() - width / 2, rect.right() - width))
         line = QRectF(left, rect.y() + 2 + 12 * index, width, 12)
         canvas.box(line, translucent(theme.panel, 0.85), 3)
-        canvas.text(line, text, 10, color, CENTER)
+        canvas.text(line, text, 10, mix(theme.muted, theme.text, 0 if index else 0.6), CENTER)
 
 
 def _captions(part: Part) -> list[tuple[str, str]]:
@@ -187,4 +187,5 @@ def _captions(part: Part) -> list[tuple[str, str]]:
         return [(f"{shape} {'input' if part.size == 1 else 'inputs'}", part.key.removeprefix("input:"))]
     kind = {"convolution": "conv", "memory": "LSTM", "output": part.label}.get(part.kind, part.activation)
     first = kind if part.kind == "output" else f"{shape} {kind}"
-    return [(first, f"{count} parameters"), (first, count), (shape, f"{kind} {count}"), (shape, kind)]
+    counts = [(first, count + word) for word in (" parameters", " params", "")]
+    return [*counts, (shape, f"{kind} {count}"), (shape, kind)]

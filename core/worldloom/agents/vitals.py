@@ -1,0 +1,52 @@
+"""Now and then, how large each layer's gradient is, and how far one update moves its weights."""
+
+import re
+
+import torch
+from torch import Tensor, nn
+
+from worldloom.agents.state import Stateful
+
+_GROWTH = 1.01
+"""Each sample waits for this many times the updates of the last, so their number grows with a logarithm."""
+_MATRIX = re.compile(r"(\.linear|\.convolution)?\.weight(_ih|_hh)?$")
+
+
+class Vitals(Stateful):
+    """It samples at most one update between two calls of `take`, and keeps the sample on the device until then.
+
+    A layer is its weight matrices, without biases and norms, which start at 0 or 1 and would blur the ratio.
+    """
+
+    saved = ("_sample", "_is_held", "_next_update")
+
+    def __init__(self, network: nn.Module, device: torch.device) -> None:
+        self._spans: dict[str, slice] = {}
+        end = 0
+        for name, weights in network.named_parameters():
+            start, end = end, end + weights.numel()
+            if weights.dim() > 1:
+                layer = _MATRIX.sub("", name)
+                self._spans[layer] = slice(self._spans[layer].start if layer in self._spans else start, end)
+        self._sample = torch.zeros(2, len(self._spans), device=device)
+        self._is_held = False
+        self._next_update = 0
+
+    def wants(self, updates: int) -> bool:
+        return not self._is_held and updates >= self._next_update
+
+    def record(self, updates: int, gradient: Tensor, before: Tensor, after: Tensor) -> None:
+        """The three are vectors over all of the network's parameters."""
+        self._sample[0] = self._norms(gradient)
+        self._sample[1] = self._norms(after - before) / self._norms(before)
+        self._is_held, self._next_update = True, int(updates * _GROWTH)
+
+    def take(self) -> dict[str, float]:
+        if not self._is_held:
+            return {}
+        self._is_held = False
+        names = [f"{family}/{layer}" for family in ("gradient_norm", "update_ratio") for layer in self._spans]
+        return dict(zip(names, self._sample.flatten().tolist(), strict=True))
+
+    def _norms(self, vector: Tensor) -> Tensor:
+        return torch.stack([torch.linalg.vector_norm(vector[span]) for span in self._spans.values()])

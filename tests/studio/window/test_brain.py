@@ -1,0 +1,132 @@
+import shutil
+import sqlite3
+import threading
+from contextlib import closing
+
+import numpy as np
+import pytest
+from PySide6.QtCore import QRectF, Qt
+from PySide6.QtGui import QImage, QPainter
+
+from worldloom.analysis.episodes import Episode
+from worldloom.analysis.maps import everywhere
+from worldloom.analysis.sources import from_checkpoint
+from worldloom.analysis.weights import weights_of
+from worldloom.training import load_policy
+from worldloom_studio.models.charts import logged_metrics
+from worldloom_studio.models.inspect.brain import reading
+from worldloom_studio.models.inspect.brain.span import Span, pooled
+from worldloom_studio.panels.inspect.panels import BrainPanel
+from worldloom_studio.render.canvas import Canvas, Typesetter
+from worldloom_studio.render.lit_network import LitNetworkPainter
+from worldloom_studio.theme import DARK
+
+PLAIN = Qt.KeyboardModifier.NoModifier
+
+
+def inspect(open_window, path):
+    user = open_window(path)
+    user.press(Qt.Key.Key_3)
+    user.until(lambda: user.studio.inspection.subject)
+    return user, user.panel(BrainPanel)
+
+
+def click(user, widget, point):
+    user.qtbot.mouseClick(widget, Qt.MouseButton.LeftButton, pos=point.toPoint())
+
+
+def test_a_layer_opens_in_weights_and_a_unit_leads_to_the_map_and_to_its_peaks(open_window, trained):
+    run = trained("ppo")
+    user, panel = inspect(open_window, run.path)
+    inspection, picture = user.studio.inspection, panel.view.picture
+    user.until(lambda: picture.slots)
+
+    click(user, picture, picture.slots["head"].centers[0])
+    weights = panel.view
+    user.until(lambda: weights.map.sheet and "LEFT" in weights.map.sheet.columns)
+    user.choose("Change since", "Checkpoint at 0")
+    user.until(lambda: weights.summary.text().startswith("Moved by"))
+    change = weights_of(inspection.subject.episode.policy, "head").since(weights_of(load_policy(run, 0), "head"))
+    weights.map.repaint()
+    assert weights.map.tip_at(weights.map.box_of(1, 2).center()) == f"From 2 to LEFT: {change.values[1, 2]:.4g}"
+    user.qtbot.keyClick(weights.map, Qt.Key.Key_Plus)
+    assert weights.map.rows.count < weights.map.rows.total
+    user.click("Show all", weights)
+    assert weights.map.rows.is_whole
+
+    panel.show_view("Activations")
+    view = panel.view
+    user.until(lambda: view.activity and view.now.values is not None and view.across.cells.width())
+    assert "% dead" in view.layers.item(0).toolTip()
+    unit = int(view.activity.values.std(0).argmax())
+    click(user, view.now, view.now.box_of(unit).center())
+    survey = everywhere(inspection.moment)
+    here = (survey.points == inspection.moment.scene.position).all(1).argmax()
+    assert inspection.overlay.measure(survey)[here] == pytest.approx(view.now.values[unit], abs=1e-5)
+    user.click(f"Peak at step {view.activity.values[:, unit].argmax()}")
+    assert view.now.values[unit] == pytest.approx(view.activity.values[:, unit].max(), abs=1e-5)
+    click(user, view.across, view.across.box_of(9, 7).center())
+    assert (inspection.timeline.index, view.across.playhead) == (7, 7)
+
+    panel.show_view("Gradients")
+    assert [line.label for line in panel.view.chart.plot.chart.lines] == ["Layer 1", "Layer 2", "Output"]
+    user.choose("Measure", "Update")
+    user.choose("Layers shown", "Output")
+    (line,) = panel.view.chart.plot.chart.lines
+    assert 10 ** line.curves[0].values == pytest.approx(run.read_metrics()[0]["update_ratio/head"][1])
+    assert not [name for name in logged_metrics(user.studio) if name.endswith("/head")]
+
+
+def test_the_keyboard_serves_a_large_network_with_no_map_and_no_gradients(open_window, trained, tmp_path, monkeypatch):
+    monkeypatch.setattr(reading, "_MOST_AT_ONCE", 0)
+    path = shutil.copytree(trained("continuous").path, tmp_path / "copy")
+    with closing(sqlite3.connect(path / "metrics.sqlite")) as database, database:
+        database.execute("DELETE FROM metrics WHERE name LIKE 'gradient_norm/%' OR name LIKE 'update_ratio/%'")
+    user, panel = inspect(open_window, path)
+    picture = panel.view.picture
+    user.until(lambda: picture.slots)
+    panel.view.seek(3)
+    user.until(lambda: picture.reading.moment is user.studio.inspection.moment)
+
+    picture.setFocus()
+    for key in (Qt.Key.Key_Down, Qt.Key.Key_Down, Qt.Key.Key_Return):
+        user.press(key, PLAIN)
+    assert panel.view.weighing.layer == "layers.1"
+
+    panel.show_view("Activations")
+    user.until(lambda: panel.view.now.values is not None)
+    panel.view.now.setFocus()
+    for _ in range(2):
+        user.press(Qt.Key.Key_Right, PLAIN)
+    assert panel.view.note.text().startswith("Unit 2")
+    assert user.studio.inspection.overlay is None
+
+    panel.show_view("Gradients")
+    assert not panel.view.chart.isVisible()
+    assert user.button("Train", panel.view)
+
+
+@pytest.mark.parametrize("kind", ["dqn", "structured", "recurrent"])
+def test_a_lit_network_is_painted_on_any_thread_and_follows_the_moment(qapp, trained, kind):
+    showing = from_checkpoint(trained(kind))
+    moments, images = Episode.of(showing.policy, showing.moments).moments, []
+
+    def film():
+        lit = LitNetworkPainter(showing.policy)
+        for moment in (moments[0], moments[-1], moments[0]):
+            images.append(image := QImage(400, 300, QImage.Format.Format_RGB32))
+            image.fill(DARK.panel)
+            with QPainter(image) as painter:
+                lit.paint(Canvas(painter, DARK, Typesetter()), QRectF(image.rect()), moment)
+
+    (thread := threading.Thread(target=film)).start()
+    thread.join()
+
+    assert images[0] == images[2] != images[1]
+
+
+def test_zooming_keeps_its_place_and_pooling_keeps_the_strongest():
+    assert Span(100).scaled(0.5, 1.0) == Span(100, first=50, hidden=50)
+    assert Span(100, 50, 50).moved(9).at(0.5) == 75
+    assert Span(100, 50, 50).scaled(9, 0.3).is_whole
+    assert pooled(np.array([[1, -5, 2, 0], [4, 0, 0, -1]]), 1, 2).tolist() == [[-5, 2]]
