@@ -26,7 +26,8 @@ class BenchmarkTool(QDialog):
         self.caution.setWordWrap(True)
         self.button = Button("Run", "play", "primary")
         self.button.clicked.connect(self._run_or_cancel)
-        self.progress = QProgressBar(textVisible=False, accessibleName="Benchmarks finished")
+        self.progress = QProgressBar(textVisible=False)
+        self.progress.setAccessibleName("Benchmarks finished")
         self.bars, self.list = PhaseBars(), FigureList(self._model)
         self.list.chosen_changed.connect(self.refresh)
         header = row(12, self.button)
@@ -70,7 +71,7 @@ class BenchmarkTool(QDialog):
             # The one that is under way counts as half done, so that the bar is never empty.
             self.progress.setRange(0, 2 * len(survey.names))
             self.progress.setValue(2 * survey.finished + 1)
-        self.status.setText(model.status or "Tick what to measure. The quick ones take under a minute together.")
+        self.status.setText(model.status or "Tick what to measure. The quick ones are ticked, and take seconds each.")
 
     def showEvent(self, event: QShowEvent) -> None:
         self.refresh()

@@ -20,12 +20,15 @@ class FigureList(QTreeWidget):
     chosen_changed = Signal()
 
     def __init__(self, model: Benchmarking) -> None:
-        super().__init__(objectName="figures", accessibleName="Benchmarks", rootIsDecorated=False, indentation=24)
+        super().__init__()
         self._model, self._theme = model, DARK
         self._shown: dict[str, Result | None] = {}
+        self.setObjectName("figures")
+        self.setAccessibleName("Benchmarks")
+        self.setRootIsDecorated(False)
+        self.setIndentation(24)
         self.setHeaderLabels(_HEADINGS)
         self.setItemsExpandable(False)
-        self.setWordWrap(True)
         self.header().setStretchLastSection(False)
         self.header().setSectionsMovable(False)
         self.header().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)

@@ -10,6 +10,7 @@ from worldloom.worlds import open_world
 
 _STREAM = {"hidden_layers": [8], "activation": "elu"}
 _SEEING = {"vision_encoder": {"channels": [3, 4], "strides": [1, 2], "output_size": 8, "activation": "swish"}}
+_BUILDING = {"topology": "cubic", "width": 4, "height": 3, "depth": 2}
 _RECIPES = {
     "feedforward": ("village", {"feedforward": {"hidden_layers": [16, 8], "activation": "gelu", "layer_norm": True}}),
     "dueling": (
@@ -22,18 +23,18 @@ _RECIPES = {
         "maze",
         {"type": "recurrent", "recurrent": _SEEING | {"lstm": {"hidden_size": 8, "num_layers": 2}}},
     ),
-    "recurrent in three dimensions": ("tower", {"type": "recurrent", "recurrent": _SEEING}),
+    "recurrent in three dimensions": (None, {"type": "recurrent", "recurrent": _SEEING}),
 }
 
 
 @pytest.fixture
-def scrambled():
+def scrambled(write_pack):
     """Gives a network of each kind in which every weight, bias and statistic matters."""
 
     def make(kind):
         pack, architecture = _RECIPES[kind]
-        overrides = ["training.environment.partial_observability=true"] if "recurrent" in kind else []
-        universe, generator = load(pack, overrides), torch.Generator().manual_seed(0)
+        pack = pack or write_pack(affordances={"affordances": []}, substrate={"type": "grid", "grid": _BUILDING})
+        universe, generator = load(pack), torch.Generator().manual_seed(0)
         network = Network.untrained(universe, Architecture(**architecture), generator, critic=kind != "dueling")
         for weights in network.requires_grad_(False).parameters():
             weights.add_(torch.randn(weights.shape, generator=generator), alpha=0.5)

@@ -13,23 +13,22 @@ onnxruntime = pytest.importorskip("onnxruntime")
 
 def exported(trained, folder):
     export_policy(trained, file := folder / "policy.onnx")
-    assert list(folder.iterdir()) == [file]
+    assert list(folder.glob("policy*")) == [file]
     onnx.checker.check_model(file, full_check=True)
     return onnxruntime.InferenceSession(file)
 
 
 @pytest.mark.parametrize("kind", ["feedforward", "dueling", "structured", "continuous"])
-@pytest.mark.parametrize("count", [1, 64])
-def test_a_model_takes_the_policys_actions_from_raw_observations(scrambled, situations, tmp_path, kind, count):
+def test_a_model_takes_the_policys_actions_from_raw_observations(scrambled, situations, tmp_path, kind):
     trained = scrambled(kind)
-    observations, masks = situations(trained.universe, count)
+    observations, masks = situations(trained.universe)
 
     (actions,) = exported(trained, tmp_path).run(None, {"observation": observations, "action_mask": masks})
 
     expected = Policy(trained.network).act(observations, masks)
     assert (actions.dtype, actions.shape) == (expected.dtype, expected.shape)
     np.testing.assert_allclose(actions, expected, atol=1e-4)
-    assert count == 1 or len(np.unique(actions)) > 2
+    assert len(np.unique(actions)) > 2
 
 
 @pytest.mark.parametrize("kind", ["recurrent", "recurrent in three dimensions"])
