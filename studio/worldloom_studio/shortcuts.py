@@ -37,6 +37,8 @@ _LOCAL_KEYS = {
         "breakpoints, next or previous break": "B, N, Shift+N",
         "while driving, take back a step, hand back, let go": "Backspace, Return, Esc",
         "switch between two futures": "F",
+        "on the map, suppose the agent elsewhere": "Alt+Left, Alt+Right, Alt+Up, Alt+Down",
+        "end a what-if": "Esc",
     },
     "In Play": {
         "move": "Left, Right, Up, Down",

@@ -67,8 +67,7 @@ class Atlas:
         return self._inspection.overlay or self._kind
 
     def choose(self, choice: Kind | Overlay) -> None:
-        if isinstance(choice, Kind):
-            self._kind, self._inspection.overlay = choice, None
+        self._kind, self._inspection.overlay = (choice, None) if isinstance(choice, Kind) else (self._kind, choice)
 
     def plate(self) -> Plate | None:
         """The newest that is ready. Asking is what keeps it up with the timeline."""
@@ -168,4 +167,4 @@ def _sight(moment: Moment, lattice: Lattice) -> Plate:
     if not seen.any():
         return Plate(lattice, "It has no map or view among its inputs", words)
     caption = "It sees the whole map" if seen.all() else f"It sees {counted(int(seen.sum()), 'cell')}"
-    return Plate(lattice, caption, words, shares=0.5 * seen)
+    return Plate(lattice, caption, words, shares=np.where(seen, 0.5, 0))

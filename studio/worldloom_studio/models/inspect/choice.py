@@ -2,14 +2,15 @@
 
 import math
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from worldloom.agents import Policy
 from worldloom.analysis.attribution import Attribution
 from worldloom.analysis.episodes import Moment
 from worldloom.universe.town.town import Town
-from worldloom.worlds.protocol import Floats
 from worldloom_studio.models.inspect.inspection import Inspection
 from worldloom_studio.models.wording import compact
 
@@ -76,7 +77,7 @@ def outcome_words(inspection: Inspection) -> str:
         return ""
     if taken.ndim:
         return "took " + " ".join(f"{number:+z.2f}" for number in taken[:4])
-    return f"took {moment.universe.action_labels[taken]}"
+    return f"took {moment.universe.action_labels[int(taken)]}"
 
 
 def reason_rows(attribution: Attribution, moment: Moment) -> list[Row]:
@@ -99,19 +100,21 @@ def reason_rows(attribution: Attribution, moment: Moment) -> list[Row]:
     ]
 
 
-def _taken(inspection: Inspection) -> Floats | None:
+def _taken(inspection: Inspection) -> NDArray[Any] | None:
     """The action that came next, if it need not have been the network's."""
     subject, index = inspection.subject, inspection.timeline.index
     if not subject or inspection.is_supposing or index == inspection.timeline.last:
         return None
     taken = subject.episode.moments[index + 1].last_action
+    assert taken is not None
     is_own = subject.source.recording is None and np.array_equal(taken, inspection.actual.thought.choice)
-    return None if is_own or taken is None else np.asarray(taken)
+    return None if is_own else np.asarray(taken)
 
 
 def _bars(moment: Moment, actual: Moment, policy: Policy) -> list[Row]:
     numbers, is_chance = _numbers(moment, policy), policy.network.blueprint.critic
-    ends, before = (_ends(each, is_chance=is_chance) for each in (numbers, _numbers(actual, policy)))
+    ends = _ends(numbers, is_chance=is_chance)
+    before = None if moment is actual else _ends(_numbers(actual, policy), is_chance=is_chance)
     digits, rows = _digits(float(np.nanmax(numbers) - np.nanmin(numbers))), []
     for action in sorted(np.argsort(-numbers, kind="stable")[:_MOST_ACTIONS].tolist()):
         label, number = moment.universe.action_labels[action], float(numbers[action])
@@ -119,13 +122,13 @@ def _bars(moment: Moment, actual: Moment, policy: Policy) -> list[Row]:
             rows.append(Row(action, label, "masked", weight=-math.inf))
             continue
         figure = f"{number:.0%}" if is_chance else f"{number:z.{digits}f}"
-        tick = None if moment is actual or np.isnan(before[action]) else float(before[action])
+        tick = None if before is None or np.isnan(before[action]) else float(before[action])
         tone, remark = ("accent", "chosen") if action == moment.thought.choice else ("muted", "")
         rows.append(Row(action, label, figure, (0, float(ends[action])), tone, number, tick, remark=remark))
     return rows
 
 
-def _ends(numbers: Floats, *, is_chance: bool) -> Floats:
+def _ends(numbers: NDArray[Any], *, is_chance: bool) -> NDArray[Any]:
     """Values differ little, so their bars run from the least to the greatest."""
     if is_chance:
         return numbers
@@ -138,7 +141,7 @@ def _digits(size: float) -> int:
     return min(max(1 - math.floor(math.log10(size)), 0), 4) if 0 < size < math.inf else 2
 
 
-def _numbers(moment: Moment, policy: Policy) -> Floats:
+def _numbers(moment: Moment, policy: Policy) -> NDArray[Any]:
     """Each action's probability or value, and NaN where it is masked."""
     allowed = moment.allowed | ~moment.allowed.any()
     scores = np.where(allowed, np.nan_to_num(moment.thought.scores), np.nan)

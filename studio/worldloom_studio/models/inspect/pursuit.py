@@ -8,7 +8,7 @@ from worldloom_studio.models.inspect.inspection import Inspection
 from worldloom_studio.models.job import Job
 
 T = TypeVar("T")
-_SECONDS_BETWEEN_STARTS = 0.08
+_SECONDS_BETWEEN_STARTS = 0.15
 """Threads share the interpreter, and work without a break would slow the scrubbing that it follows."""
 
 

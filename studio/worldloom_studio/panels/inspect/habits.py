@@ -115,10 +115,11 @@ def _route(start: QPointF, end: QPointF, middle: QPointF, radius: float) -> QPai
         inward = QLineF(start, middle).angle()
         leave, back = (start + QLineF.fromPolar(radius + 3, inward + turn).p2() for turn in (30, -30))
         path = QPainterPath(leave)
-        path.cubicTo(*(start + QLineF.fromPolar(3.4 * radius, inward + turn).p2() for turn in (30, -30)), back)
+        out, home = (start + QLineF.fromPolar(3.4 * radius, inward + turn).p2() for turn in (30, -30))
+        path.cubicTo(out, home, back)
         return path
     way = end - start
-    bend = (start + end) / 2 + 0.13 * QPointF(-way.y(), way.x())
+    bend = (start + end) / 2 + QPointF(-way.y(), way.x()) * 0.13
     leave, arrive = (rim + QLineF.fromPolar(radius + 4, QLineF(rim, bend).angle()).p2() for rim in (start, end))
     path = QPainterPath(leave)
     path.quadTo(bend, arrive)
@@ -129,7 +130,7 @@ def _paint_arrow(canvas: Canvas, path: QPainterPath, width: float, color: QColor
     size = 6 + 1.6 * width
     neck = path.percentAtLength(max(path.length() - size, 0))
     base, tip = path.pointAtPercent(neck), path.pointAtPercent(1)
-    aside = 0.5 * QPointF(base.y() - tip.y(), tip.x() - base.x())
+    aside = QPointF(base.y() - tip.y(), tip.x() - base.x()) / 2
     canvas.stroke(color, width).drawPolyline([path.pointAtPercent(neck * part / 24) for part in range(25)])
     canvas.stroke(color, 1).setBrush(color)
     canvas.painter.drawPolygon(QPolygonF([tip, base + aside, base - aside]))

@@ -26,6 +26,8 @@ class StageView(SupposingView):
         self.atlas, self.map, self.legend = Atlas(self.inspection), StageMap(), Legend()
         self._wash: Wash | None = None
         self._offered: Kind | Overlay | None = None
+        self._guest: Overlay | None = None
+        """The last that another view asked for, which stays on the menu."""
         self._pairs: dict[tuple[int, int], str] = {}
         self._overlays, self._axes = Picker("Overlay"), Picker("Axes shown")
         self._overlays.picked.connect(self._choose)
@@ -44,14 +46,15 @@ class StageView(SupposingView):
         self._overlays.setVisible(bool(scene.position))
         self._axes.setVisible(bool(self._pairs))
         self.atlas.axes = self.atlas.axes if self.atlas.axes in self._pairs else (0, 1)
-        self._offered = None
+        self._offered = self._guest = None
 
     def refresh(self) -> None:
         super().refresh()
         if self.atlas.choice is not self._offered:
             self._offer(self.atlas.choice)
         if (plate := self.atlas.plate()) is not self.map.plate:
-            self.map.plate, self._wash = plate, plate and Wash(plate.lattice, plate.tone, plate.shares, plate.signs)
+            self.map.plate = plate
+            self._wash = Wash(plate.lattice, plate.tone, plate.shares, plate.signs) if plate else None
         self.legend.show_plate(plate, self._stand_in())
         self.map.show_frame(self._frame())
 
@@ -71,13 +74,14 @@ class StageView(SupposingView):
     def _stand_in(self) -> str:
         """What the legend says if there is no overlay."""
         if not self.inspection.moment.scene.position:
-            return "This world has no map, so there is nothing to overlay."
+            return "This world has no map to overlay."
         return "Drag the agent to see what it would do elsewhere." if self.atlas.choice is Kind.NONE else "Measuring…"
 
     def _offer(self, choice: Kind | Overlay) -> None:
         self._offered, labels = choice, dict[Kind | Overlay, str]({kind: kind.value.capitalize() for kind in Kind})
-        if isinstance(choice, Overlay):
-            labels[choice] = menu_text(choice.title)
+        self._guest = choice if isinstance(choice, Overlay) else self._guest
+        if self._guest:
+            labels[self._guest] = menu_text(self._guest.title)
         short = choice.title if isinstance(choice, Overlay) else choice.value
         self._overlays.offer(labels, choice, short if self._pairs else f"Overlay: {short}")
         self._overlays.setMaximumWidth(200)

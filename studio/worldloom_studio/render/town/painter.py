@@ -15,7 +15,7 @@ from worldloom_studio.render.town.places import paint_place, paint_use
 from worldloom_studio.render.town.sheets import CAPTION_HEIGHT, Sheet, axis_name, lay_out_sheets, natural_aspect
 from worldloom_studio.render.town.stage import town_of
 from worldloom_studio.render.town.tiles import Tile, lay_out_cards, lay_out_tiles, tile_side
-from worldloom_studio.render.town.wash import Wash, paint_rim, paint_signs, paint_tints
+from worldloom_studio.render.town.wash import Wash, paint_rims, paint_signs, paint_tints
 
 
 class TownPainter:
@@ -79,9 +79,9 @@ class TownPainter:
         self, canvas: Canvas, rect: QRectF, sheets: tuple[Sheet, ...], wash: Wash, places: Sequence[Place]
     ) -> None:
         def draw(canvas: Canvas) -> None:
-            for tile in self._tiles:
-                if tile.anchor is None and sheets[0].space.kind == "grid":
-                    paint_rim(canvas, wash, tile.rect, places[tile.index].position)
+            if sheets[0].space.kind == "grid":
+                on_cells = [tile for tile in self._tiles if tile.anchor is None]
+                paint_rims(canvas, wash, [(tile.rect, places[tile.index].position) for tile in on_cells])
             for sheet in sheets:
                 paint_signs(canvas, sheet, wash, [tile.rect for tile in self._tiles])
 

@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 from PySide6.QtCore import QLineF, QPointF, QRectF, QSizeF
 from PySide6.QtGui import QColor, QImage, QPainter
 
-from worldloom_studio.render.canvas import Canvas, clamp, inset, square, translucent
+from worldloom.worlds.scene import Point
+from worldloom_studio.render.canvas import Canvas, clamp, inset, mix, square, translucent
 from worldloom_studio.render.town.ground import cell_gap, corner_radius
 from worldloom_studio.render.town.sheets import Sheet
 
@@ -29,7 +30,7 @@ class Wash:
     """Names a colour of the theme."""
     shares: NDArray[np.float64] | None = None
     """For each box, how deep its tint is, from 0 to 1. NaN leaves it bare."""
-    signs: tuple[tuple[float, ...] | str | None, ...] = ()
+    signs: tuple[Point | str | None, ...] = ()
     """For each box, the direction of an arrow along every axis, or an icon."""
 
 
@@ -39,17 +40,18 @@ def paint_tints(canvas: Canvas, sheet: Sheet, wash: Wash) -> None:
     color, shares = QColor(getattr(canvas.theme, wash.tone)), np.nan_to_num(wash.shares[boxes]) * STRONGEST
     size = _box_size(sheet, boxes)
     if sheet.space.kind == "grid" and size.width() >= _SMALLEST_BOX and math.isclose(size.width(), sheet.scale[0]):
-        for box, rect in _rects(sheet, boxes):
-            if wash.shares[box] > 0:
-                tint = translucent(color, STRONGEST * wash.shares[box])
-                canvas.box(inset(rect, cell_gap(size.width())), tint, corner_radius(size.width()))
+        gap, radius = cell_gap(size.width()), corner_radius(size.width())
+        for (box, rect), share in zip(_rects(sheet, boxes), shares.ravel().tolist(), strict=True):
+            if share:
+                canvas.box(inset(rect, gap), translucent(color, share), radius)
             elif tuple(wash.lattice.points[box].tolist()) in sheet.space.walls:  # Its grey could pass for a tint.
                 canvas.icon(square(rect.center(), 0.45 * size.width()), "wall", canvas.theme.cell)
         return
+    rows, columns = boxes.shape
     pixels = np.ascontiguousarray((255 * shares).astype(np.uint32) << 24 | color.rgb() & 0xFFFFFF)
     with canvas.saved():
         canvas.painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, sheet.space.kind == "continuous")
-        canvas.painter.drawImage(sheet.rect, QImage(pixels.data, *boxes.shape[::-1], QImage.Format.Format_ARGB32))
+        canvas.painter.drawImage(sheet.rect, QImage(pixels.data, columns, rows, QImage.Format.Format_ARGB32))
 
 
 def paint_signs(canvas: Canvas, sheet: Sheet, wash: Wash, tiles: list[QRectF]) -> None:
@@ -77,20 +79,23 @@ def paint_signs(canvas: Canvas, sheet: Sheet, wash: Wash, tiles: list[QRectF]) -
             canvas.icon(area, "stairs-up" if sum(sign) > 0 else "stairs-down", color)
 
 
-def paint_rim(canvas: Canvas, wash: Wash, tile: QRectF, point: tuple[float, ...]) -> None:
+def paint_rims(canvas: Canvas, wash: Wash, tiles: list[tuple[QRectF, Point]]) -> None:
     """A tile hides the tint of its cell, and so wears it as a rim."""
-    if wash.shares is not None and (box := wash.lattice.boxes([point])[0]) >= 0 and wash.shares[box] > 0:
-        side, theme = tile.width(), canvas.theme
-        width, radius = clamp(0.07 * side, 1, 5), 0.8 * corner_radius(side)
-        for color in (theme.cell, translucent(getattr(theme, wash.tone), STRONGEST * wash.shares[box])):
-            canvas.stroke(color, width).drawRoundedRect(inset(tile, width / 2), radius, radius)
+    if wash.shares is None or not tiles:
+        return
+    boxes, color = wash.lattice.boxes([point for _, point in tiles]), getattr(canvas.theme, wash.tone)
+    for (tile, _), share in zip(tiles, np.where(boxes < 0, 0, wash.shares[boxes]).tolist(), strict=True):
+        if share > 0:
+            width, radius = clamp(0.07 * tile.width(), 1, 5), 0.8 * corner_radius(tile.width())
+            painter = canvas.stroke(mix(canvas.theme.cell, color, STRONGEST * share), width)
+            painter.drawRoundedRect(inset(tile, width / 2), radius, radius)
 
 
 def _paint_arrow(canvas: Canvas, area: QRectF, angle: float, color: str) -> None:
-    reach = 0.4 * area.width() * QPointF(math.cos(angle), math.sin(angle))
-    tip, aside = area.center() + reach, 0.7 * QPointF(-reach.y(), reach.x())
-    barbs = [QLineF(tip, tip - 0.7 * reach + way) for way in (aside, -aside)]
-    canvas.stroke(color, clamp(area.width() / 11, 1.3, 2.5)).drawLines([QLineF(tip - 2 * reach, tip), *barbs])
+    reach = QPointF(math.cos(angle), math.sin(angle)) * 0.4 * area.width()
+    tip, aside = area.center() + reach, QPointF(-reach.y(), reach.x()) * 0.7
+    barbs = [QLineF(tip, tip - reach * 0.7 + way) for way in (aside, -aside)]
+    canvas.stroke(color, clamp(area.width() / 11, 1.3, 2.5)).drawLines([QLineF(tip - reach * 2, tip), *barbs])
 
 
 def _boxes_on(sheet: Sheet, lattice: "Lattice") -> NDArray[np.int64]:
@@ -109,6 +114,7 @@ def _box_size(sheet: Sheet, boxes: NDArray[np.int64]) -> QSizeF:
 
 
 def _rects(sheet: Sheet, boxes: NDArray[np.int64]) -> Iterator[tuple[int, QRectF]]:
-    (left, top, _, _), size = sheet.bounds, _box_size(sheet, boxes)
-    for (row, column), box in np.ndenumerate(boxes):
-        yield int(box), QRectF(QPointF(left + column * size.width(), top + row * size.height()), size)
+    (left, top, width, height), (rows, columns) = sheet.bounds, boxes.shape
+    width, height = width / columns, height / rows
+    for index, box in enumerate(boxes.ravel().tolist()):
+        yield box, QRectF(left + index % columns * width, top + index // columns * height, width, height)
