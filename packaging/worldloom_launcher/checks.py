@@ -9,6 +9,7 @@ from worldloom_launcher.messages import say
 from worldloom_launcher.processes import run
 
 STATIC_CHECKS = (("ruff", "check"), ("ruff", "format", "--check"), ("mypy",), ("lint-imports",))
+IN_PARALLEL = ("--numprocesses=auto", "--maxprocesses=4", "--dist=loadfile")
 
 
 def run_checks(environment: Environment, pytest_arguments: Sequence[str]) -> int:
@@ -22,7 +23,7 @@ def run_checks(environment: Environment, pytest_arguments: Sequence[str]) -> int
     # pytest stays in the user's folder, where the paths among its arguments have their meaning.
     say("==> pytest")
     tests = environment.checkout / "tests"
-    selection = () if any(_names_tests(argument, tests) for argument in pytest_arguments) else (tests,)
+    selection = () if any(_names_tests(argument, tests) for argument in pytest_arguments) else (tests, *IN_PARALLEL)
     statuses["pytest"] = run((environment.program("pytest"), *selection, *pytest_arguments))
 
     failed = [title for title, status in statuses.items() if status != 0]

@@ -69,7 +69,8 @@ def test_every_check_runs_although_one_fails(checkout):
 
     assert checkout.calls("ruff") == [["check"], ["format", "--check"]]
     assert checkout.calls("lint-imports") == [[]]
-    assert checkout.calls("pytest") == [[str(checkout.folder / "tests"), "-k", "ppo"]]
+    ((folder, parallel, *_, flag, word),) = checkout.calls("pytest")
+    assert (folder, parallel, flag, word) == (str(checkout.folder / "tests"), "--numprocesses=auto", "-k", "ppo")
     assert result.stderr.endswith("Failed: mypy\n")
 
 
