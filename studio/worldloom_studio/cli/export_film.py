@@ -134,7 +134,8 @@ def write_films(work: "Shooting", files: dict[Path, FilmSettings], first: int | 
             out.print(f"Wrote {path}.", *(f"  {take.label}: {take.ending}" for take in film.takes), sep="\n")
         else:
             ending = film.takes[0].episode.moments[film.last - film.takes[0].first].scene.ending
-            out.print(f"Wrote {path}: {film.last - film.first:,} steps, {ending or f'up to step {film.last:,}'}.")
+            steps = counted(film.last - film.first, "step")
+            out.print(f"Wrote {path}: {steps}, {ending or f'up to step {film.last:,}'}.")
 
 
 def write_batch(run: "Run", chosen: "list[RecordedEpisode]", folder: Path, settings: FilmSettings) -> None:

@@ -3,6 +3,8 @@
 ffmpeg is run directly, since imageio's writers ignore its exit status and cannot be stopped at once.
 """
 
+import errno
+import os
 import re
 import subprocess
 from collections.abc import Generator, Iterable, Iterator
@@ -88,11 +90,17 @@ def _run_ffmpeg(arguments: str, folder: Path, images: Iterable[QImage]) -> Gener
                 process.stdin.close()
             if process.wait() != 0:
                 log.seek(0)
-                reason = log.read().decode(errors="replace").strip() or f"exit status {process.returncode}"
-                last_line = re.sub(r"^(\[.*?] )+", "", reason.splitlines()[-1])
-                raise WorldloomError(f"ffmpeg could not write the video: {last_line}")
+                raise _failure(log.read().decode(errors="replace").strip() or f"exit status {process.returncode}")
         finally:
             process.kill()
             process.wait()
             with suppress(OSError):
                 process.stdin.close()
+
+
+def _failure(log: str) -> Exception:
+    """After a full disk, the log goes on to complain of the consequences."""
+    if (full := os.strerror(errno.ENOSPC)) in log:
+        return OSError(errno.ENOSPC, full)
+    reason = re.sub(r"^(\[.*?] )+", "", log.splitlines()[-1])
+    return WorldloomError(f"ffmpeg could not write the video: {reason}")

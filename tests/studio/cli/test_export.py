@@ -102,7 +102,7 @@ def test_a_batch_films_what_passes_the_filters_and_overwrites_nothing(cli, train
     cli("export", run.path, *options, "--min-return", best.total_reward, "--limit", 1)
     cli("export", run.path, *options, "--sort", "best", "--limit", 1)
 
-    assert {file.name for file in folder.iterdir()} == {f"ppo-episode-{best.number}{end}.gif" for end in ("", "-2")}
+    assert {file.name for file in folder.iterdir()} == {f"ppo-recording-{best.number}{end}.gif" for end in ("", "-2")}
     assert "no recording of ppo passes" in cli("export", run.path, *options, "--stage", 9, status=1).stderr
 
 

@@ -2,6 +2,7 @@ import itertools
 import math
 from dataclasses import replace
 from functools import cache, partial
+from pathlib import Path
 
 import imageio.v3 as iio
 import imageio_ffmpeg
@@ -101,6 +102,14 @@ def test_frames_that_cannot_all_be_written_leave_no_folder(film_of, tmp_path, mo
     monkeypatch.setitem(encoder.OUTPUTS, "png", "-start_number 0 draft/%d/frame.png")
     with pytest.raises(WorldloomError, match="could not write"):
         list(export_film(film_of("ppo"), tmp_path / "frames", FilmSettings(format="png", size=(200, 100))))
+    assert list(tmp_path.iterdir()) == []
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="no device is always full")
+def test_a_full_disk_is_named_and_leaves_no_file(film_of, tmp_path, monkeypatch):
+    monkeypatch.setitem(encoder.OUTPUTS, "mp4", encoder.OUTPUTS["mp4"].replace("draft", "-y /dev/full"))
+    with pytest.raises(WorldloomError, match=r"film\.mp4: No space left"):
+        list(export_film(film_of("ppo"), tmp_path / "film.mp4", FilmSettings(size=(200, 100))))
     assert list(tmp_path.iterdir()) == []
 
 

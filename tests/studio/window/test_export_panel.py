@@ -73,4 +73,4 @@ def test_a_montage_can_be_cancelled_and_a_batch_films_what_the_browser_shows(use
     user.click(f"Export {len(shelf.shown)} recording")
 
     assert user.notice().startswith(f"Filmed {len(shelf.shown)} recording")
-    assert {file.name for file in videos.iterdir()} == {f"ppo-episode-{one.record.number}.gif" for one in shelf.shown}
+    assert {file.name for file in videos.iterdir()} == {f"ppo-recording-{one.record.number}.gif" for one in shelf.shown}

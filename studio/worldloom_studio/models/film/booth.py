@@ -46,7 +46,7 @@ class Booth:
     @property
     def film(self) -> Film | None:
         """Trimmed as the player is. Of a batch, one recording as a sample."""
-        film, clip = self._job and self._job.latest, self._studio.inspection.timeline.clip
+        film, clip = self._job.latest if self._job else None, self._studio.inspection.timeline.clip
         if film and clip and self.mode != "batch":
             return film.trimmed(self._first_step + clip[0], self._first_step + clip[1])
         return film

@@ -100,7 +100,7 @@ def shoot_recording(run: Run, number: int, until: int | None = None) -> Shooting
 
 
 def recording_title(run: Run, number: int) -> str:
-    return f"{run.manifest.pack}, episode {number}"
+    return f"{run.manifest.pack}, recording {number}"
 
 
 def montage(run: Run, choices: Sequence[CheckpointChoice] = (), seed: int = 0, until: int | None = None) -> Shooting:

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QProgressBar, QSizePolicy
 
@@ -9,7 +10,7 @@ from worldloom.errors import WorldloomError
 from worldloom.runs import Run
 from worldloom_studio.commands import Commands
 from worldloom_studio.controls import Button, CommandButton, ElidedLabel, column, plain_tip, row
-from worldloom_studio.editors.parts import holder, remark
+from worldloom_studio.editors.parts import holder, remark, scrolling
 from worldloom_studio.filing import Place
 from worldloom_studio.models.film.booth import Booth
 from worldloom_studio.models.film.settings import VIDEO_SUFFIXES
@@ -38,7 +39,12 @@ class ExportView(InspectView):
         self._progress, self._percent = QProgressBar(textVisible=False), ElidedLabel(tone="muted", steady_width=36)
         self._progress.setAccessibleName("Progress of the export")
         self._busy = holder(row(self._progress, self._percent, CommandButton(commands.cancel_export), gap=10))
-        self.setLayout(column(self.preview, self.summary, self.form, self.notices, self._start, self._busy, gap=8))
+        self._choices = scrolling(self.form)
+        self._choices.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        layout = column(self.preview, self.summary, self._choices, self.notices, self._start, self._busy, gap=8)
+        layout.setStretchFactor(self._choices, 100)  # Up to its greatest height, and then the preview grows.
+        layout.setStretchFactor(self.preview, 1)
+        self.setLayout(layout)
 
     def showEvent(self, event: QShowEvent) -> None:
         self.commands.transport.export_shown = self._export
@@ -51,6 +57,7 @@ class ExportView(InspectView):
         assert subject
         booth.follow(subject)
         self.form.show_choices(subject.run)
+        self._choices.setMaximumHeight(self.form.sizeHint().height())
         self.preview.show_film(film := booth.film, booth.settings, booth.step, booth.absence)
         self.summary.setText(booth.summary)
         self.notices.setText(notices := "\n".join(booth.notices))
@@ -73,7 +80,7 @@ class ExportView(InspectView):
             self._export_batch(subject.run)
         elif film := booth.film:
             number = subject.source.recording
-            kind = "-montage" if film.is_montage else "" if number is None else f"-episode-{number}"
+            kind = "-montage" if film.is_montage else "" if number is None else f"-recording-{number}"
             self._export_one(film, subject.run.name + kind)
         else:
             self.studio.notice = Notice(f"There is no video to export. {booth.absence}")

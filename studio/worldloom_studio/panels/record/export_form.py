@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from itertools import pairwise
 
 from PySide6.QtWidgets import QCheckBox, QGridLayout, QMenu, QSizePolicy, QWidget
 
@@ -20,7 +21,7 @@ _FORMATS = {"mp4": "MP4", "webm": "WebM", "gif": "GIF", "png": "PNG frames"}
 _THEMES = {DARK: "Dark", LIGHT: "Light"}
 _OVERLAYS: dict[Overlay, str] = {
     "meters": "Meters",
-    "actions": "Action values",
+    "actions": "Actions",
     "network": "Network",
     "caption": "Caption",
 }
@@ -44,7 +45,7 @@ class ExportForm(QWidget):
         self._mode.picked.connect(self._obeying(self._set_mode))
         self._format.picked.connect(self._obeying(lambda kind: booth.choose(format=kind)))
         self._theme.picked.connect(self._obeying(lambda theme: booth.choose(theme=theme)))
-        self._checkpoints, self._checkpoints_label = Dropdown("Checkpoints"), Label("Players", "muted")
+        self._checkpoints, self._checkpoints_label = Dropdown("Checkpoints"), Label("Weights", "muted")
         self._checkpoints.setMenu(QMenu(self._checkpoints))
         self._checkpoints.menu().aboutToShow.connect(self._list_checkpoints)
         self.pixels = self._field("Size in pixels", booth.enter_size)
@@ -88,17 +89,22 @@ class ExportForm(QWidget):
             (self._checkpoints_label, self._checkpoints),
             (Label("Format", "muted"), self._format, self._theme),
             (Label("Size", "muted"), holder(row(self.pixels, usual))),
-            (Label("Rate", "muted"), self.fps, Label("frames a second", "small")),
-            (Label("Speed", "muted"), self.speed, Label("steps a second", "small")),
+            (Label("Rate", "muted"), self.fps, Label("frames / s", "small")),
+            (Label("Speed", "muted"), self.speed, Label("steps / s", "small")),
             (Label("Show", "muted"), *boxes[:2]),
             (Label(), *boxes[2:]),
             (Label("Caption", "muted"), self.caption),
         ]
-        grid = QGridLayout(self, horizontalSpacing=8, verticalSpacing=6)
+        grid = QGridLayout(self)
+        grid.setHorizontalSpacing(8)
+        grid.setVerticalSpacing(6)
         grid.setContentsMargins(0, 0, 0, 0)
         for line, widgets in enumerate(lines):
             for place, widget in enumerate(widgets):
                 grid.addWidget(widget, line, place, 1, 2 if (place, len(widgets)) == (1, 2) else 1)
+        stops = [self._mode, self._checkpoints, self._format, self._theme, self.pixels, usual, self.fps, self.speed]
+        for earlier, later in pairwise([*stops, *boxes, self.caption]):
+            self.setTabOrder(earlier, later)
         for place in (1, 2):
             grid.setColumnStretch(place, 1)
 
@@ -108,7 +114,7 @@ class ExportForm(QWidget):
         field.entered.connect(self._obeying(enter))
         return field
 
-    def _obeying(self, change: Callable[..., None]) -> Callable[[object], bool]:
+    def _obeying(self, change: Callable[..., None]) -> Callable[..., bool]:
         return lambda value=None: self._commands.obey(partial(change, value))
 
     def _set_mode(self, mode: Mode) -> None:

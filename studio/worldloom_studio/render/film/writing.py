@@ -47,7 +47,7 @@ def export_recordings(
     Those that are finished stay if the rest are cancelled.
     """
     for index, number in enumerate(numbers):
-        path = free_path(Path(folder), f"{safe_stem(run.name) or 'run'}-episode-{number}", settings.suffix)
+        path = free_path(Path(folder), f"{safe_stem(run.name) or 'run'}-recording-{number}", settings.suffix)
         check_target(path, settings.format)
         try:
             film = yield from at_share(index / len(numbers), shoot_recording(run, number))
