@@ -12,6 +12,8 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QApplication
 
+from worldloom_studio.cli import app
+from worldloom_studio.models.inspect.inspection import Source
 from worldloom_studio.models.studio import Studio
 from worldloom_studio.tools.window_bench import run_until
 from worldloom_studio.window import Window
@@ -19,11 +21,15 @@ from worldloom_studio.window import Window
 IMAGES = Path(__file__).parent / "images"
 WALK_THROUGH = Path(__file__).parents[1] / "tests" / "studio" / "window" / "test_walk_through.py"
 SIZE = (1440, 900)
-STEPS = 500_000
+STEPS = 1_000_000
+FILMED_STEPS = 48
+RECORDING = "training.recording={enabled: true, criteria: {periodic: {enabled: true, interval: 1}}}"
 EDIT = "bars.bars.energy.base_depletion=0.012"
 
 
-def save(window: Window, name: str) -> None:
+def save(window: Window, name: str, settling_seconds: float = 0) -> None:
+    settled = time.monotonic() + settling_seconds
+    run_until(window, lambda: time.monotonic() >= settled)
     window.refresh()
     QApplication.processEvents()
     IMAGES.mkdir(exist_ok=True)
@@ -43,11 +49,12 @@ def show_training(window: Window) -> None:
         scene = studio.playback.scene
         return scene.step > 24 and 9 <= scene.hour <= 17 and any(place.progress for place in scene.stage.places)
 
+    studio.document.set_value(RECORDING)
     window.commands.add_curriculum.trigger()
     for seed in (1, 2):
         train(STEPS, seed=seed)
         studio.comparison.toggle(studio.run.path)
-    train(STEPS * 4 // 10, seed=3)
+    train(STEPS * 6 // 10, seed=3)
     studio.document.set_value(EDIT)
     train(STEPS // 4)
     studio.playback.next_episode()
@@ -59,15 +66,43 @@ def show_training(window: Window) -> None:
     run_until(window, lambda: studio.snapshot.steps > paused_at)
     studio.playback.playing = True
     save(window, "train.png")
-    studio.open("village")
+    train(STEPS)
+    studio.notice = None
+
+
+def show_a_death(window: Window) -> None:
+    """Of the last checkpoint that still dies."""
+    inspection, run = window.studio.inspection, window.studio.run
+    window.commands.perspective_wanted.emit("Inspect")
+    for checkpoint in reversed(run.checkpoints()):
+        inspection.turn_to(source := Source(checkpoint=checkpoint.steps))
+        run_until(window, lambda source=source: inspection.subject and inspection.subject.source == source)
+        if inspection.subject.episode.scenes[-1].died:
+            break
+    inspection.timeline.seek(inspection.timeline.last * 2 // 3)
+    save(window, "inspect.png", settling_seconds=3)
+
+
+def show_recordings(window: Window) -> None:
+    inspection, run = window.studio.inspection, window.studio.run
+    window.commands.perspective_wanted.emit("Record")
+    inspection.turn_to(source := Source(recording=run.recordings()[-1].record.number))
+    run_until(window, lambda: inspection.subject.source == source)
+    inspection.timeline.seek(FILMED_STEPS // 2)
+    save(window, "record.png", settling_seconds=3)
+
+
+def film(window: Window) -> None:
+    options = f"--size 960x540 --overlays meters,actions,network --from 24 --to {24 + FILMED_STEPS} --speed 5"
+    run = window.studio.run.path
+    app(["export", str(run), "--video", str(IMAGES / "village.gif"), *options.split()], standalone_mode=False)
 
 
 def show_design(window: Window) -> None:
+    window.studio.open("village")
     window.commands.show_editor("Map")
     window.studio.document.select(("affordances", "affordances", 0))
-    settled = time.monotonic() + 1
-    run_until(window, lambda: time.monotonic() > settled)
-    save(window, "design.png")
+    save(window, "design.png", settling_seconds=1)
 
 
 def main() -> None:
@@ -81,8 +116,8 @@ def main() -> None:
         window.resize(*SIZE)
         window.show()
         try:
-            show_training(window)
-            show_design(window)
+            for take in (show_training, show_a_death, show_recordings, film, show_design):
+                take(window)
         finally:
             window.studio.close()
 

@@ -2,6 +2,7 @@
 
 from dataclasses import asdict
 from importlib.resources import files
+from pathlib import Path
 from string import Template
 from typing import Protocol, runtime_checkable
 
@@ -53,6 +54,7 @@ def _style_sheet(theme: Theme) -> str:
         hover=mixed(theme.raised, theme.text, 0.09),
         faint=mixed(theme.muted, theme.panel, 0.45),
         accent_hover=mixed(theme.accent, theme.text, 0.18),
+        tick=Path(str(files("worldloom_resources") / "tick.svg")).as_posix(),
         selection=mixed(theme.panel, theme.accent, 0.35),
     )
 

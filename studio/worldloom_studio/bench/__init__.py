@@ -33,7 +33,9 @@ BENCHMARKS = {
     "decision": Benchmark("decision:latency", "one decision, through Policy.act, onnxruntime and C", quick=True),
     "validate": Benchmark("compiler:validate", "`worldloom validate`, the whole process", quick=True),
     "compile": Benchmark("compiler:scaling", "how compile time grows with a town"),
-    "simulation": Benchmark("simulation:speed", "1024 worlds through make_vec", quick=True, towns=True),
+    "simulation": Benchmark(
+        "simulation:speed", "1024 worlds; the targets suit Townlet's benchmark town", quick=True, towns=True
+    ),
     "ppo": Benchmark("towns:ppo_speed", "PPO's speed at its default settings", towns=True),
     "survival": Benchmark("towns:survival", "survival after a minute of training, on three seeds", towns=True),
     "village": Benchmark("towns:village", "the starter after 20 s of training, on three seeds", aside=True),
