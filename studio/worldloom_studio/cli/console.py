@@ -68,6 +68,7 @@ def progress_bar(*, transient: bool = False) -> Progress:
         _NoteColumn(""),
         console=err,
         transient=transient,
+        disable=transient and not err.is_terminal,  # It would leave an empty line in a log.
     )
 
 

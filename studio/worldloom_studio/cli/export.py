@@ -56,6 +56,8 @@ def export(
     choice, side_by_side = checkpoint_choice(checkpoint), film.montage_choices(montage, checkpoints)
     wanted = filters.recording_filter(stage, reason, least_return, most_return, ending)
     run = Run.open(folder)
+    if films:
+        film.check_targets(films)
     if policies:
         write_policy(run, choice, policies)
     if csv:

@@ -90,8 +90,17 @@ def settings_of(
 
 
 def targets(video: Path | None, frames: Path | None, settings: FilmSettings) -> dict[Path, FilmSettings]:
+    if video and frames and video.resolve() == frames.resolve():
+        raise typer.BadParameter("it is the same as --video", param_hint="'--frames'")
     files = {video: settings.for_file(video)} if video else {}
     return files | ({frames: replace(settings, format="png")} if frames else {})
+
+
+def check_targets(files: dict[Path, FilmSettings]) -> None:
+    from worldloom_studio.render.encoder import check_target
+
+    for path, settings in files.items():
+        check_target(path, settings.format)
 
 
 def montage_choices(montage: bool, checkpoints: str | None) -> "list[CheckpointChoice] | None":
@@ -120,11 +129,9 @@ def shooting(
 
 
 def write_films(work: "Shooting", files: dict[Path, FilmSettings], first: int | None, last: int | None) -> None:
-    from worldloom_studio.render.encoder import check_target
     from worldloom_studio.render.film import export_film
 
-    for path, settings in files.items():
-        check_target(path, settings.format)
+    for settings in files.values():
         _warn(settings.notices)
     film = _trimmed(_attend("Playing", work), first, last)
     _warn(film.notices)

@@ -31,7 +31,21 @@ def policy_files(*, onnx: Path | None, safetensors: Path | None, c: Path | None)
     for kind, file in wanted.items():
         if file and file.suffix.lower() != f".{kind}":
             raise WorldloomError(f"the name of the file for --{kind} must end in .{kind}, and {file} does not")
+    if c and _is_other_source(c):
+        raise WorldloomError(f"{c} is not a policy that Worldloom wrote, so it is left as it is. Choose another name.")
     return [file for file in wanted.values() if file]
+
+
+def _is_other_source(file: Path) -> bool:
+    """A slip such as `--c game.c` must not cost the user their own program."""
+    try:
+        if not file.is_file():
+            return False
+        with file.open("rb") as source:
+            opening = source.read(4096)
+    except OSError:  # Writing will say what is wrong.
+        return False
+    return bool(opening) and b"Written by Worldloom" not in opening
 
 
 def write_policy(run: "Run", choice: "CheckpointChoice", files: list[Path]) -> None:

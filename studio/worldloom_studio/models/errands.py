@@ -1,7 +1,7 @@
 """Jobs whose end the user is to hear of."""
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from typing import Any, TypeVar
 
 from worldloom_studio.models.job import Job
@@ -33,6 +33,11 @@ class Errands:
                 yield notice
             if job.error:
                 yield Notice.of_error(job.error)
+
+    def cancel(self, sparing: Collection[Job[Any]] = ()) -> None:
+        for job in self._sequels:
+            if job not in sparing:
+                job.cancel()
 
     def abandon(self, deadline: float) -> bool:
         """Forget them all. Returns whether they ended by the `time.monotonic()` given."""

@@ -1,4 +1,4 @@
-"""Everything that the window shows, and what its commands do."""
+"""The open run and the jobs around it, beside the pack on the desk."""
 
 import time
 from collections.abc import Generator
@@ -8,11 +8,10 @@ from typing import Any
 
 from worldloom.errors import WorldloomError
 from worldloom.runs import Run
-from worldloom.universe import PackReference, PackSource, Universe, read_pack
+from worldloom.universe import PackReference, PackSource, Universe
 from worldloom_studio.models.benchmarking import Benchmarking
-from worldloom_studio.models.checker import Checker
 from worldloom_studio.models.comparison import Comparison
-from worldloom_studio.models.document import Document
+from worldloom_studio.models.desk import Desk
 from worldloom_studio.models.edits import Edits, edits_between
 from worldloom_studio.models.engine import Engine
 from worldloom_studio.models.errands import Errands, Sequel
@@ -22,23 +21,18 @@ from worldloom_studio.models.inspect.inquest import Inquest
 from worldloom_studio.models.inspect.inspection import Inspection
 from worldloom_studio.models.inspect.mortality import Mortality
 from worldloom_studio.models.job import Job
-from worldloom_studio.models.log import Log
-from worldloom_studio.models.memory import Memory
 from worldloom_studio.models.notice import Notice
 from worldloom_studio.models.playback import Playback
 from worldloom_studio.models.record.shelf import Shelf
-from worldloom_studio.models.recovery import Leftover, Recovery
 from worldloom_studio.models.run_list import RunList
 from worldloom_studio.models.session import NewRun, Phase, Session, Setup
 from worldloom_studio.models.snapshot import Snapshot
 from worldloom_studio.models.spectator import Spectator
-from worldloom_studio.models.watcher import Watcher
-from worldloom_studio.theme import DARK, LIGHT
 
 _CLOSING_SECONDS = 1.2
 
 
-class Studio:
+class Studio(Desk):
     """Used from one thread, which calls `poll` often. Whatever takes long is a `Job`."""
 
     def __init__(
@@ -49,16 +43,12 @@ class Studio:
         settings: Path | None = None,
     ) -> None:
         """Preferences and the copy of unsaved edits are kept in the folder `settings`; with none, nowhere."""
+        super().__init__(settings)
         self.runs = runs or runs_folder()
         """Where new runs go."""
         self.setup = Setup()
         self.stretch = 100_000
         """How many steps a counted stretch of training has."""
-        self.memory = Memory(settings and settings / "preferences.json")
-        self.recovery = Recovery(settings / "recovery") if settings else None
-        self.theme = LIGHT if self.memory.preferences.theme == LIGHT.name else DARK
-        self.log = Log()
-        self._notice: Notice | None = None
         self.session: Session | None = None
         self.export: Job[float] | None = None
         self.spectator, self.comparison, self.errands = Spectator(), Comparison(), Errands()
@@ -76,17 +66,6 @@ class Studio:
         except WorldloomError:
             self.close()
             raise
-
-    @property
-    def notice(self) -> Notice | None:
-        """The one in view. Each is logged too."""
-        return self._notice
-
-    @notice.setter
-    def notice(self, notice: Notice | None) -> None:
-        if notice and notice != self._notice:
-            self.log.add_notice(notice)
-        self._notice = notice
 
     @property
     def snapshot(self) -> Snapshot | None:
@@ -138,38 +117,17 @@ class Studio:
             return edits_between(session.universe, edited, session.refusal)
         return None
 
-    def open(self, reference: PackReference | PackSource) -> None:
-        """Stops and saves the present run. If `reference` cannot be read, nothing changes."""
-        document = Document(reference if isinstance(reference, PackSource) else read_pack(reference))
-        run = Run.open(document.run) if document.run else None
-        if run:
-            document.source = replace(document.source, name=run.manifest.pack)
-        checker = Checker(document.source)
+    def open(self, reference: PackReference | PackSource) -> Run | None:
+        """Stops and saves the present run, unless `reference` cannot be read."""
+        run = super().open(reference)
         self.stop()
-        self.document, self.checker, self.notice = document, checker, None
-        self._watcher = Watcher()
-        self.log.add(f"Opened {document.source.name}")
-        if not document.saves_as_copy:
-            self.memory.note_pack(document.source.folder)
         self.setup = replace(self.setup, learner=None)
-        if run and checker.universe:
-            self.turn_to(run, checker.universe)
+        if run and self.checker.universe:
+            self.turn_to(run, self.checker.universe)
         else:
             self.session, self.comparison.chosen = None, []
         self._follow()
-
-    def restore(self, leftover: Leftover) -> None:
-        """Open the pack as it was before a crash, with the edits as one step to undo."""
-        self.open(leftover.work.saved)
-        self.document.adopt(leftover.work.edited, "the recovered edits")
-        self.document.show(self.document.source.file_name(str(self.document.history.done[-1].place[0])))
-        if self.recovery and self.recovery.keep_now(self.document):
-            self.recovery.discard(leftover)
-
-    def holds_pack_of(self, run: Run) -> bool:
-        """Whether the text is the user's own and means what a run trains on, so it can stay open beside that run."""
-        universe = self.checker.check_now(self.document.source).universe
-        return universe is not None and not self.document.run and universe.hash == run.universe().hash
+        return run
 
     def turn_to(self, run: Run, universe: Universe) -> Session:
         """Open a run, paused, and leave the text as it is."""
@@ -212,10 +170,6 @@ class Studio:
         if self.session:
             self.session.hold_stage(held)
 
-    def add_curriculum(self) -> None:
-        self.document.set_value("training.curriculum.type=adversarial")
-        self.notice = Notice("training.yaml now has a curriculum that advances and retreats with survival")
-
     def change_setup(self, **changes: Any) -> None:
         """The learner and the seed wait for the next run. For anything else, the open run is saved and resumed."""
         self.setup = replace(self.setup, **changes)
@@ -230,12 +184,8 @@ class Studio:
         self.export = self.errands.add(Job(work), outcome)
 
     def poll(self) -> None:
-        of_files = [self.recovery and self.recovery.poll(self.document), self._watcher.poll(self.document)]
-        for notice in [*of_files, *(self.session.take_notices() if self.session else ()), *self.errands.finish()]:
-            if notice:
-                self.log.add_notice(notice)
-                self._notice = notice.after(self._notice)
-        self.checker.poll(self.document.source)
+        super().poll()
+        self._announce([*(self.session.take_notices() if self.session else ()), *self.errands.finish()])
         if self.run:
             self.run_list.include(self.run.path)
         self.comparison.poll(self.run, self.run_list.entries)
@@ -245,17 +195,14 @@ class Studio:
         """Save the run and end every job. Returns False if one that has nothing to lose is still busy."""
         deadline = time.monotonic() + _CLOSING_SECONDS
         self.stop()
-        self.benchmarking.cancel()
         self.run_list.close()
-        self.inspection.close()
-        self.inquest.close()
-        self.mortality.close()
+        others: list[Job[Any] | None] = [self.comparison.close(), self.spectator.close()]
+        for job in filter(None, others):
+            self.errands.add(job)
+        saving = [job for job in self.errands.jobs if isinstance(job.latest, Snapshot) and job.latest.progress]
+        self.errands.cancel(sparing=saving)
         if self.recovery:
             self.recovery.close()
-        others: list[Job[Any] | None] = [self.engine, self.export, self.comparison.close(), self.spectator.close()]
-        for job in filter(None, others):
-            self.errands.add(job).cancel()
-        saving = [job for job in self.errands.jobs if isinstance(job.latest, Snapshot) and job.latest.progress]
         for job in saving:
             job.wait()
         is_idle = self.errands.abandon(deadline)

@@ -120,3 +120,12 @@ def test_options_that_would_do_nothing_or_make_no_sense_are_refused(cli, run, tm
     ]:
         assert message in cli("export", run, *arguments, status=status).stderr
     assert not list(tmp_path.glob("film*"))
+
+
+def test_a_video_that_has_no_place_stops_the_export_before_anything_is_written(cli, run, tmp_path):
+    (out := tmp_path / "out").mkdir()
+
+    cli("export", run, "--csv", out / "points.csv", "--video", out / "nowhere" / "film.mp4", status=1)
+    cli("export", run, "--video", out / "film.mp4", "--frames", out / "film.mp4", status=2)
+
+    assert not list(out.iterdir())

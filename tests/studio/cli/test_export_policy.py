@@ -33,3 +33,15 @@ def test_a_refusal_is_explained_and_writes_nothing(cli, trained, tmp_path, monke
     monkeypatch.chdir(tmp_path)
     assert message in cli("export", trained("recurrent").path, *options, status=1).stderr
     assert not list(tmp_path.iterdir())
+
+
+def test_a_c_file_replaces_an_earlier_export_but_never_the_users_own_program(cli, trained, tmp_path):
+    run, policy, game = trained("ppo").path, tmp_path / "policy.c", tmp_path / "game.c"
+    game.write_text(program := "int main(void) { return 0; }")
+    cli("export", run, "--c", policy, "--checkpoint", 0)
+    earlier = policy.read_text()
+
+    assert cli("export", run, "--c", policy).stderr == ""
+    assert "left as it is" in cli("export", run, "--c", game, status=1).stderr
+    assert policy.read_text() != earlier
+    assert game.read_text() == program

@@ -6,6 +6,7 @@ from worldloom.errors import WorldloomError
 from worldloom.runs import Run
 from worldloom.training import Trainer, train
 from worldloom_studio.models import status
+from worldloom_studio.models.job import Job
 from worldloom_studio.models.session import Phase
 from worldloom_studio.models.studio import Studio
 
@@ -177,3 +178,14 @@ def test_failing_to_open_a_folder_leaves_training_alone(studio, tmp_path):
         studio.open(tmp_path / "nowhere")
 
     assert studio.is_training
+
+
+def test_closing_cancels_the_jobs_that_views_began(studio):
+    def endless():
+        while True:
+            yield time.sleep(0.001)
+
+    job = studio.errands.add(Job(endless()))
+
+    assert studio.close()
+    assert job.done

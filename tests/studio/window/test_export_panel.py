@@ -49,6 +49,14 @@ def test_the_preview_follows_every_choice_and_the_export_is_what_it_shows(user, 
     assert frames[0][0] > 240
 
 
+def test_the_video_follows_the_speed_of_the_player(user):
+    view = user.panel(ExportPanel).view
+    usual = view.booth.settings.speed
+    user.studio.inspection.timeline.change_rate(+2)
+
+    user.until(lambda: view.preview.page.settings.speed == 4 * usual)
+
+
 def test_a_montage_can_be_cancelled_and_a_batch_films_what_the_browser_shows(user, tmp_path):
     view, shelf = user.panel(ExportPanel).view, user.studio.shelf
     (videos := tmp_path / "videos").mkdir()

@@ -10,6 +10,7 @@ from worldloom_studio.models.film.settings import FilmSettings, Overlay, parse_s
 from worldloom_studio.models.film.takes import Film, Shooting
 from worldloom_studio.models.inspect.inspection import Subject
 from worldloom_studio.models.job import Job
+from worldloom_studio.models.record.trim import playing_speed
 from worldloom_studio.models.studio import Studio
 from worldloom_studio.models.wording import clock, counted, dotted
 
@@ -36,7 +37,7 @@ class Booth:
     @property
     def settings(self) -> FilmSettings:
         """Unless another speed was asked for, it is the player's."""
-        return replace(self._choices, speed=self._choices.speed or self._studio.inspection.timeline.speed)
+        return replace(self._choices, speed=self._choices.speed or playing_speed(self._studio.inspection.timeline))
 
     @property
     def batch(self) -> list[int]:

@@ -7,6 +7,11 @@ def bounds(timeline: Timeline) -> tuple[int, int]:
     return timeline.clip or (0, timeline.last)
 
 
+def playing_speed(timeline: Timeline) -> float:
+    """Steps a second, at the rate that the user has chosen."""
+    return timeline.speed * timeline.rate
+
+
 def start_at(timeline: Timeline, index: int) -> None:
     """If that is not before the clip's end, the clip runs on to the end of the episode."""
     first, last = max(0, min(index, timeline.last - 1)), bounds(timeline)[1]

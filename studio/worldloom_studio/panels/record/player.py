@@ -71,9 +71,8 @@ class PlayerView(InspectView):
         self.world.show_frame(Frame(moments[index].scene, previous, timeline.blend, trail, self._axes))
         self.track.show_position(index, timeline.last, (first, last))
         steps = f"Steps {moments[first].scene.step:,} to {moments[last].scene.step:,}"
-        self.extent.setText(
-            dotted(steps, clock((last - first) / timeline.speed), "" if timeline.clip else "drag a handle to trim")
-        )
+        lasts = clock((last - first) / trim.playing_speed(timeline))
+        self.extent.setText(dotted(steps, lasts, "" if timeline.clip else "drag a handle to trim"))
 
     def _trim(self, cut: Callable[[Timeline, int], None]) -> None:
         cut(self.inspection.timeline, self.inspection.timeline.index)
