@@ -104,3 +104,9 @@ def by_reference(context: Any, record: Any) -> Any:
         return cgutils.alloca_once_value(builder, arguments[0])
 
     return _Reference(record)(record), emit
+
+
+@intrinsic
+def by_value(context: Any, reference: Any) -> Any:
+    """The named tuple that `by_reference` was given, for calling another kernel."""
+    return reference.referent(reference), lambda context, builder, signature, arguments: builder.load(arguments[0])

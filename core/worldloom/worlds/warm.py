@@ -1,4 +1,4 @@
-"""Compile the kernels into numba's cache: `python -m worldloom.worlds.warm`.
+"""Compile the town's kernel into numba's cache: `python -m worldloom.worlds.warm`.
 
 Compiling holds the GIL, so a program that must stay responsive runs this in a subprocess first.
 """

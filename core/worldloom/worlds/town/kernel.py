@@ -28,11 +28,13 @@ class Task(IntEnum):
     RESET = auto()
     """`orders` is not zero for the worlds to reset."""
     OBSERVE = auto()
+    IMAGINE = auto()
+    """A step that writes no observation."""
 
 
 def perform(task: int, rules: Rules, batch: Batch, worlds: range, orders: Table) -> None:
     """The phases of a task, in order, on any device. A reset takes one world at a time."""
-    if task == Task.STEP:
+    if task == Task.STEP or task == Task.IMAGINE:
         machine.run(rules, batch, worlds, 0, rules.reward_first, 0)
         episode.act(rules, batch, worlds, orders)
         meters.decline(rules, batch, worlds)
@@ -41,8 +43,9 @@ def perform(task: int, rules: Rules, batch: Batch, worlds: range, orders: Table)
         episode.pay(rules, batch, worlds)
     elif task == Task.RESET:
         episode.begin(rules, batch, worlds.start)
-    machine.run(rules, batch, worlds, rules.sensing_first, rules.sensing_end, 0)
-    seeing.observe(rules, batch, worlds)
+    if task != Task.IMAGINE:
+        machine.run(rules, batch, worlds, rules.sensing_first, rules.sensing_end, 0)
+        seeing.observe(rules, batch, worlds)
     seeing.write_masks(rules, batch, worlds)
 
 
@@ -74,10 +77,11 @@ def _compile() -> Any:
     return advance
 
 
-_dispatcher = _compile()
+advance = _compile()
+"""Other kernels may call it too."""
 
 
 def kernel_for(rules: Rules, batch: Batch, orders: Table) -> Kernel:
     """The machine code itself, which is the same for every town. Calling it spares numba's check of forty arrays'
     types on each step, so the arguments must be of the same kinds as these."""
-    return _dispatcher.compile(tuple(map(typeof, (0, rules, batch, orders, 0, 0))))
+    return advance.compile(tuple(map(typeof, (0, rules, batch, orders, 0, 0))))

@@ -10,7 +10,7 @@ from worldloom.worlds.town.batch import ONE, TWO, ZERO, Batch
 
 
 @inline
-def _arrival(rules: Rules, axis: int, here: np.float32, delta: np.float32) -> np.float32:
+def arrival(rules: Rules, axis: int, here: np.float32, delta: np.float32) -> np.float32:
     """The coordinate that a move reaches, after the boundary has had its say."""
     bounds, there = rules.axes[axis], here + delta
     if rules.boundary == Boundary.WRAP:
@@ -32,14 +32,14 @@ def move(rules: Rules, batch: Batch, w: int, action: int, shows_velocity: bool) 
     if rules.has_walls:
         cell = 0
         for axis in range(len(rules.axes)):
-            there = _arrival(rules, axis, batch.position[w, axis], rules.vectors[action, 0, axis])
+            there = arrival(rules, axis, batch.position[w, axis], rules.vectors[action, 0, axis])
             cell += int(there) * rules.axes[axis].stride
         if rules.walls[cell]:
             return False
     moved = False
     for axis in range(len(rules.axes)):
         here = batch.position[w, axis]
-        there = batch.position[w, axis] = _arrival(rules, axis, here, rules.vectors[action, 0, axis])
+        there = batch.position[w, axis] = arrival(rules, axis, here, rules.vectors[action, 0, axis])
         batch.velocity[w, axis] = there - here if shows_velocity else ZERO
         moved |= there != here
     return moved

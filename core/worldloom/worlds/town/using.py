@@ -18,7 +18,7 @@ def is_open(rules: Rules, batch: Batch, w: int, place: int) -> bool:
 
 
 @inline
-def _goes_on(rules: Rules, batch: Batch, w: int, place: int) -> bool:
+def goes_on(rules: Rules, batch: Batch, w: int, place: int) -> bool:
     """Whether a tick here would continue the unfinished use."""
     same = batch.agents[w].activity == place
     for axis in range(len(rules.axes)):
@@ -38,11 +38,11 @@ def is_usable(rules: Rules, batch: Batch, w: int, place: int, foresee_toll: bool
         allowed &= gate.low <= (meters.clip(value - gate.toll) if foresee_toll else value) <= gate.high
     for index in range(affordance.first_required, affordance.end_required):
         allowed &= batch.history[w, rules.required[index]].completed_at > 0
-    return allowed or _goes_on(rules, batch, w, place)
+    return allowed or goes_on(rules, batch, w, place)
 
 
 @inline
-def _can_pay(rules: Rules, batch: Batch, w: int, place: int, foresee_toll: bool) -> bool:
+def can_pay(rules: Rules, batch: Batch, w: int, place: int, foresee_toll: bool) -> bool:
     price = rules.affordances[rules.places[place].affordance].price
     if rules.money == NONE or price <= ZERO:
         return True
@@ -56,9 +56,7 @@ def is_bound(rules: Rules, batch: Batch, w: int) -> bool:
     place = batch.agents[w].activity
     if not rules.affordances[rules.places[place].affordance].binding:
         return False
-    return (
-        _goes_on(rules, batch, w, place) and is_open(rules, batch, w, place) and _can_pay(rules, batch, w, place, True)
-    )
+    return goes_on(rules, batch, w, place) and is_open(rules, batch, w, place) and can_pay(rules, batch, w, place, True)
 
 
 @inline
@@ -83,7 +81,7 @@ def interact(rules: Rules, batch: Batch, w: int, target: int, bound: bool) -> No
     for place in range(first, end):
         if not in_reach(rules, batch, w, place) or rules.places[place].affordance == used:
             continue
-        if is_usable(rules, batch, w, place, False) and _can_pay(rules, batch, w, place, False):
+        if is_usable(rules, batch, w, place, False) and can_pay(rules, batch, w, place, False):
             _tick(rules, batch, w, place)
             used = rules.places[place].affordance
     if used != NONE:
@@ -110,7 +108,7 @@ def _tick(rules: Rules, batch: Batch, w: int, place: int) -> None:
     clipped as it is added, and costs come last and may leave a meter below zero for the rest of the action."""
     me, number = batch.agents[w], rules.places[place].affordance
     affordance, clipped, skill = rules.affordances[number], not rules.clock, ONE
-    if not _goes_on(rules, batch, w, place):
+    if not goes_on(rules, batch, w, place):
         break_off(rules, batch, w)
         me.activity = place
         for axis in range(len(rules.axes)):

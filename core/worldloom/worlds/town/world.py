@@ -31,7 +31,7 @@ class TownWorld:
         self._settle_in(town)
         self.difficulty[:] = 1
         self._orders = np.zeros(count, np.int64)
-        self._kernel = kernel_for(town.rules, self._batch, self._orders)
+        self._kernel = kernel_for(town.rules, self.batch, self._orders)
         slices = max(1, min(threads, count // _WORLDS_PER_THREAD))
         self._slices = list(itertools.pairwise(count * part // slices for part in range(slices + 1)))
         self._pool = ThreadPoolExecutor(max(1, slices - 1), "world")
@@ -42,8 +42,8 @@ class TownWorld:
         if seed < 0:
             raise WorldloomError(f"a seed cannot be negative, and this one is {seed}")
         key = np.random.SeedSequence(seed).generate_state(1, np.uint64)
-        self._batch.agents["key"] = mix(key, np.arange(self.count, dtype=np.uint64))  # type: ignore[arg-type]
-        self._batch.agents["draws"] = 0
+        self.batch.agents["key"] = mix(key, np.arange(self.count, dtype=np.uint64))  # type: ignore[arg-type]
+        self.batch.agents["draws"] = 0
 
     def reset(self, which: Flags | None = None, options: Mapping[str, Any] | None = None) -> None:
         """`options` may fix the `layout` (a position, or a list of them, by name) and the `start`."""
@@ -73,7 +73,7 @@ class TownWorld:
         return True
 
     def renew_buffers(self) -> None:
-        self._adopt(Batch(*self._batch[: len(STATE)], *map(np.empty_like, self._batch[len(STATE) :])))
+        self._adopt(Batch(*self.batch[: len(STATE)], *map(np.empty_like, self.batch[len(STATE) :])))
 
     def get_state(self) -> State:
         return {name: array.copy() for name, array in self._state().items()}
@@ -95,26 +95,26 @@ class TownWorld:
     def _settle_in(self, town: Town) -> None:
         self.universe: Universe = town
         self._town = town
-        self._adopt(batch := _allocate(town, self.count))
+        self._adopt(batch := allocate(town, self.count, town.observation.size))
         self.difficulty = batch.difficulty
         self._narrator = Narrator(town, batch)
 
     def _adopt(self, batch: Batch) -> None:
         first = self._town.rules.reward_slot + 1 + len(self._town.reward_terms)
         factors = batch.slots[first : first + len(self._town.reward_factors), : self.count].T
-        self._batch, self.observations, self.action_masks = batch, batch.observations, batch.masks
+        self.batch, self.observations, self.action_masks = batch, batch.observations, batch.masks
         self._outcome = Outcome(batch.rewards, batch.terminated, batch.truncated, batch.endings, batch.terms, factors)
 
     def _state(self) -> State:
         """Views of the state, with each field of a record as an array of its own."""
-        views: State = {"slots": self._batch.slots[:, : self.count].T}
+        views: State = {"slots": self.batch.slots[:, : self.count].T}
         for name in STATE[1:]:
-            array: Table = getattr(self._batch, name)
+            array: Table = getattr(self.batch, name)
             views |= {f"{name}.{field}": array[field] for field in array.dtype.names or ()} or {name: array}
         return views
 
     def _advance(self, task: Task, rules: Rules) -> None:
-        arguments = (task.value, rules, self._batch, self._orders)
+        arguments = (task.value, rules, self.batch, self._orders)
         others = [self._pool.submit(self._kernel, *arguments, *part) for part in self._slices[1:]]
         self._kernel(*arguments, *self._slices[0])
         for other in others:
@@ -133,8 +133,8 @@ def _same_setting(old: Town, new: Town) -> bool:
     return setting(old) == setting(new) and new.lifespan >= old.lifespan
 
 
-def _allocate(town: Town, count: int) -> Batch:
-    rows = blueprint(town.rules, town.observation.size, len(town.reward_terms))
+def allocate(town: Town, count: int, inputs: int) -> Batch:
+    rows = blueprint(town.rules, inputs, len(town.reward_terms))
     each = sum(math.prod(shape) * dtype.itemsize for shape, dtype in rows.values())
     if not 1 <= count <= limits.BATCH_BYTES // each:
         raise WorldloomError(

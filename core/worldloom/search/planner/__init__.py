@@ -1,0 +1,6 @@
+"""A planner for any town. Importing it loads numba."""
+
+from worldloom.search.planner.planner import Goal, Planner
+from worldloom.search.planner.tuning import tune, tuned
+
+__all__ = ["Goal", "Planner", "tune", "tuned"]

@@ -1,0 +1,61 @@
+"""Compile the planner for the CPU, as one function that serves every town and releases the GIL."""
+
+import hashlib
+from collections.abc import Callable
+from enum import IntEnum, auto
+from pathlib import Path
+from typing import Any
+
+from numba import njit, typeof
+
+from worldloom.search.planner.foresight import decide, play_out
+from worldloom.search.planner.mind import Mind
+from worldloom.search.planner.routes import steps_to
+from worldloom.universe.town.rules import Rules, Table
+from worldloom.worlds.compiling import OPTIONS, by_reference
+from worldloom.worlds.town import kernel
+from worldloom.worlds.town.batch import Batch
+
+Kernel = Callable[[int, Rules, Mind, Batch, Batch, Table, Table, int, int], None]
+"""Takes a task, the rules, the mind, the real and imagined batches, the plans, the answers, and a range of worlds."""
+
+_SOURCES = ("foresight.py", "mind.py", "options.py", "routes.py", "routine.py")
+
+
+class Task(IntEnum):
+    ACT = auto()
+    """Answers with each world's action."""
+    TRY = auto()
+    """Plays each routine in one world, and leaves the scores in the futures."""
+    MEASURE = auto()
+    """Answers with the steps from each world's agent to each of its places."""
+
+
+def _compile() -> Any:
+    sources = b"".join(source.read_bytes() for source in map(Path(__file__).with_name, _SOURCES))
+    edition = hashlib.sha256(sources + kernel.digest()).digest()[:8]
+
+    @njit(nogil=True, cache=True, no_cfunc_wrapper=True, **OPTIONS)
+    def think(
+        task: int, tables: Rules, tools: Mind, own: Batch, copies: Batch, plans: Table, out: Table, first: int, end: int
+    ) -> None:
+        edition  # noqa: B018  # numba's cache watches only this file, and the values that a function closes over
+        rules, mind, real, imagined = by_reference(tables), by_reference(tools), by_reference(own), by_reference(copies)
+        for w in range(first, end):
+            if task == Task.ACT:
+                out[w] = decide(rules, mind, real, imagined, w, plans)
+            elif task == Task.TRY:
+                play_out(rules, mind, real, imagined, w, len(mind.routines))
+            else:
+                for place in range(len(rules.places)):
+                    out[w * len(rules.places) + place] = steps_to(rules, mind, real, w, place)
+
+    return think
+
+
+_think = _compile()
+
+
+def kernel_for(rules: Rules, mind: Mind, batch: Batch, plans: Table) -> Kernel:
+    """The machine code itself, whose arguments must be of the same kinds as these."""
+    return _think.compile(tuple(map(typeof, (0, rules, mind, batch, batch, plans, mind.orders, 0, 0))))

@@ -1,0 +1,84 @@
+"""A player that reads a town's tables and true state, and needs no training."""
+
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from worldloom.errors import WorldloomError
+from worldloom.search.planner.kernel import Task, kernel_for
+from worldloom.search.planner.mind import MOST_TRIED, PLAN, make_mind
+from worldloom.search.planner.options import NEVER
+from worldloom.search.planner.temperament import Temperament
+from worldloom.universe.town.rules import Table
+from worldloom.universe.town.town import Town
+from worldloom.worlds import World
+from worldloom.worlds.town.world import TownWorld, allocate
+
+Goal = Literal["survival", "reward"]
+
+MOST_ROUTINES = 64
+EFFORT = 300
+_HORIZON, _LEAST_HORIZON = 600, 60
+_USUAL_COST = 100
+
+
+class Planner:
+    """It follows a routine, and where it has the effort it looks ahead for something better. `tune` makes a good one.
+
+    Use it from one thread at a time. It keeps a plan for each world, and drops that by itself when a world is reset
+    or takes another action than it advised.
+    """
+
+    def __init__(self, town: Town, goal: Goal = "survival", genes: Table | None = None, effort: int = EFFORT) -> None:
+        """`genes` describe the routine, which by default is a first guess. `effort` is how many steps it may imagine
+        for each real one, in a town of usual size; with none, its choice depends on the present state alone."""
+        self.town, self.goal, self.effort = town, goal, effort
+        self._mind = make_mind(town.rules, max(MOST_ROUTINES, MOST_TRIED), paid=goal == "reward")
+        self.temperament = Temperament.of(town.rules, self._mind)
+        self.genes = self.temperament.guess if genes is None else genes
+        self.cost = max(1.0, self._work_in_a_step() / _USUAL_COST)
+        """Of imagining a step here, in those of a town of usual size."""
+        self._imagined = allocate(town, len(self._mind.futures), 0)
+        self._plans = np.zeros(0, PLAN)
+        self._kernel = kernel_for(town.rules, self._mind, self._imagined, self._plans)
+        horizon = max(_LEAST_HORIZON, int(_HORIZON / self.cost))
+        routines = self.temperament.routines(self.genes[None])
+        self._mind = self._mind._replace(horizon=horizon, effort=int(np.ceil(effort / self.cost)), routines=routines)
+
+    def act(self, world: World) -> NDArray[np.int64]:
+        """An allowed action for each of the town's worlds, which are left as they are."""
+        if len(self._plans) != world.count:
+            self._plans = np.zeros(world.count, PLAN)
+        return self._ask(Task.ACT, world, world.count)
+
+    def steps_to_places(self, world: World) -> NDArray[np.float64]:
+        """[W, places] from where each agent stands: infinite if no way leads there, and an estimate off a grid."""
+        places = len(self.town.rules.places)
+        steps = self._ask(Task.MEASURE, world, world.count * places).reshape(world.count, places)
+        return np.where(steps < NEVER, steps, np.inf)
+
+    def try_routines(self, genes: Table, world: World, index: int, horizon: int) -> NDArray[np.float64]:
+        """How well each of up to MOST_ROUTINES meets the goal, from the present state of one world."""
+        mind = self._mind._replace(routines=self.temperament.routines(genes), horizon=horizon)
+        futures = mind.futures[: len(genes)]
+        futures["routine"], futures["until"] = np.arange(len(genes)), 0
+        batch = self._own(world).batch
+        self._kernel(Task.TRY, self.town.rules, mind, batch, self._imagined, self._plans, mind.orders, index, index + 1)
+        return futures["score"].copy()
+
+    def _ask(self, task: Task, world: World, answers: int) -> NDArray[np.int64]:
+        out, batch = np.zeros(answers, np.int64), self._own(world).batch
+        self._kernel(task.value, self.town.rules, self._mind, batch, self._imagined, self._plans, out, 0, world.count)
+        return out
+
+    def _own(self, world: World) -> TownWorld:
+        if not isinstance(world, TownWorld) or world.universe.hash != self.town.hash:  # the kernel checks no bounds
+            raise WorldloomError(f"this planner was made for {self.town.name} as it was, and knows no other universe")
+        return world
+
+    def _work_in_a_step(self) -> float:
+        rules, options = self.town.rules, self._mind.options
+        appraising = len(options) * (1 + len(rules.axes) * (not len(self._mind.charts)))
+        effects = int((options["end"] - options["first"]).sum())
+        return appraising + effects + (len(rules.couplings) + len(rules.program) + len(rules.actions)) / 4
