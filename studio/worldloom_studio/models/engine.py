@@ -1,15 +1,19 @@
-"""Load the simulation and the learners behind a window that is already open."""
+"""Load the simulation, the learners and the planner behind a window that is already open."""
 
 import gc
+import os
 import subprocess
 import sys
 import tempfile
+import threading
 import time
 from collections.abc import Generator
+from contextlib import suppress
 from importlib import import_module
 
 from worldloom.errors import WorldloomError
 from worldloom.universe import load
+from worldloom.universe.town.town import Town
 from worldloom.worlds import open_world
 from worldloom_studio.models.job import Job
 
@@ -17,42 +21,71 @@ STARTER = "village"
 
 _CACHED_SECONDS = 6.0
 """A kernel that takes longer than this is being compiled, not read from the cache."""
+_GLANCE_SECONDS = 0.05
+_NICENESS = 10
 
 
 class Engine(Job[None]):
     """Once it has succeeded, `worldloom.training` and `open_world` are quick enough for the window's thread."""
 
     def __init__(self) -> None:
-        self._compiler = Job(_compile_kernel())
+        self._compiler = Job(_compile("worldloom.worlds.warm", "simulation"))
+        self._planner: Job[bool] | None = None
+        self._lock = threading.Lock()
         super().__init__(_load(self._compiler))
 
     @property
     def is_compiling(self) -> bool:
         return bool(self._compiler.latest)
 
+    @property
+    def is_compiling_planner(self) -> bool:
+        return bool(self._planner and self._planner.latest and not self._planner.done)
+
+    def planner(self) -> Job[bool]:
+        """Once this job has succeeded, a `Planner` can be made without compiling. It starts when first asked for,
+        from any thread, and works after the engine has loaded."""
+        with self._lock:
+            job = self._planner
+            if job is None or (job.done and not job.succeeded and not job.error):
+                job = self._planner = Job(_load_planner(self))
+            return job
+
+    def await_planner(self) -> Generator[None, None, None]:
+        """For a job to `yield from`. Raises if the planner cannot be had."""
+        while not (job := self.planner()).succeeded:
+            if job.error:
+                raise job.error
+            job.wait(_GLANCE_SECONDS)
+            yield
+
     def cancel(self) -> None:
-        """The compiling process is gone on return. An import that is under way cannot be interrupted."""
+        """The compiling processes are gone on return. An import that is under way cannot be interrupted."""
         super().cancel()
-        self._compiler.cancel()
-        self._compiler.wait()
+        for job in filter(None, (self._compiler, self._planner)):
+            job.cancel()
+            job.wait()
 
 
-def _compile_kernel() -> Generator[bool, None, None]:
+def _compile(module: str, noun: str, *, gives_way: bool = False) -> Generator[bool, None, None]:
     """Fill numba's cache from another process, because compiling holds the GIL. Yields whether it is taking long."""
     began = time.monotonic()
     # -P keeps a file in the working folder, say numba.py, from being imported.
-    command = [sys.executable, "-P", "-m", "worldloom.worlds.warm"]
+    command = [sys.executable, "-P", "-m", module]
     with tempfile.TemporaryFile("w+", errors="replace") as log:
         with subprocess.Popen(command, stdout=log, stderr=log, start_new_session=True) as compiler:
             try:
+                if gives_way and sys.platform != "win32":
+                    with suppress(OSError):
+                        os.setpriority(os.PRIO_PROCESS, compiler.pid, _NICENESS)
                 while compiler.poll() is None:
                     yield time.monotonic() - began > _CACHED_SECONDS
-                    time.sleep(0.05)
+                    time.sleep(_GLANCE_SECONDS)
             finally:
                 compiler.kill()
         if compiler.returncode:
             log.seek(0)
-            raise WorldloomError(f"The simulation could not be compiled:\n{log.read().strip()[-600:]}")
+            raise WorldloomError(f"The {noun} could not be compiled:\n{log.read().strip()[-600:]}")
     yield False
 
 
@@ -60,7 +93,7 @@ def _load(compiler: Job[bool]) -> Generator[None, None, None]:
     for module in ("worldloom.training", "numba"):
         import_module(module)
         yield
-    while not compiler.wait(0.05):
+    while not compiler.wait(_GLANCE_SECONDS):
         yield
     if compiler.error:
         raise compiler.error
@@ -68,3 +101,16 @@ def _load(compiler: Job[bool]) -> Generator[None, None, None]:
     open_world(load(STARTER)).scene()
     # torch and numba keep a great many objects for good; scanning them in each collection would drop frames.
     gc.freeze()
+
+
+def _load_planner(engine: Engine) -> Generator[bool, None, None]:
+    while not engine.wait(_GLANCE_SECONDS):
+        yield False
+    if engine.error:
+        raise engine.error
+    yield from _compile("worldloom.search.warm", "planner", gives_way=True)
+    from worldloom.search.planner import Planner
+
+    town = load(STARTER)
+    assert isinstance(town, Town)
+    Planner(town)

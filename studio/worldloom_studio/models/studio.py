@@ -201,6 +201,7 @@ class Studio(Desk):
             self.errands.add(job)
         saving = [job for job in self.errands.jobs if isinstance(job.latest, Snapshot) and job.latest.progress]
         self.errands.cancel(sparing=saving)
+        self.engine.cancel()
         if self.recovery:
             self.recovery.close()
         for job in saving:
