@@ -5,7 +5,8 @@ from copy import deepcopy
 from itertools import islice
 from pathlib import Path
 
-from worldloom_studio.models.playback import KEPT_STEPS, Playback
+from worldloom_studio.models.playback import Playback
+from worldloom_studio.models.reel import KEPT_STEPS
 from worldloom_studio.render.video import export_video
 from worldloom_studio.theme import Theme
 

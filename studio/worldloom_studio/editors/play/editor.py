@@ -18,9 +18,9 @@ from worldloom_studio.models.play.game import Game
 from worldloom_studio.models.reward.accounts import term_titles
 from worldloom_studio.models.wording import counted, signed
 from worldloom_studio.panels.panel import Promise
+from worldloom_studio.panels.reel_view import axis_pairs
 from worldloom_studio.panels.scene_view import SceneView, explain_absent_world
 from worldloom_studio.panels.term_bars import TermBar, TermBars, term_color
-from worldloom_studio.panels.world import axis_pairs
 from worldloom_studio.render import Frame
 from worldloom_studio.style import restyle_all
 

@@ -13,7 +13,7 @@ from worldloom_studio.models.inspect.inspection import Subject
 from worldloom_studio.models.inspect.overlay import Overlay
 from worldloom_studio.panels.inspect.stage_map import Legend, StageMap
 from worldloom_studio.panels.inspect.supposing import SupposingView
-from worldloom_studio.panels.world import axis_pairs
+from worldloom_studio.panels.reel_view import axis_pairs
 from worldloom_studio.render import TRAIL_STEPS, Frame
 from worldloom_studio.render.town.wash import Wash
 

@@ -13,8 +13,8 @@ from worldloom_studio.models.wording import clock, dotted
 from worldloom_studio.panels.inspect.transport import TransportBar
 from worldloom_studio.panels.inspect.view import InspectView
 from worldloom_studio.panels.record.player_track import Track
+from worldloom_studio.panels.reel_view import axis_pairs
 from worldloom_studio.panels.scene_view import SceneView
-from worldloom_studio.panels.world import axis_pairs
 from worldloom_studio.render import TRAIL_STEPS, Frame
 
 

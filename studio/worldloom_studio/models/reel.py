@@ -1,0 +1,96 @@
+"""An episode's scenes, shown at a pace that a person can follow, with a memory to scrub through."""
+
+from collections import deque
+from collections.abc import Iterable, Iterator
+from math import ceil
+
+from worldloom.universe import Universe
+from worldloom.worlds import Scene
+from worldloom.worlds.scene import Point
+
+SPEEDS = (1, 2, 4, 8, 15, 30, 60, 120)
+"""Steps a second."""
+
+KEPT_STEPS = 5_000
+
+_ENDING_SECONDS = 1.5
+
+
+class Reel:
+    """It rests at its end, and playing it from there starts it over."""
+
+    def __init__(self, universe: Universe, scenes: Iterable[Scene], speed: int | None = None) -> None:
+        """By default it goes at the pace that suits the world."""
+        self.universe = universe
+        self.playing = True
+        self._load(scenes, iter(()))
+        self.speed = speed or min(SPEEDS, key=lambda speed: abs(speed - self.scene.pace))
+
+    @property
+    def step(self) -> int:
+        return min(ceil(self._time), self.last_step)
+
+    @property
+    def last_step(self) -> int:
+        """How far the episode has been played."""
+        return self._scenes[-1].step
+
+    @property
+    def scene(self) -> Scene:
+        return self._scenes[self._index]
+
+    @property
+    def previous(self) -> Scene | None:
+        return self._scenes[self._index - 1] if self._index else None
+
+    @property
+    def blend(self) -> float:
+        """How far the picture has come from `previous` to `scene`."""
+        return min(1.0, 1 + self._time - self.step)
+
+    @property
+    def _index(self) -> int:
+        return self.step - self._scenes[0].step
+
+    def trail(self, steps: int) -> list[Point]:
+        """Where the agent was before `scene`, oldest first."""
+        return [self._scenes[index].position for index in range(max(0, self._index - steps), self._index)]
+
+    def advance(self, seconds: float) -> None:
+        """Let time pass. An ending stays in view for a moment before anything follows it."""
+        if self.playing:
+            self._move_to(self._time + seconds * self.speed)
+            if self._time - self.last_step > _ENDING_SECONDS * self.speed:
+                self._run_out()
+
+    def pause(self) -> None:
+        self.playing = False
+        self._time = self.step
+
+    def toggle(self) -> None:
+        if self.playing:
+            self.pause()
+        else:
+            self._resume()
+
+    def seek(self, step: int) -> None:
+        """Go to a step that has been played, or as near to it as there is."""
+        self._time = max(self._scenes[0].step, min(step, self.last_step))
+
+    def _load(self, known: Iterable[Scene], coming: Iterator[Scene]) -> None:
+        self._scenes, self._coming = deque(known, maxlen=KEPT_STEPS), coming
+        # In steps. Between two whole numbers, the agent is on its way to the later one.
+        self._time: float = self._scenes[0].step
+
+    def _run_out(self) -> None:
+        self.pause()
+
+    def _resume(self) -> None:
+        if self.step == self.last_step:
+            self.seek(0)
+        self.playing = True
+
+    def _move_to(self, time: float) -> None:
+        while self.last_step < time and (scene := next(self._coming, None)):
+            self._scenes.append(scene)
+        self._time = time

@@ -1,0 +1,105 @@
+"""A world in motion, with the controls of its playback."""
+
+import time
+from collections.abc import Callable
+from itertools import combinations
+
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtGui import QHideEvent, QShowEvent
+from PySide6.QtWidgets import QWidget
+
+from worldloom.worlds.scene import Space, TownStage
+from worldloom_studio.controls import Button, Picker, column, row
+from worldloom_studio.models.reel import SPEEDS, Reel
+from worldloom_studio.panels.scene_view import SceneView
+from worldloom_studio.panels.scrubber import Scrubber
+from worldloom_studio.render import TRAIL_STEPS, Frame
+from worldloom_studio.render.town.sheets import axis_name
+
+_FRAME_MILLISECONDS = 16
+_LONGEST_FRAME_SECONDS = 0.1
+"""After a stall the agent carries on from where it was, instead of leaping."""
+_SPEED_LABELS = {speed: f"{speed} / s" for speed in SPEEDS}
+_MOST_AXES_PAIRED = 7
+
+
+class ReelView(QWidget):
+    """It plays while it is in view. Its owner finds a place for `axes_picker`."""
+
+    def __init__(self, reel: Callable[[], Reel | None], *buttons: QWidget) -> None:
+        super().__init__()
+        self._reel, self._axes, self._animated_at = reel, (0, 1), 0.0
+        self._timer = QTimer(self, interval=_FRAME_MILLISECONDS, timerType=Qt.TimerType.PreciseTimer)
+        self._timer.timeout.connect(self._animate)
+
+        self.view, self.scrubber = SceneView(), Scrubber()
+        self._play = Button("Pause the agent", "pause", "quiet", icon_only=True)
+        self._speed, self.axes_picker = Picker("Speed of the agent"), Picker("Axes shown")
+        self._speed.setMinimumWidth(76)
+        self._play.clicked.connect(self._toggle)
+        self._speed.picked.connect(self._set_speed)
+        self.scrubber.actionTriggered.connect(self._seek)
+        self.axes_picker.picked.connect(self._set_axes)
+        self.setLayout(layout := column(self.view, gap=4))
+        layout.addLayout(row(self._play, self.scrubber, *buttons, self._speed))
+        layout.setStretch(0, 1)
+
+    def refresh(self) -> None:
+        reel = self._reel()
+        stage = reel.scene.stage if reel else None
+        pairs = axis_pairs(stage.space) if isinstance(stage, TownStage) else {}
+        self._axes = self._axes if self._axes in pairs else (0, 1)
+        self.axes_picker.setVisible(bool(pairs))
+        if pairs:
+            self.axes_picker.offer(pairs, self._axes)
+        if reel:
+            self._play.relabel(*(("Pause the agent", "pause") if reel.playing else ("Play the agent", "play")))
+            self._speed.offer(_SPEED_LABELS, reel.speed)
+            if self.view.frame is None or self.view.frame.scene is not reel.scene:
+                self._show_moment()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self._timer.start()
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        self._timer.stop()
+
+    def _animate(self) -> None:
+        before, self._animated_at = self._animated_at, time.perf_counter()
+        if (reel := self._reel()) and not self.scrubber.isSliderDown():
+            reel.advance(min(self._animated_at - before, _LONGEST_FRAME_SECONDS))
+        self._show_moment()
+
+    def _show_moment(self) -> None:
+        if reel := self._reel():
+            self.view.show_frame(Frame(reel.scene, reel.previous, reel.blend, reel.trail(TRAIL_STEPS), self._axes))
+            self.scrubber.show_position(reel.step, reel.last_step, reel.universe.lifespan)
+
+    def _toggle(self) -> None:
+        if reel := self._reel():
+            reel.toggle()
+            self.refresh()
+
+    def _seek(self) -> None:
+        if reel := self._reel():
+            reel.seek(self.scrubber.sliderPosition())
+            self.scrubber.setSliderPosition(reel.step)
+
+    def _set_speed(self, speed: int) -> None:
+        if reel := self._reel():
+            reel.speed = speed
+            self.refresh()
+
+    def _set_axes(self, axes: tuple[int, int]) -> None:
+        self._axes = axes
+        self.refresh()
+
+
+def axis_pairs(space: Space) -> dict[tuple[int, int], str]:
+    """Empty if the view shows every axis. Of very many axes, each is offered against the first."""
+    count = len(space.low)
+    if count <= 2:
+        return {}
+    names = [axis_name(space, axis) for axis in range(count)]
+    pairs = combinations(range(count), 2) if count <= _MOST_AXES_PAIRED else ((0, axis) for axis in range(1, count))
+    return {(across, down): f"{names[across]} and {names[down]}" for across, down in pairs}
