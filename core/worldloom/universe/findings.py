@@ -38,8 +38,13 @@ class Findings:
         self.add_at(severity, code, str(path[0]), self._span(path), message, hint)
 
     def line_of(self, path: Path) -> int:
+        return self.place_of(path)[0]
+
+    def place_of(self, path: Path) -> tuple[int, int]:
+        """The line and the column, from 1."""
         document = self.documents.get(str(path[0]))
-        return document.text.count("\n", 0, self._span(path).start) + 1 if document else 1
+        before = document.text[: self._span(path).start] if document else ""
+        return before.count("\n") + 1, len(before) - before.rfind("\n")
 
     def _span(self, path: Path) -> Span:
         """A value that fits on its line, or else its key. A path that ends in KEY asks for the key."""

@@ -13,7 +13,7 @@ from worldloom.worlds.town.batch import Batch
 from worldloom.worlds.town.chance import mix
 from worldloom.worlds.town.kernel import Task, advance
 
-_IMAGINE = Task.IMAGINE.value
+_STEP = Task.STEP.value
 _SAFETY = 0.05
 """What a step is worth more, for survival, when every meter is as far from death as it can be."""
 _LIFE = 1e-4
@@ -77,7 +77,7 @@ def play_out(rules: Rules, mind: Mind, real: Batch, imagined: Batch, w: int, cou
                 future.steps += 1
         if not living:
             break
-        advance(_IMAGINE, by_value(rules), by_value(imagined), mind.orders, 0, living)
+        advance(_STEP, by_value(rules), by_value(imagined), mind.orders, 0, living)
         for v in range(living):
             if mind.futures[v].steps == step + 1 - real.agents[w].step:
                 life = 1 + _SAFETY * _margin(mind, imagined, v)

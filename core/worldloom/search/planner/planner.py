@@ -1,5 +1,6 @@
 """A player that reads a town's tables and true state, and needs no training."""
 
+from copy import copy
 from typing import Literal
 
 import numpy as np
@@ -10,6 +11,7 @@ from worldloom.search.planner.kernel import Task, kernel_for
 from worldloom.search.planner.mind import MOST_TRIED, PLAN, make_mind
 from worldloom.search.planner.options import NEVER
 from worldloom.search.planner.temperament import Temperament
+from worldloom.universe.town.exposing import blinded
 from worldloom.universe.town.rules import Table
 from worldloom.universe.town.town import Town
 from worldloom.worlds import World
@@ -33,24 +35,27 @@ class Planner:
     def __init__(self, town: Town, goal: Goal = "survival", genes: Table | None = None, effort: int = EFFORT) -> None:
         """`genes` describe the routine, which by default is a first guess. `effort` is how many steps it may imagine
         for each real one, in a town of usual size; with none, its choice depends on the present state alone."""
-        self.town, self.goal, self.effort = town, goal, effort
+        self.town, self.goal = town, goal
         self._mind = make_mind(town.rules, max(MOST_ROUTINES, MOST_TRIED), paid=goal == "reward")
         self.temperament = Temperament.of(town.rules, self._mind)
-        self.genes = self.temperament.guess if genes is None else genes
         self.cost = max(1.0, self._work_in_a_step() / _USUAL_COST)
         """Of imagining a step here, in those of a town of usual size."""
-        self._imagined = allocate(town, len(self._mind.futures), 0)
-        self._plans = np.zeros(0, PLAN)
-        self._kernel = kernel_for(town.rules, self._mind, self._imagined, self._plans)
-        horizon = max(_LEAST_HORIZON, int(_HORIZON / self.cost))
-        routines = self.temperament.routines(self.genes[None])
-        self._mind = self._mind._replace(horizon=horizon, effort=int(np.ceil(effort / self.cost)), routines=routines)
+        blind = blinded(town)
+        self._rules, self._imagined = blind.rules, allocate(blind, len(self._mind.futures))
+        self._adopt(self.temperament.guess if genes is None else genes, effort)
+        self._kernel = kernel_for(self._rules, self._mind, self._imagined, self._plans)
 
     def act(self, world: World) -> NDArray[np.int64]:
         """An allowed action for each of the town's worlds, which are left as they are."""
         if len(self._plans) != world.count:
             self._plans = np.zeros(world.count, PLAN)
         return self._ask(Task.ACT, world, world.count)
+
+    def with_routine(self, genes: Table, effort: int = 0) -> "Planner":
+        """Another that shares this one's working space, so only one of the two may be at work at a time."""
+        other = copy(self)
+        other._adopt(genes, effort)
+        return other
 
     def steps_to_places(self, world: World) -> NDArray[np.float64]:
         """[W, places] from where each agent stands: infinite if no way leads there, and an estimate off a grid."""
@@ -64,12 +69,22 @@ class Planner:
         futures = mind.futures[: len(genes)]
         futures["routine"], futures["until"] = np.arange(len(genes)), 0
         batch = self._own(world).batch
-        self._kernel(Task.TRY, self.town.rules, mind, batch, self._imagined, self._plans, mind.orders, index, index + 1)
+        self._kernel(Task.TRY, self._rules, mind, batch, self._imagined, self._plans, mind.orders, index, index + 1)
         return futures["score"].copy()
+
+    def _adopt(self, genes: Table, effort: int) -> None:
+        if genes.shape != self.temperament.guess.shape:
+            raise WorldloomError(f"these genes are not those of a planner for {self.town.name}")
+        self.genes, self.effort, self._plans = genes, effort, np.zeros(0, PLAN)
+        self._mind = self._mind._replace(
+            horizon=max(_LEAST_HORIZON, int(_HORIZON / self.cost)),
+            effort=int(np.ceil(effort / self.cost)),
+            routines=self.temperament.routines(genes[None]),
+        )
 
     def _ask(self, task: Task, world: World, answers: int) -> NDArray[np.int64]:
         out, batch = np.zeros(answers, np.int64), self._own(world).batch
-        self._kernel(task.value, self.town.rules, self._mind, batch, self._imagined, self._plans, out, 0, world.count)
+        self._kernel(task.value, self._rules, self._mind, batch, self._imagined, self._plans, out, 0, world.count)
         return out
 
     def _own(self, world: World) -> TownWorld:

@@ -2,7 +2,8 @@
 
 It looks only at the present state, so it is both what a look ahead plays out and what a network can copy. A need
 grows with the cube of the way from a meter to its ideal level. A routine is a row of numbers: each need's weight,
-each need's ideal, a liking for each taste, a patience, and a liking for what unlocks something else.
+each need's ideal, a liking for each taste, a patience, and two likings for what was never completed: one if
+it unlocks something else, and one for anything.
 """
 
 import numpy as np
@@ -17,7 +18,7 @@ from worldloom.worlds.town.batch import ONE, ZERO, Batch
 from worldloom.worlds.town.meters import clip
 from worldloom.worlds.town.space import in_reach
 
-PATIENCE, UNLOCKING = -2, -1
+PATIENCE, UNLOCKING, CURIOSITY = -3, -2, -1
 OUT_OF_THE_QUESTION = np.float32(-1e30)
 _DEADLY = np.float32(100)
 
@@ -62,8 +63,8 @@ def appraise(rules: Rules, mind: Mind, batch: Batch, w: int, routine: int) -> No
             wait, ticks, begins, finish = _schedule(rules, mind, batch, w, option.place, walk)
             if affordance.skill != NONE:
                 skill = affordance.skill_base + affordance.skill_range * clip(batch.slots[affordance.skill, w])
-            if option.unlocks and not batch.history[w, number].completed_at:
-                worth += numbers[UNLOCKING]
+            if not batch.history[w, number].completed_at:
+                worth += numbers[CURIOSITY] + (numbers[UNLOCKING] if option.unlocks else ZERO)
         elif option.kind == Kind.DO and rules.actions[option.action].end > rules.actions[option.action].first:
             worth += _worth_of_writes(rules, mind, batch, w, numbers, option.action)
         if walk + wait >= NEVER or not ticks:

@@ -5,6 +5,7 @@ from collections.abc import Generator
 import numpy as np
 
 from worldloom.search.planner.planner import EFFORT, MOST_ROUTINES, Goal, Planner
+from worldloom.universe.town.exposing import blinded
 from worldloom.universe.town.rules import Table
 from worldloom.universe.town.town import Town
 from worldloom.worlds import World, open_world
@@ -37,10 +38,12 @@ def tune(
     affordable = _POPULATION * _STEPS_A_GENERATION / (trial.cost * horizon * layouts)
     population = int(np.clip(affordable, 3 * _ELITE, _POPULATION))
     generations = int(np.ceil(generations * min(1, affordable / population)))
-    world = open_world(town, layouts, seed=int(np.random.SeedSequence([seed, *b"tuning"]).generate_state(1)[0]))
+    world = open_world(
+        blinded(town), layouts, seed=int(np.random.SeedSequence([seed, *b"tuning"]).generate_state(1)[0])
+    )
     world.difficulty[:] = difficulty
     random = np.random.default_rng(seed)
-    finalists = [guess] if start is None or start.shape != guess.shape else [guess, start]
+    finalists = [guess] if start is None or start.shape != guess.shape else [guess, trial.temperament.adapted(start)]
     mean, deviation, leaders = finalists[-1], spread, np.array(finalists)
     for generation in range(generations):
         drawn = mean + deviation * random.standard_normal((population - len(leaders), len(mean)))
@@ -54,7 +57,7 @@ def tune(
     rounds, done = _FINAL_LAYOUTS if varies(town) else 1, generations / (generations + 2)
     scores = yield from _play(trial, np.array(finalists), world, horizon, rounds, done)
     best = yield from _without_whims(trial, finalists[scores.argmax()], world, horizon, (1 + done) / 2)
-    return Planner(town, goal, best, effort)
+    return trial.with_routine(best, effort)
 
 
 def tuned(town: Town, goal: Goal = "survival", *, seed: int = 0, effort: int = EFFORT) -> Planner:

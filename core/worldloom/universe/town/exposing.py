@@ -1,10 +1,13 @@
-"""Let a town's agent observe more."""
+"""Change how much a town's agent observes."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 
 from worldloom.universe import editing
 from worldloom.universe.source import PackSource
+from worldloom.universe.town.rules import frozen
 from worldloom.universe.town.town import Town
+from worldloom.universe.universe import ObservationLayout
 
 EXPOSED = ("variables_reference", "exposed_observations")
 
@@ -17,3 +20,11 @@ def with_fields(town: Town, names: Iterable[str]) -> PackSource:
     for name in names:
         source = editing.insert(source, EXPOSED, name)
     return source
+
+
+def blinded(town: Town) -> Town:
+    """The same town with no observation to write, for players that read its state. It keeps its hash."""
+    rules, seen = town.rules, town.observation
+    rules = rules._replace(fields=rules.fields[:0], scalings=rules.scalings[:0], sensing_end=rules.sensing_first)
+    nothing = ObservationLayout((), (), seen.low[:0], seen.high[:0], seen.varies[:0])
+    return replace(town, rules=frozen(rules), observation=nothing)

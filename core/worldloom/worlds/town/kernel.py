@@ -28,13 +28,11 @@ class Task(IntEnum):
     RESET = auto()
     """`orders` is not zero for the worlds to reset."""
     OBSERVE = auto()
-    IMAGINE = auto()
-    """A step that writes no observation."""
 
 
 def perform(task: int, rules: Rules, batch: Batch, worlds: range, orders: Table) -> None:
     """The phases of a task, in order, on any device. A reset takes one world at a time."""
-    if task == Task.STEP or task == Task.IMAGINE:
+    if task == Task.STEP:
         machine.run(rules, batch, worlds, 0, rules.reward_first, 0)
         episode.act(rules, batch, worlds, orders)
         meters.decline(rules, batch, worlds)
@@ -43,9 +41,8 @@ def perform(task: int, rules: Rules, batch: Batch, worlds: range, orders: Table)
         episode.pay(rules, batch, worlds)
     elif task == Task.RESET:
         episode.begin(rules, batch, worlds.start)
-    if task != Task.IMAGINE:
-        machine.run(rules, batch, worlds, rules.sensing_first, rules.sensing_end, 0)
-        seeing.observe(rules, batch, worlds)
+    machine.run(rules, batch, worlds, rules.sensing_first, rules.sensing_end, 0)
+    seeing.observe(rules, batch, worlds)
     seeing.write_masks(rules, batch, worlds)
 
 

@@ -95,7 +95,7 @@ class TownWorld:
     def _settle_in(self, town: Town) -> None:
         self.universe: Universe = town
         self._town = town
-        self._adopt(batch := allocate(town, self.count, town.observation.size))
+        self._adopt(batch := allocate(town, self.count))
         self.difficulty = batch.difficulty
         self._narrator = Narrator(town, batch)
 
@@ -133,8 +133,8 @@ def _same_setting(old: Town, new: Town) -> bool:
     return setting(old) == setting(new) and new.lifespan >= old.lifespan
 
 
-def allocate(town: Town, count: int, inputs: int) -> Batch:
-    rows = blueprint(town.rules, inputs, len(town.reward_terms))
+def allocate(town: Town, count: int) -> Batch:
+    rows = blueprint(town.rules, town.observation.size, len(town.reward_terms))
     each = sum(math.prod(shape) * dtype.itemsize for shape, dtype in rows.values())
     if not 1 <= count <= limits.BATCH_BYTES // each:
         raise WorldloomError(

@@ -1,0 +1,160 @@
+"""Whether the planner relies on something that the agent cannot observe.
+
+For each such thing, the planner's routine chooses in a copy of the world in which that thing is wrong.
+"""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from itertools import compress, islice
+
+import numpy as np
+
+from worldloom.analysis.doctor.case import Case, Checking
+from worldloom.analysis.doctor.diagnosis import Estimate, Finding, Remedy
+from worldloom.analysis.doctor.players import planning
+from worldloom.analysis.doctor.plays import Play, Playing, play
+from worldloom.search.planner import Planner, needs
+from worldloom.universe import check
+from worldloom.universe.findings import Findings, Path
+from worldloom.universe.town.exposing import EXPOSED, blinded, with_fields
+from worldloom.universe.town.rules import HOURS, Table
+from worldloom.universe.town.symbols import declare
+from worldloom.universe.town.town import Town
+from worldloom.worlds.town.batch import STATE, Batch
+from worldloom.worlds.town.world import TownWorld
+
+_EPISODES = 32
+_SHORTER, _POORER = 0.15, 0.3
+"""Losses that count: a share of the steps lived, and of the return that skill adds to random play's."""
+
+
+@dataclass(frozen=True)
+class Blindfold:
+    lacking: str
+    fields: tuple[str, ...]
+    """That would show it."""
+    mislead: Callable[[Batch], None]
+    path: Path = EXPOSED
+
+
+def check_observation(case: Case) -> Checking:
+    found, unseen = [], list(islice(_blindfolds(case), case.most_probes // 2))
+    for planner in (case.survivor, case.earner):
+        if not unseen:
+            break
+        sighted = yield from planning(planner, _EPISODES, case.seed, 0)
+        for blindfold in unseen.copy():
+            blind = yield from _play_blind(planner, blindfold, len(sighted.lengths), case.seed)
+            if (
+                loss := _shortening(sighted, blind)
+                if planner is case.survivor
+                else _impoverishing(case, sighted, blind)
+            ):
+                found.append(_finding(case, blindfold, loss, blind))
+                unseen.remove(blindfold)
+    return found
+
+
+def _play_blind(planner: Planner, blindfold: Blindfold, episodes: int, seed: int) -> Playing:
+    believed, routine = TownWorld(blinded(planner.town), episodes), planner.with_routine(planner.genes)
+
+    def choose(world: TownWorld) -> Table:
+        for name in (*STATE, "masks"):
+            getattr(believed.batch, name)[...] = getattr(world.batch, name)
+        blindfold.mislead(believed.batch)
+        return routine.act(believed)
+
+    return play(planner.town, f"The planner, not knowing {blindfold.lacking}", choose, episodes, seed)
+
+
+def _shortening(sighted: Play, blind: Play) -> str | None:
+    if Estimate.of(sighted.lengths - blind.lengths).low > _SHORTER * sighted.lengths.mean():
+        return f"it lives {blind.lengths.mean():,.0f} steps, not {sighted.lengths.mean():,.0f}"
+    return None
+
+
+def _impoverishing(case: Case, sighted: Play, blind: Play) -> str | None:
+    skill = sighted.returns.mean() - case.random.returns.mean()
+    if skill > 0 and Estimate.of(sighted.returns - blind.returns).low > _POORER * skill:
+        return f"it earns {blind.returns.mean():,.4g}, not {sighted.returns.mean():,.4g}"
+    return None
+
+
+def _finding(case: Case, blindfold: Blindfold, loss: str, blind: Play) -> Finding:
+    town, fields = case.town, " and ".join(blindfold.fields)
+    evidence = [f"When it is misled about that alone, {loss}."]
+    if town.pack.environment.partial_observability or town.pack.cues.simple_cues:
+        evidence.append("A network with memory may work some of it out from what it has seen.")
+    seeing = check(source := with_fields(town, blindfold.fields)).universe
+    can_see = seeing is not None and seeing.observation.varies.sum() > town.observation.varies.sum()
+    hint = f"add {fields} to exposed_observations" if can_see else f"let the agent read {fields}, and observe it"
+    message = f"The planner relies on {blindfold.lacking}, which the agent does not observe"
+    remedy = Remedy(f"Observe {fields}", source) if can_see else None
+    hint += ", unless it is meant to be hidden"
+    return case.finding("hidden-state", blindfold.path, message, evidence, hint, blind.witness(), remedy)
+
+
+def _blindfolds(case: Case) -> Iterator[Blindfold]:
+    town, rules = case.town, case.town.rules
+    inputs = set(compress(town.observation.names, town.observation.varies))
+    fields = {name.partition("[")[0] for name in inputs}
+    yield from _of_space(case, fields)
+    if rules.clock and "hour" not in fields and not {"time_sin", "time_cos"} <= fields:
+        yield Blindfold("the hour", tuple(sorted({"time_sin", "time_cos"} - fields, reverse=True)), _shift_the_clock)
+    if rules.clock and "interaction_progress" not in fields and (rules.affordances["ticks"] > 1).any():
+        yield Blindfold("how far a use has got", ("interaction_progress",), _forget_progress)
+    for meter, look in enumerate(town.meters):
+        if not {look.name, f"meters[{look.name}]"} & inputs and case.lowest(meter) < case.highest(meter):
+            hold = partial(_hold, slice(meter, meter + 1), case.survival.usual[meter : meter + 1])
+            yield Blindfold(look.name, (look.name,), hold, case.meter_path(meter))
+    for variable in declare(town.pack, Findings(town.source)).variables.values():
+        slots = slice(variable.slot, variable.slot + variable.size)
+        is_written = variable.group == "custom" and np.isin(np.r_[slots], needs.stocks(rules)).any()
+        if is_written and variable.name not in fields:
+            yield Blindfold(variable.name, (variable.name,), partial(_hold, slots, rules.initial[slots]))
+
+
+def _of_space(case: Case, fields: set[str]) -> Iterator[Blindfold]:
+    town, rules = case.town, case.town.rules
+    if not len(rules.axes) or not len(rules.places) or "affordance_offsets" in fields:
+        return
+    sight = _sight(town, fields)
+    if not rules.places["fixed"].all():
+        yield Blindfold("where each affordance is", ("affordance_offsets",), partial(_swap_layouts, sight))
+    elif not {"position", "grid_encoding"} & fields and sight < rules.axes["span"].max():
+        yield Blindfold("its own position", ("position",), partial(_stay_at_start, case.survival.start))
+
+
+def _sight(town: Town, fields: set[str]) -> float:
+    """How many cells away the agent can tell which affordance is where. A plain map shows only that one is."""
+    if len(town.deployed) == 1 and "grid_encoding" in fields:
+        return np.inf
+    return town.rules.vision if "local_view" in fields or (len(town.deployed) == 1 and "local_window" in fields) else -1
+
+
+def _swap_layouts(sight: float, batch: Batch) -> None:
+    unseen = np.abs(batch.layout - batch.position[:, None]).max(axis=2) > sight
+    batch.layout[unseen], batch.cells[unseen] = (
+        np.roll(rows, 1, axis=0)[unseen] for rows in (batch.layout, batch.cells)
+    )
+
+
+def _stay_at_start(start: dict[str, Table], batch: Batch) -> None:
+    """Until it stands on something, which the mask gives away."""
+    lost = batch.agents["end_near"] == 0
+    batch.position[lost], batch.agents["cell"][lost] = start["position"][0], start["agents.cell"][0]
+
+
+def _shift_the_clock(batch: Batch) -> None:
+    shift = (HOURS // 2 + 7 * np.arange(len(batch.agents), dtype=np.int32)) % HOURS
+    batch.agents["step"] += shift
+    batch.ready[...] += shift[:, None]
+
+
+def _forget_progress(batch: Batch) -> None:
+    batch.agents["progress"] = 0
+
+
+def _hold(slots: slice, values: Table, batch: Batch) -> None:
+    batch.slots[slots] = values[:, None]

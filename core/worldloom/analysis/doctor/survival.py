@@ -1,0 +1,108 @@
+"""Whether staying alive is too hard, or no task at all."""
+
+from collections import Counter, deque
+from collections.abc import Generator, Iterator
+from itertools import pairwise
+
+import numpy as np
+
+from worldloom.analysis.booking import book
+from worldloom.analysis.causes import Cause, Causes
+from worldloom.analysis.doctor.case import Case, Checking
+from worldloom.analysis.doctor.diagnosis import Witness
+from worldloom.analysis.doctor.plays import Play
+from worldloom.universe.diagnostics import listed
+from worldloom.universe.town.rules import NONE
+from worldloom.universe.town.town import Town
+from worldloom.universe.town.uses import gains
+from worldloom.worlds.protocol import State
+
+_HARDLY, _MOSTLY = 0.1, 0.5
+"""Shares of episodes that reach the lifespan."""
+_BOOKED_RULES = 20_000
+"""A budget covers as many of the last steps as apply about this many rules."""
+_AT_ONCE = 25
+
+
+def check_survival(case: Case) -> Checking:
+    town, simple = case.town, max(case.random, case.constant, key=lambda each: each.success_rate)
+    if simple.success_rate >= _MOSTLY:
+        message = f"{simple.label} reaches the lifespan, so staying alive needs no skill"
+        hint = "make a meter run down faster, or the lifespan longer"
+        hint = hint if len(town.rules.deaths) else "add a terminal condition, if the agent is meant to be able to die"
+        path = ("training", "curriculum", "max_steps_per_episode") if len(town.rules.deaths) else ("bars", "bars")
+        evidence = [_record(each) for each in (case.random, case.constant)]
+        return [case.finding("trivial", path, message, evidence, hint, simple.witness(int(simple.lengths.argmax())))]
+    plays = case.survival, case.reward, case.random, case.constant
+    if max(each.success_rate for each in plays) >= _HARDLY:
+        return []
+    best = max(plays, key=lambda each: each.lengths.mean())
+    ending = int(np.bincount(best.endings[best.endings != town.success]).argmax())
+    deaths = np.flatnonzero(best.endings == ending)
+    witness = best.witness(int(deaths[np.argsort(best.lengths[deaths])[len(deaths) // 2]]))
+    meter = int(town.rules.conditions[town.rules.deaths["condition"][town.rules.deaths["ending"] == ending][0]].meter)
+    name, budget = town.meters[meter].name, (yield from _budget(witness, meter))
+    seldom = "almost never" if any(each.success_rate for each in plays) else "never"
+    message = (
+        f"The policies tried {seldom} reach the lifespan of {town.lifespan:,} steps: "
+        f"{name} ends the best after about {best.lengths.mean():,.0f}"
+    )
+    evidence = [_record(best), f'{len(deaths)} of those end with "{town.endings[ending].label}".', *budget]
+    hint = f"ease what drains {name}, or add to what restores it. A better policy than those tried may still exist"
+    return [case.finding("not-survived", case.meter_path(meter, "base_depletion"), message, evidence, hint, witness)]
+
+
+def _record(play: Play) -> str:
+    reached, episodes = np.count_nonzero(play.endings == play.town.success), len(play.lengths)
+    return (
+        f"{play.label} lives {play.lengths.mean():,.0f} of {play.town.lifespan:,} steps, "
+        f"and reaches the end in {reached} of {episodes} episode{'s' * (episodes > 1)}."
+    )
+
+
+def _budget(witness: Witness, meter: int) -> Generator[float, None, list[str]]:
+    """Where a meter came from and went, by the ledger."""
+    town, causes = witness.town, Causes.of(witness.town)
+    states = deque[State](maxlen=max(_AT_ONCE, _BOOKED_RULES // (len(causes.depletion) + len(causes.couplings))) + 1)
+    for world in witness.worlds():
+        states.append(world.get_state())
+        yield 0.0
+    steps, totals = list(pairwise(states)), Counter[Cause]()
+    for first in range(0, len(steps), _AT_ONCE):
+        for changes in book(town, causes, steps[first : first + _AT_ONCE]):
+            totals.update(changes.get(meter, {}))
+        yield first / len(steps)
+    name, span = town.meters[meter].name, "last " * (len(steps) < len(witness.actions)) + f"{len(steps):,} steps"
+    budget = (
+        f"Over one episode's {span}, {name} goes from {states[0]['slots'][0, meter]:.2f} to "
+        f"{states[-1]['slots'][0, meter]:.2f}. On each step it loses {_side(totals, -1, len(steps))} "
+        f"and gains {_side(totals, 1, len(steps))}."
+    )
+    return [budget, *_shortages(town, meter, totals, states[-1]["slots"][0])]
+
+
+def _side(totals: Counter[Cause], sign: int, steps: int) -> str:
+    parts = sorted(((total * sign / steps, cause.name) for cause, total in totals.items() if total * sign > 0))[::-1]
+    itemised = listed((f"{name} {amount:.2g}" for amount, name in parts), 4)
+    return f"{sum(amount for amount, _ in parts):.3g} ({itemised})" if parts else "nothing"
+
+
+def _shortages(town: Town, meter: int, totals: Counter[Cause], levels: np.ndarray) -> Iterator[str]:
+    """What else is lacking at the end."""
+    rules, names = town.rules, [each.name for each in town.meters]
+    worst = min(totals, key=totals.__getitem__, default=None)
+    if levels[meter] >= rules.initial[meter]:
+        return
+    if worst and worst.kind in ("cascade", "modulation") and worst.source:
+        yield f"The largest loss comes from {worst.source}, which ends at {levels[names.index(worst.source)]:.2f}."
+    affordances = town.pack.affordances.affordances
+    prices = {
+        name: float(rules.affordances[number].price)
+        for name, number in town.deployed.items()
+        if names[meter] in gains(affordances[number])
+    }
+    if not prices:
+        yield f"No affordance restores {names[meter]}."
+    elif rules.money != NONE and levels[rules.money] < prices[cheapest := min(prices, key=prices.__getitem__)]:
+        money = f"{names[rules.money]} ends at {levels[rules.money]:.2f}"
+        yield f"{cheapest} would restore it for {prices[cheapest]:.3g}, but {money}."
