@@ -1,14 +1,15 @@
 """Look for deaths among many layouts: the first for one policy, or all of them for a run's checkpoint."""
 
 from collections import defaultdict
-from collections.abc import Generator
-from dataclasses import dataclass
+from collections.abc import Generator, Iterator, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
 
 from worldloom.agents import Policy
-from worldloom.analysis.episodes import Episode, played
+from worldloom.analysis.episodes import Episode, Moment, played
 from worldloom.analysis.fates import fate_of
 from worldloom.analysis.ledger import Ledger
 from worldloom.runs import Run
@@ -32,33 +33,61 @@ class Toll:
     seeds: tuple[int, ...]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Census:
-    """How a checkpoint fares at its own stage, in the layouts from seed 0 on."""
+    """How a checkpoint fares at its own stage, in the layouts from seed 0 on.
+
+    Counting the deaths is quick. Tracing each to its cause takes the ledger, so that is a second step.
+    """
 
     steps: int
     layouts: int
-    tolls: tuple[Toll, ...]
-    """The heaviest first."""
+    endings: Mapping[int, str]
+    """By the seed of each layout that kills."""
+    causes: Mapping[int, tuple[str | None, str | None]]
+    """The meter and the chief cause of each death that has been traced."""
 
     @classmethod
     def gather(cls, run: Run, steps: int, layouts: int = 20) -> Generator[None, None, Self]:
-        """Yields often, so that a caller can give up."""
-        standing, policy = run.checkpoint(steps).standing, load_policy(run, steps)
-        pack = run.universe(standing.pack_version)
-        universe, difficulty = at_stage(pack, standing.stage), pack.stage(standing.stage).difficulty
+        """Count the deaths. Yields often, so that a caller can give up."""
+        universe, policy, difficulty = _lesson(run, steps)
+        endings = yield from _fatal(universe, policy, range(layouts), difficulty)
+        return cls(steps, layouts, endings, {} if isinstance(universe, Town) else dict.fromkeys(endings, (None, None)))
+
+    @property
+    def untraced(self) -> list[int]:
+        return [seed for seed in self.endings if seed not in self.causes]
+
+    @cached_property
+    def tolls(self) -> tuple[Toll, ...]:
+        """The heaviest first, and last those that are yet to be traced, which have no meter and no cause."""
         seeds = defaultdict[tuple[str, str | None, str | None], list[int]](list)
-        for seed, ending in (yield from _fatal(universe, policy, range(layouts), difficulty)).items():
-            if not isinstance(universe, Town):
-                seeds[ending, None, None].append(seed)
-                continue
-            episode = yield from Episode.gather(policy, played(universe, policy, seed, difficulty))
-            fate = fate_of(episode, (yield from Ledger.gather(episode)))
-            if fate.died:
-                cause = fate.cause.name if fate.cause else None
-                seeds[episode.moments[-1].scene.ending or ending, fate.meter, cause].append(seed)
-        tolls = [Toll(*key, tuple(found)) for key, found in seeds.items()]
-        return cls(steps, layouts, tuple(sorted(tolls, key=lambda toll: -len(toll.seeds))))
+        for seed, ending in self.endings.items():
+            seeds[ending, *self.causes.get(seed, (None, None))].append(seed)
+        tolls = (Toll(*key, tuple(found)) for key, found in seeds.items())
+        return tuple(sorted(tolls, key=lambda toll: (toll.meter is None, -len(toll.seeds))))
+
+    def traced(self, run: Run) -> Iterator[Self]:
+        """Yields often, each time with all that is known so far. The last has nothing left to trace."""
+        (universe, policy, difficulty), census = _lesson(run, self.steps), self
+        for seed in self.untraced:
+            tracing = census._with_cause(seed, policy, played(universe, policy, seed, difficulty))
+            try:
+                while True:
+                    next(tracing)
+                    yield census
+            except StopIteration as end:
+                yield (census := end.value)
+
+    def _with_cause(self, seed: int, policy: Policy, moments: Iterator[Moment]) -> Generator[None, None, Self]:
+        episode = yield from Episode.gather(policy, moments)
+        if not (scene := episode.moments[-1].scene).died:  # A batch rounds differently, which can tip a close choice.
+            return replace(self, endings={other: ending for other, ending in self.endings.items() if other != seed})
+        fate = fate_of(episode, (yield from Ledger.gather(episode)))
+        endings = {**self.endings, seed: scene.ending or self.endings[seed]}
+        return replace(
+            self, endings=endings, causes={**self.causes, seed: (fate.meter, fate.cause and fate.cause.name)}
+        )
 
 
 def find_death(
@@ -71,6 +100,12 @@ def find_death(
             if episode.moments[-1].scene.died:  # A batch rounds differently, which can tip a close choice.
                 return seed, episode
     return None
+
+
+def _lesson(run: Run, steps: int) -> tuple[Universe, Policy, float]:
+    standing = run.checkpoint(steps).standing
+    pack = run.universe(standing.pack_version)
+    return at_stage(pack, standing.stage), load_policy(run, steps), pack.stage(standing.stage).difficulty
 
 
 def _fatal(

@@ -1,10 +1,13 @@
 from dataclasses import replace
+from functools import partial
 
 import pytest
 from PySide6.QtCore import Qt
 
+from worldloom.analysis.deaths import Census
 from worldloom.analysis.episodes import Episode, played
-from worldloom_studio.models.inspect.mortality import spread
+from worldloom_studio.models.errands import Errands
+from worldloom_studio.models.inspect.mortality import Mortality, spread
 from worldloom_studio.models.wording import signed
 from worldloom_studio.panels.inspect.panels import FatePanel
 
@@ -72,6 +75,27 @@ def test_a_search_in_vain_says_so_and_gymnasium_has_only_a_reward(inspect):
     user.until(lambda: panel.view.outcome.text() == "It lived in all 100 tried.")
     panel.show_view("Ledger")
     assert [bar.name for bar in panel.view.bars.bars] == ["environment"]
+
+
+def test_all_deaths_are_counted_before_any_is_traced_and_the_chosen_are_traced_first(trained, monkeypatch):
+    run, mortality, traced, begun = trained("ppo"), Mortality(errands := Errands()), Census.traced, []
+    first, newest = (checkpoint.steps for checkpoint in run.checkpoints())
+
+    def spy(census, run):
+        begun.append((census.steps, None in errands.jobs[0].latest.values()))
+        if census.steps == newest and census.causes == {}:
+            mortality.choice = first
+        return traced(census, run)
+
+    monkeypatch.setattr(Census, "traced", spy)
+    monkeypatch.setattr(Census, "gather", partial(Census.gather, layouts=2))
+    mortality.follow(run)
+    assert errands.jobs[0].wait(30)
+    mortality.follow(run)
+
+    assert begun == [(newest, False), (first, False), (newest, False)]
+    assert mortality.shown is mortality.survey[first]
+    assert all(toll.cause for census in mortality.survey.values() for toll in census.tolls)
 
 
 def test_of_many_checkpoints_a_few_are_spread_over_the_run():

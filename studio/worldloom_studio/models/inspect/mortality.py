@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Generator, Sequence
-from contextlib import suppress
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -26,6 +25,8 @@ Survey = dict[int, "Census | None"]
 class Mortality:
     def __init__(self, errands: Errands) -> None:
         self.survey: Survey = {}
+        self.choice: int | None = None
+        """The steps of the checkpoint that the user has chosen."""
         self._errands = errands
         self._job: Job[Survey] | None = None
         self._run: Run | None = None
@@ -33,13 +34,19 @@ class Mortality:
 
     @property
     def is_working(self) -> bool:
-        return self._job is not None and (not self.survey or None in self.survey.values())
+        is_whole = self.survey and all(census and not census.untraced for census in self.survey.values())
+        return self._job is not None and not is_whole
+
+    @property
+    def shown(self) -> "Census | None":
+        """That of the chosen checkpoint, or else of the newest that died."""
+        return max(filter(None, self.survey.values()), key=self._interest, default=None)
 
     def follow(self, run: Run) -> None:
         """Take in what was worked out, and now and then look for new checkpoints."""
         if not self._run or run.path != self._run.path:
             self.close()
-            self._run, self.survey = run, {}
+            self._run, self.survey, self.choice = run, {}, None
         if job := self._job:
             is_done = job.done
             self.survey = self.survey if job.latest is None else job.latest
@@ -47,7 +54,7 @@ class Mortality:
                 self._job = None
                 self._next_look = np.inf if job.error else time.monotonic() + _SECONDS_BETWEEN_LOOKS
         elif time.monotonic() >= self._next_look:
-            self._job = self._errands.add(Job(self._politely(_take(run, self.survey))))
+            self._job = self._errands.add(Job(self._politely(self._take(run, self.survey))))
 
     def give_way(self) -> None:
         """Rest for an instant. The work holds the GIL, and would slow a timeline that is being dragged."""
@@ -58,6 +65,30 @@ class Mortality:
         if self._job:
             self._job.cancel()
         self._job, self._next_look = None, 0.0
+
+    def _interest(self, census: "Census") -> tuple[bool, bool, int]:
+        return census.steps == self.choice, bool(census.endings), census.steps
+
+    def _take(self, run: Run, known: Survey) -> Generator[Survey, None, None]:
+        """The deaths of every checkpoint are counted first. Then they are traced, always those in view first."""
+        chosen = spread([checkpoint.steps for checkpoint in run.checkpoints()], _MOST_CHECKPOINTS)
+        survey = {steps: known.get(steps) for steps in chosen}
+        yield known if survey == known else survey
+        while (steps := self._next_in(survey)) is not None:
+            try:
+                census = survey[steps]
+                for found in census.traced(run) if census else _counted(run, steps):
+                    yield (survey := survey if found is survey[steps] else survey | {steps: found})
+                    if self._next_in(survey) != steps:
+                        break
+            except WorldloomError:  # A checkpoint that is damaged, or was pruned meanwhile, is left out.
+                yield (survey := {key: census for key, census in survey.items() if key != steps})
+
+    def _next_in(self, survey: Survey) -> int | None:
+        if uncounted := [steps for steps, census in survey.items() if not census]:
+            return uncounted[-1]
+        waiting = [census for census in survey.values() if census and census.untraced]
+        return max(waiting, key=self._interest).steps if waiting else None
 
     def _politely(self, work: Generator[Survey, None, None]) -> Generator[Survey, None, None]:
         for survey in work:
@@ -74,19 +105,7 @@ def spread(steps: Sequence[int], most: int) -> list[int]:
     return [steps[index] for index in np.unique(nearest)]
 
 
-def _take(run: Run, known: Survey) -> Generator[Survey, None, None]:
+def _counted(run: Run, steps: int) -> Generator["Census | None", None, None]:
     from worldloom.analysis.deaths import Census
 
-    chosen = spread([checkpoint.steps for checkpoint in run.checkpoints()], _MOST_CHECKPOINTS)
-    survey = {steps: known.get(steps) for steps in chosen}
-    yield known if survey == known else survey
-    for steps in reversed([steps for steps in chosen if not survey[steps]]):
-        gathering = Census.gather(run, steps)
-        with suppress(WorldloomError):  # A checkpoint that is damaged, or was pruned meanwhile, is left out.
-            try:
-                while True:
-                    next(gathering)
-                    yield survey
-            except StopIteration as end:
-                survey = survey | {steps: end.value}
-        yield (survey := {key: census for key, census in survey.items() if census or key != steps})
+    yield (yield from Census.gather(run, steps))

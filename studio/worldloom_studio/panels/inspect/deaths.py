@@ -9,6 +9,7 @@ from worldloom.analysis.episodes import Moment
 from worldloom_studio.commands import Commands
 from worldloom_studio.controls import ElidedLabel, column
 from worldloom_studio.models.inspect.inspection import Source, Subject
+from worldloom_studio.models.inspect.mortality import Survey
 from worldloom_studio.models.snapshot import Snapshot
 from worldloom_studio.models.wording import compact, dotted
 from worldloom_studio.panels.inspect.cause_bars import CauseBar, CauseBars
@@ -25,8 +26,6 @@ class DeathsView(InspectView):
         super().__init__(commands)
         self.mortality = self.studio.mortality
         self._drawn: object = None
-        self._choice: int | None = None
-        """The user's choice of checkpoint. Until there is one, the newest that died is shown."""
         self._census: Census | None = None
         self._opening: Source | None = None
         self.chart, self.caption = DeathsChart(), ElidedLabel("small")
@@ -43,7 +42,7 @@ class DeathsView(InspectView):
         if snapshot := self.studio.snapshot:
             mortality = self.mortality
             mortality.follow(snapshot.run)
-            state = (mortality.survey, mortality.is_working, snapshot.history, self._choice, self.studio.theme)
+            state = (mortality.survey, mortality.is_working, snapshot.history, mortality.choice, self.studio.theme)
             if state != self._drawn:
                 self._drawn = state
                 self._draw(snapshot)
@@ -63,7 +62,7 @@ class DeathsView(InspectView):
         survey, theme, world = self.mortality.survey, self.studio.theme, snapshot.lesson.world
         inks = {ending.label: legible(ending.color or theme.accent, theme) for ending in world.endings}
         taken = [census for census in survey.values() if census]
-        colors = self._colors([toll for census in taken for toll in census.tolls], inks)
+        colors = self._colors([toll for census in reversed(taken) for toll in census.tolls], inks)
         stacks: Stacks = {
             census.steps: [(len(toll.seeds) / census.layouts, colors[toll.ending, toll.cause]) for toll in census.tolls]
             for census in taken
@@ -74,34 +73,33 @@ class DeathsView(InspectView):
             for number, ending in enumerate(world.endings)
             if number != world.success
         ]
-        census = max(taken, key=lambda one: (one.steps == self._choice, bool(one.tolls), one.steps), default=None)
-        self._census = census
+        census = self._census = self.mortality.shown
         self.chart.show_deaths(stacks, lines, last, census.steps if census else 0)
-        progress = f"playing {len(taken) + 1} of {len(survey)}" if survey and self.mortality.is_working else ""
         if not census:
             idle = "Deaths appear here once there is a checkpoint."
             self.caption.setText("Playing the checkpoints." if self.mortality.is_working else idle)
             self.bars.show_bars([])
             return
-        deaths = sum(len(toll.seeds) for toll in census.tolls)
+        deaths, progress = len(census.endings), _progress(survey) if self.mortality.is_working else ""
         verdict = f"died in {deaths} of {census.layouts}" if deaths else f"died in none of {census.layouts}"
         self.caption.setText(dotted(f"At {compact(census.steps)} steps it {verdict} layouts", progress))
         self.bars.show_bars(
             [
-                CauseBar(dotted(toll.meter or toll.ending, toll.cause or ""), share, color, (str(len(toll.seeds)),))
+                CauseBar(_name(toll, census), share, color, (str(len(toll.seeds)),))
                 for toll, (share, color) in zip(census.tolls, stacks[census.steps], strict=True)
             ]
         )
 
     def _colors(self, tolls: list[Toll], inks: dict[str, QColor]) -> dict[tuple[str, str | None], QColor]:
         theme, seen, colors = self.studio.theme, Counter[str](), {}
-        for ending, cause in dict.fromkeys((toll.ending, toll.cause) for toll in tolls):
+        traced_first = sorted(tolls, key=lambda toll: toll.meter is None)
+        for ending, cause in dict.fromkeys((toll.ending, toll.cause) for toll in traced_first):
             colors[ending, cause] = mix(inks.get(ending, theme.accent), theme.panel, _FADES[seen[ending] % len(_FADES)])
             seen[ending] += 1
         return colors
 
     def _choose(self, steps: int) -> None:
-        self._choice = steps
+        self.mortality.choice = steps
         self.refresh()
 
     def _open(self, number: int) -> None:
@@ -111,3 +109,14 @@ class DeathsView(InspectView):
             present = self.inspection.source
             self._opening = sources[(sources.index(present) + 1) % len(sources) if present in sources else 0]
             self.inspection.turn_to(self._opening)
+
+
+def _name(toll: Toll, census: Census) -> str:
+    return dotted(toll.meter or toll.ending, toll.cause or "" if toll.seeds[0] in census.causes else "tracing…")
+
+
+def _progress(survey: Survey) -> str:
+    taken = [census for census in survey.values() if census]
+    if len(taken) < len(survey):
+        return f"playing {len(taken) + 1} of {len(survey)}"
+    return f"{sum(len(census.untraced) for census in taken)} to trace"
