@@ -44,7 +44,7 @@ class Plan:
     def _margin(self, kind: str, rect: QRectF, type: Typesetter) -> float:
         nodes = [self._circuit.nodes[key][:_MOST_NAMED] for key, part in self._parts.items() if part.kind == kind]
         widest = max(type.width(node.name, self.size, kind == "output") for kept in nodes for node in kept)
-        return clamp(widest + 18, 44, 0.2 * rect.width())
+        return clamp(max(widest + 18, 62), 44, 0.2 * rect.width())
 
     def _slot(self, part: Part, area: QRectF, whole: QRectF) -> Slot:
         caption = min(CAPTION, area.height() / 2)
@@ -55,10 +55,14 @@ class Plan:
         centers = [QPointF(area.center().x(), first + pitch * index) for index in range(count)]
         radius = clamp(min(0.4 * pitch, 0.3 * area.width()), 2, 13 if part.is_image else 7.5)
         under = QRectF(area.x(), area.bottom() - caption - 2, area.width(), caption)
+        # The edges of a lower lane pass on the inner side of the column.
+        is_over_edges = area.bottom() < whole.bottom() - 1
         if part.kind == "input":
             under.setLeft(whole.left())
+            under.setRight(area.center().x() if is_over_edges else under.right())
         elif part.kind == "output":
             under.setRight(whole.right())
+            under.setLeft(area.center().x() if is_over_edges else under.left())
         return Slot(part, area, centers, radius, under)
 
     def _wanted(self, part: Part) -> int:

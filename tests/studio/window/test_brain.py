@@ -8,6 +8,7 @@ import pytest
 from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QImage, QPainter
 
+from worldloom.analysis.circuit import Circuit
 from worldloom.analysis.episodes import Episode
 from worldloom.analysis.maps import everywhere
 from worldloom.analysis.sources import from_checkpoint
@@ -19,6 +20,7 @@ from worldloom_studio.models.inspect.brain.span import Span, pooled
 from worldloom_studio.panels.inspect.panels import BrainPanel
 from worldloom_studio.render.canvas import Canvas, Typesetter
 from worldloom_studio.render.lit_network import LitNetworkPainter
+from worldloom_studio.render.network_plan import Plan
 from worldloom_studio.theme import DARK
 
 PLAIN = Qt.KeyboardModifier.NoModifier
@@ -123,6 +125,15 @@ def test_a_lit_network_is_painted_on_any_thread_and_follows_the_moment(qapp, tra
     thread.join()
 
     assert images[0] == images[2] != images[1]
+
+
+@pytest.mark.parametrize("kind", ["ppo", "continuous"])
+@pytest.mark.parametrize("size", [(500, 400), (300, 220)])
+def test_no_edge_crosses_the_caption_of_the_policy(qapp, trained, kind, size):
+    plan = Plan(Circuit(load_policy(trained(kind)), ()), QRectF(0, 0, *size), Typesetter())
+    (caption,) = (slot.caption for slot in plan.slots.values() if slot.part.label == "policy")
+    assert caption.left() >= max(center.x() for slot in plan.slots.values() for center in slot.centers)
+    assert caption.width() >= 44
 
 
 def test_zooming_keeps_its_place_and_pooling_keeps_the_strongest():
