@@ -33,6 +33,7 @@ class Cause:
 
 UNEXPLAINED = Cause("unexplained", "unexplained changes")
 """What these rules would not have done: the state was edited, or a release with other rules recorded it."""
+SUPPOSED = Cause("unexplained", "your what-if")
 
 
 @dataclass(frozen=True)

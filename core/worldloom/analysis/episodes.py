@@ -64,6 +64,8 @@ class Moment:
     observation: Floats  # [O]
     allowed: Flags  # [A]
     thought: Thought
+    is_supposed: bool = False
+    """Whether it was altered after the step that led to it."""
 
     @classmethod
     def of(cls, world: World, policy: Policy, memory: Tensor | None = None) -> Self:

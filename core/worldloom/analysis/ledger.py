@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from worldloom.analysis.booking import Entries, book, paid
-from worldloom.analysis.causes import Cause, Causes
+from worldloom.analysis.causes import SUPPOSED, UNEXPLAINED, Cause, Causes
 from worldloom.universe.town.town import Town
 
 if TYPE_CHECKING:
@@ -118,7 +118,12 @@ def _booked(steps: Sequence[tuple["Moment", "Moment"]]) -> Iterator[tuple[dict[i
         booked = book(universe, causes, [(before.state, after.state) for before, after in part])
         amounts = paid(universe, [after.state for _, after in part]).tolist()
         for (_, after), changes, row in zip(part, booked, amounts, strict=True):
+            changes = {meter: _as_supposed(own) for meter, own in changes.items()} if after.is_supposed else changes
             yield changes, _split(after.scene.reward, dict(zip(terms, row, strict=True)))
+
+
+def _as_supposed(entries: Entries) -> Entries:
+    return {SUPPOSED if cause is UNEXPLAINED else cause: amount for cause, amount in entries.items()}
 
 
 def _split(reward: float, terms: Entries) -> Entries:

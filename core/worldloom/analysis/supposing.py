@@ -43,7 +43,7 @@ def supposed(
     if position is not None and (fault := town.geometry.fault(position)):
         raise WorldloomError(f"the position {show(position)} {fault}")
     points = state["position"] if position is None else np.array([position], np.float32)
-    return Moment.of(worlds_at(town, state, points), policy, moment.thought.memory)
+    return replace(Moment.of(worlds_at(town, state, points), policy, moment.thought.memory), is_supposed=True)
 
 
 def with_inputs(moment: Moment, policy: Policy, inputs: Mapping[str, float]) -> Moment:

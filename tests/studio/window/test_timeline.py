@@ -1,12 +1,16 @@
 import shutil
 
+import imageio_ffmpeg
 import numpy as np
 import pytest
 from PySide6.QtCore import QPoint, QPointF, Qt
 
+from worldloom.analysis.ledger import ledger_of
+from worldloom.runs.recordings import BY_HAND
+from worldloom.training.replays import replay
 from worldloom_studio.models.inspect.breakpoints import Breakpoint
 from worldloom_studio.models.inspect.inspection import Source
-from worldloom_studio.panels.inspect.panels import TimelinePanel
+from worldloom_studio.panels.inspect.panels import DecisionPanel, ExportPanel, PlayerPanel, TimelinePanel
 
 Key, LEFT_BUTTON = Qt.Key, Qt.MouseButton.LeftButton
 
@@ -113,6 +117,33 @@ def test_playing_stops_at_a_breakpoint_from_which_the_user_drives_another_future
     assert not view.debugger.hits
     user.in_menu("Breakpoints", lambda popover: popover.rows.members[0].remove.click())
     assert not user.studio.breakpoints.switches
+
+
+def test_a_future_that_was_supposed_and_driven_is_kept_and_filmed(inspect, trained, tmp_path):
+    user, view = inspect(shutil.copytree(trained("ppo").path, tmp_path / "run"))
+    inspection, panel = user.studio.inspection, user.panel(DecisionPanel)
+    view.seek(3)
+    panel.show_view("What if")
+    user.qtbot.keyClick(panel.view.sliders[0].track, Key.Key_End)
+    user.press(Key.Key_T)
+    strike(user, Key.Key_W, Key.Key_W, Key.Key_Return)
+    user.press(Key.Key_4)
+    user.until(lambda: inspection.subject.episode.moments[-1].scene.ending)
+    scenes, export = inspection.subject.episode.scenes, user.panel(ExportPanel).view
+    assert (scenes[3].gauges[0].value, scenes[4].action, scenes[5].action) == (1, "WAIT", "WAIT")
+
+    user.until(lambda: export.booth.film and export.booth.film.takes[0].episode is inspection.subject.episode)
+    assert [cause.name for cause in ledger_of(inspection.subject.episode).meters["energy"].at(3)][-1] == "your what-if"
+    assert export.booth.film.title == "village, taken over at step 3"
+    export.booth.choose(size=(160, 90), fps=1, speed=1)
+    user.answers.path = tmp_path / "mine.mp4"
+    user.press(Key.Key_E)
+    assert user.notice() == f"The video is saved as {user.answers.path}"
+    assert imageio_ffmpeg.count_frames_and_secs(str(user.answers.path))[0] >= len(scenes)
+
+    user.click("Keep", user.panel(PlayerPanel))
+    user.until(lambda: user.notice() == f"The episode is kept as recording {BY_HAND.start}")
+    assert list(replay(user.studio.run, BY_HAND.start)) == scenes
 
 
 def test_during_training_the_next_episode_plays_with_newer_weights(inspect, trained, tmp_path):

@@ -117,8 +117,7 @@ class Booth:
             self._job.cancel()
         self._key, self._job = key, None
         if self.mode == "episode":
-            title = run.manifest.pack if source.recording is None else takes.recording_title(run, source.recording)
-            self._begin(takes.shoot_episode(title, subject.episode))
+            self._begin(takes.shoot_episode(_title(subject), subject.episode))
         elif self.mode == "montage":
             self._begin(takes.montage(run, self.checkpoints, source.seed))
         elif sample is not None:
@@ -134,3 +133,9 @@ class Booth:
             yield (yield from shooting)
 
         self._job = self._studio.errands.add(Job(work()))
+
+
+def _title(subject: Subject) -> str:
+    run, number = subject.run, subject.source.recording
+    title = run.manifest.pack if number is None else takes.recording_title(run, number)
+    return title if subject.fork is None else f"{title}, taken over at step {subject.fork:,}"

@@ -64,7 +64,7 @@ class Takeover:
         self._branch()
         assert self.yours
         self.is_driving = False
-        self._job = self._errands.add(Job(_finish(self.yours.episode)))
+        self._job = self._errands.add(Job(_finish(self.yours.episode)), self._land)
 
     def let_go(self) -> None:
         """Stop driving, and leave the future unfinished."""
@@ -95,6 +95,10 @@ class Takeover:
             if was_shown:
                 self._show(self.yours, self._inspection.step)
         return was_shown
+
+    def _land(self) -> None:
+        """The timeline may be out of sight by now, and so not polling."""
+        self.poll()
 
     def _branch(self, *following: Moment) -> None:
         """Make the user's future all that led to the moment in view, and then these."""
