@@ -52,6 +52,13 @@ def test_a_crossing_counts_once_and_reaching_the_value_is_enough():
     }
 
 
+def test_the_value_curve_is_in_the_units_of_the_reward(studio, trained):
+    episode = inspect(studio, trained("gym")).episode
+    _, value = Tracks.of(episode).curves
+    assert episode.policy.reward_scale != 1
+    assert value.values[0] == pytest.approx(episode.moments[0].thought.value * episode.policy.reward_scale)
+
+
 def test_a_long_curve_is_drawn_from_few_points_and_keeps_its_spikes():
     values = np.random.default_rng(0).random(10_001)
     values[[1234, 9999]] = 5, -5

@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 from PySide6.QtCore import QRectF
 
+from worldloom.agents import Policy
 from worldloom.analysis import episodes
 from worldloom.analysis.sources import from_checkpoint
 from worldloom.errors import WorldloomError
@@ -126,11 +127,13 @@ def test_action_bars_show_odds_or_values_of_the_best_allowed_actions(film_of):
     thought = replace(moment.thought, scores=np.array([0, math.log(3), 9, -99, -99, -99]), choice=np.array(1))
     moment = replace(moment, thought=thought, allowed=np.array([True, True, False, True, True, True]))
 
-    _, odds = action_bars(moment, True, DARK, most=6)
-    _, values = action_bars(moment, False, DARK, most=2)
+    _, odds = action_bars(moment, film_of("ppo").takes[0].episode.policy, DARK, most=6)
+    _, values = action_bars(
+        moment, Policy(film_of("dqn").takes[0].episode.policy.network, reward_scale=2), DARK, most=2
+    )
 
     assert [bar.text for bar in odds[:3]] == ["25%", "75%", "masked"]
-    assert [(bar.text, bar.color) for bar in values] == [("0.000", DARK.muted), ("1.099", DARK.accent)]
+    assert [(bar.text, bar.color) for bar in values] == [("0.000", DARK.muted), ("2.197", DARK.accent)]
 
 
 @pytest.mark.parametrize("shape", [(950, 440), (700, 620), (510, 880), (640, 290), (330, 330)])

@@ -45,7 +45,7 @@ class Tracks:
             curves = [Track(gauge.name, gauge.color, row) for gauge, row in zip(scenes[-1].gauges, rows, strict=True)]
             places = {name: universe.affordances[index] for name, index in universe.deployed.items()}
         else:
-            values = np.array([moment.thought.value for moment in episode.moments])
+            values = np.array([moment.thought.value for moment in episode.moments]) * (episode.policy.reward_scale or 1)
             curves = [Track("reward", None, np.nan_to_num(rewards)), Track("value", None, np.nan_to_num(values))]
         return cls(episode, tuple(curves), tuple(events_of(episode)), places, float(rewards.sum()))
 

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 from PySide6.QtCore import QRectF
 
+from worldloom.agents import Policy
 from worldloom.analysis.episodes import Moment
 from worldloom.worlds.scene import Gauge
 from worldloom_studio.render.canvas import CENTER, Canvas, Color, Typesetter
@@ -29,7 +30,7 @@ def paint_bars(canvas: Canvas, place: Bars, title: str, frame: Frame, painter: G
     painter.paint(canvas, body, grid, frame)
 
 
-def action_bars(moment: Moment, has_critic: bool, theme: Theme, most: int) -> tuple[str, tuple[Gauge, ...]]:
+def action_bars(moment: Moment, policy: Policy, theme: Theme, most: int) -> tuple[str, tuple[Gauge, ...]]:
     """A title, and a bar for each action. Of too many, the best are kept."""
     labels, scores = moment.universe.action_labels, moment.thought.scores.astype(float)
     if bounds := moment.universe.action_bounds:
@@ -41,7 +42,7 @@ def action_bars(moment: Moment, has_critic: bool, theme: Theme, most: int) -> tu
         )
     allowed = moment.allowed if moment.allowed.any() else ~moment.allowed
     scores = np.where(allowed, np.nan_to_num(scores), -np.inf)
-    if has_critic:
+    if has_critic := policy.network.blueprint.critic:
         shares = np.exp(scores - scores.max())
         shares /= shares.sum()
     else:  # Values lie close together, so their bars span only the difference.
@@ -49,7 +50,7 @@ def action_bars(moment: Moment, has_critic: bool, theme: Theme, most: int) -> tu
         shares = np.where(allowed, 1 - 0.92 * (scores.max() - scores.clip(worst)) / (scores.max() - worst or 1), 0)
 
     def bar(index: int) -> Gauge:
-        figure = f"{shares[index]:.0%}" if has_critic else _figure(scores[index])
+        figure = f"{shares[index]:.0%}" if has_critic else _figure(scores[index] * (policy.reward_scale or 1))
         color = theme.accent if index == moment.thought.choice else theme.muted
         return Gauge(labels[index], shares[index], color, text=figure if allowed[index] else "masked")
 

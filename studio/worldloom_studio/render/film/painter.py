@@ -117,7 +117,7 @@ class _TakePainter:
         self._meters = GaugePainter() if "meters" in wanted and scene.gauges else None
         self._actions = GaugePainter() if "actions" in wanted else None
         self.network = network or LitNetworkPainter(policy, take.episode.moments) if "network" in wanted else None
-        self._lit, self._has_critic = Layer(), policy.network.blueprint.critic
+        self._lit = Layer()
         self._ending = take.ending if "caption" in wanted and not settings.caption else ""
         self._note: _Text | None = None
         actions = len(take.episode.universe.action_labels)
@@ -159,7 +159,7 @@ class _TakePainter:
         if self._meters:
             paint_bars(canvas, next(places), "Meters", frame, self._meters)
         if self._actions:
-            title, bars = action_bars(moment, self._has_critic, theme, (place := next(places)).capacity)
+            title, bars = action_bars(moment, self.take.episode.policy, theme, (place := next(places)).capacity)
             paint_bars(canvas, place, title, Frame(replace(moment.scene, gauges=bars)), self._actions)
         if (network := self.network) and (rect := self.plan.network):
             self._lit.paint(canvas, rect, moment, lambda layer: network.paint(layer, rect, moment))
