@@ -42,6 +42,8 @@ class Attribution:
     """By group of inputs, the largest first. A positive share spoke for the action."""
     total: float
     """How much more the action is preferred here than at the start of the path. The shares should add up to it."""
+    usual: float = 0.0
+    """The preference at the start of the path, which is no input's doing."""
 
     @property
     def gap(self) -> float:
@@ -76,7 +78,8 @@ def explain(moment: Moment, policy: Policy, action: int | None = None) -> Attrib
     shares = {names[group]: float(sums[group]) for group in np.unique(read)}
     if memory is not None:
         shares[MEMORY] = parts[width:].sum().item()
-    return Attribution(action, dict(sorted(shares.items(), key=lambda item: -abs(item[1]))), total)
+    usual = preference(torch.zeros_like(end)[None]).item()
+    return Attribution(action, dict(sorted(shares.items(), key=lambda item: -abs(item[1]))), total, usual)
 
 
 def integrated_gradients(function: Callable[[Tensor], Tensor], end: Tensor, batch: int = 256) -> tuple[Tensor, float]:

@@ -62,7 +62,7 @@ def test_the_shares_add_up_to_the_change_in_preference(pack, kind, critic):
 
     found = explain(moment, policy)
 
-    assert found.total == pytest.approx(here - start, abs=1e-4)
+    assert (found.usual, found.total) == pytest.approx((start, here - start), abs=1e-4)
     assert found.is_complete
     assert ("(memory)" in found.shares) == (kind == "recurrent")
     assert all(weights.grad is None for weights in policy.network.parameters())

@@ -1,3 +1,5 @@
+import math
+
 import numpy as np
 import pytest
 from PySide6.QtCore import QPoint, Qt
@@ -91,6 +93,11 @@ def test_a_gymnasium_agent_has_levers_and_its_inputs_can_be_supposed(inspect, qt
     user, inspection, world, panel = inspect("continuous")
     (lever,) = panel.view.options.rows
     assert lever.tick == pytest.approx(0.5 + inspection.moment.thought.choice[0] / 4)  # from -2 to 2
+    reasons = panel.view.reasons
+    user.until(lambda: reasons.rows)
+    assert sum(math.copysign(row.weight, sum(row.span) - 1) for row in reasons.rows) == pytest.approx(
+        inspection.moment.thought.choice[0], abs=0.01
+    )
     assert "no map" in world.view.legend.caption
     panel.show_view("What if")
     qtbot.keyClick(panel.view.sliders[2].track, Qt.Key.Key_End)

@@ -18,7 +18,7 @@ from worldloom_studio.models.inspect.inspection import Inspection, Subject
 from worldloom_studio.models.inspect.outings import habits_of, outing_words
 from worldloom_studio.models.inspect.overlay import Overlay
 from worldloom_studio.models.inspect.pursuit import Pursuit
-from worldloom_studio.models.wording import compact, counted
+from worldloom_studio.models.wording import compact, counted, dotted, some_of
 
 Values = NDArray[np.float64]
 Sign = Point | str | None
@@ -135,7 +135,11 @@ def _arrows(moment: Moment, lattice: Lattice, actions: list[int]) -> Plate:
     def words(box: int) -> str:
         return f"would choose {town.action_labels[actions[box]]}" if actions[box] >= 0 else "a wall"
 
-    return Plate(lattice, "What it would choose in each place", words, signs=tuple(map(signs.get, actions)))
+    starred = [town.action_labels[action] for action in sorted(signs) if signs[action] == _ICONS[ActionKind.CUSTOM]]
+    key = f"star: {some_of(starred, 3, ', ')}" if starred else ""
+    return Plate(
+        lattice, dotted("What it would choose in each place", key), words, signs=tuple(map(signs.get, actions))
+    )
 
 
 def _counts(choice: Kind | Overlay, habits: Habits, moment: Moment, lattice: Lattice) -> Plate:

@@ -15,6 +15,7 @@ from worldloom_studio.models.inspect.inspection import Inspection
 from worldloom_studio.models.wording import compact
 
 _MOST_ACTIONS, _MOST_REASONS = 40, 8
+_USUAL = "(usual leaning)"
 _STUB = 0.05
 """The bar of the least value."""
 
@@ -83,7 +84,8 @@ def outcome_words(inspection: Inspection) -> str:
 def reason_rows(attribution: Attribution, moment: Moment) -> list[Row]:
     town = moment.universe
     colors = {look.name: look.color for look in town.meters} if isinstance(town, Town) else {}
-    shares = [item for item in list(attribution.shares.items())[:_MOST_REASONS] if math.isfinite(item[1])]
+    shares = [item for item in (*attribution.shares.items(), (_USUAL, attribution.usual)) if math.isfinite(item[1])]
+    shares = sorted(shares, key=lambda item: -abs(item[1]))[:_MOST_REASONS]
     largest = 2 * max((abs(share) for _, share in shares), default=0) or 1
     return [
         Row(
@@ -91,10 +93,11 @@ def reason_rows(attribution: Attribution, moment: Moment) -> list[Row]:
             name,
             f"{share:+z.{_digits(largest / 4)}f}".replace("-", "−"),
             (0.5 + min(share, 0) / largest, 0.5 + max(share, 0) / largest),
-            "accent" if share > 0 else "warning",
+            "muted" if name == _USUAL else "accent" if share > 0 else "warning",
             abs(share),
             color=colors.get(name, ""),
-            remark=f"{'for' if share > 0 else 'against'} the action, compared with its usual value",
+            remark=f"{'for' if share > 0 else 'against'} the action, "
+            + ("with every input at its usual value" if name == _USUAL else "compared with its usual value"),
         )
         for number, (name, share) in enumerate(shares)
     ]

@@ -95,7 +95,10 @@ class FateView(InspectView):
         color = next((gauge.color for gauge in episode.moments[0].scene.gauges if gauge.name == fate.meter), None)
         ink = legible(color or self.studio.theme.accent, self.studio.theme)
         self.bars.show_bars(
-            [CauseBar(cause.name, share, ink, (f"{share:.0%}",)) for cause, share in fate.shares.items()]
+            [
+                CauseBar(cause.name, share, ink, (f"{share:.0%}" if share > 0.005 else "<1%",))
+                for cause, share in fate.shares.items()
+            ]
         )
 
     def _show_search(self, is_offered: bool) -> None:
