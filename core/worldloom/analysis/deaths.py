@@ -86,7 +86,7 @@ class Census:
         fate = fate_of(episode, (yield from Ledger.gather(episode)))
         endings = {**self.endings, seed: scene.ending or self.endings[seed]}
         return replace(
-            self, endings=endings, causes={**self.causes, seed: (fate.meter, fate.cause and fate.cause.name)}
+            self, endings=endings, causes={**self.causes, seed: (fate.meter, fate.cause.name if fate.cause else None)}
         )
 
 
