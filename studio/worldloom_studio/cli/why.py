@@ -18,7 +18,7 @@ Report = dict[str, Any]
 
 def why(
     folder: Annotated[Path, typer.Argument(metavar="RUN", help="A run's folder.")],
-    recording: Annotated[int | None, typer.Option(min=1, help="Explain this recording instead of playing.")] = None,
+    recording: Annotated[int | None, typer.Option(min=0, help="Explain this recording instead of playing.")] = None,
     checkpoint: Annotated[str | None, typer.Option(help="newest (the default), best, or a step.")] = None,
     seed: Annotated[int | None, typer.Option(min=0, max=2**62, help="The first layout; 0 by default.")] = None,
     episodes: Annotated[int | None, typer.Option(min=1, help="Play this many layouts; 1 by default.")] = None,
@@ -28,7 +28,8 @@ def why(
     """Say why the agent died, from a ledger of every change of every meter."""
     from worldloom.runs import Run
 
-    if recording and (checkpoint, seed, episodes, stage) != (None,) * 4:
+    is_played = recording is None
+    if not is_played and (checkpoint, seed, episodes, stage) != (None,) * 4:
         problem = "a recording is already played, so it takes no --checkpoint, --seed, --episodes or --stage"
         raise typer.BadParameter(problem, param_hint="'--recording'")
     choice, seeds = checkpoint_choice(checkpoint or "newest"), range(seed or 0, (seed or 0) + (episodes or 1))
@@ -41,9 +42,9 @@ def why(
         from worldloom.analysis.sources import from_checkpoint, from_recording
 
         torch.set_num_threads(1)
-        showing = from_recording(run, recording) if recording else from_checkpoint(run, choice, seeds[0], stage)
+        showing = from_checkpoint(run, choice, seeds[0], stage) if recording is None else from_recording(run, recording)
         episode = Episode.of(showing.policy, showing.moments)
-        reports: list[Report] = [({"recording": recording} if recording else {"seed": seeds[0]}) | _report(episode)]
+        reports: list[Report] = [({"seed": seeds[0]} if is_played else {"recording": recording}) | _report(episode)]
         universe = episode.universe
         difficulty = universe.stage(stage).difficulty if stage else 1.0
         for layout in seeds[1:]:
@@ -57,7 +58,7 @@ def why(
             {"ending": ending, "meter": meter, "cause": cause, "count": count}
             for (ending, meter, cause), count in tolls.most_common()
         ]
-        print_json({"checkpoint": None if recording else showing.steps, "episodes": reports, "deaths": deaths})
+        print_json({"checkpoint": showing.steps if is_played else None, "episodes": reports, "deaths": deaths})
     elif len(reports) == 1:
         _print_one(reports[0])
     else:

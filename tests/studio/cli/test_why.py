@@ -20,8 +20,8 @@ def test_an_episode_is_explained_and_its_books_balance(cli, trained):
 
 @pytest.mark.parametrize("kind", ["ppo", "gym"])
 def test_a_recording_is_explained(cli, trained, kind):
-    record = trained(kind).recording(1).record
-    (report,) = json.loads(cli("why", trained(kind).path, "--recording", 1, "--json").stdout)["episodes"]
+    record = trained(kind).recording(0).record
+    (report,) = json.loads(cli("why", trained(kind).path, "--recording", 0, "--json").stdout)["episodes"]
     assert report["steps"] == record.length
     assert bool(report["meters"]) == (kind == "ppo")
     assert all(entry["kind"] != "unexplained" for meter in report["meters"].values() for entry in meter["entries"])
