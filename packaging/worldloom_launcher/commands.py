@@ -20,6 +20,7 @@ COMMANDS = {
     "new",
     "rename",
     "validate",
+    "doctor",
     "compile",
     "inspect",
     "schema",

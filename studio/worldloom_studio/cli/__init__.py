@@ -12,7 +12,7 @@ from typer.core import TyperGroup
 import worldloom
 from worldloom.universe import PackError
 from worldloom.universe.diagnostics import closest
-from worldloom_studio.cli import archives, bench, evaluate, export, packs, rename, runs, train, why
+from worldloom_studio.cli import archives, bench, doctor, evaluate, export, packs, rename, runs, train, why
 from worldloom_studio.cli.console import err, out, print_diagnostics, print_json
 
 
@@ -81,6 +81,7 @@ app.command("inspect")(packs.inspect)
 app.command("schema")(packs.schema)
 app.command("zip")(archives.zip_pack)
 app.command("unzip")(archives.unzip_pack)
+app.command("doctor")(doctor.doctor)
 app.command("train")(train.train)
 app.command("eval")(evaluate.evaluate)
 app.command("why")(why.why)

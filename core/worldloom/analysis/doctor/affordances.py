@@ -23,7 +23,7 @@ def check_affordances(case: Case) -> Checking:
     has_way = np.isfinite(case.survivor.steps_to_places(layouts))
     for number in town.deployed.values():
         affordance = town.rules.affordances[number]
-        if not (ways := has_way[:, affordance.first_place : affordance.end_place].any(axis=1)).all():
+        if not (ways := has_way[:, affordance.first_place : affordance.end_place].max(axis=1)).all():
             found.append(_walled_off(case, number, ways))
             continue
         if not _has_served(case, number):
@@ -52,7 +52,7 @@ def _has_served(case: Case, number: int) -> bool:
 def _is_worth_using(case: Case, number: int, play: Play) -> bool:
     ticks, town = play.ticks[:, number], case.town
     gives = bool(gains(town.pack.affordances.affordances[number])) or number in town.rules.required
-    return ticks.any() if gives else ticks.sum() > _RARELY * play.lengths.sum()
+    return bool(ticks.sum() > (0 if gives else _RARELY * play.lengths.sum()))
 
 
 def _seeking(case: Case, number: int) -> Table:
@@ -121,15 +121,15 @@ def _obstacle(case: Case, number: int) -> tuple[str, str, list[str], str]:
 
 
 def _unused(case: Case, number: int) -> Finding:
-    town, episodes = case.town, len(case.survival.lengths) + len(case.reward.lengths)
-    name, raised = town.affordances[number].name, gains(town.pack.affordances.affordances[number])
-    evidence = [f"It can be used, but in {episodes} episodes the planner had no use for it, to survive or for reward."]
-    used = [other for other in town.deployed.values() if (case.survival.ticks.sum(0) + case.reward.ticks.sum(0))[other]]
-    rivals = [town.affordances[n].name for n in used if gains(town.pack.affordances.affordances[n]).keys() & raised]
-    if not raised:
-        evidence.append("It raises no meter.")
+    town, ticks = case.town, case.survival.ticks.sum(axis=0) + case.reward.ticks.sum(axis=0)
+    given = [gains(affordance) for affordance in town.pack.affordances.affordances]
+    evidence = ["It can be used, but the planner had no use for it, either to survive or for reward."]
+    if meter := max(given[number], key=given[number].__getitem__, default=None):
+        rivals = [name for name, other in town.deployed.items() if ticks[other] and meter in given[other]]
+        instead = f"gets from {listed(rivals)}" if rivals else "does without"
+        evidence.append(f"It mainly raises {meter}, which the planner {instead}.")
     else:
-        evidence.append(f"It raises {listed(raised)}" + (f"; the planner uses {listed(rivals)}." if rivals else "."))
+        evidence.append("It raises no meter.")
     hint = "make it cheaper or stronger, make what it gives matter, or remove it, unless it is meant as a trap"
-    message = f"{name} is never worth using"
+    message = f"{town.affordances[number].name} is never worth using"
     return case.finding("unused", _path(number), message, evidence, hint, case.survival.witness())

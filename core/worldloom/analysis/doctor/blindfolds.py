@@ -29,43 +29,46 @@ _SHORTER, _POORER = 0.15, 0.3
 """Losses that count: a share of the steps lived, and of the return that skill adds to random play's."""
 
 
+Mislead = Callable[[Batch], None]
+
+
 @dataclass(frozen=True)
 class Blindfold:
     lacking: str
     fields: tuple[str, ...]
     """That would show it."""
-    mislead: Callable[[Batch], None]
+    beliefs: tuple[Mislead, ...]
+    """Ways to be wrong about it."""
     path: Path = EXPOSED
 
 
 def check_observation(case: Case) -> Checking:
-    found, unseen = [], list(islice(_blindfolds(case), case.most_probes // 2))
-    for planner in (case.survivor, case.earner):
+    found, unseen = [], list(islice(_blindfolds(case), case.most_probes // 4))
+    for planner, harm in ((case.survivor, _shortening), (case.earner, partial(_impoverishing, case))):
         if not unseen:
             break
         sighted = yield from planning(planner, _EPISODES, case.seed, 0)
         for blindfold in unseen.copy():
-            blind = yield from _play_blind(planner, blindfold, len(sighted.lengths), case.seed)
-            if (
-                loss := _shortening(sighted, blind)
-                if planner is case.survivor
-                else _impoverishing(case, sighted, blind)
-            ):
-                found.append(_finding(case, blindfold, loss, blind))
+            losses: dict[Play, str] = {}
+            for belief in blindfold.beliefs:
+                blind = yield from _play_blind(planner, blindfold.lacking, belief, len(sighted.lengths), case.seed)
+                losses |= {blind: loss} if (loss := harm(sighted, blind)) else {}
+            if losses:
+                found.append(_finding(case, blindfold, losses))
                 unseen.remove(blindfold)
     return found
 
 
-def _play_blind(planner: Planner, blindfold: Blindfold, episodes: int, seed: int) -> Playing:
+def _play_blind(planner: Planner, lacking: str, mislead: Mislead, episodes: int, seed: int) -> Playing:
     believed, routine = TownWorld(blinded(planner.town), episodes), planner.with_routine(planner.genes)
 
     def choose(world: TownWorld) -> Table:
         for name in (*STATE, "masks"):
             getattr(believed.batch, name)[...] = getattr(world.batch, name)
-        blindfold.mislead(believed.batch)
+        mislead(believed.batch)
         return routine.act(believed)
 
-    return play(planner.town, f"The planner, not knowing {blindfold.lacking}", choose, episodes, seed)
+    return play(planner.town, f"The planner, not knowing {lacking}", choose, episodes, seed)
 
 
 def _shortening(sighted: Play, blind: Play) -> str | None:
@@ -81,16 +84,18 @@ def _impoverishing(case: Case, sighted: Play, blind: Play) -> str | None:
     return None
 
 
-def _finding(case: Case, blindfold: Blindfold, loss: str, blind: Play) -> Finding:
-    town, fields = case.town, " and ".join(blindfold.fields)
-    evidence = [f"When it is misled about that alone, {loss}."]
-    if town.pack.environment.partial_observability or town.pack.cues.simple_cues:
+def _finding(case: Case, blindfold: Blindfold, losses: dict[Play, str]) -> Finding:
+    town, fields, blind = case.town, " and ".join(blindfold.fields), next(iter(losses))
+    evidence = [f"When it is misled about that alone, {losses[blind]}."]
+    if len(losses) < len(blindfold.beliefs):
+        evidence.append("With another guess it does about as well as before, so an agent may manage without.")
+    if town.pack.environment.partial_observability or getattr(town.brain.architecture, "type", "") == "recurrent":
         evidence.append("A network with memory may work some of it out from what it has seen.")
     seeing = check(source := with_fields(town, blindfold.fields)).universe
     can_see = seeing is not None and seeing.observation.varies.sum() > town.observation.varies.sum()
     hint = f"add {fields} to exposed_observations" if can_see else f"let the agent read {fields}, and observe it"
     message = f"The planner relies on {blindfold.lacking}, which the agent does not observe"
-    remedy = Remedy(f"Observe {fields}", source) if can_see else None
+    remedy = Remedy(f"Observe {fields}", source, blindfold.fields) if can_see else None
     hint += ", unless it is meant to be hidden"
     return case.finding("hidden-state", blindfold.path, message, evidence, hint, blind.witness(), remedy)
 
@@ -101,18 +106,19 @@ def _blindfolds(case: Case) -> Iterator[Blindfold]:
     fields = {name.partition("[")[0] for name in inputs}
     yield from _of_space(case, fields)
     if rules.clock and "hour" not in fields and not {"time_sin", "time_cos"} <= fields:
-        yield Blindfold("the hour", tuple(sorted({"time_sin", "time_cos"} - fields, reverse=True)), _shift_the_clock)
+        yield Blindfold("the hour", tuple(sorted({"time_sin", "time_cos"} - fields, reverse=True)), (_shift_the_clock,))
     if rules.clock and "interaction_progress" not in fields and (rules.affordances["ticks"] > 1).any():
-        yield Blindfold("how far a use has got", ("interaction_progress",), _forget_progress)
+        yield Blindfold("how far a use has got", ("interaction_progress",), (_forget_progress,))
     for meter, look in enumerate(town.meters):
         if not {look.name, f"meters[{look.name}]"} & inputs and case.lowest(meter) < case.highest(meter):
-            hold = partial(_hold, slice(meter, meter + 1), case.survival.usual[meter : meter + 1])
-            yield Blindfold(look.name, (look.name,), hold, case.meter_path(meter))
+            own = slice(meter, meter + 1)
+            beliefs = tuple(partial(_hold, own, levels[own]) for levels in (rules.initial, case.survival.usual))
+            yield Blindfold(look.name, (look.name,), beliefs, case.meter_path(meter))
     for variable in declare(town.pack, Findings(town.source)).variables.values():
         slots = slice(variable.slot, variable.slot + variable.size)
         is_written = variable.group == "custom" and np.isin(np.r_[slots], needs.stocks(rules)).any()
         if is_written and variable.name not in fields:
-            yield Blindfold(variable.name, (variable.name,), partial(_hold, slots, rules.initial[slots]))
+            yield Blindfold(variable.name, (variable.name,), (partial(_hold, slots, rules.initial[slots]),))
 
 
 def _of_space(case: Case, fields: set[str]) -> Iterator[Blindfold]:
@@ -121,9 +127,10 @@ def _of_space(case: Case, fields: set[str]) -> Iterator[Blindfold]:
         return
     sight = _sight(town, fields)
     if not rules.places["fixed"].all():
-        yield Blindfold("where each affordance is", ("affordance_offsets",), partial(_swap_layouts, sight))
+        yield Blindfold("where each affordance is", ("affordance_offsets",), (partial(_swap_layouts, sight),))
     elif not {"position", "grid_encoding"} & fields and sight < rules.axes["span"].max():
-        yield Blindfold("its own position", ("position",), partial(_stay_at_start, case.survival.start))
+        beliefs = tuple(partial(_stay_at_start, case.survival.start, feels) for feels in (False, True))
+        yield Blindfold("its own position", ("position",), beliefs)
 
 
 def _sight(town: Town, fields: set[str]) -> float:
@@ -140,9 +147,9 @@ def _swap_layouts(sight: float, batch: Batch) -> None:
     )
 
 
-def _stay_at_start(start: dict[str, Table], batch: Batch) -> None:
-    """Until it stands on something, which the mask gives away."""
-    lost = batch.agents["end_near"] == 0
+def _stay_at_start(start: dict[str, Table], feels: bool, batch: Batch) -> None:
+    """If it `feels` its way, it knows where it is whenever it stands on something."""
+    lost = (batch.agents["end_near"] == 0) | (not feels)
     batch.position[lost], batch.agents["cell"][lost] = start["position"][0], start["agents.cell"][0]
 
 

@@ -77,6 +77,8 @@ class Remedy:
     """Such as "Observe affordance_offsets"."""
     source: PackSource
     """The examined pack with that change."""
+    fields: tuple[str, ...] = ()
+    """Those that it adds to the observation."""
 
 
 @dataclass(frozen=True, eq=False)

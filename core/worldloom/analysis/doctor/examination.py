@@ -54,7 +54,7 @@ class _Examination:
 
     def run(self) -> Iterator[Diagnosis]:
         town, seed = self._town, self._seed
-        random = yield from self._during("Playing at random", 0.02, players.at_random(town, 256, seed))
+        random = yield from self._during("Playing at random", 0.02, players.at_random(town, 1024, seed))
         constant, greedy = yield from self._during("Trying each action", 0.05, players.constantly(town, 256, seed))
         first = yield from self._during("Planning", 0.1, players.planning(Planner(town), 16, seed, 4e5))
         self._score({"random": random, "best_constant": constant, "planner": first})

@@ -64,8 +64,8 @@ def play(town: Town, label: str, choose: Choose, episodes: int, seed: int) -> Pl
     ticks, completed = np.zeros(history.shape, np.int64), np.zeros(history.shape, bool)
     lowest, highest, sums = meters.copy(), meters.copy(), np.zeros(meters.shape)
     while alive.any():
-        actions.append(chosen := choose(world).astype(np.int16))
-        outcome, rows = world.step(chosen), alive[:, None]
+        outcome, rows = world.step(chosen := choose(world)), alive[:, None]
+        actions.append(chosen.astype(np.int16))
         lengths += alive
         np.add(terms, outcome.reward_terms, out=terms, where=rows)
         paid |= (outcome.reward_terms != 0) & rows
@@ -78,5 +78,5 @@ def play(town: Town, label: str, choose: Choose, episodes: int, seed: int) -> Pl
         yield len(actions) / town.lifespan
     endings = np.where(world.batch.agents["ending"] == NONE, town.success, world.batch.agents["ending"])
     levels = lowest.min(axis=1), highest.max(axis=1), sums.sum(axis=1) / lengths.sum()
-    totals = terms, paid.any(axis=0), ticks, completed.any(axis=0)
+    totals = terms, paid.max(axis=0), ticks, completed.max(axis=0)
     return Play(town, label, start, np.array(actions), lengths, endings, *totals, *levels)

@@ -40,15 +40,18 @@ def check_survival(case: Case) -> Checking:
     ending = int(np.bincount(best.endings[best.endings != town.success]).argmax())
     deaths = np.flatnonzero(best.endings == ending)
     witness = best.witness(int(deaths[np.argsort(best.lengths[deaths])[len(deaths) // 2]]))
-    meter = int(town.rules.conditions[town.rules.deaths["condition"][town.rules.deaths["ending"] == ending][0]].meter)
-    name, budget = town.meters[meter].name, (yield from _budget(witness, meter))
-    seldom = "almost never" if any(each.success_rate for each in plays) else "never"
+    fatal = town.rules.conditions[town.rules.deaths["condition"][town.rules.deaths["ending"] == ending][0]]
+    meter, name = int(fatal.meter), town.meters[fatal.meter].name
+    budget = yield from _budget(witness, meter)
+    is_excess = fatal.inside and fatal.low > town.rules.initial[meter]
+    opening = "No policy tried often reaches" if any(each.success_rate for each in plays) else "No policy tried reaches"
     message = (
-        f"The policies tried {seldom} reach the lifespan of {town.lifespan:,} steps: "
-        f"{name} ends the best after about {best.lengths.mean():,.0f}"
+        f"{opening} the lifespan of {town.lifespan:,} steps: the best lives about {best.lengths.mean():,.0f}, "
+        f"until {name} {'rises too high' if is_excess else 'runs out'}"
     )
     evidence = [_record(best), f'{len(deaths)} of those end with "{town.endings[ending].label}".', *budget]
-    hint = f"ease what drains {name}, or add to what restores it. A better policy than those tried may still exist"
+    hint = f"ease what {'raises' if is_excess else 'drains'} {name}, or add to what brings it back"
+    hint += ". A better policy than those tried may still exist"
     return [case.finding("not-survived", case.meter_path(meter, "base_depletion"), message, evidence, hint, witness)]
 
 

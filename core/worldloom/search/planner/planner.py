@@ -32,6 +32,8 @@ class Planner:
     or takes another action than it advised.
     """
 
+    _plans: Table
+
     def __init__(self, town: Town, goal: Goal = "survival", genes: Table | None = None, effort: int = EFFORT) -> None:
         """`genes` describe the routine, which by default is a first guess. `effort` is how many steps it may imagine
         for each real one, in a town of usual size; with none, its choice depends on the present state alone."""
@@ -75,7 +77,8 @@ class Planner:
     def _adopt(self, genes: Table, effort: int) -> None:
         if genes.shape != self.temperament.guess.shape:
             raise WorldloomError(f"these genes are not those of a planner for {self.town.name}")
-        self.genes, self.effort, self._plans = genes, effort, np.zeros(0, PLAN)
+        self.genes, self.effort = genes, effort
+        self._plans = np.zeros(0, PLAN)
         self._mind = self._mind._replace(
             horizon=max(_LEAST_HORIZON, int(_HORIZON / self.cost)),
             effort=int(np.ceil(effort / self.cost)),

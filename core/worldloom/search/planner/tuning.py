@@ -16,6 +16,8 @@ _STEPS_A_GENERATION = 1500
 """For each routine, over as many layouts as that makes."""
 _SHORTEST_TRIAL, _LONGEST_TRIAL = 300, 5000
 _MOST_LAYOUTS, _FINAL_LAYOUTS = 6, 4
+_MOST_EXTRA = 3
+"""A town that is quick to play gets up to this many times the generations, and a slow one fewer."""
 _INERTIA, _NOISE = 0.3, 0.3
 
 
@@ -37,7 +39,7 @@ def tune(
     layouts = int(np.clip(_STEPS_A_GENERATION / trial.cost / horizon, 1, _MOST_LAYOUTS)) if varies(town) else 1
     affordable = _POPULATION * _STEPS_A_GENERATION / (trial.cost * horizon * layouts)
     population = int(np.clip(affordable, 3 * _ELITE, _POPULATION))
-    generations = int(np.ceil(generations * min(1, affordable / population)))
+    generations = int(np.ceil(generations * min(_MOST_EXTRA, affordable / population)))
     world = open_world(
         blinded(town), layouts, seed=int(np.random.SeedSequence([seed, *b"tuning"]).generate_state(1)[0])
     )

@@ -12,7 +12,7 @@ affordances:
       on_completion:
         - {meter: energy, amount: 0.1}
 
-  # A small meal, when the market has closed.
+  # A small meal and a seat by the fire, when the market has closed.
   - name: Tavern
     icon: glass-mug-variant
     operating_hours: [16, 24]
@@ -21,6 +21,7 @@ affordances:
     effect_pipeline:
       per_tick:
         - {meter: food, amount: 0.2}
+        - {meter: energy, amount: 0.08}
 
   # More food for the money, by day.
   - name: Market

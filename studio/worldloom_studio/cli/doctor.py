@@ -1,0 +1,139 @@
+"""`worldloom doctor`: whether a town can be survived, and whether its reward is sound."""
+
+import math
+from collections import deque
+from contextlib import closing
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from worldloom.errors import WorldloomError
+from worldloom.universe import PackSource, Universe, read_pack
+from worldloom_studio.cli import doctor_report as report
+from worldloom_studio.cli.console import JsonOption, PackArgument, SetOption, err, load_pack, progress_bar
+
+if TYPE_CHECKING:
+    from worldloom.analysis.doctor.diagnosis import Diagnosis
+
+_FILMED_STEPS = 300
+_WAKING = "Loading the planner, which is compiled on first use"
+
+
+def doctor(
+    pack: PackArgument,
+    seed: Annotated[int, typer.Option(min=0, max=2**62, help="The same seed gives the same answer.")] = 0,
+    overrides: SetOption = None,
+    quick: Annotated[bool, typer.Option("--quick", help="Give only the first scores, and no findings.")] = False,
+    videos: Annotated[Path | None, typer.Option(metavar="FOLDER", help="Film each episode that it cites.")] = None,
+    fix: Annotated[bool, typer.Option("--fix", help="Add the fields that hidden-state findings offer.")] = False,
+    balance: Annotated[str | None, typer.Option(metavar="FILE.KEY", help="Vary this number instead.")] = None,
+    span: Annotated[str | None, typer.Option("--range", metavar="LOW:HIGH", help="For --balance.")] = None,
+    points: Annotated[int | None, typer.Option(min=2, max=100, help="For --balance; 9 by default.")] = None,
+    numbers: Annotated[bool, typer.Option("--numbers", help="List what --balance can vary.")] = False,
+    as_json: JsonOption = False,
+) -> None:
+    """Play a town without training, and say what is wrong with it."""
+    if balance is None and (span or points):
+        raise typer.BadParameter("--range and --points go with --balance")
+    if sum([balance is not None, numbers, quick or fix or videos is not None]) > 1:
+        raise typer.BadParameter("--balance and --numbers go with neither each other nor --quick, --fix or --videos")
+    if fix and (quick or overrides):
+        raise typer.BadParameter("--fix needs a whole examination of the pack as it is saved: no --quick or --set")
+    bounds, universe = _range(span) if span else None, load_pack(pack, overrides)
+    if universe.kind != "town":
+        raise WorldloomError(f"the doctor examines towns, and {universe.name} is {universe.source.kind.noun}")
+    if numbers:
+        report.print_numbers(universe.source, as_json)
+    elif balance is not None:
+        _balance(universe.source, balance, bounds, points or 9, seed, as_json)
+    else:
+        _examine(pack, universe, seed, as_json, quick=quick, fix=fix, videos=videos)
+
+
+def _range(text: str) -> tuple[float, float]:
+    try:
+        low, high = map(float, text.split(":"))
+    except ValueError:
+        low = high = math.nan
+    if not -math.inf < low < high < math.inf:
+        raise typer.BadParameter(f'"{text}" is not two rising numbers, such as 0:0.02', param_hint="'--range'")
+    return low, high
+
+
+def _examine(
+    pack: str, universe: Universe, seed: int, as_json: bool, *, quick: bool, fix: bool, videos: Path | None
+) -> None:
+    from worldloom.universe.town.exposing import with_fields
+    from worldloom_studio.models.document import Document
+
+    document = Document(read_pack(pack)) if fix else None
+    if document and document.saves_as_copy:
+        raise WorldloomError(f"{pack} is never changed; make a copy first with `worldloom new NAME --from {pack}`")
+    if videos:
+        _make_folder(videos)
+    diagnosis = _diagnose(universe, seed, quick=quick)
+    fields = [field for finding in diagnosis.findings if finding.remedy for field in finding.remedy.fields]
+    if document and fields:
+        document.change("observe more", lambda _: with_fields(diagnosis.town, fields), ("variables_reference",))
+        document.save()
+    report.print_diagnosis(diagnosis, _film(diagnosis, videos) if videos else {}, as_json)
+    if fix:
+        err.print(f"The agent now observes {', '.join(fields)}." if fields else "There was no field to add.")
+    elif fields:
+        err.print(f"--fix adds {', '.join(fields)} to the observation.")
+
+
+def _diagnose(universe: Universe, seed: int, *, quick: bool) -> "Diagnosis":
+    with progress_bar(transient=True) as bar:
+        task = bar.add_task(_WAKING, total=1)
+        from worldloom.analysis.doctor.examination import examine
+
+        for diagnosis in examine(universe, seed):
+            if diagnosis.scores:
+                bar.update(task, description=diagnosis.doing, completed=diagnosis.done, note=report.glance(diagnosis))
+                if quick:
+                    break
+    return diagnosis
+
+
+def _make_folder(folder: Path) -> None:
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise WorldloomError(f"cannot make the folder {folder}: {error.strerror}") from None
+
+
+def _film(diagnosis: "Diagnosis", folder: Path) -> dict[object, Path]:
+    """The planner's episodes and each finding's, by score or finding. Of a long one, the end is filmed."""
+    from worldloom_studio.render.video import export_video
+
+    scores = {score: f"{player}.mp4" for player, score in diagnosis.scores.items() if player.endswith("planner")}
+    findings = {finding: f"{number}-{finding.code}.mp4" for number, finding in enumerate(diagnosis.findings, 1)}
+    files: dict[object, Path] = {}
+    with progress_bar(transient=True) as bar:
+        for subject, name in (scores | findings).items():
+            task, witness, files[subject] = bar.add_task(name, total=1), subject.witness, folder / name
+            with closing(
+                export_video(list(deque(witness.scenes(), _FILMED_STEPS + 1)), folder / name, title=witness.caption)
+            ) as work:
+                for done in work:
+                    bar.update(task, completed=done)
+            bar.remove_task(task)
+    return files
+
+
+def _balance(
+    source: PackSource, address: str, bounds: tuple[float, float] | None, count: int, seed: int, as_json: bool
+) -> None:
+    from worldloom.analysis.doctor.numbers import number_at
+
+    number = number_at(source, address.strip())
+    values = number.spread(*bounds or number.span(), count)
+    with progress_bar(transient=True) as bar:
+        task = bar.add_task(number.address, total=len(values))
+        from worldloom.analysis.doctor.balance import balance
+
+        for points in balance(source, number, values, seed):
+            bar.update(task, completed=len(points))
+    report.print_balance(number, points, as_json)
