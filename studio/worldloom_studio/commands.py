@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QWidget
 from worldloom.errors import WorldloomError
 from worldloom.universe import PackReference, PackSource
 from worldloom_studio.controls import Command
+from worldloom_studio.doctor_commands import DoctorCommands
 from worldloom_studio.filing import Filing
 from worldloom_studio.models.folders import made
 from worldloom_studio.models.notice import Notice
@@ -36,6 +37,8 @@ class Commands(QObject):
     text_typed = Signal()
     perspective_wanted = Signal(str)
     editor_wanted = Signal(str)
+    editor_left = Signal()
+    """Design is to turn back from an editor that has no tab."""
     play_toggled = Signal()
     moment_changed = Signal()
     """The inspected moment is another, and every view of it should follow in this frame."""
@@ -94,6 +97,7 @@ class Commands(QObject):
             add(partial(transport.export_policy, f".{kind.lower()}"), f"Export the policy as {kind}…")
             for kind in ("ONNX", "safetensors", "C")
         ]
+        self.doctor = DoctorCommands(self, add)
         self.benchmark = add(partial(BenchmarkTool.present, window, studio), "Benchmark…", "speedometer")
         self.show_runs = add(lambda: show_folder(made(studio.runs)), "Show the runs folder")
         self.show_problems = Command(window, "Show problems", keys="F8")
@@ -152,6 +156,7 @@ class Commands(QObject):
 
     def refresh(self) -> None:
         studio = self.studio
+        self.doctor.refresh()
         self.train.relabel(*(("Pause", "pause") if studio.is_training else ("Train", "play")))
         is_ours, progress = studio.phase is not Phase.FOLLOWING, studio.snapshot and studio.snapshot.progress
         self.train.setEnabled(is_ours)

@@ -29,6 +29,7 @@ def more_menu(parent: QWidget, commands: Commands) -> QMenu:
         parent,
         (commands.undo, commands.redo, commands.find_text),
         (commands.open_palette, commands.list_shortcuts, commands.show_log, commands.show_runs),
+        (commands.doctor.show, *commands.doctor.listed),
         (commands.benchmark,),
         (commands.reset_layout, commands.reset_window),
     )

@@ -44,7 +44,7 @@ PERSPECTIVES = (
         "Design",
         (
             Column(15, {OutlinePanel: 100}),
-            Column(55, {EditorsPanel: 77, ReportsPanel: 23}),
+            Column(55, {EditorsPanel: 70, ReportsPanel: 30}),
             Column(30, {InspectorPanel: 62, TextPanel: 38}),
         ),
         pack_state,

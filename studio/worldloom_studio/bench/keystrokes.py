@@ -26,6 +26,7 @@ def verdicts(pack: str) -> Figures:
     start_qt()
     with tempfile.TemporaryDirectory() as scratch:
         window = Window(Studio(source, runs=Path(scratch)))
+        window.studio.doctor.set_automatic(False)
         try:
             broken, mended = zip(*_break_and_mend(window), strict=True)
         finally:

@@ -28,6 +28,7 @@ def frame_rate(pack: str) -> Figures:
         with Trainer.start(load(pack), run := Path(scratch, "run")) as trainer:
             train_for(trainer, _TRAINING_SECONDS)
         window = Window(studio := Studio(run, runs=Path(scratch)))
+        studio.doctor.set_automatic(False)
         try:
             window.resize(1440, 900)
             window.show()

@@ -18,6 +18,7 @@ def delays(pack: str) -> Figures:
     with tempfile.TemporaryDirectory() as scratch:
         load(pack).source.write(copy := Path(scratch, "pack"))
         studio = Studio(copy, runs=Path(scratch, "runs"))
+        studio.doctor.set_automatic(False)
         try:
             pauses = [_pause(studio) for _ in range(_TRIES)]
             edits = [_edit(studio, rate=(number + 1) * 1e-4) for number in range(_TRIES)]

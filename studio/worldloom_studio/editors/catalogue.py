@@ -10,6 +10,9 @@ from worldloom_studio.editors.network import NetworkEditor
 from worldloom_studio.editors.play import PlayEditor
 from worldloom_studio.editors.reward import RewardEditor
 from worldloom_studio.editors.text import TextEditor
+from worldloom_studio.panels.doctor.balance import BalanceEditor
+from worldloom_studio.panels.doctor.report import FindingsEditor
+from worldloom_studio.panels.doctor.watch import WatchEditor
 
 EDITORS: tuple[type[Editor], ...] = (
     MapEditor,
@@ -19,6 +22,9 @@ EDITORS: tuple[type[Editor], ...] = (
     CurriculumEditor,
     NetworkEditor,
     ActionsEditor,
+    BalanceEditor,
     TextEditor,
     PlayEditor,
+    FindingsEditor,
+    WatchEditor,
 )

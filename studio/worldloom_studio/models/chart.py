@@ -38,6 +38,8 @@ class Chart:
     lines: tuple[Line, ...] = ()
     levels: Mapping[str, float] = field(default_factory=dict)
     """Named values to compare with."""
+    levels_since: float = 0.0
+    """The step from which they hold."""
     top: float | None = None
     """Where the scale ends, unless a line goes higher."""
     marks: tuple[Mark, ...] = ()

@@ -5,8 +5,9 @@ from dataclasses import replace
 from worldloom_studio.models.chart import Chart, Line
 from worldloom_studio.models.comparison import Group
 from worldloom_studio.models.curve import MOST_POINTS, Curve
+from worldloom_studio.models.doctor.wording import figure, player_name
 from worldloom_studio.models.studio import Studio
-from worldloom_studio.models.wording import compact
+from worldloom_studio.models.wording import shorter
 
 MEANINGS = {
     "survival": "How many steps the agent lives",
@@ -41,7 +42,7 @@ def usual_metrics(studio: Studio) -> list[str]:
 
 
 def learning_chart(studio: Studio, metric: str) -> Chart:
-    groups, snapshot, baseline = _groups(studio), studio.snapshot, studio.spectator.baseline
+    groups, snapshot = _groups(studio), studio.snapshot
     lines = [
         Line(group.label, group_color(studio, index), curves)
         for index, group in enumerate(groups)
@@ -51,14 +52,12 @@ def learning_chart(studio: Studio, metric: str) -> Chart:
     chart = Chart(title, tuple(lines), has_legend=bool(studio.comparison.groups))
     if not snapshot:
         return chart
-    chart = replace(chart, marks=snapshot.history.marks)
+    marks = snapshot.history.marks
+    chart = replace(chart, marks=marks, levels_since=marks[-1].step if marks else 0)
     if metric == "survival":
         lifespan = snapshot.lesson.world.lifespan
-        by_luck = {f"random {baseline.mean_length:.0f}": baseline.mean_length} if baseline else {}
-        return replace(chart, levels={"lifespan": lifespan, **by_luck}, top=lifespan)
-    if metric == "return" and baseline:
-        return replace(chart, levels={f"random {compact(baseline.mean_return)}": baseline.mean_return})
-    return chart
+        return replace(chart, levels={"lifespan": lifespan, **_yardsticks(studio, metric)}, top=lifespan)
+    return replace(chart, levels=_yardsticks(studio, metric)) if metric == "return" else chart
 
 
 def reward_chart(studio: Studio) -> Chart:
@@ -83,6 +82,18 @@ def reward_chart(studio: Studio) -> Chart:
 
 def group_color(studio: Studio, index: int) -> str:
     return studio.theme.series[index % len(studio.theme.series)]
+
+
+def _yardsticks(studio: Studio, metric: str) -> dict[str, float]:
+    """What other players score under the run's present rules. Of the two planners, the better one counts."""
+    is_survival, baseline = metric == "survival", studio.spectator.baseline
+    means = {"random": baseline.mean_length if is_survival else baseline.mean_return} if baseline else {}
+    measured: dict[str, float] = {}
+    for player, score in studio.doctor.yardsticks.items():
+        name = player_name("planner" if player == "reward_planner" else player, score)
+        mean = (score.survival if is_survival else score.returns).mean
+        measured[name] = max(mean, measured.get(name, mean))
+    return {f"{shorter(name, 24)} {figure(mean)}": mean for name, mean in (measured or means).items()}
 
 
 def _groups(studio: Studio) -> tuple[Group, ...]:

@@ -30,6 +30,8 @@ class Preferences(_Record):
     """Of the perspectives that the user rearranged."""
     recent_packs: tuple[Path, ...] = ()
     """Newest first."""
+    examines_by_itself: bool = True
+    """Whether the doctor works without being asked."""
 
 
 class Memory:

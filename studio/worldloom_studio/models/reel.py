@@ -23,6 +23,7 @@ class Reel:
         """By default it goes at the pace that suits the world."""
         self.universe = universe
         self.playing = True
+        self._time = 0.0  # In steps. Between two whole numbers, the agent is on its way to the later one.
         self._load(scenes, iter(()))
         self.speed = speed or min(SPEEDS, key=lambda speed: abs(speed - self.scene.pace))
 
@@ -79,8 +80,7 @@ class Reel:
 
     def _load(self, known: Iterable[Scene], coming: Iterator[Scene]) -> None:
         self._scenes, self._coming = deque(known, maxlen=KEPT_STEPS), coming
-        # In steps. Between two whole numbers, the agent is on its way to the later one.
-        self._time: float = self._scenes[0].step
+        self._time = self._scenes[0].step
 
     def _run_out(self) -> None:
         self.pause()

@@ -12,6 +12,7 @@ from worldloom.universe import PackReference, PackSource, Universe
 from worldloom_studio.models.benchmarking import Benchmarking
 from worldloom_studio.models.comparison import Comparison
 from worldloom_studio.models.desk import Desk
+from worldloom_studio.models.doctor.doctor import Doctor
 from worldloom_studio.models.edits import Edits, edits_between
 from worldloom_studio.models.engine import Engine
 from worldloom_studio.models.errands import Errands, Sequel
@@ -58,6 +59,7 @@ class Studio(Desk):
         self.shelf = Shelf(self.errands)
         self.benchmarking = Benchmarking(self.errands)
         self.engine = engine or Engine()
+        self.doctor = Doctor(self, self.engine, self.errands)
         self.run_list = RunList(self.runs)
         self.errands.add(self.engine)
         self.errands.add(self.run_list.job)
@@ -256,5 +258,6 @@ class Studio(Desk):
     def _follow(self) -> None:
         if self.session:
             self.session.pauses_at_stage = self.breakpoints.pause_training
+        self.doctor.poll(self.snapshot.lesson if self.snapshot else None, is_training=self.is_training)
         if self.engine.succeeded:
             self.spectator.watch(self.session, self.watched_universe)

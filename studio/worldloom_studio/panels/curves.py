@@ -39,7 +39,8 @@ class CurvesPanel(ChartPanel):
 
     def choices(self) -> object:
         studio = self.studio
-        return self._metric, studio.watched_universe, studio.spectator.baseline, studio.comparison.groups
+        yardsticks = studio.spectator.baseline, studio.doctor.yardsticks
+        return self._metric, studio.watched_universe, yardsticks, studio.comparison.groups
 
     def promise(self) -> str:
         return f"{MEANINGS.get(self._metric, metric_title(self._metric))} is plotted here as it trains."

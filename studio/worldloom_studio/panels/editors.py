@@ -27,7 +27,8 @@ class EditorsPanel(Panel):
         self.tabs.currentChanged.connect(self.refresh)
         commands.editor_wanted.connect(self.show_editor)
         commands.play_toggled.connect(self._toggle_play)
-        self._play, self._before_play = CommandButton(commands.play), EDITORS[0].title
+        commands.editor_left.connect(self._turn_back)
+        self._play, self._last_tab = CommandButton(commands.play), EDITORS[0].title
         self._stale, self._stack = StaleBar(commands, of_whole_pack=True), QStackedWidget()
         self.assemble(column(self._stale, self._stack, margins=(10, 2, 10, 10)), self.tabs, None, self._play)
 
@@ -53,9 +54,13 @@ class EditorsPanel(Panel):
         editor.setEnabled(not self._stale.show_for(editor.stems))
         editor.refresh()
         set_look(self._play, "playing", isinstance(editor, PlayEditor))
-        if not isinstance(editor, PlayEditor):
-            self._before_play = editor.title
+        if self.tabs.isTabVisible(EDITORS.index(type(editor))):
+            self._last_tab = editor.title
+
+    def _turn_back(self) -> None:
+        tabs = [kind.title for index, kind in enumerate(EDITORS) if self.tabs.isTabVisible(index)]
+        self.show_editor(self._last_tab if self._last_tab in tabs else tabs[0])
 
     def _toggle_play(self) -> None:
         is_playing = self.isVisible() and isinstance(self.editor, PlayEditor)
-        self.commands.show_editor(self._before_play if is_playing else PlayEditor.title)
+        self.commands.show_editor(self._last_tab if is_playing else PlayEditor.title)

@@ -53,15 +53,19 @@ class PlotNotes(pg.GraphicsWidget):
             painter.drawText(box.topLeft() + QPointF(0, self._metrics.ascent()), text)
 
     def _paint_levels(self, painter: QPainter) -> Iterator[tuple[QRectF, str, str]]:
-        levels, height = self.chart.levels, self._metrics.height()
+        levels, height, taken = self.chart.levels, self._metrics.height(), list[QRectF]()
+        start = max(0.0, self._place(self.chart.levels_since, 0).x())
         for name, level in levels.items():
             y, width = self._place(0, level).y(), self._metrics.horizontalAdvance(name)
-            if 0 <= y <= self.height():
-                self._dash(painter, QLineF(0, y, self.width(), y), self.theme.muted)
+            if 0 <= y <= self.height() and start < self.width():
+                self._dash(painter, QLineF(start, y, self.width(), y), self.theme.muted)
                 # Curves run between the levels, so the labels keep to the outside.
-                is_above = level == max(levels.values()) or y + height + 1 > self.height()
-                top = max(0, y - height - 1) if is_above else y + 1
-                yield QRectF(self.width() - width - 2, top, width, height), name, self.theme.muted
+                is_above = level > min(levels.values()) or len(levels) == 1 or y + height + 1 > self.height()
+                box = QRectF(self.width() - width - 2, max(0, y - height - 1) if is_above else y + 1, width, height)
+                while other := next((other for other in taken if other.intersects(box)), None):
+                    box.moveRight(other.left() - 2 * _GAP)
+                taken.append(box)
+                yield box, name, self.theme.muted
 
     def _visible_marks(self) -> Iterator[tuple[float, Mark]]:
         """Newest first, so that those get the labels when room is short."""

@@ -66,6 +66,7 @@ def measure_window(reference: PackReference, seconds: float) -> WindowFigures:
         # Opening a copy keeps a run that was named as the pack from being trained further.
         universe.source.write(pack := Path(scratch, "pack", universe.name))
         studio = Studio(pack, runs=Path(scratch, "runs"))
+        studio.doctor.set_automatic(False)
         window = _TimedWindow(studio)
         try:
             return _measure(window, seconds)

@@ -19,6 +19,7 @@ from worldloom_studio.models.studio import Studio
 @pytest.fixture
 def studio(runs, engine):
     studio = Studio("village", engine=engine)
+    studio.doctor.set_automatic(False)
     yield studio
     assert studio.close()
 

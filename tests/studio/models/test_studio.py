@@ -14,6 +14,7 @@ from worldloom_studio.models.studio import Studio
 @pytest.fixture
 def studio(write_pack, runs, engine):
     studio = Studio(write_pack(), engine=engine)
+    studio.doctor.set_automatic(False)
     yield studio
     studio.close()
 

@@ -153,9 +153,12 @@ def open_window(qtbot, runs, engine):
     """Open the window on a pack, and return its user."""
     windows = []
 
-    def open_on(reference, settings=None, size=(1100, 700)):
+    def open_on(reference, settings=None, size=(1100, 700), examining=False):
         answers = Answers()
-        windows.append(window := Window(Studio(reference, engine=engine, settings=settings), answers))
+        studio = Studio(reference, engine=engine, settings=settings)
+        if not examining:
+            studio.doctor.set_automatic(False)
+        windows.append(window := Window(studio, answers))
         if size:
             window.resize(*size)
         with qtbot.waitActive(window):

@@ -3,8 +3,8 @@
 from collections.abc import Callable, Sequence
 from itertools import pairwise
 
-from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QWidget
+from PySide6.QtCore import QPoint, Qt, Signal
+from PySide6.QtWidgets import QMenu, QWidget
 
 from worldloom.universe.findings import Path
 from worldloom_studio.commands import Commands
@@ -87,6 +87,9 @@ class Form(QWidget):
 
     def move_entry(self, row: Row, step: int) -> None:
         self._do(lambda: self.sheet.move(row, step))
+
+    def pop_up(self, menu: QMenu, row: Row, at: QPoint) -> None:
+        self._commands.doctor.pop_up(menu, row.path, at)
 
     def take_back(self) -> None:
         if self.sheet.take_back():

@@ -4,8 +4,8 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from PySide6.QtCore import QEvent, QObject, Qt
-from PySide6.QtGui import QEnterEvent, QFocusEvent, QKeyEvent, QPaintEvent
-from PySide6.QtWidgets import QApplication, QBoxLayout, QSizePolicy, QWidget
+from PySide6.QtGui import QContextMenuEvent, QEnterEvent, QFocusEvent, QKeyEvent, QPaintEvent
+from PySide6.QtWidgets import QApplication, QBoxLayout, QLineEdit, QMenu, QSizePolicy, QWidget
 
 from worldloom_studio.controls import Button, ElidedLabel, column, plain_tip, set_look
 from worldloom_studio.controls import row as side_by_side
@@ -84,7 +84,13 @@ class Line(QWidget):
             elif event.modifiers() & Qt.KeyboardModifier.AltModifier and event.key() in _MOVES:
                 self.form.move_entry(self.row, _MOVES[event.key()])
                 return True
+        elif isinstance(event, QContextMenuEvent) and isinstance(watched, QLineEdit):
+            self.form.pop_up(watched.createStandardContextMenu(), self.row, event.globalPos())
+            return True
         return False
+
+    def contextMenuEvent(self, event: QContextMenuEvent) -> None:
+        self.form.pop_up(QMenu(self), self.row, event.globalPos())
 
     def enterEvent(self, event: QEnterEvent) -> None:
         self.update()

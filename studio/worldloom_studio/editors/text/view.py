@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from PySide6.QtCore import QTimer
+from PySide6.QtCore import QPoint, QTimer
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from worldloom.universe import PackSource, Report, editing
@@ -44,6 +44,7 @@ class TextView(QWidget):
             editor.setAccessibleName(f"Text of {file}")
             editor.edited.connect(partial(self._take_typing, file))
             editor.moved.connect(self._resting.start)
+            editor.menu_wanted.connect(self._pop_up)
             Completer(editor, self._offer)
             self._stack.addWidget(editor)
         return self._editors[file]
@@ -101,6 +102,11 @@ class TextView(QWidget):
     def _replace_text(self, content: str) -> None:
         document = self._studio.document
         self._commands.obey(partial(document.edit, document.focus.file, content))
+
+    def _pop_up(self, offset: int, at: QPoint) -> None:
+        document = self._studio.document
+        path = editing.path_at(document.source, document.focus.stem, offset)
+        self._commands.doctor.pop_up(self.editor.createStandardContextMenu(), path, at)
 
     def _offer(self) -> Offer:
         document = self._studio.document

@@ -4,9 +4,10 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
-from PySide6.QtCore import QEvent, QMimeData, QRect, QRectF, Qt, Signal
+from PySide6.QtCore import QEvent, QMimeData, QPoint, QRect, QRectF, Qt, Signal
 from PySide6.QtGui import (
     QColor,
+    QContextMenuEvent,
     QHelpEvent,
     QKeyEvent,
     QPainter,
@@ -45,6 +46,8 @@ class YamlEditor(QPlainTextEdit):
     """The user changed the text. The object stays the same through one burst of typing."""
     moved = Signal()
     """The user moved the cursor, by typing or otherwise."""
+    menu_wanted = Signal(int, QPoint)
+    """For an offset in the text, at a place on the screen."""
 
     def __init__(self, content: str, theme: Theme) -> None:
         super().__init__()
@@ -148,6 +151,11 @@ class YamlEditor(QPlainTextEdit):
             self.ensureCursorVisible()
         else:
             super().keyPressEvent(event)
+
+    def contextMenuEvent(self, event: QContextMenuEvent) -> None:
+        by_mouse = event.reason() == QContextMenuEvent.Reason.Mouse
+        cursor = self.cursorForPosition(event.pos()) if by_mouse else self.textCursor()
+        self.menu_wanted.emit(self._offset_of(cursor.position()), event.globalPos())
 
     def canInsertFromMimeData(self, source: QMimeData) -> bool:
         """A dropped file is for the window to open."""

@@ -1,0 +1,80 @@
+"""The doctor's state and figures in words."""
+
+from worldloom.analysis.doctor.diagnosis import Diagnosis, Estimate, Player, Score
+from worldloom_studio.models.studio import Studio
+from worldloom_studio.models.wording import compact, counted
+
+PLAYERS: tuple[Player, ...] = ("planner", "reward_planner", "best_constant", "random")
+"""In the order in which they are shown."""
+
+COMPILING = "Compiling the planner, which happens once…"
+
+_STOPPED = "Stopped before the end"
+_NAMES = {"planner": "planner", "reward_planner": "reward planner", "random": "random"}
+
+
+def player_name(player: Player, score: Score | None = None) -> str:
+    """Such as "planner" or "always WAIT"."""
+    return _NAMES.get(player) or (score.label[:1].lower() + score.label[1:] if score else "constant action")
+
+
+def figure(number: float) -> str:
+    return f"{number:,.0f}".replace("-", "−") if 100 <= abs(number) < 1e5 else compact(number).replace("-", "−")
+
+
+def margin(estimate: Estimate) -> str:
+    """Such as "±4.2": the wider side of the interval. Empty where episodes did not differ."""
+    half = max(estimate.high - estimate.mean, estimate.mean - estimate.low)
+    return f"±{compact(half, 2)}" if half > 5e-4 * abs(estimate.mean) and half > 1e-6 else ""
+
+
+def interval(estimate: Estimate) -> str:
+    """Such as "135 (131 to 139)"."""
+    ends = f" ({figure(estimate.low)} to {figure(estimate.high)})" if margin(estimate) else ""
+    return figure(estimate.mean) + ends
+
+
+def account(player: Player, score: Score) -> str:
+    """All that is known of one player."""
+    lines = [
+        f"{score.label}, over {counted(score.episodes, 'episode')}, with 95% confidence intervals",
+        f"Survival: {interval(score.survival)} steps",
+        f"Return: {interval(score.returns)}",
+        f"Reached the lifespan: {score.success_rate:.0%}",
+    ]
+    return "\n".join([*lines, *["This much is known to be reachable. More may be."] * ("planner" in player)])
+
+
+def all_clear(diagnosis: Diagnosis) -> str:
+    """The evidence of an examination without findings."""
+    score = diagnosis.scores["planner"]
+    lived = f"{round(score.success_rate * score.episodes)} of {counted(score.episodes, 'episode')}"
+    return f"The planner reached the lifespan in {lived}, and none of the checks found a flaw."
+
+
+def doctor_title(studio: Studio) -> str:
+    doctor = studio.doctor
+    if not (diagnosis := doctor.diagnosis):
+        return "Doctor"
+    is_known = not doctor.is_stale and (diagnosis.is_final or diagnosis.findings)
+    return f"Doctor ({len(diagnosis.findings) if is_known else '…'})"
+
+
+def doctor_state(studio: Studio) -> tuple[str, float | None]:
+    """What is going on, and the share done of an examination that is under way. Empty when all is up to date."""
+    doctor, visit = studio.doctor, studio.doctor.visit
+    if studio.checker.report.universe is None:
+        return "Stale: the text has errors", None
+    if visit is None and doctor.is_automatic:
+        return "Examining…", 0.0
+    if visit is None:
+        return "Stale: the text has changed" if doctor.is_stale else _STOPPED, None
+    if visit.is_final:
+        return "", None
+    if not visit.is_under_way:
+        return visit.problem or _STOPPED, None
+    if not visit.diagnosis:
+        return COMPILING if studio.engine.is_compiling_planner else "Loading the planner…", 0.0
+    if visit.is_resting:
+        return f"A first answer, while {'it trains' if studio.is_training else 'Balance works'}", None
+    return f"{visit.diagnosis.doing}…", visit.diagnosis.done

@@ -1,0 +1,136 @@
+"""Each player's survival as a bar against the lifespan, with its return beside it."""
+
+from collections.abc import Sequence
+
+from PySide6.QtCore import QLineF, QRectF, QSize, Qt, Signal
+from PySide6.QtGui import QPainter, QPaintEvent
+from PySide6.QtWidgets import QAbstractButton, QSizePolicy, QWidget
+
+from worldloom.analysis.doctor.diagnosis import Diagnosis, Estimate, Player, Score
+from worldloom_studio.controls import column, plain_tip
+from worldloom_studio.models.doctor.wording import PLAYERS, account, figure, margin, player_name
+from worldloom_studio.render.canvas import RIGHT, Canvas, Typesetter, inset, square
+from worldloom_studio.theme import DARK, Theme
+
+_NAME, _FIGURE, _MARGIN, _WATCH = 108, 44, 34, 20
+_BAR = 8
+_SIDE_BY_SIDE = 400
+"""In a narrower row, the bar goes under the figures."""
+
+
+def player_color(player: Player, theme: Theme) -> str:
+    colors = {"planner": theme.good, "reward_planner": theme.accent, "best_constant": theme.warning}
+    return colors.get(player, theme.muted)
+
+
+class Scores(QWidget):
+    watch_wanted = Signal(str)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.rows = {player: ScoreRow(player) for player in PLAYERS}
+        self._heading = _Heading()
+        for player, each in self.rows.items():
+            each.clicked.connect(lambda _=False, player=player: self.watch_wanted.emit(player))
+        self.setLayout(layout := column(self._heading, gap=0))
+        for each in self.rows.values():
+            layout.addWidget(each, 1)
+        layout.addStretch()
+
+    def show_diagnosis(self, diagnosis: Diagnosis, *, is_stale: bool) -> None:
+        self._heading.lifespan = diagnosis.town.lifespan
+        self._heading.update()
+        for player, each in self.rows.items():
+            each.show_score(diagnosis.scores.get(player), diagnosis.town.lifespan, is_stale=is_stale)
+
+
+class ScoreRow(QAbstractButton):
+    """A click asks to watch the player."""
+
+    def __init__(self, player: Player) -> None:
+        super().__init__()
+        self.score: Score | None = None
+        self._player, self._lifespan, self._is_stale = player, 1, False
+        self._theme, self._type = DARK, Typesetter()
+        self.setAttribute(Qt.WidgetAttribute.WA_Hover)
+        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.setCursor(Qt.CursorShape.PointingHandCursor)
+        self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Preferred)
+        self.setMinimumSize(_NAME + 2 * (_FIGURE + _MARGIN) - 20, 24)
+        self.setMaximumHeight(40)
+
+    def sizeHint(self) -> QSize:
+        return QSize(self.minimumWidth(), 30)
+
+    def restyle(self, theme: Theme) -> None:
+        self._theme = theme
+
+    def show_score(self, score: Score | None, lifespan: int, *, is_stale: bool) -> None:
+        self.score, self._lifespan, self._is_stale = score, lifespan, is_stale
+        self.setEnabled(score is not None)
+        self.setAccessibleName(f"Watch {player_name(self._player, score)}")
+        self.setAccessibleDescription(account(self._player, score) if score else "Not measured yet")
+        self.setToolTip(plain_tip(self.accessibleDescription() + ("\nClick to watch." if score else "")))
+        self.update()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        theme, score, whole = self._theme, self.score, QRectF(self.rect())
+        with QPainter(self) as painter:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            canvas = Canvas(painter, theme, self._type)
+            if self.hasFocus() or (self.underMouse() and score):
+                canvas.stroke(theme.accent if self.hasFocus() else theme.line, 1)
+                painter.drawRoundedRect(inset(whole, 0.5), 6, 6)
+            painter.setOpacity(0.5 if self._is_stale else 1)
+            name, bar, survival, earned, watch = _columns(whole)
+            canvas.text(name, player_name(self._player, score), 12, theme.text if score else theme.muted)
+            canvas.pill(bar, theme.raised)
+            if score:
+                self._paint_bar(canvas, bar, score.survival)
+                canvas.icon(square(watch.center(), 16), "play-circle-outline", theme.accent)
+            for cell, estimate in ((survival, score and score.survival), (earned, score and score.returns)):
+                mean = cell.adjusted(0, 0, -_MARGIN, 0)
+                canvas.text(mean, figure(estimate.mean) if estimate else "…", 13, theme.text, RIGHT)
+                canvas.text(cell.adjusted(_FIGURE + 3, 1, 6, 1), margin(estimate) if estimate else "", 10, theme.muted)
+
+    def _paint_bar(self, canvas: Canvas, bar: QRectF, survival: Estimate) -> None:
+        canvas.pill(bar, player_color(self._player, self._theme), survival.mean / self._lifespan)
+        low, high = (bar.x() + bar.width() * end / self._lifespan for end in (survival.low, survival.high))
+        if high - low >= 1:
+            lines: Sequence[QLineF] = [QLineF(x, bar.top() - 1, x, bar.bottom() + 1) for x in (low, high)]
+            canvas.stroke(self._theme.text, 1).drawLines(
+                [*lines, QLineF(low, bar.center().y(), high, bar.center().y())]
+            )
+
+
+class _Heading(QWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        self.lifespan, self._theme, self._type = 0, DARK, Typesetter()
+        self.setFixedHeight(20)
+
+    def restyle(self, theme: Theme) -> None:
+        self._theme = theme
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        name, _, survival, earned, _ = (QRectF(cell.x(), 0, cell.width(), 18) for cell in _columns(QRectF(self.rect())))
+        with QPainter(self) as painter:
+            canvas, muted = Canvas(painter, self._theme, self._type), self._theme.muted
+            canvas.text(name, f"Lifespan {self.lifespan:,}", 11, muted, bold=True)
+            for cell, title in ((survival, "Survival"), (earned, "Return")):
+                canvas.text(cell.adjusted(-10, 0, -_MARGIN, 0), title, 11, muted, RIGHT, bold=True)
+
+
+def _columns(whole: QRectF) -> tuple[QRectF, QRectF, QRectF, QRectF, QRectF]:
+    """Of the name, the bar, the survival, the return and the mark to watch."""
+    room, is_wide = whole.adjusted(6, 0, -2, 0), whole.width() >= _SIDE_BY_SIDE
+    line = room if is_wide else QRectF(room.x(), room.center().y() - 12, room.width(), 17)
+    watch = QRectF(room.right() - _WATCH, room.y(), _WATCH, room.height())
+    earned = QRectF(watch.x() - _FIGURE - _MARGIN, line.y(), _FIGURE + _MARGIN, line.height())
+    survival = earned.translated(-earned.width(), 0)
+    name = QRectF(line.x(), line.y(), _NAME if is_wide else survival.x() - line.x() + 12, line.height())
+    if is_wide:
+        bar = QRectF(name.right(), line.center().y() - _BAR / 2, survival.x() - name.right(), _BAR)
+    else:
+        bar = QRectF(line.x(), line.bottom() + 2, watch.x() - line.x() - 8, 4)
+    return name, bar, survival, earned, watch
