@@ -12,6 +12,13 @@ def engine():
     return engine
 
 
+@pytest.fixture(scope="session")
+def planner(engine):
+    """The engine has compiled the planner, which on a fresh machine takes longer than a test waits for anything."""
+    for _ in engine.await_planner():
+        pass
+
+
 @pytest.fixture
 def runs(tmp_path, monkeypatch):
     """The folder that the studio puts its runs in. Its settings go beside it."""

@@ -23,7 +23,7 @@ class DoctorView(Promise):
         self.bar, self.scores, self.findings = DoctorBar(commands), Scores(), FindingList(commands)
         self.scores.watch_wanted.connect(commands.doctor.watch_player)
         content.setLayout(layout := row(self.scores, self.findings, gap=10))
-        self.scores.setMaximumWidth(480)
+        self.scores.setMaximumWidth(400)
         layout.setStretch(0, 10)
         layout.setStretch(1, 11)
 

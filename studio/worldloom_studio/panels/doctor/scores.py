@@ -1,6 +1,5 @@
 """Each player's survival as a bar against the lifespan, with its return beside it."""
 
-from collections.abc import Sequence
 
 from PySide6.QtCore import QLineF, QRectF, QSize, Qt, Signal
 from PySide6.QtGui import QPainter, QPaintEvent
@@ -12,10 +11,7 @@ from worldloom_studio.models.doctor.wording import PLAYERS, account, figure, mar
 from worldloom_studio.render.canvas import RIGHT, Canvas, Typesetter, inset, square
 from worldloom_studio.theme import DARK, Theme
 
-_NAME, _FIGURE, _MARGIN, _WATCH = 108, 44, 34, 20
-_BAR = 8
-_SIDE_BY_SIDE = 400
-"""In a narrower row, the bar goes under the figures."""
+_FIGURE, _MARGIN, _WATCH, _BAR = 44, 34, 20, 5
 
 
 def player_color(player: Player, theme: Theme) -> str:
@@ -56,7 +52,7 @@ class ScoreRow(QAbstractButton):
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.setCursor(Qt.CursorShape.PointingHandCursor)
         self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Preferred)
-        self.setMinimumSize(_NAME + 2 * (_FIGURE + _MARGIN) - 20, 24)
+        self.setMinimumSize(250, 26)
         self.setMaximumHeight(40)
 
     def sizeHint(self) -> QSize:
@@ -97,7 +93,7 @@ class ScoreRow(QAbstractButton):
         canvas.pill(bar, player_color(self._player, self._theme), survival.mean / self._lifespan)
         low, high = (bar.x() + bar.width() * end / self._lifespan for end in (survival.low, survival.high))
         if high - low >= 1:
-            lines: Sequence[QLineF] = [QLineF(x, bar.top() - 1, x, bar.bottom() + 1) for x in (low, high)]
+            lines = [QLineF(x, bar.top() - 1, x, bar.bottom() + 1) for x in (low, high)]
             canvas.stroke(self._theme.text, 1).drawLines(
                 [*lines, QLineF(low, bar.center().y(), high, bar.center().y())]
             )
@@ -123,14 +119,9 @@ class _Heading(QWidget):
 
 def _columns(whole: QRectF) -> tuple[QRectF, QRectF, QRectF, QRectF, QRectF]:
     """Of the name, the bar, the survival, the return and the mark to watch."""
-    room, is_wide = whole.adjusted(6, 0, -2, 0), whole.width() >= _SIDE_BY_SIDE
-    line = room if is_wide else QRectF(room.x(), room.center().y() - 12, room.width(), 17)
-    watch = QRectF(room.right() - _WATCH, room.y(), _WATCH, room.height())
-    earned = QRectF(watch.x() - _FIGURE - _MARGIN, line.y(), _FIGURE + _MARGIN, line.height())
+    line = QRectF(whole.x() + 6, whole.center().y() - 12, whole.width() - _WATCH - 8, 17)
+    earned = QRectF(line.right() - _FIGURE - _MARGIN, line.y(), _FIGURE + _MARGIN, line.height())
     survival = earned.translated(-earned.width(), 0)
-    name = QRectF(line.x(), line.y(), _NAME if is_wide else survival.x() - line.x() + 12, line.height())
-    if is_wide:
-        bar = QRectF(name.right(), line.center().y() - _BAR / 2, survival.x() - name.right(), _BAR)
-    else:
-        bar = QRectF(line.x(), line.bottom() + 2, watch.x() - line.x() - 8, 4)
-    return name, bar, survival, earned, watch
+    name = QRectF(line.x(), line.y(), survival.x() - line.x() + 12, line.height())
+    bar = QRectF(line.x(), line.bottom() + 1, line.width() - 8, _BAR)
+    return name, bar, survival, earned, QRectF(line.right(), whole.y(), _WATCH, whole.height())
