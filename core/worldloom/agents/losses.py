@@ -28,6 +28,15 @@ def clipped_policy_loss(ratio: Tensor, advantages: Tensor, clip_range: float) ->
     return -torch.minimum(ratio * advantages, ratio.clamp(1 - clip_range, 1 + clip_range) * advantages)
 
 
+def imitation_loss(scores: Tensor, allowed: Tensor, shown: Tensor) -> Tensor:
+    """The surprise, in nats, of a softmax over the allowed actions at the one that was shown: [B, A] and [B] to [B].
+
+    It is 0 where the action shown is not allowed, as advice can be in a world that allows none.
+    """
+    surprise = -choices.masked(scores, allowed).log_softmax(1)
+    return surprise.masked_fill(~allowed, 0).gather(1, shown[:, None]).squeeze(1)
+
+
 def entropy(log_probabilities: Tensor) -> Tensor:
     """In nats: [B, A] to [B]."""
     # exp is several times slower than softmax on the huge negative numbers that stand for forbidden actions.

@@ -58,7 +58,7 @@ class Policy:
         if batch.shape[1:] != (self.observation_size,):
             raise WorldloomError(
                 f"this policy takes a batch of observations of shape (n, {self.observation_size}), "
-                f"not {tuple(batch.shape)}"
+                f"not {tuple(batch.shape)}\nhint: worldloom.make(RUN) gives the observations that a run trained on"
             )
         if self.memory is None or len(self.memory) != len(batch):
             self.memory = self.network.blank_memory(len(batch))

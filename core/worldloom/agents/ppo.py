@@ -169,6 +169,10 @@ class PPO(Learner):
             share = entropy / self._rollout.allowed.sum(2).log().mean().clamp(min=1e-8)
         self._uncertainty = share.clamp(0, 1)
 
+    def _actor_loss(self, reinforcing: Tensor, outputs: Tensor, allowed: Tensor, steps: Tensor) -> Tensor:
+        """What the policy minimises, given PPO's own loss for it, on a batch at these places in the flat rollout."""
+        return reinforcing
+
     def _update(self, sequences: Tensor) -> None:
         def drawn(buffer: Tensor) -> Tensor:
             return buffer.flatten(0, 1).index_select(0, steps.flatten())
@@ -181,13 +185,16 @@ class PPO(Learner):
             drawn(rollout.ended).view(steps.shape),
             self._generator,
         )
-        distribution, values = self._judge(outputs, drawn(rollout.allowed))
+        distribution, values = self._judge(outputs, allowed := drawn(rollout.allowed))
         log_ratio = distribution.log_probability(drawn(rollout.actions)) - drawn(rollout.log_probabilities)
         ratio = log_ratio.exp()
         policy_loss = losses.clipped_policy_loss(ratio, drawn(rollout.advantages), settings.clip_range).mean()
         value_loss = losses.value_loss(values, drawn(rollout.returns), settings.loss).mean()
         entropy = distribution.mean_entropy()
-        loss = policy_loss + settings.value_weight * value_loss - settings.entropy_weight * entropy
+        actor_loss = self._actor_loss(
+            policy_loss - settings.entropy_weight * entropy, outputs, allowed, steps.flatten()
+        )
+        loss = actor_loss + settings.value_weight * value_loss
         self._health.add(
             gradient_norm=self._minimise(loss),
             loss=loss,

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from worldloom.errors import WorldloomError
 from worldloom.runs.checkpoints import list_checkpoints
+from worldloom.runs.demonstrations import DEMONSTRATIONS
 from worldloom.runs.lock import is_locked, locked
 from worldloom.runs.recordings import drop_recordings
 from worldloom.runs.run import CHECKPOINTS, METRICS
@@ -32,7 +33,7 @@ def claimed(folder: Path) -> Iterator[None]:
         drop_recordings(folder)
         for file in (folder / RUN_MANIFEST, *folder.glob(f"{METRICS}*")):
             file.unlink(missing_ok=True)
-        for name in (RUN_PACKS, CHECKPOINTS):
+        for name in (RUN_PACKS, CHECKPOINTS, DEMONSTRATIONS):
             shutil.rmtree(folder / name, ignore_errors=True)
         yield
 

@@ -13,6 +13,7 @@ from send2trash import send2trash
 
 from worldloom.errors import WorldloomError
 from worldloom.runs.checkpoints import Checkpoint, CheckpointChoice
+from worldloom.runs.demonstrations import DEMONSTRATIONS
 from worldloom.runs.founding import claimed, mark_finished
 from worldloom.runs.lock import locked
 from worldloom.runs.records import explained
@@ -71,6 +72,8 @@ def fork(run: Run, checkpoint: Checkpoint | CheckpointChoice, out: str | PathLik
         for version in run.pack_versions():
             if version <= chosen.standing.pack_version:
                 shutil.copytree(run.path / RUN_PACKS / str(version), folder / RUN_PACKS / str(version))
+        if (run.path / DEMONSTRATIONS).is_dir():
+            shutil.copytree(run.path / DEMONSTRATIONS, folder / DEMONSTRATIONS)
         copy_metrics(run.path / METRICS, folder / METRICS, chosen.steps)
         for episode in run.recordings():
             has_packs = all(version <= chosen.standing.pack_version for version, _ in episode.record.stretches)

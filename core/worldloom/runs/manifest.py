@@ -30,4 +30,19 @@ class Manifest(Record):
     """The name of the run, and the step, whose weights this one began with."""
     forked_from: tuple[str, int] | None = None
     """The name of the run, and the step, that this one branched off from."""
+    teacher: bool = False
+    demonstrations: int = 0
+    """How many the run holds copies of."""
+    added_offsets: bool = False
+    """Whether its copies of the pack observe the offsets to affordances, though the user's did not."""
     versions: dict[str, str] = Field(default_factory=_library_versions)
+
+    @property
+    def is_taught(self) -> bool:
+        return self.teacher or self.demonstrations > 0
+
+    @property
+    def method(self) -> str:
+        """Such as "PPO" or "PPO + teacher"."""
+        aids = ["teacher"] * self.teacher + ["demonstrations"] * bool(self.demonstrations)
+        return " + ".join([self.algorithm.upper(), *aids])

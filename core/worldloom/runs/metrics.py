@@ -19,7 +19,7 @@ from worldloom.runs.records import FORMAT, explained, refuse_if_newer
 Curve = tuple[NDArray[np.int64], NDArray[np.float64]]
 """Steps and values."""
 Curves = dict[str, Curve]
-MarkKind = Literal["edit", "stage"]
+MarkKind = Literal["edit", "stage", "phase"]
 
 _SECONDS_FOR_READERS = 60
 """Turning the log on waits for whoever is reading the stopped run, as a long export does."""
@@ -42,7 +42,7 @@ _SET_UP = f"""
 
 @dataclass(frozen=True)
 class Mark:
-    """A moment at which the pack was edited or the stage changed."""
+    """A moment at which the pack was edited, the stage changed, or imitation gave way to reinforcement."""
 
     step: int
     kind: MarkKind

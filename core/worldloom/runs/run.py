@@ -13,6 +13,7 @@ from worldloom.runs.checkpoints import Checkpoint, CheckpointChoice, Part, list_
 from worldloom.runs.lock import is_locked
 from worldloom.runs.manifest import Manifest
 from worldloom.runs.metrics import Curves, Mark, read_curves, read_marks
+from worldloom.runs.offsets import with_offsets
 from worldloom.runs.recordings import RecordedEpisode, find_recording, list_recordings
 from worldloom.runs.records import NewerFormat, explained
 from worldloom.universe import Universe, load, read_pack
@@ -70,6 +71,10 @@ class Run:
             raise WorldloomError(f"the run {self.path} has no version {version} of its pack")
         folder = self.path if version is None else self.path / RUN_PACKS / str(version)
         return load(replace(read_pack(folder), name=self.manifest.pack))
+
+    def as_trained(self, universe: Universe) -> Universe:
+        """The user's pack with what the run adds to its own copies, so that the two can be compared."""
+        return with_offsets(universe) if self.manifest.added_offsets else universe
 
     def read_metrics(self, after: int = 0) -> tuple[Curves, int]:
         """The points logged since the cursor `after`, and the cursor to pass next time."""

@@ -1,12 +1,14 @@
 """Write a run folder, holding the lock that keeps a second writer out."""
 
 import shutil
+from collections.abc import Sequence
 from contextlib import ExitStack
 from os import PathLike
 from pathlib import Path
 from typing import Self
 
 from worldloom.runs.checkpoints import Checkpoint, Standing, set_aside, tidy, write_checkpoint
+from worldloom.runs.demonstrations import DEMONSTRATIONS, SUFFIX, Demonstration
 from worldloom.runs.event_files import EventFile
 from worldloom.runs.founding import claimed, mark_finished
 from worldloom.runs.lock import locked
@@ -49,7 +51,9 @@ class RunWriter:
             self._held = opening.pop_all()
 
     @classmethod
-    def create(cls, path: str | PathLike[str], manifest: Manifest, pack: PackSource) -> Self:
+    def create(
+        cls, path: str | PathLike[str], manifest: Manifest, pack: PackSource, shown: Sequence[Demonstration] = ()
+    ) -> Self:
         """Begin a run in a folder that is new or empty."""
         folder = Path(path).expanduser().resolve()
         with explained(f"start a run in {folder}"), ExitStack() as on_failure:
@@ -57,6 +61,8 @@ class RunWriter:
             writer = cls(Run(folder, manifest), held=on_failure.pop_all())
             on_failure.callback(writer.close)
             writer.add_pack(pack)
+            for number, demonstration in enumerate(shown, 1):
+                demonstration.write(folder / DEMONSTRATIONS / f"{number}{SUFFIX}")
             manifest.write(folder / RUN_MANIFEST)
             on_failure.pop_all()
         return writer

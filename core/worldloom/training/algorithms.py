@@ -1,6 +1,7 @@
 """Which learner trains a pack."""
 
 from worldloom.agents import LEARNERS, Learner
+from worldloom.agents.pupil import Pupil
 from worldloom.errors import WorldloomError
 from worldloom.universe import Universe
 from worldloom.universe.diagnostics import listed, suggest
@@ -13,8 +14,8 @@ def default_algorithm(universe: Universe) -> str:
     return universe.brain.learner
 
 
-def learner_type(algorithm: str) -> type[Learner]:
+def learner_type(algorithm: str, *, taught: bool = False) -> type[Learner]:
     if algorithm not in LEARNERS:
         hint = suggest(algorithm, ALGORITHMS, f"The learners are {listed(ALGORITHMS)}.")
         raise WorldloomError(f'there is no learner "{algorithm}"\nhint: {hint}')
-    return LEARNERS[algorithm]
+    return Pupil if taught else LEARNERS[algorithm]

@@ -3,12 +3,11 @@
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Literal
 
-from worldloom.agents import Policy
 from worldloom.agents.state import to_arrays, to_tensors
 from worldloom.errors import WorldloomError
 from worldloom.runs import Checkpoint, RunWriter, Standing
+from worldloom.runs.metrics import MarkKind
 from worldloom.training.arena import Step
 from worldloom.training.faults import restoring
 from worldloom.training.loop import Loop
@@ -36,10 +35,13 @@ class Archive:
         self.save(loop)
 
     def add_point(self, loop: Loop) -> None:
+        was_imitating = loop.school and loop.school.phase == "imitating"
         point = loop.take_point()
         self._recorder.advance_is_near = loop.curriculum().advance_is_near
         with self._saying_what_is_safe():
             self.writer.metrics.append(loop.journal.steps, point)
+        if was_imitating and loop.school and loop.school.phase == "reinforcing":
+            self._mark(loop, "phase", "reinforcement")
 
     def add_closing_point(self, loop: Loop) -> None:
         """Bring the curves up to the checkpoint that ends the run. Resuming drops this point again."""
@@ -76,7 +78,7 @@ class Archive:
             pack_version=self._version,
             stage=loop.course.stage,
         )
-        policy = to_arrays(Policy(loop.learner.network, loop.learner.reward_scale).state())
+        policy = to_arrays(loop.learner.policy().state())
         with self._saying_what_is_safe():
             self.writer.save(journal.steps, standing, policy=policy, training=training)
         self.saved_at, self.seconds_at_save, self.steps_at_save = time.time(), journal.seconds, journal.steps
@@ -131,7 +133,7 @@ class Archive:
         recorder.follow(loop.world(), loop.lesson, self._version, loop.course.stage)
         loop.on_step = record
 
-    def _mark(self, loop: Loop, kind: Literal["edit", "stage"], text: str) -> None:
+    def _mark(self, loop: Loop, kind: MarkKind, text: str) -> None:
         with self._saying_what_is_safe():
             self.writer.metrics.mark(loop.journal.steps, kind, text)
 

@@ -6,12 +6,14 @@ import torch
 
 from worldloom.agents import Transition
 from worldloom.agents.novelty import NoveltyReward
+from worldloom.agents.pupil import Pupil
 from worldloom.agents.settings import LearnerSettings
 from worldloom.agents.state import State, to_arrays, to_tensors
 from worldloom.training.arena import Arena, HostArena, Step
 from worldloom.training.cuda_arena import cuda_arena
 from worldloom.training.curriculum import Course, CurriculumStatus
 from worldloom.training.journal import Journal
+from worldloom.training.school import School
 from worldloom.training.setup import Setup
 from worldloom.universe import Universe, at_stage
 from worldloom.worlds import World, open_world
@@ -30,12 +32,18 @@ class Loop:
         self.journal = Journal(self.lesson, settings.worlds)
         self.course = Course(universe.stages, settings.worlds, stage)
         self._novelty = self._novelty_for(settings)
+        self.school: School | None = None
+        if setup.tuition and isinstance(self.learner, Pupil):
+            self.school = School(setup.tuition, self.learner, setup.seed_for("teacher"), setup.device)
+            self.school.turn_to(self.lesson, universe.stage(stage).difficulty, is_new_stage=True)
         self._occupy(self._fresh_world())
 
     def advance(self) -> None:
-        """Make one gradient update if one is due, or else step the worlds."""
+        """Make one gradient update if one is due, or else step the worlds, once any teacher is ready for them."""
         if self.learner.due:
             self.learner.learn()
+        elif self.school and self.school.teacher and not self.school.teacher.is_ready:
+            self.school.teacher.prepare()
         else:
             self._step_worlds()
 
@@ -50,6 +58,8 @@ class Loop:
             world = self._fresh_world()
         self.learner.retune(settings)
         self.journal.turn_to(lesson, episodes_continue=continues)
+        if self.school:
+            self.school.turn_to(lesson, universe.stage(stage).difficulty, is_new_stage=stage != self.course.stage)
         self.course.stages = universe.stages
         self.course.begin(stage, mid_episode=continues)
         earlier, self._novelty = self._novelty, self._novelty_for(settings)
@@ -78,10 +88,13 @@ class Loop:
         point = self.journal.take_point() | self.learner.take_metrics()
         if len(self.universe.stages) > 1:
             point["stage"] = self.course.stage
+        if self.school:
+            recent = self.journal.log.summary() if self.journal.is_settled else None
+            self.school.pupil.review(recent.success_rate if recent else None)
         return point | (self._novelty.take_metrics() if self._novelty else {})
 
     def state(self) -> State:
-        """As arrays, without the network."""
+        """As arrays."""
         world = self.world().get_state()
         return {"world": world} | {name: to_arrays(part.state()) for name, part in self._parts().items()}
 
@@ -94,11 +107,14 @@ class Loop:
 
     def _parts(self) -> State:
         parts = {"learner": self.learner, "journal": self.journal, "course": self.course, "novelty": self._novelty}
+        parts["teacher"] = self.school and self.school.teacher
         return {name: part for name, part in parts.items() if part is not None}
 
     def _step_worlds(self) -> None:
         arena, novelty = self._arena, self._novelty
         observations = arena.observations
+        if self.school:
+            self.school.advise(arena.world())
         actions = self.learner.act(observations, arena.allowed)
         if novelty:
             novelty.measure.look(observations)
@@ -133,7 +149,8 @@ class Loop:
 
     def _occupy(self, world: World) -> None:
         world.difficulty[:] = self.universe.stage(self.course.stage).difficulty
-        self._arena: Arena = cuda_arena(world, self._setup.device) or HostArena(world, self._setup.device)
+        on_gpu = None if self.school else cuda_arena(world, self._setup.device)  # The planner reads them on the host.
+        self._arena: Arena = on_gpu or HostArena(world, self._setup.device)
 
     def _fresh_world(self) -> World:
         seed = self._setup.seed_for("world", self.journal.steps)

@@ -28,6 +28,8 @@ class Progress:
     curriculum: CurriculumStatus
     saved_at: float | None
     """The `time.time()` of the last checkpoint."""
+    teaching: str | None = None
+    """With a teacher or demonstrations: "preparing", "imitating" or "reinforcing"."""
 
 
 class Counts(Protocol):

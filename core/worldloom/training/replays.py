@@ -57,6 +57,11 @@ class Shadow:
     def at_start(self, stretch: Stretch) -> World:
         return self.at(stretch.pack_version, stretch.stage, stretch.start)
 
+    def at_opening(self, episode: RecordedEpisode, index: int) -> tuple[World, NDArray[Any]]:
+        """Where one of a recording's stretches begins, and the actions that follow."""
+        states, actions = _unpacked(episode, index)
+        return self.at(*episode.record.stretches[index], {name: rows[:1] for name, rows in states.items()}), actions
+
     def arrays(self, stretch: Stretch) -> Arrays:
         world, actions, states = self.at_start(stretch), np.array(stretch.actions), [stretch.start]
         if has_state(world.universe):
@@ -67,19 +72,24 @@ class Shadow:
 
     def through(self, episode: RecordedEpisode, index: int, last: int | None = None) -> Iterator[World]:
         """At each moment of one of a recording's stretches, or at the `last` so many. Good until the next."""
-        (pack_version, stage), arrays = episode.record.stretches[index], episode.load(index)
-        states = {name.removeprefix(_STATE): rows for name, rows in arrays.items() if name.startswith(_STATE)}
-        if "actions" not in arrays or not (stored := min(map(len, states.values()), default=0)):
-            raise WorldloomError(f"{episode.path} is damaged")
-        count = len(arrays["actions"]) + 1
+        (pack_version, stage), (states, actions) = episode.record.stretches[index], _unpacked(episode, index)
+        stored, count = min(map(len, states.values())), len(actions) + 1
         first = max(1 if index else 0, count - (last or count))  # A stretch begins where the one before it ended.
         for moment in range(min(first, stored - 1), count):
             if moment < stored:
                 world = self.at(pack_version, stage, {name: rows[moment, None] for name, rows in states.items()})
             else:
-                world.step(arrays["actions"][moment - 1, None])
+                world.step(actions[moment - 1, None])
             if moment >= first:
                 yield world
+
+
+def _unpacked(episode: RecordedEpisode, index: int) -> tuple[Arrays, NDArray[Any]]:
+    arrays = episode.load(index)
+    states = {name.removeprefix(_STATE): rows for name, rows in arrays.items() if name.startswith(_STATE)}
+    if "actions" not in arrays or not min(map(len, states.values()), default=0):
+        raise WorldloomError(f"{episode.path} is damaged")
+    return states, arrays["actions"]
 
 
 def stretch_arrays(actions: NDArray[Any], states: Sequence[State]) -> Arrays:

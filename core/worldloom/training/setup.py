@@ -10,6 +10,7 @@ import torch
 from worldloom.errors import WorldloomError
 from worldloom.training.algorithms import default_algorithm
 from worldloom.training.faults import Incompatible
+from worldloom.training.school import Tuition
 from worldloom.training.tuning import Tuning
 from worldloom.universe import Universe, at_stage
 from worldloom.universe.diagnostics import listed
@@ -25,6 +26,7 @@ class Setup:
     seed: int
     threads: int
     device: torch.device
+    tuition: Tuition | None = None
 
     def __post_init__(self) -> None:
         if not 1 <= self.threads <= MOST_THREADS:

@@ -6,32 +6,28 @@ stop after any `next` and go on later as if it never had.
 
 import time
 from bisect import bisect
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from os import PathLike
 from typing import Self
 
 from worldloom.agents import Policy
 from worldloom.agents.transfer import copy_weights
 from worldloom.errors import WorldloomError
-from worldloom.runs import Manifest, Run, RunWriter
-from worldloom.training.algorithms import default_algorithm, learner_type
+from worldloom.runs import Run, RunWriter
 from worldloom.training.archive import Archive
-from worldloom.training.cuda_arena import stepping_notice, steps_on
-from worldloom.training.devices import advise_if_out_of_memory, choose_device
-from worldloom.training.evaluation import load_policy
+from worldloom.training.cuda_arena import stepping_notice
+from worldloom.training.devices import advise_if_out_of_memory
 from worldloom.training.faults import Diverged, Incompatible
 from worldloom.training.loop import Loop
+from worldloom.training.outset import Folder, plan_run, setup_of
 from worldloom.training.progress import Budget, Progress
 from worldloom.training.setup import Setup
-from worldloom.training.tuning import Overridden, Tuning, first_settings, idle_settings
+from worldloom.training.tuning import Overridden
 from worldloom.universe import Universe
 
 SECONDS_BETWEEN_CHECKPOINTS = 30.0
 MILESTONES = tuple(round(10_000 * 1.5**power) for power in range(14))
 """Steps that get a checkpoint however soon they come, since a run changes most while it is young."""
-
-Folder = str | PathLike[str]
 
 
 class Trainer:
@@ -42,7 +38,7 @@ class Trainer:
 
     def __init__(self, setup: Setup, archive: Archive, loop: Loop, notices: list[str]) -> None:
         self._setup, self._archive, self._loop = setup, archive, loop
-        self._notices = [*notices, *filter(None, [stepping_notice(loop.universe, setup.device)])]
+        self._notices = [*notices, *filter(None, [not loop.school and stepping_notice(loop.universe, setup.device)])]
         self._unsaved = False
         """There is work to save, and no error or interrupt has left the state halfway through a change."""
 
@@ -58,40 +54,32 @@ class Trainer:
         device: str | None = None,
         init_from: Folder | Policy | None = None,
         overridden: Overridden | None = None,
+        teacher: bool = False,
+        demonstrations: Sequence[Folder] = (),
     ) -> Self:
         """Begin a run in the folder `out`, which must be new or empty.
 
         `init_from` is a run, or a policy, whose weights it starts from. `overridden` names the user's overrides,
-        which count even where `algo` sets the pack's own settings aside.
+        which count even where `algo` sets the pack's own settings aside. With `teacher` the network first imitates
+        the planner, and with `demonstrations` the episodes at those paths.
         """
-        algorithm = algo or default_algorithm(universe)
-        where, notices = choose_device(device or universe.training.training.device)
-        donor, origin = init_from if isinstance(init_from, Policy) else None, None
-        if init_from is not None and not isinstance(init_from, Policy):
-            checkpoint, passed_over = (giver := Run.open(init_from)).newest_good("policy")
-            donor, origin = load_policy(giver, checkpoint.steps), (giver.name, checkpoint.steps)
-            notices += passed_over
-        notices += idle_settings(algorithm, universe)
-        settings = first_settings(
-            algorithm, universe, overridden if algo else None, donor, on_gpu=steps_on(universe, where)
-        )
-        setup = Setup(algorithm, Tuning(learner_type(algorithm), universe, settings.model_dump()), seed, threads, where)
-        manifest = Manifest(
-            pack=universe.name,
-            pack_hash=universe.hash,
-            algorithm=algorithm,
-            seed=seed,
-            threads=threads,
+        plan = plan_run(
+            universe,
+            algo,
+            seed,
+            threads,
             device=device,
-            weights_from=origin,
-            settings=settings.model_dump(),
+            init_from=init_from,
+            overridden=overridden,
+            teacher=teacher,
+            demonstrations=demonstrations,
         )
+        setup = plan.setup
         with _working(setup), ExitStack() as on_failure:
-            loop = Loop(setup, setup.admit(universe))
-            if settings.worlds == 1 and universe.kind == "town" and algorithm == "dqn":
-                notices.append("This pack trains one world at a time, which is slow. The learner PPO runs hundreds.")
-            notices += copy_weights(donor, loop.learner) if donor else []
-            archive = Archive(RunWriter.create(out, manifest, universe.source), setup)
+            loop = Loop(setup, setup.admit(plan.universe))
+            notices = plan.notices + (copy_weights(plan.donor, loop.learner) if plan.donor else [])
+            shown = setup.tuition.demonstrations if setup.tuition else ()
+            archive = Archive(RunWriter.create(out, plan.manifest, plan.universe.source, shown), setup)
             on_failure.callback(archive.writer.close)
             archive.begin(loop)
             on_failure.pop_all()
@@ -100,11 +88,7 @@ class Trainer:
     @classmethod
     def resume(cls, path: Folder, threads: int | None = None, *, device: str | None = None) -> Self:
         """Continue a run from its newest good checkpoint; by default with the threads and device it began with."""
-        run = Run.open(path)
-        manifest = run.manifest
-        where, notices = choose_device(device or manifest.device or run.universe().training.training.device)
-        tuning = Tuning(learner_type(run.algorithm), run.universe(1), manifest.settings)
-        setup = Setup(run.algorithm, tuning, run.seed, manifest.threads if threads is None else threads, where)
+        setup, notices = setup_of(run := Run.open(path), threads, device)
         with _working(setup), ExitStack() as on_failure:
             archive = Archive(RunWriter(run), setup)
             on_failure.callback(archive.writer.close)
@@ -167,6 +151,7 @@ class Trainer:
             endings=recent.endings if recent else (0.0,) * len(self.lesson.endings),
             curriculum=self._loop.curriculum(),
             saved_at=self._archive.saved_at,
+            teaching=self._loop.school.phase if self._loop.school else None,
         )
 
     @property
@@ -195,10 +180,12 @@ class Trainer:
     def take_notices(self) -> list[str]:
         """Sentences that the user should see, each given once."""
         notices, self._notices = self._notices, []
-        return notices + self._archive.writer.take_notices()
+        school = self._loop.school
+        return notices + self._archive.writer.take_notices() + (school.take_notices() if school else [])
 
     def apply(self, universe: Universe) -> str | None:
         """Go on in an edited pack with the same network, and say what changed; None if nothing did."""
+        universe = self.run.as_trained(universe)
         if universe.hash == self.universe.hash:
             return None
         try:

@@ -64,12 +64,18 @@ class Overridden:
 
 
 def first_settings(
-    algorithm: str, universe: Universe, overridden: Overridden | None, donor: Policy | None, *, on_gpu: bool
+    algorithm: str,
+    universe: Universe,
+    overridden: Overridden | None,
+    donor: Policy | None,
+    *,
+    on_gpu: bool,
+    taught: bool = False,
 ) -> LearnerSettings:
     """Where the pack was written for another learner, its shared settings are set aside; the user's own are not.
     A pack with no architecture takes that of the policy whose weights it starts from."""
     original = overridden and not overridden.sets("brain.algorithm") and overridden.original()
-    learner, borrowed = learner_type(algorithm), algorithm != default_algorithm(original or universe)
+    learner, borrowed = learner_type(algorithm, taught=taught), algorithm != default_algorithm(original or universe)
     donor = donor if universe.brain.architecture is None else None
     if donor and not borrowed:
         brain = universe.brain.model_copy(update={"architecture": donor.network.blueprint.architecture})

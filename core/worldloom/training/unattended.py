@@ -11,6 +11,7 @@ from os import PathLike
 import torch
 
 from worldloom.runs import Run, fresh_run_path
+from worldloom.training.outset import Folder
 from worldloom.training.progress import Budget, Progress
 from worldloom.training.trainer import Trainer
 from worldloom.training.tuning import Overridden
@@ -35,6 +36,8 @@ def train(
     device: str | None = None,
     overrides: Sequence[str] = (),
     init_from: str | PathLike[str] | None = None,
+    teacher: bool = False,
+    demonstrations: Folder | Sequence[Folder] = (),
     on_progress: OnProgress | None = None,
 ) -> Run:
     """Train a pack and return the run, which goes in `out` or else in a new folder under `runs`.
@@ -42,7 +45,8 @@ def train(
     Training ends at the first of `seconds`, `steps` and `episodes`; with none of them, at the pack's `max_episodes`
     or else on Ctrl-C. Ctrl-C saves a checkpoint before it raises KeyboardInterrupt.
     `overrides` are edits to the pack, such as "bars.bars.energy.initial=0.5". `init_from` is a run whose weights
-    to start from. `on_progress` is called twice a second. The trainer's notices become warnings.
+    to start from. With `teacher` the network first imitates the planner, and with `demonstrations` the episodes at
+    those paths. `on_progress` is called twice a second. The trainer's notices become warnings.
     """
     budget = Budget(seconds=seconds, steps=steps, episodes=episodes)
     overrides = [overrides] if isinstance(overrides, str) else overrides
@@ -51,7 +55,16 @@ def train(
     try:
         folder = out or fresh_run_path("runs", universe)
         trainer = Trainer.start(
-            universe, folder, algo, seed, threads, device=device, init_from=init_from, overridden=overridden
+            universe,
+            folder,
+            algo,
+            seed,
+            threads,
+            device=device,
+            init_from=init_from,
+            overridden=overridden,
+            teacher=teacher,
+            demonstrations=[demonstrations] if isinstance(demonstrations, str | PathLike) else demonstrations,
         )
         for notice in trainer.take_notices():
             warnings.warn(notice, stacklevel=2)

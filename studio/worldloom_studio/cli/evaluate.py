@@ -32,7 +32,7 @@ def evaluate(
 
     choice = checkpoint_choice(checkpoint)
     run = Run.open(folder)
-    universe, steps = load_pack(pack) if pack else run.universe(), run.checkpoint(choice).steps
+    universe, steps = run.as_trained(load_pack(pack)) if pack else run.universe(), run.checkpoint(choice).steps
     lesson, difficulty = (at_stage(universe, stage), universe.stage(stage).difficulty) if stage else (universe, 1.0)
     notices = run.newest_good("policy")[1] if choice == "newest" else []
     with progress_bar() as bar:

@@ -33,7 +33,7 @@ def list_folder(
     if as_json:
         print_json({"runs": facts})
     elif facts:
-        columns = {"run": "name", "pack": "pack", "learner": "algorithm", "seed": "seed", "steps": "steps"}
+        columns = {"run": "name", "pack": "pack", "learner": "method", "seed": "seed", "steps": "steps"}
         columns |= {"stage": "stage", "survival": "mean_length", "return": "mean_return", "state": "state"}
         _print_table(list(columns), ([run[key] for key in columns.values()] for run in facts))
     else:
@@ -60,7 +60,7 @@ def compare(
             | {key: found and asdict(found) for key, found in spreads.items()}
             | {"differences": [{"path": one.path, "before": one.before, "after": one.after} for one in changes]}
         )
-        rows.append([number, group[0].manifest.pack, group[0].algorithm, len(group), *spreads.values()])
+        rows.append([number, group[0].manifest.pack, group[0].manifest.method, len(group), *spreads.values()])
         notes += ["", f"{number}: {', '.join(run.name for run in group)}", *(f"   {change}" for change in changes)]
     if as_json:
         print_json({"groups": reports})
@@ -223,7 +223,8 @@ def _runs_at(folder: Path) -> list["Run"]:
 def _facts(run: "Run") -> dict[str, Any]:
     """As of its newest good checkpoint."""
     facts = {"name": run.name, "path": str(run.path), "created": run.manifest.created.isoformat()}
-    facts |= {"pack": run.manifest.pack, "algorithm": run.algorithm}
+    facts |= {"pack": run.manifest.pack, "algorithm": run.algorithm, "method": run.manifest.method}
+    facts |= {"teacher": run.manifest.teacher, "demonstrations": run.manifest.demonstrations}
     counts: dict[str, Any] = dict.fromkeys(("steps", "episodes", "seconds", "stage", *_SCORES))
     state = "stopped"
     try:

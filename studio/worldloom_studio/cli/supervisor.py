@@ -63,13 +63,13 @@ class Supervisor:
             parts.append(f"return {progress.mean_return:,.1f}")
         if len(course.names) > 1:
             parts.append(f"stage {course.stage} of {len(course.names)}")
-        return ", ".join(parts)
+        return ", ".join(filter(None, [*parts, progress.teaching]))
 
     def _announce(self) -> None:
         trainer, manifest = self._trainer, self._trainer.run.manifest
         learner, packs_learner = manifest.algorithm.upper(), default_algorithm(trainer.universe).upper()
         device = trainer.progress.device.upper()
-        err.print(f"Training {manifest.pack} with {learner}, device {device}, seed {manifest.seed}.")
+        err.print(f"Training {manifest.pack} with {manifest.method}, device {device}, seed {manifest.seed}.")
         if learner != packs_learner:
             err.print(f"The pack is for {packs_learner}, so worlds, batch, network and optimiser are {learner}'s.")
         self._print_notices()
@@ -83,6 +83,8 @@ class Supervisor:
         course = progress.curriculum
         if course.stage != self._logged.curriculum.stage:
             err.print(f"{progress.seconds:,.0f} s: now at stage {course.stage}, {course.names[course.stage - 1]}")
+        elif progress.teaching != self._logged.teaching:
+            err.print(f"{progress.seconds:,.0f} s: now {progress.teaching}")
         elif not err.is_terminal and progress.seconds - self._logged.seconds >= _SECONDS_BETWEEN_LOG_LINES:
             err.print(f"{progress.seconds:,.0f} s: {self.status(progress)}")
         else:

@@ -23,6 +23,10 @@ def train(
     device: Annotated[str | None, typer.Option(help="auto, cpu, cuda or mps. By default the pack decides.")] = None,
     overrides: SetOption = None,
     init_from: Annotated[Path | None, typer.Option(metavar="RUN", help="Start from another run's weights.")] = None,
+    teacher: Annotated[bool, typer.Option("--teacher", help="Imitate the planner first, then reinforce.")] = False,
+    demonstrations: Annotated[
+        list[Path] | None, typer.Option(metavar="PATH", help="Imitate played episodes: a file, a folder or a run.")
+    ] = None,
     resume: Annotated[
         Path | None, typer.Option(metavar="RUN", help="Continue a run. A PACK or --set is applied to it as an edit.")
     ] = None,
@@ -35,8 +39,10 @@ def train(
     """Train an agent. Ctrl-C saves a checkpoint and stops."""
     if pack is None and (resume is None or watch):
         raise typer.BadParameter("--watch needs a PACK" if resume else "give a PACK to start a run, or --resume RUN")
-    if resume and (folder or algo or init_from or seed is not None):
-        raise typer.BadParameter("a run keeps its beginning, so --resume takes no --out, --algo, --seed or --init-from")
+    if resume and (folder or algo or init_from or demonstrations or seed is not None):
+        raise typer.BadParameter(
+            "a run keeps its beginning, so --resume takes no --out, --algo, --seed, --init-from or --demonstrations"
+        )
     if [seconds, steps, episodes].count(None) < 2:
         raise typer.BadParameter("give only one of --seconds, --steps and --episodes")
     if seconds is not None and not 0 < seconds < float("inf"):
@@ -44,10 +50,12 @@ def train(
 
     from worldloom.runs import Run, fresh_run_path
 
+    if resume and teacher and not Run.open(resume).manifest.teacher:
+        raise typer.BadParameter("this run began without a teacher; `train RUN --teacher --init-from RUN` starts one")
     reference = pack or str(Run.open(resume or "").path)
     universe = load_pack(reference, overrides)
     universe.stage(stage or 1)
-    with err.status("Setting up. The first time on a machine, this compiles the world's kernel, and any GPU's."):
+    with err.status("Setting up. The first time on a machine, this compiles the kernels that it needs."):
         from worldloom.training import Budget, Trainer
         from worldloom.training.tuning import Overridden
         from worldloom_studio.cli.supervisor import PackWatcher, Supervisor
@@ -64,6 +72,8 @@ def train(
                 device=device,
                 init_from=init_from,
                 overridden=Overridden(reference, overrides) if overrides else None,
+                teacher=teacher,
+                demonstrations=demonstrations or (),
             )
 
     with trainer:

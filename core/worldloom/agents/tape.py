@@ -1,0 +1,48 @@
+"""Demonstrated steps, laid end to end for a network to read over and over."""
+
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor
+
+from worldloom.agents.networks import Network
+from worldloom.agents.state import Stateful
+
+_STEPS_A_READING = 256
+
+
+@dataclass(frozen=True)
+class Examples:
+    """N consecutive steps of one episode after another."""
+
+    observations: Tensor  # [N, O]
+    allowed: Tensor  # [N, A] bool
+    actions: Tensor  # [N]
+    last: Tensor  # [N] bool: of its episode
+
+
+class Tape(Stateful):
+    """Evenly spaced heads move along it, each with the memory of its episode so far, as a recurrent network needs."""
+
+    saved = ("_moved", "_memory")
+
+    def __init__(self, examples: Examples, network: Network, length: int) -> None:
+        """Each reading moves the heads on by `length` steps."""
+        self._examples, self._network, self._length = examples, network, length
+        steps, heads = len(examples.actions), max(1, _STEPS_A_READING // length)
+        self._heads = torch.arange(heads, device=examples.actions.device) * steps // heads
+        self._moved = 0
+        self._memory = network.blank_memory(heads)
+
+    def read(self) -> tuple[Tensor, Tensor, Tensor]:
+        """The network's scores [B, A] for the next steps, what was allowed [B, A], and what was done [B]."""
+        examples, network, memory = self._examples, self._network, self._memory
+        rows, outputs = [], []
+        for _ in range(self._length):
+            rows.append(row := (self._heads + self._moved) % len(examples.actions))
+            output, memory = network(network.prepare(examples.observations[row]), memory)
+            outputs.append(output)
+            memory = None if memory is None else memory.masked_fill(examples.last[row, None, None], 0)
+            self._moved += 1
+        self._memory, read = None if memory is None else memory.detach(), torch.cat(rows)
+        return torch.cat(outputs)[:, : network.blueprint.actions], examples.allowed[read], examples.actions[read]

@@ -1,0 +1,108 @@
+"""Find demonstrations, and play them again to see what they show under a run's pack."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from os import PathLike
+from pathlib import Path
+
+import numpy as np
+import torch
+
+from worldloom.agents.tape import Examples
+from worldloom.errors import WorldloomError
+from worldloom.runs import RecordedEpisode, Run
+from worldloom.runs.demonstrations import DEMONSTRATIONS, SUFFIX, Demonstration, read_demonstrations
+from worldloom.runs.recordings import open_recording
+from worldloom.training.replays import Shadow
+from worldloom.universe import PackError, Universe, load
+from worldloom.universe.source import RUN_MANIFEST
+from worldloom.worlds import open_world
+
+Row = tuple[np.ndarray, np.ndarray, int]
+"""An observation, a mask and an action."""
+
+
+def gather(paths: Iterable[str | PathLike[str]]) -> tuple[list[Demonstration], list[str]]:
+    """Each path is a demonstration, a folder of them, a run or one of a run's recordings. Also returns notices."""
+    found: list[Demonstration] = []
+    notices: list[str] = []
+    for path in (Path(path).expanduser() for path in paths):
+        if not (there := list(_at(path, notices))):
+            raise WorldloomError(
+                f"{path} holds no demonstrations\n"
+                f"hint: give a {SUFFIX} file from the window's Play, a folder of them, or a run with kept recordings"
+            )
+        found += there
+    return found, notices
+
+
+def read_folder(folder: Path, notices: list[str]) -> list[Demonstration]:
+    return list(read_demonstrations(folder, lambda error: notices.append(f"A demonstration is skipped: {error}.")))
+
+
+def examples(
+    demonstrations: Sequence[Demonstration], lesson: Universe, device: torch.device
+) -> tuple[Examples | None, list[str]]:
+    """The steps of those that fit, and a notice for each that does not."""
+    episodes, notices = [], []
+    compiled: dict[object, Universe] = {}
+    for each in demonstrations:
+        try:
+            if (text := tuple(each.pack.files.items())) not in compiled:
+                compiled[text] = load(each.pack)
+            episodes.append(_played_again(each, compiled[text], lesson))
+        except WorldloomError as error:
+            reason = "the pack that it was played in does not compile" if isinstance(error, PackError) else error
+            notices.append(f"The demonstration {each.name} is skipped: {reason}.")
+    if not episodes:
+        return None, notices
+    rows = [(*row, row is episode[-1]) for episode in episodes for row in episode]
+    return Examples(*(torch.from_numpy(np.array(column)).to(device) for column in zip(*rows, strict=True))), notices
+
+
+def _played_again(demonstration: Demonstration, played: Universe, lesson: Universe) -> list[Row]:
+    actions, names = demonstration.actions, played.action_names
+    if played.kind != "town" or not len(actions) or not 0 <= actions.min() <= actions.max() < len(names):
+        raise WorldloomError("it holds no steps in a town")
+    world = open_world(replace(played, lifespan=min(played.lifespan, lesson.lifespan)))
+    world.set_state({name: demonstration.start.get(name, own) for name, own in world.get_state().items()})
+    if not world.change_rules(lesson):
+        raise WorldloomError("it was played with another map, or other meters, affordances or variables")
+    rows: list[Row] = []
+    for step, name in enumerate((names[action] for action in actions), 1):
+        mask = world.action_masks[0] >= world.action_masks[0].any()
+        if name not in lesson.action_names or not mask[action := lesson.action_names.index(name)]:
+            raise WorldloomError(f"its step {step:,}, {name}, is not allowed in this pack")
+        rows.append((world.observations[0].copy(), mask, action))
+        outcome = world.step(np.array([action]))
+        if outcome.truncated[0] or (outcome.terminated[0] and outcome.endings[0] == lesson.success):
+            break
+        if outcome.terminated[0] and step < len(actions):
+            raise WorldloomError(f"in this pack the agent dies at step {step:,} of its {len(actions):,}")
+    return rows
+
+
+def _at(path: Path, notices: list[str]) -> Iterator[Demonstration]:
+    if (path / RUN_MANIFEST).is_file():
+        run = Run.open(path)
+        yield from read_folder(run.path / DEMONSTRATIONS, notices)
+        for episode in run.recordings():
+            if episode.record.reason == "by_hand":
+                yield from _recorded(run, episode)
+    elif path.is_dir():
+        yield from read_folder(path, notices)
+    elif path.suffix == ".zip":
+        episode = open_recording(path)
+        if not (home := next((up for up in path.resolve().parents if (up / RUN_MANIFEST).is_file()), None)):
+            raise WorldloomError(f"{path} can be read only within its run, which holds its pack")
+        yield from _recorded(Run.open(home), episode)
+    else:
+        yield Demonstration.read(path)
+
+
+def _recorded(run: Run, episode: RecordedEpisode) -> Iterator[Demonstration]:
+    shadow = Shadow(run)
+    for index in range(len(episode.record.stretches)):
+        world, actions = shadow.at_opening(episode, index)
+        name = f"{run.name}/{episode.record.number}"
+        yield Demonstration(name, world.universe.source, world.get_state(), actions)

@@ -1,0 +1,92 @@
+"""Settle what a run trains on and with: from what the user asks for, or from its folder."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from os import PathLike
+
+from worldloom.agents import Policy
+from worldloom.runs import Manifest, Run
+from worldloom.runs.demonstrations import DEMONSTRATIONS
+from worldloom.runs.offsets import OFFSETS, with_offsets
+from worldloom.training.algorithms import default_algorithm, learner_type
+from worldloom.training.cuda_arena import steps_on
+from worldloom.training.demonstrations import gather, read_folder
+from worldloom.training.devices import choose_device
+from worldloom.training.evaluation import load_policy
+from worldloom.training.school import Tuition
+from worldloom.training.setup import Setup
+from worldloom.training.tuning import Overridden, Tuning, first_settings, idle_settings
+from worldloom.universe import Universe
+
+Folder = str | PathLike[str]
+
+
+@dataclass(frozen=True)
+class Plan:
+    universe: Universe
+    setup: Setup
+    manifest: Manifest
+    donor: Policy | None
+    notices: list[str]
+
+
+def plan_run(
+    asked: Universe,
+    algo: str | None,
+    seed: int,
+    threads: int,
+    *,
+    device: str | None,
+    init_from: Folder | Policy | None,
+    overridden: Overridden | None,
+    teacher: bool,
+    demonstrations: Sequence[Folder],
+) -> Plan:
+    """The arguments are those of `Trainer.start`. Nothing is written."""
+    where, notices = choose_device(device or asked.training.training.device)
+    donor, origin, wants_offsets = init_from if isinstance(init_from, Policy) else None, None, teacher
+    if init_from is not None and not isinstance(init_from, Policy):
+        checkpoint, passed_over = (giver := Run.open(init_from)).newest_good("policy")
+        donor, origin = load_policy(giver, checkpoint.steps), (giver.name, checkpoint.steps)
+        notices += passed_over
+        wants_offsets |= giver.manifest.added_offsets
+    universe = with_offsets(asked) if wants_offsets else asked
+    if universe is not asked:
+        reader = "the teacher steers by them" if teacher else "the weights that it starts from read them"
+        notices.append(f"The run's copy of the pack also observes {OFFSETS}, as {reader}. Your files are unchanged.")
+    shown, unreadable = gather(demonstrations)
+    if tuition := Tuition(teacher, shown) if teacher or shown else None:
+        tuition.refuse_if_unfit(universe, algo)
+        algo = "ppo"
+    algorithm = algo or default_algorithm(universe)
+    learner = learner_type(algorithm, taught=bool(tuition))
+    on_gpu = not tuition and steps_on(universe, where)
+    settings = first_settings(algorithm, universe, overridden if algo else None, donor, on_gpu=on_gpu, taught=bool(tuition))
+    notices += unreadable + idle_settings(algorithm, universe)
+    if settings.worlds == 1 and universe.kind == "town" and algorithm == "dqn":
+        notices.append("This pack trains one world at a time, which is slow. The learner PPO runs hundreds.")
+    setup = Setup(algorithm, Tuning(learner, universe, settings.model_dump()), seed, threads, where, tuition)
+    manifest = Manifest(
+        pack=universe.name,
+        pack_hash=universe.hash,
+        algorithm=algorithm,
+        seed=seed,
+        threads=threads,
+        device=device,
+        weights_from=origin,
+        settings=settings.model_dump(),
+        teacher=teacher,
+        demonstrations=len(shown),
+        added_offsets=universe is not asked,
+    )
+    return Plan(universe, setup, manifest, donor, notices)
+
+
+def setup_of(run: Run, threads: int | None, device: str | None) -> tuple[Setup, list[str]]:
+    """By default with the threads and device that it began with. Also returns notices."""
+    manifest = run.manifest
+    where, notices = choose_device(device or manifest.device or run.universe().training.training.device)
+    tuning = Tuning(learner_type(run.algorithm, taught=manifest.is_taught), run.universe(1), manifest.settings)
+    tuition = Tuition(manifest.teacher, read_folder(run.path / DEMONSTRATIONS, notices)) if manifest.is_taught else None
+    threads = manifest.threads if threads is None else threads
+    return Setup(run.algorithm, tuning, run.seed, threads, where, tuition), notices

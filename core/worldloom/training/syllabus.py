@@ -1,0 +1,104 @@
+"""Choose the routine to teach: the plainest that survives.
+
+The best routine makes a poor teacher. It spends most steps on fine choices among many affordances, which a network
+copies badly, and leaves no margin for a pupil's slips. One that minds few meters and uses few places is learned in
+seconds, and reinforcement can add the rest.
+"""
+
+from collections.abc import Callable, Generator
+from functools import partial
+
+import numpy as np
+
+from worldloom.search.planner import Planner, tune
+from worldloom.search.planner.planner import MOST_ROUTINES
+from worldloom.search.planner.tuning import varies
+from worldloom.universe.town.rules import Table
+from worldloom.universe.town.town import Town
+from worldloom.worlds import open_world
+
+Cut = Callable[[Table], Table]
+
+_STEPS_A_TRIAL = 12_000
+"""For each routine, over as many layouts as that makes."""
+_MOST_LAYOUTS = 24
+_SHORTEST_TRIAL, _LONGEST_TRIAL = 300, 5000
+_TOLERANCE = 0.01
+"""The share of its score that a routine may give up for being plainer."""
+_SHUNNED = -12.0
+_BLENDS = np.linspace(0, 1, 5)[:, None]
+
+
+def routine_to_teach(town: Town, difficulty: float, seed: int, taught: Table) -> Generator[None, None, Table]:
+    """A planner's genes. Those `taught` so far stay if they fit and survive."""
+    trials = _Trials(town, difficulty, seed)
+    temperament = trials.planner.temperament
+    if taught.shape == temperament.guess.shape and (yield from trials.survives(taught)):
+        return taught
+    genes = temperament.guess
+    if not (yield from trials.survives(genes)):
+        best = yield from _quietly(tune(town, seed=seed, difficulty=difficulty, effort=0))
+        blends = genes + _BLENDS * (best - genes)
+        scores = yield from trials.scores(blends)
+        genes = blends[np.argmax(scores >= (1 - _TOLERANCE) * scores.max())]
+    used = np.flatnonzero(temperament.subjects >= 0) + temperament.tastes.start
+    needs = [partial(temperament.neglecting, meter=need) for need in range(temperament.needs)]
+    cuts: list[Cut] = [*(partial(_shunning, taste=taste) for taste in used), *needs]
+    if (yield from trials.survives(_after(cuts, genes)[-1])):  # Survival takes nothing, so there is only the reward.
+        return (yield from _quietly(tune(town, "reward", seed=seed, difficulty=difficulty, effort=0)))
+    return (yield from _pruned(genes, cuts, trials))
+
+
+class _Trials:
+    """Every routine plays the same layouts."""
+
+    def __init__(self, town: Town, difficulty: float, seed: int) -> None:
+        self.planner = Planner(town, effort=0)
+        self._horizon = min(town.lifespan, max(_SHORTEST_TRIAL, int(_LONGEST_TRIAL / self.planner.cost)))
+        layouts = int(np.clip(_STEPS_A_TRIAL / self.planner.cost / self._horizon, 1, _MOST_LAYOUTS))
+        self._world = open_world(town, layouts if varies(town) else 1, seed=seed)
+        self._world.difficulty[:] = difficulty
+
+    def scores(self, genes: Table) -> Generator[None, None, Table]:
+        """Each routine's steps as a share of the most, with a little more for keeping far from death."""
+        totals = np.zeros(len(genes))
+        for first in range(0, len(genes), MOST_ROUTINES):
+            some = slice(first, first + MOST_ROUTINES)
+            for index in range(self._world.count):
+                totals[some] += self.planner.try_routines(genes[some], self._world, index, self._horizon)
+                yield
+        return totals / (self._world.count * self._horizon)
+
+    def survives(self, genes: Table) -> Generator[None, None, bool]:
+        return bool((yield from self.scores(genes[None]))[0] >= 1)
+
+
+def _pruned(genes: Table, cuts: list[Cut], trials: _Trials) -> Generator[None, None, Table]:
+    """Make the most harmless cuts first, as many at once as can be, until each that is left would cost too much."""
+    enough = (1 - _TOLERANCE) * (yield from trials.scores(genes[None]))[0]
+    while cuts:
+        alone = yield from trials.scores(np.array([cut(genes) for cut in cuts]))
+        cuts = [cuts[index] for index in np.argsort(-alone, kind="stable") if alone[index] >= enough]
+        if cuts:
+            together = _after(cuts, genes)
+            made = np.append((yield from trials.scores(together)) >= enough, False).argmin()
+            genes, cuts = together[made - 1], cuts[made:]
+    return genes
+
+
+def _after(cuts: list[Cut], genes: Table) -> Table:
+    """The genes after the first cut, after the first two, and so on."""
+    return np.array([genes := cut(genes) for cut in cuts])
+
+
+def _shunning(genes: Table, taste: int) -> Table:
+    return np.where(np.arange(len(genes)) == taste, _SHUNNED, genes)
+
+
+def _quietly(tuning: Generator[float, None, Planner]) -> Generator[None, None, Table]:
+    while True:
+        try:
+            next(tuning)
+        except StopIteration as end:
+            return end.value.genes
+        yield
