@@ -3,9 +3,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 from hypothesis import given
-from towns import drawn, gives, place, town
 
 import worldloom.search.planner
+from towns import drawn, gives, place, town
 from worldloom import WorldloomError
 from worldloom.search.planner import Planner, tuned
 from worldloom.search.planner.options import NEVER, openings

@@ -10,7 +10,6 @@ from worldloom.universe.diagnostics import listed
 from worldloom.universe.findings import Path
 from worldloom.universe.town.exposing import blinded
 from worldloom.universe.town.rules import NONE, Table
-from worldloom.universe.town.uses import gains
 from worldloom.worlds import open_world
 
 _RARELY = 0.002
@@ -22,6 +21,7 @@ def check_affordances(case: Case) -> Checking:
     layouts = open_world(blinded(town), len(case.survival.lengths), seed=case.seed)
     has_way = np.isfinite(case.survivor.steps_to_places(layouts))
     for number in town.deployed.values():
+        yield number / len(town.affordances)
         affordance = town.rules.affordances[number]
         if not (ways := has_way[:, affordance.first_place : affordance.end_place].max(axis=1)).all():
             found.append(_walled_off(case, number, ways))
@@ -51,7 +51,7 @@ def _has_served(case: Case, number: int) -> bool:
 
 def _is_worth_using(case: Case, number: int, play: Play) -> bool:
     ticks, town = play.ticks[:, number], case.town
-    gives = bool(gains(town.pack.affordances.affordances[number])) or number in town.rules.required
+    gives = bool(case.gains[number]) or number in town.rules.required
     return bool(ticks.sum() > (0 if gives else _RARELY * play.lengths.sum()))
 
 
@@ -122,10 +122,10 @@ def _obstacle(case: Case, number: int) -> tuple[str, str, list[str], str]:
 
 def _unused(case: Case, number: int) -> Finding:
     town, ticks = case.town, case.survival.ticks.sum(axis=0) + case.reward.ticks.sum(axis=0)
-    given = [gains(affordance) for affordance in town.pack.affordances.affordances]
+    given = case.gains
     evidence = ["It can be used, but the planner had no use for it, either to survive or for reward."]
     if meter := max(given[number], key=given[number].__getitem__, default=None):
-        rivals = [name for name, other in town.deployed.items() if ticks[other] and meter in given[other]]
+        rivals = [town.affordances[other].name for other in np.flatnonzero(ticks) if meter in given[other]]
         instead = f"gets from {listed(rivals)}" if rivals else "does without"
         evidence.append(f"It mainly raises {meter}, which the planner {instead}.")
     else:

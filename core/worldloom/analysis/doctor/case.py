@@ -12,6 +12,7 @@ from worldloom.universe.findings import Findings, Path
 from worldloom.universe.parse import parse
 from worldloom.universe.town.rules import Table
 from worldloom.universe.town.town import Town
+from worldloom.universe.town.uses import gains
 
 Checking = Generator[float, None, list[Finding]]
 """Yields often, so that a caller can give up."""
@@ -48,6 +49,11 @@ class Case:
     @property
     def most_probes(self) -> int:
         return max(4, int(_MOST_PROBED_STEPS / self.town.lifespan / self.survivor.cost))
+
+    @cached_property
+    def gains(self) -> list[dict[str, float]]:
+        """The most that each affordance adds to each meter that it raises."""
+        return [gains(affordance) for affordance in self.town.pack.affordances.affordances]
 
     def lowest(self, meter: int) -> float:
         return min(float(each.lowest[meter]) for each in self.plays)

@@ -20,7 +20,10 @@ from worldloom.universe.town.town import Town
 
 MOST_STEPS = 10_000
 """Of a longer life, only the beginning is played."""
+MOST_FINDINGS = 50
+"""From one check."""
 
+_NEARLY_ALWAYS = 0.9
 _CHECKS = {
     check_survival: "Looking at survival",
     check_reward: "Looking at the reward",
@@ -60,7 +63,13 @@ class _Examination:
         self._score({"random": random, "best_constant": constant, "planner": first})
 
         survivor = yield from self._during("Learning to survive", 0.35, tune(town, seed=seed, generations=16))
-        survival = yield from self._during("Playing for survival", 0.45, players.planning(survivor, 64, seed, 4e6))
+        survival = yield from self._during("Playing for survival", 0.38, players.planning(survivor, 64, seed, 3e6))
+        if survival.success_rate < _NEARLY_ALWAYS:
+            retuning = tune(town, seed=seed + 1, generations=32, start=survivor.genes)
+            other = yield from self._during("Trying harder", 0.48, retuning)
+            again = yield from self._during("Playing for survival", 0.5, players.planning(other, 64, seed, 3e6))
+            if again.lengths.mean() > survival.lengths.mean():
+                survivor, survival = other, again
         self._score({"planner": survival})
 
         earning = tune(town, "reward", seed=seed, generations=14, start=survivor.genes)
@@ -71,7 +80,9 @@ class _Examination:
         case = Case(town, seed, random, constant, greedy, survivor, survival, earner, reward)
         for check, doing in _CHECKS.items():
             found = yield from self._during(doing, self._known.done + 0.019, check(case))
-            self._known = replace(self._known, findings=(*self._known.findings, *found))
+            self._known = replace(self._known, findings=(*self._known.findings, *found[:MOST_FINDINGS]))
+            if more := found[MOST_FINDINGS:]:
+                case.notes.append(f"{len(more):,} more findings like the last {more[0].code} are left out.")
         yield replace(self._known, done=1.0, doing="", notes=(*self._known.notes, *case.notes))
 
     def _score(self, plays: dict[Player, Play]) -> None:

@@ -3,8 +3,8 @@ from collections import deque
 import numpy as np
 import pytest
 from hypothesis import given
-from towns import drawn, place, town
 
+from towns import drawn, place, town
 from worldloom import WorldloomError
 from worldloom.analysis.doctor import examination
 from worldloom.analysis.doctor.balance import balance

@@ -3,8 +3,8 @@
 from collections import deque
 
 import pytest
-from towns import drawn, gives, place, town
 
+from towns import drawn, gives, place, town
 from worldloom.analysis.doctor.examination import examine
 from worldloom.universe import load
 
