@@ -90,7 +90,8 @@ class TopBar(QWidget):
         if (color := getattr(studio.theme, color)) != self._dot_color:
             self._dot_color = color
             self._dot.setPixmap(icon("circle", color).pixmap(11))
-        self._setup.show_choice((studio.setup.learner or studio.learner_of_pack or "…").upper())
+        learner = (studio.setup.algorithm or studio.learner_of_pack or "…").upper()
+        self._setup.show_choice("Taught PPO" if studio.setup.is_taught else learner)
         self._setup.setEnabled(studio.engine.succeeded)
 
 

@@ -5,8 +5,10 @@ from importlib.util import find_spec
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QAbstractSpinBox, QCheckBox, QFormLayout, QLayout, QMenu, QSpinBox, QWidget, QWidgetAction
 
+from worldloom.runs.demonstrations import demonstration_files
 from worldloom_studio.commands import Commands
 from worldloom_studio.controls import Command, CommandButton, Label, Picker, row
+from worldloom_studio.models.wording import counted
 
 _LARGEST = 2**31 - 1
 
@@ -58,6 +60,11 @@ class SetupPopover(Popover):
         super().__init__(parent, commands.new_run, "Seed", least=0)
         self._commands, self._studio = commands, commands.studio
         self.learner = Picker("Learner")
+        self.teacher, self.demonstrations = QCheckBox("Teacher: imitate the planner first"), QCheckBox()
+        self.teacher.setAccessibleName("Teacher")
+        self.demonstrations.setAccessibleName("Demonstrations")
+        self.teacher.clicked.connect(lambda wanted: self._change(teacher=wanted))
+        self.demonstrations.clicked.connect(lambda wanted: self._change(demonstrations=wanted))
         self.tensorboard = QCheckBox("Also write TensorBoard files")
         self.tensorboard.setAccessibleName("TensorBoard")
         if not find_spec("tensorboard"):
@@ -71,7 +78,8 @@ class SetupPopover(Popover):
         form.addRow(Label("The next run", "title"))
         form.addRow(Label("Learner"), self.learner)
         form.addRow(Label("Seed"), self.number)
-        form.addRow(self.tensorboard)
+        for switch in (self.teacher, self.demonstrations, self.tensorboard):
+            form.addRow(switch)
         form.addRow(row(None, self.button))
         self.hold(form)
 
@@ -80,11 +88,34 @@ class SetupPopover(Popover):
 
         setup, of_pack = self._studio.setup, (self._studio.learner_of_pack or "").upper()
         learners = {name: name.upper() for name in (*ALGORITHMS, setup.learner) if name}
-        self.learner.offer({None: f"The pack's own ({of_pack})", **learners}, setup.learner)
+        self.learner.offer({None: f"The pack's own ({of_pack})", **learners}, setup.algorithm)
+        self.learner.setEnabled(not setup.is_taught)
+        self.learner.setToolTip("Only PPO imitates" if setup.is_taught else "Learner")
+        self._show_teaching()
         self.number.blockSignals(True)
         self.number.setValue(min(setup.seed, _LARGEST))
         self.number.blockSignals(False)
         self.tensorboard.setChecked(setup.tensorboard)
+
+    def _show_teaching(self) -> None:
+        setup, universe = self._studio.setup, self._studio.checker.universe
+        is_town, kept = (
+            universe is None or universe.kind == "town",
+            len(demonstration_files(self._studio.demonstrations)),
+        )
+        self.teacher.setChecked(setup.teacher)
+        self.teacher.setEnabled(is_town or setup.teacher)
+        self.teacher.setToolTip(
+            "The network copies the planner, then improves by reinforcement"
+            if is_town
+            else "The planner plays only towns"
+        )
+        self.demonstrations.setText(
+            "Demonstrations: " + (f"imitate my {counted(kept, 'episode')}" if kept else "none yet")
+        )
+        self.demonstrations.setChecked(setup.demonstrations)
+        self.demonstrations.setEnabled(kept > 0 or setup.demonstrations)
+        self.demonstrations.setToolTip("Play a town in Design, and keep episodes there")
 
     def _change(self, **changes: object) -> None:
         self._commands.perform(lambda: self._studio.change_setup(**changes))

@@ -78,7 +78,7 @@ class WelcomePage(QWidget):
             present = filter(isdir, packs)  # Path.is_dir raises where a folder may not be read.
             self.packs.offer({folder: shortened(folder.parent) for folder in present})
             self.runs.offer(
-                {each.run.path: dotted(each.run.algorithm.upper(), f"{compact(each.steps)} steps") for each in runs}
+                {each.run.path: dotted(each.run.manifest.method, f"{compact(each.steps)} steps") for each in runs}
             )
 
     def _open_bundled(self, name: str) -> None:

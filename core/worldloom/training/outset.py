@@ -61,7 +61,9 @@ def plan_run(
     algorithm = algo or default_algorithm(universe)
     learner = learner_type(algorithm, taught=bool(tuition))
     on_gpu = not tuition and steps_on(universe, where)
-    settings = first_settings(algorithm, universe, overridden if algo else None, donor, on_gpu=on_gpu, taught=bool(tuition))
+    settings = first_settings(
+        algorithm, universe, overridden if algo else None, donor, on_gpu=on_gpu, taught=bool(tuition)
+    )
     notices += unreadable + idle_settings(algorithm, universe)
     if settings.worlds == 1 and universe.kind == "town" and algorithm == "dqn":
         notices.append("This pack trains one world at a time, which is slow. The learner PPO runs hundreds.")

@@ -38,6 +38,7 @@ BENCHMARKS = {
     ),
     "ppo": Benchmark("towns:ppo_speed", "PPO's speed at its default settings", towns=True),
     "survival": Benchmark("towns:survival", "survival after a minute of training, on three seeds", towns=True),
+    "teacher": Benchmark("teacher:survival", "a minute with the teacher, beside PPO with the same offsets", towns=True),
     "village": Benchmark("towns:village", "the starter after 20 s of training, on three seeds", aside=True),
     "doctor": Benchmark("doctor:examination", "the planner's survival, and how soon the doctor answers", towns=True),
     "dqn": Benchmark("towns:dqn_speed", "DQN's speed as the pack sets it, on three seeds", towns=True),

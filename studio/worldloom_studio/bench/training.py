@@ -12,8 +12,11 @@ SEEDS = (1, 2, 3)
 
 
 @contextmanager
-def scratch_trainer(universe: Universe, algo: str | None, seed: int) -> Iterator[Trainer]:
-    with tempfile.TemporaryDirectory() as folder, Trainer.start(universe, folder, algo, seed) as trainer:
+def scratch_trainer(universe: Universe, algo: str | None, seed: int, *, teacher: bool = False) -> Iterator[Trainer]:
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        Trainer.start(universe, folder, algo, seed, teacher=teacher) as trainer,
+    ):
         yield trainer
 
 

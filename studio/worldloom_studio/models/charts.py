@@ -15,6 +15,7 @@ MEANINGS = {
     "loss": "The error that the learner is reducing",
     "entropy": "How undecided the policy is",
     "epsilon": "The chance of a random action",
+    "agreement": "How often the policy's best action is the one that it is shown",
 }
 
 _TITLES = {"kl": "KL divergence"}
@@ -38,6 +39,8 @@ def usual_metrics(studio: Studio) -> list[str]:
     """The one that matters most comes first. Outside a town, a long episode may be good or bad."""
     universe = studio.watched_universe
     scores = ["survival", "return"] if universe is None or universe.kind == "town" else ["return", "survival"]
+    if studio.run and studio.run.manifest.is_taught:
+        return [*scores, "agreement", "imitation_weight"]
     return [*scores, "loss", "epsilon" if studio.snapshot and studio.snapshot.metric("epsilon") else "entropy"]
 
 

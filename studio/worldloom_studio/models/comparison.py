@@ -121,8 +121,8 @@ def _describe(groups: list[list[Run]]) -> Iterator[str]:
     for members in others:
         run = members[0]
         lines = [str(difference) for difference in differences(universe, run.universe())]
-        if run.algorithm != base.algorithm:
-            lines.insert(0, f"learner {base.algorithm.upper()} → {run.algorithm.upper()}")
+        if run.manifest.method != base.manifest.method:
+            lines.insert(0, f"learner {base.manifest.method} → {run.manifest.method}")
         if run.manifest.pack != base.manifest.pack:
             lines.insert(0, f"pack {base.manifest.pack} → {run.manifest.pack}")
         if run.seed != base.seed and len(members) == len(groups[0]) == 1:

@@ -64,7 +64,7 @@ class Desk:
     def holds_pack_of(self, run: Run) -> bool:
         """Whether the text is the user's own and means what a run trains on, so it can stay open beside that run."""
         universe = self.checker.check_now(self.document.source).universe
-        return universe is not None and not self.document.run and universe.hash == run.universe().hash
+        return universe is not None and not self.document.run and run.as_trained(universe).hash == run.universe().hash
 
     def add_curriculum(self) -> None:
         self.document.set_value("training.curriculum.type=adversarial")

@@ -46,5 +46,5 @@ def _row(studio: Studio, entry: Entry, color: str | None) -> RunRow:
             score, steps, seconds = f"return {compact(returns.last_value)}", snapshot.steps, snapshot.seconds
     is_paused = is_open and studio.phase is Phase.PAUSED
     state = dotted("training" if is_training else "paused" if is_paused else duration(seconds), score)
-    facts = dotted(run.manifest.pack, run.algorithm.upper(), f"seed {run.seed}", f"{compact(steps)} steps")
+    facts = dotted(run.manifest.pack, run.manifest.method, f"seed {run.seed}", f"{compact(steps)} steps")
     return RunRow(run.path, state, f"{run.path}\n{facts}", color, is_open, is_training)

@@ -6,17 +6,18 @@ from contextlib import closing, suppress
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from functools import partial
-from pathlib import Path
 from queue import SimpleQueue
 from typing import TYPE_CHECKING, Any
 
 from worldloom.errors import WorldloomError
-from worldloom.runs import Run, fresh_run_path
+from worldloom.runs import Run
 from worldloom.universe import Universe
+from worldloom_studio.models.engine import Engine
 from worldloom_studio.models.follower import Follower
 from worldloom_studio.models.history import History
 from worldloom_studio.models.job import Job
 from worldloom_studio.models.notice import Notice
+from worldloom_studio.models.setup import NewRun, Setup
 from worldloom_studio.models.snapshot import Lesson, Snapshot
 
 if TYPE_CHECKING:
@@ -36,22 +37,6 @@ class Phase(StrEnum):
     STOPPED = "Stopped"
     FINISHED = "Finished"
     FAILED = "Failed"
-
-
-@dataclass(frozen=True)
-class Setup:
-    """How to train, beyond what the pack says. None leaves a choice to the pack."""
-
-    learner: str | None = None
-    seed: int = 0
-    device: str | None = None
-    tensorboard: bool = False
-
-
-@dataclass(frozen=True)
-class NewRun:
-    parent: Path
-    weights_of: Run | None = None
 
 
 @dataclass(frozen=True)
@@ -77,17 +62,19 @@ class Session:
     A failure that leaves the trainer whole, such as a diverged loss or a full disk, pauses it and leaves a notice.
     """
 
-    def __init__(self, universe: Universe, origin: NewRun | Run, setup: Setup, after: Sequence[Job[Any]] = ()) -> None:
-        self.origin, self.setup = origin, setup
+    def __init__(
+        self, universe: Universe, origin: NewRun | Run, setup: Setup, engine: Engine, after: Sequence[Job[Any]] = ()
+    ) -> None:
+        self.origin, self.setup, self._engine = origin, setup, engine
         self.refusal: Refusal | None = None
         self.pauses_at_stage = False
         """Whether training pauses when the curriculum changes stage by itself."""
         self._notices: SimpleQueue[Notice] = SimpleQueue()
-        self._first_universe = universe
+        self._first_universe = origin.as_trained(universe) if isinstance(origin, Run) else universe
         self._stretch = _Stretch(is_over=True)
         self._stopping = False
         self._orders: SimpleQueue[Callable[[Trainer], object]] = SimpleQueue()
-        self.job = Job(self._work(after))
+        self.job = Job(self._work([engine, *after]))
 
     @property
     def snapshot(self) -> Snapshot | None:
@@ -187,11 +174,11 @@ class Session:
             time.sleep(_IDLE_SECONDS)
         else:
             return None
+        has_teacher = setup.teacher if isinstance(origin, NewRun) else origin.manifest.teacher
+        if has_teacher and any(self._stopping for _ in self._engine.await_planner()):
+            return None
         if isinstance(origin, NewRun):
-            out = fresh_run_path(origin.parent, universe)
-            return Trainer.start(
-                universe, out, setup.learner, setup.seed, device=setup.device, init_from=origin.weights_of
-            )
+            return origin.start(universe, setup)
         try:
             return Trainer.resume(origin.path, device=setup.device)
         except WorldloomError as error:
@@ -273,7 +260,7 @@ class Session:
             if changes := trainer.apply(edited):
                 self._notices.put(Notice(f"Applied at step {trainer.progress.steps:,}: {changes}"))
         except Incompatible as error:
-            self.refusal = Refusal(edited.hash, error.differences)
+            self.refusal = Refusal(trainer.run.as_trained(edited).hash, error.differences)
             return False
         return True
 

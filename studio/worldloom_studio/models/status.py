@@ -26,12 +26,15 @@ def run_state(studio: Studio) -> tuple[str, str]:
     if not studio.session:
         return ("Ready", "muted") if studio.checker.report.universe else ("The pack has errors", "danger")
     phase, snapshot = studio.session.phase, studio.snapshot
+    if phase is Phase.STARTING and studio.session.setup.teacher and studio.engine.is_compiling_planner:
+        return "Compiling the planner…", "warning"
+    teaching = snapshot.progress.teaching if snapshot and snapshot.progress and phase is Phase.TRAINING else None
     facts = (
         [snapshot.run.algorithm.upper(), clock(snapshot.seconds), f"{compact(snapshot.steps)} steps"]
         if snapshot
         else []
     )
-    return dotted(phase, *facts), _PHASE_COLORS.get(phase, "muted")
+    return dotted(teaching.capitalize() if teaching else phase, *facts), _PHASE_COLORS.get(phase, "muted")
 
 
 def machine_state(studio: Studio) -> str:

@@ -23,10 +23,12 @@ from worldloom_studio.models.inspect.inspection import Inspection
 from worldloom_studio.models.inspect.mortality import Mortality
 from worldloom_studio.models.job import Job
 from worldloom_studio.models.notice import Notice
+from worldloom_studio.models.play import demonstrations
 from worldloom_studio.models.playback import Playback
 from worldloom_studio.models.record.shelf import Shelf
 from worldloom_studio.models.run_list import RunList
-from worldloom_studio.models.session import NewRun, Phase, Session, Setup
+from worldloom_studio.models.session import Phase, Session
+from worldloom_studio.models.setup import OF_THE_NEXT_RUN, NewRun, Setup
 from worldloom_studio.models.snapshot import Snapshot
 from worldloom_studio.models.spectator import Spectator
 
@@ -108,13 +110,19 @@ class Studio(Desk):
         return default_algorithm(self.checker.universe)
 
     @property
+    def demonstrations(self) -> Path:
+        """The folder for those of the open pack."""
+        return demonstrations.folder_for(self.runs, self.document.source.name)
+
+    @property
     def watched_universe(self) -> Universe | None:
         return self.session.universe if self.session else self.checker.universe
 
     @property
     def edits(self) -> Edits | None:
         """None unless the text, as it last compiled, means something else than what the open run trains on."""
-        session, edited = self.session, self.checker.universe
+        session, run, edited = self.session, self.run, self.checker.universe
+        edited = run.as_trained(edited) if run and edited else edited
         if session and edited and edited.hash != session.universe.hash:
             return edits_between(session.universe, edited, session.refusal)
         return None
@@ -123,7 +131,7 @@ class Studio(Desk):
         """Stops and saves the present run, unless `reference` cannot be read."""
         run = super().open(reference)
         self.stop()
-        self.setup = replace(self.setup, learner=None)
+        self.setup = replace(self.setup, learner=None, teacher=False, demonstrations=False)
         if run and self.checker.universe:
             self.turn_to(run, self.checker.universe)
         else:
@@ -133,7 +141,7 @@ class Studio(Desk):
 
     def turn_to(self, run: Run, universe: Universe) -> Session:
         """Open a run, paused, and leave the text as it is."""
-        self.setup = replace(self.setup, learner=run.algorithm, seed=run.seed)
+        self.setup = self.setup.like(run)
         return self._begin(universe, run)
 
     def train(self, steps: int | None = None) -> None:
@@ -143,7 +151,7 @@ class Studio(Desk):
             self.playback.playing = True
 
     def start_run(self, weights_of: Run | None = None) -> None:
-        self._begin(self._compiled(), NewRun(self.runs, weights_of)).train()
+        self._begin(self._compiled(), NewRun(self.runs, self.demonstrations, weights_of)).train()
 
     def pause(self) -> None:
         if self.session:
@@ -173,10 +181,10 @@ class Studio(Desk):
             self.session.hold_stage(held)
 
     def change_setup(self, **changes: Any) -> None:
-        """The learner and the seed wait for the next run. For anything else, the open run is saved and resumed."""
+        """Some choices wait for the next run. For any other, the open run is saved and resumed."""
         self.setup = replace(self.setup, **changes)
         session, run, was_training = self.session, self.run, self.is_training
-        if session and run and self.can_steer and changes.keys() - {"learner", "seed"}:
+        if session and run and self.can_steer and changes.keys() - OF_THE_NEXT_RUN:
             resumed = self._begin(session.universe, run)
             if was_training:
                 resumed.train(session.steps_to_go)
@@ -226,20 +234,20 @@ class Studio(Desk):
         return self.checker.universe if self.edits else None
 
     def _live_session(self) -> Session:
-        """The open run if it has the learner and the seed that are chosen, or else a new one."""
+        """The open run if it began as the setup now says, or else a new one."""
         universe, session = self._compiled(), self.session
         if session and session.is_live and self._suits_setup(session):
             return session
-        return self._begin(universe, NewRun(self.runs))
+        return self._begin(universe, NewRun(self.runs, self.demonstrations))
 
     def _suits_setup(self, session: Session) -> bool:
-        learner = session.run.algorithm if session.run else session.setup.learner or self.learner_of_pack
-        return (learner, session.setup.seed) == (self.setup.learner or self.learner_of_pack, self.setup.seed)
+        begun = session.setup.like(session.run) if session.run else session.setup
+        return begun.beginning(self.learner_of_pack) == self.setup.beginning(self.learner_of_pack)
 
     def _begin(self, universe: Universe, origin: NewRun | Run) -> Session:
         self.stop()
-        earlier: list[Job[Any]] = [self.engine, self.session.job] if self.session else [self.engine]
-        session = self.session = Session(universe, origin, self.setup, after=earlier)
+        earlier = [self.session.job] if self.session else []
+        session = self.session = Session(universe, origin, self.setup, self.engine, after=earlier)
         self.log.add(
             f"Opened the run {origin.name}" if isinstance(origin, Run) else f"Started a run of {universe.name}"
         )

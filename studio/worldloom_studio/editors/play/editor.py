@@ -13,7 +13,7 @@ from worldloom_studio.editors.editor import Editor
 from worldloom_studio.editors.parts import scrolling
 from worldloom_studio.editors.play.pad import Pad
 from worldloom_studio.models.document import Document
-from worldloom_studio.models.play import keys
+from worldloom_studio.models.play import demonstrations, keys
 from worldloom_studio.models.play.game import Game
 from worldloom_studio.models.reward.accounts import term_titles
 from worldloom_studio.models.wording import counted, signed
@@ -52,6 +52,9 @@ class PlayEditor(Editor):
         restart = Button("Restart", "restart")
         restart.setToolTip(f"Begin a new episode  ({keys.RESTART})")
         restart.clicked.connect(self._restart)
+        self._keep = Button("Keep as demonstration", "school-outline")
+        self._keep.setToolTip("Save the episode so far, for a network to imitate")
+        self._keep.clicked.connect(self._keep_episode)
         self._axes_picker = Picker("Axes shown")
         self._axes_picker.picked.connect(self._set_axes)
         self._actions = scrolling(self.pad)
@@ -59,7 +62,7 @@ class PlayEditor(Editor):
 
         side, content = QWidget(), QWidget()
         side.setFixedWidth(_SIDE_WIDTH)
-        side.setLayout(layout := column(self.news, self.terms, 6, self._actions, self._axes_picker, gap=4))
+        side.setLayout(layout := column(self.news, self.terms, 6, self._actions, self._axes_picker, self._keep, gap=4))
         layout.insertLayout(0, row(self.score, None, restart))
         content.setLayout(row(self.view, side, gap=14))
         self._promise = Promise(content, commands.show_problems)
@@ -122,12 +125,19 @@ class PlayEditor(Editor):
             self.setFocus()
             self._show_game()
 
+    def _keep_episode(self) -> None:
+        if self.game:
+            demonstrations.keep(self.game, self.studio.demonstrations, self.studio.errands)
+            self.setFocus()
+
     def _set_axes(self, axes: tuple[int, int]) -> None:
         self._axes = axes
         self._show_game()
 
     def _show_game(self) -> None:
         if game := self.game:
+            self._keep.setVisible(game.universe.kind == "town")
+            self._keep.setEnabled(game.scene.step > 0)
             self._offer_axes(game)
             self._show_actions(game)
             self._show_rewards(game)

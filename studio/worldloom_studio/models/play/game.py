@@ -1,12 +1,14 @@
 """One world whose agent the user drives, a step at a time."""
 
 from collections import defaultdict, deque
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from worldloom.analysis.refusals import why_idle, why_masked
+from worldloom.runs.demonstrations import Demonstration
 from worldloom.universe import Universe
 from worldloom.universe.fit import misfits
 from worldloom.universe.town.town import Town
@@ -58,6 +60,10 @@ class Game:
             if (world.get_state()["history.used_at"] == before["history.used_at"]).all():
                 self.remark = why_idle(universe, before, int(chosen))
 
+    def demonstration(self, name: str) -> Demonstration:
+        """The episode so far, under the pack that it began in."""
+        return Demonstration(name, *self._opening, np.array(self._actions))
+
     def restart(self) -> None:
         """A new episode, laid out afresh."""
         self._seed += 1
@@ -82,11 +88,15 @@ class Game:
         """By each term of the reward, on the last step."""
         self.totals: defaultdict[str, float] = defaultdict(float)
         self.remark = ""
+        self.kept_as: Path | None = None
+        self._opening = self.universe.source, self.world.get_state()
+        self._actions: list[NDArray[Any]] = []
 
     def _step(self, action: NDArray[Any]) -> None:
         terms = self.world.step(action[None]).reward_terms[0]
         self.paid = dict(zip(self.universe.reward_terms, terms.tolist(), strict=True))
         for name, amount in self.paid.items():
             self.totals[name] += amount
+        self._actions.append(action)
         self.trail.append(self.scene.position)
         self.previous, self.scene, self.remark = self.scene, self.world.scene(), ""

@@ -1,0 +1,66 @@
+"""What the user chooses about a run, beyond what its pack says."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Self
+
+from worldloom.runs import Run, fresh_run_path
+from worldloom.universe import Universe
+
+if TYPE_CHECKING:
+    from worldloom.training import Trainer
+
+OF_THE_NEXT_RUN = frozenset({"learner", "seed", "teacher", "demonstrations"})
+"""The choices that a run keeps from its beginning."""
+
+
+@dataclass(frozen=True)
+class Setup:
+    """None leaves a choice to the pack."""
+
+    learner: str | None = None
+    seed: int = 0
+    device: str | None = None
+    tensorboard: bool = False
+    teacher: bool = False
+    demonstrations: bool = False
+
+    @property
+    def is_taught(self) -> bool:
+        return self.teacher or self.demonstrations
+
+    @property
+    def algorithm(self) -> str | None:
+        """Only PPO imitates."""
+        return "ppo" if self.is_taught else self.learner
+
+    def like(self, run: Run) -> Self:
+        manifest = run.manifest
+        shown = manifest.demonstrations > 0
+        return replace(self, learner=run.algorithm, seed=run.seed, teacher=manifest.teacher, demonstrations=shown)
+
+    def beginning(self, learner_of_pack: str | None) -> tuple[object, ...]:
+        """Equal for setups that would begin the same run."""
+        return self.algorithm or learner_of_pack, self.seed, self.teacher, self.demonstrations
+
+
+@dataclass(frozen=True)
+class NewRun:
+    parent: Path
+    demonstrations: Path
+    """Where they are, if the setup asks for them."""
+    weights_of: Run | None = None
+
+    def start(self, universe: Universe, setup: Setup) -> "Trainer":
+        from worldloom.training import Trainer
+
+        return Trainer.start(
+            universe,
+            fresh_run_path(self.parent, universe),
+            setup.algorithm,
+            setup.seed,
+            device=setup.device,
+            init_from=self.weights_of,
+            teacher=setup.teacher,
+            demonstrations=[self.demonstrations] if setup.demonstrations else [],
+        )
