@@ -102,6 +102,7 @@ def show_design(window: Window) -> None:
     window.studio.open("village")
     window.commands.show_editor("Map")
     window.studio.document.select(("affordances", "affordances", 0))
+    run_until(window, lambda: window.studio.doctor.diagnosis and window.studio.doctor.diagnosis.is_final)
     save(window, "design.png", settling_seconds=1)
 
 

@@ -21,10 +21,9 @@ def run_state(studio: Studio) -> tuple[str, str]:
         return "The simulation did not load", "danger"
     if not studio.engine.done:
         return f"{'Compiling' if studio.engine.is_compiling else 'Loading'} the simulation…", "warning"
-    if studio.engine.is_compiling_planner and studio.phase in (None, Phase.STARTING):
-        return "Compiling the planner, once…", "warning"
     if not studio.session:
-        return ("Ready", "muted") if studio.checker.report.universe else ("The pack has errors", "danger")
+        ready = dotted("Ready", "compiling the planner" if studio.engine.is_compiling_planner else "")
+        return (ready, "muted") if studio.checker.report.universe else ("The pack has errors", "danger")
     phase, snapshot = studio.session.phase, studio.snapshot
     if phase is Phase.STARTING and studio.session.setup.teacher and studio.engine.is_compiling_planner:
         return "Compiling the planner…", "warning"

@@ -17,7 +17,7 @@ Filming = Generator[Iterable[Scene] | None, None, None]
 """Yields None until it has the scenes."""
 
 _GOALS: dict[Player, "Goal"] = {"planner": "survival", "reward_planner": "reward"}
-_IMAGINED_STEPS = 2e5
+_GENERATIONS, _IMAGINED_STEPS = 16, 2e5
 _T = TypeVar("_T")
 
 
@@ -81,7 +81,7 @@ class Screening:
 
         planner = self._planner
         if planner is None or (planner.town, planner.goal) != (witness.town, goal):
-            planner = self._planner = yield from _quietly(tune(witness.town, goal))
+            planner = self._planner = yield from _quietly(tune(witness.town, goal, generations=_GENERATIONS))
         play = yield from _quietly(planning(planner, 1, seed, _IMAGINED_STEPS))
         yield from _film(play.witness())
 

@@ -23,9 +23,9 @@ def figure(number: float) -> str:
 
 
 def margin(estimate: Estimate) -> str:
-    """Such as "±4.2": the wider side of the interval. Empty where episodes did not differ."""
+    """Such as "±4.2": the wider side of the interval. Empty where episodes hardly differ."""
     half = max(estimate.high - estimate.mean, estimate.mean - estimate.low)
-    return f"±{compact(half, 2)}" if half > 5e-4 * abs(estimate.mean) and half > 1e-6 else ""
+    return f"±{compact(half, 2 if half >= 1 else 1)}" if half > max(2e-3 * abs(estimate.mean), 1e-3) else ""
 
 
 def interval(estimate: Estimate) -> str:

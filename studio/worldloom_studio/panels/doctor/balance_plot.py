@@ -140,7 +140,7 @@ class BalancePlot(QWidget):
             canvas.painter.drawPolygon(band)
             canvas.stroke(color, 1.7).drawPolyline(means)
             for mean in means:
-                canvas.disc(mean, 3, color)
+                canvas.disc(mean, 5 if player == "reward_planner" else 3, color)  # The planner's often lies on it.
 
     def _paint_present(self, canvas: Canvas) -> None:
         if self.present is not None:

@@ -1,6 +1,5 @@
 """Each player's survival as a bar against the lifespan, with its return beside it."""
 
-
 from PySide6.QtCore import QLineF, QRectF, QSize, Qt, Signal
 from PySide6.QtGui import QPainter, QPaintEvent
 from PySide6.QtWidgets import QAbstractButton, QSizePolicy, QWidget
