@@ -41,7 +41,7 @@ class Pupil(PPO):
     def enrol(self, *, is_advised: bool, examples: Examples | None) -> None:
         """Say what there is to imitate from now on: advice before each `act`, examples, both or neither."""
         self._is_advised = is_advised
-        self._tape = examples and Tape(examples, self.network, self.settings.unrolled)
+        self._tape = Tape(examples, self.network, self.settings.unrolled) if examples else None
         if not is_advised and not examples:
             self.weaning.phase = "reinforcing"
 

@@ -6,13 +6,13 @@ from worldloom.agents.state import Stateful
 
 Phase = Literal["imitating", "reinforcing"]
 
-_UPDATES_BETWEEN_REVIEWS = 100
+_UPDATES_BETWEEN_REVIEWS = 96
 _MASTERED, _THRIVING = 0.9, 0.95
 """Imitation ends at this agreement, if this share of episodes succeeds too."""
-_LEAST_GAIN, _PATIENCE = 0.02, 4
+_LEAST_GAIN, _PATIENCE = 0.02, 3
 """It also ends once so many reviews in a row have failed to lower its loss by that share."""
-_FADE, _RECALL = 0.8, 1.5
-_LEAST_WEIGHT = 0.01
+_FADE, _RECALL = 0.6, 2.0
+_LEAST_WEIGHT = 0.001
 _SLACK = 0.03
 """How far the share of successful episodes may fall below its best before imitation is called back."""
 _SMOOTHING = 0.3

@@ -1,8 +1,8 @@
-"""Choose the routine to teach: the plainest that survives.
+"""Choose the routine to teach: one that survives, and that a network can learn.
 
-The best routine makes a poor teacher. It spends most steps on fine choices among many affordances, which a network
-copies badly, and leaves no margin for a pupil's slips. One that minds few meters and uses few places is learned in
-seconds, and reinforcement can add the rest.
+Where places stay put, a network can copy any routine, so it is taught the one that earns most. Where they move, that
+one makes a poor teacher: it spends most steps on fine choices among many places, and leaves no margin for a pupil's
+slips. The plainest that survives is learned in seconds, and reinforcement can add the rest.
 """
 
 from collections.abc import Callable, Generator
@@ -25,6 +25,8 @@ _MOST_LAYOUTS = 24
 _SHORTEST_TRIAL, _LONGEST_TRIAL = 300, 5000
 _TOLERANCE = 0.01
 """The share of its score that a routine may give up for being plainer."""
+_MARGIN = 1.25
+"""Where it can, the routine survives this multiple of the difficulty."""
 _SHUNNED = -12.0
 _BLENDS = np.linspace(0, 1, 5)[:, None]
 
@@ -36,16 +38,21 @@ def routine_to_teach(town: Town, difficulty: float, seed: int, taught: Table) ->
     if taught.shape == temperament.guess.shape and (yield from trials.survives(taught)):
         return taught
     genes = temperament.guess
-    if not (yield from trials.survives(genes)):
+    used = np.flatnonzero(temperament.subjects >= 0) + temperament.tastes.start
+    needs = [partial(temperament.neglecting, meter=need) for need in range(temperament.needs)]
+    cuts: list[Cut] = [*(partial(_shunning, taste=taste) for taste in used), *needs]
+    stays_put = town.rules.places["fixed"].all() or not town.geometry.axes
+    if stays_put or (yield from trials.survives(_after(cuts, genes)[-1])):  # Or survival has nothing to teach.
+        earning = yield from _quietly(tune(town, "reward", seed=seed, difficulty=difficulty, effort=0))
+        if (yield from trials.survives(earning)):
+            return earning
+    if (yield from (harder := _Trials(town, _MARGIN * difficulty, seed)).survives(genes)):
+        trials = harder
+    elif not (yield from trials.survives(genes)):
         best = yield from _quietly(tune(town, seed=seed, difficulty=difficulty, effort=0))
         blends = genes + _BLENDS * (best - genes)
         scores = yield from trials.scores(blends)
         genes = blends[np.argmax(scores >= (1 - _TOLERANCE) * scores.max())]
-    used = np.flatnonzero(temperament.subjects >= 0) + temperament.tastes.start
-    needs = [partial(temperament.neglecting, meter=need) for need in range(temperament.needs)]
-    cuts: list[Cut] = [*(partial(_shunning, taste=taste) for taste in used), *needs]
-    if (yield from trials.survives(_after(cuts, genes)[-1])):  # Survival takes nothing, so there is only the reward.
-        return (yield from _quietly(tune(town, "reward", seed=seed, difficulty=difficulty, effort=0)))
     return (yield from _pruned(genes, cuts, trials))
 
 

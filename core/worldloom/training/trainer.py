@@ -38,7 +38,8 @@ class Trainer:
 
     def __init__(self, setup: Setup, archive: Archive, loop: Loop, notices: list[str]) -> None:
         self._setup, self._archive, self._loop = setup, archive, loop
-        self._notices = [*notices, *filter(None, [not loop.school and stepping_notice(loop.universe, setup.device)])]
+        stepping = None if loop.school else stepping_notice(loop.universe, setup.device)
+        self._notices = [*notices, stepping] if stepping else notices
         self._unsaved = False
         """There is work to save, and no error or interrupt has left the state halfway through a change."""
 

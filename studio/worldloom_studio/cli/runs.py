@@ -222,9 +222,10 @@ def _runs_at(folder: Path) -> list["Run"]:
 
 def _facts(run: "Run") -> dict[str, Any]:
     """As of its newest good checkpoint."""
-    facts = {"name": run.name, "path": str(run.path), "created": run.manifest.created.isoformat()}
-    facts |= {"pack": run.manifest.pack, "algorithm": run.algorithm, "method": run.manifest.method}
-    facts |= {"teacher": run.manifest.teacher, "demonstrations": run.manifest.demonstrations}
+    manifest = run.manifest
+    facts: dict[str, Any] = {"name": run.name, "path": str(run.path), "created": manifest.created.isoformat()}
+    facts |= {"pack": manifest.pack, "algorithm": run.algorithm, "method": manifest.method}
+    facts |= {"teacher": manifest.teacher, "demonstrations": manifest.demonstrations}
     counts: dict[str, Any] = dict.fromkeys(("steps", "episodes", "seconds", "stage", *_SCORES))
     state = "stopped"
     try:

@@ -54,6 +54,14 @@ def test_entropy_counts_only_allowed_actions_and_has_a_finite_gradient():
     assert scores.grad[0, 2] == 0
 
 
+def test_imitation_is_the_surprise_at_what_was_shown_among_the_allowed_actions():
+    scores = tensor([[0.0, math.log(3), 50.0]] * 3, requires_grad=True)
+    loss = losses.imitation_loss(scores, tensor([[True, True, False]] * 3), tensor([0, 1, 2]))
+    loss.sum().backward()
+    assert loss.tolist() == pytest.approx([math.log(4), math.log(4 / 3), 0])
+    torch.testing.assert_close(scores.grad, tensor([[-0.75, 0.75, 0], [0.25, -0.25, 0], [0, 0, 0]]))
+
+
 def test_the_kl_estimate_averages_to_the_true_divergence():
     old, new = tensor([0.5, 0.5]), tensor([0.25, 0.75])
     estimate = (old * losses.approximate_kl((new / old).log())).sum()

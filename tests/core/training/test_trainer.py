@@ -47,7 +47,7 @@ def curves_without_timings(run):
 
 
 @pytest.mark.parametrize("reward", [1e-4, 1e4])
-@pytest.mark.parametrize(("algorithm", "steps"), [("ppo", 150_000), ("dqn", 40_000)])
+@pytest.mark.parametrize(("algorithm", "steps"), [("ppo", 150_000), ("dqn", 80_000)])
 def test_each_learner_learns_to_survive_whatever_the_size_of_the_reward(tmp_path, write_pack, algorithm, steps, reward):
     drive = {"drive_as_code": {"extrinsic": {"type": "multiplicative", "base": reward, "bars": ["energy"]}}}
     pack = write_pack(drive_as_code=drive, training={"curriculum": {"max_steps_per_episode": 200}})

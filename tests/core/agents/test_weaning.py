@@ -1,0 +1,40 @@
+import pytest
+
+from worldloom.agents.weaning import Weaning
+
+
+def reviewed(weaning, *reviews):
+    for loss, agreement, success in reviews:
+        weaning.review(0, loss, agreement, success)
+    return weaning
+
+
+def weaned():
+    return reviewed(Weaning(), (0.1, 0.95, 1.0))
+
+
+def test_imitation_ends_once_the_pupil_both_agrees_and_survives():
+    assert weaned().phase == "reinforcing"
+    assert reviewed(Weaning(), (0.1, 0.95, 0.5)).phase == "imitating"
+    assert reviewed(Weaning(), (0.1, 0.95, None)).phase == "imitating"
+    assert reviewed(Weaning(), (0.1, 0.5, 1.0)).phase == "imitating"
+
+
+def test_imitation_goes_on_while_its_loss_falls_and_ends_when_it_stalls():
+    weaning = reviewed(Weaning(), *[(0.9**review, 0.5, 0.0) for review in range(20)])
+    assert weaning.phase == "imitating"
+    assert reviewed(weaning, *[(0.9**19, 0.5, 0.0)] * 3).phase == "reinforcing"
+
+
+def test_the_weight_fades_while_success_holds_and_returns_when_it_falls():
+    weaning = reviewed(weaned(), *[(0.1, 0.9, 1.0)] * 3)
+    assert weaning.weight == pytest.approx(0.6**3)
+    assert reviewed(weaning, (0.1, 0.9, 0.8)).weight == pytest.approx(2 * 0.6**3)
+    assert reviewed(weaning, *[(0.1, 0.9, 0.5)] * 9).weight == 1
+
+
+@pytest.mark.parametrize(("with_full_weight", "weight"), [(True, 0.6), (False, 0.36)])
+def test_after_starting_over_a_lower_success_is_no_fall(with_full_weight, weight):
+    weaning = reviewed(weaned(), (0.1, 0.9, 1.0))
+    weaning.start_over(with_full_weight=with_full_weight)
+    assert reviewed(weaning, (0.1, 0.9, 0.2)).weight == pytest.approx(weight)
