@@ -134,7 +134,7 @@ def test_switched_off_it_works_only_when_asked_and_that_is_remembered(open_studi
     assert examined(studio).scores["planner"].success_rate == 1
 
 
-def test_yardsticks_are_of_the_stage_and_absent_at_another_difficulty(open_studio, write_pack):
+def test_yardsticks_are_of_the_stage_with_its_overrides_and_its_difficulty(open_studio, write_pack):
     hungry = {"name": "Hungry", "overrides": {"bars.bars.energy.base_depletion": 0.9}}
     curriculum = {"max_steps_per_episode": 40, "stages": [{"name": "Easy", "difficulty": 0.5}, hungry]}
     town = load(pack := write_pack(training={"curriculum": curriculum}))
@@ -144,8 +144,10 @@ def test_yardsticks_are_of_the_stage_and_absent_at_another_difficulty(open_studi
     until(lambda: doctor.yardsticks and doctor.diagnosis, lambda: doctor.poll(hard, is_training=True))
     assert doctor.yardsticks["planner"].survival.mean < 10 < doctor.diagnosis.scores["planner"].survival.mean
 
-    doctor.poll(Lesson.of(town, 1), is_training=True)
+    doctor.poll(easy := Lesson.of(town, 1), is_training=True)
     assert not doctor.yardsticks
+    until(lambda: doctor.yardsticks, lambda: doctor.poll(easy, is_training=True))
+    assert doctor.yardsticks["random"].survival.low > 32 > doctor.diagnosis.scores["random"].survival.high
 
 
 def test_an_episode_rests_at_its_end_and_the_planner_can_play_others(open_studio):

@@ -36,7 +36,7 @@ def check_affordances(case: Case) -> Checking:
             found.append(_out_of_reach(case, number, seeking))
         elif not any(_is_worth_using(case, number, each) for each in (case.survival, case.reward)):
             found.append(_unused(case, number))
-    return found
+    return sorted(found, key=lambda finding: finding.code == "unused")
 
 
 def _path(number: int, key: str = "name") -> Path:

@@ -88,7 +88,7 @@ def _finding(case: Case, blindfold: Blindfold, losses: dict[Play, str]) -> Findi
     town, fields, blind = case.town, " and ".join(blindfold.fields), next(iter(losses))
     evidence = [f"When it is misled about that alone, {losses[blind]}."]
     if len(losses) < len(blindfold.beliefs):
-        evidence.append("With another guess it does about as well as before, so an agent may manage without.")
+        evidence.append("Not every wrong guess costs that much, so an agent may manage without.")
     if town.pack.environment.partial_observability or getattr(town.brain.architecture, "type", "") == "recurrent":
         evidence.append("A network with memory may work some of it out from what it has seen.")
     seeing = check(source := with_fields(town, blindfold.fields)).universe

@@ -3,7 +3,7 @@
 import itertools
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import ClassVar
 
 from worldloom.universe.findings import Findings
@@ -57,6 +57,13 @@ class Town(Universe):
 
     def contents(self) -> dict[str, list[str]]:
         return {"meters": [meter.name for meter in self.meters], "affordances": list(self.deployed)}
+
+    def at_difficulty(self, difficulty: float) -> "Town":
+        """A town that plays at full difficulty as this one does at that. Its text is still this one's."""
+        if difficulty == 1:
+            return self
+        rules = self.rules._replace(depletion=self.rules.depletion * self.rules.depletion.dtype.type(difficulty))
+        return replace(self, hash=f"{self.hash} × {difficulty}", rules=rules)
 
 
 def compile_town(pack: Pack, findings: Findings) -> Town:

@@ -78,8 +78,8 @@ class Doctor:
 
     def poll(self, lesson: Lesson | None, *, is_training: bool) -> None:
         self._follow_text()
-        self._taught = _town(lesson.world) if lesson and lesson.difficulty == 1 else None
-        towns = [town for town in (self.town, self._taught) if town]
+        self._taught = town.at_difficulty(lesson.difficulty) if lesson and (town := _town(lesson.world)) else None
+        towns = list(filter(None, (self.town, self._taught)))
         self._ward.keep_to(towns)
         has_rested = time.monotonic() - self._edited_at > _QUIET_SECONDS
         for town in towns:
