@@ -11,7 +11,7 @@ from worldloom.agents.state import State
 from worldloom.agents.tape import Examples, Tape
 from worldloom.agents.weaning import Weaning
 from worldloom.universe import Universe
-from worldloom.universe.schema.brain import Architecture
+from worldloom.universe.schema.brain import Architecture, Optimizer
 
 _MEASURES = ("imitation_loss", "agreement")
 
@@ -19,6 +19,8 @@ _MEASURES = ("imitation_loss", "agreement")
 class PupilSettings(PPOSettings):
     network: Architecture = feedforward(128, 128)
     batch_size: int = 512
+    optimizer: Optimizer = Optimizer(learning_rate=3e-3, adam_eps=1e-3)
+    """A pupil that plays well has tiny gradients. With Adam's usual epsilon, its steps would stay just as long."""
     reinforcing_rate: float = 0.3
     """The share of the learning rate that is left once reinforcement begins."""
 

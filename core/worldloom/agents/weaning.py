@@ -12,9 +12,10 @@ _MASTERED, _THRIVING = 0.9, 0.95
 _LEAST_GAIN, _PATIENCE = 0.02, 3
 """It also ends once so many reviews in a row have failed to lower its loss by that share."""
 _FADE, _RECALL = 0.6, 2.0
-_LEAST_WEIGHT = 0.001
+_LEAST_WEIGHT = 0.01
 _SLACK = 0.03
-"""How far the share of successful episodes may fall below its best before imitation is called back."""
+"""How far the share of successful episodes may fall below its best before imitation is called back. Each further
+fall of this size calls it back as much again."""
 _SMOOTHING = 0.3
 
 
@@ -59,5 +60,5 @@ class Weaning(Stateful):
             if is_mastered or self._stalls >= _PATIENCE:
                 self.phase = "reinforcing"
         elif success is not None:
-            holds = success >= self._best_success - _SLACK
-            self.weight = max(_LEAST_WEIGHT, self.weight * _FADE) if holds else min(1.0, self.weight * _RECALL)
+            fall = (self._best_success - success) / _SLACK
+            self.weight = min(1.0, max(_LEAST_WEIGHT, self.weight * (_FADE if fall <= 1 else _RECALL**fall)))

@@ -29,8 +29,13 @@ def test_imitation_goes_on_while_its_loss_falls_and_ends_when_it_stalls():
 def test_the_weight_fades_while_success_holds_and_returns_when_it_falls():
     weaning = reviewed(weaned(), *[(0.1, 0.9, 1.0)] * 3)
     assert weaning.weight == pytest.approx(0.6**3)
-    assert reviewed(weaning, (0.1, 0.9, 0.8)).weight == pytest.approx(2 * 0.6**3)
-    assert reviewed(weaning, *[(0.1, 0.9, 0.5)] * 9).weight == 1
+    assert reviewed(weaning, (0.1, 0.9, 0.94)).weight == pytest.approx(4 * 0.6**3)
+
+
+def test_a_collapse_brings_the_whole_weight_back_at_once():
+    weaning = reviewed(weaned(), *[(0.1, 0.9, 1.0)] * 30)
+    assert weaning.weight == 0.01
+    assert reviewed(weaning, (0.1, 0.9, 0.7)).weight == 1
 
 
 @pytest.mark.parametrize(("with_full_weight", "weight"), [(True, 0.6), (False, 0.36)])
