@@ -91,7 +91,7 @@ class TopBar(QWidget):
             self._dot_color = color
             self._dot.setPixmap(icon("circle", color).pixmap(11))
         learner = (studio.setup.algorithm or studio.learner_of_pack or "…").upper()
-        self._setup.show_choice("Taught PPO" if studio.setup.is_taught else learner)
+        self._setup.show_choice("Taught" if studio.setup.is_taught else learner)
         self._setup.setEnabled(studio.engine.succeeded)
 
 

@@ -40,7 +40,7 @@ def usual_metrics(studio: Studio) -> list[str]:
     universe = studio.watched_universe
     scores = ["survival", "return"] if universe is None or universe.kind == "town" else ["return", "survival"]
     if studio.run and studio.run.manifest.is_taught:
-        return [*scores, "agreement", "imitation_weight"]
+        return [*scores, "agreement"]
     return [*scores, "loss", "epsilon" if studio.snapshot and studio.snapshot.metric("epsilon") else "entropy"]
 
 

@@ -54,6 +54,8 @@ class CurvesPanel(ChartPanel):
         metrics = usual_metrics(self.studio)
         if self._picked and self._picked not in metrics:
             metrics[-1] = self._picked
+        while self.tabs.count() > len(metrics):
+            self.tabs.removeTab(len(metrics))
         for index, metric in enumerate(metrics):
             if index == self.tabs.count():
                 self.tabs.addTab("")

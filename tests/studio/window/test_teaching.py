@@ -1,5 +1,6 @@
 from PySide6.QtCore import QPoint, Qt
 
+from worldloom_studio.panels.curves import CurvesPanel
 from worldloom_studio.panels.editors import EditorsPanel
 
 Key = Qt.Key
@@ -24,6 +25,8 @@ def test_the_teachers_switch_begins_a_taught_run_whose_offsets_are_no_edit(open_
     assert (untaught.manifest.method, user.studio.run.manifest.method) == ("PPO", "PPO + teacher")
     assert user.studio.run.manifest.added_offsets
     assert user.studio.edits is None
+    tabs = user.panel(CurvesPanel).tabs
+    user.until(lambda: [tabs.tabText(index) for index in range(tabs.count())] == ["Survival", "Return", "Agreement"])
     assert not user.studio.document.unsaved_files
 
 
