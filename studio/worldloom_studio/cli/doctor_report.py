@@ -34,11 +34,12 @@ def print_diagnosis(diagnosis: "Diagnosis", videos: Mapping[object, Path], as_js
         facts = {"pack": town.name, "hash": town.hash, "lifespan": town.lifespan, "complete": diagnosis.is_final}
         print_json(facts | _scores_json(diagnosis.scores) | {"findings": findings, "notes": diagnosis.notes})
         return
+    lifespan = town.training.curriculum.max_steps_per_episode
     table = _table("", "Survival", "Return", "To the end", "Episodes")
     for score in diagnosis.scores.values():
         figures = _interval(score.survival, ",.0f"), _interval(score.returns, ",.1f"), f"{score.success_rate:.0%}"
         table.add_row(Text(score.label), *figures, f"{score.episodes:,}")
-    out.print(f"{town.name}: {town.summary} · a lifespan of {town.lifespan:,} steps\n", table, "", sep="\n")
+    out.print(f"{town.name}: {town.summary} · a lifespan of {lifespan:,} steps\n", table, "", sep="\n")
     out.print("± is a 95% confidence interval.", _NO_LIMIT, *diagnosis.notes, sep="\n", style="dim")
     for finding in diagnosis.findings:
         out.print(Text.assemble("\n", (finding.code, "bold yellow"), ": ", (finding.message, "bold")))
@@ -66,7 +67,9 @@ def print_balance(number: "Number", points: Sequence["Point"], as_json: bool) ->
     out.print(f"Steps survived as {number.address} changes\n", table, "", sep="\n")
     for point in (point for point in points if point.problem):
         out.print(f"At {point.value:g} the pack does not compile: {point.problem}", style="yellow")
-    out.print(f"Each bar is the planner's share of the lifespan. {_NO_LIMIT}", style="dim")
+    cut = next((point.lifespan for point in points if point.is_cut_short), None)
+    whole = f"the steps played, which are at most the first {cut:,}" if cut else "the lifespan"
+    out.print(f"Each bar is the planner's share of {whole}. {_NO_LIMIT}", style="dim")
 
 
 def print_numbers(source: PackSource, as_json: bool) -> None:

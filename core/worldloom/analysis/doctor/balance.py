@@ -4,7 +4,7 @@ from collections.abc import Generator, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from worldloom.analysis.doctor import players
-from worldloom.analysis.doctor.diagnosis import Player, Score
+from worldloom.analysis.doctor.diagnosis import Player, Score, is_cut_short
 from worldloom.analysis.doctor.examination import patient
 from worldloom.analysis.doctor.numbers import Number
 from worldloom.search.planner import tune
@@ -18,6 +18,8 @@ class Point:
     lifespan: int = 0
     scores: dict[Player, Score] = field(default_factory=dict)
     """For a number of the reward, which cannot change how long the others live, the planner's for reward too."""
+    is_cut_short: bool = False
+    """Whether `lifespan` is only the beginning of the pack's."""
     problem: str | None = None
     """Why the pack does not compile with this value. There are then no scores."""
 
@@ -32,7 +34,7 @@ def balance(source: PackSource, number: Number, values: Sequence[float], seed: i
         else:
             town, scores = patient(report.universe), dict[Player, Score]()
             yield from (points for _ in _measure(town, seed, scores, paid=number.path[0] == "drive_as_code"))
-            points += (Point(value, town.lifespan, scores),)
+            points += (Point(value, town.lifespan, scores, is_cut_short(town)),)
         yield points
 
 

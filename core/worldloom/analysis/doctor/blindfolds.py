@@ -6,7 +6,7 @@ For each such thing, the planner's routine chooses in a copy of the world in whi
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
-from itertools import compress, islice
+from itertools import compress
 
 import numpy as np
 
@@ -16,6 +16,7 @@ from worldloom.analysis.doctor.players import planning
 from worldloom.analysis.doctor.plays import Play, Playing, play
 from worldloom.search.planner import Planner, needs
 from worldloom.universe import check
+from worldloom.universe.diagnostics import listed
 from worldloom.universe.findings import Findings, Path
 from worldloom.universe.town.exposing import EXPOSED, blinded, with_fields
 from worldloom.universe.town.rules import HOURS, Table
@@ -24,7 +25,7 @@ from worldloom.universe.town.town import Town
 from worldloom.worlds.town.batch import STATE, Batch
 from worldloom.worlds.town.world import TownWorld
 
-_EPISODES = 32
+_EPISODES, _FEWEST_TRIED = 32, 8
 _SHORTER, _POORER = 0.15, 0.3
 """Losses that count: a share of the steps lived, and of the return that skill adds to random play's."""
 
@@ -43,7 +44,10 @@ class Blindfold:
 
 
 def check_observation(case: Case) -> Checking:
-    found, unseen = [], list(islice(_blindfolds(case), case.most_probes // 4))
+    found, lacks, most = [], list(_blindfolds(case)), max(_FEWEST_TRIED, case.most_probes // 4)
+    unseen = lacks[:most]
+    if untried := [each.lacking for each in lacks[most:]]:
+        case.notes.append(f"The agent observes so little that some things were not tried: {listed(untried, 8)}.")
     for planner, harm in ((case.survivor, _shortening), (case.earner, partial(_impoverishing, case))):
         if not unseen:
             break

@@ -119,3 +119,8 @@ class Diagnosis:
     @property
     def is_final(self) -> bool:
         return self.done == 1
+
+
+def is_cut_short(town: Town) -> bool:
+    """Whether only the beginning of its pack's lifespan is played."""
+    return town.lifespan < town.training.curriculum.max_steps_per_episode

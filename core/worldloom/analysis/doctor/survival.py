@@ -9,7 +9,7 @@ import numpy as np
 from worldloom.analysis.booking import book
 from worldloom.analysis.causes import Cause, Causes
 from worldloom.analysis.doctor.case import Case, Checking
-from worldloom.analysis.doctor.diagnosis import Witness
+from worldloom.analysis.doctor.diagnosis import Witness, is_cut_short
 from worldloom.analysis.doctor.plays import Play
 from worldloom.universe.diagnostics import listed
 from worldloom.universe.town.rules import NONE
@@ -26,7 +26,7 @@ _AT_ONCE = 25
 
 def check_survival(case: Case) -> Checking:
     town, simple = case.town, max(case.random, case.constant, key=lambda each: each.success_rate)
-    if simple.success_rate >= _MOSTLY:
+    if simple.success_rate >= _MOSTLY and not is_cut_short(town):
         message = f"{simple.label} reaches the lifespan, so staying alive needs no skill"
         hint = "make a meter run down faster, or the lifespan longer"
         hint = hint if len(town.rules.deaths) else "add a terminal condition, if the agent is meant to be able to die"
@@ -45,8 +45,9 @@ def check_survival(case: Case) -> Checking:
     budget = yield from _budget(witness, meter)
     is_excess = fatal.inside and fatal.low > town.rules.initial[meter]
     opening = "No policy tried often reaches" if any(each.success_rate for each in plays) else "No policy tried reaches"
+    goal = "" if is_cut_short(town) else "the lifespan of "
     message = (
-        f"{opening} the lifespan of {town.lifespan:,} steps: the best lives about {best.lengths.mean():,.0f}, "
+        f"{opening} {goal}{town.lifespan:,} steps: the best lives about {best.lengths.mean():,.0f}, "
         f"until {name} {'rises too high' if is_excess else 'runs out'}"
     )
     evidence = [_record(best), f'{len(deaths)} of those end with "{town.endings[ending].label}".', *budget]

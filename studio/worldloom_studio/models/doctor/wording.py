@@ -40,7 +40,7 @@ def account(player: Player, score: Score) -> str:
         f"{score.label}, over {counted(score.episodes, 'episode')}, with 95% confidence intervals",
         f"Survival: {interval(score.survival)} steps",
         f"Return: {interval(score.returns)}",
-        f"Reached the lifespan: {score.success_rate:.0%}",
+        f"Lived to the end: {score.success_rate:.0%}",
     ]
     return "\n".join([*lines, *["This much is known to be reachable. More may be."] * ("planner" in player)])
 
@@ -49,7 +49,7 @@ def all_clear(diagnosis: Diagnosis) -> str:
     """The evidence of an examination without findings."""
     score = diagnosis.scores["planner"]
     lived = f"{round(score.success_rate * score.episodes)} of {counted(score.episodes, 'episode')}"
-    return f"The planner reached the lifespan in {lived}, and none of the checks found a flaw."
+    return f"The planner lived to the end in {lived}, and none of the checks found a flaw."
 
 
 def doctor_title(studio: Studio) -> str:

@@ -6,7 +6,7 @@ from hypothesis import given
 
 from towns import drawn, place, town
 from worldloom import WorldloomError
-from worldloom.analysis.doctor import examination
+from worldloom.analysis.doctor import case, examination
 from worldloom.analysis.doctor.balance import balance
 from worldloom.analysis.doctor.diagnosis import Estimate
 from worldloom.analysis.doctor.examination import examine
@@ -52,6 +52,22 @@ def test_of_a_very_long_life_the_beginning_is_played(monkeypatch):
 
     assert diagnosis.scores["planner"].survival.mean == 40
     assert diagnosis.notes == ("The lifespan is 100 steps, and only the first 40 are played.",)
+
+
+def test_outliving_the_beginning_of_a_very_long_life_is_not_called_trivial(monkeypatch):
+    monkeypatch.setattr(examination, "MOST_STEPS", 10)
+    diagnosis = deque(examine(LANE), 1)[0]
+
+    assert diagnosis.scores["random"].success_rate == 1
+    assert "trivial" not in [finding.code for finding in diagnosis.findings]
+
+
+def test_unseen_things_that_were_not_tried_are_named(monkeypatch):
+    monkeypatch.setattr(case, "_MOST_PROBED_STEPS", 0)
+    meters = {f"need{number}": 0.0625 for number in range(10)}
+    blind = town(place("Well", need0=0.25), meters=meters, space=drawn("W...@", W="Well"), observe=["position"])
+
+    assert "not tried: need8" in deque(examine(blind), 1)[0].notes[0]
 
 
 def test_only_towns_are_examined():
