@@ -9,7 +9,7 @@ from worldloom.agents.ppo import PPO, PPOSettings
 from worldloom.agents.settings import feedforward
 from worldloom.agents.state import State
 from worldloom.agents.tape import Examples, Tape
-from worldloom.agents.weaning import Weaning
+from worldloom.agents.weaning import Phase, Weaning
 from worldloom.universe import Universe
 from worldloom.universe.schema.brain import Architecture, Optimizer
 
@@ -44,8 +44,12 @@ class Pupil(PPO):
         """Say what there is to imitate from now on: advice before each `act`, examples, both or neither."""
         self._is_advised = is_advised
         self._tape = Tape(examples, self.network, self.settings.unrolled) if examples else None
-        if not is_advised and not examples:
-            self.weaning.phase = "reinforcing"
+        self._pace()
+
+    @property
+    def phase(self) -> Phase:
+        """Imitation waits while there is nothing to imitate."""
+        return self.weaning.phase if self._is_advised or self._tape else "reinforcing"
 
     def advise(self, actions: Tensor) -> None:
         """What the teacher would do [W], where the next `act` chooses."""
@@ -70,7 +74,7 @@ class Pupil(PPO):
         self._pace()
 
     def _pace(self) -> None:
-        self._optimiser.share = 1.0 if self.weaning.phase == "imitating" else self.settings.reinforcing_rate
+        self._optimiser.share = 1.0 if self.phase == "imitating" else self.settings.reinforcing_rate
 
     def _actor_loss(self, reinforcing: Tensor, outputs: Tensor, allowed: Tensor, steps: Tensor) -> Tensor:
         sources = [(outputs[:, :-1], allowed, self._advice.take(steps))] if self._is_advised else []
@@ -81,4 +85,4 @@ class Pupil(PPO):
         agreed = [(choices.best(scores.detach(), mask) == shown).float().mean() for scores, mask, shown in sources]
         for averages in (self._since_point, self._since_review):
             averages.add(imitation_loss=imitating, agreement=torch.stack(agreed).mean())
-        return imitating if self.weaning.phase == "imitating" else reinforcing + self.weaning.weight * imitating
+        return imitating if self.phase == "imitating" else reinforcing + self.weaning.weight * imitating

@@ -2,7 +2,7 @@
 
 from functools import lru_cache
 
-from worldloom.universe import Universe, load
+from worldloom.universe import Universe, at_stage, load
 from worldloom.universe.town.exposing import with_fields
 from worldloom.universe.town.town import Town
 
@@ -11,10 +11,18 @@ OFFSETS = "affordance_offsets"
 
 @lru_cache(maxsize=2)
 def with_offsets(universe: Universe) -> Universe:
-    """The universe itself, unless it is a town with places and a full view that lacks them."""
-    if not isinstance(universe, Town) or universe.pack.environment.partial_observability:
+    """The universe itself, unless it is a town with places and, at every stage, a full view that lacks them."""
+    if not isinstance(universe, Town) or is_ever_partial(universe):
         return universe
-    has_them = any(field.name == OFFSETS for field in universe.observation.fields)
-    if has_them or not (universe.geometry.axes and universe.deployed):
+    if has_offsets(universe) or not (universe.geometry.axes and universe.deployed):
         return universe
     return load(with_fields(universe, [OFFSETS]))
+
+
+def has_offsets(universe: Universe) -> bool:
+    return any(field.name == OFFSETS for field in universe.observation.fields)
+
+
+def is_ever_partial(universe: Universe) -> bool:
+    lessons = (at_stage(universe, stage) for stage in range(1, len(universe.stages) + 1))
+    return any(lesson.training.environment.partial_observability for lesson in lessons)

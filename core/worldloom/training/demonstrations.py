@@ -27,12 +27,12 @@ def gather(paths: Iterable[str | PathLike[str]]) -> tuple[list[Demonstration], l
     found: list[Demonstration] = []
     notices: list[str] = []
     for path in (Path(path).expanduser() for path in paths):
-        if not (there := list(_at(path, notices))):
-            raise WorldloomError(
-                f"{path} holds no demonstrations\n"
-                f"hint: give a {SUFFIX} file from the window's Play, a folder of them, or a run with kept recordings"
-            )
+        unreadable: list[str] = []
+        if not (there := list(_at(path, unreadable))):
+            hint = f"hint: give a {SUFFIX} file from the window's Play, a folder of them, or a run with kept recordings"
+            raise WorldloomError("\n".join([f"{path} holds no demonstrations", *(unreadable or [hint])]))
         found += there
+        notices += unreadable
     return found, notices
 
 

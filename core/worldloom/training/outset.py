@@ -7,7 +7,7 @@ from os import PathLike
 from worldloom.agents import Policy
 from worldloom.runs import Manifest, Run
 from worldloom.runs.demonstrations import DEMONSTRATIONS
-from worldloom.runs.offsets import OFFSETS, with_offsets
+from worldloom.runs.offsets import OFFSETS, has_offsets, with_offsets
 from worldloom.training.algorithms import default_algorithm, learner_type
 from worldloom.training.cuda_arena import steps_on
 from worldloom.training.demonstrations import gather, read_folder
@@ -79,7 +79,7 @@ def plan_run(
         settings=settings.model_dump(),
         teacher=teacher,
         demonstrations=len(shown),
-        added_offsets=universe is not asked,
+        added_offsets=universe is not asked or (has_offsets(asked) and _had_offsets_added(asked)),
     )
     return Plan(universe, setup, manifest, donor, notices)
 
@@ -92,3 +92,9 @@ def setup_of(run: Run, threads: int | None, device: str | None) -> tuple[Setup, 
     tuition = Tuition(manifest.teacher, read_folder(run.path / DEMONSTRATIONS, notices)) if manifest.is_taught else None
     threads = manifest.threads if threads is None else threads
     return Setup(run.algorithm, tuning, run.seed, threads, where, tuition), notices
+
+
+def _had_offsets_added(universe: Universe) -> bool:
+    """Whether it is the pack of a run that added them."""
+    home = universe.source.run
+    return home is not None and Run.open(home).manifest.added_offsets

@@ -51,13 +51,11 @@ class School:
 
     @property
     def phase(self) -> str:
-        return "preparing" if self.teacher and not self.teacher.is_ready else self.pupil.weaning.phase
+        return "preparing" if self.teacher and not self.teacher.is_ready else self.pupil.phase
 
     def turn_to(self, lesson: Universe, difficulty: float, *, is_new_stage: bool) -> None:
         """A new stage brings imitation back to its full weight. An edit does not, so that its effect can show."""
-        found, notices = examples(self._demonstrations, lesson, self._device)
-        self._notices += [notice for notice in notices if notice not in self._said]
-        self._said.update(notices)
+        found, self._notices = examples(self._demonstrations, lesson, self._device)
         self.pupil.weaning.start_over(with_full_weight=is_new_stage)
         self.pupil.enrol(is_advised=self.teacher is not None, examples=found)
         if self.teacher:
@@ -68,5 +66,7 @@ class School:
             self.pupil.advise(torch.from_numpy(self.teacher.advice(world)))
 
     def take_notices(self) -> list[str]:
-        notices, self._notices = self._notices, []
+        """Of the present lesson, each given once."""
+        notices = [notice for notice in self._notices if notice not in self._said]
+        self._said.update(notices)
         return notices

@@ -14,6 +14,7 @@ from worldloom.agents import Policy
 from worldloom.agents.transfer import copy_weights
 from worldloom.errors import WorldloomError
 from worldloom.runs import Run, RunWriter
+from worldloom.runs.offsets import OFFSETS, has_offsets, is_ever_partial
 from worldloom.training.archive import Archive
 from worldloom.training.cuda_arena import stepping_notice
 from worldloom.training.devices import advise_if_out_of_memory
@@ -195,6 +196,8 @@ class Trainer:
             raise Incompatible(getattr(error, "differences", [str(error)])) from None
         if universe.training.training.device != self.universe.training.training.device:
             self._notices.append("Another device takes effect when the run is next resumed.")
+        if self.run.manifest.added_offsets and has_offsets(universe) and is_ever_partial(universe):
+            self._notices.append(f"The run still observes {OFFSETS}, so its view is not truly partial.")
         self._go_back_if_diverged()
         version = self._archive.writer.add_pack(universe.source)
         with self._changing():

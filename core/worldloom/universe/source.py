@@ -44,6 +44,12 @@ class PackSource:
     def kind(self) -> Kind:
         return next(iter(kinds_of([_stem(file) for file in self.files])), TOWN)
 
+    @property
+    def run(self) -> Path | None:
+        """The run that it was read from."""
+        packs = self.folder.parent
+        return packs.parent if packs.name == RUN_PACKS and (packs.parent / RUN_MANIFEST).is_file() else None
+
     def file_name(self, stem: str) -> str:
         """The name under which a file such as `bars` is, or would be, stored."""
         return next((file for file in self.files if _stem(file) == stem), stem + SUFFIXES[0])

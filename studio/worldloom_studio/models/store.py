@@ -7,7 +7,7 @@ from pathlib import Path
 from worldloom.errors import WorldloomError
 from worldloom.universe import PackError, PackSource, limits, read_pack
 from worldloom.universe.archive import new_folder
-from worldloom.universe.source import BUNDLED, RUN_MANIFEST, RUN_PACKS
+from worldloom.universe.source import BUNDLED
 from worldloom_studio.models.atomic import write_files
 
 
@@ -17,8 +17,7 @@ class Store:
         """What the edits began from."""
         self.found = source
         """What the folder held at the last look."""
-        packs = source.folder.parent
-        self.run = packs.parent if packs.name == RUN_PACKS and (packs.parent / RUN_MANIFEST).is_file() else None
+        self.run = source.run
         """The run that this pack was read from."""
         self.is_fixed = self.run is not None or source.folder.resolve().is_relative_to(BUNDLED.resolve())
         """Bundled universes and the packs inside runs are never changed."""

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 import torch
-from tests.towns import drawn, place, town
 
 import worldloom
+from towns import drawn, place, town
 from worldloom import WorldloomError
 from worldloom.runs import Run
 from worldloom.runs.demonstrations import Demonstration
@@ -104,6 +104,24 @@ def test_a_partial_view_stays_as_it_is_and_so_does_one_that_has_the_offsets(tmp_
     assert fields(trainer.universe) == fields(universe)
 
 
+def test_offsets_never_show_through_a_view_that_becomes_partial_unannounced(tmp_path, write_pack):
+    partial = "training.environment.partial_observability"
+    stages = [{"name": "Clear"}, {"name": "Fog", "overrides": {partial: True}}]
+    staged = load(write_pack("staged", training={"curriculum": {"stages": stages}}))
+    assert with_offsets(staged) is staged
+
+    mapless = write_pack(variables_reference={"exposed_observations": SEEN})
+    with Trainer.start(load(mapless), tmp_path / "run", teacher=True) as trainer:
+        trainer.apply(load(tmp_path / "run", [f"{partial}=true"]))
+        assert "not truly partial" in trainer.take_notices()[-1]
+
+
+def test_a_run_of_a_taught_runs_pack_knows_that_the_offsets_were_added(tmp_path, write_pack):
+    Trainer.start(own := load(write_pack()), tmp_path / "first", teacher=True).close()
+    with Trainer.start(load(tmp_path / "first"), tmp_path / "second") as second:
+        assert second.apply(own) is None
+
+
 def test_the_teacher_follows_an_edit_of_the_map(tmp_path):
     mirrored = winding(picture=".......@ .####### .......W")
     with Trainer.start(winding(), tmp_path / "run", teacher=True) as trainer:
@@ -141,6 +159,15 @@ def test_a_demonstration_that_no_longer_fits_says_why(tmp_path, change, reason):
         assert [reason in notice for notice in trainer.take_notices()] == [True]
 
 
+def test_imitation_waits_while_no_demonstration_fits(tmp_path):
+    shown = [demonstration(tmp_path / "way.demonstration", winding())]
+    with Trainer.start(winding(), tmp_path / "run", demonstrations=shown) as trainer:
+        trainer.apply(winding(depletion=0.25))
+        assert trainer.progress.teaching == "reinforcing"
+        trainer.apply(winding())
+        assert (trainer.progress.teaching, trainer.take_notices()) == ("imitating", [])
+
+
 def test_a_damaged_demonstration_is_skipped_in_a_folder_and_refused_by_name(tmp_path):
     good = demonstration(tmp_path / "good.demonstration", winding())
     (cut := tmp_path / "cut.demonstration").write_bytes(good.read_bytes()[:-9])
@@ -151,6 +178,10 @@ def test_a_damaged_demonstration_is_skipped_in_a_folder_and_refused_by_name(tmp_
     for path in (cut, later, tmp_path / "absent", tmp_path / "run" / "packs"):
         with pytest.raises(WorldloomError, match=path.name):
             Trainer.start(winding(), tmp_path / "other", demonstrations=[path])
+
+    good.unlink()
+    with pytest.raises(WorldloomError, match=cut.name):
+        Trainer.start(winding(), tmp_path / "other", demonstrations=[tmp_path])
 
 
 def test_a_run_passes_on_its_demonstrations(tmp_path):
