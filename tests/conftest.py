@@ -1,3 +1,4 @@
+import gc
 import os
 from functools import cache
 from pathlib import Path
@@ -17,6 +18,11 @@ TOWNLET = Path(__file__).parents[2] / "shared" / "townlet"
 
 def pytest_addoption(parser):
     parser.addoption("--pictures", metavar="FOLDER", help="save the walk-through's screenshots there")
+
+
+def pytest_collection_finish():
+    """What is imported stays, so the garbage collector need not walk it again and again."""
+    gc.freeze()
 
 
 @pytest.fixture(scope="session")

@@ -1,7 +1,9 @@
 """Run the linter, the type checker, the layer check and the tests, and report on them all."""
 
 import os
-from collections.abc import Sequence
+import subprocess
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 from worldloom_launcher.environment import Environment
@@ -15,10 +17,11 @@ IN_PARALLEL = ("--numprocesses=auto", "--maxprocesses=4", "--dist=loadfile")
 def run_checks(environment: Environment, pytest_arguments: Sequence[str]) -> int:
     """Run every check, whatever became of the one before. Return 1 if any failed."""
     statuses = {}
-    for tool, *arguments in STATIC_CHECKS:
-        title = " ".join((tool, *arguments))
-        say(f"==> {title}")
-        statuses[title] = run((environment.program(tool), *arguments), cwd=environment.checkout)
+    with _compiling_kernels(environment):
+        for tool, *arguments in STATIC_CHECKS:
+            title = " ".join((tool, *arguments))
+            say(f"==> {title}")
+            statuses[title] = run((environment.program(tool), *arguments), cwd=environment.checkout)
 
     # pytest stays in the user's folder, where the paths among its arguments have their meaning.
     say("==> pytest")
@@ -29,6 +32,18 @@ def run_checks(environment: Environment, pytest_arguments: Sequence[str]) -> int
     failed = [title for title, status in statuses.items() if status != 0]
     say(f"Failed: {', '.join(failed)}" if failed else "All checks passed.")
     return 1 if failed else 0
+
+
+@contextmanager
+def _compiling_kernels(environment: Environment) -> Iterator[None]:
+    """On a core that the static checks leave idle, or each of pytest's workers would. The tests report any failure."""
+    command = (environment.program("python"), "-m", "worldloom.search.warm")
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as compiler:
+        try:
+            yield
+            compiler.wait()
+        finally:
+            compiler.kill()
 
 
 def _names_tests(argument: str, tests: Path) -> bool:
