@@ -31,7 +31,8 @@ def picture(user, request):
 
     def take(name, once=lambda: True):
         if folder:
-            user.until(lambda: once() and user.studio.checker.is_current(user.studio.document.source))
+            user.qtbot.waitUntil(once, timeout=180_000)
+            user.until(lambda: user.studio.checker.is_current(user.studio.document.source))
             user.qtbot.wait(1500)  # for the plots, which are worked out in the background
             assert user.window.grab().save(str(Path(folder, f"{name}.png")))
 
