@@ -8,7 +8,7 @@ from worldloom.analysis.doctor import players
 from worldloom.analysis.doctor.affordances import check_affordances
 from worldloom.analysis.doctor.blindfolds import check_observation
 from worldloom.analysis.doctor.case import Case
-from worldloom.analysis.doctor.diagnosis import Diagnosis, Player
+from worldloom.analysis.doctor.diagnosis import Diagnosis, Player, is_cut_short
 from worldloom.analysis.doctor.hacks import check_reward
 from worldloom.analysis.doctor.inertia import check_cascades, check_terms
 from worldloom.analysis.doctor.plays import Play
@@ -53,7 +53,7 @@ class _Examination:
     def __init__(self, universe: Universe, seed: int) -> None:
         self._town, self._seed = patient(universe), seed
         cut = f"The lifespan is {universe.lifespan:,} steps, and only the first {MOST_STEPS:,} are played."
-        self._known = Diagnosis(self._town, notes=(cut,) if universe.lifespan > MOST_STEPS else ())
+        self._known = Diagnosis(self._town, notes=(cut,) if is_cut_short(self._town) else ())
 
     def run(self) -> Iterator[Diagnosis]:
         town, seed = self._town, self._seed

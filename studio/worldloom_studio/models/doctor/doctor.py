@@ -3,7 +3,7 @@
 import time
 from collections.abc import Mapping
 
-from worldloom.analysis.doctor.diagnosis import Diagnosis, Player, Score
+from worldloom.analysis.doctor.diagnosis import Diagnosis, Player, Score, is_cut_short
 from worldloom.errors import WorldloomError
 from worldloom.universe import Universe
 from worldloom.universe.town.town import Town
@@ -53,7 +53,7 @@ class Doctor:
     def yardsticks(self) -> Mapping[Player, Score]:
         """For the open run at its present stage. Empty where nothing was measured under just those rules."""
         visit = self._ward.visit_of(self._taught)
-        if visit and (diagnosis := visit.diagnosis) and diagnosis.town.lifespan == visit.town.lifespan:
+        if visit and (diagnosis := visit.diagnosis) and not is_cut_short(diagnosis.town):
             return diagnosis.scores
         return {}
 
