@@ -12,9 +12,9 @@ OFFSETS = "affordance_offsets"
 @lru_cache(maxsize=2)
 def with_offsets(universe: Universe) -> Universe:
     """The universe itself, unless it is a town with places and, at every stage, a full view that lacks them."""
-    if not isinstance(universe, Town) or is_ever_partial(universe):
+    if not isinstance(universe, Town) or not (universe.geometry.axes and universe.deployed):
         return universe
-    if has_offsets(universe) or not (universe.geometry.axes and universe.deployed):
+    if has_offsets(universe) or is_ever_partial(universe):
         return universe
     return load(with_fields(universe, [OFFSETS]))
 
@@ -24,5 +24,6 @@ def has_offsets(universe: Universe) -> bool:
 
 
 def is_ever_partial(universe: Universe) -> bool:
+    """It compiles each stage that has overrides."""
     lessons = (at_stage(universe, stage) for stage in range(1, len(universe.stages) + 1))
     return any(lesson.training.environment.partial_observability for lesson in lessons)
