@@ -106,9 +106,14 @@ class Loop:
         self._occupy(world)
 
     def _parts(self) -> State:
-        parts = {"learner": self.learner, "journal": self.journal, "course": self.course, "novelty": self._novelty}
-        teacher = self.school and self.school.teacher
-        return {name: part for name, part in {**parts, "teacher": teacher}.items() if part is not None}
+        parts = {
+            "learner": self.learner,
+            "journal": self.journal,
+            "course": self.course,
+            "novelty": self._novelty,
+            "teacher": self.school and self.school.teacher,
+        }
+        return {name: part for name, part in parts.items() if part is not None}
 
     def _step_worlds(self) -> None:
         arena, novelty = self._arena, self._novelty

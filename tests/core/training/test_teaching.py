@@ -31,10 +31,14 @@ def demonstration(file, universe, actions=THE_WAY):
     return file
 
 
+def train_to(trainer, steps):
+    while not trainer.has_spent(Budget(steps=steps)):
+        next(trainer)
+
+
 def survival(universe, folder, steps, seed=1, **options):
     with Trainer.start(universe, folder, "ppo", seed, **options) as trainer:
-        while not trainer.has_spent(Budget(steps=steps)):
-            next(trainer)
+        train_to(trainer, steps)
     return evaluate(trainer.universe, load_policy(trainer.run), 4).mean_length
 
 
@@ -66,8 +70,7 @@ def test_a_taught_run_that_is_stopped_anywhere_continues_bit_for_bit(tmp_path, a
     universe = load(winding().source, [f"brain.architecture={architecture}"])
     options = {"teacher": True, "demonstrations": [demonstration(tmp_path / "way.demonstration", universe)]}
     with Trainer.start(universe, tmp_path / "whole", **options) as whole:
-        while not whole.has_spent(Budget(steps=2048)):
-            next(whole)
+        train_to(whole, 2048)
 
     with Trainer.start(universe, tmp_path / "split", **options) as split:
         next(split)
@@ -75,8 +78,7 @@ def test_a_taught_run_that_is_stopped_anywhere_continues_bit_for_bit(tmp_path, a
     options["demonstrations"][0].unlink()
     for steps in (16, 256, 700, 2048):
         with Trainer.resume(tmp_path / "split") as split:
-            while not split.has_spent(Budget(steps=steps)):
-                next(split)
+            train_to(split, steps)
             if steps == 256:
                 next(split)
 
@@ -128,8 +130,7 @@ def test_the_teacher_follows_an_edit_of_the_map(tmp_path):
         while trainer.progress.teaching == "preparing":
             next(trainer)
         trainer.apply(mirrored)
-        while not trainer.has_spent(Budget(steps=12_000)):
-            next(trainer)
+        train_to(trainer, 12_000)
     assert evaluate(trainer.universe, trainer.policy(), 4).mean_length == 40
 
 

@@ -32,8 +32,9 @@ def test_the_teachers_switch_begins_a_taught_run_whose_offsets_are_no_edit(open_
 
 def test_an_episode_played_by_keyboard_becomes_a_demonstration(open_window, write_pack, cli, tmp_path):
     user = open_window(pack := write_pack(substrate={"type": "grid", "grid": {"map": "@..\n...\n...\n"}}))
-    user.in_menu("Learner and seed", lambda popover: setattr(user, "offered", popover.demonstrations.isEnabled()))
-    assert not user.offered
+    offered = []
+    user.in_menu("Learner and seed", lambda popover: offered.append(popover.demonstrations.isEnabled()))
+    assert offered == [False]
 
     user.press(Key.Key_1)
     user.click("Play", within=user.panel(EditorsPanel))
