@@ -7,6 +7,7 @@ from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QLabel, QPushButton, QWidget
 
+from worldloom.universe.schema.learners import learner_title
 from worldloom_studio.commands import Commands
 from worldloom_studio.controls import (
     Button,
@@ -90,7 +91,7 @@ class TopBar(QWidget):
         if (color := getattr(studio.theme, color)) != self._dot_color:
             self._dot_color = color
             self._dot.setPixmap(icon("circle", color).pixmap(11))
-        learner = (studio.setup.algorithm or studio.learner_of_pack or "…").upper()
+        learner = learner_title(studio.setup.algorithm or studio.learner_of_pack or "…")
         self._setup.show_choice("Taught" if studio.setup.is_taught else learner)
         self._setup.setEnabled(studio.engine.succeeded)
 

@@ -6,6 +6,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QAbstractSpinBox, QCheckBox, QFormLayout, QLayout, QMenu, QSpinBox, QWidget, QWidgetAction
 
 from worldloom.runs.demonstrations import demonstration_files
+from worldloom.universe.schema.learners import learner_title
 from worldloom_studio.commands import Commands
 from worldloom_studio.controls import Command, CommandButton, Label, Picker, row
 from worldloom_studio.models.wording import counted
@@ -86,8 +87,8 @@ class SetupPopover(Popover):
     def _show_setup(self) -> None:
         from worldloom.training import ALGORITHMS
 
-        setup, of_pack = self._studio.setup, (self._studio.learner_of_pack or "").upper()
-        learners = {name: name.upper() for name in (*ALGORITHMS, setup.learner) if name}
+        setup, of_pack = self._studio.setup, learner_title(self._studio.learner_of_pack or "")
+        learners = {name: learner_title(name) for name in (*ALGORITHMS, setup.learner) if name}
         self.learner.offer({None: f"The pack's own ({of_pack})", **learners}, setup.algorithm)
         self.learner.setEnabled(not setup.is_taught)
         self.learner.setToolTip("Only PPO imitates" if setup.is_taught else "Learner")

@@ -2,9 +2,10 @@
 
 from worldloom.agents.dqn import DQN
 from worldloom.agents.learner import Learner, Transition
+from worldloom.agents.planning.family import SEARCHERS
 from worldloom.agents.policy import Actor, Policy, RandomPolicy
 from worldloom.agents.ppo import PPO
 
 __all__ = ["LEARNERS", "Actor", "Learner", "Policy", "RandomPolicy", "Transition"]
 
-LEARNERS: dict[str, type[Learner]] = {"ppo": PPO, "dqn": DQN}
+LEARNERS: dict[str, type[Learner]] = {"ppo": PPO, "dqn": DQN, **SEARCHERS}

@@ -2,12 +2,12 @@
 
 import itertools
 from collections.abc import Iterator
-from typing import Self
+from typing import Literal, Self
 
 from pydantic import BaseModel, ConfigDict
 
 from worldloom.universe import Universe
-from worldloom.universe.schema.brain import Architecture, Recurrent, Structured
+from worldloom.universe.schema.brain import Architecture, Recurrent, Residual, Structured
 from worldloom.universe.universe import Group, ObservationLayout
 
 
@@ -21,6 +21,31 @@ class Sense(BaseModel):
     size: int
     image: tuple[int, ...] | None = None
     """(channels, [depth,] height, width), if it is convolved."""
+
+
+class Lookahead(BaseModel):
+    """What a network has for searching, and how it searches."""
+
+    model_config = ConfigDict(frozen=True)
+
+    model: Literal["rules", "latent", "prefix", "chance"]
+    """The true simulator, or a learned model: plain, with a value prefix, or with afterstates."""
+    support: int
+    """Values have a bin for each whole number from minus this to this. With 0, a value is one tanh."""
+    takes_turns: bool
+    gamma: float
+    simulations: int
+    root: Literal["puct", "gumbel"]
+    exploration: float
+    considered: int
+    samples: int | None
+    """The actions that each node draws; None if it has them all."""
+    unroll: int
+    chance_codes: int
+    learns_codes: bool
+    """Whether it tells the outcomes of chance apart by itself, as the world does not."""
+    game: dict[str, str] | None
+    """For the true simulator of a game: the file that has its rules, by name."""
 
 
 class Blueprint(BaseModel):
@@ -38,12 +63,15 @@ class Blueprint(BaseModel):
     critic: bool
     """Whether the scores are followed by one more output, the value of the state."""
     architecture: Architecture
+    lookahead: Lookahead | None = None
 
     @classmethod
-    def of(cls, universe: Universe, architecture: Architecture, *, critic: bool) -> Self:
+    def of(
+        cls, universe: Universe, architecture: Architecture, *, critic: bool, lookahead: Lookahead | None = None
+    ) -> Self:
         layout, block = universe.observation, architecture.block
-        senses = list(_senses(layout, convolve=isinstance(block, Recurrent)))
-        if isinstance(block, Structured | Recurrent):
+        senses = list(_senses(layout, convolve=isinstance(block, Recurrent | Residual)))
+        if isinstance(block, Structured | Recurrent | Residual):
             columns = [column for _, read in senses for column in read]
         else:
             columns, senses = sorted(column for _, read in senses for column in read), []
@@ -55,6 +83,7 @@ class Blueprint(BaseModel):
             continuous=universe.action_bounds is not None,
             critic=critic,
             architecture=architecture,
+            lookahead=lookahead,
         )
 
     @property

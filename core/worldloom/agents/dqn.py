@@ -12,7 +12,7 @@ from torch import Tensor
 from worldloom.agents import choices, losses
 from worldloom.agents.learner import Learner, Transition
 from worldloom.agents.replay import PrioritisedReplay, Replay, Steps, Window
-from worldloom.agents.settings import LearnerSettings, feedforward
+from worldloom.agents.settings import ReplaySettings, feedforward
 from worldloom.errors import WorldloomError
 from worldloom.universe import Universe
 from worldloom.universe.schema.brain import Architecture, Dueling, Loss, Optimizer, QLearning
@@ -21,13 +21,10 @@ _NORMALISE_EVERY = 8
 """In updates. A batch from the replay is varied enough to stand for several."""
 _FEW_WORLDS = 128
 """More than these end so many episodes between updates that the default decay of epsilon is slowed to match."""
-_ANNEALING_EPISODES = 10_000
-"""Stands in for a `max_episodes` that the pack does not give."""
 
 
-class DQNSettings(LearnerSettings):
+class DQNSettings(ReplaySettings):
     has_critic = False
-    fixed = (*LearnerSettings.fixed, "capacity", "prioritized")
 
     worlds: int = 512
     batch_size: int = 512
@@ -39,18 +36,14 @@ class DQNSettings(LearnerSettings):
     n_step: int = 3
     target_update_frequency: int = 100
     use_double_dqn: bool = True
-    capacity: int = 100_000
-    prioritized: bool = False
-    priority_alpha: float = 0.6
-    priority_beta: float = 0.4
-    annealing_steps: int | None = None
-    """World steps over which `priority_beta` rises to 1, if it does."""
     train_frequency: int = 1
     epsilon_start: float = 1.0
     epsilon_decay: float = 0.998
     epsilon_min: float = 0.05
 
-    def _for_gymnasium(self, universe: Universe) -> Self:
+    def _tuned_for(self, universe: Universe, *, on_gpu: bool) -> Self:
+        if universe.kind != "gym":
+            return self._overlaid(worlds=4096, batch_size=4096, capacity=2**19) if on_gpu else self
         return self._overlaid(
             worlds=16,
             batch_size=128,
@@ -61,35 +54,20 @@ class DQNSettings(LearnerSettings):
             epsilon_decay=0.97,
         )
 
-    def _for_gpu(self) -> Self:
-        return self._overlaid(worlds=4096, batch_size=4096, capacity=2**19)
-
     def _with_own_section(self, universe: Universe) -> Self:
         if universe.action_bounds is not None:
             raise WorldloomError(
                 f"DQN chooses among a list of actions, but those of {universe.name} are continuous. Train it with PPO."
             )
-        pace, replay = universe.training.training, universe.brain.replay
-        steps = (pace.max_episodes or _ANNEALING_EPISODES) * universe.lifespan
+        pace = universe.training.training
         settings = self._overlaid(epsilon_decay=self.epsilon_decay ** min(1, _FEW_WORLDS / self.worlds))._overlaid(
             **dict(universe.brain.q_learning or QLearning()),
-            **replay.model_dump(exclude={"priority_beta_annealing"}),
-            annealing_steps=steps if replay.prioritized and replay.priority_beta_annealing else None,
             train_frequency=pace.train_frequency,
             epsilon_start=pace.epsilon_start,
             epsilon_decay=pace.epsilon_decay,
             epsilon_min=pace.epsilon_min,
         )
-        return settings._overlaid(epsilon_min=min(settings.epsilon_min, settings.epsilon_start))
-
-    def _observations_kept(self) -> int:
-        return 2 * (self.capacity + self.worlds)
-
-    def _halved(self) -> Self:
-        capacity = max(64, self.capacity // 2)
-        return self._overlaid(
-            capacity=capacity, batch_size=min(self.batch_size, capacity // 4), worlds=min(self.worlds, capacity // 16)
-        )
+        return settings._overlaid(epsilon_min=min(settings.epsilon_min, settings.epsilon_start))._with_replay(universe)
 
 
 class DQN(Learner):
@@ -115,8 +93,7 @@ class DQN(Learner):
 
     @property
     def priority_beta(self) -> float:
-        first, steps = self.settings.priority_beta, self.settings.annealing_steps
-        return first + (1 - first) * min(1, self._replay.added / steps) if steps else first
+        return self.settings.beta_after(self._replay.added)
 
     @torch.inference_mode()
     def act(self, observations: Tensor, allowed: Tensor) -> Tensor:

@@ -13,7 +13,7 @@ from torch import Generator, Tensor, nn
 from torch.nn import functional
 
 from worldloom.errors import WorldloomError
-from worldloom.universe.schema.brain import Activation, Dueling, Lstm, VisionEncoder
+from worldloom.universe.schema.brain import Activation, Dueling, Lstm, Residual, VisionEncoder
 
 _ACTIVATIONS: dict[Activation, Callable[[Tensor], Tensor]] = {
     "relu": functional.relu,
@@ -22,6 +22,7 @@ _ACTIVATIONS: dict[Activation, Callable[[Tensor], Tensor]] = {
     "tanh": torch.tanh,
     "elu": functional.elu,
 }
+_LARGEST_SIDE = 19
 _OUTPUT_GAIN = 0.01
 """Small, so that at first no action is preferred and every value is near 0."""
 
@@ -31,7 +32,7 @@ class _Unfilled(nn.Module):
         """torch's layers call this as they are made."""
 
 
-class _Linear(_Unfilled, nn.Linear): ...
+class Linear(_Unfilled, nn.Linear): ...
 
 
 class _Conv2d(_Unfilled, nn.Conv2d): ...
@@ -40,10 +41,10 @@ class _Conv2d(_Unfilled, nn.Conv2d): ...
 class _Conv3d(_Unfilled, nn.Conv3d): ...
 
 
-class _LstmCell(_Unfilled, nn.LSTMCell): ...
+class LstmCell(_Unfilled, nn.LSTMCell): ...
 
 
-class Output(_Linear):
+class Output(Linear):
     """The last layer on the way to a score or a value."""
 
 
@@ -58,7 +59,7 @@ def initialise(network: nn.Module, generator: Generator) -> None:
                 weights.zero_()
             else:
                 weights.normal_(std=gain / math.sqrt(weights[0].numel()), generator=generator)
-        if isinstance(module, _LstmCell):
+        if isinstance(module, LstmCell):
             # An open forget gate lets the first gradients reach far back.
             module.bias_hh.chunk(4)[1].fill_(1)
 
@@ -74,7 +75,7 @@ class Layer(nn.Module):
 
     def __init__(self, inputs: int, outputs: int, activation: Activation, layer_norm: bool, dropout: float) -> None:
         super().__init__()
-        self.linear = _Linear(inputs, outputs)
+        self.linear = Linear(inputs, outputs)
         self.norm = nn.LayerNorm(outputs) if layer_norm else None
         self.activation, self.activation_name = _ACTIVATIONS[activation], activation
         self._share_dropped = dropout
@@ -96,7 +97,7 @@ class Stack(nn.ModuleList):
     ) -> None:
         shapes = itertools.pairwise([inputs, *widths])
         super().__init__(Layer(*shape, activation, layer_norm, dropout) for shape in shapes)
-        self.width = widths[-1]
+        self.widths, self.width = widths, widths[-1]
 
     def forward(self, inputs: Tensor, dropout: Generator | None = None) -> Tensor:
         for layer in self:
@@ -105,10 +106,12 @@ class Stack(nn.ModuleList):
 
 
 class Filters(nn.Module):
-    """A convolution over two or three axes, then an activation."""
+    """A convolution over two or three axes, then an activation. One that `closes` a residual block first adds what
+    the block began with."""
 
-    def __init__(self, image: Sequence[int], settings: VisionEncoder, number: int) -> None:
+    def __init__(self, image: Sequence[int], settings: VisionEncoder, number: int, *, closes: bool = False) -> None:
         super().__init__()
+        self.closes = closes
         channels, *sides = image
         kernel, stride, padding = settings.kernel_sizes[number], settings.strides[number], settings.padding[number]
         if kernel > min(sides) + 2 * padding:
@@ -121,8 +124,9 @@ class Filters(nn.Module):
         self.activation, self.activation_name = _ACTIVATIONS[settings.activation], settings.activation
         self.shape = (settings.channels[number], *((side + 2 * padding - kernel) // stride + 1 for side in sides))
 
-    def forward(self, images: Tensor) -> Tensor:
-        return self.activation(self.convolution(images))
+    def forward(self, images: Tensor, opening: Tensor | None = None) -> Tensor:
+        found = self.convolution(images)
+        return self.activation(found + opening if self.closes else found)
 
 
 class Vision(nn.Module):
@@ -142,6 +146,36 @@ class Vision(nn.Module):
         return self.summary(self.filters(inputs.unflatten(1, self._image)).flatten(1), dropout)
 
 
+class Tower(nn.Module):
+    """Residual blocks (He et al., 2016) over a flattened image, which is first halved until it is no larger than a
+    Go board. There is no batch norm, so an answer never depends on the rest of the batch."""
+
+    def __init__(self, image: tuple[int, ...], settings: Residual) -> None:
+        super().__init__()
+        stem = [2] * max(0, math.ceil(math.log2(max(image[1:]) / _LARGEST_SIDE))) or [1]
+        strides = stem + [1] * 2 * settings.blocks
+        plan = VisionEncoder.model_construct(
+            channels=[settings.channels] * len(strides),
+            kernel_sizes=[3] * len(strides),
+            strides=strides,
+            padding=[1] * len(strides),
+            activation=settings.activation,
+        )
+        self._image, self.shape = image, image
+        self.filters = nn.ModuleList()
+        for number in range(len(strides)):
+            closes = number > len(stem) and (number - len(stem)) % 2 == 1
+            self.filters.append(filters := Filters(self.shape, plan, number, closes=closes))
+            self.shape = filters.shape
+        self.width = math.prod(self.shape)
+
+    def forward(self, inputs: Tensor, dropout: Generator | None = None) -> Tensor:
+        earlier = images = inputs.unflatten(1, self._image)
+        for filters in self.filters:
+            earlier, images = images, filters(images, earlier)
+        return images.flatten(1)
+
+
 class Recurrence(nn.Module):
     """Stacked LSTMs and a layer norm. A memory is [B, 2 × layers, H]: each layer's output, then its cell."""
 
@@ -149,7 +183,7 @@ class Recurrence(nn.Module):
         super().__init__()
         self.width = settings.hidden_size
         widths = [inputs] + [self.width] * (settings.num_layers - 1)
-        self.cells = nn.ModuleList(_LstmCell(width, self.width) for width in widths)
+        self.cells = nn.ModuleList(LstmCell(width, self.width) for width in widths)
         self.norm = nn.LayerNorm(self.width)
         self._share_dropped = settings.dropout
 
@@ -196,6 +230,7 @@ class Box(nn.Module):
     """The bounds of continuous actions, and how widely a learner tries them.
 
     A network works in units in which the bounds are -1 and 1. An axis that lacks a bound keeps the world's units.
+    One that `squashes` reaches the bounds through a tanh, and its spread is that before it.
     """
 
     low: Tensor
@@ -203,8 +238,9 @@ class Box(nn.Module):
     centre: Tensor
     radius: Tensor
 
-    def __init__(self, actions: int) -> None:
+    def __init__(self, actions: int, *, squashes: bool = False) -> None:
         super().__init__()
+        self.squashes = squashes
         self.log_spread = nn.Parameter(torch.zeros(actions))
         for name in ("low", "high", "centre", "radius"):
             self.register_buffer(name, torch.zeros(actions))
@@ -218,4 +254,4 @@ class Box(nn.Module):
 
     def forward(self, actions: Tensor) -> Tensor:
         """The network's actions [B, A] to the world's."""
-        return (self.centre + self.radius * actions).clamp(self.low, self.high)
+        return (self.centre + self.radius * (actions.tanh() if self.squashes else actions)).clamp(self.low, self.high)

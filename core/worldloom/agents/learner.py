@@ -13,7 +13,6 @@ import torch
 from torch import Tensor
 from torch.nn.utils import vector_to_parameters
 
-from worldloom.agents.networks import Network
 from worldloom.agents.normalisers import RewardScale
 from worldloom.agents.optimiser import Optimiser
 from worldloom.agents.policy import Policy
@@ -39,6 +38,7 @@ class Transition:
     """False only if no world reached its lifespan. It and `episodes` spare a learner from reading on the host."""
     episodes: int
     """Finished so far in the run."""
+    chance: Tensor | None = None  # [W]: how chance fell, if the world tells
 
 
 class Averages(Stateful):
@@ -75,7 +75,9 @@ class Learner(Stateful, ABC):
     """
 
     settings_type: ClassVar[type[LearnerSettings]]
-    health_metrics: ClassVar[tuple[str, ...]]
+    health_metrics: tuple[str, ...]
+    ticks_between_points: ClassVar[int] = 64
+    """The least steps of every world between two points of the curves."""
     saved: ClassVar[tuple[str, ...]] = (
         "network",
         "_mean_weights",
@@ -90,7 +92,7 @@ class Learner(Stateful, ABC):
     def __init__(self, universe: Universe, settings: LearnerSettings, generator: torch.Generator) -> None:
         """The learner lives on the generator's device, and draws from no other random stream."""
         self.settings = settings
-        self.network = Network.untrained(universe, settings.network, generator, critic=settings.has_critic)
+        self.network = settings.untrained_network(universe, generator)
         self._generator = generator
         self._optimiser = Optimiser(self.network, settings.optimizer, settings.max_grad_norm)
         self._mean_weights = self._optimiser.weights.clone()

@@ -1,19 +1,24 @@
 """The network that maps observations to one score per action.
 
 Every kind is the same four stages, of which it may lack the first two: encoders, an LSTM, layers and a head.
+One that searches without the true rules also has a learned model of the world.
 """
 
 import math
+from itertools import islice
 from typing import Self
 
 import torch
 from torch import Generator, Tensor, nn
 
-from worldloom.agents.blueprint import Blueprint, Sense
-from worldloom.agents.layers import Box, Filters, Layer, Output, Recurrence, Stack, Streams, Vision, initialise
+from worldloom.agents.blueprint import Blueprint, Lookahead, Sense
+from worldloom.agents.layers import Box, Filters, Layer, Output, Recurrence, Stack, Streams, Tower, Vision, initialise
 from worldloom.agents.normalisers import InputNormaliser
+from worldloom.agents.planning.dynamics import Dynamics, dynamics_for
+from worldloom.agents.planning.values import Appraisal
+from worldloom.errors import WorldloomError
 from worldloom.universe import Universe
-from worldloom.universe.schema.brain import Architecture, Dueling, Recurrent, Structured
+from worldloom.universe.schema.brain import Architecture, Dueling, Recurrent, Residual, Structured
 
 
 class Network(nn.Module):
@@ -27,7 +32,9 @@ class Network(nn.Module):
         self.normaliser = InputNormaliser(torch.zeros(width, dtype=torch.int64))
         self.encoders: nn.ModuleDict | None = None
         self.lstm: Recurrence | None = None
-        if isinstance(block, Structured | Recurrent):
+        if isinstance(block, Residual) and not any(sense.image for sense in blueprint.senses):
+            raise WorldloomError("a residual network needs a board, a map or a picture among its inputs")
+        if isinstance(block, Structured | Recurrent | Residual):
             encoders = {sense.name: _encoder(sense, block) for sense in blueprint.senses}
             self.encoders, width = nn.ModuleDict(encoders), sum(encoder.width for encoder in encoders.values())
         if isinstance(block, Recurrent):
@@ -36,17 +43,24 @@ class Network(nn.Module):
         else:
             widths = block.shared_layers if isinstance(block, Dueling) else block.hidden_layers
             self.layers = Stack(width, widths, block.activation, block.layer_norm, block.dropout)
-        self.head = (
-            Streams(self.layers.width, blueprint.actions, block, blueprint.critic)
-            if isinstance(block, Dueling)
-            else Output(self.layers.width, blueprint.actions + blueprint.critic)
-        )
-        self.box = Box(blueprint.actions) if blueprint.continuous else None
+        self.head = _head(self.layers.width, blueprint)
+        self.box = Box(blueprint.actions, squashes=bool(blueprint.lookahead)) if blueprint.continuous else None
+        self._representing, latent = self._latent()
+        self.latent_size = math.prod(latent)
+        self.dynamics: Dynamics | None = dynamics_for(blueprint, latent)
 
     @classmethod
-    def untrained(cls, universe: Universe, architecture: Architecture, generator: Generator, *, critic: bool) -> Self:
+    def untrained(
+        cls,
+        universe: Universe,
+        architecture: Architecture,
+        generator: Generator,
+        *,
+        critic: bool,
+        lookahead: Lookahead | None = None,
+    ) -> Self:
         """A network for a universe, on the generator's device."""
-        blueprint = Blueprint.of(universe, architecture, critic=critic)
+        blueprint = Blueprint.of(universe, architecture, critic=critic, lookahead=lookahead)
         network = cls(blueprint)
         columns = {name: column for column, name in enumerate(universe.observation.names)}
         network.normaliser.columns.copy_(torch.tensor([columns[name] for name in blueprint.input_names]))
@@ -73,6 +87,24 @@ class Network(nn.Module):
         if self.lstm:
             features = self.lstm(features.unflatten(0, inputs.shape[:2]), memory, ended, dropout)[0].flatten(0, 1)
         return self.head(self.layers(features, dropout))
+
+    def represent(self, inputs: Tensor, dropout: Generator | None = None) -> Tensor:
+        """For searching: normalised inputs [B, I] to the latent states [B, D] that a learned model works on."""
+        latents = self._encode(inputs, dropout)
+        for layer in islice(self.layers, self._representing):
+            latents = layer(latents, dropout)
+        return latents
+
+    def predict(self, latents: Tensor, dropout: Generator | None = None) -> tuple[Tensor, Tensor]:
+        """The rest of the way: to scores [B, A], and to the logits [B, bins] of the value."""
+        for layer in islice(self.layers, self._representing, None):
+            latents = layer(latents, dropout)
+        return self.appraisal.logits(latents)
+
+    @property
+    def appraisal(self) -> Appraisal:
+        assert isinstance(self.head, Appraisal), "only a network that searches has one"
+        return self.head
 
     def prepare(self, observations: Tensor) -> Tensor:
         """Observations [B, O] to normalised inputs [B, I]."""
@@ -103,6 +135,14 @@ class Network(nn.Module):
                     count += 6 * module.hidden_size
         return count
 
+    def _latent(self) -> tuple[int, tuple[int, ...]]:
+        """How many of the layers come before the latent state, and its shape. A lone tower's is its own image."""
+        first, *others = [*self.encoders.values()] if self.encoders else [None]
+        if isinstance(first, Tower) and not others:
+            return 0, first.shape
+        count = max(1, len(self.layers) - 1)
+        return count, (self.layers.widths[count - 1],)
+
     def _encode(self, inputs: Tensor, dropout: Generator | None) -> Tensor:
         if self.encoders is None:
             return inputs
@@ -110,7 +150,17 @@ class Network(nn.Module):
         return torch.cat([encode(part, dropout) for encode, part in zip(self.encoders.values(), parts, strict=True)], 1)
 
 
-def _encoder(sense: Sense, block: Structured | Recurrent) -> Stack | Vision:
+def _head(width: int, blueprint: Blueprint) -> Output | Streams | Appraisal:
+    if blueprint.lookahead:
+        return Appraisal(width, blueprint.actions, blueprint.lookahead.support)
+    if isinstance(block := blueprint.architecture.block, Dueling):
+        return Streams(width, blueprint.actions, block, blueprint.critic)
+    return Output(width, blueprint.actions + blueprint.critic)
+
+
+def _encoder(sense: Sense, block: Structured | Recurrent | Residual) -> Stack | Vision | Tower:
+    if isinstance(block, Residual):
+        return Tower(sense.image, block) if sense.image else Stack(sense.size, [block.channels], block.activation)
     if isinstance(block, Structured):
         return Stack(sense.size, block.group_layers, block.activation, block.layer_norm, block.dropout)
     if sense.image:

@@ -61,7 +61,8 @@ class Optimiser(Stateful):
 
     def minimise(self, loss: Tensor, vitals: Vitals | None = None) -> Tensor:
         """Make one update, and return the norm of the gradient before it was clipped."""
-        gradient = torch.cat([part.reshape(-1) for part in torch.autograd.grad(loss, self._parameters)])
+        parts = torch.autograd.grad(loss, self._parameters, materialize_grads=True)
+        gradient = torch.cat([part.reshape(-1) for part in parts])
         norm = torch.linalg.vector_norm(gradient)
         clipping = (self._max_grad_norm / norm).clamp_(max=1)
         if vitals and vitals.wants(self.updates):

@@ -10,8 +10,10 @@ from torch import Tensor
 from worldloom.agents import choices
 from worldloom.agents.blueprint import Blueprint
 from worldloom.agents.networks import Network
+from worldloom.agents.planning.searching import Search
 from worldloom.agents.state import State
 from worldloom.errors import WorldloomError
+from worldloom.worlds import World
 
 Actions = NDArray[Any]
 """Whole numbers [B], or for continuous actions floats [B, A]."""
@@ -25,10 +27,18 @@ class Actor(Protocol):
         """Forget the memory of the chosen rows (bool [B]), or of all, because their episodes begin anew."""
 
 
+def actions_in(world: World, actor: Actor) -> Actions:
+    """An actor that has `act_in` is shown the worlds themselves, and any other what they observe."""
+    if act_in := getattr(actor, "act_in", None):
+        return act_in(world)
+    return actor.act(world.observations, world.action_masks)
+
+
 class Policy:
     """A trained network that takes its best allowed action.
 
     A recurrent one remembers each row from one `act` to the next, until `reset` or a batch of another size.
+    One that was trained to search does so for each action, without noise.
     """
 
     def __init__(self, network: Network, reward_scale: float | None = None) -> None:
@@ -37,6 +47,8 @@ class Policy:
         """The network's values times this are in the pack's reward units. None if it was saved without."""
         self.observation_size = network.blueprint.observation_size
         self.memory: Tensor | None = None
+        self.simulations = lookahead.simulations if (lookahead := network.blueprint.lookahead) else 0
+        """Of each search. With 0, it takes the action that its network likes best."""
 
     @classmethod
     def from_state(cls, state: State) -> Self:
@@ -53,13 +65,36 @@ class Policy:
         return self.network.lstm is not None
 
     def act(self, observations: ArrayLike, action_masks: ArrayLike | None = None) -> Actions:
-        """Actions for observations [B, O] and masks [B, A]. A mask row that is all False allows every action."""
+        """Actions for observations [B, O] and masks [B, A]. A mask row that is all False allows every action.
+
+        AlphaZero cannot search a town that it only observes. Here it goes by its network, and `act_in` searches.
+        """
+        return self._act(observations, action_masks, None)
+
+    def act_in(self, world: World) -> Actions:
+        return self._act(world.observations, world.action_masks, world)
+
+    def search(self, observations: ArrayLike, action_masks: ArrayLike | None, world: World | None) -> Search | None:
+        """A finished search, or None if this policy makes none."""
+        batch = self._checked(observations)
+        if not (self.simulations and len(batch) and Search.is_possible(self.network, world)):
+            return None
+        allowed = _allowed(action_masks, torch.Size([len(batch), self.network.blueprint.actions]))
+        return Search(self.network, self.network.normaliser.select(batch), allowed, self.simulations, world).finish()
+
+    def _checked(self, observations: ArrayLike) -> Tensor:
         batch = torch.from_numpy(np.asarray(observations).astype(np.float32, order="C"))
         if batch.shape[1:] != (self.observation_size,):
             raise WorldloomError(
                 f"this policy takes a batch of observations of shape (n, {self.observation_size}), "
                 f"not {tuple(batch.shape)}\nhint: worldloom.make(RUN) gives the observations that a run trained on"
             )
+        return batch
+
+    def _act(self, observations: ArrayLike, action_masks: ArrayLike | None, world: World | None) -> Actions:
+        if search := self.search(observations, action_masks, world):
+            return search.best_actions()
+        batch = self._checked(observations)
         if self.memory is None or len(self.memory) != len(batch):
             self.memory = self.network.blank_memory(len(batch))
         scores, memory = self._scores(batch)

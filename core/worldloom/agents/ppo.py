@@ -41,15 +41,14 @@ class PPOSettings(LearnerSettings):
         """The horizon, rounded up to whole sequences."""
         return math.ceil(self.horizon / self.unrolled) * self.unrolled
 
-    def _for_gymnasium(self, universe: Universe) -> Self:
+    def _tuned_for(self, universe: Universe, *, on_gpu: bool) -> Self:
+        if universe.kind != "gym":
+            return self._overlaid(worlds=16_384, horizon=32, batch_size=32_768) if on_gpu else self
         settings = self._overlaid(worlds=32, batch_size=256, epochs=4, entropy_weight=0.0)
         if universe.action_bounds is not None:
             return settings._overlaid(horizon=32, gamma=0.95)
         network = feedforward(64, 64, activation="tanh")
         return settings._overlaid(horizon=16, gamma=0.99, gae_lambda=0.8, network=network)
-
-    def _for_gpu(self) -> Self:
-        return self._overlaid(worlds=16_384, horizon=32, batch_size=32_768)
 
     def _with_own_section(self, universe: Universe) -> Self:
         # With few worlds each must go further, or a round would not fill a single batch.

@@ -16,7 +16,7 @@ class Steps(NamedTuple):
     """N steps of experience. Inputs and rewards are as the world gave them, since their normalisers keep moving."""
 
     inputs: Tensor  # [N, I]
-    actions: Tensor  # [N]
+    actions: Tensor  # [N], or [N, A] if they are continuous
     rewards: Tensor  # [N]
     terminated: Tensor  # [N] bool
     ended: Tensor  # [N] bool
@@ -39,8 +39,8 @@ class Window(NamedTuple):
 class Replay(Stateful):
     """A ring of the newest steps of W worlds. The step that followed a row's lies W rows on."""
 
-    def __init__(self, capacity: int, worlds: int, network: Network) -> None:
-        """The capacity is rounded up to a whole number of steps of every world."""
+    def __init__(self, capacity: int, worlds: int, network: Network, inputs: torch.dtype = torch.float32) -> None:
+        """The capacity is rounded up to a whole number of steps of every world. `inputs` is how those are kept."""
         blueprint, device = network.blueprint, network.normaliser.mean.device
 
         def column(*shape: int, dtype: torch.dtype = torch.float32) -> Tensor:
@@ -50,12 +50,12 @@ class Replay(Stateful):
         self.added = 0
         self._worlds = worlds
         self.steps = Steps(
-            inputs=column(blueprint.inputs),
-            actions=column(dtype=torch.int64),
+            inputs=column(blueprint.inputs, dtype=inputs),
+            actions=column(blueprint.actions) if blueprint.continuous else column(dtype=torch.int64),
             rewards=column(),
             terminated=column(dtype=torch.bool),
             ended=column(dtype=torch.bool).zero_(),
-            next_inputs=column(blueprint.inputs),
+            next_inputs=column(blueprint.inputs, dtype=inputs),
             next_allowed=column(blueprint.actions, dtype=torch.bool),
             memories=network.blank_memory(self.capacity),
         )
@@ -108,8 +108,8 @@ class Replay(Stateful):
 class PrioritisedReplay(Replay):
     """Draws each step in proportion to a priority that grows with its last error (Schaul et al., 2016)."""
 
-    def __init__(self, capacity: int, worlds: int, network: Network) -> None:
-        super().__init__(capacity, worlds, network)
+    def __init__(self, capacity: int, worlds: int, network: Network, inputs: torch.dtype = torch.float32) -> None:
+        super().__init__(capacity, worlds, network, inputs)
         self._priorities = torch.zeros_like(self.steps.rewards)
         self._highest = self._priorities.new_ones(())
 

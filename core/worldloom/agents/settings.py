@@ -1,12 +1,12 @@
 """The settings that all learners share, and how a pack overlays a learner's tuned defaults."""
 
 from abc import abstractmethod
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Self, get_args
 
 import torch
 from pydantic import BaseModel, ConfigDict
 
-from worldloom.agents.blueprint import Blueprint
+from worldloom.agents.blueprint import Blueprint, Lookahead
 from worldloom.agents.networks import Network
 from worldloom.agents.policy import Policy
 from worldloom.errors import WorldloomError
@@ -26,6 +26,8 @@ from worldloom.universe.schema.brain import (
 _COMFORTABLE_BYTES = 256 * 2**20
 """Defaults shrink until they need no more than this, so that a huge observation trains without any tuning."""
 _COMFORTABLE_GPU_BYTES = 2**30
+_ANNEALING_EPISODES = 10_000
+"""Stands in for a `max_episodes` that the pack does not give."""
 
 _SMALL_RECURRENT = Architecture(
     type="recurrent",
@@ -48,6 +50,8 @@ class LearnerSettings(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
     has_critic: ClassVar[bool]
+    networks: ClassVar[tuple[str, ...]] = get_args(Architecture.model_fields["type"].annotation)
+    """The types that it can train."""
     fixed: ClassVar[tuple[str, ...]] = ("worlds", "network", "sequence_length")
     """The fields that a running learner cannot change, because they size a network or a buffer."""
 
@@ -76,11 +80,7 @@ class LearnerSettings(BaseModel):
     @classmethod
     def as_asked(cls, universe: Universe, *, borrowed: bool = False, on_gpu: bool = False) -> Self:
         """Like `for_pack`, however much memory they would need."""
-        settings = cls.model_validate({})
-        if universe.kind == "gym":
-            settings = settings._for_gymnasium(universe)
-        elif on_gpu:
-            settings = settings._for_gpu()
+        settings = cls.model_validate({})._tuned_for(universe, on_gpu=on_gpu)
         comfortable = _COMFORTABLE_GPU_BYTES if on_gpu else _COMFORTABLE_BYTES
         while settings._buffer_bytes(universe) > comfortable and (smaller := settings._halved()) != settings:
             settings = smaller
@@ -96,17 +96,25 @@ class LearnerSettings(BaseModel):
         """The steps in one sample of a batch."""
         return self.sequence_length if self.network.type == "recurrent" else 1
 
+    def lookahead(self, universe: Universe) -> Lookahead | None:
+        """None unless the learner searches."""
+        return None
+
+    def untrained_network(self, universe: Universe, generator: torch.Generator) -> Network:
+        lookahead = self.lookahead(universe)
+        return Network.untrained(universe, self.network, generator, critic=self.has_critic, lookahead=lookahead)
+
+    def as_played(self, universe: Universe) -> Universe:
+        """The universe in which the learner gathers its steps."""
+        return universe
+
     def with_network_of(self, policy: Policy) -> Self:
         """Settings for a learner that is to begin with that policy's weights."""
         return self._with_network(policy.network.blueprint.architecture)
 
     @abstractmethod
-    def _for_gymnasium(self, universe: Universe) -> Self:
-        """Defaults that make the most of each step, since steps are dear."""
-
-    @abstractmethod
-    def _for_gpu(self) -> Self:
-        """Defaults with enough worlds to keep a GPU busy."""
+    def _tuned_for(self, universe: Universe, *, on_gpu: bool) -> Self:
+        """Defaults that make the most of each step in Gymnasium, where steps are dear, and that keep a GPU busy."""
 
     @abstractmethod
     def _with_own_section(self, universe: Universe) -> Self: ...
@@ -144,16 +152,54 @@ class LearnerSettings(BaseModel):
         row = 4 * (universe.observation.size + memory) + len(universe.action_names) + 32
         return row * (self._observations_kept() + self.worlds + self.batch_size * self.unrolled)
 
+    def _activations(self, network: Network) -> int:
+        """The most numbers that are computed and kept at once."""
+        return network.activation_count() * max(self.batch_size * self.unrolled, self.worlds)
+
     def refuse_if_too_large(self, universe: Universe) -> None:
+        lookahead = self.lookahead(universe)
         with torch.device("meta"):
-            network = Network(Blueprint.of(universe, self.network, critic=self.has_critic))
+            network = Network(Blueprint.of(universe, self.network, critic=self.has_critic, lookahead=lookahead))
         weights = sum(tensor.numel() for tensor in network.parameters())
-        activations = network.activation_count() * max(self.batch_size * self.unrolled, self.worlds)
         # A weight comes with two gradients, two moments and a copy; an activation with its input and gradient.
-        needed = self._buffer_bytes(universe) + 4 * (6 * weights + 3 * activations)
+        needed = self._buffer_bytes(universe) + 4 * (6 * weights + 3 * self._activations(network))
         if needed > limits.BATCH_BYTES:
             raise WorldloomError(
                 f"training {universe.name} would take {needed / 2**30:,.1f} GiB of memory, and the limit is "
                 f"{limits.BATCH_BYTES // 2**30} GiB. Lower num_agents, batch_size or sequence_length in training.yaml, "
-                "or the sizes of the network, ppo.horizon or replay.capacity in brain.yaml."
+                "or the sizes of the network, ppo.horizon, search.simulations or replay.capacity in brain.yaml."
             )
+
+
+class ReplaySettings(LearnerSettings):
+    """Of a learner that remembers past steps."""
+
+    fixed = (*LearnerSettings.fixed, "capacity", "prioritized")
+
+    capacity: int = 100_000
+    prioritized: bool = False
+    priority_alpha: float = 0.6
+    priority_beta: float = 0.4
+    annealing_steps: int | None = None
+    """World steps over which `priority_beta` rises to 1, if it does."""
+
+    def beta_after(self, steps: int) -> float:
+        first = self.priority_beta
+        return first + (1 - first) * min(1, steps / self.annealing_steps) if self.annealing_steps else first
+
+    def _with_replay(self, universe: Universe) -> Self:
+        replay = universe.brain.replay
+        steps = (universe.training.training.max_episodes or _ANNEALING_EPISODES) * universe.lifespan
+        return self._overlaid(
+            **replay.model_dump(exclude={"priority_beta_annealing"}),
+            annealing_steps=steps if replay.prioritized and replay.priority_beta_annealing else None,
+        )
+
+    def _observations_kept(self) -> int:
+        return 2 * (self.capacity + self.worlds)
+
+    def _halved(self) -> Self:
+        capacity = max(64, self.capacity // 2)
+        return self._overlaid(
+            capacity=capacity, batch_size=min(self.batch_size, capacity // 4), worlds=min(self.worlds, capacity // 16)
+        )

@@ -6,8 +6,10 @@ import torch
 from torch import Tensor
 
 from worldloom.agents.blueprint import Blueprint
+from worldloom.agents.layers import Streams
 from worldloom.agents.learner import Learner
 from worldloom.agents.networks import Network
+from worldloom.agents.planning.values import Appraisal
 from worldloom.agents.policy import Policy
 from worldloom.errors import WorldloomError
 from worldloom.universe import Universe
@@ -36,6 +38,7 @@ class _Adapted(Policy):
         normaliser.columns = torch.zeros_like(normaliser.columns).index_copy(0, inputs, columns)
         self._own, self._theirs = _matches(blueprint.action_names, universe.action_names)
         self._actions = len(universe.action_names)
+        self.simulations = policy.simulations if _can_search(blueprint, universe) else 0
         self._bounds = [torch.tensor(bound, dtype=torch.float32) for bound in universe.action_bounds or ()]
 
     def _scores(self, observations: Tensor) -> tuple[Tensor, Tensor | None]:
@@ -63,7 +66,16 @@ def adapt(policy: Policy, universe: Universe) -> tuple[Policy, list[str]]:
         *_unmatched("Actions that this universe lacks", blueprint.action_names, universe.action_names),
         *_unmatched(unknown, universe.action_names, blueprint.action_names),
     ]
+    if policy.simulations and not _can_search(blueprint, universe):
+        notes.append("The policy cannot search in so different a universe, and goes by its network alone.")
     return _Adapted(policy, universe), notes
+
+
+def _can_search(blueprint: Blueprint, universe: Universe) -> bool:
+    """A game's true simulator is set up from the inputs, so there those must be the same too."""
+    sets_up = blueprint.lookahead is not None and blueprint.lookahead.game is not None
+    has_same_inputs = blueprint.input_names == universe.observation.names
+    return blueprint.action_names == universe.action_names and (has_same_inputs or not sets_up)
 
 
 def copy_weights(policy: Policy, learner: Learner) -> list[str]:
@@ -102,7 +114,7 @@ def _refuse_other_kind_of_action(blueprint: Blueprint, *, continuous: bool) -> N
 
 def _scoring(network: Network) -> list[str]:
     """The tensors that have a row for each action."""
-    layer = "head.advantage" if network.blueprint.architecture.type == "dueling" else "head"
+    layer = {Streams: "head.advantage", Appraisal: "head.policy"}.get(type(network.head), "head")
     return [f"{layer}.weight", f"{layer}.bias"]
 
 

@@ -106,6 +106,8 @@ class Probe:
                 given[part.key], given[part.key + CELL] = module(inputs, (next(states), next(states)))
                 if network.lstm and module is network.lstm.cells[-1]:
                     given[part.key + PASSED] = network.lstm.norm(given[part.key])
+            elif part.skip:
+                given[part.key] = module(inputs, given[part.skip])
             else:
                 given[part.key] = module(inputs)[:, own_rows(part)]
         return {key: values.numpy() for key, values in given.items()}

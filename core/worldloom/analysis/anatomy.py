@@ -3,15 +3,16 @@
 import math
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, Self
 
 import torch
 from torch import nn
 
-from worldloom.agents.blueprint import Blueprint
-from worldloom.agents.layers import Filters, Layer, Stack, Streams, Vision
+from worldloom.agents.blueprint import Blueprint, Lookahead
+from worldloom.agents.layers import Filters, Layer, Stack, Streams, Tower, Vision
 from worldloom.agents.networks import Network
+from worldloom.agents.planning.values import Appraisal
 from worldloom.universe import Universe
 from worldloom.universe.schema.brain import Architecture
 
@@ -30,7 +31,8 @@ _NAMES = {
     r"head\.value_layers\.(?P<index>\d+)": "Value stream {number}",
     r"head\.advantage_layers\.(?P<index>\d+)": "Action stream {number}",
     r"head[.:]value": "Value output",
-    r"head\.advantage": "Action output",
+    r"dynamics\.(?P<sense>.+)": "Model: {sense}",
+    r"head\.(advantage|policy)": "Action output",
     r"head": "Output",
 }
 
@@ -57,6 +59,8 @@ class Part:
     sources: tuple[str, ...]
     """The keys of the parts that it reads."""
     activation: str = ""
+    skip: str | None = None
+    """For the end of a residual block: the key of the part whose values it adds to its own."""
 
     @property
     def size(self) -> int:
@@ -76,6 +80,8 @@ class Part:
 class Anatomy:
     parts: tuple[Part, ...]
     """Each comes after its sources."""
+    model_parameters: int = 0
+    """Of a learned model of the world, whose layers are no parts: they run only within a search."""
 
     @property
     def parameters(self) -> int:
@@ -85,13 +91,15 @@ class Anatomy:
     def of(cls, network: Network) -> Self:
         survey = _Survey(network)
         survey.head(survey.stack(network.layers, survey.memory(survey.senses())))
-        return cls(tuple(survey.parts))
+        return cls(tuple(survey.parts), _count(network.dynamics) if network.dynamics else 0)
 
     @classmethod
-    def planned(cls, universe: Universe, architecture: Architecture, *, critic: bool) -> Self:
+    def planned(
+        cls, universe: Universe, architecture: Architecture, *, critic: bool, lookahead: Lookahead | None = None
+    ) -> Self:
         """Of the network that a learner would build. No weights are allocated, so any size is quick."""
         with torch.device("meta"):
-            return cls.of(Network(Blueprint.of(universe, architecture, critic=critic)))
+            return cls.of(Network(Blueprint.of(universe, architecture, critic=critic, lookahead=lookahead)))
 
 
 class _Survey:
@@ -110,14 +118,21 @@ class _Survey:
         for sense, encoder in zip(blueprint.senses, encoders.values(), strict=True):
             read = self._add(Part(f"input:{sense.name}", sense.name, "input", sense.image or (sense.size,), 0, ()))
             if isinstance(encoder, Vision):
-                for filters in encoder.filters:
-                    assert isinstance(filters, Filters)
-                    read = self._module(filters, "filters", "convolution", filters.shape, read)
-                ends += self._module(encoder.summary, "linear", "linear", (encoder.width,), read)
+                ends += self._module(encoder.summary, "linear", "linear", (encoder.width,), self.filters(encoder, read))
+            elif isinstance(encoder, Tower):
+                ends += self.filters(encoder, read)
             else:
                 assert isinstance(encoder, Stack)
                 ends += self.stack(encoder, read)
         return ends
+
+    def filters(self, encoder: Vision | Tower, read: list[str]) -> list[str]:
+        for filters in encoder.filters:
+            assert isinstance(filters, Filters)
+            read = self._module(filters, "filters", "convolution", filters.shape, read)
+            if filters.closes:
+                self.parts[-1] = replace(self.parts[-1], label="residual", skip=self.parts[-3].key)
+        return read
 
     def memory(self, read: list[str]) -> list[str]:
         if lstm := self._network.lstm:
@@ -136,6 +151,10 @@ class _Survey:
         head, blueprint = self._network.head, self._network.blueprint
         scores = "policy" if blueprint.critic else "advantages" if isinstance(head, Streams) else "Q-values"
         shape, spread = (blueprint.actions,), _count(self._network.box) if self._network.box else 0
+        if isinstance(head, Appraisal):
+            self._module(head.policy, scores, "output", shape, read, spread)
+            self._module(head.value, "value", "output", (1,), read)
+            return
         if isinstance(head, Streams):
             self._module(head.advantage, scores, "output", shape, self.stack(head.advantage_layers, read), spread)
             self._module(head.value, "value", "output", (1,), self.stack(head.value_layers, read))

@@ -16,6 +16,7 @@ from worldloom.agents import Policy
 from worldloom.analysis.episodes import Moment
 from worldloom.errors import WorldloomError
 from worldloom.universe import Universe
+from worldloom.universe.games.game import cell_names
 from worldloom.universe.town.town import Town
 from worldloom.universe.universe import ObservationField
 
@@ -154,6 +155,9 @@ def _runs(universe: Universe, field: ObservationField) -> Iterator[tuple[str, in
         for name in names[::size]:
             label = name[len(field.name) + 1 : -1].rsplit(",", trailing)[0]
             yield _BY_LABEL[field.name].format("nothing" if label == "none" else label), size
+    elif universe.kind == "game" and field.image:
+        channels, height, width = field.image
+        yield from ((f"cell {name}", 1) for name in cell_names(width, height) * channels)
     elif field.image or field.size > _MOST_APART:
         yield field.name, field.size
     else:

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from worldloom.agents import Policy
+from worldloom.agents.planning.values import Estimate
 from worldloom.analysis.activations import PASSED, Probe, Values, own_rows
 from worldloom.analysis.anatomy import Part
 from worldloom.analysis.episodes import Moment
@@ -78,7 +79,7 @@ class Circuit:
         if part.kind == "input":
             return []
         module = self.probe.network.get_submodule(part.module)
-        weights = next(module.parameters()).detach().numpy()
+        weights = (module.slopes() if isinstance(module, Estimate) else next(module.parameters())).detach().numpy()
         if part.is_image:
             source = self.parts[part.sources[0]]
             places = source.size // source.shape[0]

@@ -9,6 +9,7 @@ from typing import Self
 import numpy as np
 
 from worldloom.agents import Policy
+from worldloom.agents.policy import actions_in
 from worldloom.analysis.episodes import Episode, Moment, played
 from worldloom.analysis.fates import fate_of
 from worldloom.analysis.ledger import Ledger
@@ -122,8 +123,10 @@ def _fatal(
     world.difficulty[:] = difficulty
     alive, endings = np.ones(len(seeds), bool), {}
     while alive.any():
-        outcome = world.step(actor.act(world.observations, world.action_masks))
-        for index in np.flatnonzero(alive & outcome.terminated & (outcome.endings != universe.success)):
+        outcome = world.step(actions_in(world, actor))
+        for index in np.flatnonzero(
+            alive & outcome.terminated & (outcome.endings != universe.success) & (outcome.endings > 0)
+        ):
             endings[seeds[index]] = universe.endings[outcome.endings[index]].label
         alive &= ~(outcome.terminated | outcome.truncated)
         yield

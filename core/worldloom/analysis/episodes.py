@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from worldloom.agents import Policy, choices
+from worldloom.analysis.deliberation import Deliberation
 from worldloom.runs import Run
 from worldloom.training.replays import has_state, recorded_worlds
 from worldloom.universe import Universe
@@ -37,10 +38,22 @@ class Thought:
     memory: Tensor | None
     """What the network remembered beforehand, as a batch of one; None without an LSTM."""
     next_memory: Tensor | None
+    deliberation: Deliberation | None = None
+    """The search that made the choice, if one did. The scores and the value are still the network's alone."""
 
     @classmethod
     @torch.no_grad()
-    def of(cls, policy: Policy, observation: Floats, allowed: Flags, memory: Tensor | None = None) -> Self:
+    def of(
+        cls,
+        policy: Policy,
+        observation: Floats,
+        allowed: Flags,
+        memory: Tensor | None = None,
+        world: World | None = None,
+        *,
+        is_over: bool = False,
+    ) -> Self:
+        """`world` is the lone one that is observed, for an agent that searches copies of it."""
         network, blueprint = policy.network, policy.network.blueprint
         memory = network.blank_memory(1) if memory is None else memory
         outputs, next_memory = network(network.prepare(torch.tensor(observation)[None]), memory)
@@ -50,6 +63,9 @@ class Thought:
         else:
             choice = choices.best(scores, choices.never_empty(torch.tensor(allowed)[None]))
         value = outputs[0, -1] if blueprint.critic else scores[0, choice]
+        if search := None if is_over else policy.search(observation[None], allowed[None], world):
+            best = np.asarray(search.best_actions()[0])
+            return cls(scores[0].numpy(), value.item(), best, memory, next_memory, Deliberation.of(search))
         return cls(scores[0].numpy(), value.item(), choice[0].numpy(), memory, next_memory)
 
 
@@ -71,8 +87,9 @@ class Moment:
     def of(cls, world: World, policy: Policy, memory: Tensor | None = None) -> Self:
         """A batch of one world, as it is now."""
         observation, allowed = world.observations[0].copy(), world.action_masks[0].copy()
-        thought = Thought.of(policy, observation, allowed, memory)
-        return cls(world.universe, world.get_state(), world.scene(), observation, allowed, thought)
+        scene = world.scene()
+        thought = Thought.of(policy, observation, allowed, memory, world, is_over=scene.ending is not None)
+        return cls(world.universe, world.get_state(), scene, observation, allowed, thought)
 
     @property
     def last_action(self) -> NDArray[Any] | None:
@@ -90,7 +107,8 @@ class Moment:
         return world
 
     def _bytes(self) -> int:
-        return self.observation.nbytes + sum(rows.nbytes for rows in self.state.values())
+        tree = self.thought.deliberation.size if self.thought.deliberation else 0
+        return tree + self.observation.nbytes + sum(rows.nbytes for rows in self.state.values())
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from worldloom.agents import Policy
+from worldloom.agents.policy import actions_in
 from worldloom.analysis.episodes import Moment
 from worldloom.analysis.supposing import town_of
 from worldloom.universe.town.rules import NONE
@@ -49,7 +50,7 @@ def watch(moment: Moment, policy: Policy, episodes: int = EPISODES, seed: int = 
     state = world.get_state()
     for step in range(1, longest + 1):
         visits[filled : (filled := filled + int(alive.sum()))] = state["position"][alive]
-        outcome = world.step(actor.act(world.observations, world.action_masks))
+        outcome = world.step(actions_in(world, actor))
         before, state = state["history.used_at"], world.get_state()
         tally.add((state["history.used_at"] == step) & (before < max(step - 1, 1)) & alive[:, None])
         deaths = np.concatenate([deaths, state["position"][alive & outcome.terminated]])

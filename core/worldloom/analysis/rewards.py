@@ -14,6 +14,7 @@ from worldloom.worlds import open_world
 
 if TYPE_CHECKING:
     from worldloom.agents import Actor
+from worldloom.agents.policy import actions_in
 
 __all__ = ["MOST_STEPS", "Response", "Sample", "reward_against", "sample_episode"]
 
@@ -76,7 +77,7 @@ def sample_episode(universe: Universe, actor: "Actor", seed: int = 0) -> Sample:
     world, terms = open_world(universe, seed=seed), []
     actor.reset()
     for _ in range(MOST_STEPS):
-        outcome = world.step(actor.act(world.observations, world.action_masks))
+        outcome = world.step(actions_in(world, actor))
         terms.append(outcome.reward_terms[0].astype(np.float64))
         if outcome.terminated[0] or outcome.truncated[0]:
             return Sample(np.array(terms), universe.endings[outcome.endings[0]].label)

@@ -62,7 +62,9 @@ def with_inputs(moment: Moment, policy: Policy, inputs: Mapping[str, float]) -> 
 
 def town_of(moment: Moment) -> Town:
     if not isinstance(moment.universe, Town):
-        raise WorldloomError(f"{moment.universe.name} is a Gymnasium environment, which has no meters and no map")
+        raise WorldloomError(
+            f"{moment.universe.name} is {moment.universe.source.kind.noun}, which has no meters and no map"
+        )
     return moment.universe
 
 

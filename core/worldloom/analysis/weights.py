@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from worldloom.agents import Policy
+from worldloom.agents.planning.values import Estimate, unsqueezed
 from worldloom.analysis.activations import own_rows
 from worldloom.analysis.anatomy import Anatomy, Part, layer_name
 from worldloom.analysis.circuit import channel_names
@@ -55,7 +56,8 @@ def weights_of(policy: Policy, key: str) -> Table:
         layers = ", ".join(key for key, part in parts.items() if part.kind != "input")
         raise WorldloomError(f"the network has no layer {key!r}. It has {layers}.")
     part = parts[key]
-    arrays = [weights.detach().numpy() for weights in policy.network.get_submodule(part.module).parameters()]
+    module = policy.network.get_submodule(part.module)
+    arrays = [weights.detach().numpy() for weights in module.parameters()]
     rows = [name for source in part.sources for name in _read_names(policy, parts, parts[source], part)]
     units = _numbered("", part.shape[0])
     if part.is_image:
@@ -65,6 +67,9 @@ def weights_of(policy: Policy, key: str) -> Table:
         gates = tuple(f"{gate} {unit}" for gate in _GATES for unit in units)
         rows += _numbered("memory ", part.size)
         return Table(np.vstack([inputs.T, own.T, np.add(*biases)]), (*rows, "bias"), gates)
+    if isinstance(module, Estimate) and module.support:
+        bins = tuple(f"value {value:z.3g}" for value in unsqueezed(module.bins).tolist())
+        return Table(np.vstack([arrays[0].T, arrays[1]]), (*rows, "bias"), bins)
     if part.kind == "output":
         units = ("value",) if part.label == "value" else policy.network.blueprint.action_names
     return Table(np.vstack([arrays[0][own_rows(part)].T, arrays[1][own_rows(part)]]), (*rows, "bias"), units)

@@ -10,6 +10,7 @@ import worldloom
 from worldloom.agents.layers import Layer, Stack, Streams
 from worldloom.agents.networks import Network
 from worldloom.agents.normalisers import INPUT_LIMIT
+from worldloom.agents.planning.values import Appraisal
 from worldloom.deploy import c_parts
 from worldloom.deploy.trained import FORMAT, Trained
 from worldloom.errors import WorldloomError
@@ -53,6 +54,8 @@ def c_source(trained: Trained) -> str:
     scores, actions = _scores(program, network), network.blueprint.actions
     if box := network.box:
         bounds = [program.table(name, getattr(box, name)) for name in ("centre", "radius", "low", "high")]
+        if box.squashes:
+            program.call("tanh", scores, actions)
         program.call("bound", scores, *bounds, actions, "action")
     else:
         program.call("best", scores, "action_mask", actions, returning=True)
@@ -84,6 +87,8 @@ def _require_expressible(network: Network) -> None:
             "this policy is recurrent: it carries an LSTM's memory from step to step, and the C file is a function "
             "of one observation. Export it as ONNX, which takes and returns that memory."
         )
+    if network.blueprint.architecture.type == "residual":
+        raise WorldloomError("this policy has convolutions, and the C file has only plain layers. Export it as ONNX.")
     if (weights := sum(tensor.numel() for tensor in network.parameters())) > _MOST_WEIGHTS:
         raise WorldloomError(f"{weights:,} weights are too many for a C file. Export them as ONNX.")
 
@@ -103,7 +108,7 @@ def _scores(program: _Program, network: Network) -> str:
     values = _stack(program, network.layers, values)
     if isinstance(head, Streams):  # The value stream adds the same to every action, so it cannot change the choice.
         return _linear(program, head.advantage, _stack(program, head.advantage_layers, values))
-    return _linear(program, head, values)
+    return _linear(program, head.policy if isinstance(head, Appraisal) else head, values)
 
 
 def _stack(program: _Program, stack: Stack, values: str, into: str | None = None) -> str:

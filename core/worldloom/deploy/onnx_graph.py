@@ -13,9 +13,10 @@ from onnx import TensorProto, helper, numpy_helper
 from torch import Tensor, nn
 
 import worldloom
-from worldloom.agents.layers import Box, Filters, Layer, Recurrence, Stack, Streams, Vision
+from worldloom.agents.layers import Box, Filters, Layer, Recurrence, Stack, Streams, Tower, Vision
 from worldloom.agents.networks import Network
 from worldloom.agents.normalisers import INPUT_LIMIT
+from worldloom.agents.planning.values import Appraisal
 from worldloom.deploy.trained import Trained
 from worldloom.errors import WorldloomError
 
@@ -90,8 +91,9 @@ def _scores(graph: _Graph, network: Network) -> str:
         start, parts = 0, []
         for sense, encoder in zip(network.blueprint.senses, network.encoders.values(), strict=True):
             part = graph.columns(values, start, sense.size)
-            if isinstance(encoder, Vision):
-                parts.append(_vision(graph, encoder, graph("Reshape", part, [0, *(sense.image or ())])))
+            if isinstance(encoder, Vision | Tower):
+                found = _convolved(graph, encoder, graph("Reshape", part, [0, *(sense.image or ())]))
+                parts.append(_layer(graph, encoder.summary, found) if isinstance(encoder, Vision) else found)
             else:
                 assert isinstance(encoder, Stack)
                 parts.append(_stack(graph, encoder, part))
@@ -102,7 +104,9 @@ def _scores(graph: _Graph, network: Network) -> str:
     values, head = _stack(graph, network.layers, values), network.head
     if isinstance(head, Streams):  # The value stream adds the same to every action, so it cannot change the choice.
         return _linear(graph, head.advantage, _stack(graph, head.advantage_layers, values))
-    return graph.columns(_linear(graph, head, values), 0, network.blueprint.actions)
+    return graph.columns(
+        _linear(graph, head.policy if isinstance(head, Appraisal) else head, values), 0, network.blueprint.actions
+    )
 
 
 def _best_allowed(graph: _Graph, scores: str) -> None:
@@ -112,18 +116,21 @@ def _best_allowed(graph: _Graph, scores: str) -> None:
 
 
 def _bounded(graph: _Graph, box: Box, scores: str) -> None:
-    actions = graph("Add", graph("Mul", scores, box.radius), box.centre)
+    actions = graph("Add", graph("Mul", graph("Tanh", scores) if box.squashes else scores, box.radius), box.centre)
     graph("Min", graph("Max", actions, box.low), box.high, to_name="action")
 
 
-def _vision(graph: _Graph, vision: Vision, images: str) -> str:
-    for filters in vision.filters:
+def _convolved(graph: _Graph, encoder: Vision | Tower, images: str) -> str:
+    """Flattened."""
+    earlier = images
+    for filters in encoder.filters:
         assert isinstance(filters, Filters)
         each = filters.convolution
         assert each.bias is not None
         convolved = graph("Conv", images, each.weight, each.bias, strides=each.stride, pads=[*each.padding] * 2)
-        images = _activated(graph, filters, convolved)
-    return _layer(graph, vision.summary, graph("Flatten", images))
+        summed = graph("Add", convolved, earlier) if filters.closes else convolved
+        earlier, images = images, _activated(graph, filters, summed)
+    return graph("Flatten", images)
 
 
 def _recurrence(graph: _Graph, lstm: Recurrence, values: str) -> str:

@@ -8,6 +8,7 @@ from typing import Any
 from pydantic import Field
 
 from worldloom.runs.records import Record
+from worldloom.universe.schema.learners import learner_title
 
 
 def _library_versions() -> dict[str, str]:
@@ -45,4 +46,4 @@ class Manifest(Record):
     def method(self) -> str:
         """Such as "PPO" or "PPO + teacher"."""
         aids = ["teacher"] * self.teacher + ["demonstrations"] * bool(self.demonstrations)
-        return " + ".join([self.algorithm.upper(), *aids])
+        return " + ".join([learner_title(self.algorithm), *aids])

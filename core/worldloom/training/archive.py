@@ -71,7 +71,7 @@ class Archive:
             training |= {"recorder": to_arrays(self._recorder.state()), "near": self._recorder.advance_is_near}
         journal, recent = loop.journal, loop.journal.log.summary()
         standing = Standing(
-            score=recent.mean_return if recent and journal.is_settled else None,
+            score=loop.score(),
             survival=recent.mean_length if recent else None,
             seconds=journal.seconds,
             episodes=journal.episodes,

@@ -21,6 +21,7 @@ class Result:
     factors: Tensor  # [W, F]
     any_truncated: bool
     """True also where finding out would mean waiting for the device."""
+    chance: Tensor | None = None  # [W]
 
 
 @dataclass(frozen=True)
@@ -81,6 +82,7 @@ class HostArena:
             ended=self._tensor("ended", np.logical_or(outcome.terminated, outcome.truncated, out=self._ended)),
             factors=self._tensor("factors", outcome.factors),
             any_truncated=bool(np.count_nonzero(outcome.truncated)),
+            chance=None if outcome.chance is None else self._tensor("chance", outcome.chance),
         )
 
     def reset_ended(self) -> None:

@@ -1,11 +1,13 @@
 """Let a policy play without learning."""
 
+import itertools
 from collections.abc import Callable, Iterator
 from os import PathLike
 
 import numpy as np
 
 from worldloom.agents import Actor, Policy, RandomPolicy
+from worldloom.agents.policy import actions_in
 from worldloom.agents.state import to_tensors
 from worldloom.errors import WorldloomError
 from worldloom.runs import CheckpointChoice, Run
@@ -40,7 +42,20 @@ def evaluate(
     *,
     difficulty: float = 1.0,
 ) -> Evaluation:
-    """Play whole episodes. `on_progress` hears how many have finished.
+    """Play whole episodes. `on_progress` hears how many have finished."""
+    reported = 0
+    for log in playing(universe, policy, episodes, seed, difficulty):
+        if on_progress and log.count > reported:
+            on_progress(reported := log.count)
+    summary = log.summary()
+    assert summary is not None
+    return summary
+
+
+def playing(
+    universe: Universe, policy: Actor, episodes: int, seed: int, difficulty: float = 1.0, most_steps: int | None = None
+) -> Iterator[EpisodeLog]:
+    """The log after each step. Episodes that are under way at every `most_steps` count as having lived out their time.
 
     Each world plays a number that is fixed beforehand. Taking the first to finish would favour short lives.
     """
@@ -50,19 +65,17 @@ def evaluate(
     world = _begin(universe, policy, count, seed, difficulty)
     owed = episodes // count + (np.arange(count) < episodes % count)
     log = EpisodeLog(count, universe, window=episodes)
-    while log.count < episodes:
-        outcome = world.step(policy.act(world.observations, world.action_masks))
+    for step in itertools.takewhile(lambda _: log.count < episodes, itertools.count(1)):
+        outcome = world.step(actions_in(world, policy))
         ended = outcome.terminated | outcome.truncated
+        if most_steps and step % most_steps == 0:
+            outcome.endings[~ended], ended[:] = 0, True
         log.record(outcome, ended & (owed > 0))
         if ended.any():
             owed -= ended
             world.reset(ended)
             policy.reset(ended)
-            if on_progress:
-                on_progress(log.count)
-    summary = log.summary()
-    assert summary is not None
-    return summary
+        yield log
 
 
 def play(universe: Universe, policy: Actor, seed: int = 0, difficulty: float = 1.0) -> Iterator[Scene]:
@@ -70,7 +83,7 @@ def play(universe: Universe, policy: Actor, seed: int = 0, difficulty: float = 1
     world = _begin(universe, policy, 1, seed, difficulty)
     yield world.scene()
     while True:
-        outcome = world.step(policy.act(world.observations, world.action_masks))
+        outcome = world.step(actions_in(world, policy))
         yield world.scene()
         if outcome.terminated[0] or outcome.truncated[0]:
             return

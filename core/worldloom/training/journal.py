@@ -9,7 +9,6 @@ from worldloom.worlds import Outcome
 
 _RECENT_EPISODES = 100
 _LEAST_STEPS_APART = 256
-_LEAST_TICKS_APART = 64
 _THINNING = 2000
 """Points are at least a 2000th of the run so far apart, so their number grows with the logarithm of its length."""
 
@@ -22,13 +21,13 @@ class Journal(Stateful):
 
     _steps_summed: int
 
-    def __init__(self, universe: Universe, worlds: int) -> None:
+    def __init__(self, universe: Universe, worlds: int, least_ticks_apart: int = 64) -> None:
         self.steps = 0
         """Counted as they are taken. From a GPU, their outcomes are recorded somewhat later."""
         self.seconds = 0.0
         self.log = EpisodeLog(worlds, universe, window=max(_RECENT_EPISODES, worlds))
         self.steps_at_point = 0
-        self._worlds = worlds
+        self._worlds, self._least_ticks_apart = worlds, least_ticks_apart
         self._settled_at = 0
         self._seconds_at_point = 0.0
         self._recent_speed = 0.0
@@ -74,7 +73,7 @@ class Journal(Stateful):
 
     @property
     def point_due(self) -> bool:
-        apart = max(_LEAST_STEPS_APART, _LEAST_TICKS_APART * self._worlds, self.steps // _THINNING)
+        apart = max(_LEAST_STEPS_APART, self._least_ticks_apart * self._worlds, self.steps // _THINNING)
         return self.steps - self.steps_at_point >= apart
 
     def standing(self) -> dict[str, float]:

@@ -6,12 +6,14 @@ import torch
 
 from worldloom.agents import Transition
 from worldloom.agents.novelty import NoveltyReward
+from worldloom.agents.planning.learner import Searcher
 from worldloom.agents.pupil import Pupil
 from worldloom.agents.settings import LearnerSettings
 from worldloom.agents.state import State, to_arrays, to_tensors
 from worldloom.training.arena import Arena, HostArena, Step
 from worldloom.training.cuda_arena import cuda_arena
 from worldloom.training.curriculum import Course, CurriculumStatus
+from worldloom.training.evaluator import Evaluator
 from worldloom.training.journal import Journal
 from worldloom.training.school import School
 from worldloom.training.setup import Setup
@@ -29,7 +31,9 @@ class Loop:
         settings = setup.tuning.settings(self.lesson)
         generator = torch.Generator(setup.device).manual_seed(self._setup.seed_for("learner"))
         self.learner = setup.tuning.learner(self.lesson, settings, generator)
-        self.journal = Journal(self.lesson, settings.worlds)
+        self.journal = Journal(self.lesson, settings.worlds, self.learner.ticks_between_points)
+        self._searcher = self.learner if isinstance(self.learner, Searcher) else None
+        self.evaluator = Evaluator(settings.worlds, setup.seed_for("evaluator")) if self._searcher else None
         self.course = Course(universe.stages, settings.worlds, stage)
         self._novelty = self._novelty_for(settings)
         self.school: School | None = None
@@ -39,24 +43,42 @@ class Loop:
         self._occupy(self._fresh_world())
 
     def advance(self) -> None:
-        """Make one gradient update if one is due, or else step the worlds, once any teacher is ready for them."""
+        """Make one gradient update if one is due, or else step the worlds, once any teacher or search is ready."""
         if self.learner.due:
             self.learner.learn()
         elif self.school and self.school.teacher and not self.school.teacher.is_ready:
             self.school.teacher.prepare()
-        else:
+        elif self.evaluator and (episodes := self._episodes_to_evaluate()):
+            difficulty = self.universe.stage(self.course.stage).difficulty
+            self.evaluator.advance(self.lesson, difficulty, self.learner.policy, episodes, self.journal.steps)
+        elif not (self._searcher and self._searcher.ponder(self._arena.world())):
             self._step_worlds()
+
+    @property
+    def point_due(self) -> bool:
+        """A point of the curves waits for the evaluation that goes with it."""
+        return self.journal.point_due and not self._episodes_to_evaluate()
+
+    def score(self) -> float | None:
+        """What the present weights are ranked by: the evaluator's verdict on them, or else recent episodes."""
+        if self.evaluator and self._searcher and self._searcher.settings.evaluation_episodes:
+            return self.evaluator.score if self.evaluator.steps == self.journal.steps else None
+        recent = self.journal.log.summary()
+        return recent.mean_return if recent and self.journal.is_settled else None
 
     def enter(self, universe: Universe, stage: int) -> None:
         """Go on in another version of the pack, or at another stage. Episodes continue if they fit the new rules."""
         lesson = at_stage(universe, stage)
         settings, world = self._setup.tuning.settings(lesson), self.world()
         self.universe, self.lesson = universe, lesson
-        continues = world.change_rules(lesson)
+        continues = world.change_rules(settings.as_played(lesson))
         if not continues:
             self.learner.interrupt(self._arena.observations)
             world = self._fresh_world()
         self.learner.retune(settings)
+        if self._searcher and self.evaluator:
+            self._searcher.turn_to(lesson)
+            self.evaluator.abandon()
         self.journal.turn_to(lesson, episodes_continue=continues)
         if self.school:
             self.school.turn_to(lesson, universe.stage(stage).difficulty, is_new_stage=stage != self.course.stage)
@@ -91,7 +113,9 @@ class Loop:
         if self.school:
             recent = self.journal.log.summary() if self.journal.is_settled else None
             self.school.pupil.review(recent.success_rate if recent else None)
-        return point | (self._novelty.take_metrics() if self._novelty else {})
+        for part in filter(None, (self._novelty, self.evaluator)):
+            point |= part.take_metrics()
+        return point
 
     def state(self) -> State:
         """As arrays."""
@@ -111,6 +135,7 @@ class Loop:
             "journal": self.journal,
             "course": self.course,
             "novelty": self._novelty,
+            "evaluator": self.evaluator,
             "teacher": self.school and self.school.teacher,
         }
         return {name: part for name, part in parts.items() if part is not None}
@@ -137,6 +162,7 @@ class Loop:
             allowed=arena.allowed,
             any_truncated=result.any_truncated,
             episodes=self.journal.episodes,
+            chance=result.chance,
         )
         self.learner.observe(transition)
         arena.reset_ended()
@@ -149,17 +175,22 @@ class Loop:
                 self._novelty.note_episodes(finished.lengths)
             self.on_step(step)
 
+    def _episodes_to_evaluate(self) -> int:
+        is_due = self.evaluator and self.journal.point_due and self.evaluator.is_due(self.journal.steps)
+        return self._searcher.settings.evaluation_episodes if is_due and self._searcher else 0
+
     def _entropy(self) -> float | None:
         return self.learner.uncertainty() if len(self.universe.stages) > 1 else None
 
     def _occupy(self, world: World) -> None:
         world.difficulty[:] = self.universe.stage(self.course.stage).difficulty
-        on_gpu = None if self.school else cuda_arena(world, self._setup.device)  # The planner reads them on the host.
+        is_read_on_host = self.school or self._searcher
+        on_gpu = None if is_read_on_host else cuda_arena(world, self._setup.device)
         self._arena: Arena = on_gpu or HostArena(world, self._setup.device)
 
     def _fresh_world(self) -> World:
-        seed = self._setup.seed_for("world", self.journal.steps)
-        return open_world(self.lesson, self.learner.settings.worlds, seed=seed, threads=self._setup.threads)
+        seed, settings = self._setup.seed_for("world", self.journal.steps), self.learner.settings
+        return open_world(settings.as_played(self.lesson), settings.worlds, seed=seed, threads=self._setup.threads)
 
     def _novelty_for(self, settings: LearnerSettings) -> NoveltyReward | None:
         if self.lesson.intrinsic.strategy == "none":

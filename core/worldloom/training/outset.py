@@ -17,6 +17,7 @@ from worldloom.training.school import Tuition
 from worldloom.training.setup import Setup
 from worldloom.training.tuning import Overridden, Tuning, first_settings, idle_settings
 from worldloom.universe import Universe
+from worldloom.universe.schema.learners import SEARCHING
 
 Folder = str | PathLike[str]
 
@@ -60,7 +61,7 @@ def plan_run(
         algo = "ppo"
     algorithm = algo or default_algorithm(universe)
     learner = learner_type(algorithm, taught=bool(tuition))
-    on_gpu = not tuition and steps_on(universe, where)
+    on_gpu = not tuition and algorithm not in SEARCHING and steps_on(universe, where)
     settings = first_settings(
         algorithm, universe, overridden if algo else None, donor, on_gpu=on_gpu, taught=bool(tuition)
     )

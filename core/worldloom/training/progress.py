@@ -30,6 +30,8 @@ class Progress:
     """The `time.time()` of the last checkpoint."""
     teaching: str | None = None
     """With a teacher or demonstrations: "preparing", "imitating" or "reinforcing"."""
+    evaluation: float | None = None
+    """For a learner that searches: the mean return when it last played without noise."""
 
 
 class Counts(Protocol):

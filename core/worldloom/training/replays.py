@@ -100,7 +100,7 @@ def stretch_arrays(actions: NDArray[Any], states: Sequence[State]) -> Arrays:
 
 def has_state(universe: Universe) -> bool:
     """False where a saved state is only a seed and the actions since, so no episode depends on the one before."""
-    return universe.kind != "gym"
+    return universe.can_be_copied
 
 
 def steps_lived(universe: Universe, state: State) -> int:

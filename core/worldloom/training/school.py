@@ -10,6 +10,7 @@ from worldloom.errors import WorldloomError
 from worldloom.runs.demonstrations import Demonstration
 from worldloom.training.demonstrations import examples
 from worldloom.universe import Universe, at_stage
+from worldloom.universe.schema.learners import learner_title
 from worldloom.worlds import World
 
 
@@ -24,7 +25,7 @@ class Tuition:
             raise WorldloomError(f"{subject} only in a town, and {universe.name} is {universe.source.kind.noun}")
         if algo not in (None, "ppo"):
             raise WorldloomError(
-                f"{subject} with PPO, not with {algo.upper()}\n"
+                f"{subject} with PPO, not with {learner_title(algo)}\n"
                 "hint: choose no learner; a later run of another can start from this one's weights"
             )
         if not self.planner:

@@ -15,6 +15,7 @@ from worldloom.training.tuning import Tuning
 from worldloom.universe import Universe, at_stage
 from worldloom.universe.diagnostics import listed
 from worldloom.universe.fit import misfits
+from worldloom.universe.schema.learners import learner_title
 
 MOST_THREADS = 256
 
@@ -51,7 +52,7 @@ class Setup:
         if not found and (woken := universe.observation.varies & ~first.observation.varies).any():
             found.append(f"inputs that were constant now vary: {listed(compress(first.observation.names, woken))}")
         if default_algorithm(universe) not in (default_algorithm(first), self.algorithm):
-            found.append(f"the learner is now {default_algorithm(universe).upper()}")
+            found.append(f"the learner is now {learner_title(default_algorithm(universe))}")
         found = found or self.tuning.unchangeable(universe)
         if found:
             raise Incompatible(found)

@@ -39,7 +39,7 @@ class Trainer:
 
     def __init__(self, setup: Setup, archive: Archive, loop: Loop, notices: list[str]) -> None:
         self._setup, self._archive, self._loop = setup, archive, loop
-        stepping = None if loop.school else stepping_notice(loop.universe, setup.device)
+        stepping = None if loop.school or loop.evaluator else stepping_notice(loop.universe, setup.device)
         self._notices = [*notices, stepping] if stepping else notices
         self._unsaved = False
         """There is work to save, and no error or interrupt has left the state halfway through a change."""
@@ -153,6 +153,7 @@ class Trainer:
             endings=recent.endings if recent else (0.0,) * len(self.lesson.endings),
             curriculum=self._loop.curriculum(),
             saved_at=self._archive.saved_at,
+            evaluation=self._loop.evaluator.score if self._loop.evaluator else None,
             teaching=self._loop.school.phase if self._loop.school else None,
         )
 
@@ -237,9 +238,11 @@ class Trainer:
 
     def _keep_records(self) -> None:
         loop = self._loop
-        if loop.journal.point_due:
+        if loop.point_due:
             self._go_back_if_diverged()
             self._archive.add_point(loop)
+            if loop.evaluator and loop.evaluator.steps == loop.journal.steps:
+                self.save()  # Only weights that were evaluated can be the best.
             self.force_stage(loop.stage_due())
         is_at_milestone = bisect(MILESTONES, loop.journal.steps) > bisect(MILESTONES, self._archive.steps_at_save or 0)
         if is_at_milestone or loop.journal.seconds - self._archive.seconds_at_save >= SECONDS_BETWEEN_CHECKPOINTS:

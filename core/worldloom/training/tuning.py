@@ -12,6 +12,8 @@ from worldloom.errors import WorldloomError
 from worldloom.training.algorithms import default_algorithm, learner_type
 from worldloom.universe import PackReference, Universe, check
 from worldloom.universe.diagnostics import listed
+from worldloom.universe.schema.learners import SEARCHING, learner_title
+from worldloom.universe.searching import counts
 
 _DQN_PACE = ("train_frequency", "epsilon_start", "epsilon_decay", "epsilon_min")
 _PACK_NAMES = {"worlds": "num_agents", "network": "the architecture"}
@@ -76,7 +78,8 @@ def first_settings(
     A pack with no architecture takes that of the policy whose weights it starts from."""
     original = overridden and not overridden.sets("brain.algorithm") and overridden.original()
     learner, borrowed = learner_type(algorithm, taught=taught), algorithm != default_algorithm(original or universe)
-    donor = donor if universe.brain.architecture is None else None
+    fits = donor and donor.network.blueprint.architecture.type in learner.settings_type.networks
+    donor = donor if fits and universe.brain.architecture is None else None
     if donor and not borrowed:
         brain = universe.brain.model_copy(update={"architecture": donor.network.blueprint.architecture})
         universe = replace(universe, brain=brain)
@@ -93,12 +96,14 @@ def idle_settings(algorithm: str, universe: Universe) -> list[str]:
     brain, pace = universe.brain, universe.training.training
     if algorithm != default_algorithm(universe):
         return []
-    if algorithm == "ppo":
-        idle = [key for key in _DQN_PACE if getattr(pace, key) is not None]
-        idle += [f"replay.{key}" for key in brain.replay.model_dump(exclude_defaults=True)]
-    else:
-        idle = [f"ppo.{key}" for key in brain.ppo.model_dump(exclude_defaults=True)]
-    return [f"{algorithm.upper()} does not use {listed(idle)}."] if idle else []
+    idle = [key for key in _DQN_PACE if algorithm != "dqn" and getattr(pace, key) is not None]
+    unread = {"ppo": ("replay", "search"), "dqn": ("ppo", "search")}.get(algorithm, ("ppo", "q_learning", "loss"))
+    for name, section in ((name, getattr(brain, name)) for name in unread if getattr(brain, name)):
+        idle += [f"{name}.{key}" for key in section.model_dump(exclude_defaults=True)]
+    if algorithm in SEARCHING:
+        given = brain.search.model_dump(exclude_defaults=True)
+        idle += [f"search.{key}" for key in given if not counts(key, algorithm, brain.search, universe.source.kind)]
+    return [f"{learner_title(algorithm)} does not use {listed(idle)}."] if idle else []
 
 
 def _overlay(base: Any, before: Any, after: Any) -> Any:

@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any, get_type_hints
 
 from worldloom.universe.schema.base import File
+from worldloom.universe.schema.games import BoardPack, TilesPack
 from worldloom.universe.schema.gym import GymPack
 from worldloom.universe.schema.pack import Pack
 
@@ -28,12 +29,18 @@ class Kind:
 
 TOWN = Kind("a town", Pack, ("bars", "affordances", "substrate"), "worldloom.universe.town.town:compile_town")
 GYM = Kind("a Gymnasium environment", GymPack, ("gym",), "worldloom.universe.gym.environment:compile_gym")
-KINDS = (TOWN, GYM)
+BOARD = Kind("a board game", BoardPack, ("board",), "worldloom.universe.games.board:compile_board")
+TILES = Kind("a game of tiles", TilesPack, ("tiles",), "worldloom.universe.games.tiles:compile_tiles")
+KINDS = (TOWN, GYM, BOARD, TILES)
 
 
 def kinds_of(stems: Collection[str | None]) -> list[Kind]:
-    """Those that some files give away. A pack is of exactly one."""
-    return [kind for kind in KINDS if any(stem in stems for stem in kind.required)]
+    """Those that some files give away. A pack is of exactly one.
+
+    A game's file has so ordinary a name that a town or an environment may keep notes under it.
+    """
+    found = [kind for kind in KINDS if any(stem in stems for stem in kind.required)]
+    return [kind for kind in found if kind in (TOWN, GYM)] or found
 
 
 def all_schemas() -> dict[str, type[File]]:

@@ -10,11 +10,14 @@ from pydantic.fields import FieldInfo
 from worldloom.universe.schema.base import AffordanceName, Cosmetic, Section, Unordered
 
 
-def content_hash(pack: object, affordance_names: Mapping[str, str]) -> str:
-    """`pack` is the parsed files of any kind. `affordance_names` gives the name that each name or id stands for."""
+def content_hash(pack: object, affordance_names: Mapping[str, str], salt: str = "") -> str:
+    """`pack` is the parsed files of any kind. `affordance_names` gives the name that each name or id stands for.
+
+    A `salt` tells apart the kinds whose files may hold nothing but defaults.
+    """
     files = {stem: _meaning(file, affordance_names) for stem, file in vars(pack).items()}
     text = json.dumps({stem: meaning for stem, meaning in files.items() if meaning}, sort_keys=True)
-    return hashlib.sha256(text.encode()).hexdigest()
+    return hashlib.sha256((salt + text).encode()).hexdigest()
 
 
 def _meaning(value: Any, names: Mapping[str, str]) -> Any:

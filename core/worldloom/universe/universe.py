@@ -1,7 +1,7 @@
 """The frozen result of compiling a pack."""
 
 from dataclasses import dataclass, field
-from typing import ClassVar, Literal
+from typing import ClassVar, Literal, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -53,11 +53,23 @@ class Ending:
     """The colour of the meter at fault."""
 
 
+@dataclass(frozen=True, eq=False)
+class Symmetry:
+    """A rearrangement that changes nothing in the rules. Each place holds the old place of what it now has."""
+
+    inputs: NDArray[np.int64]
+    actions: NDArray[np.int64]
+    chance_codes: NDArray[np.int64]
+
+
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Universe:
     """What learners, runs and views need of any kind of pack. Each kind adds its own rules."""
 
     kind: ClassVar[str]
+    can_be_copied: ClassVar[bool] = True
+    """False where a saved state is only a seed and the actions since. Otherwise a state has `agents.step`,
+    `agents.action` and, as the key of its random stream, `agents.key`."""
 
     source: PackSource
     hash: str
@@ -82,6 +94,10 @@ class Universe:
     intrinsic: Intrinsic = field(default_factory=Intrinsic)
     stages: tuple[Stage, ...] = ()
     """Of its curriculum, whatever the kind. A loaded universe has at least one, and each has a name."""
+    players: int = 1
+    chance_names: tuple[str, ...] = ()
+    """The ways in which chance can fall in one step, if the world tells which it was."""
+    symmetries: tuple[Symmetry, ...] = ()
     training: TrainingFile
     brain: BrainFile
     summary: str
@@ -90,6 +106,15 @@ class Universe:
     @property
     def name(self) -> str:
         return self.source.name
+
+    @property
+    def takes_turns(self) -> bool:
+        """Whether successive steps are those of two players, each of whom loses what the other gains."""
+        return False
+
+    def against(self, opponent: str | None) -> Self:
+        """The same game with another opponent. With None, the agent takes both seats."""
+        raise WorldloomError(f"{self.name} is {self.source.kind.noun}, which has no opponent")
 
     def stage(self, number: int) -> Stage:
         """Counting from 1."""

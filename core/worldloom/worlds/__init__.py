@@ -1,20 +1,27 @@
 """Worlds that step in batches, and the scenes that show them."""
 
+from pkgutil import resolve_name
+
 from worldloom.universe import Universe
-from worldloom.universe.gym.environment import GymUniverse
-from worldloom.universe.town.town import Town
-from worldloom.worlds.gym.world import GymWorld
+from worldloom.universe.kinds import BOARD, GYM, TILES, TOWN
 from worldloom.worlds.protocol import Outcome, World
 from worldloom.worlds.scene import Scene
 
 __all__ = ["Outcome", "Scene", "World", "open_world"]
 
+_WORLDS = {
+    GYM: "worldloom.worlds.gym.world:GymWorld",
+    BOARD: "worldloom.worlds.games.boards:BoardWorld",
+    TILES: "worldloom.worlds.games.tiles:TileWorld",
+}
+
 
 def open_world(universe: Universe, count: int = 1, *, seed: int = 0, threads: int = 1) -> World:
-    """A batch of `count` worlds, each at the start of an episode. The first town on a machine compiles the kernel."""
-    if isinstance(universe, GymUniverse):
-        return GymWorld(universe, count, seed=seed)
-    from worldloom.worlds.town.world import TownWorld  # numba takes a while to import
+    """A batch of `count` worlds, each at the start of an episode. The first of a kind on a machine compiles a kernel.
 
-    assert isinstance(universe, Town)
-    return TownWorld(universe, count, seed=seed, threads=threads)
+    numba takes a while to import, so the kinds that need it are imported here.
+    """
+    kind = universe.source.kind
+    if kind is TOWN:
+        return resolve_name("worldloom.worlds.town.world:TownWorld")(universe, count, seed=seed, threads=threads)
+    return resolve_name(_WORLDS[kind])(universe, count, seed=seed)

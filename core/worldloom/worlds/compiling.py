@@ -8,6 +8,7 @@ from collections.abc import Callable
 from itertools import takewhile
 from typing import Any, TypeVar
 
+from numba import njit
 from numba.core import cgutils, compiler, compiler_machinery, lowering, typed_passes, types
 from numba.core.typing.templates import AttributeTemplate
 from numba.extending import infer_getattr, intrinsic, lower_getattr_generic, models, overload, register_model
@@ -16,6 +17,9 @@ _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 OPTIONS = {"_nrt": False, "error_model": "numpy"}
 """No reference counts, and no checks for division by zero."""
+
+part = njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, **OPTIONS)
+"""Marks a function that only kernels call, and that allocates nothing. Unlike a rule, it is for the CPU alone."""
 
 MARKED: list[Callable[..., Any]] = []
 """Every function marked so far. The marks speak to the CPU's compiler; another finds the functions here."""

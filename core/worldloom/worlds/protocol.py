@@ -7,6 +7,7 @@ from typing import Any, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
+from worldloom.errors import WorldloomError
 from worldloom.universe import Universe
 from worldloom.worlds.scene import Scene
 
@@ -26,6 +27,7 @@ class Outcome:
     endings: NDArray[np.int32]  # [W] index into the universe's `endings`, where either flag is set
     reward_terms: Floats  # [W, T] in the order of the universe's `reward_terms`; a row adds up to the reward
     factors: Floats  # [W, F] in the order of its `reward_factors`; a reset overwrites these too
+    chance: NDArray[np.int64] | None = None  # [W] which of the universe's `chance_names` came up, if it has any
 
 
 class World(Protocol):
@@ -70,3 +72,13 @@ class World(Protocol):
 
     def scene(self, index: int = 0) -> Scene:
         """What to draw for one world."""
+
+
+def checked_choices(actions: NDArray[Any], count: int, choices: int) -> NDArray[np.int64]:
+    """Discrete actions as a kernel takes them, which checks no bounds."""
+    if actions.shape != (count,) or actions.dtype.kind not in "iu":
+        raise WorldloomError(f"expected {count} whole-number actions, got {actions.dtype}{list(actions.shape)}")
+    orders = np.require(actions, np.int64, "CW")
+    if orders.view(np.uint64).max() >= choices:
+        raise WorldloomError(f"an action must be from 0 to {choices - 1}")
+    return orders

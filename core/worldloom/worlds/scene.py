@@ -101,8 +101,39 @@ class GymStage:
 
 
 @dataclass(frozen=True)
+class BoardStage:
+    width: int
+    height: int
+    gravity: bool
+    cells: tuple[int, ...]
+    """Row by row from the top: 0 where empty, 1 for the first player's stone and 2 for the second's."""
+    newest: int | None
+    line: tuple[int, ...]
+    """The cells that won the game, from one end to the other."""
+    players: tuple[str, str]
+
+    @property
+    def mover(self) -> int:
+        return 1 + sum(map(bool, self.cells)) % 2
+
+    def landing(self, action: int) -> int | None:
+        """The cell that a move would fill."""
+        free = range(action, len(self.cells), self.width) if self.gravity else [action]
+        return max((cell for cell in free if not self.cells[cell]), default=None)
+
+
+@dataclass(frozen=True)
+class TileStage:
+    size: int
+    tiles: tuple[int, ...]
+    """Their numbers, row by row from the top; 0 where there is none."""
+    newest: int | None
+    score: int
+
+
+@dataclass(frozen=True)
 class Scene:
-    stage: TownStage | GymStage
+    stage: TownStage | GymStage | BoardStage | TileStage
     gauges: tuple[Gauge, ...]
     step: int
     lifespan: int

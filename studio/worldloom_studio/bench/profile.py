@@ -15,9 +15,12 @@ from unittest.mock import patch
 from worldloom.agents import LEARNERS
 from worldloom.agents.novelty import NoveltyReward
 from worldloom.agents.novelty.measure import Measure
+from worldloom.agents.planning.learner import Searcher
 from worldloom.training import Trainer
 from worldloom.training.arena import HostArena
+from worldloom.training.evaluator import Evaluator
 from worldloom.universe import load
+from worldloom.universe.schema.learners import learner_title
 from worldloom_studio.bench.figures import SHARE_OF_TRAINING, Figure, Figures
 
 _WARM_UP_SECONDS, _SECONDS = 1.0, 4.0
@@ -26,6 +29,7 @@ _LONGEST_ROUND_SECONDS = 60.0
 _PHASES: dict[str, list[tuple[type, str]]] = {
     "simulation": [(HostArena, "step"), (HostArena, "reset_ended")],
     "acting": [(learner, method) for learner in LEARNERS.values() for method in ("act", "observe")],
+    "searching": [(Searcher, "ponder"), (Evaluator, "advance")],
     "novelty": [(NoveltyReward, "__call__"), *((measure, "look") for measure in Measure.__subclasses__())],
     "learning": [(learner, "learn") for learner in LEARNERS.values()],
 }
@@ -72,8 +76,9 @@ def phases(pack: str) -> Figures:
         spent = stopwatch.seconds | {"bookkeeping": total - math.fsum(stopwatch.seconds.values())}
         progress = trainer.progress
     for phase, seconds in spent.items():
-        yield Figure(phase, 100 * seconds / total, SHARE_OF_TRAINING)
-    yield Figure(f"{progress.algorithm.upper()} on one core", (progress.steps - steps) / cpu_seconds, "steps/s")
+        if seconds or phase != "searching":
+            yield Figure(phase, 100 * seconds / total, SHARE_OF_TRAINING)
+    yield Figure(f"{learner_title(progress.algorithm)} on one core", (progress.steps - steps) / cpu_seconds, "steps/s")
 
 
 def _train_whole_rounds(trainer: Trainer, stopwatch: _Stopwatch, seconds: float) -> None:

@@ -12,7 +12,7 @@ from typer.core import TyperGroup
 import worldloom
 from worldloom.universe import PackError
 from worldloom.universe.diagnostics import closest
-from worldloom_studio.cli import archives, bench, doctor, evaluate, export, packs, rename, runs, train, why
+from worldloom_studio.cli import archives, bench, doctor, elo, evaluate, export, packs, rename, runs, train, tree, why
 from worldloom_studio.cli.console import err, out, print_diagnostics, print_json
 
 
@@ -85,6 +85,8 @@ app.command("doctor")(doctor.doctor)
 app.command("train")(train.train)
 app.command("eval")(evaluate.evaluate)
 app.command("why")(why.why)
+app.command("tree")(tree.tree)
+app.command("elo")(elo.elo)
 app.command("export")(export.export)
 app.add_typer(runs.app, name="runs")
 app.command("bench")(bench.bench)

@@ -1,11 +1,15 @@
 """`worldloom eval`: score a run's policy."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
-from worldloom.universe import at_stage
+from worldloom import WorldloomError
+from worldloom.universe import Universe, at_stage
+from worldloom.universe.games.board import BoardGame, Result
+from worldloom.universe.schema.games import OPPONENTS
+from worldloom.universe.schema.search import MOST_SIMULATIONS
 from worldloom_studio.cli.console import (
     CheckpointOption,
     JsonOption,
@@ -25,15 +29,24 @@ def evaluate(
     checkpoint: CheckpointOption = "newest",
     pack: Annotated[str | None, typer.Option("--pack", metavar="PACK", help="Play in another universe.")] = None,
     stage: Annotated[int | None, typer.Option(min=1, help="Play this stage of the curriculum, from 1.")] = None,
+    opponent: Annotated[
+        str | None, typer.Option(help=f"On a board: {', '.join(OPPONENTS)}. By default the pack's.")
+    ] = None,
+    simulations: Annotated[
+        int | None, typer.Option(min=0, max=MOST_SIMULATIONS, help="Of each search. With 0, the network alone plays.")
+    ] = None,
     as_json: JsonOption = False,
 ) -> None:
     """Score a run: its best actions, on fresh layouts, at full difficulty."""
     from worldloom.runs import Run
 
+    if opponent not in (None, *OPPONENTS):
+        raise typer.BadParameter(f"choose from {', '.join(OPPONENTS)}", param_hint="'--opponent'")
     choice = checkpoint_choice(checkpoint)
     run = Run.open(folder)
     universe, steps = run.as_trained(load_pack(pack)) if pack else run.universe(), run.checkpoint(choice).steps
     lesson, difficulty = (at_stage(universe, stage), universe.stage(stage).difficulty) if stage else (universe, 1.0)
+    lesson = lesson.against(opponent) if opponent else lesson
     notices = run.newest_good("policy")[1] if choice == "newest" else []
     with progress_bar() as bar:
         task = bar.add_task("Playing", total=episodes)
@@ -44,6 +57,10 @@ def evaluate(
 
         torch.set_num_threads(1)  # More only slow a small network down, badly so beside a training.
         policy = training.load_policy(run, steps)
+        if simulations is not None:
+            if not policy.simulations:
+                raise WorldloomError(f"{run.manifest.method} does not search, so it takes no --simulations")
+            policy.simulations = simulations
         policy, unmatched = adapt(policy, lesson) if pack else (policy, [])
         for notice in notices + unmatched:
             err.print(notice, style="yellow")
@@ -52,12 +69,24 @@ def evaluate(
         )
 
     endings = {ending.label: share for ending, share in zip(lesson.endings, result.endings, strict=True)}
+    tally = _tally(lesson, result.endings, result.episodes)
     if as_json:
         scores = {name: getattr(result, name) for name in ("episodes", "mean_length", "mean_return", "success_rate")}
         setting = {"lifespan": lesson.lifespan, "checkpoint": steps, "seed": seed, "stage": stage}
-        print_json(scores | {"endings": endings} | setting | {"unmatched": unmatched})
+        print_json(scores | tally | {"endings": endings} | setting | {"unmatched": unmatched})
         return
     out.print(f"{run.name} at step {steps:,}, in {universe.name}, over {result.episodes:,} episodes")
+    if tally:
+        out.print("  against {opponent}: {wins:,} won, {draws:,} drawn, {losses:,} lost".format(**tally))
+        return
     out.print(f"  survival  {result.mean_length:,.1f} of {lesson.lifespan:,} steps")
     out.print(f"  return    {result.mean_return:,.5g}")
     out.print("  endings   " + ", ".join(f"{label} {share:.0%}" for label, share in endings.items() if share))
+
+
+def _tally(universe: Universe, shares: tuple[float, ...], episodes: int) -> dict[str, Any]:
+    """Empty unless it is a board game."""
+    if not isinstance(universe, BoardGame):
+        return {}
+    wins, draws = (round(shares[result] * episodes) for result in (Result.WON, Result.DRAWN))
+    return {"wins": wins, "draws": draws, "losses": episodes - wins - draws, "opponent": universe.opponent}

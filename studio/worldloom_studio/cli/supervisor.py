@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from worldloom import WorldloomError
 from worldloom.training import Budget, Diverged, Incompatible, Progress, Trainer, default_algorithm, train_until
 from worldloom.universe import PackError, Universe, check, read_pack
+from worldloom.universe.schema.learners import learner_title
 from worldloom_studio.cli.console import err, print_diagnostics, progress_bar
 
 _SECONDS_BETWEEN_LOG_LINES = 10
@@ -59,15 +60,17 @@ class Supervisor:
         parts = [f"{progress.steps:,} steps at {progress.steps_per_second:,.0f}/s"]
         if progress.mean_length is not None and universe.kind == "town":
             parts.append(f"survival {progress.mean_length:,.0f} of {universe.lifespan:,}")
-        elif progress.mean_return is not None:
+        elif progress.mean_return is not None and not (universe.players == 2 and progress.evaluation is not None):
             parts.append(f"return {progress.mean_return:,.1f}")
+        if progress.evaluation is not None:
+            parts.append(f"evaluation {progress.evaluation:z,.{2 if abs(progress.evaluation) < 10 else 1}f}")
         if len(course.names) > 1:
             parts.append(f"stage {course.stage} of {len(course.names)}")
         return ", ".join(filter(None, [*parts, progress.teaching]))
 
     def _announce(self) -> None:
         trainer, manifest = self._trainer, self._trainer.run.manifest
-        learner, packs_learner = manifest.algorithm.upper(), default_algorithm(trainer.universe).upper()
+        learner, packs_learner = map(learner_title, (manifest.algorithm, default_algorithm(trainer.universe)))
         device = trainer.progress.device.upper()
         err.print(f"Training {manifest.pack} with {manifest.method}, device {device}, seed {manifest.seed}.")
         if learner != packs_learner:

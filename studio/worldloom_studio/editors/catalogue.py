@@ -4,10 +4,12 @@ from worldloom_studio.editors.actions import ActionsEditor
 from worldloom_studio.editors.curriculum import CurriculumEditor
 from worldloom_studio.editors.editor import Editor
 from worldloom_studio.editors.environment import EnvironmentEditor
+from worldloom_studio.editors.game_rules import BoardEditor, TilesEditor
 from worldloom_studio.editors.map import MapEditor
 from worldloom_studio.editors.meters import MetersEditor
 from worldloom_studio.editors.network import NetworkEditor
 from worldloom_studio.editors.play import PlayEditor
+from worldloom_studio.editors.play.match import MatchEditor
 from worldloom_studio.editors.reward import RewardEditor
 from worldloom_studio.editors.text import TextEditor
 from worldloom_studio.panels.doctor.balance import BalanceEditor
@@ -17,6 +19,8 @@ from worldloom_studio.panels.doctor.watch import WatchEditor
 EDITORS: tuple[type[Editor], ...] = (
     MapEditor,
     EnvironmentEditor,
+    BoardEditor,
+    TilesEditor,
     MetersEditor,
     RewardEditor,
     CurriculumEditor,
@@ -25,6 +29,7 @@ EDITORS: tuple[type[Editor], ...] = (
     BalanceEditor,
     TextEditor,
     PlayEditor,
+    MatchEditor,
     FindingsEditor,
     WatchEditor,
 )

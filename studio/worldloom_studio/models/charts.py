@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from worldloom.universe.schema.learners import SEARCHING
 from worldloom_studio.models.chart import Chart, Line
 from worldloom_studio.models.comparison import Group
 from worldloom_studio.models.curve import MOST_POINTS, Curve
@@ -12,6 +13,7 @@ from worldloom_studio.models.wording import shorter
 MEANINGS = {
     "survival": "How many steps the agent lives",
     "return": "The reward of a whole episode",
+    "evaluation": "The mean return of the agent's best play",
     "loss": "The error that the learner is reducing",
     "entropy": "How undecided the policy is",
     "epsilon": "The chance of a random action",
@@ -39,6 +41,8 @@ def usual_metrics(studio: Studio) -> list[str]:
     """The one that matters most comes first. Outside a town, a long episode may be good or bad."""
     universe = studio.watched_universe
     scores = ["survival", "return"] if universe is None or universe.kind == "town" else ["return", "survival"]
+    if (studio.run.algorithm if studio.run else studio.setup.algorithm or studio.learner_of_pack) in SEARCHING:
+        return ["evaluation", *([] if universe and universe.players == 2 else scores[:1]), "loss", "entropy"]
     if studio.run and studio.run.manifest.is_taught:
         return [*scores, "agreement"]
     return [*scores, "loss", "epsilon" if studio.snapshot and studio.snapshot.metric("epsilon") else "entropy"]
@@ -60,7 +64,7 @@ def learning_chart(studio: Studio, metric: str) -> Chart:
     if metric == "survival":
         lifespan = snapshot.lesson.world.lifespan
         return replace(chart, levels={"lifespan": lifespan, **_yardsticks(studio, metric)}, top=lifespan)
-    return replace(chart, levels=_yardsticks(studio, metric)) if metric == "return" else chart
+    return replace(chart, levels=_yardsticks(studio, metric)) if metric in ("return", "evaluation") else chart
 
 
 def reward_chart(studio: Studio) -> Chart:

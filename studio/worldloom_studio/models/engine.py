@@ -12,9 +12,7 @@ from contextlib import suppress
 from importlib import import_module
 
 from worldloom.errors import WorldloomError
-from worldloom.universe import load
-from worldloom.universe.town.town import Town
-from worldloom.worlds import open_world
+from worldloom.search import warm
 from worldloom_studio.models.job import Job
 
 STARTER = "village"
@@ -29,7 +27,7 @@ class Engine(Job[None]):
     """Once it has succeeded, `worldloom.training` and `open_world` are quick enough for the window's thread."""
 
     def __init__(self) -> None:
-        self._compiler = Job(_compile("worldloom.worlds.warm", "simulation"))
+        self._compiler = Job(_compile(["towns", "games", "trees"], "simulation"))
         self._planner: Job[bool] | None = None
         self._lock = threading.Lock()
         super().__init__(_load(self._compiler))
@@ -67,11 +65,11 @@ class Engine(Job[None]):
             job.wait()
 
 
-def _compile(module: str, noun: str, *, gives_way: bool = False) -> Generator[bool, None, None]:
+def _compile(kernels: list[str], noun: str, *, gives_way: bool = False) -> Generator[bool, None, None]:
     """Fill numba's cache from another process, because compiling holds the GIL. Yields whether it is taking long."""
     began = time.monotonic()
     # -P keeps a file in the working folder, say numba.py, from being imported.
-    command = [sys.executable, "-P", "-m", module]
+    command = [sys.executable, "-P", "-m", warm.__name__, *kernels]
     with tempfile.TemporaryFile("w+", errors="replace") as log:
         with subprocess.Popen(command, stdout=log, stderr=log, start_new_session=True) as compiler:
             try:
@@ -98,7 +96,7 @@ def _load(compiler: Job[bool]) -> Generator[None, None, None]:
     if compiler.error:
         raise compiler.error
     yield
-    open_world(load(STARTER)).scene()
+    warm.towns()
     # torch and numba keep a great many objects for good; scanning them in each collection would drop frames.
     gc.freeze()
 
@@ -108,9 +106,5 @@ def _load_planner(engine: Engine) -> Generator[bool, None, None]:
         yield False
     if engine.error:
         raise engine.error
-    yield from _compile("worldloom.search.warm", "planner", gives_way=True)
-    from worldloom.search.planner import Planner
-
-    town = load(STARTER)
-    assert isinstance(town, Town)
-    Planner(town)
+    yield from _compile(["planner"], "planner", gives_way=True)
+    warm.planner()

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 from numpy.typing import ArrayLike, NDArray
 
 from worldloom.universe import Universe
-from worldloom.worlds import Scene
+from worldloom.worlds import Scene, World
 from worldloom_studio.models.reel import Reel
 
 if TYPE_CHECKING:
@@ -28,6 +28,12 @@ class Playback(Reel):
 
     def act(self, observations: ArrayLike, action_masks: ArrayLike | None = None) -> NDArray[Any]:
         self.actions.append(self.actor.act(observations, action_masks))
+        return self.actions[-1]
+
+    def act_in(self, world: World) -> NDArray[Any]:
+        from worldloom.agents.policy import actions_in
+
+        self.actions.append(actions_in(world, self.actor))
         return self.actions[-1]
 
     def reset(self, which: ArrayLike | None = None) -> None:

@@ -42,7 +42,7 @@ def _row(studio: Studio, entry: Entry, color: str | None) -> RunRow:
     score, steps, seconds = score_of(entry.standing), float(entry.steps), entry.standing.seconds
     if is_open and snapshot:
         is_training = studio.is_training or studio.phase is Phase.FOLLOWING
-        if returns := snapshot.metric("return"):
+        if returns := snapshot.metric("evaluation") or snapshot.metric("return"):
             score, steps, seconds = f"return {compact(returns.last_value)}", snapshot.steps, snapshot.seconds
     is_paused = is_open and studio.phase is Phase.PAUSED
     state = dotted("training" if is_training else "paused" if is_paused else duration(seconds), score)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from worldloom.universe import PackSource
 from worldloom.universe.gym import shorthand
-from worldloom.universe.kinds import GYM
+from worldloom.universe.kinds import TOWN
 from worldloom.universe.source import BUNDLED
 
 
@@ -25,7 +25,9 @@ def _untitled(name: str, files: Mapping[str, bytes]) -> PackSource:
 
 
 def starter(source: PackSource, file: str) -> bytes:
-    return shorthand.files_for("")[file] if source.kind is GYM else STARTERS[Path(file).stem].encode()
+    """The files that all kinds share begin without a town's settings, outside one."""
+    plain = {} if source.kind is TOWN else shorthand.files_for("")
+    return plain.get(file) or STARTERS[Path(file).stem].encode()
 
 
 _NO_AFFORDANCES = """\
@@ -34,6 +36,16 @@ affordances: []
 """
 
 STARTERS = {
+    "board": """\
+# Two players place stones in turn, and the first to make a line wins.
+width: 3
+height: 3
+in_a_row: 3
+""",
+    "tiles": """\
+# Tiles slide and merge.
+size: 4
+""",
     "bars": """\
 # The agent's needs. Each runs from 0 to 1.
 bars:

@@ -2,6 +2,8 @@
 
 import time
 
+from worldloom.runs import Run
+from worldloom.universe.schema.learners import SEARCHING, learner_title
 from worldloom_studio.models.session import Phase
 from worldloom_studio.models.studio import Studio
 from worldloom_studio.models.wording import ago, clock, compact, counted, dotted
@@ -29,11 +31,16 @@ def run_state(studio: Studio) -> tuple[str, str]:
         return "Compiling the planner…", "warning"
     teaching = snapshot.progress.teaching if snapshot and snapshot.progress and phase is Phase.TRAINING else None
     facts = (
-        [snapshot.run.algorithm.upper(), clock(snapshot.seconds), f"{compact(snapshot.steps)} steps"]
+        [_learner_if_short(snapshot.run), clock(snapshot.seconds), f"{compact(snapshot.steps)} steps"]
         if snapshot
         else []
     )
     return dotted(teaching.capitalize() if teaching else phase, *facts), _PHASE_COLORS.get(phase, "muted")
+
+
+def _learner_if_short(run: Run) -> str:
+    """A long name would push out the counts, and the button beside the line shows it."""
+    return "" if run.algorithm in SEARCHING else learner_title(run.algorithm)
 
 
 def machine_state(studio: Studio) -> str:

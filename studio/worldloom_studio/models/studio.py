@@ -20,6 +20,7 @@ from worldloom_studio.models.folders import runs_folder
 from worldloom_studio.models.inspect.breakpoints import Breakpoints
 from worldloom_studio.models.inspect.inquest import Inquest
 from worldloom_studio.models.inspect.inspection import Inspection
+from worldloom_studio.models.inspect.league import League
 from worldloom_studio.models.inspect.mortality import Mortality
 from worldloom_studio.models.job import Job
 from worldloom_studio.models.notice import Notice
@@ -57,7 +58,7 @@ class Studio(Desk):
         self.spectator, self.comparison, self.errands = Spectator(), Comparison(), Errands()
         self.inspection = Inspection(self.errands)
         self.inquest, self.mortality = Inquest(self.inspection, self.errands), Mortality(self.errands)
-        self.breakpoints = Breakpoints()
+        self.breakpoints, self.league = Breakpoints(), League(self.errands)
         self.shelf = Shelf(self.errands)
         self.benchmarking = Benchmarking(self.errands)
         self.engine = engine or Engine()

@@ -53,3 +53,8 @@ def signed(number: float) -> str:
     """A gain or a loss: +0.25, −12.5, +1.4k or 0."""
     size = compact(round(abs(number), 4))
     return size if size == "0" else ("−" if number < 0 else "+") + size
+
+
+def valued(number: float) -> str:
+    """A value or a reward among others of its kind, whose decimals should line up: +0.20, −12.50, +312."""
+    return f"{number:+z.2f}".replace("-", "−") if abs(number) < 100 else signed(number)

@@ -2,14 +2,18 @@
 
 from PySide6.QtWidgets import QStackedWidget, QTabBar
 
+from worldloom.universe.kinds import BOARD
 from worldloom_studio.commands import Commands
 from worldloom_studio.controls import CommandButton, column, set_look
 from worldloom_studio.editors.catalogue import EDITORS
 from worldloom_studio.editors.editor import Editor
 from worldloom_studio.editors.play import PlayEditor
+from worldloom_studio.editors.play.match import MatchEditor
 from worldloom_studio.panels.panel import Panel
 from worldloom_studio.panels.stale_bar import StaleBar
 from worldloom_studio.style import restyle_all
+
+_PLAYING = (PlayEditor, MatchEditor)
 
 
 class EditorsPanel(Panel):
@@ -47,13 +51,15 @@ class EditorsPanel(Panel):
     def refresh(self) -> None:
         document = self.studio.document
         for index, kind in enumerate(EDITORS):
-            if self.tabs.isTabVisible(index) != (offered := kind is not PlayEditor and kind.is_offered(document)):
+            if self.tabs.isTabVisible(index) != (offered := kind not in _PLAYING and kind.is_offered(document)):
                 self.tabs.setTabVisible(index, offered)
+        if EDITORS[self.tabs.currentIndex()] in set(_PLAYING) - {self._player()}:
+            self.show_editor(self._player().title)
         editor = self.editor
         self._stack.setCurrentWidget(editor)
         editor.setEnabled(not self._stale.show_for(editor.stems))
         editor.refresh()
-        set_look(self._play, "playing", isinstance(editor, PlayEditor))
+        set_look(self._play, "playing", isinstance(editor, _PLAYING))
         if self.tabs.isTabVisible(EDITORS.index(type(editor))):
             self._last_tab = editor.title
 
@@ -62,5 +68,8 @@ class EditorsPanel(Panel):
         self.show_editor(self._last_tab if self._last_tab in tabs else tabs[0])
 
     def _toggle_play(self) -> None:
-        is_playing = self.isVisible() and isinstance(self.editor, PlayEditor)
-        self.commands.show_editor(self._last_tab if is_playing else PlayEditor.title)
+        is_playing = self.isVisible() and isinstance(self.editor, _PLAYING)
+        self.commands.show_editor(self._last_tab if is_playing else self._player().title)
+
+    def _player(self) -> type[Editor]:
+        return MatchEditor if self.studio.document.source.kind is BOARD else PlayEditor

@@ -44,6 +44,8 @@ class EndingsPanel(MetricsPanel):
             )
             for ending in snapshot.lesson.world.endings
         ]
+        if snapshot.lesson.world.players == 2:  # Self-play and play against a bot each have endings of their own.
+            shares = [share for share in shares if snapshot.metric(f"ending/{share.label}").values.any()] or shares
         self.bars.show_shares(shares)
         return any(share.value for share in shares)
 

@@ -30,7 +30,10 @@ class WorldPanel(Panel):
         self._exporting = QWidget()
         self._percent = ElidedLabel(tone="muted", steady_width=96)
         self._exporting.setLayout(row(self._percent, self._progress, CommandButton(commands.cancel_export), gap=10))
-        header = (self.heading, 4, self._caption, None, self._player.axes_picker, self._export, self._exporting)
+        self._challenge = Button("Play against it", "gamepad-variant")
+        self._challenge.clicked.connect(commands.play.trigger)
+        buttons = self._player.axes_picker, self._challenge, self._export, self._exporting
+        header = (self.heading, 4, self._caption, None, *buttons)
         self.assemble(column(self._promise, margins=BODY_MARGINS), *header)
 
     def refresh(self) -> None:
@@ -42,6 +45,7 @@ class WorldPanel(Panel):
             self._percent.setText(f"Exporting {self._progress.value()}%")
         self._caption.setText(who_plays(studio) if playback else "")
         set_look(self._caption, "tone", "warning" if studio.edits and not studio.can_steer else "muted")
+        self._challenge.setVisible(bool(playback and playback.universe.players == 2 and studio.snapshot))
         self._player.refresh()
         if playback:
             self._promise.keep()

@@ -1,7 +1,7 @@
 """One moment to paint: a scene, and how far the picture has come from the scene before it."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from worldloom.worlds.scene import Point, Scene
@@ -26,6 +26,13 @@ class Frame:
     title: str = ""
     wash: "Wash | None" = None
     """Laid over a town's map."""
+    visits: Mapping[int, int] = field(default_factory=dict)
+    """In a game: how often a search tried each action."""
+    line: Sequence[int] = ()
+    """On a board: moves that might follow, by turns. They are shown in place of the visits."""
+    pointed: int | None = None
+    """On a board: the move under the pointer."""
+    has_status: bool = True
 
     @property
     def origin(self) -> Scene:

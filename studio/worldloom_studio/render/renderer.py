@@ -1,15 +1,18 @@
 """Arrange a frame's title, stage, gauges and status line in a rectangle of any size."""
 
+from collections.abc import Callable
 from typing import Protocol
 
 from PySide6.QtCore import QPointF, QRect, QRectF
 from PySide6.QtGui import QPainter
 
-from worldloom.worlds.scene import GymStage, Point, TownStage
+from worldloom.worlds.scene import BoardStage, GymStage, Point, TileStage, TownStage
+from worldloom_studio.render.board import BoardPainter
 from worldloom_studio.render.canvas import Canvas, Typesetter, clamp, nearest_in
 from worldloom_studio.render.frame import Frame
 from worldloom_studio.render.gym import GymPainter
 from worldloom_studio.render.readouts import GaugeGrid, GaugePainter, paint_status
+from worldloom_studio.render.sliding_tiles import TilePainter
 from worldloom_studio.render.town import TownPainter
 from worldloom_studio.theme import DARK, Theme
 
@@ -27,6 +30,14 @@ class StagePainter(Protocol):
     def paint(self, canvas: Canvas, rect: QRectF, frame: Frame) -> None: ...
 
 
+STAGE_PAINTERS: dict[type, Callable[[], StagePainter]] = {
+    TownStage: TownPainter,
+    GymStage: GymPainter,
+    BoardStage: BoardPainter,
+    TileStage: TilePainter,
+}
+
+
 class Renderer:
     """Paints frames, on a widget or an image. It keeps caches, so give each view and thread its own."""
 
@@ -34,7 +45,9 @@ class Renderer:
         self.theme = theme
         self._type = Typesetter()
         self._town, self._corner, self._zoom = TownPainter(), QPointF(), 1.0
-        self._stages: dict[type, StagePainter] = {TownStage: self._town, GymStage: GymPainter()}
+        self._board = BoardPainter()
+        self._stages = {kind: make() for kind, make in STAGE_PAINTERS.items()}
+        self._stages |= {TownStage: self._town, BoardStage: self._board}
         self._gauges = GaugePainter()
 
     def paint(self, painter: QPainter, rect: QRect | QRectF, frame: Frame) -> None:
@@ -51,7 +64,8 @@ class Renderer:
             painter.translate(rect.topLeft())
             painter.scale(zoom, zoom)
             stage_width = area.height() * self._stage(frame).aspect(frame)
-            if area.width() > max(_WIDE * area.height(), 600) and stage_width < area.width():
+            has_own_caption = isinstance(frame.scene.stage, BoardStage | TileStage)
+            if area.width() > max(_WIDE * area.height(), 600) and stage_width < area.width() and not has_own_caption:
                 self._paint_side_by_side(canvas, area, frame, stage_width)
             else:
                 self._paint_stacked(canvas, area, frame)
@@ -64,6 +78,13 @@ class Renderer:
         sheet = min(sheets, key=lambda sheet: (nearest_in(sheet.rect, spot) - spot).manhattanLength(), default=None)
         return sheet.point_at(spot, through) if sheet and (nearest or sheet.rect.contains(spot)) else None
 
+    def action_at(self, spot: QPointF) -> int | None:
+        """The move that a spot of the board that was last painted stands for."""
+        return self._board.action_at((spot - self._corner) / self._zoom)
+
+    def spot_of(self, cell: int) -> QPointF:
+        return self._corner + self._board.centre(cell) * self._zoom
+
     @property
     def agent_spot(self) -> tuple[QPointF, float]:
         """Where a town's agent was last painted, and its radius."""
@@ -75,7 +96,7 @@ class Renderer:
     def _paint_stacked(self, canvas: Canvas, area: QRectF, frame: Frame) -> None:
         width, height = area.width(), area.height()
         top = _TITLE_HEIGHT if frame.title and height > 240 else 0
-        status = min(_STATUS_HEIGHT, 0.09 * height) if height > 140 else 0
+        status = min(_STATUS_HEIGHT, 0.09 * height) if height > 140 and frame.has_status else 0
         gap = clamp(0.02 * height, 2, 14)
         count = len(frame.scene.gauges)
         columns = 1 if width < 300 else 2 if width < 800 or count <= 4 else 3 if count <= 6 else 4

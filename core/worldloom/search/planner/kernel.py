@@ -1,6 +1,5 @@
 """Compile the planner for the CPU, as one function that serves every town and releases the GIL."""
 
-import hashlib
 from collections.abc import Callable
 from enum import IntEnum, auto
 from pathlib import Path
@@ -13,6 +12,7 @@ from worldloom.search.planner.mind import Mind
 from worldloom.search.planner.routes import steps_to
 from worldloom.universe.town.rules import Rules, Table
 from worldloom.worlds.compiling import OPTIONS, by_reference
+from worldloom.worlds.editions import edition_of
 from worldloom.worlds.town import kernel
 from worldloom.worlds.town.batch import Batch
 
@@ -32,14 +32,13 @@ class Task(IntEnum):
 
 
 def _compile() -> Any:
-    sources = b"".join(source.read_bytes() for source in map(Path(__file__).with_name, _SOURCES))
-    edition = hashlib.sha256(sources + kernel.digest()).digest()[:8]
+    edition = edition_of(*map(Path(__file__).with_name, _SOURCES)) + kernel.digest()
 
     @njit(nogil=True, cache=True, no_cfunc_wrapper=True, **OPTIONS)
     def think(
         task: int, tables: Rules, tools: Mind, own: Batch, copies: Batch, plans: Table, out: Table, first: int, end: int
     ) -> None:
-        edition  # noqa: B018  # numba's cache watches only this file, and the values that a function closes over
+        edition  # noqa: B018
         rules, mind, real, imagined = by_reference(tables), by_reference(tools), by_reference(own), by_reference(copies)
         for w in range(first, end):
             if task == Task.ACT:

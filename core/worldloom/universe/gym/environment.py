@@ -10,9 +10,9 @@ from gymnasium.spaces import Box, Discrete
 from worldloom.universe.findings import Findings
 from worldloom.universe.gym import registry, spaces
 from worldloom.universe.gym.lore import Lore, lore_of
-from worldloom.universe.gym.unused import report_unused
 from worldloom.universe.meaning import content_hash
 from worldloom.universe.schema.gym import GymFile, GymPack, Termination
+from worldloom.universe.town_only import report_unused
 from worldloom.universe.universe import Ending, Universe
 
 USUAL_LIFESPAN = 1_000
@@ -25,6 +25,7 @@ _GOOD, _BAD = "#3ecf9a", "#f06e9c"
 @dataclass(frozen=True, eq=False, kw_only=True)
 class GymUniverse(Universe):
     kind: ClassVar[str] = "gym"
+    can_be_copied: ClassVar[bool] = False
 
     pack: GymPack
     spec: EnvSpec

@@ -18,6 +18,8 @@ from worldloom.universe.schema.base import (
     Section,
     problem,
 )
+from worldloom.universe.schema.learners import Algorithm
+from worldloom.universe.schema.search import Search
 
 _WIDEST_FILTER = 32
 
@@ -141,15 +143,33 @@ class Recurrent(Section):
     """The layers between the LSTM and the actions."""
 
 
+class Residual(Section):
+    """A tower of residual convolutions over each board, map or picture, then layers that read them all."""
+
+    channels: Annotated[int, Field(gt=0, le=512, examples=[32])] = 32
+    """The number of filters in each convolution."""
+    blocks: Annotated[int, Field(ge=0, le=40)] = 2
+    """How many pairs of convolutions follow the first. Each pair adds its result to its input."""
+    hidden_layers: Widths = [128]
+    """The width of each layer after the tower."""
+    activation: Activation = "relu"
+    """The function that follows each layer."""
+    dropout: BelowOne = 0.0
+    """The share of each layer's outputs after the tower that is zeroed at random while learning."""
+    layer_norm: bool = True
+    """Normalise the outputs of each layer after the tower."""
+
+
 class Architecture(Section):
     """The network. `type` names the block that describes it."""
 
-    type: Literal["feedforward", "dueling", "structured", "recurrent"] = "feedforward"
-    """The kind of network. It names the block that describes it, which `structured` and `recurrent` may omit."""
+    type: Literal["feedforward", "dueling", "structured", "recurrent", "residual"] = "feedforward"
+    """The kind of network. It names the block that describes it, which only `feedforward` and `dueling` need."""
     feedforward: Feedforward | None = None
     dueling: Dueling | None = None
     structured: Structured | None = None
     recurrent: Recurrent | None = None
+    residual: Residual | None = None
 
     @model_validator(mode="after")
     def _has_its_block(self) -> Self:
@@ -158,8 +178,9 @@ class Architecture(Section):
         return self
 
     @property
-    def block(self) -> Feedforward | Dueling | Structured | Recurrent:
-        return getattr(self, self.type) or (Structured() if self.type == "structured" else Recurrent())
+    def block(self) -> Feedforward | Dueling | Structured | Recurrent | Residual:
+        usual = {"structured": Structured, "recurrent": Recurrent, "residual": Residual}
+        return getattr(self, self.type) or usual[self.type]()
 
 
 class Schedule(Section):
@@ -253,7 +274,7 @@ class Ppo(Section):
 
 
 class Replay(Section):
-    """DQN's memory of past steps."""
+    """The memory of past steps that DQN and the learners that search have."""
 
     capacity: Count | None = None
     """Steps kept."""
@@ -272,7 +293,7 @@ class BrainFile(File):
 
     strict_keys: ClassVar[bool] = True
 
-    algorithm: Literal["ppo", "dqn"] | None = None
+    algorithm: Algorithm | None = None
     """The learner. By default DQN if the file gives `q_learning`, and otherwise PPO."""
     architecture: Architecture | None = None
     optimizer: Optimizer = Optimizer()
@@ -281,6 +302,7 @@ class BrainFile(File):
     """The saved policy has the mean weights of about this many recent updates. With 1, it has the newest."""
     ppo: Ppo = Ppo()
     q_learning: QLearning | None = None
+    search: Search = Search()
     replay: Replay = Replay()
 
     @property

@@ -10,6 +10,7 @@ import gymnasium
 import numpy as np
 from gymnasium.spaces import Discrete
 
+from worldloom.universe import Universe
 from worldloom.universe.gym.environment import GymUniverse
 from worldloom.universe.gym.registry import Env
 from worldloom.worlds.protocol import Floats
@@ -73,7 +74,7 @@ def show(
     return GymStage(None, gauges[:_MOST_BARS], score, note), ()
 
 
-def action_label(universe: GymUniverse, action: Any) -> str:
+def action_label(universe: Universe, action: Any) -> str:
     if not universe.action_bounds:
         return universe.action_labels[action]
     numbers = " ".join(f"{number:+z.2f}" for number in action[:8])

@@ -1,7 +1,9 @@
 """Each world's random stream: SplitMix64 (Steele et al., 2014) applied to the world's key and a counter."""
 
 import numpy as np
+from numpy.typing import NDArray
 
+from worldloom.errors import WorldloomError
 from worldloom.worlds.compiling import inline
 from worldloom.worlds.town.batch import Batch
 
@@ -15,6 +17,14 @@ def mix(key: np.uint64, counter: np.uint64) -> np.uint64:
     bits = (bits ^ (bits >> np.uint64(30))) * _FIRST
     bits = (bits ^ (bits >> np.uint64(27))) * _SECOND
     return bits ^ (bits >> np.uint64(31))
+
+
+def stream_keys(seed: int, count: int) -> NDArray[np.uint64]:
+    """One for each world of a batch."""
+    if seed < 0:
+        raise WorldloomError(f"a seed cannot be negative, and this one is {seed}")
+    key = np.random.SeedSequence(seed).generate_state(1, np.uint64)
+    return mix(key, np.arange(count, dtype=np.uint64))  # type: ignore[arg-type, return-value]
 
 
 @inline

@@ -1,6 +1,5 @@
 """Compile the town's rules for the CPU, as one function that works on a slice of a batch without the GIL."""
 
-import hashlib
 import inspect
 from collections.abc import Callable
 from enum import IntEnum, auto
@@ -12,6 +11,7 @@ from numba import njit, typeof
 
 from worldloom.universe.town.rules import Rules, Table
 from worldloom.worlds.compiling import OPTIONS, by_reference, inline
+from worldloom.worlds.editions import edition_of
 from worldloom.worlds.town import episode, machine, meters, seeing
 from worldloom.worlds.town.batch import Batch
 
@@ -52,9 +52,7 @@ _pasted = njit(inline="always")(perform)
 
 def digest() -> bytes:
     """Changes with any source that a kernel is compiled from."""
-    shared = [Path(inspect.getfile(part)) for part in (Rules, inline)]
-    sources = [*sorted(Path(__file__).parent.glob("*.py")), *shared]
-    return hashlib.sha256(b"".join(source.read_bytes() for source in sources)).digest()[:8]
+    return edition_of(*Path(__file__).parent.glob("*.py"), *map(inspect.getfile, (Rules, inline)))
 
 
 def _compile() -> Any:
@@ -62,7 +60,7 @@ def _compile() -> Any:
 
     @njit(nogil=True, cache=True, no_cfunc_wrapper=True, **OPTIONS)
     def advance(task: int, tables: Rules, arrays: Batch, orders: Table, first: int, end: int) -> None:
-        edition  # noqa: B018  # numba's cache watches only this file, and the values that a function closes over
+        edition  # noqa: B018
         rules, batch = by_reference(tables), by_reference(arrays)
         tile = 1 if task == Task.RESET else _TILE
         for start in range(first, end, tile):

@@ -13,10 +13,10 @@ from worldloom.errors import WorldloomError
 from worldloom.universe import Universe, limits
 from worldloom.universe.town.rules import Rules, Table
 from worldloom.universe.town.town import Town
-from worldloom.worlds.protocol import Flags, Outcome, State
+from worldloom.worlds.protocol import Flags, Outcome, State, checked_choices
 from worldloom.worlds.scene import Scene
 from worldloom.worlds.town.batch import STATE, Batch, blueprint
-from worldloom.worlds.town.chance import mix
+from worldloom.worlds.town.chance import stream_keys
 from worldloom.worlds.town.kernel import Task, kernel_for
 from worldloom.worlds.town.options import pin
 from worldloom.worlds.town.showing import Narrator
@@ -39,10 +39,7 @@ class TownWorld:
         self.reset()
 
     def seed(self, seed: int) -> None:
-        if seed < 0:
-            raise WorldloomError(f"a seed cannot be negative, and this one is {seed}")
-        key = np.random.SeedSequence(seed).generate_state(1, np.uint64)
-        self.batch.agents["key"] = mix(key, np.arange(self.count, dtype=np.uint64))  # type: ignore[arg-type]
+        self.batch.agents["key"] = stream_keys(seed, self.count)
         self.batch.agents["draws"] = 0
 
     def reset(self, which: Flags | None = None, options: Mapping[str, Any] | None = None) -> None:
@@ -51,14 +48,7 @@ class TownWorld:
         self._advance(Task.RESET, pin(self._town, options) if options else self._town.rules)
 
     def step(self, actions: NDArray[np.int64]) -> Outcome:
-        choices = len(self._town.action_names)
-        if actions.shape != (self.count,) or actions.dtype.kind not in "iu":
-            raise WorldloomError(
-                f"expected {self.count} whole-number actions, got {actions.dtype}{list(actions.shape)}"
-            )
-        self._orders[:] = actions
-        if self._orders.view(np.uint64).max() >= choices:  # the kernel checks no bounds
-            raise WorldloomError(f"an action must be from 0 to {choices - 1}")
+        self._orders[:] = checked_choices(actions, self.count, len(self._town.action_names))
         self._advance(Task.STEP, self._town.rules)
         return self._outcome
 

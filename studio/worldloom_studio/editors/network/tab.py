@@ -1,12 +1,12 @@
 """The learner and its network: a diagram, and pages of the settings that count for them."""
 
-from typing import TYPE_CHECKING, Any, get_args
+from typing import TYPE_CHECKING, Any
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from worldloom.universe.kinds import TOWN
-from worldloom.universe.schema.brain import Architecture
+from worldloom.universe.schema.learners import SEARCHING, learner_title
 from worldloom_studio.commands import Commands
 from worldloom_studio.controls import ElidedLabel, Label, Picker, column, row
 from worldloom_studio.editors.editor import Editor
@@ -18,9 +18,8 @@ from worldloom_studio.models.learning import layers, settings
 from worldloom_studio.models.learning.plan import Outlook, Plan, Planner
 
 if TYPE_CHECKING:
-    from worldloom.analysis.anatomy import Part
+    from worldloom.analysis.anatomy import Anatomy, Part
 
-_TYPES = {name: name.capitalize() for name in get_args(Architecture.model_fields["type"].annotation)}
 _LOADING = "Loading the learners. The network and its settings appear in a moment."
 
 
@@ -93,11 +92,11 @@ class NetworkEditor(Editor):
     def show_pack(self, pack: Any) -> None:
         assert self._outlook is not None
         learner, plan = pack.brain.learner, self.plan
-        self.learner.offer({name: name.upper() for name in (*self._outlook.learners, learner)}, learner)
+        self.learner.offer({name: learner_title(name) for name in (*self._outlook.learners, learner)}, learner)
         self.refusal.setText(self._outlook.refusal)
         self.refusal.setVisible(bool(self._outlook.refusal))
-        self.count.setText(f"{plan.anatomy.parameters:,} parameters" if plan and plan.anatomy else "")
-        self._on_gpu.setVisible(self.document.source.kind is TOWN)
+        self.count.setText(_size_in_words(plan.anatomy) if plan and plan.anatomy else "")
+        self._on_gpu.setVisible(self.document.source.kind is TOWN and learner not in SEARCHING)
         self.type.setEnabled(plan is not None)
         self.pages.setVisible(plan is not None)
         if plan:
@@ -105,7 +104,7 @@ class NetworkEditor(Editor):
 
     def _show_plan(self, pack: Any, plan: Plan) -> None:
         focus, pages, in_force = self.document.focus, settings.pages(pack, plan), settings.in_force(pack, plan)
-        self.type.offer(_TYPES, plan.settings.network.type)
+        self.type.offer({name: name.capitalize() for name in plan.settings.networks}, plan.settings.network.type)
         self.diagram.show_anatomy(plan.anatomy, layers.parts_at(plan, focus.path))
         self.rate.show_rates(*settings.rates(plan))
         for number, (title, groups) in enumerate(pages.items()):
@@ -119,7 +118,7 @@ class NetworkEditor(Editor):
         other = self.studio.setup.learner or learner
         self.overruled.setVisible(other != learner)
         self.overruled.setText(
-            f"{other.upper()} is chosen beside Train, and brings its own network, optimiser and pace."
+            f"{learner_title(other)} is chosen beside Train, and brings its own network, optimiser and pace."
         )
 
     def _choose_learner(self, name: str) -> None:
@@ -142,3 +141,8 @@ class NetworkEditor(Editor):
                 if line:
                     line.setFocus()
                     self._scrollers["Layers"].ensureWidgetVisible(line)
+
+
+def _size_in_words(anatomy: "Anatomy") -> str:
+    model = f", and {anatomy.model_parameters:,} in its model" if anatomy.model_parameters else ""
+    return f"{anatomy.parameters:,} parameters{model}"

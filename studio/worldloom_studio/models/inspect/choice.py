@@ -126,7 +126,8 @@ def _bars(moment: Moment, actual: Moment, policy: Policy) -> list[Row]:
             continue
         figure = f"{number:.0%}" if is_chance else f"{number:z.{digits}f}"
         tick = None if before is None or np.isnan(before[action]) else float(before[action])
-        tone, remark = ("accent", "chosen") if action == moment.thought.choice else ("muted", "")
+        chosen = "chosen by the search" if moment.thought.deliberation else "chosen"
+        tone, remark = ("accent", chosen) if action == moment.thought.choice else ("muted", "")
         rows.append(Row(action, label, figure, (0, float(ends[action])), tone, number, tick, remark=remark))
     return rows
 

@@ -33,7 +33,8 @@ def dials(episode: Episode) -> list[Dial]:
     universe, policy = episode.universe, episode.policy
     if isinstance(universe, GymUniverse):
         return list(islice(_inputs(universe, episode), _MOST_INPUTS))
-    assert isinstance(universe, Town)
+    if not isinstance(universe, Town):
+        return []
     meters = [_meter(number, look, policy) for number, look in enumerate(universe.meters)]
     return [*meters, _hour(policy)] if universe.rules.clock else meters
 

@@ -10,6 +10,7 @@ from worldloom.runs import Run
 from worldloom_studio.models.errands import Errands
 from worldloom_studio.models.inspect.overlay import Overlay
 from worldloom_studio.models.inspect.timeline import Timeline
+from worldloom_studio.models.inspect.tree_walk import TreeWalk
 from worldloom_studio.models.job import Job
 from worldloom_studio.models.snapshot import Snapshot
 
@@ -55,7 +56,7 @@ class Inspection:
         self.overlay: Overlay | None = None
         self.is_held = False
         """While the user has a future of their own, newer weights do not replace the episode."""
-        self._errands = errands
+        self._errands, self._walk = errands, TreeWalk()
         self._job: Job[Subject | None] | None = None
         self._measuring: list[Job[Any]] = []
         self._run: Path | None = None
@@ -84,6 +85,12 @@ class Inspection:
         """What the views show: the actual moment, or what the user supposes in its place."""
         actual = self.actual
         return self._supposed[1] if self._supposed and self._supposed[0] is actual else actual
+
+    @property
+    def walk(self) -> TreeWalk:
+        """Through the search tree of the moment in view."""
+        self._walk.follow(self.moment.thought.deliberation if self.subject else None)
+        return self._walk
 
     def suppose(self, moment: "Moment | None") -> None:
         """Show an altered moment while the timeline stays where it is."""

@@ -8,7 +8,7 @@ from typing import Any
 from worldloom.universe import PackSource, editing
 from worldloom.universe.findings import Path
 from worldloom.universe.schema.base import Section
-from worldloom.universe.schema.brain import Architecture, Dueling, Feedforward, Recurrent, Structured
+from worldloom.universe.schema.brain import Architecture, Dueling, Feedforward, Recurrent, Residual, Structured
 from worldloom_studio.models.document import Document
 from worldloom_studio.models.learning.plan import Plan
 
@@ -54,6 +54,8 @@ def rows_of(plan: Plan) -> list[Row]:
         case Structured():
             encoders = [f"encoders.{sense}" for sense in senses]
             rows = {("group_layers",): ("Encoder of each group", encoders), ("hidden_layers",): ("Layers", ["layers"])}
+        case Residual():
+            rows = {("hidden_layers",): ("Layers after the tower", ["layers"])}
         case Recurrent():
             rows = {}
             if (images := [f"encoders.{name}.filters" for name, is_image in senses.items() if is_image]) or not parts:
@@ -83,6 +85,8 @@ def _places(plan: Plan) -> Iterator[tuple[str, Path]]:
     for part in plan.anatomy.parts if plan.anatomy else ():
         if part.kind == "memory":
             yield part.key, (*ARCHITECTURE, "recurrent", "lstm", "hidden_size")
+        elif plan.settings.network.type == "residual" and part.key.startswith("encoders."):
+            yield part.key, (*ARCHITECTURE, "residual", "channels")
         elif part.key.endswith(".summary"):
             yield part.key, (*ARCHITECTURE, "recurrent", "vision_encoder", "output_size")
 

@@ -12,7 +12,6 @@ from worldloom.universe import PackError, Universe, editing
 from worldloom.universe.curriculum import FOR_THE_WHOLE_RUN
 from worldloom.universe.document import read_document
 from worldloom.universe.editing.spelling import as_read, inline
-from worldloom.universe.gym.unused import TOWN_ONLY
 from worldloom.universe.kinds import TOWN
 from worldloom.universe.overrides import NAME_KEYS, apply_override
 from worldloom.universe.parse import parse_file
@@ -20,6 +19,7 @@ from worldloom.universe.schema.base import Cosmetic, Section
 from worldloom.universe.schema.brain import QLearning
 from worldloom.universe.schema.curriculum import Stage
 from worldloom.universe.schema.structure import is_prose, sections_in
+from worldloom.universe.town_only import TOWN_ONLY
 from worldloom_studio.models.document import Document
 from worldloom_studio.models.forms.spelling import plain
 from worldloom_studio.models.learning.environment import ARGUMENTS, compiled, usual_arguments

@@ -47,7 +47,9 @@ def outlook_for(universe: Universe) -> Outlook:
             refusals[name] = str(error)
     if settings := able.get(learner):
         try:
-            anatomy = Anatomy.planned(universe, settings.network, critic=settings.has_critic)
+            anatomy = Anatomy.planned(
+                universe, settings.network, critic=settings.has_critic, lookahead=settings.lookahead(universe)
+            )
             settings.refuse_if_too_large(universe)
         except WorldloomError as error:
             refusals[learner] = str(error)

@@ -4,16 +4,21 @@ from collections.abc import Callable, Collection
 from functools import cache
 from typing import Any, TypeVar, get_args
 
+from worldloom.universe.kinds import KINDS
 from worldloom.universe.schema.base import Section
 from worldloom.universe.schema.brain import Architecture, BrainFile, Loss, Lstm, Optimizer
 from worldloom.universe.schema.curriculum import Curriculum, Stage
-from worldloom.universe.schema.gym import GymPack
+from worldloom.universe.schema.games import BoardFile
+from worldloom.universe.schema.learners import SEARCHING, Algorithm
+from worldloom.universe.schema.pack import Pack
+from worldloom.universe.schema.search import Search
 from worldloom.universe.schema.structure import alternatives, describe, is_prose, sections_in
 from worldloom.universe.schema.training import Training, TrainingFile
+from worldloom.universe.searching import counts
 
 S = TypeVar("S", bound=Section)
 
-LEARNERS: tuple[str, ...] = get_args(alternatives(BrainFile.model_fields["algorithm"].annotation)[0])
+LEARNERS: tuple[str, ...] = get_args(Algorithm)
 
 
 def is_read(pack: Any, section: Section, key: str) -> bool:
@@ -22,8 +27,18 @@ def is_read(pack: Any, section: Section, key: str) -> bool:
     match section, key:
         case BrainFile(), "ppo":
             return learner == "ppo"
-        case BrainFile(), "q_learning" | "replay":
+        case BrainFile(), "q_learning":
             return learner == "dqn"
+        case BrainFile(), "replay":
+            return learner != "ppo"
+        case BrainFile(), "search" | "loss":
+            return (learner in SEARCHING) == (key == "search")
+        case Search(), _:
+            return counts(
+                key, learner, pack.brain.search, next(kind for kind in KINDS if isinstance(pack, kind.parsed))
+            )
+        case BoardFile(opponent=opponent), "opponent_simulations":
+            return opponent == "mcts"
         case Architecture(type=kind), _:
             return key in ("type", kind)
         case Loss(type=kind), "huber_delta":
@@ -34,7 +49,7 @@ def is_read(pack: Any, section: Section, key: str) -> bool:
             return False
         case Training(), "sequence_length":
             return architecture is not None and architecture.type == "recurrent"
-        case Curriculum() | Stage(), "difficulty" | "max_steps_per_episode" if isinstance(pack, GymPack):
+        case Curriculum() | Stage(), "difficulty" | "max_steps_per_episode" if not isinstance(pack, Pack):
             return False
         case Curriculum(kind="static"), "min_steps_at_stage":
             return False

@@ -17,10 +17,12 @@ S = TypeVar("S", bound=Section)
 OPTIMIZER = ("brain", "optimizer")
 SCHEDULE = (*OPTIMIZER, "schedule")
 LOSS = ("brain", "loss")
+SEARCH = ("brain", "search")
 PACE = ("training", "training")
 
 _ELSEWHERE = ("algorithm", "format", "allow_unfeasible_universe", "enabled_actions")
 _TITLES = {"ppo": "PPO", "q_learning": "DQN", "loss": "Value loss", "lstm": "LSTM"}
+_REST = {"residual": "Tower, and after each layer"}
 _SETTING_NAMES = {"num_agents": "worlds"}
 _FADED = 0.02
 """A decay is plotted until this share of the rate is left."""
@@ -58,6 +60,7 @@ def in_force(pack: Any, plan: Plan) -> Any:
         ppo=tuned(brain.ppo),
         q_learning=tuned(brain.q_learning or QLearning()),
         replay=tuned(brain.replay),
+        search=tuned(brain.search),
     )
     training = filled(training, population=tuned(training.population), training=tuned(training.training))
     return replace(pack, brain=brain, training=training)
@@ -79,10 +82,16 @@ def pages(pack: Any, plan: Plan) -> dict[str, list[Group]]:
     if isinstance(plan.settings.network.block, Recurrent):
         shape.insert(-1, group("LSTM", (*block, "lstm")))
     own = [row for row in rows if row.path[:-1] == block]
-    shape.insert(len(own), group("After each layer", block, tuple(row.keys[-1] for row in own)))
+    shape.insert(len(own), group(_REST.get(block[-1], "After each layer"), block, tuple(row.keys[-1] for row in own)))
     sections = [key for key, value in tuned.brain if isinstance(value, Section) and is_read(pack, brain, key)]
     sections = sorted(set(sections) - {"architecture", "optimizer"}, key=lambda key: (key == "loss", key))
     learning = [group(_TITLES.get(key) or in_words(key), ("brain", key)) for key in sections]
+    if "search" in sections:
+        keys = learning.pop(sections.index("search")).keys
+        learning[:0] = [
+            Group(title, SEARCH, keys[start:end])
+            for title, start, end in (("Search", 0, keys.index("gamma")), ("Targets", keys.index("gamma"), None))
+        ]
     pace = group("Training", PACE)
     chance = tuple(key for key in pace.keys if key.startswith("epsilon_"))
     found = {

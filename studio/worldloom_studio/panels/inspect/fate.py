@@ -87,7 +87,7 @@ class FateView(InspectView):
         waiting = "This episode could not be explained" if self.inquest.has_failed else "Going through the ledger"
         fate = findings.fate if findings else Fate(waiting, False, 0)
         details = fate.details and f"{fate.details[0].upper()}{fate.details[1:]}."
-        if findings and not findings.ledger.meters:
+        if findings and episode.universe.kind == "gym":
             details += " Only a town has meters, and a ledger to say why."
         self.headline.say(f"{fate.headline}.", "Click to go there.")
         self.details.say(details, "Click to go to each refusal." if fate.refusals else "Click to go there.")
@@ -103,8 +103,10 @@ class FateView(InspectView):
 
     def _show_search(self, is_offered: bool) -> None:
         is_searching, survived = self.inquest.is_searching, self.inquest.survived
-        self.search.relabel(*(("Cancel", "close") if is_searching else ("Find a death", "skull-outline")))
-        self.outcome.setText(f"It lived in all {survived:,} tried." if survived else "")
+        is_game = self.inspection.subject and self.inspection.subject.episode.universe.kind == "game"
+        wanted, verdict = ("Find a loss", "It lost none of the") if is_game else ("Find a death", "It lived in all")
+        self.search.relabel(*(("Cancel", "close") if is_searching else (wanted, "skull-outline")))
+        self.outcome.setText(f"{verdict} {survived:,} tried." if survived else "")
         self.search.setVisible(is_offered)
         self._busy.setVisible(is_offered and is_searching)
         self.outcome.setVisible(is_offered and not is_searching)

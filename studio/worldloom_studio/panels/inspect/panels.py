@@ -1,8 +1,10 @@
 """The panels of Inspect and Record, each a few views behind tabs. To add a view, list it here."""
 
 import pkgutil
-from typing import ClassVar
+from collections.abc import Callable
+from typing import TYPE_CHECKING, ClassVar
 
+from PySide6.QtCore import QSignalBlocker
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QStackedWidget, QTabBar, QWidget
 
@@ -12,12 +14,21 @@ from worldloom_studio.panels.inspect.view import InspectView
 from worldloom_studio.panels.panel import BODY_MARGINS, Panel, Promise
 from worldloom_studio.style import restyle_all
 
+if TYPE_CHECKING:
+    from worldloom.analysis.episodes import Episode
+
 
 class InspectPanel(Panel):
     views: ClassVar[dict[str, str]]
     """By title, each view's `module:name` within `panels`."""
     promise: ClassVar[str]
     """What will appear once there is an agent."""
+    conditions: ClassVar[dict[str, Callable[["Episode"], object]]] = {}
+    """For the views that only some episodes have."""
+    leading: ClassVar[str | None] = None
+    """The one among those that is turned to when it appears."""
+    in_games: ClassVar[dict[str, str]] = {}
+    """Other words for the tabs, where nobody dies."""
 
     def __init__(self, commands: Commands) -> None:
         super().__init__(commands)
@@ -27,6 +38,7 @@ class InspectPanel(Panel):
         self.tabs.setAccessibleName(self.title)
         for title in self.views:
             self.tabs.addTab(title)
+            self.tabs.setTabVisible(self.tabs.count() - 1, title not in self.conditions)
         self.tabs.currentChanged.connect(self.refresh)
         commands.moment_changed.connect(self._show_view)
         self._tools.setLayout(tools := row())
@@ -38,7 +50,7 @@ class InspectPanel(Panel):
     @property
     def view(self) -> InspectView:
         """The one whose tab is chosen."""
-        title = self.tabs.tabText(self.tabs.currentIndex())
+        title = list(self.views)[self.tabs.currentIndex()]
         if title not in self._made:
             view = self._made[title] = pkgutil.resolve_name(f"worldloom_studio.panels.{self.views[title]}")(
                 self.commands
@@ -69,17 +81,37 @@ class InspectPanel(Panel):
         else:
             self._promise.say(self.promise)
 
+    def _offer_views(self, episode: "Episode") -> None:
+        with QSignalBlocker(self.tabs):
+            for title, words in self.in_games.items():
+                index, text = list(self.views).index(title), title if _is_no_game(episode) else words
+                if self.tabs.tabText(index) != text:
+                    self.tabs.setTabText(index, text)
+            for title, condition in self.conditions.items():
+                index, is_offered = list(self.views).index(title), bool(condition(episode))
+                if is_offered != self.tabs.isTabVisible(index):
+                    self.tabs.setTabVisible(index, is_offered)
+                    self.tabs.updateGeometry()
+                    if is_offered and title == self.leading:
+                        self.show_view(title)
+
     def _show_view(self) -> None:
-        if self.isVisible() and self.studio.inspection.subject:
+        if self.isVisible() and (subject := self.studio.inspection.subject):
+            self._offer_views(subject.episode)
             self._stack.setCurrentWidget(shown := self.view)
             for view in self._made.values():
                 view.tools.setVisible(view is shown)
             shown.refresh()
 
 
+def _is_no_game(episode: "Episode") -> bool:
+    return episode.universe.kind != "game"
+
+
 class StagePanel(InspectPanel):
     title = "World"
     views = {"World": "inspect.stage:StageView", "Habits": "inspect.habits:HabitsView"}
+    conditions = {"Habits": _is_no_game}
     promise = "An episode of the trained agent appears here, with maps of what it values and where it goes."
 
 
@@ -90,13 +122,21 @@ class BrainPanel(InspectPanel):
         "Activations": "inspect.activations:ActivationsView",
         "Weights": "inspect.weights:WeightsView",
         "Gradients": "inspect.gradients:GradientsView",
+        "Search": "inspect.search_tree:SearchView",
     }
+    conditions = {"Search": lambda episode: episode.policy.simulations}
+    leading = "Search"
     promise = "The network appears here, lit by what the agent sees."
 
 
 class DecisionPanel(InspectPanel):
     title = "Decision"
-    views = {"Decision": "inspect.decision:DecisionView", "What if": "inspect.what_if:WhatIfView"}
+    views = {
+        "Decision": "inspect.decision:DecisionView",
+        "What if": "inspect.what_if:WhatIfView",
+        "Model": "inspect.forecast:ForecastView",
+    }
+    conditions = {"What if": _is_no_game, "Model": lambda episode: episode.policy.network.dynamics}
     promise = "What the agent chose appears here, and why."
 
 
@@ -112,7 +152,10 @@ class FatePanel(InspectPanel):
         "Why it died": "inspect.fate:FateView",
         "Ledger": "inspect.ledger:LedgerView",
         "Deaths": "inspect.deaths:DeathsView",
+        "Elo": "inspect.elo:EloView",
     }
+    conditions = {"Ledger": _is_no_game, "Elo": lambda episode: episode.universe.players == 2}
+    in_games = {"Why it died": "Outcome", "Deaths": "Losses"}
     promise = "How the episode ended appears here, and what led to it."
 
 

@@ -56,7 +56,7 @@ class StageView(SupposingView):
             self.map.plate = plate
             self._wash = Wash(plate.lattice, plate.tone, plate.shares, plate.signs) if plate else None
         self.legend.show_plate(plate, self._stand_in())
-        self.map.show_frame(self._frame())
+        self.map.show_frame(self._with_search(self._frame()))
 
     def _frame(self) -> Frame:
         assert self.inspection.subject
@@ -67,14 +67,26 @@ class StageView(SupposingView):
         trail = [moment.scene.position for moment in earlier]
         return Frame(scene, self._fitted(earlier[-1].scene), timeline.blend, trail, self.atlas.axes, wash=self._wash)
 
+    def _with_search(self, frame: Frame) -> Frame:
+        """Only a tree that takes turns has a line that can be laid on a board."""
+        assert self.inspection.subject
+        walk, lookahead = self.inspection.walk, self.inspection.subject.episode.policy.network.blueprint.lookahead
+        if not (walk.shown and lookahead) or frame.blend < 1:
+            return frame
+        return replace(frame, visits=walk.shown.visits(), line=walk.line() if lookahead.takes_turns else ())
+
     def _fitted(self, scene: Scene) -> Scene:
         """In a low panel the map needs the room of the gauges, whose values the timeline shows too."""
         return replace(scene, gauges=()) if scene.position and self.height() < _LOWEST_WITH_GAUGES else scene
 
     def _stand_in(self) -> str:
         """What the legend says if there is no overlay."""
-        if not self.inspection.moment.scene.position:
-            return "This world has no map to overlay."
+        moment = self.inspection.moment
+        if moment.thought.deliberation and moment.universe.kind == "game":
+            is_line = moment.universe.players == 2 and self.inspection.walk.selected
+            return "Rings: the moves to the expanded node." if is_line else "Green: the search's visits to each move."
+        if not moment.scene.position:
+            return "" if moment.universe.kind == "game" else "This world has no map to overlay."
         return "Drag the agent to see what it would do elsewhere." if self.atlas.choice is Kind.NONE else "Measuring…"
 
     def _offer(self, choice: Kind | Overlay) -> None:

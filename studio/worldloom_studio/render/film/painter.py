@@ -8,7 +8,6 @@ from PySide6.QtCore import QRectF, QSizeF
 from PySide6.QtGui import QColor, QPainter
 
 from worldloom.analysis.episodes import Moment
-from worldloom.worlds.scene import GymStage
 from worldloom_studio.models.film.settings import FilmSettings
 from worldloom_studio.models.film.takes import Film, Take
 from worldloom_studio.models.wording import dotted
@@ -16,10 +15,9 @@ from worldloom_studio.render.canvas import RIGHT, Canvas, Layer, Typesetter, cla
 from worldloom_studio.render.film.layout import Needs, Plan, arrange, cells
 from worldloom_studio.render.film.overlays import LINE, action_bars, paint_bars, paint_lines, wrap
 from worldloom_studio.render.frame import Frame
-from worldloom_studio.render.gym import GymPainter
 from worldloom_studio.render.lit_network import LitNetworkPainter
 from worldloom_studio.render.readouts import GaugePainter, status_parts
-from worldloom_studio.render.town import TownPainter
+from worldloom_studio.render.renderer import STAGE_PAINTERS
 from worldloom_studio.render.video import frame_at
 
 _MOST_AREA = 1000 * 562
@@ -113,7 +111,7 @@ class _TakePainter:
     def __init__(self, take: Take, settings: FilmSettings, network: LitNetworkPainter | None) -> None:
         self.take, self._scenes = take, take.episode.scenes
         scene, policy, wanted = self._scenes[0], take.episode.policy, settings.overlays
-        self._stage = GymPainter() if isinstance(scene.stage, GymStage) else TownPainter()
+        self._stage = STAGE_PAINTERS[type(scene.stage)]()
         self._meters = GaugePainter() if "meters" in wanted and scene.gauges else None
         self._actions = GaugePainter() if "actions" in wanted else None
         self.network = network or LitNetworkPainter(policy, take.episode.moments) if "network" in wanted else None
@@ -154,8 +152,10 @@ class _TakePainter:
     def paint(self, canvas: Canvas, step: float) -> None:
         take, theme, places = self.take, canvas.theme, iter(self.plan.lists)
         frame = frame_at(self._scenes, clamp(step, take.first, take.last) - take.first)
-        self._stage.paint(canvas, self.plan.stage, frame)
         moment = self.moment(math.floor(step))  # Its choice is the move that is under way.
+        if self._actions and (search := moment.thought.deliberation):
+            frame = replace(frame, visits=search.visits())
+        self._stage.paint(canvas, self.plan.stage, frame)
         if self._meters:
             paint_bars(canvas, next(places), "Meters", frame, self._meters)
         if self._actions:

@@ -3,18 +3,17 @@
 from typing import Any
 
 from worldloom.universe.findings import KEY, Findings, Path
-from worldloom.universe.schema.gym import GymPack
 
-_OWN_RULES = "the environment has its own rules; give them as `arguments` in gym.yaml"
-_OWN_REWARD = "the environment pays its own reward, and only `intrinsic` adds to it"
-_NO_DIFFICULTY = "difficulty scales a town's meters; use `stages` whose `overrides` change gym.arguments"
+_OWN_RULES = "it has its own rules, which are set in {file}"
+_OWN_REWARD = "it pays its own reward, and only `intrinsic` adds to it"
+_NO_DIFFICULTY = "difficulty scales a town's meters; use `stages` whose `overrides` change {file}"
 _NO_METERS = "modifiers follow a town's meters"
 
 TOWN_ONLY = {
     "training.environment": _OWN_RULES,
     "training.training.enabled_actions": _OWN_RULES,
     "training.training.allow_unfeasible_universe": "only towns are checked for feasibility",
-    "training.curriculum.max_steps_per_episode": "give `lifespan` in gym.yaml instead",
+    "training.curriculum.max_steps_per_episode": "the length of an episode follows from {file}",
     "training.curriculum.difficulty": _NO_DIFFICULTY,
     "drive_as_code.drive_as_code.extrinsic": _OWN_REWARD,
     "drive_as_code.drive_as_code.shaping": _OWN_REWARD,
@@ -27,9 +26,13 @@ TOWN_ONLY = {
 }
 
 
-def report_unused(pack: GymPack, findings: Findings) -> None:
+def report_unused(pack: Any, findings: Findings) -> None:
+    """`pack` is the parsed files of any other kind."""
+    kind = findings.source.kind
+
     def report(subject: str, path: Path, hint: str) -> None:
-        findings.warn("UNUSED_SETTING", (*path, KEY), f"{subject} has no effect on a Gymnasium environment", hint)
+        message = f"{subject} has no effect on {kind.noun}"
+        findings.warn("UNUSED_SETTING", (*path, KEY), message, hint.format(file=f"{kind.required[0]}.yaml"))
 
     curriculum = pack.training.curriculum
     stages = {("training", "curriculum", "stages", number): stage for number, stage in enumerate(curriculum.stages)}

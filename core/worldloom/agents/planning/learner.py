@@ -1,0 +1,208 @@
+"""Search before each action, and teach the network what the search found and what came of it."""
+
+import time
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+
+from worldloom.agents import choices
+from worldloom.agents.learner import Learner, Transition
+from worldloom.agents.planning.buffer import Advice, GameBuffer
+from worldloom.agents.planning.losses import mark
+from worldloom.agents.planning.searching import Noise, Search
+from worldloom.agents.planning.settings import REANALYSED_AT_ONCE, SearchSettings
+from worldloom.agents.planning.targets import Lesson, lesson_from
+from worldloom.agents.replay import Replay, Steps
+from worldloom.search.mcts import Verdict
+from worldloom.universe import Universe
+from worldloom.worlds import World
+
+_SLICE_SECONDS = 0.01
+
+
+class Searcher(Learner):
+    """The trainer calls `ponder` until it returns False, and only then `act`.
+
+    A search takes many calls, and is not saved. Its chance follows from the count of searches so far, so a run that
+    is resumed halfway through one begins it again and finds the same.
+    """
+
+    ticks_between_points = 8
+    saved = (*Learner.saved, "_target", "_buffer", "_searches", "_updates_owed", "_reanalyses_owed", "_uncertainty")
+    settings: SearchSettings
+
+    def __init__(self, universe: Universe, settings: SearchSettings, generator: torch.Generator) -> None:
+        own = {"rules": (), "chance": ("reward_loss", "consistency_loss", "chance_loss")}
+        model_losses = own.get(settings.model, ("reward_loss", "consistency_loss"))
+        self.health_metrics = ("loss", "policy_loss", "value_loss", *model_losses, "entropy", "gradient_norm")
+        super().__init__(universe, settings, generator)
+        self._universe, self._seed = universe, generator.initial_seed()
+        self._is_game = universe.kind == "game"
+        """Then the inputs are zeros and ones, which are kept as bytes and need no normalising."""
+        self._target = self.network.frozen_copy().to(generator.device)
+        inputs = torch.uint8 if self._is_game else torch.float32
+        self._buffer = GameBuffer(settings.capacity, settings.worlds, self.network, inputs)
+        self._search: Search | None = None
+        self._searches = 0
+        self._updates_owed = self._reanalyses_owed = 0.0
+        self._uncertainty: float | None = None
+
+    def ponder(self, world: World) -> bool:
+        """Search a little further for the worlds' next actions. Returns whether there is more to do."""
+        if self._search is None:
+            observations, masks = self._tensor(world.observations), self._tensor(world.action_masks)
+            inputs, allowed = self.network.normaliser.select(observations), choices.never_empty(masks)
+            self._search = Search(self.network, inputs, allowed, self.settings.simulations, world, self._noise())
+        return _goes_on(self._search)
+
+    @torch.no_grad()
+    def act(self, observations: Tensor, allowed: Tensor) -> Tensor:
+        search, network = self._finished_search(), self.network
+        verdict, inputs = search.forest.verdict(), network.normaliser.select(observations)
+        moves = self._tensor(search.menu.moves_at(0, self._explore(search, verdict)))
+        if not self._is_game:
+            network.normaliser.update(inputs)
+        self._decision = inputs, moves, choices.never_empty(allowed), self._advice(search, verdict)
+        return network.box(moves) if network.box else moves
+
+    def observe(self, transition: Transition) -> None:
+        (inputs, moves, allowed, advice), settings = self._decision, self.settings
+        steps = Steps(
+            inputs=inputs,
+            actions=moves,
+            rewards=transition.rewards,
+            terminated=transition.terminated,
+            ended=transition.ended,
+            next_inputs=self.network.normaliser.select(transition.observations),
+            next_allowed=transition.allowed,
+        )
+        self._buffer.remember(steps, allowed, advice, transition.chance)
+        if len(self._buffer) >= min(2 * settings.batch_size, self._buffer.capacity):
+            self._updates_owed += settings.updates_per_step * settings.worlds
+            self._reanalyses_owed += settings.reanalysis * settings.worlds
+
+    def interrupt(self, observations: Tensor) -> None:
+        self._buffer.end_episodes()
+
+    @property
+    def due(self) -> bool:
+        return self._updates_owed >= 1 or self._reanalyses_owed >= REANALYSED_AT_ONCE
+
+    def learn(self) -> None:
+        if self._reanalyses_owed >= REANALYSED_AT_ONCE:
+            self._reanalyse()
+        else:
+            self._update()
+
+    def turn_to(self, universe: Universe) -> None:
+        """Search by the present settings, under the rules of another version or stage of the pack."""
+        self._universe, self._search = universe, None
+        blueprint = self.network.blueprint.model_copy(update={"lookahead": self.settings.lookahead(universe)})
+        self.network.blueprint = self._target.blueprint = blueprint
+
+    def start_from(self, weights: dict[str, Tensor]) -> None:
+        super().start_from(weights)
+        self._target.load_state_dict(weights)
+
+    def uncertainty(self) -> float | None:
+        return self._uncertainty
+
+    @property
+    def reward_scale(self) -> float:
+        """Values are in the pack's own units."""
+        return 1.0
+
+    @property
+    def temperature(self) -> float:
+        span, updates = self.settings.cooling_updates, self._optimiser.updates
+        return self.settings.temperature / (2 ** ((updates >= span / 2) + (updates >= 3 * span / 4)) if span else 1)
+
+    def _explore(self, search: Search, verdict: Verdict) -> NDArray[np.int64]:
+        """The slots to play. A Gumbel root has done its own exploring."""
+        settings, shares, slots = self.settings, verdict.policies, verdict.slots
+        is_allowed = search.forest.edges["prior"][:, 0] > 0
+        random = np.random.default_rng([self._seed, self._searches, 1])
+        gumbel = random.gumbel(size=shares.shape)
+        with np.errstate(divide="ignore"):
+            log_shares = np.log(shares)
+        if settings.root == "puct" and self.temperature:
+            slots = (log_shares / self.temperature + gumbel).argmax(1)
+        entropy = -(shares * np.nan_to_num(log_shares)).sum()
+        self._uncertainty = min(1.0, float(entropy / max(np.log(is_allowed.sum(1).clip(1)).sum(), 1e-8)))
+        whims = np.where(is_allowed, gumbel, -np.inf).argmax(1)
+        return np.where(random.random(len(slots)) < settings.random_moves, whims, slots)
+
+    def _reanalyse(self) -> None:
+        buffer, count = self._buffer, min(REANALYSED_AT_ONCE, len(self._buffer))
+        if self._search is None:
+            noise = self._noise()
+            self._revisited = rows = self._tensor(noise.random.choice(len(buffer), count, replace=False))
+            inputs, allowed = buffer.steps.inputs[rows].float(), buffer.allowed[rows]
+            self._search = Search(self._target, inputs, allowed, self.settings.simulations, noise=noise)
+        if not _goes_on(self._search):
+            search = self._finished_search()
+            buffer.advise(self._revisited, self._advice(search, search.forest.verdict()))
+            self._reanalyses_owed -= REANALYSED_AT_ONCE
+
+    def _update(self) -> None:
+        buffer, settings = self._buffer, self.settings
+        draw = buffer.draw if settings.prioritized else lambda *asked: Replay.draw(buffer, *asked)
+        lesson = self._lesson(starts := draw(settings.batch_size, self._generator))
+        marks = mark(self.network, lesson, self._generator, consistency=settings.consistency_weight > 0)
+        weights = {"value_loss": settings.value_weight, "consistency_loss": settings.consistency_weight}
+        losses = sum(weights.get(name, 1) * loss for name, loss in marks.losses.items())
+        losses = losses - settings.entropy_weight * marks.entropy
+        if settings.prioritized:
+            losses = losses * buffer.corrections(starts, settings.beta_after(buffer.added))
+            buffer.prioritise(starts, marks.values - lesson.values[0], settings.priority_alpha)
+        means = {name: loss.mean() for name, loss in marks.losses.items()}
+        loss = losses.mean()
+        self._health.add(gradient_norm=self._minimise(loss), loss=loss, entropy=marks.entropy.mean(), **means)
+        self._updates_owed -= 1
+        if self._optimiser.updates % settings.target_update_frequency == 0:
+            self._target.load_state_dict(self.network.state_dict())
+
+    @torch.no_grad()
+    def _lesson(self, starts: Tensor) -> Lesson:
+        """In a game, each batch is seen in the next of its symmetries."""
+        settings, target, symmetries = self.settings, self._target, self._universe.symmetries
+        lesson = lesson_from(
+            self._buffer,
+            starts,
+            unroll=settings.unroll if target.dynamics else 0,
+            n_step=settings.n_step,
+            discount=-settings.gamma if settings.self_play else settings.gamma,
+            value_of=lambda inputs: target(target.normaliser(inputs))[0][:, -1],
+            generator=self._generator,
+        )
+        if settings.symmetries and symmetries:
+            return lesson.rearranged(symmetries[self._optimiser.updates % len(symmetries)])
+        return lesson
+
+    def _noise(self) -> Noise:
+        random = np.random.default_rng([self._seed, self._searches])
+        return Noise(random, self.settings.noise_share, self.settings.noise_alpha)
+
+    def _finished_search(self) -> Search:
+        search, self._search = self._search, None
+        assert search is not None, "ponder comes first"
+        self._searches += 1
+        return search
+
+    def _advice(self, search: Search, verdict: Verdict) -> Advice:
+        moves = search.menu.moves
+        return Advice(
+            self._tensor(verdict.policies[:, : search.width]), None if moves is None else self._tensor(moves[0])
+        )
+
+    def _tensor(self, array: NDArray[Any]) -> Tensor:
+        return torch.from_numpy(array).to(self._generator.device)
+
+
+def _goes_on(search: Search) -> bool:
+    """Search for a few milliseconds."""
+    deadline = time.perf_counter() + _SLICE_SECONDS
+    return any(time.perf_counter() > deadline for _ in search.growing())

@@ -1,0 +1,80 @@
+"""The actions that a node's edges stand for: all of them, or some that are drawn from the network's policy."""
+
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+
+from worldloom.agents.networks import Network
+from worldloom.search.mcts.forest import Indices
+from worldloom.worlds.protocol import Floats
+
+_LEAST_LOG_SPREAD = -3.0
+_WIDEST_MEAN = 2.5
+"""Before the tanh. Further out, every draw would be the same action."""
+
+
+def gaussian_of(network: Network, scores: Tensor) -> tuple[Tensor, Tensor]:
+    """The means and the logarithms of the deviations that continuous actions are drawn with, before their tanh."""
+    assert network.box is not None
+    return _WIDEST_MEAN * (scores / _WIDEST_MEAN).tanh(), network.box.log_spread.clamp(_LEAST_LOG_SPREAD, 0.5)
+
+
+def controls_of(network: Network, moves: Tensor) -> Tensor:
+    """Moves as a learned model reads them: one-hot, or from -1 to 1."""
+    if network.box:
+        return moves.tanh()
+    controls = moves.new_zeros(*moves.shape, network.blueprint.actions, dtype=torch.float32)
+    return controls.scatter_(-1, moves[..., None], 1)
+
+
+class Menu:
+    """Every action has an edge, whose slot is its number."""
+
+    moves: NDArray[Any] | None = None
+    """Where they are drawn: for [node, tree, slot], an action's number, or its values before their tanh."""
+
+    def __init__(self, network: Network) -> None:
+        self._network, self._actions = network, np.arange(network.blueprint.actions)
+
+    def priors(self, node: int, scores: Tensor) -> Floats:
+        """For a new node of each tree, from scores [B, A] in which forbidden actions are -inf."""
+        return scores.softmax(1).numpy(force=True)
+
+    def moves_at(self, nodes: Indices | int, slots: Indices) -> NDArray[Any]:
+        slots = np.maximum(slots, 0)
+        return slots if self.moves is None else self.moves[nodes, np.arange(len(slots)), slots]
+
+    def controls_at(self, nodes: Indices | int, slots: Indices) -> Floats:
+        """As `controls_of` gives them."""
+        moves = self.moves_at(nodes, slots)
+        return np.tanh(moves) if moves.ndim > 1 else (moves[:, None] == self._actions).astype(np.float32)
+
+
+class SampledMenu(Menu):
+    """Each node draws K actions from the policy (Hubert et al., 2021). A prior is then an action's share of the draws,
+    as its probability would count the policy twice."""
+
+    moves: NDArray[Any]
+
+    def __init__(self, network: Network, size: tuple[int, int, int], random: np.random.Generator, rows: int) -> None:
+        """`size` is (nodes, trees, K). With one row of chance for all trees, none depends on its place in the batch."""
+        super().__init__(network)
+        self._random, self._draws = random, (rows, size[2])
+        actions = network.blueprint.actions
+        self.moves = np.zeros((*size, actions), np.float32) if network.box else np.zeros(size, np.int64)
+
+    def priors(self, node: int, scores: Tensor) -> Floats:
+        samples = self._draws[1]
+        if self._network.box:
+            means, log_spread = (part.numpy(force=True) for part in gaussian_of(self._network, scores))
+            noise = self._random.standard_normal((*self._draws, len(log_spread)), np.float32)
+            self.moves[node] = means[:, None] + noise * np.exp(log_spread)
+            return np.full((len(means), samples), 1 / samples, np.float32)
+        totals = scores.softmax(1).double().cumsum(1).cpu()
+        points = torch.from_numpy((np.arange(samples) + 1 - self._random.random(self._draws)) / samples)
+        self.moves[node] = drawn = torch.searchsorted(totals, points * totals[:, -1:]).clamp_(max=scores.shape[1] - 1)
+        is_same = (drawn[:, :, None] == drawn[:, None]).numpy()
+        return (is_same.sum(2) * (is_same.argmax(2) == np.arange(samples)) / samples).astype(np.float32)

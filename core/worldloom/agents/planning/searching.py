@@ -1,0 +1,106 @@
+"""One search for each of a batch of observations, with the parts that a network's `Lookahead` names."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+
+from worldloom.agents.blueprint import Lookahead
+from worldloom.agents.networks import Network
+from worldloom.agents.planning.dreams import DREAMS
+from worldloom.agents.planning.menus import Menu, SampledMenu
+from worldloom.agents.planning.rehearsal import LEAST_PRIOR, Rehearsal, copies_of
+from worldloom.search.mcts import Backup, Child, Expansion, Forest, Model, Root, Style
+from worldloom.worlds import World
+from worldloom.worlds.protocol import Floats
+
+
+@dataclass(frozen=True)
+class Noise:
+    """What makes training try other moves. Without it, a search always gives the same answer."""
+
+    random: np.random.Generator
+    share: float
+    alpha: float
+
+    def stir(self, priors: Floats) -> Floats:
+        """Mix in Dirichlet noise over the allowed edges."""
+        noise = (self.random.gamma(self.alpha, size=priors.shape) + LEAST_PRIOR) * (priors > 0)
+        return (1 - self.share) * priors + self.share * noise / noise.sum(1, keepdims=True)
+
+
+class Search:
+    @staticmethod
+    def is_possible(network: Network, world: World | None) -> bool:
+        """The true simulator needs a game's rules, or worlds that it can copy."""
+        lookahead = network.blueprint.lookahead
+        if lookahead is None:
+            return False
+        return lookahead.model != "rules" or bool(lookahead.game or (world and world.universe.can_be_copied))
+
+    @torch.inference_mode()
+    def __init__(
+        self,
+        network: Network,
+        inputs: Tensor,
+        allowed: Tensor,
+        simulations: int,
+        world: World | None = None,
+        noise: Noise | None = None,
+    ) -> None:
+        """`inputs` [B, I] are selected but not normalised, and each row of `allowed` [B, A] allows an action."""
+        lookahead = network.blueprint.lookahead
+        assert lookahead is not None
+        self.network, count, nodes = network, len(inputs), simulations + 1
+        random, rows = (noise.random, count) if noise else (np.random.default_rng(0), 1)
+        samples, keys = lookahead.samples, random.integers(2**63, size=rows, dtype=np.uint64)
+        self.menu = SampledMenu(network, (nodes, count, samples), random, rows) if samples else Menu(network)
+
+        latents = network.represent(network.normaliser(inputs))
+        scores, logits = network.predict(latents)
+        priors = self.menu.priors(0, scores if network.box else scores.masked_fill(~allowed, -torch.inf))
+        priors = priors if samples else priors + LEAST_PRIOR * allowed.numpy(force=True)
+        gumbel = random.gumbel(size=priors.shape) if noise and lookahead.root == "gumbel" else 0
+        priors = noise.stir(priors) if noise and lookahead.root == "puct" else priors
+        roots = Expansion(priors, network.appraisal.value.decode(logits).numpy(force=True))
+        self.forest = Forest(style_of(lookahead, simulations), roots, lookahead.chance_codes, keys, gumbel)
+        self.width = priors.shape[1]
+        """How many edges a decision has."""
+
+        discount = -lookahead.gamma if lookahead.takes_turns else lookahead.gamma
+        self._model: Model
+        if lookahead.model == "rules":
+            self._model = Rehearsal(
+                network, copies_of(world, inputs.numpy(force=True), lookahead), keys, nodes, discount
+            )
+        else:
+            self._model = DREAMS[lookahead.model](network, self.menu, latents, nodes, discount)
+
+    def growing(self) -> Iterator[None]:
+        """Yields after each simulation, and goes on from wherever it has got to."""
+        return self.forest.growing(self._model)
+
+    def finish(self) -> Self:
+        self.forest.grow(self._model)
+        return self
+
+    def best_actions(self) -> NDArray[Any]:
+        """As a world takes them."""
+        moves, box = self.menu.moves_at(0, self.forest.verdict().slots), self.network.box
+        return box(torch.from_numpy(moves)).numpy() if box else moves
+
+
+def style_of(lookahead: Lookahead, simulations: int) -> Style:
+    is_gumbel, is_zero_sum = lookahead.root == "gumbel", lookahead.takes_turns
+    return Style(
+        simulations,
+        Root.HALVING if is_gumbel else Root.PUCT,
+        Child.IMPROVED if is_gumbel else Child.BOUNDED_PUCT if is_zero_sum else Child.PUCT,
+        Backup.PROVING if is_zero_sum and lookahead.model == "rules" else Backup.MEAN,
+        lookahead.exploration,
+        lookahead.considered,
+    )

@@ -1,0 +1,170 @@
+"""The settings of the learners that search, and their defaults for each kind of pack."""
+
+from typing import Any, ClassVar, Literal, Self
+
+from worldloom.agents.blueprint import Lookahead
+from worldloom.agents.networks import Network
+from worldloom.agents.settings import ReplaySettings, feedforward
+from worldloom.errors import WorldloomError
+from worldloom.universe import Universe
+from worldloom.universe.schema.brain import Architecture, Loss, Optimizer, Residual
+from worldloom.universe.schema.learners import learner_title
+from worldloom.universe.searching import usual_root
+
+REANALYSED_AT_ONCE = 256
+
+_SMALL_BOARD = 16
+"""In cells. Up to this, a plain network learns sooner than a convolutional one."""
+
+
+def residual(channels: int, blocks: int, *widths: int) -> Architecture:
+    return Architecture(type="residual", residual=Residual(channels=channels, blocks=blocks, hidden_layers=[*widths]))
+
+
+class SearchSettings(ReplaySettings):
+    """The defaults of the fields are for a Gymnasium environment, whose steps are dear."""
+
+    has_critic = True
+    networks = ("feedforward", "structured", "residual")
+    fixed = (*ReplaySettings.fixed, "support", "unroll", "samples", "chance_codes", "self_play")
+
+    name: ClassVar[str]
+    model: ClassVar[Literal["rules", "latent", "prefix", "chance"]] = "latent"
+    draws_actions: ClassVar[bool] = False
+
+    worlds: int = 16
+    batch_size: int = 128
+    network: Architecture = feedforward(64, 64, 64, layer_norm=True)
+    optimizer: Optimizer = Optimizer(learning_rate=2e-3, weight_decay=1e-4, type="adamw")
+    loss: Loss = Loss()
+    max_grad_norm: float = 10.0
+    gamma: float = 0.997
+    averaged_updates: int = 200
+    capacity: int = 50_000
+    simulations: int = 25
+    root: Literal["puct", "gumbel"] = "puct"
+    considered: int = 16
+    exploration: float = 1.25
+    noise_share: float = 0.25
+    noise_alpha: float = 0.3
+    temperature: float = 0.5
+    cooling_updates: int | None = None
+    random_moves: float = 0.0
+    samples: int = 8
+    chance_codes: int = 4
+    self_play: bool = False
+    symmetries: bool = True
+    n_step: int = 30
+    unroll: int = 5
+    support: int = 100
+    value_weight: float = 0.25
+    consistency_weight: float = 2.0
+    entropy_weight: float = 0.0
+    updates_per_step: float = 0.125
+    reanalysis: float = 0.0
+    target_update_frequency: int = 50
+    evaluation_episodes: int = 8
+
+    def lookahead(self, universe: Universe) -> Lookahead:
+        has_rules, has_chance = self.model == "rules", self.model == "chance"
+        stem = universe.source.kind.required[0]
+        rules = getattr(universe, "rules", None) if has_rules and universe.kind == "game" else None
+        return Lookahead(
+            model=self.model,
+            support=0 if has_rules and universe.players == 2 else self.support,
+            takes_turns=self.self_play,
+            gamma=self.gamma,
+            simulations=self.simulations,
+            root=self.root,
+            exploration=self.exploration,
+            considered=self.considered,
+            samples=self.samples if self.draws_actions else None,
+            unroll=0 if has_rules else self.unroll,
+            chance_codes=(len(universe.chance_names) or self.chance_codes) if has_chance else 0,
+            learns_codes=has_chance and not universe.chance_names,
+            game=rules and {f"{stem}.yaml": rules.model_dump_json(exclude_defaults=True)},
+        )
+
+    def as_played(self, universe: Universe) -> Universe:
+        return universe.against(None) if self.self_play else universe
+
+    def _tuned_for(self, universe: Universe, *, on_gpu: bool) -> Self:
+        if universe.players == 2:
+            tuned = self._for_boards(universe.lifespan)
+        else:
+            tuned = {"game": self._for_tiles, "town": self._for_towns}.get(universe.kind, dict)()
+        if universe.action_bounds:
+            tuned |= {"n_step": 5, "gamma": 0.97}
+        if universe.kind == "gym" and any(field.image for field in universe.observation.fields):
+            tuned["network"] = residual(16, 1, 128)
+        return self._overlaid(root=usual_root(self.name, universe.source.kind), **tuned)
+
+    def _for_boards(self, cells: int) -> dict[str, Any]:
+        is_small = cells <= _SMALL_BOARD
+        return {
+            "self_play": True,
+            "worlds": 128 if is_small else 64,
+            "batch_size": 256 if is_small else 128,
+            "network": feedforward(128, 128, 128, layer_norm=True) if is_small else residual(32, 2, 128),
+            "gamma": 1.0,
+            "n_step": min(cells, 64),
+            "unroll": 3,
+            "temperature": 1.0,
+            "support": 1,
+            "simulations": 32,
+            "noise_alpha": min(1.0, 10 / cells * 2),
+            "value_weight": 1.0,
+            "consistency_weight": 0.0,
+            "updates_per_step": 1 / 32,
+            "evaluation_episodes": 64 if is_small else 32,
+        }
+
+    def _for_tiles(self) -> dict[str, Any]:
+        return {
+            "worlds": 256,
+            "batch_size": 256,
+            "network": feedforward(256, 128, 128, layer_norm=True),
+            "gamma": 0.99,
+            "n_step": 10,
+            "unroll": 3,
+            "simulations": 16,
+            "updates_per_step": 1 / 64,
+            "evaluation_episodes": 32,
+        }
+
+    def _for_towns(self) -> dict[str, Any]:
+        return {"worlds": 128, "gamma": 0.99, "simulations": 16, "updates_per_step": 1 / 64, "evaluation_episodes": 32}
+
+    def _with_own_section(self, universe: Universe) -> Self:
+        settings = self._overlaid(**dict(universe.brain.search))._with_replay(universe)
+        settings = settings._overlaid(self_play=settings.self_play and universe.players == 2)
+        if refusal := settings._refusal(universe):
+            raise WorldloomError(f"{learner_title(self.name)} {refusal}")
+        return settings
+
+    def _activations(self, network: Network) -> int:
+        """Of an unrolled batch, or of the trees, whose nodes each keep a state and their edges."""
+        blueprint, count = network.blueprint, network.activation_count() + 4 * self.support
+        edges = (
+            self.samples * (1 + blueprint.actions) if self.draws_actions else blueprint.actions
+        ) + self.chance_codes
+        node = (blueprint.observation_size if self.model == "rules" else network.latent_size) + 2 * edges
+        trees = max(self.worlds, self.evaluation_episodes, REANALYSED_AT_ONCE * bool(self.reanalysis))
+        return max(count * self.batch_size * (self.unroll + 1), node * trees * (self.simulations + 1) // 3)
+
+    def _refusal(self, universe: Universe) -> str | None:
+        if self.model == "rules" and not universe.can_be_copied:
+            return (
+                f"needs a simulator that it can copy, and {universe.name} is {universe.source.kind.noun}. "
+                "Train it with muzero, which learns a model of its own."
+            )
+        if universe.action_bounds is not None and not self.draws_actions:
+            return (
+                f"chooses among a list of actions, but those of {universe.name} are continuous. "
+                "Train it with sampled-efficientzero."
+            )
+        if self.network.type not in self.networks:
+            return f"cannot search with a {self.network.type} network. Choose feedforward, structured or residual."
+        if self.model == "rules" and self.reanalysis and universe.kind != "game":
+            return "remembers what it saw of a town, but not the town itself. Set search.reanalysis to 0."
+        return None

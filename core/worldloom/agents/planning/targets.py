@@ -1,0 +1,88 @@
+"""What a network should predict along a few remembered steps. Everything is time first."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+
+from worldloom.agents.planning.buffer import GameBuffer
+from worldloom.universe.universe import Symmetry
+
+
+class Lesson(NamedTuple):
+    """B stretches of K actions, and so of K + 1 states. Past the end of an episode the actions are arbitrary."""
+
+    inputs: Tensor  # [K + 1, B, I]: not normalised
+    moves: Tensor  # [K, B] or [K, B, A]
+    chance: Tensor  # [K, B]
+    rewards: Tensor  # [K, B]
+    values: Tensor  # [K + 1, B]
+    shares: Tensor  # [K + 1, B, slots]
+    candidates: Tensor | None  # [K + 1, B, slots] or [K + 1, B, slots, A], if actions are drawn
+    is_real: Tensor  # [K + 1, B] bool: an action was really taken in this state
+    is_known: Tensor  # [K + 1, B] bool: that, or the episode is over, and reward and value are 0 for good
+
+    def rearranged(self, symmetry: Symmetry) -> "Lesson":
+        inputs, actions, codes = (torch.from_numpy(part).to(self.inputs.device) for part in vars(symmetry).values())
+        return self._replace(
+            inputs=self.inputs.index_select(2, inputs),
+            moves=actions.argsort()[self.moves],
+            chance=codes.argsort()[self.chance] if len(codes) else self.chance,
+            shares=self.shares.index_select(2, actions) if self.candidates is None else self.shares,
+            candidates=None if self.candidates is None else actions.argsort()[self.candidates],
+        )
+
+
+def lesson_from(
+    buffer: GameBuffer,
+    starts: Tensor,
+    *,
+    unroll: int,
+    n_step: int,
+    discount: float,
+    value_of: Callable[[Tensor], Tensor],
+    generator: torch.Generator,
+) -> Lesson:
+    """`discount` is negative where players take turns. `value_of` judges inputs [N, I] for the player to move.
+
+    A time limit, like the present, is no ending: values lean on the last observation, and nothing beyond is known.
+    """
+    steps, window = buffer.steps, buffer.window(starts, unroll + n_step)
+    rewards, terminated = steps.rewards[window.rows] * window.real, steps.terminated[window.rows]
+    sums, factors, ends = n_step_returns(rewards, discount * ~terminated, window.real, unroll + 1, n_step)
+    if (leaning := factors != 0).any():
+        sums[leaning] += factors[leaning] * value_of(steps.next_inputs[window.rows.gather(0, ends)[leaning]].float())
+    rows, is_real = window.rows[: unroll + 1], window.real[: unroll + 1]
+    moves, actions = steps.actions[rows[:-1]], steps.next_allowed.shape[1]
+    if moves.is_floating_point():
+        arbitrary = torch.randn(moves.shape, generator=generator, device=moves.device)
+    else:
+        arbitrary = torch.randint(actions, moves.shape, generator=generator, device=moves.device)
+    arbitrary[is_real[:-1]] = moves[is_real[:-1]]
+    return Lesson(
+        inputs=torch.cat([steps.inputs[rows[:1]], steps.next_inputs[rows[:-1]]]).float(),
+        moves=arbitrary,
+        chance=buffer.chance[rows[:-1]],
+        rewards=rewards[:unroll],
+        values=sums,
+        shares=buffer.advice.shares[rows],
+        candidates=None if buffer.advice.moves is None else buffer.advice.moves[rows],
+        is_real=is_real,
+        is_known=is_real | terminated[: unroll + 1],
+    )
+
+
+def n_step_returns(
+    rewards: Tensor, discounts: Tensor, real: Tensor, count: int, n: int
+) -> tuple[Tensor, Tensor, Tensor]:
+    """For each of the first `count` of L = count + n - 1 steps, all [count, B]: the discounted sum of up to n rewards,
+    the factor on the value that follows them, and the step whose next state has that value.
+
+    rewards, discounts, real: [L, B]. A discount is 0 at an ending. Steps that are not real come last, and pay nothing.
+    """
+    products = torch.where(real, discounts, 1).unfold(0, n, 1).cumprod(2)
+    ahead = rewards.unfold(0, n, 1)
+    sums = ahead[..., 0] + (ahead[..., 1:] * products[..., :-1]).sum(2)
+    ends = torch.arange(n - 1, n - 1 + count, device=real.device)[:, None].minimum(real.sum(0) - 1)
+    return sums, products[..., -1] * real[:count], ends

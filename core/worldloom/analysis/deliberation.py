@@ -1,0 +1,56 @@
+"""The tree behind one move of an agent that searches, in the universe's own words."""
+
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+
+from worldloom.agents.planning.searching import Search
+from worldloom.search.mcts import Tree
+from worldloom.universe import Universe
+from worldloom.worlds.gym.showing import action_label
+
+__all__ = ["Deliberation"]
+
+
+@dataclass(frozen=True, eq=False)
+class Deliberation:
+    tree: Tree
+    actions: NDArray[Any] | None
+    """[node, slot] or [node, slot, A], where each node drew its own. Otherwise a slot is an action's number."""
+
+    @classmethod
+    def of(cls, search: Search) -> Self:
+        """Of the first of its trees."""
+        moves, box = search.menu.moves, search.network.box
+        actions = None if moves is None else moves[:, 0].copy()
+        return cls(Tree.of(search.forest), box(torch.from_numpy(actions)).numpy() if box else actions)
+
+    @property
+    def size(self) -> int:
+        """In bytes."""
+        return self.tree.nodes.nbytes + self.tree.edges.nbytes + (0 if self.actions is None else self.actions.nbytes)
+
+    def after(self, simulations: int) -> Self:
+        return self if simulations >= self.tree.simulations else replace(self, tree=self.tree.after(simulations))
+
+    def action(self, node: int, slot: int) -> NDArray[Any]:
+        return np.asarray(slot if self.actions is None else self.actions[node, slot])
+
+    def label(self, universe: Universe, node: int, slot: int) -> str:
+        """Of an edge."""
+        if self.tree.nodes["is_chance"][node]:
+            return universe.chance_names[slot] if slot < len(universe.chance_names) else f"outcome {slot + 1}"
+        return action_label(universe, self.action(node, slot).tolist())
+
+    def visits(self) -> dict[int, int]:
+        """Of each of the root's actions that had any. Empty if they are continuous."""
+        if self.actions is not None and self.actions.ndim > 2:
+            return {}
+        return {int(self.action(0, branch.slot)): branch.visits for branch in self.tree.branches() if branch.visits}
+
+    def best_line(self, universe: Universe) -> list[str]:
+        nodes = self.tree.nodes
+        return [self.label(universe, nodes["parent"][node], nodes["slot"][node]) for node in self.tree.best_line()]

@@ -1,0 +1,91 @@
+"""Rate a board game's checkpoints by letting them play one another, on a scale where random play is 0."""
+
+import math
+from collections.abc import Generator
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+from numpy.typing import NDArray
+
+from worldloom.agents import Actor
+from worldloom.agents.policy import actions_in
+from worldloom.errors import WorldloomError
+from worldloom.runs import Run
+from worldloom.training import load_policy, random_policy
+from worldloom.universe import Universe
+from worldloom.worlds import open_world
+
+__all__ = ["Ratings", "fit_ratings", "tournament"]
+
+GAMES = 16
+_REACH = 3
+"""Each player meets so many of its neighbours on either side. A game between distant ones tells little."""
+_RANDOM_OPENING = 2
+"""Moves, since two players without noise would play the same game every time."""
+_DRAWS_ASSUMED = 1.0
+"""Between each pair that met, so that a clean sweep gives a finite rating."""
+_POINTS = 400 / math.log(10)
+
+
+@dataclass(frozen=True)
+class Ratings:
+    elo: dict[int, float]
+    """By the checkpoint's steps. Those that have not played yet are missing."""
+    games: int
+    done: float
+    """The share of the tournament."""
+
+
+def tournament(run: Run, games: int = GAMES, seed: int = 0) -> Generator[Ratings, None, None]:
+    """The ratings so far, often. Each pair plays `games` openings from both seats, under the run's newest rules."""
+    universe = run.universe()
+    if universe.players != 2:
+        raise WorldloomError(f"Elo rates players of a board game, and {run.name} is of {universe.source.kind.noun}")
+    players: dict[int | None, Actor] = {None: random_policy(universe, seed)}
+    for checkpoint in run.checkpoints():
+        try:
+            players[checkpoint.steps] = load_policy(run, checkpoint.steps)
+        except WorldloomError:
+            continue  # A run that is training thins its checkpoints out meanwhile.
+    names, actors = list(players), list(players.values())
+    pairs = [pair for pair in combinations(range(len(actors)), 2) if pair[1] - pair[0] <= _REACH]
+    points, ratings = np.zeros((len(actors), len(actors))), Ratings({}, 0, 0.0)
+    for number, (one, other) in enumerate(sorted(pairs, key=max), 1):
+        for first, second in ((one, other), (other, one)):
+            match = _match(universe.against(None), actors[first], actors[second], games, seed + number)
+            for won in match:  # noqa: B007
+                yield ratings
+            points[first, second], points[second, first] = (
+                points[first, second] + won,
+                points[second, first] + games - won,
+            )
+        fitted = fit_ratings(points[: other + 1, : other + 1]).tolist()
+        elo = {steps: rating for steps, rating in zip(names, fitted, strict=False) if steps is not None}
+        yield (ratings := Ratings(elo, 2 * games * number, number / len(pairs)))
+
+
+def fit_ratings(points: NDArray[np.float64]) -> NDArray[np.float64]:
+    """The likeliest Bradley-Terry ratings, given the points [i, j] that each player took from each. The first is 0."""
+    points = points + _DRAWS_ASSUMED / 2 * (points + points.T > 0)
+    games, strengths = points + points.T, np.zeros(len(points))
+    for _ in range(100):
+        chances = 1 / (1 + np.exp(strengths - strengths[:, None]))
+        spread = games * chances * (1 - chances)
+        curvature = np.diag(spread.sum(1)) - spread
+        step = np.linalg.solve(curvature[1:, 1:], (points - games * chances).sum(1)[1:])
+        strengths[1:] += step / max(1, np.abs(step).max())
+    return _POINTS * strengths
+
+
+def _match(game: Universe, first: Actor, second: Actor, games: int, seed: int) -> Generator[float, None, None]:
+    """The first player's points after each move. A game that is still open counts as a draw."""
+    world, opener = open_world(game, games), random_policy(game, seed)
+    results, is_open = np.zeros(games), np.ones(games, bool)
+    for move in range(game.lifespan):
+        outcome = world.step(actions_in(world, opener if move < _RANDOM_OPENING else (first, second)[move % 2]))
+        results += outcome.rewards * (-1) ** move
+        is_open &= ~outcome.terminated
+        yield float((results + 1).sum() / 2)
+        if not is_open.any():
+            return

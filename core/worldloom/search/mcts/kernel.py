@@ -1,0 +1,91 @@
+"""Compile the two things that a search does to all of its trees: advance them by a simulation, and conclude."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numba import njit
+
+from worldloom.search.mcts.arrays import NO_PARENT, NO_SLOT, UNEXPANDED, Backup, Root
+from worldloom.search.mcts.backup import WON, back_up
+from worldloom.search.mcts.selection import best_by_gumbel, improve_policy, q_of, select, visits_of
+from worldloom.universe.town.rules import Table
+from worldloom.worlds.compiling import OPTIONS, part
+from worldloom.worlds.editions import edition_of
+
+_PROOF = 2**32
+"""Counts for more than any number of visits."""
+
+
+@part
+def _attach(head: Any, nodes: Table, edges: Table, new: int, facts: Table, priors: Table) -> None:
+    node = nodes[new]
+    node.parent, node.slot = head.parent, head.slot
+    node.reward, node.discount, node.guess = facts[0], facts[1], facts[2]
+    node.is_chance, node.is_final, node.is_settled = facts[3] != 0, facts[4] != 0, facts[4] != 0
+    for slot in range(0 if node.is_final else len(priors)):
+        edges[new, slot].prior = priors[slot]
+    if head.parent != NO_PARENT:
+        edges[head.parent, head.slot].child = new
+
+
+@part
+def _descend(style: Any, head: Any, nodes: Table, edges: Table, gumbel: Table, scratch: Table) -> None:
+    at = 0
+    while True:
+        slot = max(0, select(style, head, nodes, edges, at, gumbel, scratch))  # Diverged weights allow nothing.
+        head.parent, head.slot = at, slot
+        at = edges[at, slot].child
+        if at == UNEXPANDED:
+            return
+        if nodes[at].is_settled:
+            head.parent, head.slot = at, NO_SLOT
+            return
+
+
+@part
+def _conclude(style: Any, nodes: Table, edges: Table, gumbel: Table, policy: Table) -> int:
+    """Fill in the policy target, and return the best edge. A proven win or loss counts for more than visits."""
+    chosen, best, most = 0, -np.inf, 0
+    for slot, edge in enumerate(edges[0]):
+        visits = visits_of(nodes, edge)
+        merit, most = visits + edge.prior / 2, max(most, visits)
+        if style.backup == Backup.PROVING and visits and nodes[edge.child].is_settled:
+            merit += _PROOF * int(q_of(nodes[edge.child]) / WON)
+        if edge.prior > 0 and merit > best:
+            chosen, best = slot, merit
+        policy[slot] = visits / max(1, nodes[0].visits - 1)
+    if style.root == Root.HALVING:
+        chosen = max(0, best_by_gumbel(nodes, edges, most, gumbel, policy))
+        improve_policy(nodes, edges, 0, policy)
+    return chosen
+
+
+def _compile() -> tuple[Any, Any]:
+    edition = edition_of(*map(Path(__file__).with_name, ("arrays.py", "selection.py", "backup.py")))
+    kernel = njit(nogil=True, cache=True, no_cfunc_wrapper=True, **OPTIONS)
+
+    @kernel
+    def advance(
+        style: Table, heads: Table, nodes: Table, edges: Table, gumbel: Table, new: int, facts: Table, priors: Table
+    ) -> None:
+        """Add the node `new` where each simulation arrived, back it up, and descend again. `priors` gets spoilt."""
+        edition  # noqa: B018
+        for b in range(len(heads)):
+            head, is_new = heads[b], heads[b].slot != NO_SLOT
+            if is_new:
+                _attach(head, nodes[b], edges[b], new, facts[b], priors[b])
+            back_up(style[0], head, nodes[b], edges[b], new if is_new else head.parent)
+            if new < style[0].simulations:
+                _descend(style[0], head, nodes[b], edges[b], gumbel[b], priors[b])
+
+    @kernel
+    def conclude(style: Table, nodes: Table, edges: Table, gumbel: Table, slots: Table, policies: Table) -> None:
+        edition  # noqa: B018
+        for b in range(len(nodes)):
+            slots[b] = _conclude(style[0], nodes[b], edges[b], gumbel[b], policies[b])
+
+    return advance, conclude
+
+
+advance, conclude = _compile()

@@ -1,0 +1,1 @@
+"""Games on a grid of cells: lines of stones for two players, and sliding tiles for one."""

@@ -1,0 +1,84 @@
+"""Compile a game of lines of stones, such as tic-tac-toe, Connect Four or Gomoku."""
+
+from dataclasses import dataclass, replace
+from enum import IntEnum
+from string import ascii_uppercase
+from typing import Self
+
+from worldloom.errors import WorldloomError
+from worldloom.universe.diagnostics import listed
+from worldloom.universe.findings import Findings
+from worldloom.universe.games.game import BAD, GOOD, Game, cell_names, planes, shared_fields, symmetries
+from worldloom.universe.schema.games import MOST_SOLVED_CELLS, OPPONENTS, BoardFile, BoardPack
+from worldloom.universe.universe import Ending
+
+PLANES = ("own", "opposing", "moves_first")
+"""The stones of the player who is to move, those of the other, and 1 everywhere if that player began."""
+STONE_COLORS = ("#5aa2ff", "#f0a030")
+
+
+class Result(IntEnum):
+    """A place among the endings. The last two are for games that have no opponent, where the agent takes both seats."""
+
+    DRAWN = 0
+    WON = 1
+    LOST = 2
+    FORFEITED = 3
+    FIRST_WON = 4
+    SECOND_WON = 5
+
+
+_ENDINGS = (
+    Ending("drawn"),
+    Ending("won", GOOD),
+    Ending("lost", BAD),
+    Ending("made an illegal move"),
+    *(Ending(f"{seat} player won", color) for seat, color in zip(("first", "second"), STONE_COLORS, strict=True)),
+)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class BoardGame(Game):
+    pack: BoardPack
+    opponent: str | None
+    """Who answers each move within the step that makes it. With None, steps are the two players' in turn."""
+
+    @property
+    def rules(self) -> BoardFile:
+        return self.pack.board
+
+    @property
+    def takes_turns(self) -> bool:
+        return self.opponent is None
+
+    def against(self, opponent: str | None) -> Self:
+        if opponent is not None and opponent not in OPPONENTS:
+            raise WorldloomError(f'there is no opponent "{opponent}"\nhint: The opponents are {listed(OPPONENTS)}.')
+        if opponent == "perfect" and not self.rules.can_be_solved:
+            raise WorldloomError(
+                f"the perfect opponent plays boards of at most {MOST_SOLVED_CELLS} cells, and {self.name} has "
+                f"{self.rules.width * self.rules.height}\nhint: the opponent mcts plays any size"
+            )
+        return replace(self, opponent=opponent)
+
+
+def compile_board(pack: BoardPack, findings: Findings) -> BoardGame:
+    rules = pack.board
+    width, height, cells = rules.width, rules.height, rules.width * rules.height
+    actions = tuple(ascii_uppercase[:width]) if rules.gravity else cell_names(width, height)
+    layout = planes("board", PLANES, width, height)
+    return BoardGame(
+        **shared_fields(pack, findings),
+        observation=layout,
+        action_names=actions,
+        action_labels=actions,
+        lifespan=cells,
+        endings=_ENDINGS,
+        success=Result.WON.value,
+        reward_terms=("result",),
+        players=2,
+        symmetries=symmetries(layout, [[cell] for cell in range(cells - len(actions), cells)]),
+        summary=f"{width} × {height} board · {rules.in_a_row} in a row" + " · gravity" * rules.gravity,
+        pack=pack,
+        opponent=rules.opponent,
+    )

@@ -1,0 +1,81 @@
+"""What the games have in common: planes of cells for an observation, and a grid that can be turned and mirrored."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from string import ascii_uppercase
+from typing import Any, ClassVar
+
+import numpy as np
+
+from worldloom.universe.findings import Findings
+from worldloom.universe.meaning import content_hash
+from worldloom.universe.schema.games import BoardPack, TilesPack
+from worldloom.universe.town_only import report_unused
+from worldloom.universe.universe import ObservationField, ObservationLayout, Symmetry, Universe
+
+GOOD, BAD = "#3ecf9a", "#f06e9c"
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Game(Universe):
+    """Its observation shows the whole position, so a world can be set up from one."""
+
+    kind: ClassVar[str] = "game"
+
+
+def shared_fields(pack: BoardPack | TilesPack, findings: Findings) -> dict[str, Any]:
+    """Those of a universe that do not depend on the game."""
+    report_unused(pack, findings)
+    reward = pack.drive_as_code.drive_as_code
+    return {
+        "source": findings.source,
+        "hash": content_hash(pack, {}, salt=findings.source.kind.required[0]),
+        "warnings": findings.diagnostics,
+        "log_reward_terms": reward.composition.log_components,
+        "intrinsic": reward.intrinsic,
+        "training": pack.training,
+        "brain": pack.brain,
+    }
+
+
+def cell_names(width: int, height: int) -> tuple[str, ...]:
+    """Row by row from the top. As in chess, A1 is at the bottom left."""
+    return tuple(f"{letter}{row}" for row in range(height, 0, -1) for letter in ascii_uppercase[:width])
+
+
+def planes(field: str, channels: Sequence[str], width: int, height: int) -> ObservationLayout:
+    """One image of zeros and ones."""
+    names = tuple(f"{field}[{channel},x{x},y{y}]" for channel in channels for y in range(height) for x in range(width))
+    return ObservationLayout(
+        fields=(ObservationField(field, 0, len(names), "spatial", (len(channels), height, width)),),
+        names=names,
+        low=np.zeros(len(names), np.float32),
+        high=np.ones(len(names), np.float32),
+        varies=np.ones(len(names), bool),
+    )
+
+
+def symmetries(layout: ObservationLayout, aims: Sequence[Sequence[int]], outcomes: int = 0) -> tuple[Symmetry, ...]:
+    """Each action aims at some cells. A turn or mirror of the grid counts if it takes every aim to another.
+
+    Chance has so many `outcomes` in each cell.
+    """
+    channels, height, width = layout.fields[0].image or ()
+    numbers = {frozenset(cells): action for action, cells in enumerate(aims)}
+    found = []
+    for cells in dict.fromkeys(_rearrangements(width, height)):
+        sources = [frozenset(cells[cell] for cell in aim) for aim in aims]
+        if all(source in numbers for source in sources):
+            inputs, codes = (
+                np.add.outer(np.arange(count) * len(cells), cells).ravel() for count in (channels, outcomes)
+            )
+            found.append(Symmetry(inputs, np.array([numbers[source] for source in sources]), codes))
+    return tuple(found)
+
+
+def _rearrangements(width: int, height: int) -> Iterator[tuple[int, ...]]:
+    """For each cell, the one whose content it gets. The first changes nothing."""
+    grid = np.arange(width * height).reshape(height, width)
+    for turned in (np.rot90(each, turns) for each in (grid, grid.T) for turns in range(4)):
+        if turned.shape == grid.shape:
+            yield tuple(turned.ravel().tolist())

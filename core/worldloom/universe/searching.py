@@ -1,0 +1,24 @@
+"""Which of the settings under `search` a learner reads, told without loading the learners."""
+
+from worldloom.universe.kinds import BOARD, TILES, Kind
+from worldloom.universe.schema.search import Search
+
+
+def usual_root(algorithm: str, kind: Kind) -> str:
+    """Sliding tiles have four actions and dear simulations, which suits Gumbel's root whatever the model."""
+    return "gumbel" if algorithm == "gumbel-muzero" or kind is TILES else "puct"
+
+
+def counts(key: str, algorithm: str, search: Search, kind: Kind) -> bool:
+    is_gumbel, has_rules = (search.root or usual_root(algorithm, kind)) == "gumbel", algorithm == "alphazero"
+    conditions = {
+        "considered": is_gumbel,
+        **dict.fromkeys(("exploration", "noise_share", "noise_alpha", "temperature", "cooling_updates"), not is_gumbel),
+        "samples": algorithm == "sampled-efficientzero",
+        "chance_codes": algorithm == "stochastic-muzero" and kind is not TILES,
+        "self_play": kind is BOARD,
+        "symmetries": kind in (BOARD, TILES),
+        **dict.fromkeys(("unroll", "consistency_weight"), not has_rules),
+        "support": not (has_rules and kind is BOARD),
+    }
+    return conditions.get(key, True)

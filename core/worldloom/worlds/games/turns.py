@@ -1,0 +1,55 @@
+"""One step of a game on a board: the agent's move, and the opponent's answer."""
+
+from typing import Any
+
+from worldloom.universe.games.board import Result
+from worldloom.universe.town.rules import Table
+from worldloom.worlds.compiling import part
+from worldloom.worlds.games import bots
+from worldloom.worlds.games.seats import NOBODY
+from worldloom.worlds.games.stones import Shape, free_moves, landing, mover, wins
+
+
+@part
+def begin(shape: Shape, board: Table, seat: Any, desk: bots.Desk) -> None:
+    """The agent changes seats from one game to the next."""
+    for cell in range(len(board)):
+        board[cell] = 0
+    seat.second, seat.newest = 1 - seat.second, NOBODY
+    if seat.second and seat.opponent != NOBODY:
+        _place(shape, board, seat, bots.choose(shape, board, seat, desk))
+
+
+@part
+def play(shape: Shape, board: Table, seat: Any, desk: bots.Desk) -> None:
+    """The reward is the mover's: 1 for a win, and -1 for a loss or an illegal move."""
+    player = mover(board)
+    if board[seat.action]:
+        seat.ending, seat.reward = Result.FORFEITED, -1
+    elif _place(shape, board, seat, seat.action):
+        seat.ending, seat.reward = Result.FIRST_WON + player - 1 if seat.opponent == NOBODY else Result.WON.value, 1
+    elif seat.opponent != NOBODY and free_moves(shape, board):
+        answer = bots.choose(shape, board, seat, desk)
+        if _place(shape, board, seat, answer):
+            seat.ending, seat.reward = Result.LOST, -1
+    if seat.ending == NOBODY and not free_moves(shape, board):
+        seat.ending = Result.DRAWN
+
+
+@part
+def observe(shape: Shape, board: Table, seat: Any, observation: Table, mask: Table) -> None:
+    cells, player = len(board), mover(board) if seat.opponent == NOBODY else 1 + seat.second
+    for cell in range(cells):
+        observation[cell] = board[cell] == player
+        observation[cells + cell] = board[cell] == 3 - player
+        observation[2 * cells + cell] = player == 1
+    for action in range(shape.actions):
+        mask[action] = seat.ending == NOBODY and not board[action]
+
+
+@part
+def _place(shape: Shape, board: Table, seat: Any, action: int) -> bool:
+    """Whether it wins."""
+    player, seat.newest = mover(board), landing(shape, board, action)
+    board[seat.newest] = player
+    return wins(shape, board, seat.newest, player)

@@ -1,0 +1,64 @@
+"""mctx's searches, on a translation of one of Worldloom's networks into JAX."""
+
+from collections.abc import Callable
+from typing import Any
+
+from worldloom.agents.networks import Network
+from worldloom.agents.planning.values import unsqueezed
+from worldloom.worlds.protocol import Floats
+from worldloom_studio.bench.figures import Unfit
+
+try:
+    import jax
+    import mctx
+    from jax import numpy as jnp
+except ModuleNotFoundError:
+    raise Unfit('the comparison needs mctx: pip install "worldloom[bench]"') from None
+
+
+class Twin:
+    """The same weights and arithmetic as a MuZero network of three plain layers."""
+
+    def __init__(self, network: Network) -> None:
+        assert network.blueprint.lookahead
+        self._weights = {name: jnp.asarray(tensor.numpy()) for name, tensor in network.state_dict().items()}
+        self._lookahead, self._actions = network.blueprint.lookahead, network.blueprint.actions
+
+    def root(self, inputs: Any) -> Any:
+        latents = self._layer("layers.1", self._layer("layers.0", inputs))
+        scores, values = self._predict(latents)
+        return mctx.RootFnOutput(prior_logits=scores, value=values, embedding=latents)
+
+    def step(self, _weights: Any, _key: Any, actions: Any, latents: Any) -> tuple[Any, Any]:
+        controls = jax.nn.one_hot(actions, self._actions)
+        mixed = self._layer("dynamics.step.mixing", jnp.concatenate([latents, controls], axis=1))
+        latents = jax.nn.relu(self._norm("dynamics.step.norm", latents + self._linear("dynamics.step.change", mixed)))
+        rewards = self._decode(self._linear("dynamics.reward", self._layer("dynamics.reading", latents)))
+        (scores, values), discounts = self._predict(latents), jnp.full_like(rewards, self._lookahead.gamma)
+        return mctx.RecurrentFnOutput(reward=rewards, discount=discounts, prior_logits=scores, value=values), latents
+
+    def searcher(self) -> Callable[[Floats], object]:
+        """Compiled whole, as mctx is meant to be."""
+        policy = mctx.gumbel_muzero_policy if self._lookahead.root == "gumbel" else mctx.muzero_policy
+
+        @jax.jit
+        def search(inputs: Any) -> Any:
+            return policy((), jax.random.key(0), self.root(inputs), self.step, self._lookahead.simulations).action
+
+        return lambda inputs: search(inputs).block_until_ready()
+
+    def _predict(self, latents: Any) -> tuple[Any, Any]:
+        hidden = self._layer("layers.2", latents)
+        return self._linear("head.policy", hidden), self._decode(self._linear("head.value", hidden))
+
+    def _decode(self, logits: Any) -> Any:
+        return unsqueezed(jax.nn.softmax(logits) @ jnp.arange(-self._lookahead.support, self._lookahead.support + 1.0))
+
+    def _layer(self, name: str, inputs: Any) -> Any:
+        return jax.nn.relu(self._norm(f"{name}.norm", self._linear(f"{name}.linear", inputs)))
+
+    def _linear(self, name: str, inputs: Any) -> Any:
+        return inputs @ self._weights[f"{name}.weight"].T + self._weights[f"{name}.bias"]
+
+    def _norm(self, name: str, inputs: Any) -> Any:
+        return jax.nn.standardize(inputs) * self._weights[f"{name}.weight"] + self._weights[f"{name}.bias"]

@@ -1,0 +1,54 @@
+"""The keys of a game's rules that count, a picture of them, and well-known sets of them."""
+
+from functools import reduce
+from typing import Any
+
+from worldloom.universe import editing
+from worldloom.universe.schema.games import BoardFile, TilesFile
+from worldloom.worlds.scene import BoardStage, Scene, TileStage
+from worldloom_studio.models.document import Document
+from worldloom_studio.models.learning.relevance import plain_keys
+
+CLASSICS: dict[str, dict[str, Any]] = {
+    "Tic-tac-toe": {"width": 3, "height": 3, "in_a_row": 3, "gravity": False},
+    "Connect Four": {"width": 7, "height": 6, "in_a_row": 4, "gravity": True},
+    "Gomoku, 8 × 8": {"width": 8, "height": 8, "in_a_row": 5, "gravity": False},
+    "Gomoku, 15 × 15": {"width": 15, "height": 15, "in_a_row": 5, "gravity": False},
+}
+
+
+def keys_that_count(pack: Any, rules: BoardFile | TilesFile) -> tuple[str, ...]:
+    return plain_keys(pack, rules, but=("format",))
+
+
+def classic_of(rules: BoardFile) -> str | None:
+    return next((name for name, values in CLASSICS.items() if values.items() <= dict(rules).items()), None)
+
+
+def choose_classic(document: Document, name: str) -> None:
+    """The perfect opponent gives way to the strongest that can play a larger board."""
+    values = CLASSICS[name]
+    if document.draft.pack.board.opponent == "perfect" and not BoardFile(**values).can_be_solved:
+        values = values | {"opponent": "mcts"}
+    document.change(
+        f"play {name}",
+        lambda source: reduce(lambda text, key: editing.put(text, ("board", key), values[key]), values, source),
+        ("board",),
+    )
+
+
+def sample_scene(rules: BoardFile | TilesFile) -> Scene:
+    """A board shows a winning line, and a game of tiles the way to its goal."""
+    if isinstance(rules, TilesFile):
+        cells = rules.size**2
+        tiles = [2**power for power in range((rules.goal - 1).bit_length(), 0, -1)][:cells]
+        return Scene(
+            TileStage(rules.size, (0,) * (cells - len(tiles)) + (*reversed(tiles),), None, 0), (), 0, rules.lifespan
+        )
+    width, cells = rules.width, rules.width * rules.height
+    line = range(cells - width, cells) if rules.in_a_row <= width else range(cells - width, -1, -width)
+    won = tuple(line[: rules.in_a_row])
+    stones = tuple(int(cell in won) for cell in range(cells))
+    return Scene(
+        BoardStage(width, rules.height, rules.gravity, stones, None, won, ("agent", rules.opponent)), (), 0, cells
+    )

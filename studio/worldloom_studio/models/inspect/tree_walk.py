@@ -1,0 +1,112 @@
+"""Where the user is in the search tree of the inspected move, and how far that tree has grown."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from worldloom.analysis.deliberation import Deliberation
+    from worldloom.search.mcts.tree import Branch
+
+_REPLAY_SECONDS = 6
+_MOST_UNTRIED = 6
+
+
+@dataclass(frozen=True)
+class Level:
+    """The branches of one expanded node."""
+
+    node: int
+    branches: "tuple[Branch, ...]"
+    opened: int | None
+    """The node among them whose own branches are the next level."""
+    untried: int
+    """How many more there are, which were never taken and are left out."""
+
+
+class TreeWalk:
+    """Until a node is selected, the best line is expanded."""
+
+    def __init__(self) -> None:
+        self.whole: Deliberation | None = None
+        self.shown: Deliberation | None = None
+        """As far as it has grown."""
+        self.selected: int | None = None
+        self.is_replaying = False
+        self._grown = 0.0
+
+    def follow(self, deliberation: "Deliberation | None") -> None:
+        if deliberation is not self.whole:
+            self.whole = self.shown = deliberation
+            self.selected, self.is_replaying = None, False
+
+    @property
+    def path(self) -> list[int]:
+        """The expanded nodes below the root."""
+        if not self.shown:
+            return []
+        tree = self.shown.tree
+        return tree.best_line() if self.selected is None else tree.path(self.selected)
+
+    def levels(self) -> list[Level]:
+        """Branches keep the order that they end in, so that they do not jump about as the tree grows."""
+        if not (self.shown and self.whole):
+            return []
+        levels, path = [], self.path
+        for node, opened in zip([0, *path], [*path, None], strict=True):
+            final, now = self.whole.tree.branches(node), {each.slot: each for each in self.shown.tree.branches(node)}
+            kept = final[: sum(branch.visits > 0 for branch in final) + _MOST_UNTRIED]
+            if kept:
+                levels.append(Level(node, tuple(now[branch.slot] for branch in kept), opened, len(final) - len(kept)))
+        return levels
+
+    def line(self) -> tuple[int, ...]:
+        """The actions that lead to the selected node."""
+        if not self.shown or self.selected is None:
+            return ()
+        edges = [self.shown.tree.nodes[node] for node in self.path]
+        decided = [edge for edge in edges if not self.shown.tree.nodes["is_chance"][edge.parent]]
+        return tuple(self.shown.action(edge.parent, edge.slot).tolist() for edge in decided)
+
+    def toggle(self, node: int) -> None:
+        """Expand a node, or fold it up if it is the selected one."""
+        assert self.shown
+        self.selected = max(0, int(self.shown.tree.nodes["parent"][node])) if node == self.selected else node
+
+    def go_sideways(self, by: int) -> None:
+        """To a sibling of the selected node."""
+        assert self.shown
+        parent = int(self.shown.tree.nodes["parent"][self.selected]) if self.selected else 0
+        level = next(level for level in self.levels() if level.node == parent)
+        if nodes := [branch.node for branch in level.branches if branch.node]:
+            place = nodes.index(self.selected) + by if self.selected else 0
+            self.selected = nodes[max(0, min(place, len(nodes) - 1))]
+
+    def go_deeper(self, by: int) -> None:
+        """With 1 to the best child of the selected node, and with -1 to its parent."""
+        assert self.shown
+        tree, node = self.shown.tree, self.selected or 0
+        if by < 0:
+            self.selected = max(0, int(tree.nodes["parent"][node]))
+        elif branches := tree.branches(node):
+            self.selected = branches[0].node or node
+
+    def seek(self, simulations: int) -> None:
+        """Show the tree as it was after so many."""
+        if self.whole:
+            self.shown, self._grown = self.whole.after(simulations), simulations
+            if self.selected is not None and self.selected > simulations:
+                self.selected = None
+
+    def toggle_replay(self) -> None:
+        self.is_replaying = not self.is_replaying and self.whole is not None
+        if self.is_replaying and self.shown is self.whole:
+            self.selected = None
+            self.seek(0)
+
+    def advance(self, seconds: float) -> None:
+        if self.is_replaying and self.whole and self.shown:
+            total = self.whole.tree.simulations
+            grown = min(self._grown + seconds * total / _REPLAY_SECONDS, total)
+            if int(grown) != self.shown.tree.simulations:
+                self.seek(int(grown))
+            self._grown, self.is_replaying = grown, grown < total
