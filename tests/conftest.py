@@ -91,12 +91,20 @@ def trained(tmp_path_factory):
         "gym": ("gym:CartPole-v1", [recording]),
         "continuous": ("gym:Pendulum-v1", []),
     }
+    quick = "brain.search={simulations: 6, evaluation_episodes: 4, updates_per_step: 0.02}"
+    tower = "brain.architecture={type: residual, residual: {channels: 4, blocks: 1, hidden_layers: [8]}}"
+    searching = {
+        "alphazero": ("connect4", [*small, quick, tower, recording, "board.opponent=rules"]),
+        "muzero": ("tictactoe", [*small, quick, "brain.algorithm=muzero"]),
+        "stochastic": ("2048", [*small, quick, "tiles.lifespan=20"]),
+        "sampled": ("gym:Pendulum-v1", [*small, quick, "brain.algorithm=sampled-efficientzero", "gym.lifespan=12"]),
+    }
 
     @cache
     def run_of(kind):
-        pack, overrides = recipes[kind]
+        pack, overrides = (recipes | searching)[kind]
         with Trainer.start(load(pack, overrides=overrides), tmp_path_factory.mktemp("runs") / kind) as trainer:
-            while not trainer.has_spent(Budget(steps=3072)):
+            while not trainer.has_spent(Budget(steps=3072 if kind in recipes else 512)):
                 next(trainer)
         return Run.open(trainer.run.path)
 

@@ -7,7 +7,7 @@ from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QLabel, QPushButton, QWidget
 
-from worldloom.universe.schema.learners import learner_title
+from worldloom.universe.schema.learners import SEARCHING, learner_title
 from worldloom_studio.commands import Commands
 from worldloom_studio.controls import (
     Button,
@@ -49,10 +49,8 @@ class TopBar(QWidget):
         stretch.setMenu(StretchPopover(stretch, commands))
         self._setup = Dropdown("Learner and seed of the next run")
         self._setup.setMenu(SetupPopover(self._setup, commands))
-        self._setup.setMinimumWidth(70)
         self._dot, self._dot_color = QLabel(), ""
         self.state = ElidedLabel(tone="muted", steady_width=232)
-        self.state.setMinimumWidth(206)
 
         files = Button("File", "folder-outline")
         files.setMenu(file_menu(files, commands))
@@ -91,8 +89,11 @@ class TopBar(QWidget):
         if (color := getattr(studio.theme, color)) != self._dot_color:
             self._dot_color = color
             self._dot.setPixmap(icon("circle", color).pixmap(11))
-        learner = learner_title(studio.setup.algorithm or studio.learner_of_pack or "…")
-        self._setup.show_choice("Taught" if studio.setup.is_taught else learner)
+        learner = studio.setup.algorithm or studio.learner_of_pack or "…"
+        self._setup.show_choice("Taught" if studio.setup.is_taught else learner_title(learner).split()[0])
+        is_long = learner in SEARCHING  # Then the line beside the button leaves the learner out, and gives up the room.
+        self._setup.setMinimumWidth(self._setup.sizeHint().width() if is_long else 70)
+        self.state.setMinimumWidth(156 if is_long else 206)
         self._setup.setEnabled(studio.engine.succeeded)
 
 

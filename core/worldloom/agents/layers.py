@@ -23,11 +23,12 @@ _ACTIVATIONS: dict[Activation, Callable[[Tensor], Tensor]] = {
     "elu": functional.elu,
 }
 _LARGEST_SIDE = 19
-_OUTPUT_GAIN = 0.01
-"""Small, so that at first no action is preferred and every value is near 0."""
 
 
 class _Unfilled(nn.Module):
+    gain = 1.0
+    """Of its first weights."""
+
     def reset_parameters(self) -> None:
         """torch's layers call this as they are made."""
 
@@ -47,18 +48,20 @@ class LstmCell(_Unfilled, nn.LSTMCell): ...
 class Output(Linear):
     """The last layer on the way to a score or a value."""
 
+    gain = 0.01
+    """Small, so that at first no action is preferred and every value is near 0."""
+
 
 @torch.no_grad()
 def initialise(network: nn.Module, generator: Generator) -> None:
     for module in network.modules():
         if not isinstance(module, _Unfilled):
             continue
-        gain = _OUTPUT_GAIN if isinstance(module, Output) else 1.0
         for weights in module.parameters():
             if weights.dim() == 1:
                 weights.zero_()
             else:
-                weights.normal_(std=gain / math.sqrt(weights[0].numel()), generator=generator)
+                weights.normal_(std=module.gain / math.sqrt(weights[0].numel()), generator=generator)
         if isinstance(module, LstmCell):
             # An open forget gate lets the first gradients reach far back.
             module.bias_hh.chunk(4)[1].fill_(1)

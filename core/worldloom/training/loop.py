@@ -113,9 +113,8 @@ class Loop:
         if self.school:
             recent = self.journal.log.summary() if self.journal.is_settled else None
             self.school.pupil.review(recent.success_rate if recent else None)
-        for part in filter(None, (self._novelty, self.evaluator)):
-            point |= part.take_metrics()
-        return point
+        point |= self.evaluator.take_metrics() if self.evaluator else {}
+        return point | (self._novelty.take_metrics() if self._novelty else {})
 
     def state(self) -> State:
         """As arrays."""

@@ -13,7 +13,15 @@ def counts(key: str, algorithm: str, search: Search, kind: Kind) -> bool:
     is_gumbel, has_rules = (search.root or usual_root(algorithm, kind)) == "gumbel", algorithm == "alphazero"
     conditions = {
         "considered": is_gumbel,
-        **dict.fromkeys(("exploration", "noise_share", "noise_alpha", "temperature", "cooling_updates"), not is_gumbel),
+        **dict.fromkeys(
+            (
+                "exploration",
+                "noise_share",
+                "noise_alpha",
+            ),
+            not is_gumbel,
+        ),
+        **dict.fromkeys(("temperature", "exploring_steps", "cooling_updates"), not is_gumbel),
         "samples": algorithm == "sampled-efficientzero",
         "chance_codes": algorithm == "stochastic-muzero" and kind is not TILES,
         "self_play": kind is BOARD,

@@ -49,6 +49,19 @@ BENCHMARKS = {
     "cartpole": Benchmark("control:cartpole", "CartPole-v1 to 475 within 100,000 steps, beside peers", aside=True),
     "acrobot": Benchmark("control:acrobot", "Acrobot-v1 to -100 within 200,000 steps, beside a peer", aside=True),
     "pendulum": Benchmark("control:pendulum", "Pendulum-v1 to -200 within 200,000 steps, beside a peer", aside=True),
+    "search": Benchmark("search:speed", "simulations per second, beside mctx with the same network", aside=True),
+    "tictactoe": Benchmark("games:tictactoe", "AlphaZero against perfect play after 2 minutes", aside=True),
+    "tictactoe-models": Benchmark(
+        "games:tictactoe_models", "MuZero and Gumbel MuZero against perfect play after 10", long=True, aside=True
+    ),
+    "connect4": Benchmark("games:connect4", "AlphaZero against rollout MCTS after 30 minutes", long=True, aside=True),
+    "2048": Benchmark("games:tiles", "Stochastic MuZero after 30 minutes, beside random play", long=True, aside=True),
+    "cartpole-search": Benchmark(
+        "control:cartpole_by_search", "CartPole-v1 to 475 with three learned models", long=True, aside=True
+    ),
+    "pendulum-search": Benchmark(
+        "control:pendulum_by_search", "Pendulum-v1 to -250 with Sampled EfficientZero", aside=True
+    ),
     "gpu": Benchmark("gpu:speed", "worlds and PPO on an NVIDIA GPU"),
     "novelty": Benchmark("novelty:labyrinth", "finding the goal of a sparse maze within 400,000 steps", aside=True),
     "recording": Benchmark("recording:overhead", "how much recording slows training"),

@@ -1,14 +1,15 @@
-"""Gymnasium's classic control tasks: the steps and the time to a score, beside Stable-Baselines3's."""
+"""Gymnasium's classic control tasks: the steps and the time to a score, and for PPO and DQN Stable-Baselines3's."""
 
 import itertools
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Generator
 from dataclasses import dataclass
 from statistics import fmean
 
 from worldloom.agents import Actor
 from worldloom.training import Budget, evaluate
 from worldloom.universe import load
+from worldloom.universe.schema.learners import learner_title
 from worldloom_studio.bench.figures import Figure, Figures
 from worldloom_studio.bench.training import SEEDS, scratch_trainer
 from worldloom_studio.bench.zoo import Check, train_peer
@@ -45,17 +46,34 @@ def pendulum(_pack: str) -> Figures:
     return _race(_Task("Pendulum-v1", -200, 200_000), "ppo")
 
 
+def cartpole_by_search(_pack: str) -> Figures:
+    for algo in ("muzero", "efficientzero", "gumbel-muzero"):
+        yield from _climb(_Task("CartPole-v1", 475, 100_000), algo)
+
+
+def pendulum_by_search(_pack: str) -> Figures:
+    return _climb(_Task("Pendulum-v1", -250, 50_000), "sampled-efficientzero")
+
+
+def _climb(task: _Task, algo: str) -> Generator[Figure, None, float]:
+    """Returns the mean time."""
+    seconds = []
+    for seed in SEEDS:
+        seconds.append((result := _train_to_score(_train, task, algo, seed)).seconds)
+        name = f"{learner_title(algo)}, seed {seed}"
+        yield Figure(name, result.score, f"after {result.steps:,} steps", at_least=task.score)
+    yield Figure(f"{learner_title(algo)}, mean time", fmean(seconds), "s")
+    return fmean(seconds)
+
+
 def _race(task: _Task, algo: str) -> Figures:
     """A peer that never reaches the score is charged only the time that it used, which flatters it."""
-    ours = [_train_to_score(_train, task, algo, seed) for seed in SEEDS]
+    our_time = yield from _climb(task, algo)
     peers = [_train_to_score(train_peer, task, algo, seed) for seed in SEEDS]
-    name = algo.upper()
-    for seed, result in zip(SEEDS, ours, strict=True):
-        yield Figure(f"{name}, seed {seed}", result.score, f"after {result.steps:,} steps", at_least=task.score)
+    name = learner_title(algo)
     for seed, result in zip(SEEDS, peers, strict=True):
         yield Figure(f"Stable-Baselines3's {name}, seed {seed}", result.score, f"after {result.steps:,} steps")
-    our_time, peers_time = (fmean(result.seconds for result in results) for results in (ours, peers))
-    yield Figure(f"{name}, mean time", our_time, "s")
+    peers_time = fmean(result.seconds for result in peers)
     yield Figure(f"Stable-Baselines3's {name}, mean time", peers_time, "s")
     yield Figure(f"{name}, ratio", our_time / peers_time, "×", at_most=1 / 3)
 

@@ -2,10 +2,10 @@
 
 from collections.abc import Generator
 from dataclasses import replace
+from itertools import islice
 
-from worldloom.universe import bundled_names, editing, load, read_pack
+from worldloom.universe import Universe, bundled_names, editing, load, read_pack
 from worldloom.universe.source import BUNDLED
-from worldloom.worlds import open_world
 from worldloom.worlds.scene import Scene
 from worldloom_studio.models.engine import STARTER
 
@@ -25,5 +25,13 @@ def opening_scenes(names: list[str]) -> Generator[dict[str, Scene], None, None]:
     """Those so far, without their gauges. It needs the engine."""
     scenes: dict[str, Scene] = {}
     for name in names:
-        scenes = scenes | {name: replace(open_world(load(BUNDLED / name)).scene(), gauges=())}
+        scenes = scenes | {name: replace(_opening(load(BUNDLED / name)), gauges=())}
         yield scenes
+
+
+def _opening(universe: Universe) -> Scene:
+    """A game begins all but empty, so it is shown after some random moves."""
+    from worldloom.training import play, random_policy
+
+    moves = min(universe.lifespan // 4, 60) if universe.kind == "game" else 0
+    return [*islice(play(universe, random_policy(universe)), moves + 1)][-1]

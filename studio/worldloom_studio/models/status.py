@@ -2,9 +2,9 @@
 
 import time
 
-from worldloom.runs import Run
 from worldloom.universe.schema.learners import SEARCHING, learner_title
 from worldloom_studio.models.session import Phase
+from worldloom_studio.models.snapshot import Snapshot
 from worldloom_studio.models.studio import Studio
 from worldloom_studio.models.wording import ago, clock, compact, counted, dotted
 
@@ -30,17 +30,14 @@ def run_state(studio: Studio) -> tuple[str, str]:
     if phase is Phase.STARTING and studio.session.setup.teacher and studio.engine.is_compiling_planner:
         return "Compiling the planner…", "warning"
     teaching = snapshot.progress.teaching if snapshot and snapshot.progress and phase is Phase.TRAINING else None
-    facts = (
-        [_learner_if_short(snapshot.run), clock(snapshot.seconds), f"{compact(snapshot.steps)} steps"]
-        if snapshot
-        else []
-    )
+    facts = _facts(snapshot) if snapshot else []
     return dotted(teaching.capitalize() if teaching else phase, *facts), _PHASE_COLORS.get(phase, "muted")
 
 
-def _learner_if_short(run: Run) -> str:
-    """A long name would push out the counts, and the button beside the line shows it."""
-    return "" if run.algorithm in SEARCHING else learner_title(run.algorithm)
+def _facts(snapshot: Snapshot) -> list[str]:
+    """A learner that searches has a long name, which the button beside the line shows and needs the room for."""
+    learner = "" if snapshot.run.algorithm in SEARCHING else learner_title(snapshot.run.algorithm)
+    return [learner, clock(snapshot.seconds), f"{compact(snapshot.steps)} steps"]
 
 
 def machine_state(studio: Studio) -> str:

@@ -46,13 +46,11 @@ class EditorsPanel(Panel):
         return self._editors[kind]
 
     def show_editor(self, title: str) -> None:
+        self._offer_tabs()  # Hiding a tab later would turn away from it.
         self.tabs.setCurrentIndex([kind.title for kind in EDITORS].index(title))
 
     def refresh(self) -> None:
-        document = self.studio.document
-        for index, kind in enumerate(EDITORS):
-            if self.tabs.isTabVisible(index) != (offered := kind not in _PLAYING and kind.is_offered(document)):
-                self.tabs.setTabVisible(index, offered)
+        self._offer_tabs()
         if EDITORS[self.tabs.currentIndex()] in set(_PLAYING) - {self._player()}:
             self.show_editor(self._player().title)
         editor = self.editor
@@ -62,6 +60,12 @@ class EditorsPanel(Panel):
         set_look(self._play, "playing", isinstance(editor, _PLAYING))
         if self.tabs.isTabVisible(EDITORS.index(type(editor))):
             self._last_tab = editor.title
+
+    def _offer_tabs(self) -> None:
+        document = self.studio.document
+        for index, kind in enumerate(EDITORS):
+            if self.tabs.isTabVisible(index) != (offered := kind not in _PLAYING and kind.is_offered(document)):
+                self.tabs.setTabVisible(index, offered)
 
     def _turn_back(self) -> None:
         tabs = [kind.title for index, kind in enumerate(EDITORS) if self.tabs.isTabVisible(index)]

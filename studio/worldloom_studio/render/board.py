@@ -38,7 +38,7 @@ class BoardPainter:
         """On the board that was last painted."""
         if not (stage := self._stage):
             return None
-        x, y = (int(along // self._side) for along in (spot - self._rect.topLeft()).toTuple())  # type: ignore[attr-defined]
+        x, y = (int(along // self._side) for along in (spot - self._rect.topLeft()).toTuple())
         if not (0 <= x < stage.width and 0 <= y < stage.height):
             return None
         return x if stage.gravity else y * stage.width + x
@@ -65,7 +65,7 @@ class BoardPainter:
         if frame.pointed is not None and (cell := stage.landing(frame.pointed)) is not None:
             canvas.disc(self.centre(cell), _STONE * self._side, translucent(STONE_COLORS[stage.mover - 1], 0.45))
         if is_labelled:
-            width = min(rect.width(), max(self._rect.width(), 330))
+            width = min(rect.width(), max(self._rect.width(), 330 if frame.scene.ending else 190))
             top = self._rect.top() - _CAPTION_HEIGHT
             _paint_caption(canvas, QRectF(rect.center().x() - width / 2, top, width, _CAPTION_HEIGHT - 4), frame.scene)
 
@@ -111,8 +111,8 @@ class BoardPainter:
         theme, most = canvas.theme, max(visits.values())
         for action, count in visits.items():
             if (cell := stage.landing(action)) is not None:
-                radius = _STONE * self._side * math.sqrt(count / most)
-                canvas.disc(self.centre(cell), radius, translucent(theme.good, 0.55 if count == most else 0.28))
+                radius = 0.8 * _STONE * self._side * math.sqrt(count / most)
+                canvas.disc(self.centre(cell), radius, translucent(theme.good, 0.45 if count == most else 0.24))
                 self._number(canvas, cell, count)
 
     def _paint_line(self, canvas: Canvas, stage: BoardStage, line: Sequence[int]) -> None:

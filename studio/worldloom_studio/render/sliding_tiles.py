@@ -61,4 +61,4 @@ def _paint_visits(canvas: Canvas, board: QRectF, visits: Mapping[int, int]) -> N
         badge = QRectF(0, 0, canvas.type.width(str(count), 12, True) + 14, 20)
         badge.moveCenter(board.center() + QPointF(*_WAYS[action]) * (board.width() / 2 - 2))
         canvas.pill(badge, theme.good if is_most else mix(theme.panel, theme.good, 0.35))
-        canvas.text(badge, str(count), 12, _INK if is_most else theme.text, CENTER, bold=True)
+        canvas.text(badge, str(count), 12, theme.on_accent if is_most else theme.text, CENTER, bold=True)

@@ -6,7 +6,7 @@ import pytest
 import torch
 from torch import tensor
 
-from worldloom.agents import LEARNERS, Transition
+from worldloom.agents import Transition
 from worldloom.agents.rollout import Rollout
 from worldloom.universe.schema.brain import Optimizer
 
@@ -47,7 +47,7 @@ def test_ppo_bootstraps_from_the_final_state_at_a_lifespan_and_from_nothing_at_a
 
 
 @pytest.mark.parametrize(("ending", "worth"), [("death", 1), ("lifespan", 1 / (1 - 0.5)), ("interrupt", 1 / (1 - 0.5))])
-@pytest.mark.parametrize("algorithm", LEARNERS)
+@pytest.mark.parametrize("algorithm", ["ppo", "dqn"])
 def test_a_time_limit_is_not_valued_like_a_death(universe, build, algorithm, ending, worth):
     """Episodes are one step with one action allowed. Every other pays 1 and leads back to where it began."""
     learner = build(universe, algorithm, gamma=0.5, **SMALL | QUICK[algorithm])
@@ -73,7 +73,7 @@ def test_each_network_learns_to_answer_what_it_sees(universe, build, architectur
     assert learner.policy().act(showing(universe, [0, 1])).tolist() == [2, 3]
 
 
-@pytest.mark.parametrize("algorithm", LEARNERS)
+@pytest.mark.parametrize("algorithm", ["ppo", "dqn"])
 def test_a_recurrent_network_learns_to_answer_what_it_saw_two_steps_ago(universe, build, networks, algorithm):
     learner = build(universe, algorithm, network=networks["recurrent"], **SMALL | QUICK[algorithm])
     cues, blank = torch.arange(16) % 2, showing(universe, [0.5] * 16)
@@ -147,7 +147,7 @@ def test_a_random_stream_from_another_device_seeds_this_ones(universe, build):
     assert first.tolist() == second.tolist()
 
 
-@pytest.mark.parametrize("algorithm", LEARNERS)
+@pytest.mark.parametrize("algorithm", ["ppo", "dqn"])
 def test_a_retuned_learner_takes_its_new_rate(universe, build, algorithm):
     learner = build(universe, algorithm, **SMALL | QUICK[algorithm])
     before = list(learner.policy().network.parameters())

@@ -23,6 +23,7 @@ _RECIPES = {
         "maze",
         {"type": "recurrent", "recurrent": _SEEING | {"lstm": {"hidden_size": 8, "num_layers": 2}}},
     ),
+    "residual": ("maze", {"type": "residual", "residual": {"channels": 3, "blocks": 2, "hidden_layers": [8]}}),
     "recurrent in three dimensions": (None, {"type": "recurrent", "recurrent": _SEEING}),
 }
 

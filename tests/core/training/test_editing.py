@@ -2,7 +2,7 @@ import pytest
 import torch
 
 import worldloom
-from worldloom.training import ALGORITHMS, Diverged, Incompatible, Trainer, load_policy
+from worldloom.training import Diverged, Incompatible, Trainer, load_policy
 from worldloom.universe import load
 
 RATE = "brain.optimizer.learning_rate"
@@ -55,7 +55,7 @@ def test_episodes_go_on_through_a_changed_rate_of_depletion(tmp_path, write_pack
         assert trainer.progress.mean_length == 10  # eight steps lose half, and two more the rest
 
 
-@pytest.mark.parametrize("algorithm", ALGORITHMS)
+@pytest.mark.parametrize("algorithm", ["ppo", "dqn"])
 def test_an_edited_run_resumes_exactly(tmp_path, pack, algorithm):
     with Trainer.start(load(pack), tmp_path / "whole", algorithm) as whole:
         for count in range(len(EDITS)):

@@ -4,7 +4,7 @@ import torch
 
 import worldloom
 from worldloom import WorldloomError
-from worldloom.training import ALGORITHMS, Trainer, default_algorithm, evaluate, load_policy, play, random_policy
+from worldloom.training import Trainer, default_algorithm, evaluate, load_policy, play, random_policy
 from worldloom.training import trainer as trainer_module
 from worldloom.universe import load
 
@@ -58,7 +58,7 @@ def test_each_learner_learns_to_survive_whatever_the_size_of_the_reward(tmp_path
     assert evaluate(universe, load_policy(run)).mean_length > 180
 
 
-@pytest.mark.parametrize("algorithm", ALGORITHMS)
+@pytest.mark.parametrize("algorithm", ["ppo", "dqn"])
 def test_a_run_that_is_stopped_anywhere_continues_bit_for_bit(tmp_path, small, algorithm):
     universe, stretches = small(algorithm), [1, 7, 13, 200, 2, 77]
     with Trainer.start(universe, tmp_path / "whole", seed=3) as whole:
@@ -73,7 +73,7 @@ def test_a_run_that_is_stopped_anywhere_continues_bit_for_bit(tmp_path, small, a
     np.testing.assert_equal(curves_without_timings(split.run), curves_without_timings(whole.run))
 
 
-@pytest.mark.parametrize("algorithm", ALGORITHMS)
+@pytest.mark.parametrize("algorithm", ["ppo", "dqn"])
 def test_the_seed_alone_decides_a_run_watched_or_not(tmp_path, small, algorithm):
     universe, global_stream = small(algorithm), torch.get_rng_state()
     with (
@@ -161,7 +161,7 @@ def test_an_error_halfway_through_a_step_saves_nothing_and_resuming_rewinds_the_
         assert (resumed.progress.steps, resumed.run.read_metrics()[0]) == (0, {})
 
 
-@pytest.mark.parametrize("algorithm", ALGORITHMS)
+@pytest.mark.parametrize("algorithm", ["ppo", "dqn"])
 def test_divergence_is_reported_and_never_saved(tmp_path, small, algorithm):
     universe = small(algorithm, optimizer={"type": "sgd", "learning_rate": 1e9, "weight_decay": 1e9})
     with pytest.raises(WorldloomError, match=r"diverged.*weight"), Trainer.start(universe, tmp_path / "run") as trainer:

@@ -10,19 +10,25 @@ from worldloom.universe.kinds import KINDS
 from worldloom.worlds import open_world
 
 LIFESPAN = 12
-SHORT = {"town": "training.curriculum.max_steps_per_episode", "gym": "gym.lifespan"}
+SHORT = {"town": "training.curriculum.max_steps_per_episode", "gym": "gym.lifespan", "game": "tiles.lifespan"}
 PACKS = {
     "town": ("village", []),
     "discrete actions": ("gym:CartPole-v1", []),
     "continuous actions": ("gym:Pendulum-v1", []),
     "chance in every step": ("gym:FrozenLake-v1", []),
+    "tiles": ("2048", []),
     "images": toy("colour", "matrix"),
 }
+BOARD = "tictactoe", ["board.width=4"]
+"""Its lifespan is its 12 cells, and a game that lasts is drawn rather than cut short."""
 
 
-@pytest.fixture(scope="module", params=PACKS)
+@pytest.fixture(scope="module", params=[*PACKS, "board"])
 def universe(request):
-    return living(load(*PACKS[request.param]), LIFESPAN)
+    return living(load(*PACKS[request.param]), LIFESPAN) if request.param in PACKS else load(*BOARD)
+
+
+with_a_time_limit = pytest.mark.parametrize("universe", PACKS, indirect=True)
 
 
 def living(universe, steps):
@@ -35,6 +41,8 @@ def actions_for(world, step):
     streams = [np.random.default_rng([step, index]) for index in range(world.count)]
     if bounds := world.universe.action_bounds:
         return np.array([stream.uniform(*bounds) for stream in streams], np.float32)
+    if world.universe.players == 2:  # An illegal move would end the game at once.
+        return np.argmax([stream.random(size) for stream in streams] * world.action_masks, axis=1)
     return np.array([stream.integers(size) for stream in streams])
 
 
@@ -51,7 +59,7 @@ def live(world, steps):
 
 
 def test_every_kind_of_pack_is_covered():
-    assert {load(*pack).source.kind for pack in PACKS.values()} == set(KINDS)
+    assert {load(*pack).source.kind for pack in (*PACKS.values(), BOARD)} == set(KINDS)
 
 
 def test_buffers_are_as_the_universe_describes_them(universe):
@@ -71,10 +79,11 @@ def test_buffers_are_as_the_universe_describes_them(universe):
         assert outcome.reward_terms.sum(1) == pytest.approx(outcome.rewards, abs=1e-5)
         assert not (outcome.terminated & outcome.truncated).any()
         assert (outcome.endings[outcome.truncated] == 0).all()
-        assert set(outcome.endings[outcome.terminated]) <= set(range(1, len(universe.endings)))
+        assert set(outcome.endings[outcome.terminated]) <= set(range(universe.players == 1, len(universe.endings)))
         world.reset(ended)
 
 
+@with_a_time_limit
 def test_no_episode_outlasts_the_lifespan(universe):
     world, ages, longest = open_world(universe, 16), np.zeros(16, int), 0
     for step in range(3 * LIFESPAN):
@@ -167,6 +176,7 @@ def test_renewed_buffers_leave_the_old_ones_to_the_caller(universe):
     assert all(map(np.array_equal, kept, copies))
 
 
+@with_a_time_limit
 def test_episodes_go_on_under_a_longer_lifespan(universe):
     longer = living(universe, 2 * LIFESPAN)
     world, twin = open_world(universe, 8), open_world(longer, 8)

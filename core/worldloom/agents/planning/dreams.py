@@ -57,13 +57,13 @@ class PrefixDream(Dream):
         summed, goes_on = super().expand(node, parents, slots), self._depths[node] % self._span != 0
         self._sums[node] = summed.rewards * goes_on
         self._memories[node] *= self._tensor(goes_on[:, None])
-        return summed._replace(rewards=summed.rewards - self._sums[parents, self._trees])
+        return summed._replace(rewards=np.subtract(summed.rewards, self._sums[parents, self._trees]))
 
     def _reward(self, node: int, rows: Tensor, latents: Tensor) -> Tensor:
         remembered = self._memories.flatten(0, 1).index_select(0, rows).chunk(2, 1)
         memory = self._dynamics.lstm(self._dynamics.reading(latents), remembered)
         torch.cat(memory, 1, out=self._memories[node])
-        return self._dynamics.reward.logits(memory[0])
+        return self._dynamics.sums(memory[0])
 
 
 class ChanceDream(Dream):

@@ -101,7 +101,11 @@ class PrefixDynamics(Dynamics):
         for read in self.reading(latents):
             memory = self.lstm(read, memory)
             outputs.append(memory[0])
-        return self.reward.logits(torch.stack(outputs))
+        return self.sums(torch.stack(outputs))
+
+    def sums(self, outputs: Tensor) -> Tensor:
+        """As logits, from the LSTM's outputs, which are at first too small to learn from unless normalised."""
+        return self.reward.logits(torch.layer_norm(outputs, [HEAD_WIDTH]))
 
 
 class ChanceDynamics(Dynamics):

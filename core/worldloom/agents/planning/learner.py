@@ -31,7 +31,10 @@ class Searcher(Learner):
     """
 
     ticks_between_points = 8
-    saved = (*Learner.saved, "_target", "_buffer", "_searches", "_updates_owed", "_reanalyses_owed", "_uncertainty")
+    saved = (
+        *Learner.saved,
+        *("_target", "_buffer", "_ages", "_searches", "_updates_owed", "_reanalyses_owed", "_uncertainty"),
+    )
     settings: SearchSettings
 
     def __init__(self, universe: Universe, settings: SearchSettings, generator: torch.Generator) -> None:
@@ -45,6 +48,7 @@ class Searcher(Learner):
         self._target = self.network.frozen_copy().to(generator.device)
         inputs = torch.uint8 if self._is_game else torch.float32
         self._buffer = GameBuffer(settings.capacity, settings.worlds, self.network, inputs)
+        self._ages = np.zeros(settings.worlds, np.int64)
         self._search: Search | None = None
         self._searches = 0
         self._updates_owed = self._reanalyses_owed = 0.0
@@ -80,12 +84,14 @@ class Searcher(Learner):
             next_allowed=transition.allowed,
         )
         self._buffer.remember(steps, allowed, advice, transition.chance)
-        if len(self._buffer) >= min(2 * settings.batch_size, self._buffer.capacity):
+        self._ages = np.where(transition.ended.numpy(force=True), 0, self._ages + 1)
+        if self._is_stocked:
             self._updates_owed += settings.updates_per_step * settings.worlds
             self._reanalyses_owed += settings.reanalysis * settings.worlds
 
     def interrupt(self, observations: Tensor) -> None:
         self._buffer.end_episodes()
+        self._ages[:] = 0
 
     @property
     def due(self) -> bool:
@@ -120,20 +126,24 @@ class Searcher(Learner):
         span, updates = self.settings.cooling_updates, self._optimiser.updates
         return self.settings.temperature / (2 ** ((updates >= span / 2) + (updates >= 3 * span / 4)) if span else 1)
 
+    @property
+    def _is_stocked(self) -> bool:
+        return len(self._buffer) >= min(2 * self.settings.batch_size, self._buffer.capacity)
+
     def _explore(self, search: Search, verdict: Verdict) -> NDArray[np.int64]:
-        """The slots to play. A Gumbel root has done its own exploring."""
+        """The slots to play. A Gumbel root has done its own exploring, and an untrained model has nothing to go by."""
         settings, shares, slots = self.settings, verdict.policies, verdict.slots
         is_allowed = search.forest.edges["prior"][:, 0] > 0
         random = np.random.default_rng([self._seed, self._searches, 1])
-        gumbel = random.gumbel(size=shares.shape)
-        with np.errstate(divide="ignore"):
-            log_shares = np.log(shares)
+        gumbel, log_shares = random.gumbel(size=shares.shape), np.log(shares.astype(float).clip(1e-300))
         if settings.root == "puct" and self.temperature:
-            slots = (log_shares / self.temperature + gumbel).argmax(1)
-        entropy = -(shares * np.nan_to_num(log_shares)).sum()
+            drawn = np.where(shares > 0, log_shares / self.temperature + gumbel, -np.inf).argmax(1)
+            slots = np.where(self._ages < (settings.exploring_steps or np.inf), drawn, slots)
+        entropy = -(shares * log_shares).sum()
         self._uncertainty = min(1.0, float(entropy / max(np.log(is_allowed.sum(1).clip(1)).sum(), 1e-8)))
         whims = np.where(is_allowed, gumbel, -np.inf).argmax(1)
-        return np.where(random.random(len(slots)) < settings.random_moves, whims, slots)
+        is_guessing = self.network.dynamics is not None and not self._is_stocked
+        return np.where(is_guessing | (random.random(len(slots)) < settings.random_moves), whims, slots)
 
     def _reanalyse(self) -> None:
         buffer, count = self._buffer, min(REANALYSED_AT_ONCE, len(self._buffer))

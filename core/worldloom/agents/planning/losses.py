@@ -51,7 +51,7 @@ def mark(network: Network, lesson: Lesson, dropout: Generator | None = None, *, 
     """Let the network predict a lesson from its first observation and its actions."""
     unroll, estimate = len(lesson.moves), network.appraisal.value
     inputs = network.normaliser(lesson.inputs)
-    latents, found = network.represent(inputs[0], dropout)[None], {}
+    latents, found = network.represent(inputs[0], dropout)[None], dict[str, Tensor]()
     if network.dynamics:
         imagined, found = _mark_model(network, lesson, inputs, latents[0])
         latents = torch.cat([latents, imagined])

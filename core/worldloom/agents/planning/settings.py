@@ -48,6 +48,7 @@ class SearchSettings(ReplaySettings):
     noise_share: float = 0.25
     noise_alpha: float = 0.3
     temperature: float = 0.5
+    exploring_steps: int | None = None
     cooling_updates: int | None = None
     random_moves: float = 0.0
     samples: int = 8
@@ -103,16 +104,18 @@ class SearchSettings(ReplaySettings):
         is_small = cells <= _SMALL_BOARD
         return {
             "self_play": True,
-            "worlds": 128 if is_small else 64,
+            "worlds": 128,
             "batch_size": 256 if is_small else 128,
-            "network": feedforward(128, 128, 128, layer_norm=True) if is_small else residual(32, 2, 128),
+            "network": feedforward(128, 128, 128, layer_norm=True) if is_small else residual(32, 1, 128),
             "gamma": 1.0,
             "n_step": min(cells, 64),
             "unroll": 3,
             "temperature": 1.0,
             "support": 1,
-            "simulations": 32,
-            "noise_alpha": min(1.0, 10 / cells * 2),
+            "random_moves": 0.15 if is_small else 0.0,  # Or self-play would settle on one draw, and forget the rest.
+            "exploring_steps": None if is_small else cells // 3,
+            "simulations": 32 if is_small else 50,
+            "noise_alpha": min(1.0, 20 / cells),
             "value_weight": 1.0,
             "consistency_weight": 0.0,
             "updates_per_step": 1 / 32,
@@ -124,10 +127,14 @@ class SearchSettings(ReplaySettings):
             "worlds": 256,
             "batch_size": 256,
             "network": feedforward(256, 128, 128, layer_norm=True),
-            "gamma": 0.99,
+            "gamma": 0.98,
             "n_step": 10,
-            "unroll": 3,
-            "simulations": 16,
+            "unroll": 2,
+            "support": 60,
+            "simulations": 12,
+            "symmetries": False,  # Good play keeps to one corner, and learning all four takes several times as long.
+            "value_weight": 1.0,
+            "consistency_weight": 0.0,
             "updates_per_step": 1 / 64,
             "evaluation_episodes": 32,
         }

@@ -41,6 +41,7 @@ class Estimate(Output):
     def __init__(self, inputs: int, support: int) -> None:
         super().__init__(inputs, 2 * support + 1)
         self.support = support
+        self.gain /= max(1, support)  # The outer bins magnify noise, which a search would take for knowledge.
         bins = torch.tensor(range(-support, support + 1), dtype=torch.float32)  # On "meta", arange imports for seconds.
         self.register_buffer("bins", bins, persistent=False)
 

@@ -29,7 +29,7 @@ def back_up(style: Any, head: Any, nodes: Table, edges: Table, leaf: int) -> Non
         if node.parent == NO_PARENT:
             return
         head.low, head.high = min(head.low, q_of(node)), max(head.high, q_of(node))
-        at, gain = np.int64(node.parent), node.reward + node.discount * gain
+        at, gain = int(node.parent), node.reward + node.discount * gain
 
 
 @part

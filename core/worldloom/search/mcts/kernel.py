@@ -46,18 +46,22 @@ def _descend(style: Any, head: Any, nodes: Table, edges: Table, gumbel: Table, s
 @part
 def _conclude(style: Any, nodes: Table, edges: Table, gumbel: Table, policy: Table) -> int:
     """Fill in the policy target, and return the best edge. A proven win or loss counts for more than visits."""
-    chosen, best, most = 0, -np.inf, 0
+    most = 0
+    for slot, edge in enumerate(edges[0]):
+        most = max(most, visits_of(nodes, edge))
+        policy[slot] = visits_of(nodes, edge) / max(1, nodes[0].visits - 1)
+    survivor = NO_SLOT
+    if style.root == Root.HALVING:
+        survivor = best_by_gumbel(nodes, edges, most, gumbel, policy)
+        improve_policy(nodes, edges, 0, policy)
+    chosen, best = 0, -np.inf
     for slot, edge in enumerate(edges[0]):
         visits = visits_of(nodes, edge)
-        merit, most = visits + edge.prior / 2, max(most, visits)
+        merit = visits + (slot == survivor) + edge.prior / 2
         if style.backup == Backup.PROVING and visits and nodes[edge.child].is_settled:
             merit += _PROOF * int(q_of(nodes[edge.child]) / WON)
         if edge.prior > 0 and merit > best:
             chosen, best = slot, merit
-        policy[slot] = visits / max(1, nodes[0].visits - 1)
-    if style.root == Root.HALVING:
-        chosen = max(0, best_by_gumbel(nodes, edges, most, gumbel, policy))
-        improve_policy(nodes, edges, 0, policy)
     return chosen
 
 

@@ -25,7 +25,8 @@ _SEATS = ("first", "second")
 class BoardWorld(GameWorld):
     """The opponent is part of a world's state, so a recording of self-play is played back as that."""
 
-    pace = 1.5
+    pace = 2
+    _desk: Desk
 
     def seed(self, seed: int) -> None:
         """Neighbouring worlds seat the agent differently."""

@@ -48,7 +48,7 @@ def choose(shape: Shape, board: Table, seat: Any, desk: Desk) -> int:
         if seat.opponent == RULES:
             rating = _by_rules(shape, board, cell, player)
         elif seat.opponent == PERFECT:
-            rating = _worth(shape, board, _code(board), cell, player, desk.solution)
+            rating = _worth(shape, board, _code(board), cell, player, desk.solution) + wins(shape, board, cell, player)
         elif seat.opponent == MCTS and desk.children[0, action]:
             rating = desk.tallies[desk.children[0, action], 0]
         if rating > best:

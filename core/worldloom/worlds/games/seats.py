@@ -26,7 +26,7 @@ if it is a 4."""
 def uniform(seat: Any) -> float:
     """From 0 up to, but never, 1."""
     seat.draws += np.uint64(1)
-    return (mix(seat.key, seat.draws) >> np.uint64(11)) * 2.0**-53  # type: ignore[return-value]
+    return (mix(seat.key, seat.draws) >> np.uint64(11)) * 2.0**-53
 
 
 @part

@@ -52,7 +52,7 @@ _pasted = njit(inline="always")(perform)
 
 def digest() -> bytes:
     """Changes with any source that a kernel is compiled from."""
-    return edition_of(*Path(__file__).parent.glob("*.py"), *map(inspect.getfile, (Rules, inline)))
+    return edition_of(*Path(__file__).parent.glob("*.py"), inspect.getfile(Rules), inspect.getfile(inline))
 
 
 def _compile() -> Any:

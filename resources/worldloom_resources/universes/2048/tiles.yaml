@@ -1,4 +1,4 @@
-description: Slide and merge the tiles. The agent learns the rules, dice included.
+description: Slide and merge. The agent learns the rules, and the dice.
 size: 4
 chance_of_four: 0.1
 goal: 2048

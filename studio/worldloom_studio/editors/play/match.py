@@ -53,7 +53,8 @@ class MatchEditor(Editor):
         for key, picker in self.pickers.items():
             self._form.addRow(Label(names[key], "muted"), picker)
             picker.picked.connect(lambda choice, key=key: self._choose(key, choice))
-        self.shows_visits = QCheckBox("Show what it considered", accessibleName="Show what it considered")
+        self.shows_visits = QCheckBox("Show what it considered")
+        self.shows_visits.setAccessibleName("Show what it considered")
         self.shows_visits.toggled.connect(self._show_board)
         again, self._back = Button("New game", "restart"), Button("Take back", "undo")
         again.clicked.connect(self._restart)

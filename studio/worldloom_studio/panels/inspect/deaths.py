@@ -81,8 +81,10 @@ class DeathsView(InspectView):
             self.bars.show_bars([])
             return
         deaths, progress = len(census.endings), _progress(survey) if self.mortality.is_working else ""
-        verdict = f"died in {deaths} of {census.layouts}" if deaths else f"died in none of {census.layouts}"
-        self.caption.setText(dotted(f"At {compact(census.steps)} steps it {verdict} layouts", progress))
+        is_game = self.inspection.subject and self.inspection.subject.episode.universe.kind == "game"
+        verb, noun = ("lost", "games") if is_game else ("died in", "layouts")
+        verdict = f"{verb} {deaths or 'none'} of {census.layouts} {noun}"
+        self.caption.setText(dotted(f"At {compact(census.steps)} steps it {verdict}", progress))
         self.bars.show_bars(
             [
                 CauseBar(_name(toll, census), share, color, (str(len(toll.seeds)),))

@@ -1,0 +1,79 @@
+"""How well the learners that search play the bundled games after a set time."""
+
+import numpy as np
+
+from worldloom.agents import Policy
+from worldloom.training import evaluate, random_policy
+from worldloom.universe import Universe, load
+from worldloom.universe.schema.learners import learner_title
+from worldloom.worlds import World, open_world
+from worldloom_studio.bench.figures import Figure, Figures
+from worldloom_studio.bench.training import SEEDS, scratch_trainer, train_for
+
+_GAMES = 400
+
+
+def tictactoe(_pack: str) -> Figures:
+    return _against_perfect_play("alphazero", minutes=2)
+
+
+def tictactoe_models(_pack: str) -> Figures:
+    for algo in ("muzero", "gumbel-muzero"):
+        yield from _against_perfect_play(algo, minutes=10)
+
+
+def connect4(_pack: str) -> Figures:
+    game = load("connect4", ["board.opponent=mcts", "board.opponent_simulations=200"])
+    result = evaluate(game, _trained(game, "alphazero", SEEDS[0], minutes=30), _GAMES)
+    yield Figure("won", 100 * result.success_rate, f"% of {_GAMES} games, from both seats", at_least=90)
+
+
+def tiles(_pack: str) -> Figures:
+    game = load("2048")
+    luck = evaluate(game, random_policy(game), 10 * _GAMES).mean_return
+    yield Figure("random play", luck, "points")
+    score = evaluate(game, _trained(game, "stochastic-muzero", SEEDS[0], minutes=30), _GAMES).mean_return
+    yield Figure("Stochastic MuZero", score, "points")
+    yield Figure("ratio", score / luck, "×", at_least=3)
+
+
+def lost_lines(game: Universe, policy: Policy) -> int:
+    """Try every move against the policy, at every turn and from both seats, and count those that beat it.
+
+    That takes in all of perfect play, and mistakes that might lure it astray besides.
+    """
+    lost = 0
+    for seat in (0, 1):
+        positions = np.zeros((1, game.lifespan), np.int8)
+        for turn in range(game.lifespan):
+            world = _at(game, positions)
+            if turn % 2 == seat:
+                outcome = world.step(policy.act_in(world))
+            else:
+                rows, moves = world.action_masks.nonzero()
+                outcome = (world := _at(game, positions[rows])).step(moves)
+                lost += int(np.count_nonzero(outcome.rewards > 0))
+            if not len(positions := np.unique(world.get_state()["cells"][~outcome.terminated], axis=0)):
+                break
+    return lost
+
+
+def _against_perfect_play(algo: str, minutes: float) -> Figures:
+    game = load("tictactoe")
+    for seed in SEEDS:
+        policy, name = _trained(game, algo, seed, minutes), f"{learner_title(algo)}, seed {seed}"
+        result = evaluate(game.against("perfect"), policy, _GAMES, seed)
+        yield Figure(name, round(-result.mean_return * _GAMES), f"lost of {_GAMES} against perfect play", at_most=0)
+        yield Figure(name, lost_lines(game, policy), "ways to beat it, with every move tried")
+
+
+def _trained(game: Universe, algo: str, seed: int, minutes: float) -> Policy:
+    with scratch_trainer(game, algo, seed) as trainer:
+        train_for(trainer, 60 * minutes)
+        return trainer.policy()
+
+
+def _at(game: Universe, positions: np.ndarray) -> World:
+    world = open_world(game.against(None), len(positions))
+    world.set_state(world.get_state() | {"cells": positions})
+    return world
