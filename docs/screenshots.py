@@ -1,6 +1,6 @@
 """Redraw docs/images from the real window: `.venv/bin/python docs/screenshots.py`.
 
-It trains the village, and runs the test that walks through docs/first-universe.md.
+It trains the village and Connect Four, and runs the test that walks through docs/first-universe.md.
 """
 
 import os
@@ -22,6 +22,7 @@ IMAGES = Path(__file__).parent / "images"
 WALK_THROUGH = Path(__file__).parents[1] / "tests" / "studio" / "window" / "test_walk_through.py"
 SIZE = (1440, 900)
 STEPS = 1_000_000
+SELF_PLAY_STEPS = 40_000
 FILMED_STEPS = 48
 RECORDING = "training.recording={enabled: true, criteria: {periodic: {enabled: true, interval: 1}}}"
 EDIT = "bars.bars.energy.base_depletion=0.012"
@@ -106,6 +107,28 @@ def show_design(window: Window) -> None:
     save(window, "design.png", settling_seconds=1)
 
 
+def show_search(window: Window) -> None:
+    studio = window.studio
+    studio.open("connect4")
+    studio.train(SELF_PLAY_STEPS)
+    run_until(window, lambda: studio.snapshot and not studio.is_training)
+    window.commands.perspective_wanted.emit("Inspect")
+    run_until(window, lambda: studio.inspection.subject and studio.inspection.subject.run.path == studio.run.path)
+    next(panel for panel in window.area.panels if panel.title == "Fate").show_view("Elo")
+    run_until(window, lambda: studio.league.ratings and not studio.league.is_playing)
+    studio.inspection.timeline.seek(min(5, studio.inspection.timeline.last - 1))
+    studio.notice = None
+    save(window, "search.png", settling_seconds=1)
+
+    window.commands.play.trigger()
+    table = next(panel for panel in window.area.panels if panel.title == "Editors").editor
+    table.shows_visits.setChecked(True)
+    for column in (3, 2, 4):
+        table.view.chosen.emit(column)
+        run_until(window, lambda: table.match.is_users_turn)
+    save(window, "match.png", settling_seconds=1)
+
+
 def main() -> None:
     subprocess.run([sys.executable, "-m", "pytest", "-q", WALK_THROUGH, f"--pictures={IMAGES}"], check=True)
     os.environ["QT_QPA_PLATFORM"] = "offscreen"
@@ -117,7 +140,7 @@ def main() -> None:
         window.resize(*SIZE)
         window.show()
         try:
-            for take in (show_training, show_a_death, show_recordings, film, show_design):
+            for take in (show_training, show_a_death, show_recordings, film, show_design, show_search):
                 take(window)
         finally:
             window.studio.close()

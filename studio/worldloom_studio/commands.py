@@ -42,6 +42,8 @@ class Commands(QObject):
     play_toggled = Signal()
     moment_changed = Signal()
     """The inspected moment is another, and every view of it should follow in this frame."""
+    move_picked = Signal(int)
+    """The user has clicked a move on the inspected board."""
     deletion_wanted = Signal(object)
 
     def __init__(self, window: QWidget, studio: Studio, prompts: Prompts) -> None:

@@ -3,6 +3,7 @@
 import json
 from dataclasses import dataclass
 from os import PathLike
+from pathlib import Path
 from typing import Self
 
 import worldloom
@@ -29,6 +30,12 @@ class Trained:
         chosen = opened.checkpoint(checkpoint)
         universe = opened.universe(chosen.standing.pack_version)
         return cls(load_policy(opened, chosen.steps).network, universe, opened.algorithm, chosen.steps)
+
+    def caveat(self, file: str | PathLike[str]) -> str:
+        """A sentence on what a file of that name lacks, if anything."""
+        if self.network.blueprint.lookahead is None or Path(file).suffix.lower() == ".safetensors":
+            return ""
+        return "It holds the network without its search; `worldloom eval --simulations 0` scores that."
 
     def metadata(self) -> dict[str, str]:
         """ONNX and safetensors both store only text, so lists are JSON."""

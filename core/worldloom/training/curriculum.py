@@ -1,7 +1,7 @@
 """Judge when a run moves to another stage of its curriculum, and say why it has not."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -86,18 +86,21 @@ class Course(Stateful):
             self._recent[finished.worlds, self._seen[finished.worlds] % self._recent.shape[1]] = results
             self._seen[finished.worlds] += 1
 
-    def verdict(self, entropy: float | None) -> int:
+    def verdict(self, entropy: float | None, evaluated: Mapping[str, float] | None = None) -> int:
         """The stage to be at."""
-        status = self.status(entropy)
+        status = self.status(entropy, evaluated)
         for readings, move in ((status.retreat, -1), (status.advance, 1)):
             if not self.held and readings and all(reading.met for reading in readings):
                 return self.stage + move
         return self.stage
 
-    def status(self, entropy: float | None) -> CurriculumStatus:
+    def status(self, entropy: float | None, evaluated: Mapping[str, float] | None = None) -> CurriculumStatus:
+        """What is `evaluated` stands in for the survival, success and return of training. It is empty until known."""
         values: dict[str, float | None] = {"entropy": entropy, "steps": self._steps}
         values["episodes"] = int(self._seen.clip(0).sum())
-        if self._owed() == 0:
+        if evaluated is not None:
+            values |= evaluated
+        elif self._owed() == 0:
             values |= zip(("survival", "success", "return"), self._recent.mean((0, 1)).tolist(), strict=True)
 
         def read(milestones: list[Milestone]) -> tuple[Reading, ...]:
@@ -114,14 +117,14 @@ class Course(Stateful):
             held=self.held,
             advance=advance,
             retreat=read(stage.retreat) if self.stage > 1 else (),
-            holding_back=None if is_last else self._obstacle(advance),
+            holding_back=None if is_last else self._obstacle(advance, is_evaluated=evaluated is not None),
         )
 
     def _owed(self) -> int:
         """Episodes that must yet end before survival, success and return can be judged."""
         return int((self._recent.shape[1] - self._seen).clip(0).sum())
 
-    def _obstacle(self, advance: tuple[Reading, ...]) -> str | None:
+    def _obstacle(self, advance: tuple[Reading, ...], *, is_evaluated: bool) -> str | None:
         if self.held:
             return "The stage is held, so it changes only when you force another."
         if not advance:
@@ -134,7 +137,8 @@ class Course(Stateful):
             if reading.value is not None
         ]
         if unknown := [reading.label for reading in unmet if reading.value is None]:
-            wait = "more steps" if unknown == ["entropy"] else f"{self._owed():,} more of the episodes to end"
+            episodes = "an evaluation" if is_evaluated else f"{self._owed():,} more of the episodes to end"
+            wait = "more steps" if unknown == ["entropy"] else episodes
             reasons.append(f"judging {unknown[0]} needs {wait}")
         sentence = "; ".join(reasons)
         return f"{sentence[0].upper()}{sentence[1:]}." if sentence else None

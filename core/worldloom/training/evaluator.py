@@ -19,17 +19,21 @@ _MOST_MOVES = 10_000
 class Evaluator(Stateful):
     """Learning waits for it. So one that a checkpoint cuts short is simply played again, with the same weights."""
 
-    saved = ("steps", "score", "_due_at", "_metrics")
+    saved = ("steps", "readings", "_due_at", "_metrics")
 
     def __init__(self, worlds: int, seed: int) -> None:
         self.steps: int | None = None
         """The run's, at the last evaluation."""
-        self.score: float | None = None
-        """Its mean return."""
+        self.readings: dict[str, float] = {}
+        """What it found, by the names that a curriculum uses. Empty before the first under the present rules."""
         self._worlds, self._seed = worlds, seed
         self._due_at = 0
         self._metrics: dict[str, float] = {}
         self._play: Generator[None, None, None] | None = None
+
+    @property
+    def score(self) -> float | None:
+        return self.readings.get("return")
 
     def is_due(self, steps: int) -> bool:
         return steps >= self._due_at
@@ -43,7 +47,7 @@ class Evaluator(Stateful):
 
     def abandon(self) -> None:
         """The rules have changed."""
-        self._play = None
+        self.steps, self.readings, self._due_at, self._play = None, {}, 0, None
 
     def take_metrics(self) -> dict[str, float]:
         metrics, self._metrics = self._metrics, {}
@@ -59,6 +63,7 @@ class Evaluator(Stateful):
                 yield
         result = log.summary()
         assert result is not None
-        self.steps, self.score, self._play = steps, result.mean_return, None
+        survival, self.steps, self._play = result.mean_length / universe.lifespan, steps, None
+        self.readings = {"survival": survival, "success": result.success_rate, "return": result.mean_return}
         self._due_at = max(round(steps * _GROWTH), steps + _TRAINING_PER_MOVE * moves * self._worlds)
         self._metrics = {"evaluation": result.mean_return, "evaluation_success": result.success_rate}

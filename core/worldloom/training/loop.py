@@ -55,13 +55,18 @@ class Loop:
             self._step_worlds()
 
     @property
+    def is_self_play(self) -> bool:
+        """Then training's own episodes say nothing of strength: the agent wins them all, and loses them all."""
+        return self._searcher is not None and self._searcher.settings.self_play
+
+    @property
     def point_due(self) -> bool:
         """A point of the curves waits for the evaluation that goes with it."""
         return self.journal.point_due and not self._episodes_to_evaluate()
 
     def score(self) -> float | None:
         """What the present weights are ranked by: the evaluator's verdict on them, or else recent episodes."""
-        if self.evaluator and self._searcher and self._searcher.settings.evaluation_episodes:
+        if self.evaluator and self._searcher and (self._searcher.settings.evaluation_episodes or self.is_self_play):
             return self.evaluator.score if self.evaluator.steps == self.journal.steps else None
         recent = self.journal.log.summary()
         return recent.mean_return if recent and self.journal.is_settled else None
@@ -99,10 +104,10 @@ class Loop:
         return (self._novelty and self._novelty.non_finite()) or self.learner.non_finite()
 
     def curriculum(self) -> CurriculumStatus:
-        return self.course.status(self._entropy())
+        return self.course.status(self._entropy(), self._evaluated())
 
     def stage_due(self) -> int:
-        return self.course.verdict(self._entropy())
+        return self.course.verdict(self._entropy(), self._evaluated())
 
     def take_point(self) -> dict[str, float]:
         """The metrics since the last call."""
@@ -177,6 +182,9 @@ class Loop:
     def _episodes_to_evaluate(self) -> int:
         is_due = self.evaluator and self.journal.point_due and self.evaluator.is_due(self.journal.steps)
         return self._searcher.settings.evaluation_episodes if is_due and self._searcher else 0
+
+    def _evaluated(self) -> dict[str, float] | None:
+        return self.evaluator.readings if self.evaluator and self.is_self_play else None
 
     def _entropy(self) -> float | None:
         return self.learner.uncertainty() if len(self.universe.stages) > 1 else None

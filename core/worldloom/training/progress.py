@@ -23,6 +23,7 @@ class Progress:
     steps_per_second: float
     mean_length: float | None
     mean_return: float | None
+    """None also in self-play, where it would only count the games that were not drawn."""
     endings: tuple[float, ...]
     """The share of each of the universe's endings; all 0 until an episode has ended."""
     curriculum: CurriculumStatus

@@ -149,7 +149,7 @@ class Trainer:
             seconds=journal.seconds,
             steps_per_second=journal.steps_per_second,
             mean_length=recent.mean_length if recent else None,
-            mean_return=recent.mean_return if recent else None,
+            mean_return=recent.mean_return if recent and not self._loop.is_self_play else None,
             endings=recent.endings if recent else (0.0,) * len(self.lesson.endings),
             curriculum=self._loop.curriculum(),
             saved_at=self._archive.saved_at,

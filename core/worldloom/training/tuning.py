@@ -93,17 +93,21 @@ def first_settings(
 
 def idle_settings(algorithm: str, universe: Universe) -> list[str]:
     """A notice of what a pack gives that its own learner does not read."""
+    brain = universe.brain
+    given = brain.search.model_dump(exclude_defaults=True) if algorithm in SEARCHING else {}
+    idle = [f"search.{key}" for key in given if not counts(key, algorithm, brain.search, universe.source.kind)]
+    if algorithm == default_algorithm(universe):
+        idle += _of_other_learners(algorithm, universe)
+    return [f"{learner_title(algorithm)} does not use {listed(idle)}."] if idle else []
+
+
+def _of_other_learners(algorithm: str, universe: Universe) -> list[str]:
     brain, pace = universe.brain, universe.training.training
-    if algorithm != default_algorithm(universe):
-        return []
     idle = [key for key in _DQN_PACE if algorithm != "dqn" and getattr(pace, key) is not None]
     unread = {"ppo": ("replay", "search"), "dqn": ("ppo", "search")}.get(algorithm, ("ppo", "q_learning", "loss"))
     for name, section in ((name, getattr(brain, name)) for name in unread if getattr(brain, name)):
         idle += [f"{name}.{key}" for key in section.model_dump(exclude_defaults=True)]
-    if algorithm in SEARCHING:
-        given = brain.search.model_dump(exclude_defaults=True)
-        idle += [f"search.{key}" for key in given if not counts(key, algorithm, brain.search, universe.source.kind)]
-    return [f"{learner_title(algorithm)} does not use {listed(idle)}."] if idle else []
+    return idle
 
 
 def _overlay(base: Any, before: Any, after: Any) -> Any:

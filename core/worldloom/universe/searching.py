@@ -27,6 +27,6 @@ def counts(key: str, algorithm: str, search: Search, kind: Kind) -> bool:
         "self_play": kind is BOARD,
         "symmetries": kind in (BOARD, TILES),
         **dict.fromkeys(("unroll", "consistency_weight"), not has_rules),
-        "support": not (has_rules and kind is BOARD),
+        "support": not (has_rules and kind is BOARD and search.self_play is not False),
     }
     return conditions.get(key, True)

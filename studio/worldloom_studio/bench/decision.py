@@ -35,7 +35,9 @@ def latency(pack: str) -> Figures:
     """The pack's own network, and one of the other kind. They are untrained, which takes the same time."""
     universe, obstacles = load(pack), dict[str, None]()
     for title, network in _networks(universe):
-        ways = {"Policy.act": _in_torch, "onnxruntime": _in_onnxruntime} | ({} if network.lstm else {"C": _in_c})
+        ways = {"Policy.act": _in_torch, "onnxruntime": _in_onnxruntime} | (
+            {"C": _in_c} if _kind(network) == "feed-forward" else {}
+        )
         for way, decider in ways.items():
             world = open_world(universe)
             try:
@@ -57,6 +59,8 @@ def _networks(universe: Universe) -> Iterator[tuple[str, Network]]:
 
 
 def _kind(network: Network) -> str:
+    if network.blueprint.architecture.type == "residual":
+        return "residual"
     convolves = any(sense.image for sense in network.blueprint.senses)
     return "recurrent, convolutional" if convolves else "recurrent" if network.lstm else "feed-forward"
 
@@ -73,6 +77,7 @@ def _median_milliseconds(decide: Callable[[], object]) -> float:
 @contextmanager
 def _in_torch(trained: Trained, world: World) -> Decider:
     policy = Policy(trained.network)
+    policy.simulations = 0  # The other two ways hold no search, and `bench search` times that.
     yield lambda: policy.act(world.observations, world.action_masks)
 
 

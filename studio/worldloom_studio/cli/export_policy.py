@@ -64,4 +64,4 @@ def write_policy(run: "Run", choice: "CheckpointChoice", files: list[Path]) -> N
             bar.add_task(f"Writing {file.name}", total=None)
             export_policy(trained, file)
         checked = ", checked with onnxruntime" if file.suffix.lower() == ".onnx" else ""
-        out.print(f"Wrote {file}: the policy at step {trained.steps:,}{checked}.")
+        out.print(f"Wrote {file}: the policy at step {trained.steps:,}{checked}. {trained.caveat(file)}".rstrip())

@@ -60,7 +60,7 @@ class Supervisor:
         parts = [f"{progress.steps:,} steps at {progress.steps_per_second:,.0f}/s"]
         if progress.mean_length is not None and universe.kind == "town":
             parts.append(f"survival {progress.mean_length:,.0f} of {universe.lifespan:,}")
-        elif progress.mean_return is not None and not (universe.players == 2 and progress.evaluation is not None):
+        elif progress.mean_return is not None:
             parts.append(f"return {progress.mean_return:,.1f}")
         if progress.evaluation is not None:
             parts.append(f"evaluation {progress.evaluation:z,.{2 if abs(progress.evaluation) < 10 else 1}f}")

@@ -12,7 +12,7 @@ from worldloom_studio.models.studio import Studio
 def export_policy(studio: Studio, snapshot: Snapshot, path: Path) -> None:
     """The weights of this moment if the window is training the run, or else those of its newest checkpoint."""
 
-    def work() -> Generator[int, None, None]:
+    def work() -> Generator[tuple[int, str], None, None]:
         from worldloom import deploy
 
         if snapshot.progress and snapshot.policy:
@@ -21,11 +21,13 @@ def export_policy(studio: Studio, snapshot: Snapshot, path: Path) -> None:
         else:
             trained = deploy.Trained.of(snapshot.run)
         deploy.export_policy(trained, path)
-        yield trained.steps
+        yield trained.steps, trained.caveat(path)
 
     def announce() -> Notice:
         checked = ", and onnxruntime acts as torch does" if path.suffix.lower() == ".onnx" else ""
-        return Notice(f"The policy at step {job.latest:,} is saved as {path}{checked}", folder=path.parent)
+        steps, caveat = job.latest or (0, "")
+        saved = f"The policy at step {steps:,} is saved as {path}{checked}"
+        return Notice(". ".join(filter(None, (saved, caveat))), folder=path.parent)
 
     studio.notice = Notice(f"Exporting the policy as {path.name}…")
     job = studio.errands.add(Job(work()), announce)

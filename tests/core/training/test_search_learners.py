@@ -153,6 +153,17 @@ def test_an_edit_reaches_the_search_of_a_running_learner_and_of_its_policy(tmp_p
     assert trainer.progress.mean_length < 7
 
 
+def test_in_self_play_a_stage_is_judged_by_the_evaluator_against_its_opponent(tmp_path):
+    stage = "{overrides: {board.opponent: %s}, advance: [{metric: success, above: 0.4}]}"
+    stages = f"training.curriculum.stages=[{stage % 'random'}, {stage % 'perfect'}, {{}}]"
+    universe = tiny("tictactoe", "alphazero", stages, simulations=20, evaluation_episodes=16)
+    with Trainer.start(universe, tmp_path / "run") as trainer:
+        assert trainer.progress.curriculum.holding_back == "Judging success needs an evaluation."
+        train_to(trainer, 600)
+    assert (trainer.stage, trainer.progress.mean_return) == (2, None)
+    assert trainer.progress.curriculum.holding_back == "Success is 0.00 and must be above 0.40."
+
+
 def test_divergence_is_reported(tmp_path):
     universe = tiny("tictactoe", "gumbel-muzero", "brain.optimizer={type: sgd, learning_rate: 1e9, weight_decay: 1e9}")
     with pytest.raises(WorldloomError, match="diverged"), Trainer.start(universe, tmp_path / "run") as trainer:
@@ -167,6 +178,7 @@ def test_divergence_is_reported(tmp_path):
         ("signpost", "muzero", "brain.search.simulations=4", "cannot search with a recurrent network"),
         ("village", "alphazero", "brain.search.reanalysis=1", "Set search.reanalysis to 0"),
         ("gym:CartPole-v1", "muzero", "brain.architecture.type=residual", "needs a board, a map or a picture"),
+        ("tictactoe", "muzero", "drive_as_code.drive_as_code.intrinsic.strategy=rnd", "novelty in self-play"),
         ("gomoku", "muzero", "brain.search.simulations=10000", "search.simulations"),
     ],
 )

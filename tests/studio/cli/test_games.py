@@ -58,7 +58,8 @@ def test_elo_rates_each_checkpoint(cli, trained):
 def test_safetensors_keep_the_search_and_onnx_keeps_the_network(cli, trained, tmp_path, kind):
     onnxruntime = pytest.importorskip("onnxruntime")
     run, weights, graph = trained(kind), tmp_path / "policy.safetensors", tmp_path / "policy.onnx"
-    cli("export", run.path, "--safetensors", weights, "--onnx", graph)
+    said = cli("export", run.path, "--safetensors", weights, "--onnx", graph).stdout
+    assert " ".join(said.split()).count("without its search") == 1
     policy, world = load_policy(run), open_world(run.universe(), 6)
     feed = {"observation": world.observations, "action_mask": world.action_masks}
 

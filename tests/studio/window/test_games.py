@@ -96,3 +96,9 @@ def test_inspect_shows_the_tree_of_a_move_its_forecast_and_the_ratings(open_wind
 
     search.seek(inspection.timeline.last)
     assert not search.levels.isVisible()
+
+    search.seek(0)
+    user.click("Take over from here")
+    board.repaint()
+    user.qtbot.mouseClick(board, LEFT, pos=board._renderer.spot_of(8).toPoint())
+    assert (inspection.subject.fork, inspection.moment.scene.action) == (0, "C1")

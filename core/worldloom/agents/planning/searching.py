@@ -30,7 +30,7 @@ class Noise:
     def stir(self, priors: Floats) -> Floats:
         """Mix in Dirichlet noise over the allowed edges."""
         noise = (self.random.gamma(self.alpha, size=priors.shape) + LEAST_PRIOR) * (priors > 0)
-        return (1 - self.share) * priors + self.share * noise / noise.sum(1, keepdims=True)
+        return (1 - self.share) * priors + self.share * noise / noise.sum(1, keepdims=True).clip(LEAST_PRIOR)
 
 
 class Search:
@@ -60,6 +60,11 @@ class Search:
         samples, keys = lookahead.samples, random.integers(2**63, size=rows, dtype=np.uint64)
         self.menu = SampledMenu(network, (nodes, count, samples), random, rows) if samples else Menu(network)
 
+        copies = copies_of(world, inputs.numpy(force=True), lookahead) if lookahead.model == "rules" else None
+        if copies:  # A caller need not give masks, and the rules know better anyway.
+            legal = allowed & torch.from_numpy(copies.action_masks).to(allowed.device)
+            allowed = torch.where(legal.any(1, keepdim=True), legal, allowed)
+
         latents = network.represent(network.normaliser(inputs))
         scores, logits = network.predict(latents)
         priors = self.menu.priors(0, scores if network.box else scores.masked_fill(~allowed, -torch.inf))
@@ -73,10 +78,8 @@ class Search:
 
         discount = -lookahead.gamma if lookahead.takes_turns else lookahead.gamma
         self._model: Model
-        if lookahead.model == "rules":
-            self._model = Rehearsal(
-                network, copies_of(world, inputs.numpy(force=True), lookahead), keys, nodes, discount
-            )
+        if copies:
+            self._model = Rehearsal(network, copies, keys, nodes, discount)
         else:
             self._model = DREAMS[lookahead.model](network, self.menu, latents, nodes, discount)
 

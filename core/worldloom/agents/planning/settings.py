@@ -72,7 +72,7 @@ class SearchSettings(ReplaySettings):
         rules = getattr(universe, "rules", None) if has_rules and universe.kind == "game" else None
         return Lookahead(
             model=self.model,
-            support=0 if has_rules and universe.players == 2 else self.support,
+            support=0 if has_rules and self.self_play else self.support,
             takes_turns=self.self_play,
             gamma=self.gamma,
             simulations=self.simulations,
@@ -140,7 +140,14 @@ class SearchSettings(ReplaySettings):
         }
 
     def _for_towns(self) -> dict[str, Any]:
-        return {"worlds": 128, "gamma": 0.99, "simulations": 16, "updates_per_step": 1 / 64, "evaluation_episodes": 32}
+        return {
+            "worlds": 128,
+            "gamma": 0.99,
+            "simulations": 16,
+            "temperature": 1.0,
+            "updates_per_step": 1 / 64,
+            "evaluation_episodes": 32,
+        }
 
     def _with_own_section(self, universe: Universe) -> Self:
         settings = self._overlaid(**dict(universe.brain.search))._with_replay(universe)
@@ -169,6 +176,11 @@ class SearchSettings(ReplaySettings):
             return (
                 f"chooses among a list of actions, but those of {universe.name} are continuous. "
                 "Train it with sampled-efficientzero."
+            )
+        if self.self_play and universe.intrinsic.strategy != "none":
+            return (
+                "cannot add novelty in self-play, where whatever one player gains the other loses. "
+                "Set search.self_play to false, to train against the opponent."
             )
         if self.network.type not in self.networks:
             return f"cannot search with a {self.network.type} network. Choose feedforward, structured or residual."

@@ -39,7 +39,7 @@ class Backup(IntEnum):
     MEAN = auto()
     """A node's value is the mean of the returns that passed through it."""
     PROVING = auto()
-    """The same until it is proven, by a won child or by all its children. For exact rules with results of -1 to 1."""
+    """The same until it is proven, by a won child or by all its children. For exact rules that pay only a win."""
 
 
 @dataclass(frozen=True)

@@ -9,8 +9,6 @@ from worldloom.search.mcts.selection import q_of
 from worldloom.universe.town.rules import Table
 from worldloom.worlds.compiling import part
 
-WON = 1.0
-
 
 @part
 def back_up(style: Any, head: Any, nodes: Table, edges: Table, leaf: int) -> None:
@@ -34,11 +32,11 @@ def back_up(style: Any, head: Any, nodes: Table, edges: Table, leaf: int) -> Non
 
 @part
 def _proven_value(nodes: Table, edges: Table) -> float:
-    """NaN while it is open."""
+    """NaN while it is open. Only a win pays, so one that is found ends the question."""
     best, is_open = -np.inf, False
     for edge in edges:
         if edge.child != UNEXPANDED and nodes[edge.child].is_settled:
             best = max(best, q_of(nodes[edge.child]))
         elif edge.prior > 0:
             is_open = True
-    return np.nan if is_open and best < WON else best
+    return np.nan if is_open and best <= 0 else best

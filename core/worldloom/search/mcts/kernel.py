@@ -7,7 +7,7 @@ import numpy as np
 from numba import njit
 
 from worldloom.search.mcts.arrays import NO_PARENT, NO_SLOT, UNEXPANDED, Backup, Root
-from worldloom.search.mcts.backup import WON, back_up
+from worldloom.search.mcts.backup import back_up
 from worldloom.search.mcts.selection import best_by_gumbel, improve_policy, q_of, select, visits_of
 from worldloom.universe.town.rules import Table
 from worldloom.worlds.compiling import OPTIONS, part
@@ -59,7 +59,7 @@ def _conclude(style: Any, nodes: Table, edges: Table, gumbel: Table, policy: Tab
         visits = visits_of(nodes, edge)
         merit = visits + (slot == survivor) + edge.prior / 2
         if style.backup == Backup.PROVING and visits and nodes[edge.child].is_settled:
-            merit += _PROOF * int(q_of(nodes[edge.child]) / WON)
+            merit += _PROOF * np.sign(q_of(nodes[edge.child]))
         if edge.prior > 0 and merit > best:
             chosen, best = slot, merit
     return chosen

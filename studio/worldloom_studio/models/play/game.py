@@ -50,7 +50,9 @@ class Game:
         world, universe, chosen = self.world, self.universe, np.array(action)
         if self.is_over:
             return
-        if not isinstance(universe, Town):
+        if universe.kind == "game" and not self.allowed[chosen]:
+            self.remark = f"{universe.action_labels[chosen]} cannot be played now."
+        elif not isinstance(universe, Town):
             self._step(chosen)
         elif not self.allowed[chosen]:
             self.remark = why_masked(universe, world.get_state(), int(chosen))

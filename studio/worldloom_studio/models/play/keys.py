@@ -97,6 +97,6 @@ def _moves(town: Town, axes: tuple[int, int]) -> dict[int, str]:
 def _deserves_a_key(universe: Universe, index: int) -> bool:
     """Not a disabled action, nor one of a fan of moves, which would take every key."""
     if not isinstance(universe, Town):
-        return True
+        return universe.players == 1 or len(universe.action_names) < 10  # Cells have letters of their own.
     action = universe.rules.actions[index]
     return bool(action.enabled) and not (action.kind == ActionKind.MOVE and discretization(universe.pack))

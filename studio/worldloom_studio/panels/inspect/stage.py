@@ -33,6 +33,7 @@ class StageView(SupposingView):
         self._overlays.picked.connect(self._choose)
         self._axes.picked.connect(self._set_axes)
         self.map.moved.connect(self._move_agent)
+        self.map.picked.connect(commands.move_picked)
         self.tools.setLayout(row(None, self._axes, self._overlays))
         foot = QWidget()
         foot.setLayout(row(self.legend, self.end_button))

@@ -4,7 +4,7 @@ from PySide6.QtCore import QEvent, QLineF, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QHelpEvent, QKeyEvent, QLinearGradient, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QSizePolicy, QToolTip, QWidget
 
-from worldloom.worlds.scene import Point, Space, TownStage
+from worldloom.worlds.scene import BoardStage, Point, Space, TownStage
 from worldloom_studio.controls import plain_tip
 from worldloom_studio.models.inspect.atlas import Plate
 from worldloom_studio.models.wording import dotted, some_of
@@ -31,6 +31,8 @@ _SIZE, _RAMP = 11, 70
 class StageMap(SceneView):
     moved = Signal(object)
     """The point where the user wants the agent."""
+    picked = Signal(int)
+    """A move on a board."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -59,6 +61,9 @@ class StageMap(SceneView):
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         self._is_dragging = event.button() == Qt.MouseButton.LeftButton and self._is_on_agent(event.position())
+        is_board = self.frame and isinstance(self.frame.scene.stage, BoardStage)
+        if is_board and (action := self._renderer.action_at(event.position())) is not None:
+            self.picked.emit(action)
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         shape = Qt.CursorShape.OpenHandCursor if self._is_on_agent(event.position()) else Qt.CursorShape.ArrowCursor

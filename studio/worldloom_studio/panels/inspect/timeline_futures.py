@@ -50,6 +50,7 @@ class Futures(QWidget):
         self.setLayout(layout := column(self._pages))
         layout.addLayout(row(self._hand_back, self._status, None, discard))
         SpareKeys(self, commands.window, self._take_key)
+        commands.move_picked.connect(self._play_on_board)
 
     def refresh(self, tracks: list[Tracks] | None) -> None:
         """`tracks` are those of the original and of the user's future, once they are ready."""
@@ -106,6 +107,10 @@ class Futures(QWidget):
                 grid.addWidget(label, line, side)
         grid.setRowStretch(len(_FACTS), 1)
         return grid
+
+    def _play_on_board(self, action: int) -> None:
+        if self._takeover.is_driving:
+            self._do(partial(self._takeover.act, action))
 
     def _show_controls(self) -> None:
         moment, refusal = self._inspection.moment, self._takeover.remark

@@ -74,6 +74,12 @@ def test_the_network_is_never_asked_about_a_finished_game():
     assert [int(observation[:18].sum()) for observation in seen] == [8, 8]
 
 
+def test_the_true_rules_stand_in_for_a_mask_that_is_not_given():
+    world = played("tictactoe", "A1 B1 A2 A3 B2 C3 B3")
+    tree = Tree.of(blank("tictactoe", simulations=4).search(world.observations, None, None).forest)
+    assert {world.universe.action_names[branch.slot] for branch in tree.branches()} == {"C1", "C2"}
+
+
 def test_against_a_bot_nothing_changes_sign():
     policy = blank("tictactoe", simulations=30, self_play=False)
     tree = Tree.of(searched(policy, played("tictactoe", "A1 B2")).forest)
