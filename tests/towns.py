@@ -3,7 +3,9 @@
 import json
 from pathlib import Path
 
-from worldloom.universe import PackSource, load
+from worldloom.universe import PackSource, bundled_names, load, read_pack
+
+BUNDLED_TOWNS = [name for name in bundled_names() if "substrate" in read_pack(name).kind.schemas]
 
 
 def gives(**amounts):

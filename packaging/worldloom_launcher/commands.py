@@ -29,6 +29,8 @@ COMMANDS = {
     "train",
     "eval",
     "why",
+    "tree",
+    "elo",
     "export",
     "runs",
     "bench",

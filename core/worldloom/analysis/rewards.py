@@ -14,7 +14,6 @@ from worldloom.worlds import open_world
 
 if TYPE_CHECKING:
     from worldloom.agents import Actor
-from worldloom.agents.policy import actions_in
 
 __all__ = ["MOST_STEPS", "Response", "Sample", "reward_against", "sample_episode"]
 
@@ -74,6 +73,8 @@ def reward_against(town: Town, meter: str, others: float | None = None) -> Respo
 
 
 def sample_episode(universe: Universe, actor: "Actor", seed: int = 0) -> Sample:
+    from worldloom.agents.policy import actions_in  # It brings torch, which the rest of this module does without.
+
     world, terms = open_world(universe, seed=seed), []
     actor.reset()
     for _ in range(MOST_STEPS):

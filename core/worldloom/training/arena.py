@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from worldloom.worlds import Outcome, World
+from worldloom.worlds.protocol import ChanceOutcome
 
 
 @dataclass(frozen=True)
@@ -82,7 +83,7 @@ class HostArena:
             ended=self._tensor("ended", np.logical_or(outcome.terminated, outcome.truncated, out=self._ended)),
             factors=self._tensor("factors", outcome.factors),
             any_truncated=bool(np.count_nonzero(outcome.truncated)),
-            chance=None if outcome.chance is None else self._tensor("chance", outcome.chance),
+            chance=self._tensor("chance", outcome.chance) if isinstance(outcome, ChanceOutcome) else None,
         )
 
     def reset_ended(self) -> None:

@@ -21,7 +21,7 @@ def counts(key: str, algorithm: str, search: Search, kind: Kind) -> bool:
             ),
             not is_gumbel,
         ),
-        **dict.fromkeys(("temperature", "exploring_steps", "cooling_updates"), not is_gumbel),
+        **dict.fromkeys(("temperature", "cooling_updates"), not is_gumbel),
         "samples": algorithm == "sampled-efficientzero",
         "chance_codes": algorithm == "stochastic-muzero" and kind is not TILES,
         "self_play": kind is BOARD,

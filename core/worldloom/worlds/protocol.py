@@ -27,7 +27,13 @@ class Outcome:
     endings: NDArray[np.int32]  # [W] index into the universe's `endings`, where either flag is set
     reward_terms: Floats  # [W, T] in the order of the universe's `reward_terms`; a row adds up to the reward
     factors: Floats  # [W, F] in the order of its `reward_factors`; a reset overwrites these too
-    chance: NDArray[np.int64] | None = None  # [W] which of the universe's `chance_names` came up, if it has any
+
+
+@dataclass(frozen=True)
+class ChanceOutcome(Outcome):
+    """Of a universe that has `chance_names`."""
+
+    chance: NDArray[np.int64]  # [W] which of them came up
 
 
 class World(Protocol):

@@ -35,9 +35,8 @@ def latency(pack: str) -> Figures:
     """The pack's own network, and one of the other kind. They are untrained, which takes the same time."""
     universe, obstacles = load(pack), dict[str, None]()
     for title, network in _networks(universe):
-        ways = {"Policy.act": _in_torch, "onnxruntime": _in_onnxruntime} | (
-            {"C": _in_c} if _kind(network) == "feed-forward" else {}
-        )
+        ways = {"Policy.act": _in_torch, "onnxruntime": _in_onnxruntime}
+        ways |= {"C": _in_c} if _kind(network) == "feed-forward" else {}
         for way, decider in ways.items():
             world = open_world(universe)
             try:

@@ -1,10 +1,11 @@
 import numpy as np
 import pytest
 
+from towns import BUNDLED_TOWNS
 from worldloom.analysis import rewards
 from worldloom.analysis.rewards import reward_against, sample_episode
 from worldloom.errors import WorldloomError
-from worldloom.universe import bundled_names, load
+from worldloom.universe import load
 
 
 class Waiter:
@@ -72,7 +73,7 @@ def test_a_long_life_is_cut_short(town, monkeypatch):
     assert (len(sample.terms), sample.ending) == (5, None)
 
 
-@pytest.mark.parametrize("name", bundled_names())
+@pytest.mark.parametrize("name", BUNDLED_TOWNS)
 def test_the_terms_add_up_to_the_total_in_every_bundled_town(name):
     town = load(name)
 

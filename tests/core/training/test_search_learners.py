@@ -49,11 +49,11 @@ def test_each_learner_learns_which_actions_kill(tmp_path, write_pack, algorithm)
 
     instinct = load_policy(trainer.run)
     instinct.simulations = 0
-    assert evaluate(universe, random_policy(universe)).mean_length < 7
+    luck = evaluate(universe, random_policy(universe)).mean_length
     assert (
         evaluate(universe, load_policy(trainer.run), 4).mean_length == evaluate(universe, instinct, 4).mean_length == 12
     )
-    assert trainer.progress.mean_length > 9
+    assert trainer.progress.mean_length > 3 * luck
 
 
 @pytest.mark.parametrize(

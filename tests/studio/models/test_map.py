@@ -4,8 +4,9 @@ from contextlib import suppress
 
 import pytest
 
+from towns import BUNDLED_TOWNS
 from worldloom.errors import WorldloomError
-from worldloom.universe import bundled_names, check, editing, load, read_pack
+from worldloom.universe import check, editing, load, read_pack
 from worldloom.universe.town.uses import gains
 from worldloom_studio.models.document import Document
 from worldloom_studio.models.map.arranging import line
@@ -14,7 +15,6 @@ from worldloom_studio.models.map.kits import KITS
 from worldloom_studio.models.map.layout import Copy, read_layout
 from worldloom_studio.models.map.reshaping import SUBSTRATES, Shape, shape_for
 
-TOWNS = [name for name in bundled_names() if "substrate" in read_pack(name).kind.schemas]
 KITCHEN, WELL = KITS[1:3]
 BED = {"name": "Bed", "effect_pipeline": {"on_start": [{"meter": "energy", "amount": 0.5}]}}
 
@@ -247,7 +247,7 @@ def survives_random_edits(pack, monkeypatch, edits, seed=0):
     assert document.source.files == original
 
 
-@pytest.mark.parametrize("name", TOWNS)
+@pytest.mark.parametrize("name", BUNDLED_TOWNS)
 def test_random_edits_of_a_bundled_town(name, monkeypatch):
     survives_random_edits(name, monkeypatch, edits=8)
 

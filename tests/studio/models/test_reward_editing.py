@@ -2,8 +2,9 @@ import random
 
 import pytest
 
+from towns import BUNDLED_TOWNS
 from worldloom.errors import WorldloomError
-from worldloom.universe import bundled_names, check, read_pack
+from worldloom.universe import check, read_pack
 from worldloom_studio.models import entries
 from worldloom_studio.models.document import Document
 from worldloom_studio.models.reward import accounts, modifiers, terms
@@ -29,7 +30,7 @@ def try_every_kind(document):
     assert codes() <= before
 
 
-@pytest.mark.parametrize("name", bundled_names())
+@pytest.mark.parametrize("name", BUNDLED_TOWNS)
 def test_every_term_starts_valid_in_every_bundled_town(name):
     try_every_kind(Document(read_pack(name)))
 

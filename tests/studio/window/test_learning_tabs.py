@@ -193,7 +193,7 @@ def test_another_environment_is_chosen_and_a_learner_that_cannot_play_it_says_so
     me.until(lambda: me.tab.refusal.isVisible() and "Train it with PPO" in me.tab.refusal.text())
     me.user.in_menu("Learner", lambda menu: me.qtbot.mouseClick(menu, LEFT, pos=QPoint(30, 15)))
     me.until(me.tab.diagram.isVisible)
-    assert [action.text() for action in me.tab.learner.menu().actions()] == ["PPO"]
+    assert [action.text() for action in me.tab.learner.menu().actions()] == ["PPO", "Sampled EfficientZero"]
 
 
 def test_the_network_tab_waits_for_the_learners_without_loading_them(open_window, engine, monkeypatch):

@@ -136,14 +136,15 @@ class Searcher(Learner):
         is_allowed = search.forest.edges["prior"][:, 0] > 0
         random = np.random.default_rng([self._seed, self._searches, 1])
         gumbel, log_shares = random.gumbel(size=shares.shape), np.log(shares.astype(float).clip(1e-300))
+        explores = self._ages < (settings.exploring_steps or np.inf)
         if settings.root == "puct" and self.temperature:
             drawn = np.where(shares > 0, log_shares / self.temperature + gumbel, -np.inf).argmax(1)
-            slots = np.where(self._ages < (settings.exploring_steps or np.inf), drawn, slots)
+            slots = np.where(explores, drawn, slots)
         entropy = -(shares * log_shares).sum()
         self._uncertainty = min(1.0, float(entropy / max(np.log(is_allowed.sum(1).clip(1)).sum(), 1e-8)))
         whims = np.where(is_allowed, gumbel, -np.inf).argmax(1)
         is_guessing = self.network.dynamics is not None and not self._is_stocked
-        return np.where(is_guessing | (random.random(len(slots)) < settings.random_moves), whims, slots)
+        return np.where(is_guessing | explores & (random.random(len(slots)) < settings.random_moves), whims, slots)
 
     def _reanalyse(self) -> None:
         buffer, count = self._buffer, min(REANALYSED_AT_ONCE, len(self._buffer))

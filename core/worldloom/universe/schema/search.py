@@ -31,7 +31,7 @@ class Search(Section):
     temperature: Annotated[float, Field(ge=0, le=100), Usual(0, 2)] | None = None
     """Training draws a `puct` root's move in proportion to its visits, raised to 1 over this."""
     exploring_steps: Annotated[Count, Usual(1, 100)] | None = None
-    """After so many steps of an episode, training takes a `puct` root's best move instead of drawing one."""
+    """After so many steps of an episode, training takes the search's move, with no temperature and no random moves."""
     cooling_updates: Count | None = None
     """The temperature halves after half of so many gradient updates, and again after three quarters."""
     random_moves: Fraction | None = None

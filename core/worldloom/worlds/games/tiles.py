@@ -10,19 +10,18 @@ from worldloom.universe.games.tiles import OUT_OF_TIME, STUCK, TileGame
 from worldloom.worlds.games import kernel
 from worldloom.worlds.games.seats import NOBODY
 from worldloom.worlds.games.world import GameWorld
-from worldloom.worlds.protocol import Floats, Outcome
+from worldloom.worlds.protocol import ChanceOutcome, Floats
 from worldloom.worlds.scene import TileStage
 
 
 class TileWorld(GameWorld):
     pace = 6
 
-    def step(self, actions: NDArray[Any]) -> Outcome:
+    def step(self, actions: NDArray[Any]) -> ChanceOutcome:
         outcome = super().step(actions)
         np.equal(outcome.endings, OUT_OF_TIME, out=outcome.truncated)
         np.greater(outcome.endings, OUT_OF_TIME, out=outcome.terminated)
-        np.maximum(self._seats["newest"], 0, out=outcome.chance)
-        return outcome
+        return ChanceOutcome(**vars(outcome), chance=np.maximum(self._seats["newest"], 0))
 
     def describe(self) -> dict[str, Any]:
         size = self._game.rules.size

@@ -68,7 +68,6 @@ class GameWorld(ABC):
             endings=np.zeros(count, np.int32),
             reward_terms=rewards.reshape(count, 1),
             factors=np.zeros((count, 0), np.float32),
-            chance=np.zeros(count, np.int64) if self.universe.chance_names else None,
         )
 
     def get_state(self) -> State:

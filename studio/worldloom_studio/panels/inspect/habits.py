@@ -44,7 +44,7 @@ class HabitsView(InspectView):
         if habits is not self._habits:
             self._take(habits, universe.affordances if isinstance(universe, Town) else ())
         if not isinstance(universe, Town):
-            self.note.setText("Only a town has affordances, so there are no habits to draw.")
+            self.note.setText("This world has no affordances, so there are no habits to draw.")
         elif habits and habits.is_complete:
             self.note.setText("" if habits.uses else f"It used no affordance in {outing_words(habits)}.")
         else:

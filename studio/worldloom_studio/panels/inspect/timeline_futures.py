@@ -110,7 +110,7 @@ class Futures(QWidget):
 
     def _play_on_board(self, action: int) -> None:
         if self._takeover.is_driving:
-            self._do(partial(self._takeover.act, action))
+            self._act(action)
 
     def _show_controls(self) -> None:
         moment, refusal = self._inspection.moment, self._takeover.remark
