@@ -35,6 +35,7 @@ class Lookahead(BaseModel):
     takes_turns: bool
     gamma: float
     simulations: int
+    """Of a saved policy. Training may have fewer."""
     root: Literal["puct", "gumbel"]
     exploration: float
     considered: int

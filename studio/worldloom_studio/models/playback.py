@@ -1,6 +1,7 @@
 """The watched agent: one episode after another, each played only as far as it has been shown."""
 
 from collections.abc import Iterator
+from copy import copy
 from typing import TYPE_CHECKING, Any
 
 from numpy.typing import ArrayLike, NDArray
@@ -11,6 +12,9 @@ from worldloom_studio.models.reel import Reel
 
 if TYPE_CHECKING:
     from worldloom.training import Actor, Policy
+
+_MOST_SIMULATIONS = 50
+"""The watched agent thinks between two frames."""
 
 
 class Playback(Reel):
@@ -31,9 +35,13 @@ class Playback(Reel):
         return self.actions[-1]
 
     def act_in(self, world: World) -> NDArray[Any]:
-        from worldloom.agents.policy import actions_in
+        from worldloom.agents.policy import Policy, actions_in
 
-        self.actions.append(actions_in(world, self.actor))
+        actor = self.actor
+        if isinstance(actor, Policy) and actor.simulations > _MOST_SIMULATIONS:
+            actor = copy(actor)
+            actor.simulations = _MOST_SIMULATIONS
+        self.actions.append(actions_in(world, actor))
         return self.actions[-1]
 
     def reset(self, which: ArrayLike | None = None) -> None:

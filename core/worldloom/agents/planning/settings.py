@@ -42,6 +42,7 @@ class SearchSettings(ReplaySettings):
     averaged_updates: int = 200
     capacity: int = 50_000
     simulations: int = 25
+    playing_simulations: int | None = None
     root: Literal["puct", "gumbel"] = "puct"
     considered: int = 16
     exploration: float = 1.25
@@ -75,7 +76,7 @@ class SearchSettings(ReplaySettings):
             support=0 if has_rules and self.self_play else self.support,
             takes_turns=self.self_play,
             gamma=self.gamma,
-            simulations=self.simulations,
+            simulations=self.playing_simulations or self.simulations,
             root=self.root,
             exploration=self.exploration,
             considered=self.considered,
@@ -107,12 +108,12 @@ class SearchSettings(ReplaySettings):
             "worlds": 128,
             "batch_size": 256 if is_small else 128,
             "network": feedforward(128, 128, 128, layer_norm=True) if is_small else residual(32, 1, 128),
-            "gamma": 1.0,
+            "gamma": 1.0 if is_small else 0.98,
             "n_step": min(cells, 64),
             "unroll": 3,
             "temperature": 1.0,
             "support": 1,
-            "random_moves": 0.15 if is_small else 0.0,  # Or self-play would settle on one draw, and forget the rest.
+            "random_moves": 0.15 if is_small else 0.3,  # Or self-play would settle on a few games, and forget the rest.
             "exploring_steps": None if is_small else cells // 3,
             "simulations": 32 if is_small else 50,
             "noise_alpha": min(1.0, 20 / cells),
@@ -163,8 +164,9 @@ class SearchSettings(ReplaySettings):
             self.samples * (1 + blueprint.actions) if self.draws_actions else blueprint.actions
         ) + self.chance_codes
         node = (blueprint.observation_size if self.model == "rules" else network.latent_size) + 2 * edges
-        trees = max(self.worlds, self.evaluation_episodes, REANALYSED_AT_ONCE * bool(self.reanalysis))
-        return max(count * self.batch_size * (self.unroll + 1), node * trees * (self.simulations + 1) // 3)
+        trees = max(self.worlds, REANALYSED_AT_ONCE * bool(self.reanalysis))
+        nodes = max(trees * self.simulations, self.evaluation_episodes * (self.playing_simulations or self.simulations))
+        return max(count * self.batch_size * (self.unroll + 1), node * nodes // 3)
 
     def _refusal(self, universe: Universe) -> str | None:
         if self.model == "rules" and not universe.can_be_copied:

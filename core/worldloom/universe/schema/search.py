@@ -18,6 +18,8 @@ class Search(Section):
 
     simulations: Annotated[Count, Field(le=MOST_SIMULATIONS), Usual(2, 200)] | None = None
     """How many nodes each search adds. More play better and cost more."""
+    playing_simulations: Annotated[Count, Field(le=MOST_SIMULATIONS), Usual(2, 800)] | None = None
+    """How many it has in evaluations, in Inspect and as a saved policy. By default as many as in training."""
     root: Literal["puct", "gumbel"] | None = None
     """How the root shares out the simulations. `gumbel` halves its candidates in rounds, and needs far fewer."""
     considered: Annotated[Count, Usual(2, 32)] | None = None
