@@ -89,7 +89,8 @@ class Environment:
             self._adopt()
 
         self._unfinished.write_text(json.dumps(self._contents()))
-        install = ("pip", "install", "--disable-pip-version-check", "--constraint", CONSTRAINTS)
+        # Compiling every module would take half of the time, and Python compiles the few that are imported by itself.
+        install = ("pip", "install", "--disable-pip-version-check", "--no-compile", "--constraint", CONSTRAINTS)
         project = f".[{','.join(sorted(extras))}]"
         self._step("Installing the build tools", (*install, *BUILD_TOOLS), lock)
         self._step("Installing Worldloom's libraries", (*install, "--no-build-isolation", "--editable", project), lock)

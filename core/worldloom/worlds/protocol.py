@@ -28,6 +28,13 @@ class Outcome:
     reward_terms: Floats  # [W, T] in the order of the universe's `reward_terms`; a row adds up to the reward
     factors: Floats  # [W, F] in the order of its `reward_factors`; a reset overwrites these too
 
+    @staticmethod
+    def of_one_term(count: int) -> "Outcome":
+        """Blank buffers for worlds whose reward has no parts."""
+        rewards, endings = np.zeros(count, np.float32), np.zeros(count, np.int32)
+        terminated, truncated = np.zeros((2, count), bool)
+        return Outcome(rewards, terminated, truncated, endings, rewards[:, None], np.zeros((count, 0), np.float32))
+
 
 @dataclass(frozen=True)
 class ChanceOutcome(Outcome):

@@ -58,17 +58,10 @@ class GameWorld(ABC):
         return True
 
     def renew_buffers(self) -> None:
-        count, rewards = self.count, np.zeros(self.count, np.float32)
+        count = self.count
         self.observations = np.empty((count, self.universe.observation.size), np.float32)
         self.action_masks = np.empty((count, len(self.universe.action_names)), bool)
-        self._outcome = Outcome(
-            rewards=rewards,
-            terminated=np.zeros(count, bool),
-            truncated=np.zeros(count, bool),
-            endings=np.zeros(count, np.int32),
-            reward_terms=rewards.reshape(count, 1),
-            factors=np.zeros((count, 0), np.float32),
-        )
+        self._outcome = Outcome.of_one_term(count)
 
     def get_state(self) -> State:
         return {name: rows.copy() for name, rows in self._state.items()}

@@ -91,17 +91,10 @@ class GymWorld:
         return outcome
 
     def renew_buffers(self) -> None:
-        count, rewards = self.count, np.zeros(self.count, np.float32)
+        count = self.count
         self.observations = np.empty((count, self._gym.observation.size), np.float32)
         self.action_masks = np.ones((count, len(self._gym.action_names)), bool)
-        self._outcome = Outcome(
-            rewards=rewards,
-            terminated=np.zeros(count, bool),
-            truncated=np.zeros(count, bool),
-            endings=np.zeros(count, np.int32),
-            reward_terms=rewards.reshape(count, 1),
-            factors=np.zeros((count, 0), np.float32),
-        )
+        self._outcome = Outcome.of_one_term(count)
 
     def change_rules(self, universe: Universe) -> bool:
         """The lifespan may change. Other arguments would make another environment, in which no episode has begun."""
