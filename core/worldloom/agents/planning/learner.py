@@ -10,6 +10,7 @@ from torch import Tensor
 
 from worldloom.agents import choices
 from worldloom.agents.learner import Learner, Transition
+from worldloom.agents.planning import exploring
 from worldloom.agents.planning.buffer import Advice, GameBuffer
 from worldloom.agents.planning.losses import mark
 from worldloom.agents.planning.searching import Noise, Search
@@ -17,8 +18,10 @@ from worldloom.agents.planning.settings import REANALYSED_AT_ONCE, SearchSetting
 from worldloom.agents.planning.targets import Lesson, lesson_from
 from worldloom.agents.replay import Replay, Steps
 from worldloom.search.mcts import Verdict
+from worldloom.search.mcts.forest import Indices
 from worldloom.universe import Universe
 from worldloom.worlds import World
+from worldloom.worlds.protocol import Flags
 
 _SLICE_SECONDS = 0.01
 
@@ -66,7 +69,9 @@ class Searcher(Learner):
     def act(self, observations: Tensor, allowed: Tensor) -> Tensor:
         search, network = self._finished_search(), self.network
         verdict, inputs = search.forest.verdict(), network.normaliser.select(observations)
-        moves = self._tensor(search.menu.moves_at(0, self._explore(search, verdict)))
+        edges = search.forest.edges["prior"][:, 0] > 0
+        moves = self._tensor(search.menu.moves_at(0, self._explore(verdict, edges)))
+        self._uncertainty = exploring.uncertainty(verdict.policies, edges)
         if not self._is_game:
             network.normaliser.update(inputs)
         self._decision = inputs, moves, choices.never_empty(allowed), self._advice(search, verdict)
@@ -122,29 +127,17 @@ class Searcher(Learner):
         return 1.0
 
     @property
-    def temperature(self) -> float:
-        span, updates = self.settings.cooling_updates, self._optimiser.updates
-        return self.settings.temperature / (2 ** ((updates >= span / 2) + (updates >= 3 * span / 4)) if span else 1)
-
-    @property
     def _is_stocked(self) -> bool:
         return len(self._buffer) >= min(2 * self.settings.batch_size, self._buffer.capacity)
 
-    def _explore(self, search: Search, verdict: Verdict) -> NDArray[np.int64]:
+    def _explore(self, verdict: Verdict, allowed: Flags) -> Indices:
         """The slots to play. A Gumbel root has done its own exploring, and an untrained model has nothing to go by."""
-        settings, shares, slots = self.settings, verdict.policies, verdict.slots
-        is_allowed = search.forest.edges["prior"][:, 0] > 0
-        random = np.random.default_rng([self._seed, self._searches, 1])
-        gumbel, log_shares = random.gumbel(size=shares.shape), np.log(shares.astype(float).clip(1e-300))
+        settings, random = self.settings, np.random.default_rng([self._seed, self._searches, 1])
         explores = self._ages < (settings.exploring_steps or np.inf)
-        if settings.root == "puct" and self.temperature:
-            drawn = np.where(shares > 0, log_shares / self.temperature + gumbel, -np.inf).argmax(1)
-            slots = np.where(explores, drawn, slots)
-        entropy = -(shares * log_shares).sum()
-        self._uncertainty = min(1.0, float(entropy / max(np.log(is_allowed.sum(1).clip(1)).sum(), 1e-8)))
-        whims = np.where(is_allowed, gumbel, -np.inf).argmax(1)
+        temperature = exploring.temperature_after(self._optimiser.updates, settings) * (settings.root == "puct")
         is_guessing = self.network.dynamics is not None and not self._is_stocked
-        return np.where(is_guessing | explores & (random.random(len(slots)) < settings.random_moves), whims, slots)
+        whims = np.maximum(is_guessing, explores * settings.random_moves)
+        return exploring.explored(verdict, allowed, explores * temperature, whims, random)
 
     def _reanalyse(self) -> None:
         buffer, count = self._buffer, min(REANALYSED_AT_ONCE, len(self._buffer))
