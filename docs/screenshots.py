@@ -22,7 +22,7 @@ IMAGES = Path(__file__).parent / "images"
 WALK_THROUGH = Path(__file__).parents[1] / "tests" / "studio" / "window" / "test_walk_through.py"
 SIZE = (1440, 900)
 STEPS = 1_000_000
-SELF_PLAY_STEPS = 40_000
+SELF_PLAY_STEPS = 30_000
 FILMED_STEPS = 48
 RECORDING = "training.recording={enabled: true, criteria: {periodic: {enabled: true, interval: 1}}}"
 EDIT = "bars.bars.energy.base_depletion=0.012"

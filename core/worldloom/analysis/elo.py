@@ -19,6 +19,8 @@ from worldloom.worlds import open_world
 __all__ = ["Ratings", "fit_ratings", "tournament"]
 
 GAMES = 16
+_MOST_SIMULATIONS = 16
+"""A tournament has a thousand games, and deep searches would only hide how the networks differ."""
 _REACH = 3
 """Each player meets so many of its neighbours on either side. A game between distant ones tells little."""
 _RANDOM_OPENING = 2
@@ -45,7 +47,8 @@ def tournament(run: Run, games: int = GAMES, seed: int = 0) -> Generator[Ratings
     players: dict[int | None, Actor] = {None: random_policy(universe, seed)}
     for checkpoint in run.checkpoints():
         try:
-            players[checkpoint.steps] = load_policy(run, checkpoint.steps)
+            players[checkpoint.steps] = policy = load_policy(run, checkpoint.steps)
+            policy.simulations = min(policy.simulations, _MOST_SIMULATIONS)
         except WorldloomError:
             continue  # A run that is training thins its checkpoints out meanwhile.
     names, actors = list(players), list(players.values())

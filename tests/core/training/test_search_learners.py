@@ -141,7 +141,7 @@ def test_novelty_joins_the_reward(tmp_path):
 def test_an_edit_reaches_the_search_of_a_running_learner_and_of_its_policy(tmp_path):
     with Trainer.start(universe := tiny("connect4", "alphazero"), tmp_path / "run") as trainer:
         train_to(trainer, 40)
-        assert trainer.apply(load(universe.source, ["brain.search.simulations=9", "board.in_a_row=2"]))
+        assert trainer.apply(load(universe.source, ["brain.search.playing_simulations=9", "board.in_a_row=2"]))
         train_to(trainer, 120)
         with pytest.raises(WorldloomError, match="self_play cannot change"):
             trainer.apply(load(universe.source, ["brain.search.self_play=false"]))

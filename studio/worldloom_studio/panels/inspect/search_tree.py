@@ -24,7 +24,7 @@ class SearchView(InspectView):
         self.headline, self.outline, self.levels = steady_label("small"), TreeOutline(walk), TreeLevels(walk)
         self.replay, self.growth = Button("Replay the search", "play", "quiet", icon_only=True), Scrubber()
         self.growth.setAccessibleName("Simulations so far")
-        self._count, self._scroller = ElidedLabel("small", steady_width=128), scrolling(self.levels)
+        self._count, self._scroller = ElidedLabel("small", steady_width=156), scrolling(self.levels)
         self._timer, self._clock = QTimer(self, interval=_FRAME_MILLISECONDS), QElapsedTimer()
         self._timer.timeout.connect(self._grow)
         self.replay.clicked.connect(self._toggle_replay)
