@@ -1,4 +1,4 @@
-# With alphazero it is told the rules, and learns sooner.
+# Also try alphazero, which is told the rules.
 algorithm: stochastic-muzero
 search:
   root: gumbel

@@ -1,4 +1,4 @@
-# On a CPU, a plain network plays five times as many games as a residual one, and is the stronger after half an hour.
+# On a CPU, a plain network plays four times as many games as a residual one, and so learns sooner.
 algorithm: alphazero
 architecture:
   feedforward: {hidden_layers: [256, 256], layer_norm: true}
