@@ -48,6 +48,11 @@ class Lookahead(BaseModel):
     game: dict[str, str] | None
     """For the true simulator of a game: the file that has its rules, by name."""
 
+    @property
+    def discount(self) -> float:
+        """Where players take turns it is negative, as what the next position is worth is the other's gain."""
+        return -self.gamma if self.takes_turns else self.gamma
+
 
 class Blueprint(BaseModel):
     """All that is needed to build a network again, so that a policy loads without its universe."""

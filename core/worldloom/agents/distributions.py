@@ -7,7 +7,7 @@ from torch import Tensor
 
 from worldloom.agents import choices, losses
 
-_HALF_LOG_TAU = math.log(math.tau) / 2
+HALF_LOG_TAU = math.log(math.tau) / 2
 
 
 class Categorical:
@@ -39,7 +39,7 @@ class Gaussian:
 
     def log_probability(self, actions: Tensor) -> Tensor:
         deviations = (actions - self._means) / self._log_spread.exp()
-        return -(deviations.square() / 2 + (self._log_spread + _HALF_LOG_TAU)).sum(1)
+        return -(deviations.square() / 2 + (self._log_spread + HALF_LOG_TAU)).sum(1)
 
     def mean_entropy(self) -> Tensor:
-        return (self._log_spread + (_HALF_LOG_TAU + 0.5)).sum()
+        return (self._log_spread + (HALF_LOG_TAU + 0.5)).sum()

@@ -76,8 +76,9 @@ class Policy:
 
     def search(self, observations: ArrayLike, action_masks: ArrayLike | None, world: World | None) -> Search | None:
         """A finished search, or None if this policy makes none."""
-        batch = self._checked(observations)
-        if not (self.simulations and len(batch) and Search.is_possible(self.network, world)):
+        if not (self.simulations and Search.is_possible(self.network, world)):
+            return None
+        if not len(batch := self._checked(observations)):
             return None
         allowed = _allowed(action_masks, torch.Size([len(batch), self.network.blueprint.actions]))
         return Search(self.network, self.network.normaliser.select(batch), allowed, self.simulations, world).finish()

@@ -16,7 +16,7 @@ from torch import Tensor
 from worldloom.agents import Policy, choices
 from worldloom.analysis.deliberation import Deliberation
 from worldloom.runs import Run
-from worldloom.training.replays import has_state, recorded_worlds
+from worldloom.training.replays import recorded_worlds
 from worldloom.universe import Universe
 from worldloom.worlds import Scene, World, open_world
 from worldloom.worlds.protocol import Flags, Floats, State
@@ -96,7 +96,7 @@ class Moment:
         """The one that led here. In a recording, or under a person's hand, it need not have been the network's."""
         if not self.scene.step:
             return None
-        if has_state(self.universe):
+        if self.universe.can_be_copied:
             return self.state["agents.action"][0]
         return self.state["actions"][0, -1].astype(self.thought.choice.dtype)
 

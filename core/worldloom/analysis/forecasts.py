@@ -42,7 +42,6 @@ def forecasts(episode: Episode, index: int) -> list[Forecast]:
     dynamics, lookahead = network.dynamics, network.blueprint.lookahead
     if dynamics is None or lookahead is None:
         return []
-    discount = -lookahead.gamma if lookahead.takes_turns else lookahead.gamma
     plies = list(plies_of(episode.moments[index:], in_turns=lookahead.takes_turns))
     if not (shown := plies[: lookahead.unroll]):
         return []
@@ -64,7 +63,7 @@ def forecasts(episode: Episode, index: int) -> list[Forecast]:
             action=ply.label,
             reward=(rewards[k].item(), ply.reward),
             value=(values[k], 0.0 if ply.is_ending else seen[k, -1].item()),
-            earned=sum(later.reward * discount**n for n, later in enumerate(plies[k + 1 :]))
+            earned=sum(later.reward * lookahead.discount**n for n, later in enumerate(plies[k + 1 :]))
             if plies[-1].is_ending
             else None,
             favourite=None

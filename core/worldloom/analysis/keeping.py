@@ -10,7 +10,7 @@ from worldloom.errors import WorldloomError
 from worldloom.runs import RecordedEpisode, Run
 from worldloom.runs.recordings import EpisodeRecord, write_by_hand
 from worldloom.runs.trees import Arrays
-from worldloom.training.replays import has_state, stretch_arrays
+from worldloom.training.replays import stretch_arrays
 from worldloom.universe import Universe, at_stage
 
 __all__ = ["keep"]
@@ -46,7 +46,7 @@ def keep(run: Run, moments: Sequence[Moment], steps: int, stage: int | None = No
 
 def _stretches(moments: Sequence[Moment]) -> Iterator[Sequence[Moment]]:
     """Each after the first opens with a moment that is not played: the one before it, if that fits its rules."""
-    if not has_state(moments[0].universe):
+    if not moments[0].universe.can_be_copied:
         yield moments
         return
     for index, (_, alike) in enumerate(groupby(moments, _rules_of)):
@@ -57,7 +57,7 @@ def _stretches(moments: Sequence[Moment]) -> Iterator[Sequence[Moment]]:
 
 
 def _arrays(stretch: Sequence[Moment]) -> Arrays:
-    stored = stretch if has_state(stretch[0].universe) else stretch[:1]
+    stored = stretch if stretch[0].universe.can_be_copied else stretch[:1]
     # A moment that was supposed back to step 0 has no action that led to it.
     actions = [one.thought.choice if one.last_action is None else one.last_action for one in stretch[1:]]
     return stretch_arrays(np.array(actions), [one.state for one in stored])

@@ -15,7 +15,7 @@ from worldloom.runs import RunWriter
 from worldloom.runs.recordings import EpisodeRecord, Reason, number_of_episode, spacing, write_recording
 from worldloom.training.arena import Step
 from worldloom.training.criteria import Judge
-from worldloom.training.replays import Shadow, Stretch, has_state, steps_lived
+from worldloom.training.replays import Shadow, Stretch, steps_lived
 from worldloom.universe import Universe
 from worldloom.worlds import Outcome, World
 
@@ -109,7 +109,7 @@ class Recorder(Stateful):
         self._shadow.learn(pack_version, stage, self._universe)
         start = {name: rows[:1].copy() for name, rows in world.get_state().items()}
         self._most_steps = max(2, min(MOST_STEPS, MOST_BYTES // sum(rows.nbytes for rows in start.values())))
-        self._stretch_steps = min(_LONGEST_STRETCH, self._most_steps // 2) if has_state(self._universe) else 0
+        self._stretch_steps = min(_LONGEST_STRETCH, self._most_steps // 2) if self._universe.can_be_copied else 0
         lived = steps_lived(self._universe, start)
         if self._episode is None or self._episode.length != lived:
             self._episode = _Episode(self._next_number, [], length=lived, can_keep=not lived)
@@ -161,7 +161,7 @@ class Recorder(Stateful):
         """The shadow, at the end of an episode's last stretch, to which the real world came with `outcome`."""
         stretch = episode.stretches[-1]
         world = self._shadow.at_start(stretch)
-        if has_state(world.universe):
+        if world.universe.can_be_copied:
             for action in np.array(stretch.actions)[:, None]:
                 own = world.step(action)
             if (own.terminated[0], own.truncated[0]) != (outcome.terminated[0], outcome.truncated[0]):

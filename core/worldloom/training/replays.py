@@ -64,7 +64,7 @@ class Shadow:
 
     def arrays(self, stretch: Stretch) -> Arrays:
         world, actions, states = self.at_start(stretch), np.array(stretch.actions), [stretch.start]
-        if has_state(world.universe):
+        if world.universe.can_be_copied:
             for action in actions[:, None]:
                 world.step(action)
                 states.append(world.get_state())
@@ -98,13 +98,8 @@ def stretch_arrays(actions: NDArray[Any], states: Sequence[State]) -> Arrays:
     return {"actions": actions} | {name: np.ascontiguousarray(array) for name, array in rows.items()}
 
 
-def has_state(universe: Universe) -> bool:
-    """False where a saved state is only a seed and the actions since, so no episode depends on the one before."""
-    return universe.can_be_copied
-
-
 def steps_lived(universe: Universe, state: State) -> int:
-    return int(state["agents.step" if has_state(universe) else "steps"][0])
+    return int(state["agents.step" if universe.can_be_copied else "steps"][0])
 
 
 def recorded_worlds(run: Run, number: int) -> Iterator[World]:

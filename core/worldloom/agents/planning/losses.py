@@ -8,12 +8,11 @@ from torch import Generator, Tensor
 from torch.nn import functional
 
 from worldloom.agents import losses
+from worldloom.agents.distributions import HALF_LOG_TAU
 from worldloom.agents.networks import Network
 from worldloom.agents.planning.dynamics import ChanceDynamics, PrefixDynamics
 from worldloom.agents.planning.menus import controls_of, gaussian_of
 from worldloom.agents.planning.targets import Lesson
-
-_HALF_LOG_TAU = math.log(math.tau) / 2
 
 
 class Marks(NamedTuple):
@@ -32,7 +31,7 @@ def squashed_cross_entropy(means: Tensor, log_spread: Tensor, shares: Tensor, ca
     """The same for the tanh of a Gaussian with means [..., A]. The candidates [..., K, A] are from before the tanh."""
     deviations = (candidates - means[..., None, :]) / log_spread.exp()
     log_slopes = 2 * (math.log(2) - candidates - functional.softplus(-2 * candidates))
-    return (shares * (deviations.square() / 2 + log_spread + _HALF_LOG_TAU + log_slopes).sum(-1)).sum(-1)
+    return (shares * (deviations.square() / 2 + log_spread + HALF_LOG_TAU + log_slopes).sum(-1)).sum(-1)
 
 
 def inconsistency(predicted: Tensor, real: Tensor) -> Tensor:
@@ -63,7 +62,7 @@ def mark(network: Network, lesson: Lesson, dropout: Generator | None = None, *, 
         assert lesson.candidates is not None
         means, log_spread = gaussian_of(network, scores)
         policy = squashed_cross_entropy(means, log_spread, lesson.shares, lesson.candidates)
-        entropy = (log_spread + _HALF_LOG_TAU + 0.5).sum().expand(scores.shape[1])
+        entropy = (log_spread + HALF_LOG_TAU + 0.5).sum().expand(scores.shape[1])
     else:
         policy, entropy = (
             cross_entropy(scores, lesson.shares, lesson.candidates),

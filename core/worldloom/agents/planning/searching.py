@@ -76,12 +76,11 @@ class Search:
         self.width = priors.shape[1]
         """How many edges a decision has."""
 
-        discount = -lookahead.gamma if lookahead.takes_turns else lookahead.gamma
         self._model: Model
         if copies:
-            self._model = Rehearsal(network, copies, keys, nodes, discount)
+            self._model = Rehearsal(network, copies, keys, nodes, lookahead.discount)
         else:
-            self._model = DREAMS[lookahead.model](network, self.menu, latents, nodes, discount)
+            self._model = DREAMS[lookahead.model](network, self.menu, latents, nodes, lookahead.discount)
 
     def growing(self) -> Iterator[None]:
         """Yields after each simulation, and goes on from wherever it has got to."""
