@@ -90,6 +90,7 @@ def trained(tmp_path_factory):
         "recurrent": ("signpost", small),
         "gym": ("gym:CartPole-v1", [recording]),
         "continuous": ("gym:Pendulum-v1", []),
+        "ragdoll": ("ragdoll", [*small[:1], recording, "brain.ppo.evaluation_episodes=4"]),
     }
     quick = "brain.search={simulations: 6, evaluation_episodes: 4, updates_per_step: 0.02}"
     tower = "brain.architecture={type: residual, residual: {channels: 4, blocks: 1, hidden_layers: [8]}}"

@@ -19,6 +19,7 @@ INTERRUPTED = 130
 COMMANDS = {
     "new",
     "rename",
+    "clip",
     "validate",
     "doctor",
     "compile",

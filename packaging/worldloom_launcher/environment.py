@@ -21,7 +21,7 @@ from worldloom_launcher.processes import run
 
 WINDOWS = sys.platform == "win32"
 CONSTRAINTS = "packaging/constraints.txt"
-USUAL_EXTRAS = frozenset({"gym", "onnx"})
+USUAL_EXTRAS = frozenset({"gym", "onnx", "ragdoll"})
 
 # Constraints do not reach pip's isolated builds, so the build tools live in the environment itself.
 # pip is among them because older ones show no progress while they unpack.

@@ -35,7 +35,7 @@ def test_extras_are_installed_when_first_needed_and_then_kept(checkout):
     for command in ("validate", "bench", "validate", "test", "bench", "validate"):
         checkout.launch(command)
 
-    assert checkout.installs() == [".[gym,onnx]", ".[bench,gym,onnx]", ".[bench,dev,gym,onnx]"]
+    assert checkout.installs() == [".[gym,onnx,ragdoll]", ".[bench,gym,onnx,ragdoll]", ".[bench,dev,gym,onnx,ragdoll]"]
     assert len(checkout.calls("ensurepip")) == 1
 
 
@@ -44,11 +44,11 @@ def test_the_cuda_extra_is_added_once_there_is_an_nvidia_driver_and_a_visible_gp
     checkout.launch("--help", PATH=str(checkout.cwd), CUDA_VISIBLE_DEVICES="0")
     (checkout.cwd / "nvidia-smi").touch(0o755)
     checkout.launch("--help", PATH=str(checkout.cwd), CUDA_VISIBLE_DEVICES="")
-    assert checkout.installs() == [".[gym,onnx]"]
+    assert checkout.installs() == [".[gym,onnx,ragdoll]"]
 
     checkout.launch("--help", PATH=str(checkout.cwd), CUDA_VISIBLE_DEVICES="0")
 
-    assert checkout.installs() == [".[gym,onnx]", ".[cuda,gym,onnx]"]
+    assert checkout.installs() == [".[gym,onnx,ragdoll]", ".[cuda,gym,onnx,ragdoll]"]
 
 
 @pytest.mark.parametrize("name", ["pyproject.toml", "packaging/constraints.txt"])
@@ -59,7 +59,7 @@ def test_changed_requirements_are_installed_in_place(checkout, name):
 
     checkout.launch("--help")
 
-    assert checkout.installs() == [".[bench,gym,onnx]", ".[bench,gym,onnx]"]
+    assert checkout.installs() == [".[bench,gym,onnx,ragdoll]", ".[bench,gym,onnx,ragdoll]"]
     assert len(checkout.calls("ensurepip")) == 1
 
 
@@ -126,7 +126,7 @@ def test_of_two_launchers_one_installs_and_the_other_waits(checkout):
     checkout.release()
 
     assert (first.wait(60), second.wait(60)) == (0, 0)
-    assert checkout.installs() == [".[gym,onnx]"]
+    assert checkout.installs() == [".[gym,onnx,ragdoll]"]
 
 
 def test_a_pip_that_outlives_its_launcher_is_waited_for(checkout):

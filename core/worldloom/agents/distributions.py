@@ -27,7 +27,7 @@ class Categorical:
 
 
 class Gaussian:
-    """Independent normal draws. Means and actions are [B, A], and the logarithms of the deviations [A]."""
+    """Independent normal draws. Means and actions are [B, A], and the logarithms of the deviations [A] or [B, A]."""
 
     def __init__(self, means: Tensor, log_spread: Tensor) -> None:
         self._means = means
@@ -42,4 +42,4 @@ class Gaussian:
         return -(deviations.square() / 2 + (self._log_spread + HALF_LOG_TAU)).sum(1)
 
     def mean_entropy(self) -> Tensor:
-        return (self._log_spread + (HALF_LOG_TAU + 0.5)).sum()
+        return (self._log_spread + (HALF_LOG_TAU + 0.5)).sum(-1).mean()

@@ -100,7 +100,7 @@ class Stack(nn.ModuleList):
     ) -> None:
         shapes = itertools.pairwise([inputs, *widths])
         super().__init__(Layer(*shape, activation, layer_norm, dropout) for shape in shapes)
-        self.widths, self.width = widths, widths[-1]
+        self.widths, self.width = widths, widths[-1] if widths else inputs
 
     def forward(self, inputs: Tensor, dropout: Generator | None = None) -> Tensor:
         for layer in self:

@@ -37,6 +37,14 @@ def imitation_loss(scores: Tensor, allowed: Tensor, shown: Tensor) -> Tensor:
     return surprise.masked_fill(~allowed, 0).gather(1, shown[:, None]).squeeze(1)
 
 
+def mirror_loss(actions: Tensor, mirrored_actions: Tensor, *, places: Tensor, signs: Tensor) -> Tensor:
+    """How far a policy is from doing in a mirror the mirror image of what it does (Yu et al., 2018): [B, A] to [B].
+
+    places, signs: [A], the action that each becomes in the mirror, and the factor on it.
+    """
+    return (mirrored_actions - actions[:, places] * signs).square().mean(1)
+
+
 def entropy(log_probabilities: Tensor) -> Tensor:
     """In nats: [B, A] to [B]."""
     # exp is several times slower than softmax on the huge negative numbers that stand for forbidden actions.

@@ -64,6 +64,8 @@ class Network(nn.Module):
         network = cls(blueprint)
         columns = {name: column for column, name in enumerate(universe.observation.names)}
         network.normaliser.columns.copy_(torch.tensor([columns[name] for name in blueprint.input_names]))
+        if (usual := universe.observation.usual) is not None:
+            network.normaliser.assume(*network.normaliser.select(torch.from_numpy(usual)))
         if network.box and universe.action_bounds:
             network.box.set_bounds(*(torch.tensor(bound, dtype=torch.float32) for bound in universe.action_bounds))
         initialise(network.to(generator.device), generator)
@@ -141,7 +143,7 @@ class Network(nn.Module):
         if isinstance(first, Tower) and not others:
             return 0, first.shape
         count = max(1, len(self.layers) - 1)
-        return count, (self.layers.widths[count - 1],)
+        return count, (self.layers.widths[count - 1] if self.layers else self.layers.width,)
 
     def _encode(self, inputs: Tensor, dropout: Generator | None) -> Tensor:
         if self.encoders is None:

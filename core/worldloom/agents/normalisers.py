@@ -8,6 +8,7 @@ from worldloom.agents.state import Stateful
 INPUT_LIMIT = 5.0
 """In standard deviations."""
 _LEAST_VARIANCE = 1e-4
+_CERTAIN = 1e30
 
 
 class InputNormaliser(nn.Module):
@@ -33,6 +34,13 @@ class InputNormaliser(nn.Module):
 
     def forward(self, selected: Tensor) -> Tensor:
         return (selected - self.mean).mul_(self.scale).clamp_(-INPUT_LIMIT, INPUT_LIMIT)
+
+    def assume(self, centre: Tensor, spread: Tensor) -> None:
+        """Take statistics that are known for certain, and which no batch will move."""
+        self.count.fill_(_CERTAIN)
+        self.mean.copy_(centre)
+        self.variance.copy_(spread.square())
+        torch.rsqrt(self.variance + _LEAST_VARIANCE, out=self.scale)
 
     def update(self, selected: Tensor) -> None:
         """Merge a batch into the statistics."""

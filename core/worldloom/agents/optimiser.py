@@ -36,8 +36,8 @@ class Optimiser(Stateful):
 
     def __init__(self, network: nn.Module, settings: Optimizer, max_grad_norm: float) -> None:
         self.updates = 0
-        self.share = 1.0
-        """Of the scheduled rate."""
+        self.share = self.restraint = 1.0
+        """Two factors on the scheduled rate."""
         self._settings = settings
         self._max_grad_norm = max_grad_norm
         self._parameters = list(network.parameters())
@@ -50,7 +50,8 @@ class Optimiser(Stateful):
     @property
     def rate(self) -> float:
         assert self._settings.learning_rate is not None, "every learner has a default rate"
-        return self.share * scheduled_rate(self._settings.learning_rate, self._settings.schedule, self.updates)
+        scheduled = scheduled_rate(self._settings.learning_rate, self._settings.schedule, self.updates)
+        return self.share * self.restraint * scheduled
 
     def retune(self, settings: Optimizer, max_grad_norm: float) -> None:
         """The schedule keeps its place. Another rule begins without the last one's averages."""

@@ -9,18 +9,54 @@ from torch import Tensor
 from worldloom.agents import choices, losses
 from worldloom.agents.distributions import Categorical, Gaussian
 from worldloom.agents.learner import Learner, Transition
+from worldloom.agents.mirror import Mirror
 from worldloom.agents.rollout import Rollout
-from worldloom.agents.settings import LearnerSettings, feedforward
+from worldloom.agents.settings import LearnerSettings, feedforward, separate
+from worldloom.agents.state import State
 from worldloom.universe import Universe
 from worldloom.universe.schema.brain import Architecture, Loss, Optimizer
 
 _NORMALISE_EVERY = 8
 """Consecutive observations are so alike that the statistics lose nothing by skipping most steps."""
+_PACE_STEP, _SLOWEST_PACE = 1.2, 0.01
+_GOLDEN = (math.sqrt(5) - 1) / 2
+"""Its multiples spread evenly over any run of neighbouring worlds."""
+_LONG_LIFE = 1000
+"""Steps. Continuous control that lasts this long is locomotion, in which a fall has its cause far back."""
+
+_FOR_LOCOMOTION = {
+    "worlds": 16,
+    "network": separate(64, 64, activation="tanh"),
+    "optimizer": Optimizer(learning_rate=1e-3),
+    "horizon": 128,
+    "epochs": 8,
+    "gamma": 0.99,
+    "gae_lambda": 0.97,
+    "entropy_weight": 0.005,
+    "target_kl": 0.03,
+    "initial_spread": 0.5,
+}
+_FOR_RAGDOLLS = {
+    "worlds": 128,
+    "network": separate(128, 128, activation="swish"),
+    "optimizer": Optimizer(learning_rate=1e-3),
+    "horizon": 32,
+    "epochs": 4,
+    "gamma": 0.97,
+    "gae_lambda": 0.9,
+    "entropy_weight": 0.0,
+    "target_kl": 0.03,
+    "initial_spread": 0.17,
+    "least_spread": 0.3,
+    "mirror_weight": 4.0,
+    "averaged_updates": 100,
+    "evaluation_episodes": 100,
+}
 
 
 class PPOSettings(LearnerSettings):
     has_critic = True
-    fixed = (*LearnerSettings.fixed, "horizon")
+    fixed = (*LearnerSettings.fixed, "horizon", "evaluates", "least_spread")
 
     worlds: int = 256
     batch_size: int = 1024
@@ -35,6 +71,10 @@ class PPOSettings(LearnerSettings):
     clip_range: float = 0.2
     entropy_weight: float = 0.025
     value_weight: float = 0.5
+    target_kl: float = 0.0
+    initial_spread: float = 1.0
+    least_spread: float = 1.0
+    mirror_weight: float = 0.0
 
     @property
     def round_length(self) -> int:
@@ -42,9 +82,13 @@ class PPOSettings(LearnerSettings):
         return math.ceil(self.horizon / self.unrolled) * self.unrolled
 
     def _tuned_for(self, universe: Universe, *, on_gpu: bool) -> Self:
+        if universe.kind == "ragdoll":
+            return self._overlaid(**_FOR_RAGDOLLS)
         if universe.kind != "gym":
             return self._overlaid(worlds=16_384, horizon=32, batch_size=32_768) if on_gpu else self
         settings = self._overlaid(worlds=32, batch_size=256, epochs=4, entropy_weight=0.0)
+        if universe.action_bounds is not None and universe.lifespan >= _LONG_LIFE:
+            return settings._overlaid(**_FOR_LOCOMOTION)
         if universe.action_bounds is not None:
             return settings._overlaid(horizon=32, gamma=0.95)
         network = feedforward(64, 64, activation="tanh")
@@ -67,7 +111,11 @@ class PPO(Learner):
 
     settings_type = PPOSettings
     health_metrics = ("policy_loss", "value_loss", "loss", "entropy", "kl", "clip_fraction", "gradient_norm")
-    saved = (*Learner.saved, "_rollout", "_filled", "_order", "_batches_done", "_explained_variance", "_uncertainty")
+    saved = (
+        *Learner.saved,
+        *("_rollout", "_filled", "_order", "_batches_done", "_explained_variance", "_uncertainty"),
+        *("_pace_kept", "_spread_given"),
+    )
     settings: PPOSettings
 
     def __init__(self, universe: Universe, settings: PPOSettings, generator: torch.Generator) -> None:
@@ -78,10 +126,25 @@ class PPO(Learner):
         self._batches_done = 0
         self._explained_variance = torch.zeros((), device=generator.device)
         self._uncertainty = torch.zeros((), device=generator.device)
+        self._pace_kept = 1.0
+        """The share of the learning rate that `target_kl` leaves."""
+        self._boldness: Tensor | None = None
+        """For each world, the factor on the spread, unless all have the same."""
+        if self.network.box and settings.least_spread < 1:
+            shares = torch.arange(settings.worlds, device=generator.device) * _GOLDEN % 1
+            self._boldness = settings.least_spread**shares
+        self._mirror = Mirror.of(universe, self.network)
+        self._spread_anew()
+
+    def restore(self, state: State) -> None:
+        super().restore({"_pace_kept": 1.0, "_spread_given": self.settings.initial_spread} | state)
+        self._optimiser.restraint = self._pace_kept
 
     @torch.inference_mode()
     def act(self, observations: Tensor, allowed: Tensor) -> Tensor:
         rollout, t, network = self._rollout, self._filled, self.network
+        if t == 0 and self._spread_given != self.settings.initial_spread:
+            self._spread_anew()
         selected = network.normaliser.select(observations)
         if t % _NORMALISE_EVERY == 0:
             network.normaliser.update(selected)
@@ -89,7 +152,7 @@ class PPO(Learner):
         rollout.allowed[t] = allowed = choices.never_empty(allowed)
         rollout.remember(t, self._memory)
         outputs, self._memory = network(inputs, self._memory)
-        distribution, rollout.values[t] = self._judge(outputs, allowed)
+        distribution, rollout.values[t] = self._judge(outputs, allowed, self._boldness)
         rollout.actions[t] = actions = distribution.sample(self._generator)
         rollout.log_probabilities[t] = distribution.log_probability(actions)
         return network.box(actions) if network.box else actions
@@ -125,10 +188,11 @@ class PPO(Learner):
         batch = self._batches_done % batches
         if batch == 0:
             torch.randperm(len(self._order), generator=self._generator, out=self._order)
-        self._update(self._order[batch::batches].contiguous())
+        kl = self._update(self._order[batch::batches].contiguous())
         self._batches_done += 1
         if self._batches_done >= batches * self.settings.epochs:
             self._filled = self._batches_done = 0
+            self._keep_pace(kl)
 
     def uncertainty(self) -> float | None:
         return self._uncertainty.item() if self._optimiser.updates else None
@@ -136,11 +200,15 @@ class PPO(Learner):
     def take_metrics(self) -> dict[str, float]:
         return super().take_metrics() | {"explained_variance": self._explained_variance.item()}
 
-    def _judge(self, outputs: Tensor, allowed: Tensor) -> tuple[Categorical | Gaussian, Tensor]:
+    def _judge(
+        self, outputs: Tensor, allowed: Tensor, boldness: Tensor | None
+    ) -> tuple[Categorical | Gaussian, Tensor]:
         """The policy and the values [B] in the network's outputs."""
         scores, values = outputs.split([allowed.shape[1], 1], dim=1)
-        box = self.network.box
-        return Gaussian(scores, box.log_spread) if box else Categorical(scores, allowed), values.squeeze(1)
+        if not (box := self.network.box):
+            return Categorical(scores, allowed), values.squeeze(1)
+        log_spread = box.log_spread if boldness is None else box.log_spread + boldness.log()[:, None]
+        return Gaussian(scores, log_spread), values.squeeze(1)
 
     def _value(self, observations: Tensor) -> Tensor:
         return self.network(self.network.prepare(observations), self._memory)[0][:, -1]
@@ -168,38 +236,60 @@ class PPO(Learner):
             share = entropy / self._rollout.allowed.sum(2).log().mean().clamp(min=1e-8)
         self._uncertainty = share.clamp(0, 1)
 
+    def _spread_anew(self) -> None:
+        self._spread_given = self.settings.initial_spread
+        if self.network.box:
+            self.network.box.log_spread.detach().fill_(math.log(self._spread_given))
+
+    def _keep_pace(self, kl: Tensor) -> None:
+        """`kl` is how far the round that has just ended took the policy."""
+        if target := self.settings.target_kl:
+            change = 1 / _PACE_STEP if kl > target else _PACE_STEP if kl < target / 2 else 1
+            self._pace_kept = min(max(self._pace_kept * change, _SLOWEST_PACE), 1.0)
+        self._optimiser.restraint = self._pace_kept if target else 1.0
+
     def _actor_loss(self, reinforcing: Tensor, outputs: Tensor, allowed: Tensor, steps: Tensor) -> Tensor:
         """What the policy minimises, given PPO's own loss for it, on a batch at these places in the flat rollout."""
         return reinforcing
 
-    def _update(self, sequences: Tensor) -> None:
+    def _update(self, sequences: Tensor) -> Tensor:
+        """Returns the KL divergence on the batch, before the update."""
+
         def drawn(buffer: Tensor) -> Tensor:
             return buffer.flatten(0, 1).index_select(0, steps.flatten())
 
         rollout, settings = self._rollout, self.settings
         steps = rollout.steps_of(sequences)
         outputs = self.network.unroll(
-            drawn(rollout.inputs).unflatten(0, steps.shape),
+            (inputs := drawn(rollout.inputs)).unflatten(0, steps.shape),
             None if rollout.memories is None else rollout.memories[sequences],
             drawn(rollout.ended).view(steps.shape),
             self._generator,
         )
-        distribution, values = self._judge(outputs, allowed := drawn(rollout.allowed))
+        boldness = None if self._boldness is None else self._boldness[steps.flatten() % settings.worlds]
+        distribution, values = self._judge(outputs, allowed := drawn(rollout.allowed), boldness)
         log_ratio = distribution.log_probability(drawn(rollout.actions)) - drawn(rollout.log_probabilities)
         ratio = log_ratio.exp()
-        policy_loss = losses.clipped_policy_loss(ratio, drawn(rollout.advantages), settings.clip_range).mean()
+        advantages, divergences = drawn(rollout.advantages), losses.approximate_kl(log_ratio.detach())
+        if boldness is not None:  # The same change of the mean counts for as much in every world.
+            advantages, divergences = advantages * boldness, divergences * boldness.square()
+        policy_loss = losses.clipped_policy_loss(ratio, advantages, settings.clip_range).mean()
         value_loss = losses.value_loss(values, drawn(rollout.returns), settings.loss).mean()
         entropy = distribution.mean_entropy()
         actor_loss = self._actor_loss(
             policy_loss - settings.entropy_weight * entropy, outputs, allowed, steps.flatten()
         )
         loss = actor_loss + settings.value_weight * value_loss
+        if self._mirror and settings.mirror_weight:
+            loss = loss + settings.mirror_weight * self._mirror.loss(inputs, outputs)
+        kl = divergences.mean()
         self._health.add(
             gradient_norm=self._minimise(loss),
             loss=loss,
             policy_loss=policy_loss,
             value_loss=value_loss,
             entropy=entropy,
-            kl=losses.approximate_kl(log_ratio.detach()).mean(),
+            kl=kl,
             clip_fraction=((ratio.detach() - 1).abs() > settings.clip_range).float().mean(),
         )
+        return kl

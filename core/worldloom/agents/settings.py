@@ -14,12 +14,14 @@ from worldloom.universe import Universe, limits
 from worldloom.universe.schema.brain import (
     Activation,
     Architecture,
+    Dueling,
     Encoder,
     Feedforward,
     Loss,
     Lstm,
     Optimizer,
     Recurrent,
+    Stream,
     VisionEncoder,
 )
 
@@ -44,6 +46,12 @@ def feedforward(*widths: int, activation: Activation = "relu", layer_norm: bool 
     return Architecture(feedforward=layers)
 
 
+def separate(*widths: int, activation: Activation) -> Architecture:
+    """A network for the policy, and another for the value."""
+    stream = Stream(hidden_layers=list(widths), activation=activation)
+    return Architecture(type="dueling", dueling=Dueling(shared_layers=[], value_stream=stream, advantage_stream=stream))
+
+
 class LearnerSettings(BaseModel):
     """Each learner's subclass gives every field its tuned default."""
 
@@ -65,6 +73,7 @@ class LearnerSettings(BaseModel):
     max_grad_norm: float
     gamma: float
     averaged_updates: int = 500
+    evaluation_episodes: int = 0
 
     @classmethod
     def for_pack(cls, universe: Universe, *, borrowed: bool = False, on_gpu: bool = False) -> Self:
@@ -95,6 +104,15 @@ class LearnerSettings(BaseModel):
     def unrolled(self) -> int:
         """The steps in one sample of a batch."""
         return self.sequence_length if self.network.type == "recurrent" else 1
+
+    @property
+    def evaluates(self) -> bool:
+        """Whether a run has an evaluator, which plays without noise now and then."""
+        return self.evaluation_episodes > 0
+
+    @property
+    def stages_follow_evaluation(self) -> bool:
+        return self.evaluation_episodes > 0
 
     def lookahead(self, universe: Universe) -> Lookahead | None:
         """None unless the learner searches."""

@@ -6,7 +6,7 @@ The layers are called one by one, with no hooks, so any number of threads may sh
 import math
 from collections.abc import Generator, Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 import torch
@@ -15,8 +15,10 @@ from torch import Tensor
 
 from worldloom.agents import Policy
 from worldloom.analysis.anatomy import Anatomy, Part, layer_name
-from worldloom.analysis.episodes import Episode, Moment
 from worldloom.worlds.protocol import Flags, Floats
+
+if TYPE_CHECKING:
+    from worldloom.analysis.episodes import Episode, Moment
 
 __all__ = ["Activity", "Probe", "Signal", "activity"]
 
@@ -79,10 +81,10 @@ class Probe:
         """How many observations can be read at once in a few megabytes."""
         return max(1, min(256, _MOST_AT_ONCE // sum(part.size for part in self.anatomy.parts)))
 
-    def now(self, moment: Moment) -> Values:
+    def now(self, moment: "Moment") -> Values:
         return {key: batch[0] for key, batch in self.read(moment.observation[None], moment.thought.memory).items()}
 
-    def at(self, moments: Sequence[Moment]) -> Values:
+    def at(self, moments: Sequence["Moment"]) -> Values:
         memories = [moment.thought.memory for moment in moments if moment.thought.memory is not None]
         return self.read(
             np.stack([moment.observation for moment in moments]), torch.cat(memories) if memories else None
@@ -131,7 +133,7 @@ class Activity:
         return self.moments[tops[np.argsort(-values[tops], kind="stable")[:most]]].tolist()
 
     @classmethod
-    def gather(cls, episode: Episode) -> Generator[None, None, dict[str, Self]]:
+    def gather(cls, episode: "Episode") -> Generator[None, None, dict[str, Self]]:
         """Of every signal, by key. Yields now and then, so that a caller can give up."""
         probe, count = Probe(episode.policy), len(episode.moments)
         stride = max(1, math.ceil(count * sum(signal.units for signal in probe.signals) / _MOST_KEPT))
@@ -153,7 +155,7 @@ class Activity:
         return found
 
 
-def activity(episode: Episode) -> dict[str, Activity]:
+def activity(episode: "Episode") -> dict[str, Activity]:
     """What each hidden layer does across an episode, by its key."""
     gathering = Activity.gather(episode)
     try:

@@ -15,6 +15,7 @@ from torch import Tensor
 
 from worldloom.agents import Policy, choices
 from worldloom.analysis.deliberation import Deliberation
+from worldloom.analysis.glow import glowing
 from worldloom.runs import Run
 from worldloom.training.replays import recorded_worlds
 from worldloom.universe import Universe
@@ -87,7 +88,7 @@ class Moment:
     def of(cls, world: World, policy: Policy, memory: Tensor | None = None) -> Self:
         """A batch of one world, as it is now."""
         observation, allowed = world.observations[0].copy(), world.action_masks[0].copy()
-        scene = world.scene()
+        scene = glowing(world.scene(), policy, observation, memory)
         thought = Thought.of(policy, observation, allowed, memory, world, is_over=scene.ending is not None)
         return cls(world.universe, world.get_state(), scene, observation, allowed, thought)
 

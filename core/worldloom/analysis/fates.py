@@ -9,6 +9,8 @@ import numpy as np
 from worldloom.analysis.causes import Cause, Causes
 from worldloom.analysis.events import Event, events_of
 from worldloom.analysis.ledger import Ledger, ledger_of
+from worldloom.analysis.verdicts import verdict_in_words
+from worldloom.universe.ragdoll.ragdoll import Ragdoll
 from worldloom.universe.schema.bars import TerminalCondition
 from worldloom.universe.town.town import Town
 from worldloom.worlds.town.meters import holds
@@ -58,6 +60,9 @@ def fate_of(episode: "Episode", ledger: Ledger | None = None) -> Fate:
     """Pass the episode's ledger if it is at hand."""
     last, town = episode.moments[-1], episode.universe
     scene, index, ledger = last.scene, len(episode.moments) - 1, ledger or ledger_of(episode)
+    if isinstance(town, Ragdoll):
+        headline, reasons = verdict_in_words(town, last.state)
+        return Fate(headline, scene.died, index, blame=reasons)
     if not isinstance(town, Town):
         earned = f"it earned {sum(ledger.reward.between().values()):,.5g}"
         ending = f'The episode ended with "{scene.ending}"' if scene.ending else "The episode stops"

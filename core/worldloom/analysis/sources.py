@@ -21,9 +21,13 @@ class Showing:
 
 
 def from_checkpoint(run: Run, choice: CheckpointChoice = "newest", seed: int = 0, stage: int | None = None) -> Showing:
-    """Under the pack that the checkpoint trained on: at one of its stages, or else at full difficulty."""
+    """Under the pack that the checkpoint trained on: at one of its stages, or else at full difficulty.
+
+    Where the stages are different lessons, the default is the checkpoint's own.
+    """
     checkpoint = run.checkpoint(choice)
     universe, policy = run.universe(checkpoint.standing.pack_version), load_policy(run, checkpoint.steps)
+    stage = universe.stage_to_show(stage, checkpoint.standing.stage)
     difficulty = universe.stage(stage).difficulty if stage else 1.0
     world = at_stage(universe, stage) if stage else universe
     return Showing(policy, checkpoint.steps, played(world, policy, seed, difficulty))

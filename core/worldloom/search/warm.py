@@ -4,6 +4,7 @@ Compiling holds the GIL, so a program that must stay responsive runs this in a s
 """
 
 import sys
+from importlib.util import find_spec
 
 import numpy as np
 
@@ -21,6 +22,11 @@ def games() -> None:
     open_world(load("2048"))
 
 
+def ragdolls() -> None:
+    if find_spec("mujoco"):
+        open_world(load("ragdoll")).scene()
+
+
 def trees() -> None:
     from worldloom.search.mcts import Expansion, Forest, Style
 
@@ -35,7 +41,7 @@ def planner() -> None:
     Planner(town)
 
 
-KERNELS = {warm.__name__: warm for warm in (towns, games, trees, planner)}
+KERNELS = {warm.__name__: warm for warm in (towns, games, ragdolls, trees, planner)}
 
 if __name__ == "__main__":
     for name in sys.argv[1:] or KERNELS:

@@ -56,6 +56,9 @@ class CurriculumStatus:
         """Whether nothing but the policy's entropy stands in the way."""
         return bool(self.advance) and all(reading.met or reading.label == "entropy" for reading in self.advance)
 
+    def waits_only_for(self, metric: Metric) -> bool:
+        return {reading.label for reading in self.advance if not reading.met} == {metric}
+
 
 class Course(Stateful):
     """A run's way through the stages.
@@ -69,6 +72,8 @@ class Course(Stateful):
     def __init__(self, stages: Sequence[Stage], worlds: int, stage: int = 1) -> None:
         self.stages = stages
         self.stage, self.held, self._steps = stage, False, 0
+        self.judged = worlds
+        """Only the first so many worlds play the stage as it is."""
         self._seen = np.zeros(worlds, np.int64)
         self._recent = np.zeros((worlds, math.ceil(_LEAST_EPISODES / worlds), 3))
         """A ring for each world, of (share of the lifespan, success, return)."""
@@ -97,11 +102,14 @@ class Course(Stateful):
     def status(self, entropy: float | None, evaluated: Mapping[str, float] | None = None) -> CurriculumStatus:
         """What is `evaluated` stands in for the survival, success and return of training. It is empty until known."""
         values: dict[str, float | None] = {"entropy": entropy, "steps": self._steps}
+        values["kept"] = 1.0 if self.stage == 1 else None
         values["episodes"] = int(self._seen.clip(0).sum())
         if evaluated is not None:
             values |= evaluated
         elif self._owed() == 0:
-            values |= zip(("survival", "success", "return"), self._recent.mean((0, 1)).tolist(), strict=True)
+            values |= zip(
+                ("survival", "success", "return"), self._recent[: self.judged].mean((0, 1)).tolist(), strict=True
+            )
 
         def read(milestones: list[Milestone]) -> tuple[Reading, ...]:
             return tuple(
@@ -122,7 +130,7 @@ class Course(Stateful):
 
     def _owed(self) -> int:
         """Episodes that must yet end before survival, success and return can be judged."""
-        return int((self._recent.shape[1] - self._seen).clip(0).sum())
+        return int((self._recent.shape[1] - self._seen[: self.judged]).clip(0).sum())
 
     def _obstacle(self, advance: tuple[Reading, ...], *, is_evaluated: bool) -> str | None:
         if self.held:
@@ -139,6 +147,8 @@ class Course(Stateful):
         if unknown := [reading.label for reading in unmet if reading.value is None]:
             episodes = "an evaluation" if is_evaluated else f"{self._owed():,} more of the episodes to end"
             wait = "more steps" if unknown == ["entropy"] else episodes
+            if unknown == ["kept"]:
+                wait = "the other conditions to hold" if is_evaluated else "`ppo.evaluation_episodes` in brain.yaml"
             reasons.append(f"judging {unknown[0]} needs {wait}")
         sentence = "; ".join(reasons)
         return f"{sentence[0].upper()}{sentence[1:]}." if sentence else None

@@ -1,6 +1,8 @@
 """Follow a batch of worlds through their episodes, and summarise the finished ones."""
 
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,7 +10,7 @@ from numpy.typing import NDArray
 from worldloom.agents.state import Stateful
 from worldloom.universe import Universe
 from worldloom.worlds import Outcome
-from worldloom.worlds.protocol import Flags
+from worldloom.worlds.protocol import CaseOutcome, Flags
 
 
 @dataclass(frozen=True)
@@ -22,6 +24,8 @@ class Evaluation:
     """The share of each of the universe's endings."""
     success_rate: float
     """The share that lived out the lifespan, or met the goal."""
+    cases: Mapping[str, tuple[int, int]] = field(default_factory=dict)
+    """For each kind of episode that the universe scores apart: how many met the goal, and how many there were."""
 
 
 @dataclass(frozen=True)
@@ -48,6 +52,7 @@ class EpisodeLog(Stateful):
         self._returns = np.zeros(worlds, np.float64)
         self._recent = np.zeros((window, 3), np.float64)
         """A ring of (length, return, ending). It must be able to hold one episode from every world."""
+        self._cases: Counter[tuple[str, bool]] = Counter()
 
     def record(self, outcome: Outcome, finished: Flags) -> Finished | None:
         """Add a step, and log an episode for each world that `finished` with it."""
@@ -59,6 +64,9 @@ class EpisodeLog(Stateful):
         episodes = Finished(worlds, self._lengths[worlds], self._returns[worlds], outcome.endings[worlds])
         rows = (self.count - self._first + np.arange(len(worlds))) % len(self._recent)
         self._recent[rows] = np.transpose([episodes.lengths, episodes.returns, episodes.endings])
+        if isinstance(outcome, CaseOutcome):
+            names, passes = self.universe.case_names, episodes.endings == self.universe.success
+            self._cases.update(zip((names[case] for case in outcome.cases[worlds]), passes.tolist(), strict=True))
         self._lengths[worlds] = self._returns[worlds] = 0
         self.count += len(worlds)
         return episodes
@@ -70,6 +78,13 @@ class EpisodeLog(Stateful):
     def forget(self) -> None:
         """Empty the ring."""
         self._first = self.count
+
+    def cases(self) -> dict[str, tuple[int, int]]:
+        """Of all the episodes that this very object has logged, as an Evaluation has them."""
+        counts = self._cases
+        return {
+            name: (counts[name, True], counts[name, True] + counts[name, False]) for name in self.universe.case_names
+        }
 
     def summary(self) -> Evaluation | None:
         """Of the episodes in the window; None before the first."""

@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from os import PathLike
 
 import numpy as np
@@ -49,7 +50,7 @@ def evaluate(
             on_progress(reported := log.count)
     summary = log.summary()
     assert summary is not None
-    return summary
+    return replace(summary, cases=log.cases())
 
 
 def playing(

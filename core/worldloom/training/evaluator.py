@@ -1,12 +1,13 @@
-"""Now and then, let a learner that searches play without noise, against the pack's opponent if there is one.
+"""Now and then, let a learner play without noise, against the pack's opponent if there is one.
 
 Its training episodes say little: they explore, and in self-play somebody always wins.
 """
 
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Generator, Iterable, Mapping
 
 from worldloom.agents import Policy
 from worldloom.agents.state import Stateful
+from worldloom.training.episodes import Evaluation
 from worldloom.training.evaluation import playing
 from worldloom.universe import Universe
 
@@ -14,6 +15,12 @@ _GROWTH = 1.15
 _TRAINING_PER_MOVE = 4
 """The least steps of every training world for each move of the last evaluation, which bounds its share of the time."""
 _MOST_MOVES = 10_000
+_CURVES = {"return": "evaluation", "success": "evaluation_success", "kept": "evaluation_kept"}
+
+Lesson = tuple[Universe, float]
+"""With its difficulty."""
+Revision = Callable[[Mapping[str, float]], Iterable[Lesson]]
+"""Given the readings so far, the earlier lessons that are to be played too."""
 
 
 class Evaluator(Stateful):
@@ -39,10 +46,10 @@ class Evaluator(Stateful):
         return steps >= self._due_at
 
     def advance(
-        self, universe: Universe, difficulty: float, policy: Callable[[], Policy], episodes: int, steps: int
+        self, lesson: Lesson, revision: Revision, policy: Callable[[], Policy], episodes: int, steps: int
     ) -> None:
         """Make one move in every episode."""
-        self._play = self._play or self._evaluate(universe, difficulty, policy(), episodes, steps)
+        self._play = self._play or self._evaluate(lesson, revision, policy(), episodes, steps)
         next(self._play, None)
 
     def abandon(self) -> None:
@@ -54,16 +61,27 @@ class Evaluator(Stateful):
         return metrics
 
     def _evaluate(
-        self, universe: Universe, difficulty: float, policy: Policy, episodes: int, steps: int
+        self, lesson: Lesson, revision: Revision, policy: Policy, episodes: int, steps: int
     ) -> Generator[None, None, None]:
+        result, moves = yield from self._play_through(lesson, policy, episodes)
+        survival = result.mean_length / lesson[0].lifespan
+        readings = {"survival": survival, "success": result.success_rate, "return": result.mean_return}
+        for earlier in revision(dict(readings)):
+            kept, _ = yield from self._play_through(earlier, policy, episodes)
+            readings["kept"] = min(kept.success_rate, readings.get("kept", 1))
+        self.readings, self.steps, self._play = readings, steps, None
+        self._metrics = {_CURVES[name]: value for name, value in readings.items() if name in _CURVES}
+        self._due_at = max(round(steps * _GROWTH), steps + _TRAINING_PER_MOVE * moves * self._worlds)
+
+    def _play_through(
+        self, lesson: Lesson, policy: Policy, episodes: int
+    ) -> Generator[None, None, tuple[Evaluation, int]]:
+        """Returns the result, and the moves that it took."""
         moves = 0
-        for log in playing(universe, policy, episodes, self._seed, difficulty, _MOST_MOVES):
+        for log in playing(lesson[0], policy, episodes, self._seed, lesson[1], _MOST_MOVES):
             moves += 1
             if log.count < episodes:
                 yield
         result = log.summary()
         assert result is not None
-        survival, self.steps, self._play = result.mean_length / universe.lifespan, steps, None
-        self.readings = {"survival": survival, "success": result.success_rate, "return": result.mean_return}
-        self._due_at = max(round(steps * _GROWTH), steps + _TRAINING_PER_MOVE * moves * self._worlds)
-        self._metrics = {"evaluation": result.mean_return, "evaluation_success": result.success_rate}
+        return result, moves

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from worldloom.agents.state import Stateful
+from worldloom.agents.state import State, Stateful
 from worldloom.training.episodes import EpisodeLog, Finished
 from worldloom.universe import Universe
 from worldloom.worlds import Outcome
@@ -16,7 +16,7 @@ _THINNING = 2000
 class Journal(Stateful):
     saved = (
         *("steps", "seconds", "log", "steps_at_point", "_seconds_at_point", "_recent_speed"),
-        *("_terms", "_factors", "_steps_summed", "_settled_at"),
+        *("_terms", "_factors", "_steps_summed", "_settled_at", "blow_ups"),
     )
 
     _steps_summed: int
@@ -26,12 +26,17 @@ class Journal(Stateful):
         """Counted as they are taken. From a GPU, their outcomes are recorded somewhat later."""
         self.seconds = 0.0
         self.log = EpisodeLog(worlds, universe, window=max(_RECENT_EPISODES, worlds))
-        self.steps_at_point = 0
+        self.steps_at_point = self.blow_ups = 0
+        self.judged = worlds
+        """Only the episodes of the first so many worlds are logged."""
         self._worlds, self._least_ticks_apart = worlds, least_ticks_apart
         self._settled_at = 0
         self._seconds_at_point = 0.0
         self._recent_speed = 0.0
         self._name_curves(universe)
+
+    def restore(self, state: State) -> None:
+        super().restore({"blow_ups": 0} | state)
 
     def skip_to(self, steps: int, seconds: float, episodes: int) -> None:
         """Take up the counts of a run whose other state is lost."""
@@ -69,7 +74,11 @@ class Journal(Stateful):
         for sums, values in ((self._terms, outcome.reward_terms), (self._factors, outcome.factors)):
             if sums.size:
                 sums += values
-        return self.log.record(outcome, outcome.terminated | outcome.truncated)
+        ended = outcome.terminated | outcome.truncated
+        if (blow_up := self.log.universe.blow_up) is not None:
+            self.blow_ups += int(np.count_nonzero(outcome.endings[ended] == blow_up))
+        ended[self.judged :] = False
+        return self.log.record(outcome, ended)
 
     @property
     def point_due(self) -> bool:
@@ -79,6 +88,8 @@ class Journal(Stateful):
     def standing(self) -> dict[str, float]:
         """The metrics that can be read at any moment."""
         point = {"seconds": self.seconds, "episodes": self.episodes}
+        if self.log.universe.blow_up is not None:
+            point["blow_ups"] = self.blow_ups
         if recent := self.log.summary():
             point |= {"survival": recent.mean_length, "return": recent.mean_return}
             point.update(zip(self._endings, recent.endings, strict=True))

@@ -1,6 +1,6 @@
 """Worlds, learner and curriculum working together, with no knowledge of the disk."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Mapping
 
 import torch
 
@@ -13,12 +13,13 @@ from worldloom.agents.state import State, to_arrays, to_tensors
 from worldloom.training.arena import Arena, HostArena, Step
 from worldloom.training.cuda_arena import cuda_arena
 from worldloom.training.curriculum import Course, CurriculumStatus
-from worldloom.training.evaluator import Evaluator
+from worldloom.training.evaluator import Evaluator, Lesson
 from worldloom.training.journal import Journal
+from worldloom.training.practice import open_practice, playing_the_lesson
 from worldloom.training.school import School
 from worldloom.training.setup import Setup
 from worldloom.universe import Universe, at_stage
-from worldloom.worlds import World, open_world
+from worldloom.worlds import World
 
 
 class Loop:
@@ -33,14 +34,14 @@ class Loop:
         self.learner = setup.tuning.learner(self.lesson, settings, generator)
         self.journal = Journal(self.lesson, settings.worlds, self.learner.ticks_between_points)
         self._searcher = self.learner if isinstance(self.learner, Searcher) else None
-        self.evaluator = Evaluator(settings.worlds, setup.seed_for("evaluator")) if self._searcher else None
+        self.evaluator = Evaluator(settings.worlds, setup.seed_for("evaluator")) if settings.evaluates else None
         self.course = Course(universe.stages, settings.worlds, stage)
         self._novelty = self._novelty_for(settings)
         self.school: School | None = None
         if setup.tuition and isinstance(self.learner, Pupil):
             self.school = School(setup.tuition, self.learner, setup.seed_for("teacher"), setup.device)
             self.school.turn_to(self.lesson, universe.stage(stage).difficulty, is_new_stage=True)
-        self._occupy(self._fresh_world())
+        self._occupy(self._fresh_world(stage))
 
     def advance(self) -> None:
         """Make one gradient update if one is due, or else step the worlds, once any teacher or search is ready."""
@@ -49,8 +50,8 @@ class Loop:
         elif self.school and self.school.teacher and not self.school.teacher.is_ready:
             self.school.teacher.prepare()
         elif self.evaluator and (episodes := self._episodes_to_evaluate()):
-            difficulty = self.universe.stage(self.course.stage).difficulty
-            self.evaluator.advance(self.lesson, difficulty, self.learner.policy, episodes, self.journal.steps)
+            lesson = self.lesson, self.universe.stage(self.course.stage).difficulty
+            self.evaluator.advance(lesson, self._revision, self.learner.policy, episodes, self.journal.steps)
         elif not (self._searcher and self._searcher.ponder(self._arena.world())):
             self._step_worlds()
 
@@ -66,7 +67,7 @@ class Loop:
 
     def score(self) -> float | None:
         """What the present weights are ranked by: the evaluator's verdict on them, or else recent episodes."""
-        if self.evaluator and self._searcher and (self._searcher.settings.evaluation_episodes or self.is_self_play):
+        if self.evaluator and (self.learner.settings.evaluation_episodes or self.is_self_play):
             return self.evaluator.score if self.evaluator.steps == self.journal.steps else None
         recent = self.journal.log.summary()
         return recent.mean_return if recent and self.journal.is_settled else None
@@ -79,10 +80,11 @@ class Loop:
         continues = world.change_rules(settings.as_played(lesson))
         if not continues:
             self.learner.interrupt(self._arena.observations)
-            world = self._fresh_world()
+            world = self._fresh_world(stage)
         self.learner.retune(settings)
-        if self._searcher and self.evaluator:
+        if self._searcher:
             self._searcher.turn_to(lesson)
+        if self.evaluator:
             self.evaluator.abandon()
         self.journal.turn_to(lesson, episodes_continue=continues)
         if self.school:
@@ -181,23 +183,31 @@ class Loop:
 
     def _episodes_to_evaluate(self) -> int:
         is_due = self.evaluator and self.journal.point_due and self.evaluator.is_due(self.journal.steps)
-        return self._searcher.settings.evaluation_episodes if is_due and self._searcher else 0
+        return self.learner.settings.evaluation_episodes if is_due else 0
+
+    def _revision(self, readings: Mapping[str, float]) -> Iterator[Lesson]:
+        """The earlier stages take long to play, so they wait until nothing else stands in the way."""
+        if self.course.status(self._entropy(), readings).waits_only_for("kept"):
+            for stage in range(1, self.course.stage):
+                yield at_stage(self.universe, stage), self.universe.stage(stage).difficulty
 
     def _evaluated(self) -> dict[str, float] | None:
-        return self.evaluator.readings if self.evaluator and self.is_self_play else None
+        return self.evaluator.readings if self.evaluator and self.learner.settings.stages_follow_evaluation else None
 
     def _entropy(self) -> float | None:
         return self.learner.uncertainty() if len(self.universe.stages) > 1 else None
 
     def _occupy(self, world: World) -> None:
         world.difficulty[:] = self.universe.stage(self.course.stage).difficulty
+        self.journal.judged = self.course.judged = playing_the_lesson(world)
         is_read_on_host = self.school or self._searcher
         on_gpu = None if is_read_on_host else cuda_arena(world, self._setup.device)
         self._arena: Arena = on_gpu or HostArena(world, self._setup.device)
 
-    def _fresh_world(self) -> World:
+    def _fresh_world(self, stage: int) -> World:
         seed, settings = self._setup.seed_for("world", self.journal.steps), self.learner.settings
-        return open_world(settings.as_played(self.lesson), settings.worlds, seed=seed, threads=self._setup.threads)
+        lesson = settings.as_played(self.lesson)
+        return open_practice(lesson, self.universe, stage, settings.worlds, seed, self._setup.threads)
 
     def _novelty_for(self, settings: LearnerSettings) -> NoveltyReward | None:
         if self.lesson.intrinsic.strategy == "none":

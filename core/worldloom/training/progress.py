@@ -32,7 +32,9 @@ class Progress:
     teaching: str | None = None
     """With a teacher or demonstrations: "preparing", "imitating" or "reinforcing"."""
     evaluation: float | None = None
-    """For a learner that searches: the mean return when it last played without noise."""
+    """The mean return when it last played without noise, if it does."""
+    blow_ups: int = 0
+    """Episodes that were cut short because their simulation failed."""
 
 
 class Counts(Protocol):

@@ -25,6 +25,7 @@ from worldloom.training.progress import Budget, Progress
 from worldloom.training.setup import Setup
 from worldloom.training.tuning import Overridden
 from worldloom.universe import Universe
+from worldloom.universe.schema.learners import SEARCHING
 
 SECONDS_BETWEEN_CHECKPOINTS = 30.0
 MILESTONES = tuple(round(10_000 * 1.5**power) for power in range(14))
@@ -39,7 +40,7 @@ class Trainer:
 
     def __init__(self, setup: Setup, archive: Archive, loop: Loop, notices: list[str]) -> None:
         self._setup, self._archive, self._loop = setup, archive, loop
-        stepping = None if loop.school or loop.evaluator else stepping_notice(loop.universe, setup.device)
+        stepping = None if loop.school or setup.algorithm in SEARCHING else stepping_notice(loop.universe, setup.device)
         self._notices = [*notices, stepping] if stepping else notices
         self._unsaved = False
         """There is work to save, and no error or interrupt has left the state halfway through a change."""
@@ -146,6 +147,7 @@ class Trainer:
             threads=self._setup.threads,
             steps=journal.steps,
             episodes=journal.episodes,
+            blow_ups=journal.blow_ups,
             seconds=journal.seconds,
             steps_per_second=journal.steps_per_second,
             mean_length=recent.mean_length if recent else None,

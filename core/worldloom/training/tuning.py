@@ -16,7 +16,7 @@ from worldloom.universe.schema.learners import SEARCHING, learner_title
 from worldloom.universe.searching import counts
 
 _DQN_PACE = ("train_frequency", "epsilon_start", "epsilon_decay", "epsilon_min")
-_PACK_NAMES = {"worlds": "num_agents", "network": "the architecture"}
+_PACK_NAMES = {"worlds": "num_agents", "network": "the architecture", "evaluates": "whether it evaluates"}
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,8 @@ class Tuning:
         if "horizon" in before and universe.brain.ppo.horizon == self.first_pack.brain.ppo.horizon:
             after["horizon"] = before["horizon"]  # its default follows the batch, but a run keeps its own
         try:
-            return kind.model_validate(_overlay(self.first_settings, before, after))
+            first = kind.model_validate(self.first_settings).model_dump()  # An older run lacks the newer settings.
+            return kind.model_validate(_overlay(first, before, after))
         except ValidationError as error:
             raise WorldloomError("the settings in the run's run.json are damaged") from error
 

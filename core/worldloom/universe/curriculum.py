@@ -27,7 +27,17 @@ FOR_THE_WHOLE_RUN = (
     *(f"training.{key}" for key in ("population", "recording", "run_metadata")),
     *(f"training.training.{key}" for key in ("device", "max_episodes", "sequence_length")),
     *(f"training.curriculum.{key}" for key in ("type", "min_steps_at_stage", *_USED_BY)),
-    *(f"brain.{key}" for key in ("algorithm", "architecture", "ppo.horizon", "replay.capacity", "replay.prioritized")),
+    *(
+        f"brain.{key}"
+        for key in (
+            "algorithm",
+            "architecture",
+            "ppo.horizon",
+            "ppo.least_spread",
+            "replay.capacity",
+            "replay.prioritized",
+        )
+    ),
 )
 
 Compile = Callable[[PackSource], Universe]

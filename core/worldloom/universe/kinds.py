@@ -9,6 +9,7 @@ from worldloom.universe.schema.base import File
 from worldloom.universe.schema.games import BoardPack, TilesPack
 from worldloom.universe.schema.gym import GymPack
 from worldloom.universe.schema.pack import Pack
+from worldloom.universe.schema.ragdoll import RagdollPack
 
 
 @dataclass(frozen=True)
@@ -31,13 +32,14 @@ TOWN = Kind("a town", Pack, ("bars", "affordances", "substrate"), "worldloom.uni
 GYM = Kind("a Gymnasium environment", GymPack, ("gym",), "worldloom.universe.gym.environment:compile_gym")
 BOARD = Kind("a board game", BoardPack, ("board",), "worldloom.universe.games.board:compile_board")
 TILES = Kind("a game of tiles", TilesPack, ("tiles",), "worldloom.universe.games.tiles:compile_tiles")
-KINDS = (TOWN, GYM, BOARD, TILES)
+RAGDOLL = Kind("a ragdoll", RagdollPack, ("body",), "worldloom.universe.ragdoll.ragdoll:compile_ragdoll")
+KINDS = (TOWN, GYM, BOARD, TILES, RAGDOLL)
 
 
 def kinds_of(stems: Collection[str | None]) -> list[Kind]:
     """Those that some files give away. A pack is of exactly one.
 
-    A game's file has so ordinary a name that a town or an environment may keep notes under it.
+    The file of a game or a ragdoll has so ordinary a name that a town or an environment may keep notes under it.
     """
     found = [kind for kind in KINDS if any(stem in stems for stem in kind.required)]
     return [kind for kind in found if kind in (TOWN, GYM)] or found

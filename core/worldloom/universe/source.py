@@ -134,8 +134,8 @@ def _not_a_pack(folder: Path) -> PackError:
         hint = f"name one of them, such as {folder / inside[0]}"
         return _refusal("NOT_A_PACK", f"{folder} is a folder of packs: {listed(inside)}", folder.name, hint)
     hint = (
-        "a pack needs bars.yaml, affordances.yaml and substrate.yaml, or else gym.yaml, board.yaml or tiles.yaml; "
-        "`worldloom new NAME` starts one"
+        "a pack needs bars.yaml, affordances.yaml and substrate.yaml, or else gym.yaml, board.yaml, tiles.yaml or "
+        "body.yaml; `worldloom new NAME` starts one"
     )
     return _refusal("MISSING_FILE", f"{folder} holds no pack", "bars.yaml", hint)
 

@@ -1,5 +1,6 @@
 """The frozen result of compiling a pack."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import ClassVar, Literal, Self
 
@@ -38,6 +39,8 @@ class ObservationLayout:
     high: NDArray[np.float32]
     varies: NDArray[np.bool_]
     """False for an input that is the same in every state, which a learner may skip."""
+    usual: NDArray[np.float32] | None = None
+    """[2, O]: the centre and the spread of each input, where they are known. A learner then need not measure them."""
 
     @property
     def size(self) -> int:
@@ -60,6 +63,9 @@ class Symmetry:
     inputs: NDArray[np.int64]
     actions: NDArray[np.int64]
     chance_codes: NDArray[np.int64]
+    input_signs: NDArray[np.float32] | None = None
+    action_signs: NDArray[np.float32] | None = None
+    """For continuous actions: the factors, 1 or -1, that follow the rearrangement."""
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -70,6 +76,10 @@ class Universe:
     can_be_copied: ClassVar[bool] = True
     """False where a saved state is only a seed and the actions since. Otherwise a state has `agents.step`,
     `agents.action` and, as the key of its random stream, `agents.key`."""
+    blow_up: ClassVar[int | None] = None
+    """The ending of an episode whose simulation failed, if that can happen."""
+    has_lessons: ClassVar[bool] = False
+    """Whether its stages are different tasks, rather than steps towards the pack's own."""
 
     source: PackSource
     hash: str
@@ -97,6 +107,8 @@ class Universe:
     players: int = 1
     chance_names: tuple[str, ...] = ()
     """The ways in which chance can fall in one step, if the world tells which it was."""
+    case_names: tuple[str, ...] = ()
+    """The kinds of episode that an evaluation scores apart, if the world tells which each was."""
     symmetries: tuple[Symmetry, ...] = ()
     training: TrainingFile
     brain: BrainFile
@@ -115,6 +127,14 @@ class Universe:
     def against(self, opponent: str | None) -> Self:
         """The same game with another opponent. With None, the agent takes both seats."""
         raise WorldloomError(f"{self.name} is {self.source.kind.noun}, which has no opponent")
+
+    def practice(self, earlier: Iterable[Self]) -> list[tuple[Self, float]]:
+        """What some of the training worlds play instead, each with its share of them, given the earlier stages."""
+        return []
+
+    def stage_to_show(self, asked: int | None, reached: int) -> int | None:
+        """Where a policy that has reached some stage is to play. None is the pack itself, at full difficulty."""
+        return asked or (min(reached, len(self.stages)) if self.has_lessons else None)
 
     def stage(self, number: int) -> Stage:
         """Counting from 1."""

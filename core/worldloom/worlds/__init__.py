@@ -3,12 +3,13 @@
 from pkgutil import resolve_name
 
 from worldloom.universe import Universe
-from worldloom.universe.kinds import BOARD, GYM, TILES, TOWN
+from worldloom.universe.kinds import BOARD, GYM, RAGDOLL, TILES, TOWN
 from worldloom.worlds.protocol import Outcome, World
 from worldloom.worlds.scene import Scene
 
 __all__ = ["Outcome", "Scene", "World", "open_world"]
 
+_THREADED = {TOWN: "worldloom.worlds.town.world:TownWorld", RAGDOLL: "worldloom.worlds.ragdoll.world:RagdollWorld"}
 _WORLDS = {
     GYM: "worldloom.worlds.gym.world:GymWorld",
     BOARD: "worldloom.worlds.games.boards:BoardWorld",
@@ -22,6 +23,6 @@ def open_world(universe: Universe, count: int = 1, *, seed: int = 0, threads: in
     numba takes a while to import, so the kinds that need it are imported here.
     """
     kind = universe.source.kind
-    if kind is TOWN:
-        return resolve_name("worldloom.worlds.town.world:TownWorld")(universe, count, seed=seed, threads=threads)
+    if kind in _THREADED:
+        return resolve_name(_THREADED[kind])(universe, count, seed=seed, threads=threads)
     return resolve_name(_WORLDS[kind])(universe, count, seed=seed)

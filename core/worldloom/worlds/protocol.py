@@ -23,7 +23,7 @@ class Outcome:
 
     rewards: Floats  # [W]
     terminated: Flags  # [W] died
-    truncated: Flags  # [W] reached the lifespan alive
+    truncated: Flags  # [W] was cut off alive, as at the lifespan
     endings: NDArray[np.int32]  # [W] index into the universe's `endings`, where either flag is set
     reward_terms: Floats  # [W, T] in the order of the universe's `reward_terms`; a row adds up to the reward
     factors: Floats  # [W, F] in the order of its `reward_factors`; a reset overwrites these too
@@ -41,6 +41,13 @@ class ChanceOutcome(Outcome):
     """Of a universe that has `chance_names`."""
 
     chance: NDArray[np.int64]  # [W] which of them came up
+
+
+@dataclass(frozen=True)
+class CaseOutcome(Outcome):
+    """Of a universe that has `case_names`."""
+
+    cases: NDArray[np.int64]  # [W] which of them the episode is
 
 
 class World(Protocol):
@@ -85,6 +92,14 @@ class World(Protocol):
 
     def scene(self, index: int = 0) -> Scene:
         """What to draw for one world."""
+
+
+def checked_numbers(universe: Universe, actions: NDArray[Any], count: int) -> Floats:
+    """A copy of continuous actions, held within their bounds."""
+    size, (low, high) = len(universe.action_names), universe.action_bounds or (-np.inf, np.inf)
+    if actions.shape != (count, size) or actions.dtype.kind not in "fiu":
+        raise WorldloomError(f"expected {count} × {size} numbers, got {actions.dtype}{list(actions.shape)}")
+    return np.minimum(np.maximum(actions, low), high, dtype=np.float32)
 
 
 def checked_choices(actions: NDArray[Any], count: int, choices: int) -> NDArray[np.int64]:

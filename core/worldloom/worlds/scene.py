@@ -6,10 +6,10 @@ Names in it are the user's text. Colours are `#rrggbb`.
 
 import zlib
 from dataclasses import dataclass, field
-from typing import Any, Literal, Self
+from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 Point = tuple[float, ...]
 """One coordinate per axis: x grows rightwards, y downwards, z is the floor."""
@@ -132,8 +132,82 @@ class TileStage:
 
 
 @dataclass(frozen=True)
+class Numbers:
+    """An array that cannot change, and that compares as a whole."""
+
+    shape: tuple[int, ...] = (0,)
+    packed: bytes = field(default=b"", repr=False)
+
+    @classmethod
+    def of(cls, values: ArrayLike) -> Self:
+        array = np.asarray(values, np.float32)
+        return cls(array.shape, array.tobytes())
+
+    @property
+    def array(self) -> NDArray[np.float32]:
+        return np.frombuffer(self.packed, np.float32).reshape(self.shape)
+
+    def __bool__(self) -> bool:
+        return bool(self.packed)
+
+
+Vector = tuple[float, float, float]
+"""In metres, with z upwards."""
+
+
+class Limb(NamedTuple):
+    """A bone's shape, in its own frame. A rod's rounded ends are centred on `start` and `end`."""
+
+    name: str
+    start: Vector
+    end: Vector
+    radius: float
+    """With 0 it is a box, and those are opposite corners."""
+
+
+@dataclass(frozen=True)
+class Ground:
+    """An endless floor, on which may lie a grid of heights."""
+
+    heights: Numbers = Numbers()  # [y, x]
+    corner: tuple[float, float] = (0, 0)
+    cell: float = 1.0
+
+
+@dataclass(frozen=True)
+class RagdollStage:
+    """A pose is [bones, 3, 4]: for each limb a rotation, and beside it a place."""
+
+    limbs: tuple[Limb, ...]
+    color: str
+    stature: float
+    """The height of the pelvis when it stands."""
+    pose: Numbers
+    centre: Vector
+    """Of mass."""
+    torques: Numbers  # [joints, 2, 3]: its place, and its axis times the share of its strength in use
+    signals: Numbers  # [bones]: the size of the largest action that drives each
+    caption: str = ""
+    ground: Ground = Ground()
+    contacts: Numbers = Numbers()  # [contacts, 3]
+    ghost: Numbers = Numbers()
+    """The teacher's pose, if it has one for the present command."""
+    route: Numbers = Numbers()  # [targets yet to reach, 3]
+    reach: float = 0.5
+    course: float | None = None
+    """The bearing that it is told to take, where there is no target."""
+    pillars: Numbers = Numbers()  # [pillars, 5]: the place of the foot, the radius and the height
+    shove: tuple[float, float] | None = None
+    """One that it has just had, in metres a second."""
+    collapse: Numbers = Numbers()  # [steps, bones, 3, 4]
+    """After a fall: the poses in which a limp body would go on to the ground."""
+    activity: Numbers = Numbers()  # [units]
+    """How strongly each hidden unit of the acting network responds, from 0 to 1. The world itself knows of none."""
+
+
+@dataclass(frozen=True)
 class Scene:
-    stage: TownStage | GymStage | BoardStage | TileStage
+    stage: TownStage | GymStage | BoardStage | TileStage | RagdollStage
     gauges: tuple[Gauge, ...]
     step: int
     lifespan: int

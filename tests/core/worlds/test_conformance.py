@@ -17,6 +17,17 @@ PACKS = {
     "continuous actions": ("gym:Pendulum-v1", []),
     "chance in every step": ("gym:FrozenLake-v1", []),
     "tiles": ("2048", []),
+    "ragdoll": ("ragdoll", ["task.pushes={speed: 0.5, every: 0.2}", "training.curriculum={type: static}"]),
+    "ragdoll on terrain": (
+        "ragdoll",
+        [
+            "task.commands={moves: [walk], targets: 2}",
+            "task.terrain={slopes: [5, 10], roughness: 0.03, obstacles: 2}",
+            "control.observation=original",
+            "control.actions=bone_impulses",
+            "training.curriculum={type: static}",
+        ],
+    ),
     "images": toy("colour", "matrix"),
 }
 BOARD = "tictactoe", ["board.width=4"]
@@ -32,7 +43,8 @@ with_a_time_limit = pytest.mark.parametrize("universe", PACKS, indirect=True)
 
 
 def living(universe, steps):
-    return load(universe.source, [f"{SHORT[universe.kind]}={steps}"])
+    change = f"task.seconds={steps / 30}" if universe.kind == "ragdoll" else f"{SHORT[universe.kind]}={steps}"
+    return load(universe.source, [change])
 
 
 def actions_for(world, step):
@@ -78,7 +90,7 @@ def test_buffers_are_as_the_universe_describes_them(universe):
         assert outcome.factors.shape == (3, len(universe.reward_factors))
         assert outcome.reward_terms.sum(1) == pytest.approx(outcome.rewards, abs=1e-5)
         assert not (outcome.terminated & outcome.truncated).any()
-        assert (outcome.endings[outcome.truncated] == 0).all()
+        assert universe.has_lessons or (outcome.endings[outcome.truncated] == 0).all()
         assert set(outcome.endings[outcome.terminated]) <= set(range(universe.players == 1, len(universe.endings)))
         world.reset(ended)
 

@@ -182,7 +182,7 @@ class Searcher(Learner):
             value_of=lambda inputs: target(target.normaliser(inputs))[0][:, -1],
             generator=self._generator,
         )
-        if settings.symmetries and symmetries:
+        if settings.symmetries and symmetries and self._is_game:
             return lesson.rearranged(symmetries[self._optimiser.updates % len(symmetries)])
         return lesson
 

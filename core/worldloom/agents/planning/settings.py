@@ -67,6 +67,14 @@ class SearchSettings(ReplaySettings):
     target_update_frequency: int = 50
     evaluation_episodes: int = 8
 
+    @property
+    def evaluates(self) -> bool:
+        return True
+
+    @property
+    def stages_follow_evaluation(self) -> bool:
+        return self.self_play
+
     def lookahead(self, universe: Universe) -> Lookahead:
         has_rules, has_chance = self.model == "rules", self.model == "chance"
         stem = universe.source.kind.required[0]

@@ -24,7 +24,10 @@ class Lesson(NamedTuple):
     is_known: Tensor  # [K + 1, B] bool: that, or the episode is over, and reward and value are 0 for good
 
     def rearranged(self, symmetry: Symmetry) -> "Lesson":
-        inputs, actions, codes = (torch.from_numpy(part).to(self.inputs.device) for part in vars(symmetry).values())
+        inputs, actions, codes = (
+            torch.from_numpy(part).to(self.inputs.device)
+            for part in (symmetry.inputs, symmetry.actions, symmetry.chance_codes)
+        )
         return self._replace(
             inputs=self.inputs.index_select(2, inputs),
             moves=actions.argsort()[self.moves],

@@ -19,6 +19,7 @@ from worldloom.universe.schema.base import (
     problem,
 )
 from worldloom.universe.schema.learners import Algorithm
+from worldloom.universe.schema.markers import Usual
 from worldloom.universe.schema.search import Search
 
 _WIDEST_FILTER = 32
@@ -53,8 +54,8 @@ class Stream(Section):
 class Dueling(Section):
     """Shared layers, then separate streams for the state's value and each action's advantage."""
 
-    shared_layers: Widths
-    """The width of each layer before the two streams part."""
+    shared_layers: Annotated[list[Width], Field(max_length=32)]
+    """The width of each layer before the two streams part. With none, they are two separate networks."""
     activation: Activation = "relu"
     """The function that follows each shared layer."""
     dropout: BelowOne = 0.0
@@ -271,6 +272,19 @@ class Ppo(Section):
     """The weight of the bonus for keeping several actions likely."""
     value_weight: NonNegative | None = None
     """The weight of the error in the predicted value."""
+    target_kl: NonNegative | None = None
+    """The learning rate falls below its setting for as long as a round changes the policy by more than this, and
+    recovers otherwise. With 0 it stays as it is set."""
+    initial_spread: Annotated[Positive, Usual(0.05, 1)] | None = None
+    """Continuous actions: the deviation with which they are first tried, as a share of half their range.
+    Training narrows it. A stage or an edit that changes this setting begins again from the new value."""
+    least_spread: Annotated[float, Field(ge=0.05, le=1)] | None = None
+    """Continuous actions: each world tries them with between this share of the deviation and all of it. The calm
+    worlds keep the policy from relying on its own noise, which it lacks once it is trained."""
+    mirror_weight: NonNegative | None = None
+    """A ragdoll: the weight of the error between what it does and what its mirror image does."""
+    evaluation_episodes: Annotated[int, Field(ge=0, le=1024)] | None = None
+    """How many episodes are played now and then without noise. If any, they judge the stages and the checkpoints."""
 
 
 class Replay(Section):

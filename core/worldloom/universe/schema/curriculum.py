@@ -20,11 +20,11 @@ from worldloom.universe.schema.base import (
 )
 from worldloom.universe.schema.markers import Usual
 
-Metric = Literal["survival", "success", "return", "entropy", "steps", "episodes"]
+Metric = Literal["survival", "success", "return", "entropy", "steps", "episodes", "kept"]
 Kind = Literal["static", "adversarial", "staged"]
 
 MOST_STAGES = 32
-_SHARES = ("survival", "success", "entropy")
+_SHARES = ("survival", "success", "entropy", "kept")
 _ADVERSARIAL_KEYS = ("survival_advance_threshold", "survival_retreat_threshold", "entropy_gate", "min_steps_at_stage")
 
 
@@ -34,7 +34,7 @@ class Milestone(Section):
     metric: Metric
     """Of recent episodes: their mean length as a share of the lifespan (`survival`), the share that lived it out
     (`success`), or their mean `return`. Or the policy's `entropy` as a share of the most possible, or the `steps`
-    or `episodes` spent at this stage."""
+    or `episodes` spent at this stage. Or `kept`: the lowest success that an evaluation finds at any earlier stage."""
     above: Number | None = None
     """It holds when the metric is above this."""
     below: Number | None = None

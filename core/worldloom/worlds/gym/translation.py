@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from worldloom.errors import WorldloomError
 from worldloom.universe.gym.environment import GymUniverse
-from worldloom.worlds.protocol import Floats
+from worldloom.worlds.protocol import Floats, checked_numbers
 
 Writer = Callable[[Floats, Sequence[Any]], None]
 """Fills each row of a buffer from one of the environment's observations."""
@@ -40,10 +40,7 @@ def checked_actions(universe: GymUniverse, actions: NDArray[Any], count: int) ->
     """For each world an index, or a list of numbers within the bounds."""
     size = len(universe.action_names)
     if universe.action_bounds:
-        if actions.shape != (count, size) or actions.dtype.kind not in "fiu":
-            raise WorldloomError(f"expected {count} × {size} numbers, got {actions.dtype}{list(actions.shape)}")
-        low, high = universe.action_bounds
-        return np.minimum(np.maximum(actions, low), high, dtype=np.float32).tolist()
+        return checked_numbers(universe, actions, count).tolist()
     if actions.shape != (count,) or actions.dtype.kind not in "iu":
         raise WorldloomError(f"expected {count} whole-number actions, got {actions.dtype}{list(actions.shape)}")
     indices = actions.tolist()

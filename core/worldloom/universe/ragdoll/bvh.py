@@ -1,0 +1,124 @@
+"""Read a Biovision Hierarchy file: where each joint of its skeleton is in each frame."""
+
+import re
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+from yaml.reader import ReaderError
+
+from worldloom.errors import WorldloomError
+from worldloom.universe.text import Text
+
+MOST_BYTES = 50_000_000
+MOST_JOINTS = 1_000
+
+_MOTION = re.compile(r"^\s*MOTION\s+Frames\s*:\s*(\d{1,12})\s+Frame\s+Time\s*:\s*(\S+)", re.IGNORECASE | re.MULTILINE)
+_STATEMENT = re.compile(r"[{}]|[^{}\n]+")
+_CHANNELS = {f"{axis}{kind}": ("xyz".index(axis), kind) for axis in "xyz" for kind in ("position", "rotation")}
+
+
+@dataclass
+class Joint:
+    name: str
+    """Empty for the end of a limb."""
+    parent: "Joint | None"
+    offset: tuple[float, ...] = (0.0, 0.0, 0.0)
+    channels: dict[int, tuple[int, str]] = field(default_factory=dict)
+    """By column of the motion: the axis, and whether it is a position or a rotation."""
+
+
+@dataclass(frozen=True, eq=False)
+class Capture:
+    joints: list[Joint]
+    motion: NDArray[np.float64]  # [frames, channels]
+    frame_seconds: float
+
+    def path_of(self, joint: Joint) -> NDArray[np.float64]:
+        """[frames, 3], in the file's own axes and units."""
+        places = np.zeros((len(self.motion), 3))
+        link: Joint | None = joint
+        while link:
+            offset = np.tile(link.offset, (len(places), 1))
+            for column, (axis, kind) in reversed(link.channels.items()):
+                if kind == "position":
+                    offset[:, axis] = self.motion[:, column]
+                else:
+                    angle, (one, other) = np.radians(self.motion[:, column]), ((axis + 1) % 3, (axis + 2) % 3)
+                    turned = (places[:, one] + 1j * places[:, other]) * np.exp(1j * angle)
+                    places[:, one], places[:, other] = turned.real, turned.imag
+            places, link = places + offset, link.parent
+        return places
+
+
+def read_bvh(path: Path) -> Capture:
+    """Raises WorldloomError, with a message that does not name the file."""
+    try:
+        with path.open("rb") as file:
+            content = file.read(MOST_BYTES + 1)
+        if len(content) > MOST_BYTES:
+            raise WorldloomError(f"it is larger than {MOST_BYTES // 10**6} MB")
+        text = Text.decode(content).content
+    except OSError as error:
+        raise WorldloomError(str(error.strerror).lower()) from None
+    except ReaderError:
+        raise WorldloomError("it is not text in UTF-8 or UTF-16") from None
+    if not (text.lstrip()[:9].upper() == "HIERARCHY" and (header := _MOTION.search(text))):
+        raise WorldloomError("it is not a BVH file, which has a HIERARCHY, and a MOTION with Frames and a Frame Time")
+    joints, seconds = _skeleton(text[: header.start()]), _numbers(header[2], "the Frame Time")[0]
+    values, width = _numbers(text[header.end() :], "the MOTION"), sum(len(joint.channels) for joint in joints)
+    if not 1e-4 <= seconds <= 1:
+        raise WorldloomError(f"its Frame Time is {seconds:g}, and should be the seconds from one frame to the next")
+    lines = sum(map(bool, map(str.strip, text[header.end() :].split("\n"))))  # The count in the header is often out.
+    if not width or not len(values) or len(values) not in (int(header[1]) * width, lines * width):
+        raise WorldloomError(
+            f"it announces {int(header[1]):,} frames of {width} channels, but its MOTION has {len(values):,} numbers"
+        )
+    return Capture(joints, values.reshape(-1, width), float(seconds))
+
+
+def _skeleton(text: str) -> list[Joint]:
+    joints: list[Joint] = []
+    opened: list[Joint] = []
+    columns = 0
+    for statement in filter(str.strip, _STATEMENT.findall(text)):
+        keyword, *words = statement.split()
+        match keyword.upper():
+            case "ROOT" | "JOINT" | "END" if len(joints) < MOST_JOINTS:
+                joints.append(
+                    Joint("" if keyword.upper() == "END" else " ".join(words), opened[-1] if opened else None)
+                )
+            case "ROOT" | "JOINT" | "END":
+                raise WorldloomError(f"it has more than {MOST_JOINTS:,} joints")
+            case "{" if joints:
+                opened.append(joints[-1])
+            case "}" if opened:
+                opened.pop()
+            case "OFFSET" if opened and len(words) == 3:
+                opened[-1].offset = tuple(_numbers(" ".join(words), "an OFFSET"))
+            case "CHANNELS" if (
+                opened and not opened[-1].channels and all(word.lower() in _CHANNELS for word in words[1:])
+            ):
+                opened[-1].channels = {
+                    columns + number: _CHANNELS[word.lower()] for number, word in enumerate(words[1:])
+                }
+                columns += len(words[1:])
+            case "HIERARCHY":
+                pass
+            case _:
+                raise WorldloomError(f'its HIERARCHY has a line that makes no sense there: "{statement.strip()[:60]}"')
+    if opened:
+        raise WorldloomError(f'in its HIERARCHY, the {{ of "{opened[-1].name}" is never closed')
+    return joints
+
+
+def _numbers(text: str, where: str) -> NDArray[np.float64]:
+    """Only spaces part them, so a comma is a decimal one."""
+    try:
+        numbers = np.fromstring(text.replace(",", "."), sep=" ") if text.strip() else np.zeros(0)
+    except ValueError:
+        numbers = np.array([np.nan])
+    if not (np.abs(numbers) < 1e9).all():
+        raise WorldloomError(f"{where} has something that is not a number")
+    return numbers

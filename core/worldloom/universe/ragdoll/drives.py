@@ -1,0 +1,56 @@
+"""What each action does, once the defaults, its pair's entry and its own are laid over one another."""
+
+from typing import NamedTuple
+
+from worldloom.universe.diagnostics import listed, suggest
+from worldloom.universe.findings import KEY, Findings
+from worldloom.universe.ragdoll.skeleton import BONES, JOINTS, unsided
+from worldloom.universe.schema.body import BodyFile, ControlFile
+
+PARTS = {"joint_targets": JOINTS, "bone_impulses": BONES}
+"""What each preset's actions are named after."""
+
+_IMPULSE_PER_KILOGRAM = 0.2
+
+
+class Gearing(NamedTuple):
+    """In the units of control.yaml."""
+
+    low: float
+    high: float
+    strength: float
+
+    @property
+    def reach(self) -> float:
+        """What an action of 1 asks for."""
+        return max(abs(self.low), abs(self.high))
+
+
+def gearings(body: BodyFile, control: ControlFile) -> dict[str, Gearing]:
+    """By action."""
+    return {name: _gearing(body, control, name) for name in PARTS[control.actions]}
+
+
+def _gearing(body: BodyFile, control: ControlFile, name: str) -> Gearing:
+    if control.actions == "joint_targets":
+        joint = getattr(body.joints, unsided(name))
+        span, strength = (joint.limits[0] - joint.rest, joint.limits[1] - joint.rest), 1.0
+    else:
+        span, strength = (-1.0, 1.0), round(_IMPULSE_PER_KILOGRAM * getattr(body.bones, unsided(name)).mass, 6)
+    entries = getattr(control, control.actions)
+    for drive in filter(None, (entries.get(unsided(name)), entries.get(name))):
+        span, strength = drive.range or span, strength if drive.strength is None else drive.strength
+    return Gearing(*span, strength)
+
+
+def check_drives(control: ControlFile, findings: Findings) -> None:
+    for preset, parts in PARTS.items():
+        known = list(dict.fromkeys([*map(unsided, parts), *parts]))
+        for name, drive in getattr(control, preset).items():
+            if name not in known:
+                hint = suggest(name, known, f"There are {listed(known)}.")
+                noun = preset.partition("_")[0]
+                findings.error("BAD_VALUE", ("control", preset, name, KEY), f'there is no {noun} "{name}"', hint)
+            elif preset == "bone_impulses" and drive.range and max(map(abs, drive.range)) > 1:
+                hint = "it is a share of `strength`; raise that instead"
+                findings.error("BAD_VALUE", ("control", preset, name, "range"), "the range must lie within ±1", hint)

@@ -1,0 +1,145 @@
+"""Fit a captured motion to the ragdoll. Only the places of joints count, so any axes, units and rest pose will do."""
+
+import re
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from worldloom.errors import WorldloomError
+from worldloom.universe.ragdoll.bvh import Capture, Joint
+from worldloom.universe.ragdoll.skeleton import RATE, SIDES
+from worldloom.universe.schema.body import BodyFile
+from worldloom.universe.schema.motion import FRAME_COLUMNS, MOST_FRAMES
+
+Array = NDArray[np.float64]
+
+_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
+_ENDS = {"foot": {"foot", "ankle"}, "hand": {"hand", "wrist"}}
+_HELPERS = {"roll", "twist", "ik"}
+_PELVIS_SHARE = 0.4
+"""Of the lean of the trunk. The waist has the rest."""
+_GRAZE = 0.03
+"""Metres above the floor that count as on it."""
+_LOOSE_ENDS = 2 * RATE
+"""The most frames that are cut from each end to make a loop."""
+
+
+class _Limb(NamedTuple):
+    """The paths of its joints, [frames, 3] each."""
+
+    root: Array
+    middle: Array
+    end: Array
+    tip: Array | None
+
+
+def retargeted(capture: Capture, body: BodyFile) -> list[str]:
+    """The `frames` of a clip that loops."""
+    last = (len(capture.motion) - 1) * capture.frame_seconds
+    if last * RATE >= MOST_FRAMES:
+        raise WorldloomError(f"it lasts {last:,.0f} s, and the clips of a pack have room for {MOST_FRAMES // RATE} s")
+    times, known = np.arange(round(last * RATE) + 1) / RATE, np.arange(len(capture.motion)) * capture.frame_seconds
+
+    def path(joint: Joint) -> Array:
+        return np.transpose([np.interp(times, known, along) for along in capture.path_of(joint).T])
+
+    def limb(side: str, end: str) -> _Limb:
+        root, middle, last, tip = _chain(capture, side, end)
+        return _Limb(path(root), path(middle), path(last), path(tip) if tip else None)
+
+    columns = _columns([limb(side, "foot") for side in SIDES], [limb(side, "hand") for side in SIDES], body)
+    frames = _looped(np.column_stack([columns[name] for name in FRAME_COLUMNS]))
+    frames[:, 2:] = np.degrees(frames[:, 2:])
+    return [" ".join(f"{value:z.{3 if column < 2 else 1}f}" for column, value in enumerate(frame)) for frame in frames]
+
+
+def _words(joint: Joint) -> set[str]:
+    """Such as left and foot, for LeftFoot, lFoot, foot.L, lfoot or "Bip01 L Foot"."""
+    words = {word.lower() for word in _WORD.findall(joint.name)}
+    joined = (re.fullmatch(r"(l|r|left|right)(foot|ankle|hand|wrist)", word) for word in words)
+    return words | {part for found in joined if found for part in found.groups()}
+
+
+def _chain(capture: Capture, side: str, end: str) -> tuple[Joint, Joint, Joint, Joint | None]:
+    """A limb is known by its end, whose name varies least between skeletons."""
+    for joint in capture.joints:
+        words = _words(joint)
+        if words & {side, side[0]} and words & _ENDS[end] and not words & _HELPERS:
+            above, link = list[Joint](), joint.parent
+            while link and len(above) < 2:
+                above += [] if _words(link) & _HELPERS else [link]
+                link = link.parent
+            if len(above) == 2:
+                children = (each for each in capture.joints if each.parent is joint and any(each.offset))
+                return above[1], above[0], joint, next(children, None)
+    raise WorldloomError(f"no joint of it is named as a {side} {' or '.join(sorted(_ENDS[end], reverse=True))}")
+
+
+def _unit(vectors: Array) -> Array:
+    return vectors / np.linalg.norm(vectors, axis=-1, keepdims=True).clip(1e-9)
+
+
+def _columns(legs: list[_Limb], arms: list[_Limb], body: BodyFile) -> dict[str, Array]:
+    hips, shoulders = ((left.root + right.root) / 2 for left, right in (legs, arms))
+    tall = (shoulders - legs[0].end).mean(0)
+    up = np.sign(tall) * (np.arange(3) == np.abs(tall).argmax())
+    forwards = _unit(np.cross(legs[0].root - legs[1].root, up))
+    axes = np.stack([forwards, np.cross(up, forwards), np.broadcast_to(up, forwards.shape)], 1)
+    own_leg = np.median(sum(np.linalg.norm(legs[0].middle - other, axis=1) for other in (legs[0].root, legs[0].end)))
+    if own_leg < 1e-6 or not forwards.any():
+        raise WorldloomError("its legs have no length, or begin at one point")
+    scale = (body.bones.upper_leg.length + body.bones.lower_leg.length) / own_leg
+
+    def way(start: Array, end: Array) -> Array:
+        """[3, frames]: forwards, to the left and upwards."""
+        return np.einsum("fij,fj->if", axes, _unit(end - start))
+
+    def bend(limb: _Limb) -> Array:
+        return np.arccos((way(limb.root, limb.middle) * way(limb.middle, limb.end)).sum(0).clip(-1, 1))
+
+    trunk = way(hips, shoulders)
+    pitch = np.arctan2(trunk[0], trunk[2])
+    lean, lifts = _PELVIS_SHARE * pitch, []
+    velocity = np.gradient(hips, axis=0) * RATE if len(hips) > 1 else 0 * hips
+    columns = {"speed": scale * (velocity * forwards).sum(1), "lean": lean, "waist_pitch": pitch - lean}
+    columns["waist_roll"] = -np.arcsin(trunk[1].clip(-1, 1))
+    for side, out, leg, arm in zip(SIDES, (1, -1), legs, arms, strict=True):
+        thigh, upper_arm, knee = way(leg.root, leg.middle), way(arm.root, arm.middle), bend(leg)
+        swing, roll = np.arctan2(thigh[0], -thigh[2]), out * np.arcsin(thigh[1].clip(-1, 1))
+        heights = [path @ up for path in (leg.end, leg.tip) if path is not None]
+        raised = [scale * (height - np.quantile(height, 0.1)) for height in heights]
+        foot = np.outer((1, 0, 0), np.ones(len(knee))) if leg.tip is None else way(leg.end, leg.tip)
+        toes_up = np.arctan2(foot[2], foot[0])
+        toes_up -= np.median(toes_up[raised[0] <= _GRAZE])
+        angles = {
+            "shoulder": np.arctan2(upper_arm[0], np.abs(upper_arm[1]) - upper_arm[2]) + pitch,
+            "elbow": bend(arm),
+            "hip_pitch": swing + lean,
+            "hip_roll": roll,
+            "hip_yaw": out * np.arcsin(foot[1].clip(-1, 1)),
+            "knee": knee,
+            "ankle_pitch": toes_up - swing + knee,
+            "ankle_roll": -roll,
+        }
+        for joint, angle in angles.items():
+            columns[f"{side}_{joint}"] = angle.clip(*np.radians(getattr(body.joints, joint).limits))
+        lifts += raised
+    clearance = np.min(lifts, 0)
+    return columns | {
+        "clearance": np.where(clearance > _GRAZE, clearance, 0).clip(0, 10),
+        "speed": columns["speed"].clip(-20, 20),
+    }
+
+
+def _looped(frames: Array) -> Array:
+    """From a frame near the start to just before the one near the end that is most like it, with the gap evened out."""
+    loose = min(len(frames) // 3, _LOOSE_ENDS)
+    if loose < 2:
+        return frames
+    states = np.hstack([frames[:, 2:], 3 * np.gradient(frames[:, 2:], axis=0)])
+    gaps = np.square(states[:loose, None] - states[-loose:]).sum(2)
+    first, last = np.unravel_index(gaps.argmin(), gaps.shape) + np.array([0, len(frames) - loose])
+    loop = frames[first:last].copy()
+    loop[:, 2:] -= np.outer(np.arange(len(loop)) / len(loop), frames[last, 2:] - frames[first, 2:])
+    return loop

@@ -1,0 +1,93 @@
+"""The two observation presets, and how each looks in a mirror."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from worldloom.universe.ragdoll.skeleton import JOINTS, SIDES, mirrored
+from worldloom.universe.universe import Group, ObservationField, ObservationLayout, Symmetry
+
+GROUND_AHEAD = (-0.3, 0.0, 0.3, 0.6, 1.0)
+GROUND_ASIDE = 0.2
+"""Where the ground's height is read, in metres from the pelvis: at each distance ahead, to the left and the right."""
+SECTORS, SECTOR_DEGREES, SIGHT = 9, 24, 3.0
+"""Obstacles are sensed in a fan, from left to right, as far as SIGHT metres."""
+
+ORIGINAL = (
+    *("height", "up[z]", "spin[x]", "spin[y]", "spin[z]", "velocity[x]", "velocity[y]", "velocity[z]"),
+    *("contact[left]", "contact[right]", "direction[x]", "direction[y]"),
+)
+_BOUND = 1e6
+"""Of every input. A body blows up long before it."""
+_NEGATED = ("up[y]", "spin[x]", "spin[z]", "velocity[y]", "direction[y]", "command[turn]", ",y]", "[waist_roll]")
+"""The endings of the names whose sign a mirror changes."""
+
+
+class _Input(NamedTuple):
+    field: str
+    name: str
+    group: Group
+    usual: float
+    spread: float
+
+
+def _inputs(actions: Sequence[str], height: float) -> list[_Input]:
+    """Those of the full preset, in the order in which the world writes them."""
+
+    def field(name: str, parts: Iterable[str], group: Group, spread: float, usual: float = 0) -> list[_Input]:
+        return [_Input(name, f"{name}[{part}]", group, usual, spread) for part in parts]
+
+    def sided(*parts: str) -> list[str]:
+        return [f"{side},{part}" for side in SIDES for part in parts]
+
+    half = SECTORS // 2
+    fan = [f"{SIDES[step < 0]} {abs(step) * SECTOR_DEGREES}°" if step else "ahead" for step in range(half, ~half, -1)]
+    return [
+        _Input("height", "height", "spatial", height, 0.1),
+        *field("up", "xy", "spatial", 0.1),
+        *field("up", "z", "spatial", 0.1, usual=1),
+        *field("spin", "xyz", "spatial", 1.2),
+        *field("velocity", "xyz", "spatial", 0.4),
+        *field("contact", SIDES, "spatial", 0.7, usual=0.5),
+        *field("direction", "xy", "custom", 1.0),
+        *field("command", ("speed", "turn", "nearness", "step", "crouch", "jump"), "custom", 0.7),
+        *field("angle", JOINTS, "bars", 0.3),
+        *field("speed", JOINTS, "bars", 3.0),
+        *field("foot", sided("x", "y", "lift"), "bars", 0.12),
+        *field("teacher", (*sided("x", "lift", "pace"), "height", "rise"), "temporal", 0.1),
+        *field("ground", sided(*(f"{ahead:g} m" for ahead in GROUND_AHEAD)), "affordance", 0.25),
+        *field("obstacle", fan, "affordance", 0.5),
+        *field("action", actions, "bars", 0.5),
+    ]
+
+
+def full_names(actions: Sequence[str]) -> tuple[str, ...]:
+    return tuple(each.name for each in _inputs(actions, 0))
+
+
+def layout_of(preset: str, actions: Sequence[str], height: float) -> ObservationLayout:
+    """The original preset is the beginning of the full one, less the two sideways parts of `up`."""
+    inputs = [each for each in _inputs(actions, height) if preset == "full" or each.name in ORIGINAL]
+    kinds = [each.field for each in inputs]
+    groups = {each.field: each.group for each in inputs}
+    return ObservationLayout(
+        fields=tuple(ObservationField(name, kinds.index(name), kinds.count(name), groups[name]) for name in groups),
+        names=tuple(each.name for each in inputs),
+        low=np.full(len(inputs), -_BOUND, np.float32),
+        high=np.full(len(inputs), _BOUND, np.float32),
+        varies=np.ones(len(inputs), bool),
+        usual=np.array([[each.usual for each in inputs], [each.spread for each in inputs]], np.float32),
+    )
+
+
+def mirror_of(inputs: Sequence[str], actions: Sequence[str]) -> Symmetry:
+    def places(names: Sequence[str]) -> np.ndarray:
+        return np.array([names.index(mirrored(name)) for name in names])
+
+    def signs(names: Iterable[str]) -> np.ndarray:
+        return np.array([-1 if name.endswith(_NEGATED) else 1 for name in names], np.float32)
+
+    return Symmetry(
+        places(inputs), places(actions), np.zeros(0, np.int64), signs(inputs), signs(f"[{name}]" for name in actions)
+    )

@@ -1,0 +1,81 @@
+"""The names of the ragdoll's parts, and how they hang together. x is forwards, y to its left and z up."""
+
+from typing import NamedTuple
+
+RATE = 30
+"""Decisions, and frames of a clip, in a second."""
+SIDES = ("left", "right")
+
+
+def _paired(*names: str) -> list[str]:
+    return [f"{side}_{name}" for name in names for side in SIDES]
+
+
+BONES = (
+    *("pelvis", "spine", "head"),
+    *_paired("upper_arm", "lower_arm", "upper_leg", "lower_leg", "hand", "foot", "shoulder"),
+)
+"""In the order of the bone impulses."""
+
+PARENTS = {
+    "spine": "pelvis",
+    "head": "spine",
+    "shoulder": "spine",
+    "upper_arm": "shoulder",
+    "lower_arm": "upper_arm",
+    "hand": "lower_arm",
+    "upper_leg": "pelvis",
+    "lower_leg": "upper_leg",
+    "foot": "lower_leg",
+}
+
+
+class Hinge(NamedTuple):
+    bone: str
+    axis: tuple[int, int, int]
+    """On the left. On the right it is mirrored, so that equal angles make a symmetrical pose."""
+
+
+HINGES = {
+    "waist_pitch": Hinge("spine", (0, 1, 0)),
+    "waist_roll": Hinge("spine", (1, 0, 0)),
+    "shoulder": Hinge("upper_arm", (0, -1, 0)),
+    "elbow": Hinge("lower_arm", (0, -1, 0)),
+    "hip_pitch": Hinge("upper_leg", (0, -1, 0)),
+    "hip_roll": Hinge("upper_leg", (1, 0, 0)),
+    "hip_yaw": Hinge("upper_leg", (0, 0, 1)),
+    "knee": Hinge("lower_leg", (0, 1, 0)),
+    "ankle_pitch": Hinge("foot", (0, -1, 0)),
+    "ankle_roll": Hinge("foot", (1, 0, 0)),
+}
+_NAMES = list(HINGES)
+JOINTS = (*_NAMES[:2], *(f"{side}_{name}" for limb in (_NAMES[2:4], _NAMES[4:]) for side in SIDES for name in limb))
+"""In the order of the joint targets, which is also the simulator's."""
+
+
+def side_of(name: str) -> str:
+    """Empty for a part in the middle."""
+    return next((side for side in SIDES if name.startswith(f"{side}_")), "")
+
+
+def unsided(name: str) -> str:
+    return name.removeprefix(f"{side_of(name)}_")
+
+
+def on_side(part: str, side: str) -> str:
+    """The bone of that kind which belongs to a side, if it is one of a pair."""
+    return part if part in BONES else f"{side}_{part}"
+
+
+def bone_of(joint: str) -> str:
+    """The bone that a joint turns."""
+    return on_side(HINGES[unsided(joint)].bone, side_of(joint))
+
+
+def parent_of(bone: str) -> str | None:
+    return None if bone == "pelvis" else on_side(PARENTS[unsided(bone)], side_of(bone))
+
+
+def mirrored(name: str) -> str:
+    """With left for right, wherever it stands."""
+    return name.replace("left", "\0").replace("right", "left").replace("\0", "right")

@@ -1,0 +1,127 @@
+"""motion.yaml: the clips that a ragdoll's teacher plays, and how it chooses among them."""
+
+from typing import Annotated, Literal, Self, get_args
+
+from pydantic import AfterValidator, Field, model_validator
+
+from worldloom.universe.ragdoll.skeleton import JOINTS
+from worldloom.universe.schema.base import Cosmetic, File, Fraction, Name, NonNegative, Section, problem
+from worldloom.universe.schema.markers import Rare, Usual
+from worldloom.universe.schema.task import Angle, Height, Move, Speed
+
+MOST_FRAMES = 10_000
+"""Of all recorded clips together."""
+FRAME_COLUMNS = ("speed", "clearance", "lean", *JOINTS)
+
+Purpose = Literal[Move, "recover"]
+PURPOSES: tuple[Purpose, ...] = get_args(Purpose)
+Period = Annotated[float, Field(ge=0.3, le=10), Usual(0.4, 2.5)]
+Moment = Annotated[float, Field(ge=0, le=10), Usual(0, 1)]
+
+
+def _numbers(frame: str) -> str:
+    try:
+        numbers = [float(word) for word in frame.split()]
+    except ValueError:
+        numbers = []
+    if len(numbers) != len(FRAME_COLUMNS) or not all(abs(number) <= 360 for number in numbers):
+        hint = "part them by spaces, with decimal points; `worldloom clip` writes them from a BVH file"
+        raise problem(f"a frame is {len(FRAME_COLUMNS)} numbers from -360 to 360", hint)
+    return " ".join(f"{number:zg}" for number in numbers)
+
+
+class Stride(Section):
+    """A gait in which the legs take turns."""
+
+    speed: Speed = 1.0
+    """In metres a second."""
+    period: Period = 0.9
+    """Seconds for a step with each foot."""
+    stance: Annotated[float, Field(ge=0.2, le=0.9)] = 0.6
+    """The share of that time for which a foot is down. Below 0.5 it is a run."""
+    lift: Height = 0.08
+    """How high a foot swings, in metres."""
+    arm_swing: Angle = 15
+    """In degrees, either way."""
+
+
+class Leap(Section):
+    """A jump on the spot, again and again."""
+
+    height: Annotated[Height, Field(gt=0)] = 0.15
+    """What the feet clear, in metres."""
+    dip: Annotated[Height, Field(gt=0)] = 0.18
+    """How far the pelvis sinks before and after, in metres."""
+    rest: Moment = 0.3
+    """Seconds of standing between two jumps."""
+
+
+class MotionClip(Section):
+    """A loop of poses: a `stride`, a `leap` or recorded `frames`. With none of them, it is one still pose."""
+
+    name: Annotated[Name, Cosmetic]
+    """What it is called."""
+    move: Purpose
+    """The command under which the teacher may play it. It plays `recover` when a standing body has stumbled."""
+    sink: Height = 0
+    """How much lower than standing the pelvis is held, in metres."""
+    lean: Annotated[Angle, Usual(0, 40)] = 0
+    """How far the pelvis leans forwards, in degrees."""
+    elbow: Annotated[float, Field(ge=0, le=150)] = 0
+    """How much more than at rest the elbows bend, in degrees."""
+    stride: Stride | None = None
+    leap: Leap | None = None
+    frames: Annotated[list[Annotated[str, AfterValidator(_numbers)]], Field(max_length=MOST_FRAMES), Rare] = []
+    """30 to a second, each a line of numbers: the speed, the height of the lower foot, the lean, and the 18 joints."""
+
+    @model_validator(mode="after")
+    def _is_of_one_kind(self) -> Self:
+        given = [key for key in ("stride", "leap", "frames") if getattr(self, key)]
+        given += [key for key in ("sink", "lean", "elbow") if self.frames and getattr(self, key)]
+        if len(given) > 1:
+            raise problem(f"a clip cannot have both `{given[0]}` and `{given[1]}`", "remove one of them", given[1])
+        return self
+
+
+class Matching(Section):
+    """The teacher plays on, and now and then looks for the frame that is nearest to the body's pose."""
+
+    every: Annotated[Moment, Field(gt=0)] = 0.15
+    """Seconds between two searches."""
+    margin: Annotated[NonNegative, Usual(0, 1)] = 0.3
+    """It jumps to that frame if its squared distance is less than the playing one's by more than this."""
+    blend: Moment = 0.2
+    """Seconds over which it fades from one frame to the other."""
+    stumble: Annotated[Height, Field(gt=0)] = 0.13
+    """A standing body has stumbled when the point over which it could come to rest is this many metres from the
+    middle of its soles."""
+    recovery: Moment = 0.7
+    """Seconds for which the teacher then plays a `recover` clip, before it looks again."""
+    velocity_weight: Annotated[NonNegative, Usual(0, 0.5)] = 0.15
+    """A distance is between the places of the knees, feet and hands, and between their velocities times this."""
+
+
+class Fading(Section):
+    """The rewards for imitation fade during each stage of training, leaving the task to decide."""
+
+    half_life: Annotated[float, Field(gt=0, le=1e9), Usual(60, 3600)] = 1200
+    """Seconds of each body's own time in which they go half the way."""
+    floor: Fraction = 0.5
+    """The share of their weights that they fade to."""
+
+
+class MotionFile(File):
+    """The motion-matching teacher. It rewards and gives cues, and never moves the body."""
+
+    strict_keys = True
+
+    clips: list[MotionClip] = Field(default=[], max_length=100)
+    """A move that has none is learned without a teacher."""
+    matching: Matching = Matching()
+    fading: Fading = Fading()
+
+    @model_validator(mode="after")
+    def _is_within_limits(self) -> Self:
+        if sum(len(clip.frames) for clip in self.clips) > MOST_FRAMES:
+            raise problem(f"the clips have more than {MOST_FRAMES:,} frames in all", "remove some", "clips")
+        return self

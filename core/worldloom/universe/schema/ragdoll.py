@@ -1,0 +1,23 @@
+"""A ragdoll's files, parsed."""
+
+from dataclasses import dataclass
+
+from worldloom.universe.schema.body import BodyFile, ControlFile
+from worldloom.universe.schema.brain import BrainFile
+from worldloom.universe.schema.motion import MotionFile
+from worldloom.universe.schema.reward import RewardFile
+from worldloom.universe.schema.task import TaskFile
+from worldloom.universe.schema.training import TrainingFile
+
+
+@dataclass(frozen=True)
+class RagdollPack:
+    """Each field is named after its file. An absent file has its defaults."""
+
+    body: BodyFile
+    control: ControlFile
+    task: TaskFile
+    motion: MotionFile
+    drive_as_code: RewardFile
+    training: TrainingFile
+    brain: BrainFile

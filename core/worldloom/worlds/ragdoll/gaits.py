@@ -1,0 +1,129 @@
+"""Turn a clip into frames. A procedural one says where the pelvis and the feet go, and the legs follow."""
+
+import math
+
+import numpy as np
+
+from worldloom.universe.ragdoll.ragdoll import FOOT_THICKNESS
+from worldloom.universe.ragdoll.skeleton import JOINTS, RATE, SIDES
+from worldloom.universe.schema.body import BodyFile
+from worldloom.universe.schema.motion import Leap, MotionClip, Stride
+from worldloom.universe.town.rules import Table
+from worldloom.worlds.ragdoll.build import HEEL
+from worldloom.worlds.ragdoll.model import rest_angles
+from worldloom.worlds.ragdoll.tables import GRAVITY
+
+_STRAIGHTEST = 0.99
+"""Of a leg's whole length."""
+_HEEL_RISE = 0.45
+"""Radians, at the end of a stance at a metre a second or more."""
+
+
+def frames_of(clip: MotionClip, body: BodyFile) -> Table:
+    """[frames, 3 + joints]: the speed, the height of the lower foot, the lean and the joints, in radians."""
+    if clip.frames:
+        frames = np.array([frame.split() for frame in clip.frames], float)
+        frames[:, 2:] = np.radians(frames[:, 2:])
+        return frames
+    legs = _Legs(body, math.radians(clip.lean))
+    if clip.stride:
+        frames = _stride(clip.stride, legs, clip.sink)
+    elif clip.leap:
+        frames = _leap(clip.leap, legs, clip.sink)
+    else:
+        frames = legs.together(np.array([-clip.sink]))
+    for side in SIDES:
+        frames[:, _column(f"{side}_elbow")] += math.radians(clip.elbow)
+    return frames
+
+
+def _column(joint: str) -> int:
+    return 3 + JOINTS.index(joint)
+
+
+class _Legs:
+    """Seen from the side, from the hip: x is forwards and depth is downwards."""
+
+    def __init__(self, body: BodyFile, lean: float) -> None:
+        bones, self._rest, self._lean = body.bones, rest_angles(body), lean
+        self._thigh, self._shin = bones.upper_leg.length, bones.lower_leg.length
+        self.longest = _STRAIGHTEST * (self._thigh + self._shin)
+        self.toe, self.sole = (1 - HEEL) * bones.foot.length, FOOT_THICKNESS * bones.foot.width
+        hip, knee = (math.radians(joint.rest) for joint in (body.joints.hip_pitch, body.joints.knee))
+        self.rest_x = self._thigh * math.sin(hip) + self._shin * math.sin(hip - knee)
+        self.rest_depth = self._thigh * math.cos(hip) + self._shin * math.cos(hip - knee)
+
+    def blank(self, count: int) -> Table:
+        return np.tile([0, 0, self._lean, *self._rest], (count, 1))
+
+    def together(self, rise: Table) -> Table:
+        """Both feet flat, under a pelvis that is so much higher than when standing. It shifts back as it leans."""
+        frames = self.blank(len(rise))
+        for side in SIDES:
+            self.reach(frames, side, self.rest_x + self.counterpoise + 0 * rise, self.rest_depth + rise, 0 * rise)
+        return frames
+
+    @property
+    def counterpoise(self) -> float:
+        return 0.2 * self.rest_depth * math.sin(self._lean)
+
+    def reach(self, frames: Table, side: str, x: Table, depth: Table, heel: Table) -> None:
+        """Bend a leg to put its ankle at a place, with its heel raised by an angle."""
+        thigh, shin = self._thigh, self._shin
+        span = np.hypot(x, depth).clip(abs(thigh - shin) + 0.01, self.longest)
+        knee = np.arccos(((span**2 - thigh**2 - shin**2) / (2 * thigh * shin)).clip(-1, 1))
+        hip = np.arctan2(x, depth) + np.arctan2(shin * np.sin(knee), thigh + shin * np.cos(knee))
+        for joint, angle in (("hip_pitch", hip + self._lean), ("knee", knee), ("ankle_pitch", knee - hip - heel)):
+            frames[:, _column(f"{side}_{joint}")] = angle
+
+
+def _stride(stride: Stride, legs: _Legs, sink: float) -> Table:
+    count, stance = round(stride.period * RATE), stride.stance
+    phase, period = np.arange(count) / count, count / RATE
+    sweep = stride.speed * period * stance
+    frames = legs.blank(count)
+    frames[:, 0] = stride.speed
+    depth = _pelvis(
+        phase % 0.5, stance, period, legs.rest_depth - sink, math.sqrt(max(legs.longest**2 - (0.45 * sweep) ** 2, 0.01))
+    )
+    lifts = []
+    for side, own in zip(SIDES, (phase, (phase + 0.5) % 1), strict=True):
+        down, up = (own / stance).clip(0, 1), ((own - stance) / (1 - stance)).clip(0, 1)
+        x = sweep * (0.45 - down + up**2 * (3 - 2 * up)) + legs.rest_x + legs.counterpoise
+        heel = _HEEL_RISE * min(stride.speed, 1) * (2.5 * down - 1.5).clip(0) ** 2 * (1 - 1.5 * up).clip(0)
+        lifts.append(lift := stride.lift * np.sin(np.pi * up))
+        ankle = legs.toe * np.sin(heel) + legs.sole * (np.cos(heel) - 1) + lift
+        legs.reach(frames, side, x + legs.toe * (1 - np.cos(heel)) + legs.sole * np.sin(heel), depth - ankle, heel)
+        frames[:, _column(f"{side}_shoulder")] -= math.radians(stride.arm_swing) * np.cos(2 * np.pi * own)
+        for roll in ("hip_roll", "ankle_roll"):  # The faster it goes, the nearer to one line its feet land.
+            frames[:, _column(f"{side}_{roll}")] *= max(0, 1 - stride.speed)
+    frames[:, 1] = np.min(lifts, 0)
+    return frames
+
+
+def _pelvis(phase: Table, stance: float, period: float, highest: float, at_footfall: float) -> Table:
+    """Its height above the ankles over one step. A walk vaults over the leg; a run bounces on it, and flies."""
+    at_footfall = min(at_footfall, highest)
+    if stance >= 0.5:
+        return highest - (highest - at_footfall) * (1 + np.cos(4 * np.pi * (phase - (stance - 0.5) / 2))) / 2
+    flight, flown = (0.5 - stance) * period, (phase - stance) * period
+    bounce = GRAVITY * flight / 2 * stance * period / np.pi * np.sin(np.pi * phase / stance)
+    return at_footfall + np.where(phase < stance, -bounce, GRAVITY * flown * (flight - flown) / 2)
+
+
+def _leap(leap: Leap, legs: _Legs, sink: float) -> Table:
+    """Rest, dip, push and rise, and then the same backwards."""
+    speed = math.sqrt(2 * GRAVITY * leap.height)
+    climb, push, dip = speed / GRAVITY, 2 * leap.dip / speed, 0.8 * math.sqrt(leap.dip)
+    count = round((2 * (climb + push + dip) + leap.rest) * RATE)
+    from_peak = np.abs(np.arange(count) - count / 2) / RATE
+    grounded = from_peak - climb
+    rise = np.where(
+        grounded < push,
+        -leap.dip * (1 - (1 - grounded.clip(0) / push) ** 2),
+        -leap.dip * (1 + np.cos(np.pi * ((grounded - push) / dip).clip(0, 1))) / 2,
+    )
+    frames = legs.together(rise - sink)
+    frames[:, 1] = (leap.height - GRAVITY * from_peak**2 / 2).clip(0)
+    frames[:, _column("waist_pitch")] -= 2 * rise
+    return frames

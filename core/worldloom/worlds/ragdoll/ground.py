@@ -1,0 +1,47 @@
+"""The ground: an endless floor, on which courses lie side by side as one grid of heights."""
+
+import math
+from functools import lru_cache
+
+import numpy as np
+
+from worldloom.universe.town.rules import Table
+
+CELL = 0.25
+FIRST_X, LAST_X = -2.0, 12.0
+"""Of the grid. Its first course is centred on y = 0, and the others follow to the left."""
+LANE = 10.0
+"""The width of a course."""
+FOOT_OF_HILL, RAMP, TOP, FINISH = 1.5, 2.5, 1.5, 9.5
+"""Along x, from a start at 0."""
+_ABOVE_FLOOR = 0.02
+"""Keeps a foot from touching both the grid and the floor."""
+
+
+@lru_cache(maxsize=16)
+def heights_of(slopes: tuple[float, ...], roughness: float, seed: int) -> Table:
+    """[y, x], and empty where there is only the floor."""
+    if not (slopes or roughness):
+        return np.zeros((0, 0), np.float32)
+    lanes = slopes or (0.0,)
+    x = np.arange(FIRST_X, LAST_X + CELL / 2, CELL)
+    y = np.arange(0, len(lanes) * LANE + CELL / 2, CELL)[:, None]
+    from_side = np.minimum(y % LANE, LANE - y % LANE)
+    climbed = np.minimum(np.minimum(x - FOOT_OF_HILL, FOOT_OF_HILL + 2 * RAMP + TOP - x), from_side).clip(0, RAMP)
+    gradients = np.array([math.tan(math.radians(slope)) for slope in (*lanes, 0)])
+    bumps = np.random.default_rng(seed).uniform(0, roughness, climbed.shape)
+    heights = climbed * gradients[(y // LANE).astype(int)] + bumps + _ABOVE_FLOOR
+    heights[[0, -1]] = heights[:, [0, -1]] = 0
+    return heights.astype(np.float32)
+
+
+def height_at(heights: Table, x: float, y: float) -> float:
+    """On the triangles that the simulator makes of the grid."""
+    across, along = (y + LANE / 2) / CELL, (x - FIRST_X) / CELL
+    if not (0 <= across < heights.shape[0] - 1 and 0 <= along < heights.shape[1] - 1):
+        return 0.0
+    row, column = int(across), int(along)
+    u, v = along - column, across - row
+    first, far = heights[row, column], heights[row + 1, column + 1]
+    between = heights[row, column + 1] if u > v else heights[row + 1, column]
+    return float(first + max(u, v) * (between - first) + min(u, v) * (far - between))

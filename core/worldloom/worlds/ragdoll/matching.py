@@ -1,0 +1,73 @@
+"""The motion-matching teacher: a playhead that jumps to the nearest pose when the body has strayed from it."""
+
+import math
+from typing import Any
+
+from worldloom.universe.town.rules import Table
+from worldloom.worlds.compiling import part
+from worldloom.worlds.ragdoll import tables as at
+from worldloom.worlds.ragdoll.situation import by_heading
+from worldloom.worlds.ragdoll.tables import Body, Rules
+
+
+@part
+def play_on(rules: Rules, body: Body, me: Any, now: Any) -> None:
+    """Go to the next frame. A new command makes it search at once, and otherwise it searches only between fades."""
+    lesson = rules.lesson[0]
+    me.frame, me.former = rules.links[me.frame].following, rules.links[me.former].following
+    me.blending = max(0, me.blending - 1)
+    me.recovering = max(0, me.recovering - 1) if now.move == at.STAND else 0
+    if now.move == at.STAND and not me.recovering and now.imbalance > lesson.stumble:
+        me.recovering = lesson.recovery
+    move = at.RECOVER if me.recovering else now.move
+    is_stale = rules.links[me.frame].move != move
+    if is_stale or (not me.blending and me.step % lesson.search_every == 0):
+        features = body.guide[at.FEATURES : at.HEIGHT]  # `blend` fills the guide again
+        _describe(body, now, features)
+        best, least = nearest(rules, features, move)
+        if best != me.frame and (is_stale or least < distance(rules, features, me.frame) - lesson.margin):
+            me.former, me.frame, me.blending = me.frame, best, lesson.blend
+
+
+@part
+def nearest(rules: Rules, features: Table, move: int) -> tuple[int, float]:
+    """Of the frames that serve a move; the standing pose if none does."""
+    best, least = 0, math.inf
+    for frame in range(len(rules.links)):
+        apart = distance(rules, features, frame) if rules.links[frame].move == move else math.inf
+        if apart < least:
+            best, least = frame, apart
+    return best, least
+
+
+@part
+def distance(rules: Rules, features: Table, frame: int) -> float:
+    places = velocities = 0.0
+    for index in range(at.SPAN):
+        places += (features[index] - rules.frames[frame, at.FEATURES + index]) ** 2
+        velocities += (features[at.SPAN + index] - rules.frames[frame, at.FEATURES + at.SPAN + index]) ** 2
+    return places + rules.lesson[0].velocity_weight ** 2 * velocities
+
+
+@part
+def blend(rules: Rules, body: Body, me: Any) -> None:
+    former = me.blending / max(1, me.blending, rules.lesson[0].blend)
+    for index in range(at.FRAME_SIZE):
+        body.guide[index] = (1 - former) * rules.frames[me.frame, index] + former * rules.frames[me.former, index]
+
+
+@part
+def influence(rules: Rules, me: Any) -> float:
+    """The factor on the rewards for imitation."""
+    lesson = rules.lesson[0]
+    return lesson.floor + (1 - lesson.floor) * 0.5 ** (me.practised / lesson.half_life)
+
+
+@part
+def _describe(body: Body, now: Any, features: Table) -> None:
+    for first, marks, root in ((0, at.MARKS, at.PLACE), (at.SPAN, at.MARK_VELOCITIES, at.VELOCITY)):
+        for index in range(0, at.SPAN, 3):
+            x, y, z = body.sensors[marks + index : marks + index + 3]
+            ahead, left = by_heading(now, x - body.state[root], y - body.state[root + 1])
+            features[first + index], features[first + index + 1] = ahead, left
+            features[first + index + 2] = z - body.state[root + 2]

@@ -1,0 +1,144 @@
+"""Build MuJoCo's model of a body and its ground."""
+
+from collections.abc import Mapping
+from itertools import product
+
+import mujoco
+import numpy as np
+
+from worldloom.universe.ragdoll.drives import Gearing
+from worldloom.universe.ragdoll.skeleton import BONES, HINGES, JOINTS, RATE, SIDES, bone_of, parent_of, side_of, unsided
+from worldloom.universe.schema.body import BodyFile
+from worldloom.universe.schema.task import Terrain
+from worldloom.universe.town.rules import Table
+from worldloom.worlds.ragdoll import ground
+from worldloom.worlds.ragdoll.build import Part, parts_of
+from worldloom.worlds.ragdoll.tables import LANDMARKS, STUD
+
+PILLAR_HEIGHT = 1.6
+_ARMATURE = 0.03
+_LIMPNESS = 2.0
+"""The damping of a joint whose motor is off, in N·m for each radian a second."""
+_GROUND, _PILLARS = 1, 2
+"""What a shape can collide with, as bits."""
+_GEOM, _OBJECT, _SENSOR = mujoco.mjtGeom, mujoco.mjtObj, mujoco.mjtSensor
+
+
+def model_of(body: BodyFile, gearings: Mapping[str, Gearing], terrain: Terrain) -> mujoco.MjModel:
+    """Only the soles meet the ground, as an episode ends before anything else could."""
+    spec = _body(body, _PILLARS * bool(terrain.obstacles))
+    _add_motors(spec, body, gearings)
+    _add_terrain(spec, terrain)
+    return spec.compile()
+
+
+def bare_model(body: BodyFile) -> mujoco.MjModel:
+    """For posing."""
+    return _body(body, 0).compile()
+
+
+def limp_model(body: BodyFile, terrain: Terrain) -> mujoco.MjModel:
+    """For showing a fall: it has no motors, and every bone meets the ground."""
+    spec = _body(body, _GROUND | _PILLARS)
+    _add_terrain(spec, terrain)
+    model = spec.compile()
+    model.dof_damping[6:] = _LIMPNESS
+    return model
+
+
+def heights_of(terrain: Terrain) -> Table:
+    return ground.heights_of(tuple(dict.fromkeys(terrain.slopes)), terrain.roughness, terrain.seed)
+
+
+def pillar_radii(terrain: Terrain) -> Table:
+    thinnest, thickest = terrain.obstacle_radius
+    return thinnest + (thickest - thinnest) * ((0.5 + 0.618 * np.arange(terrain.obstacles)) % 1)
+
+
+def rest_angles(body: BodyFile) -> Table:
+    return np.radians([getattr(body.joints, unsided(joint)).rest for joint in JOINTS])
+
+
+def _body(body: BodyFile, collides_with: int) -> mujoco.MjSpec:
+    spec = mujoco.MjSpec()
+    spec.compiler.degree, spec.memory = False, 2**20
+    option = spec.option
+    # This integrator is stable however stiff the motors are. With no warm start, angles and speeds are all the state.
+    option.integrator, option.timestep = mujoco.mjtIntegrator.mjINT_DISCRETE, 1 / (RATE * body.substeps)
+    option.iterations, option.tolerance = 20, 1e-2
+    option.disableflags = mujoco.mjtDisableBit.mjDSBL_WARMSTART | mujoco.mjtDisableBit.mjDSBL_AUTORESET
+    spec.default.geom.contype = spec.default.geom.conaffinity = 0
+    spec.default.geom.friction[0] = body.friction
+
+    limbs = parts_of(body.bones)
+    for name in dict.fromkeys(bone for joint in JOINTS for bone in _lineage(bone_of(joint))) | dict.fromkeys(BONES):
+        parent = spec.body(above) if (above := parent_of(name)) else spec.worldbody
+        _add_shape(parent.add_body(name=name, pos=limbs[name].anchor), limbs[name], collides_with)
+    spec.body("pelvis").add_freejoint()
+    for name in JOINTS:
+        joint, (x, y, z), out = getattr(body.joints, unsided(name)), HINGES[unsided(name)].axis, _outwards(name)
+        hinge = spec.body(bone_of(name)).add_joint(name=name, axis=(out * x, y, out * z), armature=_ARMATURE)
+        hinge.range = np.radians(joint.limits)
+    _add_sensors(spec)
+    return spec
+
+
+def _lineage(bone: str) -> list[str]:
+    return [*(_lineage(parent) if (parent := parent_of(bone)) else ()), bone]
+
+
+def _outwards(name: str) -> int:
+    return -1 if side_of(name) == "right" else 1
+
+
+def _add_shape(bone: mujoco.MjsBody, limb: Part, collides_with: int) -> None:
+    shape = bone.add_geom(name=bone.name, mass=limb.mass, contype=collides_with)
+    if limb.radius:
+        shape.type, shape.fromto, shape.size[0] = _GEOM.mjGEOM_CAPSULE, (*limb.start, *limb.end), limb.radius
+        return
+    low, high = np.array(limb.start), np.array(limb.end)
+    shape.type, shape.pos, shape.size = _GEOM.mjGEOM_BOX, (low + high) / 2, (high - low) / 2
+    # A ball under each corner meets uneven ground at half the cost of a box.
+    corners = product((low[0] + STUD, high[0] - STUD), (low[1] + STUD, high[1] - STUD), [low[2] + STUD])
+    for number, corner in enumerate(corners):
+        bone.add_geom(name=f"{bone.name}_{number}", pos=corner, size=(STUD, 0, 0), mass=0, contype=_GROUND)
+
+
+def _add_sensors(spec: mujoco.MjSpec) -> None:
+    """In the order that tables.py reads them."""
+    for kind in (_SENSOR.mjSENS_SUBTREECOM, _SENSOR.mjSENS_SUBTREELINVEL):
+        spec.add_sensor(type=kind, objtype=_OBJECT.mjOBJ_BODY, objname="pelvis")
+    for kind, bone in product((_SENSOR.mjSENS_FRAMEPOS, _SENSOR.mjSENS_FRAMELINVEL), LANDMARKS):
+        spec.add_sensor(type=kind, objtype=_OBJECT.mjOBJ_XBODY, objname=bone)
+    for side, number in product(SIDES, range(4)):
+        spec.add_sensor(type=_SENSOR.mjSENS_FRAMEPOS, objtype=_OBJECT.mjOBJ_GEOM, objname=f"{side}_foot_{number}")
+
+
+def _add_motors(spec: mujoco.MjSpec, body: BodyFile, gearings: Mapping[str, Gearing]) -> None:
+    """A servo for each joint, and then a thruster for each action that is a bone's."""
+    for name in JOINTS:
+        joint = getattr(body.joints, unsided(name))
+        torque = joint.strength * (gearings[name].strength if name in gearings else 1)
+        servo = spec.add_actuator(trntype=mujoco.mjtTrn.mjTRN_JOINT, target=name)
+        servo.set_to_position(kp=joint.stiffness * bool(torque), kv=joint.damping * bool(torque))
+        servo.forcerange = -torque, torque
+    for name in (name for name in gearings if name not in JOINTS or "pelvis" in gearings):
+        limb = parts_of(body.bones)[name]
+        spec.body(name).add_site(name=name, pos=np.add(limb.start, limb.end) / 2)
+        gear = (RATE * gearings[name].strength, 0, 0, 0, 0, 0)
+        spec.add_actuator(trntype=mujoco.mjtTrn.mjTRN_SITE, target=name, gear=gear)
+
+
+def _add_terrain(spec: mujoco.MjSpec, terrain: Terrain) -> None:
+    spec.worldbody.add_geom(type=_GEOM.mjGEOM_PLANE, size=(0, 0, 1), conaffinity=_GROUND)
+    if (heights := heights_of(terrain)).size:
+        (rows, columns), half = heights.shape, (np.array(heights.shape) - 1) * ground.CELL / 2
+        size = (half[1], half[0], heights.max(), 0.1)
+        spec.add_hfield(name="courses", nrow=rows, ncol=columns, size=size, userdata=heights.ravel())
+        centre = (ground.FIRST_X + half[1], half[0] - ground.LANE / 2, 0)
+        spec.worldbody.add_geom(type=_GEOM.mjGEOM_HFIELD, hfieldname="courses", pos=centre, conaffinity=_GROUND)
+    for number, radius in enumerate(pillar_radii(terrain)):
+        pillar = spec.worldbody.add_body(name=f"pillar_{number}", mocap=True)
+        pillar.add_geom(type=_GEOM.mjGEOM_CAPSULE, size=(radius, PILLAR_HEIGHT, 0), conaffinity=_PILLARS)
+        touch = spec.add_sensor(type=_SENSOR.mjSENS_CONTACT, objtype=_OBJECT.mjOBJ_BODY, objname=pillar.name)
+        touch.intprm[:] = 1, 0, 1

@@ -1,0 +1,122 @@
+"""The arrays that the ragdoll's kernel reads and writes, and where everything lies in them."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from worldloom.universe.ragdoll.ragdoll import TERMS
+from worldloom.universe.ragdoll.skeleton import JOINTS, RATE
+from worldloom.universe.schema.motion import PURPOSES
+from worldloom.universe.town.rules import Table, f4, flag, i8, row
+
+f8 = np.float64
+
+DT = 1 / RATE
+HINGES = len(JOINTS)
+STAND, WALK, RUN, TURN, CROUCH, JUMP, RECOVER = range(len(PURPOSES))
+RUNNING = -1
+"""As an ending."""
+NEVER = 2**40
+GRAVITY = 9.81
+FASTEST = 500.0
+"""Metres or radians a second. Anything faster is a failure of the arithmetic."""
+
+# A row of MuJoCo's state. The pelvis's velocity is in the world's frame, and its spin in its own.
+PLACE, QUATERNION, ANGLES = 1, 4, 8
+VELOCITY = ANGLES + HINGES
+SPIN, SPEEDS = VELOCITY + 3, VELOCITY + 6
+STATE_END = SPEEDS + HINGES
+
+# A row of sensors. Each landmark and stud has three numbers, and each pillar one.
+LANDMARKS = tuple(f"{side}_{bone}" for bone in ("foot", "lower_leg", "hand") for side in ("left", "right"))
+SPAN = 3 * len(LANDMARKS)
+CENTRE, CENTRE_VELOCITY, MARKS = 0, 3, 6
+MARK_VELOCITIES = MARKS + SPAN
+STUDS = MARK_VELOCITIES + SPAN
+TOUCHES = STUDS + 24
+STUD = 0.015
+"""The radius of the balls under a sole's corners."""
+GRAZE = 0.01
+"""A foot that is nearer to the ground than this is down."""
+
+# A frame of a clip, after its angles. Its features are the landmarks' places and velocities, seen from the pelvis.
+FEATURES = HINGES
+HEIGHT, RISE, LEAN, PACE, TAUGHT, LIFTS = range(FEATURES + 2 * SPAN, FEATURES + 2 * SPAN + 6)
+FRAME_SPEEDS = LIFTS + 2
+FRAME_SIZE = FRAME_SPEEDS + HINGES
+
+LINK = row(move=i8, following=i8)
+"""For each frame: the command that it serves, and the frame that plays after it."""
+
+WEIGHTS = row(**dict.fromkeys(TERMS, f8))
+
+LESSON = row(
+    **dict.fromkeys(("lifespan", "pause", "targets", "lanes", "push_every", "search_every", "blend", "jumps"), i8),
+    **dict.fromkeys(("joint_noise", "tilt_noise", "speed_noise", "walk_speed", "run_speed", "nearest", "farthest"), f8),
+    **dict.fromkeys(
+        ("least_push", "most_push", "moving_starts", "margin", "velocity_weight", "half_life", "floor"), f8
+    ),
+    **dict.fromkeys(("standing_height", "fall_height", "fall_uprightness", "reach", "distance", "speed_tolerance"), f8),
+    **dict.fromkeys(("alternation", "step_length", "flight", "turn_tolerance", "crouch_depth", "jump_height"), f8),
+    **dict.fromkeys(("is_drill", "may_touch", "sees_all"), flag),
+    stumble=f8,
+    recovery=i8,
+)
+"""A pack's numbers, in steps, metres and radians. `lanes` is 0 on the bare floor."""
+
+AGENT = row(
+    key=np.uint64,
+    draws=np.uint64,
+    **dict.fromkeys(("step", "ending", "case", "move", "begins", "ends", "extra", "target", "targets"), i8),
+    **dict.fromkeys(
+        ("frame", "former", "blending", "recovering", "practised", "blow_ups", "pushed_at", "next_push"), i8
+    ),
+    **dict.fromkeys(("course", "origin_x", "origin_y", "heading", "push_x", "push_y"), f8),
+    reward=f4,
+)
+"""Its `move` lasts from the step `begins` until `ends`, and before and after that it is told to stand. It heads for
+the `target`-th point of its route, or with no `targets` along `course`. The teacher plays `frame`, and for `blending`
+more steps fades from `former`, and for `recovering` more it shows a recovery.
+ `extra` steps are added to the lifespan when a person sets the target."""
+
+TALLY = row(
+    **dict.fromkeys(("steps", "airborne", "footfalls", "alternations", "last_foot", "crouched", "jumps"), i8),
+    **dict.fromkeys(("left_falls", "right_falls"), i8),
+    **dict.fromkeys(("left_reach", "right_reach", "travelled", "peak"), f8),
+    **dict.fromkeys(("left_down", "right_down"), flag),
+)
+"""What is measured of a move once its first second is over. A `reach` sums how far ahead of the other a foot landed."""
+
+SITUATION = row(
+    **dict.fromkeys(("heading", "cos", "sin", "up_x", "up_y", "up_z", "ground", "height"), f8),
+    **dict.fromkeys(("left_lift", "right_lift", "forward", "sideways", "rising", "imbalance"), f8),
+    **dict.fromkeys(("speed", "bearing", "way", "distance"), f8),
+    move=i8,
+)
+"""What follows from a body's state. `up` is the vertical in the pelvis's frame, and the three velocities are those of
+the centre of mass, by the heading. `imbalance` is the distance from the capture point (Pratt et al., 2006) to the
+middle of the soles. The rest is the present command: `bearing` is the angle from the heading to the
+target, and `way` that to the way round any obstacle."""
+
+
+class Rules(NamedTuple):
+    lesson: Table  # [1] LESSON
+    weights: Table  # [1] WEIGHTS
+    moves: Table  # [moves, 2]: each entry of the pack's list, and the number of its first case
+    joints: Table  # [5, HINGES]: rest, lower limit, upper limit, stiffness and damping, the last two over the strength
+    heights: Table
+    radii: Table  # [pillars]
+    frames: Table  # [frames, FRAME_SIZE]
+    links: Table  # [frames] LINK
+
+
+class Body(NamedTuple):
+    """One row of each of a batch's arrays."""
+
+    state: Table
+    sensors: Table
+    controls: Table
+    action: Table
+    route: Table  # [MOST_TARGETS, 2]
+    pillars: Table  # [MOST_OBSTACLES, 2]
+    guide: Table  # [FRAME_SIZE]: the teacher's blended frame
