@@ -129,6 +129,16 @@ def show_search(window: Window) -> None:
     save(window, "match.png", settling_seconds=1)
 
 
+def show_ragdoll(window: Window) -> None:
+    studio = window.studio
+    studio.open("ragdoll")
+    window.commands.perspective_wanted.emit("Train")
+    studio.viewpoint.outlook = studio.viewpoint.outlook.toggled("ghost").toggled("contacts")
+    run_until(window, lambda: studio.playback.universe.name == "ragdoll" and studio.playback.step > FILMED_STEPS)
+    studio.notice = None
+    save(window, "ragdoll.png")
+
+
 def main() -> None:
     subprocess.run([sys.executable, "-m", "pytest", "-q", WALK_THROUGH, f"--pictures={IMAGES}"], check=True)
     os.environ["QT_QPA_PLATFORM"] = "offscreen"
@@ -140,7 +150,7 @@ def main() -> None:
         window.resize(*SIZE)
         window.show()
         try:
-            for take in (show_training, show_a_death, show_recordings, film, show_design, show_search):
+            for take in (show_training, show_a_death, show_recordings, film, show_design, show_search, show_ragdoll):
                 take(window)
         finally:
             window.studio.close()

@@ -86,6 +86,9 @@ class Filing(QObject):
         if folder := self._prompts.folder_to_open(self._window, made(self._studio.runs)):
             self.open(folder)
 
+    def ask_for_captures(self) -> list[Path]:
+        return self._prompts.captures_to_import(self._window, self._nearby)
+
     def choose_zip(self) -> None:
         if path := self._prompts.zip_to_open(self._window, self._nearby):
             self.open_path(path)

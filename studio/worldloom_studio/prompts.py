@@ -21,6 +21,10 @@ class Prompts:
         chosen, _ = QFileDialog.getOpenFileName(window, "Open a zipped pack", str(start), "Zip files (*.zip)")
         return Path(chosen) if chosen else None
 
+    def captures_to_import(self, window: QWidget, start: Path) -> list[Path]:
+        chosen, _ = QFileDialog.getOpenFileNames(window, "Import motion capture", str(start), "BVH (*.bvh *.BVH)")
+        return [*map(Path, chosen)]
+
     def folder_for_copy(self, window: QWidget, suggestion: Path) -> Path | None:
         chosen, _ = QFileDialog.getSaveFileName(window, "Save a copy of the pack as a new folder", str(suggestion))
         return Path(chosen) if chosen else None

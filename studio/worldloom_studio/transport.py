@@ -82,7 +82,7 @@ class Transport(QObject):
         path = self._filing.ask_for_file("Export video", name, VIDEO_SUFFIXES, Place.MoviesLocation)
         if path and studio.playback:
             saved = Notice(f"The video is saved as {path}", folder=path.parent)
-            studio.start_export(film(studio.playback, path, studio.theme), lambda: saved)
+            studio.start_export(film(studio.playback, path, studio.theme, studio.viewpoint.outlook), lambda: saved)
 
     def cancel_export(self) -> None:
         if self._studio.export:

@@ -5,7 +5,7 @@ from functools import partial
 from os.path import isdir
 from pathlib import Path
 
-from PySide6.QtCore import QRect, Qt
+from PySide6.QtCore import QRect, Qt, QTimer
 from PySide6.QtGui import QColor, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QFrame, QGridLayout, QListWidgetItem, QPushButton, QScrollArea, QSizePolicy, QWidget
 
@@ -17,6 +17,7 @@ from worldloom_studio.menus import copy_menu
 from worldloom_studio.models import gallery
 from worldloom_studio.models.folders import shortened
 from worldloom_studio.models.job import Job
+from worldloom_studio.models.outlook import Outlook
 from worldloom_studio.models.wording import compact, dotted
 from worldloom_studio.noted_list import ROW_HEIGHT, NotedList
 from worldloom_studio.render import Frame, Renderer
@@ -28,13 +29,14 @@ _GAP = 12
 _PICTURE_HEIGHT = 140
 """The renderer leaves the status line out of a picture no taller than this."""
 _MOST_RECENT = 6
+_CLOSE = Outlook(distance=4.2, aids=frozenset())
 
 
 class WelcomePage(QWidget):
     def __init__(self, commands: Commands) -> None:
         super().__init__()
         self._commands, self._studio = commands, commands.studio
-        self._drawing: Job[dict[str, Scene]] | None = None
+        self._drawing: Job[dict[str, list[Scene]]] | None = None
         self._listed: object = None
         self.cards = {name: _Card(name, description) for name, description in gallery.descriptions().items()}
         for name, card in self.cards.items():
@@ -69,9 +71,9 @@ class WelcomePage(QWidget):
     def refresh(self) -> None:
         studio = self._studio
         if not self._drawing and studio.engine.succeeded:
-            self._drawing = studio.errands.add(Job(gallery.opening_scenes(list(self.cards))))
-        for name, scene in ((self._drawing and self._drawing.latest) or {}).items():
-            self.cards[name].show_scene(scene)
+            self._drawing = studio.errands.add(Job(gallery.previews(list(self.cards))))
+        for name, scenes in ((self._drawing and self._drawing.latest) or {}).items():
+            self.cards[name].show_scenes(scenes)
         packs, runs = studio.memory.preferences.recent_packs, studio.run_list.entries[:_MOST_RECENT]
         if (packs, runs) != self._listed:
             self._listed = packs, runs
@@ -136,6 +138,9 @@ class _Card(QPushButton):
         self.setAccessibleName(name)
         self.setAccessibleDescription(description)
         self.scene: Scene | None = None
+        self._scenes: list[Scene] | None = None
+        self._clock = QTimer(self)
+        self._clock.timeout.connect(self._play_on)
         self._renderer = Renderer(DARK)
         self.setProperty("tone", "card")
         self.setCursor(Qt.CursorShape.PointingHandCursor)
@@ -144,9 +149,17 @@ class _Card(QPushButton):
     def restyle(self, theme: Theme) -> None:
         self._renderer = Renderer(theme)
 
-    def show_scene(self, scene: Scene) -> None:
-        if scene is not self.scene:
-            self.scene = scene
+    def show_scenes(self, scenes: list[Scene]) -> None:
+        """Several play in a loop."""
+        if scenes is not self._scenes:
+            self._scenes, self.scene = scenes, next(iter(scenes), None)
+            self.update()
+            if scenes[1:]:
+                self._clock.start(round(1000 / scenes[0].pace))
+
+    def _play_on(self) -> None:
+        if self.scene and self._scenes and not self.visibleRegion().isEmpty():
+            self.scene = self._scenes[(self.scene.step + 1) % len(self._scenes)]
             self.update()
 
     def paintEvent(self, event: QPaintEvent) -> None:
@@ -154,9 +167,11 @@ class _Card(QPushButton):
         theme, picture = self._renderer.theme, QRect(12, 14, self.width() - 24, _PICTURE_HEIGHT)
         with QPainter(self) as painter:
             if self.scene:
-                self._renderer.paint(painter, picture, Frame(self.scene))
+                self._renderer.paint(painter, picture, Frame(self.scene, outlook=_CLOSE))
             else:
-                icon("timer-sand", theme.line).paint(painter, picture.adjusted(0, 50, 0, -50))
+                icon("timer-sand" if self._scenes is None else "download-outline", theme.line).paint(
+                    painter, picture.adjusted(0, 50, 0, -50)
+                )
             words = self.rect().adjusted(14, picture.bottom() + 12, -12, -6)
             painter.setFont(ui_font(14, bold=True))
             painter.setPen(QColor(theme.text))

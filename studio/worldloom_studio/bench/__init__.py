@@ -49,6 +49,9 @@ BENCHMARKS = {
     "cartpole": Benchmark("control:cartpole", "CartPole-v1 to 475 within 100,000 steps, beside peers", aside=True),
     "acrobot": Benchmark("control:acrobot", "Acrobot-v1 to -100 within 200,000 steps, beside a peer", aside=True),
     "pendulum": Benchmark("control:pendulum", "Pendulum-v1 to -200 within 200,000 steps, beside a peer", aside=True),
+    "hopper": Benchmark("control:hopper", "Hopper-v5 to 2,000 within a million steps", long=True, aside=True),
+    "ragdoll": Benchmark("ragdoll:lessons", "the ragdoll's seven stages, in 45 minutes", long=True, aside=True),
+    "ragdoll-view": Benchmark("ragdoll:view", "the window while a ragdoll trains", aside=True),
     "search": Benchmark("search:speed", "simulations per second, beside mctx with the same network", aside=True),
     "tictactoe": Benchmark("games:tictactoe", "AlphaZero against perfect play after 2 minutes", aside=True),
     "tictactoe-models": Benchmark(

@@ -11,10 +11,9 @@ from worldloom.training import Budget, evaluate
 from worldloom.universe import load
 from worldloom.universe.schema.learners import learner_title
 from worldloom_studio.bench.figures import Figure, Figures
-from worldloom_studio.bench.training import SEEDS, scratch_trainer
+from worldloom_studio.bench.training import SEEDS, load_or_skip, scratch_trainer
 from worldloom_studio.bench.zoo import Check, train_peer
 
-_CHECK_EVERY = 2048
 _SCREENING_EPISODES = 10
 _EPISODES = 100
 
@@ -24,6 +23,7 @@ class _Task:
     environment: str
     score: float
     most_steps: int
+    check_every: int = 2048
 
 
 @dataclass(frozen=True)
@@ -44,6 +44,11 @@ def acrobot(_pack: str) -> Figures:
 
 def pendulum(_pack: str) -> Figures:
     return _race(_Task("Pendulum-v1", -200, 200_000), "ppo")
+
+
+def hopper(_pack: str) -> Figures:
+    load_or_skip("gym:Hopper-v5")
+    yield from _climb(_Task("Hopper-v5", 2000, 1_000_000, check_every=20_480), "ppo")
 
 
 def cartpole_by_search(_pack: str) -> Figures:
@@ -87,9 +92,9 @@ def _train_to_score(train: Callable[[str, str, int, Check, int], None], task: _T
         if score >= task.score:
             score = evaluate(universe, policy, _EPISODES, seed=steps + 1).mean_return
         results.append(_Result(steps, seconds, score))
-        return score >= task.score or steps + _CHECK_EVERY > task.most_steps
+        return score >= task.score or steps + task.check_every > task.most_steps
 
-    train(algo, task.environment, seed, check, _CHECK_EVERY)
+    train(algo, task.environment, seed, check, task.check_every)
     return results[-1]
 
 

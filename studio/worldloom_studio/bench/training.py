@@ -2,11 +2,12 @@
 
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from worldloom.training import Trainer
-from worldloom.universe import Universe
+from worldloom.universe import PackError, Universe, load
+from worldloom_studio.bench.figures import Unfit
 
 SEEDS = (1, 2, 3)
 
@@ -26,3 +27,11 @@ def train_for(trainer: Trainer, seconds: float) -> float:
     while (spent := time.process_time() - began) < seconds:
         next(trainer)
     return (trainer.progress.steps - steps) / spent
+
+
+def load_or_skip(pack: str, overrides: Sequence[str] = ()) -> Universe:
+    """A pack of the benchmark's own can fail only for want of an extra."""
+    try:
+        return load(pack, overrides)
+    except PackError as error:
+        raise Unfit(f"{error.diagnostics[0].message}; {error.diagnostics[0].hint}") from None

@@ -12,7 +12,21 @@ from typer.core import TyperGroup
 import worldloom
 from worldloom.universe import PackError
 from worldloom.universe.diagnostics import closest
-from worldloom_studio.cli import archives, bench, doctor, elo, evaluate, export, packs, rename, runs, train, tree, why
+from worldloom_studio.cli import (
+    archives,
+    bench,
+    clip,
+    doctor,
+    elo,
+    evaluate,
+    export,
+    packs,
+    rename,
+    runs,
+    train,
+    tree,
+    why,
+)
 from worldloom_studio.cli.console import err, out, print_diagnostics, print_json
 
 
@@ -75,6 +89,7 @@ def open_studio(
 
 app.command("new")(packs.new)
 app.command("rename")(rename.rename)
+app.command("clip")(clip.clip)
 app.command("validate")(packs.validate)
 app.command("compile")(packs.compile_pack)
 app.command("inspect")(packs.inspect)

@@ -12,10 +12,12 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
 from rich.text import Text
 
-from worldloom.universe import Diagnostic, Universe, load
+from worldloom.errors import WorldloomError
+from worldloom.universe import Diagnostic, Universe, load, read_pack
 
 if TYPE_CHECKING:
     from worldloom.runs import CheckpointChoice
+    from worldloom_studio.models.document import Document
 
 out = Console(markup=False, emoji=False, highlight=False, soft_wrap=True)
 err = Console(markup=False, emoji=False, highlight=False, soft_wrap=True, stderr=True)
@@ -56,6 +58,17 @@ def load_pack(reference: str, overrides: Iterable[str] | None = None) -> Univers
     universe = load(reference, overrides or ())
     print_diagnostics(universe.warnings)
     return universe
+
+
+def own_pack(reference: str) -> "Document":
+    """To change and save."""
+    from worldloom_studio.models.document import Document
+
+    document = Document(read_pack(reference))
+    if document.saves_as_copy:
+        advice = f"make a copy first with `worldloom new NAME --from {reference}`"
+        raise WorldloomError(f"{reference} is never changed; {advice}")
+    return document
 
 
 def progress_bar(*, transient: bool = False) -> Progress:

@@ -37,7 +37,7 @@ def evaluate(
     ] = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Score a run: its best actions, on fresh layouts, at full difficulty."""
+    """Score a run: its best actions, on fresh layouts, at full difficulty. A ragdoll plays the stage it reached."""
     from worldloom.runs import Run
 
     if opponent not in (None, *OPPONENTS):
@@ -45,6 +45,7 @@ def evaluate(
     choice = checkpoint_choice(checkpoint)
     run = Run.open(folder)
     universe, steps = run.as_trained(load_pack(pack)) if pack else run.universe(), run.checkpoint(choice).steps
+    stage = universe.stage_to_show(stage, run.checkpoint(steps).standing.stage)
     lesson, difficulty = (at_stage(universe, stage), universe.stage(stage).difficulty) if stage else (universe, 1.0)
     lesson = lesson.against(opponent) if opponent else lesson
     notices = run.newest_good("policy")[1] if choice == "newest" else []
@@ -73,15 +74,19 @@ def evaluate(
     if as_json:
         scores = {name: getattr(result, name) for name in ("episodes", "mean_length", "mean_return", "success_rate")}
         setting = {"lifespan": lesson.lifespan, "checkpoint": steps, "seed": seed, "stage": stage}
-        print_json(scores | tally | {"endings": endings} | setting | {"unmatched": unmatched})
+        cases = {name: {"passed": passed, "episodes": count} for name, (passed, count) in result.cases.items()}
+        print_json(scores | tally | {"endings": endings, "cases": cases} | setting | {"unmatched": unmatched})
         return
-    out.print(f"{run.name} at step {steps:,}, in {universe.name}, over {result.episodes:,} episodes")
+    where = f"{universe.name}, stage {stage} ({universe.stage(stage).name})" if stage else universe.name
+    out.print(f"{run.name} at step {steps:,}, in {where}, over {result.episodes:,} episodes")
     if tally:
         out.print("  against {opponent}: {wins:,} won, {draws:,} drawn, {losses:,} lost".format(**tally))
         return
     out.print(f"  survival  {result.mean_length:,.1f} of {lesson.lifespan:,} steps")
     out.print(f"  return    {result.mean_return:,.5g}")
     out.print("  endings   " + ", ".join(f"{label} {share:.0%}" for label, share in endings.items() if share))
+    for name, (passed, count) in result.cases.items() if len(result.cases) > 1 else ():
+        out.print(f"  {name:9} {passed:,} of {count:,} passed")
 
 
 def _tally(universe: Universe, shares: tuple[float, ...], episodes: int) -> dict[str, Any]:

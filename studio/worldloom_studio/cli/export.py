@@ -1,5 +1,6 @@
 """`worldloom export`: a run's metrics as CSV or event files, its episodes as videos, and its policy."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -30,6 +31,8 @@ def export(
     fps: film.Fps = None,
     speed: film.Speed = None,
     overlays: film.Overlays = "meters,caption",
+    show: film.Show = "target,brain",
+    camera: film.Camera = None,
     caption: film.Caption = "",
     theme: film.ThemeName = "dark",
     stage: filters.StageOption = None,
@@ -52,6 +55,7 @@ def export(
         raise typer.BadParameter("say what to write, with --video, --csv, --tensorboard, --onnx, --safetensors or --c")
     film.check_usage(context)
     settings = film.settings_of(kind, size, fps, speed, overlays, caption, theme)
+    settings = replace(settings, outlook=film.outlook_of(show, camera))
     films = film.targets(video, frames, settings)
     choice, side_by_side = checkpoint_choice(checkpoint), film.montage_choices(montage, checkpoints)
     wanted = filters.recording_filter(stage, reason, least_return, most_return, ending)
@@ -66,6 +70,6 @@ def export(
         write_tensorboard(run, tensorboard)
         out.print(f"Wrote an event file in {tensorboard}.")
     if films:
-        film.write_films(film.shooting(run, recording, choice, side_by_side, seed, last), films, first, last)
+        film.write_films(film.shooting(run, recording, choice, side_by_side, seed, stage, last), films, first, last)
     if batch:
         film.write_batch(run, wanted.select(run.recordings(), order)[:limit], batch, settings)

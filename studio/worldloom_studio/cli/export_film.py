@@ -1,6 +1,7 @@
 """The options of `worldloom export` that are about video, and the work behind them."""
 
-from collections.abc import Generator, Iterable
+import math
+from collections.abc import Collection, Generator, Iterable
 from contextlib import closing
 from dataclasses import replace
 from functools import partial
@@ -12,6 +13,7 @@ import typer
 from worldloom.errors import WorldloomError
 from worldloom_studio.cli.console import checkpoint_choice, err, out, progress_bar
 from worldloom_studio.models.film.settings import OVERLAYS, FilmSettings, Format, Overlay, parse_size
+from worldloom_studio.models.outlook import AIDS, DISTANCES, ELEVATIONS, Outlook
 from worldloom_studio.models.wording import counted
 from worldloom_studio.theme import DARK, LIGHT
 
@@ -36,14 +38,16 @@ Seed = Annotated[int, _option(min=0, max=2**63 - 1, metavar="K", help="Chooses t
 Speed = Annotated[float | None, _option(metavar="N", help="Steps a second. By default the world's pace: 8 in a town.")]
 Fps = Annotated[float | None, _option(metavar="N", help="Frames a second. By default 30, or 25 in a GIF.")]
 Overlays = Annotated[str, _option(metavar="A,B", help=f"all, none, or some of {', '.join(OVERLAYS)}.")]
+Show = Annotated[str, _option(metavar="A,B", help=f"On a ragdoll: all, none, or some of {', '.join(AIDS)}.")]
+Camera = Annotated[str | None, _option(metavar="B,E,D", help="On a ragdoll: bearing and elevation in °, and distance.")]
 Caption = Annotated[str, _option(metavar="TEXT", help="In place of the sentence on how the episode ended.")]
 ThemeName = Annotated[Literal["dark", "light"], _option(help="The colours.")]
 First = Annotated[int | None, _option("--from", min=0, metavar="STEP", help="Begin at this step.")]
 Last = Annotated[int | None, _option("--to", min=0, metavar="STEP", help="End at this step.")]
 
-_LOOKS = ("size", "speed", "fps", "overlays", "caption", "theme")
+_LOOKS = ("size", "speed", "fps", "overlays", "show", "camera", "caption", "theme")
 _ONE_FILM = ("recording", "montage", "checkpoints", "seed", "checkpoint", "first", "last")
-_BATCH = ("kind", "stage", "reason", "least_return", "most_return", "ending", "order", "limit")
+_BATCH = ("kind", "reason", "least_return", "most_return", "ending", "order", "limit")
 
 
 def check_usage(context: typer.Context) -> None:
@@ -58,6 +62,13 @@ def check_usage(context: typer.Context) -> None:
 
     if not given["batch"]:
         refuse(_BATCH, "it is for a batch, so give --batch too")
+        if (
+            not (given["video"] or given["frames"])
+            or given["recording"] is not None
+            or given["montage"]
+            or given["checkpoints"]
+        ):
+            refuse(("stage",), "it is for a new episode or a batch, so give --video or --batch")
     if not (given["video"] or given["frames"]):
         if given["batch"]:
             refuse(_ONE_FILM, "it is for one video, and --batch films whole recordings")
@@ -81,12 +92,32 @@ def settings_of(
         pixels = parse_size(size)
     except WorldloomError as error:
         raise typer.BadParameter(str(error), param_hint="'--size'") from None
-    names = {name.strip().lower() for name in overlays.split(",")} - {"", "none"}
-    if unknown := sorted(names - {"all", *OVERLAYS}):
-        raise typer.BadParameter(f'"{unknown[0]}" is none of {", ".join(OVERLAYS)}', param_hint="'--overlays'")
-    chosen = cast(set[Overlay], (set(OVERLAYS) if "all" in names else names) | ({"caption"} if caption else set()))
+    chosen = cast(set[Overlay], _some_of(OVERLAYS, overlays, "--overlays") | ({"caption"} if caption else set()))
     colors = LIGHT if theme == "light" else DARK
     return FilmSettings(format=kind, size=pixels, fps=fps, speed=speed, overlays=chosen, caption=caption, theme=colors)
+
+
+def outlook_of(show: str, camera: str | None) -> Outlook:
+    outlook = Outlook(aids=frozenset(_some_of(AIDS, show, "--show")))
+    if camera is None:
+        return outlook
+    try:
+        bearing, elevation, distance = map(float, camera.split(","))
+    except ValueError:
+        bearing = elevation = distance = math.nan
+    if not (
+        abs(bearing) <= 360 and ELEVATIONS[0] <= elevation <= ELEVATIONS[1] and DISTANCES[0] <= distance <= DISTANCES[1]
+    ):
+        ranges = "an elevation from {:g} to {:g} and a distance from {:g} to {:g}".format(*ELEVATIONS, *DISTANCES)
+        raise typer.BadParameter(f"give a bearing, {ranges}, such as 90,10,5", param_hint="'--camera'")
+    return replace(outlook, bearing=bearing, elevation=elevation, distance=distance)
+
+
+def _some_of(known: Collection[str], text: str, option: str) -> set[str]:
+    names = {name.strip().lower() for name in text.split(",")} - {"", "none"}
+    if unknown := sorted(names - {"all", *known}):
+        raise typer.BadParameter(f'"{unknown[0]}" is none of {", ".join(known)}', param_hint=f"'{option}'")
+    return set(known) if "all" in names else names
 
 
 def targets(video: Path | None, frames: Path | None, settings: FilmSettings) -> dict[Path, FilmSettings]:
@@ -116,6 +147,7 @@ def shooting(
     choice: "CheckpointChoice",
     side_by_side: "list[CheckpointChoice] | None",
     seed: int,
+    stage: int | None,
     last: int | None,
 ) -> "Shooting":
     from worldloom.analysis.sources import from_checkpoint
@@ -125,7 +157,7 @@ def shooting(
         return takes.shoot_recording(run, recording, last)
     if side_by_side is not None:
         return takes.montage(run, side_by_side, seed, last)
-    return takes.shoot(run.manifest.pack, partial(from_checkpoint, run, choice, seed), last)
+    return takes.shoot(run.manifest.pack, partial(from_checkpoint, run, choice, seed, stage), last)
 
 
 def write_films(work: "Shooting", files: dict[Path, FilmSettings], first: int | None, last: int | None) -> None:

@@ -5,12 +5,9 @@ from typing import Annotated
 
 import typer
 
-from worldloom import WorldloomError
-from worldloom.universe import read_pack
 from worldloom.universe.editing import names
-from worldloom_studio.cli.console import JsonOption, err, out, print_json
+from worldloom_studio.cli.console import JsonOption, err, out, own_pack, print_json
 from worldloom_studio.models import entries
-from worldloom_studio.models.document import Document
 
 
 class Kind(StrEnum):
@@ -29,9 +26,7 @@ def rename(
     as_json: JsonOption = False,
 ) -> None:
     """Rename something in a pack, and everything that refers to it."""
-    document = Document(read_pack(pack))
-    if document.saves_as_copy:
-        raise WorldloomError(f"{pack} is never changed; make a copy first with `worldloom new NAME --from {pack}`")
+    document = own_pack(pack)
     shared = document.source.inherited
     caution = entries.rename(document, names.declaration(document.source, kind.value, old), new)
     files = document.unsaved_files

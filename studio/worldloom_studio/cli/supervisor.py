@@ -7,6 +7,7 @@ from worldloom.training import Budget, Diverged, Incompatible, Progress, Trainer
 from worldloom.universe import PackError, Universe, check, read_pack
 from worldloom.universe.schema.learners import learner_title
 from worldloom_studio.cli.console import err, print_diagnostics, progress_bar
+from worldloom_studio.models.wording import counted
 
 _SECONDS_BETWEEN_LOG_LINES = 10
 
@@ -64,6 +65,8 @@ class Supervisor:
             parts.append(f"return {progress.mean_return:,.1f}")
         if progress.evaluation is not None:
             parts.append(f"evaluation {progress.evaluation:z,.{2 if abs(progress.evaluation) < 10 else 1}f}")
+        if progress.blow_ups:
+            parts.append(counted(progress.blow_ups, "blow-up"))
         if len(course.names) > 1:
             parts.append(f"stage {course.stage} of {len(course.names)}")
         return ", ".join(filter(None, [*parts, progress.teaching]))

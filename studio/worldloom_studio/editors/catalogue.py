@@ -10,6 +10,7 @@ from worldloom_studio.editors.meters import MetersEditor
 from worldloom_studio.editors.network import NetworkEditor
 from worldloom_studio.editors.play import PlayEditor
 from worldloom_studio.editors.play.match import MatchEditor
+from worldloom_studio.editors.ragdoll import BodyEditor, DrivesEditor, TeacherEditor
 from worldloom_studio.editors.reward import RewardEditor
 from worldloom_studio.editors.text import TextEditor
 from worldloom_studio.panels.doctor.balance import BalanceEditor
@@ -21,11 +22,14 @@ EDITORS: tuple[type[Editor], ...] = (
     EnvironmentEditor,
     BoardEditor,
     TilesEditor,
+    BodyEditor,
     MetersEditor,
     RewardEditor,
     CurriculumEditor,
     NetworkEditor,
     ActionsEditor,
+    DrivesEditor,
+    TeacherEditor,
     BalanceEditor,
     TextEditor,
     PlayEditor,

@@ -8,7 +8,7 @@ import numpy as np
 from worldloom.universe import Universe
 from worldloom.worlds import open_world
 
-_EPISODES = {"town": 200, "game": 200}
+_EPISODES = {"town": 200, "game": 200, "ragdoll": 50}
 _EPISODES_IN_PYTHON = 20
 """For worlds that are made and stepped one by one, holding the GIL that the window needs."""
 _MOST_INPUTS = 2**22

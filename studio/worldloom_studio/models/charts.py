@@ -14,13 +14,14 @@ MEANINGS = {
     "survival": "How many steps the agent lives",
     "return": "The reward of a whole episode",
     "evaluation": "The mean return of the agent's best play",
+    "evaluation_success": "The share of episodes that the agent's best play passes",
     "loss": "The error that the learner is reducing",
     "entropy": "How undecided the policy is",
     "epsilon": "The chance of a random action",
     "agreement": "How often the policy's best action is the one that it is shown",
 }
 
-_TITLES = {"kl": "KL divergence"}
+_TITLES = {"kl": "KL divergence", "evaluation_success": "Passed"}
 _REWARD = "reward/"
 
 
@@ -43,6 +44,8 @@ def usual_metrics(studio: Studio) -> list[str]:
     scores = ["survival", "return"] if universe is None or universe.kind == "town" else ["return", "survival"]
     if (studio.run.algorithm if studio.run else studio.setup.algorithm or studio.learner_of_pack) in SEARCHING:
         return ["evaluation", *([] if universe and universe.players == 2 else scores[:1]), "loss", "entropy"]
+    if universe and universe.has_lessons:
+        return ["return", "evaluation_success", "loss"]
     if studio.run and studio.run.manifest.is_taught:
         return [*scores, "agreement"]
     return [*scores, "loss", "epsilon" if studio.snapshot and studio.snapshot.metric("epsilon") else "entropy"]

@@ -21,20 +21,21 @@ _CACHED_SECONDS = 6.0
 """A kernel that takes longer than this is being compiled, not read from the cache."""
 _GLANCE_SECONDS = 0.05
 _NICENESS = 10
+_SIDE_BY_SIDE = (["towns", "trees"], ["games", "ragdolls"])
 
 
 class Engine(Job[None]):
     """Once it has succeeded, `worldloom.training` and `open_world` are quick enough for the window's thread."""
 
     def __init__(self) -> None:
-        self._compiler = Job(_compile(["towns", "games", "trees"], "simulation"))
+        self._compilers = [Job(_compile(kernels, "simulation")) for kernels in _SIDE_BY_SIDE]
         self._planner: Job[bool] | None = None
         self._lock = threading.Lock()
-        super().__init__(_load(self._compiler))
+        super().__init__(_load(self._compilers))
 
     @property
     def is_compiling(self) -> bool:
-        return bool(self._compiler.latest)
+        return any(compiler.latest for compiler in self._compilers)
 
     @property
     def is_compiling_planner(self) -> bool:
@@ -60,7 +61,7 @@ class Engine(Job[None]):
     def cancel(self) -> None:
         """The compiling processes are gone on return. An import that is under way cannot be interrupted."""
         super().cancel()
-        for job in filter(None, (self._compiler, self._planner)):
+        for job in filter(None, (*self._compilers, self._planner)):
             job.cancel()
             job.wait()
 
@@ -87,16 +88,19 @@ def _compile(kernels: list[str], noun: str, *, gives_way: bool = False) -> Gener
     yield False
 
 
-def _load(compiler: Job[bool]) -> Generator[None, None, None]:
+def _load(compilers: list[Job[bool]]) -> Generator[None, None, None]:
     for module in ("worldloom.training", "numba"):
         import_module(module)
         yield
-    while not compiler.wait(_GLANCE_SECONDS):
-        yield
-    if compiler.error:
-        raise compiler.error
+    for compiler in compilers:
+        while not compiler.wait(_GLANCE_SECONDS):
+            yield
+        if compiler.error:
+            raise compiler.error
     yield
     warm.towns()
+    yield
+    warm.ragdolls()
     # torch and numba keep a great many objects for good; scanning them in each collection would drop frames.
     gc.freeze()
 

@@ -4,12 +4,13 @@ from collections.abc import Generator
 from dataclasses import replace
 from itertools import islice
 
-from worldloom.universe import Universe, bundled_names, editing, load, read_pack
+from worldloom.universe import Universe, bundled_names, check, editing, read_pack
 from worldloom.universe.source import BUNDLED
 from worldloom.worlds.scene import Scene
 from worldloom_studio.models.engine import STARTER
+from worldloom_studio.models.pretrained import pretrained_for
 
-_FIRST = (STARTER, "first_steps")
+_FIRST = (STARTER, "first_steps", "ragdoll")
 
 
 def descriptions() -> dict[str, str]:
@@ -21,17 +22,20 @@ def descriptions() -> dict[str, str]:
     }
 
 
-def opening_scenes(names: list[str]) -> Generator[dict[str, Scene], None, None]:
-    """Those so far, without their gauges. It needs the engine."""
-    scenes: dict[str, Scene] = {}
+def previews(names: list[str]) -> Generator[dict[str, list[Scene]], None, None]:
+    """Those so far, without their gauges; none for a universe that lacks its extra. It needs the engine."""
+    found: dict[str, list[Scene]] = {}
     for name in names:
-        scenes = scenes | {name: replace(_opening(load(BUNDLED / name)), gauges=())}
-        yield scenes
+        universe = check(BUNDLED / name).universe
+        found = found | {name: [replace(scene, gauges=()) for scene in _preview(universe)] if universe else []}
+        yield found
 
 
-def _opening(universe: Universe) -> Scene:
-    """A game begins all but empty, so it is shown after some random moves."""
+def _preview(universe: Universe) -> list[Scene]:
+    """An episode if a policy comes with it, or else one scene. A game begins empty, so it is played a little."""
     from worldloom.training import play, random_policy
 
+    if ready := pretrained_for(universe):
+        return list(play(ready.lesson, ready.policy))
     moves = min(universe.lifespan // 4, 60) if universe.kind == "game" else 0
-    return [*islice(play(universe, random_policy(universe)), moves + 1)][-1]
+    return [*islice(play(universe, random_policy(universe)), moves + 1)][-1:]

@@ -1,13 +1,15 @@
 """The watched agent: one episode after another, each played only as far as it has been shown."""
 
-from collections.abc import Iterator
-from copy import copy
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from copy import copy, deepcopy
 from typing import TYPE_CHECKING, Any
 
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 from worldloom.universe import Universe
-from worldloom.worlds import Scene, World
+from worldloom.worlds import Scene, open_world
+from worldloom_studio.models.meddling import Meddling, meddle_with
 from worldloom_studio.models.reel import Reel
 
 if TYPE_CHECKING:
@@ -18,34 +20,17 @@ _MOST_SIMULATIONS = 50
 
 
 class Playback(Reel):
-    """An actor itself, which passes each question on to the newest that it was handed."""
-
     def __init__(self, universe: Universe, actor: "Actor", speed: int | None = None, difficulty: float = 1.0) -> None:
-        self.difficulty = difficulty
+        self.universe, self.difficulty = universe, difficulty
         self.actor = actor
         self.seed = 0
         self.actions: list[NDArray[Any]] = []
         """Those of this episode so far, each as a batch of one."""
-        episode = self._play(universe)
+        self.meddling: defaultdict[int, list[Meddling]] = defaultdict(list)
+        """What the user has done in this episode, by the step after which they did it."""
+        episode = self._play(self.meddling, _MOST_SIMULATIONS)
         super().__init__(universe, [next(episode)], speed)
         self._coming = episode
-
-    def act(self, observations: ArrayLike, action_masks: ArrayLike | None = None) -> NDArray[Any]:
-        self.actions.append(self.actor.act(observations, action_masks))
-        return self.actions[-1]
-
-    def act_in(self, world: World) -> NDArray[Any]:
-        from worldloom.agents.policy import Policy, actions_in
-
-        actor = self.actor
-        if isinstance(actor, Policy) and actor.simulations > _MOST_SIMULATIONS:
-            actor = copy(actor)
-            actor.simulations = _MOST_SIMULATIONS
-        self.actions.append(actions_in(world, actor))
-        return self.actions[-1]
-
-    def reset(self, which: ArrayLike | None = None) -> None:
-        self.actor.reset(which)
 
     def hand_over(self, policy: "Policy") -> None:
         """The episode goes on with newer weights, which remember what the older ones saw of it."""
@@ -56,6 +41,21 @@ class Playback(Reel):
                 policy.take_memory(self.actor)
             self.actor = policy
 
+    def meddle(self, deed: Meddling) -> None:
+        """It happens at the newest step, and the episode goes on from there. One that is over gives way to the next."""
+        if self._scenes[-1].ending is not None:
+            self.next_episode()
+        if self.step < self.last_step:
+            self.seek(self.last_step)
+        self.meddling[self.last_step].append(deed)
+        self.playing = True
+
+    def again(self) -> Iterator[Scene]:
+        """This episode from its start, as the present weights would play it. Any thread may go through it."""
+        twin = copy(self)
+        twin.actor, twin.actions = deepcopy(self.actor), []  # A recurrent policy has one memory, which is in use.
+        return twin._play(deepcopy(self.meddling), None)
+
     def step_once(self) -> None:
         self.pause()
         if self.scene.ending is None:
@@ -64,14 +64,29 @@ class Playback(Reel):
             self.next_episode()
 
     def next_episode(self) -> None:
-        self.seed, self.actions = self.seed + 1, []
-        episode = self._play(self.universe)
+        self.seed, self.actions, self.meddling = self.seed + 1, [], defaultdict(list)
+        episode = self._play(self.meddling, _MOST_SIMULATIONS)
         self._load([next(episode)], episode)
 
-    def _play(self, universe: Universe) -> Iterator[Scene]:
-        from worldloom.training import play
+    def _play(self, meddling: Mapping[int, Sequence[Meddling]], most_simulations: int | None) -> Iterator[Scene]:
+        from worldloom.agents.policy import Policy, actions_in
+        from worldloom.analysis.glow import glowing
 
-        return play(universe, self, self.seed, self.difficulty)
+        world = open_world(self.universe, seed=self.seed)
+        world.difficulty[:] = self.difficulty
+        self.actor.reset()
+        while True:
+            scene, actor = world.scene(), self.actor
+            yield glowing(scene, actor, world.observations[0], actor.memory) if isinstance(actor, Policy) else scene
+            if scene.ending is not None:
+                return
+            meddle_with(world, meddling.get(scene.step, ()))
+            actor = self.actor
+            if most_simulations and isinstance(actor, Policy) and actor.simulations > most_simulations:
+                actor = copy(actor)
+                actor.simulations = most_simulations
+            self.actions.append(actions_in(world, actor))
+            world.step(self.actions[-1])
 
     def _run_out(self) -> None:
         self.next_episode()

@@ -6,7 +6,7 @@ from math import ceil
 
 from worldloom.universe import Universe
 from worldloom.worlds import Scene
-from worldloom.worlds.scene import Point
+from worldloom.worlds.scene import Point, RagdollStage
 
 SPEEDS = (1, 2, 4, 8, 15, 30, 60, 120)
 """Steps a second."""
@@ -48,6 +48,12 @@ class Reel:
     def blend(self) -> float:
         """How far the picture has come from `previous` to `scene`."""
         return min(1.0, 1 + self._time - self.step)
+
+    @property
+    def overtime(self) -> float:
+        """Steps since an ending that plays on by itself, as a fall does."""
+        goes_on = isinstance(stage := self.scene.stage, RagdollStage) and stage.collapse
+        return max(0.0, self._time - self.last_step) if goes_on else 0.0
 
     @property
     def _index(self) -> int:

@@ -6,6 +6,7 @@ from worldloom.universe import Universe
 from worldloom_studio.models.baseline import Baseline, measure_random_play
 from worldloom_studio.models.job import Job
 from worldloom_studio.models.playback import Playback
+from worldloom_studio.models.pretrained import pretrained_for
 from worldloom_studio.models.session import Session
 
 if TYPE_CHECKING:
@@ -25,12 +26,14 @@ class Spectator:
         return self._random_play.latest if self._random_play else None
 
     def watch(self, session: Session | None, universe: Universe | None) -> None:
-        """Show a run at its present stage, or else random play in `universe`."""
+        """Show a run at its present stage, or else `universe` under the policy that comes with it, or at random."""
         snapshot = session.snapshot if session else None
         if snapshot:
             self._turn_to(session, snapshot.lesson.world, snapshot.lesson.difficulty, snapshot.policy)
             if not self._random_play:
                 self._random_play = Job(measure_random_play(snapshot.lesson.world, snapshot.lesson.difficulty))
+        elif universe and (ready := None if session else pretrained_for(universe)):
+            self._turn_to(session, ready.lesson, 1.0, ready.policy)
         elif universe:
             self._turn_to(session, universe, 1.0, None)
         else:

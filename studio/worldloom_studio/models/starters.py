@@ -46,6 +46,21 @@ in_a_row: 3
 # Tiles slide and merge.
 size: 4
 """,
+    "control": """\
+# What the network observes, and how it moves the body.
+observation: full  # or original
+actions: joint_targets  # or bone_impulses
+""",
+    "task": """\
+# What the body is told to do, on what ground, and for what reward.
+commands:
+  moves: [stand]
+""",
+    "motion": """\
+# The teacher's clips. An entry looks like this:
+#   - {name: Walk, move: walk, stride: {speed: 1.0}}
+clips: []
+""",
     "bars": """\
 # The agent's needs. Each runs from 0 to 1.
 bars:

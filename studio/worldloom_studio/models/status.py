@@ -3,6 +3,7 @@
 import time
 
 from worldloom.universe.schema.learners import SEARCHING, learner_title
+from worldloom_studio.models.pretrained import pretrained_for
 from worldloom_studio.models.session import Phase
 from worldloom_studio.models.snapshot import Snapshot
 from worldloom_studio.models.studio import Studio
@@ -52,6 +53,7 @@ def machine_state(studio: Studio) -> str:
     return dotted(
         counted(progress.threads, "thread"),
         f"{compact(progress.steps_per_second)} steps/s" if studio.is_training and progress.steps else "",
+        counted(progress.blow_ups, "blow-up") if progress.blow_ups else "",
         f"checkpoint saved {ago(time.time() - progress.saved_at)}" if progress.saved_at else "",
     )
 
@@ -101,6 +103,8 @@ def problem_count(studio: Studio) -> str:
 def who_plays(studio: Studio) -> str:
     """Whose choices the watched agent makes."""
     snapshot = studio.snapshot
+    if not studio.session and studio.watched_universe and pretrained_for(studio.watched_universe):
+        return "A policy that comes with it. Train begins from nothing"
     if not snapshot or not snapshot.policy:
         return "Untrained: the agent acts at random"
     if studio.edits and not studio.can_steer:

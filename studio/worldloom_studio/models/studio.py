@@ -24,6 +24,7 @@ from worldloom_studio.models.inspect.league import League
 from worldloom_studio.models.inspect.mortality import Mortality
 from worldloom_studio.models.job import Job
 from worldloom_studio.models.notice import Notice
+from worldloom_studio.models.outlook import Viewpoint
 from worldloom_studio.models.play import demonstrations
 from worldloom_studio.models.playback import Playback
 from worldloom_studio.models.record.shelf import Shelf
@@ -59,7 +60,7 @@ class Studio(Desk):
         self.inspection = Inspection(self.errands)
         self.inquest, self.mortality = Inquest(self.inspection, self.errands), Mortality(self.errands)
         self.breakpoints, self.league = Breakpoints(), League(self.errands)
-        self.shelf = Shelf(self.errands)
+        self.shelf, self.viewpoint = Shelf(self.errands), Viewpoint()
         self.benchmarking = Benchmarking(self.errands)
         self.engine = engine or Engine()
         self.doctor = Doctor(self, self.engine, self.errands)

@@ -47,7 +47,8 @@ class EditorsPanel(Panel):
 
     def show_editor(self, title: str) -> None:
         self._offer_tabs()  # Hiding a tab later would turn away from it.
-        self.tabs.setCurrentIndex([kind.title for kind in EDITORS].index(title))
+        named = [index for index, kind in enumerate(EDITORS) if kind.title == title]
+        self.tabs.setCurrentIndex(max(named, key=self.tabs.isTabVisible))
 
     def refresh(self) -> None:
         self._offer_tabs()

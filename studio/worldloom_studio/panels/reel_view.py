@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QWidget
 
 from worldloom.worlds.scene import Space, TownStage
 from worldloom_studio.controls import Button, Picker, column, row
+from worldloom_studio.models.outlook import Viewpoint
 from worldloom_studio.models.reel import SPEEDS, Reel
 from worldloom_studio.panels.scene_view import SceneView
 from worldloom_studio.panels.scrubber import Scrubber
@@ -26,13 +27,13 @@ _MOST_AXES_PAIRED = 7
 class ReelView(QWidget):
     """It plays while it is in view. Its owner finds a place for `axes_picker`."""
 
-    def __init__(self, reel: Callable[[], Reel | None], *buttons: QWidget) -> None:
+    def __init__(self, reel: Callable[[], Reel | None], *buttons: QWidget, viewpoint: Viewpoint | None = None) -> None:
         super().__init__()
         self._reel, self._axes, self._animated_at = reel, (0, 1), 0.0
         self._timer = QTimer(self, interval=_FRAME_MILLISECONDS, timerType=Qt.TimerType.PreciseTimer)
         self._timer.timeout.connect(self._animate)
 
-        self.view, self.scrubber = SceneView(), Scrubber()
+        self.view, self.scrubber = SceneView(viewpoint), Scrubber()
         self._play = Button("Pause the agent", "pause", "quiet", icon_only=True)
         self._speed, self.axes_picker = Picker("Speed of the agent"), Picker("Axes shown")
         self._speed.setMinimumWidth(76)
@@ -72,7 +73,10 @@ class ReelView(QWidget):
 
     def _show_moment(self) -> None:
         if reel := self._reel():
-            self.view.show_frame(Frame(reel.scene, reel.previous, reel.blend, reel.trail(TRAIL_STEPS), self._axes))
+            trail = reel.trail(TRAIL_STEPS)
+            self.view.show_frame(
+                Frame(reel.scene, reel.previous, reel.blend, trail, self._axes, overtime=reel.overtime)
+            )
             self.scrubber.show_position(reel.step, reel.last_step, reel.universe.lifespan)
 
     def _toggle(self) -> None:

@@ -1,37 +1,47 @@
 """A widget that shows one frame of a world."""
 
+from dataclasses import replace
+
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
+from worldloom.worlds.scene import RagdollStage
 from worldloom_studio.commands import Commands
+from worldloom_studio.models.outlook import Viewpoint
+from worldloom_studio.panels.orbiter import Orbiter
 from worldloom_studio.panels.panel import Promise
 from worldloom_studio.render import Frame, Renderer
 from worldloom_studio.theme import Theme
 
 
 class SceneView(QWidget):
-    def __init__(self) -> None:
+    def __init__(self, viewpoint: Viewpoint | None = None) -> None:
+        """Views that are given the same `viewpoint` look at a ragdoll alike."""
         super().__init__(accessibleName="The world")
         self.frame: Frame | None = None
-        self._renderer = Renderer()
+        self._renderer, self._viewpoint = Renderer(), viewpoint or Viewpoint()
+        self.orbiter = Orbiter(self, self._renderer, self._viewpoint)
+        self.setMouseTracking(True)
         self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
         self.setMinimumSize(180, 160)
 
     def restyle(self, theme: Theme) -> None:
-        self._renderer = Renderer(theme)
+        self._renderer.theme = theme
         self.update()
 
     def show_frame(self, frame: Frame) -> None:
         if frame != self.frame:
             self.frame = frame
+            self.orbiter.set_active(isinstance(frame.scene.stage, RagdollStage))
             self.update()
 
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
             painter.fillRect(self.rect(), QColor(self._renderer.theme.panel))
             if self.frame:
-                self._renderer.paint(painter, self.rect(), self.frame)
+                frame = replace(self.frame, outlook=self._viewpoint.outlook, pull=self.orbiter.pull)
+                self._renderer.paint(painter, self.rect(), frame)
 
 
 def explain_absent_world(promise: Promise, commands: Commands) -> None:

@@ -1,9 +1,13 @@
 """The live world, in which the open run's newest policy plays."""
 
+from functools import partial
+
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QProgressBar, QWidget
 
 from worldloom_studio.commands import Commands
 from worldloom_studio.controls import Button, CommandButton, ElidedLabel, column, row, set_look
+from worldloom_studio.models.meddling import Aim, Shove
 from worldloom_studio.models.status import who_plays
 from worldloom_studio.panels.panel import BODY_MARGINS, Panel, Promise
 from worldloom_studio.panels.reel_view import ReelView
@@ -18,8 +22,12 @@ class WorldPanel(Panel):
         skip = Button("Next episode", "skip-next", "quiet", icon_only=True)
         skip.clicked.connect(self._skip)
         keep = CommandButton(commands.keep_watched, "quiet", icon_only=True)
-        self._player = ReelView(lambda: commands.studio.playback, skip, keep)
+        self._player = ReelView(lambda: commands.studio.playback, skip, keep, viewpoint=commands.studio.viewpoint)
         self.view, self.scrubber = self._player.view, self._player.scrubber
+        self.view.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
+        self.view.orbiter.can_meddle = True
+        self.view.orbiter.shoved.connect(partial(self._meddle, Shove))
+        self.view.orbiter.aimed.connect(partial(self._meddle, Aim))
         self._promise = Promise(self._player, commands.show_problems)
 
         self._caption = ElidedLabel(tone="muted")
@@ -51,6 +59,11 @@ class WorldPanel(Panel):
             self._promise.keep()
         else:
             explain_absent_world(self._promise, self.commands)
+
+    def _meddle(self, kind: type[Shove | Aim], vector: tuple[float, float]) -> None:
+        if playback := self.studio.playback:
+            playback.meddle(kind(*vector))
+            self._player.refresh()
 
     def _skip(self) -> None:
         if playback := self.studio.playback:

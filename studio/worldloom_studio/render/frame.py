@@ -1,10 +1,11 @@
 """One moment to paint: a scene, and how far the picture has come from the scene before it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from worldloom.worlds.scene import Point, Scene
+from worldloom_studio.models.outlook import Outlook
 
 if TYPE_CHECKING:
     from worldloom_studio.render.town.wash import Wash
@@ -33,6 +34,14 @@ class Frame:
     pointed: int | None = None
     """On a board: the move under the pointer."""
     has_status: bool = True
+    outlook: Outlook = Outlook()
+    """On a ragdoll."""
+    marked: Collection[str] = ()
+    """The bones of a ragdoll that stand out."""
+    pull: tuple[float, float] | None = None
+    """The shove that the pointer is about to give it, in metres a second."""
+    overtime: float = 0.0
+    """Steps since the episode ended."""
 
     @property
     def origin(self) -> Scene:

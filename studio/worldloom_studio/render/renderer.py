@@ -6,11 +6,12 @@ from typing import Protocol
 from PySide6.QtCore import QPointF, QRect, QRectF
 from PySide6.QtGui import QPainter
 
-from worldloom.worlds.scene import BoardStage, GymStage, Point, TileStage, TownStage
+from worldloom.worlds.scene import BoardStage, GymStage, Point, RagdollStage, TileStage, TownStage
 from worldloom_studio.render.board import BoardPainter
 from worldloom_studio.render.canvas import Canvas, Typesetter, clamp, nearest_in
 from worldloom_studio.render.frame import Frame
 from worldloom_studio.render.gym import GymPainter
+from worldloom_studio.render.ragdoll.painter import RagdollPainter, Sight
 from worldloom_studio.render.readouts import GaugeGrid, GaugePainter, paint_status
 from worldloom_studio.render.sliding_tiles import TilePainter
 from worldloom_studio.render.town import TownPainter
@@ -35,6 +36,7 @@ STAGE_PAINTERS: dict[type, Callable[[], StagePainter]] = {
     GymStage: GymPainter,
     BoardStage: BoardPainter,
     TileStage: TilePainter,
+    RagdollStage: RagdollPainter,
 }
 
 
@@ -45,9 +47,9 @@ class Renderer:
         self.theme = theme
         self._type = Typesetter()
         self._town, self._corner, self._zoom = TownPainter(), QPointF(), 1.0
-        self._board = BoardPainter()
+        self._board, self._ragdoll = BoardPainter(), RagdollPainter()
         self._stages = {kind: make() for kind, make in STAGE_PAINTERS.items()}
-        self._stages |= {TownStage: self._town, BoardStage: self._board}
+        self._stages |= {TownStage: self._town, BoardStage: self._board, RagdollStage: self._ragdoll}
         self._gauges = GaugePainter()
 
     def paint(self, painter: QPainter, rect: QRect | QRectF, frame: Frame) -> None:
@@ -64,7 +66,7 @@ class Renderer:
             painter.translate(rect.topLeft())
             painter.scale(zoom, zoom)
             stage_width = area.height() * self._stage(frame).aspect(frame)
-            has_own_caption = isinstance(frame.scene.stage, BoardStage | TileStage)
+            has_own_caption = isinstance(frame.scene.stage, BoardStage | TileStage | RagdollStage)
             if area.width() > max(_WIDE * area.height(), 600) and stage_width < area.width() and not has_own_caption:
                 self._paint_side_by_side(canvas, area, frame, stage_width)
             else:
@@ -73,14 +75,22 @@ class Renderer:
     def point_at(self, spot: QPointF, through: Point, *, nearest: bool = False) -> Point | None:
         """What lies at a spot of the map that was last painted, on the slice through a point.
         Off the map there is nothing, unless the `nearest` will do."""
-        spot = (spot - self._corner) / self._zoom
+        spot = self.local(spot)
         sheets = [sheet for sheet in self._town.sheets if len(sheet.space.low) == len(through)]
         sheet = min(sheets, key=lambda sheet: (nearest_in(sheet.rect, spot) - spot).manhattanLength(), default=None)
         return sheet.point_at(spot, through) if sheet and (nearest or sheet.rect.contains(spot)) else None
 
     def action_at(self, spot: QPointF) -> int | None:
         """The move that a spot of the board that was last painted stands for."""
-        return self._board.action_at((spot - self._corner) / self._zoom)
+        return self._board.action_at(self.local(spot))
+
+    @property
+    def sight(self) -> Sight | None:
+        """The ragdoll that was last painted. Its spots are `local`."""
+        return self._ragdoll.sight
+
+    def local(self, spot: QPointF) -> QPointF:
+        return (spot - self._corner) / self._zoom
 
     def spot_of(self, cell: int) -> QPointF:
         return self._corner + self._board.centre(cell) * self._zoom

@@ -12,6 +12,7 @@ from worldloom.errors import WorldloomError
 from worldloom.worlds.scene import Scene
 from worldloom_studio.models.film import settings as film_settings
 from worldloom_studio.models.film.settings import FilmSettings, even_size
+from worldloom_studio.models.outlook import Outlook
 from worldloom_studio.render.encoder import check_target, encode
 from worldloom_studio.render.frame import TRAIL_STEPS, Frame
 from worldloom_studio.render.offscreen import render_image
@@ -37,6 +38,7 @@ def export_video(
     steps_per_second: float | None = None,
     title: str = "",
     theme: Theme = DARK,
+    outlook: Outlook = Outlook(),
 ) -> Generator[float, None, None]:
     """Write the video, yielding the share that is done after each frame, and 1 once the file is in place.
 
@@ -48,7 +50,7 @@ def export_video(
         raise WorldloomError("There is nothing to export: the episode has no scenes.")
 
     def draw(moment: float) -> QImage:
-        return render_image(renderer, frame_at(scenes, moment, title), settings.real_size)
+        return render_image(renderer, frame_at(scenes, moment, title, outlook), settings.real_size)
 
     yield from write_video(draw, len(scenes) - 1, scenes[0].pace, Path(path), settings)
 
@@ -67,8 +69,9 @@ def write_video(
     yield 1.0
 
 
-def frame_at(scenes: Sequence[Scene], moment: float, title: str = "") -> Frame:
+def frame_at(scenes: Sequence[Scene], moment: float, title: str = "", outlook: Outlook = Outlook()) -> Frame:
     """The picture at `moment`, which counts scenes from 0 and may fall between two."""
     index = math.ceil(moment)
     trail = [scenes[earlier].position for earlier in range(max(0, index - TRAIL_STEPS), index)]
-    return Frame(scenes[index], scenes[index - 1] if index else None, 1 - (index - moment), trail, title=title)
+    previous = scenes[index - 1] if index else None
+    return Frame(scenes[index], previous, 1 - (index - moment), trail, title=title, outlook=outlook)

@@ -13,7 +13,7 @@ from PySide6.QtCore import QEvent, QEventLoop, QTimer
 from PySide6.QtWidgets import QApplication
 
 from worldloom.errors import WorldloomError
-from worldloom.universe import PackReference, load
+from worldloom.universe import PackReference, PackSource, load
 from worldloom_studio.display import has_display, require_window_system
 from worldloom_studio.models.session import Phase
 from worldloom_studio.models.studio import Studio
@@ -58,7 +58,7 @@ class _TimedWindow(Window):
         return handled
 
 
-def measure_window(reference: PackReference, seconds: float) -> WindowFigures:
+def measure_window(reference: PackReference | PackSource, seconds: float) -> WindowFigures:
     """Train a pack for `seconds` in the window, which is offscreen if there is no display. The run is thrown away."""
     universe = load(reference)
     start_qt()

@@ -111,7 +111,7 @@ def test_schema_writes_one_file_for_each_file_of_a_pack(cli, tmp_path, monkeypat
     monkeypatch.chdir(tmp_path)
     assert "# yaml-language-server: $schema=" in cli("schema").stdout
     titles = {path.name: json.loads(path.read_text())["title"] for path in (tmp_path / "schemas").iterdir()}
-    assert len(titles) == 14
+    assert len(titles) == 18
     assert titles["drive_as_code.schema.json"] == "drive_as_code.yaml"
     assert "cannot write" in cli("schema", "--out", "schemas/bars.schema.json", status=1).stderr
 

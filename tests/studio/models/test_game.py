@@ -6,6 +6,8 @@ from worldloom.universe import bundled_names, load
 from worldloom_studio.models.play import keys
 from worldloom_studio.models.play.game import Game
 
+WITH_CHOICES = [name for name in bundled_names() if name != "ragdoll"]
+
 
 def take(game, *names):
     for name in names:
@@ -88,7 +90,7 @@ def test_a_use_that_allows_no_early_exit_holds_the_player(at_the_bed):
     assert take(game, "INTERACT", "INTERACT", "DOWN") == ""
 
 
-@pytest.mark.parametrize("name", bundled_names())
+@pytest.mark.parametrize("name", WITH_CHOICES)
 def test_every_refusal_in_a_bundled_town_has_a_reason_of_its_own(name):
     game, chance = Game(load(name)), random.Random(0)
     for _ in range(60):
@@ -130,7 +132,7 @@ def test_the_arrows_follow_the_axes_in_view():
     assert [bound[key] for key in ("Left", "Down", "PgUp")] == ["DIM2_NEG", "DIM3_POS", "DIM0_NEG"]
 
 
-@pytest.mark.parametrize("name", [*bundled_names(), "gym:Taxi-v4", "gym:Acrobot-v1"])
+@pytest.mark.parametrize("name", [*WITH_CHOICES, "gym:Taxi-v4", "gym:Acrobot-v1"])
 def test_every_action_is_offered_and_no_key_is_used_twice(name):
     universe = load(name)
 

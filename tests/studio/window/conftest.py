@@ -27,6 +27,9 @@ class Answers:
 
     folder_for_copy = zip_to_open = folder_to_open
 
+    def captures_to_import(self, window, start):
+        return [self.path] if self.path else []
+
     def file_to_write(self, window, title, suggestion, suffixes):
         return self.path
 
@@ -125,7 +128,9 @@ class User:
         """Click a tab of the Design perspective, and return its editor."""
         self.press(Qt.Key.Key_1)
         panel = self.panel(EditorsPanel)
-        index = [panel.tabs.tabText(index) for index in range(panel.tabs.count())].index(title)
+        index = max(
+            (at for at in range(panel.tabs.count()) if panel.tabs.tabText(at) == title), key=panel.tabs.isTabVisible
+        )
         self.qtbot.mouseClick(panel.tabs, Qt.MouseButton.LeftButton, pos=panel.tabs.tabRect(index).center())
         assert panel.editor.title == title
         return panel.editor

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from worldloom.universe.kinds import TOWN
+from worldloom.universe.kinds import RAGDOLL, TOWN, Kind
 from worldloom_studio.commands import Commands
 from worldloom_studio.controls import Button, Label, Picker, column, row
 from worldloom_studio.editors.curriculum.stage import StageView
@@ -16,6 +16,8 @@ from worldloom_studio.models.learning.relevance import plain_keys
 from worldloom_studio.models.learning.stages import CURRICULUM, STAGES
 
 _KINDS = {"static": "Static", "adversarial": "Adversarial", "staged": "Staged"}
+_CHANGED = {TOWN: "the difficulty and any other value", RAGDOLL: "the commands, terrain, goal and reward"}
+_OF_THE_TASK = ("seconds", "commands", "terrain", "pushes", "start", "goal", "practice")
 
 
 class CurriculumEditor(Editor):
@@ -71,15 +73,15 @@ class CurriculumEditor(Editor):
         ]
         self.list.movable = is_own = kind == "staged"
         self.list.show_entries(entries, self._index if is_own else None)
-        self._about.setText(_about(kind, is_town=is_town))
+        self._about.setText(_about(kind, self.document.source.kind))
         self._buttons.setVisible(is_own)
         self.stage.setVisible(is_own)
         self._own.setVisible(kind == "adversarial")
-        self.lifespan.show_keys(
-            environment.GYM,
-            () if is_town else ("lifespan",),
-            environment.in_force(pack, environment.compiled(universe, pack)),
-        )
+        if self.document.source.kind is RAGDOLL:
+            self.lifespan.show_keys(("task",), _OF_THE_TASK)
+        else:
+            in_force = environment.in_force(pack, environment.compiled(universe, pack))
+            self.lifespan.show_keys(environment.GYM, () if is_town else ("lifespan",), in_force)
         self.general.show_keys(CURRICULUM, plain_keys(pack, curriculum, but=("type",)), stages.in_force(pack, universe))
         if is_own:
             self.stage.show_stage(shown, self._index)
@@ -95,10 +97,8 @@ class CurriculumEditor(Editor):
             self.attempt(lambda: stages.remove_stage(self.document, index))
 
 
-def _about(kind: str, *, is_town: bool) -> str:
-    changed = (
-        "the difficulty and any other value" if is_town else "the environment's arguments and the learner's settings"
-    )
+def _about(kind: str, pack: Kind) -> str:
+    changed = _CHANGED.get(pack, "the environment's arguments and the learner's settings")
     return {
         "static": f"The world stays the same. Add a stage to change {changed} as the agent improves.",
         "adversarial": "Five ready stages, from gentle needs to full ones. Training climbs as the agent survives.",

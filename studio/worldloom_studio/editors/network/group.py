@@ -43,8 +43,9 @@ class GroupView(QWidget):
         self._heading.button.relabel(f"Add a layer to {group.title}", "plus", "muted")
         widths = group.layers.widths(self._network) if group.layers else []
         is_default = not (group.layers and editing.written(self._editor.document.source, group.layers.path))
+        is_needed = len(widths) == 1 and not (group.layers and group.layers.may_be_empty)
         for view, width in zip(self.layers.hold(len(widths)), widths, strict=True):
-            view.show_width(group.title, width, is_default=is_default, is_alone=len(widths) == 1)
+            view.show_width(group.title, width, is_default=is_default, is_needed=is_needed)
         self.form.show_keys(group.path, group.keys, in_force, group.title)
 
     def _make_layer(self, index: int) -> "_Layer":
@@ -76,8 +77,8 @@ class _Layer(QWidget):
         self.remove.setFixedWidth(22)
         self.setLayout(row(label, self.slider, self.remove, gap=4))
 
-    def show_width(self, owner: str, width: int, *, is_default: bool, is_alone: bool) -> None:
+    def show_width(self, owner: str, width: int, *, is_default: bool, is_needed: bool) -> None:
         self.slider.set_name(f"{owner}: width {self._number}")
         self.slider.show_value(width, is_default=is_default)
         self.remove.relabel(f"Remove layer {self._number} of {owner}", "close", "muted")
-        self.remove.setEnabled(not is_alone)
+        self.remove.setEnabled(not is_needed)

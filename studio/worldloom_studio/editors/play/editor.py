@@ -44,7 +44,7 @@ class PlayEditor(Editor):
         self._glide = QVariantAnimation(self, startValue=0.0, endValue=1.0, duration=_GLIDE_MILLISECONDS)
         self._glide.valueChanged.connect(self._show_scene)
 
-        self.view, self.score, self.news = SceneView(), Label(tone="name"), Label(tone="small")
+        self.view, self.score, self.news = SceneView(self.studio.viewpoint), Label(tone="name"), Label(tone="small")
         self.terms = TermBars("Reward by term", ("step", "total"), most=6)
         self.news.setWordWrap(True)
         self.news.setAlignment(Qt.AlignmentFlag.AlignTop)

@@ -3,12 +3,13 @@
 from collections.abc import Callable
 from functools import partial
 from itertools import pairwise
+from typing import Any
 
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QMenu, QWidget
 
-from worldloom.universe.schema.gym import GymPack
 from worldloom.universe.schema.pack import Pack
+from worldloom.universe.schema.ragdoll import RagdollPack
 from worldloom.universe.town.town import meter_looks
 from worldloom_studio.commands import Commands
 from worldloom_studio.controls import column, menu_text, row
@@ -19,6 +20,7 @@ from worldloom_studio.editors.reward.card import Card
 from worldloom_studio.editors.reward.cards import KindCard, LimitsCard, ModifierCard, TermCard, offered
 from worldloom_studio.editors.reward.deck import Deck
 from worldloom_studio.editors.reward.plots import RewardPlots
+from worldloom_studio.editors.reward.weights import WeightCards
 from worldloom_studio.models.document import Document
 from worldloom_studio.models.reward import accounts, modifiers, terms
 from worldloom_studio.panels.term_bars import term_color
@@ -43,11 +45,12 @@ class RewardEditor(Editor):
         self.modifiers = Deck(self, ModifierCard, SectionHeading("Modifiers", "Add a modifier"), self._list_meters)
         self.modifiers.while_empty.setText("Factors that depend on a meter, such as half pay while it is low.")
         self.limits, self.retirement = LimitsCard(self), Card(self)
+        self.weights = WeightCards(self)
         self._paid_outside = remark("The environment pays its own reward. Novelty can be added to it.", "muted")
 
         formula = (SectionHeading("Main reward"), self.main, self.terms, self.modifiers)
         self._formula = holder(column(*formula, SectionHeading("Composition"), self.limits, self.retirement))
-        parts = column(self._formula, self._paid_outside, SectionHeading("Novelty"), self.novelty, None)
+        parts = column(self._formula, self.weights, self._paid_outside, SectionHeading("Novelty"), self.novelty, None)
         parts.setContentsMargins(2, 0, 4, 0)
         self._scroller, self.plots = scrolling(holder(parts)), RewardPlots(commands)
         self._scroller.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
@@ -62,15 +65,19 @@ class RewardEditor(Editor):
         super().refresh()
         self._follow_probe()
 
-    def show_pack(self, pack: Pack | GymPack) -> None:
+    def show_pack(self, pack: Any) -> None:
         if self._edited is not self.document:
             self._edited = self.document
             self._scroller.verticalScrollBar().setValue(0)
         had_focus = self.window().focusWidget() in self.terms.cards
         self._formula.setVisible(isinstance(pack, Pack))
-        self._paid_outside.setVisible(not isinstance(pack, Pack))
+        self.weights.setVisible(isinstance(pack, RagdollPack))
+        self._paid_outside.setVisible(not isinstance(pack, Pack | RagdollPack))
         if isinstance(pack, Pack):
             self._show_formula(pack)
+        elif isinstance(pack, RagdollPack):
+            self.weights.show_pack(pack)
+            self.plots.probe.play_stage(self.weights.stage)
         novelty = pack.drive_as_code.drive_as_code.intrinsic
         self.novelty.show_kind(novelty.strategy)
         self.novelty.show_account(accounts.of_novelty(novelty))
@@ -98,6 +105,7 @@ class RewardEditor(Editor):
 
     def _reveal_selection(self, takes_focus: bool) -> None:
         cards = (self.main, *self.terms.cards, *self.modifiers.cards, self.limits, self.retirement, self.novelty)
+        cards += (*self.weights.cards.members,)
         card = next((card for card in cards if card.is_selected), None)
         if card and card is not self._revealed:
             QTimer.singleShot(0, card, lambda: self._scroller.ensureWidgetVisible(card, 0, 8))  # once it is laid out

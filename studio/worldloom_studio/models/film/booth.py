@@ -36,8 +36,9 @@ class Booth:
 
     @property
     def settings(self) -> FilmSettings:
-        """Unless another speed was asked for, it is the player's."""
-        return replace(self._choices, speed=self._choices.speed or playing_speed(self._studio.inspection.timeline))
+        """The outlook is the player's, and so is the speed unless another was asked for."""
+        speed = self._choices.speed or playing_speed(self._studio.inspection.timeline)
+        return replace(self._choices, speed=speed, outlook=self._studio.viewpoint.outlook)
 
     @property
     def batch(self) -> list[int]:

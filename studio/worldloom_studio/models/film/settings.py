@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Literal, Self, get_args
 
 from worldloom.errors import WorldloomError
+from worldloom_studio.models.outlook import Outlook
 from worldloom_studio.theme import DARK, Theme
 
 __all__ = ["FORMATS", "OVERLAYS", "FilmSettings"]
@@ -44,6 +45,8 @@ class FilmSettings:
     caption: str = ""
     """Shown in place of the sentence on how the episode ended."""
     theme: Theme = DARK
+    outlook: Outlook = Outlook()
+    """On a ragdoll."""
 
     def __post_init__(self) -> None:
         check_size(self.size)

@@ -19,7 +19,7 @@ from worldloom.analysis.sources import Showing, from_recording
 from worldloom.errors import WorldloomError
 from worldloom.runs import CheckpointChoice, Run
 from worldloom.training import evaluate, load_policy
-from worldloom.universe import Universe
+from worldloom.universe import Universe, at_stage
 from worldloom_studio.models.wording import compact
 
 __all__ = ["Film", "Take", "completed", "montage", "shoot", "shoot_episode", "shoot_recording"]
@@ -110,6 +110,8 @@ def montage(run: Run, choices: Sequence[CheckpointChoice] = (), seed: int = 0, u
     named = [run.checkpoint(choice) for choice in choices]
     newest = max(named, key=lambda checkpoint: checkpoint.steps) if named else run.checkpoint()
     universe, notices = run.universe(newest.standing.pack_version), []
+    if stage := universe.stage_to_show(None, newest.standing.stage):
+        universe = at_stage(universe, stage)
     if named:
         policies = {checkpoint.steps: load_policy(run, checkpoint.steps) for checkpoint in named}
     else:

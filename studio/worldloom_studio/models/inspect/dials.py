@@ -11,6 +11,7 @@ from worldloom.agents import Policy
 from worldloom.analysis.episodes import Episode, Moment
 from worldloom.analysis.supposing import supposed, with_inputs
 from worldloom.universe.gym.environment import GymUniverse
+from worldloom.universe.ragdoll.ragdoll import Ragdoll
 from worldloom.universe.town.rules import HOURS
 from worldloom.universe.town.town import Look, Town
 from worldloom_studio.models.forms.numbers import Span
@@ -29,10 +30,12 @@ class Dial:
 
 
 def dials(episode: Episode) -> list[Dial]:
-    """A town's meters and hour, or the inputs of a Gymnasium environment, other than pictures."""
+    """A town's meters and hour, or the first inputs of a ragdoll or a Gymnasium environment, other than pictures."""
     universe, policy = episode.universe, episode.policy
     if isinstance(universe, GymUniverse):
         return list(islice(_inputs(universe, episode), _MOST_INPUTS))
+    if isinstance(universe, Ragdoll):
+        return [_input(column, episode) for column in range(min(universe.observation.size, _MOST_INPUTS))]
     if not isinstance(universe, Town):
         return []
     meters = [_meter(number, look, policy) for number, look in enumerate(universe.meters)]

@@ -18,6 +18,8 @@ FILTER_LISTS = ("kernel_sizes", "strides", "padding")
 
 _ENCODERS = {"spatial": "position_encoder", "bars": "meter_encoder", "affordance": "affordance_encoder"}
 
+_FIRST_WIDTH = 128
+
 
 @dataclass(frozen=True)
 class Row:
@@ -32,6 +34,10 @@ class Row:
     @property
     def path(self) -> Path:
         return (*ARCHITECTURE, *self.keys)
+
+    @property
+    def may_be_empty(self) -> bool:
+        return self.keys[-1] == "shared_layers"
 
     def widths(self, architecture: Architecture) -> list[int]:
         return member(architecture, self.keys)
@@ -117,6 +123,7 @@ def choose_type(document: Document, architecture: Architecture, kind: str) -> No
     block = architecture.block
     widths = block.q_head.hidden_sizes if isinstance(block, Recurrent) else None
     widths = widths or getattr(block, "shared_layers", None) or getattr(block, "hidden_layers", None)
+    widths = widths or (block.advantage_stream.hidden_layers if isinstance(block, Dueling) else None)
     needed = {"feedforward": "hidden_layers", "dueling": "shared_layers"}.get(kind)
 
     def edit(source: PackSource) -> PackSource:
@@ -141,7 +148,11 @@ def resize(
 
 def add_layer(document: Document, architecture: Architecture, row: Row) -> None:
     """One more like the last."""
-    _change_lists(document, "add a layer", architecture, row, lambda s, path, items: editing.insert(s, path, items[-1]))
+
+    def add(source: PackSource, path: Path, items: list[int]) -> PackSource:
+        return editing.insert(source, path, items[-1] if items else _FIRST_WIDTH)
+
+    _change_lists(document, "add a layer", architecture, row, add)
 
 
 def remove_layer(document: Document, architecture: Architecture, row: Row, index: int) -> None:

@@ -6,11 +6,13 @@ from typing import Any, TypeVar, get_args
 
 from worldloom.universe.kinds import KINDS
 from worldloom.universe.schema.base import Section
-from worldloom.universe.schema.brain import Architecture, BrainFile, Loss, Lstm, Optimizer
+from worldloom.universe.schema.brain import Architecture, BrainFile, Dueling, Loss, Lstm, Optimizer, Ppo
 from worldloom.universe.schema.curriculum import Curriculum, Stage
 from worldloom.universe.schema.games import BoardFile
+from worldloom.universe.schema.gym import GymPack
 from worldloom.universe.schema.learners import SEARCHING, Algorithm
 from worldloom.universe.schema.pack import Pack
+from worldloom.universe.schema.ragdoll import RagdollPack
 from worldloom.universe.schema.search import Search
 from worldloom.universe.schema.structure import alternatives, describe, is_prose, sections_in
 from worldloom.universe.schema.training import Training, TrainingFile
@@ -41,6 +43,12 @@ def is_read(pack: Any, section: Section, key: str) -> bool:
             return opponent == "mcts"
         case Architecture(type=kind), _:
             return key in ("type", kind)
+        case Dueling(shared_layers=[]), "activation" | "dropout" | "layer_norm":
+            return False
+        case Ppo(), "mirror_weight":
+            return isinstance(pack, RagdollPack)
+        case Ppo(), "initial_spread" | "least_spread":
+            return isinstance(pack, RagdollPack | GymPack)
         case Loss(type=kind), "huber_delta":
             return kind == "huber"
         case Lstm(num_layers=1), "dropout":

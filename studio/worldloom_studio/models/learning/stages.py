@@ -24,6 +24,7 @@ _USUAL: dict[Metric, tuple[str, float]] = {
     "entropy": ("below", 0.5),
     "steps": ("above", 500_000),
     "episodes": ("above", 5_000),
+    "kept": ("above", 0.8),
 }
 """For each metric, a condition to advance on."""
 _RETREAT = {"metric": "survival", "below": 0.2}

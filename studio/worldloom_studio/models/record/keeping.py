@@ -1,6 +1,7 @@
 """Keep episodes by hand and delete recordings, without holding up the window."""
 
 from collections.abc import Callable, Generator, Iterator
+from copy import copy
 from itertools import islice
 from typing import TYPE_CHECKING, Any
 
@@ -8,10 +9,11 @@ from numpy.typing import NDArray
 
 from worldloom.errors import WorldloomError
 from worldloom.runs import RecordedEpisode
-from worldloom.universe import Universe
 from worldloom_studio.models.inspect.inspection import Source, Subject
 from worldloom_studio.models.job import Job
+from worldloom_studio.models.meddling import meddle_with
 from worldloom_studio.models.notice import Notice
+from worldloom_studio.models.playback import Playback
 from worldloom_studio.models.record.trim import bounds
 from worldloom_studio.models.studio import Studio
 
@@ -45,7 +47,7 @@ def keep_watched(studio: Studio) -> None:
     playback, snapshot = studio.playback, studio.snapshot
     if not playback or not snapshot or not (policy := snapshot.policy):
         raise WorldloomError("There is no episode to keep yet. Train an agent first.")
-    moments = _played_again(playback.universe, playback.seed, playback.difficulty, list(playback.actions), policy)
+    moments = _played_again(copy(playback), list(playback.actions), policy)
 
     def work() -> RecordedEpisode:
         from worldloom.analysis.episodes import Episode
@@ -81,15 +83,14 @@ def _origin(subject: Subject) -> tuple[int, int] | None:
         return None
 
 
-def _played_again(
-    universe: Universe, seed: int, difficulty: float, actions: list[NDArray[Any]], policy: "Policy"
-) -> Iterator["Moment"]:
+def _played_again(watched: Playback, actions: list[NDArray[Any]], policy: "Policy") -> Iterator["Moment"]:
     from worldloom.analysis.episodes import MOST_STEPS, Moment, played_on
     from worldloom.worlds import open_world
 
-    world, memory = open_world(universe, seed=seed), None
-    world.difficulty[:] = difficulty
-    for action in actions:
+    world, memory = open_world(watched.universe, seed=watched.seed), None
+    world.difficulty[:] = watched.difficulty
+    for step, action in enumerate(actions):
+        meddle_with(world, watched.meddling.get(step, ()))
         yield (moment := Moment.of(world, policy, memory))
         world.step(action)
         memory = moment.thought.next_memory

@@ -5,10 +5,11 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from worldloom.analysis.rewards import Response, Sample, reward_against, sample_episode
-from worldloom.universe import PackSource, Report, Universe, check
+from worldloom.universe import PackSource, Report, Universe, at_stage, check
 from worldloom.universe.fit import misfits
 from worldloom.universe.town.town import Town
 from worldloom_studio.models.job import Job
+from worldloom_studio.models.pretrained import pretrained_for
 from worldloom_studio.models.snapshot import Snapshot
 from worldloom_studio.models.studio import Studio
 from worldloom_studio.models.wording import compact
@@ -34,6 +35,7 @@ class _Wish:
     meter: str | None = None
     others: float | None = None
     seed: int = 0
+    stage: int | None = None
     run: Snapshot | None = None
     """Held still while the run trains on, so that an edit is all that changes the plots."""
 
@@ -63,6 +65,10 @@ class Probe:
 
     def hold_others_at(self, level: float | None) -> None:
         self._wish = replace(self._wish, others=level)
+
+    def play_stage(self, stage: int | None) -> None:
+        if stage != self._wish.stage:
+            self._wish = replace(self._wish, stage=stage)
 
     def another_episode(self) -> None:
         self._wish = replace(self._wish, seed=self._wish.seed + 1, run=None)
@@ -96,6 +102,8 @@ def _measure(
     compiled = (report or check(source)).universe
     if universe := compiled or last_good:
         actor, player = _player(universe, wish)
+        if wish.stage and wish.stage <= len(universe.stages):
+            universe = at_stage(universe, wish.stage)
         sample = sample_episode(universe, actor, wish.seed)
         yield Reading(universe, _response(universe, wish), sample, player, is_stale=compiled is None)
 
@@ -111,6 +119,8 @@ def _player(universe: Universe, wish: _Wish) -> tuple["Actor", str]:
     from worldloom.training import Policy, random_policy
 
     run = wish.run
+    if run is None and (ready := pretrained_for(universe)):
+        return Policy(ready.policy.network), "The policy that comes with it"
     if run is None or run.policy is None:
         return random_policy(universe, wish.seed), "Random play"
     if misfits(run.lesson.world, universe):

@@ -16,6 +16,7 @@ from worldloom_studio.panels.inspect.view import InspectView
 from worldloom_studio.render.canvas import legible
 
 _LONGEST_SENTENCE = 160
+_SEARCHES = {"game": ("Find a loss", "It lost none of the"), "ragdoll": ("Find a failure", "It passed in all")}
 
 
 class Sentence(Label):
@@ -103,8 +104,8 @@ class FateView(InspectView):
 
     def _show_search(self, is_offered: bool) -> None:
         is_searching, survived = self.inquest.is_searching, self.inquest.survived
-        is_game = self.inspection.subject and self.inspection.subject.episode.universe.kind == "game"
-        wanted, verdict = ("Find a loss", "It lost none of the") if is_game else ("Find a death", "It lived in all")
+        kind = self.inspection.subject.episode.universe.kind if self.inspection.subject else ""
+        wanted, verdict = _SEARCHES.get(kind, ("Find a death", "It lived in all"))
         self.search.relabel(*(("Cancel", "close") if is_searching else (wanted, "skull-outline")))
         self.outcome.setText(f"{verdict} {survived:,} tried." if survived else "")
         self.search.setVisible(is_offered)

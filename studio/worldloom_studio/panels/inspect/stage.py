@@ -13,6 +13,7 @@ from worldloom_studio.models.inspect.inspection import Subject
 from worldloom_studio.models.inspect.overlay import Overlay
 from worldloom_studio.panels.inspect.stage_map import Legend, StageMap
 from worldloom_studio.panels.inspect.supposing import SupposingView
+from worldloom_studio.panels.orbiter import CAMERA_HELP
 from worldloom_studio.panels.reel_view import axis_pairs
 from worldloom_studio.render import TRAIL_STEPS, Frame
 from worldloom_studio.render.town.wash import Wash
@@ -23,7 +24,7 @@ _LOWEST_WITH_GAUGES = 380
 class StageView(SupposingView):
     def __init__(self, commands: Commands) -> None:
         super().__init__(commands)
-        self.atlas, self.map, self.legend = Atlas(self.inspection), StageMap(), Legend()
+        self.atlas, self.map, self.legend = Atlas(self.inspection), StageMap(self.studio.viewpoint), Legend()
         self._wash: Wash | None = None
         self._offered: Kind | Overlay | None = None
         self._guest: Overlay | None = None
@@ -87,7 +88,7 @@ class StageView(SupposingView):
             is_line = moment.universe.players == 2 and self.inspection.walk.selected
             return "Rings: the moves to the expanded node." if is_line else "Green: the search's visits to each move."
         if not moment.scene.position:
-            return "" if moment.universe.kind == "game" else "This world has no map to overlay."
+            return {"game": "", "ragdoll": CAMERA_HELP}.get(moment.universe.kind, "This world has no map to overlay.")
         return "Drag the agent to see what it would do elsewhere." if self.atlas.choice is Kind.NONE else "Measuring…"
 
     def _offer(self, choice: Kind | Overlay) -> None:

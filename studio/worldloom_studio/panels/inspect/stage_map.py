@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QSizePolicy, QToolTip, QWidget
 from worldloom.worlds.scene import BoardStage, Point, Space, TownStage
 from worldloom_studio.controls import plain_tip
 from worldloom_studio.models.inspect.atlas import Plate
+from worldloom_studio.models.outlook import Viewpoint
 from worldloom_studio.models.wording import dotted, some_of
 from worldloom_studio.panels.scene_view import SceneView
 from worldloom_studio.render.canvas import RIGHT, Canvas, Typesetter, clamp, mix
@@ -34,13 +35,12 @@ class StageMap(SceneView):
     picked = Signal(int)
     """A move on a board."""
 
-    def __init__(self) -> None:
-        super().__init__()
+    def __init__(self, viewpoint: Viewpoint) -> None:
+        super().__init__(viewpoint)
         self.plate: Plate | None = None
         self._is_dragging = False
         self.setAccessibleDescription("Alt and an arrow key suppose the agent elsewhere.")
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
-        self.setMouseTracking(True)
 
     @property
     def agent_spot(self) -> QPointF:

@@ -23,7 +23,7 @@ class PlayerView(InspectView):
         super().__init__(commands)
         self._axes, self._pairs = (0, 1), dict[tuple[int, int], str]()
         self._playing: Timeline | None = None
-        self.world, self.track, self.transport = SceneView(), Track(), TransportBar(commands)
+        self.world, self.track, self.transport = SceneView(self.studio.viewpoint), Track(), TransportBar(commands)
         self.extent, self._axes_picker = ElidedLabel("small"), Picker("Axes shown")
         self.extent.setAccessibleName("What is kept and exported")
         add = self.transport.add_command

@@ -109,7 +109,7 @@ class _TakePainter:
     bounds: QRectF
 
     def __init__(self, take: Take, settings: FilmSettings, network: LitNetworkPainter | None) -> None:
-        self.take, self._scenes = take, take.episode.scenes
+        self.take, self._scenes, self._outlook = take, take.episode.scenes, settings.outlook
         scene, policy, wanted = self._scenes[0], take.episode.policy, settings.overlays
         self._stage = STAGE_PAINTERS[type(scene.stage)]()
         self._meters = GaugePainter() if "meters" in wanted and scene.gauges else None
@@ -151,7 +151,7 @@ class _TakePainter:
 
     def paint(self, canvas: Canvas, step: float) -> None:
         take, theme, places = self.take, canvas.theme, iter(self.plan.lists)
-        frame = frame_at(self._scenes, clamp(step, take.first, take.last) - take.first)
+        frame = frame_at(self._scenes, clamp(step, take.first, take.last) - take.first, outlook=self._outlook)
         moment = self.moment(math.floor(step))  # Its choice is the move that is under way.
         if self._actions and (search := moment.thought.deliberation):
             frame = replace(frame, visits=search.visits())

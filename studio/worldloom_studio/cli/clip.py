@@ -1,0 +1,29 @@
+"""`worldloom clip`: add motion capture to a ragdoll's teacher."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from worldloom.universe.schema.motion import Purpose
+from worldloom_studio.cli.console import JsonOption, err, out, own_pack, print_json
+
+
+def clip(
+    pack: Annotated[str, typer.Argument(metavar="PACK", help="The folder of a ragdoll of your own.")],
+    files: Annotated[list[Path], typer.Argument(metavar="FILE...", help="BVH files, or folders of them.")],
+    move: Annotated[
+        Purpose | None, typer.Option(help="The command that they serve. By default told from the speed.")
+    ] = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Fit BVH motion capture to a ragdoll, as clips for its teacher. All are added, or none."""
+    from worldloom_studio.models.ragdoll import clips
+
+    document = own_pack(pack)
+    added = [clips.import_clip(document, path, move) for given in files for path in clips.captures_at(given)]
+    document.save()
+    for each in added:
+        (err if as_json else out).print(f"Added {each.name}: {clips.summary(each)}.")
+    if as_json:
+        print_json({"clips": [{"name": each.name, "move": each.move, "frames": len(each.frames)} for each in added]})

@@ -1,0 +1,37 @@
+"""What a person can do to a ragdoll that they are watching."""
+
+from collections.abc import Iterable
+from typing import NamedTuple, Protocol, runtime_checkable
+
+from worldloom.worlds import World
+
+
+class Shove(NamedTuple):
+    """In metres a second."""
+
+    x: float
+    y: float
+
+
+class Aim(NamedTuple):
+    """A place to walk to."""
+
+    x: float
+    y: float
+
+
+Meddling = Shove | Aim
+
+
+@runtime_checkable
+class Tangible(Protocol):
+    def push(self, index: int, velocity: tuple[float, float]) -> None: ...
+
+    def aim(self, index: int, point: tuple[float, float]) -> None: ...
+
+
+def meddle_with(world: World, deeds: Iterable[Meddling]) -> None:
+    """With the first body of a batch."""
+    for deed in deeds:
+        if isinstance(world, Tangible):
+            (world.push if isinstance(deed, Shove) else world.aim)(0, deed)

@@ -1,0 +1,43 @@
+"""How a ragdoll is looked at: where the camera is, and what is drawn besides the body."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+AIDS = {
+    "target": "Target",
+    "contacts": "Contacts",
+    "centre": "Centre of mass",
+    "torques": "Torques",
+    "ghost": "Teacher's ghost",
+    "brain": "Brain rig",
+}
+ELEVATIONS, DISTANCES = (2.0, 85.0), (2.0, 25.0)
+
+
+@dataclass(frozen=True)
+class Outlook:
+    bearing: float = 55.0
+    """In degrees, clockwise from above. At 0 the camera faces a body as it begins, and at 90 its right side."""
+    elevation: float = 14.0
+    distance: float = 5.0
+    """In metres, for a body of the usual size."""
+    aids: frozenset[str] = frozenset({"target", "brain"})
+    fixed_on: tuple[float, float] | None = None
+    """The place that the camera stays on. With none, it tracks the body."""
+
+    def turned(self, bearing: float, elevation: float) -> Self:
+        elevation = min(max(self.elevation + elevation, ELEVATIONS[0]), ELEVATIONS[1])
+        return replace(self, bearing=(self.bearing + bearing) % 360, elevation=elevation)
+
+    def zoomed(self, factor: float) -> Self:
+        return replace(self, distance=min(max(self.distance / factor, DISTANCES[0]), DISTANCES[1]))
+
+    def toggled(self, aid: str) -> Self:
+        return replace(self, aids=self.aids ^ {aid})
+
+
+@dataclass
+class Viewpoint:
+    """An outlook that several views share."""
+
+    outlook: Outlook = Outlook()

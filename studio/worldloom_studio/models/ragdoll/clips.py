@@ -1,0 +1,71 @@
+"""Add clips to a ragdoll's teacher: procedural ones, and motion capture."""
+
+from os.path import isdir
+from pathlib import Path
+from typing import Any
+
+from worldloom.errors import WorldloomError
+from worldloom.universe.kinds import RAGDOLL
+from worldloom.universe.ragdoll.bvh import read_bvh
+from worldloom.universe.ragdoll.retargeting import retargeted
+from worldloom.universe.ragdoll.skeleton import RATE
+from worldloom.universe.schema.motion import MotionClip, Purpose
+from worldloom_studio.models.document import Document
+from worldloom_studio.models.wording import dotted
+
+CLIPS = ("motion", "clips")
+PROCEDURAL: dict[str, dict[str, Any]] = {
+    "A stride": {"name": "Stride", "move": "walk", "stride": {"speed": 1.0}},
+    "A leap": {"name": "Leap", "move": "jump", "leap": {"height": 0.15}},
+    "A still pose": {"name": "Pose", "move": "crouch", "sink": 0.2},
+}
+
+_SPEEDS: dict[Purpose, float] = {"run": 1.9, "walk": 0.3}
+"""The least mean speed of a recording of each move."""
+
+
+def add_clip(document: Document, clip: dict[str, Any]) -> None:
+    document.insert(CLIPS, clip)
+    document.select((*CLIPS, len(document.draft.pack.motion.clips) - 1))
+
+
+def captures_at(path: Path) -> list[Path]:
+    """A file, or the BVH files in a folder."""
+    if not isdir(path):  # noqa: PTH112 (Path.is_dir raises where a folder may not be read)
+        return [path]
+    if not (found := sorted(file for file in path.glob("[!.]*") if file.suffix.lower() == ".bvh")):
+        raise WorldloomError(f"{path} holds no BVH file")
+    return found
+
+
+def import_clip(document: Document, path: Path, move: Purpose | None = None) -> MotionClip:
+    """By default the move is told from the speed."""
+    if document.source.kind is not RAGDOLL:
+        raise WorldloomError(f"only a ragdoll has clips, and {document.source.name} is {document.source.kind.noun}")
+    if broken := next(iter(document.draft.broken.values()), None):
+        raise broken
+    try:
+        frames = retargeted(read_bvh(path), document.draft.pack.body)
+    except WorldloomError as error:
+        raise WorldloomError(f"{path.name} cannot be imported: {error}.") from None
+    speed = _mean_speed(frames)
+    move = move or next((move for move, least in _SPEEDS.items() if speed >= least), "stand")
+    name = path.stem.encode(errors="replace").decode()[:60].strip() or "Capture"
+    add_clip(document, {"name": name, "move": move, "frames": frames})
+    return document.draft.pack.motion.clips[-1]
+
+
+def summary(clip: MotionClip) -> str:
+    if clip.frames:
+        return dotted(clip.move, f"{len(clip.frames) / RATE:.1f} s recorded", f"{_mean_speed(clip.frames):z.1f} m/s")
+    if clip.stride:
+        return dotted(clip.move, f"stride at {clip.stride.speed:g} m/s")
+    return dotted(clip.move, f"leap of {clip.leap.height:g} m" if clip.leap else "still pose")
+
+
+def keys_that_count(clip: MotionClip) -> tuple[str, ...]:
+    return ("name", "move") if clip.frames else ("name", "move", "sink", "lean", "elbow")
+
+
+def _mean_speed(frames: list[str]) -> float:
+    return sum(float(frame.split(maxsplit=1)[0]) for frame in frames) / len(frames)

@@ -1,0 +1,67 @@
+"""A perspective camera: from places in the world to spots in a rectangle, and back."""
+
+import math
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from PySide6.QtCore import QPointF, QRectF
+from PySide6.QtGui import QPolygonF
+
+Array = NDArray[Any]
+
+NEAREST = 0.3
+"""Metres from the camera. What is nearer is not drawn."""
+LIGHT = np.array([-0.4, -0.42, 0.82]) / math.hypot(0.4, 0.42, 0.82)
+"""Towards the sun."""
+UP = np.array([0.0, 0.0, 1.0])
+
+_FOCAL = 1.75
+"""Over the height of the picture."""
+
+
+class Lens:
+    def __init__(self, rect: QRectF, focus: Array, bearing: float, elevation: float, distance: float) -> None:
+        across, up = math.radians(bearing), math.radians(elevation)
+        back = np.array([math.cos(up) * math.cos(across), -math.cos(up) * math.sin(across), math.sin(up)])
+        self.rect, self.focus, self.eye = rect, focus, focus + distance * back
+        self.right = np.array([math.sin(across), math.cos(across), 0])
+        self.away = np.array([-math.cos(across), math.sin(across), 0])
+        """Into the picture, along the ground."""
+        self.axes = np.array([self.right, -math.sin(up) * self.away - math.cos(up) * UP, -back])
+        """Rightwards, downwards and into the picture."""
+        self.focal = _FOCAL * min(rect.height(), 1.4 * rect.width())
+        self._middle = np.array([rect.center().x(), rect.center().y()])
+
+    @property
+    def horizon(self) -> float:
+        return self._middle[1] + self.focal * (self.axes[1] @ self.away) / (self.axes[2] @ self.away)
+
+    def project(self, places: ArrayLike) -> tuple[Array, Array]:
+        """[..., 3] to spots [..., 2] and depths [...]. A metre at some depth is `focal` / depth long."""
+        seen = (np.asarray(places) - self.eye) @ self.axes.T
+        depths = seen[..., 2].clip(NEAREST)
+        return self._middle + self.focal * seen[..., :2] / depths[..., None], depths
+
+    def spot(self, place: ArrayLike) -> QPointF:
+        return QPointF(*self.project(place)[0].tolist())
+
+    def sees(self, spots: Array, depths: Array) -> Array:
+        """For shapes of a few corners [N, corners, ...]: whether each is before the camera, and in the picture."""
+        low, high = (self.rect.left(), self.rect.top()), (self.rect.right(), self.rect.bottom())
+        return (depths.min(1) > NEAREST) & ((spots.max(1) > low) & (spots.min(1) < high)).all(1)
+
+    def ray(self, spot: QPointF) -> Array:
+        """The way from the eye through a spot, for each metre of depth."""
+        return np.array([*((spot.x(), spot.y()) - self._middle) / self.focal, 1]) @ self.axes
+
+
+def polygon(spots: Iterable[Sequence[float]]) -> QPolygonF:
+    return QPolygonF([QPointF(x, y) for x, y in spots])
+
+
+def circle(count: int) -> Array:
+    """[count, 3]: round the origin, on the ground."""
+    angles = np.linspace(0, math.tau, count, endpoint=False)
+    return np.stack([np.cos(angles), np.sin(angles), 0 * angles], 1)

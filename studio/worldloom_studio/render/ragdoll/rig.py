@@ -1,0 +1,93 @@
+"""The brain rig: a sphere of the network's hidden units, with a tentacle to each bone."""
+
+import math
+from functools import lru_cache
+
+import numpy as np
+from PySide6.QtCore import QPointF, Qt
+from PySide6.QtGui import QPainterPath, QPen, QRadialGradient
+
+from worldloom_studio.render.canvas import Canvas, mix, translucent
+from worldloom_studio.render.ragdoll.figure import Figure
+from worldloom_studio.render.ragdoll.lens import NEAREST, UP, Array, Lens
+
+_CALM, _EXCITED = "#7c6cf0", "#ff6ad5"
+_GLOWS = 4
+_PULSE_STEPS = 18
+"""In which a pulse runs down a tentacle."""
+
+
+class Rig:
+    """The sphere swells and warms with the units' mean activity. A tentacle is as bright as its bone's action is large.
+
+    It floats above and behind the body, and its sizes are shares of the height of the pelvis.
+    """
+
+    def __init__(self, figure: Figure, stature: float, activity: Array, signals: Array, step: float) -> None:
+        self._figure, self._stature, self._activity, self._signals, self._step = (
+            figure,
+            stature,
+            activity,
+            signals,
+            step,
+        )
+        forwards = figure.pose[0, :, 0]
+        self._behind = -np.array([*forwards[:2], 0]) / max(math.hypot(*forwards[:2]), 0.5)
+        self.place = figure.pose[0, :, 3] + stature * (1.17 * UP + 0.5 * self._behind)
+        level = min(1.0, 2 * float(activity.mean()))
+        self._radius, self._color = stature * (0.07 + 0.15 * level), mix(_CALM, _EXCITED, level)
+
+    def paint(self, canvas: Canvas, lens: Lens) -> None:
+        (x, y), depth = lens.project(self.place)
+        if depth > NEAREST:
+            self._paint_tentacles(canvas, lens)
+            self._paint_sphere(canvas, QPointF(x, y), self._radius * lens.focal / float(depth))
+
+    def _paint_tentacles(self, canvas: Canvas, lens: Lens) -> None:
+        ends = self._figure.middles
+        phases = np.arange(len(ends)) * 2.4
+        drop = (self.place[2] - ends[:, 2:]).clip(0)
+        sway = 0.06 * self._stature * np.stack([np.sin(phases + self._step / 9), np.cos(phases + self._step / 11)], 1)
+        outwards = (ends - self._figure.pose[0, :, 3]) * (1.6, 1.6, 0) + np.pad(sway, ((0, 0), (0, 1)))
+        handles = (
+            self.place + outwards + drop * (0.2 * self._behind - 0.3 * UP),
+            ends + outwards + 0.3 * drop * (self._behind + UP),
+        )
+        curves, _ = lens.project(np.stack([np.broadcast_to(self.place, ends.shape), *handles, ends], 1))
+        t = ((self._step / _PULSE_STEPS + phases) % 1)[:, None]
+        pulses = (
+            (np.array([1, 3, 3, 1]) * t ** np.arange(4) * (1 - t) ** np.arange(3, -1, -1))[..., None] * curves
+        ).sum(1)
+        for curve, pulse, signal in zip(curves.tolist(), pulses.tolist(), np.sqrt(self._signals).tolist(), strict=True):
+            start, *rest = (QPointF(*spot) for spot in curve)
+            path, color = QPainterPath(start), mix(_CALM, _EXCITED, signal)
+            path.cubicTo(*rest)
+            canvas.painter.strokePath(path, QPen(translucent(color, 0.22 + 0.7 * signal), 1))
+            if signal:
+                canvas.disc(QPointF(*pulse), 1 + 2.6 * signal, color.lighter(125))
+
+    def _paint_sphere(self, canvas: Canvas, middle: QPointF, radius: float) -> None:
+        color, painter = self._color, canvas.painter
+        glow = QRadialGradient(middle, 1.9 * radius)
+        core, halo = color.darker(260), translucent(color, 0.4)
+        glow.setStops([(0, core), (0.44, color.darker(170)), (0.52, color), (0.55, halo), (1, translucent(color, 0))])
+        painter.setPen(Qt.PenStyle.NoPen)
+        painter.setBrush(glow)
+        painter.drawEllipse(middle, 1.9 * radius, 1.9 * radius)
+        spots = 0.88 * radius * _sunflower(len(self._activity)) + (middle.x(), middle.y())
+        glows = (self._activity * _GLOWS).astype(int)
+        for level in range(_GLOWS + 1):
+            share = level / _GLOWS
+            canvas.stroke(mix(color, "white", min(1, 1.3 * share)), radius * (0.05 + 0.1 * share))
+            painter.drawPoints([QPointF(x, y) for x, y in spots[glows == level].tolist()])
+
+
+@lru_cache(maxsize=4)
+def _sunflower(count: int) -> Array:
+    """[count, 2]: spread over the near half of a ball, as it is seen."""
+    numbers = np.arange(count)
+    angles, radii = (
+        numbers * math.pi * (3 - math.sqrt(5)),
+        np.sin(np.sqrt((numbers + 0.5) / count) * 1.25) / math.sin(1.25),
+    )
+    return radii[:, None] * np.stack([np.cos(angles), np.sin(angles)], 1)

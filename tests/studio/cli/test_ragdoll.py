@@ -1,0 +1,75 @@
+import json
+import shutil
+
+import imageio.v3 as imageio
+import numpy as np
+import onnxruntime
+import pytest
+
+from captures import walk
+from worldloom import load_policy
+from worldloom.training import Trainer, evaluate
+from worldloom.universe import at_stage, load
+from worldloom_studio.models.pretrained import POLICIES
+
+
+@pytest.fixture
+def own(cli, tmp_path):
+    cli("new", tmp_path / "mine", "--from", "ragdoll")
+    return tmp_path / "mine"
+
+
+@pytest.mark.parametrize("stage", range(1, 6))
+def test_the_bundled_policy_passes_the_stages(stage):
+    file = POLICIES / "ragdoll.safetensors"
+    assert file.stat().st_size < 1_000_000
+    assert evaluate(at_stage(load("ragdoll"), stage), load_policy(file), 10).success_rate >= 0.7
+
+
+def test_captures_become_clips_whose_move_follows_from_their_speed(cli, own, tmp_path):
+    (tmp_path / "takes").mkdir()
+    for name, speed in (("idle", 0), ("jog", 2.5), ("stroll", 1)):
+        (tmp_path / "takes" / f"{name}.BVH").write_text(walk(speed=speed))
+    added = json.loads(cli("clip", own, tmp_path / "takes", "--json").stdout)["clips"]
+    assert [(clip["name"], clip["move"]) for clip in added] == [("idle", "stand"), ("jog", "run"), ("stroll", "walk")]
+    assert "Added idle: turn" in cli("clip", own, tmp_path / "takes" / "idle.BVH", "--move", "turn").stdout
+    assert len(load(own).pack.motion.clips) == 11
+
+
+def test_one_bad_capture_leaves_the_pack_as_it_was(cli, own, tmp_path):
+    (tmp_path / "good.bvh").write_text(walk())
+    before = (own / "motion.yaml").read_bytes()
+    assert "absent.bvh cannot be imported" in cli("clip", own, tmp_path / "good.bvh", "absent.bvh", status=1).stderr
+    assert (own / "motion.yaml").read_bytes() == before
+    assert "make a copy first" in cli("clip", "ragdoll", tmp_path / "good.bvh", status=1).stderr
+
+
+def test_commands_play_the_stage_that_the_run_has_reached(cli, trained, tmp_path):
+    run = shutil.copytree(trained("ragdoll").path, tmp_path / "run")
+    with Trainer.resume(run) as trainer:
+        trainer.force_stage(7)
+    scores = json.loads(cli("eval", run, "--episodes", 8, "--json").stdout)
+    assert (scores["stage"], scores["lifespan"], len(scores["cases"])) == (7, 240, 4)
+    assert "stage 2 (Recovery)" in cli("eval", run, "--episodes", 2, "--stage", 2).stdout
+    assert cli("why", run).stdout.startswith("It fell after")
+
+
+def test_the_camera_and_the_overlays_of_a_film_can_be_chosen(cli, trained, tmp_path):
+    def first_frame(*options):
+        folder = tmp_path / str(len(list(tmp_path.iterdir())))
+        cli("export", trained("ragdoll").path, "--frames", folder, "--to", 0, "--fps", 1, "--size", "480x320", *options)
+        return imageio.imread(min(folder.iterdir())).tobytes()
+
+    choices = [(), ("--show", "none"), ("--show", "all"), ("--camera", "90,10,6"), ("--stage", 6)]
+    assert len({first_frame(*options) for options in choices}) == len(choices)
+    assert "90,10,5" in cli("export", "any", "--video", "a.mp4", "--camera", "90,100,5", status=2).stderr
+
+
+def test_the_onnx_model_acts_as_the_policy_does(cli, trained, tmp_path):
+    run = trained("ragdoll").path
+    cli("export", run, "--onnx", tmp_path / "a.onnx")
+    observations = np.random.default_rng(0).normal(size=(5, 107)).astype(np.float32)
+    session = onnxruntime.InferenceSession(tmp_path / "a.onnx")
+    given = {"observation": observations, "action_mask": np.ones((5, 18), bool)}
+    (actions,) = session.run(["action"], {each.name: given[each.name] for each in session.get_inputs()})
+    assert actions == pytest.approx(load_policy(run).act(observations), abs=1e-5)
