@@ -7,7 +7,7 @@ from itertools import product
 from typing import Self
 
 import numpy as np
-from PySide6.QtCore import QLineF, QPointF, Qt
+from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QGradient, QLinearGradient, QPainterPath, QPen, QRadialGradient
 
 from worldloom.worlds.scene import Ground, Limb
@@ -84,7 +84,7 @@ def _fill_as_one(canvas: Canvas, outlines: Array, color: QColor) -> None:
 def paint_shadow(canvas: Canvas, lens: Lens, ground: Ground, rods: Array, radii: Array) -> None:
     above = (rods[..., 2] - heights_at(ground, rods)).clip(0)
     outlines = _outlines((rods - above[..., None] * LIGHT / LIGHT[2])[..., :2], radii)
-    spots, depths = lens.project(laid_on(ground, np.pad(outlines, ((0, 0), (0, 0), (0, 1)))))
+    spots, depths = lens.project(laid_on(ground, np.concatenate([outlines, outlines[..., :1]], 2)))
     _fill_as_one(canvas, spots[lens.sees(spots, depths)], translucent("black", 0.24))
 
 
@@ -97,9 +97,9 @@ def ghost_stroke(canvas: Canvas, lens: Lens, ghost: Figure) -> Stroke:
 def limb_strokes(canvas: Canvas, lens: Lens, figure: Figure, color: str, marked: Collection[str]) -> Iterator[Stroke]:
     """Limbs that are further off are darker, which tells the left from the right."""
     ends, depths = lens.project(figure.rods)
-    middles, sun = depths.mean(1), (lens.axes[:2] @ LIGHT).tolist()
-    for bone, (limb, (start, end), depth) in enumerate(zip(figure.limbs, ends.tolist(), middles.tolist(), strict=True)):
-        if depths[bone].min() <= NEAREST:
+    middles, nearest, sun = depths.mean(1).tolist(), depths.min(1).tolist(), (lens.axes[:2] @ LIGHT).tolist()
+    for bone, (limb, (start, end), depth) in enumerate(zip(figure.limbs, ends.tolist(), middles, strict=True)):
+        if nearest[bone] <= NEAREST:
             continue
         tone = QColor(canvas.theme.accent if limb.name in marked else color)
         tone = tone.darker(round(100 + min(max(110 * (depth - middles[0]), -8), 35)))
@@ -125,10 +125,16 @@ def paint_rod(canvas: Canvas, rod: QLineF, radius: float, color: Color, sun: Seq
         gradient = QLinearGradient(middle - across * radius, middle + across * radius)
         gradient.setColorAt(0 if lit < 0 else 1, QColor(color).darker(round(150 - 60 * abs(lit))))
         stops = [0.5 + 0.35 * lit, *((0.72 + 0.15 * lit, 1.0) if lit < 0 else (0.28 + 0.15 * lit, 0.0))]
-    for stop, tone in zip(stops, (mix(color, "white", 0.28), QColor(color), QColor(color).darker(185)), strict=True):
+    for stop, tone in zip(stops, _tones(QColor(color).rgb()), strict=True):
         gradient.setColorAt(stop, tone)
     canvas.painter.setPen(QPen(gradient, 2 * radius, Qt.PenStyle.SolidLine, Qt.PenCapStyle.RoundCap))
     canvas.painter.drawLine(rod)
+
+
+@lru_cache(maxsize=256)
+def _tones(rgb: int) -> tuple[QColor, QColor, QColor]:
+    """In the light, as it is, and in the shade."""
+    return mix(color := QColor(rgb), "white", 0.28), color, color.darker(185)
 
 
 def _paint_box(canvas: Canvas, lens: Lens, corners: Array, color: QColor) -> None:
@@ -158,9 +164,10 @@ def pillar_stroke(canvas: Canvas, lens: Lens, foot: Array, radius: float, height
     (start, end), depth = ends.tolist(), float(depths.mean())
 
     def paint() -> None:
-        if depths.min() <= NEAREST + radius:
-            return
         width, squash = radius * lens.focal / depth, abs(lens.axes[2, 2]) + 0.05
+        bounds = QRectF(QPointF(*start), QPointF(*end)).normalized().adjusted(-width, -width, width, width)
+        if depths.min() <= NEAREST + radius or not bounds.intersects(lens.rect):
+            return
         clip = QPainterPath()
         clip.setFillRule(Qt.FillRule.WindingFill)
         clip.addRect(lens.rect.adjusted(0, 0, 0, start[1] - lens.rect.bottom()))

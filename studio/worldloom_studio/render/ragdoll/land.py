@@ -1,15 +1,17 @@
 """The sky, the floor with its grid, and the terrain."""
 
 from functools import lru_cache
+from itertools import starmap
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 from PySide6.QtCore import QLineF, QPointF, Qt
-from PySide6.QtGui import QColor, QLinearGradient, QPainter, QPen
+from PySide6.QtGui import QBrush, QColor, QLinearGradient, QPainter, QPen
 
 from worldloom.worlds.scene import Ground
 from worldloom_studio.render.canvas import Canvas, mix, translucent
-from worldloom_studio.render.ragdoll.lens import LIGHT, Array, Lens, polygon
+from worldloom_studio.render.ragdoll.lens import LIGHT, Array, Lens
 from worldloom_studio.theme import Theme
 
 _GRID_REACH, _BANDS = 13, 6
@@ -28,7 +30,9 @@ def heights_at(ground: Ground, places: ArrayLike) -> Array:
     heights = ground.heights.array
     last = np.array(heights.shape[::-1]) - 1
     cells = ((places[..., :2] - ground.corner) / ground.cell).clip(0, last - 1e-6)
-    (column, row), (u, v) = np.moveaxis(cells.astype(int), -1, 0), np.moveaxis(cells % 1, -1, 0)
+    whole = cells.astype(int)
+    column, row = whole[..., 0], whole[..., 1]
+    u, v = cells[..., 0] - column, cells[..., 1] - row
     near, far = ((1 - u) * heights[each, column] + u * heights[each, column + 1] for each in (row, row + 1))
     return (1 - v) * near + v * far
 
@@ -73,31 +77,41 @@ def _paint_sky_and_floor(canvas: Canvas, lens: Lens) -> None:
 
 
 @lru_cache(maxsize=1)
-def _grid_lines() -> Array:
-    """[N, 2, 3]: a metre long each."""
+def _grid_lines() -> tuple[Array, Array, Array]:
+    """[N, 2, 3], a metre long each; and the x and the y of their middles."""
     span = np.arange(-_GRID_REACH, _GRID_REACH + 1)
     starts = np.stack(np.meshgrid(span, span, [0]), -1).reshape(-1, 3)
     starts = starts[np.hypot(*starts.T[:2]) <= _GRID_REACH]
-    return np.concatenate([np.stack([starts, starts + way], 1) for way in np.eye(3)[:2]])
+    lines = np.concatenate([np.stack([starts, starts + way], 1) for way in np.eye(3)[:2]])
+    return lines, lines[..., 0].mean(1), lines[..., 1].mean(1)
 
 
 def _paint_grid(canvas: Canvas, lens: Lens) -> None:
-    lines = _grid_lines() + np.round(lens.focus) * (1, 1, 0)
-    spots, depths = lens.project(lines)
-    bands = (np.hypot(*(lines.mean(1) - lens.focus).T[:2]) / (_GRID_REACH - 1) * _BANDS).astype(int)
-    is_seen = lens.sees(spots, depths)
+    (lines, xs, ys), origin = _grid_lines(), np.round(lens.focus) * (1, 1, 0)
+    spots, depths = lens.project(lines + origin)
+    x, y, _ = lens.focus - origin
+    seen = np.flatnonzero(lens.sees(spots, depths))
+    bands, ends = (np.hypot(xs[seen] - x, ys[seen] - y) * (_BANDS / (_GRID_REACH - 1))).astype(int), spots[seen]
     for band in range(_BANDS):
         pen = QPen(translucent(canvas.theme.muted, 0.42 * (1 - band / _BANDS) ** 2), 1)
         pen.setCosmetic(True)
         pen.setCapStyle(Qt.PenCapStyle.FlatCap)
         canvas.painter.setPen(pen)
-        canvas.painter.drawLines([QLineF(*ends) for ends in spots[is_seen & (bands == band)].reshape(-1, 4).tolist()])
+        canvas.painter.drawLines(list(starmap(QLineF, ends[bands == band].reshape(-1, 4).tolist())))
 
 
-def _tiles(ground: Ground, focus: Array) -> Array:
-    """[N, 4, 3]: small ones around the focus, and larger ones further off. None lies flat on the floor."""
+class _Tiles(NamedTuple):
+    corners: Array  # [N, 4, 3]
+    middles: Array
+    normals: Array
+    shades: Array
+
+
+@lru_cache(maxsize=4)
+def _tiles(ground: Ground, block: tuple[float, ...]) -> _Tiles:
+    """Small ones around a block of the largest size, and larger ones further off. None lies flat on the floor."""
     largest = _RINGS[-1][0]
-    middle, inner, found = np.round((focus[:2] - ground.corner) / ground.cell / largest) * largest, 0, []
+    middle, inner, found = np.array(block) * largest, 0, []
     for size, reach in _RINGS:
         span = np.arange(-reach * largest, reach * largest, size)
         starts = np.stack(np.meshgrid(span, span), -1).reshape(-1, 2)
@@ -106,29 +120,35 @@ def _tiles(ground: Ground, focus: Array) -> Array:
         inner = (reach - 1) * largest + largest // 2  # The rings overlap, or there would be cracks between them.
     places = np.concatenate(found) * ground.cell + ground.corner
     tiles = np.concatenate([places, heights_at(ground, places)[..., None]], 2)
-    return tiles[tiles[..., 2].max(1) > 1e-3]
+    tiles = tiles[tiles[..., 2].max(1) > 1e-3]
+    normals, middles = np.cross(tiles[:, 2] - tiles[:, 0], tiles[:, 3] - tiles[:, 1]), tiles.mean(1)
+    chequer = np.floor(middles[:, :2]).sum(1) % 2
+    light = (normals @ LIGHT / np.linalg.norm(normals, axis=1) - 0.2) / 0.8 - 0.1 * chequer
+    return _Tiles(tiles, middles, normals, np.round(light.clip(0, 1) * (_SHADES - 1)))
 
 
 @lru_cache(maxsize=2)
-def _palette(theme: Theme) -> list[QColor]:
+def _palette(theme: Theme) -> list[QBrush]:
     """For each haze, every shade."""
     earth = mix(floor_color(theme), theme.good, 0.22)
     shades = [mix(earth.darker(210), earth.lighter(135), shade / (_SHADES - 1)) for shade in range(_SHADES)]
-    return [mix(shade, floor_color(theme), 0.85 * haze / (_HAZES - 1)) for haze in range(_HAZES) for shade in shades]
+    return [
+        QBrush(mix(shade, floor_color(theme), 0.85 * haze / (_HAZES - 1))) for haze in range(_HAZES) for shade in shades
+    ]
 
 
 def _paint_terrain(canvas: Canvas, lens: Lens, ground: Ground) -> None:
-    tiles = _tiles(ground, lens.focus)
+    block = np.round((lens.focus[:2] - ground.corner) / ground.cell / _RINGS[-1][0])
+    tiles, middles, normals, shades = _tiles(ground, tuple(block.tolist()))
     spots, depths = lens.project(tiles)
-    normals, middles = np.cross(tiles[:, 2] - tiles[:, 0], tiles[:, 3] - tiles[:, 1]), tiles.mean(1)
-    shown = np.flatnonzero(lens.sees(spots, depths) & ((normals * (lens.eye - middles)).sum(1) > 0))
+    shown = np.flatnonzero(lens.sees(spots, depths))
+    shown = shown[(normals[shown] * (lens.eye - middles[shown])).sum(1) > 0]
     shown = shown[np.lexsort((-depths[shown].mean(1), -normals[shown, 2].round(4)))]  # the large first, and the far
-    chequer = np.floor(middles[:, :2]).sum(1) % 2
-    light = (normals @ LIGHT / np.linalg.norm(normals, axis=1) - 0.2) / 0.8 - 0.1 * chequer
-    haze = np.hypot(*(middles - lens.focus).T[:2]) / (_RINGS[-1][0] * _RINGS[-1][1] * ground.cell)
-    colors = np.round(haze.clip(0, 1) ** 2 * (_HAZES - 1)) * _SHADES + np.round(light.clip(0, 1) * (_SHADES - 1))
+    haze = np.hypot(*(middles[shown] - lens.focus).T[:2]) / (_RINGS[-1][0] * _RINGS[-1][1] * ground.cell)
+    colors = np.round(haze.clip(0, 1) ** 2 * (_HAZES - 1)) * _SHADES + shades[shown]
     painter, palette = canvas.painter, _palette(canvas.theme)
     painter.setPen(Qt.PenStyle.NoPen)
-    for corners, color in zip(spots[shown].tolist(), colors[shown].astype(int).tolist(), strict=True):
+    corners = list(starmap(QPointF, spots[shown].reshape(-1, 2).tolist()))
+    for tile, color in enumerate(colors.astype(int).tolist()):
         painter.setBrush(palette[color])
-        painter.drawConvexPolygon(polygon(corners))
+        painter.drawConvexPolygon(corners[4 * tile : 4 * tile + 4])

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Sequence
+from itertools import starmap
 from typing import Any
 
 import numpy as np
@@ -32,6 +33,7 @@ class Lens:
         self.axes = np.array([self.right, -math.sin(up) * self.away - math.cos(up) * UP, -back])
         """Rightwards, downwards and into the picture."""
         self.focal = _FOCAL * min(rect.height(), 1.4 * rect.width())
+        self._eye_seen = (self.axes @ self.eye)[:, None]
         self._middle = np.array([rect.center().x(), rect.center().y()])
 
     @property
@@ -40,17 +42,20 @@ class Lens:
 
     def project(self, places: ArrayLike) -> tuple[Array, Array]:
         """[..., 3] to spots [..., 2] and depths [...]. A metre at some depth is `focal` / depth long."""
-        seen = (np.asarray(places) - self.eye) @ self.axes.T
-        depths = seen[..., 2].clip(NEAREST)
-        return self._middle + self.focal * seen[..., :2] / depths[..., None], depths
+        shape = np.shape(places)[:-1]
+        seen = self.axes @ np.reshape(places, (-1, 3)).T - self._eye_seen  # numpy is slow along a short last axis
+        depths = np.maximum(seen[2], NEAREST)
+        spots = seen[:2] * (self.focal / depths) + self._middle[:, None]
+        return spots.T.reshape(*shape, 2), depths.reshape(shape)
 
     def spot(self, place: ArrayLike) -> QPointF:
         return QPointF(*self.project(place)[0].tolist())
 
     def sees(self, spots: Array, depths: Array) -> Array:
         """For shapes of a few corners [N, corners, ...]: whether each is before the camera, and in the picture."""
-        low, high = (self.rect.left(), self.rect.top()), (self.rect.right(), self.rect.bottom())
-        return (depths.min(1) > NEAREST) & ((spots.max(1) > low) & (spots.min(1) < high)).all(1)
+        rect, (xs, ys) = self.rect, spots.T.copy()
+        across = (xs.max(0) > rect.left()) & (xs.min(0) < rect.right())
+        return across & (ys.max(0) > rect.top()) & (ys.min(0) < rect.bottom()) & (depths.T.copy().min(0) > NEAREST)
 
     def ray(self, spot: QPointF) -> Array:
         """The way from the eye through a spot, for each metre of depth."""
@@ -58,7 +63,7 @@ class Lens:
 
 
 def polygon(spots: Iterable[Sequence[float]]) -> QPolygonF:
-    return QPolygonF([QPointF(x, y) for x, y in spots])
+    return QPolygonF(list(starmap(QPointF, spots)))
 
 
 def circle(count: int) -> Array:

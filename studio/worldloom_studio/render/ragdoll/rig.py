@@ -5,14 +5,14 @@ from functools import lru_cache
 
 import numpy as np
 from PySide6.QtCore import QPointF, Qt
-from PySide6.QtGui import QPainterPath, QPen, QRadialGradient
+from PySide6.QtGui import QColor, QPainterPath, QPen, QRadialGradient
 
 from worldloom_studio.render.canvas import Canvas, mix, translucent
 from worldloom_studio.render.ragdoll.figure import Figure
-from worldloom_studio.render.ragdoll.lens import NEAREST, UP, Array, Lens
+from worldloom_studio.render.ragdoll.lens import NEAREST, UP, Array, Lens, polygon
 
 _CALM, _EXCITED = "#7c6cf0", "#ff6ad5"
-_GLOWS = 4
+_GLOWS, _SHADES = 4, 16
 _PULSE_STEPS = 18
 """In which a pulse runs down a tentacle."""
 
@@ -48,7 +48,8 @@ class Rig:
         phases = np.arange(len(ends)) * 2.4
         drop = (self.place[2] - ends[:, 2:]).clip(0)
         sway = 0.06 * self._stature * np.stack([np.sin(phases + self._step / 9), np.cos(phases + self._step / 11)], 1)
-        outwards = (ends - self._figure.pose[0, :, 3]) * (1.6, 1.6, 0) + np.pad(sway, ((0, 0), (0, 1)))
+        outwards = (ends - self._figure.pose[0, :, 3]) * (1.6, 1.6, 0)
+        outwards[:, :2] += sway
         handles = (
             self.place + outwards + drop * (0.2 * self._behind - 0.3 * UP),
             ends + outwards + 0.3 * drop * (self._behind + UP),
@@ -60,11 +61,11 @@ class Rig:
         ).sum(1)
         for curve, pulse, signal in zip(curves.tolist(), pulses.tolist(), np.sqrt(self._signals).tolist(), strict=True):
             start, *rest = (QPointF(*spot) for spot in curve)
-            path, color = QPainterPath(start), mix(_CALM, _EXCITED, signal)
+            path, (pen, color) = QPainterPath(start), _tentacle_look(round(signal * _SHADES))
             path.cubicTo(*rest)
-            canvas.painter.strokePath(path, QPen(translucent(color, 0.22 + 0.7 * signal), 1))
+            canvas.painter.strokePath(path, pen)
             if signal:
-                canvas.disc(QPointF(*pulse), 1 + 2.6 * signal, color.lighter(125))
+                canvas.disc(QPointF(*pulse), 1 + 2.6 * signal, color)
 
     def _paint_sphere(self, canvas: Canvas, middle: QPointF, radius: float) -> None:
         color, painter = self._color, canvas.painter
@@ -79,7 +80,14 @@ class Rig:
         for level in range(_GLOWS + 1):
             share = level / _GLOWS
             canvas.stroke(mix(color, "white", min(1, 1.3 * share)), radius * (0.05 + 0.1 * share))
-            painter.drawPoints([QPointF(x, y) for x, y in spots[glows == level].tolist()])
+            painter.drawPoints(polygon(spots[glows == level].tolist()))
+
+
+@lru_cache(maxsize=_SHADES + 1)
+def _tentacle_look(shade: int) -> tuple[QPen, QColor]:
+    """Its line, and the colour of its pulse."""
+    color = mix(_CALM, _EXCITED, shade / _SHADES)
+    return QPen(translucent(color, 0.22 + 0.7 * shade / _SHADES), 1), color.lighter(125)
 
 
 @lru_cache(maxsize=4)
