@@ -15,6 +15,7 @@ from PySide6.QtWidgets import QApplication
 from worldloom_studio.cli import app
 from worldloom_studio.models.inspect.inspection import Source
 from worldloom_studio.models.studio import Studio
+from worldloom_studio.tools.sweep import SweepTool
 from worldloom_studio.tools.window_bench import run_until
 from worldloom_studio.window import Window
 
@@ -139,6 +140,18 @@ def show_ragdoll(window: Window) -> None:
     save(window, "ragdoll.png")
 
 
+def show_a_sweep(window: Window) -> None:
+    window.studio.open("village")
+    window.commands.sweep.trigger()
+    tool = window.findChild(SweepTool)
+    tool.form.vary("brain.optimizer.learning_rate")
+    tool.form.axes[0].values.setText("3e-4, 1e-3, 3e-3")
+    tool.form.unit.picked.emit("steps")
+    tool.start.click()
+    run_until(window, lambda: tool.status.text().startswith("Done"))
+    tool.grab().save(str(IMAGES / "sweep.png"))
+
+
 def main() -> None:
     subprocess.run([sys.executable, "-m", "pytest", "-q", WALK_THROUGH, f"--pictures={IMAGES}"], check=True)
     os.environ["QT_QPA_PLATFORM"] = "offscreen"
@@ -152,6 +165,7 @@ def main() -> None:
         try:
             for take in (show_training, show_a_death, show_recordings, film, show_design, show_search, show_ragdoll):
                 take(window)
+            show_a_sweep(window)
         finally:
             window.studio.close()
 

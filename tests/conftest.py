@@ -1,3 +1,4 @@
+import compileall
 import gc
 import os
 from functools import cache
@@ -18,6 +19,13 @@ TOWNLET = Path(__file__).parents[2] / "shared" / "townlet"
 
 def pytest_addoption(parser):
     parser.addoption("--pictures", metavar="FOLDER", help="save the walk-through's screenshots there")
+
+
+def pytest_configure(config):
+    """Many tests start the program afresh. Where Python may not write bytecode, each would compile all of it."""
+    if not hasattr(config, "workerinput"):
+        for package in ("core", "studio"):
+            compileall.compile_dir(config.rootpath / package, quiet=2)
 
 
 def pytest_collection_finish():

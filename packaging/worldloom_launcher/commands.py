@@ -28,6 +28,7 @@ COMMANDS = {
     "zip",
     "unzip",
     "train",
+    "sweep",
     "eval",
     "why",
     "tree",
@@ -55,7 +56,7 @@ def _launch(environment: Environment, arguments: Sequence[str]) -> int:
     match arguments:
         case ["test", *pytest_arguments]:
             qt.require_libraries(qt.OFFSCREEN)
-            environment.prepare({"dev", "bench"})  # dev includes bench
+            environment.prepare({"dev", "bench", "cluster"})
             return run_checks(environment, pytest_arguments)
         case [] if qt.window_platform() is None:
             say(f"There is no display for the studio, so this trains {STARTER} briefly and films the result.")
@@ -67,7 +68,8 @@ def _launch(environment: Environment, arguments: Sequence[str]) -> int:
 
     if platform := _qt_platform_for(arguments):
         qt.require_libraries(platform)
-    environment.prepare({"bench"} if arguments[0] == "bench" else set())
+    extras = {"bench": arguments[0] == "bench", "cluster": any(word.startswith("--ray") for word in arguments)}
+    environment.prepare({extra for extra, is_needed in extras.items() if is_needed})
     return hand_over((environment.program("worldloom"), *arguments))
 
 

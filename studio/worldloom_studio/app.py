@@ -3,15 +3,18 @@
 import os
 import signal
 import sys
+import threading
 import time
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from types import TracebackType
 from typing import TYPE_CHECKING
 
+from worldloom.sweeps import Sweep, is_sweep
 from worldloom.universe import read_pack
 from worldloom.universe.source import BUNDLED
 from worldloom_studio.display import require_window_system
-from worldloom_studio.models.engine import STARTER
+from worldloom_studio.models.engine import STARTER, Engine
 from worldloom_studio.models.folders import settings_folder
 from worldloom_studio.models.notice import Notice
 from worldloom_studio.models.studio import Studio
@@ -24,18 +27,25 @@ __all__ = ["error_reporter", "run_studio"]
 _RECURRING_SECONDS = 1.0
 
 
-def run_studio(reference: str | None = None) -> int:
-    """Show a pack, a run or else the welcome page until the window is closed. Returns the exit status."""
-    pack = BUNDLED / STARTER if reference is None else reference
+def run_studio(reference: str | None = None, attend: Callable[["Window"], object] | None = None) -> int:
+    """Show a pack, a run, a sweep or else the welcome page until the window is closed. Returns the exit status.
+
+    `attend` takes the user's place, and the window closes when it returns.
+    """
+    sweep = Sweep.open(reference) if reference and is_sweep(reference) else None
+    pack = sweep.pack_folder if sweep else BUNDLED / STARTER if reference is None else reference
     read_pack(pack)  # A mistyped name is the better thing to hear of, even without a display.
-    require_window_system()
+    with ThreadPoolExecutor() as beside:
+        probe = beside.submit(require_window_system)
+        try:
+            from PySide6.QtWidgets import QApplication
 
-    from PySide6.QtWidgets import QApplication
+            from worldloom_studio.window import Window
+        finally:
+            probe.result()  # It explains a failed import too.
 
-    from worldloom_studio.window import Window
-
-    application = QApplication(["Worldloom"])
-    studio = Studio(pack, settings=settings_folder())
+    application, is_shown = QApplication(["Worldloom"]), threading.Event()
+    studio = Studio(pack, engine=Engine(is_shown), settings=settings_folder())
     try:
         window = Window(studio)
         if reference is None:
@@ -43,7 +53,13 @@ def run_studio(reference: str | None = None) -> int:
         sys.excepthook = error_reporter(studio)
         _close_on_signals(window)
         window.show()
-        application.exec()
+        is_shown.set()
+        if sweep:
+            window.commands.show_sweep(sweep.path)
+        if attend:
+            attend(window)
+        else:
+            application.exec()
     finally:
         is_idle = studio.close()
     if not is_idle:

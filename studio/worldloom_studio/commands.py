@@ -21,6 +21,7 @@ from worldloom_studio.models.studio import Studio
 from worldloom_studio.pending_text import enter_pending_text, has_pending_text
 from worldloom_studio.prompts import Prompts
 from worldloom_studio.theme import DARK, LIGHT
+from worldloom_studio.tools.about import AboutBox
 from worldloom_studio.tools.benchmark import BenchmarkTool
 from worldloom_studio.transport import Transport
 
@@ -48,7 +49,7 @@ class Commands(QObject):
 
     def __init__(self, window: QWidget, studio: Studio, prompts: Prompts) -> None:
         super().__init__(window)
-        self.studio, self._window = studio, window
+        self.studio, self.prompts, self._window = studio, prompts, window
         filing = self.filing = Filing(window, studio, prompts)
         transport = self.transport = Transport(studio, filing)
         filing.opened.connect(self._turn_to_opened)
@@ -101,6 +102,8 @@ class Commands(QObject):
         ]
         self.doctor = DoctorCommands(self, add)
         self.benchmark = add(partial(BenchmarkTool.present, window, studio), "Benchmark…", "speedometer")
+        self.sweep = add(self.show_sweep, "Sweep…", "tune-variant", tip="Many runs, with values that vary")
+        self.about = add(partial(AboutBox.present, window, studio), "About Worldloom", "information-outline")
         self.show_runs = add(lambda: show_folder(made(studio.runs)), "Show the runs folder")
         self.show_problems = Command(window, "Show problems", keys="F8")
         self.show_problems.triggered.connect(self._go_to_problem)
@@ -183,6 +186,11 @@ class Commands(QObject):
 
     def open(self, reference: PackReference | PackSource) -> None:
         self.obey(partial(self.filing.open, reference))
+
+    def show_sweep(self, folder: Path | None = None) -> None:
+        from worldloom_studio.tools.sweep import SweepTool  # It is made of panels, which import this module.
+
+        SweepTool.present(self, folder)
 
     def show_editor(self, title: str) -> None:
         """Turn to a tab of the Design perspective."""

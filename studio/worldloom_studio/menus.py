@@ -30,8 +30,9 @@ def more_menu(parent: QWidget, commands: Commands) -> QMenu:
         (commands.undo, commands.redo, commands.find_text),
         (commands.open_palette, commands.list_shortcuts, commands.show_log, commands.show_runs),
         (commands.doctor.show, *commands.doctor.listed),
-        (commands.benchmark,),
+        (commands.sweep, commands.benchmark),
         (commands.reset_layout, commands.reset_window),
+        (commands.about,),
     )
 
 

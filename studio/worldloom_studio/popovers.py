@@ -101,7 +101,7 @@ class SetupPopover(Popover):
     def _show_teaching(self) -> None:
         setup, universe = self._studio.setup, self._studio.checker.universe
         is_town, kept = (
-            universe is None or universe.kind == "town",
+            universe is None or universe.has_planner,
             len(demonstration_files(self._studio.demonstrations)),
         )
         self.teacher.setChecked(setup.teacher)

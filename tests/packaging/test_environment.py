@@ -35,7 +35,7 @@ def test_extras_are_installed_when_first_needed_and_then_kept(checkout):
     for command in ("validate", "bench", "validate", "test", "bench", "validate"):
         checkout.launch(command)
 
-    assert checkout.installs() == [".[gym,onnx,ragdoll]", ".[bench,gym,onnx,ragdoll]", ".[bench,dev,gym,onnx,ragdoll]"]
+    assert checkout.installs() == [f".[{extras}gym,onnx,ragdoll]" for extras in ("", "bench,", "bench,cluster,dev,")]
     assert len(checkout.calls("ensurepip")) == 1
 
 

@@ -35,7 +35,7 @@ def verdict_in_words(ragdoll: Ragdoll, state: State) -> tuple[str, str]:
         "stand": "it stayed upright",
         "turn": f"it ended {off_course:.0f}° off the new heading, {covered:.1f} m from where it began",
         "crouch": f"it was {goal.crouch_depth:g} m lower {tally.crouched / steps:.0%} of the time",
-        "jump": f"its feet cleared {goal.jump_height:g} m in {tally.jumps} jumps, of {goal.jumps} that were asked for",
+        "jump": f"it made {tally.jumps} of {goal.jumps} jumps that clear {goal.jump_height:g} m",
     }
     measure = reached or measures.get(move) or f"it covered {covered:.1f} m at {speed}; {footwork}"
     return {

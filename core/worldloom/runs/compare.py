@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from worldloom.runs.metrics import Curve
 from worldloom.runs.run import Run
@@ -15,6 +15,9 @@ __all__ = ["Band", "Spread", "band", "group_by_seed", "spread"]
 
 _MOST_POINTS = 2000
 _BESIDE_THE_POINT = {"format", "created", "device", "pack", "seed", "threads", "versions"}
+_FREEDOMS = np.array([np.inf, 30, 15, 10, 7, 6, 5, 4, 3, 2, 1])
+_STUDENT = (1.96, 2.042, 2.131, 2.228, 2.365, 2.447, 2.571, 2.776, 3.182, 4.303, 12.706)
+"""The 97.5th percentile of Student's t at those degrees of freedom. Between them it is near linear in their inverse."""
 
 
 @dataclass(frozen=True)
@@ -23,6 +26,11 @@ class Spread:
     deviation: float
     """The sample standard deviation; 0 for a single value."""
     count: int
+
+    @property
+    def margin(self) -> float:
+        """The true mean lies within this of the mean, with 95% confidence. 0 for a single value."""
+        return float(_margin(self.deviation, self.count))
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +42,11 @@ class Band:
     deviation: NDArray[np.float64]
     """The sample standard deviation; 0 where there is a single run."""
     counts: NDArray[np.int64]
+
+    @property
+    def margin(self) -> NDArray[np.float64]:
+        """Half the width of the mean's 95% confidence band."""
+        return _margin(self.deviation, self.counts)
 
     @property
     def low(self) -> NDArray[np.float64]:
@@ -75,6 +88,12 @@ def group_by_seed(runs: Iterable[Run]) -> list[list[Run]]:
         else:
             groups.append((setup, [run]))
     return [group for _, group in groups]
+
+
+def _margin(deviation: ArrayLike, count: ArrayLike) -> NDArray[np.float64]:
+    freedom = np.maximum(np.subtract(count, 1), 1)
+    t = np.interp(1 / freedom, 1 / _FREEDOMS, _STUDENT)
+    return t * np.asarray(deviation, float) / np.sqrt(freedom + 1)
 
 
 def _edits(run: Run) -> Sequence[object]:

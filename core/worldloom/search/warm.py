@@ -4,11 +4,12 @@ Compiling holds the GIL, so a program that must stay responsive runs this in a s
 """
 
 import sys
-from importlib.util import find_spec
+import threading
 
 import numpy as np
 
 from worldloom.universe import load
+from worldloom.universe.ragdoll.ragdoll import has_mujoco
 from worldloom.universe.town.town import Town
 from worldloom.worlds import open_world
 
@@ -23,7 +24,7 @@ def games() -> None:
 
 
 def ragdolls() -> None:
-    if find_spec("mujoco"):
+    if has_mujoco():
         open_world(load("ragdoll")).scene()
 
 
@@ -42,6 +43,32 @@ def planner() -> None:
 
 
 KERNELS = {warm.__name__: warm for warm in (towns, games, ragdolls, trees, planner)}
+
+
+class _NotCached(BaseException):
+    """It passes through numba's own handlers."""
+
+
+def load_if_cached(name: str) -> bool:
+    """Load one of the kernels in this process, unless that would mean compiling it."""
+    from numba.core import event
+
+    thread = threading.current_thread()
+
+    class Refusal(event.Listener):
+        def on_start(self, _event: object) -> None:
+            if threading.current_thread() is thread:
+                raise _NotCached
+
+        def on_end(self, _event: object) -> None: ...
+
+    try:
+        with event.install_listener("numba:compile", Refusal()):
+            KERNELS[name]()
+    except _NotCached:
+        return False
+    return True
+
 
 if __name__ == "__main__":
     for name in sys.argv[1:] or KERNELS:

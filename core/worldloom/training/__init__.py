@@ -1,7 +1,7 @@
 """Train a learner in a universe, and judge what it learned."""
 
 from worldloom.agents import Actor, Policy
-from worldloom.training.algorithms import ALGORITHMS, default_algorithm
+from worldloom.training.algorithms import default_algorithm
 from worldloom.training.curriculum import CurriculumStatus, Reading
 from worldloom.training.devices import available_devices
 from worldloom.training.episodes import Evaluation
@@ -11,6 +11,7 @@ from worldloom.training.progress import Budget, Progress
 from worldloom.training.replays import recorded_worlds, replay
 from worldloom.training.trainer import Trainer
 from worldloom.training.unattended import train, train_until
+from worldloom.universe.schema.learners import ALGORITHMS
 
 __all__ = [
     "ALGORITHMS",

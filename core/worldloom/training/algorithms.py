@@ -2,11 +2,9 @@
 
 from worldloom.agents import LEARNERS, Learner
 from worldloom.agents.pupil import Pupil
-from worldloom.errors import WorldloomError
+from worldloom.plugins import load_plugin
 from worldloom.universe import Universe
-from worldloom.universe.diagnostics import listed, suggest
-
-ALGORITHMS = tuple(LEARNERS)
+from worldloom.universe.schema.learners import require_learner
 
 
 def default_algorithm(universe: Universe) -> str:
@@ -15,7 +13,5 @@ def default_algorithm(universe: Universe) -> str:
 
 
 def learner_type(algorithm: str, *, taught: bool = False) -> type[Learner]:
-    if algorithm not in LEARNERS:
-        hint = suggest(algorithm, ALGORITHMS, f"The learners are {listed(ALGORITHMS)}.")
-        raise WorldloomError(f'there is no learner "{algorithm}"\nhint: {hint}')
-    return Pupil if taught else LEARNERS[algorithm]
+    require_learner(algorithm)
+    return Pupil if taught else LEARNERS.get(algorithm) or load_plugin("learners", algorithm)

@@ -148,7 +148,7 @@ class Course(Stateful):
             episodes = "an evaluation" if is_evaluated else f"{self._owed():,} more of the episodes to end"
             wait = "more steps" if unknown == ["entropy"] else episodes
             if unknown == ["kept"]:
-                wait = "the other conditions to hold" if is_evaluated else "`ppo.evaluation_episodes` in brain.yaml"
+                wait = "the other conditions to hold" if is_evaluated else "`evaluation_episodes` in brain.yaml"
             reasons.append(f"judging {unknown[0]} needs {wait}")
         sentence = "; ".join(reasons)
         return f"{sentence[0].upper()}{sentence[1:]}." if sentence else None

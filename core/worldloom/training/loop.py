@@ -18,7 +18,7 @@ from worldloom.training.journal import Journal
 from worldloom.training.practice import open_practice, playing_the_lesson
 from worldloom.training.school import School
 from worldloom.training.setup import Setup
-from worldloom.universe import Universe, at_stage
+from worldloom.universe import Universe, at_stage, lesson_of
 from worldloom.worlds import World
 
 
@@ -189,10 +189,12 @@ class Loop:
         """The earlier stages take long to play, so they wait until nothing else stands in the way."""
         if self.course.status(self._entropy(), readings).waits_only_for("kept"):
             for stage in range(1, self.course.stage):
-                yield at_stage(self.universe, stage), self.universe.stage(stage).difficulty
+                yield lesson_of(self.universe, stage)
 
     def _evaluated(self) -> dict[str, float] | None:
-        return self.evaluator.readings if self.evaluator and self.learner.settings.stages_follow_evaluation else None
+        settings = self.learner.settings
+        follows = settings.stages_follow_evaluation or (self.universe.has_lessons and settings.evaluation_episodes)
+        return self.evaluator.readings if self.evaluator and follows else None
 
     def _entropy(self) -> float | None:
         return self.learner.uncertainty() if len(self.universe.stages) > 1 else None

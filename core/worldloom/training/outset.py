@@ -34,14 +34,14 @@ class Plan:
 def plan_run(
     asked: Universe,
     algo: str | None,
-    seed: int,
-    threads: int,
+    seed: int = 0,
+    threads: int = 1,
     *,
-    device: str | None,
-    init_from: Folder | Policy | None,
-    overridden: Overridden | None,
-    teacher: bool,
-    demonstrations: Sequence[Folder],
+    device: str | None = None,
+    init_from: Folder | Policy | None = None,
+    overridden: Overridden | None = None,
+    teacher: bool = False,
+    demonstrations: Sequence[Folder] = (),
 ) -> Plan:
     """The arguments are those of `Trainer.start`. Nothing is written."""
     where, notices = choose_device(device or asked.training.training.device)

@@ -10,7 +10,7 @@ from worldloom.agents import Learner, Policy
 from worldloom.agents.settings import LearnerSettings
 from worldloom.errors import WorldloomError
 from worldloom.training.algorithms import default_algorithm, learner_type
-from worldloom.universe import PackReference, Universe, check
+from worldloom.universe import PackReference, PackSource, Universe, check
 from worldloom.universe.diagnostics import listed
 from worldloom.universe.schema.learners import SEARCHING, learner_title
 from worldloom.universe.searching import counts
@@ -50,7 +50,7 @@ class Tuning:
 class Overridden:
     """Where a universe came from: a pack, and the user's `--set`s."""
 
-    pack: PackReference
+    pack: PackReference | PackSource
     overrides: Sequence[str]
 
     def sets(self, address: str) -> bool:

@@ -1,6 +1,6 @@
 """From a folder of YAML to a frozen `Universe`, or to diagnostics that say why not."""
 
-from worldloom.universe.compiler import Report, at_stage, check, load
+from worldloom.universe.compiler import Report, at_stage, check, lesson_of, load
 from worldloom.universe.diagnostics import Diagnostic, PackError
 from worldloom.universe.source import PackReference, PackSource, bundled_names, read_pack
 from worldloom.universe.universe import Universe
@@ -15,6 +15,7 @@ __all__ = [
     "at_stage",
     "bundled_names",
     "check",
+    "lesson_of",
     "load",
     "read_pack",
 ]

@@ -46,6 +46,11 @@ def at_stage(universe: Universe, number: int) -> Universe:
     return replace(variant, stages=universe.stages, observation=observation)
 
 
+def lesson_of(universe: Universe, stage: int | None) -> tuple[Universe, float]:
+    """What is played at a stage, and its difficulty. With None, the pack itself at full difficulty."""
+    return (universe, 1.0) if stage is None else (at_stage(universe, stage), universe.stage(stage).difficulty)
+
+
 def _compile(findings: Findings) -> Universe:
     return resolve_name(findings.source.kind.compiler)(parse(findings), findings)
 

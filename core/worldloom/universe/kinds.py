@@ -1,10 +1,11 @@
-"""The kinds of pack. Each is told by its files, and brings its own schemas and compiler."""
+"""The kinds of pack. Each is told by its files, and brings its own schemas, compiler and world."""
 
 from collections.abc import Collection
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any, get_type_hints
 
+from worldloom.plugins import installed, load_plugin
 from worldloom.universe.schema.base import File
 from worldloom.universe.schema.games import BoardPack, TilesPack
 from worldloom.universe.schema.gym import GymPack
@@ -21,6 +22,10 @@ class Kind:
     """The files that every pack of this kind has, and no pack of another."""
     compiler: str
     """`module:function`, from the parsed files and the findings to a universe. Imported when first needed."""
+    world: str
+    """`module:class`, which takes the universe, the number of worlds and a `seed`. Imported when first needed."""
+    is_threaded: bool = False
+    """Whether that class also takes `threads`."""
 
     @cached_property
     def schemas(self) -> dict[str, type[File]]:
@@ -28,23 +33,67 @@ class Kind:
         return get_type_hints(self.parsed)
 
 
-TOWN = Kind("a town", Pack, ("bars", "affordances", "substrate"), "worldloom.universe.town.town:compile_town")
-GYM = Kind("a Gymnasium environment", GymPack, ("gym",), "worldloom.universe.gym.environment:compile_gym")
-BOARD = Kind("a board game", BoardPack, ("board",), "worldloom.universe.games.board:compile_board")
-TILES = Kind("a game of tiles", TilesPack, ("tiles",), "worldloom.universe.games.tiles:compile_tiles")
-RAGDOLL = Kind("a ragdoll", RagdollPack, ("body",), "worldloom.universe.ragdoll.ragdoll:compile_ragdoll")
+TOWN = Kind(
+    "a town",
+    Pack,
+    ("bars", "affordances", "substrate"),
+    compiler="worldloom.universe.town.town:compile_town",
+    world="worldloom.worlds.town.world:TownWorld",
+    is_threaded=True,
+)
+GYM = Kind(
+    "a Gymnasium environment",
+    GymPack,
+    ("gym",),
+    compiler="worldloom.universe.gym.environment:compile_gym",
+    world="worldloom.worlds.gym.world:GymWorld",
+)
+BOARD = Kind(
+    "a board game",
+    BoardPack,
+    ("board",),
+    compiler="worldloom.universe.games.board:compile_board",
+    world="worldloom.worlds.games.boards:BoardWorld",
+)
+TILES = Kind(
+    "a game of tiles",
+    TilesPack,
+    ("tiles",),
+    compiler="worldloom.universe.games.tiles:compile_tiles",
+    world="worldloom.worlds.games.tiles:TileWorld",
+)
+RAGDOLL = Kind(
+    "a ragdoll",
+    RagdollPack,
+    ("body",),
+    compiler="worldloom.universe.ragdoll.ragdoll:compile_ragdoll",
+    world="worldloom.worlds.ragdoll.world:RagdollWorld",
+    is_threaded=True,
+)
 KINDS = (TOWN, GYM, BOARD, TILES, RAGDOLL)
+"""Those that come with Worldloom."""
+
+
+def kind_of_parsed(pack: Any) -> Kind:
+    return next(kind for kind in kinds_of(vars(pack)) if isinstance(pack, kind.parsed))
 
 
 def kinds_of(stems: Collection[str | None]) -> list[Kind]:
     """Those that some files give away. A pack is of exactly one.
 
     The file of a game or a ragdoll has so ordinary a name that a town or an environment may keep notes under it.
+    A plug-in is named after its file, and is loaded only for a pack that has that file and is nothing else.
     """
     found = [kind for kind in KINDS if any(stem in stems for stem in kind.required)]
-    return [kind for kind in found if kind in (TOWN, GYM)] or found
+    found = [kind for kind in found if kind in (TOWN, GYM)] or found
+    return found or [_plugged_in(name) for name in installed("kinds") if name in stems]
 
 
 def all_schemas() -> dict[str, type[File]]:
-    """A file that several kinds have follows one schema in all of them."""
+    """Of the kinds that come with Worldloom. A file that several have follows one schema in all of them."""
     return {stem: schema for kind in KINDS for stem, schema in kind.schemas.items()}
+
+
+@cache
+def _plugged_in(name: str) -> Kind:
+    return load_plugin("kinds", name)

@@ -80,6 +80,12 @@ class Universe:
     """The ending of an episode whose simulation failed, if that can happen."""
     has_lessons: ClassVar[bool] = False
     """Whether its stages are different tasks, rather than steps towards the pack's own."""
+    is_about_survival: ClassVar[bool] = False
+    """Whether a longer episode is always a better one."""
+    is_played_in_moves: ClassVar[bool] = False
+    """Whether only allowed actions exist, each position stands alone, and losing is no death."""
+    has_planner: ClassVar[bool] = False
+    """Whether the planner can play it, which the doctor and the teacher rest on."""
 
     source: PackSource
     hash: str

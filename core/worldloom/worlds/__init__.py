@@ -3,18 +3,10 @@
 from pkgutil import resolve_name
 
 from worldloom.universe import Universe
-from worldloom.universe.kinds import BOARD, GYM, RAGDOLL, TILES, TOWN
 from worldloom.worlds.protocol import Outcome, World
 from worldloom.worlds.scene import Scene
 
 __all__ = ["Outcome", "Scene", "World", "open_world"]
-
-_THREADED = {TOWN: "worldloom.worlds.town.world:TownWorld", RAGDOLL: "worldloom.worlds.ragdoll.world:RagdollWorld"}
-_WORLDS = {
-    GYM: "worldloom.worlds.gym.world:GymWorld",
-    BOARD: "worldloom.worlds.games.boards:BoardWorld",
-    TILES: "worldloom.worlds.games.tiles:TileWorld",
-}
 
 
 def open_world(universe: Universe, count: int = 1, *, seed: int = 0, threads: int = 1) -> World:
@@ -23,6 +15,4 @@ def open_world(universe: Universe, count: int = 1, *, seed: int = 0, threads: in
     numba takes a while to import, so the kinds that need it are imported here.
     """
     kind = universe.source.kind
-    if kind in _THREADED:
-        return resolve_name(_THREADED[kind])(universe, count, seed=seed, threads=threads)
-    return resolve_name(_WORLDS[kind])(universe, count, seed=seed)
+    return resolve_name(kind.world)(universe, count, seed=seed, **({"threads": threads} if kind.is_threaded else {}))

@@ -17,7 +17,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from worldloom.errors import WorldloomError
 from worldloom.registration import ANY_PACK
-from worldloom.universe import PackReference, Universe, load
+from worldloom.universe import PackReference, Universe, lesson_of, load
 from worldloom.worlds import Outcome, Scene, World, open_world
 from worldloom.worlds.protocol import Flags, Floats
 
@@ -27,18 +27,21 @@ Picture = NDArray[np.uint8]
 _METADATA = {"render_modes": ["rgb_array"], "render_fps": 8}
 
 
-def make(pack: PackReference, render_mode: str | None = None) -> "UniverseEnv":
-    """One world of a pack: a folder, the name of a bundled universe, `gym:<id>`, or a run."""
-    env = UniverseEnv(pack, render_mode)
-    env.spec = replace(gymnasium.spec(ANY_PACK), kwargs={"pack": pack, "render_mode": render_mode})
+def make(pack: PackReference, render_mode: str | None = None, *, stage: int | None = None) -> "UniverseEnv":
+    """One world of a pack: a folder, the name of a bundled universe, `gym:<id>`, or a run.
+
+    With a `stage`, counted from 1, the world is as that stage of the pack's curriculum makes it.
+    """
+    env = UniverseEnv(pack, render_mode, stage)
+    env.spec = replace(gymnasium.spec(ANY_PACK), kwargs={"pack": pack, "render_mode": render_mode, "stage": stage})
     return env
 
 
 def make_vec(
-    pack: PackReference, num_envs: int, threads: int = 1, render_mode: str | None = None
+    pack: PackReference, num_envs: int, threads: int = 1, render_mode: str | None = None, *, stage: int | None = None
 ) -> "UniverseVectorEnv":
     """Many worlds of a pack, stepped together."""
-    return UniverseVectorEnv(pack, num_envs, threads, render_mode)
+    return UniverseVectorEnv(pack, num_envs, threads, render_mode, stage)
 
 
 class UniverseEnv(gymnasium.Env[Floats, Any], EzPickle):
@@ -46,9 +49,9 @@ class UniverseEnv(gymnasium.Env[Floats, Any], EzPickle):
 
     metadata: dict[str, Any] = _METADATA
 
-    def __init__(self, pack: PackReference, render_mode: str | None = None) -> None:
-        EzPickle.__init__(self, pack, render_mode)
-        self.universe = load(pack)
+    def __init__(self, pack: PackReference, render_mode: str | None = None, stage: int | None = None) -> None:
+        EzPickle.__init__(self, pack, render_mode, stage)
+        self.universe, self._difficulty = lesson_of(load(pack), stage)
         self.action_names = self.universe.action_names
         self.observation_space, self.action_space = _spaces(self.universe)
         self.render_mode = _checked(render_mode)
@@ -58,7 +61,7 @@ class UniverseEnv(gymnasium.Env[Floats, Any], EzPickle):
 
     def reset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[Floats, Info]:
         super().reset(seed=seed)
-        _restart(self._world, self.np_random, options)
+        _restart(self._world, self.np_random, options, self._difficulty)
         return self._world.observations[0], _first(_info(self._world))
 
     def step(self, action: ArrayLike) -> tuple[Floats, float, bool, bool, Info]:
@@ -84,9 +87,14 @@ class UniverseVectorEnv(VectorEnv[Floats, NDArray[Any], NDArray[Any]]):
     metadata: dict[str, Any] = _METADATA | {"autoreset_mode": AutoresetMode.NEXT_STEP}
 
     def __init__(
-        self, pack: PackReference, num_envs: int = 1, threads: int = 1, render_mode: str | None = None
+        self,
+        pack: PackReference,
+        num_envs: int = 1,
+        threads: int = 1,
+        render_mode: str | None = None,
+        stage: int | None = None,
     ) -> None:
-        self.universe = load(pack)
+        self.universe, self._difficulty = lesson_of(load(pack), stage)
         self.action_names = self.universe.action_names
         self.render_mode = _checked(render_mode)
         self._world = open_world(self.universe, num_envs, threads=threads)
@@ -104,7 +112,7 @@ class UniverseVectorEnv(VectorEnv[Floats, NDArray[Any], NDArray[Any]]):
         if isinstance(seed, list):
             seed = int(np.random.SeedSequence(seed).generate_state(1)[0])
         super().reset(seed=seed)
-        _restart(self._world, self.np_random, options)
+        _restart(self._world, self.np_random, options, self._difficulty)
         self._ended[:] = False
         return self._world.observations, _info(self._world)
 
@@ -138,8 +146,8 @@ def _checked(render_mode: str | None) -> str | None:
     return render_mode
 
 
-def _restart(world: World, random: np.random.Generator, options: Info | None) -> None:
-    difficulty = (options or {}).get("difficulty", 1.0)
+def _restart(world: World, random: np.random.Generator, options: Info | None, usual_difficulty: float) -> None:
+    difficulty = (options or {}).get("difficulty", usual_difficulty)
     if not isinstance(difficulty, int | float | np.number) or not 0 <= difficulty < math.inf:
         raise WorldloomError(f"difficulty must be a number, 0 or more, not {difficulty!r}")
     world.difficulty[:] = difficulty

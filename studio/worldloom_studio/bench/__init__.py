@@ -51,7 +51,7 @@ BENCHMARKS = {
     "pendulum": Benchmark("control:pendulum", "Pendulum-v1 to -200 within 200,000 steps, beside a peer", aside=True),
     "hopper": Benchmark("control:hopper", "Hopper-v5 to 2,000 within a million steps", long=True, aside=True),
     "ragdoll": Benchmark("ragdoll:lessons", "the ragdoll's seven stages, in 45 minutes", long=True, aside=True),
-    "ragdoll-view": Benchmark("ragdoll:view", "the window while a ragdoll trains", aside=True),
+    "ragdoll-view": Benchmark("ragdoll:view", "the window while a ragdoll plays, and while it trains", aside=True),
     "search": Benchmark("search:speed", "simulations per second, beside mctx with the same network", aside=True),
     "tictactoe": Benchmark("games:tictactoe", "AlphaZero against perfect play after 2 minutes", aside=True),
     "tictactoe-models": Benchmark(
@@ -69,6 +69,9 @@ BENCHMARKS = {
     "novelty": Benchmark("novelty:labyrinth", "finding the goal of a sparse maze within 400,000 steps", aside=True),
     "recording": Benchmark("recording:overhead", "how much recording slows training"),
     "window": Benchmark("window:smoothness", "the window while it trains"),
+    "startup": Benchmark("startup:delays", "a warm start of the studio, and the first step of training"),
+    "soak": Benchmark("window:soak", "an hour of training, under random clicks, edits and exports", long=True),
+    "scaling": Benchmark("scaling:tenfold", "ten times the worlds, cells, steps and recordings", aside=True),
     "typing": Benchmark("keystrokes:verdicts", "from a key in the text to its problems on screen"),
     "scrubbing": Benchmark("scrubbing:frame_rate", "dragging the playhead in Inspect, with every panel open"),
     "export": Benchmark("export:speed", "writing 720p video and a GIF, with every overlay"),

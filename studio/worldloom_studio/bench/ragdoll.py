@@ -39,9 +39,11 @@ def view(_pack: str) -> Figures:
 
     grounds = {"a flat floor": [], "terrain": ["task.terrain={slopes: [20], roughness: 0.04, obstacles: 6}"]}
     for name, overrides in grounds.items():
-        window = measure_window(load_or_skip("ragdoll", overrides).source, seconds=15)
-        yield Figure(f"frame rate on {name}", window.frames_per_second, "frames/s", at_least=60)
-        yield Figure("painting a frame, median", window.median_paint_ms, "ms")
+        source = load_or_skip("ragdoll", overrides).source
+        for doing in ("playing", "training"):
+            window = measure_window(source, seconds=8, trains=doing == "training")
+            yield Figure(f"{doing} on {name}", window.frames_per_second, "frames/s", at_least=60)
+            yield Figure("painting a frame, median", window.median_paint_ms, "ms")
         yield Figure("training meanwhile", window.steps_per_second, "steps/s")
 
 

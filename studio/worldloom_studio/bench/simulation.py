@@ -2,6 +2,7 @@
 
 import statistics
 import time
+from collections.abc import Callable
 from typing import Any
 
 import gymnasium
@@ -10,8 +11,8 @@ from gymnasium.vector import VectorEnv
 import worldloom
 from worldloom_studio.bench.figures import Figure, Figures
 
-_WORLDS = 1024
-_STEPS = 500
+_WORLDS, _MANY_WORLDS = 1024, 16_384
+_STEPS = 512_000
 _ROUNDS = 9
 
 
@@ -20,17 +21,22 @@ def speed(pack: str) -> Figures:
     # Taking turns spreads any change in the machine's load over both.
     rounds = [[_steps_per_second(env) for env in envs] for _ in range(_ROUNDS)]
     ours, peers = map(statistics.median, zip(*rounds, strict=True))
-    yield Figure("Worldloom", ours, "steps/s", at_least=5e6)
+    yield Figure("Worldloom", ours, "steps/s", at_least=10e6)
     yield Figure("Gymnasium's vectorised CartPole", peers, "steps/s")
     yield Figure("ratio", ours / peers, "×", at_least=0.65)
+    batches = [worldloom.make_vec(pack, _MANY_WORLDS, threads) for threads in (1, 2)]
+    rounds = [[_steps_per_second(env, time.perf_counter) for env in batches] for _ in range(_ROUNDS)]
+    one, two = map(statistics.median, zip(*rounds, strict=True))
+    yield Figure(f"{_MANY_WORLDS:,} worlds on one thread", one, "steps/s")
+    yield Figure("on two threads", two / one, "× that", at_least=1.7)
 
 
-def _steps_per_second(env: VectorEnv[Any, Any, Any]) -> float:
-    """Of CPU time, with random actions and the resets that they lead to."""
+def _steps_per_second(env: VectorEnv[Any, Any, Any], clock: Callable[[], float] = time.process_time) -> float:
+    """With random actions and the resets that they lead to."""
     env.reset(seed=0)
     env.action_space.seed(0)
-    actions = [env.action_space.sample() for _ in range(_STEPS)]
-    began = time.process_time()
+    actions = [env.action_space.sample() for _ in range(max(50, _STEPS // env.num_envs))]
+    began = clock()
     for batch in actions:
         env.step(batch)
-    return _WORLDS * _STEPS / (time.process_time() - began)
+    return env.num_envs * len(actions) / (clock() - began)

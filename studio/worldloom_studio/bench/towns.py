@@ -17,7 +17,7 @@ _TOWNLET_STEPS_PER_SECOND = 79
 
 def ppo_speed(pack: str) -> Figures:
     ours = _speed(load(pack), "ppo", seed=0)
-    yield Figure("Worldloom", ours, "steps/s", at_least=100_000)
+    yield Figure("Worldloom", ours, "steps/s", at_least=150_000)
     peer = stable_baselines().PPO("MlpPolicy", worldloom.make(pack), seed=0, device="cpu")
     peer.learn(2048)
     began = time.process_time()

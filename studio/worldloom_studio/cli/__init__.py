@@ -23,6 +23,7 @@ from worldloom_studio.cli import (
     packs,
     rename,
     runs,
+    sweep,
     train,
     tree,
     why,
@@ -64,13 +65,18 @@ app = typer.Typer(
 
 def _show_version(wanted: bool) -> None:
     if wanted:
-        out.print(f"worldloom {worldloom.__version__}")
+        from worldloom_studio.models.about import report_lines
+
+        for line in report_lines():
+            out.print(line)
         raise typer.Exit
 
 
 @app.callback()
 def _worldloom(
-    version: Annotated[bool, typer.Option("--version", callback=_show_version, help="Show the version.")] = False,
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show versions and devices.")
+    ] = False,
 ) -> None:
     """Edit a universe, train agents in it, and watch them learn. With no command, opens the studio."""
 
@@ -78,7 +84,7 @@ def _worldloom(
 @app.command("open")
 def open_studio(
     pack: Annotated[
-        str | None, typer.Argument(help="A folder, a bundled universe or a run. With none, the welcome page.")
+        str | None, typer.Argument(help="A folder, a bundled universe, a run or a sweep. With none, the welcome page.")
     ] = None,
 ) -> None:
     """Open the studio. `worldloom PACK` does the same."""
@@ -98,6 +104,7 @@ app.command("zip")(archives.zip_pack)
 app.command("unzip")(archives.unzip_pack)
 app.command("doctor")(doctor.doctor)
 app.command("train")(train.train)
+app.command("sweep")(sweep.sweep)
 app.command("eval")(evaluate.evaluate)
 app.command("why")(why.why)
 app.command("tree")(tree.tree)

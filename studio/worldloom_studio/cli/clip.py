@@ -15,6 +15,7 @@ def clip(
     move: Annotated[
         Purpose | None, typer.Option(help="The command that they serve. By default told from the speed.")
     ] = None,
+    replace: Annotated[bool, typer.Option("--replace", help="Remove the procedural clips of the same moves.")] = False,
     as_json: JsonOption = False,
 ) -> None:
     """Fit BVH motion capture to a ragdoll, as clips for its teacher. All are added, or none."""
@@ -22,8 +23,12 @@ def clip(
 
     document = own_pack(pack)
     added = [clips.import_clip(document, path, move) for given in files for path in clips.captures_at(given)]
+    if replace:
+        clips.drop_rivals(document, added)
     document.save()
     for each in added:
         (err if as_json else out).print(f"Added {each.name}: {clips.summary(each)}.")
+    for caution in clips.cautions(document, added, is_guessed=move is None):
+        err.print(caution, style="yellow")
     if as_json:
         print_json({"clips": [{"name": each.name, "move": each.move, "frames": len(each.frames)} for each in added]})

@@ -41,7 +41,7 @@ def doctor(
     if fix and (quick or overrides):
         raise typer.BadParameter("--fix needs a whole examination of the pack as it is saved: no --quick or --set")
     bounds, universe = _range(span) if span else None, load_pack(pack, overrides)
-    if universe.kind != "town":
+    if not universe.has_planner:
         raise WorldloomError(f"the doctor examines towns, and {universe.name} is {universe.source.kind.noun}")
     if numbers:
         report.print_numbers(universe.source, as_json)

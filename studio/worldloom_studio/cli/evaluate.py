@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from worldloom import WorldloomError
-from worldloom.universe import Universe, at_stage
+from worldloom.universe import Universe, lesson_of
 from worldloom.universe.games.board import BoardGame, Result
 from worldloom.universe.schema.games import OPPONENTS
 from worldloom.universe.schema.search import MOST_SIMULATIONS
@@ -46,7 +46,7 @@ def evaluate(
     run = Run.open(folder)
     universe, steps = run.as_trained(load_pack(pack)) if pack else run.universe(), run.checkpoint(choice).steps
     stage = universe.stage_to_show(stage, run.checkpoint(steps).standing.stage)
-    lesson, difficulty = (at_stage(universe, stage), universe.stage(stage).difficulty) if stage else (universe, 1.0)
+    lesson, difficulty = lesson_of(universe, stage)
     lesson = lesson.against(opponent) if opponent else lesson
     notices = run.newest_good("policy")[1] if choice == "newest" else []
     with progress_bar() as bar:

@@ -59,7 +59,7 @@ class Supervisor:
     def status(self, progress: Progress) -> str:
         universe, course = self._trainer.lesson, progress.curriculum
         parts = [f"{progress.steps:,} steps at {progress.steps_per_second:,.0f}/s"]
-        if progress.mean_length is not None and universe.kind == "town":
+        if progress.mean_length is not None and universe.is_about_survival:
             parts.append(f"survival {progress.mean_length:,.0f} of {universe.lifespan:,}")
         elif progress.mean_return is not None:
             parts.append(f"return {progress.mean_return:,.1f}")

@@ -2,11 +2,11 @@
 
 from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated, get_args
+from typing import Annotated
 
 import typer
 
-from worldloom.universe.schema.learners import Algorithm
+from worldloom.universe.schema.learners import ALGORITHMS
 from worldloom_studio.cli.console import JsonOption, SetOption, err, load_pack, out, print_json
 
 
@@ -15,9 +15,7 @@ def train(
     folder: Annotated[
         Path | None, typer.Option("--out", metavar="RUN", help="A new folder for the run. By default, one in ./runs.")
     ] = None,
-    algo: Annotated[
-        str | None, typer.Option(help=f"{', '.join(get_args(Algorithm))}. By default the pack decides.")
-    ] = None,
+    algo: Annotated[str | None, typer.Option(help=f"{', '.join(ALGORITHMS)}. By default the pack decides.")] = None,
     seconds: Annotated[float | None, typer.Option(help="Train for this long; with --resume, this much longer.")] = None,
     steps: Annotated[int | None, typer.Option(min=1, help="Train until the run has this many steps.")] = None,
     episodes: Annotated[int | None, typer.Option(min=1, help="Train until the run has this many episodes.")] = None,

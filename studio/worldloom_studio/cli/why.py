@@ -64,7 +64,8 @@ def why(
     else:
         for report in reports:
             out.print(f"Layout {report['seed']}: {report['sentence']}")
-        out.print(f"\nIt died in {tolls.total():,} of {len(reports):,} layouts.")
+        verb = "died" if universe.is_about_survival else "failed"
+        out.print(f"\nIt {verb} in {tolls.total():,} of {len(reports):,} layouts.")
         for (ending, _, cause), count in tolls.most_common():
             out.print(f"{count:6,}  {dotted(ending, cause)}")
 

@@ -41,7 +41,7 @@ def logged_metrics(studio: Studio) -> list[str]:
 def usual_metrics(studio: Studio) -> list[str]:
     """The one that matters most comes first. Outside a town, a long episode may be good or bad."""
     universe = studio.watched_universe
-    scores = ["survival", "return"] if universe is None or universe.kind == "town" else ["return", "survival"]
+    scores = ["survival", "return"] if universe is None or universe.is_about_survival else ["return", "survival"]
     if (studio.run.algorithm if studio.run else studio.setup.algorithm or studio.learner_of_pack) in SEARCHING:
         return ["evaluation", *([] if universe and universe.players == 2 else scores[:1]), "loss", "entropy"]
     if universe and universe.has_lessons:

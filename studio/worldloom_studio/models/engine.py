@@ -17,8 +17,6 @@ from worldloom_studio.models.job import Job
 
 STARTER = "village"
 
-_CACHED_SECONDS = 6.0
-"""A kernel that takes longer than this is being compiled, not read from the cache."""
 _GLANCE_SECONDS = 0.05
 _NICENESS = 10
 _SIDE_BY_SIDE = (["towns", "trees"], ["games", "ragdolls"])
@@ -27,11 +25,12 @@ _SIDE_BY_SIDE = (["towns", "trees"], ["games", "ragdolls"])
 class Engine(Job[None]):
     """Once it has succeeded, `worldloom.training` and `open_world` are quick enough for the window's thread."""
 
-    def __init__(self) -> None:
-        self._compilers = [Job(_compile(kernels, "simulation")) for kernels in _SIDE_BY_SIDE]
+    def __init__(self, go_ahead: threading.Event | None = None) -> None:
+        """It waits for any `go_ahead`, as loading would slow down a window that is being built."""
+        self._compilers: list[Job[bool]] = []
         self._planner: Job[bool] | None = None
         self._lock = threading.Lock()
-        super().__init__(_load(self._compilers))
+        super().__init__(_load(self._compilers, go_ahead))
 
     @property
     def is_compiling(self) -> bool:
@@ -67,8 +66,7 @@ class Engine(Job[None]):
 
 
 def _compile(kernels: list[str], noun: str, *, gives_way: bool = False) -> Generator[bool, None, None]:
-    """Fill numba's cache from another process, because compiling holds the GIL. Yields whether it is taking long."""
-    began = time.monotonic()
+    """Fill numba's cache from another process, because compiling holds the GIL. Yields whether it is at work."""
     # -P keeps a file in the working folder, say numba.py, from being imported.
     command = [sys.executable, "-P", "-m", warm.__name__, *kernels]
     with tempfile.TemporaryFile("w+", errors="replace") as log:
@@ -78,7 +76,7 @@ def _compile(kernels: list[str], noun: str, *, gives_way: bool = False) -> Gener
                     with suppress(OSError):
                         os.setpriority(os.PRIO_PROCESS, compiler.pid, _NICENESS)
                 while compiler.poll() is None:
-                    yield time.monotonic() - began > _CACHED_SECONDS
+                    yield True
                     time.sleep(_GLANCE_SECONDS)
             finally:
                 compiler.kill()
@@ -88,19 +86,29 @@ def _compile(kernels: list[str], noun: str, *, gives_way: bool = False) -> Gener
     yield False
 
 
-def _load(compilers: list[Job[bool]]) -> Generator[None, None, None]:
-    for module in ("worldloom.training", "numba"):
-        import_module(module)
+def _load(compilers: list[Job[bool]], go_ahead: threading.Event | None) -> Generator[None, None, None]:
+    """`compilers` gets a job for each group of kernels that the cache lacks."""
+    while go_ahead and not go_ahead.wait(_GLANCE_SECONDS):
         yield
-    for compiler in compilers:
-        while not compiler.wait(_GLANCE_SECONDS):
+    uncached = []
+    try:
+        for kernels in _SIDE_BY_SIDE:
+            missing = [name for name in kernels if not warm.load_if_cached(name)]
             yield
-        if compiler.error:
-            raise compiler.error
-    yield
-    warm.towns()
-    yield
-    warm.ragdolls()
+            compilers += [Job(_compile(missing, "simulation"))] if missing else []
+            uncached += missing
+        import_module("worldloom.training")
+        for compiler in compilers:
+            while not compiler.wait(_GLANCE_SECONDS):
+                yield
+            if compiler.error:
+                raise compiler.error
+    finally:
+        for compiler in compilers:
+            compiler.cancel()
+    for name in uncached:
+        yield
+        warm.KERNELS[name]()
     # torch and numba keep a great many objects for good; scanning them in each collection would drop frames.
     gc.freeze()
 
@@ -110,5 +118,6 @@ def _load_planner(engine: Engine) -> Generator[bool, None, None]:
         yield False
     if engine.error:
         raise engine.error
-    yield from _compile(["planner"], "planner", gives_way=True)
-    warm.planner()
+    if not warm.load_if_cached("planner"):
+        yield from _compile(["planner"], "planner", gives_way=True)
+        warm.planner()

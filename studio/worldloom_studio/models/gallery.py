@@ -37,5 +37,5 @@ def _preview(universe: Universe) -> list[Scene]:
 
     if ready := pretrained_for(universe):
         return list(play(ready.lesson, ready.policy))
-    moves = min(universe.lifespan // 4, 60) if universe.kind == "game" else 0
+    moves = min(universe.lifespan // 4, 60) if universe.is_played_in_moves else 0
     return [*islice(play(universe, random_policy(universe)), moves + 1)][-1:]

@@ -87,7 +87,7 @@ class Orbiter(QObject):
             return True
         if isinstance(event, QKeyEvent) and event.type() == QEvent.Type.KeyPress:
             return self._take_key(sight, event)
-        if isinstance(event, QMouseEvent):
+        if isinstance(event, QMouseEvent) and event.button() in (Qt.MouseButton.NoButton, Qt.MouseButton.LeftButton):
             self._take_pointer(sight, event)
             return True
         return False
@@ -96,8 +96,6 @@ class Orbiter(QObject):
         spot = self._renderer.local(event.position())
         if event.type() == QEvent.Type.MouseMove:
             self._move(sight, spot)
-        elif event.button() != Qt.MouseButton.LeftButton:
-            return
         elif event.type() == QEvent.Type.MouseButtonRelease:
             self._release(sight, spot)
         else:

@@ -1,20 +1,22 @@
-"""The Universe panel: what a town is made of, and the place to add to it."""
+"""The Universe panel: what a universe is made of, and the place to add to a town."""
 
 from functools import partial
-
-from PySide6.QtCore import Qt
 
 from worldloom.universe import Diagnostic
 from worldloom.universe.findings import Path
 from worldloom.universe.schema.pack import Pack
 from worldloom_studio.commands import Commands
-from worldloom_studio.controls import Label, column
+from worldloom_studio.controls import column
 from worldloom_studio.models import entries
 from worldloom_studio.models.notice import Notice
 from worldloom_studio.models.outline import SECTIONS, Section, problems_of
+from worldloom_studio.models.overview import overview
 from worldloom_studio.panels.deletion_card import DeletionCard
 from worldloom_studio.panels.outline_list import OutlineList
+from worldloom_studio.panels.overview import Overview
 from worldloom_studio.panels.panel import Panel
+
+_UNKNOWN = {"": "Mend the text, and what the universe is made of appears here."}
 
 
 class OutlinePanel(Panel):
@@ -36,11 +38,8 @@ class OutlinePanel(Panel):
         self.card.setParent(self)
         self.card.hide()
         commands.deletion_wanted.connect(self._ask_to_delete)
-        self._note = Label(tone="muted")
-        self._note.setWordWrap(True)
-        self._note.setAlignment(Qt.AlignmentFlag.AlignTop)
-        self._note.setContentsMargins(8, 4, 8, 0)
-        self.assemble(column(self.list, self._note, margins=(6, 0, 6, 8)))
+        self.overview = Overview()
+        self.assemble(column(self.list, self.overview, margins=(6, 0, 6, 8)))
 
     def refresh(self) -> None:
         studio, document = self.studio, self.studio.document
@@ -49,7 +48,14 @@ class OutlinePanel(Panel):
         if document is not self._document:
             self._document, self._problems = document, {}
             self.list.start_over()
-        state = document, document.draft.edition, studio.checker.problems, is_checked, studio.theme
+        state = (
+            document,
+            document.draft.edition,
+            studio.checker.problems,
+            studio.checker.universe,
+            is_checked,
+            studio.theme,
+        )
         if state != self._shown:
             self._shown = state
             self._show(pack, is_checked=is_checked)
@@ -58,11 +64,10 @@ class OutlinePanel(Panel):
     def _show(self, pack: object, *, is_checked: bool) -> None:
         studio = self.studio
         self.list.setVisible(isinstance(pack, Pack))
-        self._note.setVisible(not isinstance(pack, Pack))
+        self.overview.setVisible(not isinstance(pack, Pack))
         if not isinstance(pack, Pack):
-            universe, noun = studio.checker.universe, studio.document.source.kind.noun
-            foreign = f"This is {noun}, which brings its own rules.\n\n{universe.summary if universe else ''}"
-            self._note.setText(foreign if pack else "Mend the text, and what the universe is made of appears here.")
+            universe = studio.checker.universe if pack else None
+            self.overview.show_parts(overview(universe) if universe else _UNKNOWN)
             return
         sections = [section.rows(pack) for section in SECTIONS]
         if is_checked:  # or the lines that the problems name may have moved

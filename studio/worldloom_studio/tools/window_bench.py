@@ -58,8 +58,8 @@ class _TimedWindow(Window):
         return handled
 
 
-def measure_window(reference: PackReference | PackSource, seconds: float) -> WindowFigures:
-    """Train a pack for `seconds` in the window, which is offscreen if there is no display. The run is thrown away."""
+def measure_window(reference: PackReference | PackSource, seconds: float, *, trains: bool = True) -> WindowFigures:
+    """Train a pack, or only watch it, in the window, which is offscreen if there is no display. No run is kept."""
     universe = load(reference)
     start_qt()
     with tempfile.TemporaryDirectory() as scratch:
@@ -69,7 +69,7 @@ def measure_window(reference: PackReference | PackSource, seconds: float) -> Win
         studio.doctor.set_automatic(False)
         window = _TimedWindow(studio)
         try:
-            return _measure(window, seconds)
+            return _measure(window, seconds, trains=trains)
         finally:
             studio.close()
             window.deleteLater()
@@ -97,18 +97,20 @@ def run_until(window: Window, condition: Callable[[], bool]) -> None:
         loop.exec()
 
 
-def _measure(window: _TimedWindow, seconds: float) -> WindowFigures:
+def _measure(window: _TimedWindow, seconds: float, *, trains: bool) -> WindowFigures:
     studio, process, resident = window.studio, psutil.Process(), [0]
     window.resize(*_SIZE)
     window.show()
-    window.commands.train.trigger()
-    run_until(window, lambda: studio.playback is not None and not _is_starting(studio))
+    window.show_perspective("Train")
+    if trains:
+        window.commands.train.trigger()
+    run_until(window, lambda: studio.playback is not None and not (trains and _is_starting(studio)))
 
     def is_over() -> bool:
         resident.append(process.memory_info().rss)
         if studio.playback and studio.playback.scene.ending:
             studio.playback.next_episode()  # An ending is held still, which needs no frames.
-        return time.perf_counter() - began >= seconds or not studio.is_training
+        return time.perf_counter() - began >= seconds or studio.is_training != trains
 
     began, first_step, first_frame = time.perf_counter(), _steps(studio), window.frames
     window.paint_seconds.clear()

@@ -18,7 +18,7 @@ def test_a_figure_is_judged_against_its_bound():
 def test_a_benchmark_reports_its_figures_beside_the_baseline(cli, write_pack):
     result = json.loads(cli("bench", "simulation", "--pack", write_pack("mine"), "--json").stdout)
 
-    ours, peers, ratio = result["benchmarks"]["simulation"]
+    ours, peers, ratio, *_ = result["benchmarks"]["simulation"]
     assert result["pack"] == "mine"
     assert "CartPole" in peers["name"]
     assert ratio["value"] == ours["value"] / peers["value"]
@@ -83,7 +83,7 @@ def test_a_decision_is_timed_in_every_way_that_is_at_hand(write_pack, monkeypatc
 def test_naming_a_pack_leaves_out_the_tasks_that_have_nothing_to_do_with_it():
     assert {"cartpole", "simulation"} <= set(usual(long=False, on_pack=False))
     assert {"cartpole", "simulation"} & set(usual(long=False, on_pack=True)) == {"simulation"}
-    assert set(usual(long=True, on_pack=True)) - set(usual(long=False, on_pack=True)) == {"dqn-survival"}
+    assert set(usual(long=True, on_pack=True)) - set(usual(long=False, on_pack=True)) == {"dqn-survival", "soak"}
 
 
 def test_an_unknown_benchmark_or_pack_is_refused_before_any_work(cli):

@@ -7,7 +7,7 @@ import onnxruntime
 import pytest
 
 from captures import walk
-from worldloom import load_policy
+from worldloom import load_policy, make, make_vec
 from worldloom.training import Trainer, evaluate
 from worldloom.universe import at_stage, load
 from worldloom_studio.models.pretrained import POLICIES
@@ -32,8 +32,23 @@ def test_captures_become_clips_whose_move_follows_from_their_speed(cli, own, tmp
         (tmp_path / "takes" / f"{name}.BVH").write_text(walk(speed=speed))
     added = json.loads(cli("clip", own, tmp_path / "takes", "--json").stdout)["clips"]
     assert [(clip["name"], clip["move"]) for clip in added] == [("idle", "stand"), ("jog", "run"), ("stroll", "walk")]
-    assert "Added idle: turn" in cli("clip", own, tmp_path / "takes" / "idle.BVH", "--move", "turn").stdout
+    assert "in the pack already" in cli("clip", own, tmp_path / "takes" / "idle.BVH", status=1).stderr
+    (tmp_path / "spin.bvh").write_text(walk(speed=0.1))
+    assert "Added spin: turn" in cli("clip", own, tmp_path / "spin.bvh", "--move", "turn").stdout
     assert len(load(own).pack.motion.clips) == 11
+
+
+def test_a_capture_can_replace_the_procedural_clip_that_would_outdo_it(cli, own, tmp_path):
+    for name, speed in (("slow", 0.9), ("brisk", 1.1)):
+        (tmp_path / f"{name}.bvh").write_text(walk(speed=speed))
+    assert "remove Walk" in cli("clip", own, tmp_path / "slow.bvh").stderr
+    assert "remove" not in cli("clip", own, tmp_path / "brisk.bvh", "--replace").stderr
+    assert [clip.name for clip in load(own).pack.motion.clips if clip.move == "walk"] == ["slow", "brisk"]
+
+
+def test_any_stage_is_a_gymnasium_environment():
+    assert [make("ragdoll", stage=stage).universe.lifespan for stage in (None, 4)] == [300, 750]
+    assert make_vec("ragdoll", 2, stage=4).universe.pack.task.commands.targets == 3
 
 
 def test_one_bad_capture_leaves_the_pack_as_it_was(cli, own, tmp_path):

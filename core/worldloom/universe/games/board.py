@@ -6,9 +6,10 @@ from string import ascii_uppercase
 from typing import Self
 
 from worldloom.errors import WorldloomError
+from worldloom.universe.common import shared_fields
 from worldloom.universe.diagnostics import listed
 from worldloom.universe.findings import Findings
-from worldloom.universe.games.game import BAD, GOOD, Game, cell_names, planes, shared_fields, symmetries
+from worldloom.universe.games.game import BAD, GOOD, Game, cell_names, planes, symmetries
 from worldloom.universe.schema.games import MOST_SOLVED_CELLS, OPPONENTS, BoardFile, BoardPack
 from worldloom.universe.universe import Ending
 

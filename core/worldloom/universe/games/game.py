@@ -3,14 +3,10 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from string import ascii_uppercase
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
 
-from worldloom.universe.findings import Findings
-from worldloom.universe.meaning import content_hash
-from worldloom.universe.schema.games import BoardPack, TilesPack
-from worldloom.universe.town_only import report_unused
 from worldloom.universe.universe import ObservationField, ObservationLayout, Symmetry, Universe
 
 GOOD, BAD = "#3ecf9a", "#f06e9c"
@@ -21,21 +17,7 @@ class Game(Universe):
     """Its observation shows the whole position, so a world can be set up from one."""
 
     kind: ClassVar[str] = "game"
-
-
-def shared_fields(pack: BoardPack | TilesPack, findings: Findings) -> dict[str, Any]:
-    """Those of a universe that do not depend on the game."""
-    report_unused(pack, findings)
-    reward = pack.drive_as_code.drive_as_code
-    return {
-        "source": findings.source,
-        "hash": content_hash(pack, {}, salt=findings.source.kind.required[0]),
-        "warnings": findings.diagnostics,
-        "log_reward_terms": reward.composition.log_components,
-        "intrinsic": reward.intrinsic,
-        "training": pack.training,
-        "brain": pack.brain,
-    }
+    is_played_in_moves: ClassVar[bool] = True
 
 
 def cell_names(width: int, height: int) -> tuple[str, ...]:

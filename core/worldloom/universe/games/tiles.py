@@ -5,8 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from worldloom.universe.common import shared_fields
 from worldloom.universe.findings import Findings
-from worldloom.universe.games.game import BAD, GOOD, Game, cell_names, planes, shared_fields, symmetries
+from worldloom.universe.games.game import BAD, GOOD, Game, cell_names, planes, symmetries
 from worldloom.universe.schema.games import TilesFile, TilesPack
 from worldloom.universe.universe import Ending
 

@@ -59,7 +59,7 @@ def read_bvh(path: Path) -> Capture:
             content = file.read(MOST_BYTES + 1)
         if len(content) > MOST_BYTES:
             raise WorldloomError(f"it is larger than {MOST_BYTES // 10**6} MB")
-        text = Text.decode(content).content
+        text = Text.decode(content).content.rstrip("\x1a\0")
     except OSError as error:
         raise WorldloomError(str(error.strerror).lower()) from None
     except ReaderError:

@@ -4,6 +4,8 @@ import math
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from enum import IntEnum, auto
+from functools import cache
+from importlib.metadata import version
 from importlib.util import find_spec
 from typing import ClassVar, Self
 
@@ -25,6 +27,9 @@ TERMS = tuple(Weights.model_fields)
 INSTALL_HINT = 'install it with: pip install "worldloom[ragdoll]"'
 FOOT_THICKNESS = 0.6
 """As a share of its width."""
+RUN_UP = 1.0
+"""Seconds at the beginning of a move that are not measured."""
+_LEAST_MUJOCO = 4, 2
 
 
 class Verdict(IntEnum):
@@ -77,6 +82,15 @@ class Ragdoll(Universe):
         return replace(self, is_drill=True, lifespan=min(self.lifespan, steps_in(self.pack.task.practice.seconds)))
 
 
+def has_mujoco() -> bool:
+    return find_spec("mujoco") is not None and _mujoco_version() >= _LEAST_MUJOCO
+
+
+@cache
+def _mujoco_version() -> tuple[int, ...]:
+    return tuple(map(int, version("mujoco").split(".")[:2]))
+
+
 def steps_in(seconds: float) -> int:
     return round(seconds * RATE)
 
@@ -114,13 +128,14 @@ def compile_ragdoll(pack: RagdollPack, findings: Findings) -> Ragdoll:
 
 
 def _check(pack: RagdollPack, findings: Findings) -> None:
-    if find_spec("mujoco") is None:
-        findings.error("MISSING_EXTRA", ("body",), "a ragdoll needs MuJoCo, which is not installed", INSTALL_HINT)
+    if not has_mujoco():
+        message = f"a ragdoll needs MuJoCo {_LEAST_MUJOCO[0]}.{_LEAST_MUJOCO[1]} or later, which is not installed"
+        findings.error("MISSING_EXTRA", ("body",), message, INSTALL_HINT)
     report_unused(pack, findings)
     check_drives(pack.control, findings)
     task, commands = pack.task, pack.task.commands
-    if set(commands.moves) != {"stand"} and 2 * commands.pause >= task.seconds:
-        message = f"two pauses of {commands.pause:g} s leave no time for the move in {task.seconds:g} s"
+    if set(commands.moves) != {"stand"} and commands.pause > 0 and 2 * commands.pause + RUN_UP >= task.seconds:
+        message = f"two pauses of {commands.pause:g} s leave too little time for the move in {task.seconds:g} s"
         findings.error("BAD_VALUE", ("task", "commands", "pause"), message, "shorten them, or raise `seconds`")
     if commands.targets and not {"walk", "run"} & set(commands.moves):
         hint = "add walk or run to `moves`"

@@ -1,19 +1,34 @@
 """The names of the learners."""
 
-from typing import Literal, get_args
+from typing import TYPE_CHECKING, Literal
 
-Searcher = Literal[
-    "alphazero", "muzero", "efficientzero", "gumbel-muzero", "sampled-efficientzero", "stochastic-muzero"
-]
-Algorithm = Literal["ppo", "dqn", Searcher]
+from worldloom.errors import WorldloomError
+from worldloom.plugins import installed
+from worldloom.universe.diagnostics import listed, suggest
 
-SEARCHING: tuple[str, ...] = get_args(Searcher)
+SEARCHING = ("alphazero", "muzero", "efficientzero", "gumbel-muzero", "sampled-efficientzero", "stochastic-muzero")
+ALGORITHMS = tuple(dict.fromkeys(("ppo", "dqn", *SEARCHING, *installed("learners"))))
 
-_SPELLINGS = {"alphazero": "AlphaZero", "muzero": "MuZero", "efficientzero": "EfficientZero"}
+if TYPE_CHECKING:
+    Algorithm = str
+else:
+    Algorithm = Literal[ALGORITHMS]
+
+_SPELLINGS = {
+    "ppo": "PPO",
+    "dqn": "DQN",
+    "alphazero": "AlphaZero",
+    "muzero": "MuZero",
+    "efficientzero": "EfficientZero",
+}
 
 
 def learner_title(name: str) -> str:
     """As it is written in a sentence: PPO, Gumbel MuZero."""
-    if name not in SEARCHING:
-        return name.upper()
     return " ".join(_SPELLINGS.get(word, word.capitalize()) for word in name.split("-"))
+
+
+def require_learner(name: str) -> None:
+    if name not in ALGORITHMS:
+        hint = suggest(name, ALGORITHMS, f"The learners are {listed(ALGORITHMS)}.")
+        raise WorldloomError(f'there is no learner "{name}"\nhint: {hint}')

@@ -68,7 +68,7 @@ class Terrain(Section):
     roughness: Annotated[Height, Usual(0, 0.15)] = 0
     """The height of a course's bumps, in metres."""
     obstacles: Annotated[int, Field(ge=0, le=MOST_OBSTACLES)] = 0
-    """Pillars on and beside the way, placed anew for each episode."""
+    """Pillars on and beside the way, placed anew for each episode. One that finds no room is left out."""
     obstacle_radius: Annotated[tuple[Distance, Distance], Rising] = (0.25, 0.45)
     """Of the thinnest and of the thickest, in metres."""
     seed: Annotated[Index, Rare] = 0

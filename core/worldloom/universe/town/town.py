@@ -40,6 +40,8 @@ class Look:
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Town(Universe):
     kind: ClassVar[str] = "town"
+    is_about_survival: ClassVar[bool] = True
+    has_planner: ClassVar[bool] = True
 
     pack: Pack
     geometry: Geometry

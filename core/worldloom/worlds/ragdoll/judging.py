@@ -3,15 +3,13 @@
 import math
 from typing import Any
 
-from worldloom.universe.ragdoll.ragdoll import Verdict
-from worldloom.universe.ragdoll.skeleton import RATE
+from worldloom.universe.ragdoll.ragdoll import RUN_UP, Verdict, steps_in
 from worldloom.worlds.compiling import part
 from worldloom.worlds.ragdoll import tables as at
 from worldloom.worlds.ragdoll.situation import by_heading, wrapped
 from worldloom.worlds.ragdoll.tables import Body, Rules
 
-_RUN_UP = RATE
-"""Steps at the beginning of a move that are not measured."""
+_RUN_UP = steps_in(RUN_UP)
 _CROUCHED_SHARE = 0.8
 _TURNING_ROOM = 1.0
 

@@ -136,7 +136,7 @@ class PlayEditor(Editor):
 
     def _show_game(self) -> None:
         if game := self.game:
-            self._keep.setVisible(game.universe.kind == "town")
+            self._keep.setVisible(game.universe.has_planner)
             self._keep.setEnabled(game.scene.step > 0)
             self._offer_axes(game)
             self._show_actions(game)

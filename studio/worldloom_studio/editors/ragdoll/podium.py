@@ -1,13 +1,12 @@
 """The figure beside an editor, and what those editors share."""
 
 from collections.abc import Callable, Collection, Iterator
-from importlib.util import find_spec
 
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QLayout, QWidget
 
-from worldloom.universe.ragdoll.ragdoll import INSTALL_HINT
+from worldloom.universe.ragdoll.ragdoll import INSTALL_HINT, has_mujoco
 from worldloom.universe.ragdoll.skeleton import RATE
 from worldloom.worlds.scene import RagdollStage, Scene
 from worldloom_studio.controls import column, row
@@ -33,7 +32,7 @@ class Podium(QWidget):
         self._marked: Collection[str] = ()
         self._timer = QTimer(self, interval=1000 // RATE, timerType=Qt.TimerType.PreciseTimer)
         self._timer.timeout.connect(self._advance)
-        self._has_mujoco = find_spec("mujoco") is not None
+        self._has_mujoco = has_mujoco()
         absence = remark(f"The figure needs MuJoCo; {INSTALL_HINT}", "muted")
         absence.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.setLayout(column(self.view if self._has_mujoco else absence))

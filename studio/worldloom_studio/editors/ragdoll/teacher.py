@@ -13,6 +13,7 @@ from worldloom_studio.editors.forms import SectionHeading
 from worldloom_studio.editors.keyed_form import KeyedForm
 from worldloom_studio.editors.parts import holder, remark, scrolling
 from worldloom_studio.editors.ragdoll.podium import Podium, beside
+from worldloom_studio.models.notice import Notice
 from worldloom_studio.models.ragdoll import clips, shows
 from worldloom_studio.models.ragdoll.clips import CLIPS
 
@@ -65,5 +66,6 @@ class TeacherEditor(Editor):
         self.attempt(lambda: clips.add_clip(self.document, clip))
 
     def _import(self) -> None:
-        for path in self.commands.filing.ask_for_captures():
-            clips.import_clip(self.document, path)
+        added = [clips.import_clip(self.document, path) for path in self.commands.filing.ask_for_captures()]
+        if cautions := clips.cautions(self.document, added, is_guessed=True):
+            self.studio.notice = Notice(" ".join(cautions), is_warning=True)

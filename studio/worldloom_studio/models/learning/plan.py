@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 from worldloom.errors import WorldloomError
 from worldloom.universe import Universe
+from worldloom.universe.schema.learners import ALGORITHMS
 from worldloom_studio.models.job import Job
-from worldloom_studio.models.learning.relevance import LEARNERS
 
 if TYPE_CHECKING:
     from worldloom.agents.settings import LearnerSettings
@@ -40,7 +40,7 @@ def outlook_for(universe: Universe) -> Outlook:
     from worldloom.training.algorithms import learner_type
 
     able, refusals, anatomy, learner = {}, {}, None, universe.brain.learner
-    for name in LEARNERS:
+    for name in ALGORITHMS:
         try:
             able[name] = learner_type(name).settings_type.as_asked(universe)
         except WorldloomError as error:

@@ -4,13 +4,15 @@ from collections.abc import Callable, Collection
 from functools import cache
 from typing import Any, TypeVar, get_args
 
-from worldloom.universe.kinds import KINDS
+from worldloom.plugins import installed
+from worldloom.universe.kinds import kind_of_parsed
 from worldloom.universe.schema.base import Section
 from worldloom.universe.schema.brain import Architecture, BrainFile, Dueling, Loss, Lstm, Optimizer, Ppo
 from worldloom.universe.schema.curriculum import Curriculum, Stage
 from worldloom.universe.schema.games import BoardFile
 from worldloom.universe.schema.gym import GymPack
-from worldloom.universe.schema.learners import SEARCHING, Algorithm
+from worldloom.universe.schema.learners import ALGORITHMS, SEARCHING
+from worldloom.universe.schema.motion import MotionClip
 from worldloom.universe.schema.pack import Pack
 from worldloom.universe.schema.ragdoll import RagdollPack
 from worldloom.universe.schema.search import Search
@@ -20,13 +22,13 @@ from worldloom.universe.searching import counts
 
 S = TypeVar("S", bound=Section)
 
-LEARNERS: tuple[str, ...] = get_args(Algorithm)
-
 
 def is_read(pack: Any, section: Section, key: str) -> bool:
     """Whether a key of one of the pack's sections counts, given the learner and the section's other keys."""
     learner, architecture = pack.brain.learner, pack.brain.architecture
     match section, key:
+        case BrainFile(), _ if learner in installed("learners"):
+            return key != "search"  # Only the plug-in knows which sections it reads.
         case BrainFile(), "ppo":
             return learner == "ppo"
         case BrainFile(), "q_learning":
@@ -36,9 +38,9 @@ def is_read(pack: Any, section: Section, key: str) -> bool:
         case BrainFile(), "search" | "loss":
             return (learner in SEARCHING) == (key == "search")
         case Search(), _:
-            return counts(
-                key, learner, pack.brain.search, next(kind for kind in KINDS if isinstance(pack, kind.parsed))
-            )
+            return counts(key, learner, pack.brain.search, kind_of_parsed(pack))
+        case MotionClip(frames=[_, *_]), _:
+            return key in ("name", "move", "frames")
         case BoardFile(opponent=opponent), "opponent_simulations":
             return opponent == "mcts"
         case Architecture(type=kind), _:
@@ -87,7 +89,7 @@ def _condition(section: type[Section], key: str) -> Callable[[Any, str], bool]:
     "DQN: ", "With `prioritized`: " or "`adam` and `adamw`: "."""
     opening, fields = describe(section, key).partition(": ")[0], section.model_fields
     names = opening.split("`")[1::2]
-    if opening.lower() in LEARNERS:
+    if opening.lower() in ALGORITHMS:
         return lambda _, learner: learner == opening.lower()
     if names and names[0] in fields and opening == f"With `{names[0]}`":
         return lambda owner, _: bool(getattr(owner, names[0]))

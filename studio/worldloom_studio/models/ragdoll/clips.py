@@ -1,10 +1,12 @@
 """Add clips to a ragdoll's teacher: procedural ones, and motion capture."""
 
+from collections.abc import Sequence
 from os.path import isdir
 from pathlib import Path
 from typing import Any
 
 from worldloom.errors import WorldloomError
+from worldloom.universe.diagnostics import listed
 from worldloom.universe.kinds import RAGDOLL
 from worldloom.universe.ragdoll.bvh import read_bvh
 from worldloom.universe.ragdoll.retargeting import retargeted
@@ -48,11 +50,39 @@ def import_clip(document: Document, path: Path, move: Purpose | None = None) -> 
         frames = retargeted(read_bvh(path), document.draft.pack.body)
     except WorldloomError as error:
         raise WorldloomError(f"{path.name} cannot be imported: {error}.") from None
+    as_read = MotionClip(name="new", move="stand", frames=frames).frames
+    if twin := next((clip for clip in document.draft.pack.motion.clips if clip.frames == as_read), None):
+        raise WorldloomError(f"{path.name} is in the pack already, as the clip {twin.name}.")
     speed = _mean_speed(frames)
     move = move or next((move for move, least in _SPEEDS.items() if speed >= least), "stand")
     name = path.stem.encode(errors="replace").decode()[:60].strip() or "Capture"
     add_clip(document, {"name": name, "move": move, "frames": frames})
     return document.draft.pack.motion.clips[-1]
+
+
+def rivals(document: Document, added: Sequence[MotionClip]) -> list[int]:
+    """The places of the procedural clips that serve the same moves. The teacher tends to prefer those."""
+    moves = {clip.move for clip in added}
+    return [
+        place for place, clip in enumerate(document.draft.pack.motion.clips) if clip.move in moves and not clip.frames
+    ]
+
+
+def drop_rivals(document: Document, added: Sequence[MotionClip]) -> None:
+    for place in reversed(rivals(document, added)):
+        document.remove((*CLIPS, place))
+
+
+def cautions(document: Document, added: Sequence[MotionClip], *, is_guessed: bool) -> list[str]:
+    """Sentences on why imported clips may not do what was meant."""
+    found = []
+    if is_guessed and (still := [clip.name for clip in added if clip.move == "stand"]):
+        found.append(f"With no travel forwards, {listed(still)} serves `stand`; if it walks in place, change its move.")
+    if names := [document.draft.pack.motion.clips[place].name for place in rivals(document, added)]:
+        found.append(
+            f"The teacher plays whichever clip is nearest, so remove {listed(names)} for the capture to count."
+        )
+    return found
 
 
 def summary(clip: MotionClip) -> str:

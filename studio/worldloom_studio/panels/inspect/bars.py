@@ -1,10 +1,9 @@
 """Labelled bars, as many as there is room for."""
 
-import heapq
 from collections.abc import Sequence
 
 from PySide6.QtCore import QEvent, QLineF, QPointF, QRectF, QSize, Qt, Signal
-from PySide6.QtGui import QColor, QHelpEvent, QKeyEvent, QMouseEvent, QPainter, QPaintEvent
+from PySide6.QtGui import QColor, QHelpEvent, QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QWheelEvent
 from PySide6.QtWidgets import QToolTip, QWidget
 
 from worldloom_studio.controls import plain_tip
@@ -23,6 +22,7 @@ class Bars(QWidget):
         super().__init__(accessibleName=name)
         self.rows: Sequence[Row] = ()
         self._selected: int | None = None
+        self._scrolled = 0
         self._can_pick, self._is_signed, self._theme, self._type = can_pick, is_signed, DARK, Typesetter()
         self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
         self.setMinimumHeight(_LOWEST)
@@ -48,12 +48,30 @@ class Bars(QWidget):
             self.update()
 
     def places(self) -> list[tuple[Row, QRectF]]:
-        """The rows that fit, in their order."""
-        room = max(1, self.height() // (_LOWEST + 5 * self._is_signed))
-        kept = heapq.nlargest(room, self.rows, key=lambda row: (row.number == self._selected, row.weight))
-        height = min(_TALLEST, self.height() / max(1, len(kept)))
+        """The weightiest rows that fit, in their order. The wheel brings up the others."""
+        ranked = sorted(self.rows, key=lambda row: (row.number == self._selected, row.weight), reverse=True)
+        kept = ranked[min(self._scrolled, self._left_out) :][: len(ranked) - self._left_out]
+        height = min(_TALLEST, (self.height() - _LOWEST * self._has_footer) / max(1, len(kept)))
         ordered = sorted(kept, key=lambda row: row.number)
         return [(row, QRectF(0, index * height, self.width(), height)) for index, row in enumerate(ordered)]
+
+    @property
+    def _room(self) -> int:
+        return max(1, self.height() // (_LOWEST + 5 * self._is_signed))
+
+    @property
+    def _has_footer(self) -> bool:
+        """Signed bars are a ranking, which is expected to end somewhere."""
+        return not self._is_signed and len(self.rows) > self._room > 2
+
+    @property
+    def _left_out(self) -> int:
+        return max(0, len(self.rows) - self._room + self._has_footer)
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        way = (event.angleDelta().y() < 0) - (event.angleDelta().y() > 0)
+        self._scrolled = int(clamp(self._scrolled + way, 0, self._left_out)) if self._has_footer else 0
+        self.update()
 
     def paintEvent(self, event: QPaintEvent) -> None:
         places, width = self.places(), self._type.width
@@ -64,8 +82,12 @@ class Bars(QWidget):
         with QPainter(self) as painter:
             painter.fillRect(self.rect(), QColor(self._theme.panel))
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            canvas = Canvas(painter, self._theme, self._type)
             for row, rect in places:
-                self._paint_row(Canvas(painter, self._theme, self._type), row, rect, label, figure)
+                self._paint_row(canvas, row, rect, label, figure)
+            if self._has_footer:
+                footer = QRectF(_PAD, self.height() - _LOWEST, self.width() - _PAD, _LOWEST)
+                canvas.text(footer, f"Scroll for {self._left_out} more", 11, self._theme.muted)
 
     def _paint_row(self, canvas: Canvas, row: Row, rect: QRectF, label: float, figure: float) -> None:
         theme, middle, is_chosen = self._theme, rect.center().y(), row.tone == "accent" and not self._is_signed

@@ -81,7 +81,7 @@ class DeathsView(InspectView):
             self.bars.show_bars([])
             return
         deaths, progress = len(census.endings), _progress(survey) if self.mortality.is_working else ""
-        is_game = self.inspection.subject and self.inspection.subject.episode.universe.kind == "game"
+        is_game = self.inspection.subject and self.inspection.subject.episode.universe.is_played_in_moves
         verb, noun = ("lost", "games") if is_game else ("died in", "layouts")
         verdict = f"{verb} {deaths or 'none'} of {census.layouts} {noun}"
         self.caption.setText(dotted(f"At {compact(census.steps)} steps it {verdict}", progress))

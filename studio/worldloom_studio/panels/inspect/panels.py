@@ -105,13 +105,13 @@ class InspectPanel(Panel):
 
 
 def _is_no_game(episode: "Episode") -> bool:
-    return episode.universe.kind != "game"
+    return not episode.universe.is_played_in_moves
 
 
 class StagePanel(InspectPanel):
     title = "World"
     views = {"World": "inspect.stage:StageView", "Habits": "inspect.habits:HabitsView"}
-    conditions = {"Habits": _is_no_game}
+    conditions = {"Habits": lambda episode: episode.universe.contents().get("affordances")}
     promise = "An episode of the trained agent appears here, with maps of what it values and where it goes."
 
 

@@ -84,7 +84,7 @@ class StageView(SupposingView):
     def _stand_in(self) -> str:
         """What the legend says if there is no overlay."""
         moment = self.inspection.moment
-        if moment.thought.deliberation and moment.universe.kind == "game":
+        if moment.thought.deliberation and moment.universe.is_played_in_moves:
             is_line = moment.universe.players == 2 and self.inspection.walk.selected
             return "Rings: the moves to the expanded node." if is_line else "Green: the search's visits to each move."
         if not moment.scene.position:

@@ -47,7 +47,7 @@ def test_mirroring_twice_changes_nothing():
         ("body.bones.head.mass=0", "0.05"),
         ("control.joint_targets.kne={strength: 1}", 'there is no joint "kne"'),
         ("control.bone_impulses.hand={range: [-2, 2]}", "within ±1"),
-        ("task.commands={moves: [walk], pause: 6}", "no time for the move"),
+        ("task.commands={moves: [walk], pause: 6}", "little time for the move"),
         ("motion.clips.0.frames=['1 2 3']", "a frame is 21 numbers"),
         ("motion.clips.1.leap={height: 0.1}", "both `stride` and `leap`"),
     ],

@@ -1,0 +1,51 @@
+"""All that a plug-in imports from Worldloom. The names that need torch are imported on first use."""
+
+from pkgutil import resolve_name
+from typing import Any
+
+from worldloom.universe.common import shared_fields
+from worldloom.universe.findings import Findings
+from worldloom.universe.kinds import Kind
+from worldloom.universe.schema.base import File
+from worldloom.universe.schema.brain import BrainFile
+from worldloom.universe.schema.reward import RewardFile
+from worldloom.universe.schema.training import TrainingFile
+from worldloom.universe.universe import Ending, ObservationField, ObservationLayout, Universe
+from worldloom.worlds.protocol import Outcome, World
+from worldloom.worlds.scene import Gauge, GymStage, Picture, Scene
+
+_LEARNING = {
+    "Learner": "learner",
+    "Transition": "learner",
+    "PPO": "ppo",
+    "PPOSettings": "ppo",
+    "DQN": "dqn",
+    "DQNSettings": "dqn",
+}
+
+__all__ = [
+    "BrainFile",
+    "Ending",
+    "File",
+    "Findings",
+    "Gauge",
+    "GymStage",
+    "Kind",
+    "ObservationField",
+    "ObservationLayout",
+    "Outcome",
+    "Picture",
+    "RewardFile",
+    "Scene",
+    "TrainingFile",
+    "Universe",
+    "World",
+    "shared_fields",
+]
+__all__ += list(_LEARNING)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _LEARNING:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return resolve_name(f"worldloom.agents.{_LEARNING[name]}:{name}")

@@ -1,0 +1,26 @@
+"""Many runs of one pack, with values that vary: on this machine's processes, or on a Ray cluster.
+
+Only the workers import torch.
+"""
+
+from worldloom.sweeps.axes import Axis, parse_axis
+from worldloom.sweeps.conductor import conduct
+from worldloom.sweeps.folder import Sweep, is_sweep
+from worldloom.sweeps.plan import SCORES, Member, Plan, Score
+from worldloom.sweeps.results import Row, curve_of, rows, write_results
+
+__all__ = [
+    "SCORES",
+    "Axis",
+    "Member",
+    "Plan",
+    "Row",
+    "Score",
+    "Sweep",
+    "conduct",
+    "curve_of",
+    "is_sweep",
+    "parse_axis",
+    "rows",
+    "write_results",
+]

@@ -1,0 +1,112 @@
+"""Workers as Ray tasks. No disk is shared: the pack and the run go out with each task, and the run comes back."""
+
+import io
+import logging
+import os
+import tempfile
+import threading
+import time
+from pathlib import Path
+from typing import Any
+from zipfile import ZipFile
+
+import worldloom
+from worldloom.errors import WorldloomError
+from worldloom.sweeps.legs import Leg, Outcome, WorkerLost, run_leg
+from worldloom.sweeps.swapping import swapped_in
+
+LOCAL = "local"
+SECONDS_AWAY = 120.0
+"""A run comes home this often, which is the most that a lost machine can cost it."""
+
+_GLANCE_SECONDS = 0.2
+_OWN_STORE_BYTES = 2**30
+
+
+class RayCrew:
+    def __init__(self, address: str, size: int | None) -> None:
+        self._ray = ray = _connect(address, size)
+        self.size: int = size or int(ray.cluster_resources().get("CPU", 0)) or 1
+        self._task = ray.remote(num_cpus=1, max_retries=0)(_train_away)
+        self._dismissed = threading.Event()
+        self._calls = threading.Semaphore(self.size)
+
+    def run(self, leg: Leg, folder: Path) -> Outcome:
+        outcome = Outcome()
+        with self._calls:
+            while not (outcome.is_final or self._dismissed.is_set()):
+                outcome, parcel = self._await(
+                    self._task.remote(leg, _packed(folder), worldloom.__version__, SECONDS_AWAY)
+                )
+                if parcel:
+                    with swapped_in(folder) as draft:
+                        _unpack(parcel, draft)
+        return outcome
+
+    def dismiss(self) -> None:
+        self._dismissed.set()
+        for _ in range(self.size):  # Ray would start afresh for any call that came after its end.
+            self._calls.acquire()
+        self._ray.shutdown()
+
+    def _await(self, task: Any) -> tuple[Outcome, bytes]:
+        ray = self._ray
+        try:
+            while not ray.wait([task], timeout=_GLANCE_SECONDS)[0]:
+                if self._dismissed.is_set():
+                    ray.cancel(task, force=True)
+                    return Outcome(), b""
+            return ray.get(task)
+        except ray.exceptions.RayError as error:
+            raise WorkerLost(str(getattr(error, "cause", error)).strip().partition("\n")[0]) from None
+        except ConnectionError as error:
+            raise WorldloomError(f"the Ray cluster no longer answers: {error}") from None
+
+
+def _connect(address: str, size: int | None) -> Any:
+    os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
+    if address == LOCAL:
+        os.environ["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = "0"  # On any system, Ray then listens on loopback alone.
+    try:
+        import ray
+    except ImportError:
+        raise WorldloomError('a sweep on Ray needs the cluster extra: pip install "worldloom[cluster]"') from None
+    own = {"num_cpus": size, "include_dashboard": False, "object_store_memory": _OWN_STORE_BYTES}
+    try:
+        ray.init(address, logging_level=logging.ERROR, log_to_driver=False, **(own if address == LOCAL else {}))
+    except (OSError, ValueError, RuntimeError) as error:
+        raise WorldloomError(
+            f"cannot reach Ray at {address}: {error}\n"
+            "hint: give local, HOST:6379 on one of the cluster's machines, or ray://HOST:10001 from outside it"
+        ) from None
+    return ray
+
+
+def _train_away(leg: Leg, parcel: bytes, version: str, seconds: float) -> tuple[Outcome, bytes]:
+    if version != worldloom.__version__:
+        return Outcome(error=f"the cluster has Worldloom {worldloom.__version__}, and this machine {version}"), b""
+    began: float | None = None
+
+    def is_due_home() -> bool:
+        nonlocal began
+        began = began or time.monotonic()
+        return time.monotonic() - began > seconds
+
+    with tempfile.TemporaryDirectory() as scratch:
+        _unpack(parcel, folder := Path(scratch, "run"))
+        return run_leg(leg, folder, is_due_home), _packed(folder)
+
+
+def _packed(folder: Path) -> bytes:
+    """Empty if there is no run yet."""
+    files, buffer = [path for path in folder.rglob("*") if path.is_file() and path.suffix != ".lock"], io.BytesIO()
+    with ZipFile(buffer, "w") as archive:
+        for file in files:
+            archive.write(file, file.relative_to(folder))
+    return buffer.getvalue() if files else b""
+
+
+def _unpack(parcel: bytes, folder: Path) -> None:
+    if parcel:
+        with ZipFile(io.BytesIO(parcel)) as archive:
+            archive.extractall(folder)

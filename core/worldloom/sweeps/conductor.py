@@ -1,0 +1,88 @@
+"""Hand a sweep's legs to a crew of workers, and keep its folder up to date."""
+
+from collections import Counter
+from collections.abc import Generator
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Protocol
+
+from worldloom.errors import WorldloomError
+from worldloom.runs.lock import locked
+from worldloom.sweeps import population
+from worldloom.sweeps.cluster import RayCrew
+from worldloom.sweeps.folder import Sweep
+from worldloom.sweeps.legs import Leg, Outcome, WorkerLost
+from worldloom.sweeps.local import LocalCrew
+from worldloom.sweeps.plan import Member
+from worldloom.sweeps.results import write_results
+from worldloom.sweeps.swapping import finish_swap
+
+MOST_TRIES = 3
+"""Of one leg, whose workers keep dying."""
+
+_GLANCE_SECONDS = 0.5
+
+
+class Crew(Protocol):
+    size: int
+
+    def run(self, leg: Leg, folder: Path) -> Outcome:
+        """From up to `size` threads at once. Raises WorkerLost."""
+
+    def dismiss(self) -> None:
+        """End every leg, keeping what can be kept of its work."""
+
+
+def conduct(path: Path, *, ray: str | None = None, workers: int | None = None) -> Generator[Sweep, None, None]:
+    """Train what is left of a sweep, and yield it twice a second. Closing the generator stops the workers.
+
+    Runs whose last leg failed are tried again.
+    """
+    if Sweep.open(path).is_running:
+        raise WorldloomError(f"the sweep in {path} is running already")
+    with ExitStack() as stack:
+        stack.enter_context(locked(path))
+        sweep = Sweep.open(path)
+        for member in sweep.members:
+            finish_swap(sweep.folder_of(member))
+            if member.error and len(member.scores) > sweep.selections:
+                member.scores, member.error = member.scores[:-1], ""
+        yield sweep
+        if not sweep.is_finished:
+            crew: Crew = RayCrew(ray, workers) if ray else LocalCrew(workers)
+            threads = stack.enter_context(ThreadPoolExecutor(crew.size))
+            stack.callback(crew.dismiss)
+        while not sweep.is_finished:
+            population.make_copies(sweep)
+            yield from _round(sweep, crew, threads)
+            if not sweep.is_finished:
+                population.select(sweep)
+        write_results(sweep)
+    yield sweep
+
+
+def _round(sweep: Sweep, crew: Crew, threads: ThreadPoolExecutor) -> Generator[Sweep, None, None]:
+    number, pack, tries = sweep.selections + 1, sweep.pack, Counter[str]()
+    waiting = [member for member in reversed(sweep.members) if len(member.scores) < number]
+    under_way: dict[Future[Outcome], Member] = {}
+    while waiting or under_way:
+        while waiting and len(under_way) < crew.size:
+            member = waiting.pop()
+            tries[member.name] += 1
+            leg = Leg(plan=sweep.plan, pack=pack, values=member.values, seed=member.seed, number=number)
+            under_way[threads.submit(crew.run, leg, sweep.folder_of(member))] = member
+        for ended in wait(under_way, _GLANCE_SECONDS, FIRST_COMPLETED).done:
+            member = under_way.pop(ended)
+            try:
+                outcome = ended.result()
+            except WorkerLost as loss:
+                is_hopeless = tries[member.name] >= MOST_TRIES
+                outcome = Outcome(error=f"its worker died {MOST_TRIES} times: {loss}" if is_hopeless else "")
+            if outcome.is_final:
+                member.scores, member.error = [*member.scores, outcome.score], outcome.error
+            else:
+                member.retries += 1
+                waiting.append(member)
+            sweep.save()
+        yield sweep

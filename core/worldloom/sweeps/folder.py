@@ -1,0 +1,138 @@
+"""A sweep's folder: sweep.json, the pack, and an ordinary run for each member."""
+
+import os
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from os import PathLike
+from pathlib import Path
+from typing import Self
+
+from worldloom.errors import WorldloomError
+from worldloom.runs import Run
+from worldloom.runs.checkpoints import list_checkpoints
+from worldloom.runs.lock import is_locked
+from worldloom.runs.records import Record, explained
+from worldloom.runs.run import CHECKPOINTS
+from worldloom.sweeps.plan import Member, Plan
+from worldloom.sweeps.vetting import vet
+from worldloom.universe import PackSource, Universe, read_pack
+from worldloom.universe.archive import new_folder
+
+USUAL_SECONDS = 20.0
+"""Each run's budget, if neither the plan nor the pack gives one."""
+
+_STATE, _PACK, _RUNS = "sweep.json", "pack", "runs"
+_FOLDER_NAME = re.compile(r"[\w-]+")
+
+
+class _State(Record):
+    pack: str
+    pack_hash: str
+    plan: Plan
+    members: list[Member]
+    selections: int = 0
+
+
+def is_sweep(path: str | PathLike[str]) -> bool:
+    return os.path.isfile(Path(os.path.expanduser(path), _STATE))  # noqa: PTH111, PTH113 - these never raise
+
+
+def _stem(name: str) -> str:
+    return "-".join(_FOLDER_NAME.findall(name))[:60].strip("-") or "pack"
+
+
+@dataclass
+class Sweep:
+    """As it stood when it was opened. Only the conductor, which holds its lock, changes and saves it."""
+
+    path: Path
+    pack_name: str
+    pack_hash: str
+    plan: Plan
+    members: list[Member]
+    selections: int = 0
+    """The rounds after which the population has been selected."""
+
+    @classmethod
+    def open(cls, path: str | PathLike[str]) -> Self:
+        folder = Path(path).expanduser().resolve()
+        if not is_sweep(folder):
+            raise WorldloomError(f"there is no sweep at {folder}. `worldloom sweep PACK --out DIR` makes one.")
+        state = _State.read(folder / _STATE)
+        if not all(_FOLDER_NAME.fullmatch(member.name) for member in state.members):
+            raise WorldloomError(f"{folder / _STATE} is damaged")
+        return cls(folder, state.pack, state.pack_hash, state.plan, state.members, state.selections)
+
+    @classmethod
+    def create(cls, path: str | PathLike[str], universe: Universe, plan: Plan) -> Self:
+        """In a folder that is new or empty, or that holds this very sweep, which is then opened."""
+        folder = Path(path).expanduser().resolve()
+        if not (plan.steps or plan.seconds or plan.episodes):
+            episodes = universe.training.training.max_episodes
+            plan = plan.model_copy(update={"episodes": episodes} if episodes else {"seconds": USUAL_SECONDS})
+        if is_sweep(folder):
+            if ((sweep := cls.open(folder)).pack_hash, sweep.plan.model_dump()) != (universe.hash, plan.model_dump()):
+                raise WorldloomError(
+                    f"{folder} holds another sweep. Choose a new folder, or continue that one with --resume."
+                )
+            return sweep
+        members = plan.members(_stem(universe.name))
+        vet(universe, plan, members)
+        with explained(f"start a sweep in {folder}"), new_folder(folder) as draft:
+            sweep = cls(draft, universe.name, universe.hash, plan, members)
+            universe.source.write(sweep.pack_folder)
+            (draft / _RUNS).mkdir()
+            sweep.save()
+        return cls.open(folder)
+
+    @property
+    def pack_folder(self) -> Path:
+        return self.path / _PACK / _stem(self.pack_name)
+
+    @property
+    def pack(self) -> PackSource:
+        return replace(read_pack(self.pack_folder), name=self.pack_name)
+
+    @property
+    def is_running(self) -> bool:
+        return is_locked(self.path)
+
+    @property
+    def is_finished(self) -> bool:
+        return all(len(member.scores) == self.plan.legs for member in self.members)
+
+    def folder_of(self, member: Member) -> Path:
+        return self.path / _RUNS / member.name
+
+    def run_of(self, member: Member) -> Run | None:
+        """None until it has something to show."""
+        folder = self.folder_of(member)
+        return Run.open(folder) if list_checkpoints(folder / CHECKPOINTS) else None
+
+    def share_done(self) -> float:
+        """Of all the training, as far as checkpoints tell."""
+        return sum(self._shares()) / len(self.members)
+
+    def save(self) -> None:
+        state = _State(
+            pack=self.pack_name,
+            pack_hash=self.pack_hash,
+            plan=self.plan,
+            members=self.members,
+            selections=self.selections,
+        )
+        with explained(f"write to {self.path}"):
+            state.write(self.path / _STATE)
+
+    def _shares(self) -> Iterator[float]:
+        plan = self.plan
+        for member in self.members:
+            done = len(member.scores) / plan.legs
+            with suppress(WorldloomError):  # The run may be in the middle of being replaced.
+                for newest in list_checkpoints(self.folder_of(member) / CHECKPOINTS)[-1:] if done < 1 else ():
+                    used = newest.steps, newest.standing.seconds, newest.standing.episodes
+                    budgets = zip(used, (plan.steps, plan.seconds, plan.episodes), strict=True)
+                    done = max(done, *(min(spent / budget, 1) for spent, budget in budgets if budget))
+            yield done

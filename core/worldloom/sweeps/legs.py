@@ -1,0 +1,105 @@
+"""A leg: train one run up to a budget and score it. This is all that a worker does."""
+
+import math
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from pydantic import BaseModel, ConfigDict
+
+from worldloom.errors import WorldloomError
+from worldloom.runs.checkpoints import list_checkpoints
+from worldloom.runs.lock import is_locked
+from worldloom.runs.run import CHECKPOINTS
+from worldloom.sweeps.plan import Plan
+from worldloom.universe import PackSource, lesson_of, load
+
+if TYPE_CHECKING:
+    from worldloom.training import Budget, Trainer
+
+_SECONDS_FOR_A_PREDECESSOR = 30
+"""The worker of a sweep that was killed may still be saving the run."""
+
+
+class Leg(BaseModel):
+    model_config = ConfigDict(frozen=True, ser_json_bytes="base64", val_json_bytes="base64")
+
+    plan: Plan
+    pack: PackSource
+    values: tuple[str, ...]
+    seed: int
+    number: int
+    """From 1."""
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """With neither a score nor an error, the leg was stopped on the way."""
+
+    score: float | None = None
+    error: str = ""
+
+    @property
+    def is_final(self) -> bool:
+        return self.score is not None or bool(self.error)
+
+
+class WorkerLost(Exception):
+    """The process or the machine that had a leg is gone. The run itself may be sound."""
+
+
+def run_leg(leg: Leg, folder: Path, should_stop: Callable[[], bool]) -> Outcome:
+    """Start the run in `folder`, or go on with it."""
+    try:
+        with _trainer(leg, folder) as trainer:
+            budget = _budget(leg)
+            while not trainer.has_spent(budget):
+                if should_stop():
+                    return Outcome()
+                next(trainer)
+        return Outcome(_score(trainer, leg.plan))
+    except WorldloomError as error:
+        return Outcome(error=str(error))
+
+
+def _trainer(leg: Leg, folder: Path) -> "Trainer":
+    from worldloom.training import Trainer
+    from worldloom.training.tuning import Overridden
+
+    plan, overrides = leg.plan, leg.plan.overrides(leg.values)
+    universe, deadline = load(leg.pack, overrides), time.monotonic() + _SECONDS_FOR_A_PREDECESSOR
+    while is_locked(folder) and time.monotonic() < deadline:
+        time.sleep(0.1)
+    if not list_checkpoints(folder / CHECKPOINTS):
+        overridden = Overridden(leg.pack, overrides) if overrides else None
+        return Trainer.start(universe, folder, plan.algo, leg.seed, overridden=overridden, teacher=plan.teacher)
+    trainer = Trainer.resume(folder)
+    try:
+        trainer.apply(universe)
+    except WorldloomError:
+        trainer.close()
+        raise
+    return trainer
+
+
+def _budget(leg: Leg) -> "Budget":
+    from worldloom.training import Budget
+
+    plan, share = leg.plan, leg.number / leg.plan.legs
+    return Budget(
+        seconds=plan.seconds and plan.seconds * share,
+        steps=plan.steps and math.ceil(plan.steps * share),
+        episodes=plan.episodes and math.ceil(plan.episodes * share),
+    )
+
+
+def _score(trainer: "Trainer", plan: Plan) -> float:
+    """As `worldloom eval` would give it."""
+    from worldloom.training import evaluate
+
+    universe = trainer.universe
+    lesson, difficulty = lesson_of(universe, universe.stage_to_show(None, trainer.stage))
+    result = evaluate(lesson, trainer.policy(), plan.scored_episodes, difficulty=difficulty)
+    return {"return": result.mean_return, "survival": result.mean_length, "success": result.success_rate}[plan.score]

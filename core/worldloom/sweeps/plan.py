@@ -1,0 +1,116 @@
+"""What a sweep is asked to do, and the runs that this makes."""
+
+import itertools
+import math
+from functools import cached_property
+from random import Random
+from typing import Literal, get_args
+
+from pydantic import BaseModel, ConfigDict
+
+from worldloom.errors import WorldloomError
+from worldloom.sweeps.axes import Axis, Choices, parse_axis
+
+Score = Literal["return", "survival", "success"]
+SCORES: tuple[Score, ...] = get_args(Score)
+MOST_RUNS = 1000
+
+
+class Plan(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+    vary: tuple[str, ...] = ()
+    seeds: int = 1
+    first_seed: int = 0
+    samples: int | None = None
+    """Settings to draw at random, in place of the whole grid."""
+    rounds: int | None = None
+    """With these, the samples are a population, whose weak runs copy strong ones between rounds."""
+    algo: str | None = None
+    teacher: bool = False
+    steps: int | None = None
+    seconds: float | None = None
+    episodes: int | None = None
+    """One of the three is each run's budget."""
+    score: Score = "return"
+    scored_episodes: int = 100
+
+    @cached_property
+    def axes(self) -> tuple[Axis, ...]:
+        return tuple(map(parse_axis, self.vary))
+
+    @property
+    def legs(self) -> int:
+        """How many times each run is trained and scored."""
+        return self.rounds or 1
+
+    def overrides(self, values: tuple[str, ...]) -> list[str]:
+        return [f"{axis.address}={value}" for axis, value in zip(self.axes, values, strict=True)]
+
+    def count(self) -> int:
+        """Of runs. Raises unless the plan makes sense."""
+        addresses = [axis.address for axis in self.axes]
+        if twice := next((address for address in addresses if addresses.count(address) > 1), None):
+            raise WorldloomError(f"{twice} is varied twice; give all its values at once")
+        if self.samples and not addresses:
+            raise WorldloomError("random settings and populations need something to vary")
+        if self.rounds and ((self.samples or 0) < 2 or self.seeds > 1):
+            raise WorldloomError("a population needs two runs or more, and each has one seed of its own")
+        count = self.seeds * (self.samples or math.prod(len(values) for values in self._grid()))
+        if count > MOST_RUNS:
+            raise WorldloomError(f"that makes {count:,} runs, and a sweep may have {MOST_RUNS:,}")
+        return count
+
+    def members(self, stem: str) -> list["Member"]:
+        """Every setting gets its first seed before any gets a second, so that a first comparison comes early."""
+        self.count()
+        settings = self._drawn() if self.samples else list(itertools.product(*self._grid()))
+        if self.rounds:
+            return [
+                Member(name=f"{stem}-{number}", setting=number, values=values, seed=self.first_seed + number - 1)
+                for number, values in enumerate(settings, 1)
+            ]
+        return [
+            Member(name=f"{stem}-{number}-seed-{seed}", setting=number, values=values, seed=seed)
+            for seed in range(self.first_seed, self.first_seed + self.seeds)
+            for number, values in enumerate(dict.fromkeys(settings), 1)
+        ]
+
+    def _grid(self) -> list[tuple[str, ...]]:
+        if span := next((axis for axis in self.axes if not isinstance(axis, Choices)), None):
+            raise WorldloomError(f"a grid needs a list of values for {span.address}; a range is for random settings")
+        return [axis.extremes for axis in self.axes]
+
+    def _drawn(self) -> list[tuple[str, ...]]:
+        """A Latin hypercube: each axis is cut into as many slices as there are samples, and each slice is used once."""
+        chance, count = Random(self.first_seed), self.samples or 0
+        columns = [
+            [axis.at((part + chance.random()) / count) for part in chance.sample(range(count), count)]
+            for axis in self.axes
+        ]
+        return list(zip(*columns, strict=True))
+
+
+class Member(BaseModel):
+    """One run of a sweep, and how far it has come."""
+
+    model_config = ConfigDict(ser_json_inf_nan="constants")
+
+    name: str
+    setting: int
+    """From 1. Runs that differ only in seed share it."""
+    values: tuple[str, ...]
+    seed: int
+    scores: list[float | None] = []
+    """One for each leg that is behind it; None where it failed."""
+    error: str = ""
+    """Why its last leg failed."""
+    retries: int = 0
+    """How often a worker died under it."""
+    copied: dict[int, str] = {}
+    """The runs that it became a copy of, by the round after which it did."""
+    awaits_copy: bool = False
+
+    @property
+    def score(self) -> float | None:
+        return self.scores[-1] if self.scores else None

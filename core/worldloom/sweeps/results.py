@@ -1,0 +1,74 @@
+"""What a sweep found: a row for each setting, and curves over its seeds."""
+
+import csv
+import math
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass
+from itertools import groupby
+from operator import attrgetter
+from pathlib import Path
+
+from worldloom.runs import compare
+from worldloom.runs.records import explained, replacing
+from worldloom.runs.table import as_text
+from worldloom.sweeps.folder import Sweep
+from worldloom.sweeps.plan import Member, Score
+from worldloom.universe import Universe, load
+
+RESULTS, CURVES = "results.csv", "curves.csv"
+
+
+@dataclass(frozen=True)
+class Row:
+    setting: int
+    values: tuple[str, ...]
+    members: tuple[Member, ...]
+    """By seed."""
+    spread: compare.Spread | None
+    """Of their latest scores."""
+
+
+def rows(sweep: Sweep) -> list[Row]:
+    """The best first."""
+    found = []
+    for setting, group in groupby(sorted(sweep.members, key=attrgetter("setting")), attrgetter("setting")):
+        members = tuple(group)
+        found.append(Row(setting, members[0].values, members, compare.spread(member.score for member in members)))
+    return sorted(found, key=lambda row: -row.spread.mean if row.spread else math.inf)
+
+
+def curve_of(score: Score, universe: Universe, logged: Collection[str]) -> str:
+    """The metric of training that comes closest to a score. A run's own evaluations are closer than its episodes."""
+    ending = f"ending/{universe.endings[universe.success].label}"
+    names = {"return": ("evaluation", "return"), "survival": ("survival",), "success": ("evaluation_success", ending)}
+    return next((name for name in names[score] if name in logged), names[score][-1])
+
+
+def write_results(sweep: Sweep) -> None:
+    addresses = [axis.address for axis in sweep.plan.axes]
+    _write(sweep.path / RESULTS, ["setting", *addresses, "seed", sweep.plan.score, "run", "error"], _scores(sweep))
+    _write(sweep.path / CURVES, ["setting", "metric", "step", "mean", "low", "high", "runs"], _bands(sweep))
+
+
+def _scores(sweep: Sweep) -> Iterator[Iterable[object]]:
+    for row in rows(sweep):
+        for member in row.members:
+            values = map(as_text, member.values)
+            yield row.setting, *values, member.seed, member.score, member.name, as_text(member.error)
+
+
+def _bands(sweep: Sweep) -> Iterator[Iterable[object]]:
+    universe = load(sweep.pack)
+    for row in rows(sweep):
+        logs = [run.read_metrics()[0] for run in map(sweep.run_of, row.members) if run]
+        metric = curve_of(sweep.plan.score, universe, {name for log in logs for name in log})
+        band = compare.band(log[metric] for log in logs if metric in log)
+        for step, mean, margin, count in zip(band.steps, band.mean, band.margin, band.counts, strict=True):
+            yield row.setting, as_text(metric), int(step), mean, mean - margin, mean + margin, count
+
+
+def _write(path: Path, heading: list[str], lines: Iterable[Iterable[object]]) -> None:
+    with explained(f"write {path}"), replacing(path) as draft, draft.open("w", encoding="utf-8", newline="") as file:
+        table = csv.writer(file)
+        table.writerow(heading)
+        table.writerows(lines)

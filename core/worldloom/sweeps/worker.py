@@ -1,0 +1,40 @@
+"""A worker on this machine. It reads one order from each line of its input, and answers each on a line.
+
+When its input ends, as it does if the sweep is stopped or killed, it saves the run in hand and exits.
+"""
+
+import json
+import os
+import queue
+import sys
+import threading
+from dataclasses import asdict
+from pathlib import Path
+
+from worldloom.sweeps.legs import Leg, run_leg
+
+
+def main() -> None:
+    answers = os.fdopen(os.dup(1), "w")
+    os.dup2(2, 1)  # Whatever a library prints stays out of the answers.
+    import worldloom.training  # noqa: F401 - on Windows, loading a library waits for any read of the input to end
+
+    orders, dismissed = queue.SimpleQueue[str](), threading.Event()
+
+    def listen() -> None:
+        for line in sys.stdin:
+            orders.put(line)
+        dismissed.set()
+        orders.put("")
+
+    threading.Thread(target=listen, daemon=True).start()
+    while order := orders.get():
+        leg, folder = json.loads(order)
+        outcome = run_leg(Leg.model_validate_json(leg), Path(folder), dismissed.is_set)
+        if dismissed.is_set():
+            return
+        print(json.dumps(asdict(outcome)), file=answers, flush=True)
+
+
+if __name__ == "__main__":
+    main()

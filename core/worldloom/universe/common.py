@@ -1,0 +1,22 @@
+"""What a universe takes from the files that every kind of pack has."""
+
+from typing import Any
+
+from worldloom.universe.findings import Findings
+from worldloom.universe.meaning import content_hash
+from worldloom.universe.town_only import report_unused
+
+
+def shared_fields(pack: Any, findings: Findings) -> dict[str, Any]:
+    """The fields of a universe that do not depend on its own rules. `pack` is the parsed files."""
+    report_unused(pack, findings)
+    reward = pack.drive_as_code.drive_as_code
+    return {
+        "source": findings.source,
+        "hash": content_hash(pack, {}, salt=findings.source.kind.required[0]),
+        "warnings": findings.diagnostics,
+        "log_reward_terms": reward.composition.log_components,
+        "intrinsic": reward.intrinsic,
+        "training": pack.training,
+        "brain": pack.brain,
+    }

@@ -1,0 +1,2 @@
+wind: 0.08
+lifespan: 100

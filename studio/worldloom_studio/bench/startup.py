@@ -1,0 +1,64 @@
+"""How soon the studio is there, and how soon it trains. Run as a module on a pack, this is one start."""
+
+import json
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from typing import TYPE_CHECKING
+
+from worldloom.errors import WorldloomError
+from worldloom_studio.bench.figures import Figure, Figures
+from worldloom_studio.display import has_display
+
+if TYPE_CHECKING:
+    from worldloom_studio.window import Window
+
+_STARTS = 3
+
+
+def delays(pack: str) -> Figures:
+    _start(pack)  # This one fills the caches.
+    visible, at_once, later = map(statistics.median, zip(*(_start(pack) for _ in range(_STARTS)), strict=True))
+    yield Figure("from the command to the painted window", visible, "s", at_most=1.5)
+    yield Figure("from Train, pressed at once, to the first step", at_once, "s", at_most=3)
+    yield Figure("the same, pressed when the simulation has loaded", later, "s", at_most=3)
+
+
+def _start(pack: str) -> tuple[float, float, float]:
+    with tempfile.TemporaryDirectory() as scratch:
+        variables = os.environ | {"WORLDLOOM_RUNS": scratch, "WORLDLOOM_SETTINGS": scratch}
+        variables |= {} if has_display() else {"QT_QPA_PLATFORM": "offscreen"}
+        command, began = [sys.executable, "-P", "-m", __name__, pack], time.time()
+        process = subprocess.run(command, env=variables, capture_output=True, text=True, errors="replace")
+    if process.returncode:
+        raise WorldloomError(f"the studio did not start: {process.stderr.strip()[-600:]}")
+    painted, at_once, later = json.loads(process.stdout.splitlines()[-1])
+    return painted - began, at_once, later
+
+
+def _attend(window: "Window") -> None:
+    from PySide6.QtWidgets import QApplication
+
+    from worldloom_studio.tools.window_bench import run_until
+
+    studio = window.studio
+    while not window.windowHandle().isExposed():
+        QApplication.processEvents()
+    window.repaint()
+    times = [time.time()]
+    for command in (window.commands.train, window.commands.new_run):
+        pressed = time.time()
+        command.trigger()
+        run_until(window, lambda: bool(studio.snapshot and studio.snapshot.steps and studio.is_training))
+        times.append(time.time() - pressed)
+    print(json.dumps(times), flush=True)
+
+
+if __name__ == "__main__":
+    from worldloom_studio import cli  # noqa: F401 - as the command itself does
+    from worldloom_studio.app import run_studio
+
+    run_studio(sys.argv[1], _attend)

@@ -1,0 +1,162 @@
+"""`worldloom sweep`: many runs, over a grid, at random or as a population."""
+
+import math
+import sys
+from contextlib import closing, redirect_stdout
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+import typer
+from rich.table import Table
+
+from worldloom_studio.cli.console import JsonOption, SetOption, err, load_pack, out, print_json, progress_bar
+
+if TYPE_CHECKING:
+    from worldloom.sweeps import Sweep
+
+_INTERRUPTED = 130
+
+
+def sweep(
+    pack: Annotated[str | None, typer.Argument(metavar="PACK", help="A folder, a bundled universe or a run.")] = None,
+    vary: Annotated[
+        list[str] | None,
+        typer.Option(metavar="FILE.KEY=A,B", help="Values to try: a list, or a range such as 1e-4..1e-2:log."),
+    ] = None,
+    seeds: Annotated[int | None, typer.Option(min=1, help="Runs of each setting. By default 1.")] = None,
+    folder: Annotated[
+        Path | None, typer.Option("--out", metavar="DIR", help="A new folder. By default, one in ./sweeps.")
+    ] = None,
+    steps: Annotated[int | None, typer.Option(min=1, help="Train each run for this many steps.")] = None,
+    seconds: Annotated[float | None, typer.Option(help="Train each run for this long.")] = None,
+    random: Annotated[int | None, typer.Option(min=1, help="Draw this many settings, in place of the grid.")] = None,
+    population: Annotated[int | None, typer.Option(min=2, help="Train this many runs as a population.")] = None,
+    rounds: Annotated[int | None, typer.Option(min=2, max=1000, help="Of a population. By default 5.")] = None,
+    score: Annotated[
+        Literal["return", "survival", "success"] | None,
+        typer.Option(help="What ranks the runs. By default return."),
+    ] = None,
+    scored_episodes: Annotated[
+        int | None, typer.Option(min=1, max=1_000_000, help="Episodes in a score. By default 100.")
+    ] = None,
+    algo: Annotated[str | None, typer.Option(help="The learner. By default the pack decides.")] = None,
+    teacher: Annotated[bool | None, typer.Option("--teacher", help="Imitate the planner first.")] = None,
+    seed: Annotated[int | None, typer.Option(min=0, help="The first seed, which also draws the settings.")] = None,
+    overrides: SetOption = None,
+    resume: Annotated[Path | None, typer.Option(metavar="DIR", help="Continue a sweep, or show its results.")] = None,
+    workers: Annotated[int | None, typer.Option(min=1, max=1000, help="Runs at once. By default, one a core.")] = None,
+    ray: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Train on a Ray cluster; local starts one here.")
+    ] = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Train many runs, with values that vary. Ctrl-C stops, and the same command continues."""
+    wishes = {
+        "vary": vary or None,
+        "seeds": seeds,
+        "first_seed": seed,
+        "samples": random or population,
+        "rounds": population and (rounds or 5),
+        "algo": algo,
+        "teacher": teacher,
+        "steps": steps,
+        "seconds": seconds,
+        "score": score,
+        "scored_episodes": scored_episodes,
+    }
+    wishes = {key: value for key, value in wishes.items() if value is not None}
+    for is_wrong, message in (
+        (not (pack or resume), "give a PACK to start a sweep, or --resume DIR"),
+        (resume and (pack or folder or overrides or wishes), "--resume takes only --workers, --ray and --json"),
+        (steps and seconds, "give only one of --steps and --seconds"),
+        (seconds is not None and not 0 < seconds < math.inf, "--seconds must be a time above 0"),
+        (random and population, "give only one of --random and --population"),
+        (rounds and not population, "--rounds needs --population"),
+    ):
+        if is_wrong:
+            raise typer.BadParameter(message)
+
+    from worldloom.runs import fresh_run_path
+    from worldloom.sweeps import Plan, Sweep
+
+    if resume:
+        opened = Sweep.open(resume)
+    else:
+        universe = load_pack(pack or "", overrides)
+        opened = Sweep.create(folder or fresh_run_path("sweeps", universe), universe, Plan.model_validate(wishes))
+    is_interrupted = not _attend(opened, ray, workers)
+    _report(opened := Sweep.open(opened.path), as_json=as_json)
+    if is_interrupted or any(member.error for member in opened.members):
+        raise typer.Exit(_INTERRUPTED if is_interrupted else 1)
+
+
+def _attend(opened: "Sweep", ray: str | None, workers: int | None) -> bool:
+    """Whether it came to its end."""
+    from worldloom.sweeps import conduct
+    from worldloom_studio.models.sweeps.wording import news, outline
+
+    err.print(f"{outline(opened)}, in {opened.path}")
+    told = set(news(opened))
+    try:
+        with (
+            redirect_stdout(sys.stderr),  # Ray prints there of the workers that it loses.
+            progress_bar(transient=True) as bar,
+            closing(conduct(opened.path, ray=ray, workers=workers)) as states,
+        ):
+            task = bar.add_task("Sweeping", total=1)
+            for state in states:
+                bar.update(task, completed=state.share_done())
+                for line in news(state):
+                    if line not in told:
+                        told.add(line)
+                        err.print(line)
+    except KeyboardInterrupt:
+        return False
+    return True
+
+
+def _report(opened: "Sweep", *, as_json: bool) -> None:
+    from worldloom.sweeps import rows
+    from worldloom_studio.models.sweeps.wording import headings, row_cells
+
+    report = err if as_json else out
+    table = Table(box=None, header_style="dim")
+    for heading in headings(opened):
+        table.add_column(heading, overflow="fold")
+    for row in rows(opened):
+        table.add_row(*row_cells(opened, row))
+    report.print(table, soft_wrap=False)
+    if opened.is_finished:
+        report.print(f"Saved in {opened.path}, with results.csv and curves.csv")
+        report.print("`worldloom DIR` shows the curves, and each folder in DIR/runs is an ordinary run.", style="dim")
+    else:
+        report.print(f"Stopped. `worldloom sweep --resume {opened.path}` continues.")
+    if as_json:
+        print_json(_facts(opened))
+
+
+def _facts(opened: "Sweep") -> dict[str, Any]:
+    from worldloom.sweeps import rows
+
+    addresses = [axis.address for axis in opened.plan.axes]
+    settings = [
+        {
+            "setting": row.setting,
+            "values": dict(zip(addresses, row.values, strict=True)),
+            "mean": row.spread and row.spread.mean,
+            "margin": row.spread and row.spread.margin,
+            "members": [
+                {"run": str(opened.folder_of(member)), "score": member.score}
+                | member.model_dump(include={"seed", "scores", "error", "retries", "copied"})
+                for member in row.members
+            ],
+        }
+        for row in rows(opened)
+    ]
+    return {
+        "sweep": str(opened.path),
+        "finished": opened.is_finished,
+        "runs": [str(opened.folder_of(member)) for member in opened.members if opened.run_of(member)],
+        "score": opened.plan.score,
+        "settings": settings,
+    }

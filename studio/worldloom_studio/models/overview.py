@@ -1,0 +1,22 @@
+"""What any universe is made of, for the kinds that have no outline of their own."""
+
+from worldloom.universe import Universe
+from worldloom_studio.models.wording import counted, some_of
+
+_MOST_NAMES = 7
+
+
+def overview(universe: Universe) -> dict[str, str]:
+    """A few lines under each heading."""
+    fields = [field.name for field in universe.observation.fields]
+    actions = counted(len(universe.action_names), "continuous action" if universe.action_bounds else "action")
+    stages = [stage.name or "" for stage in universe.stages]
+    lists = {
+        counted(universe.observation.size, "input"): fields,
+        actions: list(universe.action_labels),
+        "Rewarded for": list(universe.reward_terms),
+        f"Ends within {universe.lifespan:,} steps": [ending.label for ending in universe.endings],
+        counted(len(stages), "stage"): stages if len(stages) > 1 else [],
+    }
+    named = {heading: some_of(names, _MOST_NAMES, ", ").replace("_", " ") for heading, names in lists.items() if names}
+    return {universe.source.kind.noun: universe.summary} | named

@@ -1,0 +1,32 @@
+"""First values for something that the user has chosen to vary."""
+
+from typing import Any
+
+from worldloom.errors import WorldloomError
+from worldloom.universe import PackSource
+from worldloom.universe.overrides import apply_override
+from worldloom.universe.parse import parse_file
+from worldloom_studio.models.learning.overrides import as_text
+
+
+def values_around(source: PackSource, address: str, own: Any) -> str:
+    """The pack's own value, with half and twice it where the schema allows, or else both truth values."""
+    if own is None:
+        return ""
+    written = as_text(own)
+    if written.lower() in ("true", "false"):
+        return "true, false"
+    try:
+        number = float(written)
+    except ValueError:
+        return written
+    candidates = dict.fromkeys(f"{number * factor:.6g}" for factor in (0.5, 1, 2))
+    return ", ".join(value for value in candidates if _fits(source, address, value))
+
+
+def _fits(source: PackSource, address: str, value: str) -> bool:
+    try:
+        parse_file(apply_override(source, f"{address}={value}"), address.partition(".")[0])
+    except WorldloomError:
+        return False
+    return True

@@ -1,0 +1,137 @@
+"""The sweep that the window shows. It runs as a `worldloom sweep` process, and is read from its folder."""
+
+import json
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Generator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from worldloom.errors import WorldloomError
+from worldloom.sweeps import Plan, Row, Sweep, curve_of, rows
+from worldloom.universe import Universe, load
+from worldloom_studio.models.chart import Chart, Line
+from worldloom_studio.models.errands import Errands
+from worldloom_studio.models.history import History
+from worldloom_studio.models.job import Job
+from worldloom_studio.models.sweeps.wording import axis_names
+
+_READ_SECONDS = 0.5
+_MOST_CURVES = 60
+"""Runs whose curves are held in memory, taken from the best settings."""
+
+
+@dataclass(frozen=True, eq=False)
+class Reading:
+    sweep: Sweep
+    universe: Universe
+    rows: list[Row]
+    histories: Mapping[str, History]
+    """By the name of the run."""
+    share_done: float
+    is_running: bool
+
+    def plotted(self, most: int) -> list[Row]:
+        """The best, in the order of their numbers, so that a change of places does not swap their colours."""
+        return sorted(self.rows[:most], key=lambda row: row.setting)
+
+    def chart(self, colors: tuple[str, ...]) -> Chart:
+        plan, logged = self.sweep.plan, {name for history in self.histories.values() for name in history.curves}
+        metric, lines = curve_of(plan.score, self.universe, logged), []
+        for row, color in zip(self.plotted(len(colors)), colors, strict=False):
+            histories = (self.histories.get(member.name, History()) for member in row.members)
+            if curves := tuple(curve for history in histories if (curve := history.metric(metric))):
+                label = ", ".join(row.values) if len(axis_names(plan)) in (1, 2) and not plan.rounds else ""
+                lines.append(Line(f"#{row.setting} {label}".strip(), color, curves, shows_confidence=True))
+        remark = f"the best {len(colors)} of {len(self.rows)}" if len(self.rows) > len(colors) else ""
+        return Chart(metric, tuple(lines), has_legend=True, remark=remark)
+
+
+class Sweeping:
+    def __init__(self, errands: Errands) -> None:
+        self._errands = errands
+        self._job: Job[Reading] | None = None
+        self._conducts = False
+
+    @property
+    def reading(self) -> Reading | None:
+        return self._job.latest if self._job else None
+
+    @property
+    def error(self) -> Exception | None:
+        return self._job.error if self._job else None
+
+    @property
+    def is_conducting(self) -> bool:
+        """Whether this window has started it, and so can stop it."""
+        return self._conducts and self._job is not None and not self._job.done
+
+    def start(self, folder: Path, universe: Universe, plan: Plan, ray: str) -> None:
+        self._take(_start(folder, universe, plan, ray), conducts=True)
+
+    def resume(self, folder: Path, ray: str) -> None:
+        self._take(_conduct(folder, ray), conducts=True)
+
+    def show(self, folder: Path) -> None:
+        """Follow one, for as long as some other process runs it."""
+        self._take(_follow(Sweep.open(folder).path), conducts=False)
+
+    def stop(self) -> None:
+        if self._job:
+            self._job.cancel()
+
+    def _take(self, work: Generator[Reading, None, None], *, conducts: bool) -> None:
+        self.stop()
+        self._job, self._conducts = self._errands.add(Job(work)), conducts
+
+
+def _start(folder: Path, universe: Universe, plan: Plan, ray: str) -> Generator[Reading, None, None]:
+    yield from _conduct(Sweep.create(folder, universe, plan).path, ray)
+
+
+def _conduct(folder: Path, ray: str) -> Generator[Reading, None, None]:
+    command = [sys.executable, "-P", "-m", "worldloom_studio.cli", "sweep", f"--resume={folder}", "--json"]
+    command += [f"--ray={ray}"] if ray else []
+    with tempfile.TemporaryFile() as answer, tempfile.TemporaryFile("w+", errors="replace") as log:
+        with subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=answer, stderr=log) as process:
+            try:
+                reading = None
+                while process.poll() is None:
+                    yield (reading := _read(folder, reading))
+                    time.sleep(_READ_SECONDS)
+            finally:
+                process.terminate()
+        yield _read(folder, reading)
+        answer.seek(0)
+        log.seek(0)
+        try:
+            error = json.load(answer).get("error")
+        except ValueError:
+            error = ": ".join(["the sweep's process died", *log.read().strip().splitlines()[-1:]])
+        if error:
+            raise WorldloomError(error)
+
+
+def _follow(folder: Path) -> Generator[Reading, None, None]:
+    yield (reading := _read(folder, None))
+    while reading.is_running:
+        time.sleep(_READ_SECONDS)
+        yield (reading := _read(folder, reading))
+
+
+def _read(folder: Path, earlier: Reading | None) -> Reading:
+    is_running = Sweep.open(folder).is_running
+    sweep, histories = Sweep.open(folder), {}
+    ranked = rows(sweep)
+    for member in [member for row in ranked for member in row.members][:_MOST_CURVES]:
+        histories[member.name] = earlier.histories.get(member.name, History()) if earlier else History()
+        with suppress(WorldloomError):  # A run may be in the middle of being replaced.
+            if run := sweep.run_of(member):
+                # A member of a population may have become another run, whose metrics are numbered anew.
+                known = History() if member.copied else histories[member.name]
+                histories[member.name] = known.updated(run)
+    universe = earlier.universe if earlier else load(sweep.pack)
+    return Reading(sweep, universe, ranked, histories, sweep.share_done(), is_running)

@@ -1,0 +1,55 @@
+"""The About box: versions and devices, ready to paste into a bug report."""
+
+from collections.abc import Generator
+
+from PySide6.QtCore import QTimer
+from PySide6.QtGui import QGuiApplication
+from PySide6.QtWidgets import QDialog, QPlainTextEdit, QWidget
+
+from worldloom_studio.controls import Button, Label, column, row
+from worldloom_studio.models.about import report_lines
+from worldloom_studio.models.job import Job
+from worldloom_studio.models.studio import Studio
+from worldloom_studio.style import restyle_all
+
+
+class AboutBox(QDialog):
+    def __init__(self, window: QWidget, studio: Studio) -> None:
+        super().__init__(window)
+        self.setWindowTitle("About Worldloom")
+        self.text, self.copy = QPlainTextEdit(), Button("Copy for a bug report", "content-copy", "primary")
+        self.text.setReadOnly(True)
+        self.text.setProperty("tone", "filled")
+        self.text.setAccessibleName("Versions and devices")
+        self.copy.setEnabled(False)
+        self.copy.clicked.connect(lambda: QGuiApplication.clipboard().setText(self.text.toPlainText()))
+        blurb = Label("A desktop studio for reinforcement learning, under the MIT licence.", "muted")
+        self.setLayout(layout := column(Label("Worldloom", "name"), blurb, 6, self.text, 6, margins=(18, 16, 18, 16)))
+        layout.addLayout(row(None, self.copy))
+        self.resize(620, 360)
+        self._job = studio.errands.add(Job(_gather(studio)))
+        self._timer = QTimer(self, interval=50)
+        self._timer.timeout.connect(self._show_report)
+        self._timer.start()
+        restyle_all(self, studio.theme)
+
+    @classmethod
+    def present(cls, window: QWidget, studio: Studio) -> None:
+        box = window.findChild(cls) or cls(window, studio)
+        box.show()
+        box.raise_()
+
+    def _show_report(self) -> None:
+        is_done, screen = self._job.done, self.screen()
+        size, ratio = screen.size(), screen.devicePixelRatio()
+        display = f"Display: {QGuiApplication.platformName()}, {size.width()} × {size.height()} at {ratio:g}×"
+        self.text.setPlainText(f"{self._job.latest}\n{display}" if is_done else "Asking for the devices…")
+        self.copy.setEnabled(is_done)
+        if is_done:
+            self._timer.stop()
+
+
+def _gather(studio: Studio) -> Generator[str, None, None]:
+    while not studio.engine.wait(0.05):  # It is importing torch.
+        yield ""
+    yield "\n".join(report_lines())

@@ -1,0 +1,118 @@
+from random import Random
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from worldloom import WorldloomError
+from worldloom.runs import compare
+from worldloom.sweeps import Plan, Sweep, parse_axis
+from worldloom.sweeps.population import select
+from worldloom.sweeps.swapping import finish_swap, swapped_in
+from worldloom.universe import load
+
+RATE = "brain.optimizer.learning_rate"
+
+
+@pytest.mark.parametrize(
+    ("written", "values"),
+    [
+        ("1e-4,1e-3", ("1e-4", "1e-3")),
+        (" a , b ,a,", ("a", "b")),
+        ("[64, 64],[128]", ("[64, 64]", "[128]")),
+        ("{type: a, size: [1, 2]},'x,y',#ff0000", ("{type: a, size: [1, 2]}", "'x,y'", "#ff0000")),
+    ],
+)
+def test_values_are_split_at_the_commas_between_them(written, values):
+    assert parse_axis(f"file.key={written}").values == values
+
+
+@pytest.mark.parametrize(
+    ("written", "middle"), [("0..1", "0.5"), ("2..8", "5"), ("2.0..7", "4.5"), ("1e-4 .. 1e-2 :log", "0.001")]
+)
+def test_the_middle_of_a_range(written, middle):
+    assert parse_axis(f"file.key={written}").at(0.5) == middle
+
+
+@given(
+    st.sampled_from(["0.9..0.999", "1..3", "16..512:log", "-1..1.0", "1e-5..0.1:log"]), st.floats(0, 1), st.integers()
+)
+def test_a_nudged_value_stays_in_its_range(written, share, seed):
+    axis = parse_axis(f"file.key={written}")
+    assert axis.low <= float(axis.nudged(axis.at(share), Random(seed))) <= axis.high
+
+
+def test_a_grid_gives_every_setting_its_first_seed_first():
+    members = Plan(vary=("a.b=1,2", "a.c=x,y,z"), seeds=2, first_seed=5).members("town")
+    assert [member.seed for member in members] == [5] * 6 + [6] * 6
+    assert len({member.values for member in members}) == 6
+    assert members[-1].name == "town-6-seed-6"
+
+
+def test_random_settings_cover_each_range_and_follow_the_seed():
+    def drawn(seed):
+        return [
+            float(member.values[0]) for member in Plan(vary=("a.b=0..1",), samples=10, first_seed=seed).members("t")
+        ]
+
+    assert sorted(int(10 * value) for value in drawn(0)) == list(range(10))
+    assert drawn(0) == drawn(0) != drawn(1)
+
+
+@pytest.mark.parametrize(
+    ("wishes", "message"),
+    [
+        ({"vary": [RATE]}, "write file.key.path=a,b,c"),
+        ({"vary": [f"{RATE}=0.1..0.2"]}, "a grid needs a list"),
+        ({"vary": [f"{RATE}=0.2..0.1"], "samples": 2}, "0.2 is not below 0.1"),
+        ({"vary": [f"{RATE}=0..1:log"], "samples": 2}, "above 0"),
+        ({"vary": [f"{RATE}=1", f"{RATE}=2"]}, "varied twice"),
+        ({"vary": ["brain.optimiser.learning_rate=1"]}, 'did you mean "optimizer"'),
+        ({"vary": ["bars.bars.energy.initial=0.5,7"]}, "with bars.bars.energy.initial=7: initial must be at most 1"),
+        ({"vary": [f"a.{key}=1,2,3,4,5,6,7,8,9" for key in "abcdefghijkl"]}, "a sweep may have 1,000"),
+        ({"algo": "pop"}, 'no learner "pop"'),
+        ({"vary": ["training.population.num_agents=8,16"], "samples": 2, "rounds": 2}, "num_agents cannot change"),
+    ],
+)
+def test_a_bad_plan_is_refused_before_anything_is_written(tmp_path, wishes, message):
+    with pytest.raises(WorldloomError, match=message):
+        Sweep.create(tmp_path / "sweep", load("village"), Plan.model_validate(wishes))
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_folder_serves_one_sweep(tmp_path):
+    village, plan = load("village"), Plan(vary=(f"{RATE}=0.1,0.2",), steps=10)
+    assert Sweep.create(tmp_path / "a", village, plan) == Sweep.create(tmp_path / "a", village, plan)
+    with pytest.raises(WorldloomError, match="holds another sweep"):
+        Sweep.create(tmp_path / "a", village, Plan(steps=10))
+    with pytest.raises(WorldloomError, match="exists already"):
+        Sweep.create(tmp_path, village, plan)
+
+
+def test_the_weak_and_the_failed_copy_the_strong(tmp_path):
+    plan = Plan(vary=(f"{RATE}=1e-4..1e-2:log",), samples=8, rounds=3, steps=10)
+    sweep = Sweep.create(tmp_path / "a", load("village"), plan)
+    for member, score in zip(sweep.members, [5, 1, 9, 8, None, 2, 3, 4], strict=True):
+        member.scores = [score]
+    select(sweep)
+    members = Sweep.open(sweep.path).members
+    assert [member.setting for member in members if member.awaits_copy] == [2, 5, 6]
+    for member in (member for member in members if member.awaits_copy):
+        (model,) = (other for other in members[2:4] if other.name == member.copied[1])
+        assert 1.5 < np.exp(abs(np.log(float(member.values[0]) / float(model.values[0])))) < 3.2
+
+
+def test_a_swap_that_was_cut_short_is_finished(tmp_path, monkeypatch):
+    (run := tmp_path / "run").mkdir()
+    monkeypatch.setattr("worldloom.sweeps.swapping.finish_swap", lambda folder: None)
+    with swapped_in(run) as draft:
+        (draft / "new").mkdir(parents=True)
+    finish_swap(run)
+    assert [path.name for path in tmp_path.rglob("*")] == ["run", "new"]
+
+
+@pytest.mark.parametrize(("count", "t"), [(2, 12.706), (3, 4.303), (9, 2.306), (21, 2.086), (121, 1.980)])
+def test_confidence_follows_students_t(count, t):
+    spread = compare.spread(range(count))
+    assert spread.margin == pytest.approx(t * spread.deviation / count**0.5, rel=2e-3)

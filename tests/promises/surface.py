@@ -1,0 +1,49 @@
+"""The public API and command line, one fact a line. `python tests/promises/surface.py` adds the new ones to the pin."""
+
+import inspect
+from importlib import import_module
+from pathlib import Path
+
+import typer.main
+
+from worldloom.agents import Policy
+from worldloom.runs import Run
+from worldloom_studio.cli import app
+
+PIN = Path(__file__).with_name("surface.txt")
+
+
+def facts():
+    for module in map(import_module, ("worldloom", "worldloom.extend")):
+        for name in module.__all__:
+            yield from _described(f"{module.__name__}.{name}", getattr(module, name))
+    for owner, names in ((Policy, "act reset"), (Run, "open checkpoint checkpoints read_metrics recordings universe")):
+        for name in names.split():
+            yield from _described(f"{owner.__name__}.{name}", getattr(owner, name))
+    yield from _command("worldloom", typer.main.get_command(app))
+
+
+def _described(title, thing):
+    yield title
+    is_made_by_hand = inspect.isroutine(thing) or "__dataclass_fields__" in vars(thing)
+    for place, parameter in enumerate(inspect.signature(thing).parameters.values() if is_made_by_hand else ()):
+        position = "" if parameter.kind is parameter.KEYWORD_ONLY else f" at {place}"
+        default = "" if parameter.default is parameter.empty else f" = {parameter.default!r}"
+        yield f"{title}: {parameter.name}{position}{default}"
+
+
+def _command(title, command):
+    yield title
+    for place, parameter in enumerate(command.params):
+        if parameter.param_type_name == "argument":
+            yield f"{title}: argument {place}" + " is required" * parameter.required
+        else:
+            value = "" if parameter.is_flag else " VALUE"
+            yield from (f"{title}: {flag}{value}" for flag in (*parameter.opts, *parameter.secondary_opts))
+    for name, inner in getattr(command, "commands", {}).items():
+        yield from _command(f"{title} {name}", inner)
+
+
+if __name__ == "__main__":
+    pinned = PIN.read_text().splitlines() if PIN.exists() else []
+    PIN.write_text("".join(f"{fact}\n" for fact in sorted({*pinned, *facts()})))

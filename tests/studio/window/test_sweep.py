@@ -1,0 +1,48 @@
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QGuiApplication
+
+from worldloom_studio.tools.about import AboutBox
+from worldloom_studio.tools.sweep import SweepTool
+
+
+def test_a_sweep_is_planned_run_and_opened(open_window, qtbot):
+    user = open_window("village")
+    user.window.commands.sweep.trigger()
+    tool = user.window.findChild(SweepTool)
+    form = tool.form
+    user.click("Vary a value")
+    qtbot.keyClicks(form.chooser.search, "energy base_depletion")
+    qtbot.keyClick(form.chooser, Qt.Key.Key_Return)
+    (axis,) = form.axes
+    assert len(axis.values.text().split(",")) == 3
+    qtbot.keyClicks(axis.values, "0.01,-4")
+    form.seeds.setValue(2)
+    user.choose("Budget in", "steps")
+    form.budget.setValue(20_000)
+    assert tool.verdict.text() == "4 runs of village"
+
+    user.click("Start", tool)
+    user.until(lambda: "base_depletion must be at least 0" in tool.verdict.text())
+    axis.values.selectAll()
+    qtbot.keyClicks(axis.values, "0.1,0.01")
+    user.click("Start", tool)
+    user.until(lambda: tool.model.reading)
+    user.click("Stop", tool)
+    user.click("Continue", tool)
+    qtbot.waitUntil(lambda: tool.status.text().startswith("Done"), timeout=120_000)
+
+    table = tool.table
+    assert [table.topLevelItem(row).text(1) for row in range(2)] == ["0.01", "0.1"]
+    assert [len(line.curves) for line in tool.chart.plot.chart.lines] == [2, 2]
+    table.setCurrentIndex(table.model().index(1, 4))
+    qtbot.keyClick(table, Qt.Key.Key_Return)
+    assert user.studio.run.name == "village-1-seed-1"
+
+
+def test_about_has_what_a_bug_report_needs(open_window, cli):
+    user = open_window("village")
+    user.window.commands.about.trigger()
+    user.click("Copy for a bug report", user.window.findChild(AboutBox))
+    copied = QGuiApplication.clipboard().text()
+    assert copied.startswith(cli("--version").stdout)
+    assert all(word in copied for word in ("torch 2.", "CPU: ", "GPU: ", "Display: offscreen"))

@@ -1,0 +1,85 @@
+"""The manual's links lead somewhere, and its commands and code samples run, on a small budget."""
+
+import re
+import runpy
+import shlex
+import shutil
+from pathlib import Path
+
+import pytest
+import typer.main
+
+from captures import walk
+from worldloom.training import Trainer
+from worldloom_studio.cli import app
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
+BLOCK = re.compile(r"^```(sh|python)\n(.*?)^```", re.MULTILINE | re.DOTALL)
+COMMANDS = typer.main.get_command(app)
+ONLY_PARSED = re.compile(
+    r"^(open|bench|doctor|sweep)\b|a2c|runs/taught|--stage 3 --hold|--demonstrations|--(batch|recording) |delete-"
+)
+"""These take long, or need what only their own tests set up."""
+GIVEN = """
+import gymnasium, numpy, worldloom
+env = worldloom.make("village")
+observations, info = worldloom.make_vec("village", 2).reset(seed=0)
+action_masks, ended = info["action_mask"], numpy.ones(2, bool)
+"""
+
+
+def anchors(page):
+    headings = re.findall(r"(?m)^#+ (.*)", BLOCK.sub("", page.read_text(encoding="utf-8")))
+    return {re.sub(r"[^\w\- ]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+def test_every_link_leads_somewhere():
+    broken = []
+    for page in PAGES:
+        for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", BLOCK.sub("", page.read_text("utf-8"))):
+            target = page.parent / file if file else page
+            if not target.exists() or (anchor and anchor not in anchors(target)):
+                broken.append(f"{page.name}: {file}#{anchor}")
+    assert broken == []
+
+
+def test_the_command_reference_is_current():
+    reference = runpy.run_path(str(ROOT / "docs" / "command_reference.py"))
+    assert reference["PAGE"].read_text(encoding="utf-8") == reference["page"](), "run docs/command_reference.py"
+
+
+def commands_in(block):
+    for line in re.findall(r"(?m)^(?:worldloom|python3 packaging/launch.py) (?!test)(.+)", block):
+        if words := shlex.split(line, comments=True):
+            yield words if words[0] in COMMANDS.commands else ["open", *words]
+
+
+def provide(code, cli, run):
+    """What a page speaks of without making it."""
+    for name in set(re.findall(r"runs/[\w-]+", code)) - set(re.findall(r'(?:--out |out="|universe, ")([\w/-]+)', code)):
+        shutil.copytree(run, name)
+    for name in {"my_town", "my-town"} - set(re.findall(r"new (\S+)", code)):
+        cli("new", name)
+    Path("captures").mkdir()
+    Path("captures", "walk.bvh").write_text(walk())
+
+
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if BLOCK.search(page.read_text("utf-8"))], ids=lambda p: p.stem
+)
+def test_the_samples_of_a_page_run(page, cli, trained, tmp_path, monkeypatch):
+    blocks, run = BLOCK.findall(page.read_text(encoding="utf-8")), trained("ppo").path
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(Trainer, "has_spent", lambda trainer, budget: trainer.progress.steps > 0)
+    provide("".join(code for _, code in blocks), cli, run)
+    names = {}
+    for language, code in blocks:
+        if language == "python":
+            names or exec(GIVEN, names)
+            exec(re.sub(r"\d+_000", "64", code), names)
+        for words in commands_in(code) if language == "sh" else ():
+            COMMANDS.commands[words[0]].make_context(words[0], words[1:])
+            if not ONLY_PARSED.search(" ".join(words)):
+                is_film = "--video" in words and "--size" not in words
+                cli(*words, *["--size", "320x240", "--fps", "2"] * is_film, *["--episodes", 2] * (words[0] == "eval"))
