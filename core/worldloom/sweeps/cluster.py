@@ -3,11 +3,13 @@
 import io
 import logging
 import os
+import socket
 import tempfile
 import threading
 import time
 from pathlib import Path
 from typing import Any
+from urllib.parse import urlsplit
 from zipfile import ZipFile
 
 import worldloom
@@ -20,6 +22,7 @@ SECONDS_AWAY = 120.0
 """A run comes home this often, which is the most that a lost machine can cost it."""
 
 _GLANCE_SECONDS = 0.2
+_SECONDS_TO_ANSWER = 10
 _OWN_STORE_BYTES = 2**30
 
 
@@ -73,6 +76,9 @@ def _connect(address: str, size: int | None) -> Any:
         raise WorldloomError('a sweep on Ray needs the cluster extra: pip install "worldloom[cluster]"') from None
     own = {"num_cpus": size, "include_dashboard": False, "object_store_memory": _OWN_STORE_BYTES}
     try:
+        if (place := urlsplit(address if "://" in address else f"//{address}")).port:
+            # Ray would knock for many minutes at a port where nothing listens.
+            socket.create_connection((place.hostname, place.port), _SECONDS_TO_ANSWER).close()
         ray.init(address, logging_level=logging.ERROR, log_to_driver=False, **(own if address == LOCAL else {}))
     except (OSError, ValueError, RuntimeError) as error:
         raise WorldloomError(

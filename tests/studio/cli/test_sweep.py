@@ -1,6 +1,7 @@
 import csv
 import json
 import signal
+import socket
 import subprocess
 import sys
 import time
@@ -120,6 +121,15 @@ def test_a_population_on_ray_comes_home_though_a_worker_is_killed(start, tmp_pat
     assert run.manifest.forked_from == (Path(model["run"]).name, 8192)
     assert (run.checkpoint().steps, [mark.kind for mark in run.read_marks()]) == (16_384, ["edit"])
     assert not psutil.wait_procs(family, timeout=20)[1]
+
+
+def test_a_cluster_that_is_not_there_is_reported_at_once(cli, tmp_path, monkeypatch):
+    pytest.importorskip("ray")
+    monkeypatch.setenv("RAY_USAGE_STATS_ENABLED", "0")
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        address = f"127.0.0.1:{deaf.getsockname()[1]}"
+        assert "cannot reach Ray" in cli("sweep", POLE, "--out", tmp_path / "s", "--ray", address, status=1).stderr
 
 
 @pytest.mark.parametrize(
