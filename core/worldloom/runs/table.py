@@ -2,9 +2,12 @@
 
 import csv
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
 from worldloom.errors import WorldloomError
 from worldloom.runs.metrics import each_point
@@ -19,13 +22,19 @@ def write_csv(run: Run, path: str | PathLike[str]) -> int:
     file, count, cell = Path(path).expanduser(), 0, cache(as_text)
     if file.suffix.lower() != ".csv":
         raise WorldloomError(f"the name of a CSV file must end in .csv, and {file} does not")
-    with explained(f"write {file}"), replacing(file) as draft, draft.open("w", encoding="utf-8", newline="") as opened:
-        rows = csv.writer(opened)
+    with writing_csv(file) as rows:
         rows.writerow(("step", "metric", "value"))
         for step, name, value in each_point(run.path / METRICS):
             rows.writerow((step, cell(name), value))
             count += 1
     return count
+
+
+@contextmanager
+def writing_csv(file: Path) -> Iterator[Any]:
+    """Give a CSV writer, whose rows take the file's place once all are written."""
+    with explained(f"write {file}"), replacing(file) as draft, draft.open("w", encoding="utf-8", newline="") as opened:
+        yield csv.writer(opened)
 
 
 def as_text(cell: str) -> str:

@@ -38,9 +38,7 @@ class RayCrew:
         outcome = Outcome()
         with self._calls:
             while not (outcome.is_final or self._dismissed.is_set()):
-                outcome, parcel = self._await(
-                    self._task.remote(leg, _packed(folder), worldloom.__version__, SECONDS_AWAY)
-                )
+                outcome, parcel = self._await(self._task.remote(leg, _packed(folder), worldloom.__version__))
                 if parcel:
                     with swapped_in(folder) as draft:
                         _unpack(parcel, draft)
@@ -88,7 +86,7 @@ def _connect(address: str, size: int | None) -> Any:
     return ray
 
 
-def _train_away(leg: Leg, parcel: bytes, version: str, seconds: float) -> tuple[Outcome, bytes]:
+def _train_away(leg: Leg, parcel: bytes, version: str) -> tuple[Outcome, bytes]:
     if version != worldloom.__version__:
         return Outcome(error=f"the cluster has Worldloom {worldloom.__version__}, and this machine {version}"), b""
     began: float | None = None
@@ -96,7 +94,7 @@ def _train_away(leg: Leg, parcel: bytes, version: str, seconds: float) -> tuple[
     def is_due_home() -> bool:
         nonlocal began
         began = began or time.monotonic()
-        return time.monotonic() - began > seconds
+        return time.monotonic() - began > SECONDS_AWAY
 
     with tempfile.TemporaryDirectory() as scratch:
         _unpack(parcel, folder := Path(scratch, "run"))

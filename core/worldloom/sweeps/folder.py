@@ -132,7 +132,8 @@ class Sweep:
             done = len(member.scores) / plan.legs
             with suppress(WorldloomError):  # The run may be in the middle of being replaced.
                 for newest in list_checkpoints(self.folder_of(member) / CHECKPOINTS)[-1:] if done < 1 else ():
-                    used = newest.steps, newest.standing.seconds, newest.standing.episodes
+                    standing = newest.standing
+                    used = newest.steps, standing.seconds, standing.episodes
                     budgets = zip(used, (plan.steps, plan.seconds, plan.episodes), strict=True)
                     done = max(done, *(min(spent / budget, 1) for spent, budget in budgets if budget))
             yield done

@@ -15,14 +15,14 @@ _SHARE = 0.25
 
 def select(sweep: Sweep) -> None:
     """Decide who copies whom. A run that failed counts as weak, and one that ties with the strong is left alone."""
-    plan, number = sweep.plan, sweep.selections + 1
+    plan, pack, number = sweep.plan, sweep.pack, sweep.selections + 1
     chance, count = Random(f"{plan.first_seed}/{number}"), math.ceil(_SHARE * len(sweep.members))
     ranked = sorted((member for member in sweep.members if member.score is not None), key=_score, reverse=True)
     strong, failed = ranked[:count], [member for member in sweep.members if member.score is None]
     for member in [*ranked[count:][-count:], *failed] if strong else ():
         if _score(model := chance.choice(strong)) > _score(member):
             values = tuple(axis.nudged(value, chance) for axis, value in zip(plan.axes, model.values, strict=True))
-            member.values = values if check(sweep.pack, plan.overrides(values)).universe else model.values
+            member.values = values if check(pack, plan.overrides(values)).universe else model.values
             member.copied[number], member.awaits_copy = model.name, True
     sweep.selections = number
     sweep.save()

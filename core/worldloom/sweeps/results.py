@@ -1,6 +1,5 @@
 """What a sweep found: a row for each setting, and curves over its seeds."""
 
-import csv
 import math
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
@@ -9,8 +8,7 @@ from operator import attrgetter
 from pathlib import Path
 
 from worldloom.runs import compare
-from worldloom.runs.records import explained, replacing
-from worldloom.runs.table import as_text
+from worldloom.runs.table import as_text, writing_csv
 from worldloom.sweeps.folder import Sweep
 from worldloom.sweeps.plan import Member, Score
 from worldloom.universe import Universe, load
@@ -68,7 +66,6 @@ def _bands(sweep: Sweep) -> Iterator[Iterable[object]]:
 
 
 def _write(path: Path, heading: list[str], lines: Iterable[Iterable[object]]) -> None:
-    with explained(f"write {path}"), replacing(path) as draft, draft.open("w", encoding="utf-8", newline="") as file:
-        table = csv.writer(file)
+    with writing_csv(path) as table:
         table.writerow(heading)
         table.writerows(lines)

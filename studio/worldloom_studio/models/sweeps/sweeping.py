@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from worldloom.errors import WorldloomError
+from worldloom.runs.lock import is_locked
 from worldloom.sweeps import Plan, Row, Sweep, curve_of, rows
 from worldloom.universe import Universe, load
 from worldloom_studio.models.chart import Chart, Line
@@ -123,7 +124,7 @@ def _follow(folder: Path) -> Generator[Reading, None, None]:
 
 
 def _read(folder: Path, earlier: Reading | None) -> Reading:
-    is_running = Sweep.open(folder).is_running
+    is_running = is_locked(folder)  # Asked first, so that the last reading of a sweep is of its end.
     sweep, histories = Sweep.open(folder), {}
     ranked = rows(sweep)
     for member in [member for row in ranked for member in row.members][:_MOST_CURVES]:

@@ -86,7 +86,6 @@ class SweepTool(QDialog):
         set_look(self.verdict, "alert", "warning" if trouble or not is_sound else "")
         self.start.setEnabled(is_sound and not model.is_conducting)
         self.browse.setEnabled(not model.is_conducting)
-        self.progress.setVisible(model.is_conducting or bool(reading and reading.is_running))
         self.resume.relabel(*(("Stop", "stop") if model.is_conducting else ("Continue", "play")))
         self.resume.setVisible(model.is_conducting or bool(reading and self._can_resume(reading)))
         self._pages.setCurrentIndex(int(reading is not None))
@@ -95,6 +94,7 @@ class SweepTool(QDialog):
         else:
             self._name.setText(self._studio.document.source.name)
             self.status.setText("Checking every setting…" if model.is_conducting else "")
+            self.progress.setVisible(model.is_conducting)
             self.progress.setValue(0)
 
     def showEvent(self, event: QShowEvent) -> None:
