@@ -20,7 +20,7 @@ analysis = Analysis(
     pathex=[str(checkout / home) for home in homes.values()],
     binaries=collect_dynamic_libs("mujoco", search_patterns=["*.dll", "*.dylib", "*.so", "*.so.*"]) if "mujoco" in extras else [],
     datas=data,
-    hiddenimports=modules,
+    hiddenimports=[*modules, "qtawesome"],  # for its font
     excludes=["ray", "jax", "jaxlib", "mctx", "stable_baselines3", "tensorboard", "scipy", "pandas", "matplotlib"]
     + ["mypy", "pytest", "hypothesis", "tkinter", "OpenGL", "cuda"],
     module_collection_mode={"worldloom": "py"},  # The kernels' cache is keyed by their source files.

@@ -16,6 +16,7 @@ IN_PARALLEL = ("--numprocesses=auto", "--maxprocesses=4", "--dist=loadfile")
 
 def run_checks(environment: Environment, pytest_arguments: Sequence[str]) -> int:
     """Run every check, whatever became of the one before. Return 1 if any failed."""
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # The tests start Python hundreds of times.
     statuses = {}
     with _compiling_kernels(environment):
         for tool, *arguments in STATIC_CHECKS:

@@ -27,6 +27,8 @@ USUAL_EXTRAS = frozenset({"gym", "onnx", "ragdoll"})
 # pip is among them because older ones show no progress while they unpack.
 BUILD_TOOLS = ("pip", "hatchling", "editables")
 
+STARTING_MODULES = ("worldloom_studio.cli", "worldloom.training", "numba.np.arraymath", "worldloom_studio.window")
+
 
 class Receipt(NamedTuple):
     """What an install that finished was asked for, and what it left."""
@@ -89,16 +91,23 @@ class Environment:
             self._adopt()
 
         self._unfinished.write_text(json.dumps(self._contents()))
-        # Compiling every module would take half of the time, and Python compiles the few that are imported by itself.
+        # Compiling every module would take half of the time, and few of them are ever imported.
         install = ("pip", "install", "--disable-pip-version-check", "--no-compile", "--constraint", CONSTRAINTS)
         project = f".[{','.join(sorted(extras))}]"
         self._step("Installing the build tools", (*install, *BUILD_TOOLS), lock)
         self._step("Installing Worldloom's libraries", (*install, "--no-build-isolation", "--editable", project), lock)
+        self._compile_what_it_starts_with()
 
         modules = [name for name in self._contents() if not name.endswith(".dist-info")]
         self._receipt.write_text(json.dumps(Receipt(str(self.checkout), inputs, sorted(extras), modules)._asdict()))
         self._unfinished.unlink()
         say("Worldloom is installed.\n")
+
+    def _compile_what_it_starts_with(self) -> None:
+        """Python would by itself, unless PYTHONDONTWRITEBYTECODE is set; then every start would take twice as long."""
+        if os.environ.get("PYTHONDONTWRITEBYTECODE"):
+            imports = f"import {', '.join(STARTING_MODULES)}"
+            subprocess.run((self.program("python"), "-I", "-c", imports), capture_output=True)
 
     def _is_ours(self) -> bool:
         empty = list(self.folder.iterdir()) == [self._records]

@@ -16,6 +16,7 @@ from worldloom.universe.source import BUNDLED
 from worldloom_studio.display import require_window_system
 from worldloom_studio.models.engine import STARTER, Engine
 from worldloom_studio.models.folders import settings_folder
+from worldloom_studio.models.loading import loading
 from worldloom_studio.models.notice import Notice
 from worldloom_studio.models.studio import Studio
 
@@ -35,9 +36,10 @@ def run_studio(reference: str | None = None, attend: Callable[["Window"], object
     sweep = Sweep.open(reference) if reference and is_sweep(reference) else None
     pack = sweep.pack_folder if sweep else BUNDLED / STARTER if reference is None else reference
     read_pack(pack)  # A mistyped name is the better thing to hear of, even without a display.
-    with ThreadPoolExecutor() as beside:
+    with ThreadPoolExecutor() as beside, loading():
         probe = beside.submit(require_window_system)
         try:
+            from PySide6.QtCore import QTimer
             from PySide6.QtWidgets import QApplication
 
             from worldloom_studio.window import Window
@@ -53,7 +55,7 @@ def run_studio(reference: str | None = None, attend: Callable[["Window"], object
         sys.excepthook = error_reporter(studio)
         _close_on_signals(window)
         window.show()
-        is_shown.set()
+        QTimer.singleShot(0, is_shown.set)
         if sweep:
             window.commands.show_sweep(sweep.path)
         if attend:

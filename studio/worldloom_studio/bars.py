@@ -7,7 +7,7 @@ from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QLabel, QPushButton, QWidget
 
-from worldloom.universe.schema.learners import SEARCHING, learner_title
+from worldloom.universe.schema.learners import learner_title
 from worldloom_studio.commands import Commands
 from worldloom_studio.controls import (
     Button,
@@ -22,7 +22,7 @@ from worldloom_studio.controls import (
 )
 from worldloom_studio.menus import file_menu, more_menu
 from worldloom_studio.models.folders import shortened
-from worldloom_studio.models.status import device_in_use, problem_count, run_state
+from worldloom_studio.models.status import device_in_use, is_long, problem_count, run_state
 from worldloom_studio.popovers import SetupPopover, StretchPopover
 
 _LEAST_WIDTH, _ROOM_FOR_WORDS, _ROOM_FOR_SEARCH_FIELD = 1040, 1220, 1400
@@ -89,11 +89,10 @@ class TopBar(QWidget):
         if (color := getattr(studio.theme, color)) != self._dot_color:
             self._dot_color = color
             self._dot.setPixmap(icon("circle", color).pixmap(11))
-        learner = studio.setup.algorithm or studio.learner_of_pack or "…"
+        learner = studio.next_learner or "…"
         self._setup.show_choice("Taught" if studio.setup.is_taught else learner_title(learner).split()[0])
-        is_long = learner in SEARCHING  # Then the line beside the button leaves the learner out, and gives up the room.
-        self._setup.setMinimumWidth(self._setup.sizeHint().width() if is_long else 70)
-        self.state.setMinimumWidth(156 if is_long else 206)
+        self._setup.setMinimumWidth(self._setup.sizeHint().width() if is_long(learner) else 70)
+        self.state.setMinimumWidth(156 if is_long(learner) else 206)
         self._setup.setEnabled(studio.engine.succeeded)
 
 

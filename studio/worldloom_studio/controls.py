@@ -2,11 +2,11 @@
 
 import html
 from collections.abc import Mapping
+from functools import cache
 from typing import Any
 
-import qtawesome
 from PySide6.QtCore import QSize, Qt, Signal
-from PySide6.QtGui import QAction, QActionGroup, QIcon, QKeySequence, QPainter, QPaintEvent
+from PySide6.QtGui import QAction, QActionGroup, QColor, QIcon, QKeySequence, QPainter, QPaintEvent, QPixmap
 from PySide6.QtWidgets import (
     QBoxLayout,
     QLabel,
@@ -19,13 +19,26 @@ from PySide6.QtWidgets import (
 )
 
 from worldloom_studio.models.wording import shorter
+from worldloom_studio.render.icons import glyph, icon_font
 from worldloom_studio.style import mixed
 from worldloom_studio.theme import DARK, Theme
 
+_ICON_SIDE, _GLYPH_SIZE = 80, 70
 
+
+@cache
 def icon(name: str, color: str, disabled: str | None = None) -> QIcon:
-    """A Material Design icon."""
-    return qtawesome.icon(f"mdi6.{name}", color=color, color_disabled=disabled or color)
+    """A Material Design icon, which Qt scales down to any size."""
+    result = QIcon()
+    for mode in QIcon.Mode:
+        picture = QPixmap(_ICON_SIDE, _ICON_SIDE)
+        picture.fill(Qt.GlobalColor.transparent)
+        with QPainter(picture) as painter:
+            painter.setFont(icon_font(_GLYPH_SIZE))
+            painter.setPen(QColor(disabled if disabled and mode is QIcon.Mode.Disabled else color))
+            painter.drawText(picture.rect(), Qt.AlignmentFlag.AlignCenter, glyph(name) or "")
+        result.addPixmap(picture, mode)
+    return result
 
 
 def plain_tip(text: str) -> str:

@@ -13,7 +13,6 @@ from worldloom_studio.controls import Command
 from worldloom_studio.dock_area import DockArea
 from worldloom_studio.models.memory import Layout
 from worldloom_studio.perspectives import PERSPECTIVES
-from worldloom_studio.style import restyle_all
 from worldloom_studio.welcome import WelcomePage
 
 
@@ -68,7 +67,6 @@ class Pages(QStackedWidget):
         if not self._welcome:
             self._welcome = WelcomePage(self._commands)
             self.addWidget(self._welcome)
-            restyle_all(self._welcome, self._commands.studio.theme)
         self.switches[self.area.perspective.name].setChecked(False)
         self._turn_to(self._welcome)
 

@@ -4,6 +4,8 @@ import io
 import signal
 import sys
 
+from worldloom_studio.models.loading import loading
+
 _INTERRUPTED = 130
 
 
@@ -12,7 +14,8 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # as standard error does, where a locale lacks a character
     try:
-        from worldloom_studio.cli import app
+        with loading():
+            from worldloom_studio.cli import app
 
         app(prog_name="worldloom")
     except KeyboardInterrupt:

@@ -1,23 +1,20 @@
 """Dress the application in a theme."""
 
+from collections.abc import Callable, Iterable
 from dataclasses import asdict
+from functools import cache
 from importlib.resources import files
 from pathlib import Path
 from string import Template
-from typing import Protocol, runtime_checkable
 
+from PySide6.QtCore import QObject, Qt, QTimer
 from PySide6.QtGui import QColor, QIcon, QPalette
 from PySide6.QtWidgets import QApplication, QWidget
 
 from worldloom_studio.render.fonts import ui_font
 from worldloom_studio.theme import Theme
 
-
-@runtime_checkable
-class Themed(Protocol):
-    """A widget that holds colours which the style sheet cannot reach."""
-
-    def restyle(self, theme: Theme) -> None: ...
+_LATER_MILLISECONDS = 60
 
 
 def mixed(color: str, other: str, share: float) -> str:
@@ -26,17 +23,55 @@ def mixed(color: str, other: str, share: float) -> str:
     return "#" + bytes(round(a + (b - a) * share) for a, b in channels).hex()
 
 
-def apply_theme(window: QWidget, theme: Theme) -> None:
-    QApplication.setPalette(_palette(theme))
-    window.setStyleSheet(_style_sheet(theme))
-    restyle_all(window, theme)
+class Dresser(QObject):
+    """Dresses a window part by part, and what is out of sight later: all at once would hold it up for too long."""
+
+    def __init__(self, window: QWidget, parts: Callable[[], Iterable[QWidget]]) -> None:
+        """The parts cover the window's central widget. Its other children, such as dialogs, are found here."""
+        super().__init__(window)
+        self._window, self._parts = window, parts
+        self.theme: Theme | None = None
+        self._later = QTimer(self, interval=_LATER_MILLISECONDS, singleShot=True)
+        self._later.timeout.connect(self._dress_another)
+
+    def change_to(self, theme: Theme) -> None:
+        if theme is not self.theme:
+            self.theme = theme
+            for owner in (QApplication, self._window):  # The window would hear of it only after its next painting.
+                owner.setPalette(_palette(theme))
+            self._later.start()
+        for part in self._stale():
+            if part.isVisibleTo(self._window):
+                self.dress(part)
+
+    def dress(self, part: QWidget) -> None:
+        if self.theme and part.property("theme") != self.theme.name:
+            apply_theme(part, self.theme)
+
+    def _stale(self) -> list[QWidget]:
+        children = self._window.findChildren(QWidget, options=Qt.FindChildOption.FindDirectChildrenOnly)
+        parts = list(self._parts())
+        parts += [child for child in children if not child.isAncestorOf(parts[0])]
+        return [part for part in parts if self.theme and part.property("theme") != self.theme.name]
+
+    def _dress_another(self) -> None:
+        if stale := self._stale():
+            self.dress(stale[0])
+            self._later.start()
+
+
+def apply_theme(part: QWidget, theme: Theme) -> None:
+    part.setProperty("theme", theme.name)
+    part.setStyleSheet(_style_sheet(theme))
+    restyle_all(part, theme)
 
 
 def restyle_all(parent: QWidget, theme: Theme) -> None:
-    """Widgets that are made after the theme was applied need this."""
-    for widget in parent.findChildren(QWidget):
-        if isinstance(widget, Themed):
-            widget.restyle(theme)
+    """A widget that holds colours which the style sheet cannot reach has a method `restyle`. Those that are made
+    after the theme was applied need this call."""
+    for widget in (parent, *parent.findChildren(QWidget)):
+        if restyle := getattr(widget, "restyle", None):
+            restyle(theme)
 
 
 def prepare_application() -> None:
@@ -46,6 +81,7 @@ def prepare_application() -> None:
     QApplication.setWindowIcon(QIcon(str(files("worldloom_resources") / "icon.svg")))
 
 
+@cache
 def _style_sheet(theme: Theme) -> str:
     template = Template((files("worldloom_studio") / "style.qss").read_text(encoding="utf-8"))
     return template.substitute(
@@ -61,7 +97,7 @@ def _style_sheet(theme: Theme) -> str:
 
 def _palette(theme: Theme) -> QPalette:
     """For Qt's own dialogs, and whatever else the style sheet leaves alone."""
-    palette = QPalette(QColor(theme.raised), QColor(theme.panel))
+    palette = QPalette(QColor(theme.raised), QColor(theme.window))
     role = QPalette.ColorRole
     colors = {
         theme.text: (role.WindowText, role.Text, role.ButtonText, role.ToolTipText),

@@ -3,7 +3,7 @@
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QMargins, QMimeData, QSize, Qt, QTimer
+from PySide6.QtCore import QChildEvent, QMargins, QMimeData, QSize, Qt, QTimer
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QMainWindow, QWidget
 
@@ -13,6 +13,7 @@ from worldloom_studio.controls import column
 from worldloom_studio.dock_area import DockArea
 from worldloom_studio.edit_bar import EditBar
 from worldloom_studio.editors.text import open_search
+from worldloom_studio.models.right_of_way import BEAT_MILLISECONDS, right_of_way
 from worldloom_studio.models.studio import Studio
 from worldloom_studio.notice_bar import NoticeBar
 from worldloom_studio.pages import Pages
@@ -20,8 +21,8 @@ from worldloom_studio.palette import Palette
 from worldloom_studio.prompts import Prompts
 from worldloom_studio.question_bar import QuestionBar
 from worldloom_studio.shortcuts import ShortcutList
-from worldloom_studio.style import apply_theme, prepare_application
-from worldloom_studio.theme import DARK, Theme
+from worldloom_studio.style import Dresser, prepare_application
+from worldloom_studio.theme import DARK
 from worldloom_studio.undo_keys import UndoKeys
 
 _POLL_MILLISECONDS = 100
@@ -38,10 +39,10 @@ class Window(QMainWindow):
     def __init__(self, studio: Studio, prompts: Prompts | None = None) -> None:
         prepare_application()
         super().__init__()
+        self._dresser = Dresser(self, self._parts)
         self.setAcceptDrops(True)
         self.studio = studio
         commands = self.commands = Commands(self, studio, prompts or Prompts())
-        self._theme: Theme | None = None
         self.pages = Pages(self, commands)
         self.top_bar = TopBar(commands, list(self.pages.switches.values()))
         self.edit_bar, self.notice_bar = EditBar(commands), NoticeBar(studio)
@@ -55,7 +56,9 @@ class Window(QMainWindow):
 
         self._timer = QTimer(self, interval=_POLL_MILLISECONDS)
         self._checking = QTimer(self, interval=_CHECK_MILLISECONDS)
+        self._heart = QTimer(self, interval=BEAT_MILLISECONDS)
         for signal, slot in (
+            (self._heart.timeout, right_of_way.beat),
             (self._timer.timeout, self._poll),
             (self._checking.timeout, self._check),
             (self.pages.turned, self.refresh),
@@ -69,6 +72,7 @@ class Window(QMainWindow):
         ):
             signal.connect(slot)
         self._timer.start()
+        self._heart.start()
         self._recall()
         commands.show_errors_if_any()
 
@@ -82,9 +86,7 @@ class Window(QMainWindow):
     def refresh(self, *, is_routine: bool = False) -> None:
         """A routine one leaves the panels alone between a key and its verdict, so that typing comes first."""
         studio, welcome = self.studio, self.pages.welcome
-        if studio.theme is not self._theme:
-            self._theme = studio.theme
-            apply_theme(self, studio.theme)
+        self._dresser.change_to(studio.theme)
         is_checked = studio.checker.is_current(studio.document.source)
         if not is_checked and not self._checking.isActive():
             self._checking.start()
@@ -98,6 +100,11 @@ class Window(QMainWindow):
         self.status_bar.refresh("" if welcome else self.area.perspective.status(studio))
         if is_checked or not studio.document.was_typed or not is_routine:
             self.pages.refresh()
+
+    def childEvent(self, event: QChildEvent) -> None:
+        if event.polished() and isinstance(child := event.child(), QWidget) and child is not self.centralWidget():
+            self._dresser.dress(child)
+        super().childEvent(event)
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if _dropped_path(event.mimeData()):
@@ -115,11 +122,15 @@ class Window(QMainWindow):
         event.ignore()
         self.commands.try_to(lambda: event.setAccepted(self.commands.filing.may_leave()))
         if event.isAccepted():
-            self._timer.stop()
-            self._checking.stop()
+            for timer in (self._timer, self._checking, self._heart):
+                timer.stop()
             self._remember()
             if self.studio.recovery:
                 self.studio.recovery.keep_now(None)
+
+    def _parts(self) -> list[QWidget]:
+        pages = (self.pages.widget(index) for index in range(self.pages.count()))
+        return [self.top_bar, self.status_bar, *filter(None, pages), self.edit_bar, self.question_bar, self.notice_bar]
 
     def _poll(self) -> None:
         try:

@@ -1,23 +1,35 @@
 """The public API and command line, one fact a line. `python tests/promises/surface.py` adds the new ones to the pin."""
 
 import inspect
+import re
 from importlib import import_module
 from pathlib import Path
+from pkgutil import resolve_name
 
 import typer.main
 
 from worldloom.agents import Policy
 from worldloom.runs import Run
+from worldloom.training import Trainer
 from worldloom_studio.cli import app
 
 PIN = Path(__file__).with_name("surface.txt")
+MANUAL = Path(__file__).parents[2] / "docs"
 
 
 def facts():
     for module in map(import_module, ("worldloom", "worldloom.extend")):
         for name in module.__all__:
             yield from _described(f"{module.__name__}.{name}", getattr(module, name))
-    for owner, names in ((Policy, "act reset"), (Run, "open checkpoint checkpoints read_metrics recordings universe")):
+    for page in MANUAL.rglob("*.md"):
+        for module, names in re.findall(r"^from (worldloom\S*) import (.+)", page.read_text(encoding="utf-8"), re.M):
+            for name in names.split(", "):
+                yield from _described(f"{module}.{name}", resolve_name(f"{module}.{name}"))
+    for owner, names in (
+        (Policy, "act reset"),
+        (Run, "open checkpoint checkpoints read_metrics recordings universe"),
+        (Trainer, "start resume apply save close"),
+    ):
         for name in names.split():
             yield from _described(f"{owner.__name__}.{name}", getattr(owner, name))
     yield from _command("worldloom", typer.main.get_command(app))
@@ -28,7 +40,8 @@ def _described(title, thing):
     is_made_by_hand = inspect.isroutine(thing) or "__dataclass_fields__" in vars(thing)
     for place, parameter in enumerate(inspect.signature(thing).parameters.values() if is_made_by_hand else ()):
         position = "" if parameter.kind is parameter.KEYWORD_ONLY else f" at {place}"
-        default = "" if parameter.default is parameter.empty else f" = {parameter.default!r}"
+        is_plain = isinstance(parameter.default, int | float | str | tuple | None)
+        default = "" if parameter.default is parameter.empty else f" = {parameter.default!r}" if is_plain else " = …"
         yield f"{title}: {parameter.name}{position}{default}"
 
 

@@ -15,7 +15,7 @@ from worldloom.analysis.fates import fate_of
 from worldloom.analysis.ledger import Ledger
 from worldloom.runs import Run
 from worldloom.training import load_policy
-from worldloom.universe import Universe, at_stage
+from worldloom.universe import Universe, lesson_of
 from worldloom.universe.town.town import Town
 from worldloom.worlds import open_world
 
@@ -105,8 +105,8 @@ def find_death(
 
 def _lesson(run: Run, steps: int) -> tuple[Universe, Policy, float]:
     standing = run.checkpoint(steps).standing
-    pack = run.universe(standing.pack_version)
-    return at_stage(pack, standing.stage), load_policy(run, steps), pack.stage(standing.stage).difficulty
+    world, difficulty = lesson_of(run.universe(standing.pack_version), standing.stage)
+    return world, load_policy(run, steps), difficulty
 
 
 def _fatal(

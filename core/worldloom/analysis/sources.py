@@ -7,7 +7,7 @@ from worldloom.agents import Policy
 from worldloom.analysis.episodes import Moment, played, recorded
 from worldloom.runs import CheckpointChoice, Run
 from worldloom.training import load_policy
-from worldloom.universe import at_stage
+from worldloom.universe import lesson_of
 
 
 @dataclass(frozen=True)
@@ -27,9 +27,7 @@ def from_checkpoint(run: Run, choice: CheckpointChoice = "newest", seed: int = 0
     """
     checkpoint = run.checkpoint(choice)
     universe, policy = run.universe(checkpoint.standing.pack_version), load_policy(run, checkpoint.steps)
-    stage = universe.stage_to_show(stage, checkpoint.standing.stage)
-    difficulty = universe.stage(stage).difficulty if stage else 1.0
-    world = at_stage(universe, stage) if stage else universe
+    world, difficulty = lesson_of(universe, universe.stage_to_show(stage, checkpoint.standing.stage))
     return Showing(policy, checkpoint.steps, played(world, policy, seed, difficulty))
 
 

@@ -40,7 +40,11 @@ def cuda_arena(world: World, device: torch.device) -> Arena | None:
 
 
 def _has_kernel(universe: Universe, device: torch.device) -> bool:
-    return device.type == "cuda" and universe.kind == "town"
+    return device.type == "cuda" and can_step_on_gpu(universe)
+
+
+def can_step_on_gpu(universe: Universe) -> bool:
+    return universe.kind == "town"
 
 
 @cache

@@ -1,7 +1,7 @@
 """The kinds of pack. Each is told by its files, and brings its own schemas, compiler and world."""
 
-from collections.abc import Collection
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
 from functools import cache, cached_property
 from typing import Any, get_type_hints
 
@@ -26,6 +26,12 @@ class Kind:
     """`module:class`, which takes the universe, the number of worlds and a `seed`. Imported when first needed."""
     is_threaded: bool = False
     """Whether that class also takes `threads`."""
+    has_meters: bool = False
+    """Whether it is made of meters, on which difficulty, modifiers and a reward's formula act."""
+    stages_change: str = "the rules and the learner's settings"
+    """What a curriculum is for, as the end of a sentence."""
+    episode_keys: Mapping[str, tuple[str, ...]] = field(default_factory=dict, compare=False)
+    """The keys that set an episode's task and length, by the stem of the one file of its own that holds them."""
 
     @cached_property
     def schemas(self) -> dict[str, type[File]]:
@@ -40,6 +46,8 @@ TOWN = Kind(
     compiler="worldloom.universe.town.town:compile_town",
     world="worldloom.worlds.town.world:TownWorld",
     is_threaded=True,
+    has_meters=True,
+    stages_change="the difficulty and any other value",
 )
 GYM = Kind(
     "a Gymnasium environment",
@@ -47,6 +55,8 @@ GYM = Kind(
     ("gym",),
     compiler="worldloom.universe.gym.environment:compile_gym",
     world="worldloom.worlds.gym.world:GymWorld",
+    stages_change="the environment's arguments and the learner's settings",
+    episode_keys={"gym": ("lifespan",)},
 )
 BOARD = Kind(
     "a board game",
@@ -69,6 +79,8 @@ RAGDOLL = Kind(
     compiler="worldloom.universe.ragdoll.ragdoll:compile_ragdoll",
     world="worldloom.worlds.ragdoll.world:RagdollWorld",
     is_threaded=True,
+    stages_change="the commands, terrain, goal and reward",
+    episode_keys={"task": ("seconds", "commands", "terrain", "pushes", "start", "goal", "practice")},
 )
 KINDS = (TOWN, GYM, BOARD, TILES, RAGDOLL)
 """Those that come with Worldloom."""

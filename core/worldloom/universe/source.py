@@ -18,7 +18,6 @@ from worldloom.universe.kinds import TOWN, Kind, kinds_of
 PackReference = str | PathLike[str]
 """A folder, the name of a bundled universe, `gym:<id>`, or a run folder."""
 
-FILES = tuple(TOWN.schemas)
 SUFFIXES = (".yaml", ".yml")
 
 RUN_MANIFEST = "run.json"

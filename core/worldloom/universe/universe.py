@@ -86,6 +86,8 @@ class Universe:
     """Whether only allowed actions exist, each position stands alone, and losing is no death."""
     has_planner: ClassVar[bool] = False
     """Whether the planner can play it, which the doctor and the teacher rest on."""
+    cheap_episodes: ClassVar[int] = 20
+    """How many can be played side by side in a moment. Worlds that are stepped in Python manage few."""
 
     source: PackSource
     hash: str
@@ -130,6 +132,11 @@ class Universe:
         """Whether successive steps are those of two players, each of whom loses what the other gains."""
         return False
 
+    @property
+    def can_fail(self) -> bool:
+        """Whether any episode can end badly."""
+        return True
+
     def against(self, opponent: str | None) -> Self:
         """The same game with another opponent. With None, the agent takes both seats."""
         raise WorldloomError(f"{self.name} is {self.source.kind.noun}, which has no opponent")
@@ -147,6 +154,9 @@ class Universe:
         if not 1 <= number <= len(self.stages):
             raise WorldloomError(f"there is no stage {number}: {self.name} has {len(self.stages)}, counted from 1")
         return self.stages[number - 1]
+
+    def meter_colors(self) -> dict[str, str]:
+        return {}
 
     def contents(self) -> dict[str, list[str]]:
         """The names of what this kind of universe is made of."""

@@ -5,7 +5,7 @@ Names in it are the user's text. Colours are `#rrggbb`.
 """
 
 import zlib
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
@@ -223,6 +223,30 @@ class Scene:
     """Whether that ending is a failure."""
     pace: float = 8
     """Steps a second at which this world is best watched."""
+
+    @property
+    def space(self) -> Space | None:
+        """None if the stage has no map."""
+        return self.stage.space if isinstance(self.stage, TownStage) else None
+
+    @property
+    def places(self) -> tuple[Place, ...]:
+        return self.stage.places if isinstance(self.stage, TownStage) else ()
+
+    @property
+    def has_camera(self) -> bool:
+        """Whether it is seen in depth, from a place that the viewer chooses."""
+        return isinstance(self.stage, RagdollStage)
+
+    @property
+    def plays_on(self) -> bool:
+        """Whether it is an ending that goes on by itself, as a fall does."""
+        return isinstance(self.stage, RagdollStage) and bool(self.stage.collapse)
+
+    def bare(self) -> Self:
+        """With nothing written on it."""
+        stage = replace(self.stage, cues=()) if isinstance(self.stage, TownStage) else self.stage
+        return replace(self, stage=stage, gauges=(), ending=None)
 
     @property
     def position(self) -> Point:

@@ -7,11 +7,13 @@ import subprocess
 import sys
 import tempfile
 import time
+from importlib import import_module
 from typing import TYPE_CHECKING
 
 from worldloom.errors import WorldloomError
 from worldloom_studio.bench.figures import Figure, Figures
 from worldloom_studio.display import has_display
+from worldloom_studio.models.loading import loading
 
 if TYPE_CHECKING:
     from worldloom_studio.window import Window
@@ -30,6 +32,7 @@ def delays(pack: str) -> Figures:
 def _start(pack: str) -> tuple[float, float, float]:
     with tempfile.TemporaryDirectory() as scratch:
         variables = os.environ | {"WORLDLOOM_RUNS": scratch, "WORLDLOOM_SETTINGS": scratch}
+        variables.pop("PYTHONDONTWRITEBYTECODE", None)  # Bytecode is one of the caches.
         variables |= {} if has_display() else {"QT_QPA_PLATFORM": "offscreen"}
         command, began = [sys.executable, "-P", "-m", __name__, pack], time.time()
         process = subprocess.run(command, env=variables, capture_output=True, text=True, errors="replace")
@@ -58,7 +61,8 @@ def _attend(window: "Window") -> None:
 
 
 if __name__ == "__main__":
-    from worldloom_studio import cli  # noqa: F401 - as the command itself does
+    with loading():  # as the command itself does
+        import_module("worldloom_studio.cli")
     from worldloom_studio.app import run_studio
 
     run_studio(sys.argv[1], _attend)

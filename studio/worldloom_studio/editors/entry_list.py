@@ -15,6 +15,7 @@ from PySide6.QtWidgets import (
 )
 
 from worldloom_studio.controls import Button, plain_tip
+from worldloom_studio.drop_line import paint_drop_line
 from worldloom_studio.render.canvas import RIGHT, Canvas, Typesetter, inset, square
 from worldloom_studio.theme import DARK, Theme
 
@@ -126,11 +127,7 @@ class EntryList(QListWidget):
 
     def paintEvent(self, event: QPaintEvent) -> None:
         super().paintEvent(event)
-        if self._target is not None and self._target != self.currentRow():
-            place = self.visualItemRect(self.item(self._target))
-            y = place.top() if self._target < self.currentRow() else place.bottom() - 1
-            with QPainter(self.viewport()) as painter:
-                painter.fillRect(place.left() + 4, y, place.width() - 8, 2, self.theme.accent)
+        paint_drop_line(self, self._target, self.theme.accent)
 
     def _toggle(self, row: int) -> None:
         if (ticked := self.entries[row].ticked) is not None:

@@ -18,7 +18,7 @@ from PySide6.QtWidgets import (
 )
 
 from worldloom_studio.controls import Button, Label, column, row
-from worldloom_studio.style import Themed
+from worldloom_studio.style import restyle_all
 from worldloom_studio.theme import DARK, Theme
 
 W = TypeVar("W", bound=QWidget)
@@ -109,9 +109,7 @@ class Repeater(QWidget, Generic[W]):
         del self.members[count:]
         for index in range(len(self.members), count):
             self.members.append(member := self._make(index))
-            for widget in (member, *member.findChildren(QWidget)):
-                if isinstance(widget, Themed):
-                    widget.restyle(self._theme)
+            restyle_all(member, self._theme)
             if isinstance(self._layout, QGridLayout):
                 self._layout.addWidget(member, *divmod(index, self._layout.columnCount()))
             else:
@@ -126,7 +124,7 @@ class Repeater(QWidget, Generic[W]):
         own = [stop for stop in (new, *new.findChildren(QWidget)) if _is_stop(stop)]
         last, widget = self._anchor, self._anchor.nextInFocusChain()
         while widget and widget is not self._anchor:
-            if _is_stop(widget) and self.isAncestorOf(widget) and not new.isAncestorOf(widget):
+            if self.isAncestorOf(widget) and not new.isAncestorOf(widget) and _is_stop(widget):
                 last = widget
             widget = widget.nextInFocusChain()
         for first, second in pairwise([last, *own]):

@@ -8,9 +8,6 @@ import numpy as np
 from worldloom.universe import Universe
 from worldloom.worlds import open_world
 
-_EPISODES = {"town": 200, "game": 200, "ragdoll": 50}
-_EPISODES_IN_PYTHON = 20
-"""For worlds that are made and stepped one by one, holding the GIL that the window needs."""
 _MOST_INPUTS = 2**22
 
 
@@ -24,8 +21,9 @@ def measure_random_play(universe: Universe, difficulty: float = 1.0) -> Generato
     """Yields None after each step, as a life may be too long to wait for, and at last the result."""
     from worldloom.training import random_policy
 
-    episodes = _EPISODES.get(universe.kind, _EPISODES_IN_PYTHON)
-    world = open_world(universe, max(1, min(episodes, _MOST_INPUTS // max(1, universe.observation.size))))
+    world = open_world(
+        universe, max(1, min(universe.cheap_episodes, _MOST_INPUTS // max(1, universe.observation.size)))
+    )
     world.difficulty[:] = difficulty
     policy = random_policy(universe)
     alive, steps_lived, earned = np.ones(world.count, bool), 0, 0.0

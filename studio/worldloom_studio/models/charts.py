@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from worldloom.universe.schema.learners import SEARCHING
+from worldloom.universe.schema.learners import plays_to_explore
 from worldloom_studio.models.chart import Chart, Line
 from worldloom_studio.models.comparison import Group
 from worldloom_studio.models.curve import MOST_POINTS, Curve
@@ -42,7 +42,7 @@ def usual_metrics(studio: Studio) -> list[str]:
     """The one that matters most comes first. Outside a town, a long episode may be good or bad."""
     universe = studio.watched_universe
     scores = ["survival", "return"] if universe is None or universe.is_about_survival else ["return", "survival"]
-    if (studio.run.algorithm if studio.run else studio.setup.algorithm or studio.learner_of_pack) in SEARCHING:
+    if plays_to_explore(studio.run.algorithm if studio.run else studio.next_learner):
         return ["evaluation", *([] if universe and universe.players == 2 else scores[:1]), "loss", "entropy"]
     if universe and universe.has_lessons:
         return ["return", "evaluation_success", "loss"]

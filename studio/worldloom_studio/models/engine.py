@@ -1,6 +1,5 @@
 """Load the simulation, the learners and the planner behind a window that is already open."""
 
-import gc
 import os
 import subprocess
 import sys
@@ -14,6 +13,7 @@ from importlib import import_module
 from worldloom.errors import WorldloomError
 from worldloom.search import warm
 from worldloom_studio.models.job import Job
+from worldloom_studio.models.loading import loading
 
 STARTER = "village"
 
@@ -93,11 +93,13 @@ def _load(compilers: list[Job[bool]], go_ahead: threading.Event | None) -> Gener
     uncached = []
     try:
         for kernels in _SIDE_BY_SIDE:
-            missing = [name for name in kernels if not warm.load_if_cached(name)]
+            with loading():
+                missing = [name for name in kernels if not warm.load_if_cached(name)]
             yield
             compilers += [Job(_compile(missing, "simulation"))] if missing else []
             uncached += missing
-        import_module("worldloom.training")
+        with loading():
+            import_module("worldloom.training")
         for compiler in compilers:
             while not compiler.wait(_GLANCE_SECONDS):
                 yield
@@ -108,9 +110,8 @@ def _load(compilers: list[Job[bool]], go_ahead: threading.Event | None) -> Gener
             compiler.cancel()
     for name in uncached:
         yield
-        warm.KERNELS[name]()
-    # torch and numba keep a great many objects for good; scanning them in each collection would drop frames.
-    gc.freeze()
+        with loading():
+            warm.KERNELS[name]()
 
 
 def _load_planner(engine: Engine) -> Generator[bool, None, None]:

@@ -4,10 +4,10 @@ from functools import reduce
 from typing import Any
 
 from worldloom.universe import editing
+from worldloom.universe.relevance import plain_keys
 from worldloom.universe.schema.games import BoardFile, TilesFile
 from worldloom.worlds.scene import BoardStage, Scene, TileStage
 from worldloom_studio.models.document import Document
-from worldloom_studio.models.learning.relevance import plain_keys
 
 CLASSICS: dict[str, dict[str, Any]] = {
     "Tic-tac-toe": {"width": 3, "height": 3, "in_a_row": 3, "gravity": False},

@@ -6,7 +6,7 @@ from math import ceil
 
 from worldloom.universe import Universe
 from worldloom.worlds import Scene
-from worldloom.worlds.scene import Point, RagdollStage
+from worldloom.worlds.scene import Point
 
 SPEEDS = (1, 2, 4, 8, 15, 30, 60, 120)
 """Steps a second."""
@@ -52,8 +52,7 @@ class Reel:
     @property
     def overtime(self) -> float:
         """Steps since an ending that plays on by itself, as a fall does."""
-        goes_on = isinstance(stage := self.scene.stage, RagdollStage) and stage.collapse
-        return max(0.0, self._time - self.last_step) if goes_on else 0.0
+        return max(0.0, self._time - self.last_step) if self.scene.plays_on else 0.0
 
     @property
     def _index(self) -> int:

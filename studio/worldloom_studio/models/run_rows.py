@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from worldloom.runs import Standing
-from worldloom.universe.schema.learners import SEARCHING
+from worldloom.universe.schema.learners import plays_to_explore
 from worldloom_studio.models.charts import group_color
 from worldloom_studio.models.run_list import Entry
 from worldloom_studio.models.session import Phase
@@ -43,7 +43,7 @@ def _row(studio: Studio, entry: Entry, color: str | None) -> RunRow:
     score, steps, seconds = score_of(entry.standing), float(entry.steps), entry.standing.seconds
     if is_open and snapshot:
         is_training = studio.is_training or studio.phase is Phase.FOLLOWING
-        if returns := snapshot.metric("evaluation" if run.algorithm in SEARCHING else "return"):
+        if returns := snapshot.metric("evaluation" if plays_to_explore(run.algorithm) else "return"):
             score, steps, seconds = f"return {compact(returns.last_value)}", snapshot.steps, snapshot.seconds
     is_paused = is_open and studio.phase is Phase.PAUSED
     state = dotted("training" if is_training else "paused" if is_paused else duration(seconds), score)

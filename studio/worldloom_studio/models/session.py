@@ -17,6 +17,7 @@ from worldloom_studio.models.follower import Follower
 from worldloom_studio.models.history import History
 from worldloom_studio.models.job import Job
 from worldloom_studio.models.notice import Notice
+from worldloom_studio.models.right_of_way import right_of_way
 from worldloom_studio.models.setup import NewRun, Setup
 from worldloom_studio.models.snapshot import Lesson, Snapshot
 
@@ -217,7 +218,7 @@ class Session:
             if not self._orders.empty():
                 self._orders.get()(trainer)
             else:
-                deadline = time.monotonic() + _PUBLISH_SECONDS
+                deadline = time.monotonic() + (_PUBLISH_SECONDS if trainer.progress.steps else 0)
                 while not stretch.is_over and self._orders.empty() and self._may_train(trainer):
                     self._advance(trainer, stretch)
                     if goal and trainer.has_spent(goal):
@@ -231,6 +232,7 @@ class Session:
         yield
 
     def _advance(self, trainer: "Trainer", stretch: _Stretch) -> None:
+        right_of_way.give()
         before = trainer.stage
         next(trainer)
         if self.pauses_at_stage and trainer.stage != before:

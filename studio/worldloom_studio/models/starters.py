@@ -5,7 +5,6 @@ from pathlib import Path
 
 from worldloom.universe import PackSource
 from worldloom.universe.gym import shorthand
-from worldloom.universe.kinds import TOWN
 from worldloom.universe.source import BUNDLED
 
 
@@ -26,7 +25,7 @@ def _untitled(name: str, files: Mapping[str, bytes]) -> PackSource:
 
 def starter(source: PackSource, file: str) -> bytes:
     """The files that all kinds share begin without a town's settings, outside one."""
-    plain = {} if source.kind is TOWN else shorthand.files_for("")
+    plain = {} if source.kind.has_meters else shorthand.files_for("")
     return plain.get(file) or STARTERS[Path(file).stem].encode()
 
 

@@ -2,7 +2,7 @@
 
 import time
 
-from worldloom.universe.schema.learners import SEARCHING, learner_title
+from worldloom.universe.schema.learners import learner_title
 from worldloom_studio.models.pretrained import pretrained_for
 from worldloom_studio.models.session import Phase
 from worldloom_studio.models.snapshot import Snapshot
@@ -35,9 +35,13 @@ def run_state(studio: Studio) -> tuple[str, str]:
     return dotted(teaching.capitalize() if teaching else phase, *facts), _PHASE_COLORS.get(phase, "muted")
 
 
+def is_long(learner: str) -> bool:
+    """Such a name stands only on the button beside the state, which takes the room from it."""
+    return len(learner_title(learner)) > len("PPO")
+
+
 def _facts(snapshot: Snapshot) -> list[str]:
-    """A learner that searches has a long name, which the button beside the line shows and needs the room for."""
-    learner = "" if snapshot.run.algorithm in SEARCHING else learner_title(snapshot.run.algorithm)
+    learner = "" if is_long(snapshot.run.algorithm) else learner_title(snapshot.run.algorithm)
     return [learner, clock(snapshot.seconds), f"{compact(snapshot.steps)} steps"]
 
 

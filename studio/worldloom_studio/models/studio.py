@@ -105,11 +105,12 @@ class Studio(Desk):
 
     @property
     def learner_of_pack(self) -> str | None:
-        if not self.engine.succeeded or not self.checker.universe:
-            return None
-        from worldloom.training import default_algorithm
+        return self.checker.universe.brain.learner if self.checker.universe else None
 
-        return default_algorithm(self.checker.universe)
+    @property
+    def next_learner(self) -> str:
+        """Of the next run. Empty while the pack has never compiled."""
+        return self.setup.algorithm or self.learner_of_pack or ""
 
     @property
     def demonstrations(self) -> Path:

@@ -60,7 +60,7 @@ class CurriculumPanel(Panel):
             self._promise.say("The stages appear here once the pack has no errors.", button=False)
         elif len(universe.stages) > 1:
             self._promise.say("Apply your edits, or start a new run, to train in stages.", button=False)
-        elif universe.kind == "town":
+        elif universe.source.kind.has_meters:
             self._promise.say(
                 "A curriculum starts gently and gets harder as the agent learns. It is set in training.yaml."
             )

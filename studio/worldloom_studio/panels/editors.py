@@ -2,7 +2,6 @@
 
 from PySide6.QtWidgets import QStackedWidget, QTabBar
 
-from worldloom.universe.kinds import BOARD
 from worldloom_studio.commands import Commands
 from worldloom_studio.controls import CommandButton, column, set_look
 from worldloom_studio.editors.catalogue import EDITORS
@@ -13,7 +12,8 @@ from worldloom_studio.panels.panel import Panel
 from worldloom_studio.panels.stale_bar import StaleBar
 from worldloom_studio.style import restyle_all
 
-_PLAYING = (PlayEditor, MatchEditor)
+_PLAYING = (MatchEditor, PlayEditor)
+"""The first that suits the pack is used."""
 
 
 class EditorsPanel(Panel):
@@ -77,4 +77,4 @@ class EditorsPanel(Panel):
         self.commands.show_editor(self._last_tab if is_playing else self._player().title)
 
     def _player(self) -> type[Editor]:
-        return MatchEditor if self.studio.document.source.kind is BOARD else PlayEditor
+        return next(kind for kind in _PLAYING if kind.is_offered(self.studio.document))

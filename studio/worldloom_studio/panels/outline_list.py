@@ -29,6 +29,7 @@ from PySide6.QtWidgets import (
 from worldloom.universe import Diagnostic
 from worldloom.universe.findings import Path
 from worldloom_studio.controls import plain_tip
+from worldloom_studio.drop_line import paint_drop_line
 from worldloom_studio.editors.forms import SectionHeading
 from worldloom_studio.models.entries import AFFORDANCES
 from worldloom_studio.models.outline import Row, Section
@@ -151,11 +152,7 @@ class OutlineList(QListWidget):
 
     def paintEvent(self, event: QPaintEvent) -> None:
         super().paintEvent(event)
-        if self._target is not None and self._target != self.currentRow():
-            place = self.visualItemRect(self.item(self._target))
-            y = place.top() if self._target < self.currentRow() else place.bottom() - 1
-            with QPainter(self.viewport()) as painter:
-                painter.fillRect(place.left() + 4, y, place.width() - 8, 2, self.theme.accent)
+        paint_drop_line(self, self._target, self.theme.accent)
 
     @property
     def _path(self) -> Path:

@@ -2,26 +2,23 @@
 
 import time
 from collections.abc import Callable
-from itertools import combinations
 
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QWidget
 
-from worldloom.worlds.scene import Space, TownStage
 from worldloom_studio.controls import Button, Picker, column, row
 from worldloom_studio.models.outlook import Viewpoint
 from worldloom_studio.models.reel import SPEEDS, Reel
+from worldloom_studio.panels.axes_picker import AxesPicker
 from worldloom_studio.panels.scene_view import SceneView
 from worldloom_studio.panels.scrubber import Scrubber
 from worldloom_studio.render import TRAIL_STEPS, Frame
-from worldloom_studio.render.town.sheets import axis_name
 
 _FRAME_MILLISECONDS = 16
 _LONGEST_FRAME_SECONDS = 0.1
 """After a stall the agent carries on from where it was, instead of leaping."""
 _SPEED_LABELS = {speed: f"{speed} / s" for speed in SPEEDS}
-_MOST_AXES_PAIRED = 7
 
 
 class ReelView(QWidget):
@@ -29,30 +26,25 @@ class ReelView(QWidget):
 
     def __init__(self, reel: Callable[[], Reel | None], *buttons: QWidget, viewpoint: Viewpoint | None = None) -> None:
         super().__init__()
-        self._reel, self._axes, self._animated_at = reel, (0, 1), 0.0
+        self._reel, self._animated_at = reel, 0.0
         self._timer = QTimer(self, interval=_FRAME_MILLISECONDS, timerType=Qt.TimerType.PreciseTimer)
         self._timer.timeout.connect(self._animate)
 
         self.view, self.scrubber = SceneView(viewpoint), Scrubber()
         self._play = Button("Pause the agent", "pause", "quiet", icon_only=True)
-        self._speed, self.axes_picker = Picker("Speed of the agent"), Picker("Axes shown")
+        self._speed, self.axes_picker = Picker("Speed of the agent"), AxesPicker()
         self._speed.setMinimumWidth(76)
         self._play.clicked.connect(self._toggle)
         self._speed.picked.connect(self._set_speed)
         self.scrubber.actionTriggered.connect(self._seek)
-        self.axes_picker.picked.connect(self._set_axes)
+        self.axes_picker.picked.connect(self.refresh)
         self.setLayout(layout := column(self.view, gap=4))
         layout.addLayout(row(self._play, self.scrubber, *buttons, self._speed))
         layout.setStretch(0, 1)
 
     def refresh(self) -> None:
         reel = self._reel()
-        stage = reel.scene.stage if reel else None
-        pairs = axis_pairs(stage.space) if isinstance(stage, TownStage) else {}
-        self._axes = self._axes if self._axes in pairs else (0, 1)
-        self.axes_picker.setVisible(bool(pairs))
-        if pairs:
-            self.axes_picker.offer(pairs, self._axes)
+        self.axes_picker.show_space(reel.scene.space if reel else None)
         if reel:
             self._play.relabel(*(("Pause the agent", "pause") if reel.playing else ("Play the agent", "play")))
             self._speed.offer(_SPEED_LABELS, reel.speed)
@@ -75,7 +67,7 @@ class ReelView(QWidget):
         if reel := self._reel():
             trail = reel.trail(TRAIL_STEPS)
             self.view.show_frame(
-                Frame(reel.scene, reel.previous, reel.blend, trail, self._axes, overtime=reel.overtime)
+                Frame(reel.scene, reel.previous, reel.blend, trail, self.axes_picker.axes, overtime=reel.overtime)
             )
             self.scrubber.show_position(reel.step, reel.last_step, reel.universe.lifespan)
 
@@ -93,17 +85,3 @@ class ReelView(QWidget):
         if reel := self._reel():
             reel.speed = speed
             self.refresh()
-
-    def _set_axes(self, axes: tuple[int, int]) -> None:
-        self._axes = axes
-        self.refresh()
-
-
-def axis_pairs(space: Space) -> dict[tuple[int, int], str]:
-    """Empty if the view shows every axis. Of very many axes, each is offered against the first."""
-    count = len(space.low)
-    if count <= 2:
-        return {}
-    names = [axis_name(space, axis) for axis in range(count)]
-    pairs = combinations(range(count), 2) if count <= _MOST_AXES_PAIRED else ((0, axis) for axis in range(1, count))
-    return {(across, down): f"{names[across]} and {names[down]}" for across, down in pairs}

@@ -6,7 +6,6 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
-from worldloom.worlds.scene import RagdollStage
 from worldloom_studio.commands import Commands
 from worldloom_studio.models.outlook import Viewpoint
 from worldloom_studio.panels.orbiter import Orbiter
@@ -33,7 +32,7 @@ class SceneView(QWidget):
     def show_frame(self, frame: Frame) -> None:
         if frame != self.frame:
             self.frame = frame
-            self.orbiter.set_active(isinstance(frame.scene.stage, RagdollStage))
+            self.orbiter.set_active(frame.scene.has_camera)
             self.update()
 
     def paintEvent(self, event: QPaintEvent) -> None:

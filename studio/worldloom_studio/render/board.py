@@ -4,6 +4,7 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from string import ascii_uppercase
+from typing import ClassVar
 
 from PySide6.QtCore import QPointF, QRectF
 
@@ -25,6 +26,8 @@ def player_title(name: str) -> str:
 
 
 class BoardPainter:
+    has_caption: ClassVar[bool] = True
+
     def __init__(self) -> None:
         self._grid = Layer()
         self._rect, self._side = QRectF(), 1.0

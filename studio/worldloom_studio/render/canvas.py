@@ -9,16 +9,14 @@ from functools import cache, lru_cache
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFont, QFontMetricsF, QImage, QPainter, QPen
 
-from worldloom_studio.render.fonts import ui_font
-from worldloom_studio.render.icons import glyph, icon_family
+from worldloom_studio.render.fonts import GREY_EDGES, ui_font
+from worldloom_studio.render.icons import glyph, icon_font
 from worldloom_studio.theme import Theme
 
 Color = QColor | str
 
 LEFT, CENTER, RIGHT = 0.0, 0.5, 1.0
 
-_GREY_EDGES = QFont.StyleStrategy.NoSubpixelAntialias
-"""Smoothing for one screen's subpixels would leave coloured fringes in a video."""
 _LONGEST_TEXT = 300
 _CAP_HEIGHT = 0.73
 """Of Inter, as a share of its pixel size."""
@@ -64,7 +62,7 @@ class Typesetter:
 
     def __init__(self) -> None:
         self.font = cache(self._font)
-        self.icon_font = cache(self._icon_font)
+        self.icon_font = cache(icon_font)
         self.fit = lru_cache(maxsize=4096)(self._fit)
 
     def width(self, text: str, size: int, bold: bool = False) -> float:
@@ -77,14 +75,7 @@ class Typesetter:
     def _font(self, size: int, bold: bool) -> QFont:
         font = ui_font(size, bold)
         font.setFeature(QFont.Tag("calt"), 0)  # Inter would turn a name's "->" into an arrow.
-        font.setStyleStrategy(_GREY_EDGES)
-        return font
-
-    def _icon_font(self, size: int) -> QFont:
-        font = QFont(icon_family())
-        font.setPixelSize(size)
-        font.setHintingPreference(QFont.HintingPreference.PreferNoHinting)
-        font.setStyleStrategy(_GREY_EDGES)
+        font.setStyleStrategy(GREY_EDGES)
         return font
 
     def _fit(self, text: str, size: int, bold: bool, room: float) -> tuple[str, float]:

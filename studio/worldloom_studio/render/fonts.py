@@ -11,6 +11,9 @@ from PySide6.QtGui import QFont, QFontDatabase
 
 __all__ = ["load_fonts", "mono_font", "ui_font"]
 
+GREY_EDGES = QFont.StyleStrategy.NoSubpixelAntialias
+"""Smoothing for one screen's subpixels would leave coloured fringes in a video."""
+
 
 def register_font(file: Traversable) -> str:
     """Make a font file known to Qt, and return its family."""

@@ -1,6 +1,7 @@
 """The stage of a Gymnasium environment: its own picture, or else its observation as bars."""
 
 from dataclasses import replace
+from typing import ClassVar
 
 from PySide6.QtCore import QRectF, QSizeF, Qt
 from PySide6.QtGui import QBrush, QImage, QPainter, QTransform
@@ -19,6 +20,8 @@ _BLOCKY = 4
 
 
 class GymPainter:
+    has_caption: ClassVar[bool] = False
+
     def __init__(self) -> None:
         self._picture = Layer()
         self._bars = GaugePainter()

@@ -1,15 +1,18 @@
 """Choose the Material Design icon for a name, and find its character in qtawesome's font.
 
-The font is read directly because qtawesome's own icons are pixmaps, which only the GUI thread may touch.
+The font is read without importing qtawesome, which would take a tenth of the studio's start, and whose own icons only
+the GUI thread may touch.
 """
 
 import json
 import re
 from functools import cache, lru_cache
-from importlib.resources import files
-from importlib.resources.abc import Traversable
+from importlib.util import find_spec
+from pathlib import Path
 
-from worldloom_studio.render.fonts import register_font
+from PySide6.QtGui import QFont
+
+from worldloom_studio.render.fonts import GREY_EDGES, register_font
 
 FALLBACK = "map-marker"
 
@@ -80,8 +83,16 @@ def glyph(icon: str) -> str | None:
     return chr(int(code, 16)) if code else None
 
 
+def icon_font(pixel_size: int) -> QFont:
+    font = QFont(_family())
+    font.setPixelSize(pixel_size)
+    font.setHintingPreference(QFont.HintingPreference.PreferNoHinting)
+    font.setStyleStrategy(GREY_EDGES)
+    return font
+
+
 @cache
-def icon_family() -> str:
+def _family() -> str:
     return register_font(_font_file(".ttf"))
 
 
@@ -90,6 +101,8 @@ def _codes() -> dict[str, str]:
     return json.loads(_font_file(".json").read_bytes())
 
 
-def _font_file(suffix: str) -> Traversable:
-    folder = files("qtawesome") / "fonts"
-    return next(f for f in folder.iterdir() if f.name.startswith("materialdesignicons6") and f.name.endswith(suffix))
+def _font_file(suffix: str) -> Path:
+    package = find_spec("qtawesome")
+    assert package
+    assert package.origin
+    return next(Path(package.origin).parent.glob(f"fonts/materialdesignicons6*{suffix}"))

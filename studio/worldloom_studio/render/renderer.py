@@ -1,7 +1,7 @@
 """Arrange a frame's title, stage, gauges and status line in a rectangle of any size."""
 
 from collections.abc import Callable
-from typing import Protocol
+from typing import ClassVar, Protocol
 
 from PySide6.QtCore import QPointF, QRect, QRectF
 from PySide6.QtGui import QPainter
@@ -25,6 +25,9 @@ _STATUS_HEIGHT = 30
 
 
 class StagePainter(Protocol):
+    has_caption: ClassVar[bool]
+    """Whether it says itself how things stand, so that no column of words belongs beside it."""
+
     def aspect(self, frame: Frame) -> float:
         """The width over height that the stage would like."""
 
@@ -50,6 +53,7 @@ class Renderer:
         self._board, self._ragdoll = BoardPainter(), RagdollPainter()
         self._stages = {kind: make() for kind, make in STAGE_PAINTERS.items()}
         self._stages |= {TownStage: self._town, BoardStage: self._board, RagdollStage: self._ragdoll}
+        self._last: StagePainter | None = None
         self._gauges = GaugePainter()
 
     def paint(self, painter: QPainter, rect: QRect | QRectF, frame: Frame) -> None:
@@ -65,9 +69,9 @@ class Renderer:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             painter.translate(rect.topLeft())
             painter.scale(zoom, zoom)
-            stage_width = area.height() * self._stage(frame).aspect(frame)
-            has_own_caption = isinstance(frame.scene.stage, BoardStage | TileStage | RagdollStage)
-            if area.width() > max(_WIDE * area.height(), 600) and stage_width < area.width() and not has_own_caption:
+            stage = self._last = self._stage(frame)
+            stage_width = area.height() * stage.aspect(frame)
+            if area.width() > max(_WIDE * area.height(), 600) and stage_width < area.width() and not stage.has_caption:
                 self._paint_side_by_side(canvas, area, frame, stage_width)
             else:
                 self._paint_stacked(canvas, area, frame)
@@ -82,7 +86,7 @@ class Renderer:
 
     def action_at(self, spot: QPointF) -> int | None:
         """The move that a spot of the board that was last painted stands for."""
-        return self._board.action_at(self.local(spot))
+        return self._board.action_at(self.local(spot)) if self._last is self._board else None
 
     @property
     def sight(self) -> Sight | None:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping
+from typing import ClassVar
 
 from PySide6.QtCore import QPointF, QRectF
 
@@ -19,6 +20,8 @@ _WAYS = ((0, -1), (0, 1), (-1, 0), (1, 0))
 
 
 class TilePainter:
+    has_caption: ClassVar[bool] = True
+
     def aspect(self, frame: Frame) -> float:
         return 0.92
 

@@ -7,7 +7,7 @@ import pytest
 
 from worldloom.errors import WorldloomError
 from worldloom.universe import check, limits, read_pack
-from worldloom.universe.source import FILES
+from worldloom.universe.kinds import TOWN
 from worldloom_studio.models.document import Document
 
 BARS = "bars:\n  - name: energy  # 😴\n    base_depletion: 0.25\n"
@@ -127,5 +127,5 @@ def test_every_file_that_can_be_added_compiles_without_a_problem(write_pack):
     for file in document.absent_files:
         document.add_file(file)
 
-    assert [Path(file).stem for file in document.files] == list(FILES)
+    assert [Path(file).stem for file in document.files] == list(TOWN.schemas)
     assert check(document.source).diagnostics == ()

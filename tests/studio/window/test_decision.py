@@ -104,5 +104,4 @@ def test_a_gymnasium_agent_has_levers_and_its_inputs_can_be_supposed(inspect, qt
     assert inspection.moment.observation[2] == 8
     user.click("End the what-if", panel)
     assert not inspection.is_supposing
-    world.show_view("Habits")
-    assert "no affordances" in world.view.note.text()
+    assert not world.tabs.isTabVisible(list(world.views).index("Habits"))

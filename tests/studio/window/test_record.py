@@ -19,7 +19,7 @@ def numbers(user):
 
 def click_row(user, row):
     view = user.panel(BrowserPanel).list
-    user.qtbot.mouseClick(view.viewport(), LEFT, pos=view.middle_of(row))
+    user.qtbot.mouseClick(view.viewport(), LEFT, pos=view.visualRect(view.model().index(row, 0)).center())
 
 
 def copy_as(episode, number, *, with_arrays=True):

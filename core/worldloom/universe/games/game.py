@@ -18,6 +18,7 @@ class Game(Universe):
 
     kind: ClassVar[str] = "game"
     is_played_in_moves: ClassVar[bool] = True
+    cheap_episodes: ClassVar[int] = 200
 
 
 def cell_names(width: int, height: int) -> tuple[str, ...]:

@@ -1,5 +1,6 @@
 """What each action does, once the defaults, its pair's entry and its own are laid over one another."""
 
+from collections.abc import Collection
 from typing import NamedTuple
 
 from worldloom.universe.diagnostics import listed, suggest
@@ -24,6 +25,11 @@ class Gearing(NamedTuple):
     def reach(self) -> float:
         """What an action of 1 asks for."""
         return max(abs(self.low), abs(self.high))
+
+
+def sets_targets(actions: Collection[str]) -> bool:
+    """Whether these actions are the joints' targets, rather than impulses on the bones."""
+    return JOINTS[0] in actions
 
 
 def gearings(body: BodyFile, control: ControlFile) -> dict[str, Gearing]:

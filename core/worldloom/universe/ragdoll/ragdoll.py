@@ -62,6 +62,7 @@ class Ragdoll(Universe):
     kind: ClassVar[str] = "ragdoll"
     blow_up: ClassVar[int | None] = Verdict.BLEW_UP
     has_lessons: ClassVar[bool] = True
+    cheap_episodes: ClassVar[int] = 50
 
     pack: RagdollPack
     gearings: dict[str, Gearing]
@@ -95,13 +96,16 @@ def steps_in(seconds: float) -> int:
     return round(seconds * RATE)
 
 
+def mass_of(body: BodyFile) -> float:
+    return sum(getattr(body.bones, unsided(bone)).mass for bone in BONES)
+
+
 def compile_ragdoll(pack: RagdollPack, findings: Findings) -> Ragdoll:
     _check(pack, findings)
     body, task, reward = pack.body, pack.task, pack.drive_as_code.drive_as_code
     drives = gearings(body, pack.control)
-    actions = tuple(drives)
+    actions, preset = tuple(drives), pack.control.actions.replace("_", " ")
     layout = layout_of(pack.control.observation, actions, _rough_height(body))
-    mass = sum(getattr(body.bones, unsided(bone)).mass for bone in BONES)
     return Ragdoll(
         source=findings.source,
         hash=content_hash(pack, {}),
@@ -121,7 +125,7 @@ def compile_ragdoll(pack: RagdollPack, findings: Findings) -> Ragdoll:
         symmetries=(mirror_of(layout.names, actions),) if _is_symmetrical(drives) else (),
         training=pack.training,
         brain=pack.brain,
-        summary=f"{len(BONES)} bones · {mass:.0f} kg · {len(actions)} {pack.control.actions.replace('_', ' ')}",
+        summary=f"{len(BONES)} bones · {mass_of(body):.0f} kg · {len(actions)} {preset}",
         pack=pack,
         gearings=drives,
     )

@@ -62,10 +62,6 @@ def _inputs(actions: Sequence[str], height: float) -> list[_Input]:
     ]
 
 
-def full_names(actions: Sequence[str]) -> tuple[str, ...]:
-    return tuple(each.name for each in _inputs(actions, 0))
-
-
 def layout_of(preset: str, actions: Sequence[str], height: float) -> ObservationLayout:
     """The original preset is the beginning of the full one, less the two sideways parts of `up`."""
     inputs = [each for each in _inputs(actions, height) if preset == "full" or each.name in ORIGINAL]

@@ -28,6 +28,11 @@ def learner_title(name: str) -> str:
     return " ".join(_SPELLINGS.get(word, word.capitalize()) for word in name.split("-"))
 
 
+def plays_to_explore(name: str) -> bool:
+    """Whether its own episodes say little of its skill, so that it is judged by its evaluations."""
+    return name in SEARCHING
+
+
 def require_learner(name: str) -> None:
     if name not in ALGORITHMS:
         hint = suggest(name, ALGORITHMS, f"The learners are {listed(ALGORITHMS)}.")

@@ -42,6 +42,7 @@ class Town(Universe):
     kind: ClassVar[str] = "town"
     is_about_survival: ClassVar[bool] = True
     has_planner: ClassVar[bool] = True
+    cheap_episodes: ClassVar[int] = 200
 
     pack: Pack
     geometry: Geometry
@@ -56,6 +57,13 @@ class Town(Universe):
         """The affordances that are placed in the world, and their indices."""
         channels = self.rules.affordances["channel"]
         return {look.name: index for index, look in enumerate(self.affordances) if channels[index] >= 0}
+
+    @property
+    def can_fail(self) -> bool:
+        return len(self.rules.deaths) > 0
+
+    def meter_colors(self) -> dict[str, str]:
+        return {meter.name: meter.color for meter in self.meters}
 
     def contents(self) -> dict[str, list[str]]:
         return {"meters": [meter.name for meter in self.meters], "affordances": list(self.deployed)}

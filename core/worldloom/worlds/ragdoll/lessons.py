@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from worldloom.universe.ragdoll.drives import sets_targets
 from worldloom.universe.ragdoll.ragdoll import Ragdoll, steps_in
 from worldloom.universe.ragdoll.skeleton import JOINTS, unsided
 from worldloom.universe.schema.task import MOVES
@@ -33,7 +34,7 @@ def _joints(ragdoll: Ragdoll) -> Table:
     rows = []
     for name in JOINTS:
         joint = getattr(ragdoll.pack.body.joints, unsided(name))
-        strength = joint.strength * (ragdoll.gearings[name].strength if JOINTS[0] in ragdoll.gearings else 1)
+        strength = joint.strength * (ragdoll.gearings[name].strength if sets_targets(ragdoll.gearings) else 1)
         gains = (gain / strength if strength else 0 for gain in (joint.stiffness, joint.damping))
         rows.append((*np.radians([joint.rest, *joint.limits]), *gains))
     return np.ascontiguousarray(np.transpose(rows))

@@ -6,7 +6,7 @@ from itertools import product
 import mujoco
 import numpy as np
 
-from worldloom.universe.ragdoll.drives import Gearing
+from worldloom.universe.ragdoll.drives import Gearing, sets_targets
 from worldloom.universe.ragdoll.skeleton import BONES, HINGES, JOINTS, RATE, SIDES, bone_of, parent_of, side_of, unsided
 from worldloom.universe.schema.body import BodyFile
 from worldloom.universe.schema.task import Terrain
@@ -122,7 +122,7 @@ def _add_motors(spec: mujoco.MjSpec, body: BodyFile, gearings: Mapping[str, Gear
         servo = spec.add_actuator(trntype=mujoco.mjtTrn.mjTRN_JOINT, target=name)
         servo.set_to_position(kp=joint.stiffness * bool(torque), kv=joint.damping * bool(torque))
         servo.forcerange = -torque, torque
-    for name in (name for name in gearings if name not in JOINTS or "pelvis" in gearings):
+    for name in () if sets_targets(gearings) else gearings:
         limb = parts_of(body.bones)[name]
         spec.body(name).add_site(name=name, pos=np.add(limb.start, limb.end) / 2)
         gear = (RATE * gearings[name].strength, 0, 0, 0, 0, 0)

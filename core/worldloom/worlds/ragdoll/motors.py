@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from worldloom.universe.ragdoll.drives import Gearing
+from worldloom.universe.ragdoll.drives import Gearing, sets_targets
 from worldloom.universe.ragdoll.skeleton import JOINTS
 from worldloom.universe.schema.body import BodyFile
 from worldloom.universe.town.rules import Table
@@ -17,7 +17,7 @@ class Motors:
     def __init__(self, body: BodyFile, gearings: Mapping[str, Gearing]) -> None:
         self._rest = rest_angles(body)
         gears = np.array([(gear.reach, gear.low, gear.high) for gear in gearings.values()]).T
-        self._are_targets = JOINTS[0] in gearings
+        self._are_targets = sets_targets(gearings)
         self._reach, self._low, self._high = np.radians(gears) if self._are_targets else gears
 
     def drive(self, actions: Table, controls: Table) -> None:

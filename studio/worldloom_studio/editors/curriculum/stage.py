@@ -6,6 +6,7 @@ from typing import Any, get_args
 from PySide6.QtWidgets import QWidget
 
 from worldloom.universe.findings import Path
+from worldloom.universe.relevance import plain_keys
 from worldloom.universe.schema.curriculum import Metric, Milestone, Stage
 from worldloom.universe.schema.structure import describe
 from worldloom_studio.controls import Button, ElidedLabel, Picker, column, plain_tip, row
@@ -16,7 +17,6 @@ from worldloom_studio.editors.forms import SectionHeading
 from worldloom_studio.editors.keyed_form import KeyedForm
 from worldloom_studio.editors.parts import Repeater, ValueField, remark
 from worldloom_studio.models.learning import overrides, stages
-from worldloom_studio.models.learning.relevance import plain_keys
 from worldloom_studio.models.learning.stages import STAGES
 from worldloom_studio.models.wording import shorter
 

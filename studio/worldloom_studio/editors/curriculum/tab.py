@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from worldloom.universe.kinds import RAGDOLL, TOWN, Kind
+from worldloom.universe.kinds import Kind
+from worldloom.universe.relevance import plain_keys
 from worldloom_studio.commands import Commands
 from worldloom_studio.controls import Button, Label, Picker, column, row
 from worldloom_studio.editors.curriculum.stage import StageView
@@ -12,12 +13,9 @@ from worldloom_studio.editors.forms import SectionHeading
 from worldloom_studio.editors.keyed_form import KeyedForm
 from worldloom_studio.editors.parts import holder, remark, scrolling
 from worldloom_studio.models.learning import environment, stages
-from worldloom_studio.models.learning.relevance import plain_keys
 from worldloom_studio.models.learning.stages import CURRICULUM, STAGES
 
 _KINDS = {"static": "Static", "adversarial": "Adversarial", "staged": "Staged"}
-_CHANGED = {TOWN: "the difficulty and any other value", RAGDOLL: "the commands, terrain, goal and reward"}
-_OF_THE_TASK = ("seconds", "commands", "terrain", "pushes", "start", "goal", "practice")
 
 
 class CurriculumEditor(Editor):
@@ -54,10 +52,11 @@ class CurriculumEditor(Editor):
         self.setLayout(layout)
 
     def show_pack(self, pack: Any) -> None:
-        curriculum, is_town = pack.training.curriculum, self.document.source.kind is TOWN
+        curriculum, world = pack.training.curriculum, self.document.source.kind
         kind, universe = curriculum.kind, self.studio.checker.universe
         self.kind.offer(
-            {key: label for key, label in _KINDS.items() if is_town or key != "adversarial" or key == kind}, kind
+            {key: label for key, label in _KINDS.items() if world.has_meters or key != "adversarial" or key == kind},
+            kind,
         )
 
         shown, selection = stages.listed(curriculum, universe), self.document.selection
@@ -67,21 +66,18 @@ class CurriculumEditor(Editor):
         entries = [
             Entry(
                 f"{number}. {stage.name or f'Stage {number}'}",
-                stages.summary(stage, is_last=number == len(shown), has_difficulty=is_town),
+                stages.summary(stage, is_last=number == len(shown), has_difficulty=world.has_meters),
             )
             for number, stage in enumerate(shown, 1)
         ]
         self.list.movable = is_own = kind == "staged"
         self.list.show_entries(entries, self._index if is_own else None)
-        self._about.setText(_about(kind, self.document.source.kind))
+        self._about.setText(_about(kind, world))
         self._buttons.setVisible(is_own)
         self.stage.setVisible(is_own)
         self._own.setVisible(kind == "adversarial")
-        if self.document.source.kind is RAGDOLL:
-            self.lifespan.show_keys(("task",), _OF_THE_TASK)
-        else:
-            in_force = environment.in_force(pack, environment.compiled(universe, pack))
-            self.lifespan.show_keys(environment.GYM, () if is_town else ("lifespan",), in_force)
+        stem, keys = next(iter(world.episode_keys.items()), ("training", ()))
+        self.lifespan.show_keys((stem,), keys, environment.in_force(pack, environment.compiled(universe, pack)))
         self.general.show_keys(CURRICULUM, plain_keys(pack, curriculum, but=("type",)), stages.in_force(pack, universe))
         if is_own:
             self.stage.show_stage(shown, self._index)
@@ -98,7 +94,7 @@ class CurriculumEditor(Editor):
 
 
 def _about(kind: str, pack: Kind) -> str:
-    changed = _CHANGED.get(pack, "the environment's arguments and the learner's settings")
+    changed = pack.stages_change
     return {
         "static": f"The world stays the same. Add a stage to change {changed} as the agent improves.",
         "adversarial": "Five ready stages, from gentle needs to full ones. Training climbs as the agent survives.",

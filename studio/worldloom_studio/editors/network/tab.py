@@ -5,8 +5,7 @@ from typing import TYPE_CHECKING, Any
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
-from worldloom.universe.kinds import TOWN
-from worldloom.universe.schema.learners import SEARCHING, learner_title
+from worldloom.universe.schema.learners import learner_title
 from worldloom_studio.commands import Commands
 from worldloom_studio.controls import ElidedLabel, Label, Picker, column, row
 from worldloom_studio.editors.editor import Editor
@@ -96,7 +95,7 @@ class NetworkEditor(Editor):
         self.refusal.setText(self._outlook.refusal)
         self.refusal.setVisible(bool(self._outlook.refusal))
         self.count.setText(_size_in_words(plan.anatomy) if plan and plan.anatomy else "")
-        self._on_gpu.setVisible(self.document.source.kind is TOWN and learner not in SEARCHING)
+        self._on_gpu.setVisible(bool(plan and plan.grows_on_gpu))
         self.type.setEnabled(plan is not None)
         self.pages.setVisible(plan is not None)
         if plan:

@@ -6,9 +6,8 @@ from PySide6.QtCore import Qt, QVariantAnimation
 from PySide6.QtGui import QFocusEvent, QKeyEvent, QKeySequence, QShowEvent
 from PySide6.QtWidgets import QWidget
 
-from worldloom.worlds.scene import TownStage
 from worldloom_studio.commands import Commands
-from worldloom_studio.controls import Button, Label, Picker, column, row, set_look
+from worldloom_studio.controls import Button, Label, column, row, set_look
 from worldloom_studio.editors.editor import Editor
 from worldloom_studio.editors.parts import scrolling
 from worldloom_studio.editors.play.pad import Pad
@@ -17,8 +16,8 @@ from worldloom_studio.models.play import demonstrations, keys
 from worldloom_studio.models.play.game import Game
 from worldloom_studio.models.reward.accounts import term_titles
 from worldloom_studio.models.wording import counted, signed
+from worldloom_studio.panels.axes_picker import AxesPicker
 from worldloom_studio.panels.panel import Promise
-from worldloom_studio.panels.reel_view import axis_pairs
 from worldloom_studio.panels.scene_view import SceneView, explain_absent_world
 from worldloom_studio.panels.term_bars import TermBar, TermBars, term_color
 from worldloom_studio.render import Frame
@@ -40,7 +39,6 @@ class PlayEditor(Editor):
         self.pad = Pad([], [])
         self._padded: object = None
         self._held: set[str] = set()
-        self._axes = (0, 1)
         self._glide = QVariantAnimation(self, startValue=0.0, endValue=1.0, duration=_GLIDE_MILLISECONDS)
         self._glide.valueChanged.connect(self._show_scene)
 
@@ -55,8 +53,8 @@ class PlayEditor(Editor):
         self._keep = Button("Keep as demonstration", "school-outline")
         self._keep.setToolTip("Save the episode so far, for a network to imitate")
         self._keep.clicked.connect(self._keep_episode)
-        self._axes_picker = Picker("Axes shown")
-        self._axes_picker.picked.connect(self._set_axes)
+        self._axes_picker = AxesPicker()
+        self._axes_picker.picked.connect(self._show_game)
         self._actions = scrolling(self.pad)
         self._actions.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
 
@@ -130,32 +128,20 @@ class PlayEditor(Editor):
             demonstrations.keep(self.game, self.studio.demonstrations, self.studio.errands)
             self.setFocus()
 
-    def _set_axes(self, axes: tuple[int, int]) -> None:
-        self._axes = axes
-        self._show_game()
-
     def _show_game(self) -> None:
         if game := self.game:
             self._keep.setVisible(game.universe.has_planner)
             self._keep.setEnabled(game.scene.step > 0)
-            self._offer_axes(game)
+            self._axes_picker.show_space(game.scene.space)
             self._show_actions(game)
             self._show_rewards(game)
             self._show_news(game)
             self._show_scene()
 
-    def _offer_axes(self, game: Game) -> None:
-        stage = game.scene.stage
-        pairs = axis_pairs(stage.space) if isinstance(stage, TownStage) else {}
-        self._axes = self._axes if self._axes in pairs else (0, 1)
-        self._axes_picker.setVisible(bool(pairs))
-        if pairs:
-            self._axes_picker.offer(pairs, self._axes)
-
     def _show_actions(self, game: Game) -> None:
-        if self._padded != (game.universe, self._axes):
-            self._padded = game.universe, self._axes
-            controls = keys.choices(game.universe, self._axes), keys.levers(game.universe)
+        if self._padded != (game.universe, self._axes_picker.axes):
+            self._padded = game.universe, self._axes_picker.axes
+            controls = keys.choices(game.universe, self._axes_picker.axes), keys.levers(game.universe)
             if controls != (self.pad.choices, self.pad.levers):
                 self.pad = Pad(*controls)
                 self.pad.chosen.connect(self._act)
@@ -192,4 +178,4 @@ class PlayEditor(Editor):
         if game := self.game:
             is_gliding = self._glide.state() is QVariantAnimation.State.Running
             blend = self._glide.currentValue() if is_gliding else 1.0
-            self.view.show_frame(Frame(game.scene, game.previous, blend, tuple(game.trail), self._axes))
+            self.view.show_frame(Frame(game.scene, game.previous, blend, tuple(game.trail), self._axes_picker.axes))

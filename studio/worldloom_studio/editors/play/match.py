@@ -12,12 +12,14 @@ from worldloom.errors import WorldloomError
 from worldloom.universe import Universe
 from worldloom.universe.fit import misfits
 from worldloom.universe.games.board import BoardGame
+from worldloom.universe.kinds import BOARD
 from worldloom.universe.schema.games import OPPONENTS
 from worldloom_studio.commands import Commands
 from worldloom_studio.controls import Button, Label, Picker, column, row, set_look
 from worldloom_studio.editors.editor import Editor
 from worldloom_studio.editors.parts import holder, remark
 from worldloom_studio.editors.play.board_view import BoardView
+from worldloom_studio.models.document import Document
 from worldloom_studio.models.play.match import STRENGTHS, Agent, Match
 from worldloom_studio.models.wording import compact, valued
 from worldloom_studio.panels.panel import Promise
@@ -34,6 +36,10 @@ _USUAL_STRENGTH = 64
 class MatchEditor(Editor):
     title = "Match"
     stems = ()
+
+    @classmethod
+    def is_offered(cls, document: Document) -> bool:
+        return document.source.kind is BOARD
 
     def __init__(self, commands: Commands) -> None:
         super().__init__(commands)

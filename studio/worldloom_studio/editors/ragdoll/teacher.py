@@ -4,6 +4,7 @@ from functools import partial
 
 from PySide6.QtWidgets import QMenu
 
+from worldloom.universe.relevance import plain_keys
 from worldloom.universe.schema.ragdoll import RagdollPack
 from worldloom_studio.commands import Commands
 from worldloom_studio.controls import Button, column, row
@@ -55,7 +56,7 @@ class TeacherEditor(Editor):
         self.list.show_entries([Entry(each.name, clips.summary(each)) for each in listed], self._index)
         self._remove.setEnabled(bool(clip))
         self._no_clips.setVisible(not clip)
-        self.form.show_keys(path, clips.keys_that_count(clip) if clip else ())
+        self.form.show_keys(path, plain_keys(pack, clip, but=("frames",)) if clip else ())
         gait = clip and (clip.stride or clip.leap)
         self.gait.show_keys((*path, "stride" if clip and clip.stride else "leap"), tuple(dict(gait)) if gait else ())
         for key, form in (("matching", self.matching), ("fading", self.fading)):

@@ -9,7 +9,6 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QMenu, QWidget
 
 from worldloom.universe.schema.pack import Pack
-from worldloom.universe.schema.ragdoll import RagdollPack
 from worldloom.universe.town.town import meter_looks
 from worldloom_studio.commands import Commands
 from worldloom_studio.controls import column, menu_text, row
@@ -70,12 +69,14 @@ class RewardEditor(Editor):
             self._edited = self.document
             self._scroller.verticalScrollBar().setValue(0)
         had_focus = self.window().focusWidget() in self.terms.cards
-        self._formula.setVisible(isinstance(pack, Pack))
-        self.weights.setVisible(isinstance(pack, RagdollPack))
-        self._paid_outside.setVisible(not isinstance(pack, Pack | RagdollPack))
-        if isinstance(pack, Pack):
+        kind = self.document.source.kind
+        has_weights = "task" in kind.schemas
+        self._formula.setVisible(kind.has_meters)
+        self.weights.setVisible(has_weights)
+        self._paid_outside.setVisible(not (kind.has_meters or has_weights))
+        if kind.has_meters:
             self._show_formula(pack)
-        elif isinstance(pack, RagdollPack):
+        elif has_weights:
             self.weights.show_pack(pack)
             self.plots.probe.play_stage(self.weights.stage)
         novelty = pack.drive_as_code.drive_as_code.intrinsic

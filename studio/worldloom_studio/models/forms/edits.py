@@ -9,7 +9,6 @@ from worldloom.universe.editing import names
 from worldloom.universe.findings import KEY, Path
 from worldloom.universe.schema.affordances import Amount
 from worldloom.universe.schema.base import Section
-from worldloom.universe.schema.pack import Pack
 from worldloom_studio.models.entries import free_name
 from worldloom_studio.models.forms.blanks import blank, blank_section
 from worldloom_studio.models.forms.rows import Control, Member, Row
@@ -86,7 +85,7 @@ def moving(member: Member, to: int, words: Vocabulary) -> Edit:
 
 def _has_overrides(words: Vocabulary) -> bool:
     """Their addresses may count the entries of a list."""
-    return isinstance(words.pack, Pack) and any(stage.overrides for stage in words.pack.training.curriculum.stages)
+    return words.pack is not None and any(stage.overrides for stage in words.pack.training.curriculum.stages)
 
 
 def _names_beside(spot: Spot, key: str, words: Vocabulary) -> set[str]:

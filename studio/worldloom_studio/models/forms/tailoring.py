@@ -8,6 +8,7 @@ from worldloom.universe.editing import names
 from worldloom.universe.editing.mentions import HOMES
 from worldloom.universe.findings import KEY, Path
 from worldloom.universe.kinds import TOWN
+from worldloom.universe.relevance import is_read
 from worldloom.universe.schema.affordances import Affordance
 from worldloom.universe.schema.bars import Bar
 from worldloom.universe.schema.reward import Extrinsic, Modifier
@@ -20,7 +21,6 @@ from worldloom_studio.models.forms.listing import Fields, Listing
 from worldloom_studio.models.forms.rows import Control, Row
 from worldloom_studio.models.forms.shapes import Spot
 from worldloom_studio.models.learning import actions, observation, stages
-from worldloom_studio.models.learning.relevance import is_read
 from worldloom_studio.models.map.desk import Desk
 from worldloom_studio.models.map.reshaping import Kind, shape_for
 from worldloom_studio.models.reward import modifiers, terms

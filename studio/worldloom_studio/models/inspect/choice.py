@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 from worldloom.agents import Policy
 from worldloom.analysis.attribution import Attribution
 from worldloom.analysis.episodes import Moment
-from worldloom.universe.town.town import Town
 from worldloom_studio.models.inspect.inspection import Inspection
 from worldloom_studio.models.wording import compact
 
@@ -82,8 +81,7 @@ def outcome_words(inspection: Inspection) -> str:
 
 
 def reason_rows(attribution: Attribution, moment: Moment) -> list[Row]:
-    town = moment.universe
-    colors = {look.name: look.color for look in town.meters} if isinstance(town, Town) else {}
+    colors = moment.universe.meter_colors()
     shares = [item for item in (*attribution.shares.items(), (_USUAL, attribution.usual)) if math.isfinite(item[1])]
     shares = sorted(shares, key=lambda item: -abs(item[1]))[:_MOST_REASONS]
     largest = 2 * max((abs(share) for _, share in shares), default=0) or 1

@@ -1,7 +1,8 @@
 """The numbers of a moment that the user can suppose to be otherwise."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import singledispatch
 from itertools import islice
 
 import numpy as np
@@ -10,8 +11,8 @@ from gymnasium.spaces import Discrete
 from worldloom.agents import Policy
 from worldloom.analysis.episodes import Episode, Moment
 from worldloom.analysis.supposing import supposed, with_inputs
+from worldloom.universe import Universe
 from worldloom.universe.gym.environment import GymUniverse
-from worldloom.universe.ragdoll.ragdoll import Ragdoll
 from worldloom.universe.town.rules import HOURS
 from worldloom.universe.town.town import Look, Town
 from worldloom_studio.models.forms.numbers import Span
@@ -30,16 +31,25 @@ class Dial:
 
 
 def dials(episode: Episode) -> list[Dial]:
-    """A town's meters and hour, or the first inputs of a ragdoll or a Gymnasium environment, other than pictures."""
-    universe, policy = episode.universe, episode.policy
-    if isinstance(universe, GymUniverse):
-        return list(islice(_inputs(universe, episode), _MOST_INPUTS))
-    if isinstance(universe, Ragdoll):
-        return [_input(column, episode) for column in range(min(universe.observation.size, _MOST_INPUTS))]
-    if not isinstance(universe, Town):
-        return []
-    meters = [_meter(number, look, policy) for number, look in enumerate(universe.meters)]
-    return [*meters, _hour(policy)] if universe.rules.clock else meters
+    return list(_dials(episode.universe, episode))
+
+
+@singledispatch
+def _dials(universe: Universe, episode: Episode) -> Iterable[Dial]:
+    """The first inputs, unless a kind registers something better. A position in a game has nothing to turn."""
+    count = 0 if universe.is_played_in_moves else min(universe.observation.size, _MOST_INPUTS)
+    return (_input(column, episode) for column in range(count))
+
+
+@_dials.register
+def _of_town(universe: Town, episode: Episode) -> Iterable[Dial]:
+    meters = [_meter(number, look, episode.policy) for number, look in enumerate(universe.meters)]
+    return [*meters, _hour(episode.policy)] if universe.rules.clock else meters
+
+
+@_dials.register
+def _of_environment(universe: GymUniverse, episode: Episode) -> Iterable[Dial]:
+    return islice(_inputs(universe, episode), _MOST_INPUTS)
 
 
 def _meter(number: int, look: Look, policy: Policy) -> Dial:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from worldloom.analysis.episodes import Episode
 from worldloom.analysis.events import Event, events_of
-from worldloom.universe.town.town import Look, Town
+from worldloom.worlds.scene import Place
 from worldloom_studio.models.errands import Errands
 from worldloom_studio.models.job import Job
 
@@ -32,18 +32,18 @@ class Tracks:
     curves: tuple[Track, ...]
     """A town's meters, or else the reward and the network's value."""
     events: tuple[Event, ...]
-    places: dict[str, Look]
+    places: dict[str, Place]
     """The affordances that are in the world."""
     earned: float
 
     @classmethod
     def of(cls, episode: Episode) -> Self:
         scenes, universe = episode.scenes, episode.universe
-        rewards, places = np.array([scene.reward for scene in scenes]), {}
-        if isinstance(universe, Town):
+        rewards = np.array([scene.reward for scene in scenes])
+        places = {place.name: place for place in scenes[0].places}
+        if universe.meter_colors():
             rows = np.array([[gauge.value for gauge in scene.gauges] for scene in scenes]).T
             curves = [Track(gauge.name, gauge.color, row) for gauge, row in zip(scenes[-1].gauges, rows, strict=True)]
-            places = {name: universe.affordances[index] for name, index in universe.deployed.items()}
         else:
             values = np.array([moment.thought.value for moment in episode.moments]) * (episode.policy.reward_scale or 1)
             curves = [Track("reward", None, np.nan_to_num(rewards)), Track("value", None, np.nan_to_num(values))]
@@ -60,7 +60,7 @@ class Tracks:
 
     @property
     def are_meters(self) -> bool:
-        return isinstance(self.episode.universe, Town)
+        return bool(self.episode.universe.meter_colors())
 
 
 class Tracer:

@@ -7,9 +7,9 @@ from pydantic import ValidationError
 
 from worldloom.universe import PackSource, Universe, editing
 from worldloom.universe.editing.spelling import as_read
+from worldloom.universe.relevance import filled, plain_keys
 from worldloom.universe.schema.gym import GymFile
 from worldloom_studio.models.document import Document
-from worldloom_studio.models.learning.relevance import filled, plain_keys
 from worldloom_studio.models.learning.stages import STAGES
 from worldloom_studio.models.wording import some_of
 

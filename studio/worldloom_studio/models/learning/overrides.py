@@ -12,9 +12,9 @@ from worldloom.universe import PackError, Universe, editing
 from worldloom.universe.curriculum import FOR_THE_WHOLE_RUN
 from worldloom.universe.document import read_document
 from worldloom.universe.editing.spelling import as_read, inline
-from worldloom.universe.kinds import TOWN
 from worldloom.universe.overrides import NAME_KEYS, apply_override
 from worldloom.universe.parse import parse_file
+from worldloom.universe.relevance import filled, is_read
 from worldloom.universe.schema.base import Cosmetic, Section
 from worldloom.universe.schema.brain import QLearning
 from worldloom.universe.schema.curriculum import Stage
@@ -23,7 +23,6 @@ from worldloom.universe.town_only import TOWN_ONLY
 from worldloom_studio.models.document import Document
 from worldloom_studio.models.forms.spelling import plain
 from worldloom_studio.models.learning.environment import ARGUMENTS, compiled, usual_arguments
-from worldloom_studio.models.learning.relevance import filled, is_read
 from worldloom_studio.models.learning.stages import STAGES
 
 _NOT_OFFERED = {
@@ -40,7 +39,7 @@ def offered(document: Document, universe: Universe | None) -> dict[str, Any]:
     later. `universe` is the last that compiled."""
     draft, source = document.draft.pack, document.source
     pack = replace(draft, brain=filled(draft.brain, q_learning=draft.brain.q_learning or QLearning()))
-    skipped = _NOT_OFFERED if source.kind is TOWN else _NOT_OFFERED | TOWN_ONLY.keys()
+    skipped = _NOT_OFFERED if source.kind.has_meters else _NOT_OFFERED | TOWN_ONLY.keys()
 
     def values(value: Any, written: Any, address: str) -> Iterator[tuple[str, Any]]:
         """The text is walked beside the values, because only the items that it gives can be addressed."""

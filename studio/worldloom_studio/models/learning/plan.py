@@ -22,6 +22,8 @@ class Plan:
     settings: "LearnerSettings"
     anatomy: "Anatomy | None"
     """None if the layers do not fit their inputs."""
+    grows_on_gpu: bool = False
+    """Whether some default would be larger there."""
 
 
 @dataclass(frozen=True)
@@ -38,8 +40,9 @@ def outlook_for(universe: Universe) -> Outlook:
     """This imports torch."""
     from worldloom.analysis.anatomy import Anatomy
     from worldloom.training.algorithms import learner_type
+    from worldloom.training.cuda_arena import can_step_on_gpu
 
-    able, refusals, anatomy, learner = {}, {}, None, universe.brain.learner
+    able, refusals, anatomy, grows, learner = {}, {}, None, False, universe.brain.learner
     for name in ALGORITHMS:
         try:
             able[name] = learner_type(name).settings_type.as_asked(universe)
@@ -47,6 +50,7 @@ def outlook_for(universe: Universe) -> Outlook:
             refusals[name] = str(error)
     if settings := able.get(learner):
         try:
+            grows = can_step_on_gpu(universe) and settings.as_asked(universe, on_gpu=True) != settings
             anatomy = Anatomy.planned(
                 universe, settings.network, critic=settings.has_critic, lookahead=settings.lookahead(universe)
             )
@@ -54,7 +58,7 @@ def outlook_for(universe: Universe) -> Outlook:
         except WorldloomError as error:
             refusals[learner] = str(error)
     refusal = refusals.get(learner, "")
-    return Outlook(tuple(able), Plan(settings, anatomy) if settings else None, refusal[:1].upper() + refusal[1:])
+    return Outlook(tuple(able), Plan(settings, anatomy, grows) if settings else None, refusal[:1].upper() + refusal[1:])
 
 
 class Planner:

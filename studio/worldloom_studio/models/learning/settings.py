@@ -5,12 +5,12 @@ from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
 from worldloom.universe.findings import Path
+from worldloom.universe.relevance import filled, is_read, plain_keys
 from worldloom.universe.schema.base import Section
 from worldloom.universe.schema.brain import QLearning, Recurrent, Schedule
 from worldloom_studio.models.forms.rows import in_words
 from worldloom_studio.models.learning.layers import ARCHITECTURE, Row, member, rows_of
 from worldloom_studio.models.learning.plan import Plan
-from worldloom_studio.models.learning.relevance import filled, is_read, plain_keys
 
 S = TypeVar("S", bound=Section)
 

@@ -7,10 +7,9 @@ from typing import Any
 
 from worldloom.universe import PackSource, Universe, editing, load
 from worldloom.universe.findings import Path
-from worldloom.universe.kinds import TOWN
+from worldloom.universe.relevance import filled
 from worldloom.universe.schema.curriculum import Curriculum, Kind, Metric, Milestone, Stage
 from worldloom_studio.models.document import Document
-from worldloom_studio.models.learning.relevance import filled
 from worldloom_studio.models.wording import counted, dotted
 
 CURRICULUM = ("training", "curriculum")
@@ -154,7 +153,7 @@ def _usual(metric: Metric) -> dict[str, Any]:
 def _written_out(source: PackSource, curriculum: Curriculum) -> PackSource:
     """Stages that the pack gives but does not use are kept, after the new ones."""
     is_ladder = curriculum.kind == "adversarial"
-    only = {"name": "Stage 1"} | ({"difficulty": curriculum.difficulty} if source.kind is TOWN else {})
+    only = {"name": "Stage 1"} | ({"difficulty": curriculum.difficulty} if source.kind.has_meters else {})
     stages = _ladder(source, curriculum) if is_ladder else [only]
     source = editing.put(source, (*CURRICULUM, "type"), "staged")
     for index, stage in enumerate(stages):

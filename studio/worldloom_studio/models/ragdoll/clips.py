@@ -93,9 +93,5 @@ def summary(clip: MotionClip) -> str:
     return dotted(clip.move, f"leap of {clip.leap.height:g} m" if clip.leap else "still pose")
 
 
-def keys_that_count(clip: MotionClip) -> tuple[str, ...]:
-    return ("name", "move") if clip.frames else ("name", "move", "sink", "lean", "elbow")
-
-
 def _mean_speed(frames: list[str]) -> float:
     return sum(float(frame.split(maxsplit=1)[0]) for frame in frames) / len(frames)

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from worldloom.universe.ragdoll.drives import gearings
+from worldloom.universe.ragdoll.ragdoll import mass_of
 from worldloom.universe.ragdoll.skeleton import BONES, JOINTS, RATE, unsided
 from worldloom.universe.schema.body import BodyFile, ControlFile
 from worldloom.universe.schema.motion import MotionClip
@@ -31,8 +32,7 @@ def posing(body: BodyFile, joint: str | None, first: int = 0) -> Iterator[Ragdol
     mannequin = Mannequin(body)
     standing = mannequin.stage(posture_of(mannequin.rest))
     height = standing.pose.array[BONES.index("head"), 2] @ (0, 0, body.bones.head.length, 1)
-    mass = sum(getattr(body.bones, unsided(bone)).mass for bone in BONES)
-    caption = f"{height:.2f} m tall · {mass:.1f} kg"
+    caption = f"{height:.2f} m tall · {mass_of(body):.1f} kg"
     for step in count(first):
         frame = mannequin.rest.copy()
         if joint:

@@ -132,7 +132,8 @@ def _read(folder: Path, earlier: Reading | None) -> Reading:
         with suppress(WorldloomError):  # A run may be in the middle of being replaced.
             if run := sweep.run_of(member):
                 # A member of a population may have become another run, whose metrics are numbered anew.
-                known = History() if member.copied else histories[member.name]
+                is_same = earlier and member in earlier.sweep.members
+                known = History() if member.copied and not is_same else histories[member.name]
                 histories[member.name] = known.updated(run)
     universe = earlier.universe if earlier else load(sweep.pack)
     return Reading(sweep, universe, ranked, histories, sweep.share_done(), is_running)

@@ -5,7 +5,6 @@ from functools import partial
 from PySide6.QtCore import QPoint
 from PySide6.QtWidgets import QMenu, QProgressBar
 
-from worldloom.universe.kinds import TOWN
 from worldloom_studio.commands import Commands
 from worldloom_studio.controls import Button, ElidedLabel, Label, column, menu_text, plain_tip, row, set_look
 from worldloom_studio.editors.chooser import Chooser
@@ -64,7 +63,7 @@ class BalanceEditor(Editor):
 
     @classmethod
     def is_offered(cls, document: Document) -> bool:
-        return document.source.kind is TOWN
+        return document.source.kind.has_meters
 
     def refresh(self) -> None:
         sweep, town = self._balance.sweep, self.studio.doctor.town

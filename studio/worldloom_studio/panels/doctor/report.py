@@ -3,7 +3,6 @@
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QMenu, QProgressBar, QWidget
 
-from worldloom.universe.kinds import TOWN
 from worldloom_studio.commands import Commands
 from worldloom_studio.controls import Button, CommandButton, ElidedLabel, Label, column, row, set_look
 from worldloom_studio.editors.editor import Editor
@@ -46,7 +45,7 @@ class DoctorView(Promise):
 
     def _explain_absence(self) -> None:
         studio, visit = self._studio, self._studio.doctor.visit
-        if (kind := studio.document.source.kind) is not TOWN:
+        if not (kind := studio.document.source.kind).has_meters:
             self.say(f"{_PURPOSE}\nThe planner reads a town's rules, and this pack is {kind.noun}.", button=False)
         elif studio.checker.report.universe is None:
             self.say(f"{_PURPOSE}\nIt begins once the text has no errors.", button=False)

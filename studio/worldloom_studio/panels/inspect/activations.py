@@ -7,7 +7,6 @@ from PySide6.QtWidgets import QBoxLayout, QSizePolicy
 
 from worldloom.analysis.activations import Activity, Probe
 from worldloom.analysis.episodes import Moment
-from worldloom.universe.town.town import Town
 from worldloom_studio.commands import Commands
 from worldloom_studio.controls import Button, ElidedLabel, column, row
 from worldloom_studio.models.inspect.brain import units
@@ -105,8 +104,7 @@ class ActivationsView(InspectView):
 
     @property
     def _has_map(self) -> bool:
-        universe = self.inspection.moment.universe
-        return isinstance(universe, Town) and bool(universe.geometry.axes)
+        return bool(self.inspection.moment.scene.position)
 
     def _describe_unit(self) -> None:
         activity, unit = self.activity, self.now.unit

@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QProgressBar
 
 from worldloom.analysis.episodes import Episode
 from worldloom.analysis.fates import Fate
-from worldloom.universe.town.town import Town
+from worldloom.universe import Universe
 from worldloom_studio.commands import Commands
 from worldloom_studio.controls import Button, ElidedLabel, Label, column, plain_tip, row
 from worldloom_studio.models.inspect.inquest import LAYOUTS, Findings
@@ -16,7 +16,6 @@ from worldloom_studio.panels.inspect.view import InspectView
 from worldloom_studio.render.canvas import legible
 
 _LONGEST_SENTENCE = 160
-_SEARCHES = {"game": ("Find a loss", "It lost none of the"), "ragdoll": ("Find a failure", "It passed in all")}
 
 
 class Sentence(Label):
@@ -82,13 +81,14 @@ class FateView(InspectView):
         if state != self._drawn and (subject := self.inspection.subject):
             self._drawn = state
             self._show_fate(findings, subject.episode)
-            self._show_search(bool(findings and not findings.fate.died and _can_die(subject.episode)))
+            self._show_search(bool(findings and not findings.fate.died and subject.episode.universe.can_fail))
 
     def _show_fate(self, findings: Findings | None, episode: Episode) -> None:
         waiting = "This episode could not be explained" if self.inquest.has_failed else "Going through the ledger"
         fate = findings.fate if findings else Fate(waiting, False, 0)
         details = fate.details and f"{fate.details[0].upper()}{fate.details[1:]}."
-        if findings and episode.universe.kind == "gym":
+        universe = episode.universe
+        if findings and not (universe.meter_colors() or universe.is_played_in_moves or universe.has_lessons):
             details += " Only a town has meters, and a ledger to say why."
         self.headline.say(f"{fate.headline}.", "Click to go there.")
         self.details.say(details, "Click to go to each refusal." if fate.refusals else "Click to go there.")
@@ -104,8 +104,8 @@ class FateView(InspectView):
 
     def _show_search(self, is_offered: bool) -> None:
         is_searching, survived = self.inquest.is_searching, self.inquest.survived
-        kind = self.inspection.subject.episode.universe.kind if self.inspection.subject else ""
-        wanted, verdict = _SEARCHES.get(kind, ("Find a death", "It lived in all"))
+        assert self.inspection.subject
+        wanted, verdict = _search_words(self.inspection.subject.episode.universe)
         self.search.relabel(*(("Cancel", "close") if is_searching else (wanted, "skull-outline")))
         self.outcome.setText(f"{verdict} {survived:,} tried." if survived else "")
         self.search.setVisible(is_offered)
@@ -136,5 +136,8 @@ def _heading(fate: Fate, episode: Episode) -> str:
     return subject if fate.died and not first else f"{subject}, steps {first:,}–{last:,}"
 
 
-def _can_die(episode: Episode) -> bool:
-    return not isinstance(episode.universe, Town) or len(episode.universe.rules.deaths) > 0
+def _search_words(universe: Universe) -> tuple[str, str]:
+    """What is looked for, and what it means to find none."""
+    if universe.is_played_in_moves:
+        return "Find a loss", "It lost none of the"
+    return ("Find a failure", "It passed in all") if universe.has_lessons else ("Find a death", "It lived in all")

@@ -8,7 +8,8 @@ from PySide6.QtGui import QColor, QHelpEvent, QPainter, QPainterPath, QPaintEven
 from PySide6.QtWidgets import QToolTip
 
 from worldloom.analysis.habits import Habits
-from worldloom.universe.town.town import Look, Town
+from worldloom.analysis.supposing import town_of
+from worldloom.universe.town.town import Look
 from worldloom_studio.commands import Commands
 from worldloom_studio.controls import Label, column, plain_tip
 from worldloom_studio.models.inspect.outings import habits_of, outing_words
@@ -38,14 +39,9 @@ class HabitsView(InspectView):
 
     def refresh(self) -> None:
         super().refresh()
-        assert self.inspection.subject
-        universe = self.inspection.subject.episode.universe
-        habits = habits_of(self.inspection) if isinstance(universe, Town) else None
-        if habits is not self._habits:
-            self._take(habits, universe.affordances if isinstance(universe, Town) else ())
-        if not isinstance(universe, Town):
-            self.note.setText("This world has no affordances, so there are no habits to draw.")
-        elif habits and habits.is_complete:
+        if (habits := habits_of(self.inspection)) is not self._habits:
+            self._take(habits, town_of(self.inspection.moment).affordances)
+        if habits and habits.is_complete:
             self.note.setText("" if habits.uses else f"It used no affordance in {outing_words(habits)}.")
         else:
             self.note.setText("" if self._nodes else "Playing many episodes in this layout…")

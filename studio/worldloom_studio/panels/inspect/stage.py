@@ -5,16 +5,16 @@ from dataclasses import replace
 from PySide6.QtWidgets import QWidget
 
 from worldloom.analysis.supposing import supposed, town_of
-from worldloom.worlds.scene import Point, Scene, TownStage
+from worldloom.worlds.scene import Point, Scene
 from worldloom_studio.commands import Commands
 from worldloom_studio.controls import Picker, column, menu_text, row
 from worldloom_studio.models.inspect.atlas import Atlas, Kind
 from worldloom_studio.models.inspect.inspection import Subject
 from worldloom_studio.models.inspect.overlay import Overlay
+from worldloom_studio.panels.axes_picker import AxesPicker
 from worldloom_studio.panels.inspect.stage_map import Legend, StageMap
 from worldloom_studio.panels.inspect.supposing import SupposingView
 from worldloom_studio.panels.orbiter import CAMERA_HELP
-from worldloom_studio.panels.reel_view import axis_pairs
 from worldloom_studio.render import TRAIL_STEPS, Frame
 from worldloom_studio.render.town.wash import Wash
 
@@ -29,8 +29,7 @@ class StageView(SupposingView):
         self._offered: Kind | Overlay | None = None
         self._guest: Overlay | None = None
         """The last that another view asked for, which stays on the menu."""
-        self._pairs: dict[tuple[int, int], str] = {}
-        self._overlays, self._axes = Picker("Overlay"), Picker("Axes shown")
+        self._overlays, self._axes = Picker("Overlay"), AxesPicker()
         self._overlays.picked.connect(self._choose)
         self._axes.picked.connect(self._set_axes)
         self.map.moved.connect(self._move_agent)
@@ -44,10 +43,9 @@ class StageView(SupposingView):
 
     def show_subject(self, subject: Subject) -> None:
         scene = subject.episode.moments[0].scene
-        self._pairs = axis_pairs(scene.stage.space) if isinstance(scene.stage, TownStage) else {}
+        self._axes.show_space(scene.space)
         self._overlays.setVisible(bool(scene.position))
-        self._axes.setVisible(bool(self._pairs))
-        self.atlas.axes = self.atlas.axes if self.atlas.axes in self._pairs else (0, 1)
+        self.atlas.axes = self._axes.axes
         self._offered = self._guest = None
 
     def refresh(self) -> None:
@@ -87,8 +85,10 @@ class StageView(SupposingView):
         if moment.thought.deliberation and moment.universe.is_played_in_moves:
             is_line = moment.universe.players == 2 and self.inspection.walk.selected
             return "Rings: the moves to the expanded node." if is_line else "Green: the search's visits to each move."
+        if moment.scene.has_camera:
+            return CAMERA_HELP
         if not moment.scene.position:
-            return {"game": "", "ragdoll": CAMERA_HELP}.get(moment.universe.kind, "This world has no map to overlay.")
+            return "" if moment.universe.is_played_in_moves else "This world has no map to overlay."
         return "Drag the agent to see what it would do elsewhere." if self.atlas.choice is Kind.NONE else "Measuring…"
 
     def _offer(self, choice: Kind | Overlay) -> None:
@@ -97,17 +97,15 @@ class StageView(SupposingView):
         if self._guest:
             labels[self._guest] = menu_text(self._guest.title)
         short = choice.title if isinstance(choice, Overlay) else choice.value
-        self._overlays.offer(labels, choice, short if self._pairs else f"Overlay: {short}")
+        self._overlays.offer(labels, choice, short if self._axes.pairs else f"Overlay: {short}")
         self._overlays.setMaximumWidth(200)
-        if self._pairs:
-            self._axes.offer(self._pairs, self.atlas.axes)
 
     def _choose(self, choice: Kind | Overlay) -> None:
         self.atlas.choose(choice)
         self.commands.moment_changed.emit()
 
     def _set_axes(self, axes: tuple[int, int]) -> None:
-        self.atlas.axes, self._offered = axes, None
+        self.atlas.axes = axes
         self.commands.moment_changed.emit()
 
     def _move_agent(self, point: Point) -> None:

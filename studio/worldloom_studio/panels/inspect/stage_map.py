@@ -4,7 +4,7 @@ from PySide6.QtCore import QEvent, QLineF, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QHelpEvent, QKeyEvent, QLinearGradient, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QSizePolicy, QToolTip, QWidget
 
-from worldloom.worlds.scene import BoardStage, Point, Space, TownStage
+from worldloom.worlds.scene import Point, Space, TownStage
 from worldloom_studio.controls import plain_tip
 from worldloom_studio.models.inspect.atlas import Plate
 from worldloom_studio.models.outlook import Viewpoint
@@ -61,8 +61,7 @@ class StageMap(SceneView):
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         self._is_dragging = event.button() == Qt.MouseButton.LeftButton and self._is_on_agent(event.position())
-        is_board = self.frame and isinstance(self.frame.scene.stage, BoardStage)
-        if is_board and (action := self._renderer.action_at(event.position())) is not None:
+        if (action := self._renderer.action_at(event.position())) is not None:
             self.picked.emit(action)
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:

@@ -1,6 +1,6 @@
 """The list of recordings: a thumbnail and three lines for each."""
 
-from PySide6.QtCore import QAbstractListModel, QModelIndex, QPersistentModelIndex, QPoint, QRectF, QSize, Qt, Signal
+from PySide6.QtCore import QAbstractListModel, QModelIndex, QPersistentModelIndex, QRectF, QSize, Qt, Signal
 from PySide6.QtGui import QImage, QKeyEvent, QPainter
 from PySide6.QtWidgets import QListView, QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
@@ -72,9 +72,6 @@ class RecordingList(QListView):
         if number != self.playing:
             self.playing = number
             self.viewport().update()
-
-    def middle_of(self, row: int) -> QPoint:
-        return self.visualRect(self._rows.index(row)).center()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         """Keys that it has no use for go on to the player."""

@@ -3,17 +3,16 @@
 from collections.abc import Callable
 from functools import partial
 
-from worldloom.worlds.scene import TownStage
 from worldloom_studio.commands import Commands
-from worldloom_studio.controls import CommandButton, ElidedLabel, Picker, column, row
+from worldloom_studio.controls import CommandButton, ElidedLabel, column, row
 from worldloom_studio.models.inspect.inspection import Source, Subject
 from worldloom_studio.models.inspect.timeline import Timeline
 from worldloom_studio.models.record import keeping, trim
 from worldloom_studio.models.wording import clock, dotted
+from worldloom_studio.panels.axes_picker import AxesPicker
 from worldloom_studio.panels.inspect.transport import TransportBar
 from worldloom_studio.panels.inspect.view import InspectView
 from worldloom_studio.panels.record.player_track import Track
-from worldloom_studio.panels.reel_view import axis_pairs
 from worldloom_studio.panels.scene_view import SceneView
 from worldloom_studio.render import TRAIL_STEPS, Frame
 
@@ -21,10 +20,9 @@ from worldloom_studio.render import TRAIL_STEPS, Frame
 class PlayerView(InspectView):
     def __init__(self, commands: Commands) -> None:
         super().__init__(commands)
-        self._axes, self._pairs = (0, 1), dict[tuple[int, int], str]()
         self._playing: Timeline | None = None
         self.world, self.track, self.transport = SceneView(self.studio.viewpoint), Track(), TransportBar(commands)
-        self.extent, self._axes_picker = ElidedLabel("small"), Picker("Axes shown")
+        self.extent, self._axes_picker = ElidedLabel("small"), AxesPicker()
         self.extent.setAccessibleName("What is kept and exported")
         add = self.transport.add_command
         trims = (
@@ -48,13 +46,9 @@ class PlayerView(InspectView):
         self.track.actionTriggered.connect(lambda: self.seek(self.track.sliderPosition()))
         self.track.trimmed.connect(self._drag)
         self.transport.played.connect(lambda: trim.stop_at_end(self.inspection.timeline))
-        self._axes_picker.picked.connect(self._set_axes)
 
     def show_subject(self, subject: Subject) -> None:
-        stage = subject.episode.moments[0].scene.stage
-        self._pairs = axis_pairs(stage.space) if isinstance(stage, TownStage) else {}
-        self._axes_picker.setVisible(bool(self._pairs))
-        self._set_axes(self._axes if self._axes in self._pairs else (0, 1))
+        self._axes_picker.show_space(subject.episode.moments[0].scene.space)
 
     def refresh(self) -> None:
         timeline, subject = self.inspection.timeline, self.inspection.subject
@@ -68,7 +62,7 @@ class PlayerView(InspectView):
         moments, index, (first, last) = subject.episode.moments, timeline.index, trim.bounds(timeline)
         before = [moment.scene for moment in moments[max(0, index - TRAIL_STEPS) : index]]
         previous, trail = before[-1] if before else None, [scene.position for scene in before]
-        self.world.show_frame(Frame(moments[index].scene, previous, timeline.blend, trail, self._axes))
+        self.world.show_frame(Frame(moments[index].scene, previous, timeline.blend, trail, self._axes_picker.axes))
         self.track.show_position(index, timeline.last, (first, last))
         steps = f"Steps {moments[first].scene.step:,} to {moments[last].scene.step:,}"
         lasts = clock((last - first) / trim.playing_speed(timeline))
@@ -93,8 +87,3 @@ class PlayerView(InspectView):
         source = self.inspection.source
         checkpoint = source.checkpoint if source.recording is None else None
         self.commands.obey(partial(self.inspection.turn_to, Source(checkpoint, seed=source.seed + 1)))
-
-    def _set_axes(self, axes: tuple[int, int]) -> None:
-        self._axes = axes
-        if self._pairs:
-            self._axes_picker.offer(self._pairs, axes)

@@ -2,14 +2,14 @@
 
 from collections import OrderedDict
 from collections.abc import Generator, Hashable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from PySide6.QtCore import QRectF
 from PySide6.QtGui import QImage, QPainter
 
 from worldloom.errors import WorldloomError
 from worldloom.runs import RecordedEpisode, Run
-from worldloom.worlds.scene import Scene, TownStage
+from worldloom.worlds.scene import Scene
 from worldloom_studio.models.errands import Errands
 from worldloom_studio.models.job import Job
 from worldloom_studio.render import TRAIL_STEPS, Frame, Renderer
@@ -55,11 +55,8 @@ class _Easel:
 
         if not (scenes := closing(1)):
             raise WorldloomError(f"{episode.path} is damaged")
-        scene = replace(scenes[0], gauges=(), ending=None)
-        if not isinstance(scene.stage, TownStage):
-            return Frame(scene)
-        trail = [earlier.position for earlier in closing(TRAIL_STEPS)[:-1]]
-        return Frame(replace(scene, stage=replace(scene.stage, cues=())), trail=trail)
+        trail = [earlier.position for earlier in closing(TRAIL_STEPS)[:-1]] if scenes[0].position else []
+        return Frame(scenes[0].bare(), trail=trail)
 
     def _paint(self, frame: Frame) -> QImage:
         pixels = round(SIDE * self.look.pixel_ratio)

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from functools import partial
 from operator import itemgetter
+from typing import ClassVar
 
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt
@@ -49,6 +50,8 @@ class Sight:
 
 
 class RagdollPainter:
+    has_caption: ClassVar[bool] = True
+
     def __init__(self) -> None:
         self.sight: Sight | None = None
 

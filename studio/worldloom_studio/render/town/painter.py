@@ -1,6 +1,7 @@
 """Paint a town's stage from the ground up, redrawing only the layers that have changed."""
 
 from collections.abc import Hashable, Sequence
+from typing import ClassVar
 
 from PySide6.QtCore import QPointF, QRectF
 
@@ -19,6 +20,8 @@ from worldloom_studio.render.town.wash import Wash, paint_rims, paint_signs, pai
 
 
 class TownPainter:
+    has_caption: ClassVar[bool] = False
+
     def __init__(self) -> None:
         self.sheets: tuple[Sheet, ...] = ()
         """As they were last painted."""

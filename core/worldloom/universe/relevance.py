@@ -13,7 +13,6 @@ from worldloom.universe.schema.games import BoardFile
 from worldloom.universe.schema.gym import GymPack
 from worldloom.universe.schema.learners import ALGORITHMS, SEARCHING
 from worldloom.universe.schema.motion import MotionClip
-from worldloom.universe.schema.pack import Pack
 from worldloom.universe.schema.ragdoll import RagdollPack
 from worldloom.universe.schema.search import Search
 from worldloom.universe.schema.structure import alternatives, describe, is_prose, sections_in
@@ -59,7 +58,7 @@ def is_read(pack: Any, section: Section, key: str) -> bool:
             return False
         case Training(), "sequence_length":
             return architecture is not None and architecture.type == "recurrent"
-        case Curriculum() | Stage(), "difficulty" | "max_steps_per_episode" if not isinstance(pack, Pack):
+        case Curriculum() | Stage(), "difficulty" | "max_steps_per_episode" if not kind_of_parsed(pack).has_meters:
             return False
         case Curriculum(kind="static"), "min_steps_at_stage":
             return False
