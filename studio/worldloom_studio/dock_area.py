@@ -10,6 +10,12 @@ from worldloom_studio.commands import Commands
 from worldloom_studio.models.memory import Layout
 from worldloom_studio.perspectives import Perspective
 
+_SEPARATORS = """
+QMainWindow::separator { background: transparent; width: 8px; height: 8px; }
+QMainWindow::separator:hover { background: rgba(128, 138, 160, 25%); }
+"""
+"""They suit any theme, as a change here would restyle all that is inside at once."""
+
 
 class DockArea(QMainWindow):
     def __init__(self, perspective: Perspective, commands: Commands) -> None:
@@ -17,6 +23,7 @@ class DockArea(QMainWindow):
         self.perspective = perspective
         self._is_as_designed = False
         self._unapplied: Layout | None = None
+        self.setStyleSheet(_SEPARATORS)
         self.setWindowFlags(Qt.WindowType.Widget)
         self.setDockOptions(QMainWindow.DockOption.AllowNestedDocks)
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.NoContextMenu)

@@ -49,6 +49,12 @@ class Pages(QStackedWidget):
         """Of the perspectives that the user rearranged."""
         return {name: layout for name, area in self._areas.items() if (layout := area.arrangement)}
 
+    @property
+    def parts(self) -> list[QWidget]:
+        """Those that take a theme one after another."""
+        panels = (panel for area in self._areas.values() for panel in area.panels)
+        return [*(part for panel in panels for part in panel.parts), *filter(None, [self._welcome])]
+
     def arrange(self, layouts: Mapping[str, Layout], perspective: str) -> None:
         for name, area in self._areas.items():
             area.arrange(layouts.get(name))

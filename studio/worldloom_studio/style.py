@@ -14,7 +14,7 @@ from PySide6.QtWidgets import QApplication, QWidget
 from worldloom_studio.render.fonts import ui_font
 from worldloom_studio.theme import Theme
 
-_LATER_MILLISECONDS = 60
+_LATER_MILLISECONDS = 25
 
 
 def mixed(color: str, other: str, share: float) -> str:

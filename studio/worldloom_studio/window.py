@@ -7,13 +7,13 @@ from PySide6.QtCore import QChildEvent, QMargins, QMimeData, QSize, Qt, QTimer
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QMainWindow, QWidget
 
+from worldloom.right_of_way import BEAT_MILLISECONDS, right_of_way
 from worldloom_studio.bars import StatusBar, TopBar
 from worldloom_studio.commands import Commands
 from worldloom_studio.controls import column
 from worldloom_studio.dock_area import DockArea
 from worldloom_studio.edit_bar import EditBar
 from worldloom_studio.editors.text import open_search
-from worldloom_studio.models.right_of_way import BEAT_MILLISECONDS, right_of_way
 from worldloom_studio.models.studio import Studio
 from worldloom_studio.notice_bar import NoticeBar
 from worldloom_studio.pages import Pages
@@ -129,8 +129,7 @@ class Window(QMainWindow):
                 self.studio.recovery.keep_now(None)
 
     def _parts(self) -> list[QWidget]:
-        pages = (self.pages.widget(index) for index in range(self.pages.count()))
-        return [self.top_bar, self.status_bar, *filter(None, pages), self.edit_bar, self.question_bar, self.notice_bar]
+        return [self.top_bar, self.status_bar, *self.pages.parts, self.edit_bar, self.question_bar, self.notice_bar]
 
     def _poll(self) -> None:
         try:

@@ -23,7 +23,7 @@ class Benchmark:
 
     def figures(self, pack: str) -> Figures:
         """Measure in this process."""
-        if self.towns and (universe := load(pack)).kind != "town":
+        if self.towns and not (universe := load(pack)).source.kind.has_meters:
             raise Unfit(f"its targets are for towns, and {universe.name} is {universe.source.kind.noun}")
         return pkgutil.resolve_name(f"{__name__}.{self.function}")(pack)
 

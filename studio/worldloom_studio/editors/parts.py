@@ -123,8 +123,8 @@ class Repeater(QWidget, Generic[W]):
         """A widget that is added late would come last in the whole window."""
         own = [stop for stop in (new, *new.findChildren(QWidget)) if _is_stop(stop)]
         last, widget = self._anchor, self._anchor.nextInFocusChain()
-        while widget and widget is not self._anchor:
-            if self.isAncestorOf(widget) and not new.isAncestorOf(widget) and _is_stop(widget):
+        while widget and widget is not self._anchor and self.isAncestorOf(widget):
+            if not new.isAncestorOf(widget) and _is_stop(widget):
                 last = widget
             widget = widget.nextInFocusChain()
         for first, second in pairwise([last, *own]):
@@ -137,6 +137,8 @@ def _is_stop(widget: QWidget) -> bool:
 
 class Pages(QWidget):
     """A few pages within an editor, with a row of switches above them."""
+
+    turned = Signal()
 
     def __init__(self, pages: dict[str, QWidget]) -> None:
         super().__init__()
@@ -152,6 +154,11 @@ class Pages(QWidget):
             switch.setCheckable(True)
             switch.clicked.connect(lambda _=False, index=index: self.turn_to(index))
         self.turn_to(0)
+        self._stack.currentChanged.connect(self.turned)
+
+    @property
+    def index(self) -> int:
+        return self._stack.currentIndex()
 
     def turn_to(self, index: int) -> None:
         self._stack.setCurrentIndex(index)

@@ -1,24 +1,17 @@
 """Load the simulation, the learners and the planner behind a window that is already open."""
 
-import os
-import subprocess
-import sys
-import tempfile
 import threading
-import time
 from collections.abc import Generator
-from contextlib import suppress
 from importlib import import_module
 
-from worldloom.errors import WorldloomError
 from worldloom.search import warm
 from worldloom_studio.models.job import Job
 from worldloom_studio.models.loading import loading
+from worldloom_studio.models.process import run_module
 
 STARTER = "village"
 
 _GLANCE_SECONDS = 0.05
-_NICENESS = 10
 _SIDE_BY_SIDE = (["towns", "trees"], ["games", "ragdolls"])
 
 
@@ -67,23 +60,7 @@ class Engine(Job[None]):
 
 def _compile(kernels: list[str], noun: str, *, gives_way: bool = False) -> Generator[bool, None, None]:
     """Fill numba's cache from another process, because compiling holds the GIL. Yields whether it is at work."""
-    # -P keeps a file in the working folder, say numba.py, from being imported.
-    command = [sys.executable, "-P", "-m", warm.__name__, *kernels]
-    with tempfile.TemporaryFile("w+", errors="replace") as log:
-        with subprocess.Popen(command, stdout=log, stderr=log, start_new_session=True) as compiler:
-            try:
-                if gives_way and sys.platform != "win32":
-                    with suppress(OSError):
-                        os.setpriority(os.PRIO_PROCESS, compiler.pid, _NICENESS)
-                while compiler.poll() is None:
-                    yield True
-                    time.sleep(_GLANCE_SECONDS)
-            finally:
-                compiler.kill()
-        if compiler.returncode:
-            log.seek(0)
-            raise WorldloomError(f"The {noun} could not be compiled:\n{log.read().strip()[-600:]}")
-    yield False
+    return run_module(warm.__name__, kernels, f"The {noun} could not be compiled", gives_way=gives_way)
 
 
 def _load(compilers: list[Job[bool]], go_ahead: threading.Event | None) -> Generator[None, None, None]:

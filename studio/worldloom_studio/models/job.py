@@ -5,7 +5,7 @@ from collections.abc import Generator
 from contextlib import closing
 from typing import Generic, TypeVar
 
-from worldloom_studio.models.right_of_way import right_of_way
+from worldloom.right_of_way import right_of_way
 
 T = TypeVar("T")
 
@@ -30,15 +30,15 @@ class Job(Generic[T]):
 
     def wait(self, seconds: float | None = None) -> bool:
         """Whether the job ended in time."""
-        if threading.current_thread() is threading.main_thread():
-            right_of_way.waive()
-        self._thread.join(seconds)
+        with right_of_way.waiting():
+            self._thread.join(seconds)
         return self.done
 
     def _run(self, work: Generator[T, None, None]) -> None:
         try:
             with closing(work):
                 right_of_way.give()
+                right_of_way.beware()
                 for self.latest in work:
                     if self._cancelled:
                         return

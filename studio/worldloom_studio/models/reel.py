@@ -2,7 +2,8 @@
 
 from collections import deque
 from collections.abc import Iterable, Iterator
-from math import ceil
+from math import ceil, inf
+from time import monotonic
 
 from worldloom.universe import Universe
 from worldloom.worlds import Scene
@@ -62,10 +63,13 @@ class Reel:
         """Where the agent was before `scene`, oldest first."""
         return [self._scenes[index].position for index in range(max(0, self._index - steps), self._index)]
 
-    def advance(self, seconds: float) -> None:
-        """Let time pass. An ending stays in view for a moment before anything follows it."""
+    def advance(self, seconds: float, patience: float = inf) -> None:
+        """Let time pass. An ending stays in view for a moment before anything follows it.
+
+        An agent that thinks for longer than `patience` falls behind the speed that was asked for.
+        """
         if self.playing:
-            self._move_to(self._time + seconds * self.speed)
+            self._move_to(self._time + seconds * self.speed, monotonic() + patience)
             if self._time - self.last_step > _ENDING_SECONDS * self.speed:
                 self._run_out()
 
@@ -95,7 +99,9 @@ class Reel:
             self.seek(0)
         self.playing = True
 
-    def _move_to(self, time: float) -> None:
+    def _move_to(self, time: float, deadline: float = inf) -> None:
         while self.last_step < time and (scene := next(self._coming, None)):
             self._scenes.append(scene)
+            if monotonic() > deadline:
+                time = min(time, self.last_step)
         self._time = time

@@ -10,6 +10,7 @@ from queue import SimpleQueue
 from typing import TYPE_CHECKING, Any
 
 from worldloom.errors import WorldloomError
+from worldloom.right_of_way import right_of_way
 from worldloom.runs import Run
 from worldloom.universe import Universe
 from worldloom_studio.models.engine import Engine
@@ -17,7 +18,6 @@ from worldloom_studio.models.follower import Follower
 from worldloom_studio.models.history import History
 from worldloom_studio.models.job import Job
 from worldloom_studio.models.notice import Notice
-from worldloom_studio.models.right_of_way import right_of_way
 from worldloom_studio.models.setup import NewRun, Setup
 from worldloom_studio.models.snapshot import Lesson, Snapshot
 

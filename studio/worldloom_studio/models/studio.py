@@ -17,6 +17,7 @@ from worldloom_studio.models.edits import Edits, edits_between
 from worldloom_studio.models.engine import Engine
 from worldloom_studio.models.errands import Errands, Sequel
 from worldloom_studio.models.folders import runs_folder
+from worldloom_studio.models.heap import Heap
 from worldloom_studio.models.inspect.breakpoints import Breakpoints
 from worldloom_studio.models.inspect.inquest import Inquest
 from worldloom_studio.models.inspect.inspection import Inspection
@@ -61,7 +62,7 @@ class Studio(Desk):
         self.inquest, self.mortality = Inquest(self.inspection, self.errands), Mortality(self.errands)
         self.breakpoints, self.league = Breakpoints(), League(self.errands)
         self.shelf, self.viewpoint = Shelf(self.errands), Viewpoint()
-        self.benchmarking = Benchmarking(self.errands)
+        self.benchmarking, self._heap = Benchmarking(self.errands), Heap()
         self.engine = engine or Engine()
         self.doctor = Doctor(self, self.engine, self.errands)
         self.run_list = RunList(self.runs)
@@ -198,6 +199,7 @@ class Studio(Desk):
 
     def poll(self) -> None:
         super().poll()
+        self._heap.poll()
         self._announce([*(self.session.take_notices() if self.session else ()), *self.errands.finish()])
         if self.run:
             self.run_list.include(self.run.path)

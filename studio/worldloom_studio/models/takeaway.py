@@ -11,20 +11,25 @@ from worldloom_studio.models.studio import Studio
 
 def export_policy(studio: Studio, snapshot: Snapshot, path: Path) -> None:
     """The weights of this moment if the window is training the run, or else those of its newest checkpoint."""
+    is_onnx = path.suffix.lower() == ".onnx"
 
-    def work() -> Generator[tuple[int, str], None, None]:
+    def work() -> Generator[tuple[int, str] | None, None, None]:
         from worldloom import deploy
+        from worldloom_studio.models.onnx_process import export_onnx
 
         if snapshot.progress and snapshot.policy:
             universe, progress = snapshot.lesson.universe, snapshot.progress
             trained = deploy.Trained(snapshot.policy.network, universe, progress.algorithm, progress.steps)
         else:
             trained = deploy.Trained.of(snapshot.run)
-        deploy.export_policy(trained, path)
+        if is_onnx:
+            yield from export_onnx(trained, path)
+        else:
+            deploy.export_policy(trained, path)
         yield trained.steps, trained.caveat(path)
 
     def announce() -> Notice:
-        checked = ", and onnxruntime acts as torch does" if path.suffix.lower() == ".onnx" else ""
+        checked = ", and onnxruntime acts as torch does" if is_onnx else ""
         steps, caveat = job.latest or (0, "")
         saved = f"The policy at step {steps:,} is saved as {path}{checked}"
         return Notice(". ".join(filter(None, (saved, caveat))), folder=path.parent)

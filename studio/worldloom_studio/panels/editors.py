@@ -1,6 +1,6 @@
 """The middle of the Design perspective: a tab for each editor."""
 
-from PySide6.QtWidgets import QStackedWidget, QTabBar
+from PySide6.QtWidgets import QStackedWidget, QTabBar, QWidget
 
 from worldloom_studio.commands import Commands
 from worldloom_studio.controls import CommandButton, column, set_look
@@ -10,7 +10,7 @@ from worldloom_studio.editors.play import PlayEditor
 from worldloom_studio.editors.play.match import MatchEditor
 from worldloom_studio.panels.panel import Panel
 from worldloom_studio.panels.stale_bar import StaleBar
-from worldloom_studio.style import restyle_all
+from worldloom_studio.style import apply_theme
 
 _PLAYING = (MatchEditor, PlayEditor)
 """The first that suits the pack is used."""
@@ -42,8 +42,12 @@ class EditorsPanel(Panel):
         kind = EDITORS[self.tabs.currentIndex()]
         if kind not in self._editors:
             self._stack.addWidget(self._editors.setdefault(kind, kind(self.commands)))
-            restyle_all(self._editors[kind], self.studio.theme)
+            apply_theme(self._editors[kind], self.studio.theme)
         return self._editors[kind]
+
+    @property
+    def parts(self) -> list[QWidget]:
+        return [self.titleBarWidget(), self._stale, *self._editors.values()]
 
     def show_editor(self, title: str) -> None:
         self._offer_tabs()  # Hiding a tab later would turn away from it.

@@ -3,12 +3,15 @@
 from typing import ClassVar
 
 from PySide6.QtCore import QSize, Qt
-from PySide6.QtWidgets import QDockWidget, QFrame, QLayout, QProgressBar, QStackedWidget, QWidget
+from PySide6.QtGui import QPainter, QPaintEvent
+from PySide6.QtWidgets import QApplication, QDockWidget, QFrame, QLayout, QProgressBar, QStackedWidget, QWidget
 
 from worldloom_studio.commands import Commands
 from worldloom_studio.controls import Command, CommandButton, Label, column, row
 
 BODY_MARGINS = (14, 2, 14, 12)
+
+_RADIUS = 8
 
 
 class Panel(QDockWidget):
@@ -26,14 +29,29 @@ class Panel(QDockWidget):
     def assemble(self, body: QLayout, *header: QWidget | int | None, gap: int = 8) -> None:
         """`header` is a row as `controls.row` takes it; by default, just the heading."""
         self.setTitleBarWidget(_Header(row(*(header or (self.heading,)), margins=(14, 8, 10, 4), gap=gap)))
-        frame = QFrame()
-        frame.setObjectName("cardBody")
+        frame = _Body()
         frame.setLayout(body)
         self.setWidget(frame)
+
+    @property
+    def parts(self) -> list[QWidget]:
+        """Those that take a theme one after another."""
+        return [self]
 
     def refresh(self) -> None:
         """Show the studio's state. Called many times a second while visible, so do nothing if nothing changed."""
         raise NotImplementedError
+
+
+class _Body(QWidget):
+    """It paints itself, so that the parts of a large panel can each have a style sheet."""
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            painter.setPen(Qt.PenStyle.NoPen)
+            painter.setBrush(QApplication.palette().base())
+            painter.drawRoundedRect(self.rect().adjusted(0, -_RADIUS, 0, 0), _RADIUS, _RADIUS)
 
 
 class _Header(QFrame):

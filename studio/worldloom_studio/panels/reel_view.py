@@ -16,6 +16,7 @@ from worldloom_studio.panels.scrubber import Scrubber
 from worldloom_studio.render import TRAIL_STEPS, Frame
 
 _FRAME_MILLISECONDS = 16
+_THINKING_SECONDS = 0.04
 _LONGEST_FRAME_SECONDS = 0.1
 """After a stall the agent carries on from where it was, instead of leaping."""
 _SPEED_LABELS = {speed: f"{speed} / s" for speed in SPEEDS}
@@ -60,7 +61,7 @@ class ReelView(QWidget):
     def _animate(self) -> None:
         before, self._animated_at = self._animated_at, time.perf_counter()
         if (reel := self._reel()) and not self.scrubber.isSliderDown():
-            reel.advance(min(self._animated_at - before, _LONGEST_FRAME_SECONDS))
+            reel.advance(min(self._animated_at - before, _LONGEST_FRAME_SECONDS), _THINKING_SECONDS)
         self._show_moment()
 
     def _show_moment(self) -> None:

@@ -77,7 +77,10 @@ def soak_window(
                     soaked.resident.append(psutil.Process().memory_info().rss)
         finally:
             window.hide()
+            jobs = studio.errands.jobs
             studio.close()
+            for job in jobs:
+                job.wait()
             window.deleteLater()
     return soaked
 

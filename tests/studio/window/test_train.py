@@ -23,7 +23,7 @@ def test_open_train_pause_and_export_give_a_video_of_the_agent(open_window, town
     user.answers.path = tmp_path / "agent.mp4"
     user.click("Export video")
 
-    assert user.notice() == f"The video is saved as {tmp_path / 'agent.mp4'}"
+    user.until(lambda: f"The video is saved as {tmp_path / 'agent.mp4'}" in user.notice())
     frames = list(iio.imiter(tmp_path / "agent.mp4", plugin="FFMPEG"))
     assert frames[0].shape == (720, 1280, 3)
     assert (frames[0].min(axis=2) > 235).sum() > 500  # the agent's white face

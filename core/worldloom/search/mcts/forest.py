@@ -7,6 +7,7 @@ from typing import NamedTuple, Protocol
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from worldloom.right_of_way import right_of_way
 from worldloom.search.mcts import kernel
 from worldloom.search.mcts.arrays import EDGE, HEAD, NO_PARENT, NODE, Style
 from worldloom.worlds.protocol import Floats
@@ -73,7 +74,7 @@ class Forest:
 
     def grow(self, model: Model) -> Verdict:
         for _ in self.growing(model):
-            pass
+            right_of_way.give()
         return self.verdict()
 
     def verdict(self) -> Verdict:

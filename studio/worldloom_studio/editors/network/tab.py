@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING, Any
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from worldloom.universe.schema.learners import learner_title
@@ -55,6 +55,7 @@ class NetworkEditor(Editor):
         shape.addWidget(scrolling(self.diagram), 1)
         shape.addWidget(self._scrollers["Layers"], 1)
         self.pages = Pages({**self._scrollers, "Layers": holder(shape)})
+        self.pages.turned.connect(self._fill_page)
         self.pages.header.addWidget(Label("Grey values are defaults", "small"))
 
         top = row(Label("Learner", "muted"), self.learner, 6, Label("Network", "muted"), self.type, None, self.count)
@@ -106,12 +107,18 @@ class NetworkEditor(Editor):
         self.type.offer({name: name.capitalize() for name in plan.settings.networks}, plan.settings.network.type)
         self.diagram.show_anatomy(plan.anatomy, layers.parts_at(plan, focus.path))
         self.rate.show_rates(*settings.rates(plan))
-        for number, (title, groups) in enumerate(pages.items()):
-            for view, group in zip(self.groups[title].hold(len(groups)), groups, strict=True):
-                view.show_group(group, in_force)
-                if focus is not self._followed and group.holds(focus.path):
+        with QSignalBlocker(self.pages):
+            for number, groups in enumerate(pages.values()):
+                if focus is not self._followed and any(group.holds(focus.path) for group in groups):
                     self.pages.turn_to(number)
-        self._followed = focus
+        self._followed, (title, groups) = focus, list(pages.items())[self.pages.index]
+        for view, group in zip(self.groups[title].hold(len(groups)), groups, strict=True):
+            view.show_group(group, in_force)
+
+    def _fill_page(self) -> None:
+        """Only the one in view is kept up to date."""
+        self._shown = None
+        self.refresh()
 
     def _show_overruling(self, learner: str) -> None:
         other = self.studio.setup.learner or learner

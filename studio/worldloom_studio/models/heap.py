@@ -1,0 +1,18 @@
+"""Hand freed memory back to the system. glibc keeps what each thread once used, and the studio starts thousands."""
+
+import ctypes
+import sys
+import time
+
+_EVERY_SECONDS = 5.0
+
+
+class Heap:
+    def __init__(self) -> None:
+        self._trim = getattr(ctypes.CDLL(None), "malloc_trim", None) if sys.platform == "linux" else None
+        self._due = time.monotonic() + _EVERY_SECONDS
+
+    def poll(self) -> None:
+        if self._trim and time.monotonic() > self._due:
+            self._trim(0)
+            self._due = time.monotonic() + _EVERY_SECONDS

@@ -1,0 +1,36 @@
+"""Export a policy as ONNX from another process, since importing onnx holds Python's lock for over half a second."""
+
+import sys
+import tempfile
+from collections.abc import Generator
+from pathlib import Path
+
+from worldloom.deploy import Trained, export_policy, load_policy
+from worldloom.errors import WorldloomError
+from worldloom.runs.records import explained, replacing, sync
+from worldloom.universe import load
+from worldloom_studio.models.process import run_module
+
+
+def export_onnx(trained: Trained, path: Path) -> Generator[None, None, None]:
+    with tempfile.TemporaryDirectory() as scratch:
+        weights, model = Path(scratch, "policy.safetensors"), Path(scratch, "policy.onnx")
+        export_policy(trained, weights)
+        trained.universe.source.write(pack := Path(scratch, "pack", trained.universe.name))
+        arguments = [str(part) for part in (weights, pack, trained.algorithm, trained.steps, model)]
+        for _ in run_module(__name__, arguments, f"{path.name} could not be exported", gives_way=True):
+            yield
+        with explained(f"write {path}"), replacing(path) as draft:
+            draft.write_bytes(model.read_bytes())
+            sync(draft)
+
+
+def _convert(weights: str, pack: str, algorithm: str, steps: str, model: str) -> None:
+    try:
+        export_policy(Trained(load_policy(weights).network, load(pack), algorithm, int(steps)), model)
+    except WorldloomError as error:
+        sys.exit(str(error))
+
+
+if __name__ == "__main__":
+    _convert(*sys.argv[1:])

@@ -1,0 +1,37 @@
+"""Run a module in another process, for work that would hold Python's lock and so freeze the window."""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Generator, Sequence
+from contextlib import suppress
+
+from worldloom.errors import WorldloomError
+
+_GLANCE_SECONDS = 0.05
+_NICENESS = 10
+
+
+def run_module(
+    module: str, arguments: Sequence[str], failure: str, *, gives_way: bool = False
+) -> Generator[bool, None, None]:
+    """Yields whether it is at work. Closing the generator ends it. `failure` comes before its last words."""
+    # -P keeps a file in the working folder, say numba.py, from being imported.
+    command = [sys.executable, "-P", "-m", module, *arguments]
+    with tempfile.TemporaryFile("w+", errors="replace") as log:
+        with subprocess.Popen(command, stdout=log, stderr=log, start_new_session=True) as process:
+            try:
+                if gives_way and sys.platform != "win32":
+                    with suppress(OSError):
+                        os.setpriority(os.PRIO_PROCESS, process.pid, _NICENESS)
+                while process.poll() is None:
+                    yield True
+                    time.sleep(_GLANCE_SECONDS)
+            finally:
+                process.kill()
+        if process.returncode:
+            log.seek(0)
+            raise WorldloomError(f"{failure}:\n{log.read().strip()[-600:]}")
+    yield False
