@@ -85,9 +85,7 @@ class Commands(QObject):
         self.apply_edits = add(transport.apply_edits, "Apply", "check", "Ctrl+Return", "Go on in the edited pack")
         self.hold_stage = add(self._hold_stage, "Hold", "lock-outline", tip="Keep the stage from changing by itself")
         self.hold_stage.setCheckable(True)
-        self.add_curriculum = add(
-            studio.add_curriculum, "Add one", "plus", "", "Five stages, from gentle to full needs"
-        )
+        self.add_curriculum = add(self._add_curriculum, "Add one", "plus", tip="Train in stages, from easy to hard")
         self.export = add(
             transport.export_video, "Export video", "movie-open-outline", "Ctrl+E", "Film a whole episode"
         )
@@ -231,6 +229,13 @@ class Commands(QObject):
         if problems := self.studio.checker.problems:
             self.studio.document.go_to(problems[0])
         self.perspective_wanted.emit("Design")
+
+    def _add_curriculum(self) -> None:
+        """Meters come with a ready ladder. Other stages are the user's to write."""
+        if self.studio.document.source.kind.has_meters:
+            self.studio.add_curriculum()
+        else:
+            self.show_editor("Curriculum")
 
     def _hold_stage(self) -> None:
         self.studio.hold_stage(self.hold_stage.isChecked())

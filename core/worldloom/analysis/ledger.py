@@ -13,12 +13,14 @@ from numpy.typing import NDArray
 from worldloom.analysis.booking import Entries, book, paid
 from worldloom.analysis.causes import SUPPOSED, UNEXPLAINED, Cause, Causes
 from worldloom.universe.town.town import Town
+from worldloom.worlds import open_world
 
 if TYPE_CHECKING:
     from worldloom.analysis.episodes import Episode, Moment
 
 __all__ = ["Account", "Ledger", "ledger_of"]
 
+_ROUNDING = 1e-4
 _RULES_AT_ONCE = 2_000
 """Between two yields, about this many of the rules that act on every step are booked."""
 _FEWEST_STEPS = 8
@@ -109,7 +111,7 @@ def _booked(steps: Sequence[tuple["Moment", "Moment"]]) -> Iterator[tuple[dict[i
     universe = steps[0][1].universe
     terms = [Cause("term", name) for name in universe.reward_terms]
     if not isinstance(universe, Town):
-        yield from (({}, _split(after.scene.reward, {terms[0]: after.scene.reward})) for _, after in steps)
+        yield from (({}, entries) for entries in _paid_again(steps, terms))
         return
     causes = Causes.of(universe)
     size = max(_FEWEST_STEPS, _RULES_AT_ONCE // (len(causes.depletion) + len(causes.couplings) + len(terms)))
@@ -120,6 +122,21 @@ def _booked(steps: Sequence[tuple["Moment", "Moment"]]) -> Iterator[tuple[dict[i
         for (_, after), changes, row in zip(part, booked, amounts, strict=True):
             changes = {meter: _as_supposed(own) for meter, own in changes.items()} if after.is_supposed else changes
             yield changes, _split(after.scene.reward, dict(zip(terms, row, strict=True)))
+
+
+def _paid_again(steps: Sequence[tuple["Moment", "Moment"]], terms: list[Cause]) -> Iterator[Entries]:
+    """A moment keeps only the sum of its reward. To learn the terms, the step is taken once more."""
+    universe = steps[0][1].universe
+    world = open_world(universe) if terms[1:] and universe.can_be_copied else None
+    for before, after in steps:
+        reward, action = after.scene.reward, after.last_action
+        if world and action is not None:
+            world.set_state(before.state)
+            again = dict(zip(terms, world.step(action[None]).reward_terms[0].tolist(), strict=True))
+            rest = reward - math.fsum(again.values())
+            yield _split(reward, again if abs(rest) < _ROUNDING else again | {UNEXPLAINED: rest})
+        else:
+            yield _split(reward, {UNEXPLAINED if terms[1:] else terms[0]: reward})
 
 
 def _as_supposed(entries: Entries) -> Entries:

@@ -43,7 +43,7 @@ def usual_metrics(studio: Studio) -> list[str]:
     universe = studio.watched_universe
     scores = ["survival", "return"] if universe is None or universe.is_about_survival else ["return", "survival"]
     if plays_to_explore(studio.run.algorithm if studio.run else studio.next_learner):
-        return ["evaluation", *([] if universe and universe.players == 2 else scores[:1]), "loss", "entropy"]
+        return ["evaluation", "loss", "entropy" if universe and universe.players == 2 else scores[0]]
     if universe and universe.has_lessons:
         return ["return", "evaluation_success", "loss"]
     if studio.run and studio.run.manifest.is_taught:

@@ -31,10 +31,10 @@ def run_rows(studio: Studio) -> list[RunRow]:
 
 
 def score_of(standing: Standing) -> str:
-    """Just after a change of rules a checkpoint has no score, and before any episode has ended, no survival."""
+    """Just after a change of rules a checkpoint has no score, and before any episode has ended, no length."""
     if standing.score is not None:
         return f"return {compact(standing.score)}"
-    return "" if standing.survival is None else f"survival {compact(standing.survival)}"
+    return "" if standing.survival is None else f"length {compact(standing.survival)}"
 
 
 def _row(studio: Studio, entry: Entry, color: str | None) -> RunRow:

@@ -65,7 +65,7 @@ class CurriculumPanel(Panel):
                 "A curriculum starts gently and gets harder as the agent learns. It is set in training.yaml."
             )
         else:
-            self._promise.say("To train in lessons, list them under curriculum.stages in training.yaml.", button=False)
+            self._promise.say("A curriculum trains in lessons, each with changes of its own to the pack.")
 
     def _show(self, plan: Outline) -> None:
         while len(self.stages) > len(plan.names):

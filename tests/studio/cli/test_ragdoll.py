@@ -8,6 +8,10 @@ import pytest
 
 from captures import walk
 from worldloom import load_policy, make, make_vec
+from worldloom.analysis.episodes import Episode
+from worldloom.analysis.ledger import ledger_of
+from worldloom.analysis.sources import from_checkpoint
+from worldloom.runs import Run
 from worldloom.training import Trainer, evaluate
 from worldloom.universe import at_stage, load
 from worldloom_studio.models.pretrained import POLICIES
@@ -67,6 +71,13 @@ def test_commands_play_the_stage_that_the_run_has_reached(cli, trained, tmp_path
     assert (scores["stage"], scores["lifespan"], len(scores["cases"])) == (7, 240, 4)
     assert "stage 2 (Recovery)" in cli("eval", run, "--episodes", 2, "--stage", 2).stdout
     assert cli("why", run).stdout.startswith("It fell after")
+
+    showing = from_checkpoint(Run.open(run))
+    episode = Episode(showing.policy, tuple(showing.moments))
+    earned = {cause.name: amount for cause, amount in ledger_of(episode).reward.between().items()}
+    assert {"alive", "upright", "height"} <= earned.keys() <= set(episode.universe.reward_terms)
+    assert earned["alive"] == pytest.approx(0.1 * episode.scenes[-1].step, abs=0.11)
+    assert sum(earned.values()) == pytest.approx(sum(scene.reward for scene in episode.scenes))
 
 
 def test_the_camera_and_the_overlays_of_a_film_can_be_chosen(cli, trained, tmp_path):

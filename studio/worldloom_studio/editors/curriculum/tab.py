@@ -79,6 +79,7 @@ class CurriculumEditor(Editor):
         stem, keys = next(iter(world.episode_keys.items()), ("training", ()))
         self.lifespan.show_keys((stem,), keys, environment.in_force(pack, environment.compiled(universe, pack)))
         self.general.show_keys(CURRICULUM, plain_keys(pack, curriculum, but=("type",)), stages.in_force(pack, universe))
+        self._general_heading.setVisible(not (self.lifespan.isHidden() and self.general.isHidden()))
         if is_own:
             self.stage.show_stage(shown, self._index)
 

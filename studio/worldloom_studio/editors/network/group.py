@@ -34,7 +34,9 @@ class GroupView(QWidget):
         self._heading = SectionHeading("", "Add a layer")
         self._heading.added.connect(lambda: editor.attempt(self._add))
         self.layers, self.form = Repeater(self._make_layer, column(gap=2)), KeyedForm(editor.commands)
-        self.setLayout(column(self._heading, self.layers, self.form, None, gap=4))
+        self._while_empty = Label("None. What comes before goes straight through.", "small")
+        self._while_empty.setWordWrap(True)
+        self.setLayout(column(self._heading, self._while_empty, self.layers, self.form, None, gap=4))
 
     def show_group(self, group: Group, in_force: Any) -> None:
         self.group, self._network = group, in_force.brain.architecture
@@ -42,6 +44,7 @@ class GroupView(QWidget):
         self._heading.button.setVisible(group.layers is not None)
         self._heading.button.relabel(f"Add a layer to {group.title}", "plus", "muted")
         widths = group.layers.widths(self._network) if group.layers else []
+        self._while_empty.setVisible(group.layers is not None and not widths)
         is_default = not (group.layers and editing.written(self._editor.document.source, group.layers.path))
         is_needed = len(widths) == 1 and not (group.layers and group.layers.may_be_empty)
         for view, width in zip(self.layers.hold(len(widths)), widths, strict=True):

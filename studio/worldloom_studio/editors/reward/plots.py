@@ -63,7 +63,9 @@ class RewardPlots(QWidget):
     def refresh(self) -> None:
         self.probe.poll()
         reading, theme = self.probe.reading, self._commands.studio.theme
-        if reading is None:
+        if reading is None and self._commands.studio.engine.succeeded and self._commands.studio.checker.universe:
+            self._promise.say("Playing a sample episode.", busy=True)
+        elif reading is None:
             explain_absent_world(self._promise, self._commands)
         elif self._shown != (reading, theme):
             self._shown = reading, theme

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any, cast
 
 from pydantic import ValidationError
 
-from worldloom.universe import PackSource, Universe, editing
+from worldloom.universe import PackSource, Universe, editing, kinds
 from worldloom.universe.editing.spelling import as_read
 from worldloom.universe.relevance import filled, plain_keys
 from worldloom.universe.schema.gym import GymFile
@@ -30,7 +30,7 @@ def time_limits() -> dict[str, int | None]:
 
 def compiled(universe: Universe | None, pack: Any) -> "GymUniverse | None":
     """The last universe that compiled, if it is of the environment that the draft names."""
-    if universe is None or universe.kind != "gym":
+    if universe is None or universe.source.kind is not kinds.GYM:
         return None
     own = cast("GymUniverse", universe)
     return own if own.pack.gym.id == pack.gym.id else None

@@ -14,7 +14,6 @@ from worldloom_studio.models.inspect.overlay import Overlay
 from worldloom_studio.panels.axes_picker import AxesPicker
 from worldloom_studio.panels.inspect.stage_map import Legend, StageMap
 from worldloom_studio.panels.inspect.supposing import SupposingView
-from worldloom_studio.panels.orbiter import CAMERA_HELP
 from worldloom_studio.render import TRAIL_STEPS, Frame
 from worldloom_studio.render.town.wash import Wash
 
@@ -86,7 +85,7 @@ class StageView(SupposingView):
             is_line = moment.universe.players == 2 and self.inspection.walk.selected
             return "Rings: the moves to the expanded node." if is_line else "Green: the search's visits to each move."
         if moment.scene.has_camera:
-            return CAMERA_HELP
+            return "Drag to turn the camera, and scroll to zoom."
         if not moment.scene.position:
             return "" if moment.universe.is_played_in_moves else "This world has no map to overlay."
         return "Drag the agent to see what it would do elsewhere." if self.atlas.choice is Kind.NONE else "Measuring…"
