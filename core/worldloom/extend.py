@@ -16,6 +16,7 @@ from worldloom.worlds.scene import Gauge, GymStage, Picture, Scene
 
 _LEARNING = {
     "Learner": "learner",
+    "LearnerSettings": "settings",
     "Transition": "learner",
     "PPO": "ppo",
     "PPOSettings": "ppo",

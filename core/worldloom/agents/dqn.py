@@ -41,7 +41,7 @@ class DQNSettings(ReplaySettings):
     epsilon_decay: float = 0.998
     epsilon_min: float = 0.05
 
-    def _tuned_for(self, universe: Universe, *, on_gpu: bool) -> Self:
+    def tuned_for(self, universe: Universe, *, on_gpu: bool) -> Self:
         if universe.kind != "gym":
             return self._overlaid(worlds=4096, batch_size=4096, capacity=2**19) if on_gpu else self
         return self._overlaid(

@@ -81,7 +81,7 @@ class PPOSettings(LearnerSettings):
         """The horizon, rounded up to whole sequences."""
         return math.ceil(self.horizon / self.unrolled) * self.unrolled
 
-    def _tuned_for(self, universe: Universe, *, on_gpu: bool) -> Self:
+    def tuned_for(self, universe: Universe, *, on_gpu: bool) -> Self:
         if universe.kind == "ragdoll":
             return self._overlaid(**_FOR_RAGDOLLS)
         if universe.kind != "gym":

@@ -89,7 +89,7 @@ class LearnerSettings(BaseModel):
     @classmethod
     def as_asked(cls, universe: Universe, *, borrowed: bool = False, on_gpu: bool = False) -> Self:
         """Like `for_pack`, however much memory they would need."""
-        settings = cls.model_validate({})._tuned_for(universe, on_gpu=on_gpu)
+        settings = cls.model_validate({}).tuned_for(universe, on_gpu=on_gpu)
         comfortable = _COMFORTABLE_GPU_BYTES if on_gpu else _COMFORTABLE_BYTES
         while settings._buffer_bytes(universe) > comfortable and (smaller := settings._halved()) != settings:
             settings = smaller
@@ -131,7 +131,7 @@ class LearnerSettings(BaseModel):
         return self._with_network(policy.network.blueprint.architecture)
 
     @abstractmethod
-    def _tuned_for(self, universe: Universe, *, on_gpu: bool) -> Self:
+    def tuned_for(self, universe: Universe, *, on_gpu: bool) -> Self:
         """Defaults that make the most of each step in Gymnasium, where steps are dear, and that keep a GPU busy."""
 
     @abstractmethod

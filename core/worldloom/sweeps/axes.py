@@ -46,6 +46,8 @@ class Range:
 
     def at(self, share: float) -> str:
         low, high = self.low, self.high
+        if self.is_whole and not self.is_logarithmic:
+            return str(int(min(low + math.floor(share * (high - low + 1)), high)))
         value = low * (high / low) ** share if self.is_logarithmic else low + share * (high - low)
         return str(round(value)) if self.is_whole else f"{min(max(float(f'{value:.4g}'), low), high):.12g}"
 

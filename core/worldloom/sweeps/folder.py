@@ -34,9 +34,28 @@ class _State(Record):
     members: list[Member]
     selections: int = 0
 
+    @property
+    def is_sound(self) -> bool:
+        """Whether its parts agree. Otherwise the conductor might replace runs that it should not."""
+        return (
+            bool(self.members)
+            and 0 <= self.selections < self.plan.legs
+            and len({member.name for member in self.members}) == len(self.members)
+            and all(
+                _FOLDER_NAME.fullmatch(member.name)
+                and len(member.values) == len(self.plan.vary)
+                and len(member.scores) <= self.selections + 1
+                for member in self.members
+            )
+        )
+
 
 def is_sweep(path: str | PathLike[str]) -> bool:
     return os.path.isfile(Path(os.path.expanduser(path), _STATE))  # noqa: PTH111, PTH113 - these never raise
+
+
+def is_pack_of_a_sweep(folder: Path) -> bool:
+    return folder.parent.name == _PACK and is_sweep(folder.parent.parent)
 
 
 def _stem(name: str) -> str:
@@ -58,10 +77,11 @@ class Sweep:
     @classmethod
     def open(cls, path: str | PathLike[str]) -> Self:
         folder = Path(path).expanduser().resolve()
+        folder = folder.parent if folder.name == _STATE else folder
         if not is_sweep(folder):
             raise WorldloomError(f"there is no sweep at {folder}. `worldloom sweep PACK --out DIR` makes one.")
         state = _State.read(folder / _STATE)
-        if not all(_FOLDER_NAME.fullmatch(member.name) for member in state.members):
+        if not state.is_sound:
             raise WorldloomError(f"{folder / _STATE} is damaged")
         return cls(folder, state.pack, state.pack_hash, state.plan, state.members, state.selections)
 

@@ -59,7 +59,7 @@ class Plan(BaseModel):
         count = self.seeds * (self.samples or math.prod(len(values) for values in self._grid()))
         if count > MOST_RUNS:
             raise WorldloomError(f"that makes {count:,} runs, and a sweep may have {MOST_RUNS:,}")
-        return count
+        return self.seeds * len(set(self._drawn())) if self.samples and not self.rounds else count
 
     def members(self, stem: str) -> list["Member"]:
         """Every setting gets its first seed before any gets a second, so that a first comparison comes early."""

@@ -2,11 +2,13 @@
 
 import math
 from collections.abc import Collection, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import groupby
 from operator import attrgetter
 from pathlib import Path
 
+from worldloom.errors import WorldloomError
 from worldloom.runs import compare
 from worldloom.runs.table import as_text, writing_csv
 from worldloom.sweeps.folder import Sweep
@@ -58,7 +60,10 @@ def _scores(sweep: Sweep) -> Iterator[Iterable[object]]:
 def _bands(sweep: Sweep) -> Iterator[Iterable[object]]:
     universe = load(sweep.pack)
     for row in rows(sweep):
-        logs = [run.read_metrics()[0] for run in map(sweep.run_of, row.members) if run]
+        logs = []
+        for member in row.members:
+            with suppress(WorldloomError):  # A damaged run leaves a gap, which the count of runs shows.
+                logs += [run.read_metrics()[0]] if (run := sweep.run_of(member)) else []
         metric = curve_of(sweep.plan.score, universe, {name for log in logs for name in log})
         band = compare.band(log[metric] for log in logs if metric in log)
         for step, mean, margin, count in zip(band.steps, band.mean, band.margin, band.counts, strict=True):

@@ -1,11 +1,18 @@
 """Find out, before any run starts, whether a pack can take a sweep's values."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from worldloom.errors import WorldloomError
 from worldloom.sweeps.plan import Member, Plan
 from worldloom.universe import PackError, Universe, load
-from worldloom.universe.schema.learners import require_learner
+from worldloom.universe.findings import Findings
+from worldloom.universe.parse import parse
+from worldloom.universe.relevance import filled, is_reached
+from worldloom.universe.schema.learners import learner_title, require_learner
+
+LEARNER = "brain.algorithm"
+_BUDGET = "training.training.max_episodes"
 
 
 def vet(universe: Universe, plan: Plan, members: list[Member]) -> None:
@@ -15,11 +22,29 @@ def vet(universe: Universe, plan: Plan, members: list[Member]) -> None:
     if plan.rounds:
         for place, axis in enumerate(plan.axes):
             settings += [(*settings[0][:place], value, *settings[0][place + 1 :]) for value in axis.extremes]
-    variants = (_variant(universe, plan.overrides(values)) for values in dict.fromkeys(settings))
-    if plan.rounds:
-        _refuse_fixed_values(plan, variants)
+    compiled = (_variant(universe, plan.overrides(values)) for values in dict.fromkeys(settings))
+    variants = _refusing_idle_axes(plan, compiled)
+    if plan.rounds or plan.teacher:
+        _ask_the_learner(plan, variants)
     for _ in variants:
         pass
+
+
+def _refusing_idle_axes(plan: Plan, variants: Iterator[Universe]) -> Iterator[Universe]:
+    """Such an axis would fill the table with rows that differ only in name."""
+    idle, algo = [axis.address for axis in plan.axes], "ppo" if plan.teacher else plan.algo
+    if LEARNER in idle and algo:
+        raise WorldloomError(f"{LEARNER} cannot vary while every run is to use {learner_title(algo)}")
+    if _BUDGET in idle:
+        raise WorldloomError(f"{_BUDGET} cannot vary, as the runs of a sweep share one budget")
+    for variant in variants:
+        if idle:
+            pack = parse(Findings(variant.source))
+            pack = replace(pack, brain=filled(pack.brain, algorithm=algo)) if algo else pack
+            idle = [address for address in idle if not is_reached(pack, address)]
+        yield variant
+    if idle:
+        raise WorldloomError(f"varying {idle[0]} would change nothing: with these settings it is never read")
 
 
 def _variant(universe: Universe, overrides: list[str]) -> Universe:
@@ -30,14 +55,14 @@ def _variant(universe: Universe, overrides: list[str]) -> Universe:
         raise WorldloomError(f"with {', '.join(overrides)}: {cause.message}\nhint: {cause.hint}") from None
 
 
-def _refuse_fixed_values(plan: Plan, variants: Iterator[Universe]) -> None:
-    """Only the learner knows what it can take on in the middle of a run."""
+def _ask_the_learner(plan: Plan, variants: Iterator[Universe]) -> None:
+    """Only it knows whether it can be taught, and what it can take on in the middle of a run."""
     from worldloom.training import Incompatible
     from worldloom.training.outset import plan_run
 
-    setup = plan_run(next(variants), plan.algo, device="cpu").setup
+    setup = plan_run(next(variants), plan.algo, device="cpu", teacher=plan.teacher).setup
     try:
-        for variant in variants:
+        for variant in variants if plan.rounds else ():
             setup.admit(variant)
     except Incompatible as error:
         raise WorldloomError(

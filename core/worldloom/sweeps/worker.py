@@ -6,6 +6,7 @@ When its input ends, as it does if the sweep is stopped or killed, it saves the 
 import json
 import os
 import queue
+import signal
 import sys
 import threading
 from dataclasses import asdict
@@ -15,6 +16,7 @@ from worldloom.sweeps.legs import Leg, run_leg
 
 
 def main() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # On Windows, Ctrl-C reaches every process of a console.
     answers = os.fdopen(os.dup(1), "w")
     os.dup2(2, 1)  # Whatever a library prints stays out of the answers.
     import worldloom.training  # noqa: F401 - on Windows, loading a library waits for any read of the input to end

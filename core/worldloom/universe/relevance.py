@@ -67,6 +67,19 @@ def is_read(pack: Any, section: Section, key: str) -> bool:
     return _condition(type(section), key)(section, learner)
 
 
+def is_reached(pack: Any, address: str) -> bool:
+    """Whether every key on the way to `file.key.path` counts, as far as the way leads through sections."""
+    stem, *keys = address.split(".")
+    section = getattr(pack, stem)
+    for key in keys:
+        if not isinstance(section, Section) or key not in type(section).model_fields:
+            break
+        if not is_read(pack, section, key):
+            return False
+        section = getattr(section, key)
+    return True
+
+
 def plain_keys(pack: Any, section: Section, but: Collection[str] = ()) -> tuple[str, ...]:
     """Those that count, and hold neither prose nor sections."""
     kind = type(section)

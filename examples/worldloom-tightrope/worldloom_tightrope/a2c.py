@@ -6,7 +6,7 @@ from worldloom.extend import PPO, PPOSettings, Universe
 
 
 class A2CSettings(PPOSettings):
-    def _tuned_for(self, universe: Universe, *, on_gpu: bool) -> Self:
+    def tuned_for(self, universe: Universe, *, on_gpu: bool) -> Self:
         return self.model_copy(update={"worlds": 64, "horizon": 8, "batch_size": 64 * 8, "epochs": 1, "gamma": 0.95})
 
 

@@ -50,7 +50,7 @@ def sweep(
     ] = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Train many runs, with values that vary. Ctrl-C stops, and the same command continues."""
+    """Train many runs, with values that vary. Ctrl-C stops, and --resume continues."""
     wishes = {
         "vary": vary or None,
         "seeds": seeds,

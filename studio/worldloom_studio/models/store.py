@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from worldloom.errors import WorldloomError
+from worldloom.sweeps.folder import is_pack_of_a_sweep
 from worldloom.universe import PackError, PackSource, limits, read_pack
 from worldloom.universe.archive import new_folder
 from worldloom.universe.source import BUNDLED
@@ -19,8 +20,9 @@ class Store:
         """What the folder held at the last look."""
         self.run = source.run
         """The run that this pack was read from."""
-        self.is_fixed = self.run is not None or source.folder.resolve().is_relative_to(BUNDLED.resolve())
-        """Bundled universes and the packs inside runs are never changed."""
+        folder = source.folder.resolve()
+        self.is_fixed = self.run is not None or is_pack_of_a_sweep(folder) or folder.is_relative_to(BUNDLED.resolve())
+        """Bundled universes and the packs inside runs and sweeps are never changed."""
 
     def look(self) -> None:
         """Raises WorldloomError if the folder no longer holds this pack."""

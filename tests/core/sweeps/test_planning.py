@@ -1,3 +1,4 @@
+import json
 from random import Random
 
 import numpy as np
@@ -7,7 +8,7 @@ from hypothesis import strategies as st
 
 from worldloom import WorldloomError
 from worldloom.runs import compare
-from worldloom.sweeps import Plan, Sweep, parse_axis
+from worldloom.sweeps import Plan, Sweep, conduct, parse_axis
 from worldloom.sweeps.population import select
 from worldloom.sweeps.swapping import finish_swap, swapped_in
 from worldloom.universe import load
@@ -116,3 +117,48 @@ def test_a_swap_that_was_cut_short_is_finished(tmp_path, monkeypatch):
 def test_confidence_follows_students_t(count, t):
     spread = compare.spread(range(count))
     assert spread.margin == pytest.approx(t * spread.deviation / count**0.5, rel=2e-3)
+
+
+def test_each_whole_number_of_a_range_has_the_same_share():
+    axis = parse_axis("file.key=1..4")
+    assert [axis.at((part + 0.5) / 8) for part in range(8)] == list("11223344")
+    assert Plan(vary=("file.key=1..3",), samples=9, seeds=2).count() == 6
+
+
+@pytest.mark.parametrize(
+    ("wishes", "reason"),
+    [
+        ({"vary": ["brain.algorithm=ppo,dqn"], "algo": "ppo"}, "every run is to use PPO"),
+        ({"vary": ["training.training.max_episodes=10,300"]}, "share one budget"),
+        ({"vary": ["brain.replay.capacity=10000,20000"]}, "never read"),
+    ],
+)
+def test_an_axis_that_would_change_nothing_is_refused(tmp_path, wishes, reason):
+    with pytest.raises(WorldloomError, match=reason):
+        Sweep.create(tmp_path / "sweep", load("village"), Plan(**wishes))
+    assert not (tmp_path / "sweep").exists()
+
+
+@pytest.mark.parametrize("wishes", [{"algo": "dqn"}, {"vary": ["brain.algorithm=ppo,dqn"]}])
+def test_an_axis_counts_if_any_run_reads_it(tmp_path, wishes):
+    plan = Plan(**wishes | {"vary": ["brain.replay.capacity=10000,20000", *wishes.get("vary", [])]})
+    assert len(Sweep.create(tmp_path / "sweep", load("village"), plan).members) == plan.count()
+
+
+@pytest.mark.parametrize("changes", [{"scores": [1, 2]}, {"values": ["1"]}, {"name": "village-1-seed-1"}, None])
+def test_a_sweep_whose_records_disagree_is_not_opened(tmp_path, changes):
+    file = Sweep.create(tmp_path / "sweep", load("village"), Plan(seeds=2)).path / "sweep.json"
+    assert len(Sweep.open(file).members) == 2
+    state = json.loads(file.read_text())
+    state["members"] = [state["members"][0] | changes, state["members"][1]] if changes else []
+    file.write_text(json.dumps(state))
+    with pytest.raises(WorldloomError, match="damaged"):
+        Sweep.open(file)
+
+
+def test_a_sweep_does_not_go_on_in_a_pack_that_has_changed(tmp_path):
+    sweep = Sweep.create(tmp_path / "sweep", load("village"), Plan(seeds=2))
+    bars = sweep.pack_folder / "bars.yaml"
+    bars.write_text(bars.read_text().replace("0.016", "0.2"))
+    with pytest.raises(WorldloomError, match="changed since the sweep began"):
+        next(conduct(sweep.path))

@@ -98,7 +98,7 @@ class SearchSettings(ReplaySettings):
     def as_played(self, universe: Universe) -> Universe:
         return universe.against(None) if self.self_play else universe
 
-    def _tuned_for(self, universe: Universe, *, on_gpu: bool) -> Self:
+    def tuned_for(self, universe: Universe, *, on_gpu: bool) -> Self:
         if universe.players == 2:
             tuned = self._for_boards(universe.lifespan)
         else:

@@ -2,6 +2,7 @@
 
 from PySide6.QtWidgets import QWidget
 
+from worldloom.sweeps.folder import is_pack_of_a_sweep
 from worldloom_studio.commands import Commands
 from worldloom_studio.controls import CommandButton, ElidedLabel, column, row
 from worldloom_studio.editors.editor import Editor
@@ -44,6 +45,8 @@ def _home_of(document: Document) -> str:
     if document.is_untitled:
         return "Not saved anywhere yet"
     if document.saves_as_copy:
+        if is_pack_of_a_sweep(document.source.folder):
+            return "Part of a sweep"
         return "Part of a run" if document.run else "Bundled with Worldloom"
     if document.focus.file in document.source.inherited:
         return "Shared with the packs beside this one"

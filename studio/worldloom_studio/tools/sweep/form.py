@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QAbstractSpinBox, QFormLayout, QLineEdit, QSpinBox
 
 from worldloom.sweeps import SCORES, Plan
 from worldloom.sweeps.plan import MOST_RUNS
+from worldloom.sweeps.vetting import LEARNER
 from worldloom_studio.controls import Button, ElidedLabel, Label, Picker, column, plain_tip, row
 from worldloom_studio.editors.chooser import Chooser
 from worldloom_studio.editors.entry_list import Entry
@@ -87,7 +88,7 @@ class SweepForm(QWidget):
                 "score": self._chosen["Rank by"],
                 self._chosen["Budget in"]: self.budget.value(),
                 "first_seed": setup.seed,
-                "algo": setup.algorithm,
+                "algo": None if any(axis.address == LEARNER for axis in self.axes) else setup.algorithm,
                 "teacher": setup.teacher,
             }
         )
