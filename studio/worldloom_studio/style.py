@@ -37,8 +37,9 @@ class Dresser(QObject):
     def change_to(self, theme: Theme) -> None:
         if theme is not self.theme:
             self.theme = theme
-            for owner in (QApplication, self._window):  # The window would hear of it only after its next painting.
-                owner.setPalette(_palette(theme))
+            QApplication.setPalette(palette := _palette(theme))
+            palette.setColor(QPalette.ColorRole.Window, QColor(theme.window))
+            self._window.setPalette(palette)
             self._later.start()
         for part in self._stale():
             if part.isVisibleTo(self._window):
@@ -97,7 +98,7 @@ def _style_sheet(theme: Theme) -> str:
 
 def _palette(theme: Theme) -> QPalette:
     """For Qt's own dialogs, and whatever else the style sheet leaves alone."""
-    palette = QPalette(QColor(theme.raised), QColor(theme.window))
+    palette = QPalette(QColor(theme.raised), QColor(theme.panel))
     role = QPalette.ColorRole
     colors = {
         theme.text: (role.WindowText, role.Text, role.ButtonText, role.ToolTipText),

@@ -31,7 +31,8 @@ def vet(universe: Universe, plan: Plan, members: list[Member]) -> None:
 
 
 def _refusing_idle_axes(plan: Plan, variants: Iterator[Universe]) -> Iterator[Universe]:
-    """Such an axis would fill the table with rows that differ only in name."""
+    """Such an axis would fill the table with rows that differ only in name. In a file that a stage changes, it may
+    come to count later."""
     idle, algo = [axis.address for axis in plan.axes], "ppo" if plan.teacher else plan.algo
     if LEARNER in idle and algo:
         raise WorldloomError(f"{LEARNER} cannot vary while every run is to use {learner_title(algo)}")
@@ -41,7 +42,8 @@ def _refusing_idle_axes(plan: Plan, variants: Iterator[Universe]) -> Iterator[Un
         if idle:
             pack = parse(Findings(variant.source))
             pack = replace(pack, brain=filled(pack.brain, algorithm=algo)) if algo else pack
-            idle = [address for address in idle if not is_reached(pack, address)]
+            staged = {address.partition(".")[0] for stage in variant.stages for address in stage.overrides}
+            idle = [each for each in idle if each.partition(".")[0] not in staged and not is_reached(pack, each)]
         yield variant
     if idle:
         raise WorldloomError(f"varying {idle[0]} would change nothing: with these settings it is never read")

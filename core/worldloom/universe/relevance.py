@@ -13,6 +13,7 @@ from worldloom.universe.schema.games import BoardFile
 from worldloom.universe.schema.gym import GymPack
 from worldloom.universe.schema.learners import ALGORITHMS, SEARCHING
 from worldloom.universe.schema.motion import MotionClip
+from worldloom.universe.schema.novelty import Intrinsic
 from worldloom.universe.schema.ragdoll import RagdollPack
 from worldloom.universe.schema.search import Search
 from worldloom.universe.schema.structure import alternatives, describe, is_prose, sections_in
@@ -20,6 +21,13 @@ from worldloom.universe.schema.training import Training, TrainingFile
 from worldloom.universe.searching import counts
 
 S = TypeVar("S", bound=Section)
+
+_NOVELTIES = {
+    "rnd_config": ("rnd", "adaptive_rnd"),
+    "icm_config": ("icm",),
+    "count_config": ("count_based",),
+    "adaptive_config": ("adaptive_rnd",),
+}
 
 
 def is_read(pack: Any, section: Section, key: str) -> bool:
@@ -62,6 +70,8 @@ def is_read(pack: Any, section: Section, key: str) -> bool:
             return False
         case Curriculum(kind="static"), "min_steps_at_stage":
             return False
+        case Intrinsic(strategy=strategy), _ if key in _NOVELTIES:
+            return strategy in _NOVELTIES[key]
         case TrainingFile(), "exploration":
             return pack.drive_as_code.drive_as_code.intrinsic.strategy != "none"
     return _condition(type(section), key)(section, learner)

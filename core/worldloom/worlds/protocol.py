@@ -106,7 +106,7 @@ def checked_choices(actions: NDArray[Any], count: int, choices: int) -> NDArray[
     """Discrete actions as a kernel takes them, which checks no bounds."""
     if actions.shape != (count,) or actions.dtype.kind not in "iu":
         raise WorldloomError(f"expected {count} whole-number actions, got {actions.dtype}{list(actions.shape)}")
-    orders = np.require(actions, np.int64, ["C", "W"])
+    orders = actions.astype(np.int64)
     if orders.view(np.uint64).max() >= choices:
         raise WorldloomError(f"an action must be from 0 to {choices - 1}")
     return orders

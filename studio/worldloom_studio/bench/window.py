@@ -21,6 +21,7 @@ def soak(pack: str) -> Figures:
     yield Figure("share of the time in training", 100 * soaked.share_in_training, "%")
     yield Figure("; ".join(["errors", *dict.fromkeys(soaked.errors)]), len(soaked.errors), at_most=0)
     yield Figure(f"longest stall, after: {soaked.stalls[0][1]}", 1000 * soaked.stalls[0][0], "ms", at_most=250)
+    yield Figure("stalls over 250 ms", sum(seconds > 0.25 for seconds, _ in soaked.stalls))
     yield Figure("memory in the second quarter", soaked.resident_mb(1), "MB")
     yield Figure(
         "growth by the last quarter", 100 * (soaked.resident_mb(3) / soaked.resident_mb(1) - 1), "%", at_most=10

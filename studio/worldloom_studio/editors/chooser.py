@@ -28,7 +28,7 @@ class Chooser(QFrame):
         self.list, self._note = EntryList("Matches"), Label(tone="small")
         self.list.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.list.chosen.connect(self._pick)
-        self.setFrameShape(QFrame.Shape.StyledPanel)
+        self.setObjectName("chooser")
         self.setLayout(column(self.search, self.list, self._note, margins=(8, 8, 8, 8)))
         self.resize(480, 340)
 
@@ -37,7 +37,8 @@ class Chooser(QFrame):
         self.search.clear()
         self._filter()
         place, screen = below.mapToGlobal(QPoint(below.width(), below.height())), below.screen().availableGeometry()
-        self.move(max(screen.left(), place.x() - self.width()), min(place.y(), screen.bottom() - self.height()))
+        left = max(screen.left(), below.window().x(), place.x() - self.width())
+        self.move(left, min(place.y(), screen.bottom() - self.height()))
         self.show()
         self.search.setFocus()
 

@@ -23,7 +23,7 @@ class Line:
     curves: tuple[Curve, ...]
     """Several are drawn as their mean, in a band of one standard deviation either way."""
     shows_confidence: bool = False
-    """Then the band is instead the mean's 95% confidence interval."""
+    """Then the band is instead the mean's 95% confidence interval, as far as every curve reaches."""
 
     def trace(self, first: float, last: float) -> Trace:
         traces = [curve.thinned(first, last) for curve in self.curves]
@@ -31,7 +31,8 @@ class Line:
             return traces[0]
         band = compare.band((trace.steps, trace.values) for trace in traces)  # type: ignore[misc]
         kept = np.linspace(0, len(band.steps) - 1, min(len(band.steps), MOST_POINTS)).round().astype(int)
-        mean, width = band.mean[kept], (band.margin if self.shows_confidence else band.deviation)[kept]
+        margin = np.where(band.counts == band.counts.max(initial=0), band.margin, 0)
+        mean, width = band.mean[kept], (margin if self.shows_confidence else band.deviation)[kept]
         return Trace(band.steps[kept], mean, mean - width, mean + width)
 
 

@@ -2,6 +2,7 @@
 
 import ctypes
 import sys
+import threading
 import time
 
 _EVERY_SECONDS = 5.0
@@ -14,5 +15,5 @@ class Heap:
 
     def poll(self) -> None:
         if self._trim and time.monotonic() > self._due:
-            self._trim(0)
+            threading.Thread(target=self._trim, args=(0,), daemon=True).start()  # It may take a tenth of a second.
             self._due = time.monotonic() + _EVERY_SECONDS

@@ -21,11 +21,10 @@ def run_module(
     # -P keeps a file in the working folder, say numba.py, from being imported.
     command = [sys.executable, "-P", "-m", module, *arguments]
     with tempfile.TemporaryFile("w+", errors="replace") as log:
-        with subprocess.Popen(command, stdout=log, stderr=log, start_new_session=True) as process:
+        with subprocess.Popen(command, stdout=log, stderr=log, process_group=0) as process:
             try:
-                if gives_way and sys.platform != "win32":
-                    with suppress(OSError):
-                        os.setpriority(os.PRIO_PROCESS, process.pid, _NICENESS)
+                if gives_way:
+                    lower_priority(process.pid)
                 while process.poll() is None:
                     yield True
                     time.sleep(_GLANCE_SECONDS)
@@ -35,3 +34,9 @@ def run_module(
             log.seek(0)
             raise WorldloomError(f"{failure}:\n{log.read().strip()[-600:]}")
     yield False
+
+
+def lower_priority(pid: int) -> None:
+    if sys.platform != "win32":
+        with suppress(OSError):
+            os.setpriority(os.PRIO_PROCESS, pid, _NICENESS)

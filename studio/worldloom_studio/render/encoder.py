@@ -17,6 +17,7 @@ from PySide6.QtGui import QImage
 
 from worldloom.errors import WorldloomError
 from worldloom_studio.models.film.settings import FilmSettings, Format
+from worldloom_studio.models.process import lower_priority
 
 _NO_CONSOLE = getattr(subprocess, "CREATE_NO_WINDOW", 0)
 _DRAFT = "draft"
@@ -82,6 +83,7 @@ def _run_ffmpeg(arguments: str, folder: Path, images: Iterable[QImage]) -> Gener
             command, cwd=folder, stdin=subprocess.PIPE, stdout=log, stderr=log, creationflags=_NO_CONSOLE
         )
         assert process.stdin is not None
+        lower_priority(process.pid)
         try:
             with suppress(BrokenPipeError):  # ffmpeg has given up, and its log says why.
                 for count, image in enumerate(images, start=1):

@@ -23,7 +23,7 @@ from worldloom_studio.tools.window_bench import run_until, start_qt
 from worldloom_studio.window import Window
 
 _PULSE_MILLISECONDS = 10
-_STALLS_KEPT = 20
+_STALLS_KEPT = 200
 
 
 @dataclass
@@ -105,7 +105,8 @@ def _watching(window: Window, monkey: Monkey, soaked: Soaked) -> Iterator[None]:
     def pulse() -> None:
         nonlocal last_pulse, last_notice
         now, notice = time.monotonic(), window.studio.notice
-        soaked.stalls = heapq.nlargest(_STALLS_KEPT, [*soaked.stalls, (now - last_pulse, monkey.deed)])
+        if len(soaked.stalls) < _STALLS_KEPT or now - last_pulse > soaked.stalls[-1][0]:
+            soaked.stalls = heapq.nlargest(_STALLS_KEPT, [*soaked.stalls, (now - last_pulse, monkey.deed)])
         if notice and notice is not last_notice and notice.detail:
             soaked.errors.append(f"after {monkey.deed}: {notice.detail}")
         last_pulse, last_notice = now, notice

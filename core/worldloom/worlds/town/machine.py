@@ -6,7 +6,7 @@ import numpy as np
 
 from worldloom.universe.town.rules import HOURS, NONE, Metric, Op, Rules, Sensor, Table
 from worldloom.universe.town.variables import LARGEST
-from worldloom.worlds.compiling import inline, rule
+from worldloom.worlds.compiling import inline, rule, sweep
 from worldloom.worlds.town import meters
 from worldloom.worlds.town.batch import ONE, ZERO, Batch
 from worldloom.worlds.town.space import distance, nearest_copy
@@ -27,18 +27,23 @@ def run(rules: Rules, batch: Batch, worlds: range, first: int, end: int, lag: in
             for w in worlds:
                 value = slots[a, w]
                 meters.write(slots, out, w, ZERO if math.isnan(value) else max(-_LARGEST, min(value, _LARGEST)))
+        elif op == Op.MULTIPLY or op == Op.ADD:
+            _combine(slots, worlds, op, out, a, b)
         else:
             for w in worlds:
                 slots[out, w] = _compute(op, slots[a, w], slots[b, w], slots[c, w])
 
 
+@sweep
+def _combine(slots: Table, worlds: range, op: int, out: int, a: int, b: int) -> None:
+    """Most of any formula."""
+    for w in worlds:
+        slots[out, w] = slots[a, w] * slots[b, w] if op == Op.MULTIPLY else slots[a, w] + slots[b, w]
+
+
 @inline
 def _compute(op: int, a: np.float32, b: np.float32, c: np.float32) -> np.float32:
     """What has no real result, such as a division by zero, gives 0."""
-    if op == Op.MULTIPLY:
-        return a * b
-    if op == Op.ADD:
-        return a + b
     if op == Op.SUBTRACT:
         return a - b
     if op == Op.DIVIDE:

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from worldloom.universe.town.rules import NONE, Boundary, Metric, Rules, SpaceKind, Table
-from worldloom.worlds.compiling import inline, rule
+from worldloom.worlds.compiling import inline, rule, sweep
 from worldloom.worlds.town.batch import ONE, TWO, ZERO, Batch
 
 
@@ -55,22 +55,37 @@ def cell_of(rules: Rules, point: Table) -> int:
 
 
 @inline
+def _cell_on_grid(rules: Rules, batch: Batch, w: int) -> int:
+    """`cell_of` the agent, without a loop."""
+    position, axes = batch.position, rules.axes
+    cell = int(position[w, 0]) * axes[0].stride + int(position[w, 1]) * axes[1].stride
+    return cell + int(position[w, 2]) * axes[2].stride if len(axes) == 3 else cell
+
+
+@inline
 def locate(rules: Rules, batch: Batch, w: int) -> None:
     """Bring `cell` and the range of places in reach up to date with the position."""
     me, places = batch.agents[w], len(rules.places)
     first, end = places, 0
     if rules.space == SpaceKind.GRID:
-        me.cell = cell = cell_of(rules, batch.position[w])
-        cells, count = batch.cells, 0
-        for place in range(places):
-            end = place + 1 if cells[w, place] == cell else end
-            count += cells[w, place] == cell
+        me.cell = cell = _cell_on_grid(rules, batch, w)
+        count, end = _places_on(batch, w, np.int32(cell))
         first = end - count if count < 2 else 0
     else:
         for place in range(places):
             if in_reach(rules, batch, w, place):
                 first, end = min(first, place), place + 1
     me.first_near, me.end_near = first, end
+
+
+@sweep
+def _places_on(batch: Batch, w: int, cell: np.int32) -> tuple[int, int]:
+    """How many there are, and one more than the last of them. In 32 bits, a vector holds twice as many."""
+    cells, count, end = batch.cells, np.int32(0), np.int32(0)
+    for place in range(cells.shape[1]):
+        is_there = np.int32(cells[w, place] == cell)
+        count, end = np.int32(count + is_there), max(end, np.int32(is_there * np.int32(place + 1)))
+    return int(count), int(end)
 
 
 @inline

@@ -63,7 +63,10 @@ class TownWorld:
         return True
 
     def renew_buffers(self) -> None:
-        self._adopt(Batch(*self.batch[: len(STATE)], *map(np.empty_like, self.batch[len(STATE) :])))
+        """The old ones go first: unless the caller keeps them, their memory is used again while still in the cache."""
+        state, outputs = self.batch[: len(STATE)], [(array.shape, array.dtype) for array in self.batch[len(STATE) :]]
+        del self.batch, self.observations
+        self._adopt(Batch(*state, *itertools.starmap(np.empty, outputs)))
 
     def get_state(self) -> State:
         return {name: array.copy() for name, array in self._state().items()}
