@@ -22,7 +22,7 @@ _SCRUBBING_SECONDS = 4
 
 
 def frame_rate(pack: str) -> Figures:
-    """Every panel is open, and they go through their tabs together."""
+    """Every panel is open, and they go together through the tabs that they offer."""
     start_qt()
     with tempfile.TemporaryDirectory() as scratch:
         with Trainer.start(load(pack), run := Path(scratch, "run")) as trainer:
@@ -34,11 +34,12 @@ def frame_rate(pack: str) -> Figures:
             window.show()
             window.commands.perspective_wanted.emit("Inspect")
             run_until(window, lambda: studio.inspection.subject is not None)
-            panels = [panel for panel in window.area.panels if isinstance(panel, InspectPanel)]
-            for tab in range(max(panel.tabs.count() for panel in panels)):
-                for panel in panels:
-                    panel.tabs.setCurrentIndex(tab % panel.tabs.count())
-                titles = [panel.tabs.tabText(panel.tabs.currentIndex()) for panel in panels if panel.tabs.count() > 1]
+            bars = [panel.tabs for panel in window.area.panels if isinstance(panel, InspectPanel)]
+            offered = {bar: [*filter(bar.isTabVisible, range(bar.count()))] for bar in bars}
+            for turn in range(max(map(len, offered.values()))):
+                for bar, tabs in offered.items():
+                    bar.setCurrentIndex(tabs[turn % len(tabs)])
+                titles = [bar.tabText(bar.currentIndex()) for bar in bars if bar.count() > 1]
                 yield Figure(", ".join(titles), _scrub(window), "frames/s", at_least=30)
         finally:
             studio.close()

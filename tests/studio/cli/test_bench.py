@@ -4,7 +4,7 @@ import sys
 import pytest
 
 from worldloom.agents import PPO
-from worldloom_studio.bench import BENCHMARKS, decision, keystrokes, profile, usual
+from worldloom_studio.bench import BENCHMARKS, decision, keystrokes, profile, scrubbing, usual
 from worldloom_studio.bench.figures import Figure, Unfit
 from worldloom_studio.models import studio
 
@@ -32,6 +32,17 @@ def test_the_typing_benchmark_breaks_and_mends_a_pack_in_the_window(qapp, write_
     broken, mended, slowest = keystrokes.verdicts(write_pack())
 
     assert 0 < min(broken.value, mended.value) <= slowest.value == max(broken.value, mended.value)
+
+
+def test_the_scrubbing_benchmark_opens_only_the_tabs_that_the_pack_has(qapp, write_pack, engine, monkeypatch):
+    for name in ("_TRAINING_SECONDS", "_SETTLING_SECONDS", "_SCRUBBING_SECONDS"):
+        monkeypatch.setattr(scrubbing, name, 0.1)
+    monkeypatch.setattr(studio, "Engine", lambda: engine)
+
+    titles = {title for figure in scrubbing.frame_rate(write_pack()) for title in figure.name.split(", ")}
+
+    assert {"Habits", "Gradients", "What if", "Deaths"} <= titles
+    assert not {"Elo", "Search", "Model"} & titles
 
 
 def test_a_benchmark_that_does_not_fit_the_pack_says_so(cli):
