@@ -29,7 +29,7 @@ def sample(log_probabilities: Tensor, generator: torch.Generator) -> Tensor:
     return (log_probabilities - uniform.log_().neg_().log_()).argmax(1)
 
 
-def whims(shape: torch.Size, epsilon: float, generator: torch.Generator) -> tuple[Tensor, Tensor]:
+def whims(shape: torch.Size, epsilon: float | Tensor, generator: torch.Generator) -> tuple[Tensor, Tensor]:
     """For an epsilon-greedy choice: which rows explore (bool [B, 1]), and the random scores [B, A] that they go by."""
     count, actions = shape
     noise = torch.rand(count, 1 + actions, generator=generator, device=generator.device)

@@ -4,12 +4,13 @@ A recurrent network replays sequences, each from the memory that was stored with
 (Kapturowski et al., 2019).
 """
 
-from typing import Self
+from typing import NamedTuple, Self
 
 import torch
 from torch import Tensor
 
 from worldloom.agents import choices, losses
+from worldloom.agents.graphs import is_capturing, scalar
 from worldloom.agents.learner import Learner, Transition
 from worldloom.agents.replay import PrioritisedReplay, Replay, Steps, Window
 from worldloom.agents.settings import ReplaySettings, feedforward
@@ -70,10 +71,18 @@ class DQNSettings(ReplaySettings):
         return settings._overlaid(epsilon_min=min(settings.epsilon_min, settings.epsilon_start))._with_replay(universe)
 
 
+class _Decision(NamedTuple):
+    inputs: Tensor
+    actions: Tensor
+    memory: Tensor | None
+    """With which the actions were chosen."""
+
+
 class DQN(Learner):
     """Acts epsilon-greedily, and every few steps learns from a batch of remembered ones."""
 
     settings_type = DQNSettings
+    capturable = True
     health_metrics = ("loss", "q_value", "gradient_norm")
     saved = (*Learner.saved, "_target", "_replay", "_episodes", "_steps_since_update")
     settings: DQNSettings
@@ -95,35 +104,15 @@ class DQN(Learner):
     def priority_beta(self) -> float:
         return self.settings.beta_after(self._replay.added)
 
-    @torch.inference_mode()
     def act(self, observations: Tensor, allowed: Tensor) -> Tensor:
-        normaliser, memory = self.network.normaliser, self._memory
-        selected = normaliser.select(observations)
-        explores, scores = choices.whims(allowed.shape, self.epsilon, self._generator)
-        # A lone world often needs no values at all. Only on the CPU is it free to ask.
-        if memory is not None or not explores.is_cpu or not explores.all():
-            q, self._memory = self.network(normaliser(selected), memory)
-            scores = torch.where(explores, scores, q)
-        actions = choices.best(scores, choices.never_empty(allowed))
-        self._decision = selected, actions, memory
-        return actions
+        self._decision = self._graphs.run(self._choose, observations, allowed)
+        return self._decision.actions
 
     def observe(self, transition: Transition) -> None:
-        inputs, actions, memory = self._decision
-        steps = Steps(
-            inputs=inputs,
-            actions=actions,
-            rewards=transition.rewards,
-            terminated=transition.terminated,
-            ended=transition.ended,
-            next_inputs=self.network.normaliser.select(transition.observations),
-            next_allowed=transition.allowed,
-            memories=memory,
-        )
-        self._replay.add(steps)
+        outcome = transition.rewards, transition.terminated, transition.ended
+        self._graphs.run(self._store, self._decision, *outcome, transition.observations, transition.allowed)
         self._episodes = transition.episodes
         self._steps_since_update += 1
-        super().observe(transition)
 
     def interrupt(self, observations: Tensor) -> None:
         self._replay.end_episodes()
@@ -136,9 +125,54 @@ class DQN(Learner):
         return stocked and self._steps_since_update >= settings.train_frequency
 
     def learn(self) -> None:
+        self._run_update(self._update, self._optimiser.updates % _NORMALISE_EVERY == 0, variant=self._replay.reach)
+        self._steps_since_update = 0
+        if self._optimiser.updates % self.settings.target_update_frequency == 0:
+            self._target.load_state_dict(self.network.state_dict())
+
+    def start_from(self, weights: dict[str, Tensor]) -> None:
+        super().start_from(weights)
+        self._target.load_state_dict(weights)
+
+    def uncertainty(self) -> float:
+        return choices.epsilon_greedy_uncertainty(self.epsilon, self.network.blueprint.actions)
+
+    def take_metrics(self) -> dict[str, float]:
+        annealed = {"priority_beta": self.priority_beta} if self.settings.prioritized else {}
+        return super().take_metrics() | {"epsilon": self.epsilon} | annealed
+
+    @torch.inference_mode()
+    def _choose(self, observations: Tensor, allowed: Tensor) -> _Decision:
+        normaliser, memory = self.network.normaliser, None if self._memory is None else self._memory.clone()
+        selected = normaliser.select(observations)
+        explores, scores = choices.whims(allowed.shape, scalar(lambda: self.epsilon), self._generator)
+        # A lone world often needs no values at all. Only on the CPU is it free to ask.
+        if memory is not None or is_capturing() or not explores.is_cpu or not explores.all():
+            q, next_memory = self.network(normaliser(selected), memory)
+            self._remember(next_memory)
+            scores = torch.where(explores, scores, q)
+        return _Decision(selected, choices.best(scores, choices.never_empty(allowed)), memory)
+
+    def _store(
+        self, decision: _Decision, rewards: Tensor, terminated: Tensor, ended: Tensor, reached: Tensor, allowed: Tensor
+    ) -> None:
+        steps = Steps(
+            inputs=decision.inputs,
+            actions=decision.actions,
+            rewards=rewards,
+            terminated=terminated,
+            ended=ended,
+            next_inputs=self.network.normaliser.select(reached),
+            next_allowed=allowed,
+            memories=decision.memory,
+        )
+        self._replay.add(steps)
+        self._follow_episodes(rewards, ended)
+
+    def _update(self, normalises: bool) -> None:
         replay, settings, scale = self._replay, self.settings, self._reward_scale.value()
         starts = replay.draw(settings.batch_size, self._generator)
-        if self._optimiser.updates % _NORMALISE_EVERY == 0:
+        if normalises:
             self.network.normaliser.update(replay.steps.inputs[starts])
         window = replay.window(starts, settings.unrolled if self.network.lstm else settings.n_step)
         q, next_values = self._value_sequences(window) if self.network.lstm else self._value_ends(window)
@@ -155,26 +189,12 @@ class DQN(Learner):
         )[:length]
         weights = shares = real / real.sum()
         if isinstance(replay, PrioritisedReplay):
-            weights = shares * replay.corrections(starts, self.priority_beta)
+            weights = shares * replay.corrections(starts, scalar(lambda: self.priority_beta))
             errors = ((targets - taken.detach()).abs() * real).sum(0) / real.sum(0)
             replay.prioritise(starts, errors, settings.priority_alpha)
         loss = (losses.value_loss(taken, targets, settings.loss) * weights).sum()
         q_value = (taken.detach() * shares).sum() * scale
         self._health.add(gradient_norm=self._minimise(loss), loss=loss, q_value=q_value)
-        self._steps_since_update = 0
-        if self._optimiser.updates % settings.target_update_frequency == 0:
-            self._target.load_state_dict(self.network.state_dict())
-
-    def start_from(self, weights: dict[str, Tensor]) -> None:
-        super().start_from(weights)
-        self._target.load_state_dict(weights)
-
-    def uncertainty(self) -> float:
-        return choices.epsilon_greedy_uncertainty(self.epsilon, self.network.blueprint.actions)
-
-    def take_metrics(self) -> dict[str, float]:
-        annealed = {"priority_beta": self.priority_beta} if self.settings.prioritized else {}
-        return super().take_metrics() | {"epsilon": self.epsilon} | annealed
 
     def _value_ends(self, window: Window) -> tuple[Tensor, Tensor]:
         """Action values [B, A] where each window begins, and the value [B] of the state that it leads to."""

@@ -24,7 +24,7 @@ from torch import Tensor
 _Result = TypeVar("_Result")
 
 _PLAIN_CALLS = 2
-"""Before a capture. The first lets libraries set themselves up, and work that is done only once is not worth a graph."""
+"""Before a capture. The first lets libraries set themselves up, and work that is done once is not worth a graph."""
 _MOST_GRAPHS = 128
 """Bounds the memory of a learner whose arguments keep lying at new addresses."""
 _MOST_LIVE_NUMBERS = 32
@@ -69,6 +69,10 @@ class _Capture(threading.local):
 _capture = _Capture()
 
 
+def is_capturing() -> bool:
+    return _capture.graph is not None
+
+
 def on_host(call: Callable[[], object]) -> None:
     """Call it now or, within a graph, before each replay. Calls and numbers keep the order in which they were asked."""
     if _capture.graph is None:
@@ -96,11 +100,11 @@ def _live(read: Callable[[], float], dtype: torch.dtype) -> Tensor:
 class Graphs:
     """The graphs of one owner, who uses them from one thread at a time."""
 
-    def __init__(self, device: torch.device, generator: torch.Generator | None = None) -> None:
+    def __init__(self, device: torch.device, generator: torch.Generator | None = None, *, enabled: bool = True) -> None:
         """The functions draw random numbers only from `generator`."""
-        self.failure: str | None = None
-        """Why a capture failed, after which everything is launched plainly."""
         self._device, self._generator = device, generator
+        self._is_enabled = enabled
+        self._notices: list[str] = []
         self.clear()
 
     def __len__(self) -> int:
@@ -108,9 +112,14 @@ class Graphs:
 
     def clear(self) -> None:
         """Forget the graphs, because something that they took as fixed has changed."""
-        self._backend = None if self.failure else backend_for(self._device, self._generator)
+        self._backend = backend_for(self._device, self._generator) if self._is_enabled else None
         self._graphs: dict[Hashable, _Graph] = {}
         self._plain_calls: Counter[Hashable] = Counter()
+
+    def take_notices(self) -> list[str]:
+        """Why a capture failed, if one did. Everything is launched plainly from then on."""
+        notices, self._notices = self._notices, []
+        return notices
 
     def run(self, function: Callable[..., _Result], *arguments: Any, variant: Hashable = None) -> _Result:
         """`function(*arguments)`. The tensors that it returns are valid until it next runs.
@@ -120,9 +129,10 @@ class Graphs:
         if self._backend is None:
             return function(*arguments)
         key = function.__qualname__, variant, *map(_identity, arguments)
-        graph = self._graphs.get(key) or self._capture_if_due(key, lambda: function(*arguments))
-        if graph is None:
-            return function(*arguments)
+        if (graph := self._graphs.get(key)) is None:
+            with _tensor_cores():
+                if (graph := self._capture_if_due(key, lambda: function(*arguments))) is None:
+                    return function(*arguments)
         for call in graph.host_calls:
             call()
         graph.replay()
@@ -143,7 +153,9 @@ class Graphs:
         except torch.OutOfMemoryError:
             raise
         except RuntimeError as error:
-            self.failure = f"{key[0]}: {error}".splitlines()[0]
+            cause = str(error).partition("\n")[0]
+            self._notices.append(f"Training is slower than it could be, as {key[0]} cannot be a CUDA graph: {cause}")
+            self._is_enabled = False
             self.clear()
             return None
         self._graphs[key] = graph
@@ -154,6 +166,17 @@ def _identity(argument: Any) -> Hashable:
     if isinstance(argument, Tensor):
         return argument.data_ptr(), argument.shape, argument.stride(), argument.dtype
     return tuple(map(_identity, argument)) if isinstance(argument, tuple) else argument
+
+
+@contextmanager
+def _tensor_cores() -> Iterator[None]:
+    """Let matrix products round their factors to TF32. The setting belongs to the whole process, so it is put back."""
+    products = torch.backends.cuda.matmul
+    usual, products.fp32_precision = products.fp32_precision, "tf32"
+    try:
+        yield
+    finally:
+        products.fp32_precision = usual
 
 
 @contextmanager

@@ -4,15 +4,18 @@ The trainer calls `act` and `observe` around each step of the worlds, and then `
 Each call is a few milliseconds of work, and the learner's state may be saved after any `observe` or `learn`.
 """
 
+import inspect
 import math
 from abc import ABC, abstractmethod
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import Any, ClassVar, TypeVar
 
 import torch
 from torch import Tensor
 from torch.nn.utils import vector_to_parameters
 
+from worldloom.agents.graphs import Graphs, on_host, scalar
 from worldloom.agents.normalisers import RewardScale
 from worldloom.agents.optimiser import Optimiser
 from worldloom.agents.policy import Policy
@@ -20,6 +23,8 @@ from worldloom.agents.settings import LearnerSettings
 from worldloom.agents.state import State, Stateful
 from worldloom.agents.vitals import Vitals
 from worldloom.universe import Universe
+
+_Result = TypeVar("_Result")
 
 _MOST_AVERAGED = 0.05
 """As a share of the updates so far, so that the policy keeps up while learning is quick."""
@@ -54,6 +59,9 @@ class Averages(Stateful):
     @torch.no_grad()
     def add(self, **values: Tensor) -> None:
         self._sums += torch.stack([values[name] for name in self._names])
+        on_host(self._count_one)
+
+    def _count_one(self) -> None:
         self._count += 1
 
     def means(self) -> dict[str, float]:
@@ -78,6 +86,9 @@ class Learner(Stateful, ABC):
     health_metrics: tuple[str, ...]
     ticks_between_points: ClassVar[int] = 64
     """The least steps of every world between two points of the curves."""
+    capturable: ClassVar[bool] = False
+    """Whether its work may be replayed as CUDA graphs, by the rules in `graphs`. A subclass that has methods of its
+    own must say so itself: a graph would miss a setting that they change, for example."""
     saved: ClassVar[tuple[str, ...]] = (
         "network",
         "_mean_weights",
@@ -89,11 +100,16 @@ class Learner(Stateful, ABC):
         "_memory",
     )
 
+    def __init_subclass__(cls) -> None:
+        if any(inspect.isfunction(member) or isinstance(member, property) for member in vars(cls).values()):
+            cls.capturable = vars(cls).get("capturable", False)
+
     def __init__(self, universe: Universe, settings: LearnerSettings, generator: torch.Generator) -> None:
         """The learner lives on the generator's device, and draws from no other random stream."""
         self.settings = settings
         self.network = settings.untrained_network(universe, generator)
         self._generator = generator
+        self._graphs = Graphs(generator.device, generator, enabled=self.capturable)
         self._optimiser = Optimiser(self.network, settings.optimizer, settings.max_grad_norm)
         self._mean_weights = self._optimiser.weights.clone()
         self._reward_scale = RewardScale(settings.worlds, settings.gamma, generator.device)
@@ -114,14 +130,13 @@ class Learner(Stateful, ABC):
 
     def observe(self, transition: Transition) -> None:
         """Take in where the last actions led."""
-        self._reward_scale.update(transition.rewards, transition.ended)
-        if self._memory is not None:
-            self._memory = self._memory.masked_fill(transition.ended[:, None, None], 0)
+        self._follow_episodes(transition.rewards, transition.ended)
 
     def interrupt(self, observations: Tensor) -> None:
         """Cut every episode short at these observations, as a time limit would. The next `act` sees fresh ones."""
         self._reward_scale.end_episodes()
-        self._memory = self.network.blank_memory(self.settings.worlds)
+        if self._memory is not None:
+            self._memory.zero_()
 
     @property
     @abstractmethod
@@ -139,6 +154,7 @@ class Learner(Stateful, ABC):
     def retune(self, settings: LearnerSettings) -> None:
         """Go on under other settings, which agree with the present ones in their `fixed` fields."""
         self.settings = settings
+        self._graphs.clear()
         self._optimiser.retune(settings.optimizer, settings.max_grad_norm)
         self._reward_scale.gamma = settings.gamma
 
@@ -159,6 +175,10 @@ class Learner(Stateful, ABC):
         """How learning has gone since the last call."""
         return self._health.take() | self._vitals.take() | {"learning_rate": self._optimiser.rate}
 
+    def take_notices(self) -> list[str]:
+        """Sentences that the user should see, each given once."""
+        return self._graphs.take_notices()
+
     @property
     def reward_scale(self) -> float:
         """What rewards are divided by before the network learns their values."""
@@ -171,9 +191,25 @@ class Learner(Stateful, ABC):
             vector_to_parameters(self._mean_weights.to("cpu", copy=True), network.parameters())
         return Policy(network, self.reward_scale)
 
+    def _follow_episodes(self, rewards: Tensor, ended: Tensor) -> None:
+        self._reward_scale.update(rewards, ended)
+        if self._memory is not None:
+            self._memory.masked_fill_(ended[:, None, None], 0)
+
+    def _remember(self, memory: Tensor | None) -> None:
+        """Keep the network's memory for the next step."""
+        if self._memory is not None and memory is not None:
+            self._memory.copy_(memory)
+
+    def _run_update(self, function: Callable[..., _Result], *arguments: Any, variant: Hashable = None) -> _Result:
+        """`Graphs.run`, for a function that calls `_minimise`."""
+        return self._graphs.run(function, *arguments, variant=(variant, self._vitals.wants(self._optimiser.updates)))
+
     def _minimise(self, loss: Tensor) -> Tensor:
         """Make one update, and return the norm of the gradient."""
         norm = self._optimiser.minimise(loss, self._vitals)
-        span = min(self.settings.averaged_updates, _MOST_AVERAGED * self._optimiser.updates)
-        self._mean_weights.lerp_(self._optimiser.weights, 1 / max(1, span))
+        self._mean_weights.lerp_(self._optimiser.weights, scalar(self._share_of_newest_weights))
         return norm
+
+    def _share_of_newest_weights(self) -> float:
+        return 1 / max(1, min(self.settings.averaged_updates, _MOST_AVERAGED * self._optimiser.updates))

@@ -3,6 +3,7 @@
 import torch
 from torch import Tensor, nn
 
+from worldloom.agents.graphs import on_host, scalar
 from worldloom.agents.state import Stateful
 
 INPUT_LIMIT = 5.0
@@ -66,9 +67,12 @@ class RewardScale(Stateful):
 
     def update(self, rewards: Tensor, ended: Tensor) -> None:
         torch.add(rewards, self._returns, alpha=self.gamma, out=self._returns)
-        self._count += 1
-        self._squares.lerp_(self._returns.square(), 1 / self._count)
+        on_host(self._count_step)
+        self._squares.lerp_(self._returns.square(), scalar(lambda: 1 / self._count))
         self._returns.masked_fill_(ended, 0)
+
+    def _count_step(self) -> None:
+        self._count += 1
 
     def end_episodes(self) -> None:
         self._returns.zero_()

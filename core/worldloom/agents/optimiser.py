@@ -1,7 +1,8 @@
 """Turn a loss into a change of weights: clipping, the schedule of the rate, and the update rule.
 
 The weights become views of one vector, so an update costs a few operations however many layers there are.
-The rules are torch's functional ones, because its optimiser classes spend seconds importing its compiler.
+torch's optimiser classes spend seconds importing its compiler, so Adam is its functional one. Its other rules would
+wait for a GPU to read the rate, and are written out.
 """
 
 import math
@@ -10,9 +11,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn.utils import parameters_to_vector, vector_to_parameters
 from torch.optim.adam import adam
-from torch.optim.rmsprop import rmsprop
-from torch.optim.sgd import sgd
 
+from worldloom.agents.graphs import on_host, scalar
 from worldloom.agents.state import Stateful
 from worldloom.agents.vitals import Vitals
 from worldloom.universe.schema.brain import Optimizer, Schedule
@@ -69,58 +69,43 @@ class Optimiser(Stateful):
         if vitals and vitals.wants(self.updates):
             before = self.weights.clone()
             self._descend(gradient * clipping)
-            vitals.record(self.updates, gradient, before, self.weights)
+            vitals.record(gradient, before, self.weights)
+            on_host(lambda: vitals.hold(self.updates))
         else:
             self._descend(gradient.mul_(clipping))
-        self.updates += 1
+        on_host(self._count_update)
         return norm
 
+    def _count_update(self) -> None:
+        self.updates += 1
+
     def _descend(self, gradient: Tensor) -> None:
-        settings = self._settings
-        weights, gradients, steps = [self.weights], [gradient], [self._step]
-        match settings.type:
-            case "adam" | "adamw":
-                adam(
-                    weights,
-                    gradients,
-                    exp_avgs=[self._momentum],
-                    exp_avg_sqs=[self._squares],
-                    max_exp_avg_sqs=[],
-                    state_steps=steps,
-                    lr=self.rate,
-                    beta1=settings.adam_beta1,
-                    beta2=settings.adam_beta2,
-                    eps=settings.adam_eps,
-                    weight_decay=settings.weight_decay,
-                    decoupled_weight_decay=settings.type == "adamw",
-                    amsgrad=False,
-                    maximize=False,
-                    fused=True,
-                )
-            case "sgd":
-                sgd(
-                    weights,
-                    gradients,
-                    momentum_buffer_list=[self._momentum],
-                    lr=self.rate,
-                    momentum=settings.sgd_momentum,
-                    nesterov=settings.sgd_nesterov,
-                    weight_decay=settings.weight_decay,
-                    dampening=0.0,
-                    maximize=False,
-                )
-            case "rmsprop":
-                rmsprop(
-                    weights,
-                    gradients,
-                    square_avgs=[self._squares],
-                    grad_avgs=[],
-                    momentum_buffer_list=[],
-                    state_steps=steps,
-                    lr=self.rate,
-                    alpha=settings.rmsprop_alpha,
-                    eps=settings.rmsprop_eps,
-                    weight_decay=settings.weight_decay,
-                    momentum=0.0,
-                    centered=False,
-                )
+        settings, weights, rate = self._settings, self.weights, scalar(lambda: self.rate)
+        if settings.type in ("adam", "adamw"):
+            adam(
+                [weights],
+                [gradient],
+                exp_avgs=[self._momentum],
+                exp_avg_sqs=[self._squares],
+                max_exp_avg_sqs=[],
+                state_steps=[self._step],
+                lr=rate,
+                beta1=settings.adam_beta1,
+                beta2=settings.adam_beta2,
+                eps=settings.adam_eps,
+                weight_decay=settings.weight_decay,
+                decoupled_weight_decay=settings.type == "adamw",
+                amsgrad=False,
+                maximize=False,
+                fused=True,
+            )
+            return
+        gradient.add_(weights, alpha=settings.weight_decay)
+        if settings.type == "rmsprop":
+            self._squares.lerp_(gradient.square(), 1 - settings.rmsprop_alpha)
+            direction = gradient / (self._squares.sqrt() + settings.rmsprop_eps)
+        else:
+            direction = self._momentum.mul_(settings.sgd_momentum).add_(gradient)
+            if settings.sgd_nesterov:
+                direction = gradient.add_(direction, alpha=settings.sgd_momentum)
+        weights.sub_(direction * rate)

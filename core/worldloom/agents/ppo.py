@@ -110,10 +110,11 @@ class PPO(Learner):
     """Acts for a horizon, then learns from shuffled batches of those steps, or of sequences of them."""
 
     settings_type = PPOSettings
+    capturable = True
     health_metrics = ("policy_loss", "value_loss", "loss", "entropy", "kl", "clip_fraction", "gradient_norm")
     saved = (
         *Learner.saved,
-        *("_rollout", "_filled", "_order", "_batches_done", "_explained_variance", "_uncertainty"),
+        *("_rollout", "_order", "_batches_done", "_explained_variance", "_uncertainty"),
         *("_pace_kept", "_spread_given"),
     )
     settings: PPOSettings
@@ -121,8 +122,8 @@ class PPO(Learner):
     def __init__(self, universe: Universe, settings: PPOSettings, generator: torch.Generator) -> None:
         super().__init__(universe, settings, generator)
         self._rollout = Rollout(settings.round_length, settings.worlds, settings.unrolled, self.network)
-        self._filled = 0
         self._order = torch.arange(self._rollout.sequences, device=generator.device)
+        self._batch = torch.empty_like(self._order)
         self._batches_done = 0
         self._explained_variance = torch.zeros((), device=generator.device)
         self._uncertainty = torch.zeros((), device=generator.device)
@@ -136,62 +137,52 @@ class PPO(Learner):
         self._mirror = Mirror.of(universe, self.network)
         self._spread_anew()
 
+    def state(self) -> State:
+        return super().state() | {"_filled": self._rollout.filled}
+
     def restore(self, state: State) -> None:
+        self._rollout.filled = state["_filled"]
         super().restore({"_pace_kept": 1.0, "_spread_given": self.settings.initial_spread} | state)
         self._optimiser.restraint = self._pace_kept
 
-    @torch.inference_mode()
     def act(self, observations: Tensor, allowed: Tensor) -> Tensor:
-        rollout, t, network = self._rollout, self._filled, self.network
-        if t == 0 and self._spread_given != self.settings.initial_spread:
+        rollout = self._rollout
+        if rollout.filled == 0 and self._spread_given != self.settings.initial_spread:
             self._spread_anew()
-        selected = network.normaliser.select(observations)
-        if t % _NORMALISE_EVERY == 0:
-            network.normaliser.update(selected)
-        rollout.inputs[t] = inputs = network.normaliser(selected)
-        rollout.allowed[t] = allowed = choices.never_empty(allowed)
-        rollout.remember(t, self._memory)
-        outputs, self._memory = network(inputs, self._memory)
-        distribution, rollout.values[t] = self._judge(outputs, allowed, self._boldness)
-        rollout.actions[t] = actions = distribution.sample(self._generator)
-        rollout.log_probabilities[t] = distribution.log_probability(actions)
-        return network.box(actions) if network.box else actions
+        normalises = rollout.filled % _NORMALISE_EVERY == 0
+        return self._graphs.run(self._choose, observations, allowed, normalises, rollout.begins_sequences)
 
-    @torch.no_grad()
     def observe(self, transition: Transition) -> None:
-        rollout, t = self._rollout, self._filled
-        rollout.rewards[t] = transition.rewards
-        rollout.terminated[t] = transition.terminated
-        rollout.ended[t] = transition.ended
-        self._filled += 1
-        if transition.any_truncated or self.due:
-            rollout.final_values[t] = self._value(transition.observations)
-        super().observe(transition)
-        if self.due:
-            self._estimate_advantages()
-            self._estimate_uncertainty()
+        rollout = self._rollout
+        is_last = rollout.filled + 1 == len(rollout.rewards)
+        reached = transition.observations if transition.any_truncated or is_last else None
+        self._graphs.run(self._store, transition.rewards, transition.terminated, transition.ended, reached)
+        rollout.filled += 1
+        if is_last:
+            self._graphs.run(self._end_round)
 
     @torch.no_grad()
     def interrupt(self, observations: Tensor) -> None:
-        if self._filled and not self.due:
-            rollout, t = self._rollout, self._filled - 1
+        if self._rollout.filled and not self.due:
+            rollout, t = self._rollout, self._rollout.filled - 1
             rollout.final_values[t] = torch.where(rollout.ended[t], rollout.final_values[t], self._value(observations))
             rollout.ended[t] = True
         super().interrupt(observations)
 
     @property
     def due(self) -> bool:
-        return self._filled == len(self._rollout.rewards)
+        return self._rollout.is_full
 
     def learn(self) -> None:
         batches = max(1, len(self._order) // self.settings.batch_size)
         batch = self._batches_done % batches
         if batch == 0:
             torch.randperm(len(self._order), generator=self._generator, out=self._order)
-        kl = self._update(self._order[batch::batches].contiguous())
+        sequences = self._order[batch::batches]
+        kl = self._run_update(self._update, self._batch[: len(sequences)].copy_(sequences), variant=self._objective)
         self._batches_done += 1
         if self._batches_done >= batches * self.settings.epochs:
-            self._filled = self._batches_done = 0
+            self._rollout.filled = self._batches_done = 0
             self._keep_pace(kl)
 
     def uncertainty(self) -> float | None:
@@ -199,6 +190,37 @@ class PPO(Learner):
 
     def take_metrics(self) -> dict[str, float]:
         return super().take_metrics() | {"explained_variance": self._explained_variance.item()}
+
+    @torch.inference_mode()
+    def _choose(self, observations: Tensor, allowed: Tensor, normalises: bool, begins_sequences: bool) -> Tensor:
+        rollout, t, network = self._rollout, self._rollout.row(), self.network
+        selected = network.normaliser.select(observations)
+        if normalises:
+            network.normaliser.update(selected)
+        rollout.inputs[t] = inputs = network.normaliser(selected)
+        rollout.allowed[t] = allowed = choices.never_empty(allowed)
+        if begins_sequences and self._memory is not None:
+            rollout.remember(self._memory)
+        outputs, memory = network(inputs, self._memory)
+        self._remember(memory)
+        distribution, rollout.values[t] = self._judge(outputs, allowed, self._boldness)
+        rollout.actions[t] = actions = distribution.sample(self._generator)
+        rollout.log_probabilities[t] = distribution.log_probability(actions)
+        return network.box(actions) if network.box else actions
+
+    @torch.no_grad()
+    def _store(self, rewards: Tensor, terminated: Tensor, ended: Tensor, reached: Tensor | None) -> None:
+        """The observations `reached` are given only where some world's next row will not hold their value."""
+        rollout, t = self._rollout, self._rollout.row()
+        rollout.rewards[t], rollout.terminated[t], rollout.ended[t] = rewards, terminated, ended
+        if reached is not None:
+            rollout.final_values[t] = self._value(reached)
+        self._follow_episodes(rewards, ended)
+
+    @torch.no_grad()
+    def _end_round(self) -> None:
+        self._estimate_advantages()
+        self._estimate_uncertainty()
 
     def _judge(
         self, outputs: Tensor, allowed: Tensor, boldness: Tensor | None
@@ -223,9 +245,9 @@ class PPO(Learner):
             gamma=self.settings.gamma,
             gae_lambda=self.settings.gae_lambda,
         )
-        rollout.returns = rollout.values + advantages
-        rollout.advantages = (advantages - advantages.mean()) / (advantages.std(correction=0) + 1e-8)
-        self._explained_variance = losses.explained_variance(rollout.values, rollout.returns)
+        torch.add(rollout.values, advantages, out=rollout.returns)
+        torch.div(advantages - advantages.mean(), advantages.std(correction=0) + 1e-8, out=rollout.advantages)
+        self._explained_variance.copy_(losses.explained_variance(rollout.values, rollout.returns))
 
     def _estimate_uncertainty(self) -> None:
         entropy = -self._rollout.log_probabilities.mean()
@@ -234,7 +256,7 @@ class PPO(Learner):
             share = (entropy / self.network.blueprint.actions).exp() / 2
         else:
             share = entropy / self._rollout.allowed.sum(2).log().mean().clamp(min=1e-8)
-        self._uncertainty = share.clamp(0, 1)
+        torch.clamp(share, 0, 1, out=self._uncertainty)
 
     def _spread_anew(self) -> None:
         self._spread_given = self.settings.initial_spread
@@ -247,6 +269,11 @@ class PPO(Learner):
             change = 1 / _PACE_STEP if kl > target else _PACE_STEP if kl < target / 2 else 1
             self._pace_kept = min(max(self._pace_kept * change, _SLOWEST_PACE), 1.0)
         self._optimiser.restraint = self._pace_kept if target else 1.0
+
+    @property
+    def _objective(self) -> str:
+        """Names the loss that `_actor_loss` computes at present."""
+        return "reinforcing"
 
     def _actor_loss(self, reinforcing: Tensor, outputs: Tensor, allowed: Tensor, steps: Tensor) -> Tensor:
         """What the policy minimises, given PPO's own loss for it, on a batch at these places in the flat rollout."""

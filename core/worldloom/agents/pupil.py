@@ -4,6 +4,7 @@ import torch
 from torch import Tensor
 
 from worldloom.agents import choices, losses
+from worldloom.agents.graphs import scalar
 from worldloom.agents.learner import Averages
 from worldloom.agents.ppo import PPO, PPOSettings
 from worldloom.agents.settings import feedforward
@@ -29,6 +30,7 @@ class Pupil(PPO):
     """While it imitates, the reward teaches only its critic, which is therefore ready when reinforcement begins."""
 
     settings_type = PupilSettings
+    capturable = True
     saved = (*PPO.saved, "weaning", "_advice", "_since_point", "_since_review")
     settings: PupilSettings
 
@@ -44,6 +46,7 @@ class Pupil(PPO):
         """Say what there is to imitate from now on: advice before each `act`, examples, both or neither."""
         self._is_advised = is_advised
         self._tape = Tape(examples, self.network, self.settings.unrolled) if examples else None
+        self._graphs.clear()
         self._pace()
 
     @property
@@ -53,7 +56,7 @@ class Pupil(PPO):
 
     def advise(self, actions: Tensor) -> None:
         """What the teacher would do [W], where the next `act` chooses."""
-        self._advice[self._filled] = actions
+        self._advice[self._rollout.filled] = actions
 
     def review(self, success: float | None) -> None:
         """Let the weaning judge, if it is time. `success` is a share of recent episodes."""
@@ -76,6 +79,10 @@ class Pupil(PPO):
     def _pace(self) -> None:
         self._optimiser.share = 1.0 if self.phase == "imitating" else self.settings.reinforcing_rate
 
+    @property
+    def _objective(self) -> str:
+        return self.phase
+
     def _actor_loss(self, reinforcing: Tensor, outputs: Tensor, allowed: Tensor, steps: Tensor) -> Tensor:
         sources = [(outputs[:, :-1], allowed, self._advice.take(steps))] if self._is_advised else []
         sources += [self._tape.read()] if self._tape else []
@@ -85,4 +92,4 @@ class Pupil(PPO):
         agreed = [(choices.best(scores.detach(), mask) == shown).float().mean() for scores, mask, shown in sources]
         for averages in (self._since_point, self._since_review):
             averages.add(imitation_loss=imitating, agreement=torch.stack(agreed).mean())
-        return imitating if self.phase == "imitating" else reinforcing + self.weaning.weight * imitating
+        return imitating if self.phase == "imitating" else reinforcing + scalar(lambda: self.weaning.weight) * imitating

@@ -1,15 +1,18 @@
 """Memory of past steps for learners that train off-policy."""
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
 
+from worldloom.agents.graphs import index, on_host
 from worldloom.agents.networks import Network
 from worldloom.agents.state import State, Stateful
 
 _LEAST_ERROR = 1e-6
+_HUGE = 2**62
+"""Its remainders are as good as evenly spread, whatever the divisor."""
 
 
 class Steps(NamedTuple):
@@ -49,6 +52,7 @@ class Replay(Stateful):
         self.capacity = math.ceil(capacity / worlds) * worlds
         self.added = 0
         self._worlds = worlds
+        self._world_numbers = torch.arange(worlds, device=device)
         self.steps = Steps(
             inputs=column(blueprint.inputs, dtype=inputs),
             actions=column(blueprint.actions) if blueprint.continuous else column(dtype=torch.int64),
@@ -64,17 +68,35 @@ class Replay(Stateful):
         return min(self.added, self.capacity)
 
     @property
+    def reach(self) -> int:
+        """How many rows `draw` looks through, if it must. A graph that draws holds only while this stays the same."""
+        return 0
+
+    @property
+    def _newest_step(self) -> int:
+        """Where the newest step of every world lies, in a ring of such steps."""
+        return (self.added - self._worlds) % self.capacity // self._worlds
+
+    @property
     def _newest(self) -> slice:
-        start = (self.added - self._worlds) % self.capacity
+        start = self._newest_step * self._worlds
         return slice(start, start + self._worlds)
+
+    def _newest_rows(self) -> Any:
+        """`_newest`, in a form that a graph can follow."""
+        start = index(lambda: self._newest.start)
+        return self._world_numbers + start if isinstance(start, Tensor) else self._newest
+
+    def _count_step(self) -> None:
+        self.added += self._worlds
 
     def add(self, steps: Steps) -> None:
         """One step of every world."""
-        self.added += self._worlds
-        rows = self._newest
+        on_host(self._count_step)
+        rows = self._newest_rows()
         for column, values in zip(self.steps, steps, strict=True):
             if column is not None and values is not None:
-                column[rows] = values
+                column[rows] = values.to(column.dtype)
 
     def end_episodes(self) -> None:
         """Let no window lead from the newest steps into those that are added next."""
@@ -83,12 +105,12 @@ class Replay(Stateful):
 
     def draw(self, count: int, generator: torch.Generator) -> Tensor:
         """Rows [B], each with the same chance, and with replacement."""
-        return torch.randint(len(self), (count,), generator=generator, device=generator.device)
+        return torch.randint(_HUGE, (count,), generator=generator, device=generator.device) % index(self.__len__)
 
     def window(self, starts: Tensor, length: int) -> Window:
         offsets = torch.arange(length, device=starts.device)[:, None]
         rows = starts.add(offsets, alpha=self._worlds) % self.capacity
-        stops = self.steps.ended[rows] | (rows // self._worlds == self._newest.start // self._worlds)
+        stops = self.steps.ended[rows] | (rows // self._worlds == index(lambda: self._newest_step))
         final = torch.where(stops, offsets, length - 1).amin(0)
         return Window(rows.gather(0, offsets.minimum(final)), real=offsets <= final, last=offsets >= final)
 
@@ -116,16 +138,21 @@ class PrioritisedReplay(Replay):
     def add(self, steps: Steps) -> None:
         """New steps get the highest priority so far, so that each is soon tried."""
         super().add(steps)
-        self._priorities[self._newest] = self._highest
+        self._priorities[self._newest_rows()] = self._highest
+
+    @property
+    def reach(self) -> int:
+        """It doubles as the ring fills. Rows that are not yet in use have no priority."""
+        return min(self.capacity, 1 << (len(self) - 1).bit_length())
 
     def draw(self, count: int, generator: torch.Generator) -> Tensor:
         """Rows [B]: one from each of B equal shares of the total priority."""
-        totals = self._priorities[: len(self)].cumsum(0)
+        totals = self._priorities[: self.reach].cumsum(0)
         within = torch.rand(count, generator=generator, device=generator.device)
         points = (torch.arange(count, device=generator.device) + within) * (totals[-1] / count)
-        return torch.searchsorted(totals, points).clamp_(max=len(self) - 1)
+        return torch.searchsorted(totals, points).clamp_(max=index(lambda: len(self) - 1))
 
-    def corrections(self, rows: Tensor, beta: float) -> Tensor:
+    def corrections(self, rows: Tensor, beta: float | Tensor) -> Tensor:
         """Weights [B], at most 1, that undo the bias of a draw: not at all with `beta` 0, and fully with 1."""
         priorities = self._priorities[rows]
         return (priorities.min() / priorities) ** beta
@@ -134,7 +161,7 @@ class PrioritisedReplay(Replay):
         priorities = (errors.abs() + _LEAST_ERROR) ** alpha
         # A row that was drawn twice keeps the higher of its priorities, whichever is written first.
         self._priorities.scatter_reduce_(0, rows, priorities, "amax", include_self=False)
-        self._highest = self._highest.maximum(priorities.max())
+        self._highest.clamp_(min=priorities.max())
 
     def state(self) -> State:
         return super().state() | {"highest": self._highest}

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
+from worldloom.agents.graphs import index, on_host
 from worldloom.agents.networks import Network
 from worldloom.agents.state import Stateful
 
@@ -36,13 +37,19 @@ class Tape(Stateful):
 
     def read(self) -> tuple[Tensor, Tensor, Tensor]:
         """The network's scores [B, A] for the next steps, what was allowed [B, A], and what was done [B]."""
-        examples, network, memory = self._examples, self._network, self._memory
+        examples, network, heads = self._examples, self._network, self._heads + index(lambda: self._moved)
+        memory = None if self._memory is None else self._memory.clone()
         rows, outputs = [], []
-        for _ in range(self._length):
-            rows.append(row := (self._heads + self._moved) % len(examples.actions))
+        for step in range(self._length):
+            rows.append(row := (heads + step) % len(examples.actions))
             output, memory = network(network.prepare(examples.observations[row]), memory)
             outputs.append(output)
             memory = None if memory is None else memory.masked_fill(examples.last[row, None, None], 0)
-            self._moved += 1
-        self._memory, read = None if memory is None else memory.detach(), torch.cat(rows)
+        on_host(self._move_on)
+        if self._memory is not None and memory is not None:
+            self._memory.copy_(memory.detach())
+        read = torch.cat(rows)
         return torch.cat(outputs)[:, : network.blueprint.actions], examples.allowed[read], examples.actions[read]
+
+    def _move_on(self) -> None:
+        self._moved += self._length

@@ -35,10 +35,13 @@ class Vitals(Stateful):
     def wants(self, updates: int) -> bool:
         return not self._is_held and updates >= self._next_update
 
-    def record(self, updates: int, gradient: Tensor, before: Tensor, after: Tensor) -> None:
+    def record(self, gradient: Tensor, before: Tensor, after: Tensor) -> None:
         """The three are vectors over all of the network's parameters."""
         self._sample[0] = self._norms(gradient)
         self._sample[1] = self._norms(after - before) / self._norms(before)
+
+    def hold(self, updates: int) -> None:
+        """Keep the sample, which is of the update after so many, until it is taken."""
         self._is_held, self._next_update = True, int(updates * _GROWTH)
 
     def take(self) -> dict[str, float]:

@@ -1,5 +1,6 @@
 """A batch of worlds as a learner meets it: tensors on the learner's device."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, Protocol
 
@@ -27,7 +28,10 @@ class Result:
 
 @dataclass(frozen=True)
 class Step:
-    """One step of every world, on the host, for keeping records."""
+    """One step of every world, on the host, for keeping records.
+
+    From a GPU, only the first world's action comes, and reward terms and factors come summed, as a single row.
+    """
 
     actions: NDArray[Any]
     outcome: Outcome
@@ -48,19 +52,19 @@ class Arena(Protocol):
 
     def reset_ended(self) -> None: ...
 
-    def take_steps(self, *, flush: bool = False) -> list[Step]:
+    def take_steps(self, *, flush: bool = False) -> Iterable[Step]:
         """The steps not yet taken, oldest first, valid until the next `step` or `reset_ended`. An arena on a GPU
-        holds them back until it has a bundle, unless it is flushed."""
+        hands them out late, in bundles, unless it is flushed."""
 
     def world(self) -> World:
         """The worlds on the host, in their present state. After changing them, make a new arena."""
 
 
 class HostArena:
-    """Worlds that step on the CPU, whatever the device. On the CPU, the tensors share their memory."""
+    """Worlds and a learner that are both on the CPU. The tensors share the worlds' memory."""
 
-    def __init__(self, world: World, device: torch.device) -> None:
-        self._world, self._device = world, device
+    def __init__(self, world: World) -> None:
+        self._world = world
         self._steps: list[Step] = []
         self._ended = np.zeros(world.count, bool)
         self._views: dict[str, tuple[NDArray[Any], Tensor]] = {}
@@ -101,4 +105,4 @@ class HostArena:
         """Worlds reuse their buffers, and wrapping one costs as much as stepping a town."""
         if name not in self._views or self._views[name][0] is not array:
             self._views[name] = array, torch.from_numpy(array)
-        return self._views[name][1].to(self._device)
+        return self._views[name][1]

@@ -1,9 +1,11 @@
 """Which worlds can step on a GPU, and the arena in which they do."""
 
+import itertools
+import math
+from collections.abc import Iterator
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import Tensor
@@ -17,7 +19,7 @@ if TYPE_CHECKING:
     from worldloom.worlds.cuda.towns import Kernel
 
 BUNDLE = 32
-"""Steps whose outcomes reach the host in one copy."""
+"""Steps whose outcomes are sent to the host together."""
 
 
 def steps_on(universe: Universe, device: torch.device) -> bool:
@@ -60,7 +62,7 @@ def _kernel_or_obstacle(device: torch.device) -> "Kernel | str":
 
 
 class CudaArena:
-    """Towns that step on the device. Only `world`, and a `take_steps` that returns something, wait for it."""
+    """Towns that step on the device. It runs up to two bundles behind the host, which keeps the books meanwhile."""
 
     def __init__(self, world: World, device: torch.device, kernel: "Kernel") -> None:
         from worldloom.worlds.cuda.towns import CudaTowns  # numba takes a while to import
@@ -71,13 +73,12 @@ class CudaArena:
         ended = torch.zeros_like(towns.terminated)
         self._result = Result(towns.rewards, towns.terminated, ended, towns.factors, any_truncated=True)
         self._log = _Log(
-            actions=towns.actions,
+            actions=towns.actions[:1],
             rewards=towns.rewards,
-            reward_terms=towns.reward_terms,
-            factors=towns.factors,
             endings=towns.endings,
             terminated=towns.terminated,
             truncated=towns.truncated,
+            summed={"reward_terms": towns.reward_terms, "factors": towns.factors},
         )
 
     def step(self, actions: Tensor) -> Result:
@@ -89,10 +90,8 @@ class CudaArena:
     def reset_ended(self) -> None:
         self._towns.reset_ended()
 
-    def take_steps(self, *, flush: bool = False) -> list[Step]:
-        if not flush and self._log.length < BUNDLE:
-            return []
-        return [Step(entry.pop("actions"), Outcome(**entry)) for entry in self._log.take()]
+    def take_steps(self, *, flush: bool = False) -> Iterator[Step]:
+        return (Step(entry.pop("actions"), Outcome(**entry)) for entry in self._log.take(flush=flush))
 
     def world(self) -> World:
         self._world.set_state(self._towns.get_state())
@@ -100,26 +99,53 @@ class CudaArena:
 
 
 class _Log:
-    """The values that some tensors had at each of up to BUNDLE steps. An entry costs one copy on the device."""
+    """The values that some tensors had at each step. An entry costs one copy on the device, and a bundle of them
+    is sent to the host without waiting."""
 
-    def __init__(self, **tensors: Tensor) -> None:
-        """In each tensor the worlds are the first axis, and lie next to each other in memory. Wider types come first,
-        so that an entry needs no padding between them."""
-        stored = {name: tensor.t() for name, tensor in tensors.items()}
-        fields = [
-            (name, str(tensor.dtype).removeprefix("torch."), tuple(tensor.shape)) for name, tensor in stored.items()
-        ]
-        self._entry = np.dtype(fields, align=True)
+    def __init__(self, summed: dict[str, Tensor], **tensors: Tensor) -> None:
+        """Each tensor is contiguous, but for those that are `summed`. They are [W, N], with neighbouring worlds next to
+        each other in memory, and reach the host as [1, N]."""
+        given = tensors | {name: tensor.t() for name, tensor in summed.items()}
+        stored = dict(sorted(given.items(), key=lambda item: -item[1].itemsize))  # so that none needs padding
+        sizes = [tensor.nbytes for tensor in stored.values()]
         self._parts = [tensor.view(-1).view(torch.uint8) for tensor in stored.values() if tensor.numel()]
-        self._memory = self._parts[0].new_zeros(BUNDLE, self._entry.itemsize)
-        self._rows = self._memory[:, : sum(map(len, self._parts))].unbind()
-        self.length = 0
+        entries = self._parts[0].new_zeros(BUNDLE, math.ceil(sum(sizes) / 16) * 16)[:, : sum(sizes)]
+        self._rows = entries.unbind()
+        self._columns = {
+            name: column.view(tensor.dtype).view(BUNDLE, *tensor.shape)
+            for (name, tensor), column in zip(stored.items(), entries.split(sizes, 1), strict=True)
+        }
+        self._length, self._summed = 0, tuple(summed)
+        self._on_its_way: _Bundle | None = None
 
     def add(self) -> None:
-        torch.cat(self._parts, out=self._rows[self.length])
-        self.length += 1
+        torch.cat(self._parts, out=self._rows[self._length])
+        self._length += 1
 
-    def take(self) -> list[dict[str, NDArray[Any]]]:
-        entries = self._memory[: self.length].numpy(force=True).view(self._entry)[:, 0]
-        self.length = 0
-        return [{name: entry[name].T for name in entry.dtype.names} for entry in entries]
+    def take(self, *, flush: bool) -> Iterator[dict[str, NDArray[Any]]]:
+        """Once a bundle is complete, the entries of the one before it; or with `flush`, all."""
+        if not flush and self._length < BUNDLE:
+            return iter(())
+        earlier, newest = self._on_its_way, self._send() if self._length else None
+        self._on_its_way = None if flush else newest
+        return itertools.chain(earlier or (), (flush and newest) or ())
+
+    def _send(self) -> "_Bundle":
+        columns = {name: column[: self._length] for name, column in self._columns.items()}
+        self._length = 0
+        return _Bundle(columns | {name: columns[name].sum(2)[:, None] for name in self._summed})
+
+
+class _Bundle:
+    """Columns that are being copied to the host. Going through their rows waits until they have arrived."""
+
+    def __init__(self, columns: dict[str, Tensor]) -> None:
+        self._columns = {name: column.to("cpu", non_blocking=True, copy=True) for name, column in columns.items()}
+        is_from_gpu = any(column.is_cuda for column in columns.values())
+        self._arrival = torch.cuda.current_stream().record_event() if is_from_gpu else None
+
+    def __iter__(self) -> Iterator[dict[str, NDArray[Any]]]:
+        if self._arrival:
+            self._arrival.synchronize()
+        for row in zip(*(column.numpy() for column in self._columns.values()), strict=True):
+            yield dict(zip(self._columns, row, strict=True))

@@ -73,7 +73,7 @@ class Journal(Stateful):
         self._steps_summed += self._worlds
         for sums, values in ((self._terms, outcome.reward_terms), (self._factors, outcome.factors)):
             if sums.size:
-                sums += values
+                sums[: len(values)] += values  # A GPU sends one row, summed over its worlds.
         ended = outcome.terminated | outcome.truncated
         if (blow_up := self.log.universe.blow_up) is not None:
             self.blow_ups += int(np.count_nonzero(outcome.endings[ended] == blow_up))

@@ -1,5 +1,6 @@
 """Worlds, learner and curriculum working together, with no knowledge of the disk."""
 
+import time
 from collections.abc import Callable, Iterator, Mapping
 
 import torch
@@ -13,11 +14,13 @@ from worldloom.agents.state import State, to_arrays, to_tensors
 from worldloom.training.arena import Arena, HostArena, Step
 from worldloom.training.cuda_arena import cuda_arena
 from worldloom.training.curriculum import Course, CurriculumStatus
+from worldloom.training.devices import wait_for
 from worldloom.training.evaluator import Evaluator, Lesson
 from worldloom.training.journal import Journal
 from worldloom.training.practice import open_practice, playing_the_lesson
 from worldloom.training.school import School
 from worldloom.training.setup import Setup
+from worldloom.training.staged_arena import StagedArena
 from worldloom.universe import Universe, at_stage, lesson_of
 from worldloom.worlds import World
 
@@ -100,6 +103,17 @@ class Loop:
         """The worlds on the host, with every step so far on record."""
         self._keep_books(flush=True)
         return self._arena.world()
+
+    def catch_up(self) -> None:
+        """Wait for the work that is queued on the device, which counts as training's time."""
+        began = time.perf_counter()
+        self._keep_books(flush=True)
+        wait_for(self._setup.device)
+        self.journal.seconds += time.perf_counter() - began
+
+    def take_notices(self) -> list[str]:
+        parts = self.learner, self.school, self._novelty
+        return [notice for part in parts if part is not None for notice in part.take_notices()]
 
     def non_finite(self) -> str | None:
         """The first tensor that is not finite. Novelty comes first, as it spoils the learner's rewards."""
@@ -203,8 +217,9 @@ class Loop:
         world.difficulty[:] = self.universe.stage(self.course.stage).difficulty
         self.journal.judged = self.course.judged = playing_the_lesson(world)
         is_read_on_host = self.school or self._searcher
-        on_gpu = None if is_read_on_host else cuda_arena(world, self._setup.device)
-        self._arena: Arena = on_gpu or HostArena(world, self._setup.device)
+        device = self._setup.device
+        on_gpu = None if is_read_on_host else cuda_arena(world, device)
+        self._arena: Arena = on_gpu or (HostArena(world) if device.type == "cpu" else StagedArena(world, device))
 
     def _fresh_world(self, stage: int) -> World:
         seed, settings = self._setup.seed_for("world", self.journal.steps), self.learner.settings

@@ -185,8 +185,7 @@ class Trainer:
     def take_notices(self) -> list[str]:
         """Sentences that the user should see, each given once."""
         notices, self._notices = self._notices, []
-        school = self._loop.school
-        return notices + self._archive.writer.take_notices() + (school.take_notices() if school else [])
+        return notices + self._archive.writer.take_notices() + self._loop.take_notices()
 
     def apply(self, universe: Universe) -> str | None:
         """Go on in an edited pack with the same network, and say what changed; None if nothing did."""
@@ -225,6 +224,7 @@ class Trainer:
 
     def save(self) -> None:
         """Write a checkpoint now."""
+        self._loop.catch_up()
         self._go_back_if_diverged()
         self._archive.save(self._loop)
         self._unsaved = False
@@ -241,6 +241,7 @@ class Trainer:
     def _keep_records(self) -> None:
         loop = self._loop
         if loop.point_due:
+            loop.catch_up()
             self._go_back_if_diverged()
             self._archive.add_point(loop)
             if loop.evaluator and loop.evaluator.steps == loop.journal.steps:

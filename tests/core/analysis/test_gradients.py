@@ -35,7 +35,8 @@ def test_samples_grow_with_the_logarithm_of_the_updates():
 
     for updates in range(0, 1_000_000, 64):
         if vitals.wants(updates):
-            vitals.record(updates, ones, ones, ones)
+            vitals.record(ones, ones, ones)
+            vitals.hold(updates)
         taken += bool(vitals.take())
 
     assert 400 < taken < 700

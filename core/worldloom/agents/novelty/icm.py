@@ -45,9 +45,14 @@ class Curiosity(Measure):
         self._optimiser = Optimiser(self._networks, optimizer, settings.max_grad_norm)
         self._spread = Spread(device)
         self._waiting = Waiting(sum(self._widths), settings.worlds, settings.batch_size, device)
+        self._left = torch.zeros(settings.worlds, self._inputs.size, device=device)
+
+    @property
+    def learns_next(self) -> bool:
+        return self._waiting.lacks_one
 
     def look(self, observations: Tensor) -> None:
-        self._left = self._inputs(observations)
+        self._left.copy_(self._inputs(observations))
 
     def __call__(self, actions: Tensor, reached: Tensor) -> Tensor:
         taken, inputs = self._encoded(actions), self._inputs(reached)

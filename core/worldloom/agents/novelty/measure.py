@@ -10,6 +10,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from worldloom.agents.graphs import index, on_host, scalar
 from worldloom.agents.state import State, Stateful
 from worldloom.universe.universe import ObservationLayout
 
@@ -28,6 +29,11 @@ class Measure(Stateful, ABC):
     def recall(self, state: State) -> None:
         """The same, from such a measure's state."""
         self.restore(state | {name: part for name, part in self.state().items() if name == "_waiting"})
+
+    @property
+    def learns_next(self) -> bool:
+        """Whether the next call makes an update as well."""
+        return False
 
     def look(self, observations: Tensor) -> None:
         """See the states [W, O] that are about to be left."""
@@ -89,9 +95,13 @@ class Spread(Stateful):
         self._count = 1e-4
 
     def __call__(self, errors: Tensor) -> Tensor:
-        self._count += len(errors)
-        self._moments.lerp_(errors.pow(self._powers).mean(1), len(errors) / self._count)
+        count = len(errors)
+        on_host(lambda: self._count_more(count))
+        self._moments.lerp_(errors.pow(self._powers).mean(1), scalar(lambda: count / self._count))
         return self.scaled(errors)
+
+    def _count_more(self, count: int) -> None:
+        self._count += count
 
     def scaled(self, errors: Tensor) -> Tensor:
         """Without counting them."""
@@ -108,11 +118,19 @@ class Waiting(Stateful):
         self._rows = torch.zeros(math.ceil(batch_size / worlds), worlds, width, device=device)
         self._count = 0
 
+    @property
+    def lacks_one(self) -> bool:
+        return self._count + 1 == len(self._rows)
+
     def add(self, rows: Tensor) -> Tensor | None:
         """Takes a row from each world, and returns the batch if that completes it."""
-        self._rows[self._count] = rows
+        completes = self.lacks_one
+        self._rows[index(lambda: self._count)] = rows
+        on_host(self._move_on)
+        return self._rows.flatten(0, 1) if completes else None
+
+    def _move_on(self) -> None:
         self._count = (self._count + 1) % len(self._rows)
-        return None if self._count else self._rows.flatten(0, 1)
 
 
 def squared_error(predicted: Tensor, target: Tensor) -> Tensor:

@@ -8,6 +8,7 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
+from worldloom.agents.graphs import Graphs, scalar
 from worldloom.agents.novelty.counts import Visits
 from worldloom.agents.novelty.icm import Curiosity
 from worldloom.agents.novelty.measure import Measure
@@ -36,6 +37,7 @@ class NoveltyReward(Stateful):
         self._columns = [universe.reward_factors.index(name) for name in self._intrinsic.apply_modifiers]
         generator = torch.Generator().manual_seed(seed)
         self.measure: Measure = _MEASURES[self._intrinsic.strategy](universe, settings, generator, device)
+        self._graphs = Graphs(device)
         self._faded = 1.0
         self._lengths: list[int] = []
         self._paid = torch.zeros(settings.worlds, device=device)
@@ -56,12 +58,8 @@ class NoveltyReward(Stateful):
 
     def __call__(self, actions: Tensor, reached: Tensor, factors: Tensor, terminated: Tensor) -> Tensor:
         """The reward [W] for a step. `measure.look` must have seen the states before it."""
-        reward = self.measure(actions, reached).mul_(self._intrinsic.base_weight * self.weight)
-        for column in self._columns:
-            reward *= factors[:, column]
-        self._paid += reward.masked_fill_(terminated, 0)
         self._steps += 1
-        return reward
+        return self._graphs.run(self._pay, actions, reached, factors, terminated, variant=self.measure.learns_next)
 
     def note_episodes(self, lengths: NDArray[np.int64]) -> None:
         """With `adaptive_rnd`, the weight fades once for each episode that ends while survival is good and steady."""
@@ -80,5 +78,15 @@ class NoveltyReward(Stateful):
         self._steps = 0
         return {"reward/novelty": paid, "novelty_weight": self._intrinsic.base_weight * self.weight}
 
+    def take_notices(self) -> list[str]:
+        return self._graphs.take_notices()
+
     def non_finite(self) -> str | None:
         return None if self._paid.isfinite().all() else "the novelty reward"
+
+    def _pay(self, actions: Tensor, reached: Tensor, factors: Tensor, terminated: Tensor) -> Tensor:
+        reward = self.measure(actions, reached).mul_(scalar(lambda: self._intrinsic.base_weight * self.weight))
+        for column in self._columns:
+            reward *= factors[:, column]
+        self._paid += reward.masked_fill_(terminated, 0)
+        return reward

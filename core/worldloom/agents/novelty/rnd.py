@@ -31,6 +31,10 @@ class Distillation(Measure):
         self._spread = Spread(device)
         self._waiting = Waiting(self._inputs.size, settings.worlds, settings.batch_size, device)
 
+    @property
+    def learns_next(self) -> bool:
+        return self._waiting.lacks_one
+
     def __call__(self, actions: Tensor, reached: Tensor) -> Tensor:
         inputs = self._inputs(reached)
         with torch.no_grad():

@@ -39,15 +39,15 @@ def test_steps_wait_for_the_device_only_once_in_a_bundle(gpu):
 
     torch.cuda.set_sync_debug_mode("error")
     try:
-        for _ in range(BUNDLE - 1):
+        for _ in range(2 * BUNDLE - 1):
             arena.step(actions)
-            assert arena.take_steps() == []
+            assert list(arena.take_steps()) == []
             arena.reset_ended()
     finally:
         torch.cuda.set_sync_debug_mode("default")
     arena.step(actions)
 
-    assert len(arena.take_steps()) == BUNDLE
+    assert len(list(arena.take_steps())) == BUNDLE
 
 
 @pytest.mark.parametrize("algo", ["ppo", "dqn"])

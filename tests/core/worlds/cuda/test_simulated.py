@@ -47,11 +47,11 @@ def test_the_arena_gives_what_the_hosts_does_but_its_records_come_in_bundles(sim
     }
     universe = load(write_pack(drive_as_code=reward))
     assert universe.reward_factors
-    host = HostArena(open_world(universe, count, seed=4), CPU)
+    host = HostArena(open_world(universe, count, seed=4))
     arena = CudaArena(open_world(universe, count, seed=4), CPU, simulated)
     expected, found, sizes = [], [], []
 
-    for actions in torch.randint(5, (BUNDLE + 5, count), generator=torch.Generator().manual_seed(0)):
+    for actions in torch.randint(5, (2 * BUNDLE + 5, count), generator=torch.Generator().manual_seed(0)):
         theirs, ours = host.step(actions), arena.step(actions)
         for name in ("rewards", "terminated", "ended", "factors"):
             assert torch.equal(getattr(ours, name), getattr(theirs, name))
@@ -64,10 +64,10 @@ def test_the_arena_gives_what_the_hosts_does_but_its_records_come_in_bundles(sim
         assert torch.equal(arena.allowed, host.allowed)
     found += map(as_lists, arena.take_steps(flush=True))
 
-    assert sizes == [0] * (BUNDLE - 1) + [BUNDLE] * 6
+    assert sizes == [0] * (2 * BUNDLE - 1) + [BUNDLE] * 6
     assert found == expected
     assert any(any(step["terminated"]) for step in found)
-    assert arena.take_steps(flush=True) == []
+    assert list(arena.take_steps(flush=True)) == []
     np.testing.assert_equal(arena.world().get_state(), host.world().get_state())
     np.testing.assert_equal(arena.world().observations, host.world().observations)
 
@@ -94,4 +94,6 @@ def test_a_run_that_moves_between_arenas_ends_as_one_that_stayed_on_the_host(sim
 
 
 def as_lists(step):
-    return {name: values.tolist() for name, values in {"actions": step.actions, **vars(step.outcome)}.items()}
+    sums = {name: getattr(step.outcome, name).sum(0) for name in ("reward_terms", "factors")}
+    arrays = {"actions": step.actions[:1], **vars(step.outcome), **sums}
+    return {name: values.tolist() for name, values in arrays.items()}
