@@ -41,6 +41,17 @@ def townlet():
     return TOWNLET
 
 
+@pytest.fixture
+def gpu():
+    """The first NVIDIA GPU. A test that asks for it should be marked `gpu`."""
+    import torch
+
+    pytest.importorskip("numba_cuda", reason="the cuda extra is not installed")
+    if not torch.cuda.is_available():
+        pytest.skip("PyTorch finds no NVIDIA GPU")
+    return torch.device("cuda", 0)
+
+
 @pytest.fixture(autouse=True, scope="session")
 def _settings_of_nobody(tmp_path_factory):
     """No test reads or writes the settings of whoever runs it."""

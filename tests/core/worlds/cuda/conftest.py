@@ -1,7 +1,6 @@
 import random
 
 import pytest
-import torch
 from numba.cuda import simulator
 
 from worldloom.universe import load
@@ -37,11 +36,3 @@ def inventions(request):
             yield load(invent(chance, request.param, BOUNDARIES[number % len(BOUNDARIES)]))
 
     return universes
-
-
-@pytest.fixture
-def gpu():
-    pytest.importorskip("numba_cuda", reason="the cuda extra is not installed")
-    if not torch.cuda.is_available():
-        pytest.skip("PyTorch finds no NVIDIA GPU")
-    return torch.device("cuda", 0)

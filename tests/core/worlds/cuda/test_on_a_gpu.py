@@ -5,7 +5,6 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 import torch
 
-from worldloom.training import Trainer, evaluate, random_policy
 from worldloom.training.cuda_arena import BUNDLE, cuda_arena, stepping_notice
 from worldloom.universe import load
 from worldloom.worlds import open_world
@@ -48,33 +47,3 @@ def test_steps_wait_for_the_device_only_once_in_a_bundle(gpu):
     arena.step(actions)
 
     assert len(arena.take_steps()) == BUNDLE
-
-
-@pytest.mark.parametrize("algo", ["ppo", "dqn"])
-def test_agents_learn_on_it(gpu, tmp_path, algo):
-    village = load("village")
-    with Trainer.start(village, tmp_path / "run", algo, device="cuda") as trainer:
-        train(trainer, 20_000)
-
-        assert (trainer.progress.device, trainer.take_notices()) == ("cuda", [])
-        learned = evaluate(village, trainer.policy(), 100).mean_length
-    assert learned > 1.5 * evaluate(village, random_policy(village), 100).mean_length
-
-
-@pytest.mark.parametrize("algo", ["ppo", "dqn"])
-@pytest.mark.parametrize(("first", "second"), [("cuda", "cpu"), ("cpu", "cuda")])
-def test_a_checkpoint_moves_between_devices(gpu, tmp_path, algo, first, second):
-    with Trainer.start(load("village"), tmp_path / "run", algo, device=first) as trainer:
-        train(trainer, 200)
-        steps, weights = trainer.progress.steps, trainer.policy().state()["weights"]
-
-    with Trainer.resume(tmp_path / "run", device=second) as trainer:
-        assert (trainer.progress.device, trainer.progress.steps) == (second, steps)
-        torch.testing.assert_close(trainer.policy().state()["weights"], weights, rtol=0, atol=0, check_device=False)
-        train(trainer, 200)
-        assert trainer.progress.steps > steps
-
-
-def train(trainer, turns):
-    for _ in range(turns):
-        next(trainer)
