@@ -44,7 +44,7 @@ class DQNSettings(ReplaySettings):
 
     def tuned_for(self, universe: Universe, *, on_gpu: bool) -> Self:
         if universe.kind != "gym":
-            return self._overlaid(worlds=4096, batch_size=4096, capacity=2**19) if on_gpu else self
+            return self
         return self._overlaid(
             worlds=16,
             batch_size=128,

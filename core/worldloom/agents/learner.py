@@ -143,6 +143,11 @@ class Learner(Stateful, ABC):
     def due(self) -> bool:
         """Whether it must learn before it acts again."""
 
+    @property
+    def is_between_rounds(self) -> bool:
+        """Whether it has learned from all the steps that it gathered for one use."""
+        return not self.due
+
     @abstractmethod
     def learn(self) -> None:
         """Make one gradient update."""

@@ -85,7 +85,7 @@ class PPOSettings(LearnerSettings):
         if universe.kind == "ragdoll":
             return self._overlaid(**_FOR_RAGDOLLS)
         if universe.kind != "gym":
-            return self._overlaid(worlds=16_384, horizon=32, batch_size=32_768) if on_gpu else self
+            return self._overlaid(most_worlds=16_384) if on_gpu else self
         settings = self._overlaid(worlds=32, batch_size=256, epochs=4, entropy_weight=0.0)
         if universe.action_bounds is not None and universe.lifespan >= _LONG_LIFE:
             return settings._overlaid(**_FOR_LOCOMOTION)
@@ -172,6 +172,10 @@ class PPO(Learner):
     @property
     def due(self) -> bool:
         return self._rollout.is_full
+
+    @property
+    def is_between_rounds(self) -> bool:
+        return self._rollout.filled == 0
 
     def learn(self) -> None:
         batches = max(1, len(self._order) // self.settings.batch_size)

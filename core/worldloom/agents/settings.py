@@ -27,7 +27,8 @@ from worldloom.universe.schema.brain import (
 
 _COMFORTABLE_BYTES = 256 * 2**20
 """Defaults shrink until they need no more than this, so that a huge observation trains without any tuning."""
-_COMFORTABLE_GPU_BYTES = 2**30
+_COMFORTABLE_GPU_BYTES = 2 * 2**30
+"""The worlds do not grow beyond what needs this much."""
 _ANNEALING_EPISODES = 10_000
 """Stands in for a `max_episodes` that the pack does not give."""
 
@@ -64,6 +65,8 @@ class LearnerSettings(BaseModel):
     """The fields that a running learner cannot change, because they size a network or a buffer."""
 
     worlds: int
+    most_worlds: int | None = None
+    """How far the worlds, and the batch with them, may multiply as a run goes on. 0 if the pack gives either size."""
     batch_size: int
     """Steps, or for a recurrent network sequences."""
     sequence_length: int = 16
@@ -90,15 +93,22 @@ class LearnerSettings(BaseModel):
     def as_asked(cls, universe: Universe, *, borrowed: bool = False, on_gpu: bool = False) -> Self:
         """Like `for_pack`, however much memory they would need."""
         settings = cls.model_validate({}).tuned_for(universe, on_gpu=on_gpu)
-        comfortable = _COMFORTABLE_GPU_BYTES if on_gpu else _COMFORTABLE_BYTES
-        while settings._buffer_bytes(universe) > comfortable and (smaller := settings._halved()) != settings:
+        while settings._buffer_bytes(universe) > _COMFORTABLE_BYTES and (smaller := settings._halved()) != settings:
             settings = smaller
         if universe.brain.architecture and universe.brain.architecture.type == "recurrent":
             length = universe.training.training.sequence_length
             settings = settings._overlaid(sequence_length=length)._with_network(_SMALL_RECURRENT)
         if not borrowed:
             settings = settings._with_shared_sections(universe)
-        return settings._with_own_section(universe)._overlaid(averaged_updates=universe.brain.averaged_updates)
+        settings = settings._with_own_section(universe)._overlaid(averaged_updates=universe.brain.averaged_updates)
+        while (most := settings.most_worlds) and settings.grown(most)._bytes(universe) > _COMFORTABLE_GPU_BYTES:
+            settings = settings._overlaid(most_worlds=most // 2)
+        return settings
+
+    def grown(self, worlds: int) -> Self:
+        """For that many worlds. A batch of the default size grows with them."""
+        factor = worlds // self.worlds if self.most_worlds else 1
+        return self._overlaid(worlds=worlds, batch_size=self.batch_size * max(1, factor))
 
     @property
     def unrolled(self) -> int:
@@ -132,7 +142,7 @@ class LearnerSettings(BaseModel):
 
     @abstractmethod
     def tuned_for(self, universe: Universe, *, on_gpu: bool) -> Self:
-        """Defaults that make the most of each step in Gymnasium, where steps are dear, and that keep a GPU busy."""
+        """Defaults that make the most of each step in Gymnasium, where steps are dear, and that let a GPU fill up."""
 
     @abstractmethod
     def _with_own_section(self, universe: Universe) -> Self: ...
@@ -155,8 +165,10 @@ class LearnerSettings(BaseModel):
     def _with_shared_sections(self, universe: Universe) -> Self:
         brain, pace = universe.brain, universe.training.training
         optimizer = {name: getattr(brain.optimizer, name) for name in brain.optimizer.model_fields_set}
+        worlds = universe.training.population.num_agents
         return self._overlaid(
-            worlds=universe.training.population.num_agents,
+            worlds=worlds,
+            most_worlds=0 if worlds or pace.batch_size else None,
             batch_size=pace.batch_size,
             network=brain.architecture,
             optimizer=self.optimizer.model_copy(update=optimizer),
@@ -174,14 +186,17 @@ class LearnerSettings(BaseModel):
         """The most numbers that are computed and kept at once."""
         return network.activation_count() * max(self.batch_size * self.unrolled, self.worlds)
 
-    def refuse_if_too_large(self, universe: Universe) -> None:
+    def _bytes(self, universe: Universe) -> int:
+        """About how much memory training takes."""
         lookahead = self.lookahead(universe)
         with torch.device("meta"):
             network = Network(Blueprint.of(universe, self.network, critic=self.has_critic, lookahead=lookahead))
         weights = sum(tensor.numel() for tensor in network.parameters())
         # A weight comes with two gradients, two moments and a copy; an activation with its input and gradient.
-        needed = self._buffer_bytes(universe) + 4 * (6 * weights + 3 * self._activations(network))
-        if needed > limits.BATCH_BYTES:
+        return self._buffer_bytes(universe) + 4 * (6 * weights + 3 * self._activations(network))
+
+    def refuse_if_too_large(self, universe: Universe) -> None:
+        if (needed := self._bytes(universe)) > limits.BATCH_BYTES:
             raise WorldloomError(
                 f"training {universe.name} would take {needed / 2**30:,.1f} GiB of memory, and the limit is "
                 f"{limits.BATCH_BYTES // 2**30} GiB. Lower num_agents, batch_size or sequence_length in training.yaml, "

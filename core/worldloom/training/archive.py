@@ -10,6 +10,7 @@ from worldloom.runs import Checkpoint, RunWriter, Standing
 from worldloom.runs.metrics import MarkKind
 from worldloom.training.arena import Step
 from worldloom.training.faults import restoring
+from worldloom.training.growth import worlds_in
 from worldloom.training.loop import Loop
 from worldloom.training.recorder import Recorder
 from worldloom.training.setup import Setup
@@ -55,6 +56,10 @@ class Archive:
         self._follow(loop)
         self._mark(loop, "stage", loop.universe.stage(number).name or "")
 
+    def grow(self, loop: Loop) -> Loop:
+        self._follow(larger := loop.grown())
+        return larger
+
     def enter_version(self, loop: Loop, universe: Universe, version: int) -> str:
         """Returns a short description of the edit."""
         first, *others = [*map(str, differences(loop.universe, universe))] or ["the pack changed"]
@@ -89,12 +94,15 @@ class Archive:
         checkpoint, is_whole, notices = self._newest_good()
         standing = checkpoint.standing
         self._version = standing.pack_version
-        loop = Loop(self._setup, self._setup.admit(run.universe(self._version)), standing.stage)
+        with restoring(checkpoint):
+            training = checkpoint.load("training") if is_whole else None
+            worlds = worlds_in(training) if training else None
+        loop = Loop(self._setup, self._setup.admit(run.universe(self._version)), standing.stage, worlds)
         self._recorder = Recorder(self.writer, loop.universe)
         with restoring(checkpoint):
             loop.learner.network.load_state_dict(to_tensors(checkpoint.load("policy"))["weights"])
-            if is_whole:
-                loop.restore(training := checkpoint.load("training"))
+            if training:
+                loop.restore(training)
                 self._recorder.restore(to_tensors(training["recorder"]))
                 self._recorder.advance_is_near = training["near"]
             else:

@@ -11,6 +11,7 @@ from worldloom.agents.planning.learner import Searcher
 from worldloom.agents.pupil import Pupil
 from worldloom.agents.settings import LearnerSettings
 from worldloom.agents.state import State, to_arrays, to_tensors
+from worldloom.training import growth
 from worldloom.training.arena import Arena, HostArena, Step
 from worldloom.training.cuda_arena import cuda_arena
 from worldloom.training.curriculum import Course, CurriculumStatus
@@ -26,13 +27,14 @@ from worldloom.worlds import World
 
 
 class Loop:
-    def __init__(self, setup: Setup, universe: Universe, stage: int = 1) -> None:
+    def __init__(self, setup: Setup, universe: Universe, stage: int = 1, worlds: int | None = None) -> None:
+        """By default with as many worlds as the run begins with."""
         self._setup = setup
         self.universe = universe
         self.lesson = at_stage(universe, stage)
         """The universe as the present stage changes it."""
         self.on_step: Callable[[Step], object] = lambda step: None
-        settings = setup.tuning.settings(self.lesson)
+        settings = setup.tuning.settings(self.lesson, worlds)
         generator = torch.Generator(setup.device).manual_seed(self._setup.seed_for("learner"))
         self.learner = setup.tuning.learner(self.lesson, settings, generator)
         self.journal = Journal(self.lesson, settings.worlds, self.learner.ticks_between_points)
@@ -68,6 +70,18 @@ class Loop:
         """A point of the curves waits for the evaluation that goes with it."""
         return self.journal.point_due and not self._episodes_to_evaluate()
 
+    @property
+    def growth_due(self) -> bool:
+        settings = self.learner.settings
+        is_time = growth.is_time_to_grow(self.journal.steps, settings.worlds, settings.most_worlds)
+        return is_time and self.learner.is_between_rounds
+
+    def grown(self) -> "Loop":
+        """A loop with more worlds, which takes over from this one. Call it just after `take_point`."""
+        larger = Loop(self._setup, self.universe, self.course.stage, growth.FACTOR * self.learner.settings.worlds)
+        larger.restore(growth.multiplied(self.state(), larger.state()))
+        return larger
+
     def score(self) -> float | None:
         """What the present weights are ranked by: the evaluator's verdict on them, or else recent episodes."""
         if self.evaluator and (self.learner.settings.evaluation_episodes or self.is_self_play):
@@ -78,7 +92,7 @@ class Loop:
     def enter(self, universe: Universe, stage: int) -> None:
         """Go on in another version of the pack, or at another stage. Episodes continue if they fit the new rules."""
         lesson = at_stage(universe, stage)
-        settings, world = self._setup.tuning.settings(lesson), self.world()
+        settings, world = self._setup.tuning.settings(lesson, self.learner.settings.worlds), self.world()
         self.universe, self.lesson = universe, lesson
         continues = world.change_rules(settings.as_played(lesson))
         if not continues:

@@ -42,6 +42,7 @@ class Trainer:
         self._setup, self._archive, self._loop = setup, archive, loop
         stepping = None if loop.school or setup.algorithm in SEARCHING else stepping_notice(loop.universe, setup.device)
         self._notices = [*notices, stepping] if stepping else notices
+        self._first_worlds = setup.tuning.settings(setup.tuning.first_pack).worlds
         self._unsaved = False
         """There is work to save, and no error or interrupt has left the state halfway through a change."""
 
@@ -240,16 +241,28 @@ class Trainer:
 
     def _keep_records(self) -> None:
         loop = self._loop
-        if loop.point_due:
+        if loop.point_due or (loop.growth_due and loop.journal.steps > loop.journal.steps_at_point):
             loop.catch_up()
             self._go_back_if_diverged()
             self._archive.add_point(loop)
             if loop.evaluator and loop.evaluator.steps == loop.journal.steps:
                 self.save()  # Only weights that were evaluated can be the best.
             self.force_stage(loop.stage_due())
-        is_at_milestone = bisect(MILESTONES, loop.journal.steps) > bisect(MILESTONES, self._archive.steps_at_save or 0)
-        if is_at_milestone or loop.journal.seconds - self._archive.seconds_at_save >= SECONDS_BETWEEN_CHECKPOINTS:
+        if self._is_save_due():
             self.save()
+        if loop.growth_due:
+            with self._changing():
+                self._loop = self._archive.grow(loop)
+
+    def _is_save_due(self) -> bool:
+        """A run whose worlds have grown has its milestones that much later. It also waits until its round is over,
+        and so leaves hundreds of megabytes out of the checkpoint."""
+        journal, learner = self._loop.journal, self._loop.learner
+        growth = max(1, learner.settings.worlds // self._first_worlds)
+        passed, saved = journal.steps // growth, (self._archive.steps_at_save or 0) // growth
+        is_at_milestone = bisect(MILESTONES, passed) > bisect(MILESTONES, saved)
+        is_due = is_at_milestone or journal.seconds - self._archive.seconds_at_save >= SECONDS_BETWEEN_CHECKPOINTS
+        return is_due and (growth == 1 or learner.is_between_rounds)
 
     def _go_back_if_diverged(self) -> None:
         if name := self._loop.non_finite():

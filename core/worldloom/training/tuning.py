@@ -28,16 +28,20 @@ class Tuning:
     first_pack: Universe
     first_settings: dict[str, Any]
 
-    def settings(self, universe: Universe) -> LearnerSettings:
+    def settings(self, universe: Universe, worlds: int | None = None) -> LearnerSettings:
+        """`worlds` is how many there are by now, if they have grown."""
         kind, packs = self.learner.settings_type, [self.first_pack, universe]
         before, after = (kind.for_pack(pack).model_dump() for pack in packs) if packs[0] is not universe else ({}, {})
         if "horizon" in before and universe.brain.ppo.horizon == self.first_pack.brain.ppo.horizon:
             after["horizon"] = before["horizon"]  # its default follows the batch, but a run keeps its own
+        if before.get("batch_size") != after.get("batch_size"):
+            before["most_worlds"], after["most_worlds"] = None, 0  # an edited batch is as large as it says
         try:
             first = kind.model_validate(self.first_settings).model_dump()  # An older run lacks the newer settings.
-            return kind.model_validate(_overlay(first, before, after))
+            settings = kind.model_validate(_overlay(first, before, after))
         except ValidationError as error:
             raise WorldloomError("the settings in the run's run.json are damaged") from error
+        return settings.grown(worlds) if worlds else settings
 
     def unchangeable(self, universe: Universe) -> list[str]:
         """What the universe asks for that a running learner cannot take on, in phrases."""

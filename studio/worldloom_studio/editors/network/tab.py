@@ -42,7 +42,7 @@ class NetworkEditor(Editor):
             title: Repeater(lambda _: GroupView(self), two_columns())
             for title in ("Layers", "Optimiser", "Learning", "Pace")
         }
-        self._on_gpu = remark("On a GPU, the default worlds, batch and replay are larger.")
+        self._on_gpu = remark("On a GPU, the default worlds and batch grow as a run goes on.")
         below: dict[str, list[QWidget]] = {
             "Optimiser": [self.rate],
             "Pace": [self._on_gpu],

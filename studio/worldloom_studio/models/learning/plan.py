@@ -50,7 +50,7 @@ def outlook_for(universe: Universe) -> Outlook:
             refusals[name] = str(error)
     if settings := able.get(learner):
         try:
-            grows = can_step_on_gpu(universe) and settings.as_asked(universe, on_gpu=True) != settings
+            grows = can_step_on_gpu(universe) and bool(settings.as_asked(universe, on_gpu=True).most_worlds)
             anatomy = Anatomy.planned(
                 universe, settings.network, critic=settings.has_critic, lookahead=settings.lookahead(universe)
             )
