@@ -17,7 +17,7 @@ INTRODUCTION = """\
 `PACK` is a folder, the name of a bundled universe, `gym:<id>`, or a run, which stands for the pack that it last \
 trained on. With `--json` a command prints one JSON document on standard output, and all else on standard error. \
 The exit status is 0 when done, 1 for a problem in the input or the run, and 2 for bad usage. \
-`worldloom --version` gives the versions and devices that a bug report needs.
+`worldloom --version` gives the versions and devices, and `worldloom check` all that a bug report needs.
 """
 
 

@@ -36,6 +36,7 @@ COMMANDS = {
     "export",
     "runs",
     "bench",
+    "check",
 }
 
 

@@ -6,6 +6,10 @@ import sys
 from pathlib import Path
 
 import pytest
+import typer.main
+from worldloom_launcher.commands import COMMANDS
+
+from worldloom_studio.cli import app
 
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="other systems always have a display")
 
@@ -81,3 +85,7 @@ def test_a_named_test_is_run_alone(checkout):
     checkout.launch("test", "../my checkout/tests/test_a.py::test_b")
 
     assert checkout.calls("pytest") == [["../my checkout/tests/test_a.py::test_b"]]
+
+
+def test_the_launcher_knows_every_command_from_a_pack():
+    assert set(typer.main.get_command(app).commands) == {*COMMANDS, "open"}

@@ -15,6 +15,7 @@ from worldloom.universe.diagnostics import closest
 from worldloom_studio.cli import (
     archives,
     bench,
+    check,
     clip,
     doctor,
     elo,
@@ -112,3 +113,4 @@ app.command("elo")(elo.elo)
 app.command("export")(export.export)
 app.add_typer(runs.app, name="runs")
 app.command("bench")(bench.bench)
+app.command("check")(check.check)

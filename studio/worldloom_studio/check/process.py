@@ -1,0 +1,86 @@
+"""Run checks in another process, so that one which crashes, hangs or ruins its CUDA context does not stop the rest."""
+
+import json
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+from collections.abc import Generator, Sequence
+from contextlib import closing, suppress
+
+import psutil
+
+from worldloom_studio.check import CheckResult
+
+SECONDS_FOR_ALL = 280.0
+SECONDS_FOR_EACH = 150.0
+"""The first time on a machine, a check may have to compile a kernel."""
+
+_AGAIN = "Kernels that were compiled by then are kept, so a second try may get further."
+
+
+def run_checks(device: str, names: Sequence[str]) -> Generator[CheckResult, None, None]:
+    """Yields a result for each name, in order. Closing the generator ends the process and removes all that it wrote."""
+    waiting, deadline = list(names), time.monotonic() + SECONDS_FOR_ALL
+    while waiting and time.monotonic() < deadline:
+        with closing(_until_one_fails(device, tuple(waiting), deadline)) as results:
+            for result in results:
+                del waiting[0]
+                yield result
+    for _ in waiting:
+        yield CheckResult("failed", f"no time was left for it. {_AGAIN}")
+
+
+def _until_one_fails(device: str, names: Sequence[str], deadline: float) -> Generator[CheckResult, None, None]:
+    with (
+        tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch,
+        tempfile.TemporaryFile("w+", errors="replace") as log,
+        subprocess.Popen(
+            [sys.executable, "-P", "-m", "worldloom_studio.check", device, scratch, *names],
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=log,
+            text=True,
+        ) as process,
+    ):
+        try:
+            for _ in names:
+                result = _next_result(process, min(SECONDS_FOR_EACH, deadline - time.monotonic()))
+                if result is None:
+                    status = process.wait()
+                    log.seek(0)
+                    last_words = log.read().strip().splitlines()[-1:]
+                    result = CheckResult("failed", ": ".join([f"its process ended with status {status}", *last_words]))
+                yield result
+                if result.status == "failed":
+                    return
+        finally:
+            _kill(process)
+
+
+def _next_result(process: subprocess.Popen[str], seconds: float) -> CheckResult | None:
+    """None if the process died by itself."""
+    is_late = threading.Event()
+
+    def give_up() -> None:
+        is_late.set()
+        _kill(process)
+
+    assert process.stdout
+    (timer := threading.Timer(seconds, give_up)).start()
+    try:
+        line = process.stdout.readline()
+    finally:
+        timer.cancel()
+    if is_late.is_set():
+        return CheckResult("failed", f"it was stopped after {seconds:.0f} s. {_AGAIN}")
+    return CheckResult(**json.loads(line)) if line.endswith("\n") else None
+
+
+def _kill(process: subprocess.Popen[str]) -> None:
+    """Together with any process in which it is building the CUDA kernel."""
+    with suppress(psutil.Error):
+        for child in psutil.Process(process.pid).children(recursive=True) if process.poll() is None else ():
+            child.kill()
+    process.kill()

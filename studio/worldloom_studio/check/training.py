@@ -1,0 +1,90 @@
+"""The checks that train. Each raises WorldloomError at the first thing that is amiss."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import torch
+from torch import Tensor
+
+from worldloom.errors import WorldloomError
+from worldloom.runs.offsets import with_offsets
+from worldloom.training import Budget, Trainer, evaluate, random_policy
+from worldloom.universe import load
+from worldloom_studio.check import CheckResult
+
+STRETCH_SECONDS = 1.0
+MOST_STRETCHES = 30
+"""Counting these, and not seconds, keeps the time that a kernel takes to compile from counting against a learner."""
+
+_BETTER_THAN_RANDOM = 2
+"""A policy has learned once it survives this many times as long as a random one."""
+_EPISODES = 32
+_SMALL = ("training.population.num_agents=16", "training.training.batch_size=64")
+_STEPS_ON_EACH_DEVICE = 2048
+
+
+def train_briefly(
+    device: str,
+    folder: Path,
+    *,
+    pack: str,
+    algorithm: str,
+    overrides: Sequence[str] = (),
+    teacher: bool = False,
+    must_learn: bool = False,
+) -> CheckResult:
+    """At the learner's defaults for that device, until two stretches have changed the weights and any goal is met."""
+    universe = load(pack, [f"brain.algorithm={algorithm}", *overrides])
+    universe = with_offsets(universe) if teacher else universe  # or the trainer would, with a notice
+    luck = evaluate(universe, random_policy(universe), _EPISODES).mean_length if must_learn else 0
+    with Trainer.start(universe, folder, device=device, teacher=teacher) as trainer:
+        warm, problem = None, "the weights did not change"
+        for _ in range(MOST_STRETCHES):
+            if not _updates(trainer, Budget(seconds=trainer.progress.seconds + STRETCH_SECONDS), device):
+                continue
+            now = trainer.progress
+            if warm is None or now.steps == warm.steps:
+                warm = now
+                continue
+            speed, where = (now.steps - warm.steps) / (now.seconds - warm.seconds), pack.removeprefix("gym:")
+            if not must_learn:
+                return CheckResult("passed", f"made finite updates on {where}", speed)
+            survival = evaluate(universe, trainer.policy(), _EPISODES).mean_length
+            outcome = f"{where}: survives {survival:.0f} steps, and {luck:.0f} at random"
+            if survival >= _BETTER_THAN_RANDOM * luck:
+                return CheckResult("passed", f"learned {outcome}", speed)
+            problem = f"it did not learn {outcome}"
+        raise WorldloomError(f"after {trainer.progress.steps:,} steps in {trainer.progress.seconds:.0f} s, {problem}")
+
+
+def move_checkpoints(device: str, folder: Path) -> CheckResult:
+    for algorithm in ("ppo", "dqn"):
+        universe, run, saved = load("village", [f"brain.algorithm={algorithm}", *_SMALL]), folder / algorithm, None
+        for turn, where in enumerate((device, "cpu", device), 1):
+            trainer = Trainer.resume(run, device=where) if turn > 1 else Trainer.start(universe, run, device=where)
+            with trainer:
+                if saved is not None and not torch.equal(saved, _weights(trainer)):
+                    raise WorldloomError(f"resumed on {where}, {algorithm} had other weights than it had saved")
+                if not _updates(trainer, Budget(steps=turn * _STEPS_ON_EACH_DEVICE), where):
+                    raise WorldloomError(f"on {where}, the weights of {algorithm} did not change")
+                saved = _weights(trainer)
+    route = "were saved and resumed" if device == "cpu" else f"moved from {device} to the CPU and back"
+    return CheckResult("passed", f"PPO and DQN {route}")
+
+
+def _updates(trainer: Trainer, budget: Budget, device: str) -> bool:
+    """Train up to a budget, and say whether the weights changed. Any notice tells of a fallback, so it raises."""
+    before = _weights(trainer)
+    while not trainer.has_spent(budget):
+        next(trainer)
+    if notices := trainer.take_notices():
+        raise WorldloomError(" ".join(notices))
+    if trainer.progress.device != device:
+        raise WorldloomError(f"it trained on {trainer.progress.device}")
+    if not (after := _weights(trainer)).isfinite().all():
+        raise WorldloomError("the weights are no longer finite")
+    return not torch.equal(before, after)
+
+
+def _weights(trainer: Trainer) -> Tensor:
+    return torch.nn.utils.parameters_to_vector(trainer.policy().network.parameters())
