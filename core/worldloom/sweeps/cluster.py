@@ -2,6 +2,7 @@
 
 import io
 import logging
+import math
 import os
 import socket
 import tempfile
@@ -14,7 +15,9 @@ from zipfile import ZipFile
 
 import worldloom
 from worldloom.errors import WorldloomError
+from worldloom.sweeps.devices import RUNS_PER_GPU
 from worldloom.sweeps.legs import Leg, Outcome, WorkerLost, run_leg
+from worldloom.sweeps.plan import Device
 from worldloom.sweeps.swapping import swapped_in
 
 LOCAL = "local"
@@ -24,13 +27,26 @@ SECONDS_AWAY = 120.0
 _GLANCE_SECONDS = 0.2
 _SECONDS_TO_ANSWER = 10
 _OWN_STORE_BYTES = 2**30
+_GPU_PARTS = 10_000
+"""Ray counts in these. A share is rounded down, or the last task would not fit."""
 
 
 class RayCrew:
-    def __init__(self, address: str, size: int | None) -> None:
+    """Each task reserves a CPU and, on CUDA, an even share of the cluster's GPUs."""
+
+    def __init__(self, address: str, size: int | None, device: Device | None = None) -> None:
         self._ray = ray = _connect(address, size)
-        self.size: int = size or int(ray.cluster_resources().get("CPU", 0)) or 1
-        self._task = ray.remote(num_cpus=1, max_retries=0)(_train_away)
+        resources = ray.cluster_resources()
+        cpus, gpus = int(resources.get("CPU", 0)) or 1, int(resources.get("GPU", 0)) if device == "cuda" else 0
+        if device == "cuda" and not gpus:  # Its tasks would wait for ever.
+            ray.shutdown()
+            raise WorldloomError(
+                f"the sweep's runs are to train on cuda, but the Ray cluster at {address} has no GPU\n"
+                "hint: add a machine that has one, or start a sweep with --device cpu"
+            )
+        self.size: int = size or min(cpus, RUNS_PER_GPU * gpus or cpus)
+        share = _GPU_PARTS // math.ceil(self.size / gpus) / _GPU_PARTS if gpus else 0
+        self._task = ray.remote(num_cpus=1, num_gpus=share, max_retries=0)(_train_away)
         self._dismissed = threading.Event()
         self._calls = threading.Semaphore(self.size)
 

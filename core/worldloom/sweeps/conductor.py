@@ -11,13 +11,14 @@ from worldloom.errors import WorldloomError
 from worldloom.runs.lock import locked
 from worldloom.sweeps import population
 from worldloom.sweeps.cluster import RayCrew
+from worldloom.sweeps.devices import require_device, settled_device
 from worldloom.sweeps.folder import Sweep
 from worldloom.sweeps.legs import Leg, Outcome, WorkerLost
 from worldloom.sweeps.local import LocalCrew
-from worldloom.sweeps.plan import Member
+from worldloom.sweeps.plan import DEVICE_ADDRESS, Member
 from worldloom.sweeps.results import write_results
 from worldloom.sweeps.swapping import finish_swap
-from worldloom.universe import load
+from worldloom.universe import Universe, load
 
 MOST_TRIES = 3
 """Of one leg, whose workers keep dying."""
@@ -45,7 +46,7 @@ def conduct(path: Path, *, ray: str | None = None, workers: int | None = None) -
     with ExitStack() as stack:
         stack.enter_context(locked(path))
         sweep = Sweep.open(path)
-        if load(sweep.pack).hash != sweep.pack_hash:
+        if (universe := load(sweep.pack)).hash != sweep.pack_hash:
             raise WorldloomError(
                 f"{sweep.pack_folder} has been changed since the sweep began, so its runs would not compare. "
                 "Put it back, or start another sweep."
@@ -56,7 +57,11 @@ def conduct(path: Path, *, ray: str | None = None, workers: int | None = None) -
                 member.scores, member.error = member.scores[:-1], ""
         yield sweep
         if not sweep.is_finished:
-            crew: Crew = RayCrew(ray, workers) if ray else LocalCrew(workers)
+            _settle_device_of_older(sweep, universe)
+            device = sweep.plan.device
+            if not ray:
+                require_device(universe, device)
+            crew: Crew = RayCrew(ray, workers, device) if ray else LocalCrew(workers, device)
             threads = stack.enter_context(ThreadPoolExecutor(crew.size))
             stack.callback(crew.dismiss)
         while not sweep.is_finished:
@@ -66,6 +71,14 @@ def conduct(path: Path, *, ray: str | None = None, workers: int | None = None) -
                 population.select(sweep)
         write_results(sweep)
     yield sweep
+
+
+def _settle_device_of_older(sweep: Sweep, universe: Universe) -> None:
+    """A sweep that was planned before plans had a device gets one now, unless the device is what it varies."""
+    plan = sweep.plan
+    if plan.device is None and all(axis.address != DEVICE_ADDRESS for axis in plan.axes):
+        sweep.plan = plan.model_copy(update={"device": settled_device(universe, plan)})
+        sweep.save()
 
 
 def _round(sweep: Sweep, crew: Crew, threads: ThreadPoolExecutor) -> Generator[Sweep, None, None]:

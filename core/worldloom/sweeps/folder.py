@@ -15,9 +15,10 @@ from worldloom.runs.checkpoints import list_checkpoints
 from worldloom.runs.lock import is_locked
 from worldloom.runs.records import Record, explained
 from worldloom.runs.run import CHECKPOINTS
+from worldloom.sweeps.devices import require_device, settled_device
 from worldloom.sweeps.plan import Member, Plan
 from worldloom.sweeps.vetting import vet
-from worldloom.universe import PackSource, Universe, read_pack
+from worldloom.universe import PackSource, Universe, load, read_pack
 from worldloom.universe.archive import new_folder
 
 USUAL_SECONDS = 20.0
@@ -39,6 +40,7 @@ class _State(Record):
         """Whether its parts agree. Otherwise the conductor might replace runs that it should not."""
         return (
             bool(self.members)
+            and self.plan.device != "auto"
             and 0 <= self.selections < self.plan.legs
             and len({member.name for member in self.members}) == len(self.members)
             and all(
@@ -86,20 +88,29 @@ class Sweep:
         return cls(folder, state.pack, state.pack_hash, state.plan, state.members, state.selections)
 
     @classmethod
-    def create(cls, path: str | PathLike[str], universe: Universe, plan: Plan) -> Self:
-        """In a folder that is new or empty, or that holds this very sweep, which is then opened."""
+    def create(cls, path: str | PathLike[str], universe: Universe, plan: Plan, *, for_cluster: bool = False) -> Self:
+        """In a folder that is new or empty, or that holds this very sweep, which is then opened.
+
+        Unless it is `for_cluster`, this machine must have the plan's device.
+        """
         folder = Path(path).expanduser().resolve()
         if not (plan.steps or plan.seconds or plan.episodes):
             episodes = universe.training.training.max_episodes
             plan = plan.model_copy(update={"episodes": episodes} if episodes else {"seconds": USUAL_SECONDS})
         if is_sweep(folder):
-            if ((sweep := cls.open(folder)).pack_hash, sweep.plan.model_dump()) != (universe.hash, plan.model_dump()):
+            sweep, left_open = cls.open(folder), {"device"} if plan.device in (None, "auto") else set()
+            stored, asked = (each.model_dump(exclude=left_open) for each in (sweep.plan, plan))
+            if (sweep.pack_hash, stored) != (universe.hash, asked):
                 raise WorldloomError(
                     f"{folder} holds another sweep. Choose a new folder, or continue that one with --resume."
                 )
             return sweep
         members = plan.members(_stem(universe.name))
         vet(universe, plan, members)
+        first = load(universe.source, plan.overrides(members[0].values))
+        plan = plan.model_copy(update={"device": settled_device(first, plan)})
+        if not for_cluster:
+            require_device(first, plan.device)
         with explained(f"start a sweep in {folder}"), new_folder(folder) as draft:
             sweep = cls(draft, universe.name, universe.hash, plan, members)
             universe.source.write(sweep.pack_folder)

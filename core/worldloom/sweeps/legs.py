@@ -13,6 +13,7 @@ from worldloom.errors import WorldloomError
 from worldloom.runs.checkpoints import list_checkpoints
 from worldloom.runs.lock import is_locked
 from worldloom.runs.run import CHECKPOINTS
+from worldloom.sweeps.devices import require_device
 from worldloom.sweeps.plan import Plan
 from worldloom.universe import PackSource, lesson_of, load
 
@@ -70,12 +71,15 @@ def _trainer(leg: Leg, folder: Path) -> "Trainer":
 
     plan, overrides = leg.plan, leg.plan.overrides(leg.values)
     universe, deadline = load(leg.pack, overrides), time.monotonic() + _SECONDS_FOR_A_PREDECESSOR
+    require_device(universe, plan.device)
     while is_locked(folder) and time.monotonic() < deadline:
         time.sleep(0.1)
     if not list_checkpoints(folder / CHECKPOINTS):
         overridden = Overridden(leg.pack, overrides) if overrides else None
-        return Trainer.start(universe, folder, plan.algo, leg.seed, overridden=overridden, teacher=plan.teacher)
-    trainer = Trainer.resume(folder)
+        return Trainer.start(
+            universe, folder, plan.algo, leg.seed, device=plan.device, overridden=overridden, teacher=plan.teacher
+        )
+    trainer = Trainer.resume(folder, device=plan.device)
     try:
         trainer.apply(universe)
     except WorldloomError:

@@ -1,24 +1,35 @@
 """Workers as processes on this machine, which train each run where it lies."""
 
 import json
+import os
 import subprocess
 import sys
 import tempfile
 import threading
+from collections import Counter
 from contextlib import suppress
 from pathlib import Path
 
 import psutil
 
+from worldloom.sweeps.devices import RUNS_PER_GPU
 from worldloom.sweeps.legs import Leg, Outcome, WorkerLost
+from worldloom.sweeps.plan import Device
 
 _SECONDS_TO_SAVE = 15
+_VISIBLE = "CUDA_VISIBLE_DEVICES"
+_BYTES_PER_RUN = 3 * 2**30
+"""Of a GPU's memory: a process's CUDA context, and a learner at its defaults."""
 
 
 class LocalCrew:
-    def __init__(self, size: int | None) -> None:
-        usable = len(psutil.Process().cpu_affinity()) if sys.platform != "darwin" else psutil.cpu_count()
-        self.size: int = size or usable or 1
+    """By default it has a worker for each core, or as many as the GPUs have room for if that is fewer."""
+
+    def __init__(self, size: int | None, device: Device | None = None) -> None:
+        cores = (len(psutil.Process().cpu_affinity()) if sys.platform != "darwin" else psutil.cpu_count()) or 1
+        self._room = _room_on_gpus() if device == "cuda" else {}
+        room = RUNS_PER_GPU if device == "mps" else sum(self._room.values()) or cores
+        self.size: int = size or min(cores, room)
         self._all: list[_Worker] = []
         self._idle: list[_Worker] = []
         self._is_dismissed, self._lock = False, threading.Lock()
@@ -28,7 +39,7 @@ class LocalCrew:
             if self._is_dismissed:
                 return Outcome()
             if not self._idle:
-                self._all.append(hired := _Worker())
+                self._all.append(hired := _Worker(self._least_busy_gpu()))
                 self._idle.append(hired)
             worker = self._idle.pop()
         outcome = worker.run(leg, folder)
@@ -43,11 +54,27 @@ class LocalCrew:
         for worker in self._all:
             worker.bury()
 
+    def _least_busy_gpu(self) -> str | None:
+        workers = Counter(worker.gpu for worker in self._all if worker.is_alive)
+        return min(self._room, key=lambda gpu: workers[gpu] / self._room[gpu], default=None)
+
+
+def _room_on_gpus() -> dict[str, int]:
+    """How many runs each GPU should take at once, by the name that CUDA_VISIBLE_DEVICES knows it by."""
+    import torch
+
+    indices = range(torch.cuda.device_count())
+    names = os.environ[_VISIBLE].replace(" ", "").split(",") if _VISIBLE in os.environ else map(str, indices)
+    fitting = (torch.cuda.get_device_properties(index).total_memory // _BYTES_PER_RUN for index in indices)
+    return {name: max(1, min(RUNS_PER_GPU, runs)) for name, runs in zip(names, fitting, strict=False)}
+
 
 class _Worker:
     """It serves many legs, since importing torch takes longer than a short one."""
 
-    def __init__(self) -> None:
+    def __init__(self, gpu: str | None) -> None:
+        """It sees only `gpu`, if that is given."""
+        self.gpu = gpu
         self._log = tempfile.TemporaryFile("w+", errors="replace")  # noqa: SIM115
         self._process = subprocess.Popen(
             [sys.executable, "-P", "-m", "worldloom.sweeps.worker"],
@@ -55,8 +82,13 @@ class _Worker:
             stdout=subprocess.PIPE,
             stderr=self._log,
             text=True,
+            env=None if gpu is None else os.environ | {_VISIBLE: gpu},
             start_new_session=True,  # Ctrl-C is for the conductor, which then lets each worker save.
         )
+
+    @property
+    def is_alive(self) -> bool:
+        return self._process.poll() is None
 
     def run(self, leg: Leg, folder: Path) -> Outcome:
         orders, answers = self._process.stdin, self._process.stdout

@@ -13,6 +13,8 @@ from worldloom.sweeps.axes import Axis, Choices, parse_axis
 
 Score = Literal["return", "survival", "success"]
 SCORES: tuple[Score, ...] = get_args(Score)
+Device = Literal["auto", "cpu", "cuda", "mps"]
+DEVICE_ADDRESS = "training.training.device"
 MOST_RUNS = 1000
 
 
@@ -28,6 +30,8 @@ class Plan(BaseModel):
     """With these, the samples are a population, whose weak runs copy strong ones between rounds."""
     algo: str | None = None
     teacher: bool = False
+    device: Device | None = None
+    """Of every run. Making a sweep settles None and auto, so a stored plan has None only if it predates this field."""
     steps: int | None = None
     seconds: float | None = None
     episodes: int | None = None

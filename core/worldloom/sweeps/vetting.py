@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from worldloom.errors import WorldloomError
-from worldloom.sweeps.plan import Member, Plan
+from worldloom.sweeps.plan import DEVICE_ADDRESS, Member, Plan
 from worldloom.universe import PackError, Universe, load
 from worldloom.universe.findings import Findings
 from worldloom.universe.parse import parse
@@ -38,6 +38,8 @@ def _refusing_idle_axes(plan: Plan, variants: Iterator[Universe]) -> Iterator[Un
         raise WorldloomError(f"{LEARNER} cannot vary while every run is to use {learner_title(algo)}")
     if _BUDGET in idle:
         raise WorldloomError(f"{_BUDGET} cannot vary, as the runs of a sweep share one budget")
+    if DEVICE_ADDRESS in idle:
+        raise WorldloomError(f"{DEVICE_ADDRESS} cannot vary, as the runs of a sweep share one kind of device")
     for variant in variants:
         if idle:
             pack = parse(Findings(variant.source))

@@ -42,9 +42,15 @@ def sweep(
     algo: Annotated[str | None, typer.Option(help="The learner. By default the pack decides.")] = None,
     teacher: Annotated[bool | None, typer.Option("--teacher", help="Imitate the planner first.")] = None,
     seed: Annotated[int | None, typer.Option(min=0, help="The first seed, which also draws the settings.")] = None,
+    device: Annotated[
+        Literal["auto", "cpu", "cuda", "mps"] | None,
+        typer.Option(help="Of every run. By default the CPU, unless the pack names a device."),
+    ] = None,
     overrides: SetOption = None,
     resume: Annotated[Path | None, typer.Option(metavar="DIR", help="Continue a sweep, or show its results.")] = None,
-    workers: Annotated[int | None, typer.Option(min=1, max=1000, help="Runs at once. By default, one a core.")] = None,
+    workers: Annotated[
+        int | None, typer.Option(min=1, max=1000, help="Runs at once. By default one a core, and at most four a GPU.")
+    ] = None,
     ray: Annotated[
         str | None, typer.Option(metavar="ADDRESS", help="Train on a Ray cluster; local starts one here.")
     ] = None,
@@ -59,6 +65,7 @@ def sweep(
         "rounds": population and (rounds or 5),
         "algo": algo,
         "teacher": teacher,
+        "device": device,
         "steps": steps,
         "seconds": seconds,
         "score": score,
@@ -83,7 +90,12 @@ def sweep(
         opened = Sweep.open(resume)
     else:
         universe = load_pack(pack or "", overrides)
-        opened = Sweep.create(folder or fresh_run_path("sweeps", universe), universe, Plan.model_validate(wishes))
+        folder, plan = folder or fresh_run_path("sweeps", universe), Plan.model_validate(wishes)
+        opened = Sweep.create(folder, universe, plan, for_cluster=bool(ray))
+        named = universe.training.training.device
+        if not device and named in ("cuda", "mps") and opened.plan.device == "cpu":
+            err.print(f"The pack names the device {named}, but the runs train on the CPU.")
+            err.print(f"`worldloom check --device {named}` tests that device.", style="dim")
     is_interrupted = not _attend(opened, ray, workers)
     _report(opened := Sweep.open(opened.path), as_json=as_json)
     if is_interrupted or any(member.error for member in opened.members):
@@ -158,5 +170,6 @@ def _facts(opened: "Sweep") -> dict[str, Any]:
         "finished": opened.is_finished,
         "runs": [str(opened.folder_of(member)) for member in opened.members if opened.run_of(member)],
         "score": opened.plan.score,
+        "device": opened.plan.device,
         "settings": settings,
     }

@@ -28,7 +28,12 @@ def start():
 
     def sweep(*arguments):
         command = [sys.executable, "-m", "worldloom_studio.cli", "sweep", *map(str, arguments)]
-        started.append(subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True))
+        # A shell that runs the tests in the background hands down an ignored SIGINT. A handler is never handed down.
+        usual = signal.signal(signal.SIGINT, signal.default_int_handler)
+        try:
+            started.append(subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True))
+        finally:
+            signal.signal(signal.SIGINT, usual)
         return started[-1]
 
     yield sweep
@@ -78,6 +83,27 @@ def test_a_grid_gives_ordinary_runs_a_table_and_curves(cli, tmp_path):
     scores, curves = (list(csv.DictReader((tmp_path / "s" / name).open())) for name in ("results.csv", "curves.csv"))
     assert float(scores[1]["return"]) == second["score"]
     assert any(float(point["low"]) < float(point["mean"]) < float(point["high"]) for point in curves)
+
+
+@pytest.mark.gpu
+def test_two_workers_share_a_gpu(gpu, cli, tmp_path):
+    command = ("sweep", "village", "--seeds=2", "--steps=4096", f"--set={SMALL[0]}", "--out", tmp_path / "s")
+    report = json.loads(cli(*command, f"--device={gpu.type}", "--workers=2", "--scored-episodes=8", "--json").stdout)
+
+    first, second = (Run.open(run).manifest for run in report["runs"])
+    assert (report["finished"], report["device"], first.device, second.device) == (True, *[gpu.type] * 3)
+    assert first.settings == second.settings
+
+
+def test_an_absent_device_is_refused_if_asked_for_and_passed_over_if_the_pack_names_it(cli, tmp_path, monkeypatch):
+    monkeypatch.setattr("worldloom.training.available_devices", lambda: ("cpu",))
+    command = ("sweep", POLE, "--steps=1", "--out", tmp_path / "s", *QUICK)
+    assert "cannot use" in cli(*command, "--device=cuda", status=1).stderr
+
+    result = cli(*command, "--set=training.training.device=cuda")
+
+    assert "The pack names the device cuda, but the runs train on the CPU." in result.stderr
+    assert json.loads(result.stdout)["device"] == "cpu"
 
 
 def test_a_sweep_outlives_a_killed_worker_and_its_own_interruption(cli, start, tmp_path):
@@ -134,7 +160,13 @@ def test_a_cluster_that_is_not_there_is_reported_at_once(cli, tmp_path, monkeypa
 
 @pytest.mark.parametrize(
     "arguments",
-    [(), ("village", "--resume=s"), ("village", "--steps=1", "--seconds=1"), ("village", "--rounds=3")],
+    [
+        (),
+        ("village", "--resume=s"),
+        ("--resume=s", "--device=cpu"),
+        ("village", "--steps=1", "--seconds=1"),
+        ("village", "--rounds=3"),
+    ],
 )
 def test_options_that_do_not_go_together(cli, arguments):
     assert "Invalid value" in cli("sweep", *arguments, status=2).stderr

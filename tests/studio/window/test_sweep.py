@@ -31,12 +31,27 @@ def test_a_sweep_is_planned_run_and_opened(open_window, qtbot):
     user.click("Continue", tool)
     qtbot.waitUntil(lambda: tool.status.text().startswith("Done"), timeout=120_000)
 
+    assert tool.model.reading.sweep.plan.device == "cpu"
     table = tool.table
     assert [table.topLevelItem(row).text(1) for row in range(2)] == ["0.01", "0.1"]
     assert [len(line.curves) for line in tool.chart.plot.chart.lines] == [2, 2]
     table.setCurrentIndex(table.model().index(1, 4))
     qtbot.keyClick(table, Qt.Key.Key_Return)
     assert user.studio.run.name == "village-1-seed-1"
+
+
+def test_a_device_that_this_machine_lacks_is_refused_in_the_form(open_window, monkeypatch):
+    monkeypatch.setattr("worldloom.training.available_devices", lambda: ("cpu",))
+    user = open_window("village")
+    user.window.commands.sweep.trigger()
+    tool = user.window.findChild(SweepTool)
+    assert tool.form.plan().device is None
+
+    user.choose("Train on", "CUDA")
+    user.click("Start", tool)
+
+    user.until(lambda: "are to train on cuda" in tool.verdict.text())
+    assert tool.model.reading is None
 
 
 def test_about_has_what_a_bug_report_needs(open_window, cli):

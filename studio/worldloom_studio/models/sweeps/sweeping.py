@@ -90,7 +90,7 @@ class Sweeping:
 
 
 def _start(folder: Path, universe: Universe, plan: Plan, ray: str) -> Generator[Reading, None, None]:
-    yield from _conduct(Sweep.create(folder, universe, plan).path, ray)
+    yield from _conduct(Sweep.create(folder, universe, plan, for_cluster=bool(ray)).path, ray)
 
 
 def _conduct(folder: Path, ray: str) -> Generator[Reading, None, None]:

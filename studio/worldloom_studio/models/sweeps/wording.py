@@ -9,12 +9,13 @@ MOST_SEED_COLUMNS = 20
 
 
 def outline(sweep: Sweep) -> str:
-    """Such as "village: 6 runs of 200k steps"."""
+    """Such as "village: 6 runs of 200k steps on the CPU"."""
     plan = sweep.plan
     budget = duration(plan.seconds) if plan.seconds else f"{compact(plan.steps or plan.episodes or 0)} "
     unit = "" if plan.seconds else "steps" if plan.steps else "episodes"
+    device = " on the CPU" if plan.device == "cpu" else f" on {plan.device.upper()}" if plan.device else ""
     rounds = f" as a population, over {plan.rounds} rounds" if plan.rounds else ""
-    return f"{sweep.pack_name}: {counted(len(sweep.members), 'run')} of {budget}{unit}{rounds}"
+    return f"{sweep.pack_name}: {counted(len(sweep.members), 'run')} of {budget}{unit}{device}{rounds}"
 
 
 def standing(sweep: Sweep) -> str:

@@ -1,5 +1,6 @@
 """The form in which a sweep is planned."""
 
+import sys
 from functools import partial
 from importlib.util import find_spec
 
@@ -19,6 +20,10 @@ from worldloom_studio.style import restyle_all
 
 _MODES = {"grid": "Every combination", "random": "At random", "population": "As a population"}
 _UNITS = {"seconds": "seconds", "steps": "steps"}
+_OF_THE_PACK = "pack"
+_DEVICES = {_OF_THE_PACK: "CPU, or as the pack says", "cpu": "CPU", "cuda": "CUDA"}
+"""CUDA is offered on any machine, since a cluster may have it."""
+_APPLE_GPU = {"mps": "MPS"} if sys.platform == "darwin" else {}
 _USUAL_BUDGETS = {"seconds": 10, "steps": 500_000}
 
 
@@ -46,18 +51,20 @@ class SweepForm(QWidget):
         super().__init__()
         self._studio = studio
         self.axes: list[AxisRow] = []
-        self._chosen = {"Search": "grid", "Budget in": "seconds", "Rank by": "return"}
+        self._chosen = {"Search": "grid", "Budget in": "seconds", "Rank by": "return", "Train on": _OF_THE_PACK}
         self.add, self.chooser = Button("Vary a value…", "plus"), Chooser(self, "Find a value of the pack")
         self.add.clicked.connect(self._offer)
         self.chooser.picked.connect(self.vary)
         self.mode, self.unit = self._picker("Search", _MODES), self._picker("Budget in", _UNITS)
         self.score = self._picker("Rank by", {score: score.capitalize() for score in SCORES})
+        self.device = self._picker("Train on", _DEVICES | _APPLE_GPU)
+        self.device.setToolTip("The device of every run. Many small runs side by side are faster on the CPU.")
         self.samples, self.seeds = self._number("Draws", 8, MOST_RUNS), self._number("Seeds", 3, MOST_RUNS)
         self.rounds = self._number("Rounds", 5, 1000)
         self.rounds.setMinimum(2)
         self.budget = self._number("Budget of each run", _USUAL_BUDGETS["seconds"], 2**31 - 1)
         self.unit.picked.connect(lambda unit: self.budget.setValue(_USUAL_BUDGETS[unit]))
-        self.ray = QLineEdit(placeholderText="none: this machine's cores")
+        self.ray = QLineEdit(placeholderText="none: this machine")
         self.ray.setAccessibleName("Ray address")
         self.ray.setMinimumHeight(28)
         self.ray.setEnabled(find_spec("ray") is not None)
@@ -69,6 +76,7 @@ class SweepForm(QWidget):
             self._rows.addRow(Label(field.accessibleName().partition(":")[0], "muted"), field)
         self._rows.addRow(Label("Each run", "muted"), row(self.budget, self.unit))
         self._rows.addRow(Label("Rank by", "muted"), self.score)
+        self._rows.addRow(Label("Train on", "muted"), self.device)
         self._rows.addRow(Label("Ray", "muted"), self.ray)
         self._axes = column(gap=6)
         layout = column(Label("VARY", "heading"), self.add, 10, Label("HOW", "heading"), None, margins=(0, 0, 8, 0))
@@ -78,7 +86,7 @@ class SweepForm(QWidget):
         self._show_mode()
 
     def plan(self) -> Plan:
-        mode, setup = self._chosen["Search"], self._studio.setup
+        mode, device, setup = self._chosen["Search"], self._chosen["Train on"], self._studio.setup
         return Plan.model_validate(
             {
                 "vary": [f"{axis.address}={axis.values.text()}" for axis in self.axes],
@@ -90,6 +98,7 @@ class SweepForm(QWidget):
                 "first_seed": setup.seed,
                 "algo": None if any(axis.address == LEARNER for axis in self.axes) else setup.algorithm,
                 "teacher": setup.teacher,
+                "device": None if device == _OF_THE_PACK else device,
             }
         )
 
