@@ -1,6 +1,8 @@
 """Decide what the launcher's arguments ask for, make ready what that needs, and start it."""
 
 import itertools
+import platform
+import sys
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -57,7 +59,7 @@ def _launch(environment: Environment, arguments: Sequence[str]) -> int:
     match arguments:
         case ["test", *pytest_arguments]:
             qt.require_libraries(qt.OFFSCREEN)
-            environment.prepare({"dev", "bench", "cluster"})
+            environment.prepare(extras_for_tests(sys.platform, platform.machine()))
             return run_checks(environment, pytest_arguments)
         case [] if qt.window_platform() is None:
             say(f"There is no display for the studio, so this trains {STARTER} briefly and films the result.")
@@ -67,11 +69,17 @@ def _launch(environment: Environment, arguments: Sequence[str]) -> int:
         case []:
             arguments = [STARTER]
 
-    if platform := _qt_platform_for(arguments):
-        qt.require_libraries(platform)
+    if qt_platform := _qt_platform_for(arguments):
+        qt.require_libraries(qt_platform)
     extras = {"bench": arguments[0] == "bench", "cluster": any(word.startswith("--ray") for word in arguments)}
     environment.prepare({extra for extra, is_needed in extras.items() if is_needed})
     return hand_over((environment.program("worldloom"), *arguments))
+
+
+def extras_for_tests(system: str, machine: str) -> set[str]:
+    """Where NVIDIA's compiler can be installed, the tests compile the CUDA kernel, which needs no GPU."""
+    has_compiler = system == "linux" and machine in ("x86_64", "aarch64")
+    return {"dev", "bench", "cluster"} | ({"cuda"} if has_compiler else set())
 
 
 def _qt_platform_for(arguments: Sequence[str]) -> str | None:

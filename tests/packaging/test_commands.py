@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 import typer.main
-from worldloom_launcher.commands import COMMANDS
+from worldloom_launcher.commands import COMMANDS, extras_for_tests
 
 from worldloom_studio.cli import app
 
@@ -76,6 +76,20 @@ def test_every_check_runs_although_one_fails(checkout):
     ((folder, parallel, *_, flag, word),) = checkout.calls("pytest")
     assert (folder, parallel, flag, word) == (str(checkout.folder / "tests"), "--numprocesses=auto", "-k", "ppo")
     assert result.stderr.endswith("Failed: mypy\n")
+
+
+@pytest.mark.parametrize(
+    ("system", "machine", "has_cuda"),
+    [
+        ("linux", "x86_64", True),
+        ("linux", "aarch64", True),
+        ("linux", "ppc64le", False),
+        ("darwin", "arm64", False),
+        ("win32", "AMD64", False),
+    ],
+)
+def test_the_tests_get_the_cuda_extra_on_linux_even_without_a_gpu(system, machine, has_cuda):
+    assert ("cuda" in extras_for_tests(system, machine)) == has_cuda
 
 
 def test_a_named_test_is_run_alone(checkout):

@@ -35,7 +35,8 @@ def test_extras_are_installed_when_first_needed_and_then_kept(checkout):
     for command in ("validate", "bench", "validate", "test", "bench", "validate"):
         checkout.launch(command)
 
-    assert checkout.installs() == [f".[{extras}gym,onnx,ragdoll]" for extras in ("", "bench,", "bench,cluster,dev,")]
+    for_tests = "bench,cluster,cuda,dev," if sys.platform == "linux" else "bench,cluster,dev,"
+    assert checkout.installs() == [f".[{extras}gym,onnx,ragdoll]" for extras in ("", "bench,", for_tests)]
     assert len(checkout.calls("ensurepip")) == 1
 
 
