@@ -6,6 +6,10 @@ import sys
 from pathlib import Path
 
 import pytest
+import typer.main
+from worldloom_launcher.commands import COMMANDS, extras_for_tests
+
+from worldloom_studio.cli import app
 
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="other systems always have a display")
 
@@ -74,6 +78,20 @@ def test_every_check_runs_although_one_fails(checkout):
     assert result.stderr.endswith("Failed: mypy\n")
 
 
+@pytest.mark.parametrize(
+    ("system", "machine", "has_cuda"),
+    [
+        ("linux", "x86_64", True),
+        ("linux", "aarch64", True),
+        ("linux", "ppc64le", False),
+        ("darwin", "arm64", False),
+        ("win32", "AMD64", False),
+    ],
+)
+def test_the_tests_get_the_cuda_extra_on_linux_even_without_a_gpu(system, machine, has_cuda):
+    assert ("cuda" in extras_for_tests(system, machine)) == has_cuda
+
+
 def test_a_named_test_is_run_alone(checkout):
     (checkout.folder / "tests").mkdir()
     (checkout.folder / "tests" / "test_a.py").touch()
@@ -81,3 +99,7 @@ def test_a_named_test_is_run_alone(checkout):
     checkout.launch("test", "../my checkout/tests/test_a.py::test_b")
 
     assert checkout.calls("pytest") == [["../my checkout/tests/test_a.py::test_b"]]
+
+
+def test_the_launcher_knows_every_command_from_a_pack():
+    assert set(typer.main.get_command(app).commands) == {*COMMANDS, "open"}
