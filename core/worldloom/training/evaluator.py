@@ -3,6 +3,7 @@
 Its training episodes say little: they explore, and in self-play somebody always wins.
 """
 
+import time
 from collections.abc import Callable, Generator, Iterable, Mapping
 
 from worldloom.agents import Policy
@@ -14,6 +15,8 @@ from worldloom.universe import Universe
 _GROWTH = 1.15
 _TRAINING_PER_MOVE = 4
 """The least steps of every training world for each move of the last evaluation, which bounds its share of the time."""
+_TRAINING_PER_SECOND = 4
+"""The least seconds of training for each second of the last evaluation, where the clock counts too."""
 _MOST_MOVES = 10_000
 _CURVES = {"return": "evaluation", "success": "evaluation_success", "kept": "evaluation_kept"}
 
@@ -28,13 +31,16 @@ class Evaluator(Stateful):
 
     saved = ("steps", "readings", "_due_at", "_metrics")
 
-    def __init__(self, worlds: int, seed: int) -> None:
+    def __init__(self, worlds: int, seed: int, *, timed: bool = False) -> None:
+        """One that is `timed` also waits by the clock. That suits training on a GPU, which outruns an evaluation on
+        the CPU, but then the same seed no longer gives the same run."""
         self.steps: int | None = None
         """The run's, at the last evaluation."""
         self.readings: dict[str, float] = {}
         """What it found, by the names that a curriculum uses. Empty before the first under the present rules."""
         self._worlds, self._seed = worlds, seed
         self._due_at = 0
+        self._is_timed, self._seconds_played, self._rests_until = timed, 0.0, 0.0
         self._metrics: dict[str, float] = {}
         self._play: Generator[None, None, None] | None = None
 
@@ -43,18 +49,24 @@ class Evaluator(Stateful):
         return self.readings.get("return")
 
     def is_due(self, steps: int) -> bool:
-        return steps >= self._due_at
+        return steps >= self._due_at and time.monotonic() >= self._rests_until
 
     def advance(
         self, lesson: Lesson, revision: Revision, policy: Callable[[], Policy], episodes: int, steps: int
     ) -> None:
         """Make one move in every episode."""
-        self._play = self._play or self._evaluate(lesson, revision, policy(), episodes, steps)
+        began = time.monotonic()
+        if self._play is None:
+            self._play, self._seconds_played = self._evaluate(lesson, revision, policy(), episodes, steps), 0.0
         next(self._play, None)
+        self._seconds_played += time.monotonic() - began
+        if self._is_timed and self._play is None:
+            self._rests_until = time.monotonic() + _TRAINING_PER_SECOND * self._seconds_played
 
     def abandon(self) -> None:
         """The rules have changed."""
         self.steps, self.readings, self._due_at, self._play = None, {}, 0, None
+        self._rests_until = 0.0
 
     def take_metrics(self) -> dict[str, float]:
         metrics, self._metrics = self._metrics, {}

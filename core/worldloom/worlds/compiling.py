@@ -19,7 +19,7 @@ OPTIONS = {"_nrt": False, "error_model": "numpy"}
 """No reference counts, and no checks for division by zero."""
 
 part = njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, **OPTIONS)
-"""Marks a function that only kernels call, and that allocates nothing. Unlike a rule, it is for the CPU alone."""
+"""Marks a function that only kernels call, and that allocates nothing. Unlike a rule, it is never plain Python."""
 
 MARKED: list[Callable[..., Any]] = []
 """Every function marked so far. The marks speak to the CPU's compiler; another finds the functions here."""

@@ -10,10 +10,12 @@ from torch import Tensor
 
 from worldloom.agents import choices
 from worldloom.agents.learner import Learner, Transition
+from worldloom.agents.networks import Network
 from worldloom.agents.planning import exploring
 from worldloom.agents.planning.buffer import Advice, GameBuffer
+from worldloom.agents.planning.cuda.searching import CudaSearch
 from worldloom.agents.planning.losses import mark
-from worldloom.agents.planning.searching import Noise, Search
+from worldloom.agents.planning.searching import Noise, Roots, Search
 from worldloom.agents.planning.settings import REANALYSED_AT_ONCE, SearchSettings
 from worldloom.agents.planning.targets import Lesson, lesson_from
 from worldloom.agents.replay import Replay, Steps
@@ -21,6 +23,7 @@ from worldloom.search.mcts import Verdict
 from worldloom.search.mcts.forest import Indices
 from worldloom.universe import Universe
 from worldloom.worlds import World
+from worldloom.worlds.cuda.arguments import Launcher
 from worldloom.worlds.protocol import Flags
 
 _SLICE_SECONDS = 0.01
@@ -52,7 +55,10 @@ class Searcher(Learner):
         inputs = torch.uint8 if self._is_game else torch.float32
         self._buffer = GameBuffer(settings.capacity, settings.worlds, self.network, inputs)
         self._ages = np.zeros(settings.worlds, np.int64)
-        self._search: Search | None = None
+        self._search: Search | CudaSearch | None = None
+        self._notices: list[str] = []
+        self._kernel = self._search_kernel()
+        self._cuda_searches: dict[Network, CudaSearch] = {}
         self._searches = 0
         self._updates_owed = self._reanalyses_owed = 0.0
         self._uncertainty: float | None = None
@@ -62,19 +68,20 @@ class Searcher(Learner):
         if self._search is None:
             observations, masks = self._tensor(world.observations), self._tensor(world.action_masks)
             inputs, allowed = self.network.normaliser.select(observations), choices.never_empty(masks)
-            self._search = Search(self.network, inputs, allowed, self.settings.simulations, world, self._noise())
+            self._search = self._begin_search(self.network, inputs, allowed, world, self._noise())
         return _goes_on(self._search)
 
     @torch.no_grad()
     def act(self, observations: Tensor, allowed: Tensor) -> Tensor:
         search, network = self._finished_search(), self.network
-        verdict, inputs = search.forest.verdict(), network.normaliser.select(observations)
-        edges = search.forest.edges["prior"][:, 0] > 0
-        moves = self._tensor(search.menu.moves_at(0, self._explore(verdict, edges)))
+        verdict, inputs = search.verdict(), network.normaliser.select(observations)
+        priors, edges = search.roots.expansion.priors, np.zeros(verdict.policies.shape, bool)
+        edges[:, : priors.shape[1]] = priors > 0
+        moves = self._tensor(search.roots.menu.moves_at(0, self._explore(verdict, edges)))
         self._uncertainty = exploring.uncertainty(verdict.policies, edges)
         if not self._is_game:
             network.normaliser.update(inputs)
-        self._decision = inputs, moves, choices.never_empty(allowed), self._advice(search, verdict)
+        self._decision = inputs, moves, choices.never_empty(allowed), self._advice(search.roots, verdict)
         return network.box(moves) if network.box else moves
 
     def observe(self, transition: Transition) -> None:
@@ -113,10 +120,17 @@ class Searcher(Learner):
         self._universe, self._search = universe, None
         blueprint = self.network.blueprint.model_copy(update={"lookahead": self.settings.lookahead(universe)})
         self.network.blueprint = self._target.blueprint = blueprint
+        self._cuda_searches.clear()
 
     def start_from(self, weights: dict[str, Tensor]) -> None:
         super().start_from(weights)
         self._target.load_state_dict(weights)
+
+    def take_notices(self) -> list[str]:
+        notices, self._notices = self._notices, []
+        for search in self._cuda_searches.values():
+            notices += search.graphs.take_notices()
+        return super().take_notices() + notices
 
     def uncertainty(self) -> float | None:
         return self._uncertainty
@@ -145,10 +159,10 @@ class Searcher(Learner):
             noise = self._noise()
             self._revisited = rows = self._tensor(noise.random.choice(len(buffer), count, replace=False))
             inputs, allowed = buffer.steps.inputs[rows].float(), buffer.allowed[rows]
-            self._search = Search(self._target, inputs, allowed, self.settings.simulations, noise=noise)
+            self._search = self._begin_search(self._target, inputs, allowed, None, noise)
         if not _goes_on(self._search):
             search = self._finished_search()
-            buffer.advise(self._revisited, self._advice(search, search.forest.verdict()))
+            buffer.advise(self._revisited, self._advice(search.roots, search.verdict()))
             self._reanalyses_owed -= REANALYSED_AT_ONCE
 
     def _update(self) -> None:
@@ -186,27 +200,51 @@ class Searcher(Learner):
             return lesson.rearranged(symmetries[self._optimiser.updates % len(symmetries)])
         return lesson
 
+    def _search_kernel(self) -> Launcher | None:
+        """The first call for a GPU builds it, unless it is in the cache. None where the trees stay on the CPU."""
+        device = self._generator.device
+        if not (device.type == "cuda" and self.settings.model == "rules" and self.settings.self_play):
+            return None
+        from worldloom.agents.planning.cuda.recipe import SEARCH  # the towns' kernel takes a while to import
+        from worldloom.worlds.cuda.building import kernel_or_obstacle
+
+        if isinstance(kernel := kernel_or_obstacle(SEARCH, device), str):
+            self._notices.append(f"The search's trees are on the CPU, and only its network is on {device}: {kernel}")
+            return None
+        return kernel
+
+    def _begin_search(
+        self, network: Network, inputs: Tensor, allowed: Tensor, world: World | None, noise: Noise
+    ) -> Search | CudaSearch:
+        count, simulations = len(inputs), self.settings.simulations
+        if self._kernel is None:
+            return Search(network, inputs, allowed, simulations, world, noise)
+        search = self._cuda_searches.get(network)
+        if search is None or search.count != count:
+            search = CudaSearch(self._kernel, network, self._universe, count, simulations)
+            self._cuda_searches[network] = search
+        search.begin(inputs, allowed, world, noise)
+        return search
+
     def _noise(self) -> Noise:
         random = np.random.default_rng([self._seed, self._searches])
         return Noise(random, self.settings.noise_share, self.settings.noise_alpha)
 
-    def _finished_search(self) -> Search:
+    def _finished_search(self) -> Search | CudaSearch:
         search, self._search = self._search, None
         assert search is not None, "ponder comes first"
         self._searches += 1
         return search
 
-    def _advice(self, search: Search, verdict: Verdict) -> Advice:
-        moves = search.menu.moves
-        return Advice(
-            self._tensor(verdict.policies[:, : search.width]), None if moves is None else self._tensor(moves[0])
-        )
+    def _advice(self, roots: Roots, verdict: Verdict) -> Advice:
+        shares, moves = verdict.policies[:, : roots.expansion.priors.shape[1]], roots.menu.moves
+        return Advice(self._tensor(shares), None if moves is None else self._tensor(moves[0]))
 
     def _tensor(self, array: NDArray[Any]) -> Tensor:
         return torch.from_numpy(array).to(self._generator.device)
 
 
-def _goes_on(search: Search) -> bool:
+def _goes_on(search: Search | CudaSearch) -> bool:
     """Search for a few milliseconds."""
     deadline = time.perf_counter() + _SLICE_SECONDS
     return any(time.perf_counter() > deadline for _ in search.growing())

@@ -73,7 +73,7 @@ class SampledMenu(Menu):
             noise = self._random.standard_normal((*self._draws, len(log_spread)), np.float32)
             self.moves[node] = means[:, None] + noise * np.exp(log_spread)
             return np.full((len(means), samples), 1 / samples, np.float32)
-        totals = scores.softmax(1).double().cumsum(1).cpu()
+        totals = scores.softmax(1).cpu().double().cumsum(1)
         points = torch.from_numpy((np.arange(samples) + 1 - self._random.random(self._draws)) / samples)
         self.moves[node] = drawn = torch.searchsorted(totals, points * totals[:, -1:]).clamp_(max=scores.shape[1] - 1)
         is_same = (drawn[:, :, None] == drawn[:, None]).numpy()

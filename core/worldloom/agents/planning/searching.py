@@ -14,7 +14,7 @@ from worldloom.agents.networks import Network
 from worldloom.agents.planning.dreams import DREAMS
 from worldloom.agents.planning.menus import Menu, SampledMenu
 from worldloom.agents.planning.rehearsal import LEAST_PRIOR, Rehearsal, copies_of
-from worldloom.search.mcts import Backup, Child, Expansion, Forest, Model, Root, Style
+from worldloom.search.mcts import Backup, Child, Expansion, Forest, Model, Root, Style, Verdict
 from worldloom.worlds import World
 from worldloom.worlds.protocol import Floats
 
@@ -31,6 +31,40 @@ class Noise:
         """Mix in Dirichlet noise over the allowed edges."""
         noise = (self.random.gamma(self.alpha, size=priors.shape) + LEAST_PRIOR) * (priors > 0)
         return (1 - self.share) * priors + self.share * noise / noise.sum(1, keepdims=True).clip(LEAST_PRIOR)
+
+
+class Roots:
+    """What a search starts from: the network's view of each position, with any noise mixed in."""
+
+    @torch.inference_mode()
+    def __init__(
+        self,
+        network: Network,
+        inputs: Tensor,
+        allowed: Tensor,
+        simulations: int,
+        world: World | None,
+        noise: Noise | None,
+    ) -> None:
+        lookahead = network.blueprint.lookahead
+        assert lookahead is not None
+        count, samples = len(inputs), lookahead.samples
+        random, rows = (noise.random, count) if noise else (np.random.default_rng(0), 1)
+        self.keys = random.integers(2**63, size=rows, dtype=np.uint64)
+        self.menu = SampledMenu(network, (simulations + 1, count, samples), random, rows) if samples else Menu(network)
+
+        self.copies = copies_of(world, inputs.numpy(force=True), lookahead) if lookahead.model == "rules" else None
+        if self.copies:  # A caller need not give masks, and the rules know better anyway.
+            legal = allowed & torch.from_numpy(self.copies.action_masks).to(allowed.device)
+            allowed = torch.where(legal.any(1, keepdim=True), legal, allowed)
+
+        self.latents = network.represent(network.normaliser(inputs))
+        scores, logits = network.predict(self.latents)
+        priors = self.menu.priors(0, scores if network.box else scores.masked_fill(~allowed, -torch.inf))
+        priors = priors if samples else priors + LEAST_PRIOR * allowed.numpy(force=True)
+        self.gumbel = random.gumbel(size=priors.shape) if noise and lookahead.root == "gumbel" else 0
+        priors = noise.stir(priors) if noise and lookahead.root == "puct" else priors
+        self.expansion = Expansion(priors, network.appraisal.value.decode(logits).numpy(force=True))
 
 
 class Search:
@@ -55,32 +89,15 @@ class Search:
         """`inputs` [B, I] are selected but not normalised, and each row of `allowed` [B, A] allows an action."""
         lookahead = network.blueprint.lookahead
         assert lookahead is not None
-        self.network, count, nodes = network, len(inputs), simulations + 1
-        random, rows = (noise.random, count) if noise else (np.random.default_rng(0), 1)
-        samples, keys = lookahead.samples, random.integers(2**63, size=rows, dtype=np.uint64)
-        self.menu = SampledMenu(network, (nodes, count, samples), random, rows) if samples else Menu(network)
-
-        copies = copies_of(world, inputs.numpy(force=True), lookahead) if lookahead.model == "rules" else None
-        if copies:  # A caller need not give masks, and the rules know better anyway.
-            legal = allowed & torch.from_numpy(copies.action_masks).to(allowed.device)
-            allowed = torch.where(legal.any(1, keepdim=True), legal, allowed)
-
-        latents = network.represent(network.normaliser(inputs))
-        scores, logits = network.predict(latents)
-        priors = self.menu.priors(0, scores if network.box else scores.masked_fill(~allowed, -torch.inf))
-        priors = priors if samples else priors + LEAST_PRIOR * allowed.numpy(force=True)
-        gumbel = random.gumbel(size=priors.shape) if noise and lookahead.root == "gumbel" else 0
-        priors = noise.stir(priors) if noise and lookahead.root == "puct" else priors
-        roots = Expansion(priors, network.appraisal.value.decode(logits).numpy(force=True))
-        self.forest = Forest(style_of(lookahead, simulations), roots, lookahead.chance_codes, keys, gumbel)
-        self.width = priors.shape[1]
-        """How many edges a decision has."""
-
+        self.roots = roots = Roots(network, inputs, allowed, simulations, world, noise)
+        self.network, self.menu = network, roots.menu
+        style, nodes = style_of(lookahead, simulations), simulations + 1
+        self.forest = Forest(style, roots.expansion, lookahead.chance_codes, roots.keys, roots.gumbel)
         self._model: Model
-        if copies:
-            self._model = Rehearsal(network, copies, keys, nodes, lookahead.discount)
+        if roots.copies:
+            self._model = Rehearsal(network, roots.copies, roots.keys, nodes, lookahead.discount)
         else:
-            self._model = DREAMS[lookahead.model](network, self.menu, latents, nodes, lookahead.discount)
+            self._model = DREAMS[lookahead.model](network, self.menu, roots.latents, nodes, lookahead.discount)
 
     def growing(self) -> Iterator[None]:
         """Yields after each simulation, and goes on from wherever it has got to."""
@@ -90,9 +107,12 @@ class Search:
         self.forest.grow(self._model)
         return self
 
+    def verdict(self) -> Verdict:
+        return self.forest.verdict()
+
     def best_actions(self) -> NDArray[Any]:
         """As a world takes them."""
-        moves, box = self.menu.moves_at(0, self.forest.verdict().slots), self.network.box
+        moves, box = self.menu.moves_at(0, self.verdict().slots), self.network.box
         return box(torch.from_numpy(moves)).numpy() if box else moves
 
 

@@ -7,6 +7,7 @@ from dataclasses import asdict, dataclass
 from enum import IntEnum, auto
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from worldloom.universe.town.rules import Table, f4, flag, i8, row
 
@@ -82,3 +83,14 @@ the value that it came with. A final node has no future; a settled one is final 
 
 EDGE = row(prior=f4, child=np.int32)
 """A prior of 0 forbids the edge."""
+
+FACTS = 5
+REWARD, DISCOUNT, VALUE, IS_CHANCE, IS_FINAL = range(FACTS)
+"""The columns of what a kernel is told about each tree's new node, beside its priors."""
+
+
+def new_heads(count: int, keys: ArrayLike) -> Table:
+    """The heads of trees that have no root yet."""
+    heads = np.zeros(count, HEAD)
+    heads["key"], heads["parent"], heads["low"], heads["high"] = keys, NO_PARENT, np.inf, -np.inf
+    return heads

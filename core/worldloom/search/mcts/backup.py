@@ -1,5 +1,6 @@
 """Carry what a simulation found from its leaf to the root of one tree."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -20,7 +21,7 @@ def back_up(style: Any, head: Any, nodes: Table, edges: Table, leaf: int) -> Non
             gain = node.total / node.visits
         elif style.backup == Backup.PROVING and at != leaf:
             proven = _proven_value(nodes, edges[at])
-            if not np.isnan(proven):
+            if not math.isnan(proven):
                 gain, node.total, node.is_settled = proven, proven * node.visits, True
         node.total += gain
         node.visits += 1

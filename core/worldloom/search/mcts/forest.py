@@ -9,7 +9,18 @@ from numpy.typing import ArrayLike, NDArray
 
 from worldloom.right_of_way import right_of_way
 from worldloom.search.mcts import kernel
-from worldloom.search.mcts.arrays import EDGE, HEAD, NO_PARENT, NODE, Style
+from worldloom.search.mcts.arrays import (
+    DISCOUNT,
+    EDGE,
+    FACTS,
+    IS_CHANCE,
+    IS_FINAL,
+    NODE,
+    REWARD,
+    VALUE,
+    Style,
+    new_heads,
+)
 from worldloom.worlds.protocol import Floats
 
 Indices = NDArray[np.int64]
@@ -29,6 +40,13 @@ class Expansion(NamedTuple):
     """Whether its edges are outcomes, and its priors their chances."""
     is_final: ArrayLike = False
     """Whether nothing follows. It is never expanded, and each visit backs up its value again."""
+
+    def write(self, facts: Floats, priors: Floats) -> None:
+        """Fill the arrays that a kernel reads: [B, FACTS] and [B, K]."""
+        facts[:, REWARD], facts[:, DISCOUNT], facts[:, VALUE] = self.rewards, self.discounts, self.values
+        facts[:, IS_CHANCE], facts[:, IS_FINAL] = self.is_chance, self.is_final
+        given = self.priors.shape[1]
+        priors[:, :given], priors[:, given:] = self.priors, 0
 
 
 class Model(Protocol):
@@ -53,14 +71,12 @@ class Forest:
         `gumbel` [B, K] is the noise of sequential halving."""
         count, width = len(roots.priors), max(width, roots.priors.shape[1])
         self.style, self._style = style, style.record()
-        self.heads = np.zeros(count, HEAD)
+        self.heads = new_heads(count, keys)
         self.nodes = np.zeros((count, style.simulations + 1), NODE)
         self.edges = np.zeros((count, style.simulations + 1, width), EDGE)
         self.gumbel = np.zeros((count, width), np.float32)
         self.gumbel[:, : roots.priors.shape[1]] = gumbel
-        self.heads["key"], self.heads["parent"] = keys, NO_PARENT
-        self.heads["low"], self.heads["high"] = np.inf, -np.inf
-        self._facts, self._priors = np.zeros((count, 5), np.float32), np.zeros((count, width), np.float32)
+        self._facts, self._priors = np.zeros((count, FACTS), np.float32), np.zeros((count, width), np.float32)
         self.simulations = 0
         self._add(roots)
 
@@ -84,8 +100,6 @@ class Forest:
         return verdict
 
     def _add(self, new: Expansion) -> None:
-        facts, priors, given = self._facts, self._priors, new.priors.shape[1]
-        facts[:, 0], facts[:, 1], facts[:, 2] = new.rewards, new.discounts, new.values
-        facts[:, 3], facts[:, 4] = new.is_chance, new.is_final
-        priors[:, :given], priors[:, given:] = new.priors, 0
+        facts, priors = self._facts, self._priors
+        new.write(facts, priors)
         kernel.advance(self._style, self.heads, self.nodes, self.edges, self.gumbel, self.simulations, facts, priors)

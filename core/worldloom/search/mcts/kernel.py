@@ -6,7 +6,18 @@ from typing import Any
 import numpy as np
 from numba import njit
 
-from worldloom.search.mcts.arrays import NO_PARENT, NO_SLOT, UNEXPANDED, Backup, Root
+from worldloom.search.mcts.arrays import (
+    DISCOUNT,
+    IS_CHANCE,
+    IS_FINAL,
+    NO_PARENT,
+    NO_SLOT,
+    REWARD,
+    UNEXPANDED,
+    VALUE,
+    Backup,
+    Root,
+)
 from worldloom.search.mcts.backup import back_up
 from worldloom.search.mcts.selection import best_by_gumbel, improve_policy, q_of, select, visits_of
 from worldloom.universe.town.rules import Table
@@ -18,11 +29,24 @@ _PROOF = 2**32
 
 
 @part
+def advance_tree(
+    style: Any, head: Any, nodes: Table, edges: Table, gumbel: Table, new: int, facts: Table, priors: Table
+) -> None:
+    """Add the node `new` where the simulation arrived, back it up, and descend again. `priors` gets spoilt."""
+    is_new = head.slot != NO_SLOT
+    if is_new:
+        _attach(head, nodes, edges, new, facts, priors)
+    back_up(style, head, nodes, edges, new if is_new else head.parent)
+    if new < style.simulations:
+        _descend(style, head, nodes, edges, gumbel, priors)
+
+
+@part
 def _attach(head: Any, nodes: Table, edges: Table, new: int, facts: Table, priors: Table) -> None:
     node = nodes[new]
     node.parent, node.slot = head.parent, head.slot
-    node.reward, node.discount, node.guess = facts[0], facts[1], facts[2]
-    node.is_chance, node.is_final, node.is_settled = facts[3] != 0, facts[4] != 0, facts[4] != 0
+    node.reward, node.discount, node.guess = facts[REWARD], facts[DISCOUNT], facts[VALUE]
+    node.is_chance, node.is_final, node.is_settled = facts[IS_CHANCE] != 0, facts[IS_FINAL] != 0, facts[IS_FINAL] != 0
     for slot in range(0 if node.is_final else len(priors)):
         edges[new, slot].prior = priors[slot]
     if head.parent != NO_PARENT:
@@ -44,7 +68,7 @@ def _descend(style: Any, head: Any, nodes: Table, edges: Table, gumbel: Table, s
 
 
 @part
-def _conclude(style: Any, nodes: Table, edges: Table, gumbel: Table, policy: Table) -> int:
+def conclude_tree(style: Any, nodes: Table, edges: Table, gumbel: Table, policy: Table) -> int:
     """Fill in the policy target, and return the best edge. A proven win or loss counts for more than visits."""
     most = 0
     for slot, edge in enumerate(edges[0]):
@@ -59,7 +83,8 @@ def _conclude(style: Any, nodes: Table, edges: Table, gumbel: Table, policy: Tab
         visits = visits_of(nodes, edge)
         merit = visits + (slot == survivor) + edge.prior / 2
         if style.backup == Backup.PROVING and visits and nodes[edge.child].is_settled:
-            merit += _PROOF * np.sign(q_of(nodes[edge.child]))
+            q = q_of(nodes[edge.child])
+            merit += _PROOF if q > 0 else -_PROOF if q < 0 else 0
         if edge.prior > 0 and merit > best:
             chosen, best = slot, merit
     return chosen
@@ -73,21 +98,15 @@ def _compile() -> tuple[Any, Any]:
     def advance(
         style: Table, heads: Table, nodes: Table, edges: Table, gumbel: Table, new: int, facts: Table, priors: Table
     ) -> None:
-        """Add the node `new` where each simulation arrived, back it up, and descend again. `priors` gets spoilt."""
         edition  # noqa: B018
         for b in range(len(heads)):
-            head, is_new = heads[b], heads[b].slot != NO_SLOT
-            if is_new:
-                _attach(head, nodes[b], edges[b], new, facts[b], priors[b])
-            back_up(style[0], head, nodes[b], edges[b], new if is_new else head.parent)
-            if new < style[0].simulations:
-                _descend(style[0], head, nodes[b], edges[b], gumbel[b], priors[b])
+            advance_tree(style[0], heads[b], nodes[b], edges[b], gumbel[b], new, facts[b], priors[b])
 
     @kernel
     def conclude(style: Table, nodes: Table, edges: Table, gumbel: Table, slots: Table, policies: Table) -> None:
         edition  # noqa: B018
         for b in range(len(nodes)):
-            slots[b] = _conclude(style[0], nodes[b], edges[b], gumbel[b], policies[b])
+            slots[b] = conclude_tree(style[0], nodes[b], edges[b], gumbel[b], policies[b])
 
     return advance, conclude
 

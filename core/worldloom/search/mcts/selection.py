@@ -100,7 +100,9 @@ def visits_due(considered: int, simulations: int, done: int) -> int:
     """How many visits the action has that sequential halving visits next."""
     if considered == 1:
         return done
-    rounds, remaining, visits = math.ceil(math.log2(considered)), considered, 0
+    rounds, remaining, visits = 1, considered, 0
+    while 1 << rounds < considered:
+        rounds += 1
     while True:
         each = max(1, simulations // (rounds * remaining))
         if done < each * remaining:

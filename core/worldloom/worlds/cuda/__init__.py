@@ -1,1 +1,1 @@
-"""Towns on an NVIDIA GPU. Only `compiler` and `driver` need the `cuda` extra."""
+"""Building and launching CUDA kernels, and the towns' own. Only `compiler` and `driver` need the `cuda` extra."""

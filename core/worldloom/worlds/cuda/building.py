@@ -5,11 +5,16 @@ Compiling holds the GIL, and a kernel that faults ruins its process's CUDA conte
 
 import contextlib
 import hashlib
+import pkgutil
 import subprocess
 import sys
 import tempfile
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache
 from importlib import metadata
 from pathlib import Path
+from typing import Any
 
 import torch
 from numba.misc.appdirs import user_cache_dir
@@ -17,34 +22,89 @@ from numba.misc.appdirs import user_cache_dir
 from worldloom.errors import WorldloomError
 from worldloom.universe import load
 from worldloom.worlds import open_world
-from worldloom.worlds.cuda.towns import Kernel, move_in
+from worldloom.worlds.cuda.arguments import Launcher
+from worldloom.worlds.cuda.towns import THREADS_PER_BLOCK, Kernel, move_in
 from worldloom.worlds.cuda.trial import try_out
-from worldloom.worlds.town.kernel import digest
+from worldloom.worlds.town.kernel import Task, digest
 
 _PATIENCE = 600
 """Seconds."""
 
 
-def kernel_on(device: torch.device) -> Kernel:
+@dataclass(frozen=True)
+class Recipe:
+    """How one kernel is built and checked."""
+
+    name: str
+    """Begins the name of its file in the cache."""
+    import_path: str
+    """Where another process finds this recipe, as `module:attribute`."""
+    function_path: str
+    """What each thread runs, named likewise, so that only a build has to import numba-cuda."""
+    digest: Callable[[], bytes]
+    """Changes with any source outside this folder that the function is compiled from."""
+    example: Callable[[], tuple[Any, ...]]
+    """Makes arguments of the types that it will be given, without using a GPU."""
+    try_out: Callable[[Launcher, torch.device], None]
+    """Raises WorldloomError unless the kernel agrees with the CPU's."""
+
+
+def load_kernel(recipe: Recipe, device: torch.device) -> Launcher:
     """`device` has an index. Raises whatever goes wrong."""
-    path = Path(user_cache_dir("worldloom", appauthor=False), f"town-{_edition(device)}.cubin")
+    path = Path(user_cache_dir("worldloom", appauthor=False), f"{recipe.name}-{_edition(recipe, device)}.cubin")
     cubin = _read_whole(path)
     if cubin is None:
-        cubin = _build_apart(device)
+        cubin = _build_apart(recipe, device)
         with contextlib.suppress(OSError):  # without a cache, the next start builds it again
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_bytes(cubin + hashlib.sha256(cubin).digest())
-    return _tried_out(cubin, device)
+    return _tried_out(recipe, cubin, device)
 
 
-def _edition(device: torch.device) -> str:
+@cache
+def kernel_or_obstacle(recipe: Recipe, device: torch.device) -> Launcher | str:
+    """The kernel, or else why there is none. A process tries only once."""
+    try:
+        indexed = torch.device("cuda", torch.cuda.current_device()) if device.index is None else device
+        return load_kernel(recipe, indexed)
+    except WorldloomError as error:
+        return str(error)
+    except Exception as error:  # drivers and compilers fail in ways of their own, and the CPU can always stand in
+        return f"setting the CUDA kernel up raised {type(error).__name__}: {error}"
+
+
+def kernel_on(device: torch.device) -> Kernel:
+    """The towns' kernel. `device` has an index. Raises whatever goes wrong."""
+    return town_kernel(load_kernel(TOWN, device))
+
+
+def town_kernel(launcher: Launcher) -> Kernel:
+    def kernel(*arguments: Any) -> Callable[[Task], None]:
+        worlds = arguments[-1].shape[0]
+        launches = {task: launcher.bind((task.value, *arguments), worlds, THREADS_PER_BLOCK) for task in Task}
+        return lambda task: launches[task]()
+
+    return kernel
+
+
+TOWN = Recipe(
+    name="town",
+    import_path="worldloom.worlds.cuda.building:TOWN",
+    function_path="worldloom.worlds.cuda.kernel:advance",
+    digest=digest,
+    example=lambda: (0, *move_in(open_world(load("village")), torch.device("cpu"))),
+    try_out=lambda launcher, device: try_out(town_kernel(launcher), device, load("village")),
+)
+
+
+def _edition(recipe: Recipe, device: torch.device) -> str:
     try:
         versions = [metadata.version(name) for name in ("numba", "numba-cuda")]
     except metadata.PackageNotFoundError:
         raise WorldloomError("the `cuda` extra is not installed") from None
     sources = [source.read_bytes() for source in sorted(Path(__file__).parent.glob("*.py"))]
     facts = repr((versions, torch.cuda.get_device_capability(device))).encode()
-    return hashlib.sha256(b"".join([digest(), *sources, facts])).hexdigest()[:16]
+    return hashlib.sha256(b"".join([recipe.digest(), *sources, facts])).hexdigest()[:16]
 
 
 def _read_whole(path: Path) -> bytes | None:
@@ -57,10 +117,10 @@ def _read_whole(path: Path) -> bytes | None:
     return cubin if hashlib.sha256(cubin).digest() == checksum else None
 
 
-def _build_apart(device: torch.device) -> bytes:
+def _build_apart(recipe: Recipe, device: torch.device) -> bytes:
     with tempfile.TemporaryDirectory() as folder:
-        out = Path(folder, "town.cubin")
-        command = [sys.executable, "-P", "-m", __name__, str(device), str(out)]
+        out = Path(folder, "kernel.cubin")
+        command = [sys.executable, "-P", "-m", __name__, recipe.import_path, str(device), str(out)]
         build = subprocess.run(command, capture_output=True, text=True, errors="replace", timeout=_PATIENCE)
         if build.returncode:
             last_words = build.stderr.strip().rpartition("\n")[2]
@@ -68,23 +128,23 @@ def _build_apart(device: torch.device) -> bytes:
         return out.read_bytes()
 
 
-def _build(device: torch.device) -> bytes:
+def _build(recipe: Recipe, device: torch.device) -> bytes:
     from worldloom.worlds.cuda.compiler import lower
 
     capability = torch.cuda.get_device_capability(device)
-    example = move_in(open_world(load("village")), torch.device("cpu"))
-    cubin = bytes(lower(*example, capability).get_cubin(capability).code)
-    _tried_out(cubin, device)
+    library = lower(pkgutil.resolve_name(recipe.function_path), recipe.example(), capability)
+    cubin = bytes(library.get_cubin(capability).code)
+    _tried_out(recipe, cubin, device)
     return cubin
 
 
-def _tried_out(cubin: bytes, device: torch.device) -> Kernel:
+def _tried_out(recipe: Recipe, cubin: bytes, device: torch.device) -> Launcher:
     from worldloom.worlds.cuda.driver import LoadedKernel
 
-    kernel = LoadedKernel(cubin, device)
-    try_out(kernel, device, load("village"))
-    return kernel
+    launcher = LoadedKernel(cubin, device)
+    recipe.try_out(launcher, device)
+    return launcher
 
 
 if __name__ == "__main__":
-    Path(sys.argv[2]).write_bytes(_build(torch.device(sys.argv[1])))
+    Path(sys.argv[3]).write_bytes(_build(pkgutil.resolve_name(sys.argv[1]), torch.device(sys.argv[2])))

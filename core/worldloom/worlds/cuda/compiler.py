@@ -1,19 +1,17 @@
-"""Compile the CUDA kernel to machine code, which is the same for every town."""
+"""Compile a CUDA kernel to machine code, which depends on the types of its arguments and not on their sizes."""
 
 import math
 import operator
-from typing import Any, get_type_hints
+from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 from numba import from_dtype, types
 from numba.cuda.compiler import compile_cuda, kernel_fixup
 from numba.cuda.extending import lower_builtin, register_jitable
 
-from worldloom.universe.town.rules import Rules
 from worldloom.worlds.compiling import MARKED
-from worldloom.worlds.cuda.kernel import advance
-from worldloom.worlds.cuda.towns import ENTRY, Resident
-from worldloom.worlds.town.batch import Batch
+from worldloom.worlds.cuda.arguments import ENTRY, Resident, fields_of
 from worldloom.worlds.town.kernel import perform
 
 for _function in (*MARKED, perform):
@@ -31,29 +29,23 @@ def _lower_remainder(context: Any, builder: Any, signature: Any, arguments: Any)
     return context.compile_internal(builder, _remainder, signature, arguments)
 
 
-def lower(rules: Rules, batch: Batch, actions: Resident, capability: tuple[int, int]) -> Any:
+def lower(function: Callable[..., None], arguments: tuple[Any, ...], capability: tuple[int, int]) -> Any:
     """A library of numba's, for arguments like these, whose `get_cubin` finishes the job.
 
     `cuda.jit` would fuse multiplications with additions, and meters would then round otherwise than on the CPU.
     """
-    scalars = get_type_hints(Rules)
-    tables = [
-        _array_type(part, "C") if isinstance(part, Resident) else from_dtype(np.dtype(scalars[name]))
-        for name, part in rules._asdict().items()
-    ]
-    arrays = [_array_type(part, "A") for part in batch]
-    arguments = (
-        types.int64,
-        types.NamedTuple(tables, Rules),
-        types.NamedTuple(arrays, Batch),
-        _array_type(actions, "C"),
-    )
-    result = compile_cuda(advance, types.void, arguments, nvvm_options={"opt": 3, "fma": False}, cc=capability)
+    signature = tuple(map(_type_of, arguments))
+    result = compile_cuda(function, types.void, signature, nvvm_options={"opt": 3, "fma": False}, cc=capability)
     entry = result.library.get_function(result.fndesc.llvm_func_name)
     entry.name = ENTRY
     kernel_fixup(entry, debug=False)
     return result.library
 
 
-def _array_type(array: Any, layout: str) -> Any:
-    return types.Array(from_dtype(array.dtype), len(array.shape), layout if len(array.shape) > 1 else "C")
+def _type_of(argument: Any) -> Any:
+    if isinstance(argument, Resident):
+        axes = len(argument.shape)
+        return types.Array(from_dtype(argument.dtype), axes, "C" if argument.order == "C" or axes == 1 else "A")
+    if isinstance(argument, tuple):
+        return types.NamedTuple([_type_of(field) for field in fields_of(argument)], type(argument))
+    return from_dtype(np.asarray(argument).dtype)

@@ -1,85 +1,72 @@
-"""Load the kernel's machine code and queue it on torch's stream.
+"""Load a kernel's machine code and queue it on torch's stream, where a CUDA graph can capture it.
 
-numba's own launch describes every array anew, in Python, each time. Here that is done once for a batch.
+numba's own launch describes every array anew, in Python, each time. Here that is done once.
 """
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from typing import Any, get_type_hints
+from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 import torch
 from cuda.bindings import driver
 
 from worldloom.errors import WorldloomError
-from worldloom.universe.town.rules import Rules
-from worldloom.worlds.cuda.towns import ENTRY, THREADS_PER_BLOCK, Resident
-from worldloom.worlds.town.batch import Batch
-from worldloom.worlds.town.kernel import Task
+from worldloom.worlds.cuda.arguments import ENTRY, Resident, fields_of
+
+_SUCCESS = driver.CUresult.CUDA_SUCCESS
 
 
 class LoadedKernel:
-    """A `towns.Kernel` on a real device."""
+    """A `Launcher` on a real device. A context belongs to a thread, and a trainer may be driven from any, so each
+    call makes torch's context the current one."""
 
     def __init__(self, cubin: bytes, device: torch.device) -> None:
-        self._device = device
+        self._device = device.index
         _call(driver.cuInit, 0)
-        self._context = _call(driver.cuDevicePrimaryCtxRetain, _call(driver.cuDeviceGet, device.index))  # torch's
-        with self._in_context():
-            self._function = _call(driver.cuModuleGetFunction, _call(driver.cuModuleLoadData, cubin), ENTRY.encode())
+        self._context = _call(driver.cuDevicePrimaryCtxRetain, _call(driver.cuDeviceGet, device.index))
+        module = self._in_context(driver.cuModuleLoadData, cubin)
+        self._function = self._in_context(driver.cuModuleGetFunction, module, ENTRY.encode())
 
-    def __call__(self, rules: Rules, batch: Batch, actions: Resident) -> Callable[[Task], None]:
-        parameters = _Parameters(rules, batch, actions)
-        grid, block = (-(-actions.shape[0] // THREADS_PER_BLOCK), 1, 1), (THREADS_PER_BLOCK, 1, 1)
+    def bind(self, arguments: tuple[Any, ...], threads: int, block: int) -> Callable[[], None]:
+        parameters = _Parameters(arguments)
+        call = driver.cuLaunchKernel, self._function, -(-threads // block), 1, 1, block, 1, 1, 0
+        return lambda: self._in_context(*call, driver.CUstream(_current_stream(self._device)), parameters.address, 0)
 
-        def launch(task: Task) -> None:
-            stream = driver.CUstream(torch.cuda.current_stream(self._device).cuda_stream)
-            with self._in_context():
-                _call(driver.cuLaunchKernel, self._function, *grid, *block, 0, stream, parameters.for_task(task), 0)
-
-        return launch
-
-    @contextmanager
-    def _in_context(self) -> Iterator[None]:
-        """A context belongs to a thread, and a trainer may be driven from any."""
+    def _in_context(self, *call: Any) -> Any:
         _call(driver.cuCtxPushCurrent, self._context)
         try:
-            yield
+            return _call(*call)
         finally:
             _call(driver.cuCtxPopCurrent)
 
 
 class _Parameters:
-    """The kernel's arguments as numba flattens them, each at the start of a word of its own."""
+    """A kernel's arguments as numba flattens them, each at the start of a word of its own."""
 
-    def __init__(self, rules: Rules, batch: Batch, actions: Resident) -> None:
-        self._arguments = rules, batch, actions  # the kernel has only addresses, so this keeps the memory alive
-        kinds, words = get_type_hints(Rules), [0]
-        for name, part in rules._asdict().items():
-            if isinstance(part, Resident):
-                words += _described(part)
-            else:
-                words.append(int.from_bytes(np.array(part, kinds[name]).tobytes(), "little"))
-        for array in (*batch, actions):
-            words += _described(array)
-        self._words = np.array(words, np.uint64)
-        self._pointers = self._words.ctypes.data + 8 * np.arange(len(words), dtype=np.uint64)
-        self._address: int = self._pointers.ctypes.data
-
-    def for_task(self, task: Task) -> int:
-        """The address of an array of pointers to the words. A launch copies them before it returns."""
-        self._words[0] = task
-        return self._address
+    def __init__(self, arguments: tuple[Any, ...]) -> None:
+        self._arguments = arguments  # the kernel has only addresses, so this keeps the memory alive
+        self._words = np.array([word for argument in arguments for word in _words_of(argument)], np.uint64)
+        self._pointers = self._words.ctypes.data + 8 * np.arange(len(self._words), dtype=np.uint64)
+        self.address: int = self._pointers.ctypes.data
+        """Where the array of pointers to the words lies. A launch copies the words before it returns."""
 
 
-def _described(array: Any) -> list[int]:
-    """numba's array: its owner and its Python object, of which there are none, then what the kernel reads."""
-    size = int(np.prod(array.shape))
-    return [0, 0, size, array.dtype.itemsize, array.memory.data_ptr(), *array.shape, *array.strides]
+def _words_of(argument: Any) -> list[int]:
+    if isinstance(argument, Resident):  # numba's array begins with its owner and its Python object: there are none
+        size, address = int(np.prod(argument.shape)), argument.memory.data_ptr()
+        return [0, 0, size, argument.dtype.itemsize, address, *argument.shape, *argument.strides]
+    if isinstance(argument, tuple):
+        return [word for field in fields_of(argument) for word in _words_of(field)]
+    return [int.from_bytes(np.asarray(argument).tobytes(), "little")]
+
+
+def _current_stream(device: int) -> int:
+    """As torch's own compiled kernels ask. `torch.cuda.current_stream` takes longer than a launch."""
+    return torch._C._cuda_getCurrentRawStream(device)
 
 
 def _call(function: Callable[..., tuple[Any, ...]], *arguments: Any) -> Any:
-    status, *results = function(*arguments)
-    if status != driver.CUresult.CUDA_SUCCESS:
-        raise WorldloomError(f"the CUDA driver answered {function.__name__} with {status.name}")
-    return results[0] if results else None
+    answer = function(*arguments)
+    if answer[0] != _SUCCESS:
+        raise WorldloomError(f"the CUDA driver answered {function.__name__} with {answer[0].name}")
+    return answer[1] if len(answer) > 1 else None

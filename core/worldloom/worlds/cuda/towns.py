@@ -1,7 +1,7 @@
 """A batch of towns whose arrays are torch tensors, and which a kernel steps where they lie."""
 
 from collections.abc import Callable
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 import torch
@@ -9,37 +9,16 @@ from torch import Tensor
 
 from worldloom.universe.town.rules import Rules, Table
 from worldloom.universe.town.town import Town
+from worldloom.worlds.cuda.arguments import Resident
 from worldloom.worlds.protocol import State, World
 from worldloom.worlds.town.batch import Batch, blueprint
 from worldloom.worlds.town.kernel import Task
 
-ENTRY = "advance"
-"""The kernel's name in its machine code."""
 THREADS_PER_BLOCK = 64
 """Few, so that some thousands of worlds spread over all of a GPU's multiprocessors."""
 
 _READ_BY_NETWORKS = ("observations", "masks")
 """These keep a world's values together. The others keep neighbouring worlds together, so a warp's reads coalesce."""
-
-
-class Resident:
-    """An array in a device's memory. torch has no records, so it owns plain bytes."""
-
-    def __init__(self, array: Table, device: torch.device, order: Literal["C", "F"] = "C") -> None:
-        memory = torch.zeros(8 * (array.nbytes // 8 + 1), dtype=torch.uint8)  # never empty, so it has an address
-        staged = np.ndarray(array.shape, array.dtype, memory.numpy(), order=order)
-        staged[...] = array
-        self.dtype, self.shape, self.strides = staged.dtype, staged.shape, staged.strides
-        self.memory = memory.to(device)
-
-    def tensor(self) -> Tensor:
-        """A view, on the device."""
-        typed = self.memory.view(getattr(torch, self.dtype.name))
-        return typed.as_strided(self.shape, [stride // self.dtype.itemsize for stride in self.strides])
-
-    def numpy(self) -> Table:
-        """On the host, after waiting for the device."""
-        return np.ndarray(self.shape, self.dtype, self.memory.numpy(force=True), strides=self.strides)
 
 
 Kernel = Callable[[Rules, Batch, Resident], Callable[[Task], None]]

@@ -44,12 +44,12 @@ class BoardWorld(GameWorld):
 
     def change_rules(self, universe: Universe) -> bool:
         """The opponent may change. With a line of another length, a game might be over already."""
-        is_alike = isinstance(universe, BoardGame) and _shape_of(universe) == self._shape
+        is_alike = isinstance(universe, BoardGame) and shape_of(universe) == self._shape
         return is_alike and universe.takes_turns == self.universe.takes_turns and super().change_rules(universe)
 
     def set_state(self, state: State) -> None:
         if (np.asarray(state.get("agents.opponent")) == PERFECT).any():
-            self._desk = self._desk._replace(solution=_solved(_shape_of(self.universe.against("perfect"))))
+            self._desk = self._desk._replace(solution=_solved(shape_of(self.universe.against("perfect"))))
         super().set_state(state)
 
     def describe(self) -> dict[str, Any]:
@@ -58,7 +58,7 @@ class BoardWorld(GameWorld):
     def _settle_in(self, universe: Universe) -> None:
         assert isinstance(universe, BoardGame)
         super()._settle_in(universe)
-        self._shape = _shape_of(universe)
+        self._shape = shape_of(universe)
         self._seats["opponent"] = NOBODY if universe.opponent is None else OPPONENTS.index(universe.opponent)
         self._desk = Desk.for_searches_of(universe.rules.opponent_simulations, self._shape)
         if universe.opponent == "perfect":
@@ -90,7 +90,7 @@ class BoardWorld(GameWorld):
         return ending in (Result.LOST, Result.FORFEITED)
 
 
-def _shape_of(game: Universe) -> Shape:
+def shape_of(game: Universe) -> Shape:
     assert isinstance(game, BoardGame)
     rules = game.rules
     return Shape(rules.width, rules.height, rules.in_a_row, rules.gravity, len(game.action_names))

@@ -23,16 +23,23 @@ def begin(shape: Shape, board: Table, seat: Any, desk: bots.Desk) -> None:
 @part
 def play(shape: Shape, board: Table, seat: Any, desk: bots.Desk) -> None:
     """The reward is the mover's: 1 for a win, and -1 for a loss or an illegal move."""
+    move(shape, board, seat)
+    if seat.ending == NOBODY and seat.opponent != NOBODY:
+        if _place(shape, board, seat, bots.choose(shape, board, seat, desk)):
+            seat.ending, seat.reward = Result.LOST, -1
+        elif not free_moves(shape, board):
+            seat.ending = Result.DRAWN
+
+
+@part
+def move(shape: Shape, board: Table, seat: Any) -> None:
+    """The agent's half of a step, which in self-play is all of it."""
     player = mover(board)
     if board[seat.action]:
         seat.ending, seat.reward = Result.FORFEITED, -1
     elif _place(shape, board, seat, seat.action):
         seat.ending, seat.reward = Result.FIRST_WON + player - 1 if seat.opponent == NOBODY else Result.WON.value, 1
-    elif seat.opponent != NOBODY and free_moves(shape, board):
-        answer = bots.choose(shape, board, seat, desk)
-        if _place(shape, board, seat, answer):
-            seat.ending, seat.reward = Result.LOST, -1
-    if seat.ending == NOBODY and not free_moves(shape, board):
+    elif not free_moves(shape, board):
         seat.ending = Result.DRAWN
 
 

@@ -4,8 +4,8 @@ import pytest
 from numba.cuda import simulator
 
 from worldloom.universe import load
+from worldloom.worlds.cuda.arguments import Resident
 from worldloom.worlds.cuda.kernel import advance
-from worldloom.worlds.cuda.towns import Resident
 
 from ..town.inventor import BOUNDARIES, SUBSTRATES, invent
 

@@ -1,8 +1,11 @@
 """Setting the kernel up: its cache, and what happens when something goes wrong."""
 
+import pkgutil
+
 import pytest
 import torch
 
+from worldloom.agents.planning.cuda.recipe import SEARCH
 from worldloom.training import cuda_arena as arenas
 from worldloom.training.cuda_arena import cuda_arena, stepping_notice, steps_on
 from worldloom.universe import load
@@ -16,17 +19,19 @@ ABSENT = torch.device("cuda", 99)
 def cache(tmp_path, monkeypatch):
     monkeypatch.setattr(building, "user_cache_dir", lambda *_, **__: tmp_path / "cache")
     arenas._kernel_or_obstacle.cache_clear()
+    building.kernel_or_obstacle.cache_clear()
     yield tmp_path / "cache"
     arenas._kernel_or_obstacle.cache_clear()
+    building.kernel_or_obstacle.cache_clear()
 
 
 @pytest.fixture
 def builds(monkeypatch):
     """Stands in for the compiler and the device: a kernel is its machine code."""
     made = []
-    monkeypatch.setattr(building, "_edition", lambda device: "test")
-    monkeypatch.setattr(building, "_build_apart", lambda device: made.append(device) or b"machine code")
-    monkeypatch.setattr(building, "_tried_out", lambda cubin, device: cubin)
+    monkeypatch.setattr(building, "_edition", lambda recipe, device: "test")
+    monkeypatch.setattr(building, "_build_apart", lambda recipe, device: made.append(device) or b"machine code")
+    monkeypatch.setattr(building, "_tried_out", lambda recipe, cubin, device: cubin)
     return made
 
 
@@ -55,31 +60,52 @@ def test_without_the_extra_the_notice_names_it(monkeypatch):
 
 
 def test_a_build_that_fails_in_its_own_process_ends_in_a_notice_and_is_not_cached(monkeypatch, cache):
-    monkeypatch.setattr(building, "_edition", lambda device: "test")
+    monkeypatch.setattr(building, "_edition", lambda recipe, device: "test")
 
     assert "building the CUDA kernel ended with status 1: " in notice_on_falling_back()
     assert not cache.exists()
 
 
 def test_an_unforeseen_error_ends_in_a_notice(builds, monkeypatch):
-    monkeypatch.setattr(building, "_tried_out", lambda cubin, device: 1 / 0)
+    monkeypatch.setattr(building, "_tried_out", lambda recipe, cubin, device: 1 / 0)
 
     assert "ZeroDivisionError" in notice_on_falling_back()
     assert len(builds) == 1
 
 
 def test_a_kernel_is_built_once_and_again_only_if_its_file_is_damaged(builds, cache):
-    assert building.kernel_on(ABSENT) == building.kernel_on(ABSENT) == b"machine code"
+    assert building.load_kernel(building.TOWN, ABSENT) == building.load_kernel(building.TOWN, ABSENT) == b"machine code"
     assert len(builds) == 1
 
     (stored,) = cache.iterdir()
     stored.write_bytes(stored.read_bytes()[:-1])
 
-    assert building.kernel_on(ABSENT) == b"machine code"
+    assert building.load_kernel(building.TOWN, ABSENT) == b"machine code"
     assert len(builds) == 2
 
 
 def test_a_cache_that_cannot_be_written_does_no_harm(builds, cache):
     cache.write_text("a file, where the folder should be")
 
-    assert building.kernel_on(ABSENT) == b"machine code"
+    assert building.load_kernel(building.TOWN, ABSENT) == b"machine code"
+
+
+def test_each_kernel_has_a_file_of_its_own(builds, cache):
+    for recipe in (building.TOWN, SEARCH, building.TOWN, SEARCH):
+        assert building.kernel_or_obstacle(recipe, ABSENT) == b"machine code"
+
+    assert sorted(path.name for path in cache.iterdir()) == ["search-test.cubin", "town-test.cubin"]
+    assert len(builds) == 2
+
+
+@pytest.mark.parametrize("recipe", [building.TOWN, SEARCH], ids=lambda recipe: recipe.name)
+def test_another_process_can_find_what_it_is_to_build(recipe):
+    assert pkgutil.resolve_name(recipe.import_path) is recipe
+    assert callable(pkgutil.resolve_name(recipe.function_path))
+    assert recipe.digest()
+
+
+def test_whatever_stands_in_a_kernels_way_is_told_in_words(builds, monkeypatch):
+    monkeypatch.setattr(building, "_tried_out", lambda recipe, cubin, device: 1 / 0)
+
+    assert "ZeroDivisionError" in building.kernel_or_obstacle(SEARCH, ABSENT)
