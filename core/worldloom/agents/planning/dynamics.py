@@ -138,13 +138,18 @@ class ChanceDynamics(Dynamics):
         """What chance did between two observations: one-hot codes that pass gradients on, and their chances."""
         assert self.coder is not None
         chances = self.coder(torch.cat([inputs, next_inputs], -1)).softmax(-1)
-        codes = functional.one_hot(chances.argmax(-1), chances.shape[-1])
+        codes = one_hot(chances.argmax(-1), chances.shape[-1])
         return codes + (chances - chances.detach()), chances
 
 
 def dynamics_for(blueprint: Blueprint, latent: tuple[int, ...]) -> Dynamics | None:
     lookahead, kinds = blueprint.lookahead, {"latent": Dynamics, "prefix": PrefixDynamics, "chance": ChanceDynamics}
     return kinds[lookahead.model](blueprint, lookahead, latent) if lookahead and lookahead.model in kinds else None
+
+
+def one_hot(numbers: Tensor, count: int) -> Tensor:
+    """[...] to floats [..., count]. torch's own gives whole numbers, and on some devices waits to check its input."""
+    return numbers.new_zeros(*numbers.shape, count, dtype=torch.float32).scatter_(-1, numbers[..., None], 1)
 
 
 def _step(blueprint: Blueprint, latent: tuple[int, ...], controls: int) -> FlatStep | ImageStep:

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from worldloom.agents import choices
+from worldloom.agents.graphs import index, scalar
 from worldloom.agents.learner import Learner, Transition
 from worldloom.agents.networks import Network
 from worldloom.agents.planning import exploring
@@ -17,7 +18,7 @@ from worldloom.agents.planning.cuda.searching import CudaSearch
 from worldloom.agents.planning.losses import mark
 from worldloom.agents.planning.searching import Noise, Roots, Search
 from worldloom.agents.planning.settings import REANALYSED_AT_ONCE, SearchSettings
-from worldloom.agents.planning.targets import Lesson, lesson_from
+from worldloom.agents.planning.targets import Lesson, Symmetries, lesson_from
 from worldloom.agents.replay import Replay, Steps
 from worldloom.search.mcts import Verdict
 from worldloom.search.mcts.forest import Indices
@@ -36,6 +37,7 @@ class Searcher(Learner):
     is resumed halfway through one begins it again and finds the same.
     """
 
+    capturable = True
     ticks_between_points = 8
     saved = (
         *Learner.saved,
@@ -54,6 +56,7 @@ class Searcher(Learner):
         self._target = self.network.frozen_copy().to(generator.device)
         inputs = torch.uint8 if self._is_game else torch.float32
         self._buffer = GameBuffer(settings.capacity, settings.worlds, self.network, inputs)
+        self._symmetries = self._symmetries_of(universe)
         self._ages = np.zeros(settings.worlds, np.int64)
         self._search: Search | CudaSearch | None = None
         self._notices: list[str] = []
@@ -112,15 +115,20 @@ class Searcher(Learner):
     def learn(self) -> None:
         if self._reanalyses_owed >= REANALYSED_AT_ONCE:
             self._reanalyse()
-        else:
-            self._update()
+            return
+        self._run_update(self._update, variant=self._buffer.reach if self.settings.prioritized else None)
+        self._updates_owed -= 1
+        if self._optimiser.updates % self.settings.target_update_frequency == 0:
+            self._target.load_state_dict(self.network.state_dict())
 
     def turn_to(self, universe: Universe) -> None:
         """Search by the present settings, under the rules of another version or stage of the pack."""
         self._universe, self._search = universe, None
         blueprint = self.network.blueprint.model_copy(update={"lookahead": self.settings.lookahead(universe)})
         self.network.blueprint = self._target.blueprint = blueprint
+        self._symmetries = self._symmetries_of(universe)
         self._cuda_searches.clear()
+        self._graphs.clear()
 
     def start_from(self, weights: dict[str, Tensor]) -> None:
         super().start_from(weights)
@@ -174,19 +182,16 @@ class Searcher(Learner):
         losses = sum(weights.get(name, 1) * loss for name, loss in marks.losses.items())
         losses = losses - settings.entropy_weight * marks.entropy
         if settings.prioritized:
-            losses = losses * buffer.corrections(starts, settings.beta_after(buffer.added))
+            losses = losses * buffer.corrections(starts, scalar(lambda: settings.beta_after(buffer.added)))
             buffer.prioritise(starts, marks.values - lesson.values[0], settings.priority_alpha)
         means = {name: loss.mean() for name, loss in marks.losses.items()}
         loss = losses.mean()
         self._health.add(gradient_norm=self._minimise(loss), loss=loss, entropy=marks.entropy.mean(), **means)
-        self._updates_owed -= 1
-        if self._optimiser.updates % settings.target_update_frequency == 0:
-            self._target.load_state_dict(self.network.state_dict())
 
     @torch.no_grad()
     def _lesson(self, starts: Tensor) -> Lesson:
         """In a game, each batch is seen in the next of its symmetries."""
-        settings, target, symmetries = self.settings, self._target, self._universe.symmetries
+        settings, target, symmetries = self.settings, self._target, self._symmetries
         lesson = lesson_from(
             self._buffer,
             starts,
@@ -196,9 +201,13 @@ class Searcher(Learner):
             value_of=lambda inputs: target(target.normaliser(inputs))[0][:, -1],
             generator=self._generator,
         )
-        if settings.symmetries and symmetries and self._is_game:
-            return lesson.rearranged(symmetries[self._optimiser.updates % len(symmetries)])
-        return lesson
+        if symmetries is None:
+            return lesson
+        return lesson.rearranged(symmetries, index(lambda: self._optimiser.updates % len(symmetries.inputs)))
+
+    def _symmetries_of(self, universe: Universe) -> Symmetries | None:
+        are_used = self.settings.symmetries and universe.symmetries and self._is_game
+        return Symmetries.of(universe.symmetries, self._generator.device) if are_used else None
 
     def _search_kernel(self) -> Launcher | None:
         """The first call for a GPU builds it, unless it is in the cache. None where the trees stay on the CPU."""

@@ -10,7 +10,7 @@ from torch.nn import functional
 from worldloom.agents import losses
 from worldloom.agents.distributions import HALF_LOG_TAU
 from worldloom.agents.networks import Network
-from worldloom.agents.planning.dynamics import ChanceDynamics, PrefixDynamics
+from worldloom.agents.planning.dynamics import ChanceDynamics, PrefixDynamics, one_hot
 from worldloom.agents.planning.menus import controls_of, gaussian_of
 from worldloom.agents.planning.targets import Lesson
 
@@ -105,6 +105,6 @@ def codes_of(dynamics: ChanceDynamics, inputs: Tensor, chance: Tensor) -> tuple[
     """One-hot outcomes [K, B, C] between normalised inputs [K + 1, B, I]: as the world named them, or else as the
     model tells them apart. Also the loss [K, B] that commits it to its codes."""
     if dynamics.coder is None:
-        return functional.one_hot(chance, dynamics.odds.policy.out_features).float(), 0.0
+        return one_hot(chance, dynamics.odds.policy.out_features), 0.0
     codes, chances = dynamics.encode(inputs[:-1], inputs[1:])
     return codes, (chances - codes.detach()).square().sum(-1)

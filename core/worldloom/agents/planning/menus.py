@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from worldloom.agents.networks import Network
+from worldloom.agents.planning.dynamics import one_hot
 from worldloom.search.mcts.forest import Indices
 from worldloom.worlds.protocol import Floats
 
@@ -24,10 +25,7 @@ def gaussian_of(network: Network, scores: Tensor) -> tuple[Tensor, Tensor]:
 
 def controls_of(network: Network, moves: Tensor) -> Tensor:
     """Moves as a learned model reads them: one-hot, or from -1 to 1."""
-    if network.box:
-        return moves.tanh()
-    controls = moves.new_zeros(*moves.shape, network.blueprint.actions, dtype=torch.float32)
-    return controls.scatter_(-1, moves[..., None], 1)
+    return moves.tanh() if network.box else one_hot(moves, network.blueprint.actions)
 
 
 class Menu:

@@ -1,13 +1,32 @@
 """What a network should predict along a few remembered steps. Everything is time first."""
 
-from collections.abc import Callable
-from typing import NamedTuple
+from collections.abc import Callable, Sequence
+from typing import NamedTuple, Self
 
+import numpy as np
 import torch
 from torch import Tensor
 
+from worldloom.agents.graphs import is_capturing
 from worldloom.agents.planning.buffer import GameBuffer
 from worldloom.universe.universe import Symmetry
+
+
+class Symmetries(NamedTuple):
+    """A game's S symmetries, as permutations on the learner's device."""
+
+    inputs: Tensor  # [S, I]: the old place of what each place now has
+    actions: Tensor  # [S, A]: likewise
+    new_actions: Tensor  # [S, A]: what each action becomes
+    new_codes: Tensor  # [S, C]: what each outcome of chance becomes
+
+    @classmethod
+    def of(cls, symmetries: Sequence[Symmetry], device: torch.device) -> Self:
+        inputs, actions, codes = (
+            torch.from_numpy(np.stack(rows)).to(device)
+            for rows in zip(*((each.inputs, each.actions, each.chance_codes) for each in symmetries), strict=True)
+        )
+        return cls(inputs, actions, actions.argsort(), codes.argsort())
 
 
 class Lesson(NamedTuple):
@@ -23,17 +42,15 @@ class Lesson(NamedTuple):
     is_real: Tensor  # [K + 1, B] bool: an action was really taken in this state
     is_known: Tensor  # [K + 1, B] bool: that, or the episode is over, and reward and value are 0 for good
 
-    def rearranged(self, symmetry: Symmetry) -> "Lesson":
-        inputs, actions, codes = (
-            torch.from_numpy(part).to(self.inputs.device)
-            for part in (symmetry.inputs, symmetry.actions, symmetry.chance_codes)
-        )
+    def rearranged(self, symmetries: Symmetries, number: int | Tensor) -> "Lesson":
+        """As seen in one of the symmetries, whose number may be a tensor of shape [1]."""
+        inputs, actions, new_actions, new_codes = (table[number].flatten() for table in symmetries)
         return self._replace(
             inputs=self.inputs.index_select(2, inputs),
-            moves=actions.argsort()[self.moves],
-            chance=codes.argsort()[self.chance] if len(codes) else self.chance,
+            moves=new_actions[self.moves],
+            chance=new_codes[self.chance] if len(new_codes) else self.chance,
             shares=self.shares.index_select(2, actions) if self.candidates is None else self.shares,
-            candidates=None if self.candidates is None else actions.argsort()[self.candidates],
+            candidates=None if self.candidates is None else new_actions[self.candidates],
         )
 
 
@@ -54,18 +71,23 @@ def lesson_from(
     steps, window = buffer.steps, buffer.window(starts, unroll + n_step)
     rewards, terminated = steps.rewards[window.rows] * window.real, steps.terminated[window.rows]
     sums, factors, ends = n_step_returns(rewards, discount * ~terminated, window.real, unroll + 1, n_step)
-    if (leaning := factors != 0).any():
-        sums[leaning] += factors[leaning] * value_of(steps.next_inputs[window.rows.gather(0, ends)[leaning]].float())
+    leaning, last_rows = factors != 0, window.rows.gather(0, ends)
+    if is_capturing() or not leaning.is_cpu:
+        values = value_of(steps.next_inputs[last_rows.flatten()].float()).view_as(sums)
+        sums += torch.where(leaning, factors * values, 0)
+    elif leaning.any():  # Few do in a game, but only on the CPU is it free to ask which.
+        sums[leaning] += factors[leaning] * value_of(steps.next_inputs[last_rows[leaning]].float())
     rows, is_real = window.rows[: unroll + 1], window.real[: unroll + 1]
     moves, actions = steps.actions[rows[:-1]], steps.next_allowed.shape[1]
     if moves.is_floating_point():
         arbitrary = torch.randn(moves.shape, generator=generator, device=moves.device)
+        moves = torch.where(is_real[:-1, :, None], moves, arbitrary)
     else:
         arbitrary = torch.randint(actions, moves.shape, generator=generator, device=moves.device)
-    arbitrary[is_real[:-1]] = moves[is_real[:-1]]
+        moves = torch.where(is_real[:-1], moves, arbitrary)
     return Lesson(
         inputs=torch.cat([steps.inputs[rows[:1]], steps.next_inputs[rows[:-1]]]).float(),
-        moves=arbitrary,
+        moves=moves,
         chance=buffer.chance[rows[:-1]],
         rewards=rewards[:unroll],
         values=sums,

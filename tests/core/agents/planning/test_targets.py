@@ -5,7 +5,7 @@ from torch import tensor
 
 from worldloom.agents import LEARNERS
 from worldloom.agents.planning.buffer import Advice, GameBuffer
-from worldloom.agents.planning.targets import lesson_from
+from worldloom.agents.planning.targets import Symmetries, lesson_from
 from worldloom.agents.replay import Steps
 from worldloom.universe import load
 
@@ -88,7 +88,8 @@ def test_in_self_play_a_bootstrapped_value_changes_sign_with_the_mover():
 
 def test_a_rearranged_lesson_keeps_each_share_with_its_move():
     found = lesson(remembered(*[(0, RUNNING)] * 6, pack="tictactoe"), start=0, unroll=2)
-    for symmetry in load("tictactoe").symmetries:
-        turned = found.rearranged(symmetry)
+    symmetries = load("tictactoe").symmetries
+    for number, symmetry in enumerate(symmetries):
+        turned = found.rearranged(Symmetries.of(symmetries, torch.device("cpu")), number)
         assert column(turned.moves) == column(turned.shares.argmax(2))[:2]
         np.testing.assert_equal(symmetry.actions[turned.moves], found.moves.numpy())
