@@ -1,10 +1,12 @@
 """Setting the kernel up: its cache, and what happens when something goes wrong."""
 
 import pkgutil
+from types import SimpleNamespace
 
 import pytest
 import torch
 
+from worldloom.agents import LEARNERS
 from worldloom.agents.planning.cuda.recipe import SEARCH
 from worldloom.training import cuda_arena as arenas
 from worldloom.training.cuda_arena import cuda_arena, stepping_notice, steps_on
@@ -109,3 +111,17 @@ def test_whatever_stands_in_a_kernels_way_is_told_in_words(builds, monkeypatch):
     monkeypatch.setattr(building, "_tried_out", lambda recipe, cubin, device: 1 / 0)
 
     assert "ZeroDivisionError" in building.kernel_or_obstacle(SEARCH, ABSENT)
+
+
+def test_a_learner_whose_search_kernel_fails_says_so_once(monkeypatch):
+    game = load("tictactoe")
+    kind = LEARNERS["alphazero"]
+    learner = kind(game, kind.settings_type.for_pack(game), torch.Generator())
+    monkeypatch.setattr(building.metadata, "version", lambda name: building.metadata.distribution("not installed"))
+    monkeypatch.setattr(learner, "_generator", SimpleNamespace(device=ABSENT))
+
+    assert learner._search_kernel() is None
+    assert learner.take_notices() == [
+        "The search's trees are on the CPU, and only its network is on cuda:99: the `cuda` extra is not installed"
+    ]
+    assert learner.take_notices() == []

@@ -3,7 +3,9 @@
 import numpy as np
 import pytest
 import torch
+from torch.utils._python_dispatch import _get_current_dispatch_mode
 
+from graph_simulator import simulated_graphs
 from worldloom.agents.planning.cuda import recipe, searching
 from worldloom.agents.planning.learner import Searcher
 from worldloom.errors import WorldloomError
@@ -54,6 +56,24 @@ def test_the_trial_before_training_passes_and_fails_if_the_rules_differ(launcher
     )
     with pytest.raises(WorldloomError, match="searches agreed with the CPU's"):
         recipe.SEARCH.try_out(launcher, CPU)
+
+
+def test_one_graph_replays_every_simulation(launcher, monkeypatch):
+    def bind(*given, plainly=launcher.bind):
+        def launch_or_record():
+            if recording := _get_current_dispatch_mode():
+                recording.operations.append((launch, (), {}, None))
+            else:
+                launch()
+
+        launch = plainly(*given)
+        return launch_or_record
+
+    monkeypatch.setattr(launcher, "bind", bind)
+    with simulated_graphs() as replays:
+        recipe.try_out(launcher, CPU, load("connect4"), "puct")
+
+    assert replays == ["CudaSearch._simulate"] * (2 * recipe._SIMULATIONS - 2)
 
 
 def test_training_with_it_plays_the_same_games_through_reanalysis_and_an_edit(launcher, monkeypatch, tmp_path):
