@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from worldloom.agents.networks import Network
+from worldloom.agents.planning.dynamics import one_hot
 from worldloom.search.mcts.forest import Indices
 from worldloom.worlds.protocol import Floats
 
@@ -24,10 +25,7 @@ def gaussian_of(network: Network, scores: Tensor) -> tuple[Tensor, Tensor]:
 
 def controls_of(network: Network, moves: Tensor) -> Tensor:
     """Moves as a learned model reads them: one-hot, or from -1 to 1."""
-    if network.box:
-        return moves.tanh()
-    controls = moves.new_zeros(*moves.shape, network.blueprint.actions, dtype=torch.float32)
-    return controls.scatter_(-1, moves[..., None], 1)
+    return moves.tanh() if network.box else one_hot(moves, network.blueprint.actions)
 
 
 class Menu:
@@ -73,7 +71,7 @@ class SampledMenu(Menu):
             noise = self._random.standard_normal((*self._draws, len(log_spread)), np.float32)
             self.moves[node] = means[:, None] + noise * np.exp(log_spread)
             return np.full((len(means), samples), 1 / samples, np.float32)
-        totals = scores.softmax(1).double().cumsum(1).cpu()
+        totals = scores.softmax(1).cpu().double().cumsum(1)
         points = torch.from_numpy((np.arange(samples) + 1 - self._random.random(self._draws)) / samples)
         self.moves[node] = drawn = torch.searchsorted(totals, points * totals[:, -1:]).clamp_(max=scores.shape[1] - 1)
         is_same = (drawn[:, :, None] == drawn[:, None]).numpy()
