@@ -28,9 +28,6 @@ class Recording(TorchDispatchMode):
 
     def __torch_dispatch__(self, operation, types, arguments=(), keywords=None):
         keywords, name = keywords or {}, operation.overloadpacket
-        if name is aten.one_hot:  # only on the CPU does it check its input
-            with self:
-                return (arguments[0][..., None] == torch.arange(arguments[1])).long()
         with self:
             if (result := operation.decompose(*arguments, **keywords)) is not NotImplemented:
                 return result

@@ -3,14 +3,12 @@
 import itertools
 import math
 from collections.abc import Iterator
-from functools import cache
 from typing import TYPE_CHECKING, Any
 
 import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from worldloom.errors import WorldloomError
 from worldloom.training.arena import Arena, Result, Step
 from worldloom.universe import Universe
 from worldloom.worlds import Outcome, World
@@ -49,16 +47,11 @@ def can_step_on_gpu(universe: Universe) -> bool:
     return universe.kind == "town"
 
 
-@cache
 def _kernel_or_obstacle(device: torch.device) -> "Kernel | str":
-    from worldloom.worlds.cuda.building import kernel_on
+    from worldloom.worlds.cuda.building import TOWN, kernel_or_obstacle, town_kernel
 
-    try:
-        return kernel_on(torch.device("cuda", torch.cuda.current_device()) if device.index is None else device)
-    except WorldloomError as error:
-        return str(error)
-    except Exception as error:  # drivers and compilers fail in ways of their own, and the CPU can always step
-        return f"setting the CUDA kernel up raised {type(error).__name__}: {error}"
+    found = kernel_or_obstacle(TOWN, device)
+    return found if isinstance(found, str) else town_kernel(found)
 
 
 class CudaArena:

@@ -39,7 +39,9 @@ class Loop:
         self.learner = setup.tuning.learner(self.lesson, settings, generator)
         self.journal = Journal(self.lesson, settings.worlds, self.learner.ticks_between_points)
         self._searcher = self.learner if isinstance(self.learner, Searcher) else None
-        self.evaluator = Evaluator(settings.worlds, setup.seed_for("evaluator")) if settings.evaluates else None
+        self.evaluator: Evaluator | None = None
+        if settings.evaluates:
+            self.evaluator = Evaluator(settings.worlds, setup.seed_for("evaluator"), timed=setup.device.type != "cpu")
         self.course = Course(universe.stages, settings.worlds, stage)
         self._novelty = self._novelty_for(settings)
         self.school: School | None = None

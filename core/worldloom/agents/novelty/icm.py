@@ -6,6 +6,7 @@ from torch.nn import functional
 
 from worldloom.agents.novelty.measure import Inputs, Measure, Spread, Stack, Waiting, squared_error
 from worldloom.agents.optimiser import Optimiser
+from worldloom.agents.planning.dynamics import one_hot
 from worldloom.agents.settings import LearnerSettings
 from worldloom.universe import Universe
 from worldloom.universe.schema.brain import Optimizer
@@ -68,7 +69,7 @@ class Curiosity(Measure):
         return self._spread.scaled(self._errors(before, self._encoded(actions), after))
 
     def _encoded(self, actions: Tensor) -> Tensor:
-        return functional.one_hot(actions, self._widths[1]).float() if self._discrete else actions
+        return one_hot(actions, self._widths[1]) if self._discrete else actions
 
     def _features(self, inputs: Tensor) -> Tensor:
         """Of a fixed size, or the errors would grow as the encoder learned."""

@@ -63,12 +63,14 @@ def load_kernel(recipe: Recipe, device: torch.device) -> Launcher:
 
 @cache
 def kernel_or_obstacle(recipe: Recipe, device: torch.device) -> Launcher | str:
-    """The kernel, or else why there is none. A process tries only once."""
+    """The kernel, or else why there is none. A process tries only once, unless memory ran out."""
     try:
         indexed = torch.device("cuda", torch.cuda.current_device()) if device.index is None else device
         return load_kernel(recipe, indexed)
     except WorldloomError as error:
         return str(error)
+    except torch.OutOfMemoryError:
+        raise
     except Exception as error:  # drivers and compilers fail in ways of their own, and the CPU can always stand in
         return f"setting the CUDA kernel up raised {type(error).__name__}: {error}"
 

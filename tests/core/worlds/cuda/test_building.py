@@ -8,7 +8,6 @@ import torch
 
 from worldloom.agents import LEARNERS
 from worldloom.agents.planning.cuda.recipe import SEARCH
-from worldloom.training import cuda_arena as arenas
 from worldloom.training.cuda_arena import cuda_arena, stepping_notice, steps_on
 from worldloom.universe import load
 from worldloom.worlds import open_world
@@ -20,10 +19,8 @@ ABSENT = torch.device("cuda", 99)
 @pytest.fixture(autouse=True)
 def cache(tmp_path, monkeypatch):
     monkeypatch.setattr(building, "user_cache_dir", lambda *_, **__: tmp_path / "cache")
-    arenas._kernel_or_obstacle.cache_clear()
     building.kernel_or_obstacle.cache_clear()
     yield tmp_path / "cache"
-    arenas._kernel_or_obstacle.cache_clear()
     building.kernel_or_obstacle.cache_clear()
 
 
