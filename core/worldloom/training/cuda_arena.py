@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from worldloom.training.arena import Arena, Result, Step
+from worldloom.training.devices import advise_if_out_of_memory
 from worldloom.universe import Universe
 from worldloom.worlds import Outcome, World
 
@@ -50,7 +51,11 @@ def can_step_on_gpu(universe: Universe) -> bool:
 def _kernel_or_obstacle(device: torch.device) -> "Kernel | str":
     from worldloom.worlds.cuda.building import TOWN, kernel_or_obstacle, town_kernel
 
-    found = kernel_or_obstacle(TOWN, device)
+    try:
+        found = kernel_or_obstacle(TOWN, device)
+    except torch.OutOfMemoryError as error:
+        advise_if_out_of_memory(error, device)
+        raise
     return found if isinstance(found, str) else town_kernel(found)
 
 

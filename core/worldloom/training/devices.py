@@ -1,5 +1,7 @@
 """Where a network learns."""
 
+from functools import cache
+
 import torch
 
 from worldloom.errors import WorldloomError
@@ -16,18 +18,40 @@ def available_devices() -> tuple[str, ...]:
     return tuple(name for name, present in found.items() if present)
 
 
-def choose_device(wanted: str) -> tuple[torch.device, list[str]]:
-    """The device, and a notice if it is not the one asked for. `auto` passes over Apple's GPU, on which the worlds
-    cannot step and a small network gains less than the copying costs."""
+def choose_device(wanted: str, cpu_is_faster: str | None = None) -> tuple[torch.device, list[str]]:
+    """The device, and a notice if it is not the one asked for, or if `auto` leaves a GPU unused.
+
+    `cpu_is_faster` is the reason why this work would gain nothing from a GPU. `auto` always passes over Apple's, on
+    which the worlds cannot step and a small network gains less than the copying costs.
+    """
     if wanted not in DEVICES:
         hint = suggest(wanted, DEVICES, f"The devices are {listed(DEVICES)}.")
         raise WorldloomError(f'there is no device "{wanted}"\nhint: {hint}')
-    available = available_devices()
-    if wanted == "auto":
-        return torch.device("cuda" if "cuda" in available else "cpu"), []
-    if wanted in available:
-        return torch.device(wanted), []
-    return torch.device("cpu"), [f"The device {wanted} was asked for, but {_ABSENT[wanted]}, so this runs on the CPU."]
+    cpu, available = torch.device("cpu"), available_devices()
+    if wanted == "cpu" or (wanted == "auto" and "cuda" not in available):
+        return cpu, []
+    if wanted == "auto" and cpu_is_faster:
+        return cpu, [f"This runs on the CPU and not the GPU, as {cpu_is_faster}. The device cuda overrules that."]
+    gpu = torch.device("cuda" if wanted == "auto" else wanted)
+    if not (obstacle := _failure_on(gpu) if gpu.type in available else _ABSENT[gpu.type]):
+        return gpu, []
+    asked = "There is a GPU" if wanted == "auto" else f"The device {wanted} was asked for"
+    return cpu, [f"{asked}, but {obstacle}, so this runs on the CPU."]
+
+
+def _failure_on(gpu: torch.device) -> str | None:
+    """PyTorch also counts GPUs that it has no machine code for, or whose memory is full."""
+    try:
+        _multiply_on(gpu)
+    except (RuntimeError, AssertionError) as error:  # the second is from a PyTorch that was built without CUDA
+        return f"PyTorch cannot compute on it ({str(error).strip().splitlines()[0]})"
+    return None
+
+
+@cache
+def _multiply_on(device: torch.device) -> None:
+    square = torch.ones(8, 8, device=device)
+    (square @ square).sum().item()
 
 
 def wait_for(device: torch.device) -> None:

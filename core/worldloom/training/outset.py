@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from os import PathLike
 
 from worldloom.agents import Policy
@@ -13,6 +14,7 @@ from worldloom.training.cuda_arena import steps_on
 from worldloom.training.demonstrations import gather, read_folder
 from worldloom.training.devices import choose_device
 from worldloom.training.evaluation import load_policy
+from worldloom.training.gpu_gain import why_the_cpu_is_faster
 from worldloom.training.school import Tuition
 from worldloom.training.setup import Setup
 from worldloom.training.tuning import Overridden, Tuning, first_settings, idle_settings
@@ -44,7 +46,7 @@ def plan_run(
     demonstrations: Sequence[Folder] = (),
 ) -> Plan:
     """The arguments are those of `Trainer.start`. Nothing is written."""
-    where, notices = choose_device(device or asked.training.training.device)
+    notices: list[str] = []
     donor, origin, wants_offsets = init_from if isinstance(init_from, Policy) else None, None, teacher
     if init_from is not None and not isinstance(init_from, Policy):
         checkpoint, passed_over = (giver := Run.open(init_from)).newest_good("policy")
@@ -61,11 +63,12 @@ def plan_run(
         algo = "ppo"
     algorithm = algo or default_algorithm(universe)
     learner = learner_type(algorithm, taught=bool(tuition))
-    on_gpu = not tuition and algorithm not in SEARCHING and steps_on(universe, where)
-    settings = first_settings(
-        algorithm, universe, overridden if algo else None, donor, on_gpu=on_gpu, taught=bool(tuition)
-    )
-    notices += unreadable + idle_settings(algorithm, universe)
+    settle = partial(first_settings, algorithm, universe, overridden if algo else None, donor, taught=bool(tuition))
+    settings, wanted = settle(on_gpu=False), device or asked.training.training.device
+    where, on_device = choose_device(wanted, why_the_cpu_is_faster(universe, settings, taught=bool(tuition)))
+    if not tuition and algorithm not in SEARCHING and steps_on(universe, where):
+        settings = settle(on_gpu=True)
+    notices = on_device + notices + unreadable + idle_settings(algorithm, universe)
     if settings.worlds == 1 and universe.kind == "town" and algorithm == "dqn":
         notices.append("This pack trains one world at a time, which is slow. The learner PPO runs hundreds.")
     setup = Setup(algorithm, Tuning(learner, universe, settings.model_dump()), seed, threads, where, tuition)
@@ -88,8 +91,9 @@ def plan_run(
 def setup_of(run: Run, threads: int | None, device: str | None) -> tuple[Setup, list[str]]:
     """By default with the threads and device that it began with. Also returns notices."""
     manifest = run.manifest
-    where, notices = choose_device(device or manifest.device or run.universe().training.training.device)
     tuning = Tuning(learner_type(run.algorithm, taught=manifest.is_taught), run.universe(1), manifest.settings)
+    reason = why_the_cpu_is_faster(tuning.first_pack, tuning.settings(tuning.first_pack), taught=manifest.is_taught)
+    where, notices = choose_device(device or manifest.device or run.universe().training.training.device, reason)
     tuition = Tuition(manifest.teacher, read_folder(run.path / DEMONSTRATIONS, notices)) if manifest.is_taught else None
     threads = manifest.threads if threads is None else threads
     return Setup(run.algorithm, tuning, run.seed, threads, where, tuition), notices

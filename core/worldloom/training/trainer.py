@@ -139,6 +139,16 @@ class Trainer:
         return self._loop.course.stage
 
     @property
+    def steps(self) -> int:
+        """As `progress` has them, which takes far longer to ask for."""
+        return self._loop.journal.steps
+
+    @property
+    def is_between_rounds(self) -> bool:
+        """Whether it has learned from all the steps that it gathered for one use."""
+        return self._loop.learner.is_between_rounds
+
+    @property
     def progress(self) -> Progress:
         journal = self._loop.journal
         recent = journal.log.summary()

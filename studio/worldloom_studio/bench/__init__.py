@@ -65,7 +65,12 @@ BENCHMARKS = {
     "pendulum-search": Benchmark(
         "control:pendulum_by_search", "Pendulum-v1 to -250 with Sampled EfficientZero", aside=True
     ),
-    "gpu": Benchmark("gpu:speed", "worlds and PPO on an NVIDIA GPU"),
+    "gpu": Benchmark("gpu:speed", "worlds, PPO's speed, and survival after 5 s, on an NVIDIA GPU", towns=True),
+    "gpu-village": Benchmark("gpu:village", "the time to learn the starter on a GPU, beside one core", aside=True),
+    "gpu-connect4": Benchmark(
+        "gpu:connect4", "AlphaZero's time to win 90% on a GPU, beside one core", long=True, aside=True
+    ),
+    "gpu-choice": Benchmark("gpu:devices", "each kind and learner on a GPU, beside one core", aside=True),
     "novelty": Benchmark("novelty:labyrinth", "finding the goal of a sparse maze within 400,000 steps", aside=True),
     "recording": Benchmark("recording:overhead", "how much recording slows training"),
     "window": Benchmark("window:smoothness", "the window while it trains"),

@@ -1,50 +1,173 @@
-"""How fast towns step, and PPO trains, on an NVIDIA GPU. These count the time on the clock, not the CPU's."""
+"""How fast agents train on an NVIDIA GPU. These count the time on the clock, saving included, not the CPU's."""
 
-import tempfile
+import math
+import statistics
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import torch
 
-from worldloom.training import Trainer
+from worldloom.training import Trainer, evaluate
 from worldloom.training.cuda_arena import cuda_arena, stepping_notice
-from worldloom.universe import load
+from worldloom.training.outset import plan_run
+from worldloom.universe import PackError, Universe, load
+from worldloom.universe.schema.learners import SEARCHING
 from worldloom.worlds import open_world
 from worldloom_studio.bench.figures import Figure, Figures, Unfit
+from worldloom_studio.bench.training import SEEDS, scratch_trainer
 
 _WORLDS = 65_536
+_EPISODES = 500
+_GROWN_BY = 10_000_000
+"""Steps, after which PPO's worlds have stopped growing."""
+
+
+def _layers(*widths: int) -> str:
+    return f"brain.architecture={{feedforward: {{hidden_layers: {list(widths)}}}}}"
+
+
+def _worlds(count: int) -> str:
+    return f"training.population.num_agents={count}"
+
+
+WORKLOADS: dict[str, tuple[str, str, Sequence[str]]] = {
+    "town, PPO": ("village", "ppo", ()),
+    "town, PPO in 1 world": ("village", "ppo", [_worlds(1), "training.training.batch_size=64"]),
+    "town, PPO in 16 worlds": ("village", "ppo", [_worlds(16)]),
+    "town, recurrent PPO": ("signpost", "ppo", ()),
+    "town, DQN": ("village", "dqn", ()),
+    "town, DQN in 1 world": ("village", "dqn", [_worlds(1), "training.training.batch_size=64"]),
+    "town, teacher": ("village", "teacher", ()),
+    "town, AlphaZero": ("village", "alphazero", ()),
+    "town, MuZero": ("village", "muzero", ()),
+    "tictactoe, AlphaZero": ("tictactoe", "alphazero", ()),
+    "tictactoe, MuZero": ("tictactoe", "muzero", ()),
+    "gomoku, AlphaZero": ("gomoku", "alphazero", ()),
+    "connect4, MuZero": ("connect4", "muzero", ()),
+    "2048, PPO": ("2048", "ppo", ()),
+    "2048, DQN": ("2048", "dqn", ()),
+    "2048, Stochastic MuZero": ("2048", "stochastic-muzero", ()),
+    "CartPole, PPO": ("gym:CartPole-v1", "ppo", ()),
+    "CartPole, DQN": ("gym:CartPole-v1", "dqn", ()),
+    "CartPole, MuZero": ("gym:CartPole-v1", "muzero", ()),
+    "HalfCheetah, PPO": ("gym:HalfCheetah-v5", "ppo", ()),
+    "HalfCheetah, PPO with two layers of 512": ("gym:HalfCheetah-v5", "ppo", [_layers(512, 512)]),
+    "ragdoll, PPO": ("ragdoll", "ppo", ()),
+}
+"""By name: a pack, a learner or "teacher", and overrides."""
 
 
 def speed(pack: str) -> Figures:
+    _require_a_gpu()
+    universe, card = load(pack), torch.cuda.get_device_name()
+    yield _simulation(universe)
+    for name, widths, target in (("two layers of 64", (64, 64), 20e6), ("two layers of 340", (340, 340), 12e6)):
+        sized = load(pack, ["brain.algorithm=ppo", _layers(*widths)])
+        with scratch_trainer(sized, None, 0, device="cuda") as trainer:
+            _train(trainer, seconds=10, steps=_GROWN_BY)
+            _train(trainer, seconds=0.5)
+            yield Figure(f"PPO on {card}, {name}", _train(trainer, seconds=3), "steps/s", at_least=target)
+    for seed in SEEDS:
+        with scratch_trainer(universe, "ppo", seed, device="cuda") as trainer:
+            _train(trainer, seconds=5)
+            survival = evaluate(universe, trainer.policy(), _EPISODES).mean_length
+        unit = f"of {universe.lifespan} steps"
+        yield Figure(f"survival after 5 s, seed {seed}", survival, unit, at_least=0.96 * universe.lifespan)
+
+
+def village(_pack: str) -> Figures:
+    _require_a_gpu()
+    town, seconds = load("village"), dict[str, float]()
+
+    def is_solved(trainer: Trainer) -> bool:
+        return evaluate(town, trainer.policy(), 100).mean_length >= 0.9 * town.lifespan
+
+    for device in ("cpu", "cuda"):
+        with scratch_trainer(town, None, 0, device=device) as trainer:
+            _train(trainer, seconds=0.5)  # the libraries load
+        seconds[device] = statistics.median(_seconds_until(is_solved, town, device, seed, 49_152) for seed in SEEDS)
+        yield Figure(f"on {device}, the median of three seeds", seconds[device], "s")
+    yield Figure("the GPU's time over one core's", seconds["cuda"] / seconds["cpu"], "×", at_most=1)
+
+
+def connect4(_pack: str) -> Figures:
+    _require_a_gpu()
+    game, seconds = load("connect4"), dict[str, float]()
+
+    def is_strong(trainer: Trainer) -> bool:
+        return evaluate(game, trainer.policy(), 400).success_rate >= 0.9
+
+    for device in ("cuda", "cpu"):
+        seconds[device] = _seconds_until(is_strong, game, device, SEEDS[0], 250_000)
+        yield Figure(f"on {device}, until it wins 90% of 400 games", seconds[device], "s")
+    yield Figure("the GPU's time over one core's", seconds["cuda"] / seconds["cpu"], "×", at_most=0.2)
+
+
+def devices(_pack: str) -> Figures:
+    _require_a_gpu()
+    for name in WORKLOADS:
+        try:
+            universe, teacher = workload(name)
+        except PackError:  # for want of an extra
+            continue
+        on_cpu, on_gpu = (steady_speed(universe, teacher, device) for device in ("cpu", "cuda"))
+        chosen = plan_run(universe, None, device="auto", teacher=teacher).setup.device.type
+        yield Figure(f"{name}, for which auto takes {chosen}", on_gpu / on_cpu, f"× one core's {on_cpu:,.0f} steps/s")
+
+
+def workload(name: str) -> tuple[Universe, bool]:
+    """Its universe, and whether it has the teacher. Evaluations are left out, as they are on the CPU either way."""
+    pack, learner, overrides = WORKLOADS[name]
+    algorithm = "ppo" if learner == "teacher" else learner
+    unevaluated = f"brain.{'search' if algorithm in SEARCHING else 'ppo'}.evaluation_episodes=0"
+    return load(pack, [f"brain.algorithm={algorithm}", unevaluated, *overrides]), learner == "teacher"
+
+
+def steady_speed(universe: Universe, teacher: bool, device: str) -> float:
+    """Steps a second, once updates have begun."""
+    with scratch_trainer(universe, None, 0, teacher=teacher, device=device) as trainer:
+        settings = trainer.run.manifest.settings
+        _train(
+            trainer, seconds=30, steps=3 * max(settings["worlds"] * settings.get("horizon", 2), settings["batch_size"])
+        )
+        _train(trainer, seconds=0.5)
+        return _train(trainer, seconds=1.5)
+
+
+def _require_a_gpu() -> None:
     if not torch.cuda.is_available():
         raise Unfit("PyTorch finds no NVIDIA GPU")
-    universe, device = load(pack), torch.device("cuda")
-    if arena := cuda_arena(open_world(universe, _WORLDS), device):
-        actions = torch.empty(_WORLDS, dtype=torch.int64, device=device)
-
-        def act_at_random() -> None:
-            arena.step(actions.random_(len(universe.action_names)))
-            arena.take_steps()
-            arena.reset_ended()
-
-        _repeat(act_at_random, 1)
-        turns, seconds = _repeat(act_at_random, 3)
-        yield Figure(f"{_WORLDS:,} worlds, random actions", turns * _WORLDS / seconds, "steps/s")
-    elif notice := stepping_notice(universe, device):
-        yield Figure("worlds on the GPU", 0, notice)
-    with tempfile.TemporaryDirectory() as folder, Trainer.start(universe, folder, "ppo", device="cuda") as trainer:
-        _repeat(lambda: next(trainer), 3)
-        steps = trainer.progress.steps
-        _, seconds = _repeat(lambda: next(trainer), 15)
-        rate = (trainer.progress.steps - steps) / seconds
-    yield Figure(f"PPO on {torch.cuda.get_device_name()}", rate, "steps/s", at_least=5e6)
 
 
-def _repeat(work: Callable[[], None], seconds: float) -> tuple[int, float]:
-    """Returns how often it was called, and how long the GPU took to finish what that queued."""
-    turns, began = 0, time.perf_counter()
-    while time.perf_counter() - began < seconds:
-        work()
-        turns += 1
-    torch.cuda.synchronize()
-    return turns, time.perf_counter() - began
+def _simulation(universe: Universe) -> Figure:
+    device = torch.device("cuda")
+    if not (arena := cuda_arena(open_world(universe, _WORLDS), device)):
+        raise Unfit(stepping_notice(universe, device) or f"{universe.name} cannot step on a GPU")
+    actions, turns, began = torch.empty(_WORLDS, dtype=torch.int64, device=device), 0, time.perf_counter()
+    while time.perf_counter() - began < 1:
+        arena.step(actions.random_(len(universe.action_names)))
+        turns += len(list(arena.take_steps()))
+        arena.reset_ended()
+    turns += len(list(arena.take_steps(flush=True)))
+    return Figure(f"{_WORLDS:,} worlds, random actions", turns * _WORLDS / (time.perf_counter() - began), "steps/s")
+
+
+def _train(trainer: Trainer, *, seconds: float = math.inf, steps: float = math.inf) -> float:
+    """For about that long, or that many more steps, and until it has learned from them. Returns steps a second."""
+    first, began = trainer.steps, time.perf_counter()
+    while (time.perf_counter() - began < seconds and trainer.steps - first < steps) or not trainer.is_between_rounds:
+        next(trainer)
+    if trainer.progress.device == "cuda":
+        torch.cuda.synchronize()
+    return (trainer.steps - first) / (time.perf_counter() - began)
+
+
+def _seconds_until(holds: Callable[[Trainer], bool], universe: Universe, device: str, seed: int, stride: int) -> float:
+    """The time of training, in which asking after every `stride` steps does not count. It gives up after an hour."""
+    seconds = 0.0
+    with scratch_trainer(universe, None, seed, device=device) as trainer:
+        while seconds < 3600 and not (seconds and holds(trainer)):
+            began = time.perf_counter()
+            _train(trainer, steps=stride)
+            seconds += time.perf_counter() - began
+    return seconds

@@ -76,7 +76,7 @@ def _stepping(pack: str, count: int, *overrides: str) -> Work:
 
 
 def _trained(pack: str, folder: Path, steps: int) -> Run:
-    with Trainer.start(load(pack), folder, "ppo") as trainer:
+    with Trainer.start(load(pack), folder, "ppo", device="cpu") as trainer:
         while not trainer.has_spent(Budget(steps=steps)):
             next(trainer)
     return trainer.run
@@ -87,7 +87,7 @@ def _recorded(pack: str, folder: Path, count: int) -> Run:
     universe = load(
         pack, [_RECORD_ALL, "brain.optimizer.learning_rate=1e-12", f"training.population.num_agents={_FEW_WORLDS}"]
     )
-    with Trainer.start(universe, folder) as trainer:
+    with Trainer.start(universe, folder, device="cpu") as trainer:
         while not trainer.has_spent(Budget(episodes=count * _FEW_WORLDS)):
             next(trainer)
     return trainer.run

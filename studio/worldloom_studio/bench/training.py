@@ -13,10 +13,12 @@ SEEDS = (1, 2, 3)
 
 
 @contextmanager
-def scratch_trainer(universe: Universe, algo: str | None, seed: int, *, teacher: bool = False) -> Iterator[Trainer]:
+def scratch_trainer(
+    universe: Universe, algo: str | None, seed: int, *, teacher: bool = False, device: str = "cpu"
+) -> Iterator[Trainer]:
     with (
         tempfile.TemporaryDirectory() as folder,
-        Trainer.start(universe, folder, algo, seed, teacher=teacher) as trainer,
+        Trainer.start(universe, folder, algo, seed, teacher=teacher, device=device) as trainer,
     ):
         yield trainer
 

@@ -73,18 +73,20 @@ def inspected(studio: Studio) -> str:
 
 
 def device_in_use(studio: Studio) -> str:
-    """Of the run in hand, or else the one that Train would use. Empty until the engine is loaded."""
+    """Of the run in hand, or else the one that Train would use. Empty until the engine is loaded.
+
+    It is "auto" where that has a GPU to consider, which only a start does.
+    """
     snapshot, universe = studio.snapshot, studio.checker.universe
     if snapshot and snapshot.progress and studio.can_steer:
         return snapshot.progress.device
     if not studio.engine.succeeded:
         return ""
-    from worldloom.training.devices import choose_device
+    from worldloom.training import available_devices
 
     of_run = studio.run.manifest.device if studio.run and studio.session and studio.session.is_live else None
-    return choose_device(studio.setup.device or of_run or (universe.training.training.device if universe else "auto"))[
-        0
-    ].type
+    wanted = studio.setup.device or of_run or (universe.training.training.device if universe else "auto")
+    return wanted if ("cuda" if wanted == "auto" else wanted) in available_devices() else "cpu"
 
 
 def pack_state(studio: Studio) -> str:

@@ -19,6 +19,7 @@ from worldloom.universe import load
 )
 def test_the_device_is_the_one_asked_for_or_the_cpu_with_a_notice(monkeypatch, present, wanted, chosen, noticed):
     monkeypatch.setattr(devices, "available_devices", lambda: present)
+    monkeypatch.setattr(devices, "_multiply_on", lambda device: None)
 
     device, notices = devices.choose_device(wanted)
 

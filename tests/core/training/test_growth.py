@@ -1,0 +1,100 @@
+"""Worlds that multiply as a run goes on, as they do on a GPU. Here the CPU is given that GPU's settings."""
+
+import numpy as np
+import pytest
+import torch
+
+from worldloom.agents.ppo import PPOSettings
+from worldloom.training import Trainer, growth, replay
+from worldloom.training.loop import Loop
+from worldloom.training.outset import plan_run
+from worldloom.training.tuning import Overridden, first_settings
+from worldloom.universe import load
+
+RECURRENT = ["brain.architecture={type: recurrent}", "training.training.sequence_length=4"]
+NOVELTY = ["drive_as_code.drive_as_code.intrinsic={strategy: icm, base_weight: 1}"]
+
+
+@pytest.fixture
+def small_and_growing(monkeypatch):
+    """From 2 worlds to 8 after 80 steps, and to 32 after 320."""
+    sizes = {"worlds": 2, "most_worlds": 40, "batch_size": 8, "horizon": 8}
+    monkeypatch.setattr(PPOSettings, "tuned_for", lambda self, universe, on_gpu: self.model_copy(update=sizes))
+    monkeypatch.setattr(growth, "_STEPS_PER_WORLD", 40)
+
+
+def train_to(trainer, steps):
+    """Returns each number of worlds that stepped together."""
+    counts = []
+    while (before := trainer.steps) < steps or not trainer.is_between_rounds:
+        next(trainer)
+        counts.append(trainer.steps - before)
+    return sorted(set(counts) - {0})
+
+
+@pytest.mark.parametrize("overrides", [[], RECURRENT, NOVELTY], ids=["plain", "recurrent", "novelty"])
+def test_a_run_that_is_resumed_between_growths_ends_as_an_unbroken_one(small_and_growing, tmp_path, overrides):
+    universe = load("village", overrides)
+    with Trainer.start(universe, tmp_path / "whole") as whole:
+        assert train_to(whole, 2000) == [2, 8, 32]
+    with Trainer.start(universe, tmp_path / "split") as split:
+        for _ in range(75):
+            next(split)
+    with Trainer.resume(tmp_path / "split") as split:
+        assert train_to(split, 2000) == [8, 32]
+
+    assert split.progress.episodes == whole.progress.episodes > 0
+    torch.testing.assert_close(split.policy().state()["weights"], whole.policy().state()["weights"], rtol=0, atol=0)
+
+
+def test_new_worlds_go_on_with_the_old_ones_episodes_and_weights_but_have_their_own_chance(small_and_growing):
+    plan = plan_run(load("village"), None)
+    loop = Loop(plan.setup, plan.universe)
+    while loop.journal.steps < 32 or not loop.learner.is_between_rounds:
+        loop.advance()
+
+    larger = loop.grown()
+
+    before, after = loop.world().get_state(), larger.world().get_state()
+    np.testing.assert_equal(larger.world().observations, np.tile(loop.world().observations, (4, 1)))
+    assert after["agents.key"][:2].tolist() == before["agents.key"].tolist()
+    assert len(set(after["agents.key"].tolist())) == 8
+    assert (larger.journal.steps, larger.learner.settings.batch_size) == (32, 32)
+    torch.testing.assert_close(*(each.learner.policy().state()["weights"] for each in (larger, loop)), rtol=0, atol=0)
+
+
+def test_a_recording_that_spans_a_growth_replays_whole(small_and_growing, tmp_path):
+    recorded = ["training.recording={enabled: true, criteria: {periodic: {enabled: true, interval: 1}}}"]
+    with Trainer.start(load("village", recorded), tmp_path / "run") as trainer:
+        train_to(trainer, 3000)
+
+    records = [episode.record for episode in trainer.run.recordings()]
+    assert len(records[0].stretches) + len(records[1].stretches) > 2
+    for record in records:
+        scenes = list(replay(trainer.run, record.number))
+        assert (len(scenes) - 1, scenes[-1].ending) == (record.length, record.ending)
+
+
+def test_a_batch_size_that_is_edited_in_counts_as_it_is_and_ends_the_growth(small_and_growing):
+    tuning = plan_run(load("village"), None).setup.tuning
+
+    settings = tuning.settings(load("village", ["training.training.batch_size=20"]), worlds=8)
+
+    assert (settings.worlds, settings.batch_size, settings.most_worlds) == (8, 20, 0)
+
+
+@pytest.mark.parametrize("size", ["training.population.num_agents=256", "training.training.batch_size=1024"])
+@pytest.mark.parametrize("own_learner", ["ppo", "dqn"])
+def test_sizes_that_the_user_gives_never_grow(write_pack, size, own_learner):
+    pack = write_pack(brain={"algorithm": own_learner})
+
+    def most_worlds(*overrides):
+        return first_settings("ppo", load(pack, overrides), Overridden(pack, overrides), None, on_gpu=True).most_worlds
+
+    assert (most_worlds(), most_worlds(size)) == (16_384, 0)
+
+
+def test_a_large_observation_bounds_the_growth(write_pack):
+    universe = load(write_pack(substrate={"type": "grid", "grid": {"width": 40, "height": 40}}))
+
+    assert 1024 <= PPOSettings.for_pack(universe, on_gpu=True).most_worlds <= 4096
