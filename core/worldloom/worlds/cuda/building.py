@@ -16,6 +16,7 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import torch
 from numba.misc.appdirs import user_cache_dir
 
@@ -149,4 +150,5 @@ def _tried_out(recipe: Recipe, cubin: bytes, device: torch.device) -> Launcher:
 
 
 if __name__ == "__main__":
+    vars(np).setdefault("row_stack", np.vstack)  # numba-cuda 0.30 names it as it loads, and NumPy 2.5 has dropped it
     Path(sys.argv[3]).write_bytes(_build(pkgutil.resolve_name(sys.argv[1]), torch.device(sys.argv[2])))
