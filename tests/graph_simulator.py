@@ -9,7 +9,7 @@ from contextlib import contextmanager
 
 import pytest
 import torch
-from torch.utils._python_dispatch import TorchDispatchMode
+from torch.utils._python_dispatch import TorchDispatchMode, _get_current_dispatch_mode
 from torch.utils._pytree import tree_leaves
 
 from worldloom.agents import graphs
@@ -59,6 +59,18 @@ class Recording(TorchDispatchMode):
             for kept, fresh in zip(tree_leaves(result), tree_leaves(anew), strict=True):
                 if kept is not fresh and kept is not None:
                     kept.copy_(fresh)
+
+
+def captured_too(launch):
+    """A kernel of our own, as a capture sees it: noted, and not run."""
+
+    def launch_or_record(*arguments):
+        if recording := _get_current_dispatch_mode():
+            recording.operations.append((launch, arguments, {}, None))
+        else:
+            launch(*arguments)
+
+    return launch_or_record
 
 
 class SimulatedBackend:

@@ -63,6 +63,7 @@ class _LiveNumber:
 
 class _Capture(threading.local):
     graph: _Graph | None = None
+    is_within_a_run = False
     spare: dict[torch.dtype, list[Tensor]]
 
 
@@ -125,12 +126,13 @@ class Graphs:
         """`function(*arguments)`. The tensors that it returns are valid until it next runs.
 
         There is a graph for each `variant`, and for each value of the arguments, in which tensors count by address.
+        A run within another becomes part of that one's graph, whose variant must cover it.
         """
-        if self._backend is None:
+        if self._backend is None or _capture.is_within_a_run:
             return function(*arguments)
         key = function.__qualname__, variant, *map(_identity, arguments)
         if (graph := self._graphs.get(key)) is None:
-            with _tensor_cores():
+            with _running():
                 if (graph := self._capture_if_due(key, lambda: function(*arguments))) is None:
                     return function(*arguments)
         for call in graph.host_calls:
@@ -169,14 +171,14 @@ def _identity(argument: Any) -> Hashable:
 
 
 @contextmanager
-def _tensor_cores() -> Iterator[None]:
-    """Let matrix products round their factors to TF32. The setting belongs to the whole process, so it is put back."""
+def _running() -> Iterator[None]:
+    """Matrix products may round their factors to TF32. That setting is the whole process's, so it is put back."""
     products = torch.backends.cuda.matmul
-    usual, products.fp32_precision = products.fp32_precision, "tf32"
+    usual, products.fp32_precision, _capture.is_within_a_run = products.fp32_precision, "tf32", True
     try:
         yield
     finally:
-        products.fp32_precision = usual
+        products.fp32_precision, _capture.is_within_a_run = usual, False
 
 
 @contextmanager

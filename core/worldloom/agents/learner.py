@@ -143,6 +143,13 @@ class Learner(Stateful, ABC):
     def due(self) -> bool:
         """Whether it must learn before it acts again."""
 
+    def run_step(self, step: Callable[..., None], *arguments: Any, variant: Hashable) -> None:
+        """Call a `step` that has `act`, the worlds' step and `observe` in it, all on the device and fit for capture.
+
+        A learner whose `act` and `observe` are themselves fit for it makes one graph of the whole.
+        """
+        step(*arguments)
+
     @property
     def is_between_rounds(self) -> bool:
         """Whether it has learned from all the steps that it gathered for one use."""

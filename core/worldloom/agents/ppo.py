@@ -1,13 +1,15 @@
 """Proximal policy optimisation (Schulman et al., 2017), with masked actions and one network for policy and value."""
 
 import math
-from typing import Self
+from collections.abc import Callable, Hashable
+from typing import Any, Self
 
 import torch
 from torch import Tensor
 
 from worldloom.agents import choices, losses
 from worldloom.agents.distributions import Categorical, Gaussian
+from worldloom.agents.graphs import on_host
 from worldloom.agents.learner import Learner, Transition
 from worldloom.agents.mirror import Mirror
 from worldloom.agents.rollout import Rollout
@@ -146,20 +148,20 @@ class PPO(Learner):
         self._optimiser.restraint = self._pace_kept
 
     def act(self, observations: Tensor, allowed: Tensor) -> Tensor:
-        rollout = self._rollout
-        if rollout.filled == 0 and self._spread_given != self.settings.initial_spread:
-            self._spread_anew()
-        normalises = rollout.filled % _NORMALISE_EVERY == 0
-        return self._graphs.run(self._choose, observations, allowed, normalises, rollout.begins_sequences)
+        on_host(self._follow_initial_spread)
+        return self._graphs.run(self._choose, observations, allowed, self._normalises, self._rollout.begins_sequences)
 
     def observe(self, transition: Transition) -> None:
-        rollout = self._rollout
-        is_last = rollout.filled + 1 == len(rollout.rewards)
+        is_last = self._rollout.lacks_one
         reached = transition.observations if transition.any_truncated or is_last else None
         self._graphs.run(self._store, transition.rewards, transition.terminated, transition.ended, reached)
-        rollout.filled += 1
+        on_host(self._rollout.count_step)
         if is_last:
             self._graphs.run(self._end_round)
+
+    def run_step(self, step: Callable[..., None], *arguments: Any, variant: Hashable) -> None:
+        branches = self._normalises, self._rollout.begins_sequences, self._rollout.lacks_one
+        self._graphs.run(step, *arguments, variant=(variant, branches))
 
     @torch.no_grad()
     def interrupt(self, observations: Tensor) -> None:
@@ -194,6 +196,10 @@ class PPO(Learner):
 
     def take_metrics(self) -> dict[str, float]:
         return super().take_metrics() | {"explained_variance": self._explained_variance.item()}
+
+    @property
+    def _normalises(self) -> bool:
+        return self._rollout.filled % _NORMALISE_EVERY == 0
 
     @torch.inference_mode()
     def _choose(self, observations: Tensor, allowed: Tensor, normalises: bool, begins_sequences: bool) -> Tensor:
@@ -261,6 +267,10 @@ class PPO(Learner):
         else:
             share = entropy / self._rollout.allowed.sum(2).log().mean().clamp(min=1e-8)
         torch.clamp(share, 0, 1, out=self._uncertainty)
+
+    def _follow_initial_spread(self) -> None:
+        if self._rollout.filled == 0 and self._spread_given != self.settings.initial_spread:
+            self._spread_anew()
 
     def _spread_anew(self) -> None:
         self._spread_given = self.settings.initial_spread

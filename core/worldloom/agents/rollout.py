@@ -27,7 +27,7 @@ class Rollout(Stateful):
             return torch.zeros(horizon, worlds, *shape, dtype=dtype, device=device)
 
         self.filled = 0
-        """The steps that it holds. Its owner counts and saves them."""
+        """The steps that it holds. Its owner saves this."""
         self.inputs = buffer(blueprint.inputs)
         self.allowed = buffer(blueprint.actions, dtype=torch.bool)
         self.actions = buffer(blueprint.actions) if blueprint.continuous else buffer(dtype=torch.int64)
@@ -43,7 +43,7 @@ class Rollout(Stateful):
         self.sequences = horizon // length * worlds
         self.memories = network.blank_memory(self.sequences)
         """As each sequence began."""
-        self._worlds, self._length = worlds, length
+        self._horizon, self._worlds, self._length = horizon, worlds, length
         self._steps = torch.arange(horizon * worlds, device=device).view(-1, length, worlds).transpose(0, 1).flatten(1)
 
     def state(self) -> State:
@@ -56,7 +56,11 @@ class Rollout(Stateful):
 
     @property
     def is_full(self) -> bool:
-        return self.filled == len(self.rewards)
+        return self.filled == self._horizon
+
+    @property
+    def lacks_one(self) -> bool:
+        return self.filled + 1 == self._horizon
 
     @property
     def begins_sequences(self) -> bool:
@@ -66,6 +70,9 @@ class Rollout(Stateful):
     def row(self) -> Any:
         """The index at which the next step is written."""
         return index(lambda: self.filled)
+
+    def count_step(self) -> None:
+        self.filled += 1
 
     def remember(self, memory: Tensor) -> None:
         assert self.memories is not None

@@ -24,7 +24,7 @@ class Archive:
     def __init__(self, writer: RunWriter, setup: Setup) -> None:
         self.writer = writer
         self.saved_at: float | None = None
-        self.seconds_at_save = 0.0
+        self.seconds_at_save = self.seconds_to_save = 0.0
         self.steps_at_save: int | None = None
         self._setup = setup
         self._version = 1
@@ -71,7 +71,7 @@ class Archive:
         return description
 
     def save(self, loop: Loop) -> None:
-        training = loop.state()
+        began, training = time.perf_counter(), loop.state()
         with self._saying_what_is_safe():
             training |= {"recorder": to_arrays(self._recorder.state()), "near": self._recorder.advance_is_near}
         journal, recent = loop.journal, loop.journal.log.summary()
@@ -87,6 +87,7 @@ class Archive:
         with self._saying_what_is_safe():
             self.writer.save(journal.steps, standing, policy=policy, training=training)
         self.saved_at, self.seconds_at_save, self.steps_at_save = time.time(), journal.seconds, journal.steps
+        self.seconds_to_save = time.perf_counter() - began
 
     def restore(self) -> tuple[Loop, list[str]]:
         """The loop as of the newest good checkpoint, in the newest version of the pack, and notices."""

@@ -17,6 +17,8 @@ from worldloom.worlds.protocol import ChanceOutcome
 class Result:
     """What the last step did to each of W worlds, on the device. The next step or reset may overwrite it."""
 
+    observations: Tensor  # [W, O], final states included
+    allowed: Tensor  # [W, A] bool
     rewards: Tensor  # [W]
     terminated: Tensor  # [W] bool
     ended: Tensor  # [W] bool
@@ -38,11 +40,11 @@ class Step:
 
 
 class Arena(Protocol):
-    """Each step is `step`, then `take_steps`, then `reset_ended`."""
+    """Each step is `step` and then `reset_ended`. On the CPU, `take_steps` comes between them."""
 
     @property
     def observations(self) -> Tensor:
-        """[W, O]. Between `step` and `reset_ended`, final states are included."""
+        """[W, O], for the next step."""
 
     @property
     def allowed(self) -> Tensor:
@@ -82,6 +84,8 @@ class HostArena:
         outcome = self._world.step(chosen)
         self._steps = [Step(chosen, outcome)]
         return Result(
+            observations=self.observations,
+            allowed=self.allowed,
             rewards=self._tensor("rewards", outcome.rewards),
             terminated=self._tensor("terminated", outcome.terminated),
             ended=self._tensor("ended", np.logical_or(outcome.terminated, outcome.truncated, out=self._ended)),

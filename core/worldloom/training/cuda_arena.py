@@ -1,14 +1,15 @@
 """Which worlds can step on a GPU, and the arena in which they do."""
 
 import itertools
-import math
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
+from worldloom.agents.graphs import index, is_capturing, on_host
 from worldloom.training.arena import Arena, Result, Step
 from worldloom.training.devices import advise_if_out_of_memory
 from worldloom.universe import Universe
@@ -17,6 +18,7 @@ from worldloom.worlds import Outcome, World
 if TYPE_CHECKING:
     from worldloom.worlds.cuda.towns import Kernel
 
+OVERLAP = True
 BUNDLE = 32
 """Steps whose outcomes are sent to the host together."""
 
@@ -69,7 +71,11 @@ class CudaArena:
         self._towns = towns = CudaTowns(world, device, kernel)
         self.observations, self.allowed = towns.observations, towns.masks
         ended = torch.zeros_like(towns.terminated)
-        self._result = Result(towns.rewards, towns.terminated, ended, towns.factors, any_truncated=True)
+        self._result = Result(
+            towns.observations, towns.masks, towns.rewards, towns.terminated, ended, towns.factors, any_truncated=True
+        )
+        self._streams = torch.get_device_module(device)
+        self._resetting = self._streams.Stream()
         self._log = _Log(
             actions=towns.actions[:1],
             rewards=towns.rewards,
@@ -83,10 +89,13 @@ class CudaArena:
         self._towns.step(actions)
         torch.logical_or(self._towns.terminated, self._towns.truncated, out=self._result.ended)
         self._log.add()
-        return self._result
+        return self._reset_meanwhile() if is_capturing() and OVERLAP else self._result
 
     def reset_ended(self) -> None:
-        self._towns.reset_ended()
+        if is_capturing() and OVERLAP:
+            self._streams.current_stream().wait_stream(self._resetting)
+        else:
+            self._towns.reset_ended()
 
     def take_steps(self, *, flush: bool = False) -> Iterator[Step]:
         return (Step(entry.pop("actions"), Outcome(**entry)) for entry in self._log.take(flush=flush))
@@ -95,9 +104,18 @@ class CudaArena:
         self._world.set_state(self._towns.get_state())
         return self._world
 
+    def _reset_meanwhile(self) -> Result:
+        """A reset is slow and keeps few threads busy. So in a graph it runs beside the learner, who gets copies of
+        what it overwrites."""
+        overwritten = {name: getattr(self._result, name).clone() for name in ("observations", "allowed", "factors")}
+        self._resetting.wait_stream(self._streams.current_stream())
+        with self._streams.stream(self._resetting):
+            self._towns.reset_ended()
+        return replace(self._result, **overwritten)
+
 
 class _Log:
-    """The values that some tensors had at each step. An entry costs one copy on the device, and a bundle of them
+    """The values that some tensors had at each step. An entry costs two copies on the device, and a bundle of them
     is sent to the host without waiting."""
 
     def __init__(self, summed: dict[str, Tensor], **tensors: Tensor) -> None:
@@ -107,8 +125,9 @@ class _Log:
         stored = dict(sorted(given.items(), key=lambda item: -item[1].itemsize))  # so that none needs padding
         sizes = [tensor.nbytes for tensor in stored.values()]
         self._parts = [tensor.view(-1).view(torch.uint8) for tensor in stored.values() if tensor.numel()]
-        entries = self._parts[0].new_zeros(BUNDLE, math.ceil(sum(sizes) / 16) * 16)[:, : sum(sizes)]
-        self._rows = entries.unbind()
+        self._parts.append(padding := self._parts[0].new_zeros(16 - sum(sizes) % 16))
+        memory = padding.new_zeros(BUNDLE, sum(sizes) + len(padding))
+        self._words, entries = memory.view(torch.int64), memory[:, : sum(sizes)]
         self._columns = {
             name: column.view(tensor.dtype).view(BUNDLE, *tensor.shape)
             for (name, tensor), column in zip(stored.items(), entries.split(sizes, 1), strict=True)
@@ -117,7 +136,10 @@ class _Log:
         self._on_its_way: _Bundle | None = None
 
     def add(self) -> None:
-        torch.cat(self._parts, out=self._rows[self._length])
+        self._words[index(lambda: self._length)] = torch.cat(self._parts).view(torch.int64)
+        on_host(self._count_entry)
+
+    def _count_entry(self) -> None:
         self._length += 1
 
     def take(self, *, flush: bool) -> Iterator[dict[str, NDArray[Any]]]:

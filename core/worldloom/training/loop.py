@@ -13,7 +13,7 @@ from worldloom.agents.settings import LearnerSettings
 from worldloom.agents.state import State, to_arrays, to_tensors
 from worldloom.training import growth
 from worldloom.training.arena import Arena, HostArena, Step
-from worldloom.training.cuda_arena import cuda_arena
+from worldloom.training.cuda_arena import CudaArena, cuda_arena
 from worldloom.training.curriculum import Course, CurriculumStatus
 from worldloom.training.devices import wait_for
 from worldloom.training.evaluator import Evaluator, Lesson
@@ -37,7 +37,10 @@ class Loop:
         settings = setup.tuning.settings(self.lesson, worlds)
         generator = torch.Generator(setup.device).manual_seed(self._setup.seed_for("learner"))
         self.learner = setup.tuning.learner(self.lesson, settings, generator)
-        self.journal = Journal(self.lesson, settings.worlds, self.learner.ticks_between_points)
+        self.growth = max(1, settings.worlds // setup.tuning.settings(self.lesson).worlds) if worlds else 1
+        """How many times as many worlds it has as the run began with."""
+        ticks_between_points = self.learner.ticks_between_points * min(self.growth, growth.FACTOR)
+        self.journal = Journal(self.lesson, settings.worlds, ticks_between_points)
         self._searcher = self.learner if isinstance(self.learner, Searcher) else None
         self.evaluator: Evaluator | None = None
         if settings.evaluates:
@@ -177,17 +180,24 @@ class Loop:
         return {name: part for name, part in parts.items() if part is not None}
 
     def _step_worlds(self) -> None:
-        arena, novelty = self._arena, self._novelty
-        observations = arena.observations
+        arena = self._arena
         if self.school:
             self.school.advise(arena.world())
+        self.journal.steps += self.learner.settings.worlds
+        if isinstance(arena, CudaArena):
+            self.learner.run_step(self._step, arena, variant=self._novelty and self._novelty.measure.learns_next)
+            self._keep_books()
+        else:
+            self._step(arena, after_stepping=self._keep_books)
+
+    def _step(self, arena: Arena, after_stepping: Callable[[], None] = lambda: None) -> None:
+        novelty, observations = self._novelty, arena.observations
         actions = self.learner.act(observations, arena.allowed)
         if novelty:
             novelty.measure.look(observations)
         result = arena.step(actions)
-        self.journal.steps += len(actions)
-        self._keep_books()
-        reached, rewards = arena.observations, result.rewards
+        after_stepping()
+        reached, rewards = result.observations, result.rewards
         if novelty:
             rewards = novelty(actions, reached, result.factors, result.terminated).add_(rewards)
         transition = Transition(
@@ -195,7 +205,7 @@ class Loop:
             terminated=result.terminated,
             ended=result.ended,
             observations=reached,
-            allowed=arena.allowed,
+            allowed=result.allowed,
             any_truncated=result.any_truncated,
             episodes=self.journal.episodes,
             chance=result.chance,

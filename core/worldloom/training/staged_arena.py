@@ -65,6 +65,8 @@ class StagedArena:
         destination, source = self._uploads[self._any_ended]
         destination.copy_(source, non_blocking=destination.is_cuda)
         return Result(
+            observations=self.observations,
+            allowed=self.allowed,
             rewards=tensors["rewards"],
             terminated=tensors["terminated"],
             ended=tensors["ended"],

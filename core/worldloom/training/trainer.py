@@ -30,6 +30,8 @@ from worldloom.universe.schema.learners import SEARCHING
 SECONDS_BETWEEN_CHECKPOINTS = 30.0
 MILESTONES = tuple(round(10_000 * 1.5**power) for power in range(14))
 """Steps that get a checkpoint however soon they come, since a run changes most while it is young."""
+_TRAINING_PER_SAVING = 20
+"""A GPU can reach milestones faster than they are saved. There, one waits until it costs this small a share."""
 
 
 class Trainer:
@@ -42,7 +44,6 @@ class Trainer:
         self._setup, self._archive, self._loop = setup, archive, loop
         stepping = None if loop.school or setup.algorithm in SEARCHING else stepping_notice(loop.universe, setup.device)
         self._notices = [*notices, stepping] if stepping else notices
-        self._first_worlds = setup.tuning.settings(setup.tuning.first_pack).worlds
         self._unsaved = False
         """There is work to save, and no error or interrupt has left the state halfway through a change."""
 
@@ -267,12 +268,13 @@ class Trainer:
     def _is_save_due(self) -> bool:
         """A run whose worlds have grown has its milestones that much later. It also waits until its round is over,
         and so leaves hundreds of megabytes out of the checkpoint."""
-        journal, learner = self._loop.journal, self._loop.learner
-        growth = max(1, learner.settings.worlds // self._first_worlds)
-        passed, saved = journal.steps // growth, (self._archive.steps_at_save or 0) // growth
-        is_at_milestone = bisect(MILESTONES, passed) > bisect(MILESTONES, saved)
-        is_due = is_at_milestone or journal.seconds - self._archive.seconds_at_save >= SECONDS_BETWEEN_CHECKPOINTS
-        return is_due and (growth == 1 or learner.is_between_rounds)
+        loop, archive = self._loop, self._archive
+        seconds = loop.journal.seconds - archive.seconds_at_save
+        passed, saved = loop.journal.steps // loop.growth, (archive.steps_at_save or 0) // loop.growth
+        is_affordable = self._setup.device.type == "cpu" or seconds >= _TRAINING_PER_SAVING * archive.seconds_to_save
+        is_at_milestone = is_affordable and bisect(MILESTONES, passed) > bisect(MILESTONES, saved)
+        is_due = is_at_milestone or seconds >= SECONDS_BETWEEN_CHECKPOINTS
+        return is_due and (loop.growth == 1 or loop.learner.is_between_rounds)
 
     def _go_back_if_diverged(self) -> None:
         if name := self._loop.non_finite():

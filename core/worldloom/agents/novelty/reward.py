@@ -8,7 +8,7 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from worldloom.agents.graphs import Graphs, scalar
+from worldloom.agents.graphs import Graphs, on_host, scalar
 from worldloom.agents.novelty.counts import Visits
 from worldloom.agents.novelty.icm import Curiosity
 from worldloom.agents.novelty.measure import Measure
@@ -58,7 +58,7 @@ class NoveltyReward(Stateful):
 
     def __call__(self, actions: Tensor, reached: Tensor, factors: Tensor, terminated: Tensor) -> Tensor:
         """The reward [W] for a step. `measure.look` must have seen the states before it."""
-        self._steps += 1
+        on_host(self._count_step)
         return self._graphs.run(self._pay, actions, reached, factors, terminated, variant=self.measure.learns_next)
 
     def note_episodes(self, lengths: NDArray[np.int64]) -> None:
@@ -83,6 +83,9 @@ class NoveltyReward(Stateful):
 
     def non_finite(self) -> str | None:
         return None if self._paid.isfinite().all() else "the novelty reward"
+
+    def _count_step(self) -> None:
+        self._steps += 1
 
     def _pay(self, actions: Tensor, reached: Tensor, factors: Tensor, terminated: Tensor) -> Tensor:
         reward = self.measure(actions, reached).mul_(scalar(lambda: self._intrinsic.base_weight * self.weight))

@@ -3,9 +3,8 @@
 import numpy as np
 import pytest
 import torch
-from torch.utils._python_dispatch import _get_current_dispatch_mode
 
-from graph_simulator import simulated_graphs
+from graph_simulator import captured_too, simulated_graphs
 from worldloom.agents.planning.cuda import recipe, searching
 from worldloom.agents.planning.learner import Searcher
 from worldloom.errors import WorldloomError
@@ -59,17 +58,7 @@ def test_the_trial_before_training_passes_and_fails_if_the_rules_differ(launcher
 
 
 def test_one_graph_replays_every_simulation(launcher, monkeypatch):
-    def bind(*given, plainly=launcher.bind):
-        def launch_or_record():
-            if recording := _get_current_dispatch_mode():
-                recording.operations.append((launch, (), {}, None))
-            else:
-                launch()
-
-        launch = plainly(*given)
-        return launch_or_record
-
-    monkeypatch.setattr(launcher, "bind", bind)
+    monkeypatch.setattr(launcher, "bind", lambda *given, bind=launcher.bind: captured_too(bind(*given)))
     with simulated_graphs() as replays:
         recipe.try_out(launcher, CPU, load("connect4"), "puct")
 

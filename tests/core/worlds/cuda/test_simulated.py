@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 import torch
 
+from graph_simulator import captured_too, simulated_graphs
 from worldloom import WorldloomError
 from worldloom.training import Trainer
 from worldloom.training.arena import HostArena
@@ -91,6 +92,42 @@ def test_a_run_that_moves_between_arenas_ends_as_one_that_stayed_on_the_host(sim
 
     assert expected[0] > 5
     torch.testing.assert_close(found, expected, rtol=0, atol=0)
+
+
+@pytest.mark.parametrize(
+    "overrides",
+    [
+        [],
+        ["brain.architecture={type: recurrent}", "training.training.sequence_length=2"],
+        ["drive_as_code.drive_as_code.intrinsic={strategy: icm, base_weight: 1}"],
+    ],
+    ids=["plain", "recurrent", "novelty"],
+)
+def test_ppos_whole_step_as_one_graph_trains_as_the_host_does(simulated, write_pack, tmp_path, monkeypatch, overrides):
+    training = {"population": {"num_agents": 2}, "training": {"device": "cpu", "batch_size": 6}}
+    brain = {"ppo": {"horizon": 12}, "optimizer": {"adam_eps": 0.001}}
+    universe = load(
+        write_pack(training=training | {"curriculum": {"max_steps_per_episode": 17}}, brain=brain), overrides
+    )
+
+    def trained(name):
+        with Trainer.start(universe, tmp_path / name) as trainer:
+            while trainer.steps < 280:
+                next(trainer)
+        curves, _ = trainer.run.read_metrics()
+        return trainer.policy().state()["weights"], {key: curves[key] for key in curves if "second" not in key}
+
+    def arena(world, device):
+        return CudaArena(world, device, lambda *arguments: captured_too(simulated(*arguments)))
+
+    expected = trained("host")
+    monkeypatch.setattr("worldloom.training.loop.cuda_arena", arena)
+    with simulated_graphs() as replays:
+        found = trained("device")
+
+    torch.testing.assert_close(found, expected, rtol=2e-3, atol=2e-4)
+    assert set(replays) == {"Loop._step", "PPO._update"}
+    assert replays.count("Loop._step") > 120
 
 
 def as_lists(step):
