@@ -16,8 +16,12 @@ def swing(time, side):
     return 20 * np.sin(2 * np.pi * (time / PERIOD + side / 2))
 
 
-def walk(seconds=4.0, rate=120, speed=1.0, names="plain", up="y", unit=100.0):
-    """Its legs are 0.84 m long. With y up it walks along z, and with z up along x."""
+def walk(seconds=4.0, rate=120, speed=1.0, names="plain", up="y", unit=100.0, pieces=((1,), (1,)), girdles=False):
+    """Its legs are 0.84 m long. With y up it walks along z, and with z up along x.
+
+    `pieces` are the shares of the bones that make up each upper and each lower segment. With `girdles`, a bone
+    leads from the spine to each limb.
+    """
     axes = {"y": np.array([(0, 1, 0), (0, 0, 1), (1, 0, 0)]), "z": np.eye(3)}[up]
     pitch = {"y": "Xrotation", "z": "Yrotation"}[up]
 
@@ -25,10 +29,15 @@ def walk(seconds=4.0, rate=120, speed=1.0, names="plain", up="y", unit=100.0):
         return " ".join(f"{value:.6f}" for value in unit * axes @ where)
 
     def chain(joints, offsets, tip):
-        lines = []
-        for joint, offset in zip(joints, offsets, strict=True):
-            lines += [f"JOINT {joint}", "{", f"OFFSET {place(*offset)}", f"CHANNELS 1 {pitch}"]
-        return [*lines, "End Site", "{", f"OFFSET {place(*tip)}", *"}" * (len(joints) + 1)]
+        lines, (first, *others) = [], np.array(offsets)
+        spine = girdles * (first * (1, 0.1, 1) + (0, 0, 0.05))
+        for joint, bones in zip(
+            joints, [[spine, first - spine][not girdles :], *map(np.outer, pieces, others)], strict=True
+        ):
+            for bone in bones[:-1]:
+                lines += [f"JOINT bone{len(lines)}", "{", f"OFFSET {place(*bone)}"]
+            lines += [f"JOINT {joint}", "{", f"OFFSET {place(*bones[-1])}", f"CHANNELS 1 {pitch}"]
+        return [*lines, "End Site", "{", f"OFFSET {place(*tip)}", *"}" * (lines.count("{") + 1)]
 
     lines = ["HIERARCHY", "ROOT Hips", "{", "OFFSET 0 0 0", "CHANNELS 3 Xposition Yposition Zposition"]
     for side, out in (("Left", 1), ("Right", -1)):

@@ -1,6 +1,9 @@
 """Fit a captured motion to the ragdoll. Only the places of joints count, so any axes, units and rest pose will do."""
 
+import math
 import re
+from dataclasses import replace
+from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
@@ -17,6 +20,10 @@ Array = NDArray[np.float64]
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _ENDS = {"foot": {"foot", "ankle"}, "hand": {"hand", "wrist"}}
 _HELPERS = {"roll", "twist", "ik"}
+_MOST_BONES = 12
+"""How far above its end a limb may begin."""
+_SAMPLED_FRAMES = 100
+_CROOKEDNESS_WEIGHT = 4
 _PELVIS_SHARE = 0.4
 """Of the lean of the trunk. The waist has the rest."""
 _GRAZE = 0.03
@@ -62,18 +69,59 @@ def _words(joint: Joint) -> set[str]:
 
 
 def _chain(capture: Capture, side: str, end: str) -> tuple[Joint, Joint, Joint, Joint | None]:
-    """A limb is known by its end, whose name varies least between skeletons."""
+    """A limb's root, middle, end and tip. The end is known by its name, and the others by the shape of the limb."""
+    last = _end_of_limb(capture, side, end)
+    shared = {id(joint) for other in SIDES if other != side for joint in _above(_end_of_limb(capture, other, end))}
+    own = [joint for joint in _above(last) if id(joint) not in shared][:_MOST_BONES]
+    if len(own) < 2:
+        raise WorldloomError(f'"{last.name}" needs two joints of its own above it, to make a limb that can bend')
+    sample = replace(capture, motion=capture.motion[:: len(capture.motion) // _SAMPLED_FRAMES + 1])
+    paths = np.array([sample.path_of(joint) for joint in (last, *own)])
+    middle, root = max(combinations(range(1, len(paths)), 2), key=lambda pair: _likeness_to_limb(paths, *pair))
+    return own[root - 1], own[middle - 1], last, _tip(capture, last)
+
+
+def _end_of_limb(capture: Capture, side: str, end: str) -> Joint:
     for joint in capture.joints:
         words = _words(joint)
-        if words & {side, side[0]} and words & _ENDS[end] and not words & _HELPERS:
-            above, link = list[Joint](), joint.parent
-            while link and len(above) < 2:
-                above += [] if _words(link) & _HELPERS else [link]
-                link = link.parent
-            if len(above) == 2:
-                children = (each for each in capture.joints if each.parent is joint and any(each.offset))
-                return above[1], above[0], joint, next(children, None)
+        if words & {side, side[0]} and words & _ENDS[end] and not words & _HELPERS and len(_above(joint)) >= 2:
+            return joint
     raise WorldloomError(f"no joint of it is named as a {side} {' or '.join(sorted(_ENDS[end], reverse=True))}")
+
+
+def _above(joint: Joint) -> list[Joint]:
+    """The joints that it hangs from, nearest first, without those that only help the skin to twist."""
+    above, link = [], joint.parent
+    while link:
+        above += [] if _words(link) & _HELPERS else [link]
+        link = link.parent
+    return above
+
+
+def _likeness_to_limb(paths: Array, middle: int, root: int) -> float:
+    """A limb is two long, straight segments of about one length, however many bones each is made of.
+
+    `paths` [joints, frames, 3] begins at the limb's end. A collarbone or a side of the pelvis would add a little
+    length to the upper segment, but makes it crooked.
+    """
+    lengths, crookedness = [], 0.0
+    for joints in (paths[: middle + 1], paths[middle : root + 1]):
+        chord = joints[-1] - joints[0]
+        lengths.append(max(float(np.median(np.linalg.norm(chord, axis=-1))), 1e-9))
+        sideways = np.linalg.norm(np.cross(joints - joints[0], _unit(chord)), axis=-1)
+        crookedness = max(crookedness, sideways.max() / lengths[-1])
+    return float(np.log(sum(lengths) * min(lengths) / max(lengths)) - _CROOKEDNESS_WEIGHT * crookedness)
+
+
+def _tip(capture: Capture, end: Joint) -> Joint | None:
+    """The farthest of the next joints, such as the toes and not the heel. A bone of no length is passed through."""
+    places, following = {id(end)}, []
+    for joint in capture.joints:
+        if id(joint.parent) in places and any(joint.offset):
+            following.append(joint)
+        elif id(joint.parent) in places:
+            places.add(id(joint))
+    return max(following, key=lambda joint: math.hypot(*joint.offset), default=None)
 
 
 def _unit(vectors: Array) -> Array:

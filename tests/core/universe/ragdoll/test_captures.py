@@ -48,6 +48,26 @@ def test_names_axes_units_and_rates_make_no_difference(fit, names, up, unit, rat
     assert clip["left_hip_pitch"].max() == pytest.approx(20, abs=0.5)
 
 
+@pytest.mark.parametrize("girdles", [False, True])
+@pytest.mark.parametrize(
+    "pieces",
+    [((1,), (1,)), ((0.5, 0.5), (0.5, 0.5)), ((0.2, 0.8), (1,)), ((1,), (0.3, 0.3, 0.4)), ((1, 0), (0, 1))],
+    ids=str,
+)
+def test_segments_of_several_bones_give_the_same_clip(fit, pieces, girdles):
+    whole, split = fit(walk(2, rate=30)), fit(walk(2, rate=30, pieces=pieces, girdles=girdles))
+    for name in whole:
+        assert split[name] == pytest.approx(whole[name], abs=0.11), name
+
+
+def test_a_heel_is_not_taken_for_the_toes(fit):
+    toes = "End Site\n{\nOFFSET 0.000000 -5.000000 15.000000"
+    text = walk(2, rate=30)
+    assert toes in text
+    heeled = fit(text.replace(toes, "JOINT heel\n{\nOFFSET 3 -5 -4\n}\n" + toes))
+    assert all(np.array_equal(heeled[name], values) for name, values in fit(text).items())
+
+
 @pytest.mark.parametrize(
     "saved",
     [
