@@ -12,7 +12,7 @@ from worldloom.analysis.doctor.diagnosis import Diagnosis, Player, is_cut_short
 from worldloom.analysis.doctor.hacks import check_reward
 from worldloom.analysis.doctor.inertia import check_cascades, check_terms
 from worldloom.analysis.doctor.plays import Play
-from worldloom.analysis.doctor.survival import check_survival
+from worldloom.analysis.doctor.survival import NEARLY_ALWAYS, check_survival
 from worldloom.errors import WorldloomError
 from worldloom.search.planner import Planner, tune
 from worldloom.universe import Universe
@@ -23,7 +23,6 @@ MOST_STEPS = 10_000
 MOST_FINDINGS = 50
 """From one check."""
 
-_NEARLY_ALWAYS = 0.9
 _CHECKS = {
     check_survival: "Looking at survival",
     check_reward: "Looking at the reward",
@@ -64,7 +63,7 @@ class _Examination:
 
         survivor = yield from self._during("Learning to survive", 0.35, tune(town, seed=seed, generations=16))
         survival = yield from self._during("Playing for survival", 0.38, players.planning(survivor, 64, seed, 3e6))
-        if survival.success_rate < _NEARLY_ALWAYS:
+        if survival.success_rate < NEARLY_ALWAYS:
             retuning = tune(town, seed=seed + 1, generations=32, start=survivor.genes)
             other = yield from self._during("Trying harder", 0.48, retuning)
             again = yield from self._during("Playing for survival", 0.5, players.planning(other, 64, seed, 3e6))

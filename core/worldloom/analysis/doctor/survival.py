@@ -17,7 +17,7 @@ from worldloom.universe.town.town import Town
 from worldloom.universe.town.uses import gains
 from worldloom.worlds.protocol import State
 
-_HARDLY, _MOSTLY = 0.1, 0.5
+NEARLY_ALWAYS, _MOSTLY = 0.9, 0.5
 """Shares of episodes that reach the lifespan."""
 _BOOKED_RULES = 20_000
 """A budget covers as many of the last steps as apply about this many rules."""
@@ -34,9 +34,9 @@ def check_survival(case: Case) -> Checking:
         evidence = [_record(each) for each in (case.random, case.constant)]
         return [case.finding("trivial", path, message, evidence, hint, simple.witness(int(simple.lengths.argmax())))]
     plays = case.survival, case.reward, case.random, case.constant
-    if max(each.success_rate for each in plays) >= _HARDLY:
+    if max(each.success_rate for each in plays) >= NEARLY_ALWAYS:
         return []
-    best = max(plays, key=lambda each: each.lengths.mean())
+    best = max(plays, key=lambda each: each.score().survival.low)  # The mean would reward a few lucky episodes.
     ending = int(np.bincount(best.endings[best.endings != town.success]).argmax())
     deaths = np.flatnonzero(best.endings == ending)
     witness = best.witness(int(deaths[np.argsort(best.lengths[deaths])[len(deaths) // 2]]))
@@ -44,13 +44,14 @@ def check_survival(case: Case) -> Checking:
     meter, name = int(fatal.meter), town.meters[fatal.meter].name
     budget = yield from _budget(witness, meter)
     is_excess = fatal.inside and fatal.low > town.rules.initial[meter]
-    opening = "No policy tried often reaches" if any(each.success_rate for each in plays) else "No policy tried reaches"
+    reaches = "reliably reaches" if any(each.success_rate for each in plays) else "reaches"
     goal = "" if is_cut_short(town) else "the lifespan of "
     message = (
-        f"{opening} {goal}{town.lifespan:,} steps: the best lives about {best.lengths.mean():,.0f}, "
-        f"until {name} {'rises too high' if is_excess else 'runs out'}"
+        f"No policy tried {reaches} {goal}{town.lifespan:,} steps: the best lives about {best.lengths.mean():,.0f}, "
+        f"until {name} {'rises too high' if is_excess else 'runs out'}, "
+        f"and dies in {1 - best.success_rate:.0%} of its episodes"
     )
-    evidence = [_record(best), f'{len(deaths)} of those end with "{town.endings[ending].label}".', *budget]
+    evidence = [_record(best), f'{len(deaths)} of its deaths end with "{town.endings[ending].label}".', *budget]
     hint = f"ease what {'raises' if is_excess else 'drains'} {name}, or add to what brings it back"
     hint += ". A better policy than those tried may still exist"
     return [case.finding("not-survived", case.meter_path(meter, "base_depletion"), message, evidence, hint, witness)]

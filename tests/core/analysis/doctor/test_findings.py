@@ -165,6 +165,17 @@ def test_a_flaw_is_found_and_its_repaired_twin_is_clean(make, code, words, on_it
     assert [each.message for each in diagnose(make(False)).findings] == []
 
 
+@pytest.mark.parametrize("cells", [12, 30])
+def test_a_town_that_kills_the_planner_in_some_layouts_is_not_survived_and_the_share_is_given(cells):
+    far_from_water = town(WELL, meters={"water": 0.2}, space=drawn("W" + "." * cells, W="Well"), lifespan=60)
+    diagnosis = diagnose(far_from_water)
+    deaths = 1 - diagnosis.scores["planner"].success_rate
+
+    (finding,) = [each for each in diagnosis.findings if each.code == "not-survived"]
+    assert 0.3 < deaths < 0.9
+    assert f"dies in {deaths:.0%} of its episodes" in finding.message
+
+
 @pytest.mark.parametrize("make", [numb, shuffled, lost, timeless])
 def test_the_field_that_is_offered_cures_the_finding(make):
     (finding,) = diagnose(make(True)).findings
