@@ -1,9 +1,11 @@
 """Find out whether a window can open, since Qt aborts the process when one cannot."""
 
-import ctypes
 import os
+import re
 import subprocess
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -11,11 +13,13 @@ from worldloom.errors import WorldloomError
 
 _PROBE = "from PySide6.QtWidgets import QApplication; QApplication([])"
 _WITHOUT_WINDOW = "`worldloom train` and `worldloom export` need no window."
+_DISPLAYS = {"wayland": "WAYLAND_DISPLAY", "xcb": "DISPLAY"}
+_IRREGULAR_PACKAGES = {"libglib-2.0": "libglib2.0-0", "libgthread-2.0": "libglib2.0-0", "libz": "zlib1g"}
 
 
 def has_display() -> bool:
     """Whether there is a screen to show a window on, or the user chose a Qt platform."""
-    return sys.platform != "linux" or any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")))
+    return sys.platform != "linux" or any(map(os.environ.get, (*_DISPLAYS.values(), "QT_QPA_PLATFORM")))
 
 
 def require_window_system() -> None:
@@ -30,28 +34,54 @@ def require_window_system() -> None:
     probe = subprocess.run([sys.executable, "-P", "-c", _PROBE], capture_output=True, text=True, errors="replace")
     if probe.returncode == 0:
         return
-    if missing := _missing_library():
-        raise WorldloomError(
-            f"Qt lacks a system library: {missing}\n"
-            "Install it with your package manager; on Debian and Ubuntu, libxcb-cursor.so.0 is in libxcb-cursor0, "
-            f"and others are named likewise. {_WITHOUT_WINDOW}"
-        )
+    for plugin in _platform_plugins():
+        _require_libraries(plugin)
     settings = (f"{name}={os.environ.get(name, '')}" for name in ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"))
-    reason = next(iter(probe.stderr.strip().splitlines()), "it gave no reason")
+    reasons = (line for line in probe.stderr.strip().splitlines() if "xcb-cursor" not in line)  # Qt always says that.
+    reason = next(reasons, "it gave no reason")
     raise WorldloomError(
         f"Qt cannot open a window: {reason}\nCheck that these name a display that you may use: "
         f"{', '.join(settings)}. {_WITHOUT_WINDOW}"
     )
 
 
-def _missing_library() -> str | None:
-    """The loader's own complaint about Qt's X11 plug-in. Qt's message blames libxcb-cursor whatever the cause."""
+@contextmanager
+def explaining_missing_libraries() -> Iterator[None]:
+    """Even without a window, Qt cannot be imported unless some system libraries are there."""
+    try:
+        yield
+    except ImportError as error:
+        if error.path and "PySide6" in Path(error.path).parts:
+            _require_libraries(Path(error.path))
+        raise
+
+
+def _require_libraries(binary: Path) -> None:
+    """Name every system library that a binary links against and Linux lacks, with its package.
+
+    The loader names only the first, and Qt blames libxcb-cursor whatever the cause.
+    """
+    if sys.platform != "linux":
+        return
+    listing = subprocess.run(["ldd", binary], capture_output=True, text=True, errors="replace").stdout
+    if missing := sorted(set(re.findall(r"(\S+) => not found", listing))):
+        raise WorldloomError(
+            f"Qt needs system libraries that are missing: {', '.join(missing)}\nInstall them with your package "
+            f"manager. On Debian and Ubuntu: sudo apt-get install {' '.join(sorted(set(map(debian_package, missing))))}"
+        )
+
+
+def debian_package(library: str) -> str:
+    """By Debian's rule for naming the package of a shared library, such as libxcb-icccm4 for libxcb-icccm.so.4."""
+    name, _, version = library.lower().partition(".so.")
+    return _IRREGULAR_PACKAGES.get(name) or f"{name}{'-' * name[-1].isdigit()}{version}"
+
+
+def _platform_plugins() -> list[Path]:
+    """Those that Qt would try, in its order."""
     package = find_spec("PySide6")
     if package is None or package.origin is None:
-        return None
-    for plugin in Path(package.origin).parent.glob("Qt/plugins/platforms/libqxcb.so"):
-        try:
-            ctypes.CDLL(str(plugin))
-        except OSError as error:
-            return str(error)
-    return None
+        return []
+    usual = [name for name, variable in _DISPLAYS.items() if os.environ.get(variable)]
+    names = asked.split(";") if (asked := os.environ.get("QT_QPA_PLATFORM")) else usual
+    return [Path(package.origin).parent / f"Qt/plugins/platforms/libq{name.partition(':')[0]}.so" for name in names]

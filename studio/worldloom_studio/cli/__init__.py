@@ -30,6 +30,7 @@ from worldloom_studio.cli import (
     why,
 )
 from worldloom_studio.cli.console import err, out, print_diagnostics, print_json
+from worldloom_studio.display import explaining_missing_libraries
 
 
 class _Commands(TyperGroup):
@@ -45,7 +46,8 @@ class _Commands(TyperGroup):
         """A problem in the input or the run is a message and exit status 1."""
         wants_json = "--json" in ctx.args
         try:
-            return super().invoke(ctx)
+            with explaining_missing_libraries():
+                return super().invoke(ctx)
         except worldloom.WorldloomError as error:
             diagnostics = error.diagnostics if isinstance(error, PackError) else ()
             print_diagnostics(diagnostics)

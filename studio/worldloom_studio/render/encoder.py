@@ -6,6 +6,7 @@ ffmpeg is run directly, since imageio's writers ignore its exit status and canno
 import errno
 import os
 import re
+import shutil
 import subprocess
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
@@ -21,6 +22,7 @@ from worldloom_studio.models.process import lower_priority
 
 _NO_CONSOLE = getattr(subprocess, "CREATE_NO_WINDOW", 0)
 _DRAFT = "draft"
+_CURE = "Install ffmpeg, or reinstall imageio-ffmpeg, which brings one. IMAGEIO_FFMPEG_EXE, if set, must be its path."
 
 # Players guess at the colours of an untagged video, and guess differently.
 _BT709 = (
@@ -37,6 +39,7 @@ OUTPUTS: dict[Format, str] = {
 
 def check_target(path: Path, kind: Format) -> None:
     """Raise now if nothing of that format could be put there."""
+    _ffmpeg()
     with _workspace(path, kind):
         pass
 
@@ -75,13 +78,27 @@ def _workspace(path: Path, kind: Format) -> Iterator[Path]:
         raise WorldloomError(f"Cannot write {path}: {error.strerror or error}.") from error
 
 
+def _ffmpeg() -> str:
+    """The program's whole path, since it is run from another folder."""
+    try:
+        named = get_ffmpeg_exe()
+    except RuntimeError:
+        raise WorldloomError(f"Films need ffmpeg, and none was found. {_CURE}") from None
+    if not (found := shutil.which(named)):
+        raise WorldloomError(f"Films need ffmpeg, but IMAGEIO_FFMPEG_EXE is {named}, which is not a program. {_CURE}")
+    return str(Path(found).absolute())
+
+
 def _run_ffmpeg(arguments: str, folder: Path, images: Iterable[QImage]) -> Generator[int, None, None]:
     """Only fixed file names reach ffmpeg, which would read a user's `a:b.mp4` as a protocol."""
-    command = [get_ffmpeg_exe(), "-loglevel", "error", "-xerror", *arguments.split()]
+    command = [_ffmpeg(), "-loglevel", "error", "-xerror", *arguments.split()]
     with TemporaryFile() as log:  # Not in `folder`, whose disk may be the trouble.
-        process = subprocess.Popen(
-            command, cwd=folder, stdin=subprocess.PIPE, stdout=log, stderr=log, creationflags=_NO_CONSOLE
-        )
+        try:
+            process = subprocess.Popen(
+                command, cwd=folder, stdin=subprocess.PIPE, stdout=log, stderr=log, creationflags=_NO_CONSOLE
+            )
+        except OSError as error:
+            raise WorldloomError(f"Cannot start ffmpeg, {command[0]}: {error.strerror}. {_CURE}") from error
         assert process.stdin is not None
         lower_priority(process.pid)
         try:

@@ -63,6 +63,17 @@ def test_cancelling_leaves_the_older_file_and_nothing_else(episode, tmp_path, su
     assert path.read_text() == "older"
 
 
+@pytest.mark.parametrize("program", ["absent", "text", None])
+def test_a_missing_ffmpeg_is_named_and_the_target_is_not_blamed(episode, tmp_path, monkeypatch, program):
+    (tmp_path / "text").write_text("no program")
+    (tmp_path / "text").chmod(0o755)
+    monkeypatch.setenv("IMAGEIO_FFMPEG_EXE", str(tmp_path / program) if program else "")
+    monkeypatch.setattr(imageio_ffmpeg._utils, "_get_ffmpeg_exe", lambda: None)
+    with pytest.raises(WorldloomError, match=r"^(Films need|Cannot start) ffmpeg.*Install ffmpeg"):
+        list(export_video(episode, tmp_path / "walk.mp4", size=(200, 200)))
+    assert list(tmp_path.iterdir()) == [tmp_path / "text"]
+
+
 def test_a_failure_of_ffmpeg_is_reported_and_leaves_no_file(episode, tmp_path, monkeypatch):
     monkeypatch.setitem(encoder.OUTPUTS, "mp4", "-c:v missing draft.mp4")
     with pytest.raises(WorldloomError, match=r"ffmpeg could not write.*[Ee]ncoder"):
