@@ -29,4 +29,6 @@ icon = None if sys.platform == "linux" else str(checkout / "build" / "worldloom.
 program = EXE(PYZ(analysis.pure), analysis.scripts, exclude_binaries=True, name="worldloom", icon=icon, upx=False)
 folder = COLLECT(program, analysis.binaries, analysis.datas, name="worldloom", upx=False)
 if sys.platform == "darwin":
-    BUNDLE(folder, name="Worldloom.app", icon=icon)
+    # The program is also the command line, and PyInstaller takes such a bundle for one without a Dock icon or windows.
+    plist = {"LSBackgroundOnly": False, "NSHighResolutionCapable": True}
+    BUNDLE(folder, name="Worldloom.app", icon=icon, info_plist=plist)

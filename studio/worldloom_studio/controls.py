@@ -25,6 +25,11 @@ from worldloom_studio.theme import DARK, Theme
 
 _ICON_SIDE, _GLYPH_SIZE = 80, 70
 
+DELETING_KEYS = (Qt.Key.Key_Delete, Qt.Key.Key_Backspace)
+"""The key that a Mac labels "delete" is Backspace to Qt."""
+CONTROL_KEYS = Qt.KeyboardModifier.ControlModifier | Qt.KeyboardModifier.MetaModifier
+"""For chords whose Cmd form macOS keeps to itself. There, Qt calls the Cmd key Control, and the Control key Meta."""
+
 
 @cache
 def icon(name: str, color: str, disabled: str | None = None) -> QIcon:

@@ -1,5 +1,7 @@
 """The list of keyboard shortcuts."""
 
+import sys
+
 from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QDialog, QWidget
 
@@ -50,6 +52,13 @@ _LOCAL_KEYS = {
     },
 }
 """Those that only work where the focus is."""
+_ON_MACOS = {"Ctrl+Space": "Meta+Space", "Ctrl+Tab": "Meta+Tab", "Del": "Backspace"}
+"""Qt's Meta is the Control key there. Cmd+Space and Cmd+Tab belong to the system."""
+
+
+def _native(keys: str) -> str:
+    keys = _ON_MACOS.get(keys, keys) if sys.platform == "darwin" else keys
+    return QKeySequence(keys).toString(QKeySequence.SequenceFormat.NativeText)
 
 
 class ShortcutList(QDialog):
@@ -66,9 +75,7 @@ class ShortcutList(QDialog):
     def present(self) -> None:
         commands = [command for command in self._window.actions() if isinstance(command, Command) and command.keys]
         others = [
-            (f"{place}: {deed}", QKeySequence(keys).toString(QKeySequence.SequenceFormat.NativeText))
-            for place, deeds in _LOCAL_KEYS.items()
-            for deed, keys in deeds.items()
+            (f"{place}: {deed}", _native(keys)) for place, deeds in _LOCAL_KEYS.items() for deed, keys in deeds.items()
         ]
         self.list.show_rows([*((command.long_name, command.keys) for command in commands), *others])
         self.show()

@@ -14,7 +14,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from worldloom_studio.controls import Button, plain_tip
+from worldloom_studio.controls import DELETING_KEYS, Button, plain_tip
 from worldloom_studio.drop_line import paint_drop_line
 from worldloom_studio.render.canvas import RIGHT, Canvas, Typesetter, inset, square
 from worldloom_studio.theme import DARK, Theme
@@ -87,7 +87,7 @@ class EntryList(QListWidget):
         key, row = Qt.Key(event.key()), self.currentRow()
         if key in _STEPS and event.modifiers() & Qt.KeyboardModifier.AltModifier:
             self.move_current(_STEPS[key])
-        elif key in (Qt.Key.Key_Delete, Qt.Key.Key_Backspace):
+        elif key in DELETING_KEYS:
             self.remove_current()
         elif key == Qt.Key.Key_Space and row >= 0:
             self.chosen.emit(row)

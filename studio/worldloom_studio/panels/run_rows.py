@@ -23,7 +23,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from worldloom_studio.controls import plain_tip
+from worldloom_studio.controls import DELETING_KEYS, plain_tip
 from worldloom_studio.models.run_rows import RunRow
 from worldloom_studio.render.fonts import ui_font
 from worldloom_studio.style import mixed
@@ -94,8 +94,8 @@ class RunRows(QListWidget):
     def keyPressEvent(self, event: QKeyEvent) -> None:
         key = Qt.Key
         keys = {key.Key_Return: self.opened, key.Key_Enter: self.opened, key.Key_Space: self.toggled}
-        signal = {**keys, key.Key_Delete: self.discarded}.get(key(event.key()))
-        if signal and self.selected and self.state() != QListWidget.State.EditingState:
+        signal = (keys | dict.fromkeys(DELETING_KEYS, self.discarded)).get(key(event.key()))
+        if signal and self.selected and not event.isAutoRepeat() and self.state() != QListWidget.State.EditingState:
             signal.emit()
         else:
             super().keyPressEvent(event)

@@ -1,7 +1,9 @@
 import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QTextCursor
+from PySide6.QtWidgets import QLineEdit, QWidget
 
+from worldloom_studio.controls import column
 from worldloom_studio.editors.text.yaml_editor import YamlEditor
 from worldloom_studio.theme import DARK
 
@@ -63,6 +65,19 @@ def test_return_goes_on_within_a_mapping_that_a_dash_began(editor_of, qtbot, lin
     qtbot.keyClick(editor, Qt.Key.Key_Return)
 
     assert editor.content == line + "\n" + " " * indent
+
+
+@pytest.mark.parametrize("control", [Qt.KeyboardModifier.ControlModifier, Qt.KeyboardModifier.MetaModifier])
+def test_control_and_tab_leave_the_text_as_it_is_and_move_on(qtbot, control):
+    qtbot.addWidget(page := QWidget())
+    editor, following = YamlEditor("a: 1", DARK), QLineEdit()
+    page.setLayout(column(editor, following))
+    page.show()
+    editor.setFocus()
+
+    qtbot.keyClick(editor, Qt.Key.Key_Tab, control)
+
+    assert (editor.content, page.focusWidget()) == ("a: 1", following)
 
 
 def test_tab_shifts_the_selected_lines(editor_of, qtbot):

@@ -74,7 +74,7 @@ def test_recordings_are_filtered_played_trimmed_kept_and_deleted(open_window, tr
     assert list(replay(run, FIRST)) == list(replay(run, 0))[5:8]
 
     rows.setFocus()
-    user.press(Qt.Key.Key_Delete, PLAIN)
+    user.press(Qt.Key.Key_Backspace, PLAIN)
     user.until(lambda: 0 not in numbers(user))
     assert (tmp_path / "trashed").is_file()
     following = rows.selected.record.number

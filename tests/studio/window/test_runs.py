@@ -134,13 +134,14 @@ def test_a_new_run_can_start_from_the_weights_of_another(open_window, pack, runs
     torch.testing.assert_close(weights(user.studio.run, 0), weights(donor))
 
 
-def test_the_open_run_goes_to_the_trash(open_window, pack, runs, tmp_path, monkeypatch):
+@pytest.mark.parametrize("key", [Qt.Key.Key_Delete, Qt.Key.Key_Backspace])
+def test_the_open_run_goes_to_the_trash(open_window, pack, runs, tmp_path, monkeypatch, key):
     monkeypatch.setattr(managing, "send2trash", lambda path: path.rename(tmp_path / "trashed"))
     user = open_window(pack)
     steps = user.train_for(STEPS)
 
     select(user, "pack-1")
-    user.press(Qt.Key.Key_Delete, NONE)
+    user.press(key, NONE)
 
     user.until(lambda: user.studio.notice and "trash" in user.studio.notice.text and not user.studio.run_list.entries)
     assert Run.open(tmp_path / "trashed").checkpoint().steps == steps

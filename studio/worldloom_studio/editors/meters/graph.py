@@ -16,7 +16,7 @@ from PySide6.QtWidgets import QToolTip, QWidget
 
 from worldloom.universe.findings import Path
 from worldloom.universe.schema.pack import Pack
-from worldloom_studio.controls import plain_tip
+from worldloom_studio.controls import DELETING_KEYS, plain_tip
 from worldloom_studio.editors.meters.figure import Arrow, Figure, Node, curve_between, head_of, height_for, lay_out
 from worldloom_studio.render.canvas import CENTER, Canvas, Color, Typesetter, clamp, inset, mix, square
 from worldloom_studio.theme import DARK, Theme
@@ -93,7 +93,7 @@ class MeterGraph(QWidget):
             self._end_arrow(None if key == Qt.Key.Key_Escape else figure.selected)
         elif key in (Qt.Key.Key_Return, Qt.Key.Key_Enter) and isinstance(figure.selected, Node):
             self._origin, self._pointer = figure.selected, None
-        elif key in (Qt.Key.Key_Delete, Qt.Key.Key_Backspace) and figure.selected:
+        elif key in DELETING_KEYS and figure.selected:
             self.removed.emit(figure.selected.row.path)
         else:
             event.ignore()

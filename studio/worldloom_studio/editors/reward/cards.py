@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QCheckBox
 
 from worldloom.universe.findings import Path
 from worldloom.universe.schema.reward import Reward
-from worldloom_studio.controls import Label, Picker, row
+from worldloom_studio.controls import DELETING_KEYS, Label, Picker, row
 from worldloom_studio.editors.editor import Editor
 from worldloom_studio.editors.reward.card import Card
 from worldloom_studio.editors.reward.range_bar import RangeBar
@@ -59,7 +59,7 @@ class TermCard(Card):
         key = Qt.Key(event.key())
         if key in _WAYS and event.modifiers() & Qt.KeyboardModifier.AltModifier:
             self._move(_WAYS[key])
-        elif key in (Qt.Key.Key_Delete, Qt.Key.Key_Backspace) and self.hasFocus():
+        elif key in DELETING_KEYS and self.hasFocus():
             self._remove()
         else:
             super().keyPressEvent(event)

@@ -8,6 +8,7 @@ from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
 from worldloom.universe.schema.reward import ModifierRange
+from worldloom_studio.controls import DELETING_KEYS
 from worldloom_studio.render.canvas import CENTER, Canvas, Typesetter, clamp, mix
 from worldloom_studio.theme import DARK, Theme
 
@@ -71,7 +72,7 @@ class RangeBar(QWidget):
             self.moved.emit(boundary, self._ranges[boundary].max + 0.01 * _SIDES[key], None)
         elif key in (Qt.Key.Key_Plus, Qt.Key.Key_Equal):
             self.split.emit(self.current, None)
-        elif key in (Qt.Key.Key_Delete, Qt.Key.Key_Backspace):
+        elif key in DELETING_KEYS:
             self.removed.emit(self.current)
         else:
             event.ignore()

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from PySide6.QtCore import QEvent, QObject, Qt
 from PySide6.QtGui import QKeyEvent
 
+from worldloom_studio.controls import CONTROL_KEYS
 from worldloom_studio.editors.text.yaml_editor import YamlEditor
 from worldloom_studio.models.completion import Offer
 from worldloom_studio.noted_list import ROW_HEIGHT, NotedList
@@ -13,7 +14,6 @@ from worldloom_studio.render.fonts import ui_font
 _MOST_ROWS = 7
 _WIDTH = 520
 _ACCEPTING = (Qt.Key.Key_Return, Qt.Key.Key_Enter, Qt.Key.Key_Tab)
-_ASKING = Qt.KeyboardModifier.ControlModifier | Qt.KeyboardModifier.MetaModifier
 
 
 class Completer(NotedList):
@@ -40,7 +40,7 @@ class Completer(NotedList):
 
     def _take(self, event: QKeyEvent) -> bool:
         key, is_open = event.key(), self.isVisible()
-        if key == Qt.Key.Key_Space and event.modifiers() & _ASKING:
+        if key == Qt.Key.Key_Space and event.modifiers() & CONTROL_KEYS:
             self._open(is_asked_for=True)
         elif is_open and key in _ACCEPTING:
             self._accept()

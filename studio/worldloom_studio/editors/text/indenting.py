@@ -5,6 +5,8 @@ import re
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeyEvent, QTextCursor
 
+from worldloom_studio.controls import CONTROL_KEYS
+
 _INDENT = "  "
 _MARGIN = re.compile(r" *(?:- +(?=[\w.-]+:(?: |$)))?")
 """Up to the first key, if the line begins a mapping in a list."""
@@ -13,7 +15,7 @@ _MARGIN = re.compile(r" *(?:- +(?=[\w.-]+:(?: |$)))?")
 def indent(cursor: QTextCursor, event: QKeyEvent) -> bool:
     """Obey Return, Tab or Shift+Tab. Returns whether it was one of them."""
     key = event.key()
-    if event.modifiers() & Qt.KeyboardModifier.ControlModifier:
+    if event.modifiers() & CONTROL_KEYS:
         return False
     if key in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
         block = cursor.document().findBlock(cursor.selectionStart())

@@ -21,7 +21,7 @@ from PySide6.QtGui import (
 from PySide6.QtWidgets import QPlainTextEdit, QTextEdit, QToolTip, QWidget
 
 from worldloom.universe import Diagnostic
-from worldloom_studio.controls import plain_tip
+from worldloom_studio.controls import CONTROL_KEYS, plain_tip
 from worldloom_studio.editors.text.indenting import indent
 from worldloom_studio.editors.text.wrapping import hanging_document
 from worldloom_studio.editors.text.yaml_highlighter import YamlHighlighter, utf16_length
@@ -147,7 +147,11 @@ class YamlEditor(QPlainTextEdit):
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if time.monotonic() - self._typed_at > _PAUSE_SECONDS or self.textCursor().position() != self._typed_to:
             self.end_burst()
-        if not self.isReadOnly() and indent(self.textCursor(), event):
+        if event.key() in (Qt.Key.Key_Tab, Qt.Key.Key_Backtab) and event.modifiers() & CONTROL_KEYS:
+            self.setTabChangesFocus(True)
+            self.focusNextPrevChild(event.key() == Qt.Key.Key_Tab)
+            self.setTabChangesFocus(False)
+        elif not self.isReadOnly() and indent(self.textCursor(), event):
             self.ensureCursorVisible()
         else:
             super().keyPressEvent(event)

@@ -5,7 +5,7 @@ from PySide6.QtGui import QImage, QKeyEvent, QPainter
 from PySide6.QtWidgets import QListView, QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
 from worldloom.runs import RecordedEpisode
-from worldloom_studio.controls import plain_tip
+from worldloom_studio.controls import DELETING_KEYS, plain_tip
 from worldloom_studio.models.record.wording import description, lines_of
 from worldloom_studio.models.wording import signed
 from worldloom_studio.panels.record.thumbnails import SIDE, Thumbnails
@@ -75,7 +75,8 @@ class RecordingList(QListView):
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         """Keys that it has no use for go on to the player."""
-        signals = {Qt.Key.Key_Return: self.chosen, Qt.Key.Key_Enter: self.chosen, Qt.Key.Key_Delete: self.discarded}
+        signals = {Qt.Key.Key_Return: self.chosen, Qt.Key.Key_Enter: self.chosen}
+        signals |= dict.fromkeys(DELETING_KEYS, self.discarded)
         if (signal := signals.get(Qt.Key(event.key()))) and self.selected and not event.isAutoRepeat():
             signal.emit()
         elif event.key() in _MOVING_KEYS:
