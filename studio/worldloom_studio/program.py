@@ -7,10 +7,13 @@ import sys
 from worldloom_studio.models.loading import loading
 
 _INTERRUPTED = 130
+_ENDING_SIGNALS = ("SIGTERM", "SIGHUP", "SIGBREAK")
 
 
 def main() -> None:
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that half-written files are cleared away
+    for number in signal.Signals:  # These become a Ctrl-C, so that half-written files are cleared away.
+        if number.name in _ENDING_SIGNALS and signal.getsignal(number) != signal.SIG_IGN:  # as under nohup
+            signal.signal(number, signal.default_int_handler)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # as standard error does, where a locale lacks a character
     try:

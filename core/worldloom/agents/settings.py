@@ -1,29 +1,37 @@
 """The settings that all learners share, and how a pack overlays a learner's tuned defaults."""
 
 from abc import abstractmethod
-from typing import Any, ClassVar, Self, get_args
+from functools import cache
+from typing import Annotated, Any, ClassVar, Self, get_args
 
 import torch
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, PositiveInt, TypeAdapter, ValidationError
 
 from worldloom.agents.blueprint import Blueprint, Lookahead
 from worldloom.agents.networks import Network
 from worldloom.agents.policy import Policy
 from worldloom.errors import WorldloomError
 from worldloom.universe import Universe, limits
+from worldloom.universe.schema.base import Count, Index
 from worldloom.universe.schema.brain import (
     Activation,
     Architecture,
+    BrainFile,
     Dueling,
     Encoder,
     Feedforward,
     Loss,
     Lstm,
     Optimizer,
+    Ppo,
+    QLearning,
     Recurrent,
+    Replay,
     Stream,
     VisionEncoder,
 )
+from worldloom.universe.schema.search import Search
+from worldloom.universe.schema.training import Training
 
 _COMFORTABLE_BYTES = 256 * 2**20
 """Defaults shrink until they need no more than this, so that a huge observation trains without any tuning."""
@@ -51,6 +59,24 @@ def separate(*widths: int, activation: Activation) -> Architecture:
     """A network for the policy, and another for the value."""
     stream = Stream(hidden_layers=list(widths), activation=activation)
     return Architecture(type="dueling", dueling=Dueling(shared_layers=[], value_stream=stream, advantage_stream=stream))
+
+
+@cache
+def _ranges(name: str) -> list[TypeAdapter[Any]]:
+    """What a pack may give for a setting, in each section that has it."""
+    if name in ("worlds", "most_worlds", "annealing_steps"):
+        return [TypeAdapter({"worlds": Count, "most_worlds": Index, "annealing_steps": PositiveInt}[name])]
+    sections = (Ppo, QLearning, Search, Replay, Training, BrainFile)
+    fields = [section.model_fields[name] for section in sections if name in section.model_fields]
+    return [TypeAdapter(Annotated[field.annotation, field]) for field in fields]
+
+
+def _objection(allowed: TypeAdapter[Any], value: float) -> str | None:
+    try:
+        allowed.validate_python(value)
+    except ValidationError as error:
+        return error.errors()[0]["msg"].replace("Input", "it")
+    return None
 
 
 class LearnerSettings(BaseModel):
@@ -195,7 +221,22 @@ class LearnerSettings(BaseModel):
         # A weight comes with two gradients, two moments and a copy; an activation with its input and gradient.
         return self._buffer_bytes(universe) + 4 * (6 * weights + 3 * self._activations(network))
 
+    def out_of_range(self) -> list[str]:
+        """A phrase for each number that no pack could have given."""
+        faults = []
+        for name, value in self:
+            if isinstance(value, int | float) and value != type(self).model_fields[name].default:
+                reasons = [_objection(allowed, value) for allowed in _ranges(name)]
+                if reasons and all(reasons):
+                    faults.append(f"{name} is {value}, but {reasons[-1]}")
+        return faults
+
     def refuse_if_too_large(self, universe: Universe) -> None:
+        if universe.most_worlds and self.worlds > universe.most_worlds:
+            raise WorldloomError(
+                f"cannot train {self.worlds:,} worlds of {universe.name}: the limit is {universe.most_worlds:,}. "
+                "Lower num_agents in training.yaml."
+            )
         if (needed := self._bytes(universe)) > limits.BATCH_BYTES:
             raise WorldloomError(
                 f"training {universe.name} would take {needed / 2**30:,.1f} GiB of memory, and the limit is "

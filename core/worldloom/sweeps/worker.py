@@ -7,11 +7,11 @@ import json
 import os
 import queue
 import signal
-import sys
 import threading
 from dataclasses import asdict
 from pathlib import Path
 
+from worldloom.pipes import take_standard_input
 from worldloom.sweeps.legs import Leg, run_leg
 
 
@@ -19,12 +19,10 @@ def main() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # On Windows, Ctrl-C reaches every process of a console.
     answers = os.fdopen(os.dup(1), "w")
     os.dup2(2, 1)  # Whatever a library prints stays out of the answers.
-    import worldloom.training  # noqa: F401 - on Windows, loading a library waits for any read of the input to end
-
-    orders, dismissed = queue.SimpleQueue[str](), threading.Event()
+    lines, orders, dismissed = take_standard_input(), queue.SimpleQueue[str](), threading.Event()
 
     def listen() -> None:
-        for line in sys.stdin:
+        for line in lines:
             orders.put(line)
         dismissed.set()
         orders.put("")

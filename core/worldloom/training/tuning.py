@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 from pydantic import ValidationError
@@ -37,11 +38,28 @@ class Tuning:
         if before.get("batch_size") != after.get("batch_size"):
             before["most_worlds"], after["most_worlds"] = None, 0  # an edited batch is as large as it says
         try:
-            first = kind.model_validate(self.first_settings).model_dump()  # An older run lacks the newer settings.
-            settings = kind.model_validate(_overlay(first, before, after))
+            settings = kind.model_validate(_overlay(self._first.model_dump(), before, after))
         except ValidationError as error:
-            raise WorldloomError("the settings in the run's run.json are damaged") from error
+            raise _damaged(error) from error
+        if before != after:
+            settings.refuse_if_too_large(universe)
         return settings.grown(worlds) if worlds else settings
+
+    @cached_property
+    def _first(self) -> LearnerSettings:
+        """Anyone can edit run.json, so its settings are held to the limits of a pack's."""
+        try:
+            first = self.learner.settings_type.model_validate(self.first_settings)  # An older run lacks the newer ones.
+        except ValidationError as error:
+            raise _damaged(error) from error
+        if faults := first.out_of_range():
+            raise WorldloomError(f"the settings in the run's run.json are out of range: {'; '.join(faults)}")
+        try:
+            first.grown(max(first.worlds, first.most_worlds or 0)).refuse_if_too_large(self.first_pack)
+        except WorldloomError as error:
+            excess = str(error).partition(". Lower ")[0]
+            raise WorldloomError(f"the settings in the run's run.json are too large: {excess}") from error
+        return first
 
     def unchangeable(self, universe: Universe) -> list[str]:
         """What the universe asks for that a running learner cannot take on, in phrases."""
@@ -113,6 +131,12 @@ def _of_other_learners(algorithm: str, universe: Universe) -> list[str]:
     for name, section in ((name, getattr(brain, name)) for name in unread if getattr(brain, name)):
         idle += [f"{name}.{key}" for key in section.model_dump(exclude_defaults=True)]
     return idle
+
+
+def _damaged(error: ValidationError) -> WorldloomError:
+    fault = error.errors()[0]
+    place = ".".join(map(str, fault["loc"]))
+    return WorldloomError(f"the settings in the run's run.json are damaged at {place}: {fault['msg']}")
 
 
 def _overlay(base: Any, before: Any, after: Any) -> Any:

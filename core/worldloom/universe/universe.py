@@ -88,6 +88,8 @@ class Universe:
     """Whether the planner can play it, which the doctor and the teacher rest on."""
     cheap_episodes: ClassVar[int] = 20
     """How many can be played side by side in a moment. Worlds that are stepped in Python manage few."""
+    most_worlds: ClassVar[int | None] = None
+    """The largest batch, where more than memory limits it."""
 
     source: PackSource
     hash: str

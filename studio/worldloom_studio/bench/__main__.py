@@ -7,9 +7,10 @@ import threading
 from collections.abc import Iterator
 from contextlib import redirect_stdout
 from dataclasses import asdict
-from typing import Any
+from typing import Any, TextIO
 
 from worldloom import WorldloomError
+from worldloom.pipes import take_standard_input
 from worldloom_studio.bench import BENCHMARKS
 from worldloom_studio.bench.figures import Unfit
 
@@ -24,14 +25,14 @@ def _reports(name: str, pack: str) -> Iterator[dict[str, Any]]:
         yield {"error": str(error)}
 
 
-def _end_with_parent() -> None:
-    """The parent holds the other end of standard input, which closes however that process ends."""
-    os.read(sys.stdin.fileno(), 1)
+def _end_with_parent(pipe: TextIO) -> None:
+    """The parent holds the other end of the pipe, which closes however that process ends."""
+    os.read(pipe.fileno(), 1)
     os._exit(1)
 
 
 if __name__ == "__main__":
-    threading.Thread(target=_end_with_parent, daemon=True).start()
+    threading.Thread(target=_end_with_parent, args=[take_standard_input()], daemon=True).start()
     parent = sys.stdout
     with redirect_stdout(sys.stderr):
         for report in _reports(*sys.argv[1:]):

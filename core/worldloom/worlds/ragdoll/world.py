@@ -25,7 +25,6 @@ from worldloom.worlds.ragdoll.showing import Showcase
 from worldloom.worlds.scene import Scene
 from worldloom.worlds.town.chance import stream_keys
 
-_MOST_WORLDS = 65_536
 _GUIDED_SECONDS = 40
 _HARDEST_PUSH = 10.0
 
@@ -38,9 +37,9 @@ class RagdollWorld:
     """
 
     def __init__(self, universe: Ragdoll, count: int, *, seed: int = 0, threads: int = 1) -> None:
-        if not 1 <= count <= _MOST_WORLDS:
+        if not 1 <= count <= universe.most_worlds:
             raise WorldloomError(
-                f"cannot make {count:,} worlds of {universe.name}: there is room for 1 to {_MOST_WORLDS:,}"
+                f"cannot make {count:,} worlds of {universe.name}: there is room for 1 to {universe.most_worlds:,}"
             )
         self.count, self._threads, self._everyone = count, threads, np.arange(count)
         self.difficulty = np.ones(count, np.float32)
