@@ -17,6 +17,7 @@ from worldloom.errors import WorldloomError
 from worldloom.runs.records import FORMAT, explained, refuse_if_newer, replacing, sync
 from worldloom.runs.trees import Arrays, read_tree, write_tree
 from worldloom.universe import PackSource
+from worldloom.universe.migrations import migrated
 
 SUFFIX = ".demonstration"
 DEMONSTRATIONS = "demonstrations"
@@ -47,7 +48,7 @@ class Demonstration:
             refuse_if_newer(file, tree["format"])
             files = {name: content.tobytes() for name, content in tree["files"].items()}
             start = {name: np.asarray(array) for name, array in tree["start"].items()}
-            pack = PackSource(str(tree["pack"]), file, files)
+            pack = migrated(PackSource(str(tree["pack"]), file, files, run_format=tree["format"]))
             return cls(str(tree["name"]), pack, start, tree["actions"].astype(np.int64, casting="safe").reshape(-1))
         except (KeyError, TypeError, AttributeError) as error:
             raise WorldloomError(f"{file} is not a demonstration") from error

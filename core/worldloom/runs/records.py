@@ -7,11 +7,12 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Self
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 
 from worldloom.errors import WorldloomError
+from worldloom.universe.source import RUN_FORMAT
 
-FORMAT = 1
+FORMAT = RUN_FORMAT
 
 
 class NewerFormat(WorldloomError):
@@ -31,7 +32,7 @@ class Record(BaseModel):
 
     model_config = ConfigDict(frozen=True, ser_json_inf_nan="constants")
 
-    format: int = FORMAT
+    format: int = Field(default=FORMAT, ge=1)
 
     @classmethod
     def read(cls, path: Path) -> Self:

@@ -21,6 +21,7 @@ from worldloom.runs.salvage import repair
 from worldloom.runs.trees import Tree
 from worldloom.universe import PackSource
 from worldloom.universe.source import RUN_MANIFEST, RUN_PACKS
+from worldloom.universe.stored import write_format
 
 _TENSORBOARD = "tensorboard"
 _OPEN = "writer.open"
@@ -79,6 +80,7 @@ class RunWriter:
         with explained(f"store the pack in {draft.parent}"):
             shutil.rmtree(draft, ignore_errors=True)
             source.write(draft)
+            write_format(draft)
             for file in draft.iterdir():
                 sync(file)
             draft.rename(draft.with_name(str(version)))

@@ -18,7 +18,7 @@ from worldloom.sweeps.local import LocalCrew
 from worldloom.sweeps.plan import DEVICE_ADDRESS, Member
 from worldloom.sweeps.results import write_results
 from worldloom.sweeps.swapping import finish_swap
-from worldloom.universe import Universe, load
+from worldloom.universe import Universe
 
 MOST_TRIES = 3
 """Of one leg, whose workers keep dying."""
@@ -46,11 +46,7 @@ def conduct(path: Path, *, ray: str | None = None, workers: int | None = None) -
     with ExitStack() as stack:
         stack.enter_context(locked(path))
         sweep = Sweep.open(path)
-        if (universe := load(sweep.pack)).hash != sweep.pack_hash:
-            raise WorldloomError(
-                f"{sweep.pack_folder} has been changed since the sweep began, so its runs would not compare. "
-                "Put it back, or start another sweep."
-            )
+        universe = sweep.universe()
         for member in sweep.members:
             finish_swap(sweep.folder_of(member))
             if member.error and len(member.scores) > sweep.selections:

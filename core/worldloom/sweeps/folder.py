@@ -13,18 +13,20 @@ from worldloom.errors import WorldloomError
 from worldloom.runs import Run
 from worldloom.runs.checkpoints import list_checkpoints
 from worldloom.runs.lock import is_locked
-from worldloom.runs.records import Record, explained
+from worldloom.runs.records import FORMAT, Record, explained
 from worldloom.runs.run import CHECKPOINTS
 from worldloom.sweeps.devices import require_device, settled_device
 from worldloom.sweeps.plan import Member, Plan
 from worldloom.sweeps.vetting import vet
-from worldloom.universe import PackSource, Universe, load, read_pack
+from worldloom.universe import PackSource, Universe, check, load
 from worldloom.universe.archive import new_folder
+from worldloom.universe.source import read_as_written
+from worldloom.universe.stored import SWEEP_PACK, SWEEP_STATE
 
 USUAL_SECONDS = 20.0
 """Each run's budget, if neither the plan nor the pack gives one."""
 
-_STATE, _PACK, _RUNS = "sweep.json", "pack", "runs"
+_STATE, _PACK, _RUNS = SWEEP_STATE, SWEEP_PACK, "runs"
 _FOLDER_NAME = re.compile(r"[\w-]+")
 
 
@@ -75,6 +77,8 @@ class Sweep:
     members: list[Member]
     selections: int = 0
     """The rounds after which the population has been selected."""
+    format: int = FORMAT
+    """The run format that it was planned in, which its pack and its varied values stay in."""
 
     @classmethod
     def open(cls, path: str | PathLike[str]) -> Self:
@@ -85,7 +89,7 @@ class Sweep:
         state = _State.read(folder / _STATE)
         if not state.is_sound:
             raise WorldloomError(f"{folder / _STATE} is damaged")
-        return cls(folder, state.pack, state.pack_hash, state.plan, state.members, state.selections)
+        return cls(folder, state.pack, state.pack_hash, state.plan, state.members, state.selections, state.format)
 
     @classmethod
     def create(cls, path: str | PathLike[str], universe: Universe, plan: Plan, *, for_cluster: bool = False) -> Self:
@@ -100,7 +104,7 @@ class Sweep:
         if is_sweep(folder):
             sweep, left_open = cls.open(folder), {"device"} if plan.device in (None, "auto") else set()
             stored, asked = (each.model_dump(exclude=left_open) for each in (sweep.plan, plan))
-            if (sweep.pack_hash, stored) != (universe.hash, asked):
+            if (sweep.pack_hash, stored) != (universe.hash, asked) or sweep.universe().hash != universe.hash:
                 raise WorldloomError(
                     f"{folder} holds another sweep. Choose a new folder, or continue that one with --resume."
                 )
@@ -124,7 +128,20 @@ class Sweep:
 
     @property
     def pack(self) -> PackSource:
-        return replace(read_pack(self.pack_folder), name=self.pack_name)
+        """As it was stored. `load` migrates it after the varied values are set, as those need migrating too."""
+        return replace(read_as_written(self.pack_folder), name=self.pack_name, run_format=self.format)
+
+    def universe(self) -> Universe:
+        """Its pack, compiled. Raises WorldloomError if that has been changed."""
+        universe = load(pack := self.pack)
+        # The stored hash is that of the text before any migration, which may no longer compile.
+        as_written = universe if self.format == FORMAT else check(replace(pack, run_format=FORMAT)).universe
+        if as_written and as_written.hash != self.pack_hash:
+            raise WorldloomError(
+                f"{self.pack_folder} has been changed since the sweep began, so its runs would not compare. "
+                "Put it back, or start another sweep."
+            )
+        return universe
 
     @property
     def is_running(self) -> bool:
@@ -148,6 +165,7 @@ class Sweep:
 
     def save(self) -> None:
         state = _State(
+            format=self.format,
             pack=self.pack_name,
             pack_hash=self.pack_hash,
             plan=self.plan,

@@ -2,7 +2,8 @@
 
 from worldloom.universe.compiler import Report, at_stage, check, lesson_of, load
 from worldloom.universe.diagnostics import Diagnostic, PackError
-from worldloom.universe.source import PackReference, PackSource, bundled_names, read_pack
+from worldloom.universe.source import PackReference, PackSource, bundled_names
+from worldloom.universe.stored import read_pack
 from worldloom.universe.universe import Universe
 
 __all__ = [

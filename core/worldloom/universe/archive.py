@@ -13,7 +13,8 @@ from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
 from worldloom.errors import WorldloomError
 from worldloom.universe import limits
 from worldloom.universe.diagnostics import PackError
-from worldloom.universe.source import PackSource, read_pack
+from worldloom.universe.source import PackSource
+from worldloom.universe.stored import read_pack
 
 __all__ = ["new_folder", "unzip", "zipped"]
 

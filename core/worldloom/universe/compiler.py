@@ -9,9 +9,11 @@ from worldloom.errors import WorldloomError
 from worldloom.universe.curriculum import with_stages
 from worldloom.universe.diagnostics import Diagnostic, PackError
 from worldloom.universe.findings import Findings
+from worldloom.universe.migrations import migrated
 from worldloom.universe.overrides import apply_override
 from worldloom.universe.parse import parse
-from worldloom.universe.source import PackReference, PackSource, read_pack
+from worldloom.universe.source import PackReference, PackSource
+from worldloom.universe.stored import read_pack
 from worldloom.universe.universe import Universe
 
 
@@ -30,7 +32,7 @@ def load(pack: PackReference | PackSource, overrides: Iterable[str] = ()) -> Uni
     source = pack if isinstance(pack, PackSource) else read_pack(pack)
     for override in overrides:
         source = apply_override(source, override)
-    findings = Findings(source)
+    findings = Findings(migrated(source))
     return with_stages(_compile(findings), lambda variant: _compile(Findings(variant)), findings)
 
 

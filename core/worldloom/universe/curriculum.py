@@ -129,4 +129,8 @@ def _compile_stage(
         message = f"one network plays every stage, but here {'; '.join(differences)}"
         findings.error("BAD_STAGE", path, message, "leave the observation and the actions as they are")
         return None
+    known = {warning.excerpt for warning in universe.warnings}
+    for warning in variant.warnings:
+        if warning.code == "POSITION_SHARE" and warning.excerpt not in known:
+            findings.warn(warning.code, path, f"with these overrides, {warning.message}", warning.hint)
     return variant

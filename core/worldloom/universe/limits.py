@@ -18,7 +18,7 @@ AXES = 100
 CELLS = 1_000_000
 COORDINATE = 1_000_000
 OBSERVATION = 1_100_000
-EXPRESSION_CHARACTERS = 1_000
+EXPRESSION_CHARACTERS = 2_000
 MAGNITUDE = 1e9
 """Of any number, so that 32-bit arithmetic on a few of them stays finite."""
 

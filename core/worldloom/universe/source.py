@@ -20,6 +20,8 @@ PackReference = str | PathLike[str]
 
 SUFFIXES = (".yaml", ".yml")
 
+RUN_FORMAT = 2
+"""Of all that runs and sweeps store. It rises when a file changes, or when a pack's text gets another meaning."""
 RUN_MANIFEST = "run.json"
 RUN_PACKS = "packs"
 """A run keeps each version of its pack in `packs/1`, `packs/2`, and so on."""
@@ -38,6 +40,8 @@ class PackSource:
     """The files that came from the folder above."""
     strays: tuple[str, ...] = ()
     """Other YAML files in the folder."""
+    run_format: int = RUN_FORMAT
+    """The format that its text is to be understood in. `read_pack` and `load` migrate it to today's."""
 
     @property
     def kind(self) -> Kind:
@@ -73,8 +77,8 @@ def bundled_names() -> list[str]:
     return sorted(folder.name for folder in BUNDLED.iterdir() if _holds_pack(folder))
 
 
-def read_pack(reference: PackReference) -> PackSource:
-    """Read the pack that a user named. A path that exists wins over a bundled name."""
+def read_as_written(reference: PackReference) -> PackSource:
+    """The files of a pack, without the migrations that `read_pack` applies to a stored one."""
     if isinstance(reference, str) and reference.startswith(shorthand.PREFIX):
         environment = reference.removeprefix(shorthand.PREFIX)
         name = shorthand.name_for(environment)

@@ -164,11 +164,11 @@ def test_files_of_a_newer_format_are_refused_and_left_alone(writer, save):
     save(writer, 2)
     writer.close()
     run = writer.run
-    (run.checkpoint().path / "checkpoint.json").write_text(json.dumps({"format": 2}))
+    (run.checkpoint().path / "checkpoint.json").write_text(json.dumps({"format": 99}))
     with closing(sqlite3.connect(run.path / "metrics.sqlite")) as database:
-        database.execute("PRAGMA user_version = 2")
+        database.execute("PRAGMA user_version = 99")
     for use in (run.checkpoint, run.read_metrics, lambda: RunWriter(run)):
-        with pytest.raises(NewerFormat, match="run format 2"):
+        with pytest.raises(NewerFormat, match="run format 99"):
             use()
     assert not run.is_training
 

@@ -33,7 +33,7 @@ PAST = {
     },
     "EXPRESSION_CHARACTERS": {
         "global_actions": {
-            "custom_actions": [{"name": "A", "writes": [{"variable_id": "x", "expression": "1" * 1001}]}]
+            "custom_actions": [{"name": "A", "writes": [{"variable_id": "x", "expression": "1" * 2001}]}]
         }
     },
     "MAGNITUDE": {"bars": "bars: [{name: energy, base_depletion: 1e10}]"},

@@ -39,7 +39,8 @@ class Spatial(LenientSection):
     distance_metric: Annotated[Metric, Rare] = "manhattan"
     """How reach in continuous space, and the nearest of several copies, are measured."""
     observation_encoding: Annotated[Encoding, Rare] = "relative"
-    """`position` as a share of each axis, as those shares followed by the axes' sizes, or as it is."""
+    """How `position` is observed: as a share of each axis, as those shares followed by the axes' sizes, or as
+    it is. No rule depends on it."""
     start: Points = []
     """Where the agent begins: one position, or several to draw from. By default, anywhere."""
 

@@ -70,6 +70,14 @@ def assemble_write(program: Program, symbols: Symbols, action: CustomAction, wri
     program.store(target.slot + index, value)
 
 
+def syntax_tree(expression: str) -> ast.expr:
+    """Raises ExpressionError."""
+    try:
+        return ast.parse(expression.replace("\n", " ").strip(), mode="eval").body
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        raise _refusal("this is not a whole expression") from None
+
+
 def _target(symbols: Symbols, text: str) -> tuple[Variable, int]:
     part = None if text in symbols.variables else re.fullmatch(r"(.*)\[(\d{1,9})]", text)
     variable, index = _look_up(symbols, part[1] if part else text, int(part[2]) if part else None, "variable_id")
@@ -86,7 +94,7 @@ def _look_up(symbols: Symbols, name: str, index: int | None, key: str) -> tuple[
     if name not in symbols.variables:
         hint = suggest(name, symbols.variables, "Variables are declared in variables_reference.yaml.")
         raise ExpressionError("UAC-RES-005", key, f'no meter or variable is named "{name}"', hint)
-    variable = symbols.variables[name]
+    variable = symbols.variables[name].in_formulas()
     if (index is None and variable.size != 1) or not 0 <= (index or 0) < variable.size:
         hint = f"pick one of them, from {name}[0] to {name}[{variable.size - 1}]"
         raise ExpressionError("BAD_EXPRESSION", key, f"{name} has {variable.size} values", hint)
@@ -105,11 +113,7 @@ class _Translator:
     target: Variable
 
     def translate(self, text: str) -> Value:
-        try:
-            tree = ast.parse(text.replace("\n", " ").strip(), mode="eval")
-        except (SyntaxError, ValueError, RecursionError, MemoryError):
-            raise _refusal("this is not a whole expression") from None
-        return self._value(tree.body, 0)
+        return self._value(syntax_tree(text), 0)
 
     def _value(self, node: ast.expr, depth: int) -> Value:
         if depth > _DEEPEST:

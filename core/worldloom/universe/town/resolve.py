@@ -12,8 +12,9 @@ from worldloom.universe.schema.base import Reference
 from worldloom.universe.schema.pack import Pack
 from worldloom.universe.town.expressions import ExpressionError, assemble_write
 from worldloom.universe.town.program import Program
+from worldloom.universe.town.shares import taken_for_a_share
 from worldloom.universe.town.symbols import Symbols
-from worldloom.universe.town.variables import SPACE_NEEDED, Variable
+from worldloom.universe.town.variables import SPACE_NEEDED, Variable, share_name
 
 _HOMES = {
     "meter": "Meters are declared in bars.yaml.",
@@ -65,7 +66,7 @@ def resolve(pack: Pack, symbols: Symbols, findings: Findings) -> None:
             message = f'{_subject(pack, path)} names "{name}", but no {name.kind} has that name'
             findings.error(_code(pack, name, path), path, message, hint)
         elif name.kind == "variable" and path[0] == "drive_as_code":
-            _check_reward_variable(symbols.variables[name], path, findings)
+            _check_reward_variable(symbols.variables[name].in_formulas(), path, findings)
     _check_writes(pack, symbols, findings)
     findings.end_stage()
 
@@ -102,8 +103,17 @@ def _check_reward_variable(variable: Variable, path: Path, findings: Findings) -
 def _check_writes(pack: Pack, symbols: Symbols, findings: Findings) -> None:
     for number, action in enumerate(pack.global_actions.custom_actions):
         for index, write in enumerate(action.writes if not findings.is_full() else []):
+            path = ("global_actions", "custom_actions", number, "writes", index)
             try:
                 assemble_write(Program(symbols.slots), symbols, action, write)
             except ExpressionError as error:
-                path = ("global_actions", "custom_actions", number, "writes", index, error.key)
-                findings.error(error.code, path, error.message, error.hint)
+                findings.error(error.code, (*path, error.key), error.message, error.hint)
+                continue
+            if (axis := taken_for_a_share(write, symbols)) is not None:
+                _warn_of_share(pack, symbols, axis, (*path, "expression"), findings)
+
+
+def _warn_of_share(pack: Pack, symbols: Symbols, axis: int, path: Path, findings: Findings) -> None:
+    low, high = symbols.geometry.low[axis], symbols.geometry.high[axis]
+    message = f"position[{axis}] is a coordinate from {low:g} to {high:g}, but this seems to expect a share of the axis"
+    findings.warn("POSITION_SHARE", path, message, f"for a share, from 0 to 1, read {share_name(pack)}[{axis}]")

@@ -79,7 +79,7 @@ class _Formulas:
         return self.program.slot(self.symbols.meters[name])
 
     def variable(self, name: str) -> Value:
-        return self.program.read(self.symbols.variables[name])
+        return self.program.read(self.symbols.variables[name].in_formulas())
 
     def about(self, sensor: Sensor, affordance: str) -> Value:
         return self.program.sense(sensor, self.symbols.affordances[affordance])

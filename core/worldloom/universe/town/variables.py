@@ -20,7 +20,9 @@ LARGEST = 1e30
 
 SPACE_NEEDED = {
     **dict.fromkeys(("grid_encoding", "local_window", "local_view"), "a 2-D or 3-D grid"),
-    **dict.fromkeys(("position", "affordance_offsets", "velocity_x", "velocity_magnitude"), "a space"),
+    **dict.fromkeys(
+        ("position", "position_share", "affordance_offsets", "velocity_x", "velocity_magnitude"), "a space"
+    ),
     "velocity_y": "a space of two or more axes",
     "velocity_z": "a space of three or more axes",
 }
@@ -47,6 +49,8 @@ class Variable:
     declaration: Declaration | None = None
     members: tuple["Variable", ...] = ()
     """The scalars that it gathers, if it is only another way to reach them. Their rights hold for it."""
+    raw: "Variable | None" = None
+    """What a formula reads under its name, if the observation encodes it. How a thing is seen never changes a rule."""
 
     @property
     def size(self) -> int:
@@ -60,6 +64,9 @@ class Variable:
     @property
     def is_meter(self) -> bool:
         return self.group == "bars" and not self.labels
+
+    def in_formulas(self) -> "Variable":
+        return replace(self.raw, declaration=self.declaration) if self.raw else self
 
     def holder(self, index: int) -> "Variable":
         """The variable that one of its values belongs to."""
@@ -98,7 +105,7 @@ def standard_variables(pack: Pack, geometry: Geometry, deployed: list[int]) -> l
     cues = [cue.cue_id for cue in (*pack.cues.simple_cues, *pack.cues.compound_cues)]
     return [
         *_maps(pack, geometry, [names[index] for index in deployed]),
-        *_motion(geometry),
+        *_motion(geometry, share_name(pack)),
         *(Variable(name, "bars", Filling.SLOTS, slot=slot) for slot, name in enumerate(meters)),
         _blank_if(
             partial,
@@ -119,6 +126,12 @@ def standard_variables(pack: Pack, geometry: Geometry, deployed: list[int]) -> l
         replace(_sensed("hour", "temporal", Sensor.HOUR, high=23.0, varies=clock), by_default=False),
         replace(_sensed("step", "temporal", Sensor.STEP, high=LARGEST), by_default=False),
     ]
+
+
+def share_name(pack: Pack) -> str:
+    """The name of the position as a share of each axis. It gains underscores while the pack has taken that name."""
+    taken = {*(bar.name for bar in pack.bars.bars), *(entry.id for entry in pack.variables_reference.variables)}
+    return next(name for count in itertools.count() if (name := "position_share" + "_" * count) not in taken)
 
 
 def own_variable(declaration: Declaration, slot: int) -> Variable:
@@ -183,7 +196,7 @@ def _maps(pack: Pack, geometry: Geometry, deployed: list[str]) -> Iterator[Varia
     yield replace(view, by_default=False)
 
 
-def _motion(geometry: Geometry) -> Iterator[Variable]:
+def _motion(geometry: Geometry, share: str) -> Iterator[Variable]:
     if not geometry.axes:
         return
     axes, names = range(geometry.axes), list(geometry.axis_names)
@@ -192,9 +205,10 @@ def _motion(geometry: Geometry) -> Iterator[Variable]:
     extents = sizes * 1.01
     position = Variable("position", "spatial", Filling.SENSOR, (names,))
     relative = tuple((Sensor.RELATIVE_POSITION, axis) for axis in axes)
+    sensors = tuple((Sensor.POSITION, axis) for axis in axes)
+    coordinates = replace(position, readings=sensors, low=geometry.low, high=np.add(geometry.low, extents))
     if geometry.encoding == "absolute":
-        sensors = tuple((Sensor.POSITION, axis) for axis in axes)
-        yield replace(position, readings=sensors, low=geometry.low, high=np.add(geometry.low, extents))
+        yield coordinates
     elif geometry.encoding == "scaled":
         yield replace(
             position,
@@ -202,9 +216,11 @@ def _motion(geometry: Geometry) -> Iterator[Variable]:
             readings=(*relative, *sizes.tolist()),
             high=np.append(np.ones(geometry.axes), extents),
             varies=np.repeat([True, False], geometry.axes),
+            raw=coordinates,
         )
     else:
-        yield replace(position, readings=relative)
+        yield replace(position, readings=relative, raw=coordinates)
+    yield replace(position, name=share, readings=relative, by_default=False)
     velocities = [
         _sensed(f"velocity_{name}", "spatial", Sensor.VELOCITY, axis, -extents[axis], extents[axis])
         for axis, name in zip(axes, "xyz", strict=False)

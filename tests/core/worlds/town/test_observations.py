@@ -127,7 +127,7 @@ def writing(**expressions):
         ("-2 ** 2 + 2 ** -1", -3.5),
         ("-7 % 3", 2),
         ("food * wind[1] + 'left leg'", 0.5 * 4 + 0.25),
-        ("position[0] + step", 1),
+        ("position[0] + step", 2),
         ("min(3, 1, 2) + max(10, 20) + clip(500, 0, 100)", 121),
         ("abs(-2) + floor(-1.5) + sqrt(16)", 4),
         ("tanh(1)", math.tanh(1)),

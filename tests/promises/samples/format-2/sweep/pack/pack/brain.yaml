@@ -1,0 +1,2 @@
+architecture: {feedforward: {hidden_layers: [4]}}
+ppo: {horizon: 8}

@@ -1,0 +1,2 @@
+type: grid
+grid: {width: 2, height: 2}
