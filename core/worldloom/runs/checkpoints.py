@@ -4,7 +4,9 @@ A checkpoint is a folder named after its step. It holds two parts: `policy` is e
 rest of what an exact resume needs. Whenever the process dies, each folder under a step's name is whole.
 """
 
+import itertools
 import json
+import os
 import shutil
 import zlib
 from contextlib import suppress
@@ -13,6 +15,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from worldloom.errors import WorldloomError
+from worldloom.files import is_link, move, remove
 from worldloom.runs.records import Record, explained, sync
 from worldloom.runs.trees import Tree, read_tree, write_tree
 
@@ -21,11 +24,13 @@ CheckpointChoice = Literal["newest", "best"] | int
 """A number is the step at which the checkpoint was saved."""
 
 MOST_KEPT = 12
+"""Apart from those at which a stage was passed."""
 MOST_RESUMABLE = 2
 """Older checkpoints lose their `training` part, which can hold a whole replay buffer."""
 
 _MOST_CHAMPIONS = 5
 _RECORD = "checkpoint.json"
+FILES = (_RECORD, "policy.safetensors", "training.safetensors")
 _REPLACED = ".replaced"
 """The suffix of a checkpoint while another of the same step takes its place. It counts until that one is there."""
 
@@ -42,6 +47,20 @@ class Standing:
     episodes: int = 0
     pack_version: int = 1
     stage: int = 1
+    """The version of the pack and the stage in which the last step was taken, and so the score was earned."""
+    next_pack_version: int | None = None
+    next_stage: int | None = None
+    """Those in which the run goes on, if it was edited or changed stage at this very step."""
+
+    @property
+    def goes_on_in(self) -> tuple[int, int]:
+        """The pack version and the stage of the next step."""
+        return self.next_pack_version or self.pack_version, self.next_stage or self.stage
+
+    @property
+    def passed_stage(self) -> bool:
+        """Whether the run left `stage` for a later one here."""
+        return self.goes_on_in[1] > self.stage
 
 
 class _Contents(Record):
@@ -92,11 +111,9 @@ def rankings(checkpoints: list[Checkpoint]) -> list[list[Checkpoint]]:
     The list that holds the newest comes first, and of equal scores the newer wins.
     """
     groups: dict[tuple[int, int], dict[Checkpoint, float]] = {}
-    for checkpoint in reversed(checkpoints):
-        with suppress(WorldloomError):
-            standing = checkpoint.standing
-            if standing.score is not None:
-                groups.setdefault((standing.pack_version, standing.stage), {})[checkpoint] = standing.score
+    for checkpoint, standing in reversed(_standings(checkpoints).items()):
+        if standing.score is not None:
+            groups.setdefault((standing.pack_version, standing.stage), {})[checkpoint] = standing.score
     return [sorted(scores, key=scores.__getitem__, reverse=True) for scores in groups.values()]
 
 
@@ -104,16 +121,18 @@ def write_checkpoint(folder: Path, steps: int, standing: Standing, parts: dict[P
     """Store a checkpoint whole or not at all, then thin out the older ones."""
     draft, final = Checkpoint(folder / "partial"), folder / str(steps)
     with explained(f"save a checkpoint in {folder}"):
-        draft.path.mkdir(parents=True, exist_ok=True)
+        folder.mkdir(exist_ok=True)
+        remove(draft.path)
+        draft.path.mkdir()
         try:
             for part, tree in parts.items():
                 write_tree(draft.file(part), tree)
                 sync(draft.file(part))
             _Contents(standing=asdict(standing), crc32=_checksum(asdict(standing))).write(draft.path / _RECORD)
             if final.exists():
-                _discard(final.with_suffix(_REPLACED))
-                final.rename(final.with_suffix(_REPLACED))
-            draft.path.rename(final)
+                discard(final.with_suffix(_REPLACED))
+                move(final, final.with_suffix(_REPLACED))
+            move(draft.path, final)
         finally:
             shutil.rmtree(draft.path, ignore_errors=True)
         with suppress(PermissionError):  # On Windows a reader's open file stays; the next save tries again.
@@ -124,44 +143,71 @@ def write_checkpoint(folder: Path, steps: int, standing: Standing, parts: dict[P
 def tidy(folder: Path) -> None:
     """Finish or undo whatever a save left half done."""
     for name in ("partial", "discarded"):
-        shutil.rmtree(folder / name, ignore_errors=True)
-    for replaced in folder.glob(f"*{_REPLACED}"):
+        with suppress(OSError):
+            remove(folder / name)
+    for replaced in (path for path in folder.glob(f"*{_REPLACED}") if path.stem.isdecimal()):
         if replaced.with_suffix("").exists():
-            _discard(replaced)
+            discard(replaced)
         else:
-            replaced.rename(replaced.with_suffix(""))
+            move(replaced, replaced.with_suffix(""))
 
 
 def set_aside(checkpoint: Checkpoint) -> None:
     """Take a checkpoint out of its run's history, but keep its files."""
     aside = checkpoint.path.with_suffix(".set-aside")
-    _discard(aside)
-    checkpoint.path.rename(aside)
+    discard(aside)
+    move(checkpoint.path, aside)
+
+
+def discard(checkpoint: Path) -> None:
+    """Delete a checkpoint's files. Any that the user put beside them stay, in a folder such as `512.kept`.
+
+    The folder is renamed first, so that a crash never leaves half a checkpoint under a step's name.
+    """
+    if is_link(checkpoint):
+        checkpoint.unlink()
+    elif checkpoint.exists():
+        if all(file.name in FILES for file in checkpoint.iterdir()):
+            remove(discarded := checkpoint.with_name("discarded"))
+            remove(checkpoint.rename(discarded))
+        else:
+            names = (checkpoint.with_suffix(f".kept{number or ''}") for number in itertools.count())
+            kept = checkpoint.rename(next(name for name in names if not os.path.lexists(name)))
+            for name in FILES:
+                remove(kept / name)
 
 
 def _checksum(standing: dict[str, Any]) -> int:
     return zlib.crc32(json.dumps(standing, sort_keys=True).encode())
 
 
+def _standings(checkpoints: list[Checkpoint]) -> dict[Checkpoint, Standing]:
+    """Of those whose record is intact."""
+    standings = {}
+    for checkpoint in checkpoints:
+        with suppress(WorldloomError):
+            standings[checkpoint] = checkpoint.standing
+    return standings
+
+
 def _thin(checkpoints: list[Checkpoint]) -> None:
-    """Keep the first, the newest few and the best of the latest stages, with the others spread evenly by age."""
+    """Keep the first, the newest few, the last to pass each stage and the champions. Spread the rest evenly by age."""
     for old in checkpoints[:-MOST_RESUMABLE]:
         old.file("training").unlink(missing_ok=True)
-    while len(checkpoints) > MOST_KEPT:
-        champions = [ranking[0] for ranking in rankings(checkpoints)[:_MOST_CHAMPIONS]]
-        spare = [index for index in range(1, len(checkpoints) - MOST_RESUMABLE) if checkpoints[index] not in champions]
+    if len(checkpoints) <= MOST_KEPT:
+        return
+    standings = _standings(checkpoints)
+    passes = {standing.stage: checkpoint for checkpoint, standing in standings.items() if standing.passed_stage}
+    bests = [ranking[0] for ranking in rankings(checkpoints)]
+    # However many edits follow it, the highest score of the furthest stage stays.
+    record = sorted(bests, key=lambda best: (standings[best].stage, standings[best].score))[-1:]
+    kept = {*passes.values(), *bests[:_MOST_CHAMPIONS], *record}
+    while len(checkpoints) > MOST_KEPT + len(passes):
+        spare = [index for index in range(1, len(checkpoints) - MOST_RESUMABLE) if checkpoints[index] not in kept]
         crowded = min(spare, key=lambda index: _age(checkpoints[index + 1]) - _age(checkpoints[index - 1]))
-        _discard(checkpoints.pop(crowded).path)
+        discard(checkpoints.pop(crowded).path)
 
 
 def _age(checkpoint: Checkpoint) -> float:
     """Grows ever more slowly with the steps, as learning does, so that a long run keeps some of its youth."""
     return (checkpoint.steps + 10_000) ** 0.25
-
-
-def _discard(checkpoint: Path) -> None:
-    """Rename before deleting, so that a crash never leaves half a checkpoint under a step's name."""
-    if checkpoint.exists():
-        discarded = checkpoint.with_name("discarded")
-        shutil.rmtree(discarded, ignore_errors=True)
-        shutil.rmtree(checkpoint.rename(discarded))

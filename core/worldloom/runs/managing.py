@@ -70,7 +70,7 @@ def fork(run: Run, checkpoint: Checkpoint | CheckpointChoice, out: str | PathLik
     with explained(f"fork {run.name} into {folder}", shutil.Error), claimed(folder):
         _copy_checkpoints(run, chosen, folder / CHECKPOINTS)
         for version in run.pack_versions():
-            if version <= chosen.standing.pack_version:
+            if version <= chosen.standing.goes_on_in[0]:
                 shutil.copytree(run.path / RUN_PACKS / str(version), folder / RUN_PACKS / str(version))
         if (run.path / DEMONSTRATIONS).is_dir():
             shutil.copytree(run.path / DEMONSTRATIONS, folder / DEMONSTRATIONS)

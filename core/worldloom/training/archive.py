@@ -3,6 +3,7 @@
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 
 from worldloom.agents.state import to_arrays, to_tensors
 from worldloom.errors import WorldloomError
@@ -29,6 +30,8 @@ class Archive:
         self._setup = setup
         self._version = 1
         self._is_closed = False
+        self._earned: tuple[int, Standing] | None = None
+        """A step, and how the run stood there before any edit or change of stage."""
 
     def begin(self, loop: Loop) -> None:
         self._recorder = Recorder(self.writer, loop.universe)
@@ -52,6 +55,7 @@ class Archive:
                 self.writer.metrics.append(loop.journal.steps, loop.journal.standing())
 
     def enter_stage(self, loop: Loop, number: int) -> None:
+        self._earned = loop.journal.steps, self._standing(loop)
         loop.enter(loop.universe, number)
         self._follow(loop)
         self._mark(loop, "stage", loop.universe.stage(number).name or "")
@@ -64,6 +68,7 @@ class Archive:
         """Returns a short description of the edit."""
         first, *others = [*map(str, differences(loop.universe, universe))] or ["the pack changed"]
         description = first + (f", and {len(others)} more" if others else "")
+        self._earned = loop.journal.steps, self._standing(loop)
         loop.enter(universe, min(loop.course.stage, len(universe.stages)))
         self._version = version
         self._follow(loop)
@@ -74,15 +79,7 @@ class Archive:
         training = loop.state()
         with self._saying_what_is_safe():
             training |= {"recorder": to_arrays(self._recorder.state()), "near": self._recorder.advance_is_near}
-        journal, recent = loop.journal, loop.journal.log.summary()
-        standing = Standing(
-            score=loop.score(),
-            survival=recent.mean_length if recent else None,
-            seconds=journal.seconds,
-            episodes=journal.episodes,
-            pack_version=self._version,
-            stage=loop.course.stage,
-        )
+        journal, standing = loop.journal, self._standing(loop)
         policy = to_arrays(loop.learner.policy().state())
         with self._saying_what_is_safe():
             self.writer.save(journal.steps, standing, policy=policy, training=training)
@@ -93,11 +90,12 @@ class Archive:
         run = self.writer.run
         checkpoint, is_whole, notices = self._newest_good()
         standing = checkpoint.standing
-        self._version = standing.pack_version
+        self._version, stage = standing.goes_on_in
+        self._earned = checkpoint.steps, standing
         with restoring(checkpoint):
             training = checkpoint.load("training") if is_whole else None
             worlds = worlds_in(training) if training else None
-        loop = Loop(self._setup, self._setup.admit(run.universe(self._version)), standing.stage, worlds)
+        loop = Loop(self._setup, self._setup.admit(run.universe(self._version)), stage, worlds)
         self._recorder = Recorder(self.writer, loop.universe)
         with restoring(checkpoint):
             loop.learner.network.load_state_dict(to_tensors(checkpoint.load("policy"))["weights"])
@@ -115,6 +113,24 @@ class Archive:
             self.enter_version(loop, self._setup.admit(run.universe()), newest)
             self.save(loop)
         return loop, notices
+
+    def _standing(self, loop: Loop) -> Standing:
+        """An edit or a change of stage leaves the score where it was earned, until another step is taken."""
+        journal, recent = loop.journal, loop.journal.log.summary()
+        now = Standing(
+            score=loop.score(),
+            survival=recent.mean_length if recent else None,
+            seconds=journal.seconds,
+            episodes=journal.episodes,
+            pack_version=self._version,
+            stage=loop.course.stage,
+        )
+        if not (self._earned and 0 < journal.steps == self._earned[0]):
+            return now
+        earned = replace(self._earned[1], seconds=now.seconds, next_pack_version=None, next_stage=None)
+        if earned.goes_on_in != now.goes_on_in:
+            return replace(earned, next_pack_version=now.pack_version, next_stage=now.stage)
+        return earned if now.score is None else now
 
     def _newest_good(self) -> tuple[Checkpoint, bool, list[str]]:
         """Where no checkpoint can give an exact resume, weights alone are better than nothing."""

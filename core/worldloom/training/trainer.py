@@ -211,9 +211,11 @@ class Trainer:
     def force_stage(self, number: int) -> None:
         """Go to a stage of the curriculum, counting from 1, whether or not its conditions hold."""
         self.universe.stage(number)
-        if number != self._loop.course.stage:
+        if number != (left := self._loop.course.stage):
             with self._changing():
                 self._archive.enter_stage(self._loop, number)
+            if number > left:
+                self.save()  # the policy that passed the stage
 
     def hold_stage(self, held: bool = True) -> None:
         """Stop the curriculum from changing stage by itself, or let it again."""

@@ -41,7 +41,7 @@ class Follower:
         try:
             checkpoint, passed_over = self._run.newest_good("policy")
             policy = load_policy(self._run, checkpoint.steps)
-            self._saved_stage = checkpoint.standing.stage
+            self._saved_stage = checkpoint.standing.goes_on_in[1]
         except WorldloomError as error:
             self._warn(str(error))
             return snapshot

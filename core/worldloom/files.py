@@ -1,0 +1,96 @@
+"""Put files and folders on the disk whole or not at all, without ever writing through a link."""
+
+import os
+import re
+import secrets
+import shutil
+import socket
+import stat
+import time
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+SECONDS_FOR_READERS = 5.0
+
+_DRAFT = re.compile(r"\.worldloom-(?P<machine>[0-9a-f]{8})-(?P<process>\d{1,9})-[0-9a-f]{12}\.partial")
+_JUNCTION = 0xA0000003
+"""The reparse tag of Windows' other kind of link."""
+
+
+@contextmanager
+def draft_in(folder: Path) -> Iterator[Path]:
+    """Give an unused path in a folder. Whatever is still there at the end is removed.
+
+    Its name says which process it belongs to, so the next draft in that folder clears away one that a kill left.
+    """
+    clear_abandoned_drafts(folder)
+    draft = folder / f".worldloom-{_machine()}-{os.getpid()}-{secrets.token_hex(6)}.partial"
+    try:
+        yield draft
+    finally:
+        with suppress(OSError):
+            remove(draft)
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Give a draft to write, which then takes the file's place. Readers see the whole file or none of it."""
+    with draft_in(path.parent) as draft:
+        yield draft
+        move(draft, path)
+
+
+def is_draft(name: str) -> bool:
+    return _DRAFT.fullmatch(name) is not None
+
+
+def clear_abandoned_drafts(folder: Path) -> None:
+    """Remove the drafts of this machine's processes that have ended."""
+    with suppress(OSError):
+        for path in folder.iterdir():
+            if (draft := _DRAFT.fullmatch(path.name)) and draft["machine"] == _machine():
+                import psutil
+
+                if not psutil.pid_exists(int(draft["process"])):
+                    remove(path)
+
+
+def move(source: Path, target: Path) -> None:
+    """Rename, replacing a file that is there. Windows refuses while a reader has either open, so this waits for it."""
+    deadline = time.monotonic() + SECONDS_FOR_READERS
+    while True:
+        try:
+            source.replace(target)
+            return
+        except PermissionError:
+            if time.monotonic() > deadline:
+                raise
+            time.sleep(0.02)
+
+
+def remove(path: Path) -> None:
+    """Remove a file, a folder with its contents, or a link but not what it points to. It need not exist."""
+    if path.is_dir() and not is_link(path):
+        shutil.rmtree(path)
+    else:
+        path.unlink(missing_ok=True)
+
+
+def is_link(path: Path) -> bool:
+    try:
+        status = path.lstat()
+    except (FileNotFoundError, NotADirectoryError):
+        return False
+    return stat.S_ISLNK(status.st_mode) or getattr(status, "st_reparse_tag", 0) == _JUNCTION
+
+
+def sync(file: Path) -> None:
+    """Wait until a file's content would outlast a power cut."""
+    with file.open("r+b") as opened:  # Windows syncs only files that are open for writing
+        os.fsync(opened.fileno())
+
+
+def _machine() -> str:
+    return f"{zlib.crc32(socket.gethostname().encode()):08x}"
