@@ -68,8 +68,15 @@ class Circuit:
 
     def keeping(self, room: Mapping[str, int]) -> "Excerpt":
         """At most so many nodes of each part, in the network's order."""
-        nodes = {key: sorted(self.nodes[key][:most], key=lambda node: node.unit) for key, most in room.items()}
-        return Excerpt(nodes, self._weights)
+        return Excerpt({key: self._kept(self.parts[key], most) for key, most in room.items()}, self._weights)
+
+    def _kept(self, part: Part, most: int) -> list[Node]:
+        """Inputs that have no room for nodes of their own share the last one."""
+        nodes = self.nodes[part.key]
+        if part.kind != "input" or part.is_image or not 1 < most < len(nodes):
+            return sorted(nodes[:most], key=lambda node: node.unit)
+        rest = np.concatenate([node.columns for node in nodes[most - 1 :]])
+        return [*sorted(nodes[: most - 1], key=lambda node: node.unit), Node(f"{len(rest):,} others", rest[0], rest)]
 
     def _links(self, part: Part) -> list[tuple[tuple[str, str], Floats]]:
         """The weights [units, source's values] by which a part reads each source.

@@ -16,6 +16,7 @@ from torch import Tensor
 from worldloom.agents import Policy, choices
 from worldloom.analysis.deliberation import Deliberation
 from worldloom.analysis.glow import glowing
+from worldloom.analysis.summaries import Summary
 from worldloom.runs import Run
 from worldloom.training.replays import recorded_worlds
 from worldloom.universe import Universe
@@ -24,7 +25,9 @@ from worldloom.worlds.protocol import Flags, Floats, State
 
 MOST_STEPS = 10_000
 MOST_BYTES = 2**28
-"""Of an episode that is longer or larger than these, the end is kept."""
+"""Of an episode that is longer or larger than these, the end is kept, and the rest is summed up."""
+_SUMMED_UP_AT_ONCE = 0.05
+"""As a share of the moments that are kept."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -117,18 +120,35 @@ class Episode:
     policy: Policy
     moments: tuple[Moment, ...]
     """In order, and never none. The first is at step 0 unless the beginning was too much to keep."""
+    earlier: tuple[Summary, ...] = ()
+    """Of the steps before the first moment, in order. The ledger, the events and the fate cover these too, and give
+    the moments that are gone negative indices."""
 
     @classmethod
-    def gather(cls, policy: Policy, moments: Iterable[Moment]) -> Generator[None, None, Self]:
+    def gather(
+        cls, policy: Policy, moments: Iterable[Moment], earlier: Iterable[Summary] = ()
+    ) -> Generator[None, None, Self]:
         """Yields after each moment, so that a caller can give up."""
-        kept, size = deque[Moment](), 0
+        kept, size, gone, summaries = deque[Moment](), 0, list[Moment](), list(earlier)
+
+        def sum_up() -> Generator[None, None, None]:
+            summaries.append(
+                (yield from Summary.gather([*gone, kept[0]], summaries[-1].waiting if summaries else None))
+            )
+            gone.clear()
+
         for moment in moments:
             kept.append(moment)
             size += moment._bytes()
             while len(kept) > MOST_STEPS + 1 or (size > MOST_BYTES and len(kept) > 1):
-                size -= kept.popleft()._bytes()
+                gone.append(kept.popleft())
+                size -= gone[-1]._bytes()
+            if len(gone) > _SUMMED_UP_AT_ONCE * len(kept):
+                yield from sum_up()
             yield
-        return cls(policy, tuple(kept))
+        if gone:
+            yield from sum_up()
+        return cls(policy, tuple(kept), tuple(summaries))
 
     @classmethod
     def of(cls, policy: Policy, moments: Iterable[Moment]) -> Self:
@@ -142,6 +162,22 @@ class Episode:
     @property
     def universe(self) -> Universe:
         return self.moments[-1].universe
+
+    @property
+    def opening(self) -> Scene:
+        """The first that is known. It is at step 0, except in a clip or in a recording that begins later."""
+        return self.earlier[0].opening if self.earlier else self.moments[0].scene
+
+    def step_at(self, index: int) -> int:
+        """Of a moment, or with a negative index of one that is gone."""
+        return self.moments[0].scene.step + index
+
+    def placed_summaries(self) -> Iterator[tuple[int, Summary]]:
+        """Each with the negative index of the moment that it opens with."""
+        index = -sum(summary.steps for summary in self.earlier)
+        for summary in self.earlier:
+            yield index, summary
+            index += summary.steps
 
     @property
     def scenes(self) -> list[Scene]:

@@ -1,7 +1,7 @@
 """What happened in an episode, read from its states: uses, refusals, changes of stage, and the ending."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import TYPE_CHECKING, Literal
 
@@ -32,9 +32,21 @@ class Event:
 def events_of(episode: "Episode") -> list[Event]:
     """In order. A use of several steps is one event, at its first. A refusal is a try that came to nothing or,
     since an agent never tries what is masked, a stay at a place that was barred to it."""
+    events = [
+        replace(event, index=start + event.index)
+        for start, summary in episode.placed_summaries()
+        for event in summary.events
+    ]
+    events += events_between(episode.moments, episode.earlier[-1].waiting if episode.earlier else None)[0]
+    if ending := episode.moments[-1].scene.ending:
+        events.append(Event(len(episode.moments) - 1, "ended", None, ending))
+    return events
+
+
+def events_between(moments: Sequence["Moment"], waiting: Refusal | None) -> tuple[list[Event], Refusal | None]:
+    """`waiting` is the refusal that the agent is sitting out at the first moment. That of the last is returned."""
     events: list[Event] = []
-    waiting: Refusal | None = None
-    for index, (before, after) in enumerate(pairwise(episode.moments), 1):
+    for index, (before, after) in enumerate(pairwise(moments), 1):
         if change := _change_of_stage(before, after):
             events.append(Event(index, "stage", None, change))
         if not isinstance(town := after.universe, Town):
@@ -46,9 +58,7 @@ def events_of(episode: "Episode") -> list[Event]:
         waited, waiting = waiting, None if ticked else _kept_waiting(town, before.state, after.state)
         if refusal := tried or (None if _is_same(waited, waiting) else waiting):
             events.append(Event(index, "refused", refusal.affordance, str(refusal), refusal))
-    if ending := episode.moments[-1].scene.ending:
-        events.append(Event(len(episode.moments) - 1, "ended", None, ending))
-    return events
+    return events, waiting
 
 
 def _change_of_stage(before: "Moment", after: "Moment") -> str:

@@ -9,6 +9,7 @@ import numpy as np
 from worldloom.analysis.causes import Cause, Causes
 from worldloom.analysis.events import Event, events_of
 from worldloom.analysis.ledger import Ledger, ledger_of
+from worldloom.analysis.summaries import meter_levels
 from worldloom.analysis.verdicts import verdict_in_words
 from worldloom.universe.ragdoll.ragdoll import Ragdoll
 from worldloom.universe.schema.bars import TerminalCondition
@@ -57,20 +58,21 @@ class Fate:
 
 
 def fate_of(episode: "Episode", ledger: Ledger | None = None) -> Fate:
-    """Pass the episode's ledger if it is at hand."""
+    """Pass the episode's ledger if it is at hand. It may go on beyond the episode's last moment."""
     last, town = episode.moments[-1], episode.universe
     scene, index, ledger = last.scene, len(episode.moments) - 1, ledger or ledger_of(episode)
     if isinstance(town, Ragdoll):
         headline, reasons = verdict_in_words(town, last.state)
         return Fate(headline, scene.died, index, blame=reasons)
+    since = f" since step {episode.opening.step:,}" if episode.opening.step else ""
     if not isinstance(town, Town):
-        earned = f"it earned {sum(ledger.reward.between().values()):,.5g}"
+        earned = f"it earned {sum(ledger.reward.between(last=index).values()):,.5g}{since}"
         ending = f'The episode ended with "{scene.ending}"' if scene.ending else "The episode stops"
         return Fate(f"{ending} at step {scene.step:,}", scene.died, index, blame=earned)
-    values = np.stack([moment.state["slots"][0, : len(town.meters)] for moment in episode.moments], axis=1)
+    values = np.hstack([*(summary.levels for summary in episode.earlier), meter_levels(episode.moments)])
     tests = town.pack.bars.terminal_conditions
     rows = town.rules.conditions[town.rules.deaths["condition"]]
-    if fatal := [number for number, row in enumerate(rows) if scene.died and holds(row, values, index)]:
+    if fatal := [number for number, row in enumerate(rows) if scene.died and holds(row, values, -1)]:
         return _death(episode, town, ledger, tests[fatal[0]], values[rows[fatal[0]].meter])
     if scene.died:
         return Fate(f"It died at step {scene.step:,} ({scene.ending})", True, index)
@@ -78,9 +80,10 @@ def fate_of(episode: "Episode", ledger: Ledger | None = None) -> Fate:
     if not tests:
         return Fate(headline, False, index, blame="nothing in this universe can kill")
     gaps = np.abs(values[rows["meter"]] - np.array([[test.value] for test in tests]))
-    nearest, index = map(int, np.unravel_index(gaps.argmin(), gaps.shape))
-    test, course = tests[nearest], values[rows[nearest].meter, : index + 1]
-    call = f"the closest call was {test.meter} at {course[-1]:.2g}, at step {episode.moments[index].scene.step:,}"
+    nearest, column = map(int, np.unravel_index(gaps.argmin(), gaps.shape))
+    test, course = tests[nearest], values[rows[nearest].meter, : column + 1]
+    index -= values.shape[1] - len(course)
+    call = f"the closest call{since} was {test.meter} at {course[-1]:.2g}, at step {episode.step_at(index):,}"
     return _traced(Fate(headline, False, index, blame=call), ledger, test, course)
 
 
@@ -103,7 +106,7 @@ def _death(episode: "Episode", town: Town, ledger: Ledger, test: TerminalConditi
     fate = _traced(Fate(headline, True, len(moments) - 1), ledger, test, course)
     if not fate.cause:
         return replace(fate, blame="it was there from the start")
-    step = moments[fate.since].scene.step
+    step = episode.step_at(fate.since)
     blame = f"{fate.shares[fate.cause]:.0%} {'came from' if fate.rose else 'went to'} {fate.cause.phrase}"
     fate = replace(fate, blame=f"since step {step:,}, {blame}" if step else blame)
     if refusals := _missed_help(episode, town, fate):
@@ -111,7 +114,7 @@ def _death(episode: "Episode", town: Town, ledger: Ledger, test: TerminalConditi
         assert refusal
         times = {1: "once", 2: "twice"}.get(len(refusals), f"{len(refusals):,} times")
         return replace(fate, remark=f"{refusal.affordance} was refused {times} {refusal.because}", refusals=refusals)
-    if not ledger.meters[test.meter].between(fate.since, sign=-1 if fate.rose else 1):
+    if not ledger.meters[test.meter].between(fate.since, fate.index, -1 if fate.rose else 1):
         return replace(fate, remark="nothing brought it down" if fate.rose else "nothing restored it")
     return fate
 

@@ -3,7 +3,7 @@
 import math
 from array import array
 from collections.abc import Generator, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby, pairwise
 from typing import TYPE_CHECKING, Self
 
@@ -41,7 +41,7 @@ class Account:
         """The entries of the step that led to a moment."""
         return self.between(index - 1, index)
 
-    def between(self, first: int = 0, last: float = math.inf, sign: int = 0) -> Entries:
+    def between(self, first: float = -math.inf, last: float = math.inf, sign: int = 0) -> Entries:
         """Totals that add up to the change from one moment to another. A `sign` picks only gains, or only losses."""
         span = slice(*np.searchsorted(self.indices, (first, last), "right"))
         amounts = self.amounts[span]
@@ -53,11 +53,29 @@ class Account:
         own = self.indices[self.numbers == self.causes.index(cause)]
         return int(own[np.searchsorted(own, index, "right") % len(own)])
 
-    def peak(self, cause: Cause, first: int = 0, last: float = math.inf) -> int:
+    def peak(self, cause: Cause, first: float = -math.inf, last: float = math.inf) -> int:
         """The moment of a cause's largest entry between two moments; of equals, the last."""
         is_between = (first < self.indices) & (self.indices <= last)
         own = np.flatnonzero(is_between & (self.numbers == self.causes.index(cause)))[::-1]
         return int(self.indices[own[np.abs(self.amounts[own]).argmax()]])
+
+    def part(self, first: int, last: int) -> Self:
+        """The entries from one moment to another, with indices that count from the first."""
+        span = slice(*np.searchsorted(self.indices, (first, last), "right"))
+        return replace(self, indices=self.indices[span] - first, numbers=self.numbers[span], amounts=self.amounts[span])
+
+    @classmethod
+    def joined(cls, parts: Sequence[tuple[int, Self]]) -> Self:
+        """Of consecutive accounts, each given with the index from which its own count."""
+        causes = tuple(dict.fromkeys(cause for _, part in parts for cause in part.causes))
+        number = {cause: place for place, cause in enumerate(causes)}
+        return cls(
+            parts[0][1].name,
+            causes,
+            np.concatenate([part.indices + start for start, part in parts]),
+            np.concatenate([np.array([*map(number.get, part.causes)], np.int64)[part.numbers] for _, part in parts]),
+            np.concatenate([part.amounts for _, part in parts]),
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,10 +86,18 @@ class Ledger:
 
     @classmethod
     def gather(cls, episode: "Episode") -> Generator[None, None, Self]:
-        """Yields often, so that a caller can give up."""
-        pages, reward = [_Page(name) for name in episode.universe.contents()["meters"]], _Page("reward")
+        """Of the whole episode. Yields often, so that a caller can give up."""
+        parts = [(start, summary.ledger) for start, summary in episode.placed_summaries()]
+        parts.append((0, kept := (yield from cls.between(episode.moments))))
+        meters = {name: Account.joined([(start, part.meters[name]) for start, part in parts]) for name in kept.meters}
+        return cls(meters, Account.joined([(start, part.reward) for start, part in parts]))
+
+    @classmethod
+    def between(cls, moments: Sequence["Moment"]) -> Generator[None, None, Self]:
+        """Of the steps between consecutive moments."""
+        pages, reward = [_Page(name) for name in moments[-1].universe.contents()["meters"]], _Page("reward")
         index = 0
-        for _, steps in groupby(pairwise(episode.moments), lambda step: step[1].universe):
+        for _, steps in groupby(pairwise(moments), lambda step: step[1].universe):
             for changes, terms in _booked(list(steps)):
                 index += 1
                 reward.add(index, terms)
@@ -79,6 +105,11 @@ class Ledger:
                     pages[meter].add(index, entries)
                 yield
         return cls({page.name: page.close() for page in pages}, reward.close())
+
+    def part(self, first: int, last: int) -> Self:
+        """The entries from one moment to another, with indices that count from the first."""
+        meters = {name: account.part(first, last) for name, account in self.meters.items()}
+        return replace(self, meters=meters, reward=self.reward.part(first, last))
 
 
 def ledger_of(episode: "Episode") -> Ledger:

@@ -170,7 +170,8 @@ def write_films(work: "Shooting", files: dict[Path, FilmSettings], first: int | 
     for path, settings in files.items():
         _attend("Drawing", export_film(film, path, settings))
         if film.is_montage:
-            out.print(f"Wrote {path}.", *(f"  {take.label}: {take.ending}" for take in film.takes), sep="\n")
+            lines = (f"  {take.label}: {caption}" for take, caption in zip(film.takes, film.captions, strict=True))
+            out.print(f"Wrote {path}.", *lines, sep="\n")
         else:
             ending = film.takes[0].episode.moments[film.last - film.takes[0].first].scene.ending
             steps = counted(film.last - film.first, "step")
@@ -204,6 +205,8 @@ def write_batch(run: "Run", chosen: "list[RecordedEpisode]", folder: Path, setti
 def _trimmed(film: "Film", first: int | None, last: int | None) -> "Film":
     if first is not None and first > film.last:
         raise WorldloomError(f"there is no step {first:,} to begin at: the episode ends at step {film.last:,}")
+    if last is not None and last < film.first:
+        raise WorldloomError(f"there is no step {last:,} to end at: the recording begins at step {film.first:,}")
     if film.first > (first or 0):
         _warn([f"Of so long an episode only the end is kept, so the film begins at step {film.first:,}."])
     return film.trimmed(first, last)

@@ -75,17 +75,18 @@ def _report(episode: "Episode") -> Report:
     from worldloom.analysis.fates import fate_of
     from worldloom.analysis.ledger import ledger_of
 
-    ledger, events, moments = ledger_of(episode), events_of(episode), episode.moments
-    fate, first, last = fate_of(episode, ledger), moments[0].scene, moments[-1].scene
+    ledger, events = ledger_of(episode), events_of(episode)
+    fate, first, last = fate_of(episode, ledger), episode.opening, episode.moments[-1].scene
     refusals = Counter((event.affordance, event.refusal.obstacle) for event in events if event.refusal)
     return {
         "sentence": str(fate),
         "died": fate.died,
         "ending": last.ending,
         "steps": last.step,
+        "first_step": first.step,
         "meter": fate.meter,
         "cause": fate.cause.name if fate.died and fate.cause else None,
-        "since_step": moments[fate.since].scene.step,
+        "since_step": episode.step_at(fate.since) if fate.meter else first.step,
         "shares": [{"cause": cause.name, "kind": cause.kind, "share": share} for cause, share in fate.shares.items()],
         "meters": {
             start.name: {"start": start.value, "end": end.value, "entries": _entries(ledger.meters[start.name])}
@@ -105,12 +106,15 @@ def _entries(account: "Account") -> list[Report]:
 
 def _print_one(report: Report) -> None:
     out.print(report["sentence"], style="bold")
+    if first := report["first_step"]:
+        out.print(f"The recording begins at step {first:,}, so what follows is from there on.")
     accounts = [
         (f"{name}, from {meter['start']:.4g} to {meter['end']:.4g}", meter["entries"])
         for name, meter in sorted(report["meters"].items(), key=lambda item: item[0] != report["meter"])
     ]
     earned = sum(entry["amount"] for entry in report["reward"])
-    for heading, entries in [*accounts, (f"reward, {earned:,.5g} in all", report["reward"])]:
+    span = f"from step {first:,}" if first else "in all"
+    for heading, entries in [*accounts, (f"reward, {earned:,.5g} {span}", report["reward"])]:
         out.print(f"\n{heading}")
         for entry in entries:
             out.print(f"{entry['amount']:+12.4f}  {entry['cause']}")

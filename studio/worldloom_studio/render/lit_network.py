@@ -9,7 +9,7 @@ from PySide6.QtGui import QPen
 from worldloom.agents import Policy
 from worldloom.analysis.activations import Values
 from worldloom.analysis.anatomy import Part
-from worldloom.analysis.circuit import Circuit, Flow
+from worldloom.analysis.circuit import Circuit, Flow, Node
 from worldloom.analysis.episodes import Moment
 from worldloom_studio.models.wording import compact
 from worldloom_studio.render import heat
@@ -95,7 +95,7 @@ def _paint_words(canvas: Canvas, plan: Plan) -> None:
     for slot in plan.slots.values():
         if slot.part.kind == "memory":
             _paint_loop(canvas, slot)
-        _paint_caption(canvas, slot)
+        _paint_caption(canvas, slot, plan.excerpt.nodes[slot.part.key])
         for center, node in zip(slot.centers, plan.excerpt.nodes[slot.part.key], strict=True):
             canvas.box(square(center, 2 * slot.radius + 2), rim, 1 if slot.part.is_image else slot.radius + 1)
             if slot.part.kind == "input" or slot.part.label == "value":
@@ -167,10 +167,10 @@ def _paint_loop(canvas: Canvas, slot: Slot) -> None:
         canvas.painter.drawPolyline([tip + QPointF(-3.5, -5 * way), tip, tip + QPointF(3.5, -5 * way)])
 
 
-def _paint_caption(canvas: Canvas, slot: Slot) -> None:
+def _paint_caption(canvas: Canvas, slot: Slot, nodes: Sequence[Node]) -> None:
     """The fullest wording that there is room for."""
     rect, theme = slot.caption, canvas.theme
-    wordings = _captions(slot.part)
+    wordings = captions(slot.part, nodes)
     fitting = (lines for lines in wordings if all(canvas.type.width(line, 10) < rect.width() - 3 for line in lines))
     lines = next(fitting, wordings[-1])[: int(rect.height() // (CAPTION / 2 - 2))]
     for index, text in enumerate(lines):
@@ -181,8 +181,15 @@ def _paint_caption(canvas: Canvas, slot: Slot) -> None:
         canvas.text(line, text, 10, mix(theme.muted, theme.text, 0 if index else 0.6), CENTER)
 
 
-def _captions(part: Part) -> list[tuple[str, str]]:
+def captions(part: Part, nodes: Sequence[Node]) -> list[tuple[str, str]]:
+    """Ways to word a part, the fullest first. Where inputs or actions are left out, each says so."""
     shape, count = shape_text(part), compact(part.parameters)
+    shown = sum(len(node.columns) for node in nodes)
+    if part.kind in ("input", "output") and shown < part.size:
+        share = f"{len(nodes)} of {part.shape[0]:,}" if part.is_image else f"{shown:,} of {part.size:,}"
+        noun = "channels" if part.is_image else "inputs" if part.kind == "input" else "actions"
+        name = part.key.removeprefix("input:") if part.kind == "input" else part.label
+        return [(f"{share} {noun}", name), (share, name)]
     if part.kind == "input":
         return [(f"{shape} {'input' if part.size == 1 else 'inputs'}", part.key.removeprefix("input:"))]
     kind = {"convolution": "conv", "memory": "LSTM", "output": part.label}.get(part.kind, part.activation)

@@ -2,9 +2,12 @@ import numpy as np
 import pytest
 
 from worldloom.analysis import episodes
-from worldloom.analysis.episodes import Episode, played_on
+from worldloom.analysis.episodes import Episode, Moment, played_on
+from worldloom.analysis.events import events_of
+from worldloom.analysis.fates import fate_of
 from worldloom.analysis.sources import from_checkpoint, from_recording
 from worldloom.training import load_policy, play, replay
+from worldloom.worlds import open_world
 
 KINDS = ("ppo", "dqn", "structured", "recurrent", "gym", "continuous")
 
@@ -40,3 +43,24 @@ def test_of_an_episode_that_is_too_long_the_end_is_kept(trained, monkeypatch):
     monkeypatch.setattr(episodes, "MOST_STEPS", 5)
 
     assert laid_open(from_checkpoint(trained("ppo"))).scenes == whole.scenes[-6:]
+
+
+def test_a_survivors_closest_call_and_its_events_are_found_among_the_steps_that_are_gone(trained, monkeypatch):
+    policy, universe = from_checkpoint(trained("ppo")).policy, trained("ppo").universe()
+    world, moments = open_world(universe), []
+    for action in np.random.default_rng(0).integers(len(universe.action_names), size=30):
+        moments.append(Moment.of(world, policy))
+        world.step(action[None])
+    moments[4].state["slots"][0, 0] = 0.01
+
+    def account():
+        episode = Episode.of(policy, moments)
+        fate = fate_of(episode)
+        events = [(episode.step_at(event.index), event.reason) for event in events_of(episode)]
+        return str(fate), episode.step_at(fate.index), episode.step_at(fate.since), fate.shares, events
+
+    whole = account()
+    monkeypatch.setattr(episodes, "MOST_STEPS", 5)
+
+    assert whole[1] == 4
+    assert account() == whole

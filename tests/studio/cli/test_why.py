@@ -1,6 +1,12 @@
 import json
+import shutil
 
 import pytest
+
+from worldloom.analysis import episodes
+from worldloom.analysis.keeping import keep
+from worldloom.analysis.sources import from_checkpoint
+from worldloom.runs import Run
 
 
 def test_an_episode_is_explained_and_its_books_balance(cli, trained):
@@ -16,6 +22,31 @@ def test_an_episode_is_explained_and_its_books_balance(cli, trained):
     assert many["episodes"][1] == report
     assert sum(toll["count"] for toll in many["deaths"]) == 3
     assert "It died in 2 of 2 layouts." in cli("why", run, "--checkpoint", 0, "--episodes", 2).stdout
+
+
+@pytest.mark.parametrize("kind", ["ppo", "gym", "recurrent", "ragdoll"])
+@pytest.mark.parametrize("kept", [1, 7])
+def test_an_episode_that_is_too_long_to_keep_is_explained_as_a_whole(cli, trained, monkeypatch, kind, kept):
+    def explained():
+        report = cli("why", trained(kind).path, "--episodes", 3, "--json").stdout
+        return json.loads(report, parse_float=lambda number: round(float(number), 8))
+
+    whole = explained()
+    monkeypatch.setattr(episodes, "MOST_STEPS", kept)
+
+    assert max(report["steps"] for report in whole["episodes"]) > kept + 1
+    assert explained() == whole
+
+
+def test_a_recording_that_begins_later_says_from_where_it_counts(cli, trained, tmp_path):
+    run = Run.open(shutil.copytree(trained("ppo").path, tmp_path / "run"))
+    showing = from_checkpoint(run)
+    clip = keep(run, list(showing.moments)[5:9], showing.steps)
+
+    said = cli("why", run.path, "--recording", clip.record.number).stdout
+
+    assert f"reward, {clip.record.total_reward:,.5g} from step 5\n" in said
+    assert "the closest call since step 5" in said
 
 
 @pytest.mark.parametrize("kind", ["ppo", "gym"])

@@ -12,14 +12,18 @@ from PySide6.QtCore import QRectF
 
 from worldloom.agents import Policy
 from worldloom.analysis import episodes
+from worldloom.analysis.circuit import Circuit
 from worldloom.analysis.sources import from_checkpoint
 from worldloom.errors import WorldloomError
 from worldloom_studio.models.film.settings import OVERLAYS, FilmSettings
 from worldloom_studio.models.film.takes import Film, completed, shoot
 from worldloom_studio.render import encoder
+from worldloom_studio.render.canvas import Typesetter
 from worldloom_studio.render.film import export_film
 from worldloom_studio.render.film.layout import Needs, arrange
 from worldloom_studio.render.film.overlays import action_bars
+from worldloom_studio.render.lit_network import captions
+from worldloom_studio.render.network_plan import Plan
 from worldloom_studio.theme import DARK, LIGHT
 
 
@@ -60,7 +64,7 @@ def test_any_network_is_filmed_with_every_overlay(film_of, frames, kind):
 
 def test_a_trimmed_film_shows_the_same_frames_and_holds_its_last(film_of, frames):
     film = film_of("ppo")
-    longer, shorter = frames(film.trimmed(0, 4)), frames(film.trimmed(2, 3))
+    longer, shorter = (frames(film.trimmed(*steps), caption="mine") for steps in ((0, 4), (2, 3)))
     np.testing.assert_array_equal(shorter, [longer[2], longer[3], longer[3]])
 
 
@@ -119,7 +123,37 @@ def test_of_an_episode_too_long_to_keep_any_stretch_can_be_filmed(trained, monke
     source = partial(from_checkpoint, trained("ppo"))
     end, early = completed(shoot("", source)), completed(shoot("", source, until=7))
     assert (end.last - end.first, early.first, early.last) == (5, 2, 7)
-    assert early.takes[0].ending == end.takes[0].ending
+    assert early.captions[0].startswith("It was alive at step 7: the closest call was")
+
+
+def test_nothing_after_the_end_of_a_film_is_played(trained):
+    showing, steps = from_checkpoint(trained("ppo")), []
+    watched = replace(showing, moments=(steps.append(moment.scene.step) or moment for moment in showing.moments))
+    completed(shoot("", lambda: watched, until=3))
+    assert steps == [0, 1, 2, 3]
+
+
+def test_the_caption_of_a_trimmed_film_is_about_the_steps_that_it_shows(film_of, frames, trained):
+    town, cart = film_of("ppo"), film_of("gym")
+    assert town.trimmed(None, 4).captions[0].startswith("It was alive at step 4: the closest call was")
+    assert "closest call since step 2 was" in town.trimmed(2, 4).captions[0]
+    assert town.trimmed(town.last, None).captions == town.captions == [town.takes[0].ending]
+    assert cart.trimmed(None, 4).captions == ["The episode stops at step 4: it earned 4."]
+    assert cart.trimmed(1, 4).captions == ["The episode stops at step 4: it earned 3 since step 1."]
+    played_so_far = completed(shoot("gym", partial(from_checkpoint, trained("gym")), until=4))
+    assert np.array_equal(frames(cart.trimmed(None, 4))[-1], frames(played_so_far)[-1])
+
+
+@pytest.mark.parametrize("kind", ["ppo", "structured", "recurrent", "ragdoll", "alphazero"])
+@pytest.mark.parametrize("height", [120, 260])
+def test_every_input_and_action_of_a_network_is_drawn_or_said_to_be_left_out(qapp, trained, kind, height):
+    circuit = Circuit(from_checkpoint(trained(kind)).policy)
+    plan = Plan(circuit, QRectF(0, 0, 400, height), Typesetter())
+    for key, nodes in plan.excerpt.nodes.items():
+        if (part := circuit.parts[key]).kind in ("input", "output"):
+            is_whole = sorted(np.concatenate([node.columns for node in nodes])) == list(range(part.size))
+            assert all((" of " in first) != is_whole for first, _ in captions(part, nodes))
+            assert is_whole or part.kind == "output" or part.is_image or len(nodes) == 1
 
 
 def test_action_bars_show_odds_or_values_of_the_best_allowed_actions(film_of):

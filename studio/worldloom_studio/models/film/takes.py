@@ -4,27 +4,29 @@ The functions that play are generators which yield after each step, so that a ca
 """
 
 import math
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import partial
-from itertools import chain, takewhile
+from functools import cached_property, partial
 from typing import Self
 
 from worldloom.agents import Policy
-from worldloom.analysis.episodes import Episode, played
+from worldloom.analysis.episodes import Episode, Moment, played
 from worldloom.analysis.fates import fate_of
 from worldloom.analysis.ledger import Ledger
 from worldloom.analysis.sources import Showing, from_recording
 from worldloom.errors import WorldloomError
 from worldloom.runs import CheckpointChoice, Run
-from worldloom.training import evaluate, load_policy
+from worldloom.training import load_policy
+from worldloom.training.evaluation import playing
 from worldloom.universe import Universe, at_stage
 from worldloom_studio.models.wording import compact
 
 __all__ = ["Film", "Take", "completed", "montage", "shoot", "shoot_episode", "shoot_recording"]
 
 MOST_TAKES = 12
+_JUDGED_STEPS = 2_000
+"""However early a montage ends, its checkpoints are chosen by how they fare over at least this many."""
 
 Shooting = Generator[None, None, "Film"]
 
@@ -32,13 +34,29 @@ Shooting = Generator[None, None, "Film"]
 @dataclass(frozen=True, eq=False)
 class Take:
     episode: Episode
-    ending: str
-    """A sentence on how it ended."""
+    ledger: Ledger
     label: str = ""
 
     @classmethod
     def gather(cls, episode: Episode) -> Generator[None, None, Self]:
-        return cls(episode, str(fate_of(episode, (yield from Ledger.gather(episode)))))
+        return cls(episode, (yield from Ledger.gather(episode)))
+
+    @cached_property
+    def ending(self) -> str:
+        """A sentence on how it ended."""
+        return str(fate_of(self.episode, self.ledger))
+
+    def caption(self, first: int, last: int) -> str:
+        """A sentence on those steps alone. Where it has ended before them, it is the sentence on its ending."""
+        end = min(last, self.last) - self.first
+        start = first - self.first if first < self.last else 0
+        if start > 0:
+            clip = Episode(self.episode.policy, self.episode.moments[start : end + 1])
+            return str(fate_of(clip, self.ledger.part(start, end)))
+        if last >= self.last:
+            return self.ending
+        clip = replace(self.episode, moments=self.episode.moments[: end + 1])
+        return str(fate_of(clip, self.ledger))
 
     @property
     def first(self) -> int:
@@ -72,6 +90,11 @@ class Film:
     def pace(self) -> float:
         return self.takes[0].episode.moments[0].scene.pace
 
+    @cached_property
+    def captions(self) -> list[str]:
+        """For each take, a sentence on the steps that are shown."""
+        return [take.caption(self.first, self.last) for take in self.takes]
+
     def trimmed(self, first: int | None, last: int | None) -> Self:
         """Only those steps, as far as it has them."""
         start = self.first if first is None else min(max(first, self.first), self.last)
@@ -91,7 +114,7 @@ def shoot_episode(title: str, episode: Episode) -> Shooting:
 
 
 def shoot(title: str, source: Callable[[], Showing], until: int | None = None) -> Shooting:
-    """Of an episode that is too long to keep whole, it has the steps up to `until`, or else the end."""
+    """It plays no further than the step `until`. Of too many steps to keep, it has the last."""
     return Film.of(title, [(yield from _take(source, until))])
 
 
@@ -115,7 +138,7 @@ def montage(run: Run, choices: Sequence[CheckpointChoice] = (), seed: int = 0, u
     if named:
         policies = {checkpoint.steps: load_policy(run, checkpoint.steps) for checkpoint in named}
     else:
-        policies = yield from _early_middle_late(run, universe, seed)
+        policies = yield from _early_middle_late(run, universe, seed, until)
         if len(policies) < 3:
             kept = "one checkpoint" if len(policies) == 1 else "two checkpoints"
             notices.append(f"The run has only {kept} to show. Train for longer to get three.")
@@ -136,16 +159,20 @@ def _showing(universe: Universe, policy: Policy, steps: int, seed: int) -> Showi
 
 def _take(source: Callable[[], Showing], until: int | None) -> Generator[None, None, Take]:
     showing = source()
-    take = yield from Take.gather((yield from Episode.gather(showing.policy, showing.moments)))
-    if until is None or not take.first:
-        return take
-    again = source().moments
-    opening = next(again)
-    moments = chain([opening], takewhile(lambda moment: moment.scene.step <= until, again))
-    return replace(take, episode=(yield from Episode.gather(showing.policy, moments)))
+    moments = showing.moments if until is None else _up_to(until, showing.moments)
+    return (yield from Take.gather((yield from Episode.gather(showing.policy, moments))))
 
 
-def _early_middle_late(run: Run, universe: Universe, seed: int) -> Generator[None, None, dict[int, Policy]]:
+def _up_to(step: int, moments: Iterable[Moment]) -> Iterator[Moment]:
+    for moment in moments:
+        yield moment
+        if moment.scene.step >= step:
+            return
+
+
+def _early_middle_late(
+    run: Run, universe: Universe, seed: int, until: int | None
+) -> Generator[None, None, dict[int, Policy]]:
     policies = {}
     for checkpoint in run.checkpoints():
         with suppress(WorldloomError):  # It is damaged, or training has thinned it out meanwhile.
@@ -155,9 +182,11 @@ def _early_middle_late(run: Run, universe: Universe, seed: int) -> Generator[Non
         return policies
     lengths, returns = {}, {}
     for steps, policy in policies.items():
-        result = evaluate(universe, policy, 1, seed)
+        for log in playing(universe, policy, 1, seed, most_steps=None if until is None else max(until, _JUDGED_STEPS)):
+            result = log.summary()
+            yield
+        assert result is not None
         lengths[steps], returns[steps] = math.log(result.mean_length), result.mean_return
-        yield
     early, *between, late = policies
     measure = returns if lengths[early] == lengths[late] else lengths  # A viewer sees first how long each lasts.
     middle = min(between, key=lambda steps: abs(measure[steps] - (measure[early] + measure[late]) / 2))

@@ -110,7 +110,7 @@ class Takeover:
         moments = (*shown.episode.moments[: inspection.timeline.index], inspection.moment, *following)
         step = moments[0].scene.step + inspection.timeline.index
         fork = step if shown.fork is None else min(shown.fork, step)
-        self.yours, self.remark = replace(shown, episode=Episode(shown.episode.policy, moments), fork=fork), ""
+        self.yours, self.remark = replace(shown, episode=replace(shown.episode, moments=moments), fork=fork), ""
         inspection.timeline.pause()
         self._show(self.yours, step + len(following))
 
@@ -132,4 +132,4 @@ class Takeover:
 def _finish(begun: Episode) -> Generator[Episode | None, None, None]:
     last = begun.moments[-1]
     rest = islice(played_on(last.worlds(), begun.policy, last.thought.memory), 1, None)
-    yield (yield from Episode.gather(begun.policy, chain(begun.moments, rest)))
+    yield (yield from Episode.gather(begun.policy, chain(begun.moments, rest), begun.earlier))

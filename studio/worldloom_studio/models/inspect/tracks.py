@@ -47,7 +47,9 @@ class Tracks:
         else:
             values = np.array([moment.thought.value for moment in episode.moments]) * (episode.policy.reward_scale or 1)
             curves = [Track("reward", None, np.nan_to_num(rewards)), Track("value", None, np.nan_to_num(values))]
-        return cls(episode, tuple(curves), tuple(events_of(episode)), places, float(rewards.sum()))
+        events = tuple(event for event in events_of(episode) if event.index >= 0)
+        earned = rewards[1:].sum() + sum(summary.ledger.reward.amounts.sum() for summary in episode.earlier)
+        return cls(episode, tuple(curves), events, places, float(earned))
 
     @property
     def first(self) -> int:

@@ -131,7 +131,7 @@ class FateView(InspectView):
 
 
 def _heading(fate: Fate, episode: Episode) -> str:
-    first, last = (episode.moments[index].scene.step for index in (fate.since, fate.index))
+    first, last = episode.step_at(fate.since), episode.step_at(fate.index)
     subject = f"What raised {fate.meter}" if fate.rose else f"Where the {fate.meter} went"
     return subject if fate.died and not first else f"{subject}, steps {first:,}–{last:,}"
 

@@ -73,7 +73,7 @@ class LedgerView(InspectView):
 
     def _show_entries(self, findings: Findings, index: int) -> None:
         account, theme, scene = self._account(findings), self.studio.theme, self.inspection.actual.scene
-        now, so_far = account.at(index), account.between(0, index)
+        now, so_far = account.at(index), account.between(last=index)
         gauge = next((gauge for gauge in scene.gauges if gauge.name == self._name), None)
         color = legible(gauge.color if gauge else theme.accent, theme)
         largest = max(map(abs, [*self._totals.values(), *so_far.values()]), default=0) or 1

@@ -33,10 +33,11 @@ def paint_bars(canvas: Canvas, place: Bars, title: str, frame: Frame, painter: G
 def action_bars(moment: Moment, policy: Policy, theme: Theme, most: int) -> tuple[str, tuple[Gauge, ...]]:
     """A title, and a bar for each action. Of too many, the best are kept."""
     labels, scores = moment.universe.action_labels, moment.thought.scores.astype(float)
+    some = f", {most} of {len(labels):,}" if most < len(labels) else ""
     if bounds := moment.universe.action_bounds:
         low, span = bounds[0], np.maximum(bounds[1] - bounds[0], 1e-9)
         shares, zeros = (np.nan_to_num((values - low) / span, nan=0.5).clip(0, 1) for values in (scores, 0))
-        return "Action", tuple(
+        return f"Action{some}", tuple(
             Gauge(labels[index], shares[index], theme.accent, text=f"{scores[index]:z.2f}", zero=zeros[index])
             for index in range(min(len(labels), most))
         )
@@ -55,7 +56,7 @@ def action_bars(moment: Moment, policy: Policy, theme: Theme, most: int) -> tupl
         return Gauge(labels[index], shares[index], color, text=figure if allowed[index] else "masked")
 
     best = np.sort(np.argsort(-scores, kind="stable")[:most])
-    return "Action odds" if has_critic else "Action values", tuple(map(bar, best))
+    return f"Action {'odds' if has_critic else 'values'}{some}", tuple(map(bar, best))
 
 
 def wrap(typesetter: Typesetter, text: str, size: int, width: float, most: int) -> list[str]:

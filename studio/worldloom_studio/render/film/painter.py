@@ -37,7 +37,10 @@ class FilmPainter:
         """It takes over from an `earlier` one whatever is slow to make and still holds."""
         self.film, self.settings, self._type = film, settings, Typesetter()
         known = {painter.take: painter.network for painter in earlier._takes} if earlier else {}
-        self._takes: list[_TakePainter] = [_TakePainter(take, settings, known.get(take)) for take in film.takes]
+        self._takes: list[_TakePainter] = [
+            _TakePainter(take, caption, settings, known.get(take))
+            for take, caption in zip(film.takes, film.captions, strict=True)
+        ]
         area, contents = math.prod(settings.real_size), self._takes[0].area * len(film.takes)
         self._page = QSizeF(*settings.real_size) * math.sqrt(max(min(area, _MOST_AREA), contents) / area)
         self._is_laid_out = False
@@ -62,7 +65,7 @@ class FilmPainter:
         side = min(self._page.width(), self._page.height())
         room = inset(QRectF(0, 0, self._page.width(), self._page.height()), clamp(0.045 * side, 8, 26))
         self._title_size = round(clamp(0.042 * side, 15, 22))
-        text = self.settings.caption or ("" if self.film.is_montage else self.film.takes[0].ending)
+        text = self.settings.caption or ("" if self.film.is_montage else self.film.captions[0])
         size = round(clamp(0.03 * side, 13, 16))
         lines = wrap(self._type, text, size, room.width(), 3) if "caption" in self.settings.overlays else []
         heading, caption = 1.3 * self._title_size + 8, len(lines) * LINE * size
@@ -108,7 +111,7 @@ class _TakePainter:
     plan: Plan
     bounds: QRectF
 
-    def __init__(self, take: Take, settings: FilmSettings, network: LitNetworkPainter | None) -> None:
+    def __init__(self, take: Take, caption: str, settings: FilmSettings, network: LitNetworkPainter | None) -> None:
         self.take, self._scenes, self._outlook = take, take.episode.scenes, settings.outlook
         scene, policy, wanted = self._scenes[0], take.episode.policy, settings.overlays
         self._stage = STAGE_PAINTERS[type(scene.stage)]()
@@ -116,7 +119,7 @@ class _TakePainter:
         self._actions = GaugePainter() if "actions" in wanted else None
         self.network = network or LitNetworkPainter(policy, take.episode.moments) if "network" in wanted else None
         self._lit = Layer()
-        self._ending = take.ending if "caption" in wanted and not settings.caption else ""
+        self._ending = caption if "caption" in wanted and not settings.caption else ""
         self._note: _Text | None = None
         actions = len(take.episode.universe.action_labels)
         lists = [rows for rows, shown in ((len(scene.gauges), self._meters), (actions, self._actions)) if shown]
