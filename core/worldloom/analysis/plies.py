@@ -32,6 +32,9 @@ class Ply:
 
 
 def plies_of(moments: Sequence[Moment], *, in_turns: bool) -> Iterator[Ply]:
+    """None where two moves cannot be told apart, as in a plug-in's game against its opponent."""
+    if in_turns and not isinstance(moments[0].scene.stage, BoardStage):
+        return
     for before, after in pairwise(moments):
         if (action := after.last_action) is None:
             return

@@ -12,6 +12,10 @@ def default_algorithm(universe: Universe) -> str:
     return universe.brain.learner
 
 
+def is_plugged_in(learner: type[Learner]) -> bool:
+    return learner not in (Pupil, *LEARNERS.values())
+
+
 def learner_type(algorithm: str, *, taught: bool = False) -> type[Learner]:
     require_learner(algorithm)
     return Pupil if taught else LEARNERS.get(algorithm) or load_plugin("learners", algorithm)

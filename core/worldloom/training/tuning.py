@@ -8,9 +8,10 @@ from typing import Any
 from pydantic import ValidationError
 
 from worldloom.agents import Learner, Policy
+from worldloom.agents.conformance import require_saveable
 from worldloom.agents.settings import LearnerSettings
 from worldloom.errors import WorldloomError
-from worldloom.training.algorithms import default_algorithm, learner_type
+from worldloom.training.algorithms import default_algorithm, is_plugged_in, learner_type
 from worldloom.universe import PackReference, PackSource, Universe, check
 from worldloom.universe.diagnostics import listed
 from worldloom.universe.schema.learners import SEARCHING, learner_title
@@ -47,7 +48,8 @@ class Tuning:
 
     @cached_property
     def _first(self) -> LearnerSettings:
-        """Anyone can edit run.json, so its settings are held to the limits of a pack's."""
+        """Anyone can edit run.json, so its settings are held to the limits of a pack's. A plug-in's learner is
+        tried with them."""
         try:
             first = self.learner.settings_type.model_validate(self.first_settings)  # An older run lacks the newer ones.
         except ValidationError as error:
@@ -59,6 +61,8 @@ class Tuning:
         except WorldloomError as error:
             excess = str(error).partition(". Lower ")[0]
             raise WorldloomError(f"the settings in the run's run.json are too large: {excess}") from error
+        if is_plugged_in(self.learner):
+            require_saveable(self.learner, self.first_pack, first)
         return first
 
     def unchangeable(self, universe: Universe) -> list[str]:

@@ -1,6 +1,6 @@
 """Which of the settings under `search` a learner reads, told without loading the learners."""
 
-from worldloom.universe.kinds import BOARD, TILES, Kind
+from worldloom.universe.kinds import BOARD, KINDS, TILES, Kind
 from worldloom.universe.schema.search import Search
 
 
@@ -24,7 +24,7 @@ def counts(key: str, algorithm: str, search: Search, kind: Kind) -> bool:
         **dict.fromkeys(("temperature", "cooling_updates"), not is_gumbel),
         "samples": algorithm == "sampled-efficientzero",
         "chance_codes": algorithm == "stochastic-muzero" and kind is not TILES,
-        "self_play": kind is BOARD,
+        "self_play": kind is BOARD or kind not in KINDS,
         "symmetries": kind in (BOARD, TILES),
         **dict.fromkeys(("unroll", "consistency_weight"), not has_rules),
         "support": not (has_rules and kind is BOARD and search.self_play is not False),

@@ -16,6 +16,7 @@ from worldloom.agents.planning import exploring
 from worldloom.agents.planning.buffer import Advice, GameBuffer
 from worldloom.agents.planning.cuda.searching import CudaSearch
 from worldloom.agents.planning.losses import mark
+from worldloom.agents.planning.rehearsal import require_turns
 from worldloom.agents.planning.searching import Noise, Roots, Search
 from worldloom.agents.planning.settings import REANALYSED_AT_ONCE, SearchSettings
 from worldloom.agents.planning.targets import Lesson, Symmetries, lesson_from
@@ -23,6 +24,7 @@ from worldloom.agents.replay import Replay, Steps
 from worldloom.search.mcts import Verdict
 from worldloom.search.mcts.forest import Indices
 from worldloom.universe import Universe
+from worldloom.universe.games.game import Game
 from worldloom.worlds import World
 from worldloom.worlds.cuda.arguments import Launcher
 from worldloom.worlds.protocol import Flags
@@ -51,8 +53,10 @@ class Searcher(Learner):
         self.health_metrics = ("loss", "policy_loss", "value_loss", *model_losses, "entropy", "gradient_norm")
         super().__init__(universe, settings, generator)
         self._universe, self._seed = universe, generator.initial_seed()
-        self._is_game = universe.kind == "game"
+        self._is_game = isinstance(universe, Game)
         """Then the inputs are zeros and ones, which are kept as bytes and need no normalising."""
+        if settings.self_play and not self._is_game:
+            require_turns(universe)
         self._target = self.network.frozen_copy().to(generator.device)
         inputs = torch.uint8 if self._is_game else torch.float32
         self._buffer = GameBuffer(settings.capacity, settings.worlds, self.network, inputs)
@@ -212,7 +216,7 @@ class Searcher(Learner):
     def _search_kernel(self) -> Launcher | None:
         """The first call for a GPU builds it, unless it is in the cache. None where the trees stay on the CPU."""
         device = self._generator.device
-        if not (device.type == "cuda" and self.settings.model == "rules" and self.settings.self_play):
+        if not (device.type == "cuda" and self._is_game and self.settings.model == "rules" and self.settings.self_play):
             return None
         from worldloom.agents.planning.cuda.recipe import SEARCH  # the towns' kernel takes a while to import
         from worldloom.worlds.cuda.building import kernel_or_obstacle

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from worldloom.agents.blueprint import Lookahead
 from worldloom.agents.networks import Network
+from worldloom.errors import WorldloomError
 from worldloom.search.mcts.forest import Expansion, Indices
 from worldloom.universe import PackSource, Universe, load
 from worldloom.universe.games.board import BoardGame
@@ -18,6 +19,7 @@ from worldloom.worlds.protocol import Floats
 
 LEAST_PRIOR = 1e-12
 """Of an allowed action, since 0 would forbid it."""
+_TRIAL_GAMES, _TRIAL_MOVES = 32, 200
 
 
 class Rehearsal:
@@ -52,12 +54,13 @@ class Rehearsal:
 
 
 def copies_of(world: World | None, observations: Floats, lookahead: Lookahead) -> World:
-    """A game is set up from what is observed, with the opponent that the agent was trained to expect."""
+    """A game is set up from what is observed, with the opponent that the agent was trained to expect.
+
+    A search that takes turns makes both players' moves, so its copies have no opponent, whoever the world has.
+    """
     if lookahead.game is None:
         assert world is not None
-        copies = open_world(world.universe, world.count)
-        copies.set_state(world.get_state())
-        return copies
+        return _copies_in(world.universe.against(None) if lookahead.takes_turns else world.universe, world)
     game = trained_on = _game_in(tuple(lookahead.game.items()))
     if world is not None:
         game = world.universe
@@ -66,6 +69,40 @@ def copies_of(world: World | None, observations: Floats, lookahead: Lookahead) -
     copies = open_world(game, len(observations))
     assert isinstance(copies, GameWorld)
     copies.set_up(observations)
+    return copies
+
+
+def require_turns(game: Universe) -> None:
+    """Raise unless a plug-in's game can be searched move by move, from a position of a game against its opponent."""
+    world, random = open_world(game, _TRIAL_GAMES), np.random.default_rng(0)
+    copies, is_open = _copies_in(game.against(None), world), np.ones(_TRIAL_GAMES, bool)
+    cure = "Set search.self_play to false, to train against the opponent."
+
+    def any_moves(among: World) -> Indices:
+        return (random.random(among.action_masks.shape) + among.action_masks).argmax(1)
+
+    if not np.array_equal(copies.observations, world.observations):
+        raise WorldloomError(f"a state of {game.name} is another position once the opponent is taken out. {cure}")
+    for move in range(min(game.lifespan, _TRIAL_MOVES)):
+        outcome = copies.step(moves := any_moves(copies))
+        if np.abs(outcome.rewards[is_open]).max() > 1:
+            raise WorldloomError(f"self-play needs results from -1 to 1, and those of {game.name} are larger. {cure}")
+        is_open &= ~(outcome.terminated | outcome.truncated)
+        if not is_open.any():
+            return
+        if move == 0 and not game.takes_turns:
+            world.step(moves)
+            if np.array_equal(copies.observations[is_open], world.observations[is_open]):
+                raise WorldloomError(
+                    f"the opponent of {game.name} still answers each move in a world of `against(None)`, so "
+                    f"self-play would count its moves as the agent's. Keep the opponent out of a world's state. {cure}"
+                )
+        copies.reset(~is_open)
+
+
+def _copies_in(universe: Universe, world: World) -> World:
+    copies = open_world(universe, world.count)
+    copies.set_state(world.get_state())
     return copies
 
 

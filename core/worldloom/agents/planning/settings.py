@@ -7,6 +7,7 @@ from worldloom.agents.networks import Network
 from worldloom.agents.settings import ReplaySettings, feedforward
 from worldloom.errors import WorldloomError
 from worldloom.universe import Universe
+from worldloom.universe.games.game import Game
 from worldloom.universe.schema.brain import Architecture, Loss, Optimizer, Residual
 from worldloom.universe.schema.learners import learner_title
 from worldloom.universe.searching import usual_root
@@ -19,6 +20,11 @@ _SMALL_BOARD = 16
 
 def residual(channels: int, blocks: int, *widths: int) -> Architecture:
     return Architecture(type="residual", residual=Residual(channels=channels, blocks=blocks, hidden_layers=[*widths]))
+
+
+def _offers_both_seats(universe: Universe) -> bool:
+    """A plug-in's game need not have an `against` of its own."""
+    return universe.players == 2 and type(universe).against is not Universe.against
 
 
 class SearchSettings(ReplaySettings):
@@ -78,7 +84,7 @@ class SearchSettings(ReplaySettings):
     def lookahead(self, universe: Universe) -> Lookahead:
         has_rules, has_chance = self.model == "rules", self.model == "chance"
         stem = universe.source.kind.required[0]
-        rules = getattr(universe, "rules", None) if has_rules and universe.kind == "game" else None
+        rules = getattr(universe, "rules", None) if has_rules and isinstance(universe, Game) else None
         return Lookahead(
             model=self.model,
             support=0 if has_rules and self.self_play else self.support,
@@ -100,7 +106,7 @@ class SearchSettings(ReplaySettings):
 
     def tuned_for(self, universe: Universe, *, on_gpu: bool) -> Self:
         if universe.players == 2:
-            tuned = self._for_boards(universe.lifespan)
+            tuned = self._for_boards(universe)
         else:
             tuned = {"game": self._for_tiles, "town": self._for_towns}.get(universe.kind, dict)()
         if universe.action_bounds:
@@ -109,13 +115,16 @@ class SearchSettings(ReplaySettings):
             tuned["network"] = residual(16, 1, 128)
         return self._overlaid(root=usual_root(self.name, universe.source.kind), **tuned)
 
-    def _for_boards(self, cells: int) -> dict[str, Any]:
-        is_small = cells <= _SMALL_BOARD
+    def _for_boards(self, universe: Universe) -> dict[str, Any]:
+        cells = universe.lifespan
+        is_small, has_image = cells <= _SMALL_BOARD, any(field.image for field in universe.observation.fields)
         return {
             "self_play": True,
             "worlds": 128,
             "batch_size": 256 if is_small else 128,
-            "network": feedforward(128, 128, 128, layer_norm=True) if is_small else residual(32, 1, 128),
+            "network": residual(32, 1, 128)
+            if has_image and not is_small
+            else feedforward(128, 128, 128, layer_norm=True),
             "gamma": 1.0 if is_small else 0.98,
             "n_step": min(cells, 64),
             "unroll": 3,
@@ -160,7 +169,7 @@ class SearchSettings(ReplaySettings):
 
     def _with_own_section(self, universe: Universe) -> Self:
         settings = self._overlaid(**dict(universe.brain.search))._with_replay(universe)
-        settings = settings._overlaid(self_play=settings.self_play and universe.players == 2)
+        settings = settings._overlaid(self_play=settings.self_play and _offers_both_seats(universe))
         if refusal := settings._refusal(universe):
             raise WorldloomError(f"{learner_title(self.name)} {refusal}")
         return settings
@@ -194,6 +203,7 @@ class SearchSettings(ReplaySettings):
             )
         if self.network.type not in self.networks:
             return f"cannot search with a {self.network.type} network. Choose feedforward, structured or residual."
-        if self.model == "rules" and self.reanalysis and universe.kind != "game":
-            return "remembers what it saw of a town, but not the town itself. Set search.reanalysis to 0."
+        if self.model == "rules" and self.reanalysis and not isinstance(universe, Game):
+            seen = f"remembers what it saw of {universe.source.kind.noun}, but not the state itself"
+            return f"{seen}. Set search.reanalysis to 0."
         return None
