@@ -6,9 +6,9 @@ from pathlib import Path
 from PySide6.QtCore import QObject, QStandardPaths, Signal
 from PySide6.QtWidgets import QWidget
 
+from worldloom.runs.records import write_export
 from worldloom.universe import PackReference, PackSource, archive, read_pack
 from worldloom.universe.source import SUFFIXES
-from worldloom_studio.models.atomic import write_files
 from worldloom_studio.models.folders import free_path, made, safe_stem
 from worldloom_studio.models.notice import Notice
 from worldloom_studio.models.recovery import Leftover
@@ -122,7 +122,7 @@ class Filing(QObject):
         """The text as it stands, saved or not."""
         source = self._studio.document.source
         if path := self.ask_for_file("Zip the pack", source.name, [".zip"]):
-            write_files({path: archive.zipped(source)})
+            write_export(path, archive.zipped(source))
             self._studio.notice = Notice(f"The pack is zipped as {path}", folder=path.parent)
 
     def ask_for_file(

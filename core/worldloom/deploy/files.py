@@ -12,7 +12,7 @@ from worldloom.deploy.tensors import read_safetensors, safetensors_bytes
 from worldloom.deploy.trained import Trained
 from worldloom.errors import WorldloomError
 from worldloom.runs import CheckpointChoice
-from worldloom.runs.records import explained, replacing, sync
+from worldloom.runs.records import explained, write_export
 
 
 def onnx_bytes(trained: Trained) -> bytes:
@@ -39,10 +39,7 @@ def export_policy(trained: Trained, path: str | PathLike[str]) -> None:
     file = Path(path).expanduser()
     if file.suffix.lower() not in _ENCODERS:
         raise WorldloomError(f"the name of a policy's file must end in .onnx, .safetensors or .c, and {file} does not")
-    content = _ENCODERS[file.suffix.lower()](trained)
-    with explained(f"write {file}"), replacing(file) as draft:
-        draft.write_bytes(content)
-        sync(draft)
+    write_export(file, _ENCODERS[file.suffix.lower()](trained))
 
 
 def load_policy(run: str | PathLike[str], checkpoint: CheckpointChoice = "newest") -> Policy:

@@ -15,8 +15,9 @@ from pathlib import Path
 from typing import Any, Literal
 
 from worldloom.errors import WorldloomError
-from worldloom.files import is_link, move, remove
-from worldloom.runs.records import Record, explained, sync
+from worldloom.files import is_link, move, remove, sync
+from worldloom.ownership import CHECKPOINT_FILES
+from worldloom.runs.records import Record, explained
 from worldloom.runs.trees import Tree, read_tree, write_tree
 
 Part = Literal["policy", "training"]
@@ -30,7 +31,6 @@ MOST_RESUMABLE = 2
 
 _MOST_CHAMPIONS = 5
 _RECORD = "checkpoint.json"
-FILES = (_RECORD, "policy.safetensors", "training.safetensors")
 _REPLACED = ".replaced"
 """The suffix of a checkpoint while another of the same step takes its place. It counts until that one is there."""
 
@@ -88,6 +88,15 @@ class Checkpoint:
     def can_resume(self) -> bool:
         """Whether it still has its `training` part."""
         return self.file("training").is_file()
+
+    @property
+    def resumes_exactly(self) -> bool:
+        """Whether its `training` part is there and intact, which takes reading it."""
+        try:
+            self.load("training")
+        except WorldloomError:
+            return False
+        return True
 
     def file(self, part: Part) -> Path:
         return self.path / f"{part}.safetensors"
@@ -167,13 +176,13 @@ def discard(checkpoint: Path) -> None:
     if is_link(checkpoint):
         checkpoint.unlink()
     elif checkpoint.exists():
-        if all(file.name in FILES for file in checkpoint.iterdir()):
+        if all(file.name in CHECKPOINT_FILES for file in checkpoint.iterdir()):
             remove(discarded := checkpoint.with_name("discarded"))
             remove(checkpoint.rename(discarded))
         else:
             names = (checkpoint.with_suffix(f".kept{number or ''}") for number in itertools.count())
             kept = checkpoint.rename(next(name for name in names if not os.path.lexists(name)))
-            for name in FILES:
+            for name in CHECKPOINT_FILES:
                 remove(kept / name)
 
 

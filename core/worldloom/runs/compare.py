@@ -8,8 +8,6 @@ from numpy.typing import ArrayLike, NDArray
 
 from worldloom.runs.metrics import Curve
 from worldloom.runs.run import Run
-from worldloom.universe import read_pack
-from worldloom.universe.source import RUN_PACKS
 
 __all__ = ["Band", "Spread", "band", "group_by_seed", "spread"]
 
@@ -97,7 +95,9 @@ def _margin(deviation: ArrayLike, count: ArrayLike) -> NDArray[np.float64]:
 
 
 def _edits(run: Run) -> Sequence[object]:
-    return [read_pack(run.path / RUN_PACKS / str(version)).files for version in run.pack_versions()[1:]]
+    """Every version is read, so that a run whose packs are not as it stored them is refused."""
+    run.source()
+    return [run.source(version).files for version in range(1, run.pack_versions()[-1] + 1)][1:]
 
 
 def _thinned(steps: NDArray[np.generic]) -> NDArray[np.float64]:

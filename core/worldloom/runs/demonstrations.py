@@ -14,14 +14,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from worldloom.errors import WorldloomError
-from worldloom.runs.records import FORMAT, explained, refuse_if_newer, replacing, sync
+from worldloom.files import replacing, sync
+from worldloom.ownership import DEMONSTRATIONS as DEMONSTRATIONS
+from worldloom.runs.records import FORMAT, explained, refuse_if_newer
 from worldloom.runs.trees import Arrays, read_tree, write_tree
 from worldloom.universe import PackSource
 from worldloom.universe.migrations import migrated
 
 SUFFIX = ".demonstration"
-DEMONSTRATIONS = "demonstrations"
-"""Within a run: its own copies of those that it learns from."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,9 +9,11 @@ from pathlib import Path
 from typing import Any
 
 from worldloom.errors import WorldloomError
+from worldloom.ownership import METRICS, TENSORBOARD, refuse_if_owned
+from worldloom.runs.contents import EVENT_FILES
 from worldloom.runs.metrics import Mark, each_point
 from worldloom.runs.records import explained
-from worldloom.runs.run import METRICS, Run
+from worldloom.runs.run import Run
 
 
 def _require_tensorboard() -> None:
@@ -34,19 +36,22 @@ class EventFile:
         self._action = f"write event files in {folder}"
         with explained(self._action):
             folder.mkdir(parents=True, exist_ok=True)
-            for outdated in folder.glob("events.out.tfevents.*.worldloom"):
-                outdated.unlink()
-            file = folder / f"events.out.tfevents.{time.time_ns()}.worldloom"
-            self._records = RecordWriter(file.open("wb", buffering=0))
+            outdated = list(folder.glob(EVENT_FILES))
+            file = folder / EVENT_FILES.replace("*", str(time.time_ns()))
+            self._records = RecordWriter(file.open("xb", buffering=0))
         try:
             self._write(file_version="brain.Event:2")
             for step, points in groupby(each_point(run.path / METRICS), itemgetter(0)):
                 self.append(step, {name: value for _, name, value in points})
             for mark in run.read_marks():
                 self.mark(mark)
-        except WorldloomError:
+        except BaseException:
             self.close()
+            file.unlink()
             raise
+        with explained(self._action):
+            for older in outdated:
+                older.unlink()
 
     def append(self, step: int, metrics: Mapping[str, float]) -> None:
         values = [{"tag": name, "simple_value": value} for name, value in metrics.items()]
@@ -70,4 +75,7 @@ class EventFile:
 
 def write_tensorboard(run: Run, folder: str | PathLike[str]) -> None:
     """Write every point and mark as an event file in `folder`. Needs the `tensorboard` extra."""
-    EventFile(run, Path(folder).expanduser()).close()
+    target = Path(folder).expanduser()
+    if target.resolve() != run.path / TENSORBOARD or run.is_training:
+        refuse_if_owned(target)
+    EventFile(run, target).close()

@@ -4,46 +4,60 @@ Until a run has both its run.json and a checkpoint, its folder holds a marker fi
 left in that state holds no work, so the next attempt may have it. No other folder with anything in it is touched.
 """
 
-import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from worldloom.errors import WorldloomError
+from worldloom.files import remove
+from worldloom.ownership import (
+    CHECKPOINTS,
+    LOCKS,
+    RECORDINGS,
+    RUN_MANIFEST,
+    UNFINISHED,
+    refuse_if_owned,
+    refuse_links_in_run,
+)
 from worldloom.runs.checkpoints import list_checkpoints
-from worldloom.runs.demonstrations import DEMONSTRATIONS
+from worldloom.runs.contents import remove_own_files
 from worldloom.runs.lock import is_locked, locked
-from worldloom.runs.recordings import drop_recordings
-from worldloom.runs.run import CHECKPOINTS, METRICS
-from worldloom.universe.source import RUN_MANIFEST, RUN_PACKS
-
-_UNFINISHED = "unfinished-run.marker"
 
 
 @contextmanager
 def claimed(folder: Path) -> Iterator[None]:
     """Hold the lock of a folder that is ready for a run."""
+    refuse_if_owned(folder)
     _refuse_if_taken(folder)
+    refuse_links_in_run(folder)
     if is_locked(folder):
         raise _holds_run(folder)
     folder.mkdir(parents=True, exist_ok=True)
-    (folder / _UNFINISHED).touch()
+    (folder / UNFINISHED).touch()
     with locked(folder):
         _refuse_if_taken(folder)  # Another process may have been quicker.
-        drop_recordings(folder)
-        for file in (folder / RUN_MANIFEST, *folder.glob(f"{METRICS}*")):
-            file.unlink(missing_ok=True)
-        for name in (RUN_PACKS, CHECKPOINTS, DEMONSTRATIONS):
-            shutil.rmtree(folder / name, ignore_errors=True)
+        remove_own_files(folder)
         yield
 
 
 def mark_finished(folder: Path) -> None:
-    (folder / _UNFINISHED).unlink(missing_ok=True)
+    (folder / UNFINISHED).unlink(missing_ok=True)
+
+
+def abandon(folder: Path) -> None:
+    """Clear away a run that could not be finished, once its lock is released."""
+    if (folder / UNFINISHED).is_file():
+        with suppress(OSError):
+            remove_own_files(folder)
+            for name in (*LOCKS, UNFINISHED):
+                remove(folder / name)
+            with suppress(FileNotFoundError):
+                (folder / RECORDINGS).rmdir()
+            folder.rmdir()
 
 
 def _refuse_if_taken(folder: Path) -> None:
-    unfinished = (folder / _UNFINISHED).is_file()
+    unfinished = (folder / UNFINISHED).is_file()
     if (folder / RUN_MANIFEST).exists() and (not unfinished or list_checkpoints(folder / CHECKPOINTS)):
         raise _holds_run(folder)
     if not unfinished and folder.exists() and (not folder.is_dir() or any(folder.iterdir())):

@@ -11,8 +11,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from worldloom.errors import WorldloomError
-
-_LOCK, _GATE = "writer.lock", "gate.lock"
+from worldloom.ownership import GATE_LOCK, WRITER_LOCK, refuse_links
 
 _SECONDS_AT_GATE = 30
 
@@ -33,7 +32,7 @@ def locked(folder: Path) -> Iterator[None]:
 def is_locked(folder: Path) -> bool:
     """False also where this process may not write, and so cannot try the lock."""
     try:
-        if (folder / _LOCK).exists():
+        if (folder / WRITER_LOCK).exists():
             with _gate(folder), _lock(folder):
                 pass
     except Timeout:
@@ -44,8 +43,10 @@ def is_locked(folder: Path) -> bool:
 
 
 def _lock(folder: Path) -> FileLock:
-    return FileLock(folder / _LOCK, timeout=0, thread_local=False)
+    refuse_links([folder / WRITER_LOCK])
+    return FileLock(folder / WRITER_LOCK, timeout=0, thread_local=False)
 
 
 def _gate(folder: Path) -> FileLock:
-    return FileLock(folder / _GATE, timeout=_SECONDS_AT_GATE, poll_interval=0.001)
+    refuse_links([folder / GATE_LOCK])
+    return FileLock(folder / GATE_LOCK, timeout=_SECONDS_AT_GATE, poll_interval=0.001)

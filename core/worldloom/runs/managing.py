@@ -12,14 +12,24 @@ from pathlib import Path
 from send2trash import send2trash
 
 from worldloom.errors import WorldloomError
+from worldloom.files import move, remove
+from worldloom.ownership import (
+    CHECKPOINT_FILES,
+    CHECKPOINTS,
+    DEMONSTRATIONS,
+    METRICS,
+    RUN_MANIFEST,
+    pack_versions,
+    refuse_links_in_run,
+)
 from worldloom.runs.checkpoints import Checkpoint, CheckpointChoice
-from worldloom.runs.demonstrations import DEMONSTRATIONS
-from worldloom.runs.founding import claimed, mark_finished
+from worldloom.runs.contents import pack_files
+from worldloom.runs.demonstrations import demonstration_files
+from worldloom.runs.founding import abandon, claimed, mark_finished
 from worldloom.runs.lock import locked
 from worldloom.runs.records import explained
-from worldloom.runs.run import CHECKPOINTS, METRICS, Run
-from worldloom.runs.salvage import copy_metrics
-from worldloom.universe.source import RUN_MANIFEST, RUN_PACKS
+from worldloom.runs.run import Run
+from worldloom.runs.salvage import copy_metrics, refuse_if_damaged
 
 _PORTABLE_NAME = re.compile(r'[^\x00-\x1f<>:"/\\|?*]*[^\x00-\x1f<>:"/\\|?*. ]')
 
@@ -48,7 +58,7 @@ def rename(run: Run, name: str) -> Run:
     with explained(f"rename {run.name}"), _undisturbed(run):
         if target.exists() and not target.samefile(run.path):  # Where case is ignored, a run may change its own.
             raise WorldloomError(f"{target} exists already. Choose another name.")
-        run.path.rename(target)
+        move(run.path, target)
     return Run(target, run.manifest)
 
 
@@ -59,7 +69,10 @@ def trash(run: Run) -> None:
 
 
 def fork(run: Run, checkpoint: Checkpoint | CheckpointChoice, out: str | PathLike[str]) -> Run:
-    """Copy a run's history up to a checkpoint into a folder that is new or empty. The run may be training."""
+    """Copy a run's history up to a checkpoint into a folder that is new or empty. The run may be training.
+
+    A run whose metrics or packs are damaged is refused, since the fork would not hold that history.
+    """
     chosen = checkpoint if isinstance(checkpoint, Checkpoint) else run.checkpoint(checkpoint)
     chosen.load("policy")
     folder = Path(out).expanduser().resolve()
@@ -67,38 +80,50 @@ def fork(run: Run, checkpoint: Checkpoint | CheckpointChoice, out: str | PathLik
         raise WorldloomError(f"{folder} is inside the run. Put the fork beside it.")
     now = datetime.now(UTC).replace(microsecond=0)
     manifest = run.manifest.model_copy(update={"created": now, "forked_from": (run.name, chosen.steps)})
-    with explained(f"fork {run.name} into {folder}", shutil.Error), claimed(folder):
-        _copy_checkpoints(run, chosen, folder / CHECKPOINTS)
-        for version in run.pack_versions():
-            if version <= chosen.standing.goes_on_in[0]:
-                shutil.copytree(run.path / RUN_PACKS / str(version), folder / RUN_PACKS / str(version))
-        if (run.path / DEMONSTRATIONS).is_dir():
-            shutil.copytree(run.path / DEMONSTRATIONS, folder / DEMONSTRATIONS)
-        copy_metrics(run.path / METRICS, folder / METRICS, chosen.steps)
-        for episode in run.recordings():
-            has_packs = all(version <= chosen.standing.pack_version for version, _ in episode.record.stretches)
-            if episode.record.steps <= chosen.steps and has_packs:
-                copy = folder / episode.path.relative_to(run.path)
-                copy.parent.mkdir(parents=True, exist_ok=True)
-                with suppress(FileNotFoundError):  # thinned out meanwhile
-                    shutil.copyfile(episode.path, copy)
-        manifest.write(folder / RUN_MANIFEST)
-        mark_finished(folder)
+    with explained(f"fork {run.name} into {folder}"), ExitStack() as on_failure:
+        refuse_links_in_run(run.path)
+        refuse_if_damaged(run.path / METRICS)
+        versions = range(1, chosen.standing.goes_on_in[0] + 1)
+        for version in versions:
+            run.source(version)
+        guests = set(pack_versions(run.path, guests=True)) - set(run.pack_versions())
+        with claimed(folder):
+            on_failure.callback(abandon, folder)
+            _copy_history(run, chosen, {*versions, *guests}, folder)
+            manifest.write(folder / RUN_MANIFEST)
+            mark_finished(folder)
+        on_failure.pop_all()
     return Run(folder, manifest)
 
 
-def _copy_checkpoints(run: Run, chosen: Checkpoint, folder: Path) -> None:
-    """Only the chosen one keeps its training part, so that the fork can go on from nowhere else."""
-    shutil.copytree(chosen.path, folder / str(chosen.steps))
-    for earlier in run.checkpoints():
-        if earlier.steps < chosen.steps:
-            copy = folder / str(earlier.steps)
-            try:
-                shutil.copytree(earlier.path, copy, ignore=shutil.ignore_patterns(earlier.file("training").name))
-            except OSError:
-                if earlier.path.exists():
-                    raise
-                shutil.rmtree(copy, ignore_errors=True)  # thinned out meanwhile
+def _copy_history(run: Run, chosen: Checkpoint, versions: set[int], folder: Path) -> None:
+    """Only the chosen checkpoint keeps its training part, so that the fork can go on from nowhere else."""
+
+    def copy(file: Path, place: Path | None = None) -> None:
+        target = folder / (place or file.relative_to(run.path))
+        target.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy2(file, target)
+
+    for checkpoint in (chosen, *(earlier for earlier in run.checkpoints() if earlier.steps < chosen.steps)):
+        place = Path(CHECKPOINTS, str(checkpoint.steps))
+        for file in (checkpoint.path / name for name in CHECKPOINT_FILES):
+            if checkpoint is chosen or file != checkpoint.file("training"):
+                with suppress(FileNotFoundError):
+                    copy(file, place / file.name)
+        if checkpoint is chosen:
+            Checkpoint(folder / place).load("policy")
+        elif not checkpoint.path.exists():  # thinned out meanwhile
+            remove(folder / place)
+    for version in versions:
+        for file in pack_files(run.path, version):
+            copy(file)
+    for file in demonstration_files(run.path / DEMONSTRATIONS):
+        copy(file)
+    copy_metrics(run.path / METRICS, folder / METRICS, chosen.steps)
+    for episode in run.recordings():
+        if episode.record.steps <= chosen.steps and all(version in versions for version, _ in episode.record.stretches):
+            with suppress(FileNotFoundError):  # thinned out meanwhile
+                copy(episode.path)
 
 
 @contextmanager

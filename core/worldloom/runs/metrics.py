@@ -7,13 +7,15 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import Literal, Protocol
+from urllib.parse import urlsplit
 
 import numpy as np
 from numpy.typing import NDArray
 
 from worldloom.errors import WorldloomError
+from worldloom.ownership import DATABASE_SUFFIXES, refuse_links
 from worldloom.runs.records import FORMAT, explained, refuse_if_newer
 
 Curve = tuple[NDArray[np.int64], NDArray[np.float64]]
@@ -61,10 +63,12 @@ class MetricLog:
 
     def __init__(self, path: Path) -> None:
         self.mirror: Mirror | None = None
-        self._action = f"write {path}"
-        with explained(self._action, sqlite3.Error):
-            self._database = sqlite3.connect(path, _SECONDS_FOR_READERS, check_same_thread=False)
-            self._database.executescript(_SET_UP)
+        self._connect(path)
+
+    def follow(self, path: Path) -> None:
+        """Go on in the file at the path that it was moved to. SQLite finds its log by name, so it must be told."""
+        self._database.close()
+        self._connect(path)
 
     def append(self, step: int, metrics: Mapping[str, float]) -> None:
         finite = {name: float(value) for name, value in metrics.items() if math.isfinite(value)}
@@ -98,11 +102,28 @@ class MetricLog:
         with closing(self._database), suppress(sqlite3.OperationalError):
             self._database.executescript("PRAGMA busy_timeout = 0; PRAGMA journal_mode = DELETE;")
 
+    def _connect(self, path: Path) -> None:
+        self._action = f"write {path}"
+        with explained(self._action, sqlite3.Error):
+            self._database = sqlite3.connect(path, _SECONDS_FOR_READERS, check_same_thread=False)
+            self._database.executescript(_SET_UP)
+
+
+def connect_to_read(path: Path) -> sqlite3.Connection:
+    refuse_links(path.with_name(path.name + suffix) for suffix in DATABASE_SUFFIXES)
+    return sqlite3.connect(read_only_uri(path), uri=True)
+
+
+def read_only_uri(path: PurePath) -> str:
+    """SQLite refuses a host in a URI, so the server of a network path on Windows becomes part of the path."""
+    _, server, rest, _, _ = urlsplit(path.as_uri())
+    return f"file://{'//' + server if server else ''}{rest}?mode=ro"
+
 
 @contextmanager
 def reading(path: Path) -> Iterator[sqlite3.Connection]:
     try:
-        with closing(sqlite3.connect(f"{path.as_uri()}?mode=ro", uri=True)) as database:
+        with closing(connect_to_read(path)) as database:
             refuse_if_newer(path, database.execute("PRAGMA user_version").fetchone()[0])
             yield database
     except (sqlite3.Error, TypeError, UnicodeError) as error:  # Damage can also put a value of any type in a column.

@@ -2,15 +2,19 @@
 
 `recording.json` describes the episode and lists its stretches. A stretch is a part of it under one version of the
 pack and one stage, and `<index>.safetensors` holds its arrays.
+
+A run's recordings are the files `<number>.recording.zip` directly in `recordings`, or in another folder that one of its
+packs names. A copy under another name or in another folder is the user's, and so is never listed or deleted.
 """
 
+import io
 import os
-import uuid
 import zipfile
 import zlib
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 from typing import Literal
 
@@ -21,8 +25,14 @@ from safetensors.numpy import load, save
 from send2trash import send2trash
 
 from worldloom.errors import WorldloomError
-from worldloom.runs.records import NewerFormat, Record, explained, replacing, sync
+from worldloom.files import clear_abandoned_drafts, is_link, replacing, sync
+from worldloom.ownership import BY_HAND_LOCK, RECORDINGS, RUN_MANIFEST, pack_versions, refuse_links
+from worldloom.runs.packs import pack_folder
+from worldloom.runs.records import NewerFormat, Record, explained
 from worldloom.runs.trees import Arrays
+from worldloom.universe.parse import parse_file
+from worldloom.universe.schema.training import TrainingFile
+from worldloom.universe.source import read_as_written
 
 Reason = Literal["periodic", "stage_transitions", "performance", "stage_boundaries", "by_hand"]
 Order = Literal["oldest", "newest", "best", "worst", "longest", "shortest"]
@@ -32,10 +42,9 @@ BY_HAND = range(1_000_001, 2_000_001)
 """The numbers of those kept by hand. The trainer passes over them."""
 
 _SUFFIX = ".recording.zip"
-_DRAFT = ".recording.partial"
+_OLD_DRAFTS = "*.recording.partial"
+"""As format 1 named them."""
 _RECORD = "recording.json"
-_BY_HAND_FOLDER = "recordings"
-_BY_HAND_LOCK, _BY_HAND_DRAFT = "by-hand.lock", "by-hand.partial"
 _SECONDS_AT_LOCK = 60
 _LARGEST_MEMBER = 2**28
 
@@ -110,8 +119,9 @@ _KEYS: dict[Order, Callable[[EpisodeRecord], tuple[float, ...]]] = {
 
 
 def recording_files(run: Path) -> Iterator[Path]:
-    """In whichever folders the run's packs named. A trainer may be adding and removing folders meanwhile."""
-    return (Path(folder, name) for folder, _, names in os.walk(run) for name in names if name.endswith(_SUFFIX))
+    """A trainer may be adding and removing them meanwhile."""
+    for folder in _folders(run):
+        yield from (path for path in folder.glob(f"*{_SUFFIX}") if path.name.removesuffix(_SUFFIX).isdecimal())
 
 
 def open_recording(path: Path) -> RecordedEpisode:
@@ -126,7 +136,8 @@ def list_recordings(
     found = []
     for path in recording_files(run):
         try:
-            found.append(open_recording(path))
+            if path.name == _name((episode := open_recording(path)).record.number):
+                found.append(episode)
         except NewerFormat:
             raise
         except WorldloomError as error:
@@ -137,7 +148,7 @@ def list_recordings(
 
 def find_recording(run: Path, number: int) -> RecordedEpisode:
     for path in recording_files(run):
-        if path.name == f"{number}{_SUFFIX}":
+        if path.name == _name(number):
             return open_recording(path)
     raise WorldloomError(f"{run.name} has no recording {number}. `worldloom runs recordings RUN` lists those it has.")
 
@@ -149,7 +160,10 @@ def drop_recordings(run: Path, after_step: int | None = None) -> None:
         for episode in list_recordings(run)
         if after_step is None or (episode.record.steps > after_step and episode.record.reason != "by_hand")
     ]
-    for path in (*later, *run.rglob(f"*{_DRAFT}")):
+    for folder in _folders(run):
+        clear_abandoned_drafts(folder)
+        later += folder.glob(_OLD_DRAFTS)
+    for path in later:
         with suppress(PermissionError):  # On Windows a reader's open file stays.
             path.unlink(missing_ok=True)
 
@@ -167,12 +181,28 @@ def spacing(ordinal: int) -> int:
 def write_recording(
     run: Path, folder: str, record: EpisodeRecord, stretches: Iterable[Arrays], *, compress: bool
 ) -> Generator[None, None, None]:
-    """Write one stretch for each `next`. The file appears whole or not at all, and older ones are thinned."""
-    path = _path_in(run, folder, record.number)
-    with explained(f"save a recording in {path.parent}"):
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with replacing(path, draft=path.with_name(f"{uuid.uuid4().hex}{_DRAFT}")) as draft:
-            yield from _write(draft, record, stretches, compress=compress)
+    store_recording(run, folder, record, (yield from encode_recording(record, stretches, compress=compress)))
+
+
+def encode_recording(
+    record: EpisodeRecord, stretches: Iterable[Arrays], *, compress: bool
+) -> Generator[None, None, bytes]:
+    """Encode one stretch for each `next`, and return the file's content."""
+    content, method = io.BytesIO(), zipfile.ZIP_DEFLATED if compress else zipfile.ZIP_STORED
+    with zipfile.ZipFile(content, "w", method, compresslevel=1) as archive:
+        archive.writestr(_RECORD, record.model_dump_json(indent=2))
+        for index, arrays in enumerate(stretches):
+            if index:
+                yield
+            archive.writestr(f"{index}.safetensors", save(arrays))
+    return content.getvalue()
+
+
+def store_recording(run: Path, folder: str, record: EpisodeRecord, content: bytes) -> None:
+    """The file appears whole or not at all, and older ones are thinned."""
+    with explained(f"save a recording in {run / folder}"):
+        with replacing(_made(run, folder) / _name(record.number)) as draft:
+            draft.write_bytes(content)
         if (apart := spacing(record.ordinal)) > spacing(max(0, record.ordinal - 1)):
             for other in list_recordings(run):
                 if other.record.reason == record.reason and other.record.ordinal % apart:
@@ -182,42 +212,92 @@ def write_recording(
 
 def write_by_hand(run: Path, record: EpisodeRecord, stretches: Iterable[Arrays]) -> RecordedEpisode:
     """Under the next free number. It needs no writer, and any number of processes may do it at once."""
+    return _keep(run, record, ((f"{index}.safetensors", save(arrays)) for index, arrays in enumerate(stretches)))
+
+
+def copy_by_hand(episode: RecordedEpisode, run: Path) -> RecordedEpisode:
+    """Give a run a recording that was kept by hand in another, under the same number if that is free."""
+    with _opened(episode.path) as archive:
+        members = ((name, _member(archive, name)) for name in archive.namelist() if name != _RECORD)
+        return _keep(run, episode.record, members, wanted=episode.record.number)
+
+
+def _keep(
+    run: Path, record: EpisodeRecord, members: Iterable[tuple[str, bytes]], wanted: int | None = None
+) -> RecordedEpisode:
     if not run.is_dir():  # filelock would make it again
         raise WorldloomError(f"there is no run at {run}")
-    with explained(f"save a recording in {run}"), FileLock(run / _BY_HAND_LOCK, timeout=_SECONDS_AT_LOCK):
-        stems = (path.name.removesuffix(_SUFFIX) for path in recording_files(run))
-        taken = (int(stem) for stem in stems if stem.isdecimal() and int(stem) in BY_HAND)
-        number = max(taken, default=BY_HAND.start - 1) + 1
-        record = record.model_copy(update={"number": number, "ordinal": number - BY_HAND.start})
-        path = _path_in(run, _BY_HAND_FOLDER, number)
-        path.parent.mkdir(exist_ok=True)
-        with replacing(path, draft=path.with_name(_BY_HAND_DRAFT)) as draft:
-            list(_write(draft, record, stretches, compress=True))
-            sync(draft)
+    with explained(f"save a recording in {run}"):
+        refuse_links([run / BY_HAND_LOCK])
+        with FileLock(run / BY_HAND_LOCK, timeout=_SECONDS_AT_LOCK):
+            numbers = (int(path.name.removesuffix(_SUFFIX)) for path in recording_files(run))
+            taken = {number for number in numbers if number in BY_HAND}
+            number = wanted if wanted and wanted not in taken else max(taken, default=BY_HAND.start - 1) + 1
+            record = record.model_copy(update={"number": number, "ordinal": number - BY_HAND.start})
+            with replacing(path := _made(run, RECORDINGS) / _name(number)) as draft:
+                with zipfile.ZipFile(draft, "x", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+                    archive.writestr(_RECORD, record.model_dump_json(indent=2))
+                    for name, content in members:
+                        archive.writestr(name, content)
+                sync(draft)
     return RecordedEpisode(path, record)
 
 
-def _path_in(run: Path, folder: str, number: int) -> Path:
-    if not (run / folder).resolve().is_relative_to(run):
-        raise WorldloomError(f"cannot save a recording: {run / folder} leads outside the run")
-    return run / folder / f"{number}{_SUFFIX}"
+def _name(number: int) -> str:
+    return f"{number}{_SUFFIX}"
 
 
-def _write(file: Path, record: EpisodeRecord, stretches: Iterable[Arrays], *, compress: bool) -> Iterator[None]:
-    method = zipfile.ZIP_DEFLATED if compress else zipfile.ZIP_STORED
-    with zipfile.ZipFile(file, "w", method, compresslevel=1) as archive:
-        archive.writestr(_RECORD, record.model_dump_json(indent=2))
-        for index, arrays in enumerate(stretches):
-            if index:
-                yield
-            archive.writestr(f"{index}.safetensors", save(arrays))
+def _folders(run: Path) -> list[Path]:
+    names = {RECORDINGS}
+    for version in pack_versions(run):
+        with suppress(OSError):
+            status = (pack := pack_folder(run, version)).stat()
+            names.add(_folder_named_by(pack, status.st_ino, status.st_mtime_ns))
+    return [run / name for name in sorted(names) if not _obstacle(run, name)]
+
+
+@lru_cache(maxsize=1024)
+def _folder_named_by(pack: Path, *stamp: int) -> str:
+    """Nothing is compiled, so a run's recordings can be listed without its environment or its plug-in's world."""
+    try:
+        training = parse_file(read_as_written(pack), "training")
+    except WorldloomError:
+        return RECORDINGS
+    assert isinstance(training, TrainingFile)
+    return training.recording.output_dir
+
+
+def _steps_to(run: Path, folder: str) -> list[Path]:
+    parts = folder.split("/")
+    return [run.joinpath(*parts[:depth]) for depth in range(1, len(parts) + 1)]
+
+
+def _obstacle(run: Path, folder: str) -> str | None:
+    """Why a folder inside a run is not the run's to use."""
+    for step in _steps_to(run, folder):
+        if is_link(step):
+            return f"{step} is a link, which may lead outside the run"
+        if os.path.lexists(step / RUN_MANIFEST):
+            return f"{step} holds another run"
+    return None
+
+
+def _made(run: Path, folder: str) -> Path:
+    """The run's own folder is never made again, if it has gone."""
+    if obstacle := _obstacle(run, folder):
+        raise WorldloomError(f"cannot save a recording: {obstacle}")
+    for step in _steps_to(run, folder):
+        step.mkdir(exist_ok=True)
+    return run / folder
 
 
 @contextmanager
 def _opened(path: Path) -> Iterator[zipfile.ZipFile]:
     try:
-        with explained(f"read {path}"), zipfile.ZipFile(path) as archive:
-            yield archive
+        with explained(f"read {path}"):
+            refuse_links([path])
+            with zipfile.ZipFile(path) as archive:
+                yield archive
     except (zipfile.BadZipFile, zlib.error, SafetensorError, EOFError, KeyError, RuntimeError, ValueError) as error:
         raise WorldloomError(f"{path} is damaged") from error
 

@@ -1,4 +1,4 @@
-"""The versioned JSON files of a run, and getting files safely onto the disk."""
+"""The versioned JSON files of a run, and failures of the disk as messages."""
 
 import json
 import os
@@ -10,9 +10,13 @@ from typing import Self
 from pydantic import BaseModel, ConfigDict, Field
 
 from worldloom.errors import WorldloomError
+from worldloom.files import replacing, sync
+from worldloom.ownership import refuse_if_owned, refuse_links
 from worldloom.universe.source import RUN_FORMAT
 
 FORMAT = RUN_FORMAT
+
+_LARGEST_RECORD = 2**26
 
 
 class NewerFormat(WorldloomError):
@@ -37,7 +41,11 @@ class Record(BaseModel):
     @classmethod
     def read(cls, path: Path) -> Self:
         with explained(f"read {path}"):
-            return cls.parse(path.read_bytes(), path)
+            refuse_links([path])
+            with path.open("rb") as file:
+                if os.fstat(file.fileno()).st_size > _LARGEST_RECORD:
+                    raise WorldloomError(f"{path} is damaged: it is larger than any that Worldloom writes")
+                return cls.parse(file.read(), path)
 
     @classmethod
     def parse(cls, content: bytes, path: Path) -> Self:
@@ -54,21 +62,12 @@ class Record(BaseModel):
             sync(draft)
 
 
-@contextmanager
-def replacing(path: Path, draft: Path | None = None) -> Iterator[Path]:
-    """Give a draft to write, which then takes the file's place. Readers see the whole file or none of it."""
-    draft = draft or path.with_name(f"{path.name}.partial")
-    try:
-        yield draft
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
-
-
-def sync(file: Path) -> None:
-    """Wait until a file's content would outlast a power cut."""
-    with file.open("r+b") as opened:  # Windows syncs only files that are open for writing
-        os.fsync(opened.fileno())
+def write_export(file: Path, content: bytes) -> None:
+    """Write a file that the user named, whole or not at all, and never over one that a run or a sweep owns."""
+    refuse_if_owned(file)
+    with explained(f"write {file}"), replacing(file) as draft:
+        draft.write_bytes(content)
+        sync(draft)
 
 
 @contextmanager

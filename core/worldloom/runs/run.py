@@ -1,26 +1,27 @@
 """Read a run folder, whether or not it is still being written."""
 
 import itertools
+import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
 from typing import Self
 
 from worldloom.errors import WorldloomError
+from worldloom.ownership import CHECKPOINTS, METRICS, PACK_ORIGINAL, RUN_MANIFEST, pack_versions, refuse_links_in_run
 from worldloom.runs.checkpoints import Checkpoint, CheckpointChoice, Part, list_checkpoints, rankings
 from worldloom.runs.lock import is_locked
 from worldloom.runs.manifest import Manifest
 from worldloom.runs.metrics import Curves, Mark, read_curves, read_marks
 from worldloom.runs.offsets import with_offsets
+from worldloom.runs.packs import pack_folder
 from worldloom.runs.recordings import RecordedEpisode, find_recording, list_recordings
 from worldloom.runs.records import NewerFormat, explained
-from worldloom.universe import Universe, load, read_pack
-from worldloom.universe.source import RUN_MANIFEST, RUN_PACKS
-
-CHECKPOINTS = "checkpoints"
-METRICS = "metrics.sqlite"
+from worldloom.universe import PackSource, Universe, check, load, read_pack
+from worldloom.universe.source import read_as_written
 
 _LONGEST_STEM = 60
 
@@ -36,6 +37,8 @@ class Run:
     def open(cls, path: str | PathLike[str]) -> Self:
         folder = Path(path).expanduser().resolve()
         with explained(f"open {folder}"):
+            if os.path.lexists(folder / RUN_MANIFEST):
+                refuse_links_in_run(folder)
             if not (folder / RUN_MANIFEST).is_file():
                 problem = f"{folder} is not a run" if folder.exists() else f"there is no run at {folder}"
                 raise WorldloomError(f"{problem}. `worldloom train PACK --out RUN` makes one.")
@@ -63,14 +66,22 @@ class Run:
 
     def pack_versions(self) -> list[int]:
         """Oldest first. The first is 1, and each edit during training adds one."""
-        return sorted(int(folder.name) for folder in self.path.glob(f"{RUN_PACKS}/*") if folder.name.isdecimal())
+        return pack_versions(self.path)
 
     def universe(self, version: int | None = None) -> Universe:
         """A version of the run's pack, by default the last, under the name it had then."""
-        if version is not None and version not in self.pack_versions():
-            raise WorldloomError(f"the run {self.path} has no version {version} of its pack")
-        folder = self.path if version is None else self.path / RUN_PACKS / str(version)
-        return load(replace(read_pack(folder), name=self.manifest.pack))
+        return load(self.source(version))
+
+    def source(self, version: int | None = None) -> PackSource:
+        """The text of that version. Raises WorldloomError if it is missing, or is not as the run stored it."""
+        if version is None:
+            version = self._last_version()
+        if not (folder := pack_folder(self.path, version)).is_dir():
+            raise WorldloomError(f"the run {self.path} has no version {version} of its pack: {folder} is missing")
+        source = read_pack(folder)
+        if version == 1 and not (folder / PACK_ORIGINAL).exists() and self._differs_from_its_hash(folder):
+            raise WorldloomError(f"{folder} has been changed since the run stored it. Put it back as it was.")
+        return replace(source, name=self.manifest.pack)
 
     def as_trained(self, universe: Universe) -> Universe:
         """The user's pack with what the run adds to its own copies, so that the two can be compared."""
@@ -117,6 +128,18 @@ class Run:
             f"{self.name} has no checkpoint {choice}. Choose best, newest or one of the steps {steps}."
         )
 
+    def _differs_from_its_hash(self, folder: Path) -> bool:
+        """That is the hash of the text before any migration, which may no longer compile."""
+        as_written = check(read_as_written(folder)).universe
+        return as_written is not None and as_written.hash != self.manifest.pack_hash
+
+    def _last_version(self) -> int:
+        """Its newest checkpoint knows of it, even if its folder is lost."""
+        known = [1]
+        with suppress(WorldloomError):
+            known += [newest.standing.goes_on_in[0] for newest in self.checkpoints()[-1:]]
+        return max(known + self.pack_versions())
+
     def _first_good(self, candidates: Iterable[Checkpoint], part: Part) -> tuple[Checkpoint, list[str]]:
         passed_over: list[str] = []
         for checkpoint in candidates:
@@ -141,4 +164,21 @@ def fresh_run_path(parent: str | PathLike[str], namesake: Universe | str) -> Pat
     name = namesake if isinstance(namesake, str) else namesake.training.run_metadata.output_subdir or namesake.name
     stem = re.sub(r"[^\w-]+", "_", name).strip("_-")[:_LONGEST_STEM] or "run"
     with explained(f"look in {parent}"):
-        return next(path for number in itertools.count(1) if not (path := Path(parent, f"{stem}-{number}")).exists())
+        paths = (Path(parent, f"{stem}-{number}") for number in itertools.count(1))
+        return next(path for path in paths if not os.path.lexists(path))
+
+
+@contextmanager
+def reserved_run_path(parent: str | PathLike[str], namesake: Universe | str) -> Iterator[Path]:
+    """Make the folder that `fresh_run_path` names, so that no other process gets it. It is removed if left empty."""
+    with explained(f"make a folder in {parent}"):
+        Path(parent).mkdir(parents=True, exist_ok=True)
+        while True:
+            with suppress(FileExistsError):
+                (folder := fresh_run_path(parent, namesake)).mkdir()
+                break
+    try:
+        yield folder
+    finally:
+        with suppress(OSError):
+            folder.rmdir()

@@ -1,12 +1,16 @@
 """Copy what can be read of a run's metrics, which repairs a damaged file and gives a fork its history."""
 
+import shutil
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any
 
-from worldloom.runs.metrics import MetricLog
+from worldloom.errors import WorldloomError
+from worldloom.files import move, replacing, sync
+from worldloom.ownership import DATABASE_SUFFIXES
+from worldloom.runs.metrics import MetricLog, connect_to_read
 from worldloom.runs.records import refuse_if_newer
 
 _LAST_ID = 2**40
@@ -16,16 +20,17 @@ _TABLES = {"metrics": (int, int, str, float), "marks": (int, int, str, str)}
 
 def repair(path: Path) -> str | None:
     """Replace a damaged or missing file with what is left of it, and say so. None if it is sound."""
-    if _is_sound(path):
+    _unshare(path)
+    if _is_sound(path, sqlite3.connect):
         return None
     draft, aside = path.with_suffix(".partial"), path.with_suffix(".damaged")
     _remove_database(draft)
     points = copy_metrics(path, draft)
     existed = path.exists()
     if existed:
-        path.replace(aside)
+        move(path, aside)
     _remove_database(path)
-    draft.replace(path)
+    move(draft, path)
     if not existed:
         return f"{path.name} was missing, so the curves begin again."
     return f"{path.name} was damaged. {points:,} points were saved from it, and it is kept as {aside.name}."
@@ -40,11 +45,26 @@ def copy_metrics(source: Path, target: Path, last_step: int = 2**62) -> int:
         return int(database.execute("SELECT count(*) FROM metrics").fetchone()[0])
 
 
-def _is_sound(path: Path) -> bool:
+def refuse_if_damaged(path: Path) -> None:
+    if not _is_sound(path, connect_to_read):
+        fault = "damaged" if path.exists() else "missing"
+        raise WorldloomError(f"{path} is {fault}. Resuming the run saves what can be saved.")
+
+
+def _unshare(path: Path) -> None:
+    """It is the one file that is changed in place, so it must not be shared with a snapshot, as `cp -al` makes."""
+    for file in (path.with_name(path.name + suffix) for suffix in DATABASE_SUFFIXES):
+        if file.is_file() and file.stat().st_nlink > 1:
+            with replacing(file) as draft:
+                shutil.copyfile(file, draft)
+                sync(draft)
+
+
+def _is_sound(path: Path, connect: Callable[[Path], sqlite3.Connection]) -> bool:
     """Raises where the file is out of reach instead of damaged, as on a full disk."""
     if not path.exists():
         return False
-    with closing(sqlite3.connect(path)) as database:
+    with closing(connect(path)) as database:
         try:
             refuse_if_newer(path, database.execute("PRAGMA user_version").fetchone()[0])
             if database.execute("PRAGMA quick_check(1)").fetchone() != ("ok",):
@@ -60,7 +80,7 @@ def _is_sound(path: Path) -> bool:
 
 def _readable_rows(path: Path, table: str) -> Iterator[tuple[Any, ...]]:
     """In order of id. After an unreadable page, ever longer leaps look for the next one that can be read."""
-    with suppress(sqlite3.Error), closing(sqlite3.connect(f"{path.as_uri()}?mode=ro", uri=True)) as database:
+    with suppress(sqlite3.Error), closing(connect_to_read(path)) as database:
         database.text_factory = lambda text: text.decode(errors="replace")
         database.execute("PRAGMA writable_schema = ON")  # or a file that was cut short is refused as a whole
         last, leap = 0, 0
@@ -76,5 +96,5 @@ def _readable_rows(path: Path, table: str) -> Iterator[tuple[Any, ...]]:
 
 
 def _remove_database(path: Path) -> None:
-    for suffix in ("-wal", "-shm", "-journal", ""):
+    for suffix in DATABASE_SUFFIXES:
         path.with_name(path.name + suffix).unlink(missing_ok=True)

@@ -10,9 +10,11 @@ from pathlib import Path
 from typing import Any
 
 from worldloom.errors import WorldloomError
+from worldloom.files import replacing
+from worldloom.ownership import METRICS, refuse_if_owned
 from worldloom.runs.metrics import each_point
-from worldloom.runs.records import explained, replacing
-from worldloom.runs.run import METRICS, Run
+from worldloom.runs.records import explained
+from worldloom.runs.run import Run
 
 _FORMULA = re.compile(r"\s*(?:[=+@]|-(?![\d.]+(?:[eE][-+]?\d+)?\Z))")
 
@@ -22,6 +24,7 @@ def write_csv(run: Run, path: str | PathLike[str]) -> int:
     file, count, cell = Path(path).expanduser(), 0, cache(as_text)
     if file.suffix.lower() != ".csv":
         raise WorldloomError(f"the name of a CSV file must end in .csv, and {file} does not")
+    refuse_if_owned(file)
     with writing_csv(file) as rows:
         rows.writerow(("step", "metric", "value"))
         for step, name, value in each_point(run.path / METRICS):

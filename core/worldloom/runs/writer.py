@@ -1,54 +1,66 @@
 """Write a run folder, holding the lock that keeps a second writer out."""
 
-import shutil
-from collections.abc import Sequence
-from contextlib import ExitStack
+from collections.abc import Callable, Generator, Iterable, Sequence
+from contextlib import ExitStack, closing, suppress
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
-from typing import Self
+from typing import Self, TypeVar
 
-from worldloom.runs.checkpoints import Checkpoint, Standing, set_aside, tidy, write_checkpoint
-from worldloom.runs.demonstrations import DEMONSTRATIONS, SUFFIX, Demonstration
+from worldloom.errors import WorldloomError
+from worldloom.ownership import (
+    CHECKPOINTS,
+    DEMONSTRATIONS,
+    METRICS,
+    RUN_MANIFEST,
+    RUN_PACKS,
+    TENSORBOARD,
+    WRITER_OPEN,
+    refuse_links_in_run,
+)
+from worldloom.runs.checkpoints import Checkpoint, Part, Standing, set_aside, tidy, write_checkpoint
+from worldloom.runs.demonstrations import SUFFIX, Demonstration
 from worldloom.runs.event_files import EventFile
 from worldloom.runs.founding import claimed, mark_finished
 from worldloom.runs.lock import locked
 from worldloom.runs.manifest import Manifest
 from worldloom.runs.metrics import MetricLog
-from worldloom.runs.recordings import drop_recordings
-from worldloom.runs.records import explained, sync
-from worldloom.runs.run import CHECKPOINTS, METRICS, Run
+from worldloom.runs.packs import store_pack
+from worldloom.runs.recordings import EpisodeRecord, drop_recordings, encode_recording, store_recording
+from worldloom.runs.records import explained
+from worldloom.runs.run import Run
 from worldloom.runs.salvage import repair
-from worldloom.runs.trees import Tree
-from worldloom.universe import PackSource
-from worldloom.universe.source import RUN_MANIFEST, RUN_PACKS
-from worldloom.universe.stored import write_format
+from worldloom.runs.trees import Arrays, Tree
+from worldloom.runs.whereabouts import Whereabouts
+from worldloom.universe import PackSource, Universe
 
-_TENSORBOARD = "tensorboard"
-_OPEN = "writer.open"
-"""Outlives a writer that dies."""
+T = TypeVar("T")
 
 
 class RunWriter:
-    """The one writer of a run. Every change that it makes is whole or absent, whenever the process dies."""
+    """The one writer of a run. Every change that it makes is whole or absent, whenever the process dies.
 
-    metrics: MetricLog
+    If the folder is moved meanwhile, the writer follows it.
+    """
 
     def __init__(self, run: Run, *, held: ExitStack | None = None) -> None:
         """Open a run to continue it. `held` has its lock already."""
-        self.run = run
+        self._run = run
         self._notices: list[str] = []
         self._events: EventFile | None = None
         with held or ExitStack() as opening, explained(f"write to {run.path}"):
+            refuse_links_in_run(run.path)
             if held is None:
                 opening.enter_context(locked(run.path))
                 self._notices += filter(None, [repair(run.path / METRICS)])
-            self._was_cut_short = (run.path / _OPEN).exists()
+            self._whereabouts = opening.enter_context(closing(Whereabouts(run.path)))
+            self._was_cut_short = (run.path / WRITER_OPEN).exists()
             tidy(run.path / CHECKPOINTS)
-            self.metrics = MetricLog(run.path / METRICS)
-            opening.callback(self.metrics.close)
+            self._metrics = MetricLog(run.path / METRICS)
+            opening.callback(self._metrics.close)
             opening.callback(self._stop_mirroring)
-            (run.path / _OPEN).touch()
-            opening.callback((run.path / _OPEN).unlink, missing_ok=True)
+            (run.path / WRITER_OPEN).touch()
+            opening.callback(self._sign_off)
             self._held = opening.pop_all()
 
     @classmethod
@@ -68,27 +80,48 @@ class RunWriter:
             on_failure.pop_all()
         return writer
 
+    @property
+    def run(self) -> Run:
+        """Where its folder is now, or was last seen."""
+        with suppress(WorldloomError):
+            self._folder()
+        return self._run
+
+    @property
+    def metrics(self) -> MetricLog:
+        self._folder()
+        return self._metrics
+
+    def universe(self, version: int | None = None) -> Universe:
+        return self._in_folder(lambda _: self._run.universe(version))
+
     def take_notices(self) -> list[str]:
-        """Sentences on what an earlier crash or damage cost, each given once."""
+        """Sentences on a move, or on what an earlier crash or damage cost, each given once."""
         notices, self._notices = self._notices, []
         return notices
 
     def add_pack(self, source: PackSource) -> int:
         """Store a new version of the pack, and return its number."""
         version = max(self.run.pack_versions(), default=0) + 1
-        draft = self.run.path / RUN_PACKS / "partial"
-        with explained(f"store the pack in {draft.parent}"):
-            shutil.rmtree(draft, ignore_errors=True)
-            source.write(draft)
-            write_format(draft)
-            for file in draft.iterdir():
-                sync(file)
-            draft.rename(draft.with_name(str(version)))
+
+        def store(folder: Path) -> None:
+            with explained(f"store the pack in {folder / RUN_PACKS}"):
+                store_pack(folder, version, source)
+
+        self._in_folder(store)
         return version
 
     def save(self, steps: int, standing: Standing, *, policy: Tree, training: Tree) -> None:
-        write_checkpoint(self.run.path / CHECKPOINTS, steps, standing, {"policy": policy, "training": training})
-        mark_finished(self.run.path)
+        parts: dict[Part, Tree] = {"policy": policy, "training": training}
+        self._in_folder(lambda folder: write_checkpoint(folder / CHECKPOINTS, steps, standing, parts))
+        mark_finished(self._folder())
+
+    def record(
+        self, subfolder: str, record: EpisodeRecord, stretches: Iterable[Arrays], *, compress: bool
+    ) -> Generator[None, None, None]:
+        """Store a recording, doing the work of one stretch for each `next`."""
+        content = yield from encode_recording(record, stretches, compress=compress)
+        self._in_folder(lambda folder: store_recording(folder, subfolder, record, content))
 
     def rewind(self, checkpoint: Checkpoint, metrics_step: int) -> None:
         """Make a checkpoint the end of the run's history. `metrics_step` is the step of its last point."""
@@ -110,7 +143,7 @@ class RunWriter:
     def mirror_to_tensorboard(self) -> None:
         """Keep the run's whole history, from now on, in an event file in its folder `tensorboard`."""
         self._stop_mirroring()
-        self.metrics.mirror = self._events = EventFile(self.run, self.run.path / _TENSORBOARD)
+        self.metrics.mirror = self._events = EventFile(self.run, self._folder() / TENSORBOARD)
 
     def close(self) -> None:
         self._held.close()
@@ -118,4 +151,26 @@ class RunWriter:
     def _stop_mirroring(self) -> None:
         if self._events:
             self._events.close()
-        self.metrics.mirror = self._events = None
+        self._metrics.mirror = self._events = None
+
+    def _folder(self) -> Path:
+        """Raises WorldloomError if it is gone."""
+        if (folder := self._whereabouts.find()) != self._run.path:
+            self._run = replace(self._run, path=folder)
+            self._metrics.follow(folder / METRICS)
+            self._notices.append(f"The run was moved, and goes on in {folder}.")
+        return folder
+
+    def _in_folder(self, action: Callable[[Path], T]) -> T:
+        """An action that fails because the folder moves under it is done again."""
+        while True:
+            folder = self._folder()
+            try:
+                return action(folder)
+            except WorldloomError:
+                if self._folder() == folder:
+                    raise
+
+    def _sign_off(self) -> None:
+        with suppress(WorldloomError):
+            (self._folder() / WRITER_OPEN).unlink(missing_ok=True)

@@ -15,6 +15,9 @@ from zipfile import ZipFile
 
 import worldloom
 from worldloom.errors import WorldloomError
+from worldloom.ownership import CHECKPOINTS
+from worldloom.runs.checkpoints import list_checkpoints
+from worldloom.runs.contents import own_files
 from worldloom.sweeps.devices import RUNS_PER_GPU
 from worldloom.sweeps.legs import Leg, Outcome, WorkerLost, run_leg
 from worldloom.sweeps.plan import Device
@@ -118,8 +121,8 @@ def _train_away(leg: Leg, parcel: bytes, version: str) -> tuple[Outcome, bytes]:
 
 
 def _packed(folder: Path) -> bytes:
-    """Empty if there is no run yet."""
-    files, buffer = [path for path in folder.rglob("*") if path.is_file() and path.suffix != ".lock"], io.BytesIO()
+    """The run's own files. Empty if there is no run yet."""
+    files, buffer = own_files(folder) if list_checkpoints(folder / CHECKPOINTS) else [], io.BytesIO()
     with ZipFile(buffer, "w") as archive:
         for file in files:
             archive.write(file, file.relative_to(folder))

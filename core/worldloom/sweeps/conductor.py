@@ -3,12 +3,13 @@
 from collections import Counter
 from collections.abc import Generator
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import Protocol
 
 from worldloom.errors import WorldloomError
 from worldloom.runs.lock import locked
+from worldloom.runs.whereabouts import Whereabouts
 from worldloom.sweeps import population
 from worldloom.sweeps.cluster import RayCrew
 from worldloom.sweeps.devices import require_device, settled_device
@@ -39,19 +40,21 @@ class Crew(Protocol):
 def conduct(path: Path, *, ray: str | None = None, workers: int | None = None) -> Generator[Sweep, None, None]:
     """Train what is left of a sweep, and yield it twice a second. Closing the generator stops the workers.
 
-    Runs whose last leg failed are tried again.
+    Runs whose last leg failed are tried again. If the folder is moved meanwhile, the sweep's `path` follows it.
     """
     if Sweep.open(path).is_running:
         raise WorldloomError(f"the sweep in {path} is running already")
     with ExitStack() as stack:
         stack.enter_context(locked(path))
         sweep = Sweep.open(path)
+        whereabouts = stack.enter_context(closing(Whereabouts(sweep.path)))
         universe = sweep.universe()
         for member in sweep.members:
             finish_swap(sweep.folder_of(member))
             if member.error and len(member.scores) > sweep.selections:
                 member.scores, member.error = member.scores[:-1], ""
         yield sweep
+        sweep.path = whereabouts.find()
         if not sweep.is_finished:
             _settle_device_of_older(sweep, universe)
             device = sweep.plan.device
@@ -62,7 +65,8 @@ def conduct(path: Path, *, ray: str | None = None, workers: int | None = None) -
             stack.callback(crew.dismiss)
         while not sweep.is_finished:
             population.make_copies(sweep)
-            yield from _round(sweep, crew, threads)
+            yield from _round(sweep, whereabouts, crew, threads)
+            sweep.path = whereabouts.find()
             if not sweep.is_finished:
                 population.select(sweep)
         write_results(sweep)
@@ -77,17 +81,22 @@ def _settle_device_of_older(sweep: Sweep, universe: Universe) -> None:
         sweep.save()
 
 
-def _round(sweep: Sweep, crew: Crew, threads: ThreadPoolExecutor) -> Generator[Sweep, None, None]:
+def _round(
+    sweep: Sweep, whereabouts: Whereabouts, crew: Crew, threads: ThreadPoolExecutor
+) -> Generator[Sweep, None, None]:
     number, pack, tries = sweep.selections + 1, sweep.pack, Counter[str]()
     waiting = [member for member in reversed(sweep.members) if len(member.scores) < number]
     under_way: dict[Future[Outcome], Member] = {}
     while waiting or under_way:
+        sweep.path = whereabouts.find()
         while waiting and len(under_way) < crew.size:
             member = waiting.pop()
             tries[member.name] += 1
             leg = Leg(plan=sweep.plan, pack=pack, values=member.values, seed=member.seed, number=number)
             under_way[threads.submit(crew.run, leg, sweep.folder_of(member))] = member
-        for ended in wait(under_way, _GLANCE_SECONDS, FIRST_COMPLETED).done:
+        done = wait(under_way, _GLANCE_SECONDS, FIRST_COMPLETED).done
+        sweep.path = whereabouts.find()
+        for ended in done:
             member = under_way.pop(ended)
             try:
                 outcome = ended.result()

@@ -10,23 +10,22 @@ from pathlib import Path
 from typing import Self
 
 from worldloom.errors import WorldloomError
+from worldloom.ownership import CHECKPOINTS, SWEEP_PACK, SWEEP_RUNS, SWEEP_STATE, refuse_links
 from worldloom.runs import Run
 from worldloom.runs.checkpoints import list_checkpoints
 from worldloom.runs.lock import is_locked
 from worldloom.runs.records import FORMAT, Record, explained
-from worldloom.runs.run import CHECKPOINTS
 from worldloom.sweeps.devices import require_device, settled_device
 from worldloom.sweeps.plan import Member, Plan
 from worldloom.sweeps.vetting import vet
 from worldloom.universe import PackSource, Universe, check, load
 from worldloom.universe.archive import new_folder
 from worldloom.universe.source import read_as_written
-from worldloom.universe.stored import SWEEP_PACK, SWEEP_STATE
 
 USUAL_SECONDS = 20.0
 """Each run's budget, if neither the plan nor the pack gives one."""
 
-_STATE, _PACK, _RUNS = SWEEP_STATE, SWEEP_PACK, "runs"
+_STATE, _PACK, _RUNS = SWEEP_STATE, SWEEP_PACK, SWEEP_RUNS
 _FOLDER_NAME = re.compile(r"[\w-]+")
 
 
@@ -89,7 +88,10 @@ class Sweep:
         state = _State.read(folder / _STATE)
         if not state.is_sound:
             raise WorldloomError(f"{folder / _STATE} is damaged")
-        return cls(folder, state.pack, state.pack_hash, state.plan, state.members, state.selections, state.format)
+        sweep = cls(folder, state.pack, state.pack_hash, state.plan, state.members, state.selections, state.format)
+        with explained(f"open {folder}"):
+            refuse_links([folder / _PACK, sweep.pack_folder, folder / _RUNS, *map(sweep.folder_of, sweep.members)])
+        return sweep
 
     @classmethod
     def create(cls, path: str | PathLike[str], universe: Universe, plan: Plan, *, for_cluster: bool = False) -> Self:

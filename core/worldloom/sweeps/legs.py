@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING
 from pydantic import BaseModel, ConfigDict
 
 from worldloom.errors import WorldloomError
+from worldloom.ownership import CHECKPOINTS
 from worldloom.runs.checkpoints import list_checkpoints
 from worldloom.runs.lock import is_locked
-from worldloom.runs.run import CHECKPOINTS
 from worldloom.sweeps.devices import require_device
 from worldloom.sweeps.plan import Plan
 from worldloom.universe import PackSource, lesson_of, load
@@ -51,6 +51,10 @@ class WorkerLost(Exception):
     """The process or the machine that had a leg is gone. The run itself may be sound."""
 
 
+class _SweepMoved(Exception):
+    """The sweep's folder is no longer where the order said. The conductor will give the order again."""
+
+
 def run_leg(leg: Leg, folder: Path, should_stop: Callable[[], bool]) -> Outcome:
     """Start the run in `folder`, or go on with it."""
     try:
@@ -61,6 +65,8 @@ def run_leg(leg: Leg, folder: Path, should_stop: Callable[[], bool]) -> Outcome:
                     return Outcome()
                 next(trainer)
         return Outcome(_score(trainer, leg.plan))
+    except _SweepMoved:
+        return Outcome()
     except WorldloomError as error:
         return Outcome(error=str(error))
 
@@ -74,6 +80,8 @@ def _trainer(leg: Leg, folder: Path) -> "Trainer":
     require_device(universe, plan.device)
     while is_locked(folder) and time.monotonic() < deadline:
         time.sleep(0.1)
+    if not folder.parent.is_dir():  # Starting a run would make it again.
+        raise _SweepMoved
     if not list_checkpoints(folder / CHECKPOINTS):
         overridden = Overridden(leg.pack, overrides) if overrides else None
         return Trainer.start(

@@ -9,13 +9,12 @@ from operator import attrgetter
 from pathlib import Path
 
 from worldloom.errors import WorldloomError
+from worldloom.ownership import SWEEP_CURVES, SWEEP_RESULTS
 from worldloom.runs import compare
 from worldloom.runs.table import as_text, writing_csv
 from worldloom.sweeps.folder import Sweep
 from worldloom.sweeps.plan import Member, Score
 from worldloom.universe import Universe, load
-
-RESULTS, CURVES = "results.csv", "curves.csv"
 
 
 @dataclass(frozen=True)
@@ -46,8 +45,10 @@ def curve_of(score: Score, universe: Universe, logged: Collection[str]) -> str:
 
 def write_results(sweep: Sweep) -> None:
     addresses = [axis.address for axis in sweep.plan.axes]
-    _write(sweep.path / RESULTS, ["setting", *addresses, "seed", sweep.plan.score, "run", "error"], _scores(sweep))
-    _write(sweep.path / CURVES, ["setting", "metric", "step", "mean", "low", "high", "runs"], _bands(sweep))
+    _write(
+        sweep.path / SWEEP_RESULTS, ["setting", *addresses, "seed", sweep.plan.score, "run", "error"], _scores(sweep)
+    )
+    _write(sweep.path / SWEEP_CURVES, ["setting", "metric", "step", "mean", "low", "high", "runs"], _bands(sweep))
 
 
 def _scores(sweep: Sweep) -> Iterator[Iterable[object]]:

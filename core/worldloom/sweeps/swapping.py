@@ -1,11 +1,16 @@
-"""Put another folder in a run's place, so that a crash at any moment leaves one of the two whole."""
+"""Put another folder in a run's place, so that a crash at any moment leaves one of the two whole.
 
-import shutil
+The user's own files in the run, and its recordings kept by hand, pass to its successor.
+"""
+
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from worldloom.errors import WorldloomError
+from worldloom.files import move, remove
+from worldloom.ownership import refuse_links, refuse_links_in_run
+from worldloom.runs.contents import drop_by_hand, hand_over
 from worldloom.runs.lock import is_locked
 from worldloom.runs.records import explained
 
@@ -17,9 +22,12 @@ def swapped_in(folder: Path) -> Iterator[Path]:
         raise WorldloomError(f"{folder} is being trained outside its sweep. Stop that training first.")
     draft = _beside(folder, "draft")
     with explained(f"replace {folder}"):
-        shutil.rmtree(draft, ignore_errors=True)
+        refuse_links([folder])
+        refuse_links_in_run(folder)
+        remove(draft)
         yield draft
-        draft.rename(_beside(folder, "successor"))
+        drop_by_hand(draft)  # They are another member's, or copies of those that are about to be handed over.
+        move(draft, _beside(folder, "successor"))
     finish_swap(folder)
 
 
@@ -27,11 +35,15 @@ def finish_swap(folder: Path) -> None:
     """If one was cut short."""
     successor, old = _beside(folder, "successor"), _beside(folder, "old")
     with explained(f"replace {folder}"):
+        refuse_links([folder, successor, old])
         if successor.exists():
             if folder.exists():
-                folder.rename(old)
-            successor.rename(folder)
-        shutil.rmtree(old, ignore_errors=True)
+                if old.exists():
+                    hand_over(old, folder)
+                move(folder, old)
+            move(successor, folder)
+        if old.exists() and folder.exists():
+            hand_over(old, folder)
 
 
 def _beside(folder: Path, role: str) -> Path:

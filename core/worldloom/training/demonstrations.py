@@ -10,12 +10,12 @@ import torch
 
 from worldloom.agents.tape import Examples
 from worldloom.errors import WorldloomError
+from worldloom.ownership import DEMONSTRATIONS, RUN_MANIFEST
 from worldloom.runs import RecordedEpisode, Run
-from worldloom.runs.demonstrations import DEMONSTRATIONS, SUFFIX, Demonstration, read_demonstrations
+from worldloom.runs.demonstrations import SUFFIX, Demonstration, read_demonstrations
 from worldloom.runs.recordings import open_recording
 from worldloom.training.replays import Shadow
 from worldloom.universe import PackError, Universe, load
-from worldloom.universe.source import RUN_MANIFEST
 from worldloom.worlds import open_world
 
 Row = tuple[np.ndarray, np.ndarray, int]

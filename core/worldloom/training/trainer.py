@@ -143,7 +143,7 @@ class Trainer:
         journal = self._loop.journal
         recent = journal.log.summary()
         return Progress(
-            algorithm=self.run.algorithm,
+            algorithm=self._setup.algorithm,
             device=self._setup.device.type,
             threads=self._setup.threads,
             steps=journal.steps,

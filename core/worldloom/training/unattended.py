@@ -5,12 +5,13 @@ import threading
 import time
 import warnings
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from os import PathLike
 
 import torch
 
-from worldloom.runs import Run, fresh_run_path
+from worldloom.runs import Run
+from worldloom.runs.run import reserved_run_path
 from worldloom.training.outset import Folder
 from worldloom.training.progress import Budget, Progress
 from worldloom.training.trainer import Trainer
@@ -53,19 +54,19 @@ def train(
     universe, overridden = load(pack, overrides), Overridden(pack, overrides) if overrides else None
     callers_threads = torch.get_num_threads()
     try:
-        folder = out or fresh_run_path("runs", universe)
-        trainer = Trainer.start(
-            universe,
-            folder,
-            algo,
-            seed,
-            threads,
-            device=device,
-            init_from=init_from,
-            overridden=overridden,
-            teacher=teacher,
-            demonstrations=[demonstrations] if isinstance(demonstrations, str | PathLike) else demonstrations,
-        )
+        with nullcontext(out) if out else reserved_run_path("runs", universe) as folder:
+            trainer = Trainer.start(
+                universe,
+                folder,
+                algo,
+                seed,
+                threads,
+                device=device,
+                init_from=init_from,
+                overridden=overridden,
+                teacher=teacher,
+                demonstrations=[demonstrations] if isinstance(demonstrations, str | PathLike) else demonstrations,
+            )
         for notice in trainer.take_notices():
             warnings.warn(notice, stacklevel=2)
         if not train_until(trainer, budget or trainer.budget, on_progress):

@@ -3,23 +3,27 @@
 import io
 import re
 import stat
-import tempfile
 import zlib
+from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path, PurePosixPath
 from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
 
 from worldloom.errors import WorldloomError
+from worldloom.files import clear_abandoned_drafts, draft_in, move, remove
+from worldloom.ownership import RUN_MANIFEST, refuse_if_owned
 from worldloom.universe import limits
-from worldloom.universe.diagnostics import PackError
-from worldloom.universe.source import PackSource
+from worldloom.universe.diagnostics import PackError, listed
+from worldloom.universe.kinds import kinds_of
+from worldloom.universe.source import PackSource, stem_of
 from worldloom.universe.stored import read_pack
 
 __all__ = ["new_folder", "unzip", "zipped"]
 
 _ENCRYPTED = 0x1
-_FINDER_LITTER = "__MACOSX"
+_LITTER = re.compile(r"__MACOSX|\.DS_Store|\._.*|Thumbs\.db|desktop\.ini", re.IGNORECASE)
+"""What the Finder and Explorer leave in folders."""
 
 
 def zipped(source: PackSource) -> bytes:
@@ -50,7 +54,7 @@ def unzip(path: Path, folder: Path) -> None:
                         file.write(packed.read(entry.file_size))
                 read_pack(draft)
     except PackError:
-        hint = "It needs bars.yaml, affordances.yaml and substrate.yaml, or gym.yaml, at its top or in one folder."
+        hint = "It needs bars.yaml, affordances.yaml and substrate.yaml, or gym.yaml, in one folder."
         raise WorldloomError(f"{path.name} does not hold one pack. {hint}") from None
     except (BadZipFile, EOFError, NotImplementedError, ValueError, zlib.error) as error:
         raise WorldloomError(f"{path.name} is damaged, or is not a zip file: {error}") from None
@@ -60,37 +64,76 @@ def unzip(path: Path, folder: Path) -> None:
 
 @contextmanager
 def new_folder(folder: Path) -> Iterator[Path]:
-    """A draft to fill, which then takes the place of an absent or empty folder in one step."""
+    """A draft to fill, which then becomes an absent or empty folder. If filling it fails, nothing is left."""
     folder = folder.resolve()
+    refuse_if_owned(folder)
+    clear_abandoned_drafts(folder)
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise FileExistsError(None, "something of that name exists already")
     folder.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=folder.parent, prefix=".") as scratch:
-        (draft := Path(scratch, folder.name)).mkdir()
+    # A folder that exists stays the same folder, since a shell may be standing in it.
+    with draft_in(folder if (exists := folder.exists()) else folder.parent) as scratch:
+        (draft := scratch / folder.name).mkdir(parents=True)
         yield draft
-        if folder.exists():
-            folder.rmdir()
-        draft.rename(folder)
+        if not exists:
+            move(draft, folder)
+            return
+        if any(entry != scratch for entry in folder.iterdir()):
+            raise FileExistsError(None, "something else was put there meanwhile")
+        with ExitStack() as on_failure:
+            for entry in sorted(draft.iterdir()):
+                move(entry, folder / entry.name)
+                on_failure.callback(remove, folder / entry.name)
+            on_failure.pop_all()
 
 
 def _places(entries: list[ZipInfo], name: str) -> dict[ZipInfo, PurePosixPath]:
-    """Where each file goes within the pack, leaving out a folder that holds them all."""
+    """Where each file goes within the pack, however many folders it was wrapped in.
+
+    Of the files around the pack, it gets those that are not YAML, such as a README, and the actions that it inherits.
+    """
     if len(entries) > limits.ARCHIVE_ENTRIES or sum(entry.file_size for entry in entries) > limits.ARCHIVE_BYTES:
         most = f"{limits.ARCHIVE_ENTRIES:,} files or {limits.ARCHIVE_BYTES // 10**6} MB"
         raise WorldloomError(f"{name} holds more than {most}, which no pack does")
     for entry in entries:
         if fault := _fault(entry):
             raise WorldloomError(f"{name} is refused: its entry {entry.filename[:200]!r} {fault}")
-    places = {entry: _path(entry) for entry in entries if not entry.filename.endswith(("/", "\\"))}
-    places = {entry: place for entry, place in places.items() if place.parts[0] != _FINDER_LITTER}
-    tops = {place.parts[0] if len(place.parts) > 1 else "" for place in places.values()}
-    return {entry: place.relative_to(*tops) for entry, place in places.items()} if len(tops) == 1 else places
+    paths = {entry: _path(entry) for entry in entries if not _is_folder(entry)}
+    paths = {entry: path for entry, path in paths.items() if not any(map(_LITTER.fullmatch, path.parts))}
+    top = _top(list(paths.values()), name)
+    places = {entry: path.relative_to(top) for entry, path in paths.items() if top in path.parents}
+    taken = {stem_of(place.parts[0]) or place.parts[0].casefold() for place in places.values()}
+    for entry, path in paths.items():
+        stem = stem_of(path.name)
+        is_inherited = stem == "global_actions" and path.parent == top.parent
+        is_wanted = path.parent in top.parents and (is_inherited or not stem) and path.name != RUN_MANIFEST
+        if is_wanted and (key := stem or path.name.casefold()) not in taken:
+            places[entry] = PurePosixPath(path.name)
+            taken.add(key)
+    return places
+
+
+def _top(paths: list[PurePosixPath], name: str) -> PurePosixPath:
+    """The outermost folder that holds a pack, or a run."""
+    files = defaultdict[PurePosixPath, list[str]](list)
+    for path in paths:
+        files[path.parent].append(path.name)
+    packs = [folder for folder, names in files.items() if RUN_MANIFEST in names or kinds_of([*map(stem_of, names)])]
+    outermost = [folder for folder in packs if not any(other in folder.parents for other in packs)]
+    if len(outermost) > 1:
+        raise WorldloomError(f"{name} does not hold one pack, but several: {listed(map(str, sorted(outermost)))}")
+    return outermost[0] if outermost else PurePosixPath()
+
+
+def _is_folder(entry: ZipInfo) -> bool:
+    return entry.filename.endswith(("/", "\\"))
 
 
 def _fault(entry: ZipInfo) -> str | None:
     """Names are judged as Windows would read them too, where ".. " climbs and "c:" is a drive."""
     path = _path(entry)
-    if path.is_absolute() or any(":" in part or not part.strip(". ") for part in path.parts or [""]):
+    parts = path.parts or ([] if _is_folder(entry) else [""])  # ./ is the folder itself
+    if path.is_absolute() or any(":" in part or not part.strip(". ") for part in parts):
         return "would not lie inside the folder"
     if len(path.parts) > limits.NESTING:
         return "lies too many folders deep"

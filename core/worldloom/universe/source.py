@@ -6,10 +6,12 @@ A `PackSource` is a snapshot: editors and `--set` derive changed ones, and nothi
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from os import PathLike
-from os.path import expanduser
+from os.path import expanduser, realpath
 from pathlib import Path
 
 import worldloom_resources
+from worldloom.files import is_link
+from worldloom.ownership import RUN_MANIFEST, RUN_PACKS, pack_versions, refuse_links_in_run
 from worldloom.universe import limits
 from worldloom.universe.diagnostics import Diagnostic, PackError, closest, listed, suggest
 from worldloom.universe.gym import shorthand
@@ -22,11 +24,8 @@ SUFFIXES = (".yaml", ".yml")
 
 RUN_FORMAT = 2
 """Of all that runs and sweeps store. It rises when a file changes, or when a pack's text gets another meaning."""
-RUN_MANIFEST = "run.json"
-RUN_PACKS = "packs"
-"""A run keeps each version of its pack in `packs/1`, `packs/2`, and so on."""
 
-BUNDLED = Path(worldloom_resources.__file__).parent / "universes"
+BUNDLED = Path(worldloom_resources.__file__).parent.resolve() / "universes"
 
 
 @dataclass(frozen=True)
@@ -45,7 +44,7 @@ class PackSource:
 
     @property
     def kind(self) -> Kind:
-        return next(iter(kinds_of([_stem(file) for file in self.files])), TOWN)
+        return next(iter(kinds_of([stem_of(file) for file in self.files])), TOWN)
 
     @property
     def run(self) -> Path | None:
@@ -55,7 +54,7 @@ class PackSource:
 
     def file_name(self, stem: str) -> str:
         """The name under which a file such as `bars` is, or would be, stored."""
-        return next((file for file in self.files if _stem(file) == stem), stem + SUFFIXES[0])
+        return next((file for file in self.files if stem_of(file) == stem), stem + SUFFIXES[0])
 
     def path(self, file: str) -> Path:
         return (self.folder.parent if file in self.inherited else self.folder) / file
@@ -117,7 +116,7 @@ def _holds_pack(folder: Path) -> bool:
 
 
 def _kinds_in(folder: Path) -> list[Kind]:
-    return kinds_of([_stem(path.name) for path in _yaml_files(folder)])
+    return kinds_of([stem_of(path.name) for path in _yaml_files(folder)])
 
 
 def _yaml_files(folder: Path) -> list[Path]:
@@ -125,7 +124,7 @@ def _yaml_files(folder: Path) -> list[Path]:
     return sorted(folder.glob("*.[yY]*[lL]*"))
 
 
-def _stem(file: str) -> str | None:
+def stem_of(file: str) -> str | None:
     """Case is ignored, so that a pack reads the same on every file system."""
     stem, dot, suffix = file.lower().rpartition(".")
     return stem if dot + suffix in SUFFIXES else None
@@ -145,10 +144,10 @@ def _not_a_pack(folder: Path) -> PackError:
 
 def _read_run(run: Path) -> PackSource:
     """The version that a run last trained on, under the name of the run."""
-    versions = [folder for folder in run.glob(f"{RUN_PACKS}/*") if folder.name.isdecimal()]
-    if not versions:
+    refuse_links_in_run(run)
+    if not (versions := pack_versions(run)):
         raise _refusal("MISSING_FILE", f"the run {run} has lost its pack", RUN_PACKS, "restore the run from a copy")
-    return replace(_read_folder(max(versions, key=lambda folder: int(folder.name)), inherit=False), name=run.name)
+    return replace(_read_folder(run / RUN_PACKS / str(versions[-1]), inherit=False), name=run.name)
 
 
 def _read_folder(folder: Path, *, inherit: bool) -> PackSource:
@@ -171,7 +170,13 @@ def _read_folder(folder: Path, *, inherit: bool) -> PackSource:
 
 
 def _find(folder: Path, stem: str) -> Path | None:
-    found = [path for path in _yaml_files(folder) if _stem(path.name) == stem and path.is_file()]
+    named = [path for path in _yaml_files(folder) if stem_of(path.name) == stem]
+    for path in named:
+        # Some installers make every file of a package a link.
+        if is_link(path) and not (Path(realpath(path)).is_relative_to(folder) or folder.is_relative_to(BUNDLED)):
+            message = f"{path} is a link that leads outside its folder"
+            raise _refusal("UNREADABLE", message, path.name, "if you trust it, put a copy of the file in its place")
+    found = [path for path in named if path.is_file()]
     if len(found) > 1:
         message = f"both {found[0].name} and {found[1].name} exist, so it is unclear which one counts"
         raise _refusal("AMBIGUOUS_FILE", message, found[1].name, "delete or rename one of them")

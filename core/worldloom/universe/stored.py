@@ -1,39 +1,74 @@
 """Read a pack in today's format, whichever release stored it in a run or a sweep.
 
 A run that several releases trained holds packs of several formats, so each version has a file that gives its own.
+It also has a zipped copy, which shows any later change and can undo it.
 """
 
 import json
+import zlib
 from dataclasses import replace
 from pathlib import Path
+from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile, ZipInfo
 
+from worldloom.files import is_link
+from worldloom.ownership import PACK_FORMAT, PACK_ORIGINAL, RUN_MANIFEST, SWEEP_PACK, SWEEP_STATE, refuse_links
 from worldloom.universe import limits
 from worldloom.universe.diagnostics import Diagnostic, PackError
 from worldloom.universe.migrations import migrated
-from worldloom.universe.source import RUN_FORMAT, RUN_MANIFEST, PackReference, PackSource, read_as_written
-
-FORMAT_FILE = "format.json"
-"""In each of a run's `packs/N`, from format 2 on."""
-SWEEP_STATE, SWEEP_PACK = "sweep.json", "pack"
-"""A sweep keeps its pack in `pack/<name>`."""
+from worldloom.universe.source import RUN_FORMAT, PackReference, PackSource, read_as_written
 
 
 def read_pack(reference: PackReference) -> PackSource:
     """Read the pack that a user named. A path that exists wins over a bundled name."""
     source = read_as_written(reference)
+    if source.run:
+        _refuse_if_changed(source)
     return migrated(replace(source, run_format=_format_of(source)))
 
 
 def write_format(folder: Path) -> None:
     """Mark the folder of a run's pack as being in today's format."""
-    (folder / FORMAT_FILE).write_text(json.dumps({"format": RUN_FORMAT}) + "\n", encoding="utf-8")
+    (folder / PACK_FORMAT).write_text(json.dumps({"format": RUN_FORMAT}) + "\n", encoding="utf-8")
+
+
+def write_original(source: PackSource, folder: Path) -> None:
+    with ZipFile(folder / PACK_ORIGINAL, "x") as archive:
+        for file, content in source.files.items():
+            archive.writestr(ZipInfo(file), content, ZIP_DEFLATED)
+
+
+def _refuse_if_changed(source: PackSource) -> None:
+    """Line endings that a checkout on Windows changed do not count. A pack of format 1 has no original."""
+    original = source.folder / PACK_ORIGINAL
+    refuse_links([original])
+    try:
+        with ZipFile(original) as archive:
+            checksums = {entry.filename: entry.CRC for entry in archive.infolist()}
+    except FileNotFoundError:
+        return
+    except (BadZipFile, NotImplementedError, OSError, ValueError):
+        raise _changed(f"{original} is damaged", original.name, "delete it, if you trust the files beside it") from None
+    restore = f"restore it from {PACK_ORIGINAL} beside it. To try a change, use --set, or `worldloom new --from RUN`"
+    for file in sorted({*checksums, *source.files}):
+        path, content = source.folder / file, source.files.get(file)
+        if content is None:
+            raise _changed(f"{path} is missing", file, f"restore it from {PACK_ORIGINAL} in that folder")
+        if file not in checksums:
+            raise _changed(f"{path} was added after the run stored its pack", file, "move it out of the run")
+        unix = content.replace(b"\r\n", b"\n")
+        if checksums[file] not in map(zlib.crc32, (content, unix, unix.replace(b"\n", b"\r\n"))):
+            raise _changed(f"{path} has been changed since the run stored it", file, restore)
+
+
+def _changed(message: str, file: str, hint: str) -> PackError:
+    return PackError([Diagnostic("error", "CHANGED_IN_RUN", message, file, 1, 1, hint)])
 
 
 def _format_of(source: PackSource) -> int:
     """A pack without a format of its own has that of the run or sweep that holds it, and else today's."""
     home = source.folder.parent.parent
     if source.run:
-        records = [source.folder / FORMAT_FILE, home / RUN_MANIFEST]
+        records = [source.folder / PACK_FORMAT, home / RUN_MANIFEST]
     elif source.folder.parent.name == SWEEP_PACK and (home / SWEEP_STATE).is_file():
         records = [home / SWEEP_STATE]
     else:
@@ -50,7 +85,7 @@ def _format_of(source: PackSource) -> int:
 
 def _format_in(record: Path) -> int | None:
     """None if the file is missing or damaged."""
-    if not record.is_file():
+    if is_link(record) or not record.is_file():
         return None
     try:
         with record.open("rb") as file:

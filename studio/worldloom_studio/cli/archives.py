@@ -1,5 +1,6 @@
 """The commands that share a pack as one file: zip and unzip."""
 
+import os
 from pathlib import Path
 from typing import Annotated
 
@@ -15,17 +16,13 @@ def zip_pack(
     path: Annotated[Path | None, typer.Option("--out", metavar="FILE", help="By default, NAME.zip here.")] = None,
 ) -> None:
     """Put a pack into one zip file, to share it."""
+    from worldloom.runs.records import write_export
+
     source = read_pack(pack)
     path, content = path or Path(f"{source.name}.zip"), archive.zipped(source)
-    try:
-        path.touch(exist_ok=False)
-        try:
-            path.write_bytes(content)
-        except OSError:
-            path.unlink()
-            raise
-    except OSError as error:
-        raise WorldloomError(f"cannot create {path}: {error.strerror}") from None
+    if os.path.lexists(path):
+        raise WorldloomError(f"cannot create {path}: it exists already")
+    write_export(path, content)
     out.print(f"Wrote {path}, with the {len(source.files)} files of {source.name}.")
 
 

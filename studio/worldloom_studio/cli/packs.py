@@ -10,7 +10,9 @@ import typer
 from rich.table import Table
 
 from worldloom import WorldloomError
+from worldloom.files import replacing
 from worldloom.universe import Diagnostic, PackError, Universe, check, read_pack
+from worldloom.universe.archive import new_folder
 from worldloom_studio.cli.console import (
     JsonOption,
     PackArgument,
@@ -44,10 +46,11 @@ def new(
         raise typer.BadParameter("it cannot go with --from", param_hint="--empty")
     source = empty_universe() if empty else read_pack(original or "village")
     try:
-        if name.exists() and (not name.is_dir() or any(name.iterdir())):
-            raise WorldloomError(f"{name} already exists; choose another name")
-        source.write(name)
+        with new_folder(name) as draft:
+            source.write(draft)
     except OSError as error:
+        if isinstance(error, FileExistsError) and name.exists():
+            raise WorldloomError(f"{name} already exists; choose another name") from None
         raise WorldloomError(f"cannot create {name}: {error.strerror}") from None
     origin = "as an empty universe" if empty else f"from {source.name}"
     out.print(f"Created {name} {origin}. Open it in the studio, or edit its files and validate them.")
@@ -117,9 +120,10 @@ def schema(
     try:
         folder.mkdir(parents=True, exist_ok=True)
         for stem, content in schemas.items():
-            (folder / f"{stem}.schema.json").write_text(json.dumps(content, indent=2) + "\n", encoding="utf-8")
+            with replacing(folder / f"{stem}.schema.json") as draft:
+                draft.write_text(json.dumps(content, indent=2) + "\n", encoding="utf-8")
     except OSError as error:
-        raise WorldloomError(f"cannot write {error.filename}: {error.strerror}") from None
+        raise WorldloomError(f"cannot write in {folder}: {error.strerror}") from None
     out.print(f"Wrote {len(schemas)} schemas to {folder}. To use one, begin its YAML file with a line such as:")
     out.print(f"# yaml-language-server: $schema={(folder / 'bars.schema.json').resolve().as_uri()}")
 

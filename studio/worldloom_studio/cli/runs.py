@@ -1,6 +1,7 @@
 """`worldloom runs`: list, compare, rename, fork and delete runs."""
 
 from collections.abc import Iterable, Sequence
+from contextlib import nullcontext
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -91,22 +92,20 @@ def fork(
 ) -> None:
     """Copy a run up to a checkpoint, to be continued with `train --resume`."""
     from worldloom import runs
+    from worldloom.runs.run import reserved_run_path
 
     choice = checkpoint_choice(checkpoint)
     run = runs.Run.open(folder)
-    forked = runs.fork(run, choice, to or runs.fresh_run_path(run.path.parent, f"{run.name}-fork"))
+    with nullcontext(to) if to else reserved_run_path(run.path.parent, f"{run.name}-fork") as place:
+        forked = runs.fork(run, choice, place)
     last = forked.checkpoint()
     for notice in run.newest_good("policy")[1] if choice == "newest" else []:
         err.print(notice, style="yellow")
-    try:
-        last.load("training")
-        how = "exactly"
-    except WorldloomError:
-        how = "from its weights"
+    how = "exactly" if (is_exact := last.resumes_exactly) else "from its weights"
     message = (
         f"{forked.path} holds {run.name} up to step {last.steps:,}. `worldloom train --resume` continues it {how}."
     )
-    _report(_facts(forked) | {"exact": last.can_resume}, message, as_json=as_json)
+    _report(_facts(forked) | {"exact": is_exact}, message, as_json=as_json)
 
 
 @app.command()

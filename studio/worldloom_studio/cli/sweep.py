@@ -2,7 +2,7 @@
 
 import math
 import sys
-from contextlib import closing, redirect_stdout
+from contextlib import closing, nullcontext, redirect_stdout
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
@@ -83,15 +83,16 @@ def sweep(
         if is_wrong:
             raise typer.BadParameter(message)
 
-    from worldloom.runs import fresh_run_path
+    from worldloom.runs.run import reserved_run_path
     from worldloom.sweeps import Plan, Sweep
 
     if resume:
         opened = Sweep.open(resume)
     else:
         universe = load_pack(pack or "", overrides)
-        folder, plan = folder or fresh_run_path("sweeps", universe), Plan.model_validate(wishes)
-        opened = Sweep.create(folder, universe, plan, for_cluster=bool(ray))
+        plan = Plan.model_validate(wishes)
+        with nullcontext(folder) if folder else reserved_run_path("sweeps", universe) as place:
+            opened = Sweep.create(place, universe, plan, for_cluster=bool(ray))
         named = universe.training.training.device
         if not device and named in ("cuda", "mps") and opened.plan.device == "cpu":
             err.print(f"The pack names the device {named}, but the runs train on the CPU.")
@@ -103,7 +104,7 @@ def sweep(
 
 
 def _attend(opened: "Sweep", ray: str | None, workers: int | None) -> bool:
-    """Whether it came to its end."""
+    """Whether it came to its end. `opened` gets the path where it was last seen."""
     from worldloom.sweeps import conduct
     from worldloom_studio.models.sweeps.wording import news, outline
 
@@ -117,6 +118,7 @@ def _attend(opened: "Sweep", ray: str | None, workers: int | None) -> bool:
         ):
             task = bar.add_task("Sweeping", total=1)
             for state in states:
+                opened.path = state.path
                 bar.update(task, completed=state.share_done())
                 for line in news(state):
                     if line not in told:

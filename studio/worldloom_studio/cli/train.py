@@ -1,5 +1,6 @@
 """`worldloom train`: start or continue a run."""
 
+from contextlib import nullcontext
 from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
@@ -49,7 +50,8 @@ def train(
     if seconds is not None and not 0 < seconds < float("inf"):
         raise typer.BadParameter(f"{seconds:g} is not a time above 0", param_hint="'--seconds'")
 
-    from worldloom.runs import Run, fresh_run_path
+    from worldloom.runs import Run
+    from worldloom.runs.run import reserved_run_path
 
     if resume and teacher and not Run.open(resume).manifest.teacher:
         raise typer.BadParameter("this run began without a teacher; `train RUN --teacher --init-from RUN` starts one")
@@ -64,18 +66,19 @@ def train(
         if resume:
             trainer = Trainer.resume(resume, threads, device=device)
         else:
-            trainer = Trainer.start(
-                universe,
-                folder or fresh_run_path("runs", universe),
-                algo,
-                seed or 0,
-                threads or 1,
-                device=device,
-                init_from=init_from,
-                overridden=Overridden(reference, overrides) if overrides else None,
-                teacher=teacher,
-                demonstrations=demonstrations or (),
-            )
+            with nullcontext(folder) if folder else reserved_run_path("runs", universe) as place:
+                trainer = Trainer.start(
+                    universe,
+                    place,
+                    algo,
+                    seed or 0,
+                    threads or 1,
+                    device=device,
+                    init_from=init_from,
+                    overridden=Overridden(reference, overrides) if overrides else None,
+                    teacher=teacher,
+                    demonstrations=demonstrations or (),
+                )
 
     with trainer:
         if edit := trainer.apply(universe):

@@ -51,12 +51,17 @@ def fork(studio: Studio, run: Run, checkpoint: Checkpoint, show: Callable[[Run],
     """`show` is given the new run."""
     out = free_path(studio.runs, f"{run.name}-from-{compact(checkpoint.steps).replace('.', '_')}")
 
-    def announce(forked: Run) -> Notice:
+    def copy() -> tuple[Run, bool]:
+        forked = runs.fork(run, checkpoint, out)
+        return forked, forked.checkpoint().resumes_exactly
+
+    def announce(result: tuple[Run, bool]) -> Notice:
+        forked, is_exact = result
         show(forked)
-        start = "exactly as it stood" if checkpoint.can_resume else "with its weights"
+        start = "exactly as it stood" if is_exact else "with its weights"
         return Notice(f"{forked.name} continues {run.name} from step {checkpoint.steps:,}, {start}", folder=forked.path)
 
-    _in_background(studio, lambda: runs.fork(run, checkpoint, out), announce)
+    _in_background(studio, copy, announce)
 
 
 def export_csv(studio: Studio, run: Run, path: Path) -> None:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from worldloom.deploy import Trained, export_policy, load_policy
 from worldloom.errors import WorldloomError
-from worldloom.runs.records import explained, replacing, sync
+from worldloom.runs.records import write_export
 from worldloom.universe import load
 from worldloom_studio.models.process import run_module
 
@@ -20,9 +20,7 @@ def export_onnx(trained: Trained, path: Path) -> Generator[None, None, None]:
         arguments = [str(part) for part in (weights, pack, trained.algorithm, trained.steps, model)]
         for _ in run_module(__name__, arguments, f"{path.name} could not be exported", gives_way=True):
             yield
-        with explained(f"write {path}"), replacing(path) as draft:
-            draft.write_bytes(model.read_bytes())
-            sync(draft)
+        write_export(path, model.read_bytes())
 
 
 def _convert(weights: str, pack: str, algorithm: str, steps: str, model: str) -> None:

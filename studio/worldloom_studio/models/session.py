@@ -279,6 +279,7 @@ class Session:
     def _observed(self, trainer: "Trainer", before: Snapshot) -> Snapshot:
         for sentence in trainer.take_notices():
             self._warn(sentence)
-        progress, history = trainer.progress, before.history.updated(trainer.run)
+        run = trainer.run  # It may have been moved.
+        progress, history = trainer.progress, before.history.updated(run)
         snapshot = before.at(trainer.universe, progress.curriculum.stage)
-        return replace(snapshot, history=history, policy=trainer.policy(), progress=progress)
+        return replace(snapshot, run=run, history=history, policy=trainer.policy(), progress=progress)

@@ -4,7 +4,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
-from worldloom.runs import Run, fresh_run_path
+from worldloom.runs import Run
+from worldloom.runs.run import reserved_run_path
 from worldloom.universe import Universe
 
 if TYPE_CHECKING:
@@ -54,13 +55,14 @@ class NewRun:
     def start(self, universe: Universe, setup: Setup) -> "Trainer":
         from worldloom.training import Trainer
 
-        return Trainer.start(
-            universe,
-            fresh_run_path(self.parent, universe),
-            setup.algorithm,
-            setup.seed,
-            device=setup.device,
-            init_from=self.weights_of,
-            teacher=setup.teacher,
-            demonstrations=[self.demonstrations] if setup.demonstrations else [],
-        )
+        with reserved_run_path(self.parent, universe) as folder:
+            return Trainer.start(
+                universe,
+                folder,
+                setup.algorithm,
+                setup.seed,
+                device=setup.device,
+                init_from=self.weights_of,
+                teacher=setup.teacher,
+                demonstrations=[self.demonstrations] if setup.demonstrations else [],
+            )

@@ -9,6 +9,7 @@ from PySide6.QtSvg import QSvgGenerator
 from PySide6.QtWidgets import QGraphicsView, QLabel, QSizePolicy, QWidget
 
 from worldloom.errors import WorldloomError
+from worldloom.runs.records import write_export
 from worldloom_studio.controls import Button, Label, column
 from worldloom_studio.models.chart import Chart, Line
 from worldloom_studio.models.wording import shorter
@@ -61,7 +62,7 @@ class ChartView(QWidget):
         (_write_svg if is_svg else _write_png)(page, content)
         page.hide()
         page.deleteLater()
-        path.write_bytes(content.data().data())
+        write_export(path, content.data().data())
 
 
 def _write_png(page: QWidget, content: QBuffer) -> None:

@@ -11,12 +11,14 @@ import subprocess
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
-from tempfile import TemporaryDirectory, TemporaryFile
+from tempfile import TemporaryFile
 
 from imageio_ffmpeg import get_ffmpeg_exe
 from PySide6.QtGui import QImage
 
 from worldloom.errors import WorldloomError
+from worldloom.files import draft_in, move
+from worldloom.ownership import refuse_if_owned
 from worldloom_studio.models.film.settings import FilmSettings, Format
 from worldloom_studio.models.process import lower_priority
 
@@ -59,12 +61,13 @@ def encode(
         yield from _run_ffmpeg(f"{source} {OUTPUTS[kind]}", folder, images)
         if kind == "png" and path.is_dir():
             path.rmdir()
-        (folder / _DRAFT).replace(path)
+        move(folder / _DRAFT, path)
 
 
 @contextmanager
 def _workspace(path: Path, kind: Format) -> Iterator[Path]:
     """A temporary folder beside `path`, from where a rename is atomic."""
+    refuse_if_owned(path)
     try:
         if kind == "png" and path.exists() and (not path.is_dir() or not path.name or any(path.iterdir())):
             raise WorldloomError(f"Cannot write {path}: frames need a folder that is new or empty.")
@@ -72,8 +75,9 @@ def _workspace(path: Path, kind: Format) -> Iterator[Path]:
             raise WorldloomError(f"Cannot write {path}: it is a folder.")
         if not path.parent.is_dir():
             raise WorldloomError(f"Cannot write {path}: there is no folder {path.parent}.")
-        with TemporaryDirectory(prefix=".worldloom-", dir=path.parent) as folder:
-            yield Path(folder)
+        with draft_in(path.parent) as folder:
+            folder.mkdir()
+            yield folder
     except OSError as error:
         raise WorldloomError(f"Cannot write {path}: {error.strerror or error}.") from error
 

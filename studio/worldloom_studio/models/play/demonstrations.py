@@ -4,7 +4,8 @@ from collections.abc import Generator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from worldloom.runs.demonstrations import DEMONSTRATIONS, SUFFIX
+from worldloom.ownership import DEMONSTRATIONS
+from worldloom.runs.demonstrations import SUFFIX
 from worldloom_studio.models.errands import Errands
 from worldloom_studio.models.folders import free_path, safe_stem
 from worldloom_studio.models.job import Job

@@ -12,6 +12,7 @@ from pathlib import Path
 
 from worldloom.errors import WorldloomError
 from worldloom.runs.lock import is_locked
+from worldloom.runs.run import reserved_run_path
 from worldloom.sweeps import Plan, Row, Sweep, curve_of, rows
 from worldloom.universe import Universe, load
 from worldloom_studio.models.chart import Chart, Line
@@ -70,8 +71,9 @@ class Sweeping:
         """Whether this window has started it, and so can stop it."""
         return self._conducts and self._job is not None and not self._job.done
 
-    def start(self, folder: Path, universe: Universe, plan: Plan, ray: str) -> None:
-        self._take(_start(folder, universe, plan, ray), conducts=True)
+    def start(self, parent: Path, universe: Universe, plan: Plan, ray: str) -> None:
+        """In a new folder inside `parent`."""
+        self._take(_start(parent, universe, plan, ray), conducts=True)
 
     def resume(self, folder: Path, ray: str) -> None:
         self._take(_conduct(folder, ray), conducts=True)
@@ -89,8 +91,10 @@ class Sweeping:
         self._job, self._conducts = self._errands.add(Job(work)), conducts
 
 
-def _start(folder: Path, universe: Universe, plan: Plan, ray: str) -> Generator[Reading, None, None]:
-    yield from _conduct(Sweep.create(folder, universe, plan, for_cluster=bool(ray)).path, ray)
+def _start(parent: Path, universe: Universe, plan: Plan, ray: str) -> Generator[Reading, None, None]:
+    with reserved_run_path(parent, universe) as folder:
+        sweep = Sweep.create(folder, universe, plan, for_cluster=bool(ray))
+    yield from _conduct(sweep.path, ray)
 
 
 def _conduct(folder: Path, ray: str) -> Generator[Reading, None, None]:

@@ -10,7 +10,6 @@ from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QDialog, QProgressBar, QSizePolicy, QStackedWidget
 
 from worldloom.errors import WorldloomError
-from worldloom.runs import fresh_run_path
 from worldloom.sweeps import Member
 from worldloom_studio.controls import Button, ElidedLabel, Label, column, row, set_look
 from worldloom_studio.editors.parts import holder, scrolling
@@ -168,8 +167,7 @@ class SweepTool(QDialog):
         studio = self._studio
         enter_pending_text(self._commands.window)
         if universe := studio.checker.check_now(studio.document.source).universe:
-            folder = fresh_run_path(studio.runs / "sweeps", universe)
-            self.model.start(folder, universe, self.form.plan(), self.form.ray.text().strip())
+            self.model.start(studio.runs / "sweeps", universe, self.form.plan(), self.form.ray.text().strip())
 
     def _stop_or_resume(self) -> None:
         if self.model.is_conducting:

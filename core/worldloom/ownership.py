@@ -1,0 +1,104 @@
+"""Say which files in the folder of a run or a sweep are its own. Everything else there is the user's.
+
+Its own must be plain files and folders, so that nothing is read or written outside it, and no export may replace one.
+"""
+
+import os
+import stat
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from pathlib import Path
+
+from worldloom.errors import WorldloomError
+from worldloom.files import is_link
+
+RUN_MANIFEST = "run.json"
+RUN_PACKS = "packs"
+"""A run keeps each version of its pack in `packs/1`, `packs/2`, and so on."""
+FIRST_GUEST_PACK = 1_000_001
+"""From this number on, a version was never trained in: it came with a recording from another run."""
+PACK_FORMAT, PACK_ORIGINAL = "format.json", "original.zip"
+CHECKPOINTS, DEMONSTRATIONS, RECORDINGS, TENSORBOARD = "checkpoints", "demonstrations", "recordings", "tensorboard"
+METRICS = "metrics.sqlite"
+WRITER_LOCK, GATE_LOCK, BY_HAND_LOCK = "writer.lock", "gate.lock", "by-hand.lock"
+WRITER_OPEN = "writer.open"
+"""Outlives a writer that dies."""
+UNFINISHED = "unfinished-run.marker"
+
+CHECKPOINT_FILES = ("checkpoint.json", "policy.safetensors", "training.safetensors")
+DATABASE_SUFFIXES = ("-wal", "-shm", "-journal", "")
+DATABASE_FILES = tuple(METRICS + suffix for suffix in DATABASE_SUFFIXES)
+LOCKS = (WRITER_LOCK, GATE_LOCK, BY_HAND_LOCK)
+RUN_FILES = (RUN_MANIFEST, *DATABASE_FILES, *LOCKS, WRITER_OPEN, UNFINISHED)
+
+SWEEP_STATE, SWEEP_PACK, SWEEP_RUNS = "sweep.json", "pack", "runs"
+SWEEP_RESULTS, SWEEP_CURVES = "results.csv", "curves.csv"
+
+_RUN_NAMES = {*RUN_FILES, RUN_PACKS, CHECKPOINTS, DEMONSTRATIONS, TENSORBOARD}
+_SWEEP_NAMES = {SWEEP_STATE, SWEEP_PACK, SWEEP_RESULTS, SWEEP_CURVES, *LOCKS}
+_OWNERS = (("run", (RUN_MANIFEST, RUN_PACKS), _RUN_NAMES), ("sweep", (SWEEP_STATE, SWEEP_PACK), _SWEEP_NAMES))
+"""What a folder is, the entries that it is known by, and the names in it that nothing else may write."""
+
+
+def pack_versions(run: Path, *, guests: bool = False) -> list[int]:
+    """The numbers under which a run has a pack, in order."""
+    names = (folder.name for folder in run.glob(f"{RUN_PACKS}/*"))
+    numbers = sorted(int(name) for name in names if name.isdecimal() and name == str(int(name)))
+    return [number for number in numbers if guests or number < FIRST_GUEST_PACK]
+
+
+def is_pack_file(name: str) -> bool:
+    """Whether a file in a run's `packs/N` is part of that pack."""
+    return name in (PACK_FORMAT, PACK_ORIGINAL) or name.lower().endswith((".yaml", ".yml"))
+
+
+def refuse_links_in_run(run: Path) -> None:
+    """A link under a name of the user's own, such as `checkpoints/latest`, is never followed and does no harm."""
+    _refuse_links_in(run, lambda name: name in _RUN_NAMES or name == RECORDINGS)
+    _refuse_links_in(run / DEMONSTRATIONS, lambda name: name.endswith(".demonstration"))
+    for folder in _refuse_links_in(run / RUN_PACKS, str.isdecimal):
+        _refuse_links_in(folder, is_pack_file)
+    for folder in _refuse_links_in(run / CHECKPOINTS, lambda name: name.removesuffix(".replaced").isdecimal()):
+        _refuse_links_in(folder, lambda name: name in CHECKPOINT_FILES)
+
+
+def refuse_links(paths: Iterable[Path]) -> None:
+    """Raise unless each is a plain file, a folder or absent."""
+    for path in paths:
+        with suppress(FileNotFoundError, NotADirectoryError):
+            if is_link(path):
+                raise WorldloomError(
+                    f"{path} is a link, and Worldloom follows none inside a run or a sweep. "
+                    "Remove it, or put what it points to in its place."
+                )
+            if stat.S_IFMT(path.lstat().st_mode) not in (stat.S_IFREG, stat.S_IFDIR):
+                raise WorldloomError(f"{path} is a pipe or a device, where a plain file belongs. Remove it.")
+
+
+def refuse_if_owned(target: Path) -> None:
+    """Raise if writing at a path that the user chose would change the files of some run or sweep."""
+    for path in {Path(os.path.realpath(target)), Path(os.path.realpath(target.parent), target.name)}:
+        for entry in (path, *path.parents):
+            for noun, signs, names in _OWNERS:
+                if entry.name.casefold() in names and all(os.path.lexists(entry.parent / sign) for sign in signs):
+                    raise WorldloomError(
+                        f"cannot write {target}: {entry.name} belongs to the {noun} {entry.parent}. "
+                        "Choose another place."
+                    )
+
+
+def entries(folder: Path) -> list[Path]:
+    """What a folder holds, by name; nothing if it is absent."""
+    try:
+        return sorted(folder.iterdir())
+    except (FileNotFoundError, NotADirectoryError):
+        return []
+
+
+def _refuse_links_in(folder: Path, is_own: Callable[[str], bool]) -> list[Path]:
+    """Returns its own subfolders. A listing tells most files from links, which keeps a thousand runs quick to open."""
+    with suppress(FileNotFoundError, NotADirectoryError), os.scandir(folder) as listing:
+        others = [Path(each) for each in listing if is_own(each.name) and not each.is_file(follow_symlinks=False)]
+        refuse_links(others)
+        return others
+    return []

@@ -1,0 +1,35 @@
+"""Store versions of a pack in a run."""
+
+from pathlib import Path
+
+from worldloom.files import draft_in, move, sync
+from worldloom.ownership import FIRST_GUEST_PACK, RUN_PACKS, pack_versions
+from worldloom.universe import PackSource, read_pack
+from worldloom.universe.stored import write_format, write_original
+
+
+def pack_folder(run: Path, version: int) -> Path:
+    return run / RUN_PACKS / str(version)
+
+
+def store_pack(run: Path, version: int, source: PackSource) -> None:
+    """Whole or not at all, with what is needed to notice any later change."""
+    (run / RUN_PACKS).mkdir(exist_ok=True)
+    with draft_in(run / RUN_PACKS) as draft:
+        draft.mkdir()
+        source.write(draft)
+        write_format(draft)
+        write_original(source, draft)
+        for file in draft.iterdir():
+            sync(file)
+        move(draft, pack_folder(run, version))
+
+
+def version_for_guest(run: Path, source: PackSource) -> int:
+    """The version in which a recording from another run can be played. It is stored if the run lacks that pack."""
+    versions = pack_versions(run, guests=True)
+    for version in versions:
+        if read_pack(pack_folder(run, version)).files == source.files:
+            return version
+    store_pack(run, version := max(FIRST_GUEST_PACK - 1, *versions) + 1, source)
+    return version

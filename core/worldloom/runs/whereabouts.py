@@ -1,0 +1,40 @@
+"""Keep track of a folder that is being written, wherever the user moves it."""
+
+import os
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+
+from worldloom.errors import WorldloomError
+
+
+class Whereabouts:
+    """Finds a folder by the files that this process has open in it, such as its lock.
+
+    Windows moves no folder with an open file in it, so there is nothing to follow there.
+    """
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._handle = None if os.name == "nt" else os.open(folder, os.O_RDONLY)
+
+    def find(self) -> Path:
+        """Where the folder is now. Raises WorldloomError if it is gone."""
+        if not self._is_at(self._folder):
+            parents = {Path(file.path).parent for file in psutil.Process().open_files()}
+            if not (found := next(filter(self._is_at, parents), None)):
+                raise WorldloomError(f"{self._folder} was deleted, or moved to another disk, while it was in use")
+            self._folder = found
+        return self._folder
+
+    def close(self) -> None:
+        """From now on, `find` gives the place where it was last seen."""
+        if self._handle is not None:
+            os.close(self._handle)
+            self._handle = None
+
+    def _is_at(self, path: Path) -> bool:
+        with suppress(OSError):
+            return self._handle is None or os.path.samestat(os.fstat(self._handle), path.stat())
+        return False
