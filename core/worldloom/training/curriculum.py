@@ -11,6 +11,7 @@ from worldloom.training.episodes import Finished
 from worldloom.universe.schema.curriculum import Metric, Milestone, Stage
 
 _LEAST_EPISODES = 10
+_OF_EPISODES = ("survival", "success", "return")
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,18 @@ class Reading:
     def __str__(self) -> str:
         return f"{self.label} {self.shown(self.value)} {'>' if self.above else '<'} {self.shown(self.threshold)}"
 
+    @property
+    def is_of_episodes(self) -> bool:
+        """Whether it depends on whose episodes are judged: training's, which explore, or the evaluator's."""
+        return self.label in _OF_EPISODES
+
+    def shortfall(self, *, is_evaluated: bool) -> str:
+        """Such as "success in training is 0.20 and must be above 0.80"."""
+        whose = (" in evaluation" if is_evaluated else " in training") * self.is_of_episodes
+        value = self.shown(self.value) + " of the lifespan" * (self.label == "survival")
+        bound = f"{'above' if self.above else 'below'} {self.shown(self.threshold)}"
+        return f"{self.label}{whose} {'are' if self.is_count else 'is'} {value} and must be {bound}"
+
     def shown(self, number: float | None) -> str:
         return "…" if number is None else f"{number:,.0f}" if self.is_count else f"{number:,.2f}"
 
@@ -50,6 +63,8 @@ class CurriculumStatus:
     retreat: tuple[Reading, ...]
     holding_back: str | None
     """One sentence; None at the last stage, or when the next is about to begin."""
+    is_evaluated: bool = False
+    """Whether survival, success and return are those of the evaluator's best play, and not of training's episodes."""
 
     @property
     def advance_is_near(self) -> bool:
@@ -107,9 +122,7 @@ class Course(Stateful):
         if evaluated is not None:
             values |= evaluated
         elif self._owed() == 0:
-            values |= zip(
-                ("survival", "success", "return"), self._recent[: self.judged].mean((0, 1)).tolist(), strict=True
-            )
+            values |= zip(_OF_EPISODES, self._recent[: self.judged].mean((0, 1)).tolist(), strict=True)
 
         def read(milestones: list[Milestone]) -> tuple[Reading, ...]:
             return tuple(
@@ -126,6 +139,7 @@ class Course(Stateful):
             advance=advance,
             retreat=read(stage.retreat) if self.stage > 1 else (),
             holding_back=None if is_last else self._obstacle(advance, is_evaluated=evaluated is not None),
+            is_evaluated=evaluated is not None,
         )
 
     def _owed(self) -> int:
@@ -138,12 +152,7 @@ class Course(Stateful):
         if not advance:
             return "This stage has no conditions, so it ends only when you force another."
         unmet = [reading for reading in advance if not reading.met]
-        reasons = [
-            f"{reading.label} {'are' if reading.is_count else 'is'} {reading.shown(reading.value)} and must be "
-            f"{'above' if reading.above else 'below'} {reading.shown(reading.threshold)}"
-            for reading in unmet
-            if reading.value is not None
-        ]
+        reasons = [reading.shortfall(is_evaluated=is_evaluated) for reading in unmet if reading.value is not None]
         if unknown := [reading.label for reading in unmet if reading.value is None]:
             episodes = "an evaluation" if is_evaluated else f"{self._owed():,} more of the episodes to end"
             wait = "more steps" if unknown == ["entropy"] else episodes

@@ -7,7 +7,7 @@ from worldloom.training import Budget, Diverged, Incompatible, Progress, Trainer
 from worldloom.universe import PackError, Universe, check, read_pack
 from worldloom.universe.schema.learners import learner_title
 from worldloom_studio.cli.console import err, print_diagnostics, progress_bar
-from worldloom_studio.models.wording import counted
+from worldloom_studio.models.wording import at_stage_of, counted
 
 _SECONDS_BETWEEN_LOG_LINES = 10
 
@@ -60,15 +60,16 @@ class Supervisor:
         universe, course = self._trainer.lesson, progress.curriculum
         parts = [f"{progress.steps:,} steps at {progress.steps_per_second:,.0f}/s"]
         if progress.mean_length is not None and universe.is_about_survival:
-            parts.append(f"survival {progress.mean_length:,.0f} of {universe.lifespan:,}")
+            parts.append(f"survival {progress.mean_length:,.0f} of {universe.lifespan:,} in training")
         elif progress.mean_return is not None:
-            parts.append(f"return {progress.mean_return:,.1f}")
+            parts.append(f"return {progress.mean_return:,.1f} in training")
         if progress.evaluation is not None:
-            parts.append(f"evaluation {progress.evaluation:z,.{2 if abs(progress.evaluation) < 10 else 1}f}")
+            digits = 2 if abs(progress.evaluation) < 10 else 1
+            parts.append(f"return {progress.evaluation:z,.{digits}f} in evaluation")
+        stage = at_stage_of(course.stage, len(course.names), self._trainer.universe.stage(course.stage).difficulty)
+        parts[-1] = f"{parts[-1]} {stage}".strip()
         if progress.blow_ups:
             parts.append(counted(progress.blow_ups, "blow-up"))
-        if len(course.names) > 1:
-            parts.append(f"stage {course.stage} of {len(course.names)}")
         return ", ".join(filter(None, [*parts, progress.teaching]))
 
     def _announce(self) -> None:

@@ -8,6 +8,7 @@ from worldloom.runs import Run
 from worldloom.universe import Universe, at_stage
 from worldloom_studio.models.curve import Curve
 from worldloom_studio.models.history import History
+from worldloom_studio.models.wording import at_stage_of
 
 if TYPE_CHECKING:
     from worldloom.training import Policy, Progress
@@ -29,6 +30,11 @@ class Lesson:
     @property
     def difficulty(self) -> float:
         return self.universe.stage(self.stage).difficulty
+
+    @property
+    def where(self) -> str:
+        """The words that a figure needs if it was measured at this stage. Empty if the pack has no other."""
+        return at_stage_of(self.stage, len(self.universe.stages), self.difficulty)
 
 
 @dataclass(frozen=True)

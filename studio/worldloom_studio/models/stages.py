@@ -20,6 +20,8 @@ class Outline:
     advance: tuple["Reading", ...]
     retreat: tuple["Reading", ...]
     verdict: str
+    basis: str = ""
+    """Whose episodes the conditions judge."""
 
 
 def outline(studio: Studio) -> Outline | None:
@@ -33,7 +35,9 @@ def outline(studio: Studio) -> Outline | None:
     if snapshot and snapshot.progress:
         status = snapshot.progress.curriculum
         verdict = "This is the last stage." if is_last else status.holding_back or "The next stage is about to begin."
-        return Outline(names, summaries, stage, status.advance, status.retreat, verdict)
+        basis = "Judged on best play, in evaluation" if status.is_evaluated else "Judged on training, which explores"
+        basis *= any(reading.is_of_episodes for reading in (*status.advance, *status.retreat))
+        return Outline(names, summaries, stage, status.advance, status.retreat, verdict, basis)
     if not studio.engine.succeeded:
         return Outline(names, summaries, stage, (), (), "")
     advance = _unmeasured([] if is_last else stages[stage - 1].advance)

@@ -58,3 +58,11 @@ def signed(number: float) -> str:
 def valued(number: float) -> str:
     """A value or a reward among others of its kind, whose decimals should line up: +0.20, −12.50, +312."""
     return f"{number:+z.2f}".replace("-", "−") if abs(number) < 100 else signed(number)
+
+
+def at_stage_of(stage: int, stages: int, difficulty: float) -> str:
+    """Such as "at stage 2 of 5 (difficulty 0.5)". Empty where that is all there is to the pack."""
+    easing = "" if difficulty == 1 else f"difficulty {difficulty:g}"
+    if stages == 1:
+        return easing and f"at {easing}"
+    return f"at stage {stage} of {stages}" + (easing and f" ({easing})")

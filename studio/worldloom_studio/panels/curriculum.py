@@ -109,11 +109,16 @@ class Conditions(QFrame):
             _Readings(("undo-variant", "muted"), ("undo-variant", "danger")),
         )
         self.verdict, self._caption = _wrapped("verdict"), Label("Goes back if", "small")
-        self.setLayout(column(self.advance, self.verdict, self._caption, self.retreat, margins=(8, 8, 6, 8)))
+        self.basis = _wrapped("small")
+        self.setLayout(
+            column(self.basis, self.advance, self.verdict, self._caption, self.retreat, margins=(8, 8, 6, 8))
+        )
 
     def show_plan(self, plan: Outline, theme: Theme) -> None:
         self.advance.show_readings(plan.advance, theme)
         self.retreat.show_readings(plan.retreat, theme)
+        self.basis.setText(plan.basis)
+        self.basis.setVisible(bool(plan.basis))
         self.verdict.setText(plan.verdict)
         self.verdict.setVisible(bool(plan.verdict))
         self._caption.setVisible(bool(plan.retreat))

@@ -122,6 +122,16 @@ def test_the_status_says_what_holds_the_stage_back(pack):
     assert (course.verdict(entropy=0.58), course.verdict(entropy=0.4)) == (1, 2)
 
 
+def test_what_holds_the_stage_back_says_whose_episodes_it_measures(pack):
+    course = Course(load(pack(LADDER | {"min_steps_at_stage": 1})).stages, worlds=10)
+    end_all(course, 10, length=50)
+
+    in_training, evaluated = course.status(0.0), course.status(0.0, {"survival": 0.25})
+
+    assert in_training.holding_back == "Survival in training is 0.50 of the lifespan and must be above 0.70."
+    assert evaluated.holding_back == "Survival in evaluation is 0.25 of the lifespan and must be above 0.70."
+
+
 def test_early_deaths_and_episodes_from_the_stage_before_do_not_force_a_retreat(pack):
     course = Course(load(pack(LADDER)).stages, worlds=10)
     course.begin(3, mid_episode=True)

@@ -161,7 +161,7 @@ def test_in_self_play_a_stage_is_judged_by_the_evaluator_against_its_opponent(tm
         assert trainer.progress.curriculum.holding_back == "Judging success needs an evaluation."
         train_to(trainer, 600)
     assert (trainer.stage, trainer.progress.mean_return) == (2, None)
-    assert trainer.progress.curriculum.holding_back == "Success is 0.00 and must be above 0.40."
+    assert trainer.progress.curriculum.holding_back == "Success in evaluation is 0.00 and must be above 0.40."
 
 
 def test_divergence_is_reported(tmp_path):

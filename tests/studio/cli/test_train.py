@@ -1,4 +1,5 @@
 import json
+import re
 import signal
 import subprocess
 import sys
@@ -151,6 +152,12 @@ def test_set_counts_even_where_algo_sets_the_packs_settings_aside(tmp_path, cli,
     cli("train", few_worlds(), "--out", tmp_path / "run", "--steps", 1, "--algo", "dqn", *overrides)
 
     assert Run.open(tmp_path / "run").manifest.settings["worlds"] == 6
+
+
+def test_survival_at_an_easy_stage_says_so(tmp_path, cli, few_worlds):
+    pack = few_worlds(curriculum={"stages": [{"difficulty": 0.5}, {}]}, affordances={"affordances": []})
+    said = cli("train", pack, "--out", tmp_path / "run", "--steps", 1000).stdout
+    assert re.search(r"survival 3\d of \d+ in training at stage 1 of 2 \(difficulty 0\.5\)", said), said
 
 
 def test_a_stage_can_be_forced_held_and_evaluated(tmp_path, cli, few_worlds):
