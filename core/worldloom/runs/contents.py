@@ -36,7 +36,7 @@ EVENT_FILES = "events.out.tfevents.*.worldloom"
 def own_files(run: Path) -> list[Path]:
     """All but its locks, which belong to the folder."""
     refuse_links_in_run(run)
-    damaged = Path(METRICS).with_suffix(".damaged")
+    damaged = Path(METRICS).with_suffix(".damaged").name
     files = [episode.path for episode in list_recordings(run)]
     files += [run / name for name in (RUN_MANIFEST, *DATABASE_FILES, damaged, WRITER_OPEN)]
     for folder in entries(run / CHECKPOINTS):

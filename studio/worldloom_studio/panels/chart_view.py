@@ -62,7 +62,7 @@ class ChartView(QWidget):
         (_write_svg if is_svg else _write_png)(page, content)
         page.hide()
         page.deleteLater()
-        write_export(path, content.data().data())
+        write_export(path, bytes(content.data().data()))
 
 
 def _write_png(page: QWidget, content: QBuffer) -> None:
