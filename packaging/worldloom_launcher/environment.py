@@ -18,6 +18,7 @@ from typing import NamedTuple
 from worldloom_launcher.lock import locked
 from worldloom_launcher.messages import LaunchError, say
 from worldloom_launcher.processes import run
+from worldloom_launcher.systems import require_wheels, this_system
 
 WINDOWS = sys.platform == "win32"
 CONSTRAINTS = "packaging/constraints.txt"
@@ -114,6 +115,7 @@ class Environment:
         return empty or (self._made_here.exists() and not self.folder.is_symlink())
 
     def _rebuild(self, lock: Sequence[int]) -> None:
+        require_wheels(this_system())
         if not (find_spec("venv") and find_spec("ensurepip")):
             raise LaunchError(
                 "This Python cannot make a virtual environment: its venv or ensurepip module is missing.\n"

@@ -13,7 +13,7 @@ from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
 from worldloom.errors import WorldloomError
 from worldloom.files import clear_abandoned_drafts, draft_in, move, remove
 from worldloom.ownership import RUN_MANIFEST, refuse_if_owned
-from worldloom.universe import limits
+from worldloom.universe import limits, townlet
 from worldloom.universe.diagnostics import PackError, listed
 from worldloom.universe.kinds import kinds_of
 from worldloom.universe.source import PackSource, stem_of
@@ -53,7 +53,9 @@ def unzip(path: Path, folder: Path) -> None:
                     with (draft / place).open("xb") as file, archive.open(entry) as packed:
                         file.write(packed.read(entry.file_size))
                 read_pack(draft)
-    except PackError:
+    except PackError as error:
+        if error.diagnostics[0].code == townlet.CODE:
+            raise
         hint = "It needs bars.yaml, affordances.yaml and substrate.yaml, or gym.yaml, in one folder."
         raise WorldloomError(f"{path.name} does not hold one pack. {hint}") from None
     except (BadZipFile, EOFError, NotImplementedError, ValueError, zlib.error) as error:

@@ -16,6 +16,7 @@ from worldloom.universe import limits
 from worldloom.universe.diagnostics import Diagnostic, PackError, closest, listed, suggest
 from worldloom.universe.gym import shorthand
 from worldloom.universe.kinds import TOWN, Kind, kinds_of
+from worldloom.universe.townlet import refuse_later_townlet
 
 PackReference = str | PathLike[str]
 """A folder, the name of a bundled universe, `gym:<id>`, or a run folder."""
@@ -86,6 +87,8 @@ def read_as_written(reference: PackReference) -> PackSource:
         folder = _locate(reference)
         if (folder / RUN_MANIFEST).is_file():
             return _read_run(folder)
+        if not any(all(_find(folder, stem) for stem in kind.required) for kind in _kinds_in(folder)):
+            refuse_later_townlet(folder)
         if not _holds_pack(folder):
             raise _not_a_pack(folder)
         return _read_folder(folder, inherit=True)

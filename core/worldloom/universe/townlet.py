@@ -1,0 +1,27 @@
+"""Recognise the pack format that Townlet took up after commit f21439c, which Worldloom does not read."""
+
+from pathlib import Path
+
+from worldloom.universe.diagnostics import Diagnostic, PackError
+
+CODE = "TOWNLET_FORMAT"
+
+_OF_AN_EXPERIMENT = ("experiment.yaml", "stratum.yaml")
+_OF_A_LEVEL = ("curriculum.yaml", "drive.yaml")
+
+
+def refuse_later_townlet(folder: Path) -> None:
+    """For a folder that lacks the files of a whole pack. Raises PackError if it is such an experiment, its `levels`,
+    one level, or a folder of experiments."""
+    homes = [folder, *(above.parent for above in (folder, folder.parent) if above.name == "levels")]
+    files = [home / name for home in homes for name in _OF_AN_EXPERIMENT]
+    files += [folder / name for name in _OF_A_LEVEL if (folder / "bars.yaml").is_file()]
+    if not any(folder.glob("*/substrate.yaml")):
+        files += sorted(folder.glob("*/stratum.yaml"))
+    if file := next(filter(Path.is_file, files), None):
+        message = (
+            "the pack is in Townlet's newer format (experiment.yaml, stratum.yaml and levels/, from "
+            "foundryside-dev/hamlet), which Worldloom does not read"
+        )
+        hint = "Worldloom opens Townlet's packs up to commit f21439c, which have substrate.yaml beside bars.yaml"
+        raise PackError([Diagnostic("error", CODE, message, file.name, 1, 1, hint)])
