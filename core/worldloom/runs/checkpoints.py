@@ -10,7 +10,7 @@ import os
 import shutil
 import zlib
 from contextlib import suppress
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any, Literal
 
@@ -28,6 +28,8 @@ MOST_KEPT = 12
 """Apart from those at which a stage was passed."""
 MOST_RESUMABLE = 2
 """Older checkpoints lose their `training` part, which can hold a whole replay buffer."""
+
+HELD, RELEASED = "stage held", "stage released"
 
 _MOST_CHAMPIONS = 5
 _RECORD = "checkpoint.json"
@@ -51,6 +53,8 @@ class Standing:
     next_pack_version: int | None = None
     next_stage: int | None = None
     """Those in which the run goes on, if it was edited or changed stage at this very step."""
+    steering: tuple[tuple[int, str], ...] = ()
+    """Each time that the user forced, held or released a stage: the step, and a phrase."""
 
     @property
     def goes_on_in(self) -> tuple[int, int]:
@@ -61,6 +65,10 @@ class Standing:
     def passed_stage(self) -> bool:
         """Whether the run left `stage` for a later one here."""
         return self.goes_on_in[1] > self.stage
+
+
+def forced(stage_name: str) -> str:
+    return f'stage "{stage_name}" forced'
 
 
 class _Contents(Record):
@@ -82,7 +90,8 @@ class Checkpoint:
         contents = _Contents.read(self.path / _RECORD)
         if contents.crc32 != _checksum(contents.standing):
             raise WorldloomError(f"{self.path / _RECORD} is damaged")
-        return Standing(**contents.standing)
+        standing = Standing(**contents.standing)
+        return replace(standing, steering=tuple((step, text) for step, text in standing.steering))
 
     @property
     def can_resume(self) -> bool:

@@ -1,18 +1,18 @@
 """Compare runs: group those that differ only in seed, and give each group's mean and spread."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from worldloom.runs.conditions import Conditions
 from worldloom.runs.metrics import Curve
 from worldloom.runs.run import Run
 
 __all__ = ["Band", "Spread", "band", "group_by_seed", "spread"]
 
 _MOST_POINTS = 2000
-_BESIDE_THE_POINT = {"format", "created", "device", "pack", "seed", "threads", "versions"}
 _FREEDOMS = np.array([np.inf, 30, 15, 10, 7, 6, 5, 4, 3, 2, 1])
 _STUDENT = (1.96, 2.042, 2.131, 2.228, 2.365, 2.447, 2.571, 2.776, 3.182, 4.303, 12.706)
 """The 97.5th percentile of Student's t at those degrees of freedom. Between them it is near linear in their inverse."""
@@ -75,29 +75,23 @@ def band(curves: Iterable[Curve]) -> Band:
 
 
 def group_by_seed(runs: Iterable[Run]) -> list[list[Run]]:
-    """Runs with the same learner, settings, pack and edits, in the order given. No seed is twice in a group."""
-    groups: list[tuple[object, list[Run]]] = []
+    """Runs that differ in nothing but their seeds, in the order given. No seed is twice in a group."""
+    groups: list[list[tuple[Run, Conditions]]] = []
     for run in runs:
-        setup = run.manifest.model_dump(exclude=_BESIDE_THE_POINT), _edits(run)
-        for other, group in groups:
-            if other == setup and all(member.seed != run.seed for member in group):
-                group.append(run)
+        conditions = Conditions.of(run)
+        for group in groups:
+            if all(member.seed != run.seed and conditions.matches(others) for member, others in group):
+                group.append((run, conditions))
                 break
         else:
-            groups.append((setup, [run]))
-    return [group for _, group in groups]
+            groups.append([(run, conditions)])
+    return [[run for run, _ in group] for group in groups]
 
 
 def _margin(deviation: ArrayLike, count: ArrayLike) -> NDArray[np.float64]:
     freedom = np.maximum(np.subtract(count, 1), 1)
     t = np.interp(1 / freedom, 1 / _FREEDOMS, _STUDENT)
     return t * np.asarray(deviation, float) / np.sqrt(freedom + 1)
-
-
-def _edits(run: Run) -> Sequence[object]:
-    """Every version is read, so that a run whose packs are not as it stored them is refused."""
-    run.source()
-    return [run.source(version).files for version in range(1, run.pack_versions()[-1] + 1)][1:]
 
 
 def _thinned(steps: NDArray[np.generic]) -> NDArray[np.float64]:

@@ -32,6 +32,11 @@ class Archive:
         self._is_closed = False
         self._earned: tuple[int, Standing] | None = None
         """A step, and how the run stood there before any edit or change of stage."""
+        self._steering: tuple[tuple[int, str], ...] = ()
+
+    def note_steering(self, loop: Loop, text: str) -> None:
+        """Keep in every later checkpoint that the user, and not the curriculum, decided on the stage."""
+        self._steering += ((loop.journal.steps, text),)
 
     def begin(self, loop: Loop) -> None:
         self._recorder = Recorder(self.writer, loop.universe)
@@ -79,7 +84,7 @@ class Archive:
         training = loop.state()
         with self._saying_what_is_safe():
             training |= {"recorder": to_arrays(self._recorder.state()), "near": self._recorder.advance_is_near}
-        journal, standing = loop.journal, self._standing(loop)
+        journal, standing = loop.journal, replace(self._standing(loop), steering=self._steering)
         policy = to_arrays(loop.learner.policy().state())
         with self._saying_what_is_safe():
             self.writer.save(journal.steps, standing, policy=policy, training=training)
@@ -91,7 +96,7 @@ class Archive:
         checkpoint, is_whole, notices = self._newest_good()
         standing = checkpoint.standing
         self._version, stage = standing.goes_on_in
-        self._earned = checkpoint.steps, standing
+        self._earned, self._steering = (checkpoint.steps, standing), standing.steering
         with restoring(checkpoint):
             training = checkpoint.load("training") if is_whole else None
             worlds = worlds_in(training) if training else None

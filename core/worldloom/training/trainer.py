@@ -14,6 +14,7 @@ from worldloom.agents import Policy
 from worldloom.agents.transfer import copy_weights
 from worldloom.errors import WorldloomError
 from worldloom.runs import Run, RunWriter
+from worldloom.runs.checkpoints import HELD, RELEASED, forced
 from worldloom.runs.offsets import OFFSETS, has_offsets, is_ever_partial
 from worldloom.training.archive import Archive
 from worldloom.training.cuda_arena import stepping_notice
@@ -210,15 +211,15 @@ class Trainer:
 
     def force_stage(self, number: int) -> None:
         """Go to a stage of the curriculum, counting from 1, whether or not its conditions hold."""
-        self.universe.stage(number)
-        if number != (left := self._loop.course.stage):
-            with self._changing():
-                self._archive.enter_stage(self._loop, number)
-            if number > left:
-                self.save()  # the policy that passed the stage
+        stage = self.universe.stage(number)
+        if number != self.stage:
+            self._archive.note_steering(self._loop, forced(stage.name or ""))
+        self._enter_stage(number)
 
     def hold_stage(self, held: bool = True) -> None:
         """Stop the curriculum from changing stage by itself, or let it again."""
+        if held != self._loop.course.held and len(self.universe.stages) > 1:
+            self._archive.note_steering(self._loop, HELD if held else RELEASED)
         self._loop.course.held, self._unsaved = held, True
 
     def mirror_to_tensorboard(self) -> None:
@@ -241,6 +242,13 @@ class Trainer:
         finally:
             self._archive.writer.close()
 
+    def _enter_stage(self, number: int) -> None:
+        if number != (left := self._loop.course.stage):
+            with self._changing():
+                self._archive.enter_stage(self._loop, number)
+            if number > left:
+                self.save()  # the policy that passed the stage
+
     def _keep_records(self) -> None:
         loop = self._loop
         if loop.point_due or (loop.growth_due and loop.journal.steps > loop.journal.steps_at_point):
@@ -249,7 +257,7 @@ class Trainer:
             self._archive.add_point(loop)
             if loop.evaluator and loop.evaluator.steps == loop.journal.steps:
                 self.save()  # Only weights that were evaluated can be the best.
-            self.force_stage(loop.stage_due())
+            self._enter_stage(loop.stage_due())
         if self._is_save_due():
             self.save()
         if loop.growth_due:

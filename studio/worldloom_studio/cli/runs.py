@@ -15,6 +15,7 @@ from worldloom_studio.cli.console import CheckpointOption, JsonOption, checkpoin
 
 if TYPE_CHECKING:
     from worldloom.runs import RecordedEpisode, Run
+    from worldloom.universe.differences import Difference
 
 app = typer.Typer(help="List, compare, rename, fork and delete runs and their recordings.", no_args_is_help=True)
 
@@ -22,6 +23,10 @@ RunArgument = Annotated[Path, typer.Argument(metavar="RUN", help="A run's folder
 RunsArgument = Annotated[list[Path], typer.Argument(metavar="RUN...", help="Runs' folders.")]
 
 _SCORES = ("mean_length", "mean_return")
+_WHAT_IS_COMPARED = (
+    "Survival, and a return from training, are those of the last training episodes: with exploration, and at the "
+    "stage shown. `worldloom eval RUN` scores the policy itself."
+)
 
 
 @app.command("list")
@@ -46,27 +51,33 @@ def compare(
     folders: Annotated[list[Path], typer.Argument(metavar="RUN...", help="Runs, or folders of runs.")],
     as_json: JsonOption = False,
 ) -> None:
-    """Compare final scores, as mean and standard deviation over seeds, and say how the packs differ."""
+    """Compare final scores, as mean and standard deviation over seeds, and say how the runs differ."""
     from worldloom.runs.compare import group_by_seed, spread
+    from worldloom.runs.conditions import Conditions
     from worldloom.universe.differences import differences
 
     groups = group_by_seed({run.path: run for folder in folders for run in _runs_at(folder)}.values())
-    first = groups[0][0].universe()
+    first, base = groups[0][0].universe(), Conditions.of(groups[0][0])
     reports, rows, notes = [], [], []
     for number, group in enumerate(groups, 1):
         facts, changes = [_facts(run) for run in group], differences(first, group[0].universe())
         spreads = {key: spread(run[key] for run in facts) for key in ("steps", "stage", *_SCORES)}
+        own = Conditions.of(group[0])
+        source = "evaluation" if own.is_evaluated else "training"
         reports.append(
             {"runs": facts}
             | {key: found and asdict(found) for key, found in spreads.items()}
-            | {"differences": [{"path": one.path, "before": one.before, "after": one.after} for one in changes]}
+            | {"differences": _plain(changes), "settings": _plain(base.settings_changed_in(own))}
+            | {"history": own.history, "return_from": source}
         )
-        rows.append([number, group[0].manifest.pack, group[0].manifest.method, len(group), *spreads.values()])
-        notes += ["", f"{number}: {', '.join(run.name for run in group)}", *(f"   {change}" for change in changes)]
+        rows.append([number, group[0].manifest.pack, group[0].manifest.method, len(group), *spreads.values(), source])
+        lines = [*changes, *base.changes_in(own), *own.history]
+        notes += ["", f"{number}: {', '.join(run.name for run in group)}", *(f"   {line}" for line in lines)]
     if as_json:
         print_json({"groups": reports})
         return
-    _print_table(["group", "pack", "learner", "seeds", "steps", "stage", "survival", "return"], rows)
+    _print_table(["group", "pack", "learner", "seeds", "steps", "stage", "survival", "return", "return from"], rows)
+    out.print(_WHAT_IS_COMPARED, style="dim")
     out.print("\n".join(notes))
 
 
@@ -195,6 +206,10 @@ def delete_recording(
         (err if as_json else out).print(f"Recording {number} is in the trash.")
     if as_json:
         print_json({"deleted": list(chosen)})
+
+
+def _plain(changes: Iterable["Difference"]) -> list[dict[str, Any]]:
+    return [{"path": change.path, "before": change.before, "after": change.after} for change in changes]
 
 
 def _recording_facts(episode: "RecordedEpisode") -> dict[str, Any]:

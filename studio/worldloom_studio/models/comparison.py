@@ -7,6 +7,7 @@ from pathlib import Path
 
 from worldloom.errors import WorldloomError
 from worldloom.runs import Run, compare
+from worldloom.runs.conditions import Conditions
 from worldloom.universe.differences import differences
 from worldloom_studio.models.history import History
 from worldloom_studio.models.job import Job
@@ -62,8 +63,8 @@ class Comparison:
         listed = {entry.run.path: entry for entry in entries}
         others = [listed[path].run for path in self.chosen if path in listed and path != (open_run and open_run.path)]
         runs = [open_run, *others] if open_run and others else others
-        versions = [listed[run.path].standing.pack_version for run in runs if run.path in listed]
-        if (asked := (runs, versions, self.groups_seeds)) != self._asked:
+        standings = [(listed[run.path].steps, listed[run.path].standing) for run in runs if run.path in listed]
+        if (asked := (runs, standings, self.groups_seeds)) != self._asked:
             self._asked = asked
             self.close()
             self._job = Job(_read(runs, self.groups_seeds, self.groups)) if runs else None
@@ -117,12 +118,14 @@ def _describe(groups: list[list[Run]]) -> Iterator[str]:
         if len(groups[0]) > 1:
             yield f"{_label(groups[0])} differ only in their seeds."
         return
-    universe = base.universe()
+    universe, conditions = base.universe(), Conditions.of(base)
     for members in others:
         run = members[0]
         lines = [str(difference) for difference in differences(universe, run.universe())]
-        if run.manifest.method != base.manifest.method:
-            lines.insert(0, f"learner {base.manifest.method} → {run.manifest.method}")
+        own = Conditions.of(run)
+        lines += conditions.changes_in(own)
+        lines += [phrase for phrase in own.history if phrase not in conditions.history]
+        lines += [f"only {base.name}: {phrase}" for phrase in conditions.history if phrase not in own.history]
         if run.manifest.pack != base.manifest.pack:
             lines.insert(0, f"pack {base.manifest.pack} → {run.manifest.pack}")
         if run.seed != base.seed and len(members) == len(groups[0]) == 1:

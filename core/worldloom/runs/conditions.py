@@ -1,0 +1,140 @@
+"""Everything but the seed that a run's result depends on, and how that differs between two runs."""
+
+import zlib
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Self
+
+from worldloom.errors import WorldloomError
+from worldloom.runs.checkpoints import HELD, Checkpoint, Standing, forced
+from worldloom.runs.demonstrations import DEMONSTRATIONS, read_demonstrations
+from worldloom.runs.run import Run
+from worldloom.universe.differences import Difference
+
+_SAME_LENGTH = 0.1
+"""Step counts that lie within this share of the larger count as the same."""
+_SAME_TIME, _SAME_LENGTH_IN_THAT_TIME = 0.02, 1 / 3
+"""Runs with one budget of seconds take different numbers of steps, as the machine is more or less busy."""
+
+
+class Event(NamedTuple):
+    """Something that the user did to a run."""
+
+    step: int
+    text: str
+
+    def __str__(self) -> str:
+        return f"{self.text} at step {self.step:,}"
+
+
+@dataclass(frozen=True)
+class Conditions:
+    method: str
+    settings: dict[str, Any]
+    """The learner's, as the run began, by their dotted paths."""
+    packs: tuple[str, ...]
+    """The hash of each version."""
+    origins: tuple[str, ...]
+    """Phrases for the weights and demonstrations that it began with."""
+    events: tuple[Event, ...]
+    steps: int
+    seconds: float
+
+    @classmethod
+    def of(cls, run: Run) -> Self:
+        """As of its newest good checkpoint."""
+        try:
+            steps, standing = (newest := run.checkpoint()).steps, newest.standing
+        except WorldloomError:
+            steps, standing, newest = 0, Standing(), None
+        run.source()  # refuses a run whose packs are not as it stored them
+        events = sorted(_events(run, standing, newest), key=lambda event: event.step)
+        return cls(
+            method=run.manifest.method,
+            settings=dict(_flattened(run.manifest.settings)),
+            packs=tuple(run.universe(version).hash for version in range(1, run.pack_versions()[-1] + 1)),
+            origins=tuple(_origins(run)),
+            events=tuple(events),
+            steps=steps,
+            seconds=standing.seconds,
+        )
+
+    @property
+    def is_evaluated(self) -> bool:
+        """Whether its score comes from the evaluator's episodes, and not from those of training."""
+        return bool(self.settings.get("evaluation_episodes") or self.settings.get("self_play"))
+
+    @property
+    def history(self) -> list[str]:
+        return [*self.origins, *map(str, self.events)]
+
+    def matches(self, other: "Conditions") -> bool:
+        """Whether two runs can stand as seeds of one experiment."""
+        margin = _SAME_LENGTH * max(self.steps, other.steps)
+        return (
+            (self.method, self.packs, self.origins) == (other.method, other.packs, other.origins)
+            and not self.settings_changed_in(other)
+            and self.is_as_long_as(other)
+            and [event.text for event in self.events] == [event.text for event in other.events]
+            and all(abs(own.step - its.step) <= margin for own, its in zip(self.events, other.events, strict=True))
+        )
+
+    def changes_in(self, other: "Conditions") -> list[str]:
+        """Phrases for what differs in another run, apart from its pack and its history."""
+        method = [f"learner {self.method} → {other.method}"] * (self.method != other.method)
+        length = [f"steps {self.steps:,} → {other.steps:,}"] * (not self.is_as_long_as(other))
+        return [*method, *length, *(f"setting {change}" for change in self.settings_changed_in(other))]
+
+    def is_as_long_as(self, other: "Conditions") -> bool:
+        is_same_time = abs(self.seconds - other.seconds) < _SAME_TIME * self.seconds
+        share = _SAME_LENGTH_IN_THAT_TIME if is_same_time else _SAME_LENGTH
+        return abs(self.steps - other.steps) <= share * max(self.steps, other.steps)
+
+    def settings_changed_in(self, other: "Conditions") -> list[Difference]:
+        """Of those that both have: another learner, or another release, has other settings."""
+        return [
+            Difference((path,), value, other.settings[path])
+            for path, value in self.settings.items()
+            if other.settings.get(path, value) != value
+        ]
+
+
+def _flattened(settings: dict[str, Any]) -> Iterator[tuple[str, Any]]:
+    """`most_worlds` is absent, None or 0 in a run whose worlds never grow."""
+
+    def leaves(value: Any, path: tuple[str, ...]) -> Iterator[tuple[str, Any]]:
+        if isinstance(value, dict):
+            for key, member in value.items():
+                yield from leaves(member, (*path, key))
+        else:
+            yield ".".join(path), value
+
+    return leaves(settings | {"most_worlds": settings.get("most_worlds") or None}, ())
+
+
+def _origins(run: Run) -> Iterator[str]:
+    manifest = run.manifest
+    for verb, origin in (("began with the weights of", manifest.weights_from), ("forked from", manifest.forked_from)):
+        if origin:
+            yield f"{verb} {origin[0]} at step {origin[1]:,}"
+    if manifest.demonstrations:
+        shown = read_demonstrations(run.path / DEMONSTRATIONS, lambda _: None)
+        checksum = zlib.crc32(b"".join(sorted(demonstration.actions.tobytes() for demonstration in shown)))
+        yield f"demonstrations: {manifest.demonstrations}, with the checksum {checksum:08x}"
+
+
+def _events(run: Run, standing: Standing, newest: Checkpoint | None) -> list[Event]:
+    """Format 1 did not record steering. It still shows a stage that was forced at the start, or is held at the end."""
+    events = [Event(*each) for each in standing.steering]
+    with suppress(WorldloomError):  # Scores can be compared without the metrics.
+        for mark in run.read_marks():
+            if mark.kind == "edit":
+                events.append(Event(mark.step, f"edited ({mark.text})"))
+            elif mark.kind == "stage" and mark.step == 0 and Event(0, forced(mark.text)) not in events:
+                events.append(Event(0, forced(mark.text)))
+    if run.manifest.format == 1 and newest and not standing.steering and len(run.universe().stages) > 1:
+        with suppress(WorldloomError, KeyError):
+            if newest.load("training")["course"]["held"]:
+                events.append(Event(0, HELD))
+    return events
