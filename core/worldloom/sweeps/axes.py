@@ -6,10 +6,13 @@ from dataclasses import dataclass
 from random import Random
 
 from worldloom.errors import WorldloomError
+from worldloom.universe.document import read_document, unquoted
+from worldloom.universe.schema.base import typed
 
 _NUMBER = r"[-+]?(?:\d+(?:\.\d+)?|\.\d+)(?:[eE][-+]?\d{1,2})?"
 _RANGE = re.compile(rf"({_NUMBER})\s*\.\.\s*({_NUMBER})\s*(:\s*log)?")
 _PUNCTUATION = re.compile(r""""[^"]*"|'[^']*'|[][{},]""")
+_WITH_A_COMMA = r"[-+]?\d+,\d+(?:[eE][-+]?\d+)?"
 _NUDGE = 0.1, 0.25
 """How far a value moves in a population, as a share of its range."""
 
@@ -23,6 +26,12 @@ class Choices:
     def extremes(self) -> tuple[str, ...]:
         """If a pack takes these, it takes every value."""
         return self.values
+
+    def distinct(self) -> "Choices":
+        """Without the values that only spell an earlier one differently, as 0.001 does 1e-3."""
+        meanings = [_meaning(value) for value in self.values]
+        firsts = (value for place, value in enumerate(self.values) if meanings.index(meanings[place]) == place)
+        return Choices(self.address, tuple(firsts))
 
     def at(self, share: float) -> str:
         return self.values[min(int(share * len(self.values)), len(self.values) - 1)]
@@ -72,6 +81,31 @@ def parse_axis(text: str) -> Axis:
             "as in brain.optimizer.learning_rate=1e-4,1e-3"
         )
     return Choices(address, values)
+
+
+def refuse_decimal_commas(text: str) -> None:
+    """Commas part the values, so numbers that were written with them would be read as others."""
+    address, _, written = (part.strip() for part in text.partition("="))
+    bare = re.sub(r""""[^"]*"|'[^']*'""", "''", written)
+    parts = [part.strip() for part in written.split(",")]
+    is_in_pairs = re.fullmatch(rf"{_WITH_A_COMMA}(?:,\s*{_WITH_A_COMMA})+", written)
+    if (
+        re.search(r"(?<![\w.])\d+,0\d", bare)  # 0,01 or 1,000
+        or re.search(rf"{_WITH_A_COMMA}\s*(?:;|\.\.)|(?:;|\.\.)\s*{_WITH_A_COMMA}", bare)  # 0,1;0,2 or 0,1..0,5
+        or (is_in_pairs and (", " in written or len(set(parts)) < len(parts)))  # 1,5, 2,5 or 0,5,0,9
+    ):
+        raise WorldloomError(
+            f'cannot vary {address}: "{written}" seems to have commas inside its numbers, but commas part the values\n'
+            "hint: write decimals with a point and thousands with no mark, as in 0.01,0.02 or 1000,2000"
+        )
+
+
+def _meaning(value: str) -> object:
+    """Only brackets and quotes are read as YAML, as in an override."""
+    if not value.startswith(("[", "{", '"', "'")):
+        return typed(unquoted(value))
+    document = read_document(value)
+    return value if document.flaws else typed(document.data)
 
 
 def _range(address: str, first: str, last: str, *, is_logarithmic: bool) -> Range:

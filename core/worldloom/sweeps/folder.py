@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from os import PathLike
@@ -94,10 +94,19 @@ class Sweep:
         return sweep
 
     @classmethod
-    def create(cls, path: str | PathLike[str], universe: Universe, plan: Plan, *, for_cluster: bool = False) -> Self:
+    def create(
+        cls,
+        path: str | PathLike[str],
+        universe: Universe,
+        plan: Plan,
+        *,
+        for_cluster: bool = False,
+        overrides: Sequence[str] = (),
+    ) -> Self:
         """In a folder that is new or empty, or that holds this very sweep, which is then opened.
 
-        Unless it is `for_cluster`, this machine must have the plan's device.
+        Unless it is `for_cluster`, this machine must have the plan's device. `overrides` are those that the universe
+        was loaded with, each of which some run must read.
         """
         folder = Path(path).expanduser().resolve()
         if not (plan.steps or plan.seconds or plan.episodes):
@@ -112,7 +121,7 @@ class Sweep:
                 )
             return sweep
         members = plan.members(_stem(universe.name))
-        vet(universe, plan, members)
+        vet(universe, plan, members, overrides)
         first = load(universe.source, plan.overrides(members[0].values))
         plan = plan.model_copy(update={"device": settled_device(first, plan)})
         if not for_cluster:

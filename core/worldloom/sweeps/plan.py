@@ -9,7 +9,7 @@ from typing import Literal, get_args
 from pydantic import BaseModel, ConfigDict
 
 from worldloom.errors import WorldloomError
-from worldloom.sweeps.axes import Axis, Choices, parse_axis
+from worldloom.sweeps.axes import Axis, Choices, parse_axis, refuse_decimal_commas
 
 Score = Literal["return", "survival", "success"]
 SCORES: tuple[Score, ...] = get_args(Score)
@@ -22,6 +22,8 @@ class Plan(BaseModel):
     model_config = ConfigDict(frozen=True)
 
     vary: tuple[str, ...] = ()
+    fixed: tuple[str, ...] = ()
+    """Overrides for every run. Unlike the pack's own settings, they count where `algo` chooses another learner."""
     seeds: int = 1
     first_seed: int = 0
     samples: int | None = None
@@ -49,10 +51,12 @@ class Plan(BaseModel):
         return self.rounds or 1
 
     def overrides(self, values: tuple[str, ...]) -> list[str]:
-        return [f"{axis.address}={value}" for axis, value in zip(self.axes, values, strict=True)]
+        return [*self.fixed, *(f"{axis.address}={value}" for axis, value in zip(self.axes, values, strict=True))]
 
     def count(self) -> int:
         """Of runs. Raises unless the plan makes sense."""
+        for text in self.vary:
+            refuse_decimal_commas(text)
         addresses = [axis.address for axis in self.axes]
         if twice := next((address for address in addresses if addresses.count(address) > 1), None):
             raise WorldloomError(f"{twice} is varied twice; give all its values at once")
@@ -83,14 +87,17 @@ class Plan(BaseModel):
     def _grid(self) -> list[tuple[str, ...]]:
         if span := next((axis for axis in self.axes if not isinstance(axis, Choices)), None):
             raise WorldloomError(f"a grid needs a list of values for {span.address}; a range is for random settings")
-        return [axis.extremes for axis in self.axes]
+        return [axis.extremes for axis in self._distinct_axes()]
+
+    def _distinct_axes(self) -> list[Axis]:
+        return [axis.distinct() if isinstance(axis, Choices) else axis for axis in self.axes]
 
     def _drawn(self) -> list[tuple[str, ...]]:
         """A Latin hypercube: each axis is cut into as many slices as there are samples, and each slice is used once."""
         chance, count = Random(self.first_seed), self.samples or 0
         columns = [
             [axis.at((part + chance.random()) / count) for part in chance.sample(range(count), count)]
-            for axis in self.axes
+            for axis in self._distinct_axes()
         ]
         return list(zip(*columns, strict=True))
 

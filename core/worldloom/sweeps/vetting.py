@@ -1,21 +1,18 @@
 """Find out, before any run starts, whether a pack can take a sweep's values."""
 
-from collections.abc import Iterator
-from dataclasses import replace
+from collections.abc import Iterator, Sequence
 
 from worldloom.errors import WorldloomError
 from worldloom.sweeps.plan import DEVICE_ADDRESS, Member, Plan
 from worldloom.universe import PackError, Universe, load
-from worldloom.universe.findings import Findings
-from worldloom.universe.parse import parse
-from worldloom.universe.relevance import filled, is_reached
 from worldloom.universe.schema.learners import learner_title, require_learner
+from worldloom.universe.unread import LEARNER, given_by, unread, unread_error
 
-LEARNER = "brain.algorithm"
 _BUDGET = "training.training.max_episodes"
 
 
-def vet(universe: Universe, plan: Plan, members: list[Member]) -> None:
+def vet(universe: Universe, plan: Plan, members: list[Member], overrides: Sequence[str] = ()) -> None:
+    """`overrides` are those that the universe was loaded with."""
     if plan.algo:
         require_learner(plan.algo)
     settings = [member.values for member in members]
@@ -23,16 +20,16 @@ def vet(universe: Universe, plan: Plan, members: list[Member]) -> None:
         for place, axis in enumerate(plan.axes):
             settings += [(*settings[0][:place], value, *settings[0][place + 1 :]) for value in axis.extremes]
     compiled = (_variant(universe, plan.overrides(values)) for values in dict.fromkeys(settings))
-    variants = _refusing_idle_axes(plan, compiled)
+    variants = _refusing_idle_axes(plan, compiled, given_by([*overrides, *plan.fixed]))
     if plan.rounds or plan.teacher:
         _ask_the_learner(plan, variants)
     for _ in variants:
         pass
 
 
-def _refusing_idle_axes(plan: Plan, variants: Iterator[Universe]) -> Iterator[Universe]:
-    """Such an axis would fill the table with rows that differ only in name. In a file that a stage changes, it may
-    come to count later."""
+def _refusing_idle_axes(plan: Plan, variants: Iterator[Universe], given: list[str]) -> Iterator[Universe]:
+    """Such an axis would fill the table with rows that differ only in name. The addresses that are `given` one value
+    must also count in some run."""
     idle, algo = [axis.address for axis in plan.axes], "ppo" if plan.teacher else plan.algo
     if LEARNER in idle and algo:
         raise WorldloomError(f"{LEARNER} cannot vary while every run is to use {learner_title(algo)}")
@@ -40,13 +37,13 @@ def _refusing_idle_axes(plan: Plan, variants: Iterator[Universe]) -> Iterator[Un
         raise WorldloomError(f"{_BUDGET} cannot vary, as the runs of a sweep share one budget")
     if DEVICE_ADDRESS in idle:
         raise WorldloomError(f"{DEVICE_ADDRESS} cannot vary, as the runs of a sweep share one kind of device")
+    if both := next((address for address in given if address in idle), None):
+        raise WorldloomError(f"{both} is both set and varied; give it only once")
     for variant in variants:
-        if idle:
-            pack = parse(Findings(variant.source))
-            pack = replace(pack, brain=filled(pack.brain, algorithm=algo)) if algo else pack
-            staged = {address.partition(".")[0] for stage in variant.stages for address in stage.overrides}
-            idle = [each for each in idle if each.partition(".")[0] not in staged and not is_reached(pack, each)]
+        idle, given = unread(variant, idle, algo), unread(variant, given, algo)
         yield variant
+    if given:
+        raise unread_error(given[0], algo or variant.brain.learner)
     if idle:
         raise WorldloomError(f"varying {idle[0]} would change nothing: with these settings it is never read")
 

@@ -11,12 +11,14 @@ from os import PathLike
 import torch
 
 from worldloom.runs import Run
+from worldloom.runs.retraining import pack_to_train
 from worldloom.runs.run import reserved_run_path
 from worldloom.training.outset import Folder
 from worldloom.training.progress import Budget, Progress
 from worldloom.training.trainer import Trainer
 from worldloom.training.tuning import Overridden
 from worldloom.universe import PackReference, load
+from worldloom.universe.unread import refuse_unread
 
 OnProgress = Callable[[Progress], object]
 
@@ -51,7 +53,10 @@ def train(
     """
     budget = Budget(seconds=seconds, steps=steps, episodes=episodes)
     overrides = [overrides] if isinstance(overrides, str) else overrides
-    universe, overridden = load(pack, overrides), Overridden(pack, overrides) if overrides else None
+    chosen = algo or ("ppo" if teacher or demonstrations else None)
+    source = pack_to_train(pack, chosen, overrides)
+    universe, overridden = load(source, overrides), Overridden(source, overrides) if overrides else None
+    refuse_unread(universe, overrides, chosen, takes_network=init_from is not None)
     callers_threads = torch.get_num_threads()
     try:
         with nullcontext(out) if out else reserved_run_path("runs", universe) as folder:

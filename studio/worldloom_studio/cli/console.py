@@ -13,7 +13,7 @@ from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, T
 from rich.text import Text
 
 from worldloom.errors import WorldloomError
-from worldloom.universe import Diagnostic, Universe, load, read_pack
+from worldloom.universe import Diagnostic, PackSource, Universe, load, read_pack
 
 if TYPE_CHECKING:
     from worldloom.runs import CheckpointChoice
@@ -53,7 +53,7 @@ def print_diagnostics(diagnostics: Iterable[Diagnostic], console: Console = err)
         console.print(report)
 
 
-def load_pack(reference: str, overrides: Iterable[str] | None = None) -> Universe:
+def load_pack(reference: str | PackSource, overrides: Iterable[str] | None = None) -> Universe:
     """Compile a pack and print its warnings."""
     universe = load(reference, overrides or ())
     print_diagnostics(universe.warnings)

@@ -83,16 +83,20 @@ def sweep(
         if is_wrong:
             raise typer.BadParameter(message)
 
+    from worldloom.runs.retraining import is_learner_setting, pack_to_train
     from worldloom.runs.run import reserved_run_path
     from worldloom.sweeps import Plan, Sweep
 
     if resume:
         opened = Sweep.open(resume)
     else:
-        universe = load_pack(pack or "", overrides)
-        plan = Plan.model_validate(wishes)
+        chosen, overrides = algo or ("ppo" if teacher else None), overrides or []
+        fixed = [override for override in overrides if chosen and is_learner_setting(override)]
+        written = [override for override in overrides if override not in fixed]
+        universe = load_pack(pack_to_train(pack or "", chosen, [*overrides, *(vary or ())]), written)
+        plan = Plan.model_validate(wishes | {"fixed": fixed})
         with nullcontext(folder) if folder else reserved_run_path("sweeps", universe) as place:
-            opened = Sweep.create(place, universe, plan, for_cluster=bool(ray))
+            opened = Sweep.create(place, universe, plan, for_cluster=bool(ray), overrides=written)
         named = universe.training.training.device
         if not device and named in ("cuda", "mps") and opened.plan.device == "cpu":
             err.print(f"The pack names the device {named}, but the runs train on the CPU.")

@@ -41,14 +41,15 @@ def test_seconds_are_further_time_when_resuming(tmp_path, cli, pack):
 def test_options_reach_the_run_and_leave_the_pack_alone(tmp_path, cli, pack, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr("worldloom.training.devices.available_devices", lambda: ("cpu",))
-    changes = "--set", "brain.q_learning.gamma=0.5", "--set", "brain.ppo.epochs=2"
+    (pack / "brain.yaml").write_text(written := "q_learning: {gamma: 0.5}")
+    changes = "--set", "brain.ppo.epochs=2"
     result = cli("train", pack, "--algo", "ppo", "--episodes", 1, "--device", "cuda", *changes)
 
     run = Run.open(tmp_path / "runs" / "pack-1")
     assert (run.algorithm, run.manifest.settings["epochs"], run.universe().brain.q_learning.gamma) == ("ppo", 2, 0.5)
     assert "The pack is for DQN" in result.stderr
     assert "this runs on the CPU" in result.stderr
-    assert not (pack / "brain.yaml").exists()
+    assert (pack / "brain.yaml").read_text() == written
 
 
 def test_out_never_overwrites_a_run(tmp_path, cli, pack):

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QAbstractSpinBox, QFormLayout, QLineEdit, QSpinBox
 
 from worldloom.sweeps import SCORES, Plan
 from worldloom.sweeps.plan import MOST_RUNS
-from worldloom.sweeps.vetting import LEARNER
+from worldloom.universe.unread import LEARNER
 from worldloom_studio.controls import Button, ElidedLabel, Label, Picker, column, plain_tip, row
 from worldloom_studio.editors.chooser import Chooser
 from worldloom_studio.editors.entry_list import Entry

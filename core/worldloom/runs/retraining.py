@@ -1,0 +1,65 @@
+"""The pack of a run, as the pack of a new run that keeps its learner."""
+
+import json
+from collections.abc import Iterable, Iterator
+from functools import reduce
+from typing import Any
+
+from worldloom.runs.run import Run
+from worldloom.universe import PackReference, PackSource, Universe, read_pack
+from worldloom.universe.overrides import apply_override
+from worldloom.universe.unread import LEARNER, address_of
+
+_SHARED_SETTINGS = {
+    "training.population.num_agents": "worlds",
+    "training.training.batch_size": "batch_size",
+    "training.training.max_grad_norm": "max_grad_norm",
+    "brain.architecture": "network",
+    "brain.optimizer": "optimizer",
+    "brain.loss": "loss",
+}
+"""What a learner sets aside in a pack that was written for another: each address, and its name in run.json."""
+
+
+def pack_to_train(reference: PackReference | PackSource, algo: str | None, overrides: Iterable[str]) -> PackSource:
+    """A run that did not use its pack's learner gives a pack that names the learner and the settings that it did
+    use, unless `algo` or an override chooses another. The overrides are not applied."""
+    source = reference if isinstance(reference, PackSource) else read_pack(reference)
+    if source.run is None or LEARNER in map(address_of, overrides):
+        return source
+    run = Run.open(source.run)
+    universe = run.universe(int(source.folder.name) if source.folder.name.isdecimal() else None)
+    if algo not in (None, run.algorithm) or run.algorithm == universe.brain.learner:
+        return source
+    values = {LEARNER: run.algorithm, **dict(_set_aside(run, universe))}
+    return reduce(apply_override, (f"{address}={_spelt(value)}" for address, value in values.items()), source)
+
+
+def is_learner_setting(override: str) -> bool:
+    """Whether it may be set aside, or decide whether others are, if it is written into the pack."""
+    return (address := address_of(override)).startswith("brain.") or any(
+        f"{shared}.".startswith(f"{address}.") for shared in _SHARED_SETTINGS
+    )
+
+
+def _set_aside(run: Run, universe: Universe) -> Iterator[tuple[str, Any]]:
+    """What the run used in place of each shared setting that its pack gives. One that an edit changed did count."""
+    settings, first = run.manifest.settings, run.universe(1)
+    used = {address: settings.get(name) for address, name in _SHARED_SETTINGS.items()}
+    optimizer = used.pop("brain.optimizer")
+    if isinstance(optimizer, dict):
+        used |= {f"brain.optimizer.{key}": optimizer.get(key) for key in universe.brain.optimizer.model_fields_set}
+    if settings.get("most_worlds", 0) != 0:  # Both were defaults, and only those grow on a GPU.
+        used |= dict.fromkeys(("training.population.num_agents", "training.training.batch_size"))
+    for address, value in used.items():
+        before, now = (reduce(getattr, address.split("."), pack) for pack in (first, universe))
+        if now is not None and now == before:
+            yield address, value
+
+
+def _spelt(value: Any) -> str:
+    def stated(part: Any) -> Any:
+        is_section = isinstance(part, dict)
+        return {key: stated(member) for key, member in part.items() if member is not None} if is_section else part
+
+    return json.dumps(stated(value))
