@@ -10,19 +10,22 @@ from worldloom.errors import WorldloomError
 
 
 class Whereabouts:
-    """Finds a folder by the files that this process has open in it, such as its lock.
+    """Finds a folder by the files that a process has open in it, such as its lock.
 
     Windows moves no folder with an open file in it, so there is nothing to follow there.
     """
 
-    def __init__(self, folder: Path) -> None:
-        self._folder = folder
+    def __init__(self, folder: Path, pid: int | None = None) -> None:
+        """By default the process is this one."""
+        self._folder, self._pid = folder, pid
         self._handle = None if os.name == "nt" else os.open(folder, os.O_RDONLY)
 
     def find(self) -> Path:
         """Where the folder is now. Raises WorldloomError if it is gone."""
         if not self._is_at(self._folder):
-            parents = {Path(file.path).parent for file in psutil.Process().open_files()}
+            parents = set[Path]()
+            with suppress(psutil.Error):  # It may have ended.
+                parents = {Path(file.path).parent for file in psutil.Process(self._pid).open_files()}
             if not (found := next(filter(self._is_at, parents), None)):
                 raise WorldloomError(f"{self._folder} was deleted, or moved to another disk, while it was in use")
             self._folder = found

@@ -193,3 +193,20 @@ def test_a_run_that_the_command_line_trains_is_followed_and_then_taken_over(open
     user.until(lambda: user.window.top_bar.state.text().startswith("Paused"))
     user.until(lambda: user.studio.playback.actor is not policy)
     assert user.train_for(STEPS) > steps
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows moves no folder that is in use")
+def test_the_window_follows_a_run_that_is_moved_while_it_trains(open_window, pack, runs):
+    train(pack, out=runs / "before", steps=STEPS)
+    user = open_window(pack)
+    act_on(user, "before", "Resume")
+    user.until(lambda: user.studio.snapshot and user.studio.snapshot.progress)
+    user.studio.session.pause()
+    user.until(lambda: Run.open(runs / "before").checkpoint().steps == user.studio.snapshot.steps)
+
+    (runs / "before").rename(runs / "after")
+    steps = user.studio.snapshot.steps
+    user.studio.session.train()
+    user.until(lambda: Run.open(runs / "after").checkpoint().steps > steps)
+    user.until(lambda: user.studio.run.name == "after")
+    assert [path.name for path in runs.iterdir()] == ["after"]

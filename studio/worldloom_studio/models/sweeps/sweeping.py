@@ -6,13 +6,14 @@ import sys
 import tempfile
 import time
 from collections.abc import Generator, Mapping
-from contextlib import suppress
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from worldloom.errors import WorldloomError
 from worldloom.runs.lock import is_locked
 from worldloom.runs.run import reserved_run_path
+from worldloom.runs.whereabouts import Whereabouts
 from worldloom.sweeps import Plan, Row, Sweep, curve_of, rows
 from worldloom.universe import Universe, load
 from worldloom_studio.models.chart import Chart, Line
@@ -104,9 +105,12 @@ def _conduct(folder: Path, ray: str) -> Generator[Reading, None, None]:
         with subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=answer, stderr=log) as process:
             try:
                 reading = None
-                while process.poll() is None:
-                    yield (reading := _read(folder, reading))
-                    time.sleep(_READ_SECONDS)
+                with closing(Whereabouts(folder, process.pid)) as whereabouts:
+                    while process.poll() is None:
+                        with suppress(WorldloomError):  # If it cannot be found, reading it says so.
+                            folder = whereabouts.find()
+                        yield (reading := _read(folder, reading))
+                        time.sleep(_READ_SECONDS)
             finally:
                 process.terminate()
         yield _read(folder, reading)
