@@ -13,6 +13,9 @@ OBSERVATIONS = {
     "grey": spaces.Box(0, 255, (4, 6), np.uint8),
     "wide": spaces.Box(0, 1, (100,)),
     "nested": spaces.Dict({"hand": spaces.Tuple([spaces.Discrete(2), spaces.Box(0, 1, (2,))])}),
+    "mixed": spaces.Dict(
+        compass=spaces.Discrete(3, start=1), view=spaces.Box(0, 255, (4, 6, 3), np.uint8), weight=spaces.Box(0, 9, (1,))
+    ),
     "words": spaces.Text(5),
     "vast": spaces.Discrete(10**9),
 }

@@ -7,6 +7,7 @@ from typing import Literal, Self
 from pydantic import BaseModel, ConfigDict
 
 from worldloom.universe import Universe
+from worldloom.universe.members import Member
 from worldloom.universe.schema.brain import Architecture, Recurrent, Residual, Structured
 from worldloom.universe.universe import Group, ObservationLayout
 
@@ -70,6 +71,10 @@ class Blueprint(BaseModel):
     """Whether the scores are followed by one more output, the value of the state."""
     architecture: Architecture
     lookahead: Lookahead | None = None
+    members: tuple[Member, ...] = ()
+    """How the observation comes from a Gymnasium environment's own."""
+    may_be_tiny: bool = False
+    """Whether inputs that vary by far less than 0.01 are magnified."""
 
     @classmethod
     def of(
@@ -90,6 +95,8 @@ class Blueprint(BaseModel):
             critic=critic,
             architecture=architecture,
             lookahead=lookahead,
+            members=layout.members,
+            may_be_tiny=layout.may_be_tiny,
         )
 
     @property

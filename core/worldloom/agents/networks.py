@@ -29,7 +29,7 @@ class Network(nn.Module):
         super().__init__()
         self.blueprint = blueprint
         block, width = blueprint.architecture.block, blueprint.inputs
-        self.normaliser = InputNormaliser(torch.zeros(width, dtype=torch.int64))
+        self.normaliser = InputNormaliser(torch.zeros(width, dtype=torch.int64), may_be_tiny=blueprint.may_be_tiny)
         self.encoders: nn.ModuleDict | None = None
         self.lstm: Recurrence | None = None
         if isinstance(block, Residual) and not any(sense.image for sense in blueprint.senses):

@@ -9,6 +9,8 @@ from worldloom.agents.state import Stateful
 INPUT_LIMIT = 5.0
 """In standard deviations."""
 _LEAST_VARIANCE = 1e-4
+_RESOLUTION, _NOISE = 1e-4, 1e-12
+"""An input that may be tiny is still not magnified past this share of its mean, nor past this size."""
 _CERTAIN = 1e30
 
 
@@ -21,8 +23,9 @@ class InputNormaliser(nn.Module):
     variance: Tensor
     scale: Tensor
 
-    def __init__(self, columns: Tensor) -> None:
+    def __init__(self, columns: Tensor, *, may_be_tiny: bool = False) -> None:
         super().__init__()
+        self._may_be_tiny = may_be_tiny
         self.register_buffer("columns", columns)
         self.register_buffer("count", torch.zeros(()))
         self.register_buffer("mean", torch.zeros(len(columns)))
@@ -41,7 +44,7 @@ class InputNormaliser(nn.Module):
         self.count.fill_(_CERTAIN)
         self.mean.copy_(centre)
         self.variance.copy_(spread.square())
-        torch.rsqrt(self.variance + _LEAST_VARIANCE, out=self.scale)
+        self._rescale()
 
     def update(self, selected: Tensor) -> None:
         """Merge a batch into the statistics."""
@@ -51,7 +54,14 @@ class InputNormaliser(nn.Module):
         shift = batch_mean - self.mean
         self.variance.lerp_((selected - batch_mean).square_().mean(0) + (1 - share) * shift.square(), share)
         self.mean.lerp_(batch_mean, share)
-        torch.rsqrt(self.variance + _LEAST_VARIANCE, out=self.scale)
+        self._rescale()
+
+    def _rescale(self) -> None:
+        floor: Tensor | float = _LEAST_VARIANCE
+        if self._may_be_tiny:
+            rounding = (_RESOLUTION * self.mean).square_().add_(_NOISE**2)
+            floor = torch.maximum(self.variance, rounding).clamp_(max=_LEAST_VARIANCE)
+        torch.rsqrt(self.variance + floor, out=self.scale)
 
 
 class RewardScale(Stateful):

@@ -13,6 +13,7 @@ from worldloom.agents.networks import Network
 from worldloom.agents.planning.searching import Search
 from worldloom.agents.state import State
 from worldloom.errors import WorldloomError
+from worldloom.universe.members import ObservationError, as_inputs, given_masks
 from worldloom.worlds import World
 
 Actions = NDArray[Any]
@@ -46,6 +47,7 @@ class Policy:
         self.reward_scale = reward_scale
         """The network's values times this are in the pack's reward units. None if it was saved without."""
         self.observation_size = network.blueprint.observation_size
+        self.members = network.blueprint.members
         self.memory: Tensor | None = None
         self.simulations = lookahead.simulations if (lookahead := network.blueprint.lookahead) else 0
         """Of each search. With 0, it takes the action that its network likes best."""
@@ -64,12 +66,24 @@ class Policy:
     def is_recurrent(self) -> bool:
         return self.network.lstm is not None
 
-    def act(self, observations: ArrayLike, action_masks: ArrayLike | None = None) -> Actions:
+    def act(self, observations: Any, action_masks: ArrayLike | None = None) -> Actions:
         """Actions for observations [B, O] and masks [B, A]. A mask row that is all False allows every action.
+
+        The policy of a Gymnasium environment also takes observations as that gives them, and for one gives one action.
 
         AlphaZero cannot search a town that it only observes. Here it goes by its network, and `act_in` searches.
         """
-        return self._act(observations, action_masks, None)
+        if not self.members:
+            return self._act(observations, action_masks, None)
+        try:
+            inputs, is_single = as_inputs(self.members, observations)
+        except ObservationError as error:
+            forms = f"the environment's observations, or a batch of shape (n, {self.observation_size})"
+            raise WorldloomError(f"{error}\nhint: this policy takes {forms}") from None
+        if action_masks is None and not self.network.box:
+            action_masks = given_masks(self.members, inputs, len(self.network.blueprint.action_names))
+        actions = self._act(inputs, None if action_masks is None else np.atleast_2d(action_masks), None)
+        return actions[0] if is_single else actions
 
     def act_in(self, world: World) -> Actions:
         return self._act(world.observations, world.action_masks, world)

@@ -263,7 +263,7 @@ class ReplaySettings(LearnerSettings):
 
     def _with_replay(self, universe: Universe) -> Self:
         replay = universe.brain.replay
-        steps = (universe.training.training.max_episodes or _ANNEALING_EPISODES) * universe.lifespan
+        steps = (universe.training.training.max_episodes or _ANNEALING_EPISODES) * universe.full_length
         return self._overlaid(
             **replay.model_dump(exclude={"priority_beta_annealing"}),
             annealing_steps=steps if replay.prioritized and replay.priority_beta_annealing else None,

@@ -31,7 +31,7 @@ class _Adapted(Policy):
     def __init__(self, policy: Policy, universe: Universe) -> None:
         super().__init__(policy.network.frozen_copy())
         blueprint, normaliser = self.network.blueprint, self.network.normaliser
-        self.observation_size = universe.observation.size
+        self.observation_size, self.members = universe.observation.size, universe.observation.members
         inputs, columns = _matches(blueprint.input_names, universe.observation.names)
         # An input with no scale reads as its mean, whichever column it is taken from.
         normaliser.scale = torch.zeros_like(normaliser.scale).index_copy(0, inputs, normaliser.scale[inputs])

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Generator, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
@@ -18,6 +19,7 @@ from worldloom.training import load_policy
 from worldloom.universe import Universe, lesson_of
 from worldloom.universe.town.town import Town
 from worldloom.worlds import open_world
+from worldloom.worlds.traces import NotRepeated
 
 __all__ = ["Census", "Toll", "find_death"]
 
@@ -119,7 +121,8 @@ def _fatal(
         lone.reset()
         starts.append(lone.get_state())
     world, actor = open_world(universe, len(seeds)), Policy(policy.network)
-    world.set_state({name: np.concatenate([start[name] for start in starts]) for name in starts[0]})
+    with suppress(NotRepeated):  # Where seeds decide nothing, any new episodes are as good a sample.
+        world.set_state({name: np.concatenate([start[name] for start in starts]) for name in starts[0]})
     world.difficulty[:] = difficulty
     alive, endings = np.ones(len(seeds), bool), {}
     while alive.any():

@@ -22,6 +22,7 @@ from worldloom.training.replays import recorded_worlds
 from worldloom.universe import Universe
 from worldloom.worlds import Scene, World, open_world
 from worldloom.worlds.protocol import Flags, Floats, State
+from worldloom.worlds.traces import Traced
 
 MOST_STEPS = 10_000
 MOST_BYTES = 2**28
@@ -90,10 +91,11 @@ class Moment:
     @classmethod
     def of(cls, world: World, policy: Policy, memory: Tensor | None = None) -> Self:
         """A batch of one world, as it is now."""
-        observation, allowed = world.observations[0].copy(), world.action_masks[0].copy()
+        state, allowed = world.get_state(), world.action_masks[0].copy()
+        observation = state["observations"][0] if isinstance(world, Traced) else world.observations[0].copy()
         scene = glowing(world.scene(), policy, observation, memory)
         thought = Thought.of(policy, observation, allowed, memory, world, is_over=scene.ending is not None)
-        return cls(world.universe, world.get_state(), scene, observation, allowed, thought)
+        return cls(world.universe, state, scene, observation, allowed, thought)
 
     @property
     def last_action(self) -> NDArray[Any] | None:
@@ -111,8 +113,10 @@ class Moment:
         return world
 
     def _bytes(self) -> int:
+        """Without the views of arrays that it shares."""
         tree = self.thought.deliberation.size if self.thought.deliberation else 0
-        return tree + self.observation.nbytes + sum(rows.nbytes for rows in self.state.values())
+        own = (array for array in (self.observation, *self.state.values()) if array.flags.owndata)
+        return tree + sum(array.nbytes for array in own)
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,8 +10,11 @@ from worldloom.errors import WorldloomError
 from worldloom.runs import RecordedEpisode, Run
 from worldloom.runs.recordings import EpisodeRecord, write_by_hand
 from worldloom.runs.trees import Arrays
-from worldloom.training.replays import stretch_arrays
+from worldloom.training.replays import stretch_arrays, trace_arrays
 from worldloom.universe import Universe, at_stage
+from worldloom.universe.gym.environment import GymUniverse
+from worldloom.worlds.scene import GymStage
+from worldloom.worlds.traces import Frame, Trace
 
 __all__ = ["keep"]
 
@@ -57,10 +60,23 @@ def _stretches(moments: Sequence[Moment]) -> Iterator[Sequence[Moment]]:
 
 
 def _arrays(stretch: Sequence[Moment]) -> Arrays:
+    if isinstance(universe := stretch[0].universe, GymUniverse):
+        return trace_arrays(_trace(stretch, with_pictures=not universe.repeats))
     stored = stretch if stretch[0].universe.can_be_copied else stretch[:1]
     # A moment that was supposed back to step 0 has no action that led to it.
     actions = [one.thought.choice if one.last_action is None else one.last_action for one in stretch[1:]]
     return stretch_arrays(np.array(actions), [one.state for one in stored])
+
+
+def _trace(moments: Sequence[Moment], *, with_pictures: bool) -> Trace:
+    frames = []
+    for moment in moments:
+        stage, ending = moment.scene.stage, int(moment.state["endings"][0])
+        assert isinstance(stage, GymStage)
+        picture = stage.picture if with_pictures and not stage.note else None
+        seen = moment.state["observations"][0]  # The moment's own may be supposed.
+        frames.append(Frame(seen, moment.allowed, moment.scene.reward, stage.score, ending, picture))
+    return Trace(int(moments[-1].state["seeds"][0]), moments[-1].state["actions"][0], frames)
 
 
 def _rules_of(moment: Moment) -> tuple[str, float | None]:

@@ -47,6 +47,20 @@ CONTINUOUS = (
     "void policy_act(const float *observation, float *action)",
     " * `action` receives one number for each of policy_action_names, within its bounds.",
 )
+ENCODER = Template("""\
+/* An input of kind 0 is a plain number, of kind 1 a pixel, and of kind 2 part of a one-hot class. */
+void policy_encode(const $type *values, float *observation)
+{
+    for (long i = 0; i < POLICY_INPUTS; i++) {
+        const float x = values[$places[i]];
+        observation[i] = $kinds[i] == 1 ? x / 255 : $kinds[i] == 2 ? x == $classes[i] : x;
+    }
+}
+""")
+ENCODER_USAGE = Template("""\
+ * policy_encode(values, observation) fills them from the environment's own numbers, laid end to end:
+$members""")
+PIXELS_USAGE = " * If a pixel in `observation` is above 1, its images are read as the environment lays them out.\n"
 REENTRANT = "It keeps no state, so any number of threads may call it."
 NOT_REENTRANT = "Its buffers are static, being too large for a stack, so call it from one thread at a time."
 
@@ -65,6 +79,16 @@ static void policy_$name(float *x, long count)
 """)
 
 FUNCTIONS = {name: _ACTIVATION.substitute(name=name, formula=formula) for name, formula in _ACTIVATIONS.items()} | {
+    "pixels": """\
+/* Pixels above 1 are the environment's own bytes, so bring them into the order and the range of the inputs. */
+static void policy_pixels(const float *observation, const long *order, const long *kinds, float *y)
+{
+    int are_bytes = 0;
+    for (long i = 0; i < POLICY_INPUTS; i++) are_bytes |= kinds[i] == 1 && observation[i] > 1;
+    for (long i = 0; i < POLICY_INPUTS; i++)
+        y[i] = are_bytes && kinds[i] == 1 ? observation[order[i]] / 255 : observation[i];
+}
+""",
     "prepare": """\
 /* Pick the inputs that can vary, standardise them and clip them. */
 static void policy_prepare(const float *observation, const long *columns, const float *mean, const float *scale,

@@ -2,8 +2,10 @@
 
 import re
 import textwrap
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
+import numpy as np
+import torch
 from torch import Tensor, nn
 
 import worldloom
@@ -14,6 +16,7 @@ from worldloom.agents.planning.values import Appraisal
 from worldloom.deploy import c_parts
 from worldloom.deploy.trained import FORMAT, Trained
 from worldloom.errors import WorldloomError
+from worldloom.universe.members import Member, image_order, value_order
 
 _MOST_WEIGHTS = 10_000_000
 """About 130 MB of source."""
@@ -51,7 +54,8 @@ class _Program:
 def c_source(trained: Trained) -> str:
     network, universe, program = trained.network, trained.universe, _Program()
     _require_expressible(network)
-    scores, actions = _scores(program, network), network.blueprint.actions
+    observation, encoder, forms = _inputs(program, network.blueprint.members)
+    scores, actions = _scores(program, network, observation), network.blueprint.actions
     if box := network.box:
         bounds = [program.table(name, getattr(box, name)) for name in ("centre", "radius", "low", "high")]
         if box.squashes:
@@ -69,14 +73,14 @@ def c_source(trained: Trained) -> str:
         pack_hash=_quoted(universe.hash),
         steps=f"{trained.steps:,}",
         signature=signature,
-        usage=usage,
+        usage=forms + usage,
         threads=c_parts.REENTRANT if is_reentrant else c_parts.NOT_REENTRANT,
         inputs=universe.observation.size,
         actions=actions,
         input_names=_strings(universe.observation.names),
         action_names=_strings(universe.action_names),
         tables="\n".join(program.tables),
-        functions="\n".join(c_parts.FUNCTIONS[name] for name in program.functions),
+        functions="\n".join([*(c_parts.FUNCTIONS[name] for name in program.functions), *filter(None, [encoder])]),
         body=textwrap.indent("\n".join([*buffers, "", *program.statements]), "    "),
     )
 
@@ -93,11 +97,32 @@ def _require_expressible(network: Network) -> None:
         raise WorldloomError(f"{weights:,} weights are too many for a C file. Export them as ONNX.")
 
 
-def _scores(program: _Program, network: Network) -> str:
+def _inputs(program: _Program, members: Sequence[Member]) -> tuple[str, str, str]:
+    """The name of the inputs within `policy_act`, the source of `policy_encode` if it is needed, and their manual."""
+    if all(member.encoding == "flat" for member in members):
+        return "observation", "", ""
+    (places, classes), (pixel_places, is_pixel) = value_order(members), image_order(members)
+    kinds = program.table("kinds", torch.tensor(np.where(is_pixel, 1, np.where(np.isnan(classes), 0, 2))))
+    encoder = c_parts.ENCODER.substitute(
+        type="unsigned char" if is_pixel.all() else "float",
+        places=program.table("places", torch.tensor(places)),
+        kinds=kinds,
+        classes=program.table("classes", torch.tensor(np.nan_to_num(classes))),
+    )
+    listing = "".join(f" *     {_quoted(member.name)}, of shape {list(member.shape)}\n" for member in members)
+    manual = c_parts.ENCODER_USAGE.substitute(members=listing)
+    if not is_pixel.any():
+        return "observation", encoder, manual
+    inputs = program.buffer(len(places))
+    program.call("pixels", "observation", program.table("order", torch.tensor(pixel_places)), kinds, inputs)
+    return inputs, encoder, manual + c_parts.PIXELS_USAGE
+
+
+def _scores(program: _Program, network: Network, observation: str) -> str:
     blueprint, head = network.blueprint, network.head
     statistics = [program.table(name, getattr(network.normaliser, name)) for name in ("columns", "mean", "scale")]
     values = program.buffer(blueprint.inputs)
-    program.call("prepare", "observation", *statistics, f"{INPUT_LIMIT}f", blueprint.inputs, values)
+    program.call("prepare", observation, *statistics, f"{INPUT_LIMIT}f", blueprint.inputs, values)
     if network.encoders is not None:
         encoders = [encoder for encoder in network.encoders.values() if isinstance(encoder, Stack)]
         joined, read, written = program.buffer(sum(encoder.width for encoder in encoders)), 0, 0

@@ -5,10 +5,12 @@ operators of opset 17, which runtimes for browsers and phones have too.
 """
 
 import math
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import onnx
+from numpy.typing import NDArray
 from onnx import TensorProto, helper, numpy_helper
 from torch import Tensor, nn
 
@@ -19,12 +21,13 @@ from worldloom.agents.normalisers import INPUT_LIMIT
 from worldloom.agents.planning.values import Appraisal
 from worldloom.deploy.trained import Trained
 from worldloom.errors import WorldloomError
+from worldloom.universe.members import BRIGHTEST, Member, image_order, value_order
 
 _OPSET, _IR_VERSION = 17, 8
 _MOST_WEIGHTS = 500_000_000
 """One ONNX file holds 2 GiB."""
 
-Operand = str | Tensor | float | list[int]
+Operand = str | Tensor | NDArray[Any] | float | list[int]
 """The name of a value in the graph, or a constant."""
 
 
@@ -47,6 +50,8 @@ class _Graph:
             return operand
         if isinstance(operand, Tensor):
             array = operand.numpy(force=True)
+        elif isinstance(operand, np.ndarray):
+            array = operand
         else:
             array = np.array(operand, np.int64 if isinstance(operand, list) else np.float32)
         self.constants.append(numpy_helper.from_array(array, f"constant_{len(self.constants)}"))
@@ -57,10 +62,11 @@ def onnx_model(trained: Trained) -> onnx.ModelProto:
     network, blueprint, graph = trained.network, trained.network.blueprint, _Graph()
     if (weights := sum(tensor.numel() for tensor in network.parameters())) > _MOST_WEIGHTS:
         raise WorldloomError(f"{weights:,} weights are too many for one ONNX file. Export them as safetensors.")
-    scores = _scores(graph, network)
+    observation, shape = _inputs(graph, blueprint.members, blueprint.observation_size)
+    scores = _scores(graph, network, observation)
     port, floats = helper.make_tensor_value_info, TensorProto.FLOAT
     inputs = [
-        port("observation", floats, ["batch", blueprint.observation_size]),
+        port("observation", floats, shape),
         port("action_mask", TensorProto.BOOL, ["batch", blueprint.actions]),
     ]
     if network.box:
@@ -83,9 +89,40 @@ def onnx_model(trained: Trained) -> onnx.ModelProto:
     return model
 
 
-def _scores(graph: _Graph, network: Network) -> str:
+def _inputs(graph: _Graph, members: Sequence[Member], size: int) -> tuple[str, list[str | int] | None]:
+    """Rows of inputs, from the observation in any form that the model takes, and the shape to declare for that.
+
+    An array with several axes may come with them or flat, so then no shape is declared.
+    """
+    has_axes = len(members) == 1 and not members[0].keys and len(members[0].shape) > 1
+    if not has_axes and all(member.encoding == "flat" for member in members):
+        return "observation", ["batch", size]
+    (places, classes), (pixel_places, is_pixel) = value_order(members), image_order(members)
+    values, given = int(places.max()) + 1, "observation"
+    if has_axes:
+        is_own = graph("Greater", graph("Size", graph("Shape", given)), [2])
+        shape = list(members[0].shape)
+        own_shape = graph("Slice", shape, [0], graph("Where", is_own, [len(shape)], [0]))
+        given = graph("Expand", given, own_shape)  # It fails for axes in another order.
+    else:
+        is_own = graph("Not", graph("Equal", graph("Shape", given, start=1), [size]))
+    given = graph("Reshape", given, graph("Where", is_own, [0, values], [0, size]))
+    given = graph("Gather", given, graph("Where", is_own, places, np.arange(size)), axis=1)
+    if not (is_plain := np.isnan(classes)).all():
+        one_hot = graph("Cast", graph("Equal", given, np.nan_to_num(classes)), to=TensorProto.FLOAT)
+        given = graph("Where", graph("And", is_own, ~is_plain), one_hot, given)
+    if is_pixel.any():
+        brightest = graph("ReduceMax", graph("Where", is_pixel, given, 0.0), axes=[1])
+        are_bytes = graph("Or", is_own, graph("Greater", brightest, 1.0))
+        ordered = graph("Where", is_own, given, graph("Gather", given, pixel_places, axis=1))
+        scaled = graph("Div", ordered, np.where(is_pixel, BRIGHTEST, 1).astype(np.float32))
+        given = graph("Where", are_bytes, scaled, given)
+    return given, None if has_axes else ["batch", size if values == size else "values"]
+
+
+def _scores(graph: _Graph, network: Network, observation: str) -> str:
     normaliser = network.normaliser
-    centred = graph("Sub", graph("Gather", "observation", normaliser.columns, axis=1), normaliser.mean)
+    centred = graph("Sub", graph("Gather", observation, normaliser.columns, axis=1), normaliser.mean)
     values = graph("Clip", graph("Mul", centred, normaliser.scale), -INPUT_LIMIT, INPUT_LIMIT)
     if network.encoders is not None:
         start, parts = 0, []

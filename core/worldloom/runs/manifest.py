@@ -1,8 +1,10 @@
 """run.json: how a run was set up."""
 
 import platform
+import sys
+from collections.abc import Collection
 from datetime import UTC, datetime
-from importlib.metadata import version
+from importlib.metadata import packages_distributions, version
 from typing import Any
 
 from pydantic import Field
@@ -11,8 +13,16 @@ from worldloom.runs.records import Record
 from worldloom.universe.schema.learners import learner_title
 
 
-def _library_versions() -> dict[str, str]:
-    libraries = {name: version(name) for name in ("worldloom", "torch", "numpy", "numba")}
+def library_versions(modules: Collection[str] = ()) -> dict[str, str]:
+    """Those that every run depends on, and those of the packages that hold some further top-level modules."""
+    libraries = {name: version(name) for name in ("worldloom", "torch", "numpy", "numba", "gymnasium")}
+    further = [module for module in modules if module not in libraries]
+    packages = packages_distributions() if further else {}
+    for module in further:
+        if module in packages:
+            libraries |= {name: version(name) for name in packages[module]}
+        elif isinstance(declared := getattr(sys.modules.get(module), "__version__", None), str):
+            libraries[module] = declared
     return {"python": platform.python_version(), **libraries}
 
 
@@ -36,7 +46,7 @@ class Manifest(Record):
     """How many the run holds copies of."""
     added_offsets: bool = False
     """Whether its copies of the pack observe the offsets to affordances, though the user's did not."""
-    versions: dict[str, str] = Field(default_factory=_library_versions)
+    versions: dict[str, str] = Field(default_factory=library_versions)
 
     @property
     def is_taught(self) -> bool:

@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import replace
 from os import PathLike
 
@@ -14,7 +15,8 @@ from worldloom.errors import WorldloomError
 from worldloom.runs import CheckpointChoice, Run
 from worldloom.training.episodes import EpisodeLog, Evaluation
 from worldloom.training.faults import restoring
-from worldloom.universe import Universe
+from worldloom.universe import Universe, read_pack
+from worldloom.universe.kinds import GYM
 from worldloom.worlds import Scene, World, open_world
 
 MOST_EPISODES = 10_000_000
@@ -25,9 +27,14 @@ _MOST_INPUTS = 2**24
 
 def load_policy(run: str | PathLike[str], checkpoint: CheckpointChoice = "newest") -> Policy:
     """The policy of a run's newest checkpoint, its best one, or the one saved at a given step."""
-    chosen = Run.open(run).checkpoint(checkpoint)
+    chosen = (opened := Run.open(run)).checkpoint(checkpoint)
     with restoring(chosen):
-        return Policy.from_state(to_tensors(chosen.load("policy")))
+        state = to_tensors(chosen.load("policy"))
+        if "members" not in state["blueprint"]:
+            with suppress(WorldloomError):  # Without its environment, a policy of format 1 takes only flat inputs.
+                if read_pack(opened).kind is GYM:
+                    state["blueprint"]["members"] = opened.universe().observation.members
+        return Policy.from_state(state)
 
 
 def random_policy(universe: Universe, seed: int = 0) -> Actor:
@@ -56,7 +63,8 @@ def evaluate(
 def playing(
     universe: Universe, policy: Actor, episodes: int, seed: int, difficulty: float = 1.0, most_steps: int | None = None
 ) -> Iterator[EpisodeLog]:
-    """The log after each step. Episodes that are under way at every `most_steps` count as having lived out their time.
+    """The log after each step. Episodes that are under way at every `most_steps` count as having lived out their time,
+    or as cut off where there is no time limit.
 
     Each world plays a number that is fixed beforehand. Taking the first to finish would favour short lives.
     """
@@ -70,7 +78,7 @@ def playing(
         outcome = world.step(actions_in(world, policy))
         ended = outcome.terminated | outcome.truncated
         if most_steps and step % most_steps == 0:
-            outcome.endings[~ended], ended[:] = 0, True
+            outcome.endings[~ended], ended[:] = universe.cut_off or 0, True
         log.record(outcome, ended & (owed > 0))
         if ended.any():
             owed -= ended

@@ -43,6 +43,8 @@ class Evaluator(Stateful):
         self._is_timed, self._seconds_played, self._rests_until = timed, 0.0, 0.0
         self._metrics: dict[str, float] = {}
         self._play: Generator[None, None, None] | None = None
+        self._notices: list[str] = []
+        self._has_cut_off = False
 
     @property
     def score(self) -> float | None:
@@ -68,6 +70,10 @@ class Evaluator(Stateful):
         self.steps, self.readings, self._due_at, self._play = None, {}, 0, None
         self._rests_until = 0.0
 
+    def take_notices(self) -> list[str]:
+        notices, self._notices = self._notices, []
+        return notices
+
     def take_metrics(self) -> dict[str, float]:
         metrics, self._metrics = self._metrics, {}
         return metrics
@@ -76,7 +82,7 @@ class Evaluator(Stateful):
         self, lesson: Lesson, revision: Revision, policy: Policy, episodes: int, steps: int
     ) -> Generator[None, None, None]:
         result, moves = yield from self._play_through(lesson, policy, episodes)
-        survival = result.mean_length / lesson[0].lifespan
+        survival = result.mean_length / lesson[0].full_length
         readings = {"survival": survival, "success": result.success_rate, "return": result.mean_return}
         for earlier in revision(dict(readings)):
             kept, _ = yield from self._play_through(earlier, policy, episodes)
@@ -96,4 +102,10 @@ class Evaluator(Stateful):
                 yield
         result = log.summary()
         assert result is not None
+        if (cut_off := lesson[0].cut_off) and result.endings[cut_off] and not self._has_cut_off:
+            self._has_cut_off = True
+            self._notices.append(
+                f"The evaluation during training cuts episodes off at {_MOST_MOVES:,} steps, so its return is that "
+                "of their beginning. `worldloom eval` plays them on."
+            )
         return result, moves

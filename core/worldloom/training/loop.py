@@ -16,6 +16,7 @@ from worldloom.training.arena import Arena, HostArena, Step
 from worldloom.training.cuda_arena import cuda_arena
 from worldloom.training.curriculum import Course, CurriculumStatus
 from worldloom.training.devices import wait_for
+from worldloom.training.endless import EndlessWatch
 from worldloom.training.evaluator import Evaluator, Lesson
 from worldloom.training.journal import Journal
 from worldloom.training.practice import open_practice, playing_the_lesson
@@ -24,6 +25,7 @@ from worldloom.training.setup import Setup
 from worldloom.training.staged_arena import StagedArena
 from worldloom.universe import Universe, at_stage, lesson_of
 from worldloom.worlds import World
+from worldloom.worlds.traces import NotRepeated
 
 
 class Loop:
@@ -34,6 +36,8 @@ class Loop:
         self.lesson = at_stage(universe, stage)
         """The universe as the present stage changes it."""
         self.on_step: Callable[[Step], object] = lambda step: None
+        self._notices: list[str] = []
+        self._endless = EndlessWatch()
         settings = setup.tuning.settings(self.lesson, worlds)
         generator = torch.Generator(setup.device).manual_seed(self._setup.seed_for("learner"))
         self.learner = setup.tuning.learner(self.lesson, settings, generator)
@@ -128,8 +132,9 @@ class Loop:
         self.journal.seconds += time.perf_counter() - began
 
     def take_notices(self) -> list[str]:
-        parts = self.learner, self.school, self._novelty
-        return [notice for part in parts if part is not None for notice in part.take_notices()]
+        own, self._notices = self._notices, []
+        parts = self.learner, self.school, self._novelty, self.evaluator, self._endless
+        return own + [notice for part in parts if part is not None for notice in part.take_notices()]
 
     def non_finite(self) -> str | None:
         """The first tensor that is not finite. Novelty comes first, as it spoils the learner's rewards."""
@@ -159,10 +164,19 @@ class Loop:
         return {"world": world} | {name: to_arrays(part.state()) for name, part in self._parts().items()}
 
     def restore(self, state: State) -> None:
-        world = self._arena.world()
-        world.set_state(state["world"])
+        """Episodes that the world cannot take up again end where they were, and are not counted."""
+        world, lost = self._arena.world(), None
+        try:
+            world.set_state(state["world"])
+        except NotRepeated as error:
+            lost = error
         for name, part in self._parts().items():
             part.restore(to_tensors(state[name]))
+        if lost:
+            reached = state["world"].get("observations", world.observations)
+            self.learner.interrupt(torch.tensor(reached, device=self._setup.device))
+            self.journal.log.abandon_episodes()
+            self._notices.append(f"{lost}. Training goes on with new episodes.")
         self._occupy(world)
 
     def _parts(self) -> State:
@@ -206,7 +220,8 @@ class Loop:
     def _keep_books(self, *, flush: bool = False) -> None:
         for step in self._arena.take_steps(flush=flush):
             finished = self.journal.record(step.outcome)
-            self.course.record(finished, self.lesson.lifespan, self.lesson.success)
+            self.course.record(finished, self.lesson.full_length, self.lesson.success)
+            self._endless.record(self.lesson, finished)
             if finished and self._novelty:
                 self._novelty.note_episodes(finished.lengths)
             self.on_step(step)

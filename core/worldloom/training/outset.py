@@ -7,6 +7,7 @@ from os import PathLike
 from worldloom.agents import Policy
 from worldloom.runs import Manifest, Run
 from worldloom.runs.demonstrations import DEMONSTRATIONS
+from worldloom.runs.manifest import library_versions
 from worldloom.runs.offsets import OFFSETS, has_offsets, with_offsets
 from worldloom.training.algorithms import default_algorithm, learner_type
 from worldloom.training.cuda_arena import steps_on
@@ -78,6 +79,7 @@ def plan_run(
         device=device,
         weights_from=origin,
         settings=settings.model_dump(),
+        versions=library_versions(universe.modules),
         teacher=teacher,
         demonstrations=len(shown),
         added_offsets=universe is not asked or (has_offsets(asked) and _had_offsets_added(asked)),

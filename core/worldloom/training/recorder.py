@@ -1,7 +1,8 @@
 """Keep episodes of the first world while a run trains.
 
 A step costs only noting its action. On a GPU the steps arrive late, when the world itself has moved on, so the state
-at which each stretch begins comes from taking the same actions in a shadow world.
+at which each stretch begins comes from taking the same actions in a shadow world. A world that cannot be copied
+keeps a trace instead, which is taken as each episode ends.
 """
 
 from collections import Counter, deque
@@ -18,6 +19,7 @@ from worldloom.training.criteria import Judge
 from worldloom.training.replays import Shadow, Stretch, steps_lived
 from worldloom.universe import Universe
 from worldloom.worlds import Outcome, World
+from worldloom.worlds.traces import Trace, Traced
 
 MOST_STEPS = 10_000
 MOST_BYTES = 8 * 2**20
@@ -41,14 +43,18 @@ class _Episode:
 
     def state(self) -> State:
         stretches = {
-            str(index): vars(stretch) | {"actions": np.array(stretch.actions)}
+            str(index): vars(stretch)
+            | {"actions": np.array(stretch.actions), "trace": stretch.trace and stretch.trace.arrays()}
             for index, stretch in enumerate(self.stretches)
         }
         return vars(self) | {"stretches": stretches}
 
     @classmethod
     def restored(cls, state: State) -> "_Episode":
-        parts = [Stretch(**part | {"actions": part["actions"].tolist()}) for part in state["stretches"].values()]
+        parts = []
+        for part in state["stretches"].values():
+            trace = Trace.from_arrays(part["trace"]) if part.get("trace") else None
+            parts.append(Stretch(**part | {"actions": part["actions"].tolist(), "trace": trace}))
         return replace(cls(**state), stretches=parts)
 
 
@@ -88,6 +94,7 @@ class Recorder(Stateful):
         self._judge = Judge(self._settings.criteria)
         self._shadow = Shadow(self._run)
         self._queue = _Queue()
+        self._traced: Traced | None = None
         self._episode: _Episode | None = None
         self._recent: list[_Episode] = []
         self._most_steps = self._stretch_steps = 0
@@ -106,7 +113,9 @@ class Recorder(Stateful):
             return
         for episode in self._recent if changed_stage else ():
             self._keep(episode, self._judge.in_hindsight(self._next_number - episode.number))
-        self._shadow.learn(pack_version, stage, self._universe)
+        self._traced = world if isinstance(world, Traced) else None
+        if not self._traced:
+            self._shadow.learn(pack_version, stage, self._universe)
         start = {name: rows[:1].copy() for name, rows in world.get_state().items()}
         self._most_steps = max(2, min(MOST_STEPS, MOST_BYTES // sum(rows.nbytes for rows in start.values())))
         self._stretch_steps = min(_LONGEST_STRETCH, self._most_steps // 2) if self._universe.can_be_copied else 0
@@ -114,6 +123,8 @@ class Recorder(Stateful):
         if self._episode is None or self._episode.length != lived:
             self._episode = _Episode(self._next_number, [], length=lived, can_keep=not lived)
         self._begin(self._episode, Stretch(pack_version, stage, start))
+        if not lived:
+            self._film_if_due()
 
     def record(self, step: Step) -> None:
         if self._queue.writes:
@@ -169,8 +180,13 @@ class Recorder(Stateful):
         return world
 
     def _end(self, episode: _Episode, outcome: Outcome) -> None:
-        world, last = self._catch_up(episode, outcome), episode.stretches[-1]
-        world.reset()
+        last = episode.stretches[-1]
+        if self._traced:
+            trace, start = self._traced.trace(finished=True), {}
+            episode.stretches = [Stretch(last.pack_version, last.stage, {}, trace.actions.tolist(), trace)]
+        else:
+            (world := self._catch_up(episode, outcome)).reset()
+            start = world.get_state()
         episode.steps, episode.ending = self.steps, self._universe.endings[outcome.endings[0]].label
         is_counted = episode.can_keep or episode.number > 0  # Counting begins with the first that is seen whole.
         if episode.can_keep:
@@ -180,7 +196,15 @@ class Recorder(Stateful):
         self._recent = [
             old for old in (*self._recent, episode) if self._next_number - old.number <= self._judge.hindsight
         ]
-        self._episode = _Episode(self._next_number, [Stretch(last.pack_version, last.stage, world.get_state())])
+        self._episode = _Episode(self._next_number, [Stretch(last.pack_version, last.stage, start)])
+        self._film_if_due()
+
+    def _film_if_due(self) -> None:
+        """Pictures take time, so they are asked for only where it is known beforehand that an episode will be kept."""
+        periodic, ordinal = self._settings.criteria.periodic, self._matches["periodic"]
+        is_due = periodic.enabled and self._next_number % periodic.interval == 0 and ordinal % spacing(ordinal) == 0
+        if self._traced and is_due:
+            self._traced.film()
 
     def _keep(self, episode: _Episode, reason: Reason | None) -> None:
         if reason is None or not episode.can_keep:

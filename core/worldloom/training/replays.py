@@ -1,9 +1,11 @@
 """Put one world's episode into arrays, and bring it back as scenes.
 
 A town's recording holds its state after every step, so playing it applies no rule and does not depend on how a later
-release steps a town. A Gymnasium environment has no state to store, and is played again from its seed and actions.
+release steps a town. A Gymnasium environment has no state to store, so its recording holds a trace: it is played again
+from its seed and actions if that gives the same episode, and otherwise the trace itself is shown.
 """
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -17,8 +19,9 @@ from worldloom.runs.trees import Arrays
 from worldloom.universe import Universe, at_stage
 from worldloom.worlds import Scene, World, open_world
 from worldloom.worlds.protocol import State
+from worldloom.worlds.traces import NotRepeated, Trace, Traced
 
-_STATE = "state/"
+_STATE, _TRACE = "state/", "trace/"
 _MOST_OPEN = 4
 
 
@@ -30,6 +33,8 @@ class Stretch:
     stage: int
     start: State
     actions: list[Any] = field(default_factory=list)
+    trace: Trace | None = None
+    """Of a finished episode in a world that keeps one. It takes the place of the start."""
 
 
 class Shadow:
@@ -47,11 +52,10 @@ class Shadow:
 
     def at(self, pack_version: int, stage: int, state: State) -> World:
         """What `state` lacks, as one from an earlier release may, stays as it is; what it has too much is ignored."""
-        if (pack_version, stage) not in self._worlds:
-            pack = self._run.universe(pack_version)
-            self.learn(pack_version, stage, at_stage(pack, stage) if stage else pack)
-        world = self._worlds[pack_version, stage]
-        world.set_state({name: state.get(name, own) for name, own in world.get_state().items()})
+        world = self._world(pack_version, stage)
+        if not isinstance(world, Traced):
+            state = {name: state.get(name, own) for name, own in world.get_state().items()}
+        world.set_state(state)
         return world
 
     def at_start(self, stretch: Stretch) -> World:
@@ -59,12 +63,18 @@ class Shadow:
 
     def at_opening(self, episode: RecordedEpisode, index: int) -> tuple[World, NDArray[Any]]:
         """Where one of a recording's stretches begins, and the actions that follow."""
-        states, actions = _unpacked(episode, index)
-        return self.at(*episode.record.stretches[index], {name: rows[:1] for name, rows in states.items()}), actions
+        rules, arrays = episode.record.stretches[index], episode.load(index)
+        if trace := _trace_in(episode, arrays):
+            return next(self._retraced(episode, rules, trace, 0)), trace.actions[trace.first :]
+        states, actions = _unpacked(episode, arrays)
+        return self.at(*rules, {name: rows[:1] for name, rows in states.items()}), actions
 
     def arrays(self, stretch: Stretch) -> Arrays:
-        world, actions, states = self.at_start(stretch), np.array(stretch.actions), [stretch.start]
-        if world.universe.can_be_copied:
+        if stretch.trace:
+            return trace_arrays(stretch.trace)
+        actions, states = np.array(stretch.actions), [stretch.start]
+        if self._world(stretch.pack_version, stretch.stage).universe.can_be_copied:
+            world = self.at_start(stretch)
             for action in actions[:, None]:
                 world.step(action)
                 states.append(world.get_state())
@@ -72,24 +82,70 @@ class Shadow:
 
     def through(self, episode: RecordedEpisode, index: int, last: int | None = None) -> Iterator[World]:
         """At each moment of one of a recording's stretches, or at the `last` so many. Good until the next."""
-        (pack_version, stage), (states, actions) = episode.record.stretches[index], _unpacked(episode, index)
+        rules, arrays = episode.record.stretches[index], episode.load(index)
+        if trace := _trace_in(episode, arrays):
+            yield from self._retraced(episode, rules, trace, len(trace.actions) + 1 - last if last else 0)
+            return
+        states, actions = _unpacked(episode, arrays)
         stored, count = min(map(len, states.values())), len(actions) + 1
         first = max(1 if index else 0, count - (last or count))  # A stretch begins where the one before it ended.
+        if isinstance(self._world(*rules), Traced) and index == len(episode.record.stretches) - 1:
+            self._require_same_end(episode, states, actions)
         for moment in range(min(first, stored - 1), count):
             if moment < stored:
-                world = self.at(pack_version, stage, {name: rows[moment, None] for name, rows in states.items()})
+                world = self.at(*rules, {name: rows[moment, None] for name, rows in states.items()})
             else:
                 world.step(actions[moment - 1, None])
             if moment >= first:
                 yield world
 
+    def _world(self, pack_version: int, stage: int) -> World:
+        if (pack_version, stage) not in self._worlds:
+            pack = self._run.universe(pack_version)
+            self.learn(pack_version, stage, at_stage(pack, stage) if stage else pack)
+        return self._worlds[pack_version, stage]
 
-def _unpacked(episode: RecordedEpisode, index: int) -> tuple[Arrays, NDArray[Any]]:
-    arrays = episode.load(index)
+    def _retraced(self, episode: RecordedEpisode, rules: tuple[int, int], trace: Trace, first: int) -> Iterator[World]:
+        if not isinstance(world := self._world(*rules), Traced):
+            raise WorldloomError(f"{episode.path} is damaged")
+        return (world for _ in world.retrace(trace, first))
+
+    def _require_same_end(self, episode: RecordedEpisode, start: Arrays, actions: NDArray[Any]) -> None:
+        """A recording of format 1 has no trace, so only its length, return and ending can tell a false replay."""
+        record, world = episode.record, self.at(*episode.record.stretches[-1], start)
+        is_same, is_over = True, False
+        for action in actions[:, None]:
+            is_same &= not is_over
+            outcome = world.step(action)
+            is_over = bool(outcome.terminated[0] or outcome.truncated[0])
+        state, labels = world.get_state(), [ending.label for ending in world.universe.endings]
+        is_same &= labels[state["endings"][0]] == record.ending if is_over else record.ending not in labels
+        if state["steps"][0] == record.length:  # One that was kept by hand may lack its beginning.
+            is_same &= math.isclose(state["scores"][0], record.total_reward, rel_tol=1e-4, abs_tol=1e-4)
+        if not is_same:
+            raise NotRepeated(
+                f"recording {record.number} cannot be shown: it holds only a seed and actions, "
+                "and from those the environment now plays another episode"
+            )
+
+
+def _trace_in(episode: RecordedEpisode, arrays: Arrays) -> Trace | None:
+    parts = {name.removeprefix(_TRACE): rows for name, rows in arrays.items() if name.startswith(_TRACE)}
+    try:
+        return Trace.from_arrays(parts | {"actions": arrays["actions"]}) if parts else None
+    except (LookupError, TypeError, ValueError) as error:
+        raise WorldloomError(f"{episode.path} is damaged") from error
+
+
+def _unpacked(episode: RecordedEpisode, arrays: Arrays) -> tuple[Arrays, NDArray[Any]]:
     states = {name.removeprefix(_STATE): rows for name, rows in arrays.items() if name.startswith(_STATE)}
     if "actions" not in arrays or not min(map(len, states.values()), default=0):
         raise WorldloomError(f"{episode.path} is damaged")
     return states, arrays["actions"]
+
+
+def trace_arrays(trace: Trace) -> Arrays:
+    return {name if name == "actions" else _TRACE + name: rows for name, rows in trace.arrays().items()}
 
 
 def stretch_arrays(actions: NDArray[Any], states: Sequence[State]) -> Arrays:

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from worldloom.errors import WorldloomError
 from worldloom.universe.diagnostics import Diagnostic
+from worldloom.universe.members import Member
 from worldloom.universe.schema.brain import BrainFile
 from worldloom.universe.schema.curriculum import Stage
 from worldloom.universe.schema.novelty import Intrinsic
@@ -16,6 +17,8 @@ from worldloom.universe.schema.training import TrainingFile
 from worldloom.universe.source import PackSource
 
 Group = Literal["spatial", "bars", "affordance", "temporal", "custom"]
+
+_USUAL_LENGTH = 1_000
 
 
 @dataclass(frozen=True)
@@ -41,6 +44,10 @@ class ObservationLayout:
     """False for an input that is the same in every state, which a learner may skip."""
     usual: NDArray[np.float32] | None = None
     """[2, O]: the centre and the spread of each input, where they are known. A learner then need not measure them."""
+    members: tuple[Member, ...] = ()
+    """How the inputs come from an environment's own observation, if that has another form."""
+    may_be_tiny: bool = False
+    """Whether an input may matter although it varies by far less than 0.01."""
 
     @property
     def size(self) -> int:
@@ -102,6 +109,8 @@ class Universe:
     """The range of continuous actions, whose dimensions `action_names` then names. None if they are discrete."""
     lifespan: int
     endings: tuple[Ending, ...]
+    cut_off: int | None = None
+    """Where there is no time limit, `lifespan` only guards against an endless episode, which gets this ending."""
     success: int = 0
     """The ending that counts as success. In a town, that is living out the lifespan."""
     reward_terms: tuple[str, ...]
@@ -128,6 +137,16 @@ class Universe:
     @property
     def name(self) -> str:
         return self.source.name
+
+    @property
+    def full_length(self) -> int:
+        """The steps that count as a whole episode in shares and schedules: the lifespan, or with no limit 1,000."""
+        return self.lifespan if self.cut_off is None else _USUAL_LENGTH
+
+    @property
+    def modules(self) -> tuple[str, ...]:
+        """The top-level modules, other than Worldloom's, whose code decides what happens in it."""
+        return ()
 
     @property
     def takes_turns(self) -> bool:

@@ -1,7 +1,7 @@
 """Universes as Gymnasium environments."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cache
 from importlib.metadata import entry_points
@@ -19,6 +19,7 @@ from worldloom.errors import WorldloomError
 from worldloom.registration import ANY_PACK
 from worldloom.universe import PackReference, Universe, lesson_of, load
 from worldloom.worlds import Outcome, Scene, World, open_world
+from worldloom.worlds.gym.world import GymWorld
 from worldloom.worlds.protocol import Flags, Floats
 
 Info = dict[str, Any]
@@ -106,15 +107,31 @@ class UniverseVectorEnv(VectorEnv[Floats, NDArray[Any], NDArray[Any]]):
         self.observation_space = batch_space(self.single_observation_space, num_envs)
         self.action_space = batch_space(self.single_action_space, num_envs)
 
-    def reset(self, *, seed: int | list[int] | None = None, options: Info | None = None) -> tuple[Floats, Info]:
-        """`layout` and `start` hold for the first episodes, and `difficulty` until the next call. A list of seeds
-        seeds the batch as a whole."""
-        if isinstance(seed, list):
-            seed = int(np.random.SeedSequence(seed).generate_state(1)[0])
-        super().reset(seed=seed)
-        _restart(self._world, self.np_random, options, self._difficulty)
-        self._ended[:] = False
-        return self._world.observations, _info(self._world)
+    def reset(
+        self, *, seed: int | Sequence[int | None] | None = None, options: Info | None = None
+    ) -> tuple[Floats, Info]:
+        """`layout` and `start` hold for the first episodes, and `difficulty` until the next call.
+
+        With a list of seeds, each world begins as `make` does with its seed, and None leaves a world's stream alone.
+        With the option `reset_mask`, only those worlds begin anew, and a single seed stands for seed, seed + 1, ...
+        """
+        world, options = self._world, dict(options or {})
+        is_partial, which = "reset_mask" in options, self._checked_mask(options.pop("reset_mask", None))
+        seeds = self._checked_seeds(seed)
+        if np.ndim(seed) == 0 and not is_partial:  # type: ignore[arg-type]
+            super().reset(seed=seeds[0])
+            _restart(world, self.np_random, options or None, self._difficulty)
+        else:
+            world.difficulty[which] = _difficulty(options, self._difficulty)
+            observations, masks = world.observations, world.action_masks
+            world.renew_buffers()
+            world.observations[:], world.action_masks[:] = observations, masks
+            seeded = {index: seed for index, seed in enumerate(seeds) if which[index] and seed is not None}
+            if seeded:
+                _seed_each(world, seeded)
+            world.reset(which, options or None)
+        self._ended = self._ended & ~which
+        return world.observations, _info(world)
 
     def step(self, actions: NDArray[Any]) -> tuple[Floats, Floats, Flags, Flags, Info]:
         world, ended = self._world, self._ended.nonzero()
@@ -131,6 +148,22 @@ class UniverseVectorEnv(VectorEnv[Floats, NDArray[Any], NDArray[Any]]):
         worlds = range(self.num_envs)
         return tuple(_renderer()(self._world.scene(index)) for index in worlds) if self.render_mode else None
 
+    def _checked_mask(self, given: ArrayLike | None) -> Flags:
+        which = np.ones(self.num_envs, bool) if given is None else np.asarray(given)
+        if which.shape != (self.num_envs,) or which.dtype != bool:
+            raise WorldloomError(f"reset_mask must hold {self.num_envs} truth values, one for each world")
+        return which
+
+    def _checked_seeds(self, seed: Any) -> list[int | None]:
+        seeds = list(seed) if np.ndim(seed) else [seed]
+        if not all(one is None or (isinstance(one, int | np.integer) and one >= 0) for one in seeds):
+            raise WorldloomError(f"a seed must be a whole number, 0 or more, and this is {seed!r:.80}")
+        if not np.ndim(seed):
+            return [None if seed is None else int(seed) + index for index in range(self.num_envs)]
+        if len(seeds) != self.num_envs:
+            raise WorldloomError(f"there are {len(seeds)} seeds for {self.num_envs} worlds")
+        return [None if one is None else int(one) for one in seeds]
+
 
 def _spaces(universe: Universe) -> tuple[Space[Any], Space[Any]]:
     observations, bounds = (
@@ -146,14 +179,38 @@ def _checked(render_mode: str | None) -> str | None:
     return render_mode
 
 
-def _restart(world: World, random: np.random.Generator, options: Info | None, usual_difficulty: float) -> None:
-    difficulty = (options or {}).get("difficulty", usual_difficulty)
+def _difficulty(options: Info | None, usual: float) -> float:
+    difficulty = (options or {}).get("difficulty", usual)
     if not isinstance(difficulty, int | float | np.number) or not 0 <= difficulty < math.inf:
         raise WorldloomError(f"difficulty must be a number, 0 or more, not {difficulty!r}")
-    world.difficulty[:] = difficulty
-    world.seed(int(random.integers(2**63)))
+    return float(difficulty)
+
+
+def _world_seed(random: np.random.Generator) -> int:
+    return int(random.integers(2**63))
+
+
+def _restart(world: World, random: np.random.Generator, options: Info | None, usual_difficulty: float) -> None:
+    world.difficulty[:] = _difficulty(options, usual_difficulty)
+    world.seed(_world_seed(random))
     world.renew_buffers()
     world.reset(options=options)
+
+
+def _seed_each(world: World, seeds: dict[int, int]) -> None:
+    """Give some worlds of a batch the random stream of a lone world that was reset with a seed. Reset them next."""
+    seeds = {index: _world_seed(np.random.default_rng(seed)) for index, seed in seeds.items()}
+    if isinstance(world, GymWorld):
+        for index, seed in seeds.items():
+            world.seed_one(index, seed)
+        return
+    lone, state = open_world(world.universe), world.get_state()
+    for index, seed in seeds.items():
+        lone.difficulty[:] = world.difficulty[index]
+        lone.seed(seed)
+        for name, rows in lone.get_state().items():
+            state[name][index] = rows[0]
+    world.set_state(state)
 
 
 def _info(world: World, outcome: Outcome | None = None) -> Info:

@@ -85,7 +85,8 @@ class World(Protocol):
         """A copy of everything that the future depends on."""
 
     def set_state(self, state: State) -> None:
-        """Return to a saved state, observations and masks included."""
+        """Return to a saved state, observations and masks included. A world that cannot be copied raises
+        `traces.NotRepeated` if it fails to get back there, and is then at the start of new episodes."""
 
     def describe(self) -> dict[str, Any]:
         """Readable facts for a Gymnasium `info`: copies, with one row per world."""

@@ -98,6 +98,8 @@ class GymStage:
     """The sum of the episode's rewards so far."""
     note: str = ""
     """Why the environment's own picture is missing."""
+    has_failed: bool = False
+    """Whether that is because drawing it went wrong."""
 
 
 @dataclass(frozen=True)
@@ -223,6 +225,8 @@ class Scene:
     """Whether that ending is a failure."""
     pace: float = 8
     """Steps a second at which this world is best watched."""
+    has_time_limit: bool = True
+    """False where the lifespan only guards against an endless episode."""
 
     @property
     def space(self) -> Space | None:

@@ -70,6 +70,12 @@ def evaluate(
         )
 
     endings = {ending.label: share for ending, share in zip(lesson.endings, result.endings, strict=True)}
+    if lesson.cut_off and (unfinished := round(result.endings[lesson.cut_off] * result.episodes)):
+        err.print(
+            f"{unfinished:,} of {result.episodes:,} episodes had not ended after {lesson.lifespan:,} steps, and were "
+            "cut off there. To choose a limit, give `lifespan` in gym.yaml.",
+            style="yellow",
+        )
     tally = _tally(lesson, result.endings, result.episodes)
     if as_json:
         scores = {name: getattr(result, name) for name in ("episodes", "mean_length", "mean_return", "success_rate")}
@@ -82,7 +88,8 @@ def evaluate(
     if tally:
         out.print("  against {opponent}: {wins:,} won, {draws:,} drawn, {losses:,} lost".format(**tally))
         return
-    out.print(f"  survival  {result.mean_length:,.1f} of {lesson.lifespan:,} steps")
+    limit = f" of {lesson.lifespan:,} steps" if lesson.cut_off is None else " steps, with no time limit"
+    out.print(f"  survival  {result.mean_length:,.1f}{limit}")
     out.print(f"  return    {result.mean_return:,.5g}")
     out.print("  endings   " + ", ".join(f"{label} {share:.0%}" for label, share in endings.items() if share))
     for name, (passed, count) in result.cases.items() if len(result.cases) > 1 else ():

@@ -150,7 +150,8 @@ def _print_summary(universe: Universe) -> None:
     actions = len(universe.action_names)
     out.print(f"{universe.name}: {universe.summary}")
     out.print(
-        f"{universe.observation.size} inputs · {actions} action{'s' * (actions > 1)} · lifespan {universe.lifespan}"
+        f"{universe.observation.size} inputs · {actions} action{'s' * (actions > 1)} · "
+        + (f"lifespan {universe.lifespan}" if universe.cut_off is None else "no time limit")
     )
     out.print(f"hash {universe.hash}")
 

@@ -64,10 +64,12 @@ def learning_chart(studio: Studio, metric: str) -> Chart:
         return chart
     marks = snapshot.history.marks
     chart = replace(chart, marks=marks, levels_since=marks[-1].step if marks else 0)
-    if metric == "survival":
+    if metric == "survival" and snapshot.lesson.world.cut_off is None:
         lifespan = snapshot.lesson.world.lifespan
         return replace(chart, levels={"lifespan": lifespan, **_yardsticks(studio, metric)}, top=lifespan)
-    return replace(chart, levels=_yardsticks(studio, metric)) if metric in ("return", "evaluation") else chart
+    return (
+        replace(chart, levels=_yardsticks(studio, metric)) if metric in ("survival", "return", "evaluation") else chart
+    )
 
 
 def reward_chart(studio: Studio) -> Chart:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from numpy.typing import NDArray
 
 from worldloom.universe import Universe
-from worldloom.worlds import Scene, open_world
+from worldloom.worlds import Scene, World, open_world
 from worldloom_studio.models.meddling import Meddling, meddle_with
 from worldloom_studio.models.reel import Reel
 
@@ -20,6 +20,9 @@ _MOST_SIMULATIONS = 50
 
 
 class Playback(Reel):
+    world: World
+    """The one that is watched, at its newest step."""
+
     def __init__(self, universe: Universe, actor: "Actor", speed: int | None = None, difficulty: float = 1.0) -> None:
         self.universe, self.difficulty = universe, difficulty
         self.actor = actor
@@ -72,7 +75,7 @@ class Playback(Reel):
         from worldloom.agents.policy import Policy, actions_in
         from worldloom.analysis.glow import glowing
 
-        world = open_world(self.universe, seed=self.seed)
+        world = self.world = open_world(self.universe, seed=self.seed)
         world.difficulty[:] = self.difficulty
         self.actor.reset()
         while True:

@@ -94,7 +94,7 @@ def pack_state(studio: Studio) -> str:
     return dotted(
         universe.summary,
         f"{counted(universe.observation.size, 'input')}, {counted(len(universe.action_names), 'action')}",
-        f"lifespan {universe.lifespan:,}",
+        f"lifespan {universe.lifespan:,}" if universe.cut_off is None else "no time limit",
     )
 
 

@@ -70,7 +70,8 @@ class ReelView(QWidget):
             self.view.show_frame(
                 Frame(reel.scene, reel.previous, reel.blend, trail, self.axes_picker.axes, overtime=reel.overtime)
             )
-            self.scrubber.show_position(reel.step, reel.last_step, reel.universe.lifespan)
+            length = max(reel.universe.full_length, reel.last_step)
+            self.scrubber.show_position(reel.step, reel.last_step, length)
 
     def _toggle(self) -> None:
         if reel := self._reel():

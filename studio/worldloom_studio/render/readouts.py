@@ -101,7 +101,7 @@ def _lay_out(canvas: Canvas, rect: QRectF, grid: GaugeGrid, gauges: Sequence[Gau
 
 
 def status_parts(scene: Scene) -> list[str]:
-    parts = [f"Step {scene.step:,} of {scene.lifespan:,}"]
+    parts = [f"Step {scene.step:,}" + f" of {scene.lifespan:,}" * scene.has_time_limit]
     if scene.hour is not None:
         parts.append(f"{scene.hour:02d}:00")
     if scene.action is not None:

@@ -121,3 +121,46 @@ def test_stable_baselines_learns_with_no_glue():
     after, _ = evaluate_policy(model.learn(10_000), envs, 16, deterministic=False)
 
     assert after > 2 * before
+
+
+KINDS_OF_WORLD = ["village", "2048", "ragdoll", "gym:CartPole-v1"]
+
+
+@pytest.mark.parametrize("pack", KINDS_OF_WORLD)
+def test_each_of_a_list_of_seeds_begins_its_world_as_make_does(pack):
+    envs, lone = worldloom.make_vec(pack, 3), worldloom.make(pack)
+    for seeds in ([7, 3, 7], (1, 2, 3), np.array([5, 4, 3])):
+        assert np.array_equal(envs.reset(seed=seeds)[0], [lone.reset(seed=int(seed))[0] for seed in seeds])
+    assert np.array_equal(envs.reset(seed=[None, 9, None])[0][1], lone.reset(seed=9)[0])
+
+
+@pytest.mark.parametrize("pack", KINDS_OF_WORLD)
+@pytest.mark.parametrize("seed", [None, 4, [5, 5, 5]])
+def test_a_reset_mask_leaves_the_other_worlds_alone(pack, seed):
+    envs, twin = worldloom.make_vec(pack, 3), worldloom.make_vec(pack, 3)
+    envs.action_space.seed(0)
+    actions = envs.action_space.sample()
+    for each in (twin, envs):
+        each.reset(seed=0)
+        before, *_ = each.step(actions)
+    kept = before.copy()
+
+    after, _ = envs.reset(seed=seed, options={"reset_mask": np.array([False, True, False])})
+
+    assert np.array_equal(before, kept)
+    assert (after == before).all(axis=1).tolist() == [True, False, True]
+    assert seed is None or np.array_equal(after[1], worldloom.make(pack).reset(seed=5)[0])
+    assert np.array_equal(envs.step(actions)[0][::2], twin.step(actions)[0][::2])
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        ({"seed": [1, 2]}, "2 seeds for 3 worlds"),
+        ({"seed": [1, -2, 3]}, "whole number"),
+        ({"options": {"reset_mask": [0, 2]}}, "3 truth values"),
+    ],
+)
+def test_a_bad_reset_of_a_vector_is_explained(arguments, words):
+    with pytest.raises(WorldloomError, match=words):
+        worldloom.make_vec("village", 3).reset(**arguments)

@@ -33,7 +33,7 @@ class NoveltyReward(Stateful):
 
     def __init__(self, universe: Universe, settings: LearnerSettings, seed: int, device: torch.device) -> None:
         self._intrinsic, self._exploration = universe.intrinsic, universe.training.exploration
-        self._lifespan = universe.lifespan
+        self._lifespan = universe.full_length
         self._columns = [universe.reward_factors.index(name) for name in self._intrinsic.apply_modifiers]
         generator = torch.Generator().manual_seed(seed)
         self.measure: Measure = _MEASURES[self._intrinsic.strategy](universe, settings, generator, device)

@@ -9,17 +9,20 @@ from gymnasium.spaces import Box, Discrete
 
 from worldloom.universe.findings import Findings
 from worldloom.universe.gym import registry, spaces
+from worldloom.universe.gym.checked import CheckedEnv, EnvironmentFault, described
 from worldloom.universe.gym.lore import Lore, lore_of
+from worldloom.universe.gym.probe import probe
 from worldloom.universe.meaning import content_hash
 from worldloom.universe.schema.gym import GymFile, GymPack, Termination
 from worldloom.universe.town_only import report_unused
 from worldloom.universe.universe import Ending, Universe
 
-USUAL_LIFESPAN = 1_000
-"""For an environment with no time limit, so that even an agent that is stuck finishes episodes."""
+LONGEST_EPISODE = 100_000
+"""Where an environment with no time limit is cut off, so that even an agent that is stuck finishes episodes."""
 
 _USUAL_PACE = 8
-_GOOD, _BAD = "#3ecf9a", "#f06e9c"
+_ENGINES = ("mujoco", "Box2D")
+_GOOD, _BAD, _NEITHER = "#3ecf9a", "#f06e9c", "#f2c744"
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -36,42 +39,61 @@ class GymUniverse(Universe):
     can_render: bool
     pace: float
     """Steps a second at which the environment is meant to be watched."""
+    repeats: bool
+    """Whether its seed and actions have been seen to decide an episode. Each replay is checked all the same."""
+    uses_global_generators: bool
+    is_built_in: bool
+    """Whether its code is Gymnasium's own."""
 
-    def make(self, **more_arguments: Any) -> registry.Env:
-        return registry.make(self.spec, self.pack.gym.arguments | more_arguments)
+    @property
+    def modules(self) -> tuple[str, ...]:
+        module = registry.module_of(self.spec)
+        engines = [engine for engine in _ENGINES if f".{engine.lower()}." in module]
+        return (module.partition(".")[0], *engines)
+
+    def make(self, **more_arguments: Any) -> CheckedEnv:
+        """A new instance of the environment. Call it within `generators.seeded`."""
+        file = self.pack.gym
+        try:
+            env = registry.make(self.spec, file.arguments | more_arguments)
+        except Exception as error:  # the environment is not our code, and may raise anything
+            raise EnvironmentFault(f"{self.spec.id} cannot be made: it raises {described(error)}") from error
+        members, streams = self.observation.members, self.uses_global_generators and not self.is_built_in
+        return CheckedEnv(env, self.spec.id, members, masks=file.action_masks, streams=streams)
 
     def ending_after(self, reward: float) -> int:
         """Which of `endings` it is when the environment ends an episode with this reward."""
         return 2 if self.termination == "by_reward" and reward <= 0 else 1
 
     def is_failure(self, ending: int) -> bool:
-        return ending == (1 if self.termination == "failure" else 2)
+        return ending != self.cut_off and ending == (1 if self.termination == "failure" else 2)
 
 
 def compile_gym(pack: GymPack, findings: Findings) -> GymUniverse:
     report_unused(pack, findings)
     spec = registry.find(pack.gym.id, findings)
-    env = registry.try_out(spec, pack.gym, findings)
-    spaces.check_spaces(env.observation_space, env.action_space, findings)
-    assert isinstance(env.action_space, Box | Discrete)
-
-    if spec.nondeterministic:
-        message = f"{spec.id} does not follow its seed"
-        findings.warn("NONDETERMINISTIC", registry.ID, message, "its runs will not repeat, resume or replay exactly")
+    env = probe(spec, pack.gym, findings)
+    repeats = env.repeats and not spec.nondeterministic
+    if not repeats:
+        message = f"{spec.id} does not follow its seed: the same seed and actions may give another episode"
+        hint = "recordings keep what happened, but a seed will not give the same run, and resuming begins new episodes"
+        findings.warn("NONDETERMINISTIC", registry.ID, message, hint)
     lore, parts = lore_of(spec), spaces.split(env.observation_space)
     actions = spaces.name_actions(env.action_space, lore.actions.split())
     action_bounds = _action_bounds(env.action_space, pack.gym, findings)
     termination = pack.gym.termination or lore.termination
+    time_limit, endings = pack.gym.lifespan or spec.max_episode_steps, _endings(termination, lore)
     return GymUniverse(
         source=findings.source,
         hash=content_hash(pack, {}),
         warnings=findings.diagnostics,
-        observation=spaces.lay_out(parts, lore.inputs.split()),
+        observation=spaces.lay_out(parts, lore.inputs.split(), sensitive=pack.gym.sensitive_inputs),
         action_names=actions,
         action_labels=actions,
         action_bounds=action_bounds,
-        lifespan=pack.gym.lifespan or spec.max_episode_steps or USUAL_LIFESPAN,
-        endings=_endings(termination, lore),
+        lifespan=time_limit or LONGEST_EPISODE,
+        endings=endings if time_limit else (*endings, Ending("was cut off unfinished", _NEITHER)),
+        cut_off=None if time_limit else len(endings),
         success=0 if termination == "failure" else 1,
         reward_terms=("environment",),
         log_reward_terms=pack.drive_as_code.drive_as_code.composition.log_components,
@@ -86,13 +108,16 @@ def compile_gym(pack: GymPack, findings: Findings) -> GymUniverse:
         termination=termination,
         can_render="rgb_array" in env.metadata.get("render_modes", ()),
         pace=env.metadata.get("render_fps") or _USUAL_PACE,
+        repeats=repeats,
+        uses_global_generators=env.uses_global_generators,
+        is_built_in=registry.module_of(spec).startswith("gymnasium.envs.") and not spec.additional_wrappers,
     )
 
 
 def _action_bounds(
     space: Box | Discrete, file: GymFile, findings: Findings
 ) -> tuple[spaces.Floats, spaces.Floats] | None:
-    bounds = spaces.bounds(space) if isinstance(space, Box) else None
+    bounds = spaces.inner_bounds(space) if isinstance(space, Box) else None
     limited = "action_limit" in file.model_fields_set
     if bounds and np.isinf(bounds).any():
         if not limited:

@@ -1,4 +1,4 @@
-"""Find a pack's environment among those registered with Gymnasium, and try it once."""
+"""Find a pack's environment among those registered with Gymnasium."""
 
 import inspect
 import os
@@ -11,13 +11,12 @@ from gymnasium.envs.registration import EnvSpec, load_env_creator
 
 from worldloom.universe.diagnostics import listed, suggest
 from worldloom.universe.findings import KEY, Findings
-from worldloom.universe.schema.gym import GymFile
 
 MODULES_VARIABLE = "WORLDLOOM_GYM_MODULES"
 """Modules that register environments, parted by commas. The user sets it; a pack cannot."""
 
 ID = ("gym", "id")
-_ARGUMENTS = ("gym", "arguments")
+ARGUMENTS = ("gym", "arguments")
 _RESERVED = {
     "render_mode": "the live view and videos draw the environment by themselves",
     "max_episode_steps": "give `lifespan` instead, beside `id`",
@@ -60,25 +59,16 @@ def find(name: str, findings: Findings) -> EnvSpec:
     return specs[name]
 
 
-def try_out(spec: EnvSpec, file: GymFile, findings: Findings) -> Env:
-    """The environment after one step, closed. Its spaces and metadata can still be read."""
-    for key in file.arguments.keys() & _RESERVED:
-        findings.error("BAD_VALUE", (*_ARGUMENTS, key, KEY), f"a pack cannot set {key}", _RESERVED[key])
+def refuse_reserved(arguments: Mapping[str, Any], findings: Findings) -> None:
+    for key in arguments.keys() & _RESERVED:
+        findings.error("BAD_VALUE", (*ARGUMENTS, key, KEY), f"a pack cannot set {key}", _RESERVED[key])
     findings.end_stage()
-    try:
-        if _takes(spec, file.arguments, findings):
-            with make(spec, file.arguments) as env:
-                env.reset(seed=0)
-                env.action_space.seed(0)
-                env.step(env.action_space.sample())
-    except (gymnasium.error.DependencyNotInstalled, ImportError) as error:
-        hint = "install what it needs into the Python environment that runs Worldloom"
-        findings.error("MISSING_DEPENDENCY", ID, f"{spec.id} cannot run here: {error}", hint)
-    except Exception as error:  # the environment is not our code, and may raise anything
-        path, hint = (_ARGUMENTS, "check the arguments") if file.arguments else (ID, "try it with gymnasium.make")
-        findings.error("BROKEN_ENVIRONMENT", path, f"{spec.id} fails with {type(error).__name__}: {error}", hint)
-    findings.end_stage()
-    return env
+
+
+def module_of(spec: EnvSpec) -> str:
+    """The name of the module that holds the environment's code."""
+    creator = spec.entry_point
+    return creator.partition(":")[0] if isinstance(creator, str) else getattr(creator, "__module__", None) or ""
 
 
 def _import_modules(findings: Findings) -> None:
@@ -88,9 +78,12 @@ def _import_modules(findings: Findings) -> None:
         except ImportError as error:
             message = f"cannot import {module}, which {MODULES_VARIABLE} names: {error}"
             findings.error("MISSING_DEPENDENCY", ID, message, "install it, or take it out of that variable")
+        except Exception as error:  # the module is not our code, and may raise anything
+            message = f"importing {module}, which {MODULES_VARIABLE} names, fails with {type(error).__name__}: {error}"
+            findings.error("BROKEN_ENVIRONMENT", ID, message, f"try `python -c 'import {module}'`")
 
 
-def _takes(spec: EnvSpec, arguments: Mapping[str, Any], findings: Findings) -> bool:
+def takes(spec: EnvSpec, arguments: Mapping[str, Any], findings: Findings) -> bool:
     """Report the arguments that the environment has no parameter for."""
     if not arguments or spec.entry_point is None:
         return True
@@ -100,5 +93,5 @@ def _takes(spec: EnvSpec, arguments: Mapping[str, Any], findings: Findings) -> b
     unknown = [key for key in arguments if key not in names]
     for key in unknown:
         hint = suggest(key, names, f"It takes {listed(names) or 'none'}.")
-        findings.error("UNKNOWN_KEY", (*_ARGUMENTS, key, KEY), f'{spec.id} has no argument "{key}"', hint)
+        findings.error("UNKNOWN_KEY", (*ARGUMENTS, key, KEY), f'{spec.id} has no argument "{key}"', hint)
     return not unknown

@@ -6,12 +6,13 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from gymnasium.spaces import Box, Dict, Discrete, Space, Tuple
+from gymnasium.spaces import Box, Dict, Discrete, MultiBinary, Space, Tuple
 from numpy.typing import NDArray
 
 from worldloom.universe import limits
 from worldloom.universe.findings import Findings
 from worldloom.universe.gym.registry import ID
+from worldloom.universe.members import MASK, Member
 from worldloom.universe.universe import ObservationField, ObservationLayout
 
 Floats = NDArray[np.float32]
@@ -24,16 +25,9 @@ _AS_GOOD_AS_INFINITE = 1e30
 class Part:
     """One Box or Discrete of an observation."""
 
-    keys: tuple[str | int, ...]
-    """What leads to it through Tuples and Dicts."""
+    member: Member
     space: Box | Discrete
     field: ObservationField
-
-    def encode(self, value: Any) -> Any:
-        """A Box's value as a run of inputs: flat, or for an image, channel by channel from 0 to 1."""
-        if self.field.image is None:
-            return np.ravel(value)
-        return (np.moveaxis(value, -1, 0) if _channels_last(self.space.shape) else np.asarray(value)).ravel() / 255
 
 
 def check_spaces(observations: Space[Any], actions: Space[Any], findings: Findings) -> None:
@@ -52,20 +46,25 @@ def split(space: Space[Any]) -> tuple[Part, ...]:
         name = ".".join(map(str, keys if keys and isinstance(keys[0], str) else ("observation", *keys)))
         image = _image_shape(leaf)
         field = ObservationField(name, offset, _size(leaf), "spatial" if image else "custom", image)
-        parts.append(Part(keys, leaf, field))
+        parts.append(Part(_member(name, keys, leaf), leaf, field))
         offset += field.size
     return tuple(parts)
 
 
-def lay_out(parts: tuple[Part, ...], known_names: list[str]) -> ObservationLayout:
+def lay_out(parts: tuple[Part, ...], known_names: list[str], *, sensitive: bool = True) -> ObservationLayout:
+    """With `sensitive`, equal bounds count as none, since environments often declare them for an input that varies."""
     names = [name for part in parts for name in _names(part.field.name, part.space)]
     low, high = (np.concatenate(side) for side in zip(*map(_input_bounds, parts), strict=True))
+    if sensitive:
+        low, high = np.where(low == high, np.array([[-np.inf], [np.inf]], np.float32), [low, high])
     return ObservationLayout(
         fields=tuple(part.field for part in parts),
         names=tuple(known_names if len(known_names) == len(names) else names),
         low=low,
         high=high,
         varies=low != high,
+        members=tuple(part.member for part in parts),
+        may_be_tiny=sensitive,
     )
 
 
@@ -80,6 +79,14 @@ def bounds(space: Box) -> tuple[Floats, Floats]:
     return low, high
 
 
+def inner_bounds(space: Box) -> tuple[Floats, Floats]:
+    """As `bounds`, but one that 32 bits cannot hold is rounded towards the inside."""
+    low, high = bounds(space)
+    low = np.where(np.isfinite(low) & (low < space.low.ravel()) & (low < high), np.nextafter(low, high), low)
+    high = np.where(np.isfinite(high) & (high > space.high.ravel()) & (low < high), np.nextafter(high, low), high)
+    return low, high
+
+
 def closed(low: Floats, high: Floats, reach: float) -> tuple[Floats, Floats]:
     """Put each missing bound at `reach` from the other, or from 0 if both are missing."""
     new_low = np.where(np.isinf(low), np.where(np.isinf(high), 0, high) - reach, low)
@@ -91,8 +98,18 @@ def _leaves(space: Any, keys: tuple[str | int, ...] = ()) -> Iterator[tuple[tupl
     if isinstance(space, Dict | Tuple):
         for key, member in space.items() if isinstance(space, Dict) else enumerate(space):
             yield from _leaves(member, (*keys, key))
+    elif keys == (MASK,) and isinstance(space, MultiBinary):
+        yield keys, Box(0, 1, space.shape, np.int8)
     else:
         yield keys, space
+
+
+def _member(name: str, keys: tuple[str | int, ...], space: Box | Discrete) -> Member:
+    if isinstance(space, Discrete):
+        return Member(name, keys, "one_hot", classes=int(space.n), start=int(space.start))
+    if _image_shape(space) is None:
+        return Member(name, keys, "flat", space.shape)
+    return Member(name, keys, "channels_last" if _channels_last(space.shape) else "channels_first", space.shape)
 
 
 def _size(space: Any) -> int:

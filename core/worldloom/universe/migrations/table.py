@@ -11,7 +11,8 @@ from worldloom.universe import editing
 from worldloom.universe.editing.packs import apply
 from worldloom.universe.editing.texts import Change
 from worldloom.universe.findings import Findings, Path
-from worldloom.universe.kinds import TOWN, Kind
+from worldloom.universe.kinds import GYM, TOWN, Kind
+from worldloom.universe.migrations.environments import keep_environment_as_trained
 from worldloom.universe.migrations.positions import read_encoded_position
 from worldloom.universe.overrides import apply_override
 from worldloom.universe.parse import parse
@@ -23,6 +24,7 @@ Migration = Callable[[PackSource], Mapping[Path, Any]]
 MIGRATIONS: dict[int, list[tuple[Kind, Migration]]] = {
     1: [
         (TOWN, read_encoded_position),
+        (GYM, keep_environment_as_trained),
     ],
 }
 """By run format: what brings a pack of each kind from that format to the next."""

@@ -61,12 +61,18 @@ class GymFile(File):
     arguments: dict[Name, Annotated[Any, AfterValidator(_harmless)]] = Field(default={}, max_length=100)
     """Keyword arguments for it: numbers, true or false, single words, and lists or mappings of those."""
     lifespan: Count | None = None
-    """Steps after which an episode is cut short. By default the environment's own time limit, or else 1,000."""
+    """Steps after which an episode is cut short. By default the environment's own time limit. With neither,
+    an episode ends by itself, or is reported as cut off after 100,000 steps."""
     termination: Termination | None = None
     """What it means when the environment ends an episode. `by_reward` is a success if the last reward is above 0.
     Known for Gymnasium's own environments, and `by_reward` for others."""
     action_limit: Positive = 1.0
     """How far from 0, or from its other bound, a continuous action may go on a side that has no bound."""
+    action_masks: bool = True
+    """Whether to obey the mask in the environment's `info`, its `action_masks()` or its observation."""
+    sensitive_inputs: bool = True
+    """Whether the network reads every input, however little it varies. Otherwise it skips those whose bounds are
+    equal, and takes changes far below 0.01 for noise."""
 
 
 @dataclass(frozen=True)

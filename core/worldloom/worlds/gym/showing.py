@@ -1,62 +1,22 @@
 """Read an environment for people: its own picture where it has one, and its observation as gauges."""
 
 import math
-import os
 from collections.abc import Iterator
 from itertools import cycle, islice
 from typing import Any
 
-import gymnasium
 import numpy as np
 from gymnasium.spaces import Discrete
 
 from worldloom.universe import Universe
 from worldloom.universe.gym.environment import GymUniverse
-from worldloom.universe.gym.registry import Env
 from worldloom.worlds.protocol import Floats
 from worldloom.worlds.scene import Gauge, GymStage, Picture
 
 _COLORS = ("#5cc8e8", "#f2c744", "#b48cf2", "#3ecf9a", "#f28c48", "#7fa6ff")
 _MOST_BARS, _MOST_BESIDE_A_PICTURE = 48, 12
-_UNSEEN_PYGAME = {
-    "SDL_VIDEODRIVER": "dummy",
-    "SDL_AUDIODRIVER": "dummy",
-    "SDL_NO_SIGNAL_HANDLERS": "1",
-    "PYGAME_HIDE_SUPPORT_PROMPT": "1",
-}
-"""Left to itself, pygame takes the display and the sound card, swallows SIGTERM and prints a greeting."""
-
-
-class Camera:
-    """Takes pictures until one fails. After that, `fault` says why there are none."""
-
-    def __init__(self, universe: GymUniverse) -> None:
-        self.fault = "" if universe.can_render else f"{universe.spec.id} has no picture of its own."
-
-    def open(self, universe: GymUniverse) -> Env | None:
-        """An environment that can draw. Those that only train are never told to, as some then draw at every step."""
-        for name, value in _UNSEEN_PYGAME.items():
-            os.environ.setdefault(name, value)
-        try:
-            return universe.make(render_mode="rgb_array")
-        except Exception as error:
-            self._give_up(error)
-            return None
-
-    def shoot(self, env: Env) -> Picture | None:
-        try:
-            return None if self.fault else Picture.of(np.asarray(env.render()))
-        except Exception as error:
-            self._give_up(error)
-            return None
-
-    def _give_up(self, error: Exception) -> None:
-        """An environment may raise anything, and can be watched without its picture all the same."""
-        is_missing = isinstance(error, gymnasium.error.DependencyNotInstalled | ImportError)
-        if is_missing and "pygame" in str(error):
-            self.fault = "For the picture: pip install pygame-ce"
-        else:
-            self.fault = f"The environment cannot draw itself: {error}"
+_LEAST_SHOWN = 0.05
+"""The narrowest range in which two decimals tell values apart."""
 
 
 def show(
@@ -76,7 +36,7 @@ def show(
 
 def action_label(universe: Universe, action: Any) -> str:
     if not universe.action_bounds:
-        return universe.action_labels[action]
+        return universe.action_labels[int(action)]
     numbers = " ".join(f"{number:+z.2f}" for number in action[:8])
     return f"{universe.action_labels[0]} {numbers}" if len(action) == 1 else numbers
 
@@ -92,7 +52,8 @@ def _readings(universe: GymUniverse, inputs: Floats) -> Iterator[tuple[str, str,
         elif part.field.image is None:
             for at in range(first, end):
                 value = float(inputs[at])
-                text = f"{value:z.2f}" if abs(value) < 100 else f"{value:.3g}"
+                is_tiny = 0 < layout.high[at] - layout.low[at] < _LEAST_SHOWN
+                text = f"{value:.3g}" if is_tiny or abs(value) >= 100 else f"{value:z.2f}"
                 yield layout.names[at], text, value, float(layout.low[at]), float(layout.high[at])
 
 

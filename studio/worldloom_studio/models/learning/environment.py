@@ -40,7 +40,8 @@ def in_force(pack: Any, universe: "GymUniverse | None") -> Any:
     """The pack with the environment's own lifespan and meaning of an ending, where it gives none."""
     if universe is None:
         return pack
-    lifespan, termination = pack.gym.lifespan or universe.lifespan, pack.gym.termination or universe.termination
+    lifespan = pack.gym.lifespan or universe.spec.max_episode_steps
+    termination = pack.gym.termination or universe.termination
     return replace(pack, gym=filled(pack.gym, lifespan=lifespan, termination=termination))
 
 

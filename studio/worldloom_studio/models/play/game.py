@@ -50,7 +50,7 @@ class Game:
         world, universe, chosen = self.world, self.universe, np.array(action)
         if self.is_over:
             return
-        if universe.is_played_in_moves and not self.allowed[chosen]:
+        if not (isinstance(universe, Town) or universe.action_bounds or self.allowed[chosen]):
             self.remark = f"{universe.action_labels[chosen]} cannot be played now."
         elif not isinstance(universe, Town):
             self._step(chosen)

@@ -9,6 +9,8 @@ from numpy.typing import NDArray
 
 from worldloom.errors import WorldloomError
 from worldloom.runs import RecordedEpisode
+from worldloom.universe import Universe
+from worldloom.worlds.traces import Trace, Traced
 from worldloom_studio.models.inspect.inspection import Source, Subject
 from worldloom_studio.models.job import Job
 from worldloom_studio.models.meddling import meddle_with
@@ -47,7 +49,10 @@ def keep_watched(studio: Studio) -> None:
     playback, snapshot = studio.playback, studio.snapshot
     if not playback or not snapshot or not (policy := snapshot.policy):
         raise WorldloomError("There is no episode to keep yet. Train an agent first.")
-    moments = _played_again(copy(playback), list(playback.actions), policy)
+    if isinstance(playback.world, Traced):
+        moments = _retraced(playback.universe, playback.world.trace(), policy)
+    else:
+        moments = _played_again(copy(playback), list(playback.actions), policy)
 
     def work() -> RecordedEpisode:
         from worldloom.analysis.episodes import Episode
@@ -95,6 +100,21 @@ def _played_again(watched: Playback, actions: list[NDArray[Any]], policy: "Polic
         world.step(action)
         memory = moment.thought.next_memory
     yield from islice(played_on(world, policy, memory), max(1, MOST_STEPS + 1 - len(actions)))
+
+
+def _retraced(universe: Universe, trace: Trace, policy: "Policy") -> Iterator["Moment"]:
+    """An episode that its environment does not repeat stops where it was watched to."""
+    from worldloom.analysis.episodes import MOST_STEPS, Moment, played_on
+    from worldloom.worlds import open_world
+
+    world, memory, can_go_on = open_world(universe), None, False
+    assert isinstance(world, Traced)
+    for can_go_on in world.retrace(trace):  # noqa: B007
+        yield (moment := Moment.of(world, policy, memory))
+        memory = moment.thought.next_memory
+    if can_go_on:
+        rest = played_on(world, policy, moment.thought.memory)
+        yield from islice(rest, 1, max(1, MOST_STEPS + 1 - len(trace.actions)))
 
 
 def _announce(kept: RecordedEpisode) -> Notice:

@@ -10,6 +10,7 @@ from PySide6.QtGui import QImage, QPainter
 
 from worldloom.errors import WorldloomError
 from worldloom.runs import Run
+from worldloom.worlds.scene import GymStage
 from worldloom_studio.models.film.settings import FilmSettings
 from worldloom_studio.models.film.takes import Film, shoot_recording
 from worldloom_studio.models.folders import free_path, safe_stem
@@ -23,6 +24,7 @@ T = TypeVar("T")
 
 def export_film(film: Film, path: str | Path, settings: FilmSettings) -> Generator[float, None, None]:
     """Yields the share that is done. It may run on any thread, and closing it early leaves nothing new at `path`."""
+    _require_pictures(film)
     ensure_application()
     page = FilmPainter(film, settings)
 
@@ -33,6 +35,13 @@ def export_film(film: Film, path: str | Path, settings: FilmSettings) -> Generat
         return image
 
     yield from write_video(draw, film.last - film.first, film.pace, Path(path), settings)
+
+
+def _require_pictures(film: Film) -> None:
+    """Bars stand in for an environment that has no picture, but not for a picture that went wrong."""
+    for stage in (moment.scene.stage for take in film.takes for moment in take.episode.moments):
+        if isinstance(stage, GymStage) and stage.has_failed:
+            raise WorldloomError(f"no film was written. {stage.note}")
 
 
 def export_recordings(

@@ -34,16 +34,16 @@ def test_a_copy_means_the_same_and_an_argument_changes_that(tmp_path):
     [
         ("CartPole-v1", [], ["lasted to the end", "lost the pole"]),
         ("Acrobot-v1", [], ["ran out of time", "swung up"]),
-        ("toy/Toy-v0", [], ["ran out of time", "succeeded", "failed"]),
-        ("toy/Toy-v0", ["gym.termination=failure"], ["lasted to the end", "failed"]),
+        ("toy/Toy-v0", [], ["ran out of time", "succeeded", "failed", "was cut off unfinished"]),
+        ("toy/Toy-v0", ["gym.termination=failure", "gym.lifespan=9"], ["lasted to the end", "failed"]),
     ],
 )
 def test_endings_say_what_termination_means(name, overrides, labels):
     assert [ending.label for ending in load(f"gym:{name}", overrides).endings] == labels
 
 
-def test_an_environment_with_no_time_limit_gets_a_lifespan():
-    assert load("gym:CliffWalking-v1").lifespan == 1000
+def test_an_environment_with_no_time_limit_is_guarded_unless_the_pack_gives_one():
+    assert (load("gym:CliffWalking-v1").lifespan, load("gym:CliffWalking-v1").cut_off) == (100_000, 2)
     assert load("gym:CliffWalking-v1", ["gym.lifespan=50"]).lifespan == 50
 
 

@@ -1,0 +1,90 @@
+"""Seed the global random generators that an environment may draw from: numpy's, Python's and torch's.
+
+The caller's own streams are put back afterwards, and one thread at a time has the generators.
+"""
+
+import random
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+from numpy.random import get_bit_generator, set_bit_generator  # type: ignore[attr-defined]
+
+_LOCK = threading.RLock()
+_SCRATCH = np.random.MT19937(0)
+
+_States = tuple[Any, tuple[Any, ...], Any]
+"""numpy's bit generator itself, the state of Python's generator, and that of torch's if torch is loaded."""
+
+
+@contextmanager
+def seeded(seed: int) -> Iterator[None]:
+    """Within the block, the global generators follow a seed from 0 to 2**32 - 1."""
+    with _LOCK:
+        callers = _states()
+        try:
+            _seed(_SCRATCH, seed)
+            yield
+        finally:
+            _restore(callers)
+
+
+class Streams:
+    """One environment's own states of the global generators, so that its draws do not depend on its neighbours'.
+
+    Use it within `seeded`. Each `with` block goes on where the last one stopped.
+    """
+
+    def __init__(self) -> None:
+        self._bits = np.random.MT19937(0)
+        self.seed(0)
+
+    def seed(self, seed: int) -> None:
+        _seed(self._bits, seed)
+        self._states = _states()
+        self._unused = _fingerprint(self._states)
+
+    @property
+    def were_used(self) -> bool:
+        """Whether anything has drawn from them since they were seeded."""
+        return _fingerprint(self._states) != self._unused
+
+    def __enter__(self) -> None:
+        _restore(self._states)
+
+    def __exit__(self, *error: object) -> None:
+        self._states = _states()
+        set_bit_generator(_SCRATCH)
+
+
+def _torch_generator() -> Any:
+    """None unless torch is loaded, as it is for any environment that uses it."""
+    return getattr(sys.modules.get("torch"), "default_generator", None)
+
+
+def _seed(bits: np.random.MT19937, seed: int) -> None:
+    set_bit_generator(bits)
+    np.random.seed(seed)
+    random.seed(seed)
+    if generator := _torch_generator():
+        generator.manual_seed(seed)
+
+
+def _states() -> _States:
+    generator = _torch_generator()
+    return get_bit_generator(), random.getstate(), generator and generator.get_state()
+
+
+def _restore(states: _States) -> None:
+    set_bit_generator(states[0])
+    random.setstate(states[1])
+    if states[2] is not None:
+        _torch_generator().set_state(states[2])
+
+
+def _fingerprint(states: _States) -> tuple[object, ...]:
+    bits = states[0].state["state"]
+    return bits["pos"], bits["key"].tobytes(), states[1], states[2] is not None and states[2].numpy().tobytes()

@@ -1,0 +1,178 @@
+"""Turn an observation, as a Gymnasium environment gives it, into the flat inputs that a network reads.
+
+A policy stores its members, so this works without the environment.
+"""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from worldloom.errors import WorldloomError
+
+BRIGHTEST = 255
+MASK = "action_mask"
+"""The key of an action mask, in an `info` or a Dict observation."""
+
+
+class ObservationError(WorldloomError):
+    """An observation does not fit its space."""
+
+
+@dataclass(frozen=True)
+class Member:
+    """One array or one class in an observation, which may be a Tuple or a Dict of them."""
+
+    name: str
+    keys: tuple[str | int, ...]
+    """What leads to it through Tuples and Dicts."""
+    encoding: Literal["flat", "one_hot", "channels_first", "channels_last"]
+    """The last two are images, named by the environment's layout. Their inputs go channel by channel, from 0 to 1."""
+    shape: tuple[int, ...] = ()
+    classes: int = 0
+    start: int = 0
+    """The lowest class."""
+
+    @cached_property
+    def size(self) -> int:
+        """The number of its inputs."""
+        return self.classes or math.prod(self.shape)
+
+    @property
+    def is_image(self) -> bool:
+        return self.encoding in ("channels_first", "channels_last")
+
+    def pick(self, observation: Any) -> NDArray[Any]:
+        """Its numbers in one observation, or in a batch whose members are stacked."""
+        try:
+            for key in self.keys:
+                observation = observation[key]
+        except (LookupError, TypeError):
+            raise ObservationError(f"the observation has no member {self.name}") from None
+        try:
+            value = np.asarray(observation)
+        except (ValueError, TypeError, RuntimeError):
+            value = np.array(None)
+        if value.dtype.kind not in "biuf":
+            raise ObservationError(f"{self._title} is not an array of numbers: it is {observation!r:.80}")
+        return value
+
+    def write(self, value: NDArray[Any], inputs: NDArray[np.float32]) -> None:
+        """Fill its run of inputs from one value."""
+        if value.shape != self.shape:
+            value = self._reshaped(value)
+        if self.encoding == "flat":
+            inputs[:] = value.ravel()
+        elif self.encoding == "one_hot":
+            number = value.item()
+            if not (self.start <= number < self.start + self.classes and number == int(number)):
+                space = f"Discrete({self.classes}{f', start={self.start}' if self.start else ''})"
+                raise ObservationError(f"{self._title} is {'NaN' if number != number else number}, outside {space}")
+            inputs[:] = 0
+            inputs[int(number) - self.start] = 1
+        else:
+            np.divide(self.in_input_order(value), BRIGHTEST, out=inputs, dtype=np.float32)
+
+    def in_input_order(self, value: NDArray[Any]) -> NDArray[Any]:
+        """An array of its shape, flattened in the order of its inputs."""
+        return (np.moveaxis(value, -1, 0) if self.encoding == "channels_last" else value).ravel()
+
+    @property
+    def _title(self) -> str:
+        return f"the observation's {self.name}" if self.keys else "the observation"
+
+    def _reshaped(self, value: NDArray[Any]) -> NDArray[Any]:
+        """Axes of length 1 may be missing or added, and plain numbers may come flat: neither changes their order."""
+        is_flat = self.encoding == "flat" and value.shape == (self.size,)
+        if not is_flat and value.squeeze().shape != tuple(length for length in self.shape if length != 1):
+            raise ObservationError(f"{self._title} has the shape {value.shape}, but its space has {self.shape}")
+        return value.reshape(self.shape)
+
+
+def write_inputs(members: Sequence[Member], observation: Any, inputs: NDArray[np.float32]) -> None:
+    """Fill a row of inputs from one observation."""
+    offset = 0
+    for member in members:
+        member.write(member.pick(observation), inputs[offset : offset + member.size])
+        offset += member.size
+
+
+def image_order(members: Sequence[Member]) -> tuple[NDArray[np.int64], NDArray[np.bool_]]:
+    """For each input: its place in a row whose images are in the environment's layout, and whether it is a pixel."""
+    places, offset = [], 0
+    for member in members:
+        own = np.arange(offset, offset := offset + member.size)
+        places.append(member.in_input_order(own.reshape(member.shape)) if member.is_image else own)
+    return np.concatenate(places), np.repeat([one.is_image for one in members], [one.size for one in members])
+
+
+def value_order(members: Sequence[Member]) -> tuple[NDArray[np.int64], NDArray[np.float32]]:
+    """For each input: its place among the environment's numbers, laid end to end member by member, and the class
+    for which it is 1, or NaN if it is not one-hot."""
+    places, classes, offset = [], [], 0
+    for member in members:
+        own = np.arange(offset, offset := offset + math.prod(member.shape))
+        places.append(
+            own.repeat(member.classes) if member.classes else member.in_input_order(own.reshape(member.shape))
+        )
+        classes.append(member.start + np.arange(member.size) if member.classes else np.full(member.size, np.nan))
+    return np.concatenate(places), np.concatenate(classes).astype(np.float32)
+
+
+def as_inputs(members: Sequence[Member], observations: Any) -> tuple[NDArray[np.float32], bool]:
+    """Rows of inputs [B, O], and whether a single observation was given rather than a batch.
+
+    It takes one of the environment's observations, a list of them, a batch as a vector environment stacks it, or
+    rows of inputs. A row whose pixels are bytes, or go above 1, is the environment's own image, only flattened.
+    """
+    size, first = sum(member.size for member in members), members[0]
+    is_nested = isinstance(observations, Mapping | tuple) and bool(first.keys)
+    if isinstance(observations, list) and first.keys and all(isinstance(one, Mapping | tuple) for one in observations):
+        return _written(members, observations, size), False
+    if not is_nested:
+        given = Member("observation", (), "flat").pick(observations)
+        if given.ndim == 2 and given.shape[1] == size:
+            return _from_rows(members, given), False
+        if first.keys or (first.classes and given.dtype.kind not in "iu"):
+            raise ObservationError(f"an array of shape {given.shape} is neither an observation nor (n, {size}) inputs")
+    values = [member.pick(observations) for member in members]
+    if values[0].ndim <= len(first.shape):
+        return _written(members, [observations], size), True
+    if any(value.shape[:1] != values[0].shape[:1] for value in values):
+        raise ObservationError("the members of the batch differ in length")
+    rows, offset = np.empty((len(values[0]), size), np.float32), 0
+    for member, batch in zip(members, values, strict=True):
+        for inputs, value in zip(rows[:, offset : (offset := offset + member.size)], batch, strict=True):
+            member.write(np.asarray(value), inputs)
+    return rows, False
+
+
+def given_masks(members: Sequence[Member], inputs: NDArray[np.float32], actions: int) -> NDArray[np.bool_] | None:
+    """The action masks among rows of inputs, if the observation holds one."""
+    offset = 0
+    for member in members:
+        if member.keys == (MASK,) and member.size == actions:
+            return inputs[:, offset : offset + actions] != 0
+        offset += member.size
+    return None
+
+
+def _written(members: Sequence[Member], observations: Sequence[Any], size: int) -> NDArray[np.float32]:
+    rows = np.empty((len(observations), size), np.float32)
+    for observation, inputs in zip(observations, rows, strict=True):
+        write_inputs(members, observation, inputs)
+    return rows
+
+
+def _from_rows(members: Sequence[Member], given: NDArray[Any]) -> NDArray[np.float32]:
+    rows = given.astype(np.float32, order="C")
+    if any(member.is_image for member in members):
+        is_pixel = np.repeat([member.is_image for member in members], [member.size for member in members])
+        is_raw = (rows.max(1, initial=0, where=is_pixel) > 1) | (given.dtype == np.uint8)
+        if is_raw.any():
+            rows[is_raw] = rows[is_raw][:, image_order(members)[0]] / np.where(is_pixel, BRIGHTEST, 1)
+    return rows

@@ -1,0 +1,23 @@
+"""In run format 1, a Gymnasium environment was taken more on trust than it is today."""
+
+from contextlib import suppress
+from typing import Any
+
+from worldloom.universe.diagnostics import PackError
+from worldloom.universe.findings import Findings, Path
+from worldloom.universe.parse import parse
+from worldloom.universe.source import PackSource
+
+_LIFESPAN = 1_000
+
+
+def keep_environment_as_trained(source: PackSource) -> dict[Path, Any]:
+    """Ignore its masks, skip inputs with equal bounds, and cut an episode with no time limit at 1,000 steps."""
+    from worldloom.universe.gym import registry  # It imports all of Gymnasium.
+
+    file = parse(findings := Findings(source)).gym
+    values: dict[Path, Any] = {("gym", "action_masks"): False, ("gym", "sensitive_inputs"): False}
+    with suppress(PackError):  # Compiling reports an environment that is unknown.
+        if not (file.lifespan or registry.find(file.id, findings).max_episode_steps):
+            values["gym", "lifespan"] = _LIFESPAN
+    return values

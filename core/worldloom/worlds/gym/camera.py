@@ -1,0 +1,141 @@
+"""Take an environment's own pictures, and say why if there are none."""
+
+import os
+import sys
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+from typing import Any
+
+import gymnasium
+import numpy as np
+from numpy.typing import NDArray
+
+from worldloom.universe.gym.checked import CheckedEnv, EnvironmentFault
+from worldloom.universe.gym.environment import GymUniverse
+from worldloom.universe.gym.registry import Env
+from worldloom.worlds.scene import Picture
+
+_UNSEEN_PYGAME = {
+    "SDL_VIDEODRIVER": "dummy",
+    "SDL_AUDIODRIVER": "dummy",
+    "SDL_NO_SIGNAL_HANDLERS": "1",
+    "PYGAME_HIDE_SUPPORT_PROMPT": "1",
+}
+"""Left to itself, pygame takes the display and the sound card, swallows SIGTERM and prints a greeting."""
+_BACKEND = "MUJOCO_GL"
+
+_mujoco_faults: list[str] = []
+"""Once MuJoCo has failed to load OpenGL, a second attempt aborts the process."""
+
+
+class Camera:
+    """Takes pictures until one fails. After that, `fault` says why there are none."""
+
+    def __init__(self, universe: GymUniverse) -> None:
+        self.fault = "" if universe.can_render else f"{universe.spec.id} has no picture of its own."
+        self.has_failed = False
+        """Whether drawing went wrong, which is more than having no picture or no pygame."""
+
+    def open(self, universe: GymUniverse) -> CheckedEnv | None:
+        """An environment that can draw. Those that only train are never told to, as some then draw at every step."""
+        if self.fault:
+            return None
+        for name, value in _UNSEEN_PYGAME.items():
+            os.environ.setdefault(name, value)
+        try:
+            return universe.make(render_mode="rgb_array")
+        except EnvironmentFault as error:
+            self._give_up(error.__cause__ or error)
+            return None
+
+    def shoot(self, env: Env) -> Picture | None:
+        if self.fault:
+            return None
+        try:
+            if not _draws_with_mujoco(env):
+                return Picture.of(_rgb(env.render()))
+            with _opengl(env):
+                return Picture.of(_rgb(env.render()))
+        except Exception as error:
+            self._give_up(error)
+            return None
+
+    def _give_up(self, error: BaseException) -> None:
+        """An environment may raise anything, and can be watched without its picture all the same."""
+        is_missing = isinstance(error, gymnasium.error.DependencyNotInstalled | ImportError)
+        if is_missing and "pygame" in str(error):
+            self.fault = "For the picture: pip install pygame-ce"
+        else:
+            self.fault, self.has_failed = f"The environment cannot draw itself: {error}", True
+
+
+def _rgb(picture: Any) -> NDArray[Any]:
+    """Values from 0 to 255, [height, width, 3]. A picture may be grey, have its channels first, or go from 0 to 1."""
+    pixels = np.asarray(picture)
+    pixels = pixels[..., None] if pixels.ndim == 2 else pixels
+    if pixels.ndim == 3 and pixels.shape[2] not in (1, 3, 4):
+        pixels = np.moveaxis(pixels, 0, -1)
+    if pixels.ndim != 3 or pixels.shape[2] not in (1, 3, 4) or not pixels.size or pixels.dtype.kind not in "biuf":
+        given = "None" if picture is None else f"an array of shape {np.shape(picture)}"
+        raise ValueError(f"`render` returns {given}, and not a picture of shape (height, width, 3)")
+    if pixels.dtype != np.uint8:
+        is_share = pixels.dtype.kind in "bf" and not (pixels > 1.001).any()
+        pixels = np.rint(np.nan_to_num(pixels * (255.0 if is_share else 1.0))).clip(0, 255)
+    return pixels.repeat(3, axis=2) if pixels.shape[2] == 1 else pixels
+
+
+def _draws_with_mujoco(env: Env) -> bool:
+    return hasattr(env.unwrapped, "mujoco_renderer")
+
+
+@contextmanager
+def _opengl(env: Env) -> Iterator[None]:
+    """Gymnasium reads the backend from a variable. It is set only meanwhile, since importing MuJoCo reads it too."""
+    import mujoco
+
+    if _mujoco_faults:
+        raise RuntimeError(_mujoco_faults[0])
+    takes_egl = _BACKEND not in os.environ and _needs_egl()
+    if takes_egl and (fault := _egl_fault()):
+        raise RuntimeError(
+            f"there is no display, and EGL does not work ({fault}). "
+            "Install it, as with `apt install libegl1 libgl1-mesa-dri`, or run under `xvfb-run`."
+        )
+    if takes_egl:
+        os.environ[_BACKEND] = "egl"
+    try:
+        if viewer := getattr(env.unwrapped.mujoco_renderer, "viewer", None):  # type: ignore[attr-defined]
+            viewer.make_context_current()  # Another environment may have drawn since.
+        yield
+    except mujoco.FatalError as error:
+        _mujoco_faults.append(f"MuJoCo has no OpenGL with {_BACKEND}={os.environ.get(_BACKEND, 'glfw')}: {error}")
+        raise RuntimeError(_mujoco_faults[0]) from error
+    finally:
+        if takes_egl:
+            del os.environ[_BACKEND]
+
+
+@cache
+def _needs_egl() -> bool:
+    """Whether this is Linux with no display that can be opened."""
+    if sys.platform != "linux":
+        return False
+    import glfw
+
+    with warnings.catch_warnings(action="ignore"):
+        return not glfw.init()
+
+
+@cache
+def _egl_fault() -> str:
+    try:
+        from mujoco.egl import GLContext
+
+        context = GLContext(1, 1)
+        context.make_current()
+        context.free()
+    except Exception as error:  # PyOpenGL raises AttributeError for a library that is missing
+        return f"{type(error).__name__}: {error}"
+    return ""
