@@ -3,12 +3,13 @@
 import sys
 import tempfile
 from collections.abc import Generator
+from dataclasses import replace
 from pathlib import Path
 
 from worldloom.deploy import Trained, export_policy, load_policy
 from worldloom.errors import WorldloomError
 from worldloom.runs.records import write_export
-from worldloom.universe import load
+from worldloom.universe import load, read_pack
 from worldloom_studio.models.process import run_module
 
 
@@ -16,16 +17,17 @@ def export_onnx(trained: Trained, path: Path) -> Generator[None, None, None]:
     with tempfile.TemporaryDirectory() as scratch:
         weights, model = Path(scratch, "policy.safetensors"), Path(scratch, "policy.onnx")
         export_policy(trained, weights)
-        trained.universe.source.write(pack := Path(scratch, "pack", trained.universe.name))
-        arguments = [str(part) for part in (weights, pack, trained.algorithm, trained.steps, model)]
+        trained.universe.source.write(pack := Path(scratch, "pack"))
+        arguments = [str(part) for part in (weights, pack, trained.universe.name, trained.algorithm, trained.steps, model)]
         for _ in run_module(__name__, arguments, f"{path.name} could not be exported", gives_way=True):
             yield
         write_export(path, model.read_bytes())
 
 
-def _convert(weights: str, pack: str, algorithm: str, steps: str, model: str) -> None:
+def _convert(weights: str, pack: str, name: str, algorithm: str, steps: str, model: str) -> None:
     try:
-        export_policy(Trained(load_policy(weights).network, load(pack), algorithm, int(steps)), model)
+        universe = load(replace(read_pack(pack), name=name))
+        export_policy(Trained(load_policy(weights).network, universe, algorithm, int(steps)), model)
     except WorldloomError as error:
         sys.exit(str(error))
 
