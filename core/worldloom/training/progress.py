@@ -33,6 +33,8 @@ class Progress:
     """With a teacher or demonstrations: "preparing", "imitating" or "reinforcing"."""
     evaluation: float | None = None
     """The mean return when it last played without noise, if it does."""
+    is_settled: bool = True
+    """False while the recent episodes include some from before the last edit or change of stage."""
     blow_ups: int = 0
     """Episodes that were cut short because their simulation failed."""
 

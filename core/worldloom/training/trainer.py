@@ -149,6 +149,7 @@ class Trainer:
             threads=self._setup.threads,
             steps=journal.steps,
             episodes=journal.episodes,
+            is_settled=journal.is_settled,
             blow_ups=journal.blow_ups,
             seconds=journal.seconds,
             steps_per_second=journal.steps_per_second,

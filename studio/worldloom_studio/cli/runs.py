@@ -42,6 +42,7 @@ def list_folder(
         columns = {"run": "name", "pack": "pack", "learner": "method", "seed": "seed", "steps": "steps"}
         columns |= {"stage": "stage", "survival": "mean_length", "return": "mean_return", "state": "state"}
         _print_table(list(columns), ([run[key] for key in columns.values()] for run in facts))
+        out.print(_WHAT_IS_COMPARED, style="dim")
     else:
         out.print(f"There are no runs in {folder}. `worldloom train PACK` makes one.")
 

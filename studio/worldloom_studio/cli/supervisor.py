@@ -59,10 +59,11 @@ class Supervisor:
     def status(self, progress: Progress) -> str:
         universe, course = self._trainer.lesson, progress.curriculum
         parts = [f"{progress.steps:,} steps at {progress.steps_per_second:,.0f}/s"]
+        basis = "in training" if progress.is_settled else "(partly under earlier rules) in training"
         if progress.mean_length is not None and universe.is_about_survival:
-            parts.append(f"survival {progress.mean_length:,.0f} of {universe.lifespan:,} in training")
+            parts.append(f"survival {progress.mean_length:,.0f} of {universe.lifespan:,} {basis}")
         elif progress.mean_return is not None:
-            parts.append(f"return {progress.mean_return:,.1f} in training")
+            parts.append(f"return {progress.mean_return:,.1f} {basis}")
         if progress.evaluation is not None:
             digits = 2 if abs(progress.evaluation) < 10 else 1
             parts.append(f"return {progress.evaluation:z,.{digits}f} in evaluation")

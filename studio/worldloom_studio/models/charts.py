@@ -11,8 +11,8 @@ from worldloom_studio.models.studio import Studio
 from worldloom_studio.models.wording import shorter
 
 MEANINGS = {
-    "survival": "How many steps the agent lives",
-    "return": "The reward of a whole episode",
+    "survival": "How many steps the agent lives in training, at the stage of the time",
+    "return": "The reward of a whole episode of training",
     "evaluation": "The mean return of the agent's best play",
     "evaluation_success": "The share of episodes that the agent's best play passes",
     "loss": "The error that the learner is reducing",
@@ -22,6 +22,7 @@ MEANINGS = {
 }
 
 _TITLES = {"kl": "KL divergence", "evaluation_success": "Passed"}
+_OF_TRAINING = ("survival", "return")
 _REWARD = "reward/"
 
 
@@ -64,6 +65,8 @@ def learning_chart(studio: Studio, metric: str) -> Chart:
         return chart
     marks = snapshot.history.marks
     chart = replace(chart, marks=marks, levels_since=marks[-1].step if marks else 0)
+    if metric in _OF_TRAINING and snapshot.lesson.where and not chart.has_legend:
+        chart = replace(chart, has_legend=True, remark=f"in training, now {snapshot.lesson.where}")
     if metric == "survival" and snapshot.lesson.world.cut_off is None:
         lifespan = snapshot.lesson.world.lifespan
         return replace(chart, levels={"lifespan": lifespan, **_yardsticks(studio, metric)}, top=lifespan)

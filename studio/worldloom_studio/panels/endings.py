@@ -7,7 +7,7 @@ from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QWidget
 
 from worldloom_studio.commands import Commands
-from worldloom_studio.controls import Label, column
+from worldloom_studio.controls import ElidedLabel, column
 from worldloom_studio.panels.metrics import MetricsPanel
 from worldloom_studio.theme import DARK, Theme
 
@@ -29,8 +29,7 @@ class EndingsPanel(MetricsPanel):
     def __init__(self, commands: Commands) -> None:
         super().__init__(commands)
         self.bars = ShareBars(self.title)
-        self.basis = Label(tone="small")
-        self.basis.setWordWrap(True)
+        self.basis = ElidedLabel("small")
         (content := QWidget()).setLayout(layout := column(self.bars, self.basis, gap=2))
         layout.setStretch(0, 1)
         self.assemble_around(content)
@@ -52,7 +51,9 @@ class EndingsPanel(MetricsPanel):
         if snapshot.lesson.world.players == 2:  # Self-play and play against a bot each have endings of their own.
             shares = [share for share in shares if snapshot.metric(f"ending/{share.label}").values.any()] or shares
         self.bars.show_shares(shares)
-        self.basis.setText(f"In training, which explores, {snapshot.lesson.where}".rstrip(", "))
+        self.basis.setText(
+            f"In training, now {where}" if (where := snapshot.lesson.where) else "In training, which explores"
+        )
         return any(share.value for share in shares)
 
 

@@ -159,6 +159,8 @@ def test_survival_at_an_easy_stage_says_so(tmp_path, cli, few_worlds):
     pack = few_worlds(curriculum={"stages": [{"difficulty": 0.5}, {}]}, affordances={"affordances": []})
     said = cli("train", pack, "--out", tmp_path / "run", "--steps", 1000).stdout
     assert re.search(r"survival 3\d of \d+ in training at stage 1 of 2 \(difficulty 0\.5\)", said), said
+    said = cli("train", "--resume", tmp_path / "run", "--stage", 2, "--steps", 1100).stdout
+    assert "(partly under earlier rules) in training at stage 2 of 2" in said
 
 
 def test_a_stage_can_be_forced_held_and_evaluated(tmp_path, cli, few_worlds):

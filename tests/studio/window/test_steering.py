@@ -153,7 +153,8 @@ def test_the_curriculum_says_what_holds_it_back_and_can_be_held_and_forced(open_
     user.until(lambda: conditions.advance.labels[0].text() == "steps 2,048 > 3,000")
     assert "must be above 3,000" in conditions.verdict.text()
     assert user.studio.playback.difficulty == 0.5
-    assert user.panel(EndingsPanel).basis.text() == "In training, which explores, at stage 1 of 2 (difficulty 0.5)"
+    assert user.panel(EndingsPanel).basis.text() == "In training, now at stage 1 of 2 (difficulty 0.5)"
+    assert user.panel(CurvesPanel).chart().remark == "in training, now at stage 1 of 2 (difficulty 0.5)"
 
     user.click("Hold")
     user.train_for(STEPS)
