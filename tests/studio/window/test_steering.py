@@ -165,7 +165,7 @@ def test_the_curriculum_says_what_holds_it_back_and_can_be_held_and_forced(open_
     user.click("Short <b>&")
     user.until(lambda: user.studio.playback.universe.lifespan == 12 and user.panel(CurvesPanel).plot.chart.marks)
     assert [(mark.kind, mark.step) for mark in user.panel(CurvesPanel).plot.chart.marks] == [("stage", 2 * STEPS)]
-    user.until(lambda: Run.open(user.studio.run).checkpoint().standing.stage == 2)
+    user.until(lambda: Run.open(user.studio.run).checkpoint().standing.goes_on_in[1] == 2)
 
 
 def test_a_curriculum_can_be_added_and_undone(open_window):
