@@ -68,7 +68,7 @@ def _ranges(name: str) -> list[TypeAdapter[Any]]:
         return [TypeAdapter({"worlds": Count, "most_worlds": Index, "annealing_steps": PositiveInt}[name])]
     sections = (Ppo, QLearning, Search, Replay, Training, BrainFile)
     fields = [section.model_fields[name] for section in sections if name in section.model_fields]
-    return [TypeAdapter(Annotated[field.annotation, field]) for field in fields]
+    return [TypeAdapter(Annotated[field.annotation, field]) for field in fields]  # type: ignore[arg-type]
 
 
 def _objection(allowed: TypeAdapter[Any], value: float) -> str | None:

@@ -7,8 +7,9 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple, Self
 
 from worldloom.errors import WorldloomError
+from worldloom.ownership import DEMONSTRATIONS
 from worldloom.runs.checkpoints import HELD, Checkpoint, Standing, forced
-from worldloom.runs.demonstrations import DEMONSTRATIONS, read_demonstrations
+from worldloom.runs.demonstrations import read_demonstrations
 from worldloom.runs.run import Run
 from worldloom.universe.differences import Difference
 

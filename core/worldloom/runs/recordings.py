@@ -178,12 +178,6 @@ def spacing(ordinal: int) -> int:
     return 1 << (ordinal // MOST_PER_REASON).bit_length()
 
 
-def write_recording(
-    run: Path, folder: str, record: EpisodeRecord, stretches: Iterable[Arrays], *, compress: bool
-) -> Generator[None, None, None]:
-    store_recording(run, folder, record, (yield from encode_recording(record, stretches, compress=compress)))
-
-
 def encode_recording(
     record: EpisodeRecord, stretches: Iterable[Arrays], *, compress: bool
 ) -> Generator[None, None, bytes]:

@@ -9,6 +9,10 @@ import psutil
 from worldloom.errors import WorldloomError
 
 
+class FolderGone(WorldloomError):
+    """A folder that was being written is no longer on its disk."""
+
+
 class Whereabouts:
     """Finds a folder by the files that a process has open in it, such as its lock.
 
@@ -21,13 +25,13 @@ class Whereabouts:
         self._handle = None if os.name == "nt" else os.open(folder, os.O_RDONLY)
 
     def find(self) -> Path:
-        """Where the folder is now. Raises WorldloomError if it is gone."""
+        """Where the folder is now. Raises FolderGone if it is gone."""
         if not self._is_at(self._folder):
             parents = set[Path]()
             with suppress(psutil.Error):  # It may have ended.
                 parents = {Path(file.path).parent for file in psutil.Process(self._pid).open_files()}
             if not (found := next(filter(self._is_at, parents), None)):
-                raise WorldloomError(f"{self._folder} was deleted, or moved to another disk, while it was in use")
+                raise FolderGone(f"{self._folder} was deleted, or moved to another disk, while it was in use")
             self._folder = found
         return self._folder
 

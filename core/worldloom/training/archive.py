@@ -9,6 +9,7 @@ from worldloom.agents.state import to_arrays, to_tensors
 from worldloom.errors import WorldloomError
 from worldloom.runs import Checkpoint, RunWriter, Standing
 from worldloom.runs.metrics import MarkKind
+from worldloom.runs.whereabouts import FolderGone
 from worldloom.training.arena import Step
 from worldloom.training.faults import restoring
 from worldloom.training.growth import worlds_in
@@ -171,7 +172,7 @@ class Archive:
         try:
             yield
         except WorldloomError as error:
-            if self.steps_at_save is None:
+            if self.steps_at_save is None or isinstance(error, FolderGone):
                 raise
             safe = f"The run is safe up to its last checkpoint, at step {self.steps_at_save:,}."
             raise WorldloomError(f"{error}. {safe}") from error

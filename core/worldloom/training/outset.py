@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from os import PathLike
 
 from worldloom.agents import Policy
+from worldloom.ownership import DEMONSTRATIONS
 from worldloom.runs import Manifest, Run
-from worldloom.runs.demonstrations import DEMONSTRATIONS
+from worldloom.runs.demonstrations import demonstration_files
 from worldloom.runs.manifest import library_versions
 from worldloom.runs.offsets import OFFSETS, has_offsets, with_offsets
 from worldloom.training.algorithms import default_algorithm, learner_type
@@ -93,6 +94,8 @@ def setup_of(run: Run, threads: int | None, device: str | None) -> tuple[Setup, 
     where, notices = choose_device(device or manifest.device or run.universe().training.training.device)
     tuning = Tuning(learner_type(run.algorithm, taught=manifest.is_taught), run.universe(1), manifest.settings)
     tuition = Tuition(manifest.teacher, read_folder(run.path / DEMONSTRATIONS, notices)) if manifest.is_taught else None
+    if (lost := manifest.demonstrations - len(demonstration_files(run.path / DEMONSTRATIONS))) > 0:
+        notices.append(f"The run has lost {lost} of its {manifest.demonstrations} demonstrations, and goes on without.")
     threads = manifest.threads if threads is None else threads
     return Setup(run.algorithm, tuning, run.seed, threads, where, tuition), notices
 

@@ -13,7 +13,7 @@ import numpy as np
 
 from worldloom.agents.state import State, Stateful, to_arrays, to_tensors
 from worldloom.runs import RunWriter
-from worldloom.runs.recordings import EpisodeRecord, Reason, number_of_episode, spacing, write_recording
+from worldloom.runs.recordings import EpisodeRecord, Reason, number_of_episode, spacing
 from worldloom.training.arena import Step
 from worldloom.training.criteria import Judge
 from worldloom.training.replays import Shadow, Stretch, steps_lived
@@ -89,17 +89,17 @@ class Recorder(Stateful):
         self.advance_is_near = False
         self.steps = 0
         """The run's count of steps, for the trainer to keep up to date."""
-        self._run, self._universe = writer.run, universe
+        self._writer, self._universe = writer, universe
         self._settings = universe.training.recording
         self._judge = Judge(self._settings.criteria)
-        self._shadow = Shadow(self._run)
+        self._shadow = Shadow(writer)
         self._queue = _Queue()
         self._traced: Traced | None = None
         self._episode: _Episode | None = None
         self._recent: list[_Episode] = []
         self._most_steps = self._stretch_steps = 0
         # A fork that goes on from weights alone has recordings, but no state to say how far they got.
-        records = [episode.record for episode in self._run.recordings() if episode.record.reason != "by_hand"]
+        records = [episode.record for episode in writer.run.recordings() if episode.record.reason != "by_hand"]
         self._next_number = max((record.number + 1 for record in records), default=0)
         self._matches = Counter[str]({record.reason: record.ordinal + 1 for record in records})
 
@@ -227,9 +227,7 @@ class Recorder(Stateful):
         )
         folder, compress = self._settings.output_dir, self._settings.compression != "none"
         arrays = map(self._shadow.arrays, episode.stretches)
-        self._queue.add(
-            write_recording(self._run.path, folder, record, arrays, compress=compress), _length(episode.stretches)
-        )
+        self._queue.add(self._writer.record(folder, record, arrays, compress=compress), _length(episode.stretches))
 
 
 def _length(stretches: list[Stretch]) -> int:

@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from worldloom.errors import WorldloomError
-from worldloom.runs import RecordedEpisode, Run
+from worldloom.runs import RecordedEpisode, Run, RunWriter
 from worldloom.runs.trees import Arrays
 from worldloom.universe import Universe, at_stage
 from worldloom.worlds import Scene, World, open_world
@@ -40,7 +40,8 @@ class Stretch:
 class Shadow:
     """A world of its own, which can be put wherever one of a run's worlds has been."""
 
-    def __init__(self, run: Run) -> None:
+    def __init__(self, run: Run | RunWriter) -> None:
+        """Given its writer, it finds a run that has been moved."""
         self._run = run
         self._worlds: dict[tuple[int, int], World] = {}
 

@@ -18,7 +18,9 @@ def export_onnx(trained: Trained, path: Path) -> Generator[None, None, None]:
         weights, model = Path(scratch, "policy.safetensors"), Path(scratch, "policy.onnx")
         export_policy(trained, weights)
         trained.universe.source.write(pack := Path(scratch, "pack"))
-        arguments = [str(part) for part in (weights, pack, trained.universe.name, trained.algorithm, trained.steps, model)]
+        arguments = [
+            str(part) for part in (weights, pack, trained.universe.name, trained.algorithm, trained.steps, model)
+        ]
         for _ in run_module(__name__, arguments, f"{path.name} could not be exported", gives_way=True):
             yield
         write_export(path, model.read_bytes())
