@@ -34,7 +34,7 @@ def require_saveable(learner_type: type[Learner], universe: Universe, settings: 
     observations = torch.tensor(low + shares * (high - low), dtype=torch.float32)
     fault = (
         _fault_of_layers(learner.network)
-        or _fault_of_acting(learner, observations[0])
+        or _fault_of_acting(learner, observations)
         or _fault_of_outputs(learner, observations, generator)
     )
     if fault:
@@ -59,8 +59,11 @@ def _fault_of_layers(network: nn.Module) -> str | None:
     return None
 
 
-def _fault_of_acting(learner: Learner, observation: Tensor) -> str | None:
+def _fault_of_acting(learner: Learner, observations: Tensor) -> str | None:
     """Watch which modules one `act` calls, and with what. A learner that searches acts only after its search."""
+    network, worlds, observation = learner.network, learner.settings.worlds, observations[0]
+    spread, centre = torch.std_mean(network.normaliser.select(observations), 0)
+    network.normaliser.assume(centre, spread)  # Or it would take the one observation that all worlds get for the mean.
     if isinstance(learner, Searcher):
         return None
     thread, gaps, others = threading.get_ident(), list[float](), list[nn.Module]()
@@ -73,7 +76,6 @@ def _fault_of_acting(learner: Learner, observation: Tensor) -> str | None:
         elif module not in shared and any(True for _ in module.parameters()):
             others.append(module)
 
-    network, worlds = learner.network, learner.settings.worlds
     shared = set(network.modules())
     with register_module_forward_pre_hook(watch):
         learner.act(observation.repeat(worlds, 1), torch.ones(worlds, network.blueprint.actions, dtype=torch.bool))
