@@ -98,8 +98,8 @@ class GymStage:
     """The sum of the episode's rewards so far."""
     note: str = ""
     """Why the environment's own picture is missing."""
-    has_failed: bool = False
-    """Whether that is because drawing it went wrong."""
+    failure: str = ""
+    """What went wrong in drawing it, which is more than having no picture."""
 
 
 @dataclass(frozen=True)

@@ -3,6 +3,7 @@
 Each command imports torch, numba and Qt inside its function, so that `--help` and `validate` start at once.
 """
 
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -29,7 +30,7 @@ from worldloom_studio.cli import (
     tree,
     why,
 )
-from worldloom_studio.cli.console import err, out, print_diagnostics, print_json
+from worldloom_studio.cli.console import err, only_json, out, print_diagnostics, print_json
 from worldloom_studio.display import explaining_missing_libraries
 
 
@@ -43,8 +44,12 @@ class _Commands(TyperGroup):
         return super().parse_args(ctx, args if is_command or first.startswith("-") else ["open", *args])
 
     def invoke(self, ctx: Any) -> Any:
-        """A problem in the input or the run is a message and exit status 1."""
         wants_json = "--json" in ctx.args
+        with only_json() if wants_json and not {"-h", "--help"} & {*ctx.args} else nullcontext():
+            return self._invoke(ctx, wants_json=wants_json)
+
+    def _invoke(self, ctx: Any, *, wants_json: bool) -> Any:
+        """A problem in the input or the run is a message and exit status 1."""
         try:
             with explaining_missing_libraries():
                 return super().invoke(ctx)

@@ -4,8 +4,12 @@ Markup is off on both streams, so the user's text is printed as it stands.
 """
 
 import json
-from collections.abc import Iterable
-from typing import TYPE_CHECKING, Annotated, Any
+import os
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, redirect_stdout
+from contextvars import ContextVar
+from typing import TYPE_CHECKING, Annotated, Any, TextIO
 
 import typer
 from rich.console import Console
@@ -21,6 +25,7 @@ if TYPE_CHECKING:
 
 out = Console(markup=False, emoji=False, highlight=False, soft_wrap=True)
 err = Console(markup=False, emoji=False, highlight=False, soft_wrap=True, stderr=True)
+_json_stream = ContextVar[TextIO | None]("json_stream", default=None)
 
 PackArgument = Annotated[str, typer.Argument(metavar="PACK", help="A folder, a bundled universe or a run.")]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print one JSON document, and all else on standard error.")]
@@ -42,7 +47,27 @@ def checkpoint_choice(text: str) -> "CheckpointChoice":
 
 
 def print_json(data: Any) -> None:
-    typer.echo(json.dumps(data, indent=2))
+    typer.echo(json.dumps(data, indent=2), file=_json_stream.get())
+
+
+@contextmanager
+def only_json() -> Iterator[None]:
+    """Keep standard output for `print_json`. Whatever else is printed, as by an environment, goes to standard error.
+
+    The process's own descriptor stays redirected, since a C library may flush what it printed only at exit.
+    """
+    if not (stream := _json_stream.get()):
+        stream = sys.stdout
+        if stream is sys.__stdout__ and sys.__stdout__ and sys.__stderr__:
+            sys.__stdout__.flush()
+            stream = os.fdopen(os.dup(1), "w")
+            os.dup2(2, 1)
+    token = _json_stream.set(stream)
+    try:
+        with redirect_stdout(sys.stderr):
+            yield
+    finally:
+        _json_stream.reset(token)
 
 
 def print_diagnostics(diagnostics: Iterable[Diagnostic], console: Console = err) -> None:

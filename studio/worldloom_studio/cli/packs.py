@@ -19,6 +19,7 @@ from worldloom_studio.cli.console import (
     SetOption,
     err,
     load_pack,
+    only_json,
     out,
     print_diagnostics,
     print_json,
@@ -135,6 +136,7 @@ def _verdict(diagnostics: tuple[Diagnostic, ...]) -> dict[str, Any]:
     }
 
 
+@only_json()
 def _print_facts(pack: str, overrides: list[str] | None) -> None:
     """One JSON document, even for a pack that does not compile."""
     try:

@@ -44,6 +44,8 @@ class CheckedEnv:
         self.streams = Streams() if streams else None
         self.seed = self.steps = 0
         self._members = members
+        is_vector = not members[0].keys and members[0].encoding == "flat" and len(members[0].shape) == 1
+        self._vector_shape = members[0].shape if is_vector else None
         self._reads_masks = masks and isinstance(env.action_space, Discrete)
         self._has_mask_method = env.has_wrapper_attr("action_masks")
         self._drawing: AbstractContextManager[None] = self.streams or nullcontext()
@@ -76,9 +78,13 @@ class CheckedEnv:
                     raise _BadAnswer(f"the reward is {_unusable(reward)}")
                 terminated = terminated if type(terminated) is bool else bool(_scalar(terminated, "`terminated`"))
                 truncated = truncated if type(truncated) is bool else bool(_scalar(truncated, "`truncated`"))
-                write_inputs(self._members, observation, inputs)
+                if type(observation) is np.ndarray and observation.shape == self._vector_shape:
+                    inputs[:] = observation  # The commonest case, and several times as fast.
+                else:
+                    write_inputs(self._members, observation, inputs)
                 if terminated:  # Nothing is learned from this observation, and nothing chosen after it.
-                    inputs[~(abs(inputs) < LARGEST)], mask[:] = 0, True
+                    inputs[~(abs(inputs) < LARGEST)] = 0
+                    mask.fill(True)
                 elif self._reads_masks:
                     self._write_mask(observation, info, mask)
         except Exception as error:
@@ -101,10 +107,10 @@ class CheckedEnv:
         if given is None and isinstance(observation, dict):
             given = observation.get(MASK)
         if given is None:
-            mask[:] = True
+            mask.fill(True)
             return
         flags = np.asarray(given)
-        if flags.size != len(mask) or flags.dtype.kind not in "biuf" or not ((flags == 0) | (flags == 1)).all():
+        if flags.size != len(mask) or not set(flags.ravel().tolist()) <= {0, 1}:
             raise _BadAnswer(
                 f"the action mask is {given!r:.80}, and must hold a 0 or a 1 for each of the {len(mask)} actions"
             )

@@ -76,7 +76,7 @@ def compile_gym(pack: GymPack, findings: Findings) -> GymUniverse:
     repeats = env.repeats and not spec.nondeterministic
     if not repeats:
         message = f"{spec.id} does not follow its seed: the same seed and actions may give another episode"
-        hint = "recordings keep what happened, but a seed will not give the same run, and resuming begins new episodes"
+        hint = "recordings keep what happened, but a seed may not give the same run, and resuming begins new episodes"
         findings.warn("NONDETERMINISTIC", registry.ID, message, hint)
     lore, parts = lore_of(spec), spaces.split(env.observation_space)
     actions = spaces.name_actions(env.action_space, lore.actions.split())
@@ -92,7 +92,7 @@ def compile_gym(pack: GymPack, findings: Findings) -> GymUniverse:
         action_labels=actions,
         action_bounds=action_bounds,
         lifespan=time_limit or LONGEST_EPISODE,
-        endings=endings if time_limit else (*endings, Ending("was cut off unfinished", _NEITHER)),
+        endings=endings if time_limit else (*endings, Ending("was cut off", _NEITHER)),
         cut_off=None if time_limit else len(endings),
         success=0 if termination == "failure" else 1,
         reward_terms=("environment",),

@@ -92,7 +92,7 @@ class GymWorld:
         was_running = first.ending == RUNNING
         natives = native_actions(gym.action_space, chosen)
         with self._generators(first.seed + 7919 * (first.steps + 1)):
-            for instance, action, native in zip(self._instances, chosen, natives, strict=True):
+            for instance, action, native in zip(self._instances, chosen.tolist(), natives, strict=True):
                 if instance.ending == RUNNING:
                     instance.step(action, native, lifespan)
                 else:
@@ -198,7 +198,7 @@ class GymWorld:
         note = "" if picture else self._camera.fault or _NO_PICTURE
         stage, gauges = show(gym, instance.inputs, picture, note, instance.score)
         return Scene(
-            stage=replace(stage, has_failed=self._camera.has_failed),
+            stage=replace(stage, failure=self._camera.fault if self._camera.has_failed else ""),
             gauges=gauges,
             step=instance.steps,
             lifespan=gym.lifespan,

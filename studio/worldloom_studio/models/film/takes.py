@@ -20,6 +20,7 @@ from worldloom.runs import CheckpointChoice, Run
 from worldloom.training import load_policy
 from worldloom.training.evaluation import playing
 from worldloom.universe import Universe, at_stage
+from worldloom.worlds.scene import GymStage
 from worldloom_studio.models.wording import compact
 
 __all__ = ["Film", "Take", "completed", "montage", "shoot", "shoot_episode", "shoot_recording"]
@@ -80,7 +81,9 @@ class Film:
     @classmethod
     def of(cls, title: str, takes: Sequence[Take], notices: Sequence[str] = ()) -> Self:
         first, last = max(take.first for take in takes), max(take.last for take in takes)
-        return cls(title, tuple(takes), first, last, tuple(notices))
+        stages = (take.episode.moments[0].scene.stage for take in takes if take.episode.universe.kind == "gym")
+        notes = {stage.note: None for stage in stages if isinstance(stage, GymStage) and not stage.failure}
+        return cls(title, tuple(takes), first, last, (*notices, *filter(None, notes)))
 
     @property
     def is_montage(self) -> bool:

@@ -40,8 +40,8 @@ def export_film(film: Film, path: str | Path, settings: FilmSettings) -> Generat
 def _require_pictures(film: Film) -> None:
     """Bars stand in for an environment that has no picture, but not for a picture that went wrong."""
     for stage in (moment.scene.stage for take in film.takes for moment in take.episode.moments):
-        if isinstance(stage, GymStage) and stage.has_failed:
-            raise WorldloomError(f"no film was written. {stage.note}")
+        if isinstance(stage, GymStage) and stage.failure:
+            raise WorldloomError(f"no film was written. {stage.failure}")
 
 
 def export_recordings(

@@ -34,7 +34,7 @@ def test_a_copy_means_the_same_and_an_argument_changes_that(tmp_path):
     [
         ("CartPole-v1", [], ["lasted to the end", "lost the pole"]),
         ("Acrobot-v1", [], ["ran out of time", "swung up"]),
-        ("toy/Toy-v0", [], ["ran out of time", "succeeded", "failed", "was cut off unfinished"]),
+        ("toy/Toy-v0", [], ["ran out of time", "succeeded", "failed", "was cut off"]),
         ("toy/Toy-v0", ["gym.termination=failure", "gym.lifespan=9"], ["lasted to the end", "failed"]),
     ],
 )

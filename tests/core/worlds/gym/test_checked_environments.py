@@ -123,7 +123,7 @@ def test_an_endless_episode_is_cut_off_and_reported(tmp_path, cli, monkeypatch):
     scoring = cli("eval", tmp_path / "run", "--episodes", 2, "--json")
     assert "was cut off unfinished, after 50 steps" in training.stderr
     assert "2 of 2 episodes had not ended after 50 steps" in scoring.stderr
-    assert json.loads(scoring.stdout)["endings"]["was cut off unfinished"] == 1
+    assert json.loads(scoring.stdout)["endings"]["was cut off"] == 1
     outcome = [(world := open_world(load(*quirky("Slow")))), *(world.step(np.array([0])) for _ in range(50))][-1]
     assert (outcome.truncated[0], outcome.terminated[0], world.scene().died) == (True, False, False)
 
@@ -143,6 +143,12 @@ def test_a_picture_that_goes_wrong_is_named_and_no_film_is_written(tmp_path, cli
     assert "`render` returns None" in result.stderr
     assert "Wrote" not in result.output
     assert not (tmp_path / "film.gif").exists()
+
+
+def test_a_film_of_bars_says_why_it_has_no_picture(tmp_path, cli, qapp, monkeypatch):
+    monkeypatch.setitem(sys.modules, "pygame", None)
+    run = trained(tmp_path, "gym:CartPole-v1", [], steps=1)
+    assert "pip install pygame-ce" in cli("export", run.path, "--video", tmp_path / "film.gif", "--to", 1).stderr
 
 
 def in_a_process(code, *arguments, **variables):
@@ -167,6 +173,18 @@ print(stages[-1].note or len({stage.picture for stage in stages}))
     assert result.stdout == "1\n" or "EGL does not work" in result.stdout
     assert "Traceback" not in result.stderr
     assert "MUJOCO_GL=glfw" in in_a_process(code, MUJOCO_GL="glfw").stdout
+
+
+def test_what_an_environment_prints_stays_out_of_the_json(tmp_path, cli):
+    assert json.loads(cli("train", "gym:quirky/Talkative-v0", "--steps", 1, "--out", tmp_path, "--json").stdout)
+    assert json.loads(cli("inspect", "gym:quirky/Talkative-v0", "--set=gym.lifespan=7", "--format", "json").stdout)
+    code = """
+import os, quirky_environments
+quirky_environments.Talkative.info = lambda _: os.write(1, b"from C") and {}
+from worldloom_studio.program import main
+main()
+"""
+    assert json.loads(in_a_process(code, "validate", "gym:quirky/Talkative-v0", "--json").stdout)["valid"]
 
 
 def test_a_run_notes_the_versions_of_gymnasium_and_of_the_environments_package(tmp_path, monkeypatch):

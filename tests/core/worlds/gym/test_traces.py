@@ -164,3 +164,16 @@ def test_a_run_of_format_1_keeps_its_cut_its_inputs_and_its_disregard_of_masks(t
     pinned = as_format_1(trained(tmp_path / "pinned", *quirky("Scaled", "pinned", *release), steps=1))
     cli("train", "--resume", pinned.path, "--steps", 4096)
     assert load_policy(pinned).network.blueprint.input_names == ("observation[1]",)
+
+
+def test_episodes_from_before_a_checkpoint_are_kept_as_they_were_when_the_stage_changes(tmp_path):
+    recording = "training.recording={enabled: true, criteria: {stage_transitions: {enabled: true, record_before: 3}}}"
+    stages = "training.curriculum.stages=[{name: One}, {name: Two, overrides: {gym.lifespan: 5}}]"
+    with Trainer.start(load(*quirky("Unseeded", None, recording, stages)), tmp_path) as trainer:
+        while trainer.progress.episodes < 200:
+            next(trainer)
+    really_shown = list(Unseeded.shown)
+    with Trainer.resume(tmp_path) as trainer:
+        trainer.force_stage(2)
+    kept = [numbers(trainer.run, one.record.number) for one in trainer.run.recordings()]
+    assert [one in really_shown for one in kept] == [True] * 3

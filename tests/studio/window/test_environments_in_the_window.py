@@ -1,0 +1,30 @@
+import numpy as np
+
+import quirky_environments  # noqa: F401 - it registers them
+from worldloom.training import replay
+from worldloom.universe import load
+from worldloom_studio.models.play.game import Game
+from worldloom_studio.models.record.keeping import keep_watched
+
+
+def test_the_watched_episode_is_kept_as_seen_though_it_cannot_be_repeated(open_window):
+    user = open_window("gym:quirky/Unseeded-v0")
+    user.train_for(600)
+    user.until(lambda: user.studio.playback and user.studio.snapshot.policy)
+    (playback := user.studio.playback).next_episode()
+    seen = [playback.scene.stage]
+    for _ in range(4):
+        playback.step_once()
+        seen.append(playback.scene.stage)
+
+    keep_watched(user.studio)
+
+    run = user.studio.snapshot.run
+    user.until(run.recordings)
+    assert [scene.stage for scene in replay(run, run.recordings()[0].record.number)] == seen
+
+
+def test_a_player_cannot_take_an_action_that_the_environment_masks():
+    game = Game(load("gym:quirky/Masked-v0"))
+    game.act(np.argmin(game.allowed))
+    assert (game.scene.step, game.remark.endswith("cannot be played now.")) == (0, True)
