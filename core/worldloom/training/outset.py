@@ -61,7 +61,7 @@ def plan_run(
     if tuition := Tuition(teacher, shown) if teacher or shown else None:
         tuition.refuse_if_unfit(universe, algo)
         algo = "ppo"
-    algorithm = algo or default_algorithm(universe)
+    algorithm = algo or _learner_of_its_run(asked, overridden) or default_algorithm(universe)
     learner = learner_type(algorithm, taught=bool(tuition))
     on_gpu = not tuition and algorithm not in SEARCHING and steps_on(universe, where)
     settings = first_settings(
@@ -98,6 +98,14 @@ def setup_of(run: Run, threads: int | None, device: str | None) -> tuple[Setup, 
         notices.append(f"The run has lost {lost} of its {manifest.demonstrations} demonstrations, and goes on without.")
     threads = manifest.threads if threads is None else threads
     return Setup(run.algorithm, tuning, run.seed, threads, where, tuition), notices
+
+
+def _learner_of_its_run(universe: Universe, overridden: Overridden | None) -> str | None:
+    """None unless it is the unchanged pack of a run."""
+    if overridden or (home := universe.source.run) is None:
+        return None
+    run = Run.open(home)
+    return run.algorithm if run.universe().hash == universe.hash else None
 
 
 def _had_offsets_added(universe: Universe) -> bool:

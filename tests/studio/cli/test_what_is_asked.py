@@ -8,6 +8,8 @@ import pytest
 from worldloom import WorldloomError, train
 from worldloom.runs import Run
 from worldloom.sweeps import Plan
+from worldloom.training import Trainer
+from worldloom.universe import load
 
 RATE = "brain.optimizer.learning_rate"
 FEW = {"population": {"num_agents": 4}, "training": {"batch_size": 16}}
@@ -32,6 +34,8 @@ def test_a_run_that_is_given_as_the_pack_keeps_its_learner_and_settings(cli, pac
 
     for run in (Run.open("again"), train("first", steps=1), *map(Run.open, swept)):
         assert (run.algorithm, run.manifest.settings) == ("dqn", first.settings)
+    with Trainer.start(load("first"), "by hand") as trainer:
+        assert trainer.run.algorithm == "dqn"
     assert train("first", steps=1, overrides=[f"{RATE}=0.02"]).manifest.settings["optimizer"]["learning_rate"] == 0.02
     for other in (train("first", steps=1, algo="ppo"), train("first", steps=1, overrides=["brain.algorithm=ppo"])):
         assert (other.algorithm, other.manifest.settings["worlds"]) == ("ppo", 4)
