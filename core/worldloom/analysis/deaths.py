@@ -106,8 +106,8 @@ def find_death(
 
 
 def _lesson(run: Run, steps: int) -> tuple[Universe, Policy, float]:
-    standing = run.checkpoint(steps).standing
-    world, difficulty = lesson_of(run.universe(standing.pack_version), standing.stage)
+    version, stage = run.checkpoint(steps).played_in
+    world, difficulty = lesson_of(run.universe(version), stage)
     return world, load_policy(run, steps), difficulty
 
 

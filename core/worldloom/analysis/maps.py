@@ -171,7 +171,7 @@ class Novelty:
         if not kept:
             return None
         checkpoint = min(kept, key=lambda checkpoint: abs(checkpoint.steps - steps))
-        lesson = at_stage(run.universe(checkpoint.standing.pack_version), checkpoint.standing.stage)
+        lesson = at_stage(run.universe(checkpoint.played_in.pack_version), checkpoint.played_in.stage)
         if lesson.intrinsic.strategy == "none":
             return None
         lesson = replace(lesson, observation=replace(lesson.observation, varies=run.universe(1).observation.varies))

@@ -26,8 +26,8 @@ def from_checkpoint(run: Run, choice: CheckpointChoice = "newest", seed: int = 0
     Where the stages are different lessons, the default is the checkpoint's own.
     """
     checkpoint = run.checkpoint(choice)
-    universe, policy = run.universe(checkpoint.standing.pack_version), load_policy(run, checkpoint.steps)
-    world, difficulty = lesson_of(universe, universe.stage_to_show(stage, checkpoint.standing.stage))
+    universe, policy = run.universe(checkpoint.played_in.pack_version), load_policy(run, checkpoint.steps)
+    world, difficulty = lesson_of(universe, universe.stage_to_show(stage, checkpoint.played_in.stage))
     return Showing(policy, checkpoint.steps, played(world, policy, seed, difficulty))
 
 

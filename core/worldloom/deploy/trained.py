@@ -28,7 +28,7 @@ class Trained:
     def of(cls, run: str | PathLike[str], checkpoint: CheckpointChoice = "newest") -> Self:
         opened = Run.open(run)
         chosen = opened.checkpoint(checkpoint)
-        universe = opened.universe(chosen.standing.pack_version)
+        universe = opened.universe(chosen.played_in.pack_version)
         return cls(load_policy(opened, chosen.steps).network, universe, opened.algorithm, chosen.steps)
 
     def caveat(self, file: str | PathLike[str]) -> str:

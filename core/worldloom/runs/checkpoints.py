@@ -12,7 +12,7 @@ import zlib
 from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from worldloom.errors import WorldloomError
 from worldloom.files import is_link, move, remove, sync
@@ -71,6 +71,11 @@ def forced(stage_name: str) -> str:
     return f'stage "{stage_name}" forced'
 
 
+class PackAndStage(NamedTuple):
+    pack_version: int
+    stage: int
+
+
 class _Contents(Record):
     standing: dict[str, Any]
     crc32: int
@@ -92,6 +97,14 @@ class Checkpoint:
             raise WorldloomError(f"{self.path / _RECORD} is damaged")
         standing = Standing(**contents.standing)
         return replace(standing, steering=tuple((step, text) for step, text in standing.steering))
+
+    @property
+    def played_in(self) -> PackAndStage:
+        """Where its policy plays by default: where the run is now if it is the newest, or else where it was trained."""
+        standing = self.standing
+        if any(other.steps > self.steps for other in list_checkpoints(self.path.parent)):
+            return PackAndStage(standing.pack_version, standing.stage)
+        return PackAndStage(*standing.goes_on_in)
 
     @property
     def can_resume(self) -> bool:

@@ -45,7 +45,7 @@ def evaluate(
     choice = checkpoint_choice(checkpoint)
     run = Run.open(folder)
     universe, steps = run.as_trained(load_pack(pack)) if pack else run.universe(), run.checkpoint(choice).steps
-    stage = universe.stage_to_show(stage, run.checkpoint(steps).standing.stage)
+    stage = universe.stage_to_show(stage, run.checkpoint(steps).played_in.stage)
     lesson, difficulty = lesson_of(universe, stage)
     lesson = lesson.against(opponent) if opponent else lesson
     notices = run.newest_good("policy")[1] if choice == "newest" else []

@@ -183,7 +183,7 @@ def record(
         from worldloom.analysis.keeping import keep
         from worldloom.analysis.sources import from_checkpoint
 
-        stage = stage or chosen.standing.stage
+        stage = stage or chosen.played_in.stage
         showing = from_checkpoint(run, chosen.steps, seed, stage)
         kept = keep(run, Episode.of(showing.policy, showing.moments).moments, showing.steps, stage)
     facts = _recording_facts(kept)

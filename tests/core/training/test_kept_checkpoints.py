@@ -55,10 +55,10 @@ def test_the_policy_that_passed_a_stage_is_kept(write_pack, tmp_path, forced):
             trainer.save()
 
     kept = Run.open(trainer.run).checkpoint(steps)
-    assert (kept.standing.stage, kept.standing.passed_stage) == (1, True)
+    assert (kept.standing.stage, kept.standing.passed_stage, kept.played_in.stage) == (1, True, 1)
     np.testing.assert_equal(kept.load("policy")["weights"], {name: each.numpy() for name, each in weights.items()})
     with Trainer.resume(fork(trainer.run, steps, tmp_path / "fork")) as forked:
-        assert forked.stage == 2
+        assert forked.stage == forked.run.checkpoint().played_in.stage == 2
 
 
 def save(folder, steps, **standing):

@@ -135,8 +135,8 @@ def montage(run: Run, choices: Sequence[CheckpointChoice] = (), seed: int = 0, u
         raise WorldloomError(f"A montage has room for {MOST_TAKES} checkpoints, not {len(choices)}.")
     named = [run.checkpoint(choice) for choice in choices]
     newest = max(named, key=lambda checkpoint: checkpoint.steps) if named else run.checkpoint()
-    universe, notices = run.universe(newest.standing.pack_version), []
-    if stage := universe.stage_to_show(None, newest.standing.stage):
+    universe, notices = run.universe(newest.played_in.pack_version), []
+    if stage := universe.stage_to_show(None, newest.played_in.stage):
         universe = at_stage(universe, stage)
     if named:
         policies = {checkpoint.steps: load_policy(run, checkpoint.steps) for checkpoint in named}

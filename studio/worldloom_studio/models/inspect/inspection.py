@@ -161,7 +161,7 @@ def _showing(snapshot: Snapshot, source: Source) -> "Showing":
     if source.recording is not None:
         return sources.from_recording(snapshot.run, source.recording, source.checkpoint)
     if source.checkpoint is not None:
-        stage = snapshot.run.checkpoint(source.checkpoint).standing.stage
+        stage = snapshot.run.checkpoint(source.checkpoint).played_in.stage
         return sources.from_checkpoint(snapshot.run, source.checkpoint, source.seed, stage)
     policy, lesson = deepcopy(snapshot.policy), snapshot.lesson
     assert policy

@@ -83,7 +83,7 @@ def _origin(subject: Subject) -> tuple[int, int] | None:
         if source.recording is not None:
             record = run.recording(source.recording).record
             return record.steps, record.stage
-        return None if source.checkpoint is None else (subject.steps, run.checkpoint(source.checkpoint).standing.stage)
+        return None if source.checkpoint is None else (subject.steps, run.checkpoint(source.checkpoint).played_in.stage)
     except WorldloomError:
         return None
 
