@@ -183,6 +183,15 @@ for environment in (Echo, *Echo.__subclasses__()):
     gymnasium.register(f"quirky/{environment.__name__}-v0", environment)
 
 
+class Hinted(Masked):
+    """Has a mask and a time limit, and lets a masked action pass."""
+
+    reward = Echo.reward
+
+
+gymnasium.register("quirky/Hinted-v0", Hinted, max_episode_steps=20)
+
+
 def quirky(name, variant=None, *overrides):
     """The arguments of `load` or `check` for one of these."""
     return f"gym:quirky/{name}-v0", [*[f"gym.arguments.variant={variant}"] * bool(variant), *overrides]

@@ -51,15 +51,17 @@ class GymUniverse(Universe):
         engines = [engine for engine in _ENGINES if f".{engine.lower()}." in module]
         return (module.partition(".")[0], *engines)
 
-    def make(self, **more_arguments: Any) -> CheckedEnv:
+    def make(self, **more_arguments: Any) -> registry.Env:
+        return registry.make(self.spec, self.pack.gym.arguments | more_arguments)
+
+    def make_checked(self, **more_arguments: Any) -> CheckedEnv:
         """A new instance of the environment. Call it within `generators.seeded`."""
-        file = self.pack.gym
         try:
-            env = registry.make(self.spec, file.arguments | more_arguments)
+            env = self.make(**more_arguments)
         except Exception as error:  # the environment is not our code, and may raise anything
             raise EnvironmentFault(f"{self.spec.id} cannot be made: it raises {described(error)}") from error
         members, streams = self.observation.members, self.uses_global_generators and not self.is_built_in
-        return CheckedEnv(env, self.spec.id, members, masks=file.action_masks, streams=streams)
+        return CheckedEnv(env, self.spec.id, members, masks=self.pack.gym.action_masks, streams=streams)
 
     def ending_after(self, reward: float) -> int:
         """Which of `endings` it is when the environment ends an episode with this reward."""

@@ -45,7 +45,7 @@ class Camera:
         for name, value in _UNSEEN_PYGAME.items():
             os.environ.setdefault(name, value)
         try:
-            return universe.make(render_mode="rgb_array")
+            return universe.make_checked(render_mode="rgb_array")
         except EnvironmentFault as error:
             self._give_up(error.__cause__ or error)
             return None

@@ -232,7 +232,7 @@ class GymWorld:
             env = self._camera.open(self._gym) if index == 0 and not self._gym.repeats else None
             if env:
                 self._drawable.add(index)
-            env = env or self._gym.make()
+            env = env or self._gym.make_checked()
         return Instance(self._gym, env, self._inputs[index], self._masks[index], traced=index == 0)
 
     def _picture(self, index: int) -> Picture | None:

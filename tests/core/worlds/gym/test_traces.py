@@ -156,10 +156,10 @@ def test_a_run_of_format_1_keeps_its_cut_its_inputs_and_its_disregard_of_masks(t
     result = evaluate(slow.universe(), load_policy(slow), 1)
     assert (result.mean_length, result.endings) == (1000, (1, 0, 0))
 
-    taxi = as_format_1(trained(tmp_path / "taxi", "gym:Taxi-v4", release, steps=1)).universe()
-    assert taxi.lifespan == 200
-    assert open_world(taxi).action_masks.all()
-    assert not open_world(load("gym:Taxi-v4")).action_masks.all()
+    masked = as_format_1(trained(tmp_path / "masked", *quirky("Hinted", None, *release[1:]), steps=1)).universe()
+    assert masked.lifespan == 20
+    assert open_world(masked).action_masks.all()
+    assert not open_world(load(*quirky("Hinted"))).action_masks.all()
 
     pinned = as_format_1(trained(tmp_path / "pinned", *quirky("Scaled", "pinned", *release), steps=1))
     cli("train", "--resume", pinned.path, "--steps", 4096)
