@@ -16,15 +16,19 @@ from torch import Tensor
 from worldloom.agents import Policy, choices
 from worldloom.analysis.deliberation import Deliberation
 from worldloom.analysis.glow import glowing
+from worldloom.analysis.summaries import Summary
 from worldloom.runs import Run
 from worldloom.training.replays import recorded_worlds
 from worldloom.universe import Universe
 from worldloom.worlds import Scene, World, open_world
 from worldloom.worlds.protocol import Flags, Floats, State
+from worldloom.worlds.traces import Traced
 
 MOST_STEPS = 10_000
 MOST_BYTES = 2**28
-"""Of an episode that is longer or larger than these, the end is kept."""
+"""Of an episode that is longer or larger than these, the end is kept, and the rest is summed up."""
+_SUMMED_UP_AT_ONCE = 0.05
+"""As a share of the moments that are kept."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,10 +91,11 @@ class Moment:
     @classmethod
     def of(cls, world: World, policy: Policy, memory: Tensor | None = None) -> Self:
         """A batch of one world, as it is now."""
-        observation, allowed = world.observations[0].copy(), world.action_masks[0].copy()
+        state, allowed = world.get_state(), world.action_masks[0].copy()
+        observation = state["observations"][0] if isinstance(world, Traced) else world.observations[0].copy()
         scene = glowing(world.scene(), policy, observation, memory)
         thought = Thought.of(policy, observation, allowed, memory, world, is_over=scene.ending is not None)
-        return cls(world.universe, world.get_state(), scene, observation, allowed, thought)
+        return cls(world.universe, state, scene, observation, allowed, thought)
 
     @property
     def last_action(self) -> NDArray[Any] | None:
@@ -108,8 +113,10 @@ class Moment:
         return world
 
     def _bytes(self) -> int:
+        """Without the views of arrays that it shares."""
         tree = self.thought.deliberation.size if self.thought.deliberation else 0
-        return tree + self.observation.nbytes + sum(rows.nbytes for rows in self.state.values())
+        own = (array for array in (self.observation, *self.state.values()) if array.flags.owndata)
+        return tree + sum(array.nbytes for array in own)
 
 
 @dataclass(frozen=True, eq=False)
@@ -117,18 +124,35 @@ class Episode:
     policy: Policy
     moments: tuple[Moment, ...]
     """In order, and never none. The first is at step 0 unless the beginning was too much to keep."""
+    earlier: tuple[Summary, ...] = ()
+    """Of the steps before the first moment, in order. The ledger, the events and the fate cover these too, and give
+    the moments that are gone negative indices."""
 
     @classmethod
-    def gather(cls, policy: Policy, moments: Iterable[Moment]) -> Generator[None, None, Self]:
+    def gather(
+        cls, policy: Policy, moments: Iterable[Moment], earlier: Iterable[Summary] = ()
+    ) -> Generator[None, None, Self]:
         """Yields after each moment, so that a caller can give up."""
-        kept, size = deque[Moment](), 0
+        kept, size, gone, summaries = deque[Moment](), 0, list[Moment](), list(earlier)
+
+        def sum_up() -> Generator[None, None, None]:
+            summaries.append(
+                (yield from Summary.gather([*gone, kept[0]], summaries[-1].waiting if summaries else None))
+            )
+            gone.clear()
+
         for moment in moments:
             kept.append(moment)
             size += moment._bytes()
             while len(kept) > MOST_STEPS + 1 or (size > MOST_BYTES and len(kept) > 1):
-                size -= kept.popleft()._bytes()
+                gone.append(kept.popleft())
+                size -= gone[-1]._bytes()
+            if len(gone) > _SUMMED_UP_AT_ONCE * len(kept):
+                yield from sum_up()
             yield
-        return cls(policy, tuple(kept))
+        if gone:
+            yield from sum_up()
+        return cls(policy, tuple(kept), tuple(summaries))
 
     @classmethod
     def of(cls, policy: Policy, moments: Iterable[Moment]) -> Self:
@@ -142,6 +166,22 @@ class Episode:
     @property
     def universe(self) -> Universe:
         return self.moments[-1].universe
+
+    @property
+    def opening(self) -> Scene:
+        """The first that is known. It is at step 0, except in a clip or in a recording that begins later."""
+        return self.earlier[0].opening if self.earlier else self.moments[0].scene
+
+    def step_at(self, index: int) -> int:
+        """Of a moment, or with a negative index of one that is gone."""
+        return self.moments[0].scene.step + index
+
+    def placed_summaries(self) -> Iterator[tuple[int, Summary]]:
+        """Each with the negative index of the moment that it opens with."""
+        index = -sum(summary.steps for summary in self.earlier)
+        for summary in self.earlier:
+            yield index, summary
+            index += summary.steps
 
     @property
     def scenes(self) -> list[Scene]:

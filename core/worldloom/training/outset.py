@@ -6,8 +6,10 @@ from functools import partial
 from os import PathLike
 
 from worldloom.agents import Policy
+from worldloom.ownership import DEMONSTRATIONS
 from worldloom.runs import Manifest, Run
-from worldloom.runs.demonstrations import DEMONSTRATIONS
+from worldloom.runs.demonstrations import demonstration_files
+from worldloom.runs.manifest import library_versions
 from worldloom.runs.offsets import OFFSETS, has_offsets, with_offsets
 from worldloom.training.algorithms import default_algorithm, learner_type
 from worldloom.training.cuda_arena import steps_on
@@ -61,7 +63,7 @@ def plan_run(
     if tuition := Tuition(teacher, shown) if teacher or shown else None:
         tuition.refuse_if_unfit(universe, algo)
         algo = "ppo"
-    algorithm = algo or default_algorithm(universe)
+    algorithm = algo or _learner_of_its_run(asked, overridden) or default_algorithm(universe)
     learner = learner_type(algorithm, taught=bool(tuition))
     settle = partial(first_settings, algorithm, universe, overridden if algo else None, donor, taught=bool(tuition))
     settings, wanted = settle(on_gpu=False), device or asked.training.training.device
@@ -81,6 +83,7 @@ def plan_run(
         device=device,
         weights_from=origin,
         settings=settings.model_dump(),
+        versions=library_versions(universe.modules),
         teacher=teacher,
         demonstrations=len(shown),
         added_offsets=universe is not asked or (has_offsets(asked) and _had_offsets_added(asked)),
@@ -95,8 +98,18 @@ def setup_of(run: Run, threads: int | None, device: str | None) -> tuple[Setup, 
     reason = why_the_cpu_is_faster(tuning.first_pack, tuning.settings(tuning.first_pack), taught=manifest.is_taught)
     where, notices = choose_device(device or manifest.device or run.universe().training.training.device, reason)
     tuition = Tuition(manifest.teacher, read_folder(run.path / DEMONSTRATIONS, notices)) if manifest.is_taught else None
+    if (lost := manifest.demonstrations - len(demonstration_files(run.path / DEMONSTRATIONS))) > 0:
+        notices.append(f"The run has lost {lost} of its {manifest.demonstrations} demonstrations, and goes on without.")
     threads = manifest.threads if threads is None else threads
     return Setup(run.algorithm, tuning, run.seed, threads, where, tuition), notices
+
+
+def _learner_of_its_run(universe: Universe, overridden: Overridden | None) -> str | None:
+    """None unless it is the unchanged pack of a run."""
+    if overridden or (home := universe.source.run) is None:
+        return None
+    run = Run.open(home)
+    return run.algorithm if run.universe().hash == universe.hash else None
 
 
 def _had_offsets_added(universe: Universe) -> bool:

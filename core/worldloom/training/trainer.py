@@ -14,6 +14,7 @@ from worldloom.agents import Policy
 from worldloom.agents.transfer import copy_weights
 from worldloom.errors import WorldloomError
 from worldloom.runs import Run, RunWriter
+from worldloom.runs.checkpoints import HELD, RELEASED, forced
 from worldloom.runs.offsets import OFFSETS, has_offsets, is_ever_partial
 from worldloom.training.archive import Archive
 from worldloom.training.cuda_arena import stepping_notice
@@ -154,11 +155,12 @@ class Trainer:
         journal = self._loop.journal
         recent = journal.log.summary()
         return Progress(
-            algorithm=self.run.algorithm,
+            algorithm=self._setup.algorithm,
             device=self._setup.device.type,
             threads=self._setup.threads,
             steps=journal.steps,
             episodes=journal.episodes,
+            is_settled=journal.is_settled,
             blow_ups=journal.blow_ups,
             seconds=journal.seconds,
             steps_per_second=journal.steps_per_second,
@@ -221,13 +223,15 @@ class Trainer:
 
     def force_stage(self, number: int) -> None:
         """Go to a stage of the curriculum, counting from 1, whether or not its conditions hold."""
-        self.universe.stage(number)
-        if number != self._loop.course.stage:
-            with self._changing():
-                self._archive.enter_stage(self._loop, number)
+        stage = self.universe.stage(number)
+        if number != self.stage:
+            self._archive.note_steering(self._loop, forced(stage.name or ""))
+        self._enter_stage(number)
 
     def hold_stage(self, held: bool = True) -> None:
         """Stop the curriculum from changing stage by itself, or let it again."""
+        if held != self._loop.course.held and len(self.universe.stages) > 1:
+            self._archive.note_steering(self._loop, HELD if held else RELEASED)
         self._loop.course.held, self._unsaved = held, True
 
     def mirror_to_tensorboard(self) -> None:
@@ -250,6 +254,13 @@ class Trainer:
         finally:
             self._archive.writer.close()
 
+    def _enter_stage(self, number: int) -> None:
+        if number != (left := self._loop.course.stage):
+            with self._changing():
+                self._archive.enter_stage(self._loop, number)
+            if number > left:
+                self.save()  # the policy that passed the stage
+
     def _keep_records(self) -> None:
         loop = self._loop
         if loop.point_due or (loop.growth_due and loop.journal.steps > loop.journal.steps_at_point):
@@ -258,7 +269,7 @@ class Trainer:
             self._archive.add_point(loop)
             if loop.evaluator and loop.evaluator.steps == loop.journal.steps:
                 self.save()  # Only weights that were evaluated can be the best.
-            self.force_stage(loop.stage_due())
+            self._enter_stage(loop.stage_due())
         if self._is_save_due():
             self.save()
         if loop.growth_due:

@@ -6,25 +6,27 @@ A `PackSource` is a snapshot: editors and `--set` derive changed ones, and nothi
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from os import PathLike
-from os.path import expanduser
+from os.path import expanduser, realpath
 from pathlib import Path
 
 import worldloom_resources
+from worldloom.files import is_link
+from worldloom.ownership import RUN_MANIFEST, RUN_PACKS, pack_versions, refuse_links_in_run
 from worldloom.universe import limits
 from worldloom.universe.diagnostics import Diagnostic, PackError, closest, listed, suggest
 from worldloom.universe.gym import shorthand
 from worldloom.universe.kinds import TOWN, Kind, kinds_of
+from worldloom.universe.townlet import refuse_later_townlet
 
 PackReference = str | PathLike[str]
 """A folder, the name of a bundled universe, `gym:<id>`, or a run folder."""
 
 SUFFIXES = (".yaml", ".yml")
 
-RUN_MANIFEST = "run.json"
-RUN_PACKS = "packs"
-"""A run keeps each version of its pack in `packs/1`, `packs/2`, and so on."""
+RUN_FORMAT = 2
+"""Of all that runs and sweeps store. It rises when a file changes, or when a pack's text gets another meaning."""
 
-BUNDLED = Path(worldloom_resources.__file__).parent / "universes"
+BUNDLED = Path(worldloom_resources.__file__).parent.resolve() / "universes"
 
 
 @dataclass(frozen=True)
@@ -38,10 +40,12 @@ class PackSource:
     """The files that came from the folder above."""
     strays: tuple[str, ...] = ()
     """Other YAML files in the folder."""
+    run_format: int = RUN_FORMAT
+    """The format that its text is to be understood in. `read_pack` and `load` migrate it to today's."""
 
     @property
     def kind(self) -> Kind:
-        return next(iter(kinds_of([_stem(file) for file in self.files])), TOWN)
+        return next(iter(kinds_of([stem_of(file) for file in self.files])), TOWN)
 
     @property
     def run(self) -> Path | None:
@@ -51,7 +55,7 @@ class PackSource:
 
     def file_name(self, stem: str) -> str:
         """The name under which a file such as `bars` is, or would be, stored."""
-        return next((file for file in self.files if _stem(file) == stem), stem + SUFFIXES[0])
+        return next((file for file in self.files if stem_of(file) == stem), stem + SUFFIXES[0])
 
     def path(self, file: str) -> Path:
         return (self.folder.parent if file in self.inherited else self.folder) / file
@@ -73,8 +77,8 @@ def bundled_names() -> list[str]:
     return sorted(folder.name for folder in BUNDLED.iterdir() if _holds_pack(folder))
 
 
-def read_pack(reference: PackReference) -> PackSource:
-    """Read the pack that a user named. A path that exists wins over a bundled name."""
+def read_as_written(reference: PackReference) -> PackSource:
+    """The files of a pack, without the migrations that `read_pack` applies to a stored one."""
     if isinstance(reference, str) and reference.startswith(shorthand.PREFIX):
         environment = reference.removeprefix(shorthand.PREFIX)
         name = shorthand.name_for(environment)
@@ -83,6 +87,8 @@ def read_pack(reference: PackReference) -> PackSource:
         folder = _locate(reference)
         if (folder / RUN_MANIFEST).is_file():
             return _read_run(folder)
+        if not any(all(_find(folder, stem) for stem in kind.required) for kind in _kinds_in(folder)):
+            refuse_later_townlet(folder)
         if not _holds_pack(folder):
             raise _not_a_pack(folder)
         return _read_folder(folder, inherit=True)
@@ -113,7 +119,7 @@ def _holds_pack(folder: Path) -> bool:
 
 
 def _kinds_in(folder: Path) -> list[Kind]:
-    return kinds_of([_stem(path.name) for path in _yaml_files(folder)])
+    return kinds_of([stem_of(path.name) for path in _yaml_files(folder)])
 
 
 def _yaml_files(folder: Path) -> list[Path]:
@@ -121,7 +127,7 @@ def _yaml_files(folder: Path) -> list[Path]:
     return sorted(folder.glob("*.[yY]*[lL]*"))
 
 
-def _stem(file: str) -> str | None:
+def stem_of(file: str) -> str | None:
     """Case is ignored, so that a pack reads the same on every file system."""
     stem, dot, suffix = file.lower().rpartition(".")
     return stem if dot + suffix in SUFFIXES else None
@@ -141,10 +147,10 @@ def _not_a_pack(folder: Path) -> PackError:
 
 def _read_run(run: Path) -> PackSource:
     """The version that a run last trained on, under the name of the run."""
-    versions = [folder for folder in run.glob(f"{RUN_PACKS}/*") if folder.name.isdecimal()]
-    if not versions:
+    refuse_links_in_run(run)
+    if not (versions := pack_versions(run)):
         raise _refusal("MISSING_FILE", f"the run {run} has lost its pack", RUN_PACKS, "restore the run from a copy")
-    return replace(_read_folder(max(versions, key=lambda folder: int(folder.name)), inherit=False), name=run.name)
+    return replace(_read_folder(run / RUN_PACKS / str(versions[-1]), inherit=False), name=run.name)
 
 
 def _read_folder(folder: Path, *, inherit: bool) -> PackSource:
@@ -167,7 +173,13 @@ def _read_folder(folder: Path, *, inherit: bool) -> PackSource:
 
 
 def _find(folder: Path, stem: str) -> Path | None:
-    found = [path for path in _yaml_files(folder) if _stem(path.name) == stem and path.is_file()]
+    named = [path for path in _yaml_files(folder) if stem_of(path.name) == stem]
+    for path in named:
+        # Some installers make every file of a package a link.
+        if is_link(path) and not (Path(realpath(path)).is_relative_to(folder) or folder.is_relative_to(BUNDLED)):
+            message = f"{path} is a link that leads outside its folder"
+            raise _refusal("UNREADABLE", message, path.name, "if you trust it, put a copy of the file in its place")
+    found = [path for path in named if path.is_file()]
     if len(found) > 1:
         message = f"both {found[0].name} and {found[1].name} exist, so it is unclear which one counts"
         raise _refusal("AMBIGUOUS_FILE", message, found[1].name, "delete or rename one of them")

@@ -1,6 +1,7 @@
 """`worldloom runs`: list, compare, rename, fork and delete runs."""
 
 from collections.abc import Iterable, Sequence
+from contextlib import nullcontext
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -14,6 +15,7 @@ from worldloom_studio.cli.console import CheckpointOption, JsonOption, checkpoin
 
 if TYPE_CHECKING:
     from worldloom.runs import RecordedEpisode, Run
+    from worldloom.universe.differences import Difference
 
 app = typer.Typer(help="List, compare, rename, fork and delete runs and their recordings.", no_args_is_help=True)
 
@@ -21,6 +23,10 @@ RunArgument = Annotated[Path, typer.Argument(metavar="RUN", help="A run's folder
 RunsArgument = Annotated[list[Path], typer.Argument(metavar="RUN...", help="Runs' folders.")]
 
 _SCORES = ("mean_length", "mean_return")
+_WHAT_IS_COMPARED = (
+    "Survival, and a return from training, are those of the last training episodes: with exploration, and at the "
+    "stage shown. `worldloom eval RUN` scores the policy itself."
+)
 
 
 @app.command("list")
@@ -36,6 +42,7 @@ def list_folder(
         columns = {"run": "name", "pack": "pack", "learner": "method", "seed": "seed", "steps": "steps"}
         columns |= {"stage": "stage", "survival": "mean_length", "return": "mean_return", "state": "state"}
         _print_table(list(columns), ([run[key] for key in columns.values()] for run in facts))
+        out.print(_WHAT_IS_COMPARED, style="dim")
     else:
         out.print(f"There are no runs in {folder}. `worldloom train PACK` makes one.")
 
@@ -45,27 +52,33 @@ def compare(
     folders: Annotated[list[Path], typer.Argument(metavar="RUN...", help="Runs, or folders of runs.")],
     as_json: JsonOption = False,
 ) -> None:
-    """Compare final scores, as mean and standard deviation over seeds, and say how the packs differ."""
+    """Compare final scores, as mean and standard deviation over seeds, and say how the runs differ."""
     from worldloom.runs.compare import group_by_seed, spread
+    from worldloom.runs.conditions import Conditions
     from worldloom.universe.differences import differences
 
     groups = group_by_seed({run.path: run for folder in folders for run in _runs_at(folder)}.values())
-    first = groups[0][0].universe()
+    first, base = groups[0][0].universe(), Conditions.of(groups[0][0])
     reports, rows, notes = [], [], []
     for number, group in enumerate(groups, 1):
         facts, changes = [_facts(run) for run in group], differences(first, group[0].universe())
         spreads = {key: spread(run[key] for run in facts) for key in ("steps", "stage", *_SCORES)}
+        own = Conditions.of(group[0])
+        source = "evaluation" if own.is_evaluated else "training"
         reports.append(
             {"runs": facts}
             | {key: found and asdict(found) for key, found in spreads.items()}
-            | {"differences": [{"path": one.path, "before": one.before, "after": one.after} for one in changes]}
+            | {"differences": _plain(changes), "settings": _plain(base.settings_changed_in(own))}
+            | {"history": own.history, "return_from": source}
         )
-        rows.append([number, group[0].manifest.pack, group[0].manifest.method, len(group), *spreads.values()])
-        notes += ["", f"{number}: {', '.join(run.name for run in group)}", *(f"   {change}" for change in changes)]
+        rows.append([number, group[0].manifest.pack, group[0].manifest.method, len(group), *spreads.values(), source])
+        lines = [*changes, *base.changes_in(own), *own.history]
+        notes += ["", f"{number}: {', '.join(run.name for run in group)}", *(f"   {line}" for line in lines)]
     if as_json:
         print_json({"groups": reports})
         return
-    _print_table(["group", "pack", "learner", "seeds", "steps", "stage", "survival", "return"], rows)
+    _print_table(["group", "pack", "learner", "seeds", "steps", "stage", "survival", "return", "return from"], rows)
+    out.print(_WHAT_IS_COMPARED, style="dim")
     out.print("\n".join(notes))
 
 
@@ -91,22 +104,20 @@ def fork(
 ) -> None:
     """Copy a run up to a checkpoint, to be continued with `train --resume`."""
     from worldloom import runs
+    from worldloom.runs.run import reserved_run_path
 
     choice = checkpoint_choice(checkpoint)
     run = runs.Run.open(folder)
-    forked = runs.fork(run, choice, to or runs.fresh_run_path(run.path.parent, f"{run.name}-fork"))
+    with nullcontext(to) if to else reserved_run_path(run.path.parent, f"{run.name}-fork") as place:
+        forked = runs.fork(run, choice, place)
     last = forked.checkpoint()
     for notice in run.newest_good("policy")[1] if choice == "newest" else []:
         err.print(notice, style="yellow")
-    try:
-        last.load("training")
-        how = "exactly"
-    except WorldloomError:
-        how = "from its weights"
+    how = "exactly" if (is_exact := last.resumes_exactly) else "from its weights"
     message = (
         f"{forked.path} holds {run.name} up to step {last.steps:,}. `worldloom train --resume` continues it {how}."
     )
-    _report(_facts(forked) | {"exact": last.can_resume}, message, as_json=as_json)
+    _report(_facts(forked) | {"exact": is_exact}, message, as_json=as_json)
 
 
 @app.command()
@@ -172,7 +183,7 @@ def record(
         from worldloom.analysis.keeping import keep
         from worldloom.analysis.sources import from_checkpoint
 
-        stage = stage or chosen.standing.stage
+        stage = stage or chosen.played_in.stage
         showing = from_checkpoint(run, chosen.steps, seed, stage)
         kept = keep(run, Episode.of(showing.policy, showing.moments).moments, showing.steps, stage)
     facts = _recording_facts(kept)
@@ -196,6 +207,10 @@ def delete_recording(
         (err if as_json else out).print(f"Recording {number} is in the trash.")
     if as_json:
         print_json({"deleted": list(chosen)})
+
+
+def _plain(changes: Iterable["Difference"]) -> list[dict[str, Any]]:
+    return [{"path": change.path, "before": change.before, "after": change.after} for change in changes]
 
 
 def _recording_facts(episode: "RecordedEpisode") -> dict[str, Any]:

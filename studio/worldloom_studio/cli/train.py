@@ -1,12 +1,15 @@
 """`worldloom train`: start or continue a run."""
 
+from contextlib import nullcontext
 from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from worldloom.universe import read_pack
 from worldloom.universe.schema.learners import ALGORITHMS
+from worldloom.universe.unread import refuse_unread
 from worldloom_studio.cli.console import JsonOption, SetOption, err, load_pack, out, print_json
 
 
@@ -49,12 +52,17 @@ def train(
     if seconds is not None and not 0 < seconds < float("inf"):
         raise typer.BadParameter(f"{seconds:g} is not a time above 0", param_hint="'--seconds'")
 
-    from worldloom.runs import Run, fresh_run_path
+    from worldloom.runs import Run
+    from worldloom.runs.retraining import pack_to_train
+    from worldloom.runs.run import reserved_run_path
 
     if resume and teacher and not Run.open(resume).manifest.teacher:
         raise typer.BadParameter("this run began without a teacher; `train RUN --teacher --init-from RUN` starts one")
     reference = pack or str(Run.open(resume or "").path)
-    universe = load_pack(reference, overrides)
+    chosen = Run.open(resume).algorithm if resume else algo or ("ppo" if teacher or demonstrations else None)
+    source = read_pack(reference) if resume else pack_to_train(reference, chosen, overrides or ())
+    universe = load_pack(source, overrides)
+    refuse_unread(universe, overrides or (), chosen, takes_network=bool(init_from or resume))
     universe.stage(stage or 1)
     with err.status("Setting up. The first time on a machine, this compiles the kernels that it needs."):
         from worldloom.training import Budget, Trainer
@@ -64,18 +72,19 @@ def train(
         if resume:
             trainer = Trainer.resume(resume, threads, device=device)
         else:
-            trainer = Trainer.start(
-                universe,
-                folder or fresh_run_path("runs", universe),
-                algo,
-                seed or 0,
-                threads or 1,
-                device=device,
-                init_from=init_from,
-                overridden=Overridden(reference, overrides) if overrides else None,
-                teacher=teacher,
-                demonstrations=demonstrations or (),
-            )
+            with nullcontext(folder) if folder else reserved_run_path("runs", universe) as place:
+                trainer = Trainer.start(
+                    universe,
+                    place,
+                    algo,
+                    seed or 0,
+                    threads or 1,
+                    device=device,
+                    init_from=init_from,
+                    overridden=Overridden(source, overrides) if overrides else None,
+                    teacher=teacher,
+                    demonstrations=demonstrations or (),
+                )
 
     with trainer:
         if edit := trainer.apply(universe):

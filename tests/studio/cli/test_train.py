@@ -1,4 +1,5 @@
 import json
+import re
 import signal
 import subprocess
 import sys
@@ -40,14 +41,15 @@ def test_seconds_are_further_time_when_resuming(tmp_path, cli, pack):
 def test_options_reach_the_run_and_leave_the_pack_alone(tmp_path, cli, pack, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr("worldloom.training.devices.available_devices", lambda: ("cpu",))
-    changes = "--set", "brain.q_learning.gamma=0.5", "--set", "brain.ppo.epochs=2"
+    (pack / "brain.yaml").write_text(written := "q_learning: {gamma: 0.5}")
+    changes = "--set", "brain.ppo.epochs=2"
     result = cli("train", pack, "--algo", "ppo", "--episodes", 1, "--device", "cuda", *changes)
 
     run = Run.open(tmp_path / "runs" / "pack-1")
     assert (run.algorithm, run.manifest.settings["epochs"], run.universe().brain.q_learning.gamma) == ("ppo", 2, 0.5)
     assert "The pack is for DQN" in result.stderr
     assert "this runs on the CPU" in result.stderr
-    assert not (pack / "brain.yaml").exists()
+    assert (pack / "brain.yaml").read_text() == written
 
 
 def test_out_never_overwrites_a_run(tmp_path, cli, pack):
@@ -151,6 +153,14 @@ def test_set_counts_even_where_algo_sets_the_packs_settings_aside(tmp_path, cli,
     cli("train", few_worlds(), "--out", tmp_path / "run", "--steps", 1, "--algo", "dqn", *overrides)
 
     assert Run.open(tmp_path / "run").manifest.settings["worlds"] == 6
+
+
+def test_survival_at_an_easy_stage_says_so(tmp_path, cli, few_worlds):
+    pack = few_worlds(curriculum={"stages": [{"difficulty": 0.5}, {}]}, affordances={"affordances": []})
+    said = cli("train", pack, "--out", tmp_path / "run", "--steps", 1000).stdout
+    assert re.search(r"survival 3\d of \d+ in training at stage 1 of 2 \(difficulty 0\.5\)", said), said
+    said = cli("train", "--resume", tmp_path / "run", "--stage", 2, "--steps", 1100).stdout
+    assert "(partly under earlier rules) in training at stage 2 of 2" in said
 
 
 def test_a_stage_can_be_forced_held_and_evaluated(tmp_path, cli, few_worlds):

@@ -134,13 +134,14 @@ def test_a_new_run_can_start_from_the_weights_of_another(open_window, pack, runs
     torch.testing.assert_close(weights(user.studio.run, 0), weights(donor))
 
 
-def test_the_open_run_goes_to_the_trash(open_window, pack, runs, tmp_path, monkeypatch):
+@pytest.mark.parametrize("key", [Qt.Key.Key_Delete, Qt.Key.Key_Backspace])
+def test_the_open_run_goes_to_the_trash(open_window, pack, runs, tmp_path, monkeypatch, key):
     monkeypatch.setattr(managing, "send2trash", lambda path: path.rename(tmp_path / "trashed"))
     user = open_window(pack)
     steps = user.train_for(STEPS)
 
     select(user, "pack-1")
-    user.press(Qt.Key.Key_Delete, NONE)
+    user.press(key, NONE)
 
     user.until(lambda: user.studio.notice and "trash" in user.studio.notice.text and not user.studio.run_list.entries)
     assert Run.open(tmp_path / "trashed").checkpoint().steps == steps
@@ -192,3 +193,20 @@ def test_a_run_that_the_command_line_trains_is_followed_and_then_taken_over(open
     user.until(lambda: user.window.top_bar.state.text().startswith("Paused"))
     user.until(lambda: user.studio.playback.actor is not policy)
     assert user.train_for(STEPS) > steps
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows moves no folder that is in use")
+def test_the_window_follows_a_run_that_is_moved_while_it_trains(open_window, pack, runs):
+    train(pack, out=runs / "before", steps=STEPS)
+    user = open_window(pack)
+    act_on(user, "before", "Resume")
+    user.until(lambda: user.studio.snapshot and user.studio.snapshot.progress)
+    user.studio.session.pause()
+    user.until(lambda: Run.open(runs / "before").checkpoint().steps == user.studio.snapshot.steps)
+
+    (runs / "before").rename(runs / "after")
+    steps = user.studio.snapshot.steps
+    user.studio.session.train()
+    user.until(lambda: Run.open(runs / "after").checkpoint().steps > steps)
+    user.until(lambda: user.studio.run.name == "after")
+    assert [path.name for path in runs.iterdir()] == ["after"]

@@ -8,6 +8,7 @@ from worldloom.runs import Run, checkpoints
 from worldloom.training import load_policy, train
 from worldloom_studio.panels.curriculum import CurriculumPanel
 from worldloom_studio.panels.curves import CurvesPanel
+from worldloom_studio.panels.endings import EndingsPanel
 from worldloom_studio.panels.text import TextPanel
 
 FEW_WORLDS = {"population": {"num_agents": 8}}
@@ -152,6 +153,8 @@ def test_the_curriculum_says_what_holds_it_back_and_can_be_held_and_forced(open_
     user.until(lambda: conditions.advance.labels[0].text() == "steps 2,048 > 3,000")
     assert "must be above 3,000" in conditions.verdict.text()
     assert user.studio.playback.difficulty == 0.5
+    assert user.panel(EndingsPanel).basis.text() == "In training, now at stage 1 of 2 (difficulty 0.5)"
+    assert user.panel(CurvesPanel).chart().remark == "in training, now at stage 1 of 2 (difficulty 0.5)"
 
     user.click("Hold")
     user.train_for(STEPS)
@@ -162,7 +165,7 @@ def test_the_curriculum_says_what_holds_it_back_and_can_be_held_and_forced(open_
     user.click("Short <b>&")
     user.until(lambda: user.studio.playback.universe.lifespan == 12 and user.panel(CurvesPanel).plot.chart.marks)
     assert [(mark.kind, mark.step) for mark in user.panel(CurvesPanel).plot.chart.marks] == [("stage", 2 * STEPS)]
-    user.until(lambda: Run.open(user.studio.run).checkpoint().standing.stage == 2)
+    user.until(lambda: Run.open(user.studio.run).checkpoint().standing.goes_on_in[1] == 2)
 
 
 def test_a_curriculum_can_be_added_and_undone(open_window):

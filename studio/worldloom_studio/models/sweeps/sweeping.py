@@ -6,12 +6,14 @@ import sys
 import tempfile
 import time
 from collections.abc import Generator, Mapping
-from contextlib import suppress
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from worldloom.errors import WorldloomError
 from worldloom.runs.lock import is_locked
+from worldloom.runs.run import reserved_run_path
+from worldloom.runs.whereabouts import Whereabouts
 from worldloom.sweeps import Plan, Row, Sweep, curve_of, rows
 from worldloom.universe import Universe, load
 from worldloom_studio.models.chart import Chart, Line
@@ -70,8 +72,9 @@ class Sweeping:
         """Whether this window has started it, and so can stop it."""
         return self._conducts and self._job is not None and not self._job.done
 
-    def start(self, folder: Path, universe: Universe, plan: Plan, ray: str) -> None:
-        self._take(_start(folder, universe, plan, ray), conducts=True)
+    def start(self, parent: Path, universe: Universe, plan: Plan, ray: str) -> None:
+        """In a new folder inside `parent`."""
+        self._take(_start(parent, universe, plan, ray), conducts=True)
 
     def resume(self, folder: Path, ray: str) -> None:
         self._take(_conduct(folder, ray), conducts=True)
@@ -89,8 +92,10 @@ class Sweeping:
         self._job, self._conducts = self._errands.add(Job(work)), conducts
 
 
-def _start(folder: Path, universe: Universe, plan: Plan, ray: str) -> Generator[Reading, None, None]:
-    yield from _conduct(Sweep.create(folder, universe, plan, for_cluster=bool(ray)).path, ray)
+def _start(parent: Path, universe: Universe, plan: Plan, ray: str) -> Generator[Reading, None, None]:
+    with reserved_run_path(parent, universe) as folder:
+        sweep = Sweep.create(folder, universe, plan, for_cluster=bool(ray))
+    yield from _conduct(sweep.path, ray)
 
 
 def _conduct(folder: Path, ray: str) -> Generator[Reading, None, None]:
@@ -100,9 +105,12 @@ def _conduct(folder: Path, ray: str) -> Generator[Reading, None, None]:
         with subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=answer, stderr=log) as process:
             try:
                 reading = None
-                while process.poll() is None:
-                    yield (reading := _read(folder, reading))
-                    time.sleep(_READ_SECONDS)
+                with closing(Whereabouts(folder, process.pid)) as whereabouts:
+                    while process.poll() is None:
+                        with suppress(WorldloomError):  # If it cannot be found, reading it says so.
+                            folder = whereabouts.find()
+                        yield (reading := _read(folder, reading))
+                        time.sleep(_READ_SECONDS)
             finally:
                 process.terminate()
         yield _read(folder, reading)
