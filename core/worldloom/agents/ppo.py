@@ -26,6 +26,13 @@ _GOLDEN = (math.sqrt(5) - 1) / 2
 _LONG_LIFE = 1000
 """Steps. Continuous control that lasts this long is locomotion, in which a fall has its cause far back."""
 
+_FOR_GPUS = {
+    "most_worlds": 16_384,
+    "network": feedforward(128, 128, activation="swish"),
+    "value_weight": 2.0,
+    "entropy_weight": 0.015,
+}
+"""A wider network costs a GPU next to nothing, and many worlds explore enough with less entropy."""
 _FOR_LOCOMOTION = {
     "worlds": 16,
     "network": separate(64, 64, activation="tanh"),
@@ -87,7 +94,7 @@ class PPOSettings(LearnerSettings):
         if universe.kind == "ragdoll":
             return self._overlaid(**_FOR_RAGDOLLS)
         if universe.kind != "gym":
-            return self._overlaid(most_worlds=16_384) if on_gpu else self
+            return self._overlaid(**_FOR_GPUS) if on_gpu else self
         settings = self._overlaid(worlds=32, batch_size=256, epochs=4, entropy_weight=0.0)
         if universe.action_bounds is not None and universe.lifespan >= _LONG_LIFE:
             return settings._overlaid(**_FOR_LOCOMOTION)

@@ -90,6 +90,8 @@ class LearnerSettings(BaseModel):
     fixed: ClassVar[tuple[str, ...]] = ("worlds", "network", "sequence_length")
     """The fields that a running learner cannot change, because they size a network or a buffer."""
 
+    for_gpu: bool = False
+    """Whether the defaults are those for worlds that step on a GPU. They stay so if the run moves."""
     worlds: int
     most_worlds: int | None = None
     """How far the worlds, and the batch with them, may multiply as a run goes on. 0 if the pack gives either size."""
@@ -118,7 +120,10 @@ class LearnerSettings(BaseModel):
     @classmethod
     def as_asked(cls, universe: Universe, *, borrowed: bool = False, on_gpu: bool = False) -> Self:
         """Like `for_pack`, however much memory they would need."""
-        settings = cls.model_validate({}).tuned_for(universe, on_gpu=on_gpu)
+        plain = cls.model_validate({})
+        settings = plain.tuned_for(universe, on_gpu=False)
+        if on_gpu and (tuned := plain.tuned_for(universe, on_gpu=True)) != settings:
+            settings = tuned._overlaid(for_gpu=True)
         while settings._buffer_bytes(universe) > _COMFORTABLE_BYTES and (smaller := settings._halved()) != settings:
             settings = smaller
         if universe.brain.architecture and universe.brain.architecture.type == "recurrent":
@@ -232,9 +237,9 @@ class LearnerSettings(BaseModel):
         return faults
 
     def refuse_if_too_large(self, universe: Universe) -> None:
-        if universe.most_worlds and self.worlds > universe.most_worlds:
+        if universe.world_limit and self.worlds > universe.world_limit:
             raise WorldloomError(
-                f"cannot train {self.worlds:,} worlds of {universe.name}: the limit is {universe.most_worlds:,}. "
+                f"cannot train {self.worlds:,} worlds of {universe.name}: the limit is {universe.world_limit:,}. "
                 "Lower num_agents in training.yaml."
             )
         if (needed := self._bytes(universe)) > limits.BATCH_BYTES:

@@ -33,7 +33,8 @@ class Tuning:
     def settings(self, universe: Universe, worlds: int | None = None) -> LearnerSettings:
         """`worlds` is how many there are by now, if they have grown."""
         kind, packs = self.learner.settings_type, [self.first_pack, universe]
-        before, after = (kind.for_pack(pack).model_dump() for pack in packs) if packs[0] is not universe else ({}, {})
+        asked = (kind.for_pack(pack, on_gpu=self._first.for_gpu).model_dump() for pack in packs)
+        before, after = asked if packs[0] is not universe else ({}, {})
         if "horizon" in before and universe.brain.ppo.horizon == self.first_pack.brain.ppo.horizon:
             after["horizon"] = before["horizon"]  # its default follows the batch, but a run keeps its own
         if before.get("batch_size") != after.get("batch_size"):

@@ -95,7 +95,7 @@ class Universe:
     """Whether the planner can play it, which the doctor and the teacher rest on."""
     cheap_episodes: ClassVar[int] = 20
     """How many can be played side by side in a moment. Worlds that are stepped in Python manage few."""
-    most_worlds: ClassVar[int | None] = None
+    world_limit: ClassVar[int | None] = None
     """The largest batch, where more than memory limits it."""
 
     source: PackSource

@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 import torch
 
-from worldloom.agents.ppo import PPOSettings
+from worldloom.agents.ppo import PPO, PPOSettings
 from worldloom.training import Trainer, growth, replay
 from worldloom.training.loop import Loop
 from worldloom.training.outset import plan_run
-from worldloom.training.tuning import Overridden, first_settings
+from worldloom.training.tuning import Overridden, Tuning, first_settings
 from worldloom.universe import load
 
 RECURRENT = ["brain.architecture={type: recurrent}", "training.training.sequence_length=4"]
@@ -98,3 +98,13 @@ def test_a_large_observation_bounds_the_growth(write_pack):
     universe = load(write_pack(substrate={"type": "grid", "grid": {"width": 40, "height": 40}}))
 
     assert 1024 <= PPOSettings.for_pack(universe, on_gpu=True).most_worlds <= 4096
+
+
+def test_an_edit_to_the_cpus_default_reaches_a_run_with_the_gpus():
+    village, usual = load("village"), PPOSettings().entropy_weight
+    tuning = Tuning(PPO, village, PPOSettings.for_pack(village, on_gpu=True).model_dump())
+
+    edited = tuning.settings(load("village", [f"brain.ppo.entropy_weight={usual}"]))
+
+    assert tuning.settings(village).entropy_weight != usual
+    assert edited == tuning.settings(village).model_copy(update={"entropy_weight": usual})

@@ -63,7 +63,7 @@ class Ragdoll(Universe):
     blow_up: ClassVar[int | None] = Verdict.BLEW_UP
     has_lessons: ClassVar[bool] = True
     cheap_episodes: ClassVar[int] = 50
-    most_worlds: ClassVar[int] = 65_536
+    world_limit: ClassVar[int] = 65_536
 
     pack: RagdollPack
     gearings: dict[str, Gearing]

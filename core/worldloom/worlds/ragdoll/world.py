@@ -37,9 +37,9 @@ class RagdollWorld:
     """
 
     def __init__(self, universe: Ragdoll, count: int, *, seed: int = 0, threads: int = 1) -> None:
-        if not 1 <= count <= universe.most_worlds:
+        if not 1 <= count <= universe.world_limit:
             raise WorldloomError(
-                f"cannot make {count:,} worlds of {universe.name}: there is room for 1 to {universe.most_worlds:,}"
+                f"cannot make {count:,} worlds of {universe.name}: there is room for 1 to {universe.world_limit:,}"
             )
         self.count, self._threads, self._everyone = count, threads, np.arange(count)
         self.difficulty = np.ones(count, np.float32)

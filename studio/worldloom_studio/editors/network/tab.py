@@ -42,7 +42,7 @@ class NetworkEditor(Editor):
             title: Repeater(lambda _: GroupView(self), two_columns())
             for title in ("Layers", "Optimiser", "Learning", "Pace")
         }
-        self._on_gpu = remark("On a GPU, the default worlds and batch grow as a run goes on.")
+        self._on_gpu = remark("A GPU has defaults of its own: wider layers, and worlds that multiply.")
         below: dict[str, list[QWidget]] = {
             "Optimiser": [self.rate],
             "Pace": [self._on_gpu],
@@ -96,7 +96,7 @@ class NetworkEditor(Editor):
         self.refusal.setText(self._outlook.refusal)
         self.refusal.setVisible(bool(self._outlook.refusal))
         self.count.setText(_size_in_words(plan.anatomy) if plan and plan.anatomy else "")
-        self._on_gpu.setVisible(bool(plan and plan.grows_on_gpu))
+        self._on_gpu.setVisible(bool(plan and plan.differs_on_gpu))
         self.type.setEnabled(plan is not None)
         self.pages.setVisible(plan is not None)
         if plan:

@@ -22,8 +22,8 @@ class Plan:
     settings: "LearnerSettings"
     anatomy: "Anatomy | None"
     """None if the layers do not fit their inputs."""
-    grows_on_gpu: bool = False
-    """Whether some default would be larger there."""
+    differs_on_gpu: bool = False
+    """Whether some default would be another there."""
 
 
 @dataclass(frozen=True)
@@ -50,7 +50,7 @@ def outlook_for(universe: Universe) -> Outlook:
             refusals[name] = str(error)
     if settings := able.get(learner):
         try:
-            grows = can_step_on_gpu(universe) and bool(settings.as_asked(universe, on_gpu=True).most_worlds)
+            grows = can_step_on_gpu(universe) and settings.as_asked(universe, on_gpu=True).for_gpu
             anatomy = Anatomy.planned(
                 universe, settings.network, critic=settings.has_critic, lookahead=settings.lookahead(universe)
             )
