@@ -206,6 +206,8 @@ class _Cuda:
         self._pools: dict[Hashable, Any] = {}
 
     def capture(self, work: Callable[[], _Result], pool: Hashable) -> tuple[Callable[[], None], _Result]:
+        if not self._pools:
+            torch.cuda.empty_cache()  # Only this frees the memory of graphs that were dropped.
         try:
             graph, result = self._record(work, self._pools.get(pool))
         except RuntimeError:
@@ -217,7 +219,7 @@ class _Cuda:
         return graph.replay, result
 
     def _record(self, work: Callable[[], _Result], pool: Any) -> tuple[torch.cuda.CUDAGraph, _Result]:
-        """`torch.cuda.graph` would also wait for the device, and empty the allocator's cache."""
+        """`torch.cuda.graph` would also wait for the device, and empty the allocator's cache each time."""
         graph, usual = torch.cuda.CUDAGraph(), torch.cuda.current_stream(self._stream.device)
         if self._generator is not None:
             graph.register_generator_state(self._generator)

@@ -101,8 +101,11 @@ class Learner(Stateful, ABC):
     )
 
     def __init_subclass__(cls) -> None:
-        if any(inspect.isfunction(member) or isinstance(member, property) for member in vars(cls).values()):
-            cls.capturable = vars(cls).get("capturable", False)
+        for members in map(vars, cls.__mro__):
+            has_methods = any(inspect.isfunction(member) or isinstance(member, property) for member in members.values())
+            if has_methods or "capturable" in members:
+                cls.capturable = members.get("capturable", False)
+                return
 
     def __init__(self, universe: Universe, settings: LearnerSettings, generator: torch.Generator) -> None:
         """The learner lives on the generator's device, and draws from no other random stream."""

@@ -132,7 +132,7 @@ class LearnerSettings(BaseModel):
         if not borrowed:
             settings = settings._with_shared_sections(universe)
         settings = settings._with_own_section(universe)._overlaid(averaged_updates=universe.brain.averaged_updates)
-        while (most := settings.most_worlds) and settings.grown(most)._bytes(universe) > _COMFORTABLE_GPU_BYTES:
+        while (most := settings.most_worlds) and settings.grown(most).memory_needed(universe) > _COMFORTABLE_GPU_BYTES:
             settings = settings._overlaid(most_worlds=most // 2)
         return settings
 
@@ -217,8 +217,8 @@ class LearnerSettings(BaseModel):
         """The most numbers that are computed and kept at once."""
         return network.activation_count() * max(self.batch_size * self.unrolled, self.worlds)
 
-    def _bytes(self, universe: Universe) -> int:
-        """About how much memory training takes."""
+    def memory_needed(self, universe: Universe) -> int:
+        """About how many bytes training takes."""
         lookahead = self.lookahead(universe)
         with torch.device("meta"):
             network = Network(Blueprint.of(universe, self.network, critic=self.has_critic, lookahead=lookahead))
@@ -242,7 +242,7 @@ class LearnerSettings(BaseModel):
                 f"cannot train {self.worlds:,} worlds of {universe.name}: the limit is {universe.world_limit:,}. "
                 "Lower num_agents in training.yaml."
             )
-        if (needed := self._bytes(universe)) > limits.BATCH_BYTES:
+        if (needed := self.memory_needed(universe)) > limits.BATCH_BYTES:
             raise WorldloomError(
                 f"training {universe.name} would take {needed / 2**30:,.1f} GiB of memory, and the limit is "
                 f"{limits.BATCH_BYTES // 2**30} GiB. Lower num_agents, batch_size or sequence_length in training.yaml, "

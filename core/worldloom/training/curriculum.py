@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from worldloom.agents.state import Stateful
+from worldloom.agents.state import State, Stateful
 from worldloom.training.episodes import Finished
 from worldloom.universe.schema.curriculum import Metric, Milestone, Stage
 
@@ -82,28 +82,34 @@ class Course(Stateful):
     would favour short lives, and send every run back just after it had advanced.
     """
 
-    saved = ("stage", "held", "_steps", "_seen", "_recent")
+    saved = ("stage", "held", "_steps", "_episodes", "_seen", "_recent")
 
     def __init__(self, stages: Sequence[Stage], worlds: int, stage: int = 1) -> None:
         self.stages = stages
         self.stage, self.held, self._steps = stage, False, 0
         self.judged = worlds
         """Only the first so many worlds play the stage as it is."""
+        self._episodes = 0
         self._seen = np.zeros(worlds, np.int64)
         self._recent = np.zeros((worlds, math.ceil(_LEAST_EPISODES / worlds), 3))
         """A ring for each world, of (share of the lifespan, success, return)."""
+
+    def restore(self, state: State) -> None:
+        """Format 1 has no count of episodes, as its worlds were never copied."""
+        super().restore({"_episodes": int(state["_seen"].clip(0).sum())} | state)
 
     def begin(self, stage: int, *, mid_episode: bool) -> None:
         """Forget the episodes so far. An episode that began under other rules will not count."""
         if stage != self.stage:
             self.stage, self._steps = stage, 0
-        self._seen[:] = -mid_episode
+        self._episodes, self._seen[:] = 0, -mid_episode
 
     def record(self, finished: Finished | None, lifespan: int, success: int = 0) -> None:
         self._steps += len(self._seen)
         if finished and len(self.stages) > 1:
             results = np.transpose([finished.lengths / lifespan, finished.endings == success, finished.returns])
             self._recent[finished.worlds, self._seen[finished.worlds] % self._recent.shape[1]] = results
+            self._episodes += int(np.count_nonzero(self._seen[finished.worlds] >= 0))
             self._seen[finished.worlds] += 1
 
     def verdict(self, entropy: float | None, evaluated: Mapping[str, float] | None = None) -> int:
@@ -118,7 +124,7 @@ class Course(Stateful):
         """What is `evaluated` stands in for the survival, success and return of training. It is empty until known."""
         values: dict[str, float | None] = {"entropy": entropy, "steps": self._steps}
         values["kept"] = 1.0 if self.stage == 1 else None
-        values["episodes"] = int(self._seen.clip(0).sum())
+        values["episodes"] = self._episodes
         if evaluated is not None:
             values |= evaluated
         elif self._owed() == 0:

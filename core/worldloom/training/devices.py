@@ -54,12 +54,6 @@ def _multiply_on(device: torch.device) -> None:
     (square @ square).sum().item()
 
 
-def wait_for(device: torch.device) -> None:
-    """Until it has done what this thread has queued."""
-    if device.type != "cpu":
-        torch.accelerator.current_stream(device).synchronize()
-
-
 def advise_if_out_of_memory(error: Exception, device: torch.device) -> None:
     """Raise advice in place of an error that means a lack of memory. Return for any other."""
     if isinstance(error, MemoryError) or any(words in str(error).lower() for words in _OUT_OF_MEMORY):

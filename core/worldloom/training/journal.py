@@ -49,11 +49,15 @@ class Journal(Stateful):
         """Go on in a universe that may have other endings, reward terms and modifiers."""
         endings, self.log.universe = self._endings, universe
         self._name_curves(universe)
-        self._settled_at = self.episodes + max(_RECENT_EPISODES, self._worlds)
+        self.unsettle()
         if self._endings != endings:
             self.log.forget()
         if not episodes_continue:
             self.log.abandon_episodes()
+
+    def unsettle(self) -> None:
+        """Count none of the recent episodes as being of the present rules."""
+        self._settled_at = self.episodes + max(_RECENT_EPISODES, self._worlds)
 
     @property
     def episodes(self) -> int:

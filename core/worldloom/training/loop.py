@@ -15,7 +15,6 @@ from worldloom.training import growth
 from worldloom.training.arena import Arena, HostArena, Step
 from worldloom.training.cuda_arena import CudaArena, cuda_arena
 from worldloom.training.curriculum import Course, CurriculumStatus
-from worldloom.training.devices import wait_for
 from worldloom.training.endless import EndlessWatch
 from worldloom.training.evaluator import Evaluator, Lesson
 from worldloom.training.journal import Journal
@@ -43,6 +42,7 @@ class Loop:
         self.learner = setup.tuning.learner(self.lesson, settings, generator)
         self.growth = max(1, settings.worlds // setup.tuning.settings(self.lesson).worlds) if worlds else 1
         """How many times as many worlds it has as the run began with."""
+        self._lacks_room = False
         ticks_between_points = self.learner.ticks_between_points * min(self.growth, growth.FACTOR)
         self.journal = Journal(self.lesson, settings.worlds, ticks_between_points)
         self._searcher = self.learner if isinstance(self.learner, Searcher) else None
@@ -83,12 +83,22 @@ class Loop:
     def growth_due(self) -> bool:
         settings = self.learner.settings
         is_time = growth.is_time_to_grow(self.journal.steps, settings.worlds, settings.most_worlds)
-        return is_time and self.learner.is_between_rounds
+        return is_time and not self._lacks_room and self.learner.is_between_rounds
 
     def grown(self) -> "Loop":
-        """A loop with more worlds, which takes over from this one. Call it just after `take_point`."""
-        larger = Loop(self._setup, self.universe, self.course.stage, growth.FACTOR * self.learner.settings.worlds)
-        larger.restore(growth.multiplied(self.state(), larger.state()))
+        """A loop with more worlds, which takes over from this one, if there is room. Call it after `take_point`."""
+        worlds = growth.FACTOR * self.learner.settings.worlds
+        needed = self._setup.tuning.settings(self.lesson, worlds).memory_needed(self.lesson)
+        try:
+            torch.empty(needed, dtype=torch.uint8, device=self._setup.device)
+            larger = Loop(self._setup, self.universe, self.course.stage, worlds)
+            larger.restore(growth.multiplied(self.state(), larger.state()))
+        except torch.OutOfMemoryError:
+            self._lacks_room = True
+            self._notices.append(f"There is no memory for {worlds:,} worlds, so training goes on with fewer.")
+            return self
+        if not self.journal.is_settled:
+            larger.journal.unsettle()
         return larger
 
     def score(self) -> float | None:
@@ -128,11 +138,18 @@ class Loop:
         return self._arena.world()
 
     def catch_up(self) -> None:
-        """Wait for the work that is queued on the device, which counts as training's time."""
+        """Bring the books up to date, while the device finishes its work. That counts as training's time."""
         began = time.perf_counter()
         self._keep_books(flush=True)
-        wait_for(self._setup.device)
         self.journal.seconds += time.perf_counter() - began
+        self.wait()
+
+    def wait(self) -> None:
+        """For the work that is queued on the device. Reading a tensor would wait too, but off training's clock."""
+        if self._setup.device.type != "cpu":
+            began = time.perf_counter()
+            torch.accelerator.current_stream(self._setup.device).synchronize()
+            self.journal.seconds += time.perf_counter() - began
 
     def take_notices(self) -> list[str]:
         own, self._notices = self._notices, []
@@ -252,7 +269,10 @@ class Loop:
         return self.evaluator.readings if self.evaluator and follows else None
 
     def _entropy(self) -> float | None:
-        return self.learner.uncertainty() if len(self.universe.stages) > 1 else None
+        if len(self.universe.stages) == 1:
+            return None
+        self.wait()
+        return self.learner.uncertainty()
 
     def _occupy(self, world: World) -> None:
         world.difficulty[:] = self.universe.stage(self.course.stage).difficulty

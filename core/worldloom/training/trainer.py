@@ -194,6 +194,7 @@ class Trainer:
 
     def policy(self) -> Policy:
         """An independent copy of the newest weights."""
+        self._loop.wait()
         return self._loop.learner.policy()
 
     def take_notices(self) -> list[str]:
@@ -270,11 +271,11 @@ class Trainer:
             if loop.evaluator and loop.evaluator.steps == loop.journal.steps:
                 self.save()  # Only weights that were evaluated can be the best.
             self._enter_stage(loop.stage_due())
-        if self._is_save_due():
-            self.save()
         if loop.growth_due:
             with self._changing():
                 self._loop = self._archive.grow(loop)
+        if self._is_save_due():
+            self.save()
 
     def _is_save_due(self) -> bool:
         """A run whose worlds have grown has its milestones that much later. It also waits until its round is over,

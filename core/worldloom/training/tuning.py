@@ -70,6 +70,9 @@ class Tuning:
         """What the universe asks for that a running learner cannot take on, in phrases."""
         first, wanted = self.settings(self.first_pack), self.settings(universe)
         changed = [name for name in first.fixed if getattr(first, name) != getattr(wanted, name)]
+        before, after = (pack.training.population.num_agents for pack in (self.first_pack, universe))
+        if first.most_worlds and before != after and "worlds" not in changed:
+            changed.append("worlds")  # they may have grown past the number that it gives
         return [f"{_PACK_NAMES.get(name, name)} cannot change during a run" for name in changed]
 
 

@@ -143,4 +143,11 @@ def test_a_subclass_with_methods_of_its_own_is_replayed_only_if_it_says_so():
         def uncertainty(self):
             return None
 
-    assert [kind.capturable for kind in (Retuned, Annealing, Careful)] == [True, False, True]
+    class Mixin:
+        def learn(self):
+            super().learn()
+
+    class Mixed(Mixin, PPO):
+        pass
+
+    assert [kind.capturable for kind in (Retuned, Annealing, Careful, Mixed)] == [True, False, True, False]

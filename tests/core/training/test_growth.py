@@ -108,3 +108,35 @@ def test_an_edit_to_the_cpus_default_reaches_a_run_with_the_gpus():
 
     assert tuning.settings(village).entropy_weight != usual
     assert edited == tuning.settings(village).model_copy(update={"entropy_weight": usual})
+
+
+def test_copies_of_worlds_add_no_episodes_to_a_stage_and_settle_no_score(small_and_growing, write_pack):
+    stages = [{"name": "a", "advance": [{"metric": "episodes", "above": 9999}]}, {"name": "b"}]
+    plan = plan_run(load(write_pack(training={"curriculum": {"stages": stages}})), None)
+    loop = Loop(plan.setup, plan.universe, worlds=128)
+    loop.journal.unsettle()
+
+    larger = loop.grown()
+    while not larger.journal.is_settled or not larger.learner.is_between_rounds:
+        larger.advance()
+
+    assert larger.journal.episodes >= 512
+    assert larger.grown().curriculum().advance[0].value == larger.journal.episodes
+
+
+def test_without_the_memory_to_grow_a_run_goes_on_as_it_is(small_and_growing, tmp_path, monkeypatch):
+    def exhaust(*states):
+        raise torch.OutOfMemoryError("CUDA out of memory")
+
+    monkeypatch.setattr(growth, "multiplied", exhaust)
+    with Trainer.start(load("village"), tmp_path / "run") as trainer:
+        assert train_to(trainer, 400) == [2]
+        assert trainer.take_notices() == ["There is no memory for 8 worlds, so training goes on with fewer."]
+
+
+def test_the_number_that_a_growing_run_began_with_cannot_be_edited_in(small_and_growing):
+    tuning = plan_run(load("village"), None).setup.tuning
+
+    refusals = tuning.unchangeable(load("village", ["training.population.num_agents=2"]))
+
+    assert refusals == ["num_agents cannot change during a run"]

@@ -364,3 +364,15 @@ def test_the_studio_pauses_steps_edits_and_resumes_on_its_worker_thread(gpu, tmp
     assert last.progress.device == gpu.type
     assert last.run.read_metrics()[0]["learning_rate"][1][-1] == pytest.approx(0.002)
     assert [notice.text.split(" at step")[0] for notice in notices()] == ["Applied"]
+
+
+def test_edits_give_the_memory_of_their_old_graphs_back(gpu, tmp_path):
+    sizes, reserved = ["training.population.num_agents=4096", "training.training.batch_size=32768"], []
+    with Trainer.start(load("village", [*sizes, "brain.ppo.horizon=8"]), tmp_path / "run", device=gpu.type) as trainer:
+        for edit in range(1, 9):
+            trainer.apply(load(trainer.universe.source, [f"brain.ppo.clip_range={edit / 10}"]))
+            while not trainer.has_spent(Budget(steps=edit * 5 * 32768)):
+                next(trainer)
+            reserved.append(torch.cuda.memory_reserved())
+
+    assert reserved[-1] < 1.5 * reserved[1]
