@@ -137,6 +137,12 @@ class Network(nn.Module):
                     count += 6 * module.hidden_size
         return count
 
+    def multiplication_count(self) -> int:
+        """About how many it makes for one step of one agent. A filter's weights are used at each place of its image."""
+        filters = (module for module in self.modules() if isinstance(module, Filters))
+        reused = sum(each.convolution.weight.numel() * (math.prod(each.shape[1:]) - 1) for each in filters)
+        return reused + sum(weights.numel() for weights in self.parameters())
+
     def _latent(self) -> tuple[int, tuple[int, ...]]:
         """How many of the layers come before the latent state, and its shape. A lone tower's is its own image."""
         first, *others = [*self.encoders.values()] if self.encoders else [None]

@@ -163,6 +163,12 @@ class LearnerSettings(BaseModel):
         lookahead = self.lookahead(universe)
         return Network.untrained(universe, self.network, generator, critic=self.has_critic, lookahead=lookahead)
 
+    def outline(self, universe: Universe) -> Network:
+        """The network with no memory behind its weights, for measuring it."""
+        lookahead = self.lookahead(universe)
+        with torch.device("meta"):
+            return Network(Blueprint.of(universe, self.network, critic=self.has_critic, lookahead=lookahead))
+
     def as_played(self, universe: Universe) -> Universe:
         """The universe in which the learner gathers its steps."""
         return universe
@@ -219,9 +225,7 @@ class LearnerSettings(BaseModel):
 
     def memory_needed(self, universe: Universe) -> int:
         """About how many bytes training takes."""
-        lookahead = self.lookahead(universe)
-        with torch.device("meta"):
-            network = Network(Blueprint.of(universe, self.network, critic=self.has_critic, lookahead=lookahead))
+        network = self.outline(universe)
         weights = sum(tensor.numel() for tensor in network.parameters())
         # A weight comes with two gradients, two moments and a copy; an activation with its input and gradient.
         return self._buffer_bytes(universe) + 4 * (6 * weights + 3 * self._activations(network))

@@ -1,8 +1,22 @@
 """Judge whether a run would be faster on an NVIDIA GPU than on the CPU. `worldloom bench gpu-choice` measures it."""
 
+from worldloom.agents.planning.settings import SearchSettings
 from worldloom.agents.settings import LearnerSettings
 from worldloom.universe import Universe
 
+_FEW_WORLDS = 16
+"""With fewer, a GPU takes longer to be asked than the CPU takes to answer, unless the network is large."""
+_LARGE_STEP, _LARGE_SIMULATION = 1_000_000, 10_000_000
+"""In multiplications for all worlds. A simulation is no CUDA graph, and so needs more work to be worth sending."""
 
-def why_the_cpu_is_faster(universe: Universe, settings: LearnerSettings, *, taught: bool) -> str | None:
+
+def why_the_cpu_is_faster(universe: Universe, settings: LearnerSettings) -> str | None:
+    """As a clause; None if the GPU should be faster."""
+    work = settings.worlds * settings.outline(universe).multiplication_count()
+    if isinstance(settings, SearchSettings) and not settings.can_search_on_gpu(universe):
+        is_small = work < _LARGE_SIMULATION
+        return "its search would wait for the GPU at each simulation of a small network" if is_small else None
+    if settings.worlds < _FEW_WORLDS and work < _LARGE_STEP:
+        worlds = "one world" if settings.worlds == 1 else f"{settings.worlds} worlds"
+        return f"{worlds} and a small network are too little work for it"
     return None

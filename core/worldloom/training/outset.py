@@ -67,7 +67,7 @@ def plan_run(
     learner = learner_type(algorithm, taught=bool(tuition))
     settle = partial(first_settings, algorithm, universe, overridden if algo else None, donor, taught=bool(tuition))
     settings, wanted = settle(on_gpu=False), device or asked.training.training.device
-    where, on_device = choose_device(wanted, why_the_cpu_is_faster(universe, settings, taught=bool(tuition)))
+    where, on_device = choose_device(wanted, why_the_cpu_is_faster(universe, settings))
     if not tuition and algorithm not in SEARCHING and steps_on(universe, where):
         settings = settle(on_gpu=True)
     notices = on_device + notices + unreadable + idle_settings(algorithm, universe)
@@ -95,7 +95,7 @@ def setup_of(run: Run, threads: int | None, device: str | None) -> tuple[Setup, 
     """By default with the threads and device that it began with. Also returns notices."""
     manifest = run.manifest
     tuning = Tuning(learner_type(run.algorithm, taught=manifest.is_taught), run.universe(1), manifest.settings)
-    reason = why_the_cpu_is_faster(tuning.first_pack, tuning.settings(tuning.first_pack), taught=manifest.is_taught)
+    reason = why_the_cpu_is_faster(tuning.first_pack, tuning.settings(tuning.first_pack))
     where, notices = choose_device(device or manifest.device or run.universe().training.training.device, reason)
     tuition = Tuition(manifest.teacher, read_folder(run.path / DEMONSTRATIONS, notices)) if manifest.is_taught else None
     if (lost := manifest.demonstrations - len(demonstration_files(run.path / DEMONSTRATIONS))) > 0:

@@ -4,6 +4,7 @@ import torch
 from worldloom import WorldloomError
 from worldloom.training import Trainer, devices
 from worldloom.training.loop import Loop
+from worldloom.training.outset import plan_run
 from worldloom.universe import load
 
 
@@ -48,3 +49,45 @@ def test_running_out_of_memory_gives_advice_and_leaves_the_run_usable(tmp_path, 
     with Trainer.resume(trainer.run) as resumed:
         next(resumed)
         assert resumed.progress.steps > 0
+
+
+@pytest.fixture
+def with_a_gpu(monkeypatch):
+    monkeypatch.setattr(devices, "available_devices", lambda: ("cpu", "cuda"))
+    monkeypatch.setattr(devices, "_multiply_on", lambda device: None)
+    monkeypatch.setattr("worldloom.training.outset.steps_on", lambda universe, device: False)
+
+
+ONE_WORLD = "training.population.num_agents=1"
+
+
+@pytest.mark.parametrize(
+    ("pack", "overrides", "reason"),
+    [
+        ("village", [], None),
+        ("connect4", [], None),
+        ("gomoku", ["brain.algorithm=muzero"], None),
+        ("village", [ONE_WORLD], "one world and a small network"),
+        ("village", [ONE_WORLD, "brain.architecture={feedforward: {hidden_layers: [2048, 2048]}}"], None),
+        ("gym:CartPole-v1", ["brain.algorithm=muzero"], "its search would wait"),
+    ],
+)
+def test_auto_takes_the_gpu_only_where_it_should_be_faster_and_says_why_not(with_a_gpu, pack, overrides, reason):
+    plan = plan_run(load(pack, overrides), None)
+
+    assert plan.setup.device.type == ("cpu" if reason else "cuda")
+    assert [reason in notice for notice in plan.notices] == ([True] if reason else [])
+    assert plan_run(load(pack, overrides), None, device="cuda").setup.device.type == "cuda"
+
+
+@pytest.mark.parametrize("wanted", ["auto", "cuda"])
+def test_a_gpu_that_cannot_compute_is_passed_over_with_its_error(with_a_gpu, monkeypatch, wanted):
+    def fail(device):
+        raise RuntimeError("CUDA error: no kernel image is available\nFor debugging consider")
+
+    monkeypatch.setattr(devices, "_multiply_on", fail)
+
+    device, (notice,) = devices.choose_device(wanted)
+
+    assert device.type == "cpu"
+    assert "cannot compute on it (CUDA error: no kernel image is available), so this runs on the CPU" in notice

@@ -216,7 +216,7 @@ class Searcher(Learner):
     def _search_kernel(self) -> Launcher | None:
         """The first call for a GPU builds it, unless it is in the cache. None where the trees stay on the CPU."""
         device = self._generator.device
-        if not (device.type == "cuda" and self._is_game and self.settings.model == "rules" and self.settings.self_play):
+        if not (device.type == "cuda" and self.settings.can_search_on_gpu(self._universe)):
             return None
         from worldloom.agents.planning.cuda.recipe import SEARCH  # the towns' kernel takes a while to import
         from worldloom.worlds.cuda.building import kernel_or_obstacle

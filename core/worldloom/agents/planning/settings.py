@@ -81,6 +81,10 @@ class SearchSettings(ReplaySettings):
     def stages_follow_evaluation(self) -> bool:
         return self.self_play
 
+    def can_search_on_gpu(self, universe: Universe) -> bool:
+        """Whether the trees and the rules can be there too."""
+        return universe.kind == "game" and self.model == "rules" and self.self_play
+
     def lookahead(self, universe: Universe) -> Lookahead:
         has_rules, has_chance = self.model == "rules", self.model == "chance"
         stem = universe.source.kind.required[0]
