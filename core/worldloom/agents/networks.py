@@ -18,6 +18,7 @@ from worldloom.agents.planning.dynamics import Dynamics, dynamics_for
 from worldloom.agents.planning.values import Appraisal
 from worldloom.errors import WorldloomError
 from worldloom.universe import Universe
+from worldloom.universe.members import BRIGHTEST, image_order
 from worldloom.universe.schema.brain import Architecture, Dueling, Recurrent, Residual, Structured
 
 
@@ -111,6 +112,19 @@ class Network(nn.Module):
     def prepare(self, observations: Tensor) -> Tensor:
         """Observations [B, O] to normalised inputs [B, I]."""
         return self.normaliser(self.normaliser.select(observations))
+
+    def pixel_limit(self) -> float:
+        """A row with a pixel above this holds the environment's own bytes, and not inputs.
+
+        It is 1, unless every byte seen so far was 0 or 1: then a pixel of 1 is such a byte, and not white.
+        """
+        members, normaliser = self.blueprint.members, self.normaliser
+        if not any(member.is_image for member in members):
+            return 1.0
+        is_pixel = torch.from_numpy(image_order(members)[1]).to(normaliser.mean.device)[normaliser.columns]
+        mean, variance = normaliser.mean[is_pixel], normaliser.variance[is_pixel]
+        # The square of an input equals the input over BRIGHTEST for those two bytes, and is greater for any other.
+        return 0.5 if (variance + mean.square()).sum() < 1.01 * mean.sum() / BRIGHTEST else 1.0
 
     def blank_memory(self, count: int) -> Tensor | None:
         """What `count` agents remember as an episode begins; None without an LSTM."""

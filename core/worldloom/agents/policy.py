@@ -1,5 +1,6 @@
 """Ways of acting that no longer learn: numpy observations in, numpy actions out."""
 
+from functools import cached_property
 from typing import Any, Protocol, Self
 
 import numpy as np
@@ -66,6 +67,10 @@ class Policy:
     def is_recurrent(self) -> bool:
         return self.network.lstm is not None
 
+    @cached_property
+    def _pixel_limit(self) -> float:
+        return self.network.pixel_limit()
+
     def act(self, observations: Any, action_masks: ArrayLike | None = None) -> Actions:
         """Actions for observations [B, O] and masks [B, A]. A mask row that is all False allows every action.
 
@@ -76,7 +81,7 @@ class Policy:
         if not self.members:
             return self._act(observations, action_masks, None)
         try:
-            inputs, is_single = as_inputs(self.members, observations)
+            inputs, is_single = as_inputs(self.members, observations, self._pixel_limit)
         except ObservationError as error:
             forms = f"the environment's observations, or a batch of shape (n, {self.observation_size})"
             raise WorldloomError(f"{error}\nhint: this policy takes {forms}") from None

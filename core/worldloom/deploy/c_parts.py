@@ -60,7 +60,9 @@ void policy_encode(const $type *values, float *observation)
 ENCODER_USAGE = Template("""\
  * policy_encode(values, observation) fills them from the environment's own numbers, laid end to end:
 $members""")
-PIXELS_USAGE = " * If a pixel in `observation` is above 1, its images are read as the environment lays them out.\n"
+PIXELS_USAGE = Template(
+    " * If a pixel in `observation` is above $limit, its images are read as the environment lays them out.\n"
+)
 REENTRANT = "It keeps no state, so any number of threads may call it."
 NOT_REENTRANT = "Its buffers are static, being too large for a stack, so call it from one thread at a time."
 
@@ -80,11 +82,11 @@ static void policy_$name(float *x, long count)
 
 FUNCTIONS = {name: _ACTIVATION.substitute(name=name, formula=formula) for name, formula in _ACTIVATIONS.items()} | {
     "pixels": """\
-/* Pixels above 1 are the environment's own bytes, so bring them into the order and the range of the inputs. */
-static void policy_pixels(const float *observation, const long *order, const long *kinds, float *y)
+/* Pixels above the limit are the environment's own bytes, so give them the order and range of the inputs. */
+static void policy_pixels(const float *observation, const long *order, const long *kinds, float limit, float *y)
 {
     int are_bytes = 0;
-    for (long i = 0; i < POLICY_INPUTS; i++) are_bytes |= kinds[i] == 1 && observation[i] > 1;
+    for (long i = 0; i < POLICY_INPUTS; i++) are_bytes |= kinds[i] == 1 && observation[i] > limit;
     for (long i = 0; i < POLICY_INPUTS; i++)
         y[i] = are_bytes && kinds[i] == 1 ? observation[order[i]] / 255 : observation[i];
 }

@@ -2,7 +2,7 @@
 
 import re
 import textwrap
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
 import numpy as np
 import torch
@@ -16,7 +16,7 @@ from worldloom.agents.planning.values import Appraisal
 from worldloom.deploy import c_parts
 from worldloom.deploy.trained import FORMAT, Trained
 from worldloom.errors import WorldloomError
-from worldloom.universe.members import Member, image_order, value_order
+from worldloom.universe.members import image_order, value_order
 
 _MOST_WEIGHTS = 10_000_000
 """About 130 MB of source."""
@@ -54,7 +54,7 @@ class _Program:
 def c_source(trained: Trained) -> str:
     network, universe, program = trained.network, trained.universe, _Program()
     _require_expressible(network)
-    observation, encoder, forms = _inputs(program, network.blueprint.members)
+    observation, encoder, forms = _inputs(program, network)
     scores, actions = _scores(program, network, observation), network.blueprint.actions
     if box := network.box:
         bounds = [program.table(name, getattr(box, name)) for name in ("centre", "radius", "low", "high")]
@@ -97,8 +97,9 @@ def _require_expressible(network: Network) -> None:
         raise WorldloomError(f"{weights:,} weights are too many for a C file. Export them as ONNX.")
 
 
-def _inputs(program: _Program, members: Sequence[Member]) -> tuple[str, str, str]:
+def _inputs(program: _Program, network: Network) -> tuple[str, str, str]:
     """The name of the inputs within `policy_act`, the source of `policy_encode` if it is needed, and their manual."""
+    members = network.blueprint.members
     if all(member.encoding == "flat" for member in members):
         return "observation", "", ""
     (places, classes), (pixel_places, is_pixel) = value_order(members), image_order(members)
@@ -113,9 +114,10 @@ def _inputs(program: _Program, members: Sequence[Member]) -> tuple[str, str, str
     manual = c_parts.ENCODER_USAGE.substitute(members=listing)
     if not is_pixel.any():
         return "observation", encoder, manual
-    inputs = program.buffer(len(places))
-    program.call("pixels", "observation", program.table("order", torch.tensor(pixel_places)), kinds, inputs)
-    return inputs, encoder, manual + c_parts.PIXELS_USAGE
+    inputs, order = program.buffer(len(places)), program.table("order", torch.tensor(pixel_places))
+    limit = network.pixel_limit()
+    program.call("pixels", "observation", order, kinds, f"{limit}f", inputs)
+    return inputs, encoder, manual + c_parts.PIXELS_USAGE.substitute(limit=f"{limit:g}")
 
 
 def _scores(program: _Program, network: Network, observation: str) -> str:

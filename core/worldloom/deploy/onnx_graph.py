@@ -5,7 +5,6 @@ operators of opset 17, which runtimes for browsers and phones have too.
 """
 
 import math
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -21,7 +20,7 @@ from worldloom.agents.normalisers import INPUT_LIMIT
 from worldloom.agents.planning.values import Appraisal
 from worldloom.deploy.trained import Trained
 from worldloom.errors import WorldloomError
-from worldloom.universe.members import BRIGHTEST, Member, image_order, value_order
+from worldloom.universe.members import BRIGHTEST, image_order, value_order
 
 _OPSET, _IR_VERSION = 17, 8
 _MOST_WEIGHTS = 500_000_000
@@ -62,11 +61,11 @@ def onnx_model(trained: Trained) -> onnx.ModelProto:
     network, blueprint, graph = trained.network, trained.network.blueprint, _Graph()
     if (weights := sum(tensor.numel() for tensor in network.parameters())) > _MOST_WEIGHTS:
         raise WorldloomError(f"{weights:,} weights are too many for one ONNX file. Export them as safetensors.")
-    observation, shape = _inputs(graph, blueprint.members, blueprint.observation_size)
+    observation, width = _inputs(graph, network)
     scores = _scores(graph, network, observation)
     port, floats = helper.make_tensor_value_info, TensorProto.FLOAT
     inputs = [
-        port("observation", floats, shape),
+        port("observation", floats, ["batch", width]),
         port("action_mask", TensorProto.BOOL, ["batch", blueprint.actions]),
     ]
     if network.box:
@@ -89,35 +88,30 @@ def onnx_model(trained: Trained) -> onnx.ModelProto:
     return model
 
 
-def _inputs(graph: _Graph, members: Sequence[Member], size: int) -> tuple[str, list[str | int] | None]:
-    """Rows of inputs, from the observation in any form that the model takes, and the shape to declare for that.
+def _inputs(graph: _Graph, network: Network) -> tuple[str, str | int]:
+    """Rows of inputs, from rows of either those or the environment's own numbers, and the width to declare.
 
-    An array with several axes may come with them or flat, so then no shape is declared.
+    An array comes flattened, because a valid model gives each of its inputs one number of axes.
     """
-    has_axes = len(members) == 1 and not members[0].keys and len(members[0].shape) > 1
-    if not has_axes and all(member.encoding == "flat" for member in members):
-        return "observation", ["batch", size]
+    members, size, given = network.blueprint.members, network.blueprint.observation_size, "observation"
+    if all(member.encoding == "flat" for member in members):
+        return given, size
     (places, classes), (pixel_places, is_pixel) = value_order(members), image_order(members)
-    values, given = int(places.max()) + 1, "observation"
-    if has_axes:
-        is_own = graph("Greater", graph("Size", graph("Shape", given)), [2])
-        shape = list(members[0].shape)
-        own_shape = graph("Slice", shape, [0], graph("Where", is_own, [len(shape)], [0]))
-        given = graph("Expand", given, own_shape)  # It fails for axes in another order.
-    else:
+    values, is_one_hot = int(places.max()) + 1, ~np.isnan(classes)
+    is_own: Operand = np.array(False)
+    if values != size:
         is_own = graph("Not", graph("Equal", graph("Shape", given, start=1), [size]))
-    given = graph("Reshape", given, graph("Where", is_own, [0, values], [0, size]))
-    given = graph("Gather", given, graph("Where", is_own, places, np.arange(size)), axis=1)
-    if not (is_plain := np.isnan(classes)).all():
+        given = graph("Reshape", given, graph("Where", is_own, [0, values], [0, size]))  # It refuses any other width.
+        given = graph("Gather", given, graph("Where", is_own, places, np.arange(size)), axis=1)
         one_hot = graph("Cast", graph("Equal", given, np.nan_to_num(classes)), to=TensorProto.FLOAT)
-        given = graph("Where", graph("And", is_own, ~is_plain), one_hot, given)
+        given = graph("Where", graph("And", is_own, is_one_hot), one_hot, given)
     if is_pixel.any():
         brightest = graph("ReduceMax", graph("Where", is_pixel, given, 0.0), axes=[1])
-        are_bytes = graph("Or", is_own, graph("Greater", brightest, 1.0))
+        are_bytes = graph("Or", is_own, graph("Greater", brightest, network.pixel_limit()))
         ordered = graph("Where", is_own, given, graph("Gather", given, pixel_places, axis=1))
         scaled = graph("Div", ordered, np.where(is_pixel, BRIGHTEST, 1).astype(np.float32))
         given = graph("Where", are_bytes, scaled, given)
-    return given, None if has_axes else ["batch", size if values == size else "values"]
+    return given, size if values == size else "values"
 
 
 def _scores(graph: _Graph, network: Network, observation: str) -> str:

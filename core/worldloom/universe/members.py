@@ -123,11 +123,11 @@ def value_order(members: Sequence[Member]) -> tuple[NDArray[np.int64], NDArray[n
     return np.concatenate(places), np.concatenate(classes).astype(np.float32)
 
 
-def as_inputs(members: Sequence[Member], observations: Any) -> tuple[NDArray[np.float32], bool]:
+def as_inputs(members: Sequence[Member], observations: Any, pixel_limit: float) -> tuple[NDArray[np.float32], bool]:
     """Rows of inputs [B, O], and whether a single observation was given rather than a batch.
 
     It takes one of the environment's observations, a list of them, a batch as a vector environment stacks it, or
-    rows of inputs. A row whose pixels are bytes, or go above 1, is the environment's own image, only flattened.
+    rows of inputs. A row whose pixels are bytes, or go above `pixel_limit`, is the environment's own image, flattened.
     """
     size, first = sum(member.size for member in members), members[0]
     is_nested = isinstance(observations, Mapping | tuple) and bool(first.keys)
@@ -136,7 +136,7 @@ def as_inputs(members: Sequence[Member], observations: Any) -> tuple[NDArray[np.
     if not is_nested:
         given = Member("observation", (), "flat").pick(observations)
         if given.ndim == 2 and given.shape[1] == size:
-            return _from_rows(members, given), False
+            return _from_rows(members, given, pixel_limit), False
         if first.keys or (first.classes and given.dtype.kind not in "iu"):
             raise ObservationError(f"an array of shape {given.shape} is neither an observation nor (n, {size}) inputs")
     values = [member.pick(observations) for member in members]
@@ -168,11 +168,11 @@ def _written(members: Sequence[Member], observations: Sequence[Any], size: int) 
     return rows
 
 
-def _from_rows(members: Sequence[Member], given: NDArray[Any]) -> NDArray[np.float32]:
+def _from_rows(members: Sequence[Member], given: NDArray[Any], pixel_limit: float) -> NDArray[np.float32]:
     rows = given.astype(np.float32, order="C")
     if any(member.is_image for member in members):
         is_pixel = np.repeat([member.is_image for member in members], [member.size for member in members])
-        is_raw = (rows.max(1, initial=0, where=is_pixel) > 1) | (given.dtype == np.uint8)
+        is_raw = (rows.max(1, initial=0, where=is_pixel) > pixel_limit) | (given.dtype == np.uint8)
         if is_raw.any():
             rows[is_raw] = rows[is_raw][:, image_order(members)[0]] / np.where(is_pixel, BRIGHTEST, 1)
     return rows

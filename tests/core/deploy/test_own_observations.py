@@ -35,24 +35,28 @@ FLAT = {
 class Case:
     """A policy whose continuous actions depend on every input, and what it does for some observations."""
 
-    def __init__(self, sees, does="matrix"):
+    def __init__(self, sees, does="matrix", *, dark=False):
         universe, self.space = load(*toy(sees, does)), OBSERVATIONS[sees]
         network = Network.untrained(universe, SMALL, torch.Generator().manual_seed(0), critic=True)
         network.requires_grad_(False).head.weight.mul_(50)
         self.trained, self.policy = Trained(network, universe, "ppo", 1), Policy(network)
         self.space.seed(0)
         self.own = [self.space.sample() for _ in range(5)]
+        if dark:
+            self.own = [image % 2 for image in self.own]
         self.stacked = concatenate(self.space, self.own, create_empty_array(self.space, 5))
         self.flat = np.float32([FLAT[sees](one) for one in self.own])
+        if dark:
+            network.normaliser.update(torch.tensor(self.flat))
         self.flattened = np.float32([gymnasium.spaces.flatten(self.space, one) for one in self.own])
         members = [one.values() if isinstance(one, dict) else [one] for one in self.own]
         self.values = np.float32([np.concatenate([np.ravel(part) for part in parts]) for parts in members])
         self.actions = pytest.approx(network.box(network(network.prepare(torch.tensor(self.flat)))[0][:, :4]), abs=1e-4)
 
 
-@pytest.fixture(params=FLAT)
+@pytest.fixture(params=[*FLAT, "zeros and ones"])
 def case(request):
-    return Case(request.param)
+    return Case(request.param) if request.param in FLAT else Case("colour", dark=True)
 
 
 def test_a_loaded_policy_takes_every_form(case, tmp_path):
@@ -63,21 +67,22 @@ def test_a_loaded_policy_takes_every_form(case, tmp_path):
     assert np.array([policy.act(one) for one in case.own]) == case.actions
 
 
-def test_an_onnx_model_takes_every_form(case, tmp_path):
-    from worldloom.deploy.onnx_check import open_session
+def test_an_onnx_model_is_valid_and_takes_every_form(case):
+    import onnx
 
-    export_policy(case.trained, tmp_path / "policy.onnx")
-    session = open_session((tmp_path / "policy.onnx").read_bytes())
+    from worldloom.deploy.onnx_check import open_session
+    from worldloom.deploy.onnx_graph import onnx_model
+
+    onnx.checker.check_model(model := onnx_model(case.trained), full_check=True)
+    session = open_session(model.SerializeToString())
 
     def act(batch):
         return session.run(None, {"observation": batch, "action_mask": np.ones((5, 4), bool)})[0]
 
-    has_axes = len(case.space.shape or ()) > 1
-    for batch in (case.flat, case.flattened, np.float32(case.stacked) if has_axes else case.values):
+    for batch in (case.flat, case.flattened, case.values):
         assert act(batch) == case.actions
-    for wrong in [case.flat.repeat(2, 1), *([np.float32(case.stacked).swapaxes(1, 2).copy()] if has_axes else [])]:
-        with pytest.raises(Exception, match=r"Reshape|Expand"):
-            act(wrong)
+    with pytest.raises(Exception, match=r"Reshape|invalid dimensions"):
+        act(case.flat.repeat(2, 1))
 
 
 @pytest.mark.skipif(not shutil.which("cc"), reason="there is no C compiler")
@@ -106,6 +111,14 @@ def test_a_dark_image_is_still_the_environments_own():
     expected = case.policy.act(np.float32([FLAT["colour"](image) for image in dark]))
     for batch in (dark, np.float32(dark), dark.reshape(5, -1)):
         assert case.policy.act(batch) == pytest.approx(expected, abs=1e-5)
+
+
+def test_a_rare_white_pixel_is_not_taken_for_a_byte():
+    network = Case("colour").trained.network
+    images = torch.zeros(1000, 72)
+    images[0, 0] = 1
+    network.normaliser.update(images)
+    assert network.pixel_limit() == 1
 
 
 def test_an_image_in_another_layout_is_refused():
