@@ -62,11 +62,6 @@ class Conditions:
         )
 
     @property
-    def is_evaluated(self) -> bool:
-        """Whether its score comes from the evaluator's episodes, and not from those of training."""
-        return bool(self.settings.get("evaluation_episodes") or self.settings.get("self_play"))
-
-    @property
     def history(self) -> list[str]:
         return [*self.origins, *map(str, self.events)]
 
@@ -102,7 +97,7 @@ class Conditions:
 
 
 def _flattened(settings: dict[str, Any]) -> Iterator[tuple[str, Any]]:
-    """`most_worlds` is absent, None or 0 in a run whose worlds never grow."""
+    """`most_worlds` is absent, None or 0 in a run whose worlds never grow, and format 1 has no `for_gpu`."""
 
     def leaves(value: Any, path: tuple[str, ...]) -> Iterator[tuple[str, Any]]:
         if isinstance(value, dict):
@@ -111,7 +106,7 @@ def _flattened(settings: dict[str, Any]) -> Iterator[tuple[str, Any]]:
         else:
             yield ".".join(path), value
 
-    return leaves(settings | {"most_worlds": settings.get("most_worlds") or None}, ())
+    return leaves({"for_gpu": False} | settings | {"most_worlds": settings.get("most_worlds") or None}, ())
 
 
 def _origins(run: Run) -> Iterator[str]:

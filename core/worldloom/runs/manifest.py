@@ -49,6 +49,11 @@ class Manifest(Record):
     versions: dict[str, str] = Field(default_factory=library_versions)
 
     @property
+    def is_evaluated(self) -> bool:
+        """Whether its score comes from the evaluator's episodes, and not from those of training."""
+        return bool(self.settings.get("evaluation_episodes") or self.settings.get("self_play"))
+
+    @property
     def is_taught(self) -> bool:
         return self.teacher or self.demonstrations > 0
 

@@ -1,15 +1,29 @@
-"""Store versions of a pack in a run."""
+"""Store versions of a pack in a run, and look into them without compiling."""
 
+from functools import lru_cache
 from pathlib import Path
 
+from worldloom.errors import WorldloomError
 from worldloom.files import draft_in, move, sync
 from worldloom.ownership import FIRST_GUEST_PACK, RUN_PACKS, pack_versions
 from worldloom.universe import PackSource, read_pack
+from worldloom.universe.parse import parse_file
+from worldloom.universe.schema.training import TrainingFile
+from worldloom.universe.source import read_as_written
 from worldloom.universe.stored import write_format, write_original
 
 
 def pack_folder(run: Path, version: int) -> Path:
     return run / RUN_PACKS / str(version)
+
+
+def stored_training(run: Path, version: int) -> TrainingFile | None:
+    """None if it cannot be read. Nothing is compiled, so this needs no environment and no plug-in's world."""
+    try:
+        status = (pack := pack_folder(run, version)).stat()
+    except OSError:
+        return None
+    return _training_in(pack, status.st_ino, status.st_mtime_ns)
 
 
 def store_pack(run: Path, version: int, source: PackSource) -> None:
@@ -33,3 +47,13 @@ def version_for_guest(run: Path, source: PackSource) -> int:
             return version
     store_pack(run, version := max(FIRST_GUEST_PACK - 1, *versions) + 1, source)
     return version
+
+
+@lru_cache(maxsize=1024)
+def _training_in(pack: Path, *stamp: int) -> TrainingFile | None:
+    try:
+        training = parse_file(read_as_written(pack), "training")
+    except WorldloomError:
+        return None
+    assert isinstance(training, TrainingFile)
+    return training

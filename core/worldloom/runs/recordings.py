@@ -14,7 +14,6 @@ import zlib
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from functools import lru_cache
 from pathlib import Path
 from typing import Literal
 
@@ -27,12 +26,9 @@ from send2trash import send2trash
 from worldloom.errors import WorldloomError
 from worldloom.files import clear_abandoned_drafts, is_link, replacing, sync
 from worldloom.ownership import BY_HAND_LOCK, RECORDINGS, RUN_MANIFEST, pack_versions, refuse_links
-from worldloom.runs.packs import pack_folder
+from worldloom.runs.packs import stored_training
 from worldloom.runs.records import NewerFormat, Record, explained
 from worldloom.runs.trees import Arrays
-from worldloom.universe.parse import parse_file
-from worldloom.universe.schema.training import TrainingFile
-from worldloom.universe.source import read_as_written
 
 Reason = Literal["periodic", "stage_transitions", "performance", "stage_boundaries", "by_hand"]
 Order = Literal["oldest", "newest", "best", "worst", "longest", "shortest"]
@@ -242,23 +238,9 @@ def _name(number: int) -> str:
 
 
 def _folders(run: Path) -> list[Path]:
-    names = {RECORDINGS}
-    for version in pack_versions(run):
-        with suppress(OSError):
-            status = (pack := pack_folder(run, version)).stat()
-            names.add(_folder_named_by(pack, status.st_ino, status.st_mtime_ns))
+    trainings = (stored_training(run, version) for version in pack_versions(run))
+    names = {RECORDINGS, *(training.recording.output_dir for training in trainings if training)}
     return [run / name for name in sorted(names) if not _obstacle(run, name)]
-
-
-@lru_cache(maxsize=1024)
-def _folder_named_by(pack: Path, *stamp: int) -> str:
-    """Nothing is compiled, so a run's recordings can be listed without its environment or its plug-in's world."""
-    try:
-        training = parse_file(read_as_written(pack), "training")
-    except WorldloomError:
-        return RECORDINGS
-    assert isinstance(training, TrainingFile)
-    return training.recording.output_dir
 
 
 def _steps_to(run: Path, folder: str) -> list[Path]:

@@ -6,7 +6,7 @@ from functools import reduce
 from typing import Any
 
 from worldloom.runs.run import Run
-from worldloom.universe import PackReference, PackSource, Universe, read_pack
+from worldloom.universe import PackReference, PackSource, Universe, load, read_pack
 from worldloom.universe.overrides import apply_override
 from worldloom.universe.unread import LEARNER, address_of
 
@@ -23,16 +23,24 @@ _SHARED_SETTINGS = {
 
 def pack_to_train(reference: PackReference | PackSource, algo: str | None, overrides: Iterable[str]) -> PackSource:
     """A run that did not use its pack's learner gives a pack that names the learner and the settings that it did
-    use, unless `algo` or an override chooses another. The overrides are not applied."""
+    use, unless `algo`, an override or an edit of its text chooses another. The overrides are not applied."""
     source = reference if isinstance(reference, PackSource) else read_pack(reference)
     if source.run is None or LEARNER in map(address_of, overrides):
         return source
     run = Run.open(source.run)
-    universe = run.universe(int(source.folder.name) if source.folder.name.isdecimal() else None)
-    if algo not in (None, run.algorithm) or run.algorithm == universe.brain.learner:
+    if algo not in (None, run.algorithm):
+        return source
+    universe = load(source)
+    if universe.brain.learner == run.algorithm or universe.brain.learner != run.universe(1).brain.learner:
         return source
     values = {LEARNER: run.algorithm, **dict(_set_aside(run, universe))}
     return reduce(apply_override, (f"{address}={_spelt(value)}" for address, value in values.items()), source)
+
+
+def universe_to_train(universe: Universe, algo: str | None, overrides: Iterable[str] = ()) -> Universe:
+    """Like `pack_to_train`, for a pack that is compiled. `overrides` are those that it has had, or is to have."""
+    source = pack_to_train(universe.source, algo, overrides)
+    return universe if source is universe.source else load(source)
 
 
 def is_learner_setting(override: str) -> bool:
@@ -51,6 +59,8 @@ def _set_aside(run: Run, universe: Universe) -> Iterator[tuple[str, Any]]:
         used |= {f"brain.optimizer.{key}": optimizer.get(key) for key in universe.brain.optimizer.model_fields_set}
     if settings.get("most_worlds", 0) != 0:  # Both were defaults, and only those grow on a GPU.
         used |= dict.fromkeys(("training.population.num_agents", "training.training.batch_size"))
+    elif run.algorithm == "ppo" and universe.brain.ppo.horizon is None:  # Its default would follow those two.
+        yield "brain.ppo.horizon", settings.get("horizon")
     for address, value in used.items():
         before, now = (reduce(getattr, address.split("."), pack) for pack in (first, universe))
         if now is not None and now == before:

@@ -15,6 +15,7 @@ from worldloom.runs import Run
 from worldloom.runs.checkpoints import list_checkpoints
 from worldloom.runs.lock import is_locked
 from worldloom.runs.records import FORMAT, Record, explained
+from worldloom.runs.retraining import universe_to_train
 from worldloom.sweeps.devices import require_device, settled_device
 from worldloom.sweeps.plan import Member, Plan
 from worldloom.sweeps.vetting import vet
@@ -109,6 +110,8 @@ class Sweep:
         was loaded with, each of which some run must read.
         """
         folder = Path(path).expanduser().resolve()
+        algo = "ppo" if plan.teacher else plan.algo
+        universe = universe_to_train(universe, algo, [*overrides, *plan.fixed, *plan.vary])
         if not (plan.steps or plan.seconds or plan.episodes):
             episodes = universe.training.training.max_episodes
             plan = plan.model_copy(update={"episodes": episodes} if episodes else {"seconds": USUAL_SECONDS})

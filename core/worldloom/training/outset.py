@@ -11,6 +11,7 @@ from worldloom.runs import Manifest, Run
 from worldloom.runs.demonstrations import demonstration_files
 from worldloom.runs.manifest import library_versions
 from worldloom.runs.offsets import OFFSETS, has_offsets, with_offsets
+from worldloom.runs.retraining import pack_to_train, universe_to_train
 from worldloom.training.algorithms import default_algorithm, learner_type
 from worldloom.training.cuda_arena import steps_on
 from worldloom.training.demonstrations import gather, read_folder
@@ -20,7 +21,7 @@ from worldloom.training.gpu_gain import why_the_cpu_is_faster
 from worldloom.training.school import Tuition
 from worldloom.training.setup import Setup
 from worldloom.training.tuning import Overridden, Tuning, first_settings, idle_settings
-from worldloom.universe import Universe
+from worldloom.universe import Universe, load
 from worldloom.universe.schema.learners import SEARCHING
 
 Folder = str | PathLike[str]
@@ -63,9 +64,12 @@ def plan_run(
     if tuition := Tuition(teacher, shown) if teacher or shown else None:
         tuition.refuse_if_unfit(universe, algo)
         algo = "ppo"
-    algorithm = algo or _learner_of_its_run(asked, overridden) or default_algorithm(universe)
+    meant = _as_its_run_used_it(asked, algo, overridden)
+    overridden = overridden if algo and meant.brain.learner == asked.brain.learner else None
+    meant = with_offsets(meant) if wants_offsets else meant
+    algorithm = algo or default_algorithm(meant)
     learner = learner_type(algorithm, taught=bool(tuition))
-    settle = partial(first_settings, algorithm, universe, overridden if algo else None, donor, taught=bool(tuition))
+    settle = partial(first_settings, algorithm, meant, overridden, donor, taught=bool(tuition))
     settings, wanted = settle(on_gpu=False), device or asked.training.training.device
     where, on_device = choose_device(wanted, why_the_cpu_is_faster(universe, settings, taught=bool(tuition)))
     if not tuition and algorithm not in SEARCHING and steps_on(universe, where):
@@ -104,12 +108,12 @@ def setup_of(run: Run, threads: int | None, device: str | None) -> tuple[Setup, 
     return Setup(run.algorithm, tuning, run.seed, threads, where, tuition), notices
 
 
-def _learner_of_its_run(universe: Universe, overridden: Overridden | None) -> str | None:
-    """None unless it is the unchanged pack of a run."""
-    if overridden or (home := universe.source.run) is None:
-        return None
-    run = Run.open(home)
-    return run.algorithm if run.universe().hash == universe.hash else None
+def _as_its_run_used_it(universe: Universe, algo: str | None, overridden: Overridden | None) -> Universe:
+    """What the learner and its settings are read from. The new run stores the pack as it was given, and so can be
+    compared with that run as another seed."""
+    if not (overridden and universe.source.run):
+        return universe_to_train(universe, algo)
+    return load(pack_to_train(overridden.pack, algo, overridden.overrides), overridden.overrides)
 
 
 def _had_offsets_added(universe: Universe) -> bool:

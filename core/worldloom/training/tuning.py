@@ -37,8 +37,8 @@ class Tuning:
         before, after = asked if packs[0] is not universe else ({}, {})
         if "horizon" in before and universe.brain.ppo.horizon == self.first_pack.brain.ppo.horizon:
             after["horizon"] = before["horizon"]  # its default follows the batch, but a run keeps its own
-        if before.get("batch_size") != after.get("batch_size"):
-            before["most_worlds"], after["most_worlds"] = None, 0  # an edited batch is as large as it says
+        if any(before.get(size) != after.get(size) for size in ("worlds", "batch_size")):
+            before["most_worlds"], after["most_worlds"] = None, 0  # a size that the user gave is as large as it says
         try:
             settings = kind.model_validate(_overlay(self._first.model_dump(), before, after))
         except ValidationError as error:

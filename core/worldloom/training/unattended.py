@@ -11,7 +11,7 @@ from os import PathLike
 import torch
 
 from worldloom.runs import Run
-from worldloom.runs.retraining import pack_to_train
+from worldloom.runs.retraining import universe_to_train
 from worldloom.runs.run import reserved_run_path
 from worldloom.training.outset import Folder
 from worldloom.training.progress import Budget, Progress
@@ -54,9 +54,8 @@ def train(
     budget = Budget(seconds=seconds, steps=steps, episodes=episodes)
     overrides = [overrides] if isinstance(overrides, str) else overrides
     chosen = algo or ("ppo" if teacher or demonstrations else None)
-    source = pack_to_train(pack, chosen, overrides)
-    universe, overridden = load(source, overrides), Overridden(source, overrides) if overrides else None
-    refuse_unread(universe, overrides, chosen, takes_network=init_from is not None)
+    universe, overridden = load(pack, overrides), Overridden(pack, overrides) if overrides else None
+    refuse_unread(universe_to_train(universe, chosen, overrides), overrides, chosen, takes_network=bool(init_from))
     callers_threads = torch.get_num_threads()
     try:
         with nullcontext(out) if out else reserved_run_path("runs", universe) as folder:

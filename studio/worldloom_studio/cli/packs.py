@@ -11,6 +11,7 @@ from rich.table import Table
 
 from worldloom import WorldloomError
 from worldloom.files import replacing
+from worldloom.ownership import refuse_if_owned
 from worldloom.universe import Diagnostic, PackError, Universe, check, read_pack
 from worldloom.universe.archive import new_folder
 from worldloom_studio.cli.console import (
@@ -117,6 +118,7 @@ def schema(
     """Write a JSON Schema for each file of a pack, which lets an editor complete and check it."""
     from worldloom.universe.schema.editors import json_schemas
 
+    refuse_if_owned(folder)
     schemas = json_schemas()
     try:
         folder.mkdir(parents=True, exist_ok=True)

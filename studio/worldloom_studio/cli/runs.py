@@ -40,7 +40,8 @@ def list_folder(
         print_json({"runs": facts})
     elif facts:
         columns = {"run": "name", "pack": "pack", "learner": "method", "seed": "seed", "steps": "steps"}
-        columns |= {"stage": "stage", "survival": "mean_length", "return": "mean_return", "state": "state"}
+        columns |= {"stage": "stage", "survival": "mean_length", "return": "mean_return"}
+        columns |= {"return from": "return_from", "state": "state"}
         _print_table(list(columns), ([run[key] for key in columns.values()] for run in facts))
         out.print(_WHAT_IS_COMPARED, style="dim")
     else:
@@ -64,7 +65,7 @@ def compare(
         facts, changes = [_facts(run) for run in group], differences(first, group[0].universe())
         spreads = {key: spread(run[key] for run in facts) for key in ("steps", "stage", *_SCORES)}
         own = Conditions.of(group[0])
-        source = "evaluation" if own.is_evaluated else "training"
+        source = facts[0]["return_from"]
         reports.append(
             {"runs": facts}
             | {key: found and asdict(found) for key, found in spreads.items()}
@@ -241,6 +242,7 @@ def _facts(run: "Run") -> dict[str, Any]:
     facts: dict[str, Any] = {"name": run.name, "path": str(run.path), "created": manifest.created.isoformat()}
     facts |= {"pack": manifest.pack, "algorithm": run.algorithm, "method": manifest.method}
     facts |= {"teacher": manifest.teacher, "demonstrations": manifest.demonstrations}
+    facts |= {"return_from": "evaluation" if manifest.is_evaluated else "training"}
     counts: dict[str, Any] = dict.fromkeys(("steps", "episodes", "seconds", "stage", *_SCORES))
     state = "stopped"
     try:

@@ -79,7 +79,9 @@ class Supervisor:
         device = trainer.progress.device.upper()
         err.print(f"Training {manifest.pack} with {manifest.method}, device {device}, seed {manifest.seed}.")
         if learner != packs_learner:
-            err.print(f"The pack is for {packs_learner}, so worlds, batch, network and optimiser are {learner}'s.")
+            err.print(
+                f"The pack is for {packs_learner}, so worlds, batch, network and optimiser are {learner}'s, unless set."
+            )
         self._print_notices()
         if not self._budget:
             err.print("There is no budget, so training goes on until you press Ctrl-C.")

@@ -7,7 +7,6 @@ from typing import Annotated
 
 import typer
 
-from worldloom.universe import read_pack
 from worldloom.universe.schema.learners import ALGORITHMS
 from worldloom.universe.unread import refuse_unread
 from worldloom_studio.cli.console import JsonOption, SetOption, err, load_pack, out, print_json
@@ -53,16 +52,16 @@ def train(
         raise typer.BadParameter(f"{seconds:g} is not a time above 0", param_hint="'--seconds'")
 
     from worldloom.runs import Run
-    from worldloom.runs.retraining import pack_to_train
+    from worldloom.runs.retraining import universe_to_train
     from worldloom.runs.run import reserved_run_path
 
     if resume and teacher and not Run.open(resume).manifest.teacher:
         raise typer.BadParameter("this run began without a teacher; `train RUN --teacher --init-from RUN` starts one")
     reference = pack or str(Run.open(resume or "").path)
     chosen = Run.open(resume).algorithm if resume else algo or ("ppo" if teacher or demonstrations else None)
-    source = read_pack(reference) if resume else pack_to_train(reference, chosen, overrides or ())
-    universe = load_pack(source, overrides)
-    refuse_unread(universe, overrides or (), chosen, takes_network=bool(init_from or resume))
+    universe = load_pack(reference, overrides)
+    meant = universe if resume else universe_to_train(universe, chosen, overrides or ())
+    refuse_unread(meant, overrides or (), chosen, takes_network=bool(init_from or resume))
     universe.stage(stage or 1)
     with err.status("Setting up. The first time on a machine, this compiles the kernels that it needs."):
         from worldloom.training import Budget, Trainer
@@ -81,7 +80,7 @@ def train(
                     threads or 1,
                     device=device,
                     init_from=init_from,
-                    overridden=Overridden(source, overrides) if overrides else None,
+                    overridden=Overridden(reference, overrides) if overrides else None,
                     teacher=teacher,
                     demonstrations=demonstrations or (),
                 )

@@ -9,6 +9,8 @@ from threading import Event
 
 from worldloom.errors import WorldloomError
 from worldloom.runs import Checkpoint, Run, Standing, list_runs
+from worldloom.runs.packs import stored_training
+from worldloom.universe.schema.training import TrainingFile
 from worldloom_studio.models.job import Job
 
 _LEAST_REST_SECONDS = 1.0
@@ -23,6 +25,21 @@ class Entry:
     steps: int = 0
     standing: Standing = field(default_factory=Standing)
     """At its newest checkpoint that can be read."""
+    where: str = ""
+    """Where that checkpoint earned its score."""
+
+
+def stage_of(run: Run, standing: Standing) -> str:
+    """Where a checkpoint earned its score."""
+    training = stored_training(run.path, standing.pack_version)
+    return stage_in(training, standing.stage) if training else ""
+
+
+def stage_in(training: TrainingFile, stage: int) -> str:
+    """Such as "stage 2" or "difficulty 0.5". Empty if the pack has only its full difficulty."""
+    if training.curriculum.kind != "static":
+        return f"stage {stage}"
+    return "" if training.curriculum.difficulty == 1 else f"difficulty {training.curriculum.difficulty:g}"
 
 
 def standings(run: Run) -> Generator[tuple[Checkpoint, Standing], None, None]:
@@ -83,5 +100,5 @@ class RunList:
 
 def _entry(run: Run) -> Entry:
     for checkpoint, standing in standings(run):
-        return Entry(run, run.is_training, checkpoint.steps, standing)
+        return Entry(run, run.is_training, checkpoint.steps, standing, stage_of(run, standing))
     return Entry(run, run.is_training)

@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from worldloom.runs import Standing
-from worldloom.universe.schema.learners import plays_to_explore
+from worldloom.runs import Run, Standing
 from worldloom_studio.models.charts import group_color
-from worldloom_studio.models.run_list import Entry
+from worldloom_studio.models.run_list import Entry, stage_in
 from worldloom_studio.models.session import Phase
+from worldloom_studio.models.snapshot import Snapshot
 from worldloom_studio.models.studio import Studio
 from worldloom_studio.models.wording import compact, dotted, duration
 
@@ -16,7 +16,9 @@ from worldloom_studio.models.wording import compact, dotted, duration
 class RunRow:
     path: Path
     state: str
-    """Such as "training · return 462"."""
+    """Such as "paused · stage 2". The stage is that of the score."""
+    score: str
+    """Such as "return 462 in training"."""
     details: str
     color: str | None
     """Of its curve, if that is plotted."""
@@ -30,22 +32,41 @@ def run_rows(studio: Studio) -> list[RunRow]:
     return [_row(studio, entry, colors.get(entry.run.path)) for entry in studio.run_list.entries]
 
 
-def score_of(standing: Standing) -> str:
+def score_of(run: Run, standing: Standing) -> str:
     """Just after a change of rules a checkpoint has no score, and before any episode has ended, no length."""
     if standing.score is not None:
-        return f"return {compact(standing.score)}"
-    return "" if standing.survival is None else f"length {compact(standing.survival)}"
+        return _named_return(run, standing.score)
+    return "" if standing.survival is None else f"length {compact(standing.survival)} in training"
 
 
 def _row(studio: Studio, entry: Entry, color: str | None) -> RunRow:
     run, snapshot = entry.run, studio.snapshot
     is_open, is_training = studio.run is not None and studio.run.path == run.path, entry.is_training
-    score, steps, seconds = score_of(entry.standing), float(entry.steps), entry.standing.seconds
+    score, where = score_of(run, entry.standing), entry.where
+    steps, seconds = float(entry.steps), entry.standing.seconds
     if is_open and snapshot:
         is_training = studio.is_training or studio.phase is Phase.FOLLOWING
-        if returns := snapshot.metric("evaluation" if plays_to_explore(run.algorithm) else "return"):
-            score, steps, seconds = f"return {compact(returns.last_value)}", snapshot.steps, snapshot.seconds
+        if snapshot.steps:
+            steps, seconds = snapshot.steps, snapshot.seconds
+        if (latest := _latest_return(snapshot)) is not None:
+            score, where = (
+                _named_return(run, latest),
+                stage_in(snapshot.lesson.universe.training, snapshot.lesson.stage),
+            )
     is_paused = is_open and studio.phase is Phase.PAUSED
-    state = dotted("training" if is_training else "paused" if is_paused else duration(seconds), score)
+    state = dotted("training" if is_training else "paused" if is_paused else duration(seconds), where)
     facts = dotted(run.manifest.pack, run.manifest.method, f"seed {run.seed}", f"{compact(steps)} steps")
-    return RunRow(run.path, state, f"{run.path}\n{facts}", color, is_open, is_training)
+    return RunRow(run.path, state, score, f"{run.path}\n{facts}", color, is_open, is_training)
+
+
+def _named_return(run: Run, value: float) -> str:
+    return f"return {compact(value)} in {'evaluation' if run.manifest.is_evaluated else 'training'}"
+
+
+def _latest_return(snapshot: Snapshot) -> float | None:
+    """None while it still tells of an earlier stage or pack."""
+    is_evaluated = snapshot.run.manifest.is_evaluated
+    returns = snapshot.metric("evaluation" if is_evaluated else "return")
+    is_settled = is_evaluated or snapshot.progress is None or snapshot.progress.is_settled
+    is_recent = all(mark.step < returns.last_step for mark in snapshot.history.marks)
+    return returns.last_value if returns and is_settled and is_recent else None

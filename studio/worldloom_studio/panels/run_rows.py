@@ -25,13 +25,14 @@ from PySide6.QtWidgets import (
 
 from worldloom_studio.controls import DELETING_KEYS, plain_tip
 from worldloom_studio.models.run_rows import RunRow
+from worldloom_studio.models.wording import dotted
 from worldloom_studio.render.fonts import ui_font
 from worldloom_studio.style import mixed
 from worldloom_studio.theme import DARK, Theme
 
 DOT_WIDTH = 30
 
-_HEIGHT = 48
+_HEIGHT = 62
 
 Index = QModelIndex | QPersistentModelIndex
 
@@ -78,7 +79,7 @@ class RunRows(QListWidget):
                 continue
             self.item(index).setText(row.path.name)
             self.item(index).setToolTip(plain_tip(row.details))
-            self.item(index).setData(Qt.ItemDataRole.AccessibleDescriptionRole, row.state)
+            self.item(index).setData(Qt.ItemDataRole.AccessibleDescriptionRole, dotted(row.state, row.score))
         self.setCurrentRow(next((index for index, row in enumerate(rows) if row.path == select), 0))
         self.viewport().update()
 
@@ -129,7 +130,8 @@ class _Painter(QStyledItemDelegate):
         painter.drawEllipse(QPointF(box.left() + DOT_WIDTH / 2, box.top() + 15), 4.6, 4.6)
         lines = (
             (row.path.name, ui_font(13, bold=row.is_open), theme.text, 5),
-            (row.state, ui_font(11), theme.good if row.is_training else theme.muted, 23),
+            (row.state, ui_font(11), theme.good if row.is_training else theme.muted, 22),
+            (row.score, ui_font(11), theme.muted, 37),
         )
         for text, font, color, top in lines:
             place = QRect(box.left() + DOT_WIDTH, box.top() + top, box.width() - DOT_WIDTH - 6, 20)
@@ -140,7 +142,7 @@ class _Painter(QStyledItemDelegate):
         painter.restore()
 
     def updateEditorGeometry(self, editor: QWidget, option: QStyleOptionViewItem, index: Index) -> None:
-        editor.setGeometry(option.rect.adjusted(DOT_WIDTH - 6, 3, -4, -21))
+        editor.setGeometry(option.rect.adjusted(DOT_WIDTH - 6, 3, -4, -35))
 
     def setModelData(self, editor: QWidget, model: QAbstractItemModel, index: Index) -> None:
         path = self._view.rows[index.row()].path

@@ -11,7 +11,7 @@ from worldloom.runs import Run
 from worldloom_studio.commands import Commands
 from worldloom_studio.controls import Button, CommandButton, Label, column, menu_text
 from worldloom_studio.models import housekeeping
-from worldloom_studio.models.run_list import Entry, standings
+from worldloom_studio.models.run_list import Entry, stage_of, standings
 from worldloom_studio.models.run_rows import run_rows, score_of
 from worldloom_studio.models.session import Phase
 from worldloom_studio.models.wording import dotted
@@ -117,7 +117,8 @@ class RunsPanel(Panel):
         for checkpoint, standing in standings(run):
             label = dotted(
                 f"Step {checkpoint.steps:,}",
-                score_of(standing),
+                score_of(run, standing),
+                stage_of(run, standing),
                 "" if checkpoint.can_resume else "weights only",
             )
             fork = partial(housekeeping.fork, self.studio, run, checkpoint, self.commands.transport.open_run)

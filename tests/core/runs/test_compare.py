@@ -42,6 +42,8 @@ def test_settings_that_differ_by_default_are_shown_and_the_return_is_named(cli, 
     first, second = json.loads(cli("runs", "compare", *(run.path for run in runs), "--json").stdout)["groups"]
     assert second["settings"] == [{"path": "gamma", "before": 0.997, "after": 0.99}]
     assert (first["return_from"], second["return_from"]) == ("training", "evaluation")
+    listed = cli("runs", "list", tmp_path / "runs").stdout.splitlines()
+    assert {line.split()[0]: line.split()[-2] for line in listed[1:3]} == {"0": "training", "1": "evaluation"}
     text = cli("runs", "compare", *(run.path for run in runs)).stdout
     assert "setting gamma 0.997 → 0.99" in text
     assert "last training episodes" in text
@@ -62,3 +64,12 @@ def test_forced_and_held_stages_are_not_pooled_with_free_ones(cli, tmp_path, wri
     text = cli("runs", "compare", tmp_path / "runs").stdout
     assert 'stage "Hard" forced at step 2' in text
     assert "stage held at step 2" in text
+
+
+def test_a_run_from_before_the_settings_for_a_gpu_is_a_seed_of_one_on_a_cpu(ended):
+    runs = [
+        ended(0, gamma=0.9),
+        ended(1, gamma=0.9, for_gpu=True),
+        ended(2, gamma=0.9, for_gpu=False, most_worlds=None),
+    ]
+    assert seeds(runs) == [[0, 2], [1]]

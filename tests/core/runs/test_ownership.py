@@ -300,3 +300,9 @@ def test_replacing_waits_for_a_reader_as_windows_demands(writer, save, monkeypat
 def test_sqlite_is_given_a_network_path_in_a_form_that_it_takes():
     assert read_only_uri(PureWindowsPath(r"\\lab\runs\a #1\m")) == "file:////lab/runs/a%20%231/m?mode=ro"
     assert read_only_uri(PureWindowsPath(r"C:\runs\m")) == "file:///C:/runs/m?mode=ro"
+
+
+def test_schemas_are_not_written_among_a_runs_own_files(run, cli):
+    before = contents(run.path / "packs")
+    assert "belongs to the run" in cli("schema", "--out", run.path / "packs" / "1", status=1).stderr
+    assert contents(run.path / "packs") == before

@@ -35,10 +35,22 @@ def test_a_run_that_is_given_as_the_pack_keeps_its_learner_and_settings(cli, pac
     for run in (Run.open("again"), train("first", steps=1), *map(Run.open, swept)):
         assert (run.algorithm, run.manifest.settings) == ("dqn", first.settings)
     with Trainer.start(load("first"), "by hand") as trainer:
-        assert trainer.run.algorithm == "dqn"
+        assert (trainer.run.algorithm, trainer.run.manifest.settings) == ("dqn", first.settings)
+    with Trainer.start(load("first", ["training.training.batch_size=32"]), "edited", "dqn") as trainer:
+        assert trainer.run.manifest.settings == first.settings | {"batch_size": 32, "most_worlds": 0}
     assert train("first", steps=1, overrides=[f"{RATE}=0.02"]).manifest.settings["optimizer"]["learning_rate"] == 0.02
     for other in (train("first", steps=1, algo="ppo"), train("first", steps=1, overrides=["brain.algorithm=ppo"])):
         assert (other.algorithm, other.manifest.settings["worlds"]) == ("ppo", 4)
+
+
+@pytest.mark.parametrize(("written_for", "algo"), [("ppo", "dqn"), ("dqn", "ppo")])
+def test_another_seed_of_a_run_that_chose_its_learner_is_compared_as_one(cli, pack, written_for, algo):
+    (pack / "brain.yaml").write_text(f"algorithm: {written_for}")
+    cli("train", pack, f"--algo={algo}", "--set=training.population.num_agents=2", "--steps=1", "--out=runs/first")
+    cli("train", "runs/first", "--seed=1", "--steps=1", "--out=runs/second")
+    cli("train", "runs/second", "--seed=2", "--steps=1", f"--algo={algo}")
+    (group,) = json.loads(cli("runs", "compare", "runs", "--json").stdout)["groups"]
+    assert len(group["runs"]) == 3
 
 
 @pytest.mark.parametrize("command", ["train", "sweep"])

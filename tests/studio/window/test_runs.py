@@ -54,7 +54,7 @@ def test_a_listed_run_shows_its_score_and_can_be_opened_and_resumed(open_window,
     panel = user.panel(RunsPanel)
 
     select(user, "earlier")
-    assert f"return {run.checkpoint().standing.score:.3g}" in panel.list.rows[0].state
+    assert panel.list.rows[0].score == f"return {run.checkpoint().standing.score:.3g} in training"
     user.press(Qt.Key.Key_Return, NONE)
     user.until(user.panel(CurvesPanel).plot.isVisible)
     assert user.studio.document.source.folder == pack  # The user's own text stays, as it means the same.
@@ -210,3 +210,32 @@ def test_the_window_follows_a_run_that_is_moved_while_it_trains(open_window, pac
     user.until(lambda: Run.open(runs / "after").checkpoint().steps > steps)
     user.until(lambda: user.studio.run.name == "after")
     assert [path.name for path in runs.iterdir()] == ["after"]
+
+
+def test_a_new_run_from_one_that_chose_its_learner_keeps_what_was_set(open_window, pack, runs):
+    changes = ["brain.optimizer.learning_rate=0.007", "training.training.batch_size=16"]
+    first = train(pack, out=runs / "first", algo="dqn", overrides=changes, steps=1)
+    user = open_window(first.path)
+
+    user.window.commands.new_run.trigger()
+    user.until(lambda: user.studio.run and user.studio.run.name != "first" and user.studio.snapshot)
+
+    assert (user.studio.run.algorithm, user.studio.run.manifest.settings) == ("dqn", first.manifest.settings)
+    assert user.studio.edits is None
+
+
+def test_a_listed_return_says_what_it_measures_and_at_which_stage(open_window, write_pack, runs):
+    staged = FEW_WORLDS | {"curriculum": {"stages": [{"difficulty": 0.9}, {}]}}
+    pack = write_pack(training=staged, brain={"algorithm": "ppo", "ppo": {"evaluation_episodes": 2}})
+    run = train(pack, out=runs / "staged", steps=STEPS)
+    train(write_pack("eased", training=FEW_WORLDS | {"curriculum": {"difficulty": 0.9}}), runs / "eased", steps=STEPS)
+    user = open_window(pack)
+
+    def row(name):
+        index = row_of(user, name)
+        return user.panel(RunsPanel).list.rows[index]
+
+    assert row("eased").state.endswith(" · difficulty 0.9")
+    assert row("staged").state.endswith(" · stage 1")
+    user.studio.open(run.path)
+    user.until(lambda: row("staged").state == "paused · stage 1" and row("staged").score.endswith(" in evaluation"))

@@ -1,6 +1,10 @@
+import os
+
+import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QGuiApplication
 
+from worldloom import train
 from worldloom_studio.tools.about import AboutBox
 from worldloom_studio.tools.sweep import SweepTool
 
@@ -38,6 +42,28 @@ def test_a_sweep_is_planned_run_and_opened(open_window, qtbot):
     table.setCurrentIndex(table.model().index(1, 4))
     qtbot.keyClick(table, Qt.Key.Key_Return)
     assert user.studio.run.name == "village-1-seed-1"
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows moves no folder that is in use")
+def test_a_sweep_of_a_run_keeps_its_settings_and_is_followed_when_moved(open_window, write_pack, tmp_path, qtbot):
+    changes = ["training.population.num_agents=2", "brain.optimizer.learning_rate=0.007"]
+    first = train(write_pack(), tmp_path / "first", algo="dqn", overrides=changes, steps=1)
+    user = open_window(first.path)
+    user.window.commands.sweep.trigger()
+    tool = user.window.findChild(SweepTool)
+    tool.form.seeds.setValue(1)
+    user.choose("Budget in", "steps")
+    tool.form.budget.setValue(64)
+
+    user.click("Start", tool)
+    qtbot.waitUntil(lambda: bool(tool.model.reading and tool.model.reading.sweep.is_running), timeout=60_000)
+    moved = tool.model.reading.sweep.path.rename(tmp_path / "moved")
+    qtbot.waitUntil(lambda: not tool.model.is_conducting, timeout=120_000)
+    user.until(lambda: tool.status.text().startswith("Done"))
+
+    sweep = tool.model.reading.sweep
+    assert sweep.path == moved
+    assert sweep.run_of(sweep.members[0]).manifest.settings == first.manifest.settings
 
 
 def test_a_device_that_this_machine_lacks_is_refused_in_the_form(open_window, monkeypatch):
