@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Self
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from worldloom.errors import WorldloomError
 from worldloom.files import replacing, sync
@@ -53,6 +53,12 @@ class Record(BaseModel):
             data = json.loads(content)
             refuse_if_newer(path, Record.model_validate(data).format)
             return cls.model_validate(data)
+        except json.JSONDecodeError as error:
+            raise WorldloomError(f"{path} is damaged: it is not JSON at line {error.lineno}") from error
+        except ValidationError as error:
+            fault = error.errors()[0]
+            place = ".".join(map(str, fault["loc"])) or "its top level"
+            raise WorldloomError(f"{path} is damaged at {place}: {fault['msg']}") from error
         except (ValueError, RecursionError) as error:
             raise WorldloomError(f"{path} is damaged") from error
 

@@ -102,6 +102,7 @@ def refuse_decimal_commas(text: str) -> None:
 
 def _meaning(value: str) -> object:
     """Only brackets and quotes are read as YAML, as in an override."""
+    value = re.sub(r"(?<![\w.])[\d.][\d._]*", lambda number: number[0].replace("_", ""), value)
     if not value.startswith(("[", "{", '"', "'")):
         return typed(unquoted(value))
     document = read_document(value)

@@ -143,6 +143,8 @@ class Sweep:
     @property
     def pack(self) -> PackSource:
         """As it was stored. `load` migrates it after the varied values are set, as those need migrating too."""
+        if not self.pack_folder.is_dir():
+            raise WorldloomError(f"the sweep has lost its pack: {self.pack_folder} is missing. Put it back.")
         return replace(read_as_written(self.pack_folder), name=self.pack_name, run_format=self.format)
 
     def universe(self) -> Universe:

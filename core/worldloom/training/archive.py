@@ -126,7 +126,7 @@ class Archive:
         journal, recent = loop.journal, loop.journal.log.summary()
         now = Standing(
             score=loop.score(),
-            survival=recent.mean_length if recent else None,
+            survival=recent.mean_length if recent and journal.is_settled else None,
             seconds=journal.seconds,
             episodes=journal.episodes,
             pack_version=self._version,

@@ -33,7 +33,7 @@ def run_rows(studio: Studio) -> list[RunRow]:
 
 
 def score_of(run: Run, standing: Standing) -> str:
-    """Just after a change of rules a checkpoint has no score, and before any episode has ended, no length."""
+    """Between evaluations a checkpoint has only a length, and just after a change of rules, neither."""
     if standing.score is not None:
         return _named_return(run, standing.score)
     return "" if standing.survival is None else f"length {compact(standing.survival)} in training"

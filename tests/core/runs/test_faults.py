@@ -202,3 +202,14 @@ def test_damaged_metrics_are_explained_to_readers_and_mended_by_the_next_writer(
     assert all((values == steps + 0.5).all() for steps, values in curves.values())
     assert len(run.read_marks()) == bool(least_saved)
     assert (run.path / "metrics.damaged").read_bytes() == damaged
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "cause"),
+    [('"format": ', '"format" ', "not JSON at line 2"), ('"threads": 1', '"threads": "many"', "at threads: ")],
+)
+def test_a_slip_in_run_json_is_named_by_its_line_or_key(writer, before, after, cause):
+    file = writer.run.path / "run.json"
+    file.write_text(file.read_text().replace(before, after))
+    with pytest.raises(WorldloomError, match=cause):
+        Run.open(writer.run.path)

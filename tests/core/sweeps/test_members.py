@@ -98,3 +98,10 @@ def test_a_sweep_follows_its_folder_and_writes_through_no_link(sweep, tmp_path):
     assert [moved.run_of(member).checkpoint().steps for member in moved.members] == [64, 64]
     assert (moved.path / "results.csv").is_file()
     assert (sweep.path.exists(), letter.read_text()) == (False, "dear")
+
+
+def test_a_sweep_that_lost_its_pack_says_so(write_pack, tmp_path):
+    sweep = Sweep.create(tmp_path / "sweep", load(write_pack()), Plan(steps=1))
+    shutil.rmtree(sweep.pack_folder)
+    with pytest.raises(WorldloomError, match="has lost its pack"):
+        next(conduct(sweep.path))

@@ -61,6 +61,15 @@ def test_the_policy_that_passed_a_stage_is_kept(write_pack, tmp_path, forced):
         assert forked.stage == forked.run.checkpoint().played_in.stage == 2
 
 
+def test_a_checkpoint_early_in_a_stage_claims_no_survival_from_the_stage_before(write_pack, tmp_path):
+    with Trainer.start(load(write_pack(), [*SMALL, STAGES]), tmp_path / "run") as trainer:
+        while trainer.stage == 1:
+            next(trainer)
+        train_to(trainer, trainer.steps + 16)
+    passed, early = (checkpoint.standing for checkpoint in trainer.run.checkpoints()[-2:])
+    assert (passed.stage, passed.survival is None, early.stage, early.survival) == (1, False, 2, None)
+
+
 def save(folder, steps, **standing):
     checkpoints.write_checkpoint(folder, steps, Standing(**standing), {"policy": {}})
     return [checkpoint.steps for checkpoint in checkpoints.list_checkpoints(folder)]
