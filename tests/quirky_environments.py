@@ -1,6 +1,7 @@
 """Gymnasium environments with the habits and mistakes of real ones, registered as `quirky/...` on import."""
 
 import random
+import sys
 
 import gymnasium
 import numpy as np
@@ -163,6 +164,8 @@ class Faulty(Echo):
         seen, reward, terminated, truncated, info = answer = super().step(action)
         if self.steps != 5 or self.episodes < self.first_bad:
             return answer
+        if self.variant == "exit":
+            sys.exit()
         return {
             "old_step": (seen, reward, terminated, info),
             "shape": (np.zeros(2), *answer[1:]),

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from worldloom.errors import WorldloomError
 from worldloom.universe.gym.generators import Streams
-from worldloom.universe.gym.registry import Env
+from worldloom.universe.gym.registry import ANY_ERROR, Env
 from worldloom.universe.members import MASK, Member, ObservationError, write_inputs
 
 LARGEST = 1e15
@@ -24,6 +24,7 @@ LARGEST = 1e15
 Row = NDArray[np.float32]
 Mask = NDArray[np.bool_]
 
+_SEQUENCES = (tuple, list)
 _NEW_STEP = "observation, reward, terminated, truncated, info"
 
 
@@ -57,11 +58,11 @@ class CheckedEnv:
                 self.streams.seed(seed)
             with self._drawing:
                 answer = self.env.reset(seed=seed)
-                if not (isinstance(answer, tuple | list) and len(answer) == 2 and _is_info(answer[1])):
+                if not (isinstance(answer, _SEQUENCES) and len(answer) == 2 and _is_info(answer[1])):
                     raise _BadAnswer("`reset` must return two values: observation, info")
                 write_inputs(self._members, answer[0], inputs)
                 self._write_mask(answer[0], answer[1], mask)
-        except Exception as error:  # the environment is not our code, and may raise anything
+        except ANY_ERROR as error:
             raise self._fault(error) from error
 
     def step(self, action: Any, inputs: Row, mask: Mask) -> tuple[float, bool, bool]:
@@ -70,7 +71,7 @@ class CheckedEnv:
         try:
             with self._drawing:
                 answer = self.env.step(action)
-                if not isinstance(answer, tuple | list) or len(answer) != 5:
+                if not isinstance(answer, _SEQUENCES) or len(answer) != 5:
                     raise _BadAnswer(f"`step` returns {_counted(answer)}, and must return five: {_NEW_STEP}")
                 observation, reward, terminated, truncated, info = answer
                 reward = reward if type(reward) is float else float(_scalar(reward, "the reward"))
@@ -87,7 +88,7 @@ class CheckedEnv:
                     mask.fill(True)
                 elif self._reads_masks:
                     self._write_mask(observation, info, mask)
-        except Exception as error:
+        except ANY_ERROR as error:
             raise self._fault(error) from error
         return reward, terminated, truncated
 
@@ -116,13 +117,13 @@ class CheckedEnv:
             )
         mask[:] = flags.ravel()
 
-    def _fault(self, error: Exception) -> EnvironmentFault:
+    def _fault(self, error: BaseException) -> EnvironmentFault:
         when = f"at step {self.steps:,} of" if self.steps else "on the reset of"
         problem = str(error) if isinstance(error, _BadAnswer | ObservationError) else f"it raises {described(error)}"
         return EnvironmentFault(f"{self.name} fails {when} the episode with seed {self.seed}: {problem}")
 
 
-def described(error: Exception) -> str:
+def described(error: BaseException) -> str:
     """An error of the environment's, with the line that raised it in place of a traceback."""
     place = traceback.extract_tb(error.__traceback__)[-1]
     return f"{type(error).__name__}{f': {error}' if str(error) else ''} ({Path(place.filename).name}:{place.lineno})"
@@ -142,7 +143,7 @@ def _is_info(value: Any) -> bool:
 
 
 def _counted(answer: Any) -> str:
-    if not isinstance(answer, tuple | list):
+    if not isinstance(answer, _SEQUENCES):
         return f"{answer!r:.40}"
     return "four values, as in the old Gym" if len(answer) == 4 else f"{len(answer)} values"
 

@@ -58,7 +58,7 @@ class GymUniverse(Universe):
         """A new instance of the environment. Call it within `generators.seeded`."""
         try:
             env = self.make(**more_arguments)
-        except Exception as error:  # the environment is not our code, and may raise anything
+        except registry.ANY_ERROR as error:
             raise EnvironmentFault(f"{self.spec.id} cannot be made: it raises {described(error)}") from error
         members, streams = self.observation.members, self.uses_global_generators and not self.is_built_in
         return CheckedEnv(env, self.spec.id, members, masks=self.pack.gym.action_masks, streams=streams)

@@ -72,7 +72,7 @@ def _made(spec: EnvSpec, file: GymFile, findings: Findings) -> registry.Env:
     except (gymnasium.error.DependencyNotInstalled, ImportError) as error:
         hint = "install what it needs into the Python environment that runs Worldloom"
         findings.error("MISSING_DEPENDENCY", registry.ID, f"{spec.id} cannot run here: {error}", hint)
-    except Exception as error:  # the environment is not our code, and may raise anything
+    except registry.ANY_ERROR as error:
         findings.error("BROKEN_ENVIRONMENT", _place(file), f"{spec.id} fails with {described(error)}", _hint(file))
     findings.end_stage()
     return env
@@ -130,7 +130,7 @@ def _any_action(space: Box | Discrete, mask: Mask, reach: float, random: np.rand
 
 
 def _close(env: registry.Env) -> None:
-    with suppress(Exception):  # It has told us all that we need.
+    with suppress(*registry.ANY_ERROR):  # It has told us all that we need.
         env.close()
 
 

@@ -25,6 +25,8 @@ _RESERVED = {
 }
 
 Env = gymnasium.Env[Any, Any]
+ANY_ERROR = (Exception, SystemExit)
+"""An environment is not our code. It may raise anything, and a game often calls `sys.exit` when it is over."""
 
 
 def make(spec: EnvSpec, arguments: Mapping[str, Any]) -> Env:
@@ -78,7 +80,7 @@ def _import_modules(findings: Findings) -> None:
         except ImportError as error:
             message = f"cannot import {module}, which {MODULES_VARIABLE} names: {error}"
             findings.error("MISSING_DEPENDENCY", ID, message, "install it, or take it out of that variable")
-        except Exception as error:  # the module is not our code, and may raise anything
+        except ANY_ERROR as error:
             message = f"importing {module}, which {MODULES_VARIABLE} names, fails with {type(error).__name__}: {error}"
             findings.error("BROKEN_ENVIRONMENT", ID, message, f"try `python -c 'import {module}'`")
 

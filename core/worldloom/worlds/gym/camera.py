@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from worldloom.universe.gym.checked import CheckedEnv, EnvironmentFault
 from worldloom.universe.gym.environment import GymUniverse
-from worldloom.universe.gym.registry import Env
+from worldloom.universe.gym.registry import ANY_ERROR, Env
 from worldloom.worlds.scene import Picture
 
 _UNSEEN_PYGAME = {
@@ -36,7 +36,7 @@ class Camera:
     def __init__(self, universe: GymUniverse) -> None:
         self.fault = "" if universe.can_render else f"{universe.spec.id} has no picture of its own."
         self.has_failed = False
-        """Whether drawing went wrong, which is more than having no picture or no pygame."""
+        """Whether drawing went wrong, which is more than having no picture."""
 
     def open(self, universe: GymUniverse) -> CheckedEnv | None:
         """An environment that can draw. Those that only train are never told to, as some then draw at every step."""
@@ -58,17 +58,18 @@ class Camera:
                 return Picture.of(_rgb(env.render()))
             with _opengl(env):
                 return Picture.of(_rgb(env.render()))
-        except Exception as error:
+        except ANY_ERROR as error:
             self._give_up(error)
             return None
 
     def _give_up(self, error: BaseException) -> None:
         """An environment may raise anything, and can be watched without its picture all the same."""
         is_missing = isinstance(error, gymnasium.error.DependencyNotInstalled | ImportError)
+        self.has_failed = True
         if is_missing and "pygame" in str(error):
-            self.fault = "For the picture: pip install pygame-ce"
+            self.fault = "The environment draws with pygame, which is missing: pip install pygame-ce"
         else:
-            self.fault, self.has_failed = f"The environment cannot draw itself: {error}", True
+            self.fault = f"The environment cannot draw itself: {error}"
 
 
 def _rgb(picture: Any) -> NDArray[Any]:

@@ -73,6 +73,7 @@ def test_no_action_leaves_its_space_by_rounding():
         ("no_reward", "the reward is None"),
         ("two_rewards", "must be a single number"),
         ("short_mask", "for each of the 4 actions"),
+        ("exit", "raises SystemExit (quirky_environments.py:"),
         ("unlisted", "raises KeyError: 'unlisted' (quirky_environments.py:"),
     ],
 )
@@ -82,8 +83,10 @@ def test_validation_names_what_an_environment_does_wrong(variant, words):
     assert words in problem.message
 
 
-@pytest.mark.parametrize(("variant", "words"), [("nan", "observation is NaN"), ("nan_reward", "reward is NaN")])
-def test_a_late_nan_stops_training_and_is_blamed_on_the_environment(tmp_path, cli, variant, words):
+@pytest.mark.parametrize(
+    ("variant", "words"), [("nan", "observation is NaN"), ("nan_reward", "reward is NaN"), ("exit", "SystemExit")]
+)
+def test_a_late_fault_stops_training_and_is_blamed_on_the_environment(tmp_path, cli, variant, words):
     late = [f"--set=gym.arguments={{variant: {variant}, episode: 30}}", "--out", tmp_path / "run"]
     said = cli("train", "gym:quirky/Faulty-v0", "--steps", 100_000, *late, status=1).stderr
     assert words in said
@@ -146,9 +149,16 @@ def test_a_picture_that_goes_wrong_is_named_and_no_film_is_written(tmp_path, cli
 
 
 def test_a_film_of_bars_says_why_it_has_no_picture(tmp_path, cli, qapp, monkeypatch):
+    monkeypatch.setattr("quirky_environments.Slow.metadata", {"render_modes": []})
+    run = trained(tmp_path, *quirky("Slow", "blind"), steps=1)
+    assert "has no picture of its own" in cli("export", run.path, "--video", tmp_path / "film.gif", "--to", 1).stderr
+
+
+def test_without_pygame_no_film_is_written(tmp_path, cli, qapp, monkeypatch):
     monkeypatch.setitem(sys.modules, "pygame", None)
     run = trained(tmp_path, "gym:CartPole-v1", [], steps=1)
-    assert "pip install pygame-ce" in cli("export", run.path, "--video", tmp_path / "film.gif", "--to", 1).stderr
+    assert "pip install pygame-ce" in cli("export", run.path, "--video", tmp_path / "film.gif", status=1).stderr
+    assert not (tmp_path / "film.gif").exists()
 
 
 def in_a_process(code, *arguments, **variables):
