@@ -26,6 +26,7 @@ from worldloom.training.progress import Budget, Progress
 from worldloom.training.setup import Setup
 from worldloom.training.tuning import Overridden
 from worldloom.universe import Universe
+from worldloom.universe.gym.checked import EnvironmentFault
 from worldloom.universe.schema.learners import SEARCHING
 
 SECONDS_BETWEEN_CHECKPOINTS = 30.0
@@ -112,6 +113,10 @@ class Trainer:
         began = time.perf_counter()
         try:
             loop.advance()
+        except EnvironmentFault as fault:  # Some worlds have taken the step and others have not, so none can go on.
+            raise EnvironmentFault(
+                f"{fault}. The run is back at its checkpoint of step {self._go_back():,}."
+            ) from fault
         except (RuntimeError, MemoryError) as error:
             advise_if_out_of_memory(error, self._setup.device)
             raise
@@ -287,15 +292,20 @@ class Trainer:
         is_due = is_at_milestone or seconds >= SECONDS_BETWEEN_CHECKPOINTS
         return is_due and (loop.growth == 1 or loop.learner.is_between_rounds)
 
+    def _go_back(self) -> int:
+        """To the newest good checkpoint, whose step it returns."""
+        self._unsaved = False
+        self._loop, _ = self._archive.restore()
+        self._archive.writer.take_notices()
+        return self.steps
+
     def _go_back_if_diverged(self) -> None:
         if name := self._loop.non_finite():
-            reached, self._unsaved = self._loop.journal.steps, False
-            self._loop, _ = self._archive.restore()
-            self._archive.writer.take_notices()
+            reached, saved = self._loop.journal.steps, self._go_back()
             rate = "the novelty's learning_rate" if "novelty" in name else "optimizer.learning_rate in brain.yaml"
             raise Diverged(
                 f"training diverged by step {reached:,}: {name} is no longer finite. The run is back at its last good "
-                f"weights, from step {self._loop.journal.steps:,}. Lower {rate}; if that fails too, "
+                f"weights, from step {saved:,}. Lower {rate}; if that fails too, "
                 "fork the run from an earlier checkpoint."
             )
 

@@ -11,6 +11,7 @@ import torch
 
 import worldloom
 from quirky_environments import quirky
+from worldloom import WorldloomError
 from worldloom.runs import Run
 from worldloom.training import Trainer, evaluate, load_policy, random_policy
 from worldloom.universe import check, load
@@ -93,6 +94,22 @@ def test_a_late_fault_stops_training_and_is_blamed_on_the_environment(tmp_path, 
     assert "at step 5 of the episode with seed" in said
     assert "learning_rate" not in said
     assert Run.open(tmp_path / "run").checkpoints()
+
+
+def test_training_goes_on_after_a_fault_as_if_it_had_not_happened(tmp_path, monkeypatch):
+    def weights_after(name, *, has_fault):
+        with Trainer.start(load(*quirky("Masked", "info")), tmp_path / name) as trainer:
+            next(trainer)
+            if has_fault:
+                rewards = iter([0.0] * 5)  # So it fails in the middle of the batch.
+                with monkeypatch.context() as patch, pytest.raises(WorldloomError, match="checkpoint of step 0"):
+                    patch.setattr("quirky_environments.Masked.reward", lambda *_: next(rewards))
+                    next(trainer)
+            while trainer.steps < 3000:
+                next(trainer)
+            return trainer.policy().network.state_dict()
+
+    torch.testing.assert_close(weights_after("a", has_fault=True), weights_after("b", has_fault=False), rtol=0, atol=0)
 
 
 def test_a_nan_in_the_observation_that_ends_an_episode_does_no_harm():
