@@ -114,9 +114,8 @@ class Trainer:
         try:
             loop.advance()
         except EnvironmentFault as fault:  # Some worlds have taken the step and others have not, so none can go on.
-            raise EnvironmentFault(
-                f"{fault}. The run is back at its checkpoint of step {self._go_back():,}."
-            ) from fault
+            saved = self._go_back()
+            raise EnvironmentFault(f"{fault}. The run is back at its checkpoint of step {saved:,}.") from fault
         except (RuntimeError, MemoryError) as error:
             advise_if_out_of_memory(error, self._setup.device)
             raise

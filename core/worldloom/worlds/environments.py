@@ -155,10 +155,11 @@ class UniverseVectorEnv(VectorEnv[Floats, NDArray[Any], NDArray[Any]]):
         return which
 
     def _checked_seeds(self, seed: Any) -> list[int | None]:
-        seeds = list(seed) if np.ndim(seed) else [seed]
+        is_list = isinstance(seed, list | tuple) or np.ndim(seed) > 0
+        seeds = list(seed) if is_list else [seed]
         if not all(one is None or (isinstance(one, int | np.integer) and one >= 0) for one in seeds):
             raise WorldloomError(f"a seed must be a whole number, 0 or more, and this is {seed!r:.80}")
-        if not np.ndim(seed):
+        if not is_list:
             return [None if seed is None else int(seed) + index for index in range(self.num_envs)]
         if len(seeds) != self.num_envs:
             raise WorldloomError(f"there are {len(seeds)} seeds for {self.num_envs} worlds")

@@ -11,11 +11,12 @@ def overview(universe: Universe) -> dict[str, str]:
     fields = [field.name for field in universe.observation.fields]
     actions = counted(len(universe.action_names), "continuous action" if universe.action_bounds else "action")
     stages = [stage.name or "" for stage in universe.stages]
+    ends = f"Ends within {universe.lifespan:,} steps" if universe.cut_off is None else "Ends with no time limit"
     lists = {
         counted(universe.observation.size, "input"): fields,
         actions: list(universe.action_labels),
         "Rewarded for": list(universe.reward_terms),
-        f"Ends within {universe.lifespan:,} steps": [ending.label for ending in universe.endings],
+        ends: [ending.label for ending in universe.endings],
         counted(len(stages), "stage"): stages if len(stages) > 1 else [],
     }
     named = {heading: some_of(names, _MOST_NAMES, ", ").replace("_", " ") for heading, names in lists.items() if names}

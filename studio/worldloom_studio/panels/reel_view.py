@@ -70,8 +70,9 @@ class ReelView(QWidget):
             self.view.show_frame(
                 Frame(reel.scene, reel.previous, reel.blend, trail, self.axes_picker.axes, overtime=reel.overtime)
             )
-            length = max(reel.universe.full_length, reel.last_step)
-            self.scrubber.show_position(reel.step, reel.last_step, length)
+            # With no time limit, the slider's length is the next power of ten.
+            length = reel.universe.lifespan if reel.scene.has_time_limit else 10 ** len(str(reel.last_step))
+            self.scrubber.show_position(reel.step, reel.last_step, max(length, reel.last_step))
 
     def _toggle(self) -> None:
         if reel := self._reel():

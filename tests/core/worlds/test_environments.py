@@ -157,6 +157,7 @@ def test_a_reset_mask_leaves_the_other_worlds_alone(pack, seed):
     ("arguments", "words"),
     [
         ({"seed": [1, 2]}, "2 seeds for 3 worlds"),
+        ({"seed": [[1], 2, 3]}, "whole number"),
         ({"seed": [1, -2, 3]}, "whole number"),
         ({"options": {"reset_mask": [0, 2]}}, "3 truth values"),
     ],

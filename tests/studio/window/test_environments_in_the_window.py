@@ -3,8 +3,10 @@ import numpy as np
 import quirky_environments  # noqa: F401 - it registers them
 from worldloom.training import replay
 from worldloom.universe import load
+from worldloom_studio.models.overview import overview
 from worldloom_studio.models.play.game import Game
 from worldloom_studio.models.record.keeping import keep_watched
+from worldloom_studio.panels.world import WorldPanel
 
 
 def test_the_watched_episode_is_kept_as_seen_though_it_cannot_be_repeated(open_window):
@@ -28,3 +30,10 @@ def test_a_player_cannot_take_an_action_that_the_environment_masks():
     game = Game(load("gym:quirky/Masked-v0"))
     game.act(np.argmin(game.allowed))
     assert (game.scene.step, game.remark.endswith("cannot be played now.")) == (0, True)
+
+
+def test_a_short_episode_with_no_time_limit_spans_the_slider(open_window):
+    user = open_window("gym:quirky/Echo-v0")
+    user.until(lambda: user.studio.playback and user.studio.playback.last_step)
+    user.until(lambda: user.panel(WorldPanel).scrubber.maximum() == 10)
+    assert "Ends with no time limit" in overview(user.studio.playback.universe)

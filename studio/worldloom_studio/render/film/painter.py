@@ -92,7 +92,8 @@ class FilmPainter:
         widest = canvas.type.width(f"Step {scene.lifespan:,} of {scene.lifespan:,} · 00:00", 13)
         canvas.text(line.adjusted(0, 0, -widest - 8, 0), film.title, self._title_size, theme.text, bold=True)
         canvas.text(line, status, 13, theme.muted, RIGHT)
-        canvas.bar(QRectF(line.x(), self._heading.bottom() - 3, line.width(), 3), step / scene.lifespan, theme.accent)
+        length = scene.lifespan if scene.has_time_limit else max(film.last, 1)
+        canvas.bar(QRectF(line.x(), self._heading.bottom() - 3, line.width(), 3), step / length, theme.accent)
 
 
 @dataclass(frozen=True)

@@ -102,9 +102,10 @@ def test_training_goes_on_after_a_fault_as_if_it_had_not_happened(tmp_path, monk
             next(trainer)
             if has_fault:
                 rewards = iter([0.0] * 5)  # So it fails in the middle of the batch.
-                with monkeypatch.context() as patch, pytest.raises(WorldloomError, match="checkpoint of step 0"):
+                with monkeypatch.context() as patch:
                     patch.setattr("quirky_environments.Masked.reward", lambda *_: next(rewards))
-                    next(trainer)
+                    with pytest.raises(WorldloomError, match="checkpoint of step 0"):
+                        next(trainer)
             while trainer.steps < 3000:
                 next(trainer)
             return trainer.policy().network.state_dict()

@@ -20,7 +20,7 @@ from worldloom.worlds import open_world
 from worldloom.worlds.gym import instance
 
 EVERY_THIRD = "training.recording={enabled: true, criteria: {periodic: {enabled: true, interval: 3}}}"
-LAKE = "gym:FrozenLake-v1", ["gym.arguments.map_name=null"]
+LAKE = "gym:FrozenLake-v1", ["gym.arguments.map_name=null", "gym.lifespan=12"]
 
 
 def trained(folder, pack, overrides, steps=4096):
