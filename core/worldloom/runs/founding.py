@@ -28,6 +28,8 @@ from worldloom.runs.lock import is_locked, locked
 def claimed(folder: Path) -> Iterator[None]:
     """Hold the lock of a folder that is ready for a run."""
     refuse_if_owned(folder)
+    if folder.name.casefold() == RECORDINGS and (folder.parent / RUN_MANIFEST).is_file():
+        raise WorldloomError(f"{folder} is where that run keeps its recordings. Choose another place.")
     _refuse_if_taken(folder)
     refuse_links_in_run(folder)
     if is_locked(folder):

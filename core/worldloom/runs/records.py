@@ -76,6 +76,13 @@ def write_export(file: Path, content: bytes) -> None:
         sync(draft)
 
 
+def make_export_folder(folder: Path) -> None:
+    """Make a folder that the user named. Even an empty one could pass for a run's checkpoint or pack."""
+    refuse_if_owned(folder)
+    with explained(f"make the folder {folder}"):
+        folder.mkdir(parents=True, exist_ok=True)
+
+
 @contextmanager
 def explained(action: str, *others: type[Exception]) -> Iterator[None]:
     """Report a failure of the disk, or of a library that uses it, as "cannot <action>: <reason>"."""

@@ -93,7 +93,11 @@ class RunWriter:
         return self._metrics
 
     def universe(self, version: int | None = None) -> Universe:
-        return self._in_folder(lambda _: self._run.universe(version))
+        return self.read(lambda run: run.universe(version))
+
+    def read(self, reader: Callable[[Run], T]) -> T:
+        """Read the run where it is. If it moves meanwhile, it is read again there."""
+        return self._in_folder(lambda _: reader(self._run))
 
     def take_notices(self) -> list[str]:
         """Sentences on a move, or on what an earlier crash or damage cost, each given once."""

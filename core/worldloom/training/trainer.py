@@ -6,9 +6,9 @@ stop after any `next` and go on later as if it never had.
 
 import time
 from bisect import bisect
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from typing import Self
+from typing import Self, TypeVar
 
 from worldloom.agents import Policy
 from worldloom.agents.transfer import copy_weights
@@ -28,6 +28,8 @@ from worldloom.training.tuning import Overridden
 from worldloom.universe import Universe
 from worldloom.universe.gym.checked import EnvironmentFault
 from worldloom.universe.schema.learners import SEARCHING
+
+T = TypeVar("T")
 
 SECONDS_BETWEEN_CHECKPOINTS = 30.0
 MILESTONES = tuple(round(10_000 * 1.5**power) for power in range(14))
@@ -199,6 +201,10 @@ class Trainer:
     def policy(self) -> Policy:
         """An independent copy of the newest weights."""
         return self._loop.learner.policy()
+
+    def read_run(self, reader: Callable[[Run], T]) -> T:
+        """Unlike `reader(trainer.run)`, this does not fail if the folder is moved meanwhile."""
+        return self._archive.writer.read(reader)
 
     def take_notices(self) -> list[str]:
         """Sentences that the user should see, each given once."""

@@ -71,7 +71,9 @@ def _examine(
     if document and document.saves_as_copy:
         raise WorldloomError(f"{pack} is never changed; make a copy first with `worldloom new NAME --from {pack}`")
     if videos:
-        _make_folder(videos)
+        from worldloom.runs.records import make_export_folder
+
+        make_export_folder(videos)
     diagnosis = _diagnose(universe, seed, quick=quick)
     fields = [field for finding in diagnosis.findings if finding.remedy for field in finding.remedy.fields]
     if document and fields:
@@ -95,13 +97,6 @@ def _diagnose(universe: Universe, seed: int, *, quick: bool) -> "Diagnosis":
                 if quick:
                     break
     return diagnosis
-
-
-def _make_folder(folder: Path) -> None:
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise WorldloomError(f"cannot make the folder {folder}: {error.strerror}") from None
 
 
 def _film(diagnosis: "Diagnosis", folder: Path) -> dict[object, Path]:

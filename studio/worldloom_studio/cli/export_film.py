@@ -179,13 +179,12 @@ def write_films(work: "Shooting", files: dict[Path, FilmSettings], first: int | 
 
 
 def write_batch(run: "Run", chosen: "list[RecordedEpisode]", folder: Path, settings: FilmSettings) -> None:
-    from worldloom.runs.records import explained
+    from worldloom.runs.records import make_export_folder
     from worldloom_studio.render.film import export_recordings
 
     if not chosen:
         raise WorldloomError(f"no recording of {run.name} passes the filters: it has {len(run.recordings())} in all")
-    with explained(f"make the folder {folder}"):
-        folder.mkdir(parents=True, exist_ok=True)
+    make_export_folder(folder)
     failed = []
 
     def report(number: int, outcome: Path | WorldloomError) -> None:

@@ -21,6 +21,14 @@ class Follower:
         self._saved_stage = 1
 
     def look(self) -> Snapshot:
+        try:
+            return self._look()
+        except WorldloomError as error:
+            if self._run.path.is_dir():
+                raise
+            raise WorldloomError(f"{self._run.path} was moved or deleted. Open the run where it is now.") from error
+
+    def _look(self) -> Snapshot:
         run, snapshot = self._run, self._snapshot
         is_foreign, universe = run.is_training, snapshot.lesson.universe
         # Whoever resumes a run drops the points that came after its last checkpoint.

@@ -248,7 +248,9 @@ class Session:
         if edited and not self._apply(trainer, edited):
             return
         cursor, deadline = self.snapshot.history.cursor, time.monotonic() + _LONGEST_PIECE_SECONDS
-        while self._may_train(trainer) and time.monotonic() < deadline and not trainer.run.read_metrics(cursor)[0]:
+        while self._may_train(trainer) and time.monotonic() < deadline:
+            if trainer.read_run(lambda run: run.read_metrics(cursor)[0]):
+                break
             next(trainer)
 
     def _apply_before(self, stretch: _Stretch, edited: Universe, trainer: "Trainer") -> None:
@@ -279,7 +281,6 @@ class Session:
     def _observed(self, trainer: "Trainer", before: Snapshot) -> Snapshot:
         for sentence in trainer.take_notices():
             self._warn(sentence)
-        run = trainer.run  # It may have been moved.
-        progress, history = trainer.progress, before.history.updated(run)
+        history, progress, run = trainer.read_run(before.history.updated), trainer.progress, trainer.run
         snapshot = before.at(trainer.universe, progress.curriculum.stage)
         return replace(snapshot, run=run, history=history, policy=trainer.policy(), progress=progress)

@@ -306,3 +306,30 @@ def test_schemas_are_not_written_among_a_runs_own_files(run, cli):
     before = contents(run.path / "packs")
     assert "belongs to the run" in cli("schema", "--out", run.path / "packs" / "1", status=1).stderr
     assert contents(run.path / "packs") == before
+
+
+@pytest.mark.parametrize("place", ["packs/9", "checkpoints/99999"])
+def test_a_refused_folder_of_films_leaves_nothing_that_passes_for_a_runs_own(run, cli, place):
+    for command in (("export", run.path, "--batch"), ("doctor", "village", "--quick", "--videos")):
+        assert "belongs to the run" in cli(*command, run.path / place, status=1).stderr
+        assert not (run.path / place).exists()
+
+
+def test_no_run_takes_the_folder_of_anothers_recordings(start):
+    outer = start("outer")
+    with pytest.raises(WorldloomError, match="keeps its recordings"):
+        start("outer/recordings")
+    record(outer)
+    assert len(outer.run.recordings()) == 1
+
+
+@posix_only
+def test_a_reading_that_a_move_interrupts_is_done_again(writer, tmp_path):
+    writer.metrics.append(1, {"loss": 1})
+
+    def curves(run):
+        if run.name != "b":
+            run.path.rename(tmp_path / "b")
+        return run.read_metrics()[0]
+
+    assert list(writer.read(curves)) == ["loss"]

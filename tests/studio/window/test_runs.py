@@ -6,6 +6,7 @@ import pytest
 import torch
 from PySide6.QtCore import QPoint, Qt
 
+from worldloom.files import move
 from worldloom.runs import Run, list_runs, managing
 from worldloom.training import load_policy, train
 from worldloom_studio.panels.curriculum import CurriculumPanel
@@ -239,3 +240,11 @@ def test_a_listed_return_says_what_it_measures_and_at_which_stage(open_window, w
     assert row("staged").state.endswith(" · stage 1")
     user.studio.open(run.path)
     user.until(lambda: row("staged").state == "paused · stage 1" and row("staged").score.endswith(" in evaluation"))
+
+
+def test_a_run_that_is_moved_while_it_is_only_shown_is_not_called_damaged(open_window, pack, runs):
+    user = open_window(train(pack, out=runs / "before", steps=STEPS).path)
+    user.until(lambda: user.studio.snapshot)
+    move(runs / "before", runs / "after")
+    user.until(lambda: user.studio.notice and "was moved or deleted" in user.studio.notice.text)
+    assert row_of(user, "after") == 0
