@@ -5,6 +5,8 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QGuiApplication
 
 from worldloom import train
+from worldloom.runs.lock import is_locked
+from worldloom_studio.models.sweeps import sweeping
 from worldloom_studio.tools.about import AboutBox
 from worldloom_studio.tools.sweep import SweepTool
 
@@ -45,7 +47,16 @@ def test_a_sweep_is_planned_run_and_opened(open_window, qtbot):
 
 
 @pytest.mark.skipif(os.name == "nt", reason="Windows moves no folder that is in use")
-def test_a_sweep_of_a_run_keeps_its_settings_and_is_followed_when_moved(open_window, write_pack, tmp_path, qtbot):
+def test_a_sweep_of_a_run_keeps_its_settings_and_is_followed_when_moved(
+    open_window, write_pack, tmp_path, qtbot, monkeypatch
+):
+    def moved_on_the_brink(folder):
+        if (is_running := is_locked(folder)) and not moved.exists():
+            folder.rename(moved)
+        return is_running
+
+    moved = tmp_path / "moved"
+    monkeypatch.setattr(sweeping, "is_locked", moved_on_the_brink)
     changes = ["training.population.num_agents=2", "brain.optimizer.learning_rate=0.007"]
     first = train(write_pack(), tmp_path / "first", algo="dqn", overrides=changes, steps=1)
     user = open_window(first.path)
@@ -56,8 +67,7 @@ def test_a_sweep_of_a_run_keeps_its_settings_and_is_followed_when_moved(open_win
     tool.form.budget.setValue(64)
 
     user.click("Start", tool)
-    qtbot.waitUntil(lambda: bool(tool.model.reading and tool.model.reading.sweep.is_running), timeout=60_000)
-    moved = tool.model.reading.sweep.path.rename(tmp_path / "moved")
+    qtbot.waitUntil(moved.exists, timeout=60_000)
     qtbot.waitUntil(lambda: not tool.model.is_conducting, timeout=120_000)
     user.until(lambda: tool.status.text().startswith("Done"))
 

@@ -107,9 +107,10 @@ def _conduct(folder: Path, ray: str) -> Generator[Reading, None, None]:
                 reading = None
                 with closing(Whereabouts(folder, process.pid)) as whereabouts:
                     while process.poll() is None:
-                        with suppress(WorldloomError):  # If it cannot be found, reading it says so.
-                            folder = whereabouts.find()
-                        yield (reading := _read(folder, reading))
+                        with suppress(WorldloomError):  # It may move under a reading. If it is gone, the process ends.
+                            reading = _read(folder := whereabouts.find(), reading)
+                        if reading:
+                            yield reading
                         time.sleep(_READ_SECONDS)
             finally:
                 process.terminate()
