@@ -6,9 +6,9 @@ stop after any `next` and go on later as if it never had.
 
 import time
 from bisect import bisect
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from typing import Self
+from typing import Self, TypeVar
 
 from worldloom.agents import Policy
 from worldloom.agents.transfer import copy_weights
@@ -26,7 +26,10 @@ from worldloom.training.progress import Budget, Progress
 from worldloom.training.setup import Setup
 from worldloom.training.tuning import Overridden
 from worldloom.universe import Universe
+from worldloom.universe.gym.checked import EnvironmentFault
 from worldloom.universe.schema.learners import SEARCHING
+
+T = TypeVar("T")
 
 SECONDS_BETWEEN_CHECKPOINTS = 30.0
 MILESTONES = tuple(round(10_000 * 1.5**power) for power in range(14))
@@ -112,6 +115,9 @@ class Trainer:
         began = time.perf_counter()
         try:
             loop.advance()
+        except EnvironmentFault as fault:  # Some worlds have taken the step and others have not, so none can go on.
+            saved = self._go_back()
+            raise EnvironmentFault(f"{fault}. The run is back at its checkpoint of step {saved:,}.") from fault
         except (RuntimeError, MemoryError) as error:
             advise_if_out_of_memory(error, self._setup.device)
             raise
@@ -196,6 +202,10 @@ class Trainer:
         """An independent copy of the newest weights."""
         self._loop.wait()
         return self._loop.learner.policy()
+
+    def read_run(self, reader: Callable[[Run], T]) -> T:
+        """Unlike `reader(trainer.run)`, this does not fail if the folder is moved meanwhile."""
+        return self._archive.writer.read(reader)
 
     def take_notices(self) -> list[str]:
         """Sentences that the user should see, each given once."""
@@ -288,15 +298,20 @@ class Trainer:
         is_due = is_at_milestone or seconds >= SECONDS_BETWEEN_CHECKPOINTS
         return is_due and (loop.growth == 1 or loop.learner.is_between_rounds)
 
+    def _go_back(self) -> int:
+        """To the newest good checkpoint, whose step it returns."""
+        self._unsaved = False
+        self._loop, _ = self._archive.restore()
+        self._archive.writer.take_notices()
+        return self.steps
+
     def _go_back_if_diverged(self) -> None:
         if name := self._loop.non_finite():
-            reached, self._unsaved = self._loop.journal.steps, False
-            self._loop, _ = self._archive.restore()
-            self._archive.writer.take_notices()
+            reached, saved = self._loop.journal.steps, self._go_back()
             rate = "the novelty's learning_rate" if "novelty" in name else "optimizer.learning_rate in brain.yaml"
             raise Diverged(
                 f"training diverged by step {reached:,}: {name} is no longer finite. The run is back at its last good "
-                f"weights, from step {self._loop.journal.steps:,}. Lower {rate}; if that fails too, "
+                f"weights, from step {saved:,}. Lower {rate}; if that fails too, "
                 "fork the run from an earlier checkpoint."
             )
 

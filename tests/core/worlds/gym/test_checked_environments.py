@@ -11,6 +11,7 @@ import torch
 
 import worldloom
 from quirky_environments import quirky
+from worldloom import WorldloomError
 from worldloom.runs import Run
 from worldloom.training import Trainer, evaluate, load_policy, random_policy
 from worldloom.universe import check, load
@@ -73,6 +74,7 @@ def test_no_action_leaves_its_space_by_rounding():
         ("no_reward", "the reward is None"),
         ("two_rewards", "must be a single number"),
         ("short_mask", "for each of the 4 actions"),
+        ("exit", "raises SystemExit (quirky_environments.py:"),
         ("unlisted", "raises KeyError: 'unlisted' (quirky_environments.py:"),
     ],
 )
@@ -82,14 +84,33 @@ def test_validation_names_what_an_environment_does_wrong(variant, words):
     assert words in problem.message
 
 
-@pytest.mark.parametrize(("variant", "words"), [("nan", "observation is NaN"), ("nan_reward", "reward is NaN")])
-def test_a_late_nan_stops_training_and_is_blamed_on_the_environment(tmp_path, cli, variant, words):
+@pytest.mark.parametrize(
+    ("variant", "words"), [("nan", "observation is NaN"), ("nan_reward", "reward is NaN"), ("exit", "SystemExit")]
+)
+def test_a_late_fault_stops_training_and_is_blamed_on_the_environment(tmp_path, cli, variant, words):
     late = [f"--set=gym.arguments={{variant: {variant}, episode: 30}}", "--out", tmp_path / "run"]
     said = cli("train", "gym:quirky/Faulty-v0", "--steps", 100_000, *late, status=1).stderr
     assert words in said
     assert "at step 5 of the episode with seed" in said
     assert "learning_rate" not in said
     assert Run.open(tmp_path / "run").checkpoints()
+
+
+def test_training_goes_on_after_a_fault_as_if_it_had_not_happened(tmp_path, monkeypatch):
+    def weights_after(name, *, has_fault):
+        with Trainer.start(load(*quirky("Masked", "info")), tmp_path / name) as trainer:
+            next(trainer)
+            if has_fault:
+                rewards = iter([0.0] * 5)  # So it fails in the middle of the batch.
+                with monkeypatch.context() as patch:
+                    patch.setattr("quirky_environments.Masked.reward", lambda *_: next(rewards))
+                    with pytest.raises(WorldloomError, match="checkpoint of step 0"):
+                        next(trainer)
+            while trainer.steps < 3000:
+                next(trainer)
+            return trainer.policy().network.state_dict()
+
+    torch.testing.assert_close(weights_after("a", has_fault=True), weights_after("b", has_fault=False), rtol=0, atol=0)
 
 
 def test_a_nan_in_the_observation_that_ends_an_episode_does_no_harm():
@@ -146,9 +167,16 @@ def test_a_picture_that_goes_wrong_is_named_and_no_film_is_written(tmp_path, cli
 
 
 def test_a_film_of_bars_says_why_it_has_no_picture(tmp_path, cli, qapp, monkeypatch):
+    monkeypatch.setattr("quirky_environments.Slow.metadata", {"render_modes": []})
+    run = trained(tmp_path, *quirky("Slow", "blind"), steps=1)
+    assert "has no picture of its own" in cli("export", run.path, "--video", tmp_path / "film.gif", "--to", 1).stderr
+
+
+def test_without_pygame_no_film_is_written(tmp_path, cli, qapp, monkeypatch):
     monkeypatch.setitem(sys.modules, "pygame", None)
     run = trained(tmp_path, "gym:CartPole-v1", [], steps=1)
-    assert "pip install pygame-ce" in cli("export", run.path, "--video", tmp_path / "film.gif", "--to", 1).stderr
+    assert "pip install pygame-ce" in cli("export", run.path, "--video", tmp_path / "film.gif", status=1).stderr
+    assert not (tmp_path / "film.gif").exists()
 
 
 def in_a_process(code, *arguments, **variables):
