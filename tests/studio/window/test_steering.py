@@ -55,7 +55,7 @@ def test_an_edit_reaches_the_running_trainer_and_is_marked_on_the_plot(open_wind
     (mark,) = user.panel(CurvesPanel).plot.chart.marks
     assert (mark.kind, "0.0625 → 0.125" in mark.text) == ("edit", True)
     assert (user.studio.run.name, user.studio.run.pack_versions()) == ("pack-1", [1, 2])
-    assert b"0.125" in user.studio.playback.universe.source.files["bars.yaml"]
+    user.until(lambda: b"0.125" in user.studio.playback.universe.source.files["bars.yaml"])
     user.until(lambda: user.studio.snapshot.steps > mark.step)
 
 
