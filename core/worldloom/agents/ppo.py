@@ -28,11 +28,12 @@ _LONG_LIFE = 1000
 
 _FOR_GPUS = {
     "most_worlds": 16_384,
+    "batch_size": 512,
     "network": feedforward(128, 128, activation="swish"),
     "value_weight": 2.0,
     "entropy_weight": 0.015,
 }
-"""A wider network costs a GPU next to nothing, and many worlds explore enough with less entropy."""
+"""A wider network and more updates cost a GPU little, and many worlds explore enough with less entropy."""
 _FOR_LOCOMOTION = {
     "worlds": 16,
     "network": separate(64, 64, activation="tanh"),

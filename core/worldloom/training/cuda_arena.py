@@ -18,7 +18,6 @@ from worldloom.worlds import Outcome, World
 if TYPE_CHECKING:
     from worldloom.worlds.cuda.towns import Kernel
 
-OVERLAP = True
 BUNDLE = 32
 """Steps whose outcomes are sent to the host together."""
 
@@ -89,10 +88,10 @@ class CudaArena:
         self._towns.step(actions)
         torch.logical_or(self._towns.terminated, self._towns.truncated, out=self._result.ended)
         self._log.add()
-        return self._reset_meanwhile() if is_capturing() and OVERLAP else self._result
+        return self._reset_meanwhile() if is_capturing() else self._result
 
     def reset_ended(self) -> None:
-        if is_capturing() and OVERLAP:
+        if is_capturing():
             self._streams.current_stream().wait_stream(self._resetting)
         else:
             self._towns.reset_ended()

@@ -21,7 +21,7 @@ def available_devices() -> tuple[str, ...]:
 def choose_device(wanted: str, cpu_is_faster: str | None = None) -> tuple[torch.device, list[str]]:
     """The device, and a notice if it is not the one asked for, or if `auto` leaves a GPU unused.
 
-    `cpu_is_faster` is the reason why this work would gain nothing from a GPU. `auto` always passes over Apple's, on
+    `cpu_is_faster` is the reason why a GPU may not pay for this work. `auto` always passes over Apple's, on
     which the worlds cannot step and a small network gains less than the copying costs.
     """
     if wanted not in DEVICES:

@@ -5,8 +5,8 @@ from worldloom.agents.settings import LearnerSettings
 from worldloom.universe import Universe
 
 _FEW_WORLDS = 16
-"""With fewer, a GPU takes longer to be asked than the CPU takes to answer, unless the network is large."""
-_LARGE_STEP, _LARGE_SIMULATION = 1_000_000, 10_000_000
+"""With fewer and a small network, a GPU's speed is set by its latency, and a quick core can match it."""
+_LARGE_STEP, _LARGE_SIMULATION = 1_000_000, 5_000_000
 """In multiplications for all worlds. A simulation is no CUDA graph, and so needs more work to be worth sending."""
 
 
@@ -18,5 +18,5 @@ def why_the_cpu_is_faster(universe: Universe, settings: LearnerSettings) -> str 
         return "its search would wait for the GPU at each simulation of a small network" if is_small else None
     if settings.worlds < _FEW_WORLDS and work < _LARGE_STEP:
         worlds = "one world" if settings.worlds == 1 else f"{settings.worlds} worlds"
-        return f"{worlds} and a small network are too little work for it"
+        return f"{worlds} and a small network are too little work to be sure of a gain"
     return None

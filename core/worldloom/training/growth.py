@@ -17,7 +17,7 @@ def is_time_to_grow(steps: int, worlds: int, most_worlds: int | None) -> bool:
 
 
 def worlds_in(state: State) -> int:
-    """Of a loop's state."""
+    """How many worlds a loop had when it gave this state."""
     return len(state["course"]["_seen"])
 
 

@@ -47,7 +47,7 @@ def test_a_round_is_a_whole_number_of_sequences(networks):
 @pytest.mark.parametrize("kind", [PPOSettings, DQNSettings])
 def test_worlds_begin_alike_on_every_device_and_are_few_in_gymnasium(universe, kind):
     on_gpu = kind.for_pack(universe, on_gpu=True)
-    assert (on_gpu.worlds, on_gpu.batch_size) == (kind().worlds, kind().batch_size)
+    assert on_gpu.worlds == kind().worlds
     assert kind.for_pack(load("gym:CartPole-v1")) == kind.for_pack(load("gym:Acrobot-v1"))
     assert kind.for_pack(load("gym:CartPole-v1")).worlds < kind().worlds
 
