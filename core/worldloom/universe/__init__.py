@@ -1,4 +1,4 @@
-"""From a folder of YAML to a frozen `Universe`, or to diagnostics that say why not."""
+"""Compile a pack, a folder of YAML files, into a frozen `Universe`, or into diagnostics that say what is wrong."""
 
 from worldloom.universe.compiler import Report, at_stage, check, lesson_of, load
 from worldloom.universe.diagnostics import Diagnostic, PackError

@@ -1,4 +1,7 @@
-"""A pack as one zip file, for sharing. An archive is a stranger's data: it is checked whole before any is unpacked."""
+"""Zip and unzip a pack for sharing.
+
+An archive is untrusted, so all of its entries are checked before any is unpacked.
+"""
 
 import io
 import re
@@ -23,12 +26,14 @@ __all__ = ["new_folder", "unzip", "zipped"]
 
 _ENCRYPTED = 0x1
 _LITTER = re.compile(r"__MACOSX|\.DS_Store|\._.*|Thumbs\.db|desktop\.ini", re.IGNORECASE)
-"""What the Finder and Explorer leave in folders."""
+"""Matches the files that the Finder and Explorer leave in folders."""
 
 
 def zipped(source: PackSource) -> bytes:
-    """The files that the compiler reads, inherited ones included, in a folder named after the pack.
-    The same files always give the same bytes."""
+    """Return a zip archive of the files that the compiler reads, inherited ones included.
+
+    They lie in a folder named after the pack. The same files always give the same bytes.
+    """
     buffer, top = io.BytesIO(), re.sub(r"[^\w-]+", "-", source.name) or "pack"
     with ZipFile(buffer, "w") as archive:
         for file, content in source.files.items():
@@ -41,7 +46,7 @@ def zipped(source: PackSource) -> bytes:
 
 
 def unzip(path: Path, folder: Path) -> None:
-    """Make a new or empty folder the pack that an archive holds. If that fails, nothing is left behind."""
+    """Unpack the archive's pack into a new or empty folder. If that fails, nothing is left behind."""
     try:
         if path.stat().st_size > limits.ARCHIVE_BYTES:
             raise WorldloomError(f"{path.name} is larger than {limits.ARCHIVE_BYTES // 10**6} MB, which no pack is")
@@ -66,7 +71,10 @@ def unzip(path: Path, folder: Path) -> None:
 
 @contextmanager
 def new_folder(folder: Path) -> Iterator[Path]:
-    """A draft to fill, which then becomes an absent or empty folder. If filling it fails, nothing is left."""
+    """Yield a temporary folder to fill, whose content then moves to `folder`, which must be absent or empty.
+
+    If the block fails, nothing is left behind.
+    """
     folder = folder.resolve()
     refuse_if_owned(folder)
     clear_abandoned_drafts(folder)
@@ -90,7 +98,7 @@ def new_folder(folder: Path) -> Iterator[Path]:
 
 
 def _places(entries: list[ZipInfo], name: str) -> dict[ZipInfo, PurePosixPath]:
-    """Where each file goes within the pack, however many folders it was wrapped in.
+    """Return each file's path within the pack, however many folders it was wrapped in.
 
     Of the files around the pack, it gets those that are not YAML, such as a README, and the actions that it inherits.
     """
@@ -116,7 +124,7 @@ def _places(entries: list[ZipInfo], name: str) -> dict[ZipInfo, PurePosixPath]:
 
 
 def _top(paths: list[PurePosixPath], name: str) -> PurePosixPath:
-    """The outermost folder that holds a pack, or a run."""
+    """Return the outermost folder of the archive that holds a pack or a run."""
     files = defaultdict[PurePosixPath, list[str]](list)
     for path in paths:
         files[path.parent].append(path.name)
@@ -132,7 +140,10 @@ def _is_folder(entry: ZipInfo) -> bool:
 
 
 def _fault(entry: ZipInfo) -> str | None:
-    """Names are judged as Windows would read them too, where ".. " climbs and "c:" is a drive."""
+    """Return why an entry must not be unpacked, or None if it is safe.
+
+    Names are also judged as Windows would read them, where ".. " climbs and "c:" is a drive.
+    """
     path = _path(entry)
     parts = path.parts or ([] if _is_folder(entry) else [""])  # ./ is the folder itself
     if path.is_absolute() or any(":" in part or not part.strip(". ") for part in parts):

@@ -1,4 +1,4 @@
-"""What a universe takes from the files that every kind of pack has."""
+"""The fields of a `Universe` that come from the files that every kind of pack has."""
 
 from typing import Any
 
@@ -8,7 +8,7 @@ from worldloom.universe.town_only import report_unused
 
 
 def shared_fields(pack: Any, findings: Findings) -> dict[str, Any]:
-    """The fields of a universe that do not depend on its own rules. `pack` is the parsed files."""
+    """Return the keyword arguments of `Universe` that do not depend on the kind. `pack` is the parsed files."""
     report_unused(pack, findings)
     reward = pack.drive_as_code.drive_as_code
     return {

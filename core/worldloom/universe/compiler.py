@@ -19,6 +19,8 @@ from worldloom.universe.universe import Universe
 
 @dataclass(frozen=True)
 class Report:
+    """The outcome of `check`: a pack's diagnostics, and its universe if it compiles."""
+
     diagnostics: tuple[Diagnostic, ...]
     universe: Universe | None
     """None if any diagnostic is an error."""
@@ -27,7 +29,7 @@ class Report:
 def load(pack: PackReference | PackSource, overrides: Iterable[str] = ()) -> Universe:
     """Compile a pack, after making changes of the form `file.key.path=value` to a copy of its text.
 
-    Raises PackError with every problem of the first stage that has any.
+    Raises PackError with every problem of the first compiler pass that has any.
     """
     source = pack if isinstance(pack, PackSource) else read_pack(pack)
     for override in overrides:
@@ -37,7 +39,10 @@ def load(pack: PackReference | PackSource, overrides: Iterable[str] = ()) -> Uni
 
 
 def at_stage(universe: Universe, number: int) -> Universe:
-    """The universe as a stage of its curriculum changes it, counting from 1. The stage's difficulty is not in it."""
+    """Return the universe with the overrides of a curriculum stage, counting from 1.
+
+    The stage's difficulty is not applied.
+    """
     if not 1 <= number <= len(universe.stages):
         raise WorldloomError(f"there is no stage {number}: {universe.name} has {len(universe.stages)}, counted from 1")
     source = reduce(apply_override, universe.stages[number - 1].changes(), universe.source)
@@ -49,7 +54,7 @@ def at_stage(universe: Universe, number: int) -> Universe:
 
 
 def lesson_of(universe: Universe, stage: int | None) -> tuple[Universe, float]:
-    """What is played at a stage, and its difficulty. With None, the pack itself at full difficulty."""
+    """Return the universe and the difficulty of a curriculum stage. None is the pack itself at full difficulty."""
     return (universe, 1.0) if stage is None else (at_stage(universe, stage), universe.stage(stage).difficulty)
 
 
@@ -58,7 +63,7 @@ def _compile(findings: Findings) -> Universe:
 
 
 def check(pack: PackReference | PackSource, overrides: Iterable[str] = ()) -> Report:
-    """Like `load`, but the pack's problems are returned instead of raised."""
+    """Compile a pack as `load` does, but return its diagnostics instead of raising them."""
     try:
         universe = load(pack, overrides)
     except PackError as error:

@@ -39,13 +39,14 @@ FOR_THE_WHOLE_RUN = (
         )
     ),
 )
+"""The addresses that are fixed for a whole run, and that a stage therefore cannot override."""
 
 Compile = Callable[[PackSource], Universe]
-"""Compiles a pack without regard to its stages."""
+"""A function that compiles a pack and ignores its curriculum stages."""
 
 
 def with_stages(universe: Universe, compile_plain: Compile, findings: Findings) -> Universe:
-    """The universe with its stages. An input counts as varying if it varies in any of them."""
+    """Return the universe with its `stages` filled in. An input counts as varying if it varies in any stage."""
     curriculum = universe.training.curriculum
     for key, kind in _USED_BY.items():
         if kind != curriculum.kind and getattr(curriculum, key) != Curriculum.model_fields[key].default:
@@ -85,7 +86,10 @@ def _stages(universe: Universe) -> list[Stage]:
 
 
 def _ladder(curriculum: Curriculum, *, has_shaping: bool) -> list[Stage]:
-    """Townlet's five stages. A threshold that is left out keeps its usual place beside the one that is given."""
+    """Return the five stages of Townlet's adversarial curriculum.
+
+    If only one threshold is given, the other is derived from it.
+    """
     high, low = curriculum.survival_advance_threshold, curriculum.survival_retreat_threshold
     if high is None:
         high = _ADVANCE if low is None or low < _ADVANCE else (1 + low) / 2
@@ -104,7 +108,7 @@ def _named(stage: Stage, number: int) -> Stage:
 def _compile_stage(
     universe: Universe, stage: Stage, compile_plain: Compile, path: Path, findings: Findings
 ) -> Universe | None:
-    """None if the stage changes nothing, or has an error."""
+    """Compile the pack with a stage's overrides. Return None if they change nothing, or cause an error."""
     source, path = universe.source, (*path, "overrides")
     for address, change in zip(stage.overrides, stage.changes(), strict=True):
         if any(f"{address}.".startswith(f"{fixed}.") for fixed in FOR_THE_WHOLE_RUN):

@@ -1,4 +1,4 @@
-"""A problem in a pack: what, where, and what to try.
+"""Errors and warnings about a pack, each with its location and a hint.
 
 One record feeds the terminal, `--json` and the editor's underline.
 """
@@ -21,6 +21,8 @@ _FEW_CHOICES = 50
 
 @dataclass(frozen=True)
 class Diagnostic:
+    """One error or warning, at a line and column of one of the pack's files."""
+
     severity: Severity
     code: str
     message: str
@@ -50,12 +52,12 @@ class Diagnostic:
 
 
 def _printable(text: str) -> str:
-    """A pack's text must not be able to steer the terminal."""
+    """Replace control characters with spaces, so that a pack's text cannot steer the terminal."""
     return "".join(character if character.isprintable() else " " for character in text)
 
 
 class PackError(WorldloomError):
-    """A pack does not compile. Its text is the report of every error."""
+    """Raised when a pack does not compile. Its text is the report of every error."""
 
     def __init__(self, diagnostics: Iterable[Diagnostic]) -> None:
         self.diagnostics = tuple(diagnostics)
@@ -66,12 +68,12 @@ class PackError(WorldloomError):
 
 
 def closest(word: str, choices: Iterable[str]) -> str | None:
-    """The choice that `word` most likely is a slip for, ignoring case."""
+    """Return the choice that `word` is most likely a misspelling of, ignoring case, or None if none is close."""
     word = word[:200].casefold()
     by_folded = {choice.casefold(): choice for choice in choices}
     candidates = list(by_folded)
     if len(candidates) > _FEW_CHOICES:
-        # Comparing is slow. A slip leaves the start or the end of a name intact, so it sorts near its original.
+        # Comparing is slow. A typo leaves the start or the end of a name intact, so it sorts near its original.
         mirrored = _neighbours(word[::-1], [name[::-1] for name in candidates])
         candidates = _neighbours(word, candidates) + [name[::-1] for name in mirrored]
     matches = difflib.get_close_matches(word, candidates, n=1)
@@ -85,12 +87,12 @@ def _neighbours(word: str, names: list[str]) -> list[str]:
 
 
 def suggest(word: str, choices: Iterable[str], otherwise: str) -> str:
-    """A hint that offers the closest choice, if any is close, before `otherwise`."""
+    """Return the hint `fallback`, preceded by "did you mean ...?" if one of the choices is close to `word`."""
     match = closest(word, choices)
     return f'did you mean "{match}"? {otherwise}' if match else otherwise
 
 
 def listed(names: Iterable[str], most: int = 12) -> str:
-    """Names for a message, cut short if there are many."""
+    """Join names with commas for a message, cut short after `limit` of them."""
     names = list(names)
     return ", ".join(names[:most]) + (", ..." if len(names) > most else "")

@@ -1,4 +1,4 @@
-"""Say how two packs differ in meaning. As in their hashes, spelling, comments, prose and looks do not count."""
+"""List the settings in which two packs differ. As in their hashes, formatting, comments and looks do not count."""
 
 import json
 from collections.abc import Iterator
@@ -21,13 +21,13 @@ class Difference:
     """One value that differs. `before` and `after` are plain data, and None where a pack gives nothing."""
 
     keys: _Keys
-    """The file, then the keys in it. An item of a list goes by its name, or else by its index."""
+    """The file's stem, then the keys in it. A list item is identified by its name, or else by its index."""
     before: Any
     after: Any
 
     @property
     def path(self) -> str:
-        """As `--set` takes it."""
+        """The dotted address of the value, as `--set` takes it."""
         return ".".join(self.keys)
 
     def __str__(self) -> str:
@@ -42,7 +42,7 @@ class Difference:
 
 
 def differences(old: Universe, new: Universe) -> list[Difference]:
-    """In the order of the files and their keys."""
+    """Return every value that differs between two universes, in the order of the files and their keys."""
     if old.kind != new.kind:
         return [Difference(("kind",), old.kind, new.kind)]
     return list(_compare((), *(vars(parse(Findings(universe.source))) for universe in (old, new))))
@@ -76,7 +76,7 @@ def _compare_items(keys: _Keys, *lists: list[Section]) -> Iterator[Difference]:
 
 
 def _by_name(*lists: list[Section]) -> list[dict[str, Section]]:
-    """By the first key that tells the items of each list apart."""
+    """Index each list by the first of `NAME_KEYS` that is unique in all of them, or else by position."""
     for key in NAME_KEYS:
         named = [{str(name): item for item in items if (name := getattr(item, key, None))} for items in lists]
         if list(map(len, named)) == list(map(len, lists)):

@@ -1,7 +1,7 @@
-"""Read YAML text into plain data that remembers where each part was written.
+"""Parse YAML text into a tree of plain data that records the source span of every key and value.
 
-Scalars stay the text that was typed (or None, or a `Boolean`), and the schema decides what they mean.
-No tag constructs anything, and nesting and aliases are counted before they can cost time or memory.
+Scalars stay the text that was typed (or None, or a `YamlBool`), and the schema decides what they mean. No tag
+constructs anything, and nesting and aliases are counted before they can cost time or memory.
 """
 
 import re
@@ -29,14 +29,14 @@ _ODD_INDENT = re.compile(ODD_SPACE)
 
 
 class Span(NamedTuple):
-    """A stretch of the text, in code points."""
+    """A range of the text, in code points."""
 
     start: int
     end: int
 
 
 class Entry(NamedTuple):
-    """Where one member of a collection was written. A list item's key is the item itself."""
+    """The spans of one member of a mapping or list. For a list item, `key` is the span of the item itself."""
 
     key: Span
     value: Span
@@ -44,13 +44,17 @@ class Entry(NamedTuple):
 
 
 class Alias(NamedTuple):
+    """One use of a YAML alias, such as `*name`."""
+
     span: Span
     anchor: Span
-    """Where the value that it repeats was written."""
+    """The span of the anchored value that the alias repeats."""
     value: Any
 
 
 class Map(dict[str, Any]):
+    """A YAML mapping with the spans of its entries. `flow` is true if it is written in braces."""
+
     __slots__ = ("entries", "flow", "span")
     entries: dict[str, Entry]
     span: Span
@@ -58,6 +62,8 @@ class Map(dict[str, Any]):
 
 
 class List(list[Any]):
+    """A YAML sequence with the spans of its items. `flow` is true if it is written in brackets."""
+
     __slots__ = ("entries", "flow", "span")
     entries: list[Entry]
     span: Span
@@ -66,7 +72,7 @@ class List(list[Any]):
 
 @dataclass
 class Flaw(Exception):
-    """Something wrong with the text itself."""
+    """An error in the YAML text itself, found before any schema is applied."""
 
     code: str
     message: str
@@ -76,6 +82,8 @@ class Flaw(Exception):
 
 @dataclass(frozen=True)
 class Document:
+    """One parsed YAML file: its text, its data and its errors."""
+
     text: str
     data: Any
     span: Span
@@ -85,7 +93,7 @@ class Document:
     aliases: tuple[Alias, ...] = ()
 
     def find(self, path: Sequence[Key]) -> tuple[Entry, Any]:
-        """The place and value at `path`, or as near as the text goes. Steps that lead nowhere are passed over."""
+        """Return the spans and the value at `path`, or as near to it as the text goes. Missing keys are skipped."""
         entry, value = Entry(self.span, self.span), self.data
         for key in path:
             if isinstance(value, Map) and str(key) in value:
@@ -96,11 +104,14 @@ class Document:
 
 
 _in_use: WeakValueDictionary[str, Document] = WeakValueDictionary()
-"""So that the text of one edit is read once, though the editor, the draft and the checker all ask for it."""
+"""Live documents by text, so that the editor, the draft and the checker share one parse of each edit."""
 
 
 def read_document(text: str, most_nodes: int = limits.NODES) -> Document:
-    """Never raises: a text that cannot be read has flaws and no data. The data is shared, so do not change it."""
+    """Parse YAML text. Unreadable text does not raise, but gives a document with errors and no data.
+
+    The result is cached and shared, so do not change its data.
+    """
     if (known := _in_use.get(text)) and known.nodes <= most_nodes:
         return known
     reader = _Reader(text, most_nodes)
@@ -118,7 +129,7 @@ def read_document(text: str, most_nodes: int = limits.NODES) -> Document:
 
 
 def unquoted(text: str) -> str | None:
-    """What a scalar means when it is written without quotes."""
+    """Return the value of a scalar written without quotes: None, a `YamlBool`, or the text itself."""
     if text in _NULLS:
         return None
     return Boolean(text) if _BOOLEAN.fullmatch(text) else text
@@ -137,6 +148,8 @@ def _span(event: Any) -> Span:
 
 
 class _Reader:
+    """Builds a document's data from PyYAML's events, enforcing the limits on nesting and size."""
+
     def __init__(self, text: str, most_nodes: int) -> None:
         self.text = text
         self.flaws: list[Flaw] = []
@@ -251,7 +264,10 @@ class _Reader:
 
 
 def _closing(event: Any, last_value_end: int) -> Span:
-    """A flow collection ends at its bracket. A block's own end mark lies past any comments that follow it."""
+    """Return an empty span at the end of a collection.
+
+    A flow collection ends at its bracket. A block ends at its last value, as its end mark lies past any comments.
+    """
     closing = _span(event)
     end = closing.end if closing.end > closing.start else last_value_end
     return Span(end, end)

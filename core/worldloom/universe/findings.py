@@ -1,4 +1,4 @@
-"""Collect a pack's diagnostics, giving each its place in the text."""
+"""Collect a pack's diagnostics, and locate each in the text."""
 
 from collections import Counter
 
@@ -10,10 +10,12 @@ from worldloom.universe.source import PackSource
 Path = tuple[Key, ...]
 """A file's stem, then the keys and indices that lead to a value: ("bars", "bars", 0, "initial")."""
 KEY = "[key]"
-"""Ends the path to a key itself, as in pydantic's errors."""
+"""Appended to a path to point at the key instead of its value, as in pydantic's errors."""
 
 
 class Findings:
+    """The diagnostics of one compilation, with the pack's source and the YAML documents parsed so far."""
+
     def __init__(self, source: PackSource) -> None:
         self.source = source
         self.documents: dict[str, Document] = {}
@@ -22,10 +24,11 @@ class Findings:
 
     @property
     def diagnostics(self) -> tuple[Diagnostic, ...]:
-        """Errors first, then in the order of files and lines."""
+        """The diagnostics so far: errors first, then in the order of files and lines."""
         return tuple(sorted(self._found, key=lambda d: (d.severity, d.file, d.line, d.column)))
 
     def is_full(self, severity: Severity = "error") -> bool:
+        """Whether the limit on diagnostics of this severity is reached, so that further ones are dropped."""
         return self._counts[severity] >= limits.DIAGNOSTICS
 
     def error(self, code: str, path: Path, message: str, hint: str) -> None:
@@ -41,13 +44,13 @@ class Findings:
         return self.place_of(path)[0]
 
     def place_of(self, path: Path) -> tuple[int, int]:
-        """The line and the column, from 1."""
+        """Return the line and column of the value at `path`, counting from 1."""
         document = self.documents.get(str(path[0]))
         before = document.text[: self._span(path).start] if document else ""
         return before.count("\n") + 1, len(before) - before.rfind("\n")
 
     def _span(self, path: Path) -> Span:
-        """A value that fits on its line, or else its key. A path that ends in KEY asks for the key."""
+        """Return the span to underline: the value if it is inline, or else its key. KEY asks for the key."""
         if path[0] not in self.documents:
             return Span(0, 0)
         entry, value = self.documents[str(path[0])].find(path[1:])
@@ -55,6 +58,7 @@ class Findings:
         return entry.value if inline and path[-1] != KEY else entry.key
 
     def add_at(self, severity: Severity, code: str, stem: str, span: Span, message: str, hint: str) -> None:
+        """Add a diagnostic at a span of a file, instead of at a path."""
         if self.is_full(severity):
             return
         text = self.documents[stem].text if stem in self.documents else ""
@@ -76,6 +80,6 @@ class Findings:
         self._found[diagnostic] = None
 
     def end_stage(self) -> None:
-        """Stop compiling if anything so far is an error: later stages rely on earlier ones."""
+        """Raise PackError if any error has been reported. Each pass ends with this, as later ones rely on it."""
         if self._counts["error"]:
             raise PackError(self.diagnostics)

@@ -1,4 +1,4 @@
-"""Whether a network made for one universe fits another."""
+"""Check whether a network trained on one universe is compatible with another."""
 
 from collections.abc import Iterator, Sequence
 
@@ -9,7 +9,7 @@ from worldloom.universe.universe import Universe
 
 
 def misfits(old: Universe, new: Universe) -> list[str]:
-    """How the observation and the actions differ, in phrases. With none, the network fits."""
+    """Return a phrase for each way in which the observations or the actions differ. With none, the network fits."""
     found = [
         *_changes("inputs", old.observation.names, new.observation.names),
         *_changes("actions", old.action_names, new.action_names),

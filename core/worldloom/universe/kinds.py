@@ -1,4 +1,4 @@
-"""The kinds of pack. Each is told by its files, and brings its own schemas, compiler and world."""
+"""The kinds of pack, and how a pack's kind is detected from its files."""
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
@@ -15,27 +15,30 @@ from worldloom.universe.schema.ragdoll import RagdollPack
 
 @dataclass(frozen=True)
 class Kind:
+    """A kind of pack, such as a town or a ragdoll: its files and schemas, its compiler and its world."""
+
     noun: str
+    """What messages call a pack of this kind, with the article: "a town"."""
     parsed: type[Any]
     """A dataclass with a field for each file, named by the file's stem and typed by its schema."""
     required: tuple[str, ...]
     """The files that every pack of this kind has, and no pack of another."""
     compiler: str
-    """`module:function`, from the parsed files and the findings to a universe. Imported when first needed."""
+    """`module:function`, which takes the parsed files and the `Findings` and returns a universe. Imported lazily."""
     world: str
-    """`module:class`, which takes the universe, the number of worlds and a `seed`. Imported when first needed."""
+    """`module:class`, which takes the universe, the number of worlds and a `seed`. Imported lazily."""
     is_threaded: bool = False
-    """Whether that class also takes `threads`."""
+    """Whether the world class also takes `threads`."""
     has_meters: bool = False
-    """Whether it is made of meters, on which difficulty, modifiers and a reward's formula act."""
+    """Whether its packs have meters, on which difficulty, modifiers and the reward's formula act."""
     stages_change: str = "the rules and the learner's settings"
-    """What a curriculum is for, as the end of a sentence."""
+    """What curriculum stages can change in this kind, worded as the end of a sentence."""
     episode_keys: Mapping[str, tuple[str, ...]] = field(default_factory=dict, compare=False)
-    """The keys that set an episode's task and length, by the stem of the one file of its own that holds them."""
+    """The keys that set an episode's task and length, under the stem of the one file that holds them."""
 
     @cached_property
     def schemas(self) -> dict[str, type[File]]:
-        """By the stem of each file, in the order in which people read them."""
+        """The schema of each file by its stem, in reading order."""
         return get_type_hints(self.parsed)
 
 
@@ -83,18 +86,19 @@ RAGDOLL = Kind(
     episode_keys={"task": ("seconds", "commands", "terrain", "pushes", "start", "goal", "practice")},
 )
 KINDS = (TOWN, GYM, BOARD, TILES, RAGDOLL)
-"""Those that come with Worldloom."""
+"""The kinds that come with Worldloom. Plug-ins add others."""
 
 
 def kind_of_parsed(pack: Any) -> Kind:
+    """Return the kind of a pack, given its parsed files."""
     return next(kind for kind in kinds_of(vars(pack)) if isinstance(pack, kind.parsed))
 
 
 def kinds_of(stems: Collection[str | None]) -> list[Kind]:
-    """Those that some files give away. A pack is of exactly one.
+    """Return the kinds that files with these stems indicate. A valid pack has exactly one.
 
-    The file of a game or a ragdoll has so ordinary a name that a town or an environment may keep notes under it.
-    A plug-in is named after its file, and is loaded only for a pack that has that file and is nothing else.
+    The file of a game or a ragdoll has so ordinary a name that a town or an environment may keep notes under it. A
+    plug-in is named after its file, and is loaded only for a pack that has that file and is nothing else.
     """
     found = [kind for kind in KINDS if any(stem in stems for stem in kind.required)]
     found = [kind for kind in found if kind in (TOWN, GYM)] or found
@@ -102,7 +106,7 @@ def kinds_of(stems: Collection[str | None]) -> list[Kind]:
 
 
 def all_schemas() -> dict[str, type[File]]:
-    """Of the kinds that come with Worldloom. A file that several have follows one schema in all of them."""
+    """Return the schemas of the built-in kinds by file stem. A file that several kinds have has one schema."""
     return {stem: schema for kind in KINDS for stem, schema in kind.schemas.items()}
 
 

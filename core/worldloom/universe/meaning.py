@@ -1,4 +1,4 @@
-"""Hash what a pack means, so that spelling, comments, prose, looks and stated defaults do not count."""
+"""Hash a pack's content, ignoring formatting, comments, prose, looks and defaults that are written out."""
 
 import hashlib
 import json
@@ -11,9 +11,10 @@ from worldloom.universe.schema.base import AffordanceName, Cosmetic, Section, Un
 
 
 def content_hash(pack: object, affordance_names: Mapping[str, str], salt: str = "") -> str:
-    """`pack` is the parsed files of any kind. `affordance_names` gives the name that each name or id stands for.
+    """Return the SHA-256 of the parsed files of any kind of pack.
 
-    A `salt` tells apart the kinds whose files may hold nothing but defaults.
+    `affordance_names` maps each affordance's name or id to its name. A `salt` tells apart the kinds whose files may
+    hold nothing but defaults.
     """
     files = {stem: _meaning(file, affordance_names) for stem, file in vars(pack).items()}
     text = json.dumps({stem: meaning for stem, meaning in files.items() if meaning}, sort_keys=True)
@@ -21,7 +22,7 @@ def content_hash(pack: object, affordance_names: Mapping[str, str], salt: str = 
 
 
 def _meaning(value: Any, names: Mapping[str, str]) -> Any:
-    """Plain data. Defaults are left out, so a setting added in a later release changes no hash."""
+    """Return a value as canonical plain data. Defaults are left out, so a newly added setting changes no hash."""
     match value:
         case Section():
             fields, meanings = type(value).model_fields, {}

@@ -1,6 +1,6 @@
-"""Turn an observation, as a Gymnasium environment gives it, into the flat inputs that a network reads.
+"""Flatten a Gymnasium observation into the float32 inputs that a network reads.
 
-A policy stores its members, so this works without the environment.
+A policy stores the `ObservationMember`s of its observation space, so this works without the environment.
 """
 
 import math
@@ -20,7 +20,7 @@ MASK = "action_mask"
 
 
 class ObservationError(WorldloomError):
-    """An observation does not fit its space."""
+    """Raised when an observation does not fit its space."""
 
 
 @dataclass(frozen=True)
@@ -29,17 +29,18 @@ class Member:
 
     name: str
     keys: tuple[str | int, ...]
-    """What leads to it through Tuples and Dicts."""
+    """The keys and indices that lead to the leaf through Dict and Tuple spaces."""
     encoding: Literal["flat", "one_hot", "channels_first", "channels_last"]
-    """The last two are images, named by the environment's layout. Their inputs go channel by channel, from 0 to 1."""
+    """The last two are images, named by the environment's layout. Their inputs are channel-first, from 0 to 1."""
     shape: tuple[int, ...] = ()
     classes: int = 0
+    """The `n` of a Discrete space, and 0 for a Box."""
     start: int = 0
-    """The lowest class."""
+    """The `start` of a Discrete space."""
 
     @cached_property
     def size(self) -> int:
-        """The number of its inputs."""
+        """The number of network inputs that the member fills."""
         return self.classes or math.prod(self.shape)
 
     @property
@@ -47,7 +48,7 @@ class Member:
         return self.encoding in ("channels_first", "channels_last")
 
     def pick(self, observation: Any) -> NDArray[Any]:
-        """Its numbers in one observation, or in a batch whose members are stacked."""
+        """Return this member's array from one observation, or from a batch whose members are stacked."""
         try:
             for key in self.keys:
                 observation = observation[key]
@@ -62,7 +63,7 @@ class Member:
         return value
 
     def write(self, value: NDArray[Any], inputs: NDArray[np.float32]) -> None:
-        """Fill its run of inputs from one value."""
+        """Encode one value of this member into `inputs`, which has the length `size`."""
         if value.shape != self.shape:
             value = self._reshaped(value)
         if self.encoding == "flat":
@@ -78,7 +79,7 @@ class Member:
             np.divide(self.in_input_order(value), BRIGHTEST, out=inputs, dtype=np.float32)
 
     def in_input_order(self, value: NDArray[Any]) -> NDArray[Any]:
-        """An array of its shape, flattened in the order of its inputs."""
+        """Flatten an array of this member's shape in the order of its inputs, which is channel-first."""
         return (np.moveaxis(value, -1, 0) if self.encoding == "channels_last" else value).ravel()
 
     @property
@@ -86,7 +87,7 @@ class Member:
         return f"the observation's {self.name}" if self.keys else "the observation"
 
     def _reshaped(self, value: NDArray[Any]) -> NDArray[Any]:
-        """Axes of length 1 may be missing or added, and plain numbers may come flat: neither changes their order."""
+        """Reshape a value that differs only in axes of length 1, or that comes flat. Other shapes are refused."""
         is_flat = self.encoding == "flat" and value.shape == (self.size,)
         if not is_flat and value.squeeze().shape != tuple(length for length in self.shape if length != 1):
             raise ObservationError(f"{self._title} has the shape {value.shape}, but its space has {self.shape}")
@@ -102,7 +103,7 @@ def write_inputs(members: Sequence[Member], observation: Any, inputs: NDArray[np
 
 
 def image_order(members: Sequence[Member]) -> tuple[NDArray[np.int64], NDArray[np.bool_]]:
-    """For each input: its place in a row whose images are in the environment's layout, and whether it is a pixel."""
+    """Return, for each input, its index in a row with images in the environment's layout, and if it is a pixel."""
     places, offset = [], 0
     for member in members:
         own = np.arange(offset, offset := offset + member.size)
@@ -111,8 +112,10 @@ def image_order(members: Sequence[Member]) -> tuple[NDArray[np.int64], NDArray[n
 
 
 def value_order(members: Sequence[Member]) -> tuple[NDArray[np.int64], NDArray[np.float32]]:
-    """For each input: its place among the environment's numbers, laid end to end member by member, and the class
-    for which it is 1, or NaN if it is not one-hot."""
+    """Return, for each input, its index among the environment's values laid end to end, and its one-hot class.
+
+    The class is the value for which the input is 1, or NaN if the input is not one-hot.
+    """
     places, classes, offset = [], [], 0
     for member in members:
         own = np.arange(offset, offset := offset + math.prod(member.shape))
@@ -124,10 +127,10 @@ def value_order(members: Sequence[Member]) -> tuple[NDArray[np.int64], NDArray[n
 
 
 def as_inputs(members: Sequence[Member], observations: Any, pixel_limit: float) -> tuple[NDArray[np.float32], bool]:
-    """Rows of inputs [B, O], and whether a single observation was given rather than a batch.
+    """Return rows of inputs [B, O], and whether a single observation was given rather than a batch.
 
-    It takes one of the environment's observations, a list of them, a batch as a vector environment stacks it, or
-    rows of inputs. A row whose pixels are bytes, or go above `pixel_limit`, is the environment's own image, flattened.
+    `observations` is one of the environment's observations, a list of them, a batch as a vector environment stacks it,
+    or rows of inputs. A row whose pixels are bytes, or go above `pixel_limit`, is taken for a raw image, flattened.
     """
     size, first = sum(member.size for member in members), members[0]
     is_nested = isinstance(observations, Mapping | tuple) and bool(first.keys)
@@ -152,7 +155,7 @@ def as_inputs(members: Sequence[Member], observations: Any, pixel_limit: float) 
 
 
 def given_masks(members: Sequence[Member], inputs: NDArray[np.float32], actions: int) -> NDArray[np.bool_] | None:
-    """The action masks among rows of inputs, if the observation holds one."""
+    """Return the action masks [B, A] held in rows of inputs, or None if the observation has no mask."""
     offset = 0
     for member in members:
         if member.keys == (MASK,) and member.size == actions:

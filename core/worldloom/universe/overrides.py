@@ -1,4 +1,4 @@
-"""Apply `file.key.path=value` to a pack's text, changing as little of it as possible."""
+"""Apply an override, `file.key.path=value` as `--set` takes it, to a pack's text with the smallest edit."""
 
 from typing import Any, get_args, get_origin
 
@@ -12,11 +12,14 @@ from worldloom.universe.schema.structure import alternatives, is_section
 from worldloom.universe.source import PackSource
 
 NAME_KEYS = ("name", "id", "cue_id", "meter", "bar", "variable", "type")
-"""The keys that can name an item of a list, the first that matches winning."""
+"""The keys by which an address can name a list item. The first that matches wins."""
 
 
 def apply_override(source: PackSource, override: str) -> PackSource:
-    """A list's item is addressed by its name or index. Missing keys, and a missing file, are created."""
+    """Return the pack with one override applied.
+
+    A list item is addressed by its name or index. Missing keys, and a missing file, are created.
+    """
     address, equals, written = (part.strip() for part in override.partition("="))
     stem, *keys = address.split(".")
     if Reader.NON_PRINTABLE.search(override):
@@ -34,13 +37,13 @@ def apply_override(source: PackSource, override: str) -> PackSource:
 
 
 def path_of(source: PackSource, address: str) -> tuple[Key, ...]:
-    """Where an address in one of the pack's files leads, key for key."""
+    """Turn a dotted address into a path of the same length, with list items' names replaced by their indices."""
     stem, *keys = address.split(".")
     return stem, *_follow(source.kind.schemas[stem], editing.written(source, [stem]), keys, address)
 
 
 def _value(written: str, address: str) -> Any:
-    """Only brackets and quotes are read as YAML, so that `#ff0000` and `>=` need no second pair of quotes."""
+    """Parse an override's value. Only brackets and quotes are read as YAML, so `#ff0000` and `>=` need no quotes."""
     if not written.startswith(("[", "{", '"', "'")):
         return unquoted(written)
     document = read_document(written)

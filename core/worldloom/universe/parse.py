@@ -1,4 +1,4 @@
-"""Stage 1: read every file against its schema, and say in the pack's own words what does not fit."""
+"""Pass 1: parse and validate every file against its schema, and turn pydantic's errors into diagnostics."""
 
 import re
 from typing import Any
@@ -36,7 +36,7 @@ _EXPECTED = {
 
 
 def parse(findings: Findings) -> Any:
-    """The files as the `parsed` record of the pack's kind."""
+    """Parse every file into the `Kind.parsed` dataclass of the pack's kind. Raises PackError."""
     kind = findings.source.kind
     schemas = kind.schemas
     documents = {stem: _read(stem, findings) for stem in schemas}
@@ -51,7 +51,7 @@ def parse(findings: Findings) -> Any:
 
 
 def parse_file(source: PackSource, stem: str) -> File:
-    """One file by itself, for an editor. Raises PackError."""
+    """Parse and validate one file by itself, for an editor. Raises PackError."""
     findings, schema = Findings(source), source.kind.schemas[stem]
     document = _read(stem, findings)
     _refuse_later_format(findings)
@@ -103,7 +103,7 @@ def _report_absence(stem: str, findings: Findings) -> None:
 
 
 def _read(stem: str, findings: Findings) -> Document | None:
-    """None if the file is absent or unreadable."""
+    """Parse one file's YAML and report its errors. Return None if it is absent or unreadable."""
     content = findings.source.files.get(findings.source.file_name(stem))
     if content is None:
         _report_absence(stem, findings)
@@ -141,7 +141,7 @@ def _report_undecodable(stem: str, content: bytes, error: ReaderError, findings:
 def _report_unknown_keys(
     stem: str, visited: list[tuple[Any, type[Section]]], findings: Findings
 ) -> set[tuple[Span, str]]:
-    """Returns the required keys that were misspelt, by mapping, so that they are not also reported as missing."""
+    """Report unknown keys. Return the misspelt required ones, so that they are not also reported as missing."""
     misspelt = set()
     for data, section in {(id(data), section): (data, section) for data, section in visited}.values():
         known = section.model_fields
@@ -211,7 +211,7 @@ def _report_misfit(stem: str, details: ErrorDetails, findings: Findings) -> None
 
 
 def _describe(key: str, details: ErrorDetails) -> tuple[str, str]:
-    """The message and hint for a value of the wrong kind or size."""
+    """Return the message and hint for a value of the wrong type or size."""
     kind, context, value = details["type"], details.get("ctx", {}), details["input"]
     shown: dict[type, str] = {dict: "a mapping", list: "a list", type(None): "empty"}
     given = next((words for cls, words in shown.items() if isinstance(value, cls)), None) or f'"{str(value)[:80]}"'

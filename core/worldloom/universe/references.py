@@ -1,4 +1,4 @@
-"""Find every place where a pack refers to something by name."""
+"""Find every reference by name in a parsed pack, such as to a meter or an affordance."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -9,6 +9,7 @@ from worldloom.universe.schema.pack import Pack
 
 
 def references(pack: Pack) -> Iterator[tuple[Reference, Path]]:
+    """Yield each reference with its path in the pack."""
     for stem, file in vars(pack).items():
         yield from _within(file, (stem,))
 

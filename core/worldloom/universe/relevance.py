@@ -1,4 +1,4 @@
-"""Tell the settings that training would read from those that it would ignore, without loading the learners."""
+"""Decide which settings training reads and which it ignores, without importing the learners."""
 
 from collections.abc import Callable, Collection
 from functools import cache
@@ -31,7 +31,7 @@ _NOVELTIES = {
 
 
 def is_read(pack: Any, section: Section, key: str) -> bool:
-    """Whether a key of one of the pack's sections counts, given the learner and the section's other keys."""
+    """Whether training reads a key of one of the pack's sections, given the learner and the other settings."""
     learner, architecture = pack.brain.learner, pack.brain.architecture
     match section, key:
         case BrainFile(), _ if learner in installed("learners"):
@@ -78,7 +78,7 @@ def is_read(pack: Any, section: Section, key: str) -> bool:
 
 
 def is_reached(pack: Any, address: str) -> bool:
-    """Whether every key on the way to `file.key.path` counts, as far as the way leads through sections."""
+    """Whether training reads every key along `file.key.path`, as far as that leads through sections."""
     stem, *keys = address.split(".")
     section = getattr(pack, stem)
     for key in keys:
@@ -91,7 +91,7 @@ def is_reached(pack: Any, address: str) -> bool:
 
 
 def plain_keys(pack: Any, section: Section, but: Collection[str] = ()) -> tuple[str, ...]:
-    """Those that count, and hold neither prose nor sections."""
+    """Return the keys of a section that training reads and that hold neither prose nor nested sections."""
     kind = type(section)
     return tuple(
         key
@@ -101,14 +101,16 @@ def plain_keys(pack: Any, section: Section, but: Collection[str] = ()) -> tuple[
 
 
 def filled(section: S, **values: Any) -> S:
-    """With values that stand in for those it leaves out, and so do not join its `model_fields_set`."""
+    """Return a copy of a section with `values` filled in as defaults, which do not join its `model_fields_set`."""
     return type(section).model_construct(section.model_fields_set, **dict(section) | values)
 
 
 @cache
 def _condition(section: type[Section], key: str) -> Callable[[Any, str], bool]:
-    """A test of the section and the learner. Help begins by saying when a key counts, if it does not always:
-    "DQN: ", "With `prioritized`: " or "`adam` and `adamw`: "."""
+    """Return a predicate on the section and the learner that says whether a key is read.
+
+    It is taken from the opening words of the key's help: "DQN: ", "With `prioritized`: " or "`adam` and `adamw`: ".
+    """
     opening, fields = describe(section, key).partition(": ")[0], section.model_fields
     names = opening.split("`")[1::2]
     if opening.lower() in ALGORITHMS:

@@ -1,15 +1,16 @@
-"""Which of the settings under `search` a learner reads, told without loading the learners."""
+"""Decide which settings under `search` a learner reads, without importing the learners."""
 
 from worldloom.universe.kinds import BOARD, KINDS, TILES, Kind
 from worldloom.universe.schema.search import Search
 
 
 def usual_root(algorithm: str, kind: Kind) -> str:
-    """Sliding tiles have four actions and dear simulations, which suits Gumbel's root whatever the model."""
+    """Return the default `search.root`. Sliding tiles have four actions and costly simulations, which suits Gumbel."""
     return "gumbel" if algorithm == "gumbel-muzero" or kind is TILES else "puct"
 
 
 def counts(key: str, algorithm: str, search: Search, kind: Kind) -> bool:
+    """Whether this algorithm reads a key of the `search` section on this kind of pack."""
     is_gumbel, has_rules = (search.root or usual_root(algorithm, kind)) == "gumbel", algorithm == "alphazero"
     conditions = {
         "considered": is_gumbel,

@@ -31,9 +31,11 @@ BUNDLED = Path(worldloom_resources.__file__).parent.resolve() / "universes"
 
 @dataclass(frozen=True)
 class PackSource:
+    """An immutable snapshot of a pack's files, as bytes."""
+
     name: str
     folder: Path
-    """For `gym:<id>`, a place among the bundled universes that does not exist."""
+    """For `gym:<id>`, a path among the bundled universes that does not exist."""
     files: Mapping[str, bytes]
     """File name to content, for the files that the compiler reads."""
     inherited: frozenset[str] = frozenset()
@@ -49,12 +51,12 @@ class PackSource:
 
     @property
     def run(self) -> Path | None:
-        """The run that it was read from."""
+        """The run folder that the pack was read from, or None."""
         packs = self.folder.parent
         return packs.parent if packs.name == RUN_PACKS and (packs.parent / RUN_MANIFEST).is_file() else None
 
     def file_name(self, stem: str) -> str:
-        """The name under which a file such as `bars` is, or would be, stored."""
+        """Return the name under which the file with a stem such as `bars` is, or would be, stored."""
         return next((file for file in self.files if stem_of(file) == stem), stem + SUFFIXES[0])
 
     def path(self, file: str) -> Path:
@@ -64,7 +66,7 @@ class PackSource:
         return replace(self, files={**self.files, file: content})
 
     def write(self, folder: Path) -> None:
-        """Store a copy that stands alone."""
+        """Write a self-contained copy of the pack to a folder, inherited files included."""
         for file, content in self.files.items():
             if len(content) > limits.FILE_BYTES:  # only its beginning was read
                 raise _refusal("LIMIT", f"{file} is too large to copy", file, "check that it is the right file")
@@ -74,11 +76,12 @@ class PackSource:
 
 
 def bundled_names() -> list[str]:
+    """Return the names of the universes that come with Worldloom."""
     return sorted(folder.name for folder in BUNDLED.iterdir() if _holds_pack(folder))
 
 
 def read_as_written(reference: PackReference) -> PackSource:
-    """The files of a pack, without the migrations that `read_pack` applies to a stored one."""
+    """Read the files of a pack, without the migrations that `read_pack` applies to a stored one."""
     if isinstance(reference, str) and reference.startswith(shorthand.PREFIX):
         environment = reference.removeprefix(shorthand.PREFIX)
         name = shorthand.name_for(environment)
@@ -123,12 +126,12 @@ def _kinds_in(folder: Path) -> list[Kind]:
 
 
 def _yaml_files(folder: Path) -> list[Path]:
-    """Near misses, such as `bars.yaml.txt`, are included."""
+    """Return a folder's YAML files, including near misses such as `bars.yaml.txt`."""
     return sorted(folder.glob("*.[yY]*[lL]*"))
 
 
 def stem_of(file: str) -> str | None:
-    """Case is ignored, so that a pack reads the same on every file system."""
+    """Return a YAML file's stem, or None for another file. It is lower-cased, to read alike on every file system."""
     stem, dot, suffix = file.lower().rpartition(".")
     return stem if dot + suffix in SUFFIXES else None
 
@@ -146,7 +149,7 @@ def _not_a_pack(folder: Path) -> PackError:
 
 
 def _read_run(run: Path) -> PackSource:
-    """The version that a run last trained on, under the name of the run."""
+    """Read the version of the pack that a run last trained on, and name it after the run."""
     refuse_links_in_run(run)
     if not (versions := pack_versions(run)):
         raise _refusal("MISSING_FILE", f"the run {run} has lost its pack", RUN_PACKS, "restore the run from a copy")
@@ -187,13 +190,13 @@ def _find(folder: Path, stem: str) -> Path | None:
 
 
 def _read_file(path: Path) -> bytes:
-    """Enough of a file to compile it, or to tell that it is too large."""
+    """Read a file up to one byte past the limit, which is enough to compile it or to tell that it is too large."""
     with path.open("rb") as file:
         return file.read(limits.FILE_BYTES + 1)
 
 
 def misnamed_file(source: PackSource, stem: str) -> str | None:
-    """A stray file that was probably meant to be the absent `stem`."""
+    """Return the unused file that was probably meant to be the missing `stem`, if there is one."""
     stems = source.kind.schemas
     return next((stray for stray in source.strays if closest(stray.split(".")[0], stems) == stem), None)
 

@@ -1,4 +1,4 @@
-"""Explain a YAML syntax error by the slip that caused it.
+"""Explain a YAML syntax error by the common mistake that caused it.
 
 The parser says where it gave up, which is often a line after the mistake, and in its own terms.
 """
@@ -9,10 +9,12 @@ from typing import NamedTuple
 import yaml
 
 ODD_SPACE = r"[^\S\t\n ]"
-"""Looks like a space, but YAML reads it as a letter. Text copied from web pages is full of them."""
+"""Matches what looks like a space but is a letter to YAML. Text copied from web pages is full of these."""
 
 
 class Slip(NamedTuple):
+    """A mistake in YAML text, with a hint and its range in code points."""
+
     message: str
     hint: str
     start: int
@@ -29,11 +31,11 @@ _SLIPS = [
     (r" *(-)[^\W\d]", "a dash needs a space after it", "write `- key: value`"),
     (r"[ \-]*\w+ *(=|\uff1a)", "a key is followed by {0}, not by a colon", "write `key: value`"),
 ]
-"""How a line with each slip begins, then the message and the hint. The pattern's group is the slip itself."""
+"""For each mistake, a pattern for the start of its line, the message and the hint. The group is what to underline."""
 
 
 def find_slip(text: str, *places: int) -> Slip | None:
-    """The first well-known slip on a line that holds one of the places."""
+    """Return the first common mistake on a line that holds one of the offsets, or None."""
     for pattern, message, hint in _SLIPS:
         for place in places:
             if found := re.compile(pattern, re.MULTILINE).match(text, _line_start(text, place)):
@@ -42,6 +44,7 @@ def find_slip(text: str, *places: int) -> Slip | None:
 
 
 def explain(text: str, error: yaml.MarkedYAMLError) -> Slip:
+    """Return the likely cause of a PyYAML error, or else the parser's own message with a general hint."""
     at = error.problem_mark.index if error.problem_mark else 0
     problem, context, begun = str(error.problem), error.context or "", error.context_mark
     if "simple key" in context and begun:

@@ -1,4 +1,4 @@
-"""A YAML file's bytes as text, and the way back to the same kind of bytes."""
+"""Decode a file's bytes, and encode edited text with the same encoding, byte-order mark and line endings."""
 
 import re
 from collections import Counter, defaultdict, deque
@@ -12,23 +12,25 @@ _ENDING = re.compile(r"\r\n?|\n")
 
 class _Decoder(Reader):
     def check_printable(self, data: str) -> None:
-        """A forbidden character is reported when the text is read, with its line and column."""
+        """Do nothing: `read_document` reports a forbidden character, with its line and column."""
 
 
 @dataclass(frozen=True)
 class Text:
+    """A file's text, with what is needed to write it back in the same form."""
+
     content: str
-    """With no byte-order mark, and LF for every line ending."""
+    """The text, with no byte-order mark and with LF for every line ending."""
     encoding: str = "utf-8"
     bom: str = ""
     newline: str = "\n"
     """The commonest line ending, which new lines get."""
     endings: tuple[str, ...] = ()
-    """That of each line, in a file that mixes them."""
+    """The ending of each line if the file mixes them, and otherwise empty."""
 
     @classmethod
     def decode(cls, data: bytes) -> "Text":
-        """Raises `yaml.reader.ReaderError` for bytes that are neither UTF-8 nor marked as UTF-16."""
+        """Decode UTF-8, or UTF-16 with a byte-order mark. Raises `yaml.reader.ReaderError` for other bytes."""
         reader = _Decoder(data)
         raw = reader.buffer.removesuffix("\0")
         endings = _ENDING.findall(raw)
@@ -42,7 +44,7 @@ class Text:
         )
 
     def encode(self, content: str) -> bytes:
-        """New content, saved the way this file was."""
+        """Encode new content with this file's encoding, byte-order mark and line endings."""
         kept: defaultdict[str, deque[str]] = defaultdict(deque)
         for line, ending in zip(self.content.split("\n"), self.endings, strict=False):
             kept[line].append(ending)

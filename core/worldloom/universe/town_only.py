@@ -1,4 +1,4 @@
-"""Report the settings in the shared files that only a town can honour."""
+"""Warn of settings in the shared files that have an effect only in a town."""
 
 from typing import Any
 
@@ -24,10 +24,11 @@ TOWN_ONLY = {
     "drive_as_code.drive_as_code.modifiers": _NO_METERS,
     "drive_as_code.drive_as_code.intrinsic.apply_modifiers": _NO_METERS,
 }
+"""The address of each such setting, and the hint of its warning."""
 
 
 def report_unused(pack: Any, findings: Findings) -> None:
-    """`pack` is the parsed files of any other kind."""
+    """Warn of each town-only setting that a pack of another kind gives. `pack` is its parsed files."""
     kind = findings.source.kind
 
     def report(subject: str, path: Path, hint: str) -> None:

@@ -11,8 +11,10 @@ _OF_A_LEVEL = ("curriculum.yaml", "drive.yaml")
 
 
 def refuse_later_townlet(folder: Path) -> None:
-    """For a folder that lacks the files of a whole pack. Raises PackError if it is such an experiment, its `levels`,
-    one level, or a folder of experiments."""
+    """Raise PackError if a folder is in Townlet's newer format. Call it only for one that holds no whole pack.
+
+    The folder may be an experiment, its `levels`, one level, or a folder of experiments.
+    """
     homes = [folder, *(above.parent for above in (folder, folder.parent) if above.name == "levels")]
     files = [home / name for home in homes for name in _OF_AN_EXPERIMENT]
     files += [folder / name for name in _OF_A_LEVEL if (folder / "bars.yaml").is_file()]

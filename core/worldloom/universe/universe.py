@@ -1,4 +1,4 @@
-"""The frozen result of compiling a pack."""
+"""`Universe`, the frozen result of compiling a pack, with its observation layout, endings and symmetries."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -23,7 +23,7 @@ _USUAL_LENGTH = 1_000
 
 @dataclass(frozen=True)
 class ObservationField:
-    """A named run of inputs."""
+    """A named, contiguous slice of the flat observation."""
 
     name: str
     offset: int
@@ -35,6 +35,8 @@ class ObservationField:
 
 @dataclass(frozen=True, eq=False)
 class ObservationLayout:
+    """The flat observation's fields, and the name and bounds of each of its inputs."""
+
     fields: tuple[ObservationField, ...]
     names: tuple[str, ...]
     """One unique name per input."""
@@ -43,9 +45,9 @@ class ObservationLayout:
     varies: NDArray[np.bool_]
     """False for an input that is the same in every state, which a learner may skip."""
     usual: NDArray[np.float32] | None = None
-    """[2, O]: the centre and the spread of each input, where they are known. A learner then need not measure them."""
+    """[2, O]: the mean and standard deviation of each input, if known. A learner then need not estimate them."""
     members: tuple[Member, ...] = ()
-    """How the inputs come from an environment's own observation, if that has another form."""
+    """How an environment's own observation is flattened into the inputs, if it has another form."""
     may_be_tiny: bool = False
     """Whether an input may matter although it varies by far less than 0.01."""
 
@@ -60,47 +62,50 @@ class Ending:
 
     label: str
     color: str | None = None
-    """The colour of the meter at fault."""
+    """The colour in which it is shown. In a town, that of the meter that caused the death."""
 
 
 @dataclass(frozen=True, eq=False)
 class Symmetry:
-    """A rearrangement that changes nothing in the rules. Each place holds the old place of what it now has."""
+    """A permutation of the inputs, actions and chance outcomes that leaves the rules unchanged.
+
+    Each array holds source indices: the transformed observation is `observation[inputs]`.
+    """
 
     inputs: NDArray[np.int64]
     actions: NDArray[np.int64]
     chance_codes: NDArray[np.int64]
     input_signs: NDArray[np.float32] | None = None
     action_signs: NDArray[np.float32] | None = None
-    """For continuous actions: the factors, 1 or -1, that follow the rearrangement."""
+    """For continuous actions: the factors, 1 or -1, that are applied after the permutation."""
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Universe:
-    """What learners, runs and views need of any kind of pack. Each kind adds its own rules."""
+    """A compiled pack, as learners, runs and views see it. Each kind subclasses it and adds its own rules."""
 
     kind: ClassVar[str]
     can_be_copied: ClassVar[bool] = True
-    """False where a saved state is only a seed and the actions since. Otherwise a state has `agents.step`,
-    `agents.action` and, as the key of its random stream, `agents.key`."""
+    """Whether a world's state can be copied. If so, it has `agents.step`, `agents.action` and the key of its random
+    stream, `agents.key`. If not, a saved state is only a seed and the actions since."""
     blow_up: ClassVar[int | None] = None
-    """The ending of an episode whose simulation failed, if that can happen."""
+    """The index of the ending of an episode whose simulation became unstable, if that can happen."""
     has_lessons: ClassVar[bool] = False
-    """Whether its stages are different tasks, rather than steps towards the pack's own."""
+    """Whether the curriculum's stages are different tasks, rather than steps towards the pack's own task."""
     is_about_survival: ClassVar[bool] = False
     """Whether a longer episode is always a better one."""
     is_played_in_moves: ClassVar[bool] = False
-    """Whether only allowed actions exist, each position stands alone, and losing is no death."""
+    """Whether it is a game of moves: only legal actions exist, each position stands alone, and losing is no death."""
     has_planner: ClassVar[bool] = False
-    """Whether the planner can play it, which the doctor and the teacher rest on."""
+    """Whether the planner can play it. The doctor and the teacher need the planner."""
     cheap_episodes: ClassVar[int] = 20
-    """How many can be played side by side in a moment. Worlds that are stepped in Python manage few."""
+    """How many episodes can be played side by side with little delay. It is low for worlds stepped in Python."""
     world_limit: ClassVar[int | None] = None
-    """The largest batch, where more than memory limits it."""
+    """The most worlds in one batch, where something other than memory limits that."""
 
     source: PackSource
     hash: str
-    """SHA-256 of the pack's meaning: spelling, comments, prose and looks do not count."""
+    """SHA-256 of the pack's content. Formatting, comments, prose and looks do not count."""
     warnings: tuple[Diagnostic, ...]
     observation: ObservationLayout
     action_names: tuple[str, ...]
@@ -108,26 +113,27 @@ class Universe:
     action_bounds: tuple[NDArray[np.float32], NDArray[np.float32]] | None = None
     """The range of continuous actions, whose dimensions `action_names` then names. None if they are discrete."""
     lifespan: int
+    """The most steps in an episode, after which it is truncated."""
     endings: tuple[Ending, ...]
     cut_off: int | None = None
-    """Where there is no time limit, `lifespan` only guards against an endless episode, which gets this ending."""
+    """With no time limit, `lifespan` only guards against an endless episode. This is the index of that ending."""
     success: int = 0
-    """The ending that counts as success. In a town, that is living out the lifespan."""
+    """The index of the ending that counts as success. In a town, that is living out the lifespan."""
     reward_terms: tuple[str, ...]
     log_reward_terms: bool
-    """Whether a run records each of them."""
+    """Whether a run logs each reward term."""
     has_shaping: bool = False
     reward_factors: tuple[str, ...] = ()
-    """The modifiers whose factors a world reports: those that novelty uses, or all if a run records them."""
+    """The modifiers whose factors a world reports: those of the intrinsic reward, or all if a run logs them."""
     log_reward_factors: bool = False
     intrinsic: Intrinsic = field(default_factory=Intrinsic)
     stages: tuple[Stage, ...] = ()
-    """Of its curriculum, whatever the kind. A loaded universe has at least one, and each has a name."""
+    """The curriculum's stages, whatever its type. A loaded universe has at least one, and each has a name."""
     players: int = 1
     chance_names: tuple[str, ...] = ()
-    """The ways in which chance can fall in one step, if the world tells which it was."""
+    """The names of a step's chance outcomes, if the world reports which one occurred."""
     case_names: tuple[str, ...] = ()
-    """The kinds of episode that an evaluation scores apart, if the world tells which each was."""
+    """The kinds of episode that an evaluation scores separately, if the world reports the kind of each."""
     symmetries: tuple[Symmetry, ...] = ()
     training: TrainingFile
     brain: BrainFile
@@ -140,17 +146,17 @@ class Universe:
 
     @property
     def full_length(self) -> int:
-        """The steps that count as a whole episode in shares and schedules: the lifespan, or with no limit 1,000."""
+        """The episode length that fractions and schedules refer to: the lifespan, or 1,000 with no time limit."""
         return self.lifespan if self.cut_off is None else _USUAL_LENGTH
 
     @property
     def modules(self) -> tuple[str, ...]:
-        """The top-level modules, other than Worldloom's, whose code decides what happens in it."""
+        """The top-level modules, other than Worldloom's, whose code decides what happens in an episode."""
         return ()
 
     @property
     def takes_turns(self) -> bool:
-        """Whether successive steps are those of two players, each of whom loses what the other gains."""
+        """Whether two players of a zero-sum game take the steps in turn."""
         return False
 
     @property
@@ -159,19 +165,22 @@ class Universe:
         return True
 
     def against(self, opponent: str | None) -> Self:
-        """The same game with another opponent. With None, the agent takes both seats."""
+        """Return the same game with another opponent. With None, the agent plays both sides."""
         raise WorldloomError(f"{self.name} is {self.source.kind.noun}, which has no opponent")
 
     def practice(self, earlier: Iterable[Self]) -> list[tuple[Self, float]]:
-        """What some of the training worlds play instead, each with its share of them, given the earlier stages."""
+        """Return the universes that some training worlds play instead of this one, each with its fraction of them.
+
+        `earlier` holds the universes of the earlier curriculum stages.
+        """
         return []
 
     def stage_to_show(self, asked: int | None, reached: int) -> int | None:
-        """Where a policy that has reached some stage is to play. None is the pack itself, at full difficulty."""
+        """Return the stage in which to play a policy that has `reached` one. None is the pack at full difficulty."""
         return asked or (min(reached, len(self.stages)) if self.has_lessons else None)
 
     def stage(self, number: int) -> Stage:
-        """Counting from 1."""
+        """Return a stage of the curriculum, counting from 1."""
         if not 1 <= number <= len(self.stages):
             raise WorldloomError(f"there is no stage {number}: {self.name} has {len(self.stages)}, counted from 1")
         return self.stages[number - 1]
@@ -180,5 +189,5 @@ class Universe:
         return {}
 
     def contents(self) -> dict[str, list[str]]:
-        """The names of what this kind of universe is made of."""
+        """Return the names of the universe's parts by category, such as its meters and affordances."""
         return {"meters": []}

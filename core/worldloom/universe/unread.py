@@ -1,4 +1,7 @@
-"""Find the overrides that training would never read. A pack's own unused settings are legal, but these are slips."""
+"""Find and refuse overrides that training would ignore.
+
+An unused setting in a pack's own files is legal, but one given with `--set` is taken for a mistake.
+"""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -24,14 +27,17 @@ def address_of(override: str) -> str:
 
 
 def given_by(overrides: Iterable[str]) -> list[str]:
-    """The addresses that get a value. Taking one away is never a slip."""
+    """Return the addresses to which the overrides give a value. Those that unset one are left out."""
     return [address_of(each) for each in overrides if each.partition("=")[2].strip() not in ("", "null", "~")]
 
 
 def refuse_unread(
     universe: Universe, overrides: Iterable[str], algorithm: str | None, *, takes_network: bool = False
 ) -> None:
-    """`universe` has the overrides applied. A run that `takes_network` from another may get a recurrent one."""
+    """Raise WorldloomError if training would ignore one of the overrides, which `universe` has applied already.
+
+    With `inherits_network`, the run takes its network from another, so it may be a recurrent one.
+    """
     require_learner(algorithm := algorithm or universe.brain.learner)
     network = Architecture(type="recurrent") if takes_network else None
     if idle := unread(universe, given_by(overrides), algorithm, network):
@@ -50,7 +56,10 @@ def unread_error(address: str, algorithm: str) -> WorldloomError:
 def unread(
     universe: Universe, addresses: Sequence[str], algorithm: str | None, network: Architecture | None = None
 ) -> list[str]:
-    """Those that count neither in the pack itself nor at any stage. With no `algorithm`, the pack's own learns."""
+    """Return the addresses that training reads neither in the pack itself nor at any stage.
+
+    With no `algorithm`, the pack's own learner is assumed.
+    """
     idle = list(addresses)
     for number in [None, *(number for number, stage in enumerate(universe.stages, 1) if stage.overrides)]:
         if idle:
@@ -71,7 +80,7 @@ def _unread_in(universe: Universe, addresses: list[str], algorithm: str, network
 
 
 def _moot(universe: Universe, algorithm: str) -> list[str]:
-    """The addresses that the forms still offer, though nothing reads them in this universe."""
+    """Return the addresses that the forms still offer, though nothing reads them in this universe."""
     environment, fields = universe.training.environment, {field.name for field in universe.observation.fields}
     is_moot = {
         LEARNER: universe.brain.learner != algorithm,
@@ -85,7 +94,7 @@ def _moot(universe: Universe, algorithm: str) -> list[str]:
 
 
 def _is_warned_of(universe: Universe, address: str, findings: Findings) -> bool:
-    """Whether the compiler found this setting, or one that holds it, to be without effect."""
+    """Whether the compiler warned that this setting, or a section that holds it, has no effect."""
     source, stem = universe.source, address.partition(".")[0]
     if (address in _WARNED_OF_BUT_READ and source.kind.has_meters) or stem not in findings.documents:
         return False

@@ -1,4 +1,4 @@
-"""Change the keys of many items of a list without reading their file again after each."""
+"""Edit many items of one list in bulk, without parsing their file again after each."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -12,8 +12,10 @@ _MOST_ONE_BY_ONE = 16
 
 
 def change_items(source: PackSource, changes: Sequence[Change]) -> PackSource:
-    """Each path is that of an item's own key, all of one list and in its order. A few changes are made one by
-    one, which touches the least text."""
+    """Apply changes to the keys of items of one list, given in the list's order.
+
+    A few changes are made one by one, which touches the least text.
+    """
     if len(changes) <= _MOST_ONE_BY_ONE:
         return _one_by_one(source, changes)
     present, absent = list[Change](), list[Change]()
@@ -33,7 +35,7 @@ def _one_by_one(source: PackSource, changes: Sequence[Change]) -> PackSource:
 
 
 def _with_new_keys(source: PackSource, changes: Sequence[Change]) -> PackSource:
-    """From the end of the file backwards, so that the places of the rest stay true."""
+    """Add keys that the items lack. It works backwards through the file, so that the remaining spans stay valid."""
     if not changes:
         return source
     home = changes[0].path[:-2]

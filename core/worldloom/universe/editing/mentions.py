@@ -1,4 +1,4 @@
-"""Find every place in a town's text that spells the name of one thing, and say how another name is spelt there."""
+"""Find every mention of a name in a town's files, and how each is rewritten when the name changes."""
 
 import ast
 import keyword
@@ -25,22 +25,24 @@ HOMES: dict[NameKind, Path] = {
     "action": ("global_actions", "custom_actions"),
     "variable": ("variables_reference", "variables"),
 }
-"""The collection in which each kind is declared."""
+"""The path of the collection in which each kind of name is declared."""
 
 
 @dataclass(frozen=True)
 class Mention:
+    """A key or value of the pack that holds a name."""
+
     path: Path
     is_key: bool = False
     spell: Callable[[str], str] = str
-    """From a name to the whole of the text that then stands here."""
+    """Maps a new name to the whole text of this key or value."""
 
     def changed_to(self, name: str) -> Change:
         return Change(self.path, self.spell(name), self.is_key)
 
 
 def declared(pack: Pack, kind: NameKind) -> list[str]:
-    """In the order of the file."""
+    """Return the names of one kind that the pack declares, in file order."""
     match kind:
         case "meter":
             return [bar.name for bar in pack.bars.bars]
@@ -54,7 +56,7 @@ def declared(pack: Pack, kind: NameKind) -> list[str]:
 
 
 def declarations(source: PackSource, pack: Pack, kind: NameKind, name: str) -> Iterator[Mention]:
-    """A meter may be declared again, as a variable."""
+    """Yield the declarations of a name. A meter may have a second one, as a variable."""
     names = declared(pack, kind)
     if name in names and kind == "modifier":
         yield _as_written(source, (*HOMES[kind], name, KEY))
@@ -65,7 +67,7 @@ def declarations(source: PackSource, pack: Pack, kind: NameKind, name: str) -> I
 
 
 def mentions(source: PackSource, pack: Pack, kind: NameKind, name: str) -> Iterator[Mention]:
-    """All but its declarations, and what lies in the overrides of stages."""
+    """Yield every mention of a name, except its declarations and those in the overrides of stages."""
     kinds = {kind, "variable"} if kind == "meter" else {kind}
     is_action = kind == "affordance" and f"USE_{name}" not in declared(pack, "action")
     for reference, path in references(pack):
@@ -78,7 +80,7 @@ def mentions(source: PackSource, pack: Pack, kind: NameKind, name: str) -> Itera
 
 
 def _as_written(source: PackSource, path: Path) -> Mention:
-    """The schema tidies keys, and spells out a bare name that is short for a mapping."""
+    """Map a path in the parsed pack to one in the text. The schema normalises keys and expands shorthand names."""
     is_key = path[-1] == KEY
     found, data = path[:1], written(source, path[:1])
     for key in path[1 : -1 if is_key else None]:
@@ -101,7 +103,7 @@ def _in_writes(pack: Pack, name: str) -> Iterator[Mention]:
 
 
 def _reads(expression: str, name: str) -> list[slice]:
-    """Where an expression reads a variable, from last to first, in bytes of its stripped text."""
+    """Return where an expression reads a variable, from last to first, as byte ranges of its stripped text."""
     try:
         nodes = list(ast.walk(ast.parse(expression.replace("\n", " ").strip(), mode="eval")))
     except (SyntaxError, ValueError, RecursionError, MemoryError):
@@ -117,7 +119,7 @@ def _reads(expression: str, name: str) -> list[slice]:
 
 
 def _respelt(expression: str, spans: list[slice], name: str) -> str:
-    """A name that Python would not read as one goes in quotes."""
+    """Replace the spans with a name, in quotes if Python would not read it as an identifier."""
     is_plain = name.isidentifier() and not keyword.iskeyword(name) and unicodedata.is_normalized("NFKC", name)
     text = bytearray(expression.strip().encode())
     for span in spans:

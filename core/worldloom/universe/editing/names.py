@@ -1,7 +1,7 @@
-"""Rename, move or delete something in a town, together with everything that refers to it.
+"""Rename, move or delete an entry of a town, and update everything that refers to it.
 
-Each function raises WorldloomError if it cannot be done whole. A file that the pack inherits is shared with its
-siblings, so a change to it makes it the pack's own.
+Each function raises WorldloomError if it cannot be done completely. An inherited file is shared with sibling packs, so
+changing it gives the pack a copy of its own.
 """
 
 from dataclasses import dataclass, replace
@@ -49,14 +49,14 @@ _ALLOW_UNFEASIBLE = ("training", "training", "allow_unfeasible_universe")
 
 @dataclass(frozen=True)
 class Use:
-    """Something that a deletion removes or changes."""
+    """An entry that a deletion also removes or changes."""
 
     path: Path
     is_removed: bool
 
 
 def rename(source: PackSource, kind: NameKind, old: str, new: str) -> PackSource:
-    """The currency stays the currency under any name."""
+    """Rename a declared name everywhere. If it is the currency, it stays the currency under its new name."""
     pack = _parsed(source)
     _require(pack, kind, old)
     if kind == "variable" and old in declared(pack, "meter"):
@@ -114,19 +114,20 @@ def move(source: PackSource, path: Path, to: int) -> PackSource:
 
 
 def caution(source: PackSource, kind: NameKind, old: str, new: str) -> str | None:
-    """What to tell someone whose renaming of something in `source` changes how the universe plays."""
+    """Return a warning for the user if this renaming changes how the universe plays, or else None."""
     if kind == "meter" and old != MONEY == new.strip() and not packs.written(source, removal.CURRENCY):
         return f'A meter named "{MONEY}" is the currency: it must cover a cost before the cost is paid.'
     return None
 
 
 def declaration(source: PackSource, kind: NameKind, name: str) -> Path:
+    """Return the path of the entry that declares a name."""
     _require(pack := _parsed(source), kind, name)
     return next(declarations(source, pack, kind, name)).path[: len(HOMES[kind]) + 1]
 
 
 def entry_at(source: PackSource, path: Path) -> tuple[NameKind, str] | None:
-    """The kind and the name of what is declared at `path`, if others can refer to it."""
+    """Return the kind and name of what is declared at `path`, or None if nothing can refer to it."""
     for kind, home in HOMES.items():
         name = (
             path[-1] if kind == "modifier" else packs.written(source, (*path, "id" if kind == "variable" else "name"))
@@ -137,15 +138,17 @@ def entry_at(source: PackSource, path: Path) -> tuple[NameKind, str] | None:
 
 
 def uses(source: PackSource, kind: NameKind, name: str) -> list[Use]:
+    """Return what deleting a declared name would also remove or change."""
     return uses_at(source, declaration(source, kind, name))
 
 
 def delete(source: PackSource, kind: NameKind, name: str) -> PackSource:
+    """Delete a declared name, with the entries that depend on it."""
     return delete_at(source, declaration(source, kind, name))
 
 
 def uses_at(source: PackSource, path: Path) -> list[Use]:
-    """What `delete_at` would remove or change besides the entry itself, in the order of the files."""
+    """Return what `delete_at` would remove or change besides the entry itself, in the order of the files."""
     changes = _deletion(source, path)
     gone = {change.path for change in changes if change.value is None}
     found = {
@@ -162,8 +165,10 @@ def uses_at(source: PackSource, path: Path) -> list[Use]:
 
 
 def delete_at(source: PackSource, path: Path) -> PackSource:
-    """Delete any entry of a town, named or not. If that leaves it impossible to survive, the pack is told to allow
-    that, so that it goes on compiling, with a warning."""
+    """Delete any entry of a town, named or not, with the entries that depend on it.
+
+    If the town can then not be survived, `allow_unfeasible_universe` is set, so that it still compiles, with a warning.
+    """
     edited = refitted(source, _changed(source, _deletion(source, path)))
     return packs.put(edited, _ALLOW_UNFEASIBLE, value=True) if _is_starved(source, edited) else edited
 
@@ -174,7 +179,7 @@ def _deletion(source: PackSource, path: Path) -> list[Change]:
         raise WorldloomError(f"{entry[1]} is the only meter, and a universe needs one")
 
     def is_sole(kind: NameKind, name: str) -> bool:
-        """Whether the name goes with this entry."""
+        """Whether this entry is the only declaration of the name, which therefore disappears with it."""
         is_filled = kind == "variable" and name in {*declared(pack, "meter"), *_standard_names(pack)}
         return not is_filled and declared(pack, kind).count(name) == 1
 
@@ -187,6 +192,7 @@ def _deletion(source: PackSource, path: Path) -> list[Change]:
 
 
 def _is_starved(source: PackSource, edited: PackSource) -> bool:
+    """Whether the pack compiled before the edit, and now fails a feasibility check."""
     codes = {problem.code for problem in check(edited).diagnostics if problem.severity == "error"}
     return not codes.isdisjoint(_UNFEASIBLE) and check(source).universe is not None
 
@@ -221,7 +227,10 @@ def _tidied(name: object) -> str:
 
 
 def _owner(pack: Pack, kind: NameKind, name: str) -> str | None:
-    """What has the name already. Meters and variables share their names, and affordances theirs with ids."""
+    """Describe what already has this name, or return None.
+
+    Meters share a namespace with variables, and affordances' names share one with their ids.
+    """
     taken = {f"another {kind}": declared(pack, kind)}
     if kind in ("meter", "variable"):
         taken |= {"a meter": declared(pack, "meter"), "a variable": declared(pack, "variable")}

@@ -1,4 +1,4 @@
-"""Edits and places, addressed by their path in a pack."""
+"""Read, locate and edit the values of a pack, each addressed by its path."""
 
 from collections.abc import Callable, Sequence
 from functools import lru_cache, partial
@@ -31,12 +31,12 @@ def insert(source: PackSource, path: Path, value: Any, index: int | None = None)
 
 
 def remove(source: PackSource, path: Path) -> PackSource:
-    """Take out a key or a list's item, if it is there."""
+    """Remove a key or a list item, if it is there."""
     return _edit(source, path, lambda document: texts.remove(document, path[1:]))
 
 
 def move(source: PackSource, path: Path, to: int) -> PackSource:
-    """Give the list's item at `path` another index."""
+    """Move the list item at `path` to the index `to`."""
     return _edit(source, path, lambda document: texts.move(document, path[1:-1], int(path[-1]), to))
 
 
@@ -47,7 +47,7 @@ def rename_key(source: PackSource, path: Path, name: str) -> PackSource:
 
 
 def apply(source: PackSource, changes: Sequence[texts.Change]) -> PackSource:
-    """Make many changes, each addressed to the pack as it is now."""
+    """Apply several changes at once. Every path refers to the pack as it is before any of them."""
     for stem in dict.fromkeys(change.path[0] for change in changes):
         here = [change for change in changes if change.path[0] == stem]
         source = _edit(source, [stem], partial(texts.at_once, changes=here))
@@ -55,14 +55,19 @@ def apply(source: PackSource, changes: Sequence[texts.Change]) -> PackSource:
 
 
 def written(source: PackSource, path: Path) -> Any:
-    """What the text gives at `path`, with scalars as they were typed; None if it gives nothing or cannot be read.
-    It is shared between callers, so do not change it."""
+    """Return the raw value at `path`, with scalars as the text that was typed; None if it is absent or unreadable.
+
+    It is shared between callers, so do not change it.
+    """
     opened = _open(source, str(path[0]))
     return texts.find(opened[1].data, path[1:]) if opened else None
 
 
 def locate(source: PackSource, path: Path) -> Span:
-    """From the key to the end of the value, in code points of the file's `Text`; or as near as the text goes."""
+    """Return the span from the key at `path` to the end of its value, or that of the nearest entry that exists.
+
+    It counts code points of the file's `DecodedText.content`.
+    """
     if not (opened := _open(source, str(path[0]))):
         return Span(0, 0)
     entry, _ = opened[1].find(path[1:])
@@ -70,7 +75,7 @@ def locate(source: PackSource, path: Path) -> Span:
 
 
 def path_at(source: PackSource, stem: str, offset: int) -> tuple[Key, ...]:
-    """The deepest member whose lines hold a place in a file's text."""
+    """Return the path of the deepest entry whose lines contain an offset in a file's text."""
     path: tuple[Key, ...] = (stem,)
     if not (opened := _open(source, stem)):
         return path
@@ -89,7 +94,7 @@ def path_at(source: PackSource, stem: str, offset: int) -> tuple[Key, ...]:
 
 
 def can_edit(source: PackSource, stem: str) -> bool:
-    """Whether a file is absent, or is a YAML mapping without flaws."""
+    """Whether a file is absent, or is a YAML mapping without errors."""
     return _open(source, stem) is not None
 
 

@@ -1,4 +1,4 @@
-"""Work out what must go, or change, along with an entry of a town, so that what is left makes sense."""
+"""Work out what else must be removed or changed when an entry of a town is deleted, so that the pack stays valid."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
@@ -26,10 +26,12 @@ _ENABLED = ("training", "environment", "enabled_affordances")
 
 
 def without_name(source: PackSource, pack: Pack, kind: NameKind, name: str) -> list[Change]:
+    """Return the changes that delete a declared name and the entries that mention it."""
     return without(source, pack, _holders(source, pack, kind, name))
 
 
 def without(source: PackSource, pack: Pack, entries: Iterable[Path]) -> list[Change]:
+    """Return the changes that delete some entries and repair what depended on them."""
     gone = set(entries)
     for number, modifier in enumerate(declared(pack, "modifier")):
         if (*HOMES["modifier"], list(written(source, HOMES["modifier"]))[number]) in gone:
@@ -42,7 +44,7 @@ def without(source: PackSource, pack: Pack, entries: Iterable[Path]) -> list[Cha
 
 
 def settled(source: PackSource, changes: Iterable[Change]) -> list[Change]:
-    """Without the changes that a removal takes along. A collection that loses every member is written as empty."""
+    """Drop duplicate changes and those inside a removed entry. A collection that loses every member becomes empty."""
     unique = {(change.path, change.is_key): change for change in changes}.values()
     removed = _by_parent(change.path for change in unique if change.value is None)
     outermost = [
@@ -59,7 +61,7 @@ def settled(source: PackSource, changes: Iterable[Change]) -> list[Change]:
 
 
 def _holders(source: PackSource, pack: Pack, kind: NameKind, name: str) -> Iterator[Path]:
-    """The entries that declare or mention a name."""
+    """Yield the paths of the entries that declare or mention a name."""
     found = [*declarations(source, pack, kind, name), *mentions(source, pack, kind, name)]
     if kind == "affordance":
         ids = {entry.id for entry in pack.affordances.affordances if entry.name == name and entry.id}
@@ -68,7 +70,7 @@ def _holders(source: PackSource, pack: Pack, kind: NameKind, name: str) -> Itera
 
 
 def _entry(path: Path) -> Path:
-    """The nearest member of a list, of the legend or of the modifiers. The currency stands alone."""
+    """Return the nearest enclosing member of a list, the legend or the modifiers. The currency is its own entry."""
     is_member = isinstance(path[-1], int) or path[:-1] in (HOMES["modifier"], (*_GRID, "legend"))
     return path if is_member or path == CURRENCY else _entry(path[:-1])
 
@@ -81,7 +83,7 @@ def _by_parent(paths: Iterable[Path]) -> dict[Path, set[Key]]:
 
 
 def _too_short(source: PackSource, pack: Pack, gone: set[Path]) -> Iterator[Path]:
-    """A list that falls below its least length goes too: by itself if it is optional, or else with its entry."""
+    """Yield each list that falls below its minimum length, or its enclosing entry if the list is required."""
     for path, indices in _by_parent(gone).items():
         members = written(source, path)
         if not isinstance(members, list) or path in HOMES.values() or len(members) - len(indices) > 1:
@@ -99,7 +101,7 @@ def _member(value: Any, key: Key) -> Any:
 
 
 def _hollow_capabilities(pack: Pack, gone: set[Path]) -> Iterator[Path]:
-    """Those that are left without the effects that they need."""
+    """Yield the capabilities that lose the effects that they require."""
     for number in {path[2] for path in gone if is_within(path, HOMES["affordance"]) and "effect_pipeline" in path}:
         affordance, path = pack.affordances.affordances[int(number)], (*HOMES["affordance"], number)
         left = {
@@ -115,7 +117,10 @@ def _hollow_capabilities(pack: Pack, gone: set[Path]) -> Iterator[Path]:
 
 
 def _empty_passes(pack: Pack, gone: set[Path]) -> Iterator[Path]:
-    """The categories of `execution_order` whose last cascade goes. With no order at all, every cascade would fire."""
+    """Yield the categories of `execution_order` whose last cascade is deleted.
+
+    They stay if that would empty the order while cascades remain, as every cascade would then fire.
+    """
     cascades, order = pack.cascades.cascades, pack.cascades.execution_order
     left = {cascade.category for index, cascade in enumerate(cascades) if ("cascades", "cascades", index) not in gone}
     emptied = {cascade.category for cascade in cascades} - left - {MODULATIONS}
@@ -124,7 +129,7 @@ def _empty_passes(pack: Pack, gone: set[Path]) -> Iterator[Path]:
 
 
 def _successors(pack: Pack, gone: set[Path]) -> Iterator[Change]:
-    """The last enabled affordance hands on its place, as with no list every other would be deployed."""
+    """Enable another affordance if the last enabled one is deleted, as with no list all would be deployed."""
     enabled = [(*_ENABLED, index) for index in range(len(pack.environment.enabled_affordances or ()))]
     left = [name for n, name in enumerate(declared(pack, "affordance")) if (*HOMES["affordance"], n) not in gone]
     if enabled and left and gone.issuperset(enabled):
@@ -132,7 +137,7 @@ def _successors(pack: Pack, gone: set[Path]) -> Iterator[Change]:
 
 
 def _closed_ranks(pack: Pack, gone: set[Path]) -> Iterator[Change]:
-    """The meters after one that goes move up in the observation."""
+    """Lower the `index` of each meter that comes after a deleted one."""
     places = {bar.name: place for place, bar in enumerate(pack.bars.in_order())}
     bars = {(*HOMES["meter"], number): bar for number, bar in enumerate(pack.bars.bars)}
     vacated = [places[bar.name] for path, bar in bars.items() if path in gone]
@@ -142,7 +147,7 @@ def _closed_ranks(pack: Pack, gone: set[Path]) -> Iterator[Change]:
 
 
 def _cleared_map(source: PackSource, gone: set[Path]) -> Iterator[Change]:
-    """Floor takes the place of each character that leaves the legend."""
+    """Replace with floor each character of the map that is deleted from the legend."""
     symbols = "".join(str(path[-1]) for path in gone if path[:-1] == (*_GRID, "legend") and len(str(path[-1])) == 1)
     cleared = str.maketrans(symbols, FLOOR * len(symbols))
     path = (*_GRID, "map")

@@ -1,4 +1,4 @@
-"""Keep the sizes that a pack spells out for standard variables in step with its meters, affordances and space."""
+"""Update the declared sizes of standard variables when a town's meters, affordances or space change."""
 
 import math
 
@@ -17,7 +17,7 @@ _FILE = "variables_reference"
 
 
 def refitted(before: PackSource, after: PackSource) -> PackSource:
-    """`after`, with each `dims` and `shape` that was right for the town `before` made right again."""
+    """Return `after` with each `dims` and `shape` that was correct in `before` set to the variable's new size."""
     if not written(after, [_FILE]):
         return after
     try:

@@ -1,4 +1,4 @@
-"""Write values as YAML, the way that people do."""
+"""Format values as YAML text, in the style in which people write it by hand."""
 
 import json
 import re
@@ -14,7 +14,7 @@ _LONGEST_LINE = 120
 
 
 def as_read(value: Any) -> Any:
-    """The data that reading a value back gives: scalars are text."""
+    """Return a value as the parser would give it back, with every scalar as text."""
     match value:
         case dict():
             return {str(key): as_read(member) for key, member in value.items()}
@@ -30,7 +30,7 @@ def as_read(value: Any) -> Any:
 
 
 def same(one: Any, other: Any) -> bool:
-    """Like ==, but "no" in quotes is not the truth value."""
+    """Compare raw values as == does, except that a quoted "no" differs from the boolean `no`."""
     if isinstance(one, dict) and isinstance(other, dict):
         return one.keys() == other.keys() and all(same(member, other[key]) for key, member in one.items())
     if isinstance(one, list) and isinstance(other, list):
@@ -39,7 +39,7 @@ def same(one: Any, other: Any) -> bool:
 
 
 def inline(value: Any, quote: str = "") -> str:
-    """On one line. Text takes the given kind of quotes, or none where it needs none."""
+    """Format a value on one line. Text takes the given kind of quotes, or none where it needs none."""
     match value:
         case dict():
             return "{" + ", ".join(f"{inline(key)}: {inline(member)}" for key, member in value.items()) + "}"
@@ -57,8 +57,10 @@ def inline(value: Any, quote: str = "") -> str:
 
 
 def fits_inline(value: Any, *, is_item: bool = False) -> bool:
-    """Whether people would write it on one line: a scalar, a short list of numbers or names, or a list's short item.
-    An item with a name is not short for long, as more is said about it."""
+    """Whether people would write a value on one line: a scalar, a short list of scalars, or a short list item.
+
+    An item with a `name` is written as a block, as it is likely to gain more keys.
+    """
     if isinstance(value, str):
         return not is_picture(value)
     if not value:
@@ -72,24 +74,28 @@ def fits_inline(value: Any, *, is_item: bool = False) -> bool:
 
 
 def is_picture(text: str) -> bool:
-    """Whether it reads back unchanged from a literal block."""
+    """Whether multi-line text, such as a map, reads back unchanged from a literal block (`|`)."""
     return text.endswith("\n") and all(line.isprintable() and line[:1].strip() for line in text[:-1].split("\n"))
 
 
 def block(value: dict[str, Any] | list[Any]) -> list[str]:
-    """The lines of a collection that is not empty, without indentation."""
+    """Return the lines of a non-empty collection in block style, without indentation."""
     if isinstance(value, dict):
         return [line for key, member in value.items() for line in entry(key, member)]
     return [line for member in value for line in item(member)]
 
 
 def entry(key: str, value: Any) -> list[str]:
+    """Return the lines of one `key: value` entry of a mapping."""
     head, *lines = following(value)
     return [f"{inline(key)}: {head}".rstrip(), *indented(lines, 2)]
 
 
 def item(value: Any, *, flow: bool | None = None, quote: str = "") -> list[str]:
-    """`flow` asks for one line, unless that would be very long, or for a block; by default the value decides."""
+    """Return the lines of one `- value` item of a list.
+
+    A true `flow` asks for one line, unless that would be very long, and a false one for a block. None decides by value.
+    """
     if isinstance(value, str) or not value:
         head, *lines = [inline(value, quote)] if fits_inline(value) else following(value)
     else:
@@ -99,7 +105,7 @@ def item(value: Any, *, flow: bool | None = None, quote: str = "") -> list[str]:
 
 
 def following(value: Any) -> list[str]:
-    """What follows a key: the rest of its line, and then the lines below it."""
+    """Return the text of a value that follows a key: the rest of the key's line, and then the lines below it."""
     if fits_inline(value):
         return [inline(value)]
     return ["|", *value[:-1].split("\n")] if isinstance(value, str) else ["", *block(value)]

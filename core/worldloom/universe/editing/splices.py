@@ -1,4 +1,4 @@
-"""The smallest change of a YAML text that makes one change of its data.
+"""Minimal edits of YAML text that replace, add, remove, reorder or rename one member of a collection.
 
 Each function assumes that no alias shares what it changes, and may be wrong in rare layouts, so its caller checks.
 """
@@ -14,10 +14,11 @@ Collection = Map | List
 _ANCHOR = re.compile(r"&\S+ +(?=\S)")
 _BEFORE_CONTENT = re.compile(r"(?:[&!]\S+|\s|#.*)*")
 _REST_OF_LINE = re.compile(r"(?P<comma> *,)?(?P<remark> *(?:#.*)?)$", re.MULTILINE)
-"""After a member in brackets that is the last on its line."""
+"""Matches what follows the last member on a line of a flow collection."""
 
 
 def replace(text: str, parent: Collection, key: Key, value: Any) -> str:
+    """Replace the value of one member, keeping the comments around it."""
     entry, old = parent.entries[key], parent[key]  # type: ignore[index]
     start, end = entry.value.start, _end(text, entry.value)
     was_block = not getattr(old, "flow", True) and text[start] != "*"
@@ -51,7 +52,7 @@ def replace(text: str, parent: Collection, key: Key, value: Any) -> str:
 
 
 def add_entry(text: str, mapping: Map, key: str, value: Any) -> str:
-    """At the end of a mapping that is not empty."""
+    """Add an entry at the end of a non-empty mapping."""
     if mapping.flow:
         own = [
             Span(entry.key.start, entry.value.end) for entry in mapping.entries.values() if _is_own(mapping, entry.key)
@@ -61,7 +62,7 @@ def add_entry(text: str, mapping: Map, key: str, value: Any) -> str:
 
 
 def add_item(text: str, items: List, index: int, value: Any) -> str:
-    """Into a list that is not empty, in the style of its neighbour."""
+    """Insert an item into a non-empty list, in the style of its neighbour."""
     neighbour, span = items[max(0, index - 1)], items.entries[max(0, index - 1)].value
     quote = _quote(text, span.start)
     if items.flow:
@@ -75,7 +76,7 @@ def add_item(text: str, items: List, index: int, value: Any) -> str:
 
 
 def remove(text: str, parent: Collection, key: Key) -> str:
-    """One of several members. A list's item takes the comments just above it along."""
+    """Remove a member of a collection that has others. A list item takes the comments just above it along."""
     start, end = _chunk(text, parent, key)
     if parent.flow:
         if (rest := _REST_OF_LINE.match(text, end)) and _stands_alone(text, start, rest.end()):
@@ -93,7 +94,7 @@ def remove(text: str, parent: Collection, key: Key) -> str:
 
 
 def reorder(text: str, items: List, order: list[int]) -> str:
-    """Items change places, each with its comments; what lies between them stays."""
+    """Put a list's items in a new order, each with its comments. The text between them stays."""
     chunks = [_chunk(text, items, index) for index in range(len(items))]
     ends = [0, *(chunk.end for chunk in chunks)]
     pieces = (
@@ -118,7 +119,7 @@ def _is_own(mapping: Map, key: Span) -> bool:
 
 
 def _chunk(text: str, parent: Collection, key: Key) -> Span:
-    """All that belongs to one member. In a block, that runs to the end of its last line."""
+    """Return the span of all that belongs to one member. In a block, it runs to the end of the member's last line."""
     entry = parent.entries[key]  # type: ignore[index]
     if parent.flow:
         return Span(entry.key.start, entry.value.end)
@@ -142,7 +143,7 @@ def _dash(text: str, items: List, index: int) -> int:
 
 
 def _gap(text: str, items: List) -> str:
-    """A line break if the items stand a blank line apart."""
+    """Return a line break if blank lines separate the list's items, and otherwise nothing."""
     between = text[_chunk(text, items, 0).end : _chunk(text, items, 1).start] if len(items) > 1 else ""
     return "\n" * ("\n\n" in between)
 
@@ -153,7 +154,7 @@ def _add_lines(text: str, after: int, lines: list[str], indent: int, gap: str = 
 
 
 def _add_after(text: str, member: Span | None, collection: Span, new: str) -> str:
-    """In brackets: after a member, on a line of its own if that one is; or else first."""
+    """Insert text into a flow collection after `member`, on its own line if that is. With None, insert it first."""
     if member is None:
         at = _content(text, collection.start) + 1
         return f"{text[:at]}{new}, {text[at:]}"
@@ -181,13 +182,13 @@ def _indent(text: str, collection: Collection) -> int:
 
 
 def _content(text: str, at: int) -> int:
-    """The next place that is no space, comment, anchor or tag."""
+    """Return the next offset that is not whitespace, a comment, an anchor or a tag."""
     found = _BEFORE_CONTENT.match(text, at)
     return found.end() if found else at
 
 
 def _comments_end(text: str, line_end: int, deeper_than: int = -1) -> int:
-    """The end of the comment lines that follow a line, as far as they are indented so."""
+    """Return the end of the comment lines that follow a line and are indented more than `deeper_than`."""
     found = re.compile(rf"(?:\n+ {{{deeper_than + 1},}}#.*)*").match(text, line_end)
     return found.end() if found else line_end
 
@@ -197,7 +198,7 @@ def _quote(text: str, at: int) -> str:
 
 
 def _end(text: str, span: Span) -> int:
-    """A literal block's span takes in the line breaks after it."""
+    """Return the end of a span without trailing whitespace, which the span of a literal block includes."""
     return span.start + len(text[span.start : span.end].rstrip())
 
 

@@ -1,4 +1,4 @@
-"""Edit one YAML text, and make sure that it then reads as intended."""
+"""Edit one YAML document, and verify that the new text parses to the intended data."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -12,23 +12,24 @@ from worldloom.universe.editing.spelling import same
 
 Keys = Sequence[Key]
 Splice = Callable[[str, Any], str]
-"""From the text and a collection in it, to the new text."""
+"""A function that takes the text and a collection in it, and returns the new text."""
 
 _MOST_SPLICES = 16
-"""Each one reads the text again, so a collection that changes in more places is written anew."""
+"""Each splice parses the text again, so a collection that needs more than this many is rewritten whole."""
 
 
 @dataclass(frozen=True)
 class Change:
-    """Of something that the text gives. The path begins with the file's stem."""
+    """A change to an existing value or key of a pack. The path begins with the file's stem."""
 
     path: tuple[Key, ...]
     value: Any = None
-    """None removes it."""
+    """The new value. None removes the entry."""
     is_key: bool = False
-    """Whether it is the key at `path` that takes the value."""
+    """Whether the key at `path` is renamed to `value`, instead of having its value replaced."""
 
     def made_in(self, parent: Any) -> Any:
+        """Return a copy of the parent collection's data with this change made."""
         key = self.path[-1]
         if self.is_key:
             return {self.value if old == key else old: member for old, member in parent.items()}
@@ -67,7 +68,7 @@ def insert(document: Document, keys: Keys, index: int, value: Any) -> Document:
 
 
 def remove(document: Document, keys: Keys) -> Document:
-    """What is not there is left so."""
+    """Remove a key or a list item, if it is there."""
     *above, key = keys
     parent = find(document.data, above)
     wanted: Any
@@ -96,8 +97,10 @@ def rename_key(document: Document, keys: Keys, name: str) -> Document:
 
 
 def at_once(document: Document, changes: Sequence[Change]) -> Document:
-    """Make changes that are all addressed to the document as it is now, reading the text again only once if it can.
-    A value that aliases repeat is changed at its anchor, provided that every repetition is to change alike."""
+    """Apply changes whose paths all refer to the document as it is now, parsing the result only once if possible.
+
+    A value that aliases repeat is changed at its anchor, provided that every repetition is to change alike.
+    """
     changes = sorted(changes, key=lambda change: (change.path, not change.is_key), reverse=True)
     wanted, spliced = document.data, {}
     for change in changes:
@@ -125,7 +128,7 @@ def at_once(document: Document, changes: Sequence[Change]) -> Document:
 
 
 def find(data: Any, keys: Keys) -> Any:
-    """None where the text gives nothing."""
+    """Return the value that the keys lead to, or None if there is none."""
     for key in keys:
         has = key in data if isinstance(data, dict) else isinstance(data, list) and key in range(len(data))
         data = data[key] if has else None
@@ -133,7 +136,7 @@ def find(data: Any, keys: Keys) -> Any:
 
 
 def _steps(keys: Keys, old: Any, new: Any) -> list[Callable[[Document], Document]]:
-    """Edits of its members that turn one collection into another; none if they are of different kinds."""
+    """Return the edits of members that turn one collection into another, or none if their types differ."""
     steps: list[Callable[[Document], Document]] = []
     if isinstance(old, dict) and isinstance(new, dict):
         changed = [key for key in new if key not in old or not same(old[key], new[key])]
@@ -153,8 +156,10 @@ def _steps(keys: Keys, old: Any, new: Any) -> list[Callable[[Document], Document
 
 
 def _edit(document: Document, keys: Keys, collection: Any, splice: Splice) -> Document:
-    """Make the collection at `keys` read as given. Aliases that are in the way are written out first: those that
-    lead to it, then those that repeat it, and failing that all."""
+    """Use a splice to make the collection at `keys` equal `collection`, and rewrite it whole if that fails.
+
+    Aliases that are in the way are expanded first: those that lead to it, then those that repeat it, and then all.
+    """
     wanted = _with(document.data, keys, collection)
     while (alias := _alias_on(document, keys)) is not None:
         document = _without_aliases(document, [alias])
@@ -172,7 +177,7 @@ def _edit(document: Document, keys: Keys, collection: Any, splice: Splice) -> Do
 
 
 def _rewrite(document: Document, keys: Keys, collection: Any) -> Document:
-    """Write a collection anew, at the price of the comments inside it."""
+    """Rewrite a whole collection, which loses the comments inside it."""
     if keys:
         *above, key = keys
         parent = _with(find(document.data, above), [key], collection)
@@ -188,7 +193,7 @@ def _rewrite(document: Document, keys: Keys, collection: Any) -> Document:
 
 
 def _alias_on(document: Document, keys: Keys) -> Span | None:
-    """The first alias through which the keys lead."""
+    """Return the span of the first alias through which the keys lead, or None."""
     data = document.data
     for key in keys:
         entry = data.entries[key]
@@ -210,6 +215,7 @@ def _without_aliases(document: Document, spans: Sequence[Span]) -> Document:
 
 
 def _with(data: Any, keys: Keys, value: Any) -> Any:
+    """Return a copy of the data with the value at `keys` replaced."""
     if not keys:
         return value
     key, *rest = keys

@@ -1,4 +1,4 @@
-"""Carry changes to a pack over into its stages' overrides, whose addresses and values are plain text to the schema.
+"""Carry edits of a pack over into its stages' overrides, whose addresses and values are plain text to the schema.
 
 The same search is run on the pack as each stage changes it, and what it finds is traced back to the override.
 """
@@ -18,17 +18,19 @@ from worldloom.universe.schema.pack import Pack
 from worldloom.universe.source import PackSource
 
 Plan = Callable[[PackSource, Pack], list[Change]]
-"""What is to change in a pack, or in a variant of it."""
+"""A function that lists the changes to make in a pack, or in the pack as a stage overrides it."""
 
 
 @dataclass(frozen=True)
 class _Override:
     place: Path
-    """Where it is written. The last key is its address."""
+    """The path at which the override is written. Its last key is the override's address."""
     target: Path
+    """The path of the value that it overrides."""
 
 
 def with_overrides(source: PackSource, pack: Pack, plan: Plan) -> list[Change]:
+    """Return the changes that `find_changes` gives for the pack, and the matching ones in every stage's overrides."""
     own = plan(source, pack)
     changes = list(own)
     for number in range(len(pack.training.curriculum.stages)):
@@ -49,7 +51,7 @@ def with_overrides(source: PackSource, pack: Pack, plan: Plan) -> list[Change]:
 
 
 def after_move(source: PackSource, moved: PackSource, pack: Pack, path: Path, to: int) -> Iterator[Change]:
-    """New addresses for the overrides that would lead to another item, now that the one at `path` stands at `to`."""
+    """Yield new addresses for the overrides that would lead to another item, now that `path` has moved to `to`."""
     home, depth = path[:-1], len(path) - 1
     order = list(range(len(written(source, home))))
     order.insert(to, order.pop(int(path[-1])))
@@ -64,6 +66,7 @@ def after_move(source: PackSource, moved: PackSource, pack: Pack, path: Path, to
 
 
 def is_within(path: Path, outer: Path) -> bool:
+    """Whether `path` is `outer`, or lies below it."""
     return path[: len(outer)] == outer
 
 
@@ -72,7 +75,7 @@ def _is_inside(change: Change, collections: list[Path]) -> bool:
 
 
 def _staged(source: PackSource, pack: Pack, number: int) -> tuple[list[_Override], PackSource]:
-    """An override that leads nowhere is passed over."""
+    """Return a stage's overrides, and the pack with them applied. An override that leads nowhere is skipped."""
     stage, overrides = pack.training.curriculum.stages[number], []
     for address, assignment in zip(stage.overrides, stage.changes(), strict=True):
         try:
@@ -88,7 +91,10 @@ def _staged(source: PackSource, pack: Pack, number: int) -> tuple[list[_Override
 def _traced(
     variant: PackSource, override: _Override, changes: list[Change], standing: list[Change]
 ) -> Iterator[Change]:
-    """`changes` are those of the variant, and `standing` those of the collections that addresses lead through."""
+    """Yield the changes to one override: its removal, changes inside its value, or a new address.
+
+    `changes` are those of the variant, and `list_changes` those of the collections that addresses lead through.
+    """
     place, target = override.place, override.target
     if any(change.value is None and is_within(target, change.path) for change in changes + standing):
         yield Change(place)
@@ -103,7 +109,7 @@ def _traced(
 
 
 def _key_after(variant: PackSource, key: str, path: Path, changes: list[Change]) -> str:
-    """One key of an address. A list's item is addressed by its index if an address cannot hold its name."""
+    """Return one key of an address after the changes. An index replaces a name that an address cannot hold."""
     if isinstance(path[-1], str):
         name = next((change.value for change in changes if change.is_key and change.path == path), key)
         if "." in name or "=" in name:

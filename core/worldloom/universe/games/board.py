@@ -1,4 +1,4 @@
-"""Compile a game of lines of stones, such as tic-tac-toe, Connect Four or Gomoku."""
+"""Compile an n-in-a-row board game, such as tic-tac-toe, Connect Four or Gomoku."""
 
 from dataclasses import dataclass, replace
 from enum import IntEnum
@@ -14,12 +14,12 @@ from worldloom.universe.schema.games import MOST_SOLVED_CELLS, OPPONENTS, BoardF
 from worldloom.universe.universe import Ending
 
 PLANES = ("own", "opposing", "moves_first")
-"""The stones of the player who is to move, those of the other, and 1 everywhere if that player began."""
+"""The observation's planes: the stones of the player to move, the opponent's, and all ones if that player began."""
 STONE_COLORS = ("#5aa2ff", "#f0a030")
 
 
 class Result(IntEnum):
-    """A place among the endings. The last two are for games that have no opponent, where the agent takes both seats."""
+    """An index into a board game's endings. The last two are for self-play, where the agent plays both sides."""
 
     DRAWN = 0
     WON = 1
@@ -42,7 +42,7 @@ _ENDINGS = (
 class BoardGame(Game):
     pack: BoardPack
     opponent: str | None
-    """Who answers each move within the step that makes it. With None, steps are the two players' in turn."""
+    """The bot that replies to each move within the same step. With None, the two players' steps alternate."""
 
     @property
     def rules(self) -> BoardFile:

@@ -1,4 +1,4 @@
-"""What the games have in common: planes of cells for an observation, and a grid that can be turned and mirrored."""
+"""What the games on a grid share: an observation of binary planes, and symmetries by rotation and reflection."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -14,7 +14,7 @@ GOOD, BAD = "#3ecf9a", "#f06e9c"
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Game(Universe):
-    """Its observation shows the whole position, so a world can be set up from one."""
+    """A game on a grid of cells. Its observation shows the whole position, so a world can be set up from one."""
 
     kind: ClassVar[str] = "game"
     is_played_in_moves: ClassVar[bool] = True
@@ -22,12 +22,12 @@ class Game(Universe):
 
 
 def cell_names(width: int, height: int) -> tuple[str, ...]:
-    """Row by row from the top. As in chess, A1 is at the bottom left."""
+    """Return the names of the cells, row by row from the top. As in chess, A1 is at the bottom left."""
     return tuple(f"{letter}{row}" for row in range(height, 0, -1) for letter in ascii_uppercase[:width])
 
 
 def planes(field: str, channels: Sequence[str], width: int, height: int) -> ObservationLayout:
-    """One image of zeros and ones."""
+    """Return the layout of an observation that is one image of binary planes."""
     names = tuple(f"{field}[{channel},x{x},y{y}]" for channel in channels for y in range(height) for x in range(width))
     return ObservationLayout(
         fields=(ObservationField(field, 0, len(names), "spatial", (len(channels), height, width)),),
@@ -39,9 +39,9 @@ def planes(field: str, channels: Sequence[str], width: int, height: int) -> Obse
 
 
 def symmetries(layout: ObservationLayout, aims: Sequence[Sequence[int]], outcomes: int = 0) -> tuple[Symmetry, ...]:
-    """Each action aims at some cells. A turn or mirror of the grid counts if it takes every aim to another.
+    """Return the rotations and reflections of the grid that map every action to an action.
 
-    Chance has so many `outcomes` in each cell.
+    `action_cells` lists the cells that each action aims at. `outcomes` is the number of chance outcomes for each cell.
     """
     channels, height, width = layout.fields[0].image or ()
     numbers = {frozenset(cells): action for action, cells in enumerate(aims)}
@@ -57,7 +57,7 @@ def symmetries(layout: ObservationLayout, aims: Sequence[Sequence[int]], outcome
 
 
 def _rearrangements(width: int, height: int) -> Iterator[tuple[int, ...]]:
-    """For each cell, the one whose content it gets. The first changes nothing."""
+    """Yield each rotation and reflection as the source cell of every cell. The first is the identity."""
     grid = np.arange(width * height).reshape(height, width)
     for turned in (np.rot90(each, turns) for each in (grid, grid.T) for turns in range(4)):
         if turned.shape == grid.shape:

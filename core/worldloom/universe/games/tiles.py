@@ -13,7 +13,7 @@ from worldloom.universe.universe import Ending
 
 ACTIONS = ("UP", "DOWN", "LEFT", "RIGHT")
 POWERS = 16
-"""A cell holds a power of two, or 0 if it is empty. Tiles of the highest do not merge."""
+"""The number of values of a cell, which holds an exponent of two, or 0 if empty. The highest tiles do not merge."""
 OUT_OF_TIME, SUCCEEDED, STUCK = range(3)
 
 
@@ -21,7 +21,7 @@ OUT_OF_TIME, SUCCEEDED, STUCK = range(3)
 class TileGame(Game):
     pack: TilesPack
     lanes: NDArray[np.int64]
-    """[action, lane, place]: the cells of each row or column, from the edge that its tiles slide to."""
+    """[action, lane, position]: the cells of each row or column, from the edge that its tiles slide to."""
 
     @property
     def rules(self) -> TilesFile:

@@ -1,4 +1,4 @@
-"""One Gymnasium environment, each of whose answers is checked and copied as it comes.
+"""Wrap a Gymnasium environment so that every result of `reset` and `step` is validated and copied.
 
 Validation and training both go through this, so they agree on what an environment may do.
 """
@@ -19,7 +19,7 @@ from worldloom.universe.gym.registry import ANY_ERROR, Env
 from worldloom.universe.members import MASK, Member, ObservationError, write_inputs
 
 LARGEST = 1e15
-"""Of an input or a reward, so that sums of their squares stay finite in 32 bits."""
+"""The largest magnitude of an input or a reward, so that sums of their squares stay finite in 32 bits."""
 
 Row = NDArray[np.float32]
 Mask = NDArray[np.bool_]
@@ -29,18 +29,21 @@ _NEW_STEP = "observation, reward, terminated, truncated, info"
 
 
 class EnvironmentFault(WorldloomError):
-    """An environment raised an error, or gave an answer that Gymnasium's interface does not allow."""
+    """An environment raised an error, or returned something that Gymnasium's interface does not allow."""
 
 
 class _BadAnswer(Exception):
-    """Says what is wrong, and leaves out in which environment and when."""
+    """An invalid result of `reset` or `step`. `CheckedEnv` adds the environment and the step to its message."""
 
 
 class CheckedEnv:
-    """`reset` and `step` write into the caller's row of inputs and its mask. Call them within `generators.seeded`."""
+    """An environment whose `reset` and `step` write into the caller's row of inputs and action mask.
+
+    Call them within `seeded_global_rng`.
+    """
 
     def __init__(self, env: Env, name: str, members: Sequence[Member], *, masks: bool, streams: bool) -> None:
-        """With `masks` it reads the environment's action masks, and with `streams` it has its own global streams."""
+        """With `read_masks` it reads the environment's action masks, and with `own_rng` it keeps a `GlobalRngState`."""
         self.env, self.name = env, name
         self.streams = Streams() if streams else None
         self.seed = self.steps = 0
@@ -66,7 +69,7 @@ class CheckedEnv:
             raise self._fault(error) from error
 
     def step(self, action: Any, inputs: Row, mask: Mask) -> tuple[float, bool, bool]:
-        """Takes an action of the environment's own space. Returns the reward, terminated and truncated."""
+        """Take an action of the environment's own space, and return the reward, terminated and truncated."""
         self.steps += 1
         try:
             with self._drawing:
@@ -93,7 +96,7 @@ class CheckedEnv:
         return reward, terminated, truncated
 
     def check_numbers(self, inputs: Row, names: Sequence[str]) -> None:
-        """Refuse inputs that are not finite. It is a call of its own, so that a batch can be looked over at once."""
+        """Raise EnvError if an input is not finite. It is separate, so that a whole batch can be screened first."""
         if len(bad := np.flatnonzero(~(abs(inputs) < LARGEST))):
             problem = f"the environment's observation is {_unusable(inputs[bad[0]])}, in the input {names[bad[0]]}"
             raise self._fault(_BadAnswer(problem))
@@ -124,13 +127,13 @@ class CheckedEnv:
 
 
 def described(error: BaseException) -> str:
-    """An error of the environment's, with the line that raised it in place of a traceback."""
+    """Describe an environment's exception, with the file and line that raised it in place of a traceback."""
     place = traceback.extract_tb(error.__traceback__)[-1]
     return f"{type(error).__name__}{f': {error}' if str(error) else ''} ({Path(place.filename).name}:{place.lineno})"
 
 
 def native_actions(space: Box | Discrete, actions: NDArray[Any]) -> Any:
-    """Indices [N], or rows of numbers [N, A], as the space writes them. No rounding takes one outside it."""
+    """Convert indices [N], or rows of numbers [N, A], to actions of the space. Rounding takes none outside it."""
     if isinstance(space, Discrete):
         return (actions.astype(np.int64) + int(space.start)).tolist()
     numbers = actions if np.dtype(space.dtype).kind == "f" else np.rint(actions)

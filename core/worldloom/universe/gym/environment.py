@@ -18,7 +18,7 @@ from worldloom.universe.town_only import report_unused
 from worldloom.universe.universe import Ending, Universe
 
 LONGEST_EPISODE = 100_000
-"""Where an environment with no time limit is cut off, so that even an agent that is stuck finishes episodes."""
+"""The step at which an environment with no time limit is cut off, so that even a stuck agent finishes episodes."""
 
 _USUAL_PACE = 8
 _ENGINES = ("mujoco", "Box2D")
@@ -27,6 +27,8 @@ _GOOD, _BAD, _NEITHER = "#3ecf9a", "#f06e9c", "#f2c744"
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class GymUniverse(Universe):
+    """A compiled pack that stands for a Gymnasium environment."""
+
     kind: ClassVar[str] = "gym"
     can_be_copied: ClassVar[bool] = False
 
@@ -34,16 +36,16 @@ class GymUniverse(Universe):
     spec: EnvSpec
     parts: tuple[spaces.Part, ...]
     action_space: Box | Discrete
-    """The environment's own."""
+    """The environment's own action space."""
     termination: Termination
     can_render: bool
     pace: float
     """Steps a second at which the environment is meant to be watched."""
     repeats: bool
-    """Whether its seed and actions have been seen to decide an episode. Each replay is checked all the same."""
+    """Whether the same seed and actions gave the same episodes when probed. Each replay is still checked."""
     uses_global_generators: bool
     is_built_in: bool
-    """Whether its code is Gymnasium's own."""
+    """Whether the environment's code is Gymnasium's own."""
 
     @property
     def modules(self) -> tuple[str, ...]:
@@ -55,7 +57,7 @@ class GymUniverse(Universe):
         return registry.make(self.spec, self.pack.gym.arguments | more_arguments)
 
     def make_checked(self, **more_arguments: Any) -> CheckedEnv:
-        """A new instance of the environment. Call it within `generators.seeded`."""
+        """Make a new `CheckedEnv` of the environment. Call it within `seeded_global_rng`."""
         try:
             env = self.make(**more_arguments)
         except registry.ANY_ERROR as error:
@@ -64,7 +66,7 @@ class GymUniverse(Universe):
         return CheckedEnv(env, self.spec.id, members, masks=self.pack.gym.action_masks, streams=streams)
 
     def ending_after(self, reward: float) -> int:
-        """Which of `endings` it is when the environment ends an episode with this reward."""
+        """Return the index in `endings` of an episode that the environment terminated with this reward."""
         return 2 if self.termination == "by_reward" and reward <= 0 else 1
 
     def is_failure(self, ending: int) -> bool:

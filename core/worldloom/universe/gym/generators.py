@@ -1,6 +1,6 @@
-"""Seed the global random generators that an environment may draw from: numpy's, Python's and torch's.
+"""Seed and isolate the global random generators that an environment may draw from: numpy's, Python's and torch's.
 
-The caller's own streams are put back afterwards, and one thread at a time has the generators.
+The caller's own states are restored afterwards, and one thread at a time has the generators.
 """
 
 import random
@@ -22,7 +22,7 @@ _States = tuple[Any, tuple[Any, ...], Any]
 
 @contextmanager
 def seeded(seed: int) -> Iterator[None]:
-    """Within the block, the global generators follow a seed from 0 to 2**32 - 1."""
+    """Seed the global generators for the duration of the block, with a seed from 0 to 2**32 - 1."""
     with _LOCK:
         callers = _states()
         try:
@@ -33,9 +33,9 @@ def seeded(seed: int) -> Iterator[None]:
 
 
 class Streams:
-    """One environment's own states of the global generators, so that its draws do not depend on its neighbours'.
+    """One environment's own state of the global generators, so that its draws do not depend on other environments'.
 
-    Use it within `seeded`. Each `with` block goes on where the last one stopped.
+    Use it within `seeded_global_rng`. Each `with` block continues where the last one stopped.
     """
 
     def __init__(self) -> None:
@@ -49,7 +49,7 @@ class Streams:
 
     @property
     def were_used(self) -> bool:
-        """Whether anything has drawn from them since they were seeded."""
+        """Whether anything has drawn from the generators since they were seeded."""
         return _fingerprint(self._states) != self._unused
 
     def __enter__(self) -> None:
@@ -61,7 +61,7 @@ class Streams:
 
 
 def _torch_generator() -> Any:
-    """None unless torch is loaded, as it is for any environment that uses it."""
+    """Return torch's default generator, or None if torch is not loaded and so no environment can be using it."""
     return getattr(sys.modules.get("torch"), "default_generator", None)
 
 

@@ -1,4 +1,4 @@
-"""What Gymnasium's own environments do not say of themselves: the names of things, and what an ending means."""
+"""Names of inputs and actions, and the meaning of termination, for Gymnasium's own environments."""
 
 from dataclasses import dataclass
 
@@ -9,12 +9,15 @@ from worldloom.universe.schema.gym import Termination
 
 @dataclass(frozen=True)
 class Lore:
+    """What Worldloom knows about one environment that its spec and spaces do not say."""
+
     inputs: str = ""
     actions: str = ""
-    """Names, parted by spaces. They count only where their number fits the space."""
+    """Names separated by spaces, as `inputs` is. They are used only if their number matches the space."""
     termination: Termination = "by_reward"
     success: str = "succeeded"
     failure: str = "failed"
+    """The label of the failing ending, as `success` is that of the succeeding one."""
 
 
 _CAR = "position velocity"

@@ -1,4 +1,4 @@
-"""Play an environment for a moment, to find its faults and to learn whether its episodes repeat."""
+"""Run a few episodes of an environment at compile time, to find its errors and learn whether it is deterministic."""
 
 import time
 import zlib
@@ -25,6 +25,8 @@ _MOST_REMEMBERED = 64
 
 @dataclass(frozen=True)
 class Traits:
+    """What probing found out about an environment."""
+
     observation_space: Space[Any]
     action_space: Box | Discrete
     metadata: Mapping[str, Any]
@@ -34,11 +36,11 @@ class Traits:
 
 
 _remembered: dict[str, tuple[EnvSpec, Traits]] = {}
-"""A pack is compiled at every edit and for every stage, and mostly with the same environment."""
+"""Earlier results. A pack is compiled at every edit and for every stage, mostly with the same environment."""
 
 
 def probe(spec: EnvSpec, file: GymFile, findings: Findings) -> Traits:
-    """Ends the stage with an error if the environment cannot be trained on."""
+    """Probe an environment, or return the cached result. Raises PackError if it cannot be trained on."""
     key = repr((spec.id, file.arguments, file.action_masks, file.lifespan, file.action_limit))
     known_spec, traits = _remembered.get(key, (None, None))
     if traits and known_spec is spec:
@@ -79,14 +81,17 @@ def _made(spec: EnvSpec, file: GymFile, findings: Findings) -> registry.Env:
 
 
 def _play(spec: EnvSpec, file: GymFile, env: registry.Env, findings: Findings) -> Traits:
-    """The second instance plays the episodes in reverse order, so that what one leaves to the next shows too."""
+    """Play random episodes, and replay them on a second instance to test for determinism.
+
+    The replay is in reverse order, so that state which leaks from one episode into the next shows too.
+    """
     space, parts = env.action_space, spaces.split(env.observation_space)
     assert isinstance(space, Box | Discrete)
     members, names = [part.member for part in parts], spaces.lay_out(parts, []).names
     inputs, mask = np.zeros(len(names), np.float32), np.ones(len(spaces.name_actions(space, [])), bool)
 
     def episode(player: CheckedEnv, seed: int, goes_on: Callable[[], bool]) -> int:
-        """Returns a checksum of all that the environment answered."""
+        """Play one episode, and return a checksum of all that the environment returned."""
         random, checksum, answer = np.random.default_rng(seed), 0, (0.0, False, False)
         player.reset(seed, inputs, mask)
         while True:
@@ -122,7 +127,7 @@ def _play(spec: EnvSpec, file: GymFile, env: registry.Env, findings: Findings) -
 
 
 def _any_action(space: Box | Discrete, mask: Mask, reach: float, random: np.random.Generator) -> Any:
-    """An allowed one. A continuous one lies on a bound now and then, as a learner's do."""
+    """Return a random legal action. A continuous one sometimes lies on a bound, as a learner's do."""
     if isinstance(space, Discrete):
         return native_actions(space, random.choice(np.flatnonzero(mask >= mask.any()), 1))[0]
     low, high = spaces.closed(*spaces.bounds(space), reach)

@@ -13,7 +13,7 @@ from worldloom.universe.diagnostics import listed, suggest
 from worldloom.universe.findings import KEY, Findings
 
 MODULES_VARIABLE = "WORLDLOOM_GYM_MODULES"
-"""Modules that register environments, parted by commas. The user sets it; a pack cannot."""
+"""The environment variable that lists modules which register environments. The user sets it; a pack cannot."""
 
 ID = ("gym", "id")
 ARGUMENTS = ("gym", "arguments")
@@ -30,24 +30,25 @@ ANY_ERROR = (Exception, SystemExit)
 
 
 def make(spec: EnvSpec, arguments: Mapping[str, Any]) -> Env:
-    """Without the wrappers that check calls and count steps: the world does both."""
+    """Make the environment without the wrappers that check calls and count steps, as the world does both."""
     env = gymnasium.make(spec, max_episode_steps=-1, disable_env_checker=True, **arguments)
     return env.env if type(env) is gymnasium.wrappers.OrderEnforcing else env
 
 
 def known() -> dict[str, EnvSpec]:
-    """By id, all but Worldloom's own packs."""
+    """Return the specs that are registered with Gymnasium by id, except those of Worldloom's own packs."""
     return {key: spec for key, spec in gymnasium.registry.items() if spec.namespace != "worldloom"}
 
 
 def parameters(spec: EnvSpec) -> dict[str, inspect.Parameter]:
-    """Those of the environment's constructor that a pack may set."""
+    """Return the parameters of the environment's constructor that a pack may set."""
     creator = load_env_creator(spec.entry_point) if isinstance(spec.entry_point, str) else spec.entry_point
     found = inspect.signature(creator).parameters if creator else {}
     return {name: parameter for name, parameter in found.items() if name not in _RESERVED}
 
 
 def find(name: str, findings: Findings) -> EnvSpec:
+    """Import the user's modules, and return the spec registered under an id. Raises PackError if there is none."""
     _import_modules(findings)
     specs = known()
     if name in gymnasium.registry and name not in specs:
@@ -68,7 +69,7 @@ def refuse_reserved(arguments: Mapping[str, Any], findings: Findings) -> None:
 
 
 def module_of(spec: EnvSpec) -> str:
-    """The name of the module that holds the environment's code."""
+    """Return the name of the module that holds the environment's code."""
     creator = spec.entry_point
     return creator.partition(":")[0] if isinstance(creator, str) else getattr(creator, "__module__", None) or ""
 
@@ -86,7 +87,7 @@ def _import_modules(findings: Findings) -> None:
 
 
 def takes(spec: EnvSpec, arguments: Mapping[str, Any], findings: Findings) -> bool:
-    """Report the arguments that the environment has no parameter for."""
+    """Report the arguments that the environment has no parameter for, and return whether all are accepted."""
     if not arguments or spec.entry_point is None:
         return True
     names = parameters(spec)

@@ -1,4 +1,4 @@
-"""The pack that `gym:<id>` stands for."""
+"""Generate the files of the pack that the shorthand `gym:<id>` stands for."""
 
 import json
 import re
@@ -33,5 +33,5 @@ def files_for(environment: str) -> dict[str, bytes]:
 
 
 def name_for(environment: str) -> str:
-    """Fit to name a folder."""
+    """Return a name for the environment's pack that is safe as a folder name."""
     return re.sub(r"[^\w-]+", "-", environment).strip("-")[:100] or "gym"

@@ -23,7 +23,7 @@ _AS_GOOD_AS_INFINITE = 1e30
 
 @dataclass(frozen=True)
 class Part:
-    """One Box or Discrete of an observation."""
+    """One Box or Discrete leaf of an observation space."""
 
     member: Member
     space: Box | Discrete
@@ -41,6 +41,7 @@ def check_spaces(observations: Space[Any], actions: Space[Any], findings: Findin
 
 
 def split(space: Space[Any]) -> tuple[Part, ...]:
+    """Split an observation space into its Box and Discrete leaves."""
     parts, offset = [], 0
     for keys, leaf in _leaves(space):
         name = ".".join(map(str, keys if keys and isinstance(keys[0], str) else ("observation", *keys)))
@@ -52,7 +53,10 @@ def split(space: Space[Any]) -> tuple[Part, ...]:
 
 
 def lay_out(parts: tuple[Part, ...], known_names: list[str], *, sensitive: bool = True) -> ObservationLayout:
-    """With `sensitive`, equal bounds count as none, since environments often declare them for an input that varies."""
+    """Return the layout of the flattened observation, with `known_names` for its inputs if their number fits.
+
+    With `sensitive`, equal bounds count as none, since environments often declare them for an input that varies.
+    """
     names = [name for part in parts for name in _names(part.field.name, part.space)]
     low, high = (np.concatenate(side) for side in zip(*map(_input_bounds, parts), strict=True))
     if sensitive:
@@ -73,14 +77,14 @@ def name_actions(space: Box | Discrete, known_names: list[str]) -> tuple[str, ..
 
 
 def bounds(space: Box) -> tuple[Floats, Floats]:
-    """Flat. Some environments write the largest float for a side with no bound, which here is infinite."""
+    """Return a Box's flattened bounds. A huge one, which some environments write for "no bound", becomes infinite."""
     sides = np.stack([space.low.ravel(), space.high.ravel()]).astype(np.float64)
     low, high = np.where(abs(sides) < _AS_GOOD_AS_INFINITE, sides, np.copysign(np.inf, sides)).astype(np.float32)
     return low, high
 
 
 def inner_bounds(space: Box) -> tuple[Floats, Floats]:
-    """As `bounds`, but one that 32 bits cannot hold is rounded towards the inside."""
+    """Return `flat_bounds`, with any that 32 bits cannot hold exactly rounded towards the inside."""
     low, high = bounds(space)
     low = np.where(np.isfinite(low) & (low < space.low.ravel()) & (low < high), np.nextafter(low, high), low)
     high = np.where(np.isfinite(high) & (high > space.high.ravel()) & (low < high), np.nextafter(high, low), high)
@@ -88,7 +92,7 @@ def inner_bounds(space: Box) -> tuple[Floats, Floats]:
 
 
 def closed(low: Floats, high: Floats, reach: float) -> tuple[Floats, Floats]:
-    """Put each missing bound at `reach` from the other, or from 0 if both are missing."""
+    """Replace each infinite bound with one at `limit` from the other, or from 0 if both are infinite."""
     new_low = np.where(np.isinf(low), np.where(np.isinf(high), 0, high) - reach, low)
     new_high = np.where(np.isinf(high), np.where(np.isinf(low), 0, low) + reach, high)
     return new_low.astype(np.float32), new_high.astype(np.float32)
@@ -127,7 +131,7 @@ def _channels_last(shape: Any) -> bool:
 
 
 def _image_shape(space: Box | Discrete) -> tuple[int, ...] | None:
-    """As (channels, height, width). An image is a Box of bytes from 0 to 255, with two or three axes."""
+    """Return (channels, height, width) for a Box of bytes from 0 to 255 with two or three axes, or else None."""
     if isinstance(space, Discrete) or space.dtype != np.uint8 or space.low.any() or (space.high < 255).any():
         return None
     shape = space.shape

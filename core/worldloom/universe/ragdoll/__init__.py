@@ -1,1 +1,1 @@
-"""A humanoid on MuJoCo: from its files to a universe. Nothing here imports MuJoCo."""
+"""Compile the files of a ragdoll, a humanoid simulated by MuJoCo. Nothing here imports MuJoCo."""

@@ -1,4 +1,4 @@
-"""Read a Biovision Hierarchy file: where each joint of its skeleton is in each frame."""
+"""Read motion capture from a BVH (Biovision Hierarchy) file, and compute the position of each joint in each frame."""
 
 import re
 from dataclasses import dataclass, field
@@ -21,12 +21,14 @@ _CHANNELS = {f"{axis}{kind}": ("xyz".index(axis), kind) for axis in "xyz" for ki
 
 @dataclass
 class Joint:
+    """A ROOT, JOINT or End Site of a BVH hierarchy."""
+
     name: str
-    """Empty for the end of a limb."""
+    """Empty for an End Site."""
     parent: "Joint | None"
     offset: tuple[float, ...] = (0.0, 0.0, 0.0)
     channels: dict[int, tuple[int, str]] = field(default_factory=dict)
-    """By column of the motion: the axis, and whether it is a position or a rotation."""
+    """For each of the joint's columns in the motion data: the axis, and "position" or "rotation"."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,7 +38,7 @@ class Capture:
     frame_seconds: float
 
     def path_of(self, joint: Joint) -> NDArray[np.float64]:
-        """[frames, 3], in the file's own axes and units."""
+        """Return a joint's positions [frames, 3] by forward kinematics, in the file's own axes and units."""
         places = np.zeros((len(self.motion), 3))
         link: Joint | None = joint
         while link:
@@ -53,7 +55,7 @@ class Capture:
 
 
 def read_bvh(path: Path) -> Capture:
-    """Raises WorldloomError, with a message that does not name the file."""
+    """Read a BVH file. Raises WorldloomError, with a message that does not name the file."""
     try:
         with path.open("rb") as file:
             content = file.read(MOST_BYTES + 1)
@@ -114,7 +116,7 @@ def _skeleton(text: str) -> list[Joint]:
 
 
 def _numbers(text: str, where: str) -> NDArray[np.float64]:
-    """Only spaces part them, so a comma is a decimal one."""
+    """Parse numbers separated by whitespace. A comma is read as a decimal point."""
     try:
         numbers = np.fromstring(text.replace(",", "."), sep=" ") if text.strip() else np.zeros(0)
     except ValueError:

@@ -1,4 +1,7 @@
-"""What each action does, once the defaults, its pair's entry and its own are laid over one another."""
+"""Resolve the range and strength of each ragdoll action from control.yaml.
+
+The entry for one side overrides that for the pair, which overrides the default.
+"""
 
 from collections.abc import Collection
 from typing import NamedTuple
@@ -9,13 +12,13 @@ from worldloom.universe.ragdoll.skeleton import BONES, JOINTS, unsided
 from worldloom.universe.schema.body import BodyFile, ControlFile
 
 PARTS = {"joint_targets": JOINTS, "bone_impulses": BONES}
-"""What each preset's actions are named after."""
+"""The action names of each `actions` preset: the joints or the bones."""
 
 _IMPULSE_PER_KILOGRAM = 0.2
 
 
 class Gearing(NamedTuple):
-    """In the units of control.yaml."""
+    """The range and strength of one action, in the units of control.yaml."""
 
     low: float
     high: float
@@ -23,7 +26,7 @@ class Gearing(NamedTuple):
 
     @property
     def reach(self) -> float:
-        """What an action of 1 asks for."""
+        """The value that an action of 1 maps to: the larger absolute end of the range."""
         return max(abs(self.low), abs(self.high))
 
 
@@ -33,7 +36,7 @@ def sets_targets(actions: Collection[str]) -> bool:
 
 
 def gearings(body: BodyFile, control: ControlFile) -> dict[str, Gearing]:
-    """By action."""
+    """Return the scale of each action by its name."""
     return {name: _gearing(body, control, name) for name in PARTS[control.actions]}
 
 
@@ -50,6 +53,7 @@ def _gearing(body: BodyFile, control: ControlFile, name: str) -> Gearing:
 
 
 def check_drives(control: ControlFile, findings: Findings) -> None:
+    """Report entries of control.yaml that name no joint or bone, or whose range is out of bounds."""
     for preset, parts in PARTS.items():
         known = list(dict.fromkeys([*map(unsided, parts), *parts]))
         for name, drive in getattr(control, preset).items():

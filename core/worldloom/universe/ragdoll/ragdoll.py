@@ -1,4 +1,4 @@
-"""Compile a ragdoll."""
+"""`Ragdoll`, the universe of a humanoid, and the function that compiles it."""
 
 import math
 from collections.abc import Iterable
@@ -26,14 +26,14 @@ from worldloom.universe.universe import Ending, Universe
 TERMS = tuple(Weights.model_fields)
 INSTALL_HINT = 'install it with: pip install "worldloom[ragdoll]"'
 FOOT_THICKNESS = 0.6
-"""As a share of its width."""
+"""A foot's thickness as a fraction of its width."""
 RUN_UP = 1.0
 """Seconds at the beginning of a move that are not measured."""
 _LEAST_MUJOCO = 4, 2
 
 
 class Verdict(IntEnum):
-    """A place among the endings."""
+    """An index into a ragdoll's endings. A member's name, in lower case, is the ending's stored label."""
 
     PASSED = 0
     FELL = auto()
@@ -68,7 +68,7 @@ class Ragdoll(Universe):
     pack: RagdollPack
     gearings: dict[str, Gearing]
     is_drill: bool = False
-    """Whether episodes are as `practice` in task.yaml says, rather than the test."""
+    """Whether episodes are training drills, as `practice` in task.yaml sets them, rather than the task itself."""
 
     def practice(self, earlier: Iterable[Self]) -> list[tuple[Self, float]]:
         plan = self.pack.task.practice
@@ -149,7 +149,7 @@ def _check(pack: RagdollPack, findings: Findings) -> None:
 
 
 def _rough_height(body: BodyFile) -> float:
-    """Of the pelvis when standing."""
+    """Return the approximate height of the pelvis when standing, in metres."""
     legs = (body.bones.upper_leg.length + body.bones.lower_leg.length) * math.cos(
         math.radians(body.joints.knee.rest) / 2
     )
@@ -157,7 +157,7 @@ def _rough_height(body: BodyFile) -> float:
 
 
 def _cases(task: TaskFile) -> tuple[str, ...]:
-    """Each move on each slope."""
+    """Return a name for each combination of move and slope, which evaluations score separately."""
     moves, slopes = dict.fromkeys(task.commands.moves), [f"{slope:g}°" for slope in dict.fromkeys(task.terrain.slopes)]
     if len(slopes) < 2:
         return tuple(moves)

@@ -1,4 +1,4 @@
-"""Fit a captured motion to the ragdoll. Only the places of joints count, so any axes, units and rest pose will do."""
+"""Retarget motion capture to the ragdoll. Only joint positions are used, so any axes, units and rest pose will do."""
 
 import math
 import re
@@ -21,19 +21,19 @@ _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _ENDS = {"foot": {"foot", "ankle"}, "hand": {"hand", "wrist"}}
 _HELPERS = {"roll", "twist", "ik"}
 _MOST_BONES = 12
-"""How far above its end a limb may begin."""
+"""The most bones between a limb's root and its hand or foot."""
 _SAMPLED_FRAMES = 100
 _CROOKEDNESS_WEIGHT = 4
 _PELVIS_SHARE = 0.4
-"""Of the lean of the trunk. The waist has the rest."""
+"""The fraction of the trunk's lean that goes to the pelvis. The waist has the rest."""
 _GRAZE = 0.03
-"""Metres above the floor that count as on it."""
+"""The height in metres up to which a foot counts as on the floor."""
 _LOOSE_ENDS = 2 * RATE
 """The most frames that are cut from each end to make a loop."""
 
 
 class _Limb(NamedTuple):
-    """The paths of its joints, [frames, 3] each."""
+    """The trajectories of a limb's joints, [frames, 3] each."""
 
     root: Array
     middle: Array
@@ -42,7 +42,7 @@ class _Limb(NamedTuple):
 
 
 def retargeted(capture: Capture, body: BodyFile) -> list[str]:
-    """The `frames` of a clip that loops."""
+    """Return the `frames` of a looping clip that imitates the capture with this body."""
     last = (len(capture.motion) - 1) * capture.frame_seconds
     if last * RATE >= MOST_FRAMES:
         raise WorldloomError(f"it lasts {last:,.0f} s, and the clips of a pack have room for {MOST_FRAMES // RATE} s")
@@ -62,14 +62,14 @@ def retargeted(capture: Capture, body: BodyFile) -> list[str]:
 
 
 def _words(joint: Joint) -> set[str]:
-    """Such as left and foot, for LeftFoot, lFoot, foot.L, lfoot or "Bip01 L Foot"."""
+    """Split a joint's name into words: left and foot for LeftFoot, lFoot, foot.L, lfoot or "Bip01 L Foot"."""
     words = {word.lower() for word in _WORD.findall(joint.name)}
     joined = (re.fullmatch(r"(l|r|left|right)(foot|ankle|hand|wrist)", word) for word in words)
     return words | {part for found in joined if found for part in found.groups()}
 
 
 def _chain(capture: Capture, side: str, end: str) -> tuple[Joint, Joint, Joint, Joint | None]:
-    """A limb's root, middle, end and tip. The end is known by its name, and the others by the shape of the limb."""
+    """Return a limb's root, middle, end and tip. The end is found by name, and the others by the limb's shape."""
     last = _end_of_limb(capture, side, end)
     shared = {id(joint) for other in SIDES if other != side for joint in _above(_end_of_limb(capture, other, end))}
     own = [joint for joint in _above(last) if id(joint) not in shared][:_MOST_BONES]
@@ -90,7 +90,7 @@ def _end_of_limb(capture: Capture, side: str, end: str) -> Joint:
 
 
 def _above(joint: Joint) -> list[Joint]:
-    """The joints that it hangs from, nearest first, without those that only help the skin to twist."""
+    """Return a joint's ancestors, nearest first, without helper bones such as those that twist the skin."""
     above, link = [], joint.parent
     while link:
         above += [] if _words(link) & _HELPERS else [link]
@@ -99,9 +99,9 @@ def _above(joint: Joint) -> list[Joint]:
 
 
 def _likeness_to_limb(paths: Array, middle: int, root: int) -> float:
-    """A limb is two long, straight segments of about one length, however many bones each is made of.
+    """Score how well a middle and a root joint make a limb: two long, straight segments of about equal length.
 
-    `paths` [joints, frames, 3] begins at the limb's end. A collarbone or a side of the pelvis would add a little
+    `trajectories` [joints, frames, 3] begins at the limb's end. A collarbone or a side of the pelvis would add a little
     length to the upper segment, but makes it crooked.
     """
     lengths, crookedness = [], 0.0
@@ -114,7 +114,7 @@ def _likeness_to_limb(paths: Array, middle: int, root: int) -> float:
 
 
 def _tip(capture: Capture, end: Joint) -> Joint | None:
-    """The farthest of the next joints, such as the toes and not the heel. A bone of no length is passed through."""
+    """Return the farthest child of a limb's end, such as the toes and not the heel. Zero-length bones are skipped."""
     places, following = {id(end)}, []
     for joint in capture.joints:
         if id(joint.parent) in places and any(joint.offset):
@@ -129,6 +129,7 @@ def _unit(vectors: Array) -> Array:
 
 
 def _columns(legs: list[_Limb], arms: list[_Limb], body: BodyFile) -> dict[str, Array]:
+    """Return each of `FRAME_COLUMNS` over time, with angles in radians."""
     hips, shoulders = ((left.root + right.root) / 2 for left, right in (legs, arms))
     tall = (shoulders - legs[0].end).mean(0)
     up = np.sign(tall) * (np.arange(3) == np.abs(tall).argmax())
@@ -140,7 +141,7 @@ def _columns(legs: list[_Limb], arms: list[_Limb], body: BodyFile) -> dict[str, 
     scale = (body.bones.upper_leg.length + body.bones.lower_leg.length) / own_leg
 
     def way(start: Array, end: Array) -> Array:
-        """[3, frames]: forwards, to the left and upwards."""
+        """Return the unit vector from `start` to `end`, [3, frames]: forwards, to the left and upwards."""
         return np.einsum("fij,fj->if", axes, _unit(end - start))
 
     def bend(limb: _Limb) -> Array:
@@ -181,7 +182,7 @@ def _columns(legs: list[_Limb], arms: list[_Limb], body: BodyFile) -> dict[str, 
 
 
 def _looped(frames: Array) -> Array:
-    """From a frame near the start to just before the one near the end that is most like it, with the gap evened out."""
+    """Trim a clip to a loop between the most similar frames near its two ends, and spread the remaining gap evenly."""
     loose = min(len(frames) // 3, _LOOSE_ENDS)
     if loose < 2:
         return frames

@@ -1,4 +1,4 @@
-"""The two observation presets, and how each looks in a mirror."""
+"""The ragdoll's observation layout for its two presets, and its left-right mirror symmetry."""
 
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
@@ -12,16 +12,16 @@ GROUND_AHEAD = (-0.3, 0.0, 0.3, 0.6, 1.0)
 GROUND_ASIDE = 0.2
 """Where the ground's height is read, in metres from the pelvis: at each distance ahead, to the left and the right."""
 SECTORS, SECTOR_DEGREES, SIGHT = 9, 24, 3.0
-"""Obstacles are sensed in a fan, from left to right, as far as SIGHT metres."""
+"""Obstacles are sensed in a fan of sectors, from left to right, as far as SENSOR_RANGE metres."""
 
 ORIGINAL = (
     *("height", "up[z]", "spin[x]", "spin[y]", "spin[z]", "velocity[x]", "velocity[y]", "velocity[z]"),
     *("contact[left]", "contact[right]", "direction[x]", "direction[y]"),
 )
 _BOUND = 1e6
-"""Of every input. A body blows up long before it."""
+"""The bound of every input. The simulation becomes unstable long before it is reached."""
 _NEGATED = ("up[y]", "spin[x]", "spin[z]", "velocity[y]", "direction[y]", "command[turn]", ",y]", "[waist_roll]")
-"""The endings of the names whose sign a mirror changes."""
+"""The suffixes of the names whose values change sign in the mirror image."""
 
 
 class _Input(NamedTuple):
@@ -33,7 +33,7 @@ class _Input(NamedTuple):
 
 
 def _inputs(actions: Sequence[str], height: float) -> list[_Input]:
-    """Those of the full preset, in the order in which the world writes them."""
+    """Return the inputs of the `full` preset, in the order in which the world writes them."""
 
     def field(name: str, parts: Iterable[str], group: Group, spread: float, usual: float = 0) -> list[_Input]:
         return [_Input(name, f"{name}[{part}]", group, usual, spread) for part in parts]
@@ -63,7 +63,7 @@ def _inputs(actions: Sequence[str], height: float) -> list[_Input]:
 
 
 def layout_of(preset: str, actions: Sequence[str], height: float) -> ObservationLayout:
-    """The original preset is the beginning of the full one, less the two sideways parts of `up`."""
+    """Return a preset's layout. `original` is the beginning of `full`, less the two sideways parts of `up`."""
     inputs = [each for each in _inputs(actions, height) if preset == "full" or each.name in ORIGINAL]
     kinds = [each.field for each in inputs]
     groups = {each.field: each.group for each in inputs}
@@ -78,6 +78,8 @@ def layout_of(preset: str, actions: Sequence[str], height: float) -> Observation
 
 
 def mirror_of(inputs: Sequence[str], actions: Sequence[str]) -> Symmetry:
+    """Return the symmetry that swaps left and right in the named inputs and actions."""
+
     def places(names: Sequence[str]) -> np.ndarray:
         return np.array([names.index(mirrored(name)) for name in names])
 

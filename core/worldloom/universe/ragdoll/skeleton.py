@@ -1,9 +1,9 @@
-"""The names of the ragdoll's parts, and how they hang together. x is forwards, y to its left and z up."""
+"""The ragdoll's skeleton: its bones, its joints and their hierarchy. x is forwards, y to its left and z up."""
 
 from typing import NamedTuple
 
 RATE = 30
-"""Decisions, and frames of a clip, in a second."""
+"""Control steps, and frames of a clip, in a second."""
 SIDES = ("left", "right")
 
 
@@ -15,7 +15,7 @@ BONES = (
     *("pelvis", "spine", "head"),
     *_paired("upper_arm", "lower_arm", "upper_leg", "lower_leg", "hand", "foot", "shoulder"),
 )
-"""In the order of the bone impulses."""
+"""The names of the bones, in the order of the `bone_impulses` actions."""
 
 PARENTS = {
     "spine": "pelvis",
@@ -31,9 +31,11 @@ PARENTS = {
 
 
 class Hinge(NamedTuple):
+    """The bone that a joint turns, and its axis of rotation."""
+
     bone: str
     axis: tuple[int, int, int]
-    """On the left. On the right it is mirrored, so that equal angles make a symmetrical pose."""
+    """The axis on the left side. On the right it is mirrored, so that equal angles make a symmetrical pose."""
 
 
 HINGES = {
@@ -50,11 +52,11 @@ HINGES = {
 }
 _NAMES = list(HINGES)
 JOINTS = (*_NAMES[:2], *(f"{side}_{name}" for limb in (_NAMES[2:4], _NAMES[4:]) for side in SIDES for name in limb))
-"""In the order of the joint targets, which is also the simulator's."""
+"""The names of the joints, in the order of the `joint_targets` actions, which is also the simulator's."""
 
 
 def side_of(name: str) -> str:
-    """Empty for a part in the middle."""
+    """Return "left" or "right" for a bone or joint, or "" for one in the middle."""
     return next((side for side in SIDES if name.startswith(f"{side}_")), "")
 
 
@@ -63,12 +65,12 @@ def unsided(name: str) -> str:
 
 
 def on_side(part: str, side: str) -> str:
-    """The bone of that kind which belongs to a side, if it is one of a pair."""
+    """Return the full name of a bone on a side. A bone that is not one of a pair keeps its name."""
     return part if part in BONES else f"{side}_{part}"
 
 
 def bone_of(joint: str) -> str:
-    """The bone that a joint turns."""
+    """Return the bone that a joint turns."""
     return on_side(HINGES[unsided(joint)].bone, side_of(joint))
 
 
@@ -77,5 +79,5 @@ def parent_of(bone: str) -> str | None:
 
 
 def mirrored(name: str) -> str:
-    """With left for right, wherever it stands."""
+    """Swap "left" and "right" everywhere in a name."""
     return name.replace("left", "\0").replace("right", "left").replace("\0", "right")

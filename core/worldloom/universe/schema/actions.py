@@ -1,4 +1,4 @@
-"""global_actions.yaml and action_labels.yaml: actions of the pack's own, and what actions are called on screen."""
+"""global_actions.yaml and action_labels.yaml: a pack's custom actions, and the labels of actions on screen."""
 
 import re
 from typing import Annotated, Any, Literal, Self
@@ -48,11 +48,11 @@ class CustomAction(LenientSection):
     delta: Point | None = None
     """A move, in cells or in multiples of `movement_delta`."""
     teleport_to: Point | None = None
-    """A place to jump to."""
+    """The position that the agent jumps to."""
     enabled: bool = True
-    """If false, the mask never allows it."""
+    """If false, the action mask never allows it."""
     writes: list[Write] = []
-    """Carried out in order, after everything else."""
+    """Assignments to variables and meters. They are carried out in order, after everything else."""
     reads: Annotated[list[VariableName] | None, Cosmetic, Rare] = None
     """If given, all that its expressions may read, besides what each one writes."""
     description: Prose = None

@@ -46,7 +46,7 @@ InteractionType = Annotated[str, Field(max_length=200), WithJsonSchema({"enum": 
 
 
 class Amount(LenientSection):
-    """So much of one meter."""
+    """A change in one meter."""
 
     meter: MeterName
     """The meter that changes."""
@@ -62,15 +62,15 @@ class EffectPipeline(LenientSection):
     """What a use adds to the meters, and when."""
 
     on_start: Effects = []
-    """As a use begins."""
+    """Applied when a use begins."""
     per_tick: Effects = []
-    """On each of its ticks."""
+    """Applied on each tick of a use."""
     on_completion: Effects = []
-    """As it ends."""
+    """Applied when a use ends."""
     on_failure: Effects = []
-    """In place of `on_completion`, when a `probabilistic` use fails."""
+    """Applied in place of `on_completion` when a `probabilistic` use fails."""
     on_early_exit: Effects = []
-    """When the progress of an unfinished use is lost."""
+    """Applied when the progress of an unfinished use is lost."""
 
 
 class MeterRange(LenientSection):
@@ -115,13 +115,13 @@ class MultiTick(Section):
 
 
 class Cooldown(Section):
-    """After a use ends, the affordance rests."""
+    """After a use ends, the affordance cannot be used for a while."""
 
     type: Literal["cooldown"]
     cooldown_ticks: Annotated[Count, Field(examples=[10])]
     """Steps on which it cannot be used."""
     scope: Literal["agent", "global", "place"] = "agent"
-    """`place` rests only the copy that was used. The other two rest every copy."""
+    """With `place`, only the copy that was used cools down. With the other two, every copy does."""
 
 
 class SkillScaling(Section):
@@ -168,7 +168,7 @@ class Mode(LenientSection):
     """Extra effects of a use that is completed during certain hours."""
 
     hours: Hours | None = None
-    """From and until, read like `operating_hours`. By default, always."""
+    """The first and the closing hour, read like `operating_hours`. By default, always."""
     effects: Annotated[dict[MeterName, Number], EFFECT] = {}
     """How much is added to each meter."""
 
@@ -227,6 +227,7 @@ class Affordance(Section):
         return [capability for capability in self.capabilities if isinstance(capability, kind)]
 
     def capability(self, kind: type[_Kind]) -> _Kind | None:
+        """Return the first capability of a class, or None."""
         return next(iter(self.all_of(kind)), None)
 
 

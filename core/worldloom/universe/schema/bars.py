@@ -87,7 +87,7 @@ class BarsFile(File):
 
     @property
     def money(self) -> str:
-        """The name of the currency, which no meter need have."""
+        """The name of the currency meter. The pack may have no meter of that name."""
         return self.currency or MONEY
 
     @model_validator(mode="after")
@@ -107,7 +107,7 @@ class BarsFile(File):
         return super().stated() | {"bars": self.in_order()}
 
     def in_order(self) -> list[Bar]:
-        """Meters with an index stand there, and the others fill the gaps in file order."""
+        """Return the meters in observation order: each at its `index`, and the others in the gaps in file order."""
         placed = {bar.index: bar for bar in self.bars if bar.index is not None}
         others = (bar for bar in self.bars if placed.get(-1 if bar.index is None else bar.index) is not bar)
         return [placed.get(index) or next(others) for index in range(len(self.bars))]

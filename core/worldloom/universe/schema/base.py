@@ -1,4 +1,4 @@
-"""The vocabulary that every file's schema is written in.
+"""The base classes and field types that every file's schema is built from.
 
 Scalars reach the schema as the text that the user typed, so `id: 010` stays "010" and `1e-4` is a number.
 """
@@ -30,7 +30,7 @@ _NUMBER = re.compile(r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]{1,2})?")
 
 
 class Boolean(str):
-    """Unquoted text, such as `no` or `on`, that YAML takes for true or false."""
+    """Unquoted text, such as `no` or `on`, that YAML reads as true or false."""
 
     @property
     def truth(self) -> bool:
@@ -46,7 +46,7 @@ class Unordered:
 
 
 def problem(message: str, hint: str, *at: str | int, code: str = "BAD_VALUE") -> PydanticCustomError:
-    """The error for a validator to raise. `at` is the path from the validated mapping to the offending value."""
+    """Return the error for a validator to raise. `at` is the path from the validated mapping to the bad value."""
     return PydanticCustomError("pack", "{message}", {"message": message, "hint": hint, "at": at, "code": code})
 
 
@@ -72,7 +72,7 @@ class Section(BaseModel):
         return {key: value for key, value in data.items() if value is not None}
 
     def stated(self) -> dict[str, Any]:
-        """The settings that the pack gives, for its hash. Those that have several spellings get one."""
+        """Return the settings that the pack gives explicitly, for its hash. Equivalent spellings are normalised."""
         return {key: getattr(self, key) for key in self.model_fields_set}
 
 
@@ -97,14 +97,14 @@ def _tidy(text: str) -> str:
 
 
 def _from_exponent(value: Any) -> Any:
-    """Let `1e6` be a whole number."""
+    """Convert text such as `1e6` to an int."""
     if isinstance(value, str) and "e" in value.lower() and _NUMBER.fullmatch(value) and float(value).is_integer():
         return int(float(value))
     return value
 
 
 def typed(value: Any) -> Any:
-    """Tell numbers and truth values from text where no schema does."""
+    """Convert raw scalars to floats and booleans where they look like them, for values that have no schema."""
     match value:
         case dict():
             return {key: typed(member) for key, member in value.items()}

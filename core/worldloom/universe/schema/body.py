@@ -24,15 +24,15 @@ class Bone(Section):
     """A rounded rod. A foot is a box."""
 
     length: Metres
-    """In metres. That of the pelvis and of a shoulder runs sideways, and that of a foot from heel to toe."""
+    """The bone's length, in metres. The pelvis and a shoulder are measured sideways, and a foot from heel to toe."""
     width: Metres
-    """In metres."""
+    """The bone's width, in metres."""
     mass: Annotated[float, Field(ge=0.05, le=200), Usual(0.1, 30)]
-    """In kilograms."""
+    """The bone's mass, in kilograms."""
 
 
 class Bones(Section):
-    """The last seven are pairs, which makes 17 bones."""
+    """The body's bones. The last seven are pairs, which makes 17."""
 
     pelvis: Bone
     spine: Bone
@@ -72,7 +72,7 @@ class Joint(Section):
 
 
 class Joints(Section):
-    """All but the first two are pairs, which makes 18 joints."""
+    """The body's joints. All but the first two are pairs, which makes 18."""
 
     waist_pitch: Joint
     waist_roll: Joint
@@ -94,11 +94,11 @@ class BodyFile(File):
     bones: Bones
     joints: Joints
     color: Annotated[Color, Cosmetic] = "#e8a860"
-    """Of the figure."""
+    """The colour in which the body is drawn."""
     friction: Annotated[float, Field(ge=0.05, le=3)] = 1.0
-    """Between the soles and the ground."""
+    """The coefficient of friction between the soles and the ground."""
     substeps: Annotated[int, Field(ge=1, le=16), Rare] = 2
-    """Steps of the physics for each of the 30 decisions in a second. More are more exact, and slower."""
+    """Physics steps for each of the 30 actions in a second. More are more exact, and slower."""
 
 
 class Drive(Section):
@@ -122,6 +122,6 @@ class ControlFile(File):
     actions: Literal["joint_targets", "bone_impulses"] = "joint_targets"
     """A target for each of the 18 motors, or a push on each of the 17 bones while the motors hold the standing pose."""
     joint_targets: dict[Name, Drive] = Field(default={}, max_length=100)
-    """By joint. `knee` sets both knees, and `left_knee` overrules it for one."""
+    """The range and strength of each joint's action. `knee` sets both knees, and `left_knee` overrules it for one."""
     bone_impulses: dict[Name, Drive] = Field(default={}, max_length=100)
-    """By bone. `hand` sets both hands, and `left_hand` overrules it for one."""
+    """The range and strength of each bone's action. `hand` sets both hands, and `left_hand` overrules it for one."""

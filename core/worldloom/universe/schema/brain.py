@@ -95,7 +95,7 @@ class VisionEncoder(Section):
     padding: list[Annotated[int, Field(ge=0, le=_WIDEST_FILTER)]] = [1, 1]
     """Empty cells added round each layer's input."""
     output_size: Width = 128
-    """The width of the linear layer that sums up the last filters."""
+    """The width of the linear layer that follows the last convolution."""
     activation: Activation = "relu"
     """The function that follows each layer."""
 
@@ -120,7 +120,7 @@ class Lstm(Section):
     """The network's memory."""
 
     hidden_size: Width = 128
-    """How many numbers each layer remembers."""
+    """The size of each layer's hidden state."""
     num_layers: Annotated[int, Field(ge=1, le=4)] = 1
     """How many LSTMs are stacked."""
     dropout: BelowOne = 0.0
@@ -180,6 +180,7 @@ class Architecture(Section):
 
     @property
     def block(self) -> Feedforward | Dueling | Structured | Recurrent | Residual:
+        """The section that `type` names, with its defaults if the pack leaves it out."""
         usual = {"structured": Structured, "recurrent": Recurrent, "residual": Residual}
         return getattr(self, self.type) or usual[self.type]()
 
@@ -190,13 +191,13 @@ class Schedule(Section):
     type: Literal["constant", "step_decay", "exponential", "cosine"] = "constant"
     """The shape of the curve: flat, cut every `step_size` updates, cut at each update, or half a cosine."""
     step_size: Count | None = None
-    """`step_decay`: updates between two cuts."""
+    """`step_decay`: updates between two cuts of the learning rate."""
     gamma: OpenFraction | None = None
     """`step_decay` and `exponential`: the factor of each cut."""
     t_max: Count | None = None
-    """`cosine`: updates until the rate reaches `eta_min`."""
+    """`cosine`: updates until the learning rate reaches `eta_min`."""
     eta_min: NonNegative = 0.0
-    """`cosine`: the final rate."""
+    """`cosine`: the final learning rate."""
 
     @model_validator(mode="after")
     def _has_its_settings(self) -> Self:
@@ -217,9 +218,9 @@ class Optimizer(Section):
     weight_decay: NonNegative = 0.0
     """How strongly weights are pulled toward 0."""
     adam_beta1: BelowOne = 0.9
-    """`adam` and `adamw`: how slowly the mean of the gradients forgets."""
+    """`adam` and `adamw`: the decay rate of the running mean of the gradients."""
     adam_beta2: BelowOne = 0.999
-    """`adam` and `adamw`: how slowly the mean of their squares forgets."""
+    """`adam` and `adamw`: the decay rate of the running mean of the squared gradients."""
     adam_eps: Positive = 1e-8
     """`adam` and `adamw`: added to the divisor, to keep it from 0."""
     sgd_momentum: Fraction = 0.0
@@ -227,7 +228,7 @@ class Optimizer(Section):
     sgd_nesterov: bool = False
     """`sgd`: use Nesterov's form of momentum."""
     rmsprop_alpha: BelowOne = 0.99
-    """`rmsprop`: how slowly the mean of the squared gradients forgets."""
+    """`rmsprop`: the decay rate of the running mean of the squared gradients."""
     rmsprop_eps: Positive = 1e-8
     """`rmsprop`: added to the divisor, to keep it from 0."""
     schedule: Schedule | None = None
@@ -248,7 +249,7 @@ class QLearning(Section):
     gamma: Fraction | None = None
     """The discount per step."""
     n_step: Annotated[int, Field(ge=1, le=100)] | None = None
-    """How many rewards a target adds up before it takes the predicted value."""
+    """The n of n-step returns: how many rewards a target adds up before it bootstraps from the predicted value."""
     target_update_frequency: Count | None = None
     """Gradient updates between copies to the target network."""
     use_double_dqn: bool = True
@@ -261,43 +262,43 @@ class Ppo(Section):
     gamma: Fraction | None = None
     """The discount per step."""
     gae_lambda: Fraction | None = None
-    """How far an advantage rests on the rewards that followed (1) rather than on the predicted value (0)."""
+    """The λ of generalised advantage estimation, from one-step TD errors (0) to whole returns (1)."""
     horizon: Count | None = None
-    """Steps that each world takes between two rounds of learning."""
+    """The rollout length: steps that each world takes between two rounds of learning."""
     epochs: Count | None = None
-    """Passes over those steps in one round."""
+    """Passes over the rollout in one round of learning."""
     clip_range: Positive | None = None
-    """The relative change in an action's probability past which a round gains nothing more."""
+    """How far the ratio of an action's new and old probability may move from 1 before the objective clips it."""
     entropy_weight: NonNegative | None = None
-    """The weight of the bonus for keeping several actions likely."""
+    """The coefficient of the entropy bonus, which keeps several actions likely."""
     value_weight: NonNegative | None = None
-    """The weight of the error in the predicted value."""
+    """The coefficient of the value loss."""
     target_kl: NonNegative | None = None
-    """The learning rate falls below its setting for as long as a round changes the policy by more than this, and
-    recovers otherwise. With 0 it stays as it is set."""
+    """The learning rate falls below its setting while a round's KL divergence exceeds this, and recovers otherwise.
+    With 0 it stays as it is set."""
     initial_spread: Annotated[Positive, Usual(0.05, 1)] | None = None
-    """Continuous actions: the deviation with which they are first tried, as a share of half their range.
-    Training narrows it. A stage or an edit that changes this setting begins again from the new value."""
+    """Continuous actions: the policy's initial standard deviation, as a share of half their range. Training narrows it.
+    A stage or an edit that changes this setting begins again from the new value."""
     least_spread: Annotated[float, Field(ge=0.05, le=1)] | None = None
-    """Continuous actions: each world tries them with between this share of the deviation and all of it. The calm
-    worlds keep the policy from relying on its own noise, which it lacks once it is trained."""
+    """Continuous actions: each world explores with between this share of the standard deviation and all of it. The less
+    noisy worlds keep the policy from relying on its own noise, which it lacks once it is trained."""
     mirror_weight: NonNegative | None = None
-    """A ragdoll: the weight of the error between what it does and what its mirror image does."""
+    """A ragdoll: the coefficient of the symmetry loss between its actions and those of its mirror image."""
     evaluation_episodes: Annotated[int, Field(ge=0, le=1024)] | None = None
     """How many episodes are played now and then without noise. If any, they judge the stages and the checkpoints."""
 
 
 class Replay(Section):
-    """The memory of past steps that DQN and the learners that search have."""
+    """The replay buffer of DQN and of the learners that search."""
 
     capacity: Count | None = None
-    """Steps kept."""
+    """The number of steps that the replay buffer holds."""
     prioritized: bool = False
-    """Draw surprising steps more often."""
+    """Use prioritised replay, which samples steps with a large error more often."""
     priority_alpha: Fraction = 0.6
-    """With `prioritized`: how much surprise counts, from not at all (0) to in proportion (1)."""
+    """With `prioritized`: the exponent on priorities, from uniform sampling (0) to proportional (1)."""
     priority_beta: Fraction = 0.4
-    """With `prioritized`: how far the bias of the draw is corrected, from not at all (0) to fully (1)."""
+    """With `prioritized`: the exponent of importance sampling, from no correction of the bias (0) to full (1)."""
     priority_beta_annealing: bool = True
     """With `prioritized`: raise `priority_beta` to 1 over the steps of `max_episodes` whole lifespans, or of 10,000."""
 
@@ -321,4 +322,5 @@ class BrainFile(File):
 
     @property
     def learner(self) -> str:
+        """The name of the learner: `algorithm`, or its default."""
         return self.algorithm or ("dqn" if self.q_learning else "ppo")

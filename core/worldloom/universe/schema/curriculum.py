@@ -1,4 +1,4 @@
-"""The `curriculum` section of training.yaml: the length of a life, and the stages that training goes through."""
+"""The `curriculum` section of training.yaml: the length of an episode, and the stages that training goes through."""
 
 import json
 from typing import Annotated, Any, Literal, Self
@@ -29,7 +29,7 @@ _ADVERSARIAL_KEYS = ("survival_advance_threshold", "survival_retreat_threshold",
 
 
 class Milestone(Section):
-    """A test of how the present stage is going."""
+    """A condition on a training metric, for advancing from a stage or retreating from it."""
 
     metric: Metric
     """Of recent episodes: their mean length as a share of the lifespan (`survival`), the share that lived it out
@@ -53,7 +53,7 @@ Milestones = Annotated[list[Milestone], Field(max_length=20)]
 
 
 class Stage(Section):
-    """One lesson. It may change any value of the pack that leaves the observation and the actions as they are."""
+    """One stage of a curriculum. It may change any value that leaves the observation and the actions as they are."""
 
     name: Annotated[Name | None, Cosmetic] = None
     """What it is called. By default, its number."""
@@ -71,7 +71,7 @@ class Stage(Section):
         return super().stated() | {"overrides": typed(self.overrides)}
 
     def changes(self) -> list[str]:
-        """The overrides, as `--set` takes them."""
+        """Return the overrides as `address=value` strings, as `--set` takes them."""
         return [f"{address}={json.dumps(value, ensure_ascii=False)}" for address, value in self.overrides.items()]
 
 
@@ -85,7 +85,7 @@ class Curriculum(LenientSection):
     difficulty: Annotated[NonNegative, Usual(0, 2)] = 1.0
     """`static`: the factor on every meter's depletion during training."""
     stages: list[Stage] = Field(default=[], max_length=MOST_STAGES)
-    """`staged`: the lessons, in order."""
+    """`staged`: the stages, in order."""
     survival_advance_threshold: Fraction | None = None
     """`adversarial`: advance when recent episodes last more than this share of the lifespan. By default, 0.7."""
     survival_retreat_threshold: Fraction | None = None
@@ -97,6 +97,7 @@ class Curriculum(LenientSection):
 
     @property
     def kind(self) -> Kind:
+        """The curriculum's `type`, inferred from its other keys if it is left out."""
         is_adversarial = any(getattr(self, key) is not None for key in _ADVERSARIAL_KEYS)
         return self.type or ("staged" if self.stages else "adversarial" if is_adversarial else "static")
 

@@ -1,4 +1,4 @@
-"""The pack's schema as JSON Schemas, in draft 7, the newest that YAML editors fully support."""
+"""Generate JSON Schemas for the pack's files, in draft 7, the newest that YAML editors fully support."""
 
 from typing import Any
 
@@ -11,7 +11,7 @@ from worldloom.universe.schema.structure import describe, summary
 
 
 def json_schemas() -> dict[str, JsonSchemaValue]:
-    """One for each file of each kind of pack, by the file's stem."""
+    """Return a JSON Schema for each file of each built-in kind, by the file's stem."""
     return {
         stem: {
             "$schema": "http://json-schema.org/draft-07/schema#",
@@ -52,7 +52,7 @@ class _ForEditors(GenerateJsonSchema):
 
 
 def _key_schema(section: type[Section], key: str, generated: JsonSchemaValue) -> JsonSchemaValue:
-    """Help stands beside the choices, as draft 7 ignores whatever stands beside a `$ref`."""
+    """Add a key's help and default. A `$ref` is wrapped in `anyOf`, as draft 7 ignores whatever stands beside it."""
     notes = {"description": describe(section, key)}
     if (default := generated.pop("default", None)) is not None:
         notes["default"] = default

@@ -15,7 +15,7 @@ Opponent = Literal["random", "rules", "mcts", "perfect"]
 OPPONENTS: tuple[Opponent, ...] = get_args(Opponent)
 
 MOST_SOLVED_CELLS = 12
-"""The perfect opponent looks its moves up in a table of every position."""
+"""The largest board of the perfect opponent, which looks its moves up in a table of every position."""
 
 Side = Annotated[int, Field(ge=1, le=19)]
 
@@ -26,9 +26,9 @@ class BoardFile(File):
     strict_keys = True
 
     width: Side = 3
-    """Columns."""
+    """The number of columns."""
     height: Side = 3
-    """Rows."""
+    """The number of rows."""
     in_a_row: Annotated[int, Field(ge=2, le=19)] = 3
     """How many stones make a line: across, down or diagonally. A longer one counts too."""
     gravity: bool = False
@@ -71,7 +71,7 @@ class TilesFile(File):
 
 @dataclass(frozen=True)
 class BoardPack:
-    """Each field is named after its file. An absent file has its defaults."""
+    """A board game's parsed files, each in the field named after it. An absent file has its defaults."""
 
     board: BoardFile
     drive_as_code: RewardFile
@@ -81,7 +81,7 @@ class BoardPack:
 
 @dataclass(frozen=True)
 class TilesPack:
-    """Each field is named after its file. An absent file has its defaults."""
+    """A tile game's parsed files, each in the field named after it. An absent file has its defaults."""
 
     tiles: TilesFile
     drive_as_code: RewardFile

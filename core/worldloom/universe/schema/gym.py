@@ -27,7 +27,7 @@ def _names_no_module(name: str) -> str:
 
 
 def _harmless(value: Any) -> Any:
-    """Give an argument its type. Text is held to one word, so that it cannot be a path, an address or code."""
+    """Convert an argument to its type. Text is limited to one word, so that it cannot be a path, a URL or code."""
     match value:
         case dict():
             return {_word(key): _harmless(member) for key, member in value.items()}
@@ -77,7 +77,7 @@ class GymFile(File):
 
 @dataclass(frozen=True)
 class GymPack:
-    """Each field is named after its file. An absent file has its defaults."""
+    """A Gymnasium pack's parsed files, each in the field named after it. An absent file has its defaults."""
 
     gym: GymFile
     drive_as_code: RewardFile

@@ -1,4 +1,4 @@
-"""The names of the learners."""
+"""The names of the learning algorithms, built in and from plug-ins."""
 
 from typing import TYPE_CHECKING, Literal
 
@@ -24,12 +24,12 @@ _SPELLINGS = {
 
 
 def learner_title(name: str) -> str:
-    """As it is written in a sentence: PPO, Gumbel MuZero."""
+    """Return an algorithm's name as it is written in a sentence, such as PPO or Gumbel MuZero."""
     return " ".join(_SPELLINGS.get(word, word.capitalize()) for word in name.split("-"))
 
 
 def plays_to_explore(name: str) -> bool:
-    """Whether its own episodes say little of its skill, so that it is judged by its evaluations."""
+    """Whether a learner is scored by its evaluations, because its training episodes explore too much to tell."""
     return name in SEARCHING
 
 

@@ -1,4 +1,4 @@
-"""Markers that tell a form how to offer a field. They change nothing about what a pack may hold."""
+"""Field annotations that tell a form how to show a field. They change nothing about what a pack may hold."""
 
 from dataclasses import dataclass
 from enum import Enum, auto
@@ -10,18 +10,18 @@ class Rare:
 
 @dataclass(frozen=True)
 class Usual:
-    """The stretch that a slider covers, for numbers whose bounds are too wide for one. Others can still be typed."""
+    """The range of a number's slider, where its bounds are too wide for one. Other values can still be typed."""
 
     low: float
     high: float
 
 
 class Sense(Enum):
-    """What a value stands for, where its type does not tell."""
+    """What a value stands for where its type does not tell, so that a form can choose its control."""
 
     COLOR = auto()
     ICON = auto()
     HOURS = auto()
     POINT = auto()
     VARIABLE = auto()
-    """Begins with the name of a variable."""
+    """Text that begins with the name of a variable."""

@@ -10,7 +10,7 @@ from worldloom.universe.schema.markers import Rare, Usual
 from worldloom.universe.schema.task import Angle, Height, Move, Speed
 
 MOST_FRAMES = 10_000
-"""Of all recorded clips together."""
+"""The most frames of all recorded clips together."""
 FRAME_COLUMNS = ("speed", "clearance", "lean", *JOINTS)
 
 Purpose = Literal[Move, "recover"]
@@ -34,7 +34,7 @@ class Stride(Section):
     """A gait in which the legs take turns."""
 
     speed: Speed = 1.0
-    """In metres a second."""
+    """The forward speed, in metres a second."""
     period: Period = 0.9
     """Seconds for a step with each foot."""
     stance: Annotated[float, Field(ge=0.2, le=0.9)] = 0.6
@@ -42,7 +42,7 @@ class Stride(Section):
     lift: Height = 0.08
     """How high a foot swings, in metres."""
     arm_swing: Angle = 15
-    """In degrees, either way."""
+    """How far the arms swing either way, in degrees."""
 
 
 class Leap(Section):
@@ -72,7 +72,8 @@ class MotionClip(Section):
     stride: Stride | None = None
     leap: Leap | None = None
     frames: Annotated[list[Annotated[str, AfterValidator(_numbers)]], Field(max_length=MOST_FRAMES), Rare] = []
-    """30 to a second, each a line of numbers: the speed, the height of the lower foot, the lean, and the 18 joints."""
+    """Recorded poses, 30 to a second. Each is a line of numbers: the speed, the height of the lower foot, the lean, and
+    the 18 joints."""
 
     @model_validator(mode="after")
     def _is_of_one_kind(self) -> Self:
@@ -84,7 +85,7 @@ class MotionClip(Section):
 
 
 class Matching(Section):
-    """The teacher plays on, and now and then looks for the frame that is nearest to the body's pose."""
+    """Motion matching: the teacher plays on, and now and then looks for the frame nearest to the body's pose."""
 
     every: Annotated[Moment, Field(gt=0)] = 0.15
     """Seconds between two searches."""
@@ -98,14 +99,14 @@ class Matching(Section):
     recovery: Moment = 0.7
     """Seconds for which the teacher then plays a `recover` clip, before it looks again."""
     velocity_weight: Annotated[NonNegative, Usual(0, 0.5)] = 0.15
-    """A distance is between the places of the knees, feet and hands, and between their velocities times this."""
+    """The weight of velocities in the distance between two poses, which compares the knees, feet and hands."""
 
 
 class Fading(Section):
     """The rewards for imitation fade during each stage of training, leaving the task to decide."""
 
     half_life: Annotated[float, Field(gt=0, le=1e9), Usual(60, 3600)] = 1200
-    """Seconds of each body's own time in which they go half the way."""
+    """The half-life of the fading, in seconds of each body's simulated time."""
     floor: Fraction = 0.5
     """The share of their weights that they fade to."""
 
@@ -116,7 +117,7 @@ class MotionFile(File):
     strict_keys = True
 
     clips: list[MotionClip] = Field(default=[], max_length=100)
-    """A move that has none is learned without a teacher."""
+    """The motion clips. A move that has none is learned without a teacher."""
     matching: Matching = Matching()
     fading: Fading = Fading()
 

@@ -1,4 +1,4 @@
-"""The `intrinsic` section of drive_as_code.yaml: a reward for reaching what is new."""
+"""The `intrinsic` section of drive_as_code.yaml: an intrinsic reward for novelty, by RND, ICM or visit counts."""
 
 from typing import Annotated, Literal
 
@@ -27,7 +27,7 @@ class Rnd(LenientSection):
 
 
 class Icm(LenientSection):
-    """Curiosity: novelty is the error in predicting the features of the next state."""
+    """The intrinsic curiosity module: novelty is the error in predicting the features of the next state."""
 
     feature_dim: Features | None = None
     """The number of features. By default, `exploration.embed_dim` in training.yaml."""
@@ -54,11 +54,11 @@ class Adaptive(LenientSection):
     decay_rate: AboveZero = 0.99
     """The factor on the weight, each time that it fades."""
     min_weight: NonNegative = 0.0
-    """The least that it becomes."""
+    """The least that the weight becomes."""
 
 
 class Intrinsic(Section):
-    """A reward for novelty, which the learner adds."""
+    """An intrinsic reward for novelty, which the learner adds."""
 
     strategy: Literal["rnd", "icm", "count_based", "adaptive_rnd", "none"] = "none"
     """How novelty is measured."""

@@ -1,4 +1,4 @@
-"""A town's files, parsed."""
+"""The parsed files of a town."""
 
 from dataclasses import dataclass
 
@@ -17,7 +17,7 @@ from worldloom.universe.schema.variables import VariablesFile
 
 @dataclass(frozen=True)
 class Pack:
-    """Each field is named after its file. An absent file has its defaults."""
+    """A town's parsed files, each in the field named after it. An absent file has its defaults."""
 
     bars: BarsFile
     affordances: AffordancesFile
@@ -41,4 +41,5 @@ class Pack:
 
     @property
     def clock(self) -> bool:
+        """Whether the clock runs: `enable_temporal_mechanics`."""
         return self.environment.enable_temporal_mechanics

@@ -1,4 +1,4 @@
-"""A ragdoll's files, parsed."""
+"""The parsed files of a ragdoll."""
 
 from dataclasses import dataclass
 
@@ -12,7 +12,7 @@ from worldloom.universe.schema.training import TrainingFile
 
 @dataclass(frozen=True)
 class RagdollPack:
-    """Each field is named after its file. An absent file has its defaults."""
+    """A ragdoll's parsed files, each in the field named after it. An absent file has its defaults."""
 
     body: BodyFile
     control: ControlFile

@@ -30,10 +30,10 @@ Window = Annotated[int, Field(ge=1, le=10_000)]
 
 
 class _TwiceSpelt(LenientSection):
-    """After validation, each value stands under its first spelling."""
+    """A section in which some keys have an alias. After validation, each value stands under its main key."""
 
     spellings: ClassVar[dict[str, str]] = {}
-    """From the second spelling to the first."""
+    """Maps each alias to its main key."""
 
     @model_validator(mode="after")
     def _one_spelling(self) -> Self:
@@ -110,7 +110,7 @@ class StageBoundaries(_TwiceSpelt):
     first_n: Index = 10
     """Episodes at the start of a stage."""
     last_n: Lookback = 0
-    """Episodes at its end."""
+    """Episodes at the end of a stage."""
     record_first_n: Annotated[Index | None, Rare] = None
     """Another spelling of `first_n`."""
     record_last_n: Annotated[Lookback | None, Rare] = None
@@ -132,9 +132,9 @@ class Recording(_TwiceSpelt):
     spellings: ClassVar[dict[str, str]] = {"recordings_dir": "output_dir"}
 
     enabled: bool = False
-    """Whether any are kept."""
+    """Whether any episodes are recorded."""
     output_dir: Folder = "recordings"
-    """Their folder, inside the run."""
+    """The folder of the recordings, inside the run."""
     recordings_dir: Annotated[Folder | None, Rare] = None
     """Another spelling of `output_dir`."""
     max_queue_size: Count = 1000

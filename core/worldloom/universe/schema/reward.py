@@ -22,7 +22,7 @@ from worldloom.universe.schema.shaping import Shaping
 
 
 def tiling_fault(ranges: Iterable[tuple[float, float]]) -> str | None:
-    """What keeps some ranges from covering 0 to 1 exactly once."""
+    """Return a message if the ranges do not cover 0 to 1 exactly once, or else None."""
     reached = 0.0
     for low, high in [*sorted(ranges), (1.0, 2.0)]:
         if high <= low:
@@ -136,9 +136,9 @@ class Composition(Section):
     """What is done to the sum of the terms, before the retirement bonus is added."""
 
     normalize: bool = False
-    """Pass it through tanh."""
+    """Pass the sum through tanh."""
     clip: Clip | None = None
-    """Then hold it within bounds."""
+    """Bounds on the sum, applied after `normalize`."""
     log_components: bool = True
     """Record each term in a run's metrics."""
     log_modifiers: bool = True

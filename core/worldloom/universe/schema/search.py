@@ -19,7 +19,7 @@ class Search(Section):
     simulations: Annotated[Count, Field(le=MOST_SIMULATIONS), Usual(2, 200)] | None = None
     """How many nodes each search adds. More play better and cost more."""
     playing_simulations: Annotated[Count, Field(le=MOST_SIMULATIONS), Usual(2, 800)] | None = None
-    """How many it has in evaluations, in Inspect and as a saved policy. By default as many as in training."""
+    """The simulations in evaluations, in Inspect and in a saved policy. By default as many as in training."""
     root: Literal["puct", "gumbel"] | None = None
     """How the root shares out the simulations. `gumbel` halves its candidates in rounds, and needs far fewer."""
     considered: Annotated[Count, Usual(2, 32)] | None = None
@@ -29,7 +29,7 @@ class Search(Section):
     noise_share: Fraction | None = None
     """The share of a `puct` root's prior that is Dirichlet noise, while training."""
     noise_alpha: Annotated[float, Field(ge=0.01, le=100), Usual(0.03, 2)] | None = None
-    """How evenly that noise is spread. Below 1, it favours a few actions."""
+    """The concentration of the Dirichlet noise. Below 1, it favours a few actions."""
     temperature: Annotated[float, Field(ge=0, le=100), Usual(0, 2)] | None = None
     """Training draws a `puct` root's move in proportion to its visits, raised to 1 over this."""
     exploring_steps: Annotated[Count, Usual(1, 100)] | None = None
@@ -43,23 +43,23 @@ class Search(Section):
     chance_codes: Annotated[int, Field(ge=1, le=256)] | None = None
     """How many outcomes of chance Stochastic MuZero learns to tell apart, where the world does not name them."""
     self_play: bool | None = None
-    """On a board, the agent takes both seats. Otherwise it trains against the pack's opponent."""
+    """On a board, the agent plays both sides. Otherwise it trains against the pack's opponent."""
     symmetries: bool | None = None
-    """In a game, learn from turned and mirrored positions too."""
+    """In a game, learn from rotated and mirrored positions too."""
     gamma: Fraction | None = None
     """The discount per step."""
     n_step: Annotated[int, Field(ge=1, le=400)] | None = None
-    """How many rewards a target adds up before it takes the target network's value."""
+    """The n of n-step returns: how many rewards a target adds up before it takes the target network's value."""
     unroll: Annotated[int, Field(ge=1, le=32)] | None = None
     """How many steps ahead a learned model is trained to predict."""
     support: Annotated[int, Field(ge=1, le=10_000), Usual(1, 300)] | None = None
     """The bins of values and rewards run from minus this to this. They reach returns of about its square."""
     value_weight: Annotated[NonNegative, Usual(0, 2)] | None = None
-    """The weight of the error in the predicted value."""
+    """The coefficient of the value loss."""
     consistency_weight: Annotated[NonNegative, Usual(0, 4)] | None = None
-    """The weight of the likeness between a predicted latent state and that of what really followed."""
+    """The coefficient of the consistency loss between a predicted latent state and that of what really followed."""
     entropy_weight: Annotated[NonNegative, Usual(0, 0.1)] | None = None
-    """The weight of the bonus for keeping several actions likely."""
+    """The coefficient of the entropy bonus, which keeps several actions likely."""
     updates_per_step: Annotated[float, Field(gt=0, le=100), Usual(0.001, 0.5)] | None = None
     """Gradient updates for each step of one world."""
     reanalysis: Annotated[float, Field(ge=0, le=100), Usual(0, 8)] | None = None

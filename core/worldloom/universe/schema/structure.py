@@ -1,4 +1,4 @@
-"""Look into the schema: what a key may hold, and what it is for."""
+"""Introspect the schema: the types that a key may hold, and its help text."""
 
 import ast
 import inspect
@@ -16,7 +16,7 @@ def is_section(kind: Any) -> TypeGuard[type[Section]]:
 
 
 def alternatives(annotation: Any) -> list[Any]:
-    """The types that a value may have, without their constraints and without None."""
+    """Return the types that an annotation allows, without their constraints and without None."""
     if get_origin(annotation) is Annotated:
         return alternatives(get_args(annotation)[0])
     if get_origin(annotation) in (Union, UnionType):
@@ -25,7 +25,7 @@ def alternatives(annotation: Any) -> list[Any]:
 
 
 def sections_in(annotation: Any) -> list[type[Section]]:
-    """The mappings that a value may be, or may hold as the members of a collection."""
+    """Return the section classes that a value may be, or may hold as the members of a collection."""
     if is_section(annotation):
         return [annotation]
     return [section for part in get_args(annotation) for section in sections_in(part)]
@@ -37,7 +37,7 @@ def is_prose(section: type[Section], key: str) -> bool:
 
 
 def describe(section: type[Section], key: str) -> str:
-    """Help for a key: the docstring below it, or else that of the mapping which it holds or selects."""
+    """Return a key's help: the docstring below it, or else that of the section which it holds or selects."""
     for owner in section.__mro__:
         if is_section(owner) and (text := _key_docstrings(owner.__module__).get((owner.__name__, key))):
             return text
@@ -50,12 +50,16 @@ def describe(section: type[Section], key: str) -> str:
 
 
 def summary(section: type[Section]) -> str:
+    """Return a section's docstring on one line."""
     return " ".join((section.__doc__ or "").split())
 
 
 @cache
 def _key_docstrings(module: str) -> dict[tuple[str, str], str]:
-    """By class and key. They are read on demand, as pydantic's own reading would slow the start of every command."""
+    """Return a module's field docstrings by class and key.
+
+    They are read on demand, as pydantic's own reading would slow the start of every command.
+    """
     found = {}
     for definition in ast.parse(inspect.getsource(sys.modules[module])).body:
         if isinstance(definition, ast.ClassDef):

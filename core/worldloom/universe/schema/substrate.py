@@ -22,7 +22,7 @@ def _as_floors(value: Any) -> Any:
 
 
 def _as_points(value: Any) -> Any:
-    """One position, in any of its spellings, is short for a list of one."""
+    """Wrap a single position, in any of its spellings, in a list."""
     is_several = isinstance(value, list) and not (value and isinstance(value[0], str))
     return value if is_several else [value]
 
@@ -97,7 +97,7 @@ class Continuous(Spatial):
     movement_delta: Length
     """The length of a move."""
     interaction_radius: Length
-    """How near an affordance can be used from."""
+    """The greatest distance from which an affordance can be used."""
     dimensions: Annotated[Size | None, Cosmetic, Rare] = None
     """The number of axes, which `bounds` already says."""
     action_discretization: Discretization | None = None
@@ -128,7 +128,7 @@ class SubstrateFile(File):
     grid: Grid | None = None
     gridnd: GridND | None = None
     continuous: Continuous | None = None
-    """For both `continuous` and `continuousnd`."""
+    """The block of both `continuous` and `continuousnd`."""
     aspatial: Aspatial | None = None
 
     @property

@@ -27,11 +27,11 @@ class Start(Section):
     """How far the first pose of an episode may be from standing still. Each amount is drawn evenly, either way."""
 
     joints: Annotated[Angle, Usual(0, 20)] = 6
-    """For each joint, in degrees."""
+    """The most that each joint's angle is changed, in degrees."""
     tilt: Annotated[Angle, Usual(0, 15)] = 3
-    """Forwards and sideways, in degrees."""
+    """The most that the body tilts forwards and sideways, in degrees."""
     speed: Annotated[Speed, Usual(0, 1)] = 0.2
-    """Forwards and sideways, in metres a second."""
+    """The most speed forwards and sideways, in metres a second."""
 
 
 class Commands(Section):
@@ -40,9 +40,9 @@ class Commands(Section):
     moves: list[Move] = Field(default=["stand"], min_length=1, max_length=24)
     """Each episode draws one of these."""
     walk_speed: Pace = 1.0
-    """In metres a second."""
+    """The commanded speed of a walk, in metres a second."""
     run_speed: Pace = 2.2
-    """In metres a second."""
+    """The commanded speed of a run, in metres a second."""
     targets: Annotated[int, Field(ge=0, le=MOST_TARGETS)] = 0
     """Points to walk or run to, one after another. With none, it goes straight ahead. On a course they lie along it."""
     distance: Annotated[tuple[Distance, Distance], Rising] = (2.0, 4.0)
@@ -55,33 +55,33 @@ class Pushes(Section):
     """Shoves from any side."""
 
     speed: Annotated[Speed, Usual(0, 1.5)] = 0
-    """What each adds to the speed of the whole body, in metres a second."""
+    """What each push adds to the speed of the whole body, in metres a second."""
     every: Annotated[Seconds, Usual(0.5, 6)] = 2
-    """Seconds from one to the next."""
+    """Seconds from one push to the next."""
 
 
 class Terrain(Section):
     """The ground. With slopes or roughness, an episode crosses a course that is 9.5 m long."""
 
     slopes: list[Annotated[float, Field(ge=0, le=45)]] = Field(default=[], max_length=12)
-    """In degrees. Each makes a course with a hill that is this steep, up and down, and an episode draws one."""
+    """Slopes in degrees. Each makes a course with a hill that is this steep, up and down, and an episode draws one."""
     roughness: Annotated[Height, Usual(0, 0.15)] = 0
     """The height of a course's bumps, in metres."""
     obstacles: Annotated[int, Field(ge=0, le=MOST_OBSTACLES)] = 0
     """Pillars on and beside the way, placed anew for each episode. One that finds no room is left out."""
     obstacle_radius: Annotated[tuple[Distance, Distance], Rising] = (0.25, 0.45)
-    """Of the thinnest and of the thickest, in metres."""
+    """The radius of the thinnest and of the thickest pillar, in metres."""
     seed: Annotated[Index, Rare] = 0
-    """Another gives other bumps."""
+    """The random seed of the bumps."""
 
 
 class Goal(Section):
     """An episode passes if the body never falls, and does its move as these say."""
 
     fall_height: Fraction = 0.55
-    """It has fallen when its pelvis is below this share of its standing height."""
+    """The body has fallen when its pelvis is below this share of its standing height."""
     fall_tilt: Angle = 55
-    """Or when its pelvis tilts by more degrees than this."""
+    """The body has also fallen when its pelvis tilts by more degrees than this."""
     may_touch: bool = False
     """Whether it may touch an obstacle."""
     reach: Annotated[Distance, Usual(0.1, 1.5)] = 0.5
@@ -103,7 +103,7 @@ class Goal(Section):
     jump_height: Height = 0.08
     """jump: how many metres both feet must clear."""
     jumps: Annotated[int, Field(ge=1, le=1000), Usual(1, 10)] = 2
-    """jump: how often."""
+    """jump: how many jumps it must make."""
 
 
 class Weights(Section):
@@ -157,7 +157,7 @@ class Practice(Section):
 
 
 class TaskFile(File):
-    """The lesson. The stages of a curriculum make others by overriding its values."""
+    """The ragdoll's task. The stages of a curriculum make others by overriding its values."""
 
     strict_keys = True
 

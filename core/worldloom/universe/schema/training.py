@@ -79,11 +79,11 @@ class Training(Section):
     max_grad_norm: Positive | None = None
     """Limit on the norm of the gradient."""
     epsilon_start: Fraction | None = None
-    """DQN: the first chance of a random action."""
+    """DQN: the initial ε, the probability of a random action."""
     epsilon_decay: OpenFraction | None = None
-    """DQN: the factor on that chance after each episode."""
+    """DQN: the factor on ε after each episode."""
     epsilon_min: Fraction | None = None
-    """DQN: the least that chance becomes."""
+    """DQN: the lowest ε."""
     allow_unfeasible_universe: Annotated[bool, Cosmetic] = False
     """Report a universe that cannot be survived with warnings instead of errors."""
     enabled_actions: Annotated[list[ActionName] | None, Unordered] = None

@@ -32,7 +32,7 @@ def _as_numbers(value: Any) -> Any:
 
 
 def _as_defaults(value: Any) -> Any:
-    """Townlet takes anything for a default. What is no number becomes None; a mistyped number is left to be refused."""
+    """Turn what is no number into None, as Townlet accepts any default. A mistyped number is left to be refused."""
     return [item if _MEANT_AS_NUMBER.fullmatch(str(item).strip()) else None for item in _as_numbers(value)]
 
 

@@ -1,1 +1,1 @@
-"""The stages that compile a town, from parsed files to the tables that its kernel reads."""
+"""The compiler passes that turn a town's parsed files into the tables that its kernel reads."""

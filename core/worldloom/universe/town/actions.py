@@ -1,4 +1,4 @@
-"""A town's list of actions, built-in and custom, with what each is called on screen."""
+"""List a town's built-in and custom actions, and their labels on screen."""
 
 import math
 from dataclasses import dataclass, replace
@@ -21,24 +21,28 @@ _PRESETS = {
 
 @dataclass(frozen=True)
 class Action:
+    """One discrete action of a town."""
+
     name: str
     kind: ActionKind
     delta: Point | None = None
-    """In cells, or in multiples of the step length."""
+    """The displacement of a move, in cells or in multiples of the step length."""
     target: int = NONE
     """What an INTERACT uses: an affordance, NEAREST, or NONE for all in reach."""
     custom: CustomAction | None = None
     enabled: bool = True
     landing: Point | None = None
-    """Where it teleports to."""
+    """The position that the action teleports to."""
 
 
 def discretization(pack: Pack) -> Discretization | None:
+    """Return the pack's `action_discretization` if it applies, which is only in continuous 2-D space."""
     space = pack.substrate.continuous
     return space.action_discretization if space and len(space.bounds) == 2 else None
 
 
 def list_actions(pack: Pack, geometry: Geometry, deployed: list[int]) -> list[Action]:
+    """Return the actions in index order: moves, interactions, WAIT, and then the custom actions."""
     if pack.environment.interaction == "per_affordance":
         affordances = pack.affordances.affordances
         uses = [Action(f"USE_{affordances[index].name}", ActionKind.INTERACT, target=index) for index in deployed]
@@ -54,7 +58,7 @@ def list_actions(pack: Pack, geometry: Geometry, deployed: list[int]) -> list[Ac
 
 
 def _custom_action(own: CustomAction, geometry: Geometry) -> Action:
-    """Sibling packs share their actions, so a move may not fit this space. One that cannot be made is left out."""
+    """Build a custom action. Sibling packs share actions, so a move that does not fit this space is dropped."""
     delta = own.delta if own.delta is not None and len(own.delta) == geometry.axes else None
     landing = None if own.teleport_to is None else geometry.clamp(own.teleport_to)
     if landing is not None and geometry.fault(landing):
@@ -87,7 +91,7 @@ def _fan_moves(fan: Discretization) -> list[Action]:
 
 
 def label_actions(pack: Pack, geometry: Geometry, actions: list[Action]) -> tuple[str, ...]:
-    """Labels follow the actions whatever their index. Custom actions keep their names."""
+    """Return each action's label. A label follows its action at any index, and a custom action keeps its name."""
     settings = pack.action_labels.action_labels or pack.action_labels
     custom = settings.custom or {}
     if geometry.axes > 3:

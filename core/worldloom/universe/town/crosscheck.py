@@ -1,4 +1,4 @@
-"""Stage 4: check that the parts of a pack make sense together, and point out settings that cannot act."""
+"""Pass 4: check that the parts of a pack make sense together, and warn of settings that have no effect."""
 
 from graphlib import CycleError, TopologicalSorter
 
@@ -31,7 +31,7 @@ EXTRINSIC_KEYS = {
     "aggregation": ("base", "bars", "operation"),
     "vfs_variable": ("base", "variable_bonuses"),
 }
-"""What the formula of each type reads."""
+"""The keys that the formula of each type of extrinsic reward reads."""
 
 
 def crosscheck(pack: Pack, symbols: Symbols, findings: Findings) -> None:

@@ -1,4 +1,4 @@
-"""Change how much a town's agent observes."""
+"""Add fields to a town's observation, or remove the observation altogether."""
 
 from collections.abc import Iterable
 from dataclasses import replace
@@ -13,7 +13,7 @@ EXPOSED = ("variables_reference", "exposed_observations")
 
 
 def with_fields(town: Town, names: Iterable[str]) -> PackSource:
-    """The pack with more fields after those that it has. The standard ones are written out, as a list replaces them."""
+    """Return the pack with more observed fields. The default ones are written out first, as a list replaces them."""
     source, names = town.source, list(names)
     if not town.pack.variables_reference.exposed_observations:
         return editing.put(source, EXPOSED, [field.name for field in town.observation.fields] + names)
@@ -23,7 +23,7 @@ def with_fields(town: Town, names: Iterable[str]) -> PackSource:
 
 
 def blinded(town: Town) -> Town:
-    """The same town with no observation to write, for players that read its state. It keeps its hash."""
+    """Return the town with an empty observation, for players that read the state directly. It keeps its hash."""
     rules, seen = town.rules, town.observation
     rules = rules._replace(fields=rules.fields[:0], scalings=rules.scalings[:0], sensing_end=rules.sensing_first)
     nothing = ObservationLayout((), (), seen.low[:0], seen.high[:0], seen.varies[:0])

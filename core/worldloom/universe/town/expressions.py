@@ -1,4 +1,4 @@
-"""The expression language of an action's `writes`.
+"""Compile the expressions in an action's `writes` into instructions for the register machine.
 
 Python's parser reads the text, and only the arithmetic listed here is translated; nothing is evaluated.
 """
@@ -49,15 +49,17 @@ _LANGUAGE = f"use numbers, names, + - * / % **, comparisons, `a if test else b`,
 
 @dataclass
 class ExpressionError(Exception):
+    """An error in one of an action's `writes`."""
+
     code: str
     key: str
-    """The key of the write that is at fault."""
+    """The key of the write that has the error: `variable_id` or `expression`."""
     message: str
     hint: str
 
 
 def assemble_write(program: Program, symbols: Symbols, action: CustomAction, write: Write) -> None:
-    """Raises ExpressionError."""
+    """Append the instructions of one write to the program. Raises ExpressionError."""
     target, index = _target(symbols, write.variable_id)
     value = _Translator(program, symbols, action, target).translate(write.expression)
     kind = target.declaration.type if target.declaration else "scalar"
@@ -71,7 +73,7 @@ def assemble_write(program: Program, symbols: Symbols, action: CustomAction, wri
 
 
 def syntax_tree(expression: str) -> ast.expr:
-    """Raises ExpressionError."""
+    """Parse an expression into a Python syntax tree. Raises ExpressionError."""
     try:
         return ast.parse(expression.replace("\n", " ").strip(), mode="eval").body
     except (SyntaxError, ValueError, RecursionError, MemoryError):

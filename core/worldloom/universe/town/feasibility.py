@@ -1,4 +1,4 @@
-"""Catch, by simple sums, a town whose money or pivotal meters cannot last."""
+"""Check by simple sums that a town can be survived: that its money and its pivotal meters can last."""
 
 from collections import defaultdict
 from functools import reduce
@@ -34,7 +34,7 @@ def check_feasibility(pack: Pack, symbols: Symbols, findings: Findings) -> None:
 
 
 def _action_gains(action: CustomAction) -> dict[str, float]:
-    """A write may fill a meter outright."""
+    """Return the net gain of each meter that an action raises. A write counts as 1, as it may fill a meter."""
     net = {
         str(meter): action.effects.get(meter, 0) - action.costs.get(meter, 0) for meter in action.effects | action.costs
     }
@@ -44,7 +44,10 @@ def _action_gains(action: CustomAction) -> dict[str, float]:
 def _check_economy(
     pack: Pack, deployed: dict[int, Affordance], from_actions: bool, severity: Severity, findings: Findings
 ) -> None:
-    """Compare one use of every deployed affordance, in money alone. `from_actions` says that an action earns some."""
+    """Compare the money paid and earned by one use of every deployed affordance.
+
+    `from_actions` says that a custom action also earns money.
+    """
     money = pack.bars.money
     uses = {number: plan_use(affordance, pack.clock) for number, affordance in deployed.items()}
     charges = {

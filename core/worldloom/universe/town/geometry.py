@@ -1,4 +1,4 @@
-"""The shape of a town's space, worked out from any of the substrate's blocks and from text-art maps."""
+"""The geometry of a town's space, built from any block of substrate.yaml and from text-art maps."""
 
 import math
 from collections import defaultdict
@@ -21,10 +21,12 @@ _GRID = ("substrate", "grid")
 
 @dataclass(frozen=True, eq=False)
 class Geometry:
+    """A town's space: its bounds, walls and start positions, and how movement and distance work in it."""
+
     kind: Literal["grid", "gridnd", "continuous", "aspatial"]
     low: Point = ()
     high: Point = ()
-    """Inclusive."""
+    """The highest coordinate of each axis, inclusive."""
     boundary: Boundary = "clamp"
     metric: Metric = "manhattan"
     encoding: Encoding = "relative"
@@ -33,7 +35,7 @@ class Geometry:
     walls: frozenset[tuple[int, ...]] = frozenset()
     starts: tuple[Point, ...] = ()
     drawn: dict[str, list[Point]] = field(default_factory=dict)
-    """Where the map places affordances, under the names that its legend uses."""
+    """The positions at which the map places each affordance, under the name that its legend uses."""
 
     @property
     def axes(self) -> int:
@@ -45,7 +47,7 @@ class Geometry:
 
     @property
     def sizes(self) -> tuple[int, ...]:
-        """Cells along each axis of a grid."""
+        """The number of cells along each axis of a grid."""
         return tuple(int(high) + 1 for high in self.high)
 
     @property
@@ -62,12 +64,14 @@ class Geometry:
         return f"continuous {self.axes}-D" if self.axes else "aspatial"
 
     def clamp(self, point: Point) -> Point:
-        """The nearest point within the bounds. One with the wrong number of axes stays as it is."""
+        """Return the nearest point within the bounds. One with the wrong number of axes is returned unchanged."""
         return tuple(np.clip(point, self.low, self.high).tolist()) if len(point) == self.axes else point
 
     def fault(self, point: Sequence[float]) -> str | None:
-        """Why nothing can stand at a point, as the end of a sentence about it. An edge counts both as it is
-        written and as the world reports it, in 32 bits."""
+        """Return why nothing can stand at a point, as the end of a sentence, or None if the point is valid.
+
+        A bound is accepted both as it is written and as the world reports it, in 32 bits.
+        """
         if len(point) != self.axes:
             return f"has {len(point)} coordinates, but the space has {self.axes} axes"
         for name, value, low, high in zip(self.axis_names, point, self.low, self.high, strict=True):
@@ -83,7 +87,7 @@ def show(point: Sequence[float]) -> str:
 
 
 def measure(substrate: SubstrateFile, findings: Findings) -> Geometry:
-    """The geometry, which is sound only if no error was reported."""
+    """Build the geometry of a substrate. The result is valid only if no error was reported."""
     if substrate.grid:
         return _measure_grid(substrate.grid, findings)
     if substrate.gridnd:
@@ -151,7 +155,7 @@ def _grid_sizes(grid: Grid, floors: list[list[str]], findings: Findings) -> list
 def _read_map(
     grid: Grid, floors: list[list[str]], sizes: list[int], findings: Findings
 ) -> defaultdict[str, list[tuple[int, ...]]]:
-    """The cells that hold each character."""
+    """Check the map, and return the cells that hold each character other than floor."""
     marks = defaultdict[str, list[tuple[int, ...]]](list)
     known = {FLOOR, WALL, START, *grid.legend}
     for z, rows in enumerate(floors):

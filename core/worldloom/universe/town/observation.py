@@ -1,4 +1,4 @@
-"""Stage 5: lay out the observation, both for readers and as the kernel's instructions for filling it."""
+"""Pass 5: build the observation's layout, and the tables from which the kernel fills the observation."""
 
 from collections import Counter
 from dataclasses import dataclass
@@ -25,12 +25,15 @@ Floats = NDArray[np.float32]
 
 @dataclass(frozen=True)
 class Observed:
+    """A variable in the observation, with its normalisation."""
+
     variable: Variable
     scaling: tuple[Floats, Floats] | None = None
     """What is subtracted from each value, and what it is then divided by."""
 
 
 def choose_observed(pack: Pack, symbols: Symbols, findings: Findings) -> list[Observed]:
+    """Return the variables that the agent observes: those of `exposed_observations`, or else the default ones."""
     exposures = pack.variables_reference.exposed_observations
     variables = [symbols.variables[entry.source_variable] for entry in exposures] or symbols.default_observation
     if (size := sum(variable.size for variable in variables)) > limits.OBSERVATION:
@@ -51,7 +54,10 @@ def choose_observed(pack: Pack, symbols: Symbols, findings: Findings) -> list[Ob
 
 
 def _check_blanks(pack: Pack, chosen: list[Observed | None], findings: Findings) -> None:
-    """To list both maps is Townlet's way to keep one layout under either view, so one of them is meant to be blank."""
+    """Warn of fields that are always zero under the pack's view.
+
+    Townlet lists both maps to keep one layout under either view, so there one of them is meant to be zero.
+    """
     meant = _MAPS if {entry.variable.name for entry in chosen if entry} >= _MAPS else set()
     view = "partial" if pack.environment.partial_observability else "full"
     for number, entry in enumerate(chosen):
@@ -86,7 +92,7 @@ def _check_default(declaration: Declaration, symbols: Symbols, path: Path, findi
 
 
 def _visible(variable: Variable, path: Path, findings: Findings) -> Variable | None:
-    """What the agent may see of a listed variable."""
+    """Return the part of an exposed variable that the agent may see, or None if all of it is private."""
     if variable.members:
         shown = [member for member in variable.members if _visible(member, path, findings)]
         return variable.gathering(shown) if shown else None
@@ -124,7 +130,7 @@ def _expose(entry: Exposure, symbols: Symbols, path: Path, findings: Findings) -
 
 
 def lay_out(observed: list[Observed], written: set[str]) -> ObservationLayout:
-    """`written` names the variables that some action writes; the pack's other variables are constants."""
+    """Return the layout. `written` names the variables that some action writes; other custom ones are constant."""
     fields, names, columns, offset = [], [], [], 0
     repeats: Counter[str] = Counter()
     for entry in observed:
@@ -148,7 +154,7 @@ def lay_out(observed: list[Observed], written: set[str]) -> ObservationLayout:
 
 
 def observation_tables(observed: list[Observed], program: Program) -> tuple[Table, Table]:
-    """The kernel's `fields` and `scalings`. The sensing that they need is added to the program."""
+    """Return the kernel's `fields` and `scalings` tables, and add the sensor reads that they need to the program."""
     fields, scalings, offset = [], [], 0
     for entry in observed:
         variable = entry.variable

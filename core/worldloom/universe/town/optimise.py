@@ -1,4 +1,4 @@
-"""Stage 6: flatten a checked pack into the kernel's tables, rounding every constant to 32 bits."""
+"""Pass 6: flatten a checked pack into the kernel's tables, rounding every constant to 32 bits."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable
@@ -32,7 +32,7 @@ def optimise(
     signs: list[Sign],
     endings: list[int],
 ) -> Rules:
-    """`endings` gives the ending of each terminal condition."""
+    """Build the kernel's read-only tables. `endings` gives the index of each terminal condition's ending."""
     builder, geometry, bars = _Builder(pack, symbols), symbols.geometry, pack.bars.in_order()
     program = builder.program
     builder.reset_tick_variables()
@@ -89,7 +89,7 @@ def optimise(
 
 
 class _Builder:
-    """Fills the tables that rows of other tables point into."""
+    """Builds the tables, and collects the shared ones that rows of other tables point into."""
 
     def __init__(self, pack: Pack, symbols: Symbols) -> None:
         self.pack, self.symbols, self.meters = pack, symbols, symbols.meters
@@ -104,7 +104,10 @@ class _Builder:
         self.own_variables = [variable for variable in symbols.variables.values() if variable.group == "custom"]
 
     def amount_list(self, amounts: Iterable[tuple[str, Any]]) -> int:
-        """An amount of 0 is kept, since adding it may clip a meter that a cost has overdrawn."""
+        """Append an amount list and return its number.
+
+        An amount of 0 is kept, since adding it may clip a meter that a cost has overdrawn.
+        """
         rows = [{"meter": self.meters[meter], "amount": amount} for meter, amount in amounts]
         if not rows:
             return rules.NO_AMOUNTS

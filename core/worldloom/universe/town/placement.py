@@ -1,4 +1,4 @@
-"""Where affordances stand and the agent starts, and whether there is room for them."""
+"""Place the copies of the affordances, and check that they and the agent's start positions fit the space."""
 
 from collections import defaultdict
 from dataclasses import dataclass
@@ -19,11 +19,11 @@ class Placement:
 
     affordance: int
     home: Point | None
-    """None if it is placed at random in each episode."""
+    """The copy's fixed position, or None if it is placed at random in each episode."""
 
 
 def place(pack: Pack, symbols: Symbols, findings: Findings) -> list[Placement]:
-    """Every copy, in the order of the affordances."""
+    """Return a placement for every copy of every deployed affordance, in the order of the affordances."""
     geometry, randomize = symbols.geometry, pack.environment.randomize_affordances
     drawn = defaultdict[int, list[Point]](list)
     for name, points in geometry.drawn.items():
@@ -37,7 +37,7 @@ def place(pack: Pack, symbols: Symbols, findings: Findings) -> list[Placement]:
         stands = number in deployed and not randomize and geometry.axes > 0
         for where, point in written:
             if stands or (geometry.kind == "grid" and len(point) >= geometry.axes):
-                # With no cells to index, a place may stand beyond the edge, and may even be in reach from inside.
+                # With no cells to index, a copy may stand beyond the edge, and may even be in reach from inside.
                 tolerated = not geometry.has_cells and len(point) == geometry.axes
                 _check_point(geometry, point, affordance.name, where, findings, "warning" if tolerated else "error")
         homes = [point for _, point in written] + drawn[number]
@@ -71,7 +71,7 @@ def _check_point(
 
 
 def _check_moves(symbols: Symbols, findings: Findings) -> None:
-    """A disabled action need not fit the space, as it may be there for a sibling pack."""
+    """Check that custom moves and teleports fit the space. A disabled one need not, as a sibling pack may use it."""
     geometry = symbols.geometry
     customs = [(action, action.custom) for action in symbols.actions if action.custom]
     for number, (action, own) in enumerate(customs):

@@ -1,6 +1,6 @@
 """Assemble formulas into instructions for the kernel's small register machine.
 
-Arithmetic on a `Value` emits the instruction that computes it, so a formula is written as ordinary Python.
+Arithmetic on a `Register` emits the instruction that computes it, so a formula is written as ordinary Python.
 """
 
 from dataclasses import dataclass
@@ -12,6 +12,8 @@ from worldloom.universe.town.variables import Variable
 
 @dataclass(frozen=True, eq=False)
 class Value:
+    """A slot that holds a value at run time. Operators on it append instructions to its program."""
+
     program: "Program"
     slot: int
 
@@ -59,11 +61,13 @@ Operand = Value | float
 
 
 class Program:
+    """Collects the register machine's instructions, and allocates slots for constants and intermediate values."""
+
     def __init__(self, first_free_slot: int) -> None:
         self.slots = first_free_slot
-        """How many a world needs for everything assembled so far."""
+        """The number of slots that a world needs for everything assembled so far."""
         self.constants: dict[float, int] = {}
-        """The slot that holds each from the start of an episode."""
+        """The slot of each constant, which is filled at the start of an episode."""
         self._instructions: list[dict[str, Any]] = []
         self._scratch: list[int] = []
         self._scratch_in_use = 0
@@ -72,6 +76,7 @@ class Program:
         return len(self._instructions)
 
     def value(self, operand: Operand) -> Value:
+        """Return the register that holds an operand, allocating a slot for a new constant."""
         if isinstance(operand, Value):
             return operand
         if operand not in self.constants:
@@ -96,7 +101,7 @@ class Program:
         return self._emit(op, *(self.value(operand).slot for operand in operands))
 
     def store(self, slot: int, value: Operand) -> Value:
-        """End a formula. Its intermediate values are gone afterwards; what is stored is always finite."""
+        """Store a formula's result in a slot, and free its intermediate slots. What is stored is always finite."""
         self._instructions.append({"op": Op.STORE, "out": slot, "a": self.value(value).slot})
         self._scratch_in_use = 0
         return self.slot(slot)

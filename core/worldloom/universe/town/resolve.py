@@ -1,6 +1,6 @@
-"""Stage 3: check that every name refers to something declared, and that its user has the right to read it.
+"""Pass 3: check that every name refers to something declared, and that its user has the right to read it.
 
-Every unknown name becomes a diagnostic, so one pass reports them all. Later stages look names up without fear.
+Every unknown name becomes a diagnostic, so one pass reports them all. Later passes can look names up unchecked.
 """
 
 from collections.abc import Collection
@@ -39,12 +39,12 @@ _CODES = {
     "bar_bonuses": "DAC-REF-004",
     "extrinsic": "DAC-REF-003",
 }
-"""The code of an unknown name, by the first of these keys that lies on its path."""
+"""The diagnostic code of an unknown name, chosen by the first of these keys that lies on its path."""
 _SHAPING = (
     *("approach_reward", "completion_bonus", "streak_bonus", "timing_bonus", "efficiency_bonus", "crisis_avoidance"),
     *("economic_efficiency", "balance_bonus", "state_achievement", "vfs_variable"),
 )
-"""In the order of their codes, from DAC-REF-006."""
+"""The types of shaping term, in the order of their diagnostic codes, from DAC-REF-006."""
 
 
 def resolve(pack: Pack, symbols: Symbols, findings: Findings) -> None:

@@ -1,4 +1,4 @@
-"""The formulas of drive_as_code.yaml, assembled into the reward program."""
+"""Compile the reward formulas of drive_as_code.yaml into instructions for the register machine."""
 
 import operator
 from collections import Counter
@@ -13,7 +13,7 @@ from worldloom.universe.town.symbols import Symbols
 
 
 def term_names(reward: Reward) -> tuple[str, ...]:
-    """Unique names for the parts that add up to a step's reward."""
+    """Return a unique name for each term that adds up to a step's reward."""
     composed = ["composition"] if _changes_the_sum(reward.composition) else []
     seen: Counter[str] = Counter()
     names: dict[str, None] = {}
@@ -27,18 +27,21 @@ def term_names(reward: Reward) -> tuple[str, ...]:
 
 
 def factor_names(reward: Reward) -> tuple[str, ...]:
-    """The modifiers that a world reports."""
+    """Return the names of the modifiers whose factors a world reports."""
     wanted = reward.modifiers if reward.composition.log_modifiers else reward.intrinsic.apply_modifiers
     return tuple(sorted(map(str, set(wanted))))
 
 
 def reward_slots(reward: Reward) -> int:
-    """Slots for the total, then for each term, then for each reported factor."""
+    """Return the number of slots that the reward needs: for the total, each term and each reported factor."""
     return 1 + len(term_names(reward)) + len(factor_names(reward))
 
 
 def assemble_reward(program: Program, symbols: Symbols, reward: Reward, clock: bool) -> None:
-    """The total goes to the first slot after the variables and the terms follow. The kernel adds retirement."""
+    """Append the reward's instructions to the program.
+
+    The total goes to the first slot after the variables, and the terms follow. The kernel adds the retirement bonus.
+    """
     formulas, total_slot = _Formulas(program, symbols, clock), symbols.slots
     for slot, name in enumerate(factor_names(reward), total_slot + 1 + len(term_names(reward))):
         program.store(slot, formulas.factor(reward.modifiers[name]))
@@ -71,6 +74,8 @@ def _compose(total: Value, composition: Composition) -> Value:
 
 @dataclass
 class _Formulas:
+    """Emits the instructions of each type of extrinsic reward, modifier and shaping term."""
+
     program: Program
     symbols: Symbols
     clock: bool
@@ -132,7 +137,7 @@ class _Formulas:
         return result / len(values) if operation == "mean" else result
 
     def shaped(self, term: shaping.Shaping) -> Value:
-        """What the term pays at a weight of 1."""
+        """Return what a shaping term pays at a weight of 1."""
         match term:
             case shaping.ApproachReward():
                 distance = self.about(Sensor.DISTANCE, term.target_affordance)

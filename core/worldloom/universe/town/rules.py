@@ -1,7 +1,7 @@
 """The flat tables that hold a town's rules: what the compiler emits and the kernel reads.
 
-Nothing here is a name. A `first` and an `end` delimit rows of another table, and an *amount list* is
-a number k standing for `amounts[lists[k]:lists[k + 1]]`.
+They hold indices, never names. A `first` and an `end` delimit rows of another table. An *amount list* is a number k
+standing for `amounts[amount_offsets[k]:amount_offsets[k + 1]]`. A *place* is one copy of an affordance in the world.
 """
 
 from enum import IntEnum, auto
@@ -14,7 +14,7 @@ Table = NDArray[Any]
 
 NONE = -1
 NEAREST = -2
-"""As the target of an INTERACT; NONE is then every affordance in reach."""
+"""The target of an INTERACT that uses the nearest affordance. The target NONE means every affordance in reach."""
 NO_AMOUNTS = 0
 """The empty amount list."""
 HOURS = 24
@@ -48,13 +48,15 @@ class ActionKind(IntEnum):
 
 
 class Coupling(IntEnum):
+    """How one meter drains another: by a modulation, or by a cascade of either `math_type`."""
+
     MODULATION = auto()
     PENALTY = auto()
     MULTIPLIER = auto()
 
 
 class Sensor(IntEnum):
-    """A number worked out from a world's state. Some take an axis or an affordance as their argument."""
+    """A number that a program can read from a world's state. Some take an axis or an affordance as an argument."""
 
     POSITION = auto()
     RELATIVE_POSITION = auto()
@@ -74,11 +76,11 @@ class Sensor(IntEnum):
 
 
 class Filling(IntEnum):
-    """How a stretch of the observation is written."""
+    """How the kernel fills a field of the observation."""
 
     SLOTS = auto()
     SENSOR = auto()
-    """Worked out by the sensing program, and then copied from its slot."""
+    """Computed by the program's sensing section, and then copied from its slot."""
     ZEROS = auto()
     GRID = auto()
     WINDOW = auto()
@@ -89,7 +91,7 @@ class Filling(IntEnum):
 
 
 class Op(IntEnum):
-    """An instruction sets slot `out` from the slots a, b and c. Truth is 1 or 0."""
+    """An opcode of the register machine. It sets slot `out` from the slots a, b and c. True is 1 and false is 0."""
 
     STORE = auto()
     SENSE = auto()
@@ -112,7 +114,7 @@ class Op(IntEnum):
 
 
 def row(**fields: type) -> np.dtype[Any]:
-    """The type of a table's rows, whose fields read as attributes in numba and in plain Python alike."""
+    """Return a record dtype for a table, whose fields read as attributes in numba and in plain Python alike."""
     return np.dtype((np.record, np.dtype(list(fields.items()), align=True)))
 
 
@@ -123,12 +125,12 @@ AXIS = row(low=f4, high=f4, span=f4, extent=f4, size=i8, stride=i8)
 AMOUNT = row(meter=i8, amount=f4)
 COUPLING = row(kind=i8, source=i8, target=i8, rate=f4, threshold=f4, base=f4, range=f4)
 CONDITION = row(meter=i8, low=f4, high=f4, inside=flag)
-"""Holds when `low <= value <= high` is `inside`."""
+"""A condition holds when `low <= value <= high` equals `inside`."""
 GATE = row(meter=i8, low=f4, high=f4, toll=f4)
-"""`toll` is what INTERACT takes from the meter before the gate is tested."""
+"""The range that a meter must lie in for a use to begin. `toll` is what INTERACT takes from the meter first."""
 DEATH = row(condition=i8, ending=i8)
 CUE = row(first=i8, end=i8, needed=i8)
-"""Shows when at least `needed` of its conditions hold."""
+"""A cue shows when at least `needed` of its conditions hold."""
 MODE = row(hours=i8, effects=i8)
 """Bit h of `hours` stands for hour h."""
 PLACE = row(affordance=i8, fixed=flag)
@@ -140,16 +142,20 @@ AFFORDANCE = row(
     **dict.fromkeys(("price", "success", "skill_base", "skill_range"), f4),
     **dict.fromkeys(("resumable", "binding", "rests_alone"), flag),
 )
-"""`channel` counts the deployed affordances. A `binding` use cannot be left early."""
+"""`channel` is the index among the deployed affordances. A `binding` use cannot be left early. With `rests_alone`, a
+cooldown applies only to the place that was used."""
 ACTION = row(kind=i8, target=i8, effects=i8, first=i8, end=i8, enabled=flag, moves=flag, teleports=flag)
-"""`first` and `end` are the instructions of its writes."""
+"""`first` and `end` delimit the instructions of the action's writes."""
 INSTRUCTION = row(op=i8, out=i8, a=i8, b=i8, c=i8)
 FIELD = row(filling=i8, offset=i8, size=i8, slot=i8)
 SCALING = row(offset=i8, shift=f4, divisor=f4)
 
 
 class Rules(NamedTuple):
-    """A world's *slots* are its meters, its variables, and the constants and working space of its programs."""
+    """A compiled town, as the scalars and read-only arrays that the kernel takes.
+
+    A world's *slots* are its meters, its variables, and the constants and working space of its programs.
+    """
 
     space: int
     boundary: int
@@ -158,28 +164,32 @@ class Rules(NamedTuple):
     has_walls: bool
     vision: int
     raw_offsets: bool
+    """Whether offsets to affordances are observed in the space's own units, not as fractions of each axis."""
     starts_apart: bool
-    """Whether a random start avoids the affordances."""
+    """Whether a random start position avoids the affordances."""
     clock: bool
     lifespan: int
     money: int
+    """The index of the currency's meter, or NONE."""
     money_toll: np.float32
+    """The currency's `base_interaction_cost`."""
     move_costs: int
     interaction_costs: int
+    """An amount list, as `move_costs` is."""
     retirement_bonus: np.float32
     reward_first: int
     sensing_first: int
     sensing_end: int
-    """The program resets the variables that last a tick, works out the reward, then senses for the observation."""
+    """The program has three sections: it resets per-tick variables, computes the reward, then reads the sensors."""
     first_use: int
     end_use: int
-    """The actions that use affordances."""
+    """With `first_interact`, the range of the actions that use affordances."""
     reward_slot: int
-    """Where the reward program leaves the total. The terms follow it."""
+    """The slot in which the program leaves the total reward. The terms follow it."""
 
     axes: Table
     exits: Table  # [cells]: bit a is set if built-in move a leads somewhere. Only 2-D and 3-D grids have cells
-    menus: Table  # [any exits + 1, actions]: the mask, less the uses of affordances. The last row allows nothing
+    menus: Table  # [open_moves values + 1, actions]: action masks without INTERACT. The last row is all False
     walls: Table  # [cells]
     floor: Table  # the cells that are not walls
     starts: Table  # [starts, axes]
@@ -206,7 +216,7 @@ class Rules(NamedTuple):
 
 
 def frozen(rules: Rules) -> Rules:
-    """Lock the tables. The kernel is compiled for read-only ones, so all rules must pass through here."""
+    """Make the tables read-only. The kernel is compiled for read-only arrays, so all rules must pass through here."""
     for part in rules:
         if isinstance(part, np.ndarray):
             part.setflags(write=False)
@@ -214,6 +224,6 @@ def frozen(rules: Rules) -> Rules:
 
 
 def table(dtype: np.dtype[Any], rows: list[dict[str, Any]]) -> Table:
-    """Fields that a row leaves out are 0."""
+    """Build a structured array from one dict for each row. Fields that a row leaves out are 0."""
     names = dtype.names or ()
     return np.array([tuple(entry.get(name, 0) for name in names) for entry in rows], dtype)

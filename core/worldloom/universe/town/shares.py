@@ -1,4 +1,4 @@
-"""Point out an expression that treats a coordinate as if it were a share of its axis, from 0 to 1."""
+"""Detect an expression that treats a coordinate as if it were a fraction of its axis, from 0 to 1."""
 
 import ast
 import itertools
@@ -21,7 +21,7 @@ _LONG_AXIS = 2.0
 
 
 def taken_for_a_share(write: Write, symbols: Symbols) -> int | None:
-    """The first axis whose coordinate a valid write seems to expect between 0 and 1."""
+    """Return the first axis whose coordinate a valid write seems to expect between 0 and 1, or None."""
     geometry = symbols.geometry
     if geometry.encoding == "absolute" or "position" in symbols.meters or not geometry.axes:
         return None
@@ -36,7 +36,7 @@ def taken_for_a_share(write: Write, symbols: Symbols) -> int | None:
 
 
 def _suspects(node: ast.AST, symbols: Symbols, *, feeds_a_meter: bool) -> Iterator[int]:
-    """The axes whose coordinate one operation combines with something that suits a share."""
+    """Yield the axes whose coordinate this node combines with a value that makes sense only for a fraction."""
     match node:
         case ast.Compare(left, _, rights):
             pairs, is_product = list(itertools.pairwise([left, *rights])), False
@@ -59,7 +59,7 @@ def _suspects(node: ast.AST, symbols: Symbols, *, feeds_a_meter: bool) -> Iterat
 
 
 def _axis(node: ast.AST) -> int | None:
-    """The axis, if this is a coordinate and nothing more."""
+    """Return the axis if the node is a bare coordinate, such as `position[1]`, or else None."""
     match node:
         case ast.Subscript(ast.Name("position") | ast.Constant("position"), ast.Constant(int() as index)):
             return index
@@ -69,7 +69,7 @@ def _axis(node: ast.AST) -> int | None:
 
 
 def _number(node: ast.AST) -> float | None:
-    """The value of arithmetic on numbers alone, such as `4 / 7`."""
+    """Return the value of arithmetic on numbers alone, such as `4 / 7`, or None for any other node."""
     match node:
         case ast.Constant(int() | float() as number):
             return float(number)

@@ -1,4 +1,4 @@
-"""Cues and death conditions as tests of whether a meter lies in an interval."""
+"""Compile cues and terminal conditions into tests of whether a meter lies in an interval."""
 
 from dataclasses import dataclass
 
@@ -7,22 +7,22 @@ import numpy as np
 from worldloom.universe.schema.cues import CuesFile
 
 Test = tuple[str, float, float, bool]
-"""A meter, the ends of a closed interval, and whether it should lie inside."""
+"""A meter, the ends of a closed interval, and whether the test passes inside it or outside."""
 
 
 @dataclass(frozen=True)
 class Sign:
-    """A cue, which shows when at least `needed` of its tests hold."""
+    """A compiled cue, which shows when at least `needed` of its tests hold."""
 
     label: str
     tests: list[Test]
     needed: int = 1
     specificity: int = 1
-    """Of the cues that show, those that say more are drawn first."""
+    """When several cues show, those with a higher specificity are drawn first."""
 
 
 def interval(operator: str, value: float) -> tuple[float, float, bool]:
-    """A comparison of 32-bit floats with `value`. Equality has a small tolerance."""
+    """Express a float32 comparison with `value` as (low, high, inside). Equality has a small tolerance."""
     value = float(np.float32(value))
     tolerance = 1e-8 + 1e-5 * abs(value)
     return {
@@ -36,7 +36,7 @@ def interval(operator: str, value: float) -> tuple[float, float, bool]:
 
 
 def list_signs(cues: CuesFile) -> list[Sign]:
-    """Simple cues, then compound ones, which together make the field `cues`; then the visual ones."""
+    """Return the simple cues and then the compound ones, which make the field `cues`, and then the visual ones."""
     signs = []
     for cue in cues.simple_cues:
         test = cue.condition

@@ -1,4 +1,4 @@
-"""The tables that describe a town's space to the kernel."""
+"""Build the tables that describe a town's space to the kernel."""
 
 from typing import Any
 
@@ -14,7 +14,7 @@ def points(rows: list[Point] | tuple[Point, ...], axes: int) -> Table:
 
 
 def space_rules(geometry: Geometry, actions: list[Action], rows: Table) -> dict[str, Any]:
-    """`rows` is the kernel's table of the actions."""
+    """Return the fields of `TownRules` that describe the space. `rows` is the kernel's table of the actions."""
     walls = np.zeros(geometry.sizes[::-1] if geometry.kind == "grid" else 0, bool)
     if geometry.walls:
         walls[tuple(np.array(list(geometry.walls)).T[::-1])] = True
@@ -48,7 +48,7 @@ def _axes(geometry: Geometry) -> Table:
 
 
 def _exits(geometry: Geometry, walls: Table, actions: list[Action]) -> Table:
-    """For each cell, the built-in moves that lead neither into a wall nor against a closed edge."""
+    """Return, for each cell, a bitmask of the built-in moves that lead neither into a wall nor off a closed edge."""
     exits = np.zeros(walls.shape, np.uint8)
     for bit, action in enumerate(actions):
         if action.kind != ActionKind.MOVE or action.delta is None:
@@ -63,6 +63,7 @@ def _exits(geometry: Geometry, walls: Table, actions: list[Action]) -> Table:
 
 
 def _menus(geometry: Geometry, rows: Table) -> Table:
+    """Return the action mask for each bitmask of open moves, with INTERACT left out, and then one of all False."""
     moves = 2 * geometry.axes if geometry.kind == "grid" else 0
     menus = np.tile(rows["enabled"] & (rows["kind"] != ActionKind.INTERACT), (2**moves, 1))
     menus[:, :moves] &= np.arange(2**moves)[:, None] >> np.arange(moves) & 1 == 1

@@ -1,4 +1,4 @@
-"""Stage 2: list what a pack declares, and refuse a name that is declared twice."""
+"""Pass 2: build the symbol table of what a pack declares, and refuse a name that is declared twice."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
@@ -16,16 +16,19 @@ _ADDED_TO_TOWNLET = {"meters", "cues", "hour", "step", "affordance_offsets", "lo
 
 @dataclass(frozen=True)
 class Symbols:
+    """Everything that a town declares, by name or by index."""
+
     geometry: Geometry
     meters: dict[str, int]
     affordances: dict[str, int]
-    """By name, and by id."""
+    """The index of each affordance, by its name and by its id."""
     deployed: list[int]
+    """The indices of the affordances that are placed in the world."""
     actions: list[Action]
     variables: dict[str, Variable]
     default_observation: list[Variable]
     slots: int
-    """Taken by meters and variables."""
+    """The number of slots that meters and variables take."""
 
 
 def declare(pack: Pack, findings: Findings) -> Symbols:
@@ -45,7 +48,7 @@ def declare(pack: Pack, findings: Findings) -> Symbols:
 
 
 def deployment(pack: Pack) -> tuple[dict[str, int], list[int]]:
-    """The index of each affordance by its name and its id, and those that are placed in the world."""
+    """Return the index of each affordance by its name and its id, and the indices of the deployed ones."""
     affordances = pack.affordances.affordances
     by_name = {a.id: n for n, a in enumerate(affordances) if a.id} | {a.name: n for n, a in enumerate(affordances)}
     enabled = pack.environment.enabled_affordances or by_name
@@ -85,7 +88,10 @@ def _check_duplicates(pack: Pack, actions: list[Action], findings: Findings) -> 
 def _variables(
     pack: Pack, standard: list[Variable], meters: dict[str, int], findings: Findings
 ) -> tuple[dict[str, Variable], list[Variable], int]:
-    """Variables by name, those of the default observation, and the slots used. A meter hides any namesake."""
+    """Return the variables by name, those of the default observation, and the number of slots used.
+
+    A meter hides a standard variable of the same name.
+    """
     variables = {variable.name: variable for variable in standard}
     variables |= {variable.name: variable for variable in standard if variable.is_meter}
     moved, declared, slots = set(), [], len(meters)

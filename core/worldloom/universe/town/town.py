@@ -1,4 +1,4 @@
-"""Stage 7: run the stages in order and emit the frozen town."""
+"""`Town`, the universe of meters and affordances, and the function that runs the compiler passes to build it."""
 
 import itertools
 import re
@@ -30,7 +30,7 @@ PALETTE = ("#f2c744", "#5cc8e8", "#f28c48", "#3ecf9a", "#b48cf2", "#7fa6ff", "#f
 
 @dataclass(frozen=True)
 class Look:
-    """How a meter or an affordance is shown."""
+    """The name, colour and icon with which a meter or an affordance is shown."""
 
     name: str
     color: str
@@ -48,13 +48,13 @@ class Town(Universe):
     geometry: Geometry
     meters: tuple[Look, ...]
     affordances: tuple[Look, ...]
-    """Deployed or not."""
+    """Every declared affordance, deployed or not."""
     signs: tuple[Sign, ...]
     rules: Rules
 
     @property
     def deployed(self) -> dict[str, int]:
-        """The affordances that are placed in the world, and their indices."""
+        """The index of each affordance that is placed in the world, by its name."""
         channels = self.rules.affordances["channel"]
         return {look.name: index for index, look in enumerate(self.affordances) if channels[index] >= 0}
 
@@ -69,7 +69,7 @@ class Town(Universe):
         return {"meters": [meter.name for meter in self.meters], "affordances": list(self.deployed)}
 
     def at_difficulty(self, difficulty: float) -> "Town":
-        """A town that plays at full difficulty as this one does at that. Its text is still this one's."""
+        """Return a town whose depletion is multiplied by `difficulty`. Its source text is unchanged."""
         if difficulty == 1:
             return self
         rules = self.rules._replace(depletion=self.rules.depletion * self.rules.depletion.dtype.type(difficulty))
@@ -135,7 +135,7 @@ def _death_label(condition: TerminalCondition) -> str:
 
 
 def meter_looks(pack: Pack) -> dict[str, Look]:
-    """By name, in the order of the observation."""
+    """Return each meter's appearance by its name, in the order of the observation."""
     return {
         bar.name: Look(bar.name, bar.color or PALETTE[index % len(PALETTE)], bar.icon)
         for index, bar in enumerate(pack.bars.in_order())
@@ -143,7 +143,10 @@ def meter_looks(pack: Pack) -> dict[str, Look]:
 
 
 def affordance_looks(affordances: list[Affordance], meters: dict[str, Look]) -> Iterator[Look]:
-    """Each takes the colour of the meter that it raises most or, if it raises none, one that no meter has."""
+    """Yield each affordance's appearance.
+
+    By default it takes the colour of the meter that it raises most or, if it raises none, one that no meter has.
+    """
     taken = {meter.color for meter in meters.values()}
     spare = itertools.cycle([color for color in PALETTE if color not in taken] or PALETTE)
     for affordance in affordances:

@@ -1,4 +1,4 @@
-"""What using an affordance really charges and gives, which depends on its type and on the clock."""
+"""Resolve what using an affordance costs and gives, which depends on its interaction type and on the clock."""
 
 from collections import defaultdict
 from dataclasses import dataclass
@@ -8,22 +8,24 @@ from worldloom.universe.town.rules import HOURS
 
 ALL_DAY = (1 << HOURS) - 1
 ENDLESS = 1 << 62
-"""The ticks of a use whose duration is below 1: progress counts from 1, and so never meets it."""
+"""The length of a use whose `duration_ticks` is below 1. Progress counts from 1, and so never completes it."""
 
 
 @dataclass(frozen=True)
 class Use:
+    """The duration, costs and effects of one use of an affordance."""
+
     ticks: int
-    """Steps that it takes."""
+    """The number of steps that the use takes."""
     costs: list[Amount]
-    """Paid on each of them."""
+    """The costs that are paid on each of those steps."""
     effects: dict[str, list[Amount]]
-    """The lists of the pipeline that can apply."""
+    """The lists of `effect_pipeline` that can apply, by their keys."""
     repeats: int
     """How many ticks' worth of `per_tick` one step gives."""
 
     def price(self, currency: str) -> float:
-        """The money that must be in hand for a step."""
+        """Return the money that the agent must have for one step of the use."""
         return next((cost.amount for cost in self.costs if cost.meter == currency), 0.0)
 
 
@@ -50,13 +52,13 @@ def plan_use(affordance: Affordance, clock: bool) -> Use:
 
 
 def hour_bits(hours: tuple[int, int]) -> int:
-    """Bit h is set for each hour from the first up to, but not including, the second."""
+    """Return a bitmask with bit h set for each hour h from the first up to, but not including, the second."""
     first, end = hours
     return sum(1 << (first + hour) % HOURS for hour in range((end - first) % HOURS or HOURS))
 
 
 def gains(affordance: Affordance) -> dict[str, float]:
-    """The most that one use could add to each meter that it raises, whatever the clock."""
+    """Return the most that one use could add to each meter that it raises, with the clock on or off."""
     entries = [(cost.meter, -cost.amount) for cost in affordance.costs + affordance.costs_per_tick]
     entries += [effect for mode in affordance.modes.values() for effect in mode.effects.items()]
     for key, amounts in vars(affordance.effect_pipeline).items():

@@ -1,4 +1,4 @@
-"""Everything that can be observed or read in a formula: meters, the standard variables and the pack's own."""
+"""A town's variables, which the agent observes and formulas read: meters, standard variables and custom ones."""
 
 import itertools
 import math
@@ -26,31 +26,33 @@ SPACE_NEEDED = {
     "velocity_y": "a space of two or more axes",
     "velocity_z": "a space of three or more axes",
 }
-"""The standard variables that only some substrates have."""
+"""The standard variables that only some substrates have, and the space that each needs."""
 
 
 @dataclass(frozen=True, eq=False)
 class Variable:
+    """A scalar, vector or image that can be observed, and in most cases read in a formula."""
+
     name: str
     group: Group
     filling: Filling
     labels: tuple[Sequence[str], ...] = ()
-    """What the entries along each of its dimensions are called; a scalar has none."""
+    """The names of the entries along each dimension. A scalar has none."""
     slot: int = 0
-    """With Filling.SLOTS, where its values begin."""
+    """With FillMode.SLOTS, the slot of the first value."""
     readings: tuple[tuple[Sensor, int] | float, ...] = ()
-    """With Filling.SENSOR, each of its values: a sensor and its argument, or a constant."""
+    """With FillMode.SENSOR, the source of each value: a sensor and its argument, or a constant."""
     low: ArrayLike = 0.0
     high: ArrayLike = 1.0
     varies: ArrayLike = True
     image: tuple[int, ...] | None = None
     by_default: bool = True
-    """Whether it is observed when the pack lists no fields."""
+    """Whether the variable is observed when the pack has no `exposed_observations`."""
     declaration: Declaration | None = None
     members: tuple["Variable", ...] = ()
-    """The scalars that it gathers, if it is only another way to reach them. Their rights hold for it."""
+    """The scalar variables that this one is a view of, as `meters` is. Their access rights apply to it."""
     raw: "Variable | None" = None
-    """What a formula reads under its name, if the observation encodes it. How a thing is seen never changes a rule."""
+    """The unencoded variable that formulas read under this name, so that an observation encoding changes no rule."""
 
     @property
     def size(self) -> int:
@@ -58,7 +60,7 @@ class Variable:
 
     @property
     def is_readable(self) -> bool:
-        """Whether a formula can read it. Maps and views are drawn only for the observation."""
+        """Whether a formula can read the variable. Maps and views are drawn only for the observation."""
         return self.filling in (Filling.SLOTS, Filling.SENSOR)
 
     @property
@@ -66,17 +68,18 @@ class Variable:
         return self.group == "bars" and not self.labels
 
     def in_formulas(self) -> "Variable":
+        """Return the variable that a formula reads under this name."""
         return replace(self.raw, declaration=self.declaration) if self.raw else self
 
     def holder(self, index: int) -> "Variable":
-        """The variable that one of its values belongs to."""
+        """Return the variable that the value at `index` belongs to: a member, or else this one."""
         return self.members[index] if self.members else self
 
     def gathering(self, members: Sequence["Variable"]) -> "Variable":
         return replace(self, labels=([member.name for member in members],), members=tuple(members))
 
     def defaults(self) -> list[float]:
-        """The starting values of one of the pack's own variables."""
+        """Return the starting values of a custom variable."""
         assert self.declaration is not None
         values = ([value or 0.0 for value in self.declaration.default] + [0.0] * self.size)[: self.size]
         if self.declaration.type == "bool":
@@ -89,12 +92,12 @@ class Variable:
         return (f"{self.name}[{','.join(parts)}]" for parts in itertools.product(*self.labels))
 
     def allows(self, right: str, *roles: str) -> bool:
-        """Whether any of the roles is in its `readable_by` or `writable_by`. What is not declared is open to all."""
+        """Whether any of the roles is in `readable_by` or `writable_by`. An undeclared variable is open to all."""
         return self.declaration is None or any(role in getattr(self.declaration, right) for role in roles)
 
 
 def standard_variables(pack: Pack, geometry: Geometry, deployed: list[int]) -> list[Variable]:
-    """In the order of the default observation."""
+    """Return the meters and the standard variables, in the order of the default observation."""
     meters = [bar.name for bar in pack.bars.in_order()]
     names = [affordance.name for affordance in pack.affordances.affordances]
     present = np.append(np.isin(np.arange(len(names)), deployed), True)
@@ -129,7 +132,7 @@ def standard_variables(pack: Pack, geometry: Geometry, deployed: list[int]) -> l
 
 
 def share_name(pack: Pack) -> str:
-    """The name of the position as a share of each axis. It gains underscores while the pack has taken that name."""
+    """Return `position_share`, with underscores appended while the pack uses that name for something else."""
     taken = {*(bar.name for bar in pack.bars.bars), *(entry.id for entry in pack.variables_reference.variables)}
     return next(name for count in itertools.count() if (name := "position_share" + "_" * count) not in taken)
 
@@ -144,13 +147,13 @@ def own_variable(declaration: Declaration, slot: int) -> Variable:
 def _sensed(
     name: str, group: Group, sensor: Sensor, axis: int = 0, low: float = 0.0, high: float = 1.0, varies: bool = True
 ) -> Variable:
-    """One that cannot vary reads as it does at hour 0."""
+    """Return a scalar that is read from a sensor. One that cannot vary is a constant, with its value at hour 0."""
     reading = (sensor, axis) if varies else float(sensor == Sensor.TIME_COS)
     return Variable(name, group, Filling.SENSOR, readings=(reading,), low=low, high=high, varies=varies)
 
 
 def _followed_by(label: str, names: list[str]) -> list[str]:
-    """The label goes in brackets if an affordance has that name, so that every input keeps a name of its own."""
+    """Append a label to the names, in brackets if it is among them, so that every input's name stays unique."""
     return _followed_by(f"({label})", names) if label in names else [*names, label]
 
 
@@ -159,7 +162,7 @@ def _blank_if(blank: bool, variable: Variable) -> Variable:
 
 
 def _furthest_offsets(pack: Pack, geometry: Geometry) -> ArrayLike:
-    """For each axis, as they are observed. In continuous space an affordance may stand outside the bounds."""
+    """Return the largest observed offset to an affordance on each axis. In continuous space one may be outside."""
     written = [point for entry in pack.affordances.affordances for point in (entry.position, *entry.positions)]
     homes = [point for point in written if point and len(point) == geometry.axes and not geometry.has_cells]
     span, spread = np.subtract(geometry.high, geometry.low), np.ptp([geometry.low, geometry.high, *homes], axis=0)
