@@ -44,9 +44,9 @@ class Lookahead(BaseModel):
     """The actions that each node draws; None if it has them all."""
     unroll: int
     chance_codes: int
-    learns_codes: bool
+    learns_chance_codes: bool
     """Whether it tells the outcomes of chance apart by itself, as the world does not."""
-    game: dict[str, str] | None
+    game_files: dict[str, str] | None
     """For the true simulator of a game: the file that has its rules, by name."""
 
     @property
@@ -63,17 +63,17 @@ class Blueprint(BaseModel):
     observation_size: int
     input_names: tuple[str, ...]
     """The entries of the observation that the network reads, in the order that it reads them."""
-    senses: tuple[Sense, ...]
+    input_groups: tuple[Sense, ...]
     """They divide the inputs among them, in order. A network without encoders has none."""
     action_names: tuple[str, ...]
     continuous: bool
     critic: bool
     """Whether the scores are followed by one more output, the value of the state."""
     architecture: Architecture
-    lookahead: Lookahead | None = None
-    members: tuple[Member, ...] = ()
+    search: Lookahead | None
+    observation_members: tuple[Member, ...]
     """How the observation comes from a Gymnasium environment's own."""
-    may_be_tiny: bool = False
+    scales_tiny_inputs: bool
     """Whether inputs that vary by far less than 0.01 are magnified."""
 
     @classmethod
@@ -89,14 +89,14 @@ class Blueprint(BaseModel):
         return cls(
             observation_size=layout.size,
             input_names=tuple(layout.names[column] for column in columns),
-            senses=tuple(sense for sense, _ in senses),
+            input_groups=tuple(sense for sense, _ in senses),
             action_names=universe.action_names,
             continuous=universe.action_bounds is not None,
             critic=critic,
             architecture=architecture,
-            lookahead=lookahead,
-            members=layout.members,
-            may_be_tiny=layout.may_be_tiny,
+            search=lookahead,
+            observation_members=layout.members,
+            scales_tiny_inputs=layout.may_be_tiny,
         )
 
     @property
@@ -109,7 +109,7 @@ class Blueprint(BaseModel):
 
     def names_by_sense(self) -> Iterator[tuple[Sense, tuple[str, ...]]]:
         names = iter(self.input_names)
-        return ((sense, tuple(itertools.islice(names, sense.size))) for sense in self.senses)
+        return ((sense, tuple(itertools.islice(names, sense.size))) for sense in self.input_groups)
 
 
 def _senses(layout: ObservationLayout, *, convolve: bool) -> Iterator[tuple[Sense, list[int]]]:

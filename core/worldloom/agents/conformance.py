@@ -96,7 +96,11 @@ def _fault_of_outputs(learner: Learner, observations: Tensor, generator: torch.G
 
     def outputs(network: Network) -> Tensor:
         scores = network(network.prepare(observations), network.blank_memory(len(observations)))[0]
-        return torch.cat([scores, network.box(scores[:, : network.blueprint.actions])], 1) if network.box else scores
+        return (
+            torch.cat([scores, network.gaussian_head(scores[:, : network.blueprint.actions])], 1)
+            if network.gaussian_head
+            else scores
+        )
 
     if not torch.allclose(outputs(learner.network), outputs(saved.network), atol=1e-5):
         return "its network computes something other than its architecture does"

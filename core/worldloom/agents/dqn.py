@@ -84,7 +84,12 @@ class DQN(Learner):
     settings_type = DQNSettings
     capturable = True
     health_metrics = ("loss", "q_value", "gradient_norm")
-    saved = (*Learner.saved, "_target", "_replay", "_episodes", "_steps_since_update")
+    saved = {
+        "_target": "target_network",
+        "_replay": "replay",
+        "_episodes": "episodes",
+        "_steps_since_update": "steps_since_update",
+    }
     settings: DQNSettings
 
     def __init__(self, universe: Universe, settings: DQNSettings, generator: torch.Generator) -> None:

@@ -244,7 +244,7 @@ class Box(nn.Module):
     def __init__(self, actions: int, *, squashes: bool = False) -> None:
         super().__init__()
         self.squashes = squashes
-        self.log_spread = nn.Parameter(torch.zeros(actions))
+        self.log_std = nn.Parameter(torch.zeros(actions))
         for name in ("low", "high", "centre", "radius"):
             self.register_buffer(name, torch.zeros(actions))
 

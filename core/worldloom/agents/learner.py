@@ -20,7 +20,7 @@ from worldloom.agents.normalisers import RewardScale
 from worldloom.agents.optimiser import Optimiser
 from worldloom.agents.policy import Policy
 from worldloom.agents.settings import LearnerSettings
-from worldloom.agents.state import State, Stateful
+from worldloom.agents.state import Stateful
 from worldloom.agents.vitals import Vitals
 from worldloom.universe import Universe
 
@@ -49,7 +49,7 @@ class Transition:
 class Averages(Stateful):
     """Means of scalar tensors, which stay on their device until they are asked for."""
 
-    saved = ("_sums", "_count")
+    saved = {"_sums": "sums", "_count": "count"}
 
     def __init__(self, names: tuple[str, ...], device: torch.device) -> None:
         self._names = names
@@ -89,18 +89,19 @@ class Learner(Stateful, ABC):
     capturable: ClassVar[bool] = False
     """Whether its work may be replayed as CUDA graphs, by the rules in `graphs`. A subclass that has methods of its
     own must say so itself: a graph would miss a setting that they change, for example."""
-    saved: ClassVar[tuple[str, ...]] = (
-        "network",
-        "_mean_weights",
-        "_generator",
-        "_optimiser",
-        "_reward_scale",
-        "_health",
-        "_vitals",
-        "_memory",
-    )
+    saved = {
+        "network": "network",
+        "_mean_weights": "averaged_weights",
+        "_generator": "rng",
+        "_optimiser": "optimizer",
+        "_reward_scale": "reward_scale",
+        "_health": "metrics",
+        "_vitals": "gradient_stats",
+        "_memory": "hidden_state",
+    }
 
     def __init_subclass__(cls) -> None:
+        super().__init_subclass__()
         for members in map(vars, cls.__mro__):
             has_methods = any(inspect.isfunction(member) or isinstance(member, property) for member in members.values())
             if has_methods or "capturable" in members:
@@ -119,10 +120,6 @@ class Learner(Stateful, ABC):
         self._health = Averages(self.health_metrics, generator.device)
         self._vitals = Vitals(self.network, generator.device)
         self._memory = self.network.blank_memory(settings.worlds)
-
-    def restore(self, state: State) -> None:
-        """A checkpoint need not hold vitals, which nothing that is learned depends on."""
-        super().restore({"_vitals": self._vitals.state()} | state)
 
     @abstractmethod
     def act(self, observations: Tensor, allowed: Tensor) -> Tensor:

@@ -30,13 +30,15 @@ class Network(nn.Module):
         super().__init__()
         self.blueprint = blueprint
         block, width = blueprint.architecture.block, blueprint.inputs
-        self.normaliser = InputNormaliser(torch.zeros(width, dtype=torch.int64), may_be_tiny=blueprint.may_be_tiny)
+        self.normaliser = InputNormaliser(
+            torch.zeros(width, dtype=torch.int64), may_be_tiny=blueprint.scales_tiny_inputs
+        )
         self.encoders: nn.ModuleDict | None = None
         self.lstm: Recurrence | None = None
-        if isinstance(block, Residual) and not any(sense.image for sense in blueprint.senses):
+        if isinstance(block, Residual) and not any(sense.image for sense in blueprint.input_groups):
             raise WorldloomError("a residual network needs a board, a map or a picture among its inputs")
         if isinstance(block, Structured | Recurrent | Residual):
-            encoders = {sense.name: _encoder(sense, block) for sense in blueprint.senses}
+            encoders = {sense.name: _encoder(sense, block) for sense in blueprint.input_groups}
             self.encoders, width = nn.ModuleDict(encoders), sum(encoder.width for encoder in encoders.values())
         if isinstance(block, Recurrent):
             self.lstm = Recurrence(width, block.lstm)
@@ -45,7 +47,7 @@ class Network(nn.Module):
             widths = block.shared_layers if isinstance(block, Dueling) else block.hidden_layers
             self.layers = Stack(width, widths, block.activation, block.layer_norm, block.dropout)
         self.head = _head(self.layers.width, blueprint)
-        self.box = Box(blueprint.actions, squashes=bool(blueprint.lookahead)) if blueprint.continuous else None
+        self.gaussian_head = Box(blueprint.actions, squashes=bool(blueprint.search)) if blueprint.continuous else None
         self._representing, latent = self._latent()
         self.latent_size = math.prod(latent)
         self.dynamics: Dynamics | None = dynamics_for(blueprint, latent)
@@ -67,8 +69,10 @@ class Network(nn.Module):
         network.normaliser.columns.copy_(torch.tensor([columns[name] for name in blueprint.input_names]))
         if (usual := universe.observation.usual) is not None:
             network.normaliser.assume(*network.normaliser.select(torch.from_numpy(usual)))
-        if network.box and universe.action_bounds:
-            network.box.set_bounds(*(torch.tensor(bound, dtype=torch.float32) for bound in universe.action_bounds))
+        if network.gaussian_head and universe.action_bounds:
+            network.gaussian_head.set_bounds(
+                *(torch.tensor(bound, dtype=torch.float32) for bound in universe.action_bounds)
+            )
         initialise(network.to(generator.device), generator)
         return network
 
@@ -118,7 +122,7 @@ class Network(nn.Module):
 
         It is 1, unless every byte seen so far was 0 or 1: then a pixel of 1 is such a byte, and not white.
         """
-        members, normaliser = self.blueprint.members, self.normaliser
+        members, normaliser = self.blueprint.observation_members, self.normaliser
         if not any(member.is_image for member in members):
             return 1.0
         is_pixel = torch.from_numpy(image_order(members)[1]).to(normaliser.mean.device)[normaliser.columns]
@@ -168,13 +172,13 @@ class Network(nn.Module):
     def _encode(self, inputs: Tensor, dropout: Generator | None) -> Tensor:
         if self.encoders is None:
             return inputs
-        parts = inputs.split([sense.size for sense in self.blueprint.senses], dim=1)
+        parts = inputs.split([sense.size for sense in self.blueprint.input_groups], dim=1)
         return torch.cat([encode(part, dropout) for encode, part in zip(self.encoders.values(), parts, strict=True)], 1)
 
 
 def _head(width: int, blueprint: Blueprint) -> Output | Streams | Appraisal:
-    if blueprint.lookahead:
-        return Appraisal(width, blueprint.actions, blueprint.lookahead.support)
+    if blueprint.search:
+        return Appraisal(width, blueprint.actions, blueprint.search.support)
     if isinstance(block := blueprint.architecture.block, Dueling):
         return Streams(width, blueprint.actions, block, blueprint.critic)
     return Output(width, blueprint.actions + blueprint.critic)

@@ -67,7 +67,7 @@ class InputNormaliser(nn.Module):
 class RewardScale(Stateful):
     """The root mean square of the discounted return so far. Rewards divided by it give values of about 1."""
 
-    saved = ("_returns", "_squares", "_count")
+    saved = {"_returns": "returns", "_squares": "mean_squares", "_count": "count"}
 
     def __init__(self, worlds: int, gamma: float, device: torch.device) -> None:
         self.gamma = gamma

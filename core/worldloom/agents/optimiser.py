@@ -32,7 +32,7 @@ def scheduled_rate(initial: float, schedule: Schedule | None, updates: int) -> f
 
 
 class Optimiser(Stateful):
-    saved = ("updates", "_step", "_momentum", "_squares")
+    saved = {"updates": "updates", "_step": "step", "_momentum": "exp_avg", "_squares": "exp_avg_sq"}
 
     def __init__(self, network: nn.Module, settings: Optimizer, max_grad_norm: float) -> None:
         self.updates = 0

@@ -46,18 +46,18 @@ class Policy:
     def __init__(self, network: Network, reward_scale: float | None = None) -> None:
         self.network = network
         self.reward_scale = reward_scale
-        """The network's values times this are in the pack's reward units. None if it was saved without."""
+        """The network's values times this are in the pack's reward units. None in an exported policy."""
         self.observation_size = network.blueprint.observation_size
-        self.members = network.blueprint.members
+        self.members = network.blueprint.observation_members
         self.memory: Tensor | None = None
-        self.simulations = lookahead.simulations if (lookahead := network.blueprint.lookahead) else 0
+        self.simulations = lookahead.simulations if (lookahead := network.blueprint.search) else 0
         """Of each search. With 0, it takes the action that its network likes best."""
 
     @classmethod
     def from_state(cls, state: State) -> Self:
         network = Network(Blueprint.model_validate(state["blueprint"])).requires_grad_(False)
         network.load_state_dict(state["weights"])
-        return cls(network, state.get("reward_scale"))
+        return cls(network, state["reward_scale"])
 
     def state(self) -> State:
         blueprint, weights = self.network.blueprint.model_dump(), dict(self.network.state_dict())
@@ -85,7 +85,7 @@ class Policy:
         except ObservationError as error:
             forms = f"the environment's observations, or a batch of shape (n, {self.observation_size})"
             raise WorldloomError(f"{error}\nhint: this policy takes {forms}") from None
-        if action_masks is None and not self.network.box:
+        if action_masks is None and not self.network.gaussian_head:
             action_masks = given_masks(self.members, inputs, len(self.network.blueprint.action_names))
         actions = self._act(inputs, None if action_masks is None else np.atleast_2d(action_masks), None)
         return actions[0] if is_single else actions
@@ -118,7 +118,7 @@ class Policy:
         if self.memory is None or len(self.memory) != len(batch):
             self.memory = self.network.blank_memory(len(batch))
         scores, memory = self._scores(batch)
-        actions = scores if self.network.box else choices.best(scores, _allowed(action_masks, scores.shape))
+        actions = scores if self.network.gaussian_head else choices.best(scores, _allowed(action_masks, scores.shape))
         self.memory = memory
         return actions.numpy()
 
@@ -143,7 +143,7 @@ class Policy:
         network = self.network
         outputs, memory = network(network.prepare(observations), self.memory)
         scores = outputs[:, : network.blueprint.actions]
-        return network.box(scores) if network.box else scores, memory
+        return network.gaussian_head(scores) if network.gaussian_head else scores, memory
 
 
 class RandomPolicy:

@@ -122,11 +122,15 @@ class PPO(Learner):
     settings_type = PPOSettings
     capturable = True
     health_metrics = ("policy_loss", "value_loss", "loss", "entropy", "kl", "clip_fraction", "gradient_norm")
-    saved = (
-        *Learner.saved,
-        *("_rollout", "_order", "_batches_done", "_explained_variance", "_uncertainty"),
-        *("_pace_kept", "_spread_given"),
-    )
+    saved = {
+        "_rollout": "rollout",
+        "_order": "minibatch_order",
+        "_batches_done": "minibatches_done",
+        "_explained_variance": "explained_variance",
+        "_uncertainty": "normalised_entropy",
+        "_pace_kept": "lr_scale",
+        "_spread_given": "initial_std",
+    }
     settings: PPOSettings
 
     def __init__(self, universe: Universe, settings: PPOSettings, generator: torch.Generator) -> None:
@@ -141,18 +145,14 @@ class PPO(Learner):
         """The share of the learning rate that `target_kl` leaves."""
         self._boldness: Tensor | None = None
         """For each world, the factor on the spread, unless all have the same."""
-        if self.network.box and settings.least_spread < 1:
+        if self.network.gaussian_head and settings.least_spread < 1:
             shares = torch.arange(settings.worlds, device=generator.device) * _GOLDEN % 1
             self._boldness = settings.least_spread**shares
         self._mirror = Mirror.of(universe, self.network)
         self._spread_anew()
 
-    def state(self) -> State:
-        return super().state() | {"_filled": self._rollout.filled}
-
     def restore(self, state: State) -> None:
-        self._rollout.filled = state["_filled"]
-        super().restore({"_pace_kept": 1.0, "_spread_given": self.settings.initial_spread} | state)
+        super().restore(state)
         self._optimiser.restraint = self._pace_kept
 
     def act(self, observations: Tensor, allowed: Tensor) -> Tensor:
@@ -224,7 +224,7 @@ class PPO(Learner):
         distribution, rollout.values[t] = self._judge(outputs, allowed, self._boldness)
         rollout.actions[t] = actions = distribution.sample(self._generator)
         rollout.log_probabilities[t] = distribution.log_probability(actions)
-        return network.box(actions) if network.box else actions
+        return network.gaussian_head(actions) if network.gaussian_head else actions
 
     @torch.no_grad()
     def _store(self, rewards: Tensor, terminated: Tensor, ended: Tensor, reached: Tensor | None) -> None:
@@ -245,9 +245,9 @@ class PPO(Learner):
     ) -> tuple[Categorical | Gaussian, Tensor]:
         """The policy and the values [B] in the network's outputs."""
         scores, values = outputs.split([allowed.shape[1], 1], dim=1)
-        if not (box := self.network.box):
+        if not (box := self.network.gaussian_head):
             return Categorical(scores, allowed), values.squeeze(1)
-        log_spread = box.log_spread if boldness is None else box.log_spread + boldness.log()[:, None]
+        log_spread = box.log_std if boldness is None else box.log_std + boldness.log()[:, None]
         return Gaussian(scores, log_spread), values.squeeze(1)
 
     def _value(self, observations: Tensor) -> Tensor:
@@ -269,7 +269,7 @@ class PPO(Learner):
 
     def _estimate_uncertainty(self) -> None:
         entropy = -self._rollout.log_probabilities.mean()
-        if self.network.box:
+        if self.network.gaussian_head:
             # The width of a uniform draw with as much entropy, over the 2 that lie between the bounds.
             share = (entropy / self.network.blueprint.actions).exp() / 2
         else:
@@ -282,8 +282,8 @@ class PPO(Learner):
 
     def _spread_anew(self) -> None:
         self._spread_given = self.settings.initial_spread
-        if self.network.box:
-            self.network.box.log_spread.detach().fill_(math.log(self._spread_given))
+        if self.network.gaussian_head:
+            self.network.gaussian_head.log_std.detach().fill_(math.log(self._spread_given))
 
     def _keep_pace(self, kl: Tensor) -> None:
         """`kl` is how far the round that has just ended took the policy."""

@@ -31,7 +31,12 @@ class Pupil(PPO):
 
     settings_type = PupilSettings
     capturable = True
-    saved = (*PPO.saved, "weaning", "_advice", "_since_point", "_since_review")
+    saved = {
+        "weaning": "imitation_schedule",
+        "_advice": "teacher_actions",
+        "_since_point": "imitation_metrics",
+        "_since_review": "review_metrics",
+    }
     settings: PupilSettings
 
     def __init__(self, universe: Universe, settings: PupilSettings, generator: torch.Generator) -> None:
@@ -68,12 +73,12 @@ class Pupil(PPO):
         return super().take_metrics() | self._since_point.take() | {"imitation_weight": self.weaning.weight}
 
     def state(self) -> State:
-        return super().state() | ({"_tape": self._tape.state()} if self._tape else {})
+        return super().state() | ({"demonstrations": self._tape.state()} if self._tape else {})
 
     def restore(self, state: State) -> None:
         super().restore(state)
-        if self._tape and "_tape" in state:
-            self._tape.restore(state["_tape"])
+        if self._tape and "demonstrations" in state:
+            self._tape.restore(state["demonstrations"])
         self._pace()
 
     def _pace(self) -> None:

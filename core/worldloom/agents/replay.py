@@ -124,7 +124,17 @@ class Replay(Stateful):
             column[: len(self)] = state[name]
 
     def _columns(self) -> dict[str, Tensor]:
-        return {name: column for name, column in self.steps._asdict().items() if column is not None}
+        """The tensors that have a row for each step, by their stored keys."""
+        steps = self.steps
+        return {
+            "inputs": steps.inputs,
+            "actions": steps.actions,
+            "rewards": steps.rewards,
+            "terminated": steps.terminated,
+            "done": steps.ended,
+            "next_inputs": steps.next_inputs,
+            "next_action_mask": steps.next_allowed,
+        } | ({} if steps.memories is None else {"hidden_states": steps.memories})
 
 
 class PrioritisedReplay(Replay):
@@ -164,11 +174,11 @@ class PrioritisedReplay(Replay):
         self._highest.clamp_(min=priorities.max())
 
     def state(self) -> State:
-        return super().state() | {"highest": self._highest}
+        return super().state() | {"max_priority": self._highest}
 
     def restore(self, state: State) -> None:
         super().restore(state)
-        self._highest.copy_(state["highest"])
+        self._highest.copy_(state["max_priority"])
 
     def _columns(self) -> dict[str, Tensor]:
         return super()._columns() | {"priorities": self._priorities}

@@ -1,7 +1,6 @@
 """The steps that an on-policy learner has taken since it last learned."""
 
 import math
-from collections.abc import Iterator
 from typing import Any
 
 import torch
@@ -10,11 +9,6 @@ from torch import Tensor
 from worldloom.agents.graphs import index
 from worldloom.agents.networks import Network
 from worldloom.agents.state import State, Stateful
-
-_BY_STEP = (
-    *("inputs", "allowed", "actions", "log_probabilities", "values", "final_values"),
-    *("rewards", "terminated", "ended", "advantages", "returns"),
-)
 
 
 class Rollout(Stateful):
@@ -27,7 +21,7 @@ class Rollout(Stateful):
             return torch.zeros(horizon, worlds, *shape, dtype=dtype, device=device)
 
         self.filled = 0
-        """The steps that it holds. Its owner saves this."""
+        """The steps that it holds."""
         self.inputs = buffer(blueprint.inputs)
         self.allowed = buffer(blueprint.actions, dtype=torch.bool)
         self.actions = buffer(blueprint.actions) if blueprint.continuous else buffer(dtype=torch.int64)
@@ -48,11 +42,16 @@ class Rollout(Stateful):
 
     def state(self) -> State:
         """Only the rows in use."""
-        return {name: buffer[:rows] for name, buffer, rows in self._buffers()}
+        state: State = {key: buffer[: self.filled] for key, buffer in self._buffers().items()}
+        if self.memories is not None:
+            state["hidden_states"] = self.memories[: math.ceil(self.filled / self._length) * self._worlds]
+        return state | {"steps": self.filled}
 
     def restore(self, state: State) -> None:
-        for name, buffer, _ in self._buffers():
-            buffer[: len(state[name])] = state[name]
+        self.filled = state["steps"]
+        for key, buffer in (self._buffers() | {"hidden_states": self.memories}).items():
+            if buffer is not None:
+                buffer[: len(state[key])] = state[key]
 
     @property
     def is_full(self) -> bool:
@@ -86,9 +85,18 @@ class Rollout(Stateful):
         following = torch.cat([self.values[1:], self.final_values[-1:]])
         return torch.where(self.ended, self.final_values, following).masked_fill_(self.terminated, 0)
 
-    def _buffers(self) -> Iterator[tuple[str, Tensor, int]]:
-        """Each with its name, and the number of its rows that are in use."""
-        for name in _BY_STEP:
-            yield name, getattr(self, name), self.filled
-        if self.memories is not None:
-            yield "memories", self.memories, math.ceil(self.filled / self._length) * self._worlds
+    def _buffers(self) -> dict[str, Tensor]:
+        """The tensors that have a row for each step, by their stored keys."""
+        return {
+            "inputs": self.inputs,
+            "action_mask": self.allowed,
+            "actions": self.actions,
+            "log_probs": self.log_probabilities,
+            "values": self.values,
+            "final_values": self.final_values,
+            "rewards": self.rewards,
+            "terminated": self.terminated,
+            "done": self.ended,
+            "advantages": self.advantages,
+            "returns": self.returns,
+        }

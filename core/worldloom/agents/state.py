@@ -5,7 +5,7 @@ so it must be stored before that part works again.
 """
 
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from typing import Any, ClassVar
 
 import numpy as np
@@ -16,28 +16,50 @@ State = dict[str, Any]
 
 
 class Stateful:
-    """Something that names, in `saved`, each attribute that its future depends on."""
+    """An object that names, in `saved`, each attribute that a checkpoint must hold.
 
-    saved: ClassVar[tuple[str, ...]]
+    A class gives `saved` as a dict from its own attributes to the keys that they are stored under, and inherits those
+    of its bases. An attribute can then be renamed freely, while a new key needs a migration (`worldloom.migrations`).
+
+    Once the class exists, `saved` reads as a tuple of all the attributes' names. A plug-in may give such a tuple
+    itself, as in `(*PPO.saved, "critic")`. The names that it adds are their own keys.
+    """
+
+    saved: ClassVar[Collection[str]] = ()
+    _stored_keys: ClassVar[dict[str, str]] = {}
+
+    def __init_subclass__(cls) -> None:
+        super().__init_subclass__()
+        bases = [base for base in reversed(cls.__bases__) if issubclass(base, Stateful)]
+        cls._stored_keys = {name: key for base in bases for name, key in base._stored_keys.items()}
+        if isinstance(cls.saved, dict):
+            cls._stored_keys |= cls.saved
+            cls.saved = tuple(dict.fromkeys(name for owner in (*bases, cls) for name in owner.saved))
 
     def state(self) -> State:
-        return {name: _state_of(getattr(self, name)) for name in self.saved}
+        return {self._key_of(name): _state_of(getattr(self, name)) for name in self.saved}
 
     def restore(self, state: State) -> None:
         for name in self.saved:
+            stored = state[self._key_of(name)]
             match part := getattr(self, name):
                 case Stateful():
-                    part.restore(state[name])
+                    part.restore(stored)
                 case nn.Module():
-                    part.load_state_dict(state[name])
+                    part.load_state_dict(stored)
                 case torch.Generator():
-                    _restore_stream(part, state[name])
+                    _restore_stream(part, stored)
                 case Tensor():
-                    part.copy_(state[name])
+                    part.copy_(stored)
                 case np.ndarray():
-                    part[...] = state[name].numpy()
+                    part[...] = stored.numpy()
                 case _:
-                    setattr(self, name, state[name])
+                    setattr(self, name, stored)
+
+    def _key_of(self, name: str) -> str:
+        """A plug-in's attribute gets a prefix if its name is already the key of another."""
+        keys = self._stored_keys
+        return keys.get(name, f"own_{name}" if name in keys.values() else name)
 
 
 def _restore_stream(generator: torch.Generator, state: Tensor) -> None:

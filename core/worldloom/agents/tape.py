@@ -25,7 +25,7 @@ class Examples:
 class Tape(Stateful):
     """Evenly spaced heads move along it, each with the memory of its episode so far, as a recurrent network needs."""
 
-    saved = ("_moved", "_memory")
+    saved = {"_moved": "offset", "_memory": "hidden_state"}
 
     def __init__(self, examples: Examples, network: Network, length: int) -> None:
         """Each reading moves the heads on by `length` steps."""

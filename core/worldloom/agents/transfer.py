@@ -73,7 +73,7 @@ def adapt(policy: Policy, universe: Universe) -> tuple[Policy, list[str]]:
 
 def _can_search(blueprint: Blueprint, universe: Universe) -> bool:
     """A game's true simulator is set up from the inputs, so there those must be the same too."""
-    sets_up = blueprint.lookahead is not None and blueprint.lookahead.game is not None
+    sets_up = blueprint.search is not None and blueprint.search.game_files is not None
     has_same_inputs = blueprint.input_names == universe.observation.names
     return blueprint.action_names == universe.action_names and (has_same_inputs or not sets_up)
 
@@ -121,7 +121,7 @@ def _scoring(network: Network) -> list[str]:
 def _labels(network: Network) -> dict[str, tuple[int, Labels]]:
     """For each tensor whose shape depends on the universe: the axis that does, and a label for each place on it."""
     blueprint = network.blueprint
-    labels: dict[str, tuple[int, Labels]] = {"box.log_spread": (0, blueprint.action_names)}
+    labels: dict[str, tuple[int, Labels]] = {"gaussian_head.log_std": (0, blueprint.action_names)}
     labels |= {f"normaliser.{name}": (0, blueprint.input_names) for name in ("mean", "variance", "scale")}
     for name in _scoring(network):
         # The critic's row, where there is one, comes last and has no name.

@@ -18,7 +18,7 @@ class Vitals(Stateful):
     A layer is its weight matrices, without biases and norms, which start at 0 or 1 and would blur the ratio.
     """
 
-    saved = ("_sample", "_is_held", "_next_update")
+    saved = {"_sample": "sample", "_is_held": "is_held", "_next_update": "next_update"}
 
     def __init__(self, network: nn.Module, device: torch.device) -> None:
         self._spans: dict[str, slice] = {}

@@ -22,7 +22,15 @@ _SMOOTHING = 0.3
 class Weaning(Stateful):
     """Imitation goes on while it gains. Then its weight fades for as long as success holds, and grows when not."""
 
-    saved = ("phase", "weight", "_reviewed_at", "_least_loss", "_stalls", "_success", "_best_success")
+    saved = {
+        "phase": "phase",
+        "weight": "weight",
+        "_reviewed_at": "reviewed_at",
+        "_least_loss": "best_loss",
+        "_stalls": "stalls",
+        "_success": "success",
+        "_best_success": "best_success",
+    }
 
     weight: float
     """Of the imitation loss."""

@@ -115,7 +115,7 @@ class _Survey:
         if encoders is None:
             return self._add(Part("input:", "inputs", "input", (blueprint.inputs,), 0, ()))
         ends = []
-        for sense, encoder in zip(blueprint.senses, encoders.values(), strict=True):
+        for sense, encoder in zip(blueprint.input_groups, encoders.values(), strict=True):
             read = self._add(Part(f"input:{sense.name}", sense.name, "input", sense.image or (sense.size,), 0, ()))
             if isinstance(encoder, Vision):
                 ends += self._module(encoder.summary, "linear", "linear", (encoder.width,), self.filters(encoder, read))
@@ -150,7 +150,7 @@ class _Survey:
     def head(self, read: list[str]) -> None:
         head, blueprint = self._network.head, self._network.blueprint
         scores = "policy" if blueprint.critic else "advantages" if isinstance(head, Streams) else "Q-values"
-        shape, spread = (blueprint.actions,), _count(self._network.box) if self._network.box else 0
+        shape, spread = (blueprint.actions,), _count(self._network.gaussian_head) if self._network.gaussian_head else 0
         if isinstance(head, Appraisal):
             self._module(head.policy, scores, "output", shape, read, spread)
             self._module(head.value, "value", "output", (1,), read)

@@ -60,7 +60,7 @@ def explain(moment: Moment, policy: Policy, action: int | None = None) -> Attrib
     log odds. For a continuous action it is its size. By default the action is the chosen, or the first continuous."""
     network, memory = policy.network, moment.thought.memory
     if action is None:
-        action = 0 if network.box else int(moment.thought.choice)
+        action = 0 if network.gaussian_head else int(moment.thought.choice)
     if not 0 <= action < network.blueprint.actions:
         raise WorldloomError(f"an action must be from 0 to {network.blueprint.actions - 1}")
     weights, width = _contrast(moment, policy, action), network.blueprint.inputs
@@ -123,8 +123,8 @@ def _contrast(moment: Moment, policy: Policy, action: int) -> Tensor:
     """The weight of each score in the preference for one action."""
     network = policy.network
     own = np.arange(network.blueprint.actions) == action
-    if network.box:
-        return torch.from_numpy(own) * network.box.radius
+    if network.gaussian_head:
+        return torch.from_numpy(own) * network.gaussian_head.radius
     rivals = moment.allowed & ~own if (moment.allowed & ~own).any() else ~own
     scale = 1.0 if network.blueprint.critic else policy.reward_scale or 1.0
     return torch.tensor(scale * (own - rivals / max(1, rivals.sum())), dtype=torch.float32)

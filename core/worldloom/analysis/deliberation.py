@@ -24,7 +24,7 @@ class Deliberation:
     @classmethod
     def of(cls, search: Search) -> Self:
         """Of the first of its trees."""
-        moves, box = search.menu.moves, search.network.box
+        moves, box = search.menu.moves, search.network.gaussian_head
         actions = None if moves is None else moves[:, 0].copy()
         return cls(Tree.of(search.forest), box(torch.from_numpy(actions)).numpy() if box else actions)
 

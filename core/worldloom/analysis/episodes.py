@@ -63,8 +63,8 @@ class Thought:
         memory = network.blank_memory(1) if memory is None else memory
         outputs, next_memory = network(network.prepare(torch.tensor(observation)[None]), memory)
         scores = outputs[:, : blueprint.actions]
-        if network.box:
-            scores = choice = network.box(scores)
+        if network.gaussian_head:
+            scores = choice = network.gaussian_head(scores)
         else:
             choice = choices.best(scores, choices.never_empty(torch.tensor(allowed)[None]))
         value = outputs[0, -1] if blueprint.critic else scores[0, choice]

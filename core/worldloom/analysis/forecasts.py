@@ -39,7 +39,7 @@ def forecasts(episode: Episode, index: int) -> list[Forecast]:
     An agent with no learned model has none.
     """
     network = episode.policy.network
-    dynamics, lookahead = network.dynamics, network.blueprint.lookahead
+    dynamics, lookahead = network.dynamics, network.blueprint.search
     if dynamics is None or lookahead is None:
         return []
     plies = list(plies_of(episode.moments[index:], in_turns=lookahead.takes_turns))
@@ -67,7 +67,7 @@ def forecasts(episode: Episode, index: int) -> list[Forecast]:
             if plies[-1].is_ending
             else None,
             favourite=None
-            if network.box or ply.is_ending
+            if network.gaussian_head or ply.is_ending
             else (labels[int(scores[k].argmax())], labels[int(seen[k, :-1].argmax())]),
             odds=odds[k] if odds else None,
         )
@@ -77,6 +77,6 @@ def forecasts(episode: Episode, index: int) -> list[Forecast]:
 
 def _controls(network: Network, plies: list[Ply]) -> Tensor:
     """[K, 1, A]."""
-    actions, box = torch.tensor(np.array([ply.action for ply in plies])), network.box
+    actions, box = torch.tensor(np.array([ply.action for ply in plies])), network.gaussian_head
     controls = (actions - box.centre) / box.radius if box else torch.eye(network.blueprint.actions)[actions]
     return controls[:, None]

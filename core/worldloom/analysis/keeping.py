@@ -42,7 +42,7 @@ def keep(run: Run, moments: Sequence[Moment], steps: int, stage: int | None = No
         total_reward=sum(moment.scene.reward for moment in moments[1:]),
         length=len(moments) - 1,
         ending=moments[-1].scene.ending or _UNFINISHED,
-        stretches=[homes[_rules_of(stretch[-1])] for stretch in stretches],
+        segments=[homes[_rules_of(stretch[-1])] for stretch in stretches],
     )
     return write_by_hand(run.path, record, map(_arrays, stretches))
 

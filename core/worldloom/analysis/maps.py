@@ -178,7 +178,7 @@ class Novelty:
         settings = learner_type(default_algorithm(lesson)).settings_type.for_pack(lesson)
         measure = NoveltyReward(lesson, settings, 0, torch.device("cpu")).measure
         with restoring(checkpoint):
-            measure.recall(to_tensors(checkpoint.load("training")["novelty"]["measure"]))
+            measure.recall(to_tensors(checkpoint.load("training")["intrinsic"]["model"]))
         return cls(measure, checkpoint.steps)
 
     def over(self, survey: Survey, policy: Policy) -> Floats:

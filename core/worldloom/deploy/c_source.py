@@ -14,8 +14,9 @@ from worldloom.agents.networks import Network
 from worldloom.agents.normalisers import INPUT_LIMIT
 from worldloom.agents.planning.values import Appraisal
 from worldloom.deploy import c_parts
-from worldloom.deploy.trained import FORMAT, Trained
+from worldloom.deploy.trained import Trained
 from worldloom.errors import WorldloomError
+from worldloom.migrations import FORMAT
 from worldloom.universe.members import image_order, value_order
 
 _MOST_WEIGHTS = 10_000_000
@@ -56,7 +57,7 @@ def c_source(trained: Trained) -> str:
     _require_expressible(network)
     observation, encoder, forms = _inputs(program, network)
     scores, actions = _scores(program, network, observation), network.blueprint.actions
-    if box := network.box:
+    if box := network.gaussian_head:
         bounds = [program.table(name, getattr(box, name)) for name in ("centre", "radius", "low", "high")]
         if box.squashes:
             program.call("tanh", scores, actions)
@@ -99,7 +100,7 @@ def _require_expressible(network: Network) -> None:
 
 def _inputs(program: _Program, network: Network) -> tuple[str, str, str]:
     """The name of the inputs within `policy_act`, the source of `policy_encode` if it is needed, and their manual."""
-    members = network.blueprint.members
+    members = network.blueprint.observation_members
     if all(member.encoding == "flat" for member in members):
         return "observation", "", ""
     (places, classes), (pixel_places, is_pixel) = value_order(members), image_order(members)
@@ -128,7 +129,7 @@ def _scores(program: _Program, network: Network, observation: str) -> str:
     if network.encoders is not None:
         encoders = [encoder for encoder in network.encoders.values() if isinstance(encoder, Stack)]
         joined, read, written = program.buffer(sum(encoder.width for encoder in encoders)), 0, 0
-        for sense, encoder in zip(blueprint.senses, encoders, strict=True):
+        for sense, encoder in zip(blueprint.input_groups, encoders, strict=True):
             _stack(program, encoder, f"{values} + {read}", into=f"{joined} + {written}")
             read, written = read + sense.size, written + encoder.width
         values = joined

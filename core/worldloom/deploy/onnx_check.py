@@ -63,9 +63,9 @@ def _difference(network: Network, feed: Feed, action: NDArray[Any], memory: NDAr
     slack = _TOLERANCE * (scores.abs().amax(1, keepdim=True) + 0.1)
     if memory is not None and not np.allclose(memory, expected_memory.numpy(), 10 * _TOLERANCE, 10 * _TOLERANCE):
         return "it remembers something else"
-    if network.box:
-        gaps = (torch.from_numpy(action) - network.box(scores)).abs()
-        slack = slack * network.box.radius + _TOLERANCE * network.box.centre.abs()
+    if network.gaussian_head:
+        gaps = (torch.from_numpy(action) - network.gaussian_head(scores)).abs()
+        slack = slack * network.gaussian_head.radius + _TOLERANCE * network.gaussian_head.centre.abs()
     else:
         allowed = choices.masked(scores, choices.never_empty(given["action_mask"]))
         gaps = allowed.amax(1, keepdim=True) - allowed.gather(1, torch.from_numpy(action)[:, None])

@@ -68,8 +68,8 @@ def onnx_model(trained: Trained) -> onnx.ModelProto:
         port("observation", floats, ["batch", width]),
         port("action_mask", TensorProto.BOOL, ["batch", blueprint.actions]),
     ]
-    if network.box:
-        _bounded(graph, network.box, scores)
+    if network.gaussian_head:
+        _bounded(graph, network.gaussian_head, scores)
         outputs = [port("action", floats, ["batch", blueprint.actions])]
     else:
         _best_allowed(graph, scores)
@@ -93,7 +93,7 @@ def _inputs(graph: _Graph, network: Network) -> tuple[str, str | int]:
 
     An array comes flattened, because a valid model gives each of its inputs one number of axes.
     """
-    members, size, given = network.blueprint.members, network.blueprint.observation_size, "observation"
+    members, size, given = network.blueprint.observation_members, network.blueprint.observation_size, "observation"
     if all(member.encoding == "flat" for member in members):
         return given, size
     (places, classes), (pixel_places, is_pixel) = value_order(members), image_order(members)
@@ -120,7 +120,7 @@ def _scores(graph: _Graph, network: Network, observation: str) -> str:
     values = graph("Clip", graph("Mul", centred, normaliser.scale), -INPUT_LIMIT, INPUT_LIMIT)
     if network.encoders is not None:
         start, parts = 0, []
-        for sense, encoder in zip(network.blueprint.senses, network.encoders.values(), strict=True):
+        for sense, encoder in zip(network.blueprint.input_groups, network.encoders.values(), strict=True):
             part = graph.columns(values, start, sense.size)
             if isinstance(encoder, Vision | Tower):
                 found = _convolved(graph, encoder, graph("Reshape", part, [0, *(sense.image or ())]))

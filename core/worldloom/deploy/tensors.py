@@ -9,8 +9,9 @@ from safetensors import SafetensorError, safe_open
 from safetensors.torch import save
 
 from worldloom.agents import Policy
-from worldloom.deploy.trained import FORMAT, FORMAT_KEY, Trained
+from worldloom.deploy.trained import FORMAT_KEY, Trained
 from worldloom.errors import WorldloomError
+from worldloom.migrations import FORMAT, migrate
 from worldloom.runs.records import explained
 
 _ADVICE = "`worldloom export RUN --safetensors FILE` makes one."
@@ -32,7 +33,8 @@ def read_safetensors(file: Path) -> Policy:
             weights = {name: opened.get_tensor(name) for name in opened.offset_keys()}
         if metadata.pop("crc32") != _checksum(metadata, weights):
             raise ValueError("the checksum differs")
-        return Policy.from_state({"blueprint": json.loads(metadata["blueprint"]), "weights": weights})
+        state = {"blueprint": json.loads(metadata["blueprint"]), "weights": weights, "reward_scale": None}
+        return Policy.from_state(migrate("policy", state, int(metadata[FORMAT_KEY])))
     except SafetensorError as error:
         raise WorldloomError(f"{file} is not a safetensors file, or is damaged. {_ADVICE}") from error
     except (KeyError, TypeError, ValueError, RuntimeError) as error:

@@ -8,11 +8,11 @@ from typing import Self
 
 import worldloom
 from worldloom.agents.networks import Network
+from worldloom.migrations import FORMAT
 from worldloom.runs import CheckpointChoice, Run
 from worldloom.training import load_policy
 from worldloom.universe import Universe
 
-FORMAT = 1
 FORMAT_KEY = "worldloom_policy"
 
 
@@ -33,7 +33,7 @@ class Trained:
 
     def caveat(self, file: str | PathLike[str]) -> str:
         """A sentence on what a file of that name lacks, if anything."""
-        if self.network.blueprint.lookahead is None or Path(file).suffix.lower() == ".safetensors":
+        if self.network.blueprint.search is None or Path(file).suffix.lower() == ".safetensors":
             return ""
         return "It holds the network without its search; `worldloom eval --simulations 0` scores that."
 
@@ -48,5 +48,5 @@ class Trained:
             "steps": str(self.steps),
             "input_names": json.dumps(self.universe.observation.names),
             "action_names": json.dumps(self.universe.action_names),
-            "action_kind": "continuous" if self.network.box else "discrete",
+            "action_kind": "continuous" if self.network.gaussian_head else "discrete",
         }

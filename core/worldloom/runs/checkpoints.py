@@ -9,13 +9,15 @@ import json
 import os
 import shutil
 import zlib
-from contextlib import suppress
-from dataclasses import asdict, dataclass, replace
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from worldloom.errors import WorldloomError
 from worldloom.files import is_link, move, remove, sync
+from worldloom.migrations import migrate
 from worldloom.ownership import CHECKPOINT_FILES
 from worldloom.runs.records import Record, explained
 from worldloom.runs.trees import Tree, read_tree, write_tree
@@ -56,6 +58,34 @@ class Standing:
     steering: tuple[tuple[int, str], ...] = ()
     """Each time that the user forced, held or released a stage: the step, and a phrase."""
 
+    def stored(self) -> dict[str, Any]:
+        """As checkpoint.json holds it."""
+        return {
+            "score": self.score,
+            "survival": self.survival,
+            "seconds": self.seconds,
+            "episodes": self.episodes,
+            "pack_version": self.pack_version,
+            "stage": self.stage,
+            "next_pack_version": self.next_pack_version,
+            "next_stage": self.next_stage,
+            "steering": self.steering,
+        }
+
+    @classmethod
+    def from_stored(cls, stored: dict[str, Any]) -> "Standing":
+        return Standing(
+            score=stored["score"],
+            survival=stored["survival"],
+            seconds=stored["seconds"],
+            episodes=stored["episodes"],
+            pack_version=stored["pack_version"],
+            stage=stored["stage"],
+            next_pack_version=stored["next_pack_version"],
+            next_stage=stored["next_stage"],
+            steering=tuple((step, text) for step, text in stored["steering"]),
+        )
+
     @property
     def goes_on_in(self) -> tuple[int, int]:
         """The pack version and the stage of the next step."""
@@ -92,11 +122,14 @@ class Checkpoint:
     @property
     def standing(self) -> Standing:
         """Raises WorldloomError if its record is damaged."""
-        contents = _Contents.read(self.path / _RECORD)
-        if contents.crc32 != _checksum(contents.standing):
-            raise WorldloomError(f"{self.path / _RECORD} is damaged")
-        standing = Standing(**contents.standing)
-        return replace(standing, steering=tuple((step, text) for step, text in standing.steering))
+        contents = self._contents()
+        with _as_damage(self.path / _RECORD):
+            return Standing.from_stored(migrate("checkpoint.json", contents.standing, contents.format))
+
+    @property
+    def format(self) -> int:
+        """The format that it was saved in. A run that several releases trained holds checkpoints of several."""
+        return self._contents().format
 
     @property
     def played_in(self) -> PackAndStage:
@@ -125,8 +158,15 @@ class Checkpoint:
 
     def load(self, part: Part) -> Tree:
         """Read one part, without touching the other. Any damage to it, or to the record, raises WorldloomError."""
-        _ = self.standing
-        return read_tree(self.file(part))
+        stored_format, tree = self.format, read_tree(self.file(part))
+        with _as_damage(self.file(part)):
+            return migrate(part, tree, stored_format)
+
+    def _contents(self) -> _Contents:
+        contents = _Contents.read(self.path / _RECORD)
+        if contents.crc32 != _checksum(contents.standing):
+            raise WorldloomError(f"{self.path / _RECORD} is damaged")
+        return contents
 
 
 def list_checkpoints(folder: Path) -> list[Checkpoint]:
@@ -159,7 +199,7 @@ def write_checkpoint(folder: Path, steps: int, standing: Standing, parts: dict[P
             for part, tree in parts.items():
                 write_tree(draft.file(part), tree)
                 sync(draft.file(part))
-            _Contents(standing=asdict(standing), crc32=_checksum(asdict(standing))).write(draft.path / _RECORD)
+            _Contents(standing=standing.stored(), crc32=_checksum(standing.stored())).write(draft.path / _RECORD)
             if final.exists():
                 discard(final.with_suffix(_REPLACED))
                 move(final, final.with_suffix(_REPLACED))
@@ -206,6 +246,15 @@ def discard(checkpoint: Path) -> None:
             kept = checkpoint.rename(next(name for name in names if not os.path.lexists(name)))
             for name in CHECKPOINT_FILES:
                 remove(kept / name)
+
+
+@contextmanager
+def _as_damage(file: Path) -> Iterator[None]:
+    """Report an entry that is missing, or of another type, as damage to the file."""
+    try:
+        yield
+    except (LookupError, TypeError, ValueError, AttributeError) as error:
+        raise WorldloomError(f"{file} is damaged") from error
 
 
 def _checksum(standing: dict[str, Any]) -> int:

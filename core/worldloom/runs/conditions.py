@@ -7,8 +7,9 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple, Self
 
 from worldloom.errors import WorldloomError
+from worldloom.migrations import migrate
 from worldloom.ownership import DEMONSTRATIONS
-from worldloom.runs.checkpoints import HELD, Checkpoint, Standing, forced
+from worldloom.runs.checkpoints import Checkpoint, Standing
 from worldloom.runs.demonstrations import read_demonstrations
 from worldloom.runs.run import Run
 from worldloom.universe.differences import Difference
@@ -97,7 +98,7 @@ class Conditions:
 
 
 def _flattened(settings: dict[str, Any]) -> Iterator[tuple[str, Any]]:
-    """`most_worlds` is absent, None or 0 in a run whose worlds never grow, and format 1 has no `for_gpu`."""
+    """`most_worlds` is None or 0 in a run whose worlds never grow."""
 
     def leaves(value: Any, path: tuple[str, ...]) -> Iterator[tuple[str, Any]]:
         if isinstance(value, dict):
@@ -106,7 +107,7 @@ def _flattened(settings: dict[str, Any]) -> Iterator[tuple[str, Any]]:
         else:
             yield ".".join(path), value
 
-    return leaves({"for_gpu": False} | settings | {"most_worlds": settings.get("most_worlds") or None}, ())
+    return leaves(settings | {"most_worlds": settings.get("most_worlds") or None}, ())
 
 
 def _origins(run: Run) -> Iterator[str]:
@@ -121,16 +122,15 @@ def _origins(run: Run) -> Iterator[str]:
 
 
 def _events(run: Run, standing: Standing, newest: Checkpoint | None) -> list[Event]:
-    """Format 1 did not record steering. It still shows a stage that was forced at the start, or is held at the end."""
-    events = [Event(*each) for each in standing.steering]
-    with suppress(WorldloomError):  # Scores can be compared without the metrics.
-        for mark in run.read_marks():
-            if mark.kind == "edit":
-                events.append(Event(mark.step, f"edited ({mark.text})"))
-            elif mark.kind == "stage" and mark.step == 0 and Event(0, forced(mark.text)) not in events:
-                events.append(Event(0, forced(mark.text)))
-    if run.manifest.format == 1 and newest and not standing.steering and len(run.universe().stages) > 1:
+    def is_held() -> bool:
         with suppress(WorldloomError, KeyError):
-            if newest.load("training")["course"]["held"]:
-                events.append(Event(0, HELD))
-    return events
+            return bool(newest and len(run.universe().stages) > 1 and newest.load("training")["curriculum"]["held"])
+        return False
+
+    marks = []
+    with suppress(WorldloomError):  # Scores can be compared without the metrics.
+        marks = run.read_marks()
+    stages_at_start = [mark.text for mark in marks if mark.kind == "stage" and mark.step == 0]
+    steering = migrate("steering", list(standing.steering), run.manifest.format, stages_at_start, is_held)
+    edits = [Event(mark.step, f"edited ({mark.text})") for mark in marks if mark.kind == "edit"]
+    return [*(Event(*each) for each in steering), *edits]

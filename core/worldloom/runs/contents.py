@@ -82,10 +82,10 @@ def hand_over(old: Path, heir: Path) -> None:
     """Remove a run, and give another its recordings kept by hand and all the user's files. It can be done again."""
     refuse_links_in_run(old)
     for episode in _by_hand(old):
-        versions = {version for version, _ in episode.record.stretches}
+        versions = {version for version, _ in episode.record.segments}
         homes = {version: version_for_guest(heir, read_pack(pack_folder(old, version))) for version in versions}
-        stretches = [(homes[version], stage) for version, stage in episode.record.stretches]
-        copy_by_hand(replace(episode, record=episode.record.model_copy(update={"stretches": stretches})), heir)
+        stretches = [(homes[version], stage) for version, stage in episode.record.segments]
+        copy_by_hand(replace(episode, record=episode.record.model_copy(update={"segments": stretches})), heir)
         episode.path.unlink()
     remove_own_files(old)
     for name in (*LOCKS, UNFINISHED):

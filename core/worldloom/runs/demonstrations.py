@@ -15,7 +15,8 @@ from numpy.typing import NDArray
 
 from worldloom.errors import WorldloomError
 from worldloom.files import replacing, sync
-from worldloom.runs.records import FORMAT, explained, refuse_if_newer
+from worldloom.migrations import FORMAT
+from worldloom.runs.records import explained, refuse_if_newer
 from worldloom.runs.trees import Arrays, read_tree, write_tree
 from worldloom.universe import PackSource
 from worldloom.universe.migrations import migrated

@@ -121,7 +121,7 @@ def _copy_history(run: Run, chosen: Checkpoint, versions: set[int], folder: Path
         copy(file)
     copy_metrics(run.path / METRICS, folder / METRICS, chosen.steps)
     for episode in run.recordings():
-        if episode.record.steps <= chosen.steps and all(version in versions for version, _ in episode.record.stretches):
+        if episode.record.steps <= chosen.steps and all(version in versions for version, _ in episode.record.segments):
             with suppress(FileNotFoundError):  # thinned out meanwhile
                 copy(episode.path)
 

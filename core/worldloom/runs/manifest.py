@@ -27,6 +27,8 @@ def library_versions(modules: Collection[str] = ()) -> dict[str, str]:
 
 
 class Manifest(Record):
+    subject = "run.json"
+
     created: datetime = Field(default_factory=lambda: datetime.now(UTC).replace(microsecond=0))
     pack: str
     pack_hash: str

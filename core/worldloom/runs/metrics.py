@@ -15,8 +15,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from worldloom.errors import WorldloomError
+from worldloom.migrations import FORMAT
 from worldloom.ownership import DATABASE_SUFFIXES, refuse_links
-from worldloom.runs.records import FORMAT, explained, refuse_if_newer
+from worldloom.runs.records import explained, refuse_if_newer
 
 Curve = tuple[NDArray[np.int64], NDArray[np.float64]]
 """Steps and values."""

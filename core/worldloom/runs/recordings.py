@@ -48,6 +48,8 @@ _LARGEST_MEMBER = 2**28
 class EpisodeRecord(Record):
     """What is known of a recorded episode without playing it."""
 
+    subject = "recording.json"
+
     number: int
     """Among the episodes of the first world, from 0, or else one of `BY_HAND`."""
     steps: int
@@ -59,8 +61,8 @@ class EpisodeRecord(Record):
     total_reward: float
     length: int
     ending: str
-    stretches: list[tuple[int, int]] = Field(min_length=1)
-    """The pack version and stage of each. Stage 0 is the pack without any stage's overrides."""
+    segments: list[tuple[int, int]] = Field(min_length=1)
+    """The pack version and stage of each stretch. Stage 0 is the pack without any stage's overrides."""
 
 
 @dataclass(frozen=True)

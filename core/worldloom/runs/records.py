@@ -5,16 +5,14 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Self
+from typing import ClassVar, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from worldloom.errors import WorldloomError
 from worldloom.files import replacing, sync
+from worldloom.migrations import FORMAT, migrate
 from worldloom.ownership import refuse_if_owned, refuse_links
-from worldloom.universe.source import RUN_FORMAT
-
-FORMAT = RUN_FORMAT
 
 _LARGEST_RECORD = 2**26
 
@@ -36,6 +34,9 @@ class Record(BaseModel):
 
     model_config = ConfigDict(frozen=True, ser_json_inf_nan="constants")
 
+    subject: ClassVar[str] = ""
+    """Its name in the table of migrations."""
+
     format: int = Field(default=FORMAT, ge=1)
 
     @classmethod
@@ -51,15 +52,15 @@ class Record(BaseModel):
     def parse(cls, content: bytes, path: Path) -> Self:
         try:
             data = json.loads(content)
-            refuse_if_newer(path, Record.model_validate(data).format)
-            return cls.model_validate(data)
+            refuse_if_newer(path, found := Record.model_validate(data).format)
+            return cls.model_validate(migrate(cls.subject, data, found))
         except json.JSONDecodeError as error:
             raise WorldloomError(f"{path} is damaged: it is not JSON at line {error.lineno}") from error
         except ValidationError as error:
             fault = error.errors()[0]
             place = ".".join(map(str, fault["loc"])) or "its top level"
             raise WorldloomError(f"{path} is damaged at {place}: {fault['msg']}") from error
-        except (ValueError, RecursionError) as error:
+        except (LookupError, TypeError, ValueError, RecursionError) as error:
             raise WorldloomError(f"{path} is damaged") from error
 
     def write(self, path: Path) -> None:

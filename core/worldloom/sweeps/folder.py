@@ -10,11 +10,12 @@ from pathlib import Path
 from typing import Self
 
 from worldloom.errors import WorldloomError
+from worldloom.migrations import FORMAT
 from worldloom.ownership import CHECKPOINTS, SWEEP_PACK, SWEEP_RUNS, SWEEP_STATE, refuse_links
 from worldloom.runs import Run
 from worldloom.runs.checkpoints import list_checkpoints
 from worldloom.runs.lock import is_locked
-from worldloom.runs.records import FORMAT, Record, explained
+from worldloom.runs.records import Record, explained
 from worldloom.runs.retraining import universe_to_train
 from worldloom.sweeps.devices import require_device, settled_device
 from worldloom.sweeps.plan import Member, Plan

@@ -84,7 +84,7 @@ class Archive:
     def save(self, loop: Loop) -> None:
         began, training = time.perf_counter(), loop.state()
         with self._saying_what_is_safe():
-            training |= {"recorder": to_arrays(self._recorder.state()), "near": self._recorder.advance_is_near}
+            training["recorder"] = to_arrays(self._recorder.state())
         journal, standing = loop.journal, replace(self._standing(loop), steering=self._steering)
         policy = to_arrays(loop.learner.policy().state())
         with self._saying_what_is_safe():
@@ -109,7 +109,6 @@ class Archive:
             if training:
                 loop.restore(training)
                 self._recorder.restore(to_tensors(training["recorder"]))
-                self._recorder.advance_is_near = training["near"]
             else:
                 loop.journal.skip_to(checkpoint.steps, standing.seconds, standing.episodes)
         self.writer.rewind(checkpoint, loop.journal.steps_at_point)

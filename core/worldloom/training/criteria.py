@@ -8,7 +8,12 @@ _LEAST_KNOWN = 10
 
 
 class Judge(Stateful):
-    saved = ("_returns", "_stage", "_episodes_at_stage", "_stage_has_changed")
+    saved = {
+        "_returns": "returns",
+        "_stage": "stage",
+        "_episodes_at_stage": "episodes_at_stage",
+        "_stage_has_changed": "stage_has_changed",
+    }
 
     def __init__(self, criteria: Criteria) -> None:
         self.criteria = criteria

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from worldloom.agents.state import State, Stateful
+from worldloom.agents.state import Stateful
 from worldloom.training.episodes import Finished
 from worldloom.universe.schema.curriculum import Metric, Milestone, Stage
 
@@ -82,7 +82,14 @@ class Course(Stateful):
     would favour short lives, and send every run back just after it had advanced.
     """
 
-    saved = ("stage", "held", "_steps", "_episodes", "_seen", "_recent")
+    saved = {
+        "stage": "stage",
+        "held": "held",
+        "_steps": "steps",
+        "_episodes": "episodes",
+        "_seen": "episodes_by_world",
+        "_recent": "recent",
+    }
 
     def __init__(self, stages: Sequence[Stage], worlds: int, stage: int = 1) -> None:
         self.stages = stages
@@ -93,10 +100,6 @@ class Course(Stateful):
         self._seen = np.zeros(worlds, np.int64)
         self._recent = np.zeros((worlds, math.ceil(_LEAST_EPISODES / worlds), 3))
         """A ring for each world, of (share of the lifespan, success, return)."""
-
-    def restore(self, state: State) -> None:
-        """Format 1 has no count of episodes, as its worlds were never copied."""
-        super().restore({"_episodes": int(state["_seen"].clip(0).sum())} | state)
 
     def begin(self, stage: int, *, mid_episode: bool) -> None:
         """Forget the episodes so far. An episode that began under other rules will not count."""

@@ -65,7 +65,7 @@ def _played_again(demonstration: Demonstration, played: Universe, lesson: Univer
     if played.kind != "town" or not len(actions) or not 0 <= actions.min() <= actions.max() < len(names):
         raise WorldloomError("it holds no steps in a town")
     world = open_world(replace(played, lifespan=min(played.lifespan, lesson.lifespan)))
-    world.set_state({name: demonstration.start.get(name, own) for name, own in world.get_state().items()})
+    world.set_state(demonstration.start)
     if not world.change_rules(lesson):
         raise WorldloomError("it was played with another map, or other meters, affordances or variables")
     rows: list[Row] = []
@@ -102,7 +102,7 @@ def _at(path: Path, notices: list[str]) -> Iterator[Demonstration]:
 
 def _recorded(run: Run, episode: RecordedEpisode) -> Iterator[Demonstration]:
     shadow = Shadow(run)
-    for index in range(len(episode.record.stretches)):
+    for index in range(len(episode.record.segments)):
         world, actions = shadow.at_opening(episode, index)
         name = f"{run.name}/{episode.record.number}"
         yield Demonstration(name, world.universe.source, world.get_state(), actions)

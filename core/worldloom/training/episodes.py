@@ -41,7 +41,7 @@ class Finished:
 class EpisodeLog(Stateful):
     """Adds up each world's episode, and keeps the last `window` that finished."""
 
-    saved = ("count", "_first", "_lengths", "_returns", "_recent")
+    saved = {"count": "count", "_first": "first", "_lengths": "lengths", "_returns": "returns", "_recent": "recent"}
 
     def __init__(self, worlds: int, universe: Universe, window: int) -> None:
         self.count = 0

@@ -2,7 +2,6 @@
 
 import itertools
 from collections.abc import Callable, Iterator
-from contextlib import suppress
 from dataclasses import replace
 from os import PathLike
 
@@ -12,11 +11,11 @@ from worldloom.agents import Actor, Policy, RandomPolicy
 from worldloom.agents.policy import actions_in
 from worldloom.agents.state import to_tensors
 from worldloom.errors import WorldloomError
+from worldloom.migrations import migrate
 from worldloom.runs import CheckpointChoice, Run
 from worldloom.training.episodes import EpisodeLog, Evaluation
 from worldloom.training.faults import restoring
-from worldloom.universe import Universe, read_pack
-from worldloom.universe.kinds import GYM
+from worldloom.universe import Universe
 from worldloom.worlds import Scene, World, open_world
 
 MOST_EPISODES = 10_000_000
@@ -29,12 +28,8 @@ def load_policy(run: str | PathLike[str], checkpoint: CheckpointChoice = "newest
     """The policy of a run's newest checkpoint, its best one, or the one saved at a given step."""
     chosen = (opened := Run.open(run)).checkpoint(checkpoint)
     with restoring(chosen):
-        state = to_tensors(chosen.load("policy"))
-        if "members" not in state["blueprint"]:
-            with suppress(WorldloomError):  # Without its environment, a policy of format 1 takes only flat inputs.
-                if read_pack(opened).kind is GYM:
-                    state["blueprint"]["members"] = opened.universe().observation.members
-        return Policy.from_state(state)
+        state = migrate("policy in a run", chosen.load("policy"), chosen.format, opened.path)
+        return Policy.from_state(to_tensors(state))
 
 
 def random_policy(universe: Universe, seed: int = 0) -> Actor:

@@ -29,7 +29,7 @@ Revision = Callable[[Mapping[str, float]], Iterable[Lesson]]
 class Evaluator(Stateful):
     """Learning waits for it. So one that a checkpoint cuts short is simply played again, with the same weights."""
 
-    saved = ("steps", "readings", "_due_at", "_metrics")
+    saved = {"steps": "steps", "readings": "results", "_due_at": "due_at", "_metrics": "metrics"}
 
     def __init__(self, worlds: int, seed: int, *, timed: bool = False) -> None:
         """One that is `timed` also waits by the clock. That suits training on a GPU, which outruns an evaluation on

@@ -18,7 +18,7 @@ def is_time_to_grow(steps: int, worlds: int, most_worlds: int | None) -> bool:
 
 def worlds_in(state: State) -> int:
     """How many worlds a loop had when it gave this state."""
-    return len(state["course"]["_seen"])
+    return len(state["curriculum"]["episodes_by_world"])
 
 
 def multiplied(state: State, fresh: State) -> State:

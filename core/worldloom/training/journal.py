@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from worldloom.agents.state import State, Stateful
+from worldloom.agents.state import Stateful
 from worldloom.training.episodes import EpisodeLog, Finished
 from worldloom.universe import Universe
 from worldloom.worlds import Outcome
@@ -14,10 +14,19 @@ _THINNING = 2000
 
 
 class Journal(Stateful):
-    saved = (
-        *("steps", "seconds", "log", "steps_at_point", "_seconds_at_point", "_recent_speed"),
-        *("_terms", "_factors", "_steps_summed", "_settled_at", "blow_ups"),
-    )
+    saved = {
+        "steps": "steps",
+        "seconds": "seconds",
+        "log": "episodes",
+        "steps_at_point": "steps_at_log",
+        "_seconds_at_point": "seconds_at_log",
+        "_recent_speed": "steps_per_second",
+        "_terms": "reward_term_sums",
+        "_factors": "reward_factor_sums",
+        "_steps_summed": "steps_summed",
+        "_settled_at": "settled_at",
+        "blow_ups": "blow_ups",
+    }
 
     _steps_summed: int
 
@@ -34,9 +43,6 @@ class Journal(Stateful):
         self._seconds_at_point = 0.0
         self._recent_speed = 0.0
         self._name_curves(universe)
-
-    def restore(self, state: State) -> None:
-        super().restore({"blow_ups": 0} | state)
 
     def skip_to(self, steps: int, seconds: float, episodes: int) -> None:
         """Take up the counts of a run whose other state is lost."""

@@ -202,9 +202,9 @@ class Loop:
     def _parts(self) -> State:
         parts = {
             "learner": self.learner,
-            "journal": self.journal,
-            "course": self.course,
-            "novelty": self._novelty,
+            "stats": self.journal,
+            "curriculum": self.course,
+            "intrinsic": self._novelty,
             "evaluator": self.evaluator,
             "teacher": self.school and self.school.teacher,
         }

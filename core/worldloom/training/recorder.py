@@ -7,7 +7,7 @@ keeps a trace instead, which is taken as each episode ends.
 
 from collections import Counter, deque
 from collections.abc import Generator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -19,7 +19,7 @@ from worldloom.training.criteria import Judge
 from worldloom.training.replays import Shadow, Stretch, steps_lived
 from worldloom.universe import Universe
 from worldloom.worlds import Outcome, World
-from worldloom.worlds.traces import Trace, Traced
+from worldloom.worlds.traces import Traced
 
 MOST_STEPS = 10_000
 MOST_BYTES = 8 * 2**20
@@ -42,20 +42,27 @@ class _Episode:
     """False once it is kept, and where its beginning was missed or the shadow lost track of it."""
 
     def state(self) -> State:
-        stretches = {
-            str(index): vars(stretch)
-            | {"actions": np.array(stretch.actions), "trace": stretch.trace and stretch.trace.arrays()}
-            for index, stretch in enumerate(self.stretches)
+        return {
+            "number": self.number,
+            "segments": {str(index): stretch.state() for index, stretch in enumerate(self.stretches)},
+            "length": self.length,
+            "total_reward": self.total_reward,
+            "steps": self.steps,
+            "ending": self.ending,
+            "can_keep": self.can_keep,
         }
-        return vars(self) | {"stretches": stretches}
 
     @classmethod
     def restored(cls, state: State) -> "_Episode":
-        parts = []
-        for part in state["stretches"].values():
-            trace = Trace.from_arrays(part["trace"]) if part.get("trace") else None
-            parts.append(Stretch(**part | {"actions": part["actions"].tolist(), "trace": trace}))
-        return replace(cls(**state), stretches=parts)
+        return _Episode(
+            number=state["number"],
+            stretches=[Stretch.restored(segment) for segment in state["segments"].values()],
+            length=state["length"],
+            total_reward=state["total_reward"],
+            steps=state["steps"],
+            ending=state["ending"],
+            can_keep=state["can_keep"],
+        )
 
 
 @dataclass
@@ -147,7 +154,8 @@ class Recorder(Stateful):
         episodes = [*self._recent, self._episode] if self._episode else []
         return to_tensors(
             {
-                "judge": self._judge.state(),
+                "criteria": self._judge.state(),
+                "advance_is_near": self.advance_is_near,
                 "next_number": self._next_number,
                 "matches": dict(self._matches),
                 "episodes": {str(index): episode.state() for index, episode in enumerate(episodes)},
@@ -157,7 +165,8 @@ class Recorder(Stateful):
     def restore(self, state: State) -> None:
         state = to_arrays(state)
         self._queue = _Queue()
-        self._judge.restore(state["judge"])
+        self._judge.restore(state["criteria"])
+        self.advance_is_near = state["advance_is_near"]
         self._next_number, self._matches = state["next_number"], Counter(state["matches"])
         self._recent = [_Episode.restored(episode) for episode in state["episodes"].values()]
         self._episode = self._recent.pop() if self._recent else None
@@ -223,7 +232,7 @@ class Recorder(Stateful):
             total_reward=episode.total_reward,
             length=episode.length,
             ending=episode.ending,
-            stretches=[(stretch.pack_version, stretch.stage) for stretch in episode.stretches],
+            segments=[(stretch.pack_version, stretch.stage) for stretch in episode.stretches],
         )
         folder, compress = self._settings.output_dir, self._settings.compression != "none"
         arrays = map(self._shadow.arrays, episode.stretches)

@@ -8,14 +8,14 @@ from its seed and actions if that gives the same episode, and otherwise the trac
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from worldloom.errors import WorldloomError
 from worldloom.runs import RecordedEpisode, Run, RunWriter
-from worldloom.runs.trees import Arrays
+from worldloom.runs.trees import Arrays, Tree
 from worldloom.universe import Universe, at_stage
 from worldloom.worlds import Scene, World, open_world
 from worldloom.worlds.protocol import State
@@ -36,6 +36,20 @@ class Stretch:
     trace: Trace | None = None
     """Of a finished episode in a world that keeps one. It takes the place of the start."""
 
+    def state(self) -> Tree:
+        return {
+            "pack_version": self.pack_version,
+            "stage": self.stage,
+            "start": self.start,
+            "actions": np.array(self.actions),
+            "trace": self.trace and self.trace.arrays(),
+        }
+
+    @classmethod
+    def restored(cls, state: Tree) -> Self:
+        trace = state["trace"] and Trace.from_arrays(state["trace"])
+        return cls(state["pack_version"], state["stage"], state["start"], state["actions"].tolist(), trace)
+
 
 class Shadow:
     """A world of its own, which can be put wherever one of a run's worlds has been."""
@@ -52,10 +66,9 @@ class Shadow:
         self._worlds[pack_version, stage] = open_world(universe)
 
     def at(self, pack_version: int, stage: int, state: State) -> World:
-        """What `state` lacks, as one from an earlier release may, stays as it is; what it has too much is ignored."""
         world = self._world(pack_version, stage)
-        if not isinstance(world, Traced):
-            state = {name: state.get(name, own) for name, own in world.get_state().items()}
+        if not isinstance(world, Traced) and state.keys() != world.get_state().keys():
+            raise WorldloomError(f"the recording holds other arrays than a world of {world.universe.name} has")
         world.set_state(state)
         return world
 
@@ -64,7 +77,7 @@ class Shadow:
 
     def at_opening(self, episode: RecordedEpisode, index: int) -> tuple[World, NDArray[Any]]:
         """Where one of a recording's stretches begins, and the actions that follow."""
-        rules, arrays = episode.record.stretches[index], episode.load(index)
+        rules, arrays = episode.record.segments[index], episode.load(index)
         if trace := _trace_in(episode, arrays):
             return next(self._retraced(episode, rules, trace, 0)), trace.actions[trace.first :]
         states, actions = _unpacked(episode, arrays)
@@ -83,14 +96,14 @@ class Shadow:
 
     def through(self, episode: RecordedEpisode, index: int, last: int | None = None) -> Iterator[World]:
         """At each moment of one of a recording's stretches, or at the `last` so many. Good until the next."""
-        rules, arrays = episode.record.stretches[index], episode.load(index)
+        rules, arrays = episode.record.segments[index], episode.load(index)
         if trace := _trace_in(episode, arrays):
             yield from self._retraced(episode, rules, trace, len(trace.actions) + 1 - last if last else 0)
             return
         states, actions = _unpacked(episode, arrays)
         stored, count = min(map(len, states.values())), len(actions) + 1
         first = max(1 if index else 0, count - (last or count))  # A stretch begins where the one before it ended.
-        if isinstance(self._world(*rules), Traced) and index == len(episode.record.stretches) - 1:
+        if isinstance(self._world(*rules), Traced) and index == len(episode.record.segments) - 1:
             self._require_same_end(episode, states, actions)
         for moment in range(min(first, stored - 1), count):
             if moment < stored:
@@ -113,7 +126,7 @@ class Shadow:
 
     def _require_same_end(self, episode: RecordedEpisode, start: Arrays, actions: NDArray[Any]) -> None:
         """A recording of format 1 has no trace, so only its length, return and ending can tell a false replay."""
-        record, world = episode.record, self.at(*episode.record.stretches[-1], start)
+        record, world = episode.record, self.at(*episode.record.segments[-1], start)
         is_same, is_over = True, False
         for action in actions[:, None]:
             is_same &= not is_over
@@ -162,7 +175,7 @@ def steps_lived(universe: Universe, state: State) -> int:
 def recorded_worlds(run: Run, number: int) -> Iterator[World]:
     """A batch of one world at each moment of a recording, good until the next is asked for."""
     episode, shadow = run.recording(number), Shadow(run)
-    for index in range(len(episode.record.stretches)):
+    for index in range(len(episode.record.segments)):
         yield from shadow.through(episode, index)
 
 

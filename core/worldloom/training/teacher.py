@@ -19,7 +19,7 @@ class Teacher(Stateful):
     Preparing is not saved halfway. It depends only on what is saved, so after a resume it comes to the same end.
     """
 
-    saved = ("_genes", "_prepared_for")
+    saved = {"_genes": "parameters", "_prepared_for": "prepared_for"}
 
     def __init__(self, seed: int) -> None:
         self.is_ready = False

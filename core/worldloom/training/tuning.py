@@ -52,7 +52,7 @@ class Tuning:
         """Anyone can edit run.json, so its settings are held to the limits of a pack's. A plug-in's learner is
         tried with them."""
         try:
-            first = self.learner.settings_type.model_validate(self.first_settings)  # An older run lacks the newer ones.
+            first = self.learner.settings_type.model_validate(self.first_settings)
         except ValidationError as error:
             raise _damaged(error) from error
         if faults := first.out_of_range():

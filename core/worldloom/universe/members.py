@@ -5,12 +5,12 @@ A policy stores the `ObservationMember`s of its observation space, so this works
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
+from pydantic import BaseModel, ConfigDict
 
 from worldloom.errors import WorldloomError
 
@@ -23,9 +23,10 @@ class ObservationError(WorldloomError):
     """Raised when an observation does not fit its space."""
 
 
-@dataclass(frozen=True)
-class Member:
+class Member(BaseModel):
     """One array or one class in an observation, which may be a Tuple or a Dict of them."""
+
+    model_config = ConfigDict(frozen=True)
 
     name: str
     keys: tuple[str | int, ...]
@@ -137,7 +138,7 @@ def as_inputs(members: Sequence[Member], observations: Any, pixel_limit: float) 
     if isinstance(observations, list) and first.keys and all(isinstance(one, Mapping | tuple) for one in observations):
         return _written(members, observations, size), False
     if not is_nested:
-        given = Member("observation", (), "flat").pick(observations)
+        given = Member(name="observation", keys=(), encoding="flat").pick(observations)
         if given.ndim == 2 and given.shape[1] == size:
             return _from_rows(members, given, pixel_limit), False
         if first.keys or (first.classes and given.dtype.kind not in "iu"):

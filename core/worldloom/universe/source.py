@@ -11,6 +11,7 @@ from pathlib import Path
 
 import worldloom_resources
 from worldloom.files import is_link
+from worldloom.migrations import FORMAT
 from worldloom.ownership import RUN_MANIFEST, RUN_PACKS, pack_versions, refuse_links_in_run
 from worldloom.universe import limits
 from worldloom.universe.diagnostics import Diagnostic, PackError, closest, listed, suggest
@@ -23,8 +24,6 @@ PackReference = str | PathLike[str]
 
 SUFFIXES = (".yaml", ".yml")
 
-RUN_FORMAT = 2
-"""Of all that runs and sweeps store. It rises when a file changes, or when a pack's text gets another meaning."""
 
 BUNDLED = Path(worldloom_resources.__file__).parent.resolve() / "universes"
 
@@ -42,7 +41,7 @@ class PackSource:
     """The files that came from the folder above."""
     strays: tuple[str, ...] = ()
     """Other YAML files in the folder."""
-    run_format: int = RUN_FORMAT
+    run_format: int = FORMAT
     """The format that its text is to be understood in. `read_pack` and `load` migrate it to today's."""
 
     @property

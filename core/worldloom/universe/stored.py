@@ -11,11 +11,12 @@ from pathlib import Path
 from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile, ZipInfo
 
 from worldloom.files import is_link
+from worldloom.migrations import FORMAT
 from worldloom.ownership import PACK_FORMAT, PACK_ORIGINAL, RUN_MANIFEST, SWEEP_PACK, SWEEP_STATE, refuse_links
 from worldloom.universe import limits
 from worldloom.universe.diagnostics import Diagnostic, PackError
 from worldloom.universe.migrations import migrated
-from worldloom.universe.source import RUN_FORMAT, PackReference, PackSource, read_as_written
+from worldloom.universe.source import PackReference, PackSource, read_as_written
 
 
 def read_pack(reference: PackReference) -> PackSource:
@@ -28,7 +29,7 @@ def read_pack(reference: PackReference) -> PackSource:
 
 def write_format(folder: Path) -> None:
     """Mark the folder of a run's pack as being in today's format."""
-    (folder / PACK_FORMAT).write_text(json.dumps({"format": RUN_FORMAT}) + "\n", encoding="utf-8")
+    (folder / PACK_FORMAT).write_text(json.dumps({"format": FORMAT}) + "\n", encoding="utf-8")
 
 
 def write_original(source: PackSource, folder: Path) -> None:
@@ -72,12 +73,12 @@ def _format_of(source: PackSource) -> int:
     elif source.folder.parent.name == SWEEP_PACK and (home / SWEEP_STATE).is_file():
         records = [home / SWEEP_STATE]
     else:
-        return RUN_FORMAT
+        return FORMAT
     for record in records:
         if (found := _format_in(record)) is None:
             continue
-        if found > RUN_FORMAT:
-            message = f"{record} is in run format {found}, and this Worldloom reads up to format {RUN_FORMAT}"
+        if found > FORMAT:
+            message = f"{record} is in run format {found}, and this Worldloom reads up to format {FORMAT}"
             raise PackError([Diagnostic("error", "LATER_FORMAT", message, record.name, 1, 1, "update Worldloom")])
         return found
     return 1

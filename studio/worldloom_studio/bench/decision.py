@@ -60,7 +60,7 @@ def _networks(universe: Universe) -> Iterator[tuple[str, Network]]:
 def _kind(network: Network) -> str:
     if network.blueprint.architecture.type == "residual":
         return "residual"
-    convolves = any(sense.image for sense in network.blueprint.senses)
+    convolves = any(sense.image for sense in network.blueprint.input_groups)
     return "recurrent, convolutional" if convolves else "recurrent" if network.lstm else "feed-forward"
 
 
@@ -103,6 +103,6 @@ def _in_c(trained: Trained, world: World) -> Decider:
         if (compiled := subprocess.run(command, capture_output=True, text=True)).returncode:
             raise Unfit(f"cc could not build a library: {compiled.stderr.strip()[-200:]}")
         act, observation = ctypes.CDLL(str(library)).policy_act, np.array(world.observations)
-        mask_or_action = np.array(world.action_masks, np.float32 if trained.network.box else np.uint8)
+        mask_or_action = np.array(world.action_masks, np.float32 if trained.network.gaussian_head else np.uint8)
         arguments = [array.ctypes.data_as(ctypes.c_void_p) for array in (observation, mask_or_action)]
         yield lambda: act(*arguments)

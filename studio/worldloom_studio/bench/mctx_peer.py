@@ -20,9 +20,9 @@ class Twin:
     """The same weights and arithmetic as a MuZero network of three plain layers."""
 
     def __init__(self, network: Network) -> None:
-        assert network.blueprint.lookahead
+        assert network.blueprint.search
         self._weights = {name: jnp.asarray(tensor.numpy()) for name, tensor in network.state_dict().items()}
-        self._lookahead, self._actions = network.blueprint.lookahead, network.blueprint.actions
+        self._lookahead, self._actions = network.blueprint.search, network.blueprint.actions
 
     def root(self, inputs: Any) -> Any:
         latents = self._layer("layers.1", self._layer("layers.0", inputs))

@@ -38,7 +38,7 @@ def tree(
 
         torch.set_num_threads(1)
         showing = from_checkpoint(run, choice, seed)
-        if not (lookahead := showing.policy.network.blueprint.lookahead):
+        if not (lookahead := showing.policy.network.blueprint.search):
             raise WorldloomError(f"{run.manifest.method} does not search\nhint: train with --algo muzero, or alphazero")
         episode = Episode.of(showing.policy, islice(showing.moments, step, step + lookahead.unroll + 1))
     if not episode.moments or not (thought := episode.moments[0].thought.deliberation):

@@ -142,7 +142,7 @@ def test_a_random_stream_from_another_device_seeds_this_ones(universe, build):
     cuda_stream = torch.arange(16, dtype=torch.uint8)
     learners = [build(universe, "dqn", seed=seed, **SMALL) for seed in (1, 2)]
     for learner in learners:
-        learner.restore(learner.state() | {"_generator": cuda_stream})
+        learner.restore(learner.state() | {"rng": cuda_stream})
     first, second = (step(learner, showing(universe, [0] * 16), paying(0)) for learner in learners)
     assert first.tolist() == second.tolist()
 

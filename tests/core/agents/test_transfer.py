@@ -102,7 +102,7 @@ def test_within_one_universe_everything_matches_and_the_target_network_follows(u
 
     assert copy_weights(policy, learner) == adapt(policy, universe)[1] == []
     assert settings.batch_size * settings.unrolled == DQNSettings().batch_size
-    for weights in (learner.network.state_dict(), learner.state()["_target"]):
+    for weights in (learner.network.state_dict(), learner.state()["target_network"]):
         torch.testing.assert_close(weights, policy.network.state_dict())
 
 

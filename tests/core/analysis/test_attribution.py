@@ -36,8 +36,8 @@ def test_a_sum_that_is_off_is_told():
 
 def _preference(moment, policy, inputs, memory):
     scores = policy.network(inputs, memory)[0][0, : policy.network.blueprint.actions]
-    if policy.network.box:
-        return (scores * policy.network.box.radius)[0].item()
+    if policy.network.gaussian_head:
+        return (scores * policy.network.gaussian_head.radius)[0].item()
     choice = int(moment.thought.choice)
     rivals = [action for action, allowed in enumerate(moment.allowed) if allowed and action != choice]
     return (scores[choice] - scores[rivals].mean()).item() * (1 if policy.network.blueprint.critic else 3)

@@ -4,12 +4,10 @@ import torch
 from torch import nn
 
 from worldloom.agents.optimiser import Optimiser
-from worldloom.agents.ppo import PPO
 from worldloom.agents.vitals import Vitals
 from worldloom.analysis.anatomy import Anatomy
 from worldloom.analysis.gradients import diagnose
 from worldloom.training import Budget, Trainer, load_policy
-from worldloom.training.tuning import first_settings
 from worldloom.universe import load
 from worldloom.universe.schema.brain import Optimizer
 
@@ -40,16 +38,6 @@ def test_samples_grow_with_the_logarithm_of_the_updates():
         taken += bool(vitals.take())
 
     assert 400 < taken < 700
-
-
-def test_a_checkpoint_without_vitals_is_restored():
-    universe = load("gym:CartPole-v1")
-    settings = first_settings("ppo", universe, None, None, on_gpu=False)
-    saved, fresh = (PPO(universe, settings, torch.Generator().manual_seed(seed)) for seed in (0, 1))
-
-    fresh.restore({name: part for name, part in saved.state().items() if name != "_vitals"})
-
-    assert fresh.network.head.weight.equal(saved.network.head.weight)
 
 
 @pytest.mark.parametrize("kind", ["ppo", "dqn", "structured", "recurrent", "continuous"])

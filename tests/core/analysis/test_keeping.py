@@ -87,7 +87,7 @@ def test_both_kinds_play_after_live_edits_and_after_the_pack_is_edited_and_delet
     train(trainer, 80)
     across = list(recorded(run, 0, load_policy(run)))
     kept = [keep(run, moments, early.steps) for moments in (before, across)]
-    assert [one.record.stretches for one in kept] == [[(1, 1)], [(1, 1), (2, 1)]]
+    assert [one.record.segments for one in kept] == [[(1, 1)], [(1, 1), (2, 1)]]
 
     (pack / "substrate.yaml").write_text("{type: grid, grid: {width: 9, height: 9}}")
     for _ in ("edited", "deleted"):
@@ -99,7 +99,7 @@ def test_both_kinds_play_after_live_edits_and_after_the_pack_is_edited_and_delet
 
 def test_the_stage_is_told_from_rules_and_difficulty(trainer, write_pack):
     run = trainer.run
-    assert keep(run, episode_of(run, 2), 0, stage=1).record.stretches == [(1, 2)]
+    assert keep(run, episode_of(run, 2), 0, stage=1).record.segments == [(1, 2)]
     assert [keep(run, episode_of(run, 3), 0, stage).record.stage for stage in (2, 3)] == [1, 3]
     with pytest.raises(WorldloomError, match="never trained on its pack"):
         keep(run, list(played(load(write_pack("other")), load_policy(run))), 0)

@@ -133,8 +133,5 @@ def test_novelty_is_the_run_s_own_and_looking_does_not_wear_it_off(write_pack, t
     assert first.tolist() == late.over(survey, policy).tolist() != early.over(survey, policy).tolist()
 
 
-def test_a_run_may_lack_a_novelty_measure_and_an_older_policy_its_scale(trained):
+def test_a_run_may_lack_a_novelty_measure(trained):
     assert Novelty.saved_in(trained("ppo"), 0) is None
-    state = load_policy(trained("ppo").path).state()
-    del state["reward_scale"]
-    assert Policy.from_state(state).reward_scale is None

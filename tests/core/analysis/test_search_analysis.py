@@ -35,7 +35,7 @@ def test_each_move_of_an_episode_has_the_tree_that_chose_it(trained, kind):
 def test_a_forecast_follows_the_actions_that_were_taken(trained, kind):
     episode = episode_of(trained(kind))
     found, real = forecasts(episode, 3), episode.moments[4:]
-    assert len(found) == episode.policy.network.blueprint.lookahead.unroll
+    assert len(found) == episode.policy.network.blueprint.search.unroll
     for forecast, moment in zip(found, real, strict=False):
         assert (forecast.action, forecast.reward[1]) == (moment.scene.action, moment.scene.reward)
         assert forecast.value[1] == pytest.approx(moment.thought.value, abs=1e-3)

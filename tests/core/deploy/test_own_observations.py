@@ -51,7 +51,9 @@ class Case:
         self.flattened = np.float32([gymnasium.spaces.flatten(self.space, one) for one in self.own])
         members = [one.values() if isinstance(one, dict) else [one] for one in self.own]
         self.values = np.float32([np.concatenate([np.ravel(part) for part in parts]) for parts in members])
-        self.actions = pytest.approx(network.box(network(network.prepare(torch.tensor(self.flat)))[0][:, :4]), abs=1e-4)
+        self.actions = pytest.approx(
+            network.gaussian_head(network(network.prepare(torch.tensor(self.flat)))[0][:, :4]), abs=1e-4
+        )
 
 
 @pytest.fixture(params=[*FLAT, "zeros and ones"])
@@ -127,12 +129,14 @@ def test_an_image_in_another_layout_is_refused():
         case.policy.act(case.stacked.transpose(0, 3, 1, 2))
 
 
-def test_a_checkpoint_from_before_members_learns_them_from_its_run(tmp_path):
+def test_a_checkpoint_of_format_1_learns_its_members_from_its_run(tmp_path):
     pack, overrides = toy("colour", "offset", "gym.lifespan=5")
     run = worldloom.train(pack, tmp_path, overrides=overrides, steps=1)
     tree = read_tree(file := run.checkpoint().path / "policy.safetensors")
-    del tree["blueprint"]["members"], tree["blueprint"]["may_be_tiny"]
+    del tree["blueprint"]["observation_members"], tree["blueprint"]["scales_tiny_inputs"]
     write_tree(file, tree)
+    record = file.with_name("checkpoint.json")
+    record.write_text(record.read_text().replace('"format": 2', '"format": 1'))
     assert worldloom.load_policy(run).act(OBSERVATIONS["colour"].sample()) in range(3)
 
 

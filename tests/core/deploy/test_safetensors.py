@@ -27,7 +27,7 @@ def test_load_policy_builds_the_same_network_from_the_file_alone(scrambled, tmp_
         (lambda content: content[:-40], "not a safetensors file, or is damaged"),
         (lambda content: b"", "not a safetensors file"),
         (lambda content: save({"weights": np.zeros(3)}), "not a policy that Worldloom exported"),
-        (lambda content: content.replace(b'"worldloom_policy":"1"', b'"worldloom_policy":"2"'), "Update Worldloom"),
+        (lambda content: content.replace(b'"worldloom_policy":"2"', b'"worldloom_policy":"9"'), "Update Worldloom"),
     ],
 )
 def test_a_damaged_foreign_or_newer_file_is_refused(scrambled, tmp_path, spoil, message):

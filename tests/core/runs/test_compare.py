@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from worldloom.runs import Manifest, RunWriter, compare
+from worldloom.runs import Manifest, Run, RunWriter, compare
 from worldloom.training import Trainer
 from worldloom.universe import load
 
@@ -72,4 +72,6 @@ def test_a_run_from_before_the_settings_for_a_gpu_is_a_seed_of_one_on_a_cpu(ende
         ended(1, gamma=0.9, for_gpu=True),
         ended(2, gamma=0.9, for_gpu=False, most_worlds=None),
     ]
+    runs[0].manifest.model_copy(update={"format": 1}).write(runs[0].path / "run.json")
+    runs[0] = Run.open(runs[0].path)
     assert seeds(runs) == [[0, 2], [1]]

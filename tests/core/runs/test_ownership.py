@@ -26,7 +26,7 @@ ARRAYS = [{"actions": np.arange(3)}]
 
 
 def episode(number=0, steps=10, ordinal=0, reason="periodic"):
-    facts = {"total_reward": 1, "length": 3, "ending": "lived", "stretches": [(1, 1)], "stage": 1}
+    facts = {"total_reward": 1, "length": 3, "ending": "lived", "segments": [(1, 1)], "stage": 1}
     return EpisodeRecord(number=number, steps=steps, ordinal=ordinal, reason=reason, **facts)
 
 

@@ -39,7 +39,7 @@ def notes_in(folder):
 
 def played(run):
     (kept,) = run.recordings()
-    rules = run.universe(kept.record.stretches[0][0]).hash
+    rules = run.universe(kept.record.segments[0][0]).hash
     return kept.record.number, rules, [tuple(scene.position) for scene in replay(run, kept.record.number)]
 
 

@@ -69,7 +69,7 @@ def test_a_recording_that_spans_a_growth_replays_whole(small_and_growing, tmp_pa
         train_to(trainer, 3000)
 
     records = [episode.record for episode in trainer.run.recordings()]
-    assert len(records[0].stretches) + len(records[1].stretches) > 2
+    assert len(records[0].segments) + len(records[1].segments) > 2
     for record in records:
         scenes = list(replay(trainer.run, record.number))
         assert (len(scenes) - 1, scenes[-1].ending) == (record.length, record.ending)

@@ -72,7 +72,7 @@ def test_a_resumed_run_ends_with_the_same_weights_across_a_change_of_stage(tmp_p
             trainer = Trainer.resume(tmp_path / name)
         with trainer:
             weights.append(train_to(trainer, 2048))
-            spread = trainer._loop.learner.network.box.log_spread.exp()
+            spread = trainer._loop.learner.network.gaussian_head.log_std.exp()
     torch.testing.assert_close(*weights, rtol=0, atol=0)
     assert spread.tolist() == pytest.approx([0.28] * 18, abs=0.01)
 

@@ -89,7 +89,7 @@ def test_episodes_around_a_change_of_stage_are_kept_under_the_rules_they_had(uni
         watcher.train(7)
     run = trainer.run
     assert watcher.agrees_with(run) == [(number, "stage_transitions") for number in (2, 3, 4)]
-    assert [episode.record.stretches for episode in run.recordings()] == [[(1, 1)], [(1, 1), (2, 1)], [(2, 1), (2, 2)]]
+    assert [episode.record.segments for episode in run.recordings()] == [[(1, 1)], [(1, 1), (2, 1)], [(2, 1), (2, 2)]]
 
 
 def test_stopping_and_resuming_changes_neither_weights_nor_recordings(universe, tmp_path):

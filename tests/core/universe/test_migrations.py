@@ -5,14 +5,13 @@ import numpy as np
 import pytest
 
 from towns import place, town
+from worldloom.migrations import FORMAT, MIGRATIONS
 from worldloom.runs import Manifest, Run, RunWriter, fork
 from worldloom.runs.demonstrations import Demonstration
 from worldloom.runs.trees import read_tree, write_tree
 from worldloom.sweeps import Plan, Sweep
 from worldloom.training import Trainer
 from worldloom.universe import PackError, at_stage, load, read_pack
-from worldloom.universe.migrations import MIGRATIONS
-from worldloom.universe.source import RUN_FORMAT
 from worldloom.worlds import open_world
 
 EXPRESSION = "global_actions.custom_actions.NOTE.writes.0.expression"
@@ -93,7 +92,7 @@ def test_a_share_in_a_stage_is_pointed_out():
 
 
 def test_every_earlier_format_has_its_migrations():
-    assert list(MIGRATIONS) == list(range(1, RUN_FORMAT))
+    assert list(MIGRATIONS) == list(range(1, FORMAT))
 
 
 @pytest.mark.parametrize(

@@ -12,7 +12,7 @@ _BUCKETS = 1_048_573
 
 
 class Visits(Measure):
-    saved = ("_factors", "_counts")
+    saved = {"_factors": "hash_coefficients", "_counts": "counts"}
 
     def __init__(
         self, universe: Universe, settings: LearnerSettings, generator: torch.Generator, device: torch.device

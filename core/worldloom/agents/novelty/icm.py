@@ -27,7 +27,7 @@ class Curiosity(Measure):
     """Features learn to tell which action was taken, so they keep only what the agent can affect. Novelty is the
     error in predicting them."""
 
-    saved = ("_networks", "_optimiser", "_spread", "_waiting")
+    saved = {"_networks": "networks", "_optimiser": "optimizer", "_spread": "error_stats", "_waiting": "batch"}
 
     def __init__(
         self, universe: Universe, settings: LearnerSettings, generator: torch.Generator, device: torch.device

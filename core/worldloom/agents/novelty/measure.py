@@ -28,7 +28,7 @@ class Measure(Stateful, ABC):
 
     def recall(self, state: State) -> None:
         """The same, from such a measure's state."""
-        self.restore(state | {name: part for name, part in self.state().items() if name == "_waiting"})
+        self.restore(state | {key: part for key, part in self.state().items() if key == "batch"})
 
     @property
     def learns_next(self) -> bool:
@@ -87,7 +87,7 @@ class Stack(nn.Module):
 class Spread(Stateful):
     """Divides errors by the standard deviation of all errors so far."""
 
-    saved = ("_moments", "_count")
+    saved = {"_moments": "moments", "_count": "count"}
 
     def __init__(self, device: torch.device) -> None:
         self._moments = torch.tensor([0.0, 1.0], device=device)
@@ -112,7 +112,7 @@ class Spread(Stateful):
 class Waiting(Stateful):
     """Rows that wait until there is a batch of them to learn from."""
 
-    saved = ("_rows", "_count")
+    saved = {"_rows": "rows", "_count": "count"}
 
     def __init__(self, width: int, worlds: int, batch_size: int, device: torch.device) -> None:
         self._rows = torch.zeros(math.ceil(batch_size / worlds), worlds, width, device=device)

@@ -29,7 +29,13 @@ _LEAST_EPISODES = 10
 class NoveltyReward(Stateful):
     """Novelty × `base_weight` × the exploration weight × the listed modifiers' factors; nothing for the dead."""
 
-    saved = ("measure", "_faded", "_lengths", "_paid", "_steps")
+    saved = {
+        "measure": "model",
+        "_faded": "weight_scale",
+        "_lengths": "episode_lengths",
+        "_paid": "reward_sums",
+        "_steps": "steps",
+    }
 
     def __init__(self, universe: Universe, settings: LearnerSettings, seed: int, device: torch.device) -> None:
         self._intrinsic, self._exploration = universe.intrinsic, universe.training.exploration

@@ -15,7 +15,13 @@ _HIDDEN = (256, 128)
 class Distillation(Measure):
     """A predictor learns to match a fixed random network, and matches it worst where it has seldom been."""
 
-    saved = ("_target", "_predictor", "_optimiser", "_spread", "_waiting")
+    saved = {
+        "_target": "target_network",
+        "_predictor": "predictor",
+        "_optimiser": "optimizer",
+        "_spread": "error_stats",
+        "_waiting": "batch",
+    }
 
     def __init__(
         self, universe: Universe, settings: LearnerSettings, generator: torch.Generator, device: torch.device

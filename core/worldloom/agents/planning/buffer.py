@@ -22,7 +22,7 @@ class GameBuffer(PrioritisedReplay):
     def __init__(self, capacity: int, worlds: int, network: Network, inputs: torch.dtype = torch.float32) -> None:
         super().__init__(capacity, worlds, network, inputs)
         blueprint, actions = network.blueprint, self.steps.actions
-        samples = blueprint.lookahead.samples if blueprint.lookahead else None
+        samples = blueprint.search.samples if blueprint.search else None
         self.advice = Advice(
             shares=self.steps.rewards.new_empty(self.capacity, samples or blueprint.actions),
             moves=actions.new_empty(self.capacity, samples, *actions.shape[1:]) if samples else None,
@@ -44,5 +44,6 @@ class GameBuffer(PrioritisedReplay):
                 column[rows] = values
 
     def _columns(self) -> dict[str, Tensor]:
-        advice = {name: column for name, column in self.advice._asdict().items() if column is not None}
-        return super()._columns() | advice | {"allowed": self.allowed, "chance": self.chance}
+        own = {"policy_target": self.advice.shares, "action_mask": self.allowed, "chance_codes": self.chance}
+        sampled = {} if self.advice.moves is None else {"sampled_actions": self.advice.moves}
+        return super()._columns() | own | sampled

@@ -46,8 +46,8 @@ class PrefixDream(Dream):
 
     def __init__(self, network: Network, menu: Menu, roots: Tensor, nodes: int, discount: float) -> None:
         super().__init__(network, menu, roots, nodes, discount)
-        assert network.blueprint.lookahead is not None
-        self._span = network.blueprint.lookahead.unroll
+        assert network.blueprint.search is not None
+        self._span = network.blueprint.search.unroll
         self._memories = roots.new_zeros(nodes, len(roots), 2 * HEAD_WIDTH)
         self._sums, self._depths = np.zeros((nodes, len(roots)), np.float32), np.zeros((nodes, len(roots)), np.int64)
 

@@ -120,7 +120,7 @@ class ChanceDynamics(Dynamics):
             Appraisal(HEAD_WIDTH, codes, lookahead.support),
         )
         coder = [_layer(2 * blueprint.inputs, HEAD_WIDTH), Linear(HEAD_WIDTH, codes)]
-        self.coder = nn.Sequential(*coder) if lookahead.learns_codes else None
+        self.coder = nn.Sequential(*coder) if lookahead.learns_chance_codes else None
 
     def unroll(self, latent: Tensor, controls: Tensor, codes: Tensor | None = None) -> Unrolled:
         assert codes is not None
@@ -143,7 +143,7 @@ class ChanceDynamics(Dynamics):
 
 
 def dynamics_for(blueprint: Blueprint, latent: tuple[int, ...]) -> Dynamics | None:
-    lookahead, kinds = blueprint.lookahead, {"latent": Dynamics, "prefix": PrefixDynamics, "chance": ChanceDynamics}
+    lookahead, kinds = blueprint.search, {"latent": Dynamics, "prefix": PrefixDynamics, "chance": ChanceDynamics}
     return kinds[lookahead.model](blueprint, lookahead, latent) if lookahead and lookahead.model in kinds else None
 
 

@@ -41,10 +41,15 @@ class Searcher(Learner):
 
     capturable = True
     ticks_between_points = 8
-    saved = (
-        *Learner.saved,
-        *("_target", "_buffer", "_ages", "_searches", "_updates_owed", "_reanalyses_owed", "_uncertainty"),
-    )
+    saved = {
+        "_target": "target_network",
+        "_buffer": "replay",
+        "_ages": "episode_steps",
+        "_searches": "searches",
+        "_updates_owed": "updates_owed",
+        "_reanalyses_owed": "reanalyses_owed",
+        "_uncertainty": "normalised_entropy",
+    }
     settings: SearchSettings
 
     def __init__(self, universe: Universe, settings: SearchSettings, generator: torch.Generator) -> None:
@@ -89,7 +94,7 @@ class Searcher(Learner):
         if not self._is_game:
             network.normaliser.update(inputs)
         self._decision = inputs, moves, choices.never_empty(allowed), self._advice(search.roots, verdict)
-        return network.box(moves) if network.box else moves
+        return network.gaussian_head(moves) if network.gaussian_head else moves
 
     def observe(self, transition: Transition) -> None:
         (inputs, moves, allowed, advice), settings = self._decision, self.settings
@@ -128,7 +133,7 @@ class Searcher(Learner):
     def turn_to(self, universe: Universe) -> None:
         """Search by the present settings, under the rules of another version or stage of the pack."""
         self._universe, self._search = universe, None
-        blueprint = self.network.blueprint.model_copy(update={"lookahead": self.settings.lookahead(universe)})
+        blueprint = self.network.blueprint.model_copy(update={"search": self.settings.lookahead(universe)})
         self.network.blueprint = self._target.blueprint = blueprint
         self._symmetries = self._symmetries_of(universe)
         self._cuda_searches.clear()

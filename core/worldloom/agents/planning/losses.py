@@ -58,7 +58,7 @@ def mark(network: Network, lesson: Lesson, dropout: Generator | None = None, *, 
             _consistency_loss(network, lesson, inputs, imagined) if consistency else 0 * lesson.values[0]
         )
     scores, logits = network.predict(latents, dropout)
-    if network.box:
+    if network.gaussian_head:
         assert lesson.candidates is not None
         means, log_spread = gaussian_of(network, scores)
         policy = squashed_cross_entropy(means, log_spread, lesson.shares, lesson.candidates)

@@ -19,13 +19,13 @@ _WIDEST_MEAN = 2.5
 
 def gaussian_of(network: Network, scores: Tensor) -> tuple[Tensor, Tensor]:
     """The means and the logarithms of the deviations that continuous actions are drawn with, before their tanh."""
-    assert network.box is not None
-    return _WIDEST_MEAN * (scores / _WIDEST_MEAN).tanh(), network.box.log_spread.clamp(_LEAST_LOG_SPREAD, 0.5)
+    assert network.gaussian_head is not None
+    return _WIDEST_MEAN * (scores / _WIDEST_MEAN).tanh(), network.gaussian_head.log_std.clamp(_LEAST_LOG_SPREAD, 0.5)
 
 
 def controls_of(network: Network, moves: Tensor) -> Tensor:
     """Moves as a learned model reads them: one-hot, or from -1 to 1."""
-    return moves.tanh() if network.box else one_hot(moves, network.blueprint.actions)
+    return moves.tanh() if network.gaussian_head else one_hot(moves, network.blueprint.actions)
 
 
 class Menu:
@@ -62,11 +62,11 @@ class SampledMenu(Menu):
         super().__init__(network)
         self._random, self._draws = random, (rows, size[2])
         actions = network.blueprint.actions
-        self.moves = np.zeros((*size, actions), np.float32) if network.box else np.zeros(size, np.int64)
+        self.moves = np.zeros((*size, actions), np.float32) if network.gaussian_head else np.zeros(size, np.int64)
 
     def priors(self, node: int, scores: Tensor) -> Floats:
         samples = self._draws[1]
-        if self._network.box:
+        if self._network.gaussian_head:
             means, log_spread = (part.numpy(force=True) for part in gaussian_of(self._network, scores))
             noise = self._random.standard_normal((*self._draws, len(log_spread)), np.float32)
             self.moves[node] = means[:, None] + noise * np.exp(log_spread)

@@ -58,10 +58,10 @@ def copies_of(world: World | None, observations: Floats, lookahead: Lookahead) -
 
     A search that takes turns makes both players' moves, so its copies have no opponent, whoever the world has.
     """
-    if lookahead.game is None:
+    if lookahead.game_files is None:
         assert world is not None
         return _copies_in(world.universe.against(None) if lookahead.takes_turns else world.universe, world)
-    game = trained_on = _game_in(tuple(lookahead.game.items()))
+    game = trained_on = _game_in(tuple(lookahead.game_files.items()))
     if world is not None:
         game = world.universe
     if isinstance(trained_on, BoardGame):

@@ -46,7 +46,7 @@ class Roots:
         world: World | None,
         noise: Noise | None,
     ) -> None:
-        lookahead = network.blueprint.lookahead
+        lookahead = network.blueprint.search
         assert lookahead is not None
         count, samples = len(inputs), lookahead.samples
         random, rows = (noise.random, count) if noise else (np.random.default_rng(0), 1)
@@ -60,7 +60,7 @@ class Roots:
 
         self.latents = network.represent(network.normaliser(inputs))
         scores, logits = network.predict(self.latents)
-        priors = self.menu.priors(0, scores if network.box else scores.masked_fill(~allowed, -torch.inf))
+        priors = self.menu.priors(0, scores if network.gaussian_head else scores.masked_fill(~allowed, -torch.inf))
         priors = priors if samples else priors + LEAST_PRIOR * allowed.numpy(force=True)
         self.gumbel = random.gumbel(size=priors.shape) if noise and lookahead.root == "gumbel" else 0
         priors = noise.stir(priors) if noise and lookahead.root == "puct" else priors
@@ -71,10 +71,10 @@ class Search:
     @staticmethod
     def is_possible(network: Network, world: World | None) -> bool:
         """The true simulator needs a game's rules, or worlds that it can copy."""
-        lookahead = network.blueprint.lookahead
+        lookahead = network.blueprint.search
         if lookahead is None:
             return False
-        return lookahead.model != "rules" or bool(lookahead.game or (world and world.universe.can_be_copied))
+        return lookahead.model != "rules" or bool(lookahead.game_files or (world and world.universe.can_be_copied))
 
     @torch.inference_mode()
     def __init__(
@@ -87,7 +87,7 @@ class Search:
         noise: Noise | None = None,
     ) -> None:
         """`inputs` [B, I] are selected but not normalised, and each row of `allowed` [B, A] allows an action."""
-        lookahead = network.blueprint.lookahead
+        lookahead = network.blueprint.search
         assert lookahead is not None
         self.roots = roots = Roots(network, inputs, allowed, simulations, world, noise)
         self.network, self.menu = network, roots.menu
@@ -112,7 +112,7 @@ class Search:
 
     def best_actions(self) -> NDArray[Any]:
         """As a world takes them."""
-        moves, box = self.menu.moves_at(0, self.verdict().slots), self.network.box
+        moves, box = self.menu.moves_at(0, self.verdict().slots), self.network.gaussian_head
         return box(torch.from_numpy(moves)).numpy() if box else moves
 
 

@@ -101,8 +101,8 @@ class SearchSettings(ReplaySettings):
             samples=self.samples if self.draws_actions else None,
             unroll=0 if has_rules else self.unroll,
             chance_codes=(len(universe.chance_names) or self.chance_codes) if has_chance else 0,
-            learns_codes=has_chance and not universe.chance_names,
-            game=rules and {f"{stem}.yaml": rules.model_dump_json(exclude_defaults=True)},
+            learns_chance_codes=has_chance and not universe.chance_names,
+            game_files=rules and {f"{stem}.yaml": rules.model_dump_json(exclude_defaults=True)},
         )
 
     def as_played(self, universe: Universe) -> Universe:

@@ -110,10 +110,15 @@ def _leaves(space: Any, keys: tuple[str | int, ...] = ()) -> Iterator[tuple[tupl
 
 def _member(name: str, keys: tuple[str | int, ...], space: Box | Discrete) -> Member:
     if isinstance(space, Discrete):
-        return Member(name, keys, "one_hot", classes=int(space.n), start=int(space.start))
+        return Member(name=name, keys=keys, encoding="one_hot", classes=int(space.n), start=int(space.start))
     if _image_shape(space) is None:
-        return Member(name, keys, "flat", space.shape)
-    return Member(name, keys, "channels_last" if _channels_last(space.shape) else "channels_first", space.shape)
+        return Member(name=name, keys=keys, encoding="flat", shape=space.shape)
+    return Member(
+        name=name,
+        keys=keys,
+        encoding="channels_last" if _channels_last(space.shape) else "channels_first",
+        shape=space.shape,
+    )
 
 
 def _size(space: Any) -> int:

@@ -1,12 +1,17 @@
 """In run format 1, a Gymnasium environment was taken more on trust than it is today."""
 
 from contextlib import suppress
+from os import PathLike
 from typing import Any
 
+from worldloom.errors import WorldloomError
+from worldloom.universe.compiler import load
 from worldloom.universe.diagnostics import PackError
 from worldloom.universe.findings import Findings, Path
+from worldloom.universe.kinds import GYM
 from worldloom.universe.parse import parse
 from worldloom.universe.source import PackSource
+from worldloom.universe.stored import read_pack
 
 _LIFESPAN = 1_000
 
@@ -21,3 +26,12 @@ def keep_environment_as_trained(source: PackSource) -> dict[Path, Any]:
         if not (file.lifespan or registry.find(file.id, findings).max_episode_steps):
             values["gym", "lifespan"] = _LIFESPAN
     return values
+
+
+def add_observation_members(policy: dict[str, Any], run: PathLike[str]) -> dict[str, Any]:
+    """Let a run's policy take the environment's own observations. Without the environment, it takes only flat ones."""
+    with suppress(WorldloomError):
+        if (source := read_pack(run)).kind is GYM:
+            members = load(source).observation.members
+            return policy | {"blueprint": policy["blueprint"] | {"observation_members": members}}
+    return policy

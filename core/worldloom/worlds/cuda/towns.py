@@ -1,17 +1,17 @@
 """A batch of towns whose arrays are torch tensors, and which a kernel steps where they lie."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from worldloom.universe.town.rules import Rules, Table
+from worldloom.universe.town.rules import Rules
 from worldloom.universe.town.town import Town
 from worldloom.worlds.cuda.arguments import Resident
 from worldloom.worlds.protocol import State, World
-from worldloom.worlds.town.batch import Batch, blueprint
+from worldloom.worlds.town.batch import STATE, Batch, blueprint, state_views
 from worldloom.worlds.town.kernel import Task
 
 THREADS_PER_BLOCK = 64
@@ -31,9 +31,11 @@ def move_in(world: World, device: torch.device) -> tuple[Rules, Batch, Resident]
     assert isinstance(town, Town)
     rows = blueprint(town.rules, town.observation.size, len(town.reward_terms))
     arrays = {name: np.zeros((world.count, *shape), dtype) for name, (shape, dtype) in rows.items()}
+    slots = arrays.pop("slots").T
+    views = state_views(Batch(slots, **arrays), world.count)
     for key, values in world.get_state().items():
-        _part(arrays, key)[...] = values
-    batch: dict[str, Any] = {"slots": Resident(arrays.pop("slots").T, device)}
+        views[key][...] = values
+    batch: dict[str, Any] = {"slots": Resident(slots, device)}
     for name, array in arrays.items():
         batch[name] = Resident(array, device, "C" if name in _READ_BY_NETWORKS else "F")
     rules = Rules._make(Resident(part, device) if isinstance(part, np.ndarray) else part for part in town.rules)
@@ -45,8 +47,9 @@ class CudaTowns:
 
     def __init__(self, world: World, device: torch.device, kernel: Kernel) -> None:
         rules, batch, actions = move_in(world, device)
-        self._arrays: dict[str, Resident] = batch._asdict()
-        self._keys = list(world.get_state())
+        self._batch = cast(Any, batch)
+        """It holds a Resident in place of each array."""
+        self._count = world.count
         self._last_action = len(world.universe.action_names) - 1
         self._launch = kernel(rules, batch, actions)
         self.actions = actions.tensor()
@@ -58,12 +61,9 @@ class CudaTowns:
             self.terminated,
             self.truncated,
             self.endings,
-        ) = (
-            self._arrays[name].tensor()
-            for name in ("observations", "masks", "rewards", "terms", "terminated", "truncated", "endings")
-        )
+        ) = (output.tensor() for output in self._batch[len(STATE) :])
         first = rules.reward_slot + 1 + len(world.universe.reward_terms)
-        self.factors = self._arrays["slots"].tensor()[first : first + len(world.universe.reward_factors)].T
+        self.factors = self._batch.slots.tensor()[first : first + len(world.universe.reward_factors)].T
         self._launch(Task.OBSERVE)
 
     def step(self, actions: Tensor) -> None:
@@ -75,12 +75,5 @@ class CudaTowns:
         self._launch(Task.RESET)
 
     def get_state(self) -> State:
-        arrays = {name: self._arrays[name].numpy() for name in {key.partition(".")[0] for key in self._keys}}
-        arrays["slots"] = arrays["slots"].T
-        return {key: _part(arrays, key).copy() for key in self._keys}
-
-
-def _part(arrays: dict[str, Table], key: str) -> Table:
-    """A key of a state names an array, or a field of one."""
-    name, _, field = key.partition(".")
-    return arrays[name][field] if field else arrays[name]
+        on_host = Batch(*(part.numpy() for part in self._batch[: len(STATE)]), *self._batch[len(STATE) :])
+        return {key: view.copy() for key, view in state_views(on_host, self._count).items()}

@@ -48,6 +48,22 @@ STATE = Batch._fields[: Batch._fields.index("observations")]
 """What the future depends on. The other arrays are outputs."""
 
 
+def state_views(batch: Batch, count: int) -> dict[str, Table]:
+    """Views of the state of the first `count` worlds, by their stored keys. Each field of a record is one array."""
+    return {
+        "slots": batch.slots[:, :count].T,
+        **{f"agents.{field}": batch.agents[field] for field in AGENT.names or ()},
+        "position": batch.position,
+        "velocity": batch.velocity,
+        "anchor": batch.anchor,
+        "layout": batch.layout,
+        "cells": batch.cells,
+        "ready": batch.ready,
+        **{f"history.{field}": batch.history[field] for field in HISTORY.names or ()},
+        "difficulty": batch.difficulty,
+    }
+
+
 def blueprint(rules: Rules, inputs: int, terms: int) -> dict[str, tuple[tuple[int, ...], np.dtype[Any]]]:
     """The shape and type of one world's part of each array."""
     axes, places = len(rules.axes), len(rules.places)

@@ -11,11 +11,11 @@ from numpy.typing import NDArray
 
 from worldloom.errors import WorldloomError
 from worldloom.universe import Universe, limits
-from worldloom.universe.town.rules import Rules, Table
+from worldloom.universe.town.rules import Rules
 from worldloom.universe.town.town import Town
 from worldloom.worlds.protocol import Flags, Outcome, State, checked_choices
 from worldloom.worlds.scene import Scene
-from worldloom.worlds.town.batch import STATE, Batch, blueprint
+from worldloom.worlds.town.batch import STATE, Batch, blueprint, state_views
 from worldloom.worlds.town.chance import stream_keys
 from worldloom.worlds.town.kernel import Task, kernel_for
 from worldloom.worlds.town.options import pin
@@ -69,10 +69,10 @@ class TownWorld:
         self._adopt(Batch(*state, *itertools.starmap(np.empty, outputs)))
 
     def get_state(self) -> State:
-        return {name: array.copy() for name, array in self._state().items()}
+        return {name: array.copy() for name, array in state_views(self.batch, self.count).items()}
 
     def set_state(self, state: State) -> None:
-        own = self._state()
+        own = state_views(self.batch, self.count)
         if {name: array.shape for name, array in state.items()} != {name: array.shape for name, array in own.items()}:
             raise WorldloomError("the saved state belongs to another universe or another number of worlds")
         for name, array in own.items():
@@ -97,14 +97,6 @@ class TownWorld:
         factors = batch.slots[first : first + len(self._town.reward_factors), : self.count].T
         self.batch, self.observations, self.action_masks = batch, batch.observations, batch.masks
         self._outcome = Outcome(batch.rewards, batch.terminated, batch.truncated, batch.endings, batch.terms, factors)
-
-    def _state(self) -> State:
-        """Views of the state, with each field of a record as an array of its own."""
-        views: State = {"slots": self.batch.slots[:, : self.count].T}
-        for name in STATE[1:]:
-            array: Table = getattr(self.batch, name)
-            views |= {f"{name}.{field}": array[field] for field in array.dtype.names or ()} or {name: array}
-        return views
 
     def _advance(self, task: Task, rules: Rules) -> None:
         arguments = (task.value, rules, self.batch, self._orders)

@@ -53,10 +53,10 @@ def action_rows(inspection: Inspection) -> list[Row]:
     """While something is supposed, a tick shows where each bar really ended."""
     assert inspection.subject
     policy, moment = inspection.subject.episode.policy, inspection.moment
-    rows = _levers(moment, policy) if policy.network.box else _bars(moment, inspection.actual, policy)
+    rows = _levers(moment, policy) if policy.network.gaussian_head else _bars(moment, inspection.actual, policy)
     if (taken := _taken(inspection)) is None:
         return rows
-    if policy.network.box:
+    if policy.network.gaussian_head:
         return [replace(row, remark=f"{row.remark}, really {taken[row.number]:+z.2f}") for row in rows]
     return [
         replace(
@@ -155,9 +155,9 @@ def _numbers(moment: Moment, policy: Policy) -> NDArray[Any]:
 
 def _levers(moment: Moment, policy: Policy) -> list[Row]:
     """The tick is the action, and the bar reaches a standard deviation of training's noise to either side."""
-    box, rows = policy.network.box, []
+    box, rows = policy.network.gaussian_head, []
     assert box
-    spreads = (box.radius * box.log_spread.exp()).tolist()
+    spreads = (box.radius * box.log_std.exp()).tolist()
     for number, action in enumerate(moment.thought.scores[:_MOST_ACTIONS].tolist()):
         spread, centre, radius = spreads[number], box.centre[number].item(), box.radius[number].item()
         radius = max(radius, abs(action - centre)) or 1

@@ -69,7 +69,7 @@ class StageView(SupposingView):
     def _with_search(self, frame: Frame) -> Frame:
         """Only a tree that takes turns has a line that can be laid on a board."""
         assert self.inspection.subject
-        walk, lookahead = self.inspection.walk, self.inspection.subject.episode.policy.network.blueprint.lookahead
+        walk, lookahead = self.inspection.walk, self.inspection.subject.episode.policy.network.blueprint.search
         if not (walk.shown and lookahead) or frame.blend < 1:
             return frame
         return replace(frame, visits=walk.shown.visits(), line=walk.line() if lookahead.takes_turns else ())

@@ -51,7 +51,7 @@ class _Easel:
 
     def _last_frame(self, episode: RecordedEpisode) -> Frame:
         def closing(count: int) -> list[Scene]:
-            return [world.scene() for world in self._shadow.through(episode, len(episode.record.stretches) - 1, count)]
+            return [world.scene() for world in self._shadow.through(episode, len(episode.record.segments) - 1, count)]
 
         if not (scenes := closing(1)):
             raise WorldloomError(f"{episode.path} is damaged")

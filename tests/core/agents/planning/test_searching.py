@@ -132,7 +132,7 @@ def test_the_search_imagines_what_training_unrolls(pack, algorithm):
     first = network.represent(network.prepare(torch.tensor(world.observations)))
     unrolled = dynamics.unroll(
         first,
-        controls_of(network, torch.tensor(np.array(moves)).to(torch.float32 if network.box else torch.int64)),
+        controls_of(network, torch.tensor(np.array(moves)).to(torch.float32 if network.gaussian_head else torch.int64)),
         codes,
     )
 

@@ -29,7 +29,7 @@ class CudaSearch:
     """
 
     def __init__(self, launcher: Launcher, network: Network, game: Universe, count: int, simulations: int) -> None:
-        lookahead, device = network.blueprint.lookahead, network.normaliser.mean.device
+        lookahead, device = network.blueprint.search, network.normaliser.mean.device
         assert lookahead is not None
         self.network, self.count, self.graphs = network, count, Graphs(device)
         self._simulations, self._done = simulations, 0

@@ -1,0 +1,52 @@
+"""The one table of migrations, which bring whatever an earlier release stored up to today's format.
+
+Stored files are never rewritten. Whatever reads one passes its content through `migrate`, so the rest of the code
+knows only today's format. To change a stored key, raise FORMAT, add a row to MIGRATIONS, and store new samples in
+tests/promises.
+"""
+
+from collections.abc import Callable
+from pkgutil import resolve_name
+from typing import Any, TypeVar
+
+from worldloom.migrations import format1
+
+_Content = TypeVar("_Content")
+Migration = Callable[..., Any]
+
+FORMAT = 2
+"""The format of the runs, sweeps, demonstrations and exported policies that this version writes."""
+
+
+def _in_universe(name: str) -> Migration:
+    """Name a migration that needs the pack compiler. The compiler reads this table, so it cannot be imported here."""
+    return lambda *arguments: resolve_name(f"worldloom.universe.migrations.{name}")(*arguments)
+
+
+MIGRATIONS: dict[int, dict[str, Migration]] = {
+    1: {
+        "pack with bars.yaml": _in_universe("positions:read_encoded_position"),
+        "pack with gym.yaml": _in_universe("environments:keep_environment_as_trained"),
+        "run.json": format1.manifest,
+        "checkpoint.json": format1.checkpoint_record,
+        "policy": format1.policy,
+        "policy in a run": _in_universe("environments:add_observation_members"),
+        "training": format1.training,
+        "steering": format1.steering,
+        "recording.json": format1.recording,
+    },
+}
+"""By format, and then by what is stored: the function that brings it to the next format. What is not listed is the
+same in both. A pack's function returns the values to set in its text, which `universe.migrations` then applies."""
+
+
+def migrations_of(subject: str, stored_format: int) -> list[Migration]:
+    """The migrations that something stored in that format needs, oldest first."""
+    return [row[subject] for number, row in MIGRATIONS.items() if number >= stored_format and subject in row]
+
+
+def migrate(subject: str, content: _Content, stored_format: int, *context: Any) -> _Content:
+    """Return stored content in today's format. Damaged content may raise LookupError, TypeError or ValueError."""
+    for migration in migrations_of(subject, stored_format):
+        content = migration(content, *context)
+    return content
