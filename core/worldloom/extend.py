@@ -1,4 +1,4 @@
-"""All that a plug-in imports from Worldloom. The names that need torch are imported on first use."""
+"""The plug-in API: all that a plug-in imports from Worldloom. Names that need torch are imported on first use."""
 
 from pkgutil import resolve_name
 from typing import Any

@@ -1,4 +1,4 @@
-"""Put files and folders on the disk whole or not at all, without ever writing through a link."""
+"""Atomic writes: files and folders appear whole or not at all, and nothing is written through a link."""
 
 import os
 import re
@@ -16,14 +16,14 @@ SECONDS_FOR_READERS = 5.0
 
 _DRAFT = re.compile(r"\.worldloom-(?P<machine>[0-9a-f]{8})-(?P<process>\d{1,9})-[0-9a-f]{12}\.partial")
 _JUNCTION = 0xA0000003
-"""The reparse tag of Windows' other kind of link."""
+"""The reparse tag of a Windows junction, which is a link that `S_ISLNK` does not report."""
 
 
 @contextmanager
 def draft_in(folder: Path) -> Iterator[Path]:
-    """Give an unused path in a folder. Whatever is still there at the end is removed.
+    """Yield an unused temporary path in `folder`, and afterwards remove whatever is still there.
 
-    Its name says which process it belongs to, so the next draft in that folder clears away one that a kill left.
+    The name includes the process id, so a later call can remove what a killed process left behind.
     """
     clear_abandoned_drafts(folder)
     draft = folder / f".worldloom-{_machine()}-{os.getpid()}-{secrets.token_hex(6)}.partial"
@@ -36,7 +36,7 @@ def draft_in(folder: Path) -> Iterator[Path]:
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
-    """Give a draft to write, which then takes the file's place. Readers see the whole file or none of it."""
+    """Yield a temporary path to write, and then move it to `path`. Readers see the whole file or none of it."""
     with draft_in(path.parent) as draft:
         yield draft
         move(draft, path)
@@ -47,7 +47,7 @@ def is_draft(name: str) -> bool:
 
 
 def clear_abandoned_drafts(folder: Path) -> None:
-    """Remove the drafts of this machine's processes that have ended."""
+    """Remove the temporary files in `folder` that belong to dead processes of this machine."""
     with suppress(OSError):
         for path in folder.iterdir():
             if (draft := _DRAFT.fullmatch(path.name)) and draft["machine"] == _machine():
@@ -58,7 +58,7 @@ def clear_abandoned_drafts(folder: Path) -> None:
 
 
 def move(source: Path, target: Path) -> None:
-    """Rename, replacing a file that is there. Windows refuses while a reader has either open, so this waits for it."""
+    """Rename `source` over any file at `target`. Retries, since Windows refuses while a reader has either open."""
     deadline = time.monotonic() + SECONDS_FOR_READERS
     while True:
         try:
@@ -79,6 +79,7 @@ def remove(path: Path) -> None:
 
 
 def is_link(path: Path) -> bool:
+    """Whether `path` is a symbolic link or a Windows junction."""
     try:
         status = path.lstat()
     except (FileNotFoundError, NotADirectoryError):
@@ -87,7 +88,7 @@ def is_link(path: Path) -> bool:
 
 
 def sync(file: Path) -> None:
-    """Wait until a file's content would outlast a power cut."""
+    """Flush a file to the disk (fsync), so that its content survives a power cut."""
     with file.open("r+b") as opened:  # Windows syncs only files that are open for writing
         os.fsync(opened.fileno())
 

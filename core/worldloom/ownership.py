@@ -1,6 +1,7 @@
-"""Say which files in the folder of a run or a sweep are its own. Everything else there is the user's.
+"""The names of the files that a run or a sweep owns, and the checks that protect them.
 
-Its own must be plain files and folders, so that nothing is read or written outside it, and no export may replace one.
+Everything else in the folder is the user's. Owned entries must be plain files and folders, so that nothing is read or
+written outside the folder, and no export may replace one.
 """
 
 import os
@@ -16,13 +17,13 @@ RUN_MANIFEST = "run.json"
 RUN_PACKS = "packs"
 """A run keeps each version of its pack in `packs/1`, `packs/2`, and so on."""
 FIRST_GUEST_PACK = 1_000_001
-"""From this number on, a version was never trained in: it came with a recording from another run."""
+"""Pack versions from this number on were never trained on: they came with recordings from other runs."""
 PACK_FORMAT, PACK_ORIGINAL = "format.json", "original.zip"
 CHECKPOINTS, DEMONSTRATIONS, RECORDINGS, TENSORBOARD = "checkpoints", "demonstrations", "recordings", "tensorboard"
 METRICS = "metrics.sqlite"
 WRITER_LOCK, GATE_LOCK, BY_HAND_LOCK = "writer.lock", "gate.lock", "by-hand.lock"
 WRITER_OPEN = "writer.open"
-"""Outlives a writer that dies."""
+"""A marker file that is left behind when a writer dies without closing the run."""
 UNFINISHED = "unfinished-run.marker"
 
 CHECKPOINT_FILES = ("checkpoint.json", "policy.safetensors", "training.safetensors")
@@ -37,11 +38,11 @@ SWEEP_RESULTS, SWEEP_CURVES = "results.csv", "curves.csv"
 _RUN_NAMES = {*RUN_FILES, RUN_PACKS, CHECKPOINTS, DEMONSTRATIONS, TENSORBOARD}
 _SWEEP_NAMES = {SWEEP_STATE, SWEEP_PACK, SWEEP_RESULTS, SWEEP_CURVES, *LOCKS}
 _OWNERS = (("run", (RUN_MANIFEST, RUN_PACKS), _RUN_NAMES), ("sweep", (SWEEP_STATE, SWEEP_PACK), _SWEEP_NAMES))
-"""What a folder is, the entries that it is known by, and the names in it that nothing else may write."""
+"""For each kind of folder: its noun, the entries that identify it, and the names that nothing else may write."""
 
 
 def pack_versions(run: Path, *, guests: bool = False) -> list[int]:
-    """The numbers under which a run has a pack, in order."""
+    """Return the version numbers of the packs that a run has stored, in ascending order."""
     names = (folder.name for folder in run.glob(f"{RUN_PACKS}/*"))
     numbers = sorted(int(name) for name in names if name.isdecimal() and name == str(int(name)))
     return [number for number in numbers if guests or number < FIRST_GUEST_PACK]
@@ -53,7 +54,10 @@ def is_pack_file(name: str) -> bool:
 
 
 def refuse_links_in_run(run: Path) -> None:
-    """A link under a name of the user's own, such as `checkpoints/latest`, is never followed and does no harm."""
+    """Raise if any file or folder that the run owns is a link.
+
+    The user's own links, such as `checkpoints/latest`, are allowed, since they are never followed.
+    """
     _refuse_links_in(run, lambda name: name in _RUN_NAMES or name == RECORDINGS)
     _refuse_links_in(run / DEMONSTRATIONS, lambda name: name.endswith(".demonstration"))
     for folder in _refuse_links_in(run / RUN_PACKS, str.isdecimal):
@@ -63,7 +67,7 @@ def refuse_links_in_run(run: Path) -> None:
 
 
 def refuse_links(paths: Iterable[Path]) -> None:
-    """Raise unless each is a plain file, a folder or absent."""
+    """Raise unless each path is a plain file, a folder or absent."""
     for path in paths:
         with suppress(FileNotFoundError, NotADirectoryError):
             if is_link(path):
@@ -88,7 +92,7 @@ def refuse_if_owned(target: Path) -> None:
 
 
 def entries(folder: Path) -> list[Path]:
-    """What a folder holds, by name; nothing if it is absent."""
+    """Return the entries of a folder, sorted by name, or an empty list if there is no such folder."""
     try:
         return sorted(folder.iterdir())
     except (FileNotFoundError, NotADirectoryError):
@@ -96,7 +100,10 @@ def entries(folder: Path) -> list[Path]:
 
 
 def _refuse_links_in(folder: Path, is_own: Callable[[str], bool]) -> list[Path]:
-    """Returns its own subfolders. A listing tells most files from links, which keeps a thousand runs quick to open."""
+    """Raise if an owned entry of `folder` is a link, and return the owned subfolders.
+
+    `scandir` tells most files from links without a `stat`, which keeps a thousand runs quick to open.
+    """
     with suppress(FileNotFoundError, NotADirectoryError), os.scandir(folder) as listing:
         others = [Path(each) for each in listing if is_own(each.name) and not each.is_file(follow_symlinks=False)]
         refuse_links(others)

@@ -1,4 +1,4 @@
-"""Let a child process listen to its parent on a thread."""
+"""Detach standard input, so that a child process can read its parent's messages on a thread."""
 
 import os
 import sys

@@ -1,4 +1,4 @@
-"""Find what other installed packages add to Worldloom, through their entry points."""
+"""Find and load plug-ins, which other installed packages declare as entry points."""
 
 from functools import cache
 from importlib.metadata import EntryPoint, entry_points
@@ -11,7 +11,7 @@ Group = Literal["kinds", "learners"]
 
 @cache
 def installed(group: Group) -> dict[str, EntryPoint]:
-    """By name. Nothing of theirs is imported."""
+    """Return the entry points of a group by plug-in name, without importing any plug-in."""
     return {point.name: point for point in _all_points().select(group=f"worldloom.{group}")}
 
 

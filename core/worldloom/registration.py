@@ -1,4 +1,4 @@
-"""Give packs Gymnasium ids: `worldloom/village-v0` for a bundled one, and `worldloom/Pack-v0` with `pack=` for any."""
+"""Register Gymnasium ids: `worldloom/village-v0` for a bundled pack, and `worldloom/Pack-v0` with `pack=` for any."""
 
 from importlib.resources import files
 

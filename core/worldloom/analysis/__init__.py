@@ -1,1 +1,1 @@
-"""Measurements of universes, runs and Worldloom itself."""
+"""Analysis of episodes, policies and networks: the computations behind Inspect."""

@@ -1,4 +1,4 @@
-"""What every layer of a network gives: at one moment, and across an episode.
+"""The activations of every layer of a network, at one moment and across an episode.
 
 The layers are called one by one, with no hooks, so any number of threads may share the network.
 """
@@ -23,10 +23,10 @@ if TYPE_CHECKING:
 __all__ = ["Activity", "Probe", "Signal", "activity"]
 
 CELL, PASSED = ":cell", ":passed"
-"""After an LSTM's key: its cell state, and its output as the next layer reads it, through the layer norm."""
+"""Suffixes of an LSTM layer's key, for its cell state and for its output after the layer norm."""
 
 Values = dict[str, Floats]
-"""By key, what each part of a network gives."""
+"""The output of each layer of a network, by the layer's key."""
 
 _QUIET = 0.01
 _FLAT = 0.95
@@ -37,7 +37,7 @@ _MOST_AT_ONCE = 2**20
 
 @dataclass(frozen=True)
 class Signal:
-    """What one hidden layer gives. An LSTM gives two: its hidden state and its cell state."""
+    """One output of a hidden layer. An LSTM has two: its hidden state and its cell state."""
 
     key: str
     name: str
@@ -52,7 +52,7 @@ class Signal:
         return self.part.kind == "memory" or self.part.activation in ("tanh", "elu")
 
     def by_unit(self, values: Floats) -> Floats:
-        """[B, *shape] to [B, units]. A channel counts as its strongest response anywhere in the image."""
+        """Reduce [B, *shape] to [B, units]. A channel counts as its strongest response anywhere in the image."""
         places = values.reshape(len(values), self.units, -1)
         return np.take_along_axis(places, np.abs(places).argmax(2)[..., None], 2)[..., 0]
 
@@ -60,7 +60,7 @@ class Signal:
         return np.abs(values) <= (0 if self.part.activation == "relu" else _QUIET)
 
     def is_flat(self, values: Floats) -> Flags:
-        """Where the activation function has all but stopped answering to its input."""
+        """Whether each value lies on a flat end of the activation function, where its gradient is nearly 0."""
         if self.part.activation == "elu":
             return values < -_FLAT
         squashed = np.tanh(values) if self.key.endswith(CELL) else values
@@ -68,7 +68,7 @@ class Signal:
 
 
 class Probe:
-    """Reads a network's layers."""
+    """Runs a policy's network layer by layer, and returns every layer's output."""
 
     def __init__(self, policy: Policy) -> None:
         self.network = policy.network
@@ -78,7 +78,7 @@ class Probe:
 
     @property
     def batch_size(self) -> int:
-        """How many observations can be read at once in a few megabytes."""
+        """The number of observations whose activations fit in a few megabytes."""
         return max(1, min(256, _MOST_AT_ONCE // sum(part.size for part in self.anatomy.parts)))
 
     def now(self, moment: "Moment") -> Values:
@@ -92,7 +92,7 @@ class Probe:
 
     @torch.inference_mode()
     def read(self, observations: Floats, memory: Tensor | None = None) -> Values:
-        """By key, what each part gives [B, *shape] for observations [B, O]. One memory may serve them all."""
+        """Return each layer's output [B, *shape] for observations [B, O]. A recurrent state of one is broadcast."""
         network, count = self.network, len(observations)
         unread = network.prepare(torch.tensor(observations, dtype=torch.float32))
         memory = network.blank_memory(1) if memory is None else memory
@@ -117,16 +117,16 @@ class Probe:
 
 @dataclass(frozen=True, eq=False)
 class Activity:
-    """One signal across an episode."""
+    """The activations of one hidden output across an episode, with its dead and saturated units."""
 
     signal: Signal
-    moments: NDArray[np.intp]  # [T]: their places in the episode; evenly spread, if not all would fit in memory
+    moments: NDArray[np.intp]  # [T]: evenly spaced, if not all moments would fit in memory
     values: Floats  # [T, units]
-    dead: Flags  # [units]: quiet at every moment
+    dead: Flags  # [units]: inactive at every moment
     saturated: Flags  # [units]: on a flat end of the activation function nine times in ten
 
     def peaks(self, unit: int, most: int = 5) -> list[int]:
-        """The moments at which a unit's value tops its neighbours', highest first. Quiet ones do not count."""
+        """Return the indices of the moments at which a unit has a local maximum, highest first, unless inactive."""
         padded = np.pad(self.values[:, unit], 1, constant_values=-np.inf)
         values = padded[1:-1]
         tops = np.flatnonzero((values > padded[:-2]) & (values >= padded[2:]) & ~self.signal.is_quiet(values))
@@ -134,7 +134,7 @@ class Activity:
 
     @classmethod
     def gather(cls, episode: "Episode") -> Generator[None, None, dict[str, Self]]:
-        """Of every signal, by key. Yields now and then, so that a caller can give up."""
+        """Return the activity of every hidden output, by key. Yields after each batch, so that a caller can cancel."""
         probe, count = Probe(episode.policy), len(episode.moments)
         stride = max(1, math.ceil(count * sum(signal.units for signal in probe.signals) / _MOST_KEPT))
         moments, places = episode.moments[::stride], np.arange(0, count, stride)
@@ -156,7 +156,7 @@ class Activity:
 
 
 def activity(episode: "Episode") -> dict[str, Activity]:
-    """What each hidden layer does across an episode, by its key."""
+    """Return the activations of each hidden layer across an episode, by the layer's key."""
     gathering = Activity.gather(episode)
     try:
         while True:
@@ -166,7 +166,7 @@ def activity(episode: "Episode") -> dict[str, Activity]:
 
 
 def own_rows(part: Part) -> slice:
-    """Which of its module's outputs are a part's. A critic may be the last row of the policy's."""
+    """Return the rows of its module's output that belong to a layer. A critic may be the policy head's last row."""
     return slice(-1, None) if part.module != part.key else slice(part.shape[0])
 
 

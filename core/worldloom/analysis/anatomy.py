@@ -38,7 +38,7 @@ _NAMES = {
 
 
 def layer_name(key: str) -> str:
-    """What a person would call the part with that key."""
+    """Return the display name of the layer with this key, such as "Layer 1" for `layers.0`."""
     for pattern, name in _NAMES.items():
         if match := re.fullmatch(pattern, key):
             found = match.groupdict()
@@ -48,19 +48,21 @@ def layer_name(key: str) -> str:
 
 @dataclass(frozen=True)
 class Part:
+    """One node of a `LayerGraph`: a group of inputs, a hidden layer or an output."""
+
     key: str
-    """Unique. For a layer or an output it is the name of its module, as `Network.get_submodule` takes it.
-    A critic that shares its module with the policy adds `:value`, and inputs begin with `input:`."""
+    """A unique id. For a hidden layer or an output it is the module's name, as `Network.get_submodule` takes it. A
+    critic that shares its module with the policy adds `:value`, and inputs begin with `input:`."""
     label: str
     kind: Kind
     shape: tuple[int, ...]
-    """Of what it gives for one agent."""
+    """The shape of the layer's output, without the batch dimension."""
     parameters: int
     sources: tuple[str, ...]
-    """The keys of the parts that it reads."""
+    """The keys of the layers that feed this one."""
     activation: str = ""
     skip: str | None = None
-    """For the end of a residual block: the key of the part whose values it adds to its own."""
+    """At the end of a residual block, the key of the layer from which the skip connection comes."""
 
     @property
     def size(self) -> int:
@@ -68,7 +70,7 @@ class Part:
 
     @property
     def is_image(self) -> bool:
-        """Whether its units are channels, each with a value at every place."""
+        """Whether the output is a feature map, whose units are channels."""
         return len(self.shape) > 1
 
     @property
@@ -78,10 +80,12 @@ class Part:
 
 @dataclass(frozen=True)
 class Anatomy:
+    """The layers of a network, and the connections between them."""
+
     parts: tuple[Part, ...]
-    """Each comes after its sources."""
+    """The layers in topological order."""
     model_parameters: int = 0
-    """Of a learned model of the world, whose layers are no parts: they run only within a search."""
+    """The parameter count of a learned dynamics model. Its layers run only in a search, and are not in the graph."""
 
     @property
     def parameters(self) -> int:
@@ -97,13 +101,13 @@ class Anatomy:
     def planned(
         cls, universe: Universe, architecture: Architecture, *, critic: bool, lookahead: Lookahead | None = None
     ) -> Self:
-        """Of the network that a learner would build. No weights are allocated, so any size is quick."""
+        """Return the graph of the network that a learner would build. It allocates no weights, so any size is quick."""
         with torch.device("meta"):
             return cls.of(Network(Blueprint.of(universe, architecture, critic=critic, lookahead=lookahead)))
 
 
 class _Survey:
-    """Each method adds the parts of one stage of the network, and returns the keys that the next stage reads."""
+    """Each `add_` method adds the layers of one section of the network, and returns the keys that feed the next."""
 
     def __init__(self, network: Network) -> None:
         self.parts: list[Part] = []

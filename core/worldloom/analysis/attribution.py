@@ -1,6 +1,6 @@
-"""Share out a network's preference for an action among its inputs, by integrated gradients (Sundararajan et al., 2017).
+"""Attribute a network's preference for an action to its inputs, by integrated gradients (Sundararajan et al., 2017).
 
-The path runs straight from the mean input of training, and a blank memory, to the moment's own.
+The path runs straight from the baseline (the mean input of training, and a zero recurrent state) to the actual input.
 """
 
 from collections.abc import Callable, Iterator
@@ -24,12 +24,12 @@ __all__ = ["Attribution", "explain", "integrated_gradients"]
 
 MEMORY = "(memory)"
 _TOLERANCE, _AIM = 0.02, 0.005
-"""The gap that counts as complete, and the one that is sought, as shares of all that the inputs gave and took."""
+"""The completeness error that is accepted and the one that is aimed for, as fractions of the absolute attributions."""
 _FIRST_STRETCHES, _MOST_STRETCHES, _MOST_ROUNDS = 16, 512, 12
 _MOST_NUMBERS = 2**22
-"""That one pass through the network may compute."""
+"""The most values that one forward pass may compute, which limits the batch size."""
 _MOST_APART = 16
-"""The entries of a larger field are taken together."""
+"""The entries of an observation field that is larger than this are reported as one group."""
 _TOGETHER = {"time_sin": "hour", "time_cos": "hour", "position": "position", "grid_encoding": "the map"}
 _TOGETHER |= {"local_window": "the view"} | {f"velocity_{part}": "velocity" for part in (*"xyz", "magnitude")}
 _BY_LABEL = {"affordance_offsets": "to {}", "affordance_at_position": "at {}", "local_view": "{} in view"}
@@ -38,13 +38,15 @@ _BY_LABEL |= {"meters": "{}", "cues": "{}"}
 
 @dataclass(frozen=True)
 class Attribution:
+    """How much each group of inputs contributed to the preference for one action."""
+
     action: int
     shares: dict[str, float]
-    """By group of inputs, the largest first. A positive share spoke for the action."""
+    """The attribution of each group of inputs, largest first. A positive one favours the action."""
     total: float
-    """How much more the action is preferred here than at the start of the path. The shares should add up to it."""
+    """The preference here minus that at the baseline. The attributions should add up to it."""
     usual: float = 0.0
-    """The preference at the start of the path, which is no input's doing."""
+    """The preference at the baseline, which is attributed to no input."""
 
     @property
     def gap(self) -> float:
@@ -56,8 +58,11 @@ class Attribution:
 
 
 def explain(moment: Moment, policy: Policy, action: int | None = None) -> Attribution:
-    """What is shared out is the action's score less the mean of the other allowed ones: a value in reward units, or
-    log odds. For a continuous action it is its size. By default the action is the chosen, or the first continuous."""
+    """Attribute the preference for an action to the inputs: by default the chosen action, or the first continuous one.
+
+    The preference is the action's Q-value (in reward units) or logit, minus the mean of the other allowed actions'. For
+    a continuous action it is the action's size.
+    """
     network, memory = policy.network, moment.thought.memory
     if action is None:
         action = 0 if network.gaussian_head else int(moment.thought.choice)
@@ -84,10 +89,10 @@ def explain(moment: Moment, policy: Policy, action: int | None = None) -> Attrib
 
 
 def integrated_gradients(function: Callable[[Tensor], Tensor], end: Tensor, batch: int = 256) -> tuple[Tensor, float]:
-    """Each input's share [I] of `function(end) - function(0)`, and that difference. `function` maps [B, I] to [B].
+    """Return each input's attribution [I] for `function(inputs) - function(0)`, and that difference.
 
-    Evenly spaced samples would miss the steep start that layer norm gives the path. So each stretch of it is checked
-    against the function's true rise there, and those that are furthest off are divided.
+    `function` maps [B, I] to [B]. Evenly spaced samples would miss the steep start that layer norm gives the path, so
+    each segment is checked against the function's true change over it, and the worst segments are subdivided.
     """
     shares, total, budget = torch.zeros_like(end), 0.0, _MOST_STRETCHES
     starts, length = torch.arange(_FIRST_STRETCHES) / _FIRST_STRETCHES, 1 / _FIRST_STRETCHES
@@ -111,7 +116,7 @@ def integrated_gradients(function: Callable[[Tensor], Tensor], end: Tensor, batc
 def _stretches(
     function: Callable[[Tensor], Tensor], end: Tensor, starts: Tensor, length: float
 ) -> tuple[Tensor, Tensor]:
-    """For each stretch of the path: the inputs' shares [S, I] by the gradient in its middle, and its true rise [S]."""
+    """Return each segment's attributions [S, I] by the midpoint rule, and the function's true change [S] over it."""
     middles = ((starts + length / 2)[:, None] * end).requires_grad_()
     (slopes,) = torch.autograd.grad(function(middles).sum(), middles)
     with torch.no_grad():
@@ -120,7 +125,7 @@ def _stretches(
 
 
 def _contrast(moment: Moment, policy: Policy, action: int) -> Tensor:
-    """The weight of each score in the preference for one action."""
+    """Return the weights [A] that combine the network's action outputs into the preference for one action."""
     network = policy.network
     own = np.arange(network.blueprint.actions) == action
     if network.gaussian_head:
@@ -132,7 +137,7 @@ def _contrast(moment: Moment, policy: Policy, action: int) -> Tensor:
 
 @lru_cache(maxsize=4)
 def _groups(universe: Universe) -> tuple[list[str], NDArray[np.int64]]:
-    """The groups' names, and the group of each entry of the observation."""
+    """Return the names of the input groups, and the group of each entry of the observation."""
     numbers: dict[str, int] = {}
     groups = np.zeros(universe.observation.size, np.int64)
     for field in universe.observation.fields:
@@ -144,7 +149,7 @@ def _groups(universe: Universe) -> tuple[list[str], NDArray[np.int64]]:
 
 
 def _runs(universe: Universe, field: ObservationField) -> Iterator[tuple[str, int]]:
-    """The groups that a field's entries fall into, each with its length."""
+    """Yield the name and length of each run of a field's entries that belongs to one group."""
     names = universe.observation.names[field.offset : field.offset + field.size]
     if isinstance(universe, Town) and field.name in _TOGETHER:
         yield _TOGETHER[field.name], field.size

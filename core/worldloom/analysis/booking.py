@@ -1,7 +1,7 @@
-"""Run the kernel's own rules again as plain Python, and note who changed each meter.
+"""Trace each change of a meter to its cause, by running the kernel's rule functions again as plain Python.
 
-The rules are table-driven, so the cause of a write is the row that they read last. They are handed tables that
-tell which row that was, and slots that tell of each write. The compiled kernel knows nothing of either.
+The rules are table-driven, so the cause of a write is the row that they read last. They are given proxy tables that
+record that row, and proxy slots that record each write. The compiled kernel knows nothing of either.
 """
 
 from collections import defaultdict
@@ -18,14 +18,17 @@ from worldloom.worlds.town import episode, machine, meters
 from worldloom.worlds.town.batch import STATE, Batch, blueprint
 
 Entries = dict[Cause, float]
+"""Ledger entries: the amount that is due to each cause."""
 
 _FULL = 2**149
-"""Every 32-bit float is a whole number of these parts of 1, so sums of them are exact."""
+"""The fixed-point value of 1. Every 32-bit float is an integer at this scale, so sums are exact."""
 
 
 def book(town: Town, causes: Causes, steps: Sequence[tuple[State, State]]) -> list[dict[int, Entries]]:
-    """For each step, given by the states before and after it, the entries of each meter that changed.
-    The steps are taken side by side, as the worlds of one batch."""
+    """Return, for each step, the ledger entries of each meter that changed, by the meter's index.
+
+    A step is given as the states before and after it. The steps run side by side, as the worlds of one batch.
+    """
     rules, count, own = town.rules, len(town.meters), town.rules.reward_slot
     batch, after = _batch(town, [step[0] for step in steps]), _batch(town, [step[1] for step in steps])
     batch.difficulty[:] = after.difficulty
@@ -46,13 +49,15 @@ def book(town: Town, causes: Causes, steps: Sequence[tuple[State, State]]) -> li
 
 
 def paid(town: Town, states: Sequence[State]) -> Floats:
-    """[states, T]: the reward's terms for the step that led to each state, which still holds them in its slots."""
+    """Return the reward terms [states, T] of the step that led to each state, whose slots still hold them."""
     batch = _batch(town, states)
     episode.pay(town.rules, batch, range(len(states)))
     return batch.terms
 
 
 class _WatchedSlots:
+    """A proxy for a batch's slots that records each write to a meter, with the current cause."""
+
     def __init__(self, values: Table, meters: int) -> None:
         self.values, self.cause, self._meters = values, UNEXPLAINED, meters
         self.changes = [defaultdict[int, list[tuple[Cause, int]]](list) for _ in range(values.shape[1])]
@@ -72,6 +77,8 @@ class _WatchedSlots:
 
 
 class _WatchedTable:
+    """A proxy for a rule table that makes the row last read the current cause."""
+
     def __init__(self, rows: Table, causes: dict[int, Cause], slots: _WatchedSlots) -> None:
         self._rows, self._causes, self._slots = rows, causes, slots
 
@@ -84,7 +91,7 @@ class _WatchedTable:
 
 
 def _cut_back(changes: list[tuple[Cause, int]], excess: int) -> None:
-    """Some rules clip a meter only later. What is cut off then comes out of the last changes that pushed it there."""
+    """Deduct a clipped excess from the latest changes that caused it, since some rules clip a meter only later."""
     for index, (cause, change) in reversed(list(enumerate(changes))):
         if change * excess > 0:
             cut = min(change, excess, key=abs)

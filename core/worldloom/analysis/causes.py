@@ -1,4 +1,4 @@
-"""A name for each row of a town's tables that can change a meter."""
+"""Name the cause behind each row of a town's tables that can change a meter."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -19,26 +19,28 @@ _EFFECTS = ("on_start", "per_tick", "on_completion")
 
 @dataclass(frozen=True)
 class Cause:
+    """What a ledger entry is attributed to: a rule that changed a meter, or a term of the reward."""
+
     kind: Kind
     name: str
-    """Such as "food cascade", "Bed" or "Bed cost"."""
+    """The display name, such as "food cascade", "Bed" or "Bed cost"."""
     source: str | None = None
-    """The affordance or action behind it, or the meter that drives a cascade or modulation."""
+    """The affordance or action that is responsible, or the meter that drives a cascade or modulation."""
 
     @property
     def phrase(self) -> str:
-        """Its name within a sentence."""
+        """The name as it reads within a sentence, with an article if it needs one."""
         return f"the {self.name}" if self.kind in ("cascade", "modulation", "cost", "write") else self.name
 
 
 UNEXPLAINED = Cause("unexplained", "unexplained changes")
-"""What these rules would not have done: the state was edited, or a release with other rules recorded it."""
+"""The cause of a change that these rules do not produce: the state was edited, or other rules recorded it."""
 SUPPOSED = Cause("unexplained", "your what-if")
 
 
 @dataclass(frozen=True)
 class Causes:
-    """By row, for the tables of the same names."""
+    """The cause of each row of the rule tables. A field must have the same name as its table in the town's rules."""
 
     depletion: dict[int, Cause]
     couplings: dict[int, Cause]
@@ -62,6 +64,7 @@ class Causes:
 
 
 def _lists(town: Town) -> Iterator[tuple[int, Cause]]:
+    """Yield the index of each list of amounts that belongs to moving, interacting or an affordance, with its cause."""
     rules = town.rules
     yield rules.move_costs, Cause("moving", "moving")
     yield rules.interaction_costs, Cause("interacting", "interacting")
@@ -75,7 +78,7 @@ def _lists(town: Town) -> Iterator[tuple[int, Cause]]:
 
 
 def _couplings(town: Town) -> Iterator[Cause]:
-    """Several of one kind between the same two meters are numbered in the order in which they act."""
+    """Yield each coupling's cause. Several of one kind between the same two meters are numbered in order."""
     seen = Counter[tuple[str, int, int]]()
     for coupling in town.rules.couplings:
         kind: Kind = "modulation" if coupling.kind == Coupling.MODULATION else "cascade"

@@ -1,4 +1,4 @@
-"""A network cut down to the few nodes that a picture has room for, and what flows between them at one moment."""
+"""Summarise a network as the few nodes that fit in a diagram, with their activations at one moment."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -16,7 +16,7 @@ from worldloom.worlds.protocol import Floats
 
 _SAMPLED_MOMENTS = 48
 _MOST_IN_FIELD = 12
-"""A field of the observation that has more nodes than this becomes one."""
+"""An observation field that would have more nodes than this is merged into one."""
 _PLACE = re.compile(r"(,?\b[xyz]-?\d+)+$")
 _PLAINER = {"meters": "{}", "affordance_offsets": "to {}", "affordance_at_position": "at {}"}
 _NEVER_MERGED = ("meters", "affordance_offsets")
@@ -24,29 +24,31 @@ _NEVER_MERGED = ("meters", "affordance_offsets")
 
 @dataclass(frozen=True, eq=False)
 class Node:
-    """A unit, a channel, an action, or some inputs that belong together."""
+    """One node of the diagram: a unit, a channel, an action, or a group of related inputs."""
 
     name: str
     unit: int
-    """Its row among the part's weights."""
+    """The node's row in its layer's weight matrix."""
     columns: NDArray[np.intp]
-    """Which of the part's flattened values it stands for."""
+    """The indices of the node's values in its layer's flattened output."""
 
 
 @dataclass(frozen=True, eq=False)
 class Flow:
+    """The activations of a `Subgraph`'s nodes and edges at one moment."""
+
     values: Values
     levels: dict[str, Floats]
-    """For each part's nodes: the value of each, or the strongest of its values."""
+    """The value of each node, by layer. A node with several values takes the one of largest magnitude."""
     pushes: dict[tuple[str, str], Floats]
-    """By source and target, [target's nodes, source's nodes]: weight times value, summed over the source node."""
+    """Weight times input for each edge, [target nodes, source nodes], by the keys of the source and target layers."""
 
 
 class Circuit:
-    """The nodes of each part, with those that matter most first.
+    """The nodes of each layer of a network, ranked by importance.
 
-    Units and inputs rank by their outgoing weights, times how far they vary over `moments`; actions by how often
-    they are chosen.
+    Units and inputs rank by the norm of their outgoing weights, times their standard deviation over `moments`. Actions
+    rank by how often they are chosen.
     """
 
     def __init__(self, policy: Policy, moments: Sequence[Moment] = ()) -> None:
@@ -67,11 +69,11 @@ class Circuit:
             self.nodes[key] = sorted(nodes, key=lambda node: -np.linalg.norm(sway[node.columns]))
 
     def keeping(self, room: Mapping[str, int]) -> "Excerpt":
-        """At most so many nodes of each part, in the network's order."""
+        """Return the most important nodes of each layer, at most `max_nodes[key]` of them, in the network's order."""
         return Excerpt({key: self._kept(self.parts[key], most) for key, most in room.items()}, self._weights)
 
     def _kept(self, part: Part, most: int) -> list[Node]:
-        """Inputs that have no room for nodes of their own share the last one."""
+        """Return a layer's top nodes. Inputs beyond the limit are merged into one last node."""
         nodes = self.nodes[part.key]
         if part.kind != "input" or part.is_image or not 1 < most < len(nodes):
             return sorted(nodes[:most], key=lambda node: node.unit)
@@ -79,9 +81,9 @@ class Circuit:
         return [*sorted(nodes[: most - 1], key=lambda node: node.unit), Node(f"{len(rest):,} others", rest[0], rest)]
 
     def _links(self, part: Part) -> list[tuple[tuple[str, str], Floats]]:
-        """The weights [units, source's values] by which a part reads each source.
+        """Return the weights [units, source values] from each of a layer's sources.
 
-        Into an LSTM, they are those of what it may write to its cell. A kernel is spread evenly over its channel.
+        For an LSTM they are those of the cell candidate. A convolution's kernel is spread evenly over its channel.
         """
         if part.kind == "input":
             return []
@@ -113,7 +115,7 @@ class Circuit:
 
 
 class Excerpt:
-    """Some nodes of every part, and the weights between them."""
+    """A selection of nodes from every layer, and the weights between them."""
 
     def __init__(self, nodes: dict[str, list[Node]], weights: Mapping[tuple[str, str], Floats]) -> None:
         self.nodes = nodes
@@ -142,7 +144,7 @@ def _starts(nodes: Sequence[Node]) -> NDArray[np.intp]:
 
 
 def grouped(names: Sequence[str]) -> dict[str, list[int]]:
-    """Inputs under the names that a person would give them: both axes of an offset as one, a whole map as one."""
+    """Return input indices by a readable group name: both axes of an offset are one group, and so is a whole map."""
     fields: dict[str, dict[str, list[int]]] = {}
     for column, name in enumerate(names):
         field, _, index = name.removesuffix("]").partition("[")
@@ -158,6 +160,6 @@ def grouped(names: Sequence[str]) -> dict[str, list[int]]:
 
 
 def channel_names(inputs: Sequence[str], channels: int) -> list[str]:
-    """Of an image, from the names of all its inputs."""
+    """Return the name of each channel of an image, given the names of all its inputs."""
     firsts = (name.removesuffix("]").partition("[") for name in inputs[:: len(inputs) // channels])
     return [_PLACE.sub("", index) or field for field, _, index in firsts]

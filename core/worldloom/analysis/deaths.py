@@ -1,4 +1,4 @@
-"""Look for deaths among many layouts: the first for one policy, or all of them for a run's checkpoint."""
+"""Play many seeded layouts to find deaths: the first for a policy, or statistics of all for a checkpoint."""
 
 from collections import defaultdict
 from collections.abc import Generator, Iterator, Mapping
@@ -28,7 +28,7 @@ _AT_ONCE = 25
 
 @dataclass(frozen=True)
 class Toll:
-    """The deaths that had one ending and one chief cause."""
+    """The deaths that share one ending and one main cause, listed by their seeds."""
 
     ending: str
     meter: str | None
@@ -38,21 +38,21 @@ class Toll:
 
 @dataclass(frozen=True, eq=False)
 class Census:
-    """How a checkpoint fares at its own stage, in the layouts from seed 0 on.
+    """The deaths of a checkpoint's policy at its own stage, in the layouts from seed 0 on.
 
-    Counting the deaths is quick. Tracing each to its cause takes the ledger, so that is a second step.
+    Counting the deaths is quick. Finding each one's cause needs the ledger, so `trace_causes` is a second step.
     """
 
     steps: int
     layouts: int
     endings: Mapping[int, str]
-    """By the seed of each layout that kills."""
+    """The ending of each layout in which the agent died, by seed."""
     causes: Mapping[int, tuple[str | None, str | None]]
-    """The meter and the chief cause of each death that has been traced."""
+    """The meter and the main cause of each death that has been traced, by seed."""
 
     @classmethod
     def gather(cls, run: Run, steps: int, layouts: int = 20) -> Generator[None, None, Self]:
-        """Count the deaths. Yields often, so that a caller can give up."""
+        """Count the deaths. Yields often, so that a caller can cancel."""
         universe, policy, difficulty = _lesson(run, steps)
         endings = yield from _fatal(universe, policy, range(layouts), difficulty)
         return cls(steps, layouts, endings, {} if isinstance(universe, Town) else dict.fromkeys(endings, (None, None)))
@@ -63,7 +63,7 @@ class Census:
 
     @cached_property
     def tolls(self) -> tuple[Toll, ...]:
-        """The heaviest first, and last those that are yet to be traced, which have no meter and no cause."""
+        """The deaths grouped by ending and cause, commonest first. Untraced ones, with no meter or cause, come last."""
         seeds = defaultdict[tuple[str, str | None, str | None], list[int]](list)
         for seed, ending in self.endings.items():
             seeds[ending, *self.causes.get(seed, (None, None))].append(seed)
@@ -71,7 +71,7 @@ class Census:
         return tuple(sorted(tolls, key=lambda toll: (toll.meter is None, -len(toll.seeds))))
 
     def traced(self, run: Run) -> Iterator[Self]:
-        """Yields often, each time with all that is known so far. The last has nothing left to trace."""
+        """Find the cause of each untraced death. Yields the statistics so far, often; the last are complete."""
         (universe, policy, difficulty), census = _lesson(run, self.steps), self
         for seed in self.untraced:
             tracing = census._with_cause(seed, policy, played(universe, policy, seed, difficulty))
@@ -96,7 +96,7 @@ class Census:
 def find_death(
     universe: Universe, policy: Policy, seeds: range, difficulty: float = 1.0
 ) -> Generator[None, None, tuple[int, Episode] | None]:
-    """The first of the seeds in whose layout the policy dies, and that episode. Yields often."""
+    """Return the first seed in whose layout the policy dies, and that episode. Yields often, for cancelling."""
     for start in range(0, len(seeds), _AT_ONCE):
         for seed in (yield from _fatal(universe, policy, seeds[start : start + _AT_ONCE], difficulty)):
             episode = yield from Episode.gather(policy, played(universe, policy, seed, difficulty))
@@ -106,6 +106,7 @@ def find_death(
 
 
 def _lesson(run: Run, steps: int) -> tuple[Universe, Policy, float]:
+    """Return the universe at a checkpoint's stage, the checkpoint's policy, and that stage's difficulty."""
     version, stage = run.checkpoint(steps).played_in
     world, difficulty = lesson_of(run.universe(version), stage)
     return world, load_policy(run, steps), difficulty
@@ -114,7 +115,7 @@ def _lesson(run: Run, steps: int) -> tuple[Universe, Policy, float]:
 def _fatal(
     universe: Universe, policy: Policy, seeds: range, difficulty: float
 ) -> Generator[None, None, dict[int, str]]:
-    """The ending of each seed that kills. Played as one batch, they cost little more than one."""
+    """Return the ending of each seed in which the agent dies. The seeds are played as one batch, which is cheap."""
     lone, starts = open_world(universe), []
     for seed in seeds:
         lone.seed(seed)

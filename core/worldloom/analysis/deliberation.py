@@ -1,4 +1,4 @@
-"""The tree behind one move of an agent that searches, in the universe's own words."""
+"""The search tree behind one move, with its edges labelled by the universe's action names."""
 
 from dataclasses import dataclass, replace
 from typing import Any, Self
@@ -17,40 +17,43 @@ __all__ = ["Deliberation"]
 
 @dataclass(frozen=True, eq=False)
 class Deliberation:
+    """A finished search tree, with the action that each of its edges stands for."""
+
     tree: Tree
     actions: NDArray[Any] | None
-    """[node, slot] or [node, slot, A], where each node drew its own. Otherwise a slot is an action's number."""
+    """The actions that each node sampled, [node, slot] or [node, slot, A]. None if a slot is an action's index."""
 
     @classmethod
     def of(cls, search: Search) -> Self:
-        """Of the first of its trees."""
+        """Return the report on the first tree of a batched search."""
         moves, box = search.menu.moves, search.network.gaussian_head
         actions = None if moves is None else moves[:, 0].copy()
         return cls(Tree.of(search.forest), box(torch.from_numpy(actions)).numpy() if box else actions)
 
     @property
     def size(self) -> int:
-        """In bytes."""
         return self.tree.nodes.nbytes + self.tree.edges.nbytes + (0 if self.actions is None else self.actions.nbytes)
 
     def after(self, simulations: int) -> Self:
+        """Return the report as it stood after the first `simulations` simulations."""
         return self if simulations >= self.tree.simulations else replace(self, tree=self.tree.after(simulations))
 
     def action(self, node: int, slot: int) -> NDArray[Any]:
         return np.asarray(slot if self.actions is None else self.actions[node, slot])
 
     def label(self, universe: Universe, node: int, slot: int) -> str:
-        """Of an edge."""
+        """Return the display name of the action or chance outcome on an edge."""
         if self.tree.nodes["is_chance"][node]:
             return universe.chance_names[slot] if slot < len(universe.chance_names) else f"outcome {slot + 1}"
         return action_label(universe, self.action(node, slot).tolist())
 
     def visits(self) -> dict[int, int]:
-        """Of each of the root's actions that had any. Empty if they are continuous."""
+        """Return the visit count of each action that the root visited, or nothing if actions are continuous."""
         if self.actions is not None and self.actions.ndim > 2:
             return {}
         return {int(self.action(0, branch.slot)): branch.visits for branch in self.tree.branches() if branch.visits}
 
     def best_line(self, universe: Universe) -> list[str]:
+        """Return the labels of the edges along the best line of play."""
         nodes = self.tree.nodes
         return [self.label(universe, nodes["parent"][node], nodes["slot"][node]) for node in self.tree.best_line()]

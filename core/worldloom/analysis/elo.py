@@ -1,4 +1,4 @@
-"""Rate a board game's checkpoints by letting them play one another, on a scale where random play is 0."""
+"""Elo ratings of a board game's checkpoints, from a tournament among them. Random play is rated 0."""
 
 import math
 from collections.abc import Generator
@@ -22,25 +22,25 @@ GAMES = 16
 _MOST_SIMULATIONS = 16
 """A tournament has a thousand games, and deep searches would only hide how the networks differ."""
 _REACH = 3
-"""Each player meets so many of its neighbours on either side. A game between distant ones tells little."""
+"""Each checkpoint plays this many neighbours on either side. A game between distant ones tells little."""
 _RANDOM_OPENING = 2
-"""Moves, since two players without noise would play the same game every time."""
+"""Games open with random moves, since two deterministic players would play the same game every time."""
 _DRAWS_ASSUMED = 1.0
-"""Between each pair that met, so that a clean sweep gives a finite rating."""
+"""Virtual draws between each pair that met, so that winning every game gives a finite rating."""
 _POINTS = 400 / math.log(10)
 
 
 @dataclass(frozen=True)
 class Ratings:
     elo: dict[int, float]
-    """By the checkpoint's steps. Those that have not played yet are missing."""
+    """Each checkpoint's rating, by its step count. Checkpoints that have not played yet are missing."""
     games: int
     done: float
-    """The share of the tournament."""
+    """The fraction of the tournament that has been played."""
 
 
 def tournament(run: Run, games: int = GAMES, seed: int = 0) -> Generator[Ratings, None, None]:
-    """The ratings so far, often. Each pair plays `games` openings from both seats, under the run's newest rules."""
+    """Yield the ratings so far, often. Each pair plays `games` openings from both seats, under the newest rules."""
     universe = run.universe()
     if universe.players != 2:
         raise WorldloomError(f"Elo rates players of a board game, and {run.name} is of {universe.source.kind.noun}")
@@ -69,7 +69,7 @@ def tournament(run: Run, games: int = GAMES, seed: int = 0) -> Generator[Ratings
 
 
 def fit_ratings(points: NDArray[np.float64]) -> NDArray[np.float64]:
-    """The likeliest Bradley-Terry ratings, given the points [i, j] that each player took from each. The first is 0."""
+    """Return maximum-likelihood Bradley-Terry ratings, given the points [i, j] that i took from j. The first is 0."""
     points = points + _DRAWS_ASSUMED / 2 * (points + points.T > 0)
     games, strengths = points + points.T, np.zeros(len(points))
     for _ in range(100):
@@ -82,7 +82,7 @@ def fit_ratings(points: NDArray[np.float64]) -> NDArray[np.float64]:
 
 
 def _match(game: Universe, first: Actor, second: Actor, games: int, seed: int) -> Generator[float, None, None]:
-    """The first player's points after each move. A game that is still open counts as a draw."""
+    """Yield the first player's total points after each move. An unfinished game counts as a draw."""
     world, opener = open_world(game, games), random_policy(game, seed)
     results, is_open = np.zeros(games), np.ones(games, bool)
     for move in range(game.lifespan):

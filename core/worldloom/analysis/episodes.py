@@ -1,6 +1,6 @@
-"""An episode laid open: at each moment, the whole state of the world and what a network makes of it.
+"""An episode held for inspection: at each moment, the world's whole state and the network's output.
 
-Nothing here changes a policy or uses its own memory, so any number of threads may share one.
+Nothing here changes a policy or uses the policy's own recurrent state, so any number of threads may share one.
 """
 
 from collections import deque
@@ -26,25 +26,25 @@ from worldloom.worlds.traces import Traced
 
 MOST_STEPS = 10_000
 MOST_BYTES = 2**28
-"""Of an episode that is longer or larger than these, the end is kept, and the rest is summed up."""
+"""An episode that exceeds either limit keeps its last moments, and only summaries of the earlier ones."""
 _SUMMED_UP_AT_ONCE = 0.05
-"""As a share of the moments that are kept."""
+"""Dropped moments are summarised once they amount to this fraction of the kept ones."""
 
 
 @dataclass(frozen=True, eq=False)
 class Thought:
-    """A network's answer to one observation."""
+    """A network's output for one observation, and the action that the policy chose."""
 
-    scores: Floats  # [A]: action values, logits if the network has a critic, or continuous actions
+    scores: Floats  # [A]: Q-values, logits if the network has a critic, or continuous actions
     value: float
-    """The critic's, or else that of the best allowed action, in the network's own units."""
+    """The critic's value, or else the Q-value of the best allowed action, in the network's own units."""
     choice: NDArray[Any]
     """The best allowed action: an index, or floats [A]."""
     memory: Tensor | None
-    """What the network remembered beforehand, as a batch of one; None without an LSTM."""
+    """The LSTM's state before this observation, as a batch of one; None without an LSTM."""
     next_memory: Tensor | None
     deliberation: Deliberation | None = None
-    """The search that made the choice, if one did. The scores and the value are still the network's alone."""
+    """The search that made the choice, if any. `action_outputs` and `value` are still the network's alone."""
 
     @classmethod
     @torch.no_grad()
@@ -58,7 +58,7 @@ class Thought:
         *,
         is_over: bool = False,
     ) -> Self:
-        """`world` is the lone one that is observed, for an agent that searches copies of it."""
+        """Run the policy on one observation. A policy that searches the true simulator needs the observed `world`."""
         network, blueprint = policy.network, policy.network.blueprint
         memory = network.blank_memory(1) if memory is None else memory
         outputs, next_memory = network(network.prepare(torch.tensor(observation)[None]), memory)
@@ -76,21 +76,21 @@ class Thought:
 
 @dataclass(frozen=True, eq=False)
 class Moment:
-    """One world, about to act."""
+    """A snapshot of one world just before it acts: its state, scene and observation, and the network's output."""
 
     universe: Universe
-    """With its stage's overrides. Within a recording it can change from one moment to the next."""
+    """The universe with its stage's overrides. Within a recording it can change from one moment to the next."""
     state: State
     scene: Scene
     observation: Floats  # [O]
     allowed: Flags  # [A]
     thought: Thought
     is_supposed: bool = False
-    """Whether it was altered after the step that led to it."""
+    """Whether a what-if edited this moment after the step that led to it."""
 
     @classmethod
     def of(cls, world: World, policy: Policy, memory: Tensor | None = None) -> Self:
-        """A batch of one world, as it is now."""
+        """Take a snapshot of a batch of one world, and run the policy on its observation."""
         state, allowed = world.get_state(), world.action_masks[0].copy()
         observation = state["observations"][0] if isinstance(world, Traced) else world.observations[0].copy()
         scene = glowing(world.scene(), policy, observation, memory)
@@ -99,7 +99,7 @@ class Moment:
 
     @property
     def last_action(self) -> NDArray[Any] | None:
-        """The one that led here. In a recording, or under a person's hand, it need not have been the network's."""
+        """The action that led here, or None at step 0. In a recording or in human play it may not be the policy's."""
         if not self.scene.step:
             return None
         if self.universe.can_be_copied:
@@ -107,13 +107,13 @@ class Moment:
         return self.state["actions"][0, -1].astype(self.thought.choice.dtype)
 
     def worlds(self, count: int = 1) -> World:
-        """New worlds, each in this very state."""
+        """Return a new batch of `count` worlds, each in this moment's state."""
         world = open_world(self.universe, count)
         world.set_state({name: rows.repeat(count, axis=0) for name, rows in self.state.items()})
         return world
 
     def _bytes(self) -> int:
-        """Without the views of arrays that it shares."""
+        """Return the memory that this moment owns, without views of shared arrays."""
         tree = self.thought.deliberation.size if self.thought.deliberation else 0
         own = (array for array in (self.observation, *self.state.values()) if array.flags.owndata)
         return tree + sum(array.nbytes for array in own)
@@ -121,18 +121,20 @@ class Moment:
 
 @dataclass(frozen=True, eq=False)
 class Episode:
+    """The moments of one episode, and the policy whose outputs they hold."""
+
     policy: Policy
     moments: tuple[Moment, ...]
-    """In order, and never none. The first is at step 0 unless the beginning was too much to keep."""
+    """The moments in order, at least one. The first is at step 0 unless the beginning was dropped to save memory."""
     earlier: tuple[Summary, ...] = ()
-    """Of the steps before the first moment, in order. The ledger, the events and the fate cover these too, and give
-    the moments that are gone negative indices."""
+    """Summaries of the steps before the first moment, in order. The ledger, the events and the fate cover these too,
+    and give the dropped moments negative indices."""
 
     @classmethod
     def gather(
         cls, policy: Policy, moments: Iterable[Moment], earlier: Iterable[Summary] = ()
     ) -> Generator[None, None, Self]:
-        """Yields after each moment, so that a caller can give up."""
+        """Collect moments into an episode. Yields after each moment, so that a caller can cancel."""
         kept, size, gone, summaries = deque[Moment](), 0, list[Moment](), list(earlier)
 
         def sum_up() -> Generator[None, None, None]:
@@ -169,15 +171,15 @@ class Episode:
 
     @property
     def opening(self) -> Scene:
-        """The first that is known. It is at step 0, except in a clip or in a recording that begins later."""
+        """The earliest known scene. It is at step 0, except in a clip or in a recording that begins later."""
         return self.earlier[0].opening if self.earlier else self.moments[0].scene
 
     def step_at(self, index: int) -> int:
-        """Of a moment, or with a negative index of one that is gone."""
+        """Return the step number of the moment at `index`. A negative index means a dropped moment."""
         return self.moments[0].scene.step + index
 
     def placed_summaries(self) -> Iterator[tuple[int, Summary]]:
-        """Each with the negative index of the moment that it opens with."""
+        """Yield each summary with the negative index of its first moment."""
         index = -sum(summary.steps for summary in self.earlier)
         for summary in self.earlier:
             yield index, summary
@@ -189,14 +191,14 @@ class Episode:
 
 
 def played(universe: Universe, policy: Policy, seed: int = 0, difficulty: float = 1.0) -> Iterator[Moment]:
-    """A new episode, the same that `training.play` shows."""
+    """Play a new episode and yield its moments. It is the same episode that `training.play` shows."""
     world = open_world(universe, seed=seed)
     world.difficulty[:] = difficulty
     return played_on(world, policy)
 
 
 def played_on(world: World, policy: Policy, memory: Tensor | None = None) -> Iterator[Moment]:
-    """A lone world as it is now, and after each of the policy's choices until the episode ends."""
+    """Yield a single world's current moment, and one after each of the policy's actions until the episode ends."""
     while True:
         yield (moment := Moment.of(world, policy, memory))
         if moment.scene.ending is not None:
@@ -206,7 +208,7 @@ def played_on(world: World, policy: Policy, memory: Tensor | None = None) -> Ite
 
 
 def recorded(run: Run, number: int, policy: Policy) -> Iterator[Moment]:
-    """One of a run's recordings, with what `policy` makes of each moment."""
+    """Replay one of a run's recordings, and yield its moments with the outputs of `policy`."""
     memory = None
     for world in recorded_worlds(run, number):
         yield (moment := Moment.of(world, policy, memory))

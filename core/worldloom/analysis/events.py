@@ -20,18 +20,23 @@ __all__ = ["Event", "events_of"]
 
 @dataclass(frozen=True)
 class Event:
+    """Something that happened at one moment of an episode, as the timeline marks it."""
+
     index: int
-    """Of the moment just after it happened."""
+    """The index of the moment just after the event."""
     kind: Literal["used", "refused", "stage", "ended"]
     affordance: str | None
     reason: str
-    """A sentence, or for an ending its label."""
+    """A sentence that describes the event, or the label of an ending."""
     refusal: Refusal | None = None
 
 
 def events_of(episode: "Episode") -> list[Event]:
-    """In order. A use of several steps is one event, at its first. A refusal is a try that came to nothing or,
-    since an agent never tries what is masked, a stay at a place that was barred to it."""
+    """Return an episode's events in order. A use of several steps is one event, at its first step.
+
+    A refusal is an attempt that had no effect or, since an agent never tries a masked action, waiting at an affordance
+    that is masked.
+    """
     events = [
         replace(event, index=start + event.index)
         for start, summary in episode.placed_summaries()
@@ -44,7 +49,10 @@ def events_of(episode: "Episode") -> list[Event]:
 
 
 def events_between(moments: Sequence["Moment"], waiting: Refusal | None) -> tuple[list[Event], Refusal | None]:
-    """`waiting` is the refusal that the agent is sitting out at the first moment. That of the last is returned."""
+    """Return the events among consecutive moments, and the refusal that the agent is waiting out at the last.
+
+    `ongoing_refusal` is the one that it was waiting out at the first, which is not reported again.
+    """
     events: list[Event] = []
     for index, (before, after) in enumerate(pairwise(moments), 1):
         if change := _change_of_stage(before, after):
@@ -70,6 +78,7 @@ def _change_of_stage(before: "Moment", after: "Moment") -> str:
 
 
 def _begun(town: Town, before: "Moment", after: "Moment", ticked: list[int]) -> Iterator[str]:
+    """Yield the names of the affordances in `used` whose use began on this step."""
     place = before.state["agents.activity"][0]
     goes_on = place != NONE and after.state["agents.progress"][0] != 1
     unfinished = town.rules.places[place].affordance if goes_on else NONE
@@ -77,7 +86,7 @@ def _begun(town: Town, before: "Moment", after: "Moment", ticked: list[int]) -> 
 
 
 def _kept_waiting(town: Town, before: State, after: State) -> Refusal | None:
-    """Passing through is no sign of wanting a place, and nor is being in a town that has no space."""
+    """Return why the affordance at which the agent stood still is masked. Passing by, or having no map, is no wait."""
     if not before["position"].size or (before["position"] != after["position"]).any():
         return None
     places = in_reach(town, before)

@@ -1,4 +1,4 @@
-"""How an episode ended and why, in a sentence."""
+"""Explain in a sentence how an episode ended and why, such as the cause of a death."""
 
 from collections import Counter
 from dataclasses import dataclass, field, replace
@@ -26,24 +26,24 @@ _VERBS = {"<=": "fell to", "<": "fell below", ">=": "rose to", ">": "rose above"
 
 @dataclass(frozen=True)
 class Fate:
-    """`str` gives the sentence."""
+    """How an episode ended, and what caused it. `str` gives the whole sentence."""
 
     headline: str
     died: bool
     index: int
-    """The moment that matters: the death, or a survivor's closest call."""
+    """The index of the decisive moment: the death, or a survivor's closest call."""
     meter: str | None = None
-    """The one that killed, or that came closest to it."""
+    """The meter that killed the agent, or that came closest to it."""
     rose: bool = False
-    """Whether that meter's danger is in rising."""
+    """Whether that meter kills by rising, and not by falling."""
     since: int = 0
-    """The last moment at which it was at its safest."""
+    """The index of the last moment at which that meter was at its safest."""
     shares: dict[Cause, float] = field(default_factory=dict)
-    """Of all that pushed it towards danger between `since` and `index`, the largest first."""
+    """Each cause's fraction of the meter's movement towards danger from `safest_index` to `index`, largest first."""
     blame: str = ""
     remark: str = ""
     refusals: tuple[Event, ...] = ()
-    """Those that the remark speaks of."""
+    """The refusal events that `remark` mentions."""
 
     @property
     def cause(self) -> Cause | None:
@@ -58,7 +58,7 @@ class Fate:
 
 
 def fate_of(episode: "Episode", ledger: Ledger | None = None) -> Fate:
-    """Pass the episode's ledger if it is at hand. It may go on beyond the episode's last moment."""
+    """Explain how an episode ended. Pass its ledger if it is at hand; that may extend past the last moment."""
     last, town = episode.moments[-1], episode.universe
     scene, index, ledger = last.scene, len(episode.moments) - 1, ledger or ledger_of(episode)
     if isinstance(town, Ragdoll):
@@ -88,7 +88,7 @@ def fate_of(episode: "Episode", ledger: Ledger | None = None) -> Fate:
 
 
 def _traced(fate: Fate, ledger: Ledger, test: TerminalCondition, course: np.ndarray) -> Fate:
-    """`course` is the meter's value at each moment up to the fate's."""
+    """Add the meter and its causes to a fate. `history` is the meter's value at each moment up to the fate's."""
     rose = bool(course[0] < test.value) if test.operator == "==" else test.operator in (">", ">=")
     danger = course if rose else -course
     since = fate.index - int(danger[::-1].argmin())
@@ -120,7 +120,7 @@ def _death(episode: "Episode", town: Town, ledger: Ledger, test: TerminalConditi
 
 
 def _missed_help(episode: "Episode", town: Town, fate: Fate) -> tuple[Event, ...]:
-    """The commonest refusal by an affordance that helps the meter, or the one whose lack drained it most."""
+    """Return the commonest refusals by an affordance that would have helped the meter, or the meter that drained it."""
     wanted = {fate.meter: -1 if fate.rose else 1}
     if fate.cause and fate.cause.kind in ("cascade", "modulation"):
         wanted[fate.cause.source] = 1

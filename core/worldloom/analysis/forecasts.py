@@ -1,4 +1,4 @@
-"""Set what a learned model expects of an episode's next steps beside what happened."""
+"""Compare a learned model's predictions for an episode's next steps with what happened."""
 
 from dataclasses import dataclass
 
@@ -17,26 +17,26 @@ __all__ = ["Forecast", "forecasts"]
 
 @dataclass(frozen=True)
 class Forecast:
-    """One step. Each pair is what the model predicted, and then what was so."""
+    """The model's prediction for one step. Each pair is (predicted, actual), and the fields are keys of `--json`."""
 
     step: int
     action: str
     reward: tuple[float, float]
     value: tuple[float, float]
-    """Of the state reached. What was so is the network's value on seeing it, or 0 after an ending."""
+    """The value of the next state. The actual one is the network's value on observing it, or 0 if it is terminal."""
     earned: float | None
-    """The discounted rewards that really followed, if the episode was played to an ending."""
+    """The discounted return that really followed, if the episode was played to a terminal state."""
     favourite: tuple[str, str] | None
-    """The action that the network likes best there; None if they are continuous, or after an ending."""
+    """The greedy action in the next state; None if actions are continuous or the state is terminal."""
     odds: float | None
-    """The chance that a model with afterstates gave to how the dice fell."""
+    """The probability that a model with afterstates gave to the chance outcome that occurred."""
 
 
 @torch.no_grad()
 def forecasts(episode: Episode, index: int) -> list[Forecast]:
-    """The model sees the moment at `index`, and then only the actions, for as many as it was trained to follow.
+    """Unroll the learned model from the moment at `index` along the actions taken, for its training unroll length.
 
-    An agent with no learned model has none.
+    Returns an empty list if the agent has no learned model.
     """
     network = episode.policy.network
     dynamics, lookahead = network.dynamics, network.blueprint.search
@@ -76,7 +76,7 @@ def forecasts(episode: Episode, index: int) -> list[Forecast]:
 
 
 def _controls(network: Network, plies: list[Ply]) -> Tensor:
-    """[K, 1, A]."""
+    """Return the actions as the dynamics model's input [K, 1, A]: one-hot, or scaled to run from -1 to 1."""
     actions, box = torch.tensor(np.array([ply.action for ply in plies])), network.gaussian_head
     controls = (actions - box.centre) / box.radius if box else torch.eye(network.blueprint.actions)[actions]
     return controls[:, None]

@@ -1,4 +1,4 @@
-"""Add to a scene what the acting network makes of it, where the stage can show that."""
+"""Add the network's hidden activations to a scene, for the painters that can show them."""
 
 from dataclasses import replace
 from functools import lru_cache
@@ -13,10 +13,11 @@ from worldloom.worlds.protocol import Floats
 from worldloom.worlds.scene import Numbers, RagdollStage, Scene
 
 MOST_UNITS = 128
-"""Of a larger network, this many are taken at even intervals."""
+"""A network with more hidden units than this is sampled at even intervals."""
 
 
 def glowing(scene: Scene, policy: Policy, observation: Floats, memory: Tensor | None = None) -> Scene:
+    """Return a ragdoll's scene with the activations for this observation, and any other scene unchanged."""
     if not isinstance(scene.stage, RagdollStage):
         return scene
     probe = _probe(policy.network)

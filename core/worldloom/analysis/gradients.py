@@ -1,4 +1,4 @@
-"""Read a run's curves of gradient norm and update ratio per layer, and say in plain words what is wrong."""
+"""Diagnose vanishing and exploding gradients from a run's per-layer curves of gradient norm and update ratio."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -12,11 +12,11 @@ from worldloom.analysis.anatomy import layer_name
 __all__ = ["Finding", "diagnose"]
 
 NORM, RATIO = "gradient_norm/", "update_ratio/"
-"""Before a layer's key, the names of its two metrics."""
+"""The prefixes that turn a layer's key into the names of its two metrics."""
 LEAST_SAMPLES = 8
 
 _RECENT = 15
-"""Verdicts rest on the median of this many samples, so that one odd batch raises no alarm."""
+"""Findings rest on the median of this many samples, so that one odd batch raises no alarm."""
 _TINY, _TINY_SHARE = 1e-7, 1e-5
 _HUGE, _LARGE, _SURGE = 1e3, 30.0, 100.0
 _STILL, _WILD = 1e-7, 0.1
@@ -39,12 +39,12 @@ _WORDS: dict[Fault, str] = {
 class Finding:
     fault: Fault
     layers: tuple[str, ...]
-    """Their keys."""
+    """The keys of the affected layers."""
     message: str
 
 
 def diagnose(curves: Mapping[str, tuple[Any, Samples]]) -> list[Finding]:
-    """What is wrong at the end of curves as `Run.read_metrics` gives them. A short run gets no verdict."""
+    """Return the problems at the end of the curves that `Run.read_metrics` gives. A short run has none."""
     norms, ratios = (
         {
             name.removeprefix(family): values

@@ -21,16 +21,19 @@ __all__ = ["Habits", "watch"]
 EPISODES = 64
 MOST_STEPS = 2000
 _MOST_NUMBERS = 2**20
-"""In the observations and states of all the worlds together."""
+"""The most values in the observations and states of all the worlds together, which limits the episodes."""
 
 
 @dataclass(frozen=True, eq=False)
 class Habits:
-    """Affordances are numbered as in the town. Ticks of one on consecutive steps are a single use."""
+    """Where a policy went and died, and which affordances it used, over many episodes in one layout.
+
+    Affordances are keyed by their index in the town. Using one on consecutive steps counts as a single use.
+    """
 
     episodes: int
     steps: int
-    """How far the longest of them has been played."""
+    """The number of steps that the longest episode has been played for."""
     is_complete: bool
     visits: Floats  # [N, axes]: where an agent stood before each step
     deaths: Floats  # [M, axes]
@@ -40,7 +43,7 @@ class Habits:
 
 
 def watch(moment: Moment, policy: Policy, episodes: int = EPISODES, seed: int = 0) -> Iterator[Habits]:
-    """The counts after each step. The layout and difficulty are the moment's; the pack says where an agent starts."""
+    """Play episodes in a moment's layout and difficulty, from the pack's start, yielding the counts after each step."""
     town = town_of(moment)
     each = moment.observation.size + sum(rows.size for rows in moment.state.values())
     count, longest = max(1, min(episodes, _MOST_NUMBERS // each)), min(town.lifespan, MOST_STEPS)
@@ -67,7 +70,7 @@ class _Uses:
         self._latest = [NONE] * worlds
 
     def add(self, begun: NDArray[np.bool_]) -> None:
-        """`begun` is [worlds, affordances]."""
+        """Count the uses that began on one step. `begun` is [worlds, affordances]."""
         for world, affordance in np.argwhere(begun).tolist():
             self.uses[affordance] += 1
             if self._latest[world] != NONE:

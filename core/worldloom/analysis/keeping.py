@@ -1,4 +1,4 @@
-"""Keep an episode, or any part of one, as a recording in its run."""
+"""Save an inspected episode, or any part of one, as a recording in its run."""
 
 from collections.abc import Iterator, Sequence
 from itertools import groupby
@@ -23,9 +23,10 @@ _LONGEST_STRETCH = 512
 
 
 def keep(run: Run, moments: Sequence[Moment], steps: int, stage: int | None = None) -> RecordedEpisode:
-    """`moments` are consecutive, under packs that the run has trained on. `steps` is how long the agent had trained.
+    """Save consecutive moments as a recording. They must be under packs that the run has trained on.
 
-    The stage is told from the rules and the difficulty; `stage` decides between stages that have the same.
+    `steps` is how long the agent had trained. The stage is inferred from the rules and the difficulty, and `stage`
+    decides between stages that have the same.
     """
     if len(moments) < 2:
         raise WorldloomError("There is nothing to keep: a recording needs at least one step.")
@@ -48,7 +49,10 @@ def keep(run: Run, moments: Sequence[Moment], steps: int, stage: int | None = No
 
 
 def _stretches(moments: Sequence[Moment]) -> Iterator[Sequence[Moment]]:
-    """Each after the first opens with a moment that is not played: the one before it, if that fits its rules."""
+    """Split moments into segments of bounded length, each under one set of rules.
+
+    Each later segment opens with a moment that is not replayed: the previous one, if that has the same rules.
+    """
     if not moments[0].universe.can_be_copied:
         yield moments
         return
@@ -63,7 +67,7 @@ def _arrays(stretch: Sequence[Moment]) -> Arrays:
     if isinstance(universe := stretch[0].universe, GymUniverse):
         return trace_arrays(_trace(stretch, with_pictures=not universe.repeats))
     stored = stretch if stretch[0].universe.can_be_copied else stretch[:1]
-    # A moment that was supposed back to step 0 has no action that led to it.
+    # A moment that a what-if moved back to step 0 has no action that led to it.
     actions = [one.thought.choice if one.last_action is None else one.last_action for one in stretch[1:]]
     return stretch_arrays(np.array(actions), [one.state for one in stored])
 
@@ -74,7 +78,7 @@ def _trace(moments: Sequence[Moment], *, with_pictures: bool) -> Trace:
         stage, ending = moment.scene.stage, int(moment.state["endings"][0])
         assert isinstance(stage, GymStage)
         picture = stage.picture if with_pictures and not stage.note else None
-        seen = moment.state["observations"][0]  # The moment's own may be supposed.
+        seen = moment.state["observations"][0]  # A what-if may have edited the moment's own.
         frames.append(Frame(seen, moment.allowed, moment.scene.reward, stage.score, ending, picture))
     return Trace(int(moments[-1].state["seeds"][0]), moments[-1].state["actions"][0], frames)
 
@@ -85,7 +89,7 @@ def _rules_of(moment: Moment) -> tuple[str, float | None]:
 
 
 def _home(run: Run, moment: Moment, likeliest: int | None) -> tuple[int, int]:
-    """The newest version of the run's pack that has a moment's rules, and the stage at which it has them."""
+    """Return the newest version of the run's pack that has a moment's rules, and the stage at which it has them."""
     meaning, difficulty = _rules_of(moment)
     for version in reversed(run.pack_versions()):
         pack = run.universe(version)

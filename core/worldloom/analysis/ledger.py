@@ -1,4 +1,4 @@
-"""Every change of every meter in an episode, booked to its cause; and the reward, booked to its terms."""
+"""The ledger: every change of every meter in an episode by its cause, and the reward by its terms."""
 
 import math
 from array import array
@@ -22,14 +22,14 @@ __all__ = ["Account", "Ledger", "ledger_of"]
 
 _ROUNDING = 1e-4
 _RULES_AT_ONCE = 2_000
-"""Between two yields, about this many of the rules that act on every step are booked."""
+"""About this many applications of the rules that act on every step are traced between two yields."""
 _FEWEST_STEPS = 8
-"""Reading a rule costs ten times more than applying it, so even a long list is shared between a few steps."""
+"""Reading a rule costs ten times more than applying it, so even a town with many rules batches a few steps."""
 
 
 @dataclass(frozen=True, eq=False)
 class Account:
-    """The E entries of one meter, or of the reward, in order. A step has at most one for each cause."""
+    """The E ledger entries of one meter, or of the reward, in order. A step has at most one for each cause."""
 
     name: str
     causes: tuple[Cause, ...]
@@ -38,35 +38,35 @@ class Account:
     amounts: NDArray[np.float64]  # [E]
 
     def at(self, index: int) -> Entries:
-        """The entries of the step that led to a moment."""
+        """Return the amount by cause for the step that led to the moment at `index`."""
         return self.between(index - 1, index)
 
     def between(self, first: float = -math.inf, last: float = math.inf, sign: int = 0) -> Entries:
-        """Totals that add up to the change from one moment to another. A `sign` picks only gains, or only losses."""
+        """Return the total change by cause between two moments. A `sign` of 1 counts only gains, and -1 only losses."""
         span = slice(*np.searchsorted(self.indices, (first, last), "right"))
         amounts = self.amounts[span]
         totals = np.bincount(self.numbers[span], amounts * (amounts * sign >= 0))
         return {self.causes[number]: float(totals[number]) for number in np.flatnonzero(totals)}
 
     def next(self, cause: Cause, index: int) -> int:
-        """The moment of a cause's first entry after `index`, going round to the start if there is none."""
+        """Return the moment of a cause's first entry after `index`, wrapping round to the start if there is none."""
         own = self.indices[self.numbers == self.causes.index(cause)]
         return int(own[np.searchsorted(own, index, "right") % len(own)])
 
     def peak(self, cause: Cause, first: float = -math.inf, last: float = math.inf) -> int:
-        """The moment of a cause's largest entry between two moments; of equals, the last."""
+        """Return the moment of a cause's largest entry between two moments. The last one wins a tie."""
         is_between = (first < self.indices) & (self.indices <= last)
         own = np.flatnonzero(is_between & (self.numbers == self.causes.index(cause)))[::-1]
         return int(self.indices[own[np.abs(self.amounts[own]).argmax()]])
 
     def part(self, first: int, last: int) -> Self:
-        """The entries from one moment to another, with indices that count from the first."""
+        """Return the entries between two moments, with indices that count from `first`."""
         span = slice(*np.searchsorted(self.indices, (first, last), "right"))
         return replace(self, indices=self.indices[span] - first, numbers=self.numbers[span], amounts=self.amounts[span])
 
     @classmethod
     def joined(cls, parts: Sequence[tuple[int, Self]]) -> Self:
-        """Of consecutive accounts, each given with the index from which its own count."""
+        """Join consecutive accounts. Each comes with the offset to add to its moment indices."""
         causes = tuple(dict.fromkeys(cause for _, part in parts for cause in part.causes))
         number = {cause: place for place, cause in enumerate(causes)}
         return cls(
@@ -80,13 +80,15 @@ class Account:
 
 @dataclass(frozen=True, eq=False)
 class Ledger:
+    """An episode's accounts: one for each meter, and one for the reward."""
+
     meters: dict[str, Account]
-    """Empty unless the universe is a town."""
+    """Each meter's account, by name. Empty unless the universe is a town."""
     reward: Account
 
     @classmethod
     def gather(cls, episode: "Episode") -> Generator[None, None, Self]:
-        """Of the whole episode. Yields often, so that a caller can give up."""
+        """Compute the ledger of a whole episode. Yields often, so that a caller can cancel."""
         parts = [(start, summary.ledger) for start, summary in episode.placed_summaries()]
         parts.append((0, kept := (yield from cls.between(episode.moments))))
         meters = {name: Account.joined([(start, part.meters[name]) for start, part in parts]) for name in kept.meters}
@@ -94,7 +96,7 @@ class Ledger:
 
     @classmethod
     def between(cls, moments: Sequence["Moment"]) -> Generator[None, None, Self]:
-        """Of the steps between consecutive moments."""
+        """Compute the ledger of the steps between consecutive moments. Yields after each step."""
         pages, reward = [_Page(name) for name in moments[-1].universe.contents()["meters"]], _Page("reward")
         index = 0
         for _, steps in groupby(pairwise(moments), lambda step: step[1].universe):
@@ -107,12 +109,13 @@ class Ledger:
         return cls({page.name: page.close() for page in pages}, reward.close())
 
     def part(self, first: int, last: int) -> Self:
-        """The entries from one moment to another, with indices that count from the first."""
+        """Return the entries between two moments, with indices that count from `first`."""
         meters = {name: account.part(first, last) for name, account in self.meters.items()}
         return replace(self, meters=meters, reward=self.reward.part(first, last))
 
 
 def ledger_of(episode: "Episode") -> Ledger:
+    """Return the ledger of a whole episode."""
     gathering = Ledger.gather(episode)
     try:
         while True:
@@ -138,7 +141,7 @@ class _Page:
 
 
 def _booked(steps: Sequence[tuple["Moment", "Moment"]]) -> Iterator[tuple[dict[int, Entries], Entries]]:
-    """For steps under one universe, the entries of the meters and those of the reward."""
+    """Yield the meters' entries and the reward's entries for each step. All the steps must be in one universe."""
     universe = steps[0][1].universe
     terms = [Cause("term", name) for name in universe.reward_terms]
     if not isinstance(universe, Town):
@@ -156,7 +159,7 @@ def _booked(steps: Sequence[tuple["Moment", "Moment"]]) -> Iterator[tuple[dict[i
 
 
 def _paid_again(steps: Sequence[tuple["Moment", "Moment"]], terms: list[Cause]) -> Iterator[Entries]:
-    """A moment keeps only the sum of its reward. To learn the terms, the step is taken once more."""
+    """Yield each step's reward by term. A moment stores only the total, so the step is simulated again."""
     universe = steps[0][1].universe
     world = open_world(universe) if terms[1:] and universe.can_be_copied else None
     for before, after in steps:
@@ -175,6 +178,6 @@ def _as_supposed(entries: Entries) -> Entries:
 
 
 def _split(reward: float, terms: Entries) -> Entries:
-    """The kernel adds the terms up in 32 bits. The largest takes that rounding, so that they add up here too."""
+    """Add the kernel's 32-bit rounding error to the largest term, so that the terms sum to `reward`, and drop zeros."""
     terms[max(terms, key=lambda term: abs(terms[term]))] += reward - math.fsum(terms.values())
     return {term: amount for term, amount in terms.items() if amount}

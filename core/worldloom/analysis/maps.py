@@ -1,4 +1,4 @@
-"""What the agent would see, value and do if it stood anywhere else on the map, with all else as it is."""
+"""Value, policy and intrinsic-reward maps: the agent moved to each point of the map, with all else unchanged."""
 
 import math
 from dataclasses import dataclass, replace
@@ -27,25 +27,25 @@ __all__ = ["Lattice", "Novelty", "Survey", "appraise", "everywhere", "in_sight"]
 
 MOST_POINTS = 4096
 _MOST_NUMBERS = 2**23
-"""In all the observations and states of one survey."""
+"""The most values in all the observations and states of one survey, which limits its points."""
 _CONTINUOUS_SIDE = 24
 _MOST_FLOORS = 9
 
 
 @dataclass(frozen=True)
 class Lattice:
-    """Equal boxes that cover a slice of a space. On a grid each is a cell, unless there are too many of those."""
+    """A grid of equal bins over a slice of a town's space. On a grid a bin is a cell, unless there are too many."""
 
     corner: Point
     side: Point
-    """Of a box. It is 0 along an axis that is not shown, where `corner` has the slice's coordinate."""
+    """A bin's size along each axis. It is 0 along an axis that is not shown, where `origin` places the slice."""
     shape: tuple[int, ...]
-    """Boxes along each axis. They are numbered with the last axis counting fastest."""
+    """The number of bins along each axis. Bins are numbered in row-major order."""
     has_cells: bool
 
     @classmethod
     def around(cls, moment: Moment, axes: tuple[int, int] = (0, 1), most: int = MOST_POINTS) -> Self:
-        """The slice through the agent along two axes. On a 3-D grid it takes in the nearest floors too."""
+        """Return the slice through the agent along two axes. On a 3-D grid it includes the nearest floors."""
         geometry, agent = town_of(moment).geometry, moment.scene.position
         if not geometry.axes:
             raise WorldloomError(f"{moment.universe.name} has no space, so there is no map")
@@ -70,23 +70,23 @@ class Lattice:
 
     @cached_property
     def indices(self) -> NDArray[np.int64]:
-        """[size, axes]: how far along each axis each box lies."""
+        """Each bin's index along each axis, [size, axes]."""
         return np.arange(self.size)[:, None] // self._strides % self.shape
 
     @cached_property
     def points(self) -> Floats:
-        """[size, axes]: the middle of each box, or the cell there."""
+        """The centre of each bin, or the cell there, [size, axes]."""
         middles = self.corner + (self.indices + 0.5) * self.side
         return (np.floor(middles + 0.5) if self.has_cells else middles).astype(np.float32)
 
     def boxes(self, points: ArrayLike) -> NDArray[np.int64]:
-        """The box that each point [N, axes] lies in, or -1. The axes that are not shown do not count."""
+        """Return the bin of each point [N, axes], or -1 if it is outside. Axes that are not shown are ignored."""
         along = (np.asarray(points, float) - self.corner) / np.where(self.side, self.side, np.inf)
         inside = ((along > -1e-4) & (along < np.add(self.shape, 1e-4))).all(axis=1)
         return np.where(inside, along.astype(np.int64).clip(0, np.subtract(self.shape, 1)) @ self._strides, -1)
 
     def count(self, points: ArrayLike) -> NDArray[np.int64]:
-        """How many of the points lie in each box."""
+        """Return the number of points in each bin."""
         return np.bincount(self.boxes(points) + 1, minlength=self.size + 1)[1:]
 
     @cached_property
@@ -96,7 +96,7 @@ class Lattice:
 
 @dataclass(frozen=True, eq=False)
 class Survey:
-    """One moment, with the agent at each of the N points of a lattice that are not walls."""
+    """The observations of one moment with the agent moved to each of the N lattice points that are not walls."""
 
     moment: Moment
     lattice: Lattice
@@ -110,19 +110,19 @@ class Survey:
 
     @property
     def memory(self) -> torch.Tensor | None:
-        """The moment's, for each point. None without an LSTM."""
+        """The moment's recurrent state, repeated for each point. None without an LSTM."""
         memory = self.moment.thought.memory
         return None if memory is None else memory.expand(len(self.observations), -1, -1)
 
     def spread(self, values: ArrayLike, blank: float = np.nan) -> NDArray[Any]:
-        """From one value for each point to one for each box of the lattice."""
+        """Expand one value for each free point into one for each bin, with `fill_value` at walls."""
         whole = np.full(self.lattice.size, blank)
         whole[self.free] = values
         return whole
 
 
 def everywhere(moment: Moment, axes: tuple[int, int] = (0, 1)) -> Survey:
-    """Ask the simulation itself. Of a very large map or observation, only evenly spread points are taken."""
+    """Observe a moment from every point of the map. A very large map or observation is sampled at even intervals."""
     town = town_of(moment)
     each = moment.observation.size + moment.allowed.size + sum(rows.size for rows in moment.state.values())
     lattice = Lattice.around(moment, axes, max(4, min(MOST_POINTS, _MOST_NUMBERS // each)))
@@ -137,7 +137,7 @@ def everywhere(moment: Moment, axes: tuple[int, int] = (0, 1)) -> Survey:
 
 @torch.no_grad()
 def appraise(survey: Survey, policy: Policy) -> tuple[Floats, NDArray[np.int64]]:
-    """At each point: the state's value in the network's own units, and the best allowed action."""
+    """Return the state value, in the network's own units, and the greedy allowed action at each point of a survey."""
     network = policy.network
     outputs, _ = network(network.prepare(torch.from_numpy(survey.observations)), survey.memory)
     best = choices.best(outputs[:, : network.blueprint.actions], choices.never_empty(torch.from_numpy(survey.allowed)))
@@ -146,7 +146,7 @@ def appraise(survey: Survey, policy: Policy) -> tuple[Floats, NDArray[np.int64]]
 
 
 def in_sight(moment: Moment, lattice: Lattice) -> Flags:
-    """Which of the lattice's points are pictured in the observation. With no map or view among its inputs, none."""
+    """Return which lattice points an image in the observation covers. With no map or local view, none is covered."""
     town, seen = town_of(moment), np.zeros(lattice.size, bool)
     geometry, gaps = town.geometry, np.abs(lattice.points - moment.scene.position)
     for field in town.observation.fields:
@@ -159,14 +159,14 @@ def in_sight(moment: Moment, lattice: Lattice) -> Flags:
 
 @dataclass(frozen=True)
 class Novelty:
-    """The measure by which a run was paid for exploring, as one of its checkpoints has it."""
+    """Evaluates a run's intrinsic reward across the map, with the state that one of its checkpoints saved."""
 
     measure: Measure
     steps: int
 
     @classmethod
     def saved_in(cls, run: Run, steps: int) -> Self | None:
-        """From the nearest checkpoint that still has its training state. None if that has no measure."""
+        """Load from the nearest checkpoint that can be resumed. Returns None if it has no intrinsic reward."""
         kept = [checkpoint for checkpoint in run.checkpoints() if checkpoint.can_resume]
         if not kept:
             return None
@@ -182,7 +182,7 @@ class Novelty:
         return cls(measure, checkpoint.steps)
 
     def over(self, survey: Survey, policy: Policy) -> Floats:
-        """At each point. A measure that judges steps is asked about the one that the policy would take there."""
+        """Return the intrinsic reward at each point, for the transition that the policy would make from there."""
         world = worlds_at(town_of(survey.moment), survey.moment.state, survey.points)
         world.step(actions := appraise(survey, policy)[1])
         return self.measure.peek(*map(torch.from_numpy, (survey.observations, actions, world.observations))).numpy()

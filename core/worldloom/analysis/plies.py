@@ -1,4 +1,4 @@
-"""An episode's steps as a learned model counts them.
+"""Split an episode into plies, the transitions that a learned model predicts.
 
 Against an opponent, one step of a board game is two moves. A model that was trained by self-play takes them singly.
 """
@@ -19,20 +19,22 @@ from worldloom.worlds.scene import BoardStage
 
 @dataclass(frozen=True, eq=False)
 class Ply:
+    """One move by one player, and its result."""
+
     step: int
     action: NDArray[Any]
     label: str
     reward: float
-    """For whoever moved."""
+    """The reward for the player who moved."""
     seen: Floats
-    """By whoever moves next."""
+    """The observation of the player who moves next."""
     is_ending: bool
-    """Whether nothing more can be earned. A time limit is no such ending."""
+    """Whether the next state is terminal. Reaching a time limit does not count."""
     chance: int = 0
 
 
 def plies_of(moments: Sequence[Moment], *, in_turns: bool) -> Iterator[Ply]:
-    """None where two moves cannot be told apart, as in a plug-in's game against its opponent."""
+    """Yield the plies between moments, or none if two moves cannot be separated, as in a plug-in's two-player game."""
     if in_turns and not isinstance(moments[0].scene.stage, BoardStage):
         return
     for before, after in pairwise(moments):
@@ -46,6 +48,7 @@ def plies_of(moments: Sequence[Moment], *, in_turns: bool) -> Iterator[Ply]:
 
 
 def _singly(before: Moment, after: Moment, whole: Ply) -> Iterator[Ply]:
+    """Split one step of a board game into the agent's move and the opponent's reply, if there was one."""
     old, new, universe = before.scene.stage, after.scene.stage, after.universe
     assert isinstance(old, BoardStage)
     assert isinstance(new, BoardStage)

@@ -1,6 +1,6 @@
-"""Why an action is masked or comes to nothing, in the pack's own names. The kernel decides; this only explains.
+"""Explain why an action is masked or had no effect, in the pack's own names. The kernel decides; this only explains.
 
-Every `state` is that of one world, in which the agent lives.
+Every `state` is that of a single world whose agent is alive.
 """
 
 from dataclasses import dataclass
@@ -19,18 +19,21 @@ _NORMS = {Metric.MANHATTAN: 1, Metric.EUCLIDEAN: 2, Metric.CHEBYSHEV: np.inf}
 
 @dataclass(frozen=True)
 class Refusal:
+    """Why an affordance could not be used."""
+
     affordance: str
     obstacle: Obstacle
     detail: str
-    """Follows the affordance's name: "is closed until 08:00"."""
+    """The words that follow the affordance's name, such as "is closed until 08:00"."""
     because: str
-    """Follows "was refused", and is the same each time: "for lack of money"."""
+    """The words that follow "was refused", such as "for lack of money". They are the same on every occasion."""
 
     def __str__(self) -> str:
         return f"{self.affordance} {self.detail}."
 
 
 def why_masked(town: Town, state: State, action: int) -> str:
+    """Return a sentence that says why the action mask forbids an action."""
     rules, label = town.rules, town.action_labels[action]
     kind, target, busy_at = rules.actions[action].kind, rules.actions[action].target, state["agents.activity"][0]
     if not rules.actions[action].enabled:
@@ -50,13 +53,15 @@ def why_masked(town: Town, state: State, action: int) -> str:
 
 
 def why_idle(town: Town, state: State, action: int) -> str:
-    """For an action that was allowed from `state` and used nothing."""
+    """Return a sentence that says why an allowed action used no affordance, or "" if none refused it."""
     return str(refused(town, state, action, allowed=True) or "")
 
 
 def refused(town: Town, state: State, action: int, *, allowed: bool) -> Refusal | None:
-    """Who turned down an action that used nothing. The mask does not look at money, so that is what stops an
-    action which it `allowed`."""
+    """Return the refusal behind an action that used no affordance.
+
+    The action mask ignores money, so the price is the first suspect if the action `was_allowed`.
+    """
     row = town.rules.actions[action]
     places = in_reach(town, state, row.target) if row.kind == ActionKind.INTERACT else []
     reasons = (_too_dear, barred) if allowed else (barred, _too_dear)
@@ -64,7 +69,7 @@ def refused(town: Town, state: State, action: int, *, allowed: bool) -> Refusal 
 
 
 def in_reach(town: Town, state: State, target: int = NONE) -> list[int]:
-    """The places that a use with this target considers, the nearest first."""
+    """Return the places within the agent's reach, nearest first; with a `target`, only those of that affordance."""
     rules, gaps = town.rules, np.zeros(len(town.rules.places))
     if rules.space != SpaceKind.ASPATIAL:
         gaps = np.linalg.norm(state["layout"][0] - state["position"][0], _NORMS[Metric(rules.metric)], axis=1)
@@ -73,7 +78,7 @@ def in_reach(town: Town, state: State, target: int = NONE) -> list[int]:
 
 
 def barred(town: Town, state: State, place: int) -> Refusal | None:
-    """What the mask holds against a place that is in reach."""
+    """Return why the action mask forbids a place that is in reach: hours, cooldown, a gate or a prerequisite."""
     rules, step, name = town.rules, int(state["agents.step"][0]), _name(town, place)
     affordance: Table = rules.affordances[rules.places[place].affordance]
     if not affordance["hours"] >> step % HOURS & 1:

@@ -1,4 +1,4 @@
-"""What a reward pays, measured by stepping real worlds: against one meter, and over one episode."""
+"""Preview a reward by stepping real worlds: as a curve against one meter, and term by term over one episode."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 __all__ = ["MOST_STEPS", "Response", "Sample", "reward_against", "sample_episode"]
 
 MOST_STEPS = 2_000
-"""Of a sample. A longer life is cut short."""
+"""A sample episode is cut short after this many steps."""
 
 _POINTS = 201
 
@@ -36,11 +36,11 @@ class Response:
 
 @dataclass(frozen=True, eq=False)
 class Sample:
-    """One episode of S steps."""
+    """The reward terms of one episode of S steps."""
 
     terms: NDArray[np.float64]  # [S, T] in the order of the universe's `reward_terms`
     ending: str | None
-    """None if it was cut short."""
+    """The ending's label, or None if the episode was cut short."""
 
     @cached_property
     def totals(self) -> NDArray[np.float64]:
@@ -48,14 +48,16 @@ class Sample:
 
     @cached_property
     def shares(self) -> NDArray[np.float64]:
-        """Each term's part of all that was paid or charged, so that a penalty cancels no bonus."""
+        """Each term's fraction of the total absolute reward, so that a penalty does not cancel a bonus."""
         sizes = np.abs(self.terms).sum(axis=0)
         return sizes / (sizes.sum() or 1)
 
 
 def reward_against(town: Town, meter: str, others: float | None = None) -> Response:
-    """What an episode's first step pays, if it is spent waiting and ends with `meter` at each value from 0 to 1.
-    The other meters are at `others`, or else as an episode begins."""
+    """Return the reward of a first step that is spent waiting, for each value of `meter` from 0 to 1.
+
+    The other meters are at `other_meters`, or else at their initial values.
+    """
     names = [look.name for look in town.meters]
     if meter not in names:
         raise WorldloomError(f'{town.name} has no meter "{meter}"')
@@ -73,6 +75,7 @@ def reward_against(town: Town, meter: str, others: float | None = None) -> Respo
 
 
 def sample_episode(universe: Universe, actor: "Actor", seed: int = 0) -> Sample:
+    """Play one episode, and return its reward terms at each step."""
     from worldloom.agents.policy import actions_in  # It brings torch, which the rest of this module does without.
 
     world, terms = open_world(universe, seed=seed), []

@@ -1,4 +1,4 @@
-"""Where in a run an episode comes from: a checkpoint's play, or a recording."""
+"""Open an episode of a run for inspection, by playing a checkpoint or replaying a recording."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -12,18 +12,18 @@ from worldloom.universe import lesson_of
 
 @dataclass(frozen=True)
 class Showing:
-    """An episode that is yet to be played out, and the weights that look at it."""
+    """A lazy iterator over an episode's moments, with the policy that is run on them."""
 
     policy: Policy
     steps: int
-    """How long those weights had trained."""
+    """The number of steps that the policy had trained for."""
     moments: Iterator[Moment]
 
 
 def from_checkpoint(run: Run, choice: CheckpointChoice = "newest", seed: int = 0, stage: int | None = None) -> Showing:
-    """Under the pack that the checkpoint trained on: at one of its stages, or else at full difficulty.
+    """Play a checkpoint in the pack that it trained on: at the given stage, or else at full difficulty.
 
-    Where the stages are different lessons, the default is the checkpoint's own.
+    Where the stages are different tasks, the default is the checkpoint's own stage.
     """
     checkpoint = run.checkpoint(choice)
     universe, policy = run.universe(checkpoint.played_in.pack_version), load_policy(run, checkpoint.steps)
@@ -32,7 +32,7 @@ def from_checkpoint(run: Run, choice: CheckpointChoice = "newest", seed: int = 0
 
 
 def from_recording(run: Run, number: int, choice: CheckpointChoice | None = None) -> Showing:
-    """By default it is seen through the checkpoint that is nearest in time."""
+    """Replay a recording with a checkpoint's policy: by default, the checkpoint that is nearest in training steps."""
     if choice is None:
         made_at = run.recording(number).record.steps
         choice = min((kept.steps for kept in run.checkpoints()), key=lambda steps: abs(steps - made_at), default=None)

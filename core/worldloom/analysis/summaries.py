@@ -1,4 +1,4 @@
-"""What is remembered of the steps of a long episode whose moments are too many to keep."""
+"""Summaries of the early steps of an episode that is too long to keep whole in memory."""
 
 from collections.abc import Generator, Sequence
 from dataclasses import dataclass
@@ -19,18 +19,18 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, eq=False)
 class Summary:
-    """Enough of N consecutive steps for totals and causes. Its indices count from the moment before the first."""
+    """The ledger, events and meter values of N consecutive steps. Indices count from the moment before the first."""
 
     opening: Scene
     levels: Floats  # [meters, N]: before each step
     ledger: Ledger
     events: tuple[Event, ...]
     waiting: Refusal | None
-    """The refusal that the agent was sitting out at the end, which the next steps must not count again."""
+    """The refusal that the agent was waiting out at the end, which the next segment must not count again."""
 
     @classmethod
     def gather(cls, moments: Sequence["Moment"], waiting: Refusal | None) -> Generator[None, None, Self]:
-        """Of the steps between those moments. Yields often, so that a caller can give up."""
+        """Summarise the steps between consecutive moments. Yields often, so that a caller can cancel."""
         ledger = yield from Ledger.between(moments)
         events, waiting = events_between(moments, waiting)
         return cls(moments[0].scene, meter_levels(moments[:-1]), ledger, tuple(events), waiting)
@@ -41,7 +41,7 @@ class Summary:
 
 
 def meter_levels(moments: Sequence["Moment"]) -> Floats:
-    """[meters, moments]. Only a town has any."""
+    """Return each meter's value at each moment, [meters, moments]. Only a town has meters."""
     if not isinstance(town := moments[-1].universe, Town):
         return np.zeros((0, len(moments)), np.float32)
     return np.stack([moment.state["slots"][0, : len(town.meters)] for moment in moments], axis=1)

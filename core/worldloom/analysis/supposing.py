@@ -1,4 +1,4 @@
-"""Alter one moment, and see what the world and the network then make of it."""
+"""What-if analysis: edit one moment, and compute its observation and the network's output again."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -31,7 +31,7 @@ def supposed(
     position: Sequence[float] | None = None,
     hour: int | None = None,
 ) -> Moment:
-    """A town's moment with some of its facts changed. The agent is alive, and remembers what it did before."""
+    """Return a town's moment with other meters, position or hour. The agent is alive and keeps its recurrent state."""
     town, state = town_of(moment), {name: rows.copy() for name, rows in moment.state.items()}
     names = [meter.name for meter in town.meters]
     for name, value in (meters or {}).items():
@@ -47,7 +47,7 @@ def supposed(
 
 
 def with_inputs(moment: Moment, policy: Policy, inputs: Mapping[str, float]) -> Moment:
-    """The moment with named entries of its observation changed. The world itself stays as it is."""
+    """Return the moment with named entries of its observation changed. The world's state is unchanged."""
     universe, scene, observation = moment.universe, moment.scene, moment.observation.copy()
     for name, value in inputs.items():
         if not np.isfinite(value):
@@ -61,6 +61,7 @@ def with_inputs(moment: Moment, policy: Policy, inputs: Mapping[str, float]) -> 
 
 
 def town_of(moment: Moment) -> Town:
+    """Return a moment's town, or raise if its universe is of another kind."""
     if not isinstance(moment.universe, Town):
         raise WorldloomError(
             f"{moment.universe.name} is {moment.universe.source.kind.noun}, which has no meters and no map"
@@ -69,7 +70,7 @@ def town_of(moment: Moment) -> Town:
 
 
 def worlds_at(town: Town, state: State, points: Floats) -> World:
-    """For each of the points [N, axes], a world in the one given state but for a living agent standing there."""
+    """Return a batch of copies of one state, with a living agent at each of the positions [N, axes]."""
     state = {name: rows.repeat(len(points), axis=0) for name, rows in state.items()}
     moved = (points != state["position"]).any(axis=1)
     state["agents.activity"][moved], state["agents.progress"][moved] = NONE, 0
@@ -88,7 +89,7 @@ def worlds_at(town: Town, state: State, points: Floats) -> World:
 
 
 def _set_clock(town: Town, state: State, hour: int) -> None:
-    """The hour is the step's, so the step moves within its day, and whatever is timed from it moves along."""
+    """Set the hour by shifting the step count within its day. Cooldowns and times of use shift with it."""
     if not town.rules.clock:
         raise WorldloomError(f"{town.name} has no clock")
     if hour not in range(HOURS):

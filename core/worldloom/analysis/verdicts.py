@@ -1,4 +1,4 @@
-"""Why a ragdoll passed or failed, from what was measured of it."""
+"""Describe why a ragdoll's episode passed or failed, from its measured speed, gait and pushes."""
 
 import math
 from types import SimpleNamespace
@@ -13,7 +13,7 @@ _SIDES = ("from behind", "from the right", "from the front", "from the left")
 
 
 def verdict_in_words(ragdoll: Ragdoll, state: State) -> tuple[str, str]:
-    """A headline and its reasons, for the last state of a lone body."""
+    """Return a headline and its reasons, given the last state of a single ragdoll."""
     me, tally = (
         SimpleNamespace(**{name.partition(".")[2]: rows[0] for name, rows in state.items() if name.startswith(record)})
         for record in ("agents.", "tally.")

@@ -21,9 +21,10 @@ _GATES = ("input", "forget", "cell", "output")
 
 @dataclass(frozen=True, eq=False)
 class Table:
-    """A row for each thing that a layer reads, and a column for each of its units. The last row holds the biases.
+    """A layer's weights, with a row for each input and a column for each unit. The last row holds the biases.
 
-    A convolution has no such row, and a whole kernel where a row meets a column; one of three axes lies slice by slice.
+    A convolution has no bias row, and each of its entries is a tile that holds a whole kernel. A 3-D kernel is laid out
+    slice by slice.
     """
 
     values: Floats  # [rows × tile height, columns × tile width]
@@ -39,18 +40,18 @@ class Table:
         return float(np.linalg.norm(self.values))
 
     def since(self, earlier: "Table") -> "Table":
-        """What was added to each weight."""
+        """Return the change of each weight since an earlier table of the same layer."""
         if earlier.values.shape != self.values.shape:
             raise WorldloomError("the two layers differ in shape, so their weights cannot be compared")
         return replace(self, values=self.values - earlier.values)
 
     def histogram(self, limit: float, bins: int = 41) -> NDArray[np.intp]:
-        """Counts in equal bins from -limit to limit. The end bins also take what lies beyond."""
+        """Return counts in equal bins from -limit to limit. The end bins also take what lies beyond."""
         return np.histogram(self.values.clip(-limit, limit), bins, (-limit, limit))[0]
 
 
 def weights_of(policy: Policy, key: str) -> Table:
-    """Of the part with that key in the policy's `Anatomy`."""
+    """Return the weights of the layer with this key in the policy's `LayerGraph`."""
     parts = {part.key: part for part in Anatomy.of(policy.network).parts}
     if key not in parts or parts[key].kind == "input":
         layers = ", ".join(key for key, part in parts.items() if part.kind != "input")
@@ -92,6 +93,6 @@ def _numbered(prefix: str, count: int) -> tuple[str, ...]:
 
 
 def _tiled(kernels: Floats) -> Floats:
-    """[out, in, [depth,] height, width] to [in × depth × height, out × width]."""
+    """Lay kernels [out, in, [depth,] height, width] out as one image [in × depth × height, out × width]."""
     outputs, width = len(kernels), kernels.shape[-1]
     return kernels.reshape(outputs, -1, width).transpose(1, 0, 2).reshape(-1, outputs * width)

@@ -1,1 +1,1 @@
-"""Choosing actions by looking ahead in a simulator."""
+"""Search and planning: Monte Carlo tree search, and a rollout planner for towns."""

@@ -19,7 +19,7 @@ TITLES = {
     "muzero": "MuZero",
     "teacher": "Teacher",
 }
-"""Of each check, by name, in the order in which they run."""
+"""Each check's display title, by name, in the order in which the checks run."""
 
 
 @dataclass(frozen=True)
@@ -28,4 +28,4 @@ class CheckResult:
     detail: str
     """What was found, or what went wrong."""
     steps_per_second: float | None = None
-    """Of training, after its first updates."""
+    """The speed of training after its first updates, for a check that trains."""

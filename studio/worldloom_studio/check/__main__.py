@@ -1,4 +1,4 @@
-"""The process in which checks run: `DEVICE FOLDER NAME ...`. It prints a line of JSON for each, as it ends."""
+"""The child process that runs checks. It takes `DEVICE FOLDER NAME ...`, and prints a line of JSON for each check."""
 
 import json
 import os

@@ -1,4 +1,4 @@
-"""What each check does. It returns what it found, or raises."""
+"""The table of checks, and those that do not train. Each check returns a CheckResult, or raises."""
 
 import subprocess
 import traceback
@@ -20,7 +20,7 @@ _FEW_EVALUATIONS = "brain.search.evaluation_episodes=4"
 
 
 def run_check(name: str, device: str, folder: Path) -> CheckResult:
-    """Never raises. `folder` is new, and for any runs that the check makes."""
+    """Run one check, and turn any exception into a failed result. `folder` is a new path for the runs that it makes."""
     try:
         return CHECKS[name](device, folder)
     except WorldloomError as error:

@@ -15,13 +15,13 @@ from worldloom_studio.check import CheckResult
 
 SECONDS_FOR_ALL = 280.0
 SECONDS_FOR_EACH = 150.0
-"""The first time on a machine, a check may have to compile a kernel."""
+"""Long enough for a check to compile a kernel, as it must the first time on a machine."""
 
 _AGAIN = "Kernels that were compiled by then are kept, so a second try may get further."
 
 
 def run_checks(device: str, names: Sequence[str]) -> Generator[CheckResult, None, None]:
-    """Yields a result for each name, in order. Closing the generator ends the process and removes all that it wrote."""
+    """Yield a result for each name, in order. Closing the generator ends the process and removes all that it wrote."""
     waiting, deadline = list(names), time.monotonic() + SECONDS_FOR_ALL
     while waiting and time.monotonic() < deadline:
         with closing(_until_one_fails(device, tuple(waiting), deadline)) as results:
@@ -33,6 +33,7 @@ def run_checks(device: str, names: Sequence[str]) -> Generator[CheckResult, None
 
 
 def _until_one_fails(device: str, names: Sequence[str], deadline: float) -> Generator[CheckResult, None, None]:
+    """Yield results from one child process, and stop it after the first failure."""
     with (
         tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch,
         tempfile.TemporaryFile("w+", errors="replace") as log,
@@ -60,7 +61,7 @@ def _until_one_fails(device: str, names: Sequence[str], deadline: float) -> Gene
 
 
 def _next_result(process: subprocess.Popen[str], seconds: float) -> CheckResult | None:
-    """None if the process died by itself."""
+    """Read the child's next result, killing it after `timeout` seconds. Returns None if it died by itself."""
     is_late = threading.Event()
 
     def give_up() -> None:
@@ -79,7 +80,7 @@ def _next_result(process: subprocess.Popen[str], seconds: float) -> CheckResult 
 
 
 def _kill(process: subprocess.Popen[str]) -> None:
-    """Together with any process in which it is building the CUDA kernel."""
+    """Kill a process and its descendants, one of which may be building the CUDA kernel."""
     with suppress(psutil.Error):
         for child in psutil.Process(process.pid).children(recursive=True) if process.poll() is None else ():
             child.kill()

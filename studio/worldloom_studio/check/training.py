@@ -1,4 +1,4 @@
-"""The checks that train. Each raises WorldloomError at the first thing that is amiss."""
+"""The checks that train. Each raises WorldloomError at the first problem."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -14,7 +14,7 @@ from worldloom_studio.check import CheckResult
 
 STRETCH_SECONDS = 1.0
 MOST_STRETCHES = 30
-"""Counting these, and not seconds, keeps the time that a kernel takes to compile from counting against a learner."""
+"""The limit is in intervals and not seconds, so that compiling a kernel does not count against a learner."""
 
 _BETTER_THAN_RANDOM = 2
 """A policy has learned once it survives this many times as long as a random one."""
@@ -33,7 +33,7 @@ def train_briefly(
     teacher: bool = False,
     must_learn: bool = False,
 ) -> CheckResult:
-    """At the learner's defaults for that device, until two stretches have changed the weights and any goal is met."""
+    """Train at the learner's defaults until two intervals have changed the weights and any `must_learn` is met."""
     universe = load(pack, [f"brain.algorithm={algorithm}", *overrides])
     universe = with_offsets(universe) if teacher else universe  # or the trainer would, with a notice
     luck = evaluate(universe, random_policy(universe), _EPISODES).mean_length if must_learn else 0
@@ -58,6 +58,7 @@ def train_briefly(
 
 
 def move_checkpoints(device: str, folder: Path) -> CheckResult:
+    """Check that PPO and DQN resume with the same weights as a run moves from the device to the CPU and back."""
     for algorithm in ("ppo", "dqn"):
         universe, run, saved = load("village", [f"brain.algorithm={algorithm}", *_SMALL]), folder / algorithm, None
         for turn, where in enumerate((device, "cpu", device), 1):
@@ -73,7 +74,7 @@ def move_checkpoints(device: str, folder: Path) -> CheckResult:
 
 
 def _updates(trainer: Trainer, budget: Budget, device: str) -> bool:
-    """Train up to a budget, and say whether the weights changed. Any notice tells of a fallback, so it raises."""
+    """Train up to a budget, and return whether the weights changed. A notice means a fallback, so it raises."""
     before = _weights(trainer)
     while not trainer.has_spent(budget):
         next(trainer)

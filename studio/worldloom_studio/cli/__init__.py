@@ -35,6 +35,8 @@ from worldloom_studio.display import explaining_missing_libraries
 
 
 class _Commands(TyperGroup):
+    """The top-level command group, which opens the studio by default and prints errors without a traceback."""
+
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         """With no command, or with a pack in place of one, open the studio."""
         if args == ["help"]:
@@ -49,7 +51,7 @@ class _Commands(TyperGroup):
             return self._invoke(ctx, wants_json=wants_json)
 
     def _invoke(self, ctx: Any, *, wants_json: bool) -> Any:
-        """A problem in the input or the run is a message and exit status 1."""
+        """Run the command, and turn a WorldloomError into a message and exit status 1."""
         try:
             with explaining_missing_libraries():
                 return super().invoke(ctx)

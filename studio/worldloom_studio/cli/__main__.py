@@ -1,4 +1,4 @@
-"""`python -m worldloom_studio.cli`"""
+"""The entry point of `python -m worldloom_studio.cli`."""
 
 from worldloom_studio.program import main
 

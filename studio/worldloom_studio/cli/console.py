@@ -1,6 +1,6 @@
-"""What the commands share: their two streams, their common options, and progress bars.
+"""What the commands share: the consoles for standard output and error, common options, and progress bars.
 
-Markup is off on both streams, so the user's text is printed as it stands.
+Markup is off on both consoles, so the user's text is printed as it stands.
 """
 
 import json
@@ -86,7 +86,7 @@ def load_pack(reference: str | PackSource, overrides: Iterable[str] | None = Non
 
 
 def own_pack(reference: str) -> "Document":
-    """To change and save."""
+    """Open a pack for editing and saving, or raise if it is one that is never changed in place."""
     from worldloom_studio.models.document import Document
 
     document = Document(read_pack(reference))
@@ -97,7 +97,7 @@ def own_pack(reference: str) -> "Document":
 
 
 def progress_bar(*, transient: bool = False) -> Progress:
-    """On standard error. A task's description is plain text, and so is its optional field `note`."""
+    """Return a progress bar on standard error. A task's description and its optional field `note` are plain text."""
     return Progress(
         TextColumn("{task.description}", markup=False),
         BarColumn(bar_width=24),

@@ -100,7 +100,10 @@ def _diagnose(universe: Universe, seed: int, *, quick: bool) -> "Diagnosis":
 
 
 def _film(diagnosis: "Diagnosis", folder: Path) -> dict[object, Path]:
-    """The planner's episodes and each finding's, by score or finding. Of a long one, the end is filmed."""
+    """Write a video of each planner's and each finding's example episode, and return the files by score or finding.
+
+    Only the end of a long episode is filmed.
+    """
     from worldloom_studio.render.video import export_video
 
     scores = {score: f"{player}.mp4" for player, score in diagnosis.scores.items() if player.endswith("planner")}

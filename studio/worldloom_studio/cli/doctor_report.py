@@ -1,4 +1,4 @@
-"""The doctor's answers, as text and as JSON."""
+"""Print the doctor's results, as text or as JSON."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
@@ -23,7 +23,7 @@ _BAR_WIDTH = 20
 
 
 def glance(diagnosis: "Diagnosis") -> str:
-    """The survival of each player so far."""
+    """Return one line with each player's mean survival so far."""
     return ", ".join(f"{_HEADINGS[who].lower()} {score.survival.mean:,.0f}" for who, score in diagnosis.scores.items())
 
 

@@ -97,7 +97,7 @@ def evaluate(
 
 
 def _tally(universe: Universe, shares: tuple[float, ...], episodes: int) -> dict[str, Any]:
-    """Empty unless it is a board game."""
+    """Return a board game's wins, draws, losses and opponent, or nothing for another kind of universe."""
     if not isinstance(universe, BoardGame):
         return {}
     wins, draws = (round(shares[result] * episodes) for result in (Result.WON, Result.DRAWN))

@@ -1,4 +1,4 @@
-"""The options of `worldloom export` that are about video, and the work behind them."""
+"""The video options of `worldloom export`, and the code that parses them and writes the videos."""
 
 import math
 from collections.abc import Collection, Generator, Iterable
@@ -121,6 +121,7 @@ def _some_of(known: Collection[str], text: str, option: str) -> set[str]:
 
 
 def targets(video: Path | None, frames: Path | None, settings: FilmSettings) -> dict[Path, FilmSettings]:
+    """Return the settings for each path that --video and --frames ask for."""
     if video and frames and video.resolve() == frames.resolve():
         raise typer.BadParameter("it is the same as --video", param_hint="'--frames'")
     files = {video: settings.for_file(video)} if video else {}
@@ -135,7 +136,7 @@ def check_targets(files: dict[Path, FilmSettings]) -> None:
 
 
 def montage_choices(montage: bool, checkpoints: str | None) -> "list[CheckpointChoice] | None":
-    """None if no montage is wanted."""
+    """Return a montage's checkpoints: an empty list for the default ones, and None if no montage is wanted."""
     if checkpoints:
         return [checkpoint_choice(part.strip()) for part in checkpoints.split(",")]
     return [] if montage else None
@@ -150,6 +151,7 @@ def shooting(
     stage: int | None,
     last: int | None,
 ) -> "Shooting":
+    """Return the task that plays the episodes to film: a recording, a montage, or a new episode of one checkpoint."""
     from worldloom.analysis.sources import from_checkpoint
     from worldloom_studio.models.film import takes
 
@@ -212,7 +214,7 @@ def _trimmed(film: "Film", first: int | None, last: int | None) -> "Film":
 
 
 def _attend(description: str, work: Generator[Any, None, Any]) -> Any:
-    """Do the work under a progress bar, and return its result."""
+    """Run a generator under a progress bar, and return its result."""
     import torch
 
     torch.set_num_threads(1)  # One observation at a time gains nothing from more.

@@ -1,4 +1,4 @@
-"""The part of `worldloom export` that takes the policy away."""
+"""The part of `worldloom export` that writes the policy as ONNX, safetensors or C."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -26,7 +26,7 @@ COption = Annotated[
 
 
 def policy_files(*, onnx: Path | None, safetensors: Path | None, c: Path | None) -> list[Path]:
-    """Those that were asked for, with the likeliest to be refused first."""
+    """Check and return the files that were asked for, with the format that is likeliest to be refused first."""
     wanted: Mapping[str, Path | None] = {"c": c, "onnx": onnx, "safetensors": safetensors}
     for kind, file in wanted.items():
         if file and file.suffix.lower() != f".{kind}":
@@ -37,7 +37,7 @@ def policy_files(*, onnx: Path | None, safetensors: Path | None, c: Path | None)
 
 
 def _is_other_source(file: Path) -> bool:
-    """A slip such as `--c game.c` must not cost the user their own program."""
+    """Whether a file holds C that Worldloom did not write, which a mistaken `--c game.c` must not overwrite."""
     try:
         if not file.is_file():
             return False

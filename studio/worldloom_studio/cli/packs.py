@@ -140,7 +140,7 @@ def _verdict(diagnostics: tuple[Diagnostic, ...]) -> dict[str, Any]:
 
 @only_json()
 def _print_facts(pack: str, overrides: list[str] | None) -> None:
-    """One JSON document, even for a pack that does not compile."""
+    """Print the pack's description as one JSON document, even if the pack does not compile."""
     try:
         universe = load_pack(pack, overrides)
     except PackError as error:

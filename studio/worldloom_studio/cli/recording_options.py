@@ -1,4 +1,4 @@
-"""The options that choose among a run's recordings, for every command that has them."""
+"""The options that filter and sort a run's recordings, for every command that has them."""
 
 import math
 from typing import TYPE_CHECKING, Annotated, Literal, get_args

@@ -1,4 +1,4 @@
-"""The command that renames something in a pack's files."""
+"""`worldloom rename`: rename a meter, affordance or other entry throughout a pack's files."""
 
 from enum import StrEnum
 from typing import Annotated

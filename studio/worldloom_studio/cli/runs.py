@@ -230,14 +230,14 @@ def _runs_in(folder: Path) -> list["Run"]:
 
 
 def _runs_at(folder: Path) -> list["Run"]:
-    """Those in a folder, oldest first, or else the run that it is."""
+    """Return the runs in a folder, oldest first, or the folder itself if it is a run."""
     from worldloom.runs import Run
 
     return _runs_in(folder)[::-1] or [Run.open(folder)]
 
 
 def _facts(run: "Run") -> dict[str, Any]:
-    """As of its newest good checkpoint."""
+    """Return a run's row for tables and JSON, as of its newest good checkpoint."""
     manifest = run.manifest
     facts: dict[str, Any] = {"name": run.name, "path": str(run.path), "created": manifest.created.isoformat()}
     facts |= {"pack": manifest.pack, "algorithm": run.algorithm, "method": manifest.method}
@@ -263,7 +263,7 @@ def _report(facts: dict[str, Any], message: str, *, as_json: bool) -> None:
 
 
 def _print_table(headings: Sequence[str], rows: Iterable[Iterable[object]]) -> None:
-    """Columns are never cut to fit the terminal, since names are there to be copied."""
+    """Print aligned columns. They are never cut to fit the terminal, so that names can be copied."""
     lines = [list(headings), *([_cell(value) for value in row] for row in rows)]
     widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
     for line in lines:

@@ -1,4 +1,4 @@
-"""Attend a training from the terminal: say how it goes, and pass on edits of its pack."""
+"""Monitor training in the terminal: print its progress, and apply saved edits of its pack."""
 
 from collections.abc import Sequence
 
@@ -13,12 +13,14 @@ _SECONDS_BETWEEN_LOG_LINES = 10
 
 
 class PackWatcher:
+    """Polls a pack's files for saved changes, for `train --watch`."""
+
     def __init__(self, reference: str, overrides: Sequence[str]) -> None:
         self._reference, self._overrides = reference, overrides
         self._files = read_pack(reference).files
 
     def poll(self) -> Universe | None:
-        """The pack, if it has changed and is valid. Its problems are printed, once."""
+        """Return the compiled pack if it has changed and is valid. Its diagnostics are printed once for each change."""
         try:
             source = read_pack(self._reference)
         except PackError:
@@ -36,12 +38,14 @@ class PackWatcher:
 
 
 class Supervisor:
+    """Drives a trainer up to a budget, and reports its progress in the terminal."""
+
     def __init__(self, trainer: Trainer, budget: Budget, watcher: PackWatcher | None) -> None:
         self._trainer, self._budget, self._watcher = trainer, budget, watcher
         self._logged = trainer.progress
 
     def train(self) -> bool:
-        """Whether the budget was spent. A terminal shows a bar; a log file, which cannot, gets a line now and then."""
+        """Train, and return whether the budget was spent. A terminal gets a bar, and a log file periodic lines."""
         self._announce()
         with progress_bar() as bar:
             task = bar.add_task("Training", total=1 if self._budget else None)

@@ -108,7 +108,7 @@ def sweep(
 
 
 def _attend(opened: "Sweep", ray: str | None, workers: int | None) -> bool:
-    """Whether it came to its end. `opened` gets the path where it was last seen."""
+    """Run the sweep under a progress bar, and return False on Ctrl-C. `opened.path` follows a folder that moves."""
     from worldloom.sweeps import conduct
     from worldloom_studio.models.sweeps.wording import news, outline
 

@@ -60,7 +60,7 @@ def tree(
 
 
 def _branches(thought: "Deliberation", universe: Universe, node: int, depth: int) -> list[Entry]:
-    """Below the root, only those that were visited."""
+    """Return a node's edges as nested JSON, down to `depth`. Below the root, only visited edges are listed."""
     return [
         {
             "move": thought.label(universe, node, branch.slot),

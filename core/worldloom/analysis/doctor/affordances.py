@@ -1,4 +1,4 @@
-"""Whether each affordance can be used, and is worth using."""
+"""The doctor's check that each affordance can be used, and is worth using."""
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from worldloom.universe.town.rules import NONE, Table
 from worldloom.worlds import open_world
 
 _RARELY = 0.002
-"""A share of the steps. A look ahead now and then takes something that is no use, just for the delay."""
+"""Use on a smaller fraction of steps does not count, since lookahead sometimes picks a useless option to delay."""
 
 
 def check_affordances(case: Case) -> Checking:
@@ -44,7 +44,7 @@ def _path(number: int, key: str = "name") -> Path:
 
 
 def _has_served(case: Case, number: int) -> bool:
-    """Where a use can fail by chance, beginning one is enough."""
+    """Whether any rollout completed a use of the affordance. If a use can fail at random, beginning one is enough."""
     is_sure = case.town.rules.affordances[number].success >= 1
     return any(each.completed[number] if is_sure else each.ticks[:, number].any() for each in case.plays)
 
@@ -56,7 +56,7 @@ def _is_worth_using(case: Case, number: int, play: Play) -> bool:
 
 
 def _seeking(case: Case, number: int) -> Table:
-    """Genes that save up for an affordance, bring meters within its gates, and then use it."""
+    """Return planner parameters that save up for an affordance, bring meters within its gates, and then use it."""
     rules, temperament = case.town.rules, case.survivor.temperament
     affordance, genes = rules.affordances[number], temperament.craving(case.survivor.genes, number)
     if affordance.price > 0 and rules.money != NONE:
@@ -87,7 +87,7 @@ def _out_of_reach(case: Case, number: int, seeking: Play) -> Finding:
 
 
 def _obstacle(case: Case, number: int) -> tuple[str, str, list[str], str]:
-    """The key at fault, the problem, its evidence and a hint."""
+    """Return why an affordance cannot be used: the key of the pack to blame, the problem, its evidence and a hint."""
     town, rules, affordance = case.town, case.town.rules, case.town.rules.affordances[number]
     hours, longest = openings(rules)[number], max(int(each.lengths.max()) for each in case.plays)
     if number not in case.survivor.temperament.subjects:

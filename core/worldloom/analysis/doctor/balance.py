@@ -1,4 +1,4 @@
-"""How survival changes with one number of a pack."""
+"""Measure how survival changes as one number of a pack varies, for `doctor --balance`."""
 
 from collections.abc import Generator, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -14,18 +14,20 @@ from worldloom.universe.town.town import Town
 
 @dataclass(frozen=True, eq=False)
 class Point:
+    """The players' scores at one value of the varied number."""
+
     value: float
     lifespan: int = 0
     scores: dict[Player, Score] = field(default_factory=dict)
-    """For a number of the reward, which cannot change how long the others live, the planner's for reward too."""
+    """Each player's score. The reward planner plays only when the number is the reward's, which affects no other."""
     is_cut_short: bool = False
-    """Whether `lifespan` is only the beginning of the pack's."""
+    """Whether `lifespan` is shorter than the pack's, because the doctor capped it."""
     problem: str | None = None
     """Why the pack does not compile with this value. There are then no scores."""
 
 
 def balance(source: PackSource, number: Number, values: Sequence[float], seed: int = 0) -> Iterator[tuple[Point, ...]]:
-    """Yields the points so far, often enough that a caller can give up."""
+    """Score the players at each value. Yields the points so far, often, so that a caller can cancel."""
     points: tuple[Point, ...] = ()
     for value in values:
         report = check(editing.put(source, number.path, value))
@@ -39,7 +41,7 @@ def balance(source: PackSource, number: Number, values: Sequence[float], seed: i
 
 
 def _measure(town: Town, seed: int, scores: dict[Player, Score], *, paid: bool) -> Generator[float, None, None]:
-    """More briefly than an examination does."""
+    """Fill `scores`, with fewer episodes and less tuning than a full examination."""
     scores["random"] = (yield from players.at_random(town, 128, seed)).score()
     scores["best_constant"] = (yield from players.constantly(town, 128, seed))[0].score()
     survivor = yield from tune(town, seed=seed, generations=6)

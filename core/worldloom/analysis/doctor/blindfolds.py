@@ -1,6 +1,6 @@
-"""Whether the planner relies on something that the agent cannot observe.
+"""The doctor's check for hidden state: whether the planner relies on something that the agent cannot observe.
 
-For each such thing, the planner's routine chooses in a copy of the world in which that thing is wrong.
+Each unobserved quantity is ablated: the planner's heuristic chooses in a copy of the world where it is corrupted.
 """
 
 from collections.abc import Callable, Iterator
@@ -27,7 +27,7 @@ from worldloom.worlds.town.world import TownWorld
 
 _EPISODES, _FEWEST_TRIED = 32, 8
 _SHORTER, _POORER = 0.15, 0.3
-"""Losses that count: a share of the steps lived, and of the return that skill adds to random play's."""
+"""The smallest losses that count, as fractions of the steps lived and of the return's advantage over random play."""
 
 
 Mislead = Callable[[Batch], None]
@@ -35,11 +35,14 @@ Mislead = Callable[[Batch], None]
 
 @dataclass(frozen=True)
 class Blindfold:
+    """One quantity that the agent cannot observe, and the ways to hide it from the planner."""
+
     lacking: str
+    """The quantity as a message names it, such as "the hour"."""
     fields: tuple[str, ...]
-    """That would show it."""
+    """The observation fields that would reveal it."""
     beliefs: tuple[Mislead, ...]
-    """Ways to be wrong about it."""
+    """Functions that each write a wrong value of it into a batch."""
     path: Path = EXPOSED
 
 
@@ -138,7 +141,7 @@ def _of_space(case: Case, fields: set[str]) -> Iterator[Blindfold]:
 
 
 def _sight(town: Town, fields: set[str]) -> float:
-    """How many cells away the agent can tell which affordance is where. A plain map shows only that one is."""
+    """Return how many cells away the agent can tell affordances apart. A plain map shows only that one is there."""
     if len(town.deployed) == 1 and "grid_encoding" in fields:
         return np.inf
     return town.rules.vision if "local_view" in fields or (len(town.deployed) == 1 and "local_window" in fields) else -1
@@ -152,7 +155,7 @@ def _swap_layouts(sight: float, batch: Batch) -> None:
 
 
 def _stay_at_start(start: dict[str, Table], feels: bool, batch: Batch) -> None:
-    """If it `feels` its way, it knows where it is whenever it stands on something."""
+    """Put each agent back at its start. With `knows_places`, one that stands on an affordance keeps its position."""
     lost = (batch.agents["end_near"] == 0) | (not feels)
     batch.position[lost], batch.agents["cell"][lost] = start["position"][0], start["agents.cell"][0]
 

@@ -1,4 +1,4 @@
-"""The plays that the doctor has seen of one town, from which its checks draw findings."""
+"""The context that the doctor's checks share: a town, its tuned planners, and the rollouts played so far."""
 
 from collections.abc import Generator, Iterable
 from dataclasses import dataclass, field
@@ -15,27 +15,30 @@ from worldloom.universe.town.town import Town
 from worldloom.universe.town.uses import gains
 
 Checking = Generator[float, None, list[Finding]]
-"""Yields often, so that a caller can give up."""
+"""A running check. It yields its progress often, so that a caller can cancel, and returns its findings."""
 
 _PROBE_EPISODES = 8
 _MOST_PROBED_STEPS = 60_000
-"""In a town of usual size, by all the probes of one check."""
+"""The steps that all the probes of one check may play, in a town of typical size."""
 
 
 @dataclass
 class Case:
+    """The evidence that the checks read and add to, with helpers to play probes and build findings."""
+
     town: Town
     seed: int
     random: Play
     constant: Play
-    """The longest lived."""
+    """The rollouts of the constant action that lives longest."""
     greedy_constant: Play
+    """The rollouts of the constant action that earns most."""
     survivor: Planner
     survival: Play
     earner: Planner
     reward: Play
     probes: list[Play] = field(default_factory=list)
-    """Plays that set out to do something which no other did."""
+    """Extra rollouts, each steered towards something that no other did."""
     notes: list[str] = field(default_factory=list)
 
     @property
@@ -62,6 +65,7 @@ class Case:
         return max(float(each.highest[meter]) for each in self.plays)
 
     def probe(self, genes: Table, aim: str) -> Playing:
+        """Play a few episodes with these heuristic parameters and no lookahead, and add them to `probes`."""
         planner = self.survivor.with_routine(genes)
         self.probes.append((yield from planning(planner, _PROBE_EPISODES, self.seed, 0, f"The planner, {aim}")))
         return self.probes[-1]
@@ -76,6 +80,7 @@ class Case:
         witness: Witness,
         remedy: Remedy | None = None,
     ) -> Finding:
+        """Build a finding, with the file, line and column of `path` in the pack's text."""
         file, (line, column) = self.town.source.file_name(str(path[0])), self._text.place_of(path)
         return Finding(code, message, tuple(evidence), hint, path, file, line, column, witness, remedy)
 

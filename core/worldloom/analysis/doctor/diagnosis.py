@@ -1,4 +1,4 @@
-"""What the doctor answers with. Importing it loads neither torch nor numba."""
+"""The doctor's results: scores, findings and example episodes. Importing this loads neither torch nor numba."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -36,17 +36,17 @@ class Estimate:
 
 @dataclass(frozen=True, eq=False)
 class Witness:
-    """An episode to watch."""
+    """An episode that illustrates a score or a finding, stored as an initial state and actions."""
 
     town: Town
     start: State
-    """Of one world."""
+    """The state of a single world before the first action."""
     actions: NDArray[np.int64]
     caption: str
-    """Who plays, such as "The planner, playing for reward"."""
+    """The player's description, such as "The planner, playing for reward"."""
 
     def worlds(self) -> Iterator[World]:
-        """The same lone world, at the start and after each action."""
+        """Replay the episode, yielding the same world object at the start and after each action."""
         world = open_world(self.town)
         world.set_state(self.start)
         yield world
@@ -60,39 +60,45 @@ class Witness:
 
 @dataclass(frozen=True, eq=False)
 class Score:
+    """The survival and return of one player, over several episodes."""
+
     label: str
-    """Such as "Random play" or "Always REST"."""
+    """The player's display name, such as "Random play" or "Always REST"."""
     episodes: int
     survival: Estimate
-    """Steps lived."""
+    """The number of steps lived."""
     returns: Estimate
     success_rate: float
-    """The share of episodes that reached the lifespan."""
+    """The fraction of episodes that reached the lifespan."""
     witness: Witness
 
 
 @dataclass(frozen=True)
 class Remedy:
+    """An edit of the pack that would fix a finding."""
+
     label: str
-    """Such as "Observe affordance_offsets"."""
+    """The edit's display name, such as "Observe affordance_offsets"."""
     source: PackSource
-    """The examined pack with that change."""
+    """The examined pack with the edit applied."""
     fields: tuple[str, ...] = ()
-    """Those that it adds to the observation."""
+    """The fields that the edit adds to the observation."""
 
 
 @dataclass(frozen=True, eq=False)
 class Finding:
+    """A problem that the doctor found in a town, with its location in the pack and its evidence."""
+
     code: Code
     message: str
     evidence: tuple[str, ...]
-    """Sentences, with what was measured."""
+    """Sentences that give the measurements behind the finding."""
     hint: str
     path: Path
     file: str
     line: int
     column: int
-    """Where the path leads in the text, from 1."""
+    """With `file` and `line`, the location of `path` in the pack's text, counted from 1."""
     witness: Witness
     remedy: Remedy | None = None
 
@@ -103,15 +109,15 @@ class Finding:
 
 @dataclass(frozen=True, eq=False)
 class Diagnosis:
-    """As far as the examination has got. The planner's score is known to be reachable, and is no limit."""
+    """The results of an examination so far. The planner's score is a lower bound on what can be reached."""
 
     town: Town
     done: float = 0.0
-    """From 0 to 1, at which it is final."""
+    """The fraction of the examination that is done. At 1 the diagnosis is final."""
     doing: str = ""
-    """Such as "Playing for reward"."""
+    """The current phase, such as "Playing for reward"."""
     scores: dict[Player, Score] = field(default_factory=dict)
-    """In the order of `Player`. The first three arrive together, as a quick answer, and are refined later."""
+    """The scores in the order of `Player`. The first three arrive together and early, and are refined later."""
     findings: tuple[Finding, ...] = ()
     notes: tuple[str, ...] = ()
     """Limits of this examination that the user should know."""
@@ -122,5 +128,5 @@ class Diagnosis:
 
 
 def is_cut_short(town: Town) -> bool:
-    """Whether only the beginning of its pack's lifespan is played."""
+    """Whether the doctor plays fewer steps than the pack's lifespan."""
     return town.lifespan < town.training.curriculum.max_steps_per_episode

@@ -1,4 +1,4 @@
-"""Examine a town: a quick first answer, then better players, then the checks."""
+"""Run the doctor on a town: score quick baselines, then tune the planners, then run the checks."""
 
 from collections.abc import Generator, Iterator
 from dataclasses import replace
@@ -19,9 +19,9 @@ from worldloom.universe import Universe
 from worldloom.universe.town.town import Town
 
 MOST_STEPS = 10_000
-"""Of a longer life, only the beginning is played."""
+"""The doctor caps a town's lifespan at this many steps."""
 MOST_FINDINGS = 50
-"""From one check."""
+"""The most findings that one check may report."""
 
 _CHECKS = {
     check_survival: "Looking at survival",
@@ -35,7 +35,7 @@ _T = TypeVar("_T")
 
 
 def patient(universe: Universe) -> Town:
-    """The town as the doctor plays it."""
+    """Return the town with its lifespan capped at MAX_STEPS, or raise if the universe is not a town."""
     if not isinstance(universe, Town):
         raise WorldloomError(f"the doctor examines towns, and {universe.name} is {universe.source.kind.noun}")
     lifespan = min(universe.lifespan, MOST_STEPS)
@@ -43,8 +43,10 @@ def patient(universe: Universe) -> Town:
 
 
 def examine(universe: Universe, seed: int = 0) -> Iterator[Diagnosis]:
-    """Yields what is known so far, often enough that a caller can give up. It plays at full difficulty, and the
-    result depends only on the arguments."""
+    """Examine a town at full difficulty. Yields the diagnosis so far, often, so that a caller can cancel.
+
+    The result depends only on the arguments.
+    """
     return _Examination(universe, seed).run()
 
 
@@ -89,6 +91,7 @@ class _Examination:
         self._known = replace(self._known, scores=self._known.scores | scores)
 
     def _during(self, doing: str, end: float, work: Generator[float, None, _T]) -> Generator[Diagnosis, None, _T]:
+        """Run `work` and return its result, yielding the diagnosis as its progress rises to `end`."""
         start, share = self._known.done, 0.0
         while True:
             yield replace(self._known, done=start + share * (end - start), doing=doing)

@@ -1,4 +1,4 @@
-"""Whether the reward pays for something that its designer is unlikely to have meant."""
+"""The doctor's check for reward hacking: whether the reward pays for dying early or for repeating one thing."""
 
 from collections.abc import Iterator
 
@@ -14,14 +14,14 @@ REWARD: Path = ("drive_as_code", "drive_as_code")
 
 _MUCH_SOONER = 0.75
 _MORE, _MUCH_MORE = 0.02, 0.25
-"""As shares of the return of play for survival."""
+"""Gains in return, as fractions of the return of play for survival."""
 _ALL_THE_TIME = 0.75
 _PAID_BY_THE_DEED = ("completion_bonus", "streak_bonus", "timing_bonus", "approach_reward", "vfs_variable")
-"""Terms that pay again for doing the same again, whether or not the agent is any better off."""
+"""Shaping terms that pay for every repetition, whether or not the agent is any better off."""
 
 
 def check_reward(case: Case) -> Checking:
-    """Plays are compared on the same layouts."""
+    """Compare play for reward with play for survival, on the same layouts."""
     yield 0.0
     town, sober = case.town, case.survival
     greedy = max(case.reward, case.greedy_constant, key=lambda each: each.returns.mean())
@@ -57,7 +57,7 @@ def check_reward(case: Case) -> Checking:
 
 
 def _habits(play: Play) -> Iterator[tuple[str, float]]:
-    """The share of its steps that each affordance and custom action takes."""
+    """Yield the fraction of steps that is spent on each affordance and custom action."""
     town, steps = play.town, play.lengths.sum()
     yield from ((name, play.ticks[:, number].sum() / steps) for name, number in town.deployed.items())
     taken = np.bincount(
@@ -68,7 +68,7 @@ def _habits(play: Play) -> Iterator[tuple[str, float]]:
 
 
 def _subject(case: Case, term: object) -> str | None:
-    """The affordance that a shaping term names, by its name or its id."""
+    """Return the affordance that a shaping term refers to, by its name or its id."""
     named = getattr(term, "affordance", None) or getattr(term, "target_affordance", None)
     return next(
         (each.name for each in case.town.pack.affordances.affordances if named in (each.name, each.id or "")), None

@@ -1,4 +1,7 @@
-"""Whether every cascade and reward term ever does anything. One whose strength or weight is 0 is switched off."""
+"""The doctor's checks for dead rules: cascades that never fire, and reward terms that never pay.
+
+A rule whose strength or weight is 0 is switched off on purpose, and is not reported.
+"""
 
 from collections.abc import Generator
 
@@ -54,7 +57,7 @@ def _silent(case: Case, terms: list[int]) -> list[int]:
 
 
 def _provoke(case: Case, terms: list[int]) -> Generator[float, None, None]:
-    """While a term is silent, try everything once, then each thing over and over, then filling each meter."""
+    """While a term is still 0, play probes that try everything once, repeat each affordance, and fill each meter."""
     town, temperament, genes = case.town, case.survivor.temperament, case.survivor.genes
     aims = [(temperament.curious(genes), "trying everything")]
     aims += [(temperament.craving(genes, number), f"using {name}") for name, number in town.deployed.items()]

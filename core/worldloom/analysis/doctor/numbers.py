@@ -1,4 +1,4 @@
-"""The numbers in a town's pack that can bear on how it plays."""
+"""List the numbers in a town's pack that affect how it plays, which `doctor --balance` can vary."""
 
 import math
 from collections import Counter
@@ -26,29 +26,34 @@ _POINTS = {"position", "positions", "start", "teleport_to"}
 
 @dataclass(frozen=True)
 class Number:
+    """A numeric setting of a pack, with its current value and the bounds that the schema gives it."""
+
     path: Path
     address: str
-    """As `--set` takes it."""
+    """The dotted key, as `--set` takes it."""
     value: float
     whole: bool
     least: float = -math.inf
     most: float = math.inf
 
     def span(self) -> tuple[float, float]:
-        """From 0 to a round number about three times as far, within what the schema allows."""
+        """Return a range from 0 to a round number about three times the value, within the schema's bounds."""
         far = 3 * abs(self.value) or (4 if self.whole else 0.05)
         far = float(np.format_float_positional(far, 1, fractional=False))
         low, high = (-far, 0.0) if self.value < 0 else (0.0, far)
         return max(low, self.least), min(high, self.most)
 
     def spread(self, low: float, high: float, count: int = 9) -> list[float]:
-        """Values at even distances, and the present one if it lies among them."""
+        """Return evenly spaced values, and also the current one if it lies in the range."""
         values = [*np.linspace(low, high, count).tolist(), *[self.value] * (low <= self.value <= high)]
         return sorted({round(value) if self.whole else float(f"{value:.6g}") for value in values})
 
 
 def numbers_in(source: PackSource) -> list[Number]:
-    """Those that are written, and the defaults beside them. None if the pack is no town. Raises PackError."""
+    """Return the numbers that a town's pack writes and the defaults beside them, or [] for another kind of pack.
+
+    Raises PackError if the pack cannot be parsed.
+    """
     pack = parse(Findings(source))
     if not isinstance(pack, Pack):
         return []
@@ -58,6 +63,7 @@ def numbers_in(source: PackSource) -> list[Number]:
 
 
 def number_at(source: PackSource, address: str) -> Number:
+    """Return the number at a dotted key, or raise with a suggestion."""
     numbers = numbers_in(source)
     path = path_of(source, address) if address.partition(".")[0] in source.kind.schemas else None
     if found := next((number for number in numbers if number.path == path), None):
@@ -68,7 +74,7 @@ def number_at(source: PackSource, address: str) -> Number:
 
 @dataclass(frozen=True)
 class _Walk:
-    """Through the parsed pack and its text together."""
+    """Walks the parsed pack and its written YAML together, and yields each number."""
 
     cells: bool
 
@@ -95,7 +101,7 @@ class _Walk:
 
 
 def _item_names(items: list[Any]) -> Iterator[str]:
-    """A name where it can only mean that item, or else the index."""
+    """Yield each list item's part of a dotted key: its name if that is unambiguous, or else its index."""
     names = [
         [item[key] for key in NAME_KEYS if isinstance(item, dict) and isinstance(item.get(key), str)] for item in items
     ]

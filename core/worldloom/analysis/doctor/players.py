@@ -1,4 +1,4 @@
-"""The players whose scores the doctor reports: chance, habit and the planner."""
+"""The baselines that the doctor scores: random play, the best constant action, and the planner."""
 
 from collections.abc import Generator
 
@@ -17,13 +17,13 @@ _TRIAL_WORLDS, _MOST_TRIALS = 1024, 16
 
 
 def episodes_for(town: Town, wanted: int) -> int:
-    """As many as are wanted of a usual life in a usual town, and fewer of what takes longer to play."""
+    """Return `wanted` for a typical town, and fewer episodes for one that is larger or has a longer lifespan."""
     size = max(1.0, town.lifespan / 1000) * max(1.0, (len(town.rules.initial) + len(town.rules.places)) / 200)
     return max(min(_FEWEST_EPISODES, wanted), int(wanted / size))
 
 
 def at_random(town: Town, episodes: int, seed: int) -> Playing:
-    """Each allowed action has the same chance."""
+    """Play uniformly random allowed actions."""
     random = np.random.default_rng(seed)
 
     def choose(world: TownWorld) -> Table:
@@ -33,8 +33,10 @@ def at_random(town: Town, episodes: int, seed: int) -> Playing:
 
 
 def constantly(town: Town, episodes: int, seed: int) -> Generator[float, None, tuple[Play, Play]]:
-    """The enabled action that, taken on every step, lives longest, and the one that earns most. They are chosen on
-    other layouts than they are scored on."""
+    """Return the rollouts of the constant action that lives longest, and of the one that earns most.
+
+    The two actions are chosen on other layouts than they are scored on.
+    """
     actions = np.flatnonzero(town.rules.actions["enabled"]) if town.rules.actions["enabled"].any() else np.zeros(1, int)
     trials = int(np.clip(episodes_for(town, _TRIAL_WORLDS) // len(actions), 1, _MOST_TRIALS))
     tried = yield from play(town, "", lambda world: actions.repeat(trials), len(actions) * trials, seed + 1)
@@ -50,7 +52,7 @@ def _always(town: Town, action: int, episodes: int, seed: int) -> Playing:
 
 
 def planning(planner: Planner, episodes: int, seed: int, imagined_steps: float, label: str | None = None) -> Playing:
-    """It may imagine so many steps in all. One episode is enough where every one is the same."""
+    """Play the planner, with `lookahead_steps` simulated steps in all. A town that never varies gets one episode."""
     town = planner.town
     episodes = episodes_for(town, episodes) if varies(town) else 1
     effort = min(_MOST_EFFORT, int(imagined_steps / (episodes * town.lifespan)))

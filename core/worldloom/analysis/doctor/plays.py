@@ -1,4 +1,4 @@
-"""Let a player live out some episodes, and keep what the doctor asks about."""
+"""Play a batch of episodes with one player, and collect the statistics that the doctor's checks need."""
 
 from collections.abc import Callable, Generator
 from dataclasses import dataclass
@@ -16,12 +16,12 @@ from worldloom.worlds.town.world import TownWorld
 
 Choose = Callable[[TownWorld], NDArray[Any]]
 Playing = Generator[float, None, "Play"]
-"""Yields the share of the lifespan that has passed."""
+"""A running rollout. It yields the fraction of the lifespan that has passed, and returns its statistics."""
 
 
 @dataclass(frozen=True, eq=False)
 class Play:
-    """E episodes of one player. Under one seed, every player's nth episode has the same layout."""
+    """Statistics of E episodes of one player. Under one seed, every player's nth episode has the same layout."""
 
     town: Town
     label: str
@@ -29,13 +29,13 @@ class Play:
     actions: Table  # [steps, E]
     lengths: Table  # [E]
     endings: Table  # [E]
-    terms: Table  # [E, terms]: their totals
+    terms: Table  # [E, terms]: each reward term's sum over the episode
     paid: Table  # [terms]: whether each was ever other than 0
     ticks: Table  # [E, affordances]: the steps spent using each
-    completed: Table  # [affordances]: whether each ever was
+    completed: Table  # [affordances]: whether a use of each was ever completed
     lowest: Table  # [meters]
     highest: Table  # [meters]
-    usual: Table  # [meters]: their means
+    usual: Table  # [meters]
 
     @property
     def returns(self) -> Table:
@@ -46,7 +46,7 @@ class Play:
         return float(np.mean(self.endings == self.town.success))
 
     def witness(self, episode: int | None = None) -> Witness:
-        """By default, an episode of middling length."""
+        """Return one episode for replay: by default, the one of median length."""
         episode = int(np.argsort(self.lengths, kind="stable")[len(self.lengths) // 2]) if episode is None else episode
         start = {name: rows[episode : episode + 1].copy() for name, rows in self.start.items()}
         return Witness(self.town, start, self.actions[: self.lengths[episode], episode].astype(np.int64), self.label)
@@ -57,6 +57,7 @@ class Play:
 
 
 def play(town: Town, label: str, choose: Choose, episodes: int, seed: int) -> Playing:
+    """Play `episodes` episodes to their ends as one batch, with `choose` as the policy."""
     world = TownWorld(blinded(town), episodes, seed=seed)
     start, history, meters = world.get_state(), world.batch.history, world.batch.slots[: len(town.meters), :episodes]
     alive, lengths, actions = np.ones(episodes, bool), np.zeros(episodes, np.int64), []

@@ -1,4 +1,4 @@
-"""Whether staying alive is too hard, or no task at all."""
+"""The doctor's check that survival is neither impossible nor trivial."""
 
 from collections import Counter, deque
 from collections.abc import Generator, Iterator
@@ -18,9 +18,9 @@ from worldloom.universe.town.uses import gains
 from worldloom.worlds.protocol import State
 
 NEARLY_ALWAYS, _MOSTLY = 0.9, 0.5
-"""Shares of episodes that reach the lifespan."""
+"""Thresholds on the fraction of episodes that reach the lifespan."""
 _BOOKED_RULES = 20_000
-"""A budget covers as many of the last steps as apply about this many rules."""
+"""A meter's budget covers the last steps of an episode, as many as apply about this many rules."""
 _AT_ONCE = 25
 
 
@@ -66,7 +66,7 @@ def _record(play: Play) -> str:
 
 
 def _budget(witness: Witness, meter: int) -> Generator[float, None, list[str]]:
-    """Where a meter came from and went, by the ledger."""
+    """Return sentences on what raised and lowered a meter in an episode, according to the ledger."""
     town, causes = witness.town, Causes.of(witness.town)
     states = deque[State](maxlen=max(_AT_ONCE, _BOOKED_RULES // (len(causes.depletion) + len(causes.couplings))) + 1)
     for world in witness.worlds():
@@ -87,13 +87,14 @@ def _budget(witness: Witness, meter: int) -> Generator[float, None, list[str]]:
 
 
 def _side(totals: Counter[Cause], sign: int, steps: int) -> str:
+    """Describe the mean gain (`sign` 1) or loss (`sign` -1) per step, with its largest causes."""
     parts = sorted(((total * sign / steps, cause.name) for cause, total in totals.items() if total * sign > 0))[::-1]
     itemised = listed((f"{name} {amount:.2g}" for amount, name in parts), 4)
     return f"{sum(amount for amount, _ in parts):.3g} ({itemised})" if parts else "nothing"
 
 
 def _shortages(town: Town, meter: int, totals: Counter[Cause], levels: np.ndarray) -> Iterator[str]:
-    """What else is lacking at the end."""
+    """Yield sentences on why the meter was not restored: a low source meter, no affordance for it, or no money."""
     rules, names = town.rules, [each.name for each in town.meters]
     worst = min(totals, key=totals.__getitem__, default=None)
     if levels[meter] >= rules.initial[meter]:

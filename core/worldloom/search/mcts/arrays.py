@@ -1,6 +1,7 @@
-"""The flat arrays that hold B trees of up to N nodes with K edges each, and the choice of a search's parts.
+"""The search's configuration, and the flat arrays that hold B trees of up to N nodes with K edges each.
 
-Simulation s adds node s + 1, unless it ends at a node whose value is settled. Node 0 is the root.
+Node 0 is the root. Simulation s adds node s + 1, unless it ends at a solved node. A slot is an edge's index within its
+node: an action, a sampled action or a chance outcome.
 """
 
 from dataclasses import asdict, dataclass
@@ -12,57 +13,62 @@ from numpy.typing import ArrayLike
 from worldloom.universe.town.rules import Table, f4, flag, i8, row
 
 UNEXPANDED = 0
-"""As an edge's child. The root is nobody's."""
+"""The child index of an edge that was never taken. 0 is free for this, since the root is no node's child."""
 NO_PARENT = -1
 
 
 class Root(IntEnum):
-    """How the root shares out the simulations, and what it makes of them."""
+    """The rule for action selection at the root, which also decides the final action and the policy target."""
 
     PUCT = auto()
-    """Like any other node. The move and the policy target follow the visits."""
+    """The root selects like an interior node. The action and the policy target follow the visit counts."""
     HALVING = auto()
     """Gumbel top-m and sequential halving (Danihelka et al., 2022). The target is the improved policy."""
 
 
 class Child(IntEnum):
-    """How a decision below the root is made. A chance node always visits its outcomes in proportion."""
+    """The rule for action selection below the root. A chance node always visits outcomes in proportion to its prior."""
 
     PUCT = auto()
-    """On values scaled by the least and the greatest in the tree (Schrittwieser et al., 2020)."""
+    """pUCT on Q-values that are normalised by the tree's minimum and maximum (Schrittwieser et al., 2020)."""
     BOUNDED_PUCT = auto()
-    """On values as they are, which lie from -1 to 1 (Silver et al., 2018)."""
+    """pUCT on raw Q-values, which lie from -1 to 1 (Silver et al., 2018)."""
     IMPROVED = auto()
-    """So that the visits follow the improved policy."""
+    """Gumbel MuZero's deterministic rule, which makes the visit counts follow the improved policy."""
 
 
 class Backup(IntEnum):
+    """The rule by which a leaf's value updates the nodes above it."""
+
     MEAN = auto()
     """A node's value is the mean of the returns that passed through it."""
     PROVING = auto()
-    """The same until it is proven, by a won child or by all its children. For exact rules that pay only a win."""
+    """MCTS-Solver: the mean, until a won child or all children prove the value. For exact rules that pay only wins."""
 
 
 @dataclass(frozen=True)
 class Style:
+    """The variant and the budget of a search."""
+
     simulations: int
     root: Root = Root.PUCT
     child: Child = Child.PUCT
     backup: Backup = Backup.MEAN
     exploration: float = 1.25
-    """The weight of pUCT's prior."""
+    """The weight of the prior in pUCT (mctx's `pb_c_init`)."""
     considered: int = 16
-    """How many actions sequential halving begins with."""
+    """The number of actions that sequential halving begins with (mctx's `max_num_considered_actions`)."""
 
     def record(self) -> Table:
+        """Return the configuration as a structured array of one row, which the kernels can read."""
         return np.array([tuple(asdict(self).values())], STYLE)
 
 
 STYLE = row(simulations=i8, root=i8, child=i8, backup=i8, exploration=np.float64, considered=i8)
 
 HEAD = row(key=np.uint64, low=np.float64, high=np.float64, parent=i8, slot=i8)
-"""For each tree: the key of its tie-breaks, the range of its Q so far, and where the present simulation has arrived.
-A `slot` of NO_SLOT means at the node `parent` itself, which is settled."""
+"""The state of one tree: the random `key` for its tie-breaks, the range of its Q-values so far, and the edge at which
+the current simulation stopped. A `slot` of NO_SLOT means that it stopped at the solved node `parent` itself."""
 NO_SLOT = -1
 
 NODE = row(
@@ -77,20 +83,20 @@ NODE = row(
     is_final=flag,
     is_settled=flag,
 )
-"""`total` sums the returns as the player to move there sees them, and its own expansion is its first visit. `reward`
-and `discount` are those of the edge that leads to it; the discount is negative where the mover changes. `guess` is
-the value that it came with. A final node has no future; a settled one is final or proven."""
+"""One node. `total` sums the returns for the player to move there, and the node's expansion is its first visit.
+`reward` and `discount` belong to the edge that leads to it, and the discount is negative where the player changes.
+`guess` is the model's value estimate. `is_final` marks a terminal state, and `is_settled` a terminal or proven one."""
 
 EDGE = row(prior=f4, child=np.int32)
-"""A prior of 0 forbids the edge."""
+"""One edge. A prior of 0 marks an invalid action."""
 
 FACTS = 5
 REWARD, DISCOUNT, VALUE, IS_CHANCE, IS_FINAL = range(FACTS)
-"""The columns of what a kernel is told about each tree's new node, beside its priors."""
+"""The columns of the array that passes a model's outputs for each new node to a kernel. The priors go separately."""
 
 
 def new_heads(count: int, keys: ArrayLike) -> Table:
-    """The heads of trees that have no root yet."""
+    """Return the headers of `count` trees that have no root yet."""
     heads = np.zeros(count, HEAD)
     heads["key"], heads["parent"], heads["low"], heads["high"] = keys, NO_PARENT, np.inf, -np.inf
     return heads

@@ -1,4 +1,4 @@
-"""Carry what a simulation found from its leaf to the root of one tree."""
+"""The backward pass of MCTS: back a leaf's value up to the root of one tree."""
 
 import math
 from typing import Any
@@ -13,7 +13,7 @@ from worldloom.worlds.compiling import part
 
 @part
 def back_up(style: Any, head: Any, nodes: Table, edges: Table, leaf: int) -> None:
-    """One signed discount for each edge covers one player, two players and endings."""
+    """Update values and visit counts from a leaf to the root. A signed discount covers two players and terminals."""
     at, gain = leaf, np.float64(nodes[leaf].guess)
     while True:
         node = nodes[at]
@@ -33,7 +33,7 @@ def back_up(style: Any, head: Any, nodes: Table, edges: Table, leaf: int) -> Non
 
 @part
 def _proven_value(nodes: Table, edges: Table) -> float:
-    """NaN while it is open. Only a win pays, so one that is found ends the question."""
+    """Return a node's proven value, or NaN if it is unsolved. Only a win pays, so one winning child proves it."""
     best, is_open = -np.inf, False
     for edge in edges:
         if edge.child != UNEXPANDED and nodes[edge.child].is_settled:

@@ -1,4 +1,4 @@
-"""Grow a batch of trees together, so that each simulation asks the model once for all of them."""
+"""The search loop: grow a batch of trees together, so that each simulation calls the model once for all of them."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -27,22 +27,25 @@ Indices = NDArray[np.int64]
 
 
 class Expansion(NamedTuple):
-    """A new node for each of B trees. All but the priors are [B], or one number for all."""
+    """A model's output for one new node in each of B trees, like mctx's `RootFnOutput` and `RecurrentFnOutput`.
 
-    priors: Floats  # [B, K or fewer]: 0 forbids an edge, and a node that is not final allows one
+    Every field but the priors is [B], or one number for all trees.
+    """
+
+    priors: Floats  # [B, K or fewer]: 0 marks an invalid action; only a terminal node may have none valid
     values: ArrayLike
-    """For the player who is to move there."""
+    """The value estimates, for the player to move at the new node."""
     rewards: ArrayLike = 0
-    """For the player who moved."""
+    """The rewards, for the player who moved."""
     discounts: ArrayLike = 1
-    """Negative where the mover changes, and 0 at an ending."""
+    """The discounts: negative where the player changes, and 0 at a terminal state."""
     is_chance: ArrayLike = False
-    """Whether its edges are outcomes, and its priors their chances."""
+    """Whether the node is a chance node, whose edges are outcomes and whose priors are their probabilities."""
     is_final: ArrayLike = False
-    """Whether nothing follows. It is never expanded, and each visit backs up its value again."""
+    """Whether the node is terminal. It is never expanded, and each visit backs up its value again."""
 
     def write(self, facts: Floats, priors: Floats) -> None:
-        """Fill the arrays that a kernel reads: [B, FACTS] and [B, K]."""
+        """Fill the arrays that a kernel reads: `outputs` [B, OUTPUT_COLUMNS] and `priors` [B, K]."""
         facts[:, REWARD], facts[:, DISCOUNT], facts[:, VALUE] = self.rewards, self.discounts, self.values
         facts[:, IS_CHANCE], facts[:, IS_FINAL] = self.is_chance, self.is_final
         given = self.priors.shape[1]
@@ -50,25 +53,32 @@ class Expansion(NamedTuple):
 
 
 class Model(Protocol):
-    def expand(self, node: int, parents: Indices, slots: Indices) -> Expansion:
-        """Take an edge of an earlier node in each tree, and remember where it leads as `node`.
+    """The dynamics that a search expands nodes with: a true simulator or a learned model."""
 
-        Where the slot is negative, nothing is asked, and whatever is answered is ignored.
+    def expand(self, node: int, parents: Indices, slots: Indices) -> Expansion:
+        """Take edge `slots[b]` of node `parents[b]` in each tree, and store the new state as `node`.
+
+        This is mctx's `recurrent_fn`. Where a slot is negative, the output for that tree is ignored.
         """
 
 
 @dataclass(frozen=True, eq=False)
 class Verdict:
+    """The result of a search of B trees, like mctx's `PolicyOutput`."""
+
     slots: Indices  # [B]: the best of the root's edges
-    policies: Floats  # [B, K]: what the prior should have been
+    policies: Floats  # [B, K]: the policy target
 
 
 class Forest:
-    """A tree's result depends on its own root, key and noise, and never on its neighbours."""
+    """B search trees that grow together. Each depends only on its own root, key and noise."""
 
     def __init__(self, style: Style, roots: Expansion, width: int = 0, keys: ArrayLike = 0, gumbel: ArrayLike = 0):
-        """`width` is the most edges that a node has, if that is more than the roots'. `keys` [B] break ties, and
-        `gumbel` [B, K] is the noise of sequential halving."""
+        """Create trees that have only their roots.
+
+        `max_edges` is needed if a node can have more edges than the roots. `keys` [B] seed the tie-breaks, and `gumbel`
+        [B, K] is the noise of sequential halving.
+        """
         count, width = len(roots.priors), max(width, roots.priors.shape[1])
         self.style, self._style = style, style.record()
         self.heads = new_heads(count, keys)
@@ -81,7 +91,7 @@ class Forest:
         self._add(roots)
 
     def growing(self, model: Model) -> Iterator[None]:
-        """Yields after each simulation."""
+        """Run the remaining simulations, yielding after each."""
         parents, slots = self.heads["parent"], self.heads["slot"]
         while self.simulations < self.style.simulations:
             self.simulations += 1
@@ -89,12 +99,13 @@ class Forest:
             yield
 
     def grow(self, model: Model) -> Verdict:
+        """Run the remaining simulations, and return the result."""
         for _ in self.growing(model):
             right_of_way.give()
         return self.verdict()
 
     def verdict(self) -> Verdict:
-        """After at least one simulation."""
+        """Return each tree's best action and policy target. At least one simulation must have run."""
         verdict = Verdict(np.empty(len(self.heads), np.int64), np.empty_like(self._priors))
         kernel.conclude(self._style, self.nodes, self.edges, self.gumbel, verdict.slots, verdict.policies)
         return verdict

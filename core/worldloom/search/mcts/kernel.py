@@ -1,4 +1,4 @@
-"""Compile the two things that a search does to all of its trees: advance them by a simulation, and conclude."""
+"""The two numba kernels of MCTS: `advance` runs one simulation in every tree, and `finalise` reads the results."""
 
 from pathlib import Path
 from typing import Any
@@ -25,14 +25,14 @@ from worldloom.worlds.compiling import OPTIONS, part
 from worldloom.worlds.editions import edition_of
 
 _PROOF = 2**32
-"""Counts for more than any number of visits."""
+"""Added to a proven win's score and taken from a proven loss's. It outweighs any visit count."""
 
 
 @part
 def advance_tree(
     style: Any, head: Any, nodes: Table, edges: Table, gumbel: Table, new: int, facts: Table, priors: Table
 ) -> None:
-    """Add the node `new` where the simulation arrived, back it up, and descend again. `priors` gets spoilt."""
+    """Expand the pending leaf as node `new_index`, back it up, and select the next leaf. Overwrites `priors`."""
     is_new = head.slot != NO_SLOT
     if is_new:
         _attach(head, nodes, edges, new, facts, priors)
@@ -55,9 +55,10 @@ def _attach(head: Any, nodes: Table, edges: Table, new: int, facts: Table, prior
 
 @part
 def _descend(style: Any, head: Any, nodes: Table, edges: Table, gumbel: Table, scratch: Table) -> None:
+    """Descend from the root to an unvisited edge or a solved node, and store where it stopped in `header`."""
     at = 0
     while True:
-        slot = max(0, select(style, head, nodes, edges, at, gumbel, scratch))  # Diverged weights allow nothing.
+        slot = max(0, select(style, head, nodes, edges, at, gumbel, scratch))  # NaN priors leave no valid action.
         head.parent, head.slot = at, slot
         at = edges[at, slot].child
         if at == UNEXPANDED:
@@ -69,7 +70,7 @@ def _descend(style: Any, head: Any, nodes: Table, edges: Table, gumbel: Table, s
 
 @part
 def conclude_tree(style: Any, nodes: Table, edges: Table, gumbel: Table, policy: Table) -> int:
-    """Fill in the policy target, and return the best edge. A proven win or loss counts for more than visits."""
+    """Fill in the policy target, and return the root's best slot. A proven win or loss outweighs visit counts."""
     most = 0
     for slot, edge in enumerate(edges[0]):
         most = max(most, visits_of(nodes, edge))

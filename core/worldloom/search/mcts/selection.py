@@ -1,4 +1,4 @@
-"""Choose the edge that a simulation takes from one node of one tree."""
+"""Action selection for MCTS: pUCT, Gumbel sequential halving, the improved policy, and chance nodes."""
 
 import math
 from typing import Any
@@ -11,13 +11,15 @@ from worldloom.worlds.compiling import part
 from worldloom.worlds.town.chance import mix
 
 _PATIENCE = 19_652
-"""Visits at which pUCT's weight on the prior has grown by ln 2."""
+"""The visit count at which pUCT's weight on the prior has grown by ln 2."""
 _LEAST_RANGE = 0.01
 _C_VISIT, _C_SCALE = 50, 0.1
+"""c_visit and c_scale of Danihelka et al. (2022), which scale the completed Q-values."""
 
 
 @part
 def select(style: Any, head: Any, nodes: Table, edges: Table, at: int, gumbel: Table, scratch: Table) -> int:
+    """Return the slot that a simulation takes from a node, by the rule that `config` chooses."""
     if nodes[at].is_chance:
         return _by_quota(nodes, edges[at])
     if at == 0 and style.root == Root.HALVING:
@@ -30,7 +32,7 @@ def select(style: Any, head: Any, nodes: Table, edges: Table, at: int, gumbel: T
 
 @part
 def q_of(node: Any) -> float:
-    """Of the edge that leads to a node, for the player who takes it."""
+    """Return the Q-value of the edge that leads to a node, for the player who takes that edge."""
     return node.reward + node.discount * node.total / node.visits
 
 
@@ -41,7 +43,7 @@ def visits_of(nodes: Table, edge: Any) -> int:
 
 @part
 def _by_puct(style: Any, head: Any, nodes: Table, edges: Table, at: int) -> int:
-    """An edge that is yet to be tried is taken for as good as its node, or among bounded values for a draw."""
+    """Select by pUCT. An unvisited edge is given its parent's value, or 0 (a draw) where values are bounded."""
     visits = nodes[at].visits
     weight = math.sqrt(visits) * (style.exploration + math.log((visits + _PATIENCE + 1) / _PATIENCE))
     is_bounded, spread = style.child == Child.BOUNDED_PUCT, max(head.high - head.low, _LEAST_RANGE)
@@ -63,6 +65,7 @@ def _by_puct(style: Any, head: Any, nodes: Table, edges: Table, at: int) -> int:
 
 @part
 def _by_quota(nodes: Table, edges: Table) -> int:
+    """Select the chance outcome whose visits lag furthest behind its probability."""
     chosen, best = 0, 0.0
     for slot in range(len(edges)):
         claim = edges[slot].prior / (1 + visits_of(nodes, edges[slot]))
@@ -73,6 +76,7 @@ def _by_quota(nodes: Table, edges: Table) -> int:
 
 @part
 def _by_improved_policy(nodes: Table, edges: Table, at: int, scratch: Table) -> int:
+    """Select the action whose fraction of the visits lags furthest behind the improved policy."""
     improve_policy(nodes, edges, at, scratch)
     chosen, best = -1, -np.inf
     for slot in range(edges.shape[1]):
@@ -84,7 +88,7 @@ def _by_improved_policy(nodes: Table, edges: Table, at: int, scratch: Table) -> 
 
 @part
 def best_by_gumbel(nodes: Table, edges: Table, visits: int, gumbel: Table, scratch: Table) -> int:
-    """Among the root's edges that have exactly so many visits."""
+    """Select by Gumbel noise plus log prior plus completed Q, among root edges with exactly `required_visits`."""
     _weigh_values(nodes, edges, 0, scratch)
     chosen, best = -1, -np.inf
     for slot in range(edges.shape[1]):
@@ -97,7 +101,7 @@ def best_by_gumbel(nodes: Table, edges: Table, visits: int, gumbel: Table, scrat
 
 @part
 def visits_due(considered: int, simulations: int, done: int) -> int:
-    """How many visits the action has that sequential halving visits next."""
+    """Return the visit count that an action must have for sequential halving to visit it in this simulation."""
     if considered == 1:
         return done
     rounds, remaining, visits = 1, considered, 0
@@ -112,7 +116,7 @@ def visits_due(considered: int, simulations: int, done: int) -> int:
 
 @part
 def improve_policy(nodes: Table, edges: Table, at: int, out: Table) -> None:
-    """The softmax of the prior's logarithm and the weighed values."""
+    """Write the improved policy to `out`: the softmax of the log prior plus the scaled completed Q-values."""
     top, total = _weigh_values(nodes, edges, at, out), 0.0
     for slot in range(len(out)):
         out[slot] = edges[at, slot].prior * math.exp(out[slot] - top) if edges[at, slot].prior > 0 else 0
@@ -123,7 +127,10 @@ def improve_policy(nodes: Table, edges: Table, at: int, out: Table) -> None:
 
 @part
 def _weigh_values(nodes: Table, edges: Table, at: int, out: Table) -> float:
-    """Each edge's completed Q, scaled to run from 0 up to a top that grows with the visits. Returns the highest."""
+    """Write each edge's completed Q-value to `out`, rescaled by min, max and visit count, and return the largest.
+
+    An unvisited edge gets the mixed value, as in mctx's `qtransform_completed_by_mix_value`.
+    """
     most, weighed, weights = 0, 0.0, 0.0
     for edge in edges[at]:
         if edge.child != UNEXPANDED:

@@ -1,4 +1,4 @@
-"""One tree of a forest, for people to read."""
+"""A read-only copy of one search tree, for inspecting and displaying it."""
 
 from dataclasses import dataclass
 from itertools import islice
@@ -14,18 +14,20 @@ from worldloom.worlds.protocol import Floats
 
 @dataclass(frozen=True)
 class Branch:
-    """An allowed edge, and the node that it leads to if it was ever taken."""
+    """A valid edge of a node, and the child that it leads to if it was ever visited."""
 
     slot: int
     prior: float
     node: int | None = None
     visits: int = 0
     value: float | None = None
-    """Q, for the player who takes it."""
+    """The edge's Q-value, for the player who takes it."""
 
 
 @dataclass(frozen=True, eq=False)
 class Tree:
+    """One tree, copied out of a `BatchedTree`."""
+
     style: Style
     nodes: Table  # [N]
     edges: Table  # [N, K]
@@ -45,36 +47,37 @@ class Tree:
         return int(self.nodes["visits"][0]) - 1
 
     def value(self, node: int = 0) -> float:
-        """For the player who is to move there."""
+        """Return a node's mean value, for the player to move there."""
         return float(self.nodes["total"][node] / self.nodes["visits"][node])
 
     def branches(self, node: int = 0) -> list[Branch]:
-        """The best first: the root's choice, and then by visits and by prior."""
+        """Return a node's valid edges, best first: the root's chosen one, and then by visit count and by prior."""
         found = [self._branch(node, slot) for slot in np.flatnonzero(self.edges["prior"][node] > 0).tolist()]
         return sorted(found, key=lambda each: (node != 0 or each.slot != self.choice, -each.visits, -each.prior))
 
     def best_line(self) -> list[int]:
-        """The nodes that the best branches lead through, without the root."""
+        """Return the nodes along the best line of play, without the root."""
         line = [0]
         while (branches := self.branches(line[-1])) and (node := branches[0].node):
             line.append(node)
         return line[1:]
 
     def path(self, node: int) -> list[int]:
-        """The nodes that lead to one, without the root."""
+        """Return the nodes from the root down to `node`, without the root."""
         upwards = [node]
         while upwards[-1]:
             upwards.append(int(self.nodes["parent"][upwards[-1]]))
         return upwards[-2::-1]
 
     def after(self, simulations: int) -> "Tree":
-        """As it was so early on. The search is run again, with this tree's own nodes for a model."""
+        """Return the tree as it was after so many simulations, by searching again with this tree as the model."""
         forest = Forest(self.style, self.expand(0), keys=self.key, gumbel=self.gumbel)
         for _ in islice(forest.growing(self), simulations):
             pass
         return Tree.of(forest)
 
     def expand(self, node: int, parents: Indices | None = None, slots: Indices | None = None) -> Expansion:
+        """Return a stored node as a model's output, so that a tree is also a `SearchModel`."""
         facts = (self.nodes[name][node] for name in ("guess", "reward", "discount", "is_chance", "is_final"))
         return Expansion(self.edges["prior"][node, None], *facts)
 

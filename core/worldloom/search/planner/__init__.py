@@ -1,4 +1,4 @@
-"""A planner for any town. Importing it loads numba."""
+"""The planner: a tuned heuristic with rollout lookahead, which plays any town. Importing it loads numba."""
 
 from worldloom.search.planner.planner import Goal, Planner
 from worldloom.search.planner.tuning import tune, tuned

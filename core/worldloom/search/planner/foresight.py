@@ -1,6 +1,6 @@
-"""Looking ahead: play copies of a world by the town's true rules, and take the option whose future is best.
+"""The planner's lookahead: roll out copies of a world by the town's true rules, and take the best option.
 
-This is a rollout algorithm (Bertsekas, Tsitsiklis and Wu, 1997) over options, with the routine as its base policy.
+This is a rollout algorithm (Bertsekas, Tsitsiklis and Wu, 1997) over options, with the heuristic as its base policy.
 """
 
 import numpy as np
@@ -15,18 +15,18 @@ from worldloom.worlds.town.kernel import Task, advance
 
 _STEP = Task.STEP.value
 _SAFETY = 0.05
-"""What a step is worth more, for survival, when every meter is as far from death as it can be."""
+"""The extra survival score of a step on which every meter is as far from death as it can be."""
 _LIFE = 1e-4
-"""How much survival counts in play for reward, to settle ties."""
+"""The weight of survival when playing for reward, which only breaks ties."""
 _CLEARLY = 1e-3
-"""By what share a future must beat the routine's, in play for reward."""
+"""When playing for reward, the fraction by which a rollout must beat the heuristic's."""
 _STEPS_ON_TRUST = 8
-"""Where chance plays a part, a safe future is looked at again this often."""
+"""In a stochastic town, a rollout that survived is repeated after this many steps."""
 
 
 @inline
 def decide(rules: Rules, mind: Mind, real: Batch, imagined: Batch, w: int, plans: Table) -> int:
-    """A real world's next action. It looks ahead when its errand is over, as often as its effort allows."""
+    """Return a real world's next action. It looks ahead when the current option ends, if its budget allows."""
     me, plan = real.agents[w], plans[w]
     if me.step != plan.step + 1 or me.action != plan.action:
         plan.until = plan.calm = 0
@@ -40,6 +40,7 @@ def decide(rules: Rules, mind: Mind, real: Batch, imagined: Batch, w: int, plans
 
 @inline
 def _look_ahead(rules: Rules, mind: Mind, real: Batch, imagined: Batch, w: int, plans: Table) -> None:
+    """Roll out the heuristic and, unless surviving is enough, the best options. Store the winner in the plan."""
     plan, step, futures, own = plans[w], real.agents[w].step, mind.futures, mind.futures[0]
     own.routine, own.until, plan.until = 0, 0, 0
     plan.credit -= play_out(rules, mind, real, imagined, w, 1)
@@ -63,7 +64,7 @@ def _look_ahead(rules: Rules, mind: Mind, real: Batch, imagined: Batch, w: int, 
 
 @rule
 def play_out(rules: Rules, mind: Mind, real: Batch, imagined: Batch, w: int, count: int) -> int:
-    """Score the first `count` futures of a real world, as far as the horizon. Returns the steps that it took."""
+    """Score `count` rollouts of a real world up to the horizon, and return the number of steps simulated."""
     for v in range(count):
         _fork(real, w, imagined, v)
         mind.futures[v].steps = mind.futures[v].score = 0
@@ -90,6 +91,7 @@ def play_out(rules: Rules, mind: Mind, real: Batch, imagined: Batch, w: int, cou
 
 @inline
 def _margin(mind: Mind, batch: Batch, w: int) -> float:
+    """Return the square root of the smallest distance from any meter to a deadly level, from 0 to 1."""
     margin = 1.0
     for meter in range(len(mind.safe)):
         margin = min(margin, batch.slots[meter, w] - mind.safe[meter, 0], mind.safe[meter, 1] - batch.slots[meter, w])
@@ -98,7 +100,7 @@ def _margin(mind: Mind, batch: Batch, w: int) -> float:
 
 @inline
 def _fork(real: Batch, w: int, imagined: Batch, v: int) -> None:
-    """All but the random stream: a planner that knew the dice would reach what no agent can."""
+    """Copy a real world into a simulated one, but reseed it: knowing future random draws would be cheating."""
     imagined.agents[v], imagined.difficulty[v] = real.agents[w], real.difficulty[w]
     imagined.agents[v].key = mix(real.agents[w].key, ~np.uint64(real.agents[w].step))
     for slot in range(len(real.slots)):

@@ -17,18 +17,20 @@ from worldloom.worlds.town import kernel
 from worldloom.worlds.town.batch import Batch
 
 Kernel = Callable[[int, Rules, Mind, Batch, Batch, Table, Table, int, int], None]
-"""Takes a task, the rules, the mind, the real and imagined batches, the plans, the answers, and a range of worlds."""
+"""Takes a task, the rules, the scratch, the real and simulated batches, the plans, the output and a range of worlds."""
 
 _SOURCES = ("foresight.py", "mind.py", "options.py", "routes.py", "routine.py")
 
 
 class Task(IntEnum):
+    """The job that one call of the planner's kernel does."""
+
     ACT = auto()
-    """Answers with each world's action."""
+    """Write each world's next action to the output."""
     TRY = auto()
-    """Plays each routine in one world, and leaves the scores in the futures."""
+    """Roll out each heuristic from one world, and leave the scores in `Scratch.rollouts`."""
     MEASURE = auto()
-    """Answers with the steps from each world's agent to each of its places."""
+    """Write the number of steps from each world's agent to each place to the output."""
 
 
 def _compile() -> Any:
@@ -56,5 +58,5 @@ _think = _compile()
 
 
 def kernel_for(rules: Rules, mind: Mind, batch: Batch, plans: Table) -> Kernel:
-    """The machine code itself, whose arguments must be of the same kinds as these."""
+    """Return the compiled function itself, without numba's dispatch. Its arguments must have these same types."""
     return _think.compile(tuple(map(typeof, (0, rules, mind, batch, batch, plans, mind.orders, 0, 0))))

@@ -1,4 +1,4 @@
-"""The arrays that the planner's kernel works with, beside the town's own."""
+"""The planner kernel's settings, precomputed tables and scratch arrays."""
 
 from typing import NamedTuple
 
@@ -9,30 +9,32 @@ from worldloom.universe.town.rules import NONE, ActionKind, Rules, SpaceKind, Ta
 from worldloom.worlds.town.space import arrival
 
 MOST_TRIED = 24
-"""Options that one look ahead tries, the most promising first."""
+"""The most options that one lookahead rolls out, the most promising first."""
 _SMALL_GRID = 4096
 _CHARTED_CELLS = 2**25
-"""In all the charts that are kept at once."""
+"""The most cells in all the cached distance maps together."""
 _MOST_JUMPS = 16
 
 FUTURE = row(routine=i8, errand=i8, until=i8, steps=i8, score=np.float64)
-"""An imagined world sees its errand through until that step, and then follows its routine."""
+"""One rollout. It follows its `errand` up to the step `until`, and then its `routine`."""
 PLAN = row(errand=i8, until=i8, calm=i8, step=i8, action=i8, credit=i8)
-"""A real world's. It needs no looking ahead before the step `calm`, and holds only if the `action` that it chose on
-its last `step` was taken. `credit` is how many steps it may still imagine."""
+"""The plan of one real world. It needs no lookahead before the step `calm`, and holds only if the `action` that it
+chose on its last `step` was taken. `credit` is the number of steps that it may still simulate."""
 APPRAISAL = row(worth=f4, steps=i8)
 
 
 class Mind(NamedTuple):
+    """Everything that the planner's kernel reads or writes, apart from the town's rules and worlds."""
+
     paid: bool
-    """Whether it plays for reward, and not for survival."""
+    """Whether the planner maximises reward, and not survival."""
     certain: bool
-    """Whether chance plays no part once an episode has begun."""
+    """Whether nothing is random once an episode has begun."""
     horizon: int
     effort: int
     stride: np.float32
     oblique: bool
-    """Whether moves go in many directions, and not just along the axes."""
+    """Whether any move is not along an axis."""
 
     options: Table
     effects: Table
@@ -43,23 +45,23 @@ class Mind(NamedTuple):
     walks: Table  # the actions that move the agent, built-in ones first
 
     built_in: int
-    """How many of the walks are."""
-    sources: Table  # [cells + 1]: delimits each cell's rows of `arrivals`. Empty where there are no charts
-    arrivals: Table  # [ways into cells, 2]: the cell that it comes from, and by which walk
-    charts: Table  # [charts, cells, 2]: from each cell to one target, the steps and the first walk
-    chart_of: Table  # [cells]: the target's chart, or NONE
-    charted: Table  # [charts + 1]: each chart's target, and lastly which to draw over next
+    """The number of built-in moves at the start of `move_actions`."""
+    sources: Table  # [cells + 1]: delimits each cell's `incoming_edges`; empty without distance maps
+    arrivals: Table  # [edges, 2]: the source cell, and the index of the move
+    charts: Table  # [maps, cells, 2]: the steps and the first move from each cell to one target
+    chart_of: Table  # [cells]: the distance map whose target is this cell, or NONE
+    charted: Table  # [maps + 1]: each map's target cell, and lastly the next map to evict
     queue: Table  # [cells]
 
-    routines: Table  # [routines, numbers]
+    routines: Table  # [heuristics, coefficients]
     futures: Table
-    orders: Table  # [futures]
+    orders: Table  # [rollouts]
     appraisals: Table  # [options]
     spare: Table  # [slots]
 
 
 def make_mind(rules: Rules, futures: int, *, paid: bool) -> Mind:
-    """With no routine yet, and no effort to look ahead."""
+    """Build a town's scratch, with no heuristic yet and no budget for lookahead."""
     listed, effects = options.list_options(rules)
     actions = rules.actions
     built_in = np.flatnonzero(actions["enabled"] & (actions["kind"] == ActionKind.MOVE))
@@ -102,6 +104,7 @@ def make_mind(rules: Rules, futures: int, *, paid: bool) -> Mind:
 
 
 def _arrivals(rules: Rules, walks: Table) -> tuple[Table, Table]:
+    """Return the grid's moves by destination cell, in compressed sparse rows: `edge_offsets` and `incoming_edges`."""
     floor, strides = rules.floor, rules.axes["stride"]
     ends = np.zeros((len(walks), len(floor)), np.int64)
     for end, walk in zip(ends, walks, strict=True):

@@ -1,4 +1,4 @@
-"""Which of a town's meters matter, how much and in which direction, as far as its tables tell."""
+"""Infer the agent's needs from a town's tables: which meters matter, how much, and their best levels."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -12,7 +12,7 @@ _DIRECT, _INDIRECT, _FAINT = 1.0, 0.5, 0.1
 
 
 def safe_ranges(rules: Rules) -> Table:
-    """[meters, 2]: a meter kills at or below the first, and at or above the second."""
+    """Return the bounds [meters, 2] of each meter. It kills at or below the first, and at or above the second."""
     ranges = np.tile(np.array([-np.inf, np.inf], np.float32), (len(rules.depletion), 1))
     for test in rules.conditions[rules.deaths["condition"]]:
         low, high = ranges[test.meter]
@@ -26,15 +26,17 @@ def safe_ranges(rules: Rules) -> Table:
 
 
 def stocks(rules: Rules) -> Table:
-    """The slots of the variables that actions write. They are needs too, after the meters."""
+    """Return the slots of the variables that actions write. They count as needs, after the meters."""
     writes = _writes(rules)
     slots = np.unique(writes["out"][writes["op"] == Op.STORE])
     return slots[(len(rules.depletion) <= slots) & (slots < rules.reward_slot)]
 
 
 def guess_needs(rules: Rules, *, paid: bool) -> tuple[Table, Table]:
-    """A weight and an ideal level for each meter and stock. A meter has weight 0 if nothing that could keep the
-    agent alive depends on it, nor, where it plays to be `paid`, the reward."""
+    """Return an initial weight and setpoint for each meter and written variable.
+
+    A meter has weight 0 if survival does not depend on it and, with `for_reward`, neither does the reward.
+    """
     meters = len(rules.depletion)
     weights, ideals = np.zeros(meters + len(stocks(rules))), np.ones(meters + len(stocks(rules)))
     weights[meters:] = _FAINT
@@ -57,7 +59,7 @@ def guess_needs(rules: Rules, *, paid: bool) -> tuple[Table, Table]:
 
 
 def _means(rules: Rules) -> Iterator[tuple[int, float, float]]:
-    """Meters that decide whether an affordance or an action can be used, or how well it works."""
+    """Yield (meter, weight, setpoint) for meters that decide whether an action can be used, or how well it works."""
     for affordance in rules.affordances[rules.affordances["channel"] != NONE]:
         if affordance.price > 0 and rules.money != NONE:
             yield rules.money, _INDIRECT, 1
@@ -69,7 +71,7 @@ def _means(rules: Rules) -> Iterator[tuple[int, float, float]]:
 
 
 def _causes(rules: Rules, weights: Table, ideals: Table) -> Iterator[tuple[int, float, float]]:
-    """The sources of cascades and modulations, which drain their targets the more the lower they are."""
+    """Yield (meter, weight, setpoint) for the sources of cascades and modulations, which drain targets when low."""
     for coupling in rules.couplings:
         drain = coupling.rate * (coupling.range if coupling.kind == Coupling.MODULATION else 1)
         if drain:

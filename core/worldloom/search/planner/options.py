@@ -1,4 +1,4 @@
-"""What a planner can set out to do in a town, and roughly what each would do to the meters."""
+"""The planner's options (actions that last several steps), and their estimated effects on the meters."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -10,7 +10,7 @@ import numpy as np
 from worldloom.universe.town.rules import HOURS, NONE, ActionKind, Op, Rules, Sensor, Table, f4, flag, i8, row, table
 
 NEVER = 1 << 30
-"""A number of steps that stands for no end, or no way."""
+"""A step count that stands for infinity: an unreachable place, or a wait with no end."""
 
 
 class Kind(IntEnum):
@@ -23,17 +23,17 @@ class Kind(IntEnum):
 
 
 OPTION = row(**dict.fromkeys(("kind", "place", "action", "taste", "first", "end"), i8), unlocks=flag)
-"""Copies of an affordance share a `taste` and their effects, which lie from `first` up to `end`. One that `unlocks`
-is another's prerequisite."""
+"""One option. Copies of an affordance share a `taste` and their EFFECT rows, from `first` up to `end`. `unlocks` marks
+an affordance that is another's prerequisite."""
 EFFECT = row(meter=i8, **dict.fromkeys(("step", "cost", "start", "tick", "failure"), f4), finish=(f4, HOURS))  # type: ignore[arg-type]
-"""Added to one meter: for each `step` on the way, and for a use's parts. `finish` is by hour, and it and `failure`
-are weighed by their chances."""
+"""An option's changes to one meter: for each `step` of travel, and for each phase of a use. `finish` is by hour, and it
+and `failure` are weighted by their probabilities."""
 OPENING = row(wait=i8, stay=i8)
-"""From some hour: the steps until an affordance is open, and for how many it then stays so."""
+"""From a given hour: the steps to `wait` until an affordance opens, and the steps for which it then stays open."""
 
 
 def list_options(rules: Rules) -> tuple[Table, Table]:
-    """The options, and their effects."""
+    """Return a town's table of OPTION rows and its table of EFFECT rows."""
     options: list[dict[str, Any]] = []
     effects: list[dict[str, Any]] = []
     for taste, (kind, places, action, changes, unlocks) in enumerate(_undertakings(rules)):
@@ -44,7 +44,7 @@ def list_options(rules: Rules) -> tuple[Table, Table]:
 
 
 def openings(rules: Rules) -> Table:
-    """[affordances, HOURS]"""
+    """Return the OPENING row of each affordance at each hour, [affordances, HOURS]."""
     is_open = rules.affordances["hours"][:, None] >> np.arange(3 * HOURS) % HOURS & 1 == 1
     result = np.zeros(is_open.shape, OPENING)
     wait = stay = np.full(len(is_open), NEVER)
@@ -56,7 +56,7 @@ def openings(rules: Rules) -> Table:
 
 
 def idlers(rules: Rules) -> Table:
-    """Every action, those that disturb least first, for when there is nothing to do or it is forbidden."""
+    """Return all actions, least disruptive first, for when no option is possible or its action is masked."""
     actions = rules.actions
     moves = actions["moves"] | actions["teleports"] | (actions["kind"] == ActionKind.MOVE)
     return np.lexsort((actions["kind"] == ActionKind.INTERACT, actions["kind"] != ActionKind.WAIT, moves))
@@ -66,6 +66,7 @@ _Changes = dict[int, dict[str, Any]]
 
 
 def _undertakings(rules: Rules) -> Iterator[tuple[Kind, range, int, _Changes, bool]]:
+    """Yield each group of options: its kind, places, action and meter changes, and whether it unlocks another."""
     enabled = [(number, action) for number, action in enumerate(rules.actions) if action.enabled]
     uses = {int(action.target): number for number, action in enabled if action.kind == ActionKind.INTERACT}
     shared_use = next((number for target, number in uses.items() if target < 0), NONE)
@@ -99,7 +100,7 @@ def _use(rules: Rules, affordance: Any) -> _Changes:
 
 
 def _changes(rules: Rules, *parts: tuple[str, int, Any]) -> _Changes:
-    """Each part is a field of EFFECT, an amount list and a factor."""
+    """Sum amounts by meter and field. Each part is a field of EFFECT, the index of an amount list, and a factor."""
     changes: _Changes = defaultdict(lambda: defaultdict(float))
     for field, amounts, factor in parts:
         for entry in rules.amounts[rules.lists[amounts] : rules.lists[amounts + 1]]:

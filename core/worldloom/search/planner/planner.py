@@ -1,4 +1,4 @@
-"""A player that reads a town's tables and true state, and needs no training."""
+"""The planner's Python interface: a player that reads a town's tables and true state, and needs no training."""
 
 from copy import copy
 from typing import Literal
@@ -26,47 +26,50 @@ _USUAL_COST = 100
 
 
 class Planner:
-    """It follows a routine, and where it has the effort it looks ahead for something better. `tune` makes a good one.
+    """Plays a town by a heuristic, improved by rollouts as far as `effort` allows. `tune` finds a good heuristic.
 
-    Use it from one thread at a time. It keeps a plan for each world, and drops that by itself when a world is reset
+    Use it from one thread at a time. It keeps a plan for each world, and drops that by itself when the world is reset
     or takes another action than it advised.
     """
 
     _plans: Table
 
     def __init__(self, town: Town, goal: Goal = "survival", genes: Table | None = None, effort: int = EFFORT) -> None:
-        """`genes` describe the routine, which by default is a first guess. `effort` is how many steps it may imagine
-        for each real one, in a town of usual size; with none, its choice depends on the present state alone."""
+        """Build a planner whose heuristic has the given `parameters`, or else an initial guess.
+
+        `effort` is the number of steps that it may simulate for each real one, in a town of typical size. With 0, its
+        action depends on the current state alone.
+        """
         self.town, self.goal = town, goal
         self._mind = make_mind(town.rules, max(MOST_ROUTINES, MOST_TRIED), paid=goal == "reward")
         self.temperament = Temperament.of(town.rules, self._mind)
         self.cost = max(1.0, self._work_in_a_step() / _USUAL_COST)
-        """Of imagining a step here, in those of a town of usual size."""
+        """The cost of simulating one step here, relative to a town of typical size."""
         blind = blinded(town)
         self._rules, self._imagined = blind.rules, allocate(blind, len(self._mind.futures))
         self._adopt(self.temperament.guess if genes is None else genes, effort)
         self._kernel = kernel_for(self._rules, self._mind, self._imagined, self._plans)
 
     def act(self, world: World) -> NDArray[np.int64]:
-        """An allowed action for each of the town's worlds, which are left as they are."""
+        """Return an allowed action for each world of the batch, without changing the worlds."""
         if len(self._plans) != world.count:
             self._plans = np.zeros(world.count, PLAN)
         return self._ask(Task.ACT, world, world.count)
 
     def with_routine(self, genes: Table, effort: int = 0) -> "Planner":
-        """Another that shares this one's working space, so only one of the two may be at work at a time."""
+        """Return a planner with other parameters. It shares this one's scratch, so only one may run at a time."""
         other = copy(self)
         other._adopt(genes, effort)
         return other
 
     def steps_to_places(self, world: World) -> NDArray[np.float64]:
-        """[W, places] from where each agent stands: infinite if no way leads there, and an estimate off a grid."""
+        """Return the steps [W, places] from each agent to each place: infinite if unreachable, estimated off a grid."""
         places = len(self.town.rules.places)
         steps = self._ask(Task.MEASURE, world, world.count * places).reshape(world.count, places)
         return np.where(steps < NEVER, steps, np.inf)
 
     def try_routines(self, genes: Table, world: World, index: int, horizon: int) -> NDArray[np.float64]:
-        """How well each of up to MOST_ROUTINES meets the goal, from the present state of one world."""
+        """Return the rollout score of each of up to MAX_HEURISTICS parameter vectors, from world `index`."""
         mind = self._mind._replace(routines=self.temperament.routines(genes), horizon=horizon)
         futures = mind.futures[: len(genes)]
         futures["routine"], futures["until"] = np.arange(len(genes)), 0

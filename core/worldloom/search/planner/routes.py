@@ -1,4 +1,4 @@
-"""The way to a place: from a chart where the town is a grid that has one, and otherwise straight ahead."""
+"""Pathfinding to a place: by a cached breadth-first distance map on a grid that has one, and otherwise greedily."""
 
 import math
 
@@ -16,7 +16,7 @@ _STEPS, _WALK = 0, 1
 
 @inline
 def steps_to(rules: Rules, mind: Mind, batch: Batch, w: int, place: int) -> int:
-    """With a chart it is exact, and NEVER if there is no way."""
+    """Return the steps to a place. With distance maps this is exact, and NEVER if the place is unreachable."""
     if len(mind.charts):
         return mind.charts[_chart(mind, batch.cells[w, place]), batch.agents[w].cell, _STEPS]
     return 0 if in_reach(rules, batch, w, place) else _guess_steps(rules, mind, batch, w, place)
@@ -24,7 +24,7 @@ def steps_to(rules: Rules, mind: Mind, batch: Batch, w: int, place: int) -> int:
 
 @inline
 def step_toward(rules: Rules, mind: Mind, batch: Batch, w: int, place: int) -> int:
-    """The action, or NONE if none leads there."""
+    """Return the next action on the way to a place, or NONE if no action leads there."""
     if len(mind.charts):
         walk = mind.charts[_chart(mind, batch.cells[w, place]), batch.agents[w].cell, _WALK]
     else:
@@ -44,7 +44,7 @@ def _guess_steps(rules: Rules, mind: Mind, batch: Batch, w: int, place: int) -> 
 
 @rule
 def _straightest(rules: Rules, mind: Mind, batch: Batch, w: int, place: int) -> int:
-    """A custom move is taken only where no built-in one gets closer."""
+    """Return the move that gets closest to a place. A custom move is taken only if no built-in one gets closer."""
     best, least = NONE, np.inf
     for walk in range(NONE, len(mind.walks)):
         if walk == mind.built_in and best != NONE:
@@ -65,6 +65,7 @@ def _straightest(rules: Rules, mind: Mind, batch: Batch, w: int, place: int) -> 
 
 @inline
 def _chart(mind: Mind, target: int) -> int:
+    """Return the index of the distance map to a target cell, building it if it is not cached."""
     if mind.chart_of[target] == NONE:
         _draw_chart(mind, target)
     return mind.chart_of[target]
@@ -72,8 +73,11 @@ def _chart(mind: Mind, target: int) -> int:
 
 @rule
 def _draw_chart(mind: Mind, target: int) -> None:
-    """Search outward from the target, over the oldest chart. Custom moves serve only cells that built-in ones
-    cannot, and of equally short ways the one with the first action is kept, so that the choice is easy to learn."""
+    """Replace the oldest distance map by a breadth-first search from the target.
+
+    Custom moves serve only the cells that built-in ones cannot. Among equally short paths the lowest first action wins,
+    so that the choice is easy to imitate.
+    """
     number = mind.charted[-1]
     if mind.charted[number] != NONE:
         mind.chart_of[mind.charted[number]] = NONE

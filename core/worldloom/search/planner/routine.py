@@ -1,9 +1,9 @@
-"""The routine: a quick rule that takes whichever option relieves the agent's needs most for its time.
+"""The planner's heuristic policy: take the option that reduces the agent's needs most per step.
 
-It looks only at the present state, so it is both what a look ahead plays out and what a network can copy. A need
-grows with the cube of the way from a meter to its ideal level. A routine is a row of numbers: each need's weight,
-each need's ideal, a liking for each taste, a patience, and two likings for what was never completed: one if
-it unlocks something else, and one for anything.
+It depends only on the current state, so it is both the rollouts' base policy and something that a network can imitate.
+A need's cost is its weight times the cube of the meter's distance from its setpoint. A heuristic is a row of
+coefficients: each need's weight, each need's setpoint, a preference for each option group, an offset that is added to
+every duration, and two bonuses for an affordance that was never completed: one if it unlocks another, and one for any.
 """
 
 import numpy as np
@@ -25,7 +25,7 @@ _DEADLY = np.float32(100)
 
 @rule
 def choose(rules: Rules, mind: Mind, batch: Batch, w: int, routine: int, errand: int) -> int:
-    """An allowed action: the errand's next, if there is an errand and it can go on, or else the routine's."""
+    """Return an allowed action: the next of `current_option` if that can continue, or else the heuristic's choice."""
     action = NONE if errand == NONE else _pursue(rules, mind, batch, w, errand)
     if action == NONE:
         appraise(rules, mind, batch, w, routine)
@@ -39,7 +39,7 @@ def choose(rules: Rules, mind: Mind, batch: Batch, w: int, routine: int, errand:
 
 @rule
 def take_best(mind: Mind, hopeless_too: bool) -> int:
-    """The option of the highest worth that has not been taken since the appraisal, or NONE."""
+    """Return the option of highest utility, or NONE, and exclude it until the options are scored again."""
     best, most = NONE, np.float32(-np.inf) if hopeless_too else OUT_OF_THE_QUESTION
     for option in range(len(mind.appraisals)):
         if mind.appraisals[option].worth > most:
@@ -51,7 +51,7 @@ def take_best(mind: Mind, hopeless_too: bool) -> int:
 
 @rule
 def appraise(rules: Rules, mind: Mind, batch: Batch, w: int, routine: int) -> None:
-    """Work out what each option is worth for each step that it takes."""
+    """Write each option's utility per step, and its duration, to `scratch.option_scores`."""
     numbers, needs = mind.routines[routine], len(rules.depletion) + len(mind.stocks)
     for index in range(len(mind.options)):
         option, appraisal = mind.options[index], mind.appraisals[index]
@@ -85,8 +85,11 @@ def appraise(rules: Rules, mind: Mind, batch: Batch, w: int, routine: int) -> No
 
 @inline
 def _schedule(rules: Rules, mind: Mind, batch: Batch, w: int, place: int, walk: int) -> tuple[int, int, bool, int]:
-    """For a use after so long a walk: the wait, the ticks that hours and money allow, whether it begins anew, and
-    the hour at which it is completed, if it is."""
+    """Predict a use that follows `travel_steps` steps of travel.
+
+    Returns the wait, the ticks that hours and money allow, whether the use begins anew, and its hour of completion or
+    NONE.
+    """
     me, number = batch.agents[w], rules.places[place].affordance
     affordance, begins = rules.affordances[number], not (walk == 0 and using.goes_on(rules, batch, w, place))
     ready = max(me.step + walk, batch.ready[w, place])
@@ -113,6 +116,7 @@ def _need(numbers: Table, needs: int, need: int, level: np.float32) -> np.float3
 
 @inline
 def _relief(mind: Mind, numbers: Table, needs: int, meter: int, old: np.float32, new: np.float32) -> np.float32:
+    """Return how much moving a meter from `old` to `new` lowers its need's cost, less a penalty if that kills."""
     relief = _need(numbers, needs, meter, clip(old)) - _need(numbers, needs, meter, clip(new))
     kills = (new <= mind.safe[meter, 0] and new < old) or (new >= mind.safe[meter, 1] and new > old)
     return relief - _DEADLY if kills else relief
@@ -120,7 +124,7 @@ def _relief(mind: Mind, numbers: Table, needs: int, meter: int, old: np.float32,
 
 @rule
 def _worth_of_writes(rules: Rules, mind: Mind, batch: Batch, w: int, numbers: Table, action: int) -> np.float32:
-    """Formulas can do anything, so they are run, and then undone."""
+    """Return the utility of an action's formulas. They can do anything, so they are run and then undone."""
     slots, before, meters, worth = batch.slots, mind.spare, len(rules.depletion), ZERO
     needs, lone = meters + len(mind.stocks), range(np.uint64(w), np.uint64(w + 1))
     for slot in range(len(before)):
@@ -140,7 +144,7 @@ def _worth_of_writes(rules: Rules, mind: Mind, batch: Batch, w: int, numbers: Ta
 
 @rule
 def _pursue(rules: Rules, mind: Mind, batch: Batch, w: int, index: int) -> int:
-    """An option's next action, or NONE if its place cannot be reached."""
+    """Return an option's next action, or NONE if its place cannot be reached."""
     option = mind.options[index]
     if option.kind == Kind.DO:
         return option.action

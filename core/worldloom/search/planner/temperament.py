@@ -1,4 +1,4 @@
-"""The routines that a town's planner could follow, as vectors of genes that a search can vary freely."""
+"""The parameters of the planner's heuristic, as unconstrained vectors that an optimiser can vary freely."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -12,21 +12,25 @@ from worldloom.search.planner.routine import CURIOSITY, PATIENCE, UNLOCKING
 from worldloom.universe.town.rules import NONE, Op, Rules, Sensor, Table
 
 _LIKING = 0.002
-"""A liking grows with the sinh of its gene, so that one search finds both a nudge and an obsession."""
+"""A preference is this times the sinh of its parameter, so that one search covers both tiny and huge values."""
 _OFF = -100.0
-"""The logarithm of a weight that is 0 in 32 bits, or as good as."""
+"""The logarithm that stands for a weight of 0."""
 _CRAVING, _URGENT = 8.0, 1.5
 
 
 @dataclass(frozen=True, eq=False)
 class Temperament:
-    """Genes lie in the order of a routine's numbers. Those of weights, and the last three, are logarithms."""
+    """The layout and the search distribution of a town's heuristic parameters, with ways to edit a vector of them.
+
+    Parameters are in the order of a heuristic's coefficients. The needs' weights and the last three are logarithms.
+    """
 
     guess: Table
+    """The initial guess, which is inferred from the town's tables."""
     spread: Table
-    """How far from the guess a search should look."""
+    """The standard deviation with which tuning first samples each parameter."""
     needs: int
-    subjects: Table  # [tastes]: the affordance that each is for using, or NONE
+    subjects: Table  # [groups]: the affordance that each option group uses, or NONE
 
     @classmethod
     def of(cls, rules: Rules, mind: Mind) -> Self:
@@ -45,40 +49,42 @@ class Temperament:
 
     @property
     def tastes(self) -> slice:
+        """The slice of a parameter vector that holds the preference for each option group."""
         return slice(2 * self.needs, PATIENCE)
 
     def routines(self, genes: Table) -> Table:
-        """[routines, numbers] from [routines, genes]."""
+        """Convert parameter vectors [N, P] to the coefficients [N, P] that the kernel reads."""
         numbers = np.where(genes > _OFF / 2, np.exp(genes.clip(max=12)), 0)
         numbers[:, self.needs : 2 * self.needs] = genes[:, self.needs : 2 * self.needs]
         numbers[:, self.tastes] = _LIKING * np.sinh(genes[:, self.tastes].clip(-12, 12))
         return numbers.astype(np.float32, order="C")
 
     def adapted(self, genes: Table) -> Table:
-        """Another goal's genes, or a like town's, wherever they have something to say about this one."""
+        """Return another goal's or town's parameters where they apply here, and the initial guess elsewhere."""
         return np.where((self.spread > 0) & (genes > _OFF / 2), genes, self.guess)
 
     def craving(self, genes: Table, affordance: int) -> Table:
-        """The same, but using an affordance whenever it can be used, and first whatever unlocks others."""
+        """Return a copy that uses an affordance whenever it can, and first whatever unlocks others."""
         genes = genes.copy()
         genes[self.tastes][self.subjects == affordance] = _CRAVING
         genes[UNLOCKING] = _URGENT
         return genes
 
     def aiming(self, genes: Table, meter: int, level: float) -> Table:
-        """The same, but set on bringing a meter to a level."""
+        """Return a copy that gives high priority to bringing a meter to a level."""
         genes = genes.copy()
         genes[meter], genes[self.needs + meter] = _URGENT, level
         return genes
 
     def neglecting(self, genes: Table, meter: int) -> Table:
+        """Return a copy that gives a meter no weight, and has no positive preferences."""
         genes = genes.copy()
         genes[meter] = _OFF
         genes[self.tastes] = genes[self.tastes].clip(max=0)
         return genes
 
     def curious(self, genes: Table) -> Table:
-        """The same, but out to try everything once."""
+        """Return a copy that tries every affordance once."""
         genes = genes.copy()
         genes[CURIOSITY] = _URGENT
         return genes

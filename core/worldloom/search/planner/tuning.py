@@ -1,4 +1,4 @@
-"""Find a good routine by the cross-entropy method: play many, and draw the next from around the best."""
+"""Tune the planner's heuristic by the cross-entropy method (CEM): play many, and sample again around the best."""
 
 from collections.abc import Generator
 
@@ -13,7 +13,7 @@ from worldloom.worlds import World, open_world
 GENERATIONS = 24
 _POPULATION, _ELITE = 48, 8
 _STEPS_A_GENERATION = 1500
-"""For each routine, over as many layouts as that makes."""
+"""The steps that each candidate plays in a generation, over as many layouts as that makes."""
 _SHORTEST_TRIAL, _LONGEST_TRIAL = 300, 5000
 _MOST_LAYOUTS, _FINAL_LAYOUTS = 6, 4
 _MOST_EXTRA = 3
@@ -31,8 +31,11 @@ def tune(
     effort: int = EFFORT,
     start: Table | None = None,
 ) -> Generator[float, None, Planner]:
-    """Yields the share done, every few hundredths of a second. `start` is the genes of a planner of a like town; the
-    search goes on from them if they fit. The result depends only on the arguments."""
+    """Return a tuned planner, yielding the progress from 0 to 1 every few hundredths of a second.
+
+    `warm_start` is the parameters of a planner for a similar town, and is used if its shape fits. The result depends
+    only on the arguments.
+    """
     trial = Planner(town, goal, effort=0)
     guess, spread = trial.temperament.guess, trial.temperament.spread
     horizon = min(town.lifespan, max(_SHORTEST_TRIAL, int(_LONGEST_TRIAL / trial.cost)))
@@ -63,6 +66,7 @@ def tune(
 
 
 def tuned(town: Town, goal: Goal = "survival", *, seed: int = 0, effort: int = EFFORT) -> Planner:
+    """Return a planner that is tuned for a town and a goal. This is `tune`, run to its end."""
     tuning = tune(town, goal, seed=seed, effort=effort)
     try:
         while True:
@@ -82,7 +86,7 @@ def varies(town: Town) -> bool:
 def _play(
     trial: Planner, genes: Table, world: World, horizon: int, rounds: int, done: float
 ) -> Generator[float, None, Table]:
-    """Each routine's mean score. All play the same fresh layouts."""
+    """Return each parameter vector's mean score. All play the same fresh layouts."""
     scores = np.zeros(len(genes))
     for _ in range(rounds):
         world.reset()
@@ -95,7 +99,7 @@ def _play(
 def _without_whims(
     trial: Planner, genes: Table, world: World, horizon: int, done: float
 ) -> Generator[float, None, Table]:
-    """Drop the likings that gain nothing, so that whatever the planner does, it does for a reason."""
+    """Zero the positive preferences that do not raise the score, so that the planner does nothing needless."""
     tastes = np.arange(len(genes))[trial.temperament.tastes]
     liked = tastes[genes[tastes] > 0][: MOST_ROUTINES - 1]
     variants = np.tile(genes, (1 + len(liked), 1))
