@@ -1,4 +1,4 @@
-"""What a bug report needs to know of this installation."""
+"""Describe this installation for the About box and bug reports: versions, plug-ins and hardware."""
 
 import os
 import platform
@@ -17,7 +17,7 @@ _OPTIONAL = ("mujoco", "ray", "onnx", "onnxruntime", "numba-cuda", "tensorboard"
 
 
 def report_lines() -> Generator[str, None, None]:
-    """The devices come last, since asking for them loads torch."""
+    """Yield the report a line at a time. The devices come last, because querying them loads torch."""
     yield f"worldloom {worldloom.__version__}" + " (stand-alone)" * getattr(sys, "frozen", False)
     yield f"Python {platform.python_version()} on {platform.platform()}"
     yield f"Libraries: {_versions(_LIBRARIES)}"

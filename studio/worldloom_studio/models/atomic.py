@@ -1,4 +1,4 @@
-"""Change several files so that a failure leaves all of them as they were, and a crash never leaves part of one."""
+"""Write several files atomically: a failure leaves all of them as they were, and a crash never leaves part of one."""
 
 import errno
 import os
@@ -10,7 +10,7 @@ from pathlib import Path
 
 
 def write_files(contents: Mapping[Path, bytes | None]) -> None:
-    """None removes a file. Raises OSError, with the file at fault as its `filename`."""
+    """Write each file, or remove it if its content is None. An OSError has the failing file as its `filename`."""
     with ExitStack() as cleanup:
         prepared: list[tuple[Path, Path | None, Path | None]] = []
         for path, content in contents.items():
@@ -27,7 +27,8 @@ def write_files(contents: Mapping[Path, bytes | None]) -> None:
 
 
 def _prepare(target: Path, content: bytes | None, scratch: Path) -> tuple[Path | None, Path | None]:
-    """The file as it is and as it will be. Whatever needs room on the disk happens here, before anything changes."""
+    """Return a backup of the file and a temporary file with its new content. All disk space is claimed here, before
+    anything changes."""
     old = None
     if target.exists():
         if not os.access(target, os.W_OK):
@@ -53,6 +54,7 @@ def _put_in_place(version: Path | None, target: Path) -> None:
 
 @contextmanager
 def _blaming(path: Path) -> Iterator[None]:
+    """Re-raise an OSError with `path` as its `filename`."""
     try:
         yield
     except OSError as error:

@@ -1,4 +1,4 @@
-"""How well an agent does by luck alone: the line that a learner must beat."""
+"""Measure the random-policy baseline that a learner must beat."""
 
 from collections.abc import Generator
 from dataclasses import dataclass
@@ -18,7 +18,8 @@ class Baseline:
 
 
 def measure_random_play(universe: Universe, difficulty: float = 1.0) -> Generator[Baseline | None, None, None]:
-    """Yields None after each step, as a life may be too long to wait for, and at last the result."""
+    """Play one episode in each of a batch of worlds. Yields None after each step, so that it can be cancelled, and then
+    the result."""
     from worldloom.training import random_policy
 
     world = open_world(

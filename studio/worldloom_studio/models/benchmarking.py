@@ -1,4 +1,4 @@
-"""Run benchmarks on the open universe, one after another, and keep what they found."""
+"""The model of the Benchmark tool: run benchmarks on the open universe, one after another, and keep their results."""
 
 import tempfile
 import time
@@ -19,12 +19,12 @@ from worldloom_studio.models.wording import clock, counted, dotted
 
 @dataclass(frozen=True)
 class Survey:
-    """One press of Run, as far as it has come."""
+    """The results so far of one press of Run."""
 
     universe: Universe
     names: Sequence[str]
     results: Mapping[str, Result] = field(default_factory=dict)
-    """Those that have begun."""
+    """The result of each benchmark that has begun, by name."""
     finished: int = 0
     seconds: float = 0.0
 
@@ -38,7 +38,7 @@ class Survey:
 
     @property
     def phases(self) -> list[Figure]:
-        """Where training's time goes, once that is measured."""
+        """The figures that split training time into phases; empty until those are measured."""
         return [figure for figure in self.figures if figure.unit == SHARE_OF_TRAINING]
 
 
@@ -73,7 +73,7 @@ class Benchmarking:
         )
 
     def start(self, universe: Universe) -> None:
-        """The universe's own text is measured, whether or not that is on disk."""
+        """Run the selected benchmarks on the universe's own text, whether or not that is saved."""
         self.cancel()
         names = [name for name in self.offered if name in self.chosen]
         self._job = self._errands.add(Job(_survey(Survey(universe, names))))

@@ -1,4 +1,4 @@
-"""What a plot shows, and which stretch of it is in view."""
+"""The contents of a plot, and its zoom along the axis of steps."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -11,9 +11,9 @@ from worldloom_studio.models.curve import MOST_POINTS, Curve, Trace
 from worldloom_studio.models.scales import ticks
 
 _LEAST_STEPS = 10
-"""How far a view can be zoomed."""
+"""The fewest steps that a zoomed view can show."""
 _ROOM = 1.06
-"""Beyond the last tick of a whole run, for its label."""
+"""The factor by which the axis of steps extends past its last tick, to leave room for that tick's label."""
 
 
 @dataclass(frozen=True)
@@ -21,9 +21,9 @@ class Line:
     label: str
     color: str
     curves: tuple[Curve, ...]
-    """Several are drawn as their mean, in a band of one standard deviation either way."""
+    """Several curves are drawn as their mean, in a band of one standard deviation either way."""
     shows_confidence: bool = False
-    """Then the band is instead the mean's 95% confidence interval, as far as every curve reaches."""
+    """Whether the band is instead the mean's 95% confidence interval, as far as every curve reaches."""
 
     def trace(self, first: float, last: float) -> Trace:
         traces = [curve.thinned(first, last) for curve in self.curves]
@@ -41,18 +41,18 @@ class Chart:
     title: str
     lines: tuple[Line, ...] = ()
     levels: Mapping[str, float] = field(default_factory=dict)
-    """Named values to compare with."""
+    """The height of each horizontal reference line, by label."""
     levels_since: float = 0.0
-    """The step from which they hold."""
+    """The step at which the reference lines begin."""
     top: float | None = None
-    """Where the scale ends, unless a line goes higher."""
+    """The top of the vertical axis, unless a line goes higher."""
     marks: tuple[Mark, ...] = ()
     labels_marks: bool = True
     has_legend: bool = False
     remark: str = ""
-    """Ends the legend."""
+    """Text at the end of the legend."""
     is_logarithmic: bool = False
-    """The lines hold powers of ten."""
+    """Whether the lines hold the base-10 logarithms of their values."""
 
     @property
     def last_step(self) -> float:
@@ -61,15 +61,16 @@ class Chart:
 
     @property
     def extent(self) -> float:
-        """The steps that a view of the whole chart spans. It changes seldom while the lines grow."""
+        """The last step of the axis when the whole chart is in view. It changes seldom while the lines grow."""
         return _ROOM * ticks(0, self.last_step, 3)[-1]
 
     def value(self, height: float) -> float:
-        """What a height on the plot stands for."""
+        """Return the value that a y coordinate stands for."""
         return 10.0**height if self.is_logarithmic else height
 
     def scale(self, traces: Sequence[Trace], *, is_whole: bool) -> list[float]:
-        """The ticks of the vertical axis. A zoomed view fits what is in it; a whole one also holds 0 and the levels."""
+        """Return the ticks of the vertical axis. A zoomed view fits its points; a whole one also includes 0 and the
+        reference lines."""
         bounds = [float(bound) for trace in traces for bound in (trace.low.min(), trace.high.max())]
         if self.is_logarithmic and bounds:
             low, high = floor(min(bounds)), floor(max(bounds)) + 1
@@ -95,7 +96,7 @@ class Zoom:
         return self.span or (0.0, chart.extent)
 
     def scaled(self, chart: Chart, factor: float, around: float) -> "Zoom":
-        """The step `around` stays where it is."""
+        """Return the zoom with its width multiplied by `factor`, keeping the step `around` in place."""
         first, last = self.steps_of(chart)
         factor, around = max(factor, _LEAST_STEPS / (last - first)), min(around, chart.last_step)
         return Zoom((around + factor * (first - around), around + factor * (last - around)))
@@ -104,7 +105,7 @@ class Zoom:
         return Zoom((self.span[0] + steps, self.span[1] + steps)) if self.span else self
 
     def within(self, chart: Chart) -> "Zoom":
-        """Pushed back to where there is something to see."""
+        """Return the zoom panned back to where the chart has data."""
         first, last = self.steps_of(chart)
         if self.shows_all or last - first >= chart.extent * (1 - 1e-9):
             return Zoom()

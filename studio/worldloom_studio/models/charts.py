@@ -1,4 +1,4 @@
-"""Which lines, levels and marks the plots show of the open run and of those that it is compared with."""
+"""Build the learning curves and the reward chart of the open run, and of the runs that it is compared with."""
 
 from dataclasses import replace
 
@@ -27,20 +27,20 @@ _REWARD = "reward/"
 
 
 def metric_title(metric: str) -> str:
-    """The part after a slash is the user's own name for something, and stays as it is."""
+    """Return a metric's title. The part after a slash is the user's own name for something, and stays as it is."""
     family, slash, name = metric.partition("/")
     return _TITLES.get(family, family.replace("_", " ").capitalize()) + (f": {name}" if slash else "")
 
 
 def logged_metrics(studio: Studio) -> list[str]:
-    """Without the curves of single layers, which Inspect shows."""
+    """Return the metrics that the plotted runs have logged, except the per-layer ones, which Inspect shows."""
     names = {name for group in _groups(studio) for history in group.histories for name in history.curves}
     names -= {name for name in names if name.startswith(("gradient_norm/", "update_ratio/"))}
     return sorted(names, key=lambda name: ("/" in name, name))
 
 
 def usual_metrics(studio: Studio) -> list[str]:
-    """The one that matters most comes first. Outside a town, a long episode may be good or bad."""
+    """Return the metrics to plot by default, the main one first. Only in a town is a long episode surely good."""
     universe = studio.watched_universe
     scores = ["survival", "return"] if universe is None or universe.is_about_survival else ["return", "survival"]
     if plays_to_explore(studio.run.algorithm if studio.run else studio.next_learner):
@@ -76,7 +76,7 @@ def learning_chart(studio: Studio, metric: str) -> Chart:
 
 
 def reward_chart(studio: Studio) -> Chart:
-    """The largest terms that the run ever had, novelty included."""
+    """Return a chart of the run's largest reward terms, always including any intrinsic reward."""
     snapshot, colors = studio.snapshot, studio.theme.series
     if not snapshot:
         return Chart("Reward by term")
@@ -100,7 +100,7 @@ def group_color(studio: Studio, index: int) -> str:
 
 
 def _yardsticks(studio: Studio, metric: str) -> dict[str, float]:
-    """What other players score under the run's present rules. Of the two planners, the better one counts."""
+    """Return other players' scores under the run's current rules, by label. Of two planners, the better counts."""
     is_survival, baseline = metric == "survival", studio.spectator.baseline
     means = {"random": baseline.mean_length if is_survival else baseline.mean_return} if baseline else {}
     measured: dict[str, float] = {}

@@ -7,13 +7,13 @@ from worldloom.universe import Diagnostic, PackSource, Report, Universe, check
 from worldloom_studio.models.job import Job
 
 _QUIET_SECONDS = 0.035
-"""How long the text must rest before it is compiled."""
+"""How long the text must stay unchanged before it is compiled."""
 
 
 class Checker:
     report: Report
     universe: Universe | None = None
-    """Of the latest text that compiled."""
+    """The universe of the latest text that compiled."""
 
     def __init__(self, source: PackSource) -> None:
         self._job: Job[tuple[PackSource, Report]] | None = None
@@ -22,11 +22,11 @@ class Checker:
 
     @property
     def problems(self) -> list[Diagnostic]:
-        """Errors first."""
+        """The diagnostics of the latest check, errors first."""
         return sorted(self.report.diagnostics, key=lambda problem: problem.severity != "error")
 
     def poll(self, source: PackSource) -> None:
-        """Take in a finished check, and start one if `source` needs it."""
+        """Collect a finished check, and start another if `source` has not been checked."""
         if source is not self._seen:
             self._seen, self._seen_at = source, time.monotonic()
         if self._job and self._job.done:

@@ -1,4 +1,4 @@
-"""The runs that are plotted beside the open one: their curves, which are seeds of each other, and how they differ."""
+"""Compare other runs with the open one: read their curves, group them by seed, and list how they differ."""
 
 import time
 from collections.abc import Generator, Iterator, Sequence
@@ -20,7 +20,7 @@ _MOST_DIFFERENCES = 100
 
 @dataclass(frozen=True)
 class Group:
-    """One line of a plot."""
+    """Runs that are plotted as one line."""
 
     label: str
     paths: tuple[Path, ...]
@@ -43,7 +43,7 @@ class Comparison:
 
     @property
     def groups(self) -> tuple[Group, ...]:
-        """The open run's comes first. Empty if there is nothing to compare it with."""
+        """The groups to plot, the open run's first. Empty if there is nothing to compare it with."""
         return self._findings.groups
 
     @property
@@ -77,7 +77,7 @@ class Comparison:
             self._findings = self._job.latest or self._findings
 
     def close(self) -> Job[_Findings] | None:
-        """Returns the job that may still be ending."""
+        """Cancel the background job and return it, as it may still be ending."""
         if self._job:
             self._job.cancel()
         return self._job
@@ -104,7 +104,7 @@ def _group(members: list[Run], histories: dict[Path, History]) -> Group:
 
 
 def _label(members: list[Run]) -> str:
-    """Such as "village-1, 2, 3" or "baseline"."""
+    """Return a group's label, such as "village-1, 2, 3" or "baseline"."""
     names = sorted((run.name for run in members), key=lambda name: (len(name), name))
     stem = names[0].rstrip("0123456789")
     rests = [name.removeprefix(stem) for name in names[1:]]
@@ -112,7 +112,7 @@ def _label(members: list[Run]) -> str:
 
 
 def _describe(groups: list[list[Run]]) -> Iterator[str]:
-    """A paragraph for each group but the first, saying how it differs from that one."""
+    """Yield a paragraph for each group but the first, saying how it differs from the first."""
     (base, *_), *others = groups
     if not others:
         if len(groups[0]) > 1:

@@ -1,4 +1,4 @@
-"""What could be typed at a place in a pack's file: a key, a choice, or a name that the pack declares.
+"""Autocompletion in a pack's text: the keys, choices and declared names that can be typed at the cursor.
 
 The text is half typed, so a marker stands in for the word at the cursor, and the parser's events tell where it is.
 """
@@ -19,7 +19,7 @@ from worldloom.universe.schema.pack import Pack
 from worldloom.universe.schema.structure import alternatives, describe, is_section
 
 Names = Mapping[str, Sequence[str]]
-"""By the kind of reference."""
+"""The names that a pack declares, by the kind of reference."""
 
 _MARKER = "\ue000"
 _WORD_BEFORE = re.compile(r"[\w.]*\Z")
@@ -30,10 +30,12 @@ class Completion(NamedTuple):
     label: str
     help: str
     text: str
-    """What takes the place of the word."""
+    """The text that replaces the word at the cursor."""
 
 
 class Offer(NamedTuple):
+    """The completions for the word between the offsets `start` and `end`."""
+
     start: int
     end: int
     completions: list[Completion]
@@ -49,7 +51,7 @@ class _Level:
 
 
 def names_in(pack: object, universe: Universe | None) -> Names:
-    """Built-in actions and standard variables are known only from a universe that compiled."""
+    """Return the names that can be referred to. Built-in actions and standard variables need `universe`."""
     names: dict[str, list[str]] = {kind: declared(pack, kind) for kind in HOMES} if isinstance(pack, Pack) else {}
     if names and universe:
         names["action"] += universe.action_names
@@ -58,7 +60,8 @@ def names_in(pack: object, universe: Universe | None) -> Names:
 
 
 def offer(schema: type[Section], text: str, offset: int, names: Names) -> Offer:
-    """Those that begin with what is typed come first, then those that contain it, if it is more than a letter."""
+    """Return the completions at `offset`: those that begin with the typed word, then, if it is more than a letter,
+    those that contain it."""
     line = text[text.rfind("\n", 0, offset) + 1 : offset][-200:]
     typed = _WORD_BEFORE.findall(line)[0]
     start, end = offset - len(typed), offset + len(_WORD_AFTER.findall(text[offset : offset + 200])[0])
@@ -87,7 +90,7 @@ def _completions(schema: Any, levels: list[_Level], names: Names, colon: str, ma
 
 
 def _suits(kind: Any, level: _Level) -> bool:
-    """Of several mappings, `type` picks one."""
+    """Whether a member of a union agrees with the mapping's `type` key."""
     chosen = level.scalars.get("type")
     if not is_section(kind) or "type" not in kind.model_fields or chosen in (None, _MARKER):
         return True
@@ -122,7 +125,7 @@ def _values(kinds: list[Any], names: Names) -> Iterator[Completion]:
 
 
 def _levels(text: str) -> list[_Level] | None:
-    """Outermost first. None if the parser gives up before it reaches the marker."""
+    """Return the collections that enclose the marker, outermost first. None if parsing fails before the marker."""
     opened: list[_Level] = []
     found, ways = None, list[str | None]()
     with suppress(yaml.YAMLError, UnicodeError):
@@ -145,7 +148,7 @@ def _levels(text: str) -> list[_Level] | None:
 
 
 def _pass(opened: list[_Level], scalar: str | None) -> None:
-    """A key or a value has ended."""
+    """Record that a key or a value of the innermost collection has ended."""
     if opened and (level := opened[-1]).is_mapping:
         if level.key is None:
             level.key = scalar or ""

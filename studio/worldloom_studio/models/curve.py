@@ -1,4 +1,4 @@
-"""Every sample of a metric, from which any stretch can be thinned for drawing."""
+"""Store every sample of a metric, and downsample any range of steps for drawing."""
 
 from dataclasses import dataclass
 from math import ceil, log2
@@ -28,7 +28,7 @@ class _Store:
 
 
 class Curve:
-    """Never changes, so any thread may read it. A longer curve shares the memory of the one that it grew from."""
+    """An immutable series of samples, which any thread may read. An extended curve shares the original's memory."""
 
     def __init__(self, store: _Store | None = None) -> None:
         self._store = store or _Store(np.empty((2, 0)))
@@ -47,7 +47,7 @@ class Curve:
         return float(self.values[-1]) if self else 0.0
 
     def extended(self, steps: ArrayLike, values: ArrayLike) -> "Curve":
-        """With later samples added. Those that are not finite are left out."""
+        """Return a curve with later samples added. Those that are not finite are left out."""
         added = np.array([steps, values], np.float64)[:, np.isfinite(values)]
         store, length = self._store, len(self) + added.shape[1]
         if store.used != len(self) or length > store.samples.shape[1]:
@@ -57,16 +57,16 @@ class Curve:
         return Curve(store)
 
     def thinned(self, first: float, last: float) -> Trace:
-        """The samples from one step to another, and a neighbour on each side so that the line reaches the edges.
+        """Return the samples from step `first` to `last`, and one more on each side to reach the plot's edges.
 
-        Where there are too many, each point is the mean of a span of steps, and the band holds its extremes.
+        Where there are too many, each point is the mean of a bin of steps, and the band holds the bin's extremes.
         """
         start, stop = np.searchsorted(self.steps, (first, last))
         shown = slice(max(0, start - 1), stop + 1)
         steps, values = self.steps[shown], self.values[shown]
         if len(steps) <= MOST_POINTS:
             return Trace(steps, values, values, values)
-        # Spans are powers of two, so the points stay where they are while the curve grows or is dragged.
+        # Bin widths are powers of two, so the points stay where they are while the curve grows or is dragged.
         span = 2 ** max(0, ceil(log2((last - first + 1) / MOST_POINTS)))
         edges = np.searchsorted(steps, np.arange(first // span * span, last + span, span))
         starts = np.union1d(edges[edges < len(steps)], [0])

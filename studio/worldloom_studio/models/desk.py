@@ -1,4 +1,4 @@
-"""The pack that is being edited, the user's preferences, and what the user is told."""
+"""The workspace: the pack that is being edited, the user's preferences, and the notices shown to the user."""
 
 from collections.abc import Iterable
 from dataclasses import replace
@@ -31,7 +31,7 @@ class Desk:
 
     @property
     def notice(self) -> Notice | None:
-        """The one in view. Each is logged too."""
+        """The notice in view. Setting one also logs it."""
         return self._notice
 
     @notice.setter
@@ -41,7 +41,7 @@ class Desk:
         self._notice = notice
 
     def open(self, reference: PackReference | PackSource) -> Run | None:
-        """Returns the run, if `reference` names one. If it cannot be read, nothing changes."""
+        """Open a pack, and return its run if `reference` names one. If it cannot be read, nothing changes."""
         document = Document(reference if isinstance(reference, PackSource) else read_pack(reference))
         run = Run.open(document.run) if document.run else None
         if run:

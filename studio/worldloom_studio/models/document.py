@@ -22,12 +22,12 @@ from worldloom_studio.models.undo import History, Step
 
 @dataclass(frozen=True, eq=False)
 class Focus:
-    """The place that the user asked to see. Asking again makes a new one."""
+    """The location in the pack that the user asked to see. Each request makes a new object."""
 
     file: str
     problem: Diagnostic | None = None
     path: ValuePath = ()
-    """What is selected, in every editor alike. It begins with the file's stem."""
+    """The selected path, which all editors share. It begins with the file's stem."""
     from_text: bool = False
     """Whether the text cursor chose it, and so should not be moved to it."""
 
@@ -37,7 +37,7 @@ class Focus:
 
 
 class Document:
-    """`source` is the pack as it stands. Each edit replaces it, so `is` tells whether anything changed."""
+    """The pack that is being edited. Each edit replaces `source`, so `is` tells whether anything changed."""
 
     def __init__(self, source: PackSource) -> None:
         self.source = source
@@ -50,7 +50,7 @@ class Document:
 
     @property
     def draft(self) -> Draft:
-        """While a long file is typed in, it may be a moment behind."""
+        """The parsed pack for the visual editors. While a long file is typed in, it may lag for a moment."""
         self._draft.follow(self.source, may_lag=self.was_typed)
         return self._draft
 
@@ -73,7 +73,7 @@ class Document:
 
     @property
     def unsaved_files(self) -> list[str]:
-        """Those that saving would write or remove."""
+        """The files that saving would write or remove."""
         return differing(self.source, self.store.saved)
 
     @property
@@ -83,10 +83,12 @@ class Document:
 
     @property
     def run(self) -> Path | None:
+        """The folder of the run that the pack was read from, if any."""
         return self.store.run
 
     @property
     def saves_as_copy(self) -> bool:
+        """Whether the pack's folder is read-only, so that saving needs another."""
         return self.store.is_fixed
 
     @property
@@ -95,17 +97,17 @@ class Document:
         return self.saves_as_copy and not self.source.folder.exists()
 
     def can_edit(self, file: str) -> bool:
-        """Not if saving the text would lose part of the file: it was read only in part, or is not text."""
+        """Whether a file can be saved without loss: it was read whole, and is text."""
         content = self.source.files.get(file, b"")
         is_cut = len(content) > limits.FILE_BYTES and content == self.store.saved.files.get(file)
         return file in self.source.files and not is_cut and _decoded(content) is not None
 
     def content(self, file: str) -> str:
-        """With LF line endings. Empty for a file that cannot be edited."""
+        """Return a file's text with LF line endings, or "" if it is not editable."""
         return text.content if self.can_edit(file) and (text := _decoded(self.source.files[file])) else ""
 
     def edit(self, file: str, content: str, gesture: Hashable | None = None) -> None:
-        """Take typed text as it is, valid or not."""
+        """Replace a file's text with what was typed, valid or not."""
         saved = self.store.saved.files.get(file, self.source.files[file])
         text = _decoded(saved) or Text("")
         encoded = saved if content == text.content else text.encode(content)
@@ -119,8 +121,9 @@ class Document:
         place: ValuePath = (),
         gesture: Hashable | None = None,
     ) -> None:
-        """Make any edit of the files as one step to undo, such as "move Bed". Consecutive changes with the same
-        `gesture` are one step. Raises WorldloomError, and changes nothing, if a file would not fit its schema."""
+        """Apply any edit of the files as one undo step, with a label such as "move Bed". Consecutive edits with the
+        same `merge_key` are one step. Raises WorldloomError, and changes nothing, if a file would not fit its
+        schema."""
         self._typed = None
         edited = edit(self.source)
         for stem in edited.kind.schemas:
@@ -168,7 +171,7 @@ class Document:
         self.show(self.source.file_name(stem))
 
     def select(self, path: ValuePath, *, from_text: bool = False) -> None:
-        """The empty path selects nothing. A file that the pack lacks is selected without being shown as text."""
+        """Select a path, or nothing if it is empty. A missing file is selected but not shown as text."""
         file = self.source.file_name(str(path[0])) if path else ""
         shown = next(name for name in (file, self.focus.file, *self.files) if name in self.source.files)
         self.focus = Focus(shown, path=tuple(path), from_text=from_text)
@@ -181,13 +184,13 @@ class Document:
             self.focus = Focus(problem.file, problem)
 
     def adopt(self, source: PackSource, label: str, place: ValuePath = (), gesture: Hashable | None = None) -> None:
-        """Take other files as one step to undo, unchecked. The step is shown at `place`, or in its first file."""
+        """Replace the files as one undo step, unvalidated. Undo selects `path`, or the first changed file."""
         if files := differing(source, self.source):
             self.history.record(Step(label, self.source, source, place or (_stem(files[0]),), gesture))
             self._take(source)
 
     def reload(self) -> list[str]:
-        """Take in what other programs changed, as a step to undo, and return those files. The ones that were edited
+        """Load the files that other programs changed, as one undo step, and return their names. Any that were edited
         here as well become `conflicts`."""
         self.store.look()
         unlike = differing(self.store.found, self.source)
@@ -205,7 +208,7 @@ class Document:
             self._take_found(self.conflicts)
 
     def save(self) -> None:
-        """All the changed files, or none."""
+        """Save all the changed files, or none of them."""
         try:
             self.reload()
         except WorldloomError as error:
@@ -215,7 +218,7 @@ class Document:
         self.store.save(self.source)
 
     def save_copy(self, folder: Path) -> None:
-        """Store the whole pack in a new or empty folder, which becomes its home."""
+        """Save the whole pack in a new or empty folder, and go on editing it there."""
         self.source = save_copy(self.source, folder)
         self.store = Store(self.source)
 
@@ -228,7 +231,7 @@ class Document:
         self.select(place)
 
     def _take(self, source: PackSource) -> None:
-        """The history may reach back to when the pack was in another folder, whose shared files it has since copied."""
+        """Set the files. An undo step may predate a Save as, which copied the shared files into the pack."""
         inherited = source.inherited if source.folder == self.source.folder else frozenset()
         self.source = replace(self.source, files=source.files, inherited=inherited)
         if self.focus.file not in source.files:

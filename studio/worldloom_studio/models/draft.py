@@ -9,22 +9,22 @@ from worldloom.universe.schema.base import File
 from worldloom_studio.models.job import Job
 
 _LONG_BYTES = 30_000
-"""More takes longer to read than a key takes to repeat."""
+"""Typed text longer than this is parsed on a thread, since it takes longer than a key takes to repeat."""
 
 _Reading = tuple[str, bytes | None, File | PackError]
 
 
 class Draft:
-    """Only what the schema can tell is checked here, file by file, so it keeps up with a drag. Whether the files
-    agree with each other is the checker's question, and a draft may well not compile."""
+    """The parsed files of a pack, each validated by its schema alone, which is quick enough to follow a drag. Whether
+    the files agree with each other is left to `PackChecker`, so a draft may not compile."""
 
     def __init__(self) -> None:
         self.pack: Any = None
-        """The `parsed` record of the pack's kind; None until each of its files has been good once."""
+        """The `parsed` record of the pack's kind; None until each of its files has been valid once."""
         self.edition = 0
-        """Goes up whenever `pack` changes."""
+        """A counter that goes up whenever `pack` changes."""
         self.broken: dict[str, PackError] = {}
-        """By stem: the files whose present text is not what `pack` holds."""
+        """The error of each file whose current text is invalid, by stem. `pack` holds an earlier version of those."""
         self._read: dict[str, bytes | None] = {}
         self._good: dict[str, File] = {}
         self._job: Job[list[_Reading]] | None = None
@@ -34,7 +34,7 @@ class Draft:
         return self._job is not None
 
     def follow(self, source: PackSource, *, may_lag: bool = False) -> None:
-        """With `may_lag`, a long text is read on another thread, and taken in by a later call."""
+        """Parse the changed files. With `allow_background`, a long text goes to a thread, for a later call."""
         if self._job and (self._job.done or not may_lag):
             job, self._job = self._job, None
             if may_lag:
@@ -77,5 +77,5 @@ def _readings(source: PackSource, stems: list[str]) -> Iterator[_Reading]:
 
 def _reading_aside(source: PackSource, stems: list[str]) -> Generator[list[_Reading], None, None]:
     for stem in stems:
-        editing.can_edit(source, stem)  # It keeps the places of the values, which the editors ask for next.
+        editing.can_edit(source, stem)  # This caches the spans of the values, which the editors ask for next.
     yield list(_readings(source, stems))

@@ -1,4 +1,4 @@
-"""How the text differs from what the run is training on."""
+"""The edits of the pack that have not been applied to the open run."""
 
 from dataclasses import dataclass
 from functools import lru_cache
@@ -13,7 +13,7 @@ from worldloom_studio.models.session import Refusal
 class Edits:
     changes: tuple[str, ...]
     obstacles: tuple[str, ...]
-    """Why the run's network cannot take them; empty if it can, as far as is known."""
+    """Why the run's network cannot take the changes; empty if it can, as far as is known."""
 
 
 @lru_cache(maxsize=1)

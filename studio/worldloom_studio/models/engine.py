@@ -16,10 +16,11 @@ _SIDE_BY_SIDE = (["towns", "trees"], ["games", "ragdolls"])
 
 
 class Engine(Job[None]):
-    """Once it has succeeded, `worldloom.training` and `open_world` are quick enough for the window's thread."""
+    """A job that imports torch and loads or compiles the kernels. Once it has succeeded, `worldloom.training` and
+    `open_world` are quick enough for the UI thread."""
 
     def __init__(self, go_ahead: threading.Event | None = None) -> None:
-        """It waits for any `go_ahead`, as loading would slow down a window that is being built."""
+        """Wait for `start_event`, if given, since loading would slow down a window that is being built."""
         self._compilers: list[Job[bool]] = []
         self._planner: Job[bool] | None = None
         self._lock = threading.Lock()
@@ -34,8 +35,8 @@ class Engine(Job[None]):
         return bool(self._planner and self._planner.latest and not self._planner.done)
 
     def planner(self) -> Job[bool]:
-        """Once this job has succeeded, a `Planner` can be made without compiling. It starts when first asked for,
-        from any thread, and works after the engine has loaded."""
+        """Return the job that loads the planner's kernel, starting it if need be. Any thread may call this. Once the
+        job has succeeded, a `Planner` can be made without compiling."""
         with self._lock:
             job = self._planner
             if job is None or (job.done and not job.succeeded and not job.error):
@@ -43,7 +44,7 @@ class Engine(Job[None]):
             return job
 
     def await_planner(self) -> Generator[None, None, None]:
-        """For a job to `yield from`. Raises if the planner cannot be had."""
+        """Yield until the planner is loaded, for a job to `yield from`. Raises the error of a load that failed."""
         while not (job := self.planner()).succeeded:
             if job.error:
                 raise job.error
@@ -51,7 +52,7 @@ class Engine(Job[None]):
             yield
 
     def cancel(self) -> None:
-        """The compiling processes are gone on return. An import that is under way cannot be interrupted."""
+        """Stop loading, and wait for the compiling processes to end. An import in progress cannot be interrupted."""
         super().cancel()
         for job in filter(None, (*self._compilers, self._planner)):
             job.cancel()
@@ -59,12 +60,12 @@ class Engine(Job[None]):
 
 
 def _compile(kernels: list[str], noun: str, *, gives_way: bool = False) -> Generator[bool, None, None]:
-    """Fill numba's cache from another process, because compiling holds the GIL. Yields whether it is at work."""
+    """Fill numba's cache from a subprocess, because compiling holds the GIL. Yields whether it is still running."""
     return run_module(warm.__name__, kernels, f"The {noun} could not be compiled", gives_way=gives_way)
 
 
 def _load(compilers: list[Job[bool]], go_ahead: threading.Event | None) -> Generator[None, None, None]:
-    """`compilers` gets a job for each group of kernels that the cache lacks."""
+    """Load the kernels and torch, adding to `compile_jobs` a job for each group of kernels that the cache lacks."""
     while go_ahead and not go_ahead.wait(_GLANCE_SECONDS):
         yield
     uncached = []

@@ -1,4 +1,4 @@
-"""Add, rename, duplicate, move and delete the entries of a town. Each is one step to undo, and selects its result."""
+"""Add, rename, duplicate, move and delete the entries of a town. Each edit is one undo step, and selects its result."""
 
 import itertools
 import re
@@ -28,7 +28,7 @@ CUES: Path = ("cues", "simple_cues")
 COMPOUND_CUES: Path = ("cues", "compound_cues")
 
 _NAME_KEYS = {DEATHS: "label", VARIABLES: "id", CUES: "cue_id", COMPOUND_CUES: "cue_id"}
-"""For the lists whose entries are not told apart by `name`."""
+"""The key that names an entry, in the lists where that is not `name`."""
 _ORDER = ("cascades", "execution_order")
 _ENABLED = ("training", "environment", "enabled_affordances")
 _ALLOWED = ("training", "training", "enabled_actions")
@@ -39,12 +39,12 @@ _NEEDS = {
     "health": ("heart", "#f06e9c"),
     "mood": ("emoticon-happy", "#b48cf2"),
 }
-"""Names for new meters, each with its icon and the colour that suits it."""
+"""The names to give new meters, each with its icon and colour."""
 _REMEDIES = {"energy": "Bed", "food": "Kitchen", "water": "Well", "health": "Clinic", "mood": "Park", MONEY: "Job"}
 
 
 def add_meter(document: Document, name: str | None = None) -> Path:
-    """A need that runs out in 100 steps, and kills when it does."""
+    """Add a meter that runs out in 100 steps, and kills when it does."""
     pack = _pack(document)
     taken = _taken(pack, METERS)
     name = free_name(name or next((need for need in _NEEDS if need not in taken), "meter"), taken)
@@ -55,7 +55,7 @@ def add_meter(document: Document, name: str | None = None) -> Path:
 
 
 def add_affordance(document: Document, name: str | None = None, icon: str | None = None) -> Path:
-    """One that restores the meter that is worst served. It stands anywhere until it is given a place."""
+    """Add an affordance that restores the worst-served meter. It is placed at random until it is given a position."""
     pack = _pack(document)
     raised = [meter for affordance in pack.affordances.affordances for meter in gains(affordance)]
     meter = min(
@@ -69,7 +69,7 @@ def add_affordance(document: Document, name: str | None = None, icon: str | None
 
 
 def add_death(document: Document, meter: str | None = None) -> Path:
-    """By default, of the first meter that cannot kill yet."""
+    """Add a terminal condition, by default on the first meter that has none."""
     bars = _pack(document).bars
     deadly = [str(condition.meter) for condition in bars.terminal_conditions]
     meter = meter or min((bar.name for bar in bars.bars), key=deadly.count)
@@ -77,7 +77,7 @@ def add_death(document: Document, meter: str | None = None) -> Path:
 
 
 def add_cascade(document: Document, source: str | None = None, target: str | None = None) -> Path:
-    """By default, between the first two meters that can have one. It is given a pass in which it fires."""
+    """Add a cascade, by default between the first two meters that can have one, in a category that is executed."""
     pack = _pack(document)
     cascades, order = pack.cascades.cascades, pack.cascades.execution_order
     arrows = [(str(cascade.source), str(cascade.target)) for cascade in cascades]
@@ -99,7 +99,7 @@ def add_modulation(document: Document, source: str, target: str) -> Path:
 
 
 def add_cue(document: Document) -> Path:
-    """A sign that shows while a meter is low: the first meter that has none."""
+    """Add a cue that shows while a meter is low, for the first meter that has none."""
     pack = _pack(document)
     shown = [str(cue.condition.meter) for cue in pack.cues.simple_cues]
     meter = min((bar.name for bar in pack.bars.bars), key=shown.count)
@@ -109,7 +109,7 @@ def add_cue(document: Document) -> Path:
 
 
 def rename(document: Document, path: Path, name: str) -> str | None:
-    """Returns a caution if the new name changes how the universe plays."""
+    """Rename an entry and every reference to it. Returns a warning if the new name changes how the universe plays."""
     if not (entry := names.entry_at(document.source, path)):
         _relabel(document, path, name)
         return None
@@ -122,8 +122,8 @@ def rename(document: Document, path: Path, name: str) -> str | None:
 
 
 def duplicate(document: Document, path: Path) -> Path:
-    """The copy has a name of its own, and not the original's place or index. A meter's has another colour, and is
-    not pivotal, since nothing restores it yet."""
+    """Add a copy of an entry, with a new name and without its position or index. A copied meter gets another colour,
+    and is not pivotal, since nothing restores it yet."""
     pack, home, original = _pack(document), path[:-1], editing.written(document.source, path)
     if not isinstance(original, dict):
         raise WorldloomError("The entry's text has an error. Mend it first.")
@@ -144,7 +144,7 @@ def duplicate(document: Document, path: Path) -> Path:
 
 
 def move(document: Document, path: Path, to: int) -> None:
-    """No further than the ends of its list."""
+    """Move an entry to the index `to`, clamped to its list."""
     to = max(0, min(to, len(editing.written(document.source, path[:-1]) or ()) - 1))
     if to != path[-1]:
         place, label = (*path[:-1], to), f"reorder the {path[-2]}".replace("_", " ").replace("bars", "meters")
@@ -153,14 +153,14 @@ def move(document: Document, path: Path, to: int) -> None:
 
 
 def delete(document: Document, path: Path, title: str) -> None:
-    """With everything that uses it. A file or a list that is selected stays so."""
+    """Delete an entry and everything that uses it. A file or a list that is selected stays selected."""
     kept = document.selection if len(document.selection) < len(path) else ()
     document.change(f"delete {title}", lambda source: names.delete_at(source, path), path)
     document.select(kept)
 
 
 def free_name(wanted: str, taken: Collection[str | None]) -> str:
-    """Bed, Bed2, Bed3: with no space, so that an expression or an address can hold it as it is."""
+    """Return the first of Bed, Bed2, Bed3... that is not taken. A space would break expressions and addresses."""
     stem = re.sub(r"(?<=\D)\d+$", "", wanted)
     numbered = (f"{stem}{number}" for number in itertools.count(2))
     return next(name for name in itertools.chain([wanted], numbered) if name not in taken)
@@ -181,7 +181,7 @@ def _relabel(document: Document, path: Path, name: str) -> None:
 
 
 def _taken(pack: Pack, home: Path) -> set[str | None]:
-    """The names that another entry of that list cannot have. Deaths may share a label."""
+    """Return the names that a new entry of that list cannot have. Deaths may share a label."""
     if home == AFFORDANCES:
         return {name for affordance in pack.affordances.affordances for name in (affordance.name, affordance.id)}
     if home in (METERS, VARIABLES):
@@ -194,7 +194,7 @@ def _taken(pack: Pack, home: Path) -> set[str | None]:
 
 
 def _add(document: Document, label: str, *items: tuple[Path, Any], after: tuple[Path, ...] = ()) -> Path:
-    """Append each item to its list, and remove the keys at `after`. Returns the path of the first."""
+    """Append each item to its list, and remove the keys at `remove_paths`. Returns the path of the first item."""
 
     def edit(source: PackSource) -> PackSource:
         for path, item in items:
@@ -211,8 +211,8 @@ def _add(document: Document, label: str, *items: tuple[Path, Any], after: tuple[
 
 
 def _add_affordance(document: Document, label: str, affordance: dict[str, Any]) -> Path:
-    """It is deployed and can be used. `randomize_affordances: false` would demand a position for it, and changes
-    nothing for the others."""
+    """Add an affordance, deploy it and enable its action. `randomize_affordances: false` is removed, because it would
+    demand a position for the new one and changes nothing for the others."""
     pack, name = _pack(document), affordance["name"]
     items: list[tuple[Path, Any]] = [(AFFORDANCES, affordance)]
     if pack.environment.enabled_affordances:
@@ -224,7 +224,7 @@ def _add_affordance(document: Document, label: str, affordance: dict[str, Any]) 
 
 
 def _free_color(pack: Pack, suitable: str | None) -> str:
-    """The one that meters use least. Of those, the suitable one, or else one that suits no other need."""
+    """Return a colour that meters use least: `preferred` if it is one, or else one that no preset has."""
     used, reserved = [look.color.lower() for look in meter_looks(pack).values()], {c for _, c in _NEEDS.values()}
     return min(PALETTE, key=lambda color: (used.count(color), color != suitable, color in reserved))
 
@@ -243,7 +243,7 @@ def _free_pair(pack: Pack, arrows: list[tuple[str, str]]) -> tuple[str, str]:
 
 
 def _ranks(meters: list[str], arrows: list[tuple[str, str]]) -> dict[str, int]:
-    """An order in which every arrow points forward. Raises WorldloomError if they form a loop."""
+    """Return each meter's position in a topological order. Raises WorldloomError if the edges form a cycle."""
     graph = TopologicalSorter[str](dict.fromkeys(meters, ()))
     for source, target in arrows:
         graph.add(target, source)

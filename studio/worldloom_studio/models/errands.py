@@ -1,4 +1,4 @@
-"""Jobs whose end the user is to hear of."""
+"""Keep track of background jobs, and report their results and errors to the user."""
 
 import time
 from collections.abc import Callable, Collection, Iterator
@@ -20,13 +20,13 @@ class Errands:
         return list(self._sequels)
 
     def add(self, job: Job[T], on_success: Sequel | None = None, on_failure: Sequel | None = None) -> Job[T]:
-        """The sequels run on the thread that calls `finish`."""
+        """Track a job and return it. The callbacks run on the thread that calls `collect_finished`."""
         self._sequels[job] = on_success, on_failure
         return job
 
     def finish(self) -> Iterator[Notice]:
-        """What there is to say of the jobs that have ended since the last call."""
-        while job := next((job for job in self._sequels if job.done), None):  # A sequel may add or finish others.
+        """Run the callbacks of the jobs that have ended since the last call, and yield their notices and errors."""
+        while job := next((job for job in self._sequels if job.done), None):  # A callback may add or end jobs.
             on_success, on_failure = self._sequels.pop(job)
             sequel = on_failure if job.error else on_success if job.succeeded else None
             if sequel and (notice := sequel()):
@@ -40,6 +40,6 @@ class Errands:
                 job.cancel()
 
     def abandon(self, deadline: float) -> bool:
-        """Forget them all. Returns whether they ended by the `time.monotonic()` given."""
+        """Forget every job, and return whether they all ended by `deadline`, a `time.monotonic()`."""
         jobs, self._sequels = self.jobs, {}
         return all(job.wait(max(0, deadline - time.monotonic())) for job in jobs)

@@ -1,4 +1,4 @@
-"""Find commands and the pack's entries by a few letters of their names."""
+"""Fuzzy search for the command palette, over commands and the pack's entries."""
 
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
@@ -12,12 +12,12 @@ _NAMING_KEYS = ("name", "id", "cue_id", "label")
 class Choice(NamedTuple):
     title: str
     note: str
-    """Its keys, or what kind of thing it is."""
+    """The item's shortcut, or what kind of thing it is."""
     act: Callable[[], object]
 
 
 def matching(choices: Sequence[Choice], query: str) -> list[Choice]:
-    """The best first. Equally good ones keep their order."""
+    """Return the items that match the query, best first. Equally good ones keep their order."""
     query = query.strip().casefold()
     ranked = [(rank, choice) for choice in choices if (rank := _rank(choice, query)) is not None]
     return [choice for _, choice in sorted(ranked, key=lambda pair: pair[0])]
@@ -37,7 +37,7 @@ def _rank(choice: Choice, query: str) -> int | None:
 
 
 def named_entries(pack: Any) -> Iterator[tuple[str, Path]]:
-    """Whatever has a name of its own in a parsed pack, of any kind, and where it is."""
+    """Yield the name and path of every named entry in a parsed pack of any kind."""
     for stem, file in vars(pack).items():
         yield from _within(file, (stem,))
 

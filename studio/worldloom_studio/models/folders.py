@@ -1,4 +1,4 @@
-"""Where the studio keeps what the user makes."""
+"""The folders for runs and settings, and safe names for new files."""
 
 import os
 import re
@@ -21,18 +21,18 @@ def made(folder: Path) -> Path:
 
 
 def shortened(path: Path) -> str:
-    """With ~ for the home folder."""
+    """Return the path as text, with ~ for the home folder."""
     home = Path.home().resolve()
     return str("~" / path.relative_to(home) if path.is_relative_to(home) else path)
 
 
 def safe_stem(text: str) -> str:
-    """Fit to name a file on any system."""
+    """Return the text as a file stem that is valid on any system."""
     return re.sub(r"[^\w-]+", "-", text).strip("-")[:80]
 
 
 def free_path(folder: Path, stem: str, suffix: str = "") -> Path:
-    """A name to suggest that overwrites nothing."""
+    """Return a path in `folder` that does not exist yet, numbering the stem if need be."""
     path, number = folder / f"{stem}{suffix}", 1
     while path.exists():
         number += 1

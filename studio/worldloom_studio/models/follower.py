@@ -1,4 +1,4 @@
-"""Keep up with a run from its folder alone, whoever is writing it."""
+"""Follow a run by reading its folder, whichever process is writing it."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -11,7 +11,7 @@ from worldloom_studio.models.snapshot import Lesson, Snapshot
 
 
 class Follower:
-    """Never takes the run's lock. `warn` hears once of each checkpoint that cannot be used."""
+    """Reads snapshots of a run without taking its lock. `warn` is called once for each unusable checkpoint."""
 
     def __init__(self, run: Run, universe: Universe, warn: Callable[[str], None]) -> None:
         self._run, self._warn = run, warn

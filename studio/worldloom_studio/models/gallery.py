@@ -14,7 +14,7 @@ _FIRST = (STARTER, "first_steps", "ragdoll")
 
 
 def descriptions() -> dict[str, str]:
-    """By name, beginning with those to try first."""
+    """Return each bundled universe's description by name, the featured ones first."""
     sources = {name: read_pack(BUNDLED / name) for name in dict.fromkeys([*_FIRST, *bundled_names()])}
     return {
         name: editing.written(source, (source.kind.required[0], "description")) or ""
@@ -23,7 +23,8 @@ def descriptions() -> dict[str, str]:
 
 
 def previews(names: list[str]) -> Generator[dict[str, list[Scene]], None, None]:
-    """Those so far, without their gauges; none for a universe that lacks its extra. It needs the engine."""
+    """Yield the preview scenes made so far, by name and without gauges. A universe whose extra is not installed has
+    none. The `EngineLoader` must have succeeded."""
     found: dict[str, list[Scene]] = {}
     for name in names:
         universe = check(BUNDLED / name).universe
@@ -32,7 +33,7 @@ def previews(names: list[str]) -> Generator[dict[str, list[Scene]], None, None]:
 
 
 def _preview(universe: Universe) -> list[Scene]:
-    """An episode if a policy comes with it, or else one scene. A game begins empty, so it is played a little."""
+    """Return an episode of the bundled policy, or else one scene. A game begins empty, so it is played a little."""
     from worldloom.training import play, random_policy
 
     if ready := pretrained_for(universe):

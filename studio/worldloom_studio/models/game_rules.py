@@ -1,4 +1,4 @@
-"""The keys of a game's rules that count, a picture of them, and well-known sets of them."""
+"""The model of a game's Rules tab: the relevant keys, presets of well-known games, and a preview."""
 
 from functools import reduce
 from typing import Any
@@ -26,7 +26,7 @@ def classic_of(rules: BoardFile) -> str | None:
 
 
 def choose_classic(document: Document, name: str) -> None:
-    """The perfect opponent gives way to the strongest that can play a larger board."""
+    """Set the rules of a well-known game. On a board too large to solve, the perfect opponent becomes `mcts`."""
     values = CLASSICS[name]
     if document.draft.pack.board.opponent == "perfect" and not BoardFile(**values).can_be_solved:
         values = values | {"opponent": "mcts"}
@@ -38,7 +38,7 @@ def choose_classic(document: Document, name: str) -> None:
 
 
 def sample_scene(rules: BoardFile | TilesFile) -> Scene:
-    """A board shows a winning line, and a game of tiles the way to its goal."""
+    """Return a scene that illustrates the rules: a winning line on a board, or the tiles that lead to the goal."""
     if isinstance(rules, TilesFile):
         cells = rules.size**2
         tiles = [2**power for power in range((rules.goal - 1).bit_length(), 0, -1)][:cells]

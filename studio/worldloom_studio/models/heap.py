@@ -1,4 +1,7 @@
-"""Hand freed memory back to the system. glibc keeps what each thread once used, and the studio starts thousands."""
+"""Return freed memory to the system with `malloc_trim`.
+
+glibc keeps what each thread once used, and the studio starts thousands.
+"""
 
 import ctypes
 import sys

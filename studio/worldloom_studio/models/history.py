@@ -1,4 +1,4 @@
-"""What a run has logged so far, read a little at a time."""
+"""A run's logged metrics, read incrementally."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -12,13 +12,14 @@ class History:
     curves: Mapping[str, Curve] = field(default_factory=dict)
     marks: tuple[Mark, ...] = ()
     cursor: int = 0
-    """Where reading the run's metrics goes on."""
+    """The position in the run's metrics at which the next read begins."""
 
     def metric(self, name: str) -> Curve:
         return self.curves.get(name) or Curve()
 
     def updated(self, run: Run) -> "History":
-        """This very object if nothing is new. A run that went back to a checkpoint is read afresh."""
+        """Return the history with any new points, or `self` if there are none. A run that went back to a checkpoint is
+        read afresh."""
         metrics, cursor = run.read_metrics(self.cursor)
         if any(name in self.curves and steps[0] <= self.metric(name).last_step for name, (steps, _) in metrics.items()):
             return History().updated(run)

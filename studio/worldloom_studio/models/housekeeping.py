@@ -1,4 +1,4 @@
-"""Open, rename, fork, export and delete runs, without holding up the window."""
+"""Rename, fork, export and delete runs in the background."""
 
 from collections.abc import Callable, Generator
 from pathlib import Path
@@ -17,7 +17,7 @@ T = TypeVar("T")
 
 
 def rename(studio: Studio, run: Run, name: str) -> None:
-    """A folder cannot move under its writer, so the open run is saved first and resumed afterwards."""
+    """Rename a run. A folder cannot move under its writer, so the open run is saved first and resumed afterwards."""
     was_training = studio.is_training
     session = _released(studio, run)
 
@@ -48,7 +48,7 @@ def trash(studio: Studio, run: Run) -> None:
 
 
 def fork(studio: Studio, run: Run, checkpoint: Checkpoint, show: Callable[[Run], None]) -> None:
-    """`show` is given the new run."""
+    """Copy a run from one of its checkpoints, and pass the new run to `on_forked`."""
     out = free_path(studio.runs, f"{run.name}-from-{compact(checkpoint.steps).replace('.', '_')}")
 
     def copy() -> tuple[Run, bool]:
@@ -70,7 +70,7 @@ def export_csv(studio: Studio, run: Run, path: Path) -> None:
 
 
 def _released(studio: Studio, run: Run) -> Session | None:
-    """If it is the open run, its session, which is now ending."""
+    """If `run` is the open run, stop it and return its session."""
     if studio.run is None or studio.run.path != run.path:
         return None
     studio.stop()

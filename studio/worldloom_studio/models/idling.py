@@ -1,4 +1,4 @@
-"""What becomes of an agent that only waits, played on the real kernel away from the window's thread."""
+"""Simulate an agent that only waits, on a background thread, to plot how its meters run down."""
 
 from collections.abc import Generator, Mapping, Sequence
 from dataclasses import dataclass
@@ -16,13 +16,13 @@ from worldloom_studio.models.wording import counted
 
 _MOST_STEPS = 5_000
 _MOST_LINES = 8
-"""Past this many meters colours repeat, so the plot keeps to a few, and names them."""
+"""With more meters than this, colours repeat, so the plot shows only a few, with a legend."""
 _FEW_LINES = 3
 
 
 class _MeterChart(Chart):
     def scale(self, traces: Sequence[Trace], *, is_whole: bool) -> list[float]:
-        """From empty to full, so that the axis stays still while a slider is dragged."""
+        """Return ticks from empty to full, so that the axis stays still while a slider is dragged."""
         return [0, 0.5, 1] if is_whole else super().scale(traces, is_whole=False)
 
 
@@ -30,11 +30,11 @@ class _MeterChart(Chart):
 class IdleLife:
     meters: tuple[str, ...]
     history: np.ndarray
-    """[steps + 1, meters]."""
+    """Each meter's value at each step, shape [steps + 1, meters]."""
     death: str | None
-    """What it dies of."""
+    """The cause of death, or None if the agent did not die."""
     is_whole: bool
-    """Whether it was followed to its end."""
+    """Whether the episode was simulated to its end."""
 
     @property
     def steps(self) -> int:
@@ -49,7 +49,7 @@ class IdleLife:
         return f"An idle agent is still alive after {self.steps:,} steps"
 
     def chart(self, colors: Mapping[str, str], selected: str | None = None) -> Chart:
-        """Of the meters that have a colour. The selected one comes first, and is never left out."""
+        """Return a chart of the meters that have a colour. The selected one comes first, and is never left out."""
         ends = {name: self.history[-1, number] for number, name in enumerate(self.meters) if name in colors}
         is_crowded = len(ends) > _MOST_LINES
         shown = sorted(ends, key=lambda name: (name != selected, ends[name]))[: _FEW_LINES if is_crowded else None]
@@ -65,16 +65,16 @@ class IdleLife:
 
 
 class Idling:
-    """Compiles the pack for itself, because the checker waits for a drag to pause and the plot is to follow it."""
+    """Keeps the idle episode up to date. It compiles the pack itself, as `PackChecker` waits out a drag."""
 
     def __init__(self) -> None:
         self.life: IdleLife | None = None
-        """In the latest pack that compiled."""
+        """The idle episode of the latest pack that compiled."""
         self._source: PackSource | None = None
         self._job: Job[IdleLife | None] | None = None
 
     def poll(self, source: PackSource) -> None:
-        """Take in a finished life, and begin one if the pack has changed."""
+        """Collect a finished episode, and start another if the pack has changed."""
         if self._job and self._job.done:
             job, self._job = self._job, None
             if job.error:
@@ -85,7 +85,7 @@ class Idling:
 
 
 def live_idly(source: PackSource) -> Generator[IdleLife | None, None, None]:
-    """At full difficulty. Yields None after each step and at last the life, or nothing if the pack has errors."""
+    """Play WAIT at full difficulty. Yields None after each step, then the episode; nothing for a broken pack."""
     if not isinstance(town := check(source).universe, Town):
         return
     world, wait = open_world(town), np.array([town.action_names.index("WAIT")])

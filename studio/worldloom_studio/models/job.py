@@ -11,7 +11,8 @@ T = TypeVar("T")
 
 
 class Job(Generic[T]):
-    """Starts at once. Cancelling closes the generator at its next yield, so its clean-up runs on the job's thread."""
+    """A background job, which starts at once. Cancelling closes the generator at its next yield, so its clean-up runs
+    on the job's thread."""
 
     def __init__(self, work: Generator[T, None, None]) -> None:
         self.latest: T | None = None
@@ -29,7 +30,7 @@ class Job(Generic[T]):
         self._cancelled = True
 
     def wait(self, seconds: float | None = None) -> bool:
-        """Whether the job ended in time."""
+        """Wait for the job, and return whether it ended in time."""
         with right_of_way.waiting():
             self._thread.join(seconds)
         return self.done

@@ -1,4 +1,4 @@
-"""Import large libraries without the garbage collector looking on."""
+"""Pause the garbage collector while large libraries are imported."""
 
 import gc
 from collections.abc import Iterator
@@ -7,7 +7,8 @@ from contextlib import contextmanager
 
 @contextmanager
 def loading() -> Iterator[None]:
-    """What is made inside lives for good. Scanning it would take a quarter of the time now, and drop frames later."""
+    """Disable the collector, and then freeze what was created, which lives for good. Scanning it would take a quarter
+    of the time now, and drop frames later."""
     gc.disable()
     try:
         yield

@@ -1,4 +1,4 @@
-"""What has happened since the window opened."""
+"""The timestamped messages of the Log panel."""
 
 from collections import deque
 from datetime import datetime
@@ -12,7 +12,7 @@ class Log:
     def __init__(self) -> None:
         self._entries: deque[str] = deque(maxlen=MOST_ENTRIES)
         self.count = 0
-        """Of all entries so far, including those that have been dropped."""
+        """The number of entries so far, including those that have been dropped."""
 
     def add(self, text: str) -> None:
         self._entries.append(f"{datetime.now():%H:%M:%S}  " + text.strip().replace("\n", "\n" + " " * 10))

@@ -1,4 +1,4 @@
-"""What a person can do to a ragdoll that they are watching."""
+"""Perturbations that the user applies to a ragdoll while watching it: a push, or a new target."""
 
 from collections.abc import Iterable
 from typing import NamedTuple, Protocol, runtime_checkable
@@ -7,14 +7,14 @@ from worldloom.worlds import World
 
 
 class Shove(NamedTuple):
-    """In metres a second."""
+    """A push, as a velocity in metres a second."""
 
     x: float
     y: float
 
 
 class Aim(NamedTuple):
-    """A place to walk to."""
+    """A position for the body to walk to."""
 
     x: float
     y: float
@@ -31,7 +31,7 @@ class Tangible(Protocol):
 
 
 def meddle_with(world: World, deeds: Iterable[Meddling]) -> None:
-    """With the first body of a batch."""
+    """Apply the perturbations to the first body of a batch."""
     for deed in deeds:
         if isinstance(world, Tangible):
             (world.push if isinstance(deed, Shove) else world.aim)(0, deed)

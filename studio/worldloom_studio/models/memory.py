@@ -1,4 +1,4 @@
-"""What the studio remembers from one start to the next."""
+"""The user's preferences, which are stored from one start to the next."""
 
 from contextlib import suppress
 from pathlib import Path
@@ -17,7 +17,7 @@ class _Record(BaseModel):
 
 class Layout(_Record):
     panels: tuple[str, ...]
-    """It is not applied to a perspective that has others."""
+    """The panels that were arranged. The layout is not applied to a perspective that has other panels."""
     state: bytes
 
 
@@ -27,15 +27,15 @@ class Preferences(_Record):
     geometry: bytes = b""
     perspective: str = "Train"
     layouts: dict[str, Layout] = {}
-    """Of the perspectives that the user rearranged."""
+    """The dock layout of each perspective that the user rearranged."""
     recent_packs: tuple[Path, ...] = ()
-    """Newest first."""
+    """The recently opened packs, newest first."""
     examines_by_itself: bool = True
     """Whether the doctor works without being asked."""
 
 
 class Memory:
-    """With no file, it lasts as long as the window. A file that cannot be read or written costs only the memory."""
+    """Reads and writes the preferences. With no file, or one that cannot be used, they last as long as the window."""
 
     def __init__(self, file: Path | None) -> None:
         self._file = file
@@ -43,7 +43,7 @@ class Memory:
         self._read()
 
     def remember(self, **changes: Any) -> None:
-        """Whatever else another window has stored meanwhile is kept."""
+        """Change and save some preferences, keeping whatever else another window has stored meanwhile."""
         self._read()
         self.preferences = self.preferences.model_copy(update=changes)
         if self._file:

@@ -1,4 +1,4 @@
-"""Something to tell the user without stopping them."""
+"""A message, warning or error for the notice bar, which does not block the user."""
 
 import traceback
 from dataclasses import dataclass, replace
@@ -18,14 +18,15 @@ class Notice:
     folder: Path | None = None
     """A folder that the user may want to look in."""
     detail: str = ""
-    """The traceback of an error that nobody foresaw."""
+    """The traceback of an unexpected error."""
 
     @property
     def is_news(self) -> bool:
         return not self.is_error and not self.is_warning
 
     def after(self, earlier: "Notice | None") -> "Notice":
-        """What to show now. Warnings come in bursts, so they share the room with the trouble that is in view."""
+        """Return the notice to show when this one follows `earlier`. Warnings come in bursts, so a warning is joined to
+        the warning or error before or after it."""
         if not earlier or earlier.is_news or self.is_news or not (self.is_warning or earlier.is_warning):
             return self
         lines = dict.fromkeys([*earlier.text.splitlines(), *self.text.splitlines()])

@@ -1,4 +1,4 @@
-"""Export a policy as ONNX from another process, since importing onnx holds Python's lock for over half a second."""
+"""Export a policy as ONNX from a subprocess, since importing onnx holds the GIL for over half a second."""
 
 import sys
 import tempfile

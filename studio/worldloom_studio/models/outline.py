@@ -1,4 +1,4 @@
-"""A town's entries as the outline and the Meters tab list them, and any place in a pack in words."""
+"""The rows of a town's outline and Meters tab, and readable descriptions of locations in a pack."""
 
 from bisect import bisect
 from collections.abc import Callable, Iterable
@@ -25,9 +25,9 @@ class Row:
     icon: str | None
     color: str | None = None
     meaning: str = ""
-    """What it does, such as "food → energy". It stands in for a name that the entry lacks."""
+    """What the entry does, such as "food → energy". It is the title of an entry with no name."""
     idleness: str = ""
-    """Why it has no effect, if it has none."""
+    """Why the entry has no effect; empty if it has one."""
 
     @property
     def title(self) -> str:
@@ -38,7 +38,7 @@ class Row:
 class Section:
     title: str
     hint: str
-    """What belongs in it."""
+    """A few words on what the section lists."""
     adding: str
     add: Callable[[Document], object]
     rows: Callable[[Pack], list[Row]]
@@ -63,7 +63,7 @@ def meter_rows(pack: Pack) -> list[Row]:
 
 
 def cascade_rows(pack: Pack) -> list[Row]:
-    """Cascades, then modulations."""
+    """Return the rows of the cascades, then of the modulations."""
     file, order = pack.cascades, set(pack.cascades.execution_order)
     cascades = [
         Row(
@@ -109,7 +109,7 @@ def variable_rows(pack: Pack) -> list[Row]:
 
 
 def cue_rows(pack: Pack) -> list[Row]:
-    """Simple cues, then compound ones."""
+    """Return the rows of the simple cues, then of the compound ones."""
     rows = []
     for number, cue in enumerate(pack.cues.simple_cues):
         meaning = _test(cue.condition.meter, cue.condition.operator, cue.condition.threshold)
@@ -131,7 +131,7 @@ SECTIONS = (
 
 
 def problems_of(document: Document, paths: Iterable[Path], problems: Iterable[Diagnostic]) -> dict[Path, Diagnostic]:
-    """For each entry whose text holds any of the problems, the first."""
+    """Return the first problem within each entry's text, by path. Entries without one are left out."""
     source, found = document.source, dict[Path, Diagnostic]()
     places = sorted((source.file_name(str(path[0])), *editing.locate(source, path), path) for path in paths)
     line_starts = {
@@ -148,7 +148,7 @@ def problems_of(document: Document, paths: Iterable[Path], problems: Iterable[Di
 
 
 def title_of(source: PackSource, path: Path) -> str:
-    """The steps to a place, with entries by their names, as in "Tavern · costs per tick · money"."""
+    """Return a path in words, with entries by their names, as in "Tavern · costs per tick · money"."""
     steps: list[str] = []
     for depth in range(2, len(path) + 1):
         key, value = path[depth - 1], editing.written(source, path[:depth])
@@ -160,7 +160,7 @@ def title_of(source: PackSource, path: Path) -> str:
 
 
 def line_of(document: Document, path: Path) -> str:
-    """The file and, if its text gives the place, the line."""
+    """Return "file:line" for a path, or only the file if the text does not give that value."""
     file = document.source.file_name(str(path[0]))
     if editing.written(document.source, path) is None:
         return file

@@ -1,4 +1,4 @@
-"""How a ragdoll is looked at: where the camera is, and what is drawn besides the body."""
+"""The orbit camera of the ragdoll view, and the visual aids drawn with the body."""
 
 from dataclasses import dataclass, replace
 from typing import Self
@@ -17,13 +17,13 @@ ELEVATIONS, DISTANCES = (2.0, 85.0), (2.0, 25.0)
 @dataclass(frozen=True)
 class Outlook:
     bearing: float = 55.0
-    """In degrees, clockwise from above. At 0 the camera faces a body as it begins, and at 90 its right side."""
+    """The azimuth in degrees, clockwise. At 0 the camera faces a body as it begins, and at 90 its right side."""
     elevation: float = 14.0
     distance: float = 5.0
-    """In metres, for a body of the usual size."""
+    """The distance from the body in metres, for a body of the default size."""
     aids: frozenset[str] = frozenset({"target", "brain"})
     fixed_on: tuple[float, float] | None = None
-    """The place that the camera stays on. With none, it tracks the body."""
+    """The ground position that the camera stays on. With None, it tracks the body."""
 
     def turned(self, bearing: float, elevation: float) -> Self:
         elevation = min(max(self.elevation + elevation, ELEVATIONS[0]), ELEVATIONS[1])
@@ -38,6 +38,6 @@ class Outlook:
 
 @dataclass
 class Viewpoint:
-    """An outlook that several views share."""
+    """A mutable holder of the camera, which several views share."""
 
     outlook: Outlook = Outlook()

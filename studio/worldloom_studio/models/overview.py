@@ -1,4 +1,4 @@
-"""What any universe is made of, for the kinds that have no outline of their own."""
+"""A summary of any universe, for the kinds that have no outline of their own."""
 
 from worldloom.universe import Universe
 from worldloom_studio.models.wording import counted, some_of
@@ -7,7 +7,7 @@ _MOST_NAMES = 7
 
 
 def overview(universe: Universe) -> dict[str, str]:
-    """A few lines under each heading."""
+    """Return a universe's inputs, actions, rewards, endings and stages as short texts, by heading."""
     fields = [field.name for field in universe.observation.fields]
     actions = counted(len(universe.action_names), "continuous action" if universe.action_bounds else "action")
     stages = [stage.name or "" for stage in universe.stages]

@@ -1,4 +1,4 @@
-"""The watched agent: one episode after another, each played only as far as it has been shown."""
+"""The live view's playback: one episode after another, each simulated only as far as it has been shown."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
@@ -16,27 +16,27 @@ if TYPE_CHECKING:
     from worldloom.training import Actor, Policy
 
 _MOST_SIMULATIONS = 50
-"""The watched agent thinks between two frames."""
+"""The limit on simulations a move, because the search runs between two frames."""
 
 
 class Playback(Reel):
     world: World
-    """The one that is watched, at its newest step."""
+    """The world that is shown, at its newest step."""
 
     def __init__(self, universe: Universe, actor: "Actor", speed: int | None = None, difficulty: float = 1.0) -> None:
         self.universe, self.difficulty = universe, difficulty
         self.actor = actor
         self.seed = 0
         self.actions: list[NDArray[Any]] = []
-        """Those of this episode so far, each as a batch of one."""
+        """The actions of this episode so far, each as a batch of one."""
         self.meddling: defaultdict[int, list[Meddling]] = defaultdict(list)
-        """What the user has done in this episode, by the step after which they did it."""
+        """The user's perturbations in this episode, by the step after which they were applied."""
         episode = self._play(self.meddling, _MOST_SIMULATIONS)
         super().__init__(universe, [next(episode)], speed)
         self._coming = episode
 
     def hand_over(self, policy: "Policy") -> None:
-        """The episode goes on with newer weights, which remember what the older ones saw of it."""
+        """Continue the episode with newer weights, carrying over the recurrent state."""
         from worldloom.training import Policy
 
         if policy is not self.actor:
@@ -45,7 +45,7 @@ class Playback(Reel):
             self.actor = policy
 
     def meddle(self, deed: Meddling) -> None:
-        """It happens at the newest step, and the episode goes on from there. One that is over gives way to the next."""
+        """Apply a perturbation at the newest step and play on. If the episode is over, the next one gets it."""
         if self._scenes[-1].ending is not None:
             self.next_episode()
         if self.step < self.last_step:
@@ -54,9 +54,9 @@ class Playback(Reel):
         self.playing = True
 
     def again(self) -> Iterator[Scene]:
-        """This episode from its start, as the present weights would play it. Any thread may go through it."""
+        """Return this episode from its start, as the current weights would play it. Any thread may iterate over it."""
         twin = copy(self)
-        twin.actor, twin.actions = deepcopy(self.actor), []  # A recurrent policy has one memory, which is in use.
+        twin.actor, twin.actions = deepcopy(self.actor), []  # The recurrent state is in use.
         return twin._play(deepcopy(self.meddling), None)
 
     def step_once(self) -> None:

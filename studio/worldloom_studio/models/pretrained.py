@@ -19,12 +19,12 @@ POLICIES = BUNDLED.parent / "policies"
 class Pretrained:
     policy: "Policy"
     lesson: Universe
-    """The stage that shows it best."""
+    """The universe at the stage that shows the policy best."""
 
 
 @lru_cache(maxsize=1)
 def pretrained_for(universe: Universe) -> Pretrained | None:
-    """It holds while edits leave the bundled universe's inputs and actions as they are. It needs the engine."""
+    """Return a bundled universe's policy, unless edits changed its inputs or actions. This loads torch."""
     from worldloom.deploy.tensors import read_safetensors
 
     name = universe.name

@@ -1,4 +1,4 @@
-"""Run a module in another process, for work that would hold Python's lock and so freeze the window."""
+"""Run a module in a subprocess, for work that would hold the GIL and so freeze the window."""
 
 import os
 import subprocess
@@ -17,7 +17,8 @@ _NICENESS = 10
 def run_module(
     module: str, arguments: Sequence[str], failure: str, *, gives_way: bool = False
 ) -> Generator[bool, None, None]:
-    """Yields whether it is at work. Closing the generator ends it. `failure` comes before its last words."""
+    """Run `python -m module`, yielding whether it is still running. Closing the generator kills it. If it fails, this
+    raises WorldloomError with `error_prefix` and the end of its output."""
     # -P keeps a file in the working folder, say numba.py, from being imported.
     command = [sys.executable, "-P", "-m", module, *arguments]
     with tempfile.TemporaryFile("w+", errors="replace") as log:

@@ -1,4 +1,4 @@
-"""Keep a copy of unsaved edits on disk, and find the copies that a crash left behind.
+"""Crash recovery: keep a copy of unsaved edits on disk, and find the copies that a crash left behind.
 
 Each window holds a lock beside its copy. The system frees it when the process dies, which marks the copy as left.
 """
@@ -34,10 +34,12 @@ class Unsaved(BaseModel):
 
 @dataclass(frozen=True)
 class Leftover:
+    """The unsaved edits that a crashed window left on disk."""
+
     work: Unsaved
     path: Path
     lock: FileLock
-    """Held, so that only one window offers it."""
+    """The file's lock, which is held so that only one window offers to restore it."""
 
 
 class Recovery:
@@ -50,10 +52,10 @@ class Recovery:
         self._has_failed = False
         found = filter(None, map(_claim, folder.glob("*.json")))
         self.leftovers = sorted(found, key=lambda leftover: -leftover.work.time)
-        """Newest first."""
+        """The files that crashed windows left, newest first."""
 
     def poll(self, document: Document) -> Notice | None:
-        """Returns a warning when the copy can no longer be written."""
+        """Save the edits now and then. Returns a warning when the copy can no longer be written."""
         if self._job and self._job.done:
             error, self._job = self._job.error, None
             had_failed, self._has_failed = self._has_failed, error is not None
@@ -64,7 +66,7 @@ class Recovery:
         return None
 
     def keep_now(self, document: Document | None) -> bool:
-        """None forgets the edits. Returns whether the copy on disk is up to date."""
+        """Save the edits and wait; None deletes the copy. Returns whether the copy on disk is up to date."""
         if self._job:
             self._job.wait()
         self._keep(document)
@@ -75,7 +77,7 @@ class Recovery:
         _remove(leftover.path, leftover.lock)
 
     def close(self) -> None:
-        """Whatever is still on disk is offered at the next start."""
+        """Release the locks. Any copy that is still on disk is offered at the next start."""
         if self._job:
             self._job.wait()
         for lock in (self._lock, *(leftover.lock for leftover in self.leftovers)):
@@ -100,7 +102,8 @@ class Recovery:
 
 
 def _claim(path: Path) -> Leftover | None:
-    """None if its window is still open. A copy that cannot be read stays, as a later version may have written it."""
+    """Lock and read a recovery file, or return None if its window is still open. One that cannot be read stays on disk,
+    as a later version may have written it."""
     lock = _lock_of(path)
     try:
         lock.acquire()

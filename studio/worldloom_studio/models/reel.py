@@ -1,4 +1,4 @@
-"""An episode's scenes, shown at a pace that a person can follow, with a memory to scrub through."""
+"""A buffer of an episode's scenes, which can be played at a watchable speed and scrubbed."""
 
 from collections import deque
 from collections.abc import Iterable, Iterator
@@ -10,7 +10,7 @@ from worldloom.worlds import Scene
 from worldloom.worlds.scene import Point
 
 SPEEDS = (1, 2, 4, 8, 15, 30, 60, 120)
-"""Steps a second."""
+"""The playback speeds on offer, in steps a second."""
 
 KEPT_STEPS = 5_000
 
@@ -18,10 +18,10 @@ _ENDING_SECONDS = 1.5
 
 
 class Reel:
-    """It rests at its end, and playing it from there starts it over."""
+    """Plays an episode's scenes. It pauses at the end, and playing from there starts over."""
 
     def __init__(self, universe: Universe, scenes: Iterable[Scene], speed: int | None = None) -> None:
-        """By default it goes at the pace that suits the world."""
+        """`speed` is in steps a second, and defaults to the world's own pace."""
         self.universe = universe
         self.playing = True
         self._time = 0.0  # In steps. Between two whole numbers, the agent is on its way to the later one.
@@ -34,7 +34,7 @@ class Reel:
 
     @property
     def last_step(self) -> int:
-        """How far the episode has been played."""
+        """The step of the newest scene in the buffer."""
         return self._scenes[-1].step
 
     @property
@@ -47,12 +47,12 @@ class Reel:
 
     @property
     def blend(self) -> float:
-        """How far the picture has come from `previous` to `scene`."""
+        """The interpolation from `previous` to `scene`, from 0 to 1."""
         return min(1.0, 1 + self._time - self.step)
 
     @property
     def overtime(self) -> float:
-        """Steps since an ending that plays on by itself, as a fall does."""
+        """The steps since an ending that goes on being animated, as a fall does."""
         return max(0.0, self._time - self.last_step) if self.scene.plays_on else 0.0
 
     @property
@@ -60,13 +60,13 @@ class Reel:
         return self.step - self._scenes[0].step
 
     def trail(self, steps: int) -> list[Point]:
-        """Where the agent was before `scene`, oldest first."""
+        """Return the agent's positions before `scene`, oldest first."""
         return [self._scenes[index].position for index in range(max(0, self._index - steps), self._index)]
 
     def advance(self, seconds: float, patience: float = inf) -> None:
-        """Let time pass. An ending stays in view for a moment before anything follows it.
+        """Advance the playback by that much real time. An ending stays in view for a moment before anything follows it.
 
-        An agent that thinks for longer than `patience` falls behind the speed that was asked for.
+        If producing the scenes takes longer than `time_budget` seconds, playback falls behind its speed.
         """
         if self.playing:
             self._move_to(self._time + seconds * self.speed, monotonic() + patience)

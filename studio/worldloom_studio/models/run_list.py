@@ -1,4 +1,4 @@
-"""The runs on disk and how each stands, kept up to date in the background."""
+"""The list of runs on disk and their latest results, refreshed in the background."""
 
 import time
 from collections.abc import Generator
@@ -15,7 +15,7 @@ from worldloom_studio.models.job import Job
 
 _LEAST_REST_SECONDS = 1.0
 _REST_PER_SECOND_OF_WORK = 30
-"""However many runs there are, looking at them takes little from training."""
+"""Seconds of sleep for each second of scanning, so that even many runs take little time from training."""
 
 
 @dataclass(frozen=True)
@@ -24,26 +24,26 @@ class Entry:
     is_training: bool
     steps: int = 0
     standing: Standing = field(default_factory=Standing)
-    """At its newest checkpoint that can be read."""
+    """The run's results at its newest readable checkpoint."""
     where: str = ""
-    """Where that checkpoint earned its score."""
+    """The stage or difficulty at which that checkpoint was scored."""
 
 
 def stage_of(run: Run, standing: Standing) -> str:
-    """Where a checkpoint earned its score."""
+    """Return the stage or difficulty at which a checkpoint was scored, as text."""
     training = stored_training(run.path, standing.pack_version)
     return stage_in(training, standing.stage) if training else ""
 
 
 def stage_in(training: TrainingFile, stage: int) -> str:
-    """Such as "stage 2" or "difficulty 0.5". Empty if the pack has only its full difficulty."""
+    """Return a label such as "stage 2" or "difficulty 0.5". Empty if the pack has only its full difficulty."""
     if training.curriculum.kind != "static":
         return f"stage {stage}"
     return "" if training.curriculum.difficulty == 1 else f"difficulty {training.curriculum.difficulty:g}"
 
 
 def standings(run: Run) -> Generator[tuple[Checkpoint, Standing], None, None]:
-    """Newest first, without the damaged ones."""
+    """Yield each readable checkpoint with its results, newest first."""
     for checkpoint in reversed(run.checkpoints()):
         with suppress(WorldloomError):
             yield checkpoint, checkpoint.standing
@@ -85,7 +85,7 @@ class RunList:
             self._woken.wait(max(_LEAST_REST_SECONDS, _REST_PER_SECOND_OF_WORK * (time.thread_time() - began)))
 
     def _look(self) -> tuple[Entry, ...]:
-        """A run that cannot be read is left out, as another process may be making, moving or deleting it."""
+        """List the readable runs. Another process may be making, moving or deleting the others."""
         runs: dict[Path, Run] = {}
         with suppress(WorldloomError):
             runs |= {run.path: run for run in list_runs(self._folder)}

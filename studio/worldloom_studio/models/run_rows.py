@@ -1,4 +1,4 @@
-"""What the Runs panel says of each run."""
+"""The text of each row of the Runs panel."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,12 +16,12 @@ from worldloom_studio.models.wording import compact, dotted, duration
 class RunRow:
     path: Path
     state: str
-    """Such as "paused · stage 2". The stage is that of the score."""
+    """The run's state, such as "paused · stage 2". The stage is that of the score."""
     score: str
-    """Such as "return 462 in training"."""
+    """The run's score, such as "return 462 in training"."""
     details: str
     color: str | None
-    """Of its curve, if that is plotted."""
+    """The colour of the run's curve, if that is plotted."""
     is_open: bool
     is_training: bool
 
@@ -33,7 +33,7 @@ def run_rows(studio: Studio) -> list[RunRow]:
 
 
 def score_of(run: Run, standing: Standing) -> str:
-    """Between evaluations a checkpoint has only a length, and just after a change of rules, neither."""
+    """Return a checkpoint's score as text: only a length between evaluations, and nothing after a change of rules."""
     if standing.score is not None:
         return _named_return(run, standing.score)
     return "" if standing.survival is None else f"length {compact(standing.survival)} in training"
@@ -64,7 +64,7 @@ def _named_return(run: Run, value: float) -> str:
 
 
 def _latest_return(snapshot: Snapshot) -> float | None:
-    """None while it still tells of an earlier stage or pack."""
+    """Return the latest logged return, or None while that still reflects an earlier stage or pack."""
     is_evaluated = snapshot.run.manifest.is_evaluated
     returns = snapshot.metric("evaluation" if is_evaluated else "return")
     is_settled = is_evaluated or snapshot.progress is None or snapshot.progress.is_settled

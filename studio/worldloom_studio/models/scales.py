@@ -1,16 +1,16 @@
-"""Round numbers for the axes of a plot, which change seldom while a curve grows."""
+"""Round tick values for the axes of a plot, which change seldom while a curve grows."""
 
 from math import ceil, floor, log10
 
 
 def round_up(number: float) -> float:
-    """The least of 1, 2, 2.5 or 5 times a power of ten that is no less than a positive number."""
+    """Round a positive number up to 1, 2, 2.5 or 5 times a power of ten."""
     power = 10.0 ** floor(log10(number))
     return next(factor * power for factor in (1, 2, 2.5, 5, 10) if factor * power >= number)
 
 
 def ticks(low: float, high: float, most: int = 4) -> list[float]:
-    """Evenly spaced round numbers, the first no more than `low` and the last no less than `high`."""
+    """Return evenly spaced round numbers, the first no more than `low` and the last no less than `high`."""
     if high - low < 1e-9 * max(1, abs(high)):
         high = low + max(1, abs(low))
     gap = round_up((high - low) / most)

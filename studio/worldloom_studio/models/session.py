@@ -1,4 +1,4 @@
-"""One run, trained or followed on a worker thread and seen from the window through immutable snapshots."""
+"""Train or follow one run on a worker thread, which the window sees through immutable snapshots."""
 
 import time
 from collections.abc import Callable, Generator, Sequence
@@ -50,17 +50,18 @@ class Refusal:
 
 @dataclass
 class _Stretch:
-    """One request to train. Either thread may end it and neither takes that back, so it needs no lock."""
+    """One request to train. Either thread may set `is_done` and neither clears it, so it needs no lock."""
 
     steps: int | None = None
-    """How many are still to go, if it is counted."""
+    """The steps that remain, or None to train until paused."""
     is_over: bool = False
 
 
 class Session:
-    """Begins paused, and takes the run's lock only once it is asked to change the run. No method blocks.
+    """Controls the worker thread of one run. No method blocks.
 
-    A failure that leaves the trainer whole, such as a diverged loss or a full disk, pauses it and leaves a notice.
+    It begins paused, and takes the run's lock only once it is asked to change the run. A failure that leaves the
+    trainer intact, such as a diverged loss or a full disk, pauses it and leaves a notice.
     """
 
     def __init__(
@@ -89,18 +90,18 @@ class Session:
 
     @property
     def run(self) -> Run | None:
-        """None until a new run has its folder."""
+        """The run, or None until a new run has its folder."""
         snapshot = self.snapshot
         return snapshot.run if snapshot else self.origin if isinstance(self.origin, Run) else None
 
     @property
     def is_live(self) -> bool:
-        """Whether it can still train."""
+        """Whether the session can still train."""
         return not self._stopping and not self.job.done
 
     @property
     def steps_to_go(self) -> int | None:
-        """Of a counted stretch."""
+        """The steps that remain of a request for a fixed number, or else None."""
         return self._stretch.steps
 
     @property
@@ -161,7 +162,8 @@ class Session:
         yield replace(self._observed(trainer, snapshot), finished=trainer.finished)
 
     def _take_over(self) -> Generator[Snapshot, None, "Trainer | None"]:
-        """Follow the run until training is asked for. None if it is stopped first, or cannot be resumed just now."""
+        """Follow the run until training is requested, and return its trainer. None if the session is stopped first, or
+        the run cannot be resumed just now."""
         from worldloom.training import Trainer
 
         universe, origin, setup, due = self._first_universe, self.origin, self.setup, 0.0
@@ -210,7 +212,7 @@ class Session:
         return snapshot
 
     def _serve(self, trainer: "Trainer", stretch: _Stretch) -> Generator[None, None, None]:
-        """Carry out orders and train until the stretch is over, yielding whenever there is something to show."""
+        """Run queued commands and train until the request is done, yielding whenever there is something to show."""
         from worldloom.training import Budget
 
         goal = Budget(steps=trainer.progress.steps + stretch.steps) if stretch.steps else None
@@ -269,7 +271,7 @@ class Session:
         return True
 
     def _give_up(self, error: WorldloomError) -> None:
-        """Pause, and forget what else was asked for."""
+        """Pause, drop the queued commands, and report the error."""
         self.pause()
         while not self._orders.empty():
             self._orders.get()

@@ -1,4 +1,4 @@
-"""What the user chooses about a run, beyond what its pack says."""
+"""The options that the user chooses for a run, beyond what its pack says."""
 
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -12,12 +12,12 @@ if TYPE_CHECKING:
     from worldloom.training import Trainer
 
 OF_THE_NEXT_RUN = frozenset({"learner", "seed", "teacher", "demonstrations"})
-"""The choices that a run keeps from its beginning."""
+"""The fields of `RunSetup` that are fixed when a run starts."""
 
 
 @dataclass(frozen=True)
 class Setup:
-    """None leaves a choice to the pack."""
+    """The learner, seed, device and imitation options of a run. None leaves a choice to the pack."""
 
     learner: str | None = None
     seed: int = 0
@@ -32,24 +32,27 @@ class Setup:
 
     @property
     def algorithm(self) -> str | None:
-        """Only PPO imitates."""
+        """The learner to use, which is PPO whenever the run imitates."""
         return "ppo" if self.is_taught else self.learner
 
     def like(self, run: Run) -> Self:
+        """Return this setup with the options that `run` was started with."""
         manifest = run.manifest
         shown = manifest.demonstrations > 0
         return replace(self, learner=run.algorithm, seed=run.seed, teacher=manifest.teacher, demonstrations=shown)
 
     def beginning(self, learner_of_pack: str | None) -> tuple[object, ...]:
-        """Equal for setups that would begin the same run."""
+        """Return a key that is equal for setups that would start the same run."""
         return self.algorithm or learner_of_pack, self.seed, self.teacher, self.demonstrations
 
 
 @dataclass(frozen=True)
 class NewRun:
+    """A run that is yet to be created in the folder `parent`."""
+
     parent: Path
     demonstrations: Path
-    """Where they are, if the setup asks for them."""
+    """The folder of demonstrations, used if the setup asks for them."""
     weights_of: Run | None = None
 
     def start(self, universe: Universe, setup: Setup) -> "Trainer":

@@ -1,4 +1,4 @@
-"""A run at one moment, as a worker thread hands it to the window."""
+"""An immutable snapshot of a run, which a worker thread passes to the window."""
 
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -16,12 +16,12 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Lesson:
-    """A universe at one of its stages."""
+    """The curriculum stage that a run is at, with its universe."""
 
     universe: Universe
     stage: int
     world: Universe
-    """With the stage's overrides."""
+    """The universe with the stage's overrides applied."""
 
     @classmethod
     def of(cls, universe: Universe, stage: int) -> "Lesson":
@@ -33,7 +33,7 @@ class Lesson:
 
     @property
     def where(self) -> str:
-        """The words that a figure needs if it was measured at this stage. Empty if the pack has no other."""
+        """A phrase for figures measured at this stage, such as "at stage 2 of 5". Empty if there is no other."""
         return at_stage_of(self.stage, len(self.universe.stages), self.difficulty)
 
 
@@ -44,9 +44,9 @@ class Snapshot:
     history: History = field(default_factory=History)
     policy: "Policy | None" = None
     progress: "Progress | None" = None
-    """None unless this window has taken over the run."""
+    """The trainer's progress, or None unless this window has taken over the run."""
     is_foreign: bool = False
-    """Another process is training it."""
+    """Whether another process is training the run."""
     finished: bool = False
 
     @property
@@ -65,7 +65,7 @@ class Snapshot:
         return self.history.metric(name)
 
     def at(self, universe: Universe, stage: int) -> "Snapshot":
-        """Compiles the lesson only if it is another one."""
+        """Return the snapshot at that universe and stage, compiling the stage only if either has changed."""
         stage = min(stage, len(universe.stages))
         if universe is self.lesson.universe and stage == self.lesson.stage:
             return self

@@ -1,4 +1,4 @@
-"""Keep the watched agent in the right world with the newest policy, and measure that world's random play."""
+"""Keep the live view on the right world and the newest policy, and measure that world's random baseline."""
 
 from typing import TYPE_CHECKING
 
@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 
 class Spectator:
-    """Use it only once the engine is loaded."""
+    """Owns the live view's playback. Use it only once the `EngineLoader` has succeeded."""
 
     def __init__(self) -> None:
         self.playback: Playback | None = None
@@ -26,7 +26,7 @@ class Spectator:
         return self._random_play.latest if self._random_play else None
 
     def watch(self, session: Session | None, universe: Universe | None) -> None:
-        """Show a run at its present stage, or else `universe` under the policy that comes with it, or at random."""
+        """Show a run at its current stage, or else `universe` under its bundled policy or a random one."""
         snapshot = session.snapshot if session else None
         if snapshot:
             self._turn_to(session, snapshot.lesson.world, snapshot.lesson.difficulty, snapshot.policy)
@@ -40,7 +40,7 @@ class Spectator:
             self.close()
 
     def close(self) -> Job[Baseline | None] | None:
-        """Returns the job that may still be ending."""
+        """Stop the playback, and return the baseline's job, which may still be ending."""
         job = self._random_play
         self.playback = self._random_play = self._watched = None
         if job:

@@ -1,4 +1,4 @@
-"""The curriculum as its panel shows it, whether or not a trainer is there to measure the conditions."""
+"""What the Curriculum panel shows, whether or not a trainer is there to measure the conditions."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -21,11 +21,11 @@ class Outline:
     retreat: tuple["Reading", ...]
     verdict: str
     basis: str = ""
-    """Whose episodes the conditions judge."""
+    """A note on whether the conditions are judged on training or on evaluation."""
 
 
 def outline(studio: Studio) -> Outline | None:
-    """None if there is only one stage."""
+    """Return the stages and the current one's conditions, or None if there is only one stage."""
     universe, snapshot = studio.watched_universe, studio.snapshot
     if universe is None or len(universe.stages) < 2:
         return None

@@ -1,4 +1,4 @@
-"""What a new pack or a new file holds: the least that is valid, and a note of what belongs there."""
+"""Templates for a new pack or file: the least that is valid, with a comment on what belongs there."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -9,7 +9,7 @@ from worldloom.universe.source import BUNDLED
 
 
 def empty_universe() -> PackSource:
-    """A town needs a meter, so it has one."""
+    """Return the smallest valid town, which has one meter."""
     texts = {"bars": STARTERS["bars"], "affordances": _NO_AFFORDANCES, "substrate": STARTERS["substrate"]}
     return _untitled("untitled", {f"{stem}.yaml": text.encode() for stem, text in texts.items()})
 
@@ -19,12 +19,12 @@ def copy_of(source: PackSource) -> PackSource:
 
 
 def _untitled(name: str, files: Mapping[str, bytes]) -> PackSource:
-    """Its folder is one that is never written, so saving it asks for another."""
+    """Return a pack whose folder is read-only, so that saving it asks for another."""
     return PackSource(name, BUNDLED / name, files)
 
 
 def starter(source: PackSource, file: str) -> bytes:
-    """The files that all kinds share begin without a town's settings, outside one."""
+    """Return the first content of a new file. Outside a town, the files that all kinds share omit a town's settings."""
     plain = {} if source.kind.has_meters else shorthand.files_for("")
     return plain.get(file) or STARTERS[Path(file).stem].encode()
 

@@ -1,4 +1,4 @@
-"""The studio's state in words."""
+"""The texts of the status bar and of the transport's state."""
 
 import time
 
@@ -19,7 +19,7 @@ _PHASE_COLORS = {
 
 
 def run_state(studio: Studio) -> tuple[str, str]:
-    """A line such as "Training · PPO · 0:14 · 1.4M steps", and the name of the theme's colour that goes with it."""
+    """Return a line such as "Training · PPO · 0:14 · 1.4M steps", and the name of its colour in the theme."""
     if studio.engine.error:
         return "The simulation did not load", "danger"
     if not studio.engine.done:
@@ -36,7 +36,7 @@ def run_state(studio: Studio) -> tuple[str, str]:
 
 
 def is_long(learner: str) -> bool:
-    """Such a name stands only on the button beside the state, which takes the room from it."""
+    """Whether a learner's title is too long for the status line. The button beside the line then shows it alone."""
     return len(learner_title(learner)) > len("PPO")
 
 
@@ -46,7 +46,7 @@ def _facts(snapshot: Snapshot) -> list[str]:
 
 
 def machine_state(studio: Studio) -> str:
-    """How fast it trains, and what is safe on disk."""
+    """Return a line on the threads, the training speed and the latest checkpoint."""
     snapshot = studio.snapshot
     progress = snapshot.progress if snapshot else None
     if snapshot and studio.phase is Phase.FOLLOWING:
@@ -63,7 +63,7 @@ def machine_state(studio: Studio) -> str:
 
 
 def inspected(studio: Studio) -> str:
-    """Which episode is in view, and through which weights."""
+    """Return a line on which episode is inspected, and with which weights."""
     if not (subject := studio.inspection.subject):
         return ""
     source = subject.source
@@ -73,9 +73,9 @@ def inspected(studio: Studio) -> str:
 
 
 def device_in_use(studio: Studio) -> str:
-    """Of the run in hand, or else the one that Train would use. Empty until the engine is loaded.
+    """Return the open run's device, or else the one that Train would use. Empty until the engine is loaded.
 
-    It is "auto" where that has a GPU to consider, which only a start does.
+    It is "auto" if a GPU is available, since that choice is made only when a run starts.
     """
     snapshot, universe = studio.snapshot, studio.checker.universe
     if snapshot and snapshot.progress and studio.can_steer:
@@ -101,13 +101,13 @@ def pack_state(studio: Studio) -> str:
 
 
 def problem_count(studio: Studio) -> str:
-    """Such as "1 error, 3 warnings". Empty if there are none."""
+    """Return a count such as "1 error, 3 warnings". Empty if there are none."""
     severities = [problem.severity for problem in studio.checker.report.diagnostics]
     return ", ".join(counted(severities.count(kind), kind) for kind in ("error", "warning") if kind in severities)
 
 
 def who_plays(studio: Studio) -> str:
-    """Whose choices the watched agent makes."""
+    """Return a caption on which policy acts in the live view."""
     snapshot = studio.snapshot
     if not studio.session and studio.watched_universe and pretrained_for(studio.watched_universe):
         return "A policy that comes with it. Train begins from nothing"

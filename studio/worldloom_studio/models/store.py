@@ -1,4 +1,4 @@
-"""A pack's folder: what was last read from it or saved to it, and what other programs have made of it since."""
+"""Read and save a pack's folder, and track what other programs have changed in it."""
 
 from collections.abc import Iterable
 from dataclasses import replace
@@ -15,17 +15,17 @@ from worldloom_studio.models.atomic import write_files
 class Store:
     def __init__(self, source: PackSource) -> None:
         self.saved = source
-        """What the edits began from."""
+        """The version of the pack that the edits began from."""
         self.found = source
-        """What the folder held at the last look."""
+        """The pack as the folder held it at the last read."""
         self.run = source.run
-        """The run that this pack was read from."""
+        """The folder of the run that this pack was read from, if any."""
         folder = source.folder.resolve()
         self.is_fixed = self.run is not None or is_pack_of_a_sweep(folder) or folder.is_relative_to(BUNDLED.resolve())
-        """Bundled universes and the packs inside runs and sweeps are never changed."""
+        """Whether the pack is bundled, or inside a run or a sweep. Those are never changed."""
 
     def look(self) -> None:
-        """Raises WorldloomError if the folder no longer holds this pack."""
+        """Read the folder into `on_disk`. Raises WorldloomError if it no longer holds this pack."""
         folder = self.saved.folder
         try:
             found = read_pack(folder)
@@ -36,11 +36,12 @@ class Store:
         self.found = found
 
     def accept(self, files: Iterable[str]) -> None:
-        """Take what was found of those files as what further edits begin from."""
+        """Treat the version on disk of those files as the saved one."""
         self.saved = with_files_of(self.found, self.saved, files)
 
     def save(self, source: PackSource) -> None:
-        """A file that the pack shares with others is never removed, nor written unless it was edited as shared."""
+        """Write the changed files. One that is shared with other packs is never removed, nor written unless it was
+        edited as shared."""
         saved, contents = self.saved, dict[Path, bytes | None]()
         for file in differing(source, saved):
             is_shared = file in source.inherited
@@ -69,7 +70,7 @@ def save_copy(source: PackSource, folder: Path) -> PackSource:
 
 
 def differing(one: PackSource, other: PackSource) -> list[str]:
-    """The files that only one has, or that differ in their bytes or in being inherited."""
+    """Return the files that only one pack has, or that differ in their bytes or in being inherited."""
     moved = one.inherited ^ other.inherited
     return [
         file for file in {**one.files, **other.files} if one.files.get(file) != other.files.get(file) or file in moved
@@ -77,7 +78,7 @@ def differing(one: PackSource, other: PackSource) -> list[str]:
 
 
 def with_files_of(donor: PackSource, source: PackSource, files: Iterable[str]) -> PackSource:
-    """`source`, with those files present or absent as in `donor`."""
+    """Return `source` with those files as they are in `donor`, or absent if it lacks them."""
     taken = set(files)
     contents = {file: content for file, content in source.files.items() if file not in taken or file in donor.files}
     contents |= {file: content for file, content in donor.files.items() if file in taken}

@@ -1,4 +1,4 @@
-"""The open run and the jobs around it, beside the pack on the desk."""
+"""The window's root model: the workspace, the open run, and the models and jobs around them."""
 
 import time
 from collections.abc import Generator
@@ -39,7 +39,7 @@ _CLOSING_SECONDS = 1.2
 
 
 class Studio(Desk):
-    """Used from one thread, which calls `poll` often. Whatever takes long is a `Job`."""
+    """The state of one window. It is used from one thread, which calls `poll` often; whatever takes long is a `Job`."""
 
     def __init__(
         self,
@@ -48,13 +48,13 @@ class Studio(Desk):
         engine: Engine | None = None,
         settings: Path | None = None,
     ) -> None:
-        """Preferences and the copy of unsaved edits are kept in the folder `settings`; with none, nowhere."""
+        """Preferences and the copy of unsaved edits are kept in `settings_dir`; with None, they are not stored."""
         super().__init__(settings)
         self.runs = runs or runs_folder()
-        """Where new runs go."""
+        """The folder in which new runs are created."""
         self.setup = Setup()
         self.stretch = 100_000
-        """How many steps a counted stretch of training has."""
+        """The steps to train for when the user asks for a fixed number."""
         self.session: Session | None = None
         self.export: Job[float] | None = None
         self.spectator, self.comparison, self.errands = Spectator(), Comparison(), Errands()
@@ -80,7 +80,7 @@ class Studio(Desk):
 
     @property
     def run(self) -> Run | None:
-        """The one that is open."""
+        """The open run, if any."""
         return self.session.run if self.session else None
 
     @property
@@ -110,12 +110,12 @@ class Studio(Desk):
 
     @property
     def next_learner(self) -> str:
-        """Of the next run. Empty while the pack has never compiled."""
+        """The learner that the next run will use. Empty while the pack has never compiled."""
         return self.setup.algorithm or self.learner_of_pack or ""
 
     @property
     def demonstrations(self) -> Path:
-        """The folder for those of the open pack."""
+        """The folder of the open pack's demonstrations."""
         return demonstrations.folder_for(self.runs, self.document.source.name)
 
     @property
@@ -124,7 +124,7 @@ class Studio(Desk):
 
     @property
     def edits(self) -> Edits | None:
-        """None unless the text, as it last compiled, means something else than what the open run trains on."""
+        """How the text, as it last compiled, differs from what the open run trains on. None if it does not."""
         session, run, edited = self.session, self.run, self.checker.universe
         edited = run.as_trained(edited) if run and edited else edited
         if session and edited and edited.hash != session.universe.hash:
@@ -132,7 +132,7 @@ class Studio(Desk):
         return None
 
     def open(self, reference: PackReference | PackSource) -> Run | None:
-        """Stops and saves the present run, unless `reference` cannot be read."""
+        """Open a pack or a run, stopping and saving the current run. If `reference` cannot be read, nothing changes."""
         run = super().open(reference)
         self.stop()
         self.setup = replace(self.setup, learner=None, teacher=False, demonstrations=False)
@@ -185,7 +185,8 @@ class Studio(Desk):
             self.session.hold_stage(held)
 
     def change_setup(self, **changes: Any) -> None:
-        """Some choices wait for the next run. For any other, the open run is saved and resumed."""
+        """Change fields of the setup. `NEW_RUN_ONLY_FIELDS` wait for the next run; for any other, the open run is saved
+        and resumed."""
         self.setup = replace(self.setup, **changes)
         session, run, was_training = self.session, self.run, self.is_training
         if session and run and self.can_steer and changes.keys() - OF_THE_NEXT_RUN:
@@ -194,7 +195,7 @@ class Studio(Desk):
                 resumed.train(session.steps_to_go)
 
     def start_export(self, work: Generator[float, None, None], outcome: Sequel) -> None:
-        """`work` writes the files and yields the share that is done."""
+        """Run an export in the background. `work` writes the files and yields the fraction that is done."""
         self.export = self.errands.add(Job(work), outcome)
 
     def poll(self) -> None:
@@ -239,7 +240,7 @@ class Studio(Desk):
         return self.checker.universe if self.edits else None
 
     def _live_session(self) -> Session:
-        """The open run if it began as the setup now says, or else a new one."""
+        """Return the open session if it was started with the current setup, or else start a new one."""
         universe, session = self._compiled(), self.session
         if session and session.is_live and self._suits_setup(session):
             return session

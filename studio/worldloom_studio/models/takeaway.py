@@ -1,4 +1,4 @@
-"""Export the open run's policy, without holding up the window."""
+"""Export the open run's policy in the background."""
 
 from collections.abc import Generator
 from pathlib import Path
@@ -10,7 +10,7 @@ from worldloom_studio.models.studio import Studio
 
 
 def export_policy(studio: Studio, snapshot: Snapshot, path: Path) -> None:
-    """The weights of this moment if the window is training the run, or else those of its newest checkpoint."""
+    """Export the current weights if this window is training the run, or else those of its newest checkpoint."""
     is_onnx = path.suffix.lower() == ".onnx"
 
     def work() -> Generator[tuple[int, str] | None, None, None]:

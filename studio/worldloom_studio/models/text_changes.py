@@ -1,4 +1,4 @@
-"""The least that must be retyped to turn one text into another."""
+"""A minimal diff between two texts, as replacements of spans."""
 
 from difflib import SequenceMatcher
 from itertools import accumulate, compress, count
@@ -6,18 +6,20 @@ from operator import ne
 from typing import NamedTuple
 
 _MOST_COMPARED_LINES = 2_000
-"""Between the first difference and the last. Matching lines takes quadratic time, so more are replaced at once."""
+"""The most lines to match between the first difference and the last. Matching takes quadratic time, so more are
+replaced at once."""
 
 
 class Change(NamedTuple):
+    """A replacement of the old text from `start` to `end`, counted in code points."""
+
     start: int
     end: int
-    """In code points of the old text."""
     text: str
 
 
 def changes_between(old: str, new: str) -> list[Change]:
-    """In the order of the text."""
+    """Return the replacements that turn `old` into `new`, in the order of the text."""
     whole = _trimmed(old, new, 0)
     before, after = old[whole.start : whole.end].splitlines(True), whole.text.splitlines(True)
     if len(before) + len(after) > _MOST_COMPARED_LINES:

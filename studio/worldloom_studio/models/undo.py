@@ -1,4 +1,4 @@
-"""One undo history for every editor of a pack."""
+"""The undo stack that all the editors of a pack share."""
 
 from collections import deque
 from collections.abc import Hashable
@@ -12,13 +12,13 @@ _MOST_STEPS = 1000
 
 @dataclass(frozen=True)
 class Step:
-    """Whole packs on either side. They share every file that the step left alone."""
+    """The whole pack before and after one edit. The two share every file that the edit left alone."""
 
     label: str
     before: PackSource
     after: PackSource
     place: Path
-    """Where to look after undoing or redoing it."""
+    """The path to select after undoing or redoing the step."""
     gesture: Hashable | None = None
 
 
@@ -28,7 +28,7 @@ class History:
         self.undone: list[Step] = []
 
     def record(self, step: Step) -> None:
-        """Consecutive steps of one gesture become one, or none if the gesture ends where it began."""
+        """Add a step. Consecutive steps with the same `merge_key` become one, or none if they cancel out."""
         if step.gesture is not None and self.done and not self.undone and self.done[-1].gesture == step.gesture:
             step = replace(step, before=self.done.pop().before)
         self.undone.clear()

@@ -15,7 +15,8 @@ _Marks = frozenset[tuple[str, int, int, int]]
 
 
 class Watcher:
-    """Polling sees a file that was replaced, or is on a network drive, where the system's notifications do not."""
+    """Polls the pack's files. Unlike the system's notifications, polling sees a file that was replaced, or is on a
+    network drive."""
 
     def __init__(self) -> None:
         self._looked_at = 0.0
@@ -23,7 +24,7 @@ class Watcher:
         self._read: _Marks | None = None
 
     def poll(self, document: Document) -> Notice | None:
-        """The files are read once they have rested between two looks, so never while half written."""
+        """Reload changed files once they are the same at two polls in a row, so never while half written."""
         if document.saves_as_copy or time.monotonic() - self._looked_at < _REST_SECONDS:
             return None
         self._looked_at, earlier, self._seen = time.monotonic(), self._seen, _marks(document.source)

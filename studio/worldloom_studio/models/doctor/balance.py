@@ -1,4 +1,4 @@
-"""One number of the pack, a range for it, and survival across that range."""
+"""The model of the doctor's Balance view: sweep one number of the pack over a range, and measure survival."""
 
 from collections.abc import Generator, Sequence
 from dataclasses import dataclass
@@ -41,7 +41,7 @@ class Balance:
 
     @property
     def numbers(self) -> list[Number]:
-        """Of the latest text that compiled."""
+        """The numbers that can be swept, in the latest text that compiled."""
         universe = self._desk.checker.universe
         if universe is None:
             return []
@@ -71,14 +71,14 @@ class Balance:
         return sweep is not None and self._judged[1]
 
     def number_at(self, path: Path) -> Number | None:
-        """The one that is there, or the only one within what is there."""
+        """Return the number at `path`, or the only one below it."""
         within = [number for number in self.numbers if number.path[: len(path)] == path]
         if len(within) > 1:
             within = [number for number in within if editing.written(self._desk.document.source, number.path)]
         return within[0] if len(within) == 1 else None
 
     def pick(self, path: Path) -> None:
-        """Sweep the number there over its usual range."""
+        """Sweep the number at `path` over its default range."""
         source = self._compiled()
         if not (number := self.number_at(path)):
             raise WorldloomError("That is not a number that bears on how the town plays.")
@@ -94,7 +94,7 @@ class Balance:
         self._start(source, number, min(ends[0], ends[1]), max(ends[0], ends[1]))
 
     def adopt(self, value: float) -> None:
-        """Write it into the pack, as one step to undo."""
+        """Write a value of the swept number into the pack, as one undo step."""
         self._compiled()
         if not (number := self.present):
             raise WorldloomError("The pack no longer has that number.")

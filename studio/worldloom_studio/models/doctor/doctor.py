@@ -16,7 +16,7 @@ from worldloom_studio.models.errands import Errands
 from worldloom_studio.models.snapshot import Lesson
 
 _QUIET_SECONDS = 0.4
-"""How long the text must rest before it is examined."""
+"""How long the text must stay unchanged before it is examined."""
 
 
 class Doctor:
@@ -24,7 +24,7 @@ class Doctor:
         self._desk, self._ward = desk, Ward(engine, errands)
         self.screening, self.balance = Screening(errands), Balance(desk, engine, errands)
         self.diagnosis: Diagnosis | None = None
-        """The newest of this pack that has scores. It may be of older text."""
+        """This pack's newest diagnosis that has scores. It may be of older text."""
         self._taught: Town | None = None
         self._document: object = None
         self._source: object = None
@@ -36,7 +36,7 @@ class Doctor:
 
     @property
     def town(self) -> Town | None:
-        """Of the latest text that compiled."""
+        """The town of the latest text that compiled."""
         return _town(self._desk.checker.universe)
 
     @property
@@ -45,13 +45,13 @@ class Doctor:
 
     @property
     def is_stale(self) -> bool:
-        """Whether the text is broken, or means something else than what was examined."""
+        """Whether the text has errors, or compiles to another town than the one that was examined."""
         universe = self._desk.checker.report.universe
         return self.diagnosis is not None and (universe is None or universe.hash != self.diagnosis.town.hash)
 
     @property
     def yardsticks(self) -> Mapping[Player, Score]:
-        """For the open run at its present stage. Empty where nothing was measured under just those rules."""
+        """Each player's score at the open run's current stage. Empty if nothing was measured under just those rules."""
         visit = self._ward.visit_of(self._taught)
         if visit and (diagnosis := visit.diagnosis) and not is_cut_short(diagnosis.town):
             return diagnosis.scores
@@ -63,7 +63,7 @@ class Doctor:
             self._ward.keep_to([self.visit.town] if self.visit and self.visit.was_asked_for else [])
 
     def examine(self) -> None:
-        """In full, whatever else is going on."""
+        """Examine the town in full, even while training is running."""
         town = _town(self._desk.checker.check_now(self._desk.document.source).universe)
         if town is None:
             raise WorldloomError("The doctor examines a town whose text has no errors.")

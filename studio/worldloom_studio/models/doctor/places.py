@@ -1,4 +1,4 @@
-"""Where a finding lies in the text as it now stands, and whether its remedy still fits."""
+"""Locate the doctor's findings in the current text, and apply their remedies."""
 
 from worldloom.analysis.doctor.diagnosis import Finding, Remedy
 from worldloom.errors import WorldloomError
@@ -8,7 +8,7 @@ from worldloom_studio.models.store import differing, with_files_of
 
 
 def place_of(finding: Finding, desk: Desk) -> tuple[str, int | None]:
-    """Its file and line. There is no line in a file that the pack does without."""
+    """Return a finding's file and line. The line is None if the pack lacks that file."""
     document = desk.document
     file = document.source.file_name(str(finding.path[0]))
     if not (content := document.content(file)):
@@ -17,7 +17,7 @@ def place_of(finding: Finding, desk: Desk) -> tuple[str, int | None]:
 
 
 def is_still_there(finding: Finding, examined: PackSource, desk: Desk) -> bool:
-    """Whether its path leads to what it did. After an edit, a list's index may be another entry's."""
+    """Whether a finding's path still leads to the same entry. After an edit, a list's index may be another's."""
     source, path = desk.document.source, finding.path
     entry = path[: next((depth for depth, key in enumerate(path, 1) if isinstance(key, int)), 1)]
     before, now = editing.written(examined, entry), editing.written(source, entry)
@@ -27,12 +27,12 @@ def is_still_there(finding: Finding, examined: PackSource, desk: Desk) -> bool:
 
 
 def fits(remedy: Remedy, examined: PackSource, desk: Desk) -> bool:
-    """Whether the files that it rewrites are still as they were examined."""
+    """Whether the files that a remedy rewrites are still as they were examined."""
     return not {*differing(remedy.source, examined)} & {*differing(desk.document.source, examined)}
 
 
 def apply_remedy(remedy: Remedy, examined: PackSource, desk: Desk) -> None:
-    """As one step to undo."""
+    """Apply a remedy as one undo step."""
     if not fits(remedy, examined, desk):
         raise WorldloomError("The text has changed since it was examined. Examine it again first.")
     files = differing(remedy.source, examined)

@@ -1,4 +1,4 @@
-"""The doctor's episode that is being watched."""
+"""Play back the example episode of one of the doctor's players or findings."""
 
 from collections import deque
 from collections.abc import Generator, Iterable
@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from worldloom.search.planner import Goal, Planner
 
 Filming = Generator[Iterable[Scene] | None, None, None]
-"""Yields None until it has the scenes."""
+"""A job's generator, which yields None until it has the scenes."""
 
 _GOALS: dict[Player, "Goal"] = {"planner": "survival", "reward_planner": "reward"}
 _GENERATIONS, _IMAGINED_STEPS = 16, 2e5
@@ -39,7 +39,7 @@ class Screening:
 
     @property
     def has_others(self) -> bool:
-        """Whether the planner plays, in a town whose episodes differ."""
+        """Whether another episode can be played: the player is a planner, and the town's episodes differ."""
         return self._goal is not None
 
     def show_player(self, diagnosis: Diagnosis, player: Player) -> None:
@@ -87,7 +87,7 @@ class Screening:
 
 
 def _film(witness: Witness) -> Filming:
-    """Of a very long episode, the end is kept."""
+    """Collect an episode's scenes. Of a very long one, the end is kept."""
     scenes: deque[Scene] = deque(maxlen=KEPT_STEPS)
     for scene in witness.scenes():
         scenes.append(scene)
@@ -96,7 +96,7 @@ def _film(witness: Witness) -> Filming:
 
 
 def _quietly(work: Generator[float, None, _T]) -> Generator[None, None, _T]:
-    """Without its reports of progress."""
+    """Run a generator, yielding None in place of its progress, and return its result."""
     try:
         while True:
             next(work)

@@ -1,4 +1,4 @@
-"""Examinations under way, and the last few that were finished, by the meaning of their town."""
+"""The doctor's running examinations, and a cache of the last few results, by the hash of their town."""
 
 import time
 from collections.abc import Collection, Generator
@@ -20,7 +20,7 @@ class Visit:
     def __init__(self, town: Town, engine: Engine, *, was_asked_for: bool) -> None:
         self.town, self.was_asked_for = town, was_asked_for
         self.gives_way = False
-        """While it does, it goes no further than the quick answer."""
+        """Whether the examination pauses once it has its first, quick scores."""
         self.problem = ""
         """Why the town cannot be examined."""
         self.job = Job(self._work(engine))
@@ -64,14 +64,14 @@ class Ward:
         return self._visits.get(town.hash) if town else None
 
     def admit(self, town: Town, *, was_asked_for: bool = False) -> None:
-        """In place of any earlier visit of that town."""
+        """Start examining a town, replacing any earlier examination of it."""
         if earlier := self._visits.pop(town.hash, None):
             earlier.job.cancel()
         visit = self._visits[town.hash] = Visit(town, self._engine, was_asked_for=was_asked_for)
         self._errands.add(visit.job)
 
     def keep_to(self, towns: Collection[Town]) -> None:
-        """End the unfinished visits of all other towns, and forget the oldest results."""
+        """Cancel the unfinished examinations of all other towns, and forget the oldest results."""
         wanted = {town.hash for town in towns}
         for age, (meaning, visit) in enumerate(reversed([*self._visits.items()])):
             if meaning not in wanted and (age >= _KEPT or not visit.is_final):

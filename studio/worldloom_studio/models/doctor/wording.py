@@ -1,11 +1,11 @@
-"""The doctor's state and figures in words."""
+"""Format the doctor's status and scores for display."""
 
 from worldloom.analysis.doctor.diagnosis import Diagnosis, Estimate, Player, Score
 from worldloom_studio.models.studio import Studio
 from worldloom_studio.models.wording import compact, counted
 
 PLAYERS: tuple[Player, ...] = ("planner", "reward_planner", "best_constant", "random")
-"""In the order in which they are shown."""
+"""The doctor's players, in the order in which they are shown."""
 
 COMPILING = "Compiling the planner, which happens once…"
 
@@ -14,7 +14,7 @@ _NAMES = {"planner": "planner", "reward_planner": "reward planner", "random": "r
 
 
 def player_name(player: Player, score: Score | None = None) -> str:
-    """Such as "planner" or "always WAIT"."""
+    """Return a player's name, such as "planner" or "always WAIT"."""
     return _NAMES.get(player) or (score.label[:1].lower() + score.label[1:] if score else "constant action")
 
 
@@ -23,19 +23,19 @@ def figure(number: float) -> str:
 
 
 def margin(estimate: Estimate) -> str:
-    """Such as "±4.2": the wider side of the interval. Empty where episodes hardly differ."""
+    """Format the wider side of a confidence interval, such as "±4.2". Empty where episodes hardly differ."""
     half = max(estimate.high - estimate.mean, estimate.mean - estimate.low)
     return f"±{compact(half, 2 if half >= 1 else 1)}" if half > max(2e-3 * abs(estimate.mean), 1e-3) else ""
 
 
 def interval(estimate: Estimate) -> str:
-    """Such as "135 (131 to 139)"."""
+    """Format a mean with its confidence interval, such as "135 (131 to 139)"."""
     ends = f" ({figure(estimate.low)} to {figure(estimate.high)})" if margin(estimate) else ""
     return figure(estimate.mean) + ends
 
 
 def account(player: Player, score: Score) -> str:
-    """All that is known of one player."""
+    """Return all of one player's results, a line each."""
     lines = [
         f"{score.label}, over {counted(score.episodes, 'episode')}, with 95% confidence intervals",
         f"Survival: {interval(score.survival)} steps",
@@ -46,7 +46,7 @@ def account(player: Player, score: Score) -> str:
 
 
 def all_clear(diagnosis: Diagnosis) -> str:
-    """The evidence of an examination without findings."""
+    """Return the message for an examination without findings."""
     score = diagnosis.scores["planner"]
     lived = f"{round(score.success_rate * score.episodes)} of {counted(score.episodes, 'episode')}"
     return f"The planner lived to the end in {lived}, and none of the checks found a flaw."
@@ -61,7 +61,7 @@ def doctor_title(studio: Studio) -> str:
 
 
 def doctor_state(studio: Studio) -> tuple[str, float | None]:
-    """What is going on, and the share done of an examination that is under way. Empty when all is up to date."""
+    """Return the doctor's status, empty if it is up to date, and the fraction done of a running examination."""
     doctor, visit = studio.doctor, studio.doctor.visit
     if studio.checker.report.universe is None:
         return "Stale: the text has errors", None

@@ -1,4 +1,4 @@
-"""What the Export panel is set to film, and that film, kept ready for the preview."""
+"""The model of the Export panel: its settings, and the film that it previews."""
 
 from collections.abc import Generator, Hashable
 from dataclasses import replace
@@ -18,12 +18,12 @@ Mode = Literal["episode", "montage", "batch"]
 
 
 class Booth:
-    """It does nothing unless a view calls `follow`."""
+    """Plays the film to export in the background. It does nothing unless a view calls `sync`."""
 
     def __init__(self, studio: Studio) -> None:
         self.mode: Mode = "episode"
         self.checkpoints: list[int] = []
-        """Those of the montage. With none, it chooses three."""
+        """The steps of the montage's checkpoints. If empty, three are chosen automatically."""
         self._studio, self._choices = studio, FilmSettings(theme=studio.theme)
         self._key: Hashable = None
         self._job: Job[Film | None] | None = None
@@ -31,23 +31,23 @@ class Booth:
 
     @property
     def choices(self) -> FilmSettings:
-        """As the user made them."""
+        """The settings as the user entered them."""
         return self._choices
 
     @property
     def settings(self) -> FilmSettings:
-        """The outlook is the player's, and so is the speed unless another was asked for."""
+        """The settings to export with. The camera is the player's, and so is the speed unless the user set another."""
         speed = self._choices.speed or playing_speed(self._studio.inspection.timeline)
         return replace(self._choices, speed=speed, outlook=self._studio.viewpoint.outlook)
 
     @property
     def batch(self) -> list[int]:
-        """The recordings that the browser shows."""
+        """The numbers of the recordings that the browser shows."""
         return [episode.record.number for episode in self._studio.shelf.shown]
 
     @property
     def film(self) -> Film | None:
-        """Trimmed as the player is. Of a batch, one recording as a sample."""
+        """The film to preview, trimmed as the player is. For a batch, it is one recording as a sample."""
         film, clip = self._job.latest if self._job else None, self._studio.inspection.timeline.clip
         if film and clip and self.mode != "batch":
             return film.trimmed(self._first_step + clip[0], self._first_step + clip[1])
@@ -55,14 +55,14 @@ class Booth:
 
     @property
     def absence(self) -> str:
-        """Why there is no film."""
+        """The message to show while there is no film."""
         if not self._job:
             return "The browser shows no recordings to film."
         return "This could not be played." if self._job.error else "Playing it through…"
 
     @property
     def step(self) -> float:
-        """Where the player is."""
+        """The player's position, as a fractional step."""
         timeline = self._studio.inspection.timeline
         return self._first_step + timeline.index - 1 + timeline.blend
 
@@ -90,7 +90,7 @@ class Booth:
         self.choose(size=parse_size(text))
 
     def enter_number(self, name: Literal["fps", "speed"], text: str) -> None:
-        """An empty text brings back the default."""
+        """Set `fps` or `speed` from typed text. An empty text restores the default."""
         try:
             number = float(text) if text else None
         except ValueError:
@@ -104,7 +104,7 @@ class Booth:
         self.checkpoints = sorted(set(self.checkpoints) ^ {steps})
 
     def follow(self, subject: Subject) -> None:
-        """Begin to play whatever is wanted now, if that has changed."""
+        """Start playing the film again if the mode, the episode or the checkpoints have changed."""
         run, source = subject.run, subject.source
         if run != self._run:
             self._run, self.checkpoints = run, []

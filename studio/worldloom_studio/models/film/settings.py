@@ -1,4 +1,4 @@
-"""The choices that make up a video, and what its format allows of them."""
+"""The settings of a video export, and the limits of each format."""
 
 import math
 import re
@@ -22,31 +22,31 @@ OVERLAYS: tuple[Overlay, ...] = get_args(Overlay)
 VIDEO_SUFFIXES: dict[str, Format] = {".mp4": "mp4", ".webm": "webm", ".gif": "gif"}
 SMALLEST_SIDE, LARGEST_SIDE = 64, 4096
 HOLD_SECONDS = 1.5
-"""For which the last scene stays."""
+"""How long the last scene is held."""
 
 _SLOWEST, _FASTEST = 0.1, 10_000
 _MOST_FRAMES_A_SECOND = 240
 _GIF_RATES = (1, 2, 2.5, 4, 5, 10, 12.5, 20, 25, 50)
-"""A GIF counts time in hundredths of a second, and browsers slow down a frame of only one."""
+"""The frame rates of a GIF, which counts time in hundredths of a second. Browsers slow down a frame of only one."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class FilmSettings:
-    """Raises WorldloomError for a value that no format could take."""
+    """The format, size, speed and look of a video. Raises WorldloomError for a value that no format could take."""
 
     format: Format = "mp4"
-    """`png` is a folder of numbered frames."""
+    """The file format; `png` is a folder of numbered frames."""
     size: Size = (1280, 720)
     fps: float | None = None
-    """By default 30, or 25 in a GIF."""
+    """Frames a second; by default 30, or 25 in a GIF."""
     speed: float | None = None
     """Steps a second; by default the world's own pace."""
     overlays: Collection[Overlay] = frozenset({"meters", "caption"})
     caption: str = ""
-    """Shown in place of the sentence on how the episode ended."""
+    """Text shown in place of the sentence on how the episode ended."""
     theme: Theme = DARK
     outlook: Outlook = Outlook()
-    """On a ragdoll."""
+    """The camera, which only a ragdoll uses."""
 
     def __post_init__(self) -> None:
         check_size(self.size)
@@ -90,7 +90,7 @@ class FilmSettings:
         return notices
 
     def for_file(self, path: Path) -> Self:
-        """In the format that the file's suffix names."""
+        """Return these settings in the format that the file's suffix names."""
         if path.suffix.lower() not in VIDEO_SUFFIXES:
             raise WorldloomError(
                 f"Cannot tell what kind of video {path} is: end its name with one of {', '.join(VIDEO_SUFFIXES)}."
@@ -109,7 +109,7 @@ def check_size(size: Size) -> None:
 
 
 def even_size(size: Size) -> Size:
-    """H.264 and VP9 store colour for pairs of pixels, so an odd side grows by one."""
+    """Round each side up to an even number, since H.264 and VP9 store colour for pairs of pixels."""
     return size[0] + size[0] % 2, size[1] + size[1] % 2
 
 

@@ -27,13 +27,15 @@ __all__ = ["Film", "Take", "completed", "montage", "shoot", "shoot_episode", "sh
 
 MOST_TAKES = 12
 _JUDGED_STEPS = 2_000
-"""However early a montage ends, its checkpoints are chosen by how they fare over at least this many."""
+"""However early a montage ends, its checkpoints are compared over at least this many steps."""
 
 Shooting = Generator[None, None, "Film"]
 
 
 @dataclass(frozen=True, eq=False)
 class Take:
+    """One episode of a film, with its ledger and its label in a montage."""
+
     episode: Episode
     ledger: Ledger
     label: str = ""
@@ -44,11 +46,11 @@ class Take:
 
     @cached_property
     def ending(self) -> str:
-        """A sentence on how it ended."""
+        """A sentence on how the episode ended."""
         return str(fate_of(self.episode, self.ledger))
 
     def caption(self, first: int, last: int) -> str:
-        """A sentence on those steps alone. Where it has ended before them, it is the sentence on its ending."""
+        """Return a sentence on those steps alone, or on the ending if the episode was over before them."""
         end = min(last, self.last) - self.first
         start = first - self.first if first < self.last else 0
         if start > 0:
@@ -70,7 +72,7 @@ class Take:
 
 @dataclass(frozen=True)
 class Film:
-    """Its takes run side by side from step `first` to step `last`. One that has ended holds its last scene."""
+    """Takes that run side by side from step `first` to step `last`. One that has ended holds its last scene."""
 
     title: str
     takes: tuple[Take, ...]
@@ -99,12 +101,13 @@ class Film:
         return [take.caption(self.first, self.last) for take in self.takes]
 
     def trimmed(self, first: int | None, last: int | None) -> Self:
-        """Only those steps, as far as it has them."""
+        """Return the film cut to the steps from `first` to `last`, as far as it has them."""
         start = self.first if first is None else min(max(first, self.first), self.last)
         return replace(self, first=start, last=self.last if last is None else min(max(last, start), self.last))
 
 
 def completed(shooting: Shooting) -> Film:
+    """Run one of this module's generators to its end, and return the film."""
     try:
         while True:
             next(shooting)
@@ -117,7 +120,7 @@ def shoot_episode(title: str, episode: Episode) -> Shooting:
 
 
 def shoot(title: str, source: Callable[[], Showing], until: int | None = None) -> Shooting:
-    """It plays no further than the step `until`. Of too many steps to keep, it has the last."""
+    """Film one episode, no further than the step `until`. If it is too long to keep, the film has its last steps."""
     return Film.of(title, [(yield from _take(source, until))])
 
 
@@ -130,7 +133,8 @@ def recording_title(run: Run, number: int) -> str:
 
 
 def montage(run: Run, choices: Sequence[CheckpointChoice] = (), seed: int = 0, until: int | None = None) -> Shooting:
-    """With no choices: the first checkpoint, the newest, and the one whose result here is nearest to half way."""
+    """Film several checkpoints on the same layout. With no `choices`, they are the first, the newest, and the one whose
+    result here is nearest to halfway between those."""
     if len(choices) > MOST_TAKES:
         raise WorldloomError(f"A montage has room for {MOST_TAKES} checkpoints, not {len(choices)}.")
     named = [run.checkpoint(choice) for choice in choices]

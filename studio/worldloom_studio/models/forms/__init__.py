@@ -1,1 +1,1 @@
-"""What a form shows for a part of a pack, and what using it changes."""
+"""The models of forms: rows made from a pack's schema, and the edits that their controls make."""

@@ -65,7 +65,7 @@ def affordance_fields(listing: Listing, spot: Spot, fields: Fields) -> Fields:
 
 
 def _cost_keys(affordance: Affordance, *, clock: bool) -> tuple[str, str]:
-    """The list that is paid, and the one that is not."""
+    """Return the key of the costs that are paid, and the key of those that are not."""
     per_use = not clock or (affordance.is_instant and (affordance.costs or not affordance.costs_per_tick))
     return ("costs", "costs_per_tick") if per_use else ("costs_per_tick", "costs")
 
@@ -75,8 +75,8 @@ def _applies(key: str, affordance: Affordance, use: Use) -> bool:
 
 
 def _applying(affordance: Affordance, use: Use, *, clock: bool) -> Iterator[str]:
-    """The keys to put first. Of the lists that could apply, one that is empty and seldom wanted is left out. With the
-    clock off, `on_start` silences the other lists, so the form offers one way or the other."""
+    """Yield the keys to put first. Of the lists that could apply, one that is empty and seldom wanted is left out. With
+    the clock off, `on_start` overrides the other lists, so the form offers one way or the other."""
     yield _cost_keys(affordance, clock=clock)[0]
     if not affordance.is_instant:
         yield "duration_ticks"
@@ -111,7 +111,7 @@ def _copy(origin: Path, to: Path, document: Document, _: object) -> None:
 
 
 def _position(row: Row, affordance: Affordance, pack: Pack) -> Row:
-    """One that the map places is moved on the map."""
+    """Return the row for `position`. If the grid's `map` places the affordance, the row edits the map."""
     if pack.substrate.type == "aspatial":
         return replace(row, is_rare=True, is_idle=True)
     grid = pack.substrate.grid

@@ -1,4 +1,4 @@
-"""Values for something new to begin with, which its schema accepts."""
+"""Initial values for new entries and sections, which their schema accepts."""
 
 from collections import Counter
 from itertools import combinations
@@ -14,11 +14,11 @@ from worldloom_studio.models.forms.shapes import Shape, field
 from worldloom_studio.models.forms.vocabulary import Vocabulary
 
 _SHARES = {"min": 0.0, "max": 1.0}
-"""How far along its range a number begins, by its key. Any other begins halfway."""
+"""The fraction of its range at which a new number begins, by its key. Any other begins halfway."""
 
 
 def blank(shape: Shape, words: Vocabulary, key: str = "", turn: int = 0) -> Any:
-    """`turn` counts the values of its type that come before it, from which it should differ."""
+    """Return a valid value of that type. `ordinal` counts earlier values of the type, from which it should differ."""
     if shape.is_section:
         return blank_section(shape.kinds[0], words)
     if examples := shape.note("examples"):
@@ -41,7 +41,7 @@ def blank(shape: Shape, words: Vocabulary, key: str = "", turn: int = 0) -> Any:
 
 
 def blank_section(section: type[Section], words: Vocabulary, kept: dict[str, Any] | None = None) -> dict[str, Any]:
-    """What is `kept` and what is required, and as few of the other keys as its own checks demand."""
+    """Return a valid section: `kept`, the required keys, and as few of the others as its validators demand."""
     values, turns = dict(kept or {}), Counter[Any]()
     for key, info in section.model_fields.items():
         if info.is_required() and key not in values:

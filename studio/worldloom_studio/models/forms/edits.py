@@ -1,4 +1,4 @@
-"""What using a row does to the text of a pack."""
+"""Turn what is entered in a form's row into an edit of the pack's text."""
 
 from collections.abc import Callable
 from typing import Any
@@ -21,7 +21,7 @@ _NAMING_KEYS = ("name", "cue_id", "id")
 
 
 def setting(row: Row, value: Any, words: Vocabulary) -> Edit:
-    """None puts it back to its default."""
+    """Return the edit that sets a row's value. None resets it to its default."""
     path = row.path
     if row.control is Control.NEW:
         return in_turn(*(_putting((*path, key), member, words) for key, member in value.items()))
@@ -43,7 +43,7 @@ def setting(row: Row, value: Any, words: Vocabulary) -> Edit:
 
 
 def adding(spot: Spot, option: str | None, words: Vocabulary) -> tuple[Edit, Path]:
-    """To a collection, or in the place of a section that is not set. Returns where the new value will be."""
+    """Return the edit that adds an entry to a collection, or creates an unset section, and the new value's path."""
     if spot.shape.is_section:
         return _putting(spot.path, blank(spot.shape, words), words), spot.path
     shape, present = spot.shape.parts[-1], list(spot.value or ())
@@ -65,7 +65,8 @@ def adding(spot: Spot, option: str | None, words: Vocabulary) -> tuple[Edit, Pat
 
 
 def removing(member: Member, words: Vocabulary) -> Edit:
-    """Collections and sections that it leaves empty go too, where that means the same or is all that they allow."""
+    """Return the edit that removes an entry. Containers that it leaves empty go too, where that means the same or is
+    required."""
 
     def remove(source: PackSource) -> PackSource:
         source, way = editing.remove(source, member.path), list(trail(words.pack, member.path[:-1]))
@@ -84,12 +85,12 @@ def moving(member: Member, to: int, words: Vocabulary) -> Edit:
 
 
 def _has_overrides(words: Vocabulary) -> bool:
-    """Their addresses may count the entries of a list."""
+    """Whether any stage has overrides, whose addresses may refer to a list's entries by index."""
     return words.pack is not None and any(stage.overrides for stage in words.pack.training.curriculum.stages)
 
 
 def _names_beside(spot: Spot, key: str, words: Vocabulary) -> set[str]:
-    """Of the entries of a list and of its sibling lists, which may share their names."""
+    """Return the names in a list and in its sibling lists, which may share a namespace."""
     siblings = (editing.written(words.source, spot.path[:-1]) or {}).values()
     lists = (entries for entries in siblings if isinstance(entries, list))
     return {str(entry.get(key)) for entries in lists for entry in entries if isinstance(entry, dict)}
@@ -107,7 +108,7 @@ def _putting(path: Path, value: Any, words: Vocabulary) -> Edit:
 
 
 def _spelling_out(path: Path, words: Vocabulary) -> Edit:
-    """Write in full whatever on the way to `path` is a default or a shorthand, so that a part of it can change."""
+    """Return the edit that expands any default or shorthand on the way to `path`, so that a part can change."""
 
     def spell_out(source: PackSource) -> PackSource:
         for spot in list(trail(words.pack, path[:-1]))[1:]:

@@ -18,7 +18,7 @@ def hours_in_words(hours: Hours) -> str:
 
 
 def swept(first: int, last: int) -> Hours:
-    """Both hours are open. If the last is the earlier one, they run past midnight."""
+    """Return the hours from `first` to `last` inclusive. If `last` is the earlier one, they run past midnight."""
     return first, last + 1
 
 

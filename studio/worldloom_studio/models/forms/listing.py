@@ -1,4 +1,4 @@
-"""Turn a section into the rows of its form, by its schema alone."""
+"""Build the rows of a section's form from its schema alone."""
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
@@ -28,7 +28,7 @@ _DEFAULT = re.compile(r"By default,? (.*?)\.(?: |$)")
 
 class Listing:
     def __init__(self, words: Vocabulary, firsts: Mapping[Path, int]) -> None:
-        """`firsts` has the first entry to show of each long collection."""
+        """`page_starts` has the index of the first entry to show of each long collection."""
         self.words, self._firsts = words, firsts
 
     def fields(self, spot: Spot, depth: int = 0, owner: str = "") -> Fields:
@@ -62,7 +62,7 @@ class Listing:
         return found
 
     def _rows(self, spot: Spot, row: Row, *, are_pages: bool) -> Iterator[Row]:
-        """`row` has all that the value's owner knows of it."""
+        """Yield the rows of one value. `row` already has the label, help and state that its parent gives it."""
         row = replace(row, shape=spot.shape)
         if spot.shape.is_collection:
             yield from self._collection(spot, row, are_pages=are_pages)
@@ -128,7 +128,7 @@ class Listing:
         return replace(row, label=key, name=f"{row.name}: {key}", lead=lead, color=lead.color)
 
     def _amount(self, spot: Spot, row: Row, owner: str) -> Row:
-        """On one line, in the colour of its meter."""
+        """Return one row for a meter and its amount, in the meter's colour."""
         name, shape = f"{owner}: {spot.value.meter}", field(Amount, "amount").with_range_of(spot.shape)
         meter = Spot((*spot.path, "meter"), spot.value.meter, field(Amount, "meter"))
         lead = self._value(meter, Row(meter.path, Control.CHOICE, "", name=f"{owner}: meter"))
@@ -140,7 +140,7 @@ class Listing:
 
 
 def in_order(groups: Iterable[list[Row]]) -> list[Row]:
-    """Whatever has a heading comes last, or the rows after it would seem to belong to it."""
+    """Flatten groups of rows. Those with a heading come last, or the rows after them would seem to belong to them."""
     return [row for rows in sorted(groups, key=lambda rows: rows[0].control is Control.HEADING) for row in rows]
 
 
@@ -152,5 +152,5 @@ def _numbered(row: Row, entry: Spot) -> Row:
 
 
 def _default_in(help_text: str, otherwise: str) -> str:
-    """What the help says stands in for a missing value."""
+    """Return the default that a help text states with "By default", for use as a placeholder."""
     return found[1] if (found := _DEFAULT.search(help_text)) else otherwise

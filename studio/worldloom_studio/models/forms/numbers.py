@@ -1,4 +1,4 @@
-"""Numbers as a form writes and reads them, and the stretch of them that a slider covers."""
+"""Format and parse the numbers of a form, and define the range of a slider."""
 
 import math
 from dataclasses import dataclass
@@ -8,14 +8,14 @@ _MOST_STOPS = 150
 
 
 def number_text(value: float) -> str:
-    """The shortest text that reads back as the same number."""
+    """Return the shortest text that parses as the same number."""
     if float(value).is_integer() and abs(value) < 1e15:
         return str(int(value))
     return repr(float(value)).replace("e-0", "e-")
 
 
 def read_number(text: str) -> float | None:
-    """None if it is no number. One that is written whole comes back as an int."""
+    """Parse a finite number, or return None. A whole number written without a point is returned as an int."""
     try:
         number = float(text.replace("−", "-"))
     except ValueError:
@@ -26,20 +26,22 @@ def read_number(text: str) -> float | None:
 
 
 def _round_above(size: float) -> float:
-    """The next of 1, 2, 5, 10, 20 and so on, in either direction."""
+    """Round a positive number up to 1, 2 or 5 times a power of ten."""
     power = math.floor(math.log10(size))
     return next(mark for digit in (1, 2, 5, 10, 20) if (mark := float(f"{digit}e{power}")) >= size)
 
 
 @dataclass(frozen=True)
 class Span:
+    """The range that a slider covers, in round steps."""
+
     low: float = 0.0
     high: float = 1.0
     whole: bool = False
 
     @classmethod
     def around(cls, value: float, *, whole: bool = False) -> "Span":
-        """For a number without natural ends: from zero to a round number at least twice as far away."""
+        """Return a range for an unbounded number: from zero to a round number at least twice as far away."""
         end = max(_round_above(2 * abs(value)) if abs(value) > 1e-300 else 1, 10 if whole else 0)
         return cls(-end, 0, whole) if value < 0 else cls(0, end, whole)
 
@@ -61,7 +63,7 @@ class Span:
         return self.stepped(self.low + share * (self.high - self.low), 0)
 
     def stepped(self, value: float, steps: int) -> float:
-        """The stop that lies so many from the one nearest to `value`."""
+        """Return the slider's stop that is `steps` away from the one nearest to `value`."""
         stop = float(Decimal(repr(self.step)) * (round(value / self.step) + steps))
         stop = min(max(stop, self.low), self.high)
         return round(stop) if self.whole else float(stop)

@@ -31,10 +31,11 @@ class Subject:
     noun: str = ""
     about: str = "Select something in an editor, the outline or the text to change it here. Or open a file:"
     above: Path = ()
-    """The page that leads to it."""
+    """The path of the parent page."""
 
 
 def holds_pages(section: Path) -> bool:
+    """Whether the sections directly inside this one are pages of their own."""
     return len(section) <= 2
 
 
@@ -67,7 +68,7 @@ def title_of(spot: Spot) -> str:
 
 
 def _noun_of(spot: Spot) -> str:
-    """What kind of thing a section is."""
+    """Return the noun for a kind of section, such as "meter"."""
     if spot.shape.variants:
         return str(spot.path[-2])
     declared = (kind for kind, home in HOMES.items() if home == spot.path[:-1])

@@ -11,7 +11,7 @@ from worldloom_studio.models.forms.rows import Control, Problem, Row
 
 
 def problems_within(document: Document, path: Path, diagnostics: Iterable[Diagnostic]) -> dict[Path, Problem]:
-    """The first at each place."""
+    """Return the first problem at each path below `path`."""
     source, stem, found = document.source, str(path[0]), dict[Path, Problem]()
     file = source.file_name(stem)
     if not (here := [problem for problem in diagnostics if problem.file == file]):
@@ -29,7 +29,7 @@ def _sentences(*texts: str) -> str:
 
 
 def row_for(rows: Sequence[Row], path: Path) -> int | None:
-    """The index of the row that comes nearest to showing `path`."""
+    """Return the index of the row that comes nearest to showing `path`."""
     nearest, reach = None, 0
     for index, row in enumerate(rows):
         if row.control not in (Control.NOTE, Control.MORE):
@@ -40,7 +40,7 @@ def row_for(rows: Sequence[Row], path: Path) -> int | None:
 
 
 def with_problems(rows: Sequence[Row], problems: Mapping[Path, Problem]) -> tuple[list[Row], list[Problem]]:
-    """Also returns those that no row is about."""
+    """Return the rows with their problems attached, and the problems that belong to no row."""
     marked, others = list(rows), []
     for path, problem in problems.items():
         if (index := row_for(rows, path)) is None:

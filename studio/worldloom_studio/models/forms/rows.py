@@ -1,4 +1,4 @@
-"""The lines of a form, as plain data."""
+"""The rows of a form, as plain data."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -23,15 +23,15 @@ class Control(Enum):
     COLOR = auto()
     ICON = auto()
     HEADING = auto()
-    """Of a section or a collection, whose rows follow."""
+    """The heading of a section or a collection, whose rows follow."""
     LINK = auto()
-    """To a section that has a form of its own."""
+    """A link to a section that has a form of its own."""
     NEW = auto()
-    """Where a mapping's next `key: value` is typed."""
+    """A line in which a mapping's next `key: value` is typed."""
     NOTE = auto()
     """A sentence. If it has a value, that is the label of a button."""
     PAGER = auto()
-    """Chooses which stretch of a long collection is shown. Its value is the first index and the count."""
+    """A menu of the pages of a long collection. Its value is the first index and the count."""
     MORE = auto()
 
 
@@ -40,7 +40,6 @@ class Member(NamedTuple):
 
     path: Path
     among: int
-    """How many entries the collection has."""
 
 
 class Problem(NamedTuple):
@@ -54,38 +53,40 @@ class Row:
     control: Control
     label: str
     value: Any = None
-    """The one in force. Typed controls have it as text."""
+    """The effective value. Text controls have it as text."""
     shape: Shape = field(default=Shape(), compare=False)
     name: str = ""
-    """Says what it is even when read by itself, as in "Costs: money"."""
+    """The accessible name, which makes sense by itself, as in "Costs: money"."""
     help: str = ""
     hint: str = ""
-    """Stands in for a value that is missing."""
+    """The text shown in place of a missing value."""
     unit: str = ""
     color: str = ""
     depth: int = 0
     is_set: bool = True
-    """Whether the text gives it."""
+    """Whether the pack's text gives the value."""
     can_reset: bool = False
     can_add: bool = False
     is_rare: bool = False
+    """Whether the row is hidden under More."""
     is_idle: bool = False
-    """Whether the rest of the pack keeps it from having any effect."""
+    """Whether the rest of the pack keeps the value from having any effect."""
     member: Member | None = None
     lead: "Row | None" = None
-    """Takes the place of the label: the key of a mapping's entry, or the meter of an amount."""
+    """A control in place of the label: the key of a mapping's entry, or the meter of an amount."""
     extras: tuple["Row", ...] = ()
-    """Small controls that share its line."""
+    """Small controls on the same line."""
     problem: Problem | None = None
     action: Callable[[Document, Any], str | None] | None = field(default=None, compare=False)
-    """Takes a value in place of the plain edit, where more than one line has to change. It may return a caution."""
+    """Applies a value in place of the plain edit, where more than one line has to change. It may return a warning."""
 
     @property
     def parts(self) -> list["Row"]:
-        """Every control on its line, from left to right."""
+        """Every control on the line, from left to right."""
         return [*([self.lead] if self.lead else []), self, *self.extras]
 
 
 def in_words(key: str | int) -> str:
+    """Return a key as a label, such as "GAE lambda" for `gae_lambda`."""
     text = " ".join(word.upper() if word in _ACRONYMS else word for word in str(key).split("_"))
     return text[:1].upper() + text[1:]

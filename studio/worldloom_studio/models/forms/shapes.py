@@ -1,4 +1,4 @@
-"""What the schema says of a value, and the way from a pack to any value in it."""
+"""The type and constraints that the schema gives a field, and the lookup of a value in a pack by its path."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -21,19 +21,19 @@ _WIDEST_SLIDER = 100
 @dataclass(frozen=True)
 class Shape:
     kinds: tuple[Any, ...] = (Any,)
-    """The types that the value may have. Only a choice of sections has several."""
+    """The types that the value may have. Only a union of sections has several."""
     notes: tuple[Any, ...] = ()
-    """Its constraints and markers, the innermost first."""
+    """The field's constraints and markers, the innermost first."""
     is_optional: bool = False
 
     @property
     def kind(self) -> Any:
-        """Without its parameters: `list` for `list[int]`."""
+        """The type without its parameters: `list` for `list[int]`."""
         return get_origin(self.kinds[0]) or self.kinds[0]
 
     @property
     def parts(self) -> list["Shape"]:
-        """A list's item, a tuple's members, or a mapping's key and value. They share its usual range."""
+        """The types of a list's items, a tuple's members, or a mapping's keys and values, with its usual range."""
         return [shape_of(part, *self._usual) for part in get_args(self.kinds[0]) if part is not ...]
 
     @property
@@ -54,7 +54,7 @@ class Shape:
 
     @property
     def reference(self) -> str:
-        """The kind of thing that it names, if it is a name that must be declared."""
+        """The kind of declared name that the value refers to, such as "meter". Empty if it is not a reference."""
         return self.kind.kind if isinstance(self.kind, type) and issubclass(self.kind, Reference) else ""
 
     @property
@@ -70,7 +70,7 @@ class Shape:
 
     @property
     def span(self) -> Span | None:
-        """What a slider for it would cover, short of any bound that it may not reach."""
+        """The range of the value's slider, short of any exclusive bound. None if it has no slider."""
         ends = [self._either("ge", "gt"), self._either("le", "lt")]
         if None in ends or not 0 < ends[1] - ends[0] <= _WIDEST_SLIDER:
             if not self._usual:
@@ -91,7 +91,7 @@ class Shape:
         return any(note is marker for note in self.notes)
 
     def note(self, name: str) -> Any:
-        """A constraint, such as `le`."""
+        """Return the constraint of that name, such as `le`, or None."""
         values = (getattr(note, name, None) for note in reversed(self.notes))
         return next((value for value in values if value is not None), None)
 
@@ -126,7 +126,7 @@ def _unpacked(note: Any) -> list[Any]:
 
 
 class Spot(NamedTuple):
-    """A value of a pack, whether the text gives it or it is a default."""
+    """A value of a pack with its path and type, whether the text gives it or it is a default."""
 
     path: Path
     value: Any
@@ -145,7 +145,7 @@ class Spot(NamedTuple):
 
 
 def trail(pack: Any, path: Path) -> Iterator[Spot]:
-    """The file, and each value on the way from it along `path`, for as far as the pack goes."""
+    """Yield the file, and each value on the way from it along `path`, for as far as the pack goes."""
     file = getattr(pack, str(path[0]), None) if path else None
     spot = Spot(path[:1], file, shape_of(type(file))) if file is not None else None
     while spot:

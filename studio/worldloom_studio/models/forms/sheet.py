@@ -1,4 +1,4 @@
-"""One form: its rows as the pack now stands, and what the user can do with them."""
+"""The model of one form: its rows as the pack now stands, and the edits that the user can make in it."""
 
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
@@ -30,28 +30,31 @@ _TYPED = (Control.TEXT, Control.LINES, Control.SLIDER)
 @dataclass(frozen=True)
 class _Refusal:
     row: Row
-    """With the value that was entered."""
+    """The row, with the value that was entered."""
     reason: str
     source: PackSource
     edit: edits.Edit | None = None
 
 
 class Sheet:
-    """A value that is refused stays in its row with the reason, and is tried again together with the next one. So
-    two values that only fit each other can be changed one after the other. The empty path lists the pack's files."""
+    """The form of the section at `path`; the empty path lists the pack's files.
+
+    A rejected value stays in its row with the reason, and is tried again together with the next one. So two values that
+    only fit each other can be changed one after the other.
+    """
 
     def __init__(self, document: Document, path: Path, only: Sequence[str] = ()) -> None:
-        """With `only`, it has just those keys, and no "More"."""
+        """With `only`, the form has just those keys, and no "More"."""
         self.document, self.path, self._only = document, path, only
         self.shows_more = False
         self.caution: str | None = None
-        """What the last edit did beyond what was asked, until someone takes it to tell the user."""
+        """A warning on what the last edit did beyond what was asked. The view shows and clears it."""
         self._firsts: dict[Path, int] = {}
         self._problems: dict[Path, Problem] = {}
         self._refusals: list[_Refusal] = []
 
     def take_problems(self, diagnostics: Sequence[Diagnostic]) -> None:
-        """They must be of the document's present text."""
+        """Set the diagnostics to show, which must be those of the document's current text."""
         self._problems = problems_within(self.document, self.path, diagnostics) if self.path else {}
 
     def rows(self) -> list[Row]:
@@ -80,7 +83,7 @@ class Sheet:
             self.shows_more |= (index := row_for(rows, path)) is not None and rows[index].is_rare
 
     def choices(self, row: Row) -> dict[Any, str]:
-        """For the menu of a choice, or of a heading's + button: the label of each value."""
+        """Return the label of each value in the menu of a choice, or of a heading's + button."""
         shape, words = row.shape, Vocabulary(self.document)
         if row.control is Control.PAGER:
             return {first: stretch(first, row.value[1]) for first in range(0, row.value[1], PAGE_LENGTH)}
@@ -102,7 +105,7 @@ class Sheet:
         return path
 
     def enter(self, row: Row, value: Any, gesture: Hashable | None = None) -> None:
-        """Take what a row's control gives. None, or no text, puts it back to its default."""
+        """Apply the value from a row's control. None, or no text, resets it to its default."""
         if row.control is Control.MORE:
             self.shows_more = not self.shows_more
         elif row.control is Control.PAGER:
@@ -112,7 +115,7 @@ class Sheet:
             self._set(replace(row, value=value), gesture)
 
     def add(self, row: Row, option: str | None = None) -> Path | None:
-        """Returns the place of what was added."""
+        """Add an entry under a heading, and return its path."""
         words, before = Vocabulary(self.document), self.document.source
         try:
             if row.action:
@@ -126,7 +129,7 @@ class Sheet:
         return self.document.selection if self.document.source is not before else None
 
     def remove(self, row: Row) -> None:
-        """Take an entry out of its collection, or put anything else back to its default."""
+        """Remove an entry from its collection, or reset anything else to its default."""
         if row.action and row.control is Control.TEXT:
             self._set(replace(row, value=None), None)
             return
@@ -135,7 +138,7 @@ class Sheet:
         self._change("remove" if row.member else "reset", row if row.member else replace(row, value=None), edit, place)
 
     def move(self, row: Row, step: int) -> Path | None:
-        """Returns the entry's new place."""
+        """Move a list's entry by `step`, and return its new path."""
         if not (member := row.member) or isinstance(index := member.path[-1], str):
             return None
         if not 0 <= (to := index + step) < member.among:
@@ -146,7 +149,7 @@ class Sheet:
         return (*home, to)
 
     def take_back(self) -> bool:
-        """Forget the refused values, and return whether there were any."""
+        """Forget the rejected values, and return whether there were any."""
         had_any, self._refusals = bool(self._standing()), []
         return had_any
 
@@ -165,13 +168,13 @@ class Sheet:
         return rows
 
     def _more(self, rare: list[Row]) -> Row:
-        """While closed, it names what is set behind it, and shows the first problem there."""
+        """Return the More row. While closed, it names the keys set behind it, and shows their first problem."""
         given = [row.label.lower() for row in rare if row.can_reset and not row.depth and not self.shows_more]
         problem = None if self.shows_more else next((row.problem for row in rare if row.problem), None)
         return Row(self.path, Control.MORE, "More", self.shows_more, hint=some_of(given, 4, ", "), problem=problem)
 
     def _set(self, row: Row, gesture: Hashable | None) -> None:
-        """`row` has the value that was entered."""
+        """Apply the value that was entered, which is `row.value`."""
         try:
             value = self._read(row, row.value)
             if row.action:
@@ -191,7 +194,7 @@ class Sheet:
         return entered
 
     def _change(self, verb: str, row: Row, edit: edits.Edit, place: Path, gesture: Hashable | None = None) -> None:
-        """Try it after all the refused edits of other rows, then after fewer and fewer of them."""
+        """Try the edit together with all the rejected edits of other rows, then with fewer and fewer of them."""
         held = [refusal.edit for refusal in self._standing(but=row) if refusal.edit]
         for first in range(len(held) + 1):
             try:
@@ -210,7 +213,7 @@ class Sheet:
         self.shows_more |= row.control is Control.CHOICE and not row.shape.reference  # it may need a key from there
 
     def _standing(self, but: Row | None = None) -> list[_Refusal]:
-        """A refusal lapses when the text changes."""
+        """Return the rejections that still apply. One lapses when the text changes."""
         current = (refusal for refusal in self._refusals if refusal.source is self.document.source)
         return [refusal for refusal in current if not but or refusal.row.path != but.path]
 
@@ -220,7 +223,7 @@ def stretch(first: int, count: int) -> str:
 
 
 def adds_by_menu(row: Row) -> bool:
-    """Whether what is added under a heading is picked from `Sheet.choices`."""
+    """Whether what is added under a heading is picked from `FormModel.choices`."""
     part = row.shape.parts[0] if row.shape.is_collection else row.shape
     return row.shape.is_collection and bool(part.variants or part.reference or part.kind is Amount)
 

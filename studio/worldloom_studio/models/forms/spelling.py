@@ -1,4 +1,4 @@
-"""Values as the text in a form's fields, and back."""
+"""Convert between values and the text in a form's fields."""
 
 import re
 from typing import Any
@@ -13,7 +13,7 @@ from worldloom_studio.models.forms.shapes import Shape
 
 
 def plain(value: Any) -> Any:
-    """As the data that would write it."""
+    """Return a value as the dicts, lists and scalars that would be written for it."""
     if isinstance(value, Section):
         return {key: plain(member) for key, member in value if key in value.model_fields_set}
     if isinstance(value, dict):
@@ -22,7 +22,7 @@ def plain(value: Any) -> Any:
 
 
 def as_text(shape: Shape, value: Any, written: Any) -> str:
-    """Numbers are shown as they were written, so that changing one of several leaves the others alone."""
+    """Return a field's text. Numbers appear as written, so that changing one leaves the others alone."""
     if value is None:
         return ""
     if shape.is_number or shape.is_numbers:
@@ -33,7 +33,7 @@ def as_text(shape: Shape, value: Any, written: Any) -> str:
 
 
 def from_text(row: Row, text: str, written: Any) -> Any:
-    """None for no text. What does not fit is passed on as it is, for the schema to say why."""
+    """Parse a field's text; None if it is empty. Invalid text is passed on as it is, for the schema to reject."""
     if not text.strip():
         return None
     if row.shape.is_number:

@@ -1,4 +1,4 @@
-"""Fit a section's rows to the pack that it is in, where the schema alone cannot tell what counts."""
+"""Adapt a section's rows to the rest of the pack: which are visible or inactive, and how they are edited."""
 
 from dataclasses import replace
 from functools import partial
@@ -37,7 +37,7 @@ _ADDERS: dict[Path, Any] = {
     terms.MODIFIERS: modifiers.add_modifier,
     stages.STAGES: stages.add_stage,
 }
-"""A town's collections whose new entries need more thought than a blank has."""
+"""The function that adds an entry to each of a town's collections that needs more than initial values."""
 _ADDRESSED: dict[Path, str | None] = {
     entries.CASCADES: "name",
     entries.MODULATION_LIST: "name",
@@ -101,13 +101,13 @@ def _add(add: Any, document: Document, option: str | None) -> None:
 
 
 def _split_widest(modifier: Spot, document: Document, _: object) -> None:
-    """Its ranges must go on covering 0 to 1 exactly once."""
+    """Add a range to a modifier by splitting its widest, since they must cover 0 to 1 exactly once."""
     widths = [entry.max - entry.min for _, entry in modifiers.in_order(modifier.value)]
     modifiers.split_range(document, str(modifier.path[-1]), widths.index(max(widths)))
 
 
 def _change_space(document: Document, kind: str) -> str | None:
-    """As the Map tab does, so that the affordances come along."""
+    """Change the substrate's type as the Map tab does, so that the affordances are carried over."""
     if kind == document.draft.pack.substrate.type:
         return None
     desk = Desk(document)
@@ -117,7 +117,7 @@ def _change_space(document: Document, kind: str) -> str | None:
 
 
 def _with_renaming(path: Path, fields: Fields) -> Fields:
-    """A name that others refer to changes everywhere at once."""
+    """Make the row of an entry's name also rename every reference to it."""
     if (key := _ADDRESSED.get(path[:-1])) and fields[key][0].is_set:
         return fields | {key: [replace(fields[key][0], action=partial(_relabel, (*path, key)))]}
     kind = next((kind for kind, home in HOMES.items() if home == path[:-1]), None)

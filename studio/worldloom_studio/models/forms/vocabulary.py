@@ -1,4 +1,4 @@
-"""What the rest of a pack offers to one of its forms: names to refer to, colours, and the number of axes."""
+"""What a form needs from the rest of its pack: names to refer to, the meters' colours, and the number of axes."""
 
 from contextlib import suppress
 from functools import cached_property
@@ -14,13 +14,13 @@ from worldloom_studio.models.document import Document
 
 
 class Vocabulary:
-    """Of the draft as it is when this is made."""
+    """A read-only view of the document's draft as it is when this object is made."""
 
     def __init__(self, document: Document) -> None:
         self.source, self.pack = document.source, document.draft.pack
 
     def names(self, kind: str) -> list[str]:
-        """The pack's own come first."""
+        """Return the names of that kind that can be referred to, the pack's own first."""
         if not isinstance(self.pack, Pack):
             return list(self.pack.drive_as_code.drive_as_code.modifiers) if kind == "modifier" else []
         names = declared(self.pack, cast(NameKind, kind))
@@ -32,7 +32,6 @@ class Vocabulary:
 
     @cached_property
     def colors(self) -> dict[str, str]:
-        """By meter."""
         looks = meter_looks(self.pack) if isinstance(self.pack, Pack) else {}
         return {name: look.color for name, look in looks.items()}
 

@@ -1,1 +1,1 @@
-"""What the Inspect and Record perspectives look at."""
+"""The models of the Inspect perspective, whose episode the Record perspective shows too."""

@@ -1,4 +1,4 @@
-"""The overlay that the user has chosen for the inspected map, worked out for the latest moment."""
+"""Compute the inspected map's overlay in the background: value, policy, visits, deaths, novelty or field of view."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -37,16 +37,16 @@ class Kind(Enum):
 
 @dataclass(frozen=True, eq=False)
 class Plate:
-    """An overlay, ready to be shown. Its arrays have an entry for each box of the lattice."""
+    """An overlay that is ready to be drawn. Its arrays have an entry for each box of the lattice."""
 
     lattice: Lattice
     caption: str
     words: Callable[[int], str]
-    """What to say of a box."""
+    """Returns the tooltip of a box, given its index."""
     tone: str = "accent"
     shares: Values | None = None
     ends: tuple[str, str] | None = None
-    """What the faintest and the deepest tint stand for."""
+    """The legend's labels for the faintest and the deepest tint."""
     signs: tuple[Sign, ...] = ()
 
     def words_at(self, point: Point) -> str:
@@ -70,7 +70,7 @@ class Atlas:
         self._kind, self._inspection.overlay = (choice, None) if isinstance(choice, Kind) else (self._kind, choice)
 
     def plate(self) -> Plate | None:
-        """The newest that is ready. Asking is what keeps it up with the timeline."""
+        """Return the newest overlay that is ready. Each call also requests the one for the current moment."""
         subject, moment, choice, axes = self._inspection.subject, self._inspection.moment, self.choice, self.axes
         if not subject or choice is Kind.NONE or not moment.scene.position:
             return None
@@ -143,7 +143,8 @@ def _arrows(moment: Moment, lattice: Lattice, actions: list[int]) -> Plate:
 
 
 def _counts(choice: Kind | Overlay, habits: Habits, moment: Moment, lattice: Lattice) -> Plate:
-    """Depth follows the square root, or the places where an agent lingers would leave all others bare."""
+    """Return a heat map of counts. The tint follows their square root, or the cells where an agent lingers would leave
+    all others bare."""
     noun, tone = ("death", "danger") if choice is Kind.DEATHS else ("visit", "good")
     counts = lattice.count(habits.deaths if choice is Kind.DEATHS else habits.visits)
     most, during = int(counts.max()), outing_words(habits)

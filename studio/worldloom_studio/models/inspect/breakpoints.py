@@ -1,4 +1,4 @@
-"""Conditions at which playing stops."""
+"""Breakpoints: conditions at which the playback of an episode pauses."""
 
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal
@@ -15,7 +15,7 @@ Kind = Literal["falls", "rises", "used", "death", "stage"]
 class Breakpoint:
     kind: Kind
     name: str = ""
-    """Of the curve, or of the affordance. Without one, any affordance will do."""
+    """The name of the curve or the affordance. If empty, any affordance matches."""
     value: float = 0.0
 
     def __str__(self) -> str:
@@ -30,7 +30,7 @@ class Breakpoint:
                 return "the stage changes"
 
     def indices(self, tracks: "Tracks") -> list[int]:
-        """The moments at which it has just come true."""
+        """Return the indices of the moments at which the condition has just become true."""
         events = tracks.events
         match self.kind:
             case "falls" | "rises":
@@ -51,7 +51,7 @@ class Breakpoint:
 @dataclass
 class Breakpoints:
     switches: dict[Breakpoint, bool] = field(default_factory=dict)
-    """Each one, and whether it is on."""
+    """Whether each breakpoint is enabled."""
 
     @property
     def active(self) -> tuple[Breakpoint, ...]:
@@ -63,7 +63,7 @@ class Breakpoints:
 
 
 def hits(points: tuple[Breakpoint, ...], tracks: "Tracks") -> dict[int, str]:
-    """For each moment at which any of them comes true, in order, which."""
+    """Return a description of the breakpoints that are hit at each moment, by index and in order."""
     found: dict[int, list[str]] = {}
     for point in points:
         for index in point.indices(tracks):

@@ -1,4 +1,4 @@
-"""A moment's choice, and the reasons for it, as rows of bars."""
+"""The bar charts of a moment's action probabilities or Q-values, and of the inputs' attributions."""
 
 import math
 from dataclasses import dataclass, replace
@@ -16,25 +16,25 @@ from worldloom_studio.models.wording import compact
 _MOST_ACTIONS, _MOST_REASONS = 40, 8
 _USUAL = "(usual leaning)"
 _STUB = 0.05
-"""The bar of the least value."""
+"""The length of the bar of the lowest Q-value."""
 
 
 @dataclass(frozen=True)
 class Row:
-    """Places along the bar run from 0 to 1."""
+    """One bar of a chart. Positions along the bar run from 0 to 1."""
 
     number: int
     label: str
     figure: str
     span: tuple[float, float] = (0, 0)
     tone: str = "muted"
-    """Names a colour of the theme."""
+    """The name of the bar's colour in the theme."""
     weight: float = 0.0
-    """Where there is no room for all rows, the heaviest are shown."""
+    """Where there is no room for all rows, those of the highest priority are shown."""
     tick: float | None = None
     icon: str = ""
     color: str = ""
-    """Of the meter or the affordance that it is about."""
+    """The colour of the meter or the affordance that the row is about."""
     remark: str = ""
 
     @property
@@ -50,7 +50,7 @@ def value_words(moment: Moment, policy: Policy) -> str:
 
 
 def action_rows(inspection: Inspection) -> list[Row]:
-    """While something is supposed, a tick shows where each bar really ended."""
+    """Return a bar for each action. During a what-if, a tick marks the bar's actual length."""
     assert inspection.subject
     policy, moment = inspection.subject.episode.policy, inspection.moment
     rows = _levers(moment, policy) if policy.network.gaussian_head else _bars(moment, inspection.actual, policy)
@@ -69,7 +69,7 @@ def action_rows(inspection: Inspection) -> list[Row]:
 
 
 def outcome_words(inspection: Inspection) -> str:
-    """What there is to add about the choice."""
+    """Return a note that the episode is over, or of the action taken if it need not be the network's choice."""
     moment, taken = inspection.moment, _taken(inspection)
     if moment.scene.ending:
         return "the episode is over"
@@ -102,7 +102,7 @@ def reason_rows(attribution: Attribution, moment: Moment) -> list[Row]:
 
 
 def _taken(inspection: Inspection) -> NDArray[Any] | None:
-    """The action that came next, if it need not have been the network's."""
+    """Return the action that was taken next, unless it is known to be the network's own choice."""
     subject, index = inspection.subject, inspection.timeline.index
     if not subject or inspection.is_supposing or index == inspection.timeline.last:
         return None
@@ -131,7 +131,7 @@ def _bars(moment: Moment, actual: Moment, policy: Policy) -> list[Row]:
 
 
 def _ends(numbers: NDArray[Any], *, is_chance: bool) -> NDArray[Any]:
-    """Values differ little, so their bars run from the least to the greatest."""
+    """Return each bar's length. Q-values differ little, so their bars are scaled from the lowest to the highest."""
     if is_chance:
         return numbers
     low, high = np.nanmin(numbers), np.nanmax(numbers)
@@ -139,12 +139,12 @@ def _ends(numbers: NDArray[Any], *, is_chance: bool) -> NDArray[Any]:
 
 
 def _digits(size: float) -> int:
-    """The decimals that show two figures of it."""
+    """Return the decimal places that show two significant digits of `size`."""
     return min(max(1 - math.floor(math.log10(size)), 0), 4) if 0 < size < math.inf else 2
 
 
 def _numbers(moment: Moment, policy: Policy) -> NDArray[Any]:
-    """Each action's probability or value, and NaN where it is masked."""
+    """Return each action's probability or Q-value, and NaN where it is masked."""
     allowed = moment.allowed | ~moment.allowed.any()
     scores = np.where(allowed, np.nan_to_num(moment.thought.scores), np.nan)
     if not policy.network.blueprint.critic:
@@ -154,7 +154,7 @@ def _numbers(moment: Moment, policy: Policy) -> NDArray[Any]:
 
 
 def _levers(moment: Moment, policy: Policy) -> list[Row]:
-    """The tick is the action, and the bar reaches a standard deviation of training's noise to either side."""
+    """Return a bar for each continuous action: a tick at the mean, and one standard deviation to either side."""
     box, rows = policy.network.gaussian_head, []
     assert box
     spreads = (box.radius * box.log_std.exp()).tolist()

@@ -11,12 +11,12 @@ from worldloom_studio.models.job import Job
 from worldloom_studio.models.studio import Studio
 
 MOST_LAYOUTS = 50
-"""Of one search."""
+"""The layouts that one search tries."""
 
 
 @dataclass(frozen=True)
 class _Search:
-    """How far it has come."""
+    """The seed that a search has reached, and the episode with a hit once it has found one."""
 
     seed: int
     found: Subject | None = None
@@ -33,7 +33,7 @@ class Debugger:
         self._subject: Subject | None = None
         self._job: Job[_Search] | None = None
         self._searched = 0
-        """How many of the following layouts had no break."""
+        """How many of the following layouts had no hit."""
 
     @property
     def is_searching(self) -> bool:
@@ -41,14 +41,14 @@ class Debugger:
 
     @property
     def can_search(self) -> bool:
-        """A layout is played at one stage throughout, so none has a change of stage. One that is found would
-        take the place of a future of the user's."""
+        """Whether other layouts can be searched for a hit. None has a change of stage, and the episode that is found
+        would replace the user's takeover."""
         is_wanted = any(point.kind != "stage" for point in self._points) and not self._inspection.is_held
         return is_wanted and self._tracks is not None and not self.hits and not self.is_searching
 
     @property
     def news(self) -> str:
-        """The break or the setback that the timeline rests on, or how the search stands."""
+        """A line on the breakpoint or event that the timeline is paused at, or on the search's progress."""
         timeline = self._inspection.timeline
         if self._job:
             return f"Looking for a break in layout {self._job.latest.seed}…" if self._job.latest else "Looking…"
@@ -60,7 +60,8 @@ class Debugger:
         return "" if timeline.playing else self._setbacks.get(timeline.index, "")
 
     def follow(self, tracks: Tracks | None) -> bool:
-        """`tracks` are the inspected episode's, once there are any. Returns whether a search has brought another."""
+        """Update the hits from the inspected episode's `tracks`, if they are ready. Returns whether a search has just
+        shown another episode."""
         subject, points = self._inspection.subject, self._breakpoints.active
         if subject is not self._subject or points != self._points:
             self.cancel()
@@ -80,8 +81,8 @@ class Debugger:
         return False
 
     def stop_after(self, start: int) -> bool:
-        """Playing has come from that index. If it passed a break, it goes back there and pauses. It waits while
-        the episode's breaks are not known."""
+        """Go back and pause at the first hit that playback has passed since index `start`. Playback is held at `start`
+        until the episode's hits are known. Returns whether the timeline was moved."""
         timeline, subject = self._inspection.timeline, self._inspection.subject
         if self._points and not (self._tracks and subject and self._tracks.episode is subject.episode):
             timeline.seek(start)
@@ -95,7 +96,7 @@ class Debugger:
         return True
 
     def next_from(self, index: int, way: int) -> int | None:
-        """The nearest break after that index, or with a `way` of -1 before it."""
+        """Return the nearest hit after that index, or before it if `direction` is -1."""
         return next((hit for hit in list(self.hits)[::way] if (hit - index) * way > 0), None)
 
     def search(self) -> None:
@@ -110,7 +111,7 @@ class Debugger:
 
 
 def _search(subject: Subject, points: tuple[Breakpoint, ...], seeds: range) -> Generator[_Search, None, None]:
-    """With the subject's own weights and rules."""
+    """Play each seed with the inspected episode's weights and rules, until one has a hit."""
     policy, last = subject.episode.policy, subject.episode.moments[-1]
     difficulty = float(last.state["difficulty"][0]) if "difficulty" in last.state else 1.0
     checkpoint = None if subject.source.is_live else subject.steps

@@ -1,4 +1,4 @@
-"""The numbers of a moment that the user can suppose to be otherwise."""
+"""The what-if sliders: the meters, hour or inputs of a moment that the user can change."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -36,7 +36,7 @@ def dials(episode: Episode) -> list[Dial]:
 
 @singledispatch
 def _dials(universe: Universe, episode: Episode) -> Iterable[Dial]:
-    """The first inputs, unless a kind registers something better. A position in a game has nothing to turn."""
+    """Return sliders for the first inputs, unless a kind registers something better. A game has none."""
     count = 0 if universe.is_played_in_moves else min(universe.observation.size, _MOST_INPUTS)
     return (_input(column, episode) for column in range(count))
 
@@ -76,7 +76,7 @@ def _inputs(universe: GymUniverse, episode: Episode) -> Iterator[Dial]:
 
 
 def _input(column: int, episode: Episode) -> Dial:
-    """An input without bounds gets twice the range that the episode had."""
+    """Return a slider for one input. An unbounded one gets twice the range that the episode had."""
     layout = episode.universe.observation
     name, low, high = layout.names[column], float(layout.low[column]), float(layout.high[column])
     if high - low > _UNBOUNDED:

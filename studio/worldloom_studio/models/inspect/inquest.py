@@ -1,4 +1,4 @@
-"""The ledger and the fate of the inspected episode, and the search for a layout in which its agent dies."""
+"""Explain how the inspected episode ended, from its ledger, and search for a layout in which the agent dies."""
 
 from collections.abc import Generator
 from dataclasses import dataclass
@@ -13,7 +13,6 @@ if TYPE_CHECKING:
     from worldloom.analysis.ledger import Ledger
 
 LAYOUTS = 100
-"""That one search tries."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,7 +22,7 @@ class Findings:
 
 
 class Inquest:
-    """It does nothing unless a view calls `follow`."""
+    """Builds the report on the episode's ending in the background. It does nothing unless a view calls `sync`."""
 
     def __init__(self, inspection: Inspection, errands: Errands) -> None:
         self._inspection, self._errands = inspection, errands
@@ -31,7 +30,7 @@ class Inquest:
         self._job: Job[Findings | None] | None = None
         self._search: Job[Subject | None] | None = None
         self.survived = 0
-        """How many other layouts were searched in vain."""
+        """How many other layouts were searched without finding a death."""
 
     @property
     def findings(self) -> Findings | None:
@@ -46,7 +45,7 @@ class Inquest:
         return self._search is not None
 
     def follow(self) -> None:
-        """Keep up with the inspected episode. A death that was found becomes that episode, at its last moment."""
+        """Keep up with the inspected episode. If a search has found a death, show that episode at its last moment."""
         if (search := self._search) and search.done and self._inspection.subject is self._subject:
             self._search = None
             if found := search.latest:
@@ -60,7 +59,7 @@ class Inquest:
             self._job = self._errands.add(Job(_examine(subject)))
 
     def toggle_search(self) -> None:
-        """Each search goes on from where the last one ended."""
+        """Start or cancel the search for a death. Each search goes on from where the last one ended."""
         if self._search:
             self._search.cancel()
             self._search = None

@@ -1,4 +1,4 @@
-"""The one episode that every view of Inspect shows, and the moment of it that they are at."""
+"""The episode that every view of Inspect shows, and the current moment in it."""
 
 from collections.abc import Generator
 from copy import deepcopy
@@ -23,7 +23,7 @@ T = TypeVar("T")
 
 @dataclass(frozen=True)
 class Source:
-    """With neither a checkpoint nor a recording, the open run's newest weights play."""
+    """Where an episode comes from: a checkpoint, a recording, or with neither, the open run's newest weights."""
 
     checkpoint: int | None = None
     recording: int | None = None
@@ -36,32 +36,32 @@ class Source:
 
 @dataclass(frozen=True, eq=False)
 class Subject:
-    """An episode, ready to be looked at. Its policy is a copy that nothing else uses."""
+    """An episode that is loaded for inspection. Its policy is a copy that nothing else uses."""
 
     run: Run
     source: Source
     steps: int
-    """How long the weights had trained."""
+    """The steps for which the policy had trained."""
     episode: "Episode"
     fork: int | None = None
-    """The step at which the user took over, if this is their future and no longer the source's own."""
+    """The step at which the user took over, if this is the user's branch of the episode."""
 
 
 class Inspection:
-    """It does nothing unless a view calls `follow`."""
+    """Loads the inspected episode and holds its timeline. It does nothing unless a view calls `sync`."""
 
     def __init__(self, errands: Errands) -> None:
         self.source, self.timeline = Source(), Timeline()
         self.subject: Subject | None = None
         self.overlay: Overlay | None = None
         self.is_held = False
-        """While the user has a future of their own, newer weights do not replace the episode."""
+        """Whether newer weights are kept from replacing the episode, as they are during a takeover."""
         self._errands, self._walk = errands, TreeWalk()
         self._job: Job[Subject | None] | None = None
         self._measuring: list[Job[Any]] = []
         self._run: Path | None = None
         self._played_at: float | None = None
-        """The run's steps when the episode was asked for; None while one is yet to be."""
+        """The run's steps when the episode was requested; None if a request is due."""
         self._supposed: tuple[Moment, Moment] | None = None
 
     @property
@@ -70,25 +70,25 @@ class Inspection:
 
     @property
     def step(self) -> int:
-        """The timeline's place, counted on from the first moment's step. Supposing another hour does not move it."""
+        """The timeline's position as a step of the episode. A what-if on the hour does not change it."""
         assert self.subject
         return self.subject.episode.moments[0].scene.step + self.timeline.index
 
     @property
     def actual(self) -> "Moment":
-        """The episode's own moment at the timeline's place."""
+        """The episode's own moment at the timeline's position."""
         assert self.subject
         return self.subject.episode.moments[self.timeline.index]
 
     @property
     def moment(self) -> "Moment":
-        """What the views show: the actual moment, or what the user supposes in its place."""
+        """The moment that the views show: the actual one, or the what-if that replaces it."""
         actual = self.actual
         return self._supposed[1] if self._supposed and self._supposed[0] is actual else actual
 
     @property
     def walk(self) -> TreeWalk:
-        """Through the search tree of the moment in view."""
+        """The model of the current moment's search tree."""
         self._walk.follow(self.moment.thought.deliberation if self.subject else None)
         return self._walk
 
@@ -102,7 +102,7 @@ class Inspection:
         return self.subject is not None and self.moment is not self.actual
 
     def turn_to(self, source: Source) -> None:
-        """The present episode stays in view until the new one is ready. Asking again takes newer weights."""
+        """Request an episode, with the newest weights if it is live. The old one stays until it is ready."""
         self.source, self._played_at = source, None
 
     def adopt(self, subject: Subject, index: int = 0) -> None:
@@ -116,7 +116,7 @@ class Inspection:
         self.timeline.seek(index)
 
     def follow(self, snapshot: Snapshot | None, *, renew: bool = False) -> None:
-        """Keep up with the open run. With `renew`, a live episode is played again if the weights have changed."""
+        """Keep up with the open run. With `replay_if_stale`, new weights play a live episode again."""
         if (run := snapshot.path if snapshot else None) != self._run:
             self.close()
             if self._run:
@@ -132,11 +132,11 @@ class Inspection:
             self._job = None
             if job.latest:
                 self.adopt(job.latest)
-            elif self.subject:  # The errands tell the user what went wrong.
+            elif self.subject:  # The job manager reports the error.
                 self.source = self.subject.source
 
     def start(self, work: Generator[T, None, None]) -> Job[T]:
-        """Begin a view's measurement. It is cancelled when another episode is asked for, or the window closes."""
+        """Start a job for a view. It is cancelled when another episode is requested, or the window closes."""
         job = self._errands.add(Job(work))
         self._measuring = [*(other for other in self._measuring if not other.done), job]
         return job

@@ -1,4 +1,4 @@
-"""The tournament among the open run's checkpoints."""
+"""Elo ratings, from a tournament among the open run's checkpoints."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 
 class League:
-    """It is played when a view first asks about a run, and again only when the user says so."""
+    """Runs the tournament when a view first asks about a run, and again only when the user says so."""
 
     def __init__(self, errands: Errands) -> None:
         self._errands = errands

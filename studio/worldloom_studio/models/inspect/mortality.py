@@ -1,4 +1,4 @@
-"""The causes of death at a run's checkpoints, worked out in the background while somebody looks."""
+"""The causes of death at a run's checkpoints, computed in the background while a view shows them."""
 
 import time
 from collections.abc import Generator, Sequence
@@ -19,7 +19,7 @@ _SECONDS_BETWEEN_LOOKS = 5
 _SECONDS_OF_WAY = 0.08
 
 Survey = dict[int, "Census | None"]
-"""By the steps of each chosen checkpoint, oldest first. None until it has been played."""
+"""The deaths of each sampled checkpoint, by its steps and oldest first. None until it has been played."""
 
 
 class Mortality:
@@ -39,11 +39,11 @@ class Mortality:
 
     @property
     def shown(self) -> "Census | None":
-        """That of the chosen checkpoint, or else of the newest that died."""
+        """The deaths of the selected checkpoint, or else of the newest that had any."""
         return max(filter(None, self.survey.values()), key=self._interest, default=None)
 
     def follow(self, run: Run) -> None:
-        """Take in what was worked out, and now and then look for new checkpoints."""
+        """Collect the results so far, and now and then look for new checkpoints."""
         if not self._run or run.path != self._run.path:
             self.close()
             self._run, self.survey, self.choice = run, {}, None
@@ -57,11 +57,11 @@ class Mortality:
             self._job = self._errands.add(Job(self._politely(self._take(run, self.survey))))
 
     def give_way(self) -> None:
-        """Rest for an instant. The work holds the GIL, and would slow a timeline that is being dragged."""
+        """Pause the job for an instant. It holds the GIL, and would slow a timeline that is being dragged."""
         self._quiet_until = time.monotonic() + _SECONDS_OF_WAY
 
     def close(self) -> None:
-        """What is known is kept, and the next `follow` goes on from there."""
+        """Cancel the job. Its results are kept, and the next `sync` goes on from there."""
         if self._job:
             self._job.cancel()
         self._job, self._next_look = None, 0.0
@@ -70,7 +70,7 @@ class Mortality:
         return census.steps == self.choice, bool(census.endings), census.steps
 
     def _take(self, run: Run, known: Survey) -> Generator[Survey, None, None]:
-        """The deaths of every checkpoint are counted first. Then they are traced, always those in view first."""
+        """Count the deaths of every checkpoint, and then trace their causes, those in view first."""
         chosen = spread([checkpoint.steps for checkpoint in run.checkpoints()], _MOST_CHECKPOINTS)
         survey = {steps: known.get(steps) for steps in chosen}
         yield known if survey == known else survey
@@ -98,7 +98,7 @@ class Mortality:
 
 
 def spread(steps: Sequence[int], most: int) -> list[int]:
-    """Those nearest to evenly spaced points, the first and the last among them."""
+    """Return at most `limit` of the steps, as evenly spaced as can be, including the first and the last."""
     if len(steps) <= most:
         return list(steps)
     nearest = np.abs(np.subtract.outer(np.linspace(steps[0], steps[-1], most), steps)).argmin(axis=1)

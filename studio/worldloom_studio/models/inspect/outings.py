@@ -1,4 +1,4 @@
-"""The many episodes that are played in the background for the inspected one, once, for whichever view asks."""
+"""Play many episodes with the inspected policy in the background, once for all the views that count its habits."""
 
 from collections.abc import Generator
 from time import monotonic
@@ -15,7 +15,7 @@ _jobs: WeakKeyDictionary[Subject, Job[Habits | None]] = WeakKeyDictionary()
 
 
 def habits_of(inspection: Inspection) -> Habits | None:
-    """The counts so far."""
+    """Return the counts so far, starting the job if need be."""
     assert inspection.subject
     job = _jobs.get(inspection.subject)
     was_cancelled = job and job.done and not (job.succeeded or job.error)

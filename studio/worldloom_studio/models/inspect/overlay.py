@@ -1,4 +1,4 @@
-"""What one view of Inspect can ask the World view to lay over its map."""
+"""An overlay that one view of Inspect supplies for the World view's map."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -12,8 +12,8 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, eq=False)
 class Overlay:
-    """Put one in `inspection.overlay`. It stays until that is cleared, by the user or by another episode."""
+    """A titled heat map. Put one in `inspection.overlay`; it stays until the user or another episode clears it."""
 
     title: str
     measure: "Callable[[Survey], ArrayLike]"
-    """One number for each of `survey.observations`. It is called on a thread, for the latest moment."""
+    """Returns one number for each of `survey.observations`. It is called on a thread, for the latest moment."""

@@ -1,4 +1,4 @@
-"""Work that is too slow for a frame, done on a thread for the latest wish only."""
+"""A background job that runs again when its input changes, and keeps only the latest result."""
 
 from collections.abc import Callable, Generator
 from time import monotonic
@@ -9,13 +9,13 @@ from worldloom_studio.models.job import Job
 
 T = TypeVar("T")
 _SECONDS_BETWEEN_STARTS = 0.15
-"""Threads share the interpreter, and work without a break would slow the scrubbing that it follows."""
+"""The least time between two starts. Threads share the GIL, so constant work would slow scrubbing."""
 
 
 class Pursuit(Generic[T]):
     def __init__(self, inspection: Inspection) -> None:
         self.is_current = False
-        """Whether the last answer was to the last wish."""
+        """Whether the latest result answers the latest request."""
         self._inspection = inspection
         self._job: Job[T] | None = None
         self._asked: tuple[object, object] = (None, None)
@@ -23,7 +23,8 @@ class Pursuit(Generic[T]):
         self._answer: T | None = None
 
     def latest(self, topic: object, detail: object, work: Callable[[], T]) -> T | None:
-        """An answer about another `detail` stands in until this one is ready. One on another `topic` does not."""
+        """Request `work`, and return the latest result for `key`. One for an older `version` is returned until the new
+        one is ready."""
         if self._job and self._job.done:
             self._answer, self._job = self._job.latest, None
         is_new = self._asked != (topic, detail)

@@ -1,4 +1,4 @@
-"""A second future for the inspected episode: the user drives from some moment, and the agent may finish."""
+"""Take over the inspected episode: the user drives a branch of it from some moment, and the agent may finish that."""
 
 from collections.abc import Generator
 from dataclasses import replace
@@ -15,22 +15,23 @@ from worldloom_studio.models.play.game import Game
 
 
 class Takeover:
-    """Each move goes on from the moment in view, so stepping back or supposing something changes the future too."""
+    """The original episode and the user's branch. Each move goes on from the moment in view, so stepping back or a
+    what-if changes the branch too."""
 
     def __init__(self, inspection: Inspection, errands: Errands) -> None:
         self.original: Subject | None = None
         self.yours: Subject | None = None
         self.is_driving = False
         self.remark = ""
-        """Why the last action was refused, or came to nothing."""
+        """Why the last action was refused, or had no effect."""
         self._inspection, self._errands = inspection, errands
         self._game: tuple[Moment, Game] | None = None
-        """A world that is at that moment."""
+        """The world that is being driven, with the moment that it is at."""
         self._job: Job[Episode | None] | None = None
 
     @property
     def other(self) -> Subject | None:
-        """The future that is not in view."""
+        """The original or the user's branch, whichever is not in view."""
         return self.original if self._inspection.subject is self.yours else self.yours
 
     @property
@@ -60,18 +61,18 @@ class Takeover:
         self._branch()
 
     def hand_back(self) -> None:
-        """The agent plays on to the end, remembering all that it saw meanwhile."""
+        """Let the agent play on to the end, with a recurrent state that includes the user's steps."""
         self._branch()
         assert self.yours
         self.is_driving = False
         self._job = self._errands.add(Job(_finish(self.yours.episode)), self._land)
 
     def let_go(self) -> None:
-        """Stop driving, and leave the future unfinished."""
+        """Stop driving, and leave the branch unfinished."""
         self.is_driving = False
 
     def switch(self) -> None:
-        """To the other future, at the same step."""
+        """Show the other of the two episodes, at the same step."""
         if other := self.other:
             self.is_driving = False
             self._show(other, self._inspection.step)
@@ -82,7 +83,7 @@ class Takeover:
         self._forget()
 
     def poll(self) -> bool:
-        """Returns whether another episode has come into view."""
+        """Collect the agent's finished branch. Returns whether another episode has come into view."""
         shown = self._inspection.subject
         if self.yours and shown not in (self.original, self.yours):
             self._forget()
@@ -97,11 +98,11 @@ class Takeover:
         return was_shown
 
     def _land(self) -> None:
-        """The timeline may be out of sight by now, and so not polling."""
+        """Collect the result here too, since a hidden timeline does not poll."""
         self.poll()
 
     def _branch(self, *following: Moment) -> None:
-        """Make the user's future all that led to the moment in view, and then these."""
+        """Set the user's branch to the moments up to the one in view, followed by `following`."""
         inspection, shown = self._inspection, self._inspection.subject
         assert shown
         self._cancel()

@@ -1,4 +1,4 @@
-"""A place in an episode, which can be sought or played through."""
+"""The playhead of an episode, with seeking and playback."""
 
 from dataclasses import dataclass
 from math import ceil
@@ -8,16 +8,16 @@ RATES = (0.25, 0.5, 1.0, 2.0, 4.0, 8.0, 16.0)
 
 @dataclass
 class Timeline:
-    """Counts an episode's moments from 0."""
+    """A position among an episode's moments, which are indexed from 0."""
 
     last: int = 0
     speed: float = 8
-    """Steps a second."""
+    """The normal playback speed, in steps a second."""
     playing: bool = False
     clip: tuple[int, int] | None = None
     """The first and the last moment to film, if the user has trimmed the episode."""
     rate: float = 1.0
-    """One of `RATES`: how many times faster than `speed` the user wants it."""
+    """The user's multiplier on `speed`, one of `PLAYBACK_RATES`."""
     _time: float = 0.0
 
     @property
@@ -26,7 +26,7 @@ class Timeline:
 
     @property
     def blend(self) -> float:
-        """How far the picture has come from the moment before."""
+        """The interpolation from the previous moment to this one, from 0 to 1."""
         return 1 + self._time - self.index
 
     def seek(self, index: int) -> None:
@@ -40,7 +40,7 @@ class Timeline:
         self.playing, self._time = False, self.index
 
     def toggle(self) -> None:
-        """At the end, playing begins again."""
+        """Play or pause. At the end, playback starts over."""
         if self.playing:
             self.pause()
         else:

@@ -1,4 +1,4 @@
-"""An episode as the timeline draws it: curves over its steps, and what happened along them."""
+"""The data that the timeline draws for an episode: curves over its steps, and its events."""
 
 from collections.abc import Generator
 from dataclasses import dataclass
@@ -14,7 +14,7 @@ from worldloom_studio.models.errands import Errands
 from worldloom_studio.models.job import Job
 
 _PATIENCE_SECONDS = 0.02
-"""Most episodes are traced within this, and so appear in the same frame as in the other views."""
+"""How long to wait for the tracks. Most are ready within this, and so appear in the same frame as the other views."""
 _NARROWEST = 10
 
 
@@ -22,7 +22,7 @@ _NARROWEST = 10
 class Track:
     name: str
     color: str | None
-    """None unless it is a meter."""
+    """The meter's colour, or None if the curve is not a meter."""
     values: NDArray[np.float64]  # [moments]
 
 
@@ -53,7 +53,6 @@ class Tracks:
 
     @property
     def first(self) -> int:
-        """The step of the first moment."""
         return self.episode.moments[0].scene.step
 
     @property
@@ -66,14 +65,14 @@ class Tracks:
 
 
 class Tracer:
-    """Traces episodes in the background, one at a time, and keeps the tracks of those that are still wanted."""
+    """Computes tracks in the background, an episode at a time, and keeps those that are still wanted."""
 
     def __init__(self, errands: Errands) -> None:
         self._errands = errands
         self._jobs: dict[Episode, Job[Tracks]] = {}
 
     def tracks_of(self, episodes: list[Episode]) -> list[Tracks] | None:
-        """None until they are all ready."""
+        """Return each episode's tracks, or None until they are all ready."""
         for episode in episodes:
             if episode not in self._jobs and all(job.done for job in self._jobs.values()):
                 job = self._jobs[episode] = self._errands.add(Job(_trace(episode)))
@@ -97,12 +96,12 @@ class Span:
         return self.width < self.last - self.first
 
     def over(self, first: int, last: int) -> "Span":
-        """The same zoom on other steps."""
+        """Return the same zoom within other bounds."""
         last = max(last, first + 1)
         return Span(first, last)._showing(self.start, self.width if self.is_zoomed else last - first)
 
     def zoomed(self, factor: float, about: float) -> "Span":
-        """The step `about` stays where it is."""
+        """Return the viewport zoomed in by `factor`, keeping the step `around` in place."""
         width = self._showing(self.start, self.width / factor).width
         return self._showing(about - (about - self.start) * width / self.width, width)
 
@@ -110,7 +109,7 @@ class Span:
         return self._showing(start, self.width)
 
     def including(self, step: float) -> "Span":
-        """It turns a page at a time, so that a moving playhead seldom has the curves drawn again."""
+        """Return a viewport that shows `step`. It scrolls a page at a time, so that the curves are seldom redrawn."""
         if step > self.start + self.width:
             return self.moved_to(step - 0.1 * self.width)
         return self.moved_to(step - 0.9 * self.width) if step < self.start else self
@@ -121,7 +120,7 @@ class Span:
 
 
 def outline(values: NDArray[np.float64], columns: int) -> NDArray[np.intp]:
-    """The indices of the few points that draw the same line: the extremes of each column, less those in a straight."""
+    """Return the indices of the few points that draw the same line: each column's extremes, less collinear ones."""
     kept = np.arange(len(values))
     if len(values) > 2 * columns:
         size = -(-len(values) // columns)

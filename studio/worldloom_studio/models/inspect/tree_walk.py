@@ -1,4 +1,4 @@
-"""Where the user is in the search tree of the inspected move, and how far that tree has grown."""
+"""The model of the search tree view: the selected node, and the replay of the tree's growth."""
 
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
@@ -18,18 +18,18 @@ class Level:
     node: int
     branches: "tuple[Branch, ...]"
     opened: int | None
-    """The node among them whose own branches are the next level."""
+    """The child node whose own branches are the next level."""
     untried: int
-    """How many more there are, which were never taken and are left out."""
+    """How many unvisited branches are left out."""
 
 
 class TreeWalk:
-    """Until a node is selected, the best line is expanded."""
+    """The expanded path through the inspected move's tree. Until a node is selected, it is the best line."""
 
     def __init__(self) -> None:
         self.whole: Deliberation | None = None
         self.shown: Deliberation | None = None
-        """As far as it has grown."""
+        """The search after as many simulations as the replay has reached."""
         self.selected: int | None = None
         self.is_replaying = False
         self._grown = 0.0
@@ -48,7 +48,7 @@ class TreeWalk:
         return tree.best_line() if self.selected is None else tree.path(self.selected)
 
     def levels(self) -> list[Level]:
-        """Branches keep the order that they end in, so that they do not jump about as the tree grows."""
+        """Return the expanded levels. Branches are in their final order, so they stay put as the tree grows."""
         if not (self.shown and self.whole):
             return []
         levels, path = [], self.path
@@ -60,7 +60,7 @@ class TreeWalk:
         return levels
 
     def line(self) -> tuple[int, ...]:
-        """The actions that lead to the selected node."""
+        """Return the actions that lead to the selected node."""
         if not self.shown or self.selected is None:
             return ()
         edges = [self.shown.tree.nodes[node] for node in self.path]
@@ -68,12 +68,12 @@ class TreeWalk:
         return tuple(self.shown.action(edge.parent, edge.slot).tolist() for edge in decided)
 
     def toggle(self, node: int) -> None:
-        """Expand a node, or fold it up if it is the selected one."""
+        """Expand a node, or collapse it if it is the selected one."""
         assert self.shown
         self.selected = max(0, int(self.shown.tree.nodes["parent"][node])) if node == self.selected else node
 
     def go_sideways(self, by: int) -> None:
-        """To a sibling of the selected node."""
+        """Move the selection among the siblings of the selected node."""
         assert self.shown
         parent = int(self.shown.tree.nodes["parent"][self.selected]) if self.selected else 0
         level = next(level for level in self.levels() if level.node == parent)
@@ -82,7 +82,7 @@ class TreeWalk:
             self.selected = nodes[max(0, min(place, len(nodes) - 1))]
 
     def go_deeper(self, by: int) -> None:
-        """With 1 to the best child of the selected node, and with -1 to its parent."""
+        """Select the best child of the selected node if `by` is 1, or its parent if -1."""
         assert self.shown
         tree, node = self.shown.tree, self.selected or 0
         if by < 0:
@@ -91,7 +91,7 @@ class TreeWalk:
             self.selected = branches[0].node or node
 
     def seek(self, simulations: int) -> None:
-        """Show the tree as it was after so many."""
+        """Show the tree as it was after that many simulations."""
         if self.whole:
             self.shown, self._grown = self.whole.after(simulations), simulations
             if self.selected is not None and self.selected > simulations:

@@ -31,13 +31,13 @@ class Listed:
     enabled: bool
     summary: str
     slot: int | None
-    """Its key among custom labels. An action without one always goes by its name."""
+    """The action's key among custom labels. An action without one always goes by its name."""
     path: Path
-    """Where one of the pack's own is declared. Empty for a built-in one."""
+    """Where a custom action is declared. Empty for a built-in one."""
 
 
 def symbols_of(document: Document) -> Symbols:
-    """What the draft declares. Raises PackError if it has no valid space, or a name twice."""
+    """Return the symbols that the draft declares. Raises PackError if it has no valid space, or a name twice."""
     return declare(document.draft.pack, Findings(document.source))
 
 
@@ -59,7 +59,7 @@ def listed_actions(pack: Pack, symbols: Symbols) -> list[Listed]:
 
 
 def enable(document: Document, name: str, enabled: bool) -> None:
-    """Through `enabled_actions` where that will do, since global_actions.yaml may be shared."""
+    """Enable or disable an action, by `enabled_actions` if possible, since global_actions.yaml may be shared."""
     pack, actions = document.draft.pack, listed_actions(document.draft.pack, symbols_of(document))
     if not enabled and not any(action.enabled for action in actions if action.name != name):
         raise WorldloomError("The agent needs at least one action.")
@@ -75,7 +75,7 @@ def enable(document: Document, name: str, enabled: bool) -> None:
 
 
 def choose_interaction(document: Document, interaction: str) -> None:
-    """`enabled_actions` follows, as INTERACT and the USE_ actions replace each other."""
+    """Set `interaction` and update `enabled_actions`, as INTERACT and the USE_ actions replace each other."""
     pack, before = document.draft.pack, symbols_of(document).actions
 
     def edit(source: PackSource) -> PackSource:
@@ -92,7 +92,7 @@ def choose_interaction(document: Document, interaction: str) -> None:
 
 
 def add_action(document: Document) -> None:
-    """An action that restores a little of the first meter."""
+    """Add a custom action that restores a little of the first meter."""
     pack, names = document.draft.pack, [action.name for action in symbols_of(document).actions]
     name = next(name for number in itertools.count(1) if (name := f"ACTION_{number}") not in names)
     path = (*CUSTOM, len(pack.global_actions.custom_actions))
@@ -107,7 +107,7 @@ def add_action(document: Document) -> None:
 
 
 def labels_of(pack: Pack) -> tuple[Path, Labels]:
-    """They may be given at the top of their file, or one level down."""
+    """Return the action labels and their path, which is the top of their file or one level down."""
     nested = pack.action_labels.action_labels
     return (("action_labels", "action_labels"), nested) if nested else (("action_labels",), pack.action_labels)
 
@@ -122,7 +122,8 @@ def choose_preset(document: Document, preset: str) -> None:
 
 
 def relabel(document: Document, slot: int, label: str) -> None:
-    """A preset cannot stand beside custom labels, so it is first written out. An empty label is the usual one."""
+    """Set an action's label; an empty one restores the default. A preset cannot stand beside custom labels, so it is
+    first written out."""
     pack, symbols = document.draft.pack, symbols_of(document)
     path, labels = labels_of(pack)
     usual = listed_actions(replace(pack, action_labels=LabelsFile()), symbols)
@@ -148,8 +149,8 @@ def _allowed(pack: Pack, names: list[str]) -> set[str]:
 
 
 def _allow(document: Document, source: PackSource, allowed: Collection[str], names: list[str]) -> PackSource:
-    """Make `enabled_actions` list these, item by item. A list that would come to hold them all is dropped,
-    unless the saved file has one."""
+    """Make `enabled_actions` list `enabled_names`, editing it item by item. A list that would hold every action is
+    dropped, unless the saved file has one."""
     listed, wanted = editing.written(source, ENABLED), [name for name in names if name in allowed]
     if listed is not None and set(listed) == set(wanted):
         return source

@@ -21,7 +21,7 @@ ARGUMENTS = (*GYM, "arguments")
 
 
 def time_limits() -> dict[str, int | None]:
-    """Of every environment that Gymnasium knows, by id."""
+    """Return the time limit of every environment that Gymnasium knows, by id."""
     from worldloom.universe.gym import registry
 
     specs = registry.known()
@@ -29,7 +29,7 @@ def time_limits() -> dict[str, int | None]:
 
 
 def compiled(universe: Universe | None, pack: Any) -> "GymUniverse | None":
-    """The last universe that compiled, if it is of the environment that the draft names."""
+    """Return the last universe that compiled, if it is of the environment that the draft names."""
     if universe is None or universe.source.kind is not kinds.GYM:
         return None
     own = cast("GymUniverse", universe)
@@ -37,7 +37,7 @@ def compiled(universe: Universe | None, pack: Any) -> "GymUniverse | None":
 
 
 def in_force(pack: Any, universe: "GymUniverse | None") -> Any:
-    """The pack with the environment's own lifespan and meaning of an ending, where it gives none."""
+    """Return the pack with the environment's own `lifespan` and `termination`, where it gives none."""
     if universe is None:
         return pack
     lifespan = pack.gym.lifespan or universe.spec.max_episode_steps
@@ -46,7 +46,7 @@ def in_force(pack: Any, universe: "GymUniverse | None") -> Any:
 
 
 def keys_that_count(pack: Any, universe: "GymUniverse | None") -> tuple[str, ...]:
-    """`action_limit` is for actions that lack a bound of their own."""
+    """Return the keys that the form shows. `action_limit` is relevant only to unbounded actions."""
     is_bounded = getattr(universe and universe.action_space, "is_bounded", lambda: True)()
     is_idle = is_bounded and "action_limit" not in pack.gym.model_fields_set
     return plain_keys(pack, pack.gym, ("format", "id", "action_limit") if is_idle else ("format", "id"))
@@ -60,7 +60,7 @@ def actions_in_words(universe: Universe, most: int) -> str:
 
 
 def choose(document: Document, name: str) -> None:
-    """The arguments of one environment mean nothing to another, so they go, from the stages too."""
+    """Change the environment, and remove the old one's arguments from the pack and its stages."""
     stages = document.draft.pack.training.curriculum.stages
     stale = [
         (*STAGES, index, "overrides", address)
@@ -79,7 +79,7 @@ def choose(document: Document, name: str) -> None:
 
 
 def usual_arguments(universe: "GymUniverse | None") -> dict[str, Any]:
-    """Those that a pack may give, each with the value that the environment has without it."""
+    """Return the arguments that a pack may give the environment, each with its default."""
     if universe is None:
         return {}
     from worldloom.universe.gym import registry

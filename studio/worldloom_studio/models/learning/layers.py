@@ -1,4 +1,4 @@
-"""The rows of layers in an architecture, and adding, removing and sizing them."""
+"""List the stacks of layers in an architecture, and add, remove and resize their layers."""
 
 from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass
@@ -14,7 +14,7 @@ from worldloom_studio.models.learning.plan import Plan
 
 ARCHITECTURE = ("brain", "architecture")
 FILTER_LISTS = ("kernel_sizes", "strides", "padding")
-"""Beside `channels`, each has an entry for every layer of filters."""
+"""The lists that, like `channels`, have an entry for every convolutional layer."""
 
 _ENCODERS = {"spatial": "position_encoder", "bars": "meter_encoder", "affordance": "affordance_encoder"}
 
@@ -23,13 +23,13 @@ _FIRST_WIDTH = 128
 
 @dataclass(frozen=True)
 class Row:
-    """A list of widths."""
+    """A stack of layers, which the pack gives as a list of widths."""
 
     label: str
     keys: tuple[str, ...]
-    """Within the architecture."""
+    """The list's path within the architecture."""
     modules: tuple[str, ...]
-    """The stacks that are built from it. A layer's part has the key `<module>.<index>`."""
+    """The network's modules that are built from the list. A layer's part has the key `<module>.<index>`."""
 
     @property
     def path(self) -> Path:
@@ -44,7 +44,7 @@ class Row:
 
 
 def rows_of(plan: Plan) -> list[Row]:
-    """An encoder that has nothing to read in this universe is left out."""
+    """Return the architecture's stacks, without any encoder that has no input in this universe."""
     kind, parts = plan.settings.network.type, plan.anatomy.parts if plan.anatomy else ()
     senses = {part.label: len(part.shape) > 1 for part in parts if part.kind == "input"}
     rows: dict[tuple[str, ...], tuple[str, list[str]]]
@@ -75,12 +75,12 @@ def rows_of(plan: Plan) -> list[Row]:
 
 
 def parts_at(plan: Plan, path: Path) -> list[str]:
-    """The keys of the parts that a place in the pack sizes."""
+    """Return the keys of the network's parts whose size is set at `path`."""
     return [key for key, place in _places(plan) if place == path]
 
 
 def place_of(plan: Plan, key: str) -> Path:
-    """Where a part's size is set. Empty for inputs and outputs, which the universe decides."""
+    """Return the path that sets a part's size. Empty for inputs and outputs, which the universe decides."""
     return dict(_places(plan)).get(key, ())
 
 
@@ -98,7 +98,7 @@ def _places(plan: Plan) -> Iterator[tuple[str, Path]]:
 
 
 def member(section: Section, keys: Path) -> Any:
-    """An architecture's block counts as given, even where it may be left out."""
+    """Return the value at `keys` within a section. An architecture's block is found even if the pack omits it."""
 
     def step(owner: Any, key: Any) -> Any:
         return owner.block if isinstance(owner, Architecture) and key == owner.type else getattr(owner, key)
@@ -107,7 +107,7 @@ def member(section: Section, keys: Path) -> Any:
 
 
 def spelt_out(source: PackSource, root: Path, section: Section, keys: Path) -> PackSource:
-    """Write what is in force at `root` and at each key below it, where the text is silent. Otherwise giving one
+    """Write the effective value at `root` and at each key below it, where the text has none. Otherwise giving one
     setting would turn its neighbours from the tuned defaults to the schema's."""
     for depth in range(len(keys) + 1):
         path, value = (*root, *keys[:depth]), member(section, keys[:depth])
@@ -119,7 +119,7 @@ def spelt_out(source: PackSource, root: Path, section: Section, keys: Path) -> P
 
 
 def choose_type(document: Document, architecture: Architecture, kind: str) -> None:
-    """The present block stays, so that going back loses nothing. A new one takes over the layers."""
+    """Change the architecture's type. A new block inherits the widths; the old one stays, for going back."""
     block = architecture.block
     widths = block.q_head.hidden_sizes if isinstance(block, Recurrent) else None
     widths = widths or getattr(block, "shared_layers", None) or getattr(block, "hidden_layers", None)
@@ -147,7 +147,7 @@ def resize(
 
 
 def add_layer(document: Document, architecture: Architecture, row: Row) -> None:
-    """One more like the last."""
+    """Append a layer like the last one."""
 
     def add(source: PackSource, path: Path, items: list[int]) -> PackSource:
         return editing.insert(source, path, items[-1] if items else _FIRST_WIDTH)

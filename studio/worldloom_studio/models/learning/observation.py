@@ -26,7 +26,7 @@ _NEUTRAL = {"minmax": {"min": 0, "max": 1}, "zscore": {"mean": 0, "std": 1}}
 class Observed:
     exposure: Exposure
     variable: Variable | None
-    """None if nothing has that name."""
+    """The variable that is exposed, or None if nothing has that name."""
 
     @property
     def summary(self) -> str:
@@ -39,14 +39,14 @@ class Observed:
 
 
 def observed(pack: Pack, symbols: Symbols) -> list[Observed]:
-    """Those that the pack lists, or else the standard ones."""
+    """Return the fields that the pack exposes, or else the standard ones."""
     standard = (Exposure(source_variable=VariableName(variable.name)) for variable in symbols.default_observation)
     exposures = pack.variables_reference.exposed_observations or standard
     return [Observed(exposure, symbols.variables.get(exposure.source_variable)) for exposure in exposures]
 
 
 def unobserved(pack: Pack, symbols: Symbols) -> list[Variable]:
-    """What the agent may see and does not."""
+    """Return the variables that the agent may observe and does not."""
     seen = {field.variable for field in observed(pack, symbols)}
     return [
         variable
@@ -88,7 +88,7 @@ def normalise(document: Document, index: int, kind: str | None) -> None:
 
 
 def add_variable(document: Document) -> None:
-    """A scalar, which the agent sees."""
+    """Add a scalar variable, which the agent observes."""
     file, taken = document.draft.pack.variables_reference, symbols_of(document).variables
     name = next(name for number in itertools.count(1) if (name := f"variable_{number}") not in taken)
     path = (*VARIABLES, len(file.variables))
@@ -106,7 +106,7 @@ def _count(document: Document) -> int:
 
 
 def _change(document: Document, label: str, edit: Callable[[PackSource], PackSource], selected: int) -> None:
-    """The standard observation is first written out, since a list replaces it."""
+    """Edit `exposed_observations`. The standard observation is first written out, since a list replaces it."""
     standard = [variable.name for variable in symbols_of(document).default_observation]
 
     def spelt_out(source: PackSource) -> PackSource:

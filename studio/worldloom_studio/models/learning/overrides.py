@@ -31,18 +31,18 @@ _NOT_OFFERED = {
     "training.environment.interaction",
     "gym.id",
 }
-"""One network plays every stage."""
+"""The addresses that a stage cannot override, since one network plays every stage."""
 
 
 def offered(document: Document, universe: Universe | None) -> dict[str, Any]:
-    """The pack's own value at each address that counts, defaults included. None stands for one that is decided
-    later. `universe` is the last that compiled."""
+    """Return the pack's own value at each address that a stage can override, defaults included. None stands for one
+    that is decided later. `universe` is the last that compiled."""
     draft, source = document.draft.pack, document.source
     pack = replace(draft, brain=filled(draft.brain, q_learning=draft.brain.q_learning or QLearning()))
     skipped = _NOT_OFFERED if source.kind.has_meters else _NOT_OFFERED | TOWN_ONLY.keys()
 
     def values(value: Any, written: Any, address: str) -> Iterator[tuple[str, Any]]:
-        """The text is walked beside the values, because only the items that it gives can be addressed."""
+        """Walk the text beside the values, because only the items that it gives can be addressed."""
         if address in skipped:
             return
         if isinstance(value, Section | dict) and isinstance(written, dict | None):
@@ -64,7 +64,7 @@ def offered(document: Document, universe: Universe | None) -> dict[str, Any]:
 
 
 def own_value(document: Document, address: str) -> str:
-    """What the pack has at an address, in any spelling of it, as text."""
+    """Return the pack's own value at an address, in any spelling of it, as text."""
     stem, *keys = address.split(".")
     value = getattr(document.draft.pack, stem) if stem in document.source.kind.schemas else None
     for key in keys:
@@ -77,7 +77,7 @@ def own_value(document: Document, address: str) -> str:
 
 
 def set_override(document: Document, stage: int, address: str, value: Any) -> None:
-    """Refuses a value that the address could not hold."""
+    """Set a stage's override. Raises WorldloomError for a value that the address could not hold."""
     (change,) = Stage(overrides={address: as_read(value)}).changes()
     try:
         parse_file(apply_override(document.source, change), address.partition(".")[0])
@@ -90,12 +90,12 @@ def set_override(document: Document, stage: int, address: str, value: Any) -> No
 
 
 def title(address: str) -> str:
-    """Without the file's name where the first key repeats it, so that a narrow label shows more of the end."""
+    """Return an address as a label, without repeated keys, so that a narrow label shows more of the end."""
     return " / ".join(key for key, _ in itertools.groupby(address.split(".")))
 
 
 def as_text(value: Any) -> str:
-    """One line of YAML."""
+    """Return a value as one line of YAML."""
     return inline(as_read(plain(value)))
 
 
@@ -108,7 +108,7 @@ def from_text(text: str) -> Any:
 
 @cache
 def _settings(section: type[Section]) -> dict[str, bool]:
-    """The keys that are neither names nor decoration, each with whether it holds sections."""
+    """Return the keys that are neither names nor cosmetic, each with whether it holds sections."""
     return {
         key: bool(sections_in(field.annotation))
         for key, field in section.model_fields.items()
@@ -117,7 +117,7 @@ def _settings(section: type[Section]) -> dict[str, bool]:
 
 
 def _addressable(pack: Any, owner: Section | dict[str, Any]) -> list[str]:
-    """A section that is not set has no values to offer."""
+    """Return the keys of `owner` that an address can name, without the sections that are not set."""
     if isinstance(owner, dict):
         return [key for key in owner if _can_address(str(key))]
     present = (key for key, nests in _settings(type(owner)).items() if not nests or getattr(owner, key) is not None)
@@ -125,7 +125,7 @@ def _addressable(pack: Any, owner: Section | dict[str, Any]) -> list[str]:
 
 
 def _item_keys(items: list[dict[str, Any]]) -> Iterator[str]:
-    """An item's name where that is unmistakable, or else its index."""
+    """Yield each item's name where that is unambiguous, or else its index."""
     names = [[item[key] for key in NAME_KEYS if isinstance(item.get(key), str)] for item in items]
     uses = Counter(name for own in names for name in set(own))
     for index, own in enumerate(names):

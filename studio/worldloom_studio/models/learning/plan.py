@@ -1,4 +1,4 @@
-"""What training would make of a draft: the learner's settings with its tuned defaults, and the network."""
+"""Preview what training would build from a draft: the learner's settings with its tuned defaults, and the network."""
 
 from collections.abc import Generator
 from dataclasses import dataclass, replace
@@ -14,30 +14,30 @@ if TYPE_CHECKING:
     from worldloom.analysis.anatomy import Anatomy
 
 _PATIENCE_SECONDS = 0.04
-"""Most plans are ready within this, and so appear in the same frame as the edit."""
+"""How long to wait for a preview. Most are ready within this, and so appear in the same frame as the edit."""
 
 
 @dataclass(frozen=True)
 class Plan:
     settings: "LearnerSettings"
     anatomy: "Anatomy | None"
-    """None if the layers do not fit their inputs."""
+    """The network's layers, or None if they do not fit their inputs."""
     differs_on_gpu: bool = False
-    """Whether some default would be another there."""
+    """Whether some default would be different on a GPU."""
 
 
 @dataclass(frozen=True)
 class Outlook:
     learners: tuple[str, ...]
-    """Those that can take the universe's kind of actions."""
+    """The learners that support the universe's kind of actions."""
     plan: Plan | None
-    """None if the pack's learner is not among them."""
+    """The plan of the pack's learner, or None if that is not compatible."""
     refusal: str = ""
-    """Why training would not start, if it would not."""
+    """Why training would not start; empty if it would."""
 
 
 def outlook_for(universe: Universe) -> Outlook:
-    """This imports torch."""
+    """Work out the learner's settings and network without training. This imports torch."""
     from worldloom.analysis.anatomy import Anatomy
     from worldloom.training.algorithms import learner_type
     from worldloom.training.cuda_arena import can_step_on_gpu
@@ -62,7 +62,7 @@ def outlook_for(universe: Universe) -> Outlook:
 
 
 class Planner:
-    """Follows the draft on a thread, since an observation may have a million inputs to sort among the encoders."""
+    """Keeps the preview up to date on a thread, since an observation may have a million inputs to assign."""
 
     def __init__(self) -> None:
         self.outlook: Outlook | None = None
@@ -70,7 +70,8 @@ class Planner:
         self._basis: object = None
 
     def poll(self, universe: Universe, pack: Any) -> bool:
-        """Whether `outlook` is that of the draft `pack`. `universe` gives only the inputs and the actions."""
+        """Request the preview of the draft `pack`, and return whether it is ready. `universe` gives only the inputs and
+        the actions."""
         self._collect()
         if not self._job and (basis := (universe, pack.brain, pack.training)) != self._basis:
             self._basis = basis

@@ -1,4 +1,4 @@
-"""The settings that count for a draft's learner, in groups, and what they are with its tuned defaults."""
+"""The hyperparameters that a draft's learner reads, in groups for the Network tab, with their tuned defaults."""
 
 import math
 from dataclasses import dataclass, replace
@@ -25,7 +25,7 @@ _TITLES = {"ppo": "PPO", "q_learning": "DQN", "loss": "Value loss", "lstm": "LST
 _REST = {"residual": "Tower, and after each layer"}
 _SETTING_NAMES = {"num_agents": "worlds"}
 _FADED = 0.02
-"""A decay is plotted until this share of the rate is left."""
+"""A decay is plotted until this fraction of the learning rate is left."""
 _FLAT_SPAN, _POINTS = 10_000, 300
 
 
@@ -37,7 +37,7 @@ class Group:
     path: Path
     keys: tuple[str, ...]
     layers: Row | None = None
-    """Those that it sizes, if any."""
+    """The stack of layers that the group sizes, if any."""
 
     def holds(self, path: Path) -> bool:
         keys = (*self.keys, *(self.layers.keys[-1:] if self.layers else ()))
@@ -45,7 +45,7 @@ class Group:
 
 
 def in_force(pack: Any, plan: Plan) -> Any:
-    """The pack with the learner's defaults filled in. They do not count among a section's `model_fields_set`."""
+    """Return the pack with the learner's defaults filled in. They do not count among a section's `model_fields_set`."""
     settings, brain, training = plan.settings, pack.brain, pack.training
     network, optimizer = settings.network, brain.optimizer
 
@@ -67,7 +67,7 @@ def in_force(pack: Any, plan: Plan) -> Any:
 
 
 def pages(pack: Any, plan: Plan) -> dict[str, list[Group]]:
-    """Every setting that the learner reads is in one group."""
+    """Return the groups of each page, by title. Every setting that the learner reads is in one group."""
     brain, tuned = pack.brain, in_force(pack, plan)
 
     def group(title: str, path: Path, but: tuple[str, ...] = (), layers: Row | None = None) -> Group:
@@ -108,7 +108,7 @@ def pages(pack: Any, plan: Plan) -> dict[str, list[Group]]:
 
 
 def rates(plan: Plan) -> tuple[list[int], list[float]]:
-    """Gradient updates, and the learning rate after each, for as long as the schedule is worth seeing."""
+    """Return counts of gradient updates and the learning rate at each, over the part of the schedule to plot."""
     from worldloom.agents.optimiser import scheduled_rate
 
     optimizer = plan.settings.optimizer

@@ -1,4 +1,4 @@
-"""A form's sheet that knows the defaults which the schema leaves to the learner or the compiler."""
+"""A form that shows the defaults which the schema leaves to the learner or the compiler."""
 
 from collections.abc import Hashable, Sequence
 from dataclasses import replace
@@ -30,14 +30,14 @@ _SCHEDULES: dict[str, dict[str, float]] = {
     "exponential": {"gamma": 0.9995},
     "cosine": {"t_max": 5000},
 }
-"""What each type needs, with values to begin from."""
+"""The keys that each type of schedule requires, with initial values."""
 
 
 class TunedSheet(Sheet):
-    """A setting that the pack leaves out shows the value that training would use."""
+    """A form in which a setting that the pack leaves out shows the value that training would use."""
 
     def __init__(self, document: Document, path: Path, only: Sequence[str], in_force: Any, title: str) -> None:
-        """`in_force` is the draft with those values `filled` in. `title` goes into the name of each field."""
+        """`filled_pack` is the draft with those values filled in. `title` goes into the name of each field."""
         super().__init__(document, path, only)
         self._in_force, self._title = in_force, title
 
@@ -61,7 +61,8 @@ def _relabelled(row: Row, label: str) -> Row:
 
 
 def _with_needs(source: PackSource, kind: str) -> PackSource:
-    """A cut that suits one type of schedule is far too deep or too shallow for the other, so `gamma` starts afresh."""
+    """Add the keys that a type of schedule requires. `gamma` is always reset, as a decay that suits one type is far too
+    steep or too slow for the other."""
     for key, first in _SCHEDULES.get(kind, {}).items():
         if key == "gamma" or editing.written(source, (*SCHEDULE, key)) is None:
             source = editing.put(source, (*SCHEDULE, key), first)

@@ -25,12 +25,12 @@ _USUAL: dict[Metric, tuple[str, float]] = {
     "episodes": ("above", 5_000),
     "kept": ("above", 0.8),
 }
-"""For each metric, a condition to advance on."""
+"""The default condition to advance on, for each metric."""
 _RETREAT = {"metric": "survival", "below": 0.2}
 
 
 def listed(curriculum: Curriculum, universe: Universe | None) -> Sequence[Stage]:
-    """The stages of any kind of curriculum. An adversarial one has none until it has been compiled."""
+    """Return the stages of any kind of curriculum. An adversarial one has none until it has been compiled."""
     if curriculum.kind == "adversarial":
         return universe.stages if universe and universe.training.curriculum.kind == "adversarial" else ()
     return (
@@ -39,7 +39,7 @@ def listed(curriculum: Curriculum, universe: Universe | None) -> Sequence[Stage]
 
 
 def in_force(pack: Any, universe: Universe | None) -> Any:
-    """The pack with the thresholds that its adversarial curriculum leaves to the compiler."""
+    """Return the pack with the thresholds that its adversarial curriculum leaves to the compiler filled in."""
     curriculum = pack.training.curriculum
     if curriculum.kind != "adversarial" or not (ladder := listed(curriculum, universe)):
         return pack
@@ -49,7 +49,7 @@ def in_force(pack: Any, universe: Universe | None) -> Any:
 
 
 def choose_kind(document: Document, kind: Kind) -> None:
-    """The settings of the other kinds stay in the text, so that going back loses nothing."""
+    """Change the curriculum's type. The other types' settings stay in the text, for going back."""
     curriculum = _curriculum(document)
     if kind == "staged" and not curriculum.stages:
         own_stages(document)
@@ -65,7 +65,7 @@ def own_stages(document: Document) -> None:
 
 
 def add_stage(document: Document) -> None:
-    """At the end. The stage before gets a condition if it has none, since the new one could not be reached."""
+    """Append a stage. The one before gets a condition if it has none, or the new one could not be reached."""
     curriculum = _curriculum(document)
 
     def edit(source: PackSource) -> PackSource:
@@ -87,7 +87,7 @@ def move_stage(document: Document, index: int, to: int) -> None:
 
 
 def remove_stage(document: Document, index: int) -> None:
-    """Without its last stage, the curriculum is static."""
+    """Remove a stage. Removing the only one makes the curriculum static."""
     if (left := len(_curriculum(document).stages) - 1) > 0:
         document.remove((*STAGES, index))
         document.select((*STAGES, min(index, left - 1)))
@@ -98,7 +98,7 @@ def remove_stage(document: Document, index: int) -> None:
 
 
 def add_condition(document: Document, path: Path, present: list[Milestone]) -> None:
-    """To the `advance` or `retreat` at `path`, on a metric that it does not test yet."""
+    """Add a condition to the `advance` or `retreat` at `path`, on a metric that it does not test yet."""
     unused = [metric for metric in _USUAL if all(test.metric != metric for test in present)]
     first_retreat = path[-1] == "retreat" and not present
     document.insert(path, _RETREAT if first_retreat else _usual(unused[0] if unused else "steps"))
@@ -106,7 +106,7 @@ def add_condition(document: Document, path: Path, present: list[Milestone]) -> N
 
 
 def choose_metric(document: Document, path: Path, test: Milestone, metric: Metric) -> None:
-    """A threshold means nothing on another metric's scale, so it becomes that metric's usual one."""
+    """Change a condition's metric, and reset its threshold, which means nothing on another scale."""
     side = side_of(test)
 
     def edit(source: PackSource) -> PackSource:
@@ -151,7 +151,7 @@ def _usual(metric: Metric) -> dict[str, Any]:
 
 
 def _written_out(source: PackSource, curriculum: Curriculum) -> PackSource:
-    """Stages that the pack gives but does not use are kept, after the new ones."""
+    """Return the pack with its curriculum written as stages. Any that it gave but did not use are kept, after those."""
     is_ladder = curriculum.kind == "adversarial"
     only = {"name": "Stage 1"} | ({"difficulty": curriculum.difficulty} if source.kind.has_meters else {})
     stages = _ladder(source, curriculum) if is_ladder else [only]
@@ -164,7 +164,8 @@ def _written_out(source: PackSource, curriculum: Curriculum) -> PackSource:
 
 
 def _ladder(source: PackSource, curriculum: Curriculum) -> list[dict[str, Any]]:
-    """`min_steps_at_stage` holds for stages of one's own too, so the conditions that stand for it are left out."""
+    """Return an adversarial curriculum's stages as data. `min_steps_at_stage` holds for written stages too, so the
+    conditions that stand for it are left out."""
     stages = [stage.model_dump(exclude_defaults=True) for stage in load(source).stages]
     for stage in stages if curriculum.min_steps_at_stage else []:
         stage["advance"].pop()

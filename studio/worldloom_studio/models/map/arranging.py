@@ -1,4 +1,4 @@
-"""The changes that can be made within a space, each from one layout to another."""
+"""Edits of a map's affordances, walls and starts, as pure functions from one layout to another."""
 
 import itertools
 import math
@@ -13,7 +13,7 @@ from worldloom_studio.models.map.layout import Copy, Layout
 
 
 def obstacle(layout: Layout, at: Point, moving: Copy | None = None) -> str | None:
-    """Why an affordance cannot be put at a point."""
+    """Return why an affordance cannot be put at a position, or None if it can."""
     if fault := layout.geometry.fault(at):
         return f"{show(at)} {fault}"
     other = layout.occupants.get(at)
@@ -21,7 +21,7 @@ def obstacle(layout: Layout, at: Point, moving: Copy | None = None) -> str | Non
 
 
 def move(layout: Layout, copy: Copy, to: Point) -> Layout:
-    """Whatever is given a place is pinned, and so is no longer shuffled."""
+    """Move a placement and pin it there. This turns off shuffling."""
     if reason := obstacle(layout, to, copy):
         raise WorldloomError(reason)
     return replace(_swapped(layout, copy, Copy(copy.affordance, to)), shuffled=False)
@@ -36,7 +36,7 @@ def add_copy(layout: Layout, affordance: int, at: Point) -> Layout:
 
 
 def place(layout: Layout, affordance: int, at: Point) -> Layout:
-    """What a drop from the palette means: bring it in, or pin a copy that is placed at random, or else add one."""
+    """Apply a drop from the palette: deploy the affordance, or pin a randomly placed copy, or else add a copy."""
     copies = layout.by_affordance[affordance]
     spare = [copy for copy in copies if layout.is_random(copy)]
     if affordance not in layout.deployed:
@@ -48,7 +48,7 @@ def place(layout: Layout, affordance: int, at: Point) -> Layout:
 
 
 def remove_copy(layout: Layout, copy: Copy) -> Layout:
-    """One of several."""
+    """Remove one of an affordance's several copies."""
     return _swapped(layout, copy)
 
 
@@ -57,7 +57,7 @@ def unpin(layout: Layout, copy: Copy) -> Layout:
 
 
 def pin_all(layout: Layout) -> Layout:
-    """Each where the map shows it."""
+    """Pin every deployed affordance where the map shows it."""
     copies = (replace(copy, pinned=True) if copy.affordance in layout.deployed else copy for copy in layout.copies)
     return replace(layout, copies=tuple(copies), shuffled=False)
 
@@ -69,7 +69,7 @@ def leave_out(layout: Layout, affordance: int) -> Layout:
 
 
 def add_walls(layout: Layout, cells: Iterable[Point]) -> Layout:
-    """Affordances, and cells that an action jumps to, are spared. A position that is not in force gives way."""
+    """Add walls, except on affordances and teleport targets. A position there that is not in effect is unpinned."""
     geometry = layout.geometry
     landings = {action.landing for action in list_actions(layout.pack, geometry, []) if action.enabled}
     walls = {tuple(map(int, cell)) for cell in cells if cell not in layout.occupants and cell not in landings}
@@ -79,7 +79,7 @@ def add_walls(layout: Layout, cells: Iterable[Point]) -> Layout:
 
 
 def add_starts(layout: Layout, points: Iterable[Point]) -> Layout:
-    """A start replaces a wall."""
+    """Add start positions, each replacing any wall there."""
     geometry, points = layout.geometry, list(points)
     present = set(geometry.starts)
     starts = (*geometry.starts, *dict.fromkeys(point for point in points if point not in present))
@@ -87,21 +87,21 @@ def add_starts(layout: Layout, points: Iterable[Point]) -> Layout:
 
 
 def erase(layout: Layout, points: Iterable[Point]) -> Layout:
-    """Walls and starts."""
+    """Remove the walls and starts at those positions."""
     geometry, gone = layout.geometry, set(points)
     starts = tuple(start for start in geometry.starts if start not in gone)
     return replace(layout, geometry=replace(geometry, walls=geometry.walls - gone, starts=starts))
 
 
 def line(start: Point, end: Point) -> Iterator[Point]:
-    """The cells between two, ends included, so that a quick stroke leaves no gaps."""
+    """Return the cells from `start` to `end` inclusive, so that a quick stroke leaves no gaps."""
     steps = int(max(abs(b - a) for a, b in zip(start, end, strict=True)))
     shares = (step / max(steps, 1) for step in range(steps + 1))
     return (tuple(round(a + (b - a) * share) for a, b in zip(start, end, strict=True)) for share in shares)
 
 
 def free_spot(layout: Layout, near: Point, axes: tuple[int, ...]) -> Point:
-    """The nearest point along `axes` where the map shows nothing, or failing that, one with nothing pinned."""
+    """Return the nearest position along `axes` where the map shows nothing, or else one with nothing pinned."""
     geometry = layout.geometry
     taken = {copy.at for copy in layout.standing} | set(geometry.starts)
     offsets = sorted(itertools.product(range(12, -13, -1), repeat=len(axes)), key=lambda offset: math.hypot(*offset))
@@ -113,7 +113,7 @@ def free_spot(layout: Layout, near: Point, axes: tuple[int, ...]) -> Point:
 
 
 def shifted(point: Point, steps: dict[int, int], step_length: float) -> Point:
-    """`steps` is by axis."""
+    """Return a position moved by `steps`, which maps each axis to a number of steps."""
     return tuple(round(value + steps.get(axis, 0) * step_length, 9) for axis, value in enumerate(point))
 
 

@@ -22,7 +22,7 @@ _ABOUT_PLACES = re.compile(r"^substrate\.|\.(positions?|copies|partial_observabi
 
 
 def adapt(source: PackSource, old: Layout, new: Layout) -> tuple[PackSource, list[str]]:
-    """Convert the view and the actions. Returns the pack, and what the user should know."""
+    """Convert the vision and the actions to the new space. Returns the pack, and notes for the user."""
     pack, geometry, notes = old.pack, new.geometry, []
     if pack.environment.partial_observability and geometry.kind != "grid":
         source = editing.put(source, (*ENVIRONMENT, "partial_observability"), False)
@@ -64,8 +64,8 @@ def _convert_move(source: PackSource, number: int, old: Layout, geometry: Geomet
 
 
 def mend(before: PackSource, source: PackSource) -> tuple[PackSource, list[str]]:
-    """Drop what the compiler now objects to, such as an observed field that this space lacks. Raises WorldloomError
-    where that would not help. A pack that had errors already is left alone, as they cannot be told from new ones."""
+    """Drop what the compiler now rejects, such as an observed field that this space lacks. Raises WorldloomError where
+    that would not help. A pack that had errors already is left alone, as they cannot be told from new ones."""
     source, dropped = refitted(before, source), list[str]()
     while (report := check(source)).universe is None:
         if not dropped and check(before).universe is None:
@@ -100,7 +100,7 @@ def _path_of(source: PackSource, error: Diagnostic) -> Path:
 
 
 def _culprit(source: PackSource, path: Path) -> tuple[Path, str] | None:
-    """The least that can go to be rid of an error at `path`, and what to call it."""
+    """Return the smallest value whose removal clears an error at `path`, and a description of it."""
 
     def named(entry: Path, *keys: str) -> str:
         value = editing.written(source, entry)

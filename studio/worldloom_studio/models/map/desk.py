@@ -1,4 +1,4 @@
-"""The state of the Map editor, and its edits. The mouse and the keys both come here, and each edit is one undo step."""
+"""The model of the Map editor. Mouse drags and keys both call its edits, each of which is one undo step."""
 
 from collections.abc import Hashable, Sequence
 from dataclasses import replace
@@ -16,7 +16,7 @@ from worldloom_studio.models.map.layout import Copy, Layout, read_layout
 from worldloom_studio.models.map.writing import ENVIRONMENT, write_layout
 
 Cargo = int | Kit
-"""What is carried from the palette: the index of one of the pack's affordances, or a new one."""
+"""What is dragged from the palette: the index of one of the pack's affordances, or a preset for a new one."""
 
 
 class Tool(Enum):
@@ -30,20 +30,21 @@ _STROKES = {Tool.WALL: arranging.add_walls, Tool.START: arranging.add_starts, To
 
 
 class Desk:
-    """Needs a document whose draft is a town. An edit that cannot be made raises WorldloomError."""
+    """The map's layout, tool, cursor and selection. The document's draft must be a town. An edit that cannot be made
+    raises WorldloomError."""
 
     def __init__(self, document: Document) -> None:
         self.document = document
         self.layout = read_layout(document.source, document.draft.pack)
         self.tool = Tool.SELECT
         self.axes: tuple[int, ...] = (0, 1)[: self.layout.geometry.axes]
-        """Those shown, across and down."""
+        """The axes that are shown, across and down."""
         self.cursor: Point = self.layout.geometry.low
-        """Where the keys act. Its other coordinates choose the floor or slice in view."""
+        """The keyboard cursor's position. Its other coordinates choose the floor or slice in view."""
         self.selected: Copy | None = None
         self.copied: str | None = None
         self.notes: list[str] = []
-        """What the edits did beyond what was asked, until someone takes it to tell the user."""
+        """Notes on what the edits did beyond what was asked. The view shows and clears them."""
         self._focus: object = None
         self.follow()
 
@@ -63,7 +64,7 @@ class Desk:
         return all(abs(point[axis] - self.cursor[axis]) <= self.layout.geometry.reach for axis in self.hidden_axes)
 
     def follow(self, expected: Layout | None = None) -> None:
-        """Catch up with the document."""
+        """Update the layout, the cursor and the selection from the document."""
         document = self.document
         if document.draft.pack is not self.layout.pack:
             self.layout = read_layout(document.source, document.draft.pack, expected or self.layout)
@@ -86,13 +87,13 @@ class Desk:
         self.cursor = tuple(map(round, geometry.clamp(point))) if geometry.has_cells else geometry.clamp(point)
 
     def show_axis(self, direction: int, axis: int) -> None:
-        """`direction` is 0 for across and 1 for down. Asking for the axis that the other shows swaps them."""
+        """Show an axis across (`direction` 0) or down (1). If the other direction shows it, the two swap."""
         axes = [self.axes[direction] if shown == axis else shown for shown in self.axes]
         axes[direction] = axis
         self.axes = tuple(axes)
 
     def select(self, copy: Copy | None) -> None:
-        """None selects the space itself."""
+        """Select a placement, or with None the space itself."""
         self.selected = copy
         self.document.select((*AFFORDANCES, copy.affordance) if copy else self.space_path)
         if copy:
@@ -107,12 +108,12 @@ class Desk:
             self.select(standing[index % len(standing)])
 
     def stroke(self, points: Sequence[Point], gesture: Hashable | None = None) -> None:
-        """Use the tool in hand on each point."""
+        """Apply the current tool to each position."""
         self._commit(self.tool.value, _STROKES[self.tool](self.layout, points), self.space_path, gesture)
         self.select(None)
 
     def way_from(self, origin: Point) -> list[Point]:
-        """What a stroke by the keys covers, having brought the cursor from `origin`."""
+        """Return the positions that a keyboard stroke covers, after the cursor has moved from `origin`."""
         geometry = self.layout.geometry
         if geometry.has_cells:
             return list(arranging.line(origin, self.cursor))
@@ -126,7 +127,7 @@ class Desk:
         self._arrange("move", arranging.move(self.layout, copy, to), Copy(copy.affordance, to), gesture)
 
     def nudge(self, copy: Copy, steps: dict[int, int], gesture: Hashable | None = None) -> None:
-        """Move it along the axes, past whatever is in the way. At the edge it stays."""
+        """Move a placement along the axes, past whatever is in the way. At the edge it stays."""
         to, layout = copy.at, self.layout
         while layout.holds(to := arranging.shifted(to, steps, layout.geometry.step_length)):
             if not arranging.obstacle(layout, to):
@@ -149,7 +150,7 @@ class Desk:
     def drop(self, cargo: Cargo, at: Point) -> None:
         if isinstance(cargo, int):
             return self._arrange("place", arranging.place(self.layout, cargo, at), Copy(cargo, at, bool(at)))
-        # Rehearsed on a copy of the document, so that adding and placing it are one step here.
+        # Done first on a copy of the document, so that adding and placing it are one step here.
         rehearsal = Document(self.document.source)
         path, added = cargo.add_to(rehearsal)
         layout = read_layout(rehearsal.source, rehearsal.draft.pack, self.layout)
@@ -190,7 +191,7 @@ class Desk:
         self.select(None)
 
     def set_vision(self, cells: int | None) -> None:
-        """None lets the agent see everything."""
+        """Set the vision range in cells. None lets the agent see everything."""
         before = self.document.source
         source = editing.put(before, (*ENVIRONMENT, "partial_observability"), cells is not None)
         if cells is not None:
@@ -207,7 +208,7 @@ class Desk:
         self._adopt("change the interaction", source, new, ENVIRONMENT, adapted + dropped)
 
     def _is_near(self, point: Point) -> bool:
-        """Whether the cursor, going in whole steps, can come no nearer."""
+        """Whether a position is within half a step of the cursor on every axis."""
         return all(abs(a - b) <= self.layout.geometry.step_length / 2 for a, b in zip(point, self.cursor, strict=True))
 
     def _arrange(self, verb: str, layout: Layout, copy: Copy, gesture: Hashable | None = None) -> None:

@@ -14,14 +14,14 @@ _RELIEF = 0.4
 class Kit:
     name: str
     needs: tuple[str, ...] = ()
-    """What a pack may call the meter that it restores. With none, it restores the one that is worst served."""
+    """The names that a pack may give the meter that it restores. With none, it restores the worst-served meter."""
 
     def meter_in(self, pack: Pack) -> str | None:
         meters = {bar.name.lower(): str(bar.name) for bar in pack.bars.bars}
         return next((meters[need] for need in self.needs if need in meters), None)
 
     def add_to(self, document: Document) -> tuple[Path, list[str]]:
-        """It brings its meter along if the pack has none like it. Returns its path, and what the user should know."""
+        """Add the affordance, and its meter if the pack has none like it. Returns its path, and notes for the user."""
         meter, notes = self.meter_in(document.draft.pack), []
         if self.needs and not meter:
             entries.add_meter(document, self.needs[0])

@@ -21,19 +21,21 @@ _TRIES = 20
 
 @dataclass(frozen=True)
 class Copy:
+    """One copy of an affordance on the map."""
+
     affordance: int
     at: Point
     pinned: bool = True
-    """If not, the pack gives it no position, and `at` is only where the map shows it."""
+    """Whether the pack gives its position. If not, `position` is only where the map shows it."""
 
 
 @dataclass(frozen=True, eq=False)
 class Layout:
     pack: Pack
-    """What it was read from. The other fields may have been changed since."""
+    """The pack that the layout was read from. The other fields may have been changed since."""
     geometry: Geometry
     copies: tuple[Copy, ...]
-    """Of every affordance, deployed or not. Each has at least one."""
+    """The placements of every affordance, deployed or not. Each has at least one."""
     deployed: frozenset[int]
     shuffled: bool
     """Whether `randomize_affordances` overrules the positions."""
@@ -50,7 +52,7 @@ class Layout:
 
     @cached_property
     def occupants(self) -> dict[Point, Copy]:
-        """What stands in the same place in every episode."""
+        """The placements that are the same in every episode, by position."""
         return {copy.at: copy for copy in self.standing if not self.is_random(copy)}
 
     @cached_property
@@ -72,14 +74,15 @@ class Layout:
 
     @property
     def has_room(self) -> bool:
-        """By the compiler's sum: what is placed at random needs a cell to itself, and so then does the agent."""
+        """Whether there are enough free cells by the compiler's rule: each random placement needs one, and so then does
+        the agent."""
         drifting = sum(map(self.is_random, self.standing))
         needed = 1 + (drifting and drifting + len(self.occupants))
         return not self.geometry.has_cells or needed <= self.geometry.free_cells
 
 
 def read_layout(source: PackSource, pack: Pack, earlier: Layout | None = None) -> Layout:
-    """Copies that are placed at random stay where `earlier` showed them, so that they do not jump at every edit."""
+    """Read a pack's layout. Random placements stay where `previous` showed them, and so do not jump at each edit."""
     if earlier and earlier.pack.substrate is pack.substrate:
         geometry, flawed = earlier.geometry, earlier.flawed
     else:
@@ -102,7 +105,7 @@ def read_layout(source: PackSource, pack: Pack, earlier: Layout | None = None) -
 
 
 def numbering(pack: Pack) -> dict[str, int]:
-    """Each affordance's index, by its name and by its id."""
+    """Return each affordance's index, by its name and by its id."""
     affordances = list(enumerate(pack.affordances.affordances))
     return {a.id: number for number, a in affordances if a.id} | {a.name: number for number, a in affordances}
 
@@ -112,12 +115,12 @@ def written_homes(affordance: Affordance) -> list[Point]:
 
 
 def _can_show(geometry: Geometry, point: Point) -> bool:
-    """In continuous space an affordance may stand outside the bounds."""
+    """Whether the map can draw a position. In continuous space an affordance may stand outside the bounds."""
     return not geometry.fault(point) if geometry.has_cells else 0 < len(point) == geometry.axes
 
 
 class _Verdict(Findings):
-    """Notes only that there is a fault. The checker says which."""
+    """Records only that there is an error. `PackChecker` reports which."""
 
     flawed = False
 
@@ -137,7 +140,7 @@ def _measured(source: PackSource, pack: Pack) -> tuple[Geometry, bool]:
 
 
 def _cells(sizes: tuple[int, ...]) -> Iterator[Point]:
-    """Unlike itertools.product, it spends nothing on those that are never asked for."""
+    """Yield every cell of a grid. Unlike itertools.product, it spends nothing on those that are never asked for."""
     if not sizes:
         yield ()
         return
@@ -146,7 +149,7 @@ def _cells(sizes: tuple[int, ...]) -> Iterator[Point]:
 
 
 class _Scatter:
-    """Deals out free spots, the same ones whenever a pack is opened."""
+    """Chooses free positions at which to show random placements, the same ones whenever a pack is opened."""
 
     def __init__(self, geometry: Geometry, taken: set[Point], earlier: Layout | None) -> None:
         self._geometry, self._taken = geometry, taken

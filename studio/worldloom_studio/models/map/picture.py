@@ -1,4 +1,4 @@
-"""Draw a layout as the text art of a grid's `map`."""
+"""Draw a layout as the ASCII art of a grid's `map`."""
 
 import itertools
 import re
@@ -12,14 +12,14 @@ from worldloom.universe.town.geometry import FLOOR, WALL, Geometry, Point
 _MARK = re.compile(f"[^{FLOOR}{WALL}]")
 _SPARE_SYMBOLS = string.ascii_uppercase + string.ascii_lowercase + string.digits
 _FIRST_IDEOGRAPH = 0x4E00
-"""Begins more letters than a pack may have affordances."""
+"""The start of a block of Unicode with more letters than a pack may have affordances."""
 
 
 class Picture:
-    """Each cell holds one character, so what does not fit has to be listed elsewhere."""
+    """The editable text of a grid's `map`. A cell holds one character, so any more has to be listed elsewhere."""
 
     def __init__(self, grid: Grid, geometry: Geometry, numbers: dict[str, int]) -> None:
-        """It starts with the walls that `grid` draws, cut or padded to size. Its characters keep their meaning."""
+        """Start with the walls that `grid` draws, cut or padded to size, and with its legend."""
         width, height, depth = (*geometry.sizes, 1)[:3]
         self._before = [[row.strip() for row in floor.strip().split("\n")] for floor in grid.map]
         self._floors = [
@@ -36,7 +36,7 @@ class Picture:
         return ["\n".join(rows) + "\n" for rows in self._floors]
 
     def draw(self, point: Point, symbol: str, over: str = FLOOR) -> bool:
-        """Whether the cell held `over`, and so was drawn on."""
+        """Draw a symbol if the cell holds `over`, and return whether it did."""
         x, y, z = _indices(point)
         rows = self._floors[z]
         if is_free := rows[y][x] == over:

@@ -1,4 +1,4 @@
-"""Give a layout another kind of space or another size, carrying over what can be carried."""
+"""Convert a layout to another kind or size of space, keeping as much of it as fits."""
 
 import math
 from dataclasses import dataclass, replace
@@ -25,7 +25,7 @@ SUBSTRATES: dict[tuple[Kind, int], str] = {
     ("continuous", 4): "N-D field",
     ("aspatial", 0): "No space",
 }
-"""By kind and number of axes, where 4 stands for any more."""
+"""The label of each kind of space, by kind and number of axes, where 4 stands for 4 or more."""
 
 _NEW_SIDE, _NEW_DEPTH = 8, 3
 _LONGEST_CONVERTED = 100
@@ -36,7 +36,7 @@ class Shape:
     kind: Kind
     low: Point = ()
     high: Point = ()
-    """Inclusive."""
+    """The upper bound on each axis, inclusive."""
 
     @classmethod
     def of(cls, geometry: Geometry) -> "Shape":
@@ -48,7 +48,7 @@ class Shape:
 
 
 def shape_for(layout: Layout, kind: Kind, axes: int) -> Shape:
-    """The space of that kind which is most like the present one, grown until the affordances have room."""
+    """Return the space of that kind which is most like the current one, grown until the affordances have room."""
     geometry = layout.geometry
     fresh = [_NEW_SIDE if axis < 2 else _NEW_DEPTH for axis in range(geometry.axes, axes)]
     if kind == "aspatial":
@@ -69,7 +69,7 @@ def shape_for(layout: Layout, kind: Kind, axes: int) -> Shape:
 
 
 def converted(layout: Layout, shape: Shape) -> tuple[Layout, list[str]]:
-    """The layout in the new space, and what was lost on the way. A new size cuts, and a new kind rescales."""
+    """Return the layout in the new space, and notes on what was lost. A new size crops, and a new kind rescales."""
     old = layout.geometry
     geometry = replace(old, kind=shape.kind, low=shape.low, high=shape.high, walls=frozenset(), starts=())
     if geometry.kind == "grid":
@@ -98,7 +98,7 @@ def converted(layout: Layout, shape: Shape) -> tuple[Layout, list[str]]:
 
 
 def carried(point: Point, old: Geometry, new: Geometry) -> Point:
-    """It may lie outside the new space. On an axis that is new, it is at the low end."""
+    """Convert a position to the new space, which it may lie outside. On a new axis, it is at the low end."""
     kept = list(point[: new.axes])
     if new.has_cells and not old.has_cells:
         spans = zip(kept, old.low, old.high, new.high, strict=False)
@@ -107,7 +107,7 @@ def carried(point: Point, old: Geometry, new: Geometry) -> Point:
 
 
 def write_shape(source: PackSource, layout: Layout, shape: Shape) -> PackSource:
-    """The block is renamed rather than written anew, so what the two kinds share keeps its comments."""
+    """Write a space's kind and size. The block is renamed, not rewritten, so shared keys keep their comments."""
     substrate, axes = layout.pack.substrate, len(shape.low)
     old_block, block = ("substrate", substrate.block_name), ("substrate", shape.kind)
     if not axes or not layout.geometry.axes:
@@ -128,7 +128,7 @@ def write_shape(source: PackSource, layout: Layout, shape: Shape) -> PackSource:
 
 
 def _settings(layout: Layout, shape: Shape, present: dict[str, Any]) -> dict[str, Any]:
-    """The keys that give a block its shape; None for one that must go."""
+    """Return the keys that give a block its shape, with None for one that must be removed."""
     axes, sizes = len(shape.low), [int(high) + 1 for high in shape.high]
     settings: dict[str, Any]
     if shape.kind == "gridnd":

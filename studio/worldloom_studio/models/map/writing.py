@@ -19,7 +19,7 @@ _GRID = ("substrate", "grid")
 
 
 def write_layout(source: PackSource, old: Layout, new: Layout) -> PackSource:
-    """`source` already has the kind and the size of the new space."""
+    """Write the differences between two layouts. `source` already has the kind and the size of the new space."""
     pack, geometry = old.pack, new.geometry
     homes = {number: [copy.at for copy in copies if copy.pinned] for number, copies in new.by_affordance.items()}
     starts: Sequence[Point] = geometry.starts
@@ -54,7 +54,7 @@ def _stands(layout: Layout, affordance: int) -> bool:
 
 
 def _draw_walls(picture: Picture, old: Geometry, new: Geometry) -> None:
-    """Only those that differ, as there may be very many. Where the size is new, the picture is cut already."""
+    """Draw only the walls that differ, as there may be very many. After a resize, the map is cropped already."""
     if old.high == new.high:
         for wall in old.walls - new.walls:
             picture.draw(wall, FLOOR, over=WALL)
@@ -65,8 +65,9 @@ def _draw_walls(picture: Picture, old: Geometry, new: Geometry) -> None:
 def _draw_marks(
     picture: Picture, grid: Grid, layout: Layout, homes: dict[int, list[Point]]
 ) -> tuple[list[Point], dict[int, list[Point]]]:
-    """Returns the starts and positions that are to be listed instead: those that were listed already, those of an
-    affordance that lists its positions, and those whose cell is taken. What was drawn before comes first."""
+    """Draw the starts and affordances, those that were drawn before first. Returns the starts and positions to list
+    instead: those that were listed already, those of an affordance that lists its positions, and those whose cell is
+    taken."""
     geometry, listed_starts = layout.geometry, set(grid.start)
     starts = [start for start in geometry.starts if not (picture.was(start) == START and picture.draw(start, START))]
     homes = {number: [at for at in points if not picture.keep(at, number)] for number, points in homes.items()}
@@ -99,7 +100,7 @@ def _put_points(source: PackSource, path: Path, old: Sequence[Point], new: Seque
 
 
 def _spelt(source: PackSource, path: Path, old: Sequence[Point], new: Sequence[Point]) -> Any:
-    """Points that stay keep their spelling, and a lone point that was written without a list stays so."""
+    """Return the positions to write. Those that stay keep their spelling, and a lone one that had no list gets none."""
     written = editing.written(source, path)
     is_list = isinstance(written, list) and (path[-1] == "positions" or not (written and isinstance(written[0], str)))
     if written is not None and not is_list and len(new) == 1:
@@ -121,7 +122,7 @@ def _new_homes(source: PackSource, path: Path, affordance: Affordance, homes: li
 
 
 def _new_count(number: int, layout: Layout) -> list[Change]:
-    """`copies` is needed only where the positions do not say how many there are."""
+    """Return any change to `copies`, which is needed only where the positions do not say how many there are."""
     copies, stated = layout.by_affordance[number], layout.pack.affordances.affordances[number].copies
     is_needed = len(copies) > max(1, sum(copy.pinned for copy in copies))
     is_wrong = (is_needed or stated) and stated != len(copies)

@@ -1,1 +1,1 @@
-"""The user as the agent."""
+"""The models of Play, in which the user controls the agent."""

@@ -1,4 +1,4 @@
-"""The episodes that the user played and kept for a pack, which lie beside the runs."""
+"""Save the episodes that the user plays as demonstrations, in a folder beside the runs."""
 
 from collections.abc import Generator
 from pathlib import Path
@@ -21,7 +21,7 @@ def folder_for(runs: Path, pack_name: str) -> Path:
 
 
 def keep(game: "Game", folder: Path, errands: Errands) -> None:
-    """Save the episode as far as it has come. Keeping it again later replaces that file."""
+    """Save the episode so far. Saving it again later replaces that file."""
     file = game.kept_as = game.kept_as or free_path(folder, "episode", SUFFIX)
     demonstration = game.demonstration(file.stem)
 

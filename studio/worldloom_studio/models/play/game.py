@@ -20,14 +20,14 @@ _LONGEST_TRAIL = 64
 
 
 class Game:
-    """The player has the agent's choices and no more: an action that the mask forbids is refused."""
+    """An episode that the user plays. The user has only the agent's actions: one that is masked is refused."""
 
     scene: Scene
     previous: Scene | None
     """The scene that the last step led from."""
 
     def __init__(self, universe: Universe, world: World | None = None) -> None:
-        """It goes on in a lone `world` of that universe, if one is given."""
+        """Continue in `world`, a batch of one, if it is given, or else start a new episode."""
         self.universe, self._seed = universe, 0
         self._begin(world)
 
@@ -41,12 +41,12 @@ class Game:
 
     @property
     def allowed(self) -> Flags:
-        """As for an agent, a mask that allows nothing allows everything."""
+        """The actions that can be taken now. As for an agent, a mask that allows nothing allows everything."""
         mask = self.world.action_masks[0]
         return (mask >= mask.any()) & (not self.is_over)
 
     def act(self, action: ArrayLike) -> None:
-        """Take an action's index, or for continuous actions their values. If it is refused, `remark` says why."""
+        """Take an action, given its index or its continuous values. If it is refused, `message` says why."""
         world, universe, chosen = self.world, self.universe, np.array(action)
         if self.is_over:
             return
@@ -63,16 +63,16 @@ class Game:
                 self.remark = why_idle(universe, before, int(chosen))
 
     def demonstration(self, name: str) -> Demonstration:
-        """The episode so far, under the pack that it began in."""
+        """Return the episode so far as a demonstration, with the pack that it began in."""
         return Demonstration(name, *self._opening, np.array(self._actions))
 
     def restart(self) -> None:
-        """A new episode, laid out afresh."""
+        """Start a new episode, with the next seed."""
         self._seed += 1
         self._begin()
 
     def follow(self, edited: Universe) -> None:
-        """Go on under edited rules if the episode is under way and fits them, or else begin again."""
+        """Continue under edited rules if the episode is in progress and compatible with them, or else start again."""
         fits, is_under_way = not misfits(self.universe, edited), self.scene.step > 0 and not self.is_over
         self.universe = edited
         if is_under_way and fits and self.world.change_rules(edited):
@@ -87,7 +87,7 @@ class Game:
         self.previous, self.scene = None, self.world.scene()
         self.trail: deque[Point] = deque(maxlen=_LONGEST_TRAIL)
         self.paid: dict[str, float] = {}
-        """By each term of the reward, on the last step."""
+        """The last step's reward, by term."""
         self.totals: defaultdict[str, float] = defaultdict(float)
         self.remark = ""
         self.kept_as: Path | None = None

@@ -1,4 +1,4 @@
-"""Which key takes which action. Keys have the names that Qt gives them."""
+"""The key bindings of Play: which key takes which action. Keys have the names that Qt gives them."""
 
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -22,7 +22,7 @@ _BY_NAME = {
     "W": ("WAIT",),
 }
 _WAYS = (("Left", "Right"), ("Up", "Down"), ("PgUp", "PgDown"))
-"""Back and forth along the axis that runs rightwards, the one that runs downwards, and the first of the others."""
+"""The keys that move back and forth along the horizontal axis, the vertical axis, and the first of the others."""
 _SPARE = "1234567890ABCDEFGHIJKLMNOPQSTUVXYZ"
 _PAIRS = (("Left", "Right"), ("Down", "Up"), *zip(_SPARE[::2], _SPARE[1::2], strict=True))
 
@@ -42,7 +42,7 @@ class Lever:
     low: float
     high: float
     keys: tuple[str, ...] = ()
-    """They push it to `low` and to `high`."""
+    """The keys that set the value to `low` and to `high` while they are held."""
 
     @property
     def rest(self) -> float:
@@ -50,7 +50,7 @@ class Lever:
 
 
 def choices(universe: Universe, axes: tuple[int, int] = (0, 1)) -> list[Choice]:
-    """Every discrete action, those with a key first. The arrows move along the `axes` that are in view."""
+    """Return every discrete action, those with a key first. The arrows move along the `axes` that are in view."""
     if universe.action_bounds:
         return []
     indices = {name: index for index, name in enumerate(universe.action_names)}
@@ -74,7 +74,7 @@ def levers(universe: Universe) -> list[Lever]:
 
 
 def pushed(levers: list[Lever], settings: list[float], held: Collection[str]) -> Floats:
-    """The levers where they are set, but for those that a held key pushes to an end."""
+    """Return the sliders' values as an action, with each dimension whose key is held at that key's bound."""
     values = np.array(settings, np.float32)
     for index, lever in enumerate(levers):
         for key, end in zip(lever.keys, (lever.low, lever.high), strict=False):
@@ -84,7 +84,7 @@ def pushed(levers: list[Lever], settings: list[float], held: Collection[str]) ->
 
 
 def _moves(town: Town, axes: tuple[int, int]) -> dict[int, str]:
-    """For each way, the built-in move that goes farthest that way."""
+    """Return the key of the built-in move that goes farthest in each direction, by action."""
     rules, every, keys = town.rules, range(town.geometry.axes), dict[int, str]()
     deltas = rules.vectors[:, 0] * (rules.actions["kind"] == ActionKind.MOVE)[:, None]
     order = [axis for axis in dict.fromkeys([*axes, *every]) if axis in every]
@@ -95,7 +95,7 @@ def _moves(town: Town, axes: tuple[int, int]) -> dict[int, str]:
 
 
 def _deserves_a_key(universe: Universe, index: int) -> bool:
-    """Not a disabled action, nor one of a fan of moves, which would take every key."""
+    """Whether an action gets a spare key. Disabled ones do not, nor discretised moves, which are too many."""
     if not isinstance(universe, Town):
         return universe.players == 1 or len(universe.action_names) < 10  # Cells have letters of their own.
     action = universe.rules.actions[index]

@@ -20,20 +20,20 @@ if TYPE_CHECKING:
     from worldloom.training import Policy
 
 STRENGTHS = {0: "Instinct", 8: "Quick", 64: "Careful", 256: "Strong", 1024: "Strongest"}
-"""By the simulations for each move."""
+"""The label of each strength of agent, by its simulations a move."""
 
 
 @dataclass(frozen=True)
 class Agent:
     policy: "Policy"
-    """The run's newest."""
+    """The run's newest policy, which plays unless `checkpoint` is set."""
     run: Run
     simulations: int
     checkpoint: int | None = None
 
 
 class Match:
-    """A bot answers at once. An agent thinks on a thread, and `poll` makes its move."""
+    """One game against an opponent. A bot answers at once; an agent searches on a thread, and `poll` makes its move."""
 
     scene: Scene
 
@@ -42,9 +42,9 @@ class Match:
         self._world = open_world(game.against(rival if isinstance(rival, str) else None), seed=seed)
         self._world.reset(options={"seat": "first" if begins else "second"})
         self.thought: Thought | None = None
-        """Behind the agent's last move."""
+        """The network's output and search for the agent's last move."""
         self._turns: list[State] = []
-        """Before each of the user's moves."""
+        """The world's state before each of the user's moves."""
         self._thinking: Job[Thought] | None = None
         self._look()
 
@@ -59,7 +59,7 @@ class Match:
 
     @property
     def result(self) -> int | None:
-        """For the user: 1, 0 or -1. None until the game is over."""
+        """The result for the user: 1, 0 or -1. None until the game is over."""
         if self.scene.ending is None:
             return None
         return (1 if self.board.cells[self.board.line[0]] == self._seat else -1) if self.board.line else 0
@@ -69,7 +69,7 @@ class Match:
         return bool(self._turns)
 
     def play(self, action: int) -> bool:
-        """Whether the user may make that move now."""
+        """Make the user's move if it is legal now, and return whether it was."""
         if not (self.is_users_turn and self._world.action_masks[0, action]):
             return False
         self._turns.append(self._world.get_state())
@@ -77,14 +77,14 @@ class Match:
         return True
 
     def take_back(self) -> None:
-        """The user's last move, and any answer to it."""
+        """Undo the user's last move, and any answer to it."""
         if self._turns:
             self._world.set_state(self._turns.pop())
             self.thought = None
             self._look()
 
     def poll(self) -> bool:
-        """Whether the agent has just moved."""
+        """Make the agent's move if it is ready, and return whether it was."""
         job = self._thinking
         if not (job and job.done and job.latest):
             return False

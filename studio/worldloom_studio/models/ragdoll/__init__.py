@@ -1,1 +1,1 @@
-"""The state behind the editors of a ragdoll."""
+"""The models of a ragdoll's editors and view."""

@@ -23,7 +23,7 @@ PROCEDURAL: dict[str, dict[str, Any]] = {
 }
 
 _SPEEDS: dict[Purpose, float] = {"run": 1.9, "walk": 0.3}
-"""The least mean speed of a recording of each move."""
+"""The least mean speed, in metres a second, at which a capture counts as each move."""
 
 
 def add_clip(document: Document, clip: dict[str, Any]) -> None:
@@ -32,7 +32,7 @@ def add_clip(document: Document, clip: dict[str, Any]) -> None:
 
 
 def captures_at(path: Path) -> list[Path]:
-    """A file, or the BVH files in a folder."""
+    """Return the file itself, or the BVH files in a folder."""
     if not isdir(path):  # noqa: PTH112 (Path.is_dir raises where a folder may not be read)
         return [path]
     if not (found := sorted(file for file in path.glob("[!.]*") if file.suffix.lower() == ".bvh")):
@@ -41,7 +41,7 @@ def captures_at(path: Path) -> list[Path]:
 
 
 def import_clip(document: Document, path: Path, move: Purpose | None = None) -> MotionClip:
-    """By default the move is told from the speed."""
+    """Add a BVH file as a clip, retargeted to the body. By default the move is inferred from its speed."""
     if document.source.kind is not RAGDOLL:
         raise WorldloomError(f"only a ragdoll has clips, and {document.source.name} is {document.source.kind.noun}")
     if broken := next(iter(document.draft.broken.values()), None):
@@ -61,7 +61,7 @@ def import_clip(document: Document, path: Path, move: Purpose | None = None) -> 
 
 
 def rivals(document: Document, added: Sequence[MotionClip]) -> list[int]:
-    """The places of the procedural clips that serve the same moves. The teacher tends to prefer those."""
+    """Return the indices of the procedural clips for the same moves as `added`. The teacher tends to prefer those."""
     moves = {clip.move for clip in added}
     return [
         place for place, clip in enumerate(document.draft.pack.motion.clips) if clip.move in moves and not clip.frames
@@ -74,7 +74,7 @@ def drop_rivals(document: Document, added: Sequence[MotionClip]) -> None:
 
 
 def cautions(document: Document, added: Sequence[MotionClip], *, is_guessed: bool) -> list[str]:
-    """Sentences on why imported clips may not do what was meant."""
+    """Return sentences on why imported clips may not do what was meant."""
     found = []
     if is_guessed and (still := [clip.name for clip in added if clip.move == "stand"]):
         found.append(f"With no travel forwards, {listed(still)} serves `stand`; if it walks in place, change its move.")

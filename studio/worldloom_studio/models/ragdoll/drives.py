@@ -15,14 +15,14 @@ _DEGREES = "In degrees from the standing pose"
 
 @dataclass(frozen=True)
 class Listed:
-    """One action, or a pair that is alike."""
+    """One action, or a left and right pair with the same settings."""
 
     name: str
     path: Path
     gearing: Gearing
     bones: tuple[str, ...]
     spans: tuple[Span, Span]
-    """For the ends of the range, and for the strength."""
+    """The sliders' ranges, for the ends of the action's range and for its strength."""
     units: tuple[str, str]
 
     @property
@@ -32,7 +32,7 @@ class Listed:
 
 
 def listed(pack: RagdollPack) -> list[Listed]:
-    """The two of a pair are listed apart once either has an entry of its own."""
+    """Return the rows of the actions. The two of a pair are listed separately once either has an entry of its own."""
     preset, drives = pack.control.actions, gearings(pack.body, pack.control)
     entries, found = getattr(pack.control, preset), dict[str, list[str]]()
     for action in PARTS[preset]:
@@ -57,13 +57,13 @@ def listed(pack: RagdollPack) -> list[Listed]:
 
 
 def set_end(document: Document, action: Listed, end: int, value: float, gesture: object = None) -> None:
-    """An end that passes the other takes it along."""
+    """Set the low (0) or high (1) end of an action's range. An end that passes the other takes it along."""
     low, high, _ = action.gearing
     document.put((*action.path, "range"), [min(low, value), value] if end else [value, max(high, value)], gesture)
 
 
 def set_apart(document: Document, action: Listed, is_apart: bool) -> None:
-    """Give the two of a pair an entry each, or make both as this one is."""
+    """Give the left and right of a pair an entry each, or merge them with this row's settings."""
     section, pair = action.path[:-1], unsided(action.name)
     values = {"range": [action.gearing.low, action.gearing.high], "strength": action.gearing.strength}
 

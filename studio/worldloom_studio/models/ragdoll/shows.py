@@ -1,4 +1,4 @@
-"""What the figure does in the editors. Each show is an endless run of stages, 30 to a second.
+"""The animated previews of a ragdoll's editors. Each is an endless sequence of scenes, 30 to a second.
 
 MuJoCo is imported when one begins.
 """
@@ -26,7 +26,7 @@ _SWEEP_STEPS = 4 * RATE
 
 
 def posing(body: BodyFile, joint: str | None, first: int = 0) -> Iterator[RagdollStage]:
-    """It stands, and takes one kind of joint from limit to limit. Of a pair, the right one moves."""
+    """Yield scenes of the standing body as one joint swings between its limits. Of a pair, the right one moves."""
     from worldloom.worlds.ragdoll.mannequin import Mannequin, posture_of
 
     mannequin = Mannequin(body)
@@ -55,7 +55,7 @@ def performing(body: BodyFile, clip: MotionClip | None, first: int = 0) -> Itera
 
 
 class Trial:
-    """The body hangs in a harness, and one action goes from -1 to 1 and back, or is held."""
+    """A preview in which the body hangs in a harness, and one action sweeps from -1 to 1 and back, or is held."""
 
     def __init__(self) -> None:
         self.held: float | None = None
@@ -63,7 +63,7 @@ class Trial:
         self._harness: Harness | None = None
 
     def trying(self, body: BodyFile, control: ControlFile, name: str, first: int = 0) -> Iterator[RagdollStage]:
-        """`name` is of one action, or of a pair."""
+        """Yield the scenes for `name`, which is one action or a pair."""
         from worldloom.worlds.ragdoll.harness import Harness
 
         drives = gearings(body, control)

@@ -1,1 +1,1 @@
-"""The state of the Record perspective."""
+"""The models of the Record perspective."""

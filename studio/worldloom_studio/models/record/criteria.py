@@ -10,7 +10,7 @@ from worldloom_studio.models.document import Document
 RECORDING: Path = ("training", "recording")
 
 _FIRST_INTERVAL = 10
-"""Of many worlds, the first lives only a few dozen episodes in a short run."""
+"""A short interval, because the first of many worlds plays only a few dozen episodes in a short run."""
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,7 @@ class Criterion:
         return bool(getattr(recording.criteria, self.key).enabled)
 
     def keys(self, recording: Recording) -> list[str]:
-        """Its settings, each as the pack spells it, since the two spellings of one may not differ."""
+        """Return the criterion's keys as the pack spells them, since two spellings of one must agree."""
         section = getattr(recording.criteria, self.key)
         spellings = getattr(section, "spellings", {})
         written = {first: second for second, first in spellings.items() if getattr(section, second) is not None}
@@ -54,7 +54,7 @@ CRITERIA = (
 
 
 def recording_of(document: Document) -> Recording | None:
-    """None while the pack has never been readable."""
+    """Return the draft's `recording` section, or None while the pack has never parsed."""
     return document.draft.pack.training.recording if document.draft.pack else None
 
 
@@ -63,7 +63,7 @@ def keeps_any(recording: Recording | None) -> bool:
 
 
 def switch_recording(document: Document, on: bool) -> None:
-    """With no criterion it would keep nothing, so then the periodic one comes on with it."""
+    """Switch recording on or off. If no criterion is enabled, the periodic one comes on with it."""
     recording, periodic = recording_of(document), CRITERIA[0].path
     values: dict[Path, object] = {(*RECORDING, "enabled"): on}
     if on and recording and not any(one.is_on(recording) for one in CRITERIA):
@@ -74,7 +74,7 @@ def switch_recording(document: Document, on: bool) -> None:
 
 
 def switch_criterion(document: Document, criterion: Criterion, on: bool) -> None:
-    """Choosing one switches recording on."""
+    """Switch a criterion on or off. Switching one on also switches recording on."""
     values: dict[Path, object] = {(*RECORDING, "enabled"): True} if on else {}
     _put(document, f"change {criterion.title.lower()} recording", values | {(*criterion.path, "enabled"): on})
 

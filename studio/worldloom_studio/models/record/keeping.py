@@ -1,4 +1,4 @@
-"""Keep episodes by hand and delete recordings, without holding up the window."""
+"""Save episodes as recordings, and delete recordings, in the background."""
 
 from collections.abc import Callable, Generator, Iterator
 from copy import copy
@@ -29,7 +29,7 @@ def can_keep_watched(studio: Studio) -> bool:
 
 
 def keep_inspected(studio: Studio) -> None:
-    """As it is trimmed."""
+    """Save the inspected episode as a recording, as it is trimmed."""
     subject, snapshot = studio.inspection.subject, studio.snapshot
     if not subject or not snapshot:
         raise WorldloomError("There is no episode to keep yet. Train an agent first.")
@@ -45,7 +45,7 @@ def keep_inspected(studio: Studio) -> None:
 
 
 def keep_watched(studio: Studio) -> None:
-    """What has been seen of it, and the rest as the newest weights play it."""
+    """Save the live view's episode as a recording: the steps so far, and the rest as the newest weights play it."""
     playback, snapshot = studio.playback, studio.snapshot
     if not playback or not snapshot or not (policy := snapshot.policy):
         raise WorldloomError("There is no episode to keep yet. Train an agent first.")
@@ -77,7 +77,7 @@ def trash(studio: Studio, episode: RecordedEpisode) -> None:
 
 
 def _origin(subject: Subject) -> tuple[int, int] | None:
-    """The steps and stage of the recording or checkpoint that it came from, unless that has been thinned out."""
+    """Return the steps and stage of the episode's recording or checkpoint, unless that has been pruned."""
     run, source = subject.run, subject.source
     try:
         if source.recording is not None:
@@ -103,7 +103,7 @@ def _played_again(watched: Playback, actions: list[NDArray[Any]], policy: "Polic
 
 
 def _retraced(universe: Universe, trace: Trace, policy: "Policy") -> Iterator["Moment"]:
-    """An episode that its environment does not repeat stops where it was watched to."""
+    """Replay a trace and play on. If the environment does not reproduce the episode, it ends with the trace."""
     from worldloom.analysis.episodes import MOST_STEPS, Moment, played_on
     from worldloom.worlds import open_world
 

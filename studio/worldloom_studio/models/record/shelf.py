@@ -1,4 +1,4 @@
-"""The open run's recordings, kept up to date in the background, and those of them that the user has asked to see."""
+"""The list of the open run's recordings, refreshed in the background, with the browser's filter and order."""
 
 import time
 from collections.abc import Generator, Mapping
@@ -22,7 +22,7 @@ _Contents = Mapping[_Stamp, RecordedEpisode | str]
 
 
 class Shelf:
-    """It does nothing unless a view calls `follow`."""
+    """The recordings of one run. It does nothing unless a view calls `sync`."""
 
     def __init__(self, errands: Errands) -> None:
         self.run: Run | None = None
@@ -30,7 +30,7 @@ class Shelf:
         self.order: Order = "newest"
         self.episodes: list[RecordedEpisode] = []
         self.shown: list[RecordedEpisode] = []
-        """Those that pass the filter, in order. It is another list whenever anything has changed."""
+        """The recordings that pass the filter, in order. It is a new list whenever anything has changed."""
         self.unreadable: list[str] = []
         """A sentence for each file that is left out."""
         self._errands = errands
@@ -72,7 +72,7 @@ class Shelf:
 
 
 def _look(run: Run, known: _Contents) -> Generator[_Contents, None, None]:
-    """Opens only the files that are new. Any may vanish meanwhile, as may the whole run."""
+    """List the recordings, opening only the files that are new. Any may vanish meanwhile, as may the whole run."""
     contents = {}
     for path in recording_files(run.path):
         with suppress(OSError):

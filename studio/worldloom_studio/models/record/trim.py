@@ -8,18 +8,18 @@ def bounds(timeline: Timeline) -> tuple[int, int]:
 
 
 def playing_speed(timeline: Timeline) -> float:
-    """Steps a second, at the rate that the user has chosen."""
+    """Return the steps a second at the playback rate that the user has chosen."""
     return timeline.speed * timeline.rate
 
 
 def start_at(timeline: Timeline, index: int) -> None:
-    """If that is not before the clip's end, the clip runs on to the end of the episode."""
+    """Set the clip's start. If that is not before its end, the clip runs on to the end of the episode."""
     first, last = max(0, min(index, timeline.last - 1)), bounds(timeline)[1]
     _set(timeline, first, last if first < last else timeline.last)
 
 
 def end_at(timeline: Timeline, index: int) -> None:
-    """If that is not after the clip's start, the clip runs from the start of the episode."""
+    """Set the clip's end. If that is not after its start, the clip runs from the start of the episode."""
     first, last = bounds(timeline)[0], min(max(1, index), timeline.last)
     _set(timeline, first if first < last else 0, last)
 
@@ -36,7 +36,7 @@ def drag(timeline: Timeline, side: int, index: int) -> None:
 
 
 def enter(timeline: Timeline) -> None:
-    """Playing that begins outside the clip, or at its end, begins at its start."""
+    """Seek to the clip's start if playback is about to begin outside the clip, or at its end."""
     first, last = bounds(timeline)
     if not first <= timeline.index < last:
         timeline.seek(first)

@@ -1,4 +1,4 @@
-"""Recordings, their filters and their orders, as the browser words them."""
+"""Format recordings, their filters and their orders for the browser."""
 
 from collections.abc import Iterable
 from math import isnan
@@ -17,7 +17,7 @@ def reason_in_words(reason: Reason) -> str:
 
 
 def lines_of(record: EpisodeRecord) -> tuple[str, str, str]:
-    """Its name, what happened in it, and when it did."""
+    """Return three lines on a recording: its name, its outcome, and why and when it was recorded."""
     return (
         f"Recording {record.number}",
         dotted(counted(record.length, "step"), record.ending),
@@ -32,7 +32,7 @@ def description(record: EpisodeRecord) -> str:
 
 
 def choices(shelf: Shelf) -> dict[str, dict[object, str]]:
-    """For each field of the filter that has a menu: the values that some recording has, and the chosen one."""
+    """Return the menu of each field of the filter: the values that some recording has, and the selected one."""
 
     def present(field: str) -> Iterable[str]:
         values = {getattr(episode.record, field) for episode in shelf.episodes} | {getattr(shelf.filter, field)}
@@ -51,7 +51,7 @@ def tally(shelf: Shelf) -> str:
 
 
 def return_from(text: str) -> float | None:
-    """None for no text."""
+    """Parse a typed return, or give None for no text. Raises WorldloomError if it is not a number."""
     try:
         if not text or not isnan(number := float(text.replace("−", "-"))):
             return number if text else None

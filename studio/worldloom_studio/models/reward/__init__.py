@@ -1,1 +1,1 @@
-"""What the Reward tab shows and does."""
+"""The models of the Reward tab."""

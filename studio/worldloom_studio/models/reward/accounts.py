@@ -1,4 +1,4 @@
-"""Each part of a reward in words, with the few numbers that set how much it pays."""
+"""Summarise each part of a reward in a sentence, with sliders for the few numbers that set how much it pays."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -27,7 +27,7 @@ from worldloom_studio.models.wording import some_of
 
 _MOST_NAMED = 4
 _MOST_KNOBS = 9
-"""The Inspector has the rest."""
+"""The most sliders in one summary. The Inspector shows the rest."""
 _AGGREGATES = {"min": "lowest", "max": "highest", "mean": "mean", "product": "product"}
 _FRACTION, _FACTOR, _EITHER_WAY = Span(0, 1), Span(0, 2), Span(-1, 1)
 _LEVELS = {
@@ -56,7 +56,7 @@ class Account:
 
 
 def term_titles(universe: Universe) -> list[str]:
-    """In the order of its `reward_terms`."""
+    """Return a title for each of the universe's `reward_terms`, in order."""
     if not isinstance(universe, Town):
         return [name.capitalize() for name in universe.reward_terms]
     reward = universe.pack.reward
@@ -65,7 +65,7 @@ def term_titles(universe: Universe) -> list[str]:
 
 
 def is_limited(reward: Reward) -> bool:
-    """What squashing and clipping take away then counts as a term of its own."""
+    """Whether the reward is squashed or clipped. What that takes away then counts as a term of its own."""
     return reward.composition.normalize or reward.composition.clip is not None
 
 

@@ -14,12 +14,12 @@ NARROWEST = 0.01
 
 
 def in_order(modifier: Modifier) -> list[tuple[int, ModifierRange]]:
-    """Each with its index in the text, which may list them in any order."""
+    """Return the ranges from the lowest, each with its index in the text, which may list them in any order."""
     return sorted(enumerate(modifier.ranges), key=lambda entry: entry[1].min)
 
 
 def add_modifier(document: Document, meter: str | None = None) -> None:
-    """One that halves the main reward while a meter is low."""
+    """Add a modifier that halves the main reward while a meter is low."""
     pack = document.draft.pack
     meter = meter or needs(pack)[0]
     names = (f"low_{meter[:40]}" + f"_{number}" * (number > 1) for number in count(1))
@@ -35,7 +35,7 @@ def add_modifier(document: Document, meter: str | None = None) -> None:
 
 
 def set_applied(document: Document, name: str, target: Path, applied: bool) -> None:
-    """`target` is the section whose reward the modifier multiplies."""
+    """Add or remove a modifier in `apply_modifiers` of `target`, the section whose reward it multiplies."""
     path = (*target, "apply_modifiers")
     others = [
         str(each) for each in getattr(document.draft.pack.reward, str(target[-1])).apply_modifiers if each != name
@@ -62,7 +62,7 @@ def move_boundary(document: Document, name: str, number: int, value: float, gest
 
 
 def split_range(document: Document, name: str, number: int, at: float | None = None) -> None:
-    """By default, in the middle. Both parts keep its factor."""
+    """Split a range in two, by default in the middle. Both parts keep its multiplier."""
     index, whole = _ranges(document, name)[number]
     at = round((whole.min + whole.max) / 2 if at is None else at, 2)
     if not whole.min < at < whole.max:
@@ -76,7 +76,7 @@ def split_range(document: Document, name: str, number: int, at: float | None = N
 
 
 def remove_range(document: Document, name: str, number: int) -> None:
-    """The range below takes over its stretch; for the lowest, the one above."""
+    """Remove a range, and extend the one below to cover it; for the lowest, the one above."""
     ranges = _ranges(document, name)
     if len(ranges) == 1:
         raise WorldloomError("A modifier needs at least one range.")

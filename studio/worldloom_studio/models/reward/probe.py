@@ -1,4 +1,4 @@
-"""Keep measuring the reward in the background while it is being edited."""
+"""Preview the reward in the background while it is being edited: its response to a meter, and a sample episode."""
 
 from collections.abc import Generator
 from dataclasses import dataclass, replace
@@ -22,10 +22,10 @@ if TYPE_CHECKING:
 class Reading:
     universe: Universe
     response: Response | None
-    """None in a world without meters."""
+    """The reward as a function of one meter, or None in a world without meters."""
     sample: Sample
     player: str
-    """Who played the sample."""
+    """A description of the policy that played the sample."""
     is_stale: bool
     """Whether the text had errors, so that this is of the last universe that compiled."""
 
@@ -37,11 +37,11 @@ class _Wish:
     seed: int = 0
     stage: int | None = None
     run: Snapshot | None = None
-    """Held still while the run trains on, so that an edit is all that changes the plots."""
+    """The run whose policy plays. It is held fixed while training goes on, so that only edits change the plots."""
 
 
 class Probe:
-    """One job at a time, always on the newest text, so a drag of any speed never piles up work."""
+    """Computes previews one at a time, always of the newest text, so that a fast drag never piles up work."""
 
     def __init__(self, studio: Studio) -> None:
         self.reading: Reading | None = None
@@ -53,7 +53,7 @@ class Probe:
 
     @property
     def others(self) -> float | None:
-        """Where the meters that are not plotted stand. None is as an episode begins."""
+        """The value of the meters that are not plotted. With None, they have their initial values."""
         return self._wish.others
 
     @property
@@ -74,7 +74,6 @@ class Probe:
         self._wish = replace(self._wish, seed=self._wish.seed + 1, run=None)
 
     def catch_up(self) -> None:
-        """Let the run's newest policy play."""
         self._wish = replace(self._wish, run=None)
 
     def poll(self) -> None:
@@ -98,7 +97,7 @@ class Probe:
 def _measure(
     source: PackSource, report: Report | None, last_good: Universe | None, wish: _Wish
 ) -> Generator[Reading, None, None]:
-    """There is no `report` yet during a drag, because the checker waits for the text to rest."""
+    """Yield the preview of `source`. During a drag there is no `report` yet, as `PackChecker` waits for a pause."""
     compiled = (report or check(source)).universe
     if universe := compiled or last_good:
         actor, player = _player(universe, wish)
@@ -125,5 +124,5 @@ def _player(universe: Universe, wish: _Wish) -> tuple["Actor", str]:
         return random_policy(universe, wish.seed), "Random play"
     if misfits(run.lesson.world, universe):
         return random_policy(universe, wish.seed), "Random play (the run no longer fits)"
-    # A policy of its own, because the watched agent's holds that agent's memory.
+    # A policy of its own, because the live view's policy holds that view's recurrent state.
     return Policy(run.policy.network), f"The run at step {compact(run.steps)}"

@@ -1,4 +1,4 @@
-"""The kinds of reward term, and values that each can usefully start from."""
+"""The kinds of reward term, their initial values, and the edits that add, move and replace them."""
 
 from dataclasses import dataclass
 from functools import reduce
@@ -26,6 +26,7 @@ RETIREMENT: Path = (*REWARD, "retirement_bonus")
 class Kind:
     title: str
     pays: str
+    """A phrase that follows "Pays"."""
 
 
 FORMULAS = {
@@ -39,7 +40,7 @@ FORMULAS = {
     "hybrid": Kind("Above or below center", "for each meter above its center, and charges for each below"),
     "vfs_variable": Kind("Variables", "each variable times its own weight"),
 }
-"""By extrinsic `type`."""
+"""The formulas of the main reward, by extrinsic `type`."""
 
 TERMS = {
     "completion_bonus": Kind("Finish a use", "once for each completed use of an affordance"),
@@ -54,7 +55,7 @@ TERMS = {
     "balance_bonus": Kind("Keep level", "while several meters are close to each other"),
     "vfs_variable": Kind("Follow a variable", "in proportion to a variable or a meter"),
 }
-"""By shaping `type`."""
+"""The shaping terms, by `type`."""
 
 NOVELTIES = {
     "none": Kind("No novelty", "nothing for reaching what is new"),
@@ -65,20 +66,20 @@ NOVELTIES = {
 }
 
 _MOST_METERS = 6
-"""That a new term names. Adding one is easier than removing dozens."""
+"""The most meters that a new term names. Adding one is easier than removing dozens."""
 _CENTERS = {"weighted_sum": {}, "threshold_based": {"center": 0.3}}
-"""Otherwise 0.5, which is a fair center and also a square root."""
+"""The `center` of new bar bonuses, by formula. Any other gets 0.5, which is a fair center and also a square root."""
 
 
 def needs(pack: Pack) -> list[str]:
-    """The meters that matter most: those that can kill, or else all."""
+    """Return the meters that matter most: those that can kill, or else all."""
     meters = [bar.name for bar in pack.bars.in_order()]
     fatal = {condition.meter for condition in pack.bars.terminal_conditions}
     return ([name for name in meters if name in fatal] or meters)[:_MOST_METERS]
 
 
 def lack(pack: Pack, kind: str) -> str:
-    """What the pack must have before a shaping term of that type can mean anything. Empty if it has it all."""
+    """Return what the pack lacks for a shaping term of that type to mean anything. Empty if it lacks nothing."""
     if kind.startswith(("completion", "approach", "streak", "diversity", "timing")) and not _deployed(pack):
         return "an affordance"
     if kind == "timing_bonus" and not pack.clock:
@@ -107,7 +108,7 @@ def remove_term(document: Document, index: int) -> None:
 
 
 def choose_formula(document: Document, kind: str) -> None:
-    """The meters that the old formula paid for carry over, and the keys that the new one would ignore go."""
+    """Change the main reward's formula, keeping its meters and removing the keys that the new one ignores."""
     pack = document.draft.pack
     old: Extrinsic = pack.reward.extrinsic
     if kind == old.type:
@@ -143,7 +144,7 @@ def set_clipping(document: Document, clipped: bool) -> None:
 
 
 def _starting_values(pack: Pack, kind: str) -> dict[str, Any]:
-    """Beside a main reward of about 1 a step, what pays all the time gets a tenth of that."""
+    """Return a new term's values. The main reward is about 1 a step, and a term that always pays gets a tenth."""
     meters, deployed, need = [bar.name for bar in pack.bars.in_order()], _deployed(pack), needs(pack)
     affordance = next(iter(deployed), None)
     hours = {"start_hour": 8, "end_hour": 17, "affordance": affordance}
@@ -173,7 +174,7 @@ def _deployed(pack: Pack) -> list[str]:
 
 
 def _variable(pack: Pack) -> str:
-    """The first that an action writes and a reward can read, or else a meter."""
+    """Return the first variable that an action writes and a reward can read, or else a meter."""
     written = {write.variable_id for action in pack.global_actions.custom_actions for write in action.writes}
     declared = pack.variables_reference.variables
     readable = (each.id for each in declared if each.size == 1 and "engine" in each.readable_by)

@@ -13,7 +13,7 @@ _WEIGHTS = ("task", "reward")
 
 
 def scopes(pack: RagdollPack) -> dict[int | None, str]:
-    """Where a weight can be set: by the number of a stage, or None for all."""
+    """Return the label of each scope in which a weight can be set: a stage's number, or None for all stages."""
     curriculum = pack.training.curriculum
     stages = curriculum.stages if curriculum.kind == "staged" else []
     named = {number: f"{number}. {stage.name or 'Stage'}".replace("&", "&&") for number, stage in enumerate(stages, 1)}
@@ -21,7 +21,7 @@ def scopes(pack: RagdollPack) -> dict[int | None, str]:
 
 
 def accounts_of(pack: RagdollPack, stage: int | None) -> list[Account]:
-    """In the order of the reward's terms. At a stage, a change becomes one of its overrides."""
+    """Return a summary of each reward term, in order. With a `stage`, its slider edits that stage's overrides."""
     stages, found = pack.training.curriculum.stages, []
     for term in TERMS:
         address, weight = ".".join((*_WEIGHTS, term)), getattr(pack.task.reward, term)

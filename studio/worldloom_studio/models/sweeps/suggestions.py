@@ -1,4 +1,4 @@
-"""First values for something that the user has chosen to vary."""
+"""Suggest values for a setting that the user has chosen to sweep."""
 
 from typing import Any
 
@@ -10,7 +10,7 @@ from worldloom_studio.models.learning.overrides import as_text
 
 
 def values_around(source: PackSource, address: str, own: Any) -> str:
-    """The pack's own value, with half and twice it where the schema allows, or else both truth values."""
+    """Return the pack's own value with half and twice it, where the schema allows; or for a boolean, both values."""
     if own is None:
         return ""
     written = as_text(own)

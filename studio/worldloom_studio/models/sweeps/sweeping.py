@@ -1,4 +1,4 @@
-"""The sweep that the window shows. It runs as a `worldloom sweep` process, and is read from its folder."""
+"""The model of the Sweep tool. A sweep runs as a `worldloom sweep` process, and is read from its folder."""
 
 import json
 import subprocess
@@ -24,7 +24,7 @@ from worldloom_studio.models.sweeps.wording import axis_names
 
 _READ_SECONDS = 0.5
 _MOST_CURVES = 60
-"""Runs whose curves are held in memory, taken from the best settings."""
+"""The most runs whose curves are held in memory, taken from the best settings."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,12 +33,12 @@ class Reading:
     universe: Universe
     rows: list[Row]
     histories: Mapping[str, History]
-    """By the name of the run."""
+    """The metrics of each run, by its name."""
     share_done: float
     is_running: bool
 
     def plotted(self, most: int) -> list[Row]:
-        """The best, in the order of their numbers, so that a change of places does not swap their colours."""
+        """Return the best rows, in the order of their numbers, so that a change of rank does not swap their colours."""
         return sorted(self.rows[:most], key=lambda row: row.setting)
 
     def chart(self, colors: tuple[str, ...]) -> Chart:
@@ -69,18 +69,18 @@ class Sweeping:
 
     @property
     def is_conducting(self) -> bool:
-        """Whether this window has started it, and so can stop it."""
+        """Whether this window is running the sweep, and so can stop it."""
         return self._conducts and self._job is not None and not self._job.done
 
     def start(self, parent: Path, universe: Universe, plan: Plan, ray: str) -> None:
-        """In a new folder inside `parent`."""
+        """Create a sweep in a new folder inside `parent`, and run it."""
         self._take(_start(parent, universe, plan, ray), conducts=True)
 
     def resume(self, folder: Path, ray: str) -> None:
         self._take(_conduct(folder, ray), conducts=True)
 
     def show(self, folder: Path) -> None:
-        """Follow one, for as long as some other process runs it."""
+        """Open a sweep, and keep reading it for as long as another process runs it."""
         self._take(_follow(Sweep.open(folder).path), conducts=False)
 
     def stop(self) -> None:
@@ -107,7 +107,7 @@ def _conduct(folder: Path, ray: str) -> Generator[Reading, None, None]:
                 reading = None
                 with closing(Whereabouts(folder, process.pid)) as whereabouts:
                     while process.poll() is None:
-                        with suppress(WorldloomError):  # It may move under a reading. If it is gone, the process ends.
+                        with suppress(WorldloomError):  # The folder may move. If it is gone, the process ends.
                             reading = _read(folder := whereabouts.find(), reading)
                         if reading:
                             yield reading
@@ -133,14 +133,14 @@ def _follow(folder: Path) -> Generator[Reading, None, None]:
 
 
 def _read(folder: Path, earlier: Reading | None) -> Reading:
-    is_running = is_locked(folder)  # Asked first, so that the last reading of a sweep is of its end.
+    is_running = is_locked(folder)  # Asked first, so that the last snapshot of a sweep is of its end.
     sweep, histories = Sweep.open(folder), {}
     ranked = rows(sweep)
     for member in [member for row in ranked for member in row.members][:_MOST_CURVES]:
         histories[member.name] = earlier.histories.get(member.name, History()) if earlier else History()
         with suppress(WorldloomError):  # A run may be in the middle of being replaced.
             if run := sweep.run_of(member):
-                # A member of a population may have become another run, whose metrics are numbered anew.
+                # A run of a population may have become another run, whose metrics are numbered anew.
                 is_same = earlier and member in earlier.sweep.members
                 known = History() if member.copied and not is_same else histories[member.name]
                 histories[member.name] = known.updated(run)

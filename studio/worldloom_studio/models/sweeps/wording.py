@@ -1,4 +1,4 @@
-"""A sweep in words, for the terminal and the window alike."""
+"""Format a sweep's progress and results, for the terminal and the window alike."""
 
 from collections.abc import Iterator
 
@@ -9,7 +9,7 @@ MOST_SEED_COLUMNS = 20
 
 
 def outline(sweep: Sweep) -> str:
-    """Such as "village: 6 runs of 200k steps on the CPU"."""
+    """Return a line such as "village: 6 runs of 200k steps on the CPU"."""
     plan = sweep.plan
     budget = duration(plan.seconds) if plan.seconds else f"{compact(plan.steps or plan.episodes or 0)} "
     unit = "" if plan.seconds else "steps" if plan.steps else "episodes"
@@ -27,7 +27,7 @@ def standing(sweep: Sweep) -> str:
 
 
 def news(sweep: Sweep) -> Iterator[str]:
-    """A line for the latest that has happened to each run."""
+    """Yield a line for the latest events of each run."""
     for member in sweep.members:
         if member.retries:
             yield f"{member.name} lost its worker and goes on from its last checkpoint (retry {member.retries})"
@@ -41,7 +41,7 @@ def news(sweep: Sweep) -> Iterator[str]:
 
 
 def axis_names(plan: Plan) -> list[str]:
-    """The shortest end of each address that tells it from the others."""
+    """Return the shortest suffix of each axis's address that tells it from the others."""
     paths = [axis.address.split(".") for axis in plan.axes]
 
     def is_clear(end: list[str]) -> bool:
@@ -52,7 +52,7 @@ def axis_names(plan: Plan) -> list[str]:
 
 
 def seed_columns(plan: Plan) -> range:
-    """With one seed, the score is that seed's."""
+    """Return the seeds that get a column. A single seed gets none, since the score is that seed's."""
     return range(plan.first_seed, plan.first_seed + (min(plan.seeds, MOST_SEED_COLUMNS) if plan.seeds > 1 else 0))
 
 

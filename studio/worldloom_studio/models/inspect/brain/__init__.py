@@ -1,1 +1,1 @@
-"""The state behind the views of the network, its activations, its weights and its gradients."""
+"""The models of the network's views: its diagram, activations, weights and gradients."""

@@ -1,4 +1,4 @@
-"""The charts of each layer's gradients over training, and the verdict on them."""
+"""The charts of each layer's gradients over training, and a summary of their health."""
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from worldloom_studio.theme import Theme
 TITLES = {NORM: "Gradient norm", RATIO: "Update-to-weight ratio"}
 
 _FLOOR = 1e-12
-"""Stands for 0 on a logarithmic scale."""
+"""The value that is plotted for 0 on a logarithmic scale."""
 
 
 def layers(history: History) -> list[str]:
@@ -20,7 +20,7 @@ def layers(history: History) -> list[str]:
 
 
 def layer_chart(history: History, family: str, theme: Theme, only: str | None = None) -> Chart:
-    """A layer has the same colour in both charts, and when it is shown alone."""
+    """Return a chart of one per-layer metric. A layer keeps its colour in every chart."""
     lines, colors = [], (*theme.series, theme.danger, theme.text, theme.wall)
     for index, layer in enumerate(layers(history)):
         if only in (None, layer) and (curve := history.metric(family + layer)):
@@ -32,7 +32,7 @@ def layer_chart(history: History, family: str, theme: Theme, only: str | None = 
 
 
 def verdict(history: History) -> tuple[str, bool]:
-    """In plain words, and whether it is a warning."""
+    """Return a message on vanishing or exploding gradients, and whether it is a warning."""
     if findings := diagnose({name: (curve.steps, curve.values) for name, curve in history.curves.items()}):
         return "\n".join(finding.message for finding in findings), True
     if len(history.metric(NORM + layers(history)[0])) < LEAST_SAMPLES:

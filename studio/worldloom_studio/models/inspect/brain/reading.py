@@ -1,4 +1,4 @@
-"""What a network's layers give at the moment in view: at once, or of a large network as soon as can be."""
+"""The activations of each layer at the moment in view. Those of a large network are computed in the background."""
 
 from functools import partial
 
@@ -8,7 +8,7 @@ from worldloom_studio.models.inspect.inspection import Inspection
 from worldloom_studio.models.inspect.pursuit import Pursuit
 
 _MOST_AT_ONCE = 2_000_000
-"""Parameters. A larger network takes too long to read between two frames."""
+"""A network with more parameters takes too long to evaluate between two frames."""
 
 
 class Reading:
@@ -19,7 +19,7 @@ class Reading:
         self._pursuit = Pursuit[tuple[Moment, Values]](inspection)
 
     def follow(self, moment: Moment) -> bool:
-        """Whether there are new values."""
+        """Request the activations at `moment`, and return whether `values` has changed."""
         if moment is self.moment:
             return False
         news = self._read(moment) if self._is_quick else self._pursuit.latest(self, moment, partial(self._read, moment))

@@ -1,4 +1,4 @@
-"""The stretch of a table's rows or columns that is in view, and how many cells share one pixel."""
+"""Pan and zoom along one axis of a weight matrix, and pool its cells down to the pixels available."""
 
 import math
 from dataclasses import dataclass, replace
@@ -13,6 +13,8 @@ _MOST_POOLED = 2**22
 
 @dataclass(frozen=True)
 class Span:
+    """The rows or columns in view: `count` of the `total`, starting at `first`."""
+
     total: int
     first: int = 0
     hidden: int = 0
@@ -30,21 +32,21 @@ class Span:
         return not self.hidden
 
     def at(self, share: float, parts: int = 1) -> int:
-        """Which row lies so far through the view; or which part, if each row has several."""
+        """Return the row at that fraction of the view; or the part, if each row has several `parts`."""
         return self.first * parts + max(0, min(int(share * self.count * parts), self.count * parts - 1))
 
     def moved(self, by: int) -> "Span":
         return replace(self, first=max(0, min(self.first + by, self.hidden)))
 
     def scaled(self, factor: float, share: float) -> "Span":
-        """What lies `share` of the way through the view stays there."""
+        """Return the viewport with its size multiplied by `factor`, keeping the row at `fraction` of it in place."""
         wanted = (math.floor if factor < 1 else math.ceil)(self.count * factor)
         count = min(self.total, max(_LEAST_SHOWN, wanted))
         return replace(self, hidden=self.total - count).moved(round((self.count - count) * min(max(share, 0), 1)))
 
 
 def pooled(values: NDArray[Any], height: int, width: int) -> NDArray[Any]:
-    """No larger than that, each cell being the strongest of those it stands for. A huge table is thinned first."""
+    """Pool a matrix to at most `height` by `width`, keeping the largest magnitudes. A huge one is strided first."""
     stride = math.ceil(math.sqrt(values.size / _MOST_POOLED))
     for axis, most in enumerate((max(1, height), max(1, width))):
         if values.shape[axis] > most:

@@ -1,4 +1,4 @@
-"""The hidden units of the inspected network: their activity across the episode, and the one that is chosen."""
+"""The hidden units of the inspected network: their activity across the episode, and a map overlay of one unit."""
 
 from collections.abc import Generator
 from functools import partial

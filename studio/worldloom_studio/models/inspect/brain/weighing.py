@@ -1,4 +1,4 @@
-"""Which layer's weights are in view, as of when, and against which other checkpoint."""
+"""The model of the Weights view: one layer's weights at a checkpoint, or their change since another."""
 
 from dataclasses import dataclass
 
@@ -16,11 +16,11 @@ class Weighing:
     subject: Subject
     layer: str
     at: int | None = None
-    """A checkpoint; by default, the weights that play the episode."""
+    """The steps of a checkpoint, or None for the weights that play the episode."""
     since: int | None = None
 
     def table(self) -> tuple[Table, str]:
-        """The weights, or their change, and a line that sums them up."""
+        """Return the weights, or their change, and a line of statistics."""
         table = self._table_at(self.at)
         if self.since is None:
             values = table.values
@@ -40,7 +40,7 @@ class Weighing:
 
 @dataclass(frozen=True, eq=False)
 class Weighed:
-    """A weighing's result, ready to be drawn."""
+    """A layer's weights with their statistics and histogram, ready to be drawn."""
 
     table: Table
     summary: str
