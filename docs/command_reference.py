@@ -1,4 +1,4 @@
-"""Write docs/commands.md from the command line itself: `.venv/bin/python docs/command_reference.py`."""
+"""Write docs/reference/commands.md from the command line: `.venv/bin/python docs/command_reference.py`."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -8,16 +8,16 @@ import typer.main
 
 from worldloom_studio.cli import app
 
-PAGE = Path(__file__).with_name("commands.md")
+PAGE = Path(__file__).parent / "reference" / "commands.md"
 INTRODUCTION = """\
 # Command reference
 
 <!-- Generated from the command line by docs/command_reference.py. Change the command, then run that. -->
 
-`PACK` is a folder, the name of a bundled universe, `gym:<id>`, or a run, which stands for the pack that it last \
-trained on. With `--json` a command prints one JSON document on standard output, and all else on standard error. \
-The exit status is 0 when done, 1 for a problem in the input or the run, and 2 for bad usage. \
-`worldloom --version` gives the versions and devices, and `worldloom check` all that a bug report needs.
+This page lists every command of `worldloom`, with its options. `PACK` is a folder, the name of a bundled universe, \
+`gym:<id>`, or a run, which stands for the pack that it last trained on. With `--json`, a command prints one JSON \
+document on standard output, and everything else on standard error. The exit status is 0 on success, 1 for a problem \
+in the input or the run, and 2 for bad usage. `worldloom --version` prints the versions and devices.
 """
 
 
@@ -31,7 +31,7 @@ def chapters(title: str, command: Any) -> Iterator[str]:
             yield from chapters(f"{title} {name}", each)
         return
     rows = [f"| `{spelling(parameter)}` | {meaning(parameter)} |" for parameter in command.params]
-    table = ["| Takes | Meaning |", "|---|---|", *rows, ""] if rows else []
+    table = ["| Argument | Meaning |", "|---|---|", *rows, ""] if rows else []
     yield "\n".join([f"##{title}", "", " ".join(command.help.split()), "", *table])
 
 
@@ -45,7 +45,7 @@ def spelling(parameter: Any) -> str:
 
 
 def meaning(parameter: Any) -> str:
-    has_default = parameter.default is not None and parameter.default is not False
+    has_default = parameter.default not in (None, "") and parameter.default is not False
     return (parameter.help or "").replace("|", "\\|") + (f" By default {parameter.default}." if has_default else "")
 
 

@@ -1,4 +1,4 @@
-"""Write docs/pack-reference.md from the pack's schema: `.venv/bin/python docs/pack_reference.py`."""
+"""Write docs/reference/keys.md from the pack's schema: `.venv/bin/python docs/pack_reference.py`."""
 
 import json
 from collections.abc import Iterator
@@ -14,24 +14,26 @@ from worldloom.universe.schema.affordances import Point
 from worldloom.universe.schema.base import Reference, Section
 from worldloom.universe.schema.structure import alternatives, describe, is_prose, is_section, sections_in, summary
 
-PAGE = Path(__file__).with_name("pack-reference.md")
+PAGE = Path(__file__).parent / "reference" / "keys.md"
 INTRODUCTION = f"""\
-# Pack reference
+# Pack reference: YAML keys
 
 <!-- Generated from core/worldloom/universe/schema by docs/pack_reference.py. Change the schema, then run that. -->
 
-Every key of every file. [Packs](packs.md) describes the folder, and [Rules](rules.md) how the keys act together.
+This page lists every key of every file in a pack. [Packs](packs.md) describes the folder, and \
+[The rules of a town](rules.md) says how the keys act together.
 
-A key with no value counts as absent. Where no default is shown, the key is optional and its description says what \
-happens without it; for the learner's settings, see [Training](training.md). Every file may also give \
-[`format`](packs.md#format-version). Numbers lie within ±{limits.MAGNITUDE:,.0f}.
+A key with no value counts as absent. Where no default is shown, the key is optional, and its description says what \
+happens without it. The defaults of the hyperparameters depend on the learner, and are in [Learners](learners.md). \
+Every file may also give [`format`](packs.md#format-version). Numbers lie within ±{limits.MAGNITUDE:,.0f}. \
+An unknown key is an error, unless its section says otherwise.
 """
 NOUNS = {bool: "true or false", int: "whole number", float: "number", str: "text", Any: "anything"}
 POINT = get_args(Point)[0]
 
 
 def page() -> str:
-    contents = ["| File | Needed | Holds |", "|---|---|---|"]
+    contents = ["| File | Required | What it holds |", "|---|---|---|"]
     chapters = []
     for stem, file in all_schemas().items():
         needed = next((f"for {kind.noun}" for kind in KINDS if stem in kind.required), "no")
@@ -60,8 +62,10 @@ def chapter(heading: str, section: type[Section]) -> str:
     if rows := list(key_rows(section)):
         lines += ["| Key | Value | Default | Meaning |", "|---|---|---|---|", *rows, ""]
     prose = [f"`{key}`" for key in section.model_fields if is_prose(section, key)]
-    accepted = f"Accepted, with no effect: {', '.join(prose)}. " if prose else ""
-    return "\n".join([*lines, f"{accepted}Any other key is {'an error' if section.strict_keys else 'a warning'}.", ""])
+    notes = [f"These keys have no effect: {', '.join(prose)}."] if prose else []
+    if not section.strict_keys:
+        notes.append("An unknown key is only a warning.")
+    return "\n".join([*lines, " ".join(notes), ""] if notes else lines)
 
 
 def key_rows(section: type[Section]) -> Iterator[str]:
@@ -69,7 +73,7 @@ def key_rows(section: type[Section]) -> Iterator[str]:
         if key != "format" and not is_prose(section, key):
             meaning = describe(section, key)
             cells = [f"`{key}`", value(field.annotation, field.metadata), default(field)]
-            cells.append("Chooses this kind." if meaning == summary(section) else meaning)
+            cells.append("This value selects the type." if meaning == summary(section) else meaning)
             yield "| " + " | ".join(cell.replace("|", "\\|") for cell in cells) + " |"
 
 

@@ -1,6 +1,6 @@
 """Redraw docs/images from the real window: `.venv/bin/python docs/screenshots.py`.
 
-It trains the village and Connect Four, and runs the test that walks through docs/first-universe.md.
+It trains the village and Connect Four, and runs the test that walks through docs/tutorial.md.
 """
 
 import os

@@ -36,7 +36,7 @@ def anchors(page):
 
 def test_every_link_leads_somewhere():
     broken = []
-    for page in PAGES:
+    for page in [*PAGES, ROOT / "CHANGELOG.md"]:
         for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", BLOCK.sub("", page.read_text("utf-8"))):
             target = page.parent / file if file else page
             if not target.exists() or (anchor and anchor not in anchors(target)):
@@ -49,6 +49,17 @@ def test_the_command_reference_is_current():
     assert reference["PAGE"].read_text(encoding="utf-8") == reference["page"](), "run docs/command_reference.py"
 
 
+@pytest.mark.parametrize(("learner", "pack"), [("PPO", "gym:Pendulum-v1"), ("DQN", "gym:CartPole-v1")])
+def test_training_accepts_every_setting_translated_from_stable_baselines3(learner, pack, cli, tmp_path):
+    page = (ROOT / "docs" / "reference" / "learners.md").read_text(encoding="utf-8")
+    shared, own = re.findall(rf"(?m)^### Arguments of (?:both|{learner})\n\n((?:\|.*\n)+)", page)
+    ours = " ".join(row.split("|")[2] for row in (shared + own).splitlines())
+    overrides = re.findall(r"`(\w[^`]*)`", ours)
+    assert f"brain.algorithm={learner.lower()}" in overrides
+
+    cli("train", pack, "--out", tmp_path / "run", "--steps", 1, *(f"--set={override}" for override in overrides))
+
+
 def commands_in(block):
     for line in re.findall(r"(?m)^(?:worldloom|python3 packaging/launch.py) (?!test)(.+)", block):
         if words := shlex.split(line, comments=True):
@@ -59,7 +70,7 @@ def provide(code, cli, run):
     """What a page speaks of without making it."""
     for name in set(re.findall(r"runs/[\w-]+", code)) - set(re.findall(r'(?:--out |out="|universe, ")([\w/-]+)', code)):
         shutil.copytree(run, name)
-    for name in {"my_town", "my-town"} - set(re.findall(r"new (\S+)", code)):
+    for name in set(re.findall(r"my[_-]town", code)) - set(re.findall(r"new (\S+)", code)):
         cli("new", name)
     Path("captures").mkdir()
     Path("captures", "walk.bvh").write_text(walk())

@@ -155,7 +155,7 @@ class Environment:
             raise LaunchError(
                 f"\n{title} failed; pip gives the reason above.\n"
                 "Check the network and the free disk space, then run this command again.\n"
-                "If pip found no matching version, see the supported systems in docs/install.md."
+                "If pip found no matching version, see the supported systems in docs/guides/install.md."
             )
 
     def _inputs(self) -> str:

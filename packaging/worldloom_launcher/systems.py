@@ -52,7 +52,7 @@ def require_wheels(system: System) -> None:
         return
     raise LaunchError(
         f"The libraries that Worldloom installs have no wheels for {found}. They need {needed}.\n"
-        'Older versions of them may work here: see "Without the launcher" in docs/install.md.'
+        'Older versions of them may work here: see "Without the launcher" in docs/guides/install.md.'
     )
 
 

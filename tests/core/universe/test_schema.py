@@ -82,20 +82,20 @@ def test_the_editor_and_the_compiler_agree(schemas, write_pack, stem, text, is_v
 
 def test_the_pack_reference_is_current_and_its_links_lead_somewhere():
     page = runpy.run_path(str(ROOT / "docs" / "pack_reference.py"))["page"]()
-    assert (ROOT / "docs" / "pack-reference.md").read_text(encoding="utf-8") == page, "run docs/pack_reference.py"
+    assert (ROOT / "docs" / "reference" / "keys.md").read_text(encoding="utf-8") == page, "run docs/pack_reference.py"
     anchors = [heading.replace(".", "") for heading in re.findall(r"^#+ (.*)", page, re.MULTILINE)]
     assert len(set(anchors)) == len(anchors)
     assert set(re.findall(r"]\(#(.*?)\)", page)) <= set(anchors)
 
 
 def test_the_manual_states_every_limit():
-    manual = (ROOT / "docs" / "packs.md").read_text(encoding="utf-8")
+    manual = (ROOT / "docs" / "reference" / "packs.md").read_text(encoding="utf-8")
     figures = {name: value for name, value in vars(limits).items() if name.isupper() and name != "BATCH_BYTES"}
     assert [name for name, value in figures.items() if f"| {value:,.0f} |" not in manual] == []
     assert f"| {limits.BATCH_BYTES // 2**30} GiB |" in manual
 
 
 def test_the_manual_s_smallest_pack_compiles(write_pack):
-    manual = (ROOT / "docs" / "packs.md").read_text(encoding="utf-8")
+    manual = (ROOT / "docs" / "reference" / "packs.md").read_text(encoding="utf-8")
     report = check(write_pack(**dict(re.findall(r"```yaml\n# (\w+)\.yaml\n(.*?)```", manual, re.DOTALL))))
     assert (report.universe.summary, report.diagnostics) == ("5 × 5 grid · 1 meter · 1 affordance", ())

@@ -1,4 +1,4 @@
-"""The walk-through of docs/first-universe.md, by clicks, drags and keys alone. It also takes that page's pictures."""
+"""The walk-through of docs/tutorial.md, by clicks, drags and keys alone. It also takes that page's pictures."""
 
 from pathlib import Path
 
