@@ -10,19 +10,19 @@ from worldloom_studio.bench.figures import Figures, Unfit
 @dataclass(frozen=True)
 class Benchmark:
     function: str
-    """`module:name` within this package, imported only where it runs. It takes a pack and yields figures."""
+    """The function as `module:name` within this package, imported lazily. It takes a pack and yields measurements."""
     summary: str
     long: bool = False
     """Whether it takes ten minutes or more."""
     aside: bool = False
     """Whether it is left out when a pack is named, as it tests learners or plots on a task of its own."""
     quick: bool = False
-    """Whether it takes only seconds, so that the window runs it unless told otherwise."""
+    """Whether it takes only seconds, so that the window runs it by default."""
     towns: bool = False
     """Whether it measures only towns."""
 
     def figures(self, pack: str) -> Figures:
-        """Measure in this process."""
+        """Run the benchmark in this process."""
         if self.towns and not (universe := load(pack)).source.kind.has_meters:
             raise Unfit(f"its targets are for towns, and {universe.name} is {universe.source.kind.noun}")
         return pkgutil.resolve_name(f"{__name__}.{self.function}")(pack)
@@ -86,5 +86,5 @@ BENCHMARKS = {
 
 
 def usual(*, long: bool, on_pack: bool) -> list[str]:
-    """The benchmarks that run when none is named."""
+    """Return the names of the benchmarks that run when none is named."""
     return [name for name, each in BENCHMARKS.items() if (long or not each.long) and not (on_pack and each.aside)]

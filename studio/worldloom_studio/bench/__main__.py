@@ -1,4 +1,4 @@
-"""The process in which one benchmark runs. It prints a line of JSON for each thing that it has to report."""
+"""The child process that runs one benchmark. It prints a line of JSON for each measurement, skip or error."""
 
 import json
 import os
@@ -26,7 +26,7 @@ def _reports(name: str, pack: str) -> Iterator[dict[str, Any]]:
 
 
 def _end_with_parent(pipe: TextIO) -> None:
-    """The parent holds the other end of the pipe, which closes however that process ends."""
+    """Exit when the parent's end of the pipe closes, which happens however that process ends."""
     os.read(pipe.fileno(), 1)
     os._exit(1)
 

@@ -1,4 +1,4 @@
-"""How fast packs are checked and compiled."""
+"""Benchmarks of how fast packs are validated and compiled."""
 
 import statistics
 import subprocess
@@ -38,7 +38,7 @@ def _compile_seconds(scale: int) -> float:
 
 
 def _town(scale: int) -> dict[str, Any]:
-    """At scale 1, the size of Townlet's benchmark town."""
+    """Return the files of a generated town. At scale 1 it has the size of Townlet's benchmark town."""
     meters = [f"meter{number}" for number in range(8 * scale)]
 
     def meter(number: int) -> str:

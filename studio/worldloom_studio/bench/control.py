@@ -1,4 +1,4 @@
-"""Gymnasium's classic control tasks: the steps and the time to a score, and for PPO and DQN Stable-Baselines3's."""
+"""Benchmarks of the steps and time to reach a score on Gymnasium's control tasks, beside Stable-Baselines3's."""
 
 import itertools
 import time
@@ -61,7 +61,7 @@ def pendulum_by_search(_pack: str) -> Figures:
 
 
 def _climb(task: _Task, algo: str) -> Generator[Figure, None, float]:
-    """Returns the mean time."""
+    """Yield each seed's score and the mean CPU time to reach it, and return that time."""
     seconds = []
     for seed in SEEDS:
         seconds.append((result := _train_to_score(_train, task, algo, seed)).seconds)
@@ -72,7 +72,7 @@ def _climb(task: _Task, algo: str) -> Generator[Figure, None, float]:
 
 
 def _race(task: _Task, algo: str) -> Figures:
-    """A peer that never reaches the score is charged only the time that it used, which flatters it."""
+    """Compare with Stable-Baselines3, which is charged only the time that it used even if it misses the score."""
     our_time = yield from _climb(task, algo)
     peers = [_train_to_score(train_peer, task, algo, seed) for seed in SEEDS]
     name = learner_title(algo)
@@ -84,7 +84,10 @@ def _race(task: _Task, algo: str) -> Figures:
 
 
 def _train_to_score(train: Callable[[str, str, int, Check, int], None], task: _Task, algo: str, seed: int) -> _Result:
-    """Both sides face one test: their best actions must earn the score over a few episodes, then over many others."""
+    """Train until the greedy policy reaches the target over a few screening episodes, and then over many others.
+
+    Worldloom and Stable-Baselines3 both face this test.
+    """
     universe, results = load(f"gym:{task.environment}"), []
 
     def check(steps: int, seconds: float, policy: Actor) -> bool:

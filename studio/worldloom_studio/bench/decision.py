@@ -1,4 +1,4 @@
-"""How long one decision takes: through `Policy.act`, through onnxruntime and as C."""
+"""A benchmark of inference latency: one decision through `Policy.act`, through onnxruntime and as C."""
 
 import ctypes
 import shutil
@@ -28,11 +28,11 @@ _DECISIONS = 1000
 _FEED_FORWARD = Architecture(feedforward=Feedforward(hidden_layers=[256, 128]))
 
 Decider = Iterator[Callable[[], object]]
-"""Gives a function that decides once, for the world as it stands."""
+"""The body of a context manager that gives a function, which makes one decision on the world's current observation."""
 
 
 def latency(pack: str) -> Figures:
-    """The pack's own network, and one of the other kind. They are untrained, which takes the same time."""
+    """Time the pack's own network and one of the other architecture. Both are untrained, which makes no difference."""
     universe, obstacles = load(pack), dict[str, None]()
     for title, network in _networks(universe):
         ways = {"Policy.act": _in_torch, "onnxruntime": _in_onnxruntime}
@@ -76,7 +76,7 @@ def _median_milliseconds(decide: Callable[[], object]) -> float:
 @contextmanager
 def _in_torch(trained: Trained, world: World) -> Decider:
     policy = Policy(trained.network)
-    policy.simulations = 0  # The other two ways hold no search, and `bench search` times that.
+    policy.simulations = 0  # The other two backends have no search, and `bench search` times that.
     yield lambda: policy.act(world.observations, world.action_masks)
 
 

@@ -1,4 +1,4 @@
-"""How well the planner lives, and how soon the doctor answers."""
+"""A benchmark of the planner's survival, and of how soon the doctor answers."""
 
 import time
 
@@ -10,7 +10,7 @@ from worldloom_studio.bench.training import SEEDS
 
 
 def examination(pack: str) -> Figures:
-    """Times are the slowest seed's, on one core, with the kernels loaded."""
+    """Examine the pack on three seeds. Times are the slowest seed's, on one core, with the kernels loaded."""
     town, first, whole = patient(load(pack)), 0.0, 0.0
     unit = f"of {town.lifespan} steps"
     Planner(town)

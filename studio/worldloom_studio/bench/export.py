@@ -1,4 +1,4 @@
-"""Whether a video is written faster than it plays."""
+"""A benchmark of video export: whether a video is written faster than it plays."""
 
 import tempfile
 import time
@@ -19,7 +19,7 @@ _FILM_SECONDS = 8.5
 
 
 def speed(pack: str) -> Figures:
-    """It counts time on the clock, since ffmpeg works beside the painter in a process of its own."""
+    """Time several exports by the wall clock, since ffmpeg works beside the painter in a process of its own."""
     with scratch_trainer(load(pack), None, 1) as trainer:
         train_for(trainer, _TRAINING_SECONDS)
         trainer.save()
@@ -35,7 +35,7 @@ def speed(pack: str) -> Figures:
 
 
 def _export(film: Film, settings: FilmSettings) -> tuple[float, float]:
-    """Seconds of video for each second of work, and megabytes for each second of video."""
+    """Return the seconds of video written per second of work, and the megabytes per second of video."""
     film = film.trimmed(None, film.first + round(_FILM_SECONDS * film.pace))
     seconds = settings.frame_count(film.last - film.first, film.pace) / settings.real_fps
     with tempfile.TemporaryDirectory() as folder:

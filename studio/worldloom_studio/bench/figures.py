@@ -1,4 +1,4 @@
-"""What a benchmark reports."""
+"""The measurements that benchmarks report, with their targets."""
 
 from collections.abc import Iterator
 from dataclasses import KW_ONLY, dataclass
@@ -9,12 +9,12 @@ SHARE_OF_TRAINING = "% of training's time"
 
 
 class Unfit(WorldloomError):
-    """The rest of a benchmark has no meaning for this pack, or needs something that is not installed."""
+    """Raised when the rest of a benchmark does not apply to this pack, or needs something that is not installed."""
 
 
 @dataclass(frozen=True)
 class Figure:
-    """One measurement. Without a bound it is a baseline, there to be compared with."""
+    """One measured value and its target. Without a target it is a baseline, reported for comparison."""
 
     name: str
     value: float
@@ -25,6 +25,7 @@ class Figure:
 
     @property
     def met(self) -> bool | None:
+        """Whether the target is met; None if there is no target."""
         if self.at_least is not None:
             return self.value >= self.at_least
         return None if self.at_most is None else self.value <= self.at_most

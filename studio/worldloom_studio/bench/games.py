@@ -1,4 +1,4 @@
-"""How well the learners that search play the bundled games after a set time."""
+"""Benchmarks of how well AlphaZero and the MuZero family play the bundled games after a set training time."""
 
 import numpy as np
 
@@ -40,7 +40,7 @@ def tiles(_pack: str) -> Figures:
 def lost_lines(game: Universe, policy: Policy) -> int:
     """Try every move against the policy, at every turn and from both seats, and count those that beat it.
 
-    That takes in all of perfect play, and mistakes that might lure it astray besides.
+    This covers all of perfect play, and also the mistakes that might lead the policy astray.
     """
     lost = 0
     for seat in (0, 1):

@@ -1,4 +1,4 @@
-"""How fast agents train on an NVIDIA GPU. These count the time on the clock, saving included, not the CPU's."""
+"""Benchmarks of training on an NVIDIA GPU. They measure wall-clock time, saving included, not CPU time."""
 
 import math
 import statistics
@@ -19,7 +19,7 @@ from worldloom_studio.bench.training import SEEDS, scratch_trainer
 _WORLDS = 65_536
 _EPISODES = 500
 _GROWN_BY = 10_000_000
-"""Steps, after which PPO's worlds have stopped growing."""
+"""The steps after which PPO's number of worlds has stopped growing."""
 
 
 def _layers(*widths: int) -> str:
@@ -54,7 +54,7 @@ WORKLOADS: dict[str, tuple[str, str, Sequence[str]]] = {
     "HalfCheetah, PPO with two layers of 512": ("gym:HalfCheetah-v5", "ppo", [_layers(512, 512)]),
     "ragdoll, PPO": ("ragdoll", "ppo", ()),
 }
-"""By name: a pack, a learner or "teacher", and overrides."""
+"""Each workload's pack, its learner or "teacher", and its overrides."""
 
 
 def speed(pack: str) -> Figures:
@@ -116,7 +116,7 @@ def devices(_pack: str) -> Figures:
 
 
 def workload(name: str) -> tuple[Universe, bool]:
-    """Its universe, and whether it has the teacher. Evaluations are left out, as they are on the CPU either way."""
+    """Return a workload's universe and whether it uses the teacher. Evaluation is off, as it always runs on the CPU."""
     pack, learner, overrides = WORKLOADS[name]
     algorithm = "ppo" if learner == "teacher" else learner
     unevaluated = f"brain.{'search' if algorithm in SEARCHING else 'ppo'}.evaluation_episodes=0"
@@ -124,7 +124,7 @@ def workload(name: str) -> tuple[Universe, bool]:
 
 
 def steady_speed(universe: Universe, teacher: bool, device: str) -> float:
-    """Steps a second, once updates have begun."""
+    """Return the steps per second once gradient updates have begun."""
     with scratch_trainer(universe, None, 0, teacher=teacher, device=device) as trainer:
         settings = trainer.run.manifest.settings
         _train(
@@ -153,7 +153,7 @@ def _simulation(universe: Universe) -> Figure:
 
 
 def _train(trainer: Trainer, *, seconds: float = math.inf, steps: float = math.inf) -> float:
-    """For about that long, or that many more steps, and until it has learned from them. Returns steps a second."""
+    """Train for about `seconds`, or `steps` more steps, and finish the round of learning. Return steps per second."""
     first, began = trainer.steps, time.perf_counter()
     while (time.perf_counter() - began < seconds and trainer.steps - first < steps) or not trainer.is_between_rounds:
         next(trainer)
@@ -163,7 +163,7 @@ def _train(trainer: Trainer, *, seconds: float = math.inf, steps: float = math.i
 
 
 def _seconds_until(holds: Callable[[Trainer], bool], universe: Universe, device: str, seed: int, stride: int) -> float:
-    """The time of training, in which asking after every `stride` steps does not count. It gives up after an hour."""
+    """Return the training time until `condition` holds, not counting its checks. Gives up after an hour."""
     seconds = 0.0
     with scratch_trainer(universe, None, seed, device=device) as trainer:
         while seconds < 3600 and not (seconds and holds(trainer)):

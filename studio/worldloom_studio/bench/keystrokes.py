@@ -1,4 +1,4 @@
-"""How soon the window says what is wrong with text that is being typed."""
+"""A benchmark of the delay from a keystroke in the text editor to its diagnostics on screen."""
 
 import statistics
 import tempfile
@@ -39,7 +39,7 @@ def verdicts(pack: str) -> Figures:
 
 
 def _break_and_mend(window: Window) -> list[tuple[float, float]]:
-    """Type a bracket at the top of the longest file, and take it out again."""
+    """Type a bracket at the top of the longest file and delete it, repeatedly. Return the two delays of each round."""
     studio, document = window.studio, window.studio.document
     window.resize(1440, 900)
     window.show()
@@ -54,7 +54,7 @@ def _break_and_mend(window: Window) -> list[tuple[float, float]]:
         _live_until(lambda: studio.checker.is_current(document.source))
         if (studio.checker.report.universe is not None) != compiles:
             raise WorldloomError("the key did not break or mend the pack, so there is nothing to measure")
-        QApplication.processEvents()  # which paints the verdict
+        QApplication.processEvents()  # which paints the diagnostics
         return time.perf_counter() - began
 
     return [

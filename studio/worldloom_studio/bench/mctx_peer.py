@@ -1,4 +1,4 @@
-"""mctx's searches, on a translation of one of Worldloom's networks into JAX."""
+"""The mctx baseline of the search benchmark, which runs on a JAX translation of one of Worldloom's networks."""
 
 from collections.abc import Callable
 from typing import Any
@@ -17,7 +17,7 @@ except ModuleNotFoundError:
 
 
 class Twin:
-    """The same weights and arithmetic as a MuZero network of three plain layers."""
+    """A JAX copy of a MuZero network of three plain layers, with the same weights and arithmetic."""
 
     def __init__(self, network: Network) -> None:
         assert network.blueprint.search
@@ -38,7 +38,7 @@ class Twin:
         return mctx.RecurrentFnOutput(reward=rewards, discount=discounts, prior_logits=scores, value=values), latents
 
     def searcher(self) -> Callable[[Floats], object]:
-        """Compiled whole, as mctx is meant to be."""
+        """Return a function that runs mctx's search on a batch, compiled whole with `jax.jit` as mctx intends."""
         policy = mctx.gumbel_muzero_policy if self._lookahead.root == "gumbel" else mctx.muzero_policy
 
         @jax.jit

@@ -1,4 +1,4 @@
-"""Whether novelty finds a goal that epsilon-greedy exploration does not."""
+"""A benchmark of whether an intrinsic reward finds a goal that epsilon-greedy exploration does not."""
 
 from worldloom.training import Budget, evaluate
 from worldloom.universe import load
@@ -19,7 +19,7 @@ def labyrinth(_pack: str) -> Figures:
 
 
 def _found(algo: str, strategy: str, seed: int) -> tuple[float, float]:
-    """The share of episodes that reach the goal: the highest during training, and in an evaluation after it."""
+    """Return the fraction of episodes that reach the goal: the highest during training, and in a final evaluation."""
     universe, budget = load("labyrinth", [f"{_STRATEGY}={strategy}"]), Budget(steps=_STEPS)
     with scratch_trainer(universe, algo, seed) as trainer:
         while not trainer.has_spent(budget):

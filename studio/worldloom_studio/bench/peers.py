@@ -1,4 +1,4 @@
-"""The systems that Worldloom is measured beside, which come with the `bench` extra."""
+"""Import Stable-Baselines3, the baseline for learning benchmarks, which comes with the `bench` extra."""
 
 from types import ModuleType
 
@@ -8,7 +8,7 @@ from worldloom_studio.bench.figures import Unfit
 
 
 def stable_baselines() -> ModuleType:
-    """On one thread, like Worldloom."""
+    """Return the module, with torch on one thread as it is for Worldloom. Skips the benchmark if it is missing."""
     try:
         import stable_baselines3
     except ModuleNotFoundError:

@@ -1,4 +1,4 @@
-"""How smoothly a plot grows and zooms when its curves have a million points."""
+"""A benchmark of how smoothly a plot grows and zooms when its curves have a million points."""
 
 import time
 from collections.abc import Callable
@@ -19,7 +19,7 @@ _FRAME_MILLISECONDS = 1000 / 60
 
 
 def million_points(pack: str) -> Figures:
-    """The curves are made up, so the pack plays no part."""
+    """Time the redrawing of synthetic curves. The pack is ignored."""
     start_qt()
     plot = Plot("Benchmark")
     plot.restyle(DARK)
@@ -46,7 +46,7 @@ def million_points(pack: str) -> Figures:
 
 
 def _frames(change: Callable[[], None]) -> list[float]:
-    """The milliseconds of each change and of the repaint that follows it."""
+    """Return the milliseconds taken by each change and the repaint that follows it."""
     spent = []
     for _ in range(_FRAMES):
         began = time.perf_counter()

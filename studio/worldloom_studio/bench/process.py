@@ -22,12 +22,12 @@ _POLL_SECONDS = 0.1
 class Result:
     figures: tuple[Figure, ...] = ()
     skipped: str = ""
-    """Why some of it, or all, could not be measured here."""
+    """Why some or all of the benchmark could not be measured here."""
     error: str = ""
 
 
 def measure(name: str, pack: str, **environment: str) -> Generator[Result, None, None]:
-    """Yields the result so far, and last the whole. Closing it ends the process and removes all that it wrote."""
+    """Yield the result so far, and last the complete one. Closing it kills the process and deletes its files."""
     command = [sys.executable, "-P", "-m", "worldloom_studio.bench", name, pack]
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
         reports, log = Path(scratch, "reports"), Path(scratch, "log")
@@ -54,7 +54,7 @@ def measure(name: str, pack: str, **environment: str) -> Generator[Result, None,
 
 
 def _read(reports: Path) -> Result:
-    """A line that is still being written waits for the next reading."""
+    """Parse the reports written so far. An incomplete last line is left for the next call."""
     result = Result()
     for line in reports.read_bytes().split(b"\n")[:-1]:
         if line.startswith(b'{"'):  # A native library may print too.
@@ -65,7 +65,7 @@ def _read(reports: Path) -> Result:
 
 
 def _kill_family(pid: int) -> None:
-    """Each is frozen first, so that it cannot start another meanwhile."""
+    """Kill a process and its descendants, suspending each first so that it cannot start another meanwhile."""
     with suppress(psutil.NoSuchProcess):
         process = psutil.Process(pid)
         process.suspend()

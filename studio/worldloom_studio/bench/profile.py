@@ -1,6 +1,6 @@
-"""Where training's time goes.
+"""A profile of training's time by phase.
 
-The stopwatch is wrapped round the trainer's parts from outside, for one throwaway run, so the trainer has no timers.
+Timers are patched onto the trainer's parts from outside, for one throwaway run, so the trainer itself has none.
 """
 
 import math
@@ -33,7 +33,7 @@ _PHASES: dict[str, list[tuple[type, str]]] = {
     "novelty": [(NoveltyReward, "__call__"), *((measure, "look") for measure in Measure.__subclasses__())],
     "learning": [(learner, "learn") for learner in LEARNERS.values()],
 }
-"""Acting includes storing what came of each action. All that is not named here is bookkeeping."""
+"""The methods timed in each phase. Acting includes storing experience, and everything unlisted is bookkeeping."""
 
 
 class _Stopwatch:
@@ -61,7 +61,7 @@ class _Stopwatch:
 
 
 def phases(pack: str) -> Figures:
-    """With the pack's own learner, on the CPU: a GPU works behind the clock's back."""
+    """Profile the pack's own learner on the CPU. A GPU runs asynchronously, so its phases cannot be timed this way."""
     stopwatch = _Stopwatch()
     with (
         tempfile.TemporaryDirectory() as folder,
@@ -82,7 +82,7 @@ def phases(pack: str) -> Figures:
 
 
 def _train_whole_rounds(trainer: Trainer, stopwatch: _Stopwatch, seconds: float) -> None:
-    """It stops as a spell of learning ends, or else the shares would depend on where in a round it stopped."""
+    """Train for at least `seconds`, and stop as a learning phase ends, so that no partial round skews the result."""
     deadline, was_learning = time.perf_counter() + seconds, False
     while (overtime := time.perf_counter() - deadline) < _LONGEST_ROUND_SECONDS:
         updates = stopwatch.calls["learning"]

@@ -1,4 +1,4 @@
-"""The bundled ragdoll: how soon it passes each stage, and how smoothly it is shown."""
+"""Benchmarks of the bundled ragdoll: how soon it passes each curriculum stage, and the frame rate of its view."""
 
 import time
 
@@ -11,12 +11,12 @@ from worldloom_studio.bench.training import SEEDS, load_or_skip, scratch_trainer
 _EPISODES, _PASS_MARK = 200, 90
 _FRESH_SEED = 10**6
 _MINUTES = (3, 10, 15, 40)
-"""The targets for the first stages, counted from the start."""
+"""The target minutes for the first stages, counted from the start of training."""
 _ALL_MINUTES = 45
 
 
 def lessons(_pack: str) -> Figures:
-    """The time is the CPU's. It includes the trainer's own evaluations, and not the tests made here."""
+    """Train through every stage. The CPU time includes the trainer's own evaluations, but not those made here."""
     pack, minutes = load_or_skip("ragdoll"), 0.0
     with scratch_trainer(pack, "ppo", SEEDS[0]) as trainer:
         yield Figure("Standing, untrained", _passed(pack, 1, trainer.policy()), "% passed", at_most=10)

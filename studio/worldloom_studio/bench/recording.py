@@ -1,4 +1,4 @@
-"""What recording costs training."""
+"""A benchmark of how much recording slows training."""
 
 import json
 import time
@@ -11,9 +11,9 @@ from worldloom_studio.bench.training import SEEDS, scratch_trainer, train_for
 
 _MOST_SLOWING_PERCENT = 5
 _SECONDS = 6.0
-"""Of training without recording, for each seed."""
+"""The seconds of training without recording, for each seed."""
 _TURN = 8
-"""Each trainer does this many pieces of work in its turn, so that they all meet the same state of the machine."""
+"""How many times each trainer is advanced in its turn. Short turns expose them all to the same machine load."""
 _ON = {"enabled": True}
 _SETTINGS = {
     "off": {"enabled": False},
@@ -26,7 +26,7 @@ _SETTINGS = {
 
 
 def overhead(pack: str) -> Figures:
-    """Recording changes nothing that is learned, so trainers with one seed do the very same work besides it."""
+    """Compare trainers that differ only in recording. It does not affect learning, so their other work is equal."""
     spent, kept = dict.fromkeys(_SETTINGS, 0.0), dict.fromkeys(_SETTINGS, 0)
     universes = {name: load(pack, [f"training.recording={json.dumps(keys)}"]) for name, keys in _SETTINGS.items()}
     with scratch_trainer(universes["every episode"], None, 0) as warming:

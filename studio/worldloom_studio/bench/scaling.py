@@ -1,4 +1,4 @@
-"""Whether time and memory grow no faster than the work: each job is done at one size and at ten times that."""
+"""A benchmark of whether time and memory scale linearly: each job is run at one size and at ten times that."""
 
 import tempfile
 import time
@@ -18,7 +18,7 @@ from worldloom_studio.bench.figures import Figure, Figures
 _LINEAR = 12
 """The most that a tenfold job may cost, with room for noise and for the processor's caches."""
 _FEW_WORLDS = 2
-"""Only the first world is recorded."""
+"""The number of worlds in a recorded run, of which only the first is recorded."""
 _RECORD_ALL = "training.recording={enabled: true, criteria: {periodic: {enabled: true, interval: 1}}}"
 
 Work = Callable[[], object]
@@ -46,7 +46,7 @@ def tenfold(_pack: str) -> Figures:
 
 
 def _cost(work: Work) -> tuple[float, int]:
-    """CPU seconds, the least of the tries that fit into a second; and the most that Python and numpy held at once."""
+    """Return the least CPU seconds of the repeats that fit in a second, and the peak bytes of Python and numpy."""
     tries: list[float] = []
     while sum(tries) < 1:
         began = time.process_time()
@@ -83,7 +83,7 @@ def _trained(pack: str, folder: Path, steps: int) -> Run:
 
 
 def _recorded(pack: str, folder: Path, count: int) -> Run:
-    """The network does not learn, so that the later episodes are no longer than the first."""
+    """Return a run with about `count` recordings. It does not learn, so later episodes are no longer than the first."""
     universe = load(
         pack, [_RECORD_ALL, "brain.optimizer.learning_rate=1e-12", f"training.population.num_agents={_FEW_WORLDS}"]
     )

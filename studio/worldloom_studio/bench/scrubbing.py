@@ -1,4 +1,4 @@
-"""How smoothly Inspect follows a playhead that is dragged through an episode."""
+"""A benchmark of Inspect's frame rate while the playhead is dragged through an episode."""
 
 import itertools
 import tempfile
@@ -22,7 +22,7 @@ _SCRUBBING_SECONDS = 4
 
 
 def frame_rate(pack: str) -> Figures:
-    """Every panel is open, and they go together through the tabs that they offer."""
+    """Measure scrubbing with every panel open, stepping all the panels through their tabs together."""
     start_qt()
     with tempfile.TemporaryDirectory() as scratch:
         with Trainer.start(load(pack), run := Path(scratch, "run")) as trainer:
@@ -46,14 +46,14 @@ def frame_rate(pack: str) -> Figures:
 
 
 def _scrub(window: Window) -> float:
-    """By the wall clock, so that what the views work out in the background counts too."""
+    """Return the frames per second by the wall clock, so that the views' background jobs count too."""
     timeline, began = window.studio.inspection.timeline, time.perf_counter() + _SETTLING_SECONDS
     run_until(window, lambda: time.perf_counter() > began)
     began, places, frames = time.perf_counter(), itertools.cycle(range(timeline.last + 1)), 0
     while (spent := time.perf_counter() - began) < _SCRUBBING_SECONDS:
         timeline.seek(next(places))
         window.commands.moment_changed.emit()
-        for _ in range(2):  # The first turn lays the views out, which asks for the painting.
+        for _ in range(2):  # The first pass lays the views out, which schedules the repaint.
             QApplication.processEvents()
         frames += 1
     return frames / spent

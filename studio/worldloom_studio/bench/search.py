@@ -1,4 +1,4 @@
-"""Simulations per second on one core, beside mctx's with the same network."""
+"""A benchmark of tree search: simulations per second on one core, beside mctx's with the same network."""
 
 import time
 from collections.abc import Callable
@@ -20,13 +20,15 @@ from worldloom_studio.bench.figures import Figure, Figures
 
 _SIMULATIONS = 50
 _TARGETS = {8: 1.0, 256: 2.0}
-"""By batch: how many times mctx's MuZero search."""
+"""The target for each batch size, as a multiple of the speed of mctx's MuZero search."""
 _ROUNDS, _ROUND_SECONDS = 7, 0.3
 
 
 def network_to_time(root: Literal["puct", "gumbel"] = "puct") -> Network:
-    """It has 8 actions, and a simulation goes through 23,000 weights. Its last layers are as large as the others, so
-    that its priors and values differ as a trained one's do."""
+    """Return an untrained MuZero network with 8 actions, in which a simulation goes through 23,000 weights.
+
+    Its output weights are scaled up to match the others, so that its priors and values vary as a trained one's do.
+    """
     universe = load("connect4", ["board.width=8"])
     settings = MuZeroSettings(simulations=_SIMULATIONS, root=root, support=20)
     network = settings.untrained_network(universe, torch.Generator().manual_seed(0))
@@ -63,7 +65,7 @@ def _search(network: Network, inputs: Floats) -> object:
 
 
 def _rate(search: Callable[[Floats], object], inputs: Floats) -> float:
-    """The first call, which may compile, is not timed."""
+    """Time a search by CPU time, leaving out the first call, which may compile."""
     search(inputs)
     searches, began = 0, time.process_time()
     while (spent := time.process_time() - began) < _ROUND_SECONDS:

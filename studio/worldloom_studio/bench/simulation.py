@@ -1,4 +1,4 @@
-"""How fast worlds step, beside Gymnasium's vectorised CartPole."""
+"""A benchmark of how fast worlds step, beside Gymnasium's vectorised CartPole."""
 
 import statistics
 import time
@@ -32,7 +32,7 @@ def speed(pack: str) -> Figures:
 
 
 def _steps_per_second(env: VectorEnv[Any, Any, Any], clock: Callable[[], float] = time.process_time) -> float:
-    """With random actions and the resets that they lead to."""
+    """Time a vector environment under random actions, including the resets that they cause."""
     env.reset(seed=0)
     env.action_space.seed(0)
     actions = [env.action_space.sample() for _ in range(max(50, _STEPS // env.num_envs))]

@@ -1,4 +1,7 @@
-"""How soon the studio is there, and how soon it trains. Run as a module on a pack, this is one start."""
+"""A benchmark of the studio's start-up time, and of the delay to the first training step.
+
+Run as a module with a pack, it starts the studio once and prints the timings.
+"""
 
 import json
 import os
@@ -30,6 +33,7 @@ def delays(pack: str) -> Figures:
 
 
 def _start(pack: str) -> tuple[float, float, float]:
+    """Start the studio, and return the seconds to its first paint and to the first step of each of two runs."""
     with tempfile.TemporaryDirectory() as scratch:
         variables = os.environ | {"WORLDLOOM_RUNS": scratch, "WORLDLOOM_SETTINGS": scratch}
         variables.pop("PYTHONDONTWRITEBYTECODE", None)  # Bytecode is one of the caches.

@@ -1,4 +1,4 @@
-"""How soon the window's Pause and Apply reach a trainer that is running."""
+"""A benchmark of how soon the window's Pause and Apply reach a running trainer."""
 
 import tempfile
 import time
@@ -29,7 +29,7 @@ def delays(pack: str) -> Figures:
 
 
 def _pause(studio: Studio) -> float:
-    """The trainer saves once it has stopped, and shows itself before it does."""
+    """Return the seconds from Pause to the snapshot that the trainer publishes once stopped, before it saves."""
     _train_a_while(studio)
     shown = studio.snapshot
     _wait(studio, lambda: studio.snapshot is not shown)  # so that the next snapshot is not one of the regular ones

@@ -1,4 +1,4 @@
-"""What the teacher adds to PPO, when both observe the same."""
+"""A benchmark of what the teacher adds to PPO, when both have the same observations."""
 
 from worldloom.runs.offsets import with_offsets
 from worldloom.training import evaluate

@@ -1,4 +1,4 @@
-"""How fast and how well agents learn to live in a town."""
+"""Benchmarks of how fast and how well agents learn to survive in a town."""
 
 import time
 from dataclasses import replace
@@ -12,7 +12,7 @@ from worldloom_studio.bench.training import SEEDS, scratch_trainer, train_for
 
 _EPISODES = 500
 _TOWNLET_STEPS_PER_SECOND = 79
-"""Its DQN on L1_full_observability, which trains one world."""
+"""The speed of Townlet's DQN on L1_full_observability, which trains one world."""
 
 
 def ppo_speed(pack: str) -> Figures:
@@ -28,7 +28,7 @@ def ppo_speed(pack: str) -> Figures:
 
 
 def dqn_speed(pack: str) -> Figures:
-    """A lone world is quicker while it mostly explores, so its speed once epsilon has fallen is given too."""
+    """Measure DQN's speed. A single world is quicker while it mostly explores, so it is also timed at low epsilon."""
     universe = load(pack)
     is_lone = universe.training.population.num_agents == 1 and default_algorithm(universe) == "dqn"
     target = 10 * _TOWNLET_STEPS_PER_SECOND if is_lone else 20_000
@@ -58,7 +58,7 @@ def village(_pack: str) -> Figures:
 
 
 def memory(_pack: str) -> Figures:
-    """Each learner gets the same time with the pack's recurrent network and with a feed-forward one."""
+    """Train each learner for the same time with the pack's recurrent network and with a feed-forward one."""
     recurrent = load("signpost")
     yield _random_survival(recurrent)
     forgetful = ["brain.architecture={feedforward: {hidden_layers: [64, 64]}}"]
@@ -82,7 +82,7 @@ def _random_survival(universe: Universe, at_most: float | None = None) -> Figure
 
 
 def _learned_survival(universe: Universe, algo: str | None, seconds: float, share: float) -> Figures:
-    """The target is a share of the lifespan."""
+    """Yield each seed's survival after training, against a target that is a fraction of the lifespan."""
     for seed in SEEDS:
         with scratch_trainer(universe, algo, seed) as trainer:
             train_for(trainer, seconds)

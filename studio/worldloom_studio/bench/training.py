@@ -24,7 +24,7 @@ def scratch_trainer(
 
 
 def train_for(trainer: Trainer, seconds: float) -> float:
-    """Returns the steps per second."""
+    """Train for `seconds` of CPU time, and return the steps per second."""
     steps, began = trainer.progress.steps, time.process_time()
     while (spent := time.process_time() - began) < seconds:
         next(trainer)
@@ -32,7 +32,7 @@ def train_for(trainer: Trainer, seconds: float) -> float:
 
 
 def load_or_skip(pack: str, overrides: Sequence[str] = ()) -> Universe:
-    """A pack of the benchmark's own can fail only for want of an extra."""
+    """Load one of the benchmarks' own packs, or skip the benchmark, as only a missing extra can make that fail."""
     try:
         return load(pack, overrides)
     except PackError as error:

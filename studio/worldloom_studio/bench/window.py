@@ -1,4 +1,4 @@
-"""How smoothly the window runs while it trains, and how it stands up to an hour of use."""
+"""Benchmarks of the window's frame rate while it trains, and of an hour's soak test."""
 
 from worldloom_studio.bench.figures import Figure, Figures
 from worldloom_studio.tools.soak import soak_window

@@ -1,4 +1,4 @@
-"""Stable-Baselines3 at the tuned settings that RL Baselines3 Zoo 2.9 publishes, as a contestant."""
+"""Stable-Baselines3 as a baseline, with the tuned hyperparameters that RL Baselines3 Zoo 2.9 publishes."""
 
 import time
 from collections.abc import Callable
@@ -13,14 +13,14 @@ from worldloom.agents.policy import Actions
 from worldloom_studio.bench.peers import stable_baselines
 
 Check = Callable[[int, float, Actor], bool]
-"""Hears the steps and CPU seconds of training so far, and the policy. Returns whether training should stop."""
+"""A callback given the steps and CPU seconds of training so far, and the policy. It returns whether to stop."""
 
 
 @dataclass(frozen=True)
 class _Recipe:
     environments: int
     planned_steps: int
-    """Its schedules run over these."""
+    """The steps over which the hyperparameters' schedules run."""
     arguments: dict[str, Any]
     normalise: bool = False
 
@@ -84,11 +84,11 @@ class _Greedy:
         return self._model.predict(normaliser.normalize_obs(batch) if normaliser else batch, deterministic=True)[0]
 
     def reset(self, which: ArrayLike | None = None) -> None:
-        """It has no memory."""
+        """Do nothing, as the policy has no recurrent state."""
 
 
 def train_peer(algo: str, environment: str, seed: int, check: Check, every: int) -> None:
-    """Train until `check` says to stop or the recipe ends. Time spent in `check` does not count."""
+    """Train until `check` says to stop or the Zoo's step budget ends. Time spent in `check` does not count."""
     library, recipe = stable_baselines(), _RECIPES[algo, environment]
     from stable_baselines3.common.env_util import make_vec_env
     from stable_baselines3.common.vec_env import VecNormalize

@@ -1,1 +1,1 @@
-"""The cards that perspectives arrange. A panel shows the studio's state and forwards what the user does."""
+"""The dock panels that perspectives arrange. A panel shows the studio's state and forwards the user's actions."""

@@ -1,4 +1,4 @@
-"""Choose which two axes of a map are in view."""
+"""A drop-down that chooses which two axes of a map with three or more are in view."""
 
 from itertools import combinations
 
@@ -12,7 +12,7 @@ _MOST_AXES_PAIRED = 7
 
 
 class AxesPicker(Picker):
-    """It hides while the view shows every axis."""
+    """A picker of a pair of axes, hidden when the space has two axes or fewer."""
 
     def __init__(self) -> None:
         super().__init__("Axes shown")
@@ -32,7 +32,7 @@ class AxesPicker(Picker):
 
 
 def axis_pairs(space: Space) -> dict[Axes, str]:
-    """Of very many axes, each is offered against the first."""
+    """Return a label for each selectable pair of axes. With very many axes, each is paired only with the first."""
     count = len(space.low)
     if count <= 2:
         return {}

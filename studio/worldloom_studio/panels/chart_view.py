@@ -1,4 +1,4 @@
-"""A plot with its legend, on screen or as a picture."""
+"""A curve plot with its legend, shown on screen or saved as PNG or SVG."""
 
 import html
 from pathlib import Path
@@ -40,7 +40,7 @@ class ChartView(QWidget):
         self.legend.setText(" &nbsp; ".join([*map(_legend_entry, chart.lines), html.escape(chart.remark)]))
 
     def save(self, path: Path, theme: Theme) -> None:
-        """Write what is in view, under its title, at a size that does not depend on the window."""
+        """Save the visible range, under the chart's title, as an image whose size does not depend on the window."""
         if path.suffix.lower() not in PICTURE_SUFFIXES:
             raise WorldloomError(f"A plot is saved as {' or '.join(PICTURE_SUFFIXES)}, not as {path.name}.")
         page, view, content = QWidget(), ChartView(""), QBuffer()

@@ -1,4 +1,4 @@
-"""The stages of training, how the present one is going, and what keeps it from ending."""
+"""The Curriculum panel: the run's stages, and its progress towards leaving the current one."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -99,7 +99,7 @@ class CurriculumPanel(Panel):
 
 
 class Conditions(QFrame):
-    """What must hold to advance, what stands in the way, and what would send the run back."""
+    """The current stage's conditions for advancing and retreating, and what is holding the run back."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -127,7 +127,7 @@ class Conditions(QFrame):
 
 class _Readings(QWidget):
     def __init__(self, unmet: tuple[str, str], met: tuple[str, str]) -> None:
-        """Each look is an icon and the name of a colour of the theme."""
+        """`unmet` and `met` are each an icon's name and the name of a theme colour."""
         super().__init__()
         self.labels: list[Label] = []
         self._looks = unmet, met

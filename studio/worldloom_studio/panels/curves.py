@@ -1,4 +1,4 @@
-"""How learning is going, by any metric, beside the runs that it is compared with."""
+"""The Curves panel: the learning curve of any logged metric, beside those of the compared runs."""
 
 from functools import partial
 
@@ -12,7 +12,7 @@ from worldloom_studio.panels.metrics import ChartPanel
 
 
 class CurvesPanel(ChartPanel):
-    """The usual metrics have tabs. Any other is picked from a menu, and takes the last tab."""
+    """A chart with a tab for each default metric. Any other metric is picked from a menu, and takes the last tab."""
 
     title = "Curves"
 

@@ -1,4 +1,4 @@
-"""Show what uses an entry before it is deleted. The window stays usable, so each use can be looked at."""
+"""Confirm the deletion of an entry by listing its uses. The prompt is not modal, so each use can be inspected."""
 
 from functools import partial
 
@@ -20,7 +20,7 @@ _WIDTH, _ROW_HEIGHT, _MOST_ROWS = 580, 28, 5
 
 
 class DeletionCard(QFrame):
-    """Floats at the foot of its parent, and goes away if the pack changes."""
+    """A confirmation that floats at the bottom of its parent, and closes if the pack changes."""
 
     def __init__(self, commands: Commands) -> None:
         super().__init__()
@@ -42,7 +42,7 @@ class DeletionCard(QFrame):
         self.setLayout(column(header, self.list, margins=(8, 10, 10, 8)))
 
     def ask(self, path: Path, area: QWidget) -> None:
-        """An entry that nothing uses is deleted at once."""
+        """Ask whether to delete the entry at `path`. An entry that nothing uses is deleted at once."""
         document = self._studio.document
         source = document.source
         self._path, self._title = path, title_of(source, path).rpartition(" · ")[2]

@@ -1,4 +1,4 @@
-"""The middle of the Design perspective: a tab for each editor."""
+"""The Editors panel in the middle of the Design perspective, with a tab for each editor."""
 
 from PySide6.QtWidgets import QStackedWidget, QTabBar, QWidget
 
@@ -13,11 +13,11 @@ from worldloom_studio.panels.stale_bar import StaleBar
 from worldloom_studio.style import apply_theme
 
 _PLAYING = (MatchEditor, PlayEditor)
-"""The first that suits the pack is used."""
+"""The editors for manual play. The first that suits the pack is used."""
 
 
 class EditorsPanel(Panel):
-    """Each editor is made when its tab is first shown. Play has a button in place of a tab."""
+    """Tabs of editors, each created when it is first shown. Play has a button in place of a tab."""
 
     title = "Editors"
 
@@ -38,7 +38,7 @@ class EditorsPanel(Panel):
 
     @property
     def editor(self) -> Editor:
-        """The one in view."""
+        """The editor of the current tab, created on first use."""
         kind = EDITORS[self.tabs.currentIndex()]
         if kind not in self._editors:
             self._stack.addWidget(self._editors.setdefault(kind, kind(self.commands)))
@@ -50,7 +50,7 @@ class EditorsPanel(Panel):
         return [self.titleBarWidget(), self._stale, *self._editors.values()]
 
     def show_editor(self, title: str) -> None:
-        self._offer_tabs()  # Hiding a tab later would turn away from it.
+        self._offer_tabs()  # Hiding a tab later would change the current one.
         named = [index for index, kind in enumerate(EDITORS) if kind.title == title]
         self.tabs.setCurrentIndex(max(named, key=self.tabs.isTabVisible))
 

@@ -1,4 +1,4 @@
-"""The share of recent episodes that ended in each way."""
+"""The "How episodes end" panel: the fraction of recent episodes with each ending."""
 
 from dataclasses import dataclass
 
@@ -58,7 +58,7 @@ class EndingsPanel(MetricsPanel):
 
 
 class ShareBars(QWidget):
-    """Labelled bars. If they do not all fit, the smallest are added up in the last row."""
+    """A labelled bar for each ending. If they do not all fit, the smallest are summed in the last row."""
 
     def __init__(self, name: str) -> None:
         super().__init__(accessibleName=name)

@@ -1,4 +1,4 @@
-"""A form for whatever is selected."""
+"""The Inspector panel: a form for the selected part of the pack."""
 
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QWidget

@@ -1,4 +1,4 @@
-"""The studio's log, as text that can be selected and copied."""
+"""The Log tab: the studio's log, as text that can be selected and copied."""
 
 from PySide6.QtWidgets import QPlainTextEdit
 

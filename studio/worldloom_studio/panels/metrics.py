@@ -1,4 +1,4 @@
-"""What the panels that show a run's metrics have in common."""
+"""Base classes for the panels that show a run's metrics."""
 
 from functools import partial
 
@@ -14,7 +14,7 @@ from worldloom_studio.panels.panel import BODY_MARGINS, Panel, Promise
 
 
 class MetricsPanel(Panel):
-    """Redraws when the curves, the theme or the subclass's `choices` change, and until then says what will appear."""
+    """A panel that redraws when the metrics, the theme or `extra_state` change, and shows a placeholder while empty."""
 
     _drawn: object = None
 
@@ -23,13 +23,14 @@ class MetricsPanel(Panel):
         self.assemble(column(self._promise, margins=BODY_MARGINS), *header, gap=gap)
 
     def choices(self) -> object:
+        """Return any further state whose change needs a redraw."""
         return None
 
     def promise(self) -> str:
         raise NotImplementedError
 
     def draw(self) -> bool:
-        """Returns whether there was anything to draw."""
+        """Update the content, and return whether there was anything to draw."""
         raise NotImplementedError
 
     def refresh(self) -> None:
@@ -45,7 +46,7 @@ class MetricsPanel(Panel):
 
 
 class ChartPanel(MetricsPanel):
-    """A metrics panel that plots, with a menu to save the plot."""
+    """A metrics panel that plots a chart, with a menu to save it."""
 
     def __init__(self, commands: Commands, name: str) -> None:
         super().__init__(commands)

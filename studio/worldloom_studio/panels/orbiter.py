@@ -1,4 +1,4 @@
-"""The pointer and the keys over a ragdoll: turn the camera, choose the overlays, shove the body and send it off."""
+"""Mouse and keyboard controls of a ragdoll view: orbit and zoom the camera, push the body, and set its target."""
 
 from dataclasses import replace
 from functools import partial
@@ -14,7 +14,7 @@ from worldloom_studio.render.ragdoll.painter import Sight
 
 _DEGREES_PER_PIXEL, _DEGREES_PER_KEY, _ZOOM_STEP = 0.35, 7.5, 1.12
 _GRIP = 10
-"""Pixels beside the body that still take hold of it."""
+"""How many pixels from the body a press still grabs it."""
 _KEYED_SHOVE, _KEYED_WALK = 0.5, 3.0
 _WAYS: dict[int, tuple[int, int]] = {
     Qt.Key.Key_Left: (-1, 0),
@@ -32,21 +32,21 @@ MEDDLING_HELP = (
 
 
 class Orbiter(QObject):
-    """It takes a view's events for as long as that shows a ragdoll."""
+    """An event filter that handles a view's mouse and key events while the view shows a ragdoll."""
 
     shoved = Signal(object)
-    """In metres a second, along x and y."""
+    """Emitted with a push's velocity along x and y, in metres a second."""
     aimed = Signal(object)
-    """A place on the ground."""
+    """Emitted with the position on the ground that the body should walk to."""
     picked = Signal(str)
-    """A bone that was clicked."""
+    """Emitted with the name of a clicked bone."""
 
     def __init__(self, view: QWidget, renderer: Renderer, viewpoint: Viewpoint) -> None:
         super().__init__(view)
         self.can_meddle = False
-        """Whether the body can be shoved and sent."""
+        """Whether the user can push the body and set its target."""
         self.aids = tuple(AIDS)
-        """Those that the menu offers."""
+        """The visual aids that the menu offers."""
         self.pull: tuple[float, float] | None = None
         self._view, self._renderer, self._viewpoint = view, renderer, viewpoint
         self._home, self._is_active = viewpoint.outlook, False

@@ -1,4 +1,4 @@
-"""The Universe panel: what a universe is made of, and the place to add to a town."""
+"""The Universe panel: an editable outline of a town, or an overview of any other kind of universe."""
 
 from functools import partial
 

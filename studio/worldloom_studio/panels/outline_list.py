@@ -44,10 +44,10 @@ _ROW_HEIGHT, _HEADING_HEIGHT, _HINT_HEIGHT, _GUTTER, _INDENT = 28, 34, 16, 36, 8
 
 
 class OutlineList(QListWidget):
-    """It changes nothing itself. Dragging moves an entry among its kind, or takes an affordance out to the map."""
+    """A list that only emits requests to edit. Dragging reorders an entry, or carries an affordance to the map."""
 
     added = Signal(object)
-    """Carries a section. The others carry the path of an entry."""
+    """Emitted with a section. The other signals carry the path of an entry."""
     chosen = Signal(object)
     renamed = Signal(object, str)
     duplicated = Signal(object)
@@ -57,7 +57,7 @@ class OutlineList(QListWidget):
     def __init__(self, sections: Sequence[Section]) -> None:
         super().__init__()
         self.rows: list[Row | None] = [None] * len(sections)
-        """None stands for a heading."""
+        """The content of each list row; None for a section's heading."""
         self.problems: Mapping[Path, Diagnostic] = {}
         self.theme, self.type = DARK, Typesetter()
         self._sections = sections
@@ -80,7 +80,7 @@ class OutlineList(QListWidget):
         self._offer("Delete", ["Del", "Backspace"], self.removed.emit)
 
     def show_sections(self, sections: Sequence[Sequence[Row]], problems: Mapping[Path, Diagnostic]) -> None:
-        """Items are kept where they can be, and with them the scrolling and a name that is being typed."""
+        """Update the rows, reusing items so that the scroll position and a name being typed survive."""
         described = {(row, self.problems.get(row.path)) for row in self.rows if row}
         self.blockSignals(True)
         ends = [*self._headings[1:], None]
@@ -104,7 +104,7 @@ class OutlineList(QListWidget):
         self.scrollToTop()
 
     def show_selection(self, selection: Path) -> None:
-        """With nothing to select it keeps its place, so that the arrows go on from where an entry was deleted."""
+        """Select the entry at `selection`. If it is gone, the current row stays, for the arrow keys to go on from."""
         if selection[:3] != self._path:
             number = next((number for number, row in enumerate(self.rows) if row and row.path == selection[:3]), None)
             self.blockSignals(True)
@@ -116,7 +116,7 @@ class OutlineList(QListWidget):
             action.setEnabled(bool(self._path))
 
     def resizeEvent(self, event: QResizeEvent) -> None:
-        """Left to Qt, the rows would never grow narrower, and the buttons at their ends would be lost."""
+        """Lay the items out again. Qt never narrows rows, which would cut off the buttons at their ends."""
         super().resizeEvent(event)
         self.doItemsLayout()
 
@@ -147,7 +147,7 @@ class OutlineList(QListWidget):
         self.viewport().update()
         if target is not None and self._path:
             self.moved.emit(self._path, int(self._path[-1]) + target - self.currentRow())
-        elif self.indexAt(event.position().toPoint()) == self.currentIndex():  # Qt would select any other
+        elif self.indexAt(event.position().toPoint()) == self.currentIndex():  # or Qt selects another row
             super().mouseReleaseEvent(event)
 
     def paintEvent(self, event: QPaintEvent) -> None:
@@ -167,7 +167,7 @@ class OutlineList(QListWidget):
             self.chosen.emit(self._path)
 
     def _leave(self) -> None:
-        """The pointer has taken an entry out of the list."""
+        """Stop reordering as the pointer leaves the list, and start a drag and drop if it holds an affordance."""
         self._target = None
         self.viewport().update()
         if self._path[:-1] == AFFORDANCES:

@@ -1,4 +1,4 @@
-"""Paragraphs under headings, which scroll."""
+"""A scrolling overview of a universe, as paragraphs under headings."""
 
 from collections.abc import Mapping
 

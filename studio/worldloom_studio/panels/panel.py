@@ -1,4 +1,4 @@
-"""The card that every panel is, and what it shows while it has nothing to show."""
+"""The base class of dock panels, and the placeholder that a panel shows while it is empty."""
 
 from typing import ClassVar
 
@@ -15,7 +15,7 @@ _RADIUS = 8
 
 
 class Panel(QDockWidget):
-    """A subclass builds its widgets, calls `assemble`, and implements `refresh`."""
+    """A dock widget drawn as a card. A subclass builds its widgets, calls `set_body`, and implements `refresh`."""
 
     title: ClassVar[str]
 
@@ -27,7 +27,7 @@ class Panel(QDockWidget):
         self.heading = Label(self.title, "title")
 
     def assemble(self, body: QLayout, *header: QWidget | int | None, gap: int = 8) -> None:
-        """`header` is a row as `controls.row` takes it; by default, just the heading."""
+        """Set the panel's body and title bar. `header` holds items for `controls.row`; by default, the heading."""
         self.setTitleBarWidget(_Header(row(*(header or (self.heading,)), margins=(14, 8, 10, 4), gap=gap)))
         frame = _Body()
         frame.setLayout(body)
@@ -35,7 +35,7 @@ class Panel(QDockWidget):
 
     @property
     def parts(self) -> list[QWidget]:
-        """Those that take a theme one after another."""
+        """The widgets that a change of theme restyles, one after another."""
         return [self]
 
     def refresh(self) -> None:
@@ -44,7 +44,7 @@ class Panel(QDockWidget):
 
 
 class _Body(QWidget):
-    """It paints itself, so that the parts of a large panel can each have a style sheet."""
+    """A panel's background. It paints itself, so that the parts of a large panel can each have a style sheet."""
 
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
@@ -55,7 +55,7 @@ class _Body(QWidget):
 
 
 class _Header(QFrame):
-    """Keeps one height, as a dock does not notice when its title bar wants another."""
+    """A title bar of fixed height, as a dock does not notice when its title bar's size hint changes."""
 
     def __init__(self, layout: QLayout) -> None:
         super().__init__()
@@ -70,7 +70,7 @@ class _Header(QFrame):
 
 
 class Promise(QStackedWidget):
-    """Shows its content, or else a sentence about what will appear and the button that makes it appear."""
+    """A stack that shows either its content or an empty state: a message, with a button or a busy indicator."""
 
     def __init__(self, content: QWidget, command: Command) -> None:
         super().__init__()

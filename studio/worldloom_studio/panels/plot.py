@@ -1,4 +1,4 @@
-"""A quiet plot of curves over training steps, which can be zoomed to single samples."""
+"""A pyqtgraph plot of curves over training steps, which can be zoomed to single samples."""
 
 from math import ceil, log10
 
@@ -20,24 +20,24 @@ from worldloom_studio.theme import Theme
 
 _BEHIND_CURVES = -1000
 _FEW_POINTS = 12
-"""Up to this many, each point of a curve gets a dot, so that a single step of training can be seen."""
+"""A curve with at most this many points gets a dot on each, so that a single step of training can be seen."""
 _NOTCH = 0.75
-"""How much of the view is left after one notch of the wheel."""
+"""The fraction of the visible range that remains after one notch of the wheel."""
 _ZOOM_KEYS = {Qt.Key.Key_Plus: _NOTCH, Qt.Key.Key_Equal: _NOTCH, Qt.Key.Key_Minus: 1 / _NOTCH}
 _PAN_KEYS = {Qt.Key.Key_Left: -0.2, Qt.Key.Key_Right: 0.2}
 
 
 class Plot(pg.PlotWidget):
-    """The wheel or + and - zoom, dragging or the arrows move, and a double click or 0 shows everything again."""
+    """A plot of a `Chart`. The wheel or + and - zoom, dragging or the arrows pan, and a double click or 0 resets."""
 
     def __init__(self, name: str) -> None:
         super().__init__(enableMenu=False)
         self.chart = Chart("")
         self.zoom = Zoom()
         self.pixel_ratio: float | None = None
-        """Of what it is painted on, if that is not its screen. pyqtgraph measures pens in device pixels."""
+        """The paint device's pixel ratio, if not the screen's. pyqtgraph measures pens in device pixels."""
         self.traces: list[Trace] = []
-        """What is drawn of each of the chart's lines."""
+        """The downsampled points that are drawn for each of the chart's lines."""
         self._items: list[tuple[pg.PlotDataItem, QGraphicsPathItem]] = []
         self._scales: object = None
         self._dragged_from = 0.0
@@ -90,7 +90,7 @@ class Plot(pg.PlotWidget):
             self.look_at(self.zoom.moved(self._dragged_from - self._step_at(event.position())))
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
-        """pyqtgraph heard of no press, so it is not to hear of the release."""
+        """Swallow the release, as pyqtgraph never saw the press."""
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
         self.look_at(Zoom())
@@ -114,7 +114,7 @@ class Plot(pg.PlotWidget):
         return bool(super().viewportEvent(event))
 
     def reading_at(self, position: QPointF) -> str:
-        """The marks under a place in the widget, or else the values there."""
+        """Return the tooltip for a point in the widget: the marks near it, or else the curves' values at its step."""
         if marks := self._notes.marks_near(position.x() - self.getViewBox().scenePos().x()):
             return "\n".join(f"Step {mark.step:,}: {mark.text}" for mark in marks[-10:])
         step = self._step_at(position)
@@ -172,7 +172,7 @@ class Plot(pg.PlotWidget):
 
 
 def _labelled(values: list[float]) -> list[tuple[float, str]]:
-    """With as many digits as it takes to tell neighbours apart."""
+    """Pair each tick with a label that has enough digits to tell it from its neighbours."""
     gap = min(np.diff(values), default=0)
     digits = max(3, ceil(log10(max(map(abs, values)) / gap)) + 1) if gap else 3
     return [(value, compact(value, digits)) for value in values]

@@ -1,4 +1,4 @@
-"""The dashed lines of a plot and their labels: levels to compare with, and the moments when something changed."""
+"""A plot's annotations: labelled dashed lines for reference values, and for the steps of edits and stage changes."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -15,13 +15,13 @@ from worldloom_studio.theme import DARK
 
 _GAP = 4
 _LEAST_APART = 3
-"""Of marks that are closer than this many pixels, only the newest is drawn."""
+"""Where marks are closer than this many pixels, only the newest is drawn."""
 _LABEL_ROWS = (0.80, 0.68, 0.56)
-"""Heights, as shares from the top. Learning curves rise, so there is most room low down."""
+"""Where labels may go, as fractions of the height from the top. Learning curves rise, so most room is low down."""
 
 
 class PlotNotes(pg.GraphicsWidget):
-    """Lies over a view box and works in its pixels, so that labels can keep clear of the edges and of each other."""
+    """A layer over a view box. It works in pixels, so that labels keep clear of the edges and of each other."""
 
     def __init__(self, view: pg.ViewBox) -> None:
         super().__init__(view)
@@ -59,7 +59,7 @@ class PlotNotes(pg.GraphicsWidget):
             y, width = self._place(0, level).y(), self._metrics.horizontalAdvance(name)
             if 0 <= y <= self.height() and start < self.width():
                 self._dash(painter, QLineF(start, y, self.width(), y), self.theme.muted)
-                # Curves run between the levels, so the labels keep to the outside.
+                # Curves run between the reference lines, so the labels keep to the outside.
                 is_above = level > min(levels.values()) or len(levels) == 1 or y + height + 1 > self.height()
                 box = QRectF(self.width() - width - 2, max(0, y - height - 1) if is_above else y + 1, width, height)
                 while other := next((other for other in taken if other.intersects(box)), None):
@@ -68,7 +68,7 @@ class PlotNotes(pg.GraphicsWidget):
                 yield box, name, self.theme.muted
 
     def _visible_marks(self) -> Iterator[tuple[float, Mark]]:
-        """Newest first, so that those get the labels when room is short."""
+        """Yield the visible marks and their x, newest first, so that the newest get labels when room is short."""
         limit = self.width()
         for mark in reversed(self.chart.marks):
             if 0 <= (x := self._place(mark.step, 0).x()) <= limit:
@@ -76,7 +76,7 @@ class PlotNotes(pg.GraphicsWidget):
                 yield x, mark
 
     def _label_places(self, text: str, x: float) -> tuple[str, list[QRectF]]:
-        """The text as it fits beside a line at `x`, and where it might go."""
+        """Return the text, elided to fit beside a line at `x`, and the rectangles where it might go."""
         left, right = x - _GAP, self.width() - x - _GAP
         text = self._metrics.elidedText(text, Qt.TextElideMode.ElideMiddle, max(left, right))
         width = self._metrics.horizontalAdvance(text)

@@ -1,4 +1,4 @@
-"""The errors and warnings of the text as it stands. A click goes to the place."""
+"""The Problems tab: the pack's current errors and warnings. A click goes to a problem's location."""
 
 from functools import partial
 
@@ -62,7 +62,7 @@ class ProblemsView(Promise):
 
 
 class _Rows(QStyledItemDelegate):
-    """Draws a problem whole: its message, and under it the place and the hint."""
+    """A delegate that paints a problem unelided: its message, and under it the location and the hint."""
 
     def __init__(self, view: QListWidget) -> None:
         super().__init__(view)

@@ -1,4 +1,4 @@
-"""A world in motion, with the controls of its playback."""
+"""An animated world view with playback controls: play, pause, seek and speed."""
 
 import time
 from collections.abc import Callable
@@ -18,12 +18,12 @@ from worldloom_studio.render import TRAIL_STEPS, Frame
 _FRAME_MILLISECONDS = 16
 _THINKING_SECONDS = 0.04
 _LONGEST_FRAME_SECONDS = 0.1
-"""After a stall the agent carries on from where it was, instead of leaping."""
+"""The most that one frame advances playback, so that the agent does not leap after a stall."""
 _SPEED_LABELS = {speed: f"{speed} / s" for speed in SPEEDS}
 
 
 class ReelView(QWidget):
-    """It plays while it is in view. Its owner finds a place for `axes_picker`."""
+    """A player for a `SceneBuffer`, which runs only while visible. Its owner adds `axes_picker` to a layout."""
 
     def __init__(self, reel: Callable[[], Reel | None], *buttons: QWidget, viewpoint: Viewpoint | None = None) -> None:
         super().__init__()

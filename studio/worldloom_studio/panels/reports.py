@@ -1,4 +1,4 @@
-"""What there is to say about the pack and the studio, a tab for each report. To add one, list it here."""
+"""The Reports panel, with the Doctor, Problems and Log tabs. To add a report, list it here."""
 
 from functools import partial
 
@@ -14,7 +14,7 @@ from worldloom_studio.panels.problems import ProblemsView
 
 
 class ReportsPanel(Panel):
-    """A report is a widget with a `title` and a `refresh`."""
+    """A tab for each report, which is any widget with a `title` and a `refresh`."""
 
     title = "Reports"
 

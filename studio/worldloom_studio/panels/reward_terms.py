@@ -1,4 +1,4 @@
-"""What each term of the reward pays per step."""
+"""The "Reward by term" panel: a plot of each reward term's mean per step over training."""
 
 from worldloom_studio.commands import Commands
 from worldloom_studio.models.chart import Chart

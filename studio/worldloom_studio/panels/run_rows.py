@@ -1,4 +1,4 @@
-"""The list of the Runs panel. A run's dot, in the colour of its curve, is also the box that adds it to a comparison."""
+"""The list widget of the Runs panel. A run's dot has the colour of its curve, and a click on it toggles comparison."""
 
 from pathlib import Path
 
@@ -41,7 +41,7 @@ class RunRows(QListWidget):
     opened = Signal()
     toggled = Signal()
     discarded = Signal()
-    """These three are about the selected run."""
+    """This signal and the two above refer to the selected run."""
     renamed = Signal(object, str)
 
     def __init__(self) -> None:
@@ -65,7 +65,7 @@ class RunRows(QListWidget):
         self.theme = theme
 
     def show_rows(self, rows: list[RunRow], select: Path | None) -> None:
-        """Waits while a name is being typed."""
+        """Show the rows and select the run at `select`. Does nothing while a name is being typed."""
         if (rows == self.rows and select == self.selected) or self.state() == QListWidget.State.EditingState:
             return
         before, self.rows = self.rows, rows

@@ -1,4 +1,4 @@
-"""The runs on disk: open, compare, resume, fork, rename and delete them."""
+"""The Runs panel: open, compare, resume, fork, rename and delete the runs on disk."""
 
 from collections.abc import Callable
 from functools import partial

@@ -16,7 +16,7 @@ from worldloom_studio.theme import Theme
 
 class SceneView(QWidget):
     def __init__(self, viewpoint: Viewpoint | None = None) -> None:
-        """Views that are given the same `viewpoint` look at a ragdoll alike."""
+        """Views that are given the same `shared_camera` show a ragdoll from the same angle."""
         super().__init__(accessibleName="The world")
         self.frame: Frame | None = None
         self._renderer, self._viewpoint = Renderer(), viewpoint or Viewpoint()
@@ -44,6 +44,7 @@ class SceneView(QWidget):
 
 
 def explain_absent_world(promise: Promise, commands: Commands) -> None:
+    """Say in the placeholder why there is no world to show."""
     engine = commands.studio.engine
     if commands.studio.watched_universe is None:
         promise.say("The world appears here once the pack has no errors.")

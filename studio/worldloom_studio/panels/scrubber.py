@@ -1,4 +1,4 @@
-"""A slider over an episode's lifespan, which also shows how much of it has been played."""
+"""A seek slider over an episode's lifespan, which also shows how much of it has been played."""
 
 from PySide6.QtCore import QPointF, Qt
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPen

@@ -1,4 +1,4 @@
-"""Says that a view shows the pack as it last was, because its text is now broken."""
+"""A warning bar for a view that shows the pack's last valid state, because its text now has an error."""
 
 from collections.abc import Sequence
 
@@ -10,7 +10,7 @@ from worldloom_studio.controls import CommandButton, ElidedLabel, row
 
 class StaleBar(QFrame):
     def __init__(self, commands: Commands, *, of_whole_pack: bool = False) -> None:
-        """A view `of_whole_pack` shows more files than it edits."""
+        """With `shows_whole_pack`, warn of an error in any file, not only in those that the view edits."""
         super().__init__()
         self._studio, self._of_whole_pack = commands.studio, of_whole_pack
         self.message = ElidedLabel(tone="warning")
@@ -18,7 +18,7 @@ class StaleBar(QFrame):
         self.hide()
 
     def show_for(self, stems: Sequence[str]) -> bool:
-        """Appear if a view that edits those files is stale. Returns whether it cannot edit them."""
+        """Show or hide the bar for a view that edits the files `stems`, and return whether an error blocks editing."""
         document = self._studio.document
         draft = document.draft
         locking = [stem for stem in draft.broken if stem in stems or (stems and draft.pack is None)]

@@ -1,4 +1,4 @@
-"""A bar and a figure for each term of a reward, which also serve as the legend of its plots."""
+"""A bar and values for each term of a reward, which also serve as the legend of its plots."""
 
 import heapq
 import math
@@ -21,7 +21,7 @@ class TermBar:
     name: str
     color: str
     share: float | None
-    """None for a total, which has no bar and is never left out."""
+    """The bar's length, from 0 to 1. None for a total, which has no bar and is never hidden."""
     figures: tuple[str, str]
 
     @property
@@ -34,7 +34,7 @@ def term_color(theme: Theme, index: int) -> str:
 
 
 class TermBars(QWidget):
-    """Of more terms than it has rows, it shows the largest."""
+    """A table of reward terms. If there are more than `max_rows`, it shows the largest."""
 
     def __init__(self, name: str, headings: tuple[str, str], most: int) -> None:
         super().__init__(accessibleName=name)

@@ -1,4 +1,4 @@
-"""The text of what is selected, beside the visual editors."""
+"""The Text panel: the YAML of the selected file, beside the visual editors."""
 
 from worldloom_studio.commands import Commands
 from worldloom_studio.controls import CommandButton, column

@@ -1,4 +1,4 @@
-"""The live world, in which the open run's newest policy plays."""
+"""The World panel of the Train perspective, in which the open run's newest policy plays live."""
 
 from functools import partial
 

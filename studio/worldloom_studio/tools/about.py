@@ -1,4 +1,4 @@
-"""The About box: versions and devices, ready to paste into a bug report."""
+"""The About dialog: versions and devices, ready to paste into a bug report."""
 
 from collections.abc import Generator
 
@@ -35,6 +35,7 @@ class AboutBox(QDialog):
 
     @classmethod
     def present(cls, window: QWidget, studio: Studio) -> None:
+        """Show the window's one About dialog, creating it on first use."""
         box = window.findChild(cls) or cls(window, studio)
         box.show()
         box.raise_()
@@ -50,6 +51,6 @@ class AboutBox(QDialog):
 
 
 def _gather(studio: Studio) -> Generator[str, None, None]:
-    while not studio.engine.wait(0.05):  # It is importing torch.
+    while not studio.engine.wait(0.05):  # Wait until torch is imported.
         yield ""
     yield "\n".join(report_lines())

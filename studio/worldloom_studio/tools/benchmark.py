@@ -1,4 +1,4 @@
-"""The Benchmark tool: measure the open universe, and see where its training time goes."""
+"""The Benchmark dialog: measure the open universe, and see where its training time goes."""
 
 from PySide6.QtCore import QTimer
 from PySide6.QtGui import QHideEvent, QShowEvent
@@ -15,7 +15,7 @@ _POLL_MILLISECONDS = 200
 
 
 class BenchmarkTool(QDialog):
-    """It stays open beside the work. Closing it cancels what it is measuring."""
+    """A non-modal dialog that runs benchmarks. Closing it cancels them."""
 
     def __init__(self, window: QWidget, studio: Studio) -> None:
         super().__init__(window)
@@ -48,7 +48,7 @@ class BenchmarkTool(QDialog):
 
     @classmethod
     def present(cls, window: QWidget, studio: Studio) -> None:
-        """A window has one, which is made when it is first wanted."""
+        """Show the window's one Benchmark dialog, creating it on first use."""
         tool = window.findChild(cls) or cls(window, studio)
         tool.show()
         tool.raise_()

@@ -1,4 +1,4 @@
-"""The benchmarks to choose from, each with its figures against their targets."""
+"""A tree of benchmarks to tick, each with its measurements against their targets."""
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QColor
@@ -61,7 +61,7 @@ class FigureList(QTreeWidget):
     def _fill(self, parent: QTreeWidgetItem, result: Result) -> None:
         parent.takeChildren()
         for figure in result.figures:
-            if figure.unit != SHARE_OF_TRAINING:  # Those have the bars.
+            if figure.unit != SHARE_OF_TRAINING:  # The phase bars show those.
                 self._add_figure(parent, figure)
         for verb, reason, color in (("Skipped", result.skipped, "muted"), ("Failed", result.error, "danger")):
             if reason:

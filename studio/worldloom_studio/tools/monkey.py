@@ -1,4 +1,4 @@
-"""A user who does things at random, with real clicks wherever the window offers something to click."""
+"""A random user for monkey testing, who sends real clicks and drags to the window."""
 
 import itertools
 from collections.abc import Callable, Sequence
@@ -18,7 +18,7 @@ _LEFT = Qt.MouseButton.LeftButton
 
 
 class ScratchPrompts(Prompts):
-    """Writes everything into one folder, and opens nothing."""
+    """A stand-in for the file dialogs that writes everything into one folder, and opens nothing."""
 
     def __init__(self, folder: Path) -> None:
         self._paths = (folder / str(number) for number in itertools.count())
@@ -51,7 +51,7 @@ class ScratchPrompts(Prompts):
 class Monkey:
     def __init__(self, window: Window, seed: int) -> None:
         self.deed = ""
-        """What it is doing, or did last."""
+        """A description of the current or latest action, for reports."""
         self._window, self._studio, self._chance = window, window.studio, Random(seed)
         self._first_text = window.studio.document.source
         self._habits: dict[Callable[[], None], int] = {
@@ -67,6 +67,7 @@ class Monkey:
         }
 
     def act(self) -> None:
+        """Perform one action, drawn at random by weight."""
         self._chance.choices(list(self._habits), list(self._habits.values()))[0]()
 
     def _shown(self, kind: type[QWidget]) -> list[QWidget]:
@@ -135,6 +136,6 @@ class Monkey:
 
 
 def dismiss_popups() -> None:
-    """A menu would otherwise wait for ever."""
+    """Close any open menu or modal dialog, which would otherwise wait for ever."""
     if popup := QApplication.activePopupWidget() or QApplication.activeModalWidget():
         popup.close()

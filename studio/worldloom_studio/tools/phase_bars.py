@@ -1,4 +1,4 @@
-"""A bar for each phase of training, as long as its share of the time."""
+"""A bar chart of the percentage of training time spent in each phase."""
 
 from collections.abc import Sequence
 
@@ -21,7 +21,7 @@ _MEANINGS = {
 
 
 class PhaseBars(QWidget):
-    """Until they are measured, it names the phases beside empty bars."""
+    """A bar for each phase of training, empty until the profile has been measured."""
 
     def __init__(self) -> None:
         super().__init__(accessibleName="Where training time goes")

@@ -1,4 +1,4 @@
-"""Train in the real window under a random user, and note errors, stalls and memory."""
+"""The soak test: train in the real window under a random user, and record errors, stalls and memory."""
 
 import heapq
 import statistics
@@ -30,11 +30,11 @@ _STALLS_KEPT = 200
 class Soaked:
     deeds: int = 0
     errors: list[str] = field(default_factory=list)
-    """Faults of the program. A refusal with a reason is none."""
+    """The program's crashes. A refusal with a reason does not count."""
     stalls: list[tuple[float, str]] = field(default_factory=list)
-    """The longest times without an event, longest first, each with the deed before it."""
+    """The event loop's longest stalls in seconds, longest first, each with the action before it."""
     resident: list[int] = field(default_factory=list)
-    """Bytes, after each deed."""
+    """The process's resident memory after each action."""
     deeds_in_training: int = 0
 
     @property
@@ -42,7 +42,7 @@ class Soaked:
         return self.deeds_in_training / self.deeds
 
     def resident_mb(self, quarter: int) -> float:
-        """The median in a quarter of the time, counted from 0."""
+        """Return the median resident memory in one quarter of the test, numbered from 0."""
         length = len(self.resident) // 4
         return statistics.median(self.resident[quarter * length :][:length]) / 1e6
 
@@ -56,7 +56,7 @@ def soak_window(
     rest: float = 0.4,
     engine: Engine | None = None,
 ) -> Soaked:
-    """The user rests so many seconds after each deed. All that is written is thrown away."""
+    """Run the soak test, pausing `rest_seconds` after each action. Everything that it writes is discarded."""
     start_qt()
     with tempfile.TemporaryDirectory() as scratch:
         universe = load(pack)
@@ -129,7 +129,7 @@ def _watching(window: Window, monkey: Monkey, soaked: Soaked) -> Iterator[None]:
 
 
 class _NoDesktop(QObject):
-    """Keeps "Show the folder" from opening a file manager."""
+    """A URL handler that keeps "Show the folder" from opening a file manager."""
 
     @Slot(QUrl)
     def ignore(self, url: QUrl) -> None: ...

@@ -1,4 +1,4 @@
-"""Measure the real window while it trains."""
+"""Measure the real window's frame rate, paint time and memory while it trains."""
 
 import os
 import tempfile
@@ -29,14 +29,14 @@ _SIZE = (1440, 900)
 @dataclass(frozen=True)
 class WindowFigures:
     frames_per_second: float
-    """Repaints in which the world moved on."""
+    """The rate of repaints in which the world view showed a new frame."""
     median_paint_ms: float
     p99_paint_ms: float
-    """A frame is all that the window repaints at once: the world, and the plots and labels that changed."""
+    """A paint is all that the window repaints at once: the world, and the plots and labels that changed."""
     peak_resident_mb: float
-    """Of this whole process, so measure in a fresh one."""
+    """The peak memory of this whole process, so measure in a fresh one."""
     steps_per_second: float
-    """Over the wall-clock time."""
+    """Training steps per second of wall-clock time."""
     seconds_to_close: float
 
 
@@ -76,7 +76,7 @@ def measure_window(reference: PackReference | PackSource, seconds: float, *, tra
 
 
 def start_qt() -> None:
-    """Offscreen if there is no display."""
+    """Create the `QApplication` if there is none, offscreen if there is no display."""
     if QApplication.instance() is None:
         if not has_display():
             os.environ["QT_QPA_PLATFORM"] = "offscreen"
@@ -85,7 +85,7 @@ def start_qt() -> None:
 
 
 def run_until(window: Window, condition: Callable[[], bool]) -> None:
-    """Let the window live until `condition` holds. Raises the first error that it shows."""
+    """Run the event loop until `condition` holds. Raises the first error that the window shows."""
     loop, timer = QEventLoop(), QTimer(interval=50)
     timer.timeout.connect(loop.quit)
     timer.start()

@@ -1,1 +1,1 @@
-"""Views of what the doctor finds."""
+"""The doctor's views: scores, findings, example episodes and the Balance tab."""

@@ -1,4 +1,4 @@
-"""The Balance tab: pick a number and a range, and see survival across it."""
+"""The Balance tab: sweep one number of the pack over a range, and plot survival across it."""
 
 from functools import partial
 

@@ -1,4 +1,4 @@
-"""Each player's survival across the range of one number."""
+"""The Balance tab's plot of each player's survival against the swept number."""
 
 from collections.abc import Sequence
 from itertools import groupby
@@ -26,10 +26,10 @@ _STEPS = {Qt.Key.Key_Left: -1, Qt.Key.Key_Right: 1}
 
 
 class BalancePlot(QWidget):
-    """The pointer or the arrow keys read a point, and a click or Enter chooses it."""
+    """A plot whose points show a tooltip on hover or with the arrow keys, and are chosen with a click or Enter."""
 
     chosen = Signal(object, QPoint)
-    """A value that was measured, and where on the screen."""
+    """Emitted with the chosen value and its global point on screen."""
 
     def __init__(self) -> None:
         super().__init__(accessibleName="Survival across the range", mouseTracking=True)
@@ -48,7 +48,7 @@ class BalancePlot(QWidget):
     def show_points(
         self, values: Sequence[float], points: Sequence["Point"], present: float | None, lifespan: int, is_stale: bool
     ) -> None:
-        """`points` are those of the first few `values`. `lifespan` sets the scale until there are any."""
+        """Show the `points` measured so far, for the first few `values`. With none, `lifespan` sets the scale."""
         lifespan = max((point.lifespan for point in points), default=0) or lifespan
         state = values, points, present, lifespan, is_stale
         if state != (self._values, self.points, self.present, self._lifespan, self._is_stale):
@@ -140,7 +140,7 @@ class BalancePlot(QWidget):
             canvas.painter.drawPolygon(band)
             canvas.stroke(color, 1.7).drawPolyline(means)
             for mean in means:
-                canvas.disc(mean, 5 if player == "reward_planner" else 3, color)  # The planner's often lies on it.
+                canvas.disc(mean, 5 if player == "reward_planner" else 3, color)  # The two planners often overlap.
 
     def _paint_present(self, canvas: Canvas) -> None:
         if self.present is not None:
@@ -155,7 +155,7 @@ class BalancePlot(QWidget):
             canvas.text(box, label, 11, self._theme.text)
 
     def _reading(self, point: "Point") -> list[tuple[str, str, str]]:
-        """Rows of a name, its figures and its colour."""
+        """Return the tooltip's rows for a point, as (name, value text, colour)."""
         theme, scores = self._theme, point.scores
         rows = [
             (player_name(player, scores[player]), interval(scores[player].survival), player_color(player, theme))

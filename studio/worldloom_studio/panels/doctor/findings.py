@@ -1,4 +1,4 @@
-"""The findings: for each, what is wrong, the evidence, and what can be done about it."""
+"""The list of the doctor's findings, each a card with its evidence, location and remedy."""
 
 from functools import partial
 
@@ -49,7 +49,7 @@ class FindingList(QScrollArea):
 
 
 class Verdict(QFrame):
-    """A marked sentence, with its reasons under it."""
+    """A card with an icon and a message, and details under them."""
 
     def __init__(self) -> None:
         super().__init__()

@@ -1,4 +1,4 @@
-"""The doctor's tab among the reports: the players' scores beside the findings."""
+"""The Doctor tab of the Reports panel: the players' scores beside the findings."""
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QMenu, QProgressBar, QWidget
@@ -57,7 +57,7 @@ class DoctorView(Promise):
 
 
 class DoctorBar(QWidget):
-    """What the doctor is doing, and its commands. It goes beside the tabs."""
+    """The doctor's status, progress and commands, shown beside the Reports panel's tabs."""
 
     def __init__(self, commands: Commands) -> None:
         super().__init__()
@@ -87,7 +87,7 @@ class DoctorBar(QWidget):
 
 
 class FindingsEditor(Editor):
-    """The findings with room to read them, in the place of the editors."""
+    """The findings at full size, shown in place of the editors."""
 
     title = "Findings"
     stems = ()
@@ -102,7 +102,7 @@ class FindingsEditor(Editor):
 
     @classmethod
     def is_offered(cls, document: Document) -> bool:
-        """It is reached from the doctor's tab."""
+        """This editor has no tab, and is opened from the Doctor tab."""
         return False
 
     def refresh(self) -> None:

@@ -1,4 +1,4 @@
-"""Each player's survival as a bar against the lifespan, with its return beside it."""
+"""The doctor's score table: each player's survival as a bar against the lifespan, with its return."""
 
 from PySide6.QtCore import QLineF, QRectF, QSize, Qt, Signal
 from PySide6.QtGui import QPainter, QPaintEvent
@@ -40,7 +40,7 @@ class Scores(QWidget):
 
 
 class ScoreRow(QAbstractButton):
-    """A click asks to watch the player."""
+    """One player's scores, as a button that asks to watch that player."""
 
     def __init__(self, player: Player) -> None:
         super().__init__()
@@ -117,7 +117,7 @@ class _Heading(QWidget):
 
 
 def _columns(whole: QRectF) -> tuple[QRectF, QRectF, QRectF, QRectF, QRectF]:
-    """Of the name, the bar, the survival, the return and the mark to watch."""
+    """Return a row's rectangles for the name, the bar, the survival, the return and the watch icon."""
     line = QRectF(whole.x() + 6, whole.center().y() - 12, whole.width() - _WATCH - 8, 17)
     earned = QRectF(line.right() - _FIGURE - _MARGIN, line.y(), _FIGURE + _MARGIN, line.height())
     survival = earned.translated(-earned.width(), 0)

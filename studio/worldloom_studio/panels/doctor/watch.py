@@ -1,4 +1,4 @@
-"""One of the doctor's episodes, large, in the place of the editors."""
+"""A player for one of the doctor's example episodes, shown in place of the editors."""
 
 from worldloom_studio.commands import Commands
 from worldloom_studio.controls import Button, ElidedLabel, column, row, set_look
@@ -31,7 +31,7 @@ class WatchEditor(Editor):
 
     @classmethod
     def is_offered(cls, document: Document) -> bool:
-        """It is reached from a score or a finding."""
+        """This editor has no tab, and is opened from a score or a finding."""
         return False
 
     def refresh(self) -> None:

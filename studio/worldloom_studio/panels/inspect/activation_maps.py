@@ -1,4 +1,4 @@
-"""The widgets of the Activations view."""
+"""The widgets of the Activations view: the layer list, the grid of units, and the heat map over the episode."""
 
 import math
 from collections.abc import Sequence
@@ -19,11 +19,11 @@ from worldloom_studio.theme import DARK, Theme
 
 _WIDEST_UNIT = 26
 _WIDEST_IMAGE = 32
-"""In cells. A larger channel is thinned."""
+"""The most cells along a side of a channel's image. A larger channel is subsampled."""
 
 
 class Heading(Picture):
-    """A caption, with the colour scale beside it once there is one."""
+    """A caption, with the colour scale beside it once a limit is set."""
 
     def __init__(self, text: str) -> None:
         super().__init__(text.capitalize())
@@ -41,7 +41,7 @@ class Heading(Picture):
 
 
 class LayerList(NotedList):
-    """Each layer's name over its shares of dead and saturated units."""
+    """A list of layers, each with its fractions of dead and saturated units under its name."""
 
     def __init__(self) -> None:
         super().__init__("Layers")
@@ -80,7 +80,7 @@ class _TwoLines(QStyledItemDelegate):
 
 
 class UnitGrid(Picture):
-    """A square for each unit, or an image for each channel. A click or the arrows choose one."""
+    """A layer's current activations, as a square per unit or an image per channel. A click or an arrow selects one."""
 
     chosen = Signal(int)
 
@@ -139,7 +139,7 @@ class UnitGrid(Picture):
             self.chosen.emit(unit)
 
     def _grid(self) -> tuple[int, float]:
-        """How many across, and the side of each, for the largest squares that fit."""
+        """Return the number of columns and the side of a cell, for the largest squares that fit."""
         assert self.values is not None
         count, width, height = len(self.values), self.width() - 2, self.height() - 2
         across = np.arange(1, count + 1)
@@ -165,7 +165,7 @@ class UnitGrid(Picture):
 
 
 class EpisodeMap(HeatMap):
-    """Units by time, with the playhead and the chosen unit marked."""
+    """A heat map of activations, units by steps, with the playhead and the selected unit marked."""
 
     def __init__(self) -> None:
         super().__init__("The layer's units across the episode", "Unit {row} at step {column}")
@@ -192,7 +192,7 @@ class EpisodeMap(HeatMap):
 
 
 def _mosaic(values: Numbers, down: int, across: int) -> Numbers:
-    """[units, ...] as one image. The slices of a channel with three axes lie one under another."""
+    """Tile activations of shape [units, ...] into one image. The slices of a 3-D channel are stacked vertically."""
     images = values.reshape(len(values), -1, values.shape[-1] if values.ndim > 1 else 1)
     images = images[:, :: images.shape[1] // _WIDEST_IMAGE + 1, :: images.shape[2] // _WIDEST_IMAGE + 1]
     padded = np.zeros((down * across, *images.shape[1:]), np.float32)

@@ -1,4 +1,4 @@
-"""What one layer gives now and across the episode, how many of its units are of no use, and what excites one."""
+"""The Activations view: one layer's outputs now and over the episode, its dead units, and where a unit peaks."""
 
 from functools import partial
 

@@ -1,4 +1,4 @@
-"""Labelled bars, as many as there is room for."""
+"""The labelled bars of the Decision view, for action probabilities, Q-values and input attributions."""
 
 from collections.abc import Sequence
 
@@ -15,8 +15,10 @@ _LOWEST, _TALLEST, _SIZE, _PAD = 15, 28, 12, 4
 
 
 class Bars(QWidget):
+    """A bar for each row, as many as fit. With `is_signed`, bars grow either way from the centre."""
+
     picked = Signal(int)
-    """A row's number, if the bars can be picked."""
+    """Emitted with the number of the row that the user selects, if `can_pick` is set."""
 
     def __init__(self, name: str, *, can_pick: bool = False, is_signed: bool = False) -> None:
         super().__init__(accessibleName=name)
@@ -38,7 +40,7 @@ class Bars(QWidget):
         return QSize(160, _LOWEST)
 
     def hold(self, rows: int) -> None:
-        """Take no more height than so many need."""
+        """Limit the widget's height to what `row_count` rows need."""
         self.setMaximumHeight(rows * _TALLEST)
 
     def show_rows(self, rows: Sequence[Row], selected: int | None = None) -> None:
@@ -48,7 +50,7 @@ class Bars(QWidget):
             self.update()
 
     def places(self) -> list[tuple[Row, QRectF]]:
-        """The weightiest rows that fit, in their order. The wheel brings up the others."""
+        """Return the rows of highest priority that fit, in order, with their rectangles. The wheel scrolls."""
         ranked = sorted(self.rows, key=lambda row: (row.number == self._selected, row.weight), reverse=True)
         kept = ranked[min(self._scrolled, self._left_out) :][: len(ranked) - self._left_out]
         height = min(_TALLEST, (self.height() - _LOWEST * self._has_footer) / max(1, len(kept)))
@@ -61,7 +63,7 @@ class Bars(QWidget):
 
     @property
     def _has_footer(self) -> bool:
-        """Signed bars are a ranking, which is expected to end somewhere."""
+        """Whether to say how many rows are hidden. Signed bars are a ranking, whose tail is dropped silently."""
         return not self._is_signed and len(self.rows) > self._room > 2
 
     @property
@@ -76,7 +78,7 @@ class Bars(QWidget):
     def paintEvent(self, event: QPaintEvent) -> None:
         places, width = self.places(), self._type.width
         label = 0.4 * self.width()
-        if not self._is_signed:  # Its labels change with every step, and the bars should stay put.
+        if not self._is_signed:  # Signed bars keep a fixed width, as their labels change with every step.
             label = min(label, max((width(row.label, _SIZE, True) for row in self.rows), default=0) + 16)
         figure = max(44, *(width(row.figure, _SIZE) + 1 for row, _ in places), 0)
         with QPainter(self) as painter:

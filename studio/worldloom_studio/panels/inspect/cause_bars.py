@@ -1,4 +1,4 @@
-"""A list of causes, each with a bar and its figures, that can be clicked or walked with the keys."""
+"""A scrolling list of causes, each with a bar and its values, activated by a click or Enter."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -31,7 +31,7 @@ class CauseBars(QAbstractScrollArea):
     activated = Signal(int)
 
     def __init__(self, name: str, hint: str, figure_width: int = 40) -> None:
-        """`hint` says what a click on a row does."""
+        """`hint` ends each row's tooltip, and says what a click does."""
         super().__init__()
         self.bars: Sequence[CauseBar] = ()
         self._hint, self._figure_width, self._current = hint, figure_width, 0

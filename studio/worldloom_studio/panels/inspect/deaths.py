@@ -1,4 +1,4 @@
-"""Causes of death across training."""
+"""The Deaths view: the causes of death at each checkpoint of training."""
 
 from collections import Counter
 
@@ -18,7 +18,7 @@ from worldloom_studio.panels.inspect.view import InspectView
 from worldloom_studio.render.canvas import legible, mix
 
 _FADES = (0, 0.4, 0.6, 0.2, 0.72)
-"""The causes of one ending share its meter's colour, and are told apart by how far it is faded."""
+"""How far successive causes of one ending are faded, to tell them apart, as they share its meter's colour."""
 
 
 class DeathsView(InspectView):
@@ -105,7 +105,7 @@ class DeathsView(InspectView):
         self.refresh()
 
     def _open(self, number: int) -> None:
-        """Asked again, it opens the next death of that kind."""
+        """Open an episode that died of the cause in that row. Each further call opens the next such episode."""
         if census := self._census:
             sources = [Source(census.steps, seed=seed) for seed in census.tolls[number].seeds]
             present = self.inspection.source

@@ -1,4 +1,4 @@
-"""The share of deaths across training: a stack of causes at each checkpoint, over the run's own curves."""
+"""The Deaths view's chart: a stacked bar of causes at each checkpoint, over training's curves of endings."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -15,7 +15,7 @@ from worldloom_studio.theme import DARK, Theme
 _AXIS, _HEAD, _FOOT, _STACK, _SIZE = 34, 20, 16, 12, 11
 
 Stacks = dict[int, list[tuple[float, Color]]]
-"""By a checkpoint's steps: the share and colour of each cause, from the bottom up."""
+"""For each checkpoint's step count, the fraction and colour of each cause, from the bottom up."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,9 +27,9 @@ class Line:
 
 class DeathsChart(QWidget):
     chosen = Signal(object)
-    """A checkpoint's steps."""
+    """Emitted with the selected checkpoint's step count."""
     activated = Signal(int)
-    """One of the causes in the chosen checkpoint's stack."""
+    """Emitted with the index of a clicked cause in the selected checkpoint's stack."""
 
     def __init__(self) -> None:
         super().__init__(accessibleName="Deaths by checkpoint", focusPolicy=Qt.FocusPolicy.TabFocus)
@@ -101,7 +101,7 @@ class DeathsChart(QWidget):
         return rects
 
     def _paint_legend(self, canvas: Canvas) -> None:
-        """The commonest endings, as many as there is room for."""
+        """Paint a legend of the commonest endings, as many as fit."""
         left = 0.0
         for line in sorted(self._lines, key=lambda line: -line.trace.values.sum()):
             width = self._type.width(line.name, _SIZE) + 1

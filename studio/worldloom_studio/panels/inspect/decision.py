@@ -1,4 +1,4 @@
-"""What the network chose at the inspected moment, and which inputs drove it."""
+"""The Decision view: the action chosen at the inspected moment, and its attribution to the inputs."""
 
 from functools import partial
 
@@ -17,7 +17,7 @@ from worldloom_studio.panels.inspect.supposing import SupposingView
 
 
 class ChoiceView(SupposingView):
-    """The state's value and a bar for each action, for a subclass to arrange."""
+    """A base for views that show the state's value and a bar for each action. The subclass lays them out."""
 
     def __init__(self, commands: Commands, *, can_pick: bool) -> None:
         super().__init__(commands)
@@ -78,7 +78,7 @@ class DecisionView(ChoiceView):
         return self._picked if self._picked is not None else 0 if choice.ndim else int(choice)
 
     def _pick(self, action: int) -> None:
-        """Picking the chosen action goes back to following the choice."""
+        """Select the action to explain. Selecting the policy's own action goes back to following the policy."""
         choice = self.inspection.moment.thought.choice
         self._picked = None if not choice.ndim and action == choice else action
         self.show_choice(self._action)
@@ -86,7 +86,7 @@ class DecisionView(ChoiceView):
 
 
 def steady_label(tone: str) -> ElidedLabel:
-    """It takes what width there is, whatever it says."""
+    """Return an elided label that fills the available width, whatever its text."""
     label = ElidedLabel(tone, steady_width=1)
     label.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
     return label

@@ -1,4 +1,4 @@
-"""How strong each checkpoint of a board game is, from games among them."""
+"""The Elo view: the rating of each checkpoint of a board game, from a tournament among them."""
 
 from PySide6.QtWidgets import QProgressBar
 

@@ -1,4 +1,4 @@
-"""Why it died: the sentence, and where the meter went."""
+"""The "Why it died" view: how the episode ended, and which causes moved the fatal meter."""
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainter, QPaintEvent
@@ -19,7 +19,7 @@ _LONGEST_SENTENCE = 160
 
 
 class Sentence(Label):
-    """Wraps, and answers a click or Enter."""
+    """A word-wrapped label that emits `activated` on a click or Enter."""
 
     activated = Signal()
 
@@ -137,7 +137,7 @@ def _heading(fate: Fate, episode: Episode) -> str:
 
 
 def _search_words(universe: Universe) -> tuple[str, str]:
-    """What is looked for, and what it means to find none."""
+    """Return the search button's text, and the start of the message for a search that finds nothing."""
     if universe.is_played_in_moves:
         return "Find a loss", "It lost none of the"
     return ("Find a failure", "It passed in all") if universe.has_lessons else ("Find a death", "It lived in all")

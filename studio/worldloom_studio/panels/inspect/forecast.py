@@ -1,4 +1,4 @@
-"""What the learned model predicted from the inspected moment, beside what happened."""
+"""The Model view: the learned model's predictions from the inspected moment, beside what happened."""
 
 from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QPainter, QPaintEvent

@@ -1,4 +1,4 @@
-"""How large each layer's gradients and updates have been over training, and whether that is healthy."""
+"""The Gradients view: each layer's gradient norm and update ratio over training, with a health summary."""
 
 from PySide6.QtWidgets import QSizePolicy, QWidget
 

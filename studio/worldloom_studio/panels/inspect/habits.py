@@ -1,4 +1,4 @@
-"""A graph of which affordance the policy uses after which, over many episodes."""
+"""The Habits view: a graph of which affordance the policy uses after which, over many episodes."""
 
 import heapq
 import math
@@ -30,7 +30,7 @@ class HabitsView(InspectView):
         self._looks: tuple[Look, ...] = ()
         self._nodes: list[int] = []
         self._arrows: list[tuple[int, int, int]] = []
-        """From, to and how often, the commonest first."""
+        """The graph's edges as (source, target, count), the commonest first."""
         self._type = Typesetter()
         self.note = Label(tone="muted")
         self.note.setWordWrap(True)
@@ -63,7 +63,7 @@ class HabitsView(InspectView):
         return dotted(f"{self._looks[node].name}: {counted(self._habits.uses[node], 'use')}", *nexts)
 
     def _lay_out(self) -> tuple[dict[int, QPointF], QPointF, float]:
-        """Each node's place on a ring, the ring's middle, and the radius of a node."""
+        """Return each node's point on a ring, the ring's centre, and the radius of a node."""
         area = QRectF(self.rect()).adjusted(0, 0, 0, -_FOOT)
         radius = clamp(min(area.width(), area.height()) / max(13, 1.7 * len(self._nodes)), 10, 30)
         across, down = (max(side / 2 - 2.2 * radius - 8, 1) for side in (area.width() - 24, area.height()))
@@ -106,7 +106,7 @@ class HabitsView(InspectView):
 
 
 def _route(start: QPointF, end: QPointF, middle: QPointF, radius: float) -> QPainterPath:
-    """From rim to rim. Arrows bow to their right, so that two ways do not overlap; a loop faces the middle."""
+    """Return an edge's path, rim to rim. Edges bow right, so opposite ones do not overlap; a loop faces the centre."""
     if start == end:
         inward = QLineF(start, middle).angle()
         leave, back = (start + QLineF.fromPolar(radius + 3, inward + turn).p2() for turn in (30, -30))

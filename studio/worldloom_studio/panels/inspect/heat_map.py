@@ -1,4 +1,4 @@
-"""Painted widgets of the network's views: their common base, and a zoomable table of coloured cells."""
+"""A zoomable heat map, and the base class of the network views' custom-painted widgets."""
 
 import math
 from collections.abc import Sequence
@@ -27,7 +27,7 @@ _MEASURED_NAMES = 50
 
 
 class Picture(QWidget):
-    """A subclass implements `draw`, and `tip_at` if it has tooltips."""
+    """A themed widget that paints on a `Canvas`. A subclass implements `draw`, and `tooltip_at` if it has tooltips."""
 
     def __init__(self, name: str) -> None:
         super().__init__()
@@ -58,7 +58,7 @@ class Picture(QWidget):
 
 @dataclass(frozen=True, eq=False)
 class Sheet:
-    """Where a row meets a column there is one value, or a tile of them."""
+    """The labelled matrix of a heat map. Each cell holds one value, or a tile such as a convolution kernel."""
 
     values: Numbers
     limit: float
@@ -75,18 +75,18 @@ class Sheet:
 
 
 class HeatMap(Picture):
-    """The wheel or + and - zoom, dragging or the arrows move, and a double click or 0 shows everything again."""
+    """A heat map. The wheel or + and - zoom, dragging or the arrows pan, and a double click or 0 resets."""
 
     clicked = Signal(int, int)
-    """A row and a column; -1 for a click on the row's name."""
+    """Emitted with a clicked cell's row and column; the column is -1 for a click on a row's label."""
 
     def __init__(self, name: str, reading: str) -> None:
-        """`reading` words a cell, from its `row` and `column`."""
+        """`cell_template` names a cell in tooltips, and is formatted with its `row` and `column` labels."""
         super().__init__(name)
         self.sheet: Sheet | None = None
         self.rows = self.columns = Span(1)
         self.cells = QRectF()
-        """Where they were last drawn."""
+        """The rectangle in which the cells were last drawn."""
         self._reading, self._still = reading, Layer()
         self._pressed: tuple[QPointF, Span, Span] | None = None
         self._is_dragged = False
@@ -98,7 +98,7 @@ class HeatMap(Picture):
         self.setMinimumSize(120, 50)
 
     def show_sheet(self, sheet: Sheet | None) -> None:
-        """The zoom stays if the shape does."""
+        """Show a matrix, keeping the zoom if its shape is unchanged."""
         self.sheet = sheet
         if sheet and (len(sheet.rows), len(sheet.columns)) != (self.rows.total, self.columns.total):
             self.look_at(Span(len(sheet.rows)), Span(len(sheet.columns)))
@@ -223,7 +223,7 @@ class HeatMap(Picture):
 
 
 def _labelled(names: Sequence[str], length: float, room: float) -> range:
-    """Which names to write along an axis: all, round numbers, or else every half, quarter and so on."""
+    """Return which labels to draw along an axis: all, round numbers, or else one every half, quarter and so on."""
     if len(names) * room <= length:
         return range(len(names))
     if names[0].isdigit():

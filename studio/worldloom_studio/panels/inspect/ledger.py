@@ -1,4 +1,4 @@
-"""One meter's entries, or the reward's: those of this step, and the totals so far."""
+"""The Ledger view: what changed one meter, or the reward, on this step and in total so far."""
 
 import heapq
 import math
@@ -18,7 +18,7 @@ from worldloom_studio.render.canvas import legible
 _FIGURE = 58
 _MOST_CAUSES = 100
 _REWARD = ""
-"""Stands for the reward among the names of meters, one of which may well be "reward"."""
+"""The reward's key among the names of meters, one of which may well be "reward"."""
 
 
 class LedgerView(InspectView):
@@ -28,10 +28,10 @@ class LedgerView(InspectView):
         self._findings: Findings | None = None
         self._drawn: object = None
         self._wanted: str | None = None
-        """The user's choice of account. Until there is one, the meter at fault is shown."""
+        """The account that the user selected. Until there is one, the meter that ended the episode is shown."""
         self._name = _REWARD
         self._totals: dict[Cause, float] = {}
-        """Of the whole episode. Their order is that of the rows, which so keep their places."""
+        """Each cause's total over the whole episode. They fix the rows' order, so rows stay put while scrubbing."""
         self.picker, self.balance = Picker("Account"), ElidedLabel("small")
         self.picker.setMaximumWidth(150)
         self.bars = CauseBars("Entries", "Click to go to its next entry.", _FIGURE)

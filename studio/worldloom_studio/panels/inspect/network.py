@@ -1,4 +1,4 @@
-"""The network, lit by the moment in view."""
+"""The Network view: a diagram of the network, coloured by its activations at the inspected moment."""
 
 from functools import partial
 
@@ -52,7 +52,7 @@ class NetworkView(InspectView):
 
 
 class NetworkPicture(Picture):
-    """A click opens a layer; so do Up and Down, and then Enter."""
+    """The network's diagram. A click opens a layer's weights; so does Enter, after Up or Down."""
 
     opened = Signal(str)
 
@@ -120,7 +120,7 @@ class NetworkPicture(Picture):
             event.ignore()
 
     def _open(self, key: str) -> None:
-        """Inputs have no weights of their own, so they open those that read them."""
+        """Open a layer's weights. An input has none, so it opens the layer that reads it."""
         parts = [slot.part for slot in self.slots.values() if slot.part.kind != "input"]
         self.opened.emit(
             key if any(part.key == key for part in parts) else next(p.key for p in parts if key in p.sources)

@@ -19,16 +19,18 @@ if TYPE_CHECKING:
 
 
 class InspectPanel(Panel):
+    """A panel with a tab for each `InspectView`, which is imported and created when first shown."""
+
     views: ClassVar[dict[str, str]]
-    """By title, each view's `module:name` within `panels`."""
+    """Each tab's title, and its view as `module:name` within `panels`."""
     promise: ClassVar[str]
-    """What will appear once there is an agent."""
+    """The text shown until there is an episode to inspect."""
     conditions: ClassVar[dict[str, Callable[["Episode"], object]]] = {}
-    """For the views that only some episodes have."""
+    """For each optional tab, a test of whether an episode has it."""
     leading: ClassVar[str | None] = None
-    """The one among those that is turned to when it appears."""
+    """The optional tab that becomes current when it appears."""
     in_games: ClassVar[dict[str, str]] = {}
-    """Other words for the tabs, where nobody dies."""
+    """Replacement tab titles for games, in which nobody dies."""
 
     def __init__(self, commands: Commands) -> None:
         super().__init__(commands)
@@ -49,7 +51,7 @@ class InspectPanel(Panel):
 
     @property
     def view(self) -> InspectView:
-        """The one whose tab is chosen."""
+        """The view of the current tab, created on first use."""
         title = list(self.views)[self.tabs.currentIndex()]
         if title not in self._made:
             view = self._made[title] = pkgutil.resolve_name(f"worldloom_studio.panels.{self.views[title]}")(

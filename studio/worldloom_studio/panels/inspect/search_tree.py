@@ -1,4 +1,4 @@
-"""The search behind the inspected move: its tree, its best line, and a replay of how it grew."""
+"""The Search view: the inspected move's search tree, its principal variation, and a replay of its growth."""
 
 from PySide6.QtCore import QElapsedTimer, Qt, QTimer
 from PySide6.QtWidgets import QStackedWidget

@@ -1,4 +1,4 @@
-"""Keys that reach a widget from anywhere in its window, unless the focused control has a use for them."""
+"""Window-wide keys that apply only when the focused widget does not use them."""
 
 from collections.abc import Callable
 
@@ -10,7 +10,7 @@ _ARROWS = (Qt.Key.Key_Left, Qt.Key.Key_Right, Qt.Key.Key_Up, Qt.Key.Key_Down)
 
 
 def key_name(event: QKeyEvent) -> str:
-    """Such as "Shift+Left". A sign or a digit has one name, whether it needs Shift or is on the number pad."""
+    """Return a key's name, such as "Shift+Left". For a symbol or digit, Shift and the number pad make no difference."""
     modifiers = event.modifiers() & ~Qt.KeyboardModifier.KeypadModifier
     if event.key() <= Qt.Key.Key_AsciiTilde and not chr(event.key()).isalpha():
         modifiers &= ~Qt.KeyboardModifier.ShiftModifier
@@ -18,9 +18,10 @@ def key_name(event: QKeyEvent) -> str:
 
 
 class SpareKeys(QObject):
-    """While `owner` is in sight, `take` is offered each key that comes up to the window, and says if it took it.
+    """An event filter that passes each key that reaches the window to `handler`, while `owner` is visible.
 
-    A shortcut would be served before the focused control, and so rob sliders and lists of their arrows.
+    `handler` returns whether it handled the key. A `QShortcut` would fire before the focused widget sees the key, and
+    so rob sliders and lists of their arrows.
     """
 
     def __init__(self, owner: QWidget, window: QWidget, take: Callable[[QKeyEvent], bool]) -> None:
@@ -38,6 +39,6 @@ class SpareKeys(QObject):
         return (watched is self._window or event.key() in _ARROWS) and self._owner.isVisible() and self._take(event)
 
     def _watch(self, _old: QWidget | None, new: QWidget | None) -> None:
-        """A button would spend the arrows on moving the focus, which Tab does as well."""
+        """Filter a focused button too, as it would use the arrows to move the focus, which Tab does as well."""
         if isinstance(new, QAbstractButton) and new.window() is self._window:
             new.installEventFilter(self)

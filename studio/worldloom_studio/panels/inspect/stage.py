@@ -1,4 +1,4 @@
-"""The world at the inspected moment, under an overlay, with an agent that can be moved."""
+"""The World view of Inspect: the inspected moment under a map overlay, with an agent that can be dragged."""
 
 from dataclasses import replace
 
@@ -27,7 +27,7 @@ class StageView(SupposingView):
         self._wash: Wash | None = None
         self._offered: Kind | Overlay | None = None
         self._guest: Overlay | None = None
-        """The last that another view asked for, which stays on the menu."""
+        """The last custom overlay that another view requested, which stays on the menu."""
         self._overlays, self._axes = Picker("Overlay"), AxesPicker()
         self._overlays.picked.connect(self._choose)
         self._axes.picked.connect(self._set_axes)
@@ -67,7 +67,7 @@ class StageView(SupposingView):
         return Frame(scene, self._fitted(earlier[-1].scene), timeline.blend, trail, self.atlas.axes, wash=self._wash)
 
     def _with_search(self, frame: Frame) -> Frame:
-        """Only a tree that takes turns has a line that can be laid on a board."""
+        """Add the search's visit counts to a frame, and in a turn-taking game the moves to the selected node."""
         assert self.inspection.subject
         walk, lookahead = self.inspection.walk, self.inspection.subject.episode.policy.network.blueprint.search
         if not (walk.shown and lookahead) or frame.blend < 1:
@@ -75,11 +75,11 @@ class StageView(SupposingView):
         return replace(frame, visits=walk.shown.visits(), line=walk.line() if lookahead.takes_turns else ())
 
     def _fitted(self, scene: Scene) -> Scene:
-        """In a low panel the map needs the room of the gauges, whose values the timeline shows too."""
+        """Drop the gauges if the panel is too short for them and the map. The timeline shows their values too."""
         return replace(scene, gauges=()) if scene.position and self.height() < _LOWEST_WITH_GAUGES else scene
 
     def _stand_in(self) -> str:
-        """What the legend says if there is no overlay."""
+        """Return the legend's text for when there is no overlay."""
         moment = self.inspection.moment
         if moment.thought.deliberation and moment.universe.is_played_in_moves:
             is_line = moment.universe.players == 2 and self.inspection.walk.selected

@@ -1,4 +1,4 @@
-"""A picture of the world that answers the pointer and the keys, and the legend of its overlay."""
+"""A world view in which the agent can be moved by mouse or keyboard, and the legend of its overlay."""
 
 from PySide6.QtCore import QEvent, QLineF, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QHelpEvent, QKeyEvent, QLinearGradient, QMouseEvent, QPainter, QPaintEvent
@@ -23,17 +23,17 @@ _WAYS: dict[int, tuple[int, int]] = {
     Qt.Key.Key_PageDown: (2, -1),
     Qt.Key.Key_PageUp: (2, 1),
 }
-"""Which axis a key moves along (the two that are shown, or the next), and which way."""
+"""For each key, the axis that it moves along (0 and 1 are those shown, 2 is the next) and the direction."""
 _NUDGES = 40
-"""That cross a continuous space."""
+"""How many key presses cross a continuous space."""
 _SIZE, _RAMP = 11, 70
 
 
 class StageMap(SceneView):
     moved = Signal(object)
-    """The point where the user wants the agent."""
+    """Emitted with the position to which the user moves the agent."""
     picked = Signal(int)
-    """A move on a board."""
+    """Emitted with the action of a move that is clicked on a board."""
 
     def __init__(self, viewpoint: Viewpoint) -> None:
         super().__init__(viewpoint)
@@ -75,7 +75,7 @@ class StageMap(SceneView):
         self.unsetCursor()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        """The bare arrows are the timeline's."""
+        """Move the agent on Alt and an arrow. Plain arrows are left to the timeline."""
         stage, way = self._stage, _WAYS.get(event.key())
         if not (stage and way and self.frame and event.modifiers() & Qt.KeyboardModifier.AltModifier):
             event.ignore()
@@ -105,7 +105,7 @@ class StageMap(SceneView):
 
 
 def _nudged(space: Space, start: Point, axis: int, way: int) -> Point:
-    """One step along an axis, or on through walls to the next free cell."""
+    """Return the position one step along an axis, skipping walls to the next free cell."""
     step, point = way * (1 if space.kind == "grid" else extent(space, axis) / _NUDGES), list(start)
     while True:
         before, point[axis] = point[axis], clamp(point[axis] + step, space.low[axis], space.high[axis])

@@ -1,4 +1,4 @@
-"""What the views that can suppose something have in common."""
+"""The base class of the views that can apply a what-if to the inspected moment."""
 
 from collections.abc import Callable
 
@@ -13,7 +13,7 @@ from worldloom_studio.panels.inspect.view import InspectView
 
 
 class SupposingView(InspectView):
-    """A subclass finds a place for `end_button`, which is in sight for as long as something is supposed."""
+    """A view with an `end_button`, visible while a what-if is active. The subclass adds the button to its layout."""
 
     def __init__(self, commands: Commands) -> None:
         super().__init__(commands)
@@ -28,7 +28,7 @@ class SupposingView(InspectView):
         self.end_button.setVisible(self.inspection.is_supposing)
 
     def suppose(self, alter: Callable[[Moment], Moment | None]) -> None:
-        """Add to whatever is supposed already."""
+        """Apply `alter` to the shown moment, on top of any active what-if. If it returns None, the what-if ends."""
         self.commands.try_to(lambda: self.inspection.suppose(alter(self.inspection.moment)))
         self.commands.moment_changed.emit()
 

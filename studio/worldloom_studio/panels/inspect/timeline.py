@@ -1,4 +1,4 @@
-"""The timeline that drives every other view, with the debugger and the takeover around it."""
+"""The Timeline view, which drives every other view of Inspect, with its breakpoints and takeover."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -28,7 +28,7 @@ class TimelineView(InspectView):
         self.debugger, self.takeover = Debugger(self.studio), Takeover(self.inspection, self.studio.errands)
         self._tracer = Tracer(self.studio.errands)
         self.transport, self.plot, self.source = TransportBar(commands), TimelinePlot(), SourcePicker(commands)
-        self.futures = Futures(commands, self.takeover)  # After the transport, so that it is offered the keys first.
+        self.futures = Futures(commands, self.takeover)  # After the transport, so that it gets the keys first.
         self.transport.played.connect(self._after_playing)
         self.plot.sought.connect(self.seek)
         self.plot.span_changed.connect(self._show_span)
@@ -87,7 +87,7 @@ class TimelineView(InspectView):
         )
 
     def _lay_out_plot(self) -> None:
-        """The news shares the legend's line, so that the curves stay put when it comes and goes."""
+        """Build the plot's controls. The status shares the legend's line, so the curves stay put when it appears."""
         add = self.transport.add_command
         zoom_in = add("Zoom in on the timeline", "magnify-plus-outline", "+", partial(self.plot.zoom, 2))
         zoom_out = add("Zoom out of the timeline", "magnify-minus-outline", "-", partial(self.plot.zoom, 0.5))
@@ -136,7 +136,7 @@ class TimelineView(InspectView):
             self.seek(index)
 
     def _after_playing(self, start: int) -> None:
-        """While training goes on, a live episode is followed by the next. It waits for that at its end."""
+        """Pause at a breakpoint. At the end of a live episode, request the next one if training is running."""
         inspection, timeline = self.inspection, self.inspection.timeline
         self.takeover.let_go()
         if self.debugger.stop_after(start) or timeline.playing or not inspection.subject:

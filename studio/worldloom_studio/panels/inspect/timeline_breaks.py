@@ -1,4 +1,4 @@
-"""The popover in which breakpoints are added, switched and removed."""
+"""The popover in which breakpoints are added, enabled and removed."""
 
 from functools import partial
 
@@ -30,14 +30,14 @@ class _Row(QWidget):
 
 
 class BreakpointPopover(QMenu):
-    """It keeps one size, as a menu cannot grow while it is open."""
+    """A menu that holds the breakpoint form. Its size is fixed, as a menu cannot grow while it is open."""
 
     changed = Signal()
 
     def __init__(self, parent: QWidget, breakpoints: Breakpoints) -> None:
         super().__init__(parent)
         self.tracks: Tracks | None = None
-        """They say which meters and affordances there are."""
+        """The episode's tracks, which name the meters and affordances to choose from."""
         self._breakpoints = breakpoints
         self._kind: Kind = "falls"
         self._name = ""
@@ -72,7 +72,7 @@ class BreakpointPopover(QMenu):
         self.kind.setFocus()
 
     def focusNextPrevChild(self, forwards: bool) -> bool:
-        """A menu would take Tab for a move to its next entry."""
+        """Move the focus as a plain widget does. A menu would use Tab to go to its next action."""
         return QWidget.focusNextPrevChild(self, forwards)
 
     def _show_form(self) -> None:

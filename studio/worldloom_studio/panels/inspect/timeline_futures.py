@@ -1,4 +1,4 @@
-"""Beside the timeline after a takeover: the controls while the user drives, and then the two futures side by side."""
+"""The takeover pane beside the timeline: controls while the user plays, then their branch beside the agent's."""
 
 from collections.abc import Callable
 from functools import partial
@@ -22,7 +22,7 @@ from worldloom_studio.style import restyle_all
 _WIDTH = 264
 _HINT = "Keys take steps. Backspace undoes one."
 _STRAY = ("Space", "Left", "Right", "Home", "End", "L")
-"""Struck in the heat of driving, these would take the timeline away, and the next step would cut the future short."""
+"""Keys ignored while the user plays. They would move the timeline, and the next step would truncate the branch."""
 _FACTS = ("Length", "Return", "Ending")
 
 
@@ -53,7 +53,7 @@ class Futures(QWidget):
         commands.move_picked.connect(self._play_on_board)
 
     def refresh(self, tracks: list[Tracks] | None) -> None:
-        """`tracks` are those of the original and of the user's future, once they are ready."""
+        """Update the pane. `tracks` are the original episode's and the user's branch's; None until ready."""
         takeover = self._takeover
         self.setVisible(takeover.yours is not None)
         if not takeover.yours:
@@ -125,7 +125,7 @@ class Futures(QWidget):
         set_look(self.news, "alert", "warning" if refusal else "")
 
     def _choose(self, switch: Button, _checked: bool = False) -> None:
-        """A click on the one in view has just unchecked it."""
+        """Switch to the clicked branch. A click on the one already shown has just unchecked it, and only refreshes."""
         self._do(self._takeover.switch if switch.isChecked() else lambda: None)
 
     def _act(self, action: Any) -> None:

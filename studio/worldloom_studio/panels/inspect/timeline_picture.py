@@ -1,4 +1,4 @@
-"""Paint all of the timeline that stays still while the playhead moves."""
+"""Paint the timeline's static content: axes, curves, events and legend, but not the playhead."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -26,16 +26,18 @@ _URGENCY = {"ended": 0, "stage": 1, "refused": 2, "used": 3}
 
 @dataclass(frozen=True)
 class Picture:
+    """An immutable description of the timeline's static content, which paints itself and keys its cached image."""
+
     size: tuple[int, int]
     span: Span
     shown: Tracks
     other: Tracks | None = None
-    """The other future, which is dashed from the step `fork`."""
+    """The other branch after a takeover, drawn dashed from `takeover_step` on."""
     fork: int = 0
     breaks: tuple[int, ...] = ()
-    """Indices."""
+    """The indices of the moments at which a breakpoint is hit."""
     spotlight: str | None = None
-    """The curve that stands out."""
+    """The name of the highlighted curve."""
 
     @cached_property
     def field(self) -> QRectF:
@@ -49,12 +51,12 @@ class Picture:
         return self.span.start + (x - self.field.x()) * self.span.width / self.field.width()
 
     def events_near(self, x: float) -> list[Event]:
-        """The nearest first."""
+        """Return the events whose icons cover `x`, the nearest first."""
         gaps = {event: abs(self.x(self.shown.first + event.index) - x) for event in self.shown.events}
         return sorted((event for event, gap in gaps.items() if gap <= ICON / 2), key=gaps.__getitem__)
 
     def legend(self, typesetter: Typesetter, room: int) -> list[tuple[Track, QRectF]]:
-        """Those that fit to the left of `room`."""
+        """Return the curves whose legend entries fit to the left of `max_x`, with their rectangles."""
         entries, x = [], float(_LEFT)
         for curve in self.shown.curves[:MOST_CURVES]:
             width = 15 + min(typesetter.width(curve.name, 11), 110)
@@ -141,7 +143,7 @@ class Picture:
             canvas.painter.fillRect(QRectF(round(self.x(self.fork)), field.top(), 1, field.height()), theme.accent)
 
     def _paint_events(self, canvas: Canvas) -> None:
-        """Where icons would overlap, the most urgent is drawn and the others are ticks."""
+        """Paint the events' icons. Where they would overlap, the most important is drawn and the rest are ticks."""
         y, taken, ticked = self.size[1] - ICON / 2 - 4, set[int](), set[int]()
         placed = [(self.shown.first + event.index, event, self.shown) for event in self.shown.events]
         placed.sort(key=lambda entry: _URGENCY[entry[1].kind])

@@ -1,4 +1,4 @@
-"""The timeline's picture under a playhead, to drag along, zoom and ask about."""
+"""The timeline's plot widget, with its playhead, scrubbing, zoom and tooltips."""
 
 from dataclasses import replace
 from functools import partial
@@ -16,14 +16,14 @@ from worldloom_studio.theme import DARK, Theme
 
 _KNOB = 5
 _NOTCH = 120
-"""Of a mouse's wheel."""
+"""The angle delta of one notch of a mouse wheel."""
 
 
 class TimelinePlot(QWidget):
-    """It leaves the keys to the transport."""
+    """The timeline's curves and playhead. It handles the mouse, and leaves the keys to the `TransportBar`."""
 
     sought = Signal(int)
-    """An index of the episode that is shown."""
+    """Emitted with the index of a moment in the shown episode."""
     span_changed = Signal()
 
     def __init__(self) -> None:
@@ -32,7 +32,7 @@ class TimelinePlot(QWidget):
         self._step = 0.0
         self._theme, self._type, self._layer, self._legend = DARK, Typesetter(), Layer(), Layer()
         self.corner = QWidget()
-        """At the top right, where the legend makes way for it. Give it a layout to use it."""
+        """A widget at the top right, which the legend avoids. Give it a layout to use it."""
         self.corner.installEventFilter(self)
         self.setLayout(layout := column(None))
         layout.insertLayout(0, row(None, self.corner))
@@ -64,7 +64,7 @@ class TimelinePlot(QWidget):
             self.update(self._playhead_rect())
 
     def zoom(self, factor: float) -> None:
-        """About the playhead."""
+        """Zoom by `factor` around the playhead."""
         self._show_span(self.span.zoomed(factor, self._step).including(self._step))
 
     def scroll_to(self, step: float) -> None:
@@ -93,7 +93,7 @@ class TimelinePlot(QWidget):
         return False
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
-        """On an icon, it goes to that very event."""
+        """Seek to the clicked step, or to the exact step of a clicked event's icon."""
         point = event.position()
         if (picture := self.picture) and event.button() == Qt.MouseButton.LeftButton and point.y() >= LEGEND_HEIGHT:
             events = picture.events_near(point.x()) if point.y() > picture.field.bottom() else []
@@ -142,7 +142,7 @@ class TimelinePlot(QWidget):
                 canvas.disc(QPointF(x, field.top() - _KNOB), _KNOB, color)
 
     def _index_at(self, picture: Picture, point: QPointF) -> int:
-        """Beyond an edge it is only a little beyond, so that dragging there turns the pages at a pace to follow."""
+        """Return the index of the moment under a point, clamped just past the edges so that a drag scrolls slowly."""
         shown, field = picture.shown, picture.field
         step = picture.step_at(clamp(point.x(), field.left() - 8, field.right() + 8))
         return int(clamp(round(step), shown.first, shown.last)) - shown.first

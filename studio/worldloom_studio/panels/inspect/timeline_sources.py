@@ -16,7 +16,7 @@ from worldloom_studio.models.wording import compact, counted, dotted, signed
 
 
 class SourcePicker(Dropdown):
-    """The run's folder is read only when a list of it is opened."""
+    """A drop-down of episode sources. It reads the run's folder only when a submenu opens."""
 
     def __init__(self, commands: Commands) -> None:
         super().__init__("Episode")
@@ -40,7 +40,7 @@ class SourcePicker(Dropdown):
             )
 
     def another_layout(self) -> None:
-        """After a recording, the checkpoint that it was seen through plays."""
+        """Play the next seed. After a recording, the checkpoint through which it was viewed plays."""
         source, subject = self._inspection.source, self._inspection.subject
         checkpoint = subject.steps if subject and source.recording is not None else source.checkpoint
         self._turn_to(Source(checkpoint, seed=source.seed + 1))
@@ -91,6 +91,6 @@ class SourcePicker(Dropdown):
 def _describe(checkpoint: Checkpoint) -> str:
     try:
         score = checkpoint.standing.score
-    except WorldloomError:  # Choosing it says what is wrong.
+    except WorldloomError:  # The error is reported if the checkpoint is selected.
         score = None
     return dotted(f"{checkpoint.steps:,} steps", "" if score is None else f"return {signed(score)}")

@@ -14,18 +14,18 @@ from worldloom_studio.panels.inspect.spare_keys import SpareKeys, key_name
 
 _FRAME_MILLISECONDS = 25
 _LONGEST_FRAME_SECONDS = 0.25
-"""After a hitch, playing goes on from where it was and does not leap."""
+"""The most that one frame advances playback, so that the playhead does not leap after a stall."""
 _STRIDE = 10
 
 
 class TransportBar(QWidget):
-    """It plays, takes keys and offers its commands to the palette only while it is in sight.
+    """Playback controls, whose timer, keys and palette commands are active only while the bar is visible.
 
-    Its view calls `refresh` from its own.
+    The view that owns the bar calls its `refresh`.
     """
 
     played = Signal(int)
-    """Playing has moved the timeline on from this index. The views follow afterwards, so a slot may still stop it."""
+    """Emitted with the previous index when playback advances, before the views update, so a slot may still pause."""
 
     def __init__(self, commands: Commands) -> None:
         super().__init__()
@@ -58,7 +58,7 @@ class TransportBar(QWidget):
         SpareKeys(self, commands.window, self._take_key)
 
     def add_command(self, text: str, icon_name: str, key: str, action: Callable[[], object]) -> Command:
-        """One more that has the bar's manners: its key works from anywhere while the bar is in sight."""
+        """Add a command whose key works anywhere in the window while the bar is visible."""
         command = Command(self._commands.window, text, icon_name, tip=f"{text}  ({key})")
         command.triggered.connect(lambda: action())
         command.setEnabled(self.isVisible())

@@ -1,4 +1,4 @@
-"""A whole search tree in small, root at the top, with a dot for each node."""
+"""A minimap of a whole search tree, root at the top, with a dot for each node."""
 
 import math
 
@@ -14,7 +14,7 @@ _REACH = 10
 
 
 class TreeOutline(QWidget):
-    """Every node has the place that it ends in, so the tree grows without shifting."""
+    """A minimap that puts each node where it is in the complete tree, so that a replay grows without shifting."""
 
     walked = Signal()
 
@@ -23,7 +23,7 @@ class TreeOutline(QWidget):
         self._walk, self._theme, self._type = walk, DARK, Typesetter()
         self._laid_out: object = None
         self._places: dict[int, tuple[float, float]] = {}
-        """By node, as shares of the width and the height."""
+        """Each node's position, as fractions of the width and the height."""
         self.setMinimumHeight(56)
         self.setCursor(Qt.CursorShape.PointingHandCursor)
         self.setToolTip("Each dot is a node, sized by its visits; a square is one of chance. Click to expand it.")
@@ -67,7 +67,7 @@ class TreeOutline(QWidget):
         return self._walk.shown.tree.nodes["visits"].nonzero()[0].tolist() if self._walk.shown else []
 
     def _lay_out(self) -> None:
-        """Each node gets a share of its parent's width for each leaf below it. A child always has a higher number."""
+        """Give each node a width in proportion to the leaves below it. A child's index always exceeds its parent's."""
         assert self._walk.whole
         self._laid_out, nodes = self._walk.whole, self._walk.whole.tree.nodes
         present, parents = nodes["visits"].nonzero()[0].tolist(), nodes["parent"].tolist()

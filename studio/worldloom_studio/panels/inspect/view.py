@@ -1,4 +1,4 @@
-"""What every view of an inspected episode is."""
+"""The base class of the views of an inspected episode."""
 
 from typing import TYPE_CHECKING
 
@@ -12,18 +12,21 @@ if TYPE_CHECKING:
 
 
 class InspectView(QWidget):
-    """It is refreshed only while it is in sight and there is an episode."""
+    """A view of the inspected episode, refreshed only while it is visible and there is an episode."""
 
     def __init__(self, commands: Commands) -> None:
         super().__init__()
         self.commands, self.studio, self.inspection = commands, commands.studio, commands.studio.inspection
         self.tools = QWidget()
-        """Stands in the panel's header while this view is shown. Give it a layout to use it."""
+        """A widget shown in the panel's header while this view is current. Give it a layout to use it."""
         self._subject: Subject | None = None
         self._moment: Moment | None = None
 
     def refresh(self) -> None:
-        """Called ten times a second, and whenever the timeline moves. A view that polls a job extends it."""
+        """Call the hooks below for whatever changed. Runs ten times a second, and whenever the timeline moves.
+
+        A view that polls a job extends it.
+        """
         subject, moment = self.inspection.subject, self.inspection.moment
         if subject and subject is not self._subject:
             self._subject, self._moment = subject, None
@@ -33,13 +36,13 @@ class InspectView(QWidget):
             self.show_moment(moment)
 
     def show_subject(self, subject: Subject) -> None:
-        """There is another episode, or other weights. Whatever takes long belongs in a job."""
+        """Called when the episode or the weights change. Slow work belongs in a job."""
 
     def show_moment(self, moment: "Moment") -> None:
-        """The timeline has moved, or the user supposes something. All views together have one frame for this."""
+        """Called when the timeline moves or a what-if changes. All views together have one frame's time for this."""
 
     def seek(self, index: int) -> None:
-        """Take every view to one of the episode's moments."""
+        """Pause, and move every view to the moment at `index`."""
         self.inspection.timeline.pause()
         self.inspection.timeline.seek(index)
         self.commands.moment_changed.emit()

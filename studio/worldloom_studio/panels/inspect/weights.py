@@ -1,4 +1,4 @@
-"""One layer's weights, their histogram, and their change between two checkpoints."""
+"""The Weights view: one layer's weights, their histogram, and their change between two checkpoints."""
 
 from dataclasses import replace
 from functools import partial
@@ -69,7 +69,7 @@ class WeightsView(InspectView):
         self.refresh()
 
     def _offer(self) -> None:
-        """Training deletes checkpoints, so one that is chosen may be gone."""
+        """Fill the pickers, dropping a selected checkpoint that training has since deleted."""
         assert self.weighing
         kept = {
             saved.steps: f"Checkpoint at {saved.steps:,} steps" for saved in self.weighing.subject.run.checkpoints()
@@ -84,7 +84,7 @@ class WeightsView(InspectView):
 
 
 class Histogram(Picture):
-    """It stands on the colour scale, and so is the legend too."""
+    """A histogram of the weights, drawn above the colour scale so that it is also the heat map's legend."""
 
     def __init__(self) -> None:
         super().__init__("Histogram of the weights")

@@ -1,4 +1,4 @@
-"""Sliders for the inspected moment's meters or inputs, under the choice that they sway."""
+"""The "What if" view: sliders that change the inspected moment's meters or inputs, under the resulting action bars."""
 
 from functools import partial
 
@@ -67,7 +67,7 @@ class WhatIfView(ChoiceView):
         self._show_values()
 
     def _show_values(self) -> None:
-        """Only in the sliders that are in sight, as there may be hundreds."""
+        """Update the values of the visible sliders only, as there may be hundreds."""
         if not self.inspection.subject:
             return
         top, height = self._scroller.verticalScrollBar().value(), self._scroller.height()

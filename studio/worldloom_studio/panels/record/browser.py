@@ -1,4 +1,4 @@
-"""The open run's recordings, and the criteria by which it makes more."""
+"""The Recordings panel: the open run's recordings, and the criteria by which training records more."""
 
 from functools import partial
 
@@ -22,7 +22,7 @@ from worldloom_studio.panels.record.thumbnails import Look, Thumbnails
 
 
 class BrowserPanel(Panel):
-    """Unlike its neighbours it needs no episode, so recording can be switched on before any training."""
+    """The browser of recordings. It needs no episode, so recording can be switched on before any training."""
 
     title = "Recordings"
 
@@ -143,7 +143,7 @@ class BrowserPanel(Panel):
         self.tabs.setCurrentIndex(1)
 
     def _turn_to_selected(self) -> Source | None:
-        """Returns what the inspection now shows, or soon will."""
+        """Open the selected recording for inspection, and return its source; None if nothing is selected."""
         if not (episode := self.list.selected):
             return None
         source, inspection = Source(recording=episode.record.number), self.studio.inspection
@@ -153,7 +153,7 @@ class BrowserPanel(Panel):
         return source
 
     def _is_shown(self, source: Source) -> bool:
-        """A future that the user drove from it does not count."""
+        """Whether the source's own episode is being inspected, rather than a branch that the user took from it."""
         subject = self.studio.inspection.subject
         return subject is not None and subject.source == source and subject.fork is None
 

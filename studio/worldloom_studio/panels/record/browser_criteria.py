@@ -1,4 +1,4 @@
-"""The page that chooses which episodes training keeps."""
+"""The Criteria tab, which chooses the episodes that training records."""
 
 from functools import partial
 

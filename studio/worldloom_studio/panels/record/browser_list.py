@@ -23,14 +23,14 @@ _ROOT = QModelIndex()
 class RecordingList(QListView):
     chosen = Signal()
     discarded = Signal()
-    """Both are about the selected recording."""
+    """This signal and the one above refer to the selected recording."""
 
     def __init__(self, thumbnails: Thumbnails) -> None:
         super().__init__()
         self.thumbnails, self.theme = thumbnails, DARK
         self.episodes: list[RecordedEpisode] = []
         self.playing: int | None = None
-        """The number of the one that the player shows."""
+        """The number of the recording that the player shows."""
         self._rows = _Rows(self)
         self.setObjectName("recordings")
         self.setAccessibleName("Recordings")
@@ -55,7 +55,7 @@ class RecordingList(QListView):
         self.theme = theme
 
     def show_episodes(self, episodes: list[RecordedEpisode]) -> None:
-        """New ones do not push away those that the user has scrolled to, or the selection."""
+        """Replace the episodes, keeping the selection and the rows that the user has scrolled to."""
         bar, selected, selected_row = self.verticalScrollBar(), self.selected, self.currentIndex().row()
         top, offset = divmod(bar.value(), _HEIGHT)
         anchor = self.episodes[top].path if bar.value() and top < len(self.episodes) else None
@@ -74,7 +74,7 @@ class RecordingList(QListView):
             self.viewport().update()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        """Keys that it has no use for go on to the player."""
+        """Handle Enter, deletion and navigation, and let other keys propagate to the player."""
         signals = {Qt.Key.Key_Return: self.chosen, Qt.Key.Key_Enter: self.chosen}
         signals |= dict.fromkeys(DELETING_KEYS, self.discarded)
         if (signal := signals.get(Qt.Key(event.key()))) and self.selected and not event.isAutoRepeat():

@@ -1,4 +1,4 @@
-"""The Export panel: a preview, the choices, and the export itself."""
+"""The Export view: a preview of the video, its settings, and the button that writes it."""
 
 from pathlib import Path
 
@@ -25,7 +25,7 @@ from worldloom_studio.render.film import export_film, export_recordings
 
 
 class ExportView(InspectView):
-    """While it is in sight, the window's Export command writes what it shows."""
+    """The video export's preview and settings. While it is visible, the window's Export command writes this video."""
 
     def __init__(self, commands: Commands) -> None:
         super().__init__(commands)
@@ -42,7 +42,7 @@ class ExportView(InspectView):
         self._choices = scrolling(self.form)
         self._choices.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         layout = column(self.preview, self.summary, self._choices, self.notices, self._start, self._busy, gap=8)
-        layout.setStretchFactor(self._choices, 100)  # Up to its greatest height, and then the preview grows.
+        layout.setStretchFactor(self._choices, 100)  # The form grows to its full height, then the preview.
         layout.setStretchFactor(self.preview, 1)
         self.setLayout(layout)
 

@@ -1,4 +1,4 @@
-"""The choices of the Export panel."""
+"""The form of video export settings: format, size, frame rate, speed, overlays and caption."""
 
 from collections.abc import Callable
 from functools import partial
@@ -115,6 +115,7 @@ class ExportForm(QWidget):
         return field
 
     def _obeying(self, change: Callable[..., None]) -> Callable[..., bool]:
+        """Wrap `change` as a slot that runs it as a user's command, so that an error becomes a notice."""
         return lambda value=None: self._commands.obey(partial(change, value))
 
     def _set_mode(self, mode: Mode) -> None:

@@ -1,4 +1,4 @@
-"""A small picture of the very frame that an export would write."""
+"""A scaled-down preview of the exact frame that a video export would write."""
 
 from PySide6.QtCore import QRectF, QSize, QSizeF, Qt
 from PySide6.QtGui import QColor, QPainter, QPaintEvent

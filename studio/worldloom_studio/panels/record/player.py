@@ -1,4 +1,4 @@
-"""Play, trim and keep the inspected episode."""
+"""The Player view: play and trim the inspected episode, and save it as a recording."""
 
 from collections.abc import Callable
 from functools import partial

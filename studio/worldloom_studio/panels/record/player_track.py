@@ -1,4 +1,4 @@
-"""An episode's track, with a playhead to scrub with and two handles to trim with."""
+"""A slider over an episode, with a playhead for scrubbing and two handles for trimming."""
 
 from PySide6.QtCore import QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent
@@ -8,7 +8,7 @@ from worldloom_studio.render.canvas import Canvas, Typesetter, mix
 from worldloom_studio.theme import DARK, Theme
 
 _HANDLE = 10
-"""Its width. Handles stand outside the clip, so that neither covers the playhead or the other."""
+"""Handles stand outside the clip, so that neither covers the playhead or the other."""
 _INSET = _HANDLE + 2
 _REACH = 4
 _BAND_TOP, _BAND_HEIGHT = 12, 20
@@ -16,13 +16,13 @@ _BAND_TOP, _BAND_HEIGHT = 12, 20
 
 class Track(QAbstractSlider):
     trimmed = Signal(int, int)
-    """The handle, 0 for the start and 1 for the end, and the moment that it was dragged to."""
+    """Emitted with the dragged handle, 0 for the start and 1 for the end, and the index that it was dragged to."""
 
     def __init__(self) -> None:
         super().__init__(orientation=Qt.Orientation.Horizontal)
         self._theme, self._type, self._clip = DARK, Typesetter(), (0, 0)
         self._held: tuple[int, float] | None = None
-        """A handle, and how far the pointer is from the clip's edge."""
+        """The handle being dragged, and the pointer's offset from that edge of the clip."""
         self.setAccessibleName("Step of the episode")
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)

@@ -1,4 +1,4 @@
-"""Small pictures of how recordings end, painted in the background for the rows that are in view."""
+"""Thumbnails of recordings' last frames, painted in the background for the visible rows."""
 
 from collections import OrderedDict
 from collections.abc import Generator, Hashable, Mapping, Sequence
@@ -18,22 +18,24 @@ from worldloom_studio.theme import Theme
 SIDE = 60
 
 _LAYOUT_SIDE = 140
-"""The largest picture that the renderer gives wholly to the stage."""
+"""The largest size at which the renderer gives the whole picture to the scene."""
 _MOST_KEPT = 600
 
 Thumbnail = QImage | str
-"""A picture, or why the recording cannot be played."""
+"""An image, or a message that says why the recording cannot be played."""
 
 
 @dataclass(frozen=True)
 class Look:
+    """What a thumbnail depends on besides its recording. A change empties the cache."""
+
     run: Run
     theme: Theme
     pixel_ratio: float
 
 
 class _Easel:
-    """Used by one job at a time. It keeps the run's packs compiled from one to the next."""
+    """A painter of thumbnails for one job at a time. It keeps the run's compiled packs between jobs."""
 
     def __init__(self, look: Look) -> None:
         from worldloom.training.replays import Shadow
@@ -78,11 +80,11 @@ class Thumbnails:
         self._ordered: list[Hashable] = []
 
     def of(self, episode: RecordedEpisode) -> Thumbnail | None:
-        """None until it is painted."""
+        """Return an episode's thumbnail, or None until it is painted."""
         return self._kept.get(_key(episode))
 
     def want(self, episodes: Sequence[RecordedEpisode], look: Look) -> bool:
-        """Work towards these, and give up on any others. Returns whether there is something new to show."""
+        """Paint these episodes' thumbnails in the background, cancelling others. Return whether a new one is ready."""
         if not self._easel or self._easel.look != look:
             if self._job:
                 self._job.cancel()
@@ -101,7 +103,7 @@ class Thumbnails:
             return False
         if job.done:
             self._job = None
-        # After a failure, which the errands report, the same ones are not tried again and again.
+        # Cache a failure, which the job manager reports, so that the same thumbnails are not retried for ever.
         failed = dict.fromkeys(self._ordered if job.error else (), "It could not be drawn")
         news = {key: made for key, made in {**failed, **(job.latest or {})}.items() if key not in self._kept}
         self._kept.update(news)
@@ -111,5 +113,5 @@ class Thumbnails:
 
 
 def _key(episode: RecordedEpisode) -> Hashable:
-    """A number can be given again, after a deletion or a rewind."""
+    """Return an episode's cache key. Its number is not enough, as numbers are reused after a deletion or a rewind."""
     return episode.path, episode.record.model_dump_json()

@@ -1,4 +1,4 @@
-"""The Sweep tool's window: the plan on the left, and its results on the right."""
+"""The Sweep dialog: the form that specifies a sweep on the left, and its results on the right."""
 
 from collections.abc import Callable
 from functools import partial
@@ -36,7 +36,7 @@ _INVITATION = (
 
 
 class SweepTool(QDialog):
-    """It stays open beside the work. A sweep goes on while it is closed, until the studio quits."""
+    """A non-modal dialog that runs sweeps. A sweep continues while it is closed, until the studio quits."""
 
     def __init__(self, commands: "Commands") -> None:
         super().__init__(commands.window)
@@ -69,7 +69,7 @@ class SweepTool(QDialog):
 
     @classmethod
     def present(cls, commands: "Commands", folder: Path | None = None) -> None:
-        """A window has one, which is made when it is first wanted."""
+        """Show the window's one Sweep dialog, creating it on first use, and open the sweep in `folder` if given."""
         tool = commands.window.findChild(cls) or cls(commands)
         if folder:
             tool.model.show(folder)

@@ -1,4 +1,4 @@
-"""The form in which a sweep is planned."""
+"""The form that specifies a sweep: the values to vary, the search mode, the seeds and the budget."""
 
 import sys
 from functools import partial
@@ -28,6 +28,8 @@ _USUAL_BUDGETS = {"seconds": 10, "steps": 500_000}
 
 
 class AxisRow(QWidget):
+    """One varied setting of the pack, with a field for its values."""
+
     def __init__(self, address: str, values: str) -> None:
         super().__init__()
         self.address, name = address, ElidedLabel()

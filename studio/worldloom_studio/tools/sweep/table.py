@@ -1,4 +1,4 @@
-"""A sweep's results, a row for each setting. Each cell stands for a run."""
+"""A sweep's table of results, with a row for each setting. Each cell opens a run."""
 
 from PySide6.QtCore import QModelIndex, Signal
 from PySide6.QtGui import QColor
@@ -13,7 +13,7 @@ from worldloom_studio.theme import Theme
 
 class ResultTable(QTreeWidget):
     opened = Signal(object)
-    """The member whose cell was double-clicked or entered."""
+    """Emitted with the sweep run whose cell was activated by a double click or Enter."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -57,6 +57,6 @@ class ResultTable(QTreeWidget):
 
 
 def _members_by_column(row: Row, columns: int, seeds: int) -> list[Member]:
-    """A seed's cell is its own run, and any other the row's best."""
+    """Return the run that each column opens: a seed's own run for its cell, and the row's best for any other."""
     best = max(row.members, key=lambda member: (member.score is not None, member.score))
     return [best] * (columns - seeds) + list(row.members[:seeds])
