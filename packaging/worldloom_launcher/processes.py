@@ -4,9 +4,10 @@ import os
 import signal
 import subprocess
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
-from typing import NoReturn, TextIO
+from typing import Any, NoReturn, TextIO
 
 Command = Sequence[str | Path]
 
@@ -18,9 +19,16 @@ def run(command: Command, *, cwd: Path | None = None, stdout: TextIO | None = No
 
     The command inherits the file descriptors in `keep`.
     """
-    child = subprocess.Popen(command, cwd=cwd, stdout=stdout, pass_fds=keep)
-    try:
+    with started(command, cwd=cwd, stdout=stdout, pass_fds=keep) as child:
         return child.wait()
+
+
+@contextmanager
+def started(command: Command, **options: Any) -> Iterator[subprocess.Popen[bytes]]:
+    """Start a command with Popen's options. If the block is interrupted, so is the command, and it is waited for."""
+    child = subprocess.Popen(command, **options)
+    try:
+        yield child
     except KeyboardInterrupt:
         signal.signal(signal.SIGINT, signal.SIG_IGN)
         try:

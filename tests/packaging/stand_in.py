@@ -55,4 +55,6 @@ if __name__ == "__main__":
         install_project()
     elif program == "worldloom":
         print(json.dumps({"cwd": str(Path.cwd())}))
+    elif program == "mypy":
+        print("What mypy found")
     reach(program)

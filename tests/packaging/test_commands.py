@@ -1,12 +1,16 @@
 import json
 import os
 import runpy
+import shutil
 import signal
 import sys
+import time
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
 import typer.main
+from worldloom_launcher.checks import KERNEL_COMPILER
 from worldloom_launcher.commands import COMMANDS, extras_for_tests
 
 from worldloom_studio.cli import app
@@ -65,13 +69,44 @@ def test_ctrl_c_reaches_the_command_and_is_waited_for(checkout, send, command, p
 
     assert launcher.wait(60) == status
     assert checkout.calls("saved") == [[program]]
+
+
+def test_the_module_that_compiles_the_kernels_is_where_the_launcher_looks():
+    assert find_spec(KERNEL_COMPILER)
+
+
+def test_the_tests_wait_for_the_kernels_and_do_not_start_after_ctrl_c(checkout):
+    compiler = checkout.cwd.joinpath(*KERNEL_COMPILER.split(".")).with_suffix(".py")
+    compiler.parent.mkdir(parents=True)
+    shutil.copy(Path(__file__).with_name("stand_in.py"), compiler)
+    launcher = checkout.start_and_hold(compiler.stem, "test")
+
+    os.killpg(launcher.pid, signal.SIGINT)
+
+    assert launcher.wait(60) == 130
+    assert checkout.calls("saved") == [[compiler.stem]]
     assert checkout.calls("pytest") == []
+
+
+def test_the_tests_do_not_wait_for_the_static_checks_whose_findings_come_last(checkout):
+    launcher = checkout.start_and_hold("mypy", "test", "--quick")
+    deadline = time.monotonic() + 60
+    while not checkout.calls("pytest"):
+        assert time.monotonic() < deadline
+        time.sleep(0.01)
+
+    checkout.release()
+
+    output, progress = launcher.communicate(timeout=60)
+    assert (launcher.returncode, checkout.calls("pytest")[0][-1]) == (0, "--quick")
+    assert output == "What mypy found\n"
+    assert progress.index("==> pytest") < progress.index("==> mypy")
 
 
 def test_every_check_runs_although_one_fails(checkout):
     result = checkout.launch("test", "-k", "ppo", FAIL="mypy", status=1)
 
-    assert checkout.calls("ruff") == [["check"], ["format", "--check"]]
+    assert sorted(checkout.calls("ruff")) == [["check"], ["format", "--check"]]
     assert checkout.calls("lint-imports") == [[]]
     ((folder, parallel, *_, flag, word),) = checkout.calls("pytest")
     assert (folder, parallel, flag, word) == (str(checkout.folder / "tests"), "--numprocesses=auto", "-k", "ppo")
