@@ -1,6 +1,8 @@
 import compileall
 import gc
 import os
+import signal
+import sys
 from functools import cache
 from pathlib import Path
 
@@ -8,8 +10,12 @@ import pytest
 import yaml
 from hypothesis import settings
 
+from quick_tier import DurationRecorder, QuickTier
+
 os.environ["QT_QPA_PLATFORM"] = "offscreen"
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+# Each core has a worker. A second thread for a tiny network would only wait its turn, while the first spins.
+os.environ["OMP_NUM_THREADS"] = "1"
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
 settings.load_profile("seeded")
@@ -19,11 +25,18 @@ TOWNLET = Path(__file__).parents[2] / "shared" / "townlet"
 
 def pytest_addoption(parser):
     parser.addoption("--pictures", metavar="FOLDER", help="save the walk-through's screenshots there")
+    parser.addoption("--quick", action="store_true", help="run about a minute of tests, from every area")
+    parser.addoption("--record-durations", action="store_true", help="update the times that --quick chooses by")
 
 
 def pytest_configure(config):
-    """Many tests start the program afresh. Where Python may not write bytecode, each would compile all of it."""
+    durations = config.rootpath / "tests" / "durations.json"
+    if config.option.quick:
+        config.pluginmanager.register(QuickTier(durations))
     if not hasattr(config, "workerinput"):
+        if config.option.record_durations:
+            config.pluginmanager.register(DurationRecorder(durations))
+        # Many tests start the program afresh. Where Python may not write bytecode, each would compile all of it.
         for package in ("core", "studio"):
             compileall.compile_dir(config.rootpath / package, quiet=2)
 
@@ -31,6 +44,28 @@ def pytest_configure(config):
 def pytest_collection_finish():
     """What is imported stays, so the garbage collector need not walk it again and again."""
     gc.freeze()
+
+
+@pytest.fixture(autouse=True, scope="module")
+def _nothing_left_from_the_last_file():
+    """Qt restyles every living widget whenever a window opens, and the collector walks all that is not frozen."""
+    if widgets := sys.modules.get("PySide6.QtWidgets"):
+        from PySide6.QtCore import QEvent
+
+        for window in widgets.QApplication.topLevelWidgets():
+            if isinstance(window, widgets.QMainWindow):
+                window.deleteLater()
+        widgets.QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+    gc.collect()
+    gc.freeze()
+
+
+@pytest.fixture(autouse=True, scope="session")
+def _ctrl_c_is_heard():
+    """A background job ignores SIGINT, and so would each process that a test starts. A handler is not handed down."""
+    usual = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, usual)
 
 
 @pytest.fixture(scope="session")

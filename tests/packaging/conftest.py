@@ -1,7 +1,7 @@
 import json
 import os
+import re
 import shutil
-import signal
 import subprocess
 import sys
 import time
@@ -30,7 +30,7 @@ class Checkout:
         return next(self.venv.glob("lib/python*/site-packages"))
 
     def start(self, *arguments, **variables):
-        inherited = {name: value for name, value in os.environ.items() if "DISPLAY" not in name and "QT_" not in name}
+        inherited = {name: value for name, value in os.environ.items() if not re.search("DISPLAY|QT_|PYTHONPATH", name)}
         process = subprocess.Popen(
             [sys.executable, self.folder / "packaging" / "launch.py", *arguments],
             cwd=self.cwd,
@@ -39,8 +39,6 @@ class Checkout:
             stderr=subprocess.PIPE,
             text=True,
             start_new_session=True,
-            # A shell that runs the tests in the background hands down an ignored SIGINT.
-            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
         )
         self.started.append(process)
         return process

@@ -23,7 +23,7 @@ def test_a_bundled_universe_is_registered_and_passes_gymnasiums_checks(name, qap
 
     picture = env.unwrapped.render()
     assert picture.dtype == np.uint8
-    assert len(np.unique(picture.reshape(-1, 3), axis=0)) > 20
+    assert len(np.unique(picture.reshape(-1, 3) @ [1 << 16, 1 << 8, 1])) > 20
     assert load(name).warnings == ()
 
 

@@ -28,12 +28,7 @@ def start():
 
     def sweep(*arguments):
         command = [sys.executable, "-m", "worldloom_studio.cli", "sweep", *map(str, arguments)]
-        # A shell that runs the tests in the background hands down an ignored SIGINT. A handler is never handed down.
-        usual = signal.signal(signal.SIGINT, signal.default_int_handler)
-        try:
-            started.append(subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True))
-        finally:
-            signal.signal(signal.SIGINT, usual)
+        started.append(subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True))
         return started[-1]
 
     yield sweep

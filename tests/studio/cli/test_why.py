@@ -25,17 +25,17 @@ def test_an_episode_is_explained_and_its_books_balance(cli, trained):
 
 
 @pytest.mark.parametrize("kind", ["ppo", "gym", "recurrent", "ragdoll"])
-@pytest.mark.parametrize("kept", [1, 7])
-def test_an_episode_that_is_too_long_to_keep_is_explained_as_a_whole(cli, trained, monkeypatch, kind, kept):
+def test_an_episode_that_is_too_long_to_keep_is_explained_as_a_whole(cli, trained, monkeypatch, kind):
     def explained():
         report = cli("why", trained(kind).path, "--episodes", 3, "--json").stdout
         return json.loads(report, parse_float=lambda number: round(float(number), 8))
 
     whole = explained()
-    monkeypatch.setattr(episodes, "MOST_STEPS", kept)
+    for kept in (1, 7):
+        monkeypatch.setattr(episodes, "MOST_STEPS", kept)
 
-    assert max(report["steps"] for report in whole["episodes"]) > kept + 1
-    assert explained() == whole
+        assert max(report["steps"] for report in whole["episodes"]) > kept + 1
+        assert explained() == whole
 
 
 def test_a_recording_that_begins_later_says_from_where_it_counts(cli, trained, tmp_path):

@@ -1,5 +1,9 @@
+import shutil
+from importlib.resources import files
+
 import imageio.v3 as iio
 import numpy as np
+import pytest
 from PySide6.QtCore import QPoint, Qt
 
 from worldloom.runs import Run
@@ -9,11 +13,18 @@ from worldloom_studio.panels.reward_terms import RewardTermsPanel
 from worldloom_studio.panels.world import WorldPanel
 
 
-def test_open_train_pause_and_export_give_a_video_of_the_agent(open_window, townlet, tmp_path, runs):
+@pytest.fixture(params=["bundled", "townlet"])
+def folder(request, tmp_path):
+    if request.param == "townlet":
+        return request.getfixturevalue("townlet") / "configs" / "L1_full_observability"
+    return shutil.copytree(files("worldloom_resources") / "universes" / "economy", tmp_path / "my_economy")
+
+
+def test_open_train_pause_and_export_give_a_video_of_the_agent(open_window, folder, tmp_path, runs):
     user = open_window("village")
-    user.answers.path = townlet / "configs" / "L1_full_observability"
+    user.answers.path = folder
     user.choose("File", "Open a folder…")
-    assert "L1_full_observability" in user.window.windowTitle()
+    assert folder.name in user.window.windowTitle()
 
     user.click("Train")
     user.until(lambda: user.studio.snapshot and user.studio.snapshot.steps)

@@ -15,8 +15,8 @@ from .lowered import CPU, Lowered
 
 
 @pytest.fixture(scope="module")
-def lowered():
-    return Lowered(TOWN)
+def lowered(pytestconfig):
+    return Lowered(TOWN, pytestconfig.cache)
 
 
 @pytest.fixture
@@ -32,7 +32,7 @@ def test_remainders_are_exact_and_take_the_sign_of_the_divisor(lowered):
     pairs = list(itertools.product((-7.5, -6, -0.0, 0.5, 6, 1e9), (-3, -0.1, 0.1, 3)))
 
     assert [repr(compiler._remainder(a, b)) for a, b in pairs] == [repr(float(a) % b) for a, b in pairs]
-    assert "__nv_fmodf" in lowered.library.get_llvm_str()
+    assert "__nv_fmodf" in "".join(lowered.llvm_modules)
 
 
 def test_the_compiled_rules_agree_with_the_cpus_to_the_last_bit(kernel, inventions, monkeypatch):

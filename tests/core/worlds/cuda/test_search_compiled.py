@@ -23,8 +23,8 @@ GAMES = {
 
 
 @pytest.fixture(scope="module")
-def lowered():
-    return Lowered(recipe.SEARCH)
+def lowered(pytestconfig):
+    return Lowered(recipe.SEARCH, pytestconfig.cache)
 
 
 @pytest.fixture
