@@ -1,1 +1,1 @@
-"""What people touch: the command line, the window and the renderer."""
+"""Worldloom's user interface: the command line, the window and the renderer."""

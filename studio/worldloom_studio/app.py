@@ -1,4 +1,4 @@
-"""Open the studio, and see it through to a clean exit."""
+"""Start the Qt application, show the main window, and exit cleanly."""
 
 import os
 import signal
@@ -31,7 +31,7 @@ _RECURRING_SECONDS = 1.0
 def run_studio(reference: str | None = None, attend: Callable[["Window"], object] | None = None) -> int:
     """Show a pack, a run, a sweep or else the welcome page until the window is closed. Returns the exit status.
 
-    `attend` takes the user's place, and the window closes when it returns.
+    If `drive` is given, it is called with the window in place of the event loop, and the studio closes when it returns.
     """
     sweep = Sweep.open(reference) if reference and is_sweep(reference) else None
     pack = sweep.pack_folder if sweep else BUNDLED / STARTER if reference is None else reference
@@ -72,7 +72,7 @@ def run_studio(reference: str | None = None, attend: Callable[["Window"], object
 
 
 def error_reporter(studio: Studio) -> Callable[[type[BaseException], BaseException, TracebackType | None], None]:
-    """For `sys.excepthook`. An error in a slot ends only that slot. One that recurs on a timer is reported once."""
+    """Return a `sys.excepthook` that shows an error as a notice, once only if a timer keeps repeating it."""
     last_seen: dict[str, float] = {}
 
     def report(kind: type[BaseException], error: BaseException, trace: TracebackType | None) -> None:
@@ -88,7 +88,10 @@ def error_reporter(studio: Studio) -> Callable[[type[BaseException], BaseExcepti
 
 
 def _close_on_signals(window: "Window") -> None:
-    """Python handles a signal between two of its own lines, which the window's timer brings about often."""
+    """Close the window on SIGINT or SIGTERM.
+
+    Handlers run only when Python code does, which the window's timer ensures.
+    """
     from PySide6.QtCore import QTimer
 
     for number in (signal.SIGINT, signal.SIGTERM):

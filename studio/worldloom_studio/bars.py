@@ -1,4 +1,4 @@
-"""The bars above and below the panels, which every perspective shares."""
+"""The main window's top bar and status bar, which every perspective shares."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -29,6 +29,8 @@ _LEAST_WIDTH, _ROOM_FOR_WORDS, _ROOM_FOR_SEARCH_FIELD = 1040, 1220, 1400
 
 
 class TopBar(QWidget):
+    """The toolbar with the perspective buttons, the training controls, the run's state and the menus."""
+
     def __init__(self, commands: Commands, switches: Sequence[Command]) -> None:
         super().__init__()
         self._commands, self._studio = commands, commands.studio
@@ -73,7 +75,7 @@ class TopBar(QWidget):
         self.setLayout(layout)
 
     def minimumSizeHint(self) -> QSize:
-        """Not the width of what it holds now, as that gives way in a narrower window."""
+        """Return a fixed minimum width, since the buttons drop their text in a narrower window."""
         return QSize(_LEAST_WIDTH, super().minimumSizeHint().height())
 
     def resizeEvent(self, event: QResizeEvent) -> None:
@@ -97,6 +99,8 @@ class TopBar(QWidget):
 
 
 class StatusBar(QWidget):
+    """The bottom bar with the device picker, a status message, the problem count and the run's folder."""
+
     def __init__(self, commands: Commands) -> None:
         super().__init__()
         self._commands, self._studio = commands, commands.studio

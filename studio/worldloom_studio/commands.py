@@ -1,4 +1,4 @@
-"""What the user can ask for. Buttons, menus, shortcuts and the palette all trigger these."""
+"""The window's commands (QActions), which buttons, menus, shortcuts and the command palette all trigger."""
 
 from collections.abc import Callable
 from functools import partial
@@ -31,18 +31,21 @@ def show_folder(folder: Path) -> None:
 
 
 class Commands(QObject):
-    """They are listed in the order in which the palette offers them."""
+    """Every command of the window, and the signals that views send each other.
+
+    The command palette lists the commands in the order in which they are created here.
+    """
 
     performed = Signal()
-    """The state may have changed, and should be shown without waiting for the next poll."""
+    """The state may have changed, and views should refresh without waiting for the next poll."""
     text_typed = Signal()
     perspective_wanted = Signal(str)
     editor_wanted = Signal(str)
     editor_left = Signal()
-    """Design is to turn back from an editor that has no tab."""
+    """The Design perspective should go back from an editor that has no tab."""
     play_toggled = Signal()
     moment_changed = Signal()
-    """The inspected moment is another, and every view of it should follow in this frame."""
+    """The inspected moment has changed, and every view of it should update in this frame."""
     move_picked = Signal(int)
     """The user has clicked a move on the inspected board."""
     deletion_wanted = Signal(object)
@@ -136,7 +139,7 @@ class Commands(QObject):
         return self._window
 
     def try_to(self, action: Callable[[], object]) -> bool:
-        """A failure becomes the notice. Returns whether it went well."""
+        """Call `callback`, and turn an expected error into the notice. Returns whether it succeeded."""
         try:
             action()
         except (WorldloomError, OSError) as error:
@@ -145,14 +148,17 @@ class Commands(QObject):
         return True
 
     def perform(self, action: Callable[[], object]) -> bool:
-        """Try something for the user, and show the outcome at once."""
+        """Call `run_catching`, then refresh the views at once. Returns whether it succeeded."""
         try:
             return self.try_to(action)
         finally:
             self.performed.emit()
 
     def obey(self, action: Callable[[], object]) -> bool:
-        """Perform what the user asked for, which makes an error or a warning from before stale."""
+        """Run a user's request: clear any old error or warning, then `run_and_refresh`.
+
+        Returns whether it succeeded.
+        """
         if self.studio.notice and not self.studio.notice.is_news:
             self.studio.notice = None
         return self.perform(action)
@@ -191,7 +197,7 @@ class Commands(QObject):
         SweepTool.present(self, folder)
 
     def show_editor(self, title: str) -> None:
-        """Turn to a tab of the Design perspective."""
+        """Switch to the Design perspective, and to its tab with this title."""
         self.editor_wanted.emit(title)
         self.perspective_wanted.emit("Design")
 
@@ -231,7 +237,7 @@ class Commands(QObject):
         self.perspective_wanted.emit("Design")
 
     def _add_curriculum(self) -> None:
-        """Meters come with a ready ladder. Other stages are the user's to write."""
+        """Add the built-in curriculum to a pack with meters. For any other, open the Curriculum tab."""
         if self.studio.document.source.kind.has_meters:
             self.studio.add_curriculum()
         else:

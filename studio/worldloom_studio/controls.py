@@ -1,4 +1,7 @@
-"""The buttons and labels that the whole window is made of. A `tone` picks a look from the style sheet."""
+"""The basic widgets: labels, buttons, commands, drop-downs and box layouts.
+
+A widget's `tone` is a Qt property that selects its look in style.qss.
+"""
 
 import html
 from collections.abc import Mapping
@@ -28,12 +31,12 @@ _ICON_SIDE, _GLYPH_SIZE = 80, 70
 DELETING_KEYS = (Qt.Key.Key_Delete, Qt.Key.Key_Backspace)
 """The key that a Mac labels "delete" is Backspace to Qt."""
 CONTROL_KEYS = Qt.KeyboardModifier.ControlModifier | Qt.KeyboardModifier.MetaModifier
-"""For chords whose Cmd form macOS keeps to itself. There, Qt calls the Cmd key Control, and the Control key Meta."""
+"""The modifiers for shortcuts whose Cmd form macOS reserves. There, Qt calls Cmd "Control" and Control "Meta"."""
 
 
 @cache
 def icon(name: str, color: str, disabled: str | None = None) -> QIcon:
-    """A Material Design icon, which Qt scales down to any size."""
+    """Return a Material Design icon, which Qt scales down to any size."""
     result = QIcon()
     for mode in QIcon.Mode:
         picture = QPixmap(_ICON_SIDE, _ICON_SIDE)
@@ -47,17 +50,17 @@ def icon(name: str, color: str, disabled: str | None = None) -> QIcon:
 
 
 def plain_tip(text: str) -> str:
-    """A tooltip that shows `text` as it is. Qt would take anything that looks like markup for markup."""
+    """Return a tooltip that shows `text` literally. Qt would otherwise render anything that looks like HTML."""
     return f"<p style='white-space: pre-wrap'>{html.escape(text)}</p>" if text else ""
 
 
 def menu_text(text: str, longest: int = 60) -> str:
-    """For a menu or a tab, where Qt would take & for the mark of a shortcut."""
+    """Shorten `text` for a menu or a tab, and escape the & that Qt would read as a mnemonic."""
     return shorter(text, longest).replace("&", "&&")
 
 
 def set_look(widget: QWidget, name: str, value: str | bool) -> None:
-    """Change a property that the style sheet selects on."""
+    """Set a Qt property that the style sheet selects on, and repolish the widget."""
     if widget.property(name) != value:
         widget.setProperty(name, value)
         widget.style().unpolish(widget)
@@ -65,7 +68,7 @@ def set_look(widget: QWidget, name: str, value: str | bool) -> None:
 
 
 def row(*items: QWidget | int | None, margins: tuple[int, int, int, int] = (0, 0, 0, 0), gap: int = 6) -> QBoxLayout:
-    """Widgets from left to right. A number is that much space, and None takes up the slack."""
+    """Return a horizontal layout of the items. A number adds that much spacing, and None adds a stretch."""
     layout = QBoxLayout(QBoxLayout.Direction.LeftToRight)
     layout.setContentsMargins(*margins)
     layout.setSpacing(gap)
@@ -80,13 +83,14 @@ def row(*items: QWidget | int | None, margins: tuple[int, int, int, int] = (0, 0
 
 
 def column(*items: QWidget | int | None, margins: tuple[int, int, int, int] = (0, 0, 0, 0), gap: int = 6) -> QBoxLayout:
+    """Return a vertical layout of the items, which are given as for `hbox`."""
     layout = row(*items, margins=margins, gap=gap)
     layout.setDirection(QBoxLayout.Direction.TopToBottom)
     return layout
 
 
 class Label(QLabel):
-    """Never reads its text as markup."""
+    """A label that shows plain text, never HTML."""
 
     def __init__(self, text: str = "", tone: str = "") -> None:
         super().__init__(text)
@@ -95,10 +99,10 @@ class Label(QLabel):
 
 
 class ElidedLabel(Label):
-    """One line that gives way when space is short, with the whole text as its tooltip."""
+    """A one-line label that elides its text when space is short, and has the whole text as its tooltip."""
 
     def __init__(self, tone: str = "", steady_width: int | None = None) -> None:
-        """With `steady_width` it asks for that much room whatever it says, so that its neighbours stay put."""
+        """With `preferred_width`, the size hint ignores the text, so that the label's neighbours stay put."""
         super().__init__(tone=tone)
         self._steady_width = steady_width
 
@@ -121,7 +125,7 @@ class ElidedLabel(Label):
 
 
 class Button(QPushButton):
-    """With `icon_only`, the text is its tooltip and accessible name."""
+    """A push button with a themed icon. With `icon_only`, the text is its tooltip and accessible name."""
 
     def __init__(self, text: str, icon_name: str = "", tone: str = "", *, icon_only: bool = False) -> None:
         super().__init__()
@@ -136,7 +140,7 @@ class Button(QPushButton):
         self.relabel(text, icon_name)
 
     def relabel(self, text: str, icon_name: str = "", icon_color: str = "") -> None:
-        """`icon_color` names a colour of the theme."""
+        """Set the text and the icon. `icon_color` names a colour of the theme."""
         if (text, icon_name, icon_color) != self._look:
             self._look = (text, icon_name, icon_color)
             self.setAccessibleName(text)
@@ -169,7 +173,7 @@ class Button(QPushButton):
 
 
 class Command(QAction):
-    """Something that the user can do, from a menu, a shortcut or any number of buttons."""
+    """A QAction with an icon name, which a menu, a shortcut or any number of buttons can trigger."""
 
     def __init__(
         self, parent: QWidget, text: str, icon_name: str = "", keys: str | QKeySequence.StandardKey = "", tip: str = ""
@@ -177,7 +181,7 @@ class Command(QAction):
         super().__init__(text, parent)
         self.icon_name = icon_name
         self.long_name = text
-        """For the palette and the list of shortcuts, where no button's surroundings explain it."""
+        """The name in the command palette and the list of shortcuts, where it must make sense out of context."""
         self.setShortcut(QKeySequence(keys))
         self.describe(tip or text)
         parent.addAction(self)
@@ -195,6 +199,8 @@ class Command(QAction):
 
 
 class CommandButton(Button):
+    """A button that triggers a command, and mirrors its text, icon and state."""
+
     def __init__(self, command: Command, tone: str = "", *, icon_only: bool = False) -> None:
         self._command = command
         super().__init__(command.text(), command.icon_name, tone, icon_only=icon_only)
@@ -204,7 +210,7 @@ class CommandButton(Button):
         self._follow()
 
     def nextCheckState(self) -> None:
-        """The command decides whether the button is checked."""
+        """Do nothing, because the command decides whether the button is checked."""
 
     def _tip(self) -> str:
         return self._command.toolTip()
@@ -217,7 +223,7 @@ class CommandButton(Button):
 
 
 class Dropdown(Button):
-    """A button that shows the present choice, with a menu to change it."""
+    """A button that shows the current choice, with a menu to change it."""
 
     def __init__(self, purpose: str) -> None:
         super().__init__(purpose, tone="picker")
@@ -246,7 +252,7 @@ class Dropdown(Button):
 
 
 class Picker(Dropdown):
-    """Offers a few fixed choices."""
+    """A combo box: a drop-down that picks one of a few values."""
 
     picked = Signal(object)
 
@@ -258,7 +264,10 @@ class Picker(Dropdown):
         self.setMenu(QMenu(self))
 
     def offer(self, choices: Mapping[Any, str], current: Any, short_label: str = "") -> None:
-        """`choices` maps each value to its label. The button shows `short_label` instead, if there is one."""
+        """Set the choices, as a label for each value, and the current one.
+
+        `short_label` overrides the button's text.
+        """
         if choices != self._choices:
             self._choices = choices
             self.menu().clear()

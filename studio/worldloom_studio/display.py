@@ -1,4 +1,4 @@
-"""Find out whether a window can open, since Qt aborts the process when one cannot."""
+"""Check that a window can open before starting Qt, which aborts the process when one cannot."""
 
 import os
 import re
@@ -23,7 +23,7 @@ def has_display() -> bool:
 
 
 def require_window_system() -> None:
-    """Start Qt in a throwaway process, and explain it if that fails."""
+    """Start Qt in a throwaway process, and raise an error that explains why if that fails."""
     if not has_display():
         raise WorldloomError(
             "The studio needs a display, but neither DISPLAY nor WAYLAND_DISPLAY is set.\n"
@@ -47,7 +47,7 @@ def require_window_system() -> None:
 
 @contextmanager
 def explaining_missing_libraries() -> Iterator[None]:
-    """Even without a window, Qt cannot be imported unless some system libraries are there."""
+    """Turn a failed import of Qt into an error that names the missing system libraries."""
     try:
         yield
     except ImportError as error:
@@ -57,7 +57,7 @@ def explaining_missing_libraries() -> Iterator[None]:
 
 
 def _require_libraries(binary: Path) -> None:
-    """Name every system library that a binary links against and Linux lacks, with its package.
+    """Raise an error that names every missing library that `binary` links against, with its Debian package.
 
     The loader names only the first, and Qt blames libxcb-cursor whatever the cause.
     """
@@ -72,13 +72,13 @@ def _require_libraries(binary: Path) -> None:
 
 
 def debian_package(library: str) -> str:
-    """By Debian's rule for naming the package of a shared library, such as libxcb-icccm4 for libxcb-icccm.so.4."""
+    """Return the Debian package of a shared library, such as libxcb-icccm4 for libxcb-icccm.so.4."""
     name, _, version = library.lower().partition(".so.")
     return _IRREGULAR_PACKAGES.get(name) or f"{name}{'-' * name[-1].isdigit()}{version}"
 
 
 def _platform_plugins() -> list[Path]:
-    """Those that Qt would try, in its order."""
+    """Return the paths of the platform plug-ins that Qt would try, in its order."""
     package = find_spec("PySide6")
     if package is None or package.origin is None:
         return []

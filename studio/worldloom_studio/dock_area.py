@@ -1,4 +1,4 @@
-"""One perspective on screen: its panels as docks that the user can move, resize and put back."""
+"""The dock layout of one perspective, whose panels the user can move, resize and reset."""
 
 from itertools import pairwise
 
@@ -14,10 +14,12 @@ _SEPARATORS = """
 QMainWindow::separator { background: transparent; width: 8px; height: 8px; }
 QMainWindow::separator:hover { background: rgba(128, 138, 160, 25%); }
 """
-"""They suit any theme, as a change here would restyle all that is inside at once."""
+"""One style for every theme, because changing it would restyle all the panels at once."""
 
 
 class DockArea(QMainWindow):
+    """A nested QMainWindow that holds one perspective's panels as docks."""
+
     def __init__(self, perspective: Perspective, commands: Commands) -> None:
         super().__init__()
         self.perspective = perspective
@@ -36,13 +38,13 @@ class DockArea(QMainWindow):
 
     @property
     def arrangement(self) -> Layout | None:
-        """None while it is as designed."""
+        """The layout as the user has arranged it, or None while it is the default."""
         if self._is_as_designed:
             return None
         return self._unapplied or Layout(panels=self._names(), state=bytes(self.saveState().data()))
 
     def arrange(self, layout: Layout | None) -> None:
-        """It is applied when first shown, because Qt would squeeze it into the size that a hidden page has."""
+        """Restore a saved layout when next shown. Doing so now would squeeze it into the size of a hidden page."""
         if layout and layout.panels == self._names():
             self._unapplied, self._is_as_designed = layout, False
 
@@ -80,7 +82,7 @@ class DockArea(QMainWindow):
         return event.type() == QEvent.Type.MouseButtonPress and not is_on_panel
 
     def _leave_to_user(self) -> None:
-        """From now on, resizing the window keeps the user's sizes rather than the perspective's shares."""
+        """Keep the user's sizes from now on, rather than the perspective's percentages, when the window is resized."""
         self._is_as_designed = False
 
     def _share_out(self) -> None:

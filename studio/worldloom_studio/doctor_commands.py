@@ -1,4 +1,4 @@
-"""What the user can ask of the doctor."""
+"""The doctor's commands: examine the town, watch the planner, and balance a number."""
 
 from collections.abc import Callable
 from functools import partial
@@ -54,7 +54,7 @@ class DoctorCommands:
             self._commands.show_editor("Balance")
 
     def pop_up(self, menu: QMenu, path: Path, at: QPoint) -> None:
-        """Show a menu that was made for one right click, with an offer to balance the number at `path`, if any."""
+        """Show a single-use context menu, adding "Balance this number" if there is a number at `path`."""
         menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         if self._doctor.balance.number_at(path):
             menu.addSeparator()

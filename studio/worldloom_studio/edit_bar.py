@@ -1,4 +1,4 @@
-"""A strip that appears when the text has moved on from the open run, and offers to bring the two together."""
+"""The bar that appears when the pack has edits that the open run lacks, and offers to apply them."""
 
 from PySide6.QtWidgets import QFrame, QLabel
 

@@ -1,4 +1,4 @@
-"""Open, save and share packs, asking the user where."""
+"""The File commands: open, save and zip packs, asking the user for paths."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -26,17 +26,17 @@ def _usual_folder(place: Place) -> Path:
 
 
 class Filing(QObject):
-    """Its methods raise what goes wrong, so they are called through `Commands.obey`."""
+    """Opens and saves packs. Its methods raise on failure, so call them through `StudioCommands.execute`."""
 
     opened = Signal(bool)
-    """With whether it was opened in order to be edited."""
+    """A pack or run was opened. The argument says whether it was opened for editing."""
 
     def __init__(self, window: QWidget, studio: Studio, prompts: Prompts) -> None:
         super().__init__(window)
         self._window, self._studio, self._prompts = window, studio, prompts
 
     def may_leave(self) -> bool:
-        """Ask about unsaved edits. False if they are still to be kept."""
+        """Ask whether to save any unsaved edits. Returns whether the document may now be closed."""
         enter_pending_text(self._window)
         document = self._studio.document
         if not document.unsaved_files:
@@ -54,7 +54,7 @@ class Filing(QObject):
             self.opened.emit(to_edit)
 
     def open_path(self, path: Path) -> None:
-        """A folder, one of a pack's files, or a zip file, which is unpacked into a new folder beside it."""
+        """Open a folder, the pack that a file belongs to, or a zip file, which is unpacked into a folder beside it."""
         if path.suffix.lower() != ".zip" or not path.is_file():
             self.open(path.parent if path.is_file() and path.suffix.lower() in SUFFIXES else path)
         elif self.may_leave():
@@ -119,7 +119,7 @@ class Filing(QObject):
             self._studio.notice = Notice(f"The pack is saved in {folder}", folder=folder)
 
     def save_zip(self) -> None:
-        """The text as it stands, saved or not."""
+        """Write the pack's current text, saved or not, to a zip file."""
         source = self._studio.document.source
         if path := self.ask_for_file("Zip the pack", source.name, [".zip"]):
             write_export(path, archive.zipped(source))
@@ -128,7 +128,7 @@ class Filing(QObject):
     def ask_for_file(
         self, title: str, name: str, suffixes: Sequence[str], place: Place = Place.DocumentsLocation
     ) -> Path | None:
-        """Suggests a free name with the first suffix, in one of the user's usual folders."""
+        """Ask for a file to write, suggesting an unused name with the first suffix in a standard folder."""
         suggestion = free_path(_usual_folder(place), safe_stem(name), suffixes[0])
         return self._prompts.file_to_write(self._window, title, suggestion, suffixes)
 
@@ -137,6 +137,6 @@ class Filing(QObject):
 
     @property
     def _nearby(self) -> Path:
-        """Where to begin looking for a pack."""
+        """The folder in which an Open dialog starts."""
         document = self._studio.document
         return Path.cwd() if document.saves_as_copy else document.source.folder.parent

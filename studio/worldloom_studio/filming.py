@@ -1,4 +1,4 @@
-"""Film one episode of the watched agent."""
+"""Export a video of one episode of the agent in the live view."""
 
 from collections.abc import Generator
 from itertools import islice
@@ -12,7 +12,10 @@ from worldloom_studio.theme import Theme
 
 
 def film(playback: Playback, path: Path, theme: Theme, outlook: Outlook) -> Generator[float, None, None]:
-    """Work for a job. It replays the watched layout from the start, with the policy and the speed of this moment."""
+    """Return a job's generator that replays the watched episode from its start and writes it as a video.
+
+    The policy and the playback speed are fixed at the time of this call.
+    """
     episode, speed, title = playback.again(), playback.speed, playback.universe.name
 
     def work() -> Generator[float, None, None]:

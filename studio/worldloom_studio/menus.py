@@ -37,6 +37,7 @@ def more_menu(parent: QWidget, commands: Commands) -> QMenu:
 
 
 def copy_menu(parent: QWidget, commands: Commands) -> QMenu:
+    """Return the "New as a copy of" menu, which lists the bundled universes."""
     menu = _bundled_menu("New as a copy of", parent, commands, commands.filing.open_copy)
     menu.addSeparator()
     menu.addAction("A folder…", commands.copy_folder.trigger)

@@ -1,4 +1,4 @@
-"""A list whose rows have a title, and a quieter note at the right."""
+"""A list widget whose rows have a title on the left and a muted detail on the right."""
 
 from collections.abc import Iterable
 
@@ -29,7 +29,7 @@ class NotedList(QListWidget):
             item.setToolTip(plain_tip(note))
 
     def steer(self, event: QKeyEvent) -> bool:
-        """Obey an arrow key that another widget received. Returns whether it was one."""
+        """Move the current row for an Up or Down key that another widget received. Returns whether it was one."""
         step = {Qt.Key.Key_Down.value: 1, Qt.Key.Key_Up.value: -1}.get(event.key(), 0)
         if step and self.count():
             self.setCurrentRow((self.currentRow() + step) % self.count())

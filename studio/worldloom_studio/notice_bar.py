@@ -1,4 +1,4 @@
-"""The latest notice, in a strip under the panels. Errors and warnings stay until dismissed; news goes by itself."""
+"""The bar that shows the latest notice. Errors and warnings stay until dismissed; other notices time out."""
 
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QGuiApplication

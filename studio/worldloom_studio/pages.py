@@ -1,4 +1,4 @@
-"""The middle of the window: one of the perspectives, or the welcome page."""
+"""The central widget of the main window, which shows one of the perspectives or the welcome page."""
 
 from collections.abc import Mapping
 from contextlib import ExitStack
@@ -25,7 +25,7 @@ class Pages(QStackedWidget):
         self._areas = {perspective.name: DockArea(perspective, commands) for perspective in PERSPECTIVES}
         self._welcome: WelcomePage | None = None
         self.area = self._areas["Train"]
-        """The perspective on screen, or behind the welcome page."""
+        """The dock area of the current perspective, even while the welcome page covers it."""
         self.switches: dict[str, Command] = {}
         group = QActionGroup(self)
         for number, (name, area) in enumerate(self._areas.items(), start=1):
@@ -41,17 +41,17 @@ class Pages(QStackedWidget):
 
     @property
     def welcome(self) -> WelcomePage | None:
-        """While it is on screen."""
+        """The welcome page if it is on screen, or else None."""
         return self._welcome if self._welcome is self.currentWidget() else None
 
     @property
     def layouts(self) -> dict[str, Layout]:
-        """Of the perspectives that the user rearranged."""
+        """The dock layouts that the user has rearranged, by perspective name."""
         return {name: layout for name, area in self._areas.items() if (layout := area.arrangement)}
 
     @property
     def parts(self) -> list[QWidget]:
-        """Those that take a theme one after another."""
+        """The widgets to which the theme is applied one at a time."""
         panels = (panel for area in self._areas.values() for panel in area.panels)
         return [*(part for panel in panels for part in panel.parts), *filter(None, [self._welcome])]
 
@@ -77,7 +77,7 @@ class Pages(QStackedWidget):
         self._turn_to(self._welcome)
 
     def refresh(self) -> None:
-        """A panel that fails does not keep the others from showing the pack, or from mending it."""
+        """Refresh every panel on screen, even if one raises, so that the user can still see the pack and fix it."""
         with ExitStack() as in_turn:
             for view in [self.welcome] if self.welcome else self.area.panels[::-1]:
                 in_turn.callback(view.refresh)

@@ -22,7 +22,7 @@ _ROWS_IN_VIEW, _MOST_ROWS = 14, 200
 
 
 class Palette(QFrame):
-    """Floats over the window, and closes when it loses the focus."""
+    """A search box that floats over the window, and closes when it loses the focus."""
 
     def __init__(self, window: QWidget, commands: Commands) -> None:
         super().__init__(window)

@@ -1,4 +1,4 @@
-"""Text that is typed into a form's field, and reaches the pack only when the focus leaves it."""
+"""Detect and commit text that is typed into a form's field, which reaches the pack only when the focus leaves."""
 
 from PySide6.QtWidgets import QPlainTextEdit, QWidget
 
@@ -6,7 +6,7 @@ from worldloom_studio.editors.parts import ValueField
 
 
 def has_pending_text(window: QWidget) -> bool:
-    """The YAML editors have none, and no history of their own either, as each key goes straight to the pack."""
+    """Whether the focused field holds uncommitted text. A YAML editor never does, as each key edits the pack."""
     field = window.focusWidget()
     if isinstance(field, QPlainTextEdit):
         return field.isUndoRedoEnabled() and field.document().isModified()
@@ -14,7 +14,7 @@ def has_pending_text(window: QWidget) -> bool:
 
 
 def enter_pending_text(window: QWidget) -> None:
-    """Shortcuts and buttons leave the focus where it is, so they would act on the pack without that text."""
+    """Commit the focused field's text. Shortcuts and buttons do not move the focus, so they would otherwise miss it."""
     if has_pending_text(window) and (field := window.focusWidget()):
         field.clearFocus()
         if field.isVisible():

@@ -1,4 +1,4 @@
-"""The ready arrangements of panels. To add a panel or a perspective, list it here."""
+"""The perspectives: the default dock layouts of the panels. To add a panel or a perspective, list it here."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
@@ -23,20 +23,24 @@ from worldloom_studio.panels.world import WorldPanel
 
 @dataclass(frozen=True)
 class Column:
+    """A column of docked panels in a perspective."""
+
     width: int
-    """As a percentage of the window."""
+    """The width, as a percentage of the window's."""
     heights: Mapping[type[Panel], int]
-    """From top to bottom, as percentages."""
+    """Each panel's height as a percentage of the window's, from top to bottom."""
 
 
 @dataclass(frozen=True)
 class Perspective:
+    """A named arrangement of panels, such as Design or Train."""
+
     name: str
     columns: tuple[Column, ...]
     status: Callable[[Studio], str]
-    """The line for the status bar."""
+    """Returns the text for the status bar."""
     footer: Mapping[type[Panel], int] = field(default_factory=dict)
-    """A row below the columns, with each panel's width. It has the height that they leave."""
+    """The panels of a row below the columns, with their widths in percent. The row takes the remaining height."""
 
 
 PERSPECTIVES = (

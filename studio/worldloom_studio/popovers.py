@@ -1,4 +1,4 @@
-"""The small forms that drop down from the top bar."""
+"""The popover forms of the top bar: the number of steps to train, and the setup of the next run."""
 
 from importlib.util import find_spec
 
@@ -15,7 +15,7 @@ _LARGEST = 2**31 - 1
 
 
 class Popover(QMenu):
-    """Closes when its command is given, by its button or by Enter in its number."""
+    """A menu that holds a small form with a spin box. Its button or Enter triggers the command and closes it."""
 
     def __init__(self, parent: QWidget, command: Command, number_name: str, least: int) -> None:
         super().__init__(parent)
@@ -40,11 +40,13 @@ class Popover(QMenu):
         self.number.selectAll()
 
     def focusNextPrevChild(self, forwards: bool) -> bool:
-        """A menu would take Tab for a move to its next entry."""
+        """Make Tab move between the form's widgets, and not between menu entries."""
         return QWidget.focusNextPrevChild(self, forwards)
 
 
 class StretchPopover(Popover):
+    """Asks how many steps to train before pausing."""
+
     def __init__(self, parent: QWidget, commands: Commands) -> None:
         super().__init__(parent, commands.train_a_stretch, "Steps to train", least=1)
         self._studio = commands.studio
@@ -57,6 +59,8 @@ class StretchPopover(Popover):
 
 
 class SetupPopover(Popover):
+    """Sets the learner, the seed, imitation and TensorBoard logging for the next run."""
+
     def __init__(self, parent: QWidget, commands: Commands) -> None:
         super().__init__(parent, commands.new_run, "Seed", least=0)
         self._commands, self._studio = commands, commands.studio

@@ -1,4 +1,4 @@
-"""The `worldloom` program. It imports the command line itself, so that even an early Ctrl-C ends it quietly."""
+"""The entry point of the `worldloom` command. It imports the CLI late, so that even an early Ctrl-C exits quietly."""
 
 import io
 import signal

@@ -1,4 +1,4 @@
-"""The questions that wait for an answer. Tests and scripts pass the window their own."""
+"""The modal dialogs: file choosers, and the question about unsaved edits."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -11,7 +11,10 @@ Decision = Literal["save", "discard", "cancel"]
 
 
 class Prompts:
-    """A method that asks for a path or a name returns None if the user cancels."""
+    """Opens the modal dialogs. Tests and scripts give the window a subclass that answers without them.
+
+    A method that asks for a path or a name returns None if the user cancels.
+    """
 
     def folder_to_open(self, window: QWidget, start: Path) -> Path | None:
         chosen = QFileDialog.getExistingDirectory(window, "Open a pack or a run", str(start))

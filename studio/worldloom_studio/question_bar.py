@@ -1,4 +1,4 @@
-"""A choice that the user may make when they like, in a strip under the panels."""
+"""The bar that asks a non-modal question: how to resolve a file conflict, or whether to recover unsaved edits."""
 
 import time
 from collections.abc import Callable
@@ -16,7 +16,7 @@ from worldloom_studio.models.wording import some_of
 class _Question(NamedTuple):
     text: str
     answers: dict[str, Callable[[], object]]
-    """The one that loses nothing comes first."""
+    """The callback for each button's text. The answer that loses nothing comes first."""
 
 
 class QuestionBar(QFrame):

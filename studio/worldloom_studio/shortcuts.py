@@ -1,4 +1,4 @@
-"""The list of keyboard shortcuts."""
+"""The dialog that lists the keyboard shortcuts."""
 
 import sys
 
@@ -51,9 +51,9 @@ _LOCAL_KEYS = {
         "new episode": "R",
     },
 }
-"""Those that only work where the focus is."""
+"""The shortcuts that work only in a certain view, and so are not commands of the window."""
 _ON_MACOS = {"Ctrl+Space": "Meta+Space", "Ctrl+Tab": "Meta+Tab", "Del": "Backspace"}
-"""Qt's Meta is the Control key there. Cmd+Space and Cmd+Tab belong to the system."""
+"""Replacements on macOS, where Qt's Meta is the Control key, and Cmd+Space and Cmd+Tab belong to the system."""
 
 
 def _native(keys: str) -> str:
@@ -62,7 +62,7 @@ def _native(keys: str) -> str:
 
 
 class ShortcutList(QDialog):
-    """It stays open beside the work."""
+    """A non-modal list of every shortcut."""
 
     def __init__(self, window: QWidget) -> None:
         super().__init__(window)

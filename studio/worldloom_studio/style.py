@@ -1,4 +1,4 @@
-"""Dress the application in a theme."""
+"""Apply a theme to the widgets, through the style sheet, the palette and each widget's `restyle`."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import asdict
@@ -18,16 +18,16 @@ _LATER_MILLISECONDS = 25
 
 
 def mixed(color: str, other: str, share: float) -> str:
-    """`color`, moved `share` of the way to `other`."""
+    """Return the `#rrggbb` colour that lies `fraction` of the way from `color` to `other`."""
     channels = zip(bytes.fromhex(color[1:]), bytes.fromhex(other[1:]), strict=True)
     return "#" + bytes(round(a + (b - a) * share) for a, b in channels).hex()
 
 
 class Dresser(QObject):
-    """Dresses a window part by part, and what is out of sight later: all at once would hold it up for too long."""
+    """Applies a theme to the visible widgets now and to hidden ones later, since all at once would stall the window."""
 
     def __init__(self, window: QWidget, parts: Callable[[], Iterable[QWidget]]) -> None:
-        """The parts cover the window's central widget. Its other children, such as dialogs, are found here."""
+        """`widgets` returns those that cover the central widget. The window's other children are found here."""
         super().__init__(window)
         self._window, self._parts = window, parts
         self.theme: Theme | None = None
@@ -68,15 +68,18 @@ def apply_theme(part: QWidget, theme: Theme) -> None:
 
 
 def restyle_all(parent: QWidget, theme: Theme) -> None:
-    """A widget that holds colours which the style sheet cannot reach has a method `restyle`. Those that are made
-    after the theme was applied need this call."""
+    """Call `restyle(theme)` on `parent` and on each descendant that has such a method.
+
+    A widget defines `restyle` if it paints colours that the style sheet cannot reach. Call this for widgets that are
+    created after the theme was applied.
+    """
     for widget in (parent, *parent.findChildren(QWidget)):
         if restyle := getattr(widget, "restyle", None):
             restyle(theme)
 
 
 def prepare_application() -> None:
-    """Use the one style that looks the same on every platform."""
+    """Set the application's font and icon, and the Fusion style, which looks the same on every platform."""
     QApplication.setStyle("Fusion")
     QApplication.setFont(ui_font(13))
     QApplication.setWindowIcon(QIcon(str(files("worldloom_resources") / "icon.svg")))
@@ -97,7 +100,7 @@ def _style_sheet(theme: Theme) -> str:
 
 
 def _palette(theme: Theme) -> QPalette:
-    """For Qt's own dialogs, and whatever else the style sheet leaves alone."""
+    """Return the QPalette for Qt's own dialogs, and for whatever else the style sheet does not cover."""
     palette = QPalette(QColor(theme.raised), QColor(theme.panel))
     role = QPalette.ColorRole
     colors = {

@@ -1,4 +1,4 @@
-"""The colours of the window, its plots and its videos, as plain data that needs no Qt."""
+"""The dark and light themes: the colours of the window, its plots and its videos, as data that needs no Qt."""
 
 import tomllib
 from dataclasses import dataclass
@@ -9,13 +9,13 @@ __all__ = ["DARK", "LIGHT", "Theme"]
 
 @dataclass(frozen=True, kw_only=True)
 class Theme:
-    """Every colour is `#rrggbb`."""
+    """A named set of colours, each `#rrggbb`."""
 
     name: str
     window: str
     panel: str
     raised: str
-    """Buttons, selected rows and the empty part of a bar."""
+    """The background of buttons, selected rows and the empty part of a bar."""
     cell: str
     wall: str
     line: str
@@ -27,7 +27,7 @@ class Theme:
     warning: str
     danger: str
     series: tuple[str, ...]
-    """For curves, in order of use. The hues follow Okabe and Ito's palette for colour-blind readers."""
+    """The colours of curves, in order of use. The hues follow Okabe and Ito's colour-blind-safe palette."""
 
 
 def _bundled(name: str) -> Theme:

@@ -1,4 +1,4 @@
-"""Start, resume and export runs, and say where the window should turn as a result."""
+"""The run commands: train, pause, step, resume, and export a run's metrics, policy or video."""
 
 from collections.abc import Callable
 from functools import partial
@@ -15,17 +15,17 @@ from worldloom_studio.render.video import VIDEO_SUFFIXES
 
 
 class Transport(QObject):
-    """Its methods raise what goes wrong, so they are called through `Commands.obey`."""
+    """Controls and exports runs. Its methods raise on failure, so call them through `StudioCommands.execute`."""
 
     started = Signal()
     compiled = Signal()
-    """The text was needed as it stands, and may have turned out to have errors."""
+    """A command had to compile the current text, which may have revealed errors."""
 
     def __init__(self, studio: Studio, filing: Filing) -> None:
         super().__init__(filing)
         self._studio, self._filing = studio, filing
         self.export_shown: Callable[[], None] | None = None
-        """Writes the video that the Export panel previews, while that is in sight."""
+        """Writes the video that the Export panel previews. It is None unless that panel is visible."""
 
     def train_or_pause(self) -> None:
         if self._studio.is_training:
@@ -49,7 +49,7 @@ class Transport(QObject):
             self.compiled.emit()
 
     def open_run(self, run: Run) -> None:
-        """The user's own pack stays in the editor if the run trains on the same."""
+        """Open a run. The user's pack stays in the editor if the run was trained on the same one."""
         studio = self._studio
         if studio.run == run and studio.session and studio.session.is_live:
             return

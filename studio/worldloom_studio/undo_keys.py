@@ -1,4 +1,4 @@
-"""Make the keys for undo and redo reach the pack's history, wherever the focus is."""
+"""Route the undo and redo shortcuts to the document's undo stack, wherever the focus is."""
 
 from PySide6.QtCore import QEvent, QObject
 from PySide6.QtGui import QKeyEvent, QKeySequence
@@ -8,7 +8,7 @@ from worldloom_studio.commands import Commands
 
 
 class UndoKeys(QObject):
-    """Text fields claim those keys. They may keep them only to take back typing that has not reached the pack."""
+    """An event filter that lets a text field keep Undo and Redo only while it has uncommitted typing."""
 
     def __init__(self, window: QWidget, commands: Commands) -> None:
         super().__init__(window)

@@ -1,4 +1,4 @@
-"""The welcome page: ways to begin, what was open lately, and the gallery."""
+"""The welcome page: buttons to create or open a pack, recent packs and runs, and the gallery."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -111,7 +111,7 @@ class _Recent(QWidget):
 
 
 class _Grid(QWidget):
-    """As many cards to a row as fit."""
+    """A grid that puts as many cards in a row as fit."""
 
     def __init__(self, cards: Sequence[QWidget]) -> None:
         super().__init__()
@@ -133,6 +133,8 @@ class _Grid(QWidget):
 
 
 class _Card(QPushButton):
+    """A button with a bundled universe's thumbnail, name and description."""
+
     def __init__(self, name: str, description: str) -> None:
         super().__init__()
         self.setAccessibleName(name)
@@ -150,7 +152,7 @@ class _Card(QPushButton):
         self._renderer = Renderer(theme)
 
     def show_scenes(self, scenes: list[Scene]) -> None:
-        """Several play in a loop."""
+        """Set the thumbnail's scenes. If there are several, they play in a loop."""
         if scenes is not self._scenes:
             self._scenes, self.scene = scenes, next(iter(scenes), None)
             self.update()

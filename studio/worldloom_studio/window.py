@@ -1,4 +1,4 @@
-"""The main window, which holds the bars and the pages and keeps them up to date."""
+"""The main window, which holds the bars and the perspectives and refreshes them on a timer."""
 
 from functools import partial
 from pathlib import Path
@@ -27,14 +27,14 @@ from worldloom_studio.undo_keys import UndoKeys
 
 _POLL_MILLISECONDS = 100
 _CHECK_MILLISECONDS = 10
-"""How often the checker is asked while an edit awaits its verdict."""
+"""How often the checker is polled while an edit awaits validation."""
 _PREFERRED_SIZE = QSize(1440, 900)
 _FRAME = QMargins(4, 36, 4, 4)
 """Room for the title bar and the borders, whose size is not known until the window shows."""
 
 
 class Window(QMainWindow):
-    """Whoever opens it calls `studio.close` once it has closed."""
+    """The studio's main window. Whoever opens it must call `studio.close` once it has closed."""
 
     def __init__(self, studio: Studio, prompts: Prompts | None = None) -> None:
         prepare_application()
@@ -84,7 +84,10 @@ class Window(QMainWindow):
         self.pages.show_perspective(name)
 
     def refresh(self, *, is_routine: bool = False) -> None:
-        """A routine one leaves the panels alone between a key and its verdict, so that typing comes first."""
+        """Update every view.
+
+        A periodic refresh skips the panels while typed text awaits validation, to keep typing fast.
+        """
         studio, welcome = self.studio, self.pages.welcome
         self._dresser.change_to(studio.theme)
         is_checked = studio.checker.is_current(studio.document.source)
@@ -112,7 +115,7 @@ class Window(QMainWindow):
             event.accept()
 
     def dropEvent(self, event: QDropEvent) -> None:
-        """It is opened a moment later, as a question would hold up the program that it was dragged from."""
+        """Open the dropped path from the event loop, since a dialog here would block the program that it came from."""
         if path := _dropped_path(event.mimeData()):
             event.setDropAction(Qt.DropAction.CopyAction)
             event.accept()

@@ -1,4 +1,4 @@
-"""The tabs of the Design perspective, in order."""
+"""The editor tabs of the Design perspective, in order. To add an editor, list it here."""
 
 from worldloom_studio.editors.actions import ActionsEditor
 from worldloom_studio.editors.curriculum import CurriculumEditor

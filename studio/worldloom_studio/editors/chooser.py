@@ -14,7 +14,7 @@ _STEPS = {Qt.Key.Key_Up: -1, Qt.Key.Key_Down: 1, Qt.Key.Key_PageUp: -8, Qt.Key.K
 
 
 class Chooser(QFrame):
-    """An entry matches if its title holds every word that was typed. One that is just that word comes first."""
+    """A searchable list in a pop-up. An entry matches if its title has every typed word; an exact match is first."""
 
     picked = Signal(str)
 

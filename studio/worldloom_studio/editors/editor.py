@@ -1,4 +1,4 @@
-"""What every tab of the Design perspective is."""
+"""The base class of the editor tabs in the Design perspective."""
 
 from collections.abc import Callable
 from typing import Any, ClassVar
@@ -14,8 +14,11 @@ class Editor(QWidget):
 
     title: ClassVar[str]
     stems: ClassVar[tuple[str, ...]]
-    """The files that it edits. It is offered for the kinds of pack that have the first, and is disabled while the
-    text of any is broken. With none, it is always there."""
+    """The names, without suffix, of the files that it edits.
+
+    The tab is available for the kinds of pack that have the first, and is disabled while any of them fails to parse.
+    With none, it is always available.
+    """
 
     def __init__(self, commands: Commands) -> None:
         super().__init__()
@@ -24,6 +27,7 @@ class Editor(QWidget):
 
     @classmethod
     def is_offered(cls, document: Document) -> bool:
+        """Whether this editor's tab is shown for the document's kind of pack."""
         return not cls.stems or cls.stems[0] in document.source.kind.schemas
 
     @property
@@ -31,7 +35,10 @@ class Editor(QWidget):
         return self.studio.document
 
     def refresh(self) -> None:
-        """Called many times a second while the tab is in view. An editor that animates or polls extends it."""
+        """Call `show_pack` if anything has changed.
+
+        This runs many times a second while the tab is visible. An editor that animates or polls extends it.
+        """
         document, studio = self.document, self.studio
         pack = document.draft.pack
         state = document, document.draft.edition, document.focus, studio.checker.report, studio.theme
@@ -40,10 +47,10 @@ class Editor(QWidget):
             self.show_pack(pack)
 
     def show_pack(self, pack: Any) -> None:
-        """The draft, the selection, the checker's report or the theme has changed."""
+        """Update the widgets after a change to the draft, the selection, the checker's report or the theme."""
         raise NotImplementedError
 
     def attempt(self, edit: Callable[[], object]) -> bool:
-        """Make an edit for the user. If it is refused, say why and show the pack as it still is."""
+        """Run an edit for the user, and return whether it succeeded. If not, show why and reset the widgets."""
         self._shown = None
         return self.commands.obey(edit)

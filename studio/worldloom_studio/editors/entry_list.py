@@ -1,4 +1,4 @@
-"""A list of a pack's entries that asks for them to be selected, ticked, ordered and removed."""
+"""A list widget for a pack's entries, in which the user selects, checks, reorders and removes them."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -28,11 +28,14 @@ class Entry:
     title: str
     detail: str = ""
     ticked: bool | None = None
-    """None if it has no tick box."""
+    """The state of the check box, or None if the entry has none."""
 
 
 class EntryList(QListWidget):
-    """It changes nothing itself. Dragging or Alt with an arrow moves an entry, Space ticks it and Delete removes it."""
+    """A list that only emits requests, and leaves the edit to its owner.
+
+    Dragging or Alt+Up and Alt+Down move an entry, Space toggles its check box, and Delete removes it.
+    """
 
     chosen = Signal(int)
     toggled = Signal(int, bool)
@@ -173,7 +176,7 @@ class _Look(QStyledItemDelegate):
 
 
 def list_buttons(entries: EntryList, noun: str) -> list[QWidget]:
-    """To move and remove the current entry with the mouse alone."""
+    """Return the buttons that move the list's current entry up and down, and remove it."""
     wanted = (
         (f"Move the {noun} up (Alt+Up)", "arrow-up", lambda: entries.move_current(-1)),
         (f"Move the {noun} down (Alt+Down)", "arrow-down", lambda: entries.move_current(1)),

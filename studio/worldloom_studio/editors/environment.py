@@ -1,4 +1,4 @@
-"""The Environment tab: which Gymnasium environment a pack stands for, and how it is made."""
+"""The Environment tab of a Gymnasium pack: the environment's id, its arguments, and its spaces."""
 
 from typing import Any
 

@@ -1,4 +1,4 @@
-"""The tabs that set a game's rules, beside a picture of them."""
+"""The Board and Tiles tabs: a form for a game's rules, beside a preview of the board."""
 
 from typing import Any
 

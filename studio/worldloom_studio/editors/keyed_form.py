@@ -1,4 +1,4 @@
-"""A form whose keys depend on the rest of the pack."""
+"""A schema form that shows only some keys of a section, with the defaults that are in effect."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -15,7 +15,10 @@ class KeyedForm(Form):
         self._basis: object = None
 
     def show_keys(self, path: Path, keys: Sequence[str], in_force: Any = None, title: str = "") -> None:
-        """With no keys it hides. `in_force` and `title` are those of a TunedSheet."""
+        """Show these keys of the section at `path`, or hide the form if there are none.
+
+        `effective_pack` is the pack with its defaults filled in. It and `title` go to the `DefaultsFormModel`.
+        """
         document, checker = self._studio.document, self._studio.checker
         self.setVisible(bool(keys))
         if not keys:

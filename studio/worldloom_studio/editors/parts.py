@@ -1,4 +1,4 @@
-"""Small widgets that editors and forms are put together from."""
+"""Small widgets and layouts that the editors and forms are built from."""
 
 from collections.abc import Callable
 from itertools import pairwise
@@ -25,12 +25,14 @@ W = TypeVar("W", bound=QWidget)
 
 
 def holder(layout: QLayout) -> QWidget:
+    """Return a plain widget with this layout."""
     widget = QWidget()
     widget.setLayout(layout)
     return widget
 
 
 def scrolling(content: QWidget) -> QScrollArea:
+    """Return a scroll area around `content`."""
     area = QScrollArea(widgetResizable=True)
     area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
     area.setWidget(content)
@@ -38,7 +40,7 @@ def scrolling(content: QWidget) -> QScrollArea:
 
 
 def two_columns() -> QGridLayout:
-    """For a Repeater, which fills it row by row."""
+    """Return a grid of two equal columns, for a `Repeater` to fill row by row."""
     grid = QGridLayout()
     grid.setHorizontalSpacing(14)
     grid.setVerticalSpacing(2)
@@ -55,7 +57,7 @@ def remark(text: str = "", tone: str = "small") -> Label:
 
 
 class ValueField(QLineEdit):
-    """Reports its text when the user has finished changing it. Escape takes the change back."""
+    """A line edit that emits `committed` when the user has finished changing it. Escape reverts the change."""
 
     entered = Signal(str)
 
@@ -88,7 +90,7 @@ class ValueField(QLineEdit):
 
 
 class Repeater(QWidget, Generic[W]):
-    """Holds as many like widgets as are asked for. Those that stay are kept, and with them the focus."""
+    """A container of a varying number of similar widgets. Existing ones are reused, and so keep the focus."""
 
     def __init__(self, make: Callable[[int], W], layout: QLayout | None = None) -> None:
         super().__init__()
@@ -103,6 +105,7 @@ class Repeater(QWidget, Generic[W]):
         self._theme = theme
 
     def hold(self, count: int) -> list[W]:
+        """Create or delete widgets until there are `count`, and return them."""
         for member in self.members[count:]:
             member.hide()
             member.deleteLater()
@@ -120,7 +123,7 @@ class Repeater(QWidget, Generic[W]):
         return self.members
 
     def _join_tab_order(self, new: QWidget) -> None:
-        """A widget that is added late would come last in the whole window."""
+        """Put a new widget after its siblings in the tab order. Qt would put it last in the whole window."""
         own = [stop for stop in (new, *new.findChildren(QWidget)) if _is_stop(stop)]
         last, widget = self._anchor, self._anchor.nextInFocusChain()
         while widget and widget is not self._anchor and self.isAncestorOf(widget):
@@ -136,7 +139,7 @@ def _is_stop(widget: QWidget) -> bool:
 
 
 class Pages(QWidget):
-    """A few pages within an editor, with a row of switches above them."""
+    """A tab widget for use inside an editor: stacked pages under a row of toggle buttons."""
 
     turned = Signal()
 

@@ -1,4 +1,4 @@
-"""One painter of scenes for the live view, thumbnails and video."""
+"""Paint scenes with QPainter, for the live view, thumbnails and video."""
 
 from worldloom_studio.render.frame import TRAIL_STEPS, Frame
 from worldloom_studio.render.offscreen import render_array

@@ -1,4 +1,4 @@
-"""The stage of a board game: the stones, who plays them, and what a search made of each move."""
+"""Paint a board game: the stones, the players, and the search's visit count for each move."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -17,7 +17,7 @@ _LARGEST_CELL = 132
 _CAPTION_HEIGHT, _MARGIN = 30, 18
 _SMALLEST_LABELLED = 170
 _STONE = 0.38
-"""Its radius, in cells."""
+"""The radius of a stone, in cells."""
 _PLAYERS = {"mcts": "MCTS bot", "rules": "Rule bot", "random": "Random bot", "perfect": "Perfect bot"}
 
 
@@ -38,7 +38,7 @@ class BoardPainter:
         return (stage.width + 0.4) / (stage.height + 1)
 
     def action_at(self, spot: QPointF) -> int | None:
-        """On the board that was last painted."""
+        """Return the move under a point of the board that was last painted, if any."""
         if not (stage := self._stage):
             return None
         x, y = (int(along // self._side) for along in (spot - self._rect.topLeft()).toTuple())
@@ -90,7 +90,7 @@ class BoardPainter:
             canvas.text(place, str(stage.height - y), size, theme.muted, RIGHT)
 
     def _paint_stones(self, canvas: Canvas, stage: BoardStage, frame: Frame) -> None:
-        """Where a step is two moves, the opponent's comes second."""
+        """Paint the stones, animating the new ones. Where a step is two moves, the opponent's comes second."""
         before = _stage(frame.origin).cells
         new = [cell for cell, (old, now) in enumerate(zip(before, stage.cells, strict=False)) if old != now]
         new.sort(key=lambda cell: cell == stage.newest)
@@ -110,7 +110,10 @@ class BoardPainter:
             canvas.stroke(canvas.theme.text, max(2, 0.09 * self._side)).drawLine(*ends)
 
     def _paint_visits(self, canvas: Canvas, stage: BoardStage, visits: Mapping[int, int]) -> None:
-        """A disc's area is in proportion to its move's visits. While a move is under way, they are those behind it."""
+        """Paint a disc on each move, with an area in proportion to its visit count.
+
+        While a move is being animated, the counts are those of the search that chose it.
+        """
         theme, most = canvas.theme, max(visits.values())
         for action, count in visits.items():
             if (cell := stage.landing(action)) is not None:
@@ -119,7 +122,7 @@ class BoardPainter:
                 self._number(canvas, cell, count)
 
     def _paint_line(self, canvas: Canvas, stage: BoardStage, line: Sequence[int]) -> None:
-        """Moves that might follow, as numbered rings. A learned model may try an illegal one, which ends them."""
+        """Paint a sequence of future moves as numbered rings, up to any illegal one, which a learned model may try."""
         for number, action in enumerate(line, 1):
             if (cell := stage.landing(action)) is None:
                 return

@@ -1,4 +1,4 @@
-"""The few strokes that every picture is made of: boxes, bars, plain text, icons and cached layers."""
+"""Drawing primitives on top of QPainter: shapes, bars, plain text, icons and cached layers."""
 
 import math
 from collections.abc import Callable, Hashable, Iterator
@@ -19,10 +19,11 @@ LEFT, CENTER, RIGHT = 0.0, 0.5, 1.0
 
 _LONGEST_TEXT = 300
 _CAP_HEIGHT = 0.73
-"""Of Inter, as a share of its pixel size."""
+"""The height of Inter's capitals, as a fraction of its pixel size."""
 
 
 def mix(start: Color, end: Color, share: float) -> QColor:
+    """Return the colour that lies `fraction` of the way from `start` to `end`."""
     a, b = QColor(start), QColor(end)
     channels = ((a.redF(), b.redF()), (a.greenF(), b.greenF()), (a.blueF(), b.blueF()))
     red, green, blue = (x + (y - x) * share for x, y in channels)
@@ -30,7 +31,7 @@ def mix(start: Color, end: Color, share: float) -> QColor:
 
 
 def legible(color: str, theme: Theme) -> QColor:
-    """A pack's colour, moved towards the text's if it would be lost on the panel."""
+    """Return a pack's colour, mixed with the text colour if it has too little contrast with the panel."""
     contrast = abs(_brightness(color) - _brightness(theme.panel))
     return mix(color, theme.text, clamp(1.2 * (0.42 - contrast), 0, 0.5))
 
@@ -58,7 +59,7 @@ def nearest_in(rect: QRectF, point: QPointF) -> QPointF:
 
 
 class Typesetter:
-    """Remembers fonts and measurements. Qt's fonts belong to one thread, and so does this."""
+    """A cache of fonts and text measurements. Like Qt's fonts, it belongs to one thread."""
 
     def __init__(self) -> None:
         self.font = cache(self._font)
@@ -79,7 +80,7 @@ class Typesetter:
         return font
 
     def _fit(self, text: str, size: int, bold: bool, room: float) -> tuple[str, float]:
-        """`text` on one line, elided to `room`, and its width."""
+        """Return `text` on one line, elided to `max_width`, and its width."""
         metrics = QFontMetricsF(self.font(size, bold))
         line = " ".join(text[:_LONGEST_TEXT].split())
         if metrics.horizontalAdvance(line) > room:
@@ -89,13 +90,15 @@ class Typesetter:
 
 @dataclass(frozen=True)
 class Canvas:
+    """A QPainter with the theme and the fonts that its drawing methods use."""
+
     painter: QPainter
     theme: Theme
     type: Typesetter
 
     @contextmanager
     def saved(self, opacity: float = 1.0) -> Iterator[None]:
-        """Undo any change to the painter on leaving."""
+        """Save the painter's state, multiply its opacity, and restore it on leaving."""
         self.painter.save()
         self.painter.setOpacity(self.painter.opacity() * opacity)
         try:
@@ -117,13 +120,13 @@ class Canvas:
         self.painter.drawEllipse(center, radius, radius)
 
     def stroke(self, color: Color, width: float) -> QPainter:
-        """The painter, set to draw outlines."""
+        """Set the painter to draw outlines in this colour and width, and return it."""
         self.painter.setPen(QPen(QColor(color), width, Qt.PenStyle.SolidLine, Qt.PenCapStyle.RoundCap))
         self.painter.setBrush(Qt.BrushStyle.NoBrush)
         return self.painter
 
     def pill(self, rect: QRectF, color: Color, share: float = 1.0) -> None:
-        """Fill `share` of `rect` from the left, with round ends."""
+        """Fill `fraction` of `rect` from the left, with round ends."""
         if share > 0:
             width, height = rect.width() * min(share, 1), rect.height()
             self.box(QRectF(rect.x(), rect.y(), width, height), color, min(width, height) / 2)
@@ -133,7 +136,7 @@ class Canvas:
         self.pill(rect, color, share)
 
     def text(self, rect: QRectF, text: str, size: int, color: Color, align: float = LEFT, bold: bool = False) -> None:
-        """One line of plain text, elided to the width of `rect` and centred in its height."""
+        """Draw one line of plain text, elided to the width of `rect` and centred in its height."""
         line, width = self.type.fit(text, size, bold, rect.width())
         self.painter.setFont(self.type.font(size, bold))
         self.painter.setPen(QColor(color))
@@ -144,7 +147,7 @@ class Canvas:
         return glyph(icon) is not None or self.type.can_draw(icon)
 
     def icon(self, rect: QRectF, icon: str, color: Color) -> None:
-        """A Material Design icon as tall as `rect`. Any other `icon` is drawn as text."""
+        """Draw a Material Design icon as tall as `rect`. Any other `icon` is drawn as text."""
         size = max(1, round(rect.height()))
         if character := glyph(icon):
             self.painter.setFont(self.type.icon_font(size))
@@ -156,13 +159,14 @@ class Canvas:
 
 
 class Layer:
-    """A part of the picture that is kept as an image, sharp at the device's resolution, until its key changes."""
+    """A part of the picture that is cached as an image, at the device's resolution, until its key changes."""
 
     def __init__(self) -> None:
         self._key: Hashable = None
         self._image = QImage()
 
     def paint(self, canvas: Canvas, rect: QRectF, key: Hashable, draw: Callable[[Canvas], None]) -> None:
+        """Paint the cached image, first redrawing it with `draw` if the key, theme or geometry has changed."""
         transform, ratio = canvas.painter.worldTransform(), canvas.painter.device().devicePixelRatioF()
         target = transform.mapRect(rect)
         # On whole device pixels, the image is copied rather than resampled.

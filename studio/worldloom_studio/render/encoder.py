@@ -1,4 +1,4 @@
-"""Stream images through ffmpeg into a video, or a folder of frames, that appears only once it is whole.
+"""The video encoder: stream images through ffmpeg into a video, or a folder of frames, written atomically.
 
 ffmpeg is run directly, since imageio's writers ignore its exit status and cannot be stopped at once.
 """
@@ -40,7 +40,7 @@ OUTPUTS: dict[Format, str] = {
 
 
 def check_target(path: Path, kind: Format) -> None:
-    """Raise now if nothing of that format could be put there."""
+    """Raise now if ffmpeg is missing, or if `path` cannot be written in that format."""
     _ffmpeg()
     with _workspace(path, kind):
         pass
@@ -49,7 +49,10 @@ def check_target(path: Path, kind: Format) -> None:
 def encode(
     images: Iterable[QImage], path: Path, settings: FilmSettings, samples: Iterable[QImage]
 ) -> Generator[int, None, None]:
-    """Yield the count of images written. A GIF takes its palette from `samples`, so that it can stream too."""
+    """Encode the images, yielding how many are written.
+
+    A GIF's palette comes from `palette_samples`, so it streams too.
+    """
     (width, height), kind = settings.real_size, settings.format
     source = f"-f rawvideo -pix_fmt rgb32 -s {width}x{height} -r {settings.real_fps:g} -i -"
     with _workspace(path, kind) as folder:
@@ -66,7 +69,7 @@ def encode(
 
 @contextmanager
 def _workspace(path: Path, kind: Format) -> Iterator[Path]:
-    """A temporary folder beside `path`, from where a rename is atomic."""
+    """Yield a temporary folder beside `path`, from where a rename is atomic."""
     refuse_if_owned(path)
     try:
         if kind == "png" and path.exists() and (not path.is_dir() or not path.name or any(path.iterdir())):
@@ -83,7 +86,7 @@ def _workspace(path: Path, kind: Format) -> Iterator[Path]:
 
 
 def _ffmpeg() -> str:
-    """The program's whole path, since it is run from another folder."""
+    """Return the absolute path of ffmpeg, which is run from another folder."""
     try:
         named = get_ffmpeg_exe()
     except RuntimeError:
@@ -94,7 +97,10 @@ def _ffmpeg() -> str:
 
 
 def _run_ffmpeg(arguments: str, folder: Path, images: Iterable[QImage]) -> Generator[int, None, None]:
-    """Only fixed file names reach ffmpeg, which would read a user's `a:b.mp4` as a protocol."""
+    """Pipe the images to ffmpeg, yielding how many are written.
+
+    `arguments` must hold only fixed file names, since ffmpeg would read a user's `a:b.mp4` as a protocol.
+    """
     command = [_ffmpeg(), "-loglevel", "error", "-xerror", *arguments.split()]
     with TemporaryFile() as log:  # Not in `folder`, whose disk may be the trouble.
         try:
@@ -122,7 +128,7 @@ def _run_ffmpeg(arguments: str, folder: Path, images: Iterable[QImage]) -> Gener
 
 
 def _failure(log: str) -> Exception:
-    """After a full disk, the log goes on to complain of the consequences."""
+    """Turn ffmpeg's log into an error. A full disk is looked for first, as later lines only report its effects."""
     if (full := os.strerror(errno.ENOSPC)) in log:
         return OSError(errno.ENOSPC, full)
     reason = re.sub(r"^(\[.*?] )+", "", log.splitlines()[-1])

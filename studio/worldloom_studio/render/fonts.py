@@ -12,7 +12,7 @@ from PySide6.QtGui import QFont, QFontDatabase
 __all__ = ["load_fonts", "mono_font", "ui_font"]
 
 GREY_EDGES = QFont.StyleStrategy.NoSubpixelAntialias
-"""Smoothing for one screen's subpixels would leave coloured fringes in a video."""
+"""Turns off subpixel antialiasing, which would leave coloured fringes in a video."""
 
 
 def register_font(file: Traversable) -> str:

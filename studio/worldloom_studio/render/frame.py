@@ -1,4 +1,4 @@
-"""One moment to paint: a scene, and how far the picture has come from the scene before it."""
+"""The input of the renderer: a scene, how far it is interpolated from the previous one, and its overlays."""
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -16,40 +16,43 @@ TRAIL_STEPS = 16
 
 @dataclass(frozen=True)
 class Frame:
+    """Everything needed to paint one frame of the live view or a video."""
+
     scene: Scene
     previous: Scene | None = None
     blend: float = 1.0
-    """The agent and gauges are drawn this share of the way from `previous` to `scene`."""
+    """The agent and gauges are drawn this fraction of the way from `previous` to `scene`."""
     trail: Sequence[Point] = ()
     """Where the agent was before `scene`, oldest first."""
     axes: tuple[int, int] = (0, 1)
     """Which axes run rightwards and downwards, in a space that has more than two."""
     title: str = ""
     wash: "Wash | None" = None
-    """Laid over a town's map."""
+    """A heat map or arrows to draw over a town's map."""
     visits: Mapping[int, int] = field(default_factory=dict)
-    """In a game: how often a search tried each action."""
+    """In a game, the search's visit count for each action."""
     line: Sequence[int] = ()
-    """On a board: moves that might follow, by turns. They are shown in place of the visits."""
+    """On a board, a sequence of moves that might follow. It is shown in place of the visit counts."""
     pointed: int | None = None
-    """On a board: the move under the pointer."""
+    """On a board, the move under the pointer."""
     has_status: bool = True
     outlook: Outlook = Outlook()
-    """On a ragdoll."""
+    """The camera from which a ragdoll is seen."""
     marked: Collection[str] = ()
-    """The bones of a ragdoll that stand out."""
+    """The names of the ragdoll's bones to draw in the accent colour."""
     pull: tuple[float, float] | None = None
-    """The shove that the pointer is about to give it, in metres a second."""
+    """The push that the user's drag is about to give a ragdoll, in metres a second."""
     overtime: float = 0.0
-    """Steps since the episode ended."""
+    """The steps since the episode ended, during which a fallen ragdoll collapses."""
 
     @property
     def origin(self) -> Scene:
-        """The scene that movement starts from. Nothing moves in from another episode or universe."""
+        """The scene to interpolate from: `previous`, or `scene` itself after a change of episode or universe."""
         before, now = self.previous, self.scene
         if before is None or before.step >= now.step or len(before.gauges) != len(now.gauges):
             return now
         return before if type(before.stage) is type(now.stage) else now
 
     def between(self, start: float, end: float) -> float:
+        """Interpolate linearly from `start` to `end` by `blend`."""
         return start + (end - start) * self.blend

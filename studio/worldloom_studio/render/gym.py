@@ -1,4 +1,4 @@
-"""The stage of a Gymnasium environment: its own picture, or else its observation as bars."""
+"""Paint a Gymnasium environment: its rendered image, or else its observation as bars."""
 
 from dataclasses import replace
 from typing import ClassVar
@@ -12,7 +12,7 @@ from worldloom_studio.render.frame import Frame
 from worldloom_studio.render.readouts import GaugeGrid, GaugePainter
 
 _BARS_ASPECT = 4.0
-"""So wide that nothing is put beside them."""
+"""The aspect ratio of the bars, which is so wide that nothing is put beside them."""
 _CAPTION_HEIGHT = 30
 _RADIUS = 8
 _BLOCKY = 4

@@ -1,4 +1,4 @@
-"""The colour scale of signed numbers: orange below zero and blue above, which colour-blind readers tell apart."""
+"""The diverging colour map of heat maps: orange below zero and blue above, which is colour-blind safe."""
 
 import math
 from functools import cache
@@ -15,7 +15,7 @@ from worldloom_studio.theme import Theme
 Numbers = NDArray[Any]
 
 _SHADES = 127
-"""On each side of zero."""
+"""The number of colours on each side of zero."""
 
 
 def sign_color(theme: Theme, is_positive: bool) -> str:
@@ -24,26 +24,27 @@ def sign_color(theme: Theme, is_positive: bool) -> str:
 
 @cache
 def colors(theme: Theme) -> list[QColor]:
-    """One for each of `shades`. The last stands for no number at all."""
+    """Return the colour for each index that `color_indices` gives. The last stands for NaN."""
     steps = range(-_SHADES, _SHADES + 1)
     scale = [mix(theme.raised, sign_color(theme, step > 0), abs(step) / _SHADES) for step in steps]
     return [*scale, QColor(theme.panel)]
 
 
 def shades(values: Numbers, limit: float) -> NDArray[np.uint8]:
+    """Map values from -`limit` to `limit` to indices into `diverging_colors`."""
     scaled = values * np.float32(_SHADES / limit)
     return (np.fmin(scaled.clip(-_SHADES, _SHADES), _SHADES + 1) + (_SHADES + 0.5)).astype(np.uint8)
 
 
 def limit_of(values: Numbers) -> float:
-    """Where a scale should end so that a few outliers do not wash out the rest. It is never 0."""
+    """Return a limit for the colour scale that outliers do not stretch: the 99th percentile of magnitude, never 0."""
     sizes = np.abs(values.flat[:: values.size // 100_000 | 1])
     sizes = sizes[np.isfinite(sizes) & (sizes > 0)]
     return float(f"{np.quantile(sizes, 0.99):.2g}") if sizes.size else 1.0
 
 
 def tiled(tiles: Numbers) -> Numbers:
-    """Small images [down, height, across, width] as one, with gaps between them."""
+    """Join small images [rows, height, columns, width] into one, with gaps of NaN between them."""
     down, height, across, width = tiles.shape
     zoom = math.ceil(12 / max(height, width))
     whole = np.full((down, height * zoom + 2, across, width * zoom + 2), np.nan, np.float32)
@@ -62,7 +63,7 @@ def paint_heat(canvas: Canvas, rect: QRectF, values: Numbers, limit: float) -> N
 
 
 def paint_legend(canvas: Canvas, rect: QRectF, limit: float) -> None:
-    """The scale between its two ends, against the right of `rect`."""
+    """Paint the colour bar with its limits, against the right of `rect`."""
     high = f"{limit:.3g}"
     width = canvas.type.width(f"−{high}", 10) + 5
     bar = QRectF(rect.right() - width - 56, rect.center().y() - 3, 56, 6)

@@ -60,7 +60,7 @@ _ICON_FOR = {word: icon for icon, words in _WORDS_FOR.items() for word in words.
 
 @lru_cache(maxsize=1024)
 def guess_icon(name: str) -> str:
-    """The icon that the whole name suggests, or else one of its words. The last word counts most: it is the noun."""
+    """Return the icon that the whole name suggests, or else one of its words, trying the last word first."""
     words = [word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", name)]
     candidates = ["".join(words), *reversed(words)]
     suggested = [_ICON_FOR[word] for word in candidates if word in _ICON_FOR]
@@ -69,8 +69,10 @@ def guess_icon(name: str) -> str:
 
 
 def find_icons(search: str) -> list[str]:
-    """Those whose name, or a word for them, holds every word of `search`. Those that suit a town come first, and
-    are all that an empty search finds."""
+    """Return the icons whose name or keywords contain every word of `query`.
+
+    Icons that suit a town come first, and are all that an empty query finds.
+    """
     words, suited = search.lower().split(), [*_WORDS_FOR, *_FOR_METERS]
     names = [*suited, *sorted(_codes().keys() - {*suited} if words else (), key=lambda name: (len(name), name))]
     found = [name for name in names if all(word in f"{name} {_WORDS_FOR.get(name, '')}" for word in words)]
@@ -78,7 +80,7 @@ def find_icons(search: str) -> list[str]:
 
 
 def glyph(icon: str) -> str | None:
-    """The character that draws `icon`, or None if Material Design has no icon of that name."""
+    """Return the character that draws `icon`, or None if Material Design has no icon of that name."""
     code = _codes().get(icon)
     return chr(int(code, 16)) if code else None
 

@@ -1,4 +1,4 @@
-"""Paint a network as it is at one moment: nodes lit by their values, and edges by what they add or take away."""
+"""Paint a network's activations at one moment: nodes coloured by their values, and edges by their contributions."""
 
 from collections.abc import Sequence
 
@@ -22,13 +22,14 @@ __all__ = ["LitNetworkPainter"]
 _MOST_EDGES = 130
 _OPACITIES = (0.2, 0.42, 0.85)
 _INPUT_LIMIT = 2.0
-"""In standard deviations."""
+"""The limit of the inputs' colour scale, in standard deviations."""
 
 
 class LitNetworkPainter:
-    """It never changes the policy, and serves any one thread. Sizes suit a `rect` of about 500 × 400: scale to fit.
+    """Paints a policy's network with its activations, at sizes that suit a `rect` of about 500 × 400.
 
-    Given the `moments` that it will paint, it shows the units that vary most among them.
+    It never changes the policy, and may be used from any one thread. Given the `moments` that it will paint, it shows
+    the units that vary most among them.
     """
 
     def __init__(self, policy: Policy, moments: Sequence[Moment] = ()) -> None:
@@ -49,7 +50,7 @@ class LitNetworkPainter:
         return self.plan
 
     def paint(self, canvas: Canvas, rect: QRectF, moment: Moment, values: Values | None = None) -> None:
-        """`values` is what the circuit's probe reads at that moment, if the caller has it already."""
+        """Paint the network at `moment`. Pass the layers' activations as `values` if they are already computed."""
         plan = self.fit(canvas, rect)
         flow = plan.excerpt.flow(values or self.circuit.probe.now(moment))
         self._web.paint(canvas, rect, plan, self._paint_web)
@@ -70,7 +71,7 @@ class LitNetworkPainter:
             canvas.painter.drawLines(edges)
 
     def _paint_edges(self, canvas: Canvas, flow: Flow) -> None:
-        """The strongest few into each part, in one stroke for each sign and strength."""
+        """Paint the strongest few edges into each layer, with one draw call for each sign and strength."""
         strokes: dict[int, list[QLineF]] = {}
         strongest: dict[str, float] = {}
         for (_, target), pushes in flow.pushes.items():
@@ -90,7 +91,7 @@ class LitNetworkPainter:
 
 
 def _paint_words(canvas: Canvas, plan: Plan) -> None:
-    """All that stays the same over the edges: names, captions, and the rims of the nodes."""
+    """Paint what never changes above the edges: names, captions, and the rims of the nodes."""
     rim = mix(canvas.theme.line, canvas.theme.muted, 0.25)
     for slot in plan.slots.values():
         if slot.part.kind == "memory":
@@ -140,7 +141,7 @@ def _paint_actions(canvas: Canvas, plan: Plan, slot: Slot, moment: Moment) -> No
 
 
 def _appeal(moment: Moment, part: Part) -> heat.Numbers:
-    """Each action's score beside the best allowed one's, from 0 to 1; or continuous actions, from -1 to 1."""
+    """Return each action's preference relative to the chosen one, from 0 to 1; or continuous actions, from -1 to 1."""
     scores, choice = moment.thought.scores, moment.thought.choice
     if choice.ndim:
         return scores / max(1.0, float(np.abs(scores).max()))
@@ -159,7 +160,7 @@ def _paint_name(
 
 
 def _paint_loop(canvas: Canvas, slot: Slot) -> None:
-    """A ring around the units, with an arrow on it: they read their own past."""
+    """Paint a loop with arrows around a recurrent layer's units."""
     ring = inset(QRectF(slot.centers[0], slot.centers[-1]), -slot.radius - 4)
     canvas.stroke(canvas.theme.good, 1.2).drawRoundedRect(ring, ring.width() / 2, ring.width() / 2)
     for x, way in ((ring.left(), 1), (ring.right(), -1)):
@@ -168,7 +169,7 @@ def _paint_loop(canvas: Canvas, slot: Slot) -> None:
 
 
 def _paint_caption(canvas: Canvas, slot: Slot, nodes: Sequence[Node]) -> None:
-    """The fullest wording that there is room for."""
+    """Paint the longest of a layer's captions that fits."""
     rect, theme = slot.caption, canvas.theme
     wordings = captions(slot.part, nodes)
     fitting = (lines for lines in wordings if all(canvas.type.width(line, 10) < rect.width() - 3 for line in lines))
@@ -182,7 +183,7 @@ def _paint_caption(canvas: Canvas, slot: Slot, nodes: Sequence[Node]) -> None:
 
 
 def captions(part: Part, nodes: Sequence[Node]) -> list[tuple[str, str]]:
-    """Ways to word a part, the fullest first. Where inputs or actions are left out, each says so."""
+    """Return two-line captions for a layer, the longest first. Each says so if inputs or actions are left out."""
     shape, count = shape_text(part), compact(part.parameters)
     shown = sum(len(node.columns) for node in nodes)
     if part.kind in ("input", "output") and shown < part.size:

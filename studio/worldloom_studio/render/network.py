@@ -17,11 +17,11 @@ _LEAST_CELL = QSizeF(74, 36)
 _MOST_CELL = QSizeF(170, 150)
 _WIDEST_BOX = 92
 _TALLEST = 1024
-"""A part with this many outputs fills the height of its cell."""
+"""A layer with this many outputs fills the height of its cell."""
 
 
 class Diagram:
-    """Whoever shows values in the parts paints them into `boxes`."""
+    """A block diagram of a network. After `lay_out`, `boxes` holds each layer's rectangle."""
 
     def __init__(self, anatomy: "Anatomy") -> None:
         self.parts = {part.key: part for part in anatomy.parts}
@@ -62,7 +62,7 @@ def shape_text(part: "Part") -> str:
 
 
 def _columns(anatomy: "Anatomy") -> dict[str, int]:
-    """Each part stands right after its last source, and the outputs stand together."""
+    """Return each layer's column: the one after its last source, except that the outputs share the last."""
     columns: dict[str, int] = {}
     for part in anatomy.parts:
         columns[part.key] = max((columns[source] + 1 for source in part.sources), default=0)
@@ -70,7 +70,7 @@ def _columns(anatomy: "Anatomy") -> dict[str, int]:
 
 
 def _rows(anatomy: "Anatomy") -> dict[str, float]:
-    """Counted from the middle. A branch keeps to one row, and branches join in the middle."""
+    """Return each layer's row, counted from the middle. A branch keeps to one row, and branches join in the middle."""
     branches: dict[tuple[str, ...], list[str]] = {}
     for part in anatomy.parts:
         branches.setdefault(part.sources, []).append(part.key)

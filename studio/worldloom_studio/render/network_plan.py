@@ -1,4 +1,4 @@
-"""Where the nodes of a lit network go. Each encoder and each stream of a head keeps to a lane of its own."""
+"""The layout of a network's activation view. Each encoder, and each stream of a head, has a horizontal lane."""
 
 from dataclasses import dataclass
 
@@ -9,7 +9,7 @@ from worldloom.analysis.circuit import Circuit
 from worldloom_studio.render.canvas import Typesetter, clamp
 
 CAPTION = 26
-"""The height of the two lines under a part."""
+"""The height of the two-line caption under a layer."""
 _MOST_UNITS, _MOST_NAMED, _MOST_CHANNELS = 14, 24, 6
 _LEAST_PITCH = {"input": 12, "output": 12, "convolution": 19}
 _MOST_PITCH = 64
@@ -17,23 +17,27 @@ _MOST_PITCH = 64
 
 @dataclass(frozen=True)
 class Slot:
+    """Where one layer's nodes and caption are drawn."""
+
     part: Part
     area: QRectF
-    """The nodes and the caption."""
+    """The bounds of the nodes and the caption."""
     centers: list[QPointF]
     radius: float
     caption: QRectF
 
 
 class Plan:
+    """A slot for each layer within a rectangle, and the subgraph of the nodes that fit."""
+
     def __init__(self, circuit: Circuit, rect: QRectF, type: Typesetter) -> None:
         self._circuit, self._parts = circuit, circuit.parts
         rect = rect.adjusted(0, 4, 0, 0)
         columns = self._columns()
         self.size = 11 if rect.width() >= 440 else 10
-        """Of the names."""
+        """The pixel size of the input and output names."""
         self.margins = [self._margin(kind, rect, type) for kind in ("input", "output")]
-        """From each side to the nearest column of nodes."""
+        """The distance from the left and the right edge to the nearest column of nodes."""
         pitch = (rect.width() - sum(self.margins)) / max(columns.values())
         self.slots: dict[str, Slot] = {}
         for key, (top, height) in self._lanes(rect).items():
@@ -73,7 +77,10 @@ class Plan:
         return [part for part in self._parts.values() if part.sources == sources]
 
     def _columns(self) -> dict[str, int]:
-        """Inputs stand first and outputs last. Any other part stands just before the first that reads it."""
+        """Return each layer's column.
+
+        Inputs are first, outputs last, and any other is just before its first consumer.
+        """
         before_end: dict[str, int] = {}
         for key, part in reversed(self._parts.items()):
             for source in part.sources:
@@ -82,7 +89,7 @@ class Plan:
         return {key: 0 if part.kind == "input" else last - before_end[key] for key, part in self._parts.items()}
 
     def _lanes(self, rect: QRectF) -> dict[str, tuple[float, float]]:
-        """The top and height of each part. Parts that read the same share out the height by their needs."""
+        """Return the top and height of each layer. Layers with the same sources divide the height by `_lane_weight`."""
         lanes: dict[str, tuple[float, float]] = {}
         for key, part in self._parts.items():
             if key in lanes:
@@ -98,7 +105,7 @@ class Plan:
         return lanes
 
     def _need(self, part: Part) -> float:
-        """How many more nodes than one the lane that begins with this part should hold."""
+        """Return how many nodes beyond the first the lane that begins with this layer should hold."""
         own = self._wanted(part) - 0.9 if part.kind in ("input", "output") else 5 if part.is_image else 2
         readers = self._readers((part.key,))
         return max(own, self._need(readers[0])) if len(readers) == 1 else own

@@ -16,19 +16,19 @@ from worldloom_studio.render.renderer import Renderer
 from worldloom_studio.theme import DARK, Theme
 
 _LAYOUT_SIDE = 600
-"""A picture whose shorter side is longer than this is the same picture, only sharper."""
+"""An image whose shorter side exceeds this keeps the same layout, at a higher resolution."""
 
 _this_thread = threading.local()
 
 
 def ensure_application() -> None:
-    """Qt aborts the process if text is drawn before an application exists."""
+    """Create an offscreen QApplication if there is none. Qt aborts the process if text is drawn without one."""
     if QApplication.instance() is None:
         QApplication(["worldloom", "-platform", "offscreen"])
 
 
 def render_image(renderer: Renderer, frame: Frame, size: tuple[int, int]) -> QImage:
-    """A finished picture of exactly `size` pixels, with its background and margin."""
+    """Render a frame to an image of exactly `size` pixels, with its background and margin."""
     check_size(size)
     ensure_application()
     image = QImage(*size, QImage.Format.Format_RGB32)
@@ -42,7 +42,7 @@ def render_image(renderer: Renderer, frame: Frame, size: tuple[int, int]) -> QIm
 
 
 def render_array(scene: Scene, size: tuple[int, int] = (640, 640), theme: Theme = DARK) -> NDArray[np.uint8]:
-    """The scene as RGB, shape [height, width, 3]. `size` is (width, height)."""
+    """Render a scene to an RGB array of shape [height, width, 3]. `size` is (width, height)."""
     if not hasattr(_this_thread, "renderer"):
         _this_thread.renderer = Renderer()
     _this_thread.renderer.theme = theme

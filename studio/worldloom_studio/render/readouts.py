@@ -1,4 +1,4 @@
-"""The figures around any stage: a gauge for each meter, and the line that says what just happened."""
+"""Paint what surrounds any world: a gauge for each meter, and the status line with the step, action and reward."""
 
 import math
 from collections.abc import Sequence
@@ -16,7 +16,7 @@ _LOWEST_LABELLED = 14
 
 @dataclass(frozen=True)
 class GaugeGrid:
-    """Rows and columns of gauges. Where there is no room for their names, they are bare bars."""
+    """The rows and columns of the gauges. Where there is no room for their names, they are bare bars."""
 
     columns: int
     rows: int
@@ -29,7 +29,7 @@ class GaugeGrid:
 
     @classmethod
     def fit(cls, count: int, width: float, height: float, *, columns: int, row_height: float) -> "GaugeGrid":
-        """Keep as near to the wished-for `columns` and `row_height` as the room allows."""
+        """Return the grid for `count` gauges that is as near to `columns` and `row_height` as the space allows."""
         if not count:
             return cls(1, 0, row_height, labelled=False)
         most = int(width // _NARROWEST_LABELLED)
@@ -45,7 +45,7 @@ class GaugeGrid:
 
 @dataclass(frozen=True)
 class _Slot:
-    """Where one gauge's parts go."""
+    """The rectangles of one gauge, its name and its bar."""
 
     whole: QRectF
     name: QRectF
@@ -53,7 +53,7 @@ class _Slot:
 
 
 class GaugePainter:
-    """Names, icons and empty bars are kept as a layer, which leaves each frame only the values to draw."""
+    """Paints gauges. Names, icons and empty bars are cached, so each frame draws only the values."""
 
     def __init__(self) -> None:
         self._fixed = Layer()
@@ -110,7 +110,7 @@ def status_parts(scene: Scene) -> list[str]:
 
 
 def paint_status(canvas: Canvas, rect: QRectF, scene: Scene) -> None:
-    """As many parts of the status as fit on one line."""
+    """Paint as many parts of the status as fit on one line."""
     size = 13 if rect.width() > 320 else 11
     x = rect.x()
     for index, part in enumerate(status_parts(scene)):

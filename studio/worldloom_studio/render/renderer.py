@@ -1,4 +1,4 @@
-"""Arrange a frame's title, stage, gauges and status line in a rectangle of any size."""
+"""The renderer, which lays out and paints a frame's title, world, gauges and status line at any size."""
 
 from collections.abc import Callable
 from typing import ClassVar, Protocol
@@ -25,11 +25,13 @@ _STATUS_HEIGHT = 30
 
 
 class StagePainter(Protocol):
+    """Paints the world of one kind of scene."""
+
     has_caption: ClassVar[bool]
-    """Whether it says itself how things stand, so that no column of words belongs beside it."""
+    """Whether it paints its own caption, in which case the status and gauges never go beside it."""
 
     def aspect(self, frame: Frame) -> float:
-        """The width over height that the stage would like."""
+        """Return the preferred ratio of width to height."""
 
     def paint(self, canvas: Canvas, rect: QRectF, frame: Frame) -> None: ...
 
@@ -77,23 +79,27 @@ class Renderer:
                 self._paint_stacked(canvas, area, frame)
 
     def point_at(self, spot: QPointF, through: Point, *, nearest: bool = False) -> Point | None:
-        """What lies at a spot of the map that was last painted, on the slice through a point.
-        Off the map there is nothing, unless the `nearest` will do."""
+        """Return the world position under a point of the map that was last painted.
+
+        `slice_position` gives the coordinates of the hidden axes. Off the map the result is None, or with `nearest`,
+        the nearest position on it.
+        """
         spot = self.local(spot)
         sheets = [sheet for sheet in self._town.sheets if len(sheet.space.low) == len(through)]
         sheet = min(sheets, key=lambda sheet: (nearest_in(sheet.rect, spot) - spot).manhattanLength(), default=None)
         return sheet.point_at(spot, through) if sheet and (nearest or sheet.rect.contains(spot)) else None
 
     def action_at(self, spot: QPointF) -> int | None:
-        """The move that a spot of the board that was last painted stands for."""
+        """Return the move under a point of the board that was last painted, if any."""
         return self._board.action_at(self.local(spot)) if self._last is self._board else None
 
     @property
     def sight(self) -> Sight | None:
-        """The ragdoll that was last painted. Its spots are `local`."""
+        """The ragdoll as it was last painted, for hit testing with points from `to_local`."""
         return self._ragdoll.sight
 
     def local(self, spot: QPointF) -> QPointF:
+        """Convert a point from the caller's coordinates to those that the world was last painted in."""
         return (spot - self._corner) / self._zoom
 
     def spot_of(self, cell: int) -> QPointF:
@@ -101,7 +107,7 @@ class Renderer:
 
     @property
     def agent_spot(self) -> tuple[QPointF, float]:
-        """Where a town's agent was last painted, and its radius."""
+        """The centre and radius of a town's agent, as it was last painted."""
         return self._corner + self._town.pose.center * self._zoom, self._town.pose.radius * self._zoom
 
     def _stage(self, frame: Frame) -> StagePainter:

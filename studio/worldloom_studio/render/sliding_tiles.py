@@ -1,4 +1,4 @@
-"""The stage of 2048: the tiles, the score, and on each side how often a search tried that way."""
+"""Paint a game of 2048: the tiles, the score, and the search's visit count for each direction."""
 
 import math
 from collections.abc import Mapping
@@ -14,7 +14,7 @@ _LARGEST_SIDE = 560
 _CAPTION_HEIGHT, _MARGIN = 28, 12
 _SMALLEST_LABELLED = 170
 _RAMP = ("#c9d6e8", "#f2c744", "#f28c48", "#f06e9c", "#b48cf2", "#5aa2ff", "#3ecf9a")
-"""From 2 on, with two tiles for each colour."""
+"""The colour ramp from the tile 2 upwards, with two doublings from each colour to the next."""
 _INK = "#12151c"
 _WAYS = ((0, -1), (0, 1), (-1, 0), (1, 0))
 

@@ -1,4 +1,4 @@
-"""Turn an episode's scenes into a video with smooth motion."""
+"""Export an episode's scenes as a video, interpolating between steps."""
 
 import math
 from collections.abc import Callable, Generator, Sequence
@@ -40,10 +40,10 @@ def export_video(
     theme: Theme = DARK,
     outlook: Outlook = Outlook(),
 ) -> Generator[float, None, None]:
-    """Write the video, yielding the share that is done after each frame, and 1 once the file is in place.
+    """Write the video, yielding the fraction that is done after each frame, and 1 once the file is in place.
 
-    Without `steps_per_second` it plays at the world's own pace.
-    It may run on any thread. Closing it early leaves no new file, and an older one at `path` as it was.
+    Without `steps_per_second` it plays at the world's own pace. It may run on any thread. Closing it early leaves no
+    new file, and an older one at `path` as it was.
     """
     settings, renderer = FilmSettings(size=size, speed=steps_per_second).for_file(Path(path)), Renderer(theme)
     if not scenes:
@@ -58,7 +58,7 @@ def export_video(
 def write_video(
     draw: Callable[[float], QImage], steps: int, pace: float, path: Path, settings: FilmSettings
 ) -> Generator[float, None, None]:
-    """`draw` makes the picture at any time from 0 to `steps`. Each is encoded before the next is asked for."""
+    """Encode the images that `draw` makes for times from 0 to `steps`, one at a time, yielding the fraction done."""
     count, speed = settings.frame_count(steps, pace), settings.speed or pace
     draw = lru_cache(maxsize=1)(draw)  # The last scene is held for many frames.
     images = (draw(min(index * speed / settings.real_fps, steps)) for index in range(count))
@@ -70,7 +70,7 @@ def write_video(
 
 
 def frame_at(scenes: Sequence[Scene], moment: float, title: str = "", outlook: Outlook = Outlook()) -> Frame:
-    """The picture at `moment`, which counts scenes from 0 and may fall between two."""
+    """Return the frame at `step`, which counts scenes from 0 and may fall between two."""
     index = math.ceil(moment)
     trail = [scenes[earlier].position for earlier in range(max(0, index - TRAIL_STEPS), index)]
     previous = scenes[index - 1] if index else None

@@ -1,4 +1,4 @@
-"""The Actions tab."""
+"""A town's Actions tab, which edits its actions and its observation."""
 
 from worldloom_studio.editors.actions.tab import ActionsEditor
 

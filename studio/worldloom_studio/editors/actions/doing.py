@@ -1,4 +1,4 @@
-"""The list of actions: which are enabled, what they are called, and the pack's own."""
+"""The page that enables and labels a town's actions, and adds or deletes its custom ones."""
 
 from typing import get_args
 

@@ -1,4 +1,4 @@
-"""The fields that the agent observes, their normalisation and the pack's variables, beside the resulting vector."""
+"""The page that edits a town's observation: its fields, their normalisation, and the pack's variables."""
 
 from PySide6.QtWidgets import QWidget
 
@@ -21,7 +21,7 @@ from worldloom_studio.models.wording import counted, dotted
 
 _SCALINGS = {None: "none", "minmax": "min to max", "zscore": "z-score"}
 _MOST_VARIABLES = 3
-"""That the list shows without scrolling."""
+"""How many variables the list shows without scrolling."""
 
 
 class ObservationPage(QWidget):

@@ -1,4 +1,4 @@
-"""What the agent can do, and what it sees."""
+"""A town's Actions tab, with one page for the actions and one for the observation."""
 
 from typing import Any
 

@@ -1,4 +1,4 @@
-"""The observation as the network gets it: each field with its place and size, and each input by name."""
+"""A table of the observation vector: each field's offset and size, and each input's name and range."""
 
 from bisect import bisect_right
 from typing import Any
@@ -49,7 +49,7 @@ class VectorView(QWidget):
         self.table.viewport().update()
 
     def show_layout(self, layout: ObservationLayout | None, field: str) -> None:
-        """Scrolls to `field` when that is another than before."""
+        """Show an observation layout, and scroll to `field` if that has changed."""
         if layout is not self.model.layout:
             self.model.take(layout)
         if layout is None:
@@ -66,7 +66,7 @@ class VectorView(QWidget):
 
 
 class _Inputs(QAbstractTableModel):
-    """A row for each field, followed by one for each input if it has several. There may be a million."""
+    """A table model with a row for each field, then one for each of its inputs. There may be a million rows."""
 
     def __init__(self, parent: QWidget) -> None:
         super().__init__(parent)

@@ -1,4 +1,4 @@
-"""One stage of a curriculum: its name and difficulty, its overrides, and the conditions that end it."""
+"""The form for one curriculum stage: its name, difficulty and overrides, and its conditions to advance or retreat."""
 
 from collections.abc import Sequence
 from typing import Any, get_args

@@ -1,4 +1,4 @@
-"""The lifespan, the type of curriculum, and its stages in order."""
+"""The Curriculum tab: the type of curriculum, its stages in order, and the lifespan."""
 
 from typing import Any
 

@@ -1,4 +1,4 @@
-"""Forms that are made from the pack's schema, and the parts of them that editors use on their own."""
+"""Forms that are generated from the pack's schema, and the form widgets that editors also use on their own."""
 
 from worldloom_studio.editors.forms.form import Form
 from worldloom_studio.editors.forms.heading import SectionHeading

@@ -1,4 +1,8 @@
-"""The controls that show and take the value of a row. Each has `show_row`, and a signal `entered(value, gesture)`."""
+"""The input widgets of a form's rows: text, multi-line text, slider, switch and drop-down.
+
+Each has a method `set_row`, and a signal `committed(value, merge_key)`. Edits that share a merge key other than None
+become one undo step.
+"""
 
 from collections.abc import Callable, Mapping
 from functools import partial
@@ -23,6 +27,8 @@ _MOST_LINES = 12
 
 
 class TextField(QWidget):
+    """A one-line text input, which shows a number with its unit."""
+
     entered = Signal(object, object)
 
     def __init__(self) -> None:
@@ -43,12 +49,12 @@ class TextField(QWidget):
         set_look(self.box, "unset", not row.is_set)
 
     def focusInEvent(self, event: QFocusEvent) -> None:
-        """As in NumberSlider, a focus proxy would trap Tab."""
+        """Pass the focus to the line edit. As in NumberSlider, a focus proxy would trap Tab."""
         self.box.setFocus()
 
 
 class LinesField(QPlainTextEdit):
-    """As tall as its text. Enter finishes, Shift+Enter begins a line, and Escape takes the change back."""
+    """A text input that grows with its text. Enter commits, Shift+Enter adds a line, and Escape reverts."""
 
     entered = Signal(object, object)
 
@@ -103,7 +109,7 @@ class LinesField(QPlainTextEdit):
 
 
 class SliderField(NumberSlider):
-    """Whatever is typed goes to the form, which can say what is wrong with it."""
+    """A slider that passes typed text to the form unparsed, so that the form can say what is wrong with it."""
 
     entered = Signal(object, object)
 
@@ -125,6 +131,8 @@ class SliderField(NumberSlider):
 
 
 class SwitchField(QCheckBox):
+    """A check box that is painted as a toggle switch."""
+
     entered = Signal(object, object)
 
     def __init__(self) -> None:
@@ -161,7 +169,7 @@ class SwitchField(QCheckBox):
 
 
 class WideButton(Button):
-    """Takes whatever room there is, with its text on the left and a mark on the right."""
+    """A button that fills its width, with its text on the left and an icon on the right."""
 
     def __init__(self, mark: str, tone: str = "") -> None:
         self._mark, self._text, self._detail, self._is_muted = mark, "", "", False
@@ -191,6 +199,8 @@ class WideButton(Button):
 
 
 class ChoiceField(WideButton):
+    """A drop-down whose choices are fetched when it opens."""
+
     entered = Signal(object, object)
 
     def __init__(self, offer: Offer, tone: str = "") -> None:
@@ -209,7 +219,7 @@ class ChoiceField(WideButton):
 
 
 def menu_of(owner: QWidget, offer: Offer, pick: Callable[[Any], None], present: Callable[[], object] | None) -> QMenu:
-    """It asks what to offer each time that it opens."""
+    """Return a menu that is refilled from `get_choices` each time that it opens."""
 
     def fill() -> None:
         menu.clear()

@@ -1,4 +1,4 @@
-"""A form for a section of the pack, made from its schema."""
+"""A form for a section of the pack, generated from its schema."""
 
 from collections.abc import Callable, Sequence
 from itertools import pairwise
@@ -19,10 +19,10 @@ from worldloom_studio.style import restyle_all
 
 
 class Form(QWidget):
-    """With `only`, it has just those keys. `refresh` is cheap while nothing has changed."""
+    """The view of a `FormModel`, limited to `keys` if any are given. `refresh` is cheap while nothing has changed."""
 
     pointed_at = Signal(QWidget)
-    """A line that should be brought into view."""
+    """This row widget should be scrolled into view."""
 
     def __init__(self, commands: Commands, path: Path, only: Sequence[str] = ()) -> None:
         super().__init__()
@@ -39,7 +39,7 @@ class Form(QWidget):
         self.setLayout(self._layout)
 
     def show_path(self, path: Path) -> None:
-        """Takes effect with the next refresh."""
+        """Choose the section to show, from the next refresh on."""
         self.path = path
 
     def refresh(self) -> None:
@@ -61,7 +61,7 @@ class Form(QWidget):
             self.pointed_at.emit(line)
 
     def line_at(self, path: Path) -> Line | None:
-        """The one that comes nearest to showing it."""
+        """Return the row widget that comes nearest to showing `path`."""
         index = row_for([line.row for line in self.lines], path)
         return None if index is None else self.lines[index]
 
@@ -96,7 +96,7 @@ class Form(QWidget):
             self._do(lambda: None)
 
     def _do(self, work: Callable[[], Path | None]) -> None:
-        """`work` may return a place whose line is to have the focus."""
+        """Run an edit and refresh. If `edit` returns a path, the row at that path gets the focus."""
         if self._is_busy:
             return
         places: list[Path | None] = []
@@ -115,7 +115,7 @@ class Form(QWidget):
             self.pointed_at.emit(line)
 
     def _show(self, rows: list[Row]) -> None:
-        """A line that goes hands the focus on, and Qt reports that as if the user had done it."""
+        """Update the row widgets. Edits are ignored meanwhile, as deleting a row moves the focus like a user would."""
         self._is_busy = True
         try:
             if [build_of(line.row) for line in self.lines] != [*map(build_of, rows)]:

@@ -1,4 +1,4 @@
-"""The heading of a part of a form or an editor."""
+"""The heading of a section of a form or an editor."""
 
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
@@ -7,7 +7,7 @@ from worldloom_studio.controls import Button, ElidedLabel, row
 
 
 class SectionHeading(QWidget):
-    """Small capitals. With `add`, it has a + button of that name."""
+    """A title in small capitals. With `add_text`, it has a + button of that name."""
 
     added = Signal()
 

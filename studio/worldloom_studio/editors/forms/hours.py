@@ -1,4 +1,4 @@
-"""Opening hours on a bar of 24 cells."""
+"""The input widget for opening hours: a bar of 24 cells to drag over."""
 
 from PySide6.QtCore import QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QPaintEvent
@@ -58,7 +58,7 @@ class HoursBar(QWidget):
             painter.drawText(QPointF(2, self.height() - 5), hours_in_words(self._hours))
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
-        """A click alone changes nothing, so that it can give the bar the focus."""
+        """Start a drag. A click alone changes nothing, so that it can give the bar the focus."""
         if event.button() == Qt.MouseButton.LeftButton:
             self._first, self._gesture = self._hour_at(event), object()
 

@@ -1,4 +1,4 @@
-"""The widget for one row of a form: its label, its controls, its tools and its problem."""
+"""The widgets for the rows of a form, each with its label, inputs, buttons and problem message."""
 
 from functools import partial
 from typing import TYPE_CHECKING, Any
@@ -35,16 +35,18 @@ _MOVES: dict[int, int] = {Qt.Key.Key_Up: -1, Qt.Key.Key_Down: 1}
 
 
 def build_of(row: Row) -> tuple[object, ...]:
-    """Rows that agree in this can be shown by the same line, which then keeps the focus and any drag."""
+    """Return a key that is equal for rows that one widget can show, so that it keeps the focus and any drag."""
     return row.path, row.depth, row.member is None, row.can_add, *(part.control for part in row.parts)
 
 
 class Line(QWidget):
+    """The base class of the widgets that show one `FormRow`."""
+
     def __init__(self, form: "Form", row: Row) -> None:
         super().__init__(form)
         self.form, self.row = form, row
         self.controls: dict[int, Any] = {}
-        """By the index of each of the row's parts that has one."""
+        """The input widgets, by the index of their part in `row.parts`."""
         self._shown: Row | None = None
         self._tools: dict[str, _Tool] = {}
         self.problem = remark(tone="verdict")
@@ -108,7 +110,10 @@ class Line(QWidget):
             control.setToolTip(plain_tip(f"{part.help}\n{getattr(control, 'usage', '')}".strip()))
 
     def _control(self, index: int) -> QWidget:
-        """For one of the row's parts. The part is looked up when it is used, as the line outlives its row."""
+        """Create the input widget for one part of the row.
+
+        It finds the part by index, as this widget outlives its row.
+        """
         part = self.row.parts[index]
         control: Any
         if part.control is Control.SLIDER:
@@ -155,6 +160,8 @@ class Line(QWidget):
 
 
 class ValueLine(Line):
+    """A label and the inputs for a value."""
+
     def _build(self) -> None:
         row = self.row
         self._label = remark(tone="muted")
@@ -178,6 +185,8 @@ class ValueLine(Line):
 
 
 class HeadingLine(Line):
+    """The heading of a nested section or a list entry."""
+
     def _build(self) -> None:
         self._label, self._detail = ElidedLabel("title" if self.row.member else "heading"), ElidedLabel("small")
         self._across.setContentsMargins(0, 2 if self.row.member or self.row.depth else 8, 0, 0)
@@ -194,7 +203,7 @@ class HeadingLine(Line):
 
 
 class LinkLine(Line):
-    """Also the line that opens "More"."""
+    """A button that opens a nested section, or that expands the rows under "More"."""
 
     def _build(self) -> None:
         self.button = fields.WideButton("chevron-right", "flat")
@@ -215,6 +224,8 @@ class LinkLine(Line):
 
 
 class NoteLine(Line):
+    """A sentence of explanation, with an optional button."""
+
     def _build(self) -> None:
         self._sentence, self._button = remark(), Button("", tone="offer")
         self._button.clicked.connect(lambda: self._enter(0, None))
@@ -229,12 +240,16 @@ class NoteLine(Line):
 
 
 def line_for(form: "Form", row: Row) -> Line:
+    """Create the widget that suits the row's kind of control."""
     kinds = {Control.HEADING: HeadingLine, Control.LINK: LinkLine, Control.MORE: LinkLine, Control.NOTE: NoteLine}
     return kinds.get(row.control, ValueLine)(form, row)
 
 
 class _Tool(Button):
-    """A shy one is drawn only while its line has the pointer or the focus. Each keeps its room when hidden."""
+    """A small button that moves, removes or adds to a row. It keeps its space when hidden.
+
+    With `auto_hides`, it is painted only while its row has the pointer or the focus.
+    """
 
     def __init__(self, line: Line, icon_name: str, *, is_shy: bool = True) -> None:
         super().__init__("", tone="tiny", icon_only=True)

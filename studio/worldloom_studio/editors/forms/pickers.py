@@ -1,4 +1,4 @@
-"""Buttons that show an icon or a colour, and drop down a grid of others to pick from."""
+"""The icon picker and the colour picker: buttons that drop down a searchable grid of values."""
 
 from typing import ClassVar
 
@@ -50,10 +50,11 @@ class _Picker(Button):
         self.update()
 
     def offered(self, typed: str) -> list[str]:
+        """Return the values that the grid shows for the search text."""
         raise NotImplementedError
 
     def draw(self, canvas: Canvas, rect: QRectF, value: str | None) -> None:
-        """None is the default."""
+        """Paint a value in `rect`. None stands for the default."""
         raise NotImplementedError
 
     def paintEvent(self, event: QPaintEvent) -> None:
@@ -93,7 +94,7 @@ class ColorPicker(_Picker):
 
 
 class _Popup(QFrame):
-    """The keys stay in the search field: the arrows move over the grid, and Enter picks."""
+    """A search field over a grid. The focus stays in the field: the arrows move over the grid, and Enter picks."""
 
     def __init__(self, picker: _Picker) -> None:
         super().__init__(picker, Qt.WindowType.Popup)

@@ -1,4 +1,4 @@
-"""A number that can be dragged, nudged with the arrow keys, or typed."""
+"""A slider with a text field, for a number that can be dragged, stepped with the arrow keys, or typed."""
 
 from PySide6.QtCore import QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QFocusEvent, QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QPen, QWheelEvent
@@ -12,7 +12,7 @@ from worldloom_studio.theme import DARK, Theme
 
 _KNOB = 7
 _NARROWEST, _WIDEST = 58, 96
-"""Of the number."""
+"""The limits on the width of the text field, in pixels."""
 _STEPS: dict[int, int] = {
     Qt.Key.Key_Left: -1,
     Qt.Key.Key_Down: -1,
@@ -26,11 +26,13 @@ _STEPS: dict[int, int] = {
 
 
 class NumberSlider(QWidget):
-    """The track runs from `low` to `high`, and further if it has to show a value beyond them. Any number can be
-    typed: whoever listens decides whether it will do."""
+    """A slider from `low` to `high`, which widens to show a value beyond them.
+
+    Any number can be typed, so the receiver of `value_changed` must validate it.
+    """
 
     changed = Signal(object, object)
-    """The value, and the gesture: one token for a whole drag, or None."""
+    """Carries the value and an undo merge key, which is one object for a whole drag, or None."""
 
     def __init__(self, name: str, low: float = 0.0, high: float = 1.0, *, signed: bool = False) -> None:
         """With `signed`, a positive number is shown with a plus."""
@@ -51,16 +53,16 @@ class NumberSlider(QWidget):
         self.number.setAccessibleName(f"{name}, as a number")
 
     def set_span(self, span: Span) -> None:
-        """Takes effect with the next value shown, but never in the middle of a drag."""
+        """Set the range, from the next `set_value` on. It never changes in the middle of a drag."""
         self._span = span
 
     def set_color(self, color: str) -> None:
-        """The empty string is the theme's accent."""
+        """Set the track's colour. The empty string means the theme's accent."""
         self.track.color = color
         self.track.update()
 
     def show_value(self, value: float | None, *, is_default: bool = False) -> None:
-        """With None, the track is empty."""
+        """Show a value without emitting a signal. With None, the track is empty."""
         self.value, is_faint = value, is_default or value is None
         text = "" if value is None else ("+" if self._signed and value > 0 else "") + number_text(value)
         if not self.track.isSliderDown():
@@ -73,13 +75,16 @@ class NumberSlider(QWidget):
         set_look(self.number, "unset", is_faint)
 
     def move_to(self, value: float, gesture: object = None) -> None:
-        """As the user would."""
+        """Set the value as the user would, emitting `value_changed` if it differs."""
         if value != self.value:
             self.show_value(value)
             self.changed.emit(value, gesture)
 
     def focusInEvent(self, event: QFocusEvent) -> None:
-        """Not by a focus proxy, which makes this a tab stop too: left behind by a new order, it would trap Tab."""
+        """Pass the focus to the track.
+
+        A focus proxy would make this a tab stop too, which traps Tab after a reorder.
+        """
         self.track.setFocus()
 
     def _take_text(self, text: str) -> None:
@@ -135,7 +140,7 @@ class _Track(QSlider):
             painter.drawEllipse(QPointF(x, y), _KNOB - 0.5, _KNOB - 0.5)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
-        """Taking hold of the knob does not move it, and so does not round its value."""
+        """Start a drag. Pressing on the handle does not move it, and so does not round its value."""
         if event.button() == Qt.MouseButton.LeftButton:
             self._gesture, offset = object(), event.position().x() - self._knob_x
             self._grip = offset if abs(offset) <= _KNOB else 0
@@ -152,7 +157,7 @@ class _Track(QSlider):
         self.setSliderDown(False)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        """A key that is held down makes one gesture."""
+        """Step the value. The repeats of a held key merge into one undo step."""
         if steps := _STEPS.get(event.key()):
             if not event.isAutoRepeat():
                 self._gesture = object()
@@ -161,5 +166,5 @@ class _Track(QSlider):
             event.ignore()
 
     def wheelEvent(self, event: QWheelEvent) -> None:
-        """The wheel scrolls the form, and never changes what happens to pass under the pointer."""
+        """Ignore the wheel, so that scrolling the form never changes a slider that passes under the pointer."""
         event.ignore()

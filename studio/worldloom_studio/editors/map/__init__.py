@@ -1,4 +1,4 @@
-"""The Map tab: the space, and what stands in it."""
+"""The Map tab, which edits a town's space, walls, starts and affordances."""
 
 from worldloom_studio.editors.map.editor import MapEditor
 

@@ -1,4 +1,4 @@
-"""The rows of controls over the map: what the space is, and which slice of it is in view."""
+"""The toolbars above the map, which edit the substrate and choose the slice in view."""
 
 from functools import partial
 
@@ -28,6 +28,8 @@ _USUAL_VISION = range(1, 8)
 
 
 class SpaceBar(QWidget):
+    """Edits the substrate's type, size and boundary, and the vision range or the way to interact."""
+
     desk: Desk
 
     def __init__(self, attempt: Attempt) -> None:
@@ -69,7 +71,7 @@ class SpaceBar(QWidget):
 
 
 class SliceBar(QWidget):
-    """For a space with more axes than can be shown."""
+    """Chooses the floor or slice in view, in a space with more than two axes."""
 
     desk: Desk
 

@@ -1,4 +1,4 @@
-"""Which part of the space is in view, and the way between pixels and coordinates."""
+"""The map editor's pan and zoom, and the conversion from screen points to world positions."""
 
 import math
 from typing import Literal
@@ -27,7 +27,7 @@ class Camera:
         self.zoom, self._pan = 1.0, QPointF()
 
     def zoom_by(self, factor: float, about: QPointF) -> None:
-        """What is at `about` stays there."""
+        """Zoom by `factor`, keeping what is at `pivot` in place."""
         zoom, offset = clamp(self.zoom * factor, 0.5, self._closest), about - self._view.center()
         self.zoom, self._pan = zoom, offset - (offset - self._pan) * (zoom / self.zoom)
 
@@ -35,11 +35,12 @@ class Camera:
         self._pan += shift
 
     def reveal(self, spot: QPointF) -> None:
+        """Pan until `point` is in view, if the map is zoomed in."""
         if self.zoom > 1:
             self._pan += nearest_in(inset(self._view, 50), spot) - spot
 
     def sheet(self, geometry: Geometry, axes: tuple[int, ...], cursor: Point, view: QRectF) -> Sheet:
-        """It may be far larger than the view, but is never panned out of it."""
+        """Return the map's projection at this pan and zoom. It may exceed the viewport, but never leaves it."""
         kind: Literal["grid", "continuous"] = "grid" if geometry.has_cells else "continuous"
         space = Space(kind, geometry.low, geometry.high, False, geometry.walls, geometry.reach, geometry.metric)
         room = inset(view, _GRID_MARGIN if geometry.has_cells else _FIELD_MARGIN)
@@ -59,8 +60,10 @@ class Camera:
 
 
 def point_under(sheet: Sheet, spot: QPointF, through: Point) -> Point:
-    """The cell, or a round point within a few pixels, which may lie outside the space. `through` gives the
-    coordinates that are not shown."""
+    """Return the cell under `point`, or a round position within a few pixels of it.
+
+    The result may lie outside the space. `slice_position` gives the coordinates of the hidden axes.
+    """
     point = list(through)
     pixels = (spot.x() - sheet.bounds[0], spot.y() - sheet.bounds[1])
     for axis, distance, scale in zip(sheet.axes, pixels, sheet.scale, strict=False):

@@ -1,4 +1,4 @@
-"""Put the map together with its tools, its palettes and its bars."""
+"""The Map tab: the map view with its tools, palettes and toolbars."""
 
 from collections.abc import Callable
 
@@ -99,7 +99,7 @@ class MapEditor(Editor):
         view.update()
 
     def attempt(self, edit: Callable[[], object]) -> bool:
-        """Shows the result at once, and says what an edit had to drop."""
+        """Run an edit, refresh at once, and warn of anything that the edit had to drop from the pack."""
         self.refresh()
         succeeded = super().attempt(edit)
         if notes := self.desk.notes:

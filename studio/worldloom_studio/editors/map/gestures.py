@@ -1,4 +1,7 @@
-"""What a drag on the map does. Each shows its effect as it goes and edits the pack once, as it ends."""
+"""The map editor's drags: pan, paint, move an affordance, and resize.
+
+Each previews its effect while it lasts, and edits the pack once, when it ends.
+"""
 
 from dataclasses import dataclass, field
 from itertools import islice
@@ -19,12 +22,14 @@ from worldloom_studio.render.town.sheets import Sheet
 
 _ERASER_PIXELS = 16
 _LONGEST_STROKE = 5_000
-"""In cells, of which a pixel may span thousands."""
+"""A limit on one stroke, since a pixel may span thousands of cells."""
 
 
 class Gesture(Protocol):
+    """A drag in progress on the map."""
+
     def reach(self, sheet: Sheet, spot: QPointF) -> str:
-        """The pointer has come to `spot`. Returns what to say meanwhile."""
+        """Follow the pointer to `point`, and return the text for the status line."""
 
     def paint(self, canvas: Canvas, sheet: Sheet, view: QRectF) -> None: ...
 
@@ -33,6 +38,8 @@ class Gesture(Protocol):
 
 @dataclass
 class Pan:
+    """A drag that pans the camera."""
+
     camera: Camera
     last: QPointF
 
@@ -42,19 +49,21 @@ class Pan:
         return ""
 
     def paint(self, canvas: Canvas, sheet: Sheet, view: QRectF) -> None:
-        """The map itself moves."""
+        """Paint nothing, since the map itself moves."""
 
     def finish(self) -> None:
-        """The pack is as it was."""
+        """Do nothing, since panning does not edit the pack."""
 
 
 @dataclass
 class Stroke:
+    """A drag that paints or erases walls or starts."""
+
     desk: Desk
     points: dict[Point, None] = field(default_factory=dict)
     last: Point | None = None
     _spots: list[QRectF] = field(default_factory=list)
-    """Where the first points lie on `_sheet`, as a stroke may cover thousands."""
+    """The screen rectangles of the positions so far, cached for `_projection`, as a stroke may cover thousands."""
     _sheet: Sheet | None = None
 
     def reach(self, sheet: Sheet, spot: QPointF) -> str:
@@ -86,15 +95,15 @@ class Stroke:
 
 @dataclass
 class Carry:
-    """An affordance comes from the palette or the outline, or is moved or copied on the map."""
+    """A drag that brings an affordance from the palette or the outline, or moves or copies one on the map."""
 
     desk: Desk
     cargo: Cargo | Copy
     grip: QPointF = field(default_factory=QPointF)
-    """From the pointer to where the affordance stands."""
+    """The offset from the pointer to the affordance's centre."""
     copying: bool = False
     at: Point | None = None
-    """None while it is off the map."""
+    """Where the affordance would be dropped, or None while it is off the map."""
 
     def reach(self, sheet: Sheet, spot: QPointF) -> str:
         point = point_under(sheet, spot + self.grip, self.desk.cursor)
@@ -126,7 +135,7 @@ class Carry:
 
 @dataclass
 class Resize:
-    """By the grip at the corner of a grid."""
+    """A drag of the grip at a grid's corner, which resizes the grid."""
 
     desk: Desk
     last_cell: Point

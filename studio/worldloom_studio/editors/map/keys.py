@@ -1,4 +1,4 @@
-"""The map's commands and keys: all that the pointer can do there."""
+"""The map editor's commands, keyboard shortcuts and context menu, which can do all that the mouse can."""
 
 from collections.abc import Callable
 from functools import partial
@@ -31,7 +31,7 @@ _MOVES = {
     _Key.Key_PageDown: (2, -1),
     _Key.Key_PageUp: (2, 1),
 }
-"""Across, down or through the slices, and which way."""
+"""Each key's direction (0 across, 1 down, 2 through the slices) and sign."""
 _ZOOM_STEP, _LEAP, _PAN_PIXELS = 1.4, 5, 60
 
 
@@ -40,7 +40,7 @@ class MapKeys(QObject):
         super().__init__(view)
         self._view, self._commands, self._attempt, self._depth_axis = view, commands, attempt, depth_axis
         self._gesture = object()
-        """Lasts while Shift is held."""
+        """Merges the edits made while Shift is held into one undo step."""
         add, on_selected = self._add, self._on_selected
         self.tools = {tool: add(partial(self._take, tool), *look) for tool, look in _TOOLS.items()}
         for command in self.tools.values():
@@ -158,7 +158,10 @@ class MapKeys(QObject):
         self._view.said.emit(self._view.describe(self._desk.selected, ()))
 
     def _delete_here(self) -> None:
-        """The last copy takes the affordance along. With none selected, or while painting, a wall or start goes."""
+        """Delete the selected placement, and the affordance too if that was its last.
+
+        With nothing selected, or with a paint tool, erase the wall or start at the cursor.
+        """
         desk = self._desk
         if desk.selected is None or desk.tool is not Tool.SELECT:
             desk.erase_at_cursor()

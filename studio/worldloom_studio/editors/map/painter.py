@@ -1,4 +1,4 @@
-"""Paint a layout with the live view's own strokes, and over it the marks of editing."""
+"""Paint the map editor's layout with the live view's painters, and add the marks that editing needs."""
 
 import itertools
 import math
@@ -22,13 +22,14 @@ from worldloom_studio.render.town.tiles import Tile, lay_out_cards, lay_out_tile
 RANDOM_ICON = "shuffle-variant"
 
 _NEW_COLOR = "#8f9bb3"
-"""Of an affordance whose meter is not known yet."""
+"""The colour of a new affordance whose meter is not known yet."""
 _MOST_CROPPED_CELLS = 20_000
 _SMALLEST_DETAILED = 4
 _CAPTION = 30
 
 
 def place_of(layout: Layout, affordance: Cargo, at: Point = ()) -> Place:
+    """Return what to draw for one of the pack's affordances, or for a preset."""
     if isinstance(affordance, Kit):
         meter = affordance.meter_in(layout.pack)
         return Place(affordance.name, None, meter_looks(layout.pack)[meter].color if meter else _NEW_COLOR, at)
@@ -51,17 +52,17 @@ def outline(canvas: Canvas, rect: QRectF, color: Color, width: float, *, dashed:
 
 
 class MapPainter:
-    """The ground and the tiles are kept as images, so a drag costs the same on any map."""
+    """Paints the map, caching the ground and the tiles as images so that a drag costs the same on any map."""
 
     def __init__(self) -> None:
         self.type = Typesetter()
         self.tiles: list[tuple[Copy, Tile]] = []
-        """Those in view."""
+        """The placements that are in view, each with its tile."""
         self._ground, self._things = Layer(), Layer()
         self._key: Hashable = None
 
     def arrange(self, desk: Desk, sheet: Sheet | None, view: QRectF) -> None:
-        """`sheet` is None where there is no space."""
+        """Recompute `tiles` if the layout or the view has changed. `projection` is None in an aspatial town."""
         key = desk.layout, sheet, view.getRect(), tuple(desk.cursor[axis] for axis in desk.hidden_axes)
         if key == self._key:
             return
@@ -128,13 +129,13 @@ def _paint_starts(canvas: Canvas, desk: Desk, sheet: Sheet, view: QRectF) -> Non
 
 
 def spot_rect(sheet: Sheet, point: Point) -> QRectF:
-    """A point's cell, or in a field a small square round it."""
+    """Return the screen rectangle of a position's cell, or a small square around it in continuous space."""
     side = sheet.scale[0] if sheet.space.kind == "grid" else 30
     return inset(square(sheet.locate(point), side), cell_gap(side) if side >= 12 else 0)
 
 
 def _paint_start(canvas: Canvas, rect: QRectF, sheet: Sheet, *, aside: bool = False) -> None:
-    """`aside` leaves room for an affordance in the same place."""
+    """Paint a start marker. `in_corner` leaves room for an affordance in the same cell."""
     theme = canvas.theme
     side = max(rect.width() * (0.3 if aside else 0.56 if sheet.space.kind == "grid" else 0.8), 5)
     center = rect.topLeft() + QPointF(0.6, 0.6) * side if aside else rect.center()
@@ -144,7 +145,7 @@ def _paint_start(canvas: Canvas, rect: QRectF, sheet: Sheet, *, aside: bool = Fa
 
 
 def paint_stroke(canvas: Canvas, sheet: Sheet, tool: Tool, spots: Sequence[QRectF]) -> None:
-    """What a stroke will leave when it ends."""
+    """Paint a preview of the walls, starts or erasures that a stroke will leave."""
     theme = canvas.theme
     if spots and spots[0].width() < _SMALLEST_DETAILED:
         color = {Tool.WALL: theme.muted, Tool.START: theme.accent, Tool.ERASE: theme.panel}[tool]
@@ -158,7 +159,7 @@ def paint_stroke(canvas: Canvas, sheet: Sheet, tool: Tool, spots: Sequence[QRect
 
 
 def paint_carried(canvas: Canvas, sheet: Sheet, place: Place, view: QRectF, *, fits: bool) -> None:
-    """An affordance on its way, where it would land."""
+    """Paint an affordance that is being dragged, where it would land."""
     side = tile_side(sheet, 1, view)
     rect = inset(square(sheet.locate(place.position), side), cell_gap(side))
     if sheet.space.kind == "continuous":
@@ -169,7 +170,7 @@ def paint_carried(canvas: Canvas, sheet: Sheet, place: Place, view: QRectF, *, f
 
 
 def _cropped(sheet: Sheet, view: QRectF, through: Point) -> Sheet:
-    """Only the cells in view, unless there are so many that they are painted as a bitmap anyway."""
+    """Return a projection of only the visible cells, unless there are so many that they are painted as a bitmap."""
     space, side = sheet.space, sheet.scale[0]
     if space.kind != "grid":
         return sheet

@@ -1,4 +1,4 @@
-"""A shelf of affordances to drag onto the map."""
+"""The palette of affordances that are dragged onto the map."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -23,10 +23,12 @@ _SCROLL_BAR = 14
 
 @dataclass(frozen=True)
 class Offer:
+    """One tile of the palette."""
+
     cargo: Cargo
     place: Place
     state: str
-    """Said after its name."""
+    """The text that follows its name in the tooltip and the status line."""
     badge: str = ""
     faded: bool = False
 
@@ -36,13 +38,13 @@ class Offer:
 
 
 class Palette(QListWidget):
-    """It carries by plain mouse events, so that the map can show the affordance where it would land."""
+    """A list of tiles. It drags by mouse events and not QDrag, so that the map can preview where one would land."""
 
     chosen = Signal(object)
-    """A cargo was clicked."""
+    """An entry was clicked. The argument is its payload."""
     entered_by_key = Signal(object)
     said = Signal(str)
-    """What is under the pointer."""
+    """Carries a description of the entry under the pointer."""
 
     def __init__(self, name: str, view: MapView) -> None:
         super().__init__()
@@ -114,7 +116,7 @@ class Palette(QListWidget):
             super().keyPressEvent(event)
 
     def _is_carrying(self, event: QMouseEvent) -> bool:
-        """A press becomes a drag once the pointer has gone some way."""
+        """Start the drag once the pointer has moved far enough from the press. Returns whether one is in progress."""
         if self._held and self._pressed_at is not None:
             if (event.position() - self._pressed_at).manhattanLength() < QApplication.startDragDistance():
                 return False

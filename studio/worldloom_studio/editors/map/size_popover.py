@@ -1,4 +1,4 @@
-"""The form that sets how far the space reaches along each axis."""
+"""The popover that sets the size of the space along each axis."""
 
 from itertools import pairwise
 
@@ -15,7 +15,7 @@ _MOST_ROWS, _ROW_HEIGHT = 8, 36
 
 
 class NumberBox(QDoubleSpinBox):
-    """Shows no more decimals than its number has."""
+    """A spin box with no buttons and no trailing zeros."""
 
     def __init__(self, name: str, low: float, high: float, value: float, decimals: int = 0) -> None:
         super().__init__(decimals=decimals, minimum=low, maximum=high)
@@ -31,14 +31,14 @@ class NumberBox(QDoubleSpinBox):
 
 
 class SizePopover(QMenu):
-    """Nothing changes until Resize or Enter, as a number that is half typed would cut the map."""
+    """A form that applies only on Resize or Enter, since a half-typed number would crop the map."""
 
     resized = Signal(object)
 
     def __init__(self, parent: QWidget) -> None:
         super().__init__(parent)
         self.boxes: list[list[NumberBox]] = []
-        """For each axis: its size, or its two ends."""
+        """The spin boxes of each axis: one for its size on a grid, or two for its bounds."""
         self._geometry = Geometry("aspatial")
         self._scroll = QScrollArea(widgetResizable=True)
         self._scroll.setFocusPolicy(Qt.FocusPolicy.NoFocus)
@@ -70,7 +70,7 @@ class SizePopover(QMenu):
         return QWidget.focusNextPrevChild(self, forwards)
 
     def _show_axes(self, count: int) -> None:
-        """An axis that is new is like the last."""
+        """Build a row for each of `count` axes. A new axis starts with the size of the last."""
         geometry, far = self._geometry, limits.COORDINATE
         page, self.boxes = QWidget(), []
         form = QFormLayout(page, horizontalSpacing=14, verticalSpacing=6)

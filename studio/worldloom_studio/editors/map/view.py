@@ -1,4 +1,4 @@
-"""The map itself: a widget that paints the desk and turns the pointer's moves into gestures."""
+"""The map editor's canvas, which paints the model and turns mouse events into drags."""
 
 from collections.abc import Callable
 
@@ -33,11 +33,12 @@ _GRIP = 9
 _WHEEL_NOTCH = 120
 
 Attempt = Callable[[Callable[[], object]], bool]
+"""The signature of `Editor.try_edit`, which runs an edit and returns whether it succeeded."""
 
 
 class MapView(QWidget):
     said = Signal(str)
-    """What is under the pointer or the cursor; empty if there is nothing to say."""
+    """Carries a description of what is under the pointer or the cursor, which may be empty."""
 
     desk: Desk
 
@@ -45,11 +46,11 @@ class MapView(QWidget):
         super().__init__(accessibleName="Map", acceptDrops=True, mouseTracking=True)
         self.camera = Camera()
         self.shows_cursor = False
-        """It is for the keys, so it appears with the first of them."""
+        """Whether the keyboard cursor is painted. It appears with the first key press."""
         self._attempt, self._painter, self._theme = attempt, MapPainter(), DARK
         self._gesture: Gesture | None = None
         self._pressed_at: QPointF | None = None
-        """Set until the pointer has gone far enough for a drag."""
+        """Where the button went down, until the pointer has moved far enough to start a drag."""
         self._hover: QPointF | None = None
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
@@ -60,7 +61,7 @@ class MapView(QWidget):
         self.update()
 
     def sheet(self) -> Sheet | None:
-        """None where there is no space."""
+        """Return the map's current projection onto this widget, or None in an aspatial town."""
         desk = self.desk
         return self.camera.sheet(desk.layout.geometry, desk.axes, desk.cursor, self._view) if desk.axes else None
 
@@ -88,7 +89,7 @@ class MapView(QWidget):
         self.update()
 
     def pick_up(self, cargo: Cargo) -> None:
-        """It follows the pointer until it is put down."""
+        """Start dragging an affordance, which follows the pointer until `finish_drag`."""
         self._gesture, self._pressed_at = Carry(self.desk, cargo), None
 
     def drag_to(self, spot: QPointF) -> None:
@@ -110,13 +111,14 @@ class MapView(QWidget):
             self._attempt(gesture.finish)
 
     def cancel(self) -> bool:
-        """Whether there was a gesture to give up."""
+        """Abandon the drag in progress, and return whether there was one."""
         gesture, self._gesture, self._pressed_at = self._gesture, None, None
         self.said.emit("")
         self.update()
         return gesture is not None
 
     def describe(self, copy: Copy | None, point: tuple[float, ...]) -> str:
+        """Return the status text for a placement, or else for a position."""
         layout = self.desk.layout
         if copy and layout.is_random(copy):
             return f"{layout.name(copy)} is placed at random. Drag it, or press P, to pin it."
@@ -168,7 +170,7 @@ class MapView(QWidget):
             self.cancel()
 
     def wheelEvent(self, event: QWheelEvent) -> None:
-        """A touchpad pans, and a wheel, or either with Ctrl, zooms."""
+        """Pan with a touchpad, and zoom with a wheel, or with either while Ctrl is held."""
         if event.phase() == Qt.ScrollPhase.NoScrollPhase or event.modifiers() & Qt.KeyboardModifier.ControlModifier:
             self.zoom_by(1.25 ** (event.angleDelta().y() / _WHEEL_NOTCH), event.position())
         else:

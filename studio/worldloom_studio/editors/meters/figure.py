@@ -1,4 +1,4 @@
-"""Where the meters and the arrows between them lie in the graph."""
+"""The layout of the meter graph: a node for each meter, and an arrow for each cascade or modulation."""
 
 import math
 from collections import Counter
@@ -17,9 +17,9 @@ from worldloom_studio.render.canvas import inset
 _NODE = QSizeF(122, 40)
 _CHIP, _CELL = QSizeF(100, 26), QSize(124, 48)
 _MOST_IN_A_RING = 8
-"""More meters than this stand in rows, as chips without their numbers."""
+"""With more meters than this, the nodes are laid out in rows, as small chips without numbers."""
 _MOST_ARROWS = 40
-"""Of more than this, only those of the selected meter are drawn."""
+"""With more arrows than this, only the selected meter's are drawn."""
 _WIDEST_RING = QSizeF(620, 340)
 _BEND, _HEAD, _REACH = 44, 9, 12
 _MOST_SAMPLES = 96
@@ -41,6 +41,8 @@ class Node:
 
 @dataclass(frozen=True)
 class Arrow:
+    """The arrow of a cascade or a modulation."""
+
     row: Row
     source: Node
     target: Node
@@ -59,6 +61,8 @@ class Arrow:
 
 @dataclass(frozen=True)
 class Figure:
+    """The positioned nodes and arrows, and which of them is selected."""
+
     nodes: tuple[Node, ...] = ()
     arrows: tuple[Arrow, ...] = ()
     selected: Node | Arrow | None = None
@@ -71,6 +75,7 @@ class Figure:
         return self.selected.source if isinstance(self.selected, Arrow) else self.selected
 
     def is_lit(self, arrow: Arrow) -> bool:
+        """Whether the arrow, or a meter at either end of it, is selected."""
         return any(part is self.selected for part in (arrow, arrow.source, arrow.target))
 
     def part_at(self, point: QPointF) -> Node | Arrow | None:
@@ -78,14 +83,14 @@ class Figure:
         return next((part for part in parts if part.holds(point)), None)
 
     def following(self, step: int, *, with_arrows: bool) -> Node | Arrow:
-        """In the order of the meters, each followed by the arrows that leave it."""
+        """Return the item `step` places from the selection, with each meter followed by its outgoing arrows."""
         parts: list[Node | Arrow] = []
         for node in self.nodes:
             parts += [node, *(arrow for arrow in self.arrows if with_arrows and arrow.source is node)]
         return parts[(parts.index(self.selected) + step) % len(parts) if self.selected in parts else 0]
 
     def beyond(self, step: int) -> Node:
-        """The nearest meter below the selection, or above it for a negative `step`."""
+        """Return the nearest meter below the selection, or above it for a negative `step`."""
         if not self.anchor:
             return self.nodes[0]
         here = self.anchor.rect.center()
@@ -94,14 +99,14 @@ class Figure:
 
 
 def height_for(meters: int, width: int) -> int:
-    """The least that keeps the meters apart."""
+    """Return the least height at which the nodes do not overlap."""
     if meters <= _MOST_IN_A_RING:
         return 110 if meters <= 4 else 210
     return math.ceil(meters / _columns(meters, width)) * _CELL.height()
 
 
 def lay_out(pack: Pack, room: QRectF, selection: Path) -> Figure:
-    """Meters keep their places as arrows come and go. An arrow to a meter that does not exist is left out."""
+    """Lay out a pack's graph. Nodes stay put as arrows change, and an arrow to an unknown meter is left out."""
     nodes, bars, file = [], pack.bars.bars, pack.cascades
     for row, bar, centre in zip(meter_rows(pack), bars, _centres(len(bars), room), strict=True):
         rect = QRectF(QPointF(), _NODE if len(bars) <= _MOST_IN_A_RING else _CHIP)
@@ -126,7 +131,7 @@ def lay_out(pack: Pack, room: QRectF, selection: Path) -> Figure:
 
 
 def curve_between(source: QRectF, target: QRectF, rank: int = 1) -> QPainterPath:
-    """From edge to edge. It bends to its left, and further with each `rank`, so that no two arrows coincide."""
+    """Return a curve between the boxes' edges. It bends left, further with each `rank`, so that no two coincide."""
     start, end = source.center(), target.center()
     whole = QPainterPath(start)
     if start == end:
@@ -174,6 +179,6 @@ def _centres(count: int, room: QRectF) -> list[QPointF]:
 
 
 def _spread(values: list[float]) -> list[float]:
-    """From -0.5 to 0.5, or all 0."""
+    """Rescale the values to run from -0.5 to 0.5, or to 0 if they are all equal."""
     low, span = min(values), max(values) - min(values)
     return [(value - low) / span - 0.5 if span > 1e-6 else 0.0 for value in values]

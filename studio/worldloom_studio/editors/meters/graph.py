@@ -1,4 +1,4 @@
-"""The meters as boxes and their cascades as arrows, which the user draws from one box to another."""
+"""The meter graph widget, in which the user draws a cascade by dragging from one meter to another."""
 
 from PySide6.QtCore import QEvent, QPoint, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import (
@@ -24,20 +24,23 @@ from worldloom_studio.theme import DARK, Theme
 _ALONG = {Qt.Key.Key_Left: -1, Qt.Key.Key_Right: 1}
 _ACROSS = {Qt.Key.Key_Up: -1, Qt.Key.Key_Down: 1}
 _CLEARANCE = 10
-"""Between the numbers on an arrow and a meter, so that the head stays in view."""
+"""The least gap between an arrow's label and a node, which keeps the arrowhead in view."""
 _MOST_LABELLED = 4
-"""Of more arrows than this, only the selected one shows its numbers, and those away from the selection fade."""
+"""With more arrows than this, only the selected one is labelled, and those away from the selection fade."""
 
 
 class MeterGraph(QWidget):
-    """It changes nothing itself. The arrow keys go through the meters and arrows, Enter begins an arrow at a meter
-    and ends it at another, Escape gives it up, and Delete removes what is selected."""
+    """A view of the meters and cascades that only emits requests, and leaves the edit to its owner.
+
+    The arrow keys move the selection. Enter begins an arrow at a meter and ends it at another, Escape cancels it, and
+    Delete removes the selection.
+    """
 
     chosen = Signal(object)
     removed = Signal(object)
     joined = Signal(str, str)
     reached = Signal(QPoint)
-    """A place that should be in view."""
+    """This point should be scrolled into view."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -46,7 +49,7 @@ class MeterGraph(QWidget):
         self._selection: Path = ()
         self._theme, self._type = DARK, Typesetter()
         self._origin: Node | None = None
-        """Where the arrow that is being drawn begins."""
+        """The node at which the arrow that is being drawn begins."""
         self._pointer: QPointF | None = None
         self.setMouseTracking(True)
         self.setAccessibleName("Graph of the meters")

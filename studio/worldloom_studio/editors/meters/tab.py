@@ -1,4 +1,4 @@
-"""The graph of the meters above the ways to die and the plot of an idle life."""
+"""The Meters tab: the meter graph, above the death conditions and a plot of an idle agent's meters."""
 
 from functools import partial
 
@@ -89,7 +89,7 @@ class MetersEditor(Editor):
             self._hint.setText("Drag from one meter to another")
 
     def _plot(self, life: IdleLife) -> None:
-        """Beside a selected meter, the others fade."""
+        """Plot the idle episode. If a meter is selected, the others are faded."""
         figure, theme = self.graph.figure, self.studio.theme
         selected = figure.selected.row.name if isinstance(figure.selected, Node) else None
         colors = {}

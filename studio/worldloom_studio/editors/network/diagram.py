@@ -1,4 +1,4 @@
-"""A widget that shows a network's diagram, and tells which part was clicked."""
+"""A widget that shows the diagram of a network's layers, and reports which one was clicked."""
 
 from collections.abc import Collection
 from typing import TYPE_CHECKING

@@ -1,4 +1,4 @@
-"""One group of a learner's settings: a heading, a slider for each of its layers, and a form."""
+"""The widget for one group of a learner's settings: a heading, a width slider for each layer, and a form."""
 
 from typing import Any
 

@@ -1,4 +1,4 @@
-"""A small plot of the learning rate over gradient updates."""
+"""A small plot of the learning rate schedule over gradient updates."""
 
 from PySide6.QtCore import QPointF, QRectF
 from PySide6.QtGui import QPainter, QPaintEvent

@@ -1,4 +1,4 @@
-"""The learner and its network: a diagram, and pages of the settings that count for them."""
+"""The Network tab: the choice of learner, a diagram of its network, and pages of its hyperparameters."""
 
 from typing import TYPE_CHECKING, Any
 
@@ -116,11 +116,12 @@ class NetworkEditor(Editor):
             view.show_group(group, in_force)
 
     def _fill_page(self) -> None:
-        """Only the one in view is kept up to date."""
+        """Refresh the new page, since only the visible one is kept up to date."""
         self._shown = None
         self.refresh()
 
     def _show_overruling(self, learner: str) -> None:
+        """Warn if the top bar's choice of learner overrides the pack's."""
         other = self.studio.setup.learner or learner
         self.overruled.setVisible(other != learner)
         self.overruled.setText(

@@ -1,4 +1,4 @@
-"""Play: the user drives the agent."""
+"""The Play tab, in which the user controls the agent."""
 
 from worldloom_studio.editors.play.editor import PlayEditor
 

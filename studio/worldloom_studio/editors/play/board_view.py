@@ -1,4 +1,4 @@
-"""A board on which a move is picked with the mouse, or with the arrows and Enter."""
+"""A view of a board game in which the user picks a move with the mouse, or with the arrows and Enter."""
 
 from dataclasses import replace
 
@@ -26,7 +26,7 @@ class BoardView(SceneView):
         self.setMouseTracking(True)
 
     def show_position(self, frame: Frame, *, is_open: bool) -> None:
-        """While it `is_open`, the move that is pointed at shows as a faint stone."""
+        """Show a position. With `accepts_moves`, the hovered move shows as a faint stone."""
         board = frame.scene.stage
         assert isinstance(board, BoardStage)
         if self._pointed is not None and self._pointed >= (board.width if board.gravity else len(board.cells)):

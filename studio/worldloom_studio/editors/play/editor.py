@@ -1,4 +1,4 @@
-"""The world under the user's keys, with the return and each reward term beside it."""
+"""The Play tab: control the agent from the keyboard, and see the return and each reward term."""
 
 from typing import Any
 

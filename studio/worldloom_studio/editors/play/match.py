@@ -1,4 +1,4 @@
-"""Play a board game against the open run's agent, or against a bot."""
+"""The Match tab: play a board game against the open run's agent, or against a bot."""
 
 from contextlib import suppress
 from dataclasses import replace
@@ -98,7 +98,7 @@ class MatchEditor(Editor):
         self._show_board()
 
     def _agent(self, game: Universe) -> Agent | None:
-        """None unless the open run's network fits the game as it is now."""
+        """Return the open run's agent as an opponent, or None if its network does not fit the current game."""
         snapshot = self.studio.snapshot
         if not (snapshot and snapshot.policy) or misfits(snapshot.lesson.world, game):
             return None
@@ -154,7 +154,7 @@ class MatchEditor(Editor):
             self.refresh()
 
     def _choose(self, key: str, choice: object) -> None:
-        """Strength and weights take effect from the agent's next move."""
+        """Set an option. Strength and weights take effect from the agent's next move."""
         self._choices[key] = choice
         if key == "begins":
             self.match = None

@@ -1,4 +1,4 @@
-"""A button for every discrete action, or a lever for every dimension of a continuous one."""
+"""The on-screen controls of Play: a button for each discrete action, or a slider for each continuous one."""
 
 from collections.abc import Collection
 from functools import partial
@@ -14,14 +14,14 @@ from worldloom_studio.models.play import keys
 from worldloom_studio.render.canvas import RIGHT, Canvas, Typesetter
 
 _FEW = 24
-"""Of more actions than this, those without a key are in a menu."""
+"""With more actions than this, those that have no key go into a menu."""
 _CAPS = {"Up": "↑", "Down": "↓", "Left": "←", "Right": "→", "PgDown": "PgDn"}
 _SHORT_LABEL = 9
-"""Buttons stand two abreast unless a label is longer."""
+"""The buttons form two columns unless a label is longer than this."""
 
 
 class KeyButton(Button):
-    """Shows the key that does the same. While its action is masked it is struck through, and a click asks why."""
+    """An action's button, which shows its key. While the action is masked it is struck through, but still clickable."""
 
     def __init__(self, label: str, key: str, typesetter: Typesetter) -> None:
         super().__init__("")
@@ -53,7 +53,7 @@ class KeyButton(Button):
 
 
 class Pad(QWidget):
-    """Made anew when the actions change."""
+    """The controls for one fixed action space. Create another when the actions change."""
 
     chosen = Signal(object)
 
@@ -69,6 +69,7 @@ class Pad(QWidget):
         layout.addStretch()
 
     def action_for(self, key: str, held: Collection[str]) -> int | Floats | None:
+        """Return the action for a key press, or None if the key is not bound."""
         if self.levers:
             is_bound = key == keys.STEP or any(key in lever.keys for lever in self.levers)
             return self._pushed(held) if is_bound else None

@@ -1,4 +1,4 @@
-"""A ragdoll's Actions tab: the two presets, and each action's range and strength, tried on a body in a harness."""
+"""A ragdoll's Actions tab: its presets, and each action's range and strength, previewed on a suspended body."""
 
 from functools import partial
 
@@ -93,7 +93,7 @@ class DrivesEditor(Editor):
         self.attempt(lambda: self.document.select(self._actions[index].path))
 
     def _choose_bone(self, bone: str) -> None:
-        """Of several actions that move it, the next."""
+        """Select the next of the actions that move this bone."""
         moving = [index for index, action in enumerate(self._actions) if bone in action.bones]
         if moving:
             self._choose(next((index for index in moving if index > self._index), moving[0]))

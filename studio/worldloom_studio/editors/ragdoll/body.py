@@ -1,4 +1,4 @@
-"""The Body tab: the bones and joints, beside the figure that they make."""
+"""A ragdoll's Body tab: its bones and joints, beside a preview of the body."""
 
 from functools import partial
 

@@ -1,4 +1,4 @@
-"""The figure beside an editor, and what those editors share."""
+"""The animated preview of the body that stands beside each ragdoll editor."""
 
 from collections.abc import Callable, Collection, Iterator
 
@@ -16,11 +16,11 @@ from worldloom_studio.panels.scene_view import SceneView
 from worldloom_studio.render import Frame
 
 Show = Callable[[int], Iterator[RagdollStage]]
-"""Given the step to go on from."""
+"""A function that takes the step to start from, and yields the scenes of a preview."""
 
 
 class Podium(QWidget):
-    """It plays a show for as long as it is in view."""
+    """A view that plays an animation of the body while it is visible."""
 
     def __init__(self, aids: Collection[str] = ()) -> None:
         super().__init__()
@@ -55,6 +55,7 @@ class Podium(QWidget):
 
 
 def beside(controls: QLayout, podium: Podium) -> QLayout:
+    """Return a layout with the controls on the left and the preview on the right."""
     layout = row(holder(controls), podium, margins=(4, 0, 0, 0), gap=12)
     layout.setStretch(0, 1)
     layout.setStretch(1, 1)

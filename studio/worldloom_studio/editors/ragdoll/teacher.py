@@ -1,4 +1,4 @@
-"""The Teacher tab: the library of clips, beside the figure playing one."""
+"""A ragdoll's Teacher tab: its motion clips, beside a preview that plays the selected one."""
 
 from functools import partial
 

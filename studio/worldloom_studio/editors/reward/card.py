@@ -1,4 +1,4 @@
-"""What every part of the reward is shown on: a title, a sentence, and sliders for how much it pays."""
+"""The card that shows one part of the reward: a title, a description, and sliders for its numbers."""
 
 from collections.abc import Hashable
 
@@ -17,7 +17,7 @@ _LABEL_WIDTH = 54
 
 
 class Card(QFrame):
-    """A click or Enter selects it, and the Inspector then has all its keys."""
+    """A card for one part of the reward. A click or Enter selects it, and the Inspector then shows all its keys."""
 
     def __init__(self, editor: Editor, heading: QWidget | None = None) -> None:
         """`heading` takes the place of the title."""
@@ -57,7 +57,7 @@ class Card(QFrame):
             knob_row.show_knob(knob, account.title, color)
 
     def put(self, path: Path, value: object, gesture: Hashable | None = None) -> None:
-        """Change one of its values, and select the card so that the text shows the change."""
+        """Set one value in the pack, and select the card so that the text view shows the change."""
 
         def edit() -> None:
             self.editor.document.put(path, value, gesture)

@@ -1,4 +1,4 @@
-"""The cards that have more than sliders, each with the controls of its own part of the reward."""
+"""The reward cards with controls of their own: formulas, shaping terms, modifiers and the composition."""
 
 from collections.abc import Callable, Mapping
 from functools import partial
@@ -20,12 +20,12 @@ _WAYS = {Qt.Key.Key_Up: -1, Qt.Key.Key_Down: 1}
 
 
 def offered(kind: Kind) -> str:
-    """As a menu lists it."""
+    """Return a kind's title and what it pays, as a menu entry."""
     return f"{kind.title}:  pays {kind.pays}"
 
 
 class KindCard(Card):
-    """Its title is a choice among kinds."""
+    """A card whose title is a drop-down of formulas or strategies."""
 
     def __init__(self, editor: Editor, purpose: str, kinds: Mapping[str, Kind]) -> None:
         self.picker = Picker(purpose)
@@ -37,7 +37,7 @@ class KindCard(Card):
 
 
 class TermCard(Card):
-    """Alt with Up or Down moves the term, and Delete removes it."""
+    """The card of a shaping term. Alt+Up and Alt+Down move the term, and Delete removes it."""
 
     def __init__(self, editor: Editor) -> None:
         super().__init__(editor)
@@ -72,6 +72,8 @@ class TermCard(Card):
 
 
 class ModifierCard(Card):
+    """The card of a modifier, with a bar that edits its ranges."""
+
     def __init__(self, editor: Editor) -> None:
         super().__init__(editor)
         self._name = ""
@@ -92,7 +94,7 @@ class ModifierCard(Card):
         self.body.addLayout(row(*self._targets.values(), None, gap=12))
 
     def show_modifier(self, name: str, reward: Reward, colors: Mapping[str, str]) -> None:
-        """`colors` are those of the meters."""
+        """Show the modifier of this name. `colors` gives each meter's colour."""
         self._name, modifier, theme = name, reward.modifiers[name], self.editor.studio.theme
         self.show_account(accounts.of_modifier(name, modifier))
         ranges = [each for _, each in modifiers.in_order(modifier)]
@@ -110,6 +112,8 @@ class ModifierCard(Card):
 
 
 class LimitsCard(Card):
+    """The card that squashes or clips the total reward."""
+
     def __init__(self, editor: Editor) -> None:
         super().__init__(editor)
         self._squash, self._clip = QCheckBox("Squash"), QCheckBox("Clip")

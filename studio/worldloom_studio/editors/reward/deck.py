@@ -1,4 +1,4 @@
-"""A heading with a + menu, over the cards of a list that may be too long to show at once."""
+"""A paged list of reward cards, under a heading with a menu to add one."""
 
 from collections.abc import Callable, Sequence
 from typing import Generic, TypeVar
@@ -18,12 +18,12 @@ _PAGE = 16
 
 
 class Deck(QWidget, Generic[C]):
-    """It shows the page that holds the selection, and turning to a page selects its first card."""
+    """A list of cards that shows the page with the selection. Choosing a page selects its first card."""
 
     def __init__(
         self, editor: Editor, kind: Callable[[Editor], C], heading: SectionHeading, offer: Callable[[QMenu], None]
     ) -> None:
-        """`offer` fills the menu each time that it opens."""
+        """`populate_menu` fills the heading's + menu each time that it opens."""
         super().__init__()
         self._editor, self._first = editor, 0
         self._paths: Sequence[Path] = ()
@@ -41,7 +41,7 @@ class Deck(QWidget, Generic[C]):
         return self._cards.members
 
     def deal(self, paths: Sequence[Path]) -> list[tuple[int, C]]:
-        """A card for each entry of the page in view, with the entry's index."""
+        """Set the entries' paths, and return the index and the card of each entry on the visible page."""
         self._paths, selection, count = paths, self._editor.document.selection, len(paths)
         chosen = next((index for index, path in enumerate(paths) if selection[: len(path)] == path), self._first)
         self._first = max(0, min(chosen, count - 1)) // _PAGE * _PAGE

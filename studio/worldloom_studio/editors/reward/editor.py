@@ -1,4 +1,4 @@
-"""The parts of the reward as cards, beside plots of what they pay."""
+"""The Reward tab: a card for each part of the reward, beside plots of what they pay."""
 
 from collections.abc import Callable
 from functools import partial
@@ -99,7 +99,7 @@ class RewardEditor(Editor):
         self.retirement.show_account(accounts.of_retirement(reward), color(1 + count + accounts.is_limited(reward)))
 
     def _order_tab_stops(self) -> None:
-        """Card by card from the top, whenever each was made."""
+        """Set the tab order from the top card down, whatever order the cards were created in."""
         stops = [each for each in self._scroller.findChildren(QWidget) if each.focusPolicy() & Qt.FocusPolicy.TabFocus]
         for first, second in pairwise(stops):
             QWidget.setTabOrder(first, second)
@@ -115,14 +115,14 @@ class RewardEditor(Editor):
         self._revealed = card
 
     def _follow_probe(self) -> None:
-        """The window's own pace would make the plots lag behind a drag."""
+        """Refresh the plots, and poll faster while they are being computed, or they would lag behind a drag."""
         self.plots.refresh()
         self._show_shares()
         if self.plots.probe.is_busy and not self._hurry.isActive():
             self._hurry.start()
 
     def _show_shares(self) -> None:
-        """The legend has room for only the largest."""
+        """Show each term's fraction of the sample episode on its card, as the legend lists only the largest."""
         reading = self.plots.probe.reading
         shares = reading.sample.shares if reading else ()
         for card in self.terms.cards:

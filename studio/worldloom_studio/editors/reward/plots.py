@@ -1,4 +1,4 @@
-"""The reward against a meter, and each term's share of a sample episode."""
+"""The Reward tab's plots: the reward against a meter, and each term's contribution to a sample episode."""
 
 import numpy as np
 from PySide6.QtCore import QPointF
@@ -102,7 +102,7 @@ class RewardPlots(QWidget):
         self.shares.show_bars([*bars, whole] if bars[1:] else bars, theme)
 
     def _lines(self, titles: list[str], across: np.ndarray, terms: np.ndarray) -> tuple[Line, ...]:
-        """The largest terms that pay anything, and their total if there are several."""
+        """Return a line for each of the largest nonzero terms, and one for the total if there are several."""
         theme, sizes = self._commands.studio.theme, np.abs(terms).sum(axis=0)
         paying = sorted(index for index in np.argsort(-sizes)[:_MOST_LINES] if sizes[index]) or [0]
         lines = [(titles[index], term_color(theme, index), terms[:, index]) for index in paying]

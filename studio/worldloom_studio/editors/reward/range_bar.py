@@ -1,4 +1,4 @@
-"""A modifier's ranges side by side from 0 to 1, with a handle on each boundary."""
+"""A bar that edits a reward modifier's ranges, from 0 to 1, with a handle on each boundary."""
 
 from bisect import bisect_right
 from collections.abc import Sequence
@@ -20,9 +20,9 @@ Left and Right choose a range; with Shift they move its upper end. + splits it, 
 
 class RangeBar(QWidget):
     moved = Signal(int, float, object)
-    """The range whose upper end moves, where to, and the gesture."""
+    """Carries the index of the range whose upper end moves, the new value, and the undo merge key."""
     split = Signal(int, object)
-    """The range, and where: None for its middle."""
+    """Carries the index of the range, and the value to split it at, or None for its middle."""
     removed = Signal(int)
 
     def __init__(self, name: str) -> None:
@@ -36,7 +36,7 @@ class RangeBar(QWidget):
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
 
     def show_ranges(self, ranges: Sequence[ModifierRange], color: str, theme: Theme) -> None:
-        """From the lowest."""
+        """Show the ranges, which must be in ascending order."""
         self._ranges, self._color, self._theme = ranges, color, theme
         self.setAccessibleDescription(", ".join(f"× {each.multiplier:g} below {each.max:g}" for each in ranges))
         self._choose(self.current)
@@ -95,7 +95,7 @@ class RangeBar(QWidget):
             self._paint_scale(canvas)
 
     def _paint_scale(self, canvas: Canvas) -> None:
-        """The boundaries come before 0 and 1, where there is no room for all."""
+        """Label the boundaries, and 0 and 1 too if there is room."""
         taken: list[QRectF] = []
         for value in [*(each.max for each in self._ranges), 0]:
             width = self._type.width(text := f"{value:g}", 11) + 4

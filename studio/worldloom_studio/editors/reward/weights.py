@@ -1,4 +1,4 @@
-"""The cards of a ragdoll's reward, for every stage or for one."""
+"""The cards for the weights of a ragdoll's reward terms, in every stage or in one."""
 
 from PySide6.QtWidgets import QWidget
 

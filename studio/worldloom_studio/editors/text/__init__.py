@@ -1,4 +1,4 @@
-"""The pack's files as text."""
+"""The YAML text editor for the pack's files."""
 
 from worldloom_studio.editors.text.tab import TextEditor, open_search
 

@@ -1,4 +1,4 @@
-"""The list of completions that opens under the cursor."""
+"""The autocomplete pop-up of the YAML editor."""
 
 from collections.abc import Callable
 
@@ -17,7 +17,7 @@ _ACCEPTING = (Qt.Key.Key_Return, Qt.Key.Key_Enter, Qt.Key.Key_Tab)
 
 
 class Completer(NotedList):
-    """It opens as a word is typed, or on Ctrl+Space, and never takes the focus from the editor."""
+    """A list of completions that opens as a word is typed, or on Ctrl+Space, and never takes the focus."""
 
     def __init__(self, editor: YamlEditor, ask: Callable[[], Offer]) -> None:
         super().__init__("Completions", editor)
@@ -54,7 +54,7 @@ class Completer(NotedList):
         return True
 
     def _open(self, *, is_asked_for: bool = False) -> None:
-        """A word that is whole already is left alone, so that Return goes on to the next line."""
+        """Show the completions. Unless `is_explicit`, stay closed on a complete word, so that Return starts a line."""
         offer = self._offer = self._ask()
         word = self._editor.content[offer.start : offer.end]
         is_unwanted = not is_asked_for and (not word or any(word == each.label for each in offer.completions))

@@ -1,4 +1,4 @@
-"""The button that names the file in view, and offers the others."""
+"""The drop-down that chooses which of the pack's files the text editor shows."""
 
 from functools import partial
 

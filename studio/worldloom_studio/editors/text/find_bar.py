@@ -1,4 +1,4 @@
-"""Find and replace in the file that is in view."""
+"""The text editor's bar to find and replace in the current file."""
 
 import re
 from bisect import bisect_left
@@ -15,7 +15,7 @@ _MOST_MARKED = 500
 
 
 class FindBar(QWidget):
-    """The words are taken literally. `replace_text` is given the file's whole new text."""
+    """Searches for literal text. A replacement calls `replace_text` with the file's whole new text."""
 
     def __init__(self, editor: Callable[[], YamlEditor], replace_text: Callable[[str], None]) -> None:
         super().__init__()
@@ -82,7 +82,7 @@ class FindBar(QWidget):
         return [found.span() for found in self._pattern().finditer(self._editor().content)] if self.query.text() else []
 
     def _go(self, offset: int, step: int = 0) -> None:
-        """To the first match from `offset` on, or a neighbour of it, going round at the ends."""
+        """Select the first match from `offset` on, or the one `step` matches from it, wrapping at the ends."""
         if spans := self._spans():
             self._editor().reveal(*spans[(bisect_left(spans, (offset,)) + step) % len(spans)])
         self.refresh()

@@ -1,4 +1,4 @@
-"""The keys that indent. YAML forbids tabs, so they type spaces."""
+"""Auto-indent for Return, Tab and Shift+Tab. YAML forbids tabs, so these insert spaces."""
 
 import re
 
@@ -9,11 +9,11 @@ from worldloom_studio.controls import CONTROL_KEYS
 
 _INDENT = "  "
 _MARGIN = re.compile(r" *(?:- +(?=[\w.-]+:(?: |$)))?")
-"""Up to the first key, if the line begins a mapping in a list."""
+"""Matches a line's indent, including the dash if the line begins a mapping in a list."""
 
 
 def indent(cursor: QTextCursor, event: QKeyEvent) -> bool:
-    """Obey Return, Tab or Shift+Tab. Returns whether it was one of them."""
+    """Handle Return, Tab or Shift+Tab. Returns whether the key was one of them."""
     key = event.key()
     if event.modifiers() & CONTROL_KEYS:
         return False

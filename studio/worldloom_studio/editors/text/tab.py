@@ -1,4 +1,4 @@
-"""The Text tab: any file of the pack, with room to work in it."""
+"""The Text tab: a full-size editor for any file of the pack."""
 
 from PySide6.QtWidgets import QWidget
 
@@ -25,14 +25,14 @@ class TextEditor(Editor):
         )
 
     def refresh(self) -> None:
-        """The text is shown whether or not it parses."""
+        """Refresh the text, whether or not it parses."""
         self.view.refresh()
         self._files.refresh()
         self._home.setText(_home_of(self.document))
 
 
 def open_search(window: QWidget, commands: Commands) -> None:
-    """In the text that has the focus, or else in the Text tab."""
+    """Open the find bar of the text view that has the focus, or else that of the Text tab."""
     focused = window.focusWidget()
     views = [view for view in window.findChildren(TextView) if focused and view.isAncestorOf(focused)]
     if not views:

@@ -1,4 +1,4 @@
-"""The text of the file in focus, kept in step with the document and its selection."""
+"""The view of the current file's text, kept in sync with the document and its selection."""
 
 from functools import partial
 
@@ -15,11 +15,11 @@ from worldloom_studio.models.completion import Offer, names_in, offer
 from worldloom_studio.models.document import Document, Focus
 
 _RESTING_MILLISECONDS = 120
-"""How long the cursor stays on something before the other editors select it."""
+"""How long the cursor must rest on a value before the other editors select it."""
 
 
 class TextView(QWidget):
-    """Keeps an editor for each file that has been shown, so that its cursor and scroll position last."""
+    """A stack with a YAML editor for each file shown so far, so that each keeps its cursor and scroll position."""
 
     def __init__(self, commands: Commands) -> None:
         super().__init__()
@@ -62,7 +62,7 @@ class TextView(QWidget):
             self.editor.show_problems([problem for problem in checker.problems if problem.file == document.focus.file])
 
     def _follow_typing(self) -> None:
-        """At once, or a key in this view would take back what was typed in the other."""
+        """Sync at once, or the next key in this view would overwrite what was typed in another."""
         if self.isVisible():
             self.refresh()
 

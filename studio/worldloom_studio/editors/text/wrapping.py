@@ -1,11 +1,11 @@
-"""Wrap long lines so that their indent still shows."""
+"""Wrap long lines with a hanging indent, so that the YAML's structure still shows."""
 
 from PySide6.QtCore import QPointF, QRectF
 from PySide6.QtGui import QTextBlock, QTextDocument, QTextLayout
 from PySide6.QtWidgets import QPlainTextDocumentLayout, QWidget
 
 _HANG = 2
-"""Characters by which the rest of a line stands in from its first word."""
+"""How many characters further than its first word a line's continuation is indented."""
 
 
 def hanging_document(editor: QWidget) -> QTextDocument:
@@ -15,7 +15,7 @@ def hanging_document(editor: QWidget) -> QTextDocument:
 
 
 class _HangingLayout(QPlainTextDocumentLayout):
-    """Qt's plain layout has no indents. It measures each block before showing it, so that is when they are added."""
+    """Adds the indents, which Qt's plain layout lacks, when Qt measures each block before showing it."""
 
     def blockBoundingRect(self, block: QTextBlock) -> QRectF:
         area, layout = super().blockBoundingRect(block), block.layout()

@@ -32,7 +32,7 @@ from worldloom_studio.theme import Theme
 
 _GUTTER_PADDING = 12
 _PAUSE_SECONDS = 1.5
-"""A rest of this length ends a burst of typing."""
+"""A pause in typing of this length starts a new undo step."""
 
 
 def severity_color(problem: Diagnostic, theme: Theme) -> str:
@@ -40,14 +40,14 @@ def severity_color(problem: Diagnostic, theme: Theme) -> str:
 
 
 class YamlEditor(QPlainTextEdit):
-    """It has no undo history of its own."""
+    """An editor for one file's text. It has no undo stack, since the document keeps one for the whole pack."""
 
     edited = Signal(str, object)
-    """The user changed the text. The object stays the same through one burst of typing."""
+    """The user changed the text. Carries the text, and a merge key that lasts through one burst of typing."""
     moved = Signal()
     """The user moved the cursor, by typing or otherwise."""
     menu_wanted = Signal(int, QPoint)
-    """For an offset in the text, at a place on the screen."""
+    """Carries the offset in the text, and the global point at which to show the menu."""
 
     def __init__(self, content: str, theme: Theme) -> None:
         super().__init__()
@@ -77,7 +77,7 @@ class YamlEditor(QPlainTextEdit):
 
     @property
     def offset(self) -> int:
-        """Of the cursor, in code points."""
+        """The cursor's offset in the text, in code points."""
         return self._offset_of(self.textCursor().position())
 
     @property
@@ -85,14 +85,14 @@ class YamlEditor(QPlainTextEdit):
         return self._offset_of(self.textCursor().selectionStart()), self._offset_of(self.textCursor().selectionEnd())
 
     def cursor_over(self, start: int, end: int) -> QTextCursor:
-        """Both count code points."""
+        """Return a cursor that selects from `start` to `end`, which count code points."""
         cursor = QTextCursor(self.document())
         cursor.setPosition(utf16_length(self._known[:start]))
         cursor.setPosition(cursor.position() + utf16_length(self._known[start:end]), QTextCursor.MoveMode.KeepAnchor)
         return cursor
 
     def catch_up(self, content: str) -> int | None:
-        """Take an edit that was made elsewhere, leaving the other lines alone. Returns where its first change ends."""
+        """Apply an edit that was made elsewhere, leaving unchanged lines alone. Returns where its first change ends."""
         if content == self._known:
             return None
         changes = changes_between(self._known, content)
@@ -104,7 +104,7 @@ class YamlEditor(QPlainTextEdit):
         return changes[0].start + len(changes[0].text)
 
     def reveal(self, start: int, end: int) -> None:
-        """Put the cursor there, and scroll only if it is out of view."""
+        """Select a span, and scroll only if it is out of view."""
         cursor = self.cursor_over(start, end)
         is_in_view = self.viewport().rect().contains(self.cursorRect(cursor))
         with self._following():
@@ -120,7 +120,7 @@ class YamlEditor(QPlainTextEdit):
                 self.setTextCursor(self.cursor_over(offset, offset))
 
     def end_burst(self) -> None:
-        """What is typed next is a new step to undo."""
+        """Make whatever is typed next a new undo step."""
         self._burst = object()
 
     def restyle(self, theme: Theme) -> None:
@@ -130,7 +130,7 @@ class YamlEditor(QPlainTextEdit):
             self._mark()
 
     def show_problems(self, problems: Sequence[Diagnostic]) -> None:
-        """The underlines move with the text until the next call."""
+        """Underline the problems. The underlines move with the text until the next call."""
         self._problems = [(self._span(problem), problem) for problem in problems]
         self._mark()
 
@@ -162,7 +162,7 @@ class YamlEditor(QPlainTextEdit):
         self.menu_wanted.emit(self._offset_of(cursor.position()), event.globalPos())
 
     def canInsertFromMimeData(self, source: QMimeData) -> bool:
-        """A dropped file is for the window to open."""
+        """Refuse a dropped file, so that the window can open it."""
         return not any(url.isLocalFile() for url in source.urls()) and super().canInsertFromMimeData(source)
 
     def insertFromMimeData(self, source: QMimeData) -> None:
@@ -198,7 +198,7 @@ class YamlEditor(QPlainTextEdit):
 
     @contextmanager
     def _following(self) -> Iterator[None]:
-        """Nothing that happens meanwhile is the user's doing."""
+        """Suppress `edited` and `cursor_moved` during changes that the user did not make."""
         self._is_following = True
         try:
             yield
@@ -206,7 +206,7 @@ class YamlEditor(QPlainTextEdit):
             self._is_following = False
 
     def _report_edit(self) -> None:
-        """Qt reports a change when the text is only recoloured, too."""
+        """Emit `edited` if the text really differs. Qt reports a change when it is only recoloured, too."""
         if not self._is_following and (content := self.content) != self._known.replace("\u2029", "\n"):
             self._known = content
             self._typed_at, self._typed_to = time.monotonic(), self.textCursor().position()

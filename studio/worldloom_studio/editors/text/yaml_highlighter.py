@@ -1,4 +1,4 @@
-"""Colour YAML line by line, whether or not it parses."""
+"""Syntax highlighting for YAML, line by line, whether or not it parses."""
 
 import re
 
@@ -20,16 +20,16 @@ _TOKEN = re.compile(
 _OPENS_PROSE = re.compile(r"[:-]\s+[|>][-+\d]*\s*(?:\#.*)?$")
 
 _LONGEST_LINE = 2_000
-"""Characters of a line that are coloured."""
+"""Only this many characters of a line are highlighted."""
 
 
 def utf16_length(text: str) -> int:
-    """Qt counts positions in UTF-16 units; Python and diagnostics count code points."""
+    """Return the length in UTF-16 units, as Qt counts positions. Python and diagnostics count code points."""
     return len(text.encode("utf-16-le", "surrogatepass")) // 2
 
 
 class YamlHighlighter(QSyntaxHighlighter):
-    """A line's state is the indent of the key whose block of prose it is in, or -1."""
+    """Highlights YAML. A line's block state is the indent of the key whose block scalar it is in, or -1."""
 
     def __init__(self, document: QTextDocument, theme: Theme) -> None:
         super().__init__(document)

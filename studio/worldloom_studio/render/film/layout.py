@@ -1,4 +1,4 @@
-"""Share a rectangle of any shape between a stage and its overlays."""
+"""The layout of a film's take: divide a rectangle of any shape between the world and its overlays."""
 
 import math
 from collections.abc import Callable
@@ -15,23 +15,25 @@ _MOST_ROWS = 10
 _LEAST_LIST = 150
 _LEAST_NETWORK = 130
 _STRIP = 2.5
-"""The aspect from which a stage is one."""
+"""A world with a larger aspect ratio than this is laid out as a strip."""
 
 
 @dataclass(frozen=True)
 class Needs:
+    """What a take has to show: the world, lists of bars, and perhaps the network."""
+
     aspect: float
-    """Of the stage."""
+    """The world's preferred ratio of width to height."""
     lists: tuple[int, ...]
-    """The rows of each list of bars."""
+    """The number of rows in each list of bars."""
     network: bool
     columns: int = 1
-    """Of each list."""
+    """The number of columns in each list."""
 
 
 @dataclass(frozen=True)
 class Bars:
-    """The place of a list of bars and its title."""
+    """The rectangle, row height and columns of a list of bars with its title."""
 
     rect: QRectF
     row: float
@@ -53,6 +55,8 @@ class Bars:
 
 @dataclass(frozen=True)
 class Plan:
+    """The rectangles of a take's world, lists of bars and network."""
+
     stage: QRectF
     lists: tuple[Bars, ...] = ()
     network: QRectF | None = None
@@ -65,7 +69,7 @@ class Plan:
         return whole
 
     def worth(self, needs: Needs) -> float:
-        """The width of the stage, discounted for bars that are cramped."""
+        """Return a score for choosing between layouts: the world's width, discounted for bars that are cramped."""
         comforts = [min(bars.row / _ROW, bars.rect.width() / bars.columns / _LEAST_LIST) for bars in self.lists]
         return min(self.stage.width(), self.stage.height() * needs.aspect) * min([1, *comforts])
 
@@ -76,7 +80,7 @@ class Plan:
 
 
 def arrange(room: QRectF, needs: Needs) -> Plan:
-    """The overlays stand beside the stage or below it, whichever leaves it larger, or some of them on each side."""
+    """Put the overlays beside the world, below it, or some on each side, whichever leaves the world larger."""
     if not needs.lists and not needs.network:
         return Plan(_stage_in(room, needs.aspect)).centred_in(room)
     shape = room.width() / room.height() / min(needs.aspect, 1.25)
@@ -92,7 +96,7 @@ def arrange(room: QRectF, needs: Needs) -> Plan:
 
 
 def cells(room: QRectF, count: int, gap: float, worth: Callable[[QRectF], float]) -> list[QRectF]:
-    """Equal parts, in the rows and columns that make one of them worth most. Full rows are preferred."""
+    """Divide a rectangle into `count` equal cells, in the grid that maximises `quality`. Full rows are preferred."""
 
     def cell(columns: int) -> QRectF:
         rows = math.ceil(count / columns)
@@ -151,7 +155,7 @@ def _around(room: QRectF, needs: Needs) -> Plan:
 
 
 def _fill(stage: QRectF, tray: QRectF, needs: Needs, *, abreast: bool, centred: bool = True) -> Plan:
-    """The lists, and under them the network, as one block in the tray."""
+    """Stack the lists, and under them the network, as one block in `overlay_rect`."""
     bands = [needs.lists] if abreast and needs.lists else [(rows,) for rows in needs.lists]
     gaps = _GAP * (len(bands) + needs.network - 1)
     rows = max(1, sum(min(max(band), _MOST_ROWS) for band in bands))
@@ -179,7 +183,7 @@ def _list_height(rows: int, row_height: float) -> float:
 
 
 def _stage_in(room: QRectF, aspect: float) -> QRectF:
-    """A strip, such as floors side by side, rearranges itself, and so it can use more height than it asks for."""
+    """Return the world's rectangle. A strip, such as floors side by side, can reflow, and so gets extra height."""
     width = min(room.width(), room.height() * aspect)
     rect = QRectF(0, 0, width, min(room.height(), max(width / aspect, 240)) if aspect > _STRIP else width / aspect)
     rect.moveCenter(room.center())

@@ -1,4 +1,4 @@
-"""What a film writes around its stages: lists of bars, and captions."""
+"""The overlays of a film: the bars of meters and actions, and wrapped captions."""
 
 import math
 from collections.abc import Sequence
@@ -16,7 +16,7 @@ from worldloom_studio.render.readouts import GaugeGrid, GaugePainter
 from worldloom_studio.theme import Theme
 
 LINE = 1.4
-"""The height of a line of text, over its size."""
+"""The height of a line of text, as a multiple of its size."""
 
 
 def paint_bars(canvas: Canvas, place: Bars, title: str, frame: Frame, painter: GaugePainter) -> None:
@@ -31,7 +31,7 @@ def paint_bars(canvas: Canvas, place: Bars, title: str, frame: Frame, painter: G
 
 
 def action_bars(moment: Moment, policy: Policy, theme: Theme, most: int) -> tuple[str, tuple[Gauge, ...]]:
-    """A title, and a bar for each action. Of too many, the best are kept."""
+    """Return a title and a bar for each action. If there are more than `max_bars`, the best are kept."""
     labels, scores = moment.universe.action_labels, moment.thought.scores.astype(float)
     some = f", {most} of {len(labels):,}" if most < len(labels) else ""
     if bounds := moment.universe.action_bounds:
@@ -60,7 +60,7 @@ def action_bars(moment: Moment, policy: Policy, theme: Theme, most: int) -> tupl
 
 
 def wrap(typesetter: Typesetter, text: str, size: int, width: float, most: int) -> list[str]:
-    """At most that many lines, about equally long. If the text needs more, the last is too long."""
+    """Wrap text into at most `max_lines` lines of about equal length. If it needs more, the last is too long."""
 
     def lines_of(room: float) -> list[str]:
         lines: list[str] = []
@@ -86,6 +86,6 @@ def paint_lines(canvas: Canvas, rect: QRectF, lines: Sequence[str], size: int, c
 
 
 def _figure(value: float) -> str:
-    """Some four digits."""
+    """Format a value with about four digits."""
     size = abs(value)
     return f"{value:z.{3 if size < 10 else 1 if size < 1000 else 0}f}" if size < 1e5 else f"{value:.0e}"

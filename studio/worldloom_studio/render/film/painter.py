@@ -1,4 +1,4 @@
-"""Paint a whole page of a film: its title, each take with its overlays, and the caption."""
+"""Paint one frame of a film: its title, each take with its overlays, and the caption."""
 
 import math
 from dataclasses import dataclass, replace
@@ -21,20 +21,20 @@ from worldloom_studio.render.renderer import STAGE_PAINTERS
 from worldloom_studio.render.video import frame_at
 
 _MOST_AREA = 1000 * 562
-"""In the page's own units. A larger picture is the same page, only sharper."""
+"""The largest page, in layout units. A larger video has the same layout, at a higher resolution."""
 _LEAST_AREA, _AREA_OF_OVERLAY = 70_000, 56_000
-"""A smaller picture than its contents need is the same page, shrunk."""
+"""The area that a take needs. A smaller video has the same layout, scaled down."""
 _GAP = 14
 
 
 class FilmPainter:
-    """Its layout follows from the settings alone, so a preview at any scale shows what the video will.
+    """Paints a film's frames. The layout depends only on the settings, so a preview at any scale matches the video.
 
     It keeps caches, so give each view and thread its own.
     """
 
     def __init__(self, film: Film, settings: FilmSettings, earlier: "FilmPainter | None" = None) -> None:
-        """It takes over from an `earlier` one whatever is slow to make and still holds."""
+        """The network painters of `previous`, which are slow to create, are reused for the same takes."""
         self.film, self.settings, self._type = film, settings, Typesetter()
         known = {painter.take: painter.network for painter in earlier._takes} if earlier else {}
         self._takes: list[_TakePainter] = [
@@ -46,7 +46,7 @@ class FilmPainter:
         self._is_laid_out = False
 
     def paint(self, painter: QPainter, rect: QRectF, step: float) -> None:
-        """`step` may fall between two. `rect` has the video's shape."""
+        """Paint the film at `step`, which may be fractional. `rect` must have the video's aspect ratio."""
         canvas, step = Canvas(painter, self.settings.theme, self._type), clamp(step, self.film.first, self.film.last)
         if not self._is_laid_out:
             self._lay_out()
@@ -61,7 +61,7 @@ class FilmPainter:
             self._caption.paint(canvas, canvas.theme.text)
 
     def _lay_out(self) -> None:
-        """From the top down, and then moved so that the whole stands in the middle of the page."""
+        """Lay out the takes, then put the heading just above them and the caption just below."""
         side = min(self._page.width(), self._page.height())
         room = inset(QRectF(0, 0, self._page.width(), self._page.height()), clamp(0.045 * side, 8, 26))
         self._title_size = round(clamp(0.042 * side, 15, 22))
@@ -107,6 +107,8 @@ class _Text:
 
 
 class _TakePainter:
+    """Paints one episode of a film, with its overlays."""
+
     _LABEL, _NOTE_SIZE, _NOTE_LINES = 28, 13, 4
 
     plan: Plan
@@ -128,11 +130,11 @@ class _TakePainter:
 
     @property
     def area(self) -> float:
-        """What it needs for its text to fit."""
+        """The area that the take needs for its text to fit."""
         return _LEAST_AREA + _AREA_OF_OVERLAY * (len(self._needs.lists) + 1.5 * self._needs.network)
 
     def worth(self, typesetter: Typesetter, cell: QRectF) -> float:
-        """How well it would fill that part of a montage."""
+        """Return a score for how well the take would fill this cell of a montage."""
         room = cell.adjusted(0, self._LABEL, 0, -self.note_height(typesetter, cell.width()))
         return arrange(room, self._needs).worth(self._needs) if min(room.width(), room.height()) > 1 else 0
 

@@ -1,4 +1,4 @@
-"""Write a film, or one for each of many recordings."""
+"""Export a film to a video file, or one film for each of many recordings."""
 
 from collections.abc import Callable, Generator, Sequence
 from contextlib import closing
@@ -23,7 +23,10 @@ T = TypeVar("T")
 
 
 def export_film(film: Film, path: str | Path, settings: FilmSettings) -> Generator[float, None, None]:
-    """Yields the share that is done. It may run on any thread, and closing it early leaves nothing new at `path`."""
+    """Write the film, yielding the fraction that is done.
+
+    It may run on any thread, and closing it early leaves nothing new at `path`.
+    """
     _require_pictures(film)
     ensure_application()
     page = FilmPainter(film, settings)
@@ -38,7 +41,7 @@ def export_film(film: Film, path: str | Path, settings: FilmSettings) -> Generat
 
 
 def _require_pictures(film: Film) -> None:
-    """Bars stand in for an environment that has no picture, but not for a picture that went wrong."""
+    """Raise if an environment failed to render. Bars stand in only where it has no picture at all."""
     for stage in (moment.scene.stage for take in film.takes for moment in take.episode.moments):
         if isinstance(stage, GymStage) and stage.failure:
             raise WorldloomError(f"no film was written. {stage.failure}")
@@ -51,9 +54,10 @@ def export_recordings(
     settings: FilmSettings,
     report: Callable[[int, Path | WorldloomError], object],
 ) -> Generator[float, None, None]:
-    """Film each under a name that is free. `report` hears of its file, or of why the recording cannot be played.
+    """Export each recording under an unused name, yielding the fraction that is done.
 
-    Those that are finished stay if the rest are cancelled.
+    `on_result` is called with each recording's number and its file, or the error that kept it from playing. Finished
+    files stay if the rest are cancelled.
     """
     for index, number in enumerate(numbers):
         path = free_path(Path(folder), f"{safe_stem(run.name) or 'run'}-recording-{number}", settings.suffix)
@@ -71,7 +75,7 @@ def export_recordings(
 
 
 def at_share(share: float, work: Generator[None, None, T]) -> Generator[float, None, T]:
-    """Do work that has no measure of its own."""
+    """Run work that reports no progress of its own, yielding `progress` at each of its steps."""
     try:
         while True:
             next(work)

@@ -1,4 +1,4 @@
-"""What is drawn on the ground and over a ragdoll to explain it: its target, contacts, balance, torques and shoves."""
+"""The visual aids drawn with a ragdoll: its target, contacts, centre of mass, torques and pushes."""
 
 import math
 
@@ -13,7 +13,7 @@ from worldloom_studio.render.ragdoll.land import laid_on
 from worldloom_studio.render.ragdoll.lens import NEAREST, UP, Array, Lens, circle, polygon
 
 METRES_PER_SHOVE = 0.8
-"""The length of the arrow of a shove of a metre a second, for a body of the usual size."""
+"""The length of a push's arrow, in standing heights for each metre a second."""
 
 _RING = circle(28)
 _POINTER = np.array([(0.25, 0), (0, 0.16), (0.06, 0), (0, -0.16)])
@@ -22,7 +22,7 @@ _LEAST_LOAD = 0.04
 
 
 def paint_target(canvas: Canvas, lens: Lens, stage: RagdollStage, centre: Array) -> None:
-    """Rings for the targets, of which the next is the brightest, and before the body a pointer to where it is sent."""
+    """Paint a ring for each target, the next one brightest, and a pointer ahead of the body for its heading."""
     color, route = canvas.theme.good, stage.route.array
     for number, place in enumerate(route):
         spots, depths = lens.project(laid_on(stage.ground, place + stage.reach * _RING))
@@ -47,7 +47,7 @@ def paint_contacts(canvas: Canvas, lens: Lens, stage: RagdollStage) -> None:
 
 
 def paint_centre(canvas: Canvas, lens: Lens, stage: RagdollStage, centre: Array) -> None:
-    """With a plumb line, whose foot must stay near the feet."""
+    """Paint the centre of mass, with a plumb line to the ground."""
     theme, below = canvas.theme, laid_on(stage.ground, centre)
     _paint_patch(canvas, lens, below + 0.045 * _RING, theme.text)
     canvas.painter.setPen(QPen(QColor(theme.text), 1.2, Qt.PenStyle.DashLine))
@@ -59,7 +59,7 @@ def paint_centre(canvas: Canvas, lens: Lens, stage: RagdollStage, centre: Array)
 
 
 def paint_torques(canvas: Canvas, lens: Lens, stage: RagdollStage, torques: Array) -> None:
-    """An arc round each joint, the way that its motor turns it. A longer and redder one is nearer to its limit."""
+    """Paint an arc around each joint in the direction of its torque, longer and redder nearer the motor's limit."""
     places, twists = torques[:, 0], torques[:, 1]
     loads = np.linalg.norm(twists, axis=1)
     axes = twists / loads[:, None].clip(1e-6)

@@ -1,4 +1,4 @@
-"""A posed body as solids in the world, and how they are drawn: shaded, flat, or as a shadow."""
+"""Paint a ragdoll's limbs as shaded capsules and boxes, and its shadow, its ghost and the pillars."""
 
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
@@ -16,17 +16,17 @@ from worldloom_studio.render.ragdoll.land import heights_at, laid_on
 from worldloom_studio.render.ragdoll.lens import LIGHT, NEAREST, UP, Array, Lens, polygon
 
 Stroke = tuple[float, Callable[[], None]]
-"""A depth, and what draws the thing that is there."""
+"""A depth, and a function that paints the thing at that depth. Draw calls run from far to near."""
 
 _FACES = np.array([(0, 1, 3, 2), (4, 6, 7, 5), (0, 4, 5, 1), (2, 3, 7, 6), (0, 2, 6, 4), (1, 5, 7, 3)])
-"""Of a box whose corners count in binary: anticlockwise from outside."""
+"""The corner indices of each face, anticlockwise from outside, for a box whose corners count in binary."""
 _HALF_TURN = np.linspace(-np.pi / 2, np.pi / 2, 7)
 _VISOR = "#1b2230"
 
 
 @dataclass(frozen=True, eq=False)
 class Figure:
-    """For a box, the rod is the one that fills it best."""
+    """A body in one pose, with a capsule in world coordinates for each bone. A box gets the capsule that fits best."""
 
     limbs: Sequence[Limb]
     pose: Array  # [bones, 3, 4]
@@ -43,10 +43,11 @@ class Figure:
         return self.rods.mean(1)
 
     def placed(self, bone: int, places: Array) -> Array:
+        """Transform positions from a bone's frame to the world's."""
         return places @ self.pose[bone, :, :3].T + self.pose[bone, :, 3]
 
     def bone_at(self, lens: Lens, spot: QPointF, slack: float = 0) -> str | None:
-        """The nearest to the camera of those that come within `slack` of a spot."""
+        """Return the bone nearest to the camera among those within `tolerance` pixels of `point`."""
         ends, depths = lens.project(self.rods)
         along, towards = ends[:, 1] - ends[:, 0], (spot.x(), spot.y()) - ends[:, 0]
         shares = ((along * towards).sum(1) / (along**2).sum(1).clip(1e-9)).clip(0, 1)
@@ -66,7 +67,7 @@ def _rods(limbs: tuple[Limb, ...]) -> tuple[Array, Array]:
 
 
 def _outlines(ends: Array, radii: Array) -> Array:
-    """Of rods in a plane: [N, 2, 2] and [N] to [N, corners, 2], all running the same way round."""
+    """Return the outlines [N, corners, 2] of 2-D capsules with ends [N, 2, 2] and radii [N], all wound the same way."""
     along = ends[:, 1] - ends[:, 0]
     angles = np.arctan2(along[:, 1], along[:, 0])[:, None, None] + [_HALF_TURN + np.pi, _HALF_TURN]
     rims = ends[:, :, None] + radii[:, None, None, None] * np.stack([np.cos(angles), np.sin(angles)], -1)
@@ -89,13 +90,14 @@ def paint_shadow(canvas: Canvas, lens: Lens, ground: Ground, rods: Array, radii:
 
 
 def ghost_stroke(canvas: Canvas, lens: Lens, ghost: Figure) -> Stroke:
+    """Return the draw call for the teacher's pose, as a translucent silhouette."""
     ends, depths = lens.project(ghost.rods)
     outlines = _outlines(ends, ghost.radii * lens.focal / depths.mean(1))[depths.min(1) > NEAREST]
     return depths.mean(), partial(_fill_as_one, canvas, outlines, translucent(canvas.theme.accent, 0.34))
 
 
 def limb_strokes(canvas: Canvas, lens: Lens, figure: Figure, color: str, marked: Collection[str]) -> Iterator[Stroke]:
-    """Limbs that are further off are darker, which tells the left from the right."""
+    """Yield a draw call for each limb. Farther limbs are darker, which tells the left from the right."""
     ends, depths = lens.project(figure.rods)
     middles, nearest, sun = depths.mean(1).tolist(), depths.min(1).tolist(), (lens.axes[:2] @ LIGHT).tolist()
     for bone, (limb, (start, end), depth) in enumerate(zip(figure.limbs, ends.tolist(), middles, strict=True)):
@@ -114,7 +116,7 @@ def limb_strokes(canvas: Canvas, lens: Lens, figure: Figure, color: str, marked:
 
 
 def paint_rod(canvas: Canvas, rod: QLineF, radius: float, color: Color, sun: Sequence[float]) -> None:
-    """`sun` is the way to it in the picture."""
+    """Paint a shaded capsule. `light_direction` points towards the sun, on screen."""
     middle, gradient = rod.center(), QGradient()
     if rod.length() < radius:
         gradient = QRadialGradient(middle + QPointF(*sun) * 0.6 * radius, 1.7 * radius + rod.length() / 2)
@@ -133,7 +135,7 @@ def paint_rod(canvas: Canvas, rod: QLineF, radius: float, color: Color, sun: Seq
 
 @lru_cache(maxsize=256)
 def _tones(rgb: int) -> tuple[QColor, QColor, QColor]:
-    """In the light, as it is, and in the shade."""
+    """Return a colour's highlight, the colour itself, and its shadow."""
     return mix(color := QColor(rgb), "white", 0.28), color, color.darker(185)
 
 
@@ -149,7 +151,7 @@ def _paint_box(canvas: Canvas, lens: Lens, corners: Array, color: QColor) -> Non
 
 
 def _paint_visor(canvas: Canvas, lens: Lens, figure: Figure, head: int) -> None:
-    """A band at the height of the eyes, which shows where it faces."""
+    """Paint a band at the height of the eyes, which shows where the head faces."""
     limb, angles = figure.limbs[head], np.linspace(-1, 1, 9)
     outwards = np.stack([np.cos(angles), np.sin(angles), 0 * angles], 1)
     middle, band = figure.placed(head, np.array(limb.end)), figure.placed(head, limb.end + 0.9 * limb.radius * outwards)
@@ -159,7 +161,7 @@ def _paint_visor(canvas: Canvas, lens: Lens, figure: Figure, head: int) -> None:
 
 
 def pillar_stroke(canvas: Canvas, lens: Lens, foot: Array, radius: float, height: float, hides: float) -> Stroke:
-    """One that is nearer than the depth `hides` is seen through."""
+    """Return the draw call for a pillar, which is translucent if it is nearer than `body_depth`."""
     ends, depths = lens.project([foot, foot + (height - radius) * UP])
     (start, end), depth = ends.tolist(), float(depths.mean())
 

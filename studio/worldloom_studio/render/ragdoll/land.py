@@ -1,4 +1,4 @@
-"""The sky, the floor with its grid, and the terrain."""
+"""Paint a ragdoll's surroundings: the sky, the floor with its grid, and the terrain."""
 
 from functools import lru_cache
 from itertools import starmap
@@ -18,12 +18,12 @@ _GRID_REACH, _BANDS = 13, 6
 """The grid has lines a metre apart, and fades away in bands."""
 _SHADES, _HAZES = 24, 6
 _RINGS = ((1, 1), (2, 3), (4, 9))
-"""The terrain is drawn in tiles of so many cells a side, as far as so many of the largest tiles from the focus."""
+"""For each level of detail, a tile's side in cells, and its range from the camera's target in the largest tiles."""
 _DEPTHS = np.geomspace(0.5, 80, 400)
 
 
 def heights_at(ground: Ground, places: ArrayLike) -> Array:
-    """[..., 2 or more] to [...]."""
+    """Return the ground's interpolated height [...] at each of the positions [..., 2 or more]."""
     places = np.asarray(places)
     if not ground.heights:
         return np.zeros(places.shape[:-1])
@@ -38,14 +38,14 @@ def heights_at(ground: Ground, places: ArrayLike) -> Array:
 
 
 def laid_on(ground: Ground, places: ArrayLike) -> Array:
-    """Straight above or below the places."""
+    """Return the positions moved straight up or down onto the ground."""
     laid = np.array(places, float)
     laid[..., 2] = heights_at(ground, laid)
     return laid
 
 
 def place_at(ground: Ground, lens: Lens, spot: QPointF) -> Array | None:
-    """The ground that is seen at a spot. None in the sky."""
+    """Return the position on the ground that is seen at a screen point, or None for the sky."""
     places = lens.eye + _DEPTHS[:, None] * lens.ray(spot)
     above = places[:, 2] - heights_at(ground, places)
     if not (first := int((above < 0).argmax())):
@@ -78,7 +78,7 @@ def _paint_sky_and_floor(canvas: Canvas, lens: Lens) -> None:
 
 @lru_cache(maxsize=1)
 def _grid_lines() -> tuple[Array, Array, Array]:
-    """[N, 2, 3], a metre long each; and the x and the y of their middles."""
+    """Return the grid's segments [N, 2, 3], each a metre long, and the x and the y of their midpoints."""
     span = np.arange(-_GRID_REACH, _GRID_REACH + 1)
     starts = np.stack(np.meshgrid(span, span, [0]), -1).reshape(-1, 3)
     starts = starts[np.hypot(*starts.T[:2]) <= _GRID_REACH]
@@ -109,7 +109,7 @@ class _Tiles(NamedTuple):
 
 @lru_cache(maxsize=4)
 def _tiles(ground: Ground, block: tuple[float, ...]) -> _Tiles:
-    """Small ones around a block of the largest size, and larger ones further off. None lies flat on the floor."""
+    """Return the terrain's tiles, small around `block` and larger further off. Tiles flat on the floor are left out."""
     largest = _RINGS[-1][0]
     middle, inner, found = np.array(block) * largest, 0, []
     for size, reach in _RINGS:
@@ -129,7 +129,7 @@ def _tiles(ground: Ground, block: tuple[float, ...]) -> _Tiles:
 
 @lru_cache(maxsize=2)
 def _palette(theme: Theme) -> list[QBrush]:
-    """For each haze, every shade."""
+    """Return a brush for every fog level and shade, at index `fog * _SHADES + shade`."""
     earth = mix(floor_color(theme), theme.good, 0.22)
     shades = [mix(earth.darker(210), earth.lighter(135), shade / (_SHADES - 1)) for shade in range(_SHADES)]
     return [

@@ -1,4 +1,4 @@
-"""Put a ragdoll's picture together, from the ground up, and tell what lies at a spot of it."""
+"""Paint a ragdoll's scene from back to front, and keep what is needed for hit testing."""
 
 from dataclasses import dataclass
 from functools import partial
@@ -19,14 +19,14 @@ from worldloom_studio.render.ragdoll.rig import Rig
 
 _USUAL_STATURE = 0.9
 _AROUND = 0.5 * circle(8)
-"""The camera's height follows the mean of the ground at these places, and so not every bump."""
+"""The camera's height follows the mean of the ground at these offsets, so that it ignores small bumps."""
 _LOWEST_CAPTIONED = 150
 _HARDEST_PULL = 3.0
 
 
 @dataclass(frozen=True, eq=False)
 class Sight:
-    """A picture as it was last painted."""
+    """The camera and the body as they were last painted, for finding what is under the pointer."""
 
     lens: Lens
     stage: RagdollStage
@@ -41,7 +41,7 @@ class Sight:
         return None if place is None else (float(place[0]), float(place[1]))
 
     def shove_for(self, drag: QPointF) -> tuple[float, float]:
-        """Rightwards is rightwards, and upwards is away from the camera."""
+        """Return the push, in metres a second, for a mouse drag. Dragging up pushes away from the camera."""
         lens = self.lens
         metres = (drag.x() * lens.right - drag.y() * lens.away) * lens.project(self.centre)[1] / lens.focal
         velocity = metres / (aids.METRES_PER_SHOVE * self.stage.stature)

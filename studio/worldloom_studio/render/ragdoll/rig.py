@@ -14,13 +14,14 @@ from worldloom_studio.render.ragdoll.lens import NEAREST, UP, Array, Lens, polyg
 _CALM, _EXCITED = "#7c6cf0", "#ff6ad5"
 _GLOWS, _SHADES = 4, 16
 _PULSE_STEPS = 18
-"""In which a pulse runs down a tentacle."""
+"""The number of steps that a pulse takes to run down a tentacle."""
 
 
 class Rig:
-    """The sphere swells and warms with the units' mean activity. A tentacle is as bright as its bone's action is large.
+    """A sphere that swells and warms with the hidden units' mean activation, and a tentacle to each bone.
 
-    It floats above and behind the body, and its sizes are shares of the height of the pelvis.
+    A tentacle's brightness shows the size of its bone's action. The sphere floats above and behind the body, and all
+    sizes are fractions of the height of the pelvis.
     """
 
     def __init__(self, figure: Figure, stature: float, activity: Array, signals: Array, step: float) -> None:
@@ -85,14 +86,14 @@ class Rig:
 
 @lru_cache(maxsize=_SHADES + 1)
 def _tentacle_look(shade: int) -> tuple[QPen, QColor]:
-    """Its line, and the colour of its pulse."""
+    """Return a tentacle's pen, and the colour of its pulse."""
     color = mix(_CALM, _EXCITED, shade / _SHADES)
     return QPen(translucent(color, 0.22 + 0.7 * shade / _SHADES), 1), color.lighter(125)
 
 
 @lru_cache(maxsize=4)
 def _sunflower(count: int) -> Array:
-    """[count, 2]: spread over the near half of a ball, as it is seen."""
+    """Return `count` points [count, 2] spread evenly over a hemisphere, as seen from the front."""
     numbers = np.arange(count)
     angles, radii = (
         numbers * math.pi * (3 - math.sqrt(5)),

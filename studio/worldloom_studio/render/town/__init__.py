@@ -1,4 +1,4 @@
-"""The stage of a town: its ground, its affordances and its agent, on any substrate."""
+"""Paint a town: its ground, its affordances and its agent, on any substrate."""
 
 from worldloom_studio.render.town.painter import TownPainter
 

@@ -1,4 +1,4 @@
-"""Paint the agent: its face, and the bubbles that say how it is doing."""
+"""Paint a town's agent: its face, and the speech bubbles with its cues or its ending."""
 
 from dataclasses import dataclass, field
 
@@ -17,12 +17,14 @@ _MOST_CUES = 2
 
 @dataclass(frozen=True)
 class Pose:
+    """Where and how large the agent is drawn on screen."""
+
     center: QPointF
     radius: float
     gaze: QPointF = field(default_factory=QPointF)
     """Where the face is turned, as a vector of length up to 1."""
     perch: float = 0.0
-    """The width of the tile on whose right corner the agent stands."""
+    """The width of the tile on whose top right corner the agent stands, or 0."""
 
 
 def paint_agent(canvas: Canvas, pose: Pose, scene: Scene) -> None:
@@ -39,7 +41,7 @@ def paint_agent(canvas: Canvas, pose: Pose, scene: Scene) -> None:
 
 
 def _paint_face(canvas: Canvas, scene: Scene) -> None:
-    """In units of the head's radius."""
+    """Paint the eyes and mouth, in units of the head's radius."""
     for eye in (QPointF(-0.34, -0.16), QPointF(0.34, -0.16)):
         if scene.died:
             box = square(eye, 0.3)
@@ -61,7 +63,7 @@ def _paint_face(canvas: Canvas, scene: Scene) -> None:
 
 
 def paint_bubbles(canvas: Canvas, pose: Pose, scene: Scene, stage: QRectF) -> None:
-    """The ending, or else the first cues: over the agent's head where they fit, and otherwise beside it."""
+    """Paint the ending, or else the first cues, above the agent's head if they fit and otherwise beside it."""
     theme = canvas.theme
     size = int(clamp(stage.width() / 36, 9, 12))
     if scene.ending is not None:

@@ -1,4 +1,4 @@
-"""Paint what a sheet has under its affordances: cells and walls, or an open field."""
+"""Paint a town's ground: the cells and walls of a grid, or the grid lines of a continuous space."""
 
 import math
 from functools import lru_cache
@@ -24,7 +24,7 @@ def corner_radius(side: float) -> float:
 
 
 def paint_ground(canvas: Canvas, sheet: Sheet, through: Point) -> None:
-    """`through` is a point of the slice whose walls are shown."""
+    """Paint the ground, with the walls of the slice through `slice_position`."""
     if sheet.space.kind == "continuous":
         _paint_field(canvas, sheet)
     elif min(sheet.scale) >= _SMALLEST_ROUNDED_CELL:
@@ -36,7 +36,7 @@ def paint_ground(canvas: Canvas, sheet: Sheet, through: Point) -> None:
 
 
 def paint_reach(canvas: Canvas, sheet: Sheet, place: Place) -> None:
-    """The region from which a place in continuous space can be used."""
+    """Paint the region from which an affordance in continuous space can be used."""
     center, (across, down) = sheet.locate(place.position), sheet.scale
     x, y = sheet.space.reach * across, sheet.bounds[3] if sheet.is_track else sheet.space.reach * down
     box = QRectF(center.x() - x, center.y() - y, 2 * x, 2 * y)
@@ -61,7 +61,7 @@ def _paint_cells(canvas: Canvas, sheet: Sheet, walls: NDArray[np.bool_]) -> None
 
 
 def _paint_bitmap(canvas: Canvas, sheet: Sheet, walls: NDArray[np.bool_]) -> None:
-    """One pixel per cell, scaled to the sheet, so that the cost does not grow with the cells."""
+    """Paint the grid as a scaled image with one pixel per cell, so that the cost does not grow with the cells."""
     rows, columns = walls.shape
     pixels = np.where(walls, QColor(canvas.theme.wall).rgb(), QColor(canvas.theme.cell).rgb()).astype(np.uint32)
     with canvas.saved():
@@ -85,14 +85,14 @@ def _paint_field(canvas: Canvas, sheet: Sheet) -> None:
 
 
 def _round_values(low: float, high: float, spacing: float) -> list[float]:
-    """Values strictly between `low` and `high`, at least `spacing` apart, that are easy to read."""
+    """Return round values strictly between `low` and `high`, at least `spacing` apart."""
     decade = 10 ** math.floor(math.log10(spacing))
     step = next(decade * factor for factor in (1, 2, 5, 10, 20) if decade * factor >= spacing)
     return [index * step for index in range(math.floor(low / step) + 1, math.ceil(high / step))]
 
 
 def _wall_map(sheet: Sheet, through: Point) -> NDArray[np.bool_]:
-    """Shape [rows, columns]."""
+    """Return which cells of the slice are walls, shape [rows, columns]."""
     cells, hidden = _wall_cells(sheet.space), sheet.hidden_axes
     on_slice = cells[(cells[:, hidden] == [through[axis] - sheet.space.low[axis] for axis in hidden]).all(axis=1)]
     walls = np.zeros([int(extent(sheet.space, axis)) for axis in sheet.axes], np.bool_)
@@ -102,5 +102,5 @@ def _wall_map(sheet: Sheet, through: Point) -> NDArray[np.bool_]:
 
 @lru_cache(maxsize=4)
 def _wall_cells(space: Space) -> NDArray[np.int64]:
-    """Shape [walls, axes], counted from the low corner."""
+    """Return the walls' coordinates from the low corner, shape [walls, axes]."""
     return np.array(list(space.walls), np.int64).reshape(-1, len(space.low)) - np.array(space.low, np.int64)

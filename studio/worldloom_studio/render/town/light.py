@@ -1,4 +1,4 @@
-"""Darken a sheet: all of it at night, and whatever lies beyond a partial view."""
+"""Darken a town's map: all of it at night, and as fog beyond the agent's vision range."""
 
 from PySide6.QtCore import QMarginsF
 from PySide6.QtGui import QColor, QPainterPath
@@ -35,7 +35,7 @@ def _radius(sheet: Sheet) -> float:
 
 
 def _darkness(hour: int | None) -> float:
-    """1 from 22:00 to 04:00, easing to 0 from 07:00 to 19:00."""
+    """Return 1 from 22:00 to 04:00 and 0 from 07:00 to 19:00, with linear ramps between."""
     if hour is None:
         return 0.0
     from_deepest = abs((hour - 1 + 12) % 24 - 12)

@@ -1,4 +1,4 @@
-"""Follow the agent between steps: where it is drawn now, and the trail behind it."""
+"""Animate a town's agent between steps, and paint the trail behind it."""
 
 import math
 from collections.abc import Sequence
@@ -28,12 +28,12 @@ def is_jump(space: Space, start: Point, end: Point) -> bool:
 
 @dataclass(frozen=True)
 class Walk:
-    """The agent's move in one frame, on the sheets that show it."""
+    """The agent's move during one frame, on the projections that show it."""
 
     frame: Frame
     sheets: Sequence[Sheet]
     side: float
-    """Of a tile."""
+    """The side of a tile, in pixels."""
 
     @cached_property
     def start(self) -> Point:
@@ -51,7 +51,7 @@ class Walk:
         return self.start if self.frame.blend < 0.5 else self.end
 
     def pose(self, tiles: Sequence[Tile], stage: QRectF) -> Pose:
-        """A walk slides. A jump shrinks away in one place and grows in the other."""
+        """Return the interpolated pose. A walk slides, and a jump shrinks away in one place and grows in the other."""
         start, end, blend = self._rest(self.start, tiles, stage), self._rest(self.end, tiles, stage), self.frame.blend
         sheet = self._sheet_walked(self.start, self.end)
         if sheet is None:
@@ -75,7 +75,10 @@ class Walk:
                 painter.drawLine(QLineF(sheet.locate(start), sheet.locate(end)))
 
     def _rest(self, point: Point, tiles: Sequence[Tile], stage: QRectF) -> Pose:
-        """On a tile the agent steps to the corner and shrinks, which leaves the icon and the name in view."""
+        """Return the pose at a position.
+
+        On a tile, the agent shrinks into the corner to leave the icon and name clear.
+        """
         sheet = self._sheet_of(point) or self.sheets[0]
         center, radius = sheet.locate(point), clamp(0.26 * self.side, 5, 30)
         body = square(center, 0.6 * radius)

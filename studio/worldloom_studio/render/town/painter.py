@@ -1,4 +1,4 @@
-"""Paint a town's stage from the ground up, redrawing only the layers that have changed."""
+"""Paint a town's scene layer by layer, redrawing only the layers that have changed."""
 
 from collections.abc import Hashable, Sequence
 from typing import ClassVar
@@ -24,7 +24,7 @@ class TownPainter:
 
     def __init__(self) -> None:
         self.sheets: tuple[Sheet, ...] = ()
-        """As they were last painted."""
+        """The projections that were last painted."""
         self.pose = Pose(QPointF(), 0)
         self._ground, self._tints, self._places, self._marks = Layer(), Layer(), Layer(), Layer()
         self._tiles: list[Tile] = []
@@ -128,7 +128,7 @@ def _lay_out(canvas: Canvas, stage: TownStage, sheets: Sequence[Sheet], rect: QR
 
 
 def _slice_shown(sheet: Sheet, stage: TownStage) -> Point:
-    """A point of the slice whose walls the sheet shows, chosen to stay the same while those walls do."""
+    """Return a position in the slice whose walls are shown. As a cache key, it changes only when they may."""
     point = list(stage.space.low)
     if stage.space.walls:
         for axis in sheet.hidden_axes:
@@ -137,7 +137,7 @@ def _slice_shown(sheet: Sheet, stage: TownStage) -> Point:
 
 
 def _earlier_progress(places: Sequence[Place], index: int, now: float) -> float:
-    """Where the bar starts from: nothing, if this is a new use."""
+    """Return the progress to animate from: that of the previous scene, or 0 if this is a new use."""
     earlier = places[index].progress if index < len(places) else None
     return earlier if earlier is not None and earlier <= now else 0.0
 

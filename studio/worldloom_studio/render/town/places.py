@@ -13,7 +13,7 @@ _SMALLEST_WITH_ICON = 11
 
 
 def paint_place(canvas: Canvas, tile: Tile, place: Place, *, faded: bool = False, note: str = "") -> None:
-    """`faded` is for a place off the agent's slice, and `note` says where it is."""
+    """Paint an affordance's icon and name. `faded` is for one off the agent's slice, and `note` says where it is."""
     theme, rect, side = canvas.theme, tile.rect, tile.rect.width()
     if place.available:
         colors = (mix(theme.panel, place.color, 0.19), canvas.legible(place.color), QColor(theme.text))
@@ -47,7 +47,7 @@ def paint_place(canvas: Canvas, tile: Tile, place: Place, *, faded: bool = False
 
 
 def paint_use(canvas: Canvas, tile: Tile, place: Place, progress: float) -> None:
-    """Light the tile, with a bar for the share of the use that is done."""
+    """Highlight the tile of an affordance in use, with a progress bar."""
     rect, side = tile.rect, tile.rect.width()
     color, radius = canvas.legible(place.color), corner_radius(side)
     painter = canvas.stroke(color, clamp(0.03 * side, 1, 2.5))
@@ -58,5 +58,5 @@ def paint_use(canvas: Canvas, tile: Tile, place: Place, progress: float) -> None
 
 
 def _band(tile: QRectF, down: float, height: float) -> QRectF:
-    """A strip across the tile, centred `down` of the way down it."""
+    """Return a strip across the tile, centred `y_fraction` of the way down it."""
     return QRectF(tile.x() + 2, tile.y() + down * tile.height() - height / 2, tile.width() - 4, height)

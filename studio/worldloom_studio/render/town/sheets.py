@@ -1,4 +1,4 @@
-"""Flatten a space of any number of axes into one or more flat sheets on the screen."""
+"""Project a town's space, of any number of axes, onto one or more rectangles of the screen."""
 
 import math
 from dataclasses import dataclass
@@ -20,14 +20,14 @@ _MOST_FLOORS = 9
 
 @dataclass(frozen=True)
 class Sheet:
-    """A view along two axes, or along the only one."""
+    """A view of the space along two axes, or its only one, which maps world positions to screen points."""
 
     space: Space
     bounds: tuple[float, float, float, float]
     """Left, top, width and height on screen."""
     axes: tuple[int, ...]
     floor: int | None = None
-    """Set where the sheet holds just one floor; otherwise it holds the whole space, seen through."""
+    """The one floor that is shown, or None if the hidden axes are all flattened into this view."""
     captioned: bool = False
 
     @property
@@ -49,6 +49,7 @@ class Sheet:
         return self.bounds[2] / columns, self.bounds[3] / rows
 
     def holds(self, point: Point) -> bool:
+        """Whether a position is on the floor that is shown."""
         return self.floor is None or point[self.hidden_axes[0]] == self.floor
 
     def locate(self, point: Point) -> QPointF:
@@ -58,7 +59,7 @@ class Sheet:
         return QPointF(self.bounds[0] + across * scale_x, self.bounds[1] + (down[0] if down else 0.5) * scale_y)
 
     def point_at(self, spot: QPointF, through: Point) -> Point:
-        """The cell or point nearest to a spot on the screen. `through` gives the coordinates that are not shown."""
+        """Return the cell or position nearest to a screen point. `slice_position` gives the hidden coordinates."""
         point, space = list(through), self.space
         for axis, at, start, scale in zip(self.axes, (spot.x(), spot.y()), self.bounds, self.scale, strict=False):
             along = space.low[axis] + (at - start) / scale
@@ -68,13 +69,14 @@ class Sheet:
         return tuple(point)
 
     def depth_between(self, a: Point, b: Point) -> float:
-        """The distance along the axes that are not shown, in the space's metric."""
+        """Return the distance between two positions along the hidden axes, in the space's metric."""
         order = {"manhattan": 1, "euclidean": 2, "chebyshev": None}[self.space.metric]
         gaps = [abs(a[axis] - b[axis]) for axis in self.hidden_axes]
         return sum(gap**order for gap in gaps) ** (1 / order) if order else max(gaps, default=0.0)
 
 
 def extent(space: Space, axis: int) -> float:
+    """Return the length of the space along an axis, in cells or units."""
     return space.high[axis] - space.low[axis] + (space.kind == "grid")
 
 
@@ -83,7 +85,7 @@ def axis_name(space: Space, axis: int) -> str:
 
 
 def natural_aspect(space: Space, axes: tuple[int, int]) -> float:
-    """The width over height of the rectangle that would suit the space best."""
+    """Return the ratio of width to height that suits the space best."""
     if space.kind == "aspatial":
         return 1.2
     shown = _shown_axes(space, axes)
@@ -94,6 +96,7 @@ def natural_aspect(space: Space, axes: tuple[int, int]) -> float:
 
 
 def lay_out_sheets(space: Space, axes: tuple[int, int], agent: Point, rect: QRectF) -> tuple[Sheet, ...]:
+    """Fit the space into `rect`: a projection for each shown floor of a 3-D grid, none if aspatial, or else one."""
     if space.kind == "aspatial":
         return ()
     shown = _shown_axes(space, axes)
@@ -110,7 +113,7 @@ def lay_out_sheets(space: Space, axes: tuple[int, int], agent: Point, rect: QRec
 
 
 def _floors(space: Space, axes: tuple[int, ...], agent: Point, rect: QRectF, caption: float) -> tuple[Sheet, ...]:
-    """Every floor if they stay legible, and otherwise the agent's floor with its neighbours, or alone."""
+    """Lay out every floor if they stay legible, and otherwise the agent's floor with its neighbours, or alone."""
     total, vertical = _floor_count(space, axes), 3 - sum(axes)
     gap = min(_GAP, rect.width() / 40)
 
@@ -139,7 +142,7 @@ def _floors(space: Space, axes: tuple[int, ...], agent: Point, rect: QRectF, cap
 
 
 def _fit(space: Space, axes: tuple[int, ...], width: float, height: float) -> tuple[float, float]:
-    """The largest size in true proportion, except that a sliver is stretched until it can be seen."""
+    """Return the largest size in true proportion, except that a sliver is stretched until it can be seen."""
     width, height = max(width, 1), max(height, 1)
     if len(axes) == 1 and space.kind == "continuous":
         return width, clamp(0.1 * height, 8, 40)
@@ -150,7 +153,7 @@ def _fit(space: Space, axes: tuple[int, ...], width: float, height: float) -> tu
 
 
 def _shown_axes(space: Space, wanted: tuple[int, int]) -> tuple[int, ...]:
-    """`wanted` may have been chosen for another universe, and then the first two axes stand in."""
+    """Return `requested`, or the first two axes if it was chosen for another universe and does not fit."""
     available = range(len(space.low))
     return wanted if len(set(wanted) & set(available)) == 2 else tuple(available[:2])
 

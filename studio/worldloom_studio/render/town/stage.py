@@ -1,4 +1,4 @@
-"""A scene's stage, for the painters that are only ever given towns."""
+"""Narrow a scene to its `TownScene`, for the painters that are only ever given towns."""
 
 from worldloom.worlds.scene import Scene, TownStage
 

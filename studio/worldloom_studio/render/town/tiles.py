@@ -1,4 +1,4 @@
-"""Find a spot on screen for the tile of each affordance, so that as few as possible cover each other."""
+"""Lay out the affordances' tiles on screen, so that as few as possible overlap."""
 
 import math
 from collections import defaultdict
@@ -23,17 +23,19 @@ _NUDGES = sorted(((x, y) for y in range(-2, 3) for x in range(-2, 3)), key=lambd
 
 @dataclass(frozen=True)
 class Tile:
+    """Where one affordance is drawn on screen."""
+
     index: int
-    """Into the stage's places."""
+    """The affordance's index in the scene's `places`."""
     rect: QRectF
     anchor: QPointF | None = None
-    """Where the place really is, if the tile had to stand aside."""
+    """The affordance's true point on screen, if the tile had to be moved aside."""
     label: QRectF | None = None
-    """Room for the name beside a tile that is too small to hold it."""
+    """The rectangle for the name, beside a tile that is too small to hold it."""
 
 
 def tile_side(sheet: Sheet, count: int, stage: QRectF) -> float:
-    """The size of a tile, which the agent's follows: a cell, unless cells are tiny or there are none."""
+    """Return the side of a tile, which also scales the agent. It is a cell's, unless cells are tiny or absent."""
     if _fills_cells(sheet):
         return min(sheet.scale)
     room = stage if sheet.floor is None else sheet.rect
@@ -61,7 +63,7 @@ def lay_out_tiles(sheets: Sequence[Sheet], places: Sequence[Place], stage: QRect
 
 
 def lay_out_cards(count: int, room: QRectF) -> list[Tile]:
-    """A dashboard, for places that are nowhere."""
+    """Lay out `count` tiles in a centred grid, for affordances that have no position."""
 
     def side(columns: int) -> float:
         return min(room.width() / columns, room.height() / math.ceil(count / columns), 170)
@@ -84,7 +86,7 @@ def _fills_cells(sheet: Sheet) -> bool:
 
 
 def _in_cells(spots: dict[int, QPointF], side: float) -> list[Tile]:
-    """Places that are seen in the same cell divide it."""
+    """Give each affordance its cell, dividing a cell among those that share it."""
     sharing = defaultdict(list)
     for index, spot in spots.items():
         sharing[spot.x(), spot.y()].append(index)
@@ -100,7 +102,7 @@ def _divided(cell: QRectF, indices: list[int]) -> list[Tile]:
 
 
 def _beside_track(spots: dict[int, QPointF], side: float, room: QRectF) -> list[Tile]:
-    """Tiles go above and below the track by turns, and keep their order, so that no two lines to them cross."""
+    """Put the tiles alternately above and below a 1-D track, in order, so that no two leader lines cross."""
     order = sorted(spots, key=lambda index: spots[index].x())
     pitch = min(1.1 * side, room.width() / max(1, len(order[::2])))
     distance = min(1.6 * side, (room.height() - pitch) / 2)
@@ -114,7 +116,7 @@ def _beside_track(spots: dict[int, QPointF], side: float, room: QRectF) -> list[
 
 
 def _spread(spots: dict[int, QPointF], side: float, room: QRectF) -> list[Tile]:
-    """Each tile takes the nearest free spot."""
+    """Move each tile to the nearest point where it overlaps no other."""
     if len(spots) > _MOST_SPREAD:
         return [Tile(index, square(spot, side)) for index, spot in spots.items()]
     nudges = [QPointF(x, y) * (1.12 * side) for x, y in _NUDGES]

@@ -1,4 +1,4 @@
-"""Lay a measurement over a map: a tint or an arrow in each box of a lattice."""
+"""Paint an overlay on a town's map: a heat map, or an arrow or icon in each bin of a lattice."""
 
 import math
 from collections.abc import Iterator
@@ -19,19 +19,21 @@ if TYPE_CHECKING:
     from worldloom.analysis.maps import Lattice
 
 STRONGEST = 0.72
-"""The opacity of the deepest tint."""
+"""The opacity of the heat map at an intensity of 1."""
 _SMALLEST_BOX, _SMALLEST_SIGN = 12, 20
 
 
 @dataclass(frozen=True, eq=False)
 class Wash:
+    """The values to draw over a map, one for each bin of the lattice."""
+
     lattice: "Lattice"
     tone: str
-    """Names a colour of the theme."""
+    """The name of a colour of the theme."""
     shares: NDArray[np.float64] | None = None
-    """For each box, how deep its tint is, from 0 to 1. NaN leaves it bare."""
+    """Each bin's intensity, from 0 to 1. NaN leaves it untinted."""
     signs: tuple[Point | str | None, ...] = ()
-    """For each box, the direction of an arrow along every axis, or an icon."""
+    """Each bin's arrow, as a direction along every axis, or its icon name."""
 
 
 def paint_tints(canvas: Canvas, sheet: Sheet, wash: Wash) -> None:
@@ -55,7 +57,7 @@ def paint_tints(canvas: Canvas, sheet: Sheet, wash: Wash) -> None:
 
 
 def paint_signs(canvas: Canvas, sheet: Sheet, wash: Wash, tiles: list[QRectF]) -> None:
-    """Where boxes are small, only every few get one. On a tile, the sign shrinks to a badge in the corner."""
+    """Paint the arrows and icons, skipping some where bins are small. On a tile, one shrinks to a corner badge."""
     if not wash.signs or not (boxes := _boxes_on(sheet, wash.lattice)).size:
         return
     size, color = _box_size(sheet, boxes), getattr(canvas.theme, wash.tone)
@@ -80,7 +82,7 @@ def paint_signs(canvas: Canvas, sheet: Sheet, wash: Wash, tiles: list[QRectF]) -
 
 
 def paint_rims(canvas: Canvas, wash: Wash, tiles: list[tuple[QRectF, Point]]) -> None:
-    """A tile hides the tint of its cell, and so wears it as a rim."""
+    """Paint each tile's border in the heat map's colour, since the tile hides its cell."""
     if wash.shares is None or not tiles:
         return
     boxes, color = wash.lattice.boxes([point for _, point in tiles]), getattr(canvas.theme, wash.tone)
@@ -99,7 +101,7 @@ def _paint_arrow(canvas: Canvas, area: QRectF, angle: float, color: str) -> None
 
 
 def _boxes_on(sheet: Sheet, lattice: "Lattice") -> NDArray[np.int64]:
-    """The numbers of the boxes [rows, columns] that the sheet shows. None if the lattice is of another slice."""
+    """Return the indices [rows, columns] of the bins that are shown, which is empty for a lattice of another slice."""
     shape, on = lattice.shape, np.ones(lattice.size, bool)
     if sheet.floor is not None:
         on = lattice.points[:, sheet.hidden_axes[0]] == sheet.floor
