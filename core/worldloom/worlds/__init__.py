@@ -1,4 +1,4 @@
-"""Worlds that step in batches, and the scenes that show them."""
+"""The World protocol for batched environments, and the scenes that show them."""
 
 from pkgutil import resolve_name
 
@@ -10,9 +10,10 @@ __all__ = ["Outcome", "Scene", "World", "open_world"]
 
 
 def open_world(universe: Universe, count: int = 1, *, seed: int = 0, threads: int = 1) -> World:
-    """A batch of `count` worlds, each at the start of an episode. The first of a kind on a machine compiles a kernel.
+    """Return a batch of `count` worlds, each at the start of an episode.
 
-    numba takes a while to import, so the kinds that need it are imported here.
+    The first world of its kind on a machine compiles a kernel. numba is slow to import, so the kind's class is imported
+    only now.
     """
     kind = universe.source.kind
     return resolve_name(kind.world)(universe, count, seed=seed, **({"threads": threads} if kind.is_threaded else {}))

@@ -1,7 +1,8 @@
-"""How table-driven rules reach numba, so that they compile in seconds and run without waste.
+"""The numba decorators for kernel code, tuned so that it compiles in seconds and runs fast.
 
-A function marked here allocates nothing, can be called from any kernel, and still runs as plain Python. There a
-row's `size` and `base` are NumPy's own attributes, so fields of those names are read by subscript.
+A decorated function allocates nothing and can be called from any kernel. Except with `jit_only`, it also still runs as
+plain Python. There a record's `size` and `base` are NumPy's own attributes, so fields of those names are read by
+subscript.
 """
 
 from collections.abc import Callable
@@ -16,27 +17,28 @@ from numba.extending import infer_getattr, intrinsic, lower_getattr_generic, mod
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 OPTIONS = {"_nrt": False, "error_model": "numpy"}
-"""No reference counts, and no checks for division by zero."""
+"""numba's options for every kernel: no reference counts, and no checks for division by zero."""
 
 part = njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, **OPTIONS)
-"""Marks a function that only kernels call, and that allocates nothing. Unlike a rule, it is never plain Python."""
+"""Decorates a function that only kernels call. Unlike the other decorators, it leaves no plain Python function."""
 
 MARKED: list[Callable[..., Any]] = []
-"""Every function marked so far. The marks speak to the CPU's compiler; another finds the functions here."""
+"""Every function decorated so far. The decorators register with the CPU's compiler; CUDA's finds the functions here."""
 
 
 def rule(function: _Function) -> _Function:
-    """Code that branches by world. Its loops are a few turns long, so unrolling or vectorising them only costs."""
+    """Compile a function for small code size. It suits code that branches by world, whose loops are too short to gain
+    from unrolling or vectorising."""
     return _mark(function, forceinline=False, pipeline_class=_CompactCompiler)
 
 
 def inline(function: _Function) -> _Function:
-    """A rule that is small, or has one caller, and becomes part of its callers."""
+    """Compile like `jit_compact`, and inline into each caller. It suits a function that is small or has one caller."""
     return _mark(function, forceinline=True, pipeline_class=_CompactCompiler)
 
 
 def sweep(function: _Function) -> _Function:
-    """Code whose inner loops do the same to many worlds, and are worth vectorising."""
+    """Compile with full optimisation. It suits inner loops that do the same to many worlds, and so vectorise."""
     return _mark(function, forceinline=False)
 
 
@@ -71,6 +73,8 @@ class _CompactCompiler(compiler.CompilerBase):
 
 
 class _Reference(types.Type):
+    """The numba type of a pointer to a named tuple."""
+
     def __init__(self, referent: Any) -> None:
         self.referent = referent
         super().__init__(f"&{referent.instance_class.__name__}")
@@ -101,8 +105,10 @@ def _load_field(context: Any, builder: Any, reference: _Reference, pointer: Any,
 
 @intrinsic
 def by_reference(context: Any, record: Any) -> Any:
-    """A named tuple of arrays as one pointer, valid until the caller returns. By value, each call would copy
-    hundreds of words. Its fields read as before."""
+    """Return a pointer to a named tuple of arrays, which is valid until the caller returns.
+
+    Its fields read as before. Passed by value, the tuple would cost each call a copy of hundreds of words.
+    """
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         return cgutils.alloca_once_value(builder, arguments[0])
@@ -112,5 +118,5 @@ def by_reference(context: Any, record: Any) -> Any:
 
 @intrinsic
 def by_value(context: Any, reference: Any) -> Any:
-    """The named tuple that `by_reference` was given, for calling another kernel."""
+    """Return the named tuple that `by_reference` was given, so that it can be passed to another kernel."""
     return reference.referent(reference), lambda context, builder, signature, arguments: builder.load(arguments[0])

@@ -1,7 +1,7 @@
-"""Tell numba's cache when a kernel is out of date.
+"""Cache keys that tell numba when a compiled kernel is out of date.
 
-The cache watches only the kernel's own file, and the values that it closes over. So a kernel that calls into other
-files closes over their edition.
+numba's cache watches only the kernel's own file, and the values that it closes over. So a kernel that calls into other
+files closes over a hash of their sources.
 """
 
 import hashlib
@@ -10,5 +10,5 @@ from pathlib import Path
 
 
 def edition_of(*sources: str | PathLike[str]) -> bytes:
-    """Changes with any of the files."""
+    """Return a short hash of the files' contents."""
     return hashlib.sha256(b"".join(source.read_bytes() for source in sorted(map(Path, sources)))).digest()[:8]

@@ -1,4 +1,4 @@
-"""Universes as Gymnasium environments."""
+"""Expose a universe as a Gymnasium `Env` or `VectorEnv`."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -29,7 +29,7 @@ _METADATA = {"render_modes": ["rgb_array"], "render_fps": 8}
 
 
 def make(pack: PackReference, render_mode: str | None = None, *, stage: int | None = None) -> "UniverseEnv":
-    """One world of a pack: a folder, the name of a bundled universe, `gym:<id>`, or a run.
+    """Return a Gymnasium environment for a pack: a folder, the name of a bundled universe, `gym:<id>`, or a run.
 
     With a `stage`, counted from 1, the world is as that stage of the pack's curriculum makes it.
     """
@@ -41,12 +41,15 @@ def make(pack: PackReference, render_mode: str | None = None, *, stage: int | No
 def make_vec(
     pack: PackReference, num_envs: int, threads: int = 1, render_mode: str | None = None, *, stage: int | None = None
 ) -> "UniverseVectorEnv":
-    """Many worlds of a pack, stepped together."""
+    """Return a Gymnasium vector environment that steps `num_envs` worlds of a pack together."""
     return UniverseVectorEnv(pack, num_envs, threads, render_mode, stage)
 
 
 class UniverseEnv(gymnasium.Env[Floats, Any], EzPickle):
-    """For a town, `reset` takes the options `layout`, `start` and `difficulty`, each for that episode alone."""
+    """One world of a pack as a Gymnasium environment.
+
+    For a town, `reset` takes the options `layout`, `start` and `difficulty`, each for that episode alone.
+    """
 
     metadata: dict[str, Any] = _METADATA
 
@@ -75,7 +78,7 @@ class UniverseEnv(gymnasium.Env[Floats, Any], EzPickle):
         return self._world.observations[0], float(outcome.rewards[0]), terminated, truncated, info
 
     def action_masks(self) -> Flags:
-        """The actions allowed now, under the name that maskable learners look for."""
+        """Return the mask of the actions allowed now, under the name that maskable learners look for."""
         return self._world.action_masks[0].copy()
 
     def render(self) -> Any:
@@ -83,7 +86,10 @@ class UniverseEnv(gymnasium.Env[Floats, Any], EzPickle):
 
 
 class UniverseVectorEnv(VectorEnv[Floats, NDArray[Any], NDArray[Any]]):
-    """A world that has ended resets on the next step, which ignores its action and pays nothing."""
+    """A batch of a pack's worlds as a Gymnasium vector environment.
+
+    A world that has ended resets on the next step, which ignores its action and gives no reward.
+    """
 
     metadata: dict[str, Any] = _METADATA | {"autoreset_mode": AutoresetMode.NEXT_STEP}
 
@@ -110,7 +116,7 @@ class UniverseVectorEnv(VectorEnv[Floats, NDArray[Any], NDArray[Any]]):
     def reset(
         self, *, seed: int | Sequence[int | None] | None = None, options: Info | None = None
     ) -> tuple[Floats, Info]:
-        """`layout` and `start` hold for the first episodes, and `difficulty` until the next call.
+        """Begin new episodes. `layout` and `start` hold for the first ones, and `difficulty` until the next call.
 
         With a list of seeds, each world begins as `make` does with its seed, and None leaves a world's stream alone.
         With the option `reset_mask`, only those worlds begin anew, and a single seed stands for seed, seed + 1, ...
@@ -199,7 +205,7 @@ def _restart(world: World, random: np.random.Generator, options: Info | None, us
 
 
 def _seed_each(world: World, seeds: dict[int, int]) -> None:
-    """Give some worlds of a batch the random stream of a lone world that was reset with a seed. Reset them next."""
+    """Give some worlds of a batch the random stream that a single environment has with each seed. Reset them next."""
     seeds = {index: _world_seed(np.random.default_rng(seed)) for index, seed in seeds.items()}
     if isinstance(world, GymWorld):
         for index, seed in seeds.items():
@@ -222,7 +228,7 @@ def _info(world: World, outcome: Outcome | None = None) -> Info:
 
 
 def _first(info: Any) -> Any:
-    """The first world's part of a batched info."""
+    """Return the first world's part of a batched `info`."""
     if isinstance(info, dict):
         return {key: _first(value) for key, value in info.items()}
     return info[0].item() if info.ndim == 1 else info[0]
@@ -230,5 +236,5 @@ def _first(info: Any) -> Any:
 
 @cache
 def _renderer() -> Callable[[Scene], Picture]:
-    """The studio's, found through an entry point so that the core never imports Qt."""
+    """Return the studio's renderer, found through an entry point so that the core never imports Qt."""
     return entry_points(group="worldloom.renderers")["qt"].load()

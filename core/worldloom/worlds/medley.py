@@ -1,4 +1,4 @@
-"""One batch made of several, each of which plays its own version of a universe."""
+"""Concatenate several batches of worlds into one, each playing its own version of a universe."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import fields
@@ -13,7 +13,10 @@ from worldloom.worlds.scene import Scene
 
 
 class Medley:
-    """It goes by the universe of its first part. All have the same observation, actions, reward terms and endings."""
+    """Several batches behind one World interface, whose `universe` is that of the first.
+
+    All must have the same observation, actions, reward terms and endings.
+    """
 
     def __init__(self, parts: Sequence[World]) -> None:
         self.parts = parts
@@ -42,7 +45,7 @@ class Medley:
         return Outcome(*(np.concatenate([getattr(each, field.name) for each in outcomes]) for field in fields(Outcome)))
 
     def change_rules(self, universe: Any) -> bool:
-        """Each part has its own universe, so one alone never fits."""
+        """Always refuse: each batch has its own universe, so no single one can replace them."""
         return False
 
     def renew_buffers(self) -> None:

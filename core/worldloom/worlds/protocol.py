@@ -1,4 +1,4 @@
-"""What every kind of world offers to learners, environments and views."""
+"""The World protocol: the batched environment interface that learners, Gymnasium wrappers and views use."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -14,7 +14,7 @@ from worldloom.worlds.scene import Scene
 Floats = NDArray[np.float32]
 Flags = NDArray[np.bool_]
 State = dict[str, NDArray[Any]]
-"""Plain numeric arrays, each with one row per world."""
+"""A batch's saved state: plain numeric arrays by name, each with one row per world."""
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,7 @@ class Outcome:
 
     @staticmethod
     def of_one_term(count: int) -> "Outcome":
-        """Blank buffers for worlds whose reward has no parts."""
+        """Return zeroed buffers for worlds whose reward has a single term."""
         rewards, endings = np.zeros(count, np.float32), np.zeros(count, np.int32)
         terminated, truncated = np.zeros((2, count), bool)
         return Outcome(rewards, terminated, truncated, endings, rewards[:, None], np.zeros((count, 0), np.float32))
@@ -38,16 +38,16 @@ class Outcome:
 
 @dataclass(frozen=True)
 class ChanceOutcome(Outcome):
-    """Of a universe that has `chance_names`."""
+    """The outcome of a step in a universe that has `chance_names`, such as 2048 with its random new tile."""
 
-    chance: NDArray[np.int64]  # [W] which of them came up
+    chance: NDArray[np.int64]  # [W] the index of the chance outcome that occurred
 
 
 @dataclass(frozen=True)
 class CaseOutcome(Outcome):
-    """Of a universe that has `case_names`."""
+    """The outcome of a step in a universe that has `case_names`, the variants of its task."""
 
-    cases: NDArray[np.int64]  # [W] which of them the episode is
+    cases: NDArray[np.int64]  # [W] the index of the episode's case
 
 
 class World(Protocol):
@@ -74,29 +74,36 @@ class World(Protocol):
         """Take one action in each world: whole numbers [W], or floats [W, A] if actions are continuous."""
 
     def change_rules(self, universe: Universe) -> bool:
-        """Go on with the present episodes under an edited universe, which has the same observation and actions.
-        If they do not fit it, as when the map has changed, do nothing and return False."""
+        """Continue the current episodes under an edited universe, which has the same observation and actions.
+
+        If the episodes do not fit it, as when the map has changed, do nothing and return False.
+        """
 
     def renew_buffers(self) -> None:
-        """Leave the present observations, masks and outcome to the caller. The next step, or reset of all
-        worlds, fills new ones; that is cheaper than copying the old."""
+        """Allocate new buffers, so that the caller can keep the current observations, masks and outcome.
+
+        The next step, or reset of all worlds, fills the new ones. That is cheaper than copying the old.
+        """
 
     def get_state(self) -> State:
-        """A copy of everything that the future depends on."""
+        """Return a copy of everything that the future depends on."""
 
     def set_state(self, state: State) -> None:
-        """Return to a saved state, observations and masks included. A world that cannot be copied raises
-        `traces.NotRepeated` if it fails to get back there, and is then at the start of new episodes."""
+        """Restore a saved state, observations and masks included.
+
+        A world that cannot be copied replays its actions instead. If that fails it raises `traces.ReplayMismatch`, and
+        is then at the start of new episodes.
+        """
 
     def describe(self) -> dict[str, Any]:
-        """Readable facts for a Gymnasium `info`: copies, with one row per world."""
+        """Return the entries of a Gymnasium `info`, as copies with one row per world."""
 
     def scene(self, index: int = 0) -> Scene:
-        """What to draw for one world."""
+        """Return what to draw for one world."""
 
 
 def checked_numbers(universe: Universe, actions: NDArray[Any], count: int) -> Floats:
-    """A copy of continuous actions, held within their bounds."""
+    """Validate a batch of continuous actions, and return a copy that is clipped to their bounds."""
     size, (low, high) = len(universe.action_names), universe.action_bounds or (-np.inf, np.inf)
     if actions.shape != (count, size) or actions.dtype.kind not in "fiu":
         raise WorldloomError(f"expected {count} × {size} numbers, got {actions.dtype}{list(actions.shape)}")
@@ -104,7 +111,7 @@ def checked_numbers(universe: Universe, actions: NDArray[Any], count: int) -> Fl
 
 
 def checked_choices(actions: NDArray[Any], count: int, choices: int) -> NDArray[np.int64]:
-    """Discrete actions as a kernel takes them, which checks no bounds."""
+    """Validate a batch of discrete actions, and return an int64 copy for a kernel, which checks no bounds."""
     if actions.shape != (count,) or actions.dtype.kind not in "iu":
         raise WorldloomError(f"expected {count} whole-number actions, got {actions.dtype}{list(actions.shape)}")
     orders = actions.astype(np.int64)

@@ -1,7 +1,7 @@
-"""Plain data saying what to draw for one world at one moment.
+"""Scenes: plain data that says what to draw for one world at one moment.
 
-A scene is immutable and refers to no live state, so it may cross threads and be kept.
-Names in it are the user's text. Colours are `#rrggbb`.
+A scene is immutable and refers to no live state, so it may cross threads and be kept. Names in it are the user's text.
+Colours are `#rrggbb`.
 """
 
 import zlib
@@ -12,29 +12,29 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 Point = tuple[float, ...]
-"""One coordinate per axis: x grows rightwards, y downwards, z is the floor."""
+"""A position in a town, with one coordinate per axis: x grows rightwards, y downwards, z is the floor."""
 
 
 @dataclass(frozen=True)
 class Space:
-    """Where a town's agent moves. The same object serves every scene of a universe."""
+    """The space in which a town's agent moves. The same object serves every scene of a universe."""
 
     kind: Literal["grid", "continuous", "aspatial"]
     low: Point
     high: Point
-    """Inclusive: on a grid, the coordinates of the last cell."""
+    """The upper bound, which is inclusive: on a grid, the coordinates of the last cell."""
     wraps: bool = False
     walls: frozenset[tuple[int, ...]] = frozenset()
     reach: float = 0.0
-    """In continuous space, how near an affordance can be used from."""
+    """In continuous space, the greatest distance from which an affordance can be used."""
     metric: Literal["manhattan", "euclidean", "chebyshev"] = "manhattan"
     vision: int | None = None
-    """Radius in cells of a partial view; None when the agent sees everything."""
+    """The radius in cells of a partial view; None when the agent sees everything."""
 
 
 @dataclass(frozen=True)
 class Place:
-    """One copy of an affordance."""
+    """One copy of an affordance on the map."""
 
     name: str
     icon: str | None
@@ -44,35 +44,37 @@ class Place:
     available: bool = True
     """False while it is closed or cooling down."""
     progress: float | None = None
-    """How much of a use is done, up to 1, while the agent is using it."""
+    """The fraction of the current use that is done; None unless the agent is using this place."""
 
 
 @dataclass(frozen=True)
 class TownStage:
+    """What to draw of a town: its space, its affordances and the agent."""
+
     space: Space
     places: tuple[Place, ...]
     agent: Point
     cues: tuple[str, ...] = ()
-    """The outward signs that hold now, most specific first."""
+    """The labels of the cues that show now, most specific first."""
 
 
 @dataclass(frozen=True)
 class Gauge:
-    """A meter and its value from 0 to 1."""
+    """A labelled bar, such as a meter, with a value from 0 to 1."""
 
     name: str
     value: float
     color: str
     icon: str | None = None
     text: str | None = None
-    """Shown in place of the value, where that only says how far along its bar a number lies."""
+    """Text to show in place of `value`, for a number that was rescaled to fit the bar."""
     zero: float = 0.0
-    """Where along the bar its filling starts."""
+    """The point along the bar, from 0 to 1, at which its fill starts."""
 
 
 @dataclass(frozen=True)
 class Picture:
-    """Compressed, because whole episodes of scenes are kept."""
+    """An RGB image. It is compressed, because whole episodes of scenes are kept."""
 
     width: int
     height: int
@@ -80,36 +82,41 @@ class Picture:
 
     @classmethod
     def of(cls, pixels: NDArray[Any]) -> Self:
-        """From values 0 to 255, of shape [height, width, 3]."""
+        """Make a picture from values 0 to 255, of shape [height, width, 3]."""
         height, width, _ = pixels.shape
         return cls(width, height, zlib.compress(np.ascontiguousarray(pixels[..., :3], np.uint8).data, 1))
 
     def rgb(self) -> bytes:
-        """Three bytes a pixel, row by row."""
+        """Return the pixels row by row, three bytes each."""
         return zlib.decompress(self.packed)
 
 
 @dataclass(frozen=True)
 class GymStage:
+    """What to draw of a Gymnasium environment or a plug-in's world: its own picture, or else bars."""
+
     picture: Picture | None
     bars: tuple[Gauge, ...] = ()
-    """The observation, where there is no picture."""
+    """The observation as gauges, shown where there is no picture."""
     score: float = 0.0
     """The sum of the episode's rewards so far."""
     note: str = ""
     """Why the environment's own picture is missing."""
     failure: str = ""
-    """What went wrong in drawing it, which is more than having no picture."""
+    """The error from rendering, if that failed; empty if the environment merely has no picture."""
 
 
 @dataclass(frozen=True)
 class BoardStage:
+    """What to draw of a board game."""
+
     width: int
     height: int
     gravity: bool
     cells: tuple[int, ...]
-    """Row by row from the top: 0 where empty, 1 for the first player's stone and 2 for the second's."""
+    """The board, row by row from the top: 0 is empty, 1 is the first player's stone and 2 the second's."""
     newest: int | None
+    """The cell of the last stone that was placed."""
     line: tuple[int, ...]
     """The cells that won the game, from one end to the other."""
     players: tuple[str, str]
@@ -119,23 +126,26 @@ class BoardStage:
         return 1 + sum(map(bool, self.cells)) % 2
 
     def landing(self, action: int) -> int | None:
-        """The cell that a move would fill."""
+        """Return the cell that a move would fill, or None if the move is illegal."""
         free = range(action, len(self.cells), self.width) if self.gravity else [action]
         return max((cell for cell in free if not self.cells[cell]), default=None)
 
 
 @dataclass(frozen=True)
 class TileStage:
+    """What to draw of a game of 2048."""
+
     size: int
     tiles: tuple[int, ...]
-    """Their numbers, row by row from the top; 0 where there is none."""
+    """The number on each tile, row by row from the top; 0 for an empty cell."""
     newest: int | None
+    """The cell of the tile that has just appeared."""
     score: int
 
 
 @dataclass(frozen=True)
 class Numbers:
-    """An array that cannot change, and that compares as a whole."""
+    """An immutable float32 array that compares by value, and is false when empty."""
 
     shape: tuple[int, ...] = (0,)
     packed: bytes = field(default=b"", repr=False)
@@ -154,22 +164,22 @@ class Numbers:
 
 
 Vector = tuple[float, float, float]
-"""In metres, with z upwards."""
+"""A position in metres, with z upwards."""
 
 
 class Limb(NamedTuple):
-    """A bone's shape, in its own frame. A rod's rounded ends are centred on `start` and `end`."""
+    """A bone's shape in its own frame: a capsule whose rounded ends are centred on `start` and `end`, or a box."""
 
     name: str
     start: Vector
     end: Vector
     radius: float
-    """With 0 it is a box, and those are opposite corners."""
+    """The capsule's radius. With 0 the limb is a box, and `start` and `end` are opposite corners."""
 
 
 @dataclass(frozen=True)
 class Ground:
-    """An endless floor, on which may lie a grid of heights."""
+    """An endless flat floor, with an optional heightfield on it."""
 
     heights: Numbers = Numbers()  # [y, x]
     corner: tuple[float, float] = (0, 0)
@@ -178,59 +188,61 @@ class Ground:
 
 @dataclass(frozen=True)
 class RagdollStage:
-    """A pose is [bones, 3, 4]: for each limb a rotation, and beside it a place."""
+    """What to draw of a ragdoll. A pose is [bones, 3, 4]: each limb's rotation matrix, and beside it its position."""
 
     limbs: tuple[Limb, ...]
     color: str
     stature: float
-    """The height of the pelvis when it stands."""
+    """The height of the pelvis when the body stands."""
     pose: Numbers
     centre: Vector
-    """Of mass."""
-    torques: Numbers  # [joints, 2, 3]: its place, and its axis times the share of its strength in use
-    signals: Numbers  # [bones]: the size of the largest action that drives each
+    torques: Numbers  # [joints, 2, 3]: its position, and its axis times the fraction of its strength in use
+    signals: Numbers  # [bones]: the size of the largest action that drives each bone
     caption: str = ""
     ground: Ground = Ground()
     contacts: Numbers = Numbers()  # [contacts, 3]
     ghost: Numbers = Numbers()
-    """The teacher's pose, if it has one for the present command."""
+    """The teacher's pose, if it has one for the current command."""
     route: Numbers = Numbers()  # [targets yet to reach, 3]
     reach: float = 0.5
+    """The distance within which a target counts as reached."""
     course: float | None = None
-    """The bearing that it is told to take, where there is no target."""
-    pillars: Numbers = Numbers()  # [pillars, 5]: the place of the foot, the radius and the height
+    """The commanded heading in radians, where there is no target."""
+    pillars: Numbers = Numbers()  # [pillars, 5]: the position of the base, the radius and the height
     shove: tuple[float, float] | None = None
-    """One that it has just had, in metres a second."""
+    """The change of velocity from a recent push, in metres a second."""
     collapse: Numbers = Numbers()  # [steps, bones, 3, 4]
-    """After a fall: the poses in which a limp body would go on to the ground."""
+    """After a fall, the poses through which a limp body would drop to the ground."""
     activity: Numbers = Numbers()  # [units]
-    """How strongly each hidden unit of the acting network responds, from 0 to 1. The world itself knows of none."""
+    """The activation of each hidden unit of the acting network, from 0 to 1. The world itself leaves it empty."""
 
 
 @dataclass(frozen=True)
 class Scene:
+    """One moment of a world, ready to draw. `stage` is the part that depends on the kind of world."""
+
     stage: TownStage | GymStage | BoardStage | TileStage | RagdollStage
     gauges: tuple[Gauge, ...]
     step: int
     lifespan: int
     hour: int | None = None
-    """None in a world without a clock."""
+    """The hour of the day; None in a world without a clock."""
     action: str | None = None
-    """Label of the action that led here; None at the start of an episode."""
+    """The label of the action that led here; None at the start of an episode."""
     reward: float = 0.0
-    """Earned by that action."""
+    """The reward for that action."""
     ending: str | None = None
     """How the episode ended, on its last scene: one of the universe's `endings`."""
     died: bool = False
     """Whether that ending is a failure."""
     pace: float = 8
-    """Steps a second at which this world is best watched."""
+    """The steps a second at which this world is best watched."""
     has_time_limit: bool = True
     """False where the lifespan only guards against an endless episode."""
 
     @property
     def space(self) -> Space | None:
-        """None if the stage has no map."""
+        """The town's space; None for a world with no map."""
         return self.stage.space if isinstance(self.stage, TownStage) else None
 
     @property
@@ -239,20 +251,20 @@ class Scene:
 
     @property
     def has_camera(self) -> bool:
-        """Whether it is seen in depth, from a place that the viewer chooses."""
+        """Whether the world is drawn in 3-D, from a viewpoint that the viewer chooses."""
         return isinstance(self.stage, RagdollStage)
 
     @property
     def plays_on(self) -> bool:
-        """Whether it is an ending that goes on by itself, as a fall does."""
+        """Whether this last scene has an animation that continues after the episode, as a fall does."""
         return isinstance(self.stage, RagdollStage) and bool(self.stage.collapse)
 
     def bare(self) -> Self:
-        """With nothing written on it."""
+        """Return a copy without gauges, cues or the ending's label."""
         stage = replace(self.stage, cues=()) if isinstance(self.stage, TownStage) else self.stage
         return replace(self, stage=stage, gauges=(), ending=None)
 
     @property
     def position(self) -> Point:
-        """Where the agent is. Empty if the stage has no map."""
+        """The agent's position; empty for a world with no map."""
         return self.stage.agent if isinstance(self.stage, TownStage) else ()

@@ -1,7 +1,7 @@
-"""What really happened in an episode of a world whose state cannot be copied.
+"""Episode traces: the record of what happened in a world whose state cannot be copied.
 
-Such a world is brought back to a moment by taking the same actions from the same seed. A trace tells whether that
-led to the same episode, and stands in for it where it did not.
+Such a world is restored to a moment by replaying the same actions from the same seed. A trace tells whether the replay
+gave the same episode, and is shown in its place where it did not.
 """
 
 import zlib
@@ -17,7 +17,7 @@ from worldloom.worlds.protocol import Flags, Floats
 from worldloom.worlds.scene import Picture
 
 RUNNING = -1
-"""In place of an ending."""
+"""The `ending` of an episode that has not ended."""
 
 _MOST_PIXELS = 2**26
 _FORMS = {
@@ -28,16 +28,16 @@ _FORMS = {
     "picture_sizes": ("i", 2),
     "pictures": ("u", 1),
 }
-"""The kind of type and the number of axes of each stored array."""
+"""The dtype kind and the number of axes of each stored array."""
 
 
 class NotRepeated(WorldloomError):
-    """The same seed and actions led to another episode, so a saved one cannot go on."""
+    """Replaying the same seed and actions gave another episode, so a saved one cannot be continued."""
 
 
 @dataclass(slots=True)
 class Frame:
-    """One moment of an episode. What is None is not known, or was dropped for its size."""
+    """One moment of a traced episode. A field is None if it is unknown, or was dropped to save memory."""
 
     inputs: Floats | None
     mask: Flags | None
@@ -49,17 +49,19 @@ class Frame:
 
     @property
     def size(self) -> int:
-        """In bytes, of the parts that may be large."""
+        """The bytes taken by the observation and the picture."""
         return (0 if self.inputs is None else self.inputs.nbytes) + (len(self.picture.packed) if self.picture else 0)
 
 
 @dataclass(frozen=True)
 class Trace:
+    """An episode's seed and actions, with frames of what they led to."""
+
     seed: int
     actions: NDArray[np.float32]
-    """All since the reset: indices [T], or rows of numbers [T, A]."""
+    """Every action since the reset: indices [T], or continuous actions [T, A]."""
     frames: list[Frame]
-    """Of consecutive moments, the last of which follows the last action."""
+    """The frames of consecutive moments. The last follows the last action."""
 
     @property
     def first(self) -> int:
@@ -67,7 +69,11 @@ class Trace:
         return len(self.actions) + 1 - len(self.frames)
 
     def arrays(self) -> dict[str, NDArray[Any]]:
-        """Inputs are those of the last so many frames. A picture has a row of its width, height and bytes."""
+        """Return the trace as arrays to store.
+
+        `inputs` holds the observations of the last frames, those that still have one. Each row of `picture_sizes` is a
+        width, a height and a number of bytes.
+        """
         frames = self.frames
         pictures = [frame.picture or Picture(0, 0, b"") for frame in frames]
         return {
@@ -84,7 +90,7 @@ class Trace:
 
     @classmethod
     def from_arrays(cls, arrays: dict[str, NDArray[Any]]) -> Self:
-        """Raises ValueError, TypeError or LookupError if they are damaged."""
+        """Rebuild a trace from stored arrays. Raises ValueError, TypeError or LookupError if they are damaged."""
         if any((arrays[name].dtype.kind, arrays[name].ndim) != form for name, form in _FORMS.items()):
             raise ValueError("an array has another type or other axes")
         inputs = [*[None] * (len(arrays["rewards"]) - len(arrays["inputs"])), *arrays["inputs"]]
@@ -99,16 +105,16 @@ class Trace:
 
 @runtime_checkable
 class Traced(Protocol):
-    """A batch of worlds that keeps a trace of the first."""
+    """A batch of worlds that keeps a trace of its first world."""
 
     def trace(self, *, finished: bool = False) -> Trace:
-        """Of the first world's present episode, or of the last that it finished."""
+        """Return the trace of the first world's current episode, or of the last that it finished."""
 
     def film(self) -> None:
-        """Keep the pictures of the first world's next whole episode too, if they could not be drawn again."""
+        """Also keep the pictures of the first world's next whole episode, if a replay could not render them again."""
 
     def retrace(self, trace: Trace, first: int = 0) -> Iterator[bool]:
-        """Put a lone world at each moment of a trace from step `first`, and yield whether it could go on from there."""
+        """Put a single world at each moment of a trace from `first_step`, and yield whether it can continue there."""
 
 
 def _pictures(sizes: NDArray[np.int64], packed: bytes) -> Iterator[Picture | None]:
@@ -121,6 +127,7 @@ def _pictures(sizes: NDArray[np.int64], packed: bytes) -> Iterator[Picture | Non
 
 
 def _is_whole(picture: Picture) -> bool:
+    """Whether a stored picture decompresses to exactly its stated size."""
     pixels, reader = picture.width * picture.height, zlib.decompressobj()
     if picture.width < 1 or not 0 < pixels <= _MOST_PIXELS:
         return False

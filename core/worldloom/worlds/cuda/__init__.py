@@ -1,1 +1,1 @@
-"""Building and launching CUDA kernels, and the towns' own. Only `compiler` and `driver` need the `cuda` extra."""
+"""Build and launch CUDA kernels. Only `compiler` and `driver` need the `cuda` extra."""

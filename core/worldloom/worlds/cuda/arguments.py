@@ -1,4 +1,4 @@
-"""What a CUDA kernel can be given: arrays on the device, numbers, and named tuples of both."""
+"""The arguments of a CUDA kernel: arrays on the device, numbers, and named tuples of both."""
 
 from collections.abc import Callable
 from typing import Any, Literal, Protocol, get_type_hints
@@ -10,11 +10,11 @@ from torch import Tensor
 from worldloom.universe.town.rules import Table
 
 ENTRY = "advance"
-"""Every kernel's name in its machine code."""
+"""The name of every kernel's entry function in its machine code."""
 
 
 class Resident:
-    """An array in a device's memory. torch has no records, so it owns plain bytes."""
+    """A NumPy array's copy in a device's memory. torch has no structured dtypes, so it is stored as plain bytes."""
 
     def __init__(self, array: Table, device: torch.device, order: Literal["C", "F"] = "C") -> None:
         memory = torch.zeros(8 * (array.nbytes // 8 + 1), dtype=torch.uint8)  # never empty, so it has an address
@@ -24,12 +24,12 @@ class Resident:
         self.memory = memory.to(device)
 
     def tensor(self) -> Tensor:
-        """A view, on the device."""
+        """Return a typed view of the array on the device."""
         typed = self.memory.view(getattr(torch, self.dtype.name))
         return typed.as_strided(self.shape, [stride // self.dtype.itemsize for stride in self.strides])
 
     def numpy(self) -> Table:
-        """On the host, after waiting for the device."""
+        """Return the array on the host, after waiting for the device."""
         return np.ndarray(self.shape, self.dtype, self.memory.numpy(force=True), strides=self.strides)
 
     def write(self, rows: Table) -> None:
@@ -42,11 +42,11 @@ class Launcher(Protocol):
     """A kernel that is loaded on a device."""
 
     def bind(self, arguments: tuple[Any, ...], threads: int, block: int) -> Callable[[], None]:
-        """What queues the kernel on torch's current stream, in whole blocks of `block` threads."""
+        """Return a function that queues the kernel on torch's current stream, in whole blocks of `block` threads."""
 
 
 def fields_of(record: Any) -> list[Any]:
-    """A named tuple's fields, with each number converted to the NumPy type that its annotation names."""
+    """Return a named tuple's fields, with each number converted to the NumPy type that its annotation names."""
     hints = get_type_hints(type(record))
     return [
         field if isinstance(field, Resident | tuple) else np.dtype(hints[name]).type(field)

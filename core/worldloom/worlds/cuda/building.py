@@ -1,4 +1,4 @@
-"""Get a kernel that works on a device: from the cache, or else built and tried out in a process of its own.
+"""Load a CUDA kernel from the cache, or else build and test it in a subprocess.
 
 Compiling holds the GIL, and a kernel that faults ruins its process's CUDA context, torch's part included.
 """
@@ -29,29 +29,29 @@ from worldloom.worlds.cuda.trial import try_out
 from worldloom.worlds.town.kernel import Task, digest
 
 _PATIENCE = 600
-"""Seconds."""
+"""The seconds that a build may take."""
 
 
 @dataclass(frozen=True)
 class Recipe:
-    """How one kernel is built and checked."""
+    """How one CUDA kernel is built and tested."""
 
     name: str
-    """Begins the name of its file in the cache."""
+    """The prefix of the kernel's file name in the cache."""
     import_path: str
-    """Where another process finds this recipe, as `module:attribute`."""
+    """Where another process finds this spec, as `module:attribute`."""
     function_path: str
-    """What each thread runs, named likewise, so that only a build has to import numba-cuda."""
+    """The function that each thread runs, as `module:attribute`, so that only a build has to import numba-cuda."""
     digest: Callable[[], bytes]
-    """Changes with any source outside this folder that the function is compiled from."""
+    """Returns a hash of the sources outside this folder that the function is compiled from."""
     example: Callable[[], tuple[Any, ...]]
-    """Makes arguments of the types that it will be given, without using a GPU."""
+    """Returns arguments of the types that the kernel will be given, without using a GPU."""
     try_out: Callable[[Launcher, torch.device], None]
     """Raises WorldloomError unless the kernel agrees with the CPU's."""
 
 
 def load_kernel(recipe: Recipe, device: torch.device) -> Launcher:
-    """`device` has an index. Raises whatever goes wrong."""
+    """Return a tested kernel, building it if the cache lacks it. `device` must have an index. Errors propagate."""
     path = Path(user_cache_dir("worldloom", appauthor=False), f"{recipe.name}-{_edition(recipe, device)}.cubin")
     cubin = _read_whole(path)
     if cubin is None:
@@ -64,7 +64,7 @@ def load_kernel(recipe: Recipe, device: torch.device) -> Launcher:
 
 @cache
 def kernel_or_obstacle(recipe: Recipe, device: torch.device) -> Launcher | str:
-    """The kernel, or else why there is none. A process tries only once, unless memory ran out."""
+    """Return the kernel, or a message that says why there is none. A process tries once, unless memory ran out."""
     try:
         indexed = torch.device("cuda", torch.cuda.current_device()) if device.index is None else device
         return load_kernel(recipe, indexed)
@@ -77,11 +77,13 @@ def kernel_or_obstacle(recipe: Recipe, device: torch.device) -> Launcher | str:
 
 
 def kernel_on(device: torch.device) -> Kernel:
-    """The towns' kernel. `device` has an index. Raises whatever goes wrong."""
+    """Return the town's kernel. `device` must have an index. Errors propagate."""
     return town_kernel(load_kernel(TOWN, device))
 
 
 def town_kernel(launcher: Launcher) -> Kernel:
+    """Return a function that binds a batch of towns to the loaded kernel, with one thread for each world."""
+
     def kernel(*arguments: Any) -> Callable[[Task], None]:
         worlds = arguments[-1].shape[0]
         launches = {task: launcher.bind((task.value, *arguments), worlds, THREADS_PER_BLOCK) for task in Task}
@@ -111,7 +113,10 @@ def _edition(recipe: Recipe, device: torch.device) -> str:
 
 
 def _read_whole(path: Path) -> bytes | None:
-    """The driver takes no length with machine code, so it must never see a file that was cut short."""
+    """Return cached machine code, or None if it is missing or fails its checksum.
+
+    The driver takes no length with machine code, so it must never see a file that was cut short.
+    """
     try:
         stored = path.read_bytes()
     except OSError:

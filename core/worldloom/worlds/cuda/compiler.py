@@ -25,14 +25,14 @@ def _remainder(a: float, b: float) -> float:
 
 @lower_builtin(operator.mod, types.float32, types.float32)
 def _lower_remainder(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-    """NVVM's own goes through a rounded quotient, and so can differ from the CPU's by the whole divisor."""
+    """Replace NVVM's float32 `%`, which rounds a quotient and so can differ from the CPU's by the whole divisor."""
     return context.compile_internal(builder, _remainder, signature, arguments)
 
 
 def lower(function: Callable[..., None], arguments: tuple[Any, ...], capability: tuple[int, int]) -> Any:
-    """A library of numba's, for arguments like these, whose `get_cubin` finishes the job.
+    """Compile a kernel for arguments of these types. Returns a numba library, whose `get_cubin` gives the code.
 
-    `cuda.jit` would fuse multiplications with additions, and meters would then round otherwise than on the CPU.
+    `cuda.jit` would fuse multiplications with additions, and meters would then round differently from the CPU's.
     """
     signature = tuple(map(_type_of, arguments))
     result = compile_cuda(function, types.void, signature, nvvm_options={"opt": 3, "fma": False}, cc=capability)

@@ -17,8 +17,11 @@ _SUCCESS = driver.CUresult.CUDA_SUCCESS
 
 
 class LoadedKernel:
-    """A `Launcher` on a real device. A context belongs to a thread, and a trainer may be driven from any, so each
-    call makes torch's context the current one."""
+    """A `KernelLauncher` on a real device.
+
+    A CUDA context belongs to a thread, and a trainer may be driven from any, so each call makes torch's context the
+    current one.
+    """
 
     def __init__(self, cubin: bytes, device: torch.device) -> None:
         self._device = device.index
@@ -48,10 +51,11 @@ class _Parameters:
         self._words = np.array([word for argument in arguments for word in _words_of(argument)], np.uint64)
         self._pointers = self._words.ctypes.data + 8 * np.arange(len(self._words), dtype=np.uint64)
         self.address: int = self._pointers.ctypes.data
-        """Where the array of pointers to the words lies. A launch copies the words before it returns."""
+        """The address of the array of pointers to the words. A launch copies the words before it returns."""
 
 
 def _words_of(argument: Any) -> list[int]:
+    """Return an argument as the 64-bit words that a numba kernel expects."""
     if isinstance(argument, Resident):  # numba's array begins with its owner and its Python object: there are none
         size, address = int(np.prod(argument.shape)), argument.memory.data_ptr()
         return [0, 0, size, argument.dtype.itemsize, address, *argument.shape, *argument.strides]
@@ -61,7 +65,7 @@ def _words_of(argument: Any) -> list[int]:
 
 
 def _current_stream(device: int) -> int:
-    """As torch's own compiled kernels ask. `torch.cuda.current_stream` takes longer than a launch."""
+    """Return the handle of torch's current stream. `torch.cuda.current_stream` would take longer than a launch."""
     return torch._C._cuda_getCurrentRawStream(device)
 
 

@@ -1,4 +1,4 @@
-"""The town kernel for CUDA: the CPU's phases, with one thread for each world."""
+"""The town's step as a CUDA kernel: the same phases as on the CPU, with one thread for each world."""
 
 import numpy as np
 from numba import cuda
@@ -9,7 +9,7 @@ from worldloom.worlds.town.kernel import Task, perform
 
 
 def advance(task: int, rules: Rules, batch: Batch, actions: Table) -> None:
-    """A reset takes the worlds that the last step ended, so the host need not know which they are."""
+    """Run a task for this thread's world. A reset applies to the worlds that just ended, without asking the host."""
     w = cuda.grid(1)
     if w < len(actions) and (task != Task.RESET or batch.terminated[w] or batch.truncated[w]):
         perform(task, rules, batch, range(np.uint64(w), np.uint64(w + 1)), actions)

@@ -1,4 +1,4 @@
-"""A batch of towns whose arrays are torch tensors, and which a kernel steps where they lie."""
+"""A batch of towns on a GPU, whose arrays are torch tensors that the CUDA kernel steps in place."""
 
 from collections.abc import Callable
 from typing import Any, cast
@@ -15,18 +15,18 @@ from worldloom.worlds.town.batch import STATE, Batch, blueprint, state_views
 from worldloom.worlds.town.kernel import Task
 
 THREADS_PER_BLOCK = 64
-"""Few, so that some thousands of worlds spread over all of a GPU's multiprocessors."""
+"""Blocks are small, so that a few thousand worlds spread over all of a GPU's multiprocessors."""
 
 _READ_BY_NETWORKS = ("observations", "masks")
-"""These keep a world's values together. The others keep neighbouring worlds together, so a warp's reads coalesce."""
+"""The arrays that networks read, which are row-major. The others are column-major, so that a warp's reads coalesce."""
 
 
 Kernel = Callable[[Rules, Batch, Resident], Callable[[Task], None]]
-"""Takes rules and a batch that hold a Resident for each array, and the actions. Returns what queues a task."""
+"""Takes the rules, the batch and the actions, all as DeviceArrays, and returns a function that queues a task."""
 
 
 def move_in(world: World, device: torch.device) -> tuple[Rules, Batch, Resident]:
-    """A kernel's arguments, for copies of these towns. The outputs are blank until a task writes them."""
+    """Copy a batch of towns to a device, as the kernel's arguments. The outputs are zero until a task writes them."""
     town = world.universe
     assert isinstance(town, Town)
     rows = blueprint(town.rules, town.observation.size, len(town.reward_terms))
@@ -43,12 +43,12 @@ def move_in(world: World, device: torch.device) -> tuple[Rules, Batch, Resident]
 
 
 class CudaTowns:
-    """Copies of the towns of a world. Only `get_state` waits for the device; the tensors are overwritten in place."""
+    """A device copy of a TownWorld. Its tensors are overwritten in place, and only `get_state` waits for the device."""
 
     def __init__(self, world: World, device: torch.device, kernel: Kernel) -> None:
         rules, batch, actions = move_in(world, device)
         self._batch = cast(Any, batch)
-        """It holds a Resident in place of each array."""
+        """A TownBatch with a DeviceArray in place of each array."""
         self._count = world.count
         self._last_action = len(world.universe.action_names) - 1
         self._launch = kernel(rules, batch, actions)
@@ -67,7 +67,7 @@ class CudaTowns:
         self._launch(Task.OBSERVE)
 
     def step(self, actions: Tensor) -> None:
-        """The kernel checks no bounds, and refusing an action would mean waiting for it; so it is clamped."""
+        """Queue a step. Actions are clamped: the kernel checks no bounds, and refusing one would mean waiting."""
         torch.clamp(actions, 0, self._last_action, out=self.actions)
         self._launch(Task.STEP)
 

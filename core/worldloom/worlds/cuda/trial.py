@@ -1,4 +1,4 @@
-"""Step the same towns on the CPU and with a CUDA kernel, and compare them."""
+"""The CUDA kernel's self-test: step the same towns on the CPU and on the device, and compare them."""
 
 import numpy as np
 import torch
@@ -13,7 +13,7 @@ _ROUNDING = 1e-5
 
 
 def try_out(kernel: Kernel, device: torch.device, universe: Universe, worlds: int = 100, steps: int = 60) -> None:
-    """Raises WorldloomError, naming the first thing that differs."""
+    """Play random actions on both, and raise WorldloomError naming the first array that differs."""
     world, chance = open_world(universe, worlds), np.random.default_rng(0)
     world.difficulty[:] = np.geomspace(1, 30, worlds)  # so that episodes end, and at different times
     towns = CudaTowns(world, device, kernel)

@@ -1,4 +1,4 @@
-"""A batch of games on a board."""
+"""A batch of board games behind the World protocol."""
 
 from collections.abc import Iterator, Mapping
 from functools import lru_cache
@@ -23,18 +23,21 @@ _SEATS = ("first", "second")
 
 
 class BoardWorld(GameWorld):
-    """The opponent is part of a world's state, so a recording of self-play is played back as that."""
+    """The World of a board game, against a built-in opponent or in self-play.
+
+    The opponent is part of a world's state, so a recording of self-play is played back as self-play.
+    """
 
     pace = 2
     _desk: Desk
 
     def seed(self, seed: int) -> None:
-        """Neighbouring worlds seat the agent differently."""
+        """Restart the random streams, and let the agent move first in every other world."""
         super().seed(seed)
         self._seats["second"] = (1 + seed % 2 + np.arange(self.count)) % 2
 
     def reset(self, which: Flags | None = None, options: Mapping[str, Any] | None = None) -> None:
-        """`options` may fix the agent's `seat`: "first" or "second"."""
+        """Begin new games. `options` may fix the agent's `seat`: "first" or "second"."""
         others = dict(options or {})
         if (seat := others.pop("seat", None)) is not None:
             if seat not in _SEATS:
@@ -43,7 +46,7 @@ class BoardWorld(GameWorld):
         super().reset(which, others)
 
     def change_rules(self, universe: Universe) -> bool:
-        """The opponent may change. With a line of another length, a game might be over already."""
+        """Accept another opponent, but not another board or `in_a_row`, under which a game might be over already."""
         is_alike = isinstance(universe, BoardGame) and shape_of(universe) == self._shape
         return is_alike and universe.takes_turns == self.universe.takes_turns and super().change_rules(universe)
 
@@ -98,6 +101,7 @@ def shape_of(game: Universe) -> Shape:
 
 @lru_cache(maxsize=4)
 def _solved(shape: Shape) -> NDArray[np.int8]:
+    """Return the game-theoretic value of every position, for the perfect opponent."""
     solution = np.zeros(3 ** (shape.width * shape.height), np.int8)
     kernel.solve(tuple(shape), np.zeros(shape.width * shape.height, np.int8), solution)
     return solution
@@ -109,7 +113,7 @@ def _players(seat: Any) -> tuple[str, str]:
 
 
 def _lines_through(shape: Shape, cells: list[int], cell: int) -> Iterator[tuple[int, ...]]:
-    """In each direction, the run of like stones that a cell is part of."""
+    """Yield, for each direction, the run of one player's stones that passes through a cell."""
 
     def onward(across: int, down: int) -> Iterator[int]:
         y, x = divmod(cell, shape.width)

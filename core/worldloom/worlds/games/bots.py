@@ -1,4 +1,7 @@
-"""The opponents on a board. Each rates every move, and one of the best is drawn at random."""
+"""The built-in opponents of a board game: random, rules, MCTS and perfect play.
+
+Each rates every legal move, and one of the best is drawn at random.
+"""
 
 import math
 from typing import Any, NamedTuple
@@ -18,11 +21,11 @@ _CURIOSITY = math.sqrt(2)
 
 
 class Desk(NamedTuple):
-    """What the opponents work with. Node 0 is the root of a search and nobody's child, so as a child 0 is none."""
+    """The opponents' working memory. Node 0 is the search's root and nobody's child, so a child of 0 means none."""
 
     solution: Table  # [3 ** cells], or empty where nobody plays perfectly
     children: Table  # [simulations + 1, actions]
-    tallies: Table  # [simulations + 1, 2]: visits, and gains for the player who moved there
+    tallies: Table  # [simulations + 1, 2]: visit count, and value sum for the player who moved there
     board: Table  # [cells]
     path: Table  # [cells + 1]
 
@@ -35,7 +38,7 @@ class Desk(NamedTuple):
 
 @part
 def choose(shape: Shape, board: Table, seat: Any, desk: Desk) -> int:
-    """A legal move of the seat's opponent. The board is left as it was."""
+    """Return the opponent's move, which is legal. The board is left as it was."""
     player = mover(board)
     if seat.opponent == MCTS:
         _search(shape, board, seat, desk)
@@ -61,7 +64,7 @@ def choose(shape: Shape, board: Table, seat: Any, desk: Desk) -> int:
 
 @part
 def _by_rules(shape: Shape, board: Table, cell: int, player: int) -> int:
-    """Win, or block, or at least not open the cell above to a win; then make the longest line."""
+    """Rate a move: winning is best, then blocking, then the longest line. Opening the cell above to a win is worst."""
     if wins(shape, board, cell, player):
         return _WIN
     if wins(shape, board, cell, 3 - player):
@@ -73,7 +76,10 @@ def _by_rules(shape: Shape, board: Table, cell: int, player: int) -> int:
 
 @part
 def solve(shape: Shape, board: Table, solution: Table) -> None:
-    """Fill in the result of every position, for the player to move. A stone raises the code, so those come first."""
+    """Fill in the value of every position for the player to move.
+
+    Adding a stone raises a position's code, so the codes are solved from the highest down.
+    """
     for code in range(len(solution) - 1, -1, -1):
         for cell in range(len(board)):
             board[cell] = code // 3**cell % 3
@@ -87,6 +93,7 @@ def solve(shape: Shape, board: Table, solution: Table) -> None:
 
 @part
 def _code(board: Table) -> int:
+    """Return the board as a number in base 3."""
     code = 0
     for cell in range(len(board)):
         code += board[cell] * 3**cell
@@ -100,7 +107,7 @@ def _worth(shape: Shape, board: Table, code: int, cell: int, player: int, soluti
 
 @part
 def _search(shape: Shape, start: Table, seat: Any, desk: Desk) -> None:
-    """UCT (Kocsis and Szepesvári, 2006), which judges each new node by one game of random moves."""
+    """Run UCT (Kocsis and Szepesvári, 2006), which evaluates each new node by one random rollout."""
     children, tallies, board, path, first = desk.children, desk.tallies, desk.board, desk.path, mover(start)
     for node in range(len(children)):
         tallies[node, 0] = tallies[node, 1] = 0
@@ -129,7 +136,7 @@ def _search(shape: Shape, start: Table, seat: Any, desk: Desk) -> None:
 
 @part
 def _most_promising(board: Table, start: int, children: Table, tallies: Table, total: float) -> int:
-    """The first untried move from `start` on, or else the one with the highest upper bound."""
+    """Return the first untried move from `start` on, or else the one with the highest upper confidence bound."""
     chosen, best = start, -np.inf
     for offset in range(len(children)):
         action = (start + offset) % len(children)

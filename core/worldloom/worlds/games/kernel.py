@@ -1,4 +1,4 @@
-"""Compile the games' rules, each as one function over a batch that runs without the GIL."""
+"""The games' numba kernels, each of which steps a whole batch without the GIL."""
 
 from pathlib import Path
 from typing import Any
@@ -15,12 +15,12 @@ from worldloom.worlds.games.seats import NOBODY
 from worldloom.worlds.games.stones import Shape
 
 LOOK, RESET = -1, -2
-"""Orders beside the actions."""
+"""The commands that are not actions. Any other command is the index of an action."""
 
 
 @part
 def _takes(seat: Any, order: int) -> bool:
-    """Note an order, and say whether the rules have anything to do. A game that has ended stands still."""
+    """Note a command in a game's record, and return whether the rules must run. A finished game ignores actions."""
     if order == RESET:
         seat.step, seat.action, seat.ending, seat.score, seat.reward = 0, NOBODY, NOBODY, 0, 0
     elif order != LOOK:
@@ -72,4 +72,4 @@ def _compile() -> tuple[Any, ...]:
 
 
 advance_boards, advance_tiles, solve = _compile()
-"""They take their rules as a plain tuple, whose type numba tells far sooner than a named one's."""
+"""The kernels. They take their rules as a plain tuple, which numba types far faster than a named one."""

@@ -1,4 +1,4 @@
-"""The record that each game keeps beside its cells, and its random stream."""
+"""The record that each game keeps beside its cells, and the random numbers drawn from it."""
 
 from typing import Any
 
@@ -9,7 +9,7 @@ from worldloom.worlds.compiling import part
 from worldloom.worlds.town.chance import mix
 
 NOBODY = -1
-"""As an opponent, an ending, an action or a cell."""
+"""No opponent, ending, action or cell."""
 
 SEAT = row(
     key=np.uint64,
@@ -17,14 +17,17 @@ SEAT = row(
     **dict.fromkeys(("step", "action", "ending", "newest", "second", "opponent", "score"), i8),
     reward=f4,
 )
-"""`key` and `draws` are the random stream. On a board, `newest` is the cell of the last stone, and `second` is 1 if
-the agent moves second. Among tiles, `newest` is the code of the last to appear: its cell, plus the number of cells
-if it is a 4."""
+"""One game's record. The field names are stored in checkpoints.
+
+`key` and `draws` are the random stream. On a board, `newest` is the cell of the last stone, and `second` is 1 if the
+agent moves second. In 2048, `newest` is the code of the last tile to appear: its cell, plus the number of cells if it
+is a 4.
+"""
 
 
 @part
 def uniform(seat: Any) -> float:
-    """From 0 up to, but never, 1."""
+    """Draw a number in [0, 1) from the record's stream."""
     seat.draws += np.uint64(1)
     return (mix(seat.key, seat.draws) >> np.uint64(11)) * 2.0**-53
 
@@ -36,7 +39,7 @@ def below(seat: Any, count: int) -> int:
 
 @part
 def any_empty(seat: Any, cells: Table, among: int) -> int:
-    """One of the first so many cells, of which at least one must be empty."""
+    """Draw an empty cell from the first `count`, of which at least one must be empty."""
     while True:
         cell = below(seat, among)
         if not cells[cell]:

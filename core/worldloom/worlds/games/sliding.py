@@ -24,7 +24,7 @@ def begin(terms: Terms, tiles: Table, seat: Any) -> None:
 
 @part
 def play(terms: Terms, lanes: Table, tiles: Table, seat: Any) -> None:
-    """A move that shifts nothing only uses up a step."""
+    """Take one step: slide, add a tile, and check for the end. A move that shifts nothing only uses up a step."""
     seat.newest = NOBODY
     if _can_slide(lanes[seat.action], tiles):
         for lane in lanes[seat.action]:
@@ -44,6 +44,7 @@ def play(terms: Terms, lanes: Table, tiles: Table, seat: Any) -> None:
 
 @part
 def observe(lanes: Table, tiles: Table, observation: Table, mask: Table) -> None:
+    """Write the observation, as a one-hot plane for each power of two, and the action mask."""
     for power in range(POWERS):
         for cell in range(len(tiles)):
             observation[power * len(tiles) + cell] = tiles[cell] == power
@@ -63,7 +64,7 @@ def _can_slide(way: Table, tiles: Table) -> bool:
 
 @part
 def _slide(lane: Table, tiles: Table) -> int:
-    """Returns the sum of the tiles that merging made. No tile merges twice."""
+    """Slide one row or column, and return the sum of the tiles made by merging. No tile merges twice."""
     filled, can_merge, made = 0, False, 0
     for cell in lane:
         power, tiles[cell] = tiles[cell], 0

@@ -1,4 +1,7 @@
-"""The rules of a line of stones. A board is flat, row by row from the top: 0 is empty, 1 and 2 are the players."""
+"""The rules of k-in-a-row games, such as tic-tac-toe and Connect Four.
+
+A board is a flat array, row by row from the top: 0 is empty, and 1 and 2 are the players' stones.
+"""
 
 from typing import NamedTuple
 
@@ -27,7 +30,7 @@ def mover(board: Table) -> int:
 
 @part
 def landing(shape: Shape, board: Table, action: int) -> int:
-    """The cell that a move would fill, or NOBODY if it is illegal."""
+    """Return the cell that a move would fill, or NONE if the move is illegal."""
     if board[action]:
         return NOBODY
     cell = action
@@ -38,7 +41,7 @@ def landing(shape: Shape, board: Table, action: int) -> int:
 
 @part
 def reach(shape: Shape, board: Table, cell: int, player: int, across: int, down: int) -> int:
-    """How many of a player's stones follow a cell in one direction."""
+    """Count a player's consecutive stones beyond a cell, in one direction."""
     x, y, count = cell % shape.width + across, cell // shape.width + down, 0
     while 0 <= x < shape.width and 0 <= y < shape.height and board[y * shape.width + x] == player:
         x, y, count = x + across, y + down, count + 1
@@ -47,7 +50,7 @@ def reach(shape: Shape, board: Table, cell: int, player: int, across: int, down:
 
 @part
 def longest_line(shape: Shape, board: Table, cell: int, player: int) -> int:
-    """That a player's stone in this cell is part of, or would be."""
+    """Return the length of the longest line that a player's stone in this cell is part of, or would be."""
     longest = 0
     for across, down in DIRECTIONS:
         both = reach(shape, board, cell, player, across, down) + reach(shape, board, cell, player, -across, -down)
@@ -62,7 +65,7 @@ def wins(shape: Shape, board: Table, cell: int, player: int) -> bool:
 
 @part
 def free_moves(shape: Shape, board: Table) -> int:
-    """With gravity, a column is free while its top cell is, whose number is the column's."""
+    """Count the legal moves. With gravity, a column is free while its top cell is, which has the column's index."""
     count = 0
     for action in range(shape.actions):
         count += board[action] == 0

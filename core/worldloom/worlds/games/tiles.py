@@ -1,4 +1,4 @@
-"""A batch of games of 2048."""
+"""A batch of games of 2048 behind the World protocol."""
 
 from typing import Any
 

@@ -1,4 +1,4 @@
-"""One step of a game on a board: the agent's move, and the opponent's answer."""
+"""The board game's step: the agent's move, and the opponent's reply."""
 
 from typing import Any
 
@@ -12,7 +12,7 @@ from worldloom.worlds.games.stones import Shape, free_moves, landing, mover, win
 
 @part
 def begin(shape: Shape, board: Table, seat: Any, desk: bots.Desk) -> None:
-    """The agent changes seats from one game to the next."""
+    """Start a new game, in which the agent changes sides. The opponent opens if it moves first."""
     for cell in range(len(board)):
         board[cell] = 0
     seat.second, seat.newest = 1 - seat.second, NOBODY
@@ -22,7 +22,7 @@ def begin(shape: Shape, board: Table, seat: Any, desk: bots.Desk) -> None:
 
 @part
 def play(shape: Shape, board: Table, seat: Any, desk: bots.Desk) -> None:
-    """The reward is the mover's: 1 for a win, and -1 for a loss or an illegal move."""
+    """Take one step. The reward is the mover's: 1 for a win, and -1 for a loss or an illegal move."""
     move(shape, board, seat)
     if seat.ending == NOBODY and seat.opponent != NOBODY:
         if _place(shape, board, seat, bots.choose(shape, board, seat, desk)):
@@ -33,7 +33,7 @@ def play(shape: Shape, board: Table, seat: Any, desk: bots.Desk) -> None:
 
 @part
 def move(shape: Shape, board: Table, seat: Any) -> None:
-    """The agent's half of a step, which in self-play is all of it."""
+    """Play the agent's half of a step, which in self-play is all of it."""
     player = mover(board)
     if board[seat.action]:
         seat.ending, seat.reward = Result.FORFEITED, -1
@@ -45,6 +45,7 @@ def move(shape: Shape, board: Table, seat: Any) -> None:
 
 @part
 def observe(shape: Shape, board: Table, seat: Any, observation: Table, mask: Table) -> None:
+    """Write the action mask and three planes: own stones, the other player's, and whether this player moved first."""
     cells, player = len(board), mover(board) if seat.opponent == NOBODY else 1 + seat.second
     for cell in range(cells):
         observation[cell] = board[cell] == player
@@ -56,7 +57,7 @@ def observe(shape: Shape, board: Table, seat: Any, observation: Table, mask: Tab
 
 @part
 def _place(shape: Shape, board: Table, seat: Any, action: int) -> bool:
-    """Whether it wins."""
+    """Place a stone for the player to move, and return whether it wins."""
     player, seat.newest = mover(board), landing(shape, board, action)
     board[seat.newest] = player
     return wins(shape, board, seat.newest, player)

@@ -1,4 +1,4 @@
-"""What a batch of any game does, whatever its rules."""
+"""The base class of the board games' and 2048's worlds."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
@@ -18,7 +18,7 @@ from worldloom.worlds.town.chance import stream_keys
 
 
 class GameWorld(ABC):
-    """A game that has ended stands still until it is reset."""
+    """A batch of games on a grid of cells. A game that has ended ignores actions until it is reset."""
 
     pace: float
 
@@ -101,11 +101,11 @@ class GameWorld(ABC):
 
     @abstractmethod
     def _advance(self, orders: NDArray[np.int64]) -> None:
-        """Carry out each world's order, and write its observation and mask."""
+        """Carry out each world's command, and write its observation and mask."""
 
     @abstractmethod
     def _read(self, planes: Floats) -> NDArray[Any]:
-        """The cells [W, N] that planes [W, P, N] show."""
+        """Return the cells [W, N] that observation planes [W, P, N] show."""
 
     @abstractmethod
     def _stage(self, cells: NDArray[np.int8], seat: Any) -> BoardStage | TileStage: ...

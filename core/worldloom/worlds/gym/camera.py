@@ -1,4 +1,4 @@
-"""Take an environment's own pictures, and say why if there are none."""
+"""Render a Gymnasium environment off screen, and explain why if that is impossible."""
 
 import os
 import sys
@@ -23,23 +23,26 @@ _UNSEEN_PYGAME = {
     "SDL_NO_SIGNAL_HANDLERS": "1",
     "PYGAME_HIDE_SUPPORT_PROMPT": "1",
 }
-"""Left to itself, pygame takes the display and the sound card, swallows SIGTERM and prints a greeting."""
+"""Without these variables, pygame takes the display and the sound card, swallows SIGTERM and prints a greeting."""
 _BACKEND = "MUJOCO_GL"
 
 _mujoco_faults: list[str] = []
-"""Once MuJoCo has failed to load OpenGL, a second attempt aborts the process."""
+"""MuJoCo's failure to load OpenGL, remembered because a second attempt aborts the process."""
 
 
 class Camera:
-    """Takes pictures until one fails. After that, `fault` says why there are none."""
+    """Renders environments until that fails once. After that, `error` says why there are no pictures."""
 
     def __init__(self, universe: GymUniverse) -> None:
         self.fault = "" if universe.can_render else f"{universe.spec.id} has no picture of its own."
         self.has_failed = False
-        """Whether drawing went wrong, which is more than having no picture."""
+        """Whether rendering raised an error, as opposed to the environment having no render mode."""
 
     def open(self, universe: GymUniverse) -> CheckedEnv | None:
-        """An environment that can draw. Those that only train are never told to, as some then draw at every step."""
+        """Make an environment that can render, or return None.
+
+        Environments that only train get no render mode, because some then render at every step.
+        """
         if self.fault:
             return None
         for name, value in _UNSEEN_PYGAME.items():
@@ -63,7 +66,7 @@ class Camera:
             return None
 
     def _give_up(self, error: BaseException) -> None:
-        """An environment may raise anything, and can be watched without its picture all the same."""
+        """Stop rendering and note why. An environment may raise anything, and can still be watched as bars."""
         is_missing = isinstance(error, gymnasium.error.DependencyNotInstalled | ImportError)
         self.has_failed = True
         if is_missing and "pygame" in str(error):
@@ -73,7 +76,10 @@ class Camera:
 
 
 def _rgb(picture: Any) -> NDArray[Any]:
-    """Values from 0 to 255, [height, width, 3]. A picture may be grey, have its channels first, or go from 0 to 1."""
+    """Convert a rendered frame to values from 0 to 255, of shape [height, width, 3].
+
+    The frame may be grey, have its channels first, or range from 0 to 1.
+    """
     pixels = np.asarray(picture)
     pixels = pixels[..., None] if pixels.ndim == 2 else pixels
     if pixels.ndim == 3 and pixels.shape[2] not in (1, 3, 4):
@@ -93,7 +99,10 @@ def _draws_with_mujoco(env: Env) -> bool:
 
 @contextmanager
 def _opengl(env: Env) -> Iterator[None]:
-    """Gymnasium reads the backend from a variable. It is set only meanwhile, since importing MuJoCo reads it too."""
+    """Make OpenGL ready for a MuJoCo environment to render, through EGL if there is no display.
+
+    Gymnasium reads the backend from MUJOCO_GL. That is set only meanwhile, since importing MuJoCo reads it too.
+    """
     import mujoco
 
     if _mujoco_faults:

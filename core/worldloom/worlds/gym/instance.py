@@ -1,4 +1,4 @@
-"""One environment of a batch, and the episode that it is in."""
+"""One Gymnasium environment of a batch, with its current episode and the trace of it."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -14,13 +14,13 @@ from worldloom.worlds.traces import RUNNING, Frame, Trace
 OUT_OF_TIME = 0
 
 _TOLERANCE = 1e-5
-"""Another processor may round the same episode differently, by about this share of each number."""
+"""The relative tolerance of a replay, since another processor may round the same episode differently."""
 _BYTES_TO_CHECK, _BYTES_TO_SHOW = 2**22, 2**25
-"""Of a trace's inputs and pictures, where episodes repeat and where they do not. Past that, the oldest are dropped."""
+"""The most bytes of observations and pictures that a trace keeps. Past that, the oldest are dropped."""
 
 
 class Instance:
-    """It writes what the environment shows into `inputs` and `mask`, which are its rows of the batch."""
+    """One environment, which writes into `observation` and `action_mask`, its rows of the batch's arrays."""
 
     def __init__(self, universe: GymUniverse, env: CheckedEnv, inputs: Floats, mask: Flags, *, traced: bool) -> None:
         self.universe, self.env, self.inputs, self.mask = universe, env, inputs, mask
@@ -28,14 +28,14 @@ class Instance:
         self.reward = self.score = 0.0
         self.ending = RUNNING
         self.frames: list[Frame] = []
-        """Of the whole episode, if it is traced."""
+        """The frames of the whole episode, if it is traced."""
         self._is_traced = traced
         self._actions = np.zeros((0, *((len(mask),) if universe.action_bounds else ())), np.float32)
         self._dropped = self._bytes = 0
 
     @property
     def actions(self) -> NDArray[np.float32]:
-        """A view that later steps and episodes leave as it is."""
+        """The episode's actions so far, as a view that later steps and episodes do not change."""
         return self._actions[: self.steps]
 
     def reset(self, seed: int) -> None:
@@ -46,7 +46,7 @@ class Instance:
         self._note()
 
     def step(self, action: Any, native: Any, lifespan: float) -> None:
-        """Takes the action both as a learner and as the environment's space writes it."""
+        """Take one step. `action` is in the learner's form, and `env_action` is the same in the environment's."""
         self.reward, terminated, truncated = self.env.step(native, self.inputs, self.mask)
         if self.steps == len(self._actions):
             self._actions = np.concatenate([self._actions, self._actions])
@@ -65,7 +65,7 @@ class Instance:
         return Frame(self.inputs.copy(), self.mask.copy(), self.reward, self.score, self.ending)
 
     def replay(self, trace: Trace) -> Iterator[bool]:
-        """Play a trace from its reset. Yields at each moment whether it is the same, until it is not."""
+        """Replay a trace from its reset. Yields at each moment whether it matches, and stops at the first mismatch."""
         natives = native_actions(self.universe.action_space, trace.actions)
         for step in range(len(natives) + 1):
             try:
@@ -81,14 +81,14 @@ class Instance:
                 return
 
     def show(self, trace: Trace, step: int) -> None:
-        """Stand at a moment of a trace without the environment, which is then somewhere else."""
+        """Take on a stored moment of a trace without stepping the environment, which is then out of step with it."""
         frame = trace.frames[step - trace.first]
         self.inputs[:], self.mask[:], self.frames = frame.inputs, frame.mask, [frame]
         self.seed, self.steps, self._actions = trace.seed, step, trace.actions
         self.reward, self.score, self.ending = frame.reward or 0.0, frame.score or 0.0, frame.ending
 
     def count_bytes(self, added: int) -> None:
-        """Keep the trace within its size, now that its last frame has grown."""
+        """Count bytes added to the last frame, and drop the oldest frames' large parts if the trace is too big."""
         self._bytes += added
         most = _BYTES_TO_CHECK if self.universe.repeats else _BYTES_TO_SHOW
         while self._bytes > most and self._dropped < len(self.frames) - 2:
@@ -102,7 +102,10 @@ class Instance:
             self.count_bytes(self.inputs.nbytes)
 
     def _agrees(self, frame: Frame) -> bool:
-        """A lifespan may have been another at the time, so the frame says where one ended the episode."""
+        """Whether the current moment matches a frame.
+
+        The lifespan may have changed since, so the frame decides whether the episode was cut off here.
+        """
         if self.ending == RUNNING and frame.ending in (OUT_OF_TIME, self.universe.cut_off):
             self.ending = frame.ending
         return (
@@ -116,4 +119,4 @@ class Instance:
 
 
 _UNKNOWN = Frame(None, None, None, None)
-"""Of a moment of which it is only known that the episode went on."""
+"""The frame of a moment about which nothing is known, except that the episode went on."""

@@ -1,4 +1,4 @@
-"""Read an environment for people: its own picture where it has one, and its observation as gauges."""
+"""Build a Gymnasium environment's scene from its own picture, if it has one, and its observation as gauges."""
 
 import math
 from collections.abc import Iterator
@@ -22,7 +22,7 @@ _LEAST_SHOWN = 0.05
 def show(
     universe: GymUniverse, inputs: Floats, picture: Picture | None, fault: str, score: float
 ) -> tuple[GymStage, tuple[Gauge, ...]]:
-    """The stage and the gauges beside it. Without a picture, the gauges move onto the stage."""
+    """Return the GymStage and the gauges beside it. Without a picture, the gauges become the stage's bars."""
     readings = zip(_readings(universe, inputs), cycle(_COLORS))
     gauges = tuple(
         Gauge(name, _share(value, low, high), color, text=text, zero=_share(0, low, high))
@@ -35,6 +35,7 @@ def show(
 
 
 def action_label(universe: Universe, action: Any) -> str:
+    """Return the text for an action: its label, or the first numbers of a continuous one."""
     if not universe.action_bounds:
         return universe.action_labels[int(action)]
     numbers = " ".join(f"{number:+z.2f}" for number in action[:8])
@@ -42,7 +43,7 @@ def action_label(universe: Universe, action: Any) -> str:
 
 
 def _readings(universe: GymUniverse, inputs: Floats) -> Iterator[tuple[str, str, float, float, float]]:
-    """Name, text, value and bounds. A Discrete is one reading, and an image is none."""
+    """Yield each gauge's name, text, value and bounds. A Discrete space makes one gauge, and an image makes none."""
     layout = universe.observation
     for part in universe.parts:
         first, end = part.field.offset, part.field.offset + part.field.size
@@ -58,7 +59,7 @@ def _readings(universe: GymUniverse, inputs: Floats) -> Iterator[tuple[str, str,
 
 
 def _share(value: float, low: float, high: float) -> float:
-    """Where a value lies on its bar. With a bound missing, the bar is squeezed so that every number fits."""
+    """Return a value's position on its bar, from 0 to 1. An unbounded range is squashed so that every number fits."""
     if not math.isfinite(value) or low == high:
         return 0.5
     if math.isinf(high - low):
@@ -67,7 +68,7 @@ def _share(value: float, low: float, high: float) -> float:
 
 
 def _observed_image(universe: GymUniverse, inputs: Floats) -> Picture | None:
-    """Three channels are taken for colours. Of any other number, the last is shown in grey."""
+    """Return the observation's first image, if any: in colour if it has three channels, or else its last in grey."""
     for field in universe.observation.fields:
         if field.image:
             channels = np.rint(255 * inputs[field.offset : field.offset + field.size]).reshape(field.image)

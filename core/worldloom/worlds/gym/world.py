@@ -1,7 +1,7 @@
-"""A batch of Gymnasium environments, stepped one after another.
+"""A batch of Gymnasium environments behind the World protocol, stepped one after another.
 
-An environment has no state to save. So each episode has a seed of its own, and the way back to any moment
-of it is to replay its actions from that seed, and to check that they led to the same place.
+An environment's state cannot be saved. So each episode has a seed of its own, and a moment is restored by replaying the
+actions from that seed, and checking that they led to the same result.
 """
 
 import zlib
@@ -26,14 +26,17 @@ from worldloom.worlds.scene import Picture, Scene
 from worldloom.worlds.traces import RUNNING, Frame, NotRepeated, Trace
 
 _SEEDS = 2**32
-"""Some environments refuse a larger seed."""
+"""Seeds stay below this, because some environments refuse larger ones."""
 _MOST_WORLDS = 65_536
-"""Each is a Python object of a size that nobody can tell beforehand."""
+"""A fixed limit, because the memory that an environment takes is not known beforehand."""
 _NO_PICTURE = "The environment does not repeat this episode, so it cannot draw it."
 
 
 class GymWorld:
-    """A world whose episode has ended stands still until it is reset, since Gymnasium leaves that step undefined."""
+    """The World of a Gymnasium environment.
+
+    A world whose episode has ended ignores actions until it is reset, since Gymnasium leaves that step undefined.
+    """
 
     def __init__(self, universe: GymUniverse, count: int, *, seed: int = 0) -> None:
         row_bytes = 4 * universe.observation.size + len(universe.action_names)
@@ -49,7 +52,7 @@ class GymWorld:
         self._camera = Camera(universe)
         self._drawable: set[int] = set()
         self._replacements: dict[int, Instance] = {}
-        """Instances that can draw, but did not repeat the episode under way. Each takes over at the next reset."""
+        """Instances that can render, but failed to replay the current episode. Each takes over at the next reset."""
         self._finished: Trace | None = None
         self._is_only_shown = self._films = self._films_next = False
         self.seed(seed)
@@ -64,7 +67,7 @@ class GymWorld:
         self._next_seeds: list[int] = np.random.SeedSequence(seed).generate_state(self.count).tolist()
 
     def seed_one(self, index: int, seed: int) -> None:
-        """Give one world the random stream that a lone world has after `seed`."""
+        """Give one world the random stream that a batch of one has after `seed`."""
         self._next_seeds[index] = int(np.random.SeedSequence(seed).generate_state(1)[0])
 
     def reset(self, which: Flags | None = None, options: Mapping[str, Any] | None = None) -> None:
@@ -116,7 +119,7 @@ class GymWorld:
         self._outcome = Outcome.of_one_term(self.count)
 
     def change_rules(self, universe: Universe) -> bool:
-        """The lifespan may change. Other arguments would make another environment, in which no episode has begun."""
+        """Accept another lifespan, but not other arguments, which would make another environment."""
         if not isinstance(universe, GymUniverse) or _identity(universe) != _identity(self._gym):
             return False
         self.universe = self._gym = universe
@@ -125,10 +128,10 @@ class GymWorld:
         return True
 
     def get_state(self) -> State:
-        """`actions` is as wide as the longest episode so far. The last three tell whether a replay is the same."""
+        """Return each world's seed and actions, padded to the longest episode, and what a replay must arrive at."""
         instances = self._instances
         actions = max((instance.actions for instance in instances), key=len)[None]
-        if self.count > 1:  # A lone world's are shared, or a state for each moment of a long episode would fill memory.
+        if self.count > 1:  # One world's are not copied, or a state for each step of an episode would fill memory.
             actions = np.zeros((self.count, *actions.shape[1:]), np.float32)
             for row, instance in zip(actions, instances, strict=True):
                 row[: instance.steps] = instance.actions
@@ -145,7 +148,7 @@ class GymWorld:
         }
 
     def set_state(self, state: State) -> None:
-        """Raises NotRepeated, with every world at the start of a new episode, unless all the saved ones come back."""
+        """Replay the saved episodes. If any differs, reset every world and raise ReplayMismatch."""
         if not np.array_equal(state.get("environment", ()), self._stamp()):
             raise WorldloomError("the saved state belongs to another universe or another number of worlds")
         self._next_seeds, self._is_only_shown, self._films = state["next_seeds"].tolist(), False, False
@@ -174,7 +177,10 @@ class GymWorld:
             self._picture(0)
 
     def retrace(self, trace: Trace, first: int = 0) -> Iterator[bool]:
-        """The environment draws it again only if the whole of it repeats: a likeness so far could be chance."""
+        """Step the environment through a trace if all of it replays, and otherwise show the stored frames.
+
+        The whole trace is checked first, because a match so far could be a coincidence.
+        """
         self._check_fit(trace)
         is_same = self._gym.repeats and self._repeats(self._instances[0], trace)
         replay = self._instances[0].replay(trace)
@@ -211,7 +217,7 @@ class GymWorld:
         )
 
     def _generators(self, seed: int) -> AbstractContextManager[None]:
-        """For any call of the environments. Gymnasium's own never draw from a global generator."""
+        """Return a context that seeds the global random generators, which Gymnasium's own environments never use."""
         return nullcontext() if self._gym.is_built_in else seeded(seed % _SEEDS)
 
     def _checked(self, actions: NDArray[Any]) -> NDArray[Any]:
@@ -220,14 +226,14 @@ class GymWorld:
         return checked_choices(actions, self.count, len(self._gym.action_names))
 
     def _publish(self) -> None:
-        """Hand the instances' rows to the caller, if all of their numbers can be learned from."""
+        """Copy the instances' observations and masks to the public buffers, after checking that they are finite."""
         if not (self._inputs.max() < LARGEST and self._inputs.min() > -LARGEST):
             for instance in self._instances:
                 instance.env.check_numbers(instance.inputs, self._gym.observation.names)
         self.observations[:], self.action_masks[:] = self._inputs, self._masks
 
     def _first_instance(self, index: int) -> Instance:
-        """Where episodes do not repeat, the first world can draw from the start, as no other could take its place."""
+        """Make a world's instance. If episodes cannot be replayed, world 0 gets a render mode from the start."""
         with seeded(self._first_seeds[index]):
             env = self._camera.open(self._gym) if index == 0 and not self._gym.repeats else None
             if env:
@@ -251,6 +257,7 @@ class GymWorld:
         return picture
 
     def _make_drawable(self, index: int) -> None:
+        """Swap in an environment that can render: now if it replays the episode, or else at the next reset."""
         with seeded(self._first_seeds[index]):
             if not (env := self._camera.open(self._gym)):
                 return
@@ -286,7 +293,7 @@ class GymWorld:
         )
 
     def _stamp(self) -> NDArray[np.int64]:
-        """Tells a state of this batch from that of another."""
+        """Return a checksum for each world, which tells a state of this batch from that of another."""
         return np.full(self.count, zlib.crc32(f"{self._gym.spec.id}{self._gym.action_names}".encode()), np.int64)
 
 

@@ -1,1 +1,1 @@
-"""The ragdoll: MuJoCo moves the bodies, and a kernel commands, teaches, rewards and judges them."""
+"""The ragdoll's simulation: MuJoCo moves the bodies, and a kernel computes commands, rewards and terminations."""

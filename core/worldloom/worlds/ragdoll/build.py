@@ -1,4 +1,4 @@
-"""The shapes of a body's bones, and where each hangs on its parent."""
+"""The shape of each of a body's bones, and where it attaches to its parent."""
 
 from typing import NamedTuple
 
@@ -8,18 +8,18 @@ from worldloom.universe.schema.body import Bones
 from worldloom.worlds.scene import Vector
 
 HEEL = 0.36
-"""The share of a foot that lies behind its ankle."""
+"""The fraction of a foot's length that lies behind its ankle."""
 
 
 class Part(NamedTuple):
-    """In the bone's own frame, which has its origin at its joint. `anchor` is that place in its parent's."""
+    """A capsule or a box in the bone's own frame, whose origin is its joint. `anchor` is that joint in the parent's."""
 
     anchor: Vector
     start: Vector
     end: Vector
-    """A rod's rounded ends are centred on these. For a foot, they are opposite corners."""
+    """With `start`, the centres of a capsule's rounded ends, or opposite corners of a foot's box."""
     radius: float
-    """0 for a foot."""
+    """The capsule's radius; 0 for a foot."""
     mass: float
 
 
@@ -35,7 +35,7 @@ def _part(bones: Bones, part: str, out: int) -> Part:
         return Part(anchor, start, end, radius, bone.mass)
 
     def within(anchor: Vector, way: int) -> Part:
-        """A rod whose rounded ends count towards its length."""
+        """Return a vertical capsule whose rounded ends count towards the bone's length."""
         return rod(anchor, (0, 0, way * radius), (0, 0, way * max(length - radius, 1.01 * radius)))
 
     above = {"lower_arm": bones.upper_arm, "hand": bones.lower_arm, "lower_leg": bones.upper_leg}

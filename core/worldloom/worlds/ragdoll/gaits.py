@@ -1,4 +1,4 @@
-"""Turn a clip into frames. A procedural one says where the pelvis and the feet go, and the legs follow."""
+"""Turn a motion clip into frames. A procedural gait places the pelvis and feet, and solves for the legs' angles."""
 
 import math
 
@@ -14,13 +14,13 @@ from worldloom.worlds.ragdoll.model import rest_angles
 from worldloom.worlds.ragdoll.tables import GRAVITY
 
 _STRAIGHTEST = 0.99
-"""Of a leg's whole length."""
+"""The furthest that a leg extends, as a fraction of its full length."""
 _HEEL_RISE = 0.45
-"""Radians, at the end of a stance at a metre a second or more."""
+"""The heel's angle in radians at the end of a stance, at a metre a second or more."""
 
 
 def frames_of(clip: MotionClip, body: BodyFile) -> Table:
-    """[frames, 3 + joints]: the speed, the height of the lower foot, the lean and the joints, in radians."""
+    """Return [frames, 3 + joints]: the speed, the lower foot's height, then the lean and joint angles in radians."""
     if clip.frames:
         frames = np.array([frame.split() for frame in clip.frames], float)
         frames[:, 2:] = np.radians(frames[:, 2:])
@@ -42,7 +42,7 @@ def _column(joint: str) -> int:
 
 
 class _Legs:
-    """Seen from the side, from the hip: x is forwards and depth is downwards."""
+    """Two-bone inverse kinematics of a leg, seen from the side. From the hip, x is forwards and depth is downwards."""
 
     def __init__(self, body: BodyFile, lean: float) -> None:
         bones, self._rest, self._lean = body.bones, rest_angles(body), lean
@@ -57,7 +57,7 @@ class _Legs:
         return np.tile([0, 0, self._lean, *self._rest], (count, 1))
 
     def together(self, rise: Table) -> Table:
-        """Both feet flat, under a pelvis that is so much higher than when standing. It shifts back as it leans."""
+        """Return frames with both feet flat, and the pelvis `rise` higher than when standing."""
         frames = self.blank(len(rise))
         for side in SIDES:
             self.reach(frames, side, self.rest_x + self.counterpoise + 0 * rise, self.rest_depth + rise, 0 * rise)
@@ -65,10 +65,11 @@ class _Legs:
 
     @property
     def counterpoise(self) -> float:
+        """How far the pelvis shifts back from the feet to balance its lean."""
         return 0.2 * self.rest_depth * math.sin(self._lean)
 
     def reach(self, frames: Table, side: str, x: Table, depth: Table, heel: Table) -> None:
-        """Bend a leg to put its ankle at a place, with its heel raised by an angle."""
+        """Set a leg's joint angles so that its ankle is at (x, depth), with the heel raised by the angle `heel`."""
         thigh, shin = self._thigh, self._shin
         span = np.hypot(x, depth).clip(abs(thigh - shin) + 0.01, self.longest)
         knee = np.arccos(((span**2 - thigh**2 - shin**2) / (2 * thigh * shin)).clip(-1, 1))
@@ -102,7 +103,7 @@ def _stride(stride: Stride, legs: _Legs, sink: float) -> Table:
 
 
 def _pelvis(phase: Table, stance: float, period: float, highest: float, at_footfall: float) -> Table:
-    """Its height above the ankles over one step. A walk vaults over the leg; a run bounces on it, and flies."""
+    """Return the pelvis's height above the ankles over a step. A walk vaults over the leg; a run bounces and flies."""
     at_footfall = min(at_footfall, highest)
     if stance >= 0.5:
         return highest - (highest - at_footfall) * (1 + np.cos(4 * np.pi * (phase - (stance - 0.5) / 2))) / 2
@@ -112,7 +113,7 @@ def _pelvis(phase: Table, stance: float, period: float, highest: float, at_footf
 
 
 def _leap(leap: Leap, legs: _Legs, sink: float) -> Table:
-    """Rest, dip, push and rise, and then the same backwards."""
+    """Return the frames of a jump: rest, dip, push and rise, and then the same backwards."""
     speed = math.sqrt(2 * GRAVITY * leap.height)
     climb, push, dip = speed / GRAVITY, 2 * leap.dip / speed, 0.8 * math.sqrt(leap.dip)
     count = round((2 * (climb + push + dip) + leap.rest) * RATE)

@@ -1,4 +1,4 @@
-"""The ground: an endless floor, on which courses lie side by side as one grid of heights."""
+"""The terrain: an endless floor, on which courses lie side by side as the lanes of one heightfield."""
 
 import math
 from functools import lru_cache
@@ -9,18 +9,18 @@ from worldloom.universe.town.rules import Table
 
 CELL = 0.25
 FIRST_X, LAST_X = -2.0, 12.0
-"""Of the grid. Its first course is centred on y = 0, and the others follow to the left."""
+"""The heightfield's extent along x. Its first course is centred on y = 0, and the others follow to the left."""
 LANE = 10.0
 """The width of a course."""
 FOOT_OF_HILL, RAMP, TOP, FINISH = 1.5, 2.5, 1.5, 9.5
-"""Along x, from a start at 0."""
+"""A course's layout in metres along x, from a start at 0."""
 _ABOVE_FLOOR = 0.02
-"""Keeps a foot from touching both the grid and the floor."""
+"""The heightfield is raised by this much, so that a foot never touches both it and the floor."""
 
 
 @lru_cache(maxsize=16)
 def heights_of(slopes: tuple[float, ...], roughness: float, seed: int) -> Table:
-    """[y, x], and empty where there is only the floor."""
+    """Return the heights [y, x], with a lane for each slope. The array is empty if there is only the flat floor."""
     if not (slopes or roughness):
         return np.zeros((0, 0), np.float32)
     lanes = slopes or (0.0,)
@@ -36,7 +36,7 @@ def heights_of(slopes: tuple[float, ...], roughness: float, seed: int) -> Table:
 
 
 def height_at(heights: Table, x: float, y: float) -> float:
-    """On the triangles that the simulator makes of the grid."""
+    """Return the ground's height at a point, interpolated on the same triangles as MuJoCo uses."""
     across, along = (y + LANE / 2) / CELL, (x - FIRST_X) / CELL
     if not (0 <= across < heights.shape[0] - 1 and 0 <= along < heights.shape[1] - 1):
         return 0.0

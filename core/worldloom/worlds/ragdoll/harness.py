@@ -1,4 +1,4 @@
-"""A body that hangs in the air on a spring, so that its actions can be tried one by one."""
+"""A body that hangs in the air on a spring, so that the editor can preview its actions one by one."""
 
 from collections.abc import Mapping
 
@@ -17,12 +17,14 @@ from worldloom.worlds.ragdoll.physics import hush
 from worldloom.worlds.scene import RagdollStage
 
 _LIFT = 0.15
-"""Of the feet, as a share of the height of the pelvis."""
+"""The height at which the feet hang, as a fraction of the pelvis's standing height."""
 _STIFFNESS, _DAMPING = 25.0, 5.0
-"""For each kilogram."""
+"""The spring's constants, for each kilogram of the body."""
 
 
 class Harness:
+    """A MuJoCo simulation of one body that is suspended by its pelvis."""
+
     def __init__(self, body: BodyFile, gearings: Mapping[str, Gearing]) -> None:
         hush()
         self._mannequin, self._motors = Mannequin(body), Motors(body, gearings)
@@ -36,11 +38,11 @@ class Harness:
 
     @property
     def angles(self) -> Table:
-        """Of the joints, in degrees."""
+        """The joint angles, in degrees."""
         return np.degrees(self._data.qpos[7:])
 
     def take_over(self, other: "Harness") -> None:
-        """Go on with its movement."""
+        """Continue from another harness's joint angles and velocities."""
         self._data.qpos[7:], self._data.qvel = other._data.qpos[7:], other._data.qvel
 
     def step(self, actions: Table) -> RagdollStage:

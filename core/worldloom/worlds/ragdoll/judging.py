@@ -1,4 +1,4 @@
-"""Measure what a body does, and say whether it has passed."""
+"""The ragdoll's termination and success tests, and the gait statistics that they use."""
 
 import math
 from typing import Any
@@ -16,6 +16,7 @@ _TURNING_ROOM = 1.0
 
 @part
 def measure(rules: Rules, body: Body, me: Any, now: Any, tally: Any) -> None:
+    """Add this step to the episode's statistics: jumps, flight, crouching, distance and footfalls."""
     lesson = rules.lesson[0]
     left_down, right_down = now.left_lift < at.GRAZE, now.right_lift < at.GRAZE
     if me.begins < me.step <= me.ends:
@@ -41,7 +42,7 @@ def measure(rules: Rules, body: Body, me: Any, now: Any, tally: Any) -> None:
 
 @part
 def mishap(rules: Rules, body: Body, now: Any) -> int:
-    """What ends the episode at once, if anything."""
+    """Return the ending if the body has fallen or hit an obstacle, and otherwise RUNNING."""
     lesson = rules.lesson[0]
     if now.height < lesson.fall_height or now.up_z < lesson.fall_uprightness:
         return Verdict.FELL.value
@@ -53,7 +54,7 @@ def mishap(rules: Rules, body: Body, now: Any) -> int:
 
 @part
 def verdict(rules: Rules, body: Body, me: Any, now: Any, tally: Any) -> int:
-    """On a body that is still up when its time is."""
+    """Return the ending of a body that is still upright when its time is up: passed, or how it failed its move."""
     lesson = rules.lesson[0]
     east, north = body.state[at.PLACE] - me.origin_x, body.state[at.PLACE + 1] - me.origin_y
     if me.targets:
@@ -74,6 +75,7 @@ def verdict(rules: Rules, body: Body, me: Any, now: Any, tally: Any) -> int:
 
 @part
 def _gait(lesson: Any, me: Any, tally: Any, distance: float) -> Verdict:
+    """Return the ending of a walk or a run, judged by its speed, flight, alternation and step length."""
     walks, steps = me.move == at.WALK, max(1, tally.steps)
     excess = tally.travelled / (steps * at.DT) / (lesson.walk_speed if walks else lesson.run_speed) - 1
     if excess < -lesson.speed_tolerance or (walks and lesson.distance and distance < lesson.distance):
@@ -93,6 +95,7 @@ def _gait(lesson: Any, me: Any, tally: Any, distance: float) -> Verdict:
 
 @part
 def _along(me: Any, east: float, north: float) -> float:
+    """Return a ground vector's component along the commanded heading."""
     return east * math.cos(me.course) + north * math.sin(me.course)
 
 

@@ -1,4 +1,4 @@
-"""Compile what happens around MuJoCo's step, as one function over a batch that runs without the GIL."""
+"""The ragdoll's step apart from the physics: a numba kernel that runs around MuJoCo's step, without the GIL."""
 
 import math
 from typing import Any
@@ -16,7 +16,7 @@ from worldloom.worlds.ragdoll import tables as at
 from worldloom.worlds.ragdoll.tables import Body, Rules
 
 BEGIN, LAND, LOOK, SHOVE, JUDGE = range(5)
-"""The phases. Before each but the first and SHOVE, MuJoCo must have brought the sensors up to date."""
+"""The kernel's phases. Before each except RESET and PUSH, MuJoCo must have brought the sensors up to date."""
 
 
 @part
@@ -31,7 +31,10 @@ def _shove(lesson: Any, body: Body, me: Any) -> None:
 
 @part
 def _judge(rules: Rules, body: Body, me: Any, now: Any, tally: Any, jerk: float, terms: Table) -> None:
-    """The step is rewarded under the command that it followed, and then the command moves on."""
+    """After the physics, advance the teacher, write the reward and check for termination.
+
+    The step is rewarded under the command that it followed, and only then does the command move on.
+    """
     lesson = rules.lesson[0]
     situation.command(rules, body, me, now)
     me.step, me.practised = me.step + 1, me.practised + 1
@@ -83,4 +86,4 @@ def _compile() -> Any:
 
 
 advance = _compile()
-"""It takes plain tuples, whose types numba tells far sooner than named ones'."""
+"""The kernel, which runs one phase for some bodies. It takes plain tuples, which numba types faster than named ones."""

@@ -1,4 +1,4 @@
-"""Turn a ragdoll's files into the tables that its kernel reads."""
+"""Build the tables that the ragdoll's kernel reads from its pack."""
 
 import math
 

@@ -1,4 +1,4 @@
-"""Lay a pack's clips end to end, with all that the teacher needs to know of each frame."""
+"""The motion-matching database: a pack's clips end to end, with the features of each frame."""
 
 from typing import NamedTuple
 
@@ -15,7 +15,10 @@ from worldloom.worlds.ragdoll.model import bare_model
 
 
 class Library(NamedTuple):
-    """Its first frame is the standing pose, which teaches nothing, and plays under a command that has no clip."""
+    """Every clip's frames, and the links between them.
+
+    Frame 0 is the standing pose. It plays under a command that has no clip, and earns no imitation reward.
+    """
 
     frames: Table
     links: Table
@@ -38,6 +41,8 @@ def library_of(clips: list[MotionClip], body: BodyFile) -> Library:
 
 
 def _surveyed(poses: Table, following: Table, model: mujoco.MjModel) -> Table:
+    """Return whole frames, [frames, FRAME_SIZE], by running forward kinematics on each pose and differentiating."""
+
     def rate(values: Table) -> Table:
         return (values[following] - values[np.argsort(following)]) / (2 * at.DT)
 

@@ -1,4 +1,4 @@
-"""Put a body in any pose, to be drawn."""
+"""Pose a body by forward kinematics, for drawing."""
 
 import mujoco
 import numpy as np
@@ -16,7 +16,7 @@ _DRIVEN = np.array([BONES.index(bone_of(joint)) for joint in JOINTS])
 
 
 class Mannequin:
-    """A posture is MuJoCo's: the place of the pelvis, its rotation as a quaternion, and the angles of the joints."""
+    """A body without dynamics. `qpos` is MuJoCo's: the pelvis's position and quaternion, then the joint angles."""
 
     def __init__(self, body: BodyFile) -> None:
         self.rest = library_of([], body).frames[0]
@@ -29,13 +29,17 @@ class Mannequin:
         )
 
     def pose(self, posture: Table) -> Table:
+        """Return each bone's rotation matrix and position, [bones, 3, 4]."""
         data = self._data
         data.qpos = posture
         mujoco.mj_kinematics(self._model, data)
         return np.concatenate([data.xmat.reshape(-1, 3, 3), data.xpos[..., None]], 2)[self._bodies]
 
     def stage(self, posture: Table, loads: Table | None = None, actions: Table | None = None) -> RagdollStage:
-        """On a bare floor. `loads` has a share of each motor's strength, and `actions` is of either preset."""
+        """Return the scene of the posed body on a bare floor.
+
+        `loads` holds the fraction of each motor's strength in use. `actions` may be the joints' or the bones'.
+        """
         pose, data = self.pose(posture), self._data
         mujoco.mj_comPos(self._model, data)
         signals = np.zeros(len(BONES))
@@ -54,7 +58,7 @@ class Mannequin:
 
 
 def posture_of(frame: Table, place: tuple[float, float, float] = (0, 0, 0), heading: float = 0) -> Table:
-    """That of a clip's frame, over a place on the ground."""
+    """Return MuJoCo's `qpos` for a clip's frame, above a position on the ground."""
     rotation = np.zeros(4)
     mujoco.mju_euler2Quat(rotation, np.array([heading, frame[at.LEAN], 0]), "zyx")
     return np.concatenate([np.add(place, (0, 0, frame[at.HEIGHT])), rotation, frame[: at.HINGES]])

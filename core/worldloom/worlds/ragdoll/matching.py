@@ -1,4 +1,4 @@
-"""The motion-matching teacher: a playhead that jumps to the nearest pose when the body has strayed from it."""
+"""The motion-matching teacher: a playhead that jumps to the nearest frame when the body has strayed from the clip."""
 
 import math
 from typing import Any
@@ -12,7 +12,7 @@ from worldloom.worlds.ragdoll.tables import Body, Rules
 
 @part
 def play_on(rules: Rules, body: Body, me: Any, now: Any) -> None:
-    """Go to the next frame. A new command makes it search at once, and otherwise it searches only between fades."""
+    """Move to the next frame, and search for a better one: at once on a new command, or else only between blends."""
     lesson = rules.lesson[0]
     me.frame, me.former = rules.links[me.frame].following, rules.links[me.former].following
     me.blending = max(0, me.blending - 1)
@@ -22,7 +22,7 @@ def play_on(rules: Rules, body: Body, me: Any, now: Any) -> None:
     move = at.RECOVER if me.recovering else now.move
     is_stale = rules.links[me.frame].move != move
     if is_stale or (not me.blending and me.step % lesson.search_every == 0):
-        features = body.guide[at.FEATURES : at.HEIGHT]  # `blend` fills the guide again
+        features = body.guide[at.FEATURES : at.HEIGHT]  # scratch: `blend_reference` refills it
         _describe(body, now, features)
         best, least = nearest(rules, features, move)
         if best != me.frame and (is_stale or least < distance(rules, features, me.frame) - lesson.margin):
@@ -31,7 +31,7 @@ def play_on(rules: Rules, body: Body, me: Any, now: Any) -> None:
 
 @part
 def nearest(rules: Rules, features: Table, move: int) -> tuple[int, float]:
-    """Of the frames that serve a move; the standing pose if none does."""
+    """Return the nearest frame that serves a move, and its distance. It is the standing pose if no frame does."""
     best, least = 0, math.inf
     for frame in range(len(rules.links)):
         apart = distance(rules, features, frame) if rules.links[frame].move == move else math.inf
@@ -42,6 +42,7 @@ def nearest(rules: Rules, features: Table, move: int) -> tuple[int, float]:
 
 @part
 def distance(rules: Rules, features: Table, frame: int) -> float:
+    """Return the squared distance between some features and a frame's: positions, plus weighted velocities."""
     places = velocities = 0.0
     for index in range(at.SPAN):
         places += (features[index] - rules.frames[frame, at.FEATURES + index]) ** 2
@@ -51,6 +52,7 @@ def distance(rules: Rules, features: Table, frame: int) -> float:
 
 @part
 def blend(rules: Rules, body: Body, me: Any) -> None:
+    """Write the body's reference frame, cross-fading from the former frame to the current one."""
     former = me.blending / max(1, me.blending, rules.lesson[0].blend)
     for index in range(at.FRAME_SIZE):
         body.guide[index] = (1 - former) * rules.frames[me.frame, index] + former * rules.frames[me.former, index]
@@ -58,13 +60,14 @@ def blend(rules: Rules, body: Body, me: Any) -> None:
 
 @part
 def influence(rules: Rules, me: Any) -> float:
-    """The factor on the rewards for imitation."""
+    """Return the factor on the imitation rewards, which decays as the body trains."""
     lesson = rules.lesson[0]
     return lesson.floor + (1 - lesson.floor) * 0.5 ** (me.practised / lesson.half_life)
 
 
 @part
 def _describe(body: Body, now: Any, features: Table) -> None:
+    """Write the body's landmark positions and velocities, relative to its pelvis and heading."""
     for first, marks, root in ((0, at.MARKS, at.PLACE), (at.SPAN, at.MARK_VELOCITIES, at.VELOCITY)):
         for index in range(0, at.SPAN, 3):
             x, y, z = body.sensors[marks + index : marks + index + 3]

@@ -20,12 +20,12 @@ _ARMATURE = 0.03
 _LIMPNESS = 2.0
 """The damping of a joint whose motor is off, in N·m for each radian a second."""
 _GROUND, _PILLARS = 1, 2
-"""What a shape can collide with, as bits."""
+"""MuJoCo's collision bits for the ground and the pillars."""
 _GEOM, _OBJECT, _SENSOR = mujoco.mjtGeom, mujoco.mjtObj, mujoco.mjtSensor
 
 
 def model_of(body: BodyFile, gearings: Mapping[str, Gearing], terrain: Terrain) -> mujoco.MjModel:
-    """Only the soles meet the ground, as an episode ends before anything else could."""
+    """Return the model for training. Only the soles meet the ground, as an episode ends before anything else could."""
     spec = _body(body, _PILLARS * bool(terrain.obstacles))
     _add_motors(spec, body, gearings)
     _add_terrain(spec, terrain)
@@ -33,12 +33,12 @@ def model_of(body: BodyFile, gearings: Mapping[str, Gearing], terrain: Terrain) 
 
 
 def bare_model(body: BodyFile) -> mujoco.MjModel:
-    """For posing."""
+    """Return a model with no motors or terrain, for forward kinematics."""
     return _body(body, 0).compile()
 
 
 def limp_model(body: BodyFile, terrain: Terrain) -> mujoco.MjModel:
-    """For showing a fall: it has no motors, and every bone meets the ground."""
+    """Return the model for animating a fall. It has no motors, and every bone collides with the ground."""
     spec = _body(body, _GROUND | _PILLARS)
     _add_terrain(spec, terrain)
     model = spec.compile()
@@ -84,6 +84,7 @@ def _body(body: BodyFile, collides_with: int) -> mujoco.MjSpec:
 
 
 def _lineage(bone: str) -> list[str]:
+    """Return the bones from the root down to this one."""
     return [*(_lineage(parent) if (parent := parent_of(bone)) else ()), bone]
 
 
@@ -105,7 +106,7 @@ def _add_shape(bone: mujoco.MjsBody, limb: Part, collides_with: int) -> None:
 
 
 def _add_sensors(spec: mujoco.MjSpec) -> None:
-    """In the order that tables.py reads them."""
+    """Add the sensors, in the order of the offsets in tables.py."""
     for kind in (_SENSOR.mjSENS_SUBTREECOM, _SENSOR.mjSENS_SUBTREELINVEL):
         spec.add_sensor(type=kind, objtype=_OBJECT.mjOBJ_BODY, objname="pelvis")
     for kind, bone in product((_SENSOR.mjSENS_FRAMEPOS, _SENSOR.mjSENS_FRAMELINVEL), LANDMARKS):
@@ -115,7 +116,7 @@ def _add_sensors(spec: mujoco.MjSpec) -> None:
 
 
 def _add_motors(spec: mujoco.MjSpec, body: BodyFile, gearings: Mapping[str, Gearing]) -> None:
-    """A servo for each joint, and then a thruster for each action that is a bone's."""
+    """Add a position servo for each joint, and a thruster for each bone if the actions are impulses."""
     for name in JOINTS:
         joint = getattr(body.joints, unsided(name))
         torque = joint.strength * (gearings[name].strength if name in gearings else 1)

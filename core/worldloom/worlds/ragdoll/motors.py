@@ -1,4 +1,4 @@
-"""From a network's actions to MuJoCo's controls."""
+"""Convert a policy's actions to MuJoCo's controls."""
 
 from collections.abc import Mapping
 
@@ -12,7 +12,7 @@ from worldloom.worlds.ragdoll.model import rest_angles
 
 
 class Motors:
-    """The controls are the joints' targets, and then a share of the impulse of each action that is a bone's."""
+    """Scales actions into controls: the joints' target angles, then any bone impulses as fractions of full strength."""
 
     def __init__(self, body: BodyFile, gearings: Mapping[str, Gearing]) -> None:
         self._rest = rest_angles(body)

@@ -1,4 +1,4 @@
-"""A batch of MuJoCo's simulations, in which none is left broken."""
+"""Step a batch of MuJoCo simulations, and roll back any that becomes unstable."""
 
 from contextlib import suppress
 
@@ -13,7 +13,7 @@ _SENSED = int(mujoco.mjtStage.mjSTAGE_VEL)
 
 
 class Physics:
-    """Methods take the indices of the bodies that they are for, in order."""
+    """A batch of simulations of one model. Its methods take the indices of the bodies to work on, in order."""
 
     def __init__(self, model: mujoco.MjModel, count: int, threads: int) -> None:
         hush()
@@ -26,7 +26,7 @@ class Physics:
         self._batch.forward(chosen, _SENSED)
 
     def step(self, chosen: Table) -> Table:
-        """Returns which of them blew up. Those are put back as they were."""
+        """Advance one control step. Returns a mask of the bodies that became unstable, and rolls those back."""
         batch, before = self._batch, self.states[chosen]
         batch.warning[:] = 0
         with suppress(SimulationError):  # `status` tells which
@@ -40,7 +40,7 @@ class Physics:
 
 
 def hush() -> None:
-    """A blow-up is counted. Left to itself, MuJoCo would also print it, and leave a log in the working folder."""
+    """Stop MuJoCo from printing warnings and leaving a log in the working folder. Instabilities are counted instead."""
     config = mujoco.MjLogConfig.get()
     config.logto_console = config.logto_file = False
     config.set()

@@ -1,4 +1,4 @@
-"""The terms of the reward, as task.yaml describes them."""
+"""The ragdoll's reward terms, as task.yaml describes them."""
 
 import math
 from typing import Any
@@ -10,14 +10,14 @@ from worldloom.worlds.ragdoll.situation import wanted_speed, wrapped
 from worldloom.worlds.ragdoll.tables import Body, Rules
 
 _QUICKEST_TURN = 1.2
-"""Radians a second."""
+"""The fastest turn that is asked for, in radians a second."""
 _POISE = 0.25
-"""Metres."""
+"""The imbalance, in metres, at which the `balance` term falls to 1/e."""
 
 
 @part
 def pay(rules: Rules, body: Body, me: Any, now: Any, influence: float, jerk: float, terms: Table) -> float:
-    """Fill the terms, in the order of their weights, and return the sum."""
+    """Write the weighted reward terms, in the order of their weights, and return their sum."""
     lesson, weights, guide = rules.lesson[0], rules.weights[0], body.guide
     speed, taught = wanted_speed(now), influence * guide[at.TAUGHT]
     height = guide[at.HEIGHT]
@@ -53,14 +53,14 @@ def pay(rules: Rules, body: Body, me: Any, now: Any, influence: float, jerk: flo
 
 @part
 def load(rules: Rules, body: Body, joint: int) -> float:
-    """A motor's torque, as a share of its strength."""
+    """Return a motor's torque as a fraction of its strength, from -1 to 1."""
     spring = rules.joints[3, joint] * (body.controls[joint] - body.state[at.ANGLES + joint])
     return min(max(spring - rules.joints[4, joint] * body.state[at.SPEEDS + joint], -1.0), 1.0)
 
 
 @part
 def _flight(lesson: Any, now: Any) -> float:
-    """A jump is paid from its push onwards, so that one which fails to leave the ground still earns something."""
+    """Return the `air` term. A jump earns from its push onwards, so one that stays on the ground still earns some."""
     clearance = max(0.0, min(now.left_lift, now.right_lift))
     if now.move == at.JUMP:
         return min(1.0, (clearance + max(0.0, now.rising) ** 2 / (2 * at.GRAVITY)) / max(2 * lesson.jump_height, 0.01))
@@ -77,7 +77,7 @@ def _likeness(body: Body) -> float:
 
 @part
 def _footwork(body: Body, now: Any) -> float:
-    """Half for feet that are down when the teacher's are, and half for their heights."""
+    """Return the `footwork` term: half for feet that are down when the teacher's are, and half for their heights."""
     agreed = error = 0.0
     for side, lift in enumerate((now.left_lift, now.right_lift)):
         shown = body.guide[at.LIFTS + side]

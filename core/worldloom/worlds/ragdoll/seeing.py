@@ -1,4 +1,4 @@
-"""Write a body's observation, in the order of the universe's names."""
+"""Write a ragdoll's observation, in the order of the universe's input names."""
 
 import math
 from typing import Any
@@ -17,6 +17,7 @@ _SECTOR = math.radians(SECTOR_DEGREES)
 
 @part
 def _put(seen: Table, first: int, values: Any) -> int:
+    """Write values from index `first` on, and return the index after them."""
     for index, value in enumerate(values):
         seen[first + index] = value
     return first + len(values)
@@ -49,7 +50,7 @@ def observe(rules: Rules, body: Body, now: Any, seen: Table) -> None:
 
 @part
 def _feet(body: Body, now: Any, seen: Table, end: int) -> int:
-    """From the centre of mass."""
+    """Write each foot's offset from the centre of mass, and its height."""
     for first, lift in ((at.MARKS, now.left_lift), (at.MARKS + 3, now.right_lift)):
         east, north = (
             body.sensors[first] - body.sensors[at.CENTRE],
@@ -62,6 +63,7 @@ def _feet(body: Body, now: Any, seen: Table, end: int) -> int:
 
 @part
 def _teacher(rules: Rules, body: Body, seen: Table, end: int) -> int:
+    """Write the feet and pelvis of the teacher's reference frame."""
     guide = body.guide
     for side in range(2):
         foot = at.FEATURES + 3 * side
@@ -71,7 +73,7 @@ def _teacher(rules: Rules, body: Body, seen: Table, end: int) -> int:
 
 @part
 def _ground(rules: Rules, body: Body, now: Any, seen: Table, end: int) -> int:
-    """Above that under the pelvis."""
+    """Write samples of the ground's height, relative to the ground under the pelvis."""
     for left in (GROUND_ASIDE, -GROUND_ASIDE):
         for ahead in GROUND_AHEAD:
             x = body.state[at.PLACE] + now.cos * ahead - now.sin * left
@@ -83,7 +85,7 @@ def _ground(rules: Rules, body: Body, now: Any, seen: Table, end: int) -> int:
 
 @part
 def _obstacles(rules: Rules, body: Body, now: Any, fan: Table) -> None:
-    """The nearness of the nearest pillar in each sector, from 0 out of sight to 1. It fades in across the edge."""
+    """Write how near the nearest pillar in each sector is, from 0 (out of range) to 1. It fades in at the edges."""
     fan[:] = 0
     for number, radius in enumerate(rules.radii):
         distance, bearing = seen_from(body, now, body.pillars[number, 0], body.pillars[number, 1])

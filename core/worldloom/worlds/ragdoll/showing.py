@@ -1,4 +1,4 @@
-"""Turn one body's rows into a scene."""
+"""Build the scene of one ragdoll from its rows of the batch's arrays."""
 
 import math
 from dataclasses import replace
@@ -20,7 +20,7 @@ from worldloom.worlds.ragdoll.starting import FAR_AWAY
 from worldloom.worlds.scene import Gauge, Ground, Numbers, Scene, Vector
 
 _GHOST_ASIDE = 0.85
-"""How far to the body's left the teacher stands, as a share of the height of its pelvis."""
+"""How far to the body's left the teacher is drawn, as a fraction of the pelvis's standing height."""
 _SHOVE_SHOWN, _COLLAPSE_SHOWN = steps_in(0.5), steps_in(1.5)
 
 
@@ -92,6 +92,7 @@ class Showcase:
         return limp_model(self._ragdoll.pack.body, self._ragdoll.pack.task.terrain)
 
     def _collapse(self, body: at.Body) -> list[Table]:
+        """Simulate the body falling limp from its current state, and return its poses."""
         data, poses = mujoco.MjData(self._limp), []
         data.qpos, data.qvel = body.state[at.PLACE : at.VELOCITY], body.state[at.VELOCITY : at.STATE_END]
         data.mocap_pos = [self._on_ground(x, y) for x, y in body.pillars[: self._limp.nmocap]] or 0

@@ -1,4 +1,4 @@
-"""Work out where a body stands, and what it is told to do there."""
+"""Compute a ragdoll's derived state: its heading, heights, velocities and balance, and its current command."""
 
 import math
 from typing import Any
@@ -9,10 +9,10 @@ from worldloom.worlds.ragdoll import tables as at
 from worldloom.worlds.ragdoll.tables import Body, Rules
 
 BERTH = 0.6
-"""How far from a pillar's surface the way round it leads."""
+"""How far from a pillar's surface a detour passes, in metres."""
 _FORESIGHT = 2.5
 _CREEP = 0.3
-"""The share of its speed that a body keeps while it faces away from where it is going."""
+"""The fraction of its speed that a body should keep while it faces away from where it is going."""
 
 height_at = part(ground.height_at)
 
@@ -30,7 +30,7 @@ def stud_lift(rules: Rules, body: Body, stud: int) -> float:
 
 @part
 def foot_lift(rules: Rules, body: Body, side: int) -> float:
-    """The height of the foot's lowest corner above the ground."""
+    """Return the height of the foot's lowest corner above the ground."""
     lowest = math.inf
     for stud in range(4 * side, 4 * side + 4):
         lowest = min(lowest, stud_lift(rules, body, stud))
@@ -39,6 +39,7 @@ def foot_lift(rules: Rules, body: Body, side: int) -> float:
 
 @part
 def survey(rules: Rules, body: Body, now: Any) -> None:
+    """Fill in the part of the derived state that follows from MuJoCo's state and sensors."""
     w, x, y, z = body.state[at.QUATERNION : at.QUATERNION + 4]
     now.heading = math.atan2(2 * (w * z + x * y), 1 - 2 * (y * y + z * z))
     now.cos, now.sin = math.cos(now.heading), math.sin(now.heading)
@@ -53,6 +54,7 @@ def survey(rules: Rules, body: Body, now: Any) -> None:
 
 @part
 def _imbalance(body: Body, lead: float) -> float:
+    """Return the distance from the capture point to the middle of the soles."""
     squared = 0.0
     for axis in range(2):
         middle = 0.0
@@ -64,13 +66,13 @@ def _imbalance(body: Body, lead: float) -> float:
 
 @part
 def by_heading(now: Any, east: float, north: float) -> tuple[float, float]:
-    """A vector on the ground, as ahead and to the left."""
+    """Rotate a ground vector into the body's heading frame, as (ahead, left)."""
     return now.cos * east + now.sin * north, now.cos * north - now.sin * east
 
 
 @part
 def seen_from(body: Body, now: Any, x: float, y: float) -> tuple[float, float]:
-    """The distance and the bearing of a point."""
+    """Return a point's distance from the pelvis, and its bearing from the heading."""
     ahead, left = by_heading(now, x - body.state[at.PLACE], y - body.state[at.PLACE + 1])
     return math.hypot(ahead, left), math.atan2(left, ahead)
 
@@ -82,6 +84,7 @@ def move_of(me: Any) -> int:
 
 @part
 def command(rules: Rules, body: Body, me: Any, now: Any) -> None:
+    """Fill in the current command: the move, its speed, and the bearing and distance of the target."""
     lesson = rules.lesson[0]
     now.move, now.speed, now.bearing, now.way, now.distance = move_of(me), 0, 0, 0, math.inf
     if now.move == at.TURN:
@@ -101,7 +104,7 @@ def wanted_speed(now: Any) -> float:
 
 @part
 def _way_round(rules: Rules, body: Body, now: Any) -> float:
-    """Past the nearest pillar that is in the way, on the side where the target lies. Only the reward knows of it."""
+    """Return the bearing that passes the nearest pillar in the way, on the target's side. Only the reward uses it."""
     way, nearest = now.bearing, min(_FORESIGHT, now.distance)
     for number, radius in enumerate(rules.radii):
         distance, bearing = seen_from(body, now, body.pillars[number, 0], body.pillars[number, 1])

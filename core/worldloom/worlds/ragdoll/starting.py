@@ -1,4 +1,4 @@
-"""Draw an episode: its move, its route and obstacles, and the first pose."""
+"""Reset a ragdoll: draw the episode's move, route, obstacles and first pose."""
 
 import math
 from typing import Any
@@ -11,12 +11,12 @@ from worldloom.worlds.ragdoll.situation import foot_lift
 from worldloom.worlds.ragdoll.tables import Body, Rules
 
 FAR_AWAY = 1e4
-"""Where a pillar stands that found no room."""
+"""The coordinate of a pillar that found no room."""
 _PASSAGE = 1.3
-"""The least room between two pillars, and between one and a point of the route."""
+"""The least gap between two pillars, and between a pillar and a point of the route."""
 _TRIES = 30
 _ASKEW = 0.8
-"""How many radians off its way a drill may begin, so that every walk is also a lesson in turning."""
+"""The most radians by which a drill starts off its heading, so that every walk also practises turning."""
 
 
 @part
@@ -26,7 +26,7 @@ def between(me: Any, low: float, high: float) -> float:
 
 @part
 def begin(rules: Rules, body: Body, me: Any) -> None:
-    """The body is left at any height, for `land` to set down."""
+    """Draw a new episode. The body's height is left for `set_on_ground`, which needs the sensors."""
     lesson = rules.lesson[0]
     me.move, me.case = rules.moves[below(me, len(rules.moves))]
     me.step, me.ending, me.reward, me.extra, me.pushed_at = 0, at.RUNNING, 0, 0, -at.NEVER
@@ -56,6 +56,7 @@ def land(rules: Rules, body: Body, me: Any) -> None:
 
 @part
 def _set_course(lesson: Any, body: Body, me: Any) -> None:
+    """Draw a lane of the heightfield, a start in it, and targets along it."""
     lane = below(me, lesson.lanes)
     me.case += lane
     me.origin_x = between(me, 0, ground.FINISH - 3) if lesson.is_drill else 0.0
@@ -69,6 +70,7 @@ def _set_course(lesson: Any, body: Body, me: Any) -> None:
 
 @part
 def _set_route(lesson: Any, body: Body, me: Any) -> None:
+    """Draw a route of targets on the flat floor."""
     me.origin_x = me.origin_y = x = y = 0.0
     me.course = 0
     me.heading = between(me, -_ASKEW, _ASKEW) if lesson.is_drill else 0.0
@@ -82,7 +84,7 @@ def _set_route(lesson: Any, body: Body, me: Any) -> None:
 
 @part
 def _plant_pillars(rules: Rules, body: Body, me: Any) -> None:
-    """The first on each leg of the route stands in the way, and the rest beside it."""
+    """Position the pillars. The first on each segment of the route stands in the way, and the rest beside it."""
     legs = max(1, me.targets)
     for number in range(len(rules.radii)):
         leg, stray = number % legs, 0.3 if number < legs else 2.5
@@ -111,6 +113,7 @@ def _has_room(rules: Rules, body: Body, me: Any, number: int) -> bool:
 
 @part
 def _any_frame(rules: Rules, me: Any, move: int) -> int:
+    """Draw one of the frames that serve a move, by reservoir sampling."""
     chosen = seen = 0
     for frame, link in enumerate(rules.links):
         if link.move == move:
@@ -121,6 +124,7 @@ def _any_frame(rules: Rules, me: Any, move: int) -> int:
 
 @part
 def _pose(rules: Rules, body: Body, me: Any) -> None:
+    """Write MuJoCo's state from the teacher's current frame, with noise."""
     lesson, frame, state = rules.lesson[0], rules.frames[me.frame], body.state
     state[: at.STATE_END] = 0
     state[at.PLACE], state[at.PLACE + 1] = me.origin_x, me.origin_y

@@ -1,4 +1,4 @@
-"""The arrays that the ragdoll's kernel reads and writes, and where everything lies in them."""
+"""The layout of the arrays that the ragdoll's kernel reads and writes: offsets, record dtypes and constants."""
 
 from typing import NamedTuple
 
@@ -15,19 +15,19 @@ DT = 1 / RATE
 HINGES = len(JOINTS)
 STAND, WALK, RUN, TURN, CROUCH, JUMP, RECOVER = range(len(PURPOSES))
 RUNNING = -1
-"""As an ending."""
+"""The `ending` of an episode that has not ended."""
 NEVER = 2**40
 GRAVITY = 9.81
 FASTEST = 500.0
-"""Metres or radians a second. Anything faster is a failure of the arithmetic."""
+"""Any speed above this, in metres or radians a second, means that the simulation is unstable."""
 
-# A row of MuJoCo's state. The pelvis's velocity is in the world's frame, and its spin in its own.
+# Offsets in a row of MuJoCo's state. The pelvis's velocity is in the world frame, and its angular velocity in its own.
 PLACE, QUATERNION, ANGLES = 1, 4, 8
 VELOCITY = ANGLES + HINGES
 SPIN, SPEEDS = VELOCITY + 3, VELOCITY + 6
 STATE_END = SPEEDS + HINGES
 
-# A row of sensors. Each landmark and stud has three numbers, and each pillar one.
+# Offsets in a row of sensors. Each landmark and stud has three numbers, and each pillar one.
 LANDMARKS = tuple(f"{side}_{bone}" for bone in ("foot", "lower_leg", "hand") for side in ("left", "right"))
 SPAN = 3 * len(LANDMARKS)
 CENTRE, CENTRE_VELOCITY, MARKS = 0, 3, 6
@@ -35,11 +35,11 @@ MARK_VELOCITIES = MARKS + SPAN
 STUDS = MARK_VELOCITIES + SPAN
 TOUCHES = STUDS + 24
 STUD = 0.015
-"""The radius of the balls under a sole's corners."""
+"""The radius of a stud, the small sphere under each corner of a sole."""
 GRAZE = 0.01
-"""A foot that is nearer to the ground than this is down."""
+"""A foot that is nearer to the ground than this counts as in contact."""
 
-# A frame of a clip, after its angles. Its features are the landmarks' places and velocities, seen from the pelvis.
+# Offsets in a clip's frame, after its angles. The features are the landmarks' positions and velocities from the pelvis.
 FEATURES = HINGES
 HEIGHT, RISE, LEAN, PACE, TAUGHT, LIFTS = range(FEATURES + 2 * SPAN, FEATURES + 2 * SPAN + 6)
 FRAME_SPEEDS = LIFTS + 2
@@ -62,7 +62,7 @@ LESSON = row(
     stumble=f8,
     recovery=i8,
 )
-"""A pack's numbers, in steps, metres and radians. `lanes` is 0 on the bare floor."""
+"""The task's settings, in steps, metres and radians. `lanes` is 0 on the bare floor."""
 
 AGENT = row(
     key=np.uint64,
@@ -74,10 +74,13 @@ AGENT = row(
     **dict.fromkeys(("course", "origin_x", "origin_y", "heading", "push_x", "push_y"), f8),
     reward=f4,
 )
-"""Its `move` lasts from the step `begins` until `ends`, and before and after that it is told to stand. It heads for
-the `target`-th point of its route, or with no `targets` along `course`. The teacher plays `frame`, and for `blending`
-more steps fades from `former`, and for `recovering` more it shows a recovery.
- `extra` steps are added to the lifespan when a person sets the target."""
+"""One body's episode state. The field names are stored in checkpoints.
+
+Its `move` lasts from the step `begins` until `ends`, and before and after that it is told to stand. It heads for the
+`target`-th point of its route, or with no `targets` along the heading `course`. The teacher plays `frame`; for
+`blending` more steps it fades from `former`, and for `recovering` more it shows a recovery. `practised` counts steps
+across episodes. `extra` steps are added to the lifespan when a person sets the target.
+"""
 
 TALLY = row(
     **dict.fromkeys(("steps", "airborne", "footfalls", "alternations", "last_foot", "crouched", "jumps"), i8),
@@ -85,7 +88,10 @@ TALLY = row(
     **dict.fromkeys(("left_reach", "right_reach", "travelled", "peak"), f8),
     **dict.fromkeys(("left_down", "right_down"), flag),
 )
-"""What is measured of a move once its first second is over. A `reach` sums how far ahead of the other a foot landed."""
+"""The gait statistics of a move, from the end of its first second. The field names are stored in checkpoints.
+
+`left_falls` counts that foot's footfalls, and `left_reach` sums how far ahead of the other it landed.
+"""
 
 SITUATION = row(
     **dict.fromkeys(("heading", "cos", "sin", "up_x", "up_y", "up_z", "ground", "height"), f8),
@@ -93,30 +99,35 @@ SITUATION = row(
     **dict.fromkeys(("speed", "bearing", "way", "distance"), f8),
     move=i8,
 )
-"""What follows from a body's state. `up` is the vertical in the pelvis's frame, and the three velocities are those of
-the centre of mass, by the heading. `imbalance` is the distance from the capture point (Pratt et al., 2006) to the
-middle of the soles. The rest is the present command: `bearing` is the angle from the heading to the
-target, and `way` that to the way round any obstacle."""
+"""Quantities that are recomputed from a body's state on each step.
+
+`up` is the vertical in the pelvis's frame, and a `lift` is a foot's height. `forward`, `sideways` and `rising` are the
+centre of mass's velocity in the heading frame. `imbalance` is the distance from the capture point (Pratt et al., 2006)
+to the middle of the soles. The rest is the current command: `bearing` is the angle from the heading to the target, and
+`way` that to the detour round any obstacle.
+"""
 
 
 class Rules(NamedTuple):
-    lesson: Table  # [1] LESSON
-    weights: Table  # [1] WEIGHTS
+    """A ragdoll's pack, as the arrays that the kernel takes."""
+
+    lesson: Table  # [1] TASK_CONFIG
+    weights: Table  # [1] REWARD_WEIGHTS
     moves: Table  # [moves, 2]: each entry of the pack's list, and the number of its first case
-    joints: Table  # [5, HINGES]: rest, lower limit, upper limit, stiffness and damping, the last two over the strength
+    joints: Table  # [5, joints]: rest, lower limit, upper limit, stiffness and damping, the last two over the strength
     heights: Table
     radii: Table  # [pillars]
     frames: Table  # [frames, FRAME_SIZE]
-    links: Table  # [frames] LINK
+    links: Table  # [frames] FRAME_LINK
 
 
 class Body(NamedTuple):
-    """One row of each of a batch's arrays."""
+    """One body's row of each of a batch's arrays."""
 
     state: Table
     sensors: Table
     controls: Table
     action: Table
-    route: Table  # [MOST_TARGETS, 2]
-    pillars: Table  # [MOST_OBSTACLES, 2]
+    route: Table  # [MAX_TARGETS, 2]
+    pillars: Table  # [MAX_OBSTACLES, 2]
     guide: Table  # [FRAME_SIZE]: the teacher's blended frame

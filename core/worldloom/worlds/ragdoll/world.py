@@ -1,4 +1,4 @@
-"""A batch of ragdolls."""
+"""A batch of ragdolls behind the World protocol."""
 
 from collections.abc import Mapping
 from functools import cached_property
@@ -30,10 +30,10 @@ _HARDEST_PUSH = 10.0
 
 
 class RagdollWorld:
-    """A body whose episode has ended stands still until it is reset.
+    """The World of a ragdoll. A body whose episode has ended ignores actions until it is reset.
 
-    One whose simulation blows up is put back a step and cut off, with that step's reward and observation once more.
-    So a learner meets no broken number, and learns nothing from the action.
+    A body whose simulation becomes unstable is put back a step and truncated, with that step's reward and observation
+    once more. So a learner meets no NaN, and learns nothing from the action.
     """
 
     def __init__(self, universe: Ragdoll, count: int, *, seed: int = 0, threads: int = 1) -> None:
@@ -92,7 +92,7 @@ class RagdollWorld:
         return outcome
 
     def push(self, index: int, velocity: tuple[float, float]) -> None:
-        """Add to a body's speed over the ground, as a shove does."""
+        """Add to a body's velocity over the ground, as the task's pushes do."""
         me, change = self._agents[index], np.clip(np.nan_to_num(velocity), -_HARDEST_PUSH, _HARDEST_PUSH)
         if me.ending == at.RUNNING:
             self._physics.states[index, at.VELOCITY : at.VELOCITY + 2] += change
@@ -100,7 +100,7 @@ class RagdollWorld:
             self._take_up(self._everyone[index : index + 1])
 
     def aim(self, index: int, point: tuple[float, float]) -> None:
-        """Send a body to a point on the ground, in place of its lesson, and give it time to get there."""
+        """Tell a body to walk to a point on the ground, in place of its task, and give it time to get there."""
         me = self._agents[index]
         if me.ending == at.RUNNING:
             self._routes[index, 0] = point
@@ -109,7 +109,7 @@ class RagdollWorld:
             self._take_up(self._everyone[index : index + 1])
 
     def change_rules(self, universe: Universe) -> bool:
-        """What an episode drew as it began must still mean the same."""
+        """Accept an edit unless it changes what the current episodes' resets were drawn from."""
         if not isinstance(universe, Ragdoll) or misfits(self.universe, universe):
             return False
         if _drawn_from(universe) != _drawn_from(self.ragdoll):
@@ -188,7 +188,7 @@ class RagdollWorld:
         self._physics.controls[:] = self._controls
 
     def _take_up(self, chosen: Table) -> None:
-        """Bring all that follows from the state of some bodies up to date."""
+        """Recompute the controls, sensors and observations of some bodies from their state."""
         physics = self._physics
         for index in chosen if physics.pillars.size else ():
             for pillar, (x, y) in zip(physics.pillars[index], self._pillars[index], strict=False):
@@ -198,6 +198,7 @@ class RagdollWorld:
         self._advance(kernel.LOOK, chosen)
 
     def _write_off(self, broken: Table, actions: Table) -> None:
+        """End the episodes of unstable bodies, restoring their previous actions and repeating their last reward."""
         agents = self._agents
         self._actions[broken] = actions[broken]
         self._drive()
@@ -207,7 +208,7 @@ class RagdollWorld:
             agents[count][broken] += 1
 
     def _keep_in_bounds(self) -> None:
-        """The kernel checks no index, and a state may come from a file."""
+        """Clip the state's indices into range: the kernel checks none, and a state may come from a file."""
         agents, last_frame = self._agents, len(self._rules.frames) - 1
         greatest = {"frame": last_frame, "former": last_frame, "move": len(MOVES) - 1, "targets": MOST_TARGETS}
         greatest["case"] = len(self.universe.case_names) - 1
@@ -219,5 +220,6 @@ class RagdollWorld:
 
 
 def _drawn_from(ragdoll: Ragdoll) -> tuple[object, ...]:
+    """Return the parts of a ragdoll that a reset draws from."""
     pack, commands = ragdoll.pack, ragdoll.pack.task.commands
     return pack.body.bones, pack.motion.clips, pack.task.terrain, commands.moves, commands.targets, ragdoll.is_drill

@@ -1,1 +1,1 @@
-"""The survival town: meters, affordances and a space to walk in."""
+"""The town's simulation. `step.py` lists the phases of a step, and `world.py` puts them behind the World protocol."""

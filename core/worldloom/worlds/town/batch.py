@@ -1,4 +1,4 @@
-"""The arrays that hold a batch of W towns."""
+"""The state and output arrays of a batch of W towns."""
 
 from typing import Any, NamedTuple
 
@@ -7,7 +7,7 @@ import numpy as np
 from worldloom.universe.town.rules import Rules, Table, f4, flag, i8, row
 
 ZERO, ONE, TWO = np.float32(0), np.float32(1), np.float32(2)
-"""A bare literal would widen the arithmetic to 64 bits, and round numbers would then compare differently."""
+"""Constants in float32. A bare literal would widen the arithmetic to 64 bits, and change how round numbers compare."""
 
 AGENT = row(
     key=np.uint64,
@@ -16,22 +16,28 @@ AGENT = row(
     **dict.fromkeys(("last_used", "streak", "variety", "ending", "first_near", "end_near"), i8),
     reward=f4,
 )
-"""`key` and `draws` are the random stream. `activity` is the place of an unfinished use, and `ticked` the step on
-which it last advanced. Every place in reach lies from `first_near` up to `end_near`. `ending` is NONE while the
-agent lives."""
+"""One agent's record. The field names are stored in checkpoints.
+
+`key` and `draws` are the random stream. `activity` is the place of an unfinished use, `progress` its ticks so far, and
+`ticked` the step on which it last advanced. `variety` counts the affordances used. Every place in reach lies from
+`first_near` up to `end_near`. `ending` is NONE while the agent lives.
+"""
 HISTORY = row(used_at=np.int32, completed_at=np.int32, counted=flag)
-"""For each affordance: the steps that last used and completed it, from 1, and whether it adds to `variety`."""
+"""An agent's record of one affordance: the steps, from 1, that last used and completed it, and whether it has been
+counted in `variety`."""
 
 
 class Batch(NamedTuple):
-    slots: Table  # [slots, W or more]: by slot, so that one operation sweeps over neighbouring worlds
+    """Every array that the town's kernel reads or writes for W worlds: first the state, then the outputs."""
+
+    slots: Table  # [slots, W or more]: slot-major, so that an operation vectorises over neighbouring worlds
     agents: Table  # [W]
     position: Table  # [W, axes]
     velocity: Table  # [W, axes]
     anchor: Table  # [W, axes]: where the unfinished use began
-    layout: Table  # [W, places, axes]
-    cells: Table  # [W, places]
-    ready: Table  # [W, places]: the step on which its cooldown ends
+    layout: Table  # [W, places, axes]: the position of each place
+    cells: Table  # [W, places]: the cell index of each place
+    ready: Table  # [W, places]: the step on which each place's cooldown ends
     history: Table  # [W, affordances]
     difficulty: Table  # [W]
 
@@ -45,11 +51,11 @@ class Batch(NamedTuple):
 
 
 STATE = Batch._fields[: Batch._fields.index("observations")]
-"""What the future depends on. The other arrays are outputs."""
+"""The names of the arrays that the future depends on. The other arrays are outputs."""
 
 
 def state_views(batch: Batch, count: int) -> dict[str, Table]:
-    """Views of the state of the first `count` worlds, by their stored keys. Each field of a record is one array."""
+    """Return views of the first `count` worlds' state, by stored key. Each field of a record is one array."""
     return {
         "slots": batch.slots[:, :count].T,
         **{f"agents.{field}": batch.agents[field] for field in AGENT.names or ()},
@@ -65,7 +71,7 @@ def state_views(batch: Batch, count: int) -> dict[str, Table]:
 
 
 def blueprint(rules: Rules, inputs: int, terms: int) -> dict[str, tuple[tuple[int, ...], np.dtype[Any]]]:
-    """The shape and type of one world's part of each array."""
+    """Return the shape and dtype of one world's part of each array, by the array's name."""
     axes, places = len(rules.axes), len(rules.places)
     rows: dict[str, tuple[tuple[int, ...], Any]] = {
         "slots": (rules.initial.shape, f4),

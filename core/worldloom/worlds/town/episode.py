@@ -1,4 +1,4 @@
-"""The phases of a step in which the agent acts, is judged and is paid; and the beginning of an episode."""
+"""The phases of a town's episode: apply the actions, check for termination, write the rewards, and reset."""
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from worldloom.worlds.town.chance import below, uniform
 
 @rule
 def act(rules: Rules, batch: Batch, worlds: range, actions: Table) -> None:
-    """The mask is advice: a masked action is carried out like any other. Only a binding use overrides it."""
+    """Carry out each world's action, even a masked one. Only a use that forbids leaving early overrides it."""
     for w in worlds:
         me, index = batch.agents[w], actions[w]
         action, walked = rules.actions[index], False
@@ -47,8 +47,10 @@ def _act_custom(rules: Rules, batch: Batch, w: int, index: int) -> None:
 
 @rule
 def judge(rules: Rules, batch: Batch, worlds: range) -> None:
-    """Count the step, and see who dies or retires. The first terminal condition that holds names the ending, and
-    an ending stands however long the world is stepped afterwards."""
+    """Count the step, and set `terminated` for deaths and `truncated` at the lifespan.
+
+    The first terminal condition that holds names the ending, which stands however long the world is stepped afterwards.
+    """
     agents, slots, lifespan = batch.agents, batch.slots, rules.lifespan
     for index in range(len(rules.deaths)):
         condition, ending = rules.conditions[rules.deaths[index].condition], rules.deaths[index].ending
@@ -65,8 +67,10 @@ def judge(rules: Rules, batch: Batch, worlds: range) -> None:
 
 @rule
 def pay(rules: Rules, batch: Batch, worlds: range) -> None:
-    """Hand out the retirement bonus and what the reward program worked out, which is nothing to an agent that is
-    dead or had already retired."""
+    """Write the rewards and their terms: the reward program's result, plus the retirement bonus.
+
+    The program's result counts as 0 for an agent that is dead or had already retired.
+    """
     agents, slots, terms, rewards = batch.agents, batch.slots, batch.terms, batch.rewards
     total, last, lifespan = rules.reward_slot, terms.shape[1] - 1, rules.lifespan
     for w in worlds:
@@ -80,6 +84,7 @@ def pay(rules: Rules, batch: Batch, worlds: range) -> None:
 
 @rule
 def begin(rules: Rules, batch: Batch, w: int) -> None:
+    """Start a new episode in world `w`."""
     me = batch.agents[w]
     me.step = me.progress = me.ticked = me.streak = me.variety = 0
     me.action = me.activity = me.last_used = me.ending = NONE
@@ -98,7 +103,7 @@ def begin(rules: Rules, batch: Batch, w: int) -> None:
 
 @inline
 def _lay_out(rules: Rules, batch: Batch, w: int) -> None:
-    """Fixed places first, then the agent, then the other places. On a grid, whatever is drawn gets a free cell."""
+    """Position the fixed places, then the agent, then the other places. On a grid, each draw gets a free cell."""
     places, axes = len(rules.places), len(rules.axes)
     layout, position, cells = batch.layout[w], batch.position[w], batch.cells[w]
     for place in range(places):
@@ -128,7 +133,7 @@ def _lay_out(rules: Rules, batch: Batch, w: int) -> None:
 
 @rule
 def _scatter(rules: Rules, batch: Batch, w: int, point: Table) -> int:
-    """Draw a point uniformly from where one can stand, and return its cell."""
+    """Fill `point` with a uniformly drawn position that is not in a wall, and return its cell."""
     cell = rules.floor[below(batch, w, len(rules.floor))] if rules.has_walls else 0
     for number in range(len(rules.axes)):
         axis = rules.axes[number]

@@ -1,4 +1,4 @@
-"""Compile the town's rules for the CPU, as one function that works on a slice of a batch without the GIL."""
+"""The town's step: its phases in order, and the numba kernel that runs them on the CPU without the GIL."""
 
 import inspect
 from collections.abc import Callable
@@ -16,22 +16,28 @@ from worldloom.worlds.town import episode, machine, meters, seeing
 from worldloom.worlds.town.batch import Batch
 
 Kernel = Callable[[int, Rules, Batch, Table, int, int], None]
-"""Takes a task, the rules, the batch, the orders, and the range of worlds."""
+"""The compiled kernel. It takes a task, the rules, the batch, a command for each world, and a range of worlds."""
 
 _TILE = 64
-"""Worlds that go through the phases of a step together, few enough to stay in the processor's cache."""
+"""The number of worlds that go through the phases together, few enough to stay in the processor's cache."""
 
 
 class Task(IntEnum):
+    """The job that one call of the town's kernel does."""
+
     STEP = auto()
-    """`orders` holds each world's action."""
+    """Take one step. `commands` holds each world's action."""
     RESET = auto()
-    """`orders` is not zero for the worlds to reset."""
+    """Start new episodes in the worlds whose entry of `commands` is not zero."""
     OBSERVE = auto()
+    """Only rewrite the observations and action masks."""
 
 
 def perform(task: int, rules: Rules, batch: Batch, worlds: range, orders: Table) -> None:
-    """The phases of a task, in order, on any device. A reset takes one world at a time."""
+    """Step or reset some towns, then write their observations and masks. The CPU and CUDA kernels both run this.
+
+    A reset takes one world at a time.
+    """
     if task == Task.STEP:
         machine.run(rules, batch, worlds, 0, rules.reward_first, 0)
         episode.act(rules, batch, worlds, orders)
@@ -47,11 +53,11 @@ def perform(task: int, rules: Rules, batch: Batch, worlds: range, orders: Table)
 
 
 _pasted = njit(inline="always")(perform)
-"""As a function of its own, all that it calls would be optimised once more, for seconds."""
+"""`run_phases`, inlined. As a function of its own, all that it calls would be optimised again, which takes seconds."""
 
 
 def digest() -> bytes:
-    """Changes with any source that a kernel is compiled from."""
+    """Return a hash of every source file that the town's kernel is compiled from."""
     return edition_of(*Path(__file__).parent.glob("*.py"), inspect.getfile(Rules), inspect.getfile(inline))
 
 
@@ -73,10 +79,13 @@ def _compile() -> Any:
 
 
 advance = _compile()
-"""Other kernels may call it too."""
+"""The kernel that steps, resets or observes a slice of a batch. Other kernels may call it too."""
 
 
 def kernel_for(rules: Rules, batch: Batch, orders: Table) -> Kernel:
-    """The machine code itself, which is the same for every town. Calling it spares numba's check of forty arrays'
-    types on each step, so the arguments must be of the same kinds as these."""
+    """Return the compiled kernel without numba's dispatcher. It is the same for every town.
+
+    Calling it directly spares a check of forty arrays' types on each step, so its arguments must have the same types as
+    these.
+    """
     return advance.compile(tuple(map(typeof, (0, rules, batch, orders, 0, 0))))

@@ -16,7 +16,7 @@ _LARGEST = np.float32(LARGEST)
 
 @rule
 def run(rules: Rules, batch: Batch, worlds: range, first: int, end: int, lag: int) -> None:
-    """The clock that the formulas read is `lag` hours behind the count of steps."""
+    """Run instructions `first` up to `end`. The clock that they read is `clock_lag` hours behind the step count."""
     slots = batch.slots
     for index in range(first, end):
         instruction = rules.program[index]
@@ -36,14 +36,14 @@ def run(rules: Rules, batch: Batch, worlds: range, first: int, end: int, lag: in
 
 @sweep
 def _combine(slots: Table, worlds: range, op: int, out: int, a: int, b: int) -> None:
-    """Most of any formula."""
+    """Run an ADD or a MULTIPLY in a vectorised loop, since these make up most of any formula."""
     for w in worlds:
         slots[out, w] = slots[a, w] * slots[b, w] if op == Op.MULTIPLY else slots[a, w] + slots[b, w]
 
 
 @inline
 def _compute(op: int, a: np.float32, b: np.float32, c: np.float32) -> np.float32:
-    """What has no real result, such as a division by zero, gives 0."""
+    """Return the result of one operation, or 0 where it has no real result, as in a division by zero."""
     if op == Op.SUBTRACT:
         return a - b
     if op == Op.DIVIDE:
@@ -75,7 +75,7 @@ def _compute(op: int, a: np.float32, b: np.float32, c: np.float32) -> np.float32
 
 @inline
 def _sense(rules: Rules, batch: Batch, worlds: range, sensor: int, argument: int, lag: int, out: Table) -> None:
-    """The sensors of every default observation have loops of their own."""
+    """Write a sensor's value for each world. Those in every default observation have loops of their own, for speed."""
     agents, position, velocity = batch.agents, batch.position, batch.velocity
     if sensor == Sensor.RELATIVE_POSITION:
         low, span = rules.axes[argument].low, rules.axes[argument].span

@@ -1,4 +1,4 @@
-"""How meters change, by themselves and through each other, and tests of their values."""
+"""Meter dynamics: depletion, modulations, cascades and effects, and the conditions that test meters."""
 
 from typing import Any
 
@@ -11,7 +11,7 @@ from worldloom.worlds.town.batch import ONE, ZERO, Batch
 
 @inline
 def write(slots: Table, slot: int, w: int, value: np.float32) -> None:
-    """The only way in which a step changes a meter."""
+    """Set a slot. Every change of a meter during a step goes through here."""
     slots[slot, w] = value
 
 
@@ -30,7 +30,7 @@ def clip_all(rules: Rules, batch: Batch, w: int) -> None:
 
 @rule
 def add(rules: Rules, batch: Batch, w: int, amounts: int, factor: np.float32, clipped: bool) -> None:
-    """Add an amount list, entry by entry."""
+    """Add each entry of an amount list, times `factor`, to its meter."""
     for index in range(rules.lists[amounts], rules.lists[amounts + 1]):
         entry = rules.amounts[index]
         value = batch.slots[entry.meter, w] + entry.amount * factor
@@ -39,7 +39,7 @@ def add(rules: Rules, batch: Batch, w: int, amounts: int, factor: np.float32, cl
 
 @sweep
 def decline(rules: Rules, batch: Batch, worlds: range) -> None:
-    """Depletion, then modulations and cascades, each seeing what the one before it left."""
+    """Apply depletion, then the modulations and cascades in order, each seeing what the one before it left."""
     slots, difficulty = batch.slots, batch.difficulty
     for meter in range(len(rules.depletion)):
         rate = rules.depletion[meter]

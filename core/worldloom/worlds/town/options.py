@@ -1,4 +1,4 @@
-"""Turn the options of a reset into rules in which the given positions are fixed."""
+"""Apply the `layout` and `start` options of a town's reset."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -15,6 +15,7 @@ _OPTIONS = ("layout", "start", "difficulty")
 
 
 def pin(town: Town, options: Mapping[str, Any]) -> Rules:
+    """Validate a reset's options, and return a copy of the rules in which the given positions are fixed."""
     for key in options:
         if key not in _OPTIONS:
             raise WorldloomError(
@@ -40,7 +41,10 @@ def pin(town: Town, options: Mapping[str, Any]) -> Rules:
 
 
 def _points(town: Town, subject: str, positions: Any, count: int, written: Table | None = None) -> Table:
-    """`written` holds the pack's own positions for the subject, which stand even if they are outside the space."""
+    """Validate the positions given for an affordance or the start, and return them as [count, axes].
+
+    `pack_positions` are the pack's own for the subject. They are accepted even outside a continuous space.
+    """
     try:
         points = np.array(positions, np.float64).reshape(count, town.geometry.axes)
     except (TypeError, ValueError):
@@ -54,7 +58,7 @@ def _points(town: Town, subject: str, positions: Any, count: int, written: Table
 
 
 def _check_room(town: Town, places: Table, homes: Table) -> None:
-    """The pack had room, but spreading out places that shared a cell can use it up."""
+    """Require a free cell for the agent. The pack had one, but separating places that shared a cell can use it up."""
     taken = len(np.unique(homes[places["fixed"]], axis=0)) + np.count_nonzero(~places["fixed"])
     if taken >= town.geometry.free_cells:
         raise WorldloomError("this layout leaves no free cell for the agent")

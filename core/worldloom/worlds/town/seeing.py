@@ -1,4 +1,4 @@
-"""Write the observations and the action masks."""
+"""Write a town's observations and action masks."""
 
 import numpy as np
 
@@ -25,6 +25,7 @@ def write_masks(rules: Rules, batch: Batch, worlds: range) -> None:
 
 @inline
 def _allow_uses(rules: Rules, batch: Batch, w: int, bound: bool) -> None:
+    """Unmask each INTERACT action that has a usable place in reach."""
     for index in range(rules.first_use, rules.end_use):
         first, end = candidates(rules, batch, w, rules.actions[index].target)
         for place in range(first, end):
@@ -78,6 +79,7 @@ def _clear(out: Table, worlds: range) -> None:
 
 @rule
 def _grid(batch: Batch, worlds: range, at: int) -> None:
+    """Write the whole map as a grid: 1 on each cell with an affordance, plus 1 on the agent's cell."""
     out, cells, agents = batch.observations, batch.cells, batch.agents
     for w in worlds:
         picture = out[w, at:]
@@ -88,6 +90,7 @@ def _grid(batch: Batch, worlds: range, at: int) -> None:
 
 @inline
 def _underfoot(rules: Rules, batch: Batch, worlds: range, at: int) -> None:
+    """Write a 1 for each affordance in reach, or in the last position if there is none."""
     out, agents, nothing = batch.observations, batch.agents, at + len(rules.affordances)
     for w in worlds:
         out[w, nothing] = not agents[w].end_near
@@ -98,6 +101,7 @@ def _underfoot(rules: Rules, batch: Batch, worlds: range, at: int) -> None:
 
 @inline
 def _offsets(rules: Rules, batch: Batch, w: int, at: int) -> None:
+    """Write the offset from the agent to the nearest copy of each affordance."""
     axes = len(rules.axes)
     for affordance in range(len(rules.affordances)):
         place = nearest_copy(rules, batch, w, affordance, rules.metric, True)
@@ -109,7 +113,10 @@ def _offsets(rules: Rules, batch: Batch, w: int, at: int) -> None:
 
 @rule
 def _sightings(rules: Rules, batch: Batch, w: int, place: int, axis: int, wraps: bool) -> tuple[int, int, int]:
-    """As a range: where a place shows along one axis of the window. A small wrapping world shows it many times."""
+    """Return the `range` arguments of the indices at which a place shows along one axis of the window.
+
+    A small wrapping world shows a place more than once.
+    """
     if axis == len(rules.axes):
         return 0, 1, 1
     side, at = 2 * rules.vision + 1, int(offset(rules, batch, w, place, axis, False)) + rules.vision
@@ -120,7 +127,10 @@ def _sightings(rules: Rules, batch: Batch, w: int, place: int, axis: int, wraps:
 
 @inline
 def _places_in_sight(rules: Rules, batch: Batch, w: int, at: int, by_channel: bool) -> None:
-    """Townlet's window has one channel and does not wrap; the view has one for each affordance, and does."""
+    """Mark the places within the vision range.
+
+    Townlet's window has one channel and does not wrap. The view has a channel for each affordance, and wraps.
+    """
     side, wraps = 2 * rules.vision + 1, by_channel and rules.boundary == Boundary.WRAP
     depth = side if len(rules.axes) == 3 else 1
     for place in range(len(rules.places)):
@@ -136,7 +146,7 @@ def _places_in_sight(rules: Rules, batch: Batch, w: int, at: int, by_channel: bo
 
 @inline
 def _cells_along(rules: Rules, batch: Batch, w: int, axis: int, index: int) -> int:
-    """What one axis adds to the number of a cell in the window; far below zero if that is off the map."""
+    """Return what one axis adds to the cell index of a position in the window; far below zero if it is off the map."""
     if axis == len(rules.axes):
         return 0
     size, at = rules.axes[axis]["size"], int(batch.position[w, axis]) + index - rules.vision
@@ -147,7 +157,7 @@ def _cells_along(rules: Rules, batch: Batch, w: int, axis: int, index: int) -> i
 
 @inline
 def _walls_in_sight(rules: Rules, batch: Batch, w: int, end: int) -> None:
-    """The view's last channel. What lies off the map counts as wall."""
+    """Write the view's last channel, which marks walls. What lies off the map counts as wall."""
     side = 2 * rules.vision + 1
     depth = side if len(rules.axes) == 3 else 1
     at = end - depth * side * side

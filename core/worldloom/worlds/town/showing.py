@@ -1,4 +1,4 @@
-"""Read a batch of towns for people: scenes to draw, and facts by name."""
+"""Build the scenes and the Gymnasium `info` of a batch of towns."""
 
 from typing import Any
 
@@ -14,6 +14,8 @@ from worldloom.worlds.town.using import is_open
 
 
 class Narrator:
+    """Reads a batch's arrays, and turns them into scenes and `info` entries."""
+
     def __init__(self, town: Town, batch: Batch) -> None:
         self._town, self._batch = town, batch
         geometry, environment = town.geometry, town.pack.environment

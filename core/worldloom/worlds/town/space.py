@@ -1,4 +1,4 @@
-"""Moving through a town, and measuring what is within reach."""
+"""Movement in a town, with its boundaries and walls, and distances from the agent to the affordances."""
 
 import math
 
@@ -11,7 +11,7 @@ from worldloom.worlds.town.batch import ONE, TWO, ZERO, Batch
 
 @inline
 def arrival(rules: Rules, axis: int, here: np.float32, delta: np.float32) -> np.float32:
-    """The coordinate that a move reaches, after the boundary has had its say."""
+    """Return the coordinate that a move reaches along one axis, after applying the boundary rule."""
     bounds, there = rules.axes[axis], here + delta
     if rules.boundary == Boundary.WRAP:
         there = bounds.low + (there - bounds.low) % bounds.extent
@@ -47,7 +47,7 @@ def move(rules: Rules, batch: Batch, w: int, action: int, shows_velocity: bool) 
 
 @inline
 def cell_of(rules: Rules, point: Table) -> int:
-    """The number of a point's cell on a 2-D or 3-D grid. With more axes, different cells can share a number."""
+    """Return the flat index of a point's cell on a 2-D or 3-D grid. With more axes, cells can share an index."""
     cell = 0
     for axis in range(len(rules.axes)):
         cell += int(point[axis]) * rules.axes[axis].stride
@@ -56,7 +56,7 @@ def cell_of(rules: Rules, point: Table) -> int:
 
 @inline
 def _cell_on_grid(rules: Rules, batch: Batch, w: int) -> int:
-    """`cell_of` the agent, without a loop."""
+    """Return `cell_of` the agent's position, computed without a loop."""
     position, axes = batch.position, rules.axes
     cell = int(position[w, 0]) * axes[0].stride + int(position[w, 1]) * axes[1].stride
     return cell + int(position[w, 2]) * axes[2].stride if len(axes) == 3 else cell
@@ -64,7 +64,7 @@ def _cell_on_grid(rules: Rules, batch: Batch, w: int) -> int:
 
 @inline
 def locate(rules: Rules, batch: Batch, w: int) -> None:
-    """Bring `cell` and the range of places in reach up to date with the position."""
+    """Update the agent's `cell`, and its range of places in reach, after its position has changed."""
     me, places = batch.agents[w], len(rules.places)
     first, end = places, 0
     if rules.space == SpaceKind.GRID:
@@ -80,7 +80,7 @@ def locate(rules: Rules, batch: Batch, w: int) -> None:
 
 @sweep
 def _places_on(batch: Batch, w: int, cell: np.int32) -> tuple[int, int]:
-    """How many there are, and one more than the last of them. In 32 bits, a vector holds twice as many."""
+    """Return the number of places on a cell, and the index after the last. int32 fits twice as many in a vector."""
     cells, count, end = batch.cells, np.int32(0), np.int32(0)
     for place in range(cells.shape[1]):
         is_there = np.int32(cells[w, place] == cell)
@@ -97,7 +97,7 @@ def in_reach(rules: Rules, batch: Batch, w: int, place: int) -> bool:
 
 @inline
 def offset(rules: Rules, batch: Batch, w: int, place: int, axis: int, across_wrap: bool) -> np.float32:
-    """From the agent to a place along one axis."""
+    """Return the signed distance from the agent to a place along one axis."""
     gap = batch.layout[w, place, axis] - batch.position[w, axis]
     if across_wrap and rules.boundary == Boundary.WRAP:
         extent = rules.axes[axis].extent
@@ -119,7 +119,7 @@ def distance(rules: Rules, batch: Batch, w: int, place: int, metric: int, across
 
 @rule
 def nearest_copy(rules: Rules, batch: Batch, w: int, affordance: int, metric: int, across_wrap: bool) -> int:
-    """The place, or NONE if the affordance is not deployed."""
+    """Return the place of an affordance's nearest copy, or NONE if the affordance is not deployed."""
     first, end = rules.affordances[affordance].first_place, rules.affordances[affordance].end_place
     if end - first == 1:
         return first

@@ -1,4 +1,4 @@
-"""Using affordances: whether one can be used, what a tick of use does, and how a use is broken off."""
+"""Interaction with affordances: whether one can be used, what a tick of use does, and how a use is interrupted."""
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from worldloom.worlds.town.space import distance, in_reach
 
 @inline
 def is_open(rules: Rules, batch: Batch, w: int, place: int) -> bool:
-    """Within its opening hours, and not cooling down."""
+    """Whether a place is within its opening hours, and not cooling down."""
     step, hours = batch.agents[w].step, rules.affordances[rules.places[place].affordance].hours
     return hours >> step % HOURS & 1 != 0 and batch.ready[w, place] <= step
 
@@ -28,7 +28,10 @@ def goes_on(rules: Rules, batch: Batch, w: int, place: int) -> bool:
 
 @rule
 def is_usable(rules: Rules, batch: Batch, w: int, place: int, foresee_toll: bool) -> bool:
-    """All but reach and money. A mask foresees the interaction cost, which is paid before the gates are tested."""
+    """Whether a place is open and its requirements are met. Reach and money are tested elsewhere.
+
+    The interaction cost is paid before the gates are tested, so an action mask deducts it first, with `after_cost`.
+    """
     if not is_open(rules, batch, w, place):
         return False
     affordance, allowed = rules.affordances[rules.places[place].affordance], True
@@ -52,7 +55,7 @@ def can_pay(rules: Rules, batch: Batch, w: int, place: int, foresee_toll: bool) 
 
 @rule
 def is_bound(rules: Rules, batch: Batch, w: int) -> bool:
-    """Whether the unfinished use forbids leaving early and can go on, and so takes the next step."""
+    """Whether the unfinished use forbids leaving early and can continue, and so overrides the next action."""
     place = batch.agents[w].activity
     if not rules.affordances[rules.places[place].affordance].binding:
         return False
@@ -61,7 +64,7 @@ def is_bound(rules: Rules, batch: Batch, w: int) -> bool:
 
 @inline
 def candidates(rules: Rules, batch: Batch, w: int, target: int) -> tuple[int, int]:
-    """The range of places that an INTERACT with this target considers."""
+    """Return the range of places that an INTERACT with this target considers."""
     first, end = batch.agents[w].first_near, batch.agents[w].end_near
     if target < 0:
         return first, end
@@ -93,7 +96,7 @@ def interact(rules: Rules, batch: Batch, w: int, target: int, bound: bool) -> No
 
 @inline
 def _nearest_usable(rules: Rules, batch: Batch, w: int) -> tuple[int, int]:
-    """As a range of places, which is empty if there is none."""
+    """Return the nearest usable place in reach as a range of places, which is empty if there is none."""
     first, end, least = 0, 0, np.float32(np.inf)
     for place in range(batch.agents[w].first_near, batch.agents[w].end_near):
         gap = distance(rules, batch, w, place, rules.metric, False)
@@ -104,8 +107,11 @@ def _nearest_usable(rules: Rules, batch: Batch, w: int) -> tuple[int, int]:
 
 @inline
 def _tick(rules: Rules, batch: Batch, w: int, place: int) -> None:
-    """With the clock on, costs come first and meters are clipped once, at the end. With it off, every effect is
-    clipped as it is added, and costs come last and may leave a meter below zero for the rest of the action."""
+    """Apply one tick of a use, beginning or completing the use if it is due.
+
+    With the clock on, costs come first and meters are clipped once, at the end. With it off, every effect is clipped as
+    it is added, and costs come last and may leave a meter below zero for the rest of the action.
+    """
     me, number = batch.agents[w], rules.places[place].affordance
     affordance, clipped, skill = rules.affordances[number], not rules.clock, ONE
     if not goes_on(rules, batch, w, place):
@@ -132,6 +138,7 @@ def _tick(rules: Rules, batch: Batch, w: int, place: int) -> None:
 
 @inline
 def _finish(rules: Rules, batch: Batch, w: int, place: int, skill: np.float32) -> None:
+    """Draw whether a use succeeds, apply its completion or failure effects, and start its cooldown."""
     me, number = batch.agents[w], rules.places[place].affordance
     affordance, clipped = rules.affordances[number], not rules.clock
     me.activity, me.progress = NONE, 0
@@ -150,7 +157,7 @@ def _finish(rules: Rules, batch: Batch, w: int, place: int, skill: np.float32) -
 
 @rule
 def break_off(rules: Rules, batch: Batch, w: int) -> None:
-    """Lose the progress of the unfinished use, if there is one."""
+    """End the unfinished use, if there is one: apply its early-exit effects, and lose its progress."""
     me = batch.agents[w]
     if me.activity != NONE:
         meters.add(rules, batch, w, rules.affordances[rules.places[me.activity].affordance].on_early_exit, ONE, True)
@@ -159,7 +166,7 @@ def break_off(rules: Rules, batch: Batch, w: int) -> None:
 
 @inline
 def has_lapsed(rules: Rules, batch: Batch, w: int) -> bool:
-    """Whether this step left an unfinished use that cannot be resumed without its tick."""
+    """Whether the unfinished use got no tick on this step, and cannot be resumed."""
     me = batch.agents[w]
     if me.activity == NONE or me.ticked == me.step + 1:
         return False

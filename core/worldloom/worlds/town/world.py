@@ -22,10 +22,12 @@ from worldloom.worlds.town.options import pin
 from worldloom.worlds.town.showing import Narrator
 
 _WORLDS_PER_THREAD = 512
-"""A smaller slice costs more to hand over than to step."""
+"""The fewest worlds worth a thread. A smaller slice costs more to hand over than to step."""
 
 
 class TownWorld:
+    """The World of a town. It owns the batch's arrays, and runs the kernel on slices of them in threads."""
+
     def __init__(self, town: Town, count: int, *, seed: int = 0, threads: int = 1) -> None:
         self.count = count
         self._settle_in(town)
@@ -43,7 +45,7 @@ class TownWorld:
         self.batch.agents["draws"] = 0
 
     def reset(self, which: Flags | None = None, options: Mapping[str, Any] | None = None) -> None:
-        """`options` may fix the `layout` (a position, or a list of them, by name) and the `start`."""
+        """Begin new episodes. `options` may fix the `start`, and the `layout`: positions by affordance name."""
         self._orders[:] = True if which is None else which
         self._advance(Task.RESET, pin(self._town, options) if options else self._town.rules)
 
@@ -63,7 +65,7 @@ class TownWorld:
         return True
 
     def renew_buffers(self) -> None:
-        """The old ones go first: unless the caller keeps them, their memory is used again while still in the cache."""
+        """Allocate new outputs. The old are released first, so that their memory is reused while it is in the cache."""
         state, outputs = self.batch[: len(STATE)], [(array.shape, array.dtype) for array in self.batch[len(STATE) :]]
         del self.batch, self.observations
         self._adopt(Batch(*state, *itertools.starmap(np.empty, outputs)))
@@ -107,7 +109,7 @@ class TownWorld:
 
 
 def _same_setting(old: Town, new: Town) -> bool:
-    """Whether a state of the one is a possible state of the other."""
+    """Whether every state of the old town is a possible state of the new one."""
 
     def setting(town: Town) -> tuple[object, ...]:
         rules, names = town.rules, [look.name for look in (*town.meters, *town.affordances)]
@@ -119,6 +121,7 @@ def _same_setting(old: Town, new: Town) -> bool:
 
 
 def allocate(town: Town, count: int) -> Batch:
+    """Return a zeroed batch of `count` towns, or raise WorldloomError if it would be too large."""
     rows = blueprint(town.rules, town.observation.size, len(town.reward_terms))
     each = sum(math.prod(shape) * dtype.itemsize for shape, dtype in rows.values())
     if not 1 <= count <= limits.BATCH_BYTES // each:
