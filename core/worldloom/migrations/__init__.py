@@ -19,7 +19,7 @@ FORMAT = 2
 
 
 def _in_universe(name: str) -> Migration:
-    """Name a migration that needs the pack compiler. The compiler reads this table, so it cannot be imported here."""
+    """Return a migration that is imported when called, as it needs the pack compiler, which imports this table."""
     return lambda *arguments: resolve_name(f"worldloom.universe.migrations.{name}")(*arguments)
 
 
@@ -36,12 +36,15 @@ MIGRATIONS: dict[int, dict[str, Migration]] = {
         "recording.json": format1.recording,
     },
 }
-"""By format, and then by what is stored: the function that brings it to the next format. What is not listed is the
-same in both. A pack's function returns the values to set in its text, which `universe.migrations` then applies."""
+"""For each format and each kind of stored content, the function that brings it to the next format.
+
+Content that is not listed is the same in both. A pack's function returns the values to set in its text, which
+`universe.migrations` then applies.
+"""
 
 
 def migrations_of(subject: str, stored_format: int) -> list[Migration]:
-    """The migrations that something stored in that format needs, oldest first."""
+    """Return the migrations that content stored in that format needs, oldest first."""
     return [row[subject] for number, row in MIGRATIONS.items() if number >= stored_format and subject in row]
 
 

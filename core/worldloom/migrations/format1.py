@@ -8,7 +8,7 @@ from typing import Any
 
 Tree = dict[str, Any]
 Renames = Mapping[str, "str | tuple[str, Renames]"]
-"""From an old key to the new one, or to the new one and the renames inside its branch."""
+"""A mapping from an old key to the new one, or to the new one and the renames inside its branch."""
 
 _OPTIMIZER = "optimizer", {"_step": "step", "_momentum": "exp_avg", "_squares": "exp_avg_sq"}
 _AVERAGES = {"_sums": "sums", "_count": "count"}
@@ -121,35 +121,40 @@ _TENSORS: Renames = {
 
 
 def manifest(record: Tree) -> Tree:
-    """Its worlds never grew. The format stays, as a pack without a number of its own has that of its run."""
+    """Migrate run.json, whose worlds never grew. Its format stays, as a pack with none of its own has its run's."""
     return record | {"settings": {"for_gpu": False, "most_worlds": 0} | record["settings"]}
 
 
 def checkpoint_record(standing: Tree) -> Tree:
+    """Migrate the summary in checkpoint.json."""
     return standing | {"next_pack_version": None, "next_stage": None, "steering": []}
 
 
 def steering(
     recorded: list[tuple[int, str]], stages_at_start: Iterable[str], is_held: Callable[[], bool]
 ) -> list[tuple[int, str]]:
-    """Format 1 did not note when the user steered the curriculum. Its runs still show a stage that was forced before
-    the first step, and one that is held at the end."""
+    """Infer when the user forced or held a stage, which format 1 did not note.
+
+    Its runs still show a stage that was forced before the first step, and one that is held at the end.
+    """
     forced = [(0, f'stage "{name}" forced') for name in stages_at_start]
     held = [(0, "stage held")] if not recorded and is_held() else []
     return [*recorded, *(event for event in forced if event not in recorded), *held]
 
 
 def recording(record: Tree) -> Tree:
+    """Migrate recording.json."""
     return _renamed(record, {"stretches": "segments"}) | {"format": 2}
 
 
 def policy(tree: Tree) -> Tree:
-    """Of a checkpoint or an exported file."""
+    """Migrate the policy of a checkpoint or of an exported file."""
     spec = _renamed(tree["blueprint"], _NETWORK_SPEC) | {"observation_members": [], "scales_tiny_inputs": False}
     return tree | {"blueprint": spec, "weights": _renamed(tree["weights"], _TENSORS)}
 
 
 def training(old: Tree) -> Tree:
+    """Migrate the `training` part of a checkpoint."""
     tree = _renamed(old, _TRAINING)
     episodes = int(tree["curriculum"]["episodes_by_world"].clip(0).sum())  # No world was ever a copy of another.
     recorder = _recorder(tree["recorder"]) | {"advance_is_near": tree.pop("near")}
@@ -158,7 +163,7 @@ def training(old: Tree) -> Tree:
 
 
 def _learner(old: Tree) -> Tree:
-    """A plug-in's own attributes keep their names, so a built-in learner is recognised by having all of its keys."""
+    """Migrate a learner's state. A built-in one is recognised by having all its keys, and a plug-in's keys stay."""
     renames = dict(_EVERY_LEARNER)
     for family in (_PPO, _IMITATION, _DEMONSTRATIONS, _DQN, _MUZERO):
         if family.keys() <= old.keys():

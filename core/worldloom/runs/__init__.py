@@ -1,4 +1,4 @@
-"""The run folder: one writer, any number of readers, and nothing in it that can run code."""
+"""Read and write run folders. A run has one writer, any number of readers, and nothing in it that can run code."""
 
 from worldloom.runs import compare
 from worldloom.runs.checkpoints import Checkpoint, CheckpointChoice, Standing

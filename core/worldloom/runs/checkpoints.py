@@ -1,4 +1,4 @@
-"""Checkpoints: a trainer's state at one step.
+"""Write, list, rank and prune a run's checkpoints.
 
 A checkpoint is a folder named after its step. It holds two parts: `policy` is enough to act, and `training` is the
 rest of what an exact resume needs. Whenever the process dies, each folder under a step's name is whole.
@@ -27,9 +27,9 @@ CheckpointChoice = Literal["newest", "best"] | int
 """A number is the step at which the checkpoint was saved."""
 
 MOST_KEPT = 12
-"""Apart from those at which a stage was passed."""
+"""The most checkpoints that a run keeps, apart from those at which it passed a stage."""
 MOST_RESUMABLE = 2
-"""Older checkpoints lose their `training` part, which can hold a whole replay buffer."""
+"""The number of newest checkpoints that keep their `training` part, which can hold a whole replay buffer."""
 
 HELD, RELEASED = "stage held", "stage released"
 
@@ -41,12 +41,12 @@ _REPLACED = ".replaced"
 
 @dataclass(frozen=True, kw_only=True)
 class Standing:
-    """How a run stood at a checkpoint."""
+    """A run's score, counters, pack version and stage at a checkpoint."""
 
     score: float | None = None
-    """The mean return of recent episodes; None before the first has ended."""
+    """The mean return of the evaluation at this step, or else of recent episodes; None if it is not known."""
     survival: float | None = None
-    """Their mean length."""
+    """The mean length of recent episodes."""
     seconds: float = 0.0
     episodes: int = 0
     pack_version: int = 1
@@ -54,12 +54,12 @@ class Standing:
     """The version of the pack and the stage in which the last step was taken, and so the score was earned."""
     next_pack_version: int | None = None
     next_stage: int | None = None
-    """Those in which the run goes on, if it was edited or changed stage at this very step."""
+    """The pack version and stage of the next step, if the run was edited or changed stage at this very step."""
     steering: tuple[tuple[int, str], ...] = ()
     """Each time that the user forced, held or released a stage: the step, and a phrase."""
 
     def stored(self) -> dict[str, Any]:
-        """As checkpoint.json holds it."""
+        """Return the summary as checkpoint.json holds it."""
         return {
             "score": self.score,
             "survival": self.survival,
@@ -93,11 +93,12 @@ class Standing:
 
     @property
     def passed_stage(self) -> bool:
-        """Whether the run left `stage` for a later one here."""
+        """Whether the run advanced from `stage` to a later one at this checkpoint."""
         return self.goes_on_in[1] > self.stage
 
 
 def forced(stage_name: str) -> str:
+    """Return the phrase that `stage_commands` holds for a stage that the user forced."""
     return f'stage "{stage_name}" forced'
 
 
@@ -113,6 +114,8 @@ class _Contents(Record):
 
 @dataclass(frozen=True)
 class Checkpoint:
+    """A checkpoint's folder. Nothing is read from it until it is asked for."""
+
     path: Path
 
     @property
@@ -121,7 +124,7 @@ class Checkpoint:
 
     @property
     def standing(self) -> Standing:
-        """Raises WorldloomError if its record is damaged."""
+        """The run's summary at this checkpoint. Raises WorldloomError if checkpoint.json is damaged."""
         contents = self._contents()
         with _as_damage(self.path / _RECORD):
             return Standing.from_stored(migrate("checkpoint.json", contents.standing, contents.format))
@@ -133,7 +136,7 @@ class Checkpoint:
 
     @property
     def played_in(self) -> PackAndStage:
-        """Where its policy plays by default: where the run is now if it is the newest, or else where it was trained."""
+        """Where its policy plays by default: the run's present pack and stage if it is the newest, or else its own."""
         standing = self.standing
         if any(other.steps > self.steps for other in list_checkpoints(self.path.parent)):
             return PackAndStage(standing.pack_version, standing.stage)
@@ -170,16 +173,17 @@ class Checkpoint:
 
 
 def list_checkpoints(folder: Path) -> list[Checkpoint]:
-    """Oldest first."""
+    """Return the checkpoints in a folder, oldest first."""
     paths = sorted(folder.glob("*"), key=lambda path: path.suffix != _REPLACED)
     by_step = {int(path.stem): path for path in paths if path.stem.isdecimal() and path.suffix in ("", _REPLACED)}
     return [Checkpoint(path) for _, path in sorted(by_step.items())]
 
 
 def rankings(checkpoints: list[Checkpoint]) -> list[list[Checkpoint]]:
-    """Those with a score, best first, in one list for each pack version and stage, as only such scores compare.
+    """Return the checkpoints with a score, best first, in one list for each pack version and stage.
 
-    The list that holds the newest comes first, and of equal scores the newer wins.
+    Only scores within one list are comparable. The list that holds the newest comes first, and of equal scores the
+    newer wins.
     """
     groups: dict[tuple[int, int], dict[Checkpoint, float]] = {}
     for checkpoint, standing in reversed(_standings(checkpoints).items()):
@@ -189,7 +193,7 @@ def rankings(checkpoints: list[Checkpoint]) -> list[list[Checkpoint]]:
 
 
 def write_checkpoint(folder: Path, steps: int, standing: Standing, parts: dict[Part, Tree]) -> None:
-    """Store a checkpoint whole or not at all, then thin out the older ones."""
+    """Write a checkpoint atomically, then prune the older ones."""
     draft, final = Checkpoint(folder / "partial"), folder / str(steps)
     with explained(f"save a checkpoint in {folder}"):
         folder.mkdir(exist_ok=True)
@@ -262,7 +266,7 @@ def _checksum(standing: dict[str, Any]) -> int:
 
 
 def _standings(checkpoints: list[Checkpoint]) -> dict[Checkpoint, Standing]:
-    """Of those whose record is intact."""
+    """Return the summary of each checkpoint whose record is intact."""
     standings = {}
     for checkpoint in checkpoints:
         with suppress(WorldloomError):
@@ -271,7 +275,10 @@ def _standings(checkpoints: list[Checkpoint]) -> dict[Checkpoint, Standing]:
 
 
 def _thin(checkpoints: list[Checkpoint]) -> None:
-    """Keep the first, the newest few, the last to pass each stage and the champions. Spread the rest evenly by age."""
+    """Delete surplus checkpoints, so that those which remain are spread evenly by `_warped_step`.
+
+    The first, the newest few, the last to pass each stage and the best ones always stay.
+    """
     for old in checkpoints[:-MOST_RESUMABLE]:
         old.file("training").unlink(missing_ok=True)
     if len(checkpoints) <= MOST_KEPT:
@@ -289,5 +296,5 @@ def _thin(checkpoints: list[Checkpoint]) -> None:
 
 
 def _age(checkpoint: Checkpoint) -> float:
-    """Grows ever more slowly with the steps, as learning does, so that a long run keeps some of its youth."""
+    """Return the step on a scale that flattens as learning does, so that a long run keeps some early checkpoints."""
     return (checkpoint.steps + 10_000) ** 0.25

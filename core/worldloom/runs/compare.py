@@ -1,4 +1,4 @@
-"""Compare runs: group those that differ only in seed, and give each group's mean and spread."""
+"""Compare runs: group those that differ only in seed, and give each group's mean and standard deviation."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -20,6 +20,8 @@ _STUDENT = (1.96, 2.042, 2.131, 2.228, 2.365, 2.447, 2.571, 2.776, 3.182, 4.303,
 
 @dataclass(frozen=True)
 class Spread:
+    """The mean, standard deviation and size of a sample, such as the scores of several seeds."""
+
     mean: float
     deviation: float
     """The sample standard deviation; 0 for a single value."""
@@ -27,13 +29,13 @@ class Spread:
 
     @property
     def margin(self) -> float:
-        """The true mean lies within this of the mean, with 95% confidence. 0 for a single value."""
+        """Half the width of the mean's 95% confidence interval; 0 for a single value."""
         return float(_margin(self.deviation, self.count))
 
 
 @dataclass(frozen=True, eq=False)
 class Band:
-    """One metric over several runs. At each step, only the runs whose curves reach it count."""
+    """One metric's mean and standard deviation over several runs. At each step, only the runs that reach it count."""
 
     steps: NDArray[np.float64]
     mean: NDArray[np.float64]
@@ -56,7 +58,7 @@ class Band:
 
 
 def spread(values: Iterable[float | None]) -> Spread | None:
-    """Of the values that are known; None if none is."""
+    """Return the statistics of the values that are not None, or None if there are none."""
     known = [value for value in values if value is not None]
     if not known:
         return None
@@ -64,7 +66,7 @@ def spread(values: Iterable[float | None]) -> Spread | None:
 
 
 def band(curves: Iterable[Curve]) -> Band:
-    """The curves are read at each other's steps, or at 2,000 of those, along straight lines between their points."""
+    """Average some curves, interpolating each linearly at the steps of all, or at 2,000 of those steps."""
     present = [(steps, values) for steps, values in curves if len(steps)]
     grid = np.unique(np.concatenate([np.empty(0), *(_thinned(steps) for steps, _ in present)]))
     grid = _thinned(grid)
@@ -75,7 +77,7 @@ def band(curves: Iterable[Curve]) -> Band:
 
 
 def group_by_seed(runs: Iterable[Run]) -> list[list[Run]]:
-    """Runs that differ in nothing but their seeds, in the order given. No seed is twice in a group."""
+    """Group the runs that differ in nothing but their seeds, in the order given. No seed is twice in a group."""
     groups: list[list[tuple[Run, Conditions]]] = []
     for run in runs:
         conditions = Conditions.of(run)
@@ -95,6 +97,6 @@ def _margin(deviation: ArrayLike, count: ArrayLike) -> NDArray[np.float64]:
 
 
 def _thinned(steps: NDArray[np.generic]) -> NDArray[np.float64]:
-    """Evenly chosen, with the first and the last."""
+    """Return at most `_MAX_POINTS` of the steps, evenly chosen, with the first and the last."""
     chosen = np.linspace(0, len(steps) - 1, min(len(steps), _MOST_POINTS)).round().astype(np.int64)
     return steps[chosen].astype(np.float64)

@@ -1,4 +1,4 @@
-"""Everything but the seed that a run's result depends on, and how that differs between two runs."""
+"""Collect everything but the seed that a run's result depends on, and find how two runs differ in it."""
 
 import zlib
 from collections.abc import Iterator
@@ -15,13 +15,13 @@ from worldloom.runs.run import Run
 from worldloom.universe.differences import Difference
 
 _SAME_LENGTH = 0.1
-"""Step counts that lie within this share of the larger count as the same."""
+"""Step counts that differ by at most this fraction of the larger count as the same."""
 _SAME_TIME, _SAME_LENGTH_IN_THAT_TIME = 0.02, 1 / 3
 """Runs with one budget of seconds take different numbers of steps, as the machine is more or less busy."""
 
 
 class Event(NamedTuple):
-    """Something that the user did to a run."""
+    """An edit, or a forced, held or released stage: something that the user did to a run during training."""
 
     step: int
     text: str
@@ -32,11 +32,13 @@ class Event(NamedTuple):
 
 @dataclass(frozen=True)
 class Conditions:
+    """A run's experimental conditions: its learner, settings, packs, origins, interventions and length."""
+
     method: str
     settings: dict[str, Any]
-    """The learner's, as the run began, by their dotted paths."""
+    """The learner's settings as the run began, by their dotted paths."""
     packs: tuple[str, ...]
-    """The hash of each version."""
+    """The hash of each version of the pack."""
     origins: tuple[str, ...]
     """Phrases for the weights and demonstrations that it began with."""
     events: tuple[Event, ...]
@@ -45,7 +47,7 @@ class Conditions:
 
     @classmethod
     def of(cls, run: Run) -> Self:
-        """As of its newest good checkpoint."""
+        """Read a run's conditions as of its newest intact checkpoint."""
         try:
             steps, standing = (newest := run.checkpoint()).steps, newest.standing
         except WorldloomError:
@@ -78,7 +80,7 @@ class Conditions:
         )
 
     def changes_in(self, other: "Conditions") -> list[str]:
-        """Phrases for what differs in another run, apart from its pack and its history."""
+        """Return a phrase for each difference in another run, apart from its pack and its history."""
         method = [f"learner {self.method} → {other.method}"] * (self.method != other.method)
         length = [f"steps {self.steps:,} → {other.steps:,}"] * (not self.is_as_long_as(other))
         return [*method, *length, *(f"setting {change}" for change in self.settings_changed_in(other))]
@@ -89,7 +91,7 @@ class Conditions:
         return abs(self.steps - other.steps) <= share * max(self.steps, other.steps)
 
     def settings_changed_in(self, other: "Conditions") -> list[Difference]:
-        """Of those that both have: another learner, or another release, has other settings."""
+        """Return the settings that differ, among those that both have. Other learners or releases have others."""
         return [
             Difference((path,), value, other.settings[path])
             for path, value in self.settings.items()
@@ -98,7 +100,7 @@ class Conditions:
 
 
 def _flattened(settings: dict[str, Any]) -> Iterator[tuple[str, Any]]:
-    """`most_worlds` is None or 0 in a run whose worlds never grow."""
+    """Yield each setting with its dotted path. A `most_worlds` of 0 becomes None, as both mean no growth."""
 
     def leaves(value: Any, path: tuple[str, ...]) -> Iterator[tuple[str, Any]]:
         if isinstance(value, dict):

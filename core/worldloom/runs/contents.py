@@ -1,4 +1,4 @@
-"""List the files that a run wrote itself, and remove or hand on a run without touching any other."""
+"""List the files that a run wrote itself, and remove or replace a run without harming the user's files in it."""
 
 import itertools
 import os
@@ -34,7 +34,7 @@ EVENT_FILES = "events.out.tfevents.*.worldloom"
 
 
 def own_files(run: Path) -> list[Path]:
-    """All but its locks, which belong to the folder."""
+    """Return the files that the run wrote, except its locks, which belong to the folder."""
     refuse_links_in_run(run)
     damaged = Path(METRICS).with_suffix(".damaged").name
     files = [episode.path for episode in list_recordings(run)]
@@ -52,7 +52,7 @@ def pack_files(run: Path, version: int) -> list[Path]:
 
 
 def remove_own_files(run: Path) -> None:
-    """What the user put among them stays. The locks stay too, as someone may hold them."""
+    """Delete the files that the run wrote. The user's files stay, and so do the locks, as someone may hold them."""
     refuse_links_in_run(run)
     drop_recordings(run)
     checkpoints.tidy(run / CHECKPOINTS)
@@ -71,7 +71,7 @@ def remove_own_files(run: Path) -> None:
 
 
 def drop_by_hand(run: Path) -> None:
-    """Remove the recordings kept by hand, and the packs that only they were played in."""
+    """Delete the recordings that the user saved by hand, and the packs that only they were played in."""
     for episode in _by_hand(run):
         episode.path.unlink()
     for version in set(pack_versions(run, guests=True)) - set(pack_versions(run)):
@@ -79,7 +79,7 @@ def drop_by_hand(run: Path) -> None:
 
 
 def hand_over(old: Path, heir: Path) -> None:
-    """Remove a run, and give another its recordings kept by hand and all the user's files. It can be done again."""
+    """Move the user's files and manual recordings to another run, and delete the old one. It is safe to repeat."""
     refuse_links_in_run(old)
     for episode in _by_hand(old):
         versions = {version for version, _ in episode.record.segments}
@@ -109,6 +109,7 @@ def _merge(source: Path, target: Path) -> None:
 
 
 def _free(path: Path) -> Path:
+    """Return the path, with a number appended if it is taken."""
     names = itertools.chain([path], (path.with_name(f"{path.name}{number}") for number in itertools.count(1)))
     return next(name for name in names if not os.path.lexists(name))
 

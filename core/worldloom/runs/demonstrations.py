@@ -1,7 +1,7 @@
-"""Demonstrations: episodes for a network to imitate, each one safetensors file.
+"""Read and write demonstrations: episodes for a network to imitate, each in one safetensors file.
 
-One holds where it began and what was done, and no observations, so it serves any pack that has the same town. The text
-of the pack that it was played in comes with it, to say what its numbers mean.
+A demonstration holds a starting state and actions, and no observations, so it serves any pack that has the same town.
+The text of the pack that it was played in comes with it, to say what its numbers mean.
 """
 
 from collections.abc import Callable, Iterator
@@ -29,7 +29,7 @@ class Demonstration:
     name: str
     pack: PackSource
     start: Arrays
-    """The state of a lone world."""
+    """The state of a batch of one world at the start of the episode."""
     actions: NDArray[Any]
 
     def write(self, file: Path) -> None:
@@ -55,7 +55,7 @@ class Demonstration:
 
 
 def demonstration_files(folder: Path) -> list[Path]:
-    """In the order of their numbers."""
+    """Return the demonstration files in a folder, in the order of their numbers."""
     with explained(f"look in {folder}"):
         return sorted(folder.glob(f"*{SUFFIX}"), key=lambda file: (len(file.name), file.name))
 

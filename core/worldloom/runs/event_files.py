@@ -1,4 +1,4 @@
-"""Copy a run's curves and marks into TensorBoard event files."""
+"""Write a run's metrics and marks as TensorBoard event files."""
 
 import time
 from collections.abc import Mapping
@@ -24,7 +24,7 @@ def _require_tensorboard() -> None:
 
 
 class EventFile:
-    """Holds a run's history so far, and takes what follows. It replaces the one that was in its folder before.
+    """An event file that begins with a run's history so far, and replaces the previous one in its folder.
 
     The library's own writer works on a thread, where a full disk goes unreported, so this one frames records itself.
     """

@@ -1,4 +1,4 @@
-"""Claim a folder for a new run.
+"""Claim and prepare the folder of a new run.
 
 Until a run has both its run.json and a checkpoint, its folder holds a marker file. A folder that a crash
 left in that state holds no work, so the next attempt may have it. No other folder with anything in it is touched.
@@ -26,7 +26,7 @@ from worldloom.runs.lock import is_locked, locked
 
 @contextmanager
 def claimed(folder: Path) -> Iterator[None]:
-    """Hold the lock of a folder that is ready for a run."""
+    """Make a folder ready for a new run and hold its lock. Raises WorldloomError if it is in use."""
     refuse_if_owned(folder)
     if folder.name.casefold() == RECORDINGS and (folder.parent / RUN_MANIFEST).is_file():
         raise WorldloomError(f"{folder} is where that run keeps its recordings. Choose another place.")
@@ -43,11 +43,12 @@ def claimed(folder: Path) -> Iterator[None]:
 
 
 def mark_finished(folder: Path) -> None:
+    """Remove the marker of an unfinished folder, once it has both its run.json and a checkpoint."""
     (folder / UNFINISHED).unlink(missing_ok=True)
 
 
 def abandon(folder: Path) -> None:
-    """Clear away a run that could not be finished, once its lock is released."""
+    """Delete a run folder whose creation failed. Call it once its lock is released."""
     if (folder / UNFINISHED).is_file():
         with suppress(OSError):
             remove_own_files(folder)

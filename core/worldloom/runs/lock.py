@@ -1,4 +1,4 @@
-"""The lock that a run's one writer holds. The system frees it if the process dies.
+"""The file lock that a run's one writer holds. The system frees it if the process dies.
 
 The only portable way to ask whether a lock is held is to try it. So that a reader's try can never turn a writer
 away, or mislead another reader, everyone tries it from behind a second lock, the gate, for which they wait.
@@ -18,6 +18,7 @@ _SECONDS_AT_GATE = 30
 
 @contextmanager
 def locked(folder: Path) -> Iterator[None]:
+    """Hold the writer's lock of a run or a sweep. Raises WorldloomError if another writer has it."""
     if not folder.is_dir():  # filelock would make it again
         raise WorldloomError(f"there is no run at {folder}")
     with ExitStack() as held:
@@ -30,7 +31,7 @@ def locked(folder: Path) -> Iterator[None]:
 
 
 def is_locked(folder: Path) -> bool:
-    """False also where this process may not write, and so cannot try the lock."""
+    """Whether a writer holds the folder. False also where this process may not write, and so cannot try the lock."""
     try:
         if (folder / WRITER_LOCK).exists():
             with _gate(folder), _lock(folder):

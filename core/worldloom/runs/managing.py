@@ -37,7 +37,7 @@ _PORTABLE_NAME = re.compile(r'[^\x00-\x1f<>:"/\\|?*]*[^\x00-\x1f<>:"/\\|?*. ]')
 def list_runs(
     parent: str | PathLike[str], on_unreadable: Callable[[WorldloomError], object] | None = None
 ) -> list[Run]:
-    """The runs directly inside a folder, newest first. `on_unreadable` hears of each that is left out."""
+    """Return the runs directly inside a folder, newest first. `on_unreadable` gets the error of each one skipped."""
     runs = []
     with explained(f"look in {parent}"):
         for manifest in Path(parent).expanduser().glob(f"*/{RUN_MANIFEST}"):
@@ -97,7 +97,7 @@ def fork(run: Run, checkpoint: Checkpoint | CheckpointChoice, out: str | PathLik
 
 
 def _copy_history(run: Run, chosen: Checkpoint, versions: set[int], folder: Path) -> None:
-    """Only the chosen checkpoint keeps its training part, so that the fork can go on from nowhere else."""
+    """Copy a run's files up to a checkpoint. Only that one keeps its training part, so the fork resumes there."""
 
     def copy(file: Path, place: Path | None = None) -> None:
         target = folder / (place or file.relative_to(run.path))

@@ -1,4 +1,4 @@
-"""run.json: how a run was set up."""
+"""The manifest, run.json, which records how a run was set up."""
 
 import platform
 import sys
@@ -14,7 +14,7 @@ from worldloom.universe.schema.learners import learner_title
 
 
 def library_versions(modules: Collection[str] = ()) -> dict[str, str]:
-    """Those that every run depends on, and those of the packages that hold some further top-level modules."""
+    """Return the versions of Python, of the core libraries, and of the packages that provide `modules`."""
     libraries = {name: version(name) for name in ("worldloom", "torch", "numpy", "numba", "gymnasium")}
     further = [module for module in modules if module not in libraries]
     packages = packages_distributions() if further else {}
@@ -27,6 +27,8 @@ def library_versions(modules: Collection[str] = ()) -> dict[str, str]:
 
 
 class Manifest(Record):
+    """The content of run.json: a run's pack, learner, settings, seed, origins and library versions."""
+
     subject = "run.json"
 
     created: datetime = Field(default_factory=lambda: datetime.now(UTC).replace(microsecond=0))
@@ -36,7 +38,7 @@ class Manifest(Record):
     seed: int
     threads: int
     device: str | None = None
-    """The one asked for in place of the pack's."""
+    """The device that was asked for in place of the pack's."""
     settings: dict[str, Any]
     """The learner's settings with every default filled in, so that new defaults never change an old run."""
     weights_from: tuple[str, int] | None = None
@@ -45,7 +47,7 @@ class Manifest(Record):
     """The name of the run, and the step, that this one branched off from."""
     teacher: bool = False
     demonstrations: int = 0
-    """How many the run holds copies of."""
+    """The number of demonstrations that the run holds copies of."""
     added_offsets: bool = False
     """Whether its copies of the pack observe the offsets to affordances, though the user's did not."""
     versions: dict[str, str] = Field(default_factory=library_versions)
@@ -61,6 +63,6 @@ class Manifest(Record):
 
     @property
     def method(self) -> str:
-        """Such as "PPO" or "PPO + teacher"."""
+        """The training method's name for display, such as "PPO" or "PPO + teacher"."""
         aids = ["teacher"] * self.teacher + ["demonstrations"] * bool(self.demonstrations)
         return " + ".join([learner_title(self.algorithm), *aids])

@@ -1,4 +1,4 @@
-"""metrics.sqlite: named curves over the steps of a run, and the moments marked on them."""
+"""The metric log, metrics.sqlite: named curves over the steps of a run, and marks for events such as edits."""
 
 import math
 import sqlite3
@@ -20,12 +20,12 @@ from worldloom.ownership import DATABASE_SUFFIXES, refuse_links
 from worldloom.runs.records import explained, refuse_if_newer
 
 Curve = tuple[NDArray[np.int64], NDArray[np.float64]]
-"""Steps and values."""
+"""The steps and the values of one metric."""
 Curves = dict[str, Curve]
 MarkKind = Literal["edit", "stage", "phase"]
 
 _SECONDS_FOR_READERS = 60
-"""Turning the log on waits for whoever is reading the stopped run, as a long export does."""
+"""Turning write-ahead logging on waits for whoever is reading the stopped run, as a long export does."""
 
 # Write-ahead logging lets readers in beside the writer. AUTOINCREMENT never reuses an id, so an id is a cursor.
 _SET_UP = f"""
@@ -53,21 +53,21 @@ class Mark:
 
 
 class Mirror(Protocol):
-    """Somewhere else that a log's points go as well."""
+    """A second destination for a log's metrics and marks, such as TensorBoard."""
 
     def append(self, step: int, metrics: Mapping[str, float]) -> None: ...
     def mark(self, mark: Mark) -> None: ...
 
 
 class MetricLog:
-    """The writing end. It may move between threads, but serves one at a time."""
+    """The writer of metrics.sqlite. It may move between threads, but serves one at a time."""
 
     def __init__(self, path: Path) -> None:
         self.mirror: Mirror | None = None
         self._connect(path)
 
     def follow(self, path: Path) -> None:
-        """Go on in the file at the path that it was moved to. SQLite finds its log by name, so it must be told."""
+        """Reconnect at the path that the file was moved to, as SQLite finds its write-ahead log by name."""
         self._database.close()
         self._connect(path)
 
@@ -86,7 +86,7 @@ class MetricLog:
             self.mirror.mark(Mark(step, kind, text))
 
     def rewind(self, points_step: int, marks_step: int | None = None) -> int:
-        """Forget what came later, because it is about to be trained again. Returns the step that had been reached."""
+        """Delete the points and marks after these steps, to be trained again. Return the last step that was logged."""
         with self.transaction() as database:
             (reached,) = database.execute("SELECT coalesce(max(step), 0) FROM metrics").fetchone()
             database.execute("DELETE FROM metrics WHERE step > ?", (points_step,))
@@ -123,6 +123,7 @@ def read_only_uri(path: PurePath) -> str:
 
 @contextmanager
 def reading(path: Path) -> Iterator[sqlite3.Connection]:
+    """Open the log read-only, and report any damage as a WorldloomError."""
     try:
         with closing(connect_to_read(path)) as database:
             refuse_if_newer(path, database.execute("PRAGMA user_version").fetchone()[0])
@@ -132,7 +133,7 @@ def reading(path: Path) -> Iterator[sqlite3.Connection]:
 
 
 def read_curves(path: Path, after: int) -> tuple[Curves, int]:
-    """The points written since the cursor `after`, and the cursor that follows them."""
+    """Return the points written since the cursor `after`, and the cursor that follows them."""
     columns: dict[str, tuple[array[int], array[float]]] = defaultdict(lambda: (array("q"), array("d")))
     with reading(path) as database:
         (cursor,) = database.execute("SELECT max(coalesce(max(id), 0), ?) FROM metrics", (after,)).fetchone()
@@ -152,6 +153,6 @@ def read_marks(path: Path) -> list[Mark]:
 
 
 def each_point(path: Path) -> Iterator[tuple[int, str, float]]:
-    """Step, name and value, in the order written, without holding them all."""
+    """Yield each point's step, name and value, in the order written, without holding them all in memory."""
     with reading(path) as database:
         yield from database.execute("SELECT step, CAST(name AS TEXT), CAST(value AS REAL) FROM metrics ORDER BY id")

@@ -1,4 +1,4 @@
-"""Add the offsets to affordances to a run's copy of its pack. Without them, few networks can follow a teacher."""
+"""Add the offsets to affordances to a run's observation. Without them, few networks can imitate the teacher."""
 
 from functools import lru_cache
 
@@ -11,7 +11,11 @@ OFFSETS = "affordance_offsets"
 
 @lru_cache(maxsize=2)
 def with_offsets(universe: Universe) -> Universe:
-    """The universe itself, unless it is a town with places and, at every stage, a full view that lacks them."""
+    """Return a town that also observes the offsets to its affordances.
+
+    The universe is returned as it is unless it is a town with a map and affordances, fully observable at every stage,
+    that lacks the offsets.
+    """
     if not isinstance(universe, Town) or not (universe.geometry.axes and universe.deployed):
         return universe
     if has_offsets(universe) or is_ever_partial(universe):
@@ -24,6 +28,6 @@ def has_offsets(universe: Universe) -> bool:
 
 
 def is_ever_partial(universe: Universe) -> bool:
-    """It compiles each stage that has overrides."""
+    """Whether any stage is partially observable. This compiles each stage that has overrides."""
     lessons = (at_stage(universe, stage) for stage in range(1, len(universe.stages) + 1))
     return any(lesson.training.environment.partial_observability for lesson in lessons)

@@ -1,4 +1,4 @@
-"""Store versions of a pack in a run, and look into them without compiling."""
+"""Store the versions of a pack in a run, and read their training.yaml without compiling them."""
 
 from functools import lru_cache
 from pathlib import Path
@@ -18,7 +18,10 @@ def pack_folder(run: Path, version: int) -> Path:
 
 
 def stored_training(run: Path, version: int) -> TrainingFile | None:
-    """None if it cannot be read. Nothing is compiled, so this needs no environment and no plug-in's world."""
+    """Return the parsed training.yaml of a pack version, or None if it cannot be read.
+
+    Nothing is compiled, so this needs no environment and no plug-in's world.
+    """
     try:
         status = (pack := pack_folder(run, version)).stat()
     except OSError:
@@ -27,7 +30,7 @@ def stored_training(run: Path, version: int) -> TrainingFile | None:
 
 
 def store_pack(run: Path, version: int, source: PackSource) -> None:
-    """Whole or not at all, with what is needed to notice any later change."""
+    """Write a version of the pack atomically, with what is needed to notice any later change to it."""
     (run / RUN_PACKS).mkdir(exist_ok=True)
     with draft_in(run / RUN_PACKS) as draft:
         draft.mkdir()
@@ -40,7 +43,7 @@ def store_pack(run: Path, version: int, source: PackSource) -> None:
 
 
 def version_for_guest(run: Path, source: PackSource) -> int:
-    """The version in which a recording from another run can be played. It is stored if the run lacks that pack."""
+    """Return the version in which a recording from another run can be played, storing its pack if the run lacks it."""
     versions = pack_versions(run, guests=True)
     for version in versions:
         if read_pack(pack_folder(run, version)).files == source.files:

@@ -1,7 +1,7 @@
-"""Recordings: single episodes, kept by the trainer or by hand, each one zip file of JSON and arrays.
+"""Write, list and filter recordings: single episodes, saved by the trainer or by hand, each in one zip file.
 
-`recording.json` describes the episode and lists its stretches. A stretch is a part of it under one version of the
-pack and one stage, and `<index>.safetensors` holds its arrays.
+`recording.json` describes the episode and lists its segments. A segment is a part of it under one version of the pack
+and one stage, and `<index>.safetensors` holds its arrays.
 
 A run's recordings are the files `<number>.recording.zip` directly in `recordings`, or in another folder that one of its
 packs names. A copy under another name or in another folder is the user's, and so is never listed or deleted.
@@ -35,25 +35,25 @@ Order = Literal["oldest", "newest", "best", "worst", "longest", "shortest"]
 
 MOST_PER_REASON = 100
 BY_HAND = range(1_000_001, 2_000_001)
-"""The numbers of those kept by hand. The trainer passes over them."""
+"""The numbers of the recordings that the user saves by hand. The trainer's numbering skips them."""
 
 _SUFFIX = ".recording.zip"
 _OLD_DRAFTS = "*.recording.partial"
-"""As format 1 named them."""
+"""The pattern of the half-written recordings that format 1 could leave behind."""
 _RECORD = "recording.json"
 _SECONDS_AT_LOCK = 60
 _LARGEST_MEMBER = 2**28
 
 
 class EpisodeRecord(Record):
-    """What is known of a recorded episode without playing it."""
+    """The content of recording.json: what is known of a recorded episode without playing it."""
 
     subject = "recording.json"
 
     number: int
-    """Among the episodes of the first world, from 0, or else one of `BY_HAND`."""
+    """The episode's index among those of the first world, from 0, or else one of `MANUAL_NUMBERS`."""
     steps: int
-    """The run's step when it ended."""
+    """The run's step count when the episode ended."""
     stage: int
     reason: Reason
     ordinal: int
@@ -62,11 +62,13 @@ class EpisodeRecord(Record):
     length: int
     ending: str
     segments: list[tuple[int, int]] = Field(min_length=1)
-    """The pack version and stage of each stretch. Stage 0 is the pack without any stage's overrides."""
+    """The pack version and stage of each segment. Stage 0 is the pack without any stage's overrides."""
 
 
 @dataclass(frozen=True)
 class RecordedEpisode:
+    """A recording's file, with its description. Its arrays are read on demand, a segment at a time."""
+
     path: Path
     record: EpisodeRecord
 
@@ -75,21 +77,21 @@ class RecordedEpisode:
             return load(_member(archive, f"{stretch}.safetensors"))
 
     def trash(self) -> None:
-        """Move it to the system's trash. The run may be training."""
+        """Move the recording to the system's trash. The run may be training."""
         with explained(f"move recording {self.record.number} to the trash"):
             send2trash(self.path)
 
 
 @dataclass(frozen=True)
 class RecordingFilter:
-    """What is None lets every recording pass."""
+    """Conditions that select recordings. A condition that is None lets every recording pass."""
 
     stage: int | None = None
     reason: Reason | None = None
     least_return: float | None = None
     most_return: float | None = None
     ending: str | None = None
-    """Any part of its words, in either case."""
+    """Text that the ending's label must contain, in upper or lower case."""
 
     def matches(self, record: EpisodeRecord) -> bool:
         return (
@@ -101,7 +103,7 @@ class RecordingFilter:
         )
 
     def select(self, episodes: Iterable[RecordedEpisode], order: Order = "oldest") -> list[RecordedEpisode]:
-        """Those that pass. Age is counted in the run's steps."""
+        """Return the recordings that match, sorted. Age is counted in the run's steps."""
         passing, key = (episode for episode in episodes if self.matches(episode.record)), _KEYS[order]
         return sorted(passing, key=lambda episode: (*key(episode.record), episode.record.number))
 
@@ -117,7 +119,7 @@ _KEYS: dict[Order, Callable[[EpisodeRecord], tuple[float, ...]]] = {
 
 
 def recording_files(run: Path) -> Iterator[Path]:
-    """A trainer may be adding and removing them meanwhile."""
+    """Yield the paths of a run's recordings. A trainer may be adding and removing them meanwhile."""
     for folder in _folders(run):
         yield from (path for path in folder.glob(f"*{_SUFFIX}") if path.name.removesuffix(_SUFFIX).isdecimal())
 
@@ -130,7 +132,7 @@ def open_recording(path: Path) -> RecordedEpisode:
 def list_recordings(
     run: Path, on_unreadable: Callable[[WorldloomError], object] | None = None
 ) -> list[RecordedEpisode]:
-    """By number. `on_unreadable` hears of each that is left out."""
+    """Return a run's recordings, sorted by number. `on_unreadable` gets the error of each one skipped."""
     found = []
     for path in recording_files(run):
         try:
@@ -167,19 +169,19 @@ def drop_recordings(run: Path, after_step: int | None = None) -> None:
 
 
 def number_of_episode(episode: int) -> int:
-    """That of the trainer's recording of it."""
+    """Return the number of the trainer's recording of an episode, skipping `MANUAL_NUMBERS`."""
     return episode if episode < BY_HAND.start else episode + len(BY_HAND)
 
 
 def spacing(ordinal: int) -> int:
-    """Every so many of the episodes that met a criterion are kept, so that they stay few and span the whole run."""
+    """Return n, where every nth episode to meet a criterion is kept. It doubles, so a few span the whole run."""
     return 1 << (ordinal // MOST_PER_REASON).bit_length()
 
 
 def encode_recording(
     record: EpisodeRecord, stretches: Iterable[Arrays], *, compress: bool
 ) -> Generator[None, None, bytes]:
-    """Encode one stretch for each `next`, and return the file's content."""
+    """Encode one segment for each `next`, and return the file's content."""
     content, method = io.BytesIO(), zipfile.ZIP_DEFLATED if compress else zipfile.ZIP_STORED
     with zipfile.ZipFile(content, "w", method, compresslevel=1) as archive:
         archive.writestr(_RECORD, record.model_dump_json(indent=2))
@@ -191,7 +193,7 @@ def encode_recording(
 
 
 def store_recording(run: Path, folder: str, record: EpisodeRecord, content: bytes) -> None:
-    """The file appears whole or not at all, and older ones are thinned."""
+    """Write one of the trainer's recordings atomically, and prune the older ones with the same reason."""
     with explained(f"save a recording in {run / folder}"):
         with replacing(_made(run, folder) / _name(record.number)) as draft:
             draft.write_bytes(content)
@@ -203,12 +205,12 @@ def store_recording(run: Path, folder: str, record: EpisodeRecord, content: byte
 
 
 def write_by_hand(run: Path, record: EpisodeRecord, stretches: Iterable[Arrays]) -> RecordedEpisode:
-    """Under the next free number. It needs no writer, and any number of processes may do it at once."""
+    """Save a recording under the next free manual number. It needs no writer, and processes may do it at once."""
     return _keep(run, record, ((f"{index}.safetensors", save(arrays)) for index, arrays in enumerate(stretches)))
 
 
 def copy_by_hand(episode: RecordedEpisode, run: Path) -> RecordedEpisode:
-    """Give a run a recording that was kept by hand in another, under the same number if that is free."""
+    """Copy a manual recording into another run, under the same number if that is free."""
     with _opened(episode.path) as archive:
         members = ((name, _member(archive, name)) for name in archive.namelist() if name != _RECORD)
         return _keep(run, episode.record, members, wanted=episode.record.number)
@@ -246,12 +248,13 @@ def _folders(run: Path) -> list[Path]:
 
 
 def _steps_to(run: Path, folder: str) -> list[Path]:
+    """Return each folder on the way from the run to a subfolder, outermost first."""
     parts = folder.split("/")
     return [run.joinpath(*parts[:depth]) for depth in range(1, len(parts) + 1)]
 
 
 def _obstacle(run: Path, folder: str) -> str | None:
-    """Why a folder inside a run is not the run's to use."""
+    """Return why the run must not keep recordings in a subfolder, or None if it may."""
     for step in _steps_to(run, folder):
         if is_link(step):
             return f"{step} is a link, which may lead outside the run"
@@ -261,7 +264,7 @@ def _obstacle(run: Path, folder: str) -> str | None:
 
 
 def _made(run: Path, folder: str) -> Path:
-    """The run's own folder is never made again, if it has gone."""
+    """Make a subfolder for recordings, and return it. The run's own folder is never made again, if it has gone."""
     if obstacle := _obstacle(run, folder):
         raise WorldloomError(f"cannot save a recording: {obstacle}")
     for step in _steps_to(run, folder):

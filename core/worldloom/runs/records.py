@@ -1,4 +1,4 @@
-"""The versioned JSON files of a run, and failures of the disk as messages."""
+"""Read and write a run's versioned JSON files, and report failures of the disk as clear errors."""
 
 import json
 import os
@@ -30,12 +30,12 @@ def refuse_if_newer(path: Path, found: int) -> None:
 
 
 class Record(BaseModel):
-    """A JSON file that says which format it is in."""
+    """The base of JSON files that state their format, and are migrated as they are read."""
 
     model_config = ConfigDict(frozen=True, ser_json_inf_nan="constants")
 
     subject: ClassVar[str] = ""
-    """Its name in the table of migrations."""
+    """The file's key in the table of migrations."""
 
     format: int = Field(default=FORMAT, ge=1)
 

@@ -1,4 +1,4 @@
-"""The pack of a run, as the pack of a new run that keeps its learner."""
+"""Prepare an earlier run's pack for a new run, so that it keeps the learner and settings which that run used."""
 
 import json
 from collections.abc import Iterable, Iterator
@@ -18,12 +18,15 @@ _SHARED_SETTINGS = {
     "brain.optimizer": "optimizer",
     "brain.loss": "loss",
 }
-"""What a learner sets aside in a pack that was written for another: each address, and its name in run.json."""
+"""The settings that a learner ignores in a pack written for another: each address, and its name in run.json."""
 
 
 def pack_to_train(reference: PackReference | PackSource, algo: str | None, overrides: Iterable[str]) -> PackSource:
-    """A run that did not use its pack's learner gives a pack that names the learner and the settings that it did
-    use, unless `algo`, an override or an edit of its text chooses another. The overrides are not applied."""
+    """Return the pack that a new run should take its learner and settings from. The overrides are not applied.
+
+    If it is the pack of a run that used another learner, the result names that learner and the settings that the run
+    used, unless `algo`, an override or an edit of its text chooses otherwise.
+    """
     source = reference if isinstance(reference, PackSource) else read_pack(reference)
     if source.run is None or LEARNER in map(address_of, overrides):
         return source
@@ -44,14 +47,17 @@ def universe_to_train(universe: Universe, algo: str | None, overrides: Iterable[
 
 
 def is_learner_setting(override: str) -> bool:
-    """Whether it may be set aside, or decide whether others are, if it is written into the pack."""
+    """Whether an override, if written into the pack, might be ignored by a learner or change which others are."""
     return (address := address_of(override)).startswith("brain.") or any(
         f"{shared}.".startswith(f"{address}.") for shared in _SHARED_SETTINGS
     )
 
 
 def _set_aside(run: Run, universe: Universe) -> Iterator[tuple[str, Any]]:
-    """What the run used in place of each shared setting that its pack gives. One that an edit changed did count."""
+    """Yield the address of each shared setting that the run's learner ignored, with the value used in its place.
+
+    A setting that an edit changed did count, and is left out.
+    """
     settings, first = run.manifest.settings, run.universe(1)
     used = {address: settings.get(name) for address, name in _SHARED_SETTINGS.items()}
     optimizer = used.pop("brain.optimizer")
@@ -68,6 +74,8 @@ def _set_aside(run: Run, universe: Universe) -> Iterator[tuple[str, Any]]:
 
 
 def _spelt(value: Any) -> str:
+    """Return a value as the text of an override, without the keys whose values are None."""
+
     def stated(part: Any) -> Any:
         is_section = isinstance(part, dict)
         return {key: stated(member) for key, member in part.items() if member is not None} if is_section else part

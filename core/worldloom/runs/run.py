@@ -65,15 +65,15 @@ class Run:
         return is_locked(self.path)
 
     def pack_versions(self) -> list[int]:
-        """Oldest first. The first is 1, and each edit during training adds one."""
+        """Return the numbers of the pack's versions, oldest first. The first is 1, and each edit adds one."""
         return pack_versions(self.path)
 
     def universe(self, version: int | None = None) -> Universe:
-        """A version of the run's pack, by default the last, under the name it had then."""
+        """Compile a version of the run's pack, by default the last, under the name it had then."""
         return load(self.source(version))
 
     def source(self, version: int | None = None) -> PackSource:
-        """The text of that version. Raises WorldloomError if it is missing, or is not as the run stored it."""
+        """Return the text of a pack version. Raises WorldloomError if it is missing, or not as the run stored it."""
         if version is None:
             version = self._last_version()
         if not (folder := pack_folder(self.path, version)).is_dir():
@@ -84,34 +84,34 @@ class Run:
         return replace(source, name=self.manifest.pack)
 
     def as_trained(self, universe: Universe) -> Universe:
-        """The user's pack with what the run adds to its own copies, so that the two can be compared."""
+        """Return the user's universe with the inputs that the run adds to its own copies, so that the two compare."""
         return with_offsets(universe) if self.manifest.added_offsets else universe
 
     def read_metrics(self, after: int = 0) -> tuple[Curves, int]:
-        """The points logged since the cursor `after`, and the cursor to pass next time."""
+        """Return the points logged since the cursor `after`, and the cursor to pass next time."""
         return read_curves(self.path / METRICS, after)
 
     def read_marks(self) -> list[Mark]:
-        """Oldest first."""
+        """Return the marks of edits, changes of stage and changes of phase, oldest first."""
         return read_marks(self.path / METRICS)
 
     def recordings(self) -> list[RecordedEpisode]:
-        """By number: the trainer's, oldest first, and then those kept by hand."""
+        """Return the recordings by number: the trainer's, oldest first, and then those saved by hand."""
         return list_recordings(self.path)
 
     def recording(self, number: int) -> RecordedEpisode:
         return find_recording(self.path, number)
 
     def checkpoints(self) -> list[Checkpoint]:
-        """Oldest first, damaged ones included."""
+        """Return the checkpoints, oldest first, damaged ones included."""
         return list_checkpoints(self.path / CHECKPOINTS)
 
     def newest_good(self, part: Part) -> tuple[Checkpoint, list[str]]:
-        """The newest checkpoint that can act, or resume, and a sentence for each newer one that cannot."""
+        """Return the newest checkpoint whose policy and `part` are intact, and a notice for each newer one."""
         return self._first_good(reversed(self.checkpoints()), part)
 
     def checkpoint(self, choice: CheckpointChoice = "newest") -> Checkpoint:
-        """The newest and the best are chosen from those whose policy is intact.
+        """Return the newest or the best checkpoint whose policy is intact, or the one at a given step.
 
         The best has the highest score under the pack version and stage of the newest that has a score.
         """
@@ -129,12 +129,15 @@ class Run:
         )
 
     def _differs_from_its_hash(self, folder: Path) -> bool:
-        """That is the hash of the text before any migration, which may no longer compile."""
+        """Whether a pack differs from the manifest's hash, which is of its text before any migration.
+
+        That text may no longer compile, and then it cannot be checked.
+        """
         as_written = check(read_as_written(folder)).universe
         return as_written is not None and as_written.hash != self.manifest.pack_hash
 
     def _last_version(self) -> int:
-        """Its newest checkpoint knows of it, even if its folder is lost."""
+        """Return the pack's last version, which the newest checkpoint names even if its folder is lost."""
         known = [1]
         with suppress(WorldloomError):
             known += [newest.standing.goes_on_in[0] for newest in self.checkpoints()[-1:]]
@@ -160,7 +163,7 @@ class Run:
 
 
 def fresh_run_path(parent: str | PathLike[str], namesake: Universe | str) -> Path:
-    """The first of `parent/<name>-1`, `-2` and so on that is free."""
+    """Return the first of `parent/<name>-1`, `-2` and so on that is free."""
     name = namesake if isinstance(namesake, str) else namesake.training.run_metadata.output_subdir or namesake.name
     stem = re.sub(r"[^\w-]+", "_", name).strip("_-")[:_LONGEST_STEM] or "run"
     with explained(f"look in {parent}"):
@@ -170,7 +173,7 @@ def fresh_run_path(parent: str | PathLike[str], namesake: Universe | str) -> Pat
 
 @contextmanager
 def reserved_run_path(parent: str | PathLike[str], namesake: Universe | str) -> Iterator[Path]:
-    """Make the folder that `fresh_run_path` names, so that no other process gets it. It is removed if left empty."""
+    """Make the folder that `next_run_path` names, so that no other process gets it. It is removed if left empty."""
     with explained(f"make a folder in {parent}"):
         Path(parent).mkdir(parents=True, exist_ok=True)
         while True:

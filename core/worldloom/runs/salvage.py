@@ -1,4 +1,4 @@
-"""Copy what can be read of a run's metrics, which repairs a damaged file and gives a fork its history."""
+"""Repair a damaged metrics.sqlite by copying its readable rows. A fork gets its metrics in the same way."""
 
 import shutil
 import sqlite3
@@ -19,7 +19,7 @@ _TABLES = {"metrics": (int, int, str, float), "marks": (int, int, str, str)}
 
 
 def repair(path: Path) -> str | None:
-    """Replace a damaged or missing file with what is left of it, and say so. None if it is sound."""
+    """Replace a damaged or missing file with what can be read of it, and return a notice. None if it is intact."""
     _unshare(path)
     if _is_sound(path, sqlite3.connect):
         return None
@@ -52,7 +52,7 @@ def refuse_if_damaged(path: Path) -> None:
 
 
 def _unshare(path: Path) -> None:
-    """It is the one file that is changed in place, so it must not be shared with a snapshot, as `cp -al` makes."""
+    """Give the database files of its own. They are changed in place, so a `cp -al` snapshot must not share them."""
     for file in (path.with_name(path.name + suffix) for suffix in DATABASE_SUFFIXES):
         if file.is_file() and file.stat().st_nlink > 1:
             with replacing(file) as draft:
@@ -61,7 +61,7 @@ def _unshare(path: Path) -> None:
 
 
 def _is_sound(path: Path, connect: Callable[[Path], sqlite3.Connection]) -> bool:
-    """Raises where the file is out of reach instead of damaged, as on a full disk."""
+    """Whether the database exists and is undamaged. Raises OSError if it cannot be accessed, as on a full disk."""
     if not path.exists():
         return False
     with closing(connect(path)) as database:
@@ -79,7 +79,7 @@ def _is_sound(path: Path, connect: Callable[[Path], sqlite3.Connection]) -> bool
 
 
 def _readable_rows(path: Path, table: str) -> Iterator[tuple[Any, ...]]:
-    """In order of id. After an unreadable page, ever longer leaps look for the next one that can be read."""
+    """Yield a table's readable rows, by id. After a damaged page, ever longer skips look for the next good one."""
     with suppress(sqlite3.Error), closing(connect_to_read(path)) as database:
         database.text_factory = lambda text: text.decode(errors="replace")
         database.execute("PRAGMA writable_schema = ON")  # or a file that was cut short is refused as a whole

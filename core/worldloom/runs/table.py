@@ -35,11 +35,11 @@ def write_csv(run: Run, path: str | PathLike[str]) -> int:
 
 @contextmanager
 def writing_csv(file: Path) -> Iterator[Any]:
-    """Give a CSV writer, whose rows take the file's place once all are written."""
+    """Yield a CSV writer, whose rows replace the file once all are written."""
     with explained(f"write {file}"), replacing(file) as draft, draft.open("w", encoding="utf-8", newline="") as opened:
         yield csv.writer(opened)
 
 
 def as_text(cell: str) -> str:
-    """For a cell that a spreadsheet would otherwise take for a formula."""
+    """Put a quote before a cell that a spreadsheet would otherwise take for a formula."""
     return f"'{cell}" if _FORMULA.match(cell) else cell

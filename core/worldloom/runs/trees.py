@@ -1,4 +1,4 @@
-"""Store a tree of dicts, whose leaves are arrays or JSON values, in one safetensors file that shows any damage.
+"""Save and load a state tree (nested dicts of arrays and JSON values) as one safetensors file with a checksum.
 
 Arrays go under their paths, such as `learner/replay/rewards`. The rest of the tree is JSON in the file's metadata.
 """

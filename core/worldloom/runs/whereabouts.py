@@ -20,12 +20,12 @@ class Whereabouts:
     """
 
     def __init__(self, folder: Path, pid: int | None = None) -> None:
-        """By default the process is this one."""
+        """`pid` is the process that has files open in the folder, by default this one."""
         self._folder, self._pid = folder, pid
         self._handle = None if os.name == "nt" else os.open(folder, os.O_RDONLY)
 
     def find(self) -> Path:
-        """Where the folder is now. Raises FolderGone if it is gone."""
+        """Return the folder's present path. Raises FolderGone if it was deleted or moved to another disk."""
         if not self._is_at(self._folder):
             parents = set[Path]()
             with suppress(psutil.Error):  # It may have ended.
@@ -36,7 +36,7 @@ class Whereabouts:
         return self._folder
 
     def close(self) -> None:
-        """From now on, `find` gives the place where it was last seen."""
+        """Stop tracking. From now on, `current_path` returns where the folder was last seen."""
         if self._handle is not None:
             os.close(self._handle)
             self._handle = None

@@ -44,7 +44,7 @@ class RunWriter:
     """
 
     def __init__(self, run: Run, *, held: ExitStack | None = None) -> None:
-        """Open a run to continue it. `held` has its lock already."""
+        """Open a run to continue it. `held_lock` holds its lock, if the caller has taken that already."""
         self._run = run
         self._notices: list[str] = []
         self._events: EventFile | None = None
@@ -82,7 +82,7 @@ class RunWriter:
 
     @property
     def run(self) -> Run:
-        """Where its folder is now, or was last seen."""
+        """The run, at the path where its folder is now, or was last seen."""
         with suppress(WorldloomError):
             self._folder()
         return self._run
@@ -100,7 +100,7 @@ class RunWriter:
         return self._in_folder(lambda _: reader(self._run))
 
     def take_notices(self) -> list[str]:
-        """Sentences on a move, or on what an earlier crash or damage cost, each given once."""
+        """Return notices of a move, or of what an earlier crash or damage cost, each only once."""
         notices, self._notices = self._notices, []
         return notices
 
@@ -123,7 +123,7 @@ class RunWriter:
     def record(
         self, subfolder: str, record: EpisodeRecord, stretches: Iterable[Arrays], *, compress: bool
     ) -> Generator[None, None, None]:
-        """Store a recording, doing the work of one stretch for each `next`."""
+        """Store a recording, doing the work of one segment for each `next`."""
         content = yield from encode_recording(record, stretches, compress=compress)
         self._in_folder(lambda folder: store_recording(folder, subfolder, record, content))
 
@@ -158,7 +158,7 @@ class RunWriter:
         self._metrics.mirror = self._events = None
 
     def _folder(self) -> Path:
-        """Raises WorldloomError if it is gone."""
+        """Return the run's folder, following it if it has moved. Raises WorldloomError if it is gone."""
         if (folder := self._whereabouts.find()) != self._run.path:
             self._run = replace(self._run, path=folder)
             self._metrics.follow(folder / METRICS)
@@ -166,7 +166,7 @@ class RunWriter:
         return folder
 
     def _in_folder(self, action: Callable[[Path], T]) -> T:
-        """An action that fails because the folder moves under it is done again."""
+        """Call `action` with the run's folder, and again if it fails because the folder moved meanwhile."""
         while True:
             folder = self._folder()
             try:

@@ -1,6 +1,6 @@
-"""Many runs of one pack, with values that vary: on this machine's processes, or on a Ray cluster.
+"""Hyperparameter sweeps: grid search, random search and population-based training, on local processes or on Ray.
 
-Only the workers import torch, and the checks of a GPU and of what a population varies.
+Only the workers import torch, apart from the checks of a GPU and of what a population varies.
 """
 
 from worldloom.sweeps.axes import Axis, parse_axis

@@ -1,4 +1,4 @@
-"""What a sweep varies: an address in the pack, and the values that it may take, as `--set` would spell them."""
+"""A sweep's search space. Each axis is an address in the pack and its values, written as for `--set`."""
 
 import math
 import re
@@ -14,35 +14,41 @@ _RANGE = re.compile(rf"({_NUMBER})\s*\.\.\s*({_NUMBER})\s*(:\s*log)?")
 _PUNCTUATION = re.compile(r""""[^"]*"|'[^']*'|[][{},]""")
 _WITH_A_COMMA = r"[-+]?\d+,\d+(?:[eE][-+]?\d+)?"
 _NUDGE = 0.1, 0.25
-"""How far a value moves in a population, as a share of its range."""
+"""The least and most that population-based training moves a value, as a fraction of its range."""
 
 
 @dataclass(frozen=True)
 class Choices:
+    """An axis that takes one of a list of values."""
+
     address: str
     values: tuple[str, ...]
 
     @property
     def extremes(self) -> tuple[str, ...]:
-        """If a pack takes these, it takes every value."""
+        """The values to validate a pack with, which for a list are all of them."""
         return self.values
 
     def distinct(self) -> "Choices":
-        """Without the values that only spell an earlier one differently, as 0.001 does 1e-3."""
+        """Return the axis without values that only spell an earlier one differently, as 0.001 does 1e-3."""
         meanings = [_meaning(value) for value in self.values]
         firsts = (value for place, value in enumerate(self.values) if meanings.index(meanings[place]) == place)
         return Choices(self.address, tuple(firsts))
 
     def at(self, share: float) -> str:
+        """Return the value at a fraction, from 0 to 1, of the way through the list."""
         return self.values[min(int(share * len(self.values)), len(self.values) - 1)]
 
     def nudged(self, value: str, chance: Random) -> str:
+        """Return one of a value's neighbours in the list, at random."""
         place = self.values.index(value)
         return chance.choice([*self.values[:place][-1:], *self.values[place + 1 :][:1]] or [value])
 
 
 @dataclass(frozen=True)
 class Range:
+    """An axis that takes any number between two bounds, on a linear or a logarithmic scale."""
+
     address: str
     low: float
     high: float
@@ -51,9 +57,11 @@ class Range:
 
     @property
     def extremes(self) -> tuple[str, ...]:
+        """The values to validate a pack with: both bounds, and one between them."""
         return self.at(0), self.at(0.37), self.at(1)
 
     def at(self, share: float) -> str:
+        """Return the value at a fraction, from 0 to 1, of the way through the range."""
         low, high = self.low, self.high
         if self.is_whole and not self.is_logarithmic:
             return str(int(min(low + math.floor(share * (high - low + 1)), high)))
@@ -61,6 +69,7 @@ class Range:
         return str(round(value)) if self.is_whole else f"{min(max(float(f'{value:.4g}'), low), high):.12g}"
 
     def nudged(self, value: str, chance: Random) -> str:
+        """Return a value moved up or down at random, within the range."""
         scale = math.log if self.is_logarithmic else float
         share = (scale(float(value)) - scale(self.low)) / (scale(self.high) - scale(self.low))
         step = chance.choice((-1, 1)) * max(chance.uniform(*_NUDGE), self.is_whole / (self.high - self.low))
@@ -71,7 +80,7 @@ Axis = Choices | Range
 
 
 def parse_axis(text: str) -> Axis:
-    """`address=a,b,c`, `address=low..high` or `address=low..high:log`."""
+    """Parse `address=a,b,c`, `address=low..high` or `address=low..high:log`."""
     address, _, written = (part.strip() for part in text.partition("="))
     if span := _RANGE.fullmatch(written):
         return _range(address, span[1], span[2], is_logarithmic=bool(span[3]))
@@ -84,7 +93,7 @@ def parse_axis(text: str) -> Axis:
 
 
 def refuse_decimal_commas(text: str) -> None:
-    """Commas part the values, so numbers that were written with them would be read as others."""
+    """Raise WorldloomError if an axis seems to have commas inside its numbers, as commas separate its values."""
     address, _, written = (part.strip() for part in text.partition("="))
     bare = re.sub(r""""[^"]*"|'[^']*'""", "''", written)
     parts = [part.strip() for part in written.split(",")]
@@ -101,7 +110,7 @@ def refuse_decimal_commas(text: str) -> None:
 
 
 def _meaning(value: str) -> object:
-    """Only brackets and quotes are read as YAML, as in an override."""
+    """Parse a value, to compare it with others. Only brackets and quotes are read as YAML, as in an override."""
     value = re.sub(r"(?<![\w.])[\d.][\d._]*", lambda number: number[0].replace("_", ""), value)
     if not value.startswith(("[", "{", '"', "'")):
         return typed(unquoted(value))
@@ -110,7 +119,7 @@ def _meaning(value: str) -> object:
 
 
 def _range(address: str, first: str, last: str, *, is_logarithmic: bool) -> Range:
-    """0..1 is taken to mean the fractions between, and 1..8 the whole numbers."""
+    """Make a range from its bounds as text. 0..1 means the fractions between, and 1..8 the integers."""
     low, high = float(first), float(last)
     if low >= high:
         raise WorldloomError(f"cannot vary {address}: a range goes from low to high, and {first} is not below {last}")
@@ -121,7 +130,7 @@ def _range(address: str, first: str, last: str, *, is_logarithmic: bool) -> Rang
 
 
 def _split(written: str) -> tuple[str, ...]:
-    """At the commas that are outside brackets and quotes."""
+    """Split a list of values at the commas that are outside brackets and quotes, and drop repeats."""
     depth, start, values = 0, 0, []
     for mark in _PUNCTUATION.finditer(written):
         depth += (mark[0] in ("[", "{")) - (mark[0] in ("]", "}"))

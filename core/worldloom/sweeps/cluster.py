@@ -1,4 +1,4 @@
-"""Workers as Ray tasks. No disk is shared: the pack and the run go out with each task, and the run comes back."""
+"""Run a sweep's trials as Ray tasks. No disk is shared: the pack and the run go with each task, and the run returns."""
 
 import io
 import logging
@@ -25,17 +25,17 @@ from worldloom.sweeps.swapping import swapped_in
 
 LOCAL = "local"
 SECONDS_AWAY = 120.0
-"""A run comes home this often, which is the most that a lost machine can cost it."""
+"""A run is copied back from the cluster this often, which is the most that a lost machine can cost it."""
 
 _GLANCE_SECONDS = 0.2
 _SECONDS_TO_ANSWER = 10
 _OWN_STORE_BYTES = 2**30
 _GPU_PARTS = 10_000
-"""Ray counts in these. A share is rounded down, or the last task would not fit."""
+"""The parts that Ray divides a GPU into. A task's fraction is rounded down, or the last would not fit."""
 
 
 class RayCrew:
-    """Each task reserves a CPU and, on CUDA, an even share of the cluster's GPUs."""
+    """A `TrialExecutor` whose tasks each reserve a CPU and, on CUDA, an equal fraction of the cluster's GPUs."""
 
     def __init__(self, address: str, size: int | None, device: Device | None = None) -> None:
         self._ray = ray = _connect(address, size)
@@ -94,7 +94,7 @@ def _connect(address: str, size: int | None) -> Any:
     own = {"num_cpus": size, "include_dashboard": False, "object_store_memory": _OWN_STORE_BYTES}
     try:
         if (place := urlsplit(address if "://" in address else f"//{address}")).port:
-            # Ray would knock for many minutes at a port where nothing listens.
+            # Ray would retry for many minutes at a port where nothing listens.
             socket.create_connection((place.hostname, place.port), _SECONDS_TO_ANSWER).close()
         ray.init(address, logging_level=logging.ERROR, log_to_driver=False, **(own if address == LOCAL else {}))
     except (OSError, ValueError, RuntimeError) as error:
@@ -106,6 +106,7 @@ def _connect(address: str, size: int | None) -> Any:
 
 
 def _train_away(leg: Leg, parcel: bytes, version: str) -> tuple[Outcome, bytes]:
+    """Continue a zipped run on a Ray worker for up to `SYNC_SECONDS`. Return the result and the run, zipped."""
     if version != worldloom.__version__:
         return Outcome(error=f"the cluster has Worldloom {worldloom.__version__}, and this machine {version}"), b""
     began: float | None = None
@@ -121,7 +122,7 @@ def _train_away(leg: Leg, parcel: bytes, version: str) -> tuple[Outcome, bytes]:
 
 
 def _packed(folder: Path) -> bytes:
-    """The run's own files. Empty if there is no run yet."""
+    """Return a zip of the run's own files, or no bytes if there is no run yet."""
     files, buffer = own_files(folder) if list_checkpoints(folder / CHECKPOINTS) else [], io.BytesIO()
     with ZipFile(buffer, "w") as archive:
         for file in files:

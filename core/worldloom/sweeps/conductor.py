@@ -1,4 +1,4 @@
-"""Hand a sweep's legs to a crew of workers, and keep its folder up to date."""
+"""The sweep's scheduler: hand trials to an executor, round by round, and keep the sweep's folder up to date."""
 
 from collections import Counter
 from collections.abc import Generator
@@ -22,25 +22,27 @@ from worldloom.sweeps.swapping import finish_swap
 from worldloom.universe import Universe
 
 MOST_TRIES = 3
-"""Of one leg, whose workers keep dying."""
+"""The most times that one trial is started, if its workers keep dying."""
 
 _GLANCE_SECONDS = 0.5
 
 
 class Crew(Protocol):
+    """A pool of workers that run trials."""
+
     size: int
 
     def run(self, leg: Leg, folder: Path) -> Outcome:
-        """From up to `size` threads at once. Raises WorkerLost."""
+        """Run a trial to its end. Up to `max_workers` threads may call this at once. Raises WorkerLost."""
 
     def dismiss(self) -> None:
-        """End every leg, keeping what can be kept of its work."""
+        """Stop every trial, keeping what can be kept of its work."""
 
 
 def conduct(path: Path, *, ray: str | None = None, workers: int | None = None) -> Generator[Sweep, None, None]:
     """Train what is left of a sweep, and yield it twice a second. Closing the generator stops the workers.
 
-    Runs whose last leg failed are tried again. If the folder is moved meanwhile, the sweep's `path` follows it.
+    Runs whose last trial failed are tried again. If the folder is moved meanwhile, the sweep's `path` follows it.
     """
     if Sweep.open(path).is_running:
         raise WorldloomError(f"the sweep in {path} is running already")
@@ -74,7 +76,7 @@ def conduct(path: Path, *, ray: str | None = None, workers: int | None = None) -
 
 
 def _settle_device_of_older(sweep: Sweep, universe: Universe) -> None:
-    """A sweep that was planned before plans had a device gets one now, unless the device is what it varies."""
+    """Give a device to a sweep that was stored without one, unless the device is what it varies."""
     plan = sweep.plan
     if plan.device is None and all(axis.address != DEVICE_ADDRESS for axis in plan.axes):
         sweep.plan = plan.model_copy(update={"device": settled_device(universe, plan)})
@@ -84,6 +86,7 @@ def _settle_device_of_older(sweep: Sweep, universe: Universe) -> None:
 def _round(
     sweep: Sweep, whereabouts: Whereabouts, crew: Crew, threads: ThreadPoolExecutor
 ) -> Generator[Sweep, None, None]:
+    """Run this round's trial of every run that still needs it, yielding the sweep twice a second."""
     number, pack, tries = sweep.selections + 1, sweep.pack, Counter[str]()
     waiting = [member for member in reversed(sweep.members) if len(member.scores) < number]
     under_way: dict[Future[Outcome], Member] = {}

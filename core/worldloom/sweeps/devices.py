@@ -1,7 +1,7 @@
-"""The one kind of device on which all runs of a sweep train.
+"""Choose and check the one kind of device on which all runs of a sweep train.
 
-A learner's defaults depend on the device, and on whether towns can step there. So the device is settled once, when the
-sweep is planned, and a machine that cannot provide all of it trains nothing. A sweep on the CPU imports no torch here.
+A learner's defaults depend on the device, and on whether towns can step there. So the device is chosen once, when the
+sweep is created, and a machine that cannot provide all of it trains nothing. A sweep on the CPU imports no torch here.
 """
 
 import platform
@@ -11,11 +11,11 @@ from worldloom.sweeps.plan import Device, Plan
 from worldloom.universe import Universe
 
 RUNS_PER_GPU = 4
-"""At once, by default. Processes take turns on a GPU, so more would only take more of its memory."""
+"""The default number of runs at once on a GPU. Processes take turns on it, so more would only use more memory."""
 
 
 def settled_device(universe: Universe, plan: Plan) -> Device:
-    """Never auto. With none asked for, the one that the pack names if this machine can use it, or else the CPU."""
+    """Return the sweep's device, never "auto". By default it is the pack's if that works here, or else the CPU."""
     wanted: Device
     if plan.device == "auto":
         from worldloom.training.outset import plan_run
@@ -39,6 +39,7 @@ def require_device(universe: Universe, device: Device | None) -> None:
 
 
 def _obstacle(universe: Universe, device: Device) -> str | None:
+    """Return why this machine cannot train the universe on a device, or None if it can."""
     if device == "cpu":
         return None
     import torch

@@ -1,4 +1,4 @@
-"""A sweep's folder: sweep.json, the pack, and an ordinary run for each member."""
+"""Create, open and save a sweep's folder, which holds sweep.json, the pack and an ordinary run folder for each run."""
 
 import os
 import re
@@ -25,13 +25,15 @@ from worldloom.universe.archive import new_folder
 from worldloom.universe.source import read_as_written
 
 USUAL_SECONDS = 20.0
-"""Each run's budget, if neither the plan nor the pack gives one."""
+"""Each run's budget, if neither the spec nor the pack gives one."""
 
 _STATE, _PACK, _RUNS = SWEEP_STATE, SWEEP_PACK, SWEEP_RUNS
 _FOLDER_NAME = re.compile(r"[\w-]+")
 
 
 class _State(Record):
+    """The content of sweep.json."""
+
     pack: str
     pack_hash: str
     plan: Plan
@@ -40,7 +42,7 @@ class _State(Record):
 
     @property
     def is_sound(self) -> bool:
-        """Whether its parts agree. Otherwise the conductor might replace runs that it should not."""
+        """Whether its fields agree with each other. Otherwise the scheduler might replace runs that it should not."""
         return (
             bool(self.members)
             and self.plan.device != "auto"
@@ -69,7 +71,7 @@ def _stem(name: str) -> str:
 
 @dataclass
 class Sweep:
-    """As it stood when it was opened. Only the conductor, which holds its lock, changes and saves it."""
+    """A sweep's state when its folder was opened. Only the scheduler, which holds its lock, changes and saves it."""
 
     path: Path
     pack_name: str
@@ -77,9 +79,9 @@ class Sweep:
     plan: Plan
     members: list[Member]
     selections: int = 0
-    """The rounds after which the population has been selected."""
+    """The number of rounds after which the population has gone through selection."""
     format: int = FORMAT
-    """The run format that it was planned in, which its pack and its varied values stay in."""
+    """The run format that the sweep was created in, which its pack and its varied values stay in."""
 
     @classmethod
     def open(cls, path: str | PathLike[str]) -> Self:
@@ -105,9 +107,9 @@ class Sweep:
         for_cluster: bool = False,
         overrides: Sequence[str] = (),
     ) -> Self:
-        """In a folder that is new or empty, or that holds this very sweep, which is then opened.
+        """Create a sweep in a folder that is new or empty. If the folder holds this very sweep, open that.
 
-        Unless it is `for_cluster`, this machine must have the plan's device. `overrides` are those that the universe
+        Unless it is `for_cluster`, this machine must have the spec's device. `overrides` are those that the universe
         was loaded with, each of which some run must read.
         """
         folder = Path(path).expanduser().resolve()
@@ -143,13 +145,13 @@ class Sweep:
 
     @property
     def pack(self) -> PackSource:
-        """As it was stored. `load` migrates it after the varied values are set, as those need migrating too."""
+        """The pack as it was stored. `load` migrates it after the varied values are set, as those need that too."""
         if not self.pack_folder.is_dir():
             raise WorldloomError(f"the sweep has lost its pack: {self.pack_folder} is missing. Put it back.")
         return replace(read_as_written(self.pack_folder), name=self.pack_name, run_format=self.format)
 
     def universe(self) -> Universe:
-        """Its pack, compiled. Raises WorldloomError if that has been changed."""
+        """Compile the sweep's pack. Raises WorldloomError if it has been changed since the sweep began."""
         universe = load(pack := self.pack)
         # The stored hash is that of the text before any migration, which may no longer compile.
         as_written = universe if self.format == FORMAT else check(replace(pack, run_format=FORMAT)).universe
@@ -172,12 +174,12 @@ class Sweep:
         return self.path / _RUNS / member.name
 
     def run_of(self, member: Member) -> Run | None:
-        """None until it has something to show."""
+        """Open the folder of one of the sweep's runs. None until it has a checkpoint."""
         folder = self.folder_of(member)
         return Run.open(folder) if list_checkpoints(folder / CHECKPOINTS) else None
 
     def share_done(self) -> float:
-        """Of all the training, as far as checkpoints tell."""
+        """Return the fraction of all the sweep's training that is done, as far as checkpoints tell."""
         return sum(self._shares()) / len(self.members)
 
     def save(self) -> None:

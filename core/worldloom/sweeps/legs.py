@@ -1,4 +1,4 @@
-"""A leg: train one run up to a budget and score it. This is all that a worker does."""
+"""Run one trial of a sweep: train a run up to a budget, and score it. This is all that a worker does."""
 
 import math
 import time
@@ -21,10 +21,12 @@ if TYPE_CHECKING:
     from worldloom.training import Budget, Trainer
 
 _SECONDS_FOR_A_PREDECESSOR = 30
-"""The worker of a sweep that was killed may still be saving the run."""
+"""How long to wait for a run's lock, as the worker of a sweep that was killed may still be saving the run."""
 
 
 class Leg(BaseModel):
+    """A request to a worker, to train and score one run for one round."""
+
     model_config = ConfigDict(frozen=True, ser_json_bytes="base64", val_json_bytes="base64")
 
     plan: Plan
@@ -32,12 +34,12 @@ class Leg(BaseModel):
     values: tuple[str, ...]
     seed: int
     number: int
-    """From 1."""
+    """The round, counted from 1."""
 
 
 @dataclass(frozen=True)
 class Outcome:
-    """With neither a score nor an error, the leg was stopped on the way."""
+    """A trial's score or error. With neither, the trial was stopped before its end."""
 
     score: float | None = None
     error: str = ""
@@ -48,15 +50,15 @@ class Outcome:
 
 
 class WorkerLost(Exception):
-    """The process or the machine that had a leg is gone. The run itself may be sound."""
+    """The process or the machine that was running a trial is gone. The run itself may be intact."""
 
 
 class _SweepMoved(Exception):
-    """The sweep's folder is no longer where the order said. The conductor will give the order again."""
+    """The sweep's folder is no longer where the request said. The scheduler will send the trial again."""
 
 
 def run_leg(leg: Leg, folder: Path, should_stop: Callable[[], bool]) -> Outcome:
-    """Start the run in `folder`, or go on with it."""
+    """Start or resume the run in `folder`, train it to the trial's budget, and score it."""
     try:
         with _trainer(leg, folder) as trainer:
             budget = _budget(leg)
@@ -108,7 +110,7 @@ def _budget(leg: Leg) -> "Budget":
 
 
 def _score(trainer: "Trainer", plan: Plan) -> float:
-    """As `worldloom eval` would give it."""
+    """Evaluate the trained policy as `worldloom eval` would, and return the spec's score."""
     from worldloom.training import evaluate
 
     universe = trainer.universe

@@ -1,4 +1,4 @@
-"""Workers as processes on this machine, which train each run where it lies."""
+"""Run a sweep's trials in worker processes on this machine, which train each run in its own folder."""
 
 import json
 import os
@@ -19,11 +19,11 @@ from worldloom.sweeps.plan import Device
 _SECONDS_TO_SAVE = 15
 _VISIBLE = "CUDA_VISIBLE_DEVICES"
 _BYTES_PER_RUN = 3 * 2**30
-"""Of a GPU's memory: a process's CUDA context, and a learner at its defaults."""
+"""The GPU memory to allow for each run: a process's CUDA context, and a learner at its defaults."""
 
 
 class LocalCrew:
-    """By default it has a worker for each core, or as many as the GPUs have room for if that is fewer."""
+    """A `TrialExecutor` that by default has a process for each core, or fewer if the GPUs have no room for them."""
 
     def __init__(self, size: int | None, device: Device | None = None) -> None:
         cores = (len(psutil.Process().cpu_affinity()) if sys.platform != "darwin" else psutil.cpu_count()) or 1
@@ -60,7 +60,7 @@ class LocalCrew:
 
 
 def _room_on_gpus() -> dict[str, int]:
-    """How many runs each GPU should take at once, by the name that CUDA_VISIBLE_DEVICES knows it by."""
+    """Return how many runs each GPU should take at once, keyed by its name in CUDA_VISIBLE_DEVICES."""
     import torch
 
     indices = range(torch.cuda.device_count())
@@ -70,10 +70,10 @@ def _room_on_gpus() -> dict[str, int]:
 
 
 class _Worker:
-    """It serves many legs, since importing torch takes longer than a short one."""
+    """A child process that runs many trials in turn, since importing torch takes longer than a short trial."""
 
     def __init__(self, gpu: str | None) -> None:
-        """It sees only `gpu`, if that is given."""
+        """Start the process, which sees only `gpu` if that is given."""
         self.gpu = gpu
         self._log = tempfile.TemporaryFile("w+", errors="replace")  # noqa: SIM115
         self._process = subprocess.Popen(
@@ -83,7 +83,7 @@ class _Worker:
             stderr=self._log,
             text=True,
             env=None if gpu is None else os.environ | {_VISIBLE: gpu},
-            start_new_session=True,  # Ctrl-C is for the conductor, which then lets each worker save.
+            start_new_session=True,  # Ctrl-C is for the scheduler, which then lets each worker save.
         )
 
     @property
@@ -101,11 +101,13 @@ class _Worker:
             raise WorkerLost(self._last_words()) from None
 
     def hang_up(self) -> None:
+        """Close the process's input, which tells it to save its run and exit."""
         assert self._process.stdin
         with suppress(OSError):
             self._process.stdin.close()
 
     def bury(self) -> None:
+        """Wait for the process to exit, and kill it if it takes too long."""
         with self._process, self._log:
             with suppress(subprocess.TimeoutExpired):
                 self._process.wait(_SECONDS_TO_SAVE)
@@ -113,7 +115,7 @@ class _Worker:
 
     def _last_words(self) -> str:
         status = self._process.wait()
-        with suppress(ValueError):  # The log is closed once the crew is dismissed.
+        with suppress(ValueError):  # The log is closed once the executor is shut down.
             self._log.seek(0)
             if status > 0 and (lines := self._log.read().strip().splitlines()):
                 return lines[-1]

@@ -1,4 +1,4 @@
-"""What a sweep is asked to do, and the runs that this makes."""
+"""A sweep's specification, and the runs that it expands to. A setting is one value for each varied address."""
 
 import itertools
 import math
@@ -19,6 +19,8 @@ MOST_RUNS = 1000
 
 
 class Plan(BaseModel):
+    """What a sweep varies, how it samples settings, and how each run is trained and scored."""
+
     model_config = ConfigDict(frozen=True)
 
     vary: tuple[str, ...] = ()
@@ -27,17 +29,17 @@ class Plan(BaseModel):
     seeds: int = 1
     first_seed: int = 0
     samples: int | None = None
-    """Settings to draw at random, in place of the whole grid."""
+    """The number of settings to draw at random, in place of the whole grid."""
     rounds: int | None = None
-    """With these, the samples are a population, whose weak runs copy strong ones between rounds."""
+    """The rounds of population-based training, between which weak runs become copies of strong ones."""
     algo: str | None = None
     teacher: bool = False
     device: Device | None = None
-    """Of every run. Making a sweep settles None and auto, so a stored plan has None only if it predates this field."""
+    """The device of every run. Creating a sweep resolves None and auto, so only an older sweep stores None."""
     steps: int | None = None
     seconds: float | None = None
     episodes: int | None = None
-    """One of the three is each run's budget."""
+    """Each run's budget, in steps, seconds or episodes."""
     score: Score = "return"
     scored_episodes: int = 100
 
@@ -54,7 +56,7 @@ class Plan(BaseModel):
         return [*self.fixed, *(f"{axis.address}={value}" for axis, value in zip(self.axes, values, strict=True))]
 
     def count(self) -> int:
-        """Of runs. Raises unless the plan makes sense."""
+        """Return the number of runs. Raises WorldloomError if the spec is invalid."""
         for text in self.vary:
             refuse_decimal_commas(text)
         addresses = [axis.address for axis in self.axes]
@@ -70,7 +72,7 @@ class Plan(BaseModel):
         return self.seeds * len(set(self._drawn())) if self.samples and not self.rounds else count
 
     def members(self, stem: str) -> list["Member"]:
-        """Every setting gets its first seed before any gets a second, so that a first comparison comes early."""
+        """Return the sweep's runs. Every setting gets one seed before any gets a second, for an early comparison."""
         self.count()
         settings = self._drawn() if self.samples else list(itertools.product(*self._grid()))
         if self.rounds:
@@ -93,7 +95,7 @@ class Plan(BaseModel):
         return [axis.distinct() if isinstance(axis, Choices) else axis for axis in self.axes]
 
     def _drawn(self) -> list[tuple[str, ...]]:
-        """A Latin hypercube: each axis is cut into as many slices as there are samples, and each slice is used once."""
+        """Sample a Latin hypercube: each axis is cut into one slice for each sample, and each slice is used once."""
         chance, count = Random(self.first_seed), self.samples or 0
         columns = [
             [axis.at((part + chance.random()) / count) for part in chance.sample(range(count), count)]
@@ -109,15 +111,15 @@ class Member(BaseModel):
 
     name: str
     setting: int
-    """From 1. Runs that differ only in seed share it."""
+    """The number of its setting, from 1. Runs that differ only in seed share it."""
     values: tuple[str, ...]
     seed: int
     scores: list[float | None] = []
-    """One for each leg that is behind it; None where it failed."""
+    """The score of each finished trial; None where it failed."""
     error: str = ""
-    """Why its last leg failed."""
+    """Why its last trial failed."""
     retries: int = 0
-    """How often a worker died under it."""
+    """How often a worker died while training it."""
     copied: dict[int, str] = {}
     """The runs that it became a copy of, by the round after which it did."""
     awaits_copy: bool = False

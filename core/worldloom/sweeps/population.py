@@ -1,4 +1,4 @@
-"""Population-based training: after a round, the weakest runs become copies of the strongest, with nudged values."""
+"""Population-based training: after a round, the weakest runs become copies of the strongest, with perturbed values."""
 
 import math
 from random import Random
@@ -10,11 +10,14 @@ from worldloom.sweeps.swapping import swapped_in
 from worldloom.universe import check
 
 _SHARE = 0.25
-"""Of the population, at either end."""
+"""The fraction of the population that counts as strong, and the fraction that counts as weak."""
 
 
 def select(sweep: Sweep) -> None:
-    """Decide who copies whom. A run that failed counts as weak, and one that ties with the strong is left alone."""
+    """Choose a strong run for each weak one to copy, and perturb its values.
+
+    A run that failed counts as weak, and one that ties with the strong is left alone.
+    """
     plan, pack, number = sweep.plan, sweep.pack, sweep.selections + 1
     chance, count = Random(f"{plan.first_seed}/{number}"), math.ceil(_SHARE * len(sweep.members))
     ranked = sorted((member for member in sweep.members if member.score is not None), key=_score, reverse=True)
@@ -29,7 +32,7 @@ def select(sweep: Sweep) -> None:
 
 
 def make_copies(sweep: Sweep) -> None:
-    """Those that `select` decided on. The models stand still meanwhile, so this can be done again after a crash."""
+    """Make the copies that `exploit_and_explore` chose. No run trains meanwhile, so it can be redone after a crash."""
     by_name = {member.name: member for member in sweep.members}
     for member in sweep.members:
         if member.awaits_copy:

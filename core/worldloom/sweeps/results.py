@@ -1,4 +1,4 @@
-"""What a sweep found: a row for each setting, and curves over its seeds."""
+"""Summarise a sweep's results: the scores of each setting, and its curves averaged over its seeds."""
 
 import math
 from collections.abc import Collection, Iterable, Iterator
@@ -19,16 +19,18 @@ from worldloom.universe import Universe, load
 
 @dataclass(frozen=True)
 class Row:
+    """One setting of a sweep, with its runs and the statistics of their scores."""
+
     setting: int
     values: tuple[str, ...]
     members: tuple[Member, ...]
-    """By seed."""
+    """The setting's runs, by seed."""
     spread: compare.Spread | None
-    """Of their latest scores."""
+    """The statistics of the runs' latest scores; None until one has a score."""
 
 
 def rows(sweep: Sweep) -> list[Row]:
-    """The best first."""
+    """Return the result of each setting, the best first."""
     found = []
     for setting, group in groupby(sorted(sweep.members, key=attrgetter("setting")), attrgetter("setting")):
         members = tuple(group)
@@ -37,13 +39,14 @@ def rows(sweep: Sweep) -> list[Row]:
 
 
 def curve_of(score: Score, universe: Universe, logged: Collection[str]) -> str:
-    """The metric of training that comes closest to a score. A run's own evaluations are closer than its episodes."""
+    """Return the logged metric that comes closest to a score. A run's evaluations are closer than its episodes."""
     ending = f"ending/{universe.endings[universe.success].label}"
     names = {"return": ("evaluation", "return"), "survival": ("survival",), "success": ("evaluation_success", ending)}
     return next((name for name in names[score] if name in logged), names[score][-1])
 
 
 def write_results(sweep: Sweep) -> None:
+    """Write the scores and the averaged curves as CSV files in the sweep's folder."""
     addresses = [axis.address for axis in sweep.plan.axes]
     _write(
         sweep.path / SWEEP_RESULTS, ["setting", *addresses, "seed", sweep.plan.score, "run", "error"], _scores(sweep)

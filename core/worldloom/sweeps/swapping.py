@@ -1,6 +1,6 @@
-"""Put another folder in a run's place, so that a crash at any moment leaves one of the two whole.
+"""Replace a run's folder with another, so that a crash at any moment leaves one of the two whole.
 
-The user's own files in the run, and its recordings kept by hand, pass to its successor.
+The user's own files in the run, and the recordings saved by hand, pass to its successor.
 """
 
 from collections.abc import Iterator
@@ -17,7 +17,7 @@ from worldloom.runs.records import explained
 
 @contextmanager
 def swapped_in(folder: Path) -> Iterator[Path]:
-    """Give a path at which to make the successor."""
+    """Yield a path at which to build the successor, which then takes the place of `folder`."""
     if is_locked(folder):
         raise WorldloomError(f"{folder} is being trained outside its sweep. Stop that training first.")
     draft = _beside(folder, "draft")
@@ -26,13 +26,13 @@ def swapped_in(folder: Path) -> Iterator[Path]:
         refuse_links_in_run(folder)
         remove(draft)
         yield draft
-        drop_by_hand(draft)  # They are another member's, or copies of those that are about to be handed over.
+        drop_by_hand(draft)  # They are another run's, or copies of those that are about to be handed over.
         move(draft, _beside(folder, "successor"))
     finish_swap(folder)
 
 
 def finish_swap(folder: Path) -> None:
-    """If one was cut short."""
+    """Complete a replacement that is pending or was interrupted. Do nothing if there is none."""
     successor, old = _beside(folder, "successor"), _beside(folder, "old")
     with explained(f"replace {folder}"):
         refuse_links([folder, successor, old])

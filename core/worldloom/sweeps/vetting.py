@@ -1,4 +1,4 @@
-"""Find out, before any run starts, whether a pack can take a sweep's values."""
+"""Check, before any run starts, that a pack can take a sweep's values."""
 
 from collections.abc import Iterator, Sequence
 
@@ -12,7 +12,7 @@ _BUDGET = "training.training.max_episodes"
 
 
 def vet(universe: Universe, plan: Plan, members: list[Member], overrides: Sequence[str] = ()) -> None:
-    """`overrides` are those that the universe was loaded with."""
+    """Raise WorldloomError if a run could not use its values. `overrides` are those the universe was loaded with."""
     if plan.algo:
         require_learner(plan.algo)
     settings = [member.values for member in members]
@@ -28,8 +28,10 @@ def vet(universe: Universe, plan: Plan, members: list[Member], overrides: Sequen
 
 
 def _refusing_idle_axes(plan: Plan, variants: Iterator[Universe], given: list[str]) -> Iterator[Universe]:
-    """Such an axis would fill the table with rows that differ only in name. The addresses that are `given` one value
-    must also count in some run."""
+    """Yield the variants, and then raise WorldloomError if none of them reads some axis or `given` address.
+
+    Such an axis would fill the table with rows that differ only in name.
+    """
     idle, algo = [axis.address for axis in plan.axes], "ppo" if plan.teacher else plan.algo
     if LEARNER in idle and algo:
         raise WorldloomError(f"{LEARNER} cannot vary while every run is to use {learner_title(algo)}")
@@ -57,7 +59,7 @@ def _variant(universe: Universe, overrides: list[str]) -> Universe:
 
 
 def _ask_the_learner(plan: Plan, variants: Iterator[Universe]) -> None:
-    """Only it knows whether it can be taught, and what it can take on in the middle of a run."""
+    """Check that the learner supports the teacher, and that a population's values may change during a run."""
     from worldloom.training import Incompatible
     from worldloom.training.outset import plan_run
 

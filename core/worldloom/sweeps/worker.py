@@ -1,6 +1,6 @@
-"""A worker on this machine. It reads one order from each line of its input, and answers each on a line.
+"""A sweep's local worker process. It reads a trial from each line of its input, and writes each result on a line.
 
-When its input ends, as it does if the sweep is stopped or killed, it saves the run in hand and exits.
+When its input ends, as it does if the sweep is stopped or killed, it saves the present run and exits.
 """
 
 import json

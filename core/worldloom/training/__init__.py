@@ -1,4 +1,4 @@
-"""Train a learner in a universe, and judge what it learned."""
+"""Train a learner in a universe, and evaluate its policy."""
 
 from worldloom.agents import Actor, Policy
 from worldloom.training.algorithms import default_algorithm

@@ -1,4 +1,4 @@
-"""Which learner trains a pack."""
+"""Find the learner class for an algorithm's name, whether it is built in or comes from a plug-in."""
 
 from worldloom.agents import LEARNERS, Learner
 from worldloom.agents.pupil import Pupil
@@ -8,7 +8,7 @@ from worldloom.universe.schema.learners import require_learner
 
 
 def default_algorithm(universe: Universe) -> str:
-    """The learner that the pack was written for."""
+    """Return the name of the learner that the pack was written for."""
     return universe.brain.learner
 
 
@@ -17,5 +17,6 @@ def is_plugged_in(learner: type[Learner]) -> bool:
 
 
 def learner_type(algorithm: str, *, taught: bool = False) -> type[Learner]:
+    """Return the class of the named learner. A run with imitation always uses `ImitationPPO`."""
     require_learner(algorithm)
     return Pupil if taught else LEARNERS.get(algorithm) or load_plugin("learners", algorithm)

@@ -1,4 +1,4 @@
-"""Keep a training loop's history in its run, and bring a loop back from there."""
+"""Save a training loop's checkpoints, metrics and recordings in its run folder, and restore a loop from there."""
 
 import time
 from collections.abc import Iterator
@@ -21,6 +21,8 @@ from worldloom.universe.differences import differences
 
 
 class Archive:
+    """Connects a `TrainingLoop`, which never touches the disk, to the `RunWriter` of its run."""
+
     _recorder: Recorder
 
     def __init__(self, writer: RunWriter, setup: Setup) -> None:
@@ -32,14 +34,15 @@ class Archive:
         self._version = 1
         self._is_closed = False
         self._earned: tuple[int, Standing] | None = None
-        """A step, and how the run stood there before any edit or change of stage."""
+        """The step of the latest edit or change of stage, and the run's summary just before it."""
         self._steering: tuple[tuple[int, str], ...] = ()
 
     def note_steering(self, loop: Loop, text: str) -> None:
-        """Keep in every later checkpoint that the user, and not the curriculum, decided on the stage."""
+        """Note in every later checkpoint that the user forced, held or released a stage."""
         self._steering += ((loop.journal.steps, text),)
 
     def begin(self, loop: Loop) -> None:
+        """Start recording a new run, and save its first checkpoint."""
         self._recorder = Recorder(self.writer, loop.universe)
         self._follow(loop)
         self.save(loop)
@@ -54,7 +57,7 @@ class Archive:
             self._mark(loop, "phase", "reinforcement")
 
     def add_closing_point(self, loop: Loop) -> None:
-        """Bring the curves up to the checkpoint that ends the run. Resuming drops this point again."""
+        """Log metrics at the step of the run's last checkpoint. Resuming drops them again."""
         if loop.journal.steps_at_point < loop.journal.steps == self.steps_at_save and not self._is_closed:
             self._is_closed = True
             with self._saying_what_is_safe():
@@ -67,11 +70,12 @@ class Archive:
         self._mark(loop, "stage", loop.universe.stage(number).name or "")
 
     def grow(self, loop: Loop) -> Loop:
+        """Return the loop that replaces this one and has more worlds."""
         self._follow(larger := loop.grown())
         return larger
 
     def enter_version(self, loop: Loop, universe: Universe, version: int) -> str:
-        """Returns a short description of the edit."""
+        """Switch the loop to a new version of the pack, and return a short description of the edit."""
         first, *others = [*map(str, differences(loop.universe, universe))] or ["the pack changed"]
         description = first + (f", and {len(others)} more" if others else "")
         self._earned = loop.journal.steps, self._standing(loop)
@@ -93,7 +97,7 @@ class Archive:
         self.seconds_to_save = time.perf_counter() - began
 
     def restore(self) -> tuple[Loop, list[str]]:
-        """The loop as of the newest good checkpoint, in the newest version of the pack, and notices."""
+        """Rebuild the loop from the newest usable checkpoint, in the newest pack version. Also return notices."""
         run = self.writer.run
         checkpoint, is_whole, notices = self._newest_good()
         standing = checkpoint.standing
@@ -121,7 +125,11 @@ class Archive:
         return loop, notices
 
     def _standing(self, loop: Loop) -> Standing:
-        """An edit or a change of stage leaves the score where it was earned, until another step is taken."""
+        """Summarise the run for a checkpoint.
+
+        After an edit or a change of stage, the score stays with the pack version and stage that it was earned in until
+        another step is taken.
+        """
         journal, recent = loop.journal, loop.journal.log.summary()
         now = Standing(
             score=loop.score(),
@@ -139,7 +147,10 @@ class Archive:
         return earned if now.score is None else now
 
     def _newest_good(self) -> tuple[Checkpoint, bool, list[str]]:
-        """Where no checkpoint can give an exact resume, weights alone are better than nothing."""
+        """Return the checkpoint to resume from, whether it has its training state, and notices.
+
+        Where no checkpoint can give an exact resume, weights alone are better than nothing.
+        """
         newest, notices = self.writer.run.newest_good("policy")
         try:
             checkpoint, passed_over = self.writer.run.newest_good("training")
@@ -169,6 +180,7 @@ class Archive:
 
     @contextmanager
     def _saying_what_is_safe(self) -> Iterator[None]:
+        """Add the step of the last checkpoint to the message of a failed write."""
         try:
             yield
         except WorldloomError as error:

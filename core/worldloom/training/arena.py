@@ -1,4 +1,4 @@
-"""A batch of worlds as a learner meets it: tensors on the learner's device."""
+"""The vectorised environment that a learner steps: a batch of worlds, as tensors on the learner's device."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -15,7 +15,7 @@ from worldloom.worlds.protocol import ChanceOutcome
 
 @dataclass(frozen=True)
 class Result:
-    """What the last step did to each of W worlds, on the device. The next step or reset may overwrite it."""
+    """The outcome of one step of W worlds, on the device. The next step or reset may overwrite it."""
 
     observations: Tensor  # [W, O], final states included
     allowed: Tensor  # [W, A] bool
@@ -24,13 +24,13 @@ class Result:
     ended: Tensor  # [W] bool
     factors: Tensor  # [W, F]
     any_truncated: bool
-    """True also where finding out would mean waiting for the device."""
+    """Whether any episode may have been truncated. True also where checking would wait for the device."""
     chance: Tensor | None = None  # [W]
 
 
 @dataclass(frozen=True)
 class Step:
-    """One step of every world, on the host, for keeping records.
+    """One step of every world, as NumPy arrays on the host, for statistics and recordings.
 
     From a GPU, only the first world's action comes, and reward terms and factors come summed, as a single row.
     """
@@ -40,30 +40,35 @@ class Step:
 
 
 class Arena(Protocol):
-    """Each step is `step` and then `reset_ended`. On the CPU, `take_steps` comes between them."""
+    """A batch of W worlds that takes and returns tensors.
+
+    Each step is `step` and then `reset_ended`. On the CPU, `take_steps` comes between them.
+    """
 
     @property
     def observations(self) -> Tensor:
-        """[W, O], for the next step."""
+        """The observations for the next step, shape [W, O]."""
 
     @property
     def allowed(self) -> Tensor:
-        """[W, A] bool."""
+        """The actions that the next step allows, shape [W, A], bool."""
 
     def step(self, actions: Tensor) -> Result: ...
 
     def reset_ended(self) -> None: ...
 
     def take_steps(self, *, flush: bool = False) -> Iterable[Step]:
-        """The steps not yet taken, oldest first, valid until the next `step` or `reset_ended`. An arena on a GPU
-        hands them out late, in bundles, unless it is flushed."""
+        """Return the steps made since the last call, oldest first, valid until the next `step` or `reset_ended`.
+
+        Worlds on a GPU return them late and many at a time, unless `flush` is set.
+        """
 
     def world(self) -> World:
-        """The worlds on the host, in their present state. After changing them, make a new arena."""
+        """Return the worlds on the host, in their present state. After changing them, make a new `TensorEnv`."""
 
 
 class HostArena:
-    """Worlds and a learner that are both on the CPU. The tensors share the worlds' memory."""
+    """The `TensorEnv` for worlds and a learner that are both on the CPU. Its tensors share the worlds' memory."""
 
     def __init__(self, world: World) -> None:
         self._world = world
@@ -106,7 +111,7 @@ class HostArena:
         return self._world
 
     def _tensor(self, name: str, array: NDArray[Any]) -> Tensor:
-        """Worlds reuse their buffers, and wrapping one costs as much as stepping a town."""
+        """Return a cached view of an array. Worlds reuse their buffers, and wrapping one costs as much as a step."""
         if name not in self._views or self._views[name][0] is not array:
             self._views[name] = array, torch.from_numpy(array)
         return self._views[name][1]

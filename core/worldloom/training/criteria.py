@@ -1,4 +1,4 @@
-"""Decide which episodes a run keeps, by the criteria under `recording` in training.yaml."""
+"""Decide which episodes a run records, by the criteria under `recording` in training.yaml."""
 
 from worldloom.agents.state import Stateful
 from worldloom.runs.recordings import Reason
@@ -8,6 +8,8 @@ _LEAST_KNOWN = 10
 
 
 class Judge(Stateful):
+    """Applies the recording criteria to each episode of the recorded world in turn."""
+
     saved = {
         "_returns": "returns",
         "_stage": "stage",
@@ -24,22 +26,22 @@ class Judge(Stateful):
 
     @property
     def hindsight(self) -> int:
-        """How many of the latest episodes a change of stage may yet give a reason to keep."""
+        """The number of past episodes that a change of stage may still cause to be kept."""
         return max(self._looking_back().values())
 
     def enter(self, stage: int) -> bool:
-        """Whether that is a change of stage."""
+        """Set the present curriculum stage, and return whether it changed."""
         changed, self._stage = self._stage not in (0, stage), stage
         if changed:
             self._episodes_at_stage, self._stage_has_changed = 0, True
         return changed
 
     def in_hindsight(self, episodes_ago: int) -> Reason | None:
-        """Why a change of stage keeps an earlier episode. The last to have ended was 1 episode ago."""
+        """Return why a change of stage keeps a past episode, or None. The last to have ended was 1 episode ago."""
         return next((reason for reason, reach in self._looking_back().items() if episodes_ago <= reach), None)
 
     def verdict(self, number: int, total_reward: float, *, advance_is_near: bool) -> Reason | None:
-        """Why the episode that has just ended is kept, if it is. Every episode must be judged, in order."""
+        """Return why the episode that has just ended is kept, or None. Call it for every episode, in order."""
         criteria, earlier = self.criteria, self._episodes_at_stage
         self._episodes_at_stage += 1
         self._returns = [*self._returns, total_reward][-criteria.performance.window :]
@@ -63,7 +65,7 @@ class Judge(Stateful):
 
 
 def _stands_out(returns: list[float], criterion: Performance) -> bool:
-    """Whether the last is among the best or worst. Ties count against it, or a steady agent would be kept always."""
+    """Whether the last return is among the best or worst. Ties lose, or a steady agent would always be recorded."""
     if len(returns) < min(criterion.window, max(_LEAST_KNOWN, criterion.window / 10)):
         return False
     as_good = sum(other >= returns[-1] for other in returns)

@@ -1,4 +1,4 @@
-"""Which worlds can step on a GPU, and the arena in which they do."""
+"""Step towns on an NVIDIA GPU, and tell which worlds can step there."""
 
 import itertools
 from collections.abc import Iterator
@@ -19,16 +19,19 @@ if TYPE_CHECKING:
     from worldloom.worlds.cuda.towns import Kernel
 
 BUNDLE = 32
-"""Steps whose outcomes are sent to the host together."""
+"""The number of steps whose outcomes are copied to the host together."""
 
 
 def steps_on(universe: Universe, device: torch.device) -> bool:
-    """The first call for a GPU sets its kernel up, which takes about a minute unless it is in the cache."""
+    """Whether the universe's worlds can step on this GPU.
+
+    The first call for a GPU compiles its kernel, which takes about a minute unless it is in the cache.
+    """
     return _has_kernel(universe, device) and stepping_notice(universe, device) is None
 
 
 def stepping_notice(universe: Universe, device: torch.device) -> str | None:
-    """Why worlds that could step on this device will step on the CPU; None if they will not, or never could."""
+    """Return why worlds that could step on this GPU will step on the CPU. None if they will not, or never could."""
     kernel = _kernel_or_obstacle(device) if _has_kernel(universe, device) else None
     return (
         f"The worlds step on the CPU, and only learning is on {device}: {kernel}" if isinstance(kernel, str) else None
@@ -36,7 +39,7 @@ def stepping_notice(universe: Universe, device: torch.device) -> str | None:
 
 
 def cuda_arena(world: World, device: torch.device) -> Arena | None:
-    """None where this world cannot step on that device."""
+    """Return a `TensorEnv` that steps the world on the GPU, or None if it cannot step on that device."""
     kernel = _kernel_or_obstacle(device) if _has_kernel(world.universe, device) else None
     return CudaArena(world, device, kernel) if callable(kernel) else None
 
@@ -46,6 +49,7 @@ def _has_kernel(universe: Universe, device: torch.device) -> bool:
 
 
 def can_step_on_gpu(universe: Universe) -> bool:
+    """Whether this kind of universe has a CUDA kernel, whatever the machine."""
     return universe.kind == "town"
 
 
@@ -61,7 +65,10 @@ def _kernel_or_obstacle(device: torch.device) -> "Kernel | str":
 
 
 class CudaArena:
-    """Towns that step on the device. It runs up to two bundles behind the host, which keeps the books meanwhile."""
+    """The `TensorEnv` for towns that step on a GPU.
+
+    The host does not wait for each step: outcomes reach it asynchronously, up to twice `TRANSFER_STEPS` late.
+    """
 
     def __init__(self, world: World, device: torch.device, kernel: "Kernel") -> None:
         from worldloom.worlds.cuda.towns import CudaTowns  # numba takes a while to import
@@ -104,8 +111,10 @@ class CudaArena:
         return self._world
 
     def _reset_meanwhile(self) -> Result:
-        """A reset is slow and keeps few threads busy. So in a graph it runs beside the learner, who gets copies of
-        what it overwrites."""
+        """Start resetting ended worlds on a second stream, and return copies of the tensors that this overwrites.
+
+        A reset is slow and keeps few threads busy, so in a CUDA graph it runs beside the learner.
+        """
         overwritten = {name: getattr(self._result, name).clone() for name in ("observations", "allowed", "factors")}
         self._resetting.wait_stream(self._streams.current_stream())
         with self._streams.stream(self._resetting):
@@ -114,12 +123,17 @@ class CudaArena:
 
 
 class _Log:
-    """The values that some tensors had at each step. An entry costs two copies on the device, and a bundle of them
-    is sent to the host without waiting."""
+    """A buffer on the device of the values that some tensors had at each step.
+
+    An entry costs two copies on the device. Every `TRANSFER_STEPS` entries go to the host without blocking.
+    """
 
     def __init__(self, summed: dict[str, Tensor], **tensors: Tensor) -> None:
-        """Each tensor is contiguous, but for those that are `summed`. They are [W, N], with neighbouring worlds next to
-        each other in memory, and reach the host as [1, N]."""
+        """The `tensors` must be contiguous.
+
+        The `summed` ones are [W, N], with neighbouring worlds next to each other in memory, and reach the host summed
+        over the worlds, as [1, N].
+        """
         given = tensors | {name: tensor.t() for name, tensor in summed.items()}
         stored = dict(sorted(given.items(), key=lambda item: -item[1].itemsize))  # so that none needs padding
         sizes = [tensor.nbytes for tensor in stored.values()]
@@ -142,7 +156,7 @@ class _Log:
         self._length += 1
 
     def take(self, *, flush: bool) -> Iterator[dict[str, NDArray[Any]]]:
-        """Once a bundle is complete, the entries of the one before it; or with `flush`, all."""
+        """Once the buffer is full, send it and return the previous transfer's entries. With `flush`, return all."""
         if not flush and self._length < BUNDLE:
             return iter(())
         earlier, newest = self._on_its_way, self._send() if self._length else None
@@ -156,7 +170,7 @@ class _Log:
 
 
 class _Bundle:
-    """Columns that are being copied to the host. Going through their rows waits until they have arrived."""
+    """An asynchronous copy of columns to the host. Iterating over their rows waits until they have arrived."""
 
     def __init__(self, columns: dict[str, Tensor]) -> None:
         self._columns = {name: column.to("cpu", non_blocking=True, copy=True) for name, column in columns.items()}

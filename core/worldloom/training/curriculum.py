@@ -1,4 +1,4 @@
-"""Judge when a run moves to another stage of its curriculum, and say why it has not."""
+"""Decide when a run advances or retreats in its curriculum, and explain what holds it back."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -16,7 +16,7 @@ _OF_EPISODES = ("survival", "success", "return")
 
 @dataclass(frozen=True)
 class Reading:
-    """A condition beside its present value, which is None until there is enough to judge by."""
+    """A milestone's threshold beside the present value of its metric, which is None until it can be measured."""
 
     label: Metric
     value: float | None
@@ -38,11 +38,11 @@ class Reading:
 
     @property
     def is_of_episodes(self) -> bool:
-        """Whether it depends on whose episodes are judged: training's, which explore, or the evaluator's."""
+        """Whether the metric is a mean over episodes, and so differs between training and evaluation."""
         return self.label in _OF_EPISODES
 
     def shortfall(self, *, is_evaluated: bool) -> str:
-        """Such as "success in training is 0.20 and must be above 0.80"."""
+        """Return a phrase such as "success in training is 0.20 and must be above 0.80"."""
         whose = (" in evaluation" if is_evaluated else " in training") * self.is_of_episodes
         value = self.shown(self.value) + " of the lifespan" * (self.label == "survival")
         bound = f"{'above' if self.above else 'below'} {self.shown(self.threshold)}"
@@ -54,29 +54,32 @@ class Reading:
 
 @dataclass(frozen=True)
 class CurriculumStatus:
+    """A run's present stage, and how near it is to advancing or retreating."""
+
     stage: int
-    """From 1."""
+    """The present stage, counted from 1."""
     names: tuple[str, ...]
     held: bool
-    """Whether the user has stopped it from changing by itself."""
+    """Whether the user has stopped the stage from changing by itself."""
     advance: tuple[Reading, ...]
     retreat: tuple[Reading, ...]
     holding_back: str | None
-    """One sentence; None at the last stage, or when the next is about to begin."""
+    """A sentence on why the run has not advanced. None at the last stage, or when the next is about to begin."""
     is_evaluated: bool = False
-    """Whether survival, success and return are those of the evaluator's best play, and not of training's episodes."""
+    """Whether survival, success and return come from evaluation episodes, and not from training's."""
 
     @property
     def advance_is_near(self) -> bool:
-        """Whether nothing but the policy's entropy stands in the way."""
+        """Whether every milestone for advancing is met, except perhaps the policy's entropy."""
         return bool(self.advance) and all(reading.met or reading.label == "entropy" for reading in self.advance)
 
     def waits_only_for(self, metric: Metric) -> bool:
+        """Whether this metric is the only one whose milestone for advancing is unmet."""
         return {reading.label for reading in self.advance if not reading.met} == {metric}
 
 
 class Course(Stateful):
-    """A run's way through the stages.
+    """A run's present curriculum stage, and the statistics that decide when it changes.
 
     Every world counts equally, by its own last few episodes at this stage. Judging whichever episodes ended last
     would favour short lives, and send every run back just after it had advanced.
@@ -95,14 +98,14 @@ class Course(Stateful):
         self.stages = stages
         self.stage, self.held, self._steps = stage, False, 0
         self.judged = worlds
-        """Only the first so many worlds play the stage as it is."""
+        """The number of worlds, from the first, whose episodes count. The others train on other tasks."""
         self._episodes = 0
         self._seen = np.zeros(worlds, np.int64)
         self._recent = np.zeros((worlds, math.ceil(_LEAST_EPISODES / worlds), 3))
-        """A ring for each world, of (share of the lifespan, success, return)."""
+        """A ring buffer for each world, of (fraction of the lifespan, success, return)."""
 
     def begin(self, stage: int, *, mid_episode: bool) -> None:
-        """Forget the episodes so far. An episode that began under other rules will not count."""
+        """Clear the episode statistics and go to a stage. An episode that began under other rules will not count."""
         if stage != self.stage:
             self.stage, self._steps = stage, 0
         self._episodes, self._seen[:] = 0, -mid_episode
@@ -116,7 +119,7 @@ class Course(Stateful):
             self._seen[finished.worlds] += 1
 
     def verdict(self, entropy: float | None, evaluated: Mapping[str, float] | None = None) -> int:
-        """The stage to be at."""
+        """Return the stage that the milestones call for: the present one, the next or the previous."""
         status = self.status(entropy, evaluated)
         for readings, move in ((status.retreat, -1), (status.advance, 1)):
             if not self.held and readings and all(reading.met for reading in readings):
@@ -124,7 +127,11 @@ class Course(Stateful):
         return self.stage
 
     def status(self, entropy: float | None, evaluated: Mapping[str, float] | None = None) -> CurriculumStatus:
-        """What is `evaluated` stands in for the survival, success and return of training. It is empty until known."""
+        """Compare the stage's milestones with the present metrics.
+
+        `evaluated`, if given, replaces the survival, success and return of training. It is empty until the first
+        evaluation.
+        """
         values: dict[str, float | None] = {"entropy": entropy, "steps": self._steps}
         values["kept"] = 1.0 if self.stage == 1 else None
         values["episodes"] = self._episodes
@@ -152,7 +159,7 @@ class Course(Stateful):
         )
 
     def _owed(self) -> int:
-        """Episodes that must yet end before survival, success and return can be judged."""
+        """Return how many more episodes must end before survival, success and return can be measured."""
         return int((self._recent.shape[1] - self._seen[: self.judged]).clip(0).sum())
 
     def _obstacle(self, advance: tuple[Reading, ...], *, is_evaluated: bool) -> str | None:

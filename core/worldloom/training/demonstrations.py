@@ -1,4 +1,4 @@
-"""Find demonstrations, and play them again to see what they show under a run's pack."""
+"""Find demonstrations, and simulate them again in a run's pack to get examples for behaviour cloning."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
@@ -19,11 +19,14 @@ from worldloom.universe import PackError, Universe, load
 from worldloom.worlds import open_world
 
 Row = tuple[np.ndarray, np.ndarray, int]
-"""An observation, a mask and an action."""
+"""An observation, its action mask and the action that was taken."""
 
 
 def gather(paths: Iterable[str | PathLike[str]]) -> tuple[list[Demonstration], list[str]]:
-    """Each path is a demonstration, a folder of them, a run or one of a run's recordings. Also returns notices."""
+    """Read the demonstrations at some paths, and return them with notices of any that were skipped.
+
+    Each path is a demonstration, a folder of them, a run or one of a run's recordings.
+    """
     found: list[Demonstration] = []
     notices: list[str] = []
     for path in (Path(path).expanduser() for path in paths):
@@ -43,7 +46,7 @@ def read_folder(folder: Path, notices: list[str]) -> list[Demonstration]:
 def examples(
     demonstrations: Sequence[Demonstration], lesson: Universe, device: torch.device
 ) -> tuple[Examples | None, list[str]]:
-    """The steps of those that fit, and a notice for each that does not."""
+    """Return the steps of the demonstrations that fit this universe, and a notice for each that does not."""
     episodes, notices = [], []
     compiled: dict[object, Universe] = {}
     for each in demonstrations:
@@ -61,6 +64,7 @@ def examples(
 
 
 def _played_again(demonstration: Demonstration, played: Universe, lesson: Universe) -> list[Row]:
+    """Take a demonstration's actions under the rules of `stage_universe`. Raises WorldloomError if it cannot."""
     actions, names = demonstration.actions, played.action_names
     if played.kind != "town" or not len(actions) or not 0 <= actions.min() <= actions.max() < len(names):
         raise WorldloomError("it holds no steps in a town")

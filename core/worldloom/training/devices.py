@@ -1,4 +1,4 @@
-"""Where a network learns."""
+"""Choose the PyTorch device that a network trains on: the CPU, CUDA or Apple's MPS."""
 
 from functools import cache
 
@@ -19,7 +19,7 @@ def available_devices() -> tuple[str, ...]:
 
 
 def choose_device(wanted: str, cpu_is_faster: str | None = None) -> tuple[torch.device, list[str]]:
-    """The device, and a notice if it is not the one asked for, or if `auto` leaves a GPU unused.
+    """Return the device, and a notice if it is not the one asked for, or if `auto` leaves a GPU unused.
 
     `cpu_is_faster` is the reason why a GPU may not pay for this work. `auto` always passes over Apple's, on
     which the worlds cannot step and a small network gains less than the copying costs.
@@ -40,7 +40,7 @@ def choose_device(wanted: str, cpu_is_faster: str | None = None) -> tuple[torch.
 
 
 def _failure_on(gpu: torch.device) -> str | None:
-    """PyTorch also counts GPUs that it has no machine code for, or whose memory is full."""
+    """Return why a GPU is unusable, or None. PyTorch also lists GPUs that are full, or that it has no code for."""
     try:
         _multiply_on(gpu)
     except (RuntimeError, AssertionError) as error:  # the second is from a PyTorch that was built without CUDA
@@ -55,7 +55,7 @@ def _multiply_on(device: torch.device) -> None:
 
 
 def advise_if_out_of_memory(error: Exception, device: torch.device) -> None:
-    """Raise advice in place of an error that means a lack of memory. Return for any other."""
+    """Raise a WorldloomError with advice if `error` means a lack of memory. Do nothing for any other error."""
     if isinstance(error, MemoryError) or any(words in str(error).lower() for words in _OUT_OF_MEMORY):
         elsewhere = "" if device.type == "cpu" else ", or choose the device cpu"
         raise WorldloomError(

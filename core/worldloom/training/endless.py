@@ -1,4 +1,4 @@
-"""Tell the user when the episodes of an environment with no time limit seem not to end."""
+"""Warn the user when the episodes of an environment with no time limit seem never to end."""
 
 from worldloom.training.episodes import Finished
 from worldloom.universe import Universe
@@ -8,7 +8,7 @@ _CURE = "If it never ends by itself, give it a `lifespan` in gym.yaml."
 
 
 class EndlessWatch:
-    """Each of its two notices is given once."""
+    """Gives one notice when no episode has ended for a long time, and one when an episode is cut off."""
 
     def __init__(self) -> None:
         self._quiet_steps = 0
@@ -16,7 +16,7 @@ class EndlessWatch:
         self._notices: list[str] = []
 
     def record(self, lesson: Universe, finished: Finished | None) -> None:
-        """Call it after each step of the worlds."""
+        """Note the episodes that ended, if any. Call it after each step of the worlds."""
         if lesson.cut_off is None:
             return
         self._quiet_steps = 0 if finished else self._quiet_steps + 1

@@ -1,4 +1,4 @@
-"""Follow a batch of worlds through their episodes, and summarise the finished ones."""
+"""Track the length, return and ending of each episode in a batch of worlds, and summarise the finished ones."""
 
 from collections import Counter
 from collections.abc import Mapping
@@ -15,22 +15,22 @@ from worldloom.worlds.protocol import CaseOutcome, Flags
 
 @dataclass(frozen=True)
 class Evaluation:
-    """How a number of finished episodes went."""
+    """Summary statistics of some finished episodes."""
 
     episodes: int
     mean_length: float
     mean_return: float
     endings: tuple[float, ...]
-    """The share of each of the universe's endings."""
+    """The fraction of the episodes that had each of the universe's endings."""
     success_rate: float
-    """The share that lived out the lifespan, or met the goal."""
+    """The fraction of the episodes that lived out the lifespan, or met the goal."""
     cases: Mapping[str, tuple[int, int]] = field(default_factory=dict)
-    """For each kind of episode that the universe scores apart: how many met the goal, and how many there were."""
+    """The number of successes and of episodes, for each case that the universe scores separately."""
 
 
 @dataclass(frozen=True)
 class Finished:
-    """The episodes that one step ended."""
+    """The episodes that ended on one step, with the indices of their worlds."""
 
     worlds: NDArray[np.intp]
     lengths: NDArray[np.int64]
@@ -39,19 +39,19 @@ class Finished:
 
 
 class EpisodeLog(Stateful):
-    """Adds up each world's episode, and keeps the last `window` that finished."""
+    """Accumulates each world's running episode, and keeps the last `window` episodes that finished."""
 
     saved = {"count": "count", "_first": "first", "_lengths": "lengths", "_returns": "returns", "_recent": "recent"}
 
     def __init__(self, worlds: int, universe: Universe, window: int) -> None:
         self.count = 0
         self._first = 0
-        """The count at which the ring was last emptied."""
+        """The value of `count` when the window was last cleared."""
         self.universe = universe
         self._lengths = np.zeros(worlds, np.int64)
         self._returns = np.zeros(worlds, np.float64)
         self._recent = np.zeros((window, 3), np.float64)
-        """A ring of (length, return, ending). It must be able to hold one episode from every world."""
+        """A ring buffer of (length, return, ending). It must be able to hold one episode from every world."""
         self._cases: Counter[tuple[str, bool]] = Counter()
 
     def record(self, outcome: Outcome, finished: Flags) -> Finished | None:
@@ -72,22 +72,22 @@ class EpisodeLog(Stateful):
         return episodes
 
     def abandon_episodes(self) -> None:
-        """Those under way were cut short, and will not be logged."""
+        """Discard the running episodes, which were cut short and will not be logged."""
         self._lengths[:] = self._returns[:] = 0
 
     def forget(self) -> None:
-        """Empty the ring."""
+        """Drop the finished episodes from the window, but keep their count."""
         self._first = self.count
 
     def cases(self) -> dict[str, tuple[int, int]]:
-        """Of all the episodes that this very object has logged, as an Evaluation has them."""
+        """Return `Evaluation.cases` for all the episodes that this object has logged. Checkpoints do not hold them."""
         counts = self._cases
         return {
             name: (counts[name, True], counts[name, True] + counts[name, False]) for name in self.universe.case_names
         }
 
     def summary(self) -> Evaluation | None:
-        """Of the episodes in the window; None before the first."""
+        """Summarise the episodes in the window. None if it is empty."""
         if self.count == self._first:
             return None
         lengths, returns, endings = self._recent[: self.count - self._first].T

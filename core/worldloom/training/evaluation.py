@@ -1,4 +1,4 @@
-"""Let a policy play without learning."""
+"""Load a trained policy, and evaluate or play it without learning."""
 
 import itertools
 from collections.abc import Callable, Iterator
@@ -21,11 +21,11 @@ from worldloom.worlds import Scene, World, open_world
 MOST_EPISODES = 10_000_000
 _MOST_WORLDS = 1024
 _MOST_INPUTS = 2**24
-"""In one batch of observations."""
+"""The most values in one batch of observations."""
 
 
 def load_policy(run: str | PathLike[str], checkpoint: CheckpointChoice = "newest") -> Policy:
-    """The policy of a run's newest checkpoint, its best one, or the one saved at a given step."""
+    """Return the policy of a run's newest checkpoint, its best one, or the one saved at a given step."""
     chosen = (opened := Run.open(run)).checkpoint(checkpoint)
     with restoring(chosen):
         state = migrate("policy in a run", chosen.load("policy"), chosen.format, opened.path)
@@ -33,6 +33,7 @@ def load_policy(run: str | PathLike[str], checkpoint: CheckpointChoice = "newest
 
 
 def random_policy(universe: Universe, seed: int = 0) -> Actor:
+    """Return a policy that acts at random in this universe, as a baseline."""
     return RandomPolicy(len(universe.action_names), seed, universe.action_bounds)
 
 
@@ -45,7 +46,7 @@ def evaluate(
     *,
     difficulty: float = 1.0,
 ) -> Evaluation:
-    """Play whole episodes. `on_progress` hears how many have finished."""
+    """Play whole episodes, and return their statistics. `on_progress` is called with how many have finished."""
     reported = 0
     for log in playing(universe, policy, episodes, seed, difficulty):
         if on_progress and log.count > reported:
@@ -58,10 +59,12 @@ def evaluate(
 def playing(
     universe: Universe, policy: Actor, episodes: int, seed: int, difficulty: float = 1.0, most_steps: int | None = None
 ) -> Iterator[EpisodeLog]:
-    """The log after each step. Episodes that are under way at every `most_steps` count as having lived out their time,
-    or as cut off where there is no time limit.
+    """Play episodes in a batch of worlds, and yield their log after each step.
 
-    Each world plays a number that is fixed beforehand. Taking the first to finish would favour short lives.
+    Every `max_steps` steps, the running episodes count as having lived out their time, or as cut off where there is no
+    time limit.
+
+    Each world plays a number of episodes that is fixed beforehand. Taking the first to finish would favour short ones.
     """
     if not 1 <= episodes <= MOST_EPISODES:
         raise WorldloomError(f"episodes must be from 1 to {MOST_EPISODES:,}, not {episodes}")
@@ -83,7 +86,7 @@ def playing(
 
 
 def play(universe: Universe, policy: Actor, seed: int = 0, difficulty: float = 1.0) -> Iterator[Scene]:
-    """The scenes of one episode, first to last. The policy is asked for each action only when its scene is."""
+    """Yield the scenes of one episode, first to last. The policy acts only when the next scene is asked for."""
     world = _begin(universe, policy, 1, seed, difficulty)
     yield world.scene()
     while True:

@@ -1,6 +1,6 @@
-"""Now and then, let a learner play without noise, against the pack's opponent if there is one.
+"""Evaluate a learner's policy periodically during training, without exploration, against the pack's opponent if any.
 
-Its training episodes say little: they explore, and in self-play somebody always wins.
+Training episodes say little about its strength: they explore, and in self-play somebody always wins.
 """
 
 import time
@@ -14,30 +14,36 @@ from worldloom.universe import Universe
 
 _GROWTH = 1.15
 _TRAINING_PER_MOVE = 4
-"""The least steps of every training world for each move of the last evaluation, which bounds its share of the time."""
+"""The fewest steps of every training world for each step of the last evaluation, which bounds its cost."""
 _TRAINING_PER_SECOND = 4
-"""The least seconds of training for each second of the last evaluation, where the clock counts too."""
+"""The fewest seconds of training for each second of the last evaluation, for a `timed` evaluator."""
 _MOST_MOVES = 10_000
 _CURVES = {"return": "evaluation", "success": "evaluation_success", "kept": "evaluation_kept"}
 
 Lesson = tuple[Universe, float]
-"""With its difficulty."""
+"""The universe at a curriculum stage, and that stage's difficulty."""
 Revision = Callable[[Mapping[str, float]], Iterable[Lesson]]
-"""Given the readings so far, the earlier lessons that are to be played too."""
+"""A function from the present stage's results to the earlier stages that must be evaluated too."""
 
 
 class Evaluator(Stateful):
-    """Learning waits for it. So one that a checkpoint cuts short is simply played again, with the same weights."""
+    """Runs evaluations a step at a time, at growing intervals.
+
+    Learning pauses meanwhile, so an evaluation that a checkpoint interrupts is simply run again, with the same weights.
+    """
 
     saved = {"steps": "steps", "readings": "results", "_due_at": "due_at", "_metrics": "metrics"}
 
     def __init__(self, worlds: int, seed: int, *, timed: bool = False) -> None:
-        """One that is `timed` also waits by the clock. That suits training on a GPU, which outruns an evaluation on
-        the CPU, but then the same seed no longer gives the same run."""
+        """A `timed` evaluator also spaces its evaluations by the clock.
+
+        That suits training on a GPU, which outruns an evaluation on the CPU, but then the same seed no longer gives the
+        same run.
+        """
         self.steps: int | None = None
-        """The run's, at the last evaluation."""
+        """The run's step count at the last evaluation."""
         self.readings: dict[str, float] = {}
-        """What it found, by the names that a curriculum uses. Empty before the first under the present rules."""
+        """The last results, by the curriculum's names of metrics. Empty until one is made under the present rules."""
         self._worlds, self._seed = worlds, seed
         self._due_at = 0
         self._is_timed, self._seconds_played, self._rests_until = timed, 0.0, 0.0
@@ -56,7 +62,7 @@ class Evaluator(Stateful):
     def advance(
         self, lesson: Lesson, revision: Revision, policy: Callable[[], Policy], episodes: int, steps: int
     ) -> None:
-        """Make one move in every episode."""
+        """Take one step in every evaluation episode, starting an evaluation if none is in progress."""
         began = time.monotonic()
         if self._play is None:
             self._play, self._seconds_played = self._evaluate(lesson, revision, policy(), episodes, steps), 0.0
@@ -66,7 +72,7 @@ class Evaluator(Stateful):
             self._rests_until = time.monotonic() + _TRAINING_PER_SECOND * self._seconds_played
 
     def abandon(self) -> None:
-        """The rules have changed."""
+        """Drop the results and any evaluation in progress, because the pack or the stage has changed."""
         self.steps, self.readings, self._due_at, self._play = None, {}, 0, None
         self._rests_until = 0.0
 
@@ -94,7 +100,7 @@ class Evaluator(Stateful):
     def _play_through(
         self, lesson: Lesson, policy: Policy, episodes: int
     ) -> Generator[None, None, tuple[Evaluation, int]]:
-        """Returns the result, and the moves that it took."""
+        """Play one stage's episodes, yielding after each step. Return their statistics and the number of steps."""
         moves = 0
         for log in playing(lesson[0], policy, episodes, self._seed, lesson[1], _MOST_MOVES):
             moves += 1

@@ -1,4 +1,4 @@
-"""The ways in which training can refuse or fail, beyond a plain WorldloomError."""
+"""The errors that training raises, beyond a plain WorldloomError."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager

@@ -1,17 +1,17 @@
-"""Judge whether a run would be faster on an NVIDIA GPU than on the CPU. `worldloom bench gpu-choice` measures it."""
+"""Estimate whether a run is faster on an NVIDIA GPU or on the CPU. `worldloom bench gpu-choice` measures it."""
 
 from worldloom.agents.planning.settings import SearchSettings
 from worldloom.agents.settings import LearnerSettings
 from worldloom.universe import Universe
 
 _FEW_WORLDS = 16
-"""With fewer and a small network, a GPU's speed is set by its latency, and a quick core can match it."""
+"""With fewer worlds and a small network, a GPU's speed is set by its latency, and a quick core can match it."""
 _LARGE_STEP, _LARGE_SIMULATION = 1_000_000, 5_000_000
-"""In multiplications for all worlds. A simulation is no CUDA graph, and so needs more work to be worth sending."""
+"""Multiplications over all worlds. A search simulation is no CUDA graph, so it needs more to be worth sending."""
 
 
 def why_the_cpu_is_faster(universe: Universe, settings: LearnerSettings) -> str | None:
-    """As a clause; None if the GPU should be faster."""
+    """Return the reason as a clause for a notice, or None if the GPU should be faster."""
     work = settings.worlds * settings.outline(universe).multiplication_count()
     if isinstance(settings, SearchSettings) and not settings.can_search_on_gpu(universe):
         is_small = work < _LARGE_SIMULATION

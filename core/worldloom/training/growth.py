@@ -1,4 +1,4 @@
-"""Let a run on a GPU begin with as few worlds as on a CPU, and multiply them as it goes on.
+"""Grow the number of parallel worlds during a run on a GPU, beginning with as few as on a CPU.
 
 Early learning needs many steps of each world, and would take millions in all with enough worlds to fill a GPU.
 Later it gains from large batches.
@@ -17,20 +17,22 @@ def is_time_to_grow(steps: int, worlds: int, most_worlds: int | None) -> bool:
 
 
 def worlds_in(state: State) -> int:
-    """How many worlds a loop had when it gave this state."""
+    """Return the number of worlds in a training loop's saved state."""
     return len(state["curriculum"]["episodes_by_world"])
 
 
 def multiplied(state: State, fresh: State) -> State:
-    """A loop's state, for as many worlds as a fresh loop has. Each new world is a copy of an old one, in the middle
-    of its episode, with a random stream of its own."""
+    """Return a loop's state, enlarged to as many worlds as the `fresh` state has.
+
+    Each new world is a copy of an old one, in the middle of its episode, with a random stream of its own.
+    """
     grown, count = _tiled(state, fresh), worlds_in(state)
     grown["world"]["agents.key"][count:] = fresh["world"]["agents.key"][count:]
     return grown
 
 
 def _tiled(tree: State, like: State) -> State:
-    """Each array, repeated along every axis on which its counterpart is longer."""
+    """Repeat each array of a state along every axis on which its counterpart in `like` is longer."""
     tiled = dict(tree)
     for name, part in tree.items():
         if isinstance(part, dict) and name in like:

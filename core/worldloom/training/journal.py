@@ -1,4 +1,4 @@
-"""Keep the counts of a run, and turn them into points on its curves."""
+"""Count a run's steps, episodes, time and rewards, and turn them into the metrics that it logs."""
 
 import numpy as np
 
@@ -10,10 +10,12 @@ from worldloom.worlds import Outcome
 _RECENT_EPISODES = 100
 _LEAST_STEPS_APART = 256
 _THINNING = 2000
-"""Points are at least a 2000th of the run so far apart, so their number grows with the logarithm of its length."""
+"""Logs are at least a 2000th of the run so far apart, so their number grows with the logarithm of its length."""
 
 
 class Journal(Stateful):
+    """A run's counters and recent episodes. `log_interval` is the fewest steps of each world between two logs."""
+
     saved = {
         "steps": "steps",
         "seconds": "seconds",
@@ -32,12 +34,12 @@ class Journal(Stateful):
 
     def __init__(self, universe: Universe, worlds: int, least_ticks_apart: int = 64) -> None:
         self.steps = 0
-        """Counted as they are taken. From a GPU, their outcomes are recorded somewhat later."""
+        """Steps summed over the worlds, counted when taken. From a GPU, their outcomes are recorded later."""
         self.seconds = 0.0
         self.log = EpisodeLog(worlds, universe, window=max(_RECENT_EPISODES, worlds))
         self.steps_at_point = self.blow_ups = 0
         self.judged = worlds
-        """Only the episodes of the first so many worlds are logged."""
+        """The number of worlds, from the first, whose episodes are logged."""
         self._worlds, self._least_ticks_apart = worlds, least_ticks_apart
         self._settled_at = 0
         self._seconds_at_point = 0.0
@@ -45,14 +47,14 @@ class Journal(Stateful):
         self._name_curves(universe)
 
     def skip_to(self, steps: int, seconds: float, episodes: int) -> None:
-        """Take up the counts of a run whose other state is lost."""
+        """Set the counters to those of a checkpoint whose other training state is lost."""
         self.steps = self.steps_at_point = steps
         self.seconds = self._seconds_at_point = seconds
         self.log.count = episodes
         self.log.forget()
 
     def turn_to(self, universe: Universe, *, episodes_continue: bool) -> None:
-        """Go on in a universe that may have other endings, reward terms and modifiers."""
+        """Switch to a universe that may have other endings, reward terms and modifiers."""
         endings, self.log.universe = self._endings, universe
         self._name_curves(universe)
         self.unsettle()
@@ -62,7 +64,7 @@ class Journal(Stateful):
             self.log.abandon_episodes()
 
     def unsettle(self) -> None:
-        """Count none of the recent episodes as being of the present rules."""
+        """Make `is_settled` false until a whole window of new episodes has ended."""
         self._settled_at = self.episodes + max(_RECENT_EPISODES, self._worlds)
 
     @property
@@ -76,10 +78,11 @@ class Journal(Stateful):
 
     @property
     def steps_per_second(self) -> float:
-        """Between the last two points, or so far if there is none."""
+        """The throughput between the last two logs, or over the run so far if nothing has been logged."""
         return self._recent_speed or (self.steps / self.seconds if self.seconds else 0.0)
 
     def record(self, outcome: Outcome) -> Finished | None:
+        """Add one step of every world, and return the episodes that it finished, if any."""
         self._steps_summed += self._worlds
         for sums, values in ((self._terms, outcome.reward_terms), (self._factors, outcome.factors)):
             if sums.size:
@@ -96,7 +99,7 @@ class Journal(Stateful):
         return self.steps - self.steps_at_point >= apart
 
     def standing(self) -> dict[str, float]:
-        """The metrics that can be read at any moment."""
+        """Return the metrics that can be read at any moment, without clearing anything."""
         point = {"seconds": self.seconds, "episodes": self.episodes}
         if self.log.universe.blow_up is not None:
             point["blow_ups"] = self.blow_ups
@@ -106,7 +109,7 @@ class Journal(Stateful):
         return point
 
     def take_point(self) -> dict[str, float]:
-        """The metrics since the last point."""
+        """Return the metrics since the last log, and begin the next interval."""
         self._recent_speed = (self.steps - self.steps_at_point) / (self.seconds - self._seconds_at_point)
         point = self.standing() | {"steps_per_second": self._recent_speed}
         if self._steps_summed:

@@ -1,4 +1,4 @@
-"""Worlds, learner and curriculum working together, with no knowledge of the disk."""
+"""The training loop: step the worlds, update the learner, evaluate and follow the curriculum. It touches no file."""
 
 import time
 from collections.abc import Callable, Iterator, Mapping
@@ -28,12 +28,14 @@ from worldloom.worlds.traces import NotRepeated
 
 
 class Loop:
+    """Everything that a run holds in memory while it trains. Each `advance` does one small piece of work."""
+
     def __init__(self, setup: Setup, universe: Universe, stage: int = 1, worlds: int | None = None) -> None:
-        """By default with as many worlds as the run begins with."""
+        """`worlds` defaults to the number that the run begins with."""
         self._setup = setup
         self.universe = universe
         self.lesson = at_stage(universe, stage)
-        """The universe as the present stage changes it."""
+        """The universe with the present stage's overrides applied."""
         self.on_step: Callable[[Step], object] = lambda step: None
         self._notices: list[str] = []
         self._endless = EndlessWatch()
@@ -41,7 +43,7 @@ class Loop:
         generator = torch.Generator(setup.device).manual_seed(self._setup.seed_for("learner"))
         self.learner = setup.tuning.learner(self.lesson, settings, generator)
         self.growth = max(1, settings.worlds // setup.tuning.settings(self.lesson).worlds) if worlds else 1
-        """How many times as many worlds it has as the run began with."""
+        """The number of worlds, as a multiple of the number that the run began with."""
         self._lacks_room = False
         ticks_between_points = self.learner.ticks_between_points * min(self.growth, growth.FACTOR)
         self.journal = Journal(self.lesson, settings.worlds, ticks_between_points)
@@ -71,12 +73,12 @@ class Loop:
 
     @property
     def is_self_play(self) -> bool:
-        """Then training's own episodes say nothing of strength: the agent wins them all, and loses them all."""
+        """Whether the agent plays both sides, so that training's episodes say nothing of its strength."""
         return self._searcher is not None and self._searcher.settings.self_play
 
     @property
     def point_due(self) -> bool:
-        """A point of the curves waits for the evaluation that goes with it."""
+        """Whether it is time to log metrics. Logging waits for any evaluation that is due."""
         return self.journal.point_due and not self._episodes_to_evaluate()
 
     @property
@@ -86,7 +88,10 @@ class Loop:
         return is_time and not self._lacks_room and self.learner.is_between_rounds
 
     def grown(self) -> "Loop":
-        """A loop with more worlds, which takes over from this one, if there is room. Call it after `take_point`."""
+        """Return a loop with more worlds to replace this one, or this one if memory is short.
+
+        Call it after `take_metrics`.
+        """
         worlds = growth.FACTOR * self.learner.settings.worlds
         needed = self._setup.tuning.settings(self.lesson, worlds).memory_needed(self.lesson)
         try:
@@ -102,14 +107,14 @@ class Loop:
         return larger
 
     def score(self) -> float | None:
-        """What the present weights are ranked by: the evaluator's verdict on them, or else recent episodes."""
+        """Return the mean return that checkpoints are ranked by: from evaluation, or else from recent episodes."""
         if self.evaluator and (self.learner.settings.evaluation_episodes or self.is_self_play):
             return self.evaluator.score if self.evaluator.steps == self.journal.steps else None
         recent = self.journal.log.summary()
         return recent.mean_return if recent and self.journal.is_settled else None
 
     def enter(self, universe: Universe, stage: int) -> None:
-        """Go on in another version of the pack, or at another stage. Episodes continue if they fit the new rules."""
+        """Switch to another version of the pack, or to another stage. Episodes continue if they fit the new rules."""
         lesson = at_stage(universe, stage)
         settings, world = self._setup.tuning.settings(lesson, self.learner.settings.worlds), self.world()
         self.universe, self.lesson = universe, lesson
@@ -133,19 +138,19 @@ class Loop:
         self._occupy(world)
 
     def world(self) -> World:
-        """The worlds on the host, with every step so far on record."""
+        """Return the worlds on the host, after recording every step so far."""
         self._keep_books(flush=True)
         return self._arena.world()
 
     def catch_up(self) -> None:
-        """Bring the books up to date, while the device finishes its work. That counts as training's time."""
+        """Record every step so far, and wait for the device. Both count as training time."""
         began = time.perf_counter()
         self._keep_books(flush=True)
         self.journal.seconds += time.perf_counter() - began
         self.wait()
 
     def wait(self) -> None:
-        """For the work that is queued on the device. Reading a tensor would wait too, but off training's clock."""
+        """Wait for the work queued on the device, and count that as training time, which reading a tensor would not."""
         if self._setup.device.type != "cpu":
             began = time.perf_counter()
             torch.accelerator.current_stream(self._setup.device).synchronize()
@@ -157,7 +162,10 @@ class Loop:
         return own + [notice for part in parts if part is not None for notice in part.take_notices()]
 
     def non_finite(self) -> str | None:
-        """The first tensor that is not finite. Novelty comes first, as it spoils the learner's rewards."""
+        """Return the name of the first tensor that holds a NaN or an infinity, or None.
+
+        The intrinsic reward is checked first, as it would spoil the learner's rewards.
+        """
         return (self._novelty and self._novelty.non_finite()) or self.learner.non_finite()
 
     def curriculum(self) -> CurriculumStatus:
@@ -167,7 +175,7 @@ class Loop:
         return self.course.verdict(self._entropy(), self._evaluated())
 
     def take_point(self) -> dict[str, float]:
-        """The metrics since the last call."""
+        """Return the metrics of every part of the loop since the last call."""
         self._keep_books(flush=True)
         point = self.journal.take_point() | self.learner.take_metrics()
         if len(self.universe.stages) > 1:
@@ -179,12 +187,12 @@ class Loop:
         return point | (self._novelty.take_metrics() if self._novelty else {})
 
     def state(self) -> State:
-        """As arrays."""
+        """Return everything that a checkpoint needs of the loop, as NumPy arrays and JSON values."""
         world = self.world().get_state()
         return {"world": world} | {name: to_arrays(part.state()) for name, part in self._parts().items()}
 
     def restore(self, state: State) -> None:
-        """Episodes that the world cannot take up again end where they were, and are not counted."""
+        """Load a saved state. Episodes that the world cannot reproduce end where they were, and are not counted."""
         world, lost = self._arena.world(), None
         try:
             world.set_state(state["world"])
@@ -258,12 +266,13 @@ class Loop:
         return self.learner.settings.evaluation_episodes if is_due else 0
 
     def _revision(self, readings: Mapping[str, float]) -> Iterator[Lesson]:
-        """The earlier stages take long to play, so they wait until nothing else stands in the way."""
+        """Yield the earlier stages for evaluation. They are slow to play, so only once all other milestones are met."""
         if self.course.status(self._entropy(), readings).waits_only_for("kept"):
             for stage in range(1, self.course.stage):
                 yield lesson_of(self.universe, stage)
 
     def _evaluated(self) -> dict[str, float] | None:
+        """Return the evaluator's results if the curriculum goes by them, or None if it goes by training's episodes."""
         settings = self.learner.settings
         follows = settings.stages_follow_evaluation or (self.universe.has_lessons and settings.evaluation_episodes)
         return self.evaluator.readings if self.evaluator and follows else None
@@ -275,6 +284,7 @@ class Loop:
         return self.learner.uncertainty()
 
     def _occupy(self, world: World) -> None:
+        """Train in these worlds from now on, through the `TensorEnv` that suits the device."""
         world.difficulty[:] = self.universe.stage(self.course.stage).difficulty
         self.journal.judged = self.course.judged = playing_the_lesson(world)
         is_read_on_host = self.school or self._searcher

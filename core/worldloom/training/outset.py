@@ -1,4 +1,4 @@
-"""Settle what a run trains on and with: from what the user asks for, or from its folder."""
+"""Resolve a run's pack, learner, hyperparameters and device, from the user's arguments or from its folder."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -29,6 +29,8 @@ Folder = str | PathLike[str]
 
 @dataclass(frozen=True)
 class Plan:
+    """Everything that is needed to start a new run, resolved before anything is written."""
+
     universe: Universe
     setup: Setup
     manifest: Manifest
@@ -48,7 +50,7 @@ def plan_run(
     teacher: bool = False,
     demonstrations: Sequence[Folder] = (),
 ) -> Plan:
-    """The arguments are those of `Trainer.start`. Nothing is written."""
+    """Resolve the arguments of `Trainer.start` into a `RunConfig`. Nothing is written."""
     notices: list[str] = []
     donor, origin, wants_offsets = init_from if isinstance(init_from, Policy) else None, None, teacher
     if init_from is not None and not isinstance(init_from, Policy):
@@ -96,7 +98,7 @@ def plan_run(
 
 
 def setup_of(run: Run, threads: int | None, device: str | None) -> tuple[Setup, list[str]]:
-    """By default with the threads and device that it began with. Also returns notices."""
+    """Return the setup to resume a run with, and notices. Threads and device default to those it began with."""
     manifest = run.manifest
     tuning = Tuning(learner_type(run.algorithm, taught=manifest.is_taught), run.universe(1), manifest.settings)
     reason = why_the_cpu_is_faster(tuning.first_pack, tuning.settings(tuning.first_pack))
@@ -109,14 +111,17 @@ def setup_of(run: Run, threads: int | None, device: str | None) -> tuple[Setup, 
 
 
 def _as_its_run_used_it(universe: Universe, algo: str | None, overridden: Overridden | None) -> Universe:
-    """What the learner and its settings are read from. The new run stores the pack as it was given, and so can be
-    compared with that run as another seed."""
+    """Return the universe that the learner and its settings are read from.
+
+    If the pack is an earlier run's, they are those that the run used. The new run still stores the pack as it was
+    given, and so can be compared with that run as another seed.
+    """
     if not (overridden and universe.source.run):
         return universe_to_train(universe, algo)
     return load(pack_to_train(overridden.pack, algo, overridden.overrides), overridden.overrides)
 
 
 def _had_offsets_added(universe: Universe) -> bool:
-    """Whether it is the pack of a run that added them."""
+    """Whether the universe is the pack of a run that added the affordance offsets to its observation."""
     home = universe.source.run
     return home is not None and Run.open(home).manifest.added_offsets

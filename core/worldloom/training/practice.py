@@ -1,4 +1,4 @@
-"""Open the worlds that a learner trains in, some of which may drill or rehearse instead of playing the lesson."""
+"""Open the training worlds as a mix of tasks: the present stage, and any drills or earlier stages that it asks for."""
 
 from worldloom.universe import Universe, at_stage
 from worldloom.worlds import World, open_world
@@ -6,7 +6,7 @@ from worldloom.worlds.medley import Medley
 
 
 def open_practice(lesson: Universe, pack: Universe, stage: int, count: int, seed: int, threads: int) -> World:
-    """`lesson` is the pack at that stage. The first worlds, and at least one, play it as it is."""
+    """Open `count` worlds. The first ones, and at least one, play `stage_universe`, which is `pack` at `stage`."""
     parts, left = [], count
     for universe, share in lesson.practice(at_stage(pack, earlier) for earlier in range(1, stage)):
         if size := min(round(share * count), left - 1):
@@ -20,5 +20,5 @@ def open_practice(lesson: Universe, pack: Universe, stage: int, count: int, seed
 
 
 def playing_the_lesson(world: World) -> int:
-    """How many of the first worlds do. Only their episodes say how training is going."""
+    """Return how many worlds, from the first, play the present stage. Only their episodes count in the metrics."""
     return world.parts[0].count if isinstance(world, Medley) else world.count

@@ -1,4 +1,4 @@
-"""How far a run has come, and how far it is to go."""
+"""A run's progress so far, and the budget at which it stops."""
 
 import math
 from dataclasses import asdict, dataclass
@@ -10,36 +10,38 @@ from worldloom.training.curriculum import CurriculumStatus
 
 @dataclass(frozen=True, kw_only=True)
 class Progress:
-    """A snapshot of a run, safe to hand to another thread. Means and shares are over recent episodes."""
+    """A snapshot of a run, safe to hand to another thread. Means and fractions are over recent episodes."""
 
     algorithm: str
     device: str
     threads: int
     steps: int
-    """Summed over the worlds."""
+    """Environment steps, summed over the worlds."""
     episodes: int
     seconds: float
-    """Spent acting and learning: not setting up, saving or paused."""
+    """The time spent acting and learning, without setting up, saving or pauses."""
     steps_per_second: float
     mean_length: float | None
     mean_return: float | None
-    """None also in self-play, where it would only count the games that were not drawn."""
+    """None before the first episode, and in self-play, where it would only count the games that were not drawn."""
     endings: tuple[float, ...]
-    """The share of each of the universe's endings; all 0 until an episode has ended."""
+    """The fraction of episodes with each of the universe's endings; all 0 until an episode has ended."""
     curriculum: CurriculumStatus
     saved_at: float | None
     """The `time.time()` of the last checkpoint."""
     teaching: str | None = None
-    """With a teacher or demonstrations: "preparing", "imitating" or "reinforcing"."""
+    """The phase of a run with a teacher or demonstrations: "preparing", "imitating" or "reinforcing"."""
     evaluation: float | None = None
-    """The mean return when it last played without noise, if it does."""
+    """The mean return of the last evaluation during training, if there has been one."""
     is_settled: bool = True
     """False while the recent episodes include some from before the last edit or change of stage."""
     blow_ups: int = 0
-    """Episodes that were cut short because their simulation failed."""
+    """The number of episodes that were cut short because their simulation failed."""
 
 
 class Counts(Protocol):
+    """The totals of a run that a `Budget` limits."""
+
     @property
     def steps(self) -> int: ...
     @property
@@ -50,7 +52,7 @@ class Counts(Protocol):
 
 @dataclass(frozen=True, kw_only=True)
 class Budget:
-    """Totals for a whole run, of which the first to be reached ends it. With none, it never ends."""
+    """Limits on a whole run, of which the first to be reached ends it. With none, it never ends."""
 
     seconds: float | None = None
     steps: int | None = None
@@ -65,6 +67,6 @@ class Budget:
         return any((self.seconds, self.steps, self.episodes))
 
     def spent(self, counts: Counts) -> float:
-        """The share used up, from 0 to 1."""
+        """Return the fraction of the budget that is used up, from 0 to 1."""
         pairs = (counts.seconds, self.seconds), (counts.steps, self.steps), (counts.episodes, self.episodes)
         return min(1.0, max((used / limit for used, limit in pairs if limit), default=0.0))

@@ -1,8 +1,8 @@
-"""Keep episodes of the first world while a run trains.
+"""Record episodes of the first world while a run trains.
 
-A step costs only noting its action. On a GPU the steps arrive late, when the world itself has moved on, so the state
-at which each stretch begins comes from taking the same actions in a shadow world. A world that cannot be copied
-keeps a trace instead, which is taken as each episode ends.
+A step costs only noting its action. On a GPU the steps arrive late, when the world itself has moved on, so the state at
+which each segment begins comes from taking the same actions in a `PlaybackWorld`. A world that cannot be copied keeps a
+trace instead, which is taken as each episode ends.
 """
 
 from collections import Counter, deque
@@ -23,23 +23,25 @@ from worldloom.worlds.traces import Traced
 
 MOST_STEPS = 10_000
 MOST_BYTES = 8 * 2**20
-"""Of one recording's states, before compression. A town's episode that passes either limit loses its beginning."""
+"""The size of one recording's states, uncompressed. A town's episode that passes either limit loses its beginning."""
 
 _LONGEST_STRETCH = 512
-"""Bounds the work that any one step sets off."""
+"""Segments are this short so that no single training step sets off much work."""
 
 
 @dataclass
 class _Episode:
+    """A running or recently ended episode of the first world, which may yet be saved as a recording."""
+
     number: int
     stretches: list[Stretch]
     length: int = 0
     total_reward: float = 0.0
     steps: int = 0
-    """The run's, when it ended."""
+    """The run's step count when the episode ended."""
     ending: str = ""
     can_keep: bool = True
-    """False once it is kept, and where its beginning was missed or the shadow lost track of it."""
+    """False once it is kept, if its beginning was missed, or if simulating it again gave another ending."""
 
     def state(self) -> State:
         return {
@@ -67,7 +69,7 @@ class _Episode:
 
 @dataclass
 class _Queue:
-    """Recordings that are being written, a stretch at a time."""
+    """Recordings that wait to be written, a segment at a time, each with its number of steps."""
 
     writes: deque[tuple[Generator[None, None, None], int]] = field(default_factory=deque)
     steps: int = 0
@@ -77,7 +79,7 @@ class _Queue:
         self.steps += steps
 
     def work(self, most_waiting: int) -> None:
-        """Write one stretch, and then as many more as leave at most so many steps waiting."""
+        """Write one segment, and then more until at most `max_queued_steps` are waiting."""
         while self.writes:
             write, steps = self.writes.popleft()
             self.steps -= steps
@@ -90,7 +92,10 @@ class _Queue:
 
 
 class Recorder(Stateful):
-    """Call `follow` before the first step, after `restore`, and whenever the rules, stage or difficulty change."""
+    """Follows the first world's episodes, and saves those that meet the recording criteria.
+
+    Call `attach` before the first step, after `restore`, and whenever the rules, stage or difficulty change.
+    """
 
     def __init__(self, writer: RunWriter, universe: Universe) -> None:
         self.advance_is_near = False
@@ -111,7 +116,7 @@ class Recorder(Stateful):
         self._matches = Counter[str]({record.reason: record.ordinal + 1 for record in records})
 
     def follow(self, world: World, universe: Universe, pack_version: int, stage: int) -> None:
-        """Take up the first of these worlds as it is now. Every step so far must have been recorded."""
+        """Start following the first of these worlds from its present state. All earlier steps must be recorded."""
         self._universe, self._settings = world.universe, universe.training.recording
         self._judge.criteria = self._settings.criteria
         changed_stage = self._judge.enter(stage)
@@ -149,7 +154,7 @@ class Recorder(Stateful):
             self._begin(episode, Stretch(stretch.pack_version, stretch.stage, start))
 
     def state(self) -> State:
-        """Writes whatever is waiting, so that a checkpoint never stands after a recording that is missing."""
+        """Return the state to save, after writing the queued recordings so that no checkpoint follows a missing one."""
         self._queue.work(0)
         episodes = [*self._recent, self._episode] if self._episode else []
         return to_tensors(
@@ -178,7 +183,7 @@ class Recorder(Stateful):
         episode.stretches = [*kept, stretch]
 
     def _catch_up(self, episode: _Episode, outcome: Outcome) -> World:
-        """The shadow, at the end of an episode's last stretch, to which the real world came with `outcome`."""
+        """Simulate an episode's last segment again, and return that world. `outcome` is the real one's last step."""
         stretch = episode.stretches[-1]
         world = self._shadow.at_start(stretch)
         if world.universe.can_be_copied:
@@ -209,7 +214,7 @@ class Recorder(Stateful):
         self._film_if_due()
 
     def _film_if_due(self) -> None:
-        """Pictures take time, so they are asked for only where it is known beforehand that an episode will be kept."""
+        """Ask a traced world to render this episode. That is slow, so only if it is sure to be kept."""
         periodic, ordinal = self._settings.criteria.periodic, self._matches["periodic"]
         is_due = periodic.enabled and self._next_number % periodic.interval == 0 and ordinal % spacing(ordinal) == 0
         if self._traced and is_due:

@@ -1,4 +1,4 @@
-"""Put one world's episode into arrays, and bring it back as scenes.
+"""Turn one world's episode into the arrays of a recording, and play a recording back as worlds or scenes.
 
 A town's recording holds its state after every step, so playing it applies no rule and does not depend on how a later
 release steps a town. A Gymnasium environment has no state to store, so its recording holds a trace: it is played again
@@ -34,7 +34,7 @@ class Stretch:
     start: State
     actions: list[Any] = field(default_factory=list)
     trace: Trace | None = None
-    """Of a finished episode in a world that keeps one. It takes the place of the start."""
+    """The trace of a finished episode, in a world that keeps one. It takes the place of `start`."""
 
     def state(self) -> Tree:
         return {
@@ -52,15 +52,15 @@ class Stretch:
 
 
 class Shadow:
-    """A world of its own, which can be put wherever one of a run's worlds has been."""
+    """A single world, apart from training's, that can be set to any recorded state of a run."""
 
     def __init__(self, run: Run | RunWriter) -> None:
-        """Given its writer, it finds a run that has been moved."""
+        """Given a `RunWriter` in place of a `Run`, it still finds the run's packs after the folder is moved."""
         self._run = run
         self._worlds: dict[tuple[int, int], World] = {}
 
     def learn(self, pack_version: int, stage: int, universe: Universe) -> None:
-        """Spare it compiling the run's copy of a pack that is at hand."""
+        """Supply the compiled universe of a pack version and stage, so that the run's copy need not be compiled."""
         if len(self._worlds) == _MOST_OPEN:
             del self._worlds[next(iter(self._worlds))]
         self._worlds[pack_version, stage] = open_world(universe)
@@ -76,7 +76,7 @@ class Shadow:
         return self.at(stretch.pack_version, stretch.stage, stretch.start)
 
     def at_opening(self, episode: RecordedEpisode, index: int) -> tuple[World, NDArray[Any]]:
-        """Where one of a recording's stretches begins, and the actions that follow."""
+        """Return the world at the start of one of a recording's segments, and the actions that follow."""
         rules, arrays = episode.record.segments[index], episode.load(index)
         if trace := _trace_in(episode, arrays):
             return next(self._retraced(episode, rules, trace, 0)), trace.actions[trace.first :]
@@ -84,6 +84,7 @@ class Shadow:
         return self.at(*rules, {name: rows[:1] for name, rows in states.items()}), actions
 
     def arrays(self, stretch: Stretch) -> Arrays:
+        """Return the arrays to store for a segment, simulating it again to get the state after each step."""
         if stretch.trace:
             return trace_arrays(stretch.trace)
         actions, states = np.array(stretch.actions), [stretch.start]
@@ -95,14 +96,14 @@ class Shadow:
         return stretch_arrays(actions, states)
 
     def through(self, episode: RecordedEpisode, index: int, last: int | None = None) -> Iterator[World]:
-        """At each moment of one of a recording's stretches, or at the `last` so many. Good until the next."""
+        """Yield the world at each step of a segment, or only at its `last` steps. Each is valid until the next."""
         rules, arrays = episode.record.segments[index], episode.load(index)
         if trace := _trace_in(episode, arrays):
             yield from self._retraced(episode, rules, trace, len(trace.actions) + 1 - last if last else 0)
             return
         states, actions = _unpacked(episode, arrays)
         stored, count = min(map(len, states.values())), len(actions) + 1
-        first = max(1 if index else 0, count - (last or count))  # A stretch begins where the one before it ended.
+        first = max(1 if index else 0, count - (last or count))  # A segment begins where the one before it ended.
         if isinstance(self._world(*rules), Traced) and index == len(episode.record.segments) - 1:
             self._require_same_end(episode, states, actions)
         for moment in range(min(first, stored - 1), count):
@@ -125,7 +126,10 @@ class Shadow:
         return (world for _ in world.retrace(trace, first))
 
     def _require_same_end(self, episode: RecordedEpisode, start: Arrays, actions: NDArray[Any]) -> None:
-        """A recording of format 1 has no trace, so only its length, return and ending can tell a false replay."""
+        """Raise NotRepeated unless the actions give the recorded length, return and ending.
+
+        A recording of format 1 has no trace, so nothing else can tell a false replay.
+        """
         record, world = episode.record, self.at(*episode.record.segments[-1], start)
         is_same, is_over = True, False
         for action in actions[:, None]:
@@ -159,26 +163,31 @@ def _unpacked(episode: RecordedEpisode, arrays: Arrays) -> tuple[Arrays, NDArray
 
 
 def trace_arrays(trace: Trace) -> Arrays:
+    """Return a trace's arrays, under the names that a recording stores them by."""
     return {name if name == "actions" else _TRACE + name: rows for name, rows in trace.arrays().items()}
 
 
 def stretch_arrays(actions: NDArray[Any], states: Sequence[State]) -> Arrays:
-    """`actions` has a row for each step. Each `state/<name>` has one for the start, and in a town for each step."""
+    """Return a segment's arrays, under the names that a recording stores them by.
+
+    `actions` has a row for each step. Each `state/<name>` has one for the start, and in a town one for each step.
+    """
     rows = {_STATE + name: np.concatenate([state[name] for state in states]) for name in states[0]}
     return {"actions": actions} | {name: np.ascontiguousarray(array) for name, array in rows.items()}
 
 
 def steps_lived(universe: Universe, state: State) -> int:
+    """Return how many steps the first world of a state has taken in its present episode."""
     return int(state["agents.step" if universe.can_be_copied else "steps"][0])
 
 
 def recorded_worlds(run: Run, number: int) -> Iterator[World]:
-    """A batch of one world at each moment of a recording, good until the next is asked for."""
+    """Yield a batch of one world at each moment of a recording. Each is valid until the next is asked for."""
     episode, shadow = run.recording(number), Shadow(run)
     for index in range(len(episode.record.segments)):
         yield from shadow.through(episode, index)
 
 
 def replay(run: Run, number: int) -> Iterator[Scene]:
-    """The scenes of one of a run's recordings, first to last."""
+    """Yield the scenes of one of a run's recordings, first to last."""
     return (world.scene() for world in recorded_worlds(run, number))

@@ -1,4 +1,4 @@
-"""What holds for as long as a process trains a run, and the checks that a run's pack must pass."""
+"""The settings that stay fixed while a process trains a run, and the checks that each version of its pack must pass."""
 
 from dataclasses import dataclass, replace
 from itertools import compress
@@ -22,6 +22,8 @@ MOST_THREADS = 256
 
 @dataclass(frozen=True)
 class Setup:
+    """A trainer's algorithm, hyperparameters, seed, threads, device and sources of imitation."""
+
     algorithm: str
     tuning: Tuning
     seed: int
@@ -36,17 +38,22 @@ class Setup:
             raise WorldloomError(f"the seed must be 0 or more, not {self.seed}")
 
     def seed_for(self, purpose: str, step: int = 0) -> int:
-        """Hashing keeps training's layouts apart from those that an evaluation with the same seed plays."""
+        """Derive the seed of one random stream from the run's seed.
+
+        Hashing keeps training's layouts apart from those that an evaluation with the same seed plays.
+        """
         return int(np.random.SeedSequence([self.seed, step, *purpose.encode()]).generate_state(1)[0])
 
     def claim_threads(self) -> None:
-        """torch's setting is shared with other trainers, and differs from one calling thread to the next."""
+        """Set torch's thread count, which other trainers share and which differs between calling threads."""
         if torch.get_num_threads() != self.threads:
             torch.set_num_threads(self.threads)
 
     def admit(self, universe: Universe) -> Universe:
-        """A version of the pack as the run's network sees it, which skips the inputs that were constant in the
-        first. Raises Incompatible unless the learner can play all its stages."""
+        """Return a version of the pack as the run's network sees it, without the inputs that were constant at first.
+
+        Raises Incompatible unless the learner can play all its stages.
+        """
         first = self.tuning.first_pack
         found = misfits(first, universe)
         if not found and (woken := universe.observation.varies & ~first.observation.varies).any():

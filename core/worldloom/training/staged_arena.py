@@ -1,4 +1,4 @@
-"""The arena for worlds that step on the CPU while the learner is on a GPU."""
+"""Step worlds on the CPU for a learner that is on a GPU, copying each step's results to the device."""
 
 import math
 from dataclasses import replace
@@ -14,13 +14,14 @@ from worldloom.worlds import World
 from worldloom.worlds.protocol import ChanceOutcome
 
 _ALIGNMENT = 16
-"""In bytes. A GPU reads faster from such addresses."""
+"""The alignment of each tensor, in bytes. A GPU reads faster from such addresses."""
 
 
 class StagedArena:
-    """Each step costs one copy to the device, into tensors that stay where they are.
+    """A `TensorEnv` whose steps each cost one copy to the device, into tensors with fixed addresses.
 
-    For that the worlds are reset as soon as they have stepped, and what they show afterwards travels with the outcome.
+    To make one copy enough, the worlds are reset as soon as they have stepped, and their observations and action masks
+    after the reset travel with the outcome.
     """
 
     def __init__(self, world: World, device: torch.device) -> None:
@@ -92,7 +93,7 @@ class StagedArena:
 
 
 def _views(block: Tensor, sizes: list[int], arrays: dict[str, NDArray[Any]]) -> dict[str, Tensor]:
-    """Tensors like the arrays, laid end to end in a block of bytes of which each takes up its size."""
+    """Return tensors shaped like the arrays, as consecutive views of a block of bytes that is split by `sizes`."""
     return {
         name: part[: array.nbytes].view(getattr(torch, array.dtype.name)).view(array.shape)
         for (name, array), part in zip(arrays.items(), block.split(sizes), strict=True)

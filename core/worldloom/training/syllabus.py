@@ -1,8 +1,8 @@
-"""Choose the routine to teach: one that survives, and that a network can learn.
+"""Choose the planner's heuristic for the teacher: one that survives, and that a network can learn.
 
-Where places stay put, a network can copy any routine, so it is taught the one that earns most. Where they move, that
-one makes a poor teacher: it spends most steps on fine choices among many places, and leaves no margin for a pupil's
-slips. The plainest that survives is learned in seconds, and reinforcement can add the rest.
+Where affordances stay in place, a network can copy any heuristic, so it is taught the one that earns most. Where they
+move, that one makes a poor teacher: it spends most steps on fine choices among many affordances, and leaves no margin
+for the learner's mistakes. The simplest that survives is learned in seconds, and reinforcement can add the rest.
 """
 
 from collections.abc import Callable, Generator
@@ -20,19 +20,22 @@ from worldloom.worlds import open_world
 Cut = Callable[[Table], Table]
 
 _STEPS_A_TRIAL = 12_000
-"""For each routine, over as many layouts as that makes."""
+"""The steps that each heuristic is scored on, spread over as many layouts as that makes."""
 _MOST_LAYOUTS = 24
 _SHORTEST_TRIAL, _LONGEST_TRIAL = 300, 5000
 _TOLERANCE = 0.01
-"""The share of its score that a routine may give up for being plainer."""
+"""The fraction of its score that a heuristic may give up for being simpler."""
 _MARGIN = 1.25
-"""Where it can, the routine survives this multiple of the difficulty."""
+"""If possible, the chosen heuristic survives at this multiple of the difficulty."""
 _SHUNNED = -12.0
 _BLENDS = np.linspace(0, 1, 5)[:, None]
 
 
 def routine_to_teach(town: Town, difficulty: float, seed: int, taught: Table) -> Generator[None, None, Table]:
-    """A planner's genes. Those `taught` so far stay if they fit and survive."""
+    """Return the parameters of the heuristic to teach, yielding between pieces of the work.
+
+    The `current` parameters stay if they fit the town and survive.
+    """
     trials = _Trials(town, difficulty, seed)
     temperament = trials.planner.temperament
     if taught.shape == temperament.guess.shape and (yield from trials.survives(taught)):
@@ -57,7 +60,7 @@ def routine_to_teach(town: Town, difficulty: float, seed: int, taught: Table) ->
 
 
 class _Trials:
-    """Every routine plays the same layouts."""
+    """Scores heuristics by survival, all on the same layouts."""
 
     def __init__(self, town: Town, difficulty: float, seed: int) -> None:
         self.planner = Planner(town, effort=0)
@@ -67,7 +70,7 @@ class _Trials:
         self._world.difficulty[:] = difficulty
 
     def scores(self, genes: Table) -> Generator[None, None, Table]:
-        """Each routine's steps as a share of the most, with a little more for keeping far from death."""
+        """Return the fraction of the horizon that each heuristic survives, plus a little for its safety margin."""
         totals = np.zeros(len(genes))
         for first in range(0, len(genes), MOST_ROUTINES):
             some = slice(first, first + MOST_ROUTINES)
@@ -81,7 +84,7 @@ class _Trials:
 
 
 def _pruned(genes: Table, cuts: list[Cut], trials: _Trials) -> Generator[None, None, Table]:
-    """Make the most harmless cuts first, as many at once as can be, until each that is left would cost too much."""
+    """Apply the most harmless simplifications first, many at once, until each that is left would cost too much."""
     enough = (1 - _TOLERANCE) * (yield from trials.scores(genes[None]))[0]
     while cuts:
         alone = yield from trials.scores(np.array([cut(genes) for cut in cuts]))
@@ -94,7 +97,7 @@ def _pruned(genes: Table, cuts: list[Cut], trials: _Trials) -> Generator[None, N
 
 
 def _after(cuts: list[Cut], genes: Table) -> Table:
-    """The genes after the first cut, after the first two, and so on."""
+    """Return the parameters after the first simplification, after the first two, and so on."""
     return np.array([genes := cut(genes) for cut in cuts])
 
 
@@ -103,6 +106,7 @@ def _shunning(genes: Table, taste: int) -> Table:
 
 
 def _quietly(tuning: Generator[float, None, Planner]) -> Generator[None, None, Table]:
+    """Run the planner's tuning without passing on its progress, and return the tuned parameters."""
     while True:
         try:
             next(tuning)

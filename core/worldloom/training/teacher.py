@@ -1,4 +1,4 @@
-"""The planner as a teacher: prepared for each lesson a little at a time, and then asked what it would do."""
+"""The teacher: the planner's heuristic as an expert that labels the states which the learner visits."""
 
 from collections.abc import Generator
 
@@ -14,9 +14,10 @@ from worldloom.worlds import World
 
 
 class Teacher(Stateful):
-    """It never looks ahead, so its advice depends on the present state alone, as a network's choice does.
+    """An expert that never looks ahead, so that its action depends on the present state alone, as a network's does.
 
-    Preparing is not saved halfway. It depends only on what is saved, so after a resume it comes to the same end.
+    It is prepared for each stage a little at a time. A preparation is not saved halfway: it depends only on what is
+    saved, so after a resume it gives the same result.
     """
 
     saved = {"_genes": "parameters", "_prepared_for": "prepared_for"}
@@ -28,7 +29,7 @@ class Teacher(Stateful):
         self._prepared_for: str | None = None
 
     def turn_to(self, lesson: Universe, difficulty: float) -> None:
-        """It prepares for full difficulty at least, so that what it teaches at an easy stage holds at the next."""
+        """Switch to another town. It prepares for at least full difficulty, so that its teaching holds later too."""
         assert isinstance(lesson, Town)
         self._planner = Planner(lesson, effort=0)  # Any compiling happens here, where the run's time is not counted.
         self._difficulty = max(1.0, difficulty)
@@ -39,7 +40,7 @@ class Teacher(Stateful):
         self._take_stock()
 
     def prepare(self) -> None:
-        """A few hundredths of a second of the work that makes it ready."""
+        """Do a few hundredths of a second of the work that sets `is_ready`."""
         next(self._preparations, None)
 
     def advice(self, world: World) -> NDArray[np.int64]:
@@ -50,6 +51,7 @@ class Teacher(Stateful):
         return f"{self._planner.town.hash} {self._difficulty}"
 
     def _take_stock(self) -> None:
+        """Use the saved parameters if they were chosen for this town and difficulty, or else begin preparing."""
         genes = np.array(self._genes or [])
         self.is_ready = self._prepared_for == self._subject and genes.shape == self._planner.genes.shape
         if self.is_ready:

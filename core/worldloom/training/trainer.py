@@ -1,4 +1,4 @@
-"""A run being trained, as an iterator that the caller drives.
+"""The `Trainer`: a run in training, as an iterator that the caller drives.
 
 It knows nothing of windows, printing or budgets. All that the future depends on goes into a checkpoint, so a run may
 stop after any `next` and go on later as if it never had.
@@ -33,9 +33,9 @@ T = TypeVar("T")
 
 SECONDS_BETWEEN_CHECKPOINTS = 30.0
 MILESTONES = tuple(round(10_000 * 1.5**power) for power in range(14))
-"""Steps that get a checkpoint however soon they come, since a run changes most while it is young."""
+"""Steps that get a checkpoint however soon they come, since a policy changes most early in a run."""
 _TRAINING_PER_SAVING = 20
-"""A GPU can reach milestones faster than they are saved. There, one waits until it costs this small a share."""
+"""A GPU can reach those steps faster than it saves. There, one waits for this multiple of a save's duration."""
 
 
 class Trainer:
@@ -49,7 +49,7 @@ class Trainer:
         stepping = None if loop.school or setup.algorithm in SEARCHING else stepping_notice(loop.universe, setup.device)
         self._notices = [*notices, stepping] if stepping else notices
         self._unsaved = False
-        """There is work to save, and no error or interrupt has left the state halfway through a change."""
+        """Whether there is unsaved work, and no error or interrupt has left the state halfway through a change."""
 
     @classmethod
     def start(
@@ -143,17 +143,17 @@ class Trainer:
 
     @property
     def stage(self) -> int:
-        """Of the curriculum, from 1."""
+        """The present curriculum stage, counted from 1."""
         return self._loop.course.stage
 
     @property
     def steps(self) -> int:
-        """As `progress` has them, which takes far longer to ask for."""
+        """The environment steps so far. This is much cheaper to read than `progress.steps`."""
         return self._loop.journal.steps
 
     @property
     def is_between_rounds(self) -> bool:
-        """Whether it has learned from all the steps that it gathered for one use."""
+        """Whether the learner has finished its updates on all the steps that it has gathered for a rollout."""
         return self._loop.learner.is_between_rounds
 
     @property
@@ -181,12 +181,12 @@ class Trainer:
 
     @property
     def lesson(self) -> Universe:
-        """The universe as the present stage changes it."""
+        """The universe with the present stage's overrides applied."""
         return self._loop.lesson
 
     @property
     def budget(self) -> Budget:
-        """The pack's own, which may be endless."""
+        """The pack's own budget, which may have no limit."""
         return Budget(episodes=self.universe.training.training.max_episodes)
 
     @property
@@ -195,25 +195,25 @@ class Trainer:
         return self.has_spent(self.budget)
 
     def has_spent(self, budget: Budget) -> bool:
-        """Whether a budget is used up. One of steps or episodes includes learning from the last of them."""
+        """Whether a budget is used up. A budget of steps or episodes includes the updates on the last of them."""
         return budget.spent(self._loop.journal) == 1 and (budget.seconds is not None or not self._loop.learner.due)
 
     def policy(self) -> Policy:
-        """An independent copy of the newest weights."""
+        """Return an independent copy of the policy, with the newest weights."""
         self._loop.wait()
         return self._loop.learner.policy()
 
     def read_run(self, reader: Callable[[Run], T]) -> T:
-        """Unlike `reader(trainer.run)`, this does not fail if the folder is moved meanwhile."""
+        """Return `reader(self.run)`, calling it again if it fails because the folder is moved meanwhile."""
         return self._archive.writer.read(reader)
 
     def take_notices(self) -> list[str]:
-        """Sentences that the user should see, each given once."""
+        """Return the sentences that the user should see, each only once."""
         notices, self._notices = self._notices, []
         return notices + self._archive.writer.take_notices() + self._loop.take_notices()
 
     def apply(self, universe: Universe) -> str | None:
-        """Go on in an edited pack with the same network, and say what changed; None if nothing did."""
+        """Continue in an edited pack with the same network. Return what changed, or None if nothing did."""
         universe = self.run.as_trained(universe)
         if universe.hash == self.universe.hash:
             return None
@@ -246,7 +246,7 @@ class Trainer:
         self._loop.course.held, self._unsaved = held, True
 
     def mirror_to_tensorboard(self) -> None:
-        """Keep the curves in the run's folder `tensorboard` too."""
+        """Also write the metrics as TensorBoard event files, in the run's folder `tensorboard`."""
         self._archive.writer.mirror_to_tensorboard()
 
     def save(self) -> None:
@@ -288,8 +288,11 @@ class Trainer:
             self.save()
 
     def _is_save_due(self) -> bool:
-        """A run whose worlds have grown has its milestones that much later. It also waits until its round is over,
-        and so leaves hundreds of megabytes out of the checkpoint."""
+        """Whether it is time for a checkpoint.
+
+        A run whose worlds have grown has its early checkpoints that much later. It also waits until its rollout is used
+        up, and so leaves hundreds of megabytes out of the checkpoint.
+        """
         loop, archive = self._loop, self._archive
         seconds = loop.journal.seconds - archive.seconds_at_save
         passed, saved = loop.journal.steps // loop.growth, (archive.steps_at_save or 0) // loop.growth
@@ -299,7 +302,7 @@ class Trainer:
         return is_due and (loop.growth == 1 or loop.learner.is_between_rounds)
 
     def _go_back(self) -> int:
-        """To the newest good checkpoint, whose step it returns."""
+        """Restore the newest usable checkpoint, and return its step."""
         self._unsaved = False
         self._loop, _ = self._archive.restore()
         self._archive.writer.take_notices()
@@ -317,6 +320,7 @@ class Trainer:
 
     @contextmanager
     def _changing(self) -> Iterator[None]:
+        """Guard a change of the loop's state, so that `close` does not save one that failed halfway."""
         self._unsaved = False
         with _working(self._setup):
             yield
@@ -325,6 +329,7 @@ class Trainer:
 
 @contextmanager
 def _working(setup: Setup) -> Iterator[None]:
+    """Set torch's thread count, and turn an out-of-memory error into advice."""
     setup.claim_threads()
     try:
         yield

@@ -1,4 +1,4 @@
-"""The learner's settings for each version and stage of a run's pack."""
+"""Resolve the learner's hyperparameters for each version and stage of a run's pack."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -23,15 +23,18 @@ _PACK_NAMES = {"worlds": "num_agents", "network": "the architecture", "evaluates
 
 @dataclass(frozen=True)
 class Tuning:
-    """A run keeps the settings that it began with, so that a release with other defaults never changes it. Only
-    what a later pack says differently from the first is laid over them."""
+    """The learner's settings as a run began, from which those of any later pack version or stage are derived.
+
+    A run keeps the settings that it began with, so that a release with other defaults never changes it. Only what a
+    later pack says differently from the first is laid over them.
+    """
 
     learner: type[Learner]
     first_pack: Universe
     first_settings: dict[str, Any]
 
     def settings(self, universe: Universe, worlds: int | None = None) -> LearnerSettings:
-        """`worlds` is how many there are by now, if they have grown."""
+        """Return the learner's settings for a universe. `worlds` is their present number, if it has grown."""
         kind, packs = self.learner.settings_type, [self.first_pack, universe]
         asked = (kind.for_pack(pack, on_gpu=self._first.for_gpu).model_dump() for pack in packs)
         before, after = asked if packs[0] is not universe else ({}, {})
@@ -49,8 +52,10 @@ class Tuning:
 
     @cached_property
     def _first(self) -> LearnerSettings:
-        """Anyone can edit run.json, so its settings are held to the limits of a pack's. A plug-in's learner is
-        tried with them."""
+        """The initial settings, validated.
+
+        Anyone can edit run.json, so they are held to the limits of a pack's. A plug-in's learner is tried with them.
+        """
         try:
             first = self.learner.settings_type.model_validate(self.first_settings)
         except ValidationError as error:
@@ -67,7 +72,7 @@ class Tuning:
         return first
 
     def unchangeable(self, universe: Universe) -> list[str]:
-        """What the universe asks for that a running learner cannot take on, in phrases."""
+        """Return a phrase for each setting that the universe changes but that a running learner cannot."""
         first, wanted = self.settings(self.first_pack), self.settings(universe)
         changed = [name for name in first.fixed if getattr(first, name) != getattr(wanted, name)]
         before, after = (pack.training.population.num_agents for pack in (self.first_pack, universe))
@@ -78,7 +83,7 @@ class Tuning:
 
 @dataclass(frozen=True)
 class Overridden:
-    """Where a universe came from: a pack, and the user's `--set`s."""
+    """The pack that a universe was loaded from, and the user's `--set` overrides of it."""
 
     pack: PackReference | PackSource
     overrides: Sequence[str]
@@ -87,10 +92,11 @@ class Overridden:
         return any(override.partition("=")[0].strip() == address for override in self.overrides)
 
     def original(self) -> Universe | None:
+        """Return the pack compiled without the overrides, or None if it does not compile."""
         return check(self.pack).universe
 
     def unset(self) -> Universe | None:
-        """The pack with nothing given for any of the learner's settings that the user set."""
+        """Return the pack compiled with every learner setting that the user overrode left blank."""
         addresses = (override.partition("=")[0].strip() for override in self.overrides)
         blanks = [f"{address}=null" for address in addresses if address.startswith(("brain.", "training."))]
         return check(self.pack, blanks).universe or self.original()
@@ -105,8 +111,11 @@ def first_settings(
     on_gpu: bool,
     taught: bool = False,
 ) -> LearnerSettings:
-    """Where the pack was written for another learner, its shared settings are set aside; the user's own are not.
-    A pack with no architecture takes that of the policy whose weights it starts from."""
+    """Return the settings that a new run begins with.
+
+    Where the pack was written for another learner, its shared settings are ignored, but the user's overrides are not. A
+    pack with no architecture takes that of `initial_policy`.
+    """
     original = overridden and not overridden.sets("brain.algorithm") and overridden.original()
     learner, borrowed = learner_type(algorithm, taught=taught), algorithm != default_algorithm(original or universe)
     fits = donor and donor.network.blueprint.architecture.type in learner.settings_type.networks
@@ -123,7 +132,7 @@ def first_settings(
 
 
 def idle_settings(algorithm: str, universe: Universe) -> list[str]:
-    """A notice of what a pack gives that its own learner does not read."""
+    """Return a notice of the settings that a pack gives but its own learner does not read, if there are any."""
     brain = universe.brain
     given = brain.search.model_dump(exclude_defaults=True) if algorithm in SEARCHING else {}
     idle = [f"search.{key}" for key in given if not counts(key, algorithm, brain.search, universe.source.kind)]
@@ -148,7 +157,7 @@ def _damaged(error: ValidationError) -> WorldloomError:
 
 
 def _overlay(base: Any, before: Any, after: Any) -> Any:
-    """`base`, with whatever changed from `before` to `after`."""
+    """Return `base`, with whatever changed from `before` to `after`."""
     if before == after:
         return base
     if all(isinstance(tree, dict) and tree.keys() == after.keys() for tree in (after, before, base)):

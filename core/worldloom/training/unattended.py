@@ -1,4 +1,4 @@
-"""Train to a budget with nobody at the controls, stopping cleanly on Ctrl-C."""
+"""Train without a window until a budget is spent, stopping cleanly on Ctrl-C."""
 
 import signal
 import threading
@@ -85,7 +85,7 @@ def train_until(
 ) -> bool:
     """Train until the budget is spent (True) or the process is asked to stop (False), then close the trainer.
 
-    `between` is called twice a second, when it is safe to give the trainer commands.
+    `on_poll` is called twice a second, when it is safe to give the trainer commands.
     """
     with _stop_requests() as stop, trainer:
         next_report = time.monotonic() + _SECONDS_BETWEEN_REPORTS

@@ -33,13 +33,17 @@ def write_format(folder: Path) -> None:
 
 
 def write_original(source: PackSource, folder: Path) -> None:
+    """Write the zipped copy of a run's pack, by which a later change is noticed."""
     with ZipFile(folder / PACK_ORIGINAL, "x") as archive:
         for file, content in source.files.items():
             archive.writestr(ZipInfo(file), content, ZIP_DEFLATED)
 
 
 def _refuse_if_changed(source: PackSource) -> None:
-    """Line endings that a checkout on Windows changed do not count. A pack of format 1 has no original."""
+    """Raise PackError if a run's pack differs from its zipped original.
+
+    Line endings that a checkout on Windows changed do not count. A pack of format 1 has no original.
+    """
     original = source.folder / PACK_ORIGINAL
     refuse_links([original])
     try:
@@ -66,7 +70,7 @@ def _changed(message: str, file: str, hint: str) -> PackError:
 
 
 def _format_of(source: PackSource) -> int:
-    """A pack without a format of its own has that of the run or sweep that holds it, and else today's."""
+    """Return a pack's format: its own, or else that of the run or sweep that holds it, or else today's."""
     home = source.folder.parent.parent
     if source.run:
         records = [source.folder / PACK_FORMAT, home / RUN_MANIFEST]
@@ -85,7 +89,7 @@ def _format_of(source: PackSource) -> int:
 
 
 def _format_in(record: Path) -> int | None:
-    """None if the file is missing or damaged."""
+    """Return the format that a JSON file states, or None if the file is missing or damaged."""
     if is_link(record) or not record.is_file():
         return None
     try:

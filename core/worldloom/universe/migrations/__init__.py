@@ -1,4 +1,4 @@
-"""Give a pack that an earlier release stored the meaning that it had then, by the table in `worldloom.migrations`.
+"""Migrate a pack that an earlier release stored, so that it keeps its meaning, by `worldloom.migrations`' table.
 
 A pack's migration returns the values to set, by path. It ignores stages, and may raise WorldloomError. It leaves the
 state of a world as it was, array for array, because checkpoints and recordings hold such states.
@@ -22,7 +22,7 @@ from worldloom.universe.source import PackSource
 
 
 def migrated(source: PackSource) -> PackSource:
-    """The same pack in today's format. One that is broken stays as it is, so that compiling reports why."""
+    """Return the pack in today's format. A broken one stays as it is, so that compiling reports why."""
     if source.run_format == FORMAT:
         return source
     with suppress(WorldloomError):
@@ -32,7 +32,7 @@ def migrated(source: PackSource) -> PackSource:
 
 
 def _migrate(old: PackSource, migration: Migration) -> PackSource:
-    """A stage gets further overrides wherever the migration treats it differently from the pack itself."""
+    """Apply one migration to a pack, adding overrides to each stage that it treats differently from the pack."""
     values = migration(old)
     new = _with_values(old, values)
     curriculum = parse(Findings(old)).training.curriculum

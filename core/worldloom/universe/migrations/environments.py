@@ -1,4 +1,4 @@
-"""In run format 1, a Gymnasium environment was taken more on trust than it is today."""
+"""Migrate the Gymnasium packs and policies of run format 1, which had no action masks and a default time limit."""
 
 from contextlib import suppress
 from os import PathLike
@@ -17,7 +17,7 @@ _LIFESPAN = 1_000
 
 
 def keep_environment_as_trained(source: PackSource) -> dict[Path, Any]:
-    """Ignore its masks, skip inputs with equal bounds, and cut an episode with no time limit at 1,000 steps."""
+    """Return the values that ignore masks, skip inputs with equal bounds, and cut endless episodes at 1,000 steps."""
     from worldloom.universe.gym import registry  # It imports all of Gymnasium.
 
     file = parse(findings := Findings(source)).gym

@@ -1,4 +1,4 @@
-"""In run format 1, a formula that read `position` got it as the observation encodes it, and not as coordinates."""
+"""Migrate towns of run format 1, whose formulas read `position` as the observation encodes it, not as coordinates."""
 
 import ast
 from dataclasses import dataclass
@@ -41,12 +41,14 @@ def read_encoded_position(source: PackSource) -> dict[Path, Any]:
 
 @dataclass
 class _Respelling(ast.NodeTransformer):
+    """Rewrites an expression to read `new_name` in place of `position`, and constants in place of the map's sizes."""
+
     share: str
     sizes: dict[int, float]
-    """By the index under which `position` gave each."""
+    """The map's size along each axis, by the index under which `position` gave it."""
 
     def of(self, expression: str) -> str | None:
-        """None if it does not read the position, or cannot be read."""
+        """Return the rewritten expression, or None if it does not read the position or cannot be parsed."""
         try:
             before, after = ast.unparse(tree := syntax_tree(expression)), ast.unparse(self.visit(tree))
         except (ExpressionError, RecursionError):
