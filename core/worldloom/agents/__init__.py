@@ -1,4 +1,4 @@
-"""Networks, losses and learners."""
+"""The learners (PPO, DQN, AlphaZero and MuZero), with their networks, buffers and losses."""
 
 from worldloom.agents.dqn import DQN
 from worldloom.agents.learner import Learner, Transition

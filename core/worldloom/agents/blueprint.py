@@ -1,4 +1,4 @@
-"""The description of a network: what it reads, what it chooses among, and its layers."""
+"""The specification of a network: its inputs, actions, architecture and search settings, as a policy stores them."""
 
 import itertools
 from collections.abc import Iterator
@@ -13,7 +13,7 @@ from worldloom.universe.universe import Group, ObservationLayout
 
 
 class Sense(BaseModel):
-    """A run of inputs that has an encoder of its own: an observation group, or one image."""
+    """A contiguous range of inputs with an encoder of its own: an observation group, or one image."""
 
     model_config = ConfigDict(frozen=True)
 
@@ -21,42 +21,44 @@ class Sense(BaseModel):
     group: Group
     size: int
     image: tuple[int, ...] | None = None
-    """(channels, [depth,] height, width), if it is convolved."""
+    """The shape (channels, [depth,] height, width) of an image that is convolved; otherwise None."""
 
 
 class Lookahead(BaseModel):
-    """What a network has for searching, and how it searches."""
+    """The model that a network searches with, and the settings of its tree search."""
 
     model_config = ConfigDict(frozen=True)
 
     model: Literal["rules", "latent", "prefix", "chance"]
-    """The true simulator, or a learned model: plain, with a value prefix, or with afterstates."""
+    """The true simulator ("rules"), or a learned model: MuZero's, with a value prefix, or with chance nodes."""
     support: int
-    """Values have a bin for each whole number from minus this to this. With 0, a value is one tanh."""
+    """Values have a bin for each integer from -support to support. With 0, a value is a single tanh output."""
     takes_turns: bool
     gamma: float
     simulations: int
-    """Of a saved policy. Training may have fewer."""
+    """Simulations per move for a saved policy. Training may use fewer."""
     root: Literal["puct", "gumbel"]
     exploration: float
+    """PUCT's exploration constant."""
     considered: int
+    """The most actions that a Gumbel root considers."""
     samples: int | None
-    """The actions that each node draws; None if it has them all."""
+    """The number of actions that each node samples; None if a node has an edge for every action."""
     unroll: int
     chance_codes: int
     learns_chance_codes: bool
-    """Whether it tells the outcomes of chance apart by itself, as the world does not."""
+    """Whether the model must learn its own chance codes, because the world does not report chance outcomes."""
     game_files: dict[str, str] | None
-    """For the true simulator of a game: the file that has its rules, by name."""
+    """The text of a game's rules by file name, from which its true simulator is built; otherwise None."""
 
     @property
     def discount(self) -> float:
-        """Where players take turns it is negative, as what the next position is worth is the other's gain."""
+        """The discount per edge. It is negative where players take turns, as the next position's value is theirs."""
         return -self.gamma if self.takes_turns else self.gamma
 
 
 class Blueprint(BaseModel):
-    """All that is needed to build a network again, so that a policy loads without its universe."""
+    """Everything needed to rebuild a network, so that a policy loads without its universe."""
 
     model_config = ConfigDict(frozen=True)
 
@@ -64,17 +66,17 @@ class Blueprint(BaseModel):
     input_names: tuple[str, ...]
     """The entries of the observation that the network reads, in the order that it reads them."""
     input_groups: tuple[Sense, ...]
-    """They divide the inputs among them, in order. A network without encoders has none."""
+    """Consecutive groups that together cover the inputs. Empty for a network without encoders."""
     action_names: tuple[str, ...]
     continuous: bool
     critic: bool
-    """Whether the scores are followed by one more output, the value of the state."""
+    """Whether the action outputs are followed by one more, the state value."""
     architecture: Architecture
     search: Lookahead | None
     observation_members: tuple[Member, ...]
-    """How the observation comes from a Gymnasium environment's own."""
+    """How a Gymnasium environment's native observation is flattened; empty for other universes."""
     scales_tiny_inputs: bool
-    """Whether inputs that vary by far less than 0.01 are magnified."""
+    """Whether the normaliser scales up inputs whose standard deviation is far below 0.01."""
 
     @classmethod
     def of(
@@ -108,12 +110,16 @@ class Blueprint(BaseModel):
         return len(self.action_names)
 
     def names_by_sense(self) -> Iterator[tuple[Sense, tuple[str, ...]]]:
+        """Yield each input group with the names of its inputs."""
         names = iter(self.input_names)
         return ((sense, tuple(itertools.islice(names, sense.size))) for sense in self.input_groups)
 
 
 def _senses(layout: ObservationLayout, *, convolve: bool) -> Iterator[tuple[Sense, list[int]]]:
-    """Each with its columns. Inputs that cannot vary are left out, unless an image needs them or none can vary."""
+    """Yield each input group with its columns of the observation.
+
+    Constant inputs are left out, unless an image needs them or every input is constant.
+    """
     useful = (layout.varies | ~layout.varies.any()).tolist()
     groups: dict[Group, list[int]] = {}
     for field in layout.fields:

@@ -1,4 +1,7 @@
-"""Choose among the allowed actions. Scores and masks are [B, A], and every mask row allows at least one action."""
+"""Action selection under an action mask: argmax, sampling and epsilon-greedy.
+
+Logits (or Q-values) and masks are [B, A], and every row of a mask allows at least one action.
+"""
 
 import math
 
@@ -6,11 +9,11 @@ import torch
 from torch import Tensor
 
 _FORBIDDEN = -1e30
-"""Finite, so that a probability of 0 times its logarithm is 0 and not NaN."""
+"""The logit of a masked action. It is finite, so that a probability of 0 times its logarithm is 0 and not NaN."""
 
 
 def never_empty(allowed: Tensor) -> Tensor:
-    """A world's mask, with every action allowed in a row that allowed none."""
+    """Return a world's action mask, with every action allowed in each row that allowed none."""
     return allowed >= allowed.any(1, keepdim=True)
 
 
@@ -19,18 +22,18 @@ def masked(scores: Tensor, allowed: Tensor) -> Tensor:
 
 
 def best(scores: Tensor, allowed: Tensor) -> Tensor:
-    """The allowed action with the highest score; of equals, the first."""
+    """Return the allowed action [B] with the highest logit. The first wins a tie."""
     return masked(scores, allowed).argmax(1)
 
 
 def sample(log_probabilities: Tensor, generator: torch.Generator) -> Tensor:
-    """One draw per row, by the Gumbel-max trick."""
+    """Sample one action per row, by the Gumbel-max trick."""
     uniform = torch.empty(log_probabilities.shape, device=generator.device).uniform_(1e-20, 1, generator=generator)
     return (log_probabilities - uniform.log_().neg_().log_()).argmax(1)
 
 
 def whims(shape: torch.Size, epsilon: float | Tensor, generator: torch.Generator) -> tuple[Tensor, Tensor]:
-    """For an epsilon-greedy choice: which rows explore (bool [B, 1]), and the random scores [B, A] that they go by."""
+    """Draw the random part of an epsilon-greedy choice: which rows explore (bool [B, 1]), and random logits [B, A]."""
     count, actions = shape
     noise = torch.rand(count, 1 + actions, generator=generator, device=generator.device)
     coins, scores = noise.split_with_sizes([1, actions], 1)
@@ -38,7 +41,7 @@ def whims(shape: torch.Size, epsilon: float | Tensor, generator: torch.Generator
 
 
 def epsilon_greedy_uncertainty(epsilon: float, actions: int) -> float:
-    """The entropy of an epsilon-greedy choice as a share of the most possible, when every action is allowed."""
+    """Return the entropy of an epsilon-greedy policy as a fraction of the maximum, when every action is allowed."""
     if epsilon == 0 or actions == 1:
         return 0.0
     other = epsilon / actions

@@ -1,7 +1,7 @@
-"""Find out, before it trains, whether what a plug-in's learner learns would survive saving.
+"""Check, before training, that what a plug-in's learner learns would survive saving.
 
-A checkpoint holds the weights of the shared network and no code. So a learner must act by that network, as its
-blueprint describes it, on the observation as the world gives it.
+A checkpoint holds the weights of the shared network and no code. So a learner must act with that network, as its
+`NetworkSpec` describes it, on the observation as the world gives it.
 """
 
 import threading
@@ -22,11 +22,11 @@ from worldloom.universe import Universe
 
 _ROWS = 64
 _INPUT_TOLERANCE = 0.25
-"""In standard deviations, on the mean over the worlds. It leaves room for noise that is added to explore."""
+"""How far the network's mean input may be from the observation, in standard deviations. It allows for input noise."""
 
 
 def require_saveable(learner_type: type[Learner], universe: Universe, settings: LearnerSettings) -> None:
-    """It tries a learner of its own, which it then throws away."""
+    """Raise WorldloomError unless a saved policy would act as the learner does. The checks use a throwaway learner."""
     generator = torch.Generator().manual_seed(0)
     learner = learner_type(universe, settings, generator)
     low, high = universe.observation.low.clip(-3, None), universe.observation.high.clip(None, 3)
@@ -46,6 +46,7 @@ def require_saveable(learner_type: type[Learner], universe: Universe, settings: 
 
 
 def _fault_of_layers(network: nn.Module) -> str | None:
+    """Describe how the network's modules or weights differ from those that its spec builds, if they do."""
     if not isinstance(network, Network):
         return f"its network is a {type(network).__name__} of its own"
     plain = Network(network.blueprint)
@@ -60,10 +61,13 @@ def _fault_of_layers(network: nn.Module) -> str | None:
 
 
 def _fault_of_acting(learner: Learner, observations: Tensor) -> str | None:
-    """Watch which modules one `act` calls, and with what. A learner that searches acts only after its search."""
+    """Describe how one `act` bypasses the shared network or changes its input, if it does.
+
+    A learner that searches is skipped, as it can act only after a search.
+    """
     network, worlds, observation = learner.network, learner.settings.worlds, observations[0]
     spread, centre = torch.std_mean(network.normaliser.select(observations), 0)
-    network.normaliser.assume(centre, spread)  # Or it would take the one observation that all worlds get for the mean.
+    network.normaliser.assume(centre, spread)  # Or the one test observation would become the mean.
     if isinstance(learner, Searcher):
         return None
     thread, gaps, others = threading.get_ident(), list[float](), list[nn.Module]()
@@ -88,7 +92,10 @@ def _fault_of_acting(learner: Learner, observations: Tensor) -> str | None:
 
 @torch.no_grad()
 def _fault_of_outputs(learner: Learner, observations: Tensor, generator: torch.Generator) -> str | None:
-    """With random weights, since small first weights hide most differences."""
+    """Describe how the policy differs from a saved and reloaded copy, if it does.
+
+    The weights are randomised first, since small initial weights hide most differences.
+    """
     for weights in learner.network.parameters():
         weights.normal_(std=max(1, weights[0].numel() if weights.ndim else 1) ** -0.5, generator=generator)
     policy = learner.policy()

@@ -1,4 +1,4 @@
-"""What a policy makes of a batch of scores: the chances of discrete actions, or a spread of continuous ones."""
+"""Action distributions: a masked categorical for discrete actions, and a diagonal Gaussian for continuous ones."""
 
 import math
 
@@ -11,7 +11,7 @@ HALF_LOG_TAU = math.log(math.tau) / 2
 
 
 class Categorical:
-    """A softmax over the allowed actions. Scores and masks are [B, A], and actions [B]."""
+    """A softmax over the allowed actions. Logits and masks are [B, A], and actions [B]."""
 
     def __init__(self, scores: Tensor, allowed: Tensor) -> None:
         self._log_probabilities = choices.masked(scores, allowed).log_softmax(1)
@@ -27,7 +27,7 @@ class Categorical:
 
 
 class Gaussian:
-    """Independent normal draws. Means and actions are [B, A], and the logarithms of the deviations [A] or [B, A]."""
+    """A diagonal Gaussian. Means and actions are [B, A], and the log standard deviations [A] or [B, A]."""
 
     def __init__(self, means: Tensor, log_spread: Tensor) -> None:
         self._means = means

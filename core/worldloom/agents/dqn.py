@@ -1,7 +1,7 @@
-"""Deep Q-learning (Mnih et al., 2015), with double and n-step targets and masked actions.
+"""DQN (Mnih et al., 2015), with Double DQN, n-step targets and action masks.
 
-A recurrent network replays sequences, each from the memory that was stored with its first step
-(Kapturowski et al., 2019).
+A recurrent network trains on sequences, each from the recurrent state that was stored with its first step (R2D2;
+Kapturowski et al., 2019).
 """
 
 from typing import NamedTuple, Self
@@ -19,12 +19,14 @@ from worldloom.universe import Universe
 from worldloom.universe.schema.brain import Architecture, Dueling, Loss, Optimizer, QLearning
 
 _NORMALISE_EVERY = 8
-"""In updates. A batch from the replay is varied enough to stand for several."""
+"""Updates between two updates of the input normaliser. One replay batch is varied enough to stand for several."""
 _FEW_WORLDS = 128
-"""More than these end so many episodes between updates that the default decay of epsilon is slowed to match."""
+"""More worlds than this end so many episodes between updates that the default epsilon decay is slowed to match."""
 
 
 class DQNSettings(ReplaySettings):
+    """DQN's hyperparameters, with their defaults."""
+
     has_critic = False
 
     worlds: int = 512
@@ -72,14 +74,16 @@ class DQNSettings(ReplaySettings):
 
 
 class _Decision(NamedTuple):
+    """What `act` saw and chose, kept until `observe` stores the transition."""
+
     inputs: Tensor
     actions: Tensor
     memory: Tensor | None
-    """With which the actions were chosen."""
+    """The recurrent state from before the step."""
 
 
 class DQN(Learner):
-    """Acts epsilon-greedily, and every few steps learns from a batch of remembered ones."""
+    """Acts epsilon-greedily, and every `train_frequency` steps learns from a batch from the replay buffer."""
 
     settings_type = DQNSettings
     capturable = True
@@ -151,7 +155,7 @@ class DQN(Learner):
         normaliser, memory = self.network.normaliser, None if self._memory is None else self._memory.clone()
         selected = normaliser.select(observations)
         explores, scores = choices.whims(allowed.shape, scalar(lambda: self.epsilon), self._generator)
-        # A lone world often needs no values at all. Only on the CPU is it free to ask.
+        # Skip the network if every world explores. Only on the CPU can that be checked without a sync.
         if memory is not None or is_capturing() or not explores.is_cpu or not explores.all():
             q, next_memory = self.network(normaliser(selected), memory)
             self._remember(next_memory)
@@ -181,7 +185,7 @@ class DQN(Learner):
             self.network.normaliser.update(replay.steps.inputs[starts])
         window = replay.window(starts, settings.unrolled if self.network.lstm else settings.n_step)
         q, next_values = self._value_sequences(window) if self.network.lstm else self._value_ends(window)
-        # A sequence learns at every step; a window of a feed-forward network only at its first.
+        # A recurrent network learns at every step of a sequence; a feed-forward one only at the first.
         length = settings.unrolled
         rows, real = window.rows[:length], window.real[:length]
         taken = q.gather(1, replay.steps.actions[rows].view(-1, 1)).view(rows.shape)
@@ -202,7 +206,7 @@ class DQN(Learner):
         self._health.add(gradient_norm=self._minimise(loss), loss=loss, q_value=q_value)
 
     def _value_ends(self, window: Window) -> tuple[Tensor, Tensor]:
-        """Action values [B, A] where each window begins, and the value [B] of the state that it leads to."""
+        """Return the Q-values [B, A] at the start of each sequence, and the bootstrap value [B] at its end."""
         steps, network, first, last = self._replay.steps, self.network, window.rows[0], window.rows[-1]
         q, _ = network(network.normaliser(steps.inputs.index_select(0, first)), dropout=self._generator)
         with torch.inference_mode():
@@ -213,7 +217,7 @@ class DQN(Learner):
             return q, losses.state_values(choosing, valuing, allowed)
 
     def _value_sequences(self, window: Window) -> tuple[Tensor, Tensor]:
-        """Action values [L × B, A] at each step, and the value [L, B] of the state that each leads to."""
+        """Return the Q-values [L × B, A] at each step, and the bootstrap value [L, B] of each next state."""
         steps, rows, count = self._replay.steps, window.rows, window.rows.shape[1]
         assert steps.memories is not None
         inputs = self.network.normaliser(torch.cat([steps.inputs[rows[:1]], steps.next_inputs[rows]]))

@@ -4,10 +4,11 @@ A graph repeats the operations that a function launched once, on the same addres
 
 - change tensors in place, and rebind no attribute;
 - never read a tensor's value on the host, nor make a tensor from host data;
-- get every Python number that changes between calls from `scalar` or `index`, and count with `on_host`;
-- branch only on its arguments, on `variant`, and on what stays fixed until `Graphs.clear`.
+- get every Python number that changes between calls from `graph_scalar` or `graph_index`;
+- update counters and other Python state through `on_host`;
+- branch only on its arguments, on `variant`, and on what stays fixed until `CudaGraphCache.clear`.
 
-On other devices the function is simply called, and `scalar` and `index` give plain numbers.
+On other devices the function is simply called, and `graph_scalar` and `graph_index` return plain numbers.
 """
 
 import gc
@@ -24,17 +25,19 @@ from torch import Tensor
 _Result = TypeVar("_Result")
 
 _PLAIN_CALLS = 2
-"""Before a capture. The first lets libraries set themselves up, and work that is done once is not worth a graph."""
+"""Eager calls before a capture. The first lets libraries initialise, and work that runs once is not worth a graph."""
 _MOST_GRAPHS = 128
-"""Bounds the memory of a learner whose arguments keep lying at new addresses."""
+"""Bounds the memory of a learner whose arguments keep moving to new addresses."""
 _MOST_LIVE_NUMBERS = 32
-"""Of each type, in one graph."""
+"""The most uses of `graph_scalar`, and of `graph_index`, in one graph."""
 _ONE_CAPTURE_AT_A_TIME = threading.Lock()
 
 
 class Backend(Protocol):
+    """A way to capture graphs: CUDA's own, or a simulation of it in tests."""
+
     def capture(self, work: Callable[[], _Result], pool: Hashable) -> tuple[Callable[[], None], _Result]:
-        """What repeats the operations that `work` launches, none of which has run yet, and what `work` returned.
+        """Record the operations that `work` launches without running them. Return a replay function and its result.
 
         Graphs of one `pool` may share the memory of their intermediate results.
         """
@@ -49,7 +52,7 @@ class _Graph:
 
 @dataclass
 class _LiveNumber:
-    """A number on the device that follows one on the host."""
+    """A device tensor that is refreshed from a host number before each replay."""
 
     tensor: Tensor
     read: Callable[[], float]
@@ -75,7 +78,7 @@ def is_capturing() -> bool:
 
 
 def on_host(call: Callable[[], object]) -> None:
-    """Call it now or, within a graph, before each replay. Calls and numbers keep the order in which they were asked."""
+    """Run `call` now or, during a capture, before each replay, in order with the graph's other calls and inputs."""
     if _capture.graph is None:
         call()
     else:
@@ -83,12 +86,12 @@ def on_host(call: Callable[[], object]) -> None:
 
 
 def scalar(read: Callable[[], float]) -> Any:
-    """`read()` as a float or, within a graph, as a tensor with no axes that is renewed before each replay."""
+    """Return `read()` or, during a capture, a 0-dimensional tensor that is refreshed from it before each replay."""
     return read() if _capture.graph is None else _live(read, torch.float32)[0]
 
 
 def index(read: Callable[[], int]) -> Any:
-    """The same for a whole number. Its tensor has the shape [1], since indexing by one with no axes waits for it."""
+    """Like `graph_scalar`, for an integer. The tensor has shape [1], as indexing by a 0-dimensional one would sync."""
     return read() if _capture.graph is None else _live(read, torch.int64)
 
 
@@ -99,10 +102,10 @@ def _live(read: Callable[[], float], dtype: torch.dtype) -> Tensor:
 
 
 class Graphs:
-    """The graphs of one owner, who uses them from one thread at a time."""
+    """Captures functions as CUDA graphs and replays them. It has one owner, who uses it from one thread at a time."""
 
     def __init__(self, device: torch.device, generator: torch.Generator | None = None, *, enabled: bool = True) -> None:
-        """The functions draw random numbers only from `generator`."""
+        """The captured functions may draw random numbers only from `generator`."""
         self._device, self._generator = device, generator
         self._is_enabled = enabled
         self._notices: list[str] = []
@@ -112,21 +115,21 @@ class Graphs:
         return len(self._graphs)
 
     def clear(self) -> None:
-        """Forget the graphs, because something that they took as fixed has changed."""
+        """Drop all graphs. Call this when something that they took as fixed has changed."""
         self._backend = backend_for(self._device, self._generator) if self._is_enabled else None
         self._graphs: dict[Hashable, _Graph] = {}
         self._plain_calls: Counter[Hashable] = Counter()
 
     def take_notices(self) -> list[str]:
-        """Why a capture failed, if one did. Everything is launched plainly from then on."""
+        """Return, once, why a capture failed, if one did. Everything runs eagerly after a failure."""
         notices, self._notices = self._notices, []
         return notices
 
     def run(self, function: Callable[..., _Result], *arguments: Any, variant: Hashable = None) -> _Result:
-        """`function(*arguments)`. The tensors that it returns are valid until it next runs.
+        """Return `function(*arguments)`, by replaying a graph if possible. The result is valid until it next runs.
 
-        There is a graph for each `variant`, and for each value of the arguments, in which tensors count by address.
-        A run within another becomes part of that one's graph, whose variant must cover it.
+        There is a graph for each `variant`, and for each value of the arguments, in which tensors compare by address. A
+        nested run becomes part of the outer graph, whose variant must cover it.
         """
         if self._backend is None or _capture.is_within_a_run:
             return function(*arguments)
@@ -172,7 +175,7 @@ def _identity(argument: Any) -> Hashable:
 
 @contextmanager
 def _running() -> Iterator[None]:
-    """Matrix products may round their factors to TF32. That setting is the whole process's, so it is put back."""
+    """Mark a run as in progress, and allow TF32 matrix products. That setting is process-wide, so it is restored."""
     products = torch.backends.cuda.matmul
     usual, products.fp32_precision, _capture.is_within_a_run = products.fp32_precision, "tf32", True
     try:
@@ -183,7 +186,11 @@ def _running() -> Iterator[None]:
 
 @contextmanager
 def _capturing(graph: _Graph, device: torch.device) -> Iterator[None]:
-    """Live numbers are made beforehand: a graph would reuse memory that it allocated itself, and overwrite them."""
+    """Make `graph` the one being captured.
+
+    Its input tensors are allocated beforehand: a graph reuses memory that it allocated itself, and would overwrite
+    them.
+    """
     with _ONE_CAPTURE_AT_A_TIME, torch.inference_mode(False):
         _capture.graph = graph
         _capture.spare = {
@@ -219,7 +226,7 @@ class _Cuda:
         return graph.replay, result
 
     def _record(self, work: Callable[[], _Result], pool: Any) -> tuple[torch.cuda.CUDAGraph, _Result]:
-        """`torch.cuda.graph` would also wait for the device, and empty the allocator's cache each time."""
+        """Capture `work`. This avoids `torch.cuda.graph`, which syncs and empties the allocator's cache each time."""
         graph, usual = torch.cuda.CUDAGraph(), torch.cuda.current_stream(self._stream.device)
         if self._generator is not None:
             graph.register_generator_state(self._generator)
@@ -239,7 +246,7 @@ class _Cuda:
 
 @contextmanager
 def _no_garbage_collection() -> Iterator[None]:
-    """Freeing an old graph in the middle of a capture would spoil it."""
+    """Pause the garbage collector, since freeing an old graph during a capture would invalidate the capture."""
     was_enabled = gc.isenabled()
     gc.disable()
     try:

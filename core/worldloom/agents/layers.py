@@ -1,7 +1,7 @@
-"""The parts that networks are made of.
+"""The building blocks of networks: MLPs, convolutions, an LSTM and output heads.
 
-Nothing here draws from torch's global random stream, which other trainers in the process would disturb: weights are
-left for `initialise` or a checkpoint to fill, and dropout acts only when it is given a stream.
+Nothing here uses torch's global random generator, which other trainers in the process would disturb: weights are left
+for `initialise` or a checkpoint to fill, and dropout acts only when it is given a generator.
 """
 
 import itertools
@@ -26,11 +26,13 @@ _LARGEST_SIDE = 19
 
 
 class _Unfilled(nn.Module):
+    """A mixin that skips torch's own weight initialisation."""
+
     gain = 1.0
-    """Of its first weights."""
+    """The factor on the standard deviation of the initial weights."""
 
     def reset_parameters(self) -> None:
-        """torch's layers call this as they are made."""
+        """Do nothing. torch's layers call this from their constructors."""
 
 
 class Linear(_Unfilled, nn.Linear): ...
@@ -46,14 +48,15 @@ class LstmCell(_Unfilled, nn.LSTMCell): ...
 
 
 class Output(Linear):
-    """The last layer on the way to a score or a value."""
+    """A linear layer that outputs logits, Q-values or a value."""
 
     gain = 0.01
-    """Small, so that at first no action is preferred and every value is near 0."""
+    """A small gain, so that at first no action is preferred and every value is near 0."""
 
 
 @torch.no_grad()
 def initialise(network: nn.Module, generator: Generator) -> None:
+    """Fill the weights from a normal distribution scaled by the fan-in, and zero the biases."""
     for module in network.modules():
         if not isinstance(module, _Unfilled):
             continue
@@ -74,7 +77,7 @@ def _dropped(values: Tensor, share: float, dropout: Generator | None) -> Tensor:
 
 
 class Layer(nn.Module):
-    """Linear, then layer norm, activation and dropout."""
+    """A linear layer, followed by optional layer norm, an activation and dropout."""
 
     def __init__(self, inputs: int, outputs: int, activation: Activation, layer_norm: bool, dropout: float) -> None:
         super().__init__()
@@ -93,7 +96,7 @@ class Layer(nn.Module):
 
 
 class Stack(nn.ModuleList):
-    """Layers in a row."""
+    """A multilayer perceptron. `width` is the size of its output."""
 
     def __init__(
         self, inputs: int, widths: Sequence[int], activation: Activation, layer_norm: bool = False, dropout: float = 0
@@ -109,8 +112,7 @@ class Stack(nn.ModuleList):
 
 
 class Filters(nn.Module):
-    """A convolution over two or three axes, then an activation. One that `closes` a residual block first adds what
-    the block began with."""
+    """A 2D or 3D convolution and an activation. With `adds_skip`, a residual block's input is added in between."""
 
     def __init__(self, image: Sequence[int], settings: VisionEncoder, number: int, *, closes: bool = False) -> None:
         super().__init__()
@@ -133,7 +135,7 @@ class Filters(nn.Module):
 
 
 class Vision(nn.Module):
-    """Convolutions over a flattened image, and one layer that sums up what they found."""
+    """A convolutional encoder for a flattened image, which ends in one dense layer."""
 
     def __init__(self, image: tuple[int, ...], settings: VisionEncoder) -> None:
         super().__init__()
@@ -150,8 +152,8 @@ class Vision(nn.Module):
 
 
 class Tower(nn.Module):
-    """Residual blocks (He et al., 2016) over a flattened image, which is first halved until it is no larger than a
-    Go board. There is no batch norm, so an answer never depends on the rest of the batch."""
+    """Residual blocks (He et al., 2016) over a flattened image, which is first halved until it is no larger than a Go
+    board. There is no batch norm, so an output never depends on the rest of the batch."""
 
     def __init__(self, image: tuple[int, ...], settings: Residual) -> None:
         super().__init__()
@@ -180,7 +182,7 @@ class Tower(nn.Module):
 
 
 class Recurrence(nn.Module):
-    """Stacked LSTMs and a layer norm. A memory is [B, 2 × layers, H]: each layer's output, then its cell."""
+    """Stacked LSTMs and a layer norm. The recurrent state is [B, 2 × layers, H]: each layer's h, then its c."""
 
     def __init__(self, inputs: int, settings: Lstm) -> None:
         super().__init__()
@@ -193,7 +195,7 @@ class Recurrence(nn.Module):
     def forward(
         self, inputs: Tensor, memory: Tensor, ended: Tensor | None = None, dropout: Generator | None = None
     ) -> tuple[Tensor, Tensor]:
-        """Inputs [T, B, I] to outputs [T, B, H] and the last memory. It forgets after a step that `ended` [T, B]."""
+        """Map inputs [T, B, I] to outputs [T, B, H] and the final state. The state is zeroed where `ended` [T, B]."""
         kept = None if ended is None else (~ended)[:, :, None].to(inputs.dtype)
         remembered: list[Tensor] = []
         for layer, cell in enumerate(self.cells):
@@ -211,7 +213,7 @@ class Recurrence(nn.Module):
 
 
 class Streams(nn.Module):
-    """A dueling head (Wang et al., 2016). With a critic, the streams are the policy and the value, and stay apart."""
+    """A dueling head (Wang et al., 2016). For an actor-critic, the streams give the logits and the value separately."""
 
     def __init__(self, inputs: int, actions: int, settings: Dueling, critic: bool) -> None:
         super().__init__()
@@ -230,10 +232,10 @@ class Streams(nn.Module):
 
 
 class Box(nn.Module):
-    """The bounds of continuous actions, and how widely a learner tries them.
+    """The bounds of continuous actions, and the learned log standard deviation of a Gaussian policy over them.
 
-    A network works in units in which the bounds are -1 and 1. An axis that lacks a bound keeps the world's units.
-    One that `squashes` reaches the bounds through a tanh, and its spread is that before it.
+    A network works in units in which the bounds are -1 and 1. An unbounded axis keeps the world's units. With
+    `squashes`, actions pass through a tanh, and the standard deviation applies before it.
     """
 
     low: Tensor
@@ -256,5 +258,5 @@ class Box(nn.Module):
         self.radius.copy_(torch.where(bounded, (high - low) / 2, 1))
 
     def forward(self, actions: Tensor) -> Tensor:
-        """The network's actions [B, A] to the world's."""
+        """Rescale actions [B, A] from the network's units to the world's, and clip them to the bounds."""
         return (self.centre + self.radius * (actions.tanh() if self.squashes else actions)).clamp(self.low, self.high)

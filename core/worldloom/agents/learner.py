@@ -1,4 +1,4 @@
-"""What a trainer asks of any learner.
+"""The base class of all learners, and the interface through which a trainer drives them.
 
 The trainer calls `act` and `observe` around each step of the worlds, and then `learn` for as long as `due` holds.
 Each call is a few milliseconds of work, and the learner's state may be saved after any `observe` or `learn`.
@@ -27,27 +27,27 @@ from worldloom.universe import Universe
 _Result = TypeVar("_Result")
 
 _MOST_AVERAGED = 0.05
-"""As a share of the updates so far, so that the policy keeps up while learning is quick."""
+"""The weight average spans at most this fraction of the updates so far, so that it keeps up with early learning."""
 
 
 @dataclass(frozen=True)
 class Transition:
-    """Where the last actions led in each of W worlds, before any was reset. The tensors are valid during the call."""
+    """The result of one step in each of W worlds, before any was reset. The tensors are valid only during the call."""
 
     rewards: Tensor  # [W]
-    terminated: Tensor  # [W] bool: died
-    ended: Tensor  # [W] bool: died or reached the lifespan
+    terminated: Tensor  # [W] bool: the episode reached a terminal state
+    ended: Tensor  # [W] bool: terminated, or truncated at the lifespan
     observations: Tensor  # [W, O]
-    allowed: Tensor  # [W, A] bool; a row may be all False
+    allowed: Tensor  # [W, A] bool: the next action mask, in which a row may be all False
     any_truncated: bool
-    """False only if no world reached its lifespan. It and `episodes` spare a learner from reading on the host."""
+    """False only if no world was truncated. This and `episodes` spare a learner from syncing with the device."""
     episodes: int
-    """Finished so far in the run."""
-    chance: Tensor | None = None  # [W]: how chance fell, if the world tells
+    """The number of episodes finished so far in the run."""
+    chance: Tensor | None = None  # [W]: the code of each chance outcome, if the world reports it
 
 
 class Averages(Stateful):
-    """Means of scalar tensors, which stay on their device until they are asked for."""
+    """Running means of named scalar tensors, which stay on their device until they are read."""
 
     saved = {"_sums": "sums", "_count": "count"}
 
@@ -65,10 +65,11 @@ class Averages(Stateful):
         self._count += 1
 
     def means(self) -> dict[str, float]:
-        """Since the last `take`; none if nothing was added."""
+        """Return the means since the last `take`, or an empty dict if nothing was added."""
         return dict(zip(self._names, (self._sums / self._count).tolist(), strict=True)) if self._count else {}
 
     def take(self) -> dict[str, float]:
+        """Return the means, and reset them."""
         means = self.means()
         self._sums.zero_()
         self._count = 0
@@ -76,19 +77,20 @@ class Averages(Stateful):
 
 
 class Learner(Stateful, ABC):
-    """A network and a way to improve it.
+    """A network with an algorithm that trains it.
 
-    The policy that it hands out has the mean of the network's recent weights. Each update jolts the weights, which
-    exploring shrugs off, but which can send an agent that always takes its best action round in circles.
+    The policy that it hands out uses a moving average of the network's weights. Each update adds noise to the weights,
+    which does little harm while exploring, but can send a greedy agent round in circles.
     """
 
     settings_type: ClassVar[type[LearnerSettings]]
     health_metrics: tuple[str, ...]
+    """The names of the metrics that each update reports, such as its losses."""
     ticks_between_points: ClassVar[int] = 64
-    """The least steps of every world between two points of the curves."""
+    """The fewest steps of each world between two logged points of the training curves."""
     capturable: ClassVar[bool] = False
-    """Whether its work may be replayed as CUDA graphs, by the rules in `graphs`. A subclass that has methods of its
-    own must say so itself: a graph would miss a setting that they change, for example."""
+    """Whether its methods may be captured as CUDA graphs, by the rules in `cuda_graphs`. A subclass that defines
+    methods must set this again itself: a graph would miss a setting that they change, for example."""
     saved = {
         "network": "network",
         "_mean_weights": "averaged_weights",
@@ -109,7 +111,7 @@ class Learner(Stateful, ABC):
                 return
 
     def __init__(self, universe: Universe, settings: LearnerSettings, generator: torch.Generator) -> None:
-        """The learner lives on the generator's device, and draws from no other random stream."""
+        """The learner lives on the generator's device, and draws random numbers only from that generator."""
         self.settings = settings
         self.network = settings.untrained_network(universe, generator)
         self._generator = generator
@@ -123,17 +125,17 @@ class Learner(Stateful, ABC):
 
     @abstractmethod
     def act(self, observations: Tensor, allowed: Tensor) -> Tensor:
-        """Exploring actions, for observations [W, O] and a mask [W, A] in which a row may be all False.
+        """Return exploratory actions for observations [W, O] and an action mask [W, A], whose rows may be all False.
 
-        They are whole numbers [W], or if continuous floats [W, A] within the bounds.
+        Discrete actions are integers [W]. Continuous ones are floats [W, A] within the bounds.
         """
 
     def observe(self, transition: Transition) -> None:
-        """Take in where the last actions led."""
+        """Record the transition that the last actions caused."""
         self._follow_episodes(transition.rewards, transition.ended)
 
     def interrupt(self, observations: Tensor) -> None:
-        """Cut every episode short at these observations, as a time limit would. The next `act` sees fresh ones."""
+        """Truncate every episode at these observations, as a time limit would. The next `act` starts new episodes."""
         self._reward_scale.end_episodes()
         if self._memory is not None:
             self._memory.zero_()
@@ -141,18 +143,18 @@ class Learner(Stateful, ABC):
     @property
     @abstractmethod
     def due(self) -> bool:
-        """Whether it must learn before it acts again."""
+        """Whether `learn` must be called before the next `act`."""
 
     def run_step(self, step: Callable[..., None], *arguments: Any, variant: Hashable) -> None:
-        """Call a `step` that has `act`, the worlds' step and `observe` in it, all on the device and fit for capture.
+        """Call `step`, a capturable function that runs `act`, the worlds' step and `observe` on the device.
 
-        A learner whose `act` and `observe` are themselves fit for it makes one graph of the whole.
+        A learner whose `act` and `observe` are capturable too overrides this to make one CUDA graph of the whole.
         """
         step(*arguments)
 
     @property
     def is_between_rounds(self) -> bool:
-        """Whether it has learned from all the steps that it gathered for one use."""
+        """Whether it has finished learning from the steps that it collected, so that no rollout is under way."""
         return not self.due
 
     @abstractmethod
@@ -161,21 +163,21 @@ class Learner(Stateful, ABC):
 
     @abstractmethod
     def uncertainty(self) -> float | None:
-        """The recent entropy of its choices as a share of the most possible, from 0 to 1; None until it is known."""
+        """Return the policy's recent entropy as a fraction of the maximum, from 0 to 1; None until it is known."""
 
     def retune(self, settings: LearnerSettings) -> None:
-        """Go on under other settings, which agree with the present ones in their `fixed` fields."""
+        """Continue with new settings, which must agree with the current ones in their `fixed_fields`."""
         self.settings = settings
         self._graphs.clear()
         self._optimiser.retune(settings.optimizer, settings.max_grad_norm)
         self._reward_scale.gamma = settings.gamma
 
     def start_from(self, weights: dict[str, Tensor]) -> None:
-        """Replace the untrained network's state."""
+        """Load a state dict into the network before training starts, as for transfer learning."""
         self.network.load_state_dict(weights)
 
     def non_finite(self) -> str | None:
-        """The first loss since `take_metrics`, or else the first tensor of the network, that is not finite."""
+        """Return the name of the first loss since `take_metrics`, or else tensor of the network, that is not finite."""
         for name, mean in self._health.means().items():
             if name.endswith("loss") and not math.isfinite(mean):
                 return name
@@ -184,41 +186,41 @@ class Learner(Stateful, ABC):
         return next((name for name, sound in zip(tensors, finite, strict=True) if not sound), None)
 
     def take_metrics(self) -> dict[str, float]:
-        """How learning has gone since the last call."""
+        """Return the training metrics since the last call, and reset them."""
         return self._health.take() | self._vitals.take() | {"learning_rate": self._optimiser.rate}
 
     def take_notices(self) -> list[str]:
-        """Sentences that the user should see, each given once."""
+        """Return the messages for the user that have not been returned before."""
         return self._graphs.take_notices()
 
     @property
     def reward_scale(self) -> float:
-        """What rewards are divided by before the network learns their values."""
+        """The number that rewards are divided by before the network learns their values."""
         return self._reward_scale.value().item()
 
     def policy(self) -> Policy:
-        """An independent copy, on the CPU."""
+        """Return the policy as an independent copy on the CPU, with the averaged weights."""
         network = self.network.frozen_copy()
         if self._optimiser.updates:
             vector_to_parameters(self._mean_weights.to("cpu", copy=True), network.parameters())
         return Policy(network, self.reward_scale)
 
     def _follow_episodes(self, rewards: Tensor, ended: Tensor) -> None:
+        """Update the reward normaliser, and zero the recurrent state of the worlds whose episodes ended."""
         self._reward_scale.update(rewards, ended)
         if self._memory is not None:
             self._memory.masked_fill_(ended[:, None, None], 0)
 
     def _remember(self, memory: Tensor | None) -> None:
-        """Keep the network's memory for the next step."""
         if self._memory is not None and memory is not None:
             self._memory.copy_(memory)
 
     def _run_update(self, function: Callable[..., _Result], *arguments: Any, variant: Hashable = None) -> _Result:
-        """`Graphs.run`, for a function that calls `_minimise`."""
+        """Like `CudaGraphCache.run`, for a function that calls `_gradient_step`."""
         return self._graphs.run(function, *arguments, variant=(variant, self._vitals.wants(self._optimiser.updates)))
 
     def _minimise(self, loss: Tensor) -> Tensor:
-        """Make one update, and return the norm of the gradient."""
+        """Take one optimiser step, update the averaged weights, and return the gradient's norm."""
         norm = self._optimiser.minimise(loss, self._vitals)
         self._mean_weights.lerp_(self._optimiser.weights, scalar(self._share_of_newest_weights))
         return norm

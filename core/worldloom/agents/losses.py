@@ -1,4 +1,4 @@
-"""Targets and losses, as pure functions of tensors. Losses are per sample; the learner averages them."""
+"""Targets and losses of PPO and DQN, as pure functions of tensors. Losses are per sample; the learner averages them."""
 
 import torch
 from torch import Tensor
@@ -11,9 +11,9 @@ from worldloom.universe.schema.brain import Loss
 def generalised_advantages(
     rewards: Tensor, values: Tensor, next_values: Tensor, *, ended: Tensor, gamma: float, gae_lambda: float
 ) -> Tensor:
-    """Generalised advantage estimates (Schulman et al., 2016). Everything is [T, W], time first.
+    """Generalised advantage estimation (GAE; Schulman et al., 2016). All tensors are [T, W], time first.
 
-    next_values: of the state that each step led to. It is 0 after a death, but not at a time limit.
+    next_values: the value of each step's next state. It is 0 after termination, but not after truncation.
     ended: bool, True on an episode's last step, so that no advantage reaches into the next episode.
     """
     advantages = rewards + gamma * next_values - values
@@ -24,58 +24,58 @@ def generalised_advantages(
 
 
 def clipped_policy_loss(ratio: Tensor, advantages: Tensor, clip_range: float) -> Tensor:
-    """PPO's pessimistic objective (Schulman et al., 2017), negated. ratio: new probability over old, [B]."""
+    """PPO's clipped surrogate objective (Schulman et al., 2017), negated. ratio: new probability over old, [B]."""
     return -torch.minimum(ratio * advantages, ratio.clamp(1 - clip_range, 1 + clip_range) * advantages)
 
 
 def imitation_loss(scores: Tensor, allowed: Tensor, shown: Tensor) -> Tensor:
-    """The surprise, in nats, of a softmax over the allowed actions at the one that was shown: [B, A] and [B] to [B].
+    """The behaviour cloning loss [B]: the negative log-likelihood of the expert's actions [B] under logits [B, A].
 
-    It is 0 where the action shown is not allowed, as advice can be in a world that allows none.
+    It is 0 where the expert's action is masked, as can happen in a world that allows no action.
     """
     surprise = -choices.masked(scores, allowed).log_softmax(1)
     return surprise.masked_fill(~allowed, 0).gather(1, shown[:, None]).squeeze(1)
 
 
 def mirror_loss(actions: Tensor, mirrored_actions: Tensor, *, places: Tensor, signs: Tensor) -> Tensor:
-    """How far a policy is from doing in a mirror the mirror image of what it does (Yu et al., 2018): [B, A] to [B].
+    """The mirror symmetry loss (Yu et al., 2018), from actions [B, A] in a state and in its mirror image to [B].
 
-    places, signs: [A], the action that each becomes in the mirror, and the factor on it.
+    permutation, signs: [A], the action that each becomes in the mirror, and the factor on it.
     """
     return (mirrored_actions - actions[:, places] * signs).square().mean(1)
 
 
 def entropy(log_probabilities: Tensor) -> Tensor:
-    """In nats: [B, A] to [B]."""
+    """The entropy [B], in nats, of categorical distributions [B, A]."""
     # exp is several times slower than softmax on the huge negative numbers that stand for forbidden actions.
     return -(log_probabilities.softmax(1) * log_probabilities).sum(1)
 
 
 def approximate_kl(log_ratio: Tensor) -> Tensor:
-    """An estimate of KL(old, new) from actions that the old policy drew, never negative, [B]."""
+    """An estimate [B] of KL(old, new) from actions that the old policy sampled. It is never negative."""
     return log_ratio.expm1() - log_ratio
 
 
 def explained_variance(predicted: Tensor, actual: Tensor) -> Tensor:
-    """A scalar: 1 for a perfect prediction, 0 for one no better than a constant."""
+    """The fraction of the variance that a prediction explains: 1 if it is perfect, 0 if no better than a constant."""
     spread = actual.var(correction=0)
     return torch.where(spread > 0, 1 - (actual - predicted).var(correction=0) / spread, 0.0)
 
 
 def state_values(choosing: Tensor, valuing: Tensor, allowed: Tensor) -> Tensor:
-    """The value of the best allowed action: [B, A] to [B].
+    """The Q-value [B] of the greedy allowed action, from Q-values [B, A].
 
-    `choosing` picks the action and `valuing` values it. They are the online and the target network's action values in
-    Double DQN (van Hasselt et al., 2016), and both the target network's otherwise.
+    `selector_q` picks the action and `target_q` evaluates it. They come from the online and the target network in
+    Double DQN (van Hasselt et al., 2016), and both from the target network otherwise.
     """
     return valuing.gather(1, choices.best(choosing, allowed)[:, None]).squeeze(1)
 
 
 def n_step_targets(rewards: Tensor, discounts: Tensor, next_values: Tensor, *, last: Tensor, n: int) -> Tensor:
-    """For each step, up to `n` discounted rewards and then the value of the state reached. All are [T, B], time first.
+    """The n-step return of each step: up to `n` discounted rewards, then a bootstrap value. All are [T, B], time first.
 
-    discounts: 0 at a death, but not at a time limit.
-    next_values: of the state that each step led to.
+    discounts: 0 at termination, but not at truncation.
+    next_values: the value of each step's next state.
     last: bool, True where the next row is not the next step, as in the whole of the last row.
     """
     targets = rewards + discounts * next_values
@@ -85,7 +85,7 @@ def n_step_targets(rewards: Tensor, discounts: Tensor, next_values: Tensor, *, l
 
 
 def value_loss(predicted: Tensor, target: Tensor, loss: Loss) -> Tensor:
-    """The penalty that a pack chose for an error in a value, [B]."""
+    """The regression loss [B] that the pack chose for values: MSE, Huber or smooth L1."""
     match loss.type:
         case "mse":
             return functional.mse_loss(predicted, target, reduction="none")

@@ -1,4 +1,4 @@
-"""Hold a policy to the symmetry of a body, so that it learns each thing for both sides at once, and does not limp."""
+"""The mirror symmetry loss, with which a policy learns each skill for both sides of a body, and does not limp."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -11,12 +11,15 @@ from worldloom.agents.networks import Network
 from worldloom.universe import Universe
 
 _SAMPLED = 4
-"""One step in this many is enough, and each costs a second pass through the network."""
+"""The loss uses one sample in this many. That is enough, and each costs a second pass through the network."""
 
 
 @dataclass(frozen=True)
 class Mirror:
-    """It works on normalised inputs, whose centres and spreads must therefore be symmetrical too."""
+    """A universe's left-right symmetry, as permutations and signs of a network's inputs and actions.
+
+    It mirrors normalised inputs, so the normaliser's means and standard deviations must be symmetric too.
+    """
 
     network: Network
     inputs: Tensor
@@ -26,7 +29,7 @@ class Mirror:
 
     @classmethod
     def of(cls, universe: Universe, network: Network) -> Self | None:
-        """None without such a symmetry, and for a network with memory, which has none of the mirrored past."""
+        """Return None if the universe has no such symmetry, or the network is recurrent and so has no mirrored past."""
         symmetry = next((each for each in universe.symmetries if each.action_signs is not None), None)
         if symmetry is None or network.lstm:
             return None
@@ -38,7 +41,7 @@ class Mirror:
         return cls(network, columns.argsort()[inputs[columns]], input_signs[columns], actions, action_signs)
 
     def loss(self, inputs: Tensor, outputs: Tensor) -> Tensor:
-        """A scalar, for a batch of inputs [B, I] and the network's outputs for them."""
+        """Return the mean loss for a batch of inputs [B, I] and the network's outputs for them."""
         some, actions = slice(0, None, _SAMPLED), len(self.actions)
         mirrored, _ = self.network(inputs[some, self.inputs] * self.input_signs)
         errors = losses.mirror_loss(

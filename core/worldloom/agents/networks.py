@@ -1,7 +1,7 @@
-"""The network that maps observations to one score per action.
+"""The network that all learners share, which maps observations to logits, Q-values or action means.
 
-Every kind is the same four stages, of which it may lack the first two: encoders, an LSTM, layers and a head.
-One that searches without the true rules also has a learned model of the world.
+Every architecture has the same four parts, of which the first two are optional: encoders, an LSTM, an MLP and a head. A
+network that searches without the true simulator also has learned dynamics.
 """
 
 import math
@@ -23,10 +23,10 @@ from worldloom.universe.schema.brain import Architecture, Dueling, Recurrent, Re
 
 
 class Network(nn.Module):
-    """A network, together with the normaliser that prepares its inputs. It keeps no memory: callers pass theirs."""
+    """A network with its input normaliser. It keeps no recurrent state: callers pass their own."""
 
     def __init__(self, blueprint: Blueprint) -> None:
-        """A network whose weights are yet to be loaded."""
+        """Build a network whose weights are yet to be initialised or loaded."""
         super().__init__()
         self.blueprint = blueprint
         block, width = blueprint.architecture.block, blueprint.inputs
@@ -62,7 +62,7 @@ class Network(nn.Module):
         critic: bool,
         lookahead: Lookahead | None = None,
     ) -> Self:
-        """A network for a universe, on the generator's device."""
+        """Return a freshly initialised network for a universe, on the generator's device."""
         blueprint = Blueprint.of(universe, architecture, critic=critic, lookahead=lookahead)
         network = cls(blueprint)
         columns = {name: column for column, name in enumerate(universe.observation.names)}
@@ -79,7 +79,7 @@ class Network(nn.Module):
     def forward(
         self, inputs: Tensor, memory: Tensor | None = None, dropout: Generator | None = None
     ) -> tuple[Tensor, Tensor | None]:
-        """One step: normalised inputs [B, I] to outputs [B, A] or [B, A + 1], and the memory for the next step."""
+        """Map normalised inputs [B, I] to outputs [B, A], or [B, A + 1] with a value, and the next recurrent state."""
         features = self._encode(inputs, dropout)
         if self.lstm:
             features, memory = self.lstm(features[None], memory, dropout=dropout)
@@ -89,21 +89,21 @@ class Network(nn.Module):
     def unroll(
         self, inputs: Tensor, memory: Tensor | None, ended: Tensor | None = None, dropout: Generator | None = None
     ) -> Tensor:
-        """T steps: inputs [T, B, I] to outputs [T × B, ...], time first. It forgets after a step that `ended`."""
+        """Map inputs [T, B, I] to outputs [T × B, ...], time first. The recurrent state is zeroed where `ended`."""
         features = self._encode(inputs.flatten(0, 1), dropout)
         if self.lstm:
             features = self.lstm(features.unflatten(0, inputs.shape[:2]), memory, ended, dropout)[0].flatten(0, 1)
         return self.head(self.layers(features, dropout))
 
     def represent(self, inputs: Tensor, dropout: Generator | None = None) -> Tensor:
-        """For searching: normalised inputs [B, I] to the latent states [B, D] that a learned model works on."""
+        """MuZero's representation function: normalised inputs [B, I] to latent states [B, D]."""
         latents = self._encode(inputs, dropout)
         for layer in islice(self.layers, self._representing):
             latents = layer(latents, dropout)
         return latents
 
     def predict(self, latents: Tensor, dropout: Generator | None = None) -> tuple[Tensor, Tensor]:
-        """The rest of the way: to scores [B, A], and to the logits [B, bins] of the value."""
+        """MuZero's prediction function: latent states [B, D] to policy logits [B, A] and value logits [B, bins]."""
         for layer in islice(self.layers, self._representing, None):
             latents = layer(latents, dropout)
         return self.appraisal.logits(latents)
@@ -114,11 +114,11 @@ class Network(nn.Module):
         return self.head
 
     def prepare(self, observations: Tensor) -> Tensor:
-        """Observations [B, O] to normalised inputs [B, I]."""
+        """Select and normalise the inputs [B, I] from observations [B, O]."""
         return self.normaliser(self.normaliser.select(observations))
 
     def pixel_limit(self) -> float:
-        """A row with a pixel above this holds the environment's own bytes, and not inputs.
+        """Return the pixel value above which a row is taken to hold raw bytes (0 to 255), and not scaled inputs.
 
         It is 1, unless every byte seen so far was 0 or 1: then a pixel of 1 is such a byte, and not white.
         """
@@ -131,19 +131,19 @@ class Network(nn.Module):
         return 0.5 if (variance + mean.square()).sum() < 1.01 * mean.sum() / BRIGHTEST else 1.0
 
     def blank_memory(self, count: int) -> Tensor | None:
-        """What `count` agents remember as an episode begins; None without an LSTM."""
+        """Return the zero recurrent state with which `count` episodes begin; None without an LSTM."""
         if self.lstm is None:
             return None
         return self.normaliser.mean.new_zeros(count, 2 * len(self.lstm.cells), self.lstm.width)
 
     def frozen_copy(self) -> "Network":
-        """An independent copy on the CPU, which takes no gradients."""
+        """Return an independent copy on the CPU, which takes no gradients."""
         copy = Network(self.blueprint).requires_grad_(False)
         copy.load_state_dict(self.state_dict())
         return copy
 
     def activation_count(self) -> int:
-        """About how many numbers it computes for one step of one agent."""
+        """Estimate the number of activations in a forward pass of one sample."""
         count = self.blueprint.actions
         for module in self.modules():
             match module:
@@ -156,13 +156,16 @@ class Network(nn.Module):
         return count
 
     def multiplication_count(self) -> int:
-        """About how many it makes for one step of one agent. A filter's weights are used at each place of its image."""
+        """Estimate the multiplications in a forward pass of one sample. A filter counts at each position."""
         filters = (module for module in self.modules() if isinstance(module, Filters))
         reused = sum(each.convolution.weight.numel() * (math.prod(each.shape[1:]) - 1) for each in filters)
         return reused + sum(weights.numel() for weights in self.parameters())
 
     def _latent(self) -> tuple[int, tuple[int, ...]]:
-        """How many of the layers come before the latent state, and its shape. A lone tower's is its own image."""
+        """Return how many of the MLP's layers belong to the representation function, and the latent state's shape.
+
+        If the only encoder is a residual tower, its feature maps are the latent state.
+        """
         first, *others = [*self.encoders.values()] if self.encoders else [None]
         if isinstance(first, Tower) and not others:
             return 0, first.shape

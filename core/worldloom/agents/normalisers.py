@@ -1,4 +1,4 @@
-"""Running statistics that bring any pack's observations and rewards to a size that networks learn well from."""
+"""Observation and reward normalisation by running statistics."""
 
 import torch
 from torch import Tensor, nn
@@ -7,15 +7,16 @@ from worldloom.agents.graphs import on_host, scalar
 from worldloom.agents.state import Stateful
 
 INPUT_LIMIT = 5.0
-"""In standard deviations."""
+"""Normalised inputs are clipped to this many standard deviations."""
 _LEAST_VARIANCE = 1e-4
 _RESOLUTION, _NOISE = 1e-4, 1e-12
-"""An input that may be tiny is still not magnified past this share of its mean, nor past this size."""
+"""Even an input that may be tiny has a standard deviation of at least this fraction of its mean, and of this size."""
 _CERTAIN = 1e30
+"""A sample count so large that no batch moves the statistics."""
 
 
 class InputNormaliser(nn.Module):
-    """Picks the inputs that can vary, and standardises each by its mean and variance so far."""
+    """Selects the inputs that can vary, and standardises each by its running mean and variance."""
 
     columns: Tensor
     count: Tensor
@@ -33,14 +34,14 @@ class InputNormaliser(nn.Module):
         self.register_buffer("scale", torch.ones(len(columns)))
 
     def select(self, observations: Tensor) -> Tensor:
-        """[B, O] to [B, I]."""
+        """Return the columns [B, I] of observations [B, O] that the network reads, not yet normalised."""
         return observations.index_select(1, self.columns)
 
     def forward(self, selected: Tensor) -> Tensor:
         return (selected - self.mean).mul_(self.scale).clamp_(-INPUT_LIMIT, INPUT_LIMIT)
 
     def assume(self, centre: Tensor, spread: Tensor) -> None:
-        """Take statistics that are known for certain, and which no batch will move."""
+        """Set the statistics to known values, which later updates will not move."""
         self.count.fill_(_CERTAIN)
         self.mean.copy_(centre)
         self.variance.copy_(spread.square())
@@ -65,7 +66,7 @@ class InputNormaliser(nn.Module):
 
 
 class RewardScale(Stateful):
-    """The root mean square of the discounted return so far. Rewards divided by it give values of about 1."""
+    """The running root mean square of the discounted return. Rewards divided by it give values of about 1."""
 
     saved = {"_returns": "returns", "_squares": "mean_squares", "_count": "count"}
 
@@ -88,6 +89,6 @@ class RewardScale(Stateful):
         self._returns.zero_()
 
     def value(self) -> Tensor:
-        """A scalar; 1 until there has been any reward."""
+        """Return the scale, as a scalar tensor. It is 1 until there has been a reward."""
         scale = self._squares.mean().sqrt()
         return torch.where(scale > 0, scale, 1.0)

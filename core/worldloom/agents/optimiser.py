@@ -1,8 +1,8 @@
-"""Turn a loss into a change of weights: clipping, the schedule of the rate, and the update rule.
+"""The optimiser (Adam, AdamW, RMSprop or SGD), with gradient clipping and learning rate schedules.
 
-The weights become views of one vector, so an update costs a few operations however many layers there are.
-torch's optimiser classes spend seconds importing its compiler, so Adam is its functional one. Its other rules would
-wait for a GPU to read the rate, and are written out.
+The weights become views of one vector, so an update costs a few operations however many layers there are. torch's
+optimiser classes spend seconds importing its compiler, so this uses its functional Adam. Its other optimisers would
+sync with a GPU to read the learning rate, and are written out here.
 """
 
 import math
@@ -19,7 +19,7 @@ from worldloom.universe.schema.brain import Optimizer, Schedule
 
 
 def scheduled_rate(initial: float, schedule: Schedule | None, updates: int) -> float:
-    """The learning rate after a number of gradient updates."""
+    """Return the learning rate after a number of gradient updates."""
     match schedule:
         case Schedule(type="step_decay", gamma=float(gamma), step_size=int(step_size)):
             return initial * gamma ** (updates // step_size)
@@ -32,12 +32,14 @@ def scheduled_rate(initial: float, schedule: Schedule | None, updates: int) -> f
 
 
 class Optimiser(Stateful):
+    """Updates a network's parameters, which it turns into views of the flat vector `weights`."""
+
     saved = {"updates": "updates", "_step": "step", "_momentum": "exp_avg", "_squares": "exp_avg_sq"}
 
     def __init__(self, network: nn.Module, settings: Optimizer, max_grad_norm: float) -> None:
         self.updates = 0
         self.share = self.restraint = 1.0
-        """Two factors on the scheduled rate."""
+        """Two factors on the scheduled learning rate: one set by the phase of imitation, and one by PPO's target KL."""
         self._settings = settings
         self._max_grad_norm = max_grad_norm
         self._parameters = list(network.parameters())
@@ -54,7 +56,7 @@ class Optimiser(Stateful):
         return self.share * self.restraint * scheduled
 
     def retune(self, settings: Optimizer, max_grad_norm: float) -> None:
-        """The schedule keeps its place. Another rule begins without the last one's averages."""
+        """Continue with new settings, at the same point of the schedule. A new type of optimiser resets the moments."""
         if settings.type != self._settings.type:
             for average in (self._step, self._momentum, self._squares):
                 average.zero_()

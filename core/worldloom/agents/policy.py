@@ -1,4 +1,4 @@
-"""Ways of acting that no longer learn: numpy observations in, numpy actions out."""
+"""Policies for inference, which map NumPy observations to NumPy actions and do not learn."""
 
 from functools import cached_property
 from typing import Any, Protocol, Self
@@ -18,40 +18,43 @@ from worldloom.universe.members import ObservationError, as_inputs, given_masks
 from worldloom.worlds import World
 
 Actions = NDArray[Any]
-"""Whole numbers [B], or for continuous actions floats [B, A]."""
+"""A batch of actions: integers [B], or floats [B, A] if they are continuous."""
 
 
 class Actor(Protocol):
+    """Anything that chooses actions for a batch of observations: a trained policy, a random one or the planner."""
+
     def act(self, observations: ArrayLike, action_masks: ArrayLike | None = None) -> Actions:
-        """One action for each row of observations. A mask is True where allowed; a row of False allows all."""
+        """Return an action for each observation. A mask is True where allowed; a row of False allows all."""
 
     def reset(self, which: ArrayLike | None = None) -> None:
-        """Forget the memory of the chosen rows (bool [B]), or of all, because their episodes begin anew."""
+        """Reset the recurrent state of the chosen rows (bool [B]), or of all, because their episodes have ended."""
 
 
 def actions_in(world: World, actor: Actor) -> Actions:
-    """An actor that has `act_in` is shown the worlds themselves, and any other what they observe."""
+    """Return an actor's actions in the worlds. One that has `act_in` gets the worlds, and any other observations."""
     if act_in := getattr(actor, "act_in", None):
         return act_in(world)
     return actor.act(world.observations, world.action_masks)
 
 
 class Policy:
-    """A trained network that takes its best allowed action.
+    """A trained network that acts greedily among the allowed actions.
 
-    A recurrent one remembers each row from one `act` to the next, until `reset` or a batch of another size.
-    One that was trained to search does so for each action, without noise.
+    A recurrent policy keeps a state for each row from one `act` to the next, until `reset` or a batch of another size.
+    A policy that was trained with tree search also searches for each action, without noise.
     """
 
     def __init__(self, network: Network, reward_scale: float | None = None) -> None:
         self.network = network
         self.reward_scale = reward_scale
-        """The network's values times this are in the pack's reward units. None in an exported policy."""
+        """The factor that converts the network's values to the pack's reward units. None in an exported policy."""
         self.observation_size = network.blueprint.observation_size
         self.members = network.blueprint.observation_members
         self.memory: Tensor | None = None
+        """The recurrent state of each row; None before the first `act`, and without an LSTM."""
         self.simulations = lookahead.simulations if (lookahead := network.blueprint.search) else 0
-        """Of each search. With 0, it takes the action that its network likes best."""
+        """The simulations per search. With 0, the policy takes the action with the highest logit."""
 
     @classmethod
     def from_state(cls, state: State) -> Self:
@@ -72,11 +75,12 @@ class Policy:
         return self.network.pixel_limit()
 
     def act(self, observations: Any, action_masks: ArrayLike | None = None) -> Actions:
-        """Actions for observations [B, O] and masks [B, A]. A mask row that is all False allows every action.
+        """Return actions for observations [B, O] and masks [B, A]. A mask row that is all False allows every action.
 
-        The policy of a Gymnasium environment also takes observations as that gives them, and for one gives one action.
+        The policy of a Gymnasium environment also takes that environment's native observations, and returns one action
+        for a single observation.
 
-        AlphaZero cannot search a town that it only observes. Here it goes by its network, and `act_in` searches.
+        AlphaZero cannot search a town from observations alone. Here it uses only its network, and `act_in` searches.
         """
         if not self.members:
             return self._act(observations, action_masks, None)
@@ -91,10 +95,11 @@ class Policy:
         return actions[0] if is_single else actions
 
     def act_in(self, world: World) -> Actions:
+        """Return actions for the worlds' current states, which a search with the true simulator may copy."""
         return self._act(world.observations, world.action_masks, world)
 
     def search(self, observations: ArrayLike, action_masks: ArrayLike | None, world: World | None) -> Search | None:
-        """A finished search, or None if this policy makes none."""
+        """Run a tree search from each observation and return it, or None if this policy cannot search here."""
         if not (self.simulations and Search.is_possible(self.network, world)):
             return None
         if not len(batch := self._checked(observations)):
@@ -123,7 +128,7 @@ class Policy:
         return actions.numpy()
 
     def reset(self, which: ArrayLike | None = None) -> None:
-        """Forget the memory of the chosen rows (bool [B]), or of all. Call it whenever an episode ends."""
+        """Reset the recurrent state of the chosen rows (bool [B]), or of all. Call it whenever an episode ends."""
         if which is None or self.memory is None:
             self.memory = None
             return
@@ -133,13 +138,13 @@ class Policy:
         self.memory = self.memory.masked_fill(chosen[:, None, None], 0)
 
     def take_memory(self, other: Actor) -> None:
-        """Go on with the episodes of another, such as an older copy of this one, if its memory fits."""
+        """Adopt the recurrent state of another policy, such as an older copy of this one, if its shape fits."""
         theirs, blank = other.memory if isinstance(other, Policy) else None, self.network.blank_memory(0)
         fits = theirs is not None and blank is not None and theirs.shape[1:] == blank.shape[1:]
         self.memory = theirs if fits else None
 
     def _scores(self, observations: Tensor) -> tuple[Tensor, Tensor | None]:
-        """Scores [B, A], which for continuous actions are the actions themselves, and the next memory."""
+        """Return the logits or Q-values [B, A], or continuous actions, and the next recurrent state."""
         network = self.network
         outputs, memory = network(network.prepare(observations), self.memory)
         scores = outputs[:, : network.blueprint.actions]
@@ -147,7 +152,7 @@ class Policy:
 
 
 class RandomPolicy:
-    """Takes each allowed action with the same chance, or draws continuous ones evenly from between their bounds."""
+    """Samples uniformly among the allowed actions, or between the bounds of continuous ones."""
 
     def __init__(self, actions: int, seed: int, bounds: tuple[NDArray[Any], NDArray[Any]] | None = None) -> None:
         self._actions = actions
@@ -165,7 +170,7 @@ class RandomPolicy:
         return ((1 - draws) * low + draws * high).astype(np.float32)
 
     def reset(self, which: ArrayLike | None = None) -> None:
-        """It has nothing to forget."""
+        """Do nothing, as there is no recurrent state."""
 
 
 def _allowed(action_masks: ArrayLike | None, shape: torch.Size) -> Tensor:

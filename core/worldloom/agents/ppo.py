@@ -1,4 +1,4 @@
-"""Proximal policy optimisation (Schulman et al., 2017), with masked actions and one network for policy and value."""
+"""Proximal policy optimisation (PPO; Schulman et al., 2017), with action masks and one actor-critic network."""
 
 import math
 from collections.abc import Callable, Hashable
@@ -19,12 +19,12 @@ from worldloom.universe import Universe
 from worldloom.universe.schema.brain import Architecture, Loss, Optimizer
 
 _NORMALISE_EVERY = 8
-"""Consecutive observations are so alike that the statistics lose nothing by skipping most steps."""
+"""Steps between two updates of the input normaliser. Consecutive observations are too alike to need more."""
 _PACE_STEP, _SLOWEST_PACE = 1.2, 0.01
 _GOLDEN = (math.sqrt(5) - 1) / 2
-"""Its multiples spread evenly over any run of neighbouring worlds."""
+"""The golden ratio's fractional part, whose multiples modulo 1 spread evenly over any range of neighbouring worlds."""
 _LONG_LIFE = 1000
-"""Steps. Continuous control that lasts this long is locomotion, in which a fall has its cause far back."""
+"""Continuous control with episodes this long is taken for locomotion, in which a fall has its cause far back."""
 
 _FOR_GPUS = {
     "most_worlds": 16_384,
@@ -65,6 +65,8 @@ _FOR_RAGDOLLS = {
 
 
 class PPOSettings(LearnerSettings):
+    """PPO's hyperparameters, with their defaults. The keys under `ppo` in brain.yaml have the same names."""
+
     has_critic = True
     fixed = (*LearnerSettings.fixed, "horizon", "evaluates", "least_spread")
 
@@ -88,7 +90,7 @@ class PPOSettings(LearnerSettings):
 
     @property
     def round_length(self) -> int:
-        """The horizon, rounded up to whole sequences."""
+        """The steps per world in one rollout: the horizon, rounded up to whole sequences."""
         return math.ceil(self.horizon / self.unrolled) * self.unrolled
 
     def tuned_for(self, universe: Universe, *, on_gpu: bool) -> Self:
@@ -105,7 +107,7 @@ class PPOSettings(LearnerSettings):
         return settings._overlaid(horizon=16, gamma=0.99, gae_lambda=0.8, network=network)
 
     def _with_own_section(self, universe: Universe) -> Self:
-        # With few worlds each must go further, or a round would not fill a single batch.
+        # With few worlds each must go further, or a rollout would not fill a single batch.
         filling = math.ceil(self.batch_size / self.worlds) * self.unrolled
         return self._overlaid(horizon=max(self.horizon, filling))._overlaid(**dict(universe.brain.ppo))
 
@@ -117,7 +119,7 @@ class PPOSettings(LearnerSettings):
 
 
 class PPO(Learner):
-    """Acts for a horizon, then learns from shuffled batches of those steps, or of sequences of them."""
+    """Collects a rollout, then learns from shuffled minibatches of its steps, or of sequences if recurrent."""
 
     settings_type = PPOSettings
     capturable = True
@@ -142,9 +144,9 @@ class PPO(Learner):
         self._explained_variance = torch.zeros((), device=generator.device)
         self._uncertainty = torch.zeros((), device=generator.device)
         self._pace_kept = 1.0
-        """The share of the learning rate that `target_kl` leaves."""
+        """The factor on the learning rate that keeps the KL divergence near `target_kl`."""
         self._boldness: Tensor | None = None
-        """For each world, the factor on the spread, unless all have the same."""
+        """Per-world multiplier on the policy's standard deviation, shape [W]; None if all are 1."""
         if self.network.gaussian_head and settings.least_spread < 1:
             shares = torch.arange(settings.worlds, device=generator.device) * _GOLDEN % 1
             self._boldness = settings.least_spread**shares
@@ -228,7 +230,7 @@ class PPO(Learner):
 
     @torch.no_grad()
     def _store(self, rewards: Tensor, terminated: Tensor, ended: Tensor, reached: Tensor | None) -> None:
-        """The observations `reached` are given only where some world's next row will not hold their value."""
+        """Store a step's outcome. `next_observations` is given only when some world needs a bootstrap value."""
         rollout, t = self._rollout, self._rollout.row()
         rollout.rewards[t], rollout.terminated[t], rollout.ended[t] = rewards, terminated, ended
         if reached is not None:
@@ -243,7 +245,7 @@ class PPO(Learner):
     def _judge(
         self, outputs: Tensor, allowed: Tensor, boldness: Tensor | None
     ) -> tuple[Categorical | Gaussian, Tensor]:
-        """The policy and the values [B] in the network's outputs."""
+        """Split the network's outputs into the action distribution and the values [B]."""
         scores, values = outputs.split([allowed.shape[1], 1], dim=1)
         if not (box := self.network.gaussian_head):
             return Categorical(scores, allowed), values.squeeze(1)
@@ -268,9 +270,10 @@ class PPO(Learner):
         self._explained_variance.copy_(losses.explained_variance(rollout.values, rollout.returns))
 
     def _estimate_uncertainty(self) -> None:
+        """Estimate the rollout's entropy as a fraction of the maximum, for `uncertainty`."""
         entropy = -self._rollout.log_probabilities.mean()
         if self.network.gaussian_head:
-            # The width of a uniform draw with as much entropy, over the 2 that lie between the bounds.
+            # The width of a uniform distribution of equal entropy, as a fraction of the range from -1 to 1.
             share = (entropy / self.network.blueprint.actions).exp() / 2
         else:
             share = entropy / self._rollout.allowed.sum(2).log().mean().clamp(min=1e-8)
@@ -286,7 +289,7 @@ class PPO(Learner):
             self.network.gaussian_head.log_std.detach().fill_(math.log(self._spread_given))
 
     def _keep_pace(self, kl: Tensor) -> None:
-        """`kl` is how far the round that has just ended took the policy."""
+        """Lower or raise the learning rate to keep `kl`, the divergence at the end of a rollout, near `target_kl`."""
         if target := self.settings.target_kl:
             change = 1 / _PACE_STEP if kl > target else _PACE_STEP if kl < target / 2 else 1
             self._pace_kept = min(max(self._pace_kept * change, _SLOWEST_PACE), 1.0)
@@ -294,15 +297,15 @@ class PPO(Learner):
 
     @property
     def _objective(self) -> str:
-        """Names the loss that `_actor_loss` computes at present."""
+        """The name of the loss that `_actor_loss` now computes. Each has a CUDA graph of its own."""
         return "reinforcing"
 
     def _actor_loss(self, reinforcing: Tensor, outputs: Tensor, allowed: Tensor, steps: Tensor) -> Tensor:
-        """What the policy minimises, given PPO's own loss for it, on a batch at these places in the flat rollout."""
+        """Return the actor's loss, for a subclass to extend. `steps` index the minibatch in the flat rollout."""
         return reinforcing
 
     def _update(self, sequences: Tensor) -> Tensor:
-        """Returns the KL divergence on the batch, before the update."""
+        """Make one update on a minibatch of sequences, and return its approximate KL divergence before the update."""
 
         def drawn(buffer: Tensor) -> Tensor:
             return buffer.flatten(0, 1).index_select(0, steps.flatten())

@@ -1,4 +1,4 @@
-"""PPO that first copies a teacher on its own trajectories (DAgger; Ross et al., 2011), and is then weaned off it."""
+"""Imitation learning: PPO that first clones a teacher (DAgger; Ross et al., 2011) or demonstrations."""
 
 import torch
 from torch import Tensor
@@ -21,13 +21,13 @@ class PupilSettings(PPOSettings):
     network: Architecture = feedforward(128, 128)
     batch_size: int = 512
     optimizer: Optimizer = Optimizer(learning_rate=3e-3, adam_eps=1e-3)
-    """A pupil that plays well has tiny gradients. With Adam's usual epsilon, its steps would stay just as long."""
+    """A policy that imitates well has tiny gradients. With Adam's usual epsilon, its steps would not shrink."""
     reinforcing_rate: float = 0.3
-    """The share of the learning rate that is left once reinforcement begins."""
+    """The factor on the learning rate once reinforcement learning begins."""
 
 
 class Pupil(PPO):
-    """While it imitates, the reward teaches only its critic, which is therefore ready when reinforcement begins."""
+    """PPO with an imitation loss. While it only imitates, rewards train the critic, which is then ready for PPO."""
 
     settings_type = PupilSettings
     capturable = True
@@ -48,7 +48,7 @@ class Pupil(PPO):
         self._tape: Tape | None = None
 
     def enrol(self, *, is_advised: bool, examples: Examples | None) -> None:
-        """Say what there is to imitate from now on: advice before each `act`, examples, both or neither."""
+        """Set what to imitate from now on: a teacher's actions before each `act`, demonstrations, both or neither."""
         self._is_advised = is_advised
         self._tape = Tape(examples, self.network, self.settings.unrolled) if examples else None
         self._graphs.clear()
@@ -56,15 +56,15 @@ class Pupil(PPO):
 
     @property
     def phase(self) -> Phase:
-        """Imitation waits while there is nothing to imitate."""
+        """The schedule's phase, or "reinforcing" while there is nothing to imitate."""
         return self.weaning.phase if self._is_advised or self._tape else "reinforcing"
 
     def advise(self, actions: Tensor) -> None:
-        """What the teacher would do [W], where the next `act` chooses."""
+        """Store the teacher's actions [W] for the states in which the next `act` will choose."""
         self._advice[self._rollout.filled] = actions
 
     def review(self, success: float | None) -> None:
-        """Let the weaning judge, if it is time. `success` is a share of recent episodes."""
+        """Update the imitation schedule, if that is due. `success_rate` is over recent episodes."""
         if self.weaning.is_due(self._optimiser.updates) and (means := self._since_review.take()):
             self.weaning.review(self._optimiser.updates, means["imitation_loss"], means["agreement"], success)
         self._pace()

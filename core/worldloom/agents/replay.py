@@ -1,4 +1,4 @@
-"""Memory of past steps for learners that train off-policy."""
+"""Replay buffers for off-policy learners, with uniform or prioritised sampling."""
 
 import math
 from typing import Any, NamedTuple
@@ -12,11 +12,11 @@ from worldloom.agents.state import State, Stateful
 
 _LEAST_ERROR = 1e-6
 _HUGE = 2**62
-"""Its remainders are as good as evenly spread, whatever the divisor."""
+"""An integer below this, modulo any buffer size, is as good as uniform."""
 
 
 class Steps(NamedTuple):
-    """N steps of experience. Inputs and rewards are as the world gave them, since their normalisers keep moving."""
+    """N transitions. Inputs and rewards are not normalised, since the normalisers keep changing."""
 
     inputs: Tensor  # [N, I]
     actions: Tensor  # [N], or [N, A] if they are continuous
@@ -25,25 +25,25 @@ class Steps(NamedTuple):
     ended: Tensor  # [N] bool
     next_inputs: Tensor  # [N, I]
     next_allowed: Tensor  # [N, A] bool
-    memories: Tensor | None = None  # [N, ...] with which the action was chosen
+    memories: Tensor | None = None  # [N, ...]: from before each step
 
 
 class Window(NamedTuple):
-    """B runs of up to L consecutive steps, each within one episode. All are [L, B].
+    """The buffer's rows for B sequences of up to L consecutive steps, each within one episode. All are [L, B].
 
-    A run that meets the end of its episode, or the present, repeats its last step from there on.
+    A sequence that reaches the end of its episode, or the newest step, is padded by repeating its last row.
     """
 
     rows: Tensor
-    real: Tensor  # bool: not such a repeat
-    last: Tensor  # bool: no real step follows
+    real: Tensor  # bool: not padding
+    last: Tensor  # bool: no valid step follows
 
 
 class Replay(Stateful):
-    """A ring of the newest steps of W worlds. The step that followed a row's lies W rows on."""
+    """A ring buffer of the newest transitions of W worlds. A world's next transition lies W rows further on."""
 
     def __init__(self, capacity: int, worlds: int, network: Network, inputs: torch.dtype = torch.float32) -> None:
-        """The capacity is rounded up to a whole number of steps of every world. `inputs` is how those are kept."""
+        """The capacity is rounded up to a multiple of the number of worlds."""
         blueprint, device = network.blueprint, network.normaliser.mean.device
 
         def column(*shape: int, dtype: torch.dtype = torch.float32) -> Tensor:
@@ -69,12 +69,12 @@ class Replay(Stateful):
 
     @property
     def reach(self) -> int:
-        """How many rows `draw` looks through, if it must. A graph that draws holds only while this stays the same."""
+        """The number of rows that `sample` scans, or 0 if none. A CUDA graph is valid only while this is unchanged."""
         return 0
 
     @property
     def _newest_step(self) -> int:
-        """Where the newest step of every world lies, in a ring of such steps."""
+        """The position of the newest step in the ring, counted in blocks of W rows."""
         return (self.added - self._worlds) % self.capacity // self._worlds
 
     @property
@@ -83,7 +83,7 @@ class Replay(Stateful):
         return slice(start, start + self._worlds)
 
     def _newest_rows(self) -> Any:
-        """`_newest`, in a form that a graph can follow."""
+        """Return `_newest_slice` in a form that stays correct when a CUDA graph is replayed."""
         start = index(lambda: self._newest.start)
         return self._world_numbers + start if isinstance(start, Tensor) else self._newest
 
@@ -91,7 +91,7 @@ class Replay(Stateful):
         self.added += self._worlds
 
     def add(self, steps: Steps) -> None:
-        """One step of every world."""
+        """Add one transition from each world."""
         on_host(self._count_step)
         rows = self._newest_rows()
         for column, values in zip(self.steps, steps, strict=True):
@@ -99,15 +99,16 @@ class Replay(Stateful):
                 column[rows] = values.to(column.dtype)
 
     def end_episodes(self) -> None:
-        """Let no window lead from the newest steps into those that are added next."""
+        """Mark the newest transitions as ending their episodes, so that no sequence runs on into later ones."""
         if self.added:
             self.steps.ended[self._newest] = True
 
     def draw(self, count: int, generator: torch.Generator) -> Tensor:
-        """Rows [B], each with the same chance, and with replacement."""
+        """Sample rows [B] uniformly, with replacement."""
         return torch.randint(_HUGE, (count,), generator=generator, device=generator.device) % index(self.__len__)
 
     def window(self, starts: Tensor, length: int) -> Window:
+        """Return the sequences of up to `length` steps that begin at the rows `starts` [B]."""
         offsets = torch.arange(length, device=starts.device)[:, None]
         rows = starts.add(offsets, alpha=self._worlds) % self.capacity
         stops = self.steps.ended[rows] | (rows // self._worlds == index(lambda: self._newest_step))
@@ -115,7 +116,7 @@ class Replay(Stateful):
         return Window(rows.gather(0, offsets.minimum(final)), real=offsets <= final, last=offsets >= final)
 
     def state(self) -> State:
-        """Only the rows in use."""
+        """Return the state to save, which holds only the rows in use."""
         return {"added": self.added} | {name: column[: len(self)] for name, column in self._columns().items()}
 
     def restore(self, state: State) -> None:
@@ -124,7 +125,7 @@ class Replay(Stateful):
             column[: len(self)] = state[name]
 
     def _columns(self) -> dict[str, Tensor]:
-        """The tensors that have a row for each step, by their stored keys."""
+        """Return the tensors that have a row for each transition, by their stored keys."""
         steps = self.steps
         return {
             "inputs": steps.inputs,
@@ -138,7 +139,7 @@ class Replay(Stateful):
 
 
 class PrioritisedReplay(Replay):
-    """Draws each step in proportion to a priority that grows with its last error (Schaul et al., 2016)."""
+    """Prioritised experience replay (Schaul et al., 2016): a transition's priority grows with its last TD error."""
 
     def __init__(self, capacity: int, worlds: int, network: Network, inputs: torch.dtype = torch.float32) -> None:
         super().__init__(capacity, worlds, network, inputs)
@@ -146,24 +147,24 @@ class PrioritisedReplay(Replay):
         self._highest = self._priorities.new_ones(())
 
     def add(self, steps: Steps) -> None:
-        """New steps get the highest priority so far, so that each is soon tried."""
+        """Add transitions with the highest priority so far, so that each is soon sampled."""
         super().add(steps)
         self._priorities[self._newest_rows()] = self._highest
 
     @property
     def reach(self) -> int:
-        """It doubles as the ring fills. Rows that are not yet in use have no priority."""
+        """The number of rows that `sample` scans, which doubles as the buffer fills. Unused rows have priority 0."""
         return min(self.capacity, 1 << (len(self) - 1).bit_length())
 
     def draw(self, count: int, generator: torch.Generator) -> Tensor:
-        """Rows [B]: one from each of B equal shares of the total priority."""
+        """Sample rows [B] by priority, one from each of B equal strata of the total."""
         totals = self._priorities[: self.reach].cumsum(0)
         within = torch.rand(count, generator=generator, device=generator.device)
         points = (torch.arange(count, device=generator.device) + within) * (totals[-1] / count)
         return torch.searchsorted(totals, points).clamp_(max=index(lambda: len(self) - 1))
 
     def corrections(self, rows: Tensor, beta: float | Tensor) -> Tensor:
-        """Weights [B], at most 1, that undo the bias of a draw: not at all with `beta` 0, and fully with 1."""
+        """Return importance sampling weights [B], at most 1. They undo no bias with `beta` 0, and all of it with 1."""
         priorities = self._priorities[rows]
         return (priorities.min() / priorities) ** beta
 

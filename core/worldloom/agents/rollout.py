@@ -1,4 +1,4 @@
-"""The steps that an on-policy learner has taken since it last learned."""
+"""The rollout buffer, which holds the steps that an on-policy learner has collected since it last learned."""
 
 import math
 from typing import Any
@@ -12,7 +12,7 @@ from worldloom.agents.state import State, Stateful
 
 
 class Rollout(Stateful):
-    """The last T steps of W worlds, cut into sequences of L. Every tensor but `memories` starts with [T, W]."""
+    """T steps of W worlds, cut into sequences of L steps. Every tensor but `recurrent_states` starts with [T, W]."""
 
     def __init__(self, horizon: int, worlds: int, length: int, network: Network) -> None:
         blueprint, device = network.blueprint, network.normaliser.mean.device
@@ -21,14 +21,14 @@ class Rollout(Stateful):
             return torch.zeros(horizon, worlds, *shape, dtype=dtype, device=device)
 
         self.filled = 0
-        """The steps that it holds."""
+        """The number of steps stored so far for each world."""
         self.inputs = buffer(blueprint.inputs)
         self.allowed = buffer(blueprint.actions, dtype=torch.bool)
         self.actions = buffer(blueprint.actions) if blueprint.continuous else buffer(dtype=torch.int64)
         self.log_probabilities = buffer()
         self.values = buffer()
         self.final_values = buffer()
-        """The value of the state that a step led to, where no next row holds it: at a lifespan, and at the horizon."""
+        """The value of a step's next state where the next row does not hold it: at truncation, and at the horizon."""
         self.rewards = buffer()
         self.terminated = buffer(dtype=torch.bool)
         self.ended = buffer(dtype=torch.bool)
@@ -36,12 +36,12 @@ class Rollout(Stateful):
         self.returns = buffer()
         self.sequences = horizon // length * worlds
         self.memories = network.blank_memory(self.sequences)
-        """As each sequence began."""
+        """The recurrent state at the start of each sequence; None without an LSTM."""
         self._horizon, self._worlds, self._length = horizon, worlds, length
         self._steps = torch.arange(horizon * worlds, device=device).view(-1, length, worlds).transpose(0, 1).flatten(1)
 
     def state(self) -> State:
-        """Only the rows in use."""
+        """Return the state to save, which holds only the rows in use."""
         state: State = {key: buffer[: self.filled] for key, buffer in self._buffers().items()}
         if self.memories is not None:
             state["hidden_states"] = self.memories[: math.ceil(self.filled / self._length) * self._worlds]
@@ -59,15 +59,16 @@ class Rollout(Stateful):
 
     @property
     def lacks_one(self) -> bool:
+        """Whether the next step fills the buffer."""
         return self.filled + 1 == self._horizon
 
     @property
     def begins_sequences(self) -> bool:
-        """Whether the memory with which the next step is taken must be kept."""
+        """Whether the next step starts a sequence, so that its recurrent state must be stored."""
         return self.memories is not None and self.filled % self._length == 0
 
     def row(self) -> Any:
-        """The index at which the next step is written."""
+        """Return the index at which the next step is written."""
         return index(lambda: self.filled)
 
     def count_step(self) -> None:
@@ -78,15 +79,16 @@ class Rollout(Stateful):
         self.memories.unflatten(0, (-1, self._worlds))[index(lambda: self.filled // self._length)] = memory
 
     def steps_of(self, sequences: Tensor) -> Tensor:
-        """Where the steps [L, B] of some sequences [B] lie, once [T, W] is flattened."""
+        """Return the indices [L, B] of the steps of some sequences [B], with [T, W] flattened."""
         return self._steps.index_select(1, sequences)
 
     def next_values(self) -> Tensor:
+        """Return the value [T, W] of each step's next state, which is 0 after termination."""
         following = torch.cat([self.values[1:], self.final_values[-1:]])
         return torch.where(self.ended, self.final_values, following).masked_fill_(self.terminated, 0)
 
     def _buffers(self) -> dict[str, Tensor]:
-        """The tensors that have a row for each step, by their stored keys."""
+        """Return the tensors that have a row for each step, by their stored keys."""
         return {
             "inputs": self.inputs,
             "action_mask": self.allowed,

@@ -1,4 +1,4 @@
-"""The settings that all learners share, and how a pack overlays a learner's tuned defaults."""
+"""The hyperparameters that all learners share, and how a pack's values override a learner's tuned defaults."""
 
 from abc import abstractmethod
 from functools import cache
@@ -34,11 +34,11 @@ from worldloom.universe.schema.search import Search
 from worldloom.universe.schema.training import Training
 
 _COMFORTABLE_BYTES = 256 * 2**20
-"""Defaults shrink until they need no more than this, so that a huge observation trains without any tuning."""
+"""Default sizes shrink until the buffers need no more than this, so that a huge observation trains without tuning."""
 _COMFORTABLE_GPU_BYTES = 2 * 2**30
-"""The worlds do not grow beyond what needs this much."""
+"""The number of worlds grows only while training needs no more memory than this."""
 _ANNEALING_EPISODES = 10_000
-"""Stands in for a `max_episodes` that the pack does not give."""
+"""The episodes over which `priority_beta` is annealed, if the pack gives no `max_episodes`."""
 
 _SMALL_RECURRENT = Architecture(
     type="recurrent",
@@ -51,19 +51,20 @@ _SMALL_RECURRENT = Architecture(
 
 
 def feedforward(*widths: int, activation: Activation = "relu", layer_norm: bool = False) -> Architecture:
+    """Return the architecture of an MLP with these hidden layers."""
     layers = Feedforward(hidden_layers=list(widths), activation=activation, layer_norm=layer_norm)
     return Architecture(feedforward=layers)
 
 
 def separate(*widths: int, activation: Activation) -> Architecture:
-    """A network for the policy, and another for the value."""
+    """Return an architecture with one MLP for the policy, and another for the value."""
     stream = Stream(hidden_layers=list(widths), activation=activation)
     return Architecture(type="dueling", dueling=Dueling(shared_layers=[], value_stream=stream, advantage_stream=stream))
 
 
 @cache
 def _ranges(name: str) -> list[TypeAdapter[Any]]:
-    """What a pack may give for a setting, in each section that has it."""
+    """Return a validator of a setting for each section of a pack that has it."""
     if name in ("worlds", "most_worlds", "annealing_steps"):
         return [TypeAdapter({"worlds": Count, "most_worlds": Index, "annealing_steps": PositiveInt}[name])]
     sections = (Ppo, QLearning, Search, Replay, Training, BrainFile)
@@ -80,13 +81,13 @@ def _objection(allowed: TypeAdapter[Any], value: float) -> str | None:
 
 
 class LearnerSettings(BaseModel):
-    """Each learner's subclass gives every field its tuned default."""
+    """A learner's hyperparameters. Each learner's subclass gives every field its tuned default."""
 
     model_config = ConfigDict(frozen=True, extra="forbid")
 
     has_critic: ClassVar[bool]
     networks: ClassVar[tuple[str, ...]] = get_args(Architecture.model_fields["type"].annotation)
-    """The types that it can train."""
+    """The types of architecture that the learner can train."""
     fixed: ClassVar[tuple[str, ...]] = ("worlds", "network", "sequence_length")
     """The fields that a running learner cannot change, because they size a network or a buffer."""
 
@@ -94,9 +95,9 @@ class LearnerSettings(BaseModel):
     """Whether the defaults are those for worlds that step on a GPU. They stay so if the run moves."""
     worlds: int
     most_worlds: int | None = None
-    """How far the worlds, and the batch with them, may multiply as a run goes on. 0 if the pack gives either size."""
+    """The number to which the worlds, and the batch with them, may grow in a run. 0 if the pack sets either size."""
     batch_size: int
-    """Steps, or for a recurrent network sequences."""
+    """The samples in a batch: steps, or sequences for a recurrent network."""
     sequence_length: int = 16
     network: Architecture
     optimizer: Optimizer
@@ -104,14 +105,15 @@ class LearnerSettings(BaseModel):
     max_grad_norm: float
     gamma: float
     averaged_updates: int = 500
+    """The number of recent updates over which a saved policy's weights are averaged."""
     evaluation_episodes: int = 0
 
     @classmethod
     def for_pack(cls, universe: Universe, *, borrowed: bool = False, on_gpu: bool = False) -> Self:
-        """The defaults, overlaid by what the pack says.
+        """Return the tuned defaults with the pack's values applied. Raises WorldloomError if they are too large.
 
-        A `borrowed` pack was written for another learner, so only this learner's own section of it counts, and its
-        need for memory. With `on_gpu`, the worlds step on a GPU.
+        A `borrowed` pack was written for another learner, so only this learner's own section of it counts, and whether
+        its network is recurrent. With `on_gpu`, the worlds step on a GPU.
         """
         settings = cls.as_asked(universe, borrowed=borrowed, on_gpu=on_gpu)
         settings.refuse_if_too_large(universe)
@@ -119,7 +121,7 @@ class LearnerSettings(BaseModel):
 
     @classmethod
     def as_asked(cls, universe: Universe, *, borrowed: bool = False, on_gpu: bool = False) -> Self:
-        """Like `for_pack`, however much memory they would need."""
+        """Like `for_pack`, but without checking the limits on memory and worlds."""
         plain = cls.model_validate({})
         settings = plain.tuned_for(universe, on_gpu=False)
         if on_gpu and (tuned := plain.tuned_for(universe, on_gpu=True)) != settings:
@@ -137,26 +139,27 @@ class LearnerSettings(BaseModel):
         return settings
 
     def grown(self, worlds: int) -> Self:
-        """For that many worlds. A batch of the default size grows with them."""
+        """Return settings for that many worlds. A batch of the default size grows in proportion."""
         factor = worlds // self.worlds if self.most_worlds else 1
         return self._overlaid(worlds=worlds, batch_size=self.batch_size * max(1, factor))
 
     @property
     def unrolled(self) -> int:
-        """The steps in one sample of a batch."""
+        """The steps in one sample of a batch: the sequence length for a recurrent network, and otherwise 1."""
         return self.sequence_length if self.network.type == "recurrent" else 1
 
     @property
     def evaluates(self) -> bool:
-        """Whether a run has an evaluator, which plays without noise now and then."""
+        """Whether a run has an evaluator, which periodically plays episodes without exploration noise."""
         return self.evaluation_episodes > 0
 
     @property
     def stages_follow_evaluation(self) -> bool:
+        """Whether the curriculum advances by the evaluator's episodes, and not by those of training."""
         return self.evaluation_episodes > 0
 
     def lookahead(self, universe: Universe) -> Lookahead | None:
-        """None unless the learner searches."""
+        """Return how the network searches, or None if the learner uses no tree search."""
         return None
 
     def untrained_network(self, universe: Universe, generator: torch.Generator) -> Network:
@@ -164,22 +167,22 @@ class LearnerSettings(BaseModel):
         return Network.untrained(universe, self.network, generator, critic=self.has_critic, lookahead=lookahead)
 
     def outline(self, universe: Universe) -> Network:
-        """The network with no memory behind its weights, for measuring it."""
+        """Return the network on torch's meta device, where its size can be measured without allocating it."""
         lookahead = self.lookahead(universe)
         with torch.device("meta"):
             return Network(Blueprint.of(universe, self.network, critic=self.has_critic, lookahead=lookahead))
 
     def as_played(self, universe: Universe) -> Universe:
-        """The universe in which the learner gathers its steps."""
+        """Return the universe in which the learner collects experience. Self-play removes the opponent."""
         return universe
 
     def with_network_of(self, policy: Policy) -> Self:
-        """Settings for a learner that is to begin with that policy's weights."""
+        """Return settings for a learner that is to start from that policy's weights."""
         return self._with_network(policy.network.blueprint.architecture)
 
     @abstractmethod
     def tuned_for(self, universe: Universe, *, on_gpu: bool) -> Self:
-        """Defaults that make the most of each step in Gymnasium, where steps are dear, and that let a GPU fill up."""
+        """Return the defaults for a universe: sample-efficient where steps are slow, and large enough to fill a GPU."""
 
     @abstractmethod
     def _with_own_section(self, universe: Universe) -> Self: ...
@@ -189,13 +192,14 @@ class LearnerSettings(BaseModel):
 
     @abstractmethod
     def _halved(self) -> Self:
-        """Settings that keep about half as many observations, or these if there are none."""
+        """Return settings that store about half as many observations, or equal ones if they cannot shrink."""
 
     def _overlaid(self, **given: Any) -> Self:
+        """Return a copy with these fields changed. Values of None are ignored."""
         return self.model_copy(update={name: value for name, value in given.items() if value is not None})
 
     def _with_network(self, network: Architecture) -> Self:
-        """A batch keeps its number of steps."""
+        """Return settings with another architecture, and the same number of steps in a batch."""
         settings = self._overlaid(network=network)
         return settings._overlaid(batch_size=max(1, self.batch_size * self.unrolled // settings.unrolled))
 
@@ -220,18 +224,18 @@ class LearnerSettings(BaseModel):
         return row * (self._observations_kept() + self.worlds + self.batch_size * self.unrolled)
 
     def _activations(self, network: Network) -> int:
-        """The most numbers that are computed and kept at once."""
+        """Estimate the most activations that are held in memory at once."""
         return network.activation_count() * max(self.batch_size * self.unrolled, self.worlds)
 
     def memory_needed(self, universe: Universe) -> int:
-        """About how many bytes training takes."""
+        """Estimate the bytes of memory that training takes."""
         network = self.outline(universe)
         weights = sum(tensor.numel() for tensor in network.parameters())
         # A weight comes with two gradients, two moments and a copy; an activation with its input and gradient.
         return self._buffer_bytes(universe) + 4 * (6 * weights + 3 * self._activations(network))
 
     def out_of_range(self) -> list[str]:
-        """A phrase for each number that no pack could have given."""
+        """Return a message for each number that is outside the range that a pack may give."""
         faults = []
         for name, value in self:
             if isinstance(value, int | float) and value != type(self).model_fields[name].default:
@@ -255,7 +259,7 @@ class LearnerSettings(BaseModel):
 
 
 class ReplaySettings(LearnerSettings):
-    """Of a learner that remembers past steps."""
+    """The hyperparameters of a learner that has a replay buffer."""
 
     fixed = (*LearnerSettings.fixed, "capacity", "prioritized")
 
@@ -264,7 +268,7 @@ class ReplaySettings(LearnerSettings):
     priority_alpha: float = 0.6
     priority_beta: float = 0.4
     annealing_steps: int | None = None
-    """World steps over which `priority_beta` rises to 1, if it does."""
+    """The world steps over which `priority_beta` rises to 1; None if it is constant."""
 
     def beta_after(self, steps: int) -> float:
         first = self.priority_beta

@@ -1,7 +1,7 @@
-"""Saving and restoring the parts of a learner.
+"""Save and restore the parts of a learner, for checkpoints.
 
-A state is a tree of dicts whose leaves are tensors or JSON values. It shares memory with the part that gave it,
-so it must be stored before that part works again.
+A state is a tree of dicts whose leaves are tensors or JSON values. It shares memory with the object that returned it,
+so it must be stored before that object is used again.
 """
 
 import zlib
@@ -57,13 +57,13 @@ class Stateful:
                     setattr(self, name, stored)
 
     def _key_of(self, name: str) -> str:
-        """A plug-in's attribute gets a prefix if its name is already the key of another."""
+        """Return an attribute's stored key. A plug-in's attribute gets a prefix if its name is another's key."""
         keys = self._stored_keys
         return keys.get(name, f"own_{name}" if name in keys.values() else name)
 
 
 def _restore_stream(generator: torch.Generator, state: Tensor) -> None:
-    """Each kind of device has its own kind of stream, so a state from another can only seed this one."""
+    """Restore a generator's state. Each type of device has its own format, so another's state can only seed it."""
     if state.shape == generator.get_state().shape:
         generator.set_state(state)
     else:
@@ -85,7 +85,7 @@ def _state_of(part: Any) -> Any:
 
 
 def to_arrays(state: State) -> State:
-    """The same tree with numpy arrays for tensors, which is how a checkpoint stores it."""
+    """Return the state with NumPy arrays in place of tensors, as a checkpoint stores it."""
     return _convert(state, Tensor, lambda tensor: tensor.numpy(force=True))
 
 

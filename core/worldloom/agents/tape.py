@@ -1,4 +1,4 @@
-"""Demonstrated steps, laid end to end for a network to read over and over."""
+"""The buffer of demonstrations that behaviour cloning cycles through."""
 
 from dataclasses import dataclass
 
@@ -14,21 +14,21 @@ _STEPS_A_READING = 256
 
 @dataclass(frozen=True)
 class Examples:
-    """N consecutive steps of one episode after another."""
+    """N demonstrated steps, in order, with one episode following another."""
 
     observations: Tensor  # [N, O]
     allowed: Tensor  # [N, A] bool
     actions: Tensor  # [N]
-    last: Tensor  # [N] bool: of its episode
+    last: Tensor  # [N] bool: True on an episode's last step
 
 
 class Tape(Stateful):
-    """Evenly spaced heads move along it, each with the memory of its episode so far, as a recurrent network needs."""
+    """Reads demonstrations in order with evenly spaced cursors, each of which carries its own recurrent state."""
 
     saved = {"_moved": "offset", "_memory": "hidden_state"}
 
     def __init__(self, examples: Examples, network: Network, length: int) -> None:
-        """Each reading moves the heads on by `length` steps."""
+        """Each batch advances the cursors by `sequence_length` steps."""
         self._examples, self._network, self._length = examples, network, length
         steps, heads = len(examples.actions), max(1, _STEPS_A_READING // length)
         self._heads = torch.arange(heads, device=examples.actions.device) * steps // heads
@@ -36,7 +36,7 @@ class Tape(Stateful):
         self._memory = network.blank_memory(heads)
 
     def read(self) -> tuple[Tensor, Tensor, Tensor]:
-        """The network's scores [B, A] for the next steps, what was allowed [B, A], and what was done [B]."""
+        """Run the network on the next steps. Return its logits [B, A], the masks [B, A] and the expert actions [B]."""
         examples, network, heads = self._examples, self._network, self._heads + index(lambda: self._moved)
         memory = None if self._memory is None else self._memory.clone()
         rows, outputs = [], []

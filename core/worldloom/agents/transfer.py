@@ -1,4 +1,4 @@
-"""Carry what a policy learned into another universe or learner, with inputs and actions matched by name."""
+"""Transfer a policy to another universe or learner, with inputs and actions matched by name."""
 
 from collections.abc import Hashable, Sequence
 
@@ -18,11 +18,11 @@ Labels = Sequence[Hashable]
 
 _NAMES_SHOWN = 6
 _LAST_RESORT = -1e20
-"""The score of an action that a policy never had: below all others, yet above a forbidden one."""
+"""The logit of an action that a policy never had: below all others, yet above that of a masked action."""
 _MOST_ROWS_COUNTED = 100_000
-"""Input statistics come with no more weight than this, so that they can follow the new universe."""
+"""The sample count of copied input statistics is capped at this, so that they can adapt to the new universe."""
 _PREFERENCES_AS_VALUES = 0.01
-"""A policy's scores are far larger than action values. Shrinking them keeps their order."""
+"""A policy's logits are far larger than Q-values. Scaling them down keeps their order."""
 
 
 class _Adapted(Policy):
@@ -49,7 +49,7 @@ class _Adapted(Policy):
 
 
 def adapt(policy: Policy, universe: Universe) -> tuple[Policy, list[str]]:
-    """A policy that acts in another universe, and sentences that say what did not match."""
+    """Return a policy that acts in another universe, and messages that say what did not match."""
     blueprint, layout = policy.network.blueprint, universe.observation
     _refuse_other_kind_of_action(blueprint, continuous=universe.action_bounds is not None)
     if set(blueprint.action_names).isdisjoint(universe.action_names):
@@ -72,14 +72,14 @@ def adapt(policy: Policy, universe: Universe) -> tuple[Policy, list[str]]:
 
 
 def _can_search(blueprint: Blueprint, universe: Universe) -> bool:
-    """A game's true simulator is set up from the inputs, so there those must be the same too."""
+    """Whether the actions are the same, and also the inputs where a game's true simulator is set up from them."""
     sets_up = blueprint.search is not None and blueprint.search.game_files is not None
     has_same_inputs = blueprint.input_names == universe.observation.names
     return blueprint.action_names == universe.action_names and (has_same_inputs or not sets_up)
 
 
 def copy_weights(policy: Policy, learner: Learner) -> list[str]:
-    """Begin a learner with every weight of a policy that fits it, and return sentences that say what did not."""
+    """Initialise a learner with every weight of a policy that fits, and return messages that say what did not."""
     old, new = policy.network.blueprint, learner.network.blueprint
     _refuse_other_kind_of_action(old, continuous=new.continuous)
     source, weights = policy.network.state_dict(), learner.network.frozen_copy().state_dict()
@@ -113,13 +113,13 @@ def _refuse_other_kind_of_action(blueprint: Blueprint, *, continuous: bool) -> N
 
 
 def _scoring(network: Network) -> list[str]:
-    """The tensors that have a row for each action."""
+    """Return the names of the tensors that have a row for each action."""
     layer = {Streams: "head.advantage", Appraisal: "head.policy"}.get(type(network.head), "head")
     return [f"{layer}.weight", f"{layer}.bias"]
 
 
 def _labels(network: Network) -> dict[str, tuple[int, Labels]]:
-    """For each tensor whose shape depends on the universe: the axis that does, and a label for each place on it."""
+    """Map each tensor whose shape depends on the universe to the axis that does, and a label for each index on it."""
     blueprint = network.blueprint
     labels: dict[str, tuple[int, Labels]] = {"gaussian_head.log_std": (0, blueprint.action_names)}
     labels |= {f"normaliser.{name}": (0, blueprint.input_names) for name in ("mean", "variance", "scale")}
@@ -143,7 +143,7 @@ def _labels(network: Network) -> dict[str, tuple[int, Labels]]:
 
 
 def _copy(source: Tensor, old: tuple[int, Labels] | None, target: Tensor, new: tuple[int, Labels] | None) -> bool:
-    """Copy what the tensors share, or nothing if they differ along an axis that has no labels."""
+    """Copy the slices whose labels match. Return False, and copy nothing, if an axis without labels differs in size."""
     if old is None or new is None:
         if fits := old is new and source.shape == target.shape:
             target.copy_(source)
@@ -153,13 +153,13 @@ def _copy(source: Tensor, old: tuple[int, Labels] | None, target: Tensor, new: t
         return False
     taken, placed = _matches(old[1], new[1])
     if axis == 1 and len(taken):
-        target.zero_()  # what is newly read must not disturb what was learned
+        target.zero_()  # so that new inputs do not disturb what was learned
     target.index_copy_(axis, placed, source.index_select(axis, taken))
     return True
 
 
 def _matches(first: Labels, second: Labels) -> tuple[Tensor, Tensor]:
-    """Where the labels that both have lie in each."""
+    """Return the indices, in each sequence, of the labels that both have."""
     places = {label: place for place, label in enumerate(second)}
     pairs = [(place, places[label]) for place, label in enumerate(first) if label in places]
     left, right = torch.tensor(pairs, dtype=torch.int64).reshape(-1, 2).unbind(1)
@@ -167,6 +167,7 @@ def _matches(first: Labels, second: Labels) -> tuple[Tensor, Tensor]:
 
 
 def _unmatched(heading: str, names: Sequence[str], among: Sequence[str]) -> list[str]:
+    """Return a list of one message about the `names` that are not `among` the others, or an empty list."""
     known = set(among)
     missing = [name for name in names if name not in known]
     return [f"{heading}: {_abridged(missing)}."] if missing else []

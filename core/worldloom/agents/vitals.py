@@ -1,4 +1,4 @@
-"""Now and then, how large each layer's gradient is, and how far one update moves its weights."""
+"""Per-layer gradient norms and update-to-weight ratios, sampled now and then during training."""
 
 import re
 
@@ -8,14 +8,14 @@ from torch import Tensor, nn
 from worldloom.agents.state import Stateful
 
 _GROWTH = 1.01
-"""Each sample waits for this many times the updates of the last, so their number grows with a logarithm."""
+"""Each sample waits for this many times the updates of the last, so the number of samples grows logarithmically."""
 _MATRIX = re.compile(r"(\.linear|\.convolution)?\.weight(_ih|_hh)?$")
 
 
 class Vitals(Stateful):
-    """It samples at most one update between two calls of `take`, and keeps the sample on the device until then.
+    """Samples at most one update between two calls of `take`, and keeps the sample on the device until then.
 
-    A layer is its weight matrices, without biases and norms, which start at 0 or 1 and would blur the ratio.
+    Only a layer's weight matrices count. Biases and norms start at 0 or 1, and would distort the ratio.
     """
 
     saved = {"_sample": "sample", "_is_held": "is_held", "_next_update": "next_update"}
@@ -36,15 +36,16 @@ class Vitals(Stateful):
         return not self._is_held and updates >= self._next_update
 
     def record(self, gradient: Tensor, before: Tensor, after: Tensor) -> None:
-        """The three are vectors over all of the network's parameters."""
+        """Record one update. The arguments are flat vectors over all of the network's parameters."""
         self._sample[0] = self._norms(gradient)
         self._sample[1] = self._norms(after - before) / self._norms(before)
 
     def hold(self, updates: int) -> None:
-        """Keep the sample, which is of the update after so many, until it is taken."""
+        """Note that a sample was recorded after `updates` updates, and keep it until it is taken."""
         self._is_held, self._next_update = True, int(updates * _GROWTH)
 
     def take(self) -> dict[str, float]:
+        """Return the sample as metrics, once; an empty dict if there is none."""
         if not self._is_held:
             return {}
         self._is_held = False

@@ -1,4 +1,4 @@
-"""Decide, from measured progress alone, how much a pupil still imitates."""
+"""The schedule of imitation learning: when PPO takes over, and how the imitation loss's weight then changes."""
 
 from typing import Literal
 
@@ -8,19 +8,19 @@ Phase = Literal["imitating", "reinforcing"]
 
 _UPDATES_BETWEEN_REVIEWS = 96
 _MASTERED, _THRIVING = 0.9, 0.95
-"""Imitation ends at this agreement, if this share of episodes succeeds too."""
+"""Pure imitation ends at this agreement with the expert, if the success rate is this high too."""
 _LEAST_GAIN, _PATIENCE = 0.02, 3
-"""It also ends once so many reviews in a row have failed to lower its loss by that share."""
+"""Pure imitation also ends when this many checks in a row have failed to lower its loss by this fraction."""
 _FADE, _RECALL = 0.6, 2.0
 _LEAST_WEIGHT = 0.01
 _SLACK = 0.03
-"""How far the share of successful episodes may fall below its best before imitation is called back. Each further
-fall of this size calls it back as much again."""
+"""How far the success rate may drop below its best before the imitation weight grows again. Each further drop of this
+size multiplies the weight by `_GROWTH_FACTOR` once more."""
 _SMOOTHING = 0.3
 
 
 class Weaning(Stateful):
-    """Imitation goes on while it gains. Then its weight fades for as long as success holds, and grows when not."""
+    """Imitates alone while that improves. Then the imitation weight shrinks while success holds, and grows if not."""
 
     saved = {
         "phase": "phase",
@@ -33,7 +33,7 @@ class Weaning(Stateful):
     }
 
     weight: float
-    """Of the imitation loss."""
+    """The coefficient of the imitation loss."""
 
     def __init__(self) -> None:
         self.phase: Phase = "imitating"
@@ -41,7 +41,7 @@ class Weaning(Stateful):
         self.start_over(with_full_weight=True)
 
     def start_over(self, *, with_full_weight: bool) -> None:
-        """Forget the measurements, which say nothing of other rules."""
+        """Forget the measurements so far, as when the universe's rules have changed."""
         if with_full_weight:
             self.weight = 1.0
         self._least_loss: float | None = None
@@ -53,7 +53,7 @@ class Weaning(Stateful):
         return updates - self._reviewed_at >= _UPDATES_BETWEEN_REVIEWS
 
     def review(self, updates: int, loss: float, agreement: float, success: float | None) -> None:
-        """`loss` and `agreement` are means since the last review. `success` is a share of recent episodes."""
+        """Update the phase or the weight. `loss` and `agreement` are means since the last call."""
         self._reviewed_at = updates
         if success is not None:
             earlier = success if self._success is None else self._success

@@ -1,4 +1,4 @@
-"""Take a policy out of its run: as ONNX, as safetensors or as C."""
+"""Export a trained policy as ONNX, safetensors or C, and load one."""
 
 from worldloom.deploy.files import SUFFIXES, export_policy, load_policy
 from worldloom.deploy.trained import Trained

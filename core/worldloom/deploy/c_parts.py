@@ -1,4 +1,4 @@
-"""The fixed text of an exported C file. A file gets only the functions that its network calls."""
+"""The templates of an exported C file. A file gets only the functions that its network calls."""
 
 from string import Template
 

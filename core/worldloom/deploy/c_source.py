@@ -1,4 +1,4 @@
-"""Write a feed-forward network as one C99 file, which needs only the standard library."""
+"""Export a feed-forward network as one C99 file, which needs only the standard library."""
 
 import re
 import textwrap
@@ -20,13 +20,13 @@ from worldloom.migrations import FORMAT
 from worldloom.universe.members import image_order, value_order
 
 _MOST_WEIGHTS = 10_000_000
-"""About 130 MB of source."""
+"""This many weights make about 130 MB of source."""
 _MOST_ON_STACK = 16_384
 _NUMBERS_IN_A_LINE = 8
 
 
 class _Program:
-    """The tables, the buffers and the statements of `policy_act`."""
+    """Collects the constant tables, the buffers and the statements of `policy_act`."""
 
     def __init__(self) -> None:
         self.tables: list[str] = []
@@ -35,7 +35,7 @@ class _Program:
         self.functions: dict[str, None] = {}
 
     def table(self, name: str, values: Tensor) -> str:
-        """Returns the name that it got."""
+        """Add a constant array, and return its name in C."""
         name, flat = f"policy_{name}_{len(self.tables)}", values.numpy(force=True).reshape(-1)
         kind, mark = ("float", "f") if values.is_floating_point() else ("long", "")
         lines = (flat[start : start + _NUMBERS_IN_A_LINE] for start in range(0, len(flat), _NUMBERS_IN_A_LINE))
@@ -44,6 +44,7 @@ class _Program:
         return name
 
     def buffer(self, size: int) -> str:
+        """Add a working array of floats, and return its name in C."""
         self.buffers[name := f"x{len(self.buffers)}"] = size
         return name
 
@@ -53,6 +54,7 @@ class _Program:
 
 
 def c_source(trained: Trained) -> str:
+    """Return the text of the C file for a policy."""
     network, universe, program = trained.network, trained.universe, _Program()
     _require_expressible(network)
     observation, encoder, forms = _inputs(program, network)
@@ -99,7 +101,10 @@ def _require_expressible(network: Network) -> None:
 
 
 def _inputs(program: _Program, network: Network) -> tuple[str, str, str]:
-    """The name of the inputs within `policy_act`, the source of `policy_encode` if it is needed, and their manual."""
+    """Emit the decoding of native observations, if there is any.
+
+    Return the name of the inputs within `policy_act`, the source of `policy_encode`, and the comment on its use.
+    """
     members = network.blueprint.observation_members
     if all(member.encoding == "flat" for member in members):
         return "observation", "", ""
@@ -122,6 +127,7 @@ def _inputs(program: _Program, network: Network) -> tuple[str, str, str]:
 
 
 def _scores(program: _Program, network: Network, observation: str) -> str:
+    """Emit the forward pass, and return the name of the buffer that holds its logits."""
     blueprint, head = network.blueprint, network.head
     statistics = [program.table(name, getattr(network.normaliser, name)) for name in ("columns", "mean", "scale")]
     values = program.buffer(blueprint.inputs)
@@ -163,7 +169,7 @@ def _strings(names: Iterable[str]) -> str:
 
 
 def _quoted(text: str) -> str:
-    """A string literal of UTF-8 that is harmless in a comment too: it can hold no quote, star, trigraph or newline."""
+    """Return a C string literal that is safe in a comment too: it can hold no quote, star, trigraph or newline."""
     encoded = text.encode(errors="replace")
     escaped = re.sub(rb"[^\w .,:=+()\[\]-]", lambda byte: b"\\%03o" % byte[0][0], encoded)
     return f'"{escaped.decode("ascii")}"'

@@ -1,4 +1,4 @@
-"""Write a policy in the format that a file's name asks for, and load one."""
+"""Export a policy in the format that a file's suffix names, and load a policy from a run or a file."""
 
 from collections.abc import Callable
 from importlib.util import find_spec
@@ -16,7 +16,7 @@ from worldloom.runs.records import explained, write_export
 
 
 def onnx_bytes(trained: Trained) -> bytes:
-    """A model that has been seen to act as the network does."""
+    """Return the serialised ONNX model, after checking that it acts as the network does."""
     if not (find_spec("onnx") and find_spec("onnxruntime")):
         raise WorldloomError('ONNX export needs onnx and onnxruntime: pip install "worldloom[onnx]"')
     from worldloom.deploy import onnx_check, onnx_graph
@@ -35,7 +35,7 @@ SUFFIXES = tuple(_ENCODERS)
 
 
 def export_policy(trained: Trained, path: str | PathLike[str]) -> None:
-    """The file appears whole or not at all. One that was there stays unless the export succeeds."""
+    """Write a policy to a .onnx, .safetensors or .c file, atomically: a failure leaves any old file intact."""
     file = Path(path).expanduser()
     if file.suffix.lower() not in _ENCODERS:
         raise WorldloomError(f"the name of a policy's file must end in .onnx, .safetensors or .c, and {file} does not")
@@ -43,9 +43,9 @@ def export_policy(trained: Trained, path: str | PathLike[str]) -> None:
 
 
 def load_policy(run: str | PathLike[str], checkpoint: CheckpointChoice = "newest") -> Policy:
-    """The policy of a run's newest checkpoint, its best one, or the one saved at a given step.
+    """Load the policy of a run's newest checkpoint, its best one, or the one saved at a given step.
 
-    In place of a run, it takes an exported safetensors file.
+    `run` may also be an exported safetensors file.
     """
     path = Path(run).expanduser()
     with explained(f"open {path}"):

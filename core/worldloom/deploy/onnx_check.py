@@ -1,4 +1,4 @@
-"""Play an ONNX model in its universe with onnxruntime, and compare every decision with torch's."""
+"""Verify an ONNX model: run it in its universe with onnxruntime, and compare every action with torch's."""
 
 import os
 from typing import Any
@@ -15,15 +15,15 @@ from worldloom.worlds import open_world
 
 _WORLDS, _STEPS = 16, 24
 _MOST_INPUTS = 2**21
-"""In one batch of observations."""
+"""The most numbers in one batch of observations."""
 _TOLERANCE = 1e-4
-"""Rounding differs between the two, by far less than this share of the numbers' size."""
+"""The relative tolerance. The two runtimes round differently, but by far less than this."""
 
 Feed = dict[str, NDArray[Any]]
 
 
 def open_session(model: bytes) -> Any:
-    """On one thread, as a policy's few multiplications gain nothing from more."""
+    """Open an onnxruntime session on one thread, as a policy's few multiplications gain nothing from more."""
     os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # or it reports its use to its makers
     import onnxruntime
 
@@ -33,7 +33,7 @@ def open_session(model: bytes) -> Any:
 
 
 def check(model: bytes, trained: Trained) -> None:
-    """Each step is decided under the world's masks, under random ones, and under masks that allow nothing."""
+    """Raise WorldloomError unless the model acts as the network does, under real, random and all-False masks."""
     network, session, random = trained.network, open_session(model), np.random.default_rng(0)
     world = open_world(trained.universe, max(1, min(_WORLDS, _MOST_INPUTS // network.blueprint.observation_size)))
     blank = network.blank_memory(world.count)
@@ -56,7 +56,10 @@ def check(model: bytes, trained: Trained) -> None:
 
 @torch.no_grad()
 def _difference(network: Network, feed: Feed, action: NDArray[Any], memory: NDArray[Any] | None = None) -> str | None:
-    """Both start each step from the same memory, so that rounding does not add up."""
+    """Describe how the ONNX outputs differ from torch's for one step, if they do.
+
+    Both start each step from the same recurrent state, so that rounding errors do not add up.
+    """
     given = {name: torch.from_numpy(array) for name, array in feed.items()}
     outputs, expected_memory = network(network.prepare(given["observation"]), given.get("memory"))
     scores = outputs[:, : network.blueprint.actions]

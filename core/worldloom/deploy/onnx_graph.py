@@ -1,4 +1,4 @@
-"""Write a network as an ONNX graph, stage by stage as `Network.forward` runs it.
+"""Export a network as an ONNX graph, layer by layer as `Network.forward` runs it.
 
 Tracing with torch's exporter would take seconds and one more library. This takes milliseconds, and keeps to
 operators of opset 17, which runtimes for browsers and phones have too.
@@ -24,7 +24,7 @@ from worldloom.universe.members import BRIGHTEST, image_order, value_order
 
 _OPSET, _IR_VERSION = 17, 8
 _MOST_WEIGHTS = 500_000_000
-"""One ONNX file holds 2 GiB."""
+"""One ONNX file holds at most 2 GiB."""
 
 Operand = str | Tensor | NDArray[Any] | float | list[int]
 """The name of a value in the graph, or a constant."""
@@ -89,7 +89,7 @@ def onnx_model(trained: Trained) -> onnx.ModelProto:
 
 
 def _inputs(graph: _Graph, network: Network) -> tuple[str, str | int]:
-    """Rows of inputs, from rows of either those or the environment's own numbers, and the width to declare.
+    """Emit nodes that accept network inputs or native observations. Return their output, and the width to declare.
 
     An array comes flattened, because a valid model gives each of its inputs one number of axes.
     """
@@ -115,6 +115,7 @@ def _inputs(graph: _Graph, network: Network) -> tuple[str, str | int]:
 
 
 def _scores(graph: _Graph, network: Network, observation: str) -> str:
+    """Emit the forward pass, and return the name of its logits."""
     normaliser = network.normaliser
     centred = graph("Sub", graph("Gather", observation, normaliser.columns, axis=1), normaliser.mean)
     values = graph("Clip", graph("Mul", centred, normaliser.scale), -INPUT_LIMIT, INPUT_LIMIT)
@@ -152,7 +153,7 @@ def _bounded(graph: _Graph, box: Box, scores: str) -> None:
 
 
 def _convolved(graph: _Graph, encoder: Vision | Tower, images: str) -> str:
-    """Flattened."""
+    """Emit an encoder's convolutions, and return the name of their flattened output."""
     earlier = images
     for filters in encoder.filters:
         assert isinstance(filters, Filters)

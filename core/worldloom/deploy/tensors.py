@@ -1,4 +1,4 @@
-"""A policy as one safetensors file: the network's tensors under torch's names, and all else in the metadata."""
+"""Write and read a policy as a safetensors file: tensors under torch's names, and all else in the metadata."""
 
 import json
 import zlib

@@ -1,4 +1,4 @@
-"""A network together with where it comes from, which is what every format stores."""
+"""The input of every exporter: a trained network with its provenance."""
 
 import json
 from dataclasses import dataclass
@@ -18,27 +18,30 @@ FORMAT_KEY = "worldloom_policy"
 
 @dataclass(frozen=True)
 class Trained:
+    """A trained network, with the universe, algorithm and number of steps that produced it."""
+
     network: Network
     universe: Universe
-    """The version of the pack that it last trained on."""
+    """The version of the pack that the network last trained on."""
     algorithm: str
     steps: int
 
     @classmethod
     def of(cls, run: str | PathLike[str], checkpoint: CheckpointChoice = "newest") -> Self:
+        """Load the network of one of a run's checkpoints."""
         opened = Run.open(run)
         chosen = opened.checkpoint(checkpoint)
         universe = opened.universe(chosen.played_in.pack_version)
         return cls(load_policy(opened, chosen.steps).network, universe, opened.algorithm, chosen.steps)
 
     def caveat(self, file: str | PathLike[str]) -> str:
-        """A sentence on what a file of that name lacks, if anything."""
+        """Return a warning if this file's format would leave out the policy's search; otherwise an empty string."""
         if self.network.blueprint.search is None or Path(file).suffix.lower() == ".safetensors":
             return ""
         return "It holds the network without its search; `worldloom eval --simulations 0` scores that."
 
     def metadata(self) -> dict[str, str]:
-        """ONNX and safetensors both store only text, so lists are JSON."""
+        """Return the metadata of an exported file. ONNX and safetensors store only text, so lists are JSON."""
         return {
             FORMAT_KEY: str(FORMAT),
             "worldloom_version": worldloom.__version__,

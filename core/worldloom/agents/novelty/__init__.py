@@ -1,4 +1,4 @@
-"""Rewards for reaching what is new."""
+"""Intrinsic rewards for exploration: RND, ICM and count-based novelty."""
 
 from worldloom.agents.novelty.reward import NoveltyReward
 

@@ -1,4 +1,4 @@
-"""Count-based novelty, by hashing (Tang et al., 2017)."""
+"""Count-based exploration, by hashing (Tang et al., 2017)."""
 
 import torch
 from torch import Tensor
@@ -8,10 +8,12 @@ from worldloom.agents.settings import LearnerSettings
 from worldloom.universe import Universe
 
 _BUCKETS = 1_048_573
-"""A prime. Memory stays fixed; past about this many states, some share a count."""
+"""The size of the hash table, a prime. Memory stays fixed; with about this many states, some share a count."""
 
 
 class Visits(Measure):
+    """Rewards a state by a negative power of the number of visits to its hash bucket."""
+
     saved = {"_factors": "hash_coefficients", "_counts": "counts"}
 
     def __init__(

@@ -1,4 +1,4 @@
-"""The intrinsic curiosity module (Pathak et al., 2017)."""
+"""The intrinsic curiosity module (ICM; Pathak et al., 2017)."""
 
 import torch
 from torch import Tensor, nn
@@ -16,7 +16,10 @@ _HIDDEN = 128
 
 
 def curiosity_loss(forward_errors: Tensor, guessed: Tensor, actions: Tensor, config: Icm, *, discrete: bool) -> Tensor:
-    """[B]. `guessed` and `actions` are [B, A]: logits and one-hot rows if actions are discrete, else their values."""
+    """The weighted sum [B] of the forward and inverse models' losses.
+
+    predicted_actions, actions: [B, A]. They are logits and one-hot rows if actions are discrete, and otherwise values.
+    """
     inverse = (
         functional.cross_entropy(guessed, actions, reduction="none") if discrete else squared_error(guessed, actions)
     )
@@ -24,8 +27,10 @@ def curiosity_loss(forward_errors: Tensor, guessed: Tensor, actions: Tensor, con
 
 
 class Curiosity(Measure):
-    """Features learn to tell which action was taken, so they keep only what the agent can affect. Novelty is the
-    error in predicting them."""
+    """Rewards the forward model's error in predicting the next state's features.
+
+    The features are trained by an inverse model that predicts the action, so they keep only what the agent can affect.
+    """
 
     saved = {"_networks": "networks", "_optimiser": "optimizer", "_spread": "error_stats", "_waiting": "batch"}
 
@@ -72,12 +77,12 @@ class Curiosity(Measure):
         return one_hot(actions, self._widths[1]) if self._discrete else actions
 
     def _features(self, inputs: Tensor) -> Tensor:
-        """Of a fixed size, or the errors would grow as the encoder learned."""
+        """Return the features, normalised so that the errors do not grow as the encoder learns."""
         features = self._encoder(inputs)
         return functional.layer_norm(features, features.shape[1:])
 
     def _errors(self, before: Tensor, actions: Tensor, after: Tensor) -> Tensor:
-        """No gradient reaches the features, which would collapse to be easy to predict."""
+        """Return the forward model's errors [B]. The features are detached, or they would collapse to a constant."""
         return squared_error(self._forward(torch.cat([before.detach(), actions], 1)), after.detach())
 
     def _learn(self, left: Tensor, actions: Tensor, reached: Tensor) -> None:

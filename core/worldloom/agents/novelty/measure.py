@@ -1,4 +1,4 @@
-"""What every way of measuring novelty offers, and the parts that they share."""
+"""The base class of intrinsic rewards, and the parts that they share."""
 
 import itertools
 import math
@@ -15,40 +15,42 @@ from worldloom.agents.state import State, Stateful
 from worldloom.universe.universe import ObservationLayout
 
 _UNBOUNDED = 1e5
-"""A bound past this says nothing of an input's usual size."""
+"""A bound beyond this says nothing of an input's usual size."""
 
 
 class Measure(Stateful, ABC):
+    """A model of how novel each state or transition is, which learns from those that it is shown."""
+
     size: float
-    """The setting on which the meaning of what it has learned depends."""
+    """The feature size, or the hash's resolution. What was learned carries over only while this is unchanged."""
 
     def take_over(self, earlier: "Measure") -> None:
-        """Know what another of the same kind and size has learned. States that were waiting for it are dropped."""
+        """Copy what another of the same type and size has learned. Its incomplete training batch is dropped."""
         self.recall(earlier.state())
 
     def recall(self, state: State) -> None:
-        """The same, from such a measure's state."""
+        """Like `copy_from`, but from the other's saved state."""
         self.restore(state | {key: part for key, part in self.state().items() if key == "batch"})
 
     @property
     def learns_next(self) -> bool:
-        """Whether the next call makes an update as well."""
+        """Whether the next call also makes a gradient update."""
         return False
 
     def look(self, observations: Tensor) -> None:
-        """See the states [W, O] that are about to be left."""
+        """Record the observations [W, O] from which the worlds are about to step."""
 
     @abstractmethod
     def __call__(self, actions: Tensor, reached: Tensor) -> Tensor:
-        """How new the states reached are, [W]. Measuring them makes them less so."""
+        """Return the intrinsic rewards [W] for a step, and learn from it, which makes it less novel."""
 
     @abstractmethod
     def peek(self, states: Tensor, actions: Tensor, reached: Tensor) -> Tensor:
-        """How new the states [N, O] are, or the steps from them for a measure that judges steps. It learns nothing."""
+        """Return the intrinsic rewards [N] of observations [N, O], or for ICM of transitions, without learning."""
 
 
 class Inputs:
-    """Picks the inputs that can vary, and shrinks those with wide bounds to at most 1.
+    """Selects the inputs that can vary, and scales those with wide bounds down to at most 1.
 
     Running statistics would not do here: as they moved, familiar states would look new.
     """
@@ -85,7 +87,7 @@ class Stack(nn.Module):
 
 
 class Spread(Stateful):
-    """Divides errors by the standard deviation of all errors so far."""
+    """Divides prediction errors by their running standard deviation."""
 
     saved = {"_moments": "moments", "_count": "count"}
 
@@ -104,13 +106,13 @@ class Spread(Stateful):
         self._count += count
 
     def scaled(self, errors: Tensor) -> Tensor:
-        """Without counting them."""
+        """Normalise errors without updating the statistics."""
         mean, square = self._moments.unbind()
         return errors / torch.addcmul(square, mean, mean, value=-1).clamp_(min=1e-16).sqrt_()
 
 
 class Waiting(Stateful):
-    """Rows that wait until there is a batch of them to learn from."""
+    """Collects rows, one step of all worlds at a time, until they fill a training batch."""
 
     saved = {"_rows": "rows", "_count": "count"}
 
@@ -120,10 +122,11 @@ class Waiting(Stateful):
 
     @property
     def lacks_one(self) -> bool:
+        """Whether the next `add` completes the batch."""
         return self._count + 1 == len(self._rows)
 
     def add(self, rows: Tensor) -> Tensor | None:
-        """Takes a row from each world, and returns the batch if that completes it."""
+        """Add a row from each world, and return the batch if that completes it."""
         completes = self.lacks_one
         self._rows[index(lambda: self._count)] = rows
         on_host(self._move_on)
@@ -134,5 +137,5 @@ class Waiting(Stateful):
 
 
 def squared_error(predicted: Tensor, target: Tensor) -> Tensor:
-    """The mean over features: [B, F] to [B]."""
+    """The mean squared error [B] over features [B, F]."""
     return (predicted - target).square().mean(1)

@@ -1,4 +1,4 @@
-"""Turn a measure of novelty into the reward that a pack asks for."""
+"""The exploration bonus: an intrinsic reward, weighted and annealed as the pack asks."""
 
 import math
 from collections.abc import Callable
@@ -27,7 +27,7 @@ _LEAST_EPISODES = 10
 
 
 class NoveltyReward(Stateful):
-    """Novelty × `base_weight` × the exploration weight × the listed modifiers' factors; nothing for the dead."""
+    """The intrinsic reward × `base_weight` × the exploration weight × the listed modifiers; 0 at termination."""
 
     saved = {
         "measure": "model",
@@ -51,11 +51,12 @@ class NoveltyReward(Stateful):
 
     @property
     def weight(self) -> float:
+        """The exploration weight, which `adaptive_rnd` anneals."""
         initial = self._exploration.initial_intrinsic_weight
         return max(initial * self._faded, min(initial, self._intrinsic.adaptive_config.min_weight))
 
     def take_over(self, earlier: "NoveltyReward") -> None:
-        """Keep what was learned before an edit, unless the edit changed how novelty is measured."""
+        """Keep what was learned before an edit of the pack, unless the edit changed the model's type or size."""
         self._paid, self._steps = earlier._paid, earlier._steps
         if type(earlier.measure) is type(self.measure) and earlier.measure.size == self.measure.size:
             self.measure.take_over(earlier.measure)
@@ -63,12 +64,12 @@ class NoveltyReward(Stateful):
             self._faded, self._lengths = earlier._faded, earlier._lengths
 
     def __call__(self, actions: Tensor, reached: Tensor, factors: Tensor, terminated: Tensor) -> Tensor:
-        """The reward [W] for a step. `measure.look` must have seen the states before it."""
+        """Return the bonus [W] for a step. `model.before_step` must have been called before that step."""
         on_host(self._count_step)
         return self._graphs.run(self._pay, actions, reached, factors, terminated, variant=self.measure.learns_next)
 
     def note_episodes(self, lengths: NDArray[np.int64]) -> None:
-        """With `adaptive_rnd`, the weight fades once for each episode that ends while survival is good and steady."""
+        """With `adaptive_rnd`, decay the weight once for each episode that ends while survival is long and steady."""
         if self._intrinsic.strategy != "adaptive_rnd":
             return
         exploration = self._exploration

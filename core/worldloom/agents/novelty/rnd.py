@@ -1,4 +1,4 @@
-"""Random network distillation (Burda et al., 2019)."""
+"""Random network distillation (RND; Burda et al., 2019)."""
 
 import torch
 from torch import Tensor
@@ -13,7 +13,7 @@ _HIDDEN = (256, 128)
 
 
 class Distillation(Measure):
-    """A predictor learns to match a fixed random network, and matches it worst where it has seldom been."""
+    """Rewards a predictor's error in matching a fixed random network, which is largest in rarely visited states."""
 
     saved = {
         "_target": "target_network",

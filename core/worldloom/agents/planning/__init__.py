@@ -1,1 +1,1 @@
-"""Learners that search a tree before each action: AlphaZero and the MuZero family."""
+"""AlphaZero and the MuZero family: learners that run Monte Carlo tree search (MCTS) before each action."""

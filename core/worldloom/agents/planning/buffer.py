@@ -1,4 +1,4 @@
-"""The memory of a learner that searches: each step, with what the search made of it."""
+"""MuZero's replay buffer, which stores each transition with the policy target from its search."""
 
 from typing import NamedTuple
 
@@ -10,14 +10,14 @@ from worldloom.agents.replay import PrioritisedReplay, Steps
 
 
 class Advice(NamedTuple):
-    """What N searches found."""
+    """The training targets from N searches."""
 
-    shares: Tensor  # [N, K]: the policy target
-    moves: Tensor | None  # [N, K] or [N, K, A]: the actions that the shares are of, where those are drawn
+    shares: Tensor  # [N, K]: a probability for each edge of the root
+    moves: Tensor | None  # [N, K] or [N, K, A]: each edge's action, if actions are sampled
 
 
 class GameBuffer(PrioritisedReplay):
-    """Episodes lie whole in the ring, so a target reaches as far as it needs with no segments to stitch."""
+    """A replay buffer with search targets. Episodes are not cut into segments, so an n-step target can reach freely."""
 
     def __init__(self, capacity: int, worlds: int, network: Network, inputs: torch.dtype = torch.float32) -> None:
         super().__init__(capacity, worlds, network, inputs)
@@ -31,7 +31,7 @@ class GameBuffer(PrioritisedReplay):
         self.chance = self.steps.rewards.new_zeros(self.capacity, dtype=torch.int64)
 
     def remember(self, steps: Steps, allowed: Tensor, advice: Advice, chance: Tensor | None) -> None:
-        """One step of every world."""
+        """Add one transition from each world, with its action mask, search targets and chance outcome."""
         self.add(steps)
         self.allowed[self._newest] = allowed
         self.advise(self._newest, advice)

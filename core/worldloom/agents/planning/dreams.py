@@ -1,5 +1,8 @@
-"""Expand a forest's nodes with a learned model. It knows the legal moves only at the root, and never that an episode
-has ended: it learns that nothing more is to be had."""
+"""Expand the nodes of a search with a learned model, as mctx's `recurrent_fn` does.
+
+The model knows the legal actions only at the root, and never that an episode has ended: it learns that no more reward
+follows.
+"""
 
 import numpy as np
 import torch
@@ -12,7 +15,7 @@ from worldloom.search.mcts.forest import Expansion, Indices
 
 
 class Dream:
-    """Keeps the latent state of every node."""
+    """MuZero's model for search, which stores the latent state of every node."""
 
     def __init__(self, network: Network, menu: Menu, roots: Tensor, nodes: int, discount: float) -> None:
         assert network.dynamics is not None
@@ -32,7 +35,7 @@ class Dream:
         return Expansion(self._menu.priors(node, scores), values, rewards, self._discount)
 
     def _reward(self, node: int, rows: Tensor, latents: Tensor) -> Tensor:
-        """As logits. `rows` are the parents' places among all nodes of all trees."""
+        """Return the new nodes' reward logits. `rows` are the parents' indices among all nodes of all trees."""
         return self._dynamics.rewards(latents)
 
     def _tensor(self, array: np.ndarray) -> Tensor:
@@ -40,7 +43,7 @@ class Dream:
 
 
 class PrefixDream(Dream):
-    """A node also has the LSTM's memory and the rewards' sum, which begin anew as often as in training."""
+    """EfficientZero's model. A node also has an LSTM state and a value prefix, reset as often as in training."""
 
     _dynamics: PrefixDynamics
 
@@ -67,7 +70,7 @@ class PrefixDream(Dream):
 
 
 class ChanceDream(Dream):
-    """Decisions and chance nodes alternate. The reward and the discount come once, with the outcome."""
+    """Stochastic MuZero's model. Decision and chance nodes alternate; reward and discount come with the outcome."""
 
     _dynamics: ChanceDynamics
 

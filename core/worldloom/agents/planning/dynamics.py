@@ -1,4 +1,4 @@
-"""A learned model of the world: from a latent state and an action to the next latent state and the reward."""
+"""MuZero's dynamics networks, which map a latent state and an action to the next latent state and the reward."""
 
 import math
 from typing import NamedTuple
@@ -18,15 +18,15 @@ _CONTROL_PLANES = 4
 
 
 class Unrolled(NamedTuple):
-    """What a model predicts for K actions in a row."""
+    """What the dynamics predict for K consecutive actions."""
 
-    latents: Tensor  # [K, B, D]: after each
-    rewards: Tensor  # [K, B, bins]: logits of each one's reward, or with a value prefix of their running sum
+    latents: Tensor  # [K, B, D]: after each action
+    rewards: Tensor  # [K, B, bins]: of each reward, or of the value prefix
     afterstates: Tensor | None = None  # [K, B, D]
 
 
 class FlatStep(nn.Module):
-    """Changes a latent vector by a control: a one-hot or continuous action, or an outcome of chance."""
+    """A residual update of a latent vector by an action (one-hot or continuous), or by a one-hot chance outcome."""
 
     def __init__(self, width: int, controls: int) -> None:
         super().__init__()
@@ -39,7 +39,7 @@ class FlatStep(nn.Module):
 
 
 class ImageStep(nn.Module):
-    """The same for a latent image. The control is drawn on a few more planes, in a way that is learned too."""
+    """A residual update of a latent image. The action is embedded as a few extra planes by a learned layer."""
 
     def __init__(self, image: tuple[int, ...], controls: int, settings: Residual) -> None:
         super().__init__()
@@ -54,7 +54,7 @@ class ImageStep(nn.Module):
 
 
 class Projector(nn.Module):
-    """The layers in which a predicted latent state is compared with a real one (Chen and He, 2021)."""
+    """The SimSiam projection and prediction heads (Chen and He, 2021) of the consistency loss."""
 
     def __init__(self, width: int) -> None:
         super().__init__()
@@ -62,13 +62,13 @@ class Projector(nn.Module):
         self.prediction = nn.Sequential(_layer(_PROJECTION, _PROJECTION), Linear(_PROJECTION, _PROJECTION))
 
     def project(self, latents: Tensor) -> Tensor:
-        """Standardised over the batch, or giving every state the same answer would be a perfect score."""
+        """Project latent states, and standardise them over the batch, so that a constant output cannot win."""
         centred = (projected := self.projection(latents)) - projected.mean(0)
         return centred * (centred.square().mean(0) + 1e-5).rsqrt()
 
 
 class Dynamics(nn.Module):
-    """MuZero's (Schrittwieser et al., 2020)."""
+    """MuZero's dynamics function (Schrittwieser et al., 2020). `reading` is the reward head's hidden layer."""
 
     def __init__(self, blueprint: Blueprint, lookahead: Lookahead, latent: tuple[int, ...]) -> None:
         super().__init__()
@@ -77,20 +77,20 @@ class Dynamics(nn.Module):
         self.projector = Projector(math.prod(latent))
 
     def unroll(self, latent: Tensor, controls: Tensor, codes: Tensor | None = None) -> Unrolled:
-        """From states [B, D], through actions [K, B, A] and one-hot outcomes of chance [K, B, C]."""
+        """Unroll from latent states [B, D] through actions [K, B, A] and one-hot chance outcomes [K, B, C]."""
         latents = []
         for control in controls:
             latents.append(latent := self.step(_with_half_gradient(latent), control))
         return Unrolled(stacked := torch.stack(latents), self.rewards(stacked))
 
     def rewards(self, latents: Tensor) -> Tensor:
-        """As logits, from the latent states [K, B, D] that the steps led to."""
+        """Return the reward logits [K, B, bins], from the latent states [K, B, D] that the steps led to."""
         return self.reward.logits(self.reading(latents))
 
 
 class PrefixDynamics(Dynamics):
-    """EfficientZero's (Ye et al., 2021). An LSTM predicts the sum of the rewards so far, which forgives it for
-    expecting one a step too early or too late."""
+    """EfficientZero's dynamics (Ye et al., 2021). An LSTM predicts the value prefix, the sum of the rewards so far,
+    which tolerates a reward that is predicted a step too early or too late."""
 
     def __init__(self, blueprint: Blueprint, lookahead: Lookahead, latent: tuple[int, ...]) -> None:
         super().__init__(blueprint, lookahead, latent)
@@ -104,12 +104,16 @@ class PrefixDynamics(Dynamics):
         return self.sums(torch.stack(outputs))
 
     def sums(self, outputs: Tensor) -> Tensor:
-        """As logits, from the LSTM's outputs, which are at first too small to learn from unless normalised."""
+        """Return the value prefix's logits. The LSTM's outputs start too small to learn from, so are normalised."""
         return self.reward.logits(torch.layer_norm(outputs, [HEAD_WIDTH]))
 
 
 class ChanceDynamics(Dynamics):
-    """Stochastic MuZero's (Antonoglou et al., 2022). An action leads to an afterstate, and chance from there on."""
+    """Stochastic MuZero's dynamics (Antonoglou et al., 2022).
+
+    `step` maps a state and an action to an afterstate, and `fall` maps that and a chance code to the next state.
+    `foreseeing` and `odds` are the afterstate prediction function, and `coder` is the encoder of chance codes.
+    """
 
     def __init__(self, blueprint: Blueprint, lookahead: Lookahead, latent: tuple[int, ...]) -> None:
         super().__init__(blueprint, lookahead, latent)
@@ -131,11 +135,11 @@ class ChanceDynamics(Dynamics):
         return Unrolled(stacked := torch.stack(latents), self.rewards(stacked), torch.stack(afterstates))
 
     def foresee(self, afterstates: Tensor) -> tuple[Tensor, Tensor]:
-        """The logits of the outcomes, and those of the value."""
+        """Return the logits of the chance outcomes, and those of the afterstate's value."""
         return self.odds.logits(self.foreseeing(afterstates))
 
     def encode(self, inputs: Tensor, next_inputs: Tensor) -> tuple[Tensor, Tensor]:
-        """What chance did between two observations: one-hot codes that pass gradients on, and their chances."""
+        """Encode the chance outcome between two observations, as straight-through one-hot codes and probabilities."""
         assert self.coder is not None
         chances = self.coder(torch.cat([inputs, next_inputs], -1)).softmax(-1)
         codes = one_hot(chances.argmax(-1), chances.shape[-1])
@@ -148,7 +152,7 @@ def dynamics_for(blueprint: Blueprint, latent: tuple[int, ...]) -> Dynamics | No
 
 
 def one_hot(numbers: Tensor, count: int) -> Tensor:
-    """[...] to floats [..., count]. torch's own gives whole numbers, and on some devices waits to check its input."""
+    """Encode indices [...] as floats [..., num_classes]. torch's own returns integers, and may sync to check them."""
     return numbers.new_zeros(*numbers.shape, count, dtype=torch.float32).scatter_(-1, numbers[..., None], 1)
 
 
@@ -165,5 +169,5 @@ def _layer(inputs: int, outputs: int) -> Layer:
 
 
 def _with_half_gradient(latent: Tensor) -> Tensor:
-    """So that the gradient does not grow with the length of the unroll."""
+    """Scale the gradient by a half, so that it does not grow with the length of the unroll."""
     return torch.lerp(latent, latent.detach(), 0.5)

@@ -1,4 +1,4 @@
-"""Which move training plays after a search. Shares, masks and draws are [B, K], over the root's edges."""
+"""Exploration after a search: sample the move that training plays. Policies and masks are [B, K], over root edges."""
 
 import numpy as np
 
@@ -9,6 +9,7 @@ from worldloom.worlds.protocol import Flags, Floats
 
 
 def temperature_after(updates: int, settings: SearchSettings) -> float:
+    """Return the temperature, which halves at 50% and again at 75% of `cooling_updates`."""
     span = settings.cooling_updates
     return settings.temperature / (2 ** ((updates >= span / 2) + (updates >= 3 * span / 4)) if span else 1)
 
@@ -16,9 +17,9 @@ def temperature_after(updates: int, settings: SearchSettings) -> float:
 def explored(
     verdict: Verdict, allowed: Flags, temperatures: Floats, whims: Floats, random: np.random.Generator
 ) -> Indices:
-    """Each tree's move: any at all with the chance in `whims` [B], or else drawn by its visits at `temperatures` [B].
+    """Return each tree's slot [B]: uniform with probability `epsilons` [B], or else sampled at `temperatures` [B].
 
-    At a temperature of 0 it is the search's own choice.
+    At a temperature of 0, the search's own choice takes the place of the sample.
     """
     gumbel = random.gumbel(size=allowed.shape)
     tempered = _logarithm(verdict.policies) / np.where(temperatures, temperatures, 1)[:, None]
@@ -28,7 +29,7 @@ def explored(
 
 
 def uncertainty(shares: Floats, allowed: Flags) -> float:
-    """Their entropy as a share of the most possible."""
+    """Return the entropy of the search policies as a fraction of the maximum."""
     entropy, most = -(shares * _logarithm(shares)).sum(), np.log(allowed.sum(1).clip(1)).sum()
     return min(1.0, float(entropy / max(most, 1e-8)))
 

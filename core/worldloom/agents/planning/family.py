@@ -1,11 +1,11 @@
-"""The six learners that search. They are one learner, and differ in their model, their root and their defaults."""
+"""AlphaZero and the five variants of MuZero. They share one learner, and differ in model, root search and defaults."""
 
 from worldloom.agents.planning.learner import Searcher
 from worldloom.agents.planning.settings import SearchSettings
 
 
 class AlphaZeroSettings(SearchSettings):
-    """Silver et al., 2018."""
+    """AlphaZero (Silver et al., 2018), which searches with the true simulator."""
 
     name = "alphazero"
     model = "rules"
@@ -13,27 +13,27 @@ class AlphaZeroSettings(SearchSettings):
 
 
 class MuZeroSettings(SearchSettings):
-    """Schrittwieser et al., 2020."""
+    """MuZero (Schrittwieser et al., 2020), which searches with a learned model."""
 
     name = "muzero"
 
 
 class EfficientZeroSettings(SearchSettings):
-    """Ye et al., 2021."""
+    """EfficientZero (Ye et al., 2021), whose model predicts a value prefix."""
 
     name = "efficientzero"
     model = "prefix"
 
 
 class GumbelMuZeroSettings(SearchSettings):
-    """Danihelka et al., 2022."""
+    """Gumbel MuZero (Danihelka et al., 2022), which needs fewer simulations."""
 
     name = "gumbel-muzero"
     simulations: int = 16
 
 
 class SampledEfficientZeroSettings(EfficientZeroSettings):
-    """Hubert et al., 2021."""
+    """EfficientZero with sampled actions (Hubert et al., 2021), which may be continuous."""
 
     name = "sampled-efficientzero"
     draws_actions = True
@@ -41,7 +41,7 @@ class SampledEfficientZeroSettings(EfficientZeroSettings):
 
 
 class StochasticMuZeroSettings(SearchSettings):
-    """Antonoglou et al., 2022."""
+    """Stochastic MuZero (Antonoglou et al., 2022), whose model has afterstates and chance nodes."""
 
     name = "stochastic-muzero"
     model = "chance"

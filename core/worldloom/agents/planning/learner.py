@@ -1,4 +1,4 @@
-"""Search before each action, and teach the network what the search found and what came of it."""
+"""The learner of AlphaZero and the MuZero family: act by tree search, and train on the search's policy and returns."""
 
 import time
 from typing import Any
@@ -33,10 +33,10 @@ _SLICE_SECONDS = 0.01
 
 
 class Searcher(Learner):
-    """The trainer calls `ponder` until it returns False, and only then `act`.
+    """A learner that searches. The trainer calls `search_step` until it returns False, and only then `act`.
 
-    A search takes many calls, and is not saved. Its chance follows from the count of searches so far, so a run that
-    is resumed halfway through one begins it again and finds the same.
+    A search takes many calls, and is not saved. It is seeded by the count of searches so far, so a run that is resumed
+    halfway through one starts it again and gets the same result.
     """
 
     capturable = True
@@ -59,7 +59,7 @@ class Searcher(Learner):
         super().__init__(universe, settings, generator)
         self._universe, self._seed = universe, generator.initial_seed()
         self._is_game = isinstance(universe, Game)
-        """Then the inputs are zeros and ones, which are kept as bytes and need no normalising."""
+        """A game's inputs are zeros and ones, which are stored as bytes and need no normalising."""
         if settings.self_play and not self._is_game:
             require_turns(universe)
         self._target = self.network.frozen_copy().to(generator.device)
@@ -76,7 +76,7 @@ class Searcher(Learner):
         self._uncertainty: float | None = None
 
     def ponder(self, world: World) -> bool:
-        """Search a little further for the worlds' next actions. Returns whether there is more to do."""
+        """Advance the search for the worlds' next actions by a few milliseconds. Return whether it is unfinished."""
         if self._search is None:
             observations, masks = self._tensor(world.observations), self._tensor(world.action_masks)
             inputs, allowed = self.network.normaliser.select(observations), choices.never_empty(masks)
@@ -131,7 +131,7 @@ class Searcher(Learner):
             self._target.load_state_dict(self.network.state_dict())
 
     def turn_to(self, universe: Universe) -> None:
-        """Search by the present settings, under the rules of another version or stage of the pack."""
+        """Switch to another version or stage of the pack, and apply the current settings to the search."""
         self._universe, self._search = universe, None
         blueprint = self.network.blueprint.model_copy(update={"search": self.settings.lookahead(universe)})
         self.network.blueprint = self._target.blueprint = blueprint
@@ -154,15 +154,19 @@ class Searcher(Learner):
 
     @property
     def reward_scale(self) -> float:
-        """Values are in the pack's own units."""
+        """Always 1, since values are in the pack's own reward units."""
         return 1.0
 
     @property
     def _is_stocked(self) -> bool:
+        """Whether the replay buffer holds enough for learning to start."""
         return len(self._buffer) >= min(2 * self.settings.batch_size, self._buffer.capacity)
 
     def _explore(self, verdict: Verdict, allowed: Flags) -> Indices:
-        """The slots to play. A Gumbel root has done its own exploring, and an untrained model has nothing to go by."""
+        """Choose the root edge to play in each tree.
+
+        A Gumbel root has explored already, so it needs no temperature. Until a learned model trains, moves are random.
+        """
         settings, random = self.settings, np.random.default_rng([self._seed, self._searches, 1])
         explores = self._ages < (settings.exploring_steps or np.inf)
         temperature = exploring.temperature_after(self._optimiser.updates, settings) * (settings.root == "puct")
@@ -171,6 +175,7 @@ class Searcher(Learner):
         return exploring.explored(verdict, allowed, explores * temperature, whims, random)
 
     def _reanalyse(self) -> None:
+        """Advance a search of stored states with the target network, which then replaces their policy targets."""
         buffer, count = self._buffer, min(REANALYSED_AT_ONCE, len(self._buffer))
         if self._search is None:
             noise = self._noise()
@@ -199,7 +204,7 @@ class Searcher(Learner):
 
     @torch.no_grad()
     def _lesson(self, starts: Tensor) -> Lesson:
-        """In a game, each batch is seen in the next of its symmetries."""
+        """Build the training batch that starts at these rows. In a game, each batch uses the next symmetry."""
         settings, target, symmetries = self.settings, self._target, self._symmetries
         lesson = lesson_from(
             self._buffer,
@@ -219,7 +224,7 @@ class Searcher(Learner):
         return Symmetries.of(universe.symmetries, self._generator.device) if are_used else None
 
     def _search_kernel(self) -> Launcher | None:
-        """The first call for a GPU builds it, unless it is in the cache. None where the trees stay on the CPU."""
+        """Return the CUDA search kernel, built or read from the cache, or None if the trees stay on the CPU."""
         device = self._generator.device
         if not (device.type == "cuda" and self.settings.can_search_on_gpu(self._universe)):
             return None
@@ -263,6 +268,6 @@ class Searcher(Learner):
 
 
 def _goes_on(search: Search | CudaSearch) -> bool:
-    """Search for a few milliseconds."""
+    """Search for a few milliseconds, and return whether the search is unfinished."""
     deadline = time.perf_counter() + _SLICE_SECONDS
     return any(time.perf_counter() > deadline for _ in search.growing())

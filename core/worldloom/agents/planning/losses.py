@@ -1,4 +1,4 @@
-"""The losses of the MuZero family. Each is per sample, summed over its steps."""
+"""The losses of AlphaZero and the MuZero family. Each is per sample, summed over the steps of the unroll."""
 
 import math
 from typing import NamedTuple
@@ -22,32 +22,32 @@ class Marks(NamedTuple):
 
 
 def cross_entropy(scores: Tensor, shares: Tensor, candidates: Tensor | None = None) -> Tensor:
-    """Of a softmax over scores [..., A] to shares [..., K] of all actions, or of the candidates [..., K]."""
+    """The cross-entropy of logits [..., A] to a target [..., K] over all actions, or over sampled actions [..., K]."""
     surprise = -scores.log_softmax(-1)
     return (shares * (surprise if candidates is None else surprise.gather(-1, candidates))).sum(-1)
 
 
 def squashed_cross_entropy(means: Tensor, log_spread: Tensor, shares: Tensor, candidates: Tensor) -> Tensor:
-    """The same for the tanh of a Gaussian with means [..., A]. The candidates [..., K, A] are from before the tanh."""
+    """The cross-entropy of a tanh-squashed Gaussian with means [..., A], at pre-tanh samples [..., K, A]."""
     deviations = (candidates - means[..., None, :]) / log_spread.exp()
     log_slopes = 2 * (math.log(2) - candidates - functional.softplus(-2 * candidates))
     return (shares * (deviations.square() / 2 + log_spread + HALF_LOG_TAU + log_slopes).sum(-1)).sum(-1)
 
 
 def inconsistency(predicted: Tensor, real: Tensor) -> Tensor:
-    """From 0 for vectors [..., P] that point the same way to 2. The real one is held still."""
+    """One minus the cosine similarity of vectors [..., P], from 0 to 2. The target is detached."""
     return 1 - functional.cosine_similarity(predicted, real.detach(), dim=-1)
 
 
 def over_steps(losses: Tensor, counts: Tensor, unroll: int) -> Tensor:
-    """[K or K + 1, B] to [B]. The K imagined steps together weigh as much as the observed state, if that is there."""
+    """Sum masked losses [K or K + 1, B] to [B]. The K unrolled steps together weigh as much as the root, if given."""
     weighed = torch.where(counts, losses, 0)
     observed = len(losses) - unroll
     return weighed[:observed].sum(0) + weighed[observed:].sum(0) / max(1, unroll)
 
 
 def mark(network: Network, lesson: Lesson, dropout: Generator | None = None, *, consistency: bool = True) -> Marks:
-    """Let the network predict a lesson from its first observation and its actions."""
+    """Unroll the network from a batch's first observations through its actions, and return all the losses."""
     unroll, estimate = len(lesson.moves), network.appraisal.value
     inputs = network.normaliser(lesson.inputs)
     latents, found = network.represent(inputs[0], dropout)[None], dict[str, Tensor]()
@@ -74,7 +74,7 @@ def mark(network: Network, lesson: Lesson, dropout: Generator | None = None, *, 
 
 
 def _mark_model(network: Network, lesson: Lesson, inputs: Tensor, first: Tensor) -> tuple[Tensor, dict[str, Tensor]]:
-    """The latent states [K, B, D] that the learned model imagines, and the losses that are its own."""
+    """Return the latent states [K, B, D] that the dynamics predict, and the losses of their heads."""
     dynamics, unroll, found = network.dynamics, len(lesson.moves), {}
     assert dynamics is not None
     was_taken, is_known, codes = lesson.is_real[:-1], lesson.is_known[:-1], None
@@ -102,8 +102,10 @@ def _consistency_loss(network: Network, lesson: Lesson, inputs: Tensor, imagined
 
 
 def codes_of(dynamics: ChanceDynamics, inputs: Tensor, chance: Tensor) -> tuple[Tensor, Tensor | float]:
-    """One-hot outcomes [K, B, C] between normalised inputs [K + 1, B, I]: as the world named them, or else as the
-    model tells them apart. Also the loss [K, B] that commits it to its codes."""
+    """Return one-hot chance codes [K, B, C] between normalised inputs [K + 1, B, I], and the commitment loss [K, B].
+
+    The codes are those that the world reported, with a loss of 0, or else come from the model's own encoder.
+    """
     if dynamics.coder is None:
         return one_hot(chance, dynamics.odds.policy.out_features), 0.0
     codes, chances = dynamics.encode(inputs[:-1], inputs[1:])

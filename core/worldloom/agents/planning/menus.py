@@ -1,4 +1,4 @@
-"""The actions that a node's edges stand for: all of them, or some that are drawn from the network's policy."""
+"""The actions that a node's edges stand for: all actions, or a sample from the network's policy."""
 
 from typing import Any
 
@@ -14,51 +14,54 @@ from worldloom.worlds.protocol import Floats
 
 _LEAST_LOG_SPREAD = -3.0
 _WIDEST_MEAN = 2.5
-"""Before the tanh. Further out, every draw would be the same action."""
+"""The bound on a mean before the tanh. Beyond it, every sample would be the same action."""
 
 
 def gaussian_of(network: Network, scores: Tensor) -> tuple[Tensor, Tensor]:
-    """The means and the logarithms of the deviations that continuous actions are drawn with, before their tanh."""
+    """Return the means and log standard deviations from which continuous actions are sampled, before their tanh."""
     assert network.gaussian_head is not None
     return _WIDEST_MEAN * (scores / _WIDEST_MEAN).tanh(), network.gaussian_head.log_std.clamp(_LEAST_LOG_SPREAD, 0.5)
 
 
 def controls_of(network: Network, moves: Tensor) -> Tensor:
-    """Moves as a learned model reads them: one-hot, or from -1 to 1."""
+    """Encode actions as the dynamics read them: one-hot, or squashed to between -1 and 1."""
     return moves.tanh() if network.gaussian_head else one_hot(moves, network.blueprint.actions)
 
 
 class Menu:
-    """Every action has an edge, whose slot is its number."""
+    """The full action set: every action has an edge, whose slot is the action's index."""
 
     moves: NDArray[Any] | None = None
-    """Where they are drawn: for [node, tree, slot], an action's number, or its values before their tanh."""
+    """For [node, tree, slot], the sampled action's index, or its values before the tanh. None if none are sampled."""
 
     def __init__(self, network: Network) -> None:
         self._network, self._actions = network, np.arange(network.blueprint.actions)
 
     def priors(self, node: int, scores: Tensor) -> Floats:
-        """For a new node of each tree, from scores [B, A] in which forbidden actions are -inf."""
+        """Return the priors of a new node in each tree, from logits [B, A] in which masked actions are -inf."""
         return scores.softmax(1).numpy(force=True)
 
     def moves_at(self, nodes: Indices | int, slots: Indices) -> NDArray[Any]:
+        """Return the action of one edge in each tree."""
         slots = np.maximum(slots, 0)
         return slots if self.moves is None else self.moves[nodes, np.arange(len(slots)), slots]
 
     def controls_at(self, nodes: Indices | int, slots: Indices) -> Floats:
-        """As `controls_of` gives them."""
+        """Return the action of one edge in each tree, encoded as by `encode_actions`."""
         moves = self.moves_at(nodes, slots)
         return np.tanh(moves) if moves.ndim > 1 else (moves[:, None] == self._actions).astype(np.float32)
 
 
 class SampledMenu(Menu):
-    """Each node draws K actions from the policy (Hubert et al., 2021). A prior is then an action's share of the draws,
-    as its probability would count the policy twice."""
+    """Sampled MuZero's action set (Hubert et al., 2021): each node samples K actions from the policy.
+
+    An action's prior is its fraction of the samples, as its probability would count the policy twice.
+    """
 
     moves: NDArray[Any]
 
     def __init__(self, network: Network, size: tuple[int, int, int], random: np.random.Generator, rows: int) -> None:
-        """`size` is (nodes, trees, K). With one row of chance for all trees, none depends on its place in the batch."""
+        """`size` is (nodes, trees, K). With one row of noise for all trees, none depends on its index in the batch."""
         super().__init__(network)
         self._random, self._draws = random, (rows, size[2])
         actions = network.blueprint.actions

@@ -1,4 +1,4 @@
-"""Expand a forest's nodes with the true rules, by stepping copies of the worlds."""
+"""Expand the nodes of a search with the true simulator, as AlphaZero does, by stepping copies of the worlds."""
 
 from functools import lru_cache
 from pathlib import Path
@@ -18,12 +18,12 @@ from worldloom.worlds.games.world import GameWorld
 from worldloom.worlds.protocol import Floats
 
 LEAST_PRIOR = 1e-12
-"""Of an allowed action, since 0 would forbid it."""
+"""The smallest prior of an allowed action, since a prior of 0 marks an action as masked."""
 _TRIAL_GAMES, _TRIAL_MOVES = 32, 200
 
 
 class Rehearsal:
-    """Keeps the whole state of every node. The copies roll dice of their own, so the search cannot see the future."""
+    """Stores the world's full state at every node. The copies have their own random keys, so cannot see the future."""
 
     def __init__(self, network: Network, copies: World, keys: ArrayLike, nodes: int, discount: float) -> None:
         self._network, self._copies, self._discount = network, copies, discount
@@ -54,9 +54,10 @@ class Rehearsal:
 
 
 def copies_of(world: World | None, observations: Floats, lookahead: Lookahead) -> World:
-    """A game is set up from what is observed, with the opponent that the agent was trained to expect.
+    """Return worlds for a search to step, in the same states as the real ones.
 
-    A search that takes turns makes both players' moves, so its copies have no opponent, whoever the world has.
+    A game is set up from the observations, with the opponent that the agent was trained against. A search that takes
+    turns makes both players' moves, so its worlds have no opponent, whatever the real ones have.
     """
     if lookahead.game_files is None:
         assert world is not None
@@ -73,7 +74,7 @@ def copies_of(world: World | None, observations: Floats, lookahead: Lookahead) -
 
 
 def require_turns(game: Universe) -> None:
-    """Raise unless a plug-in's game can be searched move by move, from a position of a game against its opponent."""
+    """Raise WorldloomError unless a plug-in's game can be played move by move once its opponent is removed."""
     world, random = open_world(game, _TRIAL_GAMES), np.random.default_rng(0)
     copies, is_open = _copies_in(game.against(None), world), np.ones(_TRIAL_GAMES, bool)
     cure = "Set search.self_play to false, to train against the opponent."

@@ -1,4 +1,4 @@
-"""One search for each of a batch of observations, with the parts that a network's `Lookahead` names."""
+"""Run one tree search for each of a batch of observations, as the network's `SearchSpec` describes."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -21,7 +21,7 @@ from worldloom.worlds.protocol import Floats
 
 @dataclass(frozen=True)
 class Noise:
-    """What makes training try other moves. Without it, a search always gives the same answer."""
+    """The exploration noise at the root during training. Without it, a search is deterministic."""
 
     random: np.random.Generator
     share: float
@@ -34,7 +34,7 @@ class Noise:
 
 
 class Roots:
-    """What a search starts from: the network's view of each position, with any noise mixed in."""
+    """The roots of a batch of searches: the network's priors and values, with any noise mixed in."""
 
     @torch.inference_mode()
     def __init__(
@@ -68,9 +68,11 @@ class Roots:
 
 
 class Search:
+    """A batch of Monte Carlo tree searches, with the trees on the CPU."""
+
     @staticmethod
     def is_possible(network: Network, world: World | None) -> bool:
-        """The true simulator needs a game's rules, or worlds that it can copy."""
+        """Whether the network can search. With the true simulator it needs a game's rules, or worlds to copy."""
         lookahead = network.blueprint.search
         if lookahead is None:
             return False
@@ -86,7 +88,7 @@ class Search:
         world: World | None = None,
         noise: Noise | None = None,
     ) -> None:
-        """`inputs` [B, I] are selected but not normalised, and each row of `allowed` [B, A] allows an action."""
+        """`inputs` [B, I] are selected but not normalised, and each row of `action_mask` [B, A] allows an action."""
         lookahead = network.blueprint.search
         assert lookahead is not None
         self.roots = roots = Roots(network, inputs, allowed, simulations, world, noise)
@@ -100,7 +102,7 @@ class Search:
             self._model = DREAMS[lookahead.model](network, self.menu, roots.latents, nodes, lookahead.discount)
 
     def growing(self) -> Iterator[None]:
-        """Yields after each simulation, and goes on from wherever it has got to."""
+        """Run the remaining simulations, yielding after each."""
         return self.forest.growing(self._model)
 
     def finish(self) -> Self:
@@ -111,12 +113,13 @@ class Search:
         return self.forest.verdict()
 
     def best_actions(self) -> NDArray[Any]:
-        """As a world takes them."""
+        """Return each tree's chosen action, in the form that a world's `step` takes."""
         moves, box = self.menu.moves_at(0, self.verdict().slots), self.network.gaussian_head
         return box(torch.from_numpy(moves)).numpy() if box else moves
 
 
 def style_of(lookahead: Lookahead, simulations: int) -> Style:
+    """Return the selection and backup rules of the tree search that a spec describes."""
     is_gumbel, is_zero_sum = lookahead.root == "gumbel", lookahead.takes_turns
     return Style(
         simulations,

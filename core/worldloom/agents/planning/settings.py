@@ -1,4 +1,4 @@
-"""The settings of the learners that search, and their defaults for each kind of pack."""
+"""The hyperparameters of AlphaZero and the MuZero family, with defaults for each kind of pack."""
 
 from typing import Any, ClassVar, Literal, Self
 
@@ -15,20 +15,21 @@ from worldloom.universe.searching import usual_root
 REANALYSED_AT_ONCE = 256
 
 _SMALL_BOARD = 16
-"""In cells. Up to this, a plain network learns sooner than a convolutional one."""
+"""Up to this many cells, an MLP learns sooner than a convolutional network."""
 
 
 def residual(channels: int, blocks: int, *widths: int) -> Architecture:
+    """Return the architecture of a residual tower, followed by hidden layers of these widths."""
     return Architecture(type="residual", residual=Residual(channels=channels, blocks=blocks, hidden_layers=[*widths]))
 
 
 def _offers_both_seats(universe: Universe) -> bool:
-    """A plug-in's game need not have an `against` of its own."""
+    """Whether the universe has two players and can remove its opponent. A plug-in's game may lack `against`."""
     return universe.players == 2 and type(universe).against is not Universe.against
 
 
 class SearchSettings(ReplaySettings):
-    """The defaults of the fields are for a Gymnasium environment, whose steps are dear."""
+    """The hyperparameters that all variants share. The defaults are for a Gymnasium environment, with slow steps."""
 
     has_critic = True
     networks = ("feedforward", "structured", "residual")
@@ -82,7 +83,7 @@ class SearchSettings(ReplaySettings):
         return self.self_play
 
     def can_search_on_gpu(self, universe: Universe) -> bool:
-        """Whether the trees and the rules can be there too."""
+        """Whether the trees and the game's rules can be on the GPU, as well as the network."""
         return universe.kind == "game" and self.model == "rules" and self.self_play
 
     def lookahead(self, universe: Universe) -> Lookahead:
@@ -179,7 +180,7 @@ class SearchSettings(ReplaySettings):
         return settings
 
     def _activations(self, network: Network) -> int:
-        """Of an unrolled batch, or of the trees, whose nodes each keep a state and their edges."""
+        """Estimate the larger of an unrolled batch and the trees, whose nodes each hold a state and their edges."""
         blueprint, count = network.blueprint, network.activation_count() + 4 * self.support
         edges = (
             self.samples * (1 + blueprint.actions) if self.draws_actions else blueprint.actions

@@ -1,4 +1,4 @@
-"""What a network should predict along a few remembered steps. Everything is time first."""
+"""Build MuZero's training batches: the policy, value and reward targets along an unroll. Tensors are time first."""
 
 from collections.abc import Callable, Sequence
 from typing import NamedTuple, Self
@@ -15,10 +15,10 @@ from worldloom.universe.universe import Symmetry
 class Symmetries(NamedTuple):
     """A game's S symmetries, as permutations on the learner's device."""
 
-    inputs: Tensor  # [S, I]: the old place of what each place now has
-    actions: Tensor  # [S, A]: likewise
+    inputs: Tensor  # [S, I]: the source index of each transformed input
+    actions: Tensor  # [S, A]: the source index of each transformed action
     new_actions: Tensor  # [S, A]: what each action becomes
-    new_codes: Tensor  # [S, C]: what each outcome of chance becomes
+    new_codes: Tensor  # [S, C]: what each chance code becomes
 
     @classmethod
     def of(cls, symmetries: Sequence[Symmetry], device: torch.device) -> Self:
@@ -30,7 +30,7 @@ class Symmetries(NamedTuple):
 
 
 class Lesson(NamedTuple):
-    """B stretches of K actions, and so of K + 1 states. Past the end of an episode the actions are arbitrary."""
+    """B sequences of K actions, and so of K + 1 states. Past the end of an episode the actions are random."""
 
     inputs: Tensor  # [K + 1, B, I]: not normalised
     moves: Tensor  # [K, B] or [K, B, A]
@@ -38,12 +38,12 @@ class Lesson(NamedTuple):
     rewards: Tensor  # [K, B]
     values: Tensor  # [K + 1, B]
     shares: Tensor  # [K + 1, B, slots]
-    candidates: Tensor | None  # [K + 1, B, slots] or [K + 1, B, slots, A], if actions are drawn
-    is_real: Tensor  # [K + 1, B] bool: an action was really taken in this state
-    is_known: Tensor  # [K + 1, B] bool: that, or the episode is over, and reward and value are 0 for good
+    candidates: Tensor | None  # [K + 1, B, slots] or [K + 1, B, slots, A], if actions are sampled
+    is_real: Tensor  # [K + 1, B] bool: the state is within its episode, and has a policy target
+    is_known: Tensor  # [K + 1, B] bool: `step_mask`, or an absorbing state, whose reward and value are 0
 
     def rearranged(self, symmetries: Symmetries, number: int | Tensor) -> "Lesson":
-        """As seen in one of the symmetries, whose number may be a tensor of shape [1]."""
+        """Return the batch under one of the symmetries, whose index may be a tensor of shape [1]."""
         inputs, actions, new_actions, new_codes = (table[number].flatten() for table in symmetries)
         return self._replace(
             inputs=self.inputs.index_select(2, inputs),
@@ -64,9 +64,10 @@ def lesson_from(
     value_of: Callable[[Tensor], Tensor],
     generator: torch.Generator,
 ) -> Lesson:
-    """`discount` is negative where players take turns. `value_of` judges inputs [N, I] for the player to move.
+    """Build the batch of unrolls that begin at the buffer's rows `starts` [B].
 
-    A time limit, like the present, is no ending: values lean on the last observation, and nothing beyond is known.
+    `discount` is negative where players take turns. `value_fn` values inputs [N, I] for the player to move. At a time
+    limit, or at the newest step, values bootstrap from the last observation, and later steps are masked.
     """
     steps, window = buffer.steps, buffer.window(starts, unroll + n_step)
     rewards, terminated = steps.rewards[window.rows] * window.real, steps.terminated[window.rows]
@@ -75,7 +76,7 @@ def lesson_from(
     if is_capturing() or not leaning.is_cpu:
         values = value_of(steps.next_inputs[last_rows.flatten()].float()).view_as(sums)
         sums += torch.where(leaning, factors * values, 0)
-    elif leaning.any():  # Few do in a game, but only on the CPU is it free to ask which.
+    elif leaning.any():  # Few do in a game, but selecting them would sync with a GPU.
         sums[leaning] += factors[leaning] * value_of(steps.next_inputs[last_rows[leaning]].float())
     rows, is_real = window.rows[: unroll + 1], window.real[: unroll + 1]
     moves, actions = steps.actions[rows[:-1]], steps.next_allowed.shape[1]
@@ -101,10 +102,12 @@ def lesson_from(
 def n_step_returns(
     rewards: Tensor, discounts: Tensor, real: Tensor, count: int, n: int
 ) -> tuple[Tensor, Tensor, Tensor]:
-    """For each of the first `count` of L = count + n - 1 steps, all [count, B]: the discounted sum of up to n rewards,
-    the factor on the value that follows them, and the step whose next state has that value.
+    """Return the parts of the n-step returns of the first `count` of L = count + n - 1 steps, each [count, B].
 
-    rewards, discounts, real: [L, B]. A discount is 0 at an ending. Steps that are not real come last, and pay nothing.
+    They are the discounted sum of up to n rewards, the discount on the bootstrap value, and the step whose next state
+    has that value.
+
+    rewards, discounts, valid: [L, B]. A discount is 0 at termination. Padding comes last, and has no reward.
     """
     products = torch.where(real, discounts, 1).unfold(0, n, 1).cumprod(2)
     ahead = rewards.unfold(0, n, 1)

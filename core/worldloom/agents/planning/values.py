@@ -1,6 +1,6 @@
-"""Predict values and rewards of any size, as a distribution over bins (Schrittwieser et al., 2020).
+"""MuZero's prediction heads, which give values and rewards as distributions over bins (Schrittwieser et al., 2020).
 
-A number is squeezed by h(x) = sign(x) (√(|x| + 1) − 1) + εx, and shared between the two whole numbers beside it.
+A number is transformed by h(x) = sign(x) (√(|x| + 1) − 1) + εx, and split between the two nearest integers (two-hot).
 """
 
 from typing import Any
@@ -17,24 +17,25 @@ _HALF_SLOPE = 0.5 + _EPSILON
 
 
 def squeezed(values: Tensor) -> Tensor:
+    """The value transform h(x)."""
     return values.sign() * ((values.abs() + 1).sqrt() - 1) + _EPSILON * values
 
 
 def unsqueezed(values: Any) -> Any:
-    """Of a tensor or an array. It is written so that nothing cancels, or 32 bits would keep only three digits."""
+    """The inverse of h, for a tensor or an array. This form avoids cancellation, which costs float32 most digits."""
     rise = values / ((_EPSILON * abs(values) + _HALF_SLOPE**2) ** 0.5 + _HALF_SLOPE)
     return rise * (abs(rise) + 2)
 
 
 def two_hot(values: Tensor, support: int) -> tuple[Tensor, Tensor]:
-    """For each number: the lower of its two bins, counted from 0, and the share that goes to the upper."""
+    """Return the index of the lower of each number's two bins, and the weight of the upper one."""
     places = squeezed(values).nan_to_num().clamp(-support, support) + support
     lower = places.floor().clamp(max=2 * support - 1)
     return lower.long(), places - lower
 
 
 class Estimate(Output):
-    """The last layer on the way to one number. With a support of 0 it has no bins, and gives a tanh."""
+    """An output layer that predicts one number, as a categorical over bins or, with a support of 0, through a tanh."""
 
     bins: Tensor
 
@@ -46,18 +47,18 @@ class Estimate(Output):
         self.register_buffer("bins", bins, persistent=False)
 
     def forward(self, inputs: Tensor) -> Tensor:
-        """[B, I] to [B, 1]."""
+        """Map features [B, I] to the decoded number [B, 1]."""
         return self.decode(self.logits(inputs))[:, None]
 
     def logits(self, inputs: Tensor) -> Tensor:
         return functional.linear(inputs, self.weight, self.bias)
 
     def decode(self, logits: Tensor) -> Tensor:
-        """[..., bins] to [...]."""
+        """Convert logits [..., bins] to the numbers [...] that they stand for."""
         return unsqueezed(logits.softmax(-1) @ self.bins) if self.support else logits[..., 0].tanh()
 
     def read(self, *logits: Tensor) -> Floats:
-        """Several batches [B, bins], decoded on the host, where the last few operations cost less."""
+        """Decode several batches of logits [B, bins] into one array, finishing in NumPy, where that costs less."""
         return unsqueezed((torch.stack(logits).softmax(2) @ self.bins).numpy(force=True))
 
     def loss(self, logits: Tensor, targets: Tensor) -> Tensor:
@@ -69,12 +70,12 @@ class Estimate(Output):
         return -torch.lerp(pair[..., 0], pair[..., 1], share)
 
     def slopes(self) -> Tensor:
-        """[1, I]: which way each input pushes the number, with all bins equally likely."""
+        """Return weights [1, I] that say which way each input moves the number, with all bins equally likely."""
         return self.bins[None] @ self.weight / len(self.bins) if self.support else self.weight
 
 
 class Appraisal(nn.Module):
-    """The head of a network that searches: a score for each choice, and a value."""
+    """The policy and value head of a network that searches."""
 
     def __init__(self, inputs: int, choices: int, support: int) -> None:
         super().__init__()
@@ -84,5 +85,6 @@ class Appraisal(nn.Module):
         return torch.cat([self.policy(inputs), self.value(inputs)], dim=1)
 
     def logits(self, inputs: Tensor) -> tuple[Tensor, Tensor]:
+        """Return the policy logits and the value logits."""
         policy = self.policy
         return functional.linear(inputs, policy.weight, policy.bias), self.value.logits(inputs)

@@ -16,27 +16,29 @@ from worldloom.worlds.games.stones import Shape
 
 
 class Task(IntEnum):
+    """What one launch of the search kernel does."""
+
     ADVANCE = auto()
-    """Add the node that the network has judged, back it up, descend, and play the move that leads to the next."""
+    """Add the node that the network has evaluated, back its value up, select the next leaf and play its move."""
     CONCLUDE = auto()
 
 
 class Trees(NamedTuple):
-    """The arrays of a `Forest` of B trees, with up to N nodes of A edges each, and those of its `Verdict`."""
+    """The arrays of a `BatchedTree` of B trees, with up to N nodes of A edges each, and those of its `SearchOutput`."""
 
     style: Any  # [1]
     heads: Any  # [B]
     nodes: Any  # [B, N]
     edges: Any  # [B, N, A]
     gumbel: Any  # [B, A]
-    facts: Any  # [B, FACTS], about the node that is added next
+    facts: Any  # [B, OUTPUT_COLUMNS], for the node that is added next
     priors: Any  # [B, A], for the same node
     slots: Any  # [B]
     policies: Any  # [B, A]
 
 
 class Boards(NamedTuple):
-    """The position at each node, and what the network needs to judge the newest."""
+    """The board position at each node, and the network's inputs for the newest node."""
 
     shape: Shape
     discount: float
@@ -48,7 +50,7 @@ class Boards(NamedTuple):
 
 
 def allocate(style: Style, game: Universe, count: int, discount: float, device: torch.device) -> tuple[Trees, Boards]:
-    """The kernel's arguments after its task, for `count` trees."""
+    """Allocate the kernel's arguments after its task, for `batch_size` trees."""
 
     def zeros(*size: int, dtype: DTypeLike = np.float32) -> Resident:
         return Resident(np.zeros(size, dtype), device)

@@ -14,7 +14,10 @@ from worldloom.worlds.games.seats import NOBODY
 
 
 def search(task: int, trees: Trees, boards: Boards) -> None:
-    """The root's visits count the nodes so far, so every simulation is the same launch, and one graph replays all."""
+    """Advance or finalise one tree per thread.
+
+    The root's visits count the nodes so far, so every simulation is the same launch, and one CUDA graph replays all.
+    """
     b = cuda.grid(1)
     if b >= len(trees.heads):
         return

@@ -1,4 +1,4 @@
-"""How the search kernel is built, and compared with the CPU's search before it is trusted."""
+"""How the CUDA search kernel is built, and checked against the CPU's search before it is used."""
 
 import inspect
 from pathlib import Path
@@ -25,9 +25,9 @@ from worldloom.worlds.town.kernel import digest as town_digest
 
 _TREES, _SIMULATIONS = 64, 24
 _ROUNDING = 0.01
-"""Less than one visit is worth in a policy."""
+"""The tolerance on a search policy, which is less than one visit's worth."""
 _LEAST_AGREEMENT = 0.9
-"""As a share of the trees. A GPU's logarithms differ in the last digits, which can turn a near tie the other way."""
+"""The fraction of trees that must agree. A GPU's logarithms differ in the last digits, which can flip a near tie."""
 
 
 class _TrialSettings(SearchSettings):
@@ -36,7 +36,7 @@ class _TrialSettings(SearchSettings):
 
 
 def try_out(launcher: Launcher, device: torch.device, game: Universe, root: Literal["puct", "gumbel"]) -> None:
-    """Raises WorldloomError unless two searches in a row end as they do with their trees on the CPU."""
+    """Raise WorldloomError unless two consecutive searches end as they do with their trees on the CPU."""
     settings, random = _TrialSettings(root=root, network=feedforward(32)), np.random.default_rng(0)
     network = settings.untrained_network(game, torch.Generator(device)).requires_grad_(False)
     for weights in network.parameters():  # in sixteenths, so that products are exact even where a GPU uses TF32
@@ -74,7 +74,7 @@ def _try_both_roots(launcher: Launcher, device: torch.device) -> None:
 
 
 def _digest() -> bytes:
-    """The towns' digest covers the random numbers and the decorators."""
+    """Return the kernel's cache key. The towns' digest covers the random numbers and the decorators."""
     folders = (Path(inspect.getfile(inside)).parent for inside in (allocate, mcts, games))
     sources = (source for folder in folders for source in folder.glob("*.py"))
     return edition_of(*sources, inspect.getfile(Result)) + town_digest()

@@ -1,4 +1,4 @@
-"""Searches that run on the device from their roots to their verdict, without waiting for the host."""
+"""Tree search that runs on a GPU from the roots to the result, without syncing with the host."""
 
 from collections.abc import Iterator
 
@@ -19,13 +19,13 @@ from worldloom.worlds import World
 from worldloom.worlds.cuda.arguments import Launcher
 
 _WARPS = 1024
-"""The threads of a warp wait for each other wherever their trees differ, so trees share one only beyond so many."""
+"""The threads of a warp wait for each other wherever their trees differ, so trees share warps only beyond this many."""
 
 
 class CudaSearch:
-    """Does what a `Search` does, for one batch of positions after another, in the same buffers.
+    """A `TreeSearch` on the GPU, which reuses its buffers for one batch of positions after another.
 
-    It takes the network's `Lookahead` as fixed, and follows its weights as long as they change in place.
+    It takes the network's `SearchSpec` as fixed, and follows its weights as long as they change in place.
     """
 
     def __init__(self, launcher: Launcher, network: Network, game: Universe, count: int, simulations: int) -> None:
@@ -43,7 +43,7 @@ class CudaSearch:
         self._advance, self._conclude = (launcher.bind((task.value, trees, boards), count, block) for task in Task)
 
     def begin(self, inputs: Tensor, allowed: Tensor, world: World | None, noise: Noise | None) -> None:
-        """Drop the trees, and plant new ones. The arguments are those of a `Search`."""
+        """Discard the trees, and start new ones. The arguments are those of `TreeSearch`."""
         self.roots = roots = Roots(self.network, inputs, allowed, self._simulations, world, noise)
         assert roots.copies is not None
         trees, self._done = self._trees, 0
@@ -61,20 +61,20 @@ class CudaSearch:
         self._advance()
 
     def growing(self) -> Iterator[None]:
-        """Yields after queueing each simulation, and goes on from wherever it has got to."""
+        """Queue the remaining simulations, yielding after each."""
         while self._done < self._simulations:
             self._done += 1
             self.graphs.run(self._simulate)
             yield
 
     def verdict(self) -> Verdict:
-        """Waits for the device."""
+        """Wait for the device, and return the result of the search."""
         self._conclude()
         return Verdict(self._trees.slots.numpy().copy(), self._trees.policies.numpy().copy())
 
     @torch.inference_mode()
     def _simulate(self) -> None:
-        """The network judges every tree's newest position. Where there is none, the kernel ignores the answer."""
+        """Evaluate each tree's newest position, and advance. The kernel ignores the output for a tree that has none."""
         network = self.network
         scores, logits = network.predict(network.represent(network.prepare(self._observations)))
         torch.add(choices.masked(scores, self._masks).softmax(1), self._masks, alpha=LEAST_PRIOR, out=self._priors)
