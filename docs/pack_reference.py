@@ -8,11 +8,18 @@ from typing import Annotated, Any, Literal, get_args, get_origin
 from pydantic.alias_generators import to_snake
 from pydantic.fields import FieldInfo
 
+from worldloom.kinds.town.schema.affordances import Point
 from worldloom.universe import limits
-from worldloom.universe.kinds import KINDS, all_schemas
-from worldloom.universe.schema.affordances import Point
+from worldloom.universe.kinds import BUILT_IN_KINDS, all_schemas
 from worldloom.universe.schema.base import Reference, Section
-from worldloom.universe.schema.structure import alternatives, describe, is_prose, is_section, sections_in, summary
+from worldloom.universe.schema.introspection import (
+    is_prose,
+    is_section,
+    key_help,
+    section_help,
+    sections_in,
+    union_members,
+)
 
 PAGE = Path(__file__).parent / "reference" / "keys.md"
 INTRODUCTION = f"""\
@@ -36,8 +43,8 @@ def page() -> str:
     contents = ["| File | Required | What it holds |", "|---|---|---|"]
     chapters = []
     for stem, file in all_schemas().items():
-        needed = next((f"for {kind.noun}" for kind in KINDS if stem in kind.required), "no")
-        contents.append(f"| [{stem}.yaml](#{stem}yaml) | {needed} | {summary(file).split('. ')[0].rstrip('.')} |")
+        needed = next((f"for {kind.noun}" for kind in BUILT_IN_KINDS if stem in kind.required), "no")
+        contents.append(f"| [{stem}.yaml](#{stem}yaml) | {needed} | {section_help(file).split('. ')[0].rstrip('.')} |")
         chapters.append(chapter(f"## {stem}.yaml", file))
         chapters += [chapter(f"### {title(section)}", section) for section in dict.fromkeys(sections_below(file))]
     return "\n".join([INTRODUCTION, *contents, "", *chapters])
@@ -58,7 +65,7 @@ def title(section: type[Section]) -> str:
 
 
 def chapter(heading: str, section: type[Section]) -> str:
-    lines = [heading, "", summary(section), ""]
+    lines = [heading, "", section_help(section), ""]
     if rows := list(key_rows(section)):
         lines += ["| Key | Value | Default | Meaning |", "|---|---|---|---|", *rows, ""]
     prose = [f"`{key}`" for key in section.model_fields if is_prose(section, key)]
@@ -71,9 +78,9 @@ def chapter(heading: str, section: type[Section]) -> str:
 def key_rows(section: type[Section]) -> Iterator[str]:
     for key, field in section.model_fields.items():
         if key != "format" and not is_prose(section, key):
-            meaning = describe(section, key)
+            meaning = key_help(section, key)
             cells = [f"`{key}`", value(field.annotation, field.metadata), default(field)]
-            cells.append("This value selects the type." if meaning == summary(section) else meaning)
+            cells.append("This value selects the type." if meaning == section_help(section) else meaning)
             yield "| " + " | ".join(cell.replace("|", "\\|") for cell in cells) + " |"
 
 
@@ -92,8 +99,8 @@ def value(annotation: Any, constraints: list[Any]) -> str:
     if origin is Annotated:
         inner = [item for part in parts[1:] for item in (part.metadata if isinstance(part, FieldInfo) else [part])]
         return value(parts[0], [*constraints, *inner])
-    if alternatives(annotation) != [annotation]:
-        options = [value(part, constraints) for part in parts if alternatives(part)]
+    if union_members(annotation) != [annotation]:
+        options = [value(part, constraints) for part in parts if union_members(part)]
         return ", ".join(options) if len(options) > 2 else " or ".join(options)
     if origin is Literal:
         return ", ".join(f"`{choice}`" for choice in parts)

@@ -12,15 +12,15 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QApplication
 
+from worldloom_studio.bench.window.measure import run_until
 from worldloom_studio.cli import app
-from worldloom_studio.models.inspect.inspection import Source
+from worldloom_studio.models.inspect.inspection import EpisodeSource
 from worldloom_studio.models.studio import Studio
-from worldloom_studio.tools.sweep import SweepTool
-from worldloom_studio.tools.window_bench import run_until
-from worldloom_studio.window import Window
+from worldloom_studio.ui.shell.main_window import MainWindow
+from worldloom_studio.ui.sweeps import SweepDialog
 
 IMAGES = Path(__file__).parent / "images"
-WALK_THROUGH = Path(__file__).parents[1] / "tests" / "studio" / "window" / "test_walk_through.py"
+WALK_THROUGH = Path(__file__).parents[1] / "tests" / "studio" / "ui" / "shell" / "test_walk_through.py"
 SIZE = (1440, 900)
 STEPS = 1_000_000
 SELF_PLAY_STEPS = 30_000
@@ -29,7 +29,7 @@ RECORDING = "training.recording={enabled: true, criteria: {periodic: {enabled: t
 EDIT = "bars.bars.energy.base_depletion=0.012"
 
 
-def save(window: Window, name: str, settling_seconds: float = 0) -> None:
+def save(window: MainWindow, name: str, settling_seconds: float = 0) -> None:
     settled = time.monotonic() + settling_seconds
     run_until(window, lambda: time.monotonic() >= settled)
     window.refresh()
@@ -39,7 +39,7 @@ def save(window: Window, name: str, settling_seconds: float = 0) -> None:
     print(IMAGES / name)
 
 
-def show_training(window: Window) -> None:
+def show_training(window: MainWindow) -> None:
     studio = window.studio
 
     def train(steps: int, **setup: object) -> None:
@@ -51,13 +51,13 @@ def show_training(window: Window) -> None:
         scene = studio.playback.scene
         return scene.step > 24 and 9 <= scene.hour <= 17 and any(place.progress for place in scene.stage.places)
 
-    studio.document.set_value(RECORDING)
+    studio.document.apply_override(RECORDING)
     window.commands.add_curriculum.trigger()
     for seed in (1, 2):
         train(STEPS, seed=seed)
         studio.comparison.toggle(studio.run.path)
     train(STEPS * 6 // 10, seed=3)
-    studio.document.set_value(EDIT)
+    studio.document.apply_override(EDIT)
     train(STEPS // 4)
     studio.playback.next_episode()
     deadline = time.monotonic() + 60
@@ -72,35 +72,35 @@ def show_training(window: Window) -> None:
     studio.notice = None
 
 
-def show_a_death(window: Window) -> None:
+def show_a_death(window: MainWindow) -> None:
     """Of the last checkpoint that still dies."""
     inspection, run = window.studio.inspection, window.studio.run
-    window.commands.perspective_wanted.emit("Inspect")
+    window.commands.perspective_requested.emit("Inspect")
     for checkpoint in reversed(run.checkpoints()):
-        inspection.turn_to(source := Source(checkpoint=checkpoint.steps))
-        run_until(window, lambda source=source: inspection.subject and inspection.subject.source == source)
-        if inspection.subject.episode.scenes[-1].died:
+        inspection.set_source(source := EpisodeSource(checkpoint=checkpoint.steps))
+        run_until(window, lambda source=source: inspection.inspected and inspection.inspected.source == source)
+        if inspection.inspected.episode.scenes[-1].died:
             break
-    inspection.timeline.seek(inspection.timeline.last * 2 // 3)
+    inspection.timeline.seek(inspection.timeline.last_index * 2 // 3)
     save(window, "inspect.png", settling_seconds=3)
 
 
-def show_recordings(window: Window) -> None:
+def show_recordings(window: MainWindow) -> None:
     inspection, run = window.studio.inspection, window.studio.run
-    window.commands.perspective_wanted.emit("Record")
-    inspection.turn_to(source := Source(recording=run.recordings()[-1].record.number))
-    run_until(window, lambda: inspection.subject.source == source)
+    window.commands.perspective_requested.emit("Record")
+    inspection.set_source(source := EpisodeSource(recording=run.recordings()[-1].record.number))
+    run_until(window, lambda: inspection.inspected.source == source)
     inspection.timeline.seek(FILMED_STEPS // 2)
     save(window, "record.png", settling_seconds=3)
 
 
-def film(window: Window) -> None:
+def film(window: MainWindow) -> None:
     options = f"--size 960x540 --overlays meters,actions,network --from 24 --to {24 + FILMED_STEPS} --speed 5"
     run = window.studio.run.path
     app(["export", str(run), "--video", str(IMAGES / "village.gif"), *options.split()], standalone_mode=False)
 
 
-def show_design(window: Window) -> None:
+def show_design(window: MainWindow) -> None:
     window.studio.open("village")
     window.commands.show_editor("Map")
     window.studio.document.select(("affordances", "affordances", 0))
@@ -108,16 +108,16 @@ def show_design(window: Window) -> None:
     save(window, "design.png", settling_seconds=1)
 
 
-def show_search(window: Window) -> None:
+def show_search(window: MainWindow) -> None:
     studio = window.studio
     studio.open("connect4")
     studio.train(SELF_PLAY_STEPS)
     run_until(window, lambda: studio.snapshot and not studio.is_training)
-    window.commands.perspective_wanted.emit("Inspect")
-    run_until(window, lambda: studio.inspection.subject and studio.inspection.subject.run.path == studio.run.path)
+    window.commands.perspective_requested.emit("Inspect")
+    run_until(window, lambda: studio.inspection.inspected and studio.inspection.inspected.run.path == studio.run.path)
     next(panel for panel in window.area.panels if panel.title == "Fate").show_view("Elo")
-    run_until(window, lambda: studio.league.ratings and not studio.league.is_playing)
-    studio.inspection.timeline.seek(min(5, studio.inspection.timeline.last - 1))
+    run_until(window, lambda: studio.elo.ratings and not studio.elo.is_running)
+    studio.inspection.timeline.seek(min(5, studio.inspection.timeline.last_index - 1))
     studio.notice = None
     save(window, "search.png", settling_seconds=1)
 
@@ -130,24 +130,24 @@ def show_search(window: Window) -> None:
     save(window, "match.png", settling_seconds=1)
 
 
-def show_ragdoll(window: Window) -> None:
+def show_ragdoll(window: MainWindow) -> None:
     studio = window.studio
     studio.open("ragdoll")
-    window.commands.perspective_wanted.emit("Train")
-    studio.viewpoint.outlook = studio.viewpoint.outlook.toggled("ghost").toggled("contacts")
+    window.commands.perspective_requested.emit("Train")
+    studio.shared_camera.camera = studio.shared_camera.camera.with_aid_toggled("ghost").with_aid_toggled("contacts")
     run_until(window, lambda: studio.playback.universe.name == "ragdoll" and studio.playback.step > FILMED_STEPS)
     studio.notice = None
     save(window, "ragdoll.png")
 
 
-def show_a_sweep(window: Window) -> None:
+def show_a_sweep(window: MainWindow) -> None:
     window.studio.open("village")
     window.commands.sweep.trigger()
-    tool = window.findChild(SweepTool)
-    tool.form.vary("brain.optimizer.learning_rate")
+    tool = window.findChild(SweepDialog)
+    tool.form.add_axis("brain.optimizer.learning_rate")
     tool.form.axes[0].values.setText("3e-4, 1e-3, 3e-3")
     tool.form.unit.picked.emit("steps")
-    tool.start.click()
+    tool.start_button.click()
     run_until(window, lambda: tool.status.text().startswith("Done"))
     tool.grab().save(str(IMAGES / "sweep.png"))
 
@@ -159,7 +159,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as home:
         # The status bar shortens the home folder to ~, so the pictures show where runs go for a user.
         os.environ |= {"HOME": home, "USERPROFILE": home, "WORLDLOOM_RUNS": ""}
-        window = Window(Studio("village"))
+        window = MainWindow(Studio("village"))
         window.resize(*SIZE)
         window.show()
         try:

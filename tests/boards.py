@@ -18,5 +18,5 @@ def played(pack, moves, count=1):
 def position(game, moves, count=1):
     """The same position, with the agent to move against the game's opponent."""
     world = open_world(game, count)
-    world.set_up(played(game, moves, count).observations)
+    world.set_positions(played(game, moves, count).observations)
     return world

@@ -12,7 +12,7 @@ import torch
 from torch.utils._python_dispatch import TorchDispatchMode, _get_current_dispatch_mode
 from torch.utils._pytree import tree_leaves
 
-from worldloom.agents import graphs
+from worldloom.agents import cuda_graphs
 
 aten = torch.ops.aten
 WAITS_FOR_THE_DEVICE = {aten._local_scalar_dense, aten.item, aten.is_nonzero, aten.nonzero, aten.masked_select}
@@ -96,7 +96,7 @@ class SimulatedBackend:
 @contextmanager
 def simulated_graphs():
     """Learners that are made meanwhile use graphs. Yields a list that gets the function's name at each replay."""
-    replays, live = [], graphs._live
+    replays, live = [], cuda_graphs._graph_input
 
     def live_from_the_start(read, dtype):
         """A real capture computes nothing, so its numbers do not matter. Here 0 could be a divisor."""
@@ -105,6 +105,6 @@ def simulated_graphs():
         return tensor
 
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(graphs, "backend_for", lambda device, generator: SimulatedBackend(generator, replays))
-        patch.setattr(graphs, "_live", live_from_the_start)
+        patch.setattr(cuda_graphs, "backend_for", lambda device, generator: SimulatedBackend(generator, replays))
+        patch.setattr(cuda_graphs, "_graph_input", live_from_the_start)
         yield replays

@@ -5,7 +5,7 @@ from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QApplication, QWidget
 
 from worldloom.universe import editing, load
-from worldloom_studio.panels.inspector import InspectorPanel
+from worldloom_studio.ui.design.inspector import InspectorPanel
 
 Key, LEFT = Qt.Key, Qt.MouseButton.LeftButton
 PLAIN, SHIFT = Qt.KeyboardModifier.NoModifier, Qt.KeyboardModifier.ShiftModifier
@@ -29,14 +29,14 @@ class Mapper:
     @property
     def places(self):
         """What is pinned, by its point."""
-        layout = self.tab.desk.layout
+        layout = self.tab.model.layout
         return {at: layout.name(copy) for at, copy in layout.occupants.items()}
 
     def written(self, *path):
-        return editing.written(self.user.studio.document.source, path)
+        return editing.raw_value(self.user.studio.document.source, path)
 
     def spot(self, place):
-        return place if isinstance(place, QPoint) else self.view.sheet().locate(place).toPoint()
+        return place if isinstance(place, QPoint) else self.view.projection().to_screen(place).toPoint()
 
     def click(self, place, button=LEFT):
         self.qtbot.mouseClick(self.view, button, pos=self.spot(place))

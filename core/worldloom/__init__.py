@@ -14,7 +14,7 @@ __version__ = "0.1.0"
 
 __all__ = ["WorldloomError", "load_policy", "make", "make_vec", "train"]
 
-_HOMES = {
+_LAZY_MODULES = {
     "make": "worldloom.worlds.environments",
     "make_vec": "worldloom.worlds.environments",
     "load_policy": "worldloom.deploy",
@@ -23,9 +23,9 @@ _HOMES = {
 
 
 def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
+    if name not in _LAZY_MODULES:
         raise AttributeError(f"module 'worldloom' has no attribute {name!r}")
-    return getattr(import_module(_HOMES[name]), name)
+    return getattr(import_module(_LAZY_MODULES[name]), name)
 
 
 register_environments()

@@ -3,25 +3,25 @@
 from pkgutil import resolve_name
 from typing import Any
 
-from worldloom.universe.common import shared_fields
 from worldloom.universe.findings import Findings
 from worldloom.universe.kinds import Kind
 from worldloom.universe.schema.base import File
 from worldloom.universe.schema.brain import BrainFile
 from worldloom.universe.schema.reward import RewardFile
 from worldloom.universe.schema.training import TrainingFile
+from worldloom.universe.shared_fields import shared_fields
 from worldloom.universe.universe import Ending, ObservationField, ObservationLayout, Universe
 from worldloom.worlds.protocol import Outcome, World
 from worldloom.worlds.scene import Gauge, GymStage, Picture, Scene
 
-_LEARNING = {
+_LEARNER_MODULES = {
     "Learner": "learner",
-    "LearnerSettings": "settings",
+    "LearnerSettings": "config",
     "Transition": "learner",
-    "PPO": "ppo",
-    "PPOSettings": "ppo",
-    "DQN": "dqn",
-    "DQNSettings": "dqn",
+    "PPO": "ppo.learner",
+    "PPOSettings": "ppo.learner",
+    "DQN": "dqn.learner",
+    "DQNSettings": "dqn.learner",
 }
 
 __all__ = [
@@ -43,10 +43,10 @@ __all__ = [
     "World",
     "shared_fields",
 ]
-__all__ += list(_LEARNING)
+__all__ += list(_LEARNER_MODULES)
 
 
 def __getattr__(name: str) -> Any:
-    if name not in _LEARNING:
+    if name not in _LEARNER_MODULES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return resolve_name(f"worldloom.agents.{_LEARNING[name]}:{name}")
+    return resolve_name(f"worldloom.agents.{_LEARNER_MODULES[name]}:{name}")

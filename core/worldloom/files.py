@@ -12,54 +12,54 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-SECONDS_FOR_READERS = 5.0
+RENAME_TIMEOUT_SECONDS = 5.0
 
-_DRAFT = re.compile(r"\.worldloom-(?P<machine>[0-9a-f]{8})-(?P<process>\d{1,9})-[0-9a-f]{12}\.partial")
-_JUNCTION = 0xA0000003
+_TEMPORARY_NAME = re.compile(r"\.worldloom-(?P<machine>[0-9a-f]{8})-(?P<process>\d{1,9})-[0-9a-f]{12}\.partial")
+_JUNCTION_TAG = 0xA0000003
 """The reparse tag of a Windows junction, which is a link that `S_ISLNK` does not report."""
 
 
 @contextmanager
-def draft_in(folder: Path) -> Iterator[Path]:
+def temporary_path_in(folder: Path) -> Iterator[Path]:
     """Yield an unused temporary path in `folder`, and afterwards remove whatever is still there.
 
     The name includes the process id, so a later call can remove what a killed process left behind.
     """
-    clear_abandoned_drafts(folder)
-    draft = folder / f".worldloom-{_machine()}-{os.getpid()}-{secrets.token_hex(6)}.partial"
+    remove_stale_temporaries(folder)
+    temporary = folder / f".worldloom-{_host_id()}-{os.getpid()}-{secrets.token_hex(6)}.partial"
     try:
-        yield draft
+        yield temporary
     finally:
         with suppress(OSError):
-            remove(draft)
+            remove(temporary)
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[Path]:
+def atomic_write(path: Path) -> Iterator[Path]:
     """Yield a temporary path to write, and then move it to `path`. Readers see the whole file or none of it."""
-    with draft_in(path.parent) as draft:
-        yield draft
-        move(draft, path)
+    with temporary_path_in(path.parent) as temporary:
+        yield temporary
+        move(temporary, path)
 
 
-def is_draft(name: str) -> bool:
-    return _DRAFT.fullmatch(name) is not None
+def is_temporary(name: str) -> bool:
+    return _TEMPORARY_NAME.fullmatch(name) is not None
 
 
-def clear_abandoned_drafts(folder: Path) -> None:
+def remove_stale_temporaries(folder: Path) -> None:
     """Remove the temporary files in `folder` that belong to dead processes of this machine."""
     with suppress(OSError):
         for path in folder.iterdir():
-            if (draft := _DRAFT.fullmatch(path.name)) and draft["machine"] == _machine():
+            if (match := _TEMPORARY_NAME.fullmatch(path.name)) and match["machine"] == _host_id():
                 import psutil
 
-                if not psutil.pid_exists(int(draft["process"])):
+                if not psutil.pid_exists(int(match["process"])):
                     remove(path)
 
 
 def move(source: Path, target: Path) -> None:
     """Rename `source` over any file at `target`. Retries, since Windows refuses while a reader has either open."""
-    deadline = time.monotonic() + SECONDS_FOR_READERS
+    deadline = time.monotonic() + RENAME_TIMEOUT_SECONDS
     while True:
         try:
             source.replace(target)
@@ -84,7 +84,7 @@ def is_link(path: Path) -> bool:
         status = path.lstat()
     except (FileNotFoundError, NotADirectoryError):
         return False
-    return stat.S_ISLNK(status.st_mode) or getattr(status, "st_reparse_tag", 0) == _JUNCTION
+    return stat.S_ISLNK(status.st_mode) or getattr(status, "st_reparse_tag", 0) == _JUNCTION_TAG
 
 
 def sync(file: Path) -> None:
@@ -93,5 +93,5 @@ def sync(file: Path) -> None:
         os.fsync(opened.fileno())
 
 
-def _machine() -> str:
+def _host_id() -> str:
     return f"{zlib.crc32(socket.gethostname().encode()):08x}"

@@ -16,7 +16,7 @@ from worldloom.files import is_link
 RUN_MANIFEST = "run.json"
 RUN_PACKS = "packs"
 """A run keeps each version of its pack in `packs/1`, `packs/2`, and so on."""
-FIRST_GUEST_PACK = 1_000_001
+FIRST_IMPORTED_PACK = 1_000_001
 """Pack versions from this number on were never trained on: they came with recordings from other runs."""
 PACK_FORMAT, PACK_ORIGINAL = "format.json", "original.zip"
 CHECKPOINTS, DEMONSTRATIONS, RECORDINGS, TENSORBOARD = "checkpoints", "demonstrations", "recordings", "tensorboard"
@@ -41,11 +41,11 @@ _OWNERS = (("run", (RUN_MANIFEST, RUN_PACKS), _RUN_NAMES), ("sweep", (SWEEP_STAT
 """For each kind of folder: its noun, the entries that identify it, and the names that nothing else may write."""
 
 
-def pack_versions(run: Path, *, guests: bool = False) -> list[int]:
+def pack_versions(run: Path, *, include_imported: bool = False) -> list[int]:
     """Return the version numbers of the packs that a run has stored, in ascending order."""
     names = (folder.name for folder in run.glob(f"{RUN_PACKS}/*"))
     numbers = sorted(int(name) for name in names if name.isdecimal() and name == str(int(name)))
-    return [number for number in numbers if guests or number < FIRST_GUEST_PACK]
+    return [number for number in numbers if include_imported or number < FIRST_IMPORTED_PACK]
 
 
 def is_pack_file(name: str) -> bool:
@@ -83,15 +83,15 @@ def refuse_if_owned(target: Path) -> None:
     """Raise if writing at a path that the user chose would change the files of some run or sweep."""
     for path in {Path(os.path.realpath(target)), Path(os.path.realpath(target.parent), target.name)}:
         for entry in (path, *path.parents):
-            for noun, signs, names in _OWNERS:
-                if entry.name.casefold() in names and all(os.path.lexists(entry.parent / sign) for sign in signs):
+            for noun, markers, names in _OWNERS:
+                if entry.name.casefold() in names and all(os.path.lexists(entry.parent / marker) for marker in markers):
                     raise WorldloomError(
                         f"cannot write {target}: {entry.name} belongs to the {noun} {entry.parent}. "
                         "Choose another place."
                     )
 
 
-def entries(folder: Path) -> list[Path]:
+def sorted_entries(folder: Path) -> list[Path]:
     """Return the entries of a folder, sorted by name, or an empty list if there is no such folder."""
     try:
         return sorted(folder.iterdir())
@@ -105,7 +105,9 @@ def _refuse_links_in(folder: Path, is_own: Callable[[str], bool]) -> list[Path]:
     `scandir` tells most files from links without a `stat`, which keeps a thousand runs quick to open.
     """
     with suppress(FileNotFoundError, NotADirectoryError), os.scandir(folder) as listing:
-        others = [Path(each) for each in listing if is_own(each.name) and not each.is_file(follow_symlinks=False)]
-        refuse_links(others)
-        return others
+        non_files = [
+            Path(entry) for entry in listing if is_own(entry.name) and not entry.is_file(follow_symlinks=False)
+        ]
+        refuse_links(non_files)
+        return non_files
     return []

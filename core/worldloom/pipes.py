@@ -5,7 +5,7 @@ import sys
 from typing import TextIO
 
 
-def take_standard_input() -> TextIO:
+def detach_stdin() -> TextIO:
     """Return the stream that was standard input, and leave the null device in its place.
 
     On Windows a library looks at standard input as it loads, and would wait for any thread that is reading it.

@@ -6,24 +6,24 @@ from typing import Any, Literal
 
 from worldloom.errors import WorldloomError
 
-Group = Literal["kinds", "learners"]
+PluginGroup = Literal["kinds", "learners"]
 
 
 @cache
-def installed(group: Group) -> dict[str, EntryPoint]:
+def installed_plugins(group: PluginGroup) -> dict[str, EntryPoint]:
     """Return the entry points of a group by plug-in name, without importing any plug-in."""
-    return {point.name: point for point in _all_points().select(group=f"worldloom.{group}")}
+    return {entry_point.name: entry_point for entry_point in _all_entry_points().select(group=f"worldloom.{group}")}
 
 
-def load_plugin(group: Group, name: str) -> Any:
-    point = installed(group)[name]
+def load_plugin(group: PluginGroup, name: str) -> Any:
+    entry_point = installed_plugins(group)[name]
     try:
-        return point.load()
+        return entry_point.load()
     except Exception as error:
-        package = point.dist.name if point.dist else point.module
+        package = entry_point.dist.name if entry_point.dist else entry_point.module
         raise WorldloomError(
             f"the plug-in {name} failed to load: {error}\nhint: update or uninstall {package}"
         ) from error
 
 
-_all_points = cache(entry_points)
+_all_entry_points = cache(entry_points)

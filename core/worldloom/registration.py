@@ -4,14 +4,14 @@ from importlib.resources import files
 
 import gymnasium
 
-ANY_PACK = "worldloom/Pack-v0"
+GENERIC_PACK_ID = "worldloom/Pack-v0"
 
 
 def register_environments() -> None:
     bundled = sorted(
         entry.name for entry in files("worldloom_resources").joinpath("universes").iterdir() if entry.is_dir()
     )
-    for name, arguments in [(ANY_PACK, {}), *((f"worldloom/{name}-v0", {"pack": name}) for name in bundled)]:
+    for name, arguments in [(GENERIC_PACK_ID, {}), *((f"worldloom/{name}-v0", {"pack": name}) for name in bundled)]:
         gymnasium.register(
             name,
             entry_point="worldloom.worlds.environments:UniverseEnv",

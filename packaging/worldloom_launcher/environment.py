@@ -28,7 +28,12 @@ USUAL_EXTRAS = frozenset({"gym", "onnx", "ragdoll"})
 # pip is among them because older ones show no progress while they unpack.
 BUILD_TOOLS = ("pip", "hatchling", "editables")
 
-STARTING_MODULES = ("worldloom_studio.cli", "worldloom.training", "numba.np.arraymath", "worldloom_studio.window")
+STARTING_MODULES = (
+    "worldloom_studio.cli",
+    "worldloom.training",
+    "numba.np.arraymath",
+    "worldloom_studio.ui.shell.main_window",
+)
 
 
 class Receipt(NamedTuple):

@@ -11,15 +11,15 @@ from pathlib import Path
 
 from worldloom.errors import WorldloomError
 
-_PROBE = "from PySide6.QtWidgets import QApplication; QApplication([])"
-_WITHOUT_WINDOW = "`worldloom train` and `worldloom export` need no window."
-_DISPLAYS = {"wayland": "WAYLAND_DISPLAY", "xcb": "DISPLAY"}
+_PROBE_SCRIPT = "from PySide6.QtWidgets import QApplication; QApplication([])"
+_HEADLESS_HINT = "`worldloom train` and `worldloom export` need no window."
+_DISPLAY_VARIABLES = {"wayland": "WAYLAND_DISPLAY", "xcb": "DISPLAY"}
 _IRREGULAR_PACKAGES = {"libglib-2.0": "libglib2.0-0", "libgthread-2.0": "libglib2.0-0", "libz": "zlib1g"}
 
 
 def has_display() -> bool:
     """Whether there is a screen to show a window on, or the user chose a Qt platform."""
-    return sys.platform != "linux" or any(map(os.environ.get, (*_DISPLAYS.values(), "QT_QPA_PLATFORM")))
+    return sys.platform != "linux" or any(map(os.environ.get, (*_DISPLAY_VARIABLES.values(), "QT_QPA_PLATFORM")))
 
 
 def require_window_system() -> None:
@@ -27,11 +27,13 @@ def require_window_system() -> None:
     if not has_display():
         raise WorldloomError(
             "The studio needs a display, but neither DISPLAY nor WAYLAND_DISPLAY is set.\n"
-            f"Start it from a desktop, or connect with `ssh -X`. {_WITHOUT_WINDOW}"
+            f"Start it from a desktop, or connect with `ssh -X`. {_HEADLESS_HINT}"
         )
     if sys.platform != "linux":
         return
-    probe = subprocess.run([sys.executable, "-P", "-c", _PROBE], capture_output=True, text=True, errors="replace")
+    probe = subprocess.run(
+        [sys.executable, "-P", "-c", _PROBE_SCRIPT], capture_output=True, text=True, errors="replace"
+    )
     if probe.returncode == 0:
         return
     for plugin in _platform_plugins():
@@ -41,12 +43,12 @@ def require_window_system() -> None:
     reason = next(reasons, "it gave no reason")
     raise WorldloomError(
         f"Qt cannot open a window: {reason}\nCheck that these name a display that you may use: "
-        f"{', '.join(settings)}. {_WITHOUT_WINDOW}"
+        f"{', '.join(settings)}. {_HEADLESS_HINT}"
     )
 
 
 @contextmanager
-def explaining_missing_libraries() -> Iterator[None]:
+def explain_missing_libraries() -> Iterator[None]:
     """Turn a failed import of Qt into an error that names the missing system libraries."""
     try:
         yield
@@ -82,6 +84,6 @@ def _platform_plugins() -> list[Path]:
     package = find_spec("PySide6")
     if package is None or package.origin is None:
         return []
-    usual = [name for name, variable in _DISPLAYS.items() if os.environ.get(variable)]
-    names = asked.split(";") if (asked := os.environ.get("QT_QPA_PLATFORM")) else usual
+    defaults = [name for name, variable in _DISPLAY_VARIABLES.items() if os.environ.get(variable)]
+    names = requested.split(";") if (requested := os.environ.get("QT_QPA_PLATFORM")) else defaults
     return [Path(package.origin).parent / f"Qt/plugins/platforms/libq{name.partition(':')[0]}.so" for name in names]

@@ -4,22 +4,24 @@ import io
 import signal
 import sys
 
-from worldloom_studio.models.loading import loading
+from worldloom_studio.models.jobs.gc_pause import gc_paused
 
-_INTERRUPTED = 130
-_ENDING_SIGNALS = ("SIGTERM", "SIGHUP", "SIGBREAK")
+_INTERRUPTED_STATUS = 130
+_TERMINATION_SIGNALS = ("SIGTERM", "SIGHUP", "SIGBREAK")
 
 
 def main() -> None:
-    for number in signal.Signals:  # These become a Ctrl-C, so that half-written files are cleared away.
-        if number.name in _ENDING_SIGNALS and signal.getsignal(number) != signal.SIG_IGN:  # as under nohup
-            signal.signal(number, signal.default_int_handler)
+    for signal_number in signal.Signals:  # These become a Ctrl-C, so that half-written files are cleared away.
+        if (
+            signal_number.name in _TERMINATION_SIGNALS and signal.getsignal(signal_number) != signal.SIG_IGN
+        ):  # as under nohup
+            signal.signal(signal_number, signal.default_int_handler)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # as standard error does, where a locale lacks a character
     try:
-        with loading():
+        with gc_paused():
             from worldloom_studio.cli import app
 
         app(prog_name="worldloom")
     except KeyboardInterrupt:
-        sys.exit(_INTERRUPTED)
+        sys.exit(_INTERRUPTED_STATUS)

@@ -30,10 +30,10 @@ class Theme:
     """The colours of curves, in order of use. The hues follow Okabe and Ito's colour-blind-safe palette."""
 
 
-def _bundled(name: str) -> Theme:
+def _load_theme(name: str) -> Theme:
     colors = tomllib.loads((files("worldloom_resources") / "themes" / f"{name}.toml").read_text(encoding="utf-8"))
     return Theme(name=name, series=tuple(colors.pop("series")), **colors)
 
 
-DARK = _bundled("dark")
-LIGHT = _bundled("light")
+DARK = _load_theme("dark")
+LIGHT = _load_theme("light")

@@ -3,8 +3,8 @@ import sys
 
 CHILD = """
 import os
-from worldloom.pipes import take_standard_input
-orders = take_standard_input()
+from worldloom.pipes import detach_stdin
+orders = detach_stdin()
 print(os.read(0, 9), orders.readline().strip())
 """
 

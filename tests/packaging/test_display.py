@@ -46,7 +46,7 @@ def test_a_library_of_a_platform_that_is_not_in_use_is_not_blamed(lacking, monke
 
 def test_a_failed_import_of_qt_names_the_library(lacking):
     lacking("QtGui.abi3.so", "libEGL.so.1")
-    with pytest.raises(WorldloomError, match=r"install libegl1$"), display.explaining_missing_libraries():
+    with pytest.raises(WorldloomError, match=r"install libegl1$"), display.explain_missing_libraries():
         raise ImportError("libEGL.so.1: cannot open shared object file", path="PySide6/QtGui.abi3.so")
 
 

@@ -13,7 +13,7 @@ USE = """
 import sys
 from typer.testing import CliRunner
 from worldloom_studio.cli import app
-from worldloom_studio.tools.soak import soak_window
+from worldloom_studio.bench.window.soak import soak_window
 
 def run(*arguments):
     result = CliRunner().invoke(app, arguments, catch_exceptions=False)
@@ -23,7 +23,7 @@ def run(*arguments):
 run("train", "pack", "--set=brain.algorithm=a2c", "--steps=30000", "--out=run")
 run("export", "run", "--video=rope.mp4", "--size=320x240", "--to=5")
 assert "Plug-ins: rope, a2c" in run("--version")
-assert not (errors := soak_window("pack", 2, seconds=60, most_deeds=50, rest=0.03).errors), errors
+assert not (errors := soak_window("pack", 2, seconds=60, max_actions=50, rest_seconds=0.03).errors), errors
 print(run("eval", "run", "--json"))
 """
 

@@ -48,7 +48,7 @@ def play_of(policy, universe):
     """The policy's actions over a few steps, and a fingerprint of its network's outputs at each."""
     world, network, numbers = open_world(universe, 4, seed=0), policy.network, []
     for _ in range(4):
-        outputs, _ = network(network.prepare(torch.tensor(world.observations)), network.blank_memory(4))
+        outputs, _ = network(network.preprocess(torch.tensor(world.observations)), network.initial_recurrent_state(4))
         world.step(actions := actions_in(world, policy))
         numbers += [*map(_fingerprint, actions), _fingerprint(outputs)]
     return numbers
@@ -73,7 +73,7 @@ def run_in(sample):
     if not (sample / "sweep").is_dir():
         return Run.open(sample / "run")
     sweep = Sweep.open(sample / "sweep")
-    return sweep.run_of(next(member for member in sweep.members if member.copied))
+    return sweep.open_run(next(member for member in sweep.runs if member.copied))
 
 
 def _fingerprint(array):

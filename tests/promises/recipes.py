@@ -7,7 +7,7 @@ from unittest.mock import patch
 import numpy as np
 
 from worldloom import plugins
-from worldloom.agents.settings import feedforward
+from worldloom.agents.config import feedforward
 from worldloom.extend import PPO, PPOSettings
 from worldloom.runs.demonstrations import Demonstration
 from worldloom.training import Budget, Trainer
@@ -131,7 +131,7 @@ class SampleLearner(PPO):
 def sample_learner_installed():
     point = EntryPoint("sample", "promises.recipes:SampleLearner", "worldloom.learners")
     with (
-        patch.dict(plugins.installed("learners"), sample=point),
+        patch.dict(plugins.installed_plugins("learners"), sample=point),
         patch.object(learners, "ALGORITHMS", (*learners.ALGORITHMS, "sample")),
     ):
         yield

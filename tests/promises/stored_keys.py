@@ -16,9 +16,9 @@ from safetensors.numpy import load
 
 from promises.recipes import RECIPES, STEPS, sample_learner_installed, start, train_to
 from worldloom.deploy import Trained, export_policy
-from worldloom.runs.trees import read_tree
-from worldloom.sweeps import Plan, Sweep
-from worldloom.universe.ragdoll.ragdoll import has_mujoco
+from worldloom.kinds.ragdoll.universe import has_mujoco
+from worldloom.runs.storage.state_io import read_tree
+from worldloom.sweeps import Sweep, SweepSpec
 
 PIN = Path(__file__).with_name("stored_keys.txt")
 
@@ -49,7 +49,7 @@ def keys_of(name, scratch):
     run, checkpoint = trainer.run, trainer.run.checkpoint()
     records = [run.path / "run.json", checkpoint.path / "checkpoint.json", run.path / "packs" / "1" / "format.json"]
     if name == "demonstrations":
-        records.append(Sweep.create(scratch / "sweep", run.universe(), Plan(steps=1)).path / "sweep.json")
+        records.append(Sweep.create(scratch / "sweep", run.universe(), SweepSpec(steps=1)).path / "sweep.json")
     trees = [(file.name, json.loads(file.read_text())) for file in records]
     trees += [(part, read_tree(checkpoint.file(part))) for part in ("policy", "training")]
     trees += [("demonstration", read_tree(file)) for file in run.path.glob("demonstrations/*")]

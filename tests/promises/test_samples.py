@@ -13,7 +13,7 @@ from promises.keep_samples import play_of, readings, replays_of, run_in, weights
 from promises.recipes import RECIPES, sample_learner_installed
 from promises.stored_keys import leaves, needing_mujoco
 from worldloom.migrations import FORMAT
-from worldloom.runs.trees import read_tree, write_tree
+from worldloom.runs.storage.state_io import read_tree, write_tree
 from worldloom.sweeps import Sweep
 from worldloom.training import Trainer
 from worldloom.universe.schema import base, learners
@@ -51,12 +51,12 @@ def values_in(tree):
 
 
 def test_the_newest_formats_have_samples():
-    assert (SAMPLES / f"format-{max(base.FORMAT, FORMAT)}").is_dir()
+    assert (SAMPLES / f"format-{max(base.PACK_FORMAT_VERSION, FORMAT)}").is_dir()
 
 
 def test_the_recipes_cover_every_learner():
     asked = {override for _, overrides in RECIPES.values() for override in overrides}
-    assert {f"brain.algorithm={name}" for name in ("ppo", "dqn", *learners.SEARCHING)} <= asked
+    assert {f"brain.algorithm={name}" for name in ("ppo", "dqn", *learners.SEARCH_ALGORITHMS)} <= asked
 
 
 def test_stored_files_read_as_they_did(sample):
@@ -77,7 +77,7 @@ def test_a_stored_population_keeps_its_scores_and_who_copied_whom(tmp_path):
     stored = json.loads((tmp_path / "sweep" / "sweep.json").read_text())
     (sweep := Sweep.open(tmp_path / "sweep")).save()
     assert sweep.is_finished
-    assert [member.copied for member in sweep.members] == [{}, {1: "pack-3"}, {}]
+    assert [member.copied for member in sweep.runs] == [{}, {1: "pack-3"}, {}]
     saved = leaves(json.loads((tmp_path / "sweep" / "sweep.json").read_text()))
     assert {key: saved[key] for key in leaves(stored)} == leaves(stored)
 

@@ -1,12 +1,12 @@
 import pytest
 
-from worldloom_studio.models.engine import Engine
+from worldloom_studio.models.jobs.engine_loader import EngineLoader
 
 
 @pytest.fixture(scope="session")
 def engine():
     """Loaded once for all the studios of the test session."""
-    engine = Engine()
+    engine = EngineLoader()
     engine.wait()
     assert engine.succeeded, engine.error
     return engine

@@ -15,18 +15,18 @@ import torch
 from torch import Tensor
 from torch.nn.utils import vector_to_parameters
 
-from worldloom.agents.graphs import Graphs, on_host, scalar
-from worldloom.agents.normalisers import RewardScale
+from worldloom.agents.config import LearnerSettings
+from worldloom.agents.cuda_graphs import CudaGraphCache, graph_scalar, on_host
+from worldloom.agents.gradient_stats import GradientStats
+from worldloom.agents.networks.normalisers import RewardNormaliser
 from worldloom.agents.optimiser import Optimiser
 from worldloom.agents.policy import Policy
-from worldloom.agents.settings import LearnerSettings
 from worldloom.agents.state import Stateful
-from worldloom.agents.vitals import Vitals
 from worldloom.universe import Universe
 
 _Result = TypeVar("_Result")
 
-_MOST_AVERAGED = 0.05
+_MAX_AVERAGED_FRACTION = 0.05
 """The weight average spans at most this fraction of the updates so far, so that it keeps up with early learning."""
 
 
@@ -46,7 +46,7 @@ class Transition:
     chance: Tensor | None = None  # [W]: the code of each chance outcome, if the world reports it
 
 
-class Averages(Stateful):
+class MeanMetrics(Stateful):
     """Running means of named scalar tensors, which stay on their device until they are read."""
 
     saved = {"_sums": "sums", "_count": "count"}
@@ -86,20 +86,20 @@ class Learner(Stateful, ABC):
     settings_type: ClassVar[type[LearnerSettings]]
     health_metrics: tuple[str, ...]
     """The names of the metrics that each update reports, such as its losses."""
-    ticks_between_points: ClassVar[int] = 64
+    log_interval: ClassVar[int] = 64
     """The fewest steps of each world between two logged points of the training curves."""
     capturable: ClassVar[bool] = False
     """Whether its methods may be captured as CUDA graphs, by the rules in `cuda_graphs`. A subclass that defines
     methods must set this again itself: a graph would miss a setting that they change, for example."""
     saved = {
         "network": "network",
-        "_mean_weights": "averaged_weights",
+        "_averaged_weights": "averaged_weights",
         "_generator": "rng",
         "_optimiser": "optimizer",
         "_reward_scale": "reward_scale",
-        "_health": "metrics",
-        "_vitals": "gradient_stats",
-        "_memory": "hidden_state",
+        "_metrics": "metrics",
+        "_gradient_stats": "gradient_stats",
+        "_recurrent_state": "hidden_state",
     }
 
     def __init_subclass__(cls) -> None:
@@ -115,16 +115,16 @@ class Learner(Stateful, ABC):
         self.settings = settings
         self.network = settings.untrained_network(universe, generator)
         self._generator = generator
-        self._graphs = Graphs(generator.device, generator, enabled=self.capturable)
+        self._graphs = CudaGraphCache(generator.device, generator, enabled=self.capturable)
         self._optimiser = Optimiser(self.network, settings.optimizer, settings.max_grad_norm)
-        self._mean_weights = self._optimiser.weights.clone()
-        self._reward_scale = RewardScale(settings.worlds, settings.gamma, generator.device)
-        self._health = Averages(self.health_metrics, generator.device)
-        self._vitals = Vitals(self.network, generator.device)
-        self._memory = self.network.blank_memory(settings.worlds)
+        self._averaged_weights = self._optimiser.weights.clone()
+        self._reward_scale = RewardNormaliser(settings.worlds, settings.gamma, generator.device)
+        self._metrics = MeanMetrics(self.health_metrics, generator.device)
+        self._gradient_stats = GradientStats(self.network, generator.device)
+        self._recurrent_state = self.network.initial_recurrent_state(settings.worlds)
 
     @abstractmethod
-    def act(self, observations: Tensor, allowed: Tensor) -> Tensor:
+    def act(self, observations: Tensor, action_mask: Tensor) -> Tensor:
         """Return exploratory actions for observations [W, O] and an action mask [W, A], whose rows may be all False.
 
         Discrete actions are integers [W]. Continuous ones are floats [W, A] within the bounds.
@@ -132,13 +132,13 @@ class Learner(Stateful, ABC):
 
     def observe(self, transition: Transition) -> None:
         """Record the transition that the last actions caused."""
-        self._follow_episodes(transition.rewards, transition.ended)
+        self._track_episodes(transition.rewards, transition.ended)
 
-    def interrupt(self, observations: Tensor) -> None:
+    def truncate_episodes(self, observations: Tensor) -> None:
         """Truncate every episode at these observations, as a time limit would. The next `act` starts new episodes."""
         self._reward_scale.end_episodes()
-        if self._memory is not None:
-            self._memory.zero_()
+        if self._recurrent_state is not None:
+            self._recurrent_state.zero_()
 
     @property
     @abstractmethod
@@ -153,7 +153,7 @@ class Learner(Stateful, ABC):
         step(*arguments)
 
     @property
-    def is_between_rounds(self) -> bool:
+    def is_between_rollouts(self) -> bool:
         """Whether it has finished learning from the steps that it collected, so that no rollout is under way."""
         return not self.due
 
@@ -165,29 +165,29 @@ class Learner(Stateful, ABC):
     def uncertainty(self) -> float | None:
         """Return the policy's recent entropy as a fraction of the maximum, from 0 to 1; None until it is known."""
 
-    def retune(self, settings: LearnerSettings) -> None:
+    def apply_settings(self, settings: LearnerSettings) -> None:
         """Continue with new settings, which must agree with the current ones in their `fixed_fields`."""
         self.settings = settings
         self._graphs.clear()
-        self._optimiser.retune(settings.optimizer, settings.max_grad_norm)
+        self._optimiser.apply_settings(settings.optimizer, settings.max_grad_norm)
         self._reward_scale.gamma = settings.gamma
 
-    def start_from(self, weights: dict[str, Tensor]) -> None:
+    def load_weights(self, weights: dict[str, Tensor]) -> None:
         """Load a state dict into the network before training starts, as for transfer learning."""
         self.network.load_state_dict(weights)
 
     def non_finite(self) -> str | None:
         """Return the name of the first loss since `take_metrics`, or else tensor of the network, that is not finite."""
-        for name, mean in self._health.means().items():
+        for name, mean in self._metrics.means().items():
             if name.endswith("loss") and not math.isfinite(mean):
                 return name
         tensors = self.network.state_dict()
         finite = torch.stack([tensor.isfinite().all() for tensor in tensors.values()]).tolist()
-        return next((name for name, sound in zip(tensors, finite, strict=True) if not sound), None)
+        return next((name for name, is_finite in zip(tensors, finite, strict=True) if not is_finite), None)
 
     def take_metrics(self) -> dict[str, float]:
         """Return the training metrics since the last call, and reset them."""
-        return self._health.take() | self._vitals.take() | {"learning_rate": self._optimiser.rate}
+        return self._metrics.take() | self._gradient_stats.take() | {"learning_rate": self._optimiser.learning_rate}
 
     def take_notices(self) -> list[str]:
         """Return the messages for the user that have not been returned before."""
@@ -202,28 +202,30 @@ class Learner(Stateful, ABC):
         """Return the policy as an independent copy on the CPU, with the averaged weights."""
         network = self.network.frozen_copy()
         if self._optimiser.updates:
-            vector_to_parameters(self._mean_weights.to("cpu", copy=True), network.parameters())
+            vector_to_parameters(self._averaged_weights.to("cpu", copy=True), network.parameters())
         return Policy(network, self.reward_scale)
 
-    def _follow_episodes(self, rewards: Tensor, ended: Tensor) -> None:
+    def _track_episodes(self, rewards: Tensor, ended: Tensor) -> None:
         """Update the reward normaliser, and zero the recurrent state of the worlds whose episodes ended."""
         self._reward_scale.update(rewards, ended)
-        if self._memory is not None:
-            self._memory.masked_fill_(ended[:, None, None], 0)
+        if self._recurrent_state is not None:
+            self._recurrent_state.masked_fill_(ended[:, None, None], 0)
 
-    def _remember(self, memory: Tensor | None) -> None:
-        if self._memory is not None and memory is not None:
-            self._memory.copy_(memory)
+    def _set_recurrent_state(self, recurrent_state: Tensor | None) -> None:
+        if self._recurrent_state is not None and recurrent_state is not None:
+            self._recurrent_state.copy_(recurrent_state)
 
     def _run_update(self, function: Callable[..., _Result], *arguments: Any, variant: Hashable = None) -> _Result:
         """Like `CudaGraphCache.run`, for a function that calls `_gradient_step`."""
-        return self._graphs.run(function, *arguments, variant=(variant, self._vitals.wants(self._optimiser.updates)))
+        return self._graphs.run(
+            function, *arguments, variant=(variant, self._gradient_stats.should_sample(self._optimiser.updates))
+        )
 
-    def _minimise(self, loss: Tensor) -> Tensor:
+    def _gradient_step(self, loss: Tensor) -> Tensor:
         """Take one optimiser step, update the averaged weights, and return the gradient's norm."""
-        norm = self._optimiser.minimise(loss, self._vitals)
-        self._mean_weights.lerp_(self._optimiser.weights, scalar(self._share_of_newest_weights))
+        norm = self._optimiser.minimise(loss, self._gradient_stats)
+        self._averaged_weights.lerp_(self._optimiser.weights, graph_scalar(self._averaging_rate))
         return norm
 
-    def _share_of_newest_weights(self) -> float:
-        return 1 / max(1, min(self.settings.averaged_updates, _MOST_AVERAGED * self._optimiser.updates))
+    def _averaging_rate(self) -> float:
+        return 1 / max(1, min(self.settings.averaged_updates, _MAX_AVERAGED_FRACTION * self._optimiser.updates))

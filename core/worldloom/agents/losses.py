@@ -4,7 +4,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from worldloom.agents import choices
+from worldloom.agents.networks import action_selection
 from worldloom.universe.schema.brain import Loss
 
 
@@ -17,9 +17,9 @@ def generalised_advantages(
     ended: bool, True on an episode's last step, so that no advantage reaches into the next episode.
     """
     advantages = rewards + gamma * next_values - values
-    carried = ~ended * (gamma * gae_lambda)
+    decay = ~ended * (gamma * gae_lambda)
     for t in reversed(range(len(rewards) - 1)):
-        advantages[t].addcmul_(carried[t], advantages[t + 1])
+        advantages[t].addcmul_(decay[t], advantages[t + 1])
     return advantages
 
 
@@ -28,27 +28,27 @@ def clipped_policy_loss(ratio: Tensor, advantages: Tensor, clip_range: float) ->
     return -torch.minimum(ratio * advantages, ratio.clamp(1 - clip_range, 1 + clip_range) * advantages)
 
 
-def imitation_loss(scores: Tensor, allowed: Tensor, shown: Tensor) -> Tensor:
+def imitation_loss(logits: Tensor, action_mask: Tensor, expert_actions: Tensor) -> Tensor:
     """The behaviour cloning loss [B]: the negative log-likelihood of the expert's actions [B] under logits [B, A].
 
     It is 0 where the expert's action is masked, as can happen in a world that allows no action.
     """
-    surprise = -choices.masked(scores, allowed).log_softmax(1)
-    return surprise.masked_fill(~allowed, 0).gather(1, shown[:, None]).squeeze(1)
+    neg_log_probs = -action_selection.mask_logits(logits, action_mask).log_softmax(1)
+    return neg_log_probs.masked_fill(~action_mask, 0).gather(1, expert_actions[:, None]).squeeze(1)
 
 
-def mirror_loss(actions: Tensor, mirrored_actions: Tensor, *, places: Tensor, signs: Tensor) -> Tensor:
+def mirror_loss(actions: Tensor, mirrored_actions: Tensor, *, permutation: Tensor, signs: Tensor) -> Tensor:
     """The mirror symmetry loss (Yu et al., 2018), from actions [B, A] in a state and in its mirror image to [B].
 
     permutation, signs: [A], the action that each becomes in the mirror, and the factor on it.
     """
-    return (mirrored_actions - actions[:, places] * signs).square().mean(1)
+    return (mirrored_actions - actions[:, permutation] * signs).square().mean(1)
 
 
-def entropy(log_probabilities: Tensor) -> Tensor:
+def entropy(log_probs: Tensor) -> Tensor:
     """The entropy [B], in nats, of categorical distributions [B, A]."""
     # exp is several times slower than softmax on the huge negative numbers that stand for forbidden actions.
-    return -(log_probabilities.softmax(1) * log_probabilities).sum(1)
+    return -(log_probs.softmax(1) * log_probs).sum(1)
 
 
 def approximate_kl(log_ratio: Tensor) -> Tensor:
@@ -58,17 +58,17 @@ def approximate_kl(log_ratio: Tensor) -> Tensor:
 
 def explained_variance(predicted: Tensor, actual: Tensor) -> Tensor:
     """The fraction of the variance that a prediction explains: 1 if it is perfect, 0 if no better than a constant."""
-    spread = actual.var(correction=0)
-    return torch.where(spread > 0, 1 - (actual - predicted).var(correction=0) / spread, 0.0)
+    variance = actual.var(correction=0)
+    return torch.where(variance > 0, 1 - (actual - predicted).var(correction=0) / variance, 0.0)
 
 
-def state_values(choosing: Tensor, valuing: Tensor, allowed: Tensor) -> Tensor:
+def greedy_values(selector_q: Tensor, target_q: Tensor, action_mask: Tensor) -> Tensor:
     """The Q-value [B] of the greedy allowed action, from Q-values [B, A].
 
     `selector_q` picks the action and `target_q` evaluates it. They come from the online and the target network in
     Double DQN (van Hasselt et al., 2016), and both from the target network otherwise.
     """
-    return valuing.gather(1, choices.best(choosing, allowed)[:, None]).squeeze(1)
+    return target_q.gather(1, action_selection.masked_argmax(selector_q, action_mask)[:, None]).squeeze(1)
 
 
 def n_step_targets(rewards: Tensor, discounts: Tensor, next_values: Tensor, *, last: Tensor, n: int) -> Tensor:

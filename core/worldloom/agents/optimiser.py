@@ -12,13 +12,13 @@ from torch import Tensor, nn
 from torch.nn.utils import parameters_to_vector, vector_to_parameters
 from torch.optim.adam import adam
 
-from worldloom.agents.graphs import on_host, scalar
+from worldloom.agents.cuda_graphs import graph_scalar, on_host
+from worldloom.agents.gradient_stats import GradientStats
 from worldloom.agents.state import Stateful
-from worldloom.agents.vitals import Vitals
 from worldloom.universe.schema.brain import Optimizer, Schedule
 
 
-def scheduled_rate(initial: float, schedule: Schedule | None, updates: int) -> float:
+def scheduled_learning_rate(initial: float, schedule: Schedule | None, updates: int) -> float:
     """Return the learning rate after a number of gradient updates."""
     match schedule:
         case Schedule(type="step_decay", gamma=float(gamma), step_size=int(step_size)):
@@ -34,11 +34,11 @@ def scheduled_rate(initial: float, schedule: Schedule | None, updates: int) -> f
 class Optimiser(Stateful):
     """Updates a network's parameters, which it turns into views of the flat vector `weights`."""
 
-    saved = {"updates": "updates", "_step": "step", "_momentum": "exp_avg", "_squares": "exp_avg_sq"}
+    saved = {"updates": "updates", "_step": "step", "_exp_avg": "exp_avg", "_exp_avg_sq": "exp_avg_sq"}
 
     def __init__(self, network: nn.Module, settings: Optimizer, max_grad_norm: float) -> None:
         self.updates = 0
-        self.share = self.restraint = 1.0
+        self.phase_lr_scale = self.kl_lr_scale = 1.0
         """Two factors on the scheduled learning rate: one set by the phase of imitation, and one by PPO's target KL."""
         self._settings = settings
         self._max_grad_norm = max_grad_norm
@@ -46,52 +46,52 @@ class Optimiser(Stateful):
         self.weights = parameters_to_vector(self._parameters).detach()
         vector_to_parameters(self.weights, self._parameters)
         self._step = self.weights.new_zeros(())
-        self._momentum = torch.zeros_like(self.weights)
-        self._squares = torch.zeros_like(self.weights)
+        self._exp_avg = torch.zeros_like(self.weights)
+        self._exp_avg_sq = torch.zeros_like(self.weights)
 
     @property
-    def rate(self) -> float:
+    def learning_rate(self) -> float:
         assert self._settings.learning_rate is not None, "every learner has a default rate"
-        scheduled = scheduled_rate(self._settings.learning_rate, self._settings.schedule, self.updates)
-        return self.share * self.restraint * scheduled
+        scheduled = scheduled_learning_rate(self._settings.learning_rate, self._settings.schedule, self.updates)
+        return self.phase_lr_scale * self.kl_lr_scale * scheduled
 
-    def retune(self, settings: Optimizer, max_grad_norm: float) -> None:
+    def apply_settings(self, settings: Optimizer, max_grad_norm: float) -> None:
         """Continue with new settings, at the same point of the schedule. A new type of optimiser resets the moments."""
         if settings.type != self._settings.type:
-            for average in (self._step, self._momentum, self._squares):
+            for average in (self._step, self._exp_avg, self._exp_avg_sq):
                 average.zero_()
         self._settings, self._max_grad_norm = settings, max_grad_norm
 
-    def minimise(self, loss: Tensor, vitals: Vitals | None = None) -> Tensor:
+    def minimise(self, loss: Tensor, gradient_stats: GradientStats | None = None) -> Tensor:
         """Make one update, and return the norm of the gradient before it was clipped."""
-        parts = torch.autograd.grad(loss, self._parameters, materialize_grads=True)
-        gradient = torch.cat([part.reshape(-1) for part in parts])
+        gradients = torch.autograd.grad(loss, self._parameters, materialize_grads=True)
+        gradient = torch.cat([part.reshape(-1) for part in gradients])
         norm = torch.linalg.vector_norm(gradient)
-        clipping = (self._max_grad_norm / norm).clamp_(max=1)
-        if vitals and vitals.wants(self.updates):
+        clip_factor = (self._max_grad_norm / norm).clamp_(max=1)
+        if gradient_stats and gradient_stats.should_sample(self.updates):
             before = self.weights.clone()
-            self._descend(gradient * clipping)
-            vitals.record(gradient, before, self.weights)
-            on_host(lambda: vitals.hold(self.updates))
+            self._apply_gradient(gradient * clip_factor)
+            gradient_stats.record(gradient, before, self.weights)
+            on_host(lambda: gradient_stats.mark_sampled(self.updates))
         else:
-            self._descend(gradient.mul_(clipping))
+            self._apply_gradient(gradient.mul_(clip_factor))
         on_host(self._count_update)
         return norm
 
     def _count_update(self) -> None:
         self.updates += 1
 
-    def _descend(self, gradient: Tensor) -> None:
-        settings, weights, rate = self._settings, self.weights, scalar(lambda: self.rate)
+    def _apply_gradient(self, gradient: Tensor) -> None:
+        settings, weights, learning_rate = self._settings, self.weights, graph_scalar(lambda: self.learning_rate)
         if settings.type in ("adam", "adamw"):
             adam(
                 [weights],
                 [gradient],
-                exp_avgs=[self._momentum],
-                exp_avg_sqs=[self._squares],
+                exp_avgs=[self._exp_avg],
+                exp_avg_sqs=[self._exp_avg_sq],
                 max_exp_avg_sqs=[],
                 state_steps=[self._step],
-                lr=rate,
+                lr=learning_rate,
                 beta1=settings.adam_beta1,
                 beta2=settings.adam_beta2,
                 eps=settings.adam_eps,
@@ -104,10 +104,10 @@ class Optimiser(Stateful):
             return
         gradient.add_(weights, alpha=settings.weight_decay)
         if settings.type == "rmsprop":
-            self._squares.lerp_(gradient.square(), 1 - settings.rmsprop_alpha)
-            direction = gradient / (self._squares.sqrt() + settings.rmsprop_eps)
+            self._exp_avg_sq.lerp_(gradient.square(), 1 - settings.rmsprop_alpha)
+            direction = gradient / (self._exp_avg_sq.sqrt() + settings.rmsprop_eps)
         else:
-            direction = self._momentum.mul_(settings.sgd_momentum).add_(gradient)
+            direction = self._exp_avg.mul_(settings.sgd_momentum).add_(gradient)
             if settings.sgd_nesterov:
                 direction = gradient.add_(direction, alpha=settings.sgd_momentum)
-        weights.sub_(direction * rate)
+        weights.sub_(direction * learning_rate)

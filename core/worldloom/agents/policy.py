@@ -8,13 +8,13 @@ import torch
 from numpy.typing import ArrayLike, NDArray
 from torch import Tensor
 
-from worldloom.agents import choices
-from worldloom.agents.blueprint import Blueprint
-from worldloom.agents.networks import Network
-from worldloom.agents.planning.searching import Search
+from worldloom.agents.muzero.search import TreeSearch
+from worldloom.agents.networks import action_selection
+from worldloom.agents.networks.network import Network
+from worldloom.agents.networks.spec import NetworkSpec
 from worldloom.agents.state import State
 from worldloom.errors import WorldloomError
-from worldloom.universe.members import ObservationError, as_inputs, given_masks
+from worldloom.universe.flatten_observation import ObservationError, extract_action_masks, flatten_batch
 from worldloom.worlds import World
 
 Actions = NDArray[Any]
@@ -49,22 +49,22 @@ class Policy:
         self.network = network
         self.reward_scale = reward_scale
         """The factor that converts the network's values to the pack's reward units. None in an exported policy."""
-        self.observation_size = network.blueprint.observation_size
-        self.members = network.blueprint.observation_members
+        self.observation_size = network.spec.observation_size
+        self.members = network.spec.observation_members
         self.memory: Tensor | None = None
         """The recurrent state of each row; None before the first `act`, and without an LSTM."""
-        self.simulations = lookahead.simulations if (lookahead := network.blueprint.search) else 0
+        self.simulations = search_spec.simulations if (search_spec := network.spec.search) else 0
         """The simulations per search. With 0, the policy takes the action with the highest logit."""
 
     @classmethod
     def from_state(cls, state: State) -> Self:
-        network = Network(Blueprint.model_validate(state["blueprint"])).requires_grad_(False)
+        network = Network(NetworkSpec.model_validate(state["blueprint"])).requires_grad_(False)
         network.load_state_dict(state["weights"])
         return cls(network, state["reward_scale"])
 
     def state(self) -> State:
-        blueprint, weights = self.network.blueprint.model_dump(), dict(self.network.state_dict())
-        return {"blueprint": blueprint, "weights": weights, "reward_scale": self.reward_scale}
+        spec, weights = self.network.spec.model_dump(), dict(self.network.state_dict())
+        return {"blueprint": spec, "weights": weights, "reward_scale": self.reward_scale}
 
     @property
     def is_recurrent(self) -> bool:
@@ -85,12 +85,12 @@ class Policy:
         if not self.members:
             return self._act(observations, action_masks, None)
         try:
-            inputs, is_single = as_inputs(self.members, observations, self._pixel_limit)
+            inputs, is_single = flatten_batch(self.members, observations, self._pixel_limit)
         except ObservationError as error:
             forms = f"the environment's observations, or a batch of shape (n, {self.observation_size})"
             raise WorldloomError(f"{error}\nhint: this policy takes {forms}") from None
         if action_masks is None and not self.network.gaussian_head:
-            action_masks = given_masks(self.members, inputs, len(self.network.blueprint.action_names))
+            action_masks = extract_action_masks(self.members, inputs, len(self.network.spec.action_names))
         actions = self._act(inputs, None if action_masks is None else np.atleast_2d(action_masks), None)
         return actions[0] if is_single else actions
 
@@ -98,16 +98,16 @@ class Policy:
         """Return actions for the worlds' current states, which a search with the true simulator may copy."""
         return self._act(world.observations, world.action_masks, world)
 
-    def search(self, observations: ArrayLike, action_masks: ArrayLike | None, world: World | None) -> Search | None:
+    def search(self, observations: ArrayLike, action_masks: ArrayLike | None, world: World | None) -> TreeSearch | None:
         """Run a tree search from each observation and return it, or None if this policy cannot search here."""
-        if not (self.simulations and Search.is_possible(self.network, world)):
+        if not (self.simulations and TreeSearch.is_possible(self.network, world)):
             return None
-        if not len(batch := self._checked(observations)):
+        if not len(batch := self._as_batch(observations)):
             return None
-        allowed = _allowed(action_masks, torch.Size([len(batch), self.network.blueprint.actions]))
-        return Search(self.network, self.network.normaliser.select(batch), allowed, self.simulations, world).finish()
+        masks = _mask_tensor(action_masks, torch.Size([len(batch), self.network.spec.num_actions]))
+        return TreeSearch(self.network, self.network.normaliser.select(batch), masks, self.simulations, world).run()
 
-    def _checked(self, observations: ArrayLike) -> Tensor:
+    def _as_batch(self, observations: ArrayLike) -> Tensor:
         batch = torch.from_numpy(np.asarray(observations).astype(np.float32, order="C"))
         if batch.shape[1:] != (self.observation_size,):
             raise WorldloomError(
@@ -119,12 +119,16 @@ class Policy:
     def _act(self, observations: ArrayLike, action_masks: ArrayLike | None, world: World | None) -> Actions:
         if search := self.search(observations, action_masks, world):
             return search.best_actions()
-        batch = self._checked(observations)
+        batch = self._as_batch(observations)
         if self.memory is None or len(self.memory) != len(batch):
-            self.memory = self.network.blank_memory(len(batch))
-        scores, memory = self._scores(batch)
-        actions = scores if self.network.gaussian_head else choices.best(scores, _allowed(action_masks, scores.shape))
-        self.memory = memory
+            self.memory = self.network.initial_recurrent_state(len(batch))
+        logits, recurrent_state = self._forward(batch)
+        actions = (
+            logits
+            if self.network.gaussian_head
+            else action_selection.masked_argmax(logits, _mask_tensor(action_masks, logits.shape))
+        )
+        self.memory = recurrent_state
         return actions.numpy()
 
     def reset(self, which: ArrayLike | None = None) -> None:
@@ -139,31 +143,34 @@ class Policy:
 
     def take_memory(self, other: Actor) -> None:
         """Adopt the recurrent state of another policy, such as an older copy of this one, if its shape fits."""
-        theirs, blank = other.memory if isinstance(other, Policy) else None, self.network.blank_memory(0)
-        fits = theirs is not None and blank is not None and theirs.shape[1:] == blank.shape[1:]
-        self.memory = theirs if fits else None
+        other_state, initial = (
+            other.memory if isinstance(other, Policy) else None,
+            self.network.initial_recurrent_state(0),
+        )
+        fits = other_state is not None and initial is not None and other_state.shape[1:] == initial.shape[1:]
+        self.memory = other_state if fits else None
 
-    def _scores(self, observations: Tensor) -> tuple[Tensor, Tensor | None]:
+    def _forward(self, observations: Tensor) -> tuple[Tensor, Tensor | None]:
         """Return the logits or Q-values [B, A], or continuous actions, and the next recurrent state."""
         network = self.network
-        outputs, memory = network(network.prepare(observations), self.memory)
-        scores = outputs[:, : network.blueprint.actions]
-        return network.gaussian_head(scores) if network.gaussian_head else scores, memory
+        outputs, recurrent_state = network(network.preprocess(observations), self.memory)
+        logits = outputs[:, : network.spec.num_actions]
+        return network.gaussian_head(logits) if network.gaussian_head else logits, recurrent_state
 
 
 class RandomPolicy:
     """Samples uniformly among the allowed actions, or between the bounds of continuous ones."""
 
-    def __init__(self, actions: int, seed: int, bounds: tuple[NDArray[Any], NDArray[Any]] | None = None) -> None:
-        self._actions = actions
+    def __init__(self, num_actions: int, seed: int, bounds: tuple[NDArray[Any], NDArray[Any]] | None = None) -> None:
+        self._num_actions = num_actions
         self._bounds = bounds
-        self._random = np.random.default_rng(seed)
+        self._rng = np.random.default_rng(seed)
 
     def act(self, observations: ArrayLike, action_masks: ArrayLike | None = None) -> Actions:
-        draws = self._random.random((np.shape(observations)[0], self._actions))
+        draws = self._rng.random((np.shape(observations)[0], self._num_actions))
         if self._bounds is None:
-            scores = torch.from_numpy(draws)
-            return choices.best(scores, _allowed(action_masks, scores.shape)).numpy()
+            logits = torch.from_numpy(draws)
+            return action_selection.masked_argmax(logits, _mask_tensor(action_masks, logits.shape)).numpy()
         low, high = self._bounds
         low = np.where(np.isfinite(low), low, np.minimum(high, 1) - 2)
         high = np.where(np.isfinite(high), high, low + 2)
@@ -173,8 +180,8 @@ class RandomPolicy:
         """Do nothing, as there is no recurrent state."""
 
 
-def _allowed(action_masks: ArrayLike | None, shape: torch.Size) -> Tensor:
+def _mask_tensor(action_masks: ArrayLike | None, shape: torch.Size) -> Tensor:
     masks = torch.from_numpy(np.ones(shape, bool) if action_masks is None else np.array(action_masks, bool))
     if masks.shape != shape:
         raise WorldloomError(f"the action masks must have the shape {tuple(shape)}, not {tuple(masks.shape)}")
-    return choices.never_empty(masks)
+    return action_selection.allow_all_if_empty(masks)

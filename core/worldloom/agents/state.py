@@ -48,7 +48,7 @@ class Stateful:
                 case nn.Module():
                     part.load_state_dict(stored)
                 case torch.Generator():
-                    _restore_stream(part, stored)
+                    _restore_generator(part, stored)
                 case Tensor():
                     part.copy_(stored)
                 case np.ndarray():
@@ -62,7 +62,7 @@ class Stateful:
         return keys.get(name, f"own_{name}" if name in keys.values() else name)
 
 
-def _restore_stream(generator: torch.Generator, state: Tensor) -> None:
+def _restore_generator(generator: torch.Generator, state: Tensor) -> None:
     """Restore a generator's state. Each type of device has its own format, so another's state can only seed it."""
     if state.shape == generator.get_state().shape:
         generator.set_state(state)
@@ -93,7 +93,7 @@ def to_tensors(state: State) -> State:
     return _convert(state, np.ndarray, torch.from_numpy)
 
 
-def _convert(tree: Any, kind: type, change: Callable[[Any], Any]) -> Any:
+def _convert(tree: Any, leaf_type: type, convert_leaf: Callable[[Any], Any]) -> Any:
     if isinstance(tree, dict):
-        return {key: _convert(value, kind, change) for key, value in tree.items()}
-    return change(tree) if isinstance(tree, kind) else tree
+        return {key: _convert(value, leaf_type, convert_leaf) for key, value in tree.items()}
+    return convert_leaf(tree) if isinstance(tree, leaf_type) else tree

@@ -5,11 +5,11 @@ from collections.abc import Hashable, Sequence
 import torch
 from torch import Tensor
 
-from worldloom.agents.blueprint import Blueprint
-from worldloom.agents.layers import Streams
 from worldloom.agents.learner import Learner
-from worldloom.agents.networks import Network
-from worldloom.agents.planning.values import Appraisal
+from worldloom.agents.muzero.prediction import PredictionHead
+from worldloom.agents.networks.layers import DuelingHead
+from worldloom.agents.networks.network import Network
+from worldloom.agents.networks.spec import NetworkSpec
 from worldloom.agents.policy import Policy
 from worldloom.errors import WorldloomError
 from worldloom.universe import Universe
@@ -17,132 +17,139 @@ from worldloom.universe import Universe
 Labels = Sequence[Hashable]
 
 _NAMES_SHOWN = 6
-_LAST_RESORT = -1e20
+_UNKNOWN_ACTION_LOGIT = -1e20
 """The logit of an action that a policy never had: below all others, yet above that of a masked action."""
-_MOST_ROWS_COUNTED = 100_000
+_MAX_NORMALISER_COUNT = 100_000
 """The sample count of copied input statistics is capped at this, so that they can adapt to the new universe."""
-_PREFERENCES_AS_VALUES = 0.01
+_LOGIT_TO_Q_SCALE = 0.01
 """A policy's logits are far larger than Q-values. Scaling them down keeps their order."""
 
 
-class _Adapted(Policy):
+class _AdaptedPolicy(Policy):
     """A policy that reads another universe's observations and takes its actions."""
 
     def __init__(self, policy: Policy, universe: Universe) -> None:
         super().__init__(policy.network.frozen_copy())
-        blueprint, normaliser = self.network.blueprint, self.network.normaliser
+        spec, normaliser = self.network.spec, self.network.normaliser
         self.observation_size, self.members = universe.observation.size, universe.observation.members
-        inputs, columns = _matches(blueprint.input_names, universe.observation.names)
+        inputs, columns = _matching_indices(spec.input_names, universe.observation.names)
         # An input with no scale reads as its mean, whichever column it is taken from.
         normaliser.scale = torch.zeros_like(normaliser.scale).index_copy(0, inputs, normaliser.scale[inputs])
         normaliser.columns = torch.zeros_like(normaliser.columns).index_copy(0, inputs, columns)
-        self._own, self._theirs = _matches(blueprint.action_names, universe.action_names)
-        self._actions = len(universe.action_names)
-        self.simulations = policy.simulations if _can_search(blueprint, universe) else 0
+        self._policy_indices, self._universe_indices = _matching_indices(spec.action_names, universe.action_names)
+        self._num_actions = len(universe.action_names)
+        self.simulations = policy.simulations if _can_search(spec, universe) else 0
         self._bounds = [torch.tensor(bound, dtype=torch.float32) for bound in universe.action_bounds or ()]
 
-    def _scores(self, observations: Tensor) -> tuple[Tensor, Tensor | None]:
-        own, memory = super()._scores(observations)
-        scores = own.new_full((len(own), self._actions), 0 if self._bounds else _LAST_RESORT)
-        scores[:, self._theirs] = own[:, self._own]
-        return scores.clamp(*self._bounds) if self._bounds else scores, memory
+    def _forward(self, observations: Tensor) -> tuple[Tensor, Tensor | None]:
+        source_logits, recurrent_state = super()._forward(observations)
+        logits = source_logits.new_full(
+            (len(source_logits), self._num_actions), 0 if self._bounds else _UNKNOWN_ACTION_LOGIT
+        )
+        logits[:, self._universe_indices] = source_logits[:, self._policy_indices]
+        return logits.clamp(*self._bounds) if self._bounds else logits, recurrent_state
 
 
-def adapt(policy: Policy, universe: Universe) -> tuple[Policy, list[str]]:
+def adapt_policy(policy: Policy, universe: Universe) -> tuple[Policy, list[str]]:
     """Return a policy that acts in another universe, and messages that say what did not match."""
-    blueprint, layout = policy.network.blueprint, universe.observation
-    _refuse_other_kind_of_action(blueprint, continuous=universe.action_bounds is not None)
-    if set(blueprint.action_names).isdisjoint(universe.action_names):
+    spec, layout = policy.network.spec, universe.observation
+    _require_same_action_type(spec, continuous=universe.action_bounds is not None)
+    if set(spec.action_names).isdisjoint(universe.action_names):
         raise WorldloomError(
-            f"{universe.name} has none of the policy's actions, which are {_abridged(blueprint.action_names)}"
+            f"{universe.name} has none of the policy's actions, which are {_abridge_names(spec.action_names)}"
         )
     varying = [name for name, varies in zip(layout.names, layout.varies, strict=True) if varies]
     unknown = "Actions that the policy never had, and takes only when nothing else is allowed"
-    if blueprint.continuous:
+    if spec.continuous:
         unknown = "Actions that the policy never had, held at 0"
     notes = [
-        *_unmatched("Inputs that this universe lacks, read as their mean", blueprint.input_names, layout.names),
-        *_unmatched("Inputs that the policy never had, and ignores", varying, blueprint.input_names),
-        *_unmatched("Actions that this universe lacks", blueprint.action_names, universe.action_names),
-        *_unmatched(unknown, universe.action_names, blueprint.action_names),
+        *_mismatch_note("Inputs that this universe lacks, read as their mean", spec.input_names, layout.names),
+        *_mismatch_note("Inputs that the policy never had, and ignores", varying, spec.input_names),
+        *_mismatch_note("Actions that this universe lacks", spec.action_names, universe.action_names),
+        *_mismatch_note(unknown, universe.action_names, spec.action_names),
     ]
-    if policy.simulations and not _can_search(blueprint, universe):
+    if policy.simulations and not _can_search(spec, universe):
         notes.append("The policy cannot search in so different a universe, and goes by its network alone.")
-    return _Adapted(policy, universe), notes
+    return _AdaptedPolicy(policy, universe), notes
 
 
-def _can_search(blueprint: Blueprint, universe: Universe) -> bool:
+def _can_search(spec: NetworkSpec, universe: Universe) -> bool:
     """Whether the actions are the same, and also the inputs where a game's true simulator is set up from them."""
-    sets_up = blueprint.search is not None and blueprint.search.game_files is not None
-    has_same_inputs = blueprint.input_names == universe.observation.names
-    return blueprint.action_names == universe.action_names and (has_same_inputs or not sets_up)
+    needs_same_inputs = spec.search is not None and spec.search.game_files is not None
+    has_same_inputs = spec.input_names == universe.observation.names
+    return spec.action_names == universe.action_names and (has_same_inputs or not needs_same_inputs)
 
 
 def copy_weights(policy: Policy, learner: Learner) -> list[str]:
     """Initialise a learner with every weight of a policy that fits, and return messages that say what did not."""
-    old, new = policy.network.blueprint, learner.network.blueprint
-    _refuse_other_kind_of_action(old, continuous=new.continuous)
+    old, new = policy.network.spec, learner.network.spec
+    _require_same_action_type(old, continuous=new.continuous)
     source, weights = policy.network.state_dict(), learner.network.frozen_copy().state_dict()
-    old_labels, new_labels = _labels(policy.network), _labels(learner.network)
+    old_labels, new_labels = _axis_labels(policy.network), _axis_labels(learner.network)
     if old.critic and not new.critic:
-        source |= {name: source[name] * _PREFERENCES_AS_VALUES for name in _scoring(policy.network)}
+        source |= {name: source[name] * _LOGIT_TO_Q_SCALE for name in _action_output_names(policy.network)}
     statistics = [f"normaliser.{name}" for name in ("mean", "variance", "scale")]
     untrained = [
         name.rpartition(".")[0]
         for name in [*statistics, *dict(learner.network.named_parameters())]
-        if name not in source or not _copy(source[name], old_labels.get(name), weights[name], new_labels.get(name))
+        if name not in source
+        or not _copy_matching(source[name], old_labels.get(name), weights[name], new_labels.get(name))
     ]
-    weights["normaliser.count"] = source["normaliser.count"].clamp(max=_MOST_ROWS_COUNTED)
-    learner.start_from(weights)
+    weights["normaliser.count"] = source["normaliser.count"].clamp(max=_MAX_NORMALISER_COUNT)
+    learner.load_weights(weights)
     notes = [
-        *_unmatched("Inputs that this universe lacks or holds constant, dropped", old.input_names, new.input_names),
-        *_unmatched("New inputs, which begin with no influence", new.input_names, old.input_names),
-        *_unmatched("Actions that this universe lacks, dropped", old.action_names, new.action_names),
-        *_unmatched("New actions, which begin untrained", new.action_names, old.action_names),
-        *_unmatched("Layers that are new or of another size, and begin untrained", list(dict.fromkeys(untrained)), ()),
+        *_mismatch_note("Inputs that this universe lacks or holds constant, dropped", old.input_names, new.input_names),
+        *_mismatch_note("New inputs, which begin with no influence", new.input_names, old.input_names),
+        *_mismatch_note("Actions that this universe lacks, dropped", old.action_names, new.action_names),
+        *_mismatch_note("New actions, which begin untrained", new.action_names, old.action_names),
+        *_mismatch_note(
+            "Layers that are new or of another size, and begin untrained", list(dict.fromkeys(untrained)), ()
+        ),
     ]
     if old.critic != new.critic:
         notes.append("The weights are another learner's: the best actions carry over, but values are learned anew.")
     return notes
 
 
-def _refuse_other_kind_of_action(blueprint: Blueprint, *, continuous: bool) -> None:
-    if blueprint.continuous != continuous:
+def _require_same_action_type(spec: NetworkSpec, *, continuous: bool) -> None:
+    if spec.continuous != continuous:
         own, other = ("discrete", "continuous") if continuous else ("continuous", "discrete")
         raise WorldloomError(f"the policy takes {own} actions, and those of this universe are {other}")
 
 
-def _scoring(network: Network) -> list[str]:
+def _action_output_names(network: Network) -> list[str]:
     """Return the names of the tensors that have a row for each action."""
-    layer = {Streams: "head.advantage", Appraisal: "head.policy"}.get(type(network.head), "head")
+    layer = {DuelingHead: "head.advantage", PredictionHead: "head.policy"}.get(type(network.head), "head")
     return [f"{layer}.weight", f"{layer}.bias"]
 
 
-def _labels(network: Network) -> dict[str, tuple[int, Labels]]:
+def _axis_labels(network: Network) -> dict[str, tuple[int, Labels]]:
     """Map each tensor whose shape depends on the universe to the axis that does, and a label for each index on it."""
-    blueprint = network.blueprint
-    labels: dict[str, tuple[int, Labels]] = {"gaussian_head.log_std": (0, blueprint.action_names)}
-    labels |= {f"normaliser.{name}": (0, blueprint.input_names) for name in ("mean", "variance", "scale")}
-    for name in _scoring(network):
+    spec = network.spec
+    labels: dict[str, tuple[int, Labels]] = {"gaussian_head.log_std": (0, spec.action_names)}
+    labels |= {f"normaliser.{name}": (0, spec.input_names) for name in ("mean", "variance", "scale")}
+    for name in _action_output_names(network):
         # The critic's row, where there is one, comes last and has no name.
-        labels[name] = 0, [*blueprint.action_names, None][: len(network.get_parameter(name))]
+        labels[name] = 0, [*spec.action_names, None][: len(network.get_parameter(name))]
     joined: list[Hashable] = []
-    for sense, names in blueprint.names_by_sense():
-        if sense.image:
-            channels, axes = sense.image[0], len(sense.image) - 1
+    for group, names in spec.names_by_group():
+        if group.image:
+            channels, axes = group.image[0], len(group.image) - 1
             firsts = names[:: len(names) // channels]
-            by_channel = [name.rsplit(",", axes)[0] for name in firsts] if channels > 1 else [sense.name]
-            labels[f"encoders.{sense.name}.filters.0.convolution.weight"] = 1, by_channel
+            by_channel = [name.rsplit(",", axes)[0] for name in firsts] if channels > 1 else [group.name]
+            labels[f"encoders.{group.name}.filters.0.convolution.weight"] = 1, by_channel
         else:
-            labels[f"encoders.{sense.name}.0.linear.weight"] = 1, names
-        width = network.get_submodule(f"encoders.{sense.name}").width
+            labels[f"encoders.{group.name}.0.linear.weight"] = 1, names
+        width = network.get_submodule(f"encoders.{group.name}").width
         assert isinstance(width, int)
-        joined += [(sense.name, unit) for unit in range(width)]
+        joined += [(group.name, unit) for unit in range(width)]
     first = "lstm.cells.0.weight_ih" if network.lstm else "layers.0.linear.weight"
-    return labels | {first: (1, joined or blueprint.input_names)}
+    return labels | {first: (1, joined or spec.input_names)}
 
 
-def _copy(source: Tensor, old: tuple[int, Labels] | None, target: Tensor, new: tuple[int, Labels] | None) -> bool:
+def _copy_matching(
+    source: Tensor, old: tuple[int, Labels] | None, target: Tensor, new: tuple[int, Labels] | None
+) -> bool:
     """Copy the slices whose labels match. Return False, and copy nothing, if an axis without labels differs in size."""
     if old is None or new is None:
         if fits := old is new and source.shape == target.shape:
@@ -151,28 +158,28 @@ def _copy(source: Tensor, old: tuple[int, Labels] | None, target: Tensor, new: t
     axis = new[0]
     if source.select(axis, 0).shape != target.select(axis, 0).shape:
         return False
-    taken, placed = _matches(old[1], new[1])
-    if axis == 1 and len(taken):
+    source_indices, target_indices = _matching_indices(old[1], new[1])
+    if axis == 1 and len(source_indices):
         target.zero_()  # so that new inputs do not disturb what was learned
-    target.index_copy_(axis, placed, source.index_select(axis, taken))
+    target.index_copy_(axis, target_indices, source.index_select(axis, source_indices))
     return True
 
 
-def _matches(first: Labels, second: Labels) -> tuple[Tensor, Tensor]:
+def _matching_indices(first: Labels, second: Labels) -> tuple[Tensor, Tensor]:
     """Return the indices, in each sequence, of the labels that both have."""
-    places = {label: place for place, label in enumerate(second)}
-    pairs = [(place, places[label]) for place, label in enumerate(first) if label in places]
+    index_of = {label: index for index, label in enumerate(second)}
+    pairs = [(index, index_of[label]) for index, label in enumerate(first) if label in index_of]
     left, right = torch.tensor(pairs, dtype=torch.int64).reshape(-1, 2).unbind(1)
     return left, right
 
 
-def _unmatched(heading: str, names: Sequence[str], among: Sequence[str]) -> list[str]:
+def _mismatch_note(heading: str, names: Sequence[str], among: Sequence[str]) -> list[str]:
     """Return a list of one message about the `names` that are not `among` the others, or an empty list."""
     known = set(among)
     missing = [name for name in names if name not in known]
-    return [f"{heading}: {_abridged(missing)}."] if missing else []
+    return [f"{heading}: {_abridge_names(missing)}."] if missing else []
 
 
-def _abridged(names: Sequence[str]) -> str:
+def _abridge_names(names: Sequence[str]) -> str:
     more = len(names) - _NAMES_SHOWN
     return ", ".join(names[:_NAMES_SHOWN]) + (f" and {more:,} more" if more > 0 else "")

@@ -14,113 +14,124 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from worldloom.agents import Policy
-from worldloom.analysis.anatomy import Anatomy, Part, layer_name
+from worldloom.analysis.network.layer_graph import GraphLayer, LayerGraph, layer_name
 from worldloom.worlds.protocol import Flags, Floats
 
 if TYPE_CHECKING:
     from worldloom.analysis.episodes import Episode, Moment
 
-__all__ = ["Activity", "Probe", "Signal", "activity"]
+__all__ = ["ActivationReader", "Activity", "HiddenOutput", "activity"]
 
-CELL, PASSED = ":cell", ":passed"
+CELL_SUFFIX, NORMED_SUFFIX = ":cell", ":passed"
 """Suffixes of an LSTM layer's key, for its cell state and for its output after the layer norm."""
 
-Values = dict[str, Floats]
+LayerOutputs = dict[str, Floats]
 """The output of each layer of a network, by the layer's key."""
 
-_QUIET = 0.01
-_FLAT = 0.95
-_MOSTLY = 0.9
-_MOST_KEPT = 2**24
-_MOST_AT_ONCE = 2**20
+_INACTIVE_BELOW = 0.01
+_SATURATED_ABOVE = 0.95
+_SATURATED_FRACTION = 0.9
+_MAX_STORED_VALUES = 2**24
+_MAX_BATCH_VALUES = 2**20
 
 
 @dataclass(frozen=True)
-class Signal:
+class HiddenOutput:
     """One output of a hidden layer. An LSTM has two: its hidden state and its cell state."""
 
     key: str
     name: str
-    part: Part
+    layer: GraphLayer
 
     @property
     def units(self) -> int:
-        return self.part.shape[0]
+        return self.layer.shape[0]
 
     @property
     def can_saturate(self) -> bool:
-        return self.part.kind == "memory" or self.part.activation in ("tanh", "elu")
+        return self.layer.kind == "memory" or self.layer.activation in ("tanh", "elu")
 
-    def by_unit(self, values: Floats) -> Floats:
+    def per_unit(self, values: Floats) -> Floats:
         """Reduce [B, *shape] to [B, units]. A channel counts as its strongest response anywhere in the image."""
-        places = values.reshape(len(values), self.units, -1)
-        return np.take_along_axis(places, np.abs(places).argmax(2)[..., None], 2)[..., 0]
+        flattened = values.reshape(len(values), self.units, -1)
+        return np.take_along_axis(flattened, np.abs(flattened).argmax(2)[..., None], 2)[..., 0]
 
-    def is_quiet(self, values: Floats) -> Flags:
-        return np.abs(values) <= (0 if self.part.activation == "relu" else _QUIET)
+    def is_inactive(self, values: Floats) -> Flags:
+        return np.abs(values) <= (0 if self.layer.activation == "relu" else _INACTIVE_BELOW)
 
-    def is_flat(self, values: Floats) -> Flags:
+    def is_saturated(self, values: Floats) -> Flags:
         """Whether each value lies on a flat end of the activation function, where its gradient is nearly 0."""
-        if self.part.activation == "elu":
-            return values < -_FLAT
-        squashed = np.tanh(values) if self.key.endswith(CELL) else values
-        return (np.abs(squashed) > _FLAT) & self.can_saturate
+        if self.layer.activation == "elu":
+            return values < -_SATURATED_ABOVE
+        squashed = np.tanh(values) if self.key.endswith(CELL_SUFFIX) else values
+        return (np.abs(squashed) > _SATURATED_ABOVE) & self.can_saturate
 
 
-class Probe:
+class ActivationReader:
     """Runs a policy's network layer by layer, and returns every layer's output."""
 
     def __init__(self, policy: Policy) -> None:
         self.network = policy.network
-        self.anatomy = Anatomy.of(self.network)
-        self.signals = tuple(signal for part in self.anatomy.parts for signal in _signals(part))
+        self.graph = LayerGraph.of(self.network)
+        self.hidden_outputs = tuple(hidden for layer in self.graph.layers for hidden in _hidden_outputs(layer))
         self._modules = dict(self.network.named_modules())
 
     @property
     def batch_size(self) -> int:
         """The number of observations whose activations fit in a few megabytes."""
-        return max(1, min(256, _MOST_AT_ONCE // sum(part.size for part in self.anatomy.parts)))
+        return max(1, min(256, _MAX_BATCH_VALUES // sum(layer.size for layer in self.graph.layers)))
 
-    def now(self, moment: "Moment") -> Values:
-        return {key: batch[0] for key, batch in self.read(moment.observation[None], moment.thought.memory).items()}
+    def read_moment(self, moment: "Moment") -> LayerOutputs:
+        return {
+            key: batch[0] for key, batch in self.read(moment.observation[None], moment.thought.recurrent_state).items()
+        }
 
-    def at(self, moments: Sequence["Moment"]) -> Values:
-        memories = [moment.thought.memory for moment in moments if moment.thought.memory is not None]
+    def read_moments(self, moments: Sequence["Moment"]) -> LayerOutputs:
+        recurrent_states = [
+            moment.thought.recurrent_state for moment in moments if moment.thought.recurrent_state is not None
+        ]
         return self.read(
-            np.stack([moment.observation for moment in moments]), torch.cat(memories) if memories else None
+            np.stack([moment.observation for moment in moments]),
+            torch.cat(recurrent_states) if recurrent_states else None,
         )
 
     @torch.inference_mode()
-    def read(self, observations: Floats, memory: Tensor | None = None) -> Values:
+    def read(self, observations: Floats, recurrent_state: Tensor | None = None) -> LayerOutputs:
         """Return each layer's output [B, *shape] for observations [B, O]. A recurrent state of one is broadcast."""
         network, count = self.network, len(observations)
-        unread = network.prepare(torch.tensor(observations, dtype=torch.float32))
-        memory = network.blank_memory(1) if memory is None else memory
-        states = iter(() if memory is None else memory.expand(count, -1, -1).unbind(1))
-        given: dict[str, Tensor] = {}
-        for part in self.anatomy.parts:
-            if part.kind == "input":
-                given[part.key], unread = unread[:, : part.size].unflatten(1, part.shape), unread[:, part.size :]
+        remaining = network.preprocess(torch.tensor(observations, dtype=torch.float32))
+        recurrent_state = network.initial_recurrent_state(1) if recurrent_state is None else recurrent_state
+        states = iter(() if recurrent_state is None else recurrent_state.expand(count, -1, -1).unbind(1))
+        outputs: dict[str, Tensor] = {}
+        for layer in self.graph.layers:
+            if layer.kind == "input":
+                outputs[layer.key], remaining = (
+                    remaining[:, : layer.size].unflatten(1, layer.shape),
+                    remaining[:, layer.size :],
+                )
                 continue
-            module, read = self._modules[part.module], [given.get(key + PASSED, given[key]) for key in part.sources]
-            inputs = read[0] if part.is_image else torch.cat([values.flatten(1) for values in read], 1)
-            if part.kind == "memory":
-                given[part.key], given[part.key + CELL] = module(inputs, (next(states), next(states)))
+            module, sources = (
+                self._modules[layer.module_name],
+                [outputs.get(key + NORMED_SUFFIX, outputs[key]) for key in layer.sources],
+            )
+            inputs = sources[0] if layer.is_image else torch.cat([values.flatten(1) for values in sources], 1)
+            if layer.kind == "memory":
+                outputs[layer.key], outputs[layer.key + CELL_SUFFIX] = module(inputs, (next(states), next(states)))
                 if network.lstm and module is network.lstm.cells[-1]:
-                    given[part.key + PASSED] = network.lstm.norm(given[part.key])
-            elif part.skip:
-                given[part.key] = module(inputs, given[part.skip])
+                    outputs[layer.key + NORMED_SUFFIX] = network.lstm.norm(outputs[layer.key])
+            elif layer.skip:
+                outputs[layer.key] = module(inputs, outputs[layer.skip])
             else:
-                given[part.key] = module(inputs)[:, own_rows(part)]
-        return {key: values.numpy() for key, values in given.items()}
+                outputs[layer.key] = module(inputs)[:, output_rows(layer)]
+        return {key: values.numpy() for key, values in outputs.items()}
 
 
 @dataclass(frozen=True, eq=False)
 class Activity:
     """The activations of one hidden output across an episode, with its dead and saturated units."""
 
-    signal: Signal
-    moments: NDArray[np.intp]  # [T]: evenly spaced, if not all moments would fit in memory
+    hidden: HiddenOutput
+    moment_indices: NDArray[np.intp]  # [T]: evenly spaced, if not all moments would fit in memory
     values: Floats  # [T, units]
     dead: Flags  # [units]: inactive at every moment
     saturated: Flags  # [units]: on a flat end of the activation function nine times in ten
@@ -129,30 +140,34 @@ class Activity:
         """Return the indices of the moments at which a unit has a local maximum, highest first, unless inactive."""
         padded = np.pad(self.values[:, unit], 1, constant_values=-np.inf)
         values = padded[1:-1]
-        tops = np.flatnonzero((values > padded[:-2]) & (values >= padded[2:]) & ~self.signal.is_quiet(values))
-        return self.moments[tops[np.argsort(-values[tops], kind="stable")[:most]]].tolist()
+        maxima = np.flatnonzero((values > padded[:-2]) & (values >= padded[2:]) & ~self.hidden.is_inactive(values))
+        return self.moment_indices[maxima[np.argsort(-values[maxima], kind="stable")[:most]]].tolist()
 
     @classmethod
     def gather(cls, episode: "Episode") -> Generator[None, None, dict[str, Self]]:
         """Return the activity of every hidden output, by key. Yields after each batch, so that a caller can cancel."""
-        probe, count = Probe(episode.policy), len(episode.moments)
-        stride = max(1, math.ceil(count * sum(signal.units for signal in probe.signals) / _MOST_KEPT))
-        moments, places = episode.moments[::stride], np.arange(0, count, stride)
-        kept = {signal: np.empty((len(moments), signal.units), np.float32) for signal in probe.signals}
-        flat = {signal: np.zeros(signal.units) for signal in probe.signals}
-        for start in range(0, len(moments), probe.batch_size):
-            batch = slice(start, start + probe.batch_size)
-            given = probe.at(moments[batch])
-            for signal, values in kept.items():
-                now = given[signal.key]
-                values[batch] = signal.by_unit(now)
-                flat[signal] += signal.is_flat(now).reshape(len(now), signal.units, -1).mean(2).sum(0)
+        reader, count = ActivationReader(episode.policy), len(episode.moments)
+        stride = max(1, math.ceil(count * sum(hidden.units for hidden in reader.hidden_outputs) / _MAX_STORED_VALUES))
+        moments, indices = episode.moments[::stride], np.arange(0, count, stride)
+        unit_values = {hidden: np.empty((len(moments), hidden.units), np.float32) for hidden in reader.hidden_outputs}
+        saturated_counts = {hidden: np.zeros(hidden.units) for hidden in reader.hidden_outputs}
+        for start in range(0, len(moments), reader.batch_size):
+            batch = slice(start, start + reader.batch_size)
+            outputs = reader.read_moments(moments[batch])
+            for hidden, values in unit_values.items():
+                batch_values = outputs[hidden.key]
+                values[batch] = hidden.per_unit(batch_values)
+                saturated_counts[hidden] += (
+                    hidden.is_saturated(batch_values).reshape(len(batch_values), hidden.units, -1).mean(2).sum(0)
+                )
             yield
-        found = {}
-        for signal, values in kept.items():
-            dead = np.asarray(signal.is_quiet(values).all(0))
-            found[signal.key] = cls(signal, places, values, dead, flat[signal] >= _MOSTLY * len(places))
-        return found
+        activities = {}
+        for hidden, values in unit_values.items():
+            dead = np.asarray(hidden.is_inactive(values).all(0))
+            activities[hidden.key] = cls(
+                hidden, indices, values, dead, saturated_counts[hidden] >= _SATURATED_FRACTION * len(indices)
+            )
+        return activities
 
 
 def activity(episode: "Episode") -> dict[str, Activity]:
@@ -165,13 +180,16 @@ def activity(episode: "Episode") -> dict[str, Activity]:
         return end.value
 
 
-def own_rows(part: Part) -> slice:
+def output_rows(layer: GraphLayer) -> slice:
     """Return the rows of its module's output that belong to a layer. A critic may be the policy head's last row."""
-    return slice(-1, None) if part.module != part.key else slice(part.shape[0])
+    return slice(-1, None) if layer.module_name != layer.key else slice(layer.shape[0])
 
 
-def _signals(part: Part) -> list[Signal]:
-    name = layer_name(part.key)
-    if part.kind == "memory":
-        return [Signal(part.key, f"{name} hidden", part), Signal(part.key + CELL, f"{name} cell", part)]
-    return [] if part.kind in ("input", "output") else [Signal(part.key, name, part)]
+def _hidden_outputs(layer: GraphLayer) -> list[HiddenOutput]:
+    name = layer_name(layer.key)
+    if layer.kind == "memory":
+        return [
+            HiddenOutput(layer.key, f"{name} hidden", layer),
+            HiddenOutput(layer.key + CELL_SUFFIX, f"{name} cell", layer),
+        ]
+    return [] if layer.kind in ("input", "output") else [HiddenOutput(layer.key, name, layer)]

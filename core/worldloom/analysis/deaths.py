@@ -11,23 +11,23 @@ import numpy as np
 
 from worldloom.agents import Policy
 from worldloom.agents.policy import actions_in
-from worldloom.analysis.episodes import Episode, Moment, played
+from worldloom.analysis.episodes import Episode, Moment, play_moments
 from worldloom.analysis.fates import fate_of
 from worldloom.analysis.ledger import Ledger
+from worldloom.kinds.town.universe import Town
 from worldloom.runs import Run
 from worldloom.training import load_policy
-from worldloom.universe import Universe, lesson_of
-from worldloom.universe.town.town import Town
+from worldloom.universe import Universe, universe_and_difficulty
 from worldloom.worlds import open_world
-from worldloom.worlds.traces import NotRepeated
+from worldloom.worlds.traces import ReplayMismatch
 
-__all__ = ["Census", "Toll", "find_death"]
+__all__ = ["DeathCount", "DeathStats", "find_death"]
 
-_AT_ONCE = 25
+_BATCH_SIZE = 25
 
 
 @dataclass(frozen=True)
-class Toll:
+class DeathCount:
     """The deaths that share one ending and one main cause, listed by their seeds."""
 
     ending: str
@@ -37,7 +37,7 @@ class Toll:
 
 
 @dataclass(frozen=True, eq=False)
-class Census:
+class DeathStats:
     """The deaths of a checkpoint's policy at its own stage, in the layouts from seed 0 on.
 
     Counting the deaths is quick. Finding each one's cause needs the ledger, so `trace_causes` is a second step.
@@ -53,34 +53,34 @@ class Census:
     @classmethod
     def gather(cls, run: Run, steps: int, layouts: int = 20) -> Generator[None, None, Self]:
         """Count the deaths. Yields often, so that a caller can cancel."""
-        universe, policy, difficulty = _lesson(run, steps)
-        endings = yield from _fatal(universe, policy, range(layouts), difficulty)
+        universe, policy, difficulty = _load_checkpoint(run, steps)
+        endings = yield from _fatal_endings(universe, policy, range(layouts), difficulty)
         return cls(steps, layouts, endings, {} if isinstance(universe, Town) else dict.fromkeys(endings, (None, None)))
 
     @property
-    def untraced(self) -> list[int]:
+    def untraced_seeds(self) -> list[int]:
         return [seed for seed in self.endings if seed not in self.causes]
 
     @cached_property
-    def tolls(self) -> tuple[Toll, ...]:
+    def counts(self) -> tuple[DeathCount, ...]:
         """The deaths grouped by ending and cause, commonest first. Untraced ones, with no meter or cause, come last."""
         seeds = defaultdict[tuple[str, str | None, str | None], list[int]](list)
         for seed, ending in self.endings.items():
             seeds[ending, *self.causes.get(seed, (None, None))].append(seed)
-        tolls = (Toll(*key, tuple(found)) for key, found in seeds.items())
-        return tuple(sorted(tolls, key=lambda toll: (toll.meter is None, -len(toll.seeds))))
+        counts = (DeathCount(*key, tuple(group)) for key, group in seeds.items())
+        return tuple(sorted(counts, key=lambda count: (count.meter is None, -len(count.seeds))))
 
-    def traced(self, run: Run) -> Iterator[Self]:
+    def trace_causes(self, run: Run) -> Iterator[Self]:
         """Find the cause of each untraced death. Yields the statistics so far, often; the last are complete."""
-        (universe, policy, difficulty), census = _lesson(run, self.steps), self
-        for seed in self.untraced:
-            tracing = census._with_cause(seed, policy, played(universe, policy, seed, difficulty))
+        (universe, policy, difficulty), stats = _load_checkpoint(run, self.steps), self
+        for seed in self.untraced_seeds:
+            tracing = stats._with_cause(seed, policy, play_moments(universe, policy, seed, difficulty))
             try:
                 while True:
                     next(tracing)
-                    yield census
+                    yield stats
             except StopIteration as end:
-                yield (census := end.value)
+                yield (stats := end.value)
 
     def _with_cause(self, seed: int, policy: Policy, moments: Iterator[Moment]) -> Generator[None, None, Self]:
         episode = yield from Episode.gather(policy, moments)
@@ -97,32 +97,32 @@ def find_death(
     universe: Universe, policy: Policy, seeds: range, difficulty: float = 1.0
 ) -> Generator[None, None, tuple[int, Episode] | None]:
     """Return the first seed in whose layout the policy dies, and that episode. Yields often, for cancelling."""
-    for start in range(0, len(seeds), _AT_ONCE):
-        for seed in (yield from _fatal(universe, policy, seeds[start : start + _AT_ONCE], difficulty)):
-            episode = yield from Episode.gather(policy, played(universe, policy, seed, difficulty))
+    for start in range(0, len(seeds), _BATCH_SIZE):
+        for seed in (yield from _fatal_endings(universe, policy, seeds[start : start + _BATCH_SIZE], difficulty)):
+            episode = yield from Episode.gather(policy, play_moments(universe, policy, seed, difficulty))
             if episode.moments[-1].scene.died:  # A batch rounds differently, which can tip a close choice.
                 return seed, episode
     return None
 
 
-def _lesson(run: Run, steps: int) -> tuple[Universe, Policy, float]:
+def _load_checkpoint(run: Run, steps: int) -> tuple[Universe, Policy, float]:
     """Return the universe at a checkpoint's stage, the checkpoint's policy, and that stage's difficulty."""
-    version, stage = run.checkpoint(steps).played_in
-    world, difficulty = lesson_of(run.universe(version), stage)
-    return world, load_policy(run, steps), difficulty
+    version, stage = run.checkpoint(steps).default_pack_and_stage
+    stage_universe, difficulty = universe_and_difficulty(run.universe(version), stage)
+    return stage_universe, load_policy(run, steps), difficulty
 
 
-def _fatal(
+def _fatal_endings(
     universe: Universe, policy: Policy, seeds: range, difficulty: float
 ) -> Generator[None, None, dict[int, str]]:
     """Return the ending of each seed in which the agent dies. The seeds are played as one batch, which is cheap."""
-    lone, starts = open_world(universe), []
+    single, starts = open_world(universe), []
     for seed in seeds:
-        lone.seed(seed)
-        lone.reset()
-        starts.append(lone.get_state())
+        single.seed(seed)
+        single.reset()
+        starts.append(single.get_state())
     world, actor = open_world(universe, len(seeds)), Policy(policy.network)
-    with suppress(NotRepeated):  # Where seeds decide nothing, any new episodes are as good a sample.
+    with suppress(ReplayMismatch):  # Where seeds decide nothing, any new episodes are as good a sample.
         world.set_state({name: np.concatenate([start[name] for start in starts]) for name in starts[0]})
     world.difficulty[:] = difficulty
     alive, endings = np.ones(len(seeds), bool), {}

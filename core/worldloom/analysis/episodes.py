@@ -13,37 +13,38 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from worldloom.agents import Policy, choices
-from worldloom.analysis.deliberation import Deliberation
-from worldloom.analysis.glow import glowing
-from worldloom.analysis.summaries import Summary
+from worldloom.agents import Policy
+from worldloom.agents.networks import action_selection
+from worldloom.analysis.network.activation_overlay import with_activations
+from worldloom.analysis.search.tree_report import TreeReport
+from worldloom.analysis.summaries import SegmentSummary
 from worldloom.runs import Run
-from worldloom.training.replays import recorded_worlds
+from worldloom.training.recording.playback import recorded_worlds
 from worldloom.universe import Universe
 from worldloom.worlds import Scene, World, open_world
-from worldloom.worlds.protocol import Flags, Floats, State
-from worldloom.worlds.traces import Traced
+from worldloom.worlds.protocol import Flags, Floats, WorldState
+from worldloom.worlds.traces import TracedWorld
 
-MOST_STEPS = 10_000
-MOST_BYTES = 2**28
+MAX_STEPS = 10_000
+MAX_BYTES = 2**28
 """An episode that exceeds either limit keeps its last moments, and only summaries of the earlier ones."""
-_SUMMED_UP_AT_ONCE = 0.05
+_SUMMARY_FRACTION = 0.05
 """Dropped moments are summarised once they amount to this fraction of the kept ones."""
 
 
 @dataclass(frozen=True, eq=False)
-class Thought:
+class NetworkOutput:
     """A network's output for one observation, and the action that the policy chose."""
 
-    scores: Floats  # [A]: Q-values, logits if the network has a critic, or continuous actions
+    action_outputs: Floats  # [A]: Q-values, logits if the network has a critic, or continuous actions
     value: float
     """The critic's value, or else the Q-value of the best allowed action, in the network's own units."""
     choice: NDArray[Any]
     """The best allowed action: an index, or floats [A]."""
-    memory: Tensor | None
+    recurrent_state: Tensor | None
     """The LSTM's state before this observation, as a batch of one; None without an LSTM."""
-    next_memory: Tensor | None
-    deliberation: Deliberation | None = None
+    next_recurrent_state: Tensor | None
+    tree_report: TreeReport | None = None
     """The search that made the choice, if any. `action_outputs` and `value` are still the network's alone."""
 
     @classmethod
@@ -52,26 +53,35 @@ class Thought:
         cls,
         policy: Policy,
         observation: Floats,
-        allowed: Flags,
-        memory: Tensor | None = None,
+        action_mask: Flags,
+        recurrent_state: Tensor | None = None,
         world: World | None = None,
         *,
         is_over: bool = False,
     ) -> Self:
         """Run the policy on one observation. A policy that searches the true simulator needs the observed `world`."""
-        network, blueprint = policy.network, policy.network.blueprint
-        memory = network.blank_memory(1) if memory is None else memory
-        outputs, next_memory = network(network.prepare(torch.tensor(observation)[None]), memory)
-        scores = outputs[:, : blueprint.actions]
+        network, spec = policy.network, policy.network.spec
+        recurrent_state = network.initial_recurrent_state(1) if recurrent_state is None else recurrent_state
+        outputs, next_recurrent_state = network(network.preprocess(torch.tensor(observation)[None]), recurrent_state)
+        action_outputs = outputs[:, : spec.num_actions]
         if network.gaussian_head:
-            scores = choice = network.gaussian_head(scores)
+            action_outputs = choice = network.gaussian_head(action_outputs)
         else:
-            choice = choices.best(scores, choices.never_empty(torch.tensor(allowed)[None]))
-        value = outputs[0, -1] if blueprint.critic else scores[0, choice]
-        if search := None if is_over else policy.search(observation[None], allowed[None], world):
+            choice = action_selection.masked_argmax(
+                action_outputs, action_selection.allow_all_if_empty(torch.tensor(action_mask)[None])
+            )
+        value = outputs[0, -1] if spec.critic else action_outputs[0, choice]
+        if search := None if is_over else policy.search(observation[None], action_mask[None], world):
             best = np.asarray(search.best_actions()[0])
-            return cls(scores[0].numpy(), value.item(), best, memory, next_memory, Deliberation.of(search))
-        return cls(scores[0].numpy(), value.item(), choice[0].numpy(), memory, next_memory)
+            return cls(
+                action_outputs[0].numpy(),
+                value.item(),
+                best,
+                recurrent_state,
+                next_recurrent_state,
+                TreeReport.of(search),
+            )
+        return cls(action_outputs[0].numpy(), value.item(), choice[0].numpy(), recurrent_state, next_recurrent_state)
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,22 +90,24 @@ class Moment:
 
     universe: Universe
     """The universe with its stage's overrides. Within a recording it can change from one moment to the next."""
-    state: State
+    state: WorldState
     scene: Scene
     observation: Floats  # [O]
-    allowed: Flags  # [A]
-    thought: Thought
-    is_supposed: bool = False
+    action_mask: Flags  # [A]
+    thought: NetworkOutput
+    is_what_if: bool = False
     """Whether a what-if edited this moment after the step that led to it."""
 
     @classmethod
-    def of(cls, world: World, policy: Policy, memory: Tensor | None = None) -> Self:
+    def of(cls, world: World, policy: Policy, recurrent_state: Tensor | None = None) -> Self:
         """Take a snapshot of a batch of one world, and run the policy on its observation."""
-        state, allowed = world.get_state(), world.action_masks[0].copy()
-        observation = state["observations"][0] if isinstance(world, Traced) else world.observations[0].copy()
-        scene = glowing(world.scene(), policy, observation, memory)
-        thought = Thought.of(policy, observation, allowed, memory, world, is_over=scene.ending is not None)
-        return cls(world.universe, state, scene, observation, allowed, thought)
+        state, action_mask = world.get_state(), world.action_masks[0].copy()
+        observation = state["observations"][0] if isinstance(world, TracedWorld) else world.observations[0].copy()
+        scene = with_activations(world.scene(), policy, observation, recurrent_state)
+        thought = NetworkOutput.of(
+            policy, observation, action_mask, recurrent_state, world, is_over=scene.ending is not None
+        )
+        return cls(world.universe, state, scene, observation, action_mask, thought)
 
     @property
     def last_action(self) -> NDArray[Any] | None:
@@ -106,15 +118,15 @@ class Moment:
             return self.state["agents.action"][0]
         return self.state["actions"][0, -1].astype(self.thought.choice.dtype)
 
-    def worlds(self, count: int = 1) -> World:
+    def open_worlds(self, count: int = 1) -> World:
         """Return a new batch of `count` worlds, each in this moment's state."""
         world = open_world(self.universe, count)
         world.set_state({name: rows.repeat(count, axis=0) for name, rows in self.state.items()})
         return world
 
-    def _bytes(self) -> int:
+    def _nbytes(self) -> int:
         """Return the memory that this moment owns, without views of shared arrays."""
-        tree = self.thought.deliberation.size if self.thought.deliberation else 0
+        tree = self.thought.tree_report.nbytes if self.thought.tree_report else 0
         own = (array for array in (self.observation, *self.state.values()) if array.flags.owndata)
         return tree + sum(array.nbytes for array in own)
 
@@ -126,34 +138,38 @@ class Episode:
     policy: Policy
     moments: tuple[Moment, ...]
     """The moments in order, at least one. The first is at step 0 unless the beginning was dropped to save memory."""
-    earlier: tuple[Summary, ...] = ()
+    earlier: tuple[SegmentSummary, ...] = ()
     """Summaries of the steps before the first moment, in order. The ledger, the events and the fate cover these too,
     and give the dropped moments negative indices."""
 
     @classmethod
     def gather(
-        cls, policy: Policy, moments: Iterable[Moment], earlier: Iterable[Summary] = ()
+        cls, policy: Policy, moments: Iterable[Moment], earlier: Iterable[SegmentSummary] = ()
     ) -> Generator[None, None, Self]:
         """Collect moments into an episode. Yields after each moment, so that a caller can cancel."""
-        kept, size, gone, summaries = deque[Moment](), 0, list[Moment](), list(earlier)
+        kept, size, dropped, summaries = deque[Moment](), 0, list[Moment](), list(earlier)
 
-        def sum_up() -> Generator[None, None, None]:
+        def summarise() -> Generator[None, None, None]:
             summaries.append(
-                (yield from Summary.gather([*gone, kept[0]], summaries[-1].waiting if summaries else None))
+                (
+                    yield from SegmentSummary.gather(
+                        [*dropped, kept[0]], summaries[-1].ongoing_refusal if summaries else None
+                    )
+                )
             )
-            gone.clear()
+            dropped.clear()
 
         for moment in moments:
             kept.append(moment)
-            size += moment._bytes()
-            while len(kept) > MOST_STEPS + 1 or (size > MOST_BYTES and len(kept) > 1):
-                gone.append(kept.popleft())
-                size -= gone[-1]._bytes()
-            if len(gone) > _SUMMED_UP_AT_ONCE * len(kept):
-                yield from sum_up()
+            size += moment._nbytes()
+            while len(kept) > MAX_STEPS + 1 or (size > MAX_BYTES and len(kept) > 1):
+                dropped.append(kept.popleft())
+                size -= dropped[-1]._nbytes()
+            if len(dropped) > _SUMMARY_FRACTION * len(kept):
+                yield from summarise()
             yield
-        if gone:
-            yield from sum_up()
+        if dropped:
+            yield from summarise()
         return cls(policy, tuple(kept), tuple(summaries))
 
     @classmethod
@@ -170,15 +186,15 @@ class Episode:
         return self.moments[-1].universe
 
     @property
-    def opening(self) -> Scene:
+    def first_scene(self) -> Scene:
         """The earliest known scene. It is at step 0, except in a clip or in a recording that begins later."""
-        return self.earlier[0].opening if self.earlier else self.moments[0].scene
+        return self.earlier[0].first_scene if self.earlier else self.moments[0].scene
 
     def step_at(self, index: int) -> int:
         """Return the step number of the moment at `index`. A negative index means a dropped moment."""
         return self.moments[0].scene.step + index
 
-    def placed_summaries(self) -> Iterator[tuple[int, Summary]]:
+    def indexed_summaries(self) -> Iterator[tuple[int, SegmentSummary]]:
         """Yield each summary with the negative index of its first moment."""
         index = -sum(summary.steps for summary in self.earlier)
         for summary in self.earlier:
@@ -190,26 +206,26 @@ class Episode:
         return [moment.scene for moment in self.moments]
 
 
-def played(universe: Universe, policy: Policy, seed: int = 0, difficulty: float = 1.0) -> Iterator[Moment]:
+def play_moments(universe: Universe, policy: Policy, seed: int = 0, difficulty: float = 1.0) -> Iterator[Moment]:
     """Play a new episode and yield its moments. It is the same episode that `training.play` shows."""
     world = open_world(universe, seed=seed)
     world.difficulty[:] = difficulty
-    return played_on(world, policy)
+    return play_moments_from(world, policy)
 
 
-def played_on(world: World, policy: Policy, memory: Tensor | None = None) -> Iterator[Moment]:
+def play_moments_from(world: World, policy: Policy, recurrent_state: Tensor | None = None) -> Iterator[Moment]:
     """Yield a single world's current moment, and one after each of the policy's actions until the episode ends."""
     while True:
-        yield (moment := Moment.of(world, policy, memory))
+        yield (moment := Moment.of(world, policy, recurrent_state))
         if moment.scene.ending is not None:
             return
         world.step(np.array([moment.thought.choice]))
-        memory = moment.thought.next_memory
+        recurrent_state = moment.thought.next_recurrent_state
 
 
-def recorded(run: Run, number: int, policy: Policy) -> Iterator[Moment]:
+def replay_moments(run: Run, number: int, policy: Policy) -> Iterator[Moment]:
     """Replay one of a run's recordings, and yield its moments with the outputs of `policy`."""
-    memory = None
+    recurrent_state = None
     for world in recorded_worlds(run, number):
-        yield (moment := Moment.of(world, policy, memory))
-        memory = moment.thought.next_memory
+        yield (moment := Moment.of(world, policy, recurrent_state))
+        recurrent_state = moment.thought.next_recurrent_state

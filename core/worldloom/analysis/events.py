@@ -7,19 +7,19 @@ from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
-from worldloom.analysis.refusals import Refusal, barred, in_reach, refused
-from worldloom.universe.town.rules import NONE
-from worldloom.universe.town.town import Town
-from worldloom.worlds.protocol import State
+from worldloom.kinds.town.analysis.refusals import AffordanceRefusal, mask_refusal, places_in_reach, refusal_of_action
+from worldloom.kinds.town.tables import NONE
+from worldloom.kinds.town.universe import Town
+from worldloom.worlds.protocol import WorldState
 
 if TYPE_CHECKING:
     from worldloom.analysis.episodes import Episode, Moment
 
-__all__ = ["Event", "events_of"]
+__all__ = ["EpisodeEvent", "events_of"]
 
 
 @dataclass(frozen=True)
-class Event:
+class EpisodeEvent:
     """Something that happened at one moment of an episode, as the timeline marks it."""
 
     index: int
@@ -28,10 +28,10 @@ class Event:
     affordance: str | None
     reason: str
     """A sentence that describes the event, or the label of an ending."""
-    refusal: Refusal | None = None
+    refusal: AffordanceRefusal | None = None
 
 
-def events_of(episode: "Episode") -> list[Event]:
+def events_of(episode: "Episode") -> list[EpisodeEvent]:
     """Return an episode's events in order. A use of several steps is one event, at its first step.
 
     A refusal is an attempt that had no effect or, since an agent never tries a masked action, waiting at an affordance
@@ -39,37 +39,50 @@ def events_of(episode: "Episode") -> list[Event]:
     """
     events = [
         replace(event, index=start + event.index)
-        for start, summary in episode.placed_summaries()
+        for start, summary in episode.indexed_summaries()
         for event in summary.events
     ]
-    events += events_between(episode.moments, episode.earlier[-1].waiting if episode.earlier else None)[0]
+    events += events_between(episode.moments, episode.earlier[-1].ongoing_refusal if episode.earlier else None)[0]
     if ending := episode.moments[-1].scene.ending:
-        events.append(Event(len(episode.moments) - 1, "ended", None, ending))
+        events.append(EpisodeEvent(len(episode.moments) - 1, "ended", None, ending))
     return events
 
 
-def events_between(moments: Sequence["Moment"], waiting: Refusal | None) -> tuple[list[Event], Refusal | None]:
+def events_between(
+    moments: Sequence["Moment"], ongoing_refusal: AffordanceRefusal | None
+) -> tuple[list[EpisodeEvent], AffordanceRefusal | None]:
     """Return the events among consecutive moments, and the refusal that the agent is waiting out at the last.
 
     `ongoing_refusal` is the one that it was waiting out at the first, which is not reported again.
     """
-    events: list[Event] = []
+    events: list[EpisodeEvent] = []
     for index, (before, after) in enumerate(pairwise(moments), 1):
-        if change := _change_of_stage(before, after):
-            events.append(Event(index, "stage", None, change))
+        if change := _stage_change(before, after):
+            events.append(EpisodeEvent(index, "stage", None, change))
         if not isinstance(town := after.universe, Town):
             continue
-        ticked = np.flatnonzero(after.state["history.used_at"][0] == after.scene.step).tolist()
-        events += [Event(index, "used", name, f"{name} was used.") for name in _begun(town, before, after, ticked)]
+        used = np.flatnonzero(after.state["history.used_at"][0] == after.scene.step).tolist()
+        events += [
+            EpisodeEvent(index, "used", name, f"{name} was used.") for name in _uses_begun(town, before, after, used)
+        ]
         action = int(after.state["agents.action"][0])
-        tried = None if ticked else refused(town, before.state, action, allowed=bool(before.allowed[action]))
-        waited, waiting = waiting, None if ticked else _kept_waiting(town, before.state, after.state)
-        if refusal := tried or (None if _is_same(waited, waiting) else waiting):
-            events.append(Event(index, "refused", refusal.affordance, str(refusal), refusal))
-    return events, waiting
+        failed_attempt = (
+            None
+            if used
+            else refusal_of_action(town, before.state, action, was_allowed=bool(before.action_mask[action]))
+        )
+        previous_refusal, ongoing_refusal = (
+            ongoing_refusal,
+            None if used else _refusal_while_waiting(town, before.state, after.state),
+        )
+        if refusal := failed_attempt or (
+            None if _is_same_refusal(previous_refusal, ongoing_refusal) else ongoing_refusal
+        ):
+            events.append(EpisodeEvent(index, "refused", refusal.affordance, str(refusal), refusal))
+    return events, ongoing_refusal
 
 
-def _change_of_stage(before: "Moment", after: "Moment") -> str:
+def _stage_change(before: "Moment", after: "Moment") -> str:
     if before.universe.hash != after.universe.hash:
         return "The rules changed."
     if "difficulty" in after.state and (old := before.state["difficulty"][0]) != (new := after.state["difficulty"][0]):
@@ -77,21 +90,21 @@ def _change_of_stage(before: "Moment", after: "Moment") -> str:
     return ""
 
 
-def _begun(town: Town, before: "Moment", after: "Moment", ticked: list[int]) -> Iterator[str]:
+def _uses_begun(town: Town, before: "Moment", after: "Moment", used: list[int]) -> Iterator[str]:
     """Yield the names of the affordances in `used` whose use began on this step."""
     place = before.state["agents.activity"][0]
-    goes_on = place != NONE and after.state["agents.progress"][0] != 1
-    unfinished = town.rules.places[place].affordance if goes_on else NONE
-    return (town.affordances[number].name for number in ticked if number != unfinished)
+    continues = place != NONE and after.state["agents.progress"][0] != 1
+    unfinished = town.rules.places[place].affordance if continues else NONE
+    return (town.affordances[number].name for number in used if number != unfinished)
 
 
-def _kept_waiting(town: Town, before: State, after: State) -> Refusal | None:
+def _refusal_while_waiting(town: Town, before: WorldState, after: WorldState) -> AffordanceRefusal | None:
     """Return why the affordance at which the agent stood still is masked. Passing by, or having no map, is no wait."""
     if not before["position"].size or (before["position"] != after["position"]).any():
         return None
-    places = in_reach(town, before)
-    return barred(town, before, places[0]) if places else None
+    places = places_in_reach(town, before)
+    return mask_refusal(town, before, places[0]) if places else None
 
 
-def _is_same(one: Refusal | None, other: Refusal | None) -> bool:
-    return bool(one and other and (one.affordance, one.because) == (other.affordance, other.because))
+def _is_same_refusal(one: AffordanceRefusal | None, other: AffordanceRefusal | None) -> bool:
+    return bool(one and other and (one.affordance, one.reason) == (other.affordance, other.reason))

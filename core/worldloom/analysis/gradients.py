@@ -7,24 +7,24 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from worldloom.analysis.anatomy import layer_name
+from worldloom.analysis.network.layer_graph import layer_name
 
-__all__ = ["Finding", "diagnose"]
+__all__ = ["GradientFinding", "diagnose"]
 
-NORM, RATIO = "gradient_norm/", "update_ratio/"
+NORM_PREFIX, RATIO_PREFIX = "gradient_norm/", "update_ratio/"
 """The prefixes that turn a layer's key into the names of its two metrics."""
-LEAST_SAMPLES = 8
+MIN_SAMPLES = 8
 
-_RECENT = 15
+_MEDIAN_WINDOW = 15
 """Findings rest on the median of this many samples, so that one odd batch raises no alarm."""
-_TINY, _TINY_SHARE = 1e-7, 1e-5
-_HUGE, _LARGE, _SURGE = 1e3, 30.0, 100.0
-_STILL, _WILD = 1e-7, 0.1
+_VANISHING_NORM, _VANISHING_FRACTION = 1e-7, 1e-5
+_EXPLODING_NORM, _LARGE_NORM, _SURGE_FACTOR = 1e3, 30.0, 100.0
+_MIN_UPDATE_RATIO, _MAX_UPDATE_RATIO = 1e-7, 0.1
 
-Fault = Literal["vanishing", "exploding", "stalled", "jumping"]
+Symptom = Literal["vanishing", "exploding", "stalled", "jumping"]
 Samples = NDArray[np.floating[Any]]
 
-_WORDS: dict[Fault, str] = {
+_MESSAGES: dict[Symptom, str] = {
     "exploding": "Gradients are exploding in {layers}: their norm is about {value:.2g}. "
     "Lower the learning rate, or turn on layer norm.",
     "vanishing": "Gradients are vanishing in {layers}: their norm is about {value:.1g}, so little is learned there. "
@@ -36,43 +36,45 @@ _WORDS: dict[Fault, str] = {
 
 
 @dataclass(frozen=True)
-class Finding:
-    fault: Fault
+class GradientFinding:
+    symptom: Symptom
     layers: tuple[str, ...]
     """The keys of the affected layers."""
     message: str
 
 
-def diagnose(curves: Mapping[str, tuple[Any, Samples]]) -> list[Finding]:
+def diagnose(curves: Mapping[str, tuple[Any, Samples]]) -> list[GradientFinding]:
     """Return the problems at the end of the curves that `Run.read_metrics` gives. A short run has none."""
     norms, ratios = (
         {
-            name.removeprefix(family): values
+            name.removeprefix(prefix): values
             for name, (_, values) in curves.items()
-            if name.startswith(family) and len(values) >= LEAST_SAMPLES
+            if name.startswith(prefix) and len(values) >= MIN_SAMPLES
         }
-        for family in (NORM, RATIO)
+        for prefix in (NORM_PREFIX, RATIO_PREFIX)
     )
-    largest = max(map(recent, norms.values()), default=0.0)
-    found: dict[Fault, dict[str, float]] = {fault: {} for fault in _WORDS}
+    largest = max(map(recent_median, norms.values()), default=0.0)
+    found: dict[Symptom, dict[str, float]] = {symptom: {} for symptom in _MESSAGES}
     for layer, samples in norms.items():
-        norm, ratio = recent(samples), recent(ratios[layer]) if layer in ratios else None
-        if norm > _HUGE or norm > max(_LARGE, _SURGE * float(np.quantile(samples, 0.25))):
+        norm, ratio = recent_median(samples), recent_median(ratios[layer]) if layer in ratios else None
+        if norm > _EXPLODING_NORM or norm > max(_LARGE_NORM, _SURGE_FACTOR * float(np.quantile(samples, 0.25))):
             found["exploding"][layer] = norm
-        elif norm < max(_TINY, _TINY_SHARE * min(largest, _LARGE)):
+        elif norm < max(_VANISHING_NORM, _VANISHING_FRACTION * min(largest, _LARGE_NORM)):
             found["vanishing"][layer] = norm
-        elif ratio is not None and not _STILL <= ratio <= _WILD:
-            found["jumping" if ratio > _WILD else "stalled"][layer] = ratio
-    return [_finding(fault, layers) for fault, layers in found.items() if layers]
+        elif ratio is not None and not _MIN_UPDATE_RATIO <= ratio <= _MAX_UPDATE_RATIO:
+            found["jumping" if ratio > _MAX_UPDATE_RATIO else "stalled"][layer] = ratio
+    return [_finding(symptom, layers) for symptom, layers in found.items() if layers]
 
 
-def recent(samples: Samples) -> float:
-    return float(np.median(samples[-_RECENT:]))
+def recent_median(samples: Samples) -> float:
+    return float(np.median(samples[-_MEDIAN_WINDOW:]))
 
 
-def _finding(fault: Fault, layers: dict[str, float]) -> Finding:
+def _finding(symptom: Symptom, layers: dict[str, float]) -> GradientFinding:
     *others, last = [layer_name(key) for key in layers]
     if len(others) > 2:
         others, last = others[:2], f"{len(layers) - 2} other layers"
     named = f"{', '.join(others)} and {last}" if others else last
-    return Finding(fault, tuple(layers), _WORDS[fault].format(layers=named, value=np.median(list(layers.values()))))
+    return GradientFinding(
+        symptom, tuple(layers), _MESSAGES[symptom].format(layers=named, value=np.median(list(layers.values())))
+    )

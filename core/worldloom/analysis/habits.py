@@ -11,21 +11,21 @@ from worldloom.agents import Policy
 from worldloom.agents.policy import actions_in
 from worldloom.analysis.episodes import Moment
 from worldloom.analysis.supposing import town_of
-from worldloom.universe.town.rules import NONE
+from worldloom.kinds.town.tables import NONE
 from worldloom.worlds import World, open_world
 from worldloom.worlds.protocol import Floats
-from worldloom.worlds.scene import Point, TownStage
+from worldloom.worlds.scene import Point, TownScene
 
-__all__ = ["Habits", "watch"]
+__all__ = ["VisitStats", "watch"]
 
-EPISODES = 64
-MOST_STEPS = 2000
-_MOST_NUMBERS = 2**20
+DEFAULT_EPISODES = 64
+MAX_STEPS = 2000
+_MAX_BATCH_VALUES = 2**20
 """The most values in the observations and states of all the worlds together, which limits the episodes."""
 
 
 @dataclass(frozen=True, eq=False)
-class Habits:
+class VisitStats:
     """Where a policy went and died, and which affordances it used, over many episodes in one layout.
 
     Affordances are keyed by their index in the town. Using one on consecutive steps counts as a single use.
@@ -42,29 +42,29 @@ class Habits:
     """How often the second affordance was the next to be used after the first."""
 
 
-def watch(moment: Moment, policy: Policy, episodes: int = EPISODES, seed: int = 0) -> Iterator[Habits]:
+def watch(moment: Moment, policy: Policy, episodes: int = DEFAULT_EPISODES, seed: int = 0) -> Iterator[VisitStats]:
     """Play episodes in a moment's layout and difficulty, from the pack's start, yielding the counts after each step."""
     town = town_of(moment)
-    each = moment.observation.size + sum(rows.size for rows in moment.state.values())
-    count, longest = max(1, min(episodes, _MOST_NUMBERS // each)), min(town.lifespan, MOST_STEPS)
-    world, actor = _laid_out_like(moment, count, seed), Policy(policy.network)
-    visits = np.empty((count * longest, town.geometry.axes), np.float32)
-    deaths, filled, alive, tally = visits[:0], 0, np.ones(count, bool), _Uses(count)
+    values_per_world = moment.observation.size + sum(rows.size for rows in moment.state.values())
+    count, max_steps = max(1, min(episodes, _MAX_BATCH_VALUES // values_per_world)), min(town.lifespan, MAX_STEPS)
+    world, actor = _open_with_same_layout(moment, count, seed), Policy(policy.network)
+    visits = np.empty((count * max_steps, town.geometry.axes), np.float32)
+    deaths, filled, alive, counter = visits[:0], 0, np.ones(count, bool), _UseCounter(count)
     state = world.get_state()
-    for step in range(1, longest + 1):
+    for step in range(1, max_steps + 1):
         visits[filled : (filled := filled + int(alive.sum()))] = state["position"][alive]
         outcome = world.step(actions_in(world, actor))
         before, state = state["history.used_at"], world.get_state()
-        tally.add((state["history.used_at"] == step) & (before < max(step - 1, 1)) & alive[:, None])
+        counter.add((state["history.used_at"] == step) & (before < max(step - 1, 1)) & alive[:, None])
         deaths = np.concatenate([deaths, state["position"][alive & outcome.terminated]])
         alive &= ~outcome.terminated
-        is_complete = step == longest or not alive.any()
-        yield Habits(count, step, is_complete, visits[:filled], deaths, dict(tally.uses), dict(tally.follows))
+        is_complete = step == max_steps or not alive.any()
+        yield VisitStats(count, step, is_complete, visits[:filled], deaths, dict(counter.uses), dict(counter.follows))
         if is_complete:
             return
 
 
-class _Uses:
+class _UseCounter:
     def __init__(self, worlds: int) -> None:
         self.uses, self.follows = Counter[int](), Counter[tuple[int, int]]()
         self._latest = [NONE] * worlds
@@ -78,12 +78,12 @@ class _Uses:
             self._latest[world] = affordance
 
 
-def _laid_out_like(moment: Moment, count: int, seed: int) -> World:
-    stage, layout = moment.scene.stage, defaultdict[str, list[Point]](list)
-    assert isinstance(stage, TownStage)
-    for place in stage.places:
+def _open_with_same_layout(moment: Moment, count: int, seed: int) -> World:
+    scene, layout = moment.scene.stage, defaultdict[str, list[Point]](list)
+    assert isinstance(scene, TownScene)
+    for place in scene.places:
         layout[place.name].append(place.position)
     world = open_world(moment.universe, count, seed=seed)
     world.difficulty[:] = moment.state["difficulty"][0]
-    world.reset(options={"layout": layout} if stage.agent else None)
+    world.reset(options={"layout": layout} if scene.agent else None)
     return world

@@ -7,19 +7,19 @@ import numpy as np
 
 from worldloom.analysis.episodes import Moment
 from worldloom.errors import WorldloomError
+from worldloom.kinds.gym.compiler import GymUniverse
 from worldloom.runs import RecordedEpisode, Run
-from worldloom.runs.recordings import EpisodeRecord, write_by_hand
-from worldloom.runs.trees import Arrays
-from worldloom.training.replays import stretch_arrays, trace_arrays
+from worldloom.runs.recordings import EpisodeRecord, write_manual_recording
+from worldloom.runs.storage.state_io import Arrays
+from worldloom.training.recording.playback import stack_segment, trace_arrays
 from worldloom.universe import Universe, at_stage
-from worldloom.universe.gym.environment import GymUniverse
 from worldloom.worlds.scene import GymStage
-from worldloom.worlds.traces import Frame, Trace
+from worldloom.worlds.traces import EpisodeTrace, TraceFrame
 
 __all__ = ["keep"]
 
 _UNFINISHED = "unfinished"
-_LONGEST_STRETCH = 512
+_MAX_SEGMENT_STEPS = 512
 
 
 def keep(run: Run, moments: Sequence[Moment], steps: int, stage: int | None = None) -> RecordedEpisode:
@@ -30,10 +30,10 @@ def keep(run: Run, moments: Sequence[Moment], steps: int, stage: int | None = No
     """
     if len(moments) < 2:
         raise WorldloomError("There is nothing to keep: a recording needs at least one step.")
-    stretches = list(_stretches(moments))
-    samples = {_rules_of(stretch[-1]): stretch[-1] for stretch in stretches}
-    homes = {rules: _home(run, moment, stage) for rules, moment in samples.items()}
-    _, last_stage = homes[_rules_of(moments[-1])]
+    stretches = list(_split_segments(moments))
+    samples = {_rules_key(stretch[-1]): stretch[-1] for stretch in stretches}
+    homes = {rules: _find_version_and_stage(run, moment, stage) for rules, moment in samples.items()}
+    _, last_stage = homes[_rules_key(moments[-1])]
     record = EpisodeRecord(
         number=0,
         steps=steps,
@@ -43,12 +43,12 @@ def keep(run: Run, moments: Sequence[Moment], steps: int, stage: int | None = No
         total_reward=sum(moment.scene.reward for moment in moments[1:]),
         length=len(moments) - 1,
         ending=moments[-1].scene.ending or _UNFINISHED,
-        segments=[homes[_rules_of(stretch[-1])] for stretch in stretches],
+        segments=[homes[_rules_key(stretch[-1])] for stretch in stretches],
     )
-    return write_by_hand(run.path, record, map(_arrays, stretches))
+    return write_manual_recording(run.path, record, map(_segment_arrays, stretches))
 
 
-def _stretches(moments: Sequence[Moment]) -> Iterator[Sequence[Moment]]:
+def _split_segments(moments: Sequence[Moment]) -> Iterator[Sequence[Moment]]:
     """Split moments into segments of bounded length, each under one set of rules.
 
     Each later segment opens with a moment that is not replayed: the previous one, if that has the same rules.
@@ -56,54 +56,54 @@ def _stretches(moments: Sequence[Moment]) -> Iterator[Sequence[Moment]]:
     if not moments[0].universe.can_be_copied:
         yield moments
         return
-    for index, (_, alike) in enumerate(groupby(moments, _rules_of)):
-        part = list(alike)
+    for index, (_, group) in enumerate(groupby(moments, _rules_key)):
+        part = list(group)
         part = [part[0], *part] if index else part
-        for start in range(0, max(1, len(part) - 1), _LONGEST_STRETCH):
-            yield part[start : start + _LONGEST_STRETCH + 1]
+        for start in range(0, max(1, len(part) - 1), _MAX_SEGMENT_STEPS):
+            yield part[start : start + _MAX_SEGMENT_STEPS + 1]
 
 
-def _arrays(stretch: Sequence[Moment]) -> Arrays:
-    if isinstance(universe := stretch[0].universe, GymUniverse):
-        return trace_arrays(_trace(stretch, with_pictures=not universe.repeats))
-    stored = stretch if stretch[0].universe.can_be_copied else stretch[:1]
+def _segment_arrays(segment: Sequence[Moment]) -> Arrays:
+    if isinstance(universe := segment[0].universe, GymUniverse):
+        return trace_arrays(_trace(segment, with_pictures=not universe.is_deterministic))
+    stored = segment if segment[0].universe.can_be_copied else segment[:1]
     # A moment that a what-if moved back to step 0 has no action that led to it.
-    actions = [one.thought.choice if one.last_action is None else one.last_action for one in stretch[1:]]
-    return stretch_arrays(np.array(actions), [one.state for one in stored])
+    actions = [moment.thought.choice if moment.last_action is None else moment.last_action for moment in segment[1:]]
+    return stack_segment(np.array(actions), [moment.state for moment in stored])
 
 
-def _trace(moments: Sequence[Moment], *, with_pictures: bool) -> Trace:
+def _trace(moments: Sequence[Moment], *, with_pictures: bool) -> EpisodeTrace:
     frames = []
     for moment in moments:
-        stage, ending = moment.scene.stage, int(moment.state["endings"][0])
-        assert isinstance(stage, GymStage)
-        picture = stage.picture if with_pictures and not stage.note else None
-        seen = moment.state["observations"][0]  # A what-if may have edited the moment's own.
-        frames.append(Frame(seen, moment.allowed, moment.scene.reward, stage.score, ending, picture))
-    return Trace(int(moments[-1].state["seeds"][0]), moments[-1].state["actions"][0], frames)
+        scene, ending = moment.scene.stage, int(moment.state["endings"][0])
+        assert isinstance(scene, GymStage)
+        picture = scene.picture if with_pictures and not scene.note else None
+        observation = moment.state["observations"][0]  # A what-if may have edited the moment's own.
+        frames.append(TraceFrame(observation, moment.action_mask, moment.scene.reward, scene.score, ending, picture))
+    return EpisodeTrace(int(moments[-1].state["seeds"][0]), moments[-1].state["actions"][0], frames)
 
 
-def _rules_of(moment: Moment) -> tuple[str, float | None]:
+def _rules_key(moment: Moment) -> tuple[str, float | None]:
     difficulty = moment.state.get("difficulty")
     return moment.universe.hash, None if difficulty is None else float(difficulty[0])
 
 
-def _home(run: Run, moment: Moment, likeliest: int | None) -> tuple[int, int]:
+def _find_version_and_stage(run: Run, moment: Moment, preferred_stage: int | None) -> tuple[int, int]:
     """Return the newest version of the run's pack that has a moment's rules, and the stage at which it has them."""
-    meaning, difficulty = _rules_of(moment)
+    universe_hash, difficulty = _rules_key(moment)
     for version in reversed(run.pack_versions()):
         pack = run.universe(version)
-        for stage in _stages_to_try(pack, difficulty, likeliest):
-            if at_stage(pack, stage).hash == meaning:
+        for stage in _stages_to_try(pack, difficulty, preferred_stage):
+            if at_stage(pack, stage).hash == universe_hash:
                 return version, stage
-        if pack.hash == meaning:
+        if pack.hash == universe_hash:
             return version, 0
     raise WorldloomError(f"This episode cannot be kept in {run.name}, which never trained on its pack.")
 
 
-def _stages_to_try(pack: Universe, difficulty: float | None, likeliest: int | None) -> list[int]:
+def _stages_to_try(pack: Universe, difficulty: float | None, preferred_stage: int | None) -> list[int]:
     def distance(number: int) -> tuple[bool, bool]:
         fits = difficulty is None or np.isclose(pack.stage(number).difficulty, difficulty)
-        return not fits, number != likeliest
+        return not fits, number != preferred_stage
 
     return sorted(range(1, len(pack.stages) + 1), key=distance)

@@ -9,60 +9,61 @@ import numpy as np
 import torch
 from numpy.typing import ArrayLike, NDArray
 
-from worldloom.agents import Policy, choices
-from worldloom.agents.novelty import NoveltyReward
-from worldloom.agents.novelty.measure import Measure
+from worldloom.agents import Policy
+from worldloom.agents.intrinsic import ExplorationBonus
+from worldloom.agents.intrinsic.base import IntrinsicReward
+from worldloom.agents.networks import action_selection
 from worldloom.agents.state import to_tensors
 from worldloom.analysis.episodes import Moment
 from worldloom.analysis.supposing import town_of, worlds_at
 from worldloom.errors import WorldloomError
+from worldloom.kinds.town.compiler.geometry import Point
 from worldloom.runs import Run
-from worldloom.training.algorithms import default_algorithm, learner_type
-from worldloom.training.faults import restoring
+from worldloom.training.algorithms import default_algorithm, learner_class
+from worldloom.training.errors import reporting_checkpoint_mismatch
 from worldloom.universe import at_stage
-from worldloom.universe.town.geometry import Point
 from worldloom.worlds.protocol import Flags, Floats
 
-__all__ = ["Lattice", "Novelty", "Survey", "appraise", "everywhere", "in_sight"]
+__all__ = ["IntrinsicRewardMap", "Lattice", "MapSurvey", "appraise", "everywhere", "visible_points"]
 
-MOST_POINTS = 4096
-_MOST_NUMBERS = 2**23
+MAX_POINTS = 4096
+_MAX_BATCH_VALUES = 2**23
 """The most values in all the observations and states of one survey, which limits its points."""
-_CONTINUOUS_SIDE = 24
-_MOST_FLOORS = 9
+_CONTINUOUS_RESOLUTION = 24
+_MAX_FLOORS = 9
 
 
 @dataclass(frozen=True)
 class Lattice:
     """A grid of equal bins over a slice of a town's space. On a grid a bin is a cell, unless there are too many."""
 
-    corner: Point
-    side: Point
+    origin: Point
+    bin_size: Point
     """A bin's size along each axis. It is 0 along an axis that is not shown, where `origin` places the slice."""
     shape: tuple[int, ...]
     """The number of bins along each axis. Bins are numbered in row-major order."""
     has_cells: bool
 
     @classmethod
-    def around(cls, moment: Moment, axes: tuple[int, int] = (0, 1), most: int = MOST_POINTS) -> Self:
+    def around(cls, moment: Moment, axes: tuple[int, int] = (0, 1), max_points: int = MAX_POINTS) -> Self:
         """Return the slice through the agent along two axes. On a 3-D grid it includes the nearest floors."""
         geometry, agent = town_of(moment).geometry, moment.scene.position
         if not geometry.axes:
             raise WorldloomError(f"{moment.universe.name} has no space, so there is no map")
         shown = list(axes) if len(set(axes) & set(range(geometry.axes))) == 2 else [0, 1][: geometry.axes]
-        corner, side, shape = list(agent), [0.0] * geometry.axes, [1] * geometry.axes
+        origin, bin_size, shape = list(agent), [0.0] * geometry.axes, [1] * geometry.axes
         if geometry.has_cells and geometry.axes == 3:
             up = 3 - sum(shown)
-            floors = shape[up] = min(geometry.sizes[up], _MOST_FLOORS, most)
-            corner[up], side[up] = min(max(agent[up] - floors // 2, 0), geometry.sizes[up] - floors) - 0.5, 1.0
-            most //= floors
+            floors = shape[up] = min(geometry.sizes[up], _MAX_FLOORS, max_points)
+            origin[up], bin_size[up] = min(max(agent[up] - floors // 2, 0), geometry.sizes[up] - floors) - 0.5, 1.0
+            max_points //= floors
         lengths = {axis: geometry.high[axis] - geometry.low[axis] + geometry.has_cells for axis in shown}
-        for left, axis in zip(range(len(shown), 0, -1), sorted(shown, key=lengths.__getitem__), strict=True):
-            wanted = lengths[axis] if geometry.has_cells else _CONTINUOUS_SIDE
-            shape[axis] = max(1, int(min(wanted, most ** (1 / left))))
-            corner[axis], side[axis] = geometry.low[axis] - geometry.has_cells / 2, lengths[axis] / shape[axis]
-            most //= shape[axis]
-        return cls(tuple(corner), tuple(side), tuple(shape), geometry.has_cells)
+        for axes_left, axis in zip(range(len(shown), 0, -1), sorted(shown, key=lengths.__getitem__), strict=True):
+            wanted = lengths[axis] if geometry.has_cells else _CONTINUOUS_RESOLUTION
+            shape[axis] = max(1, int(min(wanted, max_points ** (1 / axes_left))))
+            origin[axis], bin_size[axis] = geometry.low[axis] - geometry.has_cells / 2, lengths[axis] / shape[axis]
+            max_points //= shape[axis]
+        return cls(tuple(origin), tuple(bin_size), tuple(shape), geometry.has_cells)
 
     @property
     def size(self) -> int:
@@ -76,18 +77,18 @@ class Lattice:
     @cached_property
     def points(self) -> Floats:
         """The centre of each bin, or the cell there, [size, axes]."""
-        middles = self.corner + (self.indices + 0.5) * self.side
-        return (np.floor(middles + 0.5) if self.has_cells else middles).astype(np.float32)
+        centres = self.origin + (self.indices + 0.5) * self.bin_size
+        return (np.floor(centres + 0.5) if self.has_cells else centres).astype(np.float32)
 
-    def boxes(self, points: ArrayLike) -> NDArray[np.int64]:
+    def bin_indices(self, points: ArrayLike) -> NDArray[np.int64]:
         """Return the bin of each point [N, axes], or -1 if it is outside. Axes that are not shown are ignored."""
-        along = (np.asarray(points, float) - self.corner) / np.where(self.side, self.side, np.inf)
+        along = (np.asarray(points, float) - self.origin) / np.where(self.bin_size, self.bin_size, np.inf)
         inside = ((along > -1e-4) & (along < np.add(self.shape, 1e-4))).all(axis=1)
         return np.where(inside, along.astype(np.int64).clip(0, np.subtract(self.shape, 1)) @ self._strides, -1)
 
     def count(self, points: ArrayLike) -> NDArray[np.int64]:
         """Return the number of points in each bin."""
-        return np.bincount(self.boxes(points) + 1, minlength=self.size + 1)[1:]
+        return np.bincount(self.bin_indices(points) + 1, minlength=self.size + 1)[1:]
 
     @cached_property
     def _strides(self) -> NDArray[np.int64]:
@@ -95,57 +96,62 @@ class Lattice:
 
 
 @dataclass(frozen=True, eq=False)
-class Survey:
+class MapSurvey:
     """The observations of one moment with the agent moved to each of the N lattice points that are not walls."""
 
     moment: Moment
     lattice: Lattice
     free: Flags  # [lattice.size]
     observations: Floats  # [N, O]
-    allowed: Flags  # [N, A]
+    action_masks: Flags  # [N, A]
 
     @property
     def points(self) -> Floats:
         return self.lattice.points[self.free]
 
     @property
-    def memory(self) -> torch.Tensor | None:
+    def recurrent_state(self) -> torch.Tensor | None:
         """The moment's recurrent state, repeated for each point. None without an LSTM."""
-        memory = self.moment.thought.memory
-        return None if memory is None else memory.expand(len(self.observations), -1, -1)
+        recurrent_state = self.moment.thought.recurrent_state
+        return None if recurrent_state is None else recurrent_state.expand(len(self.observations), -1, -1)
 
-    def spread(self, values: ArrayLike, blank: float = np.nan) -> NDArray[Any]:
+    def scatter(self, values: ArrayLike, fill_value: float = np.nan) -> NDArray[Any]:
         """Expand one value for each free point into one for each bin, with `fill_value` at walls."""
-        whole = np.full(self.lattice.size, blank)
-        whole[self.free] = values
-        return whole
+        scattered = np.full(self.lattice.size, fill_value)
+        scattered[self.free] = values
+        return scattered
 
 
-def everywhere(moment: Moment, axes: tuple[int, int] = (0, 1)) -> Survey:
+def everywhere(moment: Moment, axes: tuple[int, int] = (0, 1)) -> MapSurvey:
     """Observe a moment from every point of the map. A very large map or observation is sampled at even intervals."""
     town = town_of(moment)
-    each = moment.observation.size + moment.allowed.size + sum(rows.size for rows in moment.state.values())
-    lattice = Lattice.around(moment, axes, max(4, min(MOST_POINTS, _MOST_NUMBERS // each)))
+    values_per_world = (
+        moment.observation.size + moment.action_mask.size + sum(rows.size for rows in moment.state.values())
+    )
+    lattice = Lattice.around(moment, axes, max(4, min(MAX_POINTS, _MAX_BATCH_VALUES // values_per_world)))
     free = np.ones(lattice.size, bool)
     if town.geometry.walls:
         free = ~town.rules.walls[lattice.points.astype(np.int64) @ town.rules.axes["stride"]]
     if not free.any():
-        return Survey(moment, lattice, free, moment.observation[None][:0], moment.allowed[None][:0])
+        return MapSurvey(moment, lattice, free, moment.observation[None][:0], moment.action_mask[None][:0])
     world = worlds_at(town, moment.state, lattice.points[free])
-    return Survey(moment, lattice, free, world.observations, world.action_masks)
+    return MapSurvey(moment, lattice, free, world.observations, world.action_masks)
 
 
 @torch.no_grad()
-def appraise(survey: Survey, policy: Policy) -> tuple[Floats, NDArray[np.int64]]:
+def appraise(survey: MapSurvey, policy: Policy) -> tuple[Floats, NDArray[np.int64]]:
     """Return the state value, in the network's own units, and the greedy allowed action at each point of a survey."""
     network = policy.network
-    outputs, _ = network(network.prepare(torch.from_numpy(survey.observations)), survey.memory)
-    best = choices.best(outputs[:, : network.blueprint.actions], choices.never_empty(torch.from_numpy(survey.allowed)))
-    values = outputs[:, -1] if network.blueprint.critic else outputs.gather(1, best[:, None])[:, 0]
+    outputs, _ = network(network.preprocess(torch.from_numpy(survey.observations)), survey.recurrent_state)
+    best = action_selection.masked_argmax(
+        outputs[:, : network.spec.num_actions],
+        action_selection.allow_all_if_empty(torch.from_numpy(survey.action_masks)),
+    )
+    values = outputs[:, -1] if network.spec.critic else outputs.gather(1, best[:, None])[:, 0]
     return values.numpy(), best.numpy()
 
 
-def in_sight(moment: Moment, lattice: Lattice) -> Flags:
+def visible_points(moment: Moment, lattice: Lattice) -> Flags:
     """Return which lattice points an image in the observation covers. With no map or local view, none is covered."""
     town, seen = town_of(moment), np.zeros(lattice.size, bool)
     geometry, gaps = town.geometry, np.abs(lattice.points - moment.scene.position)
@@ -158,31 +164,37 @@ def in_sight(moment: Moment, lattice: Lattice) -> Flags:
 
 
 @dataclass(frozen=True)
-class Novelty:
+class IntrinsicRewardMap:
     """Evaluates a run's intrinsic reward across the map, with the state that one of its checkpoints saved."""
 
-    measure: Measure
+    intrinsic_reward: IntrinsicReward
     steps: int
 
     @classmethod
-    def saved_in(cls, run: Run, steps: int) -> Self | None:
+    def from_run(cls, run: Run, steps: int) -> Self | None:
         """Load from the nearest checkpoint that can be resumed. Returns None if it has no intrinsic reward."""
-        kept = [checkpoint for checkpoint in run.checkpoints() if checkpoint.can_resume]
-        if not kept:
+        resumable = [checkpoint for checkpoint in run.checkpoints() if checkpoint.can_resume]
+        if not resumable:
             return None
-        checkpoint = min(kept, key=lambda checkpoint: abs(checkpoint.steps - steps))
-        lesson = at_stage(run.universe(checkpoint.played_in.pack_version), checkpoint.played_in.stage)
-        if lesson.intrinsic.strategy == "none":
+        checkpoint = min(resumable, key=lambda checkpoint: abs(checkpoint.steps - steps))
+        stage_universe = at_stage(
+            run.universe(checkpoint.default_pack_and_stage.pack_version), checkpoint.default_pack_and_stage.stage
+        )
+        if stage_universe.intrinsic.strategy == "none":
             return None
-        lesson = replace(lesson, observation=replace(lesson.observation, varies=run.universe(1).observation.varies))
-        settings = learner_type(default_algorithm(lesson)).settings_type.for_pack(lesson)
-        measure = NoveltyReward(lesson, settings, 0, torch.device("cpu")).measure
-        with restoring(checkpoint):
-            measure.recall(to_tensors(checkpoint.load("training")["intrinsic"]["model"]))
-        return cls(measure, checkpoint.steps)
+        stage_universe = replace(
+            stage_universe, observation=replace(stage_universe.observation, varies=run.universe(1).observation.varies)
+        )
+        settings = learner_class(default_algorithm(stage_universe)).settings_type.for_pack(stage_universe)
+        intrinsic_reward = ExplorationBonus(stage_universe, settings, 0, torch.device("cpu")).model
+        with reporting_checkpoint_mismatch(checkpoint):
+            intrinsic_reward.load_learned(to_tensors(checkpoint.load("training")["intrinsic"]["model"]))
+        return cls(intrinsic_reward, checkpoint.steps)
 
-    def over(self, survey: Survey, policy: Policy) -> Floats:
+    def evaluate(self, survey: MapSurvey, policy: Policy) -> Floats:
         """Return the intrinsic reward at each point, for the transition that the policy would make from there."""
         world = worlds_at(town_of(survey.moment), survey.moment.state, survey.points)
         world.step(actions := appraise(survey, policy)[1])
-        return self.measure.peek(*map(torch.from_numpy, (survey.observations, actions, world.observations))).numpy()
+        return self.intrinsic_reward.evaluate(
+            *map(torch.from_numpy, (survey.observations, actions, world.observations))
+        ).numpy()

@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
-from worldloom.analysis.events import Event, events_between
+from worldloom.analysis.events import EpisodeEvent, events_between
 from worldloom.analysis.ledger import Ledger
-from worldloom.analysis.refusals import Refusal
-from worldloom.universe.town.town import Town
+from worldloom.kinds.town.analysis.refusals import AffordanceRefusal
+from worldloom.kinds.town.universe import Town
 from worldloom.worlds import Scene
 from worldloom.worlds.protocol import Floats
 
@@ -18,29 +18,31 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True, eq=False)
-class Summary:
+class SegmentSummary:
     """The ledger, events and meter values of N consecutive steps. Indices count from the moment before the first."""
 
-    opening: Scene
-    levels: Floats  # [meters, N]: before each step
+    first_scene: Scene
+    meter_values: Floats  # [meters, N]: before each step
     ledger: Ledger
-    events: tuple[Event, ...]
-    waiting: Refusal | None
+    events: tuple[EpisodeEvent, ...]
+    ongoing_refusal: AffordanceRefusal | None
     """The refusal that the agent was waiting out at the end, which the next segment must not count again."""
 
     @classmethod
-    def gather(cls, moments: Sequence["Moment"], waiting: Refusal | None) -> Generator[None, None, Self]:
+    def gather(
+        cls, moments: Sequence["Moment"], ongoing_refusal: AffordanceRefusal | None
+    ) -> Generator[None, None, Self]:
         """Summarise the steps between consecutive moments. Yields often, so that a caller can cancel."""
-        ledger = yield from Ledger.between(moments)
-        events, waiting = events_between(moments, waiting)
-        return cls(moments[0].scene, meter_levels(moments[:-1]), ledger, tuple(events), waiting)
+        ledger = yield from Ledger.from_moments(moments)
+        events, ongoing_refusal = events_between(moments, ongoing_refusal)
+        return cls(moments[0].scene, meter_history(moments[:-1]), ledger, tuple(events), ongoing_refusal)
 
     @property
     def steps(self) -> int:
-        return self.levels.shape[1]
+        return self.meter_values.shape[1]
 
 
-def meter_levels(moments: Sequence["Moment"]) -> Floats:
+def meter_history(moments: Sequence["Moment"]) -> Floats:
     """Return each meter's value at each moment, [meters, moments]. Only a town has meters."""
     if not isinstance(town := moments[-1].universe, Town):
         return np.zeros((0, len(moments)), np.float32)

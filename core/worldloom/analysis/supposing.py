@@ -6,16 +6,16 @@ from dataclasses import replace
 import numpy as np
 
 from worldloom.agents import Policy
-from worldloom.analysis.episodes import Moment, Thought
+from worldloom.analysis.episodes import Moment, NetworkOutput
 from worldloom.errors import WorldloomError
+from worldloom.kinds.gym import scene as showing
+from worldloom.kinds.gym.compiler import GymUniverse
+from worldloom.kinds.town.compiler.geometry import format_point
+from worldloom.kinds.town.tables import HOURS_PER_DAY, NONE
+from worldloom.kinds.town.universe import Town
 from worldloom.universe.diagnostics import suggest
-from worldloom.universe.gym.environment import GymUniverse
-from worldloom.universe.town.geometry import show
-from worldloom.universe.town.rules import HOURS, NONE
-from worldloom.universe.town.town import Town
 from worldloom.worlds import World, open_world
-from worldloom.worlds.gym import showing
-from worldloom.worlds.protocol import Floats, State
+from worldloom.worlds.protocol import Floats, WorldState
 from worldloom.worlds.scene import GymStage
 
 __all__ = ["supposed", "with_inputs"]
@@ -37,13 +37,15 @@ def supposed(
     for name, value in (meters or {}).items():
         if not 0 <= value <= 1:
             raise WorldloomError(f"a meter runs from 0 to 1, so {name} cannot be {value}")
-        state["slots"][0, _number_of(name, names, "meter")] = value
+        state["slots"][0, _index_of(name, names, "meter")] = value
     if hour is not None:
         _set_clock(town, state, hour)
-    if position is not None and (fault := town.geometry.fault(position)):
-        raise WorldloomError(f"the position {show(position)} {fault}")
-    points = state["position"] if position is None else np.array([position], np.float32)
-    return replace(Moment.of(worlds_at(town, state, points), policy, moment.thought.memory), is_supposed=True)
+    if position is not None and (problem := town.geometry.position_error(position)):
+        raise WorldloomError(f"the position {format_point(position)} {problem}")
+    positions = state["position"] if position is None else np.array([position], np.float32)
+    return replace(
+        Moment.of(worlds_at(town, state, positions), policy, moment.thought.recurrent_state), is_what_if=True
+    )
 
 
 def with_inputs(moment: Moment, policy: Policy, inputs: Mapping[str, float]) -> Moment:
@@ -52,11 +54,11 @@ def with_inputs(moment: Moment, policy: Policy, inputs: Mapping[str, float]) -> 
     for name, value in inputs.items():
         if not np.isfinite(value):
             raise WorldloomError(f"the input {name} cannot be {value}")
-        observation[_number_of(name, universe.observation.names, "input")] = value
+        observation[_index_of(name, universe.observation.names, "input")] = value
     if isinstance(universe, GymUniverse) and isinstance(stage := scene.stage, GymStage):
-        shown, gauges = showing.show(universe, observation, stage.picture, stage.note, stage.score)
+        shown, gauges = showing.build_scene(universe, observation, stage.picture, stage.note, stage.score)
         scene = replace(scene, stage=replace(shown, note=stage.note), gauges=gauges)
-    thought = Thought.of(policy, observation, moment.allowed, moment.thought.memory)
+    thought = NetworkOutput.of(policy, observation, moment.action_mask, moment.thought.recurrent_state)
     return replace(moment, scene=scene, observation=observation, thought=thought)
 
 
@@ -69,41 +71,43 @@ def town_of(moment: Moment) -> Town:
     return moment.universe
 
 
-def worlds_at(town: Town, state: State, points: Floats) -> World:
+def worlds_at(town: Town, state: WorldState, positions: Floats) -> World:
     """Return a batch of copies of one state, with a living agent at each of the positions [N, axes]."""
-    state = {name: rows.repeat(len(points), axis=0) for name, rows in state.items()}
-    moved = (points != state["position"]).any(axis=1)
+    state = {name: rows.repeat(len(positions), axis=0) for name, rows in state.items()}
+    moved = (positions != state["position"]).any(axis=1)
     state["agents.activity"][moved], state["agents.progress"][moved] = NONE, 0
-    state["agents.ending"][:], state["position"] = NONE, points
+    state["agents.ending"][:], state["position"] = NONE, positions
     if town.geometry.kind == "grid":
-        state["agents.cell"] = points.astype(np.int64) @ town.rules.axes["stride"]
+        state["agents.cell"] = positions.astype(np.int64) @ town.rules.axes["stride"]
     if places := len(town.rules.places):
-        gaps = state["layout"] - points[:, None]
-        distances = np.linalg.norm(gaps, _NORMS[town.geometry.metric], axis=2) if gaps.size else gaps.sum(axis=2)
+        offsets = state["layout"] - positions[:, None]
+        distances = (
+            np.linalg.norm(offsets, _NORMS[town.geometry.metric], axis=2) if offsets.size else offsets.sum(axis=2)
+        )
         near = distances <= town.rules.reach
         state["agents.first_near"] = near.argmax(axis=1)
         state["agents.end_near"] = near.any(axis=1) * (places - near[:, ::-1].argmax(axis=1))
-    world = open_world(town, len(points))
+    world = open_world(town, len(positions))
     world.set_state(state)
     return world
 
 
-def _set_clock(town: Town, state: State, hour: int) -> None:
+def _set_clock(town: Town, state: WorldState, hour: int) -> None:
     """Set the hour by shifting the step count within its day. Cooldowns and times of use shift with it."""
     if not town.rules.clock:
         raise WorldloomError(f"{town.name} has no clock")
-    if hour not in range(HOURS):
-        raise WorldloomError(f"an hour is a whole number from 0 to {HOURS - 1}, not {hour}")
+    if hour not in range(HOURS_PER_DAY):
+        raise WorldloomError(f"an hour is a whole number from 0 to {HOURS_PER_DAY - 1}, not {hour}")
     step = int(state["agents.step"][0])
-    shift = hour - step % HOURS
-    shift -= HOURS * (step + shift >= max(town.lifespan, HOURS))
+    shift = hour - step % HOURS_PER_DAY
+    shift -= HOURS_PER_DAY * (step + shift >= max(town.lifespan, HOURS_PER_DAY))
     state["agents.step"] += shift
     state["ready"][:] = np.where(state["ready"] > step, state["ready"] + shift, 0)
     for name in ("agents.ticked", "history.used_at", "history.completed_at"):
         state[name][:] = np.where(state[name] > 0, np.maximum(state[name] + shift, 1), 0)
 
 
-def _number_of(name: str, names: Sequence[str], noun: str) -> int:
+def _index_of(name: str, names: Sequence[str], noun: str) -> int:
     if name not in names:
         raise WorldloomError(f'there is no {noun} "{name}": {suggest(name, names[:1000], "check its spelling.")}')
     return names.index(name)

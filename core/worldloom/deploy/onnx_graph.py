@@ -14,37 +14,46 @@ from onnx import TensorProto, helper, numpy_helper
 from torch import Tensor, nn
 
 import worldloom
-from worldloom.agents.layers import Box, Filters, Layer, Recurrence, Stack, Streams, Tower, Vision
-from worldloom.agents.networks import Network
-from worldloom.agents.normalisers import INPUT_LIMIT
-from worldloom.agents.planning.values import Appraisal
+from worldloom.agents.muzero.prediction import PredictionHead
+from worldloom.agents.networks.layers import (
+    MLP,
+    ConvEncoder,
+    ConvLayer,
+    DenseLayer,
+    DuelingHead,
+    GaussianHead,
+    ResidualTower,
+    StackedLstm,
+)
+from worldloom.agents.networks.network import Network
+from worldloom.agents.networks.normalisers import INPUT_CLIP
 from worldloom.deploy.trained import Trained
 from worldloom.errors import WorldloomError
-from worldloom.universe.members import BRIGHTEST, image_order, value_order
+from worldloom.universe.flatten_observation import MAX_PIXEL, flat_input_order, image_input_order
 
 _OPSET, _IR_VERSION = 17, 8
-_MOST_WEIGHTS = 500_000_000
+_MAX_WEIGHTS = 500_000_000
 """One ONNX file holds at most 2 GiB."""
 
 Operand = str | Tensor | NDArray[Any] | float | list[int]
 """The name of a value in the graph, or a constant."""
 
 
-class _Graph:
+class _GraphBuilder:
     def __init__(self) -> None:
         self.nodes: list[onnx.NodeProto] = []
         self.constants: list[TensorProto] = []
 
-    def __call__(self, operator: str, *operands: Operand, to_name: str = "", **attributes: Any) -> str:
+    def __call__(self, operator: str, *operands: Operand, output_name: str = "", **attributes: Any) -> str:
         """Add a node, and return the name of its result."""
-        result = to_name or f"{operator.lower()}_{len(self.nodes)}"
-        self.nodes.append(helper.make_node(operator, [*map(self._named, operands)], [result], **attributes))
+        result = output_name or f"{operator.lower()}_{len(self.nodes)}"
+        self.nodes.append(helper.make_node(operator, [*map(self._operand_name, operands)], [result], **attributes))
         return result
 
-    def columns(self, values: str, start: int, count: int) -> str:
+    def slice_columns(self, values: str, start: int, count: int) -> str:
         return self("Slice", values, [start], [start + count], [1])
 
-    def _named(self, operand: Operand) -> str:
+    def _operand_name(self, operand: Operand) -> str:
         if isinstance(operand, str):
             return operand
         if isinstance(operand, Tensor):
@@ -58,25 +67,25 @@ class _Graph:
 
 
 def onnx_model(trained: Trained) -> onnx.ModelProto:
-    network, blueprint, graph = trained.network, trained.network.blueprint, _Graph()
-    if (weights := sum(tensor.numel() for tensor in network.parameters())) > _MOST_WEIGHTS:
+    network, spec, graph = trained.network, trained.network.spec, _GraphBuilder()
+    if (weights := sum(tensor.numel() for tensor in network.parameters())) > _MAX_WEIGHTS:
         raise WorldloomError(f"{weights:,} weights are too many for one ONNX file. Export them as safetensors.")
-    observation, width = _inputs(graph, network)
-    scores = _scores(graph, network, observation)
-    port, floats = helper.make_tensor_value_info, TensorProto.FLOAT
+    observation, width = _emit_inputs(graph, network)
+    logits = _emit_logits(graph, network, observation)
+    value_info, floats = helper.make_tensor_value_info, TensorProto.FLOAT
     inputs = [
-        port("observation", floats, ["batch", width]),
-        port("action_mask", TensorProto.BOOL, ["batch", blueprint.actions]),
+        value_info("observation", floats, ["batch", width]),
+        value_info("action_mask", TensorProto.BOOL, ["batch", spec.num_actions]),
     ]
     if network.gaussian_head:
-        _bounded(graph, network.gaussian_head, scores)
-        outputs = [port("action", floats, ["batch", blueprint.actions])]
+        _emit_bounded_action(graph, network.gaussian_head, logits)
+        outputs = [value_info("action", floats, ["batch", spec.num_actions])]
     else:
-        _best_allowed(graph, scores)
-        outputs = [port("action", TensorProto.INT64, ["batch"])]
-    if (memory := network.blank_memory(1)) is not None:
-        inputs.append(port("memory", floats, ["batch", *memory.shape[1:]]))
-        outputs.append(port("next_memory", floats, ["batch", *memory.shape[1:]]))
+        _emit_masked_argmax(graph, logits)
+        outputs = [value_info("action", TensorProto.INT64, ["batch"])]
+    if (recurrent_state := network.initial_recurrent_state(1)) is not None:
+        inputs.append(value_info("memory", floats, ["batch", *recurrent_state.shape[1:]]))
+        outputs.append(value_info("next_memory", floats, ["batch", *recurrent_state.shape[1:]]))
     model = helper.make_model(
         helper.make_graph(graph.nodes, "policy", inputs, outputs, graph.constants),
         opset_imports=[helper.make_opsetid("", _OPSET)],
@@ -88,125 +97,137 @@ def onnx_model(trained: Trained) -> onnx.ModelProto:
     return model
 
 
-def _inputs(graph: _Graph, network: Network) -> tuple[str, str | int]:
+def _emit_inputs(graph: _GraphBuilder, network: Network) -> tuple[str, str | int]:
     """Emit nodes that accept network inputs or native observations. Return their output, and the width to declare.
 
     An array comes flattened, because a valid model gives each of its inputs one number of axes.
     """
-    members, size, given = network.blueprint.observation_members, network.blueprint.observation_size, "observation"
+    members, size, rows = network.spec.observation_members, network.spec.observation_size, "observation"
     if all(member.encoding == "flat" for member in members):
-        return given, size
-    (places, classes), (pixel_places, is_pixel) = value_order(members), image_order(members)
-    values, is_one_hot = int(places.max()) + 1, ~np.isnan(classes)
-    is_own: Operand = np.array(False)
-    if values != size:
-        is_own = graph("Not", graph("Equal", graph("Shape", given, start=1), [size]))
-        given = graph("Reshape", given, graph("Where", is_own, [0, values], [0, size]))  # It refuses any other width.
-        given = graph("Gather", given, graph("Where", is_own, places, np.arange(size)), axis=1)
-        one_hot = graph("Cast", graph("Equal", given, np.nan_to_num(classes)), to=TensorProto.FLOAT)
-        given = graph("Where", graph("And", is_own, is_one_hot), one_hot, given)
+        return rows, size
+    (indices, classes), (pixel_indices, is_pixel) = flat_input_order(members), image_input_order(members)
+    native_size, is_one_hot = int(indices.max()) + 1, ~np.isnan(classes)
+    is_native: Operand = np.array(False)
+    if native_size != size:
+        is_native = graph("Not", graph("Equal", graph("Shape", rows, start=1), [size]))
+        rows = graph(
+            "Reshape", rows, graph("Where", is_native, [0, native_size], [0, size])
+        )  # It refuses any other width.
+        rows = graph("Gather", rows, graph("Where", is_native, indices, np.arange(size)), axis=1)
+        one_hot = graph("Cast", graph("Equal", rows, np.nan_to_num(classes)), to=TensorProto.FLOAT)
+        rows = graph("Where", graph("And", is_native, is_one_hot), one_hot, rows)
     if is_pixel.any():
-        brightest = graph("ReduceMax", graph("Where", is_pixel, given, 0.0), axes=[1])
-        are_bytes = graph("Or", is_own, graph("Greater", brightest, network.pixel_limit()))
-        ordered = graph("Where", is_own, given, graph("Gather", given, pixel_places, axis=1))
-        scaled = graph("Div", ordered, np.where(is_pixel, BRIGHTEST, 1).astype(np.float32))
-        given = graph("Where", are_bytes, scaled, given)
-    return given, size if values == size else "values"
+        brightest = graph("ReduceMax", graph("Where", is_pixel, rows, 0.0), axes=[1])
+        are_bytes = graph("Or", is_native, graph("Greater", brightest, network.pixel_limit()))
+        ordered = graph("Where", is_native, rows, graph("Gather", rows, pixel_indices, axis=1))
+        scaled = graph("Div", ordered, np.where(is_pixel, MAX_PIXEL, 1).astype(np.float32))
+        rows = graph("Where", are_bytes, scaled, rows)
+    return rows, size if native_size == size else "values"
 
 
-def _scores(graph: _Graph, network: Network, observation: str) -> str:
+def _emit_logits(graph: _GraphBuilder, network: Network, observation: str) -> str:
     """Emit the forward pass, and return the name of its logits."""
     normaliser = network.normaliser
     centred = graph("Sub", graph("Gather", observation, normaliser.columns, axis=1), normaliser.mean)
-    values = graph("Clip", graph("Mul", centred, normaliser.scale), -INPUT_LIMIT, INPUT_LIMIT)
+    values = graph("Clip", graph("Mul", centred, normaliser.scale), -INPUT_CLIP, INPUT_CLIP)
     if network.encoders is not None:
         start, parts = 0, []
-        for sense, encoder in zip(network.blueprint.input_groups, network.encoders.values(), strict=True):
-            part = graph.columns(values, start, sense.size)
-            if isinstance(encoder, Vision | Tower):
-                found = _convolved(graph, encoder, graph("Reshape", part, [0, *(sense.image or ())]))
-                parts.append(_layer(graph, encoder.summary, found) if isinstance(encoder, Vision) else found)
+        for group, encoder in zip(network.spec.input_groups, network.encoders.values(), strict=True):
+            part = graph.slice_columns(values, start, group.size)
+            if isinstance(encoder, ConvEncoder | ResidualTower):
+                features = _emit_convolutions(graph, encoder, graph("Reshape", part, [0, *(group.image or ())]))
+                parts.append(
+                    _emit_dense_layer(graph, encoder.summary, features)
+                    if isinstance(encoder, ConvEncoder)
+                    else features
+                )
             else:
-                assert isinstance(encoder, Stack)
-                parts.append(_stack(graph, encoder, part))
-            start += sense.size
+                assert isinstance(encoder, MLP)
+                parts.append(_emit_mlp(graph, encoder, part))
+            start += group.size
         values = graph("Concat", *parts, axis=1)
     if network.lstm:
-        values = _recurrence(graph, network.lstm, values)
-    values, head = _stack(graph, network.layers, values), network.head
-    if isinstance(head, Streams):  # The value stream adds the same to every action, so it cannot change the choice.
-        return _linear(graph, head.advantage, _stack(graph, head.advantage_layers, values))
-    return graph.columns(
-        _linear(graph, head.policy if isinstance(head, Appraisal) else head, values), 0, network.blueprint.actions
+        values = _emit_lstm(graph, network.lstm, values)
+    values, head = _emit_mlp(graph, network.layers, values), network.head
+    if isinstance(head, DuelingHead):  # The value stream adds the same to every action, so it cannot change the choice.
+        return _emit_linear(graph, head.advantage, _emit_mlp(graph, head.advantage_layers, values))
+    return graph.slice_columns(
+        _emit_linear(graph, head.policy if isinstance(head, PredictionHead) else head, values),
+        0,
+        network.spec.num_actions,
     )
 
 
-def _best_allowed(graph: _Graph, scores: str) -> None:
-    allowed = graph("Cast", "action_mask", to=TensorProto.FLOAT)
-    forbidden = graph("Less", allowed, graph("ReduceMax", allowed, axes=[1]))  # so a row of False forbids nothing
-    graph("ArgMax", graph("Where", forbidden, -math.inf, scores), axis=1, keepdims=0, to_name="action")
+def _emit_masked_argmax(graph: _GraphBuilder, logits: str) -> None:
+    action_mask = graph("Cast", "action_mask", to=TensorProto.FLOAT)
+    forbidden = graph(
+        "Less", action_mask, graph("ReduceMax", action_mask, axes=[1])
+    )  # so a row of False forbids nothing
+    graph("ArgMax", graph("Where", forbidden, -math.inf, logits), axis=1, keepdims=0, output_name="action")
 
 
-def _bounded(graph: _Graph, box: Box, scores: str) -> None:
-    actions = graph("Add", graph("Mul", graph("Tanh", scores) if box.squashes else scores, box.radius), box.centre)
-    graph("Min", graph("Max", actions, box.low), box.high, to_name="action")
+def _emit_bounded_action(graph: _GraphBuilder, head: GaussianHead, logits: str) -> None:
+    actions = graph("Add", graph("Mul", graph("Tanh", logits) if head.squashes else logits, head.radius), head.centre)
+    graph("Min", graph("Max", actions, head.low), head.high, output_name="action")
 
 
-def _convolved(graph: _Graph, encoder: Vision | Tower, images: str) -> str:
+def _emit_convolutions(graph: _GraphBuilder, encoder: ConvEncoder | ResidualTower, images: str) -> str:
     """Emit an encoder's convolutions, and return the name of their flattened output."""
-    earlier = images
-    for filters in encoder.filters:
-        assert isinstance(filters, Filters)
-        each = filters.convolution
-        assert each.bias is not None
-        convolved = graph("Conv", images, each.weight, each.bias, strides=each.stride, pads=[*each.padding] * 2)
-        summed = graph("Add", convolved, earlier) if filters.closes else convolved
-        earlier, images = images, _activated(graph, filters, summed)
+    skip = images
+    for layer in encoder.filters:
+        assert isinstance(layer, ConvLayer)
+        conv = layer.convolution
+        assert conv.bias is not None
+        convolved = graph("Conv", images, conv.weight, conv.bias, strides=conv.stride, pads=[*conv.padding] * 2)
+        summed = graph("Add", convolved, skip) if layer.adds_skip else convolved
+        skip, images = images, _emit_activation(graph, layer, summed)
     return graph("Flatten", images)
 
 
-def _recurrence(graph: _Graph, lstm: Recurrence, values: str) -> str:
-    memory, width, remembered = graph("Flatten", "memory"), lstm.width, []
+def _emit_lstm(graph: _GraphBuilder, lstm: StackedLstm, values: str) -> str:
+    recurrent_state, width, next_states = graph("Flatten", "memory"), lstm.width, []
     for layer, cell in enumerate(lstm.cells):
         assert isinstance(cell, nn.LSTMCell)
-        output, kept = (graph.columns(memory, (2 * layer + part) * width, width) for part in range(2))
+        hidden, cell_state = (
+            graph.slice_columns(recurrent_state, (2 * layer + part) * width, width) for part in range(2)
+        )
         gates = graph(
             "Add",
             graph("Gemm", values, cell.weight_ih, cell.bias_ih, transB=1),
-            graph("Gemm", output, cell.weight_hh, cell.bias_hh, transB=1),
+            graph("Gemm", hidden, cell.weight_hh, cell.bias_hh, transB=1),
         )
-        admit, keep, news, show = (
-            graph(squash, graph.columns(gates, gate * width, width))
-            for gate, squash in enumerate(("Sigmoid", "Sigmoid", "Tanh", "Sigmoid"))
+        input_gate, forget_gate, cell_gate, output_gate = (
+            graph(activation, graph.slice_columns(gates, gate * width, width))
+            for gate, activation in enumerate(("Sigmoid", "Sigmoid", "Tanh", "Sigmoid"))
         )
-        kept = graph("Add", graph("Mul", keep, kept), graph("Mul", admit, news))
-        values = graph("Mul", show, graph("Tanh", kept))
-        remembered += [values, kept]
-    graph("Reshape", graph("Concat", *remembered, axis=1), [0, len(remembered), width], to_name="next_memory")
-    return _normed(graph, lstm.norm, values)
+        cell_state = graph("Add", graph("Mul", forget_gate, cell_state), graph("Mul", input_gate, cell_gate))
+        values = graph("Mul", output_gate, graph("Tanh", cell_state))
+        next_states += [values, cell_state]
+    graph("Reshape", graph("Concat", *next_states, axis=1), [0, len(next_states), width], output_name="next_memory")
+    return _emit_layer_norm(graph, lstm.norm, values)
 
 
-def _stack(graph: _Graph, stack: Stack, values: str) -> str:
-    for layer in stack:
-        assert isinstance(layer, Layer)
-        values = _layer(graph, layer, values)
+def _emit_mlp(graph: _GraphBuilder, mlp: MLP, values: str) -> str:
+    for layer in mlp:
+        assert isinstance(layer, DenseLayer)
+        values = _emit_dense_layer(graph, layer, values)
     return values
 
 
-def _layer(graph: _Graph, layer: Layer, values: str) -> str:
-    values = _linear(graph, layer.linear, values)
-    return _activated(graph, layer, _normed(graph, layer.norm, values) if layer.norm else values)
+def _emit_dense_layer(graph: _GraphBuilder, layer: DenseLayer, values: str) -> str:
+    values = _emit_linear(graph, layer.linear, values)
+    return _emit_activation(graph, layer, _emit_layer_norm(graph, layer.norm, values) if layer.norm else values)
 
 
-def _linear(graph: _Graph, linear: nn.Linear, values: str) -> str:
+def _emit_linear(graph: _GraphBuilder, linear: nn.Linear, values: str) -> str:
     return graph("Gemm", values, linear.weight, linear.bias, transB=1)
 
 
-def _normed(graph: _Graph, norm: nn.LayerNorm, values: str) -> str:
+def _emit_layer_norm(graph: _GraphBuilder, norm: nn.LayerNorm, values: str) -> str:
     return graph("LayerNormalization", values, norm.weight, norm.bias, epsilon=norm.eps)
 
 
-def _activated(graph: _Graph, layer: Layer | Filters, values: str) -> str:
+def _emit_activation(graph: _GraphBuilder, layer: DenseLayer | ConvLayer, values: str) -> str:
     match layer.activation_name:
         case "swish":
             return graph("Mul", values, graph("Sigmoid", values))

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Self
 
 import worldloom
-from worldloom.agents.networks import Network
+from worldloom.agents.networks.network import Network
 from worldloom.migrations import FORMAT
 from worldloom.runs import CheckpointChoice, Run
 from worldloom.training import load_policy
@@ -31,12 +31,12 @@ class Trained:
         """Load the network of one of a run's checkpoints."""
         opened = Run.open(run)
         chosen = opened.checkpoint(checkpoint)
-        universe = opened.universe(chosen.played_in.pack_version)
+        universe = opened.universe(chosen.default_pack_and_stage.pack_version)
         return cls(load_policy(opened, chosen.steps).network, universe, opened.algorithm, chosen.steps)
 
     def caveat(self, file: str | PathLike[str]) -> str:
         """Return a warning if this file's format would leave out the policy's search; otherwise an empty string."""
-        if self.network.blueprint.search is None or Path(file).suffix.lower() == ".safetensors":
+        if self.network.spec.search is None or Path(file).suffix.lower() == ".safetensors":
             return ""
         return "It holds the network without its search; `worldloom eval --simulations 0` scores that."
 

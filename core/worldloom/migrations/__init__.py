@@ -18,22 +18,22 @@ FORMAT = 2
 """The format of the runs, sweeps, demonstrations and exported policies that this version writes."""
 
 
-def _in_universe(name: str) -> Migration:
+def _lazy_migration(name: str) -> Migration:
     """Return a migration that is imported when called, as it needs the pack compiler, which imports this table."""
     return lambda *arguments: resolve_name(f"worldloom.universe.migrations.{name}")(*arguments)
 
 
 MIGRATIONS: dict[int, dict[str, Migration]] = {
     1: {
-        "pack with bars.yaml": _in_universe("positions:read_encoded_position"),
-        "pack with gym.yaml": _in_universe("environments:keep_environment_as_trained"),
-        "run.json": format1.manifest,
-        "checkpoint.json": format1.checkpoint_record,
-        "policy": format1.policy,
-        "policy in a run": _in_universe("environments:add_observation_members"),
-        "training": format1.training,
-        "steering": format1.steering,
-        "recording.json": format1.recording,
+        "pack with bars.yaml": _lazy_migration("positions:read_encoded_position"),
+        "pack with gym.yaml": _lazy_migration("environments:keep_environment_as_trained"),
+        "run.json": format1.migrate_manifest,
+        "checkpoint.json": format1.migrate_checkpoint_record,
+        "policy": format1.migrate_policy,
+        "policy in a run": _lazy_migration("environments:add_observation_members"),
+        "training": format1.migrate_training_state,
+        "steering": format1.migrate_stage_commands,
+        "recording.json": format1.migrate_recording,
     },
 }
 """For each format and each kind of stored content, the function that brings it to the next format.
@@ -43,13 +43,13 @@ Content that is not listed is the same in both. A pack's function returns the va
 """
 
 
-def migrations_of(subject: str, stored_format: int) -> list[Migration]:
+def migrations_for(key: str, stored_format: int) -> list[Migration]:
     """Return the migrations that content stored in that format needs, oldest first."""
-    return [row[subject] for number, row in MIGRATIONS.items() if number >= stored_format and subject in row]
+    return [row[key] for number, row in MIGRATIONS.items() if number >= stored_format and key in row]
 
 
-def migrate(subject: str, content: _Content, stored_format: int, *context: Any) -> _Content:
+def migrate(key: str, content: _Content, stored_format: int, *context: Any) -> _Content:
     """Return stored content in today's format. Damaged content may raise LookupError, TypeError or ValueError."""
-    for migration in migrations_of(subject, stored_format):
+    for migration in migrations_for(key, stored_format):
         content = migration(content, *context)
     return content

@@ -120,17 +120,17 @@ _TENSORS: Renames = {
 }
 
 
-def manifest(record: Tree) -> Tree:
+def migrate_manifest(record: Tree) -> Tree:
     """Migrate run.json, whose worlds never grew. Its format stays, as a pack with none of its own has its run's."""
     return record | {"settings": {"for_gpu": False, "most_worlds": 0} | record["settings"]}
 
 
-def checkpoint_record(standing: Tree) -> Tree:
+def migrate_checkpoint_record(summary: Tree) -> Tree:
     """Migrate the summary in checkpoint.json."""
-    return standing | {"next_pack_version": None, "next_stage": None, "steering": []}
+    return summary | {"next_pack_version": None, "next_stage": None, "steering": []}
 
 
-def steering(
+def migrate_stage_commands(
     recorded: list[tuple[int, str]], stages_at_start: Iterable[str], is_held: Callable[[], bool]
 ) -> list[tuple[int, str]]:
     """Infer when the user forced or held a stage, which format 1 did not note.
@@ -142,52 +142,52 @@ def steering(
     return [*recorded, *(event for event in forced if event not in recorded), *held]
 
 
-def recording(record: Tree) -> Tree:
+def migrate_recording(record: Tree) -> Tree:
     """Migrate recording.json."""
-    return _renamed(record, {"stretches": "segments"}) | {"format": 2}
+    return _rename_keys(record, {"stretches": "segments"}) | {"format": 2}
 
 
-def policy(tree: Tree) -> Tree:
+def migrate_policy(tree: Tree) -> Tree:
     """Migrate the policy of a checkpoint or of an exported file."""
-    spec = _renamed(tree["blueprint"], _NETWORK_SPEC) | {"observation_members": [], "scales_tiny_inputs": False}
-    return tree | {"blueprint": spec, "weights": _renamed(tree["weights"], _TENSORS)}
+    spec = _rename_keys(tree["blueprint"], _NETWORK_SPEC) | {"observation_members": [], "scales_tiny_inputs": False}
+    return tree | {"blueprint": spec, "weights": _rename_keys(tree["weights"], _TENSORS)}
 
 
-def training(old: Tree) -> Tree:
+def migrate_training_state(old: Tree) -> Tree:
     """Migrate the `training` part of a checkpoint."""
-    tree = _renamed(old, _TRAINING)
+    tree = _rename_keys(old, _TRAINING)
     episodes = int(tree["curriculum"]["episodes_by_world"].clip(0).sum())  # No world was ever a copy of another.
-    recorder = _recorder(tree["recorder"]) | {"advance_is_near": tree.pop("near")}
+    recorder = _migrate_recorder(tree["recorder"]) | {"advance_is_near": tree.pop("near")}
     curriculum = tree["curriculum"] | {"episodes": episodes}
-    return tree | {"learner": _learner(tree["learner"]), "curriculum": curriculum, "recorder": recorder}
+    return tree | {"learner": _migrate_learner(tree["learner"]), "curriculum": curriculum, "recorder": recorder}
 
 
-def _learner(old: Tree) -> Tree:
+def _migrate_learner(old: Tree) -> Tree:
     """Migrate a learner's state. A built-in one is recognised by having all its keys, and a plug-in's keys stay."""
     renames = dict(_EVERY_LEARNER)
     for family in (_PPO, _IMITATION, _DEMONSTRATIONS, _DQN, _MUZERO):
         if family.keys() <= old.keys():
             renames |= family
     taken = {new if isinstance(new, str) else new[0] for new in renames.values()}
-    tree = _renamed(old, {key: f"own_{key}" for key in taken} | renames)
+    tree = _rename_keys(old, {key: f"own_{key}" for key in taken} | renames)
     if "_rollout" in renames:
         tree["rollout"] |= {"steps": tree.pop("_filled")}
     networks = (key for key, part in tree.items() if isinstance(part, dict) and "normaliser.columns" in part)
-    return tree | {key: _renamed(tree[key], _TENSORS) for key in networks}
+    return tree | {key: _rename_keys(tree[key], _TENSORS) for key in networks}
 
 
-def _recorder(old: Tree) -> Tree:
+def _migrate_recorder(old: Tree) -> Tree:
     episodes = {}
     for index, episode in old["episodes"].items():
-        segments = {place: segment | {"trace": None} for place, segment in episode["stretches"].items()}
-        episodes[index] = _renamed(episode, {"stretches": "segments"}) | {"segments": segments}
-    return _renamed(old, {"judge": ("criteria", _RECORDING_CRITERIA)}) | {"episodes": episodes}
+        segments = {segment_key: segment | {"trace": None} for segment_key, segment in episode["stretches"].items()}
+        episodes[index] = _rename_keys(episode, {"stretches": "segments"}) | {"segments": segments}
+    return _rename_keys(old, {"judge": ("criteria", _RECORDING_CRITERIA)}) | {"episodes": episodes}
 
 
-def _renamed(tree: Tree, renames: Renames) -> Tree:
+def _rename_keys(tree: Tree, renames: Renames) -> Tree:
     renamed = {}
     for key, part in dict(tree).items():
         new = renames.get(key, key)
         name, inner = (new, {}) if isinstance(new, str) else new
-        renamed[name] = _renamed(part, inner) if inner and isinstance(part, dict) else part
+        renamed[name] = _rename_keys(part, inner) if inner and isinstance(part, dict) else part
     return renamed

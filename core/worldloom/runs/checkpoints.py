@@ -19,28 +19,28 @@ from worldloom.errors import WorldloomError
 from worldloom.files import is_link, move, remove, sync
 from worldloom.migrations import migrate
 from worldloom.ownership import CHECKPOINT_FILES
-from worldloom.runs.records import Record, explained
-from worldloom.runs.trees import Tree, read_tree, write_tree
+from worldloom.runs.storage.state_io import StateTree, read_tree, write_tree
+from worldloom.runs.storage.versioned_json import VersionedRecord, wrap_io_errors
 
-Part = Literal["policy", "training"]
+CheckpointPart = Literal["policy", "training"]
 CheckpointChoice = Literal["newest", "best"] | int
 """A number is the step at which the checkpoint was saved."""
 
-MOST_KEPT = 12
+MAX_CHECKPOINTS = 12
 """The most checkpoints that a run keeps, apart from those at which it passed a stage."""
-MOST_RESUMABLE = 2
+MAX_RESUMABLE = 2
 """The number of newest checkpoints that keep their `training` part, which can hold a whole replay buffer."""
 
-HELD, RELEASED = "stage held", "stage released"
+STAGE_HELD, STAGE_RELEASED = "stage held", "stage released"
 
-_MOST_CHAMPIONS = 5
-_RECORD = "checkpoint.json"
-_REPLACED = ".replaced"
+_MAX_BEST_KEPT = 5
+_RECORD_FILE = "checkpoint.json"
+_REPLACED_SUFFIX = ".replaced"
 """The suffix of a checkpoint while another of the same step takes its place. It counts until that one is there."""
 
 
 @dataclass(frozen=True, kw_only=True)
-class Standing:
+class CheckpointSummary:
     """A run's score, counters, pack version and stage at a checkpoint."""
 
     score: float | None = None
@@ -55,10 +55,10 @@ class Standing:
     next_pack_version: int | None = None
     next_stage: int | None = None
     """The pack version and stage of the next step, if the run was edited or changed stage at this very step."""
-    steering: tuple[tuple[int, str], ...] = ()
+    stage_commands: tuple[tuple[int, str], ...] = ()
     """Each time that the user forced, held or released a stage: the step, and a phrase."""
 
-    def stored(self) -> dict[str, Any]:
+    def to_stored(self) -> dict[str, Any]:
         """Return the summary as checkpoint.json holds it."""
         return {
             "score": self.score,
@@ -69,12 +69,12 @@ class Standing:
             "stage": self.stage,
             "next_pack_version": self.next_pack_version,
             "next_stage": self.next_stage,
-            "steering": self.steering,
+            "steering": self.stage_commands,
         }
 
     @classmethod
-    def from_stored(cls, stored: dict[str, Any]) -> "Standing":
-        return Standing(
+    def from_stored(cls, stored: dict[str, Any]) -> "CheckpointSummary":
+        return CheckpointSummary(
             score=stored["score"],
             survival=stored["survival"],
             seconds=stored["seconds"],
@@ -83,21 +83,21 @@ class Standing:
             stage=stored["stage"],
             next_pack_version=stored["next_pack_version"],
             next_stage=stored["next_stage"],
-            steering=tuple((step, text) for step, text in stored["steering"]),
+            stage_commands=tuple((step, text) for step, text in stored["steering"]),
         )
 
     @property
-    def goes_on_in(self) -> tuple[int, int]:
+    def next_version_and_stage(self) -> tuple[int, int]:
         """The pack version and the stage of the next step."""
         return self.next_pack_version or self.pack_version, self.next_stage or self.stage
 
     @property
     def passed_stage(self) -> bool:
         """Whether the run advanced from `stage` to a later one at this checkpoint."""
-        return self.goes_on_in[1] > self.stage
+        return self.next_version_and_stage[1] > self.stage
 
 
-def forced(stage_name: str) -> str:
+def stage_forced(stage_name: str) -> str:
     """Return the phrase that `stage_commands` holds for a stage that the user forced."""
     return f'stage "{stage_name}" forced'
 
@@ -107,7 +107,7 @@ class PackAndStage(NamedTuple):
     stage: int
 
 
-class _Contents(Record):
+class _CheckpointRecord(VersionedRecord):
     standing: dict[str, Any]
     crc32: int
 
@@ -123,24 +123,24 @@ class Checkpoint:
         return int(self.path.stem)
 
     @property
-    def standing(self) -> Standing:
+    def summary(self) -> CheckpointSummary:
         """The run's summary at this checkpoint. Raises WorldloomError if checkpoint.json is damaged."""
-        contents = self._contents()
-        with _as_damage(self.path / _RECORD):
-            return Standing.from_stored(migrate("checkpoint.json", contents.standing, contents.format))
+        record = self._read_record()
+        with _reporting_damage(self.path / _RECORD_FILE):
+            return CheckpointSummary.from_stored(migrate("checkpoint.json", record.standing, record.format))
 
     @property
     def format(self) -> int:
         """The format that it was saved in. A run that several releases trained holds checkpoints of several."""
-        return self._contents().format
+        return self._read_record().format
 
     @property
-    def played_in(self) -> PackAndStage:
+    def default_pack_and_stage(self) -> PackAndStage:
         """Where its policy plays by default: the run's present pack and stage if it is the newest, or else its own."""
-        standing = self.standing
+        summary = self.summary
         if any(other.steps > self.steps for other in list_checkpoints(self.path.parent)):
-            return PackAndStage(standing.pack_version, standing.stage)
-        return PackAndStage(*standing.goes_on_in)
+            return PackAndStage(summary.pack_version, summary.stage)
+        return PackAndStage(*summary.next_version_and_stage)
 
     @property
     def can_resume(self) -> bool:
@@ -156,46 +156,50 @@ class Checkpoint:
             return False
         return True
 
-    def file(self, part: Part) -> Path:
+    def file(self, part: CheckpointPart) -> Path:
         return self.path / f"{part}.safetensors"
 
-    def load(self, part: Part) -> Tree:
+    def load(self, part: CheckpointPart) -> StateTree:
         """Read one part, without touching the other. Any damage to it, or to the record, raises WorldloomError."""
         stored_format, tree = self.format, read_tree(self.file(part))
-        with _as_damage(self.file(part)):
+        with _reporting_damage(self.file(part)):
             return migrate(part, tree, stored_format)
 
-    def _contents(self) -> _Contents:
-        contents = _Contents.read(self.path / _RECORD)
-        if contents.crc32 != _checksum(contents.standing):
-            raise WorldloomError(f"{self.path / _RECORD} is damaged")
-        return contents
+    def _read_record(self) -> _CheckpointRecord:
+        record = _CheckpointRecord.read(self.path / _RECORD_FILE)
+        if record.crc32 != _checksum(record.standing):
+            raise WorldloomError(f"{self.path / _RECORD_FILE} is damaged")
+        return record
 
 
 def list_checkpoints(folder: Path) -> list[Checkpoint]:
     """Return the checkpoints in a folder, oldest first."""
-    paths = sorted(folder.glob("*"), key=lambda path: path.suffix != _REPLACED)
-    by_step = {int(path.stem): path for path in paths if path.stem.isdecimal() and path.suffix in ("", _REPLACED)}
+    paths = sorted(folder.glob("*"), key=lambda path: path.suffix != _REPLACED_SUFFIX)
+    by_step = {
+        int(path.stem): path for path in paths if path.stem.isdecimal() and path.suffix in ("", _REPLACED_SUFFIX)
+    }
     return [Checkpoint(path) for _, path in sorted(by_step.items())]
 
 
-def rankings(checkpoints: list[Checkpoint]) -> list[list[Checkpoint]]:
+def rank_by_score(checkpoints: list[Checkpoint]) -> list[list[Checkpoint]]:
     """Return the checkpoints with a score, best first, in one list for each pack version and stage.
 
     Only scores within one list are comparable. The list that holds the newest comes first, and of equal scores the
     newer wins.
     """
     groups: dict[tuple[int, int], dict[Checkpoint, float]] = {}
-    for checkpoint, standing in reversed(_standings(checkpoints).items()):
-        if standing.score is not None:
-            groups.setdefault((standing.pack_version, standing.stage), {})[checkpoint] = standing.score
+    for checkpoint, summary in reversed(_read_summaries(checkpoints).items()):
+        if summary.score is not None:
+            groups.setdefault((summary.pack_version, summary.stage), {})[checkpoint] = summary.score
     return [sorted(scores, key=scores.__getitem__, reverse=True) for scores in groups.values()]
 
 
-def write_checkpoint(folder: Path, steps: int, standing: Standing, parts: dict[Part, Tree]) -> None:
+def write_checkpoint(
+    folder: Path, steps: int, summary: CheckpointSummary, parts: dict[CheckpointPart, StateTree]
+) -> None:
     """Write a checkpoint atomically, then prune the older ones."""
     draft, final = Checkpoint(folder / "partial"), folder / str(steps)
-    with explained(f"save a checkpoint in {folder}"):
+    with wrap_io_errors(f"save a checkpoint in {folder}"):
         folder.mkdir(exist_ok=True)
         remove(draft.path)
         draft.path.mkdir()
@@ -203,26 +207,28 @@ def write_checkpoint(folder: Path, steps: int, standing: Standing, parts: dict[P
             for part, tree in parts.items():
                 write_tree(draft.file(part), tree)
                 sync(draft.file(part))
-            _Contents(standing=standing.stored(), crc32=_checksum(standing.stored())).write(draft.path / _RECORD)
+            _CheckpointRecord(standing=summary.to_stored(), crc32=_checksum(summary.to_stored())).write(
+                draft.path / _RECORD_FILE
+            )
             if final.exists():
-                discard(final.with_suffix(_REPLACED))
-                move(final, final.with_suffix(_REPLACED))
+                delete_checkpoint(final.with_suffix(_REPLACED_SUFFIX))
+                move(final, final.with_suffix(_REPLACED_SUFFIX))
             move(draft.path, final)
         finally:
             shutil.rmtree(draft.path, ignore_errors=True)
         with suppress(PermissionError):  # On Windows a reader's open file stays; the next save tries again.
-            tidy(folder)
-            _thin(list_checkpoints(folder))
+            recover_interrupted_save(folder)
+            _prune(list_checkpoints(folder))
 
 
-def tidy(folder: Path) -> None:
+def recover_interrupted_save(folder: Path) -> None:
     """Finish or undo whatever a save left half done."""
     for name in ("partial", "discarded"):
         with suppress(OSError):
             remove(folder / name)
-    for replaced in (path for path in folder.glob(f"*{_REPLACED}") if path.stem.isdecimal()):
+    for replaced in (path for path in folder.glob(f"*{_REPLACED_SUFFIX}") if path.stem.isdecimal()):
         if replaced.with_suffix("").exists():
-            discard(replaced)
+            delete_checkpoint(replaced)
         else:
             move(replaced, replaced.with_suffix(""))
 
@@ -230,11 +236,11 @@ def tidy(folder: Path) -> None:
 def set_aside(checkpoint: Checkpoint) -> None:
     """Take a checkpoint out of its run's history, but keep its files."""
     aside = checkpoint.path.with_suffix(".set-aside")
-    discard(aside)
+    delete_checkpoint(aside)
     move(checkpoint.path, aside)
 
 
-def discard(checkpoint: Path) -> None:
+def delete_checkpoint(checkpoint: Path) -> None:
     """Delete a checkpoint's files. Any that the user put beside them stay, in a folder such as `512.kept`.
 
     The folder is renamed first, so that a crash never leaves half a checkpoint under a step's name.
@@ -253,7 +259,7 @@ def discard(checkpoint: Path) -> None:
 
 
 @contextmanager
-def _as_damage(file: Path) -> Iterator[None]:
+def _reporting_damage(file: Path) -> Iterator[None]:
     """Report an entry that is missing, or of another type, as damage to the file."""
     try:
         yield
@@ -261,40 +267,42 @@ def _as_damage(file: Path) -> Iterator[None]:
         raise WorldloomError(f"{file} is damaged") from error
 
 
-def _checksum(standing: dict[str, Any]) -> int:
-    return zlib.crc32(json.dumps(standing, sort_keys=True).encode())
+def _checksum(summary: dict[str, Any]) -> int:
+    return zlib.crc32(json.dumps(summary, sort_keys=True).encode())
 
 
-def _standings(checkpoints: list[Checkpoint]) -> dict[Checkpoint, Standing]:
+def _read_summaries(checkpoints: list[Checkpoint]) -> dict[Checkpoint, CheckpointSummary]:
     """Return the summary of each checkpoint whose record is intact."""
-    standings = {}
+    summaries = {}
     for checkpoint in checkpoints:
         with suppress(WorldloomError):
-            standings[checkpoint] = checkpoint.standing
-    return standings
+            summaries[checkpoint] = checkpoint.summary
+    return summaries
 
 
-def _thin(checkpoints: list[Checkpoint]) -> None:
+def _prune(checkpoints: list[Checkpoint]) -> None:
     """Delete surplus checkpoints, so that those which remain are spread evenly by `_warped_step`.
 
     The first, the newest few, the last to pass each stage and the best ones always stay.
     """
-    for old in checkpoints[:-MOST_RESUMABLE]:
+    for old in checkpoints[:-MAX_RESUMABLE]:
         old.file("training").unlink(missing_ok=True)
-    if len(checkpoints) <= MOST_KEPT:
+    if len(checkpoints) <= MAX_CHECKPOINTS:
         return
-    standings = _standings(checkpoints)
-    passes = {standing.stage: checkpoint for checkpoint, standing in standings.items() if standing.passed_stage}
-    bests = [ranking[0] for ranking in rankings(checkpoints)]
+    summaries = _read_summaries(checkpoints)
+    stage_passes = {summary.stage: checkpoint for checkpoint, summary in summaries.items() if summary.passed_stage}
+    bests = [ranking[0] for ranking in rank_by_score(checkpoints)]
     # However many edits follow it, the highest score of the furthest stage stays.
-    record = sorted(bests, key=lambda best: (standings[best].stage, standings[best].score))[-1:]
-    kept = {*passes.values(), *bests[:_MOST_CHAMPIONS], *record}
-    while len(checkpoints) > MOST_KEPT + len(passes):
-        spare = [index for index in range(1, len(checkpoints) - MOST_RESUMABLE) if checkpoints[index] not in kept]
-        crowded = min(spare, key=lambda index: _age(checkpoints[index + 1]) - _age(checkpoints[index - 1]))
-        discard(checkpoints.pop(crowded).path)
+    overall_best = sorted(bests, key=lambda best: (summaries[best].stage, summaries[best].score))[-1:]
+    kept = {*stage_passes.values(), *bests[:_MAX_BEST_KEPT], *overall_best}
+    while len(checkpoints) > MAX_CHECKPOINTS + len(stage_passes):
+        removable = [index for index in range(1, len(checkpoints) - MAX_RESUMABLE) if checkpoints[index] not in kept]
+        crowded = min(
+            removable, key=lambda index: _warped_step(checkpoints[index + 1]) - _warped_step(checkpoints[index - 1])
+        )
+        delete_checkpoint(checkpoints.pop(crowded).path)
 
 
-def _age(checkpoint: Checkpoint) -> float:
+def _warped_step(checkpoint: Checkpoint) -> float:
     """Return the step on a scale that flattens as learning does, so that a long run keeps some early checkpoints."""
     return (checkpoint.steps + 10_000) ** 0.25

@@ -9,18 +9,18 @@ from typing import Any, NamedTuple, Self
 from worldloom.errors import WorldloomError
 from worldloom.migrations import migrate
 from worldloom.ownership import DEMONSTRATIONS
-from worldloom.runs.checkpoints import Checkpoint, Standing
+from worldloom.runs.checkpoints import Checkpoint, CheckpointSummary
 from worldloom.runs.demonstrations import read_demonstrations
 from worldloom.runs.run import Run
-from worldloom.universe.differences import Difference
+from worldloom.universe.diff import Difference
 
-_SAME_LENGTH = 0.1
+_STEPS_TOLERANCE = 0.1
 """Step counts that differ by at most this fraction of the larger count as the same."""
-_SAME_TIME, _SAME_LENGTH_IN_THAT_TIME = 0.02, 1 / 3
+_SECONDS_TOLERANCE, _TIMED_STEPS_TOLERANCE = 0.02, 1 / 3
 """Runs with one budget of seconds take different numbers of steps, as the machine is more or less busy."""
 
 
-class Event(NamedTuple):
+class Intervention(NamedTuple):
     """An edit, or a forced, held or released stage: something that the user did to a run during training."""
 
     step: int
@@ -31,17 +31,17 @@ class Event(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Conditions:
+class RunConditions:
     """A run's experimental conditions: its learner, settings, packs, origins, interventions and length."""
 
     method: str
     settings: dict[str, Any]
     """The learner's settings as the run began, by their dotted paths."""
-    packs: tuple[str, ...]
+    pack_hashes: tuple[str, ...]
     """The hash of each version of the pack."""
     origins: tuple[str, ...]
     """Phrases for the weights and demonstrations that it began with."""
-    events: tuple[Event, ...]
+    interventions: tuple[Intervention, ...]
     steps: int
     seconds: float
 
@@ -49,48 +49,52 @@ class Conditions:
     def of(cls, run: Run) -> Self:
         """Read a run's conditions as of its newest intact checkpoint."""
         try:
-            steps, standing = (newest := run.checkpoint()).steps, newest.standing
+            steps, summary = (newest := run.checkpoint()).steps, newest.summary
         except WorldloomError:
-            steps, standing, newest = 0, Standing(), None
+            steps, summary, newest = 0, CheckpointSummary(), None
         run.source()  # refuses a run whose packs are not as it stored them
-        events = sorted(_events(run, standing, newest), key=lambda event: event.step)
+        interventions = sorted(_interventions(run, summary, newest), key=lambda intervention: intervention.step)
         return cls(
             method=run.manifest.method,
-            settings=dict(_flattened(run.manifest.settings)),
-            packs=tuple(run.universe(version).hash for version in range(1, run.pack_versions()[-1] + 1)),
+            settings=dict(_flatten_settings(run.manifest.settings)),
+            pack_hashes=tuple(run.universe(version).hash for version in range(1, run.pack_versions()[-1] + 1)),
             origins=tuple(_origins(run)),
-            events=tuple(events),
+            interventions=tuple(interventions),
             steps=steps,
-            seconds=standing.seconds,
+            seconds=summary.seconds,
         )
 
     @property
     def history(self) -> list[str]:
-        return [*self.origins, *map(str, self.events)]
+        return [*self.origins, *map(str, self.interventions)]
 
-    def matches(self, other: "Conditions") -> bool:
+    def matches(self, other: "RunConditions") -> bool:
         """Whether two runs can stand as seeds of one experiment."""
-        margin = _SAME_LENGTH * max(self.steps, other.steps)
+        margin = _STEPS_TOLERANCE * max(self.steps, other.steps)
         return (
-            (self.method, self.packs, self.origins) == (other.method, other.packs, other.origins)
-            and not self.settings_changed_in(other)
+            (self.method, self.pack_hashes, self.origins) == (other.method, other.pack_hashes, other.origins)
+            and not self.changed_settings(other)
             and self.is_as_long_as(other)
-            and [event.text for event in self.events] == [event.text for event in other.events]
-            and all(abs(own.step - its.step) <= margin for own, its in zip(self.events, other.events, strict=True))
+            and [intervention.text for intervention in self.interventions]
+            == [intervention.text for intervention in other.interventions]
+            and all(
+                abs(own.step - its.step) <= margin
+                for own, its in zip(self.interventions, other.interventions, strict=True)
+            )
         )
 
-    def changes_in(self, other: "Conditions") -> list[str]:
+    def describe_changes(self, other: "RunConditions") -> list[str]:
         """Return a phrase for each difference in another run, apart from its pack and its history."""
         method = [f"learner {self.method} → {other.method}"] * (self.method != other.method)
         length = [f"steps {self.steps:,} → {other.steps:,}"] * (not self.is_as_long_as(other))
-        return [*method, *length, *(f"setting {change}" for change in self.settings_changed_in(other))]
+        return [*method, *length, *(f"setting {change}" for change in self.changed_settings(other))]
 
-    def is_as_long_as(self, other: "Conditions") -> bool:
-        is_same_time = abs(self.seconds - other.seconds) < _SAME_TIME * self.seconds
-        share = _SAME_LENGTH_IN_THAT_TIME if is_same_time else _SAME_LENGTH
-        return abs(self.steps - other.steps) <= share * max(self.steps, other.steps)
+    def is_as_long_as(self, other: "RunConditions") -> bool:
+        is_same_time = abs(self.seconds - other.seconds) < _SECONDS_TOLERANCE * self.seconds
+        tolerance = _TIMED_STEPS_TOLERANCE if is_same_time else _STEPS_TOLERANCE
+        return abs(self.steps - other.steps) <= tolerance * max(self.steps, other.steps)
 
-    def settings_changed_in(self, other: "Conditions") -> list[Difference]:
+    def changed_settings(self, other: "RunConditions") -> list[Difference]:
         """Return the settings that differ, among those that both have. Other learners or releases have others."""
         return [
             Difference((path,), value, other.settings[path])
@@ -99,7 +103,7 @@ class Conditions:
         ]
 
 
-def _flattened(settings: dict[str, Any]) -> Iterator[tuple[str, Any]]:
+def _flatten_settings(settings: dict[str, Any]) -> Iterator[tuple[str, Any]]:
     """Yield each setting with its dotted path. A `most_worlds` of 0 becomes None, as both mean no growth."""
 
     def leaves(value: Any, path: tuple[str, ...]) -> Iterator[tuple[str, Any]]:
@@ -118,12 +122,12 @@ def _origins(run: Run) -> Iterator[str]:
         if origin:
             yield f"{verb} {origin[0]} at step {origin[1]:,}"
     if manifest.demonstrations:
-        shown = read_demonstrations(run.path / DEMONSTRATIONS, lambda _: None)
-        checksum = zlib.crc32(b"".join(sorted(demonstration.actions.tobytes() for demonstration in shown)))
+        demonstrations = read_demonstrations(run.path / DEMONSTRATIONS, lambda _: None)
+        checksum = zlib.crc32(b"".join(sorted(demonstration.actions.tobytes() for demonstration in demonstrations)))
         yield f"demonstrations: {manifest.demonstrations}, with the checksum {checksum:08x}"
 
 
-def _events(run: Run, standing: Standing, newest: Checkpoint | None) -> list[Event]:
+def _interventions(run: Run, summary: CheckpointSummary, newest: Checkpoint | None) -> list[Intervention]:
     def is_held() -> bool:
         with suppress(WorldloomError, KeyError):
             return bool(newest and len(run.universe().stages) > 1 and newest.load("training")["curriculum"]["held"])
@@ -133,6 +137,6 @@ def _events(run: Run, standing: Standing, newest: Checkpoint | None) -> list[Eve
     with suppress(WorldloomError):  # Scores can be compared without the metrics.
         marks = run.read_marks()
     stages_at_start = [mark.text for mark in marks if mark.kind == "stage" and mark.step == 0]
-    steering = migrate("steering", list(standing.steering), run.manifest.format, stages_at_start, is_held)
-    edits = [Event(mark.step, f"edited ({mark.text})") for mark in marks if mark.kind == "edit"]
-    return [*(Event(*each) for each in steering), *edits]
+    stage_commands = migrate("steering", list(summary.stage_commands), run.manifest.format, stages_at_start, is_held)
+    edits = [Intervention(mark.step, f"edited ({mark.text})") for mark in marks if mark.kind == "edit"]
+    return [*(Intervention(*each) for each in stage_commands), *edits]

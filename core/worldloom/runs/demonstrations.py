@@ -14,14 +14,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from worldloom.errors import WorldloomError
-from worldloom.files import replacing, sync
+from worldloom.files import atomic_write, sync
 from worldloom.migrations import FORMAT
-from worldloom.runs.records import explained, refuse_if_newer
-from worldloom.runs.trees import Arrays, read_tree, write_tree
+from worldloom.runs.storage.state_io import Arrays, read_tree, write_tree
+from worldloom.runs.storage.versioned_json import refuse_if_newer, wrap_io_errors
 from worldloom.universe import PackSource
-from worldloom.universe.migrations import migrated
+from worldloom.universe.migrations import migrate_pack
 
-SUFFIX = ".demonstration"
+DEMONSTRATION_SUFFIX = ".demonstration"
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,9 +35,9 @@ class Demonstration:
     def write(self, file: Path) -> None:
         files = {name: np.frombuffer(content, np.uint8) for name, content in self.pack.files.items()}
         tree = {"format": FORMAT, "name": self.name, "pack": self.pack.name, "files": files, "start": self.start}
-        with explained(f"save a demonstration in {file.parent}"):
+        with wrap_io_errors(f"save a demonstration in {file.parent}"):
             file.parent.mkdir(parents=True, exist_ok=True)
-            with replacing(file) as draft:
+            with atomic_write(file) as draft:
                 write_tree(draft, tree | {"actions": self.actions})
                 sync(draft)
 
@@ -48,7 +48,7 @@ class Demonstration:
             refuse_if_newer(file, tree["format"])
             files = {name: content.tobytes() for name, content in tree["files"].items()}
             start = {name: np.asarray(array) for name, array in tree["start"].items()}
-            pack = migrated(PackSource(str(tree["pack"]), file, files, run_format=tree["format"]))
+            pack = migrate_pack(PackSource(str(tree["pack"]), file, files, run_format=tree["format"]))
             return cls(str(tree["name"]), pack, start, tree["actions"].astype(np.int64, casting="safe").reshape(-1))
         except (KeyError, TypeError, AttributeError) as error:
             raise WorldloomError(f"{file} is not a demonstration") from error
@@ -56,8 +56,8 @@ class Demonstration:
 
 def demonstration_files(folder: Path) -> list[Path]:
     """Return the demonstration files in a folder, in the order of their numbers."""
-    with explained(f"look in {folder}"):
-        return sorted(folder.glob(f"*{SUFFIX}"), key=lambda file: (len(file.name), file.name))
+    with wrap_io_errors(f"look in {folder}"):
+        return sorted(folder.glob(f"*{DEMONSTRATION_SUFFIX}"), key=lambda file: (len(file.name), file.name))
 
 
 def read_demonstrations(

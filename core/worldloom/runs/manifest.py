@@ -9,16 +9,16 @@ from typing import Any
 
 from pydantic import Field
 
-from worldloom.runs.records import Record
+from worldloom.runs.storage.versioned_json import VersionedRecord
 from worldloom.universe.schema.learners import learner_title
 
 
 def library_versions(modules: Collection[str] = ()) -> dict[str, str]:
     """Return the versions of Python, of the core libraries, and of the packages that provide `modules`."""
     libraries = {name: version(name) for name in ("worldloom", "torch", "numpy", "numba", "gymnasium")}
-    further = [module for module in modules if module not in libraries]
-    packages = packages_distributions() if further else {}
-    for module in further:
+    extra = [module for module in modules if module not in libraries]
+    packages = packages_distributions() if extra else {}
+    for module in extra:
         if module in packages:
             libraries |= {name: version(name) for name in packages[module]}
         elif isinstance(declared := getattr(sys.modules.get(module), "__version__", None), str):
@@ -26,10 +26,10 @@ def library_versions(modules: Collection[str] = ()) -> dict[str, str]:
     return {"python": platform.python_version(), **libraries}
 
 
-class Manifest(Record):
+class Manifest(VersionedRecord):
     """The content of run.json: a run's pack, learner, settings, seed, origins and library versions."""
 
-    subject = "run.json"
+    migration_key = "run.json"
 
     created: datetime = Field(default_factory=lambda: datetime.now(UTC).replace(microsecond=0))
     pack: str
@@ -58,7 +58,7 @@ class Manifest(Record):
         return bool(self.settings.get("evaluation_episodes") or self.settings.get("self_play"))
 
     @property
-    def is_taught(self) -> bool:
+    def uses_imitation(self) -> bool:
         return self.teacher or self.demonstrations > 0
 
     @property

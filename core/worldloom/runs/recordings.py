@@ -24,38 +24,38 @@ from safetensors.numpy import load, save
 from send2trash import send2trash
 
 from worldloom.errors import WorldloomError
-from worldloom.files import clear_abandoned_drafts, is_link, replacing, sync
+from worldloom.files import atomic_write, is_link, remove_stale_temporaries, sync
 from worldloom.ownership import BY_HAND_LOCK, RECORDINGS, RUN_MANIFEST, pack_versions, refuse_links
-from worldloom.runs.packs import stored_training
-from worldloom.runs.records import NewerFormat, Record, explained
-from worldloom.runs.trees import Arrays
+from worldloom.runs.storage.state_io import Arrays
+from worldloom.runs.storage.versioned_json import NewerFormat, VersionedRecord, wrap_io_errors
+from worldloom.runs.stored_packs import read_training_file
 
-Reason = Literal["periodic", "stage_transitions", "performance", "stage_boundaries", "by_hand"]
-Order = Literal["oldest", "newest", "best", "worst", "longest", "shortest"]
+RecordingReason = Literal["periodic", "stage_transitions", "performance", "stage_boundaries", "by_hand"]
+RecordingOrder = Literal["oldest", "newest", "best", "worst", "longest", "shortest"]
 
-MOST_PER_REASON = 100
-BY_HAND = range(1_000_001, 2_000_001)
+MAX_PER_REASON = 100
+MANUAL_NUMBERS = range(1_000_001, 2_000_001)
 """The numbers of the recordings that the user saves by hand. The trainer's numbering skips them."""
 
 _SUFFIX = ".recording.zip"
-_OLD_DRAFTS = "*.recording.partial"
+_FORMAT1_DRAFTS = "*.recording.partial"
 """The pattern of the half-written recordings that format 1 could leave behind."""
-_RECORD = "recording.json"
-_SECONDS_AT_LOCK = 60
-_LARGEST_MEMBER = 2**28
+_RECORD_FILE = "recording.json"
+_LOCK_TIMEOUT_SECONDS = 60
+_MAX_MEMBER_BYTES = 2**28
 
 
-class EpisodeRecord(Record):
+class EpisodeRecord(VersionedRecord):
     """The content of recording.json: what is known of a recorded episode without playing it."""
 
-    subject = "recording.json"
+    migration_key = "recording.json"
 
     number: int
     """The episode's index among those of the first world, from 0, or else one of `MANUAL_NUMBERS`."""
     steps: int
     """The run's step count when the episode ended."""
     stage: int
-    reason: Reason
+    reason: RecordingReason
     ordinal: int
     """How many episodes before it met the same criterion."""
     total_reward: float
@@ -72,13 +72,13 @@ class RecordedEpisode:
     path: Path
     record: EpisodeRecord
 
-    def load(self, stretch: int) -> Arrays:
-        with _opened(self.path) as archive:
-            return load(_member(archive, f"{stretch}.safetensors"))
+    def load(self, segment: int) -> Arrays:
+        with _open_zip(self.path) as archive:
+            return load(_read_member(archive, f"{segment}.safetensors"))
 
     def trash(self) -> None:
         """Move the recording to the system's trash. The run may be training."""
-        with explained(f"move recording {self.record.number} to the trash"):
+        with wrap_io_errors(f"move recording {self.record.number} to the trash"):
             send2trash(self.path)
 
 
@@ -87,7 +87,7 @@ class RecordingFilter:
     """Conditions that select recordings. A condition that is None lets every recording pass."""
 
     stage: int | None = None
-    reason: Reason | None = None
+    reason: RecordingReason | None = None
     least_return: float | None = None
     most_return: float | None = None
     ending: str | None = None
@@ -102,13 +102,13 @@ class RecordingFilter:
             and (self.ending or "").casefold() in record.ending.casefold()
         )
 
-    def select(self, episodes: Iterable[RecordedEpisode], order: Order = "oldest") -> list[RecordedEpisode]:
+    def select(self, episodes: Iterable[RecordedEpisode], order: RecordingOrder = "oldest") -> list[RecordedEpisode]:
         """Return the recordings that match, sorted. Age is counted in the run's steps."""
-        passing, key = (episode for episode in episodes if self.matches(episode.record)), _KEYS[order]
+        passing, key = (episode for episode in episodes if self.matches(episode.record)), _SORT_KEYS[order]
         return sorted(passing, key=lambda episode: (*key(episode.record), episode.record.number))
 
 
-_KEYS: dict[Order, Callable[[EpisodeRecord], tuple[float, ...]]] = {
+_SORT_KEYS: dict[RecordingOrder, Callable[[EpisodeRecord], tuple[float, ...]]] = {
     "oldest": lambda record: (record.steps,),
     "newest": lambda record: (-record.steps, -record.number),
     "best": lambda record: (-record.total_reward,),
@@ -120,13 +120,13 @@ _KEYS: dict[Order, Callable[[EpisodeRecord], tuple[float, ...]]] = {
 
 def recording_files(run: Path) -> Iterator[Path]:
     """Yield the paths of a run's recordings. A trainer may be adding and removing them meanwhile."""
-    for folder in _folders(run):
+    for folder in _recording_folders(run):
         yield from (path for path in folder.glob(f"*{_SUFFIX}") if path.name.removesuffix(_SUFFIX).isdecimal())
 
 
 def open_recording(path: Path) -> RecordedEpisode:
-    with _opened(path) as archive:
-        return RecordedEpisode(path, EpisodeRecord.parse(_member(archive, _RECORD), path))
+    with _open_zip(path) as archive:
+        return RecordedEpisode(path, EpisodeRecord.parse(_read_member(archive, _RECORD_FILE), path))
 
 
 def list_recordings(
@@ -136,7 +136,7 @@ def list_recordings(
     found = []
     for path in recording_files(run):
         try:
-            if path.name == _name((episode := open_recording(path)).record.number):
+            if path.name == _file_name((episode := open_recording(path)).record.number):
                 found.append(episode)
         except NewerFormat:
             raise
@@ -148,44 +148,44 @@ def list_recordings(
 
 def find_recording(run: Path, number: int) -> RecordedEpisode:
     for path in recording_files(run):
-        if path.name == _name(number):
+        if path.name == _file_name(number):
             return open_recording(path)
     raise WorldloomError(f"{run.name} has no recording {number}. `worldloom runs recordings RUN` lists those it has.")
 
 
-def drop_recordings(run: Path, after_step: int | None = None) -> None:
+def remove_recordings(run: Path, after_step: int | None = None) -> None:
     """Remove what a crash left half written, and the trainer's later recordings. With no step, remove them all."""
     later = [
         episode.path
         for episode in list_recordings(run)
         if after_step is None or (episode.record.steps > after_step and episode.record.reason != "by_hand")
     ]
-    for folder in _folders(run):
-        clear_abandoned_drafts(folder)
-        later += folder.glob(_OLD_DRAFTS)
+    for folder in _recording_folders(run):
+        remove_stale_temporaries(folder)
+        later += folder.glob(_FORMAT1_DRAFTS)
     for path in later:
         with suppress(PermissionError):  # On Windows a reader's open file stays.
             path.unlink(missing_ok=True)
 
 
-def number_of_episode(episode: int) -> int:
+def recording_number(episode: int) -> int:
     """Return the number of the trainer's recording of an episode, skipping `MANUAL_NUMBERS`."""
-    return episode if episode < BY_HAND.start else episode + len(BY_HAND)
+    return episode if episode < MANUAL_NUMBERS.start else episode + len(MANUAL_NUMBERS)
 
 
-def spacing(ordinal: int) -> int:
+def keep_interval(ordinal: int) -> int:
     """Return n, where every nth episode to meet a criterion is kept. It doubles, so a few span the whole run."""
-    return 1 << (ordinal // MOST_PER_REASON).bit_length()
+    return 1 << (ordinal // MAX_PER_REASON).bit_length()
 
 
 def encode_recording(
-    record: EpisodeRecord, stretches: Iterable[Arrays], *, compress: bool
+    record: EpisodeRecord, segments: Iterable[Arrays], *, compress: bool
 ) -> Generator[None, None, bytes]:
     """Encode one segment for each `next`, and return the file's content."""
     content, method = io.BytesIO(), zipfile.ZIP_DEFLATED if compress else zipfile.ZIP_STORED
     with zipfile.ZipFile(content, "w", method, compresslevel=1) as archive:
-        archive.writestr(_RECORD, record.model_dump_json(indent=2))
-        for index, arrays in enumerate(stretches):
+        archive.writestr(_RECORD_FILE, record.model_dump_json(indent=2))
+        for index, arrays in enumerate(segments):
             if index:
                 yield
             archive.writestr(f"{index}.safetensors", save(arrays))
@@ -194,88 +194,92 @@ def encode_recording(
 
 def store_recording(run: Path, folder: str, record: EpisodeRecord, content: bytes) -> None:
     """Write one of the trainer's recordings atomically, and prune the older ones with the same reason."""
-    with explained(f"save a recording in {run / folder}"):
-        with replacing(_made(run, folder) / _name(record.number)) as draft:
+    with wrap_io_errors(f"save a recording in {run / folder}"):
+        with atomic_write(_make_folder(run, folder) / _file_name(record.number)) as draft:
             draft.write_bytes(content)
-        if (apart := spacing(record.ordinal)) > spacing(max(0, record.ordinal - 1)):
+        if (interval := keep_interval(record.ordinal)) > keep_interval(max(0, record.ordinal - 1)):
             for other in list_recordings(run):
-                if other.record.reason == record.reason and other.record.ordinal % apart:
+                if other.record.reason == record.reason and other.record.ordinal % interval:
                     with suppress(PermissionError):  # On Windows a reader's open file stays.
                         other.path.unlink()
 
 
-def write_by_hand(run: Path, record: EpisodeRecord, stretches: Iterable[Arrays]) -> RecordedEpisode:
+def write_manual_recording(run: Path, record: EpisodeRecord, segments: Iterable[Arrays]) -> RecordedEpisode:
     """Save a recording under the next free manual number. It needs no writer, and processes may do it at once."""
-    return _keep(run, record, ((f"{index}.safetensors", save(arrays)) for index, arrays in enumerate(stretches)))
+    return _store_manual(run, record, ((f"{index}.safetensors", save(arrays)) for index, arrays in enumerate(segments)))
 
 
-def copy_by_hand(episode: RecordedEpisode, run: Path) -> RecordedEpisode:
+def copy_manual_recording(episode: RecordedEpisode, run: Path) -> RecordedEpisode:
     """Copy a manual recording into another run, under the same number if that is free."""
-    with _opened(episode.path) as archive:
-        members = ((name, _member(archive, name)) for name in archive.namelist() if name != _RECORD)
-        return _keep(run, episode.record, members, wanted=episode.record.number)
+    with _open_zip(episode.path) as archive:
+        members = ((name, _read_member(archive, name)) for name in archive.namelist() if name != _RECORD_FILE)
+        return _store_manual(run, episode.record, members, preferred_number=episode.record.number)
 
 
-def _keep(
-    run: Path, record: EpisodeRecord, members: Iterable[tuple[str, bytes]], wanted: int | None = None
+def _store_manual(
+    run: Path, record: EpisodeRecord, members: Iterable[tuple[str, bytes]], preferred_number: int | None = None
 ) -> RecordedEpisode:
     if not run.is_dir():  # filelock would make it again
         raise WorldloomError(f"there is no run at {run}")
-    with explained(f"save a recording in {run}"):
+    with wrap_io_errors(f"save a recording in {run}"):
         refuse_links([run / BY_HAND_LOCK])
-        with FileLock(run / BY_HAND_LOCK, timeout=_SECONDS_AT_LOCK):
+        with FileLock(run / BY_HAND_LOCK, timeout=_LOCK_TIMEOUT_SECONDS):
             numbers = (int(path.name.removesuffix(_SUFFIX)) for path in recording_files(run))
-            taken = {number for number in numbers if number in BY_HAND}
-            number = wanted if wanted and wanted not in taken else max(taken, default=BY_HAND.start - 1) + 1
-            record = record.model_copy(update={"number": number, "ordinal": number - BY_HAND.start})
-            with replacing(path := _made(run, RECORDINGS) / _name(number)) as draft:
+            taken = {number for number in numbers if number in MANUAL_NUMBERS}
+            number = (
+                preferred_number
+                if preferred_number and preferred_number not in taken
+                else max(taken, default=MANUAL_NUMBERS.start - 1) + 1
+            )
+            record = record.model_copy(update={"number": number, "ordinal": number - MANUAL_NUMBERS.start})
+            with atomic_write(path := _make_folder(run, RECORDINGS) / _file_name(number)) as draft:
                 with zipfile.ZipFile(draft, "x", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
-                    archive.writestr(_RECORD, record.model_dump_json(indent=2))
+                    archive.writestr(_RECORD_FILE, record.model_dump_json(indent=2))
                     for name, content in members:
                         archive.writestr(name, content)
                 sync(draft)
     return RecordedEpisode(path, record)
 
 
-def _name(number: int) -> str:
+def _file_name(number: int) -> str:
     return f"{number}{_SUFFIX}"
 
 
-def _folders(run: Path) -> list[Path]:
-    trainings = (stored_training(run, version) for version in pack_versions(run))
+def _recording_folders(run: Path) -> list[Path]:
+    trainings = (read_training_file(run, version) for version in pack_versions(run))
     names = {RECORDINGS, *(training.recording.output_dir for training in trainings if training)}
-    return [run / name for name in sorted(names) if not _obstacle(run, name)]
+    return [run / name for name in sorted(names) if not _unusable_reason(run, name)]
 
 
-def _steps_to(run: Path, folder: str) -> list[Path]:
+def _nested_folders(run: Path, folder: str) -> list[Path]:
     """Return each folder on the way from the run to a subfolder, outermost first."""
     parts = folder.split("/")
     return [run.joinpath(*parts[:depth]) for depth in range(1, len(parts) + 1)]
 
 
-def _obstacle(run: Path, folder: str) -> str | None:
+def _unusable_reason(run: Path, folder: str) -> str | None:
     """Return why the run must not keep recordings in a subfolder, or None if it may."""
-    for step in _steps_to(run, folder):
-        if is_link(step):
-            return f"{step} is a link, which may lead outside the run"
-        if os.path.lexists(step / RUN_MANIFEST):
-            return f"{step} holds another run"
+    for level in _nested_folders(run, folder):
+        if is_link(level):
+            return f"{level} is a link, which may lead outside the run"
+        if os.path.lexists(level / RUN_MANIFEST):
+            return f"{level} holds another run"
     return None
 
 
-def _made(run: Path, folder: str) -> Path:
+def _make_folder(run: Path, folder: str) -> Path:
     """Make a subfolder for recordings, and return it. The run's own folder is never made again, if it has gone."""
-    if obstacle := _obstacle(run, folder):
-        raise WorldloomError(f"cannot save a recording: {obstacle}")
-    for step in _steps_to(run, folder):
-        step.mkdir(exist_ok=True)
+    if problem := _unusable_reason(run, folder):
+        raise WorldloomError(f"cannot save a recording: {problem}")
+    for level in _nested_folders(run, folder):
+        level.mkdir(exist_ok=True)
     return run / folder
 
 
 @contextmanager
-def _opened(path: Path) -> Iterator[zipfile.ZipFile]:
+def _open_zip(path: Path) -> Iterator[zipfile.ZipFile]:
     try:
-        with explained(f"read {path}"):
+        with wrap_io_errors(f"read {path}"):
             refuse_links([path])
             with zipfile.ZipFile(path) as archive:
                 yield archive
@@ -283,7 +287,7 @@ def _opened(path: Path) -> Iterator[zipfile.ZipFile]:
         raise WorldloomError(f"{path} is damaged") from error
 
 
-def _member(archive: zipfile.ZipFile, name: str) -> bytes:
-    if archive.getinfo(name).file_size > _LARGEST_MEMBER:
+def _read_member(archive: zipfile.ZipFile, name: str) -> bytes:
+    if archive.getinfo(name).file_size > _MAX_MEMBER_BYTES:
         raise ValueError(f"{name} is larger than any that Worldloom writes")
     return archive.read(name)

@@ -8,7 +8,7 @@ from typing import Any
 from worldloom.runs.run import Run
 from worldloom.universe import PackReference, PackSource, Universe, load, read_pack
 from worldloom.universe.overrides import apply_override
-from worldloom.universe.unread import LEARNER, address_of
+from worldloom.universe.relevance.overrides import ALGORITHM_ADDRESS, address_of
 
 _SHARED_SETTINGS = {
     "training.population.num_agents": "worlds",
@@ -28,7 +28,7 @@ def pack_to_train(reference: PackReference | PackSource, algo: str | None, overr
     used, unless `algo`, an override or an edit of its text chooses otherwise.
     """
     source = reference if isinstance(reference, PackSource) else read_pack(reference)
-    if source.run is None or LEARNER in map(address_of, overrides):
+    if source.run is None or ALGORITHM_ADDRESS in map(address_of, overrides):
         return source
     run = Run.open(source.run)
     if algo not in (None, run.algorithm):
@@ -36,8 +36,8 @@ def pack_to_train(reference: PackReference | PackSource, algo: str | None, overr
     universe = load(source)
     if universe.brain.learner == run.algorithm or universe.brain.learner != run.universe(1).brain.learner:
         return source
-    values = {LEARNER: run.algorithm, **dict(_set_aside(run, universe))}
-    return reduce(apply_override, (f"{address}={_spelt(value)}" for address, value in values.items()), source)
+    values = {ALGORITHM_ADDRESS: run.algorithm, **dict(_settings_used(run, universe))}
+    return reduce(apply_override, (f"{address}={_override_text(value)}" for address, value in values.items()), source)
 
 
 def universe_to_train(universe: Universe, algo: str | None, overrides: Iterable[str] = ()) -> Universe:
@@ -53,7 +53,7 @@ def is_learner_setting(override: str) -> bool:
     )
 
 
-def _set_aside(run: Run, universe: Universe) -> Iterator[tuple[str, Any]]:
+def _settings_used(run: Run, universe: Universe) -> Iterator[tuple[str, Any]]:
     """Yield the address of each shared setting that the run's learner ignored, with the value used in its place.
 
     A setting that an edit changed did count, and is left out.
@@ -73,11 +73,13 @@ def _set_aside(run: Run, universe: Universe) -> Iterator[tuple[str, Any]]:
             yield address, value
 
 
-def _spelt(value: Any) -> str:
+def _override_text(value: Any) -> str:
     """Return a value as the text of an override, without the keys whose values are None."""
 
-    def stated(part: Any) -> Any:
+    def without_nones(part: Any) -> Any:
         is_section = isinstance(part, dict)
-        return {key: stated(member) for key, member in part.items() if member is not None} if is_section else part
+        return (
+            {key: without_nones(member) for key, member in part.items() if member is not None} if is_section else part
+        )
 
-    return json.dumps(stated(value))
+    return json.dumps(without_nones(value))

@@ -12,18 +12,18 @@ from typing import Self
 
 from worldloom.errors import WorldloomError
 from worldloom.ownership import CHECKPOINTS, METRICS, PACK_ORIGINAL, RUN_MANIFEST, pack_versions, refuse_links_in_run
-from worldloom.runs.checkpoints import Checkpoint, CheckpointChoice, Part, list_checkpoints, rankings
-from worldloom.runs.lock import is_locked
+from worldloom.runs.affordance_offsets import with_offsets
+from worldloom.runs.checkpoints import Checkpoint, CheckpointChoice, CheckpointPart, list_checkpoints, rank_by_score
 from worldloom.runs.manifest import Manifest
-from worldloom.runs.metrics import Curves, Mark, read_curves, read_marks
-from worldloom.runs.offsets import with_offsets
-from worldloom.runs.packs import pack_folder
+from worldloom.runs.metrics.log import Curves, Mark, read_curves, read_marks
 from worldloom.runs.recordings import RecordedEpisode, find_recording, list_recordings
-from worldloom.runs.records import NewerFormat, explained
+from worldloom.runs.storage.lock import is_locked
+from worldloom.runs.storage.versioned_json import NewerFormat, wrap_io_errors
+from worldloom.runs.stored_packs import pack_folder
 from worldloom.universe import PackSource, Universe, check, load, read_pack
-from worldloom.universe.source import read_as_written
+from worldloom.universe.source.pack_source import read_unmigrated
 
-_LONGEST_STEM = 60
+_MAX_STEM_LENGTH = 60
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,7 @@ class Run:
     @classmethod
     def open(cls, path: str | PathLike[str]) -> Self:
         folder = Path(path).expanduser().resolve()
-        with explained(f"open {folder}"):
+        with wrap_io_errors(f"open {folder}"):
             if os.path.lexists(folder / RUN_MANIFEST):
                 refuse_links_in_run(folder)
             if not (folder / RUN_MANIFEST).is_file():
@@ -83,7 +83,7 @@ class Run:
             raise WorldloomError(f"{folder} has been changed since the run stored it. Put it back as it was.")
         return replace(source, name=self.manifest.pack)
 
-    def as_trained(self, universe: Universe) -> Universe:
+    def with_added_inputs(self, universe: Universe) -> Universe:
         """Return the user's universe with the inputs that the run adds to its own copies, so that the two compare."""
         return with_offsets(universe) if self.manifest.added_offsets else universe
 
@@ -106,9 +106,9 @@ class Run:
         """Return the checkpoints, oldest first, damaged ones included."""
         return list_checkpoints(self.path / CHECKPOINTS)
 
-    def newest_good(self, part: Part) -> tuple[Checkpoint, list[str]]:
+    def newest_intact(self, part: CheckpointPart) -> tuple[Checkpoint, list[str]]:
         """Return the newest checkpoint whose policy and `part` are intact, and a notice for each newer one."""
-        return self._first_good(reversed(self.checkpoints()), part)
+        return self._first_intact(reversed(self.checkpoints()), part)
 
     def checkpoint(self, choice: CheckpointChoice = "newest") -> Checkpoint:
         """Return the newest or the best checkpoint whose policy is intact, or the one at a given step.
@@ -117,9 +117,9 @@ class Run:
         """
         kept = self.checkpoints()
         if choice == "newest" or not kept:
-            return self.newest_good("policy")[0]
+            return self.newest_intact("policy")[0]
         if choice == "best":
-            return self._first_good(dict.fromkeys(itertools.chain(*rankings(kept), reversed(kept))), "policy")[0]
+            return self._first_intact(dict.fromkeys(itertools.chain(*rank_by_score(kept), reversed(kept))), "policy")[0]
         for checkpoint in kept:
             if checkpoint.steps == choice:
                 return checkpoint
@@ -133,52 +133,56 @@ class Run:
 
         That text may no longer compile, and then it cannot be checked.
         """
-        as_written = check(read_as_written(folder)).universe
+        as_written = check(read_unmigrated(folder)).universe
         return as_written is not None and as_written.hash != self.manifest.pack_hash
 
     def _last_version(self) -> int:
         """Return the pack's last version, which the newest checkpoint names even if its folder is lost."""
         known = [1]
         with suppress(WorldloomError):
-            known += [newest.standing.goes_on_in[0] for newest in self.checkpoints()[-1:]]
+            known += [newest.summary.next_version_and_stage[0] for newest in self.checkpoints()[-1:]]
         return max(known + self.pack_versions())
 
-    def _first_good(self, candidates: Iterable[Checkpoint], part: Part) -> tuple[Checkpoint, list[str]]:
-        passed_over: list[str] = []
+    def _first_intact(self, candidates: Iterable[Checkpoint], part: CheckpointPart) -> tuple[Checkpoint, list[str]]:
+        skipped: list[str] = []
         for checkpoint in candidates:
             try:
                 checkpoint.load("policy")
                 if part == "training":
                     checkpoint.load(part)
-                return checkpoint, passed_over
+                return checkpoint, skipped
             except NewerFormat:
                 raise
             except WorldloomError as error:
-                passed_over.append(f"The checkpoint at step {checkpoint.steps:,} was passed over: {error}.")
-        if passed_over:
-            raise WorldloomError(f"the run {self.path} has no usable checkpoint. {passed_over[0]}")
+                skipped.append(f"The checkpoint at step {checkpoint.steps:,} was passed over: {error}.")
+        if skipped:
+            raise WorldloomError(f"the run {self.path} has no usable checkpoint. {skipped[0]}")
         raise WorldloomError(
             f"the run {self.path} has no checkpoint. If it was cut short as it began, train into the same folder again."
         )
 
 
-def fresh_run_path(parent: str | PathLike[str], namesake: Universe | str) -> Path:
+def next_run_path(parent: str | PathLike[str], named_after: Universe | str) -> Path:
     """Return the first of `parent/<name>-1`, `-2` and so on that is free."""
-    name = namesake if isinstance(namesake, str) else namesake.training.run_metadata.output_subdir or namesake.name
-    stem = re.sub(r"[^\w-]+", "_", name).strip("_-")[:_LONGEST_STEM] or "run"
-    with explained(f"look in {parent}"):
+    name = (
+        named_after
+        if isinstance(named_after, str)
+        else named_after.training.run_metadata.output_subdir or named_after.name
+    )
+    stem = re.sub(r"[^\w-]+", "_", name).strip("_-")[:_MAX_STEM_LENGTH] or "run"
+    with wrap_io_errors(f"look in {parent}"):
         paths = (Path(parent, f"{stem}-{number}") for number in itertools.count(1))
         return next(path for path in paths if not os.path.lexists(path))
 
 
 @contextmanager
-def reserved_run_path(parent: str | PathLike[str], namesake: Universe | str) -> Iterator[Path]:
+def reserved_run_path(parent: str | PathLike[str], named_after: Universe | str) -> Iterator[Path]:
     """Make the folder that `next_run_path` names, so that no other process gets it. It is removed if left empty."""
-    with explained(f"make a folder in {parent}"):
+    with wrap_io_errors(f"make a folder in {parent}"):
         Path(parent).mkdir(parents=True, exist_ok=True)
         while True:
             with suppress(FileExistsError):
-                (folder := fresh_run_path(parent, namesake)).mkdir()
+                (folder := next_run_path(parent, named_after)).mkdir()
                 break
     try:
         yield folder

@@ -8,9 +8,9 @@ import threading
 
 import numpy as np
 
+from worldloom.kinds.ragdoll.universe import has_mujoco
+from worldloom.kinds.town.universe import Town
 from worldloom.universe import load
-from worldloom.universe.ragdoll.ragdoll import has_mujoco
-from worldloom.universe.town.town import Town
 from worldloom.worlds import open_world
 
 
@@ -29,9 +29,9 @@ def ragdolls() -> None:
 
 
 def trees() -> None:
-    from worldloom.search.mcts import Expansion, Forest, Style
+    from worldloom.search.mcts import BatchedTree, Expansion, SearchConfig
 
-    Forest(Style(simulations=1), Expansion(np.ones((1, 1), np.float32), 0)).verdict()
+    BatchedTree(SearchConfig(simulations=1), Expansion(np.ones((1, 1), np.float32), 0)).output()
 
 
 def planner() -> None:

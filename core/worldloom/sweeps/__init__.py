@@ -3,24 +3,24 @@
 Only the workers import torch, apart from the checks of a GPU and of what a population varies.
 """
 
-from worldloom.sweeps.axes import Axis, parse_axis
-from worldloom.sweeps.conductor import conduct
-from worldloom.sweeps.folder import Sweep, is_sweep
-from worldloom.sweeps.plan import SCORES, Member, Plan, Score
-from worldloom.sweeps.results import Row, curve_of, rows, write_results
+from worldloom.sweeps.axes import SweepAxis, parse_axis
+from worldloom.sweeps.results import SettingResult, metric_for_score, setting_results, write_results
+from worldloom.sweeps.scheduler import run_sweep
+from worldloom.sweeps.spec import SCORE_METRICS, ScoreMetric, SweepRun, SweepSpec
+from worldloom.sweeps.sweep import Sweep, is_sweep
 
 __all__ = [
-    "SCORES",
-    "Axis",
-    "Member",
-    "Plan",
-    "Row",
-    "Score",
+    "SCORE_METRICS",
+    "ScoreMetric",
+    "SettingResult",
     "Sweep",
-    "conduct",
-    "curve_of",
+    "SweepAxis",
+    "SweepRun",
+    "SweepSpec",
     "is_sweep",
+    "metric_for_score",
     "parse_axis",
-    "rows",
+    "run_sweep",
+    "setting_results",
     "write_results",
 ]

@@ -7,47 +7,47 @@ sweep is created, and a machine that cannot provide all of it trains nothing. A 
 import platform
 
 from worldloom.errors import WorldloomError
-from worldloom.sweeps.plan import Device, Plan
+from worldloom.sweeps.spec import DeviceName, SweepSpec
 from worldloom.universe import Universe
 
 RUNS_PER_GPU = 4
 """The default number of runs at once on a GPU. Processes take turns on it, so more would only use more memory."""
 
 
-def settled_device(universe: Universe, plan: Plan) -> Device:
+def resolve_device(universe: Universe, spec: SweepSpec) -> DeviceName:
     """Return the sweep's device, never "auto". By default it is the pack's if that works here, or else the CPU."""
-    wanted: Device
-    if plan.device == "auto":
-        from worldloom.training.outset import plan_run
+    requested: DeviceName
+    if spec.device == "auto":
+        from worldloom.training.run_config import configure_run
 
-        chosen = plan_run(universe, plan.algo, device="auto", teacher=plan.teacher).setup.device
-        wanted = "cuda" if chosen.type == "cuda" else "cpu"
-    elif plan.device:
-        return plan.device
+        chosen = configure_run(universe, spec.algo, device="auto", teacher=spec.teacher).setup.device
+        requested = "cuda" if chosen.type == "cuda" else "cpu"
+    elif spec.device:
+        return spec.device
     else:
-        wanted = universe.training.training.device
-    return "cpu" if wanted == "auto" or _obstacle(universe, wanted) else wanted
+        requested = universe.training.training.device
+    return "cpu" if requested == "auto" or _unusable_reason(universe, requested) else requested
 
 
-def require_device(universe: Universe, device: Device | None) -> None:
+def require_device(universe: Universe, device: DeviceName | None) -> None:
     """Raise unless runs on this machine would get the same settings as on any other that has the device."""
-    if device and (obstacle := _obstacle(universe, device)):
+    if device and (problem := _unusable_reason(universe, device)):
         raise WorldloomError(
-            f"the sweep's runs are to train on {device}, which the machine {platform.node()} cannot use: {obstacle}\n"
+            f"the sweep's runs are to train on {device}, which the machine {platform.node()} cannot use: {problem}\n"
             f"hint: `worldloom check --device {device}` tests a machine. A sweep on the CPU runs on any."
         )
 
 
-def _obstacle(universe: Universe, device: Device) -> str | None:
+def _unusable_reason(universe: Universe, device: DeviceName) -> str | None:
     """Return why this machine cannot train the universe on a device, or None if it can."""
     if device == "cpu":
         return None
     import torch
 
     from worldloom.training import available_devices
-    from worldloom.training.cuda_arena import stepping_notice
+    from worldloom.training.envs.cuda_env import cpu_fallback_notice
 
     if device not in available_devices():
         return "PyTorch finds no such GPU"
-    notice = stepping_notice(universe, torch.device(device))
+    notice = cpu_fallback_notice(universe, torch.device(device))
     return notice and f"towns cannot step on it ({notice.partition(': ')[2] or notice})"

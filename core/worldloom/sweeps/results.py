@@ -11,34 +11,41 @@ from pathlib import Path
 from worldloom.errors import WorldloomError
 from worldloom.ownership import SWEEP_CURVES, SWEEP_RESULTS
 from worldloom.runs import compare
-from worldloom.runs.table import as_text, writing_csv
-from worldloom.sweeps.folder import Sweep
-from worldloom.sweeps.plan import Member, Score
+from worldloom.runs.metrics.csv_export import csv_writer, escape_formula
+from worldloom.sweeps.spec import ScoreMetric, SweepRun
+from worldloom.sweeps.sweep import Sweep
 from worldloom.universe import Universe, load
 
 
 @dataclass(frozen=True)
-class Row:
+class SettingResult:
     """One setting of a sweep, with its runs and the statistics of their scores."""
 
     setting: int
     values: tuple[str, ...]
-    members: tuple[Member, ...]
+    runs: tuple[SweepRun, ...]
     """The setting's runs, by seed."""
-    spread: compare.Spread | None
+    stats: compare.SampleStats | None
     """The statistics of the runs' latest scores; None until one has a score."""
 
 
-def rows(sweep: Sweep) -> list[Row]:
+def setting_results(sweep: Sweep) -> list[SettingResult]:
     """Return the result of each setting, the best first."""
     found = []
-    for setting, group in groupby(sorted(sweep.members, key=attrgetter("setting")), attrgetter("setting")):
-        members = tuple(group)
-        found.append(Row(setting, members[0].values, members, compare.spread(member.score for member in members)))
-    return sorted(found, key=lambda row: -row.spread.mean if row.spread else math.inf)
+    for setting, group in groupby(sorted(sweep.runs, key=attrgetter("setting")), attrgetter("setting")):
+        sweep_runs = tuple(group)
+        found.append(
+            SettingResult(
+                setting,
+                sweep_runs[0].values,
+                sweep_runs,
+                compare.sample_stats(sweep_run.score for sweep_run in sweep_runs),
+            )
+        )
+    return sorted(found, key=lambda row: -row.stats.mean if row.stats else math.inf)
 
 
-def curve_of(score: Score, universe: Universe, logged: Collection[str]) -> str:
+def metric_for_score(score: ScoreMetric, universe: Universe, logged: Collection[str]) -> str:
     """Return the logged metric that comes closest to a score. A run's evaluations are closer than its episodes."""
     ending = f"ending/{universe.endings[universe.success].label}"
     names = {"return": ("evaluation", "return"), "survival": ("survival",), "success": ("evaluation_success", ending)}
@@ -47,34 +54,38 @@ def curve_of(score: Score, universe: Universe, logged: Collection[str]) -> str:
 
 def write_results(sweep: Sweep) -> None:
     """Write the scores and the averaged curves as CSV files in the sweep's folder."""
-    addresses = [axis.address for axis in sweep.plan.axes]
-    _write(
-        sweep.path / SWEEP_RESULTS, ["setting", *addresses, "seed", sweep.plan.score, "run", "error"], _scores(sweep)
+    addresses = [axis.address for axis in sweep.spec.axes]
+    _write_csv(
+        sweep.path / SWEEP_RESULTS,
+        ["setting", *addresses, "seed", sweep.spec.score, "run", "error"],
+        _score_rows(sweep),
     )
-    _write(sweep.path / SWEEP_CURVES, ["setting", "metric", "step", "mean", "low", "high", "runs"], _bands(sweep))
+    _write_csv(
+        sweep.path / SWEEP_CURVES, ["setting", "metric", "step", "mean", "low", "high", "runs"], _curve_rows(sweep)
+    )
 
 
-def _scores(sweep: Sweep) -> Iterator[Iterable[object]]:
-    for row in rows(sweep):
-        for member in row.members:
-            values = map(as_text, member.values)
-            yield row.setting, *values, member.seed, member.score, member.name, as_text(member.error)
+def _score_rows(sweep: Sweep) -> Iterator[Iterable[object]]:
+    for row in setting_results(sweep):
+        for sweep_run in row.runs:
+            values = map(escape_formula, sweep_run.values)
+            yield row.setting, *values, sweep_run.seed, sweep_run.score, sweep_run.name, escape_formula(sweep_run.error)
 
 
-def _bands(sweep: Sweep) -> Iterator[Iterable[object]]:
+def _curve_rows(sweep: Sweep) -> Iterator[Iterable[object]]:
     universe = load(sweep.pack)
-    for row in rows(sweep):
+    for row in setting_results(sweep):
         logs = []
-        for member in row.members:
+        for sweep_run in row.runs:
             with suppress(WorldloomError):  # A damaged run leaves a gap, which the count of runs shows.
-                logs += [run.read_metrics()[0]] if (run := sweep.run_of(member)) else []
-        metric = curve_of(sweep.plan.score, universe, {name for log in logs for name in log})
+                logs += [run.read_metrics()[0]] if (run := sweep.open_run(sweep_run)) else []
+        metric = metric_for_score(sweep.spec.score, universe, {name for log in logs for name in log})
         band = compare.band(log[metric] for log in logs if metric in log)
         for step, mean, margin, count in zip(band.steps, band.mean, band.margin, band.counts, strict=True):
-            yield row.setting, as_text(metric), int(step), mean, mean - margin, mean + margin, count
+            yield row.setting, escape_formula(metric), int(step), mean, mean - margin, mean + margin, count
 
 
-def _write(path: Path, heading: list[str], lines: Iterable[Iterable[object]]) -> None:
-    with writing_csv(path) as table:
+def _write_csv(path: Path, heading: list[str], lines: Iterable[Iterable[object]]) -> None:
+    with csv_writer(path) as table:
         table.writerow(heading)
         table.writerows(lines)

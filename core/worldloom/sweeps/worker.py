@@ -11,29 +11,29 @@ import threading
 from dataclasses import asdict
 from pathlib import Path
 
-from worldloom.pipes import take_standard_input
-from worldloom.sweeps.legs import Leg, run_leg
+from worldloom.pipes import detach_stdin
+from worldloom.sweeps.trials import Trial, run_trial
 
 
 def main() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # On Windows, Ctrl-C reaches every process of a console.
-    answers = os.fdopen(os.dup(1), "w")
+    replies = os.fdopen(os.dup(1), "w")
     os.dup2(2, 1)  # Whatever a library prints stays out of the answers.
-    lines, orders, dismissed = take_standard_input(), queue.SimpleQueue[str](), threading.Event()
+    lines, requests, stopping = detach_stdin(), queue.SimpleQueue[str](), threading.Event()
 
     def listen() -> None:
         for line in lines:
-            orders.put(line)
-        dismissed.set()
-        orders.put("")
+            requests.put(line)
+        stopping.set()
+        requests.put("")
 
     threading.Thread(target=listen, daemon=True).start()
-    while order := orders.get():
-        leg, folder = json.loads(order)
-        outcome = run_leg(Leg.model_validate_json(leg), Path(folder), dismissed.is_set)
-        if dismissed.is_set():
+    while request := requests.get():
+        trial, folder = json.loads(request)
+        result = run_trial(Trial.model_validate_json(trial), Path(folder), stopping.is_set)
+        if stopping.is_set():
             return
-        print(json.dumps(asdict(outcome)), file=answers, flush=True)
+        print(json.dumps(asdict(result)), file=replies, flush=True)
 
 
 if __name__ == "__main__":

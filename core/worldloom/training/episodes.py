@@ -29,7 +29,7 @@ class Evaluation:
 
 
 @dataclass(frozen=True)
-class Finished:
+class FinishedEpisodes:
     """The episodes that ended on one step, with the indices of their worlds."""
 
     worlds: NDArray[np.intp]
@@ -41,11 +41,17 @@ class Finished:
 class EpisodeLog(Stateful):
     """Accumulates each world's running episode, and keeps the last `window` episodes that finished."""
 
-    saved = {"count": "count", "_first": "first", "_lengths": "lengths", "_returns": "returns", "_recent": "recent"}
+    saved = {
+        "count": "count",
+        "_count_at_clear": "first",
+        "_lengths": "lengths",
+        "_returns": "returns",
+        "_recent": "recent",
+    }
 
     def __init__(self, worlds: int, universe: Universe, window: int) -> None:
         self.count = 0
-        self._first = 0
+        self._count_at_clear = 0
         """The value of `count` when the window was last cleared."""
         self.universe = universe
         self._lengths = np.zeros(worlds, np.int64)
@@ -54,19 +60,19 @@ class EpisodeLog(Stateful):
         """A ring buffer of (length, return, ending). It must be able to hold one episode from every world."""
         self._cases: Counter[tuple[str, bool]] = Counter()
 
-    def record(self, outcome: Outcome, finished: Flags) -> Finished | None:
+    def record(self, outcome: Outcome, finished: Flags) -> FinishedEpisodes | None:
         """Add a step, and log an episode for each world that `finished` with it."""
         self._lengths += 1
         self._returns += outcome.rewards
         worlds = finished.nonzero()[0]
         if not len(worlds):
             return None
-        episodes = Finished(worlds, self._lengths[worlds], self._returns[worlds], outcome.endings[worlds])
-        rows = (self.count - self._first + np.arange(len(worlds))) % len(self._recent)
+        episodes = FinishedEpisodes(worlds, self._lengths[worlds], self._returns[worlds], outcome.endings[worlds])
+        rows = (self.count - self._count_at_clear + np.arange(len(worlds))) % len(self._recent)
         self._recent[rows] = np.transpose([episodes.lengths, episodes.returns, episodes.endings])
         if isinstance(outcome, CaseOutcome):
-            names, passes = self.universe.case_names, episodes.endings == self.universe.success
-            self._cases.update(zip((names[case] for case in outcome.cases[worlds]), passes.tolist(), strict=True))
+            names, successes = self.universe.case_names, episodes.endings == self.universe.success
+            self._cases.update(zip((names[case] for case in outcome.cases[worlds]), successes.tolist(), strict=True))
         self._lengths[worlds] = self._returns[worlds] = 0
         self.count += len(worlds)
         return episodes
@@ -75,11 +81,11 @@ class EpisodeLog(Stateful):
         """Discard the running episodes, which were cut short and will not be logged."""
         self._lengths[:] = self._returns[:] = 0
 
-    def forget(self) -> None:
+    def clear_window(self) -> None:
         """Drop the finished episodes from the window, but keep their count."""
-        self._first = self.count
+        self._count_at_clear = self.count
 
-    def cases(self) -> dict[str, tuple[int, int]]:
+    def case_results(self) -> dict[str, tuple[int, int]]:
         """Return `Evaluation.cases` for all the episodes that this object has logged. Checkpoints do not hold them."""
         counts = self._cases
         return {
@@ -88,14 +94,14 @@ class EpisodeLog(Stateful):
 
     def summary(self) -> Evaluation | None:
         """Summarise the episodes in the window. None if it is empty."""
-        if self.count == self._first:
+        if self.count == self._count_at_clear:
             return None
-        lengths, returns, endings = self._recent[: self.count - self._first].T
-        shares = np.bincount(endings.astype(np.int64), minlength=len(self.universe.endings)) / len(endings)
+        lengths, returns, endings = self._recent[: self.count - self._count_at_clear].T
+        fractions = np.bincount(endings.astype(np.int64), minlength=len(self.universe.endings)) / len(endings)
         return Evaluation(
             len(lengths),
             float(lengths.mean()),
             float(returns.mean()),
-            tuple(shares.tolist()),
-            float(shares[self.universe.success]),
+            tuple(fractions.tolist()),
+            float(fractions[self.universe.success]),
         )

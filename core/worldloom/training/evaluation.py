@@ -14,20 +14,20 @@ from worldloom.errors import WorldloomError
 from worldloom.migrations import migrate
 from worldloom.runs import CheckpointChoice, Run
 from worldloom.training.episodes import EpisodeLog, Evaluation
-from worldloom.training.faults import restoring
+from worldloom.training.errors import reporting_checkpoint_mismatch
 from worldloom.universe import Universe
 from worldloom.worlds import Scene, World, open_world
 
-MOST_EPISODES = 10_000_000
-_MOST_WORLDS = 1024
-_MOST_INPUTS = 2**24
+MAX_EPISODES = 10_000_000
+_MAX_WORLDS = 1024
+_MAX_BATCH_VALUES = 2**24
 """The most values in one batch of observations."""
 
 
 def load_policy(run: str | PathLike[str], checkpoint: CheckpointChoice = "newest") -> Policy:
     """Return the policy of a run's newest checkpoint, its best one, or the one saved at a given step."""
     chosen = (opened := Run.open(run)).checkpoint(checkpoint)
-    with restoring(chosen):
+    with reporting_checkpoint_mismatch(chosen):
         state = migrate("policy in a run", chosen.load("policy"), chosen.format, opened.path)
         return Policy.from_state(to_tensors(state))
 
@@ -48,16 +48,16 @@ def evaluate(
 ) -> Evaluation:
     """Play whole episodes, and return their statistics. `on_progress` is called with how many have finished."""
     reported = 0
-    for log in playing(universe, policy, episodes, seed, difficulty):
+    for log in run_episodes(universe, policy, episodes, seed, difficulty):
         if on_progress and log.count > reported:
             on_progress(reported := log.count)
     summary = log.summary()
     assert summary is not None
-    return replace(summary, cases=log.cases())
+    return replace(summary, cases=log.case_results())
 
 
-def playing(
-    universe: Universe, policy: Actor, episodes: int, seed: int, difficulty: float = 1.0, most_steps: int | None = None
+def run_episodes(
+    universe: Universe, policy: Actor, episodes: int, seed: int, difficulty: float = 1.0, max_steps: int | None = None
 ) -> Iterator[EpisodeLog]:
     """Play episodes in a batch of worlds, and yield their log after each step.
 
@@ -66,20 +66,20 @@ def playing(
 
     Each world plays a number of episodes that is fixed beforehand. Taking the first to finish would favour short ones.
     """
-    if not 1 <= episodes <= MOST_EPISODES:
-        raise WorldloomError(f"episodes must be from 1 to {MOST_EPISODES:,}, not {episodes}")
-    count = max(1, min(episodes, _MOST_WORLDS, _MOST_INPUTS // max(1, universe.observation.size)))
-    world = _begin(universe, policy, count, seed, difficulty)
-    owed = episodes // count + (np.arange(count) < episodes % count)
+    if not 1 <= episodes <= MAX_EPISODES:
+        raise WorldloomError(f"episodes must be from 1 to {MAX_EPISODES:,}, not {episodes}")
+    count = max(1, min(episodes, _MAX_WORLDS, _MAX_BATCH_VALUES // max(1, universe.observation.size)))
+    world = _start_worlds(universe, policy, count, seed, difficulty)
+    remaining = episodes // count + (np.arange(count) < episodes % count)
     log = EpisodeLog(count, universe, window=episodes)
     for step in itertools.takewhile(lambda _: log.count < episodes, itertools.count(1)):
         outcome = world.step(actions_in(world, policy))
         ended = outcome.terminated | outcome.truncated
-        if most_steps and step % most_steps == 0:
+        if max_steps and step % max_steps == 0:
             outcome.endings[~ended], ended[:] = universe.cut_off or 0, True
-        log.record(outcome, ended & (owed > 0))
+        log.record(outcome, ended & (remaining > 0))
         if ended.any():
-            owed -= ended
+            remaining -= ended
             world.reset(ended)
             policy.reset(ended)
         yield log
@@ -87,7 +87,7 @@ def playing(
 
 def play(universe: Universe, policy: Actor, seed: int = 0, difficulty: float = 1.0) -> Iterator[Scene]:
     """Yield the scenes of one episode, first to last. The policy acts only when the next scene is asked for."""
-    world = _begin(universe, policy, 1, seed, difficulty)
+    world = _start_worlds(universe, policy, 1, seed, difficulty)
     yield world.scene()
     while True:
         outcome = world.step(actions_in(world, policy))
@@ -96,7 +96,7 @@ def play(universe: Universe, policy: Actor, seed: int = 0, difficulty: float = 1
             return
 
 
-def _begin(universe: Universe, policy: Actor, count: int, seed: int, difficulty: float) -> World:
+def _start_worlds(universe: Universe, policy: Actor, count: int, seed: int, difficulty: float) -> World:
     world = open_world(universe, count, seed=seed)
     world.difficulty[:] = difficulty
     policy.reset()

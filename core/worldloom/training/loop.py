@@ -6,298 +6,311 @@ from collections.abc import Callable, Iterator, Mapping
 import torch
 
 from worldloom.agents import Transition
-from worldloom.agents.novelty import NoveltyReward
-from worldloom.agents.planning.learner import Searcher
-from worldloom.agents.pupil import Pupil
-from worldloom.agents.settings import LearnerSettings
+from worldloom.agents.config import LearnerSettings
+from worldloom.agents.intrinsic import ExplorationBonus
+from worldloom.agents.muzero.learner import MuZeroLearner
+from worldloom.agents.ppo.imitation import ImitationPPO
 from worldloom.agents.state import State, to_arrays, to_tensors
-from worldloom.training import growth
-from worldloom.training.arena import Arena, HostArena, Step
-from worldloom.training.cuda_arena import CudaArena, cuda_arena
-from worldloom.training.curriculum import Course, CurriculumStatus
-from worldloom.training.endless import EndlessWatch
-from worldloom.training.evaluator import Evaluator, Lesson
-from worldloom.training.journal import Journal
-from worldloom.training.practice import open_practice, playing_the_lesson
-from worldloom.training.school import School
-from worldloom.training.setup import Setup
-from worldloom.training.staged_arena import StagedArena
-from worldloom.universe import Universe, at_stage, lesson_of
+from worldloom.training.curriculum import CurriculumState, CurriculumStatus
+from worldloom.training.devices import world_growth
+from worldloom.training.endless_episodes import EndlessEpisodeMonitor
+from worldloom.training.envs.cuda_env import CudaTensorEnv, make_cuda_env
+from worldloom.training.envs.host_to_device_env import HostToDeviceEnv
+from worldloom.training.envs.task_mix import open_task_mix, scored_world_count
+from worldloom.training.envs.tensor_env import CpuTensorEnv, HostStep, TensorEnv
+from worldloom.training.evaluator import Evaluator, StageConfig
+from worldloom.training.imitation.imitation import Imitation
+from worldloom.training.stats import TrainingStats
+from worldloom.training.trainer_setup import TrainerSetup
+from worldloom.universe import Universe, at_stage, universe_and_difficulty
 from worldloom.worlds import World
-from worldloom.worlds.traces import NotRepeated
+from worldloom.worlds.traces import ReplayMismatch
 
 
-class Loop:
+class TrainingLoop:
     """Everything that a run holds in memory while it trains. Each `advance` does one small piece of work."""
 
-    def __init__(self, setup: Setup, universe: Universe, stage: int = 1, worlds: int | None = None) -> None:
+    def __init__(self, setup: TrainerSetup, universe: Universe, stage: int = 1, worlds: int | None = None) -> None:
         """`worlds` defaults to the number that the run begins with."""
         self._setup = setup
         self.universe = universe
-        self.lesson = at_stage(universe, stage)
+        self.stage_universe = at_stage(universe, stage)
         """The universe with the present stage's overrides applied."""
-        self.on_step: Callable[[Step], object] = lambda step: None
+        self.on_step: Callable[[HostStep], object] = lambda step: None
         self._notices: list[str] = []
-        self._endless = EndlessWatch()
-        settings = setup.tuning.settings(self.lesson, worlds)
+        self._endless_monitor = EndlessEpisodeMonitor()
+        settings = setup.hyperparameters.settings(self.stage_universe, worlds)
         generator = torch.Generator(setup.device).manual_seed(self._setup.seed_for("learner"))
-        self.learner = setup.tuning.learner(self.lesson, settings, generator)
-        self.growth = max(1, settings.worlds // setup.tuning.settings(self.lesson).worlds) if worlds else 1
+        self.learner = setup.hyperparameters.learner(self.stage_universe, settings, generator)
+        self.growth_factor = (
+            max(1, settings.worlds // setup.hyperparameters.settings(self.stage_universe).worlds) if worlds else 1
+        )
         """The number of worlds, as a multiple of the number that the run began with."""
-        self._lacks_room = False
-        ticks_between_points = self.learner.ticks_between_points * min(self.growth, growth.FACTOR)
-        self.journal = Journal(self.lesson, settings.worlds, ticks_between_points)
-        self._searcher = self.learner if isinstance(self.learner, Searcher) else None
+        self._is_out_of_memory = False
+        log_interval = self.learner.log_interval * min(self.growth_factor, world_growth.GROWTH_FACTOR)
+        self.stats = TrainingStats(self.stage_universe, settings.worlds, log_interval)
+        self._muzero = self.learner if isinstance(self.learner, MuZeroLearner) else None
         self.evaluator: Evaluator | None = None
-        if settings.evaluates:
+        if settings.has_evaluator:
             self.evaluator = Evaluator(settings.worlds, setup.seed_for("evaluator"), timed=setup.device.type != "cpu")
-        self.course = Course(universe.stages, settings.worlds, stage)
-        self._novelty = self._novelty_for(settings)
-        self.school: School | None = None
-        if setup.tuition and isinstance(self.learner, Pupil):
-            self.school = School(setup.tuition, self.learner, setup.seed_for("teacher"), setup.device)
-            self.school.turn_to(self.lesson, universe.stage(stage).difficulty, is_new_stage=True)
-        self._occupy(self._fresh_world(stage))
+        self.curriculum = CurriculumState(universe.stages, settings.worlds, stage)
+        self._intrinsic = self._make_intrinsic(settings)
+        self.imitation: Imitation | None = None
+        if setup.imitation and isinstance(self.learner, ImitationPPO):
+            self.imitation = Imitation(setup.imitation, self.learner, setup.seed_for("teacher"), setup.device)
+            self.imitation.set_universe(self.stage_universe, universe.stage(stage).difficulty, is_new_stage=True)
+        self._set_world(self._open_world(stage))
 
     def advance(self) -> None:
         """Make one gradient update if one is due, or else step the worlds, once any teacher or search is ready."""
         if self.learner.due:
             self.learner.learn()
-        elif self.school and self.school.teacher and not self.school.teacher.is_ready:
-            self.school.teacher.prepare()
+        elif self.imitation and self.imitation.teacher and not self.imitation.teacher.is_ready:
+            self.imitation.teacher.prepare()
         elif self.evaluator and (episodes := self._episodes_to_evaluate()):
-            lesson = self.lesson, self.universe.stage(self.course.stage).difficulty
-            self.evaluator.advance(lesson, self._revision, self.learner.policy, episodes, self.journal.steps)
-        elif not (self._searcher and self._searcher.ponder(self._arena.world())):
+            stage_config = self.stage_universe, self.universe.stage(self.curriculum.stage).difficulty
+            self.evaluator.advance(stage_config, self._earlier_stages, self.learner.policy, episodes, self.stats.steps)
+        elif not (self._muzero and self._muzero.search_step(self._env.world())):
             self._step_worlds()
 
     @property
     def is_self_play(self) -> bool:
         """Whether the agent plays both sides, so that training's episodes say nothing of its strength."""
-        return self._searcher is not None and self._searcher.settings.self_play
+        return self._muzero is not None and self._muzero.settings.self_play
 
     @property
-    def point_due(self) -> bool:
+    def log_due(self) -> bool:
         """Whether it is time to log metrics. Logging waits for any evaluation that is due."""
-        return self.journal.point_due and not self._episodes_to_evaluate()
+        return self.stats.log_due and not self._episodes_to_evaluate()
 
     @property
     def growth_due(self) -> bool:
         settings = self.learner.settings
-        is_time = growth.is_time_to_grow(self.journal.steps, settings.worlds, settings.most_worlds)
-        return is_time and not self._lacks_room and self.learner.is_between_rounds
+        is_time = world_growth.is_time_to_grow(self.stats.steps, settings.worlds, settings.most_worlds)
+        return is_time and not self._is_out_of_memory and self.learner.is_between_rollouts
 
-    def grown(self) -> "Loop":
+    def with_more_worlds(self) -> "TrainingLoop":
         """Return a loop with more worlds to replace this one, or this one if memory is short.
 
         Call it after `take_metrics`.
         """
-        worlds = growth.FACTOR * self.learner.settings.worlds
-        needed = self._setup.tuning.settings(self.lesson, worlds).memory_needed(self.lesson)
+        worlds = world_growth.GROWTH_FACTOR * self.learner.settings.worlds
+        bytes_needed = self._setup.hyperparameters.settings(self.stage_universe, worlds).memory_needed(
+            self.stage_universe
+        )
         try:
-            torch.empty(needed, dtype=torch.uint8, device=self._setup.device)
-            larger = Loop(self._setup, self.universe, self.course.stage, worlds)
-            larger.restore(growth.multiplied(self.state(), larger.state()))
+            torch.empty(bytes_needed, dtype=torch.uint8, device=self._setup.device)
+            larger = TrainingLoop(self._setup, self.universe, self.curriculum.stage, worlds)
+            larger.restore(world_growth.grow_state(self.state(), larger.state()))
         except torch.OutOfMemoryError:
-            self._lacks_room = True
+            self._is_out_of_memory = True
             self._notices.append(f"There is no memory for {worlds:,} worlds, so training goes on with fewer.")
             return self
-        if not self.journal.is_settled:
-            larger.journal.unsettle()
+        if not self.stats.is_settled:
+            larger.stats.mark_window_stale()
         return larger
 
     def score(self) -> float | None:
         """Return the mean return that checkpoints are ranked by: from evaluation, or else from recent episodes."""
         if self.evaluator and (self.learner.settings.evaluation_episodes or self.is_self_play):
-            return self.evaluator.score if self.evaluator.steps == self.journal.steps else None
-        recent = self.journal.log.summary()
-        return recent.mean_return if recent and self.journal.is_settled else None
+            return self.evaluator.score if self.evaluator.steps == self.stats.steps else None
+        recent = self.stats.episode_log.summary()
+        return recent.mean_return if recent and self.stats.is_settled else None
 
-    def enter(self, universe: Universe, stage: int) -> None:
+    def switch_to(self, universe: Universe, stage: int) -> None:
         """Switch to another version of the pack, or to another stage. Episodes continue if they fit the new rules."""
-        lesson = at_stage(universe, stage)
-        settings, world = self._setup.tuning.settings(lesson, self.learner.settings.worlds), self.world()
-        self.universe, self.lesson = universe, lesson
-        continues = world.change_rules(settings.as_played(lesson))
+        stage_universe = at_stage(universe, stage)
+        settings, world = (
+            self._setup.hyperparameters.settings(stage_universe, self.learner.settings.worlds),
+            self.world(),
+        )
+        self.universe, self.stage_universe = universe, stage_universe
+        continues = world.change_rules(settings.training_universe(stage_universe))
         if not continues:
-            self.learner.interrupt(self._arena.observations)
-            world = self._fresh_world(stage)
-        self.learner.retune(settings)
-        if self._searcher:
-            self._searcher.turn_to(lesson)
+            self.learner.truncate_episodes(self._env.observations)
+            world = self._open_world(stage)
+        self.learner.apply_settings(settings)
+        if self._muzero:
+            self._muzero.set_universe(stage_universe)
         if self.evaluator:
-            self.evaluator.abandon()
-        self.journal.turn_to(lesson, episodes_continue=continues)
-        if self.school:
-            self.school.turn_to(lesson, universe.stage(stage).difficulty, is_new_stage=stage != self.course.stage)
-        self.course.stages = universe.stages
-        self.course.begin(stage, mid_episode=continues)
-        earlier, self._novelty = self._novelty, self._novelty_for(settings)
-        if earlier and self._novelty:
-            self._novelty.take_over(earlier)
-        self._occupy(world)
+            self.evaluator.reset()
+        self.stats.set_universe(stage_universe, episodes_continue=continues)
+        if self.imitation:
+            self.imitation.set_universe(
+                stage_universe, universe.stage(stage).difficulty, is_new_stage=stage != self.curriculum.stage
+            )
+        self.curriculum.stages = universe.stages
+        self.curriculum.start_stage(stage, mid_episode=continues)
+        earlier, self._intrinsic = self._intrinsic, self._make_intrinsic(settings)
+        if earlier and self._intrinsic:
+            self._intrinsic.copy_from(earlier)
+        self._set_world(world)
 
     def world(self) -> World:
         """Return the worlds on the host, after recording every step so far."""
-        self._keep_books(flush=True)
-        return self._arena.world()
+        self._record_steps(flush=True)
+        return self._env.world()
 
-    def catch_up(self) -> None:
+    def flush(self) -> None:
         """Record every step so far, and wait for the device. Both count as training time."""
-        began = time.perf_counter()
-        self._keep_books(flush=True)
-        self.journal.seconds += time.perf_counter() - began
-        self.wait()
+        started = time.perf_counter()
+        self._record_steps(flush=True)
+        self.stats.seconds += time.perf_counter() - started
+        self.synchronize()
 
-    def wait(self) -> None:
+    def synchronize(self) -> None:
         """Wait for the work queued on the device, and count that as training time, which reading a tensor would not."""
         if self._setup.device.type != "cpu":
-            began = time.perf_counter()
+            started = time.perf_counter()
             torch.accelerator.current_stream(self._setup.device).synchronize()
-            self.journal.seconds += time.perf_counter() - began
+            self.stats.seconds += time.perf_counter() - started
 
     def take_notices(self) -> list[str]:
         own, self._notices = self._notices, []
-        parts = self.learner, self.school, self._novelty, self.evaluator, self._endless
+        parts = self.learner, self.imitation, self._intrinsic, self.evaluator, self._endless_monitor
         return own + [notice for part in parts if part is not None for notice in part.take_notices()]
 
-    def non_finite(self) -> str | None:
+    def find_non_finite(self) -> str | None:
         """Return the name of the first tensor that holds a NaN or an infinity, or None.
 
         The intrinsic reward is checked first, as it would spoil the learner's rewards.
         """
-        return (self._novelty and self._novelty.non_finite()) or self.learner.non_finite()
+        return (self._intrinsic and self._intrinsic.non_finite()) or self.learner.non_finite()
 
-    def curriculum(self) -> CurriculumStatus:
-        return self.course.status(self._entropy(), self._evaluated())
+    def curriculum_status(self) -> CurriculumStatus:
+        return self.curriculum.status(self._entropy(), self._evaluation_results())
 
-    def stage_due(self) -> int:
-        return self.course.verdict(self._entropy(), self._evaluated())
+    def next_stage(self) -> int:
+        return self.curriculum.next_stage(self._entropy(), self._evaluation_results())
 
-    def take_point(self) -> dict[str, float]:
+    def take_metrics(self) -> dict[str, float]:
         """Return the metrics of every part of the loop since the last call."""
-        self._keep_books(flush=True)
-        point = self.journal.take_point() | self.learner.take_metrics()
+        self._record_steps(flush=True)
+        metrics = self.stats.take_metrics() | self.learner.take_metrics()
         if len(self.universe.stages) > 1:
-            point["stage"] = self.course.stage
-        if self.school:
-            recent = self.journal.log.summary() if self.journal.is_settled else None
-            self.school.pupil.review(recent.success_rate if recent else None)
-        point |= self.evaluator.take_metrics() if self.evaluator else {}
-        return point | (self._novelty.take_metrics() if self._novelty else {})
+            metrics["stage"] = self.curriculum.stage
+        if self.imitation:
+            recent = self.stats.episode_log.summary() if self.stats.is_settled else None
+            self.imitation.learner.update_schedule(recent.success_rate if recent else None)
+        metrics |= self.evaluator.take_metrics() if self.evaluator else {}
+        return metrics | (self._intrinsic.take_metrics() if self._intrinsic else {})
 
     def state(self) -> State:
         """Return everything that a checkpoint needs of the loop, as NumPy arrays and JSON values."""
         world = self.world().get_state()
-        return {"world": world} | {name: to_arrays(part.state()) for name, part in self._parts().items()}
+        return {"world": world} | {name: to_arrays(part.state()) for name, part in self._stateful_parts().items()}
 
     def restore(self, state: State) -> None:
         """Load a saved state. Episodes that the world cannot reproduce end where they were, and are not counted."""
-        world, lost = self._arena.world(), None
+        world, restore_error = self._env.world(), None
         try:
             world.set_state(state["world"])
-        except NotRepeated as error:
-            lost = error
-        for name, part in self._parts().items():
+        except ReplayMismatch as error:
+            restore_error = error
+        for name, part in self._stateful_parts().items():
             part.restore(to_tensors(state[name]))
-        if lost:
-            reached = state["world"].get("observations", world.observations)
-            self.learner.interrupt(torch.tensor(reached, device=self._setup.device))
-            self.journal.log.abandon_episodes()
-            self._notices.append(f"{lost}. Training goes on with new episodes.")
-        self._occupy(world)
+        if restore_error:
+            next_observations = state["world"].get("observations", world.observations)
+            self.learner.truncate_episodes(torch.tensor(next_observations, device=self._setup.device))
+            self.stats.episode_log.abandon_episodes()
+            self._notices.append(f"{restore_error}. Training goes on with new episodes.")
+        self._set_world(world)
 
-    def _parts(self) -> State:
+    def _stateful_parts(self) -> State:
         parts = {
             "learner": self.learner,
-            "stats": self.journal,
-            "curriculum": self.course,
-            "intrinsic": self._novelty,
+            "stats": self.stats,
+            "curriculum": self.curriculum,
+            "intrinsic": self._intrinsic,
             "evaluator": self.evaluator,
-            "teacher": self.school and self.school.teacher,
+            "teacher": self.imitation and self.imitation.teacher,
         }
         return {name: part for name, part in parts.items() if part is not None}
 
     def _step_worlds(self) -> None:
-        arena = self._arena
-        if self.school:
-            self.school.advise(arena.world())
-        self.journal.steps += self.learner.settings.worlds
-        if isinstance(arena, CudaArena):
-            self.learner.run_step(self._step, arena, variant=self._novelty and self._novelty.measure.learns_next)
-            self._keep_books()
+        env = self._env
+        if self.imitation:
+            self.imitation.query_teacher(env.world())
+        self.stats.steps += self.learner.settings.worlds
+        if isinstance(env, CudaTensorEnv):
+            self.learner.run_step(self._step, env, variant=self._intrinsic and self._intrinsic.model.updates_next_call)
+            self._record_steps()
         else:
-            self._step(arena, after_stepping=self._keep_books)
+            self._step(env, after_stepping=self._record_steps)
 
-    def _step(self, arena: Arena, after_stepping: Callable[[], None] = lambda: None) -> None:
-        novelty, observations = self._novelty, arena.observations
-        actions = self.learner.act(observations, arena.allowed)
-        if novelty:
-            novelty.measure.look(observations)
-        result = arena.step(actions)
+    def _step(self, env: TensorEnv, after_stepping: Callable[[], None] = lambda: None) -> None:
+        intrinsic, observations = self._intrinsic, env.observations
+        actions = self.learner.act(observations, env.action_mask)
+        if intrinsic:
+            intrinsic.model.before_step(observations)
+        result = env.step(actions)
         after_stepping()
-        reached, rewards = result.observations, result.rewards
-        if novelty:
-            rewards = novelty(actions, reached, result.factors, result.terminated).add_(rewards)
+        next_observations, rewards = result.observations, result.rewards
+        if intrinsic:
+            rewards = intrinsic(actions, next_observations, result.factors, result.terminated).add_(rewards)
         transition = Transition(
             rewards=rewards,
             terminated=result.terminated,
             ended=result.ended,
-            observations=reached,
-            allowed=result.allowed,
+            observations=next_observations,
+            allowed=result.action_mask,
             any_truncated=result.any_truncated,
-            episodes=self.journal.episodes,
+            episodes=self.stats.episodes,
             chance=result.chance,
         )
         self.learner.observe(transition)
-        arena.reset_ended()
+        env.reset_ended()
 
-    def _keep_books(self, *, flush: bool = False) -> None:
-        for step in self._arena.take_steps(flush=flush):
-            finished = self.journal.record(step.outcome)
-            self.course.record(finished, self.lesson.full_length, self.lesson.success)
-            self._endless.record(self.lesson, finished)
-            if finished and self._novelty:
-                self._novelty.note_episodes(finished.lengths)
+    def _record_steps(self, *, flush: bool = False) -> None:
+        for step in self._env.take_steps(flush=flush):
+            finished = self.stats.record(step.outcome)
+            self.curriculum.record(finished, self.stage_universe.full_length, self.stage_universe.success)
+            self._endless_monitor.record(self.stage_universe, finished)
+            if finished and self._intrinsic:
+                self._intrinsic.record_episodes(finished.lengths)
             self.on_step(step)
 
     def _episodes_to_evaluate(self) -> int:
-        is_due = self.evaluator and self.journal.point_due and self.evaluator.is_due(self.journal.steps)
+        is_due = self.evaluator and self.stats.log_due and self.evaluator.is_due(self.stats.steps)
         return self.learner.settings.evaluation_episodes if is_due else 0
 
-    def _revision(self, readings: Mapping[str, float]) -> Iterator[Lesson]:
+    def _earlier_stages(self, results: Mapping[str, float]) -> Iterator[StageConfig]:
         """Yield the earlier stages for evaluation. They are slow to play, so only once all other milestones are met."""
-        if self.course.status(self._entropy(), readings).waits_only_for("kept"):
-            for stage in range(1, self.course.stage):
-                yield lesson_of(self.universe, stage)
+        if self.curriculum.status(self._entropy(), results).waits_only_for("kept"):
+            for stage in range(1, self.curriculum.stage):
+                yield universe_and_difficulty(self.universe, stage)
 
-    def _evaluated(self) -> dict[str, float] | None:
+    def _evaluation_results(self) -> dict[str, float] | None:
         """Return the evaluator's results if the curriculum goes by them, or None if it goes by training's episodes."""
         settings = self.learner.settings
-        follows = settings.stages_follow_evaluation or (self.universe.has_lessons and settings.evaluation_episodes)
-        return self.evaluator.readings if self.evaluator and follows else None
+        uses_evaluation = settings.stages_follow_evaluation or (
+            self.universe.has_lessons and settings.evaluation_episodes
+        )
+        return self.evaluator.results if self.evaluator and uses_evaluation else None
 
     def _entropy(self) -> float | None:
         if len(self.universe.stages) == 1:
             return None
-        self.wait()
+        self.synchronize()
         return self.learner.uncertainty()
 
-    def _occupy(self, world: World) -> None:
+    def _set_world(self, world: World) -> None:
         """Train in these worlds from now on, through the `TensorEnv` that suits the device."""
-        world.difficulty[:] = self.universe.stage(self.course.stage).difficulty
-        self.journal.judged = self.course.judged = playing_the_lesson(world)
-        is_read_on_host = self.school or self._searcher
+        world.difficulty[:] = self.universe.stage(self.curriculum.stage).difficulty
+        self.stats.scored_worlds = self.curriculum.scored_worlds = scored_world_count(world)
+        is_read_on_host = self.imitation or self._muzero
         device = self._setup.device
-        on_gpu = None if is_read_on_host else cuda_arena(world, device)
-        self._arena: Arena = on_gpu or (HostArena(world) if device.type == "cpu" else StagedArena(world, device))
+        on_gpu = None if is_read_on_host else make_cuda_env(world, device)
+        self._env: TensorEnv = on_gpu or (
+            CpuTensorEnv(world) if device.type == "cpu" else HostToDeviceEnv(world, device)
+        )
 
-    def _fresh_world(self, stage: int) -> World:
-        seed, settings = self._setup.seed_for("world", self.journal.steps), self.learner.settings
-        lesson = settings.as_played(self.lesson)
-        return open_practice(lesson, self.universe, stage, settings.worlds, seed, self._setup.threads)
+    def _open_world(self, stage: int) -> World:
+        seed, settings = self._setup.seed_for("world", self.stats.steps), self.learner.settings
+        stage_universe = settings.training_universe(self.stage_universe)
+        return open_task_mix(stage_universe, self.universe, stage, settings.worlds, seed, self._setup.threads)
 
-    def _novelty_for(self, settings: LearnerSettings) -> NoveltyReward | None:
-        if self.lesson.intrinsic.strategy == "none":
+    def _make_intrinsic(self, settings: LearnerSettings) -> ExplorationBonus | None:
+        if self.stage_universe.intrinsic.strategy == "none":
             return None
-        return NoveltyReward(self.lesson, settings, self._setup.seed_for("novelty"), self._setup.device)
+        return ExplorationBonus(self.stage_universe, settings, self._setup.seed_for("novelty"), self._setup.device)

@@ -39,7 +39,7 @@ class Progress:
     """The number of episodes that were cut short because their simulation failed."""
 
 
-class Counts(Protocol):
+class RunCounters(Protocol):
     """The totals of a run that a `Budget` limits."""
 
     @property
@@ -66,7 +66,7 @@ class Budget:
     def __bool__(self) -> bool:
         return any((self.seconds, self.steps, self.episodes))
 
-    def spent(self, counts: Counts) -> float:
+    def fraction_spent(self, counts: RunCounters) -> float:
         """Return the fraction of the budget that is used up, from 0 to 1."""
         pairs = (counts.seconds, self.seconds), (counts.steps, self.steps), (counts.episodes, self.episodes)
         return min(1.0, max((used / limit for used, limit in pairs if limit), default=0.0))

@@ -9,16 +9,16 @@ from worldloom.errors import WorldloomError
 from worldloom.universe.curriculum import with_stages
 from worldloom.universe.diagnostics import Diagnostic, PackError
 from worldloom.universe.findings import Findings
-from worldloom.universe.migrations import migrated
+from worldloom.universe.migrations import migrate_pack
 from worldloom.universe.overrides import apply_override
-from worldloom.universe.parse import parse
-from worldloom.universe.source import PackReference, PackSource
-from worldloom.universe.stored import read_pack
+from worldloom.universe.parsing.parse import parse_pack
+from worldloom.universe.source.pack_source import PackReference, PackSource
+from worldloom.universe.source.stored import read_pack
 from worldloom.universe.universe import Universe
 
 
 @dataclass(frozen=True)
-class Report:
+class CompileResult:
     """The outcome of `check`: a pack's diagnostics, and its universe if it compiles."""
 
     diagnostics: tuple[Diagnostic, ...]
@@ -34,7 +34,7 @@ def load(pack: PackReference | PackSource, overrides: Iterable[str] = ()) -> Uni
     source = pack if isinstance(pack, PackSource) else read_pack(pack)
     for override in overrides:
         source = apply_override(source, override)
-    findings = Findings(migrated(source))
+    findings = Findings(migrate_pack(source))
     return with_stages(_compile(findings), lambda variant: _compile(Findings(variant)), findings)
 
 
@@ -45,7 +45,7 @@ def at_stage(universe: Universe, number: int) -> Universe:
     """
     if not 1 <= number <= len(universe.stages):
         raise WorldloomError(f"there is no stage {number}: {universe.name} has {len(universe.stages)}, counted from 1")
-    source = reduce(apply_override, universe.stages[number - 1].changes(), universe.source)
+    source = reduce(apply_override, universe.stages[number - 1].override_strings(), universe.source)
     if source is universe.source:
         return universe
     variant = _compile(Findings(source))
@@ -53,19 +53,19 @@ def at_stage(universe: Universe, number: int) -> Universe:
     return replace(variant, stages=universe.stages, observation=observation)
 
 
-def lesson_of(universe: Universe, stage: int | None) -> tuple[Universe, float]:
+def universe_and_difficulty(universe: Universe, stage: int | None) -> tuple[Universe, float]:
     """Return the universe and the difficulty of a curriculum stage. None is the pack itself at full difficulty."""
     return (universe, 1.0) if stage is None else (at_stage(universe, stage), universe.stage(stage).difficulty)
 
 
 def _compile(findings: Findings) -> Universe:
-    return resolve_name(findings.source.kind.compiler)(parse(findings), findings)
+    return resolve_name(findings.source.kind.compiler)(parse_pack(findings), findings)
 
 
-def check(pack: PackReference | PackSource, overrides: Iterable[str] = ()) -> Report:
+def check(pack: PackReference | PackSource, overrides: Iterable[str] = ()) -> CompileResult:
     """Compile a pack as `load` does, but return its diagnostics instead of raising them."""
     try:
         universe = load(pack, overrides)
     except PackError as error:
-        return Report(error.diagnostics, None)
-    return Report(universe.warnings, universe)
+        return CompileResult(error.diagnostics, None)
+    return CompileResult(universe.warnings, universe)

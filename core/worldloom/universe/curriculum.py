@@ -6,27 +6,27 @@ from dataclasses import replace
 import numpy as np
 
 from worldloom.errors import WorldloomError
+from worldloom.universe.compatibility import find_incompatibilities
 from worldloom.universe.diagnostics import PackError
-from worldloom.universe.findings import KEY, Findings, Path
-from worldloom.universe.fit import misfits
+from worldloom.universe.findings import KEY, Findings, PackPath
 from worldloom.universe.overrides import apply_override
 from worldloom.universe.schema.curriculum import Curriculum, Milestone, Stage
-from worldloom.universe.source import PackSource
+from worldloom.universe.source.pack_source import PackSource
 from worldloom.universe.universe import Universe
 
 _CURRICULUM = ("training", "curriculum")
-_LADDER = {"Gentle": 0.2, "Moderate": 0.5, "Hard": 0.8, "Full needs": 1.0, "Sparse reward": 1.0}
+_ADVERSARIAL_DIFFICULTIES = {"Gentle": 0.2, "Moderate": 0.5, "Hard": 0.8, "Full needs": 1.0, "Sparse reward": 1.0}
 _NO_SHAPING: dict[str, list[str]] = {"drive_as_code.drive_as_code.shaping": []}
-_ADVANCE, _RETREAT = 0.7, 0.3
-_USED_BY = {
+_DEFAULT_ADVANCE, _DEFAULT_RETREAT = 0.7, 0.3
+_TYPE_BY_KEY = {
     "difficulty": "static",
     "stages": "staged",
     **dict.fromkeys(("survival_advance_threshold", "survival_retreat_threshold", "entropy_gate"), "adversarial"),
 }
-FOR_THE_WHOLE_RUN = (
+RUN_WIDE_SETTINGS = (
     *(f"training.{key}" for key in ("population", "recording", "run_metadata")),
     *(f"training.training.{key}" for key in ("device", "max_episodes", "sequence_length")),
-    *(f"training.curriculum.{key}" for key in ("type", "min_steps_at_stage", *_USED_BY)),
+    *(f"training.curriculum.{key}" for key in ("type", "min_steps_at_stage", *_TYPE_BY_KEY)),
     *(
         f"brain.{key}"
         for key in (
@@ -41,14 +41,14 @@ FOR_THE_WHOLE_RUN = (
 )
 """The addresses that are fixed for a whole run, and that a stage therefore cannot override."""
 
-Compile = Callable[[PackSource], Universe]
+CompileFn = Callable[[PackSource], Universe]
 """A function that compiles a pack and ignores its curriculum stages."""
 
 
-def with_stages(universe: Universe, compile_plain: Compile, findings: Findings) -> Universe:
+def with_stages(universe: Universe, compile_plain: CompileFn, findings: Findings) -> Universe:
     """Return the universe with its `stages` filled in. An input counts as varying if it varies in any stage."""
     curriculum = universe.training.curriculum
-    for key, kind in _USED_BY.items():
+    for key, kind in _TYPE_BY_KEY.items():
         if kind != curriculum.kind and getattr(curriculum, key) != Curriculum.model_fields[key].default:
             hint = f"only a curriculum of type {kind} uses it"
             findings.warn(
@@ -58,60 +58,65 @@ def with_stages(universe: Universe, compile_plain: Compile, findings: Findings) 
     for number, stage in enumerate(curriculum.stages if curriculum.kind == "staged" else []):
         if variant := _compile_stage(universe, stage, compile_plain, (*_CURRICULUM, "stages", number), findings):
             varies = np.logical_or(varies, variant.observation.varies)
-    findings.end_stage()
+    findings.raise_if_errors()
     return replace(
         universe,
-        stages=tuple(_named(stage, number) for number, stage in enumerate(_stages(universe), 1)),
+        stages=tuple(_with_default_name(stage, number) for number, stage in enumerate(_list_stages(universe), 1)),
         observation=replace(universe.observation, varies=varies),
         warnings=findings.diagnostics,
     )
 
 
-def _stages(universe: Universe) -> list[Stage]:
+def _list_stages(universe: Universe) -> list[Stage]:
     curriculum = universe.training.curriculum
-    patience = [Milestone(metric="steps", above=steps)] if (steps := curriculum.min_steps_at_stage) else []
+    min_steps = [Milestone(metric="steps", above=steps)] if (steps := curriculum.min_steps_at_stage) else []
     match curriculum.kind:
         case "static":
             return [Stage(name="Static", difficulty=curriculum.difficulty)]
         case "staged":
             stages = curriculum.stages
         case "adversarial":
-            stages = _ladder(curriculum, has_shaping=universe.has_shaping)
+            stages = _adversarial_stages(curriculum, has_shaping=universe.has_shaping)
     return [
         stage.model_copy(
-            update={key: tests + patience for key in ("advance", "retreat") if (tests := getattr(stage, key))}
+            update={
+                key: milestones + min_steps for key in ("advance", "retreat") if (milestones := getattr(stage, key))
+            }
         )
         for stage in stages
     ]
 
 
-def _ladder(curriculum: Curriculum, *, has_shaping: bool) -> list[Stage]:
+def _adversarial_stages(curriculum: Curriculum, *, has_shaping: bool) -> list[Stage]:
     """Return the five stages of Townlet's adversarial curriculum.
 
     If only one threshold is given, the other is derived from it.
     """
     high, low = curriculum.survival_advance_threshold, curriculum.survival_retreat_threshold
     if high is None:
-        high = _ADVANCE if low is None or low < _ADVANCE else (1 + low) / 2
+        high = _DEFAULT_ADVANCE if low is None or low < _DEFAULT_ADVANCE else (1 + low) / 2
     advance = [Milestone.model_construct(metric="survival", above=high)]
     if curriculum.entropy_gate is not None:
         advance.append(Milestone(metric="entropy", below=curriculum.entropy_gate))
-    retreat = [Milestone(metric="survival", below=high * _RETREAT / _ADVANCE if low is None else low)]
-    stages = [Stage(name=name, difficulty=m, advance=advance, retreat=retreat) for name, m in _LADDER.items()]
+    retreat = [Milestone(metric="survival", below=high * _DEFAULT_RETREAT / _DEFAULT_ADVANCE if low is None else low)]
+    stages = [
+        Stage(name=name, difficulty=difficulty, advance=advance, retreat=retreat)
+        for name, difficulty in _ADVERSARIAL_DIFFICULTIES.items()
+    ]
     return [*stages[:-1], stages[-1].model_copy(update={"overrides": _NO_SHAPING if has_shaping else {}})]
 
 
-def _named(stage: Stage, number: int) -> Stage:
+def _with_default_name(stage: Stage, number: int) -> Stage:
     return stage.model_copy(update={"name": stage.name or f"Stage {number}"})
 
 
 def _compile_stage(
-    universe: Universe, stage: Stage, compile_plain: Compile, path: Path, findings: Findings
+    universe: Universe, stage: Stage, compile_plain: CompileFn, path: PackPath, findings: Findings
 ) -> Universe | None:
     """Compile the pack with a stage's overrides. Return None if they change nothing, or cause an error."""
     source, path = universe.source, (*path, "overrides")
-    for address, change in zip(stage.overrides, stage.changes(), strict=True):
-        if any(f"{address}.".startswith(f"{fixed}.") for fixed in FOR_THE_WHOLE_RUN):
+    for address, change in zip(stage.overrides, stage.override_strings(), strict=True):
+        if any(f"{address}.".startswith(f"{fixed}.") for fixed in RUN_WIDE_SETTINGS):
             hint = "it holds for a whole run; set it in the pack itself"
             findings.error("BAD_STAGE", (*path, address, KEY), f"a stage cannot change {address}", hint)
             continue
@@ -129,7 +134,7 @@ def _compile_stage(
             if cause.severity == "error":
                 findings.error("BAD_STAGE", path, f"with these overrides, {cause.message} ({cause.file})", cause.hint)
         return None
-    if differences := misfits(universe, variant):
+    if differences := find_incompatibilities(universe, variant):
         message = f"one network plays every stage, but here {'; '.join(differences)}"
         findings.error("BAD_STAGE", path, message, "leave the observation and the actions as they are")
         return None

@@ -16,7 +16,7 @@ from worldloom.errors import WorldloomError
 Severity = Literal["error", "warning"]
 
 _EXCERPT_WIDTH = 100
-_FEW_CHOICES = 50
+_MAX_FULL_SEARCH = 50
 
 
 @dataclass(frozen=True)
@@ -67,32 +67,32 @@ class PackError(WorldloomError):
         return "\n\n".join(str(problem) for problem in self.diagnostics if problem.severity == "error")
 
 
-def closest(word: str, choices: Iterable[str]) -> str | None:
+def closest_match(word: str, choices: Iterable[str]) -> str | None:
     """Return the choice that `word` is most likely a misspelling of, ignoring case, or None if none is close."""
     word = word[:200].casefold()
     by_folded = {choice.casefold(): choice for choice in choices}
     candidates = list(by_folded)
-    if len(candidates) > _FEW_CHOICES:
+    if len(candidates) > _MAX_FULL_SEARCH:
         # Comparing is slow. A typo leaves the start or the end of a name intact, so it sorts near its original.
-        mirrored = _neighbours(word[::-1], [name[::-1] for name in candidates])
-        candidates = _neighbours(word, candidates) + [name[::-1] for name in mirrored]
+        by_suffix = _sorted_neighbours(word[::-1], [name[::-1] for name in candidates])
+        candidates = _sorted_neighbours(word, candidates) + [name[::-1] for name in by_suffix]
     matches = difflib.get_close_matches(word, candidates, n=1)
     return by_folded[matches[0]] if matches else None
 
 
-def _neighbours(word: str, names: list[str]) -> list[str]:
+def _sorted_neighbours(word: str, names: list[str]) -> list[str]:
     names = sorted(names)
     at = bisect(names, word)
     return names[max(0, at - 4) : at + 4]
 
 
-def suggest(word: str, choices: Iterable[str], otherwise: str) -> str:
+def suggest(word: str, choices: Iterable[str], fallback: str) -> str:
     """Return the hint `fallback`, preceded by "did you mean ...?" if one of the choices is close to `word`."""
-    match = closest(word, choices)
-    return f'did you mean "{match}"? {otherwise}' if match else otherwise
+    match = closest_match(word, choices)
+    return f'did you mean "{match}"? {fallback}' if match else fallback
 
 
-def listed(names: Iterable[str], most: int = 12) -> str:
+def join_names(names: Iterable[str], limit: int = 12) -> str:
     """Join names with commas for a message, cut short after `limit` of them."""
     names = list(names)
-    return ", ".join(names[:most]) + (", ..." if len(names) > most else "")
+    return ", ".join(names[:limit]) + (", ..." if len(names) > limit else "")

@@ -5,12 +5,12 @@ from dataclasses import dataclass, field
 from functools import cache, cached_property
 from typing import Any, get_type_hints
 
-from worldloom.plugins import installed, load_plugin
+from worldloom.kinds.games.schema import BoardPack, TilesPack
+from worldloom.kinds.gym.schema import GymPack
+from worldloom.kinds.ragdoll.schema.pack import RagdollPack
+from worldloom.kinds.town.schema.pack import TownPack
+from worldloom.plugins import installed_plugins, load_plugin
 from worldloom.universe.schema.base import File
-from worldloom.universe.schema.games import BoardPack, TilesPack
-from worldloom.universe.schema.gym import GymPack
-from worldloom.universe.schema.pack import Pack
-from worldloom.universe.schema.ragdoll import RagdollPack
 
 
 @dataclass(frozen=True)
@@ -44,10 +44,10 @@ class Kind:
 
 TOWN = Kind(
     "a town",
-    Pack,
+    TownPack,
     ("bars", "affordances", "substrate"),
-    compiler="worldloom.universe.town.town:compile_town",
-    world="worldloom.worlds.town.world:TownWorld",
+    compiler="worldloom.kinds.town.universe:compile_town",
+    world="worldloom.kinds.town.simulation.world:TownWorld",
     is_threaded=True,
     has_meters=True,
     stages_change="the difficulty and any other value",
@@ -56,8 +56,8 @@ GYM = Kind(
     "a Gymnasium environment",
     GymPack,
     ("gym",),
-    compiler="worldloom.universe.gym.environment:compile_gym",
-    world="worldloom.worlds.gym.world:GymWorld",
+    compiler="worldloom.kinds.gym.compiler:compile_gym",
+    world="worldloom.kinds.gym.world:GymWorld",
     stages_change="the environment's arguments and the learner's settings",
     episode_keys={"gym": ("lifespan",)},
 )
@@ -65,51 +65,51 @@ BOARD = Kind(
     "a board game",
     BoardPack,
     ("board",),
-    compiler="worldloom.universe.games.board:compile_board",
-    world="worldloom.worlds.games.boards:BoardWorld",
+    compiler="worldloom.kinds.board.compiler:compile_board",
+    world="worldloom.kinds.board.world:BoardWorld",
 )
 TILES = Kind(
     "a game of tiles",
     TilesPack,
     ("tiles",),
-    compiler="worldloom.universe.games.tiles:compile_tiles",
-    world="worldloom.worlds.games.tiles:TileWorld",
+    compiler="worldloom.kinds.tiles.compiler:compile_tiles",
+    world="worldloom.kinds.tiles.world:TileWorld",
 )
 RAGDOLL = Kind(
     "a ragdoll",
     RagdollPack,
     ("body",),
-    compiler="worldloom.universe.ragdoll.ragdoll:compile_ragdoll",
-    world="worldloom.worlds.ragdoll.world:RagdollWorld",
+    compiler="worldloom.kinds.ragdoll.universe:compile_ragdoll",
+    world="worldloom.kinds.ragdoll.simulation.world:RagdollWorld",
     is_threaded=True,
     stages_change="the commands, terrain, goal and reward",
     episode_keys={"task": ("seconds", "commands", "terrain", "pushes", "start", "goal", "practice")},
 )
-KINDS = (TOWN, GYM, BOARD, TILES, RAGDOLL)
+BUILT_IN_KINDS = (TOWN, GYM, BOARD, TILES, RAGDOLL)
 """The kinds that come with Worldloom. Plug-ins add others."""
 
 
 def kind_of_parsed(pack: Any) -> Kind:
     """Return the kind of a pack, given its parsed files."""
-    return next(kind for kind in kinds_of(vars(pack)) if isinstance(pack, kind.parsed))
+    return next(kind for kind in detect_kinds(vars(pack)) if isinstance(pack, kind.parsed))
 
 
-def kinds_of(stems: Collection[str | None]) -> list[Kind]:
+def detect_kinds(stems: Collection[str | None]) -> list[Kind]:
     """Return the kinds that files with these stems indicate. A valid pack has exactly one.
 
     The file of a game or a ragdoll has so ordinary a name that a town or an environment may keep notes under it. A
     plug-in is named after its file, and is loaded only for a pack that has that file and is nothing else.
     """
-    found = [kind for kind in KINDS if any(stem in stems for stem in kind.required)]
+    found = [kind for kind in BUILT_IN_KINDS if any(stem in stems for stem in kind.required)]
     found = [kind for kind in found if kind in (TOWN, GYM)] or found
-    return found or [_plugged_in(name) for name in installed("kinds") if name in stems]
+    return found or [_load_plugin_kind(name) for name in installed_plugins("kinds") if name in stems]
 
 
 def all_schemas() -> dict[str, type[File]]:
     """Return the schemas of the built-in kinds by file stem. A file that several kinds have has one schema."""
-    return {stem: schema for kind in KINDS for stem, schema in kind.schemas.items()}
+    return {stem: schema for kind in BUILT_IN_KINDS for stem, schema in kind.schemas.items()}
 
 
 @cache
-def _plugged_in(name: str) -> Kind:
+def _load_plugin_kind(name: str) -> Kind:
     return load_plugin("kinds", name)

@@ -6,10 +6,10 @@ from yaml.reader import Reader
 
 from worldloom.errors import WorldloomError
 from worldloom.universe import editing
-from worldloom.universe.diagnostics import listed, suggest
-from worldloom.universe.document import Key, read_document, unquoted
-from worldloom.universe.schema.structure import alternatives, is_section
-from worldloom.universe.source import PackSource
+from worldloom.universe.diagnostics import join_names, suggest
+from worldloom.universe.parsing.yaml_tree import Key, plain_scalar, read_document
+from worldloom.universe.schema.introspection import is_section, union_members
+from worldloom.universe.source.pack_source import PackSource
 
 NAME_KEYS = ("name", "id", "cue_id", "meter", "bar", "variable", "type")
 """The keys by which an address can name a list item. The first that matches wins."""
@@ -20,7 +20,7 @@ def apply_override(source: PackSource, override: str) -> PackSource:
 
     A list item is addressed by its name or index. Missing keys, and a missing file, are created.
     """
-    address, equals, written = (part.strip() for part in override.partition("="))
+    address, equals, text = (part.strip() for part in override.partition("="))
     stem, *keys = address.split(".")
     if Reader.NON_PRINTABLE.search(override):
         raise WorldloomError(f"cannot set {override!a}: it holds a control character")
@@ -28,40 +28,40 @@ def apply_override(source: PackSource, override: str) -> PackSource:
         raise WorldloomError(f'cannot set "{override}": write file.key.path=value, as in bars.bars.energy.initial=0.5')
     schemas = source.kind.schemas
     if stem not in schemas:
-        hint = suggest(stem, schemas, f"The files are {listed(schemas)}.")
+        hint = suggest(stem, schemas, f"The files are {join_names(schemas)}.")
         raise WorldloomError(f'cannot set {address}: there is no file "{stem}"\nhint: {hint}')
-    value = _value(written, address)
+    value = _parse_value(text, address)
     if not editing.can_edit(source, stem):
         return source  # compiling reports what is wrong with the file
-    return editing.put(source, path_of(source, address), value)
+    return editing.put(source, resolve_address(source, address), value)
 
 
-def path_of(source: PackSource, address: str) -> tuple[Key, ...]:
+def resolve_address(source: PackSource, address: str) -> tuple[Key, ...]:
     """Turn a dotted address into a path of the same length, with list items' names replaced by their indices."""
     stem, *keys = address.split(".")
-    return stem, *_follow(source.kind.schemas[stem], editing.written(source, [stem]), keys, address)
+    return stem, *_resolve_keys(source.kind.schemas[stem], editing.raw_value(source, [stem]), keys, address)
 
 
-def _value(written: str, address: str) -> Any:
+def _parse_value(text: str, address: str) -> Any:
     """Parse an override's value. Only brackets and quotes are read as YAML, so `#ff0000` and `>=` need no quotes."""
-    if not written.startswith(("[", "{", '"', "'")):
-        return unquoted(written)
-    document = read_document(written)
-    if document.flaws:
-        raise WorldloomError(f"cannot set {address}: {document.flaws[0].message}\nhint: {document.flaws[0].hint}")
+    if not text.startswith(("[", "{", '"', "'")):
+        return plain_scalar(text)
+    document = read_document(text)
+    if document.errors:
+        raise WorldloomError(f"cannot set {address}: {document.errors[0].message}\nhint: {document.errors[0].hint}")
     return document.data
 
 
-def _follow(annotation: Any, data: Any, keys: list[str], address: str) -> list[Key]:
+def _resolve_keys(annotation: Any, data: Any, keys: list[str], address: str) -> list[Key]:
     """Walk the data and the schema together, so that a misspelt key is refused instead of added."""
     path: list[Key] = []
     for key in keys:
-        kinds = alternatives(annotation)
+        kinds = union_members(annotation)
         if isinstance(data, str) or not (data or any(map(_has_members, kinds))):
             raise WorldloomError(f"cannot set {address}: {path[-1]} is a single value")
         if isinstance(data, list) or (data is None and get_origin(kinds[0]) in (list, tuple)):
             items = data or []
-            path.append(index := _item(items, key, address))
+            path.append(index := _item_index(items, key, address))
             annotation, data = next(iter(get_args(kinds[0])), Any), items[index]
             continue
         fields = {name: field for kind in filter(is_section, kinds) for name, field in kind.model_fields.items()}
@@ -81,7 +81,7 @@ def _has_members(kind: Any) -> bool:
     return kind is Any or is_section(kind) or get_origin(kind) in (list, tuple, dict)
 
 
-def _item(items: list[Any], key: str, address: str) -> int:
+def _item_index(items: list[Any], key: str, address: str) -> int:
     named = [
         (item.get(name), index) for name in NAME_KEYS for index, item in enumerate(items) if isinstance(item, dict)
     ]

@@ -9,16 +9,16 @@ from numpy.typing import NDArray
 
 from worldloom.errors import WorldloomError
 from worldloom.universe.diagnostics import Diagnostic
-from worldloom.universe.members import Member
+from worldloom.universe.flatten_observation import ObservationMember
 from worldloom.universe.schema.brain import BrainFile
 from worldloom.universe.schema.curriculum import Stage
-from worldloom.universe.schema.novelty import Intrinsic
+from worldloom.universe.schema.intrinsic import Intrinsic
 from worldloom.universe.schema.training import TrainingFile
-from worldloom.universe.source import PackSource
+from worldloom.universe.source.pack_source import PackSource
 
-Group = Literal["spatial", "bars", "affordance", "temporal", "custom"]
+ObservationGroup = Literal["spatial", "bars", "affordance", "temporal", "custom"]
 
-_USUAL_LENGTH = 1_000
+_DEFAULT_EPISODE_LENGTH = 1_000
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,7 @@ class ObservationField:
     name: str
     offset: int
     size: int
-    group: Group
+    group: ObservationGroup
     image: tuple[int, ...] | None = None
     """For a map or a view: its shape as (channels, [depth,] height, width)."""
 
@@ -46,7 +46,7 @@ class ObservationLayout:
     """False for an input that is the same in every state, which a learner may skip."""
     usual: NDArray[np.float32] | None = None
     """[2, O]: the mean and standard deviation of each input, if known. A learner then need not estimate them."""
-    members: tuple[Member, ...] = ()
+    members: tuple[ObservationMember, ...] = ()
     """How an environment's own observation is flattened into the inputs, if it has another form."""
     may_be_tiny: bool = False
     """Whether an input may matter although it varies by far less than 0.01."""
@@ -147,7 +147,7 @@ class Universe:
     @property
     def full_length(self) -> int:
         """The episode length that fractions and schedules refer to: the lifespan, or 1,000 with no time limit."""
-        return self.lifespan if self.cut_off is None else _USUAL_LENGTH
+        return self.lifespan if self.cut_off is None else _DEFAULT_EPISODE_LENGTH
 
     @property
     def modules(self) -> tuple[str, ...]:

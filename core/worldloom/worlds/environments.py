@@ -16,14 +16,14 @@ from gymnasium.vector.utils import batch_space
 from numpy.typing import ArrayLike, NDArray
 
 from worldloom.errors import WorldloomError
-from worldloom.registration import ANY_PACK
-from worldloom.universe import PackReference, Universe, lesson_of, load
+from worldloom.kinds.gym.world import GymWorld
+from worldloom.registration import GENERIC_PACK_ID
+from worldloom.universe import PackReference, Universe, load, universe_and_difficulty
 from worldloom.worlds import Outcome, Scene, World, open_world
-from worldloom.worlds.gym.world import GymWorld
 from worldloom.worlds.protocol import Flags, Floats
 
 Info = dict[str, Any]
-Picture = NDArray[np.uint8]
+RgbArray = NDArray[np.uint8]
 
 _METADATA = {"render_modes": ["rgb_array"], "render_fps": 8}
 
@@ -34,7 +34,9 @@ def make(pack: PackReference, render_mode: str | None = None, *, stage: int | No
     With a `stage`, counted from 1, the world is as that stage of the pack's curriculum makes it.
     """
     env = UniverseEnv(pack, render_mode, stage)
-    env.spec = replace(gymnasium.spec(ANY_PACK), kwargs={"pack": pack, "render_mode": render_mode, "stage": stage})
+    env.spec = replace(
+        gymnasium.spec(GENERIC_PACK_ID), kwargs={"pack": pack, "render_mode": render_mode, "stage": stage}
+    )
     return env
 
 
@@ -55,24 +57,24 @@ class UniverseEnv(gymnasium.Env[Floats, Any], EzPickle):
 
     def __init__(self, pack: PackReference, render_mode: str | None = None, stage: int | None = None) -> None:
         EzPickle.__init__(self, pack, render_mode, stage)
-        self.universe, self._difficulty = lesson_of(load(pack), stage)
+        self.universe, self._difficulty = universe_and_difficulty(load(pack), stage)
         self.action_names = self.universe.action_names
         self.observation_space, self.action_space = _spaces(self.universe)
-        self.render_mode = _checked(render_mode)
+        self.render_mode = _checked_render_mode(render_mode)
         self._world = open_world(self.universe)
         if render_mode:
             self.metadata = self.metadata | {"render_fps": self._world.scene().pace}
 
     def reset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[Floats, Info]:
         super().reset(seed=seed)
-        _restart(self._world, self.np_random, options, self._difficulty)
-        return self._world.observations[0], _first(_info(self._world))
+        _seed_and_reset(self._world, self.np_random, options, self._difficulty)
+        return self._world.observations[0], _unbatch_info(_batch_info(self._world))
 
     def step(self, action: ArrayLike) -> tuple[Floats, float, bool, bool, Info]:
         self._world.renew_buffers()
         outcome = self._world.step(np.reshape(action, (1, -1) if self.universe.action_bounds else -1))
         terminated, truncated = bool(outcome.terminated[0]), bool(outcome.truncated[0])
-        info = _first(_info(self._world, outcome))
+        info = _unbatch_info(_batch_info(self._world, outcome))
         if terminated or truncated:
             info["ending"] = self.universe.endings[outcome.endings[0]].label
         return self._world.observations[0], float(outcome.rewards[0]), terminated, truncated, info
@@ -101,9 +103,9 @@ class UniverseVectorEnv(VectorEnv[Floats, NDArray[Any], NDArray[Any]]):
         render_mode: str | None = None,
         stage: int | None = None,
     ) -> None:
-        self.universe, self._difficulty = lesson_of(load(pack), stage)
+        self.universe, self._difficulty = universe_and_difficulty(load(pack), stage)
         self.action_names = self.universe.action_names
-        self.render_mode = _checked(render_mode)
+        self.render_mode = _checked_render_mode(render_mode)
         self._world = open_world(self.universe, num_envs, threads=threads)
         if render_mode:
             self.metadata = self.metadata | {"render_fps": self._world.scene().pace}
@@ -122,22 +124,22 @@ class UniverseVectorEnv(VectorEnv[Floats, NDArray[Any], NDArray[Any]]):
         With the option `reset_mask`, only those worlds begin anew, and a single seed stands for seed, seed + 1, ...
         """
         world, options = self._world, dict(options or {})
-        is_partial, which = "reset_mask" in options, self._checked_mask(options.pop("reset_mask", None))
+        is_partial, which = "reset_mask" in options, self._checked_reset_mask(options.pop("reset_mask", None))
         seeds = self._checked_seeds(seed)
         if np.ndim(seed) == 0 and not is_partial:  # type: ignore[arg-type]
             super().reset(seed=seeds[0])
-            _restart(world, self.np_random, options or None, self._difficulty)
+            _seed_and_reset(world, self.np_random, options or None, self._difficulty)
         else:
-            world.difficulty[which] = _difficulty(options, self._difficulty)
+            world.difficulty[which] = _checked_difficulty(options, self._difficulty)
             observations, masks = world.observations, world.action_masks
             world.renew_buffers()
             world.observations[:], world.action_masks[:] = observations, masks
             seeded = {index: seed for index, seed in enumerate(seeds) if which[index] and seed is not None}
             if seeded:
-                _seed_each(world, seeded)
+                _seed_worlds(world, seeded)
             world.reset(which, options or None)
         self._ended = self._ended & ~which
-        return world.observations, _info(world)
+        return world.observations, _batch_info(world)
 
     def step(self, actions: NDArray[Any]) -> tuple[Floats, Floats, Flags, Flags, Info]:
         world, ended = self._world, self._ended.nonzero()
@@ -148,13 +150,13 @@ class UniverseVectorEnv(VectorEnv[Floats, NDArray[Any], NDArray[Any]]):
             for array in (outcome.rewards, outcome.reward_terms, outcome.terminated, outcome.truncated):
                 array[ended] = 0
         self._ended = outcome.terminated | outcome.truncated
-        return world.observations, outcome.rewards, outcome.terminated, outcome.truncated, _info(world, outcome)
+        return world.observations, outcome.rewards, outcome.terminated, outcome.truncated, _batch_info(world, outcome)
 
-    def render(self) -> tuple[Picture, ...] | None:
+    def render(self) -> tuple[RgbArray, ...] | None:
         worlds = range(self.num_envs)
         return tuple(_renderer()(self._world.scene(index)) for index in worlds) if self.render_mode else None
 
-    def _checked_mask(self, given: ArrayLike | None) -> Flags:
+    def _checked_reset_mask(self, given: ArrayLike | None) -> Flags:
         which = np.ones(self.num_envs, bool) if given is None else np.asarray(given)
         if which.shape != (self.num_envs,) or which.dtype != bool:
             raise WorldloomError(f"reset_mask must hold {self.num_envs} truth values, one for each world")
@@ -180,61 +182,61 @@ def _spaces(universe: Universe) -> tuple[Space[Any], Space[Any]]:
     return observations, Box(bounds[0].copy(), bounds[1].copy()) if bounds else Discrete(len(universe.action_names))
 
 
-def _checked(render_mode: str | None) -> str | None:
+def _checked_render_mode(render_mode: str | None) -> str | None:
     if render_mode not in (None, "rgb_array"):
         raise WorldloomError(f'the only render mode is "rgb_array", not "{render_mode}"')
     return render_mode
 
 
-def _difficulty(options: Info | None, usual: float) -> float:
-    difficulty = (options or {}).get("difficulty", usual)
+def _checked_difficulty(options: Info | None, default: float) -> float:
+    difficulty = (options or {}).get("difficulty", default)
     if not isinstance(difficulty, int | float | np.number) or not 0 <= difficulty < math.inf:
         raise WorldloomError(f"difficulty must be a number, 0 or more, not {difficulty!r}")
     return float(difficulty)
 
 
-def _world_seed(random: np.random.Generator) -> int:
-    return int(random.integers(2**63))
+def _world_seed(rng: np.random.Generator) -> int:
+    return int(rng.integers(2**63))
 
 
-def _restart(world: World, random: np.random.Generator, options: Info | None, usual_difficulty: float) -> None:
-    world.difficulty[:] = _difficulty(options, usual_difficulty)
-    world.seed(_world_seed(random))
+def _seed_and_reset(world: World, rng: np.random.Generator, options: Info | None, default_difficulty: float) -> None:
+    world.difficulty[:] = _checked_difficulty(options, default_difficulty)
+    world.seed(_world_seed(rng))
     world.renew_buffers()
     world.reset(options=options)
 
 
-def _seed_each(world: World, seeds: dict[int, int]) -> None:
+def _seed_worlds(world: World, seeds: dict[int, int]) -> None:
     """Give some worlds of a batch the random stream that a single environment has with each seed. Reset them next."""
     seeds = {index: _world_seed(np.random.default_rng(seed)) for index, seed in seeds.items()}
     if isinstance(world, GymWorld):
         for index, seed in seeds.items():
-            world.seed_one(index, seed)
+            world.seed_world(index, seed)
         return
-    lone, state = open_world(world.universe), world.get_state()
+    single_world, state = open_world(world.universe), world.get_state()
     for index, seed in seeds.items():
-        lone.difficulty[:] = world.difficulty[index]
-        lone.seed(seed)
-        for name, rows in lone.get_state().items():
+        single_world.difficulty[:] = world.difficulty[index]
+        single_world.seed(seed)
+        for name, rows in single_world.get_state().items():
             state[name][index] = rows[0]
     world.set_state(state)
 
 
-def _info(world: World, outcome: Outcome | None = None) -> Info:
+def _batch_info(world: World, outcome: Outcome | None = None) -> Info:
     info = world.describe() | {"action_mask": world.action_masks}
     if outcome:
         info["reward_terms"] = dict(zip(world.universe.reward_terms, outcome.reward_terms.T, strict=True))
     return info
 
 
-def _first(info: Any) -> Any:
+def _unbatch_info(info: Any) -> Any:
     """Return the first world's part of a batched `info`."""
     if isinstance(info, dict):
-        return {key: _first(value) for key, value in info.items()}
+        return {key: _unbatch_info(value) for key, value in info.items()}
     return info[0].item() if info.ndim == 1 else info[0]
 
 
 @cache
-def _renderer() -> Callable[[Scene], Picture]:
+def _renderer() -> Callable[[Scene], RgbArray]:
     """Return the studio's renderer, found through an entry point so that the core never imports Qt."""
     return entry_points(group="worldloom.renderers")["qt"].load()

@@ -13,7 +13,7 @@ from worldloom.worlds.scene import Scene
 
 Floats = NDArray[np.float32]
 Flags = NDArray[np.bool_]
-State = dict[str, NDArray[Any]]
+WorldState = dict[str, NDArray[Any]]
 """A batch's saved state: plain numeric arrays by name, each with one row per world."""
 
 
@@ -85,10 +85,10 @@ class World(Protocol):
         The next step, or reset of all worlds, fills the new ones. That is cheaper than copying the old.
         """
 
-    def get_state(self) -> State:
+    def get_state(self) -> WorldState:
         """Return a copy of everything that the future depends on."""
 
-    def set_state(self, state: State) -> None:
+    def set_state(self, state: WorldState) -> None:
         """Restore a saved state, observations and masks included.
 
         A world that cannot be copied replays its actions instead. If that fails it raises `traces.ReplayMismatch`, and
@@ -102,7 +102,7 @@ class World(Protocol):
         """Return what to draw for one world."""
 
 
-def checked_numbers(universe: Universe, actions: NDArray[Any], count: int) -> Floats:
+def checked_continuous_actions(universe: Universe, actions: NDArray[Any], count: int) -> Floats:
     """Validate a batch of continuous actions, and return a copy that is clipped to their bounds."""
     size, (low, high) = len(universe.action_names), universe.action_bounds or (-np.inf, np.inf)
     if actions.shape != (count, size) or actions.dtype.kind not in "fiu":
@@ -110,11 +110,11 @@ def checked_numbers(universe: Universe, actions: NDArray[Any], count: int) -> Fl
     return np.minimum(np.maximum(actions, low), high, dtype=np.float32)
 
 
-def checked_choices(actions: NDArray[Any], count: int, choices: int) -> NDArray[np.int64]:
+def checked_discrete_actions(actions: NDArray[Any], count: int, action_count: int) -> NDArray[np.int64]:
     """Validate a batch of discrete actions, and return an int64 copy for a kernel, which checks no bounds."""
     if actions.shape != (count,) or actions.dtype.kind not in "iu":
         raise WorldloomError(f"expected {count} whole-number actions, got {actions.dtype}{list(actions.shape)}")
-    orders = actions.astype(np.int64)
-    if orders.view(np.uint64).max() >= choices:
-        raise WorldloomError(f"an action must be from 0 to {choices - 1}")
-    return orders
+    indices = actions.astype(np.int64)
+    if indices.view(np.uint64).max() >= action_count:
+        raise WorldloomError(f"an action must be from 0 to {action_count - 1}")
+    return indices

@@ -16,7 +16,7 @@ Point = tuple[float, ...]
 
 
 @dataclass(frozen=True)
-class Space:
+class TownSpace:
     """The space in which a town's agent moves. The same object serves every scene of a universe."""
 
     kind: Literal["grid", "continuous", "aspatial"]
@@ -28,7 +28,7 @@ class Space:
     reach: float = 0.0
     """In continuous space, the greatest distance from which an affordance can be used."""
     metric: Literal["manhattan", "euclidean", "chebyshev"] = "manhattan"
-    vision: int | None = None
+    vision_range: int | None = None
     """The radius in cells of a partial view; None when the agent sees everything."""
 
 
@@ -48,10 +48,10 @@ class Place:
 
 
 @dataclass(frozen=True)
-class TownStage:
+class TownScene:
     """What to draw of a town: its space, its affordances and the agent."""
 
-    space: Space
+    space: TownSpace
     places: tuple[Place, ...]
     agent: Point
     cues: tuple[str, ...] = ()
@@ -107,7 +107,7 @@ class GymStage:
 
 
 @dataclass(frozen=True)
-class BoardStage:
+class BoardScene:
     """What to draw of a board game."""
 
     width: int
@@ -117,22 +117,22 @@ class BoardStage:
     """The board, row by row from the top: 0 is empty, 1 is the first player's stone and 2 the second's."""
     newest: int | None
     """The cell of the last stone that was placed."""
-    line: tuple[int, ...]
+    winning_line: tuple[int, ...]
     """The cells that won the game, from one end to the other."""
     players: tuple[str, str]
 
     @property
-    def mover(self) -> int:
+    def player_to_move(self) -> int:
         return 1 + sum(map(bool, self.cells)) % 2
 
-    def landing(self, action: int) -> int | None:
+    def landing_cell(self, action: int) -> int | None:
         """Return the cell that a move would fill, or None if the move is illegal."""
         free = range(action, len(self.cells), self.width) if self.gravity else [action]
         return max((cell for cell in free if not self.cells[cell]), default=None)
 
 
 @dataclass(frozen=True)
-class TileStage:
+class TileScene:
     """What to draw of a game of 2048."""
 
     size: int
@@ -144,7 +144,7 @@ class TileStage:
 
 
 @dataclass(frozen=True)
-class Numbers:
+class FrozenArray:
     """An immutable float32 array that compares by value, and is false when empty."""
 
     shape: tuple[int, ...] = (0,)
@@ -181,39 +181,39 @@ class Limb(NamedTuple):
 class Ground:
     """An endless flat floor, with an optional heightfield on it."""
 
-    heights: Numbers = Numbers()  # [y, x]
+    heights: FrozenArray = FrozenArray()  # [y, x]
     corner: tuple[float, float] = (0, 0)
-    cell: float = 1.0
+    cell_size: float = 1.0
 
 
 @dataclass(frozen=True)
-class RagdollStage:
+class RagdollScene:
     """What to draw of a ragdoll. A pose is [bones, 3, 4]: each limb's rotation matrix, and beside it its position."""
 
     limbs: tuple[Limb, ...]
     color: str
-    stature: float
+    standing_height: float
     """The height of the pelvis when the body stands."""
-    pose: Numbers
-    centre: Vector
-    torques: Numbers  # [joints, 2, 3]: its position, and its axis times the fraction of its strength in use
-    signals: Numbers  # [bones]: the size of the largest action that drives each bone
+    pose: FrozenArray
+    centre_of_mass: Vector
+    torques: FrozenArray  # [joints, 2, 3]: its position, and its axis times the fraction of its strength in use
+    action_magnitudes: FrozenArray  # [bones]: the size of the largest action that drives each bone
     caption: str = ""
     ground: Ground = Ground()
-    contacts: Numbers = Numbers()  # [contacts, 3]
-    ghost: Numbers = Numbers()
+    contacts: FrozenArray = FrozenArray()  # [contacts, 3]
+    ghost: FrozenArray = FrozenArray()
     """The teacher's pose, if it has one for the current command."""
-    route: Numbers = Numbers()  # [targets yet to reach, 3]
+    route: FrozenArray = FrozenArray()  # [targets yet to reach, 3]
     reach: float = 0.5
     """The distance within which a target counts as reached."""
     course: float | None = None
     """The commanded heading in radians, where there is no target."""
-    pillars: Numbers = Numbers()  # [pillars, 5]: the position of the base, the radius and the height
-    shove: tuple[float, float] | None = None
+    pillars: FrozenArray = FrozenArray()  # [pillars, 5]: the position of the base, the radius and the height
+    last_push: tuple[float, float] | None = None
     """The change of velocity from a recent push, in metres a second."""
-    collapse: Numbers = Numbers()  # [steps, bones, 3, 4]
+    fall_poses: FrozenArray = FrozenArray()  # [steps, bones, 3, 4]
     """After a fall, the poses through which a limp body would drop to the ground."""
-    activity: Numbers = Numbers()  # [units]
+    activity: FrozenArray = FrozenArray()  # [units]
     """The activation of each hidden unit of the acting network, from 0 to 1. The world itself leaves it empty."""
 
 
@@ -221,7 +221,7 @@ class RagdollStage:
 class Scene:
     """One moment of a world, ready to draw. `stage` is the part that depends on the kind of world."""
 
-    stage: TownStage | GymStage | BoardStage | TileStage | RagdollStage
+    stage: TownScene | GymStage | BoardScene | TileScene | RagdollScene
     gauges: tuple[Gauge, ...]
     step: int
     lifespan: int
@@ -241,30 +241,30 @@ class Scene:
     """False where the lifespan only guards against an endless episode."""
 
     @property
-    def space(self) -> Space | None:
+    def space(self) -> TownSpace | None:
         """The town's space; None for a world with no map."""
-        return self.stage.space if isinstance(self.stage, TownStage) else None
+        return self.stage.space if isinstance(self.stage, TownScene) else None
 
     @property
     def places(self) -> tuple[Place, ...]:
-        return self.stage.places if isinstance(self.stage, TownStage) else ()
+        return self.stage.places if isinstance(self.stage, TownScene) else ()
 
     @property
     def has_camera(self) -> bool:
         """Whether the world is drawn in 3-D, from a viewpoint that the viewer chooses."""
-        return isinstance(self.stage, RagdollStage)
+        return isinstance(self.stage, RagdollScene)
 
     @property
     def plays_on(self) -> bool:
         """Whether this last scene has an animation that continues after the episode, as a fall does."""
-        return isinstance(self.stage, RagdollStage) and bool(self.stage.collapse)
+        return isinstance(self.stage, RagdollScene) and bool(self.stage.fall_poses)
 
     def bare(self) -> Self:
         """Return a copy without gauges, cues or the ending's label."""
-        stage = replace(self.stage, cues=()) if isinstance(self.stage, TownStage) else self.stage
+        stage = replace(self.stage, cues=()) if isinstance(self.stage, TownScene) else self.stage
         return replace(self, stage=stage, gauges=(), ending=None)
 
     @property
     def position(self) -> Point:
         """The agent's position; empty for a world with no map."""
-        return self.stage.agent if isinstance(self.stage, TownStage) else ()
+        return self.stage.agent if isinstance(self.stage, TownScene) else ()

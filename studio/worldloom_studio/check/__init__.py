@@ -6,7 +6,7 @@ This module is light. The checks themselves, in `checks`, run in a process of th
 from dataclasses import dataclass
 from typing import Literal
 
-TITLES = {
+CHECK_TITLES = {
     "device": "Arithmetic",
     "kernel": "Town kernel",
     "ppo": "PPO",

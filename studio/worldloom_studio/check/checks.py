@@ -16,7 +16,7 @@ from worldloom_studio.check.training import move_checkpoints, train_briefly
 
 _TOWNS = ("village", "economy", "labyrinth", "signpost", "tesseract")
 _RND = "drive_as_code.drive_as_code.intrinsic={strategy: rnd, base_weight: 0.1}"
-_FEW_EVALUATIONS = "brain.search.evaluation_episodes=4"
+_SHORT_EVALUATION = "brain.search.evaluation_episodes=4"
 
 
 def run_check(name: str, device: str, folder: Path) -> CheckResult:
@@ -27,10 +27,10 @@ def run_check(name: str, device: str, folder: Path) -> CheckResult:
         return CheckResult("failed", str(error))
     except Exception as error:  # drivers and compilers fail in ways of their own
         frames = traceback.extract_tb(error.__traceback__)
-        own = [frame for frame in frames if "worldloom" in Path(frame.filename).parts[-4:-1]] or frames
-        place = f"{'/'.join(Path(own[-1].filename).parts[-2:])}:{own[-1].lineno}"
+        our_frames = [frame for frame in frames if "worldloom" in Path(frame.filename).parts[-4:-1]] or frames
+        location = f"{'/'.join(Path(our_frames[-1].filename).parts[-2:])}:{our_frames[-1].lineno}"
         summary = str(error).strip().partition("\n")[0]
-        return CheckResult("failed", f"{type(error).__name__} at {place}: {summary}")
+        return CheckResult("failed", f"{type(error).__name__} at {location}: {summary}")
 
 
 def _multiply_matrices(device: str, folder: Path) -> CheckResult:
@@ -38,31 +38,31 @@ def _multiply_matrices(device: str, folder: Path) -> CheckResult:
     moved = matrix.to(device, torch.float32)
     if not torch.equal((moved @ moved).cpu().long(), matrix @ matrix):  # Small whole numbers are never rounded.
         raise WorldloomError("a product of matrices came out wrong")
-    return CheckResult("passed", "; ".join(["a product of matrices is exact", *_cuda_facts(device)]))
+    return CheckResult("passed", "; ".join(["a product of matrices is exact", *_cuda_details(device)]))
 
 
-def _cuda_facts(device: str) -> list[str]:
+def _cuda_details(device: str) -> list[str]:
     if device != "cuda":
         return []
-    facts = ["compute capability {}.{}".format(*torch.cuda.get_device_capability())]
+    details = ["compute capability {}.{}".format(*torch.cuda.get_device_capability())]
     query = ["nvidia-smi", "--query-gpu=driver_version", "--format=csv,noheader"]
     with suppress(OSError, subprocess.SubprocessError):
         versions = subprocess.run(query, capture_output=True, text=True, timeout=10, check=True).stdout.split()
-        facts += [f"driver {version}" for version in versions[:1]]
-    return facts
+        details += [f"driver {version}" for version in versions[:1]]
+    return details
 
 
 def _compare_kernels(device: str, folder: Path) -> CheckResult:
     if device != "cuda":
         return CheckResult("skipped", "only CUDA has a kernel of its own")
-    from worldloom.worlds.cuda.building import kernel_on
-    from worldloom.worlds.cuda.trial import try_out
+    from worldloom.jit.cuda.build import load_town_kernel
+    from worldloom.kinds.town.cuda.self_test import compare_with_cpu
 
     gpu = torch.device("cuda", torch.cuda.current_device())
-    kernel = kernel_on(gpu)
+    kernel = load_town_kernel(gpu)
     for town in _TOWNS:
         try:
-            try_out(kernel, gpu, load(town))
+            compare_with_cpu(kernel, gpu, load(town))
         except WorldloomError as error:
             raise WorldloomError(f"in {town}, {error}") from None
     return CheckResult("passed", f"agrees with the CPU's in {len(_TOWNS)} towns")
@@ -77,7 +77,7 @@ CHECKS: dict[str, Callable[[str, Path], CheckResult]] = {
     "dqn": partial(train_briefly, pack="village", algorithm="dqn", must_learn=True),
     "novelty": partial(train_briefly, pack="village", algorithm="ppo", overrides=[_RND]),
     "checkpoints": move_checkpoints,
-    "alphazero": partial(train_briefly, pack="tictactoe", algorithm="alphazero", overrides=[_FEW_EVALUATIONS]),
-    "muzero": partial(train_briefly, pack="tictactoe", algorithm="muzero", overrides=[_FEW_EVALUATIONS]),
+    "alphazero": partial(train_briefly, pack="tictactoe", algorithm="alphazero", overrides=[_SHORT_EVALUATION]),
+    "muzero": partial(train_briefly, pack="tictactoe", algorithm="muzero", overrides=[_SHORT_EVALUATION]),
     "teacher": partial(train_briefly, pack="village", algorithm="ppo", teacher=True),
 }

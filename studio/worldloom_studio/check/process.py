@@ -13,26 +13,26 @@ import psutil
 
 from worldloom_studio.check import CheckResult
 
-SECONDS_FOR_ALL = 280.0
-SECONDS_FOR_EACH = 150.0
+TOTAL_TIMEOUT_SECONDS = 280.0
+CHECK_TIMEOUT_SECONDS = 150.0
 """Long enough for a check to compile a kernel, as it must the first time on a machine."""
 
-_AGAIN = "Kernels that were compiled by then are kept, so a second try may get further."
+_RETRY_HINT = "Kernels that were compiled by then are kept, so a second try may get further."
 
 
 def run_checks(device: str, names: Sequence[str]) -> Generator[CheckResult, None, None]:
     """Yield a result for each name, in order. Closing the generator ends the process and removes all that it wrote."""
-    waiting, deadline = list(names), time.monotonic() + SECONDS_FOR_ALL
-    while waiting and time.monotonic() < deadline:
-        with closing(_until_one_fails(device, tuple(waiting), deadline)) as results:
+    pending, deadline = list(names), time.monotonic() + TOTAL_TIMEOUT_SECONDS
+    while pending and time.monotonic() < deadline:
+        with closing(_run_until_failure(device, tuple(pending), deadline)) as results:
             for result in results:
-                del waiting[0]
+                del pending[0]
                 yield result
-    for _ in waiting:
-        yield CheckResult("failed", f"no time was left for it. {_AGAIN}")
+    for _ in pending:
+        yield CheckResult("failed", f"no time was left for it. {_RETRY_HINT}")
 
 
-def _until_one_fails(device: str, names: Sequence[str], deadline: float) -> Generator[CheckResult, None, None]:
+def _run_until_failure(device: str, names: Sequence[str], deadline: float) -> Generator[CheckResult, None, None]:
     """Yield results from one child process, and stop it after the first failure."""
     with (
         tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch,
@@ -47,12 +47,12 @@ def _until_one_fails(device: str, names: Sequence[str], deadline: float) -> Gene
     ):
         try:
             for _ in names:
-                result = _next_result(process, min(SECONDS_FOR_EACH, deadline - time.monotonic()))
+                result = _next_result(process, min(CHECK_TIMEOUT_SECONDS, deadline - time.monotonic()))
                 if result is None:
                     status = process.wait()
                     log.seek(0)
-                    last_words = log.read().strip().splitlines()[-1:]
-                    result = CheckResult("failed", ": ".join([f"its process ended with status {status}", *last_words]))
+                    last_line = log.read().strip().splitlines()[-1:]
+                    result = CheckResult("failed", ": ".join([f"its process ended with status {status}", *last_line]))
                 yield result
                 if result.status == "failed":
                     return
@@ -60,22 +60,22 @@ def _until_one_fails(device: str, names: Sequence[str], deadline: float) -> Gene
             _kill(process)
 
 
-def _next_result(process: subprocess.Popen[str], seconds: float) -> CheckResult | None:
+def _next_result(process: subprocess.Popen[str], timeout: float) -> CheckResult | None:
     """Read the child's next result, killing it after `timeout` seconds. Returns None if it died by itself."""
-    is_late = threading.Event()
+    timed_out = threading.Event()
 
-    def give_up() -> None:
-        is_late.set()
+    def on_timeout() -> None:
+        timed_out.set()
         _kill(process)
 
     assert process.stdout
-    (timer := threading.Timer(seconds, give_up)).start()
+    (timer := threading.Timer(timeout, on_timeout)).start()
     try:
         line = process.stdout.readline()
     finally:
         timer.cancel()
-    if is_late.is_set():
-        return CheckResult("failed", f"it was stopped after {seconds:.0f} s. {_AGAIN}")
+    if timed_out.is_set():
+        return CheckResult("failed", f"it was stopped after {timeout:.0f} s. {_RETRY_HINT}")
     return CheckResult(**json.loads(line)) if line.endswith("\n") else None
 
 

@@ -12,29 +12,15 @@ from typer.core import TyperGroup
 
 import worldloom
 from worldloom.universe import PackError
-from worldloom.universe.diagnostics import closest
-from worldloom_studio.cli import (
-    archives,
-    bench,
-    check,
-    clip,
-    doctor,
-    elo,
-    evaluate,
-    export,
-    packs,
-    rename,
-    runs,
-    sweep,
-    train,
-    tree,
-    why,
-)
-from worldloom_studio.cli.console import err, only_json, out, print_diagnostics, print_json
-from worldloom_studio.display import explaining_missing_libraries
+from worldloom.universe.diagnostics import closest_match
+from worldloom_studio.cli import bench, check, doctor, elo, evaluate, runs, sweep, train, tree, why
+from worldloom_studio.cli.console import err, json_only_stdout, out, print_diagnostics, print_json
+from worldloom_studio.cli.export import command
+from worldloom_studio.cli.packs import archives, clip, commands, rename
+from worldloom_studio.display import explain_missing_libraries
 
 
-class _Commands(TyperGroup):
+class _CommandGroup(TyperGroup):
     """The top-level command group, which opens the studio by default and prints errors without a traceback."""
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
@@ -42,18 +28,18 @@ class _Commands(TyperGroup):
         if args == ["help"]:
             args = ["--help"]
         first = args[0] if args else ""
-        is_command = first in self.commands or (closest(first, self.commands) and not Path(first).exists())
+        is_command = first in self.commands or (closest_match(first, self.commands) and not Path(first).exists())
         return super().parse_args(ctx, args if is_command or first.startswith("-") else ["open", *args])
 
     def invoke(self, ctx: Any) -> Any:
         wants_json = "--json" in ctx.args
-        with only_json() if wants_json and not {"-h", "--help"} & {*ctx.args} else nullcontext():
-            return self._invoke(ctx, wants_json=wants_json)
+        with json_only_stdout() if wants_json and not {"-h", "--help"} & {*ctx.args} else nullcontext():
+            return self._invoke_reporting_errors(ctx, wants_json=wants_json)
 
-    def _invoke(self, ctx: Any, *, wants_json: bool) -> Any:
+    def _invoke_reporting_errors(self, ctx: Any, *, wants_json: bool) -> Any:
         """Run the command, and turn a WorldloomError into a message and exit status 1."""
         try:
-            with explaining_missing_libraries():
+            with explain_missing_libraries():
                 return super().invoke(ctx)
         except worldloom.WorldloomError as error:
             diagnostics = error.diagnostics if isinstance(error, PackError) else ()
@@ -66,7 +52,7 @@ class _Commands(TyperGroup):
 
 
 app = typer.Typer(
-    cls=_Commands,
+    cls=_CommandGroup,
     add_completion=False,
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
@@ -98,18 +84,18 @@ def open_studio(
     ] = None,
 ) -> None:
     """Open the studio. `worldloom PACK` does the same."""
-    from worldloom_studio.app import run_studio
+    from worldloom_studio.ui.shell.app import run_studio
 
     raise typer.Exit(run_studio(pack))
 
 
-app.command("new")(packs.new)
+app.command("new")(commands.new)
 app.command("rename")(rename.rename)
 app.command("clip")(clip.clip)
-app.command("validate")(packs.validate)
-app.command("compile")(packs.compile_pack)
-app.command("inspect")(packs.inspect)
-app.command("schema")(packs.schema)
+app.command("validate")(commands.validate)
+app.command("compile")(commands.compile_pack)
+app.command("inspect")(commands.inspect)
+app.command("schema")(commands.schema)
 app.command("zip")(archives.zip_pack)
 app.command("unzip")(archives.unzip_pack)
 app.command("doctor")(doctor.doctor)
@@ -119,7 +105,7 @@ app.command("eval")(evaluate.evaluate)
 app.command("why")(why.why)
 app.command("tree")(tree.tree)
 app.command("elo")(elo.elo)
-app.command("export")(export.export)
+app.command("export")(command.export)
 app.add_typer(runs.app, name="runs")
 app.command("bench")(bench.bench)
 app.command("check")(check.check)

@@ -13,12 +13,12 @@ from rich.table import Table
 from rich.text import Text
 
 from worldloom.universe import load
-from worldloom.universe.diagnostics import listed
-from worldloom_studio.bench import BENCHMARKS, usual
-from worldloom_studio.bench.figures import Figure, worded
+from worldloom.universe.diagnostics import join_names
+from worldloom_studio.bench import BENCHMARKS, default_benchmarks
+from worldloom_studio.bench.measurement import Measurement, format_value
 from worldloom_studio.cli.console import JsonOption, err, out, print_json, progress_bar
 
-_VERDICTS = {True: Text("met", "green"), False: Text("MISSED", "bold red"), None: Text()}
+_TARGET_LABELS = {True: Text("met", "green"), False: Text("MISSED", "bold red"), None: Text()}
 
 
 def bench(
@@ -33,39 +33,39 @@ def bench(
     from worldloom_studio.bench.process import measure
 
     if name is not None and name not in BENCHMARKS:
-        raise typer.BadParameter(f"there is no such benchmark; there are {listed(BENCHMARKS)}", param_hint="NAME")
-    chosen = [name] if name else usual(long=long, on_pack=pack is not None)
+        raise typer.BadParameter(f"there is no such benchmark; there are {join_names(BENCHMARKS)}", param_hint="NAME")
+    chosen = [name] if name else default_benchmarks(long=long, on_pack=pack is not None)
     pack = pack or "village"
-    universe, report, results = load(pack), err if as_json else out, {}
+    universe, console, results = load(pack), err if as_json else out, {}
     machine = f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}"
-    report.print(f"{universe.name} on {machine}")
+    console.print(f"{universe.name} on {machine}")
     for number, key in enumerate(chosen):
-        with progress_bar(transient=True) as bar, closing(measure(key, pack)) as so_far:
+        with progress_bar(transient=True) as bar, closing(measure(key, pack)) as results_so_far:
             bar.add_task(key, total=len(chosen), completed=number, note=BENCHMARKS[key].summary)
-            result = results[key] = deque(so_far, maxlen=1).pop()
-        report.print(f"\n{key}: {BENCHMARKS[key].summary}", style="bold")
-        if result.figures:
-            report.print(_table(result.figures))
+            result = results[key] = deque(results_so_far, maxlen=1).pop()
+        console.print(f"\n{key}: {BENCHMARKS[key].summary}", style="bold")
+        if result.measurements:
+            console.print(_table(result.measurements))
         if result.skipped:
-            report.print(f"  skipped: {result.skipped}", style="yellow")
+            console.print(f"  skipped: {result.skipped}", style="yellow")
         if result.error:
             err.print(f"  error: {result.error}", style="red")
     errors = {key: result.error for key, result in results.items() if result.error}
     if as_json:
         figures = {
-            key: [asdict(each) | {"met": each.met} for each in result.figures] for key, result in results.items()
+            key: [asdict(each) | {"met": each.met} for each in result.measurements] for key, result in results.items()
         }
         skipped = {key: result.skipped for key, result in results.items() if result.skipped}
-        facts = {"pack": universe.name, "machine": machine}
-        print_json(facts | {"benchmarks": figures, "skipped": skipped, "errors": errors})
+        header = {"pack": universe.name, "machine": machine}
+        print_json(header | {"benchmarks": figures, "skipped": skipped, "errors": errors})
     if errors:
         raise typer.Exit(1)
 
 
-def _table(figures: Iterable[Figure]) -> Table:
+def _table(figures: Iterable[Measurement]) -> Table:
     table = Table.grid(padding=(0, 0, 0, 2), pad_edge=True)
     table.add_column(min_width=34)
     table.add_column(justify="right", min_width=9)
     for figure in figures:
-        table.add_row(figure.name, worded(figure.value), figure.unit, figure.target, _VERDICTS[figure.met])
+        table.add_row(figure.name, format_value(figure.value), figure.unit, figure.target, _TARGET_LABELS[figure.met])
     return table

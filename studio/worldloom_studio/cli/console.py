@@ -21,7 +21,7 @@ from worldloom.universe import Diagnostic, PackSource, Universe, load, read_pack
 
 if TYPE_CHECKING:
     from worldloom.runs import CheckpointChoice
-    from worldloom_studio.models.document import Document
+    from worldloom_studio.models.workspace.document import Document
 
 out = Console(markup=False, emoji=False, highlight=False, soft_wrap=True)
 err = Console(markup=False, emoji=False, highlight=False, soft_wrap=True, stderr=True)
@@ -36,7 +36,7 @@ SetOption = Annotated[
 ]
 
 
-def checkpoint_choice(text: str) -> "CheckpointChoice":
+def parse_checkpoint_choice(text: str) -> "CheckpointChoice":
     match text:
         case "newest" | "best":
             return text
@@ -51,7 +51,7 @@ def print_json(data: Any) -> None:
 
 
 @contextmanager
-def only_json() -> Iterator[None]:
+def json_only_stdout() -> Iterator[None]:
     """Keep standard output for `print_json`. Whatever else is printed, as by an environment, goes to standard error.
 
     The process's own descriptor stays redirected, since a C library may flush what it printed only at exit.
@@ -73,8 +73,8 @@ def only_json() -> Iterator[None]:
 def print_diagnostics(diagnostics: Iterable[Diagnostic], console: Console = err) -> None:
     for diagnostic in diagnostics:
         report = Text(f"{diagnostic}\n")
-        colour = "red" if diagnostic.severity == "error" else "yellow"
-        report.highlight_regex(r"\A\w+\[[^]]*]|(?m:\^+$)", f"bold {colour}")
+        color = "red" if diagnostic.severity == "error" else "yellow"
+        report.highlight_regex(r"\A\w+\[[^]]*]|(?m:\^+$)", f"bold {color}")
         console.print(report)
 
 
@@ -85,9 +85,9 @@ def load_pack(reference: str | PackSource, overrides: Iterable[str] | None = Non
     return universe
 
 
-def own_pack(reference: str) -> "Document":
+def open_editable_pack(reference: str) -> "Document":
     """Open a pack for editing and saving, or raise if it is one that is never changed in place."""
-    from worldloom_studio.models.document import Document
+    from worldloom_studio.models.workspace.document import Document
 
     document = Document(read_pack(reference))
     if document.saves_as_copy:

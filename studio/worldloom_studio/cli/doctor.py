@@ -14,10 +14,10 @@ from worldloom_studio.cli import doctor_report as report
 from worldloom_studio.cli.console import JsonOption, PackArgument, SetOption, err, load_pack, progress_bar
 
 if TYPE_CHECKING:
-    from worldloom.analysis.doctor.diagnosis import Diagnosis
+    from worldloom.kinds.town.doctor.diagnosis import Diagnosis
 
 _FILMED_STEPS = 300
-_WAKING = "Loading the planner, which is compiled on first use"
+_LOADING_MESSAGE = "Loading the planner, which is compiled on first use"
 
 
 def doctor(
@@ -40,7 +40,7 @@ def doctor(
         raise typer.BadParameter("--balance and --numbers go with neither each other nor --quick, --fix or --videos")
     if fix and (quick or overrides):
         raise typer.BadParameter("--fix needs a whole examination of the pack as it is saved: no --quick or --set")
-    bounds, universe = _range(span) if span else None, load_pack(pack, overrides)
+    bounds, universe = _parse_range(span) if span else None, load_pack(pack, overrides)
     if not universe.has_planner:
         raise WorldloomError(f"the doctor examines towns, and {universe.name} is {universe.source.kind.noun}")
     if numbers:
@@ -51,7 +51,7 @@ def doctor(
         _examine(pack, universe, seed, as_json, quick=quick, fix=fix, videos=videos)
 
 
-def _range(text: str) -> tuple[float, float]:
+def _parse_range(text: str) -> tuple[float, float]:
     try:
         low, high = map(float, text.split(":"))
     except ValueError:
@@ -64,22 +64,24 @@ def _range(text: str) -> tuple[float, float]:
 def _examine(
     pack: str, universe: Universe, seed: int, as_json: bool, *, quick: bool, fix: bool, videos: Path | None
 ) -> None:
-    from worldloom.universe.town.exposing import with_fields
-    from worldloom_studio.models.document import Document
+    from worldloom.kinds.town.editing.observability import add_observed_fields
+    from worldloom_studio.models.workspace.document import Document
 
     document = Document(read_pack(pack)) if fix else None
     if document and document.saves_as_copy:
         raise WorldloomError(f"{pack} is never changed; make a copy first with `worldloom new NAME --from {pack}`")
     if videos:
-        from worldloom.runs.records import make_export_folder
+        from worldloom.runs.storage.versioned_json import make_export_folder
 
         make_export_folder(videos)
     diagnosis = _diagnose(universe, seed, quick=quick)
     fields = [field for finding in diagnosis.findings if finding.remedy for field in finding.remedy.fields]
     if document and fields:
-        document.change("observe more", lambda _: with_fields(diagnosis.town, fields), ("variables_reference",))
+        document.apply_edit(
+            "observe more", lambda _: add_observed_fields(diagnosis.town, fields), ("variables_reference",)
+        )
         document.save()
-    report.print_diagnosis(diagnosis, _film(diagnosis, videos) if videos else {}, as_json)
+    report.print_diagnosis(diagnosis, _export_videos(diagnosis, videos) if videos else {}, as_json)
     if fix:
         err.print(f"The agent now observes {', '.join(fields)}." if fields else "There was no field to add.")
     elif fields:
@@ -88,18 +90,23 @@ def _examine(
 
 def _diagnose(universe: Universe, seed: int, *, quick: bool) -> "Diagnosis":
     with progress_bar(transient=True) as bar:
-        task = bar.add_task(_WAKING, total=1)
-        from worldloom.analysis.doctor.examination import examine
+        task = bar.add_task(_LOADING_MESSAGE, total=1)
+        from worldloom.kinds.town.doctor.examination import examine
 
         for diagnosis in examine(universe, seed):
             if diagnosis.scores:
-                bar.update(task, description=diagnosis.doing, completed=diagnosis.done, note=report.glance(diagnosis))
+                bar.update(
+                    task,
+                    description=diagnosis.status,
+                    completed=diagnosis.progress,
+                    note=report.survival_summary(diagnosis),
+                )
                 if quick:
                     break
     return diagnosis
 
 
-def _film(diagnosis: "Diagnosis", folder: Path) -> dict[object, Path]:
+def _export_videos(diagnosis: "Diagnosis", folder: Path) -> dict[object, Path]:
     """Write a video of each planner's and each finding's example episode, and return the files by score or finding.
 
     Only the end of a long episode is filmed.
@@ -111,12 +118,12 @@ def _film(diagnosis: "Diagnosis", folder: Path) -> dict[object, Path]:
     files: dict[object, Path] = {}
     with progress_bar(transient=True) as bar:
         for subject, name in (scores | findings).items():
-            task, witness, files[subject] = bar.add_task(name, total=1), subject.witness, folder / name
+            task, example, files[subject] = bar.add_task(name, total=1), subject.example, folder / name
             with closing(
-                export_video(list(deque(witness.scenes(), _FILMED_STEPS + 1)), folder / name, title=witness.caption)
+                export_video(list(deque(example.scenes(), _FILMED_STEPS + 1)), folder / name, title=example.caption)
             ) as work:
-                for done in work:
-                    bar.update(task, completed=done)
+                for progress in work:
+                    bar.update(task, completed=progress)
             bar.remove_task(task)
     return files
 
@@ -124,13 +131,13 @@ def _film(diagnosis: "Diagnosis", folder: Path) -> dict[object, Path]:
 def _balance(
     source: PackSource, address: str, bounds: tuple[float, float] | None, count: int, seed: int, as_json: bool
 ) -> None:
-    from worldloom.analysis.doctor.numbers import number_at
+    from worldloom.kinds.town.doctor.numbers import number_at
 
     number = number_at(source, address.strip())
-    values = number.spread(*bounds or number.span(), count)
+    values = number.sample_values(*bounds or number.default_range(), count)
     with progress_bar(transient=True) as bar:
         task = bar.add_task(number.address, total=len(values))
-        from worldloom.analysis.doctor.balance import balance
+        from worldloom.kinds.town.doctor.balance import balance
 
         for points in balance(source, number, values, seed):
             bar.update(task, completed=len(points))

@@ -10,70 +10,76 @@ from rich.text import Text
 
 from worldloom.universe import PackSource
 from worldloom_studio.cli.console import out, print_json
-from worldloom_studio.models.wording import counted
+from worldloom_studio.models.formatting import pluralise
 
 if TYPE_CHECKING:
-    from worldloom.analysis.doctor.balance import Point
-    from worldloom.analysis.doctor.diagnosis import Diagnosis, Estimate, Player, Score
-    from worldloom.analysis.doctor.numbers import Number
+    from worldloom.kinds.town.doctor.balance import BalancePoint
+    from worldloom.kinds.town.doctor.diagnosis import ConfidenceInterval, Diagnosis, Player, PlayerScore
+    from worldloom.kinds.town.doctor.numbers import PackNumber
 
-_NO_LIMIT = "The planner's score is known to be reachable. It is no proof that more is not."
+_LOWER_BOUND_NOTE = "The planner's score is known to be reachable. It is no proof that more is not."
 _HEADINGS = {"random": "Random", "best_constant": "Constant", "planner": "Planner", "reward_planner": "For reward"}
 _BAR_WIDTH = 20
 
 
-def glance(diagnosis: "Diagnosis") -> str:
+def survival_summary(diagnosis: "Diagnosis") -> str:
     """Return one line with each player's mean survival so far."""
-    return ", ".join(f"{_HEADINGS[who].lower()} {score.survival.mean:,.0f}" for who, score in diagnosis.scores.items())
+    return ", ".join(
+        f"{_HEADINGS[player].lower()} {score.survival.mean:,.0f}" for player, score in diagnosis.scores.items()
+    )
 
 
 def print_diagnosis(diagnosis: "Diagnosis", videos: Mapping[object, Path], as_json: bool) -> None:
     town = diagnosis.town
     if as_json:
-        findings = [each.as_json() | {"video": _named(videos.get(each))} for each in diagnosis.findings]
-        facts = {"pack": town.name, "hash": town.hash, "lifespan": town.lifespan, "complete": diagnosis.is_final}
-        print_json(facts | _scores_json(diagnosis.scores) | {"findings": findings, "notes": diagnosis.notes})
+        findings = [each.as_json() | {"video": _optional_str(videos.get(each))} for each in diagnosis.findings]
+        header = {"pack": town.name, "hash": town.hash, "lifespan": town.lifespan, "complete": diagnosis.is_final}
+        print_json(header | _scores_json(diagnosis.scores) | {"findings": findings, "notes": diagnosis.notes})
         return
     lifespan = town.training.curriculum.max_steps_per_episode
     table = _table("", "Survival", "Return", "To the end", "Episodes")
     for score in diagnosis.scores.values():
-        figures = _interval(score.survival, ",.0f"), _interval(score.returns, ",.1f"), f"{score.success_rate:.0%}"
+        figures = (
+            _format_interval(score.survival, ",.0f"),
+            _format_interval(score.returns, ",.1f"),
+            f"{score.success_rate:.0%}",
+        )
         table.add_row(Text(score.label), *figures, f"{score.episodes:,}")
     out.print(f"{town.name}: {town.summary} · a lifespan of {lifespan:,} steps\n", table, "", sep="\n")
-    out.print("± is a 95% confidence interval.", _NO_LIMIT, *diagnosis.notes, sep="\n", style="dim")
+    out.print("± is a 95% confidence interval.", _LOWER_BOUND_NOTE, *diagnosis.notes, sep="\n", style="dim")
     for finding in diagnosis.findings:
         out.print(Text.assemble("\n", (finding.code, "bold yellow"), ": ", (finding.message, "bold")))
         lines = [f"--> {finding.file}:{finding.line}:{finding.column}", *finding.evidence, f"hint: {finding.hint}"]
         for line in lines + ([f"watch: {videos[finding]}"] if finding in videos else []):
             out.print(f"  {line}")
     if diagnosis.is_final:
-        out.print(f"\n{counted(len(diagnosis.findings), 'finding')}." if diagnosis.findings else "\nNo findings.")
+        out.print(f"\n{pluralise(len(diagnosis.findings), 'finding')}." if diagnosis.findings else "\nNo findings.")
 
 
-def print_balance(number: "Number", points: Sequence["Point"], as_json: bool) -> None:
+def print_balance(number: "PackNumber", points: Sequence["BalancePoint"], as_json: bool) -> None:
     if as_json:
         rows = [
             {"value": p.value, "lifespan": p.lifespan, "problem": p.problem} | _scores_json(p.scores) for p in points
         ]
         print_json({"number": number.address, "value": number.value, "points": rows})
         return
-    players = list(dict.fromkeys(who for point in points for who in point.scores))
-    table = _table("Value", *(_HEADINGS[who] for who in players), "")
+    players = list(dict.fromkeys(player for point in points for player in point.scores))
+    table = _table("Value", *(_HEADINGS[player] for player in players), "")
     for point in (point for point in points if point.scores):
         value = f"{point.value:g}" + " (now)" * (point.value == number.value)
         filled = round(_BAR_WIDTH * point.scores["planner"].survival.mean / point.lifespan)
         bar = "█" * filled + "·" * (_BAR_WIDTH - filled)
-        table.add_row(value, *(_interval(point.scores[who].survival, ",.0f") for who in players), bar)
+        table.add_row(value, *(_format_interval(point.scores[player].survival, ",.0f") for player in players), bar)
     out.print(f"Steps survived as {number.address} changes\n", table, "", sep="\n")
     for point in (point for point in points if point.problem):
         out.print(f"At {point.value:g} the pack does not compile: {point.problem}", style="yellow")
-    cut = next((point.lifespan for point in points if point.is_cut_short), None)
-    whole = f"the steps played, which are at most the first {cut:,}" if cut else "the lifespan"
-    out.print(f"Each bar is the planner's share of {whole}. {_NO_LIMIT}", style="dim")
+    capped_lifespan = next((point.lifespan for point in points if point.is_lifespan_capped), None)
+    whole = f"the steps played, which are at most the first {capped_lifespan:,}" if capped_lifespan else "the lifespan"
+    out.print(f"Each bar is the planner's share of {whole}. {_LOWER_BOUND_NOTE}", style="dim")
 
 
 def print_numbers(source: PackSource, as_json: bool) -> None:
-    from worldloom.analysis.doctor.numbers import numbers_in
+    from worldloom.kinds.town.doctor.numbers import numbers_in
 
     values = {number.address: number.value for number in numbers_in(source)}
     if as_json:
@@ -82,15 +88,15 @@ def print_numbers(source: PackSource, as_json: bool) -> None:
         out.print("\n".join(f"{address} = {value:g}" for address, value in values.items()))
 
 
-def _scores_json(scores: Mapping["Player", "Score"]) -> dict[str, Any]:
-    def details(score: "Score") -> dict[str, Any]:
+def _scores_json(scores: Mapping["Player", "PlayerScore"]) -> dict[str, Any]:
+    def details(score: "PlayerScore") -> dict[str, Any]:
         estimates = {"survival": asdict(score.survival), "return": asdict(score.returns)}
         return {"label": score.label, "episodes": score.episodes, "success_rate": score.success_rate} | estimates
 
     return {
-        "survival": {who: score.survival.mean for who, score in scores.items()},
-        "return": {who: score.returns.mean for who, score in scores.items()},
-        "scores": {who: details(score) for who, score in scores.items()},
+        "survival": {player: score.survival.mean for player, score in scores.items()},
+        "return": {player: score.returns.mean for player, score in scores.items()},
+        "scores": {player: details(score) for player, score in scores.items()},
     }
 
 
@@ -101,9 +107,12 @@ def _table(first: str, *headings: str) -> Table:
     return table
 
 
-def _interval(estimate: "Estimate", style: str) -> str:
-    return f"{estimate.mean:{style}} ± {max(estimate.mean - estimate.low, estimate.high - estimate.mean):{style}}"
+def _format_interval(interval: "ConfidenceInterval", format_spec: str) -> str:
+    return (
+        f"{interval.mean:{format_spec}} ± "
+        f"{max(interval.mean - interval.low, interval.high - interval.mean):{format_spec}}"
+    )
 
 
-def _named(path: Path | None) -> str | None:
+def _optional_str(path: Path | None) -> str | None:
     return None if path is None else str(path)

@@ -27,7 +27,7 @@ def elo(
 
         torch.set_num_threads(1)
         for ratings in tournament(run, games, seed):
-            bar.update(task, completed=ratings.done)
+            bar.update(task, completed=ratings.progress)
     if as_json:
         rows = [{"steps": steps, "elo": rating} for steps, rating in ratings.elo.items()]
         print_json({"checkpoints": rows, "games": ratings.games})

@@ -6,17 +6,17 @@ from typing import Annotated, Any
 import typer
 
 from worldloom import WorldloomError
-from worldloom.universe import Universe, lesson_of
-from worldloom.universe.games.board import BoardGame, Result
-from worldloom.universe.schema.games import OPPONENTS
-from worldloom.universe.schema.search import MOST_SIMULATIONS
+from worldloom.kinds.board.compiler import BoardEnding, BoardGame
+from worldloom.kinds.games.schema import OPPONENTS
+from worldloom.universe import Universe, universe_and_difficulty
+from worldloom.universe.schema.search import MAX_SIMULATIONS
 from worldloom_studio.cli.console import (
     CheckpointOption,
     JsonOption,
-    checkpoint_choice,
     err,
     load_pack,
     out,
+    parse_checkpoint_choice,
     print_json,
     progress_bar,
 )
@@ -33,7 +33,7 @@ def evaluate(
         str | None, typer.Option(help=f"On a board: {', '.join(OPPONENTS)}. By default the pack's.")
     ] = None,
     simulations: Annotated[
-        int | None, typer.Option(min=0, max=MOST_SIMULATIONS, help="Of each search. With 0, the network alone plays.")
+        int | None, typer.Option(min=0, max=MAX_SIMULATIONS, help="Of each search. With 0, the network alone plays.")
     ] = None,
     as_json: JsonOption = False,
 ) -> None:
@@ -42,19 +42,19 @@ def evaluate(
 
     if opponent not in (None, *OPPONENTS):
         raise typer.BadParameter(f"choose from {', '.join(OPPONENTS)}", param_hint="'--opponent'")
-    choice = checkpoint_choice(checkpoint)
+    choice = parse_checkpoint_choice(checkpoint)
     run = Run.open(folder)
-    universe, steps = run.as_trained(load_pack(pack)) if pack else run.universe(), run.checkpoint(choice).steps
-    stage = universe.stage_to_show(stage, run.checkpoint(steps).played_in.stage)
-    lesson, difficulty = lesson_of(universe, stage)
-    lesson = lesson.against(opponent) if opponent else lesson
-    notices = run.newest_good("policy")[1] if choice == "newest" else []
+    universe, steps = run.with_added_inputs(load_pack(pack)) if pack else run.universe(), run.checkpoint(choice).steps
+    stage = universe.stage_to_show(stage, run.checkpoint(steps).default_pack_and_stage.stage)
+    stage_universe, difficulty = universe_and_difficulty(universe, stage)
+    stage_universe = stage_universe.against(opponent) if opponent else stage_universe
+    notices = run.newest_intact("policy")[1] if choice == "newest" else []
     with progress_bar() as bar:
         task = bar.add_task("Playing", total=episodes)
         import torch
 
         from worldloom import training
-        from worldloom.agents.transfer import adapt
+        from worldloom.agents.transfer import adapt_policy
 
         torch.set_num_threads(1)  # More only slow a small network down, badly so beside a training.
         policy = training.load_policy(run, steps)
@@ -62,43 +62,44 @@ def evaluate(
             if not policy.simulations:
                 raise WorldloomError(f"{run.manifest.method} does not search, so it takes no --simulations")
             policy.simulations = simulations
-        policy, unmatched = adapt(policy, lesson) if pack else (policy, [])
+        policy, unmatched = adapt_policy(policy, stage_universe) if pack else (policy, [])
         for notice in notices + unmatched:
             err.print(notice, style="yellow")
         result = training.evaluate(
-            lesson, policy, episodes, seed, lambda done: bar.update(task, completed=done), difficulty=difficulty
+            stage_universe, policy, episodes, seed, lambda done: bar.update(task, completed=done), difficulty=difficulty
         )
 
-    endings = {ending.label: share for ending, share in zip(lesson.endings, result.endings, strict=True)}
-    if lesson.cut_off and (unfinished := round(result.endings[lesson.cut_off] * result.episodes)):
+    endings = {ending.label: fraction for ending, fraction in zip(stage_universe.endings, result.endings, strict=True)}
+    if stage_universe.cut_off and (unfinished := round(result.endings[stage_universe.cut_off] * result.episodes)):
         err.print(
-            f"{unfinished:,} of {result.episodes:,} episodes had not ended after {lesson.lifespan:,} steps, and were "
+            f"{unfinished:,} of {result.episodes:,} episodes had not ended after {stage_universe.lifespan:,} "
+            "steps, and were "
             "cut off there. To choose a limit, give `lifespan` in gym.yaml.",
             style="yellow",
         )
-    tally = _tally(lesson, result.endings, result.episodes)
+    game_results = _win_draw_loss(stage_universe, result.endings, result.episodes)
     if as_json:
         scores = {name: getattr(result, name) for name in ("episodes", "mean_length", "mean_return", "success_rate")}
-        setting = {"lifespan": lesson.lifespan, "checkpoint": steps, "seed": seed, "stage": stage}
+        setting = {"lifespan": stage_universe.lifespan, "checkpoint": steps, "seed": seed, "stage": stage}
         cases = {name: {"passed": passed, "episodes": count} for name, (passed, count) in result.cases.items()}
-        print_json(scores | tally | {"endings": endings, "cases": cases} | setting | {"unmatched": unmatched})
+        print_json(scores | game_results | {"endings": endings, "cases": cases} | setting | {"unmatched": unmatched})
         return
     where = f"{universe.name}, stage {stage} ({universe.stage(stage).name})" if stage else universe.name
     out.print(f"{run.name} at step {steps:,}, in {where}, over {result.episodes:,} episodes")
-    if tally:
-        out.print("  against {opponent}: {wins:,} won, {draws:,} drawn, {losses:,} lost".format(**tally))
+    if game_results:
+        out.print("  against {opponent}: {wins:,} won, {draws:,} drawn, {losses:,} lost".format(**game_results))
         return
-    limit = f" of {lesson.lifespan:,} steps" if lesson.cut_off is None else " steps, with no time limit"
+    limit = f" of {stage_universe.lifespan:,} steps" if stage_universe.cut_off is None else " steps, with no time limit"
     out.print(f"  survival  {result.mean_length:,.1f}{limit}")
     out.print(f"  return    {result.mean_return:,.5g}")
-    out.print("  endings   " + ", ".join(f"{label} {share:.0%}" for label, share in endings.items() if share))
+    out.print("  endings   " + ", ".join(f"{label} {fraction:.0%}" for label, fraction in endings.items() if fraction))
     for name, (passed, count) in result.cases.items() if len(result.cases) > 1 else ():
         out.print(f"  {name:9} {passed:,} of {count:,} passed")
 
 
-def _tally(universe: Universe, shares: tuple[float, ...], episodes: int) -> dict[str, Any]:
+def _win_draw_loss(universe: Universe, fractions: tuple[float, ...], episodes: int) -> dict[str, Any]:
     """Return a board game's wins, draws, losses and opponent, or nothing for another kind of universe."""
     if not isinstance(universe, BoardGame):
         return {}
-    wins, draws = (round(shares[result] * episodes) for result in (Result.WON, Result.DRAWN))
+    wins, draws = (round(fractions[result] * episodes) for result in (BoardEnding.WON, BoardEnding.DRAWN))
     return {"wins": wins, "draws": draws, "losses": episodes - wins - draws, "opponent": universe.opponent}

@@ -11,11 +11,11 @@ from rich.cells import cell_len
 
 from worldloom.errors import WorldloomError
 from worldloom_studio.cli import recording_options as choosing
-from worldloom_studio.cli.console import CheckpointOption, JsonOption, checkpoint_choice, err, out, print_json
+from worldloom_studio.cli.console import CheckpointOption, JsonOption, err, out, parse_checkpoint_choice, print_json
 
 if TYPE_CHECKING:
     from worldloom.runs import RecordedEpisode, Run
-    from worldloom.universe.differences import Difference
+    from worldloom.universe.diff import Difference
 
 app = typer.Typer(help="List, compare, rename, fork and delete runs and their recordings.", no_args_is_help=True)
 
@@ -23,7 +23,7 @@ RunArgument = Annotated[Path, typer.Argument(metavar="RUN", help="A run's folder
 RunsArgument = Annotated[list[Path], typer.Argument(metavar="RUN...", help="Runs' folders.")]
 
 _SCORES = ("mean_length", "mean_return")
-_WHAT_IS_COMPARED = (
+_SCORES_NOTE = (
     "Survival, and a return from training, are those of the last training episodes: with exploration, and at the "
     "stage shown. `worldloom eval RUN` scores the policy itself."
 )
@@ -35,15 +35,15 @@ def list_folder(
     as_json: JsonOption = False,
 ) -> None:
     """List the runs in a folder, newest first."""
-    facts = [_facts(run) for run in _runs_in(folder)]
+    records = [_run_json(run) for run in _runs_in(folder)]
     if as_json:
-        print_json({"runs": facts})
-    elif facts:
+        print_json({"runs": records})
+    elif records:
         columns = {"run": "name", "pack": "pack", "learner": "method", "seed": "seed", "steps": "steps"}
         columns |= {"stage": "stage", "survival": "mean_length", "return": "mean_return"}
         columns |= {"return from": "return_from", "state": "state"}
-        _print_table(list(columns), ([run[key] for key in columns.values()] for run in facts))
-        out.print(_WHAT_IS_COMPARED, style="dim")
+        _print_table(list(columns), ([run[key] for key in columns.values()] for run in records))
+        out.print(_SCORES_NOTE, style="dim")
     else:
         out.print(f"There are no runs in {folder}. `worldloom train PACK` makes one.")
 
@@ -54,32 +54,37 @@ def compare(
     as_json: JsonOption = False,
 ) -> None:
     """Compare final scores, as mean and standard deviation over seeds, and say how the runs differ."""
-    from worldloom.runs.compare import group_by_seed, spread
-    from worldloom.runs.conditions import Conditions
-    from worldloom.universe.differences import differences
+    from worldloom.runs.compare import group_by_seed, sample_stats
+    from worldloom.runs.conditions import RunConditions
+    from worldloom.universe.diff import diff_packs
 
     groups = group_by_seed({run.path: run for folder in folders for run in _runs_at(folder)}.values())
-    first, base = groups[0][0].universe(), Conditions.of(groups[0][0])
+    first, base = groups[0][0].universe(), RunConditions.of(groups[0][0])
     reports, rows, notes = [], [], []
     for number, group in enumerate(groups, 1):
-        facts, changes = [_facts(run) for run in group], differences(first, group[0].universe())
-        spreads = {key: spread(run[key] for run in facts) for key in ("steps", "stage", *_SCORES)}
-        own = Conditions.of(group[0])
-        source = facts[0]["return_from"]
+        records, changes = [_run_json(run) for run in group], diff_packs(first, group[0].universe())
+        statistics = {key: sample_stats(run[key] for run in records) for key in ("steps", "stage", *_SCORES)}
+        conditions = RunConditions.of(group[0])
+        source = records[0]["return_from"]
         reports.append(
-            {"runs": facts}
-            | {key: found and asdict(found) for key, found in spreads.items()}
-            | {"differences": _plain(changes), "settings": _plain(base.settings_changed_in(own))}
-            | {"history": own.history, "return_from": source}
+            {"runs": records}
+            | {key: found and asdict(found) for key, found in statistics.items()}
+            | {
+                "differences": _differences_json(changes),
+                "settings": _differences_json(base.changed_settings(conditions)),
+            }
+            | {"history": conditions.history, "return_from": source}
         )
-        rows.append([number, group[0].manifest.pack, group[0].manifest.method, len(group), *spreads.values(), source])
-        lines = [*changes, *base.changes_in(own), *own.history]
+        rows.append(
+            [number, group[0].manifest.pack, group[0].manifest.method, len(group), *statistics.values(), source]
+        )
+        lines = [*changes, *base.describe_changes(conditions), *conditions.history]
         notes += ["", f"{number}: {', '.join(run.name for run in group)}", *(f"   {line}" for line in lines)]
     if as_json:
         print_json({"groups": reports})
         return
     _print_table(["group", "pack", "learner", "seeds", "steps", "stage", "survival", "return", "return from"], rows)
-    out.print(_WHAT_IS_COMPARED, style="dim")
+    out.print(_SCORES_NOTE, style="dim")
     out.print("\n".join(notes))
 
 
@@ -93,7 +98,7 @@ def rename(
     from worldloom import runs
 
     renamed = runs.rename(runs.Run.open(folder), name)
-    _report(_facts(renamed), f"The run is now {renamed.path}.", as_json=as_json)
+    _print_result(_run_json(renamed), f"The run is now {renamed.path}.", as_json=as_json)
 
 
 @app.command()
@@ -107,18 +112,18 @@ def fork(
     from worldloom import runs
     from worldloom.runs.run import reserved_run_path
 
-    choice = checkpoint_choice(checkpoint)
+    choice = parse_checkpoint_choice(checkpoint)
     run = runs.Run.open(folder)
-    with nullcontext(to) if to else reserved_run_path(run.path.parent, f"{run.name}-fork") as place:
-        forked = runs.fork(run, choice, place)
+    with nullcontext(to) if to else reserved_run_path(run.path.parent, f"{run.name}-fork") as path:
+        forked = runs.fork(run, choice, path)
     last = forked.checkpoint()
-    for notice in run.newest_good("policy")[1] if choice == "newest" else []:
+    for notice in run.newest_intact("policy")[1] if choice == "newest" else []:
         err.print(notice, style="yellow")
     how = "exactly" if (is_exact := last.resumes_exactly) else "from its weights"
     message = (
         f"{forked.path} holds {run.name} up to step {last.steps:,}. `worldloom train --resume` continues it {how}."
     )
-    _report(_facts(forked) | {"exact": is_exact}, message, as_json=as_json)
+    _print_result(_run_json(forked) | {"exact": is_exact}, message, as_json=as_json)
 
 
 @app.command()
@@ -139,8 +144,8 @@ def recordings(
     folder: RunArgument,
     stage: choosing.StageOption = None,
     reason: choosing.ReasonOption = None,
-    least_return: choosing.LeastReturnOption = None,
-    most_return: choosing.MostReturnOption = None,
+    least_return: choosing.MinReturnOption = None,
+    most_return: choosing.MaxReturnOption = None,
     ending: choosing.EndingOption = None,
     order: choosing.OrderOption = "oldest",
     limit: choosing.LimitOption = None,
@@ -152,11 +157,11 @@ def recordings(
 
     wanted, run = choosing.recording_filter(stage, reason, least_return, most_return, ending), Run.open(folder)
     kept = list_recordings(run.path, _warn)
-    chosen = [_recording_facts(episode) for episode in wanted.select(kept, order)[:limit]]
+    chosen = [_recording_json(episode) for episode in wanted.select(kept, order)[:limit]]
     if as_json:
         print_json({"recordings": chosen})
     elif chosen:
-        _print_table(list(chosen[0]), ((facts | {"number": str(facts["number"])}).values() for facts in chosen))
+        _print_table(list(chosen[0]), ((row | {"number": str(row["number"])}).values() for row in chosen))
     elif kept:
         out.print(f"No recording passes the filters. {run.name} has {len(kept):,}.")
     else:
@@ -177,19 +182,19 @@ def record(
     """Let a checkpoint play an episode, and keep it as a recording. The run may be training."""
     from worldloom.runs import Run
 
-    choice, run = checkpoint_choice(checkpoint), Run.open(folder)
+    choice, run = parse_checkpoint_choice(checkpoint), Run.open(folder)
     chosen = run.checkpoint(choice)
     with err.status("Playing an episode"):
         from worldloom.analysis.episodes import Episode
         from worldloom.analysis.keeping import keep
         from worldloom.analysis.sources import from_checkpoint
 
-        stage = stage or chosen.played_in.stage
-        showing = from_checkpoint(run, chosen.steps, seed, stage)
-        kept = keep(run, Episode.of(showing.policy, showing.moments).moments, showing.steps, stage)
-    facts = _recording_facts(kept)
-    outcome = f"{facts['length']:,} steps, return {_cell(facts['return'])}, {facts['ending']}"
-    _report(facts, f"Kept as recording {facts['number']}: {outcome}.", as_json=as_json)
+        stage = stage or chosen.default_pack_and_stage.stage
+        stream = from_checkpoint(run, chosen.steps, seed, stage)
+        kept = keep(run, Episode.of(stream.policy, stream.moments).moments, stream.steps, stage)
+    row = _recording_json(kept)
+    outcome = f"{row['length']:,} steps, return {_format_cell(row['return'])}, {row['ending']}"
+    _print_result(row, f"Kept as recording {row['number']}: {outcome}.", as_json=as_json)
 
 
 @app.command("delete-recording")
@@ -210,13 +215,13 @@ def delete_recording(
         print_json({"deleted": list(chosen)})
 
 
-def _plain(changes: Iterable["Difference"]) -> list[dict[str, Any]]:
+def _differences_json(changes: Iterable["Difference"]) -> list[dict[str, Any]]:
     return [{"path": change.path, "before": change.before, "after": change.after} for change in changes]
 
 
-def _recording_facts(episode: "RecordedEpisode") -> dict[str, Any]:
-    facts = {name: getattr(episode.record, name) for name in ("number", "steps", "stage", "reason", "length")}
-    return facts | {"return": episode.record.total_reward, "ending": episode.record.ending}
+def _recording_json(episode: "RecordedEpisode") -> dict[str, Any]:
+    row = {name: getattr(episode.record, name) for name in ("number", "steps", "stage", "reason", "length")}
+    return row | {"return": episode.record.total_reward, "ending": episode.record.ending}
 
 
 def _warn(error: WorldloomError) -> None:
@@ -236,49 +241,49 @@ def _runs_at(folder: Path) -> list["Run"]:
     return _runs_in(folder)[::-1] or [Run.open(folder)]
 
 
-def _facts(run: "Run") -> dict[str, Any]:
+def _run_json(run: "Run") -> dict[str, Any]:
     """Return a run's row for tables and JSON, as of its newest good checkpoint."""
     manifest = run.manifest
-    facts: dict[str, Any] = {"name": run.name, "path": str(run.path), "created": manifest.created.isoformat()}
-    facts |= {"pack": manifest.pack, "algorithm": run.algorithm, "method": manifest.method}
-    facts |= {"teacher": manifest.teacher, "demonstrations": manifest.demonstrations}
-    facts |= {"return_from": "evaluation" if manifest.is_evaluated else "training"}
+    row: dict[str, Any] = {"name": run.name, "path": str(run.path), "created": manifest.created.isoformat()}
+    row |= {"pack": manifest.pack, "algorithm": run.algorithm, "method": manifest.method}
+    row |= {"teacher": manifest.teacher, "demonstrations": manifest.demonstrations}
+    row |= {"return_from": "evaluation" if manifest.is_evaluated else "training"}
     counts: dict[str, Any] = dict.fromkeys(("steps", "episodes", "seconds", "stage", *_SCORES))
     state = "stopped"
     try:
         checkpoint = run.checkpoint()
-        now = checkpoint.standing
+        now = checkpoint.summary
         counts.update(steps=checkpoint.steps, episodes=now.episodes, seconds=now.seconds, stage=now.stage)
         counts.update(mean_length=now.survival, mean_return=now.score)
     except WorldloomError:
         state = "no checkpoint"
-    return facts | {"seed": run.seed, **counts, "state": "training" if run.is_training else state}
+    return row | {"seed": run.seed, **counts, "state": "training" if run.is_training else state}
 
 
-def _report(facts: dict[str, Any], message: str, *, as_json: bool) -> None:
+def _print_result(data: dict[str, Any], message: str, *, as_json: bool) -> None:
     if as_json:
-        print_json(facts)
+        print_json(data)
     else:
         out.print(message)
 
 
 def _print_table(headings: Sequence[str], rows: Iterable[Iterable[object]]) -> None:
     """Print aligned columns. They are never cut to fit the terminal, so that names can be copied."""
-    lines = [list(headings), *([_cell(value) for value in row] for row in rows)]
+    lines = [list(headings), *([_format_cell(value) for value in row] for row in rows)]
     widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
     for line in lines:
         cells = (cell + " " * (width - cell_len(cell)) for cell, width in zip(line, widths, strict=True))
         out.print("  ".join(cells).rstrip(), style="bold" if line is lines[0] else None)
 
 
-def _cell(value: object) -> str:
-    from worldloom.runs.compare import Spread
+def _format_cell(value: object) -> str:
+    from worldloom.runs.compare import SampleStats
 
     match value:
         case None:
             return "-"
-        case Spread(mean, deviation):
-            return f"{_cell(mean)} ± {_cell(deviation)}" if deviation else _cell(mean)
+        case SampleStats(mean, std):
+            return f"{_format_cell(mean)} ± {_format_cell(std)}" if std else _format_cell(mean)
         case float() if abs(value) < 1000:
             return f"{value:.4g}"
         case int() | float():

@@ -14,7 +14,7 @@ from worldloom_studio.cli.console import JsonOption, SetOption, err, load_pack, 
 if TYPE_CHECKING:
     from worldloom.sweeps import Sweep
 
-_INTERRUPTED = 130
+_INTERRUPTED_EXIT_CODE = 130
 
 
 def sweep(
@@ -57,7 +57,7 @@ def sweep(
     as_json: JsonOption = False,
 ) -> None:
     """Train many runs, with values that vary. Ctrl-C stops, and --resume continues."""
-    wishes = {
+    options = {
         "vary": vary or None,
         "seeds": seeds,
         "first_seed": seed,
@@ -71,10 +71,10 @@ def sweep(
         "score": score,
         "scored_episodes": scored_episodes,
     }
-    wishes = {key: value for key, value in wishes.items() if value is not None}
+    options = {key: value for key, value in options.items() if value is not None}
     for is_wrong, message in (
         (not (pack or resume), "give a PACK to start a sweep, or --resume DIR"),
-        (resume and (pack or folder or overrides or wishes), "--resume takes only --workers, --ray and --json"),
+        (resume and (pack or folder or overrides or options), "--resume takes only --workers, --ray and --json"),
         (steps and seconds, "give only one of --steps and --seconds"),
         (seconds is not None and not 0 < seconds < math.inf, "--seconds must be a time above 0"),
         (random and population, "give only one of --random and --population"),
@@ -85,7 +85,7 @@ def sweep(
 
     from worldloom.runs.retraining import is_learner_setting, pack_to_train
     from worldloom.runs.run import reserved_run_path
-    from worldloom.sweeps import Plan, Sweep
+    from worldloom.sweeps import Sweep, SweepSpec
 
     if resume:
         opened = Sweep.open(resume)
@@ -94,88 +94,88 @@ def sweep(
         fixed = [override for override in overrides if chosen and is_learner_setting(override)]
         written = [override for override in overrides if override not in fixed]
         universe = load_pack(pack_to_train(pack or "", chosen, [*overrides, *(vary or ())]), written)
-        plan = Plan.model_validate(wishes | {"fixed": fixed})
-        with nullcontext(folder) if folder else reserved_run_path("sweeps", universe) as place:
-            opened = Sweep.create(place, universe, plan, for_cluster=bool(ray), overrides=written)
+        spec = SweepSpec.model_validate(options | {"fixed": fixed})
+        with nullcontext(folder) if folder else reserved_run_path("sweeps", universe) as path:
+            opened = Sweep.create(path, universe, spec, for_cluster=bool(ray), overrides=written)
         named = universe.training.training.device
-        if not device and named in ("cuda", "mps") and opened.plan.device == "cpu":
+        if not device and named in ("cuda", "mps") and opened.spec.device == "cpu":
             err.print(f"The pack names the device {named}, but the runs train on the CPU.")
             err.print(f"`worldloom check --device {named}` tests that device.", style="dim")
-    is_interrupted = not _attend(opened, ray, workers)
-    _report(opened := Sweep.open(opened.path), as_json=as_json)
-    if is_interrupted or any(member.error for member in opened.members):
-        raise typer.Exit(_INTERRUPTED if is_interrupted else 1)
+    is_interrupted = not _run_with_progress(opened, ray, workers)
+    _print_results(opened := Sweep.open(opened.path), as_json=as_json)
+    if is_interrupted or any(sweep_run.error for sweep_run in opened.runs):
+        raise typer.Exit(_INTERRUPTED_EXIT_CODE if is_interrupted else 1)
 
 
-def _attend(opened: "Sweep", ray: str | None, workers: int | None) -> bool:
+def _run_with_progress(opened: "Sweep", ray: str | None, workers: int | None) -> bool:
     """Run the sweep under a progress bar, and return False on Ctrl-C. `opened.path` follows a folder that moves."""
-    from worldloom.sweeps import conduct
-    from worldloom_studio.models.sweeps.wording import news, outline
+    from worldloom.sweeps import run_sweep
+    from worldloom_studio.models.sweeps.formatting import event_lines, sweep_summary
 
-    err.print(f"{outline(opened)}, in {opened.path}")
-    told = set(news(opened))
+    err.print(f"{sweep_summary(opened)}, in {opened.path}")
+    printed = set(event_lines(opened))
     try:
         with (
             redirect_stdout(sys.stderr),  # Ray prints there of the workers that it loses.
             progress_bar(transient=True) as bar,
-            closing(conduct(opened.path, ray=ray, workers=workers)) as states,
+            closing(run_sweep(opened.path, ray=ray, workers=workers)) as states,
         ):
             task = bar.add_task("Sweeping", total=1)
             for state in states:
                 opened.path = state.path
-                bar.update(task, completed=state.share_done())
-                for line in news(state):
-                    if line not in told:
-                        told.add(line)
+                bar.update(task, completed=state.fraction_done())
+                for line in event_lines(state):
+                    if line not in printed:
+                        printed.add(line)
                         err.print(line)
     except KeyboardInterrupt:
         return False
     return True
 
 
-def _report(opened: "Sweep", *, as_json: bool) -> None:
-    from worldloom.sweeps import rows
-    from worldloom_studio.models.sweeps.wording import headings, row_cells
+def _print_results(opened: "Sweep", *, as_json: bool) -> None:
+    from worldloom.sweeps import setting_results
+    from worldloom_studio.models.sweeps.formatting import column_headings, row_cells
 
-    report = err if as_json else out
+    console = err if as_json else out
     table = Table(box=None, header_style="dim")
-    for heading in headings(opened):
+    for heading in column_headings(opened):
         table.add_column(heading, overflow="fold")
-    for row in rows(opened):
+    for row in setting_results(opened):
         table.add_row(*row_cells(opened, row))
-    report.print(table, soft_wrap=False)
+    console.print(table, soft_wrap=False)
     if opened.is_finished:
-        report.print(f"Saved in {opened.path}, with results.csv and curves.csv")
-        report.print("`worldloom DIR` shows the curves, and each folder in DIR/runs is an ordinary run.", style="dim")
+        console.print(f"Saved in {opened.path}, with results.csv and curves.csv")
+        console.print("`worldloom DIR` shows the curves, and each folder in DIR/runs is an ordinary run.", style="dim")
     else:
-        report.print(f"Stopped. `worldloom sweep --resume {opened.path}` continues.")
+        console.print(f"Stopped. `worldloom sweep --resume {opened.path}` continues.")
     if as_json:
-        print_json(_facts(opened))
+        print_json(_sweep_json(opened))
 
 
-def _facts(opened: "Sweep") -> dict[str, Any]:
-    from worldloom.sweeps import rows
+def _sweep_json(opened: "Sweep") -> dict[str, Any]:
+    from worldloom.sweeps import setting_results
 
-    addresses = [axis.address for axis in opened.plan.axes]
+    addresses = [axis.address for axis in opened.spec.axes]
     settings = [
         {
             "setting": row.setting,
             "values": dict(zip(addresses, row.values, strict=True)),
-            "mean": row.spread and row.spread.mean,
-            "margin": row.spread and row.spread.margin,
+            "mean": row.stats and row.stats.mean,
+            "margin": row.stats and row.stats.margin,
             "members": [
-                {"run": str(opened.folder_of(member)), "score": member.score}
-                | member.model_dump(include={"seed", "scores", "error", "retries", "copied"})
-                for member in row.members
+                {"run": str(opened.folder_of(sweep_run)), "score": sweep_run.score}
+                | sweep_run.model_dump(include={"seed", "scores", "error", "retries", "copied"})
+                for sweep_run in row.runs
             ],
         }
-        for row in rows(opened)
+        for row in setting_results(opened)
     ]
     return {
         "sweep": str(opened.path),
         "finished": opened.is_finished,
-        "runs": [str(opened.folder_of(member)) for member in opened.members if opened.run_of(member)],
-        "score": opened.plan.score,
-        "device": opened.plan.device,
+        "runs": [str(opened.folder_of(sweep_run)) for sweep_run in opened.runs if opened.open_run(sweep_run)],
+        "score": opened.spec.score,
+        "device": opened.spec.device,
         "settings": settings,
     }

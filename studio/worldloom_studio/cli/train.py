@@ -7,8 +7,8 @@ from typing import Annotated
 
 import typer
 
+from worldloom.universe.relevance.overrides import refuse_ignored_overrides
 from worldloom.universe.schema.learners import ALGORITHMS
-from worldloom.universe.unread import refuse_unread
 from worldloom_studio.cli.console import JsonOption, SetOption, err, load_pack, out, print_json
 
 
@@ -60,27 +60,27 @@ def train(
     reference = pack or str(Run.open(resume or "").path)
     chosen = Run.open(resume).algorithm if resume else algo or ("ppo" if teacher or demonstrations else None)
     universe = load_pack(reference, overrides)
-    meant = universe if resume else universe_to_train(universe, chosen, overrides or ())
-    refuse_unread(meant, overrides or (), chosen, takes_network=bool(init_from or resume))
+    effective_universe = universe if resume else universe_to_train(universe, chosen, overrides or ())
+    refuse_ignored_overrides(effective_universe, overrides or (), chosen, inherits_network=bool(init_from or resume))
     universe.stage(stage or 1)
     with err.status("Setting up. The first time on a machine, this compiles the kernels that it needs."):
         from worldloom.training import Budget, Trainer
-        from worldloom.training.tuning import Overridden
-        from worldloom_studio.cli.supervisor import PackWatcher, Supervisor
+        from worldloom.training.hyperparameters import OverriddenPack
+        from worldloom_studio.cli.train_monitor import PackWatcher, TrainingMonitor
 
         if resume:
             trainer = Trainer.resume(resume, threads, device=device)
         else:
-            with nullcontext(folder) if folder else reserved_run_path("runs", universe) as place:
+            with nullcontext(folder) if folder else reserved_run_path("runs", universe) as run_path:
                 trainer = Trainer.start(
                     universe,
-                    place,
+                    run_path,
                     algo,
                     seed or 0,
                     threads or 1,
                     device=device,
                     init_from=init_from,
-                    overridden=Overridden(reference, overrides) if overrides else None,
+                    overridden=OverriddenPack(reference, overrides) if overrides else None,
                     teacher=teacher,
                     demonstrations=demonstrations or (),
                 )
@@ -96,19 +96,19 @@ def train(
             trainer.mirror_to_tensorboard()
         until = seconds and trainer.progress.seconds + seconds
         budget = Budget(seconds=until, steps=steps, episodes=episodes) or trainer.budget
-        supervisor = Supervisor(trainer, budget, PackWatcher(reference, overrides or []) if watch else None)
-        completed = supervisor.train()
+        monitor = TrainingMonitor(trainer, budget, PackWatcher(reference, overrides or []) if watch else None)
+        completed = monitor.train()
 
     progress, path = trainer.progress, trainer.run.path
     if as_json:
-        labels = [ending.label for ending in trainer.lesson.endings]
-        facts = {"endings": dict(zip(labels, progress.endings, strict=True)), "stage": progress.curriculum.stage}
-        print_json(asdict(progress) | facts | {"run": str(path), "interrupted": not completed})
-    report = err if as_json else out
-    report.print(
-        f"{'Trained' if completed else 'Stopped after'} {progress.seconds:,.1f} s: {supervisor.status(progress)}"
+        labels = [ending.label for ending in trainer.stage_universe.endings]
+        extras = {"endings": dict(zip(labels, progress.endings, strict=True)), "stage": progress.curriculum.stage}
+        print_json(asdict(progress) | extras | {"run": str(path), "interrupted": not completed})
+    console = err if as_json else out
+    console.print(
+        f"{'Trained' if completed else 'Stopped after'} {progress.seconds:,.1f} s: {monitor.status(progress)}"
     )
     if progress.curriculum.holding_back:
-        report.print(f"Before the next stage: {progress.curriculum.holding_back}")
-    report.print(f"Saved in {path}")
-    report.print("`worldloom eval RUN` scores it, and `worldloom train --resume RUN` continues it.", style="dim")
+        console.print(f"Before the next stage: {progress.curriculum.holding_back}")
+    console.print(f"Saved in {path}")
+    console.print("`worldloom eval RUN` scores it, and `worldloom train --resume RUN` continues it.", style="dim")

@@ -7,7 +7,7 @@ from pathlib import Path
 from worldloom.errors import WorldloomError
 from worldloom.universe import PackError
 
-_MOST_LINES = 6
+_MAX_LINES = 6
 
 
 @dataclass(frozen=True)
@@ -21,19 +21,19 @@ class Notice:
     """The traceback of an unexpected error."""
 
     @property
-    def is_news(self) -> bool:
+    def is_info(self) -> bool:
         return not self.is_error and not self.is_warning
 
-    def after(self, earlier: "Notice | None") -> "Notice":
+    def merged_with(self, earlier: "Notice | None") -> "Notice":
         """Return the notice to show when this one follows `earlier`. Warnings come in bursts, so a warning is joined to
         the warning or error before or after it."""
-        if not earlier or earlier.is_news or self.is_news or not (self.is_warning or earlier.is_warning):
+        if not earlier or earlier.is_info or self.is_info or not (self.is_warning or earlier.is_warning):
             return self
         lines = dict.fromkeys([*earlier.text.splitlines(), *self.text.splitlines()])
-        return replace(earlier if earlier.is_error else self, text="\n".join(list(lines)[-_MOST_LINES:]))
+        return replace(earlier if earlier.is_error else self, text="\n".join(list(lines)[-_MAX_LINES:]))
 
     @classmethod
-    def of_error(cls, error: BaseException) -> "Notice":
+    def from_error(cls, error: BaseException) -> "Notice":
         if isinstance(error, PackError):
             first = next(problem for problem in error.diagnostics if problem.severity == "error")
             return cls(f"{first.message}\n{first.hint}", is_error=True)

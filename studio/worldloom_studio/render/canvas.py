@@ -9,7 +9,7 @@ from functools import cache, lru_cache
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFont, QFontMetricsF, QImage, QPainter, QPen
 
-from worldloom_studio.render.fonts import GREY_EDGES, ui_font
+from worldloom_studio.render.fonts import GREYSCALE_ANTIALIASING, ui_font
 from worldloom_studio.render.icons import glyph, icon_font
 from worldloom_studio.theme import Theme
 
@@ -17,16 +17,16 @@ Color = QColor | str
 
 LEFT, CENTER, RIGHT = 0.0, 0.5, 1.0
 
-_LONGEST_TEXT = 300
+_MAX_TEXT_LENGTH = 300
 _CAP_HEIGHT = 0.73
 """The height of Inter's capitals, as a fraction of its pixel size."""
 
 
-def mix(start: Color, end: Color, share: float) -> QColor:
+def mix(start: Color, end: Color, fraction: float) -> QColor:
     """Return the colour that lies `fraction` of the way from `start` to `end`."""
     a, b = QColor(start), QColor(end)
     channels = ((a.redF(), b.redF()), (a.greenF(), b.greenF()), (a.blueF(), b.blueF()))
-    red, green, blue = (x + (y - x) * share for x, y in channels)
+    red, green, blue = (x + (y - x) * fraction for x, y in channels)
     return QColor.fromRgbF(red, green, blue)
 
 
@@ -54,20 +54,20 @@ def clamp(value: float, low: float, high: float) -> float:
     return max(low, min(value, high))
 
 
-def nearest_in(rect: QRectF, point: QPointF) -> QPointF:
+def clamp_to_rect(rect: QRectF, point: QPointF) -> QPointF:
     return QPointF(clamp(point.x(), rect.left(), rect.right()), clamp(point.y(), rect.top(), rect.bottom()))
 
 
-class Typesetter:
+class FontCache:
     """A cache of fonts and text measurements. Like Qt's fonts, it belongs to one thread."""
 
     def __init__(self) -> None:
         self.font = cache(self._font)
         self.icon_font = cache(icon_font)
-        self.fit = lru_cache(maxsize=4096)(self._fit)
+        self.elide = lru_cache(maxsize=4096)(self._elide)
 
-    def width(self, text: str, size: int, bold: bool = False) -> float:
-        return self.fit(text, size, bold, 1e6)[1]
+    def text_width(self, text: str, size: int, bold: bool = False) -> float:
+        return self.elide(text, size, bold, 1e6)[1]
 
     def can_draw(self, text: str) -> bool:
         """Whether some installed font has the first character. Many servers have no emoji."""
@@ -76,15 +76,15 @@ class Typesetter:
     def _font(self, size: int, bold: bool) -> QFont:
         font = ui_font(size, bold)
         font.setFeature(QFont.Tag("calt"), 0)  # Inter would turn a name's "->" into an arrow.
-        font.setStyleStrategy(GREY_EDGES)
+        font.setStyleStrategy(GREYSCALE_ANTIALIASING)
         return font
 
-    def _fit(self, text: str, size: int, bold: bool, room: float) -> tuple[str, float]:
+    def _elide(self, text: str, size: int, bold: bool, max_width: float) -> tuple[str, float]:
         """Return `text` on one line, elided to `max_width`, and its width."""
         metrics = QFontMetricsF(self.font(size, bold))
-        line = " ".join(text[:_LONGEST_TEXT].split())
-        if metrics.horizontalAdvance(line) > room:
-            line = metrics.elidedText(line, Qt.TextElideMode.ElideRight, room)
+        line = " ".join(text[:_MAX_TEXT_LENGTH].split())
+        if metrics.horizontalAdvance(line) > max_width:
+            line = metrics.elidedText(line, Qt.TextElideMode.ElideRight, max_width)
         return line, metrics.horizontalAdvance(line)
 
 
@@ -94,10 +94,10 @@ class Canvas:
 
     painter: QPainter
     theme: Theme
-    type: Typesetter
+    fonts: FontCache
 
     @contextmanager
-    def saved(self, opacity: float = 1.0) -> Iterator[None]:
+    def saved_state(self, opacity: float = 1.0) -> Iterator[None]:
         """Save the painter's state, multiply its opacity, and restore it on leaving."""
         self.painter.save()
         self.painter.setOpacity(self.painter.opacity() * opacity)
@@ -109,7 +109,7 @@ class Canvas:
     def legible(self, color: str) -> QColor:
         return legible(color, self.theme)
 
-    def box(self, rect: QRectF, color: Color, radius: float) -> None:
+    def rounded_rect(self, rect: QRectF, color: Color, radius: float) -> None:
         self.painter.setPen(Qt.PenStyle.NoPen)
         self.painter.setBrush(QColor(color))
         self.painter.drawRoundedRect(rect, radius, radius)
@@ -125,40 +125,40 @@ class Canvas:
         self.painter.setBrush(Qt.BrushStyle.NoBrush)
         return self.painter
 
-    def pill(self, rect: QRectF, color: Color, share: float = 1.0) -> None:
+    def pill(self, rect: QRectF, color: Color, fraction: float = 1.0) -> None:
         """Fill `fraction` of `rect` from the left, with round ends."""
-        if share > 0:
-            width, height = rect.width() * min(share, 1), rect.height()
-            self.box(QRectF(rect.x(), rect.y(), width, height), color, min(width, height) / 2)
+        if fraction > 0:
+            width, height = rect.width() * min(fraction, 1), rect.height()
+            self.rounded_rect(QRectF(rect.x(), rect.y(), width, height), color, min(width, height) / 2)
 
-    def bar(self, rect: QRectF, share: float, color: Color) -> None:
+    def progress_bar(self, rect: QRectF, fraction: float, color: Color) -> None:
         self.pill(rect, self.theme.raised)
-        self.pill(rect, color, share)
+        self.pill(rect, color, fraction)
 
     def text(self, rect: QRectF, text: str, size: int, color: Color, align: float = LEFT, bold: bool = False) -> None:
         """Draw one line of plain text, elided to the width of `rect` and centred in its height."""
-        line, width = self.type.fit(text, size, bold, rect.width())
-        self.painter.setFont(self.type.font(size, bold))
+        line, width = self.fonts.elide(text, size, bold, rect.width())
+        self.painter.setFont(self.fonts.font(size, bold))
         self.painter.setPen(QColor(color))
         baseline = rect.center().y() + size * _CAP_HEIGHT / 2
         self.painter.drawText(QPointF(rect.x() + (rect.width() - width) * align, baseline), line)
 
     def has_icon(self, icon: str) -> bool:
-        return glyph(icon) is not None or self.type.can_draw(icon)
+        return glyph(icon) is not None or self.fonts.can_draw(icon)
 
     def icon(self, rect: QRectF, icon: str, color: Color) -> None:
         """Draw a Material Design icon as tall as `rect`. Any other `icon` is drawn as text."""
         size = max(1, round(rect.height()))
         if character := glyph(icon):
-            self.painter.setFont(self.type.icon_font(size))
+            self.painter.setFont(self.fonts.icon_font(size))
             self.painter.setPen(QColor(color))
             self.painter.drawText(rect, Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextDontClip, character)
         else:
-            filling = size * rect.width() / max(self.type.width(icon, size, True), 1)
-            self.text(rect, icon, max(1, int(clamp(0.95 * filling, 0.4 * size, 0.85 * size))), color, CENTER, True)
+            fitted_size = size * rect.width() / max(self.fonts.text_width(icon, size, True), 1)
+            self.text(rect, icon, max(1, int(clamp(0.95 * fitted_size, 0.4 * size, 0.85 * size))), color, CENTER, True)
 
 
-class Layer:
+class CachedLayer:
     """A part of the picture that is cached as an image, at the device's resolution, until its key changes."""
 
     def __init__(self) -> None:
@@ -183,7 +183,7 @@ class Layer:
                 painter.setWorldTransform(transform, True)
                 draw(replace(canvas, painter=painter))
             self._key, self._image = key, image
-        with canvas.saved():
+        with canvas.saved_state():
             canvas.painter.setWorldMatrixEnabled(False)
             canvas.painter.drawImage(corner, self._image)
 

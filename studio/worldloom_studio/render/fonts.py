@@ -11,7 +11,7 @@ from PySide6.QtGui import QFont, QFontDatabase
 
 __all__ = ["load_fonts", "mono_font", "ui_font"]
 
-GREY_EDGES = QFont.StyleStrategy.NoSubpixelAntialias
+GREYSCALE_ANTIALIASING = QFont.StyleStrategy.NoSubpixelAntialias
 """Turns off subpixel antialiasing, which would leave coloured fringes in a video."""
 
 

@@ -12,11 +12,11 @@ from pathlib import Path
 
 from PySide6.QtGui import QFont
 
-from worldloom_studio.render.fonts import GREY_EDGES, register_font
+from worldloom_studio.render.fonts import GREYSCALE_ANTIALIASING, register_font
 
-FALLBACK = "map-marker"
+FALLBACK_ICON = "map-marker"
 
-_WORDS_FOR = {
+_KEYWORDS_BY_ICON = {
     "bed": "bed sleep nap rest bunk bedroom",
     "bed-king": "luxurybed hotel inn suite",
     "shower-head": "shower wash",
@@ -54,8 +54,8 @@ _WORDS_FOR = {
     "meditation": "meditate temple shrine",
     "flag-checkered": "goal exit finish",
 }
-_FOR_METERS = ("lightning-bolt", "heart", "cash", "emoticon-happy", "sleep", "brain", "fire", "shield", "star")
-_ICON_FOR = {word: icon for icon, words in _WORDS_FOR.items() for word in words.split()}
+_METER_ICONS = ("lightning-bolt", "heart", "cash", "emoticon-happy", "sleep", "brain", "fire", "shield", "star")
+_ICON_BY_KEYWORD = {word: icon for icon, words in _KEYWORDS_BY_ICON.items() for word in words.split()}
 
 
 @lru_cache(maxsize=1024)
@@ -63,25 +63,28 @@ def guess_icon(name: str) -> str:
     """Return the icon that the whole name suggests, or else one of its words, trying the last word first."""
     words = [word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", name)]
     candidates = ["".join(words), *reversed(words)]
-    suggested = [_ICON_FOR[word] for word in candidates if word in _ICON_FOR]
-    namesakes = [word for word in candidates if glyph(word)]
-    return [*suggested, *namesakes, FALLBACK][0]
+    suggested = [_ICON_BY_KEYWORD[word] for word in candidates if word in _ICON_BY_KEYWORD]
+    exact_names = [word for word in candidates if glyph(word)]
+    return [*suggested, *exact_names, FALLBACK_ICON][0]
 
 
-def find_icons(search: str) -> list[str]:
+def find_icons(query: str) -> list[str]:
     """Return the icons whose name or keywords contain every word of `query`.
 
     Icons that suit a town come first, and are all that an empty query finds.
     """
-    words, suited = search.lower().split(), [*_WORDS_FOR, *_FOR_METERS]
-    names = [*suited, *sorted(_codes().keys() - {*suited} if words else (), key=lambda name: (len(name), name))]
-    found = [name for name in names if all(word in f"{name} {_WORDS_FOR.get(name, '')}" for word in words)]
+    words, town_icons = query.lower().split(), [*_KEYWORDS_BY_ICON, *_METER_ICONS]
+    names = [
+        *town_icons,
+        *sorted(_code_points().keys() - {*town_icons} if words else (), key=lambda name: (len(name), name)),
+    ]
+    found = [name for name in names if all(word in f"{name} {_KEYWORDS_BY_ICON.get(name, '')}" for word in words)]
     return sorted(found, key=lambda name: name != "-".join(words))
 
 
 def glyph(icon: str) -> str | None:
     """Return the character that draws `icon`, or None if Material Design has no icon of that name."""
-    code = _codes().get(icon)
+    code = _code_points().get(icon)
     return chr(int(code, 16)) if code else None
 
 
@@ -89,7 +92,7 @@ def icon_font(pixel_size: int) -> QFont:
     font = QFont(_family())
     font.setPixelSize(pixel_size)
     font.setHintingPreference(QFont.HintingPreference.PreferNoHinting)
-    font.setStyleStrategy(GREY_EDGES)
+    font.setStyleStrategy(GREYSCALE_ANTIALIASING)
     return font
 
 
@@ -99,7 +102,7 @@ def _family() -> str:
 
 
 @cache
-def _codes() -> dict[str, str]:
+def _code_points() -> dict[str, str]:
     return json.loads(_font_file(".json").read_bytes())
 
 

@@ -18,7 +18,7 @@ from worldloom_studio.theme import DARK, Theme
 _LAYOUT_SIDE = 600
 """An image whose shorter side exceeds this keeps the same layout, at a higher resolution."""
 
-_this_thread = threading.local()
+_thread_local = threading.local()
 
 
 def ensure_application() -> None:
@@ -43,10 +43,10 @@ def render_image(renderer: Renderer, frame: Frame, size: tuple[int, int]) -> QIm
 
 def render_array(scene: Scene, size: tuple[int, int] = (640, 640), theme: Theme = DARK) -> NDArray[np.uint8]:
     """Render a scene to an RGB array of shape [height, width, 3]. `size` is (width, height)."""
-    if not hasattr(_this_thread, "renderer"):
-        _this_thread.renderer = Renderer()
-    _this_thread.renderer.theme = theme
-    image = render_image(_this_thread.renderer, Frame(scene), size).convertToFormat(QImage.Format.Format_RGB888)
+    if not hasattr(_thread_local, "renderer"):
+        _thread_local.renderer = Renderer()
+    _thread_local.renderer.theme = theme
+    image = render_image(_thread_local.renderer, Frame(scene), size).convertToFormat(QImage.Format.Format_RGB888)
     width, height = size
     padded_rows = np.frombuffer(image.constBits(), np.uint8).reshape(height, image.bytesPerLine())
     return padded_rows[:, : 3 * width].reshape(height, width, 3).copy()

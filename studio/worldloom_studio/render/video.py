@@ -12,11 +12,11 @@ from worldloom.errors import WorldloomError
 from worldloom.worlds.scene import Scene
 from worldloom_studio.models.film import settings as film_settings
 from worldloom_studio.models.film.settings import FilmSettings, even_size
-from worldloom_studio.models.outlook import Outlook
-from worldloom_studio.render.encoder import check_target, encode
+from worldloom_studio.models.ragdoll.camera import OrbitCamera
 from worldloom_studio.render.frame import TRAIL_STEPS, Frame
 from worldloom_studio.render.offscreen import render_image
 from worldloom_studio.render.renderer import Renderer
+from worldloom_studio.render.video_encoder import check_output_path, encode_video
 from worldloom_studio.theme import DARK, Theme
 
 __all__ = ["VIDEO_SUFFIXES", "check_video", "even_size", "export_video"]
@@ -28,7 +28,7 @@ _PALETTE_SAMPLES = 16
 
 def check_video(path: str | Path, size: tuple[int, int], steps_per_second: float | None) -> None:
     """Raise now whatever error these settings would meet in `export_video`."""
-    check_target(Path(path), FilmSettings(size=size, speed=steps_per_second).for_file(Path(path)).format)
+    check_output_path(Path(path), FilmSettings(size=size, speed=steps_per_second).for_file(Path(path)).format)
 
 
 def export_video(
@@ -38,7 +38,7 @@ def export_video(
     steps_per_second: float | None = None,
     title: str = "",
     theme: Theme = DARK,
-    outlook: Outlook = Outlook(),
+    outlook: OrbitCamera = OrbitCamera(),
 ) -> Generator[float, None, None]:
     """Write the video, yielding the fraction that is done after each frame, and 1 once the file is in place.
 
@@ -49,8 +49,8 @@ def export_video(
     if not scenes:
         raise WorldloomError("There is nothing to export: the episode has no scenes.")
 
-    def draw(moment: float) -> QImage:
-        return render_image(renderer, frame_at(scenes, moment, title, outlook), settings.real_size)
+    def draw(step: float) -> QImage:
+        return render_image(renderer, frame_at(scenes, step, title, outlook), settings.effective_size)
 
     yield from write_video(draw, len(scenes) - 1, scenes[0].pace, Path(path), settings)
 
@@ -61,17 +61,17 @@ def write_video(
     """Encode the images that `draw` makes for times from 0 to `steps`, one at a time, yielding the fraction done."""
     count, speed = settings.frame_count(steps, pace), settings.speed or pace
     draw = lru_cache(maxsize=1)(draw)  # The last scene is held for many frames.
-    images = (draw(min(index * speed / settings.real_fps, steps)) for index in range(count))
-    samples = (draw(steps * index / (_PALETTE_SAMPLES - 1)) for index in range(_PALETTE_SAMPLES))
-    with closing(encode(images, path, settings, samples)) as encoding:
+    images = (draw(min(index * speed / settings.effective_fps, steps)) for index in range(count))
+    palette_samples = (draw(steps * index / (_PALETTE_SAMPLES - 1)) for index in range(_PALETTE_SAMPLES))
+    with closing(encode_video(images, path, settings, palette_samples)) as encoding:
         for written in encoding:
             yield written / (count + 1)
     yield 1.0
 
 
-def frame_at(scenes: Sequence[Scene], moment: float, title: str = "", outlook: Outlook = Outlook()) -> Frame:
+def frame_at(scenes: Sequence[Scene], step: float, title: str = "", camera: OrbitCamera = OrbitCamera()) -> Frame:
     """Return the frame at `step`, which counts scenes from 0 and may fall between two."""
-    index = math.ceil(moment)
+    index = math.ceil(step)
     trail = [scenes[earlier].position for earlier in range(max(0, index - TRAIL_STEPS), index)]
     previous = scenes[index - 1] if index else None
-    return Frame(scenes[index], previous, 1 - (index - moment), trail, title=title, outlook=outlook)
+    return Frame(scenes[index], previous, 1 - (index - step), trail, title=title, camera=camera)

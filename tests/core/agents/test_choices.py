@@ -4,7 +4,7 @@ import pytest
 import torch
 from torch import tensor
 
-from worldloom.agents import choices
+from worldloom.agents.networks import action_selection
 
 DRAWS = 20_000
 ALLOWED = tensor([[True, False, True, True]]).expand(DRAWS, -1)
@@ -15,8 +15,8 @@ def shares(actions):
 
 
 def test_samples_follow_the_probabilities_of_the_allowed_actions():
-    log_probabilities = choices.masked(tensor([[1.0, 90.0, 2.0, 7.0]]).log(), ALLOWED).log_softmax(1)
-    drawn = shares(choices.sample(log_probabilities, torch.Generator().manual_seed(0)))
+    log_probabilities = action_selection.mask_logits(tensor([[1.0, 90.0, 2.0, 7.0]]).log(), ALLOWED).log_softmax(1)
+    drawn = shares(action_selection.sample(log_probabilities, torch.Generator().manual_seed(0)))
     assert drawn == pytest.approx([0.1, 0, 0.2, 0.7], abs=0.015)
     assert drawn[1] == 0
 
@@ -33,4 +33,7 @@ def test_epsilon_is_spread_evenly_over_the_allowed_actions(universe, build, worl
 
 
 def test_a_mask_that_allows_nothing_allows_everything():
-    assert choices.never_empty(tensor([[False, False], [False, True]])).tolist() == [[True, True], [False, True]]
+    assert action_selection.allow_all_if_empty(tensor([[False, False], [False, True]])).tolist() == [
+        [True, True],
+        [False, True],
+    ]

@@ -7,7 +7,7 @@ import torch
 from torch import tensor
 
 from worldloom.agents import Transition
-from worldloom.agents.rollout import Rollout
+from worldloom.agents.buffers.rollout import RolloutBuffer
 from worldloom.universe.schema.brain import Optimizer
 
 QUICK = {"ppo": {"horizon": 4, "epochs": 2}, "dqn": {"target_update_frequency": 5, "capacity": 256}}
@@ -17,7 +17,7 @@ SMALL = {"worlds": 16, "batch_size": 16, "sequence_length": 4, "optimizer": Opti
 def step(learner, observations, pay, *, ended=False, died=False, allowed=None, reached=None):
     """Act in every world, be paid `pay(actions)`, and learn whatever is due."""
     count = len(observations)
-    allowed = torch.ones(count, learner.network.blueprint.actions, dtype=torch.bool) if allowed is None else allowed
+    allowed = torch.ones(count, learner.network.spec.num_actions, dtype=torch.bool) if allowed is None else allowed
     actions = learner.act(observations, allowed)
     died, ended = torch.full((count,), died), torch.full((count,), ended or died)
     reached = observations if reached is None else reached
@@ -38,9 +38,9 @@ def paying(wanted):
 
 
 def test_ppo_bootstraps_from_the_final_state_at_a_lifespan_and_from_nothing_at_a_death(universe, build):
-    rollout = Rollout(4, 1, 1, build(universe, "ppo").network)
+    rollout = RolloutBuffer(4, 1, 1, build(universe, "ppo").network)
     rollout.values[:, 0] = tensor([1.0, 2.0, 3.0, 4.0])
-    rollout.final_values[:, 0] = tensor([10.0, 20.0, 30.0, 40.0])
+    rollout.bootstrap_values[:, 0] = tensor([10.0, 20.0, 30.0, 40.0])
     rollout.ended[:, 0] = tensor([False, True, True, False])
     rollout.terminated[:, 0] = tensor([False, False, True, False])
     assert rollout.next_values().flatten().tolist() == [2, 20, 0, 40]
@@ -57,9 +57,9 @@ def test_a_time_limit_is_not_valued_like_a_death(universe, build, algorithm, end
         for observations, pay in ((paid, paying(0)), (unpaid, paying(1))):
             step(learner, observations, pay, ended=ending == "lifespan", died=ending == "death", allowed=allowed)
             if ending == "interrupt":
-                learner.interrupt(observations)
+                learner.truncate_episodes(observations)
 
-    outputs, _ = learner.network(learner.network.prepare(paid))
+    outputs, _ = learner.network(learner.network.preprocess(paid))
     reward_scale = math.sqrt(1 / 2)
     assert outputs[0, -1 if algorithm == "ppo" else 0].item() * reward_scale == pytest.approx(worth, abs=0.1)
 
@@ -96,7 +96,7 @@ def test_recurrent_ppo_learns_from_the_very_memories_that_it_acted_on(universe, 
     for t in range(24):
         step(learner, showing(universe, torch.arange(16) * t % 5), paying(0), died=t % 5 == 4)
         if t == 5:
-            learner.interrupt(showing(universe, [0] * 16))
+            learner.truncate_episodes(showing(universe, [0] * 16))
     assert learner.take_metrics()["kl"] == pytest.approx(0, abs=1e-9)
 
 
@@ -151,7 +151,9 @@ def test_a_random_stream_from_another_device_seeds_this_ones(universe, build):
 def test_a_retuned_learner_takes_its_new_rate(universe, build, algorithm):
     learner = build(universe, algorithm, **SMALL | QUICK[algorithm])
     before = list(learner.policy().network.parameters())
-    learner.retune(learner.settings.model_copy(update={"optimizer": Optimizer(type="sgd", learning_rate=1e-12)}))
+    learner.apply_settings(
+        learner.settings.model_copy(update={"optimizer": Optimizer(type="sgd", learning_rate=1e-12)})
+    )
     for _ in range(8):
         step(learner, showing(universe, [0] * 16), paying(0))
     assert "loss" in learner.take_metrics()

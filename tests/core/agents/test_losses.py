@@ -4,7 +4,8 @@ import pytest
 import torch
 from torch import tensor
 
-from worldloom.agents import choices, losses
+from worldloom.agents import losses
+from worldloom.agents.networks import action_selection
 from worldloom.universe.schema.brain import Loss
 
 
@@ -47,7 +48,7 @@ def test_clipping_removes_the_gain_from_a_large_change_but_never_the_penalty():
 
 def test_entropy_counts_only_allowed_actions_and_has_a_finite_gradient():
     scores = tensor([[0.0, math.log(3), 50.0]], requires_grad=True)
-    entropy = losses.entropy(choices.masked(scores, tensor([[True, True, False]])).log_softmax(1))
+    entropy = losses.entropy(action_selection.mask_logits(scores, tensor([[True, True, False]])).log_softmax(1))
     entropy.backward()
     assert entropy.item() == pytest.approx(-0.25 * math.log(0.25) - 0.75 * math.log(0.75))
     assert scores.grad.isfinite().all()
@@ -75,7 +76,7 @@ def test_explained_variance_compares_the_error_with_the_spread():
 
 
 def test_one_network_picks_the_best_allowed_action_and_the_other_values_it():
-    values = losses.state_values(tensor([[9.0, 5.0, 3.0]]), tensor([[2.0, 6.0, 8.0]]), tensor([[False, True, True]]))
+    values = losses.greedy_values(tensor([[9.0, 5.0, 3.0]]), tensor([[2.0, 6.0, 8.0]]), tensor([[False, True, True]]))
     assert values.tolist() == [6]
 
 

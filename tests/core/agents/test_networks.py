@@ -21,7 +21,7 @@ def test_a_network_skips_inputs_that_cannot_vary(universe, build):
 def test_every_input_that_varies_reaches_the_outputs(universe, build, architecture):
     network = build(universe, "dqn", network=architecture).network
     observations = noise(8, universe.observation.size).requires_grad_()
-    outputs, _ = network(network.prepare(observations), network.blank_memory(8))
+    outputs, _ = network(network.preprocess(observations), network.initial_recurrent_state(8))
     [gradient] = torch.autograd.grad(outputs.square().sum(), observations)
     assert gradient.any(0).tolist() == universe.observation.varies.tolist()
 
@@ -38,7 +38,7 @@ def test_every_input_that_varies_reaches_the_outputs(universe, build, architectu
 def test_dropout_acts_only_while_learning_and_nothing_draws_from_the_global_stream(universe, build, architecture):
     global_stream = torch.get_rng_state()
     network = build(universe, "ppo", network=architecture).network
-    given = torch.ones(1, network.blueprint.inputs), network.blank_memory(1)
+    given = torch.ones(1, network.spec.num_inputs), network.initial_recurrent_state(1)
     assert torch.equal(network(*given)[0], network(*given)[0])
     assert not torch.equal(network(*given)[0], network(*given, torch.Generator().manual_seed(0))[0])
     assert torch.equal(torch.get_rng_state(), global_stream)
@@ -49,12 +49,12 @@ def test_dueling_action_values_are_the_value_plus_each_advantage_over_the_mean(u
     for layer, bias in ((network.head.value, [10]), (network.head.advantage, [0, 0, 0, 0, 0, 6])):
         layer.weight.zero_()
         layer.bias.copy_(torch.tensor(bias))
-    assert network(noise(1, network.blueprint.inputs))[0].tolist() == [[9, 9, 9, 9, 9, 15]]
+    assert network(noise(1, network.spec.num_inputs))[0].tolist() == [[9, 9, 9, 9, 9, 15]]
 
 
 def test_a_structured_network_gives_each_group_its_own_encoder(universe, build):
     network = build(universe, "ppo", network={"type": "structured"}).network
-    read = {sense.name: names for sense, names in network.blueprint.names_by_sense()}
+    read = {sense.name: names for sense, names in network.spec.names_by_group()}
     assert list(network.encoders) == ["affordance", "bars", "spatial", "temporal"]
     assert (read["bars"], read["temporal"]) == (("energy",), ("lifetime_progress",))
 

@@ -4,7 +4,7 @@ import pytest
 import torch
 from torch import tensor
 
-from worldloom.agents.normalisers import INPUT_LIMIT, InputNormaliser, RewardScale
+from worldloom.agents.networks.normalisers import INPUT_CLIP, InputNormaliser, RewardNormaliser
 
 
 def test_statistics_over_several_batches_are_those_of_all_the_rows():
@@ -15,11 +15,11 @@ def test_statistics_over_several_batches_are_those_of_all_the_rows():
 
     assert normaliser.mean.tolist() == [3, 400]
     assert normaliser.variance.tolist() == pytest.approx([(4 + 1 + 0 + 9) / 4, 50_000])
-    assert normaliser(tensor([[3 + math.sqrt(3.5), 1e9]]))[0].tolist() == pytest.approx([1, INPUT_LIMIT], abs=1e-4)
+    assert normaliser(tensor([[3 + math.sqrt(3.5), 1e9]]))[0].tolist() == pytest.approx([1, INPUT_CLIP], abs=1e-4)
 
 
 def test_the_reward_scale_follows_the_discounted_return_within_episodes():
-    scale = RewardScale(worlds=1, gamma=0.5, device=torch.device("cpu"))
+    scale = RewardNormaliser(worlds=1, gamma=0.5, device=torch.device("cpu"))
     assert scale.value() == 1
     for reward, ended in [(2.0, False), (3.0, True), (1.0, False)]:
         scale.update(tensor([reward]), tensor([ended]))

@@ -4,7 +4,7 @@ import pytest
 import torch
 from torch import nn, tensor
 
-from worldloom.agents.optimiser import Optimiser, scheduled_rate
+from worldloom.agents.optimiser import Optimiser, scheduled_learning_rate
 from worldloom.universe.schema.brain import Optimizer, Schedule
 
 
@@ -18,7 +18,7 @@ from worldloom.universe.schema.brain import Optimizer, Schedule
     ],
 )
 def test_rates_after_0_1_2_and_6_updates(schedule, expected):
-    assert [scheduled_rate(8, schedule, updates) for updates in (0, 1, 2, 6)] == pytest.approx(expected)
+    assert [scheduled_learning_rate(8, schedule, updates) for updates in (0, 1, 2, 6)] == pytest.approx(expected)
 
 
 def test_an_update_clips_the_gradient_and_follows_the_schedule():

@@ -1,8 +1,8 @@
 import pytest
 
 from worldloom import WorldloomError
-from worldloom.agents.dqn import DQNSettings
-from worldloom.agents.ppo import PPOSettings
+from worldloom.agents.dqn.learner import DQNSettings
+from worldloom.agents.ppo.learner import PPOSettings
 from worldloom.universe import load
 
 DQN_PACK = {
@@ -35,13 +35,13 @@ def test_a_pack_for_another_learner_lends_only_this_learners_own_section(write_p
 def test_a_pack_that_needs_memory_gets_it_from_another_learner_too(write_pack, networks):
     pack = write_pack(brain={"architecture": networks["recurrent"]}, training={"training": {"sequence_length": 8}})
     settings = DQNSettings.for_pack(load(pack), borrowed=True)
-    assert (settings.network.type, settings.unrolled) == ("recurrent", 8)
+    assert (settings.network.type, settings.steps_per_sample) == ("recurrent", 8)
     assert settings.batch_size == DQNSettings().batch_size / 8
 
 
 def test_a_round_is_a_whole_number_of_sequences(networks):
-    assert PPOSettings(horizon=10, sequence_length=4).round_length == 10
-    assert PPOSettings(horizon=10, sequence_length=4, network=networks["recurrent"]).round_length == 12
+    assert PPOSettings(horizon=10, sequence_length=4).rollout_length == 10
+    assert PPOSettings(horizon=10, sequence_length=4, network=networks["recurrent"]).rollout_length == 12
 
 
 @pytest.mark.parametrize("kind", [PPOSettings, DQNSettings])

@@ -5,8 +5,8 @@ import pytest
 import torch
 
 from worldloom import WorldloomError
-from worldloom.agents.dqn import DQNSettings
-from worldloom.agents.transfer import adapt, copy_weights
+from worldloom.agents.dqn.learner import DQNSettings
+from worldloom.agents.transfer import adapt_policy, copy_weights
 from worldloom.universe import load
 
 
@@ -49,7 +49,7 @@ def named(universe, actions):
 
 def seasoned(learner):
     """Its policy, with statistics that differ from one input to the next."""
-    rows = torch.randn(4, learner.network.blueprint.inputs, generator=torch.Generator().manual_seed(0))
+    rows = torch.randn(4, learner.network.spec.num_inputs, generator=torch.Generator().manual_seed(0))
     learner.network.normaliser.update(rows)
     return learner.policy()
 
@@ -59,7 +59,7 @@ def test_an_adapted_policy_makes_the_same_choices_by_name(towns, build, architec
     policy = seasoned(build(old, "ppo", network=architecture))
     in_new, in_old = sights(new, old.observation.names)
 
-    adapted, notes = adapt(policy, new)
+    adapted, notes = adapt_policy(policy, new)
 
     assert named(new, adapted.act(in_new)) == named(old, policy.act(in_old))
     assert named(new, adapted.act(in_new[:1], [[name == "JUMP" for name in new.action_names]])) == ["JUMP"]
@@ -73,7 +73,7 @@ def test_a_missing_input_reads_as_its_mean_and_a_missing_action_is_never_taken(t
     missing = [name not in old.observation.names for name in new.observation.names]
     in_new[:, missing] = policy.network.normaliser.mean[missing]
 
-    adapted, notes = adapt(policy, old)
+    adapted, notes = adapt_policy(policy, old)
 
     allowed = [[name != "JUMP" for name in new.action_names]] * len(in_new)
     assert named(old, adapted.act(in_old)) == named(new, policy.act(in_new, allowed))
@@ -100,8 +100,8 @@ def test_within_one_universe_everything_matches_and_the_target_network_follows(u
     settings = DQNSettings().with_network_of(policy)
     learner = build(universe, "dqn", seed=1, **dict(settings))
 
-    assert copy_weights(policy, learner) == adapt(policy, universe)[1] == []
-    assert settings.batch_size * settings.unrolled == DQNSettings().batch_size
+    assert copy_weights(policy, learner) == adapt_policy(policy, universe)[1] == []
+    assert settings.batch_size * settings.steps_per_sample == DQNSettings().batch_size
     for weights in (learner.network.state_dict(), learner.state()["target_network"]):
         torch.testing.assert_close(weights, policy.network.state_dict())
 
@@ -115,7 +115,7 @@ def test_layers_of_another_size_are_named(universe, build):
 def test_continuous_actions_are_matched_by_name_and_held_within_the_new_bounds(continuous, build):
     bounds = np.array([-1, 0], np.float32), np.array([1, 3], np.float32)
     other = replace(continuous, action_names=("lean", "push"), action_bounds=bounds)
-    adapted, _ = adapt(build(continuous, "ppo").policy(), other)
+    adapted, _ = adapt_policy(build(continuous, "ppo").policy(), other)
     assert adapted.act(np.zeros((1, other.observation.size))).tolist() == [[0, 3]]
 
 
@@ -124,4 +124,4 @@ def test_a_policy_that_could_not_act_at_all_is_refused(universe, continuous, bui
     with pytest.raises(WorldloomError, match="discrete actions"):
         copy_weights(policy, build(continuous, "ppo"))
     with pytest.raises(WorldloomError, match="none of the policy's actions"):
-        adapt(policy, replace(universe, action_names=("left", "right")))
+        adapt_policy(policy, replace(universe, action_names=("left", "right")))

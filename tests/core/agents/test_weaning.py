@@ -1,27 +1,27 @@
 import pytest
 
-from worldloom.agents.weaning import Weaning
+from worldloom.agents.ppo.imitation_schedule import ImitationSchedule
 
 
 def reviewed(weaning, *reviews):
     for loss, agreement, success in reviews:
-        weaning.review(0, loss, agreement, success)
+        weaning.update(0, loss, agreement, success)
     return weaning
 
 
 def weaned():
-    return reviewed(Weaning(), (0.1, 0.95, 1.0))
+    return reviewed(ImitationSchedule(), (0.1, 0.95, 1.0))
 
 
 def test_imitation_ends_once_the_pupil_both_agrees_and_survives():
     assert weaned().phase == "reinforcing"
-    assert reviewed(Weaning(), (0.1, 0.95, 0.5)).phase == "imitating"
-    assert reviewed(Weaning(), (0.1, 0.95, None)).phase == "imitating"
-    assert reviewed(Weaning(), (0.1, 0.5, 1.0)).phase == "imitating"
+    assert reviewed(ImitationSchedule(), (0.1, 0.95, 0.5)).phase == "imitating"
+    assert reviewed(ImitationSchedule(), (0.1, 0.95, None)).phase == "imitating"
+    assert reviewed(ImitationSchedule(), (0.1, 0.5, 1.0)).phase == "imitating"
 
 
 def test_imitation_goes_on_while_its_loss_falls_and_ends_when_it_stalls():
-    weaning = reviewed(Weaning(), *[(0.9**review, 0.5, 0.0) for review in range(20)])
+    weaning = reviewed(ImitationSchedule(), *[(0.9**review, 0.5, 0.0) for review in range(20)])
     assert weaning.phase == "imitating"
     assert reviewed(weaning, *[(0.9**19, 0.5, 0.0)] * 3).phase == "reinforcing"
 
@@ -41,5 +41,5 @@ def test_a_collapse_brings_the_whole_weight_back_at_once():
 @pytest.mark.parametrize(("with_full_weight", "weight"), [(True, 0.6), (False, 0.36)])
 def test_after_starting_over_a_lower_success_is_no_fall(with_full_weight, weight):
     weaning = reviewed(weaned(), (0.1, 0.9, 1.0))
-    weaning.start_over(with_full_weight=with_full_weight)
+    weaning.reset(with_full_weight=with_full_weight)
     assert reviewed(weaning, (0.1, 0.9, 0.2)).weight == pytest.approx(weight)

@@ -3,11 +3,11 @@ import pytest
 import torch
 
 from worldloom.agents import Policy
-from worldloom.agents.networks import Network
+from worldloom.agents.networks.network import Network
 from worldloom.analysis import activations
-from worldloom.analysis.activations import Activity, Probe, activity
-from worldloom.analysis.circuit import Circuit, grouped
-from worldloom.analysis.episodes import Episode, played
+from worldloom.analysis.activations import ActivationReader, Activity, activity
+from worldloom.analysis.episodes import Episode, play_moments
+from worldloom.analysis.network.summary_graph import SummaryGraph, group_inputs
 from worldloom.analysis.weights import weights_of
 from worldloom.errors import WorldloomError
 from worldloom.universe import load
@@ -29,7 +29,9 @@ def untrained(pack, architecture, seed=0):
 
 
 def opening(pack, policy, length=4):
-    return Episode.of(policy, (moment for moment, _ in zip(played(load(pack), policy), range(length), strict=False)))
+    return Episode.of(
+        policy, (moment for moment, _ in zip(play_moments(load(pack), policy), range(length), strict=False))
+    )
 
 
 def three_units(activation, biases):
@@ -45,20 +47,26 @@ def three_units(activation, biases):
 @pytest.mark.parametrize("pack", ["village", "tower"])
 def test_the_probe_computes_what_the_network_does_and_every_weight_has_a_name(pack, architecture):
     policy = untrained(pack, architecture)
-    moment, probe = opening(pack, policy).moments[-1], Probe(policy)
+    moment, probe = opening(pack, policy).moments[-1], ActivationReader(policy)
 
-    values = probe.now(moment)
+    values = probe.read_moment(moment)
 
-    scores, value = (values[part.key] for part in probe.anatomy.parts if part.kind == "output")
-    assert (scores, value[0]) == (pytest.approx(moment.thought.scores, abs=1e-6), pytest.approx(moment.thought.value))
+    scores, value = (values[part.key] for part in probe.graph.layers if part.kind == "output")
+    assert (scores, value[0]) == (
+        pytest.approx(moment.thought.action_outputs, abs=1e-6),
+        pytest.approx(moment.thought.value),
+    )
     if policy.is_recurrent:
-        assert values["lstm.cells.1:cell"] == pytest.approx(moment.thought.next_memory[0, 3].numpy(), abs=1e-6)
-    for part in probe.anatomy.parts:
+        assert values["lstm.cells.1:cell"] == pytest.approx(moment.thought.next_recurrent_state[0, 3].numpy(), abs=1e-6)
+    for part in probe.graph.layers:
         assert values[part.key].shape == part.shape
         if part.kind != "input":
             table = weights_of(policy, part.key)
-            assert table.values.shape == (len(table.rows) * table.tile[0], len(table.columns) * table.tile[1])
-            assert part.is_image or table.tile == (1, 1)
+            assert table.values.shape == (
+                len(table.rows) * table.tile_shape[0],
+                len(table.columns) * table.tile_shape[1],
+            )
+            assert part.is_image or table.tile_shape == (1, 1)
 
 
 @pytest.mark.parametrize(
@@ -78,38 +86,38 @@ def test_dead_and_saturated_depend_on_the_activation(activation, biases, dead, s
 
 def test_a_long_episode_is_thinned_and_a_peak_tops_its_neighbours(monkeypatch):
     episode = opening("gym:CartPole-v1", three_units("relu", [0, 0, 1]), length=6)
-    monkeypatch.setattr(activations, "_MOST_KEPT", 9)
+    monkeypatch.setattr(activations, "_MAX_STORED_VALUES", 9)
 
     layer = activity(episode)["layers.0"]
 
-    assert layer.moments.tolist() == [0, 2, 4]
+    assert layer.moment_indices.tolist() == [0, 2, 4]
     assert layer.values[:, 2] == pytest.approx([1 + 2 * moment.observation[0] for moment in episode.moments[::2]])
     assert layer.peaks(0) == []
     hills = np.array([[2, 1, 4, 5, 5, 0, 3]], np.float32).T
-    assert Activity(layer.signal, 10 * np.arange(7), hills, layer.dead, layer.saturated).peaks(0) == [30, 60, 0]
+    assert Activity(layer.hidden, 10 * np.arange(7), hills, layer.dead, layer.saturated).peaks(0) == [30, 60, 0]
 
 
 def test_an_edge_carries_weight_times_value_and_the_units_that_matter_most_are_kept():
     policy = three_units("relu", [1, 2, 3])
     policy.network.head.weight.copy_(torch.tensor([[0.0, 1, -2], [0, -3, 0], [0, 0, 0]]))
-    moment, circuit = opening("gym:CartPole-v1", policy).moments[0], Circuit(policy)
-    excerpt = circuit.keeping({"input:": 1, "layers.0": 2, "head": 2, "head:value": 1})
+    moment, circuit = opening("gym:CartPole-v1", policy).moments[0], SummaryGraph(policy)
+    excerpt = circuit.subgraph({"input:": 1, "layers.0": 2, "head": 2, "head:value": 1})
 
-    flow = excerpt.flow(circuit.probe.now(moment))
+    flow = excerpt.activations(circuit.reader.read_moment(moment))
 
     position = moment.observation[0]
     assert [node.name for key in ("input:", "layers.0") for node in excerpt.nodes[key]] == [
         *("cart_position", "unit 2", "unit 3")
     ]
-    assert flow.pushes["input:", "layers.0"] == pytest.approx(np.array([[0], [2 * position]]))
-    assert flow.pushes["layers.0", "head"] == pytest.approx(np.array([[2, -2 * (3 + 2 * position)], [-6, 0]]))
+    assert flow.contributions["input:", "layers.0"] == pytest.approx(np.array([[0], [2 * position]]))
+    assert flow.contributions["layers.0", "head"] == pytest.approx(np.array([[2, -2 * (3 + 2 * position)], [-6, 0]]))
 
 
 def test_inputs_that_belong_together_share_a_node():
     names = ["meters[food]", "affordance_offsets[Bed,x]", "affordance_offsets[Bed,y]", "position[x]"]
     view = ["view[Bed,y-1,x0]", "view[wall,y0,x1]"]
 
-    assert grouped(names + view) == {"food": [0], "to Bed": [1, 2], "position x": [3], "view": [4, 5]}
+    assert group_inputs(names + view) == {"food": [0], "to Bed": [1, 2], "position x": [3], "view": [4, 5]}
 
 
 def test_tables_name_their_rows_and_hold_kernels_as_tiles():
@@ -117,7 +125,7 @@ def test_tables_name_their_rows_and_hold_kernels_as_tiles():
     key = "encoders.local_view.filters.0"
     kernels, scores, value = (weights_of(policy, key) for key in (key, "head", "head:value"))
 
-    assert (kernels.tile, kernels.rows[0], kernels.rows[-1]) == ((3, 3), "Bed", "wall")
+    assert (kernels.tile_shape, kernels.rows[0], kernels.rows[-1]) == ((3, 3), "Bed", "wall")
     assert kernels.values[3:6, 6:9].tolist() == policy.network.get_submodule(key).convolution.weight[2, 1].tolist()
     assert scores.values[5, scores.columns.index("LEFT")] == policy.network.head.weight[2, 5]
     assert (value.values[5, 0], value.rows[-1]) == (policy.network.head.weight[-1, 5], "bias")

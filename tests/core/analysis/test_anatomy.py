@@ -1,8 +1,8 @@
 import pytest
 import torch
 
-from worldloom.agents.networks import Network
-from worldloom.analysis.anatomy import Anatomy
+from worldloom.agents.networks.network import Network
+from worldloom.analysis.network.layer_graph import LayerGraph
 from worldloom.universe import load
 from worldloom.universe.schema.brain import Architecture
 
@@ -17,9 +17,9 @@ ARCHITECTURES = [
 def test_a_small_network_is_described_layer_by_layer():
     architecture = Architecture(feedforward={"hidden_layers": [8]})
 
-    anatomy = Anatomy.planned(load("gym:CartPole-v1"), architecture, critic=True)
+    anatomy = LayerGraph.from_architecture(load("gym:CartPole-v1"), architecture, critic=True)
 
-    assert [(part.label, part.shape, part.parameters, part.sources) for part in anatomy.parts] == [
+    assert [(part.label, part.shape, part.parameter_count, part.sources) for part in anatomy.layers] == [
         ("inputs", (4,), 0, ()),
         ("linear", (8,), 4 * 8 + 8, ("input:",)),
         ("policy", (2,), 8 * 2 + 2, ("layers.0",)),
@@ -32,14 +32,14 @@ def test_a_small_network_is_described_layer_by_layer():
 def test_the_parts_hold_every_weight_and_have_the_shapes_that_the_network_computes(pack, critic, architecture):
     universe, architecture = load(pack), Architecture(**architecture)
     network = Network.untrained(universe, architecture, torch.Generator(), critic=critic)
-    anatomy, computed = Anatomy.planned(universe, architecture, critic=critic), {}
-    hidden = [part for part in anatomy.parts if part.kind not in ("input", "output")]
+    anatomy, computed = LayerGraph.from_architecture(universe, architecture, critic=critic), {}
+    hidden = [part for part in anatomy.layers if part.kind not in ("input", "output")]
     for part in hidden:
         network.get_submodule(part.key).register_forward_hook(
             lambda module, given, result, key=part.key: computed.update({key: tuple(result[0].shape)})
         )
 
-    network(torch.zeros(1, network.blueprint.inputs), network.blank_memory(1))
+    network(torch.zeros(1, network.spec.num_inputs), network.initial_recurrent_state(1))
 
-    assert anatomy.parameters == sum(weights.numel() for weights in network.parameters())
+    assert anatomy.parameter_count == sum(weights.numel() for weights in network.parameters())
     assert computed == {part.key: (1, *part.shape) if part.kind == "memory" else part.shape for part in hidden}

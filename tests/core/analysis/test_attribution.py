@@ -4,9 +4,9 @@ import pytest
 import torch
 
 from worldloom.agents import Policy
-from worldloom.agents.networks import Network
+from worldloom.agents.networks.network import Network
 from worldloom.analysis.attribution import Attribution, explain, integrated_gradients
-from worldloom.analysis.episodes import played
+from worldloom.analysis.episodes import play_moments
 from worldloom.errors import WorldloomError
 from worldloom.training import load_policy
 from worldloom.universe import load
@@ -25,7 +25,7 @@ def test_shares_of_a_polynomial_are_those_worked_out_by_hand():
 
 
 def test_a_rise_at_the_very_start_of_the_path_is_not_missed():
-    shares, total = integrated_gradients(lambda x: (5000 * x[:, 0]).tanh(), torch.ones(1), batch=7)
+    shares, total = integrated_gradients(lambda x: (5000 * x[:, 0]).tanh(), torch.ones(1), batch_size=7)
     assert (shares.item(), total) == pytest.approx((1, 1), abs=0.01)
 
 
@@ -35,12 +35,12 @@ def test_a_sum_that_is_off_is_told():
 
 
 def _preference(moment, policy, inputs, memory):
-    scores = policy.network(inputs, memory)[0][0, : policy.network.blueprint.actions]
+    scores = policy.network(inputs, memory)[0][0, : policy.network.spec.num_actions]
     if policy.network.gaussian_head:
         return (scores * policy.network.gaussian_head.radius)[0].item()
     choice = int(moment.thought.choice)
-    rivals = [action for action, allowed in enumerate(moment.allowed) if allowed and action != choice]
-    return (scores[choice] - scores[rivals].mean()).item() * (1 if policy.network.blueprint.critic else 3)
+    rivals = [action for action, allowed in enumerate(moment.action_mask) if allowed and action != choice]
+    return (scores[choice] - scores[rivals].mean()).item() * (1 if policy.network.spec.critic else 3)
 
 
 @pytest.mark.parametrize(
@@ -55,14 +55,14 @@ def test_the_shares_add_up_to_the_change_in_preference(pack, kind, critic):
     universe = load(pack, overrides=[f"brain.architecture={{type: {kind}, {kind}: {{{LAYERS.get(kind, '')}}}}}"])
     network = Network.untrained(universe, universe.brain.architecture, torch.Generator().manual_seed(1), critic=critic)
     policy = Policy(network.frozen_copy(), reward_scale=3)
-    *_, moment = islice(played(universe, policy), 3)
-    inputs = network.prepare(torch.tensor(moment.observation)[None])
-    here = _preference(moment, policy, inputs, moment.thought.memory)
-    start = _preference(moment, policy, 0 * inputs, network.blank_memory(1))
+    *_, moment = islice(play_moments(universe, policy), 3)
+    inputs = network.preprocess(torch.tensor(moment.observation)[None])
+    here = _preference(moment, policy, inputs, moment.thought.recurrent_state)
+    start = _preference(moment, policy, 0 * inputs, network.initial_recurrent_state(1))
 
     found = explain(moment, policy)
 
-    assert (found.usual, found.total) == pytest.approx((start, here - start), abs=1e-4)
+    assert (found.baseline, found.total) == pytest.approx((start, here - start), abs=1e-4)
     assert found.is_complete
     assert ("(memory)" in found.shares) == (kind == "recurrent")
     assert all(weights.grad is None for weights in policy.network.parameters())
@@ -71,7 +71,7 @@ def test_the_shares_add_up_to_the_change_in_preference(pack, kind, critic):
 def test_inputs_are_grouped_by_meter_and_affordance_and_any_action_can_be_asked_about(trained):
     run = trained("ppo")
     policy = load_policy(run.path)
-    moment = next(played(run.universe(), policy))
+    moment = next(play_moments(run.universe(), policy))
     found = explain(moment, policy, action=2)
     assert {"energy", "to Bed", "Bed in view", "wall in view", "hour"} <= set(found.shares)
     assert list(map(abs, found.shares.values())) == sorted(map(abs, found.shares.values()), reverse=True)

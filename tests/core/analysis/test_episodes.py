@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from worldloom.analysis import episodes
-from worldloom.analysis.episodes import Episode, Moment, played_on
+from worldloom.analysis.episodes import Episode, Moment, play_moments_from
 from worldloom.analysis.events import events_of
 from worldloom.analysis.fates import fate_of
 from worldloom.analysis.sources import from_checkpoint, from_recording
@@ -25,7 +25,7 @@ def test_an_episode_is_the_one_that_the_policy_plays_and_goes_on_alike_from_any_
     assert episode.scenes == list(play(run.universe(), load_policy(run), seed=3))
     assert moments[0].last_action is None
     np.testing.assert_array_equal(moments[4].last_action, middle.thought.choice)
-    again = played_on(middle.worlds(), episode.policy, middle.thought.memory)
+    again = play_moments_from(middle.open_worlds(), episode.policy, middle.thought.recurrent_state)
     assert [moment.thought.value for moment in again] == [moment.thought.value for moment in moments[3:]]
 
 
@@ -40,7 +40,7 @@ def test_a_recording_is_seen_through_the_nearest_checkpoint(trained, kind):
 
 def test_of_an_episode_that_is_too_long_the_end_is_kept(trained, monkeypatch):
     whole = laid_open(from_checkpoint(trained("ppo")))
-    monkeypatch.setattr(episodes, "MOST_STEPS", 5)
+    monkeypatch.setattr(episodes, "MAX_STEPS", 5)
 
     assert laid_open(from_checkpoint(trained("ppo"))).scenes == whole.scenes[-6:]
 
@@ -57,10 +57,10 @@ def test_a_survivors_closest_call_and_its_events_are_found_among_the_steps_that_
         episode = Episode.of(policy, moments)
         fate = fate_of(episode)
         events = [(episode.step_at(event.index), event.reason) for event in events_of(episode)]
-        return str(fate), episode.step_at(fate.index), episode.step_at(fate.since), fate.shares, events
+        return str(fate), episode.step_at(fate.index), episode.step_at(fate.safest_index), fate.cause_fractions, events
 
     whole = account()
-    monkeypatch.setattr(episodes, "MOST_STEPS", 5)
+    monkeypatch.setattr(episodes, "MAX_STEPS", 5)
 
     assert whole[1] == 4
     assert account() == whole

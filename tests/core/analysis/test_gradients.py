@@ -3,10 +3,10 @@ import pytest
 import torch
 from torch import nn
 
+from worldloom.agents.gradient_stats import GradientStats
 from worldloom.agents.optimiser import Optimiser
-from worldloom.agents.vitals import Vitals
-from worldloom.analysis.anatomy import Anatomy
 from worldloom.analysis.gradients import diagnose
+from worldloom.analysis.network.layer_graph import LayerGraph
 from worldloom.training import Budget, Trainer, load_policy
 from worldloom.universe import load
 from worldloom.universe.schema.brain import Optimizer
@@ -16,7 +16,7 @@ def test_one_update_between_two_points_is_sampled_before_clipping():
     network = nn.ModuleDict({"only": nn.Linear(2, 1)})
     network.only.weight.data = torch.tensor([[6.0, 8.0]])
     optimiser = Optimiser(network, Optimizer(type="sgd", learning_rate=2, sgd_momentum=0), max_grad_norm=1)
-    vitals = Vitals(network, torch.device("cpu"))
+    vitals = GradientStats(network, torch.device("cpu"))
 
     for size in (1, 100):
         optimiser.minimise(
@@ -29,12 +29,12 @@ def test_one_update_between_two_points_is_sampled_before_clipping():
 
 
 def test_samples_grow_with_the_logarithm_of_the_updates():
-    vitals, ones, taken = Vitals(nn.Linear(1, 1), torch.device("cpu")), torch.ones(2), 0
+    vitals, ones, taken = GradientStats(nn.Linear(1, 1), torch.device("cpu")), torch.ones(2), 0
 
     for updates in range(0, 1_000_000, 64):
-        if vitals.wants(updates):
+        if vitals.should_sample(updates):
             vitals.record(ones, ones, ones)
-            vitals.hold(updates)
+            vitals.mark_sampled(updates)
         taken += bool(vitals.take())
 
     assert 400 < taken < 700
@@ -42,9 +42,9 @@ def test_samples_grow_with_the_logarithm_of_the_updates():
 
 @pytest.mark.parametrize("kind", ["ppo", "dqn", "structured", "recurrent", "continuous"])
 def test_every_layer_of_a_run_is_logged(trained, kind):
-    curves, parts = trained(kind).read_metrics()[0], Anatomy.of(load_policy(trained(kind)).network).parts
+    curves, parts = trained(kind).read_metrics()[0], LayerGraph.of(load_policy(trained(kind)).network).layers
 
-    layers = {part.module for part in parts if part.kind != "input"}
+    layers = {part.module_name for part in parts if part.kind != "input"}
     for family in ("gradient_norm/", "update_ratio/"):
         assert {name.removeprefix(family) for name in curves if name.startswith(family)} == layers
 
@@ -68,7 +68,7 @@ def test_only_a_lasting_fault_is_reported_and_only_of_its_layer(norms, ratio, fa
 
     findings = diagnose({name: (None, np.array(values)) for name, values in samples.items()})
 
-    assert [(finding.fault, finding.layers) for finding in findings] == [(fault, ("layers.0",)) for fault in faults]
+    assert [(finding.symptom, finding.layers) for finding in findings] == [(fault, ("layers.0",)) for fault in faults]
     assert all("in Layer 1:" in finding.message for finding in findings)
 
 
@@ -86,6 +86,6 @@ def test_a_far_too_high_learning_rate_raises_a_true_alarm(tmp_path, activation, 
         while not trainer.has_spent(Budget(steps=2560)):
             next(trainer)
 
-    found = {finding.fault for finding in diagnose(trainer.run.read_metrics()[0])}
+    found = {finding.symptom for finding in diagnose(trainer.run.read_metrics()[0])}
 
     assert found >= faults if faults else not found

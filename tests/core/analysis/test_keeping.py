@@ -7,15 +7,15 @@ import pytest
 
 from worldloom import WorldloomError
 from worldloom.analysis import keeping
-from worldloom.analysis.episodes import played, played_on, recorded
+from worldloom.analysis.episodes import play_moments, play_moments_from, replay_moments
 from worldloom.analysis.keeping import keep
 from worldloom.analysis.sources import from_checkpoint
 from worldloom.runs import Run, fork, recordings
 from worldloom.training import Trainer, load_policy
-from worldloom.training.replays import replay
+from worldloom.training.recording.playback import replay
 from worldloom.universe import load
 
-FIRST = recordings.BY_HAND.start
+FIRST = recordings.MANUAL_NUMBERS.start
 EVERY_ONE = {"enabled": True, "criteria": {"periodic": {"enabled": True, "interval": 1}}}
 HARSHER = "bars.bars.energy.base_depletion=0.125"
 
@@ -56,7 +56,7 @@ def numbers(run):
 
 @pytest.mark.parametrize("kind", ["ppo", "gym", "continuous"])
 def test_a_kept_episode_or_a_part_of_it_plays_as_it_was(trained, tmp_path, monkeypatch, kind):
-    monkeypatch.setattr(keeping, "_LONGEST_STRETCH", 3)
+    monkeypatch.setattr(keeping, "_MAX_SEGMENT_STEPS", 3)
     run = Run.open(shutil.copytree(trained(kind).path, tmp_path / "run"))
     moments = [moment for moment, _ in zip(from_checkpoint(run, seed=2, stage=1).moments, range(9), strict=False)]
 
@@ -70,9 +70,9 @@ def test_a_kept_episode_or_a_part_of_it_plays_as_it_was(trained, tmp_path, monke
 
 def test_a_future_that_a_person_drove_is_kept_as_it_was_driven(trainer):
     past = episode_of(trainer.run)[:4]
-    world, other = past[-1].worlds(), (past[-1].thought.choice + 1) % len(past[-1].allowed)
+    world, other = past[-1].open_worlds(), (past[-1].thought.choice + 1) % len(past[-1].action_mask)
     world.step(np.array([other]))
-    moments = [*past, *played_on(world, load_policy(trainer.run))]
+    moments = [*past, *play_moments_from(world, load_policy(trainer.run))]
     record = keep(trainer.run, moments, 0).record
     assert list(replay(trainer.run, record.number)) == scenes(moments)
     assert record.ending == moments[-1].scene.ending
@@ -85,7 +85,7 @@ def test_both_kinds_play_after_live_edits_and_after_the_pack_is_edited_and_delet
     train(trainer, 2)
     trainer.apply(load(pack, [HARSHER]))
     train(trainer, 80)
-    across = list(recorded(run, 0, load_policy(run)))
+    across = list(replay_moments(run, 0, load_policy(run)))
     kept = [keep(run, moments, early.steps) for moments in (before, across)]
     assert [one.record.segments for one in kept] == [[(1, 1)], [(1, 1), (2, 1)]]
 
@@ -102,13 +102,13 @@ def test_the_stage_is_told_from_rules_and_difficulty(trainer, write_pack):
     assert keep(run, episode_of(run, 2), 0, stage=1).record.segments == [(1, 2)]
     assert [keep(run, episode_of(run, 3), 0, stage).record.stage for stage in (2, 3)] == [1, 3]
     with pytest.raises(WorldloomError, match="never trained on its pack"):
-        keep(run, list(played(load(write_pack("other")), load_policy(run))), 0)
+        keep(run, list(play_moments(load(write_pack("other")), load_policy(run))), 0)
     with pytest.raises(WorldloomError, match="at least one step"):
         keep(run, episode_of(run)[:1], 0)
 
 
 def test_those_kept_by_hand_outlast_thinning_and_a_rewind_and_shift_no_number(trainer, monkeypatch):
-    monkeypatch.setattr(recordings, "MOST_PER_REASON", 2)
+    monkeypatch.setattr(recordings, "MAX_PER_REASON", 2)
     run = trainer.run
     moments = episode_of(run)
     with ThreadPoolExecutor(6) as pool:
@@ -128,7 +128,7 @@ def test_those_kept_by_hand_outlast_thinning_and_a_rewind_and_shift_no_number(tr
 
 
 def test_the_trainers_numbers_pass_over_those_for_keeping_by_hand():
-    assert [*map(recordings.number_of_episode, (0, 1_000_000, 1_000_001))] == [0, 1_000_000, 2_000_001]
+    assert [*map(recordings.recording_number, (0, 1_000_000, 1_000_001))] == [0, 1_000_000, 2_000_001]
 
 
 def test_switched_on_in_mid_episode_recording_keeps_the_next_one(pack, tmp_path):

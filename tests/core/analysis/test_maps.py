@@ -5,10 +5,10 @@ import pytest
 import torch
 
 from worldloom.agents import Policy
-from worldloom.agents.networks import Network
-from worldloom.analysis.episodes import Moment, played
+from worldloom.agents.networks.network import Network
+from worldloom.analysis.episodes import Moment, play_moments
 from worldloom.analysis.habits import watch
-from worldloom.analysis.maps import MOST_POINTS, Lattice, Novelty, appraise, everywhere, in_sight
+from worldloom.analysis.maps import MAX_POINTS, IntrinsicRewardMap, Lattice, appraise, everywhere, visible_points
 from worldloom.analysis.supposing import supposed, with_inputs
 from worldloom.errors import WorldloomError
 from worldloom.training import Budget, Trainer, load_policy
@@ -43,14 +43,14 @@ def test_each_point_gets_what_an_episode_that_began_there_would(write_pack, spac
     moment, policy = _begin(universe, start=[0, *home[1:]])
     survey, world = everywhere(moment), open_world(universe)
     assert len(survey.points) == {"walls": 11, "floors": 18, "many axes": 6, "continuous": 24 * 24}[space]
-    assert survey.lattice.boxes(survey.points).tolist() == np.flatnonzero(survey.free).tolist()
-    assert survey.allowed[:, universe.action_names.index("INTERACT")].any()
+    assert survey.lattice.bin_indices(survey.points).tolist() == np.flatnonzero(survey.free).tolist()
+    assert survey.action_masks[:, universe.action_names.index("INTERACT")].any()
     values, choices = appraise(survey, policy)
     for index in range(0, len(survey.points), 1 + len(survey.points) // 40):
         world.reset(options={"start": survey.points[index]})
         there = Moment.of(world, policy)
         assert survey.observations[index].tolist() == there.observation.tolist()
-        assert survey.allowed[index].tolist() == there.allowed.tolist()
+        assert survey.action_masks[index].tolist() == there.action_mask.tolist()
         assert (values[index], choices[index]) == (pytest.approx(there.thought.value, abs=1e-5), there.thought.choice)
 
 
@@ -58,18 +58,18 @@ def test_a_huge_grid_is_sampled_and_a_partial_view_covers_its_window(write_pack)
     substrate = {"type": "grid", "grid": {"width": 900, "height": 20}}
     training = {"environment": {"partial_observability": True, "vision_range": 1}}
     moment, _ = _begin(load(write_pack(substrate=substrate, training=training)))
-    assert Lattice.around(moment).shape == (MOST_POINTS // 20, 20)
+    assert Lattice.around(moment).shape == (MAX_POINTS // 20, 20)
     assert 0 < everywhere(moment).observations.size < 10_000_000
 
     moment, _ = _begin(load(write_pack("small", training=training)), start=[0, 0])
     lattice = Lattice.around(moment)
-    assert lattice.points[in_sight(moment, lattice)].tolist() == [[0, 0], [0, 1], [1, 0], [1, 1]]
+    assert lattice.points[visible_points(moment, lattice)].tolist() == [[0, 0], [0, 1], [1, 0], [1, 1]]
     assert lattice.count([[0, 0], [2, 1], [2, 1]]).tolist() == [1, 0, 0, 0, 0, 0, 0, 2, 0]
 
 
 def test_a_supposition_changes_what_it_names_and_leaves_the_moment_alone(trained):
     policy = load_policy(trained("ppo").path)
-    *_, moment = islice(played(universe := trained("ppo").universe(), policy), 5)
+    *_, moment = islice(play_moments(universe := trained("ppo").universe(), policy), 5)
     before = moment.state["slots"].copy()
     assert supposed(moment, policy).observation.tolist() == moment.observation.tolist()
 
@@ -127,11 +127,11 @@ def test_novelty_is_the_run_s_own_and_looking_does_not_wear_it_off(write_pack, t
             next(trainer)
     policy = load_policy(trainer.run.path)
     assert policy.reward_scale == trainer.policy().reward_scale != 1
-    survey = everywhere(list(islice(played(universe, policy), 2))[1])
-    early, late = (Novelty.saved_in(trainer.run, steps) for steps in (0, 256))
-    first = late.over(survey, policy)
-    assert first.tolist() == late.over(survey, policy).tolist() != early.over(survey, policy).tolist()
+    survey = everywhere(list(islice(play_moments(universe, policy), 2))[1])
+    early, late = (IntrinsicRewardMap.from_run(trainer.run, steps) for steps in (0, 256))
+    first = late.evaluate(survey, policy)
+    assert first.tolist() == late.evaluate(survey, policy).tolist() != early.evaluate(survey, policy).tolist()
 
 
 def test_a_run_may_lack_a_novelty_measure(trained):
-    assert Novelty.saved_in(trained("ppo"), 0) is None
+    assert IntrinsicRewardMap.from_run(trained("ppo"), 0) is None

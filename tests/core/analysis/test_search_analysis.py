@@ -1,17 +1,17 @@
 import numpy as np
 import pytest
 
-from worldloom.analysis.activations import Probe
+from worldloom.analysis.activations import ActivationReader
 from worldloom.analysis.attribution import explain
 from worldloom.analysis.elo import fit_ratings, tournament
-from worldloom.analysis.episodes import Episode, played
-from worldloom.analysis.forecasts import forecasts
+from worldloom.analysis.episodes import Episode, play_moments
+from worldloom.analysis.search.forecasts import forecasts
 from worldloom.training import load_policy, play
 
 
 def episode_of(run, seed=0):
     policy = load_policy(run)
-    return Episode.of(policy, played(run.universe(), policy, seed))
+    return Episode.of(policy, play_moments(run.universe(), policy, seed))
 
 
 @pytest.mark.parametrize("kind", ["alphazero", "muzero", "stochastic", "sampled"])
@@ -21,13 +21,15 @@ def test_each_move_of_an_episode_has_the_tree_that_chose_it(trained, kind):
         scene.action for scene in play(run.universe(), load_policy(run))
     ]
     for moment, after in zip(episode.moments, episode.scenes[1:], strict=False):
-        search = moment.thought.deliberation
-        assert search.best_line(episode.universe)[0] == after.action
-        assert sum(search.visits().values()) == (0 if kind == "sampled" else 6)
-    assert episode.moments[-1].thought.deliberation is None
+        search = moment.thought.tree_report
+        assert search.principal_variation(episode.universe)[0] == after.action
+        assert sum(search.root_visit_counts().values()) == (0 if kind == "sampled" else 6)
+    assert episode.moments[-1].thought.tree_report is None
 
     first = episode.moments[1]
-    assert Probe(episode.policy).now(first)["head.value"][0] == pytest.approx(first.thought.value, abs=1e-4)
+    assert ActivationReader(episode.policy).read_moment(first)["head.value"][0] == pytest.approx(
+        first.thought.value, abs=1e-4
+    )
     assert explain(first, episode.policy).is_complete
 
 
@@ -35,7 +37,7 @@ def test_each_move_of_an_episode_has_the_tree_that_chose_it(trained, kind):
 def test_a_forecast_follows_the_actions_that_were_taken(trained, kind):
     episode = episode_of(trained(kind))
     found, real = forecasts(episode, 3), episode.moments[4:]
-    assert len(found) == episode.policy.network.blueprint.search.unroll
+    assert len(found) == episode.policy.network.spec.search.unroll
     for forecast, moment in zip(found, real, strict=False):
         assert (forecast.action, forecast.reward[1]) == (moment.scene.action, moment.scene.reward)
         assert forecast.value[1] == pytest.approx(moment.thought.value, abs=1e-3)
@@ -46,9 +48,9 @@ def test_a_forecast_follows_the_actions_that_were_taken(trained, kind):
 
 def test_a_forecast_of_the_chosen_move_is_what_the_search_imagined(trained):
     episode = episode_of(trained("sampled"))
-    tree, (first, *_) = episode.moments[0].thought.deliberation.tree, forecasts(episode, 0)
-    node = tree.nodes[tree.best_line()[0]]
-    assert (first.reward[0], first.value[0]) == pytest.approx((node.reward, node.guess), abs=1e-3)
+    tree, (first, *_) = episode.moments[0].thought.tree_report.tree, forecasts(episode, 0)
+    node = tree.nodes[tree.principal_variation()[0]]
+    assert (first.reward[0], first.value[0]) == pytest.approx((node.reward, node.raw_value), abs=1e-3)
 
 
 def test_a_model_of_self_play_takes_the_opponents_answer_as_a_move_of_its_own(trained):
@@ -72,5 +74,5 @@ def test_ratings_are_those_that_give_the_scores():
 def test_a_tournament_rates_every_checkpoint_above_random_play(trained):
     *_, ratings = tournament(run := trained("alphazero"), games=6)
     assert list(ratings.elo) == [checkpoint.steps for checkpoint in run.checkpoints()]
-    assert ratings.done == 1
+    assert ratings.progress == 1
     assert min(ratings.elo.values()) > 0

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 import torch
 
-from worldloom.agents.networks import Network
+from worldloom.agents.networks.network import Network
 from worldloom.deploy import Trained
 from worldloom.universe import load
 from worldloom.universe.schema.brain import Architecture

@@ -5,7 +5,7 @@ import pytest
 
 from worldloom import WorldloomError
 from worldloom.agents import Policy
-from worldloom.deploy import export_policy, files
+from worldloom.deploy import export, export_policy
 
 onnx = pytest.importorskip("onnx")
 onnxruntime = pytest.importorskip("onnxruntime")
@@ -36,7 +36,7 @@ def test_a_recurrent_model_hands_its_memory_back_to_the_caller(scrambled, situat
     trained = scrambled(kind)
     session, policy = exported(trained, tmp_path), Policy(trained.network)
     memory = np.zeros([5, *session.get_inputs()[2].shape[1:]], np.float32)
-    assert any(sense.image for sense in trained.network.blueprint.input_groups)
+    assert any(sense.image for sense in trained.network.spec.input_groups)
 
     for _ in range(3):
         observations, masks = situations(trained.universe, 5)
@@ -68,7 +68,7 @@ def test_scores_that_differ_only_by_rounding_pass_the_check(scrambled, tmp_path)
 
 @pytest.mark.parametrize("kind", ["feedforward", "continuous", "recurrent"])
 def test_a_model_that_acts_otherwise_is_not_written(scrambled, tmp_path, monkeypatch, kind):
-    monkeypatch.setattr("worldloom.deploy.onnx_graph.INPUT_LIMIT", 0.1)
+    monkeypatch.setattr("worldloom.deploy.onnx_graph.INPUT_CLIP", 0.1)
     (earlier := tmp_path / "policy.onnx").write_text("earlier")
 
     with pytest.raises(WorldloomError, match="does not act as the policy does"):
@@ -78,7 +78,7 @@ def test_a_model_that_acts_otherwise_is_not_written(scrambled, tmp_path, monkeyp
 
 
 def test_without_the_extra_it_says_what_to_install(scrambled, tmp_path, monkeypatch):
-    monkeypatch.setattr(files, "find_spec", lambda name: None)
+    monkeypatch.setattr(export, "find_spec", lambda name: None)
 
     with pytest.raises(WorldloomError, match=r"worldloom\[onnx\]"):
         export_policy(scrambled("feedforward"), tmp_path / "policy.onnx")

@@ -15,9 +15,9 @@ from quirky_environments import quirky
 from toy_environments import OBSERVATIONS, toy
 from worldloom import WorldloomError
 from worldloom.agents import Policy
-from worldloom.agents.networks import Network
+from worldloom.agents.networks.network import Network
 from worldloom.deploy import Trained, export_policy
-from worldloom.runs.trees import read_tree, write_tree
+from worldloom.runs.storage.state_io import read_tree, write_tree
 from worldloom.universe import load
 from worldloom.universe.schema.brain import Architecture
 
@@ -52,7 +52,7 @@ class Case:
         members = [one.values() if isinstance(one, dict) else [one] for one in self.own]
         self.values = np.float32([np.concatenate([np.ravel(part) for part in parts]) for parts in members])
         self.actions = pytest.approx(
-            network.gaussian_head(network(network.prepare(torch.tensor(self.flat)))[0][:, :4]), abs=1e-4
+            network.gaussian_head(network(network.preprocess(torch.tensor(self.flat)))[0][:, :4]), abs=1e-4
         )
 
 

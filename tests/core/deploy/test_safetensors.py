@@ -15,7 +15,7 @@ def test_load_policy_builds_the_same_network_from_the_file_alone(scrambled, tmp_
 
     network = worldloom.load_policy(file).network
 
-    assert network.blueprint == trained.network.blueprint
+    assert network.spec == trained.network.spec
     torch.testing.assert_close(network.state_dict(), trained.network.state_dict(), rtol=0, atol=0)
 
 

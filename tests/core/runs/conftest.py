@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from worldloom.runs import Manifest, RunWriter, Standing
+from worldloom.runs import CheckpointSummary, Manifest, RunWriter
 from worldloom.universe import load
 
 
@@ -32,6 +32,6 @@ def save():
 
     def save(writer, steps, **standing):
         policy = {"weights": np.full(2, steps), "sizes": [3, 0.5]}
-        writer.save(steps, Standing(**standing), policy=policy, training={"replay": np.zeros(9)})
+        writer.save_checkpoint(steps, CheckpointSummary(**standing), policy=policy, training={"replay": np.zeros(9)})
 
     return save

@@ -21,21 +21,22 @@ KILLED_EVERYWHERE = """
 import itertools, os, signal, sys
 from pathlib import Path
 import numpy as np
-from worldloom.runs import Manifest, RunWriter, Standing, checkpoints, fork, metrics
+from worldloom.runs import Manifest, RunWriter, CheckpointSummary, checkpoints, fork
+from worldloom.runs.metrics import log
 from worldloom.universe import read_pack
 
 pack, parent = read_pack(sys.argv[1]), Path(sys.argv[2])
 manifest = Manifest(pack="pack", pack_hash="0", algorithm="ppo", seed=7, threads=1, settings={})
-checkpoints.MOST_KEPT = 3
-metrics._SET_UP = "PRAGMA synchronous = OFF;" + metrics._SET_UP
+checkpoints.MAX_CHECKPOINTS = 3
+log._SETUP_SQL = "PRAGMA synchronous = OFF;" + log._SETUP_SQL
 os.fsync = lambda file: None  # Only a power cut needs it.
 
 def live(folder, saved):
     writer = RunWriter.create(folder / "run", manifest, pack)
     for steps in (0, 1, 1, 2, 3):
         writer.metrics.append(steps, {"loss": steps})
-        standing = Standing(pack_version=writer.add_pack(pack) if steps == 3 else 1)
-        writer.save(steps, standing, policy={"weights": np.full(2, steps)}, training={})
+        standing = CheckpointSummary(pack_version=writer.add_pack(pack) if steps == 3 else 1)
+        writer.save_checkpoint(steps, standing, policy={"weights": np.full(2, steps)}, training={})
         os.write(saved, b"%d " % steps)
     writer.close()
     fork(writer.run, 3, folder / "fork")
@@ -59,12 +60,12 @@ FULL_DISK = """
 import resource, sys
 import numpy as np
 from worldloom import WorldloomError
-from worldloom.runs import Run, RunWriter, Standing
+from worldloom.runs import Run, RunWriter, CheckpointSummary
 
 writer = RunWriter(Run.open(sys.argv[1]))
 resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, 100_000))
 for work in (
-    lambda: writer.save(1, Standing(), policy={}, training={"replay": np.zeros(100_000)}),
+    lambda: writer.save_checkpoint(1, CheckpointSummary(), policy={}, training={"replay": np.zeros(100_000)}),
     lambda: [writer.metrics.append(step, {"loss": step}) for step in range(2, 100_000)],
 ):
     try:
@@ -96,10 +97,10 @@ def test_a_kill_at_any_moment_leaves_the_last_checkpoint_or_a_folder_that_can_be
             run = Run.open(path)
             assert not run.is_training
             assert run.read_metrics()[0]
-            checkpoint, passed_over = run.newest_good("training")
+            checkpoint, passed_over = run.newest_intact("training")
             assert (checkpoint.steps >= max(saved, default=0), passed_over) == (True, [])
             assert checkpoint.load("policy")["weights"].tolist() == [checkpoint.steps] * 2
-            assert checkpoint.standing.pack_version in run.pack_versions()
+            assert checkpoint.summary.pack_version in run.pack_versions()
             assert read_pack(run).files == pack.files
             with closing(RunWriter(run)) as resumed:
                 resumed.rewind(run.checkpoint(), checkpoint.steps)
@@ -115,7 +116,7 @@ def test_a_full_disk_is_reported_and_harms_nothing(writer, save):
     checkpoint, metrics = python(FULL_DISK, writer.run.path).splitlines()
     assert checkpoint.startswith("cannot save a checkpoint")
     assert metrics.startswith("cannot write")
-    assert writer.run.newest_good("training")[0].load("training")["replay"].shape == (9,)
+    assert writer.run.newest_intact("training")[0].load("training")["replay"].shape == (9,)
     with closing(RunWriter(writer.run)) as resumed:
         assert resumed.take_notices() == []
     steps, _ = writer.run.read_metrics()[0]["loss"]
@@ -129,7 +130,7 @@ def test_no_flipped_bit_in_a_checkpoint_goes_unnoticed(writer, save, file):
     path = checkpoint.path / file
 
     def contents():
-        return vars(checkpoint.standing), checkpoint.load("policy"), checkpoint.load("training")
+        return vars(checkpoint.summary), checkpoint.load("policy"), checkpoint.load("training")
 
     sound, expected, noticed = path.read_bytes(), contents(), 0
     for index, byte in enumerate(sound):
@@ -147,7 +148,7 @@ def test_a_damaged_checkpoint_is_passed_over_by_name(writer, save, damage):
         save(writer, steps, score=steps)
     run = writer.run
     damage(run.checkpoint(3).file("training"))
-    checkpoint, [sentence] = run.newest_good("training")
+    checkpoint, [sentence] = run.newest_intact("training")
     assert (checkpoint.steps, run.checkpoint().steps) == (2, 3)
     assert "step 3" in sentence
     assert "training.safetensors" in sentence
@@ -156,7 +157,7 @@ def test_a_damaged_checkpoint_is_passed_over_by_name(writer, save, damage):
     assert (run.checkpoint().steps, run.checkpoint("best").steps) == (2, 2)
     damage(run.checkpoint(2).file("training"))
     with pytest.raises(WorldloomError, match="no usable checkpoint"):
-        run.newest_good("training")
+        run.newest_intact("training")
 
 
 def test_files_of_a_newer_format_are_refused_and_left_alone(writer, save):

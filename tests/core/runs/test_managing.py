@@ -9,7 +9,7 @@ import pytest
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from worldloom import WorldloomError
-from worldloom.runs import Run, RunWriter, compare, fork, list_runs, managing, rename, trash, write_tensorboard
+from worldloom.runs import Run, RunWriter, compare, fork, list_runs, manage, rename, trash, write_tensorboard
 from worldloom.universe import load
 
 
@@ -88,7 +88,7 @@ def test_renaming_overwrites_nothing_and_stays_in_the_folder(cli, finished, tmp_
 def test_a_deleted_run_is_in_the_trash(cli, finished, tmp_path, monkeypatch):
     from send2trash import plat_other
 
-    monkeypatch.setattr(managing, "send2trash", plat_other.send2trash)
+    monkeypatch.setattr(manage, "send2trash", plat_other.send2trash)
     monkeypatch.setattr(plat_other, "XDG_DATA_HOME", bytes(tmp_path))
     monkeypatch.setattr(plat_other, "HOMETRASH_B", bytes(tmp_path / "Trash"))
     monkeypatch.setenv("HOME", str(tmp_path))

@@ -14,9 +14,9 @@ import numpy as np
 import pytest
 
 from worldloom import WorldloomError, files
-from worldloom.runs import Run, RunWriter, checkpoints, compare, fork, managing, recordings, write_csv
-from worldloom.runs.metrics import read_only_uri
-from worldloom.runs.recordings import EpisodeRecord, write_by_hand
+from worldloom.runs import Run, RunWriter, checkpoints, compare, fork, manage, recordings, write_csv
+from worldloom.runs.metrics.log import read_only_uri
+from worldloom.runs.recordings import EpisodeRecord, write_manual_recording
 from worldloom.runs.run import reserved_run_path
 from worldloom.universe import load, read_pack
 
@@ -31,7 +31,7 @@ def episode(number=0, steps=10, ordinal=0, reason="periodic"):
 
 
 def record(writer, *facts, folder="recordings"):
-    list(writer.record(folder, episode(*facts), ARRAYS, compress=False))
+    list(writer.save_recording(folder, episode(*facts), ARRAYS, compress=False))
 
 
 def contents(folder):
@@ -76,7 +76,7 @@ def test_a_link_under_a_drafts_name_or_the_users_own_is_left_alone(run, save, tm
     for name in ("checkpoints/partial", "checkpoints/discarded", "checkpoints/latest", "packs/partial", "data"):
         (run.path / name).symlink_to(outside)
 
-    write_by_hand(run.path, episode(reason="by_hand"), ARRAYS)
+    write_manual_recording(run.path, episode(reason="by_hand"), ARRAYS)
     write_csv(run, run.path / "all.csv")
     forked = fork(Run.open(run), 10, tmp_path / "fork")
     with closing(RunWriter(run)) as writer:
@@ -104,7 +104,7 @@ def test_training_on_leaves_a_snapshot_made_of_hard_links_as_it_was(run, tmp_pat
 
 
 def test_rewinding_and_thinning_spare_copies_and_runs_in_subfolders(start, save, monkeypatch):
-    monkeypatch.setattr(recordings, "MOST_PER_REASON", 2)
+    monkeypatch.setattr(recordings, "MAX_PER_REASON", 2)
     outer, inner = start("a", "training.recording.output_dir=films/new"), start("a/finetune")
     save(outer, 0)
     record(inner, 1, 10, 1)
@@ -231,7 +231,7 @@ def test_a_fork_that_fails_leaves_nothing(run, tmp_path, monkeypatch):
     def no_space(*_):
         raise OSError(28, "No space left on device")
 
-    monkeypatch.setattr(managing, "copy_metrics", no_space)
+    monkeypatch.setattr(manage, "copy_metrics", no_space)
     with pytest.raises(WorldloomError, match="No space"):
         fork(run, 10, tmp_path / "fork")
     assert not (tmp_path / "fork").exists()
@@ -266,8 +266,8 @@ def test_trainings_that_start_together_get_a_folder_each(tmp_path):
 
 KILLED_WHILE_WRITING = """
 import os, pathlib, sys
-from worldloom.files import replacing
-with replacing(pathlib.Path(sys.argv[1])) as draft:
+from worldloom.files import atomic_write
+with atomic_write(pathlib.Path(sys.argv[1])) as draft:
     draft.write_text("half")
     os._exit(1)
 """
@@ -275,7 +275,7 @@ with replacing(pathlib.Path(sys.argv[1])) as draft:
 
 def test_the_draft_of_a_killed_export_is_cleared_away_but_a_living_one_stays(run, tmp_path):
     (folder := tmp_path / "exports").mkdir()
-    with files.replacing(folder / "slow.csv") as living:
+    with files.atomic_write(folder / "slow.csv") as living:
         living.write_text("whole")
         subprocess.run([sys.executable, "-c", KILLED_WHILE_WRITING, folder / "all.csv"], check=False)
         assert len(list(folder.iterdir())) == 2

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from worldloom import WorldloomError
-from worldloom.runs import Mark, Run, RunWriter, Standing, checkpoints, fresh_run_path
+from worldloom.runs import CheckpointSummary, Mark, Run, RunWriter, checkpoints, next_run_path
 from worldloom.universe import load, read_pack
 
 
@@ -27,7 +27,7 @@ def test_a_checkpoint_returns_its_tree_of_arrays_and_values(writer):
         "deep": {"columns": columns, "scalar": np.array(0.1), "none": np.zeros((0, 3))},
         "empty": {},
     }
-    writer.save(5, Standing(), policy={}, training=tree)
+    writer.save_checkpoint(5, CheckpointSummary(), policy={}, training=tree)
     np.testing.assert_equal(writer.run.checkpoint().load("training"), tree)
 
 
@@ -37,7 +37,7 @@ def test_old_checkpoints_are_thinned_but_the_best_stays(writer, save):
 
     run = writer.run
     kept = [checkpoint.steps for checkpoint in run.checkpoints()]
-    assert len(kept) == checkpoints.MOST_KEPT
+    assert len(kept) == checkpoints.MAX_CHECKPOINTS
     assert {0, 13, 38, 39} <= set(kept)
     assert max(np.diff(kept)) <= 8
     assert run.checkpoint("best").load("policy")["weights"].tolist() == [13, 13]
@@ -56,7 +56,7 @@ def test_saving_at_the_same_step_replaces_the_checkpoint(writer, save):
     save(writer, 3, score=1)
     save(writer, 3, score=2)
     assert [path.name for path in (writer.run.path / "checkpoints").iterdir()] == ["3"]
-    assert writer.run.checkpoint(3).standing.score == 2
+    assert writer.run.checkpoint(3).summary.score == 2
 
 
 def test_asking_for_an_absent_checkpoint_lists_those_that_exist(writer, save):
@@ -133,7 +133,7 @@ def test_a_newer_or_damaged_run_is_refused(tmp_path, content, message):
 def test_fresh_paths_count_up_and_stay_inside_their_parent(tmp_path, write_pack, subdir, stem):
     universe = load(write_pack(training={"run_metadata": {"output_subdir": subdir}}))
     (tmp_path / f"{stem}-1").mkdir()
-    assert fresh_run_path(tmp_path, universe) == tmp_path / f"{stem}-2"
+    assert next_run_path(tmp_path, universe) == tmp_path / f"{stem}-2"
 
 
 def test_only_scores_of_one_stage_and_pack_version_are_compared(writer, save):
@@ -147,7 +147,7 @@ def test_only_scores_of_one_stage_and_pack_version_are_compared(writer, save):
 def test_checkpoints_stay_few_however_many_stages_there_are(writer, save):
     for steps in range(30):
         save(writer, steps, score=1, stage=steps + 1)
-    assert len(writer.run.checkpoints()) == checkpoints.MOST_KEPT
+    assert len(writer.run.checkpoints()) == checkpoints.MAX_CHECKPOINTS
 
 
 def test_each_version_of_the_pack_is_kept(writer):

@@ -8,11 +8,11 @@ import worldloom.search.planner
 from towns import drawn, gives, place, town
 from worldloom import WorldloomError
 from worldloom.search.planner import Planner, tuned
-from worldloom.search.planner.options import NEVER, openings
+from worldloom.search.planner.options import NEVER, opening_table
 from worldloom.universe import bundled_names, check, load
 from worldloom.worlds import open_world
 
-from ..worlds.town.inventor import SEEDED, examples, invent
+from ..kinds.town.simulation.inventor import SEEDED, examples, invent
 
 WELL = place("Well", water=0.5)
 THIRST = {"water": 0.04}
@@ -156,11 +156,11 @@ def test_it_survives_the_benchmark_town(townlet):
 
 def test_looking_ahead_rescues_a_routine_that_dies():
     guess = Planner(PUZZLES["a cure that poisons"](), effort=0)
-    careless = guess.temperament.neglecting(guess.genes, 1)
-    careless[guess.temperament.tastes] = [0, -8, 0]  # it dislikes the herbs
+    careless = guess.parameter_space.ignore_meter(guess.parameters, 1)
+    careless[guess.parameter_space.preferences] = [0, -8, 0]  # it dislikes the herbs
 
-    assert live(guess.with_routine(careless), 1)[0] < 100
-    assert live(guess.with_routine(careless, effort=1000), 1)[0] == 100
+    assert live(guess.with_parameters(careless), 1)[0] < 100
+    assert live(guess.with_parameters(careless, effort=1000), 1)[0] == 100
 
 
 def test_for_reward_it_does_what_pays_and_for_survival_it_does_not():
@@ -203,7 +203,7 @@ def test_with_no_effort_its_choice_depends_on_the_state_alone():
 
 def test_tuning_repeats_itself():
     puzzle = PUZZLES["a cure that poisons"]()
-    assert tuned(puzzle, seed=3).genes.tolist() == tuned(puzzle, seed=3).genes.tolist()
+    assert tuned(puzzle, seed=3).parameters.tolist() == tuned(puzzle, seed=3).parameters.tolist()
 
 
 def test_it_counts_the_steps_around_walls():
@@ -214,7 +214,7 @@ def test_it_counts_the_steps_around_walls():
 
 def test_openings_count_across_midnight():
     inn = town(place("Inn", operating_hours=[22, 3]), WELL, meters=THIRST, space=FIELD, enable_temporal_mechanics=True)
-    hours = openings(inn.rules)
+    hours = opening_table(inn.rules)
 
     assert [hours[0, hour].tolist() for hour in (0, 3, 21, 23)] == [(0, 3), (19, 5), (1, 5), (0, 4)]
     assert (hours[1]["stay"] >= NEVER).all()
@@ -237,4 +237,4 @@ def test_its_code_names_no_meter_or_affordance():
     names = {name for pack in bundled_names() for names in load(pack).contents().values() for name in names}
 
     assert len(names) > 20
-    assert not [name for name in names if f'"{name}"' in code.replace('"errand"', "")]
+    assert not [name for name in names if f'"{name}"' in code]

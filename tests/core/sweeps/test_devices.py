@@ -12,8 +12,8 @@ import torch
 
 from worldloom import WorldloomError
 from worldloom.runs import Run
-from worldloom.sweeps import Plan, Sweep, cluster, conduct, local
-from worldloom.sweeps.legs import Leg, Outcome, run_leg
+from worldloom.sweeps import Sweep, SweepSpec, local_executor, ray_executor, run_sweep
+from worldloom.sweeps.trials import Trial, TrialResult, run_trial
 from worldloom.universe import load
 
 NO_KERNEL = "The worlds step on the CPU, and only learning is on cuda: the `cuda` extra is not installed"
@@ -23,10 +23,10 @@ NO_KERNEL = "The worlds step on the CPU, and only learning is on cuda: the `cuda
 def machine(monkeypatch):
     def become(kind):
         devices = ("cpu",) if kind == "no gpu" else ("cpu", "cuda")
-        for module in ("worldloom.training", "worldloom.training.devices"):
+        for module in ("worldloom.training", "worldloom.training.devices.selection"):
             monkeypatch.setattr(f"{module}.available_devices", lambda: devices)
         notice = NO_KERNEL if kind == "no kernel" else None
-        monkeypatch.setattr("worldloom.training.cuda_arena.stepping_notice", lambda universe, device: notice)
+        monkeypatch.setattr("worldloom.training.envs.cuda_env.cpu_fallback_notice", lambda universe, device: notice)
 
     return become
 
@@ -36,8 +36,8 @@ def village(device="auto"):
 
 
 def leg_on(device):
-    plan = Plan(device=device, steps=8, scored_episodes=1)
-    return Leg(plan=plan, pack=village().source, values=(), seed=0, number=1)
+    plan = SweepSpec(device=device, steps=8, scored_episodes=1)
+    return Trial(plan=plan, pack=village().source, values=(), seed=0, number=1)
 
 
 @pytest.mark.parametrize(
@@ -55,57 +55,57 @@ def leg_on(device):
 def test_the_device_is_settled_when_a_sweep_is_planned(tmp_path, machine, kind, named, asked, settled):
     machine(kind)
 
-    sweep = Sweep.create(tmp_path / "sweep", village(named), Plan(device=asked))
+    sweep = Sweep.create(tmp_path / "sweep", village(named), SweepSpec(device=asked))
 
     assert json.loads((sweep.path / "sweep.json").read_text())["plan"]["device"] == settled
 
 
 def test_the_same_command_on_another_machine_keeps_the_device(tmp_path, machine):
     machine("no gpu")
-    Sweep.create(tmp_path / "sweep", village("cuda"), Plan())
+    Sweep.create(tmp_path / "sweep", village("cuda"), SweepSpec())
     machine("gpu")
 
-    assert Sweep.create(tmp_path / "sweep", village("cuda"), Plan()).plan.device == "cpu"
+    assert Sweep.create(tmp_path / "sweep", village("cuda"), SweepSpec()).spec.device == "cpu"
     with pytest.raises(WorldloomError, match="holds another sweep"):
-        Sweep.create(tmp_path / "sweep", village("cuda"), Plan(device="cuda"))
+        Sweep.create(tmp_path / "sweep", village("cuda"), SweepSpec(device="cuda"))
 
 
 @pytest.mark.parametrize(("kind", "reason"), [("no gpu", "finds no such GPU"), ("no kernel", "extra is not installed")])
 def test_a_machine_that_lacks_the_device_neither_plans_nor_resumes_nor_works(tmp_path, machine, kind, reason):
     machine(kind)
     with pytest.raises(WorldloomError, match=reason):
-        Sweep.create(tmp_path / "sweep", village(), Plan(device="cuda"))
-    assert reason in run_leg(leg_on("cuda"), tmp_path / "run", lambda: False).error
+        Sweep.create(tmp_path / "sweep", village(), SweepSpec(device="cuda"))
+    assert reason in run_trial(leg_on("cuda"), tmp_path / "run", lambda: False).error
     assert not list(tmp_path.iterdir())
 
-    sweep = Sweep.create(tmp_path / "sweep", village(), Plan(device="cuda"), for_cluster=True)
+    sweep = Sweep.create(tmp_path / "sweep", village(), SweepSpec(device="cuda"), for_cluster=True)
     with pytest.raises(WorldloomError, match=reason):
-        list(conduct(sweep.path))
+        list(run_sweep(sweep.path))
     assert Sweep.open(sweep.path) == sweep
 
 
 def test_a_worker_that_has_a_gpu_leaves_it_alone_in_a_sweep_on_the_cpu(tmp_path, machine):
     machine("gpu")
 
-    assert run_leg(leg_on("cpu"), tmp_path / "run", lambda: False).score is not None
+    assert run_trial(leg_on("cpu"), tmp_path / "run", lambda: False).score is not None
     assert Run.open(tmp_path / "run").manifest.device == "cpu"
 
 
 def test_the_device_cannot_vary(tmp_path):
     with pytest.raises(WorldloomError, match="share one kind of device"):
-        Sweep.create(tmp_path / "sweep", village(), Plan(vary=("training.training.device=cpu,cuda",)))
+        Sweep.create(tmp_path / "sweep", village(), SweepSpec(vary=("training.training.device=cpu,cuda",)))
 
 
 def test_a_sweep_that_was_stored_without_a_device_gets_one_and_goes_on(tmp_path):
-    file = Sweep.create(tmp_path / "sweep", village(), Plan(steps=8, scored_episodes=1)).path / "sweep.json"
+    file = Sweep.create(tmp_path / "sweep", village(), SweepSpec(steps=8, scored_episodes=1)).path / "sweep.json"
     state = json.loads(file.read_text())
     del state["plan"]["device"]
     file.write_text(json.dumps(state))
 
-    list(conduct(file.parent, workers=1))
+    list(run_sweep(file.parent, workers=1))
 
     sweep = Sweep.open(file)
-    assert (sweep.plan.device, sweep.is_finished, sweep.members[0].error) == ("cpu", True, "")
+    assert (sweep.spec.device, sweep.is_finished, sweep.runs[0].error) == ("cpu", True, "")
 
 
 @pytest.mark.parametrize(
@@ -129,20 +129,22 @@ def test_local_workers_are_bounded_by_the_gpus_and_spread_over_them(
     monkeypatch.setattr(torch.cuda, "get_device_properties", cards.__getitem__)
     monkeypatch.setattr(psutil.Process, "cpu_affinity", lambda process: range(64), raising=False)
     monkeypatch.setattr(psutil, "cpu_count", lambda: 64)
-    monkeypatch.setattr(local.subprocess, "Popen", start := Mock(**{"return_value.poll.return_value": None}))
+    monkeypatch.setattr(local_executor.subprocess, "Popen", start := Mock(**{"return_value.poll.return_value": None}))
     all_are_busy = Barrier(len(placed), timeout=30)
-    monkeypatch.setattr(local._Worker, "run", lambda worker, leg, folder: Outcome(all_are_busy.wait()))
+    monkeypatch.setattr(
+        local_executor._WorkerProcess, "run", lambda worker, leg, folder: TrialResult(all_are_busy.wait())
+    )
 
-    crew = local.LocalCrew(workers, "cuda")
-    with ThreadPoolExecutor(crew.size) as threads:
-        list(threads.map(crew.run, [leg_on("cuda")] * crew.size, [tmp_path] * crew.size))
+    crew = local_executor.LocalExecutor(workers, "cuda")
+    with ThreadPoolExecutor(crew.max_workers) as threads:
+        list(threads.map(crew.run, [leg_on("cuda")] * crew.max_workers, [tmp_path] * crew.max_workers))
 
     assert "".join(sorted(call.kwargs["env"]["CUDA_VISIBLE_DEVICES"] for call in start.call_args_list)) == placed
 
 
 def pretend_cluster(monkeypatch, **resources):
     ray = Mock(**{"cluster_resources.return_value": resources})
-    monkeypatch.setattr(cluster, "_connect", lambda address, size: ray)
+    monkeypatch.setattr(ray_executor, "_connect", lambda address, size: ray)
     return ray
 
 
@@ -153,7 +155,7 @@ def pretend_cluster(monkeypatch, **resources):
 def test_a_ray_task_reserves_its_share_of_the_gpus(monkeypatch, device, workers, size, share):
     ray = pretend_cluster(monkeypatch, CPU=64.0, GPU=2.0)
 
-    assert cluster.RayCrew("local", workers, device).size == size
+    assert ray_executor.RayExecutor("local", workers, device).max_workers == size
     assert ray.remote.call_args.kwargs["num_gpus"] == share
 
 
@@ -161,5 +163,5 @@ def test_a_cluster_without_a_gpu_is_refused_rather_than_waited_for(monkeypatch):
     ray = pretend_cluster(monkeypatch, CPU=64.0)
 
     with pytest.raises(WorldloomError, match="has no GPU"):
-        cluster.RayCrew("local", None, "cuda")
+        ray_executor.RayExecutor("local", None, "cuda")
     ray.shutdown.assert_called_once()

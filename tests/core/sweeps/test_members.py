@@ -7,7 +7,7 @@ import pytest
 
 from worldloom import WorldloomError
 from worldloom.runs import Run, fork
-from worldloom.sweeps import Plan, Sweep, cluster, conduct, swapping
+from worldloom.sweeps import Sweep, SweepSpec, ray_executor, replace_run, run_sweep
 from worldloom.training import replay, train
 from worldloom.universe import load
 
@@ -49,10 +49,10 @@ def test_a_member_that_becomes_a_copy_keeps_its_notes_and_recordings(members, tm
     before = played(weak)
     with monkeypatch.context() as patch:
         if is_cut_short:
-            patch.setattr(swapping, "hand_over", lambda *_: None)
-        with swapping.swapped_in(weak.path) as draft:
+            patch.setattr(replace_run, "transfer_user_files", lambda *_: None)
+        with replace_run.replacing_run(weak.path) as draft:
             fork(strong, "newest", draft)
-    swapping.finish_swap(weak.path)
+    replace_run.finish_replacement(weak.path)
 
     copy = Run.open(weak.path)
     assert (copy.universe().hash, copy.pack_versions()) == (strong.universe().hash, [1])
@@ -64,18 +64,18 @@ def test_a_member_that_becomes_a_copy_keeps_its_notes_and_recordings(members, tm
 
 def test_a_run_takes_only_its_own_files_to_a_cluster_and_finds_the_rest_again(members):
     run, _ = members
-    before, parcel = played(run), cluster._packed(run.path)
+    before, parcel = played(run), ray_executor._zip_run(run.path)
     assert b"notes" not in parcel
     (run.path / "meanwhile.txt").write_text("written while it was away")
-    with swapping.swapped_in(run.path) as draft:
-        cluster._unpack(parcel, draft)
+    with replace_run.replacing_run(run.path) as draft:
+        ray_executor._unzip_run(parcel, draft)
     assert (played(run), notes_in(run.path)) == (before, sorted(NOTES))
     assert (run.path / "meanwhile.txt").exists()
 
 
 @pytest.fixture
 def sweep(write_pack, tmp_path):
-    return Sweep.create(tmp_path / "a", load(write_pack(), SMALL), Plan(seeds=2, steps=64))
+    return Sweep.create(tmp_path / "a", load(write_pack(), SMALL), SweepSpec(seeds=2, steps=64))
 
 
 @posix_only
@@ -91,17 +91,17 @@ def test_a_sweep_follows_its_folder_and_writes_through_no_link(sweep, tmp_path):
     (letter := tmp_path / "letter").write_text("dear")
     for name in ("results.csv.partial", "curves.csv", "sweep.json.partial"):
         (sweep.path / name).symlink_to(letter)
-    for number, _ in enumerate(conduct(sweep.path, workers=1)):
+    for number, _ in enumerate(run_sweep(sweep.path, workers=1)):
         if number == 1:  # The worker has its order, and is still starting.
             sweep.path.rename(tmp_path / "b")
     moved = Sweep.open(tmp_path / "b")
-    assert [moved.run_of(member).checkpoint().steps for member in moved.members] == [64, 64]
+    assert [moved.open_run(member).checkpoint().steps for member in moved.runs] == [64, 64]
     assert (moved.path / "results.csv").is_file()
     assert (sweep.path.exists(), letter.read_text()) == (False, "dear")
 
 
 def test_a_sweep_that_lost_its_pack_says_so(write_pack, tmp_path):
-    sweep = Sweep.create(tmp_path / "sweep", load(write_pack()), Plan(steps=1))
+    sweep = Sweep.create(tmp_path / "sweep", load(write_pack()), SweepSpec(steps=1))
     shutil.rmtree(sweep.pack_folder)
     with pytest.raises(WorldloomError, match="has lost its pack"):
-        next(conduct(sweep.path))
+        next(run_sweep(sweep.path))

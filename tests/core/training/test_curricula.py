@@ -6,8 +6,8 @@ import torch
 
 from worldloom import WorldloomError
 from worldloom.training import Trainer, load_policy
-from worldloom.training.curriculum import Course
-from worldloom.training.episodes import Finished
+from worldloom.training.curriculum import CurriculumState
+from worldloom.training.episodes import FinishedEpisodes
 from worldloom.universe import at_stage, check, load
 
 LADDER = {"survival_advance_threshold": 0.7, "survival_retreat_threshold": 0.3, "max_steps_per_episode": 40}
@@ -35,7 +35,9 @@ def stages_entered(trainer):
 
 def end_all(course, worlds, length, ending=1):
     everyone = np.arange(worlds)
-    course.record(Finished(everyone, np.full(worlds, length), np.zeros(worlds), np.full(worlds, ending)), lifespan=100)
+    course.record(
+        FinishedEpisodes(everyone, np.full(worlds, length), np.zeros(worlds), np.full(worlds, ending)), lifespan=100
+    )
 
 
 def test_townlets_thresholds_give_its_five_stages_and_the_last_drops_the_shaping(pack):
@@ -106,7 +108,7 @@ def test_lessons_override_the_world_and_the_learner_and_resume_exactly(tmp_path,
 
 def test_the_status_says_what_holds_the_stage_back(pack):
     universe = load(pack(LADDER | {"entropy_gate": 0.5, "min_steps_at_stage": 39}))
-    course = Course(universe.stages, worlds=10)
+    course = CurriculumState(universe.stages, worlds=10)
     assert "judging survival needs 10 more of the episodes to end" in course.status(0.9).holding_back
 
     for _ in range(4):
@@ -119,11 +121,11 @@ def test_the_status_says_what_holds_the_stage_back(pack):
         "steps 40 > 39",
     ]
     assert status.holding_back == "Entropy is 0.58 and must be below 0.50."
-    assert (course.verdict(entropy=0.58), course.verdict(entropy=0.4)) == (1, 2)
+    assert (course.next_stage(entropy=0.58), course.next_stage(entropy=0.4)) == (1, 2)
 
 
 def test_what_holds_the_stage_back_says_whose_episodes_it_measures(pack):
-    course = Course(load(pack(LADDER | {"min_steps_at_stage": 1})).stages, worlds=10)
+    course = CurriculumState(load(pack(LADDER | {"min_steps_at_stage": 1})).stages, worlds=10)
     end_all(course, 10, length=50)
 
     in_training, evaluated = course.status(0.0), course.status(0.0, {"survival": 0.25})
@@ -133,13 +135,13 @@ def test_what_holds_the_stage_back_says_whose_episodes_it_measures(pack):
 
 
 def test_early_deaths_and_episodes_from_the_stage_before_do_not_force_a_retreat(pack):
-    course = Course(load(pack(LADDER)).stages, worlds=10)
-    course.begin(3, mid_episode=True)
+    course = CurriculumState(load(pack(LADDER)).stages, worlds=10)
+    course.start_stage(3, mid_episode=True)
     end_all(course, 10, length=5)
     for _ in range(20):
         end_all(course, 1, length=5)
 
-    assert course.verdict(None) == 3
+    assert course.next_stage(None) == 3
 
 
 @pytest.mark.parametrize(

@@ -2,9 +2,10 @@ import pytest
 import torch
 
 from worldloom import WorldloomError
-from worldloom.training import Trainer, devices
-from worldloom.training.loop import Loop
-from worldloom.training.outset import plan_run
+from worldloom.training import Trainer
+from worldloom.training.devices import selection
+from worldloom.training.loop import TrainingLoop
+from worldloom.training.run_config import configure_run
 from worldloom.universe import load
 
 
@@ -19,16 +20,16 @@ from worldloom.universe import load
     ],
 )
 def test_the_device_is_the_one_asked_for_or_the_cpu_with_a_notice(monkeypatch, present, wanted, chosen, noticed):
-    monkeypatch.setattr(devices, "available_devices", lambda: present)
-    monkeypatch.setattr(devices, "_multiply_on", lambda device: None)
+    monkeypatch.setattr(selection, "available_devices", lambda: present)
+    monkeypatch.setattr(selection, "_test_matmul", lambda device: None)
 
-    device, notices = devices.choose_device(wanted)
+    device, notices = selection.choose_device(wanted)
 
     assert (device.type, bool(notices)) == (chosen, noticed)
 
 
 def test_a_pack_that_asks_for_an_absent_device_trains_and_says_so_once(tmp_path, write_pack, monkeypatch):
-    monkeypatch.setattr(devices, "available_devices", lambda: ("cpu",))
+    monkeypatch.setattr(selection, "available_devices", lambda: ("cpu",))
     with Trainer.start(load(write_pack(training={"training": {"device": "cuda"}})), tmp_path / "run") as trainer:
         next(trainer)
 
@@ -42,7 +43,7 @@ def test_running_out_of_memory_gives_advice_and_leaves_the_run_usable(tmp_path, 
         raise torch.OutOfMemoryError("CUDA out of memory. Tried to allocate 2.00 GiB")
 
     with Trainer.start(load(write_pack()), tmp_path / "run") as trainer, monkeypatch.context() as patch:
-        patch.setattr(Loop, "advance", exhaust)
+        patch.setattr(TrainingLoop, "advance", exhaust)
         with pytest.raises(WorldloomError, match="lower num_agents"):
             next(trainer)
 
@@ -53,9 +54,9 @@ def test_running_out_of_memory_gives_advice_and_leaves_the_run_usable(tmp_path, 
 
 @pytest.fixture
 def with_a_gpu(monkeypatch):
-    monkeypatch.setattr(devices, "available_devices", lambda: ("cpu", "cuda"))
-    monkeypatch.setattr(devices, "_multiply_on", lambda device: None)
-    monkeypatch.setattr("worldloom.training.outset.steps_on", lambda universe, device: False)
+    monkeypatch.setattr(selection, "available_devices", lambda: ("cpu", "cuda"))
+    monkeypatch.setattr(selection, "_test_matmul", lambda device: None)
+    monkeypatch.setattr("worldloom.training.run_config.can_step_on", lambda universe, device: False)
 
 
 ONE_WORLD = "training.population.num_agents=1"
@@ -73,11 +74,11 @@ ONE_WORLD = "training.population.num_agents=1"
     ],
 )
 def test_auto_takes_the_gpu_only_where_it_should_be_faster_and_says_why_not(with_a_gpu, pack, overrides, reason):
-    plan = plan_run(load(pack, overrides), None)
+    plan = configure_run(load(pack, overrides), None)
 
     assert plan.setup.device.type == ("cpu" if reason else "cuda")
     assert [reason in notice for notice in plan.notices] == ([True] if reason else [])
-    assert plan_run(load(pack, overrides), None, device="cuda").setup.device.type == "cuda"
+    assert configure_run(load(pack, overrides), None, device="cuda").setup.device.type == "cuda"
 
 
 @pytest.mark.parametrize("wanted", ["auto", "cuda"])
@@ -85,9 +86,9 @@ def test_a_gpu_that_cannot_compute_is_passed_over_with_its_error(with_a_gpu, mon
     def fail(device):
         raise RuntimeError("CUDA error: no kernel image is available\nFor debugging consider")
 
-    monkeypatch.setattr(devices, "_multiply_on", fail)
+    monkeypatch.setattr(selection, "_test_matmul", fail)
 
-    device, (notice,) = devices.choose_device(wanted)
+    device, (notice,) = selection.choose_device(wanted)
 
     assert device.type == "cpu"
     assert "cannot compute on it (CUDA error: no kernel image is available), so this runs on the CPU" in notice

@@ -23,7 +23,7 @@ class Scripted:
 
 
 def test_short_lives_count_no_more_than_long_ones(write_pack, monkeypatch):
-    monkeypatch.setattr(evaluation, "_MOST_WORLDS", 2)
+    monkeypatch.setattr(evaluation, "_MAX_WORLDS", 2)
     universe = load(write_pack(**BED_ANYWHERE))
 
     result = evaluate(universe, Scripted(universe, "WAIT", "INTERACT"), episodes=5)

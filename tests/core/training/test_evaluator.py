@@ -46,6 +46,6 @@ def test_a_timed_one_also_rests_four_times_as_long_as_it_played(clock):
 
 def test_new_rules_end_its_rest(clock):
     evaluate_for_ten_seconds(evaluator := Evaluator(8, 0, timed=True), clock)
-    evaluator.abandon()
+    evaluator.reset()
 
     assert evaluator.is_due(0)

@@ -5,11 +5,11 @@ import pytest
 import torch
 
 from graph_simulator import simulated_graphs
-from worldloom.agents.graphs import Graphs, index, on_host, scalar
-from worldloom.agents.ppo import PPO, PPOSettings
+from worldloom.agents.cuda_graphs import CudaGraphCache, graph_index, graph_scalar, on_host
+from worldloom.agents.ppo.learner import PPO, PPOSettings
 from worldloom.runs.demonstrations import Demonstration
 from worldloom.training import Trainer
-from worldloom.training.staged_arena import StagedArena
+from worldloom.training.envs.host_to_device_env import HostToDeviceEnv
 from worldloom.universe import load
 from worldloom.worlds import open_world
 
@@ -45,7 +45,7 @@ CASES = {
 
 @pytest.fixture(autouse=True)
 def tensors_that_stay(monkeypatch):
-    monkeypatch.setattr("worldloom.training.loop.HostArena", lambda world: StagedArena(world, CPU))
+    monkeypatch.setattr("worldloom.training.loop.CpuTensorEnv", lambda world: HostToDeviceEnv(world, CPU))
 
 
 def trained(universe, folder, steps, edit=None, **options):
@@ -68,7 +68,7 @@ def assert_graphs_change_nothing(universe, tmp_path, steps=640, **options):
         found = trained(universe, tmp_path / "replayed", steps, **options)
 
     torch.testing.assert_close(found, expected, rtol=2e-3, atol=2e-4)
-    assert {"_choose", "_store", "_update"} <= {name.rpartition(".")[2] for name in replays}
+    assert {"_select_actions", "_store", "_update"} <= {name.rpartition(".")[2] for name in replays}
     return replays
 
 
@@ -78,7 +78,7 @@ def test_replayed_training_ends_with_the_same_weights_and_curves(tmp_path, case)
 
     replays = assert_graphs_change_nothing(load(pack, SMALL + overrides), tmp_path)
 
-    assert ("NoveltyReward._pay" in replays) == ("intrinsic" in overrides[-1])
+    assert ("ExplorationBonus._compute" in replays) == ("intrinsic" in overrides[-1])
 
 
 def test_an_edit_reaches_work_that_is_replayed(tmp_path):
@@ -89,8 +89,8 @@ def test_an_edit_reaches_work_that_is_replayed(tmp_path):
 
 @pytest.mark.parametrize("network", [[], [*RECURRENT, FEW_SEQUENCES]], ids=["feedforward", "recurrent"])
 def test_a_pupil_is_weaned_alike(tmp_path, write_pack, monkeypatch, network):
-    monkeypatch.setattr("worldloom.agents.weaning._UPDATES_BETWEEN_REVIEWS", 1)
-    monkeypatch.setattr("worldloom.agents.weaning._PATIENCE", 0)
+    monkeypatch.setattr("worldloom.agents.ppo.imitation_schedule._UPDATE_INTERVAL", 1)
+    monkeypatch.setattr("worldloom.agents.ppo.imitation_schedule._PATIENCE", 0)
     universe, file = load(write_pack(), SMALL + PPO_ + network), tmp_path / "way.demonstration"
     Demonstration("way", universe.source, open_world(universe).get_state(), np.arange(11) % 4).write(file)
 
@@ -102,10 +102,10 @@ def test_numbers_and_counts_follow_the_host():
 
     def note_the_count():
         on_host(lambda: calls.append(None))
-        rows[index(lambda: len(calls) - 1)] = torch.ones(()) * scalar(lambda: len(calls) / 2)
+        rows[graph_index(lambda: len(calls) - 1)] = torch.ones(()) * graph_scalar(lambda: len(calls) / 2)
 
     with simulated_graphs() as replays:
-        graphs = Graphs(CPU)
+        graphs = CudaGraphCache(CPU)
         for _ in range(6):
             graphs.run(note_the_count)
 
@@ -120,7 +120,7 @@ def test_work_that_cannot_be_captured_goes_on_plainly_with_one_notice():
         return total.add_(1).item()
 
     with simulated_graphs() as replays:
-        graphs = Graphs(CPU)
+        graphs = CudaGraphCache(CPU)
         results = [graphs.run(add_and_read) for _ in range(6)]
 
     assert (results, replays) == ([1, 2, 3, 4, 5, 6], [])

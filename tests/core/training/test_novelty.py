@@ -6,13 +6,13 @@ import torch
 from torch import tensor
 
 import worldloom
-from worldloom.agents.novelty import NoveltyReward
-from worldloom.agents.novelty.icm import curiosity_loss
-from worldloom.agents.novelty.measure import Spread
-from worldloom.agents.ppo import PPOSettings
+from worldloom.agents.intrinsic import ExplorationBonus
+from worldloom.agents.intrinsic.base import ErrorNormaliser
+from worldloom.agents.intrinsic.icm import icm_loss
+from worldloom.agents.ppo.learner import PPOSettings
 from worldloom.training import Trainer, load_policy
 from worldloom.universe import load
-from worldloom.universe.schema.novelty import Icm
+from worldloom.universe.schema.intrinsic import Icm
 from worldloom.worlds import open_world
 
 CPU = torch.device("cpu")
@@ -31,7 +31,7 @@ def curious(write_pack):
 
 
 def reward_for(universe):
-    return NoveltyReward(universe, PPOSettings.for_pack(universe), seed=0, device=CPU)
+    return ExplorationBonus(universe, PPOSettings.for_pack(universe), seed=0, device=CPU)
 
 
 def state_at(universe, start):
@@ -41,7 +41,7 @@ def state_at(universe, start):
 
 
 def pay(novelty, reached, factors=None, dead=ALIVE):
-    novelty.measure.look(reached)
+    novelty.model.before_step(reached)
     return novelty(torch.zeros(2, dtype=torch.int64), reached, factors, dead)
 
 
@@ -69,7 +69,7 @@ def test_counts_pay_the_inverse_root_of_visits_times_every_weight_and_nothing_to
 
 
 def test_errors_are_divided_by_the_deviation_of_all_errors_so_far():
-    spread = Spread(CPU)
+    spread = ErrorNormaliser(CPU)
     spread(tensor([1.0, 3.0]))
 
     assert spread(tensor([5.0, 7.0])).tolist() == pytest.approx([5 / 5**0.5, 7 / 5**0.5], rel=1e-3)  # variance 5
@@ -78,8 +78,8 @@ def test_errors_are_divided_by_the_deviation_of_all_errors_so_far():
 def test_the_curiosity_loss_weighs_the_forward_error_and_the_guess_at_the_action():
     config, errors = Icm(forward_loss_weight=0.25, inverse_loss_weight=2), tensor([4.0])
 
-    discrete = curiosity_loss(errors, tensor([[0.0, math.log(3)]]), tensor([[1.0, 0.0]]), config, discrete=True)
-    continuous = curiosity_loss(errors, tensor([[0.0, 3.0]]), tensor([[1.0, 0.0]]), config, discrete=False)
+    discrete = icm_loss(errors, tensor([[0.0, math.log(3)]]), tensor([[1.0, 0.0]]), config, discrete=True)
+    continuous = icm_loss(errors, tensor([[0.0, 3.0]]), tensor([[1.0, 0.0]]), config, discrete=False)
 
     assert discrete.item() == pytest.approx(1 + 2 * math.log(4))  # the action taken was given a chance of 1/4
     assert continuous.item() == 1 + 2 * (1 + 9) / 2
@@ -99,7 +99,7 @@ def test_the_adaptive_weight_fades_only_while_survival_is_good_and_steady(curiou
     novelty = reward_for(curious(strategy, adaptive_config={"decay_rate": 0.5, "min_weight": 0.1}))
 
     for length in lengths:
-        novelty.note_episodes(np.array([length]))
+        novelty.record_episodes(np.array([length]))
 
     assert novelty.weight == weight
 
@@ -129,6 +129,6 @@ def test_what_is_familiar_stays_so_through_an_edit(curious, strategy):
         pay(before, home)
 
     after = reward_for(curious(strategy, base_weight=0.5, icm_config={"learning_rate": 0.1}))
-    after.take_over(before)
+    after.copy_from(before)
 
     assert pay(after, home)[0].item() == pytest.approx(pay(before, home)[0].item() / 2)

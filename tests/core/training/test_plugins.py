@@ -9,9 +9,9 @@ from torch import nn
 
 from worldloom import WorldloomError, plugins
 from worldloom.agents import Policy
-from worldloom.agents.networks import Network
-from worldloom.analysis.episodes import Episode, played
-from worldloom.analysis.forecasts import forecasts
+from worldloom.agents.networks.network import Network
+from worldloom.analysis.episodes import Episode, play_moments
+from worldloom.analysis.search.forecasts import forecasts
 from worldloom.extend import DQN, PPO
 from worldloom.training import Budget, Trainer, evaluate, load_policy
 from worldloom.universe import load
@@ -22,8 +22,8 @@ from worldloom.worlds import open_world
 @pytest.fixture
 def install(monkeypatch):
     def add(group, name, target):
-        monkeypatch.setitem(plugins.installed(group), name, EntryPoint(name, target, f"worldloom.{group}"))
-        monkeypatch.setattr(learners, "ALGORITHMS", (*learners.ALGORITHMS, *plugins.installed("learners")))
+        monkeypatch.setitem(plugins.installed_plugins(group), name, EntryPoint(name, target, f"worldloom.{group}"))
+        monkeypatch.setattr(learners, "ALGORITHMS", (*learners.ALGORITHMS, *plugins.installed_plugins("learners")))
 
     return add
 
@@ -75,7 +75,7 @@ def test_a_game_with_one_seat_is_learned_against_its_opponent(nim, tmp_path, fla
 
 def test_a_model_that_takes_turns_forecasts_nothing_of_steps_that_hold_two_moves(nim, tmp_path):
     policy = load_policy(trained_for(16, game := nim(), tmp_path / "run", "muzero").run.path)
-    assert forecasts(Episode.of(policy, played(game, policy)), 0) == []
+    assert forecasts(Episode.of(policy, play_moments(game, policy)), 0) == []
 
 
 class Flipped(Network):

@@ -6,9 +6,10 @@ import pytest
 
 from worldloom import WorldloomError
 from worldloom.runs import fork, recordings
-from worldloom.training import Trainer, recorder
-from worldloom.training.criteria import Judge
-from worldloom.training.replays import recorded_worlds, replay
+from worldloom.training import Trainer
+from worldloom.training.recording import recorder
+from worldloom.training.recording.criteria import EpisodeSelector
+from worldloom.training.recording.playback import recorded_worlds, replay
 from worldloom.universe import check, load
 from worldloom.universe.schema.recording import Criteria
 
@@ -46,7 +47,7 @@ class Watcher:
             next(self.trainer)
             if self.trainer.progress.steps > steps:
                 self.episodes[-1].append(before)
-                if not recorder.steps_lived(world.universe, world.get_state()):
+                if not recorder.episode_step(world.universe, world.get_state()):
                     self.episodes.append([])
 
     def agrees_with(self, run):
@@ -57,7 +58,7 @@ class Watcher:
 
 
 def test_a_recording_is_what_the_first_world_lived_even_when_its_pack_is_gone(universe, tmp_path, monkeypatch):
-    monkeypatch.setattr(recorder, "_LONGEST_STRETCH", 7)
+    monkeypatch.setattr(recorder, "_MAX_SEGMENT_STEPS", 7)
     with Trainer.start(universe(EVERY_OTHER), tmp_path / "run") as trainer:
         (watcher := Watcher(trainer)).train(5)
     (tmp_path / "pack").rename(tmp_path / "gone")
@@ -126,8 +127,8 @@ def test_recordings_after_a_checkpoint_go_with_a_rewind_and_stay_out_of_a_fork(u
 
 
 def test_recordings_stay_few_and_short(universe, tmp_path, monkeypatch):
-    monkeypatch.setattr(recordings, "MOST_PER_REASON", 4)
-    monkeypatch.setattr(recorder, "MOST_STEPS", 8)
+    monkeypatch.setattr(recordings, "MAX_PER_REASON", 4)
+    monkeypatch.setattr(recorder, "MAX_STEPS", 8)
     with Trainer.start(universe({"periodic": {"enabled": True, "interval": 1}}), tmp_path / "run") as trainer:
         Watcher(trainer).train(14)
     assert [episode.record.number for episode in trainer.run.recordings()] == [0, 4, 8, 12]
@@ -140,7 +141,7 @@ def test_recordings_stay_few_and_short(universe, tmp_path, monkeypatch):
 def test_a_kept_episode_is_written_over_the_next_steps_unless_the_queue_is_too_short(
     universe, tmp_path, monkeypatch, queue, waits
 ):
-    monkeypatch.setattr(recorder, "_LONGEST_STRETCH", 4)
+    monkeypatch.setattr(recorder, "_MAX_SEGMENT_STEPS", 4)
     with Trainer.start(universe(EVERY_OTHER, max_queue_size=queue), tmp_path / "run") as trainer:
         Watcher(trainer).train(1, more_steps=1)
         assert bool(trainer.run.recordings()) != waits
@@ -199,11 +200,11 @@ def test_both_spellings_mean_the_same_and_may_not_disagree(universe, write_pack)
 
 
 def kept_by(criteria, returns, stages=None, near=()):
-    judge, kept = Judge(Criteria(**{name: {"enabled": True} | keys for name, keys in criteria.items()})), {}
+    judge, kept = EpisodeSelector(Criteria(**{name: {"enabled": True} | keys for name, keys in criteria.items()})), {}
     for number, total in enumerate(returns):
-        if judge.enter(stages[number] if stages else 1):
-            kept = {number - ago: judge.in_hindsight(ago) for ago in range(1, judge.hindsight + 1)} | kept
-        if reason := judge.verdict(number, total, advance_is_near=number in near):
+        if judge.set_stage(stages[number] if stages else 1):
+            kept = {number - ago: judge.reason_after_stage_change(ago) for ago in range(1, judge.lookback + 1)} | kept
+        if reason := judge.reason_to_keep(number, total, advance_is_near=number in near):
             kept[number] = reason
     return kept
 

@@ -51,5 +51,5 @@ def test_replayed_updates_end_with_the_same_weights(tmp_path, case):
     with simulated_graphs() as replays:
         found = trained(universe, tmp_path / "replayed")
 
-    assert replays.count("Searcher._update") >= 10
+    assert replays.count("MuZeroLearner._update") >= 10
     torch.testing.assert_close(found, expected, rtol=2e-3, atol=2e-4)

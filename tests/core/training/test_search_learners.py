@@ -4,11 +4,11 @@ import torch
 
 import worldloom
 from worldloom import WorldloomError
-from worldloom.agents.planning.buffer import GameBuffer
+from worldloom.agents.muzero.buffer import MuZeroReplayBuffer
 from worldloom.runs import Run
 from worldloom.training import Budget, Trainer, evaluate, load_policy, random_policy, replay
 from worldloom.universe import load
-from worldloom.universe.schema.learners import SEARCHING
+from worldloom.universe.schema.learners import SEARCH_ALGORITHMS
 
 SMALL = ["training.population.num_agents=8", "training.training.batch_size=16"]
 PLAIN = "brain.architecture={feedforward: {hidden_layers: [16, 16], layer_norm: true}}"
@@ -29,7 +29,7 @@ def curves(run):
     return {name: curve for name, curve in run.read_metrics()[0].items() if "second" not in name}
 
 
-@pytest.mark.parametrize("algorithm", SEARCHING)
+@pytest.mark.parametrize("algorithm", SEARCH_ALGORITHMS)
 def test_each_learner_learns_which_actions_kill(tmp_path, write_pack, algorithm):
     costly = [{"name": name, "type": "passive", "costs": {"energy": 1}, "effects": {}} for name in ("RUN", "JUMP")]
     pack = write_pack(
@@ -72,7 +72,7 @@ def test_a_run_that_is_stopped_in_any_search_or_evaluation_continues_bit_for_bit
     with Trainer.start(universe, tmp_path / "whole", seed=3) as whole:
         train_to(whole, 320)
 
-    monkeypatch.setattr("worldloom.agents.planning.learner._SLICE_SECONDS", 0)
+    monkeypatch.setattr("worldloom.agents.muzero.learner._SLICE_SECONDS", 0)
     Trainer.start(universe, tmp_path / "split", seed=3).close()
     for steps, calls in ((40, 3), (128, 3), (256, 9), (320, 0)):
         with Trainer.resume(tmp_path / "split") as split:
@@ -92,9 +92,9 @@ def test_a_run_that_is_stopped_in_any_search_or_evaluation_continues_bit_for_bit
 def test_the_best_checkpoint_is_the_evaluators(trained):
     run = trained("stochastic")
     steps, scores = curves(run)["evaluation"]
-    scored = {each.steps: each.standing.score for each in run.checkpoints() if each.standing.score is not None}
+    scored = {each.steps: each.summary.score for each in run.checkpoints() if each.summary.score is not None}
     assert scored == dict(zip(steps.tolist(), scores.tolist(), strict=True))
-    assert run.checkpoint("best").standing.score == scores.max()
+    assert run.checkpoint("best").summary.score == scores.max()
 
 
 def test_self_play_takes_both_seats_and_is_recorded_as_that(trained):
@@ -116,15 +116,15 @@ def test_a_learner_can_train_against_the_packs_opponent(tmp_path, algorithm):
 
 
 def test_reanalysis_renews_old_policy_targets_and_keeps_them_legal(tmp_path, monkeypatch):
-    renewed, advise = [], GameBuffer.advise
+    renewed, advise = [], MuZeroReplayBuffer.set_targets
 
     def noting(buffer, rows, advice):
         if not isinstance(rows, slice):
-            renewed.append((buffer.advice.shares[rows] != advice.shares).any(1).float().mean())
-            assert not advice.shares[~buffer.allowed[rows]].any()
+            renewed.append((buffer.search_targets.policy_target[rows] != advice.policy_target).any(1).float().mean())
+            assert not advice.policy_target[~buffer.action_mask[rows]].any()
         advise(buffer, rows, advice)
 
-    monkeypatch.setattr(GameBuffer, "advise", noting)
+    monkeypatch.setattr(MuZeroReplayBuffer, "set_targets", noting)
     with Trainer.start(tiny("tictactoe", "muzero", reanalysis=2), tmp_path / "run") as trainer:
         train_to(trainer, 300)
     assert len(renewed) == 2
@@ -149,7 +149,7 @@ def test_an_edit_reaches_the_search_of_a_running_learner_and_of_its_policy(tmp_p
     policy, env = load_policy(trainer.run), worldloom.make(trainer.run.path)
     observation, info = env.reset(options={"seat": "first"})
     assert policy.simulations == 9
-    assert policy.search([observation], [info["action_mask"]], None).forest.nodes["visits"][0, 0] == 10
+    assert policy.search([observation], [info["action_mask"]], None).trees.nodes["visits"][0, 0] == 10
     assert trainer.progress.mean_length < 7
 
 

@@ -4,8 +4,8 @@ import torch
 from torch.utils._python_dispatch import TorchDispatchMode
 
 from worldloom.training import random_policy
-from worldloom.training.arena import HostArena
-from worldloom.training.staged_arena import StagedArena
+from worldloom.training.envs.host_to_device_env import HostToDeviceEnv
+from worldloom.training.envs.tensor_env import CpuTensorEnv
 from worldloom.universe import load
 from worldloom.worlds import open_world
 
@@ -23,11 +23,11 @@ class Copies(TorchDispatchMode):
 @pytest.mark.parametrize("pack", ["village", "2048", "gym:CartPole-v1", "gym:Pendulum-v1"])
 def test_it_gives_what_the_hosts_arena_does_with_one_copy_a_step(pack):
     universe = load(pack)
-    host, staged = HostArena(open_world(universe, 3)), StagedArena(open_world(universe, 3), CPU)
+    host, staged = CpuTensorEnv(open_world(universe, 3)), HostToDeviceEnv(open_world(universe, 3), CPU)
     policy, episodes = random_policy(universe), 0
 
     for _ in range(220):
-        actions = torch.from_numpy(policy.act(host.observations.numpy(), host.allowed.numpy()))
+        actions = torch.from_numpy(policy.act(host.observations.numpy(), host.action_mask.numpy()))
         with Copies() as copies:
             found = staged.step(actions)
         expected = host.step(actions)
@@ -40,5 +40,5 @@ def test_it_gives_what_the_hosts_arena_does_with_one_copy_a_step(pack):
         host.reset_ended()
         staged.reset_ended()
         assert torch.equal(staged.observations, host.observations)
-        assert torch.equal(staged.allowed, host.allowed)
+        assert torch.equal(staged.action_mask, host.action_mask)
     assert episodes

@@ -6,10 +6,10 @@ import shutil
 import pytest
 
 from worldloom import WorldloomError
-from worldloom.agents.ppo import PPO
+from worldloom.agents.ppo.learner import PPO
+from worldloom.kinds.ragdoll.universe import has_mujoco
 from worldloom.training import Trainer
 from worldloom.universe import load
-from worldloom.universe.ragdoll.ragdoll import has_mujoco
 
 
 @pytest.mark.parametrize(

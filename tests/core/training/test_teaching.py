@@ -6,9 +6,9 @@ import worldloom
 from towns import drawn, place, town
 from worldloom import WorldloomError
 from worldloom.runs import Run
+from worldloom.runs.affordance_offsets import OFFSETS_FIELD, with_offsets
 from worldloom.runs.demonstrations import Demonstration
-from worldloom.runs.offsets import OFFSETS, with_offsets
-from worldloom.runs.trees import read_tree, write_tree
+from worldloom.runs.storage.state_io import read_tree, write_tree
 from worldloom.training import Budget, Trainer, evaluate, load_policy
 from worldloom.universe import load
 from worldloom.worlds import open_world
@@ -90,11 +90,11 @@ def test_offsets_go_into_the_runs_copy_of_a_full_view_and_stay_through_edits(tmp
     pack = write_pack()
     before = {file.name: file.read_bytes() for file in pack.iterdir()}
     with Trainer.start(load(pack), tmp_path / "run", teacher=True) as trainer:
-        assert any(OFFSETS in notice for notice in trainer.take_notices())
+        assert any(OFFSETS_FIELD in notice for notice in trainer.take_notices())
         assert trainer.apply(load(pack)) is None
         assert "base_depletion" in trainer.apply(load(pack, ["bars.bars.energy.base_depletion=0.05"]))
 
-    assert fields(Run.open(tmp_path / "run").universe()) == [*fields(load(pack)), OFFSETS]
+    assert fields(Run.open(tmp_path / "run").universe()) == [*fields(load(pack)), OFFSETS_FIELD]
     assert {file.name: file.read_bytes() for file in pack.iterdir()} == before
 
 
@@ -102,7 +102,7 @@ def test_offsets_go_into_the_runs_copy_of_a_full_view_and_stay_through_edits(tmp
 def test_a_partial_view_stays_as_it_is_and_so_does_one_that_has_the_offsets(tmp_path, write_pack, environment):
     universe = load(write_pack(training={"environment": environment})) if environment else with_offsets(winding())
     with Trainer.start(universe, tmp_path / "run", teacher=True) as trainer:
-        assert not any(OFFSETS in notice for notice in trainer.take_notices())
+        assert not any(OFFSETS_FIELD in notice for notice in trainer.take_notices())
     assert fields(trainer.universe) == fields(universe)
 
 

@@ -140,7 +140,7 @@ def test_checkpoints_are_saved_as_time_passes(tmp_path, small, monkeypatch):
 
 
 def test_each_milestone_gets_one_checkpoint_even_across_a_resume(tmp_path, small, monkeypatch):
-    monkeypatch.setattr(trainer_module, "MILESTONES", (6, 14))
+    monkeypatch.setattr(trainer_module, "EARLY_CHECKPOINT_STEPS", (6, 14))
     with Trainer.start(small("ppo"), tmp_path / "run") as trainer:
         advance(trainer, 2)
     with Trainer.resume(tmp_path / "run") as trainer:

@@ -13,16 +13,16 @@ import torch
 from worldloom import WorldloomError
 from worldloom.agents import LEARNERS
 from worldloom.extend import PPO, PPOSettings
+from worldloom.runs.affordance_offsets import OFFSETS_FIELD
 from worldloom.runs.demonstrations import Demonstration
-from worldloom.runs.offsets import OFFSETS
 from worldloom.training import Budget, Trainer, evaluate, load_policy, replay
-from worldloom.training.cuda_arena import stepping_notice
+from worldloom.training.envs.cuda_env import cpu_fallback_notice
 from worldloom.universe import load
-from worldloom.universe.schema.learners import SEARCHING
+from worldloom.universe.schema.learners import SEARCH_ALGORITHMS
 from worldloom.worlds import open_world
-from worldloom_studio.models.job import Job
-from worldloom_studio.models.session import Phase, Session
-from worldloom_studio.models.setup import NewRun, Setup
+from worldloom_studio.models.jobs.job import Job
+from worldloom_studio.models.train.session import SessionPhase, TrainingSession
+from worldloom_studio.models.train.setup import NewRun, RunSetup
 
 pytestmark = pytest.mark.gpu
 
@@ -71,7 +71,7 @@ RECIPES = {
     "dqn-gym": ("gym:CartPole-v1", SMALL_DQN, 640),
     "dqn-rnd": ("village", [*SMALL_DQN, novelty("rnd")], 640),
     **{strategy: ("village", [*SMALL_PPO, SHORT_LIVES, novelty(strategy)], 640) for strategy in NOVELTIES},
-    **{algorithm: searching(algorithm) for algorithm in SEARCHING},
+    **{algorithm: searching(algorithm) for algorithm in SEARCH_ALGORITHMS},
     "alphazero-town": ("village", ["brain.algorithm=alphazero", *SMALL_SEARCH, SHORT_LIVES], 200),
     "teacher": ("first_steps", SMALL_PPO, 512),
 }
@@ -117,7 +117,7 @@ def assert_updates(trainer, steps, device):
 
 def unexpected(notices):
     """Those that the CPU would not give too, such as of a fallback."""
-    return [notice for notice in notices if OFFSETS not in notice and "one world at a time" not in notice]
+    return [notice for notice in notices if OFFSETS_FIELD not in notice and "one world at a time" not in notice]
 
 
 def curve(trainer, metric):
@@ -248,7 +248,9 @@ HUGE_BATCH = f"{BATCH}=32768"
 @contextmanager
 def little_memory(gpu):
     """Let this process take only 4 MiB more of the GPU than it is using."""
-    assert stepping_notice(load("village"), torch.device(gpu.type)) is None  # sets the kernel up while there is room
+    assert (
+        cpu_fallback_notice(load("village"), torch.device(gpu.type)) is None
+    )  # sets the kernel up while there is room
     gc.collect()
     torch.cuda.empty_cache()
     allowed = torch.cuda.memory_reserved(gpu) + 4 * 2**20
@@ -317,7 +319,7 @@ def test_two_trainers_work_on_two_threads_at_once(gpu, tmp_path, names):
 
 @pytest.mark.parametrize("name", ["ppo", "dqn"])
 def test_the_studio_pauses_steps_edits_and_resumes_on_its_worker_thread(gpu, tmp_path, name):
-    universe, setup = load(*RECIPES[name][:2]), Setup(device=gpu.type)
+    universe, setup = load(*RECIPES[name][:2]), RunSetup(device=gpu.type)
     edited, loaded_engine = load(universe.source, [f"{RATE}=0.002"]), Job(each for each in ())
 
     def wait_until(condition):
@@ -338,10 +340,10 @@ def test_the_studio_pauses_steps_edits_and_resumes_on_its_worker_thread(gpu, tmp
         assert session.job.wait(60)
         assert session.job.error is None
 
-    given, session = [], Session(universe, NewRun(tmp_path, tmp_path), setup, loaded_engine)
+    given, session = [], TrainingSession(universe, NewRun(tmp_path, tmp_path), setup, loaded_engine)
     try:
         session.train(1024)
-        first = wait_until(lambda seen: seen.progress.steps == 1024 and session.phase is Phase.PAUSED)
+        first = wait_until(lambda seen: seen.progress.steps == 1024 and session.phase is SessionPhase.PAUSED)
         session.step()
         stepped = wait_until(lambda seen: seen.progress.steps > 1024)
         session.apply(edited)
@@ -351,7 +353,7 @@ def test_the_studio_pauses_steps_edits_and_resumes_on_its_worker_thread(gpu, tmp
     finally:
         stop()
     notices()
-    stopped, session = session.snapshot, Session(edited, session.run, setup, loaded_engine)
+    stopped, session = session.snapshot, TrainingSession(edited, session.run, setup, loaded_engine)
     try:
         session.train(1024)
         last = wait_until(lambda seen: seen.progress.steps == stopped.progress.steps + 1024)

@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 
 from worldloom import WorldloomError
 from worldloom.universe import PackSource, editing, read_pack
-from worldloom.universe.document import read_document
-from worldloom.universe.editing.spelling import as_read, same
+from worldloom.universe.editing.yaml_format import raw_equal, to_raw
+from worldloom.universe.parsing.yaml_tree import read_document
 
 TEXT = """\
 # heading
@@ -99,7 +99,7 @@ def test_an_item_takes_its_comments_along_when_it_moves_or_goes():
 def test_changing_what_an_alias_repeats_leaves_the_copies_as_they_were():
     edited = editing.put(source_of(TEXT), ["bars", "base", "rate"], 9)
 
-    assert [editing.written(edited, ["bars", key, "rate"]) for key in ("base", "child")] == ["9", "1"]
+    assert [editing.raw_value(edited, ["bars", key, "rate"]) for key in ("base", "child")] == ["9", "1"]
     assert b"again: *tags\n# tail" in edited.files["bars.yaml"]
 
 
@@ -162,7 +162,7 @@ def edit_at_random(source, expected, draw):
         del collection[key]
         return editing.remove(source, (*path, key))
     if isinstance(collection, list) and edit == "add":
-        collection.insert(index := draw(st.integers(0, len(keys))), as_read(value))
+        collection.insert(index := draw(st.integers(0, len(keys))), to_raw(value))
         return editing.insert(source, path, value, index)
     if isinstance(collection, list) and edit == "shift":
         collection.insert(to := draw(st.sampled_from(keys)), collection.pop(key))
@@ -171,7 +171,7 @@ def edit_at_random(source, expected, draw):
         collection["renamed"] = collection.pop(key)
         return editing.rename_key(source, (*path, key), "renamed")
     key = draw(WORDS) if edit == "add" else key
-    collection[key] = as_read(value)
+    collection[key] = to_raw(value)
     return editing.put(source, (*path, key), value)
 
 
@@ -183,7 +183,7 @@ def test_after_random_edits_the_text_reads_as_expected_and_keeps_its_outer_comme
         source = edit_at_random(source, expected, data.draw)
 
         text = source.files["bars.yaml"].decode()
-        assert same(editing.written(source, ["bars"]), expected)
+        assert raw_equal(editing.raw_value(source, ["bars"]), expected)
         assert yaml.compose(text) is not None
         assert text.startswith("# heading\n")
         assert text.endswith("# tail\n")
@@ -193,7 +193,7 @@ def test_changing_any_number_of_townlets_packs_changes_one_line(townlet):
     source = read_pack(townlet / "configs" / "L3_temporal_mechanics")
     for stem in ("bars", "cascades", "training", "brain", "substrate"):
         before = source.files[f"{stem}.yaml"].splitlines()
-        for path, collection in collections(editing.written(source, [stem]), (stem,)):
+        for path, collection in collections(editing.raw_value(source, [stem]), (stem,)):
             for key, value in collection.items() if isinstance(collection, dict) else enumerate(collection):
                 if isinstance(value, str) and value[:1].isdigit():
                     after = editing.put(source, (*path, key), 0.4321).files[f"{stem}.yaml"].splitlines()

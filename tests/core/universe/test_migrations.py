@@ -8,8 +8,8 @@ from towns import place, town
 from worldloom.migrations import FORMAT, MIGRATIONS
 from worldloom.runs import Manifest, Run, RunWriter, fork
 from worldloom.runs.demonstrations import Demonstration
-from worldloom.runs.trees import read_tree, write_tree
-from worldloom.sweeps import Plan, Sweep
+from worldloom.runs.storage.state_io import read_tree, write_tree
+from worldloom.sweeps import Sweep, SweepSpec
 from worldloom.training import Trainer
 from worldloom.universe import PackError, at_stage, load, read_pack
 from worldloom.worlds import open_world
@@ -147,14 +147,14 @@ def test_a_pack_that_lost_its_format_has_that_of_its_run_and_a_later_one_is_refu
 
 
 def test_a_sweep_of_format_1_migrates_its_pack_with_the_varied_values(tmp_path):
-    mine, plan = noting("position[0]"), Plan(vary=[f"{ENCODING}=relative,absolute"], steps=64)
+    mine, plan = noting("position[0]"), SweepSpec(vary=[f"{ENCODING}=relative,absolute"], steps=64)
     Sweep.create(tmp_path / "sweep", mine, plan)
     store_in_format_1(tmp_path / "sweep" / "sweep.json")
     Sweep.open(tmp_path / "sweep").save()
 
     sweep = Sweep.open(tmp_path / "sweep")
 
-    assert [noted(load(sweep.pack, plan.overrides(member.values))) for member in sweep.members] == [0.25, 2]
+    assert [noted(load(sweep.pack, plan.overrides(member.values))) for member in sweep.runs] == [0.25, 2]
     assert noted(sweep.universe()) == noted(load(sweep.pack_folder)) == 0.25
     with pytest.raises(Exception, match="holds another sweep"):
         Sweep.create(tmp_path / "sweep", mine, plan)

@@ -8,7 +8,7 @@ import pytest
 
 from worldloom import WorldloomError
 from worldloom.universe import load, read_pack
-from worldloom.universe.archive import unzip
+from worldloom.universe.source.archive import unzip_pack
 
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs links")
 
@@ -34,14 +34,14 @@ def zipped(path, pack, prefixes, others=()):
     ],
 )
 def test_a_pack_is_found_however_it_was_wrapped(write_pack, tmp_path, prefix, others, kept):
-    unzip(zipped(tmp_path / "town.zip", pack := write_pack(), [prefix], others), out := tmp_path / "out")
+    unzip_pack(zipped(tmp_path / "town.zip", pack := write_pack(), [prefix], others), out := tmp_path / "out")
     assert load(out).hash == load(pack).hash
     assert {path.name for path in out.iterdir()} == {*read_pack(pack).files, *kept}
 
 
 def test_an_archive_of_several_packs_names_them(write_pack, tmp_path):
     with pytest.raises(WorldloomError, match=r"several.*all/one.*all/two"):
-        unzip(zipped(tmp_path / "all.zip", write_pack(), ["all/one/", "all/two/"]), tmp_path / "out")
+        unzip_pack(zipped(tmp_path / "all.zip", write_pack(), ["all/one/", "all/two/"]), tmp_path / "out")
 
 
 @posix_only

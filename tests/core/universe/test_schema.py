@@ -9,7 +9,7 @@ import yaml
 from jsonschema import Draft7Validator
 
 from worldloom.universe import bundled_names, check, limits, read_pack
-from worldloom.universe.schema.editors import json_schemas
+from worldloom.universe.schema.json_schema import json_schemas
 
 ROOT = Path(__file__).parents[3]
 

@@ -4,15 +4,17 @@ import sys
 import pytest
 
 from worldloom.agents import PPO
-from worldloom_studio.bench import BENCHMARKS, decision, keystrokes, profile, scrubbing, usual
-from worldloom_studio.bench.figures import Figure, Unfit
+from worldloom_studio.bench import BENCHMARKS, default_benchmarks
+from worldloom_studio.bench.measurement import BenchmarkSkipped, Measurement
+from worldloom_studio.bench.speed import inference, profile
+from worldloom_studio.bench.window import keystrokes, scrubbing
 from worldloom_studio.models import studio
 
 
 def test_a_figure_is_judged_against_its_bound():
-    assert [Figure("speed", value, at_least=5).met for value in (4, 5)] == [False, True]
-    assert [Figure("time", value, at_most=1).met for value in (1, 2)] == [True, False]
-    assert Figure("peer", 3).met is None
+    assert [Measurement("speed", value, at_least=5).met for value in (4, 5)] == [False, True]
+    assert [Measurement("time", value, at_most=1).met for value in (1, 2)] == [True, False]
+    assert Measurement("peer", 3).met is None
 
 
 def test_a_benchmark_reports_its_figures_beside_the_baseline(cli, write_pack):
@@ -27,9 +29,9 @@ def test_a_benchmark_reports_its_figures_beside_the_baseline(cli, write_pack):
 
 def test_the_typing_benchmark_breaks_and_mends_a_pack_in_the_window(qapp, write_pack, engine, monkeypatch):
     monkeypatch.setattr(keystrokes, "_ROUNDS", 1)
-    monkeypatch.setattr(studio, "Engine", lambda: engine)
+    monkeypatch.setattr(studio, "EngineLoader", lambda: engine)
 
-    broken, mended, slowest = keystrokes.verdicts(write_pack())
+    broken, mended, slowest = keystrokes.diagnostics_latency(write_pack())
 
     assert 0 < min(broken.value, mended.value) <= slowest.value == max(broken.value, mended.value)
 
@@ -37,7 +39,7 @@ def test_the_typing_benchmark_breaks_and_mends_a_pack_in_the_window(qapp, write_
 def test_the_scrubbing_benchmark_opens_only_the_tabs_that_the_pack_has(qapp, write_pack, engine, monkeypatch):
     for name in ("_TRAINING_SECONDS", "_SETTLING_SECONDS", "_SCRUBBING_SECONDS"):
         monkeypatch.setattr(scrubbing, name, 0.1)
-    monkeypatch.setattr(studio, "Engine", lambda: engine)
+    monkeypatch.setattr(studio, "EngineLoader", lambda: engine)
 
     titles = {title for figure in scrubbing.frame_rate(write_pack()) for title in figure.name.split(", ")}
 
@@ -54,11 +56,11 @@ def test_a_benchmark_that_does_not_fit_the_pack_says_so(cli):
 
 def test_a_missing_peer_is_a_reason_to_skip(monkeypatch):
     monkeypatch.setitem(sys.modules, "stable_baselines3", None)
-    monkeypatch.setattr("worldloom_studio.bench.towns._speed", lambda *_, **__: 7.0)
-    figures = BENCHMARKS["ppo"].figures("village")
+    monkeypatch.setattr("worldloom_studio.bench.learning.towns._speed", lambda *_, **__: 7.0)
+    figures = BENCHMARKS["ppo"].measure("village")
 
     assert next(figures).value == 7
-    with pytest.raises(Unfit, match=r"worldloom\[bench\]"):
+    with pytest.raises(BenchmarkSkipped, match=r"worldloom\[bench\]"):
         next(figures)
 
 
@@ -80,21 +82,24 @@ def test_the_profile_shares_out_all_of_trainings_time_and_leaves_no_timer_behind
 
 def test_a_decision_is_timed_in_every_way_that_is_at_hand(write_pack, monkeypatch):
     pytest.importorskip("onnxruntime")
-    monkeypatch.setattr(decision, "_DECISIONS", 3)
+    monkeypatch.setattr(inference, "_DECISIONS", 3)
     monkeypatch.setattr("shutil.which", lambda program: None)
     figures = []
 
-    with pytest.raises(Unfit, match="needs a compiler"):
-        figures.extend(decision.latency(write_pack()))
+    with pytest.raises(BenchmarkSkipped, match="needs a compiler"):
+        figures.extend(inference.latency(write_pack()))
 
     assert [figure.name.split(":")[0] for figure in figures] == ["Policy.act", "onnxruntime"] * 2
     assert ["recurrent" in figure.name for figure in figures] == [False, False, True, True]
 
 
 def test_naming_a_pack_leaves_out_the_tasks_that_have_nothing_to_do_with_it():
-    assert {"cartpole", "simulation"} <= set(usual(long=False, on_pack=False))
-    assert {"cartpole", "simulation"} & set(usual(long=False, on_pack=True)) == {"simulation"}
-    assert set(usual(long=True, on_pack=True)) - set(usual(long=False, on_pack=True)) == {"dqn-survival", "soak"}
+    assert {"cartpole", "simulation"} <= set(default_benchmarks(long=False, on_pack=False))
+    assert {"cartpole", "simulation"} & set(default_benchmarks(long=False, on_pack=True)) == {"simulation"}
+    assert set(default_benchmarks(long=True, on_pack=True)) - set(default_benchmarks(long=False, on_pack=True)) == {
+        "dqn-survival",
+        "soak",
+    }
 
 
 def test_an_unknown_benchmark_or_pack_is_refused_before_any_work(cli):

@@ -8,9 +8,9 @@ import psutil
 import pytest
 
 from worldloom import WorldloomError
-from worldloom.agents.ppo import PPO
+from worldloom.agents.ppo.learner import PPO
 from worldloom.training import Trainer
-from worldloom_studio.check import TITLES, CheckResult, checks, process, training
+from worldloom_studio.check import CHECK_TITLES, CheckResult, checks, process, training
 
 WITHOUT_QT = """
 import runpy, sys
@@ -30,7 +30,7 @@ def test_every_check_passes_on_the_cpu_without_qt():
     report = checked("cpu")
 
     rows = {row["name"]: row for row in report["checks"]}
-    assert (report["device"], report["passed"], list(rows)) == ("cpu", True, list(TITLES))
+    assert (report["device"], report["passed"], list(rows)) == ("cpu", True, list(CHECK_TITLES))
     assert {name: row["status"] for name, row in rows.items() if row["status"] != "passed"} == {"kernel": "skipped"}
     assert [name for name in rows if not rows[name]["steps_per_second"]] == ["device", "kernel", "checkpoints"]
     assert rows["ppo"]["detail"].startswith("learned village")
@@ -39,7 +39,7 @@ def test_every_check_passes_on_the_cpu_without_qt():
 
 @pytest.mark.gpu
 def test_every_check_passes_on_a_gpu(gpu):
-    assert [row["status"] for row in checked(gpu.type)["checks"]] == ["passed"] * len(TITLES)
+    assert [row["status"] for row in checked(gpu.type)["checks"]] == ["passed"] * len(CHECK_TITLES)
 
 
 def test_an_absent_device_is_an_error_that_still_gives_the_versions(cli, monkeypatch):
@@ -61,13 +61,13 @@ def test_a_failed_row_is_shown_among_the_others_and_sets_the_exit_status(cli, mo
     shown = " ".join(cli("check", "--device=cpu", status=1).stdout.split())
 
     assert "Arithmetic FAILED it went [wrong] hint: try again Town kernel passed 1,234 steps/s fine" in shown
-    assert f"{len(TITLES) - 1} passed, 1 failed" in shown
+    assert f"{len(CHECK_TITLES) - 1} passed, 1 failed" in shown
 
 
 @pytest.fixture
 def hurried(monkeypatch):
-    monkeypatch.setattr(training, "STRETCH_SECONDS", 0.2)
-    monkeypatch.setattr(training, "MOST_STRETCHES", 3)
+    monkeypatch.setattr(training, "INTERVAL_SECONDS", 0.2)
+    monkeypatch.setattr(training, "MAX_INTERVALS", 3)
 
 
 def test_a_fallback_notice_fails_its_row(tmp_path, monkeypatch, hurried):
@@ -85,7 +85,7 @@ def test_a_learner_whose_weights_stay_the_same_fails(tmp_path, monkeypatch, hurr
 
 
 def test_a_learner_that_updates_but_does_not_learn_fails(tmp_path, monkeypatch):
-    monkeypatch.setattr(training, "MOST_STRETCHES", 3)
+    monkeypatch.setattr(training, "MAX_INTERVALS", 3)
 
     with pytest.raises(WorldloomError, match="did not learn CartPole-v1"):
         training.train_briefly(
@@ -124,7 +124,7 @@ def test_the_checks_go_on_after_their_process_dies():
 
 
 def test_a_check_that_takes_too_long_is_stopped_and_those_left_without_time_fail(monkeypatch):
-    monkeypatch.setattr(process, "SECONDS_FOR_ALL", 0.2)
+    monkeypatch.setattr(process, "TOTAL_TIMEOUT_SECONDS", 0.2)
 
     stopped, unstarted = process.run_checks("cpu", ["dqn", "device"])
 

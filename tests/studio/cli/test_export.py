@@ -85,7 +85,7 @@ def test_the_middle_of_a_montage_is_the_checkpoint_that_does_half_as_well(run, m
     for steps in (1, 2, 3):
         shutil.copytree(run / "checkpoints" / "0", run / "checkpoints" / str(steps))
     results = (SimpleNamespace(mean_length=length, mean_return=0) for length in (10, 12, 30, 100, 100))
-    monkeypatch.setattr(takes, "playing", lambda *_, **__: [SimpleNamespace(summary=results.__next__)])
+    monkeypatch.setattr(takes, "run_episodes", lambda *_, **__: [SimpleNamespace(summary=results.__next__)])
 
     film = takes.completed(takes.montage(Run.open(run)))
 

@@ -14,7 +14,7 @@ from worldloom.analysis.sources import from_checkpoint
 from worldloom.runs import Run
 from worldloom.training import Trainer, evaluate
 from worldloom.universe import at_stage, load
-from worldloom_studio.models.pretrained import POLICIES
+from worldloom_studio.models.workspace.pretrained import POLICIES_FOLDER
 
 
 @pytest.fixture
@@ -25,7 +25,7 @@ def own(cli, tmp_path):
 
 @pytest.mark.parametrize("stage", range(1, 6))
 def test_the_bundled_policy_passes_the_stages(stage):
-    file = POLICIES / "ragdoll.safetensors"
+    file = POLICIES_FOLDER / "ragdoll.safetensors"
     assert file.stat().st_size < 1_000_000
     assert evaluate(at_stage(load("ragdoll"), stage), load_policy(file), 10).success_rate >= 0.7
 

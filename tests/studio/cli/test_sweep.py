@@ -13,7 +13,7 @@ import pytest
 
 import worldloom
 from worldloom.runs import Run
-from worldloom.runs.lock import is_locked
+from worldloom.runs.storage.lock import is_locked
 from worldloom.sweeps import Sweep
 
 RATE = "brain.optimizer.learning_rate"
@@ -107,7 +107,7 @@ def test_a_sweep_outlives_a_killed_worker_and_its_own_interruption(cli, start, t
     worker, run = awaited(lambda: trainer_under(sweep))
     assert "running already" in cli("sweep", "--resume", tmp_path / "s", status=1).stderr
     worker.kill()
-    awaited(lambda: Sweep.open(tmp_path / "s").members[0].retries and trainer_under(sweep))
+    awaited(lambda: Sweep.open(tmp_path / "s").runs[0].retries and trainer_under(sweep))
     sweep.send_signal(signal.SIGINT)
     assert not json.loads(sweep.communicate()[0])["finished"]
     assert sweep.returncode == 130

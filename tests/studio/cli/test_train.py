@@ -10,7 +10,7 @@ import torch
 
 from worldloom import load_policy
 from worldloom.runs import Run
-from worldloom_studio.cli.supervisor import PackWatcher
+from worldloom_studio.cli.train_monitor import PackWatcher
 
 
 @pytest.fixture
@@ -40,7 +40,7 @@ def test_seconds_are_further_time_when_resuming(tmp_path, cli, pack):
 
 def test_options_reach_the_run_and_leave_the_pack_alone(tmp_path, cli, pack, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("worldloom.training.devices.available_devices", lambda: ("cpu",))
+    monkeypatch.setattr("worldloom.training.devices.selection.available_devices", lambda: ("cpu",))
     (pack / "brain.yaml").write_text(written := "q_learning: {gamma: 0.5}")
     changes = "--set", "brain.ppo.epochs=2"
     result = cli("train", pack, "--algo", "ppo", "--episodes", 1, "--device", "cuda", *changes)
@@ -141,7 +141,7 @@ def test_watch_applies_a_saved_edit_and_trains_on_through_a_broken_one(tmp_path,
         return poll(watcher)
 
     monkeypatch.setattr(PackWatcher, "poll", save_then_poll)
-    monkeypatch.setattr("worldloom.training.unattended._SECONDS_BETWEEN_REPORTS", 0)
+    monkeypatch.setattr("worldloom.training.headless._SECONDS_BETWEEN_REPORTS", 0)
     result = cli("train", pack, "--out", tmp_path / "run", "--steps", 40, "--watch")
 
     assert "bars.yaml:1" in result.stderr

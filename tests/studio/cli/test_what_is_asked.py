@@ -7,7 +7,7 @@ import pytest
 
 from worldloom import WorldloomError, train
 from worldloom.runs import Run
-from worldloom.sweeps import Plan
+from worldloom.sweeps import SweepSpec
 from worldloom.training import Trainer
 from worldloom.universe import load
 
@@ -104,7 +104,7 @@ def test_a_sweep_with_another_learner_has_the_settings_that_train_gives(cli, pac
 )
 def test_commas_inside_varied_numbers_are_refused(written):
     with pytest.raises(WorldloomError, match="commas inside its numbers"):
-        Plan(vary=(f"{RATE}={written}",)).count()
+        SweepSpec(vary=(f"{RATE}={written}",)).run_count()
 
 
 @pytest.mark.parametrize(
@@ -120,8 +120,8 @@ def test_commas_inside_varied_numbers_are_refused(written):
     ],
 )
 def test_each_varied_value_is_trained_once(written, values):
-    for plan in (Plan(vary=(f"a.b={written}",)), Plan(vary=(f"a.b={written}",), samples=12)):
-        assert sorted(member.values[0] for member in plan.members("pack")) == sorted(values)
+    for plan in (SweepSpec(vary=(f"a.b={written}",)), SweepSpec(vary=(f"a.b={written}",), samples=12)):
+        assert sorted(member.values[0] for member in plan.make_runs("pack")) == sorted(values)
 
 
 def test_townlets_newer_format_is_named_wherever_it_is_met(cli, tmp_path, write_pack):

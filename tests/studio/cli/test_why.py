@@ -32,7 +32,7 @@ def test_an_episode_that_is_too_long_to_keep_is_explained_as_a_whole(cli, traine
 
     whole = explained()
     for kept in (1, 7):
-        monkeypatch.setattr(episodes, "MOST_STEPS", kept)
+        monkeypatch.setattr(episodes, "MAX_STEPS", kept)
 
         assert max(report["steps"] for report in whole["episodes"]) > kept + 1
         assert explained() == whole

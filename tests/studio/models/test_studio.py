@@ -5,10 +5,10 @@ import pytest
 from worldloom.errors import WorldloomError
 from worldloom.runs import Run
 from worldloom.training import Trainer, train
-from worldloom_studio.models import status
-from worldloom_studio.models.job import Job
-from worldloom_studio.models.session import Phase
+from worldloom_studio.models.jobs.job import Job
 from worldloom_studio.models.studio import Studio
+from worldloom_studio.models.train import status
+from worldloom_studio.models.train.session import SessionPhase
 
 
 @pytest.fixture
@@ -42,14 +42,14 @@ def pause(studio):
 
 
 def edit(studio, old, new):
-    studio.document.edit("bars.yaml", studio.document.content("bars.yaml").replace(old, new))
+    studio.document.set_text("bars.yaml", studio.document.content("bars.yaml").replace(old, new))
 
 
 def test_nothing_is_written_before_training(studio, runs):
     studio.poll()
 
-    assert status.run_state(studio)[0] == "Ready"
-    assert "at random" in status.who_plays(studio)
+    assert status.run_status(studio)[0] == "Ready"
+    assert "at random" in status.policy_caption(studio)
     assert not runs.exists()
 
 
@@ -71,7 +71,7 @@ def test_each_step_adds_one_point_and_moves_the_agent_once(studio):
         until(studio, lambda count=count: studio.snapshot and len(studio.snapshot.metric("seconds").steps) >= count)
 
         assert len(studio.snapshot.metric("seconds").steps) == studio.playback.step == count
-        assert studio.session.phase is Phase.PAUSED
+        assert studio.session.phase is SessionPhase.PAUSED
 
 
 def test_stopping_saves_the_run_and_train_then_starts_another(studio, runs):
@@ -130,7 +130,7 @@ def test_an_opened_run_shows_its_curves_and_policy_and_can_be_continued(studio, 
     studio.open(run.path)
     until(studio, lambda: studio.snapshot and studio.playback.actor is studio.snapshot.policy)
 
-    assert studio.session.phase is Phase.PAUSED
+    assert studio.session.phase is SessionPhase.PAUSED
     assert len(studio.snapshot.metric("survival").steps) > 0
     assert studio.document.saves_as_copy
     studio.train()
@@ -157,7 +157,7 @@ def test_a_run_finishes_at_the_packs_own_budget(studio, write_pack):
     studio.train()
     until(studio, lambda: studio.notice)
 
-    assert studio.session.phase is Phase.FINISHED
+    assert studio.session.phase is SessionPhase.FINISHED
     assert "max_episodes" in studio.notice.text
 
 
@@ -167,7 +167,7 @@ def test_a_runs_folder_that_cannot_be_made_is_reported(studio, runs):
     studio.train()
     until(studio, lambda: studio.notice)
 
-    assert studio.session.phase is Phase.FAILED
+    assert studio.session.phase is SessionPhase.FAILED
     assert str(runs) in studio.notice.text
     assert not studio.notice.detail
 
@@ -186,7 +186,7 @@ def test_closing_cancels_the_jobs_that_views_began(studio):
         while True:
             yield time.sleep(0.001)
 
-    job = studio.errands.add(Job(endless()))
+    job = studio.jobs.add(Job(endless()))
 
     assert studio.close()
     assert job.done

@@ -12,18 +12,18 @@ from PySide6.QtCore import QRectF
 
 from worldloom.agents import Policy
 from worldloom.analysis import episodes
-from worldloom.analysis.circuit import Circuit
+from worldloom.analysis.network.summary_graph import SummaryGraph
 from worldloom.analysis.sources import from_checkpoint
 from worldloom.errors import WorldloomError
 from worldloom_studio.models.film.settings import OVERLAYS, FilmSettings
 from worldloom_studio.models.film.takes import Film, completed, shoot
-from worldloom_studio.render import encoder
-from worldloom_studio.render.canvas import Typesetter
+from worldloom_studio.render import video_encoder
+from worldloom_studio.render.canvas import FontCache
 from worldloom_studio.render.film import export_film
-from worldloom_studio.render.film.layout import Needs, arrange
+from worldloom_studio.render.film.layout import TakeContents, lay_out_take
 from worldloom_studio.render.film.overlays import action_bars
-from worldloom_studio.render.lit_network import captions
-from worldloom_studio.render.network_plan import Plan
+from worldloom_studio.render.network.activations import caption_variants
+from worldloom_studio.render.network.layout import NetworkLayout
 from worldloom_studio.theme import DARK, LIGHT
 
 
@@ -104,7 +104,7 @@ def test_an_interrupt_leaves_nothing(film_of, tmp_path, kind):
 
 
 def test_frames_that_cannot_all_be_written_leave_no_folder(film_of, tmp_path, monkeypatch):
-    monkeypatch.setitem(encoder.OUTPUTS, "png", "-start_number 0 draft/%d/frame.png")
+    monkeypatch.setitem(video_encoder.OUTPUT_ARGUMENTS, "png", "-start_number 0 draft/%d/frame.png")
     with pytest.raises(WorldloomError, match="could not write"):
         list(export_film(film_of("ppo"), tmp_path / "frames", FilmSettings(format="png", size=(200, 100))))
     assert list(tmp_path.iterdir()) == []
@@ -112,14 +112,16 @@ def test_frames_that_cannot_all_be_written_leave_no_folder(film_of, tmp_path, mo
 
 @pytest.mark.skipif(not Path("/dev/full").exists(), reason="no device is always full")
 def test_a_full_disk_is_named_and_leaves_no_file(film_of, tmp_path, monkeypatch):
-    monkeypatch.setitem(encoder.OUTPUTS, "mp4", encoder.OUTPUTS["mp4"].replace("draft", "-y /dev/full"))
+    monkeypatch.setitem(
+        video_encoder.OUTPUT_ARGUMENTS, "mp4", video_encoder.OUTPUT_ARGUMENTS["mp4"].replace("draft", "-y /dev/full")
+    )
     with pytest.raises(WorldloomError, match=r"film\.mp4: No space left"):
         list(export_film(film_of("ppo"), tmp_path / "film.mp4", FilmSettings(size=(200, 100))))
     assert list(tmp_path.iterdir()) == []
 
 
 def test_of_an_episode_too_long_to_keep_any_stretch_can_be_filmed(trained, monkeypatch):
-    monkeypatch.setattr(episodes, "MOST_STEPS", 5)
+    monkeypatch.setattr(episodes, "MAX_STEPS", 5)
     source = partial(from_checkpoint, trained("ppo"))
     end, early = completed(shoot("", source)), completed(shoot("", source, until=7))
     assert (end.last - end.first, early.first, early.last) == (5, 2, 7)
@@ -147,23 +149,23 @@ def test_the_caption_of_a_trimmed_film_is_about_the_steps_that_it_shows(film_of,
 @pytest.mark.parametrize("kind", ["ppo", "structured", "recurrent", "ragdoll", "alphazero"])
 @pytest.mark.parametrize("height", [120, 260])
 def test_every_input_and_action_of_a_network_is_drawn_or_said_to_be_left_out(qapp, trained, kind, height):
-    circuit = Circuit(from_checkpoint(trained(kind)).policy)
-    plan = Plan(circuit, QRectF(0, 0, 400, height), Typesetter())
-    for key, nodes in plan.excerpt.nodes.items():
-        if (part := circuit.parts[key]).kind in ("input", "output"):
+    circuit = SummaryGraph(from_checkpoint(trained(kind)).policy)
+    plan = NetworkLayout(circuit, QRectF(0, 0, 400, height), FontCache())
+    for key, nodes in plan.subgraph.nodes.items():
+        if (part := circuit.layers[key]).kind in ("input", "output"):
             is_whole = sorted(np.concatenate([node.columns for node in nodes])) == list(range(part.size))
-            assert all((" of " in first) != is_whole for first, _ in captions(part, nodes))
+            assert all((" of " in first) != is_whole for first, _ in caption_variants(part, nodes))
             assert is_whole or part.kind == "output" or part.is_image or len(nodes) == 1
 
 
 def test_action_bars_show_odds_or_values_of_the_best_allowed_actions(film_of):
     moment = film_of("ppo").takes[0].episode.moments[0]
-    thought = replace(moment.thought, scores=np.array([0, math.log(3), 9, -99, -99, -99]), choice=np.array(1))
+    thought = replace(moment.thought, logits=np.array([0, math.log(3), 9, -99, -99, -99]), choice=np.array(1))
     moment = replace(moment, thought=thought, allowed=np.array([True, True, False, True, True, True]))
 
-    _, odds = action_bars(moment, film_of("ppo").takes[0].episode.policy, DARK, most=6)
+    _, odds = action_bars(moment, film_of("ppo").takes[0].episode.policy, DARK, max_bars=6)
     _, values = action_bars(
-        moment, Policy(film_of("dqn").takes[0].episode.policy.network, reward_scale=2), DARK, most=2
+        moment, Policy(film_of("dqn").takes[0].episode.policy.network, reward_scale=2), DARK, max_bars=2
     )
 
     assert [bar.text for bar in odds[:3]] == ["25%", "75%", "masked"]
@@ -174,9 +176,9 @@ def test_action_bars_show_odds_or_values_of_the_best_allowed_actions(film_of):
 def test_nothing_overlaps_or_leaves_the_room(shape):
     room = QRectF(10, 20, *shape)
     lists = [(), (1,), (4,), (4, 6), (8, 8), (200, 200)]
-    for needs in itertools.starmap(Needs, itertools.product([0.6, 1, 1.6, 4], lists, [False, True])):
-        plan = arrange(room, needs)
-        rects = [plan.stage, *(bars.rect for bars in plan.lists), *([plan.network] * needs.network)]
-        assert len(plan.lists) == len(needs.lists)
+    for needs in itertools.starmap(TakeContents, itertools.product([0.6, 1, 1.6, 4], lists, [False, True])):
+        plan = lay_out_take(room, needs)
+        rects = [plan.world, *(bars.rect for bars in plan.lists), *([plan.network] * needs.has_network)]
+        assert len(plan.lists) == len(needs.list_rows)
         assert all(room.adjusted(-1, -1, 1, 1).contains(rect) for rect in rects), needs
         assert not any(one.intersects(other) for one, other in itertools.combinations(rects, 2)), needs

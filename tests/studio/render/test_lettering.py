@@ -2,9 +2,9 @@ import pytest
 from PySide6.QtGui import QFontInfo
 
 from worldloom_studio.render import icons
-from worldloom_studio.render.canvas import Typesetter
+from worldloom_studio.render.canvas import FontCache
 from worldloom_studio.render.fonts import mono_font, ui_font
-from worldloom_studio.render.icons import FALLBACK, glyph, guess_icon
+from worldloom_studio.render.icons import FALLBACK_ICON, glyph, guess_icon
 
 
 def test_the_bundled_faces_are_the_ones_in_use(qapp):
@@ -14,7 +14,7 @@ def test_the_bundled_faces_are_the_ones_in_use(qapp):
 
 
 def test_long_text_is_elided_to_one_line_and_markup_stays_text(qapp):
-    line, width = Typesetter().fit("<b>Küche</b>\n" + "寝室" * 5000, 13, False, 140)
+    line, width = FontCache().elide("<b>Küche</b>\n" + "寝室" * 5000, 13, False, 140)
     assert line.startswith("<b>Küche</b> ")
     assert line.endswith("…")
     assert width <= 140
@@ -22,16 +22,22 @@ def test_long_text_is_elided_to_one_line_and_markup_stays_text(qapp):
 
 def test_each_of_townlets_affordances_gets_an_icon_of_its_own():
     names = "Bed LuxuryBed Shower HomeMeal FastFood Job Labor Gym Bar Park Recreation Therapist Doctor Hospital"
-    assert len({guess_icon(name) for name in names.split()} - {FALLBACK}) == 14
+    assert len({guess_icon(name) for name in names.split()} - {FALLBACK_ICON}) == 14
 
 
 @pytest.mark.parametrize(
     ("name", "icon"),
-    [("garden_bed_2", "bed"), ("FAST FOOD", "hamburger"), ("OldPiano", "piano"), ("Barn", "barn"), ("寝室", FALLBACK)],
+    [
+        ("garden_bed_2", "bed"),
+        ("FAST FOOD", "hamburger"),
+        ("OldPiano", "piano"),
+        ("Barn", "barn"),
+        ("寝室", FALLBACK_ICON),
+    ],
 )
 def test_an_icon_is_guessed_from_whole_words(name, icon):
     assert guess_icon(name) == icon
 
 
 def test_every_guess_is_in_the_icon_font():
-    assert [icon for icon in [FALLBACK, *icons._WORDS_FOR] if glyph(icon) is None] == []
+    assert [icon for icon in [FALLBACK_ICON, *icons._KEYWORDS_BY_ICON] if glyph(icon) is None] == []

@@ -12,10 +12,10 @@ from PySide6.QtCore import QRect
 from PySide6.QtGui import QImage, QPainter
 
 from worldloom.errors import WorldloomError
-from worldloom.worlds.scene import Gauge, Place, Space
+from worldloom.worlds.scene import Gauge, Place, TownSpace
 from worldloom_studio.render import Frame, Renderer, render_array
+from worldloom_studio.render.gauges import status_parts
 from worldloom_studio.render.offscreen import render_image
-from worldloom_studio.render.readouts import status_parts
 from worldloom_studio.theme import DARK, LIGHT
 
 SKIN, RED, GREEN = "#ffffff", "#ff0000", "#00ff00"
@@ -60,7 +60,8 @@ def test_the_agent_and_gauges_are_drawn_part_way_between_steps(town):
 
 
 @pytest.mark.parametrize(
-    "space", [Space("grid", (0, 0), (4, 4), wraps=True), Space("continuous", (0, 0), (4, 4), wraps=True, reach=0.5)]
+    "space",
+    [TownSpace("grid", (0, 0), (4, 4), wraps=True), TownSpace("continuous", (0, 0), (4, 4), wraps=True, reach=0.5)],
 )
 def test_the_agent_does_not_slide_across_the_map_on_a_wrap(town, space):
     before, after = town((4, 3), space=space, step=1), town((0, 3), space=space, step=2)
@@ -72,7 +73,7 @@ def test_the_agent_does_not_slide_across_the_map_on_a_wrap(town, space):
 def test_nothing_slides_in_from_the_last_episode_or_another_universe(town):
     start = town((2, 3), step=0)
     assert np.array_equal(draw(start, previous=town((3, 3), step=50), blend=0.2), draw(start))
-    line = town((1.0,), space=Space("continuous", (0,), (4,)), places=[], step=0)
+    line = town((1.0,), space=TownSpace("continuous", (0,), (4,)), places=[], step=0)
     assert np.array_equal(draw(town(), previous=line, blend=0.7, trail=[(1.0,)]), draw(town()))
 
 
@@ -103,7 +104,7 @@ def test_death_and_retirement_each_show(town):
 
 
 def test_a_partial_view_dims_only_what_is_out_of_sight(town):
-    space = Space("grid", (0, 0), (4, 4), vision=1)
+    space = TownSpace("grid", (0, 0), (4, 4), vision_range=1)
     assert reddish(draw(town((2, 2), space=space))) == reddish(draw(town((2, 2))))
     assert reddish(draw(town((3, 3), space=space))) == 0
 
@@ -117,14 +118,16 @@ def test_night_tints_the_map_and_noon_does_not(town):
 @pytest.mark.parametrize("side", [5, 1000])
 def test_walls_are_drawn_where_they_stand(town, side):
     walls = frozenset((x, y) for x in range(side * 4 // 5, side) for y in range(side // 5))
-    picture = draw(town((0, 0), space=Space("grid", (0, 0), (side - 1, side - 1), walls=walls), places=[], gauges=[]))
+    picture = draw(
+        town((0, 0), space=TownSpace("grid", (0, 0), (side - 1, side - 1), walls=walls), places=[], gauges=[])
+    )
     ground, wall = np.median(where(picture, DARK.cell), axis=0), np.median(where(picture, DARK.wall), axis=0)
     assert wall[0] > ground[0] + 150
     assert wall[1] < ground[1] - 150
 
 
 def test_a_tall_building_shows_the_floors_around_the_agent(town):
-    space = Space("grid", (0, 0, 0), (3, 3, 39))
+    space = TownSpace("grid", (0, 0, 0), (3, 3, 39))
     bed = [Place("Bed", None, RED, (1, 1, 20))]
     seen = [floor for floor in range(17, 24) if reddish(draw(town((3, 3, floor), space=space, places=bed)))]
     assert seen == [19, 20, 21]
@@ -133,7 +136,7 @@ def test_a_tall_building_shows_the_floors_around_the_agent(town):
 def test_many_axes_show_the_chosen_pair_and_fade_places_off_the_slice(town):
     def picture(agent, axes):
         bed = Place("Bed", None, RED, (1, 1, 1, 1))
-        return draw(town(agent, space=Space("grid", (0,) * 4, (3,) * 4), places=[bed]), axes=axes)
+        return draw(town(agent, space=TownSpace("grid", (0,) * 4, (3,) * 4), places=[bed]), axes=axes)
 
     assert reddish(picture((3, 3, 1, 1), (0, 1))) > 0
     assert reddish(picture((3, 3, 1, 1), (2, 3))) == 0
@@ -142,7 +145,7 @@ def test_many_axes_show_the_chosen_pair_and_fade_places_off_the_slice(town):
 
 def test_reach_takes_the_shape_of_the_metric(town):
     def area(metric, reach=3):
-        space = Space("continuous", (0, 0), (10, 10), reach=reach, metric=metric)
+        space = TownSpace("continuous", (0, 0), (10, 10), reach=reach, metric=metric)
         picture = draw(town((0, 0), space=space, places=[Place("Bed", None, RED, (5, 5))]))
         return (picture[..., 0].astype(int) > picture[..., 2]).sum()
 
@@ -154,7 +157,7 @@ def test_a_renderer_that_has_seen_other_frames_paints_like_a_new_one(town):
     renderer = Renderer(LIGHT)
     draw(town(), renderer)
     renderer.theme = DARK
-    tower = Space("grid", (0,) * 4, (3,) * 4, walls=frozenset({(0, 0, 1, 1)}))
+    tower = TownSpace("grid", (0,) * 4, (3,) * 4, walls=frozenset({(0, 0, 1, 1)}))
     bed = Place("Bed", None, RED, (1, 1))
     changes = [{"position": (2, 1)}, {}, {"available": False}, {}, {"name": "Cot"}, {}, {"color": GREEN}]
     scenes = [town(), *(town(places=[replace(bed, **change)]) for change in changes)]
@@ -183,14 +186,14 @@ def test_a_high_density_screen_gets_the_same_picture_in_more_pixels(town):
 def spaces(draw):
     kind = draw(st.sampled_from(["grid", "continuous", "aspatial"]))
     if kind == "aspatial":
-        return Space(kind, (), ()), st.just(())
+        return TownSpace(kind, (), ()), st.just(())
     sides = draw(st.lists(st.sampled_from([1, 2, 7, 60]), min_size=1, max_size=4).filter(lambda s: np.prod(s) < 1e6))
     if kind == "grid":
-        space = Space(
-            kind, (0,) * len(sides), tuple(side - 1 for side in sides), vision=draw(st.sampled_from([None, 1]))
+        space = TownSpace(
+            kind, (0,) * len(sides), tuple(side - 1 for side in sides), vision_range=draw(st.sampled_from([None, 1]))
         )
         return space, st.tuples(*(st.integers(0, side - 1) for side in sides))
-    space = Space(kind, (-1.0,) * len(sides), tuple(side - 1.0 for side in sides), reach=0.5)
+    space = TownSpace(kind, (-1.0,) * len(sides), tuple(side - 1.0 for side in sides), reach=0.5)
     return space, st.tuples(*(st.floats(-1, side - 1) for side in sides))
 
 
@@ -237,7 +240,7 @@ def test_an_array_has_the_size_asked_for_on_any_thread(town):
 def test_an_array_needs_no_display_and_no_application():
     script = (
         "from worldloom.worlds.scene import *; from worldloom_studio.render import render_array;"
-        "print(render_array(Scene(TownStage(Space('aspatial', (), ()), (), ()), (), 0, 1)).shape)"
+        "print(render_array(Scene(TownScene(TownSpace('aspatial', (), ()), (), ()), (), 0, 1)).shape)"
     )
     environment = {k: v for k, v in os.environ.items() if k not in ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")}
     result = subprocess.run([sys.executable, "-c", script], env=environment, capture_output=True, text=True)

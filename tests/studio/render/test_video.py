@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from worldloom.errors import WorldloomError
-from worldloom_studio.render import encoder
+from worldloom_studio.render import video_encoder
 from worldloom_studio.render.video import VIDEO_SUFFIXES, export_video
 
 
@@ -75,7 +75,7 @@ def test_a_missing_ffmpeg_is_named_and_the_target_is_not_blamed(episode, tmp_pat
 
 
 def test_a_failure_of_ffmpeg_is_reported_and_leaves_no_file(episode, tmp_path, monkeypatch):
-    monkeypatch.setitem(encoder.OUTPUTS, "mp4", "-c:v missing draft.mp4")
+    monkeypatch.setitem(video_encoder.OUTPUT_ARGUMENTS, "mp4", "-c:v missing draft.mp4")
     with pytest.raises(WorldloomError, match=r"ffmpeg could not write.*[Ee]ncoder"):
         list(export_video(episode, tmp_path / "walk.mp4", size=(200, 200)))
     assert list(tmp_path.iterdir()) == []

@@ -3,8 +3,18 @@
 A `SearchConfig` chooses the variant, such as AlphaZero's, MuZero's or Gumbel MuZero's. Names follow DeepMind's mctx.
 """
 
-from worldloom.search.mcts.arrays import Backup, Child, Root, Style
-from worldloom.search.mcts.forest import Expansion, Forest, Model, Verdict
+from worldloom.search.mcts.arrays import BackupRule, InteriorSelection, RootSelection, SearchConfig
+from worldloom.search.mcts.batched_tree import BatchedTree, Expansion, SearchModel, SearchOutput
 from worldloom.search.mcts.tree import Tree
 
-__all__ = ["Backup", "Child", "Expansion", "Forest", "Model", "Root", "Style", "Tree", "Verdict"]
+__all__ = [
+    "BackupRule",
+    "BatchedTree",
+    "Expansion",
+    "InteriorSelection",
+    "RootSelection",
+    "SearchConfig",
+    "SearchModel",
+    "SearchOutput",
+    "Tree",
+]

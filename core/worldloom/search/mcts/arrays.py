@@ -10,93 +10,93 @@ from enum import IntEnum, auto
 import numpy as np
 from numpy.typing import ArrayLike
 
-from worldloom.universe.town.rules import Table, f4, flag, i8, row
+from worldloom.kinds.town.tables import Table, f4, flag, i8, row_dtype
 
-UNEXPANDED = 0
+UNVISITED = 0
 """The child index of an edge that was never taken. 0 is free for this, since the root is no node's child."""
 NO_PARENT = -1
 
 
-class Root(IntEnum):
+class RootSelection(IntEnum):
     """The rule for action selection at the root, which also decides the final action and the policy target."""
 
     PUCT = auto()
     """The root selects like an interior node. The action and the policy target follow the visit counts."""
-    HALVING = auto()
+    SEQUENTIAL_HALVING = auto()
     """Gumbel top-m and sequential halving (Danihelka et al., 2022). The target is the improved policy."""
 
 
-class Child(IntEnum):
+class InteriorSelection(IntEnum):
     """The rule for action selection below the root. A chance node always visits outcomes in proportion to its prior."""
 
     PUCT = auto()
     """pUCT on Q-values that are normalised by the tree's minimum and maximum (Schrittwieser et al., 2020)."""
     BOUNDED_PUCT = auto()
     """pUCT on raw Q-values, which lie from -1 to 1 (Silver et al., 2018)."""
-    IMPROVED = auto()
+    IMPROVED_POLICY = auto()
     """Gumbel MuZero's deterministic rule, which makes the visit counts follow the improved policy."""
 
 
-class Backup(IntEnum):
+class BackupRule(IntEnum):
     """The rule by which a leaf's value updates the nodes above it."""
 
     MEAN = auto()
     """A node's value is the mean of the returns that passed through it."""
-    PROVING = auto()
+    SOLVER = auto()
     """MCTS-Solver: the mean, until a won child or all children prove the value. For exact rules that pay only wins."""
 
 
 @dataclass(frozen=True)
-class Style:
+class SearchConfig:
     """The variant and the budget of a search."""
 
     simulations: int
-    root: Root = Root.PUCT
-    child: Child = Child.PUCT
-    backup: Backup = Backup.MEAN
+    root: RootSelection = RootSelection.PUCT
+    child: InteriorSelection = InteriorSelection.PUCT
+    backup: BackupRule = BackupRule.MEAN
     exploration: float = 1.25
     """The weight of the prior in pUCT (mctx's `pb_c_init`)."""
     considered: int = 16
     """The number of actions that sequential halving begins with (mctx's `max_num_considered_actions`)."""
 
-    def record(self) -> Table:
+    def to_record(self) -> Table:
         """Return the configuration as a structured array of one row, which the kernels can read."""
-        return np.array([tuple(asdict(self).values())], STYLE)
+        return np.array([tuple(asdict(self).values())], CONFIG)
 
 
-STYLE = row(simulations=i8, root=i8, child=i8, backup=i8, exploration=np.float64, considered=i8)
+CONFIG = row_dtype(simulations=i8, root=i8, child=i8, backup=i8, exploration=np.float64, considered=i8)
 
-HEAD = row(key=np.uint64, low=np.float64, high=np.float64, parent=i8, slot=i8)
+HEADER = row_dtype(key=np.uint64, low=np.float64, high=np.float64, parent=i8, slot=i8)
 """The state of one tree: the random `key` for its tie-breaks, the range of its Q-values so far, and the edge at which
 the current simulation stopped. A `slot` of NO_SLOT means that it stopped at the solved node `parent` itself."""
 NO_SLOT = -1
 
-NODE = row(
-    total=np.float64,
+NODE = row_dtype(
+    value_sum=np.float64,
     visits=np.int32,
     parent=np.int32,
     slot=np.int32,
     reward=f4,
     discount=f4,
-    guess=f4,
+    raw_value=f4,
     is_chance=flag,
-    is_final=flag,
-    is_settled=flag,
+    is_terminal=flag,
+    is_solved=flag,
 )
-"""One node. `total` sums the returns for the player to move there, and the node's expansion is its first visit.
+"""One node. `value_sum` sums the returns for the player to move there, and the node's expansion is its first visit.
 `reward` and `discount` belong to the edge that leads to it, and the discount is negative where the player changes.
-`guess` is the model's value estimate. `is_final` marks a terminal state, and `is_settled` a terminal or proven one."""
+`raw_value` is the model's estimate. `is_terminal` marks a terminal state, and `is_solved` a terminal or proven one."""
 
-EDGE = row(prior=f4, child=np.int32)
+EDGE = row_dtype(prior=f4, child=np.int32)
 """One edge. A prior of 0 marks an invalid action."""
 
-FACTS = 5
-REWARD, DISCOUNT, VALUE, IS_CHANCE, IS_FINAL = range(FACTS)
+OUTPUT_COLUMNS = 5
+REWARD, DISCOUNT, VALUE, IS_CHANCE, IS_TERMINAL = range(OUTPUT_COLUMNS)
 """The columns of the array that passes a model's outputs for each new node to a kernel. The priors go separately."""
 
 
-def new_heads(count: int, keys: ArrayLike) -> Table:
+def new_headers(count: int, keys: ArrayLike) -> Table:
     """Return the headers of `count` trees that have no root yet."""
-    heads = np.zeros(count, HEAD)
-    heads["key"], heads["parent"], heads["low"], heads["high"] = keys, NO_PARENT, np.inf, -np.inf
-    return heads
+    headers = np.zeros(count, HEADER)
+    headers["key"], headers["parent"], headers["low"], headers["high"] = keys, NO_PARENT, np.inf, -np.inf
+    return headers

@@ -5,39 +5,39 @@ from typing import Any
 
 import numpy as np
 
-from worldloom.search.mcts.arrays import NO_PARENT, UNEXPANDED, Backup
-from worldloom.search.mcts.selection import q_of
-from worldloom.universe.town.rules import Table
-from worldloom.worlds.compiling import part
+from worldloom.jit.decorators import jit_only
+from worldloom.kinds.town.tables import Table
+from worldloom.search.mcts.action_selection import qvalue
+from worldloom.search.mcts.arrays import NO_PARENT, UNVISITED, BackupRule
 
 
-@part
-def back_up(style: Any, head: Any, nodes: Table, edges: Table, leaf: int) -> None:
+@jit_only
+def backward(config: Any, header: Any, nodes: Table, edges: Table, leaf_index: int) -> None:
     """Update values and visit counts from a leaf to the root. A signed discount covers two players and terminals."""
-    at, gain = leaf, np.float64(nodes[leaf].guess)
+    node_index, leaf_value = leaf_index, np.float64(nodes[leaf_index].raw_value)
     while True:
-        node = nodes[at]
-        if node.is_settled and node.visits:
-            gain = node.total / node.visits
-        elif style.backup == Backup.PROVING and at != leaf:
-            proven = _proven_value(nodes, edges[at])
+        node = nodes[node_index]
+        if node.is_solved and node.visits:
+            leaf_value = node.value_sum / node.visits
+        elif config.backup == BackupRule.SOLVER and node_index != leaf_index:
+            proven = _proven_value(nodes, edges[node_index])
             if not math.isnan(proven):
-                gain, node.total, node.is_settled = proven, proven * node.visits, True
-        node.total += gain
+                leaf_value, node.value_sum, node.is_solved = proven, proven * node.visits, True
+        node.value_sum += leaf_value
         node.visits += 1
         if node.parent == NO_PARENT:
             return
-        head.low, head.high = min(head.low, q_of(node)), max(head.high, q_of(node))
-        at, gain = int(node.parent), node.reward + node.discount * gain
+        header.low, header.high = min(header.low, qvalue(node)), max(header.high, qvalue(node))
+        node_index, leaf_value = int(node.parent), node.reward + node.discount * leaf_value
 
 
-@part
+@jit_only
 def _proven_value(nodes: Table, edges: Table) -> float:
     """Return a node's proven value, or NaN if it is unsolved. Only a win pays, so one winning child proves it."""
-    best, is_open = -np.inf, False
+    best, has_unsolved = -np.inf, False
     for edge in edges:
-        if edge.child != UNEXPANDED and nodes[edge.child].is_settled:
-            best = max(best, q_of(nodes[edge.child]))
+        if edge.child != UNVISITED and nodes[edge.child].is_solved:
+            best = max(best, qvalue(nodes[edge.child]))
         elif edge.prior > 0:
-            is_open = True
-    return np.nan if is_open and best <= 0 else best
+            has_unsolved = True
+    return np.nan if has_unsolved and best <= 0 else best

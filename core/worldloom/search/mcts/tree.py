@@ -6,9 +6,9 @@ from typing import Self
 
 import numpy as np
 
-from worldloom.search.mcts.arrays import UNEXPANDED, Style
-from worldloom.search.mcts.forest import Expansion, Forest, Indices
-from worldloom.universe.town.rules import Table
+from worldloom.kinds.town.tables import Table
+from worldloom.search.mcts.arrays import UNVISITED, SearchConfig
+from worldloom.search.mcts.batched_tree import BatchedTree, Expansion, Indices
 from worldloom.worlds.protocol import Floats
 
 
@@ -28,19 +28,19 @@ class Branch:
 class Tree:
     """One tree, copied out of a `BatchedTree`."""
 
-    style: Style
+    config: SearchConfig
     nodes: Table  # [N]
     edges: Table  # [N, K]
     key: np.uint64
     gumbel: Floats  # [K]
-    choice: int | None
+    best_slot: int | None
     """The slot of the root's best edge; None before the first simulation."""
 
     @classmethod
-    def of(cls, forest: Forest, index: int = 0) -> Self:
-        choice = int(forest.verdict().slots[index]) if forest.simulations else None
-        nodes, edges, gumbel = (each[index].copy() for each in (forest.nodes, forest.edges, forest.gumbel))
-        return cls(forest.style, nodes, edges, forest.heads["key"][index], gumbel, choice)
+    def of(cls, batch: BatchedTree, index: int = 0) -> Self:
+        best_slot = int(batch.output().slots[index]) if batch.simulations else None
+        nodes, edges, gumbel = (each[index].copy() for each in (batch.nodes, batch.edges, batch.gumbel))
+        return cls(batch.config, nodes, edges, batch.headers["key"][index], gumbel, best_slot)
 
     @property
     def simulations(self) -> int:
@@ -48,14 +48,14 @@ class Tree:
 
     def value(self, node: int = 0) -> float:
         """Return a node's mean value, for the player to move there."""
-        return float(self.nodes["total"][node] / self.nodes["visits"][node])
+        return float(self.nodes["value_sum"][node] / self.nodes["visits"][node])
 
     def branches(self, node: int = 0) -> list[Branch]:
         """Return a node's valid edges, best first: the root's chosen one, and then by visit count and by prior."""
-        found = [self._branch(node, slot) for slot in np.flatnonzero(self.edges["prior"][node] > 0).tolist()]
-        return sorted(found, key=lambda each: (node != 0 or each.slot != self.choice, -each.visits, -each.prior))
+        branches = [self._branch(node, slot) for slot in np.flatnonzero(self.edges["prior"][node] > 0).tolist()]
+        return sorted(branches, key=lambda each: (node != 0 or each.slot != self.best_slot, -each.visits, -each.prior))
 
-    def best_line(self) -> list[int]:
+    def principal_variation(self) -> list[int]:
         """Return the nodes along the best line of play, without the root."""
         line = [0]
         while (branches := self.branches(line[-1])) and (node := branches[0].node):
@@ -71,19 +71,19 @@ class Tree:
 
     def after(self, simulations: int) -> "Tree":
         """Return the tree as it was after so many simulations, by searching again with this tree as the model."""
-        forest = Forest(self.style, self.expand(0), keys=self.key, gumbel=self.gumbel)
-        for _ in islice(forest.growing(self), simulations):
+        batch = BatchedTree(self.config, self.expand(0), keys=self.key, gumbel=self.gumbel)
+        for _ in islice(batch.search_steps(self), simulations):
             pass
-        return Tree.of(forest)
+        return Tree.of(batch)
 
     def expand(self, node: int, parents: Indices | None = None, slots: Indices | None = None) -> Expansion:
         """Return a stored node as a model's output, so that a tree is also a `SearchModel`."""
-        facts = (self.nodes[name][node] for name in ("guess", "reward", "discount", "is_chance", "is_final"))
-        return Expansion(self.edges["prior"][node, None], *facts)
+        outputs = (self.nodes[name][node] for name in ("raw_value", "reward", "discount", "is_chance", "is_terminal"))
+        return Expansion(self.edges["prior"][node, None], *outputs)
 
     def _branch(self, node: int, slot: int) -> Branch:
         prior, child = self.edges[node, slot].tolist()
-        if child == UNEXPANDED:
+        if child == UNVISITED:
             return Branch(slot, prior)
         reached = self.nodes[child]
         return Branch(

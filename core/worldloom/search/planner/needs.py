@@ -5,84 +5,91 @@ from typing import Any
 
 import numpy as np
 
-from worldloom.universe.town.rules import NONE, Coupling, Op, Rules, Table
+from worldloom.kinds.town.tables import NONE, CouplingKind, Op, Table, TownRules
 
-_OPERANDS = {Op.SENSE: 0, Op.SELECT: 3} | dict.fromkeys((Op.STORE, Op.ABS, Op.FLOOR, Op.TRUNCATE, Op.TANH), 1)
-_DIRECT, _INDIRECT, _FAINT = 1.0, 0.5, 0.1
+_OPERAND_COUNTS = {Op.SENSE: 0, Op.SELECT: 3} | dict.fromkeys((Op.STORE, Op.ABS, Op.FLOOR, Op.TRUNCATE, Op.TANH), 1)
+_DIRECT_WEIGHT, _INDIRECT_WEIGHT, _MINOR_WEIGHT = 1.0, 0.5, 0.1
 
 
-def safe_ranges(rules: Rules) -> Table:
+def safe_ranges(rules: TownRules) -> Table:
     """Return the bounds [meters, 2] of each meter. It kills at or below the first, and at or above the second."""
     ranges = np.tile(np.array([-np.inf, np.inf], np.float32), (len(rules.depletion), 1))
-    for test in rules.conditions[rules.deaths["condition"]]:
-        low, high = ranges[test.meter]
-        if not test.inside:
-            ranges[test.meter] = max(low, test.low), min(high, test.high)
-        elif test.high < rules.initial[test.meter]:
-            ranges[test.meter, 0] = max(low, test.high)
+    for condition in rules.conditions[rules.deaths["condition"]]:
+        low, high = ranges[condition.meter]
+        if not condition.inside:
+            ranges[condition.meter] = max(low, condition.low), min(high, condition.high)
+        elif condition.high < rules.initial_slots[condition.meter]:
+            ranges[condition.meter, 0] = max(low, condition.high)
         else:
-            ranges[test.meter, 1] = min(high, test.low)
+            ranges[condition.meter, 1] = min(high, condition.low)
     return ranges
 
 
-def stocks(rules: Rules) -> Table:
+def written_variable_slots(rules: TownRules) -> Table:
     """Return the slots of the variables that actions write. They count as needs, after the meters."""
-    writes = _writes(rules)
+    writes = _action_instructions(rules)
     slots = np.unique(writes["out"][writes["op"] == Op.STORE])
     return slots[(len(rules.depletion) <= slots) & (slots < rules.reward_slot)]
 
 
-def guess_needs(rules: Rules, *, paid: bool) -> tuple[Table, Table]:
+def initial_needs(rules: TownRules, *, for_reward: bool) -> tuple[Table, Table]:
     """Return an initial weight and setpoint for each meter and written variable.
 
     A meter has weight 0 if survival does not depend on it and, with `for_reward`, neither does the reward.
     """
     meters = len(rules.depletion)
-    weights, ideals = np.zeros(meters + len(stocks(rules))), np.ones(meters + len(stocks(rules)))
-    weights[meters:] = _FAINT
+    weights, setpoints = (
+        np.zeros(meters + len(written_variable_slots(rules))),
+        np.ones(meters + len(written_variable_slots(rules))),
+    )
+    weights[meters:] = _MINOR_WEIGHT
 
-    def note(meter: int, weight: float, ideal: float) -> bool:
-        if is_news := meter < meters and weight > weights[meter]:
-            weights[meter], ideals[meter] = weight, ideal
-        return is_news
+    def raise_weight(meter: int, weight: float, setpoint: float) -> bool:
+        if is_raised := meter < meters and weight > weights[meter]:
+            weights[meter], setpoints[meter] = weight, setpoint
+        return is_raised
 
     for meter, (low, high) in enumerate(safe_ranges(rules)):
         if low > -np.inf or high < np.inf:
-            note(meter, _DIRECT, 1 if high == np.inf else 0 if low == -np.inf else (low + high) / 2)
-    for slot in _read_by(rules.program[rules.reward_first : rules.sensing_first]) if paid else ():
-        note(slot, _INDIRECT, 1)
-    for means in _means(rules):
-        note(*means)
-    while any([note(*cause) for cause in _causes(rules, weights, ideals)]):  # noqa: C419  # each is to be noted
+            raise_weight(meter, _DIRECT_WEIGHT, 1 if high == np.inf else 0 if low == -np.inf else (low + high) / 2)
+    for slot in _slots_read(rules.program[rules.reward_start : rules.sensing_start]) if for_reward else ():
+        raise_weight(slot, _INDIRECT_WEIGHT, 1)
+    for need in _enabling_meters(rules):
+        raise_weight(*need)
+    while any([raise_weight(*source) for source in _coupling_sources(rules, weights, setpoints)]):  # noqa: C419  # each is to be noted
         pass
-    return weights, ideals
+    return weights, setpoints
 
 
-def _means(rules: Rules) -> Iterator[tuple[int, float, float]]:
+def _enabling_meters(rules: TownRules) -> Iterator[tuple[int, float, float]]:
     """Yield (meter, weight, setpoint) for meters that decide whether an action can be used, or how well it works."""
     for affordance in rules.affordances[rules.affordances["channel"] != NONE]:
         if affordance.price > 0 and rules.money != NONE:
-            yield rules.money, _INDIRECT, 1
+            yield rules.money, _INDIRECT_WEIGHT, 1
         if affordance.skill != NONE:
-            yield affordance.skill, _FAINT, affordance.skill_range >= 0
+            yield affordance.skill, _MINOR_WEIGHT, affordance.skill_range >= 0
         for gate in rules.gates[affordance.first_gate : affordance.end_gate]:
-            yield gate.meter, _FAINT + (gate.low > 0) / 100, gate.low > 0
-    yield from ((slot, _FAINT, 1) for slot in _read_by(_writes(rules)))
+            yield gate.meter, _MINOR_WEIGHT + (gate.low > 0) / 100, gate.low > 0
+    yield from ((slot, _MINOR_WEIGHT, 1) for slot in _slots_read(_action_instructions(rules)))
 
 
-def _causes(rules: Rules, weights: Table, ideals: Table) -> Iterator[tuple[int, float, float]]:
+def _coupling_sources(rules: TownRules, weights: Table, setpoints: Table) -> Iterator[tuple[int, float, float]]:
     """Yield (meter, weight, setpoint) for the sources of cascades and modulations, which drain targets when low."""
     for coupling in rules.couplings:
-        drain = coupling.rate * (coupling.range if coupling.kind == Coupling.MODULATION else 1)
+        drain = coupling.rate * (coupling.range if coupling.kind == CouplingKind.MODULATION else 1)
         if drain:
             weight = weights[coupling.target]
-            yield coupling.source, max(weight / 2, min(weight, _FAINT)), (drain > 0) == (ideals[coupling.target] > 0)
+            yield (
+                coupling.source,
+                max(weight / 2, min(weight, _MINOR_WEIGHT)),
+                (drain > 0) == (setpoints[coupling.target] > 0),
+            )
 
 
-def _writes(rules: Rules) -> Table:
+def _action_instructions(rules: TownRules) -> Table:
     spans = [range(action.first, action.end) for action in rules.actions if action.enabled]
     return rules.program[[index for span in spans for index in span]]
 
 
-def _read_by(instructions: Any) -> set[int]:
-    return {int(slot) for each in instructions for slot in (each.a, each.b, each.c)[: _OPERANDS.get(each.op, 2)]}
+def _slots_read(instructions: Any) -> set[int]:
+    return {int(slot) for each in instructions for slot in (each.a, each.b, each.c)[: _OPERAND_COUNTS.get(each.op, 2)]}

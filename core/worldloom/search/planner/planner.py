@@ -7,22 +7,22 @@ import numpy as np
 from numpy.typing import NDArray
 
 from worldloom.errors import WorldloomError
-from worldloom.search.planner.kernel import Task, kernel_for
-from worldloom.search.planner.mind import MOST_TRIED, PLAN, make_mind
+from worldloom.kinds.town.editing.observability import without_observation
+from worldloom.kinds.town.simulation.world import TownWorld, allocate_batch
+from worldloom.kinds.town.tables import Table
+from worldloom.kinds.town.universe import Town
+from worldloom.search.planner.heuristic_params import HeuristicParams
+from worldloom.search.planner.kernel import PlannerTask, kernel_for
 from worldloom.search.planner.options import NEVER
-from worldloom.search.planner.temperament import Temperament
-from worldloom.universe.town.exposing import blinded
-from worldloom.universe.town.rules import Table
-from worldloom.universe.town.town import Town
+from worldloom.search.planner.scratch import MAX_ROLLOUT_OPTIONS, PLAN, make_scratch
 from worldloom.worlds import World
-from worldloom.worlds.town.world import TownWorld, allocate
 
-Goal = Literal["survival", "reward"]
+PlannerGoal = Literal["survival", "reward"]
 
-MOST_ROUTINES = 64
-EFFORT = 300
-_HORIZON, _LEAST_HORIZON = 600, 60
-_USUAL_COST = 100
+MAX_HEURISTICS = 64
+DEFAULT_EFFORT = 300
+_HORIZON, _MIN_HORIZON = 600, 60
+_TYPICAL_STEP_COST = 100
 
 
 class Planner:
@@ -34,72 +34,84 @@ class Planner:
 
     _plans: Table
 
-    def __init__(self, town: Town, goal: Goal = "survival", genes: Table | None = None, effort: int = EFFORT) -> None:
+    def __init__(
+        self, town: Town, goal: PlannerGoal = "survival", parameters: Table | None = None, effort: int = DEFAULT_EFFORT
+    ) -> None:
         """Build a planner whose heuristic has the given `parameters`, or else an initial guess.
 
         `effort` is the number of steps that it may simulate for each real one, in a town of typical size. With 0, its
         action depends on the current state alone.
         """
         self.town, self.goal = town, goal
-        self._mind = make_mind(town.rules, max(MOST_ROUTINES, MOST_TRIED), paid=goal == "reward")
-        self.temperament = Temperament.of(town.rules, self._mind)
-        self.cost = max(1.0, self._work_in_a_step() / _USUAL_COST)
+        self._scratch = make_scratch(town.rules, max(MAX_HEURISTICS, MAX_ROLLOUT_OPTIONS), for_reward=goal == "reward")
+        self.parameter_space = HeuristicParams.of(town.rules, self._scratch)
+        self.step_cost = max(1.0, self._work_per_step() / _TYPICAL_STEP_COST)
         """The cost of simulating one step here, relative to a town of typical size."""
-        blind = blinded(town)
-        self._rules, self._imagined = blind.rules, allocate(blind, len(self._mind.futures))
-        self._adopt(self.temperament.guess if genes is None else genes, effort)
-        self._kernel = kernel_for(self._rules, self._mind, self._imagined, self._plans)
+        unobserved = without_observation(town)
+        self._rules, self._simulated = unobserved.rules, allocate_batch(unobserved, len(self._scratch.rollouts))
+        self._set_parameters(self.parameter_space.initial if parameters is None else parameters, effort)
+        self._kernel = kernel_for(self._rules, self._scratch, self._simulated, self._plans)
 
     def act(self, world: World) -> NDArray[np.int64]:
         """Return an allowed action for each world of the batch, without changing the worlds."""
         if len(self._plans) != world.count:
             self._plans = np.zeros(world.count, PLAN)
-        return self._ask(Task.ACT, world, world.count)
+        return self._run_kernel(PlannerTask.ACT, world, world.count)
 
-    def with_routine(self, genes: Table, effort: int = 0) -> "Planner":
+    def with_parameters(self, parameters: Table, effort: int = 0) -> "Planner":
         """Return a planner with other parameters. It shares this one's scratch, so only one may run at a time."""
         other = copy(self)
-        other._adopt(genes, effort)
+        other._set_parameters(parameters, effort)
         return other
 
     def steps_to_places(self, world: World) -> NDArray[np.float64]:
         """Return the steps [W, places] from each agent to each place: infinite if unreachable, estimated off a grid."""
         places = len(self.town.rules.places)
-        steps = self._ask(Task.MEASURE, world, world.count * places).reshape(world.count, places)
+        steps = self._run_kernel(PlannerTask.DISTANCES, world, world.count * places).reshape(world.count, places)
         return np.where(steps < NEVER, steps, np.inf)
 
-    def try_routines(self, genes: Table, world: World, index: int, horizon: int) -> NDArray[np.float64]:
+    def evaluate_parameters(self, parameters: Table, world: World, index: int, horizon: int) -> NDArray[np.float64]:
         """Return the rollout score of each of up to MAX_HEURISTICS parameter vectors, from world `index`."""
-        mind = self._mind._replace(routines=self.temperament.routines(genes), horizon=horizon)
-        futures = mind.futures[: len(genes)]
-        futures["routine"], futures["until"] = np.arange(len(genes)), 0
-        batch = self._own(world).batch
-        self._kernel(Task.TRY, self._rules, mind, batch, self._imagined, self._plans, mind.orders, index, index + 1)
-        return futures["score"].copy()
+        scratch = self._scratch._replace(heuristics=self.parameter_space.decode(parameters), horizon=horizon)
+        rollouts = scratch.rollouts[: len(parameters)]
+        rollouts["heuristic"], rollouts["until"] = np.arange(len(parameters)), 0
+        batch = self._check_world(world).batch
+        self._kernel(
+            PlannerTask.EVALUATE,
+            self._rules,
+            scratch,
+            batch,
+            self._simulated,
+            self._plans,
+            scratch.rollout_actions,
+            index,
+            index + 1,
+        )
+        return rollouts["score"].copy()
 
-    def _adopt(self, genes: Table, effort: int) -> None:
-        if genes.shape != self.temperament.guess.shape:
+    def _set_parameters(self, parameters: Table, effort: int) -> None:
+        if parameters.shape != self.parameter_space.initial.shape:
             raise WorldloomError(f"these genes are not those of a planner for {self.town.name}")
-        self.genes, self.effort = genes, effort
+        self.parameters, self.effort = parameters, effort
         self._plans = np.zeros(0, PLAN)
-        self._mind = self._mind._replace(
-            horizon=max(_LEAST_HORIZON, int(_HORIZON / self.cost)),
-            effort=int(np.ceil(effort / self.cost)),
-            routines=self.temperament.routines(genes[None]),
+        self._scratch = self._scratch._replace(
+            horizon=max(_MIN_HORIZON, int(_HORIZON / self.step_cost)),
+            effort=int(np.ceil(effort / self.step_cost)),
+            heuristics=self.parameter_space.decode(parameters[None]),
         )
 
-    def _ask(self, task: Task, world: World, answers: int) -> NDArray[np.int64]:
-        out, batch = np.zeros(answers, np.int64), self._own(world).batch
-        self._kernel(task.value, self._rules, self._mind, batch, self._imagined, self._plans, out, 0, world.count)
+    def _run_kernel(self, task: PlannerTask, world: World, output_size: int) -> NDArray[np.int64]:
+        out, batch = np.zeros(output_size, np.int64), self._check_world(world).batch
+        self._kernel(task.value, self._rules, self._scratch, batch, self._simulated, self._plans, out, 0, world.count)
         return out
 
-    def _own(self, world: World) -> TownWorld:
+    def _check_world(self, world: World) -> TownWorld:
         if not isinstance(world, TownWorld) or world.universe.hash != self.town.hash:  # the kernel checks no bounds
             raise WorldloomError(f"this planner was made for {self.town.name} as it was, and knows no other universe")
         return world
 
-    def _work_in_a_step(self) -> float:
-        rules, options = self.town.rules, self._mind.options
-        appraising = len(options) * (1 + len(rules.axes) * (not len(self._mind.charts)))
+    def _work_per_step(self) -> float:
+        rules, options = self.town.rules, self._scratch.options
+        scoring = len(options) * (1 + len(rules.axes) * (not len(self._scratch.distance_maps)))
         effects = int((options["end"] - options["first"]).sum())
-        return appraising + effects + (len(rules.couplings) + len(rules.program) + len(rules.actions)) / 4
+        return scoring + effects + (len(rules.couplings) + len(rules.program) + len(rules.actions)) / 4

@@ -4,6 +4,16 @@ A path is a file's stem, then keys and indices: ("bars", "bars", 0, "initial"). 
 Every function returns a new source. Comments, order, quoting, line endings and encoding survive.
 """
 
-from worldloom.universe.editing.packs import can_edit, insert, locate, move, path_at, put, remove, rename_key, written
+from worldloom.universe.editing.operations import (
+    can_edit,
+    insert,
+    locate,
+    move,
+    path_at,
+    put,
+    raw_value,
+    remove,
+    rename_key,
+)
 
-__all__ = ["can_edit", "insert", "locate", "move", "path_at", "put", "remove", "rename_key", "written"]
+__all__ = ["can_edit", "insert", "locate", "move", "path_at", "put", "raw_value", "remove", "rename_key"]

@@ -7,24 +7,24 @@ from typing import Any
 from worldloom.errors import WorldloomError
 from worldloom.universe.compiler import load
 from worldloom.universe.diagnostics import PackError
-from worldloom.universe.findings import Findings, Path
+from worldloom.universe.findings import Findings, PackPath
 from worldloom.universe.kinds import GYM
-from worldloom.universe.parse import parse
-from worldloom.universe.source import PackSource
-from worldloom.universe.stored import read_pack
+from worldloom.universe.parsing.parse import parse_pack
+from worldloom.universe.source.pack_source import PackSource
+from worldloom.universe.source.stored import read_pack
 
-_LIFESPAN = 1_000
+_FORMAT1_LIFESPAN = 1_000
 
 
-def keep_environment_as_trained(source: PackSource) -> dict[Path, Any]:
+def keep_environment_as_trained(source: PackSource) -> dict[PackPath, Any]:
     """Return the values that ignore masks, skip inputs with equal bounds, and cut endless episodes at 1,000 steps."""
-    from worldloom.universe.gym import registry  # It imports all of Gymnasium.
+    from worldloom.kinds.gym import registry  # It imports all of Gymnasium.
 
-    file = parse(findings := Findings(source)).gym
-    values: dict[Path, Any] = {("gym", "action_masks"): False, ("gym", "sensitive_inputs"): False}
+    file = parse_pack(findings := Findings(source)).gym
+    values: dict[PackPath, Any] = {("gym", "action_masks"): False, ("gym", "sensitive_inputs"): False}
     with suppress(PackError):  # Compiling reports an environment that is unknown.
-        if not (file.lifespan or registry.find(file.id, findings).max_episode_steps):
-            values["gym", "lifespan"] = _LIFESPAN
+        if not (file.lifespan or registry.find_spec(file.id, findings).max_episode_steps):
+            values["gym", "lifespan"] = _FORMAT1_LIFESPAN
     return values
 
 

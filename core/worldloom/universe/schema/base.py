@@ -21,15 +21,15 @@ from pydantic import (
 from pydantic_core import CoreSchema, PydanticCustomError, core_schema
 
 from worldloom.universe import limits
-from worldloom.universe.schema.markers import Rare, Sense, Usual
+from worldloom.universe.schema.markers import Advanced, TypicalRange, ValueRole
 
-FORMAT = 1
+PACK_FORMAT_VERSION = 1
 """The newest version of the pack format. It goes up when a release would misread a pack written for the next."""
 
 _NUMBER = re.compile(r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]{1,2})?")
 
 
-class Boolean(str):
+class YamlBool(str):
     """Unquoted text, such as `no` or `on`, that YAML reads as true or false."""
 
     @property
@@ -45,7 +45,7 @@ class Unordered:
     """Marks a list of names whose order means nothing, and so stays out of the hash."""
 
 
-def problem(message: str, hint: str, *at: str | int, code: str = "BAD_VALUE") -> PydanticCustomError:
+def schema_error(message: str, hint: str, *at: str | int, code: str = "BAD_VALUE") -> PydanticCustomError:
     """Return the error for a validator to raise. `at` is the path from the validated mapping to the bad value."""
     return PydanticCustomError("pack", "{message}", {"message": message, "hint": hint, "at": at, "code": code})
 
@@ -64,14 +64,14 @@ class Section(BaseModel):
 
     @model_validator(mode="before")
     @classmethod
-    def _screen_keys(cls, data: Any, info: ValidationInfo) -> Any:
+    def _drop_empty_keys(cls, data: Any, info: ValidationInfo) -> Any:
         if not isinstance(data, dict):
             return data
         if info.context is not None:
             info.context.append((data, cls))
         return {key: value for key, value in data.items() if value is not None}
 
-    def stated(self) -> dict[str, Any]:
+    def explicit_settings(self) -> dict[str, Any]:
         """Return the settings that the pack gives explicitly, for its hash. Equivalent spellings are normalised."""
         return {key: getattr(self, key) for key in self.model_fields_set}
 
@@ -82,35 +82,35 @@ class LenientSection(Section):
     strict_keys: ClassVar[bool] = False
 
 
-def _not_boolean(value: Any) -> Any:
-    if isinstance(value, Boolean):
-        raise problem(f"YAML reads {value} as true or false, not as a name", f'put it in quotes: "{value}"')
+def _reject_boolean(value: Any) -> Any:
+    if isinstance(value, YamlBool):
+        raise schema_error(f"YAML reads {value} as true or false, not as a name", f'put it in quotes: "{value}"')
     return value
 
 
-def _tidy(text: str) -> str:
+def _normalise_name(text: str) -> str:
     if not text.strip():
-        raise problem("a name cannot be empty", "give it a name")
+        raise schema_error("a name cannot be empty", "give it a name")
     if any(unicodedata.category(character) == "Cc" for character in text.strip()):
-        raise problem("a name cannot hold a line break or a control character", "write it on one line")
+        raise schema_error("a name cannot hold a line break or a control character", "write it on one line")
     return unicodedata.normalize("NFC", text.strip())
 
 
-def _from_exponent(value: Any) -> Any:
+def _int_from_exponent(value: Any) -> Any:
     """Convert text such as `1e6` to an int."""
     if isinstance(value, str) and "e" in value.lower() and _NUMBER.fullmatch(value) and float(value).is_integer():
         return int(float(value))
     return value
 
 
-def typed(value: Any) -> Any:
+def infer_types(value: Any) -> Any:
     """Convert raw scalars to floats and booleans where they look like them, for values that have no schema."""
     match value:
         case dict():
-            return {key: typed(member) for key, member in value.items()}
+            return {key: infer_types(member) for key, member in value.items()}
         case list():
-            return [typed(member) for member in value]
-        case Boolean():
+            return [infer_types(member) for member in value]
+        case YamlBool():
             return value.truth
         case str() if _NUMBER.fullmatch(value):
             return float(value)
@@ -153,20 +153,20 @@ class ActionName(Reference):
 
 _TEXT = WithJsonSchema({"type": ["string", "number"]})
 
-Name = Annotated[str, Field(max_length=200), BeforeValidator(_not_boolean), AfterValidator(_tidy), _TEXT]
+Name = Annotated[str, Field(max_length=200), BeforeValidator(_reject_boolean), AfterValidator(_normalise_name), _TEXT]
 Prose = Annotated[Any, Cosmetic]
-Color = Annotated[str, Field(pattern=r"^#[0-9a-fA-F]{6}$"), Sense.COLOR]
-Icon = Annotated[Name, Sense.ICON]
+Color = Annotated[str, Field(pattern=r"^#[0-9a-fA-F]{6}$"), ValueRole.COLOR]
+Icon = Annotated[Name, ValueRole.ICON]
 
 Number = Annotated[float, Field(ge=-limits.MAGNITUDE, le=limits.MAGNITUDE)]
 Positive = Annotated[float, Field(gt=0, le=limits.MAGNITUDE)]
 NonNegative = Annotated[float, Field(ge=0, le=limits.MAGNITUDE)]
-Drain = Annotated[NonNegative, Usual(0, 0.05)]
+Depletion = Annotated[NonNegative, TypicalRange(0, 0.05)]
 Fraction = Annotated[float, Field(ge=0, le=1)]
 OpenFraction = Annotated[float, Field(gt=0, lt=1)]
-BelowOne = Annotated[float, Field(ge=0, lt=1)]
-AboveZero = Annotated[float, Field(gt=0, le=1)]
-Count = Annotated[int, Field(ge=1, le=int(limits.MAGNITUDE)), BeforeValidator(_from_exponent)]
+FractionBelowOne = Annotated[float, Field(ge=0, lt=1)]
+FractionAboveZero = Annotated[float, Field(gt=0, le=1)]
+Count = Annotated[int, Field(ge=1, le=int(limits.MAGNITUDE)), BeforeValidator(_int_from_exponent)]
 Index = Annotated[int, Field(ge=0, le=int(limits.MAGNITUDE))]
 Hour = Annotated[int, Field(ge=0, le=23)]
 Coordinate = Annotated[float, Field(ge=-limits.COORDINATE, le=limits.COORDINATE)]
@@ -175,7 +175,7 @@ Coordinate = Annotated[float, Field(ge=-limits.COORDINATE, le=limits.COORDINATE)
 class File(LenientSection):
     """The top level of a file."""
 
-    format: Annotated[int, Field(ge=1, le=FORMAT), Cosmetic, Rare] = 1
+    format: Annotated[int, Field(ge=1, le=PACK_FORMAT_VERSION), Cosmetic, Advanced] = 1
     """The version of the pack format that the file is written in. A later one than Worldloom knows is refused."""
     version: Prose = None
     description: Prose = None

@@ -8,21 +8,21 @@ from typing import Annotated, ClassVar, Literal, Self
 from pydantic import Field, model_validator
 
 from worldloom.universe.schema.base import (
-    BelowOne,
     Count,
     File,
     Fraction,
+    FractionBelowOne,
     NonNegative,
     OpenFraction,
     Positive,
     Section,
-    problem,
+    schema_error,
 )
 from worldloom.universe.schema.learners import Algorithm
-from worldloom.universe.schema.markers import Usual
+from worldloom.universe.schema.markers import TypicalRange
 from worldloom.universe.schema.search import Search
 
-_WIDEST_FILTER = 32
+_MAX_KERNEL_SIZE = 32
 
 Activation = Literal["relu", "gelu", "swish", "tanh", "elu"]
 Width = Annotated[int, Field(gt=0, le=8192, examples=[64])]
@@ -36,7 +36,7 @@ class Feedforward(Section):
     """The width of each layer."""
     activation: Activation = "relu"
     """The function that follows each layer."""
-    dropout: BelowOne = 0.0
+    dropout: FractionBelowOne = 0.0
     """The share of each layer's outputs that is zeroed at random while learning."""
     layer_norm: bool = False
     """Normalise each layer's outputs before the activation."""
@@ -58,7 +58,7 @@ class Dueling(Section):
     """The width of each layer before the two streams part. With none, they are two separate networks."""
     activation: Activation = "relu"
     """The function that follows each shared layer."""
-    dropout: BelowOne = 0.0
+    dropout: FractionBelowOne = 0.0
     """The share of each shared layer's outputs that is zeroed at random while learning."""
     layer_norm: bool = False
     """Normalise each layer's outputs before the activation."""
@@ -77,7 +77,7 @@ class Structured(Section):
     """The width of each layer after the encoders."""
     activation: Activation = "relu"
     """The function that follows each layer."""
-    dropout: BelowOne = 0.0
+    dropout: FractionBelowOne = 0.0
     """The share of each layer's outputs that is zeroed at random while learning."""
     layer_norm: bool = True
     """Normalise each layer's outputs before the activation."""
@@ -88,11 +88,11 @@ class VisionEncoder(Section):
 
     channels: Widths = [16, 32]
     """The number of filters in each layer."""
-    kernel_sizes: list[Annotated[int, Field(gt=0, le=_WIDEST_FILTER)]] = [3, 3]
+    kernel_sizes: list[Annotated[int, Field(gt=0, le=_MAX_KERNEL_SIZE)]] = [3, 3]
     """The side of each layer's filters, in cells."""
     strides: Widths = [1, 1]
     """How many cells each layer's filters move at a time."""
-    padding: list[Annotated[int, Field(ge=0, le=_WIDEST_FILTER)]] = [1, 1]
+    padding: list[Annotated[int, Field(ge=0, le=_MAX_KERNEL_SIZE)]] = [1, 1]
     """Empty cells added round each layer's input."""
     output_size: Width = 128
     """The width of the linear layer that follows the last convolution."""
@@ -100,10 +100,10 @@ class VisionEncoder(Section):
     """The function that follows each layer."""
 
     @model_validator(mode="after")
-    def _one_entry_per_layer(self) -> Self:
+    def _check_lengths(self) -> Self:
         for key in ("kernel_sizes", "strides", "padding"):
             if len(getattr(self, key)) != len(self.channels):
-                raise problem(f"{key} needs one entry per layer", f"channels has {len(self.channels)}", key)
+                raise schema_error(f"{key} needs one entry per layer", f"channels has {len(self.channels)}", key)
         return self
 
 
@@ -123,7 +123,7 @@ class Lstm(Section):
     """The size of each layer's hidden state."""
     num_layers: Annotated[int, Field(ge=1, le=4)] = 1
     """How many LSTMs are stacked."""
-    dropout: BelowOne = 0.0
+    dropout: FractionBelowOne = 0.0
     """The share of outputs between stacked layers that is zeroed at random while learning."""
 
 
@@ -155,7 +155,7 @@ class Residual(Section):
     """The width of each layer after the tower."""
     activation: Activation = "relu"
     """The function that follows each layer."""
-    dropout: BelowOne = 0.0
+    dropout: FractionBelowOne = 0.0
     """The share of each layer's outputs after the tower that is zeroed at random while learning."""
     layer_norm: bool = True
     """Normalise the outputs of each layer after the tower."""
@@ -173,16 +173,16 @@ class Architecture(Section):
     residual: Residual | None = None
 
     @model_validator(mode="after")
-    def _has_its_block(self) -> Self:
+    def _check_block(self) -> Self:
         if self.type in ("feedforward", "dueling") and getattr(self, self.type) is None:
-            raise problem(f"a {self.type} network needs a `{self.type}` block", "add it beside `type`", "type")
+            raise schema_error(f"a {self.type} network needs a `{self.type}` block", "add it beside `type`", "type")
         return self
 
     @property
     def block(self) -> Feedforward | Dueling | Structured | Recurrent | Residual:
         """The section that `type` names, with its defaults if the pack leaves it out."""
-        usual = {"structured": Structured, "recurrent": Recurrent, "residual": Residual}
-        return getattr(self, self.type) or usual[self.type]()
+        defaults = {"structured": Structured, "recurrent": Recurrent, "residual": Residual}
+        return getattr(self, self.type) or defaults[self.type]()
 
 
 class Schedule(Section):
@@ -200,11 +200,11 @@ class Schedule(Section):
     """`cosine`: the final learning rate."""
 
     @model_validator(mode="after")
-    def _has_its_settings(self) -> Self:
+    def _check_required_keys(self) -> Self:
         needs = {"step_decay": ["step_size", "gamma"], "exponential": ["gamma"], "cosine": ["t_max"]}
         for key in needs.get(self.type, []):
             if getattr(self, key) is None:
-                raise problem(f"a {self.type} schedule needs `{key}`", "add it beside `type`", "type")
+                raise schema_error(f"a {self.type} schedule needs `{key}`", "add it beside `type`", "type")
         return self
 
 
@@ -217,9 +217,9 @@ class Optimizer(Section):
     """The size of a step. By default, the learner's tuned one."""
     weight_decay: NonNegative = 0.0
     """How strongly weights are pulled toward 0."""
-    adam_beta1: BelowOne = 0.9
+    adam_beta1: FractionBelowOne = 0.9
     """`adam` and `adamw`: the decay rate of the running mean of the gradients."""
-    adam_beta2: BelowOne = 0.999
+    adam_beta2: FractionBelowOne = 0.999
     """`adam` and `adamw`: the decay rate of the running mean of the squared gradients."""
     adam_eps: Positive = 1e-8
     """`adam` and `adamw`: added to the divisor, to keep it from 0."""
@@ -227,7 +227,7 @@ class Optimizer(Section):
     """`sgd`: the share of the last step that carries into the next."""
     sgd_nesterov: bool = False
     """`sgd`: use Nesterov's form of momentum."""
-    rmsprop_alpha: BelowOne = 0.99
+    rmsprop_alpha: FractionBelowOne = 0.99
     """`rmsprop`: the decay rate of the running mean of the squared gradients."""
     rmsprop_eps: Positive = 1e-8
     """`rmsprop`: added to the divisor, to keep it from 0."""
@@ -276,7 +276,7 @@ class Ppo(Section):
     target_kl: NonNegative | None = None
     """The learning rate falls below its setting while a round's KL divergence exceeds this, and recovers otherwise.
     With 0 it stays as it is set."""
-    initial_spread: Annotated[Positive, Usual(0.05, 1)] | None = None
+    initial_spread: Annotated[Positive, TypicalRange(0.05, 1)] | None = None
     """Continuous actions: the policy's initial standard deviation, as a share of half their range. Training narrows it.
     A stage or an edit that changes this setting begins again from the new value."""
     least_spread: Annotated[float, Field(ge=0.05, le=1)] | None = None

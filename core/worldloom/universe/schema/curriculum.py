@@ -15,23 +15,23 @@ from worldloom.universe.schema.base import (
     Number,
     Prose,
     Section,
-    problem,
-    typed,
+    infer_types,
+    schema_error,
 )
-from worldloom.universe.schema.markers import Usual
+from worldloom.universe.schema.markers import TypicalRange
 
-Metric = Literal["survival", "success", "return", "entropy", "steps", "episodes", "kept"]
-Kind = Literal["static", "adversarial", "staged"]
+MilestoneMetric = Literal["survival", "success", "return", "entropy", "steps", "episodes", "kept"]
+CurriculumType = Literal["static", "adversarial", "staged"]
 
-MOST_STAGES = 32
-_SHARES = ("survival", "success", "entropy", "kept")
+MAX_STAGES = 32
+_FRACTION_METRICS = ("survival", "success", "entropy", "kept")
 _ADVERSARIAL_KEYS = ("survival_advance_threshold", "survival_retreat_threshold", "entropy_gate", "min_steps_at_stage")
 
 
 class Milestone(Section):
     """A condition on a training metric, for advancing from a stage or retreating from it."""
 
-    metric: Metric
+    metric: MilestoneMetric
     """Of recent episodes: their mean length as a share of the lifespan (`survival`), the share that lived it out
     (`success`), or their mean `return`. Or the policy's `entropy` as a share of the most possible, or the `steps`
     or `episodes` spent at this stage. Or `kept`: the lowest success that an evaluation finds at any earlier stage."""
@@ -41,11 +41,11 @@ class Milestone(Section):
     """It holds when the metric is below this."""
 
     @model_validator(mode="after")
-    def _can_hold(self) -> Self:
+    def _check_threshold(self) -> Self:
         if (self.above is None) == (self.below is None):
-            raise problem("a condition needs either `above` or `below`", "give exactly one of them")
-        if self.metric in _SHARES and self.above is not None and self.above >= 1:
-            raise problem(f"{self.metric} is never above 1", "it is a share, so 70% is 0.7", "above")
+            raise schema_error("a condition needs either `above` or `below`", "give exactly one of them")
+        if self.metric in _FRACTION_METRICS and self.above is not None and self.above >= 1:
+            raise schema_error(f"{self.metric} is never above 1", "it is a share, so 70% is 0.7", "above")
         return self
 
 
@@ -57,7 +57,7 @@ class Stage(Section):
 
     name: Annotated[Name | None, Cosmetic] = None
     """What it is called. By default, its number."""
-    difficulty: Annotated[NonNegative, Usual(0, 2)] = 1.0
+    difficulty: Annotated[NonNegative, TypicalRange(0, 2)] = 1.0
     """The factor on every meter's depletion."""
     overrides: dict[str, Any] = Field(default={}, max_length=100)
     """Values that differ from the pack's, each under its address, such as `bars.bars.energy.initial: 0.5`."""
@@ -67,10 +67,10 @@ class Stage(Section):
     """The stage before returns when all of these hold."""
     description: Prose = None
 
-    def stated(self) -> dict[str, Any]:
-        return super().stated() | {"overrides": typed(self.overrides)}
+    def explicit_settings(self) -> dict[str, Any]:
+        return super().explicit_settings() | {"overrides": infer_types(self.overrides)}
 
-    def changes(self) -> list[str]:
+    def override_strings(self) -> list[str]:
         """Return the overrides as `address=value` strings, as `--set` takes them."""
         return [f"{address}={json.dumps(value, ensure_ascii=False)}" for address, value in self.overrides.items()]
 
@@ -80,11 +80,11 @@ class Curriculum(LenientSection):
 
     max_steps_per_episode: Count = 500
     """The lifespan: an agent that lives this many steps retires."""
-    type: Kind | None = None
+    type: CurriculumType | None = None
     """By default `staged` if there are `stages`, `adversarial` if any of its four settings is given, else `static`."""
-    difficulty: Annotated[NonNegative, Usual(0, 2)] = 1.0
+    difficulty: Annotated[NonNegative, TypicalRange(0, 2)] = 1.0
     """`static`: the factor on every meter's depletion during training."""
-    stages: list[Stage] = Field(default=[], max_length=MOST_STAGES)
+    stages: list[Stage] = Field(default=[], max_length=MAX_STAGES)
     """`staged`: the stages, in order."""
     survival_advance_threshold: Fraction | None = None
     """`adversarial`: advance when recent episodes last more than this share of the lifespan. By default, 0.7."""
@@ -96,17 +96,17 @@ class Curriculum(LenientSection):
     """Steps, summed over the worlds, to spend at a stage before it can change."""
 
     @property
-    def kind(self) -> Kind:
+    def kind(self) -> CurriculumType:
         """The curriculum's `type`, inferred from its other keys if it is left out."""
         is_adversarial = any(getattr(self, key) is not None for key in _ADVERSARIAL_KEYS)
         return self.type or ("staged" if self.stages else "adversarial" if is_adversarial else "static")
 
     @model_validator(mode="after")
-    def _is_whole(self) -> Self:
+    def _check_consistency(self) -> Self:
         advance, retreat = self.survival_advance_threshold, self.survival_retreat_threshold
         if advance is not None and retreat is not None and advance <= retreat:
             message = f"the advance threshold, {advance:g}, must be above the retreat threshold, {retreat:g}"
-            raise problem(message, "raise it, or lower survival_retreat_threshold", "survival_advance_threshold")
+            raise schema_error(message, "raise it, or lower survival_retreat_threshold", "survival_advance_threshold")
         if self.type == "staged" and not self.stages:
-            raise problem("a staged curriculum needs `stages`", "add them beside `type`", "type")
+            raise schema_error("a staged curriculum needs `stages`", "add them beside `type`", "type")
         return self

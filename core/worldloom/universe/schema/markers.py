@@ -4,19 +4,19 @@ from dataclasses import dataclass
 from enum import Enum, auto
 
 
-class Rare:
+class Advanced:
     """Marks a field that few packs need. A form keeps it behind "More"."""
 
 
 @dataclass(frozen=True)
-class Usual:
+class TypicalRange:
     """The range of a number's slider, where its bounds are too wide for one. Other values can still be typed."""
 
     low: float
     high: float
 
 
-class Sense(Enum):
+class ValueRole(Enum):
     """What a value stands for where its type does not tell, so that a form can choose its control."""
 
     COLOR = auto()

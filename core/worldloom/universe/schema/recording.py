@@ -6,47 +6,45 @@ from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
-from worldloom.universe.schema.base import Count, Index, LenientSection, Name, problem
-from worldloom.universe.schema.markers import Rare
+from worldloom.universe.schema.base import Count, Index, LenientSection, Name, schema_error
+from worldloom.universe.schema.markers import Advanced
 
-_TAKEN = ("packs", "checkpoints", "tensorboard")
+_RESERVED_FOLDERS = ("packs", "checkpoints", "tensorboard")
 _FOLDER = re.compile(r"[\w-]+( [\w-]+)*")
 
 
-def _inside_the_run(folder: str) -> str:
+def _check_folder(folder: str) -> str:
     parts = PurePosixPath(folder).parts
     if not parts or not all(_FOLDER.fullmatch(part) for part in parts):
         hint = "recordings stay in their run; give a name of letters, digits, - and _, such as recordings"
-        raise problem(f'"{folder}" is not the name of a folder inside the run', hint)
-    if parts[0].casefold() in _TAKEN:
-        raise problem(f'a run keeps other things in "{parts[0]}"', "choose another name, such as recordings")
+        raise schema_error(f'"{folder}" is not the name of a folder inside the run', hint)
+    if parts[0].casefold() in _RESERVED_FOLDERS:
+        raise schema_error(f'a run keeps other things in "{parts[0]}"', "choose another name, such as recordings")
     return "/".join(parts)
 
 
-Folder = Annotated[Name, AfterValidator(_inside_the_run)]
+Folder = Annotated[Name, AfterValidator(_check_folder)]
 Percent = Annotated[float, Field(ge=0, le=100)]
 Lookback = Annotated[int, Field(ge=0, le=100)]
 Window = Annotated[int, Field(ge=1, le=10_000)]
 
 
-class _TwiceSpelt(LenientSection):
+class _AliasedSection(LenientSection):
     """A section in which some keys have an alias. After validation, each value stands under its main key."""
 
     spellings: ClassVar[dict[str, str]] = {}
     """Maps each alias to its main key."""
 
     @model_validator(mode="after")
-    def _one_spelling(self) -> Self:
-        given = {second: first for second, first in self.spellings.items() if second in self.model_fields_set}
-        for second, first in given.items():
-            if first in self.model_fields_set and getattr(self, first) != getattr(self, second):
-                raise problem(f"{first} and {second} are one setting, but differ", "remove one of them", second)
-        return (
-            self.model_copy(update={first: getattr(self, second) for second, first in given.items()}) if given else self
-        )
+    def _merge_aliases(self) -> Self:
+        given = {alias: key for alias, key in self.spellings.items() if alias in self.model_fields_set}
+        for alias, key in given.items():
+            if key in self.model_fields_set and getattr(self, key) != getattr(self, alias):
+                raise schema_error(f"{key} and {alias} are one setting, but differ", "remove one of them", alias)
+        return self.model_copy(update={key: getattr(self, alias) for alias, key in given.items()}) if given else self
 
-    def stated(self) -> dict[str, Any]:
-        return {key: value for key, value in super().stated().items() if key not in self.spellings}
+    def explicit_settings(self) -> dict[str, Any]:
+        return {key: value for key, value in super().explicit_settings().items() if key not in self.spellings}
 
 
 class Periodic(LenientSection):
@@ -58,7 +56,7 @@ class Periodic(LenientSection):
     """Keep an episode whose number, counted from 0, is a multiple of this."""
 
 
-class StageTransitions(_TwiceSpelt):
+class StageTransitions(_AliasedSection):
     """Keep the episodes around a change of stage, and those that end while an advance is near."""
 
     spellings: ClassVar[dict[str, str]] = {"lookback": "record_before", "lookahead": "record_after"}
@@ -69,13 +67,13 @@ class StageTransitions(_TwiceSpelt):
     """Episodes before the change."""
     record_after: Index = 10
     """Episodes from the change on."""
-    lookback: Annotated[Lookback | None, Rare] = None
+    lookback: Annotated[Lookback | None, Advanced] = None
     """Another spelling of `record_before`."""
-    lookahead: Annotated[Index | None, Rare] = None
+    lookahead: Annotated[Index | None, Advanced] = None
     """Another spelling of `record_after`."""
 
 
-class Performance(_TwiceSpelt):
+class Performance(_AliasedSection):
     """Keep episodes whose return is among the best or the worst of late."""
 
     spellings: ClassVar[dict[str, str]] = {
@@ -92,15 +90,15 @@ class Performance(_TwiceSpelt):
     """The share that counts as the worst."""
     window: Window = 100
     """How many of the latest episodes are compared. None is kept until 10 have ended, or a tenth of this if more."""
-    top_percentile: Annotated[Percent | None, Rare] = None
+    top_percentile: Annotated[Percent | None, Advanced] = None
     """Another spelling of `top_percent`."""
-    bottom_percentile: Annotated[Percent | None, Rare] = None
+    bottom_percentile: Annotated[Percent | None, Advanced] = None
     """Another spelling of `bottom_percent`."""
-    history_window: Annotated[Window | None, Rare] = None
+    history_window: Annotated[Window | None, Advanced] = None
     """Another spelling of `window`."""
 
 
-class StageBoundaries(_TwiceSpelt):
+class StageBoundaries(_AliasedSection):
     """Keep the first and last episodes of each stage, and those that end while an advance is near."""
 
     spellings: ClassVar[dict[str, str]] = {"record_first_n": "first_n", "record_last_n": "last_n"}
@@ -111,9 +109,9 @@ class StageBoundaries(_TwiceSpelt):
     """Episodes at the start of a stage."""
     last_n: Lookback = 0
     """Episodes at the end of a stage."""
-    record_first_n: Annotated[Index | None, Rare] = None
+    record_first_n: Annotated[Index | None, Advanced] = None
     """Another spelling of `first_n`."""
-    record_last_n: Annotated[Lookback | None, Rare] = None
+    record_last_n: Annotated[Lookback | None, Advanced] = None
     """Another spelling of `last_n`."""
 
 
@@ -126,7 +124,7 @@ class Criteria(LenientSection):
     stage_boundaries: StageBoundaries = StageBoundaries()
 
 
-class Recording(_TwiceSpelt):
+class Recording(_AliasedSection):
     """Which episodes of the first world a run keeps, to be played later."""
 
     spellings: ClassVar[dict[str, str]] = {"recordings_dir": "output_dir"}
@@ -135,7 +133,7 @@ class Recording(_TwiceSpelt):
     """Whether any episodes are recorded."""
     output_dir: Folder = "recordings"
     """The folder of the recordings, inside the run."""
-    recordings_dir: Annotated[Folder | None, Rare] = None
+    recordings_dir: Annotated[Folder | None, Advanced] = None
     """Another spelling of `output_dir`."""
     max_queue_size: Count = 1000
     """Kept episodes are written a little at a time. When more than this many steps wait, training waits for them."""

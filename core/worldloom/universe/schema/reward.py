@@ -15,21 +15,21 @@ from worldloom.universe.schema.base import (
     Prose,
     Section,
     VariableName,
-    problem,
+    schema_error,
 )
-from worldloom.universe.schema.novelty import Intrinsic
+from worldloom.universe.schema.intrinsic import Intrinsic
 from worldloom.universe.schema.shaping import Shaping
 
 
-def tiling_fault(ranges: Iterable[tuple[float, float]]) -> str | None:
+def coverage_error(ranges: Iterable[tuple[float, float]]) -> str | None:
     """Return a message if the ranges do not cover 0 to 1 exactly once, or else None."""
     reached = 0.0
     for low, high in [*sorted(ranges), (1.0, 2.0)]:
         if high <= low:
             return f"the range from {low:g} to {high:g} is empty"
         if abs(low - reached) > 1e-6:
-            fault = "leave a gap" if low > reached else "overlap"
-            return f"the ranges {fault} from {min(low, reached):g} to {max(low, reached):g}"
+            error = "leave a gap" if low > reached else "overlap"
+            return f"the ranges {error} from {min(low, reached):g} to {max(low, reached):g}"
         reached = high
     return None
 
@@ -57,11 +57,11 @@ class Modifier(Section):
     """Together they cover 0 to 1 exactly once."""
 
     @model_validator(mode="after")
-    def _is_whole(self) -> Self:
+    def _check_source_and_ranges(self) -> Self:
         if (self.bar is None) == (self.variable is None):
-            raise problem("a modifier follows either a `bar` or a `variable`", "give exactly one of them")
-        if fault := tiling_fault((entry.min, entry.max) for entry in self.ranges):
-            raise problem(fault, "begin at 0, end at 1, and start each range where the last one ends", "ranges")
+            raise schema_error("a modifier follows either a `bar` or a `variable`", "give exactly one of them")
+        if error := coverage_error((entry.min, entry.max) for entry in self.ranges):
+            raise schema_error(error, "begin at 0, end at 1, and start each range where the last one ends", "ranges")
         return self
 
 
@@ -126,9 +126,9 @@ class Clip(Section):
     """The most that a step pays."""
 
     @model_validator(mode="after")
-    def _in_order(self) -> Self:
+    def _check_order(self) -> Self:
         if self.min is not None and self.max is not None and self.min > self.max:
-            raise problem("`min` is above `max`", "swap them", "min")
+            raise schema_error("`min` is above `max`", "swap them", "min")
         return self
 
 
@@ -168,8 +168,10 @@ class RewardFile(File):
 
     @model_validator(mode="before")
     @classmethod
-    def _is_nested(cls, data: Any) -> Any:
+    def _check_nesting(cls, data: Any) -> Any:
         for key in ("extrinsic", "shaping", "intrinsic", "retirement_bonus"):
             if isinstance(data, dict) and key in data:
-                raise problem(f"`{key}` belongs under `drive_as_code`", "indent it below a line `drive_as_code:`", key)
+                raise schema_error(
+                    f"`{key}` belongs under `drive_as_code`", "indent it below a line `drive_as_code:`", key
+                )
         return data

@@ -8,31 +8,31 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from worldloom.universe.schema.base import Count, Fraction, NonNegative, Positive, Section
-from worldloom.universe.schema.markers import Usual
+from worldloom.universe.schema.markers import TypicalRange
 
-MOST_SIMULATIONS = 10_000
+MAX_SIMULATIONS = 10_000
 
 
 class Search(Section):
     """Settings of the learners that search a tree before each action."""
 
-    simulations: Annotated[Count, Field(le=MOST_SIMULATIONS), Usual(2, 200)] | None = None
+    simulations: Annotated[Count, Field(le=MAX_SIMULATIONS), TypicalRange(2, 200)] | None = None
     """How many nodes each search adds. More play better and cost more."""
-    playing_simulations: Annotated[Count, Field(le=MOST_SIMULATIONS), Usual(2, 800)] | None = None
+    playing_simulations: Annotated[Count, Field(le=MAX_SIMULATIONS), TypicalRange(2, 800)] | None = None
     """The simulations in evaluations, in Inspect and in a saved policy. By default as many as in training."""
     root: Literal["puct", "gumbel"] | None = None
     """How the root shares out the simulations. `gumbel` halves its candidates in rounds, and needs far fewer."""
-    considered: Annotated[Count, Usual(2, 32)] | None = None
+    considered: Annotated[Count, TypicalRange(2, 32)] | None = None
     """How many actions a `gumbel` root begins with."""
-    exploration: Annotated[Positive, Usual(0.25, 4)] | None = None
+    exploration: Annotated[Positive, TypicalRange(0.25, 4)] | None = None
     """How much `puct` trusts the network's prior, against the values that it has found."""
     noise_share: Fraction | None = None
     """The share of a `puct` root's prior that is Dirichlet noise, while training."""
-    noise_alpha: Annotated[float, Field(ge=0.01, le=100), Usual(0.03, 2)] | None = None
+    noise_alpha: Annotated[float, Field(ge=0.01, le=100), TypicalRange(0.03, 2)] | None = None
     """The concentration of the Dirichlet noise. Below 1, it favours a few actions."""
-    temperature: Annotated[float, Field(ge=0, le=100), Usual(0, 2)] | None = None
+    temperature: Annotated[float, Field(ge=0, le=100), TypicalRange(0, 2)] | None = None
     """Training draws a `puct` root's move in proportion to its visits, raised to 1 over this."""
-    exploring_steps: Annotated[Count, Usual(1, 100)] | None = None
+    exploring_steps: Annotated[Count, TypicalRange(1, 100)] | None = None
     """After so many steps of an episode, training takes the search's move, with no temperature and no random moves."""
     cooling_updates: Count | None = None
     """The temperature halves after half of so many gradient updates, and again after three quarters."""
@@ -52,17 +52,17 @@ class Search(Section):
     """The n of n-step returns: how many rewards a target adds up before it takes the target network's value."""
     unroll: Annotated[int, Field(ge=1, le=32)] | None = None
     """How many steps ahead a learned model is trained to predict."""
-    support: Annotated[int, Field(ge=1, le=10_000), Usual(1, 300)] | None = None
+    support: Annotated[int, Field(ge=1, le=10_000), TypicalRange(1, 300)] | None = None
     """The bins of values and rewards run from minus this to this. They reach returns of about its square."""
-    value_weight: Annotated[NonNegative, Usual(0, 2)] | None = None
+    value_weight: Annotated[NonNegative, TypicalRange(0, 2)] | None = None
     """The coefficient of the value loss."""
-    consistency_weight: Annotated[NonNegative, Usual(0, 4)] | None = None
+    consistency_weight: Annotated[NonNegative, TypicalRange(0, 4)] | None = None
     """The coefficient of the consistency loss between a predicted latent state and that of what really followed."""
-    entropy_weight: Annotated[NonNegative, Usual(0, 0.1)] | None = None
+    entropy_weight: Annotated[NonNegative, TypicalRange(0, 0.1)] | None = None
     """The coefficient of the entropy bonus, which keeps several actions likely."""
-    updates_per_step: Annotated[float, Field(gt=0, le=100), Usual(0.001, 0.5)] | None = None
+    updates_per_step: Annotated[float, Field(gt=0, le=100), TypicalRange(0.001, 0.5)] | None = None
     """Gradient updates for each step of one world."""
-    reanalysis: Annotated[float, Field(ge=0, le=100), Usual(0, 8)] | None = None
+    reanalysis: Annotated[float, Field(ge=0, le=100), TypicalRange(0, 8)] | None = None
     """For each new step, how many remembered ones the target network searches again, to renew their policy targets."""
     target_update_frequency: Count | None = None
     """Gradient updates between copies to the target network."""

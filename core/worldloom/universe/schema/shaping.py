@@ -5,11 +5,11 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from worldloom.universe.schema.base import (
-    AboveZero,
     AffordanceName,
     Cosmetic,
     Count,
     Fraction,
+    FractionAboveZero,
     Hour,
     MeterName,
     Name,
@@ -18,17 +18,17 @@ from worldloom.universe.schema.base import (
     Section,
     VariableName,
 )
-from worldloom.universe.schema.markers import Usual
+from worldloom.universe.schema.markers import TypicalRange
 
 
-class Term(Section):
-    weight: Annotated[Number, Usual(-1, 1), Field(examples=[0.1])]
+class ShapingTerm(Section):
+    weight: Annotated[Number, TypicalRange(-1, 1), Field(examples=[0.1])]
     """What the term pays. A negative weight makes it a penalty."""
     name: Annotated[Name | None, Cosmetic] = None
     """What it is reported as. By default, its type."""
 
 
-class ApproachReward(Term):
+class ApproachReward(ShapingTerm):
     """Pays `weight × (1 − distance / max_distance)`, never less than 0, by Euclidean distance to the nearest copy."""
 
     type: Literal["approach_reward"]
@@ -38,7 +38,7 @@ class ApproachReward(Term):
     """The distance at which the pay falls to 0."""
 
 
-class CompletionBonus(Term):
+class CompletionBonus(ShapingTerm):
     """Pays once for each completed use."""
 
     type: Literal["completion_bonus"]
@@ -46,7 +46,7 @@ class CompletionBonus(Term):
     """The affordance whose completion is paid."""
 
 
-class StreakBonus(Term):
+class StreakBonus(ShapingTerm):
     """Pays for a completed use when at least `min_streak` INTERACTs in a row have used the affordance."""
 
     type: Literal["streak_bonus"]
@@ -56,7 +56,7 @@ class StreakBonus(Term):
     """How many INTERACTs in a row make a streak."""
 
 
-class DiversityBonus(Term):
+class DiversityBonus(ShapingTerm):
     """Pays on every step once this many different affordances have been used in the episode."""
 
     type: Literal["diversity_bonus"]
@@ -77,14 +77,14 @@ class TimeRange(Section):
     """The factor on the term's weight."""
 
 
-class TimingBonus(Term):
+class TimingBonus(ShapingTerm):
     """Pays `weight × multiplier` for each range that holds the hour, if the latest INTERACT used its affordance."""
 
     type: Literal["timing_bonus"]
     time_ranges: Annotated[list[TimeRange], Field(min_length=1, max_length=1000)]
 
 
-class EfficiencyBonus(Term):
+class EfficiencyBonus(ShapingTerm):
     """Pays while the meter is at or above the threshold."""
 
     type: Literal["efficiency_bonus"]
@@ -94,7 +94,7 @@ class EfficiencyBonus(Term):
     """The least value that pays."""
 
 
-class EconomicEfficiency(Term):
+class EconomicEfficiency(ShapingTerm):
     """Pays while the meter is at or above the balance."""
 
     type: Literal["economic_efficiency"]
@@ -104,13 +104,13 @@ class EconomicEfficiency(Term):
     """The least balance that pays."""
 
 
-class CrisisAvoidance(Term):
+class CrisisAvoidance(ShapingTerm):
     """Pays while the meter is above the threshold."""
 
     type: Literal["crisis_avoidance"]
     bar: MeterName
     """The meter to keep out of crisis."""
-    crisis_threshold: AboveZero
+    crisis_threshold: FractionAboveZero
     """At or below this, nothing is paid."""
 
 
@@ -123,24 +123,24 @@ class Minimum(Section):
     """The least value that counts."""
 
 
-class StateAchievement(Term):
+class StateAchievement(ShapingTerm):
     """Pays while every condition holds."""
 
     type: Literal["state_achievement"]
     conditions: Annotated[list[Minimum], Field(min_length=1, max_length=1000)]
 
 
-class BalanceBonus(Term):
+class BalanceBonus(ShapingTerm):
     """Pays while the highest and lowest of the meters are at most `max_imbalance` apart."""
 
     type: Literal["balance_bonus"]
     bars: Annotated[list[MeterName], Field(min_length=2, max_length=1000)]
     """The meters to keep level."""
-    max_imbalance: AboveZero
+    max_imbalance: FractionAboveZero
     """The widest gap that still pays."""
 
 
-class VariableReward(Term):
+class VariableReward(ShapingTerm):
     """Pays `weight × variable`."""
 
     type: Literal["vfs_variable"]

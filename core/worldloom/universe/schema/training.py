@@ -20,11 +20,11 @@ from worldloom.universe.schema.base import (
     Prose,
     Section,
     Unordered,
-    problem,
+    schema_error,
 )
 from worldloom.universe.schema.curriculum import Curriculum
 from worldloom.universe.schema.environment import Environment
-from worldloom.universe.schema.novelty import Features
+from worldloom.universe.schema.intrinsic import FeatureDim
 from worldloom.universe.schema.recording import Recording
 
 
@@ -46,7 +46,7 @@ class Population(Section):
 class Exploration(LenientSection):
     """Settings of the novelty reward that `intrinsic` in drive_as_code.yaml asks for."""
 
-    embed_dim: Features = 64
+    embed_dim: FeatureDim = 64
     """Size of the embedding that novelty is measured in."""
     initial_intrinsic_weight: NonNegative = 1.0
     """A further factor on novelty. With `adaptive_rnd`, it is the one that fades."""
@@ -90,9 +90,9 @@ class Training(Section):
     """The actions that the mask may allow. By default, all."""
 
     @model_validator(mode="after")
-    def _epsilon_falls(self) -> Self:
+    def _check_epsilon(self) -> Self:
         if self.epsilon_start is not None and self.epsilon_min is not None and self.epsilon_start < self.epsilon_min:
-            raise problem("epsilon_start is below epsilon_min", "epsilon falls from start to min", "epsilon_start")
+            raise schema_error("epsilon_start is below epsilon_min", "epsilon falls from start to min", "epsilon_start")
         return self
 
 

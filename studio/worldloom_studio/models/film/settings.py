@@ -8,24 +8,24 @@ from pathlib import Path
 from typing import Literal, Self, get_args
 
 from worldloom.errors import WorldloomError
-from worldloom_studio.models.outlook import Outlook
+from worldloom_studio.models.ragdoll.camera import OrbitCamera
 from worldloom_studio.theme import DARK, Theme
 
 __all__ = ["FORMATS", "OVERLAYS", "FilmSettings"]
 
-Format = Literal["mp4", "webm", "gif", "png"]
-Overlay = Literal["meters", "actions", "network", "caption"]
+FilmFormat = Literal["mp4", "webm", "gif", "png"]
+FilmOverlay = Literal["meters", "actions", "network", "caption"]
 Size = tuple[int, int]
 
-FORMATS: tuple[Format, ...] = get_args(Format)
-OVERLAYS: tuple[Overlay, ...] = get_args(Overlay)
-VIDEO_SUFFIXES: dict[str, Format] = {".mp4": "mp4", ".webm": "webm", ".gif": "gif"}
-SMALLEST_SIDE, LARGEST_SIDE = 64, 4096
+FORMATS: tuple[FilmFormat, ...] = get_args(FilmFormat)
+OVERLAYS: tuple[FilmOverlay, ...] = get_args(FilmOverlay)
+VIDEO_SUFFIXES: dict[str, FilmFormat] = {".mp4": "mp4", ".webm": "webm", ".gif": "gif"}
+MIN_SIDE, MAX_SIDE = 64, 4096
 HOLD_SECONDS = 1.5
 """How long the last scene is held."""
 
-_SLOWEST, _FASTEST = 0.1, 10_000
-_MOST_FRAMES_A_SECOND = 240
+_MIN_SPEED, _MAX_SPEED = 0.1, 10_000
+_MAX_FPS = 240
 _GIF_RATES = (1, 2, 2.5, 4, 5, 10, 12.5, 20, 25, 50)
 """The frame rates of a GIF, which counts time in hundredths of a second. Browsers slow down a frame of only one."""
 
@@ -34,18 +34,18 @@ _GIF_RATES = (1, 2, 2.5, 4, 5, 10, 12.5, 20, 25, 50)
 class FilmSettings:
     """The format, size, speed and look of a video. Raises WorldloomError for a value that no format could take."""
 
-    format: Format = "mp4"
+    format: FilmFormat = "mp4"
     """The file format; `png` is a folder of numbered frames."""
     size: Size = (1280, 720)
     fps: float | None = None
     """Frames a second; by default 30, or 25 in a GIF."""
     speed: float | None = None
     """Steps a second; by default the world's own pace."""
-    overlays: Collection[Overlay] = frozenset({"meters", "caption"})
+    overlays: Collection[FilmOverlay] = frozenset({"meters", "caption"})
     caption: str = ""
     """Text shown in place of the sentence on how the episode ended."""
     theme: Theme = DARK
-    outlook: Outlook = Outlook()
+    outlook: OrbitCamera = OrbitCamera()
     """The camera, which only a ragdoll uses."""
 
     def __post_init__(self) -> None:
@@ -54,21 +54,19 @@ class FilmSettings:
             raise WorldloomError(f'The format "{self.format}" is none of {", ".join(FORMATS)}.')
         if unknown := sorted(set(self.overlays) - set(OVERLAYS)):
             raise WorldloomError(f'The overlay "{unknown[0]}" is none of {", ".join(OVERLAYS)}.')
-        if self.speed is not None and not _SLOWEST <= self.speed <= _FASTEST:
+        if self.speed is not None and not _MIN_SPEED <= self.speed <= _MAX_SPEED:
             raise WorldloomError(
-                f"The speed must be from {_SLOWEST} to {_FASTEST:,} steps a second, not {self.speed:g}."
+                f"The speed must be from {_MIN_SPEED} to {_MAX_SPEED:,} steps a second, not {self.speed:g}."
             )
-        if self.fps is not None and not 1 <= self.fps <= _MOST_FRAMES_A_SECOND:
-            raise WorldloomError(
-                f"The rate must be from 1 to {_MOST_FRAMES_A_SECOND} frames a second, not {self.fps:g}."
-            )
+        if self.fps is not None and not 1 <= self.fps <= _MAX_FPS:
+            raise WorldloomError(f"The rate must be from 1 to {_MAX_FPS} frames a second, not {self.fps:g}.")
 
     @property
-    def real_size(self) -> Size:
+    def effective_size(self) -> Size:
         return even_size(self.size) if self.format in ("mp4", "webm") else self.size
 
     @property
-    def real_fps(self) -> float:
+    def effective_fps(self) -> float:
         wanted = self.fps or 30
         return min(_GIF_RATES, key=lambda rate: abs(rate - wanted)) if self.format == "gif" else wanted
 
@@ -80,11 +78,11 @@ class FilmSettings:
     def notices(self) -> list[str]:
         """A sentence for each choice that the format cannot hold as it is."""
         notices = []
-        if self.real_size != self.size:
-            notices.append("A video's sides must be even, so this one is {}x{}.".format(*self.real_size))
-        if self.fps and self.real_fps != self.fps:
+        if self.effective_size != self.size:
+            notices.append("A video's sides must be even, so this one is {}x{}.".format(*self.effective_size))
+        if self.fps and self.effective_fps != self.fps:
             notices.append(
-                f"A GIF times its frames in hundredths of a second, so this one has {self.real_fps:g} a second, "
+                f"A GIF times its frames in hundredths of a second, so this one has {self.effective_fps:g} a second, "
                 f"not {self.fps:g}."
             )
         return notices
@@ -98,13 +96,13 @@ class FilmSettings:
         return replace(self, format=VIDEO_SUFFIXES[path.suffix.lower()])
 
     def frame_count(self, steps: int, pace: float) -> int:
-        return math.ceil((steps / (self.speed or pace) + HOLD_SECONDS) * self.real_fps)
+        return math.ceil((steps / (self.speed or pace) + HOLD_SECONDS) * self.effective_fps)
 
 
 def check_size(size: Size) -> None:
-    if not all(SMALLEST_SIDE <= side <= LARGEST_SIDE for side in size):
+    if not all(MIN_SIDE <= side <= MAX_SIDE for side in size):
         raise WorldloomError(
-            f"Cannot draw at {size[0]}x{size[1]}: each side must be from {SMALLEST_SIDE} to {LARGEST_SIDE} pixels."
+            f"Cannot draw at {size[0]}x{size[1]}: each side must be from {MIN_SIDE} to {MAX_SIDE} pixels."
         )
 
 

@@ -11,25 +11,25 @@ from functools import cached_property, partial
 from typing import Self
 
 from worldloom.agents import Policy
-from worldloom.analysis.episodes import Episode, Moment, played
+from worldloom.analysis.episodes import Episode, Moment, play_moments
 from worldloom.analysis.fates import fate_of
 from worldloom.analysis.ledger import Ledger
-from worldloom.analysis.sources import Showing, from_recording
+from worldloom.analysis.sources import EpisodeStream, from_recording
 from worldloom.errors import WorldloomError
 from worldloom.runs import CheckpointChoice, Run
 from worldloom.training import load_policy
-from worldloom.training.evaluation import playing
+from worldloom.training.evaluation import run_episodes
 from worldloom.universe import Universe, at_stage
 from worldloom.worlds.scene import GymStage
-from worldloom_studio.models.wording import compact
+from worldloom_studio.models.formatting import format_compact
 
 __all__ = ["Film", "Take", "completed", "montage", "shoot", "shoot_episode", "shoot_recording"]
 
-MOST_TAKES = 12
-_JUDGED_STEPS = 2_000
+MAX_TAKES = 12
+_MIN_EVALUATION_STEPS = 2_000
 """However early a montage ends, its checkpoints are compared over at least this many steps."""
 
-Shooting = Generator[None, None, "Film"]
+FilmGenerator = Generator[None, None, "Film"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,7 +55,7 @@ class Take:
         start = first - self.first if first < self.last else 0
         if start > 0:
             clip = Episode(self.episode.policy, self.episode.moments[start : end + 1])
-            return str(fate_of(clip, self.ledger.part(start, end)))
+            return str(fate_of(clip, self.ledger.sliced(start, end)))
         if last >= self.last:
             return self.ending
         clip = replace(self.episode, moments=self.episode.moments[: end + 1])
@@ -106,7 +106,7 @@ class Film:
         return replace(self, first=start, last=self.last if last is None else min(max(last, start), self.last))
 
 
-def completed(shooting: Shooting) -> Film:
+def completed(shooting: FilmGenerator) -> Film:
     """Run one of this module's generators to its end, and return the film."""
     try:
         while True:
@@ -115,16 +115,16 @@ def completed(shooting: Shooting) -> Film:
         return end.value
 
 
-def shoot_episode(title: str, episode: Episode) -> Shooting:
+def shoot_episode(title: str, episode: Episode) -> FilmGenerator:
     return Film.of(title, [(yield from Take.gather(episode))])
 
 
-def shoot(title: str, source: Callable[[], Showing], until: int | None = None) -> Shooting:
+def shoot(title: str, source: Callable[[], EpisodeStream], until: int | None = None) -> FilmGenerator:
     """Film one episode, no further than the step `until`. If it is too long to keep, the film has its last steps."""
-    return Film.of(title, [(yield from _take(source, until))])
+    return Film.of(title, [(yield from _play_take(source, until))])
 
 
-def shoot_recording(run: Run, number: int, until: int | None = None) -> Shooting:
+def shoot_recording(run: Run, number: int, until: int | None = None) -> FilmGenerator:
     return shoot(recording_title(run, number), lambda: from_recording(run, number), until)
 
 
@@ -132,39 +132,41 @@ def recording_title(run: Run, number: int) -> str:
     return f"{run.manifest.pack}, recording {number}"
 
 
-def montage(run: Run, choices: Sequence[CheckpointChoice] = (), seed: int = 0, until: int | None = None) -> Shooting:
+def montage(
+    run: Run, choices: Sequence[CheckpointChoice] = (), seed: int = 0, until: int | None = None
+) -> FilmGenerator:
     """Film several checkpoints on the same layout. With no `choices`, they are the first, the newest, and the one whose
     result here is nearest to halfway between those."""
-    if len(choices) > MOST_TAKES:
-        raise WorldloomError(f"A montage has room for {MOST_TAKES} checkpoints, not {len(choices)}.")
+    if len(choices) > MAX_TAKES:
+        raise WorldloomError(f"A montage has room for {MAX_TAKES} checkpoints, not {len(choices)}.")
     named = [run.checkpoint(choice) for choice in choices]
     newest = max(named, key=lambda checkpoint: checkpoint.steps) if named else run.checkpoint()
-    universe, notices = run.universe(newest.played_in.pack_version), []
-    if stage := universe.stage_to_show(None, newest.played_in.stage):
+    universe, notices = run.universe(newest.default_pack_and_stage.pack_version), []
+    if stage := universe.stage_to_show(None, newest.default_pack_and_stage.stage):
         universe = at_stage(universe, stage)
     if named:
         policies = {checkpoint.steps: load_policy(run, checkpoint.steps) for checkpoint in named}
     else:
-        policies = yield from _early_middle_late(run, universe, seed, until)
+        policies = yield from _pick_three_checkpoints(run, universe, seed, until)
         if len(policies) < 3:
             kept = "one checkpoint" if len(policies) == 1 else "two checkpoints"
             notices.append(f"The run has only {kept} to show. Train for longer to get three.")
     takes = []
     for steps, policy in policies.items():
-        take = yield from _take(partial(_showing, universe, policy, steps, seed), until)
+        take = yield from _play_take(partial(_open_source, universe, policy, steps, seed), until)
         takes.append(replace(take, label=checkpoint_label(steps)))
     return Film.of(f"Learning {run.manifest.pack}", takes, notices)
 
 
 def checkpoint_label(steps: int) -> str:
-    return f"After {compact(steps)} steps" if steps else "Before training"
+    return f"After {format_compact(steps)} steps" if steps else "Before training"
 
 
-def _showing(universe: Universe, policy: Policy, steps: int, seed: int) -> Showing:
-    return Showing(policy, steps, played(universe, policy, seed))
+def _open_source(universe: Universe, policy: Policy, steps: int, seed: int) -> EpisodeStream:
+    return EpisodeStream(policy, steps, play_moments(universe, policy, seed))
 
 
-def _take(source: Callable[[], Showing], until: int | None) -> Generator[None, None, Take]:
+def _play_take(source: Callable[[], EpisodeStream], until: int | None) -> Generator[None, None, Take]:
     showing = source()
     moments = showing.moments if until is None else _up_to(until, showing.moments)
     return (yield from Take.gather((yield from Episode.gather(showing.policy, moments))))
@@ -177,7 +179,7 @@ def _up_to(step: int, moments: Iterable[Moment]) -> Iterator[Moment]:
             return
 
 
-def _early_middle_late(
+def _pick_three_checkpoints(
     run: Run, universe: Universe, seed: int, until: int | None
 ) -> Generator[None, None, dict[int, Policy]]:
     policies = {}
@@ -189,12 +191,14 @@ def _early_middle_late(
         return policies
     lengths, returns = {}, {}
     for steps, policy in policies.items():
-        for log in playing(universe, policy, 1, seed, most_steps=None if until is None else max(until, _JUDGED_STEPS)):
+        for log in run_episodes(
+            universe, policy, 1, seed, max_steps=None if until is None else max(until, _MIN_EVALUATION_STEPS)
+        ):
             result = log.summary()
             yield
         assert result is not None
         lengths[steps], returns[steps] = math.log(result.mean_length), result.mean_return
     early, *between, late = policies
-    measure = returns if lengths[early] == lengths[late] else lengths  # A viewer sees first how long each lasts.
-    middle = min(between, key=lambda steps: abs(measure[steps] - (measure[early] + measure[late]) / 2))
+    metric = returns if lengths[early] == lengths[late] else lengths  # A viewer sees first how long each lasts.
+    middle = min(between, key=lambda steps: abs(metric[steps] - (metric[early] + metric[late]) / 2))
     return {steps: policies[steps] for steps in (early, middle, late)}

@@ -4,126 +4,126 @@ from collections.abc import Callable
 from typing import Any
 
 from worldloom.errors import WorldloomError
+from worldloom.kinds.town.editing import refactor
+from worldloom.kinds.town.schema.affordances import Amount
 from worldloom.universe import PackSource, editing
-from worldloom.universe.editing import names
-from worldloom.universe.findings import KEY, Path
-from worldloom.universe.schema.affordances import Amount
+from worldloom.universe.findings import KEY, PackPath
 from worldloom.universe.schema.base import Section
-from worldloom_studio.models.entries import free_name
-from worldloom_studio.models.forms.blanks import blank, blank_section
-from worldloom_studio.models.forms.rows import Control, Member, Row
-from worldloom_studio.models.forms.shapes import Spot, field, spot_at, trail
-from worldloom_studio.models.forms.spelling import plain
-from worldloom_studio.models.forms.vocabulary import Vocabulary
+from worldloom_studio.models.forms.context import FormContext
+from worldloom_studio.models.forms.field_types import PackNode, node_at, nodes_along, type_of_field
+from worldloom_studio.models.forms.initial_values import initial_section, initial_value
+from worldloom_studio.models.forms.rows import CollectionEntry, ControlKind, FormRow
+from worldloom_studio.models.forms.value_text import to_plain_data
+from worldloom_studio.models.town.entries import unique_name
 
-Edit = Callable[[PackSource], PackSource]
-_NAMING_KEYS = ("name", "cue_id", "id")
+SourceEdit = Callable[[PackSource], PackSource]
+_NAME_KEYS = ("name", "cue_id", "id")
 
 
-def setting(row: Row, value: Any, words: Vocabulary) -> Edit:
+def set_edit(row: FormRow, value: Any, context: FormContext) -> SourceEdit:
     """Return the edit that sets a row's value. None resets it to its default."""
     path = row.path
-    if row.control is Control.NEW:
-        return in_turn(*(_putting((*path, key), member, words) for key, member in value.items()))
+    if row.control is ControlKind.NEW_ENTRY:
+        return chain_edits(*(_put_edit((*path, key), member, context) for key, member in value.items()))
     if path[-1] == KEY:
         if not value:
             raise WorldloomError("Not changed: it needs a name.")
         return lambda source: editing.rename_key(source, path[:-1], value)
     if value is None:
-        return removing(row.member or Member(path, 0), words)
-    if row.shape.variants:
-        section, old = row.shape.variants[value], editing.written(words.source, path[:-1])
+        return remove_edit(row.entry or CollectionEntry(path, 0), context)
+    if row.field_type.variants:
+        section, old = row.field_type.variants[value], editing.raw_value(context.source, path[:-1])
         kept = {key: member for key, member in old.items() if key in section.model_fields} | {"type": value}
-        return _putting(path[:-1], blank_section(section, words, kept), words)
-    edit, owner = _putting(path, value, words), spot_at(words.pack, path[:-1])
-    block = owner.member(value) if owner and row.shape.choices else None
-    if block and block.shape.is_section and block.value is None:  # the choice names the block that describes it
-        return in_turn(edit, _putting(block.path, blank(block.shape, words), words))
+        return _put_edit(path[:-1], initial_section(section, context, kept), context)
+    edit, owner = _put_edit(path, value, context), node_at(context.pack, path[:-1])
+    block = owner.child(value) if owner and row.field_type.choices else None
+    if block and block.field_type.is_section and block.value is None:  # the choice names the block that describes it
+        return chain_edits(edit, _put_edit(block.path, initial_value(block.field_type, context), context))
     return edit
 
 
-def adding(spot: Spot, option: str | None, words: Vocabulary) -> tuple[Edit, Path]:
+def add_edit(node: PackNode, option: str | None, context: FormContext) -> tuple[SourceEdit, PackPath]:
     """Return the edit that adds an entry to a collection, or creates an unset section, and the new value's path."""
-    if spot.shape.is_section:
-        return _putting(spot.path, blank(spot.shape, words), words), spot.path
-    shape, present = spot.shape.parts[-1], list(spot.value or ())
-    if spot.shape.kind is dict:
-        path = (*spot.path, option or free_name("new", present))
-        value = blank(field(Amount, "amount") if shape.is_number else shape, words)
-        return _putting(path, value, words), path
-    if shape.variants:
-        value = blank_section(shape.variants[str(option)], words)
-    elif shape.is_section:
-        value = blank_section(shape.kind, words, {"meter": option} if option else None)
-        for key in value.keys() & _NAMING_KEYS:
-            value[key] = free_name(value[key], _names_beside(spot, key, words))
+    if node.field_type.is_section:
+        return _put_edit(node.path, initial_value(node.field_type, context), context), node.path
+    field_type, present = node.field_type.type_args[-1], list(node.value or ())
+    if node.field_type.origin is dict:
+        path = (*node.path, option or unique_name("new", present))
+        value = initial_value(type_of_field(Amount, "amount") if field_type.is_number else field_type, context)
+        return _put_edit(path, value, context), path
+    if field_type.variants:
+        value = initial_section(field_type.variants[str(option)], context)
+    elif field_type.is_section:
+        value = initial_section(field_type.origin, context, {"meter": option} if option else None)
+        for key in value.keys() & _NAME_KEYS:
+            value[key] = unique_name(value[key], _sibling_names(node, key, context))
     else:
-        is_picture = bool(present) and "\n" in str(present[-1])
-        value = option or (present[-1] if is_picture else blank(shape, words))
-    path = (*spot.path, len(present))
-    return in_turn(_spelling_out(path, words), lambda source: editing.insert(source, spot.path, value)), path
+        is_multiline = bool(present) and "\n" in str(present[-1])
+        value = option or (present[-1] if is_multiline else initial_value(field_type, context))
+    path = (*node.path, len(present))
+    return chain_edits(_expand_edit(path, context), lambda source: editing.insert(source, node.path, value)), path
 
 
-def removing(member: Member, words: Vocabulary) -> Edit:
+def remove_edit(member: CollectionEntry, context: FormContext) -> SourceEdit:
     """Return the edit that removes an entry. Containers that it leaves empty go too, where that means the same or is
     required."""
 
     def remove(source: PackSource) -> PackSource:
-        source, way = editing.remove(source, member.path), list(trail(words.pack, member.path[:-1]))
-        for owner, spot in zip(way[-2::-1], way[:0:-1], strict=True):
-            if editing.written(source, spot.path) or not _can_go(owner, spot):
+        source, ancestors = editing.remove(source, member.path), list(nodes_along(context.pack, member.path[:-1]))
+        for owner, node in zip(ancestors[-2::-1], ancestors[:0:-1], strict=True):
+            if editing.raw_value(source, node.path) or not _can_prune(owner, node):
                 break
-            source = editing.remove(source, spot.path)
+            source = editing.remove(source, node.path)
         return source
 
-    return in_turn(_spelling_out(member.path, words), remove)
+    return chain_edits(_expand_edit(member.path, context), remove)
 
 
-def moving(member: Member, to: int, words: Vocabulary) -> Edit:
-    move = names.move if _has_overrides(words) else editing.move
-    return in_turn(_spelling_out(member.path, words), lambda source: move(source, member.path, to))
+def move_edit(member: CollectionEntry, to: int, context: FormContext) -> SourceEdit:
+    move = refactor.move if _has_overrides(context) else editing.move
+    return chain_edits(_expand_edit(member.path, context), lambda source: move(source, member.path, to))
 
 
-def _has_overrides(words: Vocabulary) -> bool:
+def _has_overrides(context: FormContext) -> bool:
     """Whether any stage has overrides, whose addresses may refer to a list's entries by index."""
-    return words.pack is not None and any(stage.overrides for stage in words.pack.training.curriculum.stages)
+    return context.pack is not None and any(stage.overrides for stage in context.pack.training.curriculum.stages)
 
 
-def _names_beside(spot: Spot, key: str, words: Vocabulary) -> set[str]:
+def _sibling_names(node: PackNode, key: str, context: FormContext) -> set[str]:
     """Return the names in a list and in its sibling lists, which may share a namespace."""
-    siblings = (editing.written(words.source, spot.path[:-1]) or {}).values()
+    siblings = (editing.raw_value(context.source, node.path[:-1]) or {}).values()
     lists = (entries for entries in siblings if isinstance(entries, list))
     return {str(entry.get(key)) for entries in lists for entry in entries if isinstance(entry, dict)}
 
 
-def _can_go(owner: Spot, spot: Spot) -> bool:
+def _can_prune(owner: PackNode, node: PackNode) -> bool:
     if not isinstance(owner.value, Section):
         return False
-    default = type(owner.value).model_fields[str(spot.path[-1])].default
-    return not spot.shape.is_section if default is None else plain(default) in ([], {})
+    default = type(owner.value).model_fields[str(node.path[-1])].default
+    return not node.field_type.is_section if default is None else to_plain_data(default) in ([], {})
 
 
-def _putting(path: Path, value: Any, words: Vocabulary) -> Edit:
-    return in_turn(_spelling_out(path, words), lambda source: editing.put(source, path, value))
+def _put_edit(path: PackPath, value: Any, context: FormContext) -> SourceEdit:
+    return chain_edits(_expand_edit(path, context), lambda source: editing.put(source, path, value))
 
 
-def _spelling_out(path: Path, words: Vocabulary) -> Edit:
+def _expand_edit(path: PackPath, context: FormContext) -> SourceEdit:
     """Return the edit that expands any default or shorthand on the way to `path`, so that a part can change."""
 
-    def spell_out(source: PackSource) -> PackSource:
-        for spot in list(trail(words.pack, path[:-1]))[1:]:
-            given = editing.written(source, spot.path)
-            is_full = isinstance(given, list if isinstance(spot.value, list) else dict)
-            if is_full and isinstance(given, list) and len(given) > len(spot.value):
-                is_full = not spot.shape.parts[0].is_numbers  # one point, standing for a list of one
-            if not is_full and (spelt := plain(spot.value)):
-                source = editing.put(source, spot.path, spelt)
+    def expand(source: PackSource) -> PackSource:
+        for node in list(nodes_along(context.pack, path[:-1]))[1:]:
+            given = editing.raw_value(source, node.path)
+            is_full = isinstance(given, list if isinstance(node.value, list) else dict)
+            if is_full and isinstance(given, list) and len(given) > len(node.value):
+                is_full = not node.field_type.type_args[0].is_number_sequence  # one point, standing for a list of one
+            if not is_full and (expanded := to_plain_data(node.value)):
+                source = editing.put(source, node.path, expanded)
         return source
 
-    return spell_out
+    return expand
 
 
-def in_turn(*edits: Edit) -> Edit:
+def chain_edits(*edits: SourceEdit) -> SourceEdit:
     def edit(source: PackSource) -> PackSource:
         for each in edits:
             source = each(source)

@@ -1,31 +1,31 @@
 """Opening hours: from the first hour up to, but not including, the second, round midnight if need be."""
 
-from worldloom.universe.town.rules import HOURS
-from worldloom.universe.town.uses import ALL_DAY, hour_bits
+from worldloom.kinds.town.compiler.affordance_use import ALL_HOURS, hour_bits
+from worldloom.kinds.town.tables import HOURS_PER_DAY
 
 Hours = tuple[int, int]
-ALWAYS: Hours = (0, HOURS)
+ALWAYS: Hours = (0, HOURS_PER_DAY)
 
 
 def open_hours(hours: Hours) -> list[bool]:
     bits = hour_bits(hours)
-    return [bool(bits >> hour & 1) for hour in range(HOURS)]
+    return [bool(bits >> hour & 1) for hour in range(HOURS_PER_DAY)]
 
 
-def hours_in_words(hours: Hours) -> str:
+def format_hours(hours: Hours) -> str:
     opens, closes = hours
-    return "all day" if hour_bits(hours) == ALL_DAY else f"{opens:02}:00 to {_closing(closes):02}:00"
+    return "all day" if hour_bits(hours) == ALL_HOURS else f"{opens:02}:00 to {_closing(closes):02}:00"
 
 
-def swept(first: int, last: int) -> Hours:
+def hours_between(first: int, last: int) -> Hours:
     """Return the hours from `first` to `last` inclusive. If `last` is the earlier one, they run past midnight."""
     return first, last + 1
 
 
 def shifted(hours: Hours, opening: int = 0, closing: int = 0) -> Hours:
     opens, closes = hours
-    return (opens + opening) % HOURS, _closing(closes + closing) if closing else closes
+    return (opens + opening) % HOURS_PER_DAY, _closing(closes + closing) if closing else closes
 
 
 def _closing(hour: int) -> int:
-    return (hour - 1) % HOURS + 1
+    return (hour - 1) % HOURS_PER_DAY + 1

@@ -4,17 +4,17 @@ import math
 from dataclasses import dataclass
 from decimal import Decimal
 
-_MOST_STOPS = 150
+_MAX_SLIDER_STEPS = 150
 
 
-def number_text(value: float) -> str:
+def format_number(value: float) -> str:
     """Return the shortest text that parses as the same number."""
     if float(value).is_integer() and abs(value) < 1e15:
         return str(int(value))
     return repr(float(value)).replace("e-0", "e-")
 
 
-def read_number(text: str) -> float | None:
+def parse_number(text: str) -> float | None:
     """Parse a finite number, or return None. A whole number written without a point is returned as an int."""
     try:
         number = float(text.replace("−", "-"))
@@ -32,38 +32,38 @@ def _round_above(size: float) -> float:
 
 
 @dataclass(frozen=True)
-class Span:
+class NumberRange:
     """The range that a slider covers, in round steps."""
 
     low: float = 0.0
     high: float = 1.0
-    whole: bool = False
+    is_integer: bool = False
 
     @classmethod
-    def around(cls, value: float, *, whole: bool = False) -> "Span":
+    def around(cls, value: float, *, is_integer: bool = False) -> "NumberRange":
         """Return a range for an unbounded number: from zero to a round number at least twice as far away."""
-        end = max(_round_above(2 * abs(value)) if abs(value) > 1e-300 else 1, 10 if whole else 0)
-        return cls(-end, 0, whole) if value < 0 else cls(0, end, whole)
+        end = max(_round_above(2 * abs(value)) if abs(value) > 1e-300 else 1, 10 if is_integer else 0)
+        return cls(-end, 0, is_integer) if value < 0 else cls(0, end, is_integer)
 
     @property
     def step(self) -> float:
-        step = _round_above((self.high - self.low or 1) / _MOST_STOPS)
-        return max(step, 1) if self.whole else step
+        step = _round_above((self.high - self.low or 1) / _MAX_SLIDER_STEPS)
+        return max(step, 1) if self.is_integer else step
 
-    def reaching(self, value: float) -> "Span":
+    def widened_to(self, value: float) -> "NumberRange":
         if self.low - self.step < value < self.high + self.step:
             return self
-        wide = Span.around(value)
-        return Span(min(self.low, wide.low), max(self.high, wide.high), self.whole)
+        wide = NumberRange.around(value)
+        return NumberRange(min(self.low, wide.low), max(self.high, wide.high), self.is_integer)
 
-    def share(self, value: float) -> float:
+    def fraction_of(self, value: float) -> float:
         return min(max((value - self.low) / (self.high - self.low or 1), 0), 1)
 
-    def at(self, share: float) -> float:
-        return self.stepped(self.low + share * (self.high - self.low), 0)
+    def value_at(self, fraction: float) -> float:
+        return self.stepped(self.low + fraction * (self.high - self.low), 0)
 
     def stepped(self, value: float, steps: int) -> float:
         """Return the slider's stop that is `steps` away from the one nearest to `value`."""
         stop = float(Decimal(repr(self.step)) * (round(value / self.step) + steps))
         stop = min(max(stop, self.low), self.high)
-        return round(stop) if self.whole else float(stop)
+        return round(stop) if self.is_integer else float(stop)

@@ -9,67 +9,67 @@ from typing import Any
 
 from pydantic.alias_generators import to_snake
 
-from worldloom.universe.editing.mentions import HOMES
-from worldloom.universe.findings import Path
-from worldloom.universe.schema.bars import TerminalCondition
+from worldloom.kinds.town.editing.mentions import DECLARATION_PATHS
+from worldloom.kinds.town.schema.bars import TerminalCondition
+from worldloom.universe.findings import PackPath
 from worldloom.universe.schema.base import Section
-from worldloom.universe.schema.structure import summary
-from worldloom_studio.models.forms.rows import in_words
-from worldloom_studio.models.forms.shapes import Spot, trail
+from worldloom.universe.schema.introspection import section_help
+from worldloom_studio.models.forms.field_types import PackNode, nodes_along
+from worldloom_studio.models.forms.rows import key_label
 
-_NAMING_KEYS = ("name", "cue_id", "label", "source_variable", "id")
-_FAMILIAR = ("affordance", "meter")
+_NAME_KEYS = ("name", "cue_id", "label", "source_variable", "id")
+_NOUNS_WITHOUT_INTRO = ("affordance", "meter")
 """Their forms need the room more than they need an introduction."""
 
 
 @dataclass(frozen=True)
-class Subject:
+class InspectorPage:
     """The page that the Inspector shows. By default, the list of files."""
 
-    path: Path = ()
+    path: PackPath = ()
     title: str = "Inspector"
     noun: str = ""
-    about: str = "Select something in an editor, the outline or the text to change it here. Or open a file:"
-    above: Path = ()
+    description: str = "Select something in an editor, the outline or the text to change it here. Or open a file:"
+    parent: PackPath = ()
     """The path of the parent page."""
 
 
-def holds_pages(section: Path) -> bool:
+def holds_pages(section: PackPath) -> bool:
     """Whether the sections directly inside this one are pages of their own."""
     return len(section) <= 2
 
 
-def subject_of(pack: Any, selection: Path) -> Subject:
-    pages: list[Spot] = []
-    for spot in trail(pack, selection):
-        if isinstance(spot.value, Section) and (not pages or holds_pages(pages[-1].path)):
-            pages.append(spot)
+def page_for(pack: Any, selection: PackPath) -> InspectorPage:
+    pages: list[PackNode] = []
+    for node in nodes_along(pack, selection):
+        if isinstance(node.value, Section) and (not pages or holds_pages(pages[-1].path)):
+            pages.append(node)
     if not pages:
-        return Subject()
-    page, title = pages[-1], title_of(pages[-1])
-    noun = "file" if len(pages) == 1 else _noun_of(page)
-    about = "" if noun in _FAMILIAR else summary(type(page.value)).replace("`", "")
-    above = pages[-2].path if pages[1:] else ()
-    return Subject(page.path, title, "" if noun in title.lower() else noun, about, above)
+        return InspectorPage()
+    page, title = pages[-1], section_title(pages[-1])
+    noun = "file" if len(pages) == 1 else _section_noun(page)
+    description = "" if noun in _NOUNS_WITHOUT_INTRO else section_help(type(page.value)).replace("`", "")
+    parent = pages[-2].path if pages[1:] else ()
+    return InspectorPage(page.path, title, "" if noun in title.lower() else noun, description, parent)
 
 
-def title_of(spot: Spot) -> str:
-    section, key = spot.value, spot.path[-1]
+def section_title(node: PackNode) -> str:
+    section, key = node.value, node.path[-1]
     if isinstance(key, str):
-        return key if spot.path[:-1] in HOMES.values() else in_words(key)
+        return key if node.path[:-1] in DECLARATION_PATHS.values() else key_label(key)
     values = dict(section)
     if isinstance(section, TerminalCondition):
         return f"{section.meter} {section.operator} {section.value:g}"
     if {"source", "target"} <= values.keys():
         return f"{section.source} → {section.target}"
-    if name := next((values[key] for key in _NAMING_KEYS if isinstance(values.get(key), str)), None):
+    if name := next((values[key] for key in _NAME_KEYS if isinstance(values.get(key), str)), None):
         return name
-    return in_words(section.type) if spot.shape.variants else f"{in_words(_noun_of(spot))} {key + 1}"
+    return key_label(section.type) if node.field_type.variants else f"{key_label(_section_noun(node))} {key + 1}"
 
 
-def _noun_of(spot: Spot) -> str:
+def _section_noun(node: PackNode) -> str:
     """Return the noun for a kind of section, such as "meter"."""
-    if spot.shape.variants:
-        return str(spot.path[-2])
-    declared = (kind for kind, home in HOMES.items() if home == spot.path[:-1])
-    return next(declared, None) or to_snake(type(spot.value).__name__).replace("_", " ")
+    if node.field_type.variants:
+        return str(node.path[-2])
+    declared = (kind for kind, home in DECLARATION_PATHS.items() if home == node.path[:-1])
+    return next(declared, None) or to_snake(type(node.value).__name__).replace("_", " ")

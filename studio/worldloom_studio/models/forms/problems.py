@@ -5,22 +5,26 @@ from dataclasses import replace
 from itertools import accumulate
 
 from worldloom.universe import Diagnostic, editing
-from worldloom.universe.findings import Path
-from worldloom_studio.models.document import Document
-from worldloom_studio.models.forms.rows import Control, Problem, Row
+from worldloom.universe.findings import PackPath
+from worldloom_studio.models.forms.rows import ControlKind, FormRow, RowProblem
+from worldloom_studio.models.workspace.document import Document
 
 
-def problems_within(document: Document, path: Path, diagnostics: Iterable[Diagnostic]) -> dict[Path, Problem]:
+def problems_within(
+    document: Document, path: PackPath, diagnostics: Iterable[Diagnostic]
+) -> dict[PackPath, RowProblem]:
     """Return the first problem at each path below `path`."""
-    source, stem, found = document.source, str(path[0]), dict[Path, Problem]()
+    source, stem, found = document.source, str(path[0]), dict[PackPath, RowProblem]()
     file = source.file_name(stem)
     if not (here := [problem for problem in diagnostics if problem.file == file]):
         return found
     starts = [0, *accumulate(len(line) + 1 for line in document.content(file).split("\n"))]
     for problem in here:
         offset = starts[min(problem.line, len(starts)) - 1] + problem.column - 1
-        if (place := editing.path_at(source, stem, offset))[: len(path)] == path:
-            found.setdefault(place, Problem(_sentences(problem.message, problem.hint), problem.severity == "error"))
+        if (problem_path := editing.path_at(source, stem, offset))[: len(path)] == path:
+            found.setdefault(
+                problem_path, RowProblem(_sentences(problem.message, problem.hint), problem.severity == "error")
+            )
     return found
 
 
@@ -28,22 +32,24 @@ def _sentences(*texts: str) -> str:
     return "\n".join(text if text.endswith((".", "?", ")")) else f"{text}." for text in texts if text).replace("`", "")
 
 
-def row_for(rows: Sequence[Row], path: Path) -> int | None:
+def nearest_row_index(rows: Sequence[FormRow], path: PackPath) -> int | None:
     """Return the index of the row that comes nearest to showing `path`."""
-    nearest, reach = None, 0
+    nearest, matched_depth = None, 0
     for index, row in enumerate(rows):
-        if row.control not in (Control.NOTE, Control.MORE):
-            for own in [part.path for part in row.parts] + ([row.member.path] if row.member else []):
-                if len(own) > reach and path[: len(own)] == own:
-                    nearest, reach = index, len(own)
+        if row.control not in (ControlKind.NOTE, ControlKind.MORE):
+            for own in [part.path for part in row.parts] + ([row.entry.path] if row.entry else []):
+                if len(own) > matched_depth and path[: len(own)] == own:
+                    nearest, matched_depth = index, len(own)
     return nearest
 
 
-def with_problems(rows: Sequence[Row], problems: Mapping[Path, Problem]) -> tuple[list[Row], list[Problem]]:
+def with_problems(
+    rows: Sequence[FormRow], problems: Mapping[PackPath, RowProblem]
+) -> tuple[list[FormRow], list[RowProblem]]:
     """Return the rows with their problems attached, and the problems that belong to no row."""
     marked, others = list(rows), []
     for path, problem in problems.items():
-        if (index := row_for(rows, path)) is None:
+        if (index := nearest_row_index(rows, path)) is None:
             others.append(problem)
         elif not marked[index].problem:
             marked[index] = replace(marked[index], problem=problem)

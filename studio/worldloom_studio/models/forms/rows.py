@@ -5,16 +5,16 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import Any, NamedTuple
 
-from worldloom.universe.findings import Path
-from worldloom_studio.models.document import Document
-from worldloom_studio.models.forms.shapes import Shape
+from worldloom.universe.findings import PackPath
+from worldloom_studio.models.forms.field_types import FieldType
+from worldloom_studio.models.workspace.document import Document
 
 _ACRONYMS = ("dqn", "gae", "icm", "lstm", "ppo", "rnd", "sgd", "vfs")
 
 
-class Control(Enum):
+class ControlKind(Enum):
     TEXT = auto()
-    LINES = auto()
+    MULTILINE = auto()
     """Text that may run over several lines."""
     SLIDER = auto()
     SWITCH = auto()
@@ -26,7 +26,7 @@ class Control(Enum):
     """The heading of a section or a collection, whose rows follow."""
     LINK = auto()
     """A link to a section that has a form of its own."""
-    NEW = auto()
+    NEW_ENTRY = auto()
     """A line in which a mapping's next `key: value` is typed."""
     NOTE = auto()
     """A sentence. If it has a value, that is the label of a button."""
@@ -35,30 +35,30 @@ class Control(Enum):
     MORE = auto()
 
 
-class Member(NamedTuple):
+class CollectionEntry(NamedTuple):
     """An entry of a collection, which a row can remove and, in a list, move."""
 
-    path: Path
-    among: int
+    path: PackPath
+    collection_size: int
 
 
-class Problem(NamedTuple):
+class RowProblem(NamedTuple):
     text: str
     is_error: bool = True
 
 
 @dataclass(frozen=True)
-class Row:
-    path: Path
-    control: Control
+class FormRow:
+    path: PackPath
+    control: ControlKind
     label: str
     value: Any = None
     """The effective value. Text controls have it as text."""
-    shape: Shape = field(default=Shape(), compare=False)
+    field_type: FieldType = field(default=FieldType(), compare=False)
     name: str = ""
     """The accessible name, which makes sense by itself, as in "Costs: money"."""
     help: str = ""
-    hint: str = ""
+    placeholder: str = ""
     """The text shown in place of a missing value."""
     unit: str = ""
     color: str = ""
@@ -67,26 +67,26 @@ class Row:
     """Whether the pack's text gives the value."""
     can_reset: bool = False
     can_add: bool = False
-    is_rare: bool = False
+    is_advanced: bool = False
     """Whether the row is hidden under More."""
-    is_idle: bool = False
+    is_inactive: bool = False
     """Whether the rest of the pack keeps the value from having any effect."""
-    member: Member | None = None
-    lead: "Row | None" = None
+    entry: CollectionEntry | None = None
+    key_row: "FormRow | None" = None
     """A control in place of the label: the key of a mapping's entry, or the meter of an amount."""
-    extras: tuple["Row", ...] = ()
+    extras: tuple["FormRow", ...] = ()
     """Small controls on the same line."""
-    problem: Problem | None = None
-    action: Callable[[Document, Any], str | None] | None = field(default=None, compare=False)
+    problem: RowProblem | None = None
+    handler: Callable[[Document, Any], str | None] | None = field(default=None, compare=False)
     """Applies a value in place of the plain edit, where more than one line has to change. It may return a warning."""
 
     @property
-    def parts(self) -> list["Row"]:
+    def parts(self) -> list["FormRow"]:
         """Every control on the line, from left to right."""
-        return [*([self.lead] if self.lead else []), self, *self.extras]
+        return [*([self.key_row] if self.key_row else []), self, *self.extras]
 
 
-def in_words(key: str | int) -> str:
+def key_label(key: str | int) -> str:
     """Return a key as a label, such as "GAE lambda" for `gae_lambda`."""
     text = " ".join(word.upper() if word in _ACRONYMS else word for word in str(key).split("_"))
     return text[:1].upper() + text[1:]

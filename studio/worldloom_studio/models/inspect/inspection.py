@@ -7,22 +7,22 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from worldloom.runs import Run
-from worldloom_studio.models.errands import Errands
-from worldloom_studio.models.inspect.overlay import Overlay
+from worldloom_studio.models.inspect.custom_overlay import CustomOverlay
+from worldloom_studio.models.inspect.search_tree import SearchTreeModel
 from worldloom_studio.models.inspect.timeline import Timeline
-from worldloom_studio.models.inspect.tree_walk import TreeWalk
-from worldloom_studio.models.job import Job
-from worldloom_studio.models.snapshot import Snapshot
+from worldloom_studio.models.jobs.job import Job
+from worldloom_studio.models.jobs.manager import JobManager
+from worldloom_studio.models.train.snapshot import RunSnapshot
 
 if TYPE_CHECKING:
     from worldloom.analysis.episodes import Episode, Moment
-    from worldloom.analysis.sources import Showing
+    from worldloom.analysis.sources import EpisodeStream
 
 T = TypeVar("T")
 
 
 @dataclass(frozen=True)
-class Source:
+class EpisodeSource:
     """Where an episode comes from: a checkpoint, a recording, or with neither, the open run's newest weights."""
 
     checkpoint: int | None = None
@@ -35,34 +35,34 @@ class Source:
 
 
 @dataclass(frozen=True, eq=False)
-class Subject:
+class InspectedEpisode:
     """An episode that is loaded for inspection. Its policy is a copy that nothing else uses."""
 
     run: Run
-    source: Source
+    source: EpisodeSource
     steps: int
     """The steps for which the policy had trained."""
     episode: "Episode"
-    fork: int | None = None
+    takeover_step: int | None = None
     """The step at which the user took over, if this is the user's branch of the episode."""
 
 
-class Inspection:
+class InspectionModel:
     """Loads the inspected episode and holds its timeline. It does nothing unless a view calls `sync`."""
 
-    def __init__(self, errands: Errands) -> None:
-        self.source, self.timeline = Source(), Timeline()
-        self.subject: Subject | None = None
-        self.overlay: Overlay | None = None
-        self.is_held = False
+    def __init__(self, jobs: JobManager) -> None:
+        self.source, self.timeline = EpisodeSource(), Timeline()
+        self.inspected: InspectedEpisode | None = None
+        self.overlay: CustomOverlay | None = None
+        self.is_pinned = False
         """Whether newer weights are kept from replacing the episode, as they are during a takeover."""
-        self._errands, self._walk = errands, TreeWalk()
-        self._job: Job[Subject | None] | None = None
-        self._measuring: list[Job[Any]] = []
-        self._run: Path | None = None
-        self._played_at: float | None = None
+        self._jobs, self._search_tree = jobs, SearchTreeModel()
+        self._job: Job[InspectedEpisode | None] | None = None
+        self._view_jobs: list[Job[Any]] = []
+        self._run_path: Path | None = None
+        self._requested_at_steps: float | None = None
         """The run's steps when the episode was requested; None if a request is due."""
-        self._supposed: tuple[Moment, Moment] | None = None
+        self._what_if: tuple[Moment, Moment] | None = None
 
     @property
     def is_loading(self) -> bool:
@@ -71,99 +71,106 @@ class Inspection:
     @property
     def step(self) -> int:
         """The timeline's position as a step of the episode. A what-if on the hour does not change it."""
-        assert self.subject
-        return self.subject.episode.moments[0].scene.step + self.timeline.index
+        assert self.inspected
+        return self.inspected.episode.moments[0].scene.step + self.timeline.index
 
     @property
-    def actual(self) -> "Moment":
+    def actual_moment(self) -> "Moment":
         """The episode's own moment at the timeline's position."""
-        assert self.subject
-        return self.subject.episode.moments[self.timeline.index]
+        assert self.inspected
+        return self.inspected.episode.moments[self.timeline.index]
 
     @property
     def moment(self) -> "Moment":
         """The moment that the views show: the actual one, or the what-if that replaces it."""
-        actual = self.actual
-        return self._supposed[1] if self._supposed and self._supposed[0] is actual else actual
+        actual = self.actual_moment
+        return self._what_if[1] if self._what_if and self._what_if[0] is actual else actual
 
     @property
-    def walk(self) -> TreeWalk:
+    def search_tree(self) -> SearchTreeModel:
         """The model of the current moment's search tree."""
-        self._walk.follow(self.moment.thought.deliberation if self.subject else None)
-        return self._walk
+        self._search_tree.set_search(self.moment.thought.tree_report if self.inspected else None)
+        return self._search_tree
 
-    def suppose(self, moment: "Moment | None") -> None:
+    def set_what_if(self, moment: "Moment | None") -> None:
         """Show an altered moment while the timeline stays where it is."""
         self.timeline.pause()
-        self._supposed = (self.actual, moment) if moment else None
+        self._what_if = (self.actual_moment, moment) if moment else None
 
     @property
-    def is_supposing(self) -> bool:
-        return self.subject is not None and self.moment is not self.actual
+    def has_what_if(self) -> bool:
+        return self.inspected is not None and self.moment is not self.actual_moment
 
-    def turn_to(self, source: Source) -> None:
+    def set_source(self, source: EpisodeSource) -> None:
         """Request an episode, with the newest weights if it is live. The old one stays until it is ready."""
-        self.source, self._played_at = source, None
+        self.source, self._requested_at_steps = source, None
 
-    def adopt(self, subject: Subject, index: int = 0) -> None:
+    def show_episode(self, inspected: InspectedEpisode, index: int = 0) -> None:
         """Show an episode that was made elsewhere."""
         self.close()
-        self.subject, self.source, self._supposed = subject, subject.source, None
-        self.is_held = False
+        self.inspected, self.source, self._what_if = inspected, inspected.source, None
+        self.is_pinned = False
         self.overlay = None
-        pace = subject.episode.moments[0].scene.pace
-        self.timeline = Timeline(len(subject.episode.moments) - 1, pace, self.timeline.playing, rate=self.timeline.rate)
+        pace = inspected.episode.moments[0].scene.pace
+        self.timeline = Timeline(
+            len(inspected.episode.moments) - 1, pace, self.timeline.playing, rate=self.timeline.rate
+        )
         self.timeline.seek(index)
 
-    def follow(self, snapshot: Snapshot | None, *, renew: bool = False) -> None:
+    def sync(self, snapshot: RunSnapshot | None, *, replay_if_stale: bool = False) -> None:
         """Keep up with the open run. With `replay_if_stale`, new weights play a live episode again."""
-        if (run := snapshot.path if snapshot else None) != self._run:
+        if (run := snapshot.path if snapshot else None) != self._run_path:
             self.close()
-            if self._run:
-                self.subject, self.source = None, Source()
-            self._run, self._played_at = run, None
+            if self._run_path:
+                self.inspected, self.source = None, EpisodeSource()
+            self._run_path, self._requested_at_steps = run, None
         if snapshot and snapshot.policy:
-            is_stale = renew and self.source.is_live and not self.is_held and snapshot.steps != self._played_at
-            if is_stale or self._played_at is None:
+            is_stale = (
+                replay_if_stale
+                and self.source.is_live
+                and not self.is_pinned
+                and snapshot.steps != self._requested_at_steps
+            )
+            if is_stale or self._requested_at_steps is None:
                 self.close()
-                self._played_at = snapshot.steps
-                self._job = self._errands.add(Job(_prepare(snapshot, self.source)))
+                self._requested_at_steps = snapshot.steps
+                self._job = self._jobs.add(Job(_load_episode(snapshot, self.source)))
         if (job := self._job) and job.done:
             self._job = None
             if job.latest:
-                self.adopt(job.latest)
-            elif self.subject:  # The job manager reports the error.
-                self.source = self.subject.source
+                self.show_episode(job.latest)
+            elif self.inspected:  # The job manager reports the error.
+                self.source = self.inspected.source
 
-    def start(self, work: Generator[T, None, None]) -> Job[T]:
+    def start_job(self, work: Generator[T, None, None]) -> Job[T]:
         """Start a job for a view. It is cancelled when another episode is requested, or the window closes."""
-        job = self._errands.add(Job(work))
-        self._measuring = [*(other for other in self._measuring if not other.done), job]
+        job = self._jobs.add(Job(work))
+        self._view_jobs = [*(other for other in self._view_jobs if not other.done), job]
         return job
 
     def close(self) -> None:
-        for job in filter(None, [self._job, *self._measuring]):
+        for job in filter(None, [self._job, *self._view_jobs]):
             job.cancel()
         self._job = None
 
 
-def _prepare(snapshot: Snapshot, source: Source) -> Generator[Subject | None, None, None]:
+def _load_episode(snapshot: RunSnapshot, source: EpisodeSource) -> Generator[InspectedEpisode | None, None, None]:
     from worldloom.analysis.episodes import Episode
 
-    showing = _showing(snapshot, source)
+    showing = _open_source(snapshot, source)
     episode = yield from Episode.gather(showing.policy, showing.moments)
-    yield Subject(snapshot.run, source, showing.steps, episode)
+    yield InspectedEpisode(snapshot.run, source, showing.steps, episode)
 
 
-def _showing(snapshot: Snapshot, source: Source) -> "Showing":
+def _open_source(snapshot: RunSnapshot, source: EpisodeSource) -> "EpisodeStream":
     from worldloom.analysis import episodes, sources
 
     if source.recording is not None:
         return sources.from_recording(snapshot.run, source.recording, source.checkpoint)
     if source.checkpoint is not None:
-        stage = snapshot.run.checkpoint(source.checkpoint).played_in.stage
+        stage = snapshot.run.checkpoint(source.checkpoint).default_pack_and_stage.stage
         return sources.from_checkpoint(snapshot.run, source.checkpoint, source.seed, stage)
-    policy, lesson = deepcopy(snapshot.policy), snapshot.lesson
+    policy, active_stage = deepcopy(snapshot.policy), snapshot.active_stage
     assert policy
-    moments = episodes.played(lesson.world, policy, source.seed, lesson.difficulty)
-    return sources.Showing(policy, int(snapshot.steps), moments)
+    moments = episodes.play_moments(active_stage.stage_universe, policy, source.seed, active_stage.difficulty)
+    return sources.EpisodeStream(policy, int(snapshot.steps), moments)

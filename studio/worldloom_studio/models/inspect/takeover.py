@@ -6,33 +6,33 @@ from itertools import chain, islice
 
 from numpy.typing import ArrayLike
 
-from worldloom.analysis.episodes import Episode, Moment, played_on
+from worldloom.analysis.episodes import Episode, Moment, play_moments_from
 from worldloom.errors import WorldloomError
-from worldloom_studio.models.errands import Errands
-from worldloom_studio.models.inspect.inspection import Inspection, Subject
-from worldloom_studio.models.job import Job
-from worldloom_studio.models.play.game import Game
+from worldloom_studio.models.inspect.inspection import InspectedEpisode, InspectionModel
+from worldloom_studio.models.jobs.job import Job
+from worldloom_studio.models.jobs.manager import JobManager
+from worldloom_studio.models.play.manual_episode import ManualEpisode
 
 
 class Takeover:
     """The original episode and the user's branch. Each move goes on from the moment in view, so stepping back or a
     what-if changes the branch too."""
 
-    def __init__(self, inspection: Inspection, errands: Errands) -> None:
-        self.original: Subject | None = None
-        self.yours: Subject | None = None
+    def __init__(self, inspection: InspectionModel, jobs: JobManager) -> None:
+        self.original: InspectedEpisode | None = None
+        self.branch: InspectedEpisode | None = None
         self.is_driving = False
-        self.remark = ""
+        self.message = ""
         """Why the last action was refused, or had no effect."""
-        self._inspection, self._errands = inspection, errands
-        self._game: tuple[Moment, Game] | None = None
+        self._inspection, self._jobs = inspection, jobs
+        self._game: tuple[Moment, ManualEpisode] | None = None
         """The world that is being driven, with the moment that it is at."""
         self._job: Job[Episode | None] | None = None
 
     @property
-    def other(self) -> Subject | None:
+    def other(self) -> InspectedEpisode | None:
         """The original or the user's branch, whichever is not in view."""
-        return self.original if self._inspection.subject is self.yours else self.yours
+        return self.original if self._inspection.inspected is self.branch else self.branch
 
     @property
     def is_finishing(self) -> bool:
@@ -41,88 +41,97 @@ class Takeover:
     def begin(self) -> None:
         if self._inspection.moment.scene.ending is not None:
             raise WorldloomError("The episode is over at this moment. Go back a step or more, and take over there.")
-        self._branch()
+        self._branch_here()
         self.is_driving = True
 
     def act(self, action: ArrayLike) -> None:
         moment = self._inspection.moment
-        game = self._game[1] if self._game and self._game[0] is moment else Game(moment.universe, moment.worlds())
+        game = (
+            self._game[1]
+            if self._game and self._game[0] is moment
+            else ManualEpisode(moment.universe, moment.open_worlds())
+        )
         self._game = None
         game.act(action)
         if game.scene.step > moment.scene.step:
-            assert self.yours
-            self._branch(moment := Moment.of(game.world, self.yours.episode.policy, moment.thought.next_memory))
+            assert self.branch
+            self._branch_here(
+                moment := Moment.of(game.world, self.branch.episode.policy, moment.thought.next_recurrent_state)
+            )
             self.is_driving = not game.is_over
-        self._game, self.remark = (moment, game), game.remark
+        self._game, self.message = (moment, game), game.message
 
-    def take_back(self) -> None:
+    def undo_step(self) -> None:
         """Undo a step: one of the user's, or before those one of the agent's."""
         self._inspection.timeline.step(-1)
-        self._branch()
+        self._branch_here()
 
-    def hand_back(self) -> None:
+    def hand_back_to_agent(self) -> None:
         """Let the agent play on to the end, with a recurrent state that includes the user's steps."""
-        self._branch()
-        assert self.yours
+        self._branch_here()
+        assert self.branch
         self.is_driving = False
-        self._job = self._errands.add(Job(_finish(self.yours.episode)), self._land)
+        self._job = self._jobs.add(Job(_play_to_end(self.branch.episode)), self._on_finished)
 
-    def let_go(self) -> None:
+    def stop_driving(self) -> None:
         """Stop driving, and leave the branch unfinished."""
         self.is_driving = False
 
-    def switch(self) -> None:
+    def switch_branch(self) -> None:
         """Show the other of the two episodes, at the same step."""
         if other := self.other:
             self.is_driving = False
             self._show(other, self._inspection.step)
 
     def discard(self) -> None:
-        if self.original and self.yours and self._inspection.subject is self.yours:
-            self._show(self.original, self.yours.fork or 0)
-        self._forget()
+        if self.original and self.branch and self._inspection.inspected is self.branch:
+            self._show(self.original, self.branch.takeover_step or 0)
+        self._clear()
 
     def poll(self) -> bool:
         """Collect the agent's finished branch. Returns whether another episode has come into view."""
-        shown = self._inspection.subject
-        if self.yours and shown not in (self.original, self.yours):
-            self._forget()
-        if not (job := self._job) or not job.done or not self.yours:
+        shown = self._inspection.inspected
+        if self.branch and shown not in (self.original, self.branch):
+            self._clear()
+        if not (job := self._job) or not job.done or not self.branch:
             return False
         self._job = None
-        was_shown = shown is self.yours
+        was_shown = shown is self.branch
         if job.latest:
-            self.yours = replace(self.yours, episode=job.latest)
+            self.branch = replace(self.branch, episode=job.latest)
             if was_shown:
-                self._show(self.yours, self._inspection.step)
+                self._show(self.branch, self._inspection.step)
         return was_shown
 
-    def _land(self) -> None:
+    def _on_finished(self) -> None:
         """Collect the result here too, since a hidden timeline does not poll."""
         self.poll()
 
-    def _branch(self, *following: Moment) -> None:
+    def _branch_here(self, *following: Moment) -> None:
         """Set the user's branch to the moments up to the one in view, followed by `following`."""
-        inspection, shown = self._inspection, self._inspection.subject
+        inspection, shown = self._inspection, self._inspection.inspected
         assert shown
         self._cancel()
-        if shown is not self.yours:
+        if shown is not self.branch:
             self.original = shown
         moments = (*shown.episode.moments[: inspection.timeline.index], inspection.moment, *following)
         step = moments[0].scene.step + inspection.timeline.index
-        fork = step if shown.fork is None else min(shown.fork, step)
-        self.yours, self.remark = replace(shown, episode=replace(shown.episode, moments=moments), fork=fork), ""
+        takeover_step = step if shown.takeover_step is None else min(shown.takeover_step, step)
+        self.branch, self.message = (
+            replace(shown, episode=replace(shown.episode, moments=moments), takeover_step=takeover_step),
+            "",
+        )
         inspection.timeline.pause()
-        self._show(self.yours, step + len(following))
+        self._show(self.branch, step + len(following))
 
-    def _show(self, subject: Subject, step: int) -> None:
-        self._inspection.adopt(subject, step - subject.episode.moments[0].scene.step)
-        self._inspection.is_held = True
+    def _show(self, inspected: InspectedEpisode, step: int) -> None:
+        self._inspection.show_episode(inspected, step - inspected.episode.moments[0].scene.step)
+        self._inspection.is_pinned = True
 
-    def _forget(self) -> None:
+    def _clear(self) -> None:
         self._cancel()
-        self.original = self.yours = self._game = None
-        self.is_driving = self._inspection.is_held = False
+        self.original = self.branch = self._game = None
+        self.is_driving = self._inspection.is_pinned = False
 
     def _cancel(self) -> None:
         if self._job:
@@ -130,7 +139,7 @@ class Takeover:
         self._job = None
 
 
-def _finish(begun: Episode) -> Generator[Episode | None, None, None]:
-    last = begun.moments[-1]
-    rest = islice(played_on(last.worlds(), begun.policy, last.thought.memory), 1, None)
-    yield (yield from Episode.gather(begun.policy, chain(begun.moments, rest), begun.earlier))
+def _play_to_end(episode: Episode) -> Generator[Episode | None, None, None]:
+    last = episode.moments[-1]
+    rest = islice(play_moments_from(last.open_worlds(), episode.policy, last.thought.recurrent_state), 1, None)
+    yield (yield from Episode.gather(episode.policy, chain(episode.moments, rest), episode.earlier))

@@ -3,14 +3,14 @@
 from dataclasses import dataclass
 from math import ceil
 
-RATES = (0.25, 0.5, 1.0, 2.0, 4.0, 8.0, 16.0)
+PLAYBACK_RATES = (0.25, 0.5, 1.0, 2.0, 4.0, 8.0, 16.0)
 
 
 @dataclass
 class Timeline:
     """A position among an episode's moments, which are indexed from 0."""
 
-    last: int = 0
+    last_index: int = 0
     speed: float = 8
     """The normal playback speed, in steps a second."""
     playing: bool = False
@@ -30,7 +30,7 @@ class Timeline:
         return 1 + self._time - self.index
 
     def seek(self, index: int) -> None:
-        self._time = max(0, min(index, self.last))
+        self._time = max(0, min(index, self.last_index))
 
     def step(self, by: int) -> None:
         self.pause()
@@ -44,12 +44,12 @@ class Timeline:
         if self.playing:
             self.pause()
         else:
-            self.playing, self._time = True, 0 if self._time == self.last else self._time
+            self.playing, self._time = True, 0 if self._time == self.last_index else self._time
 
     def change_rate(self, notches: int) -> None:
-        self.rate = RATES[max(0, min(RATES.index(self.rate) + notches, len(RATES) - 1))]
+        self.rate = PLAYBACK_RATES[max(0, min(PLAYBACK_RATES.index(self.rate) + notches, len(PLAYBACK_RATES) - 1))]
 
     def advance(self, seconds: float) -> None:
         if self.playing:
-            self._time = min(self._time + seconds * self.speed * self.rate, self.last)
-            self.playing = self._time < self.last
+            self._time = min(self._time + seconds * self.speed * self.rate, self.last_index)
+            self.playing = self._time < self.last_index

@@ -8,18 +8,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from worldloom.analysis.episodes import Episode
-from worldloom.analysis.events import Event, events_of
+from worldloom.analysis.events import EpisodeEvent, events_of
 from worldloom.worlds.scene import Place
-from worldloom_studio.models.errands import Errands
-from worldloom_studio.models.job import Job
+from worldloom_studio.models.jobs.job import Job
+from worldloom_studio.models.jobs.manager import JobManager
 
-_PATIENCE_SECONDS = 0.02
+_WAIT_SECONDS = 0.02
 """How long to wait for the tracks. Most are ready within this, and so appear in the same frame as the other views."""
-_NARROWEST = 10
+_MIN_VISIBLE_STEPS = 10
 
 
 @dataclass(frozen=True, eq=False)
-class Track:
+class TimelineCurve:
     name: str
     color: str | None
     """The meter's colour, or None if the curve is not a meter."""
@@ -27,14 +27,14 @@ class Track:
 
 
 @dataclass(frozen=True, eq=False)
-class Tracks:
+class TimelineTracks:
     episode: Episode
-    curves: tuple[Track, ...]
+    curves: tuple[TimelineCurve, ...]
     """A town's meters, or else the reward and the network's value."""
-    events: tuple[Event, ...]
+    events: tuple[EpisodeEvent, ...]
     places: dict[str, Place]
     """The affordances that are in the world."""
-    earned: float
+    total_reward: float
 
     @classmethod
     def of(cls, episode: Episode) -> Self:
@@ -43,47 +43,58 @@ class Tracks:
         places = {place.name: place for place in scenes[0].places}
         if universe.meter_colors():
             rows = np.array([[gauge.value for gauge in scene.gauges] for scene in scenes]).T
-            curves = [Track(gauge.name, gauge.color, row) for gauge, row in zip(scenes[-1].gauges, rows, strict=True)]
+            curves = [
+                TimelineCurve(gauge.name, gauge.color, row) for gauge, row in zip(scenes[-1].gauges, rows, strict=True)
+            ]
         else:
             values = np.array([moment.thought.value for moment in episode.moments]) * (episode.policy.reward_scale or 1)
-            curves = [Track("reward", None, np.nan_to_num(rewards)), Track("value", None, np.nan_to_num(values))]
+            curves = [
+                TimelineCurve("reward", None, np.nan_to_num(rewards)),
+                TimelineCurve("value", None, np.nan_to_num(values)),
+            ]
         events = tuple(event for event in events_of(episode) if event.index >= 0)
-        earned = rewards[1:].sum() + sum(summary.ledger.reward.amounts.sum() for summary in episode.earlier)
-        return cls(episode, tuple(curves), events, places, float(earned))
+        total_reward = rewards[1:].sum() + sum(summary.ledger.reward.amounts.sum() for summary in episode.earlier)
+        return cls(episode, tuple(curves), events, places, float(total_reward))
 
     @property
-    def first(self) -> int:
+    def first_step(self) -> int:
         return self.episode.moments[0].scene.step
 
     @property
-    def last(self) -> int:
-        return self.first + len(self.episode.moments) - 1
+    def last_step(self) -> int:
+        return self.first_step + len(self.episode.moments) - 1
 
     @property
-    def are_meters(self) -> bool:
+    def shows_meters(self) -> bool:
         return bool(self.episode.universe.meter_colors())
 
 
-class Tracer:
+class TrackLoader:
     """Computes tracks in the background, an episode at a time, and keeps those that are still wanted."""
 
-    def __init__(self, errands: Errands) -> None:
-        self._errands = errands
-        self._jobs: dict[Episode, Job[Tracks]] = {}
+    def __init__(self, jobs: JobManager) -> None:
+        self._jobs = jobs
+        self._episode_jobs: dict[Episode, Job[TimelineTracks]] = {}
 
-    def tracks_of(self, episodes: list[Episode]) -> list[Tracks] | None:
+    def tracks_of(self, episodes: list[Episode]) -> list[TimelineTracks] | None:
         """Return each episode's tracks, or None until they are all ready."""
         for episode in episodes:
-            if episode not in self._jobs and all(job.done for job in self._jobs.values()):
-                job = self._jobs[episode] = self._errands.add(Job(_trace(episode)))
-                job.wait(_PATIENCE_SECONDS)
-        self._jobs = {episode: job for episode, job in self._jobs.items() if episode in episodes or not job.done}
-        ready = [tracks for episode in episodes if episode in self._jobs and (tracks := self._jobs[episode].latest)]
+            if episode not in self._episode_jobs and all(job.done for job in self._episode_jobs.values()):
+                job = self._episode_jobs[episode] = self._jobs.add(Job(_load_tracks(episode)))
+                job.wait(_WAIT_SECONDS)
+        self._episode_jobs = {
+            episode: job for episode, job in self._episode_jobs.items() if episode in episodes or not job.done
+        }
+        ready = [
+            tracks
+            for episode in episodes
+            if episode in self._episode_jobs and (tracks := self._episode_jobs[episode].latest)
+        ]
         return ready if len(ready) == len(episodes) else None
 
 
 @dataclass(frozen=True)
-class Span:
+class TimelineViewport:
     """The steps in view, out of those from `first` to `last`."""
 
     first: int = 0
@@ -95,31 +106,31 @@ class Span:
     def is_zoomed(self) -> bool:
         return self.width < self.last - self.first
 
-    def over(self, first: int, last: int) -> "Span":
+    def with_bounds(self, first: int, last: int) -> "TimelineViewport":
         """Return the same zoom within other bounds."""
         last = max(last, first + 1)
-        return Span(first, last)._showing(self.start, self.width if self.is_zoomed else last - first)
+        return TimelineViewport(first, last)._clamped(self.start, self.width if self.is_zoomed else last - first)
 
-    def zoomed(self, factor: float, about: float) -> "Span":
+    def zoomed(self, factor: float, around: float) -> "TimelineViewport":
         """Return the viewport zoomed in by `factor`, keeping the step `around` in place."""
-        width = self._showing(self.start, self.width / factor).width
-        return self._showing(about - (about - self.start) * width / self.width, width)
+        width = self._clamped(self.start, self.width / factor).width
+        return self._clamped(around - (around - self.start) * width / self.width, width)
 
-    def moved_to(self, start: float) -> "Span":
-        return self._showing(start, self.width)
+    def moved_to(self, start: float) -> "TimelineViewport":
+        return self._clamped(start, self.width)
 
-    def including(self, step: float) -> "Span":
+    def scrolled_to_show(self, step: float) -> "TimelineViewport":
         """Return a viewport that shows `step`. It scrolls a page at a time, so that the curves are seldom redrawn."""
         if step > self.start + self.width:
             return self.moved_to(step - 0.1 * self.width)
         return self.moved_to(step - 0.9 * self.width) if step < self.start else self
 
-    def _showing(self, start: float, width: float) -> "Span":
-        width = min(max(width, _NARROWEST), self.last - self.first)
-        return Span(self.first, self.last, max(self.first, min(start, self.last - width)), width)
+    def _clamped(self, start: float, width: float) -> "TimelineViewport":
+        width = min(max(width, _MIN_VISIBLE_STEPS), self.last - self.first)
+        return TimelineViewport(self.first, self.last, max(self.first, min(start, self.last - width)), width)
 
 
-def outline(values: NDArray[np.float64], columns: int) -> NDArray[np.intp]:
+def decimated_indices(values: NDArray[np.float64], columns: int) -> NDArray[np.intp]:
     """Return the indices of the few points that draw the same line: each column's extremes, less collinear ones."""
     kept = np.arange(len(values))
     if len(values) > 2 * columns:
@@ -134,5 +145,5 @@ def outline(values: NDArray[np.float64], columns: int) -> NDArray[np.intp]:
     return kept[np.r_[True, np.abs(np.diff(slopes)) > 1e-6 * np.ptp(values), True]]
 
 
-def _trace(episode: Episode) -> Generator[Tracks, None, None]:
-    yield Tracks.of(episode)
+def _load_tracks(episode: Episode) -> Generator[TimelineTracks, None, None]:
+    yield TimelineTracks.of(episode)

@@ -5,24 +5,24 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from worldloom.ownership import DEMONSTRATIONS
-from worldloom.runs.demonstrations import SUFFIX
-from worldloom_studio.models.errands import Errands
-from worldloom_studio.models.folders import free_path, safe_stem
-from worldloom_studio.models.job import Job
+from worldloom.runs.demonstrations import DEMONSTRATION_SUFFIX
+from worldloom_studio.models.formatting import pluralise
+from worldloom_studio.models.jobs.job import Job
+from worldloom_studio.models.jobs.manager import JobManager
 from worldloom_studio.models.notice import Notice
-from worldloom_studio.models.wording import counted
+from worldloom_studio.models.workspace.folders import safe_stem, unique_path
 
 if TYPE_CHECKING:
-    from worldloom_studio.models.play.game import Game
+    from worldloom_studio.models.play.manual_episode import ManualEpisode
 
 
-def folder_for(runs: Path, pack_name: str) -> Path:
-    return runs / DEMONSTRATIONS / (safe_stem(pack_name) or "pack")
+def folder_for(runs_dir: Path, pack_name: str) -> Path:
+    return runs_dir / DEMONSTRATIONS / (safe_stem(pack_name) or "pack")
 
 
-def keep(game: "Game", folder: Path, errands: Errands) -> None:
+def keep(game: "ManualEpisode", folder: Path, errands: JobManager) -> None:
     """Save the episode so far. Saving it again later replaces that file."""
-    file = game.kept_as = game.kept_as or free_path(folder, "episode", SUFFIX)
+    file = game.saved_path = game.saved_path or unique_path(folder, "episode", DEMONSTRATION_SUFFIX)
     demonstration = game.demonstration(file.stem)
 
     def work() -> Generator[None, None, None]:
@@ -30,7 +30,7 @@ def keep(game: "Game", folder: Path, errands: Errands) -> None:
         yield
 
     text = (
-        f"Kept {counted(len(demonstration.actions), 'step')} as a demonstration. "
+        f"Kept {pluralise(len(demonstration.actions), 'step')} as a demonstration. "
         "To train on it, tick Demonstrations in the learner's menu, beside Stop."
     )
     errands.add(Job(work()), lambda: Notice(text, folder=folder))

@@ -3,28 +3,28 @@
 from dataclasses import dataclass
 
 from worldloom.universe import PackSource, editing
-from worldloom.universe.findings import Path
+from worldloom.universe.findings import PackPath
 from worldloom.universe.schema.recording import Recording
-from worldloom_studio.models.document import Document
+from worldloom_studio.models.workspace.document import Document
 
-RECORDING: Path = ("training", "recording")
+RECORDING: PackPath = ("training", "recording")
 
-_FIRST_INTERVAL = 10
+_INITIAL_INTERVAL = 10
 """A short interval, because the first of many worlds plays only a few dozen episodes in a short run."""
 
 
 @dataclass(frozen=True)
-class Criterion:
+class CriterionRow:
     key: str
     title: str
-    about: str
+    description: str
     settings: tuple[str, ...]
 
     @property
-    def path(self) -> Path:
+    def path(self) -> PackPath:
         return (*RECORDING, "criteria", self.key)
 
-    def is_on(self, recording: Recording) -> bool:
+    def is_enabled(self, recording: Recording) -> bool:
         return bool(getattr(recording.criteria, self.key).enabled)
 
     def keys(self, recording: Recording) -> list[str]:
@@ -36,20 +36,22 @@ class Criterion:
 
 
 CRITERIA = (
-    Criterion("periodic", "Periodic", "One episode in so many.", ("interval",)),
-    Criterion(
+    CriterionRow("periodic", "Periodic", "One episode in so many.", ("interval",)),
+    CriterionRow(
         "stage_transitions",
         "Stage transitions",
         "Episodes before and after a change of stage.",
         ("record_before", "record_after"),
     ),
-    Criterion(
+    CriterionRow(
         "performance",
         "Performance",
         "The best and worst returns among the latest episodes.",
         ("top_percent", "bottom_percent", "window"),
     ),
-    Criterion("stage_boundaries", "Stage boundaries", "The first and last episodes of a stage.", ("first_n", "last_n")),
+    CriterionRow(
+        "stage_boundaries", "Stage boundaries", "The first and last episodes of a stage.", ("first_n", "last_n")
+    ),
 )
 
 
@@ -58,31 +60,31 @@ def recording_of(document: Document) -> Recording | None:
     return document.draft.pack.training.recording if document.draft.pack else None
 
 
-def keeps_any(recording: Recording | None) -> bool:
-    return recording is not None and recording.enabled and any(one.is_on(recording) for one in CRITERIA)
+def records_anything(recording: Recording | None) -> bool:
+    return recording is not None and recording.enabled and any(one.is_enabled(recording) for one in CRITERIA)
 
 
-def switch_recording(document: Document, on: bool) -> None:
+def set_recording_enabled(document: Document, enabled: bool) -> None:
     """Switch recording on or off. If no criterion is enabled, the periodic one comes on with it."""
     recording, periodic = recording_of(document), CRITERIA[0].path
-    values: dict[Path, object] = {(*RECORDING, "enabled"): on}
-    if on and recording and not any(one.is_on(recording) for one in CRITERIA):
+    values: dict[PackPath, object] = {(*RECORDING, "enabled"): enabled}
+    if enabled and recording and not any(one.is_enabled(recording) for one in CRITERIA):
         values[*periodic, "enabled"] = True
         if "interval" not in recording.criteria.periodic.model_fields_set:
-            values[*periodic, "interval"] = _FIRST_INTERVAL
-    _put(document, f"switch recording {'on' if on else 'off'}", values)
+            values[*periodic, "interval"] = _INITIAL_INTERVAL
+    _put(document, f"switch recording {'on' if enabled else 'off'}", values)
 
 
-def switch_criterion(document: Document, criterion: Criterion, on: bool) -> None:
+def set_criterion_enabled(document: Document, criterion: CriterionRow, enabled: bool) -> None:
     """Switch a criterion on or off. Switching one on also switches recording on."""
-    values: dict[Path, object] = {(*RECORDING, "enabled"): True} if on else {}
-    _put(document, f"change {criterion.title.lower()} recording", values | {(*criterion.path, "enabled"): on})
+    values: dict[PackPath, object] = {(*RECORDING, "enabled"): True} if enabled else {}
+    _put(document, f"change {criterion.title.lower()} recording", values | {(*criterion.path, "enabled"): enabled})
 
 
-def _put(document: Document, label: str, values: dict[Path, object]) -> None:
+def _put(document: Document, label: str, values: dict[PackPath, object]) -> None:
     def edit(source: PackSource) -> PackSource:
         for path, value in values.items():
             source = editing.put(source, path, value)
         return source
 
-    document.change(label, edit, RECORDING)
+    document.apply_edit(label, edit, RECORDING)

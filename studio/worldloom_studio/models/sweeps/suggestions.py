@@ -5,15 +5,15 @@ from typing import Any
 from worldloom.errors import WorldloomError
 from worldloom.universe import PackSource
 from worldloom.universe.overrides import apply_override
-from worldloom.universe.parse import parse_file
-from worldloom_studio.models.learning.overrides import as_text
+from worldloom.universe.parsing.parse import parse_file
+from worldloom_studio.models.design.curriculum.overrides import to_yaml_text
 
 
-def values_around(source: PackSource, address: str, own: Any) -> str:
+def suggested_values(source: PackSource, address: str, base_value: Any) -> str:
     """Return the pack's own value with half and twice it, where the schema allows; or for a boolean, both values."""
-    if own is None:
+    if base_value is None:
         return ""
-    written = as_text(own)
+    written = to_yaml_text(base_value)
     if written.lower() in ("true", "false"):
         return "true, false"
     try:
@@ -21,10 +21,10 @@ def values_around(source: PackSource, address: str, own: Any) -> str:
     except ValueError:
         return written
     candidates = dict.fromkeys(f"{number * factor:.6g}" for factor in (0.5, 1, 2))
-    return ", ".join(value for value in candidates if _fits(source, address, value))
+    return ", ".join(value for value in candidates if _is_valid(source, address, value))
 
 
-def _fits(source: PackSource, address: str, value: str) -> bool:
+def _is_valid(source: PackSource, address: str, value: str) -> bool:
     try:
         parse_file(apply_override(source, f"{address}={value}"), address.partition(".")[0])
     except WorldloomError:

@@ -9,83 +9,97 @@ from PySide6.QtCore import QRectF
 from worldloom.agents import Policy
 from worldloom.analysis.episodes import Moment
 from worldloom.worlds.scene import Gauge
-from worldloom_studio.render.canvas import CENTER, Canvas, Color, Typesetter
-from worldloom_studio.render.film.layout import Bars
+from worldloom_studio.render.canvas import CENTER, Canvas, Color, FontCache
+from worldloom_studio.render.film.layout import BarListLayout
 from worldloom_studio.render.frame import Frame
-from worldloom_studio.render.readouts import GaugeGrid, GaugePainter
+from worldloom_studio.render.gauges import GaugeGrid, GaugePainter
 from worldloom_studio.theme import Theme
 
-LINE = 1.4
+LINE_SPACING = 1.4
 """The height of a line of text, as a multiple of its size."""
 
 
-def paint_bars(canvas: Canvas, place: Bars, title: str, frame: Frame, painter: GaugePainter) -> None:
-    body, count = place.body, len(frame.scene.gauges)
-    if count <= place.capacity:
-        grid = GaugeGrid(place.columns, math.ceil(count / place.columns), place.labelled_row, labelled=True)
+def paint_bars(canvas: Canvas, layout: BarListLayout, title: str, frame: Frame, painter: GaugePainter) -> None:
+    body, count = layout.body, len(frame.scene.gauges)
+    if count <= layout.capacity:
+        grid = GaugeGrid(layout.columns, math.ceil(count / layout.columns), layout.labelled_row_height, labelled=True)
     else:
-        grid = GaugeGrid.fit(count, body.width(), body.height(), columns=place.columns, row_height=place.row)
-    heading = QRectF(body.x(), place.rect.y(), body.width(), 14)
+        grid = GaugeGrid.fit(count, body.width(), body.height(), columns=layout.columns, row_height=layout.row_height)
+    heading = QRectF(body.x(), layout.rect.y(), body.width(), 14)
     canvas.text(heading, title.upper(), 11, canvas.theme.muted, bold=True)
     painter.paint(canvas, body, grid, frame)
 
 
-def action_bars(moment: Moment, policy: Policy, theme: Theme, most: int) -> tuple[str, tuple[Gauge, ...]]:
+def action_bars(moment: Moment, policy: Policy, theme: Theme, max_bars: int) -> tuple[str, tuple[Gauge, ...]]:
     """Return a title and a bar for each action. If there are more than `max_bars`, the best are kept."""
-    labels, scores = moment.universe.action_labels, moment.thought.scores.astype(float)
-    some = f", {most} of {len(labels):,}" if most < len(labels) else ""
+    labels, action_outputs = moment.universe.action_labels, moment.thought.action_outputs.astype(float)
+    suffix = f", {max_bars} of {len(labels):,}" if max_bars < len(labels) else ""
     if bounds := moment.universe.action_bounds:
         low, span = bounds[0], np.maximum(bounds[1] - bounds[0], 1e-9)
-        shares, zeros = (np.nan_to_num((values - low) / span, nan=0.5).clip(0, 1) for values in (scores, 0))
-        return f"Action{some}", tuple(
-            Gauge(labels[index], shares[index], theme.accent, text=f"{scores[index]:z.2f}", zero=zeros[index])
-            for index in range(min(len(labels), most))
+        fractions, zeros = (np.nan_to_num((values - low) / span, nan=0.5).clip(0, 1) for values in (action_outputs, 0))
+        return f"Action{suffix}", tuple(
+            Gauge(
+                labels[index], fractions[index], theme.accent, text=f"{action_outputs[index]:z.2f}", zero=zeros[index]
+            )
+            for index in range(min(len(labels), max_bars))
         )
-    allowed = moment.allowed if moment.allowed.any() else ~moment.allowed
-    scores = np.where(allowed, np.nan_to_num(scores), -np.inf)
-    if has_critic := policy.network.blueprint.critic:
-        shares = np.exp(scores - scores.max())
-        shares /= shares.sum()
+    action_mask = moment.action_mask if moment.action_mask.any() else ~moment.action_mask
+    action_outputs = np.where(action_mask, np.nan_to_num(action_outputs), -np.inf)
+    if has_critic := policy.network.spec.critic:
+        fractions = np.exp(action_outputs - action_outputs.max())
+        fractions /= fractions.sum()
     else:  # Values lie close together, so their bars span only the difference.
-        worst = scores[allowed].min()
-        shares = np.where(allowed, 1 - 0.92 * (scores.max() - scores.clip(worst)) / (scores.max() - worst or 1), 0)
+        worst = action_outputs[action_mask].min()
+        fractions = np.where(
+            action_mask,
+            1 - 0.92 * (action_outputs.max() - action_outputs.clip(worst)) / (action_outputs.max() - worst or 1),
+            0,
+        )
 
     def bar(index: int) -> Gauge:
-        figure = f"{shares[index]:.0%}" if has_critic else _figure(scores[index] * (policy.reward_scale or 1))
+        text = (
+            f"{fractions[index]:.0%}"
+            if has_critic
+            else _format_value(action_outputs[index] * (policy.reward_scale or 1))
+        )
         color = theme.accent if index == moment.thought.choice else theme.muted
-        return Gauge(labels[index], shares[index], color, text=figure if allowed[index] else "masked")
+        return Gauge(labels[index], fractions[index], color, text=text if action_mask[index] else "masked")
 
-    best = np.sort(np.argsort(-scores, kind="stable")[:most])
-    return f"Action {'odds' if has_critic else 'values'}{some}", tuple(map(bar, best))
+    best = np.sort(np.argsort(-action_outputs, kind="stable")[:max_bars])
+    return f"Action {'odds' if has_critic else 'values'}{suffix}", tuple(map(bar, best))
 
 
-def wrap(typesetter: Typesetter, text: str, size: int, width: float, most: int) -> list[str]:
+def wrap_text(fonts: FontCache, text: str, size: int, width: float, max_lines: int) -> list[str]:
     """Wrap text into at most `max_lines` lines of about equal length. If it needs more, the last is too long."""
 
-    def lines_of(room: float) -> list[str]:
+    def lines_of(max_width: float) -> list[str]:
         lines: list[str] = []
         for word in text.split()[:200]:
-            if lines and typesetter.width(f"{lines[-1]} {word}", size) <= room:
+            if lines and fonts.text_width(f"{lines[-1]} {word}", size) <= max_width:
                 lines[-1] += f" {word}"
             else:
                 lines.append(word)
         return lines
 
-    fullest = lines_of(width)
-    if len(fullest) > most:
-        return [*fullest[: most - 1], " ".join(fullest[most - 1 :])]
-    narrower = (lines_of(width * share / 20) for share in range(10, 21))
-    return next(lines for lines in narrower if len(lines) <= len(fullest))
+    greedy_lines = lines_of(width)
+    if len(greedy_lines) > max_lines:
+        return [*greedy_lines[: max_lines - 1], " ".join(greedy_lines[max_lines - 1 :])]
+    narrower = (lines_of(width * twentieths / 20) for twentieths in range(10, 21))
+    return next(lines for lines in narrower if len(lines) <= len(greedy_lines))
 
 
 def paint_lines(canvas: Canvas, rect: QRectF, lines: Sequence[str], size: int, color: Color) -> None:
     for index, line in enumerate(lines):
         canvas.text(
-            QRectF(rect.x(), rect.y() + index * LINE * size, rect.width(), LINE * size), line, size, color, CENTER
+            QRectF(rect.x(), rect.y() + index * LINE_SPACING * size, rect.width(), LINE_SPACING * size),
+            line,
+            size,
+            color,
+            CENTER,
         )
 
 
-def _figure(value: float) -> str:
+def _format_value(value: float) -> str:
     """Format a value with about four digits."""
     size = abs(value)
     return f"{value:z.{3 if size < 10 else 1 if size < 1000 else 0}f}" if size < 1e5 else f"{value:.0e}"

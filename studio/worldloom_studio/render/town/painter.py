@@ -5,135 +5,169 @@ from typing import ClassVar
 
 from PySide6.QtCore import QPointF, QRectF
 
-from worldloom.worlds.scene import Place, Point, TownStage
-from worldloom_studio.render.canvas import RIGHT, Canvas, Layer, clamp
+from worldloom.worlds.scene import Place, Point, TownScene
+from worldloom_studio.render.canvas import RIGHT, CachedLayer, Canvas, clamp
 from worldloom_studio.render.frame import Frame
-from worldloom_studio.render.town.agent import Pose, paint_agent, paint_bubbles
+from worldloom_studio.render.town.affordances import paint_place, paint_use_progress
+from worldloom_studio.render.town.agent import AgentPose, paint_agent, paint_bubbles
 from worldloom_studio.render.town.ground import paint_ground, paint_reach
-from worldloom_studio.render.town.light import paint_fog, paint_night
-from worldloom_studio.render.town.motion import Walk
-from worldloom_studio.render.town.places import paint_place, paint_use
-from worldloom_studio.render.town.sheets import CAPTION_HEIGHT, Sheet, axis_name, lay_out_sheets, natural_aspect
-from worldloom_studio.render.town.stage import town_of
-from worldloom_studio.render.town.tiles import Tile, lay_out_cards, lay_out_tiles, tile_side
-from worldloom_studio.render.town.wash import Wash, paint_rims, paint_signs, paint_tints
+from worldloom_studio.render.town.lighting import paint_fog, paint_night
+from worldloom_studio.render.town.motion import AgentMotion
+from worldloom_studio.render.town.overlay import (
+    MapOverlay,
+    paint_overlay_borders,
+    paint_overlay_glyphs,
+    paint_overlay_heatmap,
+)
+from worldloom_studio.render.town.projection import (
+    CAPTION_HEIGHT,
+    Projection,
+    axis_name,
+    lay_out_projections,
+    preferred_aspect_ratio,
+)
+from worldloom_studio.render.town.scene import town_of
+from worldloom_studio.render.town.tile_layout import AffordanceTile, lay_out_cards, lay_out_tiles, tile_size
 
 
 class TownPainter:
     has_caption: ClassVar[bool] = False
 
     def __init__(self) -> None:
-        self.sheets: tuple[Sheet, ...] = ()
+        self.projections: tuple[Projection, ...] = ()
         """The projections that were last painted."""
-        self.pose = Pose(QPointF(), 0)
-        self._ground, self._tints, self._places, self._marks = Layer(), Layer(), Layer(), Layer()
-        self._tiles: list[Tile] = []
+        self.pose = AgentPose(QPointF(), 0)
+        self._ground_layer, self._heatmap_layer, self._place_layer, self._glyph_layer = (
+            CachedLayer(),
+            CachedLayer(),
+            CachedLayer(),
+            CachedLayer(),
+        )
+        self._tiles: list[AffordanceTile] = []
         self._tiles_key: Hashable = None
 
-    def aspect(self, frame: Frame) -> float:
-        return natural_aspect(town_of(frame.scene).space, frame.axes)
+    def aspect_ratio(self, frame: Frame) -> float:
+        return preferred_aspect_ratio(town_of(frame.scene).space, frame.axes)
 
     def paint(self, canvas: Canvas, rect: QRectF, frame: Frame) -> None:
-        stage = town_of(frame.scene)
-        sheets = lay_out_sheets(stage.space, frame.axes, stage.agent, rect)
-        key = (sheets, rect.getRect(), tuple((place.name, place.position) for place in stage.places))
+        town = town_of(frame.scene)
+        projections = lay_out_projections(town.space, frame.axes, town.agent, rect)
+        key = (projections, rect.getRect(), tuple((place.name, place.position) for place in town.places))
         if key != self._tiles_key:
-            self._tiles_key, self._tiles = key, _lay_out(canvas, stage, sheets, rect)
-        pose = self._paint_map(canvas, rect, frame, sheets) if sheets else self._paint_dashboard(canvas, rect, frame)
-        self.sheets, self.pose = sheets, pose
-        scene = frame.scene if frame.blend >= 0.5 else frame.origin
+            self._tiles_key, self._tiles = key, _lay_out(canvas, town, projections, rect)
+        pose = (
+            self._paint_map(canvas, rect, frame, projections)
+            if projections
+            else self._paint_aspatial(canvas, rect, frame)
+        )
+        self.projections, self.pose = projections, pose
+        scene = frame.scene if frame.blend >= 0.5 else frame.start_scene
         paint_agent(canvas, pose, scene)
         paint_bubbles(canvas, pose, scene, rect)
 
-    def _paint_map(self, canvas: Canvas, rect: QRectF, frame: Frame, sheets: tuple[Sheet, ...]) -> Pose:
-        stage = town_of(frame.scene)
-        walk = Walk(frame, sheets, tile_side(sheets[0], len(stage.places), rect))
-        slices = tuple(_slice_shown(sheet, stage) for sheet in sheets)
+    def _paint_map(self, canvas: Canvas, rect: QRectF, frame: Frame, projections: tuple[Projection, ...]) -> AgentPose:
+        town = town_of(frame.scene)
+        motion = AgentMotion(frame, projections, tile_size(projections[0], len(town.places), rect))
+        slices = tuple(_slice_position(projection, town) for projection in projections)
 
         def draw_ground(canvas: Canvas) -> None:
-            for sheet, through in zip(sheets, slices, strict=True):
-                paint_ground(canvas, sheet, through)
+            for projection, slice_position in zip(projections, slices, strict=True):
+                paint_ground(canvas, projection, slice_position)
 
-        self._ground.paint(canvas, rect, (sheets, slices), draw_ground)
-        if frame.wash:  # The night would falsify its colours.
-            self._paint_tints(canvas, rect, sheets, frame.wash)
+        self._ground_layer.paint(canvas, rect, (projections, slices), draw_ground)
+        if frame.overlay:  # The night would falsify its colours.
+            self._paint_heatmap(canvas, rect, projections, frame.overlay)
         else:
-            for sheet in sheets:
-                paint_night(canvas, sheet, frame)
-        walk.paint_trail(canvas)
-        self._paint_places(canvas, rect, frame, sheets[0])
-        if frame.wash:
-            self._paint_marks(canvas, rect, sheets, frame.wash, stage.places)
-        for sheet in sheets:
-            if stage.space.vision is not None and not frame.wash:
-                paint_fog(canvas, sheet, walk.position, stage.space.vision)
-            if sheet.captioned:
-                _paint_caption(canvas, sheet, stage.agent)
-        return walk.pose(self._tiles, rect)
+            for projection in projections:
+                paint_night(canvas, projection, frame)
+        motion.paint_trail(canvas)
+        self._paint_places(canvas, rect, frame, projections[0])
+        if frame.overlay:
+            self._paint_glyphs(canvas, rect, projections, frame.overlay, town.places)
+        for projection in projections:
+            if town.space.vision_range is not None and not frame.overlay:
+                paint_fog(canvas, projection, motion.position, town.space.vision_range)
+            if projection.has_caption:
+                _paint_caption(canvas, projection, town.agent)
+        return motion.pose(self._tiles, rect)
 
-    def _paint_tints(self, canvas: Canvas, rect: QRectF, sheets: tuple[Sheet, ...], wash: Wash) -> None:
-        def draw(canvas: Canvas) -> None:
-            for sheet in sheets:
-                paint_tints(canvas, sheet, wash)
-
-        self._tints.paint(canvas, rect, (sheets, wash), draw)
-
-    def _paint_marks(
-        self, canvas: Canvas, rect: QRectF, sheets: tuple[Sheet, ...], wash: Wash, places: Sequence[Place]
+    def _paint_heatmap(
+        self, canvas: Canvas, rect: QRectF, projections: tuple[Projection, ...], overlay: MapOverlay
     ) -> None:
         def draw(canvas: Canvas) -> None:
-            if sheets[0].space.kind == "grid":
+            for projection in projections:
+                paint_overlay_heatmap(canvas, projection, overlay)
+
+        self._heatmap_layer.paint(canvas, rect, (projections, overlay), draw)
+
+    def _paint_glyphs(
+        self,
+        canvas: Canvas,
+        rect: QRectF,
+        projections: tuple[Projection, ...],
+        overlay: MapOverlay,
+        places: Sequence[Place],
+    ) -> None:
+        def draw(canvas: Canvas) -> None:
+            if projections[0].space.kind == "grid":
                 on_cells = [tile for tile in self._tiles if tile.anchor is None]
-                paint_rims(canvas, wash, [(tile.rect, places[tile.index].position) for tile in on_cells])
-            for sheet in sheets:
-                paint_signs(canvas, sheet, wash, [tile.rect for tile in self._tiles])
+                paint_overlay_borders(canvas, overlay, [(tile.rect, places[tile.index].position) for tile in on_cells])
+            for projection in projections:
+                paint_overlay_glyphs(canvas, projection, overlay, [tile.rect for tile in self._tiles])
 
-        self._marks.paint(canvas, rect, (self._tiles_key, wash), draw)
+        self._glyph_layer.paint(canvas, rect, (self._tiles_key, overlay), draw)
 
-    def _paint_dashboard(self, canvas: Canvas, rect: QRectF, frame: Frame) -> Pose:
+    def _paint_aspatial(self, canvas: Canvas, rect: QRectF, frame: Frame) -> AgentPose:
         self._paint_places(canvas, rect, frame, None)
         radius = clamp(0.05 * rect.height(), 6, 30)
         cards_top = self._tiles[0].rect.top() if self._tiles else rect.center().y()
-        return Pose(QPointF(rect.center().x(), cards_top - 1.9 * radius), radius)
+        return AgentPose(QPointF(rect.center().x(), cards_top - 1.9 * radius), radius)
 
-    def _paint_places(self, canvas: Canvas, rect: QRectF, frame: Frame, sheet: Sheet | None) -> None:
-        stage, before = town_of(frame.scene), town_of(frame.origin)
-        places = stage.places
-        deep = sheet if sheet and sheet.floor is None and sheet.hidden_axes else None
-        far = [bool(deep and deep.depth_between(place.position, stage.agent) > stage.space.reach) for place in places]
+    def _paint_places(self, canvas: Canvas, rect: QRectF, frame: Frame, projection: Projection | None) -> None:
+        town, before = town_of(frame.scene), town_of(frame.start_scene)
+        places = town.places
+        flattened = projection if projection and projection.floor is None and projection.hidden_axes else None
+        off_slice = [
+            bool(flattened and flattened.hidden_distance(place.position, town.agent) > town.space.reach)
+            for place in places
+        ]
 
         def draw(canvas: Canvas) -> None:
-            if sheet and stage.space.kind == "continuous":
-                for place, faded in zip(places, far, strict=True):
-                    with canvas.saved(opacity=0.35 if faded else 1):
-                        paint_reach(canvas, sheet, place)
+            if projection and town.space.kind == "continuous":
+                for place, faded in zip(places, off_slice, strict=True):
+                    with canvas.saved_state(opacity=0.35 if faded else 1):
+                        paint_reach(canvas, projection, place)
             for tile in self._tiles:
                 place = places[tile.index]
-                note = _hidden_coordinates(deep, place.position, ", ", named=len(deep.hidden_axes) == 1) if deep else ""
-                paint_place(canvas, tile, place, faded=far[tile.index], note=note)
+                note = (
+                    _hidden_coordinates(flattened, place.position, ", ", named=len(flattened.hidden_axes) == 1)
+                    if flattened
+                    else ""
+                )
+                paint_place(canvas, tile, place, faded=off_slice[tile.index], note=note)
 
-        looks = tuple((place.icon, place.color, place.available) for place in places)
-        self._places.paint(canvas, rect, (self._tiles_key, looks, tuple(far)), draw)
+        appearances = tuple((place.icon, place.color, place.available) for place in places)
+        self._place_layer.paint(canvas, rect, (self._tiles_key, appearances, tuple(off_slice)), draw)
         for tile in self._tiles:
             if (progress := places[tile.index].progress) is not None:
                 earlier = _earlier_progress(before.places, tile.index, progress)
-                paint_use(canvas, tile, places[tile.index], frame.between(earlier, progress))
+                paint_use_progress(canvas, tile, places[tile.index], frame.lerp(earlier, progress))
 
 
-def _lay_out(canvas: Canvas, stage: TownStage, sheets: Sequence[Sheet], rect: QRectF) -> list[Tile]:
-    if sheets:
-        return lay_out_tiles(sheets, stage.places, rect, canvas.type)
+def _lay_out(canvas: Canvas, town: TownScene, projections: Sequence[Projection], rect: QRectF) -> list[AffordanceTile]:
+    if projections:
+        return lay_out_tiles(projections, town.places, rect, canvas.fonts)
     headroom = min(0.19 * rect.height(), 115)
-    return lay_out_cards(len(stage.places), rect.adjusted(0, headroom, 0, 0))
+    return lay_out_cards(len(town.places), rect.adjusted(0, headroom, 0, 0))
 
 
-def _slice_shown(sheet: Sheet, stage: TownStage) -> Point:
+def _slice_position(projection: Projection, town: TownScene) -> Point:
     """Return a position in the slice whose walls are shown. As a cache key, it changes only when they may."""
-    point = list(stage.space.low)
-    if stage.space.walls:
-        for axis in sheet.hidden_axes:
-            point[axis] = stage.agent[axis] if sheet.floor is None else sheet.floor
-    return tuple(point)
+    position = list(town.space.low)
+    if town.space.walls:
+        for axis in projection.hidden_axes:
+            position[axis] = town.agent[axis] if projection.floor is None else projection.floor
+    return tuple(position)
 
 
 def _earlier_progress(places: Sequence[Place], index: int, now: float) -> float:
@@ -142,23 +176,25 @@ def _earlier_progress(places: Sequence[Place], index: int, now: float) -> float:
     return earlier if earlier is not None and earlier <= now else 0.0
 
 
-def _paint_caption(canvas: Canvas, sheet: Sheet, agent: Point) -> None:
-    theme, space = canvas.theme, sheet.space
-    line = QRectF(sheet.bounds[0] + 2, sheet.bounds[1] - CAPTION_HEIGHT, sheet.bounds[2] - 4, CAPTION_HEIGHT)
-    if sheet.floor is not None:
-        name = "Floor" if sheet.hidden_axes == [2] else axis_name(space, sheet.hidden_axes[0])
-        here = sheet.holds(agent)
-        canvas.text(line, f"{name} {sheet.floor}", 12, theme.accent if here else theme.muted, bold=here)
+def _paint_caption(canvas: Canvas, projection: Projection, agent: Point) -> None:
+    theme, space = canvas.theme, projection.space
+    line = QRectF(
+        projection.bounds[0] + 2, projection.bounds[1] - CAPTION_HEIGHT, projection.bounds[2] - 4, CAPTION_HEIGHT
+    )
+    if projection.floor is not None:
+        name = "Floor" if projection.hidden_axes == [2] else axis_name(space, projection.hidden_axes[0])
+        has_agent = projection.contains(agent)
+        canvas.text(line, f"{name} {projection.floor}", 12, theme.accent if has_agent else theme.muted, bold=has_agent)
         return
-    directions = "{} across, {} down".format(*(axis_name(space, axis) for axis in sheet.axes))
+    directions = "{} across, {} down".format(*(axis_name(space, axis) for axis in projection.axes))
     canvas.text(line, directions, 12, theme.muted)
-    line.setLeft(line.left() + canvas.type.width(directions, 12) + 16)
-    canvas.text(line, "Agent at " + _hidden_coordinates(sheet, agent, " · ", named=True), 12, theme.text, RIGHT)
+    line.setLeft(line.left() + canvas.fonts.text_width(directions, 12) + 16)
+    canvas.text(line, "Agent at " + _hidden_coordinates(projection, agent, " · ", named=True), 12, theme.text, RIGHT)
 
 
-def _hidden_coordinates(sheet: Sheet, point: Point, separator: str, *, named: bool) -> str:
-    digits = 0 if sheet.space.kind == "grid" else 1
+def _hidden_coordinates(projection: Projection, position: Point, separator: str, *, named: bool) -> str:
+    digits = 0 if projection.space.kind == "grid" else 1
     return separator.join(
-        (f"{axis_name(sheet.space, axis)} = " if named else "") + f"{point[axis]:z.{digits}f}"
-        for axis in sheet.hidden_axes
+        (f"{axis_name(projection.space, axis)} = " if named else "") + f"{position[axis]:z.{digits}f}"
+        for axis in projection.hidden_axes
     )

@@ -1,0 +1,1 @@
+"""Where learners keep experience: the on-policy rollout, the replay buffer and demonstrations."""

@@ -1,0 +1,214 @@
+"""The network that all learners share, which maps observations to logits, Q-values or action means.
+
+Every architecture has the same four parts, of which the first two are optional: encoders, an LSTM, an MLP and a head. A
+network that searches without the true simulator also has learned dynamics.
+"""
+
+import math
+from itertools import islice
+from typing import Self
+
+import torch
+from torch import Generator, Tensor, nn
+
+from worldloom.agents.muzero.dynamics import Dynamics, build_dynamics
+from worldloom.agents.muzero.prediction import PredictionHead
+from worldloom.agents.networks.layers import (
+    MLP,
+    ConvEncoder,
+    ConvLayer,
+    DenseLayer,
+    DuelingHead,
+    GaussianHead,
+    OutputLayer,
+    ResidualTower,
+    StackedLstm,
+    initialise,
+)
+from worldloom.agents.networks.normalisers import InputNormaliser
+from worldloom.agents.networks.spec import InputGroup, NetworkSpec, SearchSpec
+from worldloom.errors import WorldloomError
+from worldloom.universe import Universe
+from worldloom.universe.flatten_observation import MAX_PIXEL, image_input_order
+from worldloom.universe.schema.brain import Architecture, Dueling, Recurrent, Residual, Structured
+
+
+class Network(nn.Module):
+    """A network with its input normaliser. It keeps no recurrent state: callers pass their own."""
+
+    def __init__(self, spec: NetworkSpec) -> None:
+        """Build a network whose weights are yet to be initialised or loaded."""
+        super().__init__()
+        self.spec = spec
+        block, width = spec.architecture.block, spec.num_inputs
+        self.normaliser = InputNormaliser(torch.zeros(width, dtype=torch.int64), may_be_tiny=spec.scales_tiny_inputs)
+        self.encoders: nn.ModuleDict | None = None
+        self.lstm: StackedLstm | None = None
+        if isinstance(block, Residual) and not any(group.image for group in spec.input_groups):
+            raise WorldloomError("a residual network needs a board, a map or a picture among its inputs")
+        if isinstance(block, Structured | Recurrent | Residual):
+            encoders = {group.name: _build_encoder(group, block) for group in spec.input_groups}
+            self.encoders, width = nn.ModuleDict(encoders), sum(encoder.width for encoder in encoders.values())
+        if isinstance(block, Recurrent):
+            self.lstm = StackedLstm(width, block.lstm)
+            self.layers = MLP(self.lstm.width, block.q_head.hidden_sizes, block.q_head.activation, layer_norm=True)
+        else:
+            widths = block.shared_layers if isinstance(block, Dueling) else block.hidden_layers
+            self.layers = MLP(width, widths, block.activation, block.layer_norm, block.dropout)
+        self.head = _build_head(self.layers.width, spec)
+        self.gaussian_head = GaussianHead(spec.num_actions, squashes=bool(spec.search)) if spec.continuous else None
+        self._representation_depth, latent_shape = self._latent_layout()
+        self.latent_size = math.prod(latent_shape)
+        self.dynamics: Dynamics | None = build_dynamics(spec, latent_shape)
+
+    @classmethod
+    def untrained(
+        cls,
+        universe: Universe,
+        architecture: Architecture,
+        generator: Generator,
+        *,
+        critic: bool,
+        search_spec: SearchSpec | None = None,
+    ) -> Self:
+        """Return a freshly initialised network for a universe, on the generator's device."""
+        spec = NetworkSpec.from_universe(universe, architecture, critic=critic, search_spec=search_spec)
+        network = cls(spec)
+        columns = {name: column for column, name in enumerate(universe.observation.names)}
+        network.normaliser.columns.copy_(torch.tensor([columns[name] for name in spec.input_names]))
+        if (known_statistics := universe.observation.usual) is not None:
+            network.normaliser.freeze_statistics(*network.normaliser.select(torch.from_numpy(known_statistics)))
+        if network.gaussian_head and universe.action_bounds:
+            network.gaussian_head.set_bounds(
+                *(torch.tensor(bound, dtype=torch.float32) for bound in universe.action_bounds)
+            )
+        initialise(network.to(generator.device), generator)
+        return network
+
+    def forward(
+        self, inputs: Tensor, recurrent_state: Tensor | None = None, dropout: Generator | None = None
+    ) -> tuple[Tensor, Tensor | None]:
+        """Map normalised inputs [B, I] to outputs [B, A], or [B, A + 1] with a value, and the next recurrent state."""
+        features = self._encode(inputs, dropout)
+        if self.lstm:
+            features, recurrent_state = self.lstm(features[None], recurrent_state, dropout=dropout)
+            features = features[0]
+        return self.head(self.layers(features, dropout)), recurrent_state
+
+    def unroll(
+        self,
+        inputs: Tensor,
+        recurrent_state: Tensor | None,
+        ended: Tensor | None = None,
+        dropout: Generator | None = None,
+    ) -> Tensor:
+        """Map inputs [T, B, I] to outputs [T × B, ...], time first. The recurrent state is zeroed where `ended`."""
+        features = self._encode(inputs.flatten(0, 1), dropout)
+        if self.lstm:
+            features = self.lstm(features.unflatten(0, inputs.shape[:2]), recurrent_state, ended, dropout)[0].flatten(
+                0, 1
+            )
+        return self.head(self.layers(features, dropout))
+
+    def represent(self, inputs: Tensor, dropout: Generator | None = None) -> Tensor:
+        """MuZero's representation function: normalised inputs [B, I] to latent states [B, D]."""
+        latents = self._encode(inputs, dropout)
+        for layer in islice(self.layers, self._representation_depth):
+            latents = layer(latents, dropout)
+        return latents
+
+    def predict(self, latents: Tensor, dropout: Generator | None = None) -> tuple[Tensor, Tensor]:
+        """MuZero's prediction function: latent states [B, D] to policy logits [B, A] and value logits [B, bins]."""
+        for layer in islice(self.layers, self._representation_depth, None):
+            latents = layer(latents, dropout)
+        return self.prediction_head.logits(latents)
+
+    @property
+    def prediction_head(self) -> PredictionHead:
+        assert isinstance(self.head, PredictionHead), "only a network that searches has one"
+        return self.head
+
+    def preprocess(self, observations: Tensor) -> Tensor:
+        """Select and normalise the inputs [B, I] from observations [B, O]."""
+        return self.normaliser(self.normaliser.select(observations))
+
+    def pixel_limit(self) -> float:
+        """Return the pixel value above which a row is taken to hold raw bytes (0 to 255), and not scaled inputs.
+
+        It is 1, unless every byte seen so far was 0 or 1: then a pixel of 1 is such a byte, and not white.
+        """
+        members, normaliser = self.spec.observation_members, self.normaliser
+        if not any(member.is_image for member in members):
+            return 1.0
+        is_pixel = torch.from_numpy(image_input_order(members)[1]).to(normaliser.mean.device)[normaliser.columns]
+        mean, variance = normaliser.mean[is_pixel], normaliser.variance[is_pixel]
+        # The square of an input equals the input over BRIGHTEST for those two bytes, and is greater for any other.
+        return 0.5 if (variance + mean.square()).sum() < 1.01 * mean.sum() / MAX_PIXEL else 1.0
+
+    def initial_recurrent_state(self, count: int) -> Tensor | None:
+        """Return the zero recurrent state with which `count` episodes begin; None without an LSTM."""
+        if self.lstm is None:
+            return None
+        return self.normaliser.mean.new_zeros(count, 2 * len(self.lstm.cells), self.lstm.width)
+
+    def frozen_copy(self) -> "Network":
+        """Return an independent copy on the CPU, which takes no gradients."""
+        copy = Network(self.spec).requires_grad_(False)
+        copy.load_state_dict(self.state_dict())
+        return copy
+
+    def activation_count(self) -> int:
+        """Estimate the number of activations in a forward pass of one sample."""
+        count = self.spec.num_actions
+        for module in self.modules():
+            match module:
+                case DenseLayer():
+                    count += module.linear.out_features
+                case ConvLayer():
+                    count += math.prod(module.shape)
+                case nn.LSTMCell():
+                    count += 6 * module.hidden_size
+        return count
+
+    def multiplication_count(self) -> int:
+        """Estimate the multiplications in a forward pass of one sample. A filter counts at each position."""
+        convs = (module for module in self.modules() if isinstance(module, ConvLayer))
+        reused = sum(conv.convolution.weight.numel() * (math.prod(conv.shape[1:]) - 1) for conv in convs)
+        return reused + sum(weights.numel() for weights in self.parameters())
+
+    def _latent_layout(self) -> tuple[int, tuple[int, ...]]:
+        """Return how many of the MLP's layers belong to the representation function, and the latent state's shape.
+
+        If the only encoder is a residual tower, its feature maps are the latent state.
+        """
+        first, *others = [*self.encoders.values()] if self.encoders else [None]
+        if isinstance(first, ResidualTower) and not others:
+            return 0, first.shape
+        depth = max(1, len(self.layers) - 1)
+        return depth, (self.layers.widths[depth - 1] if self.layers else self.layers.width,)
+
+    def _encode(self, inputs: Tensor, dropout: Generator | None) -> Tensor:
+        if self.encoders is None:
+            return inputs
+        parts = inputs.split([group.size for group in self.spec.input_groups], dim=1)
+        return torch.cat([encode(part, dropout) for encode, part in zip(self.encoders.values(), parts, strict=True)], 1)
+
+
+def _build_head(width: int, spec: NetworkSpec) -> OutputLayer | DuelingHead | PredictionHead:
+    if spec.search:
+        return PredictionHead(width, spec.num_actions, spec.search.support)
+    if isinstance(block := spec.architecture.block, Dueling):
+        return DuelingHead(width, spec.num_actions, block, spec.critic)
+    return OutputLayer(width, spec.num_actions + spec.critic)
+
+
+def _build_encoder(group: InputGroup, block: Structured | Recurrent | Residual) -> MLP | ConvEncoder | ResidualTower:
+    if isinstance(block, Residual):
+        return ResidualTower(group.image, block) if group.image else MLP(group.size, [block.channels], block.activation)
+    if isinstance(block, Structured):
+        return MLP(group.size, block.group_layers, block.activation, block.layer_norm, block.dropout)
+    if group.image:
+        return ConvEncoder(group.image, block.vision_encoder)
+    by_group = {"spatial": block.position_encoder, "bars": block.meter_encoder, "affordance": block.affordance_encoder}
+    settings = by_group.get(group.group, block.other_encoder)
+    return MLP(group.size, settings.hidden_sizes, settings.activation)

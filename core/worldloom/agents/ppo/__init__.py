@@ -1,0 +1,1 @@
+"""Proximal policy optimisation, and its variant that first imitates a teacher."""

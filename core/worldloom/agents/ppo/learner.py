@@ -1,0 +1,354 @@
+"""Proximal policy optimisation (PPO; Schulman et al., 2017), with action masks and one actor-critic network."""
+
+import math
+from collections.abc import Callable, Hashable
+from typing import Any, Self
+
+import torch
+from torch import Tensor
+
+from worldloom.agents import losses
+from worldloom.agents.buffers.rollout import RolloutBuffer
+from worldloom.agents.config import LearnerSettings, feedforward, separate_actor_critic
+from worldloom.agents.cuda_graphs import on_host
+from worldloom.agents.learner import Learner, Transition
+from worldloom.agents.networks import action_selection
+from worldloom.agents.networks.distributions import Categorical, Gaussian
+from worldloom.agents.networks.symmetry import MirrorLoss
+from worldloom.agents.state import State
+from worldloom.universe import Universe
+from worldloom.universe.schema.brain import Architecture, Loss, Optimizer
+
+_NORMALISE_EVERY = 8
+"""Steps between two updates of the input normaliser. Consecutive observations are too alike to need more."""
+_LR_ADAPT_FACTOR, _MIN_LR_SCALE = 1.2, 0.01
+_GOLDEN_FRACTION = (math.sqrt(5) - 1) / 2
+"""The golden ratio's fractional part, whose multiples modulo 1 spread evenly over any range of neighbouring worlds."""
+_LOCOMOTION_STEPS = 1000
+"""Continuous control with episodes this long is taken for locomotion, in which a fall has its cause far back."""
+
+_GPU_DEFAULTS = {
+    "most_worlds": 16_384,
+    "batch_size": 512,
+    "network": feedforward(128, 128, activation="swish"),
+    "value_weight": 2.0,
+    "entropy_weight": 0.015,
+}
+"""A wider network and more updates cost a GPU little, and many worlds explore enough with less entropy."""
+_LOCOMOTION_DEFAULTS = {
+    "worlds": 16,
+    "network": separate_actor_critic(64, 64, activation="tanh"),
+    "optimizer": Optimizer(learning_rate=1e-3),
+    "horizon": 128,
+    "epochs": 8,
+    "gamma": 0.99,
+    "gae_lambda": 0.97,
+    "entropy_weight": 0.005,
+    "target_kl": 0.03,
+    "initial_spread": 0.5,
+}
+_RAGDOLL_DEFAULTS = {
+    "worlds": 128,
+    "network": separate_actor_critic(128, 128, activation="swish"),
+    "optimizer": Optimizer(learning_rate=1e-3),
+    "horizon": 32,
+    "epochs": 4,
+    "gamma": 0.97,
+    "gae_lambda": 0.9,
+    "entropy_weight": 0.0,
+    "target_kl": 0.03,
+    "initial_spread": 0.17,
+    "least_spread": 0.3,
+    "mirror_weight": 4.0,
+    "averaged_updates": 100,
+    "evaluation_episodes": 100,
+}
+
+
+class PPOSettings(LearnerSettings):
+    """PPO's hyperparameters, with their defaults. The keys under `ppo` in brain.yaml have the same names."""
+
+    has_critic = True
+    fixed_fields = (*LearnerSettings.fixed_fields, "horizon", "has_evaluator", "least_spread")
+
+    worlds: int = 256
+    batch_size: int = 1024
+    network: Architecture = feedforward(64, 64)
+    optimizer: Optimizer = Optimizer(learning_rate=3e-3)
+    loss: Loss = Loss(type="mse")
+    max_grad_norm: float = 0.5
+    gamma: float = 0.997
+    gae_lambda: float = 0.95
+    horizon: int = 64
+    epochs: int = 1
+    clip_range: float = 0.2
+    entropy_weight: float = 0.025
+    value_weight: float = 0.5
+    target_kl: float = 0.0
+    initial_spread: float = 1.0
+    least_spread: float = 1.0
+    mirror_weight: float = 0.0
+
+    @property
+    def rollout_length(self) -> int:
+        """The steps per world in one rollout: the horizon, rounded up to whole sequences."""
+        return math.ceil(self.horizon / self.steps_per_sample) * self.steps_per_sample
+
+    def tuned_for(self, universe: Universe, *, on_gpu: bool) -> Self:
+        if universe.kind == "ragdoll":
+            return self._updated(**_RAGDOLL_DEFAULTS)
+        if universe.kind != "gym":
+            return self._updated(**_GPU_DEFAULTS) if on_gpu else self
+        settings = self._updated(worlds=32, batch_size=256, epochs=4, entropy_weight=0.0)
+        if universe.action_bounds is not None and universe.lifespan >= _LOCOMOTION_STEPS:
+            return settings._updated(**_LOCOMOTION_DEFAULTS)
+        if universe.action_bounds is not None:
+            return settings._updated(horizon=32, gamma=0.95)
+        network = feedforward(64, 64, activation="tanh")
+        return settings._updated(horizon=16, gamma=0.99, gae_lambda=0.8, network=network)
+
+    def _with_own_section(self, universe: Universe) -> Self:
+        # With few worlds each must go further, or a rollout would not fill a single batch.
+        min_horizon = math.ceil(self.batch_size / self.worlds) * self.steps_per_sample
+        return self._updated(horizon=max(self.horizon, min_horizon))._updated(**dict(universe.brain.ppo))
+
+    def _observations_kept(self) -> int:
+        return self.worlds * self.rollout_length
+
+    def _halved(self) -> Self:
+        return self._updated(worlds=max(1, self.worlds // 2), batch_size=max(16, self.batch_size // 2))
+
+
+class PPO(Learner):
+    """Collects a rollout, then learns from shuffled minibatches of its steps, or of sequences if recurrent."""
+
+    settings_type = PPOSettings
+    capturable = True
+    health_metrics = ("policy_loss", "value_loss", "loss", "entropy", "kl", "clip_fraction", "gradient_norm")
+    saved = {
+        "_rollout": "rollout",
+        "_minibatch_order": "minibatch_order",
+        "_minibatches_done": "minibatches_done",
+        "_explained_variance": "explained_variance",
+        "_normalised_entropy": "normalised_entropy",
+        "_lr_scale": "lr_scale",
+        "_initial_std": "initial_std",
+    }
+    settings: PPOSettings
+
+    def __init__(self, universe: Universe, settings: PPOSettings, generator: torch.Generator) -> None:
+        super().__init__(universe, settings, generator)
+        self._rollout = RolloutBuffer(settings.rollout_length, settings.worlds, settings.steps_per_sample, self.network)
+        self._minibatch_order = torch.arange(self._rollout.num_sequences, device=generator.device)
+        self._minibatch = torch.empty_like(self._minibatch_order)
+        self._minibatches_done = 0
+        self._explained_variance = torch.zeros((), device=generator.device)
+        self._normalised_entropy = torch.zeros((), device=generator.device)
+        self._lr_scale = 1.0
+        """The factor on the learning rate that keeps the KL divergence near `target_kl`."""
+        self._std_scale: Tensor | None = None
+        """Per-world multiplier on the policy's standard deviation, shape [W]; None if all are 1."""
+        if self.network.gaussian_head and settings.least_spread < 1:
+            exponents = torch.arange(settings.worlds, device=generator.device) * _GOLDEN_FRACTION % 1
+            self._std_scale = settings.least_spread**exponents
+        self._mirror_loss = MirrorLoss.from_universe(universe, self.network)
+        self._reset_std()
+
+    def restore(self, state: State) -> None:
+        super().restore(state)
+        self._optimiser.kl_lr_scale = self._lr_scale
+
+    def act(self, observations: Tensor, action_mask: Tensor) -> Tensor:
+        on_host(self._reset_std_if_changed)
+        return self._graphs.run(
+            self._select_actions, observations, action_mask, self._updates_normaliser, self._rollout.at_sequence_start
+        )
+
+    def observe(self, transition: Transition) -> None:
+        is_last = self._rollout.is_last_step
+        next_observations = transition.observations if transition.any_truncated or is_last else None
+        self._graphs.run(self._store, transition.rewards, transition.terminated, transition.ended, next_observations)
+        on_host(self._rollout.advance)
+        if is_last:
+            self._graphs.run(self._finish_rollout)
+
+    def run_step(self, step: Callable[..., None], *arguments: Any, variant: Hashable) -> None:
+        branches = self._updates_normaliser, self._rollout.at_sequence_start, self._rollout.is_last_step
+        self._graphs.run(step, *arguments, variant=(variant, branches))
+
+    @torch.no_grad()
+    def truncate_episodes(self, observations: Tensor) -> None:
+        if self._rollout.filled and not self.due:
+            rollout, t = self._rollout, self._rollout.filled - 1
+            rollout.bootstrap_values[t] = torch.where(
+                rollout.ended[t], rollout.bootstrap_values[t], self._value(observations)
+            )
+            rollout.ended[t] = True
+        super().truncate_episodes(observations)
+
+    @property
+    def due(self) -> bool:
+        return self._rollout.is_full
+
+    @property
+    def is_between_rollouts(self) -> bool:
+        return self._rollout.filled == 0
+
+    def learn(self) -> None:
+        num_minibatches = max(1, len(self._minibatch_order) // self.settings.batch_size)
+        minibatch = self._minibatches_done % num_minibatches
+        if minibatch == 0:
+            torch.randperm(len(self._minibatch_order), generator=self._generator, out=self._minibatch_order)
+        sequences = self._minibatch_order[minibatch::num_minibatches]
+        kl = self._run_update(self._update, self._minibatch[: len(sequences)].copy_(sequences), variant=self._objective)
+        self._minibatches_done += 1
+        if self._minibatches_done >= num_minibatches * self.settings.epochs:
+            self._rollout.filled = self._minibatches_done = 0
+            self._adapt_learning_rate(kl)
+
+    def uncertainty(self) -> float | None:
+        return self._normalised_entropy.item() if self._optimiser.updates else None
+
+    def take_metrics(self) -> dict[str, float]:
+        return super().take_metrics() | {"explained_variance": self._explained_variance.item()}
+
+    @property
+    def _updates_normaliser(self) -> bool:
+        return self._rollout.filled % _NORMALISE_EVERY == 0
+
+    @torch.inference_mode()
+    def _select_actions(
+        self, observations: Tensor, action_mask: Tensor, update_normaliser: bool, at_sequence_start: bool
+    ) -> Tensor:
+        rollout, t, network = self._rollout, self._rollout.write_index(), self.network
+        selected = network.normaliser.select(observations)
+        if update_normaliser:
+            network.normaliser.update(selected)
+        rollout.inputs[t] = inputs = network.normaliser(selected)
+        rollout.action_mask[t] = action_mask = action_selection.allow_all_if_empty(action_mask)
+        if at_sequence_start and self._recurrent_state is not None:
+            rollout.store_recurrent_state(self._recurrent_state)
+        outputs, recurrent_state = network(inputs, self._recurrent_state)
+        self._set_recurrent_state(recurrent_state)
+        distribution, rollout.values[t] = self._policy_and_value(outputs, action_mask, self._std_scale)
+        rollout.actions[t] = actions = distribution.sample(self._generator)
+        rollout.log_probs[t] = distribution.log_prob(actions)
+        return network.gaussian_head(actions) if network.gaussian_head else actions
+
+    @torch.no_grad()
+    def _store(self, rewards: Tensor, terminated: Tensor, ended: Tensor, next_observations: Tensor | None) -> None:
+        """Store a step's outcome. `next_observations` is given only when some world needs a bootstrap value."""
+        rollout, t = self._rollout, self._rollout.write_index()
+        rollout.rewards[t], rollout.terminated[t], rollout.ended[t] = rewards, terminated, ended
+        if next_observations is not None:
+            rollout.bootstrap_values[t] = self._value(next_observations)
+        self._track_episodes(rewards, ended)
+
+    @torch.no_grad()
+    def _finish_rollout(self) -> None:
+        self._estimate_advantages()
+        self._estimate_entropy()
+
+    def _policy_and_value(
+        self, outputs: Tensor, action_mask: Tensor, std_scale: Tensor | None
+    ) -> tuple[Categorical | Gaussian, Tensor]:
+        """Split the network's outputs into the action distribution and the values [B]."""
+        logits, values = outputs.split([action_mask.shape[1], 1], dim=1)
+        if not (head := self.network.gaussian_head):
+            return Categorical(logits, action_mask), values.squeeze(1)
+        log_std = head.log_std if std_scale is None else head.log_std + std_scale.log()[:, None]
+        return Gaussian(logits, log_std), values.squeeze(1)
+
+    def _value(self, observations: Tensor) -> Tensor:
+        return self.network(self.network.preprocess(observations), self._recurrent_state)[0][:, -1]
+
+    def _estimate_advantages(self) -> None:
+        rollout = self._rollout
+        advantages = losses.generalised_advantages(
+            rollout.rewards / self._reward_scale.value(),
+            rollout.values,
+            rollout.next_values(),
+            ended=rollout.ended,
+            gamma=self.settings.gamma,
+            gae_lambda=self.settings.gae_lambda,
+        )
+        torch.add(rollout.values, advantages, out=rollout.returns)
+        torch.div(advantages - advantages.mean(), advantages.std(correction=0) + 1e-8, out=rollout.advantages)
+        self._explained_variance.copy_(losses.explained_variance(rollout.values, rollout.returns))
+
+    def _estimate_entropy(self) -> None:
+        """Estimate the rollout's entropy as a fraction of the maximum, for `uncertainty`."""
+        entropy = -self._rollout.log_probs.mean()
+        if self.network.gaussian_head:
+            # The width of a uniform distribution of equal entropy, as a fraction of the range from -1 to 1.
+            normalised = (entropy / self.network.spec.num_actions).exp() / 2
+        else:
+            normalised = entropy / self._rollout.action_mask.sum(2).log().mean().clamp(min=1e-8)
+        torch.clamp(normalised, 0, 1, out=self._normalised_entropy)
+
+    def _reset_std_if_changed(self) -> None:
+        if self._rollout.filled == 0 and self._initial_std != self.settings.initial_spread:
+            self._reset_std()
+
+    def _reset_std(self) -> None:
+        self._initial_std = self.settings.initial_spread
+        if self.network.gaussian_head:
+            self.network.gaussian_head.log_std.detach().fill_(math.log(self._initial_std))
+
+    def _adapt_learning_rate(self, kl: Tensor) -> None:
+        """Lower or raise the learning rate to keep `kl`, the divergence at the end of a rollout, near `target_kl`."""
+        if target := self.settings.target_kl:
+            factor = 1 / _LR_ADAPT_FACTOR if kl > target else _LR_ADAPT_FACTOR if kl < target / 2 else 1
+            self._lr_scale = min(max(self._lr_scale * factor, _MIN_LR_SCALE), 1.0)
+        self._optimiser.kl_lr_scale = self._lr_scale if target else 1.0
+
+    @property
+    def _objective(self) -> str:
+        """The name of the loss that `_actor_loss` now computes. Each has a CUDA graph of its own."""
+        return "reinforcing"
+
+    def _actor_loss(self, ppo_loss: Tensor, outputs: Tensor, action_mask: Tensor, steps: Tensor) -> Tensor:
+        """Return the actor's loss, for a subclass to extend. `steps` index the minibatch in the flat rollout."""
+        return ppo_loss
+
+    def _update(self, sequences: Tensor) -> Tensor:
+        """Make one update on a minibatch of sequences, and return its approximate KL divergence before the update."""
+
+        def gather(buffer: Tensor) -> Tensor:
+            return buffer.flatten(0, 1).index_select(0, steps.flatten())
+
+        rollout, settings = self._rollout, self.settings
+        steps = rollout.step_indices(sequences)
+        outputs = self.network.unroll(
+            (inputs := gather(rollout.inputs)).unflatten(0, steps.shape),
+            None if rollout.recurrent_states is None else rollout.recurrent_states[sequences],
+            gather(rollout.ended).view(steps.shape),
+            self._generator,
+        )
+        std_scale = None if self._std_scale is None else self._std_scale[steps.flatten() % settings.worlds]
+        distribution, values = self._policy_and_value(outputs, action_mask := gather(rollout.action_mask), std_scale)
+        log_ratio = distribution.log_prob(gather(rollout.actions)) - gather(rollout.log_probs)
+        ratio = log_ratio.exp()
+        advantages, approx_kls = gather(rollout.advantages), losses.approximate_kl(log_ratio.detach())
+        if std_scale is not None:  # The same change of the mean counts for as much in every world.
+            advantages, approx_kls = advantages * std_scale, approx_kls * std_scale.square()
+        policy_loss = losses.clipped_policy_loss(ratio, advantages, settings.clip_range).mean()
+        value_loss = losses.value_loss(values, gather(rollout.returns), settings.loss).mean()
+        entropy = distribution.mean_entropy()
+        actor_loss = self._actor_loss(
+            policy_loss - settings.entropy_weight * entropy, outputs, action_mask, steps.flatten()
+        )
+        loss = actor_loss + settings.value_weight * value_loss
+        if self._mirror_loss and settings.mirror_weight:
+            loss = loss + settings.mirror_weight * self._mirror_loss.loss(inputs, outputs)
+        kl = approx_kls.mean()
+        self._metrics.add(
+            gradient_norm=self._gradient_step(loss),
+            loss=loss,
+            policy_loss=policy_loss,
+            value_loss=value_loss,
+            entropy=entropy,
+            kl=kl,
+            clip_fraction=((ratio.detach() - 1).abs() > settings.clip_range).float().mean(),
+        )
+        return kl

@@ -1,0 +1,1 @@
+"""A network as a graph of layers and units, for diagrams and overlays."""

@@ -1,0 +1,1 @@
+"""What a tree search and its learned model made of an episode's moves."""

@@ -1,0 +1,158 @@
+"""Load a CUDA kernel from the cache, or else build and test it in a subprocess.
+
+Compiling holds the GIL, and a kernel that faults ruins its process's CUDA context, torch's part included.
+"""
+
+import contextlib
+import hashlib
+import pkgutil
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache
+from importlib import metadata
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from numba.misc.appdirs import user_cache_dir
+
+from worldloom.errors import WorldloomError
+from worldloom.jit.cache_key import source_hash
+from worldloom.jit.cuda.arguments import KernelLauncher
+from worldloom.kinds.town.cuda.batch import THREADS_PER_BLOCK, TownKernelBinder, copy_to_device
+from worldloom.kinds.town.cuda.self_test import compare_with_cpu
+from worldloom.kinds.town.simulation.step import TownTask
+from worldloom.universe import load
+from worldloom.worlds import open_world
+
+_BUILD_TIMEOUT = 600
+"""The seconds that a build may take."""
+
+
+@dataclass(frozen=True)
+class CudaKernelSpec:
+    """How one CUDA kernel is built and tested."""
+
+    name: str
+    """The prefix of the kernel's file name in the cache."""
+    import_path: str
+    """Where another process finds this spec, as `module:attribute`."""
+    function_path: str
+    """The function that each thread runs, as `module:attribute`, so that only a build has to import numba-cuda."""
+    example_arguments: Callable[[], tuple[Any, ...]]
+    """Returns arguments of the types that the kernel will be given, without using a GPU."""
+    self_test: Callable[[KernelLauncher, torch.device], None]
+    """Raises WorldloomError unless the kernel agrees with the CPU's."""
+
+
+def load_kernel(spec: CudaKernelSpec, device: torch.device) -> KernelLauncher:
+    """Return a tested kernel, building it if the cache lacks it. `device` must have an index. Errors propagate."""
+    path = Path(user_cache_dir("worldloom", appauthor=False), f"{spec.name}-{_cache_key(spec, device)}.cubin")
+    cubin = _read_cached(path)
+    if cubin is None:
+        cubin = _build_in_subprocess(spec, device)
+        with contextlib.suppress(OSError):  # without a cache, the next start builds it again
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(cubin + hashlib.sha256(cubin).digest())
+    return _load_and_test(spec, cubin, device)
+
+
+@cache
+def kernel_or_error(spec: CudaKernelSpec, device: torch.device) -> KernelLauncher | str:
+    """Return the kernel, or a message that says why there is none. A process tries once, unless memory ran out."""
+    try:
+        indexed = torch.device("cuda", torch.cuda.current_device()) if device.index is None else device
+        return load_kernel(spec, indexed)
+    except WorldloomError as error:
+        return str(error)
+    except torch.OutOfMemoryError:
+        raise
+    except Exception as error:  # drivers and compilers fail in ways of their own, and the CPU can always stand in
+        return f"setting the CUDA kernel up raised {type(error).__name__}: {error}"
+
+
+def load_town_kernel(device: torch.device) -> TownKernelBinder:
+    """Return the town's kernel. `device` must have an index. Errors propagate."""
+    return town_kernel_binder(load_kernel(TOWN_KERNEL_SPEC, device))
+
+
+def town_kernel_binder(launcher: KernelLauncher) -> TownKernelBinder:
+    """Return a function that binds a batch of towns to the loaded kernel, with one thread for each world."""
+
+    def bind(*arguments: Any) -> Callable[[TownTask], None]:
+        worlds = arguments[-1].shape[0]
+        launches = {task: launcher.bind((task.value, *arguments), worlds, THREADS_PER_BLOCK) for task in TownTask}
+        return lambda task: launches[task]()
+
+    return bind
+
+
+TOWN_KERNEL_SPEC = CudaKernelSpec(
+    name="town",
+    import_path="worldloom.jit.cuda.build:TOWN_KERNEL_SPEC",
+    function_path="worldloom.kinds.town.cuda.kernel:cuda_town_kernel",
+    example_arguments=lambda: (0, *copy_to_device(open_world(load("village")), torch.device("cpu"))),
+    self_test=lambda launcher, device: compare_with_cpu(town_kernel_binder(launcher), device, load("village")),
+)
+
+
+def _cache_key(spec: CudaKernelSpec, device: torch.device) -> str:
+    try:
+        versions = [metadata.version(name) for name in ("numba", "numba-cuda")]
+    except metadata.PackageNotFoundError:
+        raise WorldloomError("the `cuda` extra is not installed") from None
+    toolchain = repr((versions, torch.cuda.get_device_capability(device))).encode()
+    return hashlib.sha256(
+        b"".join([source_hash(spec.function_path.partition(":")[0]), source_hash(f"{__package__}.compiler"), toolchain])
+    ).hexdigest()[:16]
+
+
+def _read_cached(path: Path) -> bytes | None:
+    """Return cached machine code, or None if it is missing or fails its checksum.
+
+    The driver takes no length with machine code, so it must never see a file that was cut short.
+    """
+    try:
+        stored = path.read_bytes()
+    except OSError:
+        return None
+    cubin, checksum = stored[:-32], stored[-32:]
+    return cubin if hashlib.sha256(cubin).digest() == checksum else None
+
+
+def _build_in_subprocess(spec: CudaKernelSpec, device: torch.device) -> bytes:
+    with tempfile.TemporaryDirectory() as folder:
+        out = Path(folder, "kernel.cubin")
+        command = [sys.executable, "-P", "-m", __name__, spec.import_path, str(device), str(out)]
+        build = subprocess.run(command, capture_output=True, text=True, errors="replace", timeout=_BUILD_TIMEOUT)
+        if build.returncode:
+            last_line = build.stderr.strip().rpartition("\n")[2]
+            raise WorldloomError(f"building the CUDA kernel ended with status {build.returncode}: {last_line}")
+        return out.read_bytes()
+
+
+def _build(spec: CudaKernelSpec, device: torch.device) -> bytes:
+    from worldloom.jit.cuda.compiler import compile_kernel
+
+    capability = torch.cuda.get_device_capability(device)
+    library = compile_kernel(pkgutil.resolve_name(spec.function_path), spec.example_arguments(), capability)
+    cubin = bytes(library.get_cubin(capability).code)
+    _load_and_test(spec, cubin, device)
+    return cubin
+
+
+def _load_and_test(spec: CudaKernelSpec, cubin: bytes, device: torch.device) -> KernelLauncher:
+    from worldloom.jit.cuda.driver import LoadedKernel
+
+    launcher = LoadedKernel(cubin, device)
+    spec.self_test(launcher, device)
+    return launcher
+
+
+if __name__ == "__main__":
+    vars(np).setdefault("row_stack", np.vstack)  # numba-cuda 0.30 names it as it loads, and NumPy 2.5 has dropped it
+    Path(sys.argv[3]).write_bytes(_build(pkgutil.resolve_name(sys.argv[1]), torch.device(sys.argv[2])))

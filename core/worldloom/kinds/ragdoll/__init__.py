@@ -1,0 +1,1 @@
+"""A humanoid on MuJoCo that learns to stand and walk."""

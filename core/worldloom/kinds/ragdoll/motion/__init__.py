@@ -1,0 +1,1 @@
+"""The ragdoll's teacher: motion clips, motion capture and motion matching."""

@@ -1,0 +1,1 @@
+"""The ragdoll's MuJoCo model, its ground and its motors."""

@@ -1,0 +1,1 @@
+"""What each file of a ragdoll's pack may hold."""

@@ -1,0 +1,1 @@
+"""The survival town: meters that drain, affordances that refill them, and a space to walk in."""

@@ -1,0 +1,1 @@
+"""Compile rewards and expressions into programs for the kernel's register machine."""

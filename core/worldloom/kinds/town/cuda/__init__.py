@@ -1,0 +1,1 @@
+"""Step towns on an NVIDIA GPU."""

@@ -1,0 +1,1 @@
+"""What each file of a town's pack may hold."""

@@ -1,0 +1,1 @@
+"""How a run's files are written, read and locked."""

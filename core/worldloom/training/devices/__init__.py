@@ -1,0 +1,1 @@
+"""Choose between the CPU and a GPU, and how many worlds train there."""

@@ -1,0 +1,1 @@
+"""Imitation learning, from the teacher and from demonstrations."""

@@ -1,0 +1,1 @@
+"""Record episodes while a run trains, and replay them."""

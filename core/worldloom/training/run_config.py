@@ -1,0 +1,146 @@
+"""Resolve a run's pack, learner, hyperparameters and device, from the user's arguments or from its folder."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+from os import PathLike
+
+from worldloom.agents import Policy
+from worldloom.ownership import DEMONSTRATIONS
+from worldloom.runs import Manifest, Run
+from worldloom.runs.affordance_offsets import OFFSETS_FIELD, has_offsets, with_offsets
+from worldloom.runs.demonstrations import demonstration_files
+from worldloom.runs.manifest import library_versions
+from worldloom.runs.retraining import pack_to_train, universe_to_train
+from worldloom.training.algorithms import default_algorithm, learner_class
+from worldloom.training.devices.cpu_or_gpu import why_the_cpu_is_faster
+from worldloom.training.devices.selection import choose_device
+from worldloom.training.envs.cuda_env import can_step_on
+from worldloom.training.evaluation import load_policy
+from worldloom.training.hyperparameters import (
+    Hyperparameters,
+    OverriddenPack,
+    initial_settings,
+    unused_settings_notices,
+)
+from worldloom.training.imitation.demonstrations import find_demonstrations, read_demonstration_folder
+from worldloom.training.imitation.imitation import ImitationConfig
+from worldloom.training.trainer_setup import TrainerSetup
+from worldloom.universe import Universe, load
+from worldloom.universe.schema.learners import SEARCH_ALGORITHMS
+
+PathArg = str | PathLike[str]
+
+
+@dataclass(frozen=True)
+class RunConfig:
+    """Everything that is needed to start a new run, resolved before anything is written."""
+
+    universe: Universe
+    setup: TrainerSetup
+    manifest: Manifest
+    initial_policy: Policy | None
+    notices: list[str]
+
+
+def configure_run(
+    requested: Universe,
+    algo: str | None,
+    seed: int = 0,
+    threads: int = 1,
+    *,
+    device: str | None = None,
+    init_from: PathArg | Policy | None = None,
+    overridden: OverriddenPack | None = None,
+    teacher: bool = False,
+    demonstrations: Sequence[PathArg] = (),
+) -> RunConfig:
+    """Resolve the arguments of `Trainer.start` into a `RunConfig`. Nothing is written."""
+    notices: list[str] = []
+    initial_policy, origin, wants_offsets = init_from if isinstance(init_from, Policy) else None, None, teacher
+    if init_from is not None and not isinstance(init_from, Policy):
+        checkpoint, skipped = (source_run := Run.open(init_from)).newest_intact("policy")
+        initial_policy, origin = load_policy(source_run, checkpoint.steps), (source_run.name, checkpoint.steps)
+        notices += skipped
+        wants_offsets |= source_run.manifest.added_offsets
+    universe = with_offsets(requested) if wants_offsets else requested
+    if universe is not requested:
+        reason = "the teacher steers by them" if teacher else "the weights that it starts from read them"
+        notices.append(
+            f"The run's copy of the pack also observes {OFFSETS_FIELD}, as {reason}. Your files are unchanged."
+        )
+    loaded_demonstrations, unreadable = find_demonstrations(demonstrations)
+    if imitation := ImitationConfig(teacher, loaded_demonstrations) if teacher or loaded_demonstrations else None:
+        imitation.check_supported(universe, algo)
+        algo = "ppo"
+    settings_universe = _settings_universe(requested, algo, overridden)
+    overridden = overridden if algo and settings_universe.brain.learner == requested.brain.learner else None
+    settings_universe = with_offsets(settings_universe) if wants_offsets else settings_universe
+    algorithm = algo or default_algorithm(settings_universe)
+    learner = learner_class(algorithm, with_imitation=bool(imitation))
+    resolve_settings = partial(
+        initial_settings, algorithm, settings_universe, overridden, initial_policy, with_imitation=bool(imitation)
+    )
+    settings, requested_device = resolve_settings(on_gpu=False), device or requested.training.training.device
+    torch_device, device_notices = choose_device(requested_device, why_the_cpu_is_faster(universe, settings))
+    if not imitation and algorithm not in SEARCH_ALGORITHMS and can_step_on(universe, torch_device):
+        settings = resolve_settings(on_gpu=True)
+    notices = device_notices + notices + unreadable + unused_settings_notices(algorithm, universe)
+    if settings.worlds == 1 and universe.kind == "town" and algorithm == "dqn":
+        notices.append("This pack trains one world at a time, which is slow. The learner PPO runs hundreds.")
+    setup = TrainerSetup(
+        algorithm, Hyperparameters(learner, universe, settings.model_dump()), seed, threads, torch_device, imitation
+    )
+    manifest = Manifest(
+        pack=universe.name,
+        pack_hash=universe.hash,
+        algorithm=algorithm,
+        seed=seed,
+        threads=threads,
+        device=device,
+        weights_from=origin,
+        settings=settings.model_dump(),
+        versions=library_versions(universe.modules),
+        teacher=teacher,
+        demonstrations=len(loaded_demonstrations),
+        added_offsets=universe is not requested or (has_offsets(requested) and _had_offsets_added(requested)),
+    )
+    return RunConfig(universe, setup, manifest, initial_policy, notices)
+
+
+def setup_for_resume(run: Run, threads: int | None, device: str | None) -> tuple[TrainerSetup, list[str]]:
+    """Return the setup to resume a run with, and notices. Threads and device default to those it began with."""
+    manifest = run.manifest
+    hyperparameters = Hyperparameters(
+        learner_class(run.algorithm, with_imitation=manifest.uses_imitation), run.universe(1), manifest.settings
+    )
+    reason = why_the_cpu_is_faster(
+        hyperparameters.initial_universe, hyperparameters.settings(hyperparameters.initial_universe)
+    )
+    torch_device, notices = choose_device(device or manifest.device or run.universe().training.training.device, reason)
+    imitation = (
+        ImitationConfig(manifest.teacher, read_demonstration_folder(run.path / DEMONSTRATIONS, notices))
+        if manifest.uses_imitation
+        else None
+    )
+    if (lost := manifest.demonstrations - len(demonstration_files(run.path / DEMONSTRATIONS))) > 0:
+        notices.append(f"The run has lost {lost} of its {manifest.demonstrations} demonstrations, and goes on without.")
+    threads = manifest.threads if threads is None else threads
+    return TrainerSetup(run.algorithm, hyperparameters, run.seed, threads, torch_device, imitation), notices
+
+
+def _settings_universe(universe: Universe, algo: str | None, overridden: OverriddenPack | None) -> Universe:
+    """Return the universe that the learner and its settings are read from.
+
+    If the pack is an earlier run's, they are those that the run used. The new run still stores the pack as it was
+    given, and so can be compared with that run as another seed.
+    """
+    if not (overridden and universe.source.run):
+        return universe_to_train(universe, algo)
+    return load(pack_to_train(overridden.pack, algo, overridden.overrides), overridden.overrides)
+
+
+def _had_offsets_added(universe: Universe) -> bool:
+    """Whether the universe is the pack of a run that added the affordance offsets to its observation."""
+    run_folder = universe.source.run
+    return run_folder is not None and Run.open(run_folder).manifest.added_offsets

@@ -1,0 +1,1 @@
+"""From YAML text to validated data that remembers where each value was written."""

@@ -1,0 +1,1 @@
+"""Tell the settings that training would read from those that it would ignore."""

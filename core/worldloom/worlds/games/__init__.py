@@ -1,1 +1,0 @@
-"""Batches of games behind the World protocol."""

@@ -1,1 +1,0 @@
-"""Gymnasium environments behind the World protocol."""

@@ -1,0 +1,1 @@
+"""Benchmarks of the speed of simulation, search, compiling and exports."""

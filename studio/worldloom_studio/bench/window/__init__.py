@@ -1,0 +1,1 @@
+"""Benchmarks of the window, and the soak test with its random user."""

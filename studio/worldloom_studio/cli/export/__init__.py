@@ -1,0 +1,1 @@
+"""`worldloom export`: metrics, videos and policies."""

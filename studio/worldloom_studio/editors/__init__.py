@@ -1,1 +1,0 @@
-"""Widgets that change the text of a pack."""

@@ -1,5 +1,0 @@
-"""The Map tab, which edits a town's space, walls, starts and affordances."""
-
-from worldloom_studio.editors.map.editor import MapEditor
-
-__all__ = ["MapEditor"]

@@ -1,5 +1,0 @@
-"""The Meters tab: the meters, how they drain each other, and what kills."""
-
-from worldloom_studio.editors.meters.tab import MetersEditor
-
-__all__ = ["MetersEditor"]

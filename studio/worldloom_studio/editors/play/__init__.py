@@ -1,5 +1,0 @@
-"""The Play tab, in which the user controls the agent."""
-
-from worldloom_studio.editors.play.editor import PlayEditor
-
-__all__ = ["PlayEditor"]

@@ -1,0 +1,1 @@
+"""Playing a board game against an agent or a bot."""

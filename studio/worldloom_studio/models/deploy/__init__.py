@@ -1,0 +1,1 @@
+"""Export the open run's policy."""

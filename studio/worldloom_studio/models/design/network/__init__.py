@@ -1,0 +1,1 @@
+"""What the Network tab shows, and its edits."""

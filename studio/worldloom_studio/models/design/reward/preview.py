@@ -1,0 +1,130 @@
+"""Preview the reward in the background while it is being edited: its response to a meter, and a sample episode."""
+
+from collections.abc import Generator
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+
+from worldloom.kinds.town.analysis.reward_preview import RewardCurve, SampleEpisode, reward_curve, sample_episode
+from worldloom.kinds.town.universe import Town
+from worldloom.universe import CompileResult, PackSource, Universe, at_stage, check
+from worldloom.universe.compatibility import find_incompatibilities
+from worldloom_studio.models.formatting import format_compact
+from worldloom_studio.models.jobs.job import Job
+from worldloom_studio.models.studio import Studio
+from worldloom_studio.models.train.snapshot import RunSnapshot
+from worldloom_studio.models.workspace.pretrained import pretrained_for
+
+if TYPE_CHECKING:
+    from worldloom.training import Actor
+
+
+@dataclass(frozen=True, eq=False)
+class RewardPreview:
+    universe: Universe
+    response: RewardCurve | None
+    """The reward as a function of one meter, or None in a world without meters."""
+    sample: SampleEpisode
+    player: str
+    """A description of the policy that played the sample."""
+    is_stale: bool
+    """Whether the text had errors, so that this is of the last universe that compiled."""
+
+
+@dataclass(frozen=True, eq=False)
+class _PreviewRequest:
+    meter: str | None = None
+    other_meters_level: float | None = None
+    seed: int = 0
+    stage: int | None = None
+    snapshot: RunSnapshot | None = None
+    """The run whose policy plays. It is held fixed while training goes on, so that only edits change the plots."""
+
+
+class RewardPreviewModel:
+    """Computes previews one at a time, always of the newest text, so that a fast drag never piles up work."""
+
+    def __init__(self, studio: Studio) -> None:
+        self.preview: RewardPreview | None = None
+        self._studio = studio
+        self._document, self._session = studio.document, studio.session
+        self._request = _PreviewRequest()
+        self._submitted: tuple[PackSource, _PreviewRequest] | None = None
+        self._job: Job[RewardPreview] | None = None
+
+    @property
+    def other_meters_level(self) -> float | None:
+        """The value of the meters that are not plotted. With None, they have their initial values."""
+        return self._request.other_meters_level
+
+    @property
+    def is_busy(self) -> bool:
+        return self._job is not None
+
+    def plot_against(self, meter: str) -> None:
+        self._request = replace(self._request, meter=meter)
+
+    def set_other_meters_level(self, level: float | None) -> None:
+        self._request = replace(self._request, other_meters_level=level)
+
+    def set_stage(self, stage: int | None) -> None:
+        if stage != self._request.stage:
+            self._request = replace(self._request, stage=stage)
+
+    def next_episode(self) -> None:
+        self._request = replace(self._request, seed=self._request.seed + 1, snapshot=None)
+
+    def use_latest_policy(self) -> None:
+        self._request = replace(self._request, snapshot=None)
+
+    def poll(self) -> None:
+        studio, source = self._studio, self._studio.document.source
+        if studio.document is not self._document:
+            self._document, self._request, self._job, self.preview = studio.document, _PreviewRequest(), None, None
+        if studio.session is not self._session:
+            self._session = studio.session
+            self.use_latest_policy()
+        if self._request.snapshot is None and studio.snapshot and studio.snapshot.policy:
+            self._request = replace(self._request, snapshot=studio.snapshot)
+        if self._job and self._job.done:
+            self.preview, self._job = self._job.latest or self.preview, None
+        is_submitted = (
+            self._submitted is not None and self._submitted[0] is source and self._submitted[1] is self._request
+        )
+        if not is_submitted and not self._job and studio.engine.succeeded:
+            self._submitted, checker = (source, self._request), studio.checker
+            report = checker.report if checker.is_current(source) else None
+            self._job = studio.jobs.add(Job(_compute_preview(source, report, checker.universe, self._request)))
+
+
+def _compute_preview(
+    source: PackSource, report: CompileResult | None, last_good: Universe | None, request: _PreviewRequest
+) -> Generator[RewardPreview, None, None]:
+    """Yield the preview of `source`. During a drag there is no `report` yet, as `PackChecker` waits for a pause."""
+    compiled = (report or check(source)).universe
+    if universe := compiled or last_good:
+        actor, player = _player(universe, request)
+        if request.stage and request.stage <= len(universe.stages):
+            universe = at_stage(universe, request.stage)
+        sample = sample_episode(universe, actor, request.seed)
+        yield RewardPreview(universe, _response(universe, request), sample, player, is_stale=compiled is None)
+
+
+def _response(universe: Universe, request: _PreviewRequest) -> RewardCurve | None:
+    if not isinstance(universe, Town):
+        return None
+    meters = [look.name for look in universe.meters]
+    return reward_curve(universe, request.meter if request.meter in meters else meters[0], request.other_meters_level)
+
+
+def _player(universe: Universe, request: _PreviewRequest) -> tuple["Actor", str]:
+    from worldloom.training import Policy, random_policy
+
+    snapshot = request.snapshot
+    if snapshot is None and (pretrained := pretrained_for(universe)):
+        return Policy(pretrained.policy.network), "The policy that comes with it"
+    if snapshot is None or snapshot.policy is None:
+        return random_policy(universe, request.seed), "Random play"
+    if find_incompatibilities(snapshot.active_stage.stage_universe, universe):
+        return random_policy(universe, request.seed), "Random play (the run no longer fits)"
+    # A policy of its own, because the live view's policy holds that view's recurrent state.
+    return Policy(snapshot.policy.network), f"The run at step {format_compact(snapshot.steps)}"

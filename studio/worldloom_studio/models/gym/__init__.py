@@ -1,0 +1,1 @@
+"""What the Environment tab offers for a Gymnasium pack."""

@@ -1,0 +1,1 @@
+"""Background work: jobs on threads and in child processes."""

@@ -1,0 +1,43 @@
+"""Run a module in a subprocess, for work that would hold the GIL and so freeze the window."""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Generator, Sequence
+from contextlib import suppress
+
+from worldloom.errors import WorldloomError
+
+_POLL_SECONDS = 0.05
+_NICENESS = 10
+
+
+def run_module(
+    module: str, arguments: Sequence[str], error_prefix: str, *, low_priority: bool = False
+) -> Generator[bool, None, None]:
+    """Run `python -m module`, yielding whether it is still running. Closing the generator kills it. If it fails, this
+    raises WorldloomError with `error_prefix` and the end of its output."""
+    # -P keeps a file in the working folder, say numba.py, from being imported.
+    command = [sys.executable, "-P", "-m", module, *arguments]
+    with tempfile.TemporaryFile("w+", errors="replace") as log:
+        with subprocess.Popen(command, stdout=log, stderr=log, process_group=0) as process:
+            try:
+                if low_priority:
+                    lower_priority(process.pid)
+                while process.poll() is None:
+                    yield True
+                    time.sleep(_POLL_SECONDS)
+            finally:
+                process.kill()
+        if process.returncode:
+            log.seek(0)
+            raise WorldloomError(f"{error_prefix}:\n{log.read().strip()[-600:]}")
+    yield False
+
+
+def lower_priority(pid: int) -> None:
+    if sys.platform != "win32":
+        with suppress(OSError):
+            os.setpriority(os.PRIO_PROCESS, pid, _NICENESS)

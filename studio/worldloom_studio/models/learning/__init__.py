@@ -1,1 +1,0 @@
-"""What the Curriculum, Network and Actions editors show, and the edits that they make."""

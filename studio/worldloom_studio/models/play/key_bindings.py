@@ -1,0 +1,109 @@
+"""The key bindings of Play: which key takes which action. Keys have the names that Qt gives them."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+
+import numpy as np
+
+from worldloom.kinds.town.compiler.actions import discretization
+from worldloom.kinds.town.tables import ActionKind
+from worldloom.kinds.town.universe import Town
+from worldloom.universe import Universe
+from worldloom.worlds.protocol import Floats
+
+RESTART_KEY, STEP_KEY = "R", "Space"
+
+_ACTION_NAMES_BY_KEY = {
+    "Up": ("UP", "NORTH", "MAIN_ENGINE"),
+    "Down": ("DOWN", "SOUTH"),
+    "Left": ("LEFT", "WEST", "LEFT_ENGINE", "TORQUE_BACK"),
+    "Right": ("RIGHT", "EAST", "RIGHT_ENGINE", "TORQUE_FORWARD"),
+    "Space": ("INTERACT", "COAST"),
+    "W": ("WAIT",),
+}
+_AXIS_KEYS = (("Left", "Right"), ("Up", "Down"), ("PgUp", "PgDown"))
+"""The keys that move back and forth along the horizontal axis, the vertical axis, and the first of the others."""
+_SPARE_KEYS = "1234567890ABCDEFGHIJKLMNOPQSTUVXYZ"
+_KEY_PAIRS = (("Left", "Right"), ("Down", "Up"), *zip(_SPARE_KEYS[::2], _SPARE_KEYS[1::2], strict=True))
+
+
+@dataclass(frozen=True)
+class DiscreteBinding:
+    index: int
+    label: str
+    key: str = ""
+
+
+@dataclass(frozen=True)
+class ContinuousBinding:
+    """One dimension of a continuous action."""
+
+    label: str
+    low: float
+    high: float
+    keys: tuple[str, ...] = ()
+    """The keys that set the value to `low` and to `high` while they are held."""
+
+    @property
+    def neutral(self) -> float:
+        return max(self.low, min(0.0, self.high))
+
+
+def discrete_bindings(universe: Universe, axes: tuple[int, int] = (0, 1)) -> list[DiscreteBinding]:
+    """Return every discrete action, those with a key first. The arrows move along the `axes` that are in view."""
+    if universe.action_bounds:
+        return []
+    indices = {name: index for index, name in enumerate(universe.action_names)}
+    keys = _move_keys(universe, axes) if isinstance(universe, Town) else {}
+    for key, names in _ACTION_NAMES_BY_KEY.items():
+        free = [indices[name] for name in names if name in indices and indices[name] not in keys]
+        if free and key not in keys.values():
+            keys[free[0]] = key
+    rest = [index for index in indices.values() if index not in keys and _needs_key(universe, index)]
+    keys |= dict(zip(rest, _SPARE_KEYS, strict=False))
+    order = [*keys, *(index for index in indices.values() if index not in keys)]
+    return [DiscreteBinding(index, universe.action_labels[index], keys.get(index, "")) for index in order]
+
+
+def continuous_bindings(universe: Universe) -> list[ContinuousBinding]:
+    low, high = universe.action_bounds or ((), ())
+    return [
+        ContinuousBinding(
+            universe.action_labels[index],
+            float(least),
+            float(most),
+            _KEY_PAIRS[index] if index < len(_KEY_PAIRS) else (),
+        )
+        for index, (least, most) in enumerate(zip(low, high, strict=True))
+    ]
+
+
+def continuous_action(
+    bindings: list[ContinuousBinding], slider_values: list[float], held_keys: Collection[str]
+) -> Floats:
+    """Return the sliders' values as an action, with each dimension whose key is held at that key's bound."""
+    values = np.array(slider_values, np.float32)
+    for index, binding in enumerate(bindings):
+        for key, end in zip(binding.keys, (binding.low, binding.high), strict=False):
+            if key in held_keys:
+                values[index] = end
+    return values
+
+
+def _move_keys(town: Town, axes: tuple[int, int]) -> dict[int, str]:
+    """Return the key of the built-in move that goes farthest in each direction, by action."""
+    rules, every, keys = town.rules, range(town.geometry.axes), dict[int, str]()
+    deltas = rules.action_vectors[:, 0] * (rules.actions["kind"] == ActionKind.MOVE)[:, None]
+    order = [axis for axis in dict.fromkeys([*axes, *every]) if axis in every]
+    for axis, (back, forth) in zip(order, _AXIS_KEYS, strict=False):
+        keys.setdefault(int(deltas[:, axis].argmin()), back)
+        keys.setdefault(int(deltas[:, axis].argmax()), forth)
+    return keys
+
+
+def _needs_key(universe: Universe, index: int) -> bool:
+    """Whether an action gets a spare key. Disabled ones do not, nor discretised moves, which are too many."""
+    if not isinstance(universe, Town):
+        return universe.players == 1 or len(universe.action_names) < 10  # Cells have letters of their own.
+    action = universe.rules.actions[index]
+    return bool(action.enabled) and not (action.kind == ActionKind.MOVE and discretization(universe.pack))

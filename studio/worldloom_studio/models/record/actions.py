@@ -1,0 +1,138 @@
+"""Save episodes as recordings, and delete recordings, in the background."""
+
+from collections.abc import Callable, Generator, Iterator
+from copy import copy
+from itertools import islice
+from typing import TYPE_CHECKING, Any
+
+from numpy.typing import NDArray
+
+from worldloom.errors import WorldloomError
+from worldloom.runs import RecordedEpisode
+from worldloom.universe import Universe
+from worldloom.worlds.traces import EpisodeTrace, TracedWorld
+from worldloom_studio.models.inspect.inspection import EpisodeSource, InspectedEpisode
+from worldloom_studio.models.jobs.job import Job
+from worldloom_studio.models.notice import Notice
+from worldloom_studio.models.ragdoll.perturbations import apply_perturbations
+from worldloom_studio.models.record.trim import clip_bounds
+from worldloom_studio.models.studio import Studio
+from worldloom_studio.models.train.playback import LivePlayback
+
+if TYPE_CHECKING:
+    from worldloom.agents import Policy
+    from worldloom.analysis.episodes import Moment
+
+
+def can_save_live_episode(studio: Studio) -> bool:
+    return bool(studio.playback and studio.snapshot and studio.snapshot.policy)
+
+
+def save_inspected_episode(studio: Studio) -> None:
+    """Save the inspected episode as a recording, as it is trimmed."""
+    inspected, snapshot = studio.inspection.inspected, studio.snapshot
+    if not inspected or not snapshot:
+        raise WorldloomError("There is no episode to keep yet. Train an agent first.")
+    first, last = clip_bounds(studio.inspection.timeline)
+
+    def work() -> RecordedEpisode:
+        from worldloom.analysis.keeping import keep
+
+        steps, stage = _origin(inspected) or (inspected.steps, snapshot.active_stage.stage)
+        return keep(inspected.run, inspected.episode.moments[first : last + 1], steps, stage)
+
+    _run_in_background(studio, work, _saved_notice)
+
+
+def save_live_episode(studio: Studio) -> None:
+    """Save the live view's episode as a recording: the steps so far, and the rest as the newest weights play it."""
+    playback, snapshot = studio.playback, studio.snapshot
+    if not playback or not snapshot or not (policy := snapshot.policy):
+        raise WorldloomError("There is no episode to keep yet. Train an agent first.")
+    if isinstance(playback.world, TracedWorld):
+        moments = _replay_trace(playback.universe, playback.world.trace(), policy)
+    else:
+        moments = _replay_actions(copy(playback), list(playback.actions), policy)
+
+    def work() -> RecordedEpisode:
+        from worldloom.analysis.episodes import Episode
+        from worldloom.analysis.keeping import keep
+
+        return keep(snapshot.run, Episode.of(policy, moments).moments, int(snapshot.steps), snapshot.active_stage.stage)
+
+    _run_in_background(studio, work, _saved_notice)
+
+
+def trash(studio: Studio, episode: RecordedEpisode) -> None:
+    def work() -> RecordedEpisode:
+        episode.trash()
+        return episode
+
+    def on_success(_: RecordedEpisode) -> Notice:
+        if studio.inspection.source.recording == episode.record.number:
+            studio.inspection.set_source(EpisodeSource())
+        return Notice(f"Recording {episode.record.number} is in the trash")
+
+    _run_in_background(studio, work, on_success)
+
+
+def _origin(inspected: InspectedEpisode) -> tuple[int, int] | None:
+    """Return the steps and stage of the episode's recording or checkpoint, unless that has been pruned."""
+    run, source = inspected.run, inspected.source
+    try:
+        if source.recording is not None:
+            record = run.recording(source.recording).record
+            return record.steps, record.stage
+        return (
+            None
+            if source.checkpoint is None
+            else (inspected.steps, run.checkpoint(source.checkpoint).default_pack_and_stage.stage)
+        )
+    except WorldloomError:
+        return None
+
+
+def _replay_actions(playback: LivePlayback, actions: list[NDArray[Any]], policy: "Policy") -> Iterator["Moment"]:
+    from worldloom.analysis.episodes import MAX_STEPS, Moment, play_moments_from
+    from worldloom.worlds import open_world
+
+    world, recurrent_state = open_world(playback.universe, seed=playback.seed), None
+    world.difficulty[:] = playback.difficulty
+    for step, action in enumerate(actions):
+        apply_perturbations(world, playback.perturbations.get(step, ()))
+        yield (moment := Moment.of(world, policy, recurrent_state))
+        world.step(action)
+        recurrent_state = moment.thought.next_recurrent_state
+    yield from islice(play_moments_from(world, policy, recurrent_state), max(1, MAX_STEPS + 1 - len(actions)))
+
+
+def _replay_trace(universe: Universe, trace: EpisodeTrace, policy: "Policy") -> Iterator["Moment"]:
+    """Replay a trace and play on. If the environment does not reproduce the episode, it ends with the trace."""
+    from worldloom.analysis.episodes import MAX_STEPS, Moment, play_moments_from
+    from worldloom.worlds import open_world
+
+    world, recurrent_state, can_continue = open_world(universe), None, False
+    assert isinstance(world, TracedWorld)
+    for can_continue in world.replay_trace(trace):  # noqa: B007
+        yield (moment := Moment.of(world, policy, recurrent_state))
+        recurrent_state = moment.thought.next_recurrent_state
+    if can_continue:
+        rest = play_moments_from(world, policy, moment.thought.recurrent_state)
+        yield from islice(rest, 1, max(1, MAX_STEPS + 1 - len(trace.actions)))
+
+
+def _saved_notice(kept: RecordedEpisode) -> Notice:
+    return Notice(f"The episode is kept as recording {kept.record.number}")
+
+
+def _run_in_background(
+    studio: Studio, action: Callable[[], RecordedEpisode], on_success: Callable[[RecordedEpisode], Notice]
+) -> None:
+    def work() -> Generator[RecordedEpisode, None, None]:
+        yield action()
+
+    def finish() -> Notice | None:
+        studio.recordings.refresh()
+        return on_success(job.latest) if job.latest else None
+
+    job = studio.jobs.add(Job(work()), finish)

@@ -1,0 +1,1 @@
+"""The runs on disk: listing, comparing, renaming, forking and deleting them."""

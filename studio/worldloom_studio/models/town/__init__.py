@@ -1,0 +1,1 @@
+"""What the editors of a town show, and their edits."""

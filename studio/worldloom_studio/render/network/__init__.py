@@ -1,0 +1,1 @@
+"""Paint a network: as a diagram of layers, or lit by its activations."""

@@ -1,0 +1,1 @@
+"""The tab in which the user plays a board game."""

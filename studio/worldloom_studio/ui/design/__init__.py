@@ -1,0 +1,1 @@
+"""The Design perspective: the panels and editors that every kind of pack shares."""

@@ -1,0 +1,1 @@
+"""The Export panel, which previews and writes a video."""

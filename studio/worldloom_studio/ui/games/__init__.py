@@ -1,0 +1,1 @@
+"""The Rules tab of board games and 2048."""

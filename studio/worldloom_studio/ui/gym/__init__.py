@@ -1,0 +1,1 @@
+"""The Environment tab of a Gymnasium pack."""

@@ -1,0 +1,1 @@
+"""Views of the inspected network: its diagram, activations, weights and gradients."""

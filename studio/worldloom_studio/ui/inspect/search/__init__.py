@@ -1,0 +1,1 @@
+"""Views of the tree search behind the inspected move."""

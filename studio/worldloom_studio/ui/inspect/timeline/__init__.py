@@ -1,0 +1,1 @@
+"""The timeline that drives every other view of Inspect."""

@@ -1,0 +1,168 @@
+"""A world view in which the agent can be moved by mouse or keyboard, and the legend of its overlay."""
+
+from PySide6.QtCore import QEvent, QLineF, QPointF, QRectF, Qt, Signal
+from PySide6.QtGui import QColor, QHelpEvent, QKeyEvent, QLinearGradient, QMouseEvent, QPainter, QPaintEvent
+from PySide6.QtWidgets import QSizePolicy, QToolTip, QWidget
+
+from worldloom.worlds.scene import Point, TownScene, TownSpace
+from worldloom_studio.models.formatting import join_dotted, join_truncated
+from worldloom_studio.models.inspect.map_overlays import OverlayLayer
+from worldloom_studio.models.ragdoll.camera import SharedCamera
+from worldloom_studio.render.canvas import RIGHT, Canvas, FontCache, clamp, mix
+from worldloom_studio.render.town.overlay import MAX_OPACITY
+from worldloom_studio.render.town.projection import extent
+from worldloom_studio.theme import DARK, Theme
+from worldloom_studio.ui.widgets.controls import plain_tooltip
+from worldloom_studio.ui.world.world_view import WorldView
+
+_KEY_MOVES: dict[int, tuple[int, int]] = {
+    Qt.Key.Key_Left: (0, -1),
+    Qt.Key.Key_Right: (0, 1),
+    Qt.Key.Key_Up: (1, -1),
+    Qt.Key.Key_Down: (1, 1),
+    Qt.Key.Key_PageDown: (2, -1),
+    Qt.Key.Key_PageUp: (2, 1),
+}
+"""For each key, the axis that it moves along (0 and 1 are those shown, 2 is the next) and the direction."""
+_NUDGES_PER_AXIS = 40
+"""How many key presses cross a continuous space."""
+_FONT_SIZE, _COLORBAR_WIDTH = 11, 70
+
+
+class InteractiveWorldView(WorldView):
+    agent_moved = Signal(object)
+    """Emitted with the position to which the user moves the agent."""
+    move_picked = Signal(int)
+    """Emitted with the action of a move that is clicked on a board."""
+
+    def __init__(self, shared_camera: SharedCamera) -> None:
+        super().__init__(shared_camera)
+        self.overlay_layer: OverlayLayer | None = None
+        self._is_dragging = False
+        self.setAccessibleDescription("Alt and an arrow key suppose the agent elsewhere.")
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+
+    @property
+    def agent_point(self) -> QPointF:
+        return self._renderer.agent_circle[0]
+
+    def tooltip_at(self, point: QPointF) -> str:
+        if (
+            not (town_scene := self._town_scene)
+            or (position := self._renderer.position_at(point, town_scene.agent)) is None
+        ):
+            return ""
+        names = [place.name for place in town_scene.places if place.position == position]
+        where = join_dotted(
+            join_truncated([f"{round(at, 2):g}" for at in position], 6, ", "), join_truncated(names, 3, ", ")
+        )
+        return join_dotted(where, self.overlay_layer.tooltip_at(position) if self.overlay_layer else "")
+
+    def event(self, event: QEvent) -> bool:
+        if isinstance(event, QHelpEvent):
+            QToolTip.showText(event.globalPos(), plain_tooltip(self.tooltip_at(QPointF(event.pos()))), self)
+            return True
+        return super().event(event)
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        self._is_dragging = event.button() == Qt.MouseButton.LeftButton and self._is_on_agent(event.position())
+        if (action := self._renderer.action_at(event.position())) is not None:
+            self.move_picked.emit(action)
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        shape = Qt.CursorShape.OpenHandCursor if self._is_on_agent(event.position()) else Qt.CursorShape.ArrowCursor
+        self.setCursor(Qt.CursorShape.ClosedHandCursor if self._is_dragging else shape)
+        if self._is_dragging and (town_scene := self._town_scene):
+            self.agent_moved.emit(
+                self._renderer.position_at(event.position(), town_scene.agent, nearest=True) or town_scene.agent
+            )
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        self._is_dragging = False
+        self.unsetCursor()
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        """Move the agent on Alt and an arrow. Plain arrows are left to the timeline."""
+        town_scene, move = self._town_scene, _KEY_MOVES.get(event.key())
+        if not (town_scene and move and self.frame and event.modifiers() & Qt.KeyboardModifier.AltModifier):
+            event.ignore()
+            return
+        count = len(town_scene.agent)
+        axes = [axis for axis in dict.fromkeys([*self.frame.axes, *range(count)]) if axis < count]
+        if move[0] < count:
+            self.agent_moved.emit(_nudged(town_scene.space, town_scene.agent, axes[move[0]], move[1]))
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        super().paintEvent(event)
+        if self.hasFocus() and self._town_scene:
+            center, radius = self._renderer.agent_circle
+            with QPainter(self) as painter:
+                painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+                painter.setPen(QColor(self._renderer.theme.text))
+                painter.drawEllipse(center, 1.5 * radius, 1.5 * radius)
+
+    @property
+    def _town_scene(self) -> TownScene | None:
+        town_scene = self.frame.scene.stage if self.frame else None
+        return town_scene if isinstance(town_scene, TownScene) and town_scene.agent else None
+
+    def _is_on_agent(self, point: QPointF) -> bool:
+        center, radius = self._renderer.agent_circle
+        return self._town_scene is not None and QLineF(center, point).length() <= max(1.6 * radius, 12)
+
+
+def _nudged(space: TownSpace, start: Point, axis: int, direction: int) -> Point:
+    """Return the position one step along an axis, skipping walls to the next free cell."""
+    step, position = direction * (1 if space.kind == "grid" else extent(space, axis) / _NUDGES_PER_AXIS), list(start)
+    while True:
+        before, position[axis] = position[axis], clamp(position[axis] + step, space.low[axis], space.high[axis])
+        if tuple(position) not in space.walls:
+            return tuple(position)
+        if position[axis] == before:
+            return start
+
+
+class OverlayLegend(QWidget):
+    def __init__(self) -> None:
+        super().__init__(accessibleName="Legend")
+        self.caption, self._tone = "", ""
+        self._legend_ends: tuple[str, str] | None = None
+        self._theme, self._fonts = DARK, FontCache()
+        self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
+
+    def restyle(self, theme: Theme) -> None:
+        self._theme = theme
+        self.update()
+
+    def set_overlay(self, overlay_layer: OverlayLayer | None, hint: str) -> None:
+        state = (
+            (overlay_layer.caption, overlay_layer.tone, overlay_layer.legend_ends)
+            if overlay_layer
+            else (hint, "", None)
+        )
+        if state != (self.caption, self._tone, self._legend_ends):
+            self.caption, self._tone, self._legend_ends = state
+            self.setAccessibleDescription(
+                description := join_dotted(self.caption, " to ".join(self._legend_ends or ()))
+            )
+            self.setToolTip(plain_tooltip(description))
+            self.update()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        theme, rect = self._theme, QRectF(self.rect())
+        with QPainter(self) as painter:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            canvas = Canvas(painter, theme, self._fonts)
+            if self._legend_ends:
+                low, high = (max(30, self._fonts.text_width(end, _FONT_SIZE)) + 6 for end in self._legend_ends)
+                colorbar = QRectF(rect.right() - high - _COLORBAR_WIDTH, rect.center().y() - 4, _COLORBAR_WIDTH, 8)
+                gradient = QLinearGradient(colorbar.topLeft(), colorbar.topRight())
+                gradient.setColorAt(0, QColor(theme.cell))
+                gradient.setColorAt(1, mix(theme.cell, getattr(theme, self._tone), MAX_OPACITY))
+                canvas.stroke(theme.line, 1).setBrush(gradient)
+                painter.drawRoundedRect(colorbar, 4, 4)
+                canvas.text(rect.adjusted(colorbar.right() + 6, 0, 1, 0), self._legend_ends[1], _FONT_SIZE, theme.text)
+                rect.setRight(colorbar.left() - 6)
+                canvas.text(rect, self._legend_ends[0], _FONT_SIZE, theme.text, RIGHT)
+                rect.setRight(rect.right() - low)
+            canvas.text(rect, self.caption, _FONT_SIZE + 1, theme.muted)

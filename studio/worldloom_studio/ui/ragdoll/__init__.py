@@ -1,0 +1,1 @@
+"""The tabs of a ragdoll: its body, its actions and its teacher."""

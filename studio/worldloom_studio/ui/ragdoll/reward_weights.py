@@ -1,0 +1,33 @@
+"""The cards for the weights of a ragdoll's reward terms, in every stage or in one."""
+
+from PySide6.QtWidgets import QWidget
+
+from worldloom.kinds.ragdoll.schema.pack import RagdollPack
+from worldloom_studio.models.ragdoll import reward_weights
+from worldloom_studio.ui.design.editor import Editor
+from worldloom_studio.ui.design.reward.card import RewardCard
+from worldloom_studio.ui.forms import SectionHeading
+from worldloom_studio.ui.widgets.controls import Picker, vbox
+from worldloom_studio.ui.widgets.editor_widgets import Repeater
+from worldloom_studio.ui.widgets.reward_term_bars import term_color
+
+
+class WeightCards(QWidget):
+    def __init__(self, editor: Editor) -> None:
+        super().__init__()
+        self.stage: int | None = None
+        self._editor, self.stage_picker, self.cards = editor, Picker("Stage"), Repeater(lambda _: RewardCard(editor))
+        self.stage_picker.picked.connect(lambda stage: editor.try_edit(lambda: setattr(self, "stage", stage)))
+        heading = SectionHeading("Terms")
+        heading.setFixedHeight(38)
+        heading.row_layout.addWidget(self.stage_picker)
+        self.setLayout(vbox(heading, self.cards))
+
+    def show_pack(self, pack: RagdollPack) -> None:
+        scopes = reward_weights.stage_choices(pack)
+        self.stage = self.stage if self.stage in scopes else None
+        self.stage_picker.set_choices(scopes, self.stage)
+        self.stage_picker.setVisible(len(scopes) > 1)
+        summaries = reward_weights.weight_summaries(pack, self.stage)
+        for index, card in enumerate(self.cards.set_count(len(summaries))):
+            card.set_summary(summaries[index], term_color(self._editor.studio.theme, index))

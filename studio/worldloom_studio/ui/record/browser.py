@@ -1,0 +1,187 @@
+"""The Recordings panel: the open run's recordings, and the criteria by which training records more."""
+
+from functools import partial
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QStackedWidget, QTabBar, QWidget
+
+from worldloom.runs import RecordingFilter
+from worldloom_studio.models.formatting import join_truncated, pluralise
+from worldloom_studio.models.inspect.inspection import EpisodeSource
+from worldloom_studio.models.record import actions
+from worldloom_studio.models.record.criteria import recording_of, records_anything, set_recording_enabled
+from worldloom_studio.models.record.formatting import count_text
+from worldloom_studio.ui.record.browser_criteria import CriteriaPage
+from worldloom_studio.ui.record.browser_filters import RecordingFilterBar
+from worldloom_studio.ui.record.browser_list import RecordingListView
+from worldloom_studio.ui.record.thumbnails import ThumbnailCache, ThumbnailStyle
+from worldloom_studio.ui.shell.commands import StudioCommands
+from worldloom_studio.ui.widgets.controls import Button, CommandButton, ElidedLabel, hbox, plain_tooltip, vbox
+from worldloom_studio.ui.widgets.editor_widgets import container, wrapped_label
+from worldloom_studio.ui.widgets.panel import BODY_MARGINS, Panel
+
+
+class BrowserPanel(Panel):
+    """The browser of recordings. It needs no episode, so recording can be switched on before any training."""
+
+    title = "Recordings"
+
+    def __init__(self, commands: StudioCommands) -> None:
+        super().__init__(commands)
+        self._shown_state: object = None
+        self._pending_source: EpisodeSource | None = None
+        self.tabs = QTabBar(expanding=False)
+        self.tabs.setAccessibleName(self.title)
+        for title in ("Recordings", "Criteria"):
+            self.tabs.addTab(title)
+        self.filters, self.list = RecordingFilterBar(commands), RecordingListView(ThumbnailCache(self.studio.jobs))
+        self.criteria = CriteriaPage(commands)
+        self._count_label, self.unreadable_label = ElidedLabel("small"), wrapped_label(tone="warning")
+        self._inspect_button = Button("Inspect", "magnify-scan")
+        self._inspect_button.setAccessibleName("Inspect the recording")
+        self._delete_button = Button("Move the recording to the trash", "trash-can-outline", "quiet", icon_only=True)
+        self._footer = container(hbox(self._count_label, None, self._delete_button, self._inspect_button))
+
+        self._message = wrapped_label(tone="muted")
+        self._message.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self._keep_button, self._train_button = (
+            Button("Keep this episode", "bookmark-plus-outline"),
+            CommandButton(commands.train),
+        )
+        self._record_button, self._clear_filters_button = (
+            Button("Record while training", "record-circle-outline"),
+            Button("Show them all"),
+        )
+        buttons = (self._keep_button, self._record_button, self._train_button, self._clear_filters_button)
+        self._placeholder = container(layout := vbox(None, self._message, *buttons, None, spacing=10))
+        for button in buttons:
+            layout.setAlignment(button, Qt.AlignmentFlag.AlignHCenter)
+        layout = vbox(self.filters, self.list, self._placeholder, self.unreadable_label, self._footer, spacing=8)
+        for middle in (self.list, self._placeholder):
+            layout.setStretchFactor(middle, 1)
+        self._pages = QStackedWidget()
+        for page in (container(layout), self.criteria):
+            self._pages.addWidget(page)
+        self.set_body(vbox(self._pages, margins=BODY_MARGINS), self.tabs, None)
+
+        for signal, slot in (
+            (self.tabs.currentChanged, self.refresh),
+            (self.filters.changed, self._on_filters_changed),
+            (self.list.play_requested, self._play),
+            (self.list.delete_requested, self._trash),
+            (self._delete_button.clicked, self._trash),
+            (self._inspect_button.clicked, self._open_in_inspect),
+            (self._keep_button.clicked, lambda: commands.execute(partial(actions.save_inspected_episode, self.studio))),
+            (self._record_button.clicked, self._record_while_training),
+            (self._clear_filters_button.clicked, self._clear_filters),
+        ):
+            signal.connect(slot)
+
+    def refresh(self) -> None:
+        studio, recordings = self.studio, self.studio.recordings
+        recordings.sync(studio.run)
+        self._play_when_ready()
+        self._pages.setCurrentIndex(self.tabs.currentIndex())
+        if self._pages.currentWidget() is self.criteria:
+            self.criteria.refresh()
+            return
+        if recordings.shown is not self._shown_state:
+            self._shown_state = recordings.shown
+            self._show_recordings()
+        if not recordings.shown:
+            self._show_placeholder()
+        self.list.set_playing(studio.inspection.source.recording)
+        for button in (self._inspect_button, self._delete_button):
+            button.setEnabled(self.list.selected is not None)
+        if recordings.run and recordings.shown and studio.engine.succeeded:
+            style = ThumbnailStyle(recordings.run, studio.theme, self.devicePixelRatioF())
+            if self.list.thumbnails.request(self.list.visible_episodes, style):
+                self.list.viewport().update()
+
+    def _show_recordings(self) -> None:
+        recordings = self.studio.recordings
+        self.filters.refresh()
+        self.list.set_episodes(recordings.shown)
+        self._count_label.setText(count_text(recordings))
+        self.unreadable_label.setText(f"{pluralise(len(recordings.unreadable), 'recording')} cannot be read.")
+        self.unreadable_label.setToolTip(plain_tooltip(join_truncated(recordings.unreadable, 10, "\n")))
+        visibility: dict[QWidget, object] = {
+            self.filters: recordings.episodes,
+            self._footer: recordings.episodes,
+            self.list: recordings.shown,
+            self._placeholder: not recordings.shown,
+            self.unreadable_label: recordings.unreadable,
+        }
+        for widget, is_visible in visibility.items():
+            widget.setVisible(bool(is_visible))
+
+    def _show_placeholder(self) -> None:
+        studio, recordings = self.studio, self.studio.recordings
+        is_recording, has_none = (
+            records_anything(recording_of(studio.document)),
+            not recordings.episodes and not recordings.is_loading,
+        )
+        if recordings.is_loading:
+            message = "Looking for recordings."
+        elif recordings.episodes:
+            message = "No recording passes the filters."
+        elif is_recording:
+            message = "Recording is on. Episodes appear here as training keeps them, and you can keep any by hand."
+        else:
+            message = "Episodes appear here when you keep one by hand, or let training record them."
+        self._message.setText(message)
+        self._clear_filters_button.setVisible(bool(recordings.episodes))
+        self._keep_button.setVisible(has_none)
+        self._keep_button.setEnabled(studio.inspection.inspected is not None)
+        self._record_button.setVisible(has_none and not is_recording)
+        self._train_button.setVisible(has_none and is_recording and not studio.is_training)
+
+    def _on_filters_changed(self) -> None:
+        self.refresh()
+        self.list.scrollToTop()
+
+    def _clear_filters(self) -> None:
+        self.studio.recordings.set_filter_and_order(RecordingFilter(), self.studio.recordings.order)
+        self._on_filters_changed()
+
+    def _record_while_training(self) -> None:
+        self.commands.execute(partial(set_recording_enabled, self.studio.document, True))
+        self.tabs.setCurrentIndex(1)
+
+    def _open_selected(self) -> EpisodeSource | None:
+        """Open the selected recording for inspection, and return its source; None if nothing is selected."""
+        if not (episode := self.list.selected):
+            return None
+        source, inspection = EpisodeSource(recording=episode.record.number), self.studio.inspection
+        inspection.timeline.pause()
+        if source != inspection.source or not self._is_shown(source):
+            self.commands.execute(partial(inspection.set_source, source))
+        return source
+
+    def _is_shown(self, source: EpisodeSource) -> bool:
+        """Whether the source's own episode is being inspected, rather than a branch that the user took from it."""
+        inspected = self.studio.inspection.inspected
+        return inspected is not None and inspected.source == source and inspected.takeover_step is None
+
+    def _play(self) -> None:
+        self._pending_source = self._open_selected()
+        self._play_when_ready()
+
+    def _play_when_ready(self) -> None:
+        inspection = self.studio.inspection
+        if self._pending_source != inspection.source:
+            self._pending_source = None
+        elif self._is_shown(inspection.source):
+            self._pending_source = None
+            if not inspection.timeline.playing:
+                inspection.timeline.toggle()
+            self.commands.moment_changed.emit()
+
+    def _open_in_inspect(self) -> None:
+        self._pending_source = None
+        if self._open_selected():
+            self.commands.perspective_requested.emit("Inspect")
+
+    def _trash(self) -> None:
+        if episode := self.list.selected:
+            self.commands.execute(partial(actions.trash, self.studio, episode))

@@ -1,0 +1,1 @@
+"""The main window, which arranges the features into perspectives, bars and menus."""

@@ -1,0 +1,59 @@
+"""The menus of the top bar and the welcome page."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtGui import QAction
+from PySide6.QtWidgets import QMenu, QWidget
+
+from worldloom.universe import bundled_names
+from worldloom.universe.source.pack_source import BUNDLED_FOLDER
+from worldloom_studio.ui.shell.commands import StudioCommands
+
+
+def file_menu(parent: QWidget, commands: StudioCommands) -> QMenu:
+    bundled = _bundled_menu("Open a bundled universe", parent, commands, commands.files.open)
+    return _grouped_menu(
+        parent,
+        (commands.new_universe, copy_menu(parent, commands).menuAction()),
+        (commands.open_pack, bundled.menuAction(), commands.open_zip, commands.open_run, commands.open_gym),
+        (commands.save, commands.save_as, commands.save_zip, commands.export_video),
+        commands.export_policy,
+        (commands.welcome, commands.quit),
+    )
+
+
+def more_menu(parent: QWidget, commands: StudioCommands) -> QMenu:
+    return _grouped_menu(
+        parent,
+        (commands.undo, commands.redo, commands.find_text),
+        (commands.open_palette, commands.show_shortcuts, commands.show_log, commands.show_runs_folder),
+        (commands.doctor.show, *commands.doctor.menu_commands),
+        (commands.sweep, commands.benchmark),
+        (commands.reset_layout, commands.reset_window),
+        (commands.about,),
+    )
+
+
+def copy_menu(parent: QWidget, commands: StudioCommands) -> QMenu:
+    """Return the "New as a copy of" menu, which lists the bundled universes."""
+    menu = _bundled_menu("New as a copy of", parent, commands, commands.files.open_copy)
+    menu.addSeparator()
+    menu.addAction("A folder…", commands.copy_folder.trigger)
+    return menu
+
+
+def _bundled_menu(title: str, parent: QWidget, commands: StudioCommands, open_pack: Callable[[Path], None]) -> QMenu:
+    menu = QMenu(title, parent)
+    for name in bundled_names():
+        menu.addAction(name, partial(commands.execute, partial(open_pack, BUNDLED_FOLDER / name)))
+    return menu
+
+
+def _grouped_menu(parent: QWidget, *groups: Sequence[QAction]) -> QMenu:
+    menu = QMenu(parent)
+    for group in groups:
+        menu.addActions(group)
+        menu.addSeparator()
+    return menu

@@ -1,0 +1,141 @@
+"""The Doctor tab of the Reports panel: the players' scores beside the findings."""
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QMenu, QProgressBar, QWidget
+
+from worldloom_studio.models.town.doctor.formatting import doctor_status, doctor_title
+from worldloom_studio.models.workspace.document import Document
+from worldloom_studio.ui.design.editor import Editor
+from worldloom_studio.ui.shell.commands import StudioCommands
+from worldloom_studio.ui.town.doctor.findings import FindingList
+from worldloom_studio.ui.town.doctor.scores import ScoreTable
+from worldloom_studio.ui.widgets.controls import (
+    Button,
+    CommandButton,
+    ElidedLabel,
+    Label,
+    hbox,
+    set_style_property,
+    vbox,
+)
+from worldloom_studio.ui.widgets.panel import Placeholder
+
+_PLACEHOLDER_TEXT = (
+    "The doctor plays a town at random and with a planner, to tell whether it works before you train on it."
+)
+
+
+class DoctorView(Placeholder):
+    def __init__(self, commands: StudioCommands) -> None:
+        super().__init__(content := QWidget(), commands.doctor.examine)
+        self._studio, self._last_scores = commands.studio, object()
+        self.toolbar, self.scores, self.findings = DoctorToolbar(commands), ScoreTable(), FindingList(commands)
+        self.scores.watch_requested.connect(commands.doctor.watch_player)
+        content.setLayout(layout := hbox(self.scores, self.findings, spacing=10))
+        self.scores.setMaximumWidth(400)
+        layout.setStretch(0, 10)
+        layout.setStretch(1, 11)
+
+    @property
+    def title(self) -> str:
+        return doctor_title(self._studio)
+
+    def refresh(self) -> None:
+        doctor = self._studio.doctor
+        self.toolbar.refresh()
+        if not (diagnosis := doctor.diagnosis) or not doctor.town:
+            self._show_placeholder()
+            return
+        self.show_content()
+        if self.isVisible():
+            self.findings.set_diagnosis(diagnosis)
+        if (state := (diagnosis.scores, doctor.is_stale)) != self._last_scores:
+            self._last_scores = state
+            self.scores.set_diagnosis(diagnosis, is_stale=doctor.is_stale)
+
+    def _show_placeholder(self) -> None:
+        studio, examination = self._studio, self._studio.doctor.examination
+        if not (kind := studio.document.source.kind).has_meters:
+            self.show_message(
+                f"{_PLACEHOLDER_TEXT}\nThe planner reads a town's rules, and this pack is {kind.noun}.", button=False
+            )
+        elif studio.checker.report.universe is None:
+            self.show_message(f"{_PLACEHOLDER_TEXT}\nIt begins once the text has no errors.", button=False)
+        elif examination or studio.doctor.is_automatic:
+            status, progress = doctor_status(studio)
+            self.show_message(f"{_PLACEHOLDER_TEXT}\n{status}", busy=progress is not None)
+        else:
+            self.show_message(_PLACEHOLDER_TEXT)
+
+
+class DoctorToolbar(QWidget):
+    """The doctor's status, progress and commands, shown beside the Reports panel's tabs."""
+
+    def __init__(self, commands: StudioCommands) -> None:
+        super().__init__()
+        self._studio, doctor_commands = commands.studio, commands.doctor
+        self.status_label, self.progress = ElidedLabel(tone="small"), QProgressBar(textVisible=False)
+        self.status_label.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+        self.progress.setAccessibleName("Progress of the examination")
+        self.progress.setFixedWidth(64)
+        self._examine_button, self._stop_button = (
+            CommandButton(command, "quiet", icon_only=True)
+            for command in (doctor_commands.examine, doctor_commands.stop)
+        )
+        enlarge = CommandButton(doctor_commands.open_findings, "quiet", icon_only=True)
+        options = Button("Options of the doctor", "dots-horizontal", "quiet", icon_only=True)
+        options.setMenu(QMenu(options))
+        options.menu().addActions(doctor_commands.menu_commands)
+        self.setLayout(
+            layout := hbox(
+                self.status_label,
+                4,
+                self.progress,
+                self._examine_button,
+                self._stop_button,
+                enlarge,
+                options,
+                spacing=0,
+            )
+        )
+        layout.setStretch(0, 1)
+
+    def refresh(self) -> None:
+        doctor = self._studio.doctor
+        status, progress = doctor_status(self._studio) if doctor.diagnosis else ("", None)
+        self.status_label.setText(status)
+        set_style_property(self.status_label, "alert", "warning" if status and progress is None else "")
+        self.progress.setVisible(progress is not None)
+        self.progress.setValue(round(100 * (progress or 0)))
+        is_working = bool(doctor.examination and doctor.examination.is_running and not doctor.examination.is_paused)
+        self._examine_button.setVisible(not is_working)
+        self._stop_button.setVisible(is_working)
+
+
+class FindingsEditor(Editor):
+    """The findings at full size, shown in place of the editors."""
+
+    title = "Findings"
+    file_stems = ()
+
+    def __init__(self, commands: StudioCommands) -> None:
+        super().__init__(commands)
+        self.findings, self._status_label = FindingList(commands), ElidedLabel(tone="muted")
+        close = Button("Close the findings", "close", "quiet", icon_only=True)
+        close.clicked.connect(commands.editor_closed)
+        self.setLayout(layout := vbox(self.findings, spacing=2))
+        layout.insertLayout(
+            0, hbox(Label(self.title, "title"), self._status_label, None, close, margins=(4, 0, 0, 0), spacing=10)
+        )
+
+    @classmethod
+    def is_available(cls, document: Document) -> bool:
+        """This editor has no tab, and is opened from the Doctor tab."""
+        return False
+
+    def refresh(self) -> None:
+        if diagnosis := self.studio.doctor.diagnosis:
+            self._status_label.setText(doctor_status(self.studio)[0])
+            self.findings.set_diagnosis(diagnosis)
+        else:
+            self.commands.editor_closed.emit()

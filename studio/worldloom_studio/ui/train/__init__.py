@@ -1,0 +1,1 @@
+"""The Train perspective: the live world, the curves and the curriculum."""
