@@ -10,7 +10,7 @@ import pytest
 
 import worldloom
 from promises.keep_samples import play_of, readings, replays_of, run_in, weights_after_more_steps
-from promises.recipes import RECIPES, sample_learner_installed
+from promises.recipes import RECIPES, sample_learner_installed, train_to
 from promises.stored_keys import leaves, needing_mujoco
 from worldloom.migrations import FORMAT
 from worldloom.runs.storage.state_io import read_tree, write_tree
@@ -114,6 +114,16 @@ def test_a_stored_run_resumes_with_all_of_its_state(recipe):
         assert weights == close_to(then["weights"])
     later = {number: moments for number, moments in replays_of(run).items() if number not in then["replays"]}
     assert name in DRAWS_OTHER_BATCHES or later == {number: close_to(each) for number, each in then["later"].items()}
+
+
+def test_the_curves_of_renamed_layers_go_on_in_a_resumed_run(tmp_path):
+    shutil.unpack_archive(SAMPLES / "format-1" / "stochastic-muzero-town.tar.xz", tmp_path, filter="data")
+    stored = (run := run_in(tmp_path)).read_metrics()[0]
+    with Trainer.resume(run) as trainer:
+        train_to(trainer.steps + 256, trainer)
+    resumed, name = run.read_metrics()[0], "gradient_norm/dynamics.chance_step.hidden"
+    assert {key for key in resumed if "dynamics." in key} == {key for key in stored if "dynamics." in key}
+    assert len(resumed[name][0]) > len(stored[name][0]) > 0
 
 
 def test_a_stored_checkpoint_that_lacks_an_entry_is_damaged_and_its_weights_go_on(tmp_path):

@@ -6,9 +6,9 @@ import torch
 from torch import Tensor
 
 from worldloom.agents.learner import Learner
-from worldloom.agents.muzero.prediction import PredictionHead
 from worldloom.agents.networks.layers import DuelingHead
 from worldloom.agents.networks.network import Network
+from worldloom.agents.networks.prediction import PredictionHead
 from worldloom.agents.networks.spec import NetworkSpec
 from worldloom.agents.policy import Policy
 from worldloom.errors import WorldloomError

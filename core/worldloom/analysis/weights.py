@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from worldloom.agents import Policy
-from worldloom.agents.muzero.prediction import ScalarHead, signed_parabolic
+from worldloom.agents.networks.prediction import ScalarHead, signed_parabolic
 from worldloom.analysis.activations import output_rows
 from worldloom.analysis.network.layer_graph import GraphLayer, LayerGraph, layer_name
 from worldloom.analysis.network.summary_graph import channel_names

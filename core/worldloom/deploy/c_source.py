@@ -9,10 +9,10 @@ import torch
 from torch import Tensor, nn
 
 import worldloom
-from worldloom.agents.muzero.prediction import PredictionHead
 from worldloom.agents.networks.layers import MLP, DenseLayer, DuelingHead
 from worldloom.agents.networks.network import Network
 from worldloom.agents.networks.normalisers import INPUT_CLIP
+from worldloom.agents.networks.prediction import PredictionHead
 from worldloom.deploy import c_templates
 from worldloom.deploy.trained import Trained
 from worldloom.errors import WorldloomError

@@ -14,7 +14,6 @@ from onnx import TensorProto, helper, numpy_helper
 from torch import Tensor, nn
 
 import worldloom
-from worldloom.agents.muzero.prediction import PredictionHead
 from worldloom.agents.networks.layers import (
     MLP,
     ConvEncoder,
@@ -27,6 +26,7 @@ from worldloom.agents.networks.layers import (
 )
 from worldloom.agents.networks.network import Network
 from worldloom.agents.networks.normalisers import INPUT_CLIP
+from worldloom.agents.networks.prediction import PredictionHead
 from worldloom.deploy.trained import Trained
 from worldloom.errors import WorldloomError
 from worldloom.universe.flatten_observation import MAX_PIXEL, flat_input_order, image_input_order

@@ -33,6 +33,7 @@ MIGRATIONS: dict[int, dict[str, Migration]] = {
         "policy in a run": _lazy_migration("environments:add_observation_members"),
         "training": format1.migrate_training_state,
         "steering": format1.migrate_stage_commands,
+        "metric name": format1.migrate_metric_name,
         "recording.json": format1.migrate_recording,
     },
 }

@@ -118,6 +118,15 @@ _TENSORS: Renames = {
     "box.log_spread": "gaussian_head.log_std",
     **{f"box.{name}": f"gaussian_head.{name}" for name in ("low", "high", "centre", "radius")},
 }
+_DYNAMICS_MODULES = {
+    "fall": "chance_step",
+    "foreseeing": "afterstate_layer",
+    "odds": "afterstate_head",
+    "coder": "chance_encoder",
+    "reading": "reward_layer",
+    "mixing": "hidden",
+    "change": "output",
+}
 
 
 def migrate_manifest(record: Tree) -> Tree:
@@ -147,10 +156,16 @@ def migrate_recording(record: Tree) -> Tree:
     return _rename_keys(record, {"stretches": "segments"}) | {"format": 2}
 
 
+def migrate_metric_name(name: str) -> str:
+    """Migrate a curve's name, which may end in a layer's. A resumed run also logs today's names, and those stay."""
+    metric, slash, layer = name.partition("/")
+    return metric + slash + _rename_module(layer)
+
+
 def migrate_policy(tree: Tree) -> Tree:
     """Migrate the policy of a checkpoint or of an exported file."""
     spec = _rename_keys(tree["blueprint"], _NETWORK_SPEC) | {"observation_members": [], "scales_tiny_inputs": False}
-    return tree | {"blueprint": spec, "weights": _rename_keys(tree["weights"], _TENSORS)}
+    return tree | {"blueprint": spec, "weights": _rename_tensors(tree["weights"])}
 
 
 def migrate_training_state(old: Tree) -> Tree:
@@ -173,7 +188,17 @@ def _migrate_learner(old: Tree) -> Tree:
     if "_rollout" in renames:
         tree["rollout"] |= {"steps": tree.pop("_filled")}
     networks = (key for key, part in tree.items() if isinstance(part, dict) and "normaliser.columns" in part)
-    return tree | {key: _rename_keys(tree[key], _TENSORS) for key in networks}
+    return tree | {key: _rename_tensors(tree[key]) for key in networks}
+
+
+def _rename_tensors(weights: Tree) -> Tree:
+    return {_rename_module(name): tensor for name, tensor in _rename_keys(weights, _TENSORS).items()}
+
+
+def _rename_module(path: str) -> str:
+    if not path.startswith("dynamics."):
+        return path
+    return ".".join(_DYNAMICS_MODULES.get(name, name) for name in path.split("."))
 
 
 def _migrate_recorder(old: Tree) -> Tree:

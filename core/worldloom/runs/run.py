@@ -89,7 +89,7 @@ class Run:
 
     def read_metrics(self, after: int = 0) -> tuple[Curves, int]:
         """Return the points logged since the cursor `after`, and the cursor to pass next time."""
-        return read_curves(self.path / METRICS, after)
+        return read_curves(self.path / METRICS, after, self.manifest.format)
 
     def read_marks(self) -> list[Mark]:
         """Return the marks of edits, changes of stage and changes of phase, oldest first."""

@@ -13,7 +13,7 @@ from worldloom.agents.intrinsic.base import (
     ReluMLP,
     squared_error,
 )
-from worldloom.agents.muzero.dynamics import one_hot
+from worldloom.agents.networks.dynamics import one_hot
 from worldloom.agents.optimiser import Optimiser
 from worldloom.universe import Universe
 from worldloom.universe.schema.brain import Optimizer

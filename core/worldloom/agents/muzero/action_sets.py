@@ -7,7 +7,7 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from worldloom.agents.muzero.dynamics import one_hot
+from worldloom.agents.networks.dynamics import one_hot
 from worldloom.agents.networks.network import Network
 from worldloom.search.mcts.batched_tree import Indices
 from worldloom.worlds.protocol import Floats

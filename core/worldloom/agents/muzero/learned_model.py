@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 
 from worldloom.agents.muzero.action_sets import ActionSet
-from worldloom.agents.muzero.dynamics import HEAD_WIDTH, StochasticDynamics, ValuePrefixDynamics
+from worldloom.agents.networks.dynamics import HEAD_WIDTH, StochasticDynamics, ValuePrefixDynamics
 from worldloom.agents.networks.network import Network
 from worldloom.search.mcts.batched_tree import Expansion, Indices
 
@@ -78,7 +78,7 @@ class ValuePrefixModel(LearnedModel):
 
     def _reward_logits(self, node: int, rows: Tensor, latents: Tensor) -> Tensor:
         parent_state = self._lstm_states.flatten(0, 1).index_select(0, rows).chunk(2, 1)
-        lstm_state = self._dynamics.lstm(self._dynamics.reading(latents), parent_state)
+        lstm_state = self._dynamics.lstm(self._dynamics.reward_layer(latents), parent_state)
         torch.cat(lstm_state, 1, out=self._lstm_states[node])
         return self._dynamics.value_prefix_logits(lstm_state[0])
 
@@ -93,7 +93,7 @@ class StochasticModel(LearnedModel):
     ) -> None:
         super().__init__(network, action_set, root_latents, num_nodes, discount)
         self._is_chance = np.zeros((num_nodes, len(root_latents)), bool)
-        self._one_hot_codes = torch.eye(self._dynamics.odds.policy.out_features, device=root_latents.device)
+        self._one_hot_codes = torch.eye(self._dynamics.afterstate_head.policy.out_features, device=root_latents.device)
 
     @torch.inference_mode()
     def expand(self, node: int, parents: Indices, slots: Indices) -> Expansion:
@@ -111,7 +111,7 @@ class StochasticModel(LearnedModel):
             priors[to_afterstate, : policy_logits.shape[1]] = policy_logits.softmax(1).numpy(force=True)
             values[to_afterstate] = self._value_head.decode_on_host(value_logits)[0]
         if len(to_state := np.flatnonzero(~is_chance)):
-            latents = dynamics.fall(
+            latents = dynamics.chance_step(
                 self._flat_latents.index_select(0, self._tensor(rows[to_state])), self._one_hot_codes[slots[to_state]]
             )
             self._latents[node, to_state], (policy_logits, value_logits) = latents, network.predict(latents)

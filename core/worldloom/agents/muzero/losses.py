@@ -9,9 +9,9 @@ from torch.nn import functional
 
 from worldloom.agents import losses
 from worldloom.agents.muzero.action_sets import encode_actions, gaussian_parameters
-from worldloom.agents.muzero.dynamics import StochasticDynamics, ValuePrefixDynamics, one_hot
 from worldloom.agents.muzero.targets import UnrollBatch
 from worldloom.agents.networks.distributions import LOG_SQRT_2PI
+from worldloom.agents.networks.dynamics import StochasticDynamics, ValuePrefixDynamics, one_hot
 from worldloom.agents.networks.network import Network
 
 
@@ -97,7 +97,7 @@ def _dynamics_losses(
             cross_entropy(chance_logits, codes.detach()) + commitment, step_mask, unroll
         )
         terms["value_loss"] = sum_over_unroll(
-            dynamics.odds.value.loss(value_logits, batch.values[:-1]), value_mask, unroll
+            dynamics.afterstate_head.value.loss(value_logits, batch.values[:-1]), value_mask, unroll
         )
     return unrolled.latents, terms
 
@@ -116,7 +116,7 @@ def chance_codes_of(dynamics: StochasticDynamics, inputs: Tensor, chance: Tensor
 
     The codes are those that the world reported, with a loss of 0, or else come from the model's own encoder.
     """
-    if dynamics.coder is None:
-        return one_hot(chance, dynamics.odds.policy.out_features), 0.0
+    if dynamics.chance_encoder is None:
+        return one_hot(chance, dynamics.afterstate_head.policy.out_features), 0.0
     codes, probabilities = dynamics.encode_chance(inputs[:-1], inputs[1:])
     return codes, (probabilities - codes.detach()).square().sum(-1)

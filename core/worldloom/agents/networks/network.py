@@ -11,8 +11,7 @@ from typing import Self
 import torch
 from torch import Generator, Tensor, nn
 
-from worldloom.agents.muzero.dynamics import Dynamics, build_dynamics
-from worldloom.agents.muzero.prediction import PredictionHead
+from worldloom.agents.networks.dynamics import Dynamics, build_dynamics
 from worldloom.agents.networks.layers import (
     MLP,
     ConvEncoder,
@@ -26,6 +25,7 @@ from worldloom.agents.networks.layers import (
     initialise,
 )
 from worldloom.agents.networks.normalisers import InputNormaliser
+from worldloom.agents.networks.prediction import PredictionHead
 from worldloom.agents.networks.spec import InputGroup, NetworkSpec, SearchSpec
 from worldloom.errors import WorldloomError
 from worldloom.universe import Universe

@@ -9,9 +9,9 @@ from typing import Literal, Self
 import torch
 from torch import nn
 
-from worldloom.agents.muzero.prediction import PredictionHead
 from worldloom.agents.networks.layers import MLP, ConvEncoder, ConvLayer, DenseLayer, DuelingHead, ResidualTower
 from worldloom.agents.networks.network import Network
+from worldloom.agents.networks.prediction import PredictionHead
 from worldloom.agents.networks.spec import NetworkSpec, SearchSpec
 from worldloom.universe import Universe
 from worldloom.universe.schema.brain import Architecture

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from worldloom.agents import Policy
-from worldloom.agents.muzero.prediction import ScalarHead
+from worldloom.agents.networks.prediction import ScalarHead
 from worldloom.analysis.activations import NORMED_SUFFIX, ActivationReader, LayerOutputs, output_rows
 from worldloom.analysis.episodes import Moment
 from worldloom.analysis.network.layer_graph import GraphLayer

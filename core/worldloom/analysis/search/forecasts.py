@@ -6,8 +6,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from worldloom.agents.muzero.dynamics import StochasticDynamics, ValuePrefixDynamics
 from worldloom.agents.muzero.losses import chance_codes_of
+from worldloom.agents.networks.dynamics import StochasticDynamics, ValuePrefixDynamics
 from worldloom.agents.networks.network import Network
 from worldloom.analysis.episodes import Episode
 from worldloom.analysis.search.plies import Ply, plies_of

@@ -27,7 +27,7 @@ def write_csv(run: Run, path: str | PathLike[str]) -> int:
     refuse_if_owned(file)
     with csv_writer(file) as rows:
         rows.writerow(("step", "metric", "value"))
-        for step, name, value in iter_points(run.path / METRICS):
+        for step, name, value in iter_points(run.path / METRICS, run.manifest.format):
             rows.writerow((step, cell(name), value))
             count += 1
     return count

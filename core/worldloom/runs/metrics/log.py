@@ -4,9 +4,10 @@ import math
 import sqlite3
 from array import array
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
+from functools import cache, partial
 from pathlib import Path, PurePath
 from typing import Literal, Protocol
 from urllib.parse import urlsplit
@@ -15,7 +16,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from worldloom.errors import WorldloomError
-from worldloom.migrations import FORMAT
+from worldloom.migrations import FORMAT, migrate
 from worldloom.ownership import DATABASE_SUFFIXES, refuse_links
 from worldloom.runs.storage.versioned_json import refuse_if_newer, wrap_io_errors
 
@@ -132,14 +133,15 @@ def open_for_reading(path: Path) -> Iterator[sqlite3.Connection]:
         raise WorldloomError(f"cannot read {path}: {error}. Resuming the run saves what can be saved.") from error
 
 
-def read_curves(path: Path, after: int) -> tuple[Curves, int]:
+def read_curves(path: Path, after: int, run_format: int) -> tuple[Curves, int]:
     """Return the points written since the cursor `after`, and the cursor that follows them."""
     columns: dict[str, tuple[array[int], array[float]]] = defaultdict(lambda: (array("q"), array("d")))
+    rename = _name_migration(run_format)
     with open_for_reading(path) as database:
         (cursor,) = database.execute("SELECT max(coalesce(max(id), 0), ?) FROM metrics", (after,)).fetchone()
         query = "SELECT step, name, value FROM metrics WHERE id > ? AND id <= ? ORDER BY id"
         for step, name, value in database.execute(query, (after, cursor)):
-            steps, values = columns[name]
+            steps, values = columns[rename(name)]
             steps.append(step)
             values.append(value)
     return {
@@ -152,7 +154,14 @@ def read_marks(path: Path) -> list[Mark]:
         return [Mark(*row) for row in database.execute("SELECT step, kind, text FROM marks ORDER BY id")]
 
 
-def iter_points(path: Path) -> Iterator[tuple[int, str, float]]:
+def iter_points(path: Path, run_format: int) -> Iterator[tuple[int, str, float]]:
     """Yield each point's step, name and value, in the order written, without holding them all in memory."""
+    query = "SELECT step, CAST(name AS TEXT), CAST(value AS REAL) FROM metrics ORDER BY id"
+    rename = _name_migration(run_format)
     with open_for_reading(path) as database:
-        yield from database.execute("SELECT step, CAST(name AS TEXT), CAST(value AS REAL) FROM metrics ORDER BY id")
+        yield from ((step, rename(name), value) for step, name, value in database.execute(query))
+
+
+def _name_migration(run_format: int) -> Callable[[str], str]:
+    """Return a function that gives today's name of a metric in a run that began in that format."""
+    return cache(partial(migrate, "metric name", stored_format=run_format))

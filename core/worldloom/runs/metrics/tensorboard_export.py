@@ -41,7 +41,7 @@ class TensorBoardWriter:
             self._records = RecordWriter(file.open("xb", buffering=0))
         try:
             self._write(file_version="brain.Event:2")
-            for step, points in groupby(iter_points(run.path / METRICS), itemgetter(0)):
+            for step, points in groupby(iter_points(run.path / METRICS, run.manifest.format), itemgetter(0)):
                 self.append(step, {name: value for _, name, value in points})
             for mark in run.read_marks():
                 self.mark(mark)

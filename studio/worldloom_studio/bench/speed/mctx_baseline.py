@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from typing import Any
 
-from worldloom.agents.muzero.prediction import signed_parabolic
 from worldloom.agents.networks.network import Network
+from worldloom.agents.networks.prediction import signed_parabolic
 from worldloom.worlds.protocol import Floats
 from worldloom_studio.bench.measurement import BenchmarkSkipped
 
@@ -31,9 +31,9 @@ class MctxNetwork:
 
     def recurrent_fn(self, _weights: Any, _key: Any, actions: Any, latents: Any) -> tuple[Any, Any]:
         one_hot_actions = jax.nn.one_hot(actions, self._action_count)
-        mixed = self._layer("dynamics.step.mixing", jnp.concatenate([latents, one_hot_actions], axis=1))
-        latents = jax.nn.relu(self._norm("dynamics.step.norm", latents + self._linear("dynamics.step.change", mixed)))
-        rewards = self._decode(self._linear("dynamics.reward", self._layer("dynamics.reading", latents)))
+        mixed = self._layer("dynamics.step.hidden", jnp.concatenate([latents, one_hot_actions], axis=1))
+        latents = jax.nn.relu(self._norm("dynamics.step.norm", latents + self._linear("dynamics.step.output", mixed)))
+        rewards = self._decode(self._linear("dynamics.reward", self._layer("dynamics.reward_layer", latents)))
         (logits, values), discounts = self._predict(latents), jnp.full_like(rewards, self._search_spec.gamma)
         return mctx.RecurrentFnOutput(reward=rewards, discount=discounts, prior_logits=logits, value=values), latents
 

@@ -6,8 +6,8 @@ from torch import tensor
 
 from worldloom.agents import LEARNERS
 from worldloom.agents.muzero import losses
-from worldloom.agents.muzero.prediction import ScalarHead, signed_hyperbolic, signed_parabolic, two_hot
 from worldloom.agents.muzero.targets import UnrollBatch
+from worldloom.agents.networks.prediction import ScalarHead, signed_hyperbolic, signed_parabolic, two_hot
 from worldloom.universe import load
 
 

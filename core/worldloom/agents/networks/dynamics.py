@@ -7,8 +7,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from worldloom.agents.muzero.prediction import PredictionHead, ScalarHead
 from worldloom.agents.networks.layers import DenseLayer, Linear, LstmCell, ResidualTower
+from worldloom.agents.networks.prediction import PredictionHead, ScalarHead
 from worldloom.agents.networks.spec import NetworkSpec, SearchSpec
 from worldloom.universe.schema.brain import Residual
 
@@ -30,15 +30,13 @@ class VectorTransition(nn.Module):
 
     def __init__(self, width: int, action_dim: int) -> None:
         super().__init__()
-        self.mixing, self.change, self.norm = (
-            _dense_layer(width + action_dim, width),
-            Linear(width, width),
-            nn.LayerNorm(width),
-        )
+        self.hidden = _dense_layer(width + action_dim, width)
+        self.output = Linear(width, width)
+        self.norm = nn.LayerNorm(width)
 
     def forward(self, latents: Tensor, actions: Tensor) -> Tensor:
-        change, norm = self.change, self.norm
-        changed = functional.linear(self.mixing(torch.cat([latents, actions], 1)), change.weight, change.bias)
+        output, norm = self.output, self.norm
+        changed = functional.linear(self.hidden(torch.cat([latents, actions], 1)), output.weight, output.bias)
         return torch.layer_norm(changed + latents, norm.normalized_shape, norm.weight, norm.bias).relu()
 
 
@@ -76,15 +74,13 @@ class Projector(nn.Module):
 
 
 class Dynamics(nn.Module):
-    """MuZero's dynamics function (Schrittwieser et al., 2020). `reading` is the reward head's hidden layer."""
+    """MuZero's dynamics function (Schrittwieser et al., 2020)."""
 
     def __init__(self, spec: NetworkSpec, search_spec: SearchSpec, latent_shape: tuple[int, ...]) -> None:
         super().__init__()
         self.step = _build_transition(spec, latent_shape, spec.num_actions)
-        self.reading, self.reward = (
-            _dense_layer(math.prod(latent_shape), HEAD_WIDTH),
-            ScalarHead(HEAD_WIDTH, search_spec.support),
-        )
+        self.reward_layer = _dense_layer(math.prod(latent_shape), HEAD_WIDTH)
+        self.reward = ScalarHead(HEAD_WIDTH, search_spec.support)
         self.projector = Projector(math.prod(latent_shape))
 
     def unroll(self, latent: Tensor, actions: Tensor, codes: Tensor | None = None) -> UnrollOutput:
@@ -96,7 +92,7 @@ class Dynamics(nn.Module):
 
     def reward_logits(self, latents: Tensor) -> Tensor:
         """Return the reward logits [K, B, bins], from the latent states [K, B, D] that the steps led to."""
-        return self.reward.logits(self.reading(latents))
+        return self.reward.logits(self.reward_layer(latents))
 
 
 class ValuePrefixDynamics(Dynamics):
@@ -109,7 +105,7 @@ class ValuePrefixDynamics(Dynamics):
 
     def reward_logits(self, latents: Tensor) -> Tensor:
         lstm_state, outputs = None, []
-        for features in self.reading(latents):
+        for features in self.reward_layer(latents):
             lstm_state = self.lstm(features, lstm_state)
             outputs.append(lstm_state[0])
         return self.value_prefix_logits(torch.stack(outputs))
@@ -122,37 +118,34 @@ class ValuePrefixDynamics(Dynamics):
 class StochasticDynamics(Dynamics):
     """Stochastic MuZero's dynamics (Antonoglou et al., 2022).
 
-    `step` maps a state and an action to an afterstate, and `fall` maps that and a chance code to the next state.
-    `foreseeing` and `odds` are the afterstate prediction function, and `coder` is the encoder of chance codes.
+    `step` maps a state and an action to an afterstate, and `chance_step` maps that and a chance code to the next state.
     """
 
     def __init__(self, spec: NetworkSpec, search_spec: SearchSpec, latent_shape: tuple[int, ...]) -> None:
         super().__init__(spec, search_spec, latent_shape)
         num_codes = search_spec.chance_codes
-        self.fall = _build_transition(spec, latent_shape, num_codes)
-        self.foreseeing, self.odds = (
-            _dense_layer(math.prod(latent_shape), HEAD_WIDTH),
-            PredictionHead(HEAD_WIDTH, num_codes, search_spec.support),
-        )
-        coder = [_dense_layer(2 * spec.num_inputs, HEAD_WIDTH), Linear(HEAD_WIDTH, num_codes)]
-        self.coder = nn.Sequential(*coder) if search_spec.learns_chance_codes else None
+        self.chance_step = _build_transition(spec, latent_shape, num_codes)
+        self.afterstate_layer = _dense_layer(math.prod(latent_shape), HEAD_WIDTH)
+        self.afterstate_head = PredictionHead(HEAD_WIDTH, num_codes, search_spec.support)
+        layers = [_dense_layer(2 * spec.num_inputs, HEAD_WIDTH), Linear(HEAD_WIDTH, num_codes)]
+        self.chance_encoder = nn.Sequential(*layers) if search_spec.learns_chance_codes else None
 
     def unroll(self, latent: Tensor, actions: Tensor, codes: Tensor | None = None) -> UnrollOutput:
         assert codes is not None
         latents, afterstates = [], []
         for action, code in zip(actions, codes, strict=True):
             afterstates.append(self.step(_halve_gradient(latent), action))
-            latents.append(latent := self.fall(afterstates[-1], code))
+            latents.append(latent := self.chance_step(afterstates[-1], code))
         return UnrollOutput(stacked := torch.stack(latents), self.reward_logits(stacked), torch.stack(afterstates))
 
     def predict_afterstate(self, afterstates: Tensor) -> tuple[Tensor, Tensor]:
         """Return the logits of the chance outcomes, and those of the afterstate's value."""
-        return self.odds.logits(self.foreseeing(afterstates))
+        return self.afterstate_head.logits(self.afterstate_layer(afterstates))
 
     def encode_chance(self, inputs: Tensor, next_inputs: Tensor) -> tuple[Tensor, Tensor]:
         """Encode the chance outcome between two observations, as straight-through one-hot codes and probabilities."""
-        assert self.coder is not None
-        probabilities = self.coder(torch.cat([inputs, next_inputs], -1)).softmax(-1)
+        assert self.chance_encoder is not None
+        probabilities = self.chance_encoder(torch.cat([inputs, next_inputs], -1)).softmax(-1)
         codes = one_hot(probabilities.argmax(-1), probabilities.shape[-1])
         return codes + (probabilities - probabilities.detach()), probabilities
 
