@@ -10,7 +10,7 @@ from pydantic.fields import FieldInfo
 
 from worldloom.kinds.town.schema.affordances import Point
 from worldloom.universe import limits
-from worldloom.universe.kinds import BUILT_IN_KINDS, all_schemas
+from worldloom.universe.kinds import all_schemas, built_in_kinds
 from worldloom.universe.schema.base import Reference, Section
 from worldloom.universe.schema.introspection import (
     is_prose,
@@ -43,7 +43,7 @@ def page() -> str:
     contents = ["| File | Required | What it holds |", "|---|---|---|"]
     chapters = []
     for stem, file in all_schemas().items():
-        needed = next((f"for {kind.noun}" for kind in BUILT_IN_KINDS if stem in kind.required), "no")
+        needed = next((f"for {kind.noun}" for kind in built_in_kinds() if stem in kind.required), "no")
         contents.append(f"| [{stem}.yaml](#{stem}yaml) | {needed} | {section_help(file).split('. ')[0].rstrip('.')} |")
         chapters.append(chapter(f"## {stem}.yaml", file))
         chapters += [chapter(f"### {title(section)}", section) for section in dict.fromkeys(sections_below(file))]

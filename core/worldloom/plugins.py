@@ -8,6 +8,20 @@ from worldloom.errors import WorldloomError
 
 PluginGroup = Literal["kinds", "learners"]
 
+BUILT_IN_KINDS = (
+    {
+        **dict.fromkeys(("bars", "affordances", "substrate"), "worldloom.kinds.town.kind:TOWN"),
+        "gym": "worldloom.kinds.gym.kind:GYM",
+    },
+    {
+        "board": "worldloom.kinds.board.kind:BOARD",
+        "tiles": "worldloom.kinds.tiles.kind:TILES",
+        "body": "worldloom.kinds.ragdoll.kind:RAGDOLL",
+    },
+)
+"""The entry points of the kinds that come with Worldloom, in two ranks. As a plug-in's, each is named after a file that
+marks such a pack. They are listed here because a checkout and the frozen application have no package metadata."""
+
 
 @cache
 def installed_plugins(group: PluginGroup) -> dict[str, EntryPoint]:

@@ -1,3 +1,1 @@
-"""The kinds of world that come with Worldloom. Each has its own schema, compiler, simulation and analysis."""
-
-import worldloom.universe  # noqa: F401  It imports the schemas of the kinds, which import it.
+"""The kinds of world that come with Worldloom. Each declares its `Kind` in kind.py, as a plug-in would."""

@@ -19,18 +19,18 @@ FORMAT = 2
 
 
 def _lazy_migration(name: str) -> Migration:
-    """Return a migration that is imported when called, as it needs the pack compiler, which imports this table."""
-    return lambda *arguments: resolve_name(f"worldloom.universe.migrations.{name}")(*arguments)
+    """Return a migration that lives with a kind of pack, and like the kind is imported only when needed."""
+    return lambda *arguments: resolve_name(f"worldloom.kinds.{name}")(*arguments)
 
 
 MIGRATIONS: dict[int, dict[str, Migration]] = {
     1: {
-        "pack with bars.yaml": _lazy_migration("positions:read_encoded_position"),
-        "pack with gym.yaml": _lazy_migration("environments:keep_environment_as_trained"),
+        "pack with bars.yaml": _lazy_migration("town.migrations:read_encoded_position"),
+        "pack with gym.yaml": _lazy_migration("gym.migrations:keep_environment_as_trained"),
         "run.json": format1.migrate_manifest,
         "checkpoint.json": format1.migrate_checkpoint_record,
         "policy": format1.migrate_policy,
-        "policy in a run": _lazy_migration("environments:add_observation_members"),
+        "policy in a run": _lazy_migration("gym.migrations:add_observation_members"),
         "training": format1.migrate_training_state,
         "steering": format1.migrate_stage_commands,
         "metric name": format1.migrate_metric_name,

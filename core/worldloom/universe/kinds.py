@@ -1,16 +1,15 @@
-"""The kinds of pack, and how a pack's kind is detected from its files."""
+"""`Kind`, which describes a kind of pack, and the registry that finds a pack's kind by the names of its files."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from functools import cache, cached_property
-from typing import Any, get_type_hints
+from pkgutil import resolve_name
+from typing import Any, Literal, get_type_hints
 
-from worldloom.kinds.games.schema import BoardPack, TilesPack
-from worldloom.kinds.gym.schema import GymPack
-from worldloom.kinds.ragdoll.schema.pack import RagdollPack
-from worldloom.kinds.town.schema.pack import TownPack
-from worldloom.plugins import installed_plugins, load_plugin
+from worldloom.plugins import BUILT_IN_KINDS, installed_plugins, load_plugin
 from worldloom.universe.schema.base import File
+
+Feature = Literal["continuous_actions", "symmetries", "chance_outcomes", "two_players"]
 
 
 @dataclass(frozen=True)
@@ -35,58 +34,41 @@ class Kind:
     """What curriculum stages can change in this kind, worded as the end of a sentence."""
     episode_keys: Mapping[str, tuple[str, ...]] = field(default_factory=dict, compare=False)
     """The keys that set an episode's task and length, under the stem of the one file that holds them."""
+    features: tuple[Feature, ...] | None = None
+    """What its universes can have. Settings for anything else count as unused. With None, nothing is ruled out."""
+    inherited: tuple[str, ...] = ()
+    """The stems of the files that a pack which lacks them takes from the folder above."""
+    shorthand: Callable[[str], tuple[str, dict[str, bytes]]] | None = None
+    """Returns the name and the files of the pack that `stem:text`, such as `gym:CartPole-v1`, stands for."""
 
     @cached_property
     def schemas(self) -> dict[str, type[File]]:
         """The schema of each file by its stem, in reading order."""
         return get_type_hints(self.parsed)
 
+    def has(self, feature: Feature) -> bool:
+        """Whether the kind lists a feature."""
+        return feature in (self.features or ())
 
-TOWN = Kind(
-    "a town",
-    TownPack,
-    ("bars", "affordances", "substrate"),
-    compiler="worldloom.kinds.town.universe:compile_town",
-    world="worldloom.kinds.town.simulation.world:TownWorld",
-    is_threaded=True,
-    has_meters=True,
-    stages_change="the difficulty and any other value",
-)
-GYM = Kind(
-    "a Gymnasium environment",
-    GymPack,
-    ("gym",),
-    compiler="worldloom.kinds.gym.compiler:compile_gym",
-    world="worldloom.kinds.gym.world:GymWorld",
-    stages_change="the environment's arguments and the learner's settings",
-    episode_keys={"gym": ("lifespan",)},
-)
-BOARD = Kind(
-    "a board game",
-    BoardPack,
-    ("board",),
-    compiler="worldloom.kinds.board.compiler:compile_board",
-    world="worldloom.kinds.board.world:BoardWorld",
-)
-TILES = Kind(
-    "a game of tiles",
-    TilesPack,
-    ("tiles",),
-    compiler="worldloom.kinds.tiles.compiler:compile_tiles",
-    world="worldloom.kinds.tiles.world:TileWorld",
-)
-RAGDOLL = Kind(
-    "a ragdoll",
-    RagdollPack,
-    ("body",),
-    compiler="worldloom.kinds.ragdoll.universe:compile_ragdoll",
-    world="worldloom.kinds.ragdoll.simulation.world:RagdollWorld",
-    is_threaded=True,
-    stages_change="the commands, terrain, goal and reward",
-    episode_keys={"task": ("seconds", "commands", "terrain", "pushes", "start", "goal", "practice")},
-)
-BUILT_IN_KINDS = (TOWN, GYM, BOARD, TILES, RAGDOLL)
-"""The kinds that come with Worldloom. Plug-ins add others."""
+    def may_have(self, feature: Feature) -> bool:
+        """Whether the kind leaves a feature possible."""
+        return self.features is None or feature in self.features
+
+
+def kind_names(stems: Collection[str | None]) -> list[str]:
+    """Return the registry's names for the kinds that files with these stems indicate, without loading any.
+
+    A file of a lower rank may hold notes in a pack of a higher one, and so does not count there. Plug-ins rank last.
+    """
+    for rank in (*BUILT_IN_KINDS, installed_plugins("kinds")):
+        if names := [name for name in rank if name in stems]:
+            return names
+    return []
+
+
+def detect_kinds(stems: Collection[str | None]) -> list[Kind]:
+    """Load the kinds that files with these stems indicate. A valid pack has exactly one."""
+    return list(dict.fromkeys(map(load_kind, kind_names(stems))))
 
 
 def kind_of_parsed(pack: Any) -> Kind:
@@ -94,22 +76,29 @@ def kind_of_parsed(pack: Any) -> Kind:
     return next(kind for kind in detect_kinds(vars(pack)) if isinstance(pack, kind.parsed))
 
 
-def detect_kinds(stems: Collection[str | None]) -> list[Kind]:
-    """Return the kinds that files with these stems indicate. A valid pack has exactly one.
+@cache
+def load_kind(name: str) -> Kind:
+    """Import a kind, by the stem of a file that marks its packs."""
+    target = next((rank[name] for rank in BUILT_IN_KINDS if name in rank), None)
+    return resolve_name(target) if target else load_plugin("kinds", name)
 
-    The file of a game or a ragdoll has so ordinary a name that a town or an environment may keep notes under it. A
-    plug-in is named after its file, and is loaded only for a pack that has that file and is nothing else.
-    """
-    found = [kind for kind in BUILT_IN_KINDS if any(stem in stems for stem in kind.required)]
-    found = [kind for kind in found if kind in (TOWN, GYM)] or found
-    return found or [_load_plugin_kind(name) for name in installed_plugins("kinds") if name in stems]
+
+def default_kind() -> Kind:
+    """Return the kind that a pack is read as if none of its files marks it."""
+    return load_kind(next(iter(BUILT_IN_KINDS[0])))
+
+
+def built_in_kinds() -> list[Kind]:
+    """Load the kinds that come with Worldloom."""
+    return list(dict.fromkeys(load_kind(name) for rank in BUILT_IN_KINDS for name in rank))
 
 
 def all_schemas() -> dict[str, type[File]]:
     """Return the schemas of the built-in kinds by file stem. A file that several kinds have has one schema."""
-    return {stem: schema for kind in BUILT_IN_KINDS for stem, schema in kind.schemas.items()}
+    return {stem: schema for kind in built_in_kinds() for stem, schema in kind.schemas.items()}
 
 
-@cache
-def _load_plugin_kind(name: str) -> Kind:
-    return load_plugin("kinds", name)
+def describe_required_files() -> str:
+    """Return a phrase that lists the files by which a folder becomes a pack, of whichever kind."""
+    choices = [" + ".join(f"{stem}.yaml" for stem in kind.required) for kind in built_in_kinds()]
+    return f"one of these: {', '.join([*choices, *(f'{name}.yaml' for name in installed_plugins('kinds'))])}"

@@ -6,7 +6,7 @@ import pytest
 from toy_environments import toy
 from worldloom import WorldloomError
 from worldloom.universe import load
-from worldloom.universe.kinds import BUILT_IN_KINDS
+from worldloom.universe.kinds import built_in_kinds
 from worldloom.worlds import open_world
 
 LIFESPAN = 12
@@ -71,7 +71,7 @@ def live(world, steps):
 
 
 def test_every_kind_of_pack_is_covered():
-    assert {load(*pack).source.kind for pack in (*PACKS.values(), BOARD)} == set(BUILT_IN_KINDS)
+    assert {load(*pack).source.kind for pack in (*PACKS.values(), BOARD)} == set(built_in_kinds())
 
 
 def test_buffers_are_as_the_universe_describes_them(universe):

@@ -6,7 +6,7 @@ from string import ascii_uppercase
 from typing import Self
 
 from worldloom.errors import WorldloomError
-from worldloom.kinds.games.schema import MAX_SOLVED_CELLS, OPPONENTS, BoardFile, BoardPack
+from worldloom.kinds.board.schema import MAX_SOLVED_CELLS, OPPONENTS, BoardFile, BoardPack
 from worldloom.kinds.games.universe import (
     FAILURE_COLOR,
     SUCCESS_COLOR,

@@ -10,8 +10,8 @@ import numpy as np
 
 from worldloom.jit.decorators import jit_only
 from worldloom.kinds.board.rules import BoardShape, landing_cell, legal_move_count, longest_line, player_to_move, wins
+from worldloom.kinds.board.schema import OPPONENTS
 from worldloom.kinds.games.records import NONE, random_empty_cell, random_index
-from worldloom.kinds.games.schema import OPPONENTS
 from worldloom.kinds.town.tables import Table
 
 RULES, MCTS, PERFECT = (OPPONENTS.index(name) for name in ("rules", "mcts", "perfect"))

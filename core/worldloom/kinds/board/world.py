@@ -11,9 +11,9 @@ from worldloom.errors import WorldloomError
 from worldloom.kinds.board.compiler import BoardEnding, BoardGame
 from worldloom.kinds.board.opponents import PERFECT, OpponentScratch
 from worldloom.kinds.board.rules import DIRECTIONS, BoardShape
+from worldloom.kinds.board.schema import OPPONENTS
 from worldloom.kinds.games import kernel
 from worldloom.kinds.games.records import NONE
-from worldloom.kinds.games.schema import OPPONENTS
 from worldloom.kinds.games.world import GameWorld
 from worldloom.universe import Universe
 from worldloom.worlds.protocol import Flags, Floats, WorldState

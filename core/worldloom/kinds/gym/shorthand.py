@@ -3,8 +3,6 @@
 import json
 import re
 
-PREFIX = "gym:"
-
 _GYM = """\
 # A Gymnasium environment. It may also have `arguments`, a `lifespan` and a `termination`.
 id: {id}

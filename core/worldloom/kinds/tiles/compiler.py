@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from worldloom.kinds.games.schema import TilesFile, TilesPack
 from worldloom.kinds.games.universe import (
     FAILURE_COLOR,
     SUCCESS_COLOR,
@@ -14,6 +13,7 @@ from worldloom.kinds.games.universe import (
     grid_symmetries,
     plane_layout,
 )
+from worldloom.kinds.tiles.schema import TilesFile, TilesPack
 from worldloom.universe.findings import Findings
 from worldloom.universe.shared_fields import shared_fields
 from worldloom.universe.universe import Ending

@@ -62,6 +62,8 @@ def parse_file(source: PackSource, stem: str) -> File:
 
 def _report_foreign_files(findings: Findings) -> None:
     kind = findings.source.kind
+    if not findings.source.unused_files:
+        return  # which spares loading every kind
     for stem in all_schemas().keys() - kind.schemas.keys():
         if f"{stem}.yaml" in findings.source.unused_files:
             hint = f"its files are {join_names(kind.schemas)}"

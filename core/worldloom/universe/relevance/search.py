@@ -1,12 +1,12 @@
 """Decide which settings under `search` a learner reads, without importing the learners."""
 
-from worldloom.universe.kinds import BOARD, BUILT_IN_KINDS, TILES, Kind
+from worldloom.universe.kinds import Kind
 from worldloom.universe.schema.search import Search
 
 
 def default_root(algorithm: str, kind: Kind) -> str:
-    """Return the default `search.root`. Sliding tiles have four actions and costly simulations, which suits Gumbel."""
-    return "gumbel" if algorithm == "gumbel-muzero" or kind is TILES else "puct"
+    """Return the default `search.root`. Chance outcomes make simulations costly, which suits Gumbel."""
+    return "gumbel" if algorithm == "gumbel-muzero" or kind.has("chance_outcomes") else "puct"
 
 
 def is_search_key_relevant(key: str, algorithm: str, search: Search, kind: Kind) -> bool:
@@ -24,10 +24,10 @@ def is_search_key_relevant(key: str, algorithm: str, search: Search, kind: Kind)
         ),
         **dict.fromkeys(("temperature", "cooling_updates"), not is_gumbel),
         "samples": algorithm == "sampled-efficientzero",
-        "chance_codes": algorithm == "stochastic-muzero" and kind is not TILES,
-        "self_play": kind is BOARD or kind not in BUILT_IN_KINDS,
-        "symmetries": kind in (BOARD, TILES),
+        "chance_codes": algorithm == "stochastic-muzero" and not kind.has("chance_outcomes"),
+        "self_play": kind.may_have("two_players"),
+        "symmetries": kind.may_have("symmetries") and not kind.has("continuous_actions"),
         **dict.fromkeys(("unroll", "consistency_weight"), not uses_simulator),
-        "support": not (uses_simulator and kind is BOARD and search.self_play is not False),
+        "support": not (uses_simulator and kind.has("two_players") and search.self_play is not False),
     }
     return conditions.get(key, True)

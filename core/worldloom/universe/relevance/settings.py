@@ -4,10 +4,6 @@ from collections.abc import Callable, Collection
 from functools import cache
 from typing import Any, TypeVar, get_args
 
-from worldloom.kinds.games.schema import BoardFile
-from worldloom.kinds.gym.schema import GymPack
-from worldloom.kinds.ragdoll.schema.motion import MotionClip
-from worldloom.kinds.ragdoll.schema.pack import RagdollPack
 from worldloom.plugins import installed_plugins
 from worldloom.universe.kinds import kind_of_parsed
 from worldloom.universe.relevance.search import is_search_key_relevant
@@ -46,18 +42,14 @@ def is_relevant(pack: Any, section: Section, key: str) -> bool:
             return (learner in SEARCH_ALGORITHMS) == (key == "search")
         case Search(), _:
             return is_search_key_relevant(key, learner, pack.brain.search, kind_of_parsed(pack))
-        case MotionClip(frames=[_, *_]), _:
-            return key in ("name", "move", "frames")
-        case BoardFile(opponent=opponent), "opponent_simulations":
-            return opponent == "mcts"
         case Architecture(type=kind), _:
             return key in ("type", kind)
         case Dueling(shared_layers=[]), "activation" | "dropout" | "layer_norm":
             return False
         case Ppo(), "mirror_weight":
-            return isinstance(pack, RagdollPack)
+            return all(map(kind_of_parsed(pack).may_have, ("continuous_actions", "symmetries")))
         case Ppo(), "initial_spread" | "least_spread":
-            return isinstance(pack, RagdollPack | GymPack)
+            return kind_of_parsed(pack).may_have("continuous_actions")
         case Loss(type=kind), "huber_delta":
             return kind == "huber"
         case Lstm(num_layers=1), "dropout":
@@ -74,7 +66,7 @@ def is_relevant(pack: Any, section: Section, key: str) -> bool:
             return strategy in _INTRINSIC_STRATEGIES[key]
         case TrainingFile(), "exploration":
             return pack.drive_as_code.drive_as_code.intrinsic.strategy != "none"
-    return _condition_from_help(type(section), key)(section, learner)
+    return section.is_used(key) and _condition_from_help(type(section), key)(section, learner)
 
 
 def is_address_relevant(pack: Any, address: str) -> bool:

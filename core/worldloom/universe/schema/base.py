@@ -71,6 +71,10 @@ class Section(BaseModel):
             info.context.append((data, cls))
         return {key: value for key, value in data.items() if value is not None}
 
+    def is_used(self, key: str) -> bool:
+        """Whether a key has an effect, given the section's other values."""
+        return True
+
     def explicit_settings(self) -> dict[str, Any]:
         """Return the settings that the pack gives explicitly, for its hash. Equivalent spellings are normalised."""
         return {key: getattr(self, key) for key in self.model_fields_set}

@@ -3,12 +3,11 @@
 from collections.abc import Iterator
 from typing import Any
 
-from worldloom.kinds.town.schema.pack import TownPack
 from worldloom.universe.findings import KEY, PackPath
 from worldloom.universe.schema.base import Reference, Section
 
 
-def find_references(pack: TownPack) -> Iterator[tuple[Reference, PackPath]]:
+def find_references(pack: object) -> Iterator[tuple[Reference, PackPath]]:
     """Yield each reference with its path in the pack."""
     for stem, file in vars(pack).items():
         yield from _references_in(file, (stem,))

@@ -18,7 +18,7 @@ from worldloom.files import move, remove, remove_stale_temporaries, temporary_pa
 from worldloom.ownership import RUN_MANIFEST, refuse_if_owned
 from worldloom.universe import limits
 from worldloom.universe.diagnostics import PackError, join_names
-from worldloom.universe.kinds import detect_kinds
+from worldloom.universe.kinds import describe_required_files, detect_kinds, kind_names
 from worldloom.universe.source import townlet
 from worldloom.universe.source.pack_source import PackSource, stem_of
 from worldloom.universe.source.stored import read_pack
@@ -62,7 +62,7 @@ def unzip_pack(path: Path, folder: Path) -> None:
     except PackError as error:
         if error.diagnostics[0].code == townlet.ERROR_CODE:
             raise
-        hint = "It needs bars.yaml, affordances.yaml and substrate.yaml, or gym.yaml, in one folder."
+        hint = f"It needs, in one folder, {describe_required_files()}."
         raise WorldloomError(f"{path.name} does not hold one pack. {hint}") from None
     except (BadZipFile, EOFError, NotImplementedError, ValueError, zlib.error) as error:
         raise WorldloomError(f"{path.name} is damaged, or is not a zip file: {error}") from None
@@ -101,7 +101,7 @@ def staged_folder(folder: Path) -> Iterator[Path]:
 def _destinations(entries: list[ZipInfo], name: str) -> dict[ZipInfo, PurePosixPath]:
     """Return each file's path within the pack, however many folders it was wrapped in.
 
-    Of the files around the pack, it gets those that are not YAML, such as a README, and the actions that it inherits.
+    Of the files around the pack, it gets those that are not YAML, such as a README, and those that it inherits.
     """
     if len(entries) > limits.ARCHIVE_ENTRIES or sum(entry.file_size for entry in entries) > limits.ARCHIVE_BYTES:
         most = f"{limits.ARCHIVE_ENTRIES:,} files or {limits.ARCHIVE_BYTES // 10**6} MB"
@@ -114,9 +114,10 @@ def _destinations(entries: list[ZipInfo], name: str) -> dict[ZipInfo, PurePosixP
     root = _pack_root(list(paths.values()), name)
     destinations = {entry: path.relative_to(root) for entry, path in paths.items() if root in path.parents}
     taken = {stem_of(destination.parts[0]) or destination.parts[0].casefold() for destination in destinations.values()}
+    inherited = {stem for kind in detect_kinds(taken) for stem in kind.inherited}
     for entry, path in paths.items():
         stem = stem_of(path.name)
-        is_inherited = stem == "global_actions" and path.parent == root.parent
+        is_inherited = stem in inherited and path.parent == root.parent
         is_wanted = path.parent in root.parents and (is_inherited or not stem) and path.name != RUN_MANIFEST
         if is_wanted and (key := stem or path.name.casefold()) not in taken:
             destinations[entry] = PurePosixPath(path.name)
@@ -129,7 +130,7 @@ def _pack_root(paths: list[PurePosixPath], name: str) -> PurePosixPath:
     files = defaultdict[PurePosixPath, list[str]](list)
     for path in paths:
         files[path.parent].append(path.name)
-    packs = [folder for folder, names in files.items() if RUN_MANIFEST in names or detect_kinds([*map(stem_of, names)])]
+    packs = [folder for folder, names in files.items() if RUN_MANIFEST in names or kind_names([*map(stem_of, names)])]
     outermost = [folder for folder in packs if not any(other in folder.parents for other in packs)]
     if len(outermost) > 1:
         raise WorldloomError(f"{name} does not hold one pack, but several: {join_names(map(str, sorted(outermost)))}")

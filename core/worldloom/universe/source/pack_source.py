@@ -11,12 +11,11 @@ from pathlib import Path
 
 import worldloom_resources
 from worldloom.files import is_link
-from worldloom.kinds.gym import shorthand
 from worldloom.migrations import FORMAT
 from worldloom.ownership import RUN_MANIFEST, RUN_PACKS, pack_versions, refuse_links_in_run
 from worldloom.universe import limits
 from worldloom.universe.diagnostics import Diagnostic, PackError, closest_match, join_names, suggest
-from worldloom.universe.kinds import TOWN, Kind, detect_kinds
+from worldloom.universe.kinds import Kind, default_kind, describe_required_files, detect_kinds, kind_names
 from worldloom.universe.source.townlet import refuse_newer_townlet
 
 PackReference = str | PathLike[str]
@@ -46,7 +45,7 @@ class PackSource:
 
     @property
     def kind(self) -> Kind:
-        return next(iter(detect_kinds([stem_of(file) for file in self.files])), TOWN)
+        return next(iter(detect_kinds([stem_of(file) for file in self.files])), None) or default_kind()
 
     @property
     def run(self) -> Path | None:
@@ -81,10 +80,12 @@ def bundled_names() -> list[str]:
 
 def read_unmigrated(reference: PackReference) -> PackSource:
     """Read the files of a pack, without the migrations that `read_pack` applies to a stored one."""
-    if isinstance(reference, str) and reference.startswith(shorthand.PREFIX):
-        environment = reference.removeprefix(shorthand.PREFIX)
-        name = shorthand.pack_name(environment)
-        return PackSource(name, BUNDLED_FOLDER / name, shorthand.pack_files(environment))
+    if isinstance(reference, str) and ":" in reference:
+        stem, _, text = reference.partition(":")
+        for kind in detect_kinds([stem]):
+            if kind.shorthand:
+                name, files = kind.shorthand(text)
+                return PackSource(name, BUNDLED_FOLDER / name, files)
     try:
         folder = _locate_folder(reference)
         if (folder / RUN_MANIFEST).is_file():
@@ -119,11 +120,15 @@ def _locate_folder(reference: PackReference) -> Path:
 
 
 def _holds_pack(folder: Path) -> bool:
-    return bool(_kinds_in(folder))
+    return bool(kind_names(_stems_in(folder)))
 
 
 def _kinds_in(folder: Path) -> list[Kind]:
-    return detect_kinds([stem_of(path.name) for path in _yaml_files(folder)])
+    return detect_kinds(_stems_in(folder))
+
+
+def _stems_in(folder: Path) -> list[str | None]:
+    return [stem_of(path.name) for path in _yaml_files(folder)]
 
 
 def _yaml_files(folder: Path) -> list[Path]:
@@ -142,10 +147,7 @@ def _not_a_pack_error(folder: Path) -> PackError:
     if inside:
         hint = f"name one of them, such as {folder / inside[0]}"
         return _pack_error("NOT_A_PACK", f"{folder} is a folder of packs: {join_names(inside)}", folder.name, hint)
-    hint = (
-        "a pack needs bars.yaml, affordances.yaml and substrate.yaml, or else gym.yaml, board.yaml, tiles.yaml or "
-        "body.yaml; `worldloom new NAME` starts one"
-    )
+    hint = f"a pack needs {describe_required_files()}; `worldloom new NAME` starts one"
     return _pack_error("MISSING_FILE", f"{folder} holds no pack", "bars.yaml", hint)
 
 
@@ -158,22 +160,20 @@ def _read_run(run: Path) -> PackSource:
 
 
 def _read_folder(folder: Path, *, inherit: bool) -> PackSource:
-    kind, *others = _kinds_in(folder) or [TOWN]
+    kind, *others = _kinds_in(folder) or [default_kind()]
     if others:
         file = f"{others[0].required[0]}.yaml"
         message = f"{folder} has the files of both {kind.noun} and {others[0].noun}"
         raise _pack_error("AMBIGUOUS_FILE", message, file, f"move {file} to a folder of its own")
     paths = [path for stem in kind.schemas if (path := _find_file(folder, stem))]
-    inherit = inherit and "global_actions" in kind.schemas
-    shared = (
-        _find_file(folder.parent, "global_actions") if inherit and not _find_file(folder, "global_actions") else None
-    )
+    lacking = [stem for stem in kind.inherited if inherit and not _find_file(folder, stem)]
+    inherited = [path for stem in lacking if (path := _find_file(folder.parent, stem))]
     unused_files = [path.name for path in _yaml_files(folder) if path not in paths]
     return PackSource(
         name=folder.name,
         folder=folder,
-        files={path.name: _read_file(path) for path in [*paths, shared] if path},
-        inherited=frozenset([shared.name] if shared else []),
+        files={path.name: _read_file(path) for path in [*paths, *inherited]},
+        inherited=frozenset(path.name for path in inherited),
         unused_files=tuple(unused_files),
     )
 

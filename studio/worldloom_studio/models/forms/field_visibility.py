@@ -7,11 +7,11 @@ from typing import Any
 from worldloom.kinds.town.compiler.crosscheck import EXTRINSIC_KEYS
 from worldloom.kinds.town.editing import refactor
 from worldloom.kinds.town.editing.mentions import DECLARATION_PATHS
+from worldloom.kinds.town.kind import TOWN
 from worldloom.kinds.town.schema.affordances import Affordance
 from worldloom.kinds.town.schema.bars import Bar
 from worldloom.kinds.town.schema.substrate import SubstrateFile
 from worldloom.universe.findings import KEY, PackPath
-from worldloom.universe.kinds import TOWN
 from worldloom.universe.relevance.settings import is_relevant
 from worldloom.universe.schema.reward import Extrinsic, Modifier
 from worldloom_studio.models.design.curriculum import stages

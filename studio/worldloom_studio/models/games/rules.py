@@ -3,7 +3,8 @@
 from functools import reduce
 from typing import Any
 
-from worldloom.kinds.games.schema import BoardFile, TilesFile
+from worldloom.kinds.board.schema import BoardFile
+from worldloom.kinds.tiles.schema import TilesFile
 from worldloom.universe import editing
 from worldloom.universe.relevance.settings import relevant_value_keys
 from worldloom.worlds.scene import BoardScene, Scene, TileScene

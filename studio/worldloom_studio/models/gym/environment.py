@@ -5,8 +5,9 @@ from typing import TYPE_CHECKING, Any, cast
 
 from pydantic import ValidationError
 
+from worldloom.kinds.gym import kind
 from worldloom.kinds.gym.schema import GymFile
-from worldloom.universe import PackSource, Universe, editing, kinds
+from worldloom.universe import PackSource, Universe, editing
 from worldloom.universe.editing.yaml_format import to_raw
 from worldloom.universe.relevance.settings import fill_defaults, relevant_value_keys
 from worldloom_studio.models.design.curriculum.stages import STAGES
@@ -30,7 +31,7 @@ def time_limits() -> dict[str, int | None]:
 
 def compiled_gym_universe(universe: Universe | None, pack: Any) -> "GymUniverse | None":
     """Return the last universe that compiled, if it is of the environment that the draft names."""
-    if universe is None or universe.source.kind is not kinds.GYM:
+    if universe is None or universe.source.kind is not kind.GYM:
         return None
     own = cast("GymUniverse", universe)
     return own if own.pack.gym.id == pack.gym.id else None

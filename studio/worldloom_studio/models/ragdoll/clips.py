@@ -7,11 +7,11 @@ from typing import Any
 
 from worldloom.errors import WorldloomError
 from worldloom.kinds.ragdoll.compiler.skeleton import CONTROL_HZ
+from worldloom.kinds.ragdoll.kind import RAGDOLL
 from worldloom.kinds.ragdoll.motion.bvh import read_bvh
 from worldloom.kinds.ragdoll.motion.retargeting import retarget
 from worldloom.kinds.ragdoll.schema.motion import ClipMove, MotionClip
 from worldloom.universe.diagnostics import join_names
-from worldloom.universe.kinds import RAGDOLL
 from worldloom_studio.models.formatting import join_dotted
 from worldloom_studio.models.workspace.document import Document
 

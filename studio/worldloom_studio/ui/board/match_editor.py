@@ -10,10 +10,10 @@ from PySide6.QtWidgets import QCheckBox, QFormLayout, QWidget
 
 from worldloom.errors import WorldloomError
 from worldloom.kinds.board.compiler import BoardGame
-from worldloom.kinds.games.schema import OPPONENTS
+from worldloom.kinds.board.kind import BOARD
+from worldloom.kinds.board.schema import OPPONENTS
 from worldloom.universe import Universe
 from worldloom.universe.compatibility import find_incompatibilities
-from worldloom.universe.kinds import BOARD
 from worldloom_studio.models.board.match import STRENGTHS, AgentOpponent, BoardMatch
 from worldloom_studio.models.formatting import format_compact, format_value
 from worldloom_studio.models.workspace.document import Document

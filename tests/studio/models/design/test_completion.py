@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from worldloom.kinds.town.kind import TOWN
 from worldloom.universe import load
-from worldloom.universe.kinds import TOWN
 from worldloom_studio.models.design.completion import completions_at, names_in_pack
 from worldloom_studio.models.design.palette_search import PaletteItem, fuzzy_matches, named_entries
 from worldloom_studio.models.design.text_diff import changes_between

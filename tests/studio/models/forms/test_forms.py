@@ -6,9 +6,9 @@ from typing import Annotated, Literal
 import pytest
 from pydantic import Field
 
+from worldloom.kinds.gym.kind import GYM
 from worldloom.kinds.gym.schema import GymFile
 from worldloom.universe import check, editing, read_pack
-from worldloom.universe.kinds import GYM
 from worldloom.universe.schema.base import Section
 from worldloom.universe.schema.markers import Advanced
 from worldloom_studio.models.forms.form_model import FormModel, adds_by_menu

@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 
 from worldloom.errors import WorldloomError
+from worldloom.kinds.town.kind import TOWN
 from worldloom.universe import check, limits, read_pack
-from worldloom.universe.kinds import TOWN
 from worldloom_studio.models.workspace.document import Document
 
 BARS = "bars:\n  - name: energy  # 😴\n    base_depletion: 0.25\n"

@@ -77,6 +77,9 @@ class MotionClip(Section):
     """Recorded poses, 30 to a second. Each is a line of numbers: the speed, the height of the lower foot, the lean, and
     the 18 joints."""
 
+    def is_used(self, key: str) -> bool:
+        return not self.frames or key in ("name", "move", "frames")
+
     @model_validator(mode="after")
     def _check_one_kind(self) -> Self:
         given = [key for key in ("stride", "leap", "frames") if getattr(self, key)]

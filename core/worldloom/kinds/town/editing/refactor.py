@@ -21,6 +21,7 @@ from worldloom.kinds.town.editing.mentions import (
 )
 from worldloom.kinds.town.editing.sizes import update_declared_sizes
 from worldloom.kinds.town.editing.stage_overrides import changes_with_overrides, readdress_overrides
+from worldloom.kinds.town.kind import TOWN
 from worldloom.kinds.town.schema.bars import DEFAULT_CURRENCY
 from worldloom.kinds.town.schema.pack import TownPack
 from worldloom.universe.compiler import check
@@ -28,7 +29,6 @@ from worldloom.universe.diagnostics import PackError, join_names, suggest
 from worldloom.universe.editing import operations
 from worldloom.universe.editing.document_edits import PackChange
 from worldloom.universe.findings import Findings, PackPath
-from worldloom.universe.kinds import TOWN
 from worldloom.universe.parsing.parse import parse_pack
 from worldloom.universe.schema.base import Name
 from worldloom.universe.source.pack_source import PackSource

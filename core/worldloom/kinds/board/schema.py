@@ -1,11 +1,11 @@
-"""board.yaml and tiles.yaml: the rules of the two kinds of game."""
+"""board.yaml: the rules of an n-in-a-row game."""
 
 from dataclasses import dataclass
 from typing import Annotated, Literal, Self, get_args
 
 from pydantic import Field, model_validator
 
-from worldloom.universe.schema.base import Count, File, Fraction, schema_error
+from worldloom.universe.schema.base import Count, File, schema_error
 from worldloom.universe.schema.brain import BrainFile
 from worldloom.universe.schema.markers import TypicalRange
 from worldloom.universe.schema.reward import RewardFile
@@ -43,6 +43,9 @@ class BoardFile(File):
     def can_be_solved(self) -> bool:
         return self.width * self.height <= MAX_SOLVED_CELLS
 
+    def is_used(self, key: str) -> bool:
+        return key != "opponent_simulations" or self.opponent == "mcts"
+
     @model_validator(mode="after")
     def _check_playable(self) -> Self:
         size = f"{self.width} × {self.height}"
@@ -56,36 +59,11 @@ class BoardFile(File):
         return self
 
 
-class TilesFile(File):
-    """2048. A move slides every tile one way, equal tiles merge and pay their sum, and a new one appears."""
-
-    strict_keys = True
-
-    size: Annotated[int, Field(ge=2, le=8)] = 4
-    """Cells along each side."""
-    chance_of_four: Fraction = 0.1
-    """How often the new tile is a 4 and not a 2."""
-    goal: Annotated[int, Field(ge=8, le=32_768), TypicalRange(8, 4096)] = 2048
-    """A game that made a tile of at least this counts as a success. It goes on until no move is left."""
-    lifespan: Count = 10_000
-    """Moves after which a game is cut short."""
-
-
 @dataclass(frozen=True)
 class BoardPack:
     """A board game's parsed files, each in the field named after it. An absent file has its defaults."""
 
     board: BoardFile
-    drive_as_code: RewardFile
-    training: TrainingFile
-    brain: BrainFile
-
-
-@dataclass(frozen=True)
-class TilesPack:
-    """A tile game's parsed files, each in the field named after it. An absent file has its defaults."""
-
-    tiles: TilesFile
     drive_as_code: RewardFile
     training: TrainingFile
     brain: BrainFile

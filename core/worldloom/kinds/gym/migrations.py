@@ -5,10 +5,11 @@ from os import PathLike
 from typing import Any
 
 from worldloom.errors import WorldloomError
+from worldloom.kinds.gym import registry
+from worldloom.kinds.gym.kind import GYM
 from worldloom.universe.compiler import load
 from worldloom.universe.diagnostics import PackError
 from worldloom.universe.findings import Findings, PackPath
-from worldloom.universe.kinds import GYM
 from worldloom.universe.parsing.parse import parse_pack
 from worldloom.universe.source.pack_source import PackSource
 from worldloom.universe.source.stored import read_pack
@@ -18,8 +19,6 @@ _FORMAT1_LIFESPAN = 1_000
 
 def keep_environment_as_trained(source: PackSource) -> dict[PackPath, Any]:
     """Return the values that ignore masks, skip inputs with equal bounds, and cut endless episodes at 1,000 steps."""
-    from worldloom.kinds.gym import registry  # It imports all of Gymnasium.
-
     file = parse_pack(findings := Findings(source)).gym
     values: dict[PackPath, Any] = {("gym", "action_masks"): False, ("gym", "sensitive_inputs"): False}
     with suppress(PackError):  # Compiling reports an environment that is unknown.

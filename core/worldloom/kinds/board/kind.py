@@ -1,0 +1,13 @@
+"""The `Kind` of a board game."""
+
+from worldloom.kinds.board.schema import BoardPack
+from worldloom.universe.kinds import Kind
+
+BOARD = Kind(
+    "a board game",
+    BoardPack,
+    ("board",),
+    compiler="worldloom.kinds.board.compiler:compile_board",
+    world="worldloom.kinds.board.world:BoardWorld",
+    features=("two_players", "symmetries"),
+)

@@ -1,0 +1,16 @@
+"""The `Kind` of a ragdoll."""
+
+from worldloom.kinds.ragdoll.schema.pack import RagdollPack
+from worldloom.universe.kinds import Kind
+
+RAGDOLL = Kind(
+    "a ragdoll",
+    RagdollPack,
+    ("body",),
+    compiler="worldloom.kinds.ragdoll.universe:compile_ragdoll",
+    world="worldloom.kinds.ragdoll.simulation.world:RagdollWorld",
+    is_threaded=True,
+    stages_change="the commands, terrain, goal and reward",
+    episode_keys={"task": ("seconds", "commands", "terrain", "pushes", "start", "goal", "practice")},
+    features=("continuous_actions", "symmetries"),
+)

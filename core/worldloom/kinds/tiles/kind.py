@@ -1,0 +1,13 @@
+"""The `Kind` of a game of sliding tiles."""
+
+from worldloom.kinds.tiles.schema import TilesPack
+from worldloom.universe.kinds import Kind
+
+TILES = Kind(
+    "a game of tiles",
+    TilesPack,
+    ("tiles",),
+    compiler="worldloom.kinds.tiles.compiler:compile_tiles",
+    world="worldloom.kinds.tiles.world:TileWorld",
+    features=("chance_outcomes", "symmetries"),
+)
