@@ -19,9 +19,9 @@ _LEARNER_MODULES = {
     "LearnerSettings": "config",
     "Transition": "learner",
     "PPO": "ppo.learner",
-    "PPOSettings": "ppo.learner",
+    "PPOSettings": "ppo.config",
     "DQN": "dqn.learner",
-    "DQNSettings": "dqn.learner",
+    "DQNSettings": "dqn.config",
 }
 
 __all__ = [

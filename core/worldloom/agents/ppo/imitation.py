@@ -5,26 +5,16 @@ from torch import Tensor
 
 from worldloom.agents import losses
 from worldloom.agents.buffers.demonstrations import DemoBuffer, DemoSteps
-from worldloom.agents.config import feedforward
 from worldloom.agents.cuda_graphs import graph_scalar
 from worldloom.agents.learner import MeanMetrics
 from worldloom.agents.networks import action_selection
+from worldloom.agents.ppo.config import ImitationPPOSettings
 from worldloom.agents.ppo.imitation_schedule import ImitationPhase, ImitationSchedule
-from worldloom.agents.ppo.learner import PPO, PPOSettings
+from worldloom.agents.ppo.learner import PPO
 from worldloom.agents.state import State
 from worldloom.universe import Universe
-from worldloom.universe.schema.brain import Architecture, Optimizer
 
 _METRIC_NAMES = ("imitation_loss", "agreement")
-
-
-class ImitationPPOSettings(PPOSettings):
-    network: Architecture = feedforward(128, 128)
-    batch_size: int = 512
-    optimizer: Optimizer = Optimizer(learning_rate=3e-3, adam_eps=1e-3)
-    """A policy that imitates well has tiny gradients. With Adam's usual epsilon, its steps would not shrink."""
-    reinforcing_rate: float = 0.3
-    """The factor on the learning rate once reinforcement learning begins."""
 
 
 class ImitationPPO(PPO):
