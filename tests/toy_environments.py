@@ -25,6 +25,9 @@ ACTIONS = {
     "whole": spaces.Box(0, 9, (1,), np.int64),
     "unbounded": spaces.Box(np.float32([-np.inf, 3, -np.inf]), np.float32([np.inf, np.inf, -3])),
     "buttons": spaces.MultiBinary(2),
+    "dials": spaces.MultiDiscrete([[2, 3], [3, 1]], np.int16, start=[[-1, 4], [0, 7]]),
+    "vast": spaces.MultiDiscrete([2, 10**9]),
+    "pair": spaces.Tuple([spaces.Discrete(2), spaces.Discrete(3)]),
 }
 
 
@@ -47,11 +50,40 @@ class Toy(gymnasium.Env):
         return self.observation_space.sample()
 
 
+class Locks(gymnasium.Env):
+    """Shows a digit for each of three dials of different sizes, and pays a third for each dial that is set to it.
+
+    One wrong digit of the largest dial is masked, in Gymnasium's form of an array for each dial.
+    """
+
+    SIZES = (2, 5, 3)
+    action_space = spaces.MultiDiscrete(SIZES)
+    observation_space = spaces.Tuple([spaces.Discrete(size) for size in SIZES])
+
+    def reset(self, *, seed=None, options=None):
+        super().reset(seed=seed)
+        return self._show()
+
+    def step(self, action):
+        assert action in self.action_space
+        assert self._masks[1][action[1]]
+        reward = float(np.mean(action == self._digits))
+        observation, info = self._show()
+        return observation, reward, False, False, info
+
+    def _show(self):
+        self._digits = self.np_random.integers(self.SIZES)
+        self._masks = tuple(np.ones(size, np.int8) for size in self.SIZES)
+        self._masks[1][self._digits[1] - 1] = 0
+        return tuple(self._digits.tolist()), {"action_mask": self._masks}
+
+
 def _needy():
     raise gymnasium.error.DependencyNotInstalled("Box2D is not installed")
 
 
 gymnasium.register("toy/Toy-v0", Toy)
+gymnasium.register("toy/Locks-v0", Locks, max_episode_steps=10)
 gymnasium.register("toy/Needy-v0", _needy)
 gymnasium.register("toy/Wayward-v0", Toy, nondeterministic=True)
 

@@ -2,8 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 
-import numpy as np
-
 from worldloom.universe.diagnostics import join_names
 from worldloom.universe.universe import Universe
 
@@ -14,8 +12,10 @@ def find_incompatibilities(old: Universe, new: Universe) -> list[str]:
         *_name_changes("inputs", old.observation.names, new.observation.names),
         *_name_changes("actions", old.action_names, new.action_names),
     ]
-    if not found and not np.array_equal(old.action_bounds or (), new.action_bounds or ()):
+    if not found and old.action_spec.axes != new.action_spec.axes:
         found.append("the range of the actions differs")
+    if not found and old.action_spec.choices != new.action_spec.choices:
+        found.append("the actions are divided into other choices")
     return found
 
 

@@ -1,7 +1,8 @@
 """`Universe`, the frozen result of compiling a pack, with its observation layout, endings and symmetries."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import ClassVar, Literal, Self
 
 import numpy as np
@@ -15,6 +16,7 @@ from worldloom.universe.schema.curriculum import Stage
 from worldloom.universe.schema.intrinsic import Intrinsic
 from worldloom.universe.schema.training import TrainingFile
 from worldloom.universe.source.pack_source import PackSource
+from worldloom.universe.spaces import ActionBounds, ActionSpec
 
 ObservationGroup = Literal["spatial", "bars", "affordance", "temporal", "custom"]
 
@@ -110,8 +112,10 @@ class Universe:
     observation: ObservationLayout
     action_names: tuple[str, ...]
     action_labels: tuple[str, ...]
-    action_bounds: tuple[NDArray[np.float32], NDArray[np.float32]] | None = None
-    """The range of continuous actions, whose dimensions `action_names` then names. None if they are discrete."""
+    action_bounds: ActionBounds | None = None
+    """Declares continuous actions: the lowest and the highest value of each of `action_names`."""
+    action_choices: Mapping[str, int] | None = None
+    """Declares several discrete choices a step: in order, each one's name and how many of `action_names` it has."""
     lifespan: int
     """The most steps in an episode, after which it is truncated."""
     endings: tuple[Ending, ...]
@@ -139,6 +143,15 @@ class Universe:
     brain: BrainFile
     summary: str
     """One line, such as "8 × 8 grid · 4 meters · 6 affordances"."""
+
+    def __post_init__(self) -> None:
+        _ = self.action_spec  # It refuses fields that disagree.
+
+    @cached_property
+    def action_spec(self) -> ActionSpec:
+        """The actions that the `action_` fields declare. Shared code asks this, and never tests those fields."""
+        names, labels = self.action_names, self.action_labels
+        return ActionSpec.of(names, labels, bounds=self.action_bounds, choices=self.action_choices)
 
     @property
     def name(self) -> str:

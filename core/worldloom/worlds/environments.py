@@ -9,7 +9,7 @@ from typing import Any
 
 import gymnasium
 import numpy as np
-from gymnasium.spaces import Box, Discrete, Space
+from gymnasium.spaces import Box, Space
 from gymnasium.utils import EzPickle
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
@@ -62,6 +62,7 @@ class UniverseEnv(gymnasium.Env[Floats, Any], EzPickle):
         self.observation_space, self.action_space = _spaces(self.universe)
         self.render_mode = _checked_render_mode(render_mode)
         self._world = open_world(self.universe)
+        self._batch_shape = (1, -1) if self.universe.action_spec.shape else (-1,)
         if render_mode:
             self.metadata = self.metadata | {"render_fps": self._world.scene().pace}
 
@@ -72,7 +73,7 @@ class UniverseEnv(gymnasium.Env[Floats, Any], EzPickle):
 
     def step(self, action: ArrayLike) -> tuple[Floats, float, bool, bool, Info]:
         self._world.renew_buffers()
-        outcome = self._world.step(np.reshape(action, (1, -1) if self.universe.action_bounds else -1))
+        outcome = self._world.step(np.reshape(action, self._batch_shape))
         terminated, truncated = bool(outcome.terminated[0]), bool(outcome.truncated[0])
         info = _unbatch_info(_batch_info(self._world, outcome))
         if terminated or truncated:
@@ -175,11 +176,8 @@ class UniverseVectorEnv(VectorEnv[Floats, NDArray[Any], NDArray[Any]]):
 
 
 def _spaces(universe: Universe) -> tuple[Space[Any], Space[Any]]:
-    observations, bounds = (
-        Box(universe.observation.low.copy(), universe.observation.high.copy()),
-        universe.action_bounds,
-    )
-    return observations, Box(bounds[0].copy(), bounds[1].copy()) if bounds else Discrete(len(universe.action_names))
+    layout = universe.observation
+    return Box(layout.low.copy(), layout.high.copy()), universe.action_spec.gymnasium_space()
 
 
 def _checked_render_mode(render_mode: str | None) -> str | None:

@@ -7,7 +7,6 @@ from typing import Any, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from worldloom.errors import WorldloomError
 from worldloom.universe import Universe
 from worldloom.worlds.scene import Scene
 
@@ -71,7 +70,7 @@ class World(Protocol):
         """Begin a new episode in the chosen worlds, or in all."""
 
     def step(self, actions: NDArray[Any]) -> Outcome:
-        """Take one action in each world: whole numbers [W], or floats [W, A] if actions are continuous."""
+        """Take one action in each world: an array [W, ...] with the shape and type that the `action_spec` gives."""
 
     def change_rules(self, universe: Universe) -> bool:
         """Continue the current episodes under an edited universe, which has the same observation and actions.
@@ -103,18 +102,4 @@ class World(Protocol):
 
 
 def checked_continuous_actions(universe: Universe, actions: NDArray[Any], count: int) -> Floats:
-    """Validate a batch of continuous actions, and return a copy that is clipped to their bounds."""
-    size, (low, high) = len(universe.action_names), universe.action_bounds or (-np.inf, np.inf)
-    if actions.shape != (count, size) or actions.dtype.kind not in "fiu":
-        raise WorldloomError(f"expected {count} × {size} numbers, got {actions.dtype}{list(actions.shape)}")
-    return np.minimum(np.maximum(actions, low), high, dtype=np.float32)
-
-
-def checked_discrete_actions(actions: NDArray[Any], count: int, action_count: int) -> NDArray[np.int64]:
-    """Validate a batch of discrete actions, and return an int64 copy for a kernel, which checks no bounds."""
-    if actions.shape != (count,) or actions.dtype.kind not in "iu":
-        raise WorldloomError(f"expected {count} whole-number actions, got {actions.dtype}{list(actions.shape)}")
-    indices = actions.astype(np.int64)
-    if indices.view(np.uint64).max() >= action_count:
-        raise WorldloomError(f"an action must be from 0 to {action_count - 1}")
-    return indices
+    return universe.action_spec.checked(actions, count)

@@ -61,7 +61,7 @@ class EpisodeTrace:
 
     seed: int
     actions: NDArray[np.float32]
-    """Every action since the reset: indices [T], or continuous actions [T, A]."""
+    """Every action since the reset, shape [T, ...]. Indices are held as floats too."""
     frames: list[TraceFrame]
     """The frames of consecutive moments. The last follows the last action."""
 

@@ -8,7 +8,6 @@ import torch
 from numpy.typing import NDArray
 
 from worldloom.agents.muzero.search import TreeSearch
-from worldloom.kinds.gym.scene import action_label
 from worldloom.search.mcts import Tree
 from worldloom.universe import Universe
 
@@ -45,7 +44,7 @@ class TreeReport:
         """Return the display name of the action or chance outcome on an edge."""
         if self.tree.nodes["is_chance"][node]:
             return universe.chance_names[slot] if slot < len(universe.chance_names) else f"outcome {slot + 1}"
-        return action_label(universe, self.action(node, slot).tolist())
+        return universe.action_spec.describe(self.action(node, slot).tolist())
 
     def root_visit_counts(self) -> dict[int, int]:
         """Return the visit count of each action that the root visited, or nothing if actions are continuous."""

@@ -13,7 +13,7 @@ from worldloom.kinds.games.kernel import OBSERVE, RESET
 from worldloom.kinds.games.records import GAME_RECORD, NONE
 from worldloom.universe import Universe, limits
 from worldloom.universe.compatibility import find_incompatibilities
-from worldloom.worlds.protocol import Flags, Floats, Outcome, WorldState, checked_discrete_actions
+from worldloom.worlds.protocol import Flags, Floats, Outcome, WorldState
 from worldloom.worlds.scene import BoardScene, Scene, TileScene
 
 
@@ -49,7 +49,7 @@ class GameWorld(ABC):
         self._run_kernel(np.where(np.ones(self.count, bool) if which is None else which, RESET, OBSERVE))
 
     def step(self, actions: NDArray[Any]) -> Outcome:
-        self._run_kernel(checked_discrete_actions(actions, self.count, len(self.universe.action_names)))
+        self._run_kernel(self.universe.action_spec.checked(actions, self.count))
         outcome = self._outcome
         outcome.rewards[:], outcome.endings[:] = self._records["reward"], self._records["ending"]
         np.not_equal(outcome.endings, NONE, out=outcome.terminated)

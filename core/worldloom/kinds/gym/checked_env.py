@@ -16,12 +16,14 @@ from numpy.typing import NDArray
 from worldloom.errors import WorldloomError
 from worldloom.kinds.gym.global_rng import GlobalRngState
 from worldloom.kinds.gym.registry import ANY_ERROR, Env
+from worldloom.kinds.gym.spaces import EnvActionSpace
 from worldloom.universe.flatten_observation import (
     ACTION_MASK_KEY,
     ObservationError,
     ObservationMember,
     flatten_observation,
 )
+from worldloom.universe.spaces import flat_mask
 
 MAX_MAGNITUDE = 1e15
 """The largest magnitude of an input or a reward, so that sums of their squares stay finite in 32 bits."""
@@ -57,7 +59,7 @@ class CheckedEnv:
         self._members = members
         is_vector = not members[0].keys and members[0].encoding == "flat" and len(members[0].shape) == 1
         self._vector_shape = members[0].shape if is_vector else None
-        self._reads_masks = read_masks and isinstance(env.action_space, Discrete)
+        self._reads_masks = read_masks and not isinstance(env.action_space, Box)
         self._has_mask_method = env.has_wrapper_attr("action_masks")
         self._rng_context: AbstractContextManager[None] = self.rng_state or nullcontext()
 
@@ -124,12 +126,12 @@ class CheckedEnv:
         if given is None:
             action_mask.fill(True)
             return
-        flags = np.asarray(given)
-        if flags.size != len(action_mask) or not set(flags.ravel().tolist()) <= {0, 1}:
+        flags = flat_mask(given)
+        if flags.size != len(action_mask) or not set(flags.tolist()) <= {0, 1}:
             raise _InvalidResult(
                 f"the action mask is {given!r:.80}, and must hold a 0 or a 1 for each of the {len(action_mask)} actions"
             )
-        action_mask[:] = flags.ravel()
+        action_mask[:] = flags
 
     def _env_error(self, error: BaseException) -> EnvError:
         when = f"at step {self.steps:,} of" if self.steps else "on the reset of"
@@ -147,10 +149,14 @@ def describe_exception(error: BaseException) -> str:
     return f"{type(error).__name__}{f': {error}' if str(error) else ''} ({Path(frame.filename).name}:{frame.lineno})"
 
 
-def to_env_actions(space: Box | Discrete, actions: NDArray[Any]) -> Any:
-    """Convert indices [N], or rows of numbers [N, A], to actions of the space. Rounding takes none outside it."""
+def to_env_actions(space: EnvActionSpace, actions: NDArray[Any]) -> Any:
+    """Convert a learner's actions [N, ...] to actions of the space. Rounding takes none outside it."""
     if isinstance(space, Discrete):
         return (actions.astype(np.int64) + int(space.start)).tolist()
+    if not isinstance(space, Box):
+        return (actions.astype(np.int64).reshape(len(actions), *space.shape) + getattr(space, "start", 0)).astype(
+            space.dtype
+        )
     numbers = actions if np.dtype(space.dtype).kind == "f" else np.rint(actions)
     shaped = numbers.astype(np.float64).reshape(len(actions), *space.shape)
     return np.minimum(np.maximum(shaped, space.low), space.high).astype(space.dtype)

@@ -5,7 +5,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 from gymnasium.envs.registration import EnvSpec
-from gymnasium.spaces import Box, Discrete
+from gymnasium.spaces import Box
 
 from worldloom.kinds.gym import registry, spaces
 from worldloom.kinds.gym.checked_env import CheckedEnv, EnvError, describe_exception
@@ -15,6 +15,7 @@ from worldloom.kinds.gym.schema import GymFile, GymPack, Termination
 from worldloom.universe.findings import Findings
 from worldloom.universe.hashing import content_hash
 from worldloom.universe.meter_settings import warn_of_town_settings
+from worldloom.universe.spaces import ActionBounds, ActionSpec
 from worldloom.universe.universe import Ending, Universe
 
 MAX_EPISODE_STEPS = 100_000
@@ -35,7 +36,7 @@ class GymUniverse(Universe):
     pack: GymPack
     spec: EnvSpec
     subspaces: tuple[spaces.Subspace, ...]
-    action_space: Box | Discrete
+    action_space: spaces.EnvActionSpace
     """The environment's own action space."""
     termination: Termination
     can_render: bool
@@ -85,6 +86,8 @@ def compile_gym(pack: GymPack, findings: Findings) -> GymUniverse:
     known, subspaces = known_env(spec), spaces.split_space(traits.observation_space)
     actions = spaces.action_names(traits.action_space, known.actions.split())
     action_bounds = _action_bounds(traits.action_space, pack.gym, findings)
+    action_choices = spaces.action_choices(traits.action_space)
+    form = ActionSpec.of(actions, bounds=action_bounds, choices=action_choices).form
     termination = pack.gym.termination or known.termination
     time_limit, endings = pack.gym.lifespan or spec.max_episode_steps, _endings(termination, known)
     return GymUniverse(
@@ -95,6 +98,7 @@ def compile_gym(pack: GymPack, findings: Findings) -> GymUniverse:
         action_names=actions,
         action_labels=actions,
         action_bounds=action_bounds,
+        action_choices=action_choices,
         lifespan=time_limit or MAX_EPISODE_STEPS,
         endings=endings if time_limit else (*endings, Ending("was cut off", _NEUTRAL)),
         cut_off=None if time_limit else len(endings),
@@ -104,7 +108,7 @@ def compile_gym(pack: GymPack, findings: Findings) -> GymUniverse:
         intrinsic=pack.drive_as_code.drive_as_code.intrinsic,
         training=pack.training,
         brain=pack.brain,
-        summary=f"Gymnasium's {spec.id} · {'continuous' if action_bounds else 'discrete'} actions",
+        summary=f"Gymnasium's {spec.id} · {form} actions",
         pack=pack,
         spec=spec,
         subspaces=subspaces,
@@ -118,9 +122,7 @@ def compile_gym(pack: GymPack, findings: Findings) -> GymUniverse:
     )
 
 
-def _action_bounds(
-    space: Box | Discrete, file: GymFile, findings: Findings
-) -> tuple[spaces.Floats, spaces.Floats] | None:
+def _action_bounds(space: spaces.EnvActionSpace, file: GymFile, findings: Findings) -> ActionBounds | None:
     bounds = spaces.inner_bounds(space) if isinstance(space, Box) else None
     limited = "action_limit" in file.model_fields_set
     if bounds and np.isinf(bounds).any():

@@ -32,7 +32,7 @@ class EnvInstance:
         self.frames: list[TraceFrame] = []
         """The frames of the whole episode, if it is traced."""
         self._is_traced = traced
-        self._actions = np.zeros((0, *((len(action_mask),) if universe.action_bounds else ())), np.float32)
+        self._actions = np.zeros((0, *universe.action_spec.shape), np.float32)
         self._dropped_frames = self._trace_bytes = 0
 
     @property

@@ -10,17 +10,20 @@ from typing import Any
 import gymnasium
 import numpy as np
 from gymnasium.envs.registration import EnvSpec
-from gymnasium.spaces import Box, Discrete, Space
+from gymnasium.spaces import Box, Space
 
 from worldloom.kinds.gym import registry, spaces
-from worldloom.kinds.gym.checked_env import ActionMask, CheckedEnv, EnvError, describe_exception, to_env_actions
+from worldloom.kinds.gym.checked_env import CheckedEnv, EnvError, describe_exception, to_env_actions
 from worldloom.kinds.gym.global_rng import seeded_global_rng
 from worldloom.kinds.gym.schema import GymFile
 from worldloom.universe.findings import Findings
+from worldloom.universe.spaces import ActionSpec
 
 _MIN_EPISODES, _MIN_STEPS, _MAX_EPISODE_STEPS = 3, 100, 300
 _SECONDS_PER_EPISODE = 0.1
 _CACHE_SIZE = 64
+_OVERSHOOT = 0.2
+"""Random continuous actions cover this much more than their range, and are then clipped."""
 
 
 @dataclass(frozen=True)
@@ -28,7 +31,7 @@ class EnvTraits:
     """What probing found out about an environment."""
 
     observation_space: Space[Any]
-    action_space: Box | Discrete
+    action_space: spaces.EnvActionSpace
     metadata: Mapping[str, Any]
     is_deterministic: bool = True
     """Whether a second instance played the same episodes from the same seeds and actions."""
@@ -49,7 +52,7 @@ def probe_env(spec: EnvSpec, file: GymFile, findings: Findings) -> EnvTraits:
         env = _make_env(spec, file, findings)
         try:
             spaces.check_spaces(env.observation_space, env.action_space, findings)
-            assert isinstance(env.action_space, Box | Discrete)
+            assert isinstance(env.action_space, spaces.EnvActionSpace)
             traits = _play_episodes(spec, file, env, findings)
         except EnvError as error:
             # A run is still worth opening, for its curves, its recordings and its policy.
@@ -88,9 +91,18 @@ def _play_episodes(spec: EnvSpec, file: GymFile, env: registry.Env, findings: Fi
     The replay is in reverse order, so that state which leaks from one episode into the next shows too.
     """
     space, subspaces = env.action_space, spaces.split_space(env.observation_space)
-    assert isinstance(space, Box | Discrete)
+    assert isinstance(space, spaces.EnvActionSpace)
     members, names = [part.member for part in subspaces], spaces.observation_layout(subspaces, []).names
-    inputs, action_mask = np.zeros(len(names), np.float32), np.ones(len(spaces.action_names(space, [])), bool)
+    bounds = spaces.finite_bounds(*spaces.flat_bounds(space), file.action_limit) if isinstance(space, Box) else None
+    actions = ActionSpec.of(spaces.action_names(space, []), bounds=bounds, choices=spaces.action_choices(space))
+    inputs, action_mask = np.zeros(len(names), np.float32), np.ones(actions.size, bool)
+
+    def random_action(rng: np.random.Generator) -> Any:
+        """Return a random legal action. A continuous one sometimes lies on a bound, as a learner's do."""
+        action = actions.sample(rng, action_mask[None])
+        if bounds:
+            action = actions.checked(action + _OVERSHOOT * (action - np.mean(bounds, 0)), 1)
+        return to_env_actions(space, action)[0]
 
     def episode(checked: CheckedEnv, seed: int, should_continue: Callable[[], bool]) -> int:
         """Play one episode, and return a checksum of all that the environment returned."""
@@ -101,7 +113,7 @@ def _play_episodes(spec: EnvSpec, file: GymFile, env: registry.Env, findings: Fi
             checksum = zlib.crc32(inputs.tobytes() + action_mask.tobytes() + repr(result).encode(), checksum)
             if result[1] or result[2] or not should_continue():
                 return checksum
-            result = checked.step(_random_action(space, action_mask, file.action_limit, rng), inputs, action_mask)
+            result = checked.step(random_action(rng), inputs, action_mask)
 
     first = CheckedEnv(env, spec.id, members, read_masks=file.action_masks, own_rng=True)
     assert first.rng_state
@@ -128,16 +140,6 @@ def _play_episodes(spec: EnvSpec, file: GymFile, env: registry.Env, findings: Fi
     finally:
         _close(second.env)
     return EnvTraits(env.observation_space, space, env.metadata, is_deterministic, uses_global_rng)
-
-
-def _random_action(
-    space: Box | Discrete, action_mask: ActionMask, action_limit: float, rng: np.random.Generator
-) -> Any:
-    """Return a random legal action. A continuous one sometimes lies on a bound, as a learner's do."""
-    if isinstance(space, Discrete):
-        return to_env_actions(space, rng.choice(np.flatnonzero(action_mask >= action_mask.any()), 1))[0]
-    low, high = spaces.finite_bounds(*spaces.flat_bounds(space), action_limit)
-    return to_env_actions(space, (low + (high - low) * rng.uniform(-0.1, 1.1, (1, len(low)))).clip(low, high))[0]
 
 
 def _close(env: registry.Env) -> None:

@@ -3,13 +3,11 @@
 import math
 from collections.abc import Iterator
 from itertools import cycle, islice
-from typing import Any
 
 import numpy as np
 from gymnasium.spaces import Discrete
 
 from worldloom.kinds.gym.compiler import GymUniverse
-from worldloom.universe import Universe
 from worldloom.worlds.protocol import Floats
 from worldloom.worlds.scene import Gauge, GymStage, Picture
 
@@ -32,14 +30,6 @@ def build_scene(
         return GymStage(picture, (), score, reason), gauges if len(gauges) <= _MAX_BARS_WITH_PICTURE else ()
     note = f"{reason} These are the first {_MAX_BARS} inputs." if len(gauges) > _MAX_BARS else reason
     return GymStage(None, gauges[:_MAX_BARS], score, note), ()
-
-
-def action_label(universe: Universe, action: Any) -> str:
-    """Return the text for an action: its label, or the first numbers of a continuous one."""
-    if not universe.action_bounds:
-        return universe.action_labels[int(action)]
-    numbers = " ".join(f"{number:+z.2f}" for number in action[:8])
-    return f"{universe.action_labels[0]} {numbers}" if len(action) == 1 else numbers
 
 
 def _readings(universe: GymUniverse, observation: Floats) -> Iterator[tuple[str, str, float, float, float]]:

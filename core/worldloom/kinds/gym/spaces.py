@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from gymnasium.spaces import Box, Dict, Discrete, MultiBinary, Space, Tuple
+from gymnasium.spaces import Box, Dict, Discrete, MultiBinary, MultiDiscrete, Space, Tuple
 from numpy.typing import NDArray
 
 from worldloom.kinds.gym.registry import ID_PATH
@@ -16,8 +16,12 @@ from worldloom.universe.flatten_observation import ACTION_MASK_KEY, ObservationM
 from worldloom.universe.universe import ObservationField, ObservationLayout
 
 Floats = NDArray[np.float32]
+EnvActionSpace = Box | Discrete | MultiDiscrete | MultiBinary
 
-_SUPPORTED = "Worldloom takes Box and Discrete spaces, and for observations also Tuples and Dicts of them"
+_SUPPORTED = {
+    "observation": "Worldloom takes Box and Discrete observations, and Tuples and Dicts of them",
+    "action": "Worldloom takes Box, Discrete, MultiDiscrete and MultiBinary actions",
+}
 _UNBOUNDED = 1e30
 
 
@@ -32,12 +36,14 @@ class Subspace:
 
 def check_spaces(observations: Space[Any], actions: Space[Any], findings: Findings) -> None:
     leaves = [space for _, space in _leaves(observations)]
-    for role, spaces, limit in (("observation", leaves, limits.OBSERVATION), ("action", [actions], limits.ACTIONS)):
-        if unsupported := [type(space).__name__ for space in spaces if not isinstance(space, Box | Discrete)]:
-            findings.error(
-                "UNSUPPORTED_SPACE", ID_PATH, f"the environment has a {unsupported[0]} {role} space", _SUPPORTED
-            )
-        elif not 1 <= (size := sum(map(_size, spaces))) <= limit:
+    for role, spaces, types, size_of, limit in (
+        ("observation", leaves, Box | Discrete, _size, limits.OBSERVATION),
+        ("action", [actions], EnvActionSpace, _action_count, limits.ACTIONS),
+    ):
+        if unsupported := [type(space).__name__ for space in spaces if not isinstance(space, types)]:
+            message = f"the environment has a {unsupported[0]} {role} space"
+            findings.error("UNSUPPORTED_SPACE", ID_PATH, message, _SUPPORTED[role])
+        elif not 1 <= (size := sum(map(size_of, spaces))) <= limit:
             findings.error("LIMIT", ID_PATH, f"the {role} space has size {size:,}", f"it must be from 1 to {limit:,}")
     findings.raise_if_errors()
 
@@ -76,8 +82,18 @@ def observation_layout(
     )
 
 
-def action_names(space: Box | Discrete, known_names: list[str]) -> tuple[str, ...]:
-    return tuple(known_names if len(known_names) == _size(space) else _names("action", space))
+def action_names(space: EnvActionSpace, known_names: list[str]) -> tuple[str, ...]:
+    """Return a name for each action, each number of a Box, or each option of each of several choices."""
+    if isinstance(space, Box | Discrete):
+        return tuple(known_names if len(known_names) == _size(space) else _names("action", space))
+    return tuple(f"{choice}={value}" for choice, values in _choice_values(space).items() for value in values)
+
+
+def action_choices(space: EnvActionSpace) -> dict[str, int] | None:
+    """Return the number of options of each entry of a MultiDiscrete or MultiBinary space, and None for another."""
+    if isinstance(space, Box | Discrete):
+        return None
+    return {choice: len(values) for choice, values in _choice_values(space).items()}
 
 
 def flat_bounds(space: Box) -> tuple[Floats, Floats]:
@@ -129,7 +145,22 @@ def _size(space: Any) -> int:
     return int(space.n) if isinstance(space, Discrete) else math.prod(space.shape)
 
 
-def _names(stem: str, space: Box | Discrete) -> list[str]:
+def _action_count(space: Any) -> int:
+    """Return the number of `action_names`, without making them."""
+    if isinstance(space, MultiDiscrete):
+        return sum(space.nvec.ravel().tolist())
+    return _size(space) * (2 if isinstance(space, MultiBinary) else 1)
+
+
+def _choice_values(space: MultiDiscrete | MultiBinary) -> dict[str, range]:
+    """Return the values that each entry of an action can have, by the entry's name."""
+    if isinstance(space, MultiBinary):
+        return dict.fromkeys(_names("action", space), range(2))
+    entries = zip(_names("action", space), space.start.ravel().tolist(), space.nvec.ravel().tolist(), strict=True)
+    return {name: range(start, start + count) for name, start, count in entries}
+
+
+def _names(stem: str, space: Space[Any]) -> list[str]:
     if isinstance(space, Discrete):
         return [f"{stem}={value}" for value in range(space.start, space.start + space.n)]
     return [stem] if _size(space) == 1 else [f"{stem}[{index}]" for index in range(_size(space))]

@@ -19,9 +19,9 @@ from worldloom.kinds.gym.compiler import GymUniverse
 from worldloom.kinds.gym.global_rng import seeded_global_rng
 from worldloom.kinds.gym.instance import OUT_OF_TIME, EnvInstance
 from worldloom.kinds.gym.renderer import EnvRenderer
-from worldloom.kinds.gym.scene import action_label, build_scene
+from worldloom.kinds.gym.scene import build_scene
 from worldloom.universe import Universe, limits
-from worldloom.worlds.protocol import Flags, Outcome, WorldState, checked_continuous_actions, checked_discrete_actions
+from worldloom.worlds.protocol import Flags, Outcome, WorldState
 from worldloom.worlds.scene import Picture, Scene
 from worldloom.worlds.traces import RUNNING, EpisodeTrace, ReplayMismatch, TraceFrame
 
@@ -95,7 +95,7 @@ class GymWorld:
 
     def step(self, actions: NDArray[Any]) -> Outcome:
         gym, first, lifespan = self._gym, self._instances[0], self._gym.lifespan
-        checked = self._checked_actions(actions)
+        checked = gym.action_spec.checked(actions, self.count)
         if self._shows_stored_frame:
             raise self._mismatch_error()
         was_running = first.ending == RUNNING
@@ -222,7 +222,7 @@ class GymWorld:
             gauges=gauges,
             step=instance.steps,
             lifespan=gym.lifespan,
-            action=action_label(gym, instance.actions[-1]) if instance.steps else None,
+            action=gym.action_spec.describe(instance.actions[-1]) if instance.steps else None,
             reward=instance.reward,
             ending=None if instance.ending == RUNNING else gym.endings[instance.ending].label,
             died=gym.is_failure(instance.ending),
@@ -233,11 +233,6 @@ class GymWorld:
     def _global_rng(self, seed: int) -> AbstractContextManager[None]:
         """Return a context that seeds the global random generators, which Gymnasium's own environments never use."""
         return nullcontext() if self._gym.is_built_in else seeded_global_rng(seed % _SEED_RANGE)
-
-    def _checked_actions(self, actions: NDArray[Any]) -> NDArray[Any]:
-        if self._gym.action_bounds:
-            return checked_continuous_actions(self._gym, actions, self.count)
-        return checked_discrete_actions(actions, self.count, len(self._gym.action_names))
 
     def _copy_outputs(self) -> None:
         """Copy the instances' observations and masks to the public buffers, after checking that they are finite."""
@@ -293,12 +288,11 @@ class GymWorld:
             return all(instance.replay(trace))
 
     def _check_trace_spaces(self, trace: EpisodeTrace) -> None:
-        last, actions = trace.frames[-1], trace.actions
+        last = trace.frames[-1]
         fits = (
             (np.asarray(last.observation).size, np.asarray(last.action_mask).size)
             == (self._observations.shape[1], self._action_masks.shape[1])
-            and actions.shape[1:] == self._instances[0].actions.shape[1:]
-            and (self._gym.action_bounds or ((actions >= 0) & (actions < self._action_masks.shape[1])).all())
+            and self._gym.action_spec.fits(trace.actions)
             and all(RUNNING <= frame.ending < len(self._gym.endings) for frame in trace.frames)
         )
         if not fits:

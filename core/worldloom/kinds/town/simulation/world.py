@@ -18,7 +18,7 @@ from worldloom.kinds.town.simulation.step import TownTask, kernel_for
 from worldloom.kinds.town.tables import TownRules
 from worldloom.kinds.town.universe import Town
 from worldloom.universe import Universe, limits
-from worldloom.worlds.protocol import Flags, Outcome, WorldState, checked_discrete_actions
+from worldloom.worlds.protocol import Flags, Outcome, WorldState
 from worldloom.worlds.scene import Scene
 
 _MIN_WORLDS_PER_THREAD = 512
@@ -50,7 +50,7 @@ class TownWorld:
         self._run_kernel(TownTask.RESET, rules_with_options(self._town, options) if options else self._town.rules)
 
     def step(self, actions: NDArray[np.int64]) -> Outcome:
-        self._commands[:] = checked_discrete_actions(actions, self.count, len(self._town.action_names))
+        self._commands[:] = self._town.action_spec.checked(actions, self.count)
         self._run_kernel(TownTask.STEP, self._town.rules)
         return self._outcome
 
