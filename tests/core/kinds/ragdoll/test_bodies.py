@@ -254,6 +254,15 @@ def test_in_the_harness_an_action_goes_as_far_as_its_range_and_strength_allow(ch
     assert harness.angles[hip] - 11 == pytest.approx(reached, abs=8)
 
 
+def test_the_scene_follows_an_edit_of_the_rules():
+    world, edited = open_world(ragdoll()), ragdoll("task.goal.reach=0.75")
+    assert world.scene().stage.reach != 0.75
+
+    assert world.change_rules(edited)
+
+    assert world.scene().stage.reach == 0.75
+
+
 def test_it_is_a_gymnasium_environment():
     env = worldloom.make("ragdoll", render_mode="rgb_array")
     _, info = env.reset(seed=0)

@@ -1,6 +1,7 @@
 """A batch of ragdolls behind the World protocol."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
@@ -176,7 +177,8 @@ class RagdollWorld:
             **{f"agents.{name}": self._agents[name] for name in tables.AGENT.names or ()},
             **{f"tally.{name}": self._tallies[name] for name in tables.TALLY.names or ()},
         }
-        vars(self).pop("_showcase", None)
+        with suppress(AttributeError):  # No scene has been made since the last edit.
+            del self._scene_builder
 
     def _run_kernel(self, phase: int, indices: Table) -> None:
         buffers = self._jerks, self.observations, self._outcome.reward_terms, self._outcome.factors
