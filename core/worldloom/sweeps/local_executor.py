@@ -1,20 +1,18 @@
 """Run a sweep's trials in worker processes on this machine, which train each run in its own folder."""
 
-import json
 import os
-import subprocess
 import sys
-import tempfile
 import threading
 from collections import Counter
-from contextlib import suppress
+from dataclasses import asdict
 from pathlib import Path
 
 import psutil
 
+from worldloom.processes import ChildProcess, ProcessDied, is_stop_requested, report
 from worldloom.sweeps.devices import RUNS_PER_GPU
 from worldloom.sweeps.spec import DeviceName
-from worldloom.sweeps.trials import Trial, TrialResult, WorkerLost
+from worldloom.sweeps.trials import Trial, TrialResult, WorkerLost, run_trial
 
 _EXIT_TIMEOUT_SECONDS = 15
 _VISIBLE_DEVICES = "CUDA_VISIBLE_DEVICES"
@@ -50,12 +48,12 @@ class LocalExecutor:
         with self._lock:
             self._is_shut_down = True
         for worker in self._workers:
-            worker.request_stop()
+            worker.process.request_stop()
         for worker in self._workers:
-            worker.join()
+            worker.process.close()
 
     def _least_busy_gpu(self) -> str | None:
-        workers = Counter(worker.gpu for worker in self._workers if worker.is_alive)
+        workers = Counter(worker.gpu for worker in self._workers if worker.process.is_alive)
         return min(self._gpu_capacity, key=lambda gpu: workers[gpu] / self._gpu_capacity[gpu], default=None)
 
 
@@ -79,48 +77,20 @@ class _WorkerProcess:
     def __init__(self, gpu: str | None) -> None:
         """Start the process, which sees only `gpu` if that is given."""
         self.gpu = gpu
-        self._log = tempfile.TemporaryFile("w+", errors="replace")  # noqa: SIM115
-        self._process = subprocess.Popen(
-            [sys.executable, "-P", "-m", "worldloom.sweeps.worker"],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=self._log,
-            text=True,
-            env=None if gpu is None else os.environ | {_VISIBLE_DEVICES: gpu},
-            start_new_session=True,  # Ctrl-C is for the scheduler, which then lets each worker save.
+        self.process = ChildProcess(
+            f"{__name__}:_report_trial",
+            environment=None if gpu is None else {_VISIBLE_DEVICES: gpu},
+            grace_seconds=_EXIT_TIMEOUT_SECONDS,
         )
 
-    @property
-    def is_alive(self) -> bool:
-        return self._process.poll() is None
-
     def run(self, trial: Trial, folder: Path) -> TrialResult:
-        requests, replies = self._process.stdin, self._process.stdout
-        assert requests
-        assert replies
         try:
-            print(json.dumps([trial.model_dump_json(), str(folder)]), file=requests, flush=True)
-            return TrialResult(**json.loads(replies.readline()))
-        except (OSError, ValueError):
-            raise WorkerLost(self._exit_reason()) from None
+            (result,) = self.process.call(trial.model_dump_json(), str(folder))
+        except ProcessDied as error:
+            raise WorkerLost(str(error)) from None
+        return TrialResult(**result)
 
-    def request_stop(self) -> None:
-        """Close the process's input, which tells it to save its run and exit."""
-        assert self._process.stdin
-        with suppress(OSError):
-            self._process.stdin.close()
 
-    def join(self) -> None:
-        """Wait for the process to exit, and kill it if it takes too long."""
-        with self._process, self._log:
-            with suppress(subprocess.TimeoutExpired):
-                self._process.wait(_EXIT_TIMEOUT_SECONDS)
-            self._process.kill()
-
-    def _exit_reason(self) -> str:
-        status = self._process.wait()
-        with suppress(ValueError):  # The log is closed once the executor is shut down.
-            self._log.seek(0)
-            if status > 0 and (lines := self._log.read().strip().splitlines()):
-                return lines[-1]
-        return f"it ended with status {status}"
+def _report_trial(trial: str, folder: str) -> None:
+    """In a worker, run a trial. If the sweep is stopped or killed meanwhile, save the run and report no score."""
+    report(asdict(run_trial(Trial.model_validate_json(trial), Path(folder), is_stop_requested)))

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 from worldloom.training import Trainer
 from worldloom.universe import PackError, Universe, load
-from worldloom_studio.bench.measurement import BenchmarkSkipped
+from worldloom_studio.models.benchmark.measurement import BenchmarkSkipped
 
 SEEDS = (1, 2, 3)
 

@@ -4,12 +4,14 @@ import subprocess
 import traceback
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import asdict
 from functools import partial
 from pathlib import Path
 
 import torch
 
 from worldloom.errors import WorldloomError
+from worldloom.processes import report
 from worldloom.universe import load
 from worldloom_studio.check import CheckResult
 from worldloom_studio.check.training import move_checkpoints, train_briefly
@@ -17,6 +19,11 @@ from worldloom_studio.check.training import move_checkpoints, train_briefly
 _TOWNS = ("village", "economy", "labyrinth", "signpost", "tesseract")
 _RND = "drive_as_code.drive_as_code.intrinsic={strategy: rnd, base_weight: 0.1}"
 _SHORT_EVALUATION = "brain.search.evaluation_episodes=4"
+
+
+def report_check(name: str, device: str, folder: str) -> None:
+    """In a child process, run one check and report its result."""
+    report(asdict(run_check(name, device, Path(folder))))
 
 
 def run_check(name: str, device: str, folder: Path) -> CheckResult:

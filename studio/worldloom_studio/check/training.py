@@ -12,8 +12,8 @@ from worldloom.training import Budget, Trainer, evaluate, random_policy
 from worldloom.universe import load
 from worldloom_studio.check import CheckResult
 
-INTERVAL_SECONDS = 1.0
-MAX_INTERVALS = 30
+INTERVAL_SECONDS = 0.3
+MAX_INTERVALS = 100
 """The limit is in intervals and not seconds, so that compiling a kernel does not count against a learner."""
 
 _BETTER_THAN_RANDOM = 2

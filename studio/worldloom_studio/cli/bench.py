@@ -14,9 +14,9 @@ from rich.text import Text
 
 from worldloom.universe import load
 from worldloom.universe.diagnostics import join_names
-from worldloom_studio.bench import BENCHMARKS, default_benchmarks
-from worldloom_studio.bench.measurement import Measurement, format_value
 from worldloom_studio.cli.console import JsonOption, err, out, print_json, progress_bar
+from worldloom_studio.models.benchmark.catalogue import BENCHMARKS, default_benchmarks
+from worldloom_studio.models.benchmark.measurement import Measurement, format_value
 
 _TARGET_LABELS = {True: Text("met", "green"), False: Text("MISSED", "bold red"), None: Text()}
 
@@ -30,7 +30,7 @@ def bench(
     as_json: JsonOption = False,
 ) -> None:
     """Run the benchmarks, each beside its baseline and its target."""
-    from worldloom_studio.bench.process import measure
+    from worldloom_studio.models.benchmark.process import measure
 
     if name is not None and name not in BENCHMARKS:
         raise typer.BadParameter(f"there is no such benchmark; there are {join_names(BENCHMARKS)}", param_hint="NAME")

@@ -19,8 +19,8 @@ from PySide6.QtGui import QImage
 from worldloom.errors import WorldloomError
 from worldloom.files import move, temporary_path_in
 from worldloom.ownership import refuse_if_owned
+from worldloom.processes import lower_priority
 from worldloom_studio.models.film.settings import FilmFormat, FilmSettings
-from worldloom_studio.models.jobs.process import lower_priority
 
 _NO_CONSOLE = getattr(subprocess, "CREATE_NO_WINDOW", 0)
 _DRAFT = "draft"

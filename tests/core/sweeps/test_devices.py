@@ -129,17 +129,19 @@ def test_local_workers_are_bounded_by_the_gpus_and_spread_over_them(
     monkeypatch.setattr(torch.cuda, "get_device_properties", cards.__getitem__)
     monkeypatch.setattr(psutil.Process, "cpu_affinity", lambda process: range(64), raising=False)
     monkeypatch.setattr(psutil, "cpu_count", lambda: 64)
-    monkeypatch.setattr(local_executor.subprocess, "Popen", start := Mock(**{"return_value.poll.return_value": None}))
+    monkeypatch.setattr(local_executor, "ChildProcess", start := Mock())
     all_are_busy = Barrier(len(placed), timeout=30)
     monkeypatch.setattr(
         local_executor._WorkerProcess, "run", lambda worker, leg, folder: TrialResult(all_are_busy.wait())
     )
 
-    crew = local_executor.LocalExecutor(workers, "cuda")
-    with ThreadPoolExecutor(crew.max_workers) as threads:
-        list(threads.map(crew.run, [leg_on("cuda")] * crew.max_workers, [tmp_path] * crew.max_workers))
+    executor = local_executor.LocalExecutor(workers, "cuda")
+    with ThreadPoolExecutor(executor.max_workers) as threads:
+        list(threads.map(executor.run, [leg_on("cuda")] * executor.max_workers, [tmp_path] * executor.max_workers))
 
-    assert "".join(sorted(call.kwargs["env"]["CUDA_VISIBLE_DEVICES"] for call in start.call_args_list)) == placed
+    assert (
+        "".join(sorted(call.kwargs["environment"]["CUDA_VISIBLE_DEVICES"] for call in start.call_args_list)) == placed
+    )
 
 
 def pretend_cluster(monkeypatch, **resources):

@@ -1,20 +1,28 @@
+import inspect
 import json
 import sys
 
 import pytest
 
 from worldloom.agents import PPO
-from worldloom_studio.bench import BENCHMARKS, default_benchmarks
-from worldloom_studio.bench.measurement import BenchmarkSkipped, Measurement
+from worldloom_studio.bench.runner import benchmark_function, run_benchmark
 from worldloom_studio.bench.speed import inference, profile
 from worldloom_studio.bench.window import keystrokes, scrubbing
 from worldloom_studio.models import studio
+from worldloom_studio.models.benchmark.catalogue import BENCHMARKS, default_benchmarks
+from worldloom_studio.models.benchmark.measurement import BenchmarkSkipped, Measurement
 
 
 def test_a_figure_is_judged_against_its_bound():
     assert [Measurement("speed", value, at_least=5).met for value in (4, 5)] == [False, True]
     assert [Measurement("time", value, at_most=1).met for value in (1, 2)] == [True, False]
     assert Measurement("peer", 3).met is None
+
+
+def test_every_benchmark_names_a_function_of_a_pack():
+    parameters = {name: len(inspect.signature(benchmark_function(name)).parameters) for name in BENCHMARKS}
+
+    assert parameters == dict.fromkeys(BENCHMARKS, 1)
 
 
 def test_a_benchmark_reports_its_figures_beside_the_baseline(cli, write_pack):
@@ -57,7 +65,7 @@ def test_a_benchmark_that_does_not_fit_the_pack_says_so(cli):
 def test_a_missing_peer_is_a_reason_to_skip(monkeypatch):
     monkeypatch.setitem(sys.modules, "stable_baselines3", None)
     monkeypatch.setattr("worldloom_studio.bench.learning.towns._speed", lambda *_, **__: 7.0)
-    figures = BENCHMARKS["ppo"].measure("village")
+    figures = run_benchmark("ppo", "village")
 
     assert next(figures).value == 7
     with pytest.raises(BenchmarkSkipped, match=r"worldloom\[bench\]"):

@@ -85,7 +85,7 @@ def test_a_learner_whose_weights_stay_the_same_fails(tmp_path, monkeypatch, hurr
 
 
 def test_a_learner_that_updates_but_does_not_learn_fails(tmp_path, monkeypatch):
-    monkeypatch.setattr(training, "MAX_INTERVALS", 3)
+    monkeypatch.setattr(training, "MAX_INTERVALS", 6)
 
     with pytest.raises(WorldloomError, match="did not learn CartPole-v1"):
         training.train_briefly(

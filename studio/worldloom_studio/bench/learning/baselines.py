@@ -4,7 +4,7 @@ from types import ModuleType
 
 import torch
 
-from worldloom_studio.bench.measurement import BenchmarkSkipped
+from worldloom_studio.models.benchmark.measurement import BenchmarkSkipped
 
 
 def import_stable_baselines3() -> ModuleType:

@@ -11,8 +11,8 @@ from worldloom.training import Budget, evaluate
 from worldloom.universe import load
 from worldloom.universe.schema.learners import learner_title
 from worldloom_studio.bench.learning.sb3_zoo import StopCheck, train_sb3
-from worldloom_studio.bench.measurement import Measurement, Measurements
 from worldloom_studio.bench.scratch_runs import SEEDS, load_or_skip, scratch_trainer
+from worldloom_studio.models.benchmark.measurement import Measurement, Measurements
 
 _SCREENING_EPISODES = 10
 _EPISODES = 100

@@ -13,8 +13,8 @@ from worldloom.training.run_config import configure_run
 from worldloom.universe import PackError, Universe, load
 from worldloom.universe.schema.learners import SEARCH_ALGORITHMS
 from worldloom.worlds import open_world
-from worldloom_studio.bench.measurement import BenchmarkSkipped, Measurement, Measurements
 from worldloom_studio.bench.scratch_runs import SEEDS, scratch_trainer
+from worldloom_studio.models.benchmark.measurement import BenchmarkSkipped, Measurement, Measurements
 
 _WORLDS = 65_536
 _EPISODES = 500

@@ -2,8 +2,8 @@
 
 from worldloom.training import Budget, evaluate
 from worldloom.universe import load
-from worldloom_studio.bench.measurement import Measurement, Measurements
 from worldloom_studio.bench.scratch_runs import SEEDS, scratch_trainer
+from worldloom_studio.models.benchmark.measurement import Measurement, Measurements
 
 _STEPS = 400_000
 _STRATEGY = "drive_as_code.drive_as_code.intrinsic.strategy"

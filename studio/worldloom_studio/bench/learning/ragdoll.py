@@ -5,8 +5,8 @@ import time
 from worldloom.agents import Policy
 from worldloom.training import Trainer, evaluate
 from worldloom.universe import Universe, at_stage
-from worldloom_studio.bench.measurement import Measurement, Measurements
 from worldloom_studio.bench.scratch_runs import SEEDS, load_or_skip, scratch_trainer
+from worldloom_studio.models.benchmark.measurement import Measurement, Measurements
 
 _EPISODES, _PASS_PERCENT = 200, 90
 _EVALUATION_SEED = 10**6

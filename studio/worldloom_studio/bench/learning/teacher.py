@@ -3,8 +3,8 @@
 from worldloom.runs.affordance_offsets import with_offsets
 from worldloom.training import evaluate
 from worldloom.universe import load
-from worldloom_studio.bench.measurement import Measurement, Measurements
 from worldloom_studio.bench.scratch_runs import SEEDS, scratch_trainer, train_for
+from worldloom_studio.models.benchmark.measurement import Measurement, Measurements
 
 _SECONDS, _EPISODES = 60, 500
 _TARGET_LIFESPAN_FRACTION = 0.96

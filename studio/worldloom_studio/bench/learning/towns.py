@@ -7,8 +7,8 @@ import worldloom
 from worldloom.training import default_algorithm, evaluate, random_policy
 from worldloom.universe import Universe, load
 from worldloom_studio.bench.learning.baselines import import_stable_baselines3
-from worldloom_studio.bench.measurement import Measurement, Measurements
 from worldloom_studio.bench.scratch_runs import SEEDS, scratch_trainer, train_for
+from worldloom_studio.models.benchmark.measurement import Measurement, Measurements
 
 _EPISODES = 500
 _TOWNLET_STEPS_PER_SECOND = 79

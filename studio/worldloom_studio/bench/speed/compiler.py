@@ -12,13 +12,13 @@ from typing import Any
 import yaml
 
 from worldloom.universe import load
-from worldloom_studio.bench.measurement import Measurement, Measurements
+from worldloom_studio.models.benchmark.measurement import Measurement, Measurements
 
 _REPEATS = 5
 
 
 def validate(pack: str) -> Measurements:
-    command = [sys.executable, "-m", "worldloom_studio.cli", "validate", pack]
+    command = [sys.executable, "-P", "-m", "worldloom_studio.cli", "validate", pack]
     times = timeit.repeat(lambda: subprocess.run(command, capture_output=True, check=True), number=1, repeat=_REPEATS)
     yield Measurement("median time", statistics.median(times), "s", at_most=1)
 

@@ -5,8 +5,8 @@ import time
 from worldloom.kinds.town.doctor.examination import examine, town_to_examine
 from worldloom.search.planner import Planner
 from worldloom.universe import load
-from worldloom_studio.bench.measurement import Measurement, Measurements
 from worldloom_studio.bench.scratch_runs import SEEDS
+from worldloom_studio.models.benchmark.measurement import Measurement, Measurements
 
 
 def examination(pack: str) -> Measurements:

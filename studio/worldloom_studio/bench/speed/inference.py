@@ -21,8 +21,8 @@ from worldloom.deploy.export import onnx_bytes
 from worldloom.universe import Universe, load
 from worldloom.universe.schema.brain import Architecture, Feedforward
 from worldloom.worlds import World, open_world
-from worldloom_studio.bench.measurement import BenchmarkSkipped, Measurement, Measurements
 from worldloom_studio.bench.scratch_runs import scratch_trainer
+from worldloom_studio.models.benchmark.measurement import BenchmarkSkipped, Measurement, Measurements
 
 _DECISIONS = 1000
 _FEED_FORWARD = Architecture(feedforward=Feedforward(hidden_layers=[256, 128]))

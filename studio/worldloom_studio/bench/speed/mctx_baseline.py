@@ -6,7 +6,7 @@ from typing import Any
 from worldloom.agents.networks.network import Network
 from worldloom.agents.networks.prediction import signed_parabolic
 from worldloom.worlds.protocol import Floats
-from worldloom_studio.bench.measurement import BenchmarkSkipped
+from worldloom_studio.models.benchmark.measurement import BenchmarkSkipped
 
 try:
     import jax

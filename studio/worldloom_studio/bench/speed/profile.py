@@ -21,7 +21,7 @@ from worldloom.training.envs.tensor_env import CpuTensorEnv
 from worldloom.training.evaluator import Evaluator
 from worldloom.universe import load
 from worldloom.universe.schema.learners import learner_title
-from worldloom_studio.bench.measurement import PERCENT_OF_TRAINING, Measurement, Measurements
+from worldloom_studio.models.benchmark.measurement import PERCENT_OF_TRAINING, Measurement, Measurements
 
 _WARM_UP_SECONDS, _SECONDS = 1.0, 4.0
 _MAX_ROUND_SECONDS = 60.0

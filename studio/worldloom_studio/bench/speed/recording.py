@@ -6,8 +6,8 @@ from contextlib import ExitStack
 
 from worldloom.training import Trainer
 from worldloom.universe import load
-from worldloom_studio.bench.measurement import Measurement, Measurements
 from worldloom_studio.bench.scratch_runs import SEEDS, scratch_trainer, train_for
+from worldloom_studio.models.benchmark.measurement import Measurement, Measurements
 
 _MAX_SLOWDOWN_PERCENT = 5
 _SECONDS = 6.0

@@ -13,7 +13,7 @@ from worldloom.runs import Run
 from worldloom.training import Budget, Trainer
 from worldloom.universe import load
 from worldloom.worlds import open_world
-from worldloom_studio.bench.measurement import Measurement, Measurements
+from worldloom_studio.models.benchmark.measurement import Measurement, Measurements
 
 _MAX_COST_RATIO = 12
 """The most that a tenfold job may cost, with room for noise and for the processor's caches."""

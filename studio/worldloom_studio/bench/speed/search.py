@@ -16,7 +16,7 @@ from worldloom.agents.muzero.variants import MuZeroSettings
 from worldloom.agents.networks.network import Network
 from worldloom.universe import load
 from worldloom.worlds.protocol import Floats
-from worldloom_studio.bench.measurement import Measurement, Measurements
+from worldloom_studio.models.benchmark.measurement import Measurement, Measurements
 
 _SIMULATIONS = 50
 _TARGETS = {8: 1.0, 256: 2.0}

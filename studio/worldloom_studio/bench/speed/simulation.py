@@ -9,7 +9,7 @@ import gymnasium
 from gymnasium.vector import VectorEnv
 
 import worldloom
-from worldloom_studio.bench.measurement import Measurement, Measurements
+from worldloom_studio.models.benchmark.measurement import Measurement, Measurements
 
 _WORLDS, _MANY_WORLDS = 1024, 16_384
 _STEPS = 512_000

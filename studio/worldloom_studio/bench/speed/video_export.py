@@ -8,8 +8,8 @@ from pathlib import Path
 
 from worldloom.analysis.sources import from_checkpoint
 from worldloom.universe import load
-from worldloom_studio.bench.measurement import Measurement, Measurements
 from worldloom_studio.bench.scratch_runs import scratch_trainer, train_for
+from worldloom_studio.models.benchmark.measurement import Measurement, Measurements
 from worldloom_studio.models.film.settings import OVERLAYS, FilmSettings
 from worldloom_studio.models.film.takes import Film, completed, montage, shoot
 from worldloom_studio.render.film import export_film

@@ -12,8 +12,8 @@ from PySide6.QtWidgets import QApplication
 
 from worldloom import WorldloomError
 from worldloom.universe import load
-from worldloom_studio.bench.measurement import Measurement, Measurements
 from worldloom_studio.bench.window.measure import run_until, start_qt
+from worldloom_studio.models.benchmark.measurement import Measurement, Measurements
 from worldloom_studio.models.studio import Studio
 from worldloom_studio.ui.design.text_panel import TextPanel
 from worldloom_studio.ui.shell.main_window import MainWindow

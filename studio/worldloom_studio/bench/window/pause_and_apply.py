@@ -7,7 +7,7 @@ from pathlib import Path
 
 from worldloom import WorldloomError
 from worldloom.universe import load
-from worldloom_studio.bench.measurement import Measurement, Measurements
+from worldloom_studio.models.benchmark.measurement import Measurement, Measurements
 from worldloom_studio.models.studio import Studio
 
 _TRIES = 8

@@ -6,8 +6,8 @@ from collections.abc import Callable
 import numpy as np
 from PySide6.QtWidgets import QApplication
 
-from worldloom_studio.bench.measurement import Measurement, Measurements
 from worldloom_studio.bench.window.measure import start_qt
+from worldloom_studio.models.benchmark.measurement import Measurement, Measurements
 from worldloom_studio.models.plots.chart import Chart, ChartLine
 from worldloom_studio.models.plots.curve import Curve
 from worldloom_studio.theme import DARK

@@ -9,9 +9,9 @@ from PySide6.QtWidgets import QApplication
 
 from worldloom.training import Trainer
 from worldloom.universe import load
-from worldloom_studio.bench.measurement import Measurement, Measurements
 from worldloom_studio.bench.scratch_runs import train_for
 from worldloom_studio.bench.window.measure import run_until, start_qt
+from worldloom_studio.models.benchmark.measurement import Measurement, Measurements
 from worldloom_studio.models.studio import Studio
 from worldloom_studio.ui.inspect.panels import InspectPanel
 from worldloom_studio.ui.shell.main_window import MainWindow
@@ -42,7 +42,9 @@ def frame_rate(pack: str) -> Measurements:
                 titles = [bar.tabText(bar.currentIndex()) for bar in bars if bar.count() > 1]
                 yield Measurement(", ".join(titles), _scrub(window), "frames/s", at_least=30)
         finally:
+            window.hide()
             studio.close()
+            window.deleteLater()
 
 
 def _scrub(window: MainWindow) -> float:

@@ -1,8 +1,8 @@
 """Benchmarks of the window's frame rate while it trains, and of an hour's soak test."""
 
-from worldloom_studio.bench.measurement import Measurement, Measurements
 from worldloom_studio.bench.window.measure import measure_window
 from worldloom_studio.bench.window.soak import soak_window
+from worldloom_studio.models.benchmark.measurement import Measurement, Measurements
 
 
 def smoothness(pack: str) -> Measurements:

@@ -1,21 +1,15 @@
-"""A benchmark of the studio's start-up time, and of the delay to the first training step.
+"""A benchmark of the studio's start-up time, and of the delay to the first training step."""
 
-Run as a module with a pack, it starts the studio once and prints the timings.
-"""
-
-import json
-import os
 import statistics
-import subprocess
-import sys
 import tempfile
 import time
 from importlib import import_module
 from typing import TYPE_CHECKING
 
 from worldloom.errors import WorldloomError
-from worldloom_studio.bench.measurement import Measurement, Measurements
+from worldloom.processes import ChildProcess, ProcessDied, report
 from worldloom_studio.display import has_display
+from worldloom_studio.models.benchmark.measurement import Measurement, Measurements
 from worldloom_studio.models.jobs.gc_pause import gc_paused
 
 if TYPE_CHECKING:
@@ -35,14 +29,15 @@ def delays(pack: str) -> Measurements:
 def _time_startup(pack: str) -> tuple[float, float, float]:
     """Start the studio, and return the seconds to its first paint and to the first step of each of two runs."""
     with tempfile.TemporaryDirectory() as scratch:
-        variables = os.environ | {"WORLDLOOM_RUNS": scratch, "WORLDLOOM_SETTINGS": scratch}
-        variables.pop("PYTHONDONTWRITEBYTECODE", None)  # Bytecode is one of the caches.
+        # Bytecode is one of the caches.
+        variables = {"WORLDLOOM_RUNS": scratch, "WORLDLOOM_SETTINGS": scratch, "PYTHONDONTWRITEBYTECODE": ""}
         variables |= {} if has_display() else {"QT_QPA_PLATFORM": "offscreen"}
-        command, start = [sys.executable, "-P", "-m", __name__, pack], time.time()
-        process = subprocess.run(command, env=variables, capture_output=True, text=True, errors="replace")
-    if process.returncode:
-        raise WorldloomError(f"the studio did not start: {process.stderr.strip()[-600:]}")
-    painted, at_once, later = json.loads(process.stdout.splitlines()[-1])
+        start = time.time()
+        with ChildProcess(f"{__name__}:_start_studio", environment=variables) as process:
+            try:
+                painted, at_once, later = next(process.call(pack))
+            except ProcessDied as error:
+                raise WorldloomError(f"the studio did not start: {error.log}") from None
     return painted - start, at_once, later
 
 
@@ -61,12 +56,13 @@ def _report_timings(window: "MainWindow") -> None:
         command.trigger()
         run_until(window, lambda: bool(studio.snapshot and studio.snapshot.steps and studio.is_training))
         times.append(time.time() - pressed)
-    print(json.dumps(times), flush=True)
+    report(times)
 
 
-if __name__ == "__main__":
+def _start_studio(pack: str) -> None:
+    """In a child process, start the studio once and report its timings."""
     with gc_paused():  # as the command itself does
         import_module("worldloom_studio.cli")
     from worldloom_studio.ui.shell.app import run_studio
 
-    run_studio(sys.argv[1], _report_timings)
+    run_studio(pack, _report_timings)

@@ -8,9 +8,9 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from worldloom.universe import Universe
-from worldloom_studio.bench import BENCHMARKS, default_benchmarks
-from worldloom_studio.bench.measurement import PERCENT_OF_TRAINING, Measurement
-from worldloom_studio.bench.process import BenchmarkResult, measure
+from worldloom_studio.models.benchmark.catalogue import BENCHMARKS, default_benchmarks
+from worldloom_studio.models.benchmark.measurement import PERCENT_OF_TRAINING, Measurement
+from worldloom_studio.models.benchmark.process import BenchmarkResult, measure
 from worldloom_studio.models.formatting import format_clock, join_dotted, pluralise
 from worldloom_studio.models.jobs.job import Job
 from worldloom_studio.models.jobs.manager import JobManager

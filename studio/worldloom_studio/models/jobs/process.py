@@ -1,17 +1,15 @@
 """Run a module in a subprocess, for work that would hold the GIL and so freeze the window."""
 
-import os
 import subprocess
 import sys
 import tempfile
 import time
 from collections.abc import Generator, Sequence
-from contextlib import suppress
 
 from worldloom.errors import WorldloomError
+from worldloom.processes import lower_priority
 
 _POLL_SECONDS = 0.05
-_NICENESS = 10
 
 
 def run_module(
@@ -35,9 +33,3 @@ def run_module(
             log.seek(0)
             raise WorldloomError(f"{error_prefix}:\n{log.read().strip()[-600:]}")
     yield False
-
-
-def lower_priority(pid: int) -> None:
-    if sys.platform != "win32":
-        with suppress(OSError):
-            os.setpriority(os.PRIO_PROCESS, pid, _NICENESS)

@@ -1,9 +1,5 @@
-"""The model of the Sweep tool. A sweep runs as a `worldloom sweep` process, and is read from its folder."""
+"""The model of the Sweep tool. A sweep runs in a child process, and is read from its folder."""
 
-import json
-import subprocess
-import sys
-import tempfile
 import time
 from collections.abc import Generator, Mapping
 from contextlib import closing, suppress
@@ -11,10 +7,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from worldloom.errors import WorldloomError
+from worldloom.processes import ChildProcess, ProcessDied, is_stop_requested
 from worldloom.runs.run import reserved_run_path
 from worldloom.runs.storage.folder_tracker import FolderTracker
 from worldloom.runs.storage.lock import is_locked
-from worldloom.sweeps import SettingResult, Sweep, SweepSpec, metric_for_score, setting_results
+from worldloom.sweeps import SettingResult, Sweep, SweepSpec, metric_for_score, run_sweep, setting_results
 from worldloom.universe import Universe, load
 from worldloom_studio.models.jobs.job import Job
 from worldloom_studio.models.jobs.manager import JobManager
@@ -23,6 +20,8 @@ from worldloom_studio.models.plots.metric_history import MetricHistory
 from worldloom_studio.models.sweeps.formatting import axis_names
 
 _POLL_SECONDS = 0.5
+_STOP_SECONDS = 60
+"""How long a sweep that is stopped may take to have its runs saved."""
 _MAX_CURVES = 60
 """The most runs whose curves are held in memory, taken from the best settings."""
 
@@ -101,30 +100,32 @@ def _create_and_run(
 
 
 def _run_process(folder: Path, ray: str) -> Generator[SweepSnapshot, None, None]:
-    command = [sys.executable, "-P", "-m", "worldloom_studio.cli", "sweep", f"--resume={folder}", "--json"]
-    command += [f"--ray={ray}"] if ray else []
-    with tempfile.TemporaryFile() as stdout, tempfile.TemporaryFile("w+", errors="replace") as log:
-        with subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=stdout, stderr=log) as process:
-            try:
-                snapshot = None
-                with closing(FolderTracker(folder, process.pid)) as tracker:
-                    while process.poll() is None:
-                        with suppress(WorldloomError):  # The folder may move. If it is gone, the process ends.
-                            snapshot = _read_snapshot(folder := tracker.current_path(), snapshot)
-                        if snapshot:
-                            yield snapshot
-                        time.sleep(_POLL_SECONDS)
-            finally:
-                process.terminate()
-        yield _read_snapshot(folder, snapshot)
-        stdout.seek(0)
-        log.seek(0)
+    snapshot, failure = None, None
+    with (
+        ChildProcess(f"{__name__}:_run_until_stopped", grace_seconds=_STOP_SECONDS) as process,
+        closing(FolderTracker(folder, process.pid)) as tracker,
+    ):
         try:
-            error = json.load(stdout).get("error")
-        except ValueError:
-            error = ": ".join(["the sweep's process died", *log.read().strip().splitlines()[-1:]])
-        if error:
-            raise WorldloomError(error)
+            for _ in process.call(str(folder), ray, poll_seconds=_POLL_SECONDS):
+                with suppress(WorldloomError):  # The folder may move. If it is gone, the process ends.
+                    snapshot = _read_snapshot(folder := tracker.current_path(), snapshot)
+                if snapshot:
+                    yield snapshot
+        except ProcessDied as error:
+            failure = WorldloomError(f"the sweep stopped: {error}")
+        except WorldloomError as error:
+            failure = error
+    yield _read_snapshot(folder, snapshot)
+    if failure:
+        raise failure
+
+
+def _run_until_stopped(folder: str, ray: str) -> None:
+    """In a child process, run a sweep until it is finished or the window stops it."""
+    with closing(run_sweep(Path(folder), ray=ray or None)) as states:
+        for _ in states:
+            if is_stop_requested():
+                return
 
 
 def _watch_folder(folder: Path) -> Generator[SweepSnapshot, None, None]:

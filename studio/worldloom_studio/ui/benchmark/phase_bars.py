@@ -6,7 +6,7 @@ from PySide6.QtCore import QRectF
 from PySide6.QtGui import QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
-from worldloom_studio.bench.measurement import Measurement
+from worldloom_studio.models.benchmark.measurement import Measurement
 from worldloom_studio.render.canvas import RIGHT, Canvas, FontCache
 from worldloom_studio.theme import DARK, Theme
 
@@ -14,6 +14,7 @@ _ROW_HEIGHT, _NAME_WIDTH, _PERCENT_WIDTH, _DESCRIPTION_WIDTH = 24, 100, 52, 220
 _DESCRIPTIONS = {
     "simulation": "stepping and resetting the worlds",
     "acting": "choosing actions, storing experience",
+    "searching": "tree search, and evaluation games",
     "novelty": "the reward for what is new",
     "learning": "gradient updates",
     "bookkeeping": "metrics, curriculum and recordings",
@@ -27,11 +28,17 @@ class PhaseBars(QWidget):
         super().__init__(accessibleName="Where training time goes")
         self.percents: dict[str, float] = {}
         self._theme, self._fonts = DARK, FontCache()
-        self.setFixedHeight(_ROW_HEIGHT * len(_DESCRIPTIONS))
+        self.setFixedHeight(_ROW_HEIGHT * len(self.phases))
+
+    @property
+    def phases(self) -> list[str]:
+        """The phases that have a bar. Searching has one only if the learner was seen to search."""
+        return [phase for phase in _DESCRIPTIONS if phase != "searching" or phase in self.percents]
 
     def set_phases(self, phases: Sequence[Measurement]) -> None:
         if (percents := {phase.name: phase.value for phase in phases}) != self.percents:
             self.percents = percents
+            self.setFixedHeight(_ROW_HEIGHT * len(self.phases))
             self.setAccessibleDescription(", ".join(f"{name} {percent:.0f}%" for name, percent in percents.items()))
             self.update()
 
@@ -44,7 +51,7 @@ class PhaseBars(QWidget):
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             canvas = Canvas(painter, theme, self._fonts)
-            for index, (phase, description) in enumerate(_DESCRIPTIONS.items()):
+            for index, phase in enumerate(self.phases):
                 top, percent = index * _ROW_HEIGHT, self.percents.get(phase)
                 canvas.text(QRectF(0, top, _NAME_WIDTH, _ROW_HEIGHT), phase.capitalize(), 13, theme.text)
                 canvas.progress_bar(
@@ -56,7 +63,7 @@ class PhaseBars(QWidget):
                 canvas.text(QRectF(_NAME_WIDTH + bar_width, top, _PERCENT_WIDTH, _ROW_HEIGHT), text, 13, color, RIGHT)
                 canvas.text(
                     QRectF(self.width() - _DESCRIPTION_WIDTH, top, _DESCRIPTION_WIDTH, _ROW_HEIGHT),
-                    description,
+                    _DESCRIPTIONS[phase],
                     12,
                     theme.muted,
                 )

@@ -4,10 +4,10 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem
 
-from worldloom_studio.bench import BENCHMARKS
-from worldloom_studio.bench.measurement import PERCENT_OF_TRAINING, Measurement, format_value
-from worldloom_studio.bench.process import BenchmarkResult
+from worldloom_studio.models.benchmark.catalogue import BENCHMARKS
+from worldloom_studio.models.benchmark.measurement import PERCENT_OF_TRAINING, Measurement, format_value
 from worldloom_studio.models.benchmark.model import BenchmarkModel
+from worldloom_studio.models.benchmark.process import BenchmarkResult
 from worldloom_studio.theme import DARK, Theme
 from worldloom_studio.ui.widgets.controls import plain_tooltip
 

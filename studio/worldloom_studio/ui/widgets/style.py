@@ -79,7 +79,12 @@ def restyle_all(parent: QWidget, theme: Theme) -> None:
 
 
 def prepare_application() -> None:
-    """Set the application's font and icon, and the Fusion style, which looks the same on every platform."""
+    """Set the application's font and icon, and the Fusion style, which looks the same on every platform.
+
+    Only the first call does so, since setting a style polishes every existing widget again.
+    """
+    if not QApplication.windowIcon().isNull():
+        return
     QApplication.setStyle("Fusion")
     QApplication.setFont(ui_font(13))
     QApplication.setWindowIcon(QIcon(str(files("worldloom_resources") / "icon.svg")))

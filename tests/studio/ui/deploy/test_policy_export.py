@@ -3,9 +3,9 @@ import torch
 from PySide6.QtCore import Qt
 
 import worldloom
-from worldloom_studio.bench.measurement import PERCENT_OF_TRAINING, Measurement
-from worldloom_studio.bench.process import BenchmarkResult
 from worldloom_studio.models.benchmark import model
+from worldloom_studio.models.benchmark.measurement import PERCENT_OF_TRAINING, Measurement
+from worldloom_studio.models.benchmark.process import BenchmarkResult
 from worldloom_studio.ui.benchmark.dialog import BenchmarkDialog
 
 
@@ -25,7 +25,7 @@ def lines_under(tool, name):
 
 
 def benchmark_processes():
-    return [child for child in psutil.Process().children() if "worldloom_studio.bench" in child.cmdline()]
+    return [child for child in psutil.Process().children() if "worldloom_studio.bench" in str(child.cmdline())]
 
 
 def test_the_file_menu_exports_the_open_runs_policy_or_says_why_not(open_window, trained, tmp_path):
@@ -52,7 +52,7 @@ def test_the_tool_measures_the_unsaved_text_and_lists_each_figure_against_its_ta
         measured[name] = worldloom.make(pack).unwrapped.universe.hash
         yield {
             "profile": BenchmarkResult(
-                (Measurement("learning", 70, PERCENT_OF_TRAINING), Measurement("acting", 30, PERCENT_OF_TRAINING))
+                (Measurement("learning", 70, PERCENT_OF_TRAINING), Measurement("searching", 30, PERCENT_OF_TRAINING))
             ),
             "decision": BenchmarkResult(
                 (Measurement("C", 0.5, "ms", at_most=1), Measurement("torch", 2, "ms", at_most=1))
@@ -64,6 +64,7 @@ def test_the_tool_measures_the_unsaved_text_and_lists_each_figure_against_its_ta
     user = open_window("village")
     user.studio.document.apply_override("bars.bars.energy.initial=0.5")
     tool = open_tool(user)
+    assert "searching" not in tool.bars.phases
     tool.list.setCurrentItem(tool.list.rows["validate"])
     user.qtbot.keyClick(tool.list, Qt.Key.Key_Space)
 
@@ -71,7 +72,8 @@ def test_the_tool_measures_the_unsaved_text_and_lists_each_figure_against_its_ta
     user.until(lambda: "1 of 2 targets met" in tool.status.text())
 
     assert measured == dict.fromkeys(["profile", "decision", "simulation"], user.studio.checker.universe.hash)
-    assert tool.bars.percents == {"learning": 70, "acting": 30}
+    assert tool.bars.percents == {"learning": 70, "searching": 30}
+    assert tool.bars.phases[1:3] == ["acting", "searching"]
     assert lines_under(tool, "decision") == [
         ["C", "0.5 ms", "at most 1", "met"],
         ["torch", "2 ms", "at most 1", "missed"],
