@@ -12,7 +12,7 @@ from worldloom_launcher.messages import say
 from worldloom_launcher.processes import Command, run, started
 
 STATIC_CHECKS = (("ruff", "check"), ("ruff", "format", "--check"), ("mypy",), ("lint-imports",))
-KERNEL_COMPILER = "worldloom.search.warm"
+KERNEL_COMPILER = "worldloom.precompile"
 IN_PARALLEL = ("--numprocesses=auto", "--maxprocesses=4", "--dist=worksteal")
 
 

@@ -19,6 +19,9 @@ _Function = TypeVar("_Function", bound=Callable[..., Any])
 JIT_OPTIONS = {"_nrt": False, "error_model": "numpy"}
 """numba's options for every kernel: no reference counts, and no checks for division by zero."""
 
+jit_kernel = njit(nogil=True, cache=True, no_cfunc_wrapper=True, **JIT_OPTIONS)
+"""Decorates a kernel, which Python calls. It releases the GIL, is cached, and must close over its `source_hash`."""
+
 jit_only = njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, **JIT_OPTIONS)
 """Decorates a function that only kernels call. Unlike the other decorators, it leaves no plain Python function."""
 

@@ -40,6 +40,13 @@ class Kind:
     """The stems of the files that a pack which lacks them takes from the folder above."""
     shorthand: Callable[[str], tuple[str, dict[str, bytes]]] | None = None
     """Returns the name and the files of the pack that `stem:text`, such as `gym:CartPole-v1`, stands for."""
+    precompile: tuple[str, ...] = ()
+    """A pack and then its overrides, whose world uses all the kind's kernels, so that opening it fills their cache."""
+    cuda_world: str | None = None
+    """`module:function`, which takes a GPU. It returns a function that copies a world there, or why it cannot."""
+    cuda_search: str | None = None
+    """`module:function`, which takes a GPU. It returns a function that makes a search of self-play there, or why it
+    cannot."""
 
     @cached_property
     def schemas(self) -> dict[str, type[File]]:

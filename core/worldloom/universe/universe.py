@@ -20,6 +20,9 @@ from worldloom.universe.spaces import ActionBounds, ActionSpec
 
 ObservationGroup = Literal["spatial", "bars", "affordance", "temporal", "custom"]
 
+SUCCESS_COLOR, FAILURE_COLOR = "#3ecf9a", "#f06e9c"
+"""The usual colours of a good and a bad `Ending`."""
+
 _DEFAULT_EPISODE_LENGTH = 1_000
 
 

@@ -7,6 +7,7 @@ from typing import Any, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
+from worldloom.errors import WorldloomError
 from worldloom.universe import Universe
 from worldloom.worlds.scene import Scene
 
@@ -14,6 +15,10 @@ Floats = NDArray[np.float32]
 Flags = NDArray[np.bool_]
 WorldState = dict[str, NDArray[Any]]
 """A batch's saved state: plain numeric arrays by name, each with one row per world."""
+
+
+class TrustedState(WorldState):
+    """A state whose rows came from worlds in this process, not from a file, so that `set_state` need not check it."""
 
 
 @dataclass(frozen=True)
@@ -103,3 +108,17 @@ class World(Protocol):
 
 def checked_continuous_actions(universe: Universe, actions: NDArray[Any], count: int) -> Floats:
     return universe.action_spec.checked(actions, count)
+
+
+def check_state(state: WorldState, like: WorldState, bounds: Mapping[str, tuple[Any, Any]]) -> None:
+    """Raise WorldloomError unless a state has the arrays and shapes of `like`, and values within inclusive `bounds`.
+
+    A kernel checks no bounds, so any array that it uses as an index needs them.
+    """
+    if isinstance(state, TrustedState):
+        return
+    if state.keys() != like.keys() or any(state[name].shape != rows.shape for name, rows in like.items()):
+        raise WorldloomError("the saved state belongs to another universe or another number of worlds")
+    for name, (low, high) in bounds.items():
+        if not ((low <= state[name]) & (state[name] <= high)).all():
+            raise WorldloomError(f"the saved state is damaged, or belongs to another universe: {name} is out of range")

@@ -62,7 +62,7 @@ def _cuda_details(device: str) -> list[str]:
 def _compare_kernels(device: str, folder: Path) -> CheckResult:
     if device != "cuda":
         return CheckResult("skipped", "only CUDA has a kernel of its own")
-    from worldloom.jit.cuda.build import load_town_kernel
+    from worldloom.kinds.town.cuda.build import load_town_kernel
     from worldloom.kinds.town.cuda.self_test import compare_with_cpu
 
     gpu = torch.device("cuda", torch.cuda.current_device())

@@ -6,8 +6,8 @@ from typing import Annotated, Any
 import typer
 
 from worldloom import WorldloomError
-from worldloom.kinds.board.compiler import BoardEnding, BoardGame
-from worldloom.kinds.board.schema import OPPONENTS
+from worldloom.kinds.board.compiler import BoardGame
+from worldloom.kinds.board.constants import OPPONENTS, BoardEnding
 from worldloom.universe import Universe, universe_and_difficulty
 from worldloom.universe.schema.search import MAX_SIMULATIONS
 from worldloom_studio.cli.console import (

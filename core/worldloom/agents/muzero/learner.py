@@ -239,7 +239,7 @@ class MuZeroLearner(Learner):
         if not (device.type == "cuda" and self.settings.can_search_on_gpu(self._universe)):
             return None
         from worldloom.jit.cuda.build import kernel_or_error
-        from worldloom.kinds.board.cuda.recipe import SEARCH  # the towns' kernel takes a while to import
+        from worldloom.kinds.board.cuda.build import SEARCH  # the towns' kernel takes a while to import
 
         if isinstance(kernel := kernel_or_error(SEARCH, device), str):
             self._notices.append(f"The search's trees are on the CPU, and only its network is on {device}: {kernel}")

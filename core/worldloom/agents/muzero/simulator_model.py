@@ -15,7 +15,7 @@ from worldloom.kinds.games.world import GameWorld
 from worldloom.search.mcts.batched_tree import Expansion, Indices
 from worldloom.universe import PackSource, Universe, load
 from worldloom.worlds import World, open_world
-from worldloom.worlds.protocol import Floats
+from worldloom.worlds.protocol import Floats, TrustedState
 
 MIN_PRIOR = 1e-12
 """The smallest prior of an allowed action, since a prior of 0 marks an action as masked."""
@@ -37,7 +37,9 @@ class SimulatorModel:
     @torch.inference_mode()
     def expand(self, node: int, parents: Indices, slots: Indices) -> Expansion:
         simulator, network = self._simulator, self._network
-        simulator.set_state({name: states[parents, self._tree_indices] for name, states in self._states.items()})
+        simulator.set_state(
+            TrustedState({name: states[parents, self._tree_indices] for name, states in self._states.items()})
+        )
         outcome = simulator.step(np.maximum(slots, 0))
         for name, rows in simulator.get_state().items():
             self._states[name][node] = rows

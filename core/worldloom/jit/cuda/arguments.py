@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from worldloom.kinds.town.tables import Table
+from worldloom.jit.tables import Table
 
 ENTRY_NAME = "advance"
 """The name of every kernel's entry function in its machine code."""

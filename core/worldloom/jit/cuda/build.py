@@ -23,11 +23,6 @@ from numba.misc.appdirs import user_cache_dir
 from worldloom.errors import WorldloomError
 from worldloom.jit.cache_key import source_hash
 from worldloom.jit.cuda.arguments import KernelLauncher
-from worldloom.kinds.town.cuda.batch import THREADS_PER_BLOCK, TownKernelBinder, copy_to_device
-from worldloom.kinds.town.cuda.self_test import compare_with_cpu
-from worldloom.kinds.town.simulation.step import TownTask
-from worldloom.universe import load
-from worldloom.worlds import open_world
 
 _BUILD_TIMEOUT = 600
 """The seconds that a build may take."""
@@ -73,31 +68,6 @@ def kernel_or_error(spec: CudaKernelSpec, device: torch.device) -> KernelLaunche
         raise
     except Exception as error:  # drivers and compilers fail in ways of their own, and the CPU can always stand in
         return f"setting the CUDA kernel up raised {type(error).__name__}: {error}"
-
-
-def load_town_kernel(device: torch.device) -> TownKernelBinder:
-    """Return the town's kernel. `device` must have an index. Errors propagate."""
-    return town_kernel_binder(load_kernel(TOWN_KERNEL_SPEC, device))
-
-
-def town_kernel_binder(launcher: KernelLauncher) -> TownKernelBinder:
-    """Return a function that binds a batch of towns to the loaded kernel, with one thread for each world."""
-
-    def bind(*arguments: Any) -> Callable[[TownTask], None]:
-        worlds = arguments[-1].shape[0]
-        launches = {task: launcher.bind((task.value, *arguments), worlds, THREADS_PER_BLOCK) for task in TownTask}
-        return lambda task: launches[task]()
-
-    return bind
-
-
-TOWN_KERNEL_SPEC = CudaKernelSpec(
-    name="town",
-    import_path="worldloom.jit.cuda.build:TOWN_KERNEL_SPEC",
-    function_path="worldloom.kinds.town.cuda.kernel:cuda_town_kernel",
-    example_arguments=lambda: (0, *copy_to_device(open_world(load("village")), torch.device("cpu"))),
-    self_test=lambda launcher, device: compare_with_cpu(town_kernel_binder(launcher), device, load("village")),
-)
 
 
 def _cache_key(spec: CudaKernelSpec, device: torch.device) -> str:

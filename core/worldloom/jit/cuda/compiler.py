@@ -3,6 +3,7 @@
 import math
 import operator
 from collections.abc import Callable
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -12,10 +13,11 @@ from numba.cuda.extending import lower_builtin, register_jitable
 
 from worldloom.jit.cuda.arguments import ENTRY_NAME, DeviceArray, typed_fields
 from worldloom.jit.decorators import JIT_FUNCTIONS
-from worldloom.kinds.town.simulation.step import run_phases
 
-for _function in (*JIT_FUNCTIONS, run_phases):
-    register_jitable(forceinline=True)(_function)  # a real call would copy every table's description
+
+@cache
+def _register(function: Callable[..., Any]) -> None:
+    register_jitable(forceinline=True)(function)  # a real call would copy every table's description
 
 
 def _remainder(a: float, b: float) -> float:
@@ -34,6 +36,8 @@ def compile_kernel(function: Callable[..., None], arguments: tuple[Any, ...], ca
 
     `cuda.jit` would fuse multiplications with additions, and meters would then round differently from the CPU's.
     """
+    for callee in JIT_FUNCTIONS:
+        _register(callee)
     signature = tuple(map(_numba_type, arguments))
     result = compile_cuda(function, types.void, signature, nvvm_options={"opt": 3, "fma": False}, cc=capability)
     entry = result.library.get_function(result.fndesc.llvm_func_name)

@@ -1,39 +1,21 @@
 """Compile an n-in-a-row board game, such as tic-tac-toe, Connect Four or Gomoku."""
 
 from dataclasses import dataclass, replace
-from enum import IntEnum
 from string import ascii_uppercase
 from typing import Self
 
 from worldloom.errors import WorldloomError
-from worldloom.kinds.board.schema import MAX_SOLVED_CELLS, OPPONENTS, BoardFile, BoardPack
-from worldloom.kinds.games.universe import (
-    FAILURE_COLOR,
-    SUCCESS_COLOR,
-    GridGame,
-    cell_names,
-    grid_symmetries,
-    plane_layout,
-)
+from worldloom.kinds.board.constants import OPPONENTS, BoardEnding
+from worldloom.kinds.board.schema import MAX_SOLVED_CELLS, BoardFile, BoardPack
+from worldloom.kinds.games.universe import GridGame, cell_names, grid_symmetries, plane_layout
 from worldloom.universe.diagnostics import join_names
 from worldloom.universe.findings import Findings
 from worldloom.universe.shared_fields import shared_fields
-from worldloom.universe.universe import Ending
+from worldloom.universe.universe import FAILURE_COLOR, SUCCESS_COLOR, Ending
 
 PLANES = ("own", "opposing", "moves_first")
 """The observation's planes: the stones of the player to move, the opponent's, and all ones if that player began."""
 STONE_COLORS = ("#5aa2ff", "#f0a030")
-
-
-class BoardEnding(IntEnum):
-    """An index into a board game's endings. The last two are for self-play, where the agent plays both sides."""
-
-    DRAWN = 0
-    WON = 1
-    LOST = 2
-    FORFEITED = 3
-    FIRST_WON = 4
-    SECOND_WON = 5
 
 
 _ENDINGS = (

@@ -10,4 +10,6 @@ BOARD = Kind(
     compiler="worldloom.kinds.board.compiler:compile_board",
     world="worldloom.kinds.board.world:BoardWorld",
     features=("two_players", "symmetries"),
+    precompile=("tictactoe", "board.opponent=perfect"),
+    cuda_search="worldloom.kinds.board.cuda.build:load_cuda_search",
 )

@@ -9,10 +9,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from worldloom.jit.decorators import jit_only
+from worldloom.jit.rng import random_index
+from worldloom.jit.tables import Table
+from worldloom.kinds.board.constants import OPPONENTS
 from worldloom.kinds.board.rules import BoardShape, landing_cell, legal_move_count, longest_line, player_to_move, wins
-from worldloom.kinds.board.schema import OPPONENTS
-from worldloom.kinds.games.records import NONE, random_empty_cell, random_index
-from worldloom.kinds.town.tables import Table
+from worldloom.kinds.games.records import NONE, random_empty_cell
 
 RULES, MCTS, PERFECT = (OPPONENTS.index(name) for name in ("rules", "mcts", "perfect"))
 

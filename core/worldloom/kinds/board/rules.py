@@ -6,8 +6,8 @@ A board is a flat array, row by row from the top: 0 is empty, and 1 and 2 are th
 from typing import NamedTuple
 
 from worldloom.jit.decorators import jit_only
+from worldloom.jit.tables import Table
 from worldloom.kinds.games.records import NONE
-from worldloom.kinds.town.tables import Table
 
 DIRECTIONS = ((1, 0), (0, 1), (1, 1), (1, -1))
 

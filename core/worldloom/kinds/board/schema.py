@@ -1,18 +1,16 @@
 """board.yaml: the rules of an n-in-a-row game."""
 
 from dataclasses import dataclass
-from typing import Annotated, Literal, Self, get_args
+from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
+from worldloom.kinds.board.constants import Opponent
 from worldloom.universe.schema.base import Count, File, schema_error
 from worldloom.universe.schema.brain import BrainFile
 from worldloom.universe.schema.markers import TypicalRange
 from worldloom.universe.schema.reward import RewardFile
 from worldloom.universe.schema.training import TrainingFile
-
-Opponent = Literal["random", "rules", "mcts", "perfect"]
-OPPONENTS: tuple[Opponent, ...] = get_args(Opponent)
 
 MAX_SOLVED_CELLS = 12
 """The largest board of the perfect opponent, which looks its moves up in a table of every position."""

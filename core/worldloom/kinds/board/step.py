@@ -3,11 +3,11 @@
 from typing import Any
 
 from worldloom.jit.decorators import jit_only
+from worldloom.jit.tables import Table
 from worldloom.kinds.board import opponents
-from worldloom.kinds.board.compiler import BoardEnding
+from worldloom.kinds.board.constants import BoardEnding
 from worldloom.kinds.board.rules import BoardShape, landing_cell, legal_move_count, player_to_move, wins
 from worldloom.kinds.games.records import NONE
-from worldloom.kinds.town.tables import Table
 
 
 @jit_only

@@ -8,11 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from worldloom.errors import WorldloomError
-from worldloom.kinds.board.compiler import BoardEnding, BoardGame
+from worldloom.kinds.board import kernel
+from worldloom.kinds.board.compiler import BoardGame
+from worldloom.kinds.board.constants import OPPONENTS, BoardEnding
 from worldloom.kinds.board.opponents import PERFECT, OpponentScratch
 from worldloom.kinds.board.rules import DIRECTIONS, BoardShape
-from worldloom.kinds.board.schema import OPPONENTS
-from worldloom.kinds.games import kernel
 from worldloom.kinds.games.records import NONE
 from worldloom.kinds.games.world import GameWorld
 from worldloom.universe import Universe
@@ -64,6 +64,12 @@ class BoardWorld(GameWorld):
         assert isinstance(universe, BoardGame)
         super()._set_universe(universe)
         self._shape = board_shape(universe)
+        self._state_bounds |= {
+            "cells": (0, 2),
+            "agents.newest": (NONE, self._cells.shape[1] - 1),
+            "agents.second": (0, 1),
+            "agents.opponent": (NONE, len(OPPONENTS) - 1),
+        }
         self._records["opponent"] = NONE if universe.opponent is None else OPPONENTS.index(universe.opponent)
         self._scratch = OpponentScratch.allocate(universe.rules.opponent_simulations, self._shape)
         if universe.opponent == "perfect":

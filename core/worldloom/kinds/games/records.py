@@ -1,15 +1,18 @@
-"""The record that each game keeps beside its cells, and the random numbers drawn from it."""
+"""The record that each game keeps beside its cells, and the commands that a game's kernel takes."""
 
 from typing import Any
 
 import numpy as np
 
 from worldloom.jit.decorators import jit_only
-from worldloom.jit.rng import splitmix64
-from worldloom.kinds.town.tables import Table, f4, i8, row_dtype
+from worldloom.jit.rng import random_index
+from worldloom.jit.tables import Table, f4, i8, row_dtype
 
 NONE = -1
 """No opponent, ending, action or cell."""
+
+OBSERVE, RESET = -1, -2
+"""The commands that are not actions. Any other command is the index of an action."""
 
 GAME_RECORD = row_dtype(
     key=np.uint64,
@@ -26,15 +29,16 @@ is a 4.
 
 
 @jit_only
-def uniform(record: Any) -> float:
-    """Draw a number in [0, 1) from the record's stream."""
-    record.draws += np.uint64(1)
-    return (splitmix64(record.key, record.draws) >> np.uint64(11)) * 2.0**-53
-
-
-@jit_only
-def random_index(record: Any, count: int) -> int:
-    return int(uniform(record) * count)
+def record_command(record: Any, command: int) -> bool:
+    """Note a command in a game's record, and return whether the rules must run. A finished game ignores actions."""
+    if command == RESET:
+        record.step, record.action, record.ending, record.score, record.reward = 0, NONE, NONE, 0, 0
+    elif command != OBSERVE:
+        record.reward = 0
+        if record.ending != NONE:
+            return False
+        record.step, record.action = record.step + 1, command
+    return command != OBSERVE
 
 
 @jit_only

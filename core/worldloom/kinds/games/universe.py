@@ -9,8 +9,6 @@ import numpy as np
 
 from worldloom.universe.universe import ObservationField, ObservationLayout, Symmetry, Universe
 
-SUCCESS_COLOR, FAILURE_COLOR = "#3ecf9a", "#f06e9c"
-
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class GridGame(Universe):

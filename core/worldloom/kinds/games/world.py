@@ -9,11 +9,10 @@ from numpy.typing import NDArray
 
 from worldloom.errors import WorldloomError
 from worldloom.jit.rng import stream_keys
-from worldloom.kinds.games.kernel import OBSERVE, RESET
-from worldloom.kinds.games.records import GAME_RECORD, NONE
+from worldloom.kinds.games.records import GAME_RECORD, NONE, OBSERVE, RESET
 from worldloom.universe import Universe, limits
 from worldloom.universe.compatibility import find_incompatibilities
-from worldloom.worlds.protocol import Flags, Floats, Outcome, WorldState
+from worldloom.worlds.protocol import Flags, Floats, Outcome, WorldState, check_state
 from worldloom.worlds.scene import BoardScene, Scene, TileScene
 
 
@@ -21,6 +20,8 @@ class GameWorld(ABC):
     """A batch of games on a grid of cells. A game that has ended ignores actions until it is reset."""
 
     pace: float
+    _state_bounds: dict[str, tuple[int, int]]
+    """The range of each saved array that the kernel or a scene uses as an index. Each game adds its own."""
 
     def __init__(self, universe: Universe, count: int, seed: int) -> None:
         max_count = limits.BATCH_BYTES // (6 * universe.observation.size + 2 * GAME_RECORD.itemsize)
@@ -71,8 +72,7 @@ class GameWorld(ABC):
         return {name: rows.copy() for name, rows in self._state.items()}
 
     def set_state(self, state: WorldState) -> None:
-        if state.keys() != self._state.keys() or state["cells"].shape != self._cells.shape:
-            raise WorldloomError("the saved state belongs to another universe or another number of worlds")
+        check_state(state, self._state, self._state_bounds)
         for name, rows in self._state.items():
             rows[...] = state[name]
         self._run_kernel(np.full(self.count, OBSERVE))
@@ -102,6 +102,10 @@ class GameWorld(ABC):
 
     def _set_universe(self, universe: Universe) -> None:
         self.universe = universe
+        self._state_bounds = {
+            "agents.action": (NONE, len(universe.action_names) - 1),
+            "agents.ending": (NONE, len(universe.endings) - 1),
+        }
 
     @abstractmethod
     def _run_kernel(self, commands: NDArray[np.int64]) -> None:

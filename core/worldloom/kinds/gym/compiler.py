@@ -16,14 +16,14 @@ from worldloom.universe.findings import Findings
 from worldloom.universe.hashing import content_hash
 from worldloom.universe.meter_settings import warn_of_town_settings
 from worldloom.universe.spaces import ActionBounds, ActionSpec
-from worldloom.universe.universe import Ending, Universe
+from worldloom.universe.universe import FAILURE_COLOR, SUCCESS_COLOR, Ending, Universe
 
 MAX_EPISODE_STEPS = 100_000
 """The step at which an environment with no time limit is cut off, so that even a stuck agent finishes episodes."""
 
 _DEFAULT_FPS = 8
 _PHYSICS_ENGINES = ("mujoco", "Box2D")
-_GOOD, _BAD, _NEUTRAL = "#3ecf9a", "#f06e9c", "#f2c744"
+_NEUTRAL = "#f2c744"
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -136,7 +136,7 @@ def _action_bounds(space: spaces.EnvActionSpace, file: GymFile, findings: Findin
 
 
 def _endings(termination: Termination, known: KnownEnv) -> tuple[Ending, ...]:
-    success, failure = Ending(known.success, _GOOD), Ending(known.failure, _BAD)
+    success, failure = Ending(known.success, SUCCESS_COLOR), Ending(known.failure, FAILURE_COLOR)
     if termination == "failure":
         return Ending("lasted to the end"), failure
     out_of_time = Ending("ran out of time")

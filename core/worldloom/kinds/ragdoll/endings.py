@@ -3,9 +3,10 @@
 import math
 from types import SimpleNamespace
 
-from worldloom.kinds.ragdoll.compiler.skeleton import CONTROL_HZ
+from worldloom.kinds.ragdoll.constants import RagdollEnding, seconds_to_steps
 from worldloom.kinds.ragdoll.schema.task import MOVES
-from worldloom.kinds.ragdoll.universe import Ragdoll, RagdollEnding, seconds_to_steps
+from worldloom.kinds.ragdoll.skeleton import CONTROL_HZ
+from worldloom.kinds.ragdoll.universe import Ragdoll
 from worldloom.worlds.protocol import WorldState
 
 _RECENT_PUSH_STEPS = seconds_to_steps(2.5)

@@ -13,4 +13,5 @@ RAGDOLL = Kind(
     stages_change="the commands, terrain, goal and reward",
     episode_keys={"task": ("seconds", "commands", "terrain", "pushes", "start", "goal", "practice")},
     features=("continuous_actions", "symmetries"),
+    precompile=("ragdoll",),
 )

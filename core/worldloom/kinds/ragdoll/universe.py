@@ -3,7 +3,6 @@
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from enum import IntEnum, auto
 from functools import cache
 from importlib.metadata import version
 from importlib.util import find_spec
@@ -11,43 +10,23 @@ from typing import ClassVar, Self
 
 import numpy as np
 
-from worldloom.kinds.games.universe import FAILURE_COLOR, SUCCESS_COLOR
 from worldloom.kinds.ragdoll.compiler.action_scales import ActionScale, action_scales, check_drives
 from worldloom.kinds.ragdoll.compiler.observation import mirror_symmetry, observation_layout
-from worldloom.kinds.ragdoll.compiler.skeleton import BONES, CONTROL_HZ, mirror_name, without_side
+from worldloom.kinds.ragdoll.constants import WARM_UP_SECONDS, RagdollEnding, seconds_to_steps
 from worldloom.kinds.ragdoll.schema.body import BodyFile
 from worldloom.kinds.ragdoll.schema.pack import RagdollPack
 from worldloom.kinds.ragdoll.schema.task import TaskFile, Weights
+from worldloom.kinds.ragdoll.skeleton import BONES, mirror_name, without_side
 from worldloom.universe.findings import KEY, Findings
 from worldloom.universe.hashing import content_hash
 from worldloom.universe.meter_settings import warn_of_town_settings
-from worldloom.universe.universe import Ending, Universe
+from worldloom.universe.universe import FAILURE_COLOR, SUCCESS_COLOR, Ending, Universe
 
 REWARD_TERMS = tuple(Weights.model_fields)
 INSTALL_HINT = 'install it with: pip install "worldloom[ragdoll]"'
 FOOT_THICKNESS = 0.6
 """A foot's thickness as a fraction of its width."""
-WARM_UP_SECONDS = 1.0
-"""Seconds at the beginning of a move that are not measured."""
 _MIN_MUJOCO_VERSION = 4, 2
-
-
-class RagdollEnding(IntEnum):
-    """An index into a ragdoll's endings. A member's name, in lower case, is the ending's stored label."""
-
-    PASSED = 0
-    FELL = auto()
-    HIT_AN_OBSTACLE = auto()
-    RAN_OUT_OF_TIME = auto()
-    WENT_TOO_SLOWLY = auto()
-    WENT_TOO_FAST = auto()
-    SHUFFLED = auto()
-    HOPPED = auto()
-    DID_NOT_RUN = auto()
-    DID_NOT_TURN = auto()
-    DID_NOT_CROUCH = auto()
-    DID_NOT_JUMP = auto()
-    BLEW_UP = auto()
 
 
 _COLORS = (
@@ -95,10 +74,6 @@ def has_mujoco() -> bool:
 @cache
 def _mujoco_version() -> tuple[int, ...]:
     return tuple(map(int, version("mujoco").split(".")[:2]))
-
-
-def seconds_to_steps(seconds: float) -> int:
-    return round(seconds * CONTROL_HZ)
 
 
 def total_mass(body: BodyFile) -> float:

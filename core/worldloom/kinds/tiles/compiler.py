@@ -5,23 +5,14 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from worldloom.kinds.games.universe import (
-    FAILURE_COLOR,
-    SUCCESS_COLOR,
-    GridGame,
-    cell_names,
-    grid_symmetries,
-    plane_layout,
-)
+from worldloom.kinds.games.universe import GridGame, cell_names, grid_symmetries, plane_layout
+from worldloom.kinds.tiles.constants import POWER_COUNT, SUCCEEDED
 from worldloom.kinds.tiles.schema import TilesFile, TilesPack
 from worldloom.universe.findings import Findings
 from worldloom.universe.shared_fields import shared_fields
-from worldloom.universe.universe import Ending
+from worldloom.universe.universe import FAILURE_COLOR, SUCCESS_COLOR, Ending
 
 ACTIONS = ("UP", "DOWN", "LEFT", "RIGHT")
-POWER_COUNT = 16
-"""The number of values of a cell, which holds an exponent of two, or 0 if empty. The highest tiles do not merge."""
-OUT_OF_TIME, SUCCEEDED, STUCK = range(3)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

@@ -10,4 +10,5 @@ TILES = Kind(
     compiler="worldloom.kinds.tiles.compiler:compile_tiles",
     world="worldloom.kinds.tiles.world:TileWorld",
     features=("chance_outcomes", "symmetries"),
+    precompile=("2048",),
 )

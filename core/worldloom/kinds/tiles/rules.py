@@ -3,9 +3,10 @@
 from typing import Any, NamedTuple
 
 from worldloom.jit.decorators import jit_only
-from worldloom.kinds.games.records import NONE, random_empty_cell, uniform
-from worldloom.kinds.tiles.compiler import OUT_OF_TIME, POWER_COUNT, STUCK, SUCCEEDED
-from worldloom.kinds.town.tables import Table
+from worldloom.jit.rng import uniform
+from worldloom.jit.tables import Table
+from worldloom.kinds.games.records import NONE, random_empty_cell
+from worldloom.kinds.tiles.constants import OUT_OF_TIME, POWER_COUNT, STUCK, SUCCEEDED
 
 
 class TileRules(NamedTuple):

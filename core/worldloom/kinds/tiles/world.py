@@ -5,10 +5,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from worldloom.kinds.games import kernel
 from worldloom.kinds.games.records import NONE
 from worldloom.kinds.games.world import GameWorld
-from worldloom.kinds.tiles.compiler import OUT_OF_TIME, STUCK, TileGame
+from worldloom.kinds.tiles import kernel
+from worldloom.kinds.tiles.compiler import TileGame
+from worldloom.kinds.tiles.constants import OUT_OF_TIME, POWER_COUNT, STUCK
 from worldloom.universe import Universe
 from worldloom.worlds.protocol import ChanceOutcome, Floats
 from worldloom.worlds.scene import TileScene
@@ -30,6 +31,7 @@ class TileWorld(GameWorld):
     def _set_universe(self, universe: Universe) -> None:
         assert isinstance(universe, TileGame)
         super()._set_universe(universe)
+        self._state_bounds |= {"cells": (0, POWER_COUNT - 1), "agents.newest": (NONE, len(universe.chance_names) - 1)}
         self._game, rules = universe, universe.rules
         self._rules = (float(rules.chance_of_four), rules.goal, rules.lifespan), universe.lanes
 

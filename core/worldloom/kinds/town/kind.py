@@ -14,4 +14,6 @@ TOWN = Kind(
     stages_change="the difficulty and any other value",
     features=(),
     inherited=("global_actions",),
+    precompile=("village",),
+    cuda_world="worldloom.kinds.town.cuda.build:load_cuda_world",
 )

@@ -5,12 +5,11 @@ standing for `amounts[amount_offsets[k]:amount_offsets[k + 1]]`. A *place* is on
 """
 
 from enum import IntEnum, auto
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-Table = NDArray[Any]
+from worldloom.jit.tables import Table, f4, flag, i8, row_dtype
 
 NONE = -1
 NEAREST = -2
@@ -18,6 +17,8 @@ NEAREST = -2
 NO_AMOUNTS = 0
 """The empty amount list."""
 HOURS_PER_DAY = 24
+MAX_VALUE = 1e30
+"""No formula stores a number further from zero, so that it stays finite even when it is normalised."""
 
 
 class SpaceKind(IntEnum):
@@ -112,13 +113,6 @@ class Op(IntEnum):
     TRUNCATE = auto()
     TANH = auto()
 
-
-def row_dtype(**fields: type) -> np.dtype[Any]:
-    """Return a record dtype for a table, whose fields read as attributes in numba and in plain Python alike."""
-    return np.dtype((np.record, np.dtype(list(fields.items()), align=True)))
-
-
-f4, i8, flag = np.float32, np.int64, np.bool_
 
 AXIS = row_dtype(low=f4, high=f4, span=f4, extent=f4, size=i8, stride=i8)
 """`span` is what relative positions divide by. `extent` is the period of a wrap: cells, or length."""
@@ -221,9 +215,3 @@ def read_only(rules: TownRules) -> TownRules:
         if isinstance(part, np.ndarray):
             part.setflags(write=False)
     return rules
-
-
-def make_table(dtype: np.dtype[Any], rows: list[dict[str, Any]]) -> Table:
-    """Build a structured array from one dict for each row. Fields that a row leaves out are 0."""
-    names = dtype.names or ()
-    return np.array([tuple(entry.get(name, 0) for name in names) for entry in rows], dtype)

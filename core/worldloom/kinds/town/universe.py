@@ -20,7 +20,7 @@ from worldloom.kinds.town.compiler.symbols import build_symbol_table
 from worldloom.kinds.town.schema.affordances import Affordance
 from worldloom.kinds.town.schema.bars import TerminalCondition
 from worldloom.kinds.town.schema.pack import TownPack
-from worldloom.kinds.town.tables import TownRules
+from worldloom.kinds.town.tables import TownRules, read_only
 from worldloom.universe.findings import Findings
 from worldloom.universe.hashing import content_hash
 from worldloom.universe.universe import Ending, Universe
@@ -73,7 +73,7 @@ class Town(Universe):
         if difficulty == 1:
             return self
         rules = self.rules._replace(depletion=self.rules.depletion * self.rules.depletion.dtype.type(difficulty))
-        return replace(self, hash=f"{self.hash} × {difficulty}", rules=rules)
+        return replace(self, hash=f"{self.hash} × {difficulty}", rules=read_only(rules))
 
 
 def compile_town(pack: TownPack, findings: Findings) -> Town:

@@ -7,7 +7,7 @@ import numpy as np
 
 from worldloom.jit.decorators import jit_only
 from worldloom.jit.rng import splitmix64
-from worldloom.kinds.town.tables import Table
+from worldloom.jit.tables import Table
 from worldloom.search.mcts.arrays import UNVISITED, InteriorSelection, RootSelection
 
 _PB_C_BASE = 19_652

@@ -10,7 +10,7 @@ from enum import IntEnum, auto
 import numpy as np
 from numpy.typing import ArrayLike
 
-from worldloom.kinds.town.tables import Table, f4, flag, i8, row_dtype
+from worldloom.jit.tables import Table, f4, flag, i8, row_dtype
 
 UNVISITED = 0
 """The child index of an edge that was never taken. 0 is free for this, since the root is no node's child."""

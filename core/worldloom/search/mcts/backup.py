@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from worldloom.jit.decorators import jit_only
-from worldloom.kinds.town.tables import Table
+from worldloom.jit.tables import Table
 from worldloom.search.mcts.action_selection import qvalue
 from worldloom.search.mcts.arrays import NO_PARENT, UNVISITED, BackupRule
 

@@ -3,11 +3,10 @@
 from typing import Any
 
 import numpy as np
-from numba import njit
 
 from worldloom.jit.cache_key import source_hash
-from worldloom.jit.decorators import JIT_OPTIONS, jit_only
-from worldloom.kinds.town.tables import Table
+from worldloom.jit.decorators import jit_kernel, jit_only
+from worldloom.jit.tables import Table
 from worldloom.search.mcts.action_selection import (
     gumbel_root_selection,
     improved_policy,
@@ -104,9 +103,8 @@ def finalise_tree(config: Any, nodes: Table, edges: Table, gumbel: Table, action
 
 def _compile() -> tuple[Any, Any]:
     source_digest = source_hash(__name__)
-    kernel = njit(nogil=True, cache=True, no_cfunc_wrapper=True, **JIT_OPTIONS)
 
-    @kernel
+    @jit_kernel
     def advance(
         config: Table,
         headers: Table,
@@ -121,7 +119,7 @@ def _compile() -> tuple[Any, Any]:
         for b in range(len(headers)):
             advance_tree(config[0], headers[b], nodes[b], edges[b], gumbel[b], new_index, outputs[b], priors[b])
 
-    @kernel
+    @jit_kernel
     def finalise(config: Table, nodes: Table, edges: Table, gumbel: Table, slots: Table, action_weights: Table) -> None:
         source_digest  # noqa: B018
         for b in range(len(nodes)):

@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from worldloom.kinds.town.tables import Table
+from worldloom.jit.tables import Table
 from worldloom.search.mcts.arrays import UNVISITED, SearchConfig
 from worldloom.search.mcts.batched_tree import BatchedTree, Expansion, Indices
 from worldloom.worlds.protocol import Floats

@@ -9,11 +9,12 @@ every duration, and two bonuses for an affordance that was never completed: one 
 import numpy as np
 
 from worldloom.jit.decorators import jit_compact, jit_inline
+from worldloom.jit.tables import Table
 from worldloom.kinds.town.simulation import interaction, register_machine
 from worldloom.kinds.town.simulation.batch import ONE, ZERO, TownBatch
 from worldloom.kinds.town.simulation.meters import clip
 from worldloom.kinds.town.simulation.movement import in_reach
-from worldloom.kinds.town.tables import HOURS_PER_DAY, NONE, Table, TownRules
+from worldloom.kinds.town.tables import HOURS_PER_DAY, NONE, TownRules
 from worldloom.search.planner.options import NEVER, OptionKind
 from worldloom.search.planner.pathfinding import step_toward, steps_to
 from worldloom.search.planner.scratch import Scratch

@@ -5,7 +5,8 @@ from typing import Self
 
 import numpy as np
 
-from worldloom.kinds.town.tables import NONE, Op, Sensor, Table, TownRules
+from worldloom.jit.tables import Table
+from worldloom.kinds.town.tables import NONE, Op, Sensor, TownRules
 from worldloom.search.planner.heuristic import FIRST_USE_BONUS, TIME_OFFSET, UNLOCK_BONUS
 from worldloom.search.planner.needs import initial_needs
 from worldloom.search.planner.options import OptionKind

@@ -4,12 +4,13 @@ from collections.abc import Callable
 from enum import IntEnum, auto
 from typing import Any
 
-from numba import njit, typeof
+from numba import typeof
 
 from worldloom.jit.cache_key import source_hash
-from worldloom.jit.decorators import JIT_OPTIONS, by_reference
+from worldloom.jit.decorators import by_reference, jit_kernel
+from worldloom.jit.tables import Table
 from worldloom.kinds.town.simulation.batch import TownBatch
-from worldloom.kinds.town.tables import Table, TownRules
+from worldloom.kinds.town.tables import TownRules
 from worldloom.search.planner.pathfinding import steps_to
 from worldloom.search.planner.rollout import decide, run_rollouts
 from worldloom.search.planner.scratch import Scratch
@@ -32,7 +33,7 @@ class PlannerTask(IntEnum):
 def _compile() -> Any:
     source_digest = source_hash(__name__)
 
-    @njit(nogil=True, cache=True, no_cfunc_wrapper=True, **JIT_OPTIONS)
+    @jit_kernel
     def planner_kernel(
         task: int,
         rules_value: TownRules,

@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from worldloom.kinds.town.tables import NONE, CouplingKind, Op, Table, TownRules
+from worldloom.jit.tables import Table
+from worldloom.kinds.town.tables import NONE, CouplingKind, Op, TownRules
 
 _OPERAND_COUNTS = {Op.SENSE: 0, Op.SELECT: 3} | dict.fromkeys((Op.STORE, Op.ABS, Op.FLOOR, Op.TRUNCATE, Op.TANH), 1)
 _DIRECT_WEIGHT, _INDIRECT_WEIGHT, _MINOR_WEIGHT = 1.0, 0.5, 0.1

@@ -7,20 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from worldloom.kinds.town.tables import (
-    HOURS_PER_DAY,
-    NONE,
-    ActionKind,
-    Op,
-    Sensor,
-    Table,
-    TownRules,
-    f4,
-    flag,
-    i8,
-    make_table,
-    row_dtype,
-)
+from worldloom.jit.tables import Table, f4, flag, i8, make_table, row_dtype
+from worldloom.kinds.town.tables import HOURS_PER_DAY, NONE, ActionKind, Op, Sensor, TownRules
 
 NEVER = 1 << 30
 """A step count that stands for infinity: an unreachable place, or a wait with no end."""

@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from worldloom.errors import WorldloomError
+from worldloom.jit.tables import Table
 from worldloom.kinds.town.editing.observability import without_observation
 from worldloom.kinds.town.simulation.world import TownWorld, allocate_batch
-from worldloom.kinds.town.tables import Table
 from worldloom.kinds.town.universe import Town
 from worldloom.search.planner.heuristic_params import HeuristicParams
 from worldloom.search.planner.kernel import PlannerTask, kernel_for

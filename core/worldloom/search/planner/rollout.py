@@ -7,9 +7,10 @@ import numpy as np
 
 from worldloom.jit.decorators import by_value, jit_compact, jit_inline
 from worldloom.jit.rng import splitmix64
+from worldloom.jit.tables import Table
 from worldloom.kinds.town.simulation.batch import TownBatch
 from worldloom.kinds.town.simulation.step import TownTask, town_kernel
-from worldloom.kinds.town.tables import NONE, Table, TownRules
+from worldloom.kinds.town.tables import NONE, TownRules
 from worldloom.search.planner.heuristic import choose_action, pop_best_option, score_options
 from worldloom.search.planner.scratch import MAX_ROLLOUT_OPTIONS, Scratch
 

@@ -4,8 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from worldloom.jit.tables import Table, f4, i8, row_dtype
 from worldloom.kinds.town.simulation.movement import next_coordinate
-from worldloom.kinds.town.tables import NONE, ActionKind, SpaceKind, Table, TownRules, f4, i8, row_dtype
+from worldloom.kinds.town.tables import NONE, ActionKind, SpaceKind, TownRules
 from worldloom.search.planner import needs, options
 
 MAX_ROLLOUT_OPTIONS = 24

@@ -4,8 +4,8 @@ from collections.abc import Generator
 
 import numpy as np
 
+from worldloom.jit.tables import Table
 from worldloom.kinds.town.editing.observability import without_observation
-from worldloom.kinds.town.tables import Table
 from worldloom.kinds.town.universe import Town
 from worldloom.search.planner.planner import DEFAULT_EFFORT, MAX_HEURISTICS, Planner, PlannerGoal
 from worldloom.worlds import World, open_world

@@ -1,9 +1,10 @@
-"""Step towns on an NVIDIA GPU, and tell which worlds can step there."""
+"""Step worlds on an NVIDIA GPU, and tell which worlds can step there."""
 
 import itertools
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from pkgutil import resolve_name
+from typing import Any, Protocol
 
 import torch
 from numpy.typing import NDArray
@@ -14,12 +15,32 @@ from worldloom.training.devices.selection import raise_if_out_of_memory
 from worldloom.training.envs.tensor_env import HostStep, StepTensors, TensorEnv
 from worldloom.universe import Universe
 from worldloom.worlds import Outcome, World
-
-if TYPE_CHECKING:
-    from worldloom.kinds.town.cuda.batch import TownKernelBinder
+from worldloom.worlds.protocol import WorldState
 
 TRANSFER_STEPS = 32
 """The number of steps whose outcomes are copied to the host together."""
+
+
+class CudaWorld(Protocol):
+    """A copy of a `World` on a GPU. Its tensors are overwritten in place, and only `get_state` waits for the device."""
+
+    actions: Tensor
+    observations: Tensor
+    masks: Tensor
+    rewards: Tensor
+    reward_terms: Tensor
+    factors: Tensor
+    terminated: Tensor
+    truncated: Tensor
+    endings: Tensor
+
+    def step(self, actions: Tensor) -> None:
+        """Queue a step on torch's current stream."""
+
+    def reset_ended(self) -> None:
+        """Queue a reset of the worlds that the last step ended."""
+
+    def get_state(self) -> WorldState: ...
 
 
 def can_step_on(universe: Universe, device: torch.device) -> bool:
@@ -27,12 +48,12 @@ def can_step_on(universe: Universe, device: torch.device) -> bool:
 
     The first call for a GPU compiles its kernel, which takes about a minute unless it is in the cache.
     """
-    return _has_kernel(universe, device) and cpu_fallback_notice(universe, device) is None
+    return callable(_load_cuda_world(universe, device))
 
 
 def cpu_fallback_notice(universe: Universe, device: torch.device) -> str | None:
     """Return why worlds that could step on this GPU will step on the CPU. None if they will not, or never could."""
-    kernel = _kernel_or_error(device) if _has_kernel(universe, device) else None
+    kernel = _load_cuda_world(universe, device)
     return (
         f"The worlds step on the CPU, and only learning is on {device}: {kernel}" if isinstance(kernel, str) else None
     )
@@ -40,60 +61,60 @@ def cpu_fallback_notice(universe: Universe, device: torch.device) -> str | None:
 
 def make_cuda_env(world: World, device: torch.device) -> TensorEnv | None:
     """Return a `TensorEnv` that steps the world on the GPU, or None if it cannot step on that device."""
-    kernel = _kernel_or_error(device) if _has_kernel(world.universe, device) else None
-    return CudaTensorEnv(world, device, kernel) if callable(kernel) else None
-
-
-def _has_kernel(universe: Universe, device: torch.device) -> bool:
-    return device.type == "cuda" and can_step_on_gpu(universe)
+    copy_to_gpu = _load_cuda_world(world.universe, device)
+    return CudaTensorEnv(world, copy_to_gpu(world)) if callable(copy_to_gpu) else None
 
 
 def can_step_on_gpu(universe: Universe) -> bool:
     """Whether this kind of universe has a CUDA kernel, whatever the machine."""
-    return universe.kind == "town"
+    return universe.source.kind.cuda_world is not None
 
 
-def _kernel_or_error(device: torch.device) -> "TownKernelBinder | str":
-    from worldloom.jit.cuda.build import TOWN_KERNEL_SPEC, kernel_or_error, town_kernel_binder
-
+def _load_cuda_world(universe: Universe, device: torch.device) -> Callable[[World], CudaWorld] | str | None:
+    """Return what the kind's `cuda_world` gives for the device, or None if the two never go together."""
+    if device.type != "cuda" or not (loader := universe.source.kind.cuda_world):
+        return None
     try:
-        found = kernel_or_error(TOWN_KERNEL_SPEC, device)
+        return resolve_name(loader)(device)
     except torch.OutOfMemoryError as error:
         raise_if_out_of_memory(error, device)
         raise
-    return found if isinstance(found, str) else town_kernel_binder(found)
 
 
 class CudaTensorEnv:
-    """The `TensorEnv` for towns that step on a GPU.
+    """The `TensorEnv` for worlds that step on a GPU.
 
     The host does not wait for each step: outcomes reach it asynchronously, up to twice `TRANSFER_STEPS` late.
     """
 
-    def __init__(self, world: World, device: torch.device, kernel: "TownKernelBinder") -> None:
-        from worldloom.kinds.town.cuda.batch import CudaTowns  # numba takes a while to import
-
+    def __init__(self, world: World, on_gpu: CudaWorld) -> None:
         self._world = world
-        self._towns = towns = CudaTowns(world, device, kernel)
-        self.observations, self.action_mask = towns.observations, towns.masks
-        ended = torch.zeros_like(towns.terminated)
+        self._on_gpu = on_gpu
+        self.observations, self.action_mask = on_gpu.observations, on_gpu.masks
+        ended = torch.zeros_like(on_gpu.terminated)
         self._result = StepTensors(
-            towns.observations, towns.masks, towns.rewards, towns.terminated, ended, towns.factors, any_truncated=True
+            on_gpu.observations,
+            on_gpu.masks,
+            on_gpu.rewards,
+            on_gpu.terminated,
+            ended,
+            on_gpu.factors,
+            any_truncated=True,
         )
-        self._device_module = torch.get_device_module(device)
+        self._device_module = torch.get_device_module(on_gpu.observations.device)
         self._reset_stream = self._device_module.Stream()
         self._log = _StepLog(
-            actions=towns.actions[:1],
-            rewards=towns.rewards,
-            endings=towns.endings,
-            terminated=towns.terminated,
-            truncated=towns.truncated,
-            summed={"reward_terms": towns.reward_terms, "factors": towns.factors},
+            actions=on_gpu.actions[:1],
+            rewards=on_gpu.rewards,
+            endings=on_gpu.endings,
+            terminated=on_gpu.terminated,
+            truncated=on_gpu.truncated,
+            summed={"reward_terms": on_gpu.reward_terms, "factors": on_gpu.factors},
         )
 
     def step(self, actions: Tensor) -> StepTensors:
-        self._towns.step(actions)
-        torch.logical_or(self._towns.terminated, self._towns.truncated, out=self._result.ended)
+        self._on_gpu.step(actions)
+        torch.logical_or(self._on_gpu.terminated, self._on_gpu.truncated, out=self._result.ended)
         self._log.add()
         return self._reset_on_side_stream() if is_capturing() else self._result
 
@@ -101,13 +122,13 @@ class CudaTensorEnv:
         if is_capturing():
             self._device_module.current_stream().wait_stream(self._reset_stream)
         else:
-            self._towns.reset_ended()
+            self._on_gpu.reset_ended()
 
     def take_steps(self, *, flush: bool = False) -> Iterator[HostStep]:
         return (HostStep(entry.pop("actions"), Outcome(**entry)) for entry in self._log.take(flush=flush))
 
     def world(self) -> World:
-        self._world.set_state(self._towns.get_state())
+        self._world.set_state(self._on_gpu.get_state())
         return self._world
 
     def _reset_on_side_stream(self) -> StepTensors:
@@ -118,7 +139,7 @@ class CudaTensorEnv:
         overwritten = {name: getattr(self._result, name).clone() for name in ("observations", "action_mask", "factors")}
         self._reset_stream.wait_stream(self._device_module.current_stream())
         with self._device_module.stream(self._reset_stream):
-            self._towns.reset_ended()
+            self._on_gpu.reset_ended()
         return replace(self._result, **overwritten)
 
 

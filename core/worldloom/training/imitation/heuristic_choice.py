@@ -10,7 +10,7 @@ from functools import partial
 
 import numpy as np
 
-from worldloom.kinds.town.tables import Table
+from worldloom.jit.tables import Table
 from worldloom.kinds.town.universe import Town
 from worldloom.search.planner import Planner, tune
 from worldloom.search.planner.planner import MAX_HEURISTICS

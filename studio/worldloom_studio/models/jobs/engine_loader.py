@@ -4,7 +4,7 @@ import threading
 from collections.abc import Generator
 from importlib import import_module
 
-from worldloom.search import warm
+from worldloom import precompile
 from worldloom_studio.models.jobs.gc_pause import gc_paused
 from worldloom_studio.models.jobs.job import Job
 from worldloom_studio.models.jobs.process import run_module
@@ -12,7 +12,6 @@ from worldloom_studio.models.jobs.process import run_module
 DEFAULT_UNIVERSE = "village"
 
 _POLL_SECONDS = 0.05
-_PARALLEL_KERNEL_GROUPS = (["towns", "trees"], ["games", "ragdolls"])
 
 
 class EngineLoader(Job[None]):
@@ -61,7 +60,7 @@ class EngineLoader(Job[None]):
 
 def _compile(kernels: list[str], noun: str, *, low_priority: bool = False) -> Generator[bool, None, None]:
     """Fill numba's cache from a subprocess, because compiling holds the GIL. Yields whether it is still running."""
-    return run_module(warm.__name__, kernels, f"The {noun} could not be compiled", low_priority=low_priority)
+    return run_module(precompile.__name__, kernels, f"The {noun} could not be compiled", low_priority=low_priority)
 
 
 def _load(compile_jobs: list[Job[bool]], start_event: threading.Event | None) -> Generator[None, None, None]:
@@ -70,9 +69,9 @@ def _load(compile_jobs: list[Job[bool]], start_event: threading.Event | None) ->
         yield
     uncached = []
     try:
-        for kernels in _PARALLEL_KERNEL_GROUPS:
+        for kernels in precompile.kernel_groups():
             with gc_paused():
-                missing = [name for name in kernels if not warm.load_if_cached(name)]
+                missing = [name for name in kernels if not precompile.load_if_cached(name)]
             yield
             compile_jobs += [Job(_compile(missing, "simulation"))] if missing else []
             uncached += missing
@@ -89,7 +88,7 @@ def _load(compile_jobs: list[Job[bool]], start_event: threading.Event | None) ->
     for name in uncached:
         yield
         with gc_paused():
-            warm.KERNELS[name]()
+            precompile.load_kernels(name)
 
 
 def _load_planner(engine: EngineLoader) -> Generator[bool, None, None]:
@@ -97,6 +96,6 @@ def _load_planner(engine: EngineLoader) -> Generator[bool, None, None]:
         yield False
     if engine.error:
         raise engine.error
-    if not warm.load_if_cached("planner"):
-        yield from _compile(["planner"], "planner", low_priority=True)
-        warm.planner()
+    if not precompile.load_if_cached(precompile.PLANNER):
+        yield from _compile([precompile.PLANNER], "planner", low_priority=True)
+        precompile.load_kernels(precompile.PLANNER)

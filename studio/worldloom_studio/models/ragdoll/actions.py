@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 from worldloom.kinds.ragdoll.compiler.action_scales import ACTION_NAMES, ActionScale, action_scales
-from worldloom.kinds.ragdoll.compiler.skeleton import BONES, bone_of, mirror_name, without_side
 from worldloom.kinds.ragdoll.schema.pack import RagdollPack
+from worldloom.kinds.ragdoll.skeleton import BONES, bone_of, mirror_name, without_side
 from worldloom.universe import PackSource, editing
 from worldloom.universe.findings import PackPath
 from worldloom_studio.models.forms.numbers import NumberRange

@@ -6,11 +6,11 @@ from pathlib import Path
 from typing import Any
 
 from worldloom.errors import WorldloomError
-from worldloom.kinds.ragdoll.compiler.skeleton import CONTROL_HZ
 from worldloom.kinds.ragdoll.kind import RAGDOLL
 from worldloom.kinds.ragdoll.motion.bvh import read_bvh
 from worldloom.kinds.ragdoll.motion.retargeting import retarget
 from worldloom.kinds.ragdoll.schema.motion import ClipMove, MotionClip
+from worldloom.kinds.ragdoll.skeleton import CONTROL_HZ
 from worldloom.universe.diagnostics import join_names
 from worldloom_studio.models.formatting import join_dotted
 from worldloom_studio.models.workspace.document import Document

@@ -10,8 +10,8 @@ from PySide6.QtWidgets import QCheckBox, QFormLayout, QWidget
 
 from worldloom.errors import WorldloomError
 from worldloom.kinds.board.compiler import BoardGame
+from worldloom.kinds.board.constants import OPPONENTS
 from worldloom.kinds.board.kind import BOARD
-from worldloom.kinds.board.schema import OPPONENTS
 from worldloom.universe import Universe
 from worldloom.universe.compatibility import find_incompatibilities
 from worldloom_studio.models.board.match import STRENGTHS, AgentOpponent, BoardMatch

@@ -4,8 +4,8 @@ from functools import partial
 
 from PySide6.QtWidgets import QCheckBox, QGridLayout
 
-from worldloom.kinds.ragdoll.compiler.skeleton import side_of
 from worldloom.kinds.ragdoll.schema.pack import RagdollPack
+from worldloom.kinds.ragdoll.skeleton import side_of
 from worldloom_studio.models.forms.rows import key_label
 from worldloom_studio.models.ragdoll import actions
 from worldloom_studio.models.ragdoll.previews import ActionPreview

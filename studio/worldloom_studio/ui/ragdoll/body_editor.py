@@ -2,9 +2,9 @@
 
 from functools import partial
 
-from worldloom.kinds.ragdoll.compiler.skeleton import BONES, HINGES, without_side
 from worldloom.kinds.ragdoll.schema.body import BodyFile, Bones, Joints
 from worldloom.kinds.ragdoll.schema.pack import RagdollPack
+from worldloom.kinds.ragdoll.skeleton import BONES, HINGES, without_side
 from worldloom.universe.findings import PackPath
 from worldloom_studio.models.forms.rows import key_label
 from worldloom_studio.models.ragdoll import previews

@@ -6,7 +6,7 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QLayout, QWidget
 
-from worldloom.kinds.ragdoll.compiler.skeleton import CONTROL_HZ
+from worldloom.kinds.ragdoll.skeleton import CONTROL_HZ
 from worldloom.kinds.ragdoll.universe import INSTALL_HINT, has_mujoco
 from worldloom.worlds.scene import RagdollScene, Scene
 from worldloom_studio.models.ragdoll.camera import OrbitCamera, SharedCamera

@@ -9,7 +9,8 @@ import torch
 from worldloom.agents import LEARNERS
 from worldloom.jit.cache_key import source_hash
 from worldloom.jit.cuda import build
-from worldloom.kinds.board.cuda.recipe import SEARCH
+from worldloom.kinds.board.cuda.build import SEARCH
+from worldloom.kinds.town.cuda.build import TOWN_KERNEL_SPEC
 from worldloom.training.envs.cuda_env import can_step_on, cpu_fallback_notice, make_cuda_env
 from worldloom.universe import load
 from worldloom.worlds import open_world
@@ -74,35 +75,31 @@ def test_an_unforeseen_error_ends_in_a_notice(builds, monkeypatch):
 
 
 def test_a_kernel_is_built_once_and_again_only_if_its_file_is_damaged(builds, cache):
-    assert (
-        build.load_kernel(build.TOWN_KERNEL_SPEC, ABSENT)
-        == build.load_kernel(build.TOWN_KERNEL_SPEC, ABSENT)
-        == b"machine code"
-    )
+    assert build.load_kernel(TOWN_KERNEL_SPEC, ABSENT) == build.load_kernel(TOWN_KERNEL_SPEC, ABSENT) == b"machine code"
     assert len(builds) == 1
 
     (stored,) = cache.iterdir()
     stored.write_bytes(stored.read_bytes()[:-1])
 
-    assert build.load_kernel(build.TOWN_KERNEL_SPEC, ABSENT) == b"machine code"
+    assert build.load_kernel(TOWN_KERNEL_SPEC, ABSENT) == b"machine code"
     assert len(builds) == 2
 
 
 def test_a_cache_that_cannot_be_written_does_no_harm(builds, cache):
     cache.write_text("a file, where the folder should be")
 
-    assert build.load_kernel(build.TOWN_KERNEL_SPEC, ABSENT) == b"machine code"
+    assert build.load_kernel(TOWN_KERNEL_SPEC, ABSENT) == b"machine code"
 
 
 def test_each_kernel_has_a_file_of_its_own(builds, cache):
-    for recipe in (build.TOWN_KERNEL_SPEC, SEARCH, build.TOWN_KERNEL_SPEC, SEARCH):
+    for recipe in (TOWN_KERNEL_SPEC, SEARCH, TOWN_KERNEL_SPEC, SEARCH):
         assert build.kernel_or_error(recipe, ABSENT) == b"machine code"
 
     assert sorted(path.name for path in cache.iterdir()) == ["search-test.cubin", "town-test.cubin"]
     assert len(builds) == 2
 
 
-@pytest.mark.parametrize("recipe", [build.TOWN_KERNEL_SPEC, SEARCH], ids=lambda recipe: recipe.name)
+@pytest.mark.parametrize("recipe", [TOWN_KERNEL_SPEC, SEARCH], ids=lambda recipe: recipe.name)
 def test_another_process_can_find_what_it_is_to_build(recipe):
     assert pkgutil.resolve_name(recipe.import_path) is recipe
     assert callable(pkgutil.resolve_name(recipe.function_path))

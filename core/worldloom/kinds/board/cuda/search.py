@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 import torch
+from numpy.typing import DTypeLike
 from torch import Tensor
 
 from worldloom.agents.cuda_graphs import CudaGraphCache
@@ -11,15 +12,49 @@ from worldloom.agents.muzero.search import RootNoise, SearchRoots, search_config
 from worldloom.agents.muzero.simulator_model import MIN_PRIOR
 from worldloom.agents.networks import action_selection
 from worldloom.agents.networks.network import Network
-from worldloom.jit.cuda.arguments import KernelLauncher
-from worldloom.kinds.board.cuda.arrays import SearchTask, allocate
+from worldloom.jit.cuda.arguments import DeviceArray, KernelLauncher
+from worldloom.kinds.board.cuda.arrays import BoardArrays, SearchTask, TreeArrays
+from worldloom.kinds.board.world import board_shape
+from worldloom.kinds.games.records import GAME_RECORD
 from worldloom.search.mcts import SearchOutput
-from worldloom.search.mcts.arrays import VALUE, new_headers
+from worldloom.search.mcts.arrays import EDGE, HEADER, NODE, OUTPUT_COLUMNS, VALUE, SearchConfig, new_headers
 from worldloom.universe import Universe
 from worldloom.worlds import World
 
 _WARPS = 1024
 """The threads of a warp wait for each other wherever their trees differ, so trees share warps only beyond this many."""
+
+
+def allocate(
+    config: SearchConfig, game: Universe, batch_size: int, discount: float, device: torch.device
+) -> tuple[TreeArrays, BoardArrays]:
+    """Allocate the kernel's arguments after its task, for `batch_size` trees."""
+
+    def zeros(*size: int, dtype: DTypeLike = np.float32) -> DeviceArray:
+        return DeviceArray(np.zeros(size, dtype), device)
+
+    shape, num_nodes = board_shape(game), config.simulations + 1
+    trees = TreeArrays(
+        config=DeviceArray(config.to_record(), device),
+        headers=zeros(batch_size, dtype=HEADER),
+        nodes=zeros(batch_size, num_nodes, dtype=NODE),
+        edges=zeros(batch_size, num_nodes, shape.actions, dtype=EDGE),
+        gumbel=zeros(batch_size, shape.actions),
+        outputs=zeros(batch_size, OUTPUT_COLUMNS),
+        priors=zeros(batch_size, shape.actions),
+        slots=zeros(batch_size, dtype=np.int64),
+        action_weights=zeros(batch_size, shape.actions),
+    )
+    boards = BoardArrays(
+        shape=shape,
+        discount=discount,
+        cells=zeros(num_nodes, batch_size, shape.width * shape.height, dtype=np.int8),
+        seats=zeros(batch_size, dtype=GAME_RECORD),
+        observations=zeros(batch_size, game.observation.size),
+        masks=zeros(batch_size, shape.actions, dtype=bool),
+        not_terminal=zeros(batch_size),
+    )
+    return trees, boards
 
 
 class CudaSearch:

@@ -6,8 +6,8 @@ The entry for one side overrides that for the pair, which overrides the default.
 from collections.abc import Collection
 from typing import NamedTuple
 
-from worldloom.kinds.ragdoll.compiler.skeleton import BONES, JOINTS, without_side
 from worldloom.kinds.ragdoll.schema.body import BodyFile, ControlFile
+from worldloom.kinds.ragdoll.skeleton import BONES, JOINTS, without_side
 from worldloom.universe.diagnostics import join_names, suggest
 from worldloom.universe.findings import KEY, Findings
 

@@ -5,14 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from worldloom.kinds.ragdoll.compiler.skeleton import JOINTS, SIDES, mirror_name
+from worldloom.kinds.ragdoll.constants import GROUND_AHEAD, SECTOR_DEGREES, SECTORS
+from worldloom.kinds.ragdoll.skeleton import JOINTS, SIDES, mirror_name
 from worldloom.universe.universe import ObservationField, ObservationGroup, ObservationLayout, Symmetry
-
-GROUND_AHEAD = (-0.3, 0.0, 0.3, 0.6, 1.0)
-GROUND_SIDE_OFFSET = 0.2
-"""Where the ground's height is read, in metres from the pelvis: at each distance ahead, to the left and the right."""
-SECTORS, SECTOR_DEGREES, SENSOR_RANGE = 9, 24, 3.0
-"""Obstacles are sensed in a fan of sectors, from left to right, as far as SENSOR_RANGE metres."""
 
 ORIGINAL_INPUTS = (
     *("height", "up[z]", "spin[x]", "spin[y]", "spin[z]", "velocity[x]", "velocity[y]", "velocity[z]"),

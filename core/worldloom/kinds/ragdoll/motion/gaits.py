@@ -4,14 +4,14 @@ import math
 
 import numpy as np
 
-from worldloom.kinds.ragdoll.compiler.skeleton import CONTROL_HZ, JOINTS, SIDES
+from worldloom.jit.tables import Table
 from worldloom.kinds.ragdoll.physics.model import rest_angles
 from worldloom.kinds.ragdoll.physics.shapes import HEEL_FRACTION
 from worldloom.kinds.ragdoll.schema.body import BodyFile
 from worldloom.kinds.ragdoll.schema.motion import Leap, MotionClip, Stride
 from worldloom.kinds.ragdoll.simulation.tables import GRAVITY
+from worldloom.kinds.ragdoll.skeleton import CONTROL_HZ, JOINTS, SIDES
 from worldloom.kinds.ragdoll.universe import FOOT_THICKNESS
-from worldloom.kinds.town.tables import Table
 
 _MAX_EXTENSION = 0.99
 """The furthest that a leg extends, as a fraction of its full length."""

@@ -4,10 +4,10 @@ import math
 from typing import Any
 
 from worldloom.jit.decorators import jit_only
+from worldloom.jit.tables import Table
 from worldloom.kinds.ragdoll.simulation import tables
 from worldloom.kinds.ragdoll.simulation.derived_state import to_heading_frame
 from worldloom.kinds.ragdoll.simulation.tables import BodyArrays, RagdollRules
-from worldloom.kinds.town.tables import Table
 
 
 @jit_only

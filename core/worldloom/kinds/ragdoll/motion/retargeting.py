@@ -10,10 +10,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from worldloom.errors import WorldloomError
-from worldloom.kinds.ragdoll.compiler.skeleton import CONTROL_HZ, SIDES
 from worldloom.kinds.ragdoll.motion.bvh import BvhJoint, MotionCapture
 from worldloom.kinds.ragdoll.schema.body import BodyFile
 from worldloom.kinds.ragdoll.schema.motion import FRAME_COLUMNS, MAX_FRAMES
+from worldloom.kinds.ragdoll.skeleton import CONTROL_HZ, SIDES
 
 Array = NDArray[np.float64]
 

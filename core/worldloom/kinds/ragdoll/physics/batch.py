@@ -6,8 +6,8 @@ import mujoco
 import numpy as np
 from mujoco.batch import Batch, SimulationError
 
+from worldloom.jit.tables import Table
 from worldloom.kinds.ragdoll.simulation import tables
-from worldloom.kinds.town.tables import Table
 
 _SENSOR_STAGE = int(mujoco.mjtStage.mjSTAGE_VEL)
 

@@ -5,7 +5,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from worldloom.kinds.town.tables import Table
+from worldloom.jit.tables import Table
 
 CELL_SIZE = 0.25
 FIRST_X, LAST_X = -2.0, 12.0

@@ -6,8 +6,14 @@ from itertools import product
 import mujoco
 import numpy as np
 
+from worldloom.jit.tables import Table
 from worldloom.kinds.ragdoll.compiler.action_scales import ActionScale, are_joint_targets
-from worldloom.kinds.ragdoll.compiler.skeleton import (
+from worldloom.kinds.ragdoll.physics import ground
+from worldloom.kinds.ragdoll.physics.shapes import BoneShape, bone_shapes
+from worldloom.kinds.ragdoll.schema.body import BodyFile
+from worldloom.kinds.ragdoll.schema.task import Terrain
+from worldloom.kinds.ragdoll.simulation.tables import LANDMARKS, STUD_RADIUS
+from worldloom.kinds.ragdoll.skeleton import (
     BONES,
     CONTROL_HZ,
     HINGES,
@@ -18,12 +24,6 @@ from worldloom.kinds.ragdoll.compiler.skeleton import (
     side_of,
     without_side,
 )
-from worldloom.kinds.ragdoll.physics import ground
-from worldloom.kinds.ragdoll.physics.shapes import BoneShape, bone_shapes
-from worldloom.kinds.ragdoll.schema.body import BodyFile
-from worldloom.kinds.ragdoll.schema.task import Terrain
-from worldloom.kinds.ragdoll.simulation.tables import LANDMARKS, STUD_RADIUS
-from worldloom.kinds.town.tables import Table
 
 PILLAR_HEIGHT = 1.6
 _ARMATURE = 0.03

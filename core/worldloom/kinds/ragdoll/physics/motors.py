@@ -4,11 +4,11 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from worldloom.jit.tables import Table
 from worldloom.kinds.ragdoll.compiler.action_scales import ActionScale, are_joint_targets
-from worldloom.kinds.ragdoll.compiler.skeleton import JOINTS
 from worldloom.kinds.ragdoll.physics.model import rest_angles
 from worldloom.kinds.ragdoll.schema.body import BodyFile
-from worldloom.kinds.town.tables import Table
+from worldloom.kinds.ragdoll.skeleton import JOINTS
 
 
 class Motors:

@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-from worldloom.kinds.ragdoll.compiler.skeleton import BONES, side_of, without_side
 from worldloom.kinds.ragdoll.schema.body import Bones
+from worldloom.kinds.ragdoll.skeleton import BONES, side_of, without_side
 from worldloom.kinds.ragdoll.universe import FOOT_THICKNESS
 from worldloom.worlds.scene import Vector
 

@@ -4,8 +4,8 @@ from typing import Annotated, Literal, Self, get_args
 
 from pydantic import AfterValidator, Field, model_validator
 
-from worldloom.kinds.ragdoll.compiler.skeleton import JOINTS
 from worldloom.kinds.ragdoll.schema.task import Angle, Height, Move, Speed
+from worldloom.kinds.ragdoll.skeleton import JOINTS
 from worldloom.universe.schema.base import Cosmetic, File, Fraction, Name, NonNegative, Section, schema_error
 from worldloom.universe.schema.markers import Advanced, TypicalRange
 

@@ -4,13 +4,8 @@ import math
 from typing import Any
 
 from worldloom.jit.decorators import jit_only
-from worldloom.kinds.ragdoll.compiler.observation import (
-    GROUND_AHEAD,
-    GROUND_SIDE_OFFSET,
-    SECTOR_DEGREES,
-    SECTORS,
-    SENSOR_RANGE,
-)
+from worldloom.jit.tables import Table
+from worldloom.kinds.ragdoll.constants import GROUND_AHEAD, GROUND_SIDE_OFFSET, SECTOR_DEGREES, SECTORS, SENSOR_RANGE
 from worldloom.kinds.ragdoll.simulation import tables
 from worldloom.kinds.ragdoll.simulation.derived_state import (
     distance_and_bearing,
@@ -19,7 +14,6 @@ from worldloom.kinds.ragdoll.simulation.derived_state import (
     wrap_angle,
 )
 from worldloom.kinds.ragdoll.simulation.tables import BodyArrays, RagdollRules
-from worldloom.kinds.town.tables import Table
 
 _VELOCITY_SCALE = 0.1
 """The teacher's velocities are given as metres in this many seconds."""

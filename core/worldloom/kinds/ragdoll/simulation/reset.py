@@ -4,7 +4,7 @@ import math
 from typing import Any
 
 from worldloom.jit.decorators import jit_only
-from worldloom.kinds.games.records import random_index, uniform
+from worldloom.jit.rng import random_index, uniform
 from worldloom.kinds.ragdoll.physics import ground
 from worldloom.kinds.ragdoll.simulation import tables
 from worldloom.kinds.ragdoll.simulation.derived_state import foot_lift

@@ -8,15 +8,16 @@ from typing import Any
 import mujoco
 import numpy as np
 
-from worldloom.kinds.ragdoll.compiler.skeleton import CONTROL_HZ
+from worldloom.jit.tables import Table
+from worldloom.kinds.ragdoll.constants import RagdollEnding, seconds_to_steps
 from worldloom.kinds.ragdoll.physics import ground
 from worldloom.kinds.ragdoll.physics.mannequin import Mannequin, frame_qpos
 from worldloom.kinds.ragdoll.physics.model import PILLAR_HEIGHT, limp_model
 from worldloom.kinds.ragdoll.schema.task import MOVES
 from worldloom.kinds.ragdoll.simulation import rewards, tables
 from worldloom.kinds.ragdoll.simulation.reset import FAR_AWAY
-from worldloom.kinds.ragdoll.universe import Ragdoll, RagdollEnding, seconds_to_steps
-from worldloom.kinds.town.tables import Table
+from worldloom.kinds.ragdoll.skeleton import CONTROL_HZ
+from worldloom.kinds.ragdoll.universe import Ragdoll
 from worldloom.worlds.scene import FrozenArray, Gauge, Ground, Scene, Vector
 
 _GHOST_OFFSET = 0.85

@@ -3,14 +3,12 @@
 import math
 from typing import Any
 
-from numba import njit
-
 from worldloom.jit.cache_key import source_hash
-from worldloom.jit.decorators import JIT_OPTIONS, jit_only
+from worldloom.jit.decorators import jit_kernel, jit_only
+from worldloom.jit.tables import Table
 from worldloom.kinds.ragdoll.motion import matching
 from worldloom.kinds.ragdoll.simulation import derived_state, observation, reset, rewards, tables, termination
 from worldloom.kinds.ragdoll.simulation.tables import BodyArrays, RagdollRules
-from worldloom.kinds.town.tables import Table
 
 RESET, SET_DOWN, OBSERVE, PUSH, FINISH_STEP = range(5)
 """The kernel's phases. Before each except RESET and PUSH, MuJoCo must have brought the sensors up to date."""
@@ -62,7 +60,7 @@ def _finish_step(
 def _compile() -> Any:
     source_digest = source_hash(__name__)
 
-    @njit(nogil=True, cache=True, no_cfunc_wrapper=True, **JIT_OPTIONS)
+    @jit_kernel
     def kernel(phase: int, indices: Table, rule_fields: Any, bodies: Any, records: Any, buffers: Any) -> None:
         source_digest  # noqa: B018
         rules = RagdollRules(*rule_fields)

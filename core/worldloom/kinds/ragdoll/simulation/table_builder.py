@@ -4,14 +4,15 @@ import math
 
 import numpy as np
 
+from worldloom.jit.tables import Table, make_table, row_dtype
 from worldloom.kinds.ragdoll.compiler.action_scales import are_joint_targets
-from worldloom.kinds.ragdoll.compiler.skeleton import JOINTS, without_side
+from worldloom.kinds.ragdoll.constants import seconds_to_steps
 from worldloom.kinds.ragdoll.motion.library import build_library
 from worldloom.kinds.ragdoll.physics.model import pillar_radii, terrain_heights
 from worldloom.kinds.ragdoll.schema.task import MOVES
 from worldloom.kinds.ragdoll.simulation import tables
-from worldloom.kinds.ragdoll.universe import Ragdoll, seconds_to_steps
-from worldloom.kinds.town.tables import Table, make_table
+from worldloom.kinds.ragdoll.skeleton import JOINTS, without_side
+from worldloom.kinds.ragdoll.universe import REWARD_TERMS, Ragdoll
 
 
 def build_ragdoll_rules(ragdoll: Ragdoll) -> tables.RagdollRules:
@@ -20,7 +21,7 @@ def build_ragdoll_rules(ragdoll: Ragdoll) -> tables.RagdollRules:
     lanes, distinct_moves = max(1, len(set(task.terrain.slopes))), list(dict.fromkeys(task.commands.moves))
     return tables.RagdollRules(
         config=_task_config(ragdoll, library.standing_height, lanes if heights.size else 0),
-        weights=make_table(tables.REWARD_WEIGHTS, [dict(task.reward)]),
+        weights=make_table(row_dtype(**dict.fromkeys(REWARD_TERMS, tables.f8)), [dict(task.reward)]),
         moves=np.array(
             [(MOVES.index(move), distinct_moves.index(move) * lanes) for move in task.commands.moves], np.int64
         ),

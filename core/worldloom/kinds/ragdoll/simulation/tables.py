@@ -4,16 +4,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from worldloom.kinds.ragdoll.compiler.skeleton import CONTROL_HZ, JOINTS
-from worldloom.kinds.ragdoll.schema.motion import CLIP_MOVES
-from worldloom.kinds.ragdoll.universe import REWARD_TERMS
-from worldloom.kinds.town.tables import Table, f4, flag, i8, row_dtype
+from worldloom.jit.tables import Table, f4, flag, i8, row_dtype
+from worldloom.kinds.ragdoll.skeleton import CONTROL_HZ, JOINTS
 
 f8 = np.float64
 
 DT = 1 / CONTROL_HZ
 JOINT_COUNT = len(JOINTS)
-STAND, WALK, RUN, TURN, CROUCH, JUMP, RECOVER = range(len(CLIP_MOVES))
+STAND, WALK, RUN, TURN, CROUCH, JUMP, RECOVER = range(7)
+"""Indices into the schema's `CLIP_MOVES`."""
 RUNNING = -1
 """The `ending` of an episode that has not ended."""
 NEVER = 2**40
@@ -49,8 +48,6 @@ FRAME_SIZE = FRAME_JOINT_VELOCITIES + JOINT_COUNT
 
 FRAME_LINK = row_dtype(move=i8, following=i8)
 """For each frame: the command that it serves, and the frame that plays after it."""
-
-REWARD_WEIGHTS = row_dtype(**dict.fromkeys(REWARD_TERMS, f8))
 
 TASK_CONFIG = row_dtype(
     **dict.fromkeys(("lifespan", "pause", "targets", "lanes", "push_every", "search_every", "blend", "jumps"), i8),
@@ -114,7 +111,7 @@ class RagdollRules(NamedTuple):
     """A ragdoll's pack, as the arrays that the kernel takes."""
 
     config: Table  # [1] TASK_CONFIG
-    weights: Table  # [1] REWARD_WEIGHTS
+    weights: Table  # [1]: a field for each reward term
     moves: Table  # [moves, 2]: each entry of the pack's list, and the number of its first case
     joints: Table  # [5, joints]: rest, lower limit, upper limit, stiffness and damping, the last two over the strength
     heights: Table

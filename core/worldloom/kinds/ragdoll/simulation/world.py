@@ -10,6 +10,8 @@ from numpy.typing import NDArray
 
 from worldloom.errors import WorldloomError
 from worldloom.jit.rng import stream_keys
+from worldloom.jit.tables import Table
+from worldloom.kinds.ragdoll.constants import RagdollEnding, seconds_to_steps
 from worldloom.kinds.ragdoll.physics.batch import PhysicsBatch
 from worldloom.kinds.ragdoll.physics.ground import height_at
 from worldloom.kinds.ragdoll.physics.model import build_model
@@ -18,11 +20,10 @@ from worldloom.kinds.ragdoll.schema.task import MAX_OBSTACLES, MAX_TARGETS, MOVE
 from worldloom.kinds.ragdoll.simulation import step, tables
 from worldloom.kinds.ragdoll.simulation.scene import RagdollSceneBuilder
 from worldloom.kinds.ragdoll.simulation.table_builder import build_ragdoll_rules
-from worldloom.kinds.ragdoll.universe import REWARD_TERMS, Ragdoll, RagdollEnding, seconds_to_steps
-from worldloom.kinds.town.tables import Table
+from worldloom.kinds.ragdoll.universe import REWARD_TERMS, Ragdoll
 from worldloom.universe import Universe
 from worldloom.universe.compatibility import find_incompatibilities
-from worldloom.worlds.protocol import CaseOutcome, Flags, Outcome, WorldState, checked_continuous_actions
+from worldloom.worlds.protocol import CaseOutcome, Flags, Outcome, WorldState, check_state, checked_continuous_actions
 from worldloom.worlds.scene import Scene
 
 _MANUAL_TARGET_SECONDS = 40
@@ -131,10 +132,7 @@ class RagdollWorld:
         return {name: rows.copy() for name, rows in self._state.items()}
 
     def set_state(self, state: WorldState) -> None:
-        if state.keys() != self._state.keys() or any(
-            state[name].shape != array.shape for name, array in self._state.items()
-        ):
-            raise WorldloomError("the saved state belongs to another universe or another number of worlds")
+        check_state(state, self._state, {})
         for name, rows in self._state.items():
             rows[...] = state[name]
         self._clip_indices()

@@ -8,7 +8,8 @@ from typing import Literal
 
 import numpy as np
 
-from worldloom.kinds.town.tables import HOURS_PER_DAY, NONE, ActionKind, Metric, SpaceKind, Table
+from worldloom.jit.tables import Table
+from worldloom.kinds.town.tables import HOURS_PER_DAY, NONE, ActionKind, Metric, SpaceKind
 from worldloom.kinds.town.universe import Town
 from worldloom.worlds.protocol import WorldState
 

@@ -10,10 +10,10 @@ from typing import Any
 
 import numpy as np
 
+from worldloom.jit.tables import Table
 from worldloom.kinds.town.analysis.causes import UNEXPLAINED, Cause, CauseTables
 from worldloom.kinds.town.simulation import episode, meters, register_machine
 from worldloom.kinds.town.simulation.batch import STATE_FIELDS, TownBatch, batch_array_specs
-from worldloom.kinds.town.tables import Table
 from worldloom.kinds.town.universe import Town
 from worldloom.worlds.protocol import Floats, WorldState
 

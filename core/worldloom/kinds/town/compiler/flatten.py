@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from worldloom.jit.tables import Table, make_table
 from worldloom.kinds.town import tables
 from worldloom.kinds.town.compiler.affordance_use import ALL_HOURS, hour_bits, resolve_use
 from worldloom.kinds.town.compiler.conditions import CueSpec, as_interval
@@ -19,7 +20,7 @@ from worldloom.kinds.town.compiler.symbols import SymbolTable
 from worldloom.kinds.town.schema import affordances as kinds
 from worldloom.kinds.town.schema.cascades import MODULATIONS
 from worldloom.kinds.town.schema.pack import TownPack
-from worldloom.kinds.town.tables import HOURS_PER_DAY, NONE, ActionKind, CouplingKind, Table, TownRules, make_table
+from worldloom.kinds.town.tables import HOURS_PER_DAY, NONE, ActionKind, CouplingKind, TownRules
 
 Row = dict[str, Any]
 

@@ -6,12 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from worldloom.jit.tables import Table, make_table
 from worldloom.kinds.town.compiler.formulas.program import ProgramBuilder
 from worldloom.kinds.town.compiler.symbols import SymbolTable
 from worldloom.kinds.town.compiler.variables import Variable
 from worldloom.kinds.town.schema.pack import TownPack
 from worldloom.kinds.town.schema.variables import Declaration, Exposure
-from worldloom.kinds.town.tables import FIELD, SCALING, FillMode, Table, make_table
+from worldloom.kinds.town.tables import FIELD, SCALING, FillMode
 from worldloom.universe import limits
 from worldloom.universe.findings import Findings, PackPath
 from worldloom.universe.universe import ObservationField, ObservationLayout

@@ -4,9 +4,10 @@ from typing import Any
 
 import numpy as np
 
+from worldloom.jit.tables import Table, make_table
 from worldloom.kinds.town.compiler.actions import TownAction
 from worldloom.kinds.town.compiler.geometry import Geometry, Point
-from worldloom.kinds.town.tables import AXIS, ActionKind, Boundary, Metric, SpaceKind, Table, make_table
+from worldloom.kinds.town.tables import AXIS, ActionKind, Boundary, Metric, SpaceKind
 
 
 def point_array(rows: list[Point] | tuple[Point, ...], axes: int) -> Table:

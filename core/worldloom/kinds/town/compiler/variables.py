@@ -12,11 +12,8 @@ from worldloom.kinds.town.compiler.affordance_use import ENDLESS_TICKS, resolve_
 from worldloom.kinds.town.compiler.geometry import Geometry
 from worldloom.kinds.town.schema.pack import TownPack
 from worldloom.kinds.town.schema.variables import Declaration
-from worldloom.kinds.town.tables import FillMode, Sensor
+from worldloom.kinds.town.tables import MAX_VALUE, FillMode, Sensor
 from worldloom.universe.universe import ObservationGroup
-
-MAX_VALUE = 1e30
-"""No formula stores a number further from zero, so that it stays finite even when it is normalised."""
 
 REQUIRED_SPACE = {
     **dict.fromkeys(("grid_encoding", "local_window", "local_view"), "a 2-D or 3-D grid"),

@@ -3,9 +3,13 @@
 import numpy as np
 from numba import cuda
 
+from worldloom.jit.decorators import JIT_FUNCTIONS
+from worldloom.jit.tables import Table
 from worldloom.kinds.town.simulation.batch import TownBatch
 from worldloom.kinds.town.simulation.step import TownTask, run_phases
-from worldloom.kinds.town.tables import Table, TownRules
+from worldloom.kinds.town.tables import TownRules
+
+JIT_FUNCTIONS.append(run_phases)  # The CPU's kernel inlines it by other means.
 
 
 def cuda_town_kernel(task: int, rules: TownRules, batch: TownBatch, actions: Table) -> None:

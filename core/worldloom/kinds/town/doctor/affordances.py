@@ -2,11 +2,12 @@
 
 import numpy as np
 
+from worldloom.jit.tables import Table
 from worldloom.kinds.town.doctor.context import CheckTask, DoctorContext
 from worldloom.kinds.town.doctor.diagnosis import Finding
 from worldloom.kinds.town.doctor.rollouts import RolloutStats
 from worldloom.kinds.town.editing.observability import without_observation
-from worldloom.kinds.town.tables import NONE, Table
+from worldloom.kinds.town.tables import NONE
 from worldloom.search.planner.options import opening_table
 from worldloom.universe.diagnostics import join_names
 from worldloom.universe.findings import PackPath

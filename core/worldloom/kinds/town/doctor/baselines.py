@@ -4,9 +4,9 @@ from collections.abc import Generator
 
 import numpy as np
 
+from worldloom.jit.tables import Table
 from worldloom.kinds.town.doctor.rollouts import RolloutStats, RolloutTask, collect_rollouts
 from worldloom.kinds.town.simulation.world import TownWorld
-from worldloom.kinds.town.tables import Table
 from worldloom.kinds.town.universe import Town
 from worldloom.search.planner import Planner
 from worldloom.search.planner.tuning import episodes_vary

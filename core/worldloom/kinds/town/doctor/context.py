@@ -4,11 +4,11 @@ from collections.abc import Generator, Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from worldloom.jit.tables import Table
 from worldloom.kinds.town.compiler.affordance_use import max_gains
 from worldloom.kinds.town.doctor.baselines import play_planner
 from worldloom.kinds.town.doctor.diagnosis import ExampleEpisode, Finding, FindingCode, Remedy
 from worldloom.kinds.town.doctor.rollouts import RolloutStats, RolloutTask
-from worldloom.kinds.town.tables import Table
 from worldloom.kinds.town.universe import Town
 from worldloom.search.planner import Planner
 from worldloom.universe.findings import Findings, PackPath

@@ -10,6 +10,7 @@ from itertools import compress
 
 import numpy as np
 
+from worldloom.jit.tables import Table
 from worldloom.kinds.town.compiler.symbols import build_symbol_table
 from worldloom.kinds.town.doctor.baselines import play_planner
 from worldloom.kinds.town.doctor.context import CheckTask, DoctorContext
@@ -18,7 +19,7 @@ from worldloom.kinds.town.doctor.rollouts import RolloutStats, RolloutTask, coll
 from worldloom.kinds.town.editing.observability import EXPOSED_PATH, add_observed_fields, without_observation
 from worldloom.kinds.town.simulation.batch import STATE_FIELDS, TownBatch
 from worldloom.kinds.town.simulation.world import TownWorld
-from worldloom.kinds.town.tables import HOURS_PER_DAY, Table
+from worldloom.kinds.town.tables import HOURS_PER_DAY
 from worldloom.kinds.town.universe import Town
 from worldloom.search.planner import Planner, needs
 from worldloom.universe import check

@@ -7,10 +7,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from worldloom.jit.tables import Table
 from worldloom.kinds.town.doctor.diagnosis import ConfidenceInterval, ExampleEpisode, PlayerScore
 from worldloom.kinds.town.editing.observability import without_observation
 from worldloom.kinds.town.simulation.world import TownWorld
-from worldloom.kinds.town.tables import NONE, Table
+from worldloom.kinds.town.tables import NONE
 from worldloom.kinds.town.universe import Town
 from worldloom.worlds.protocol import WorldState
 

@@ -4,7 +4,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from worldloom.kinds.town.tables import Table, TownRules, f4, flag, i8, row_dtype
+from worldloom.jit.tables import Table, f4, flag, i8, row_dtype
+from worldloom.kinds.town.tables import TownRules
 
 ZERO, ONE, TWO = np.float32(0), np.float32(1), np.float32(2)
 """Constants in float32. A bare literal would widen the arithmetic to 64 bits, and change how round numbers compare."""

@@ -3,10 +3,11 @@
 import numpy as np
 
 from worldloom.jit.decorators import jit_compact, jit_inline
-from worldloom.jit.rng import random_index, uniform
+from worldloom.jit.tables import Table
 from worldloom.kinds.town.simulation import interaction, meters, movement, register_machine
 from worldloom.kinds.town.simulation.batch import ONE, ZERO, TownBatch
-from worldloom.kinds.town.tables import NONE, ActionKind, SpaceKind, Table, TownRules
+from worldloom.kinds.town.simulation.rng import random_index, uniform
+from worldloom.kinds.town.tables import NONE, ActionKind, SpaceKind, TownRules
 
 
 @jit_compact

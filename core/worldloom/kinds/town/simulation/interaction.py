@@ -3,10 +3,10 @@
 import numpy as np
 
 from worldloom.jit.decorators import jit_compact, jit_inline
-from worldloom.jit.rng import uniform
 from worldloom.kinds.town.simulation import meters
 from worldloom.kinds.town.simulation.batch import ONE, ZERO, TownBatch
 from worldloom.kinds.town.simulation.movement import distance_to, in_reach
+from worldloom.kinds.town.simulation.rng import uniform
 from worldloom.kinds.town.tables import HOURS_PER_DAY, NEAREST, NONE, TownRules
 
 

@@ -5,8 +5,9 @@ from typing import Any
 import numpy as np
 
 from worldloom.jit.decorators import jit_compact, jit_inline, jit_vectorised
+from worldloom.jit.tables import Table
 from worldloom.kinds.town.simulation.batch import ONE, ZERO, TownBatch
-from worldloom.kinds.town.tables import CouplingKind, Table, TownRules
+from worldloom.kinds.town.tables import CouplingKind, TownRules
 
 
 @jit_inline

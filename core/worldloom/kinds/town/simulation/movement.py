@@ -5,8 +5,9 @@ import math
 import numpy as np
 
 from worldloom.jit.decorators import jit_compact, jit_inline, jit_vectorised
+from worldloom.jit.tables import Table
 from worldloom.kinds.town.simulation.batch import ONE, TWO, ZERO, TownBatch
-from worldloom.kinds.town.tables import NONE, Boundary, Metric, SpaceKind, Table, TownRules
+from worldloom.kinds.town.tables import NONE, Boundary, Metric, SpaceKind, TownRules
 
 
 @jit_inline

@@ -3,11 +3,12 @@
 import numpy as np
 
 from worldloom.jit.decorators import jit_compact, jit_inline, jit_vectorised
+from worldloom.jit.tables import Table
 from worldloom.kinds.town.simulation.batch import ONE, ZERO, TownBatch
 from worldloom.kinds.town.simulation.interaction import candidate_places, is_committed, is_usable
 from worldloom.kinds.town.simulation.meters import shows_cue
 from worldloom.kinds.town.simulation.movement import in_reach, nearest_place, offset_to
-from worldloom.kinds.town.tables import NONE, Boundary, FillMode, Table, TownRules
+from worldloom.kinds.town.tables import NONE, Boundary, FillMode, TownRules
 
 
 @jit_compact

@@ -5,11 +5,11 @@ import math
 import numpy as np
 
 from worldloom.jit.decorators import jit_compact, jit_inline, jit_vectorised
-from worldloom.kinds.town.compiler.variables import MAX_VALUE
+from worldloom.jit.tables import Table
 from worldloom.kinds.town.simulation import meters
 from worldloom.kinds.town.simulation.batch import ONE, ZERO, TownBatch
 from worldloom.kinds.town.simulation.movement import distance_to, nearest_place
-from worldloom.kinds.town.tables import HOURS_PER_DAY, NONE, Metric, Op, Sensor, Table, TownRules
+from worldloom.kinds.town.tables import HOURS_PER_DAY, MAX_VALUE, NONE, Metric, Op, Sensor, TownRules
 
 _MAX_VALUE = np.float32(MAX_VALUE)
 

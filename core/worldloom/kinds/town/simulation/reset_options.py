@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 
 from worldloom.errors import WorldloomError
+from worldloom.jit.tables import Table
 from worldloom.kinds.town.compiler.geometry import format_point
-from worldloom.kinds.town.tables import SpaceKind, Table, TownRules, read_only
+from worldloom.kinds.town.tables import SpaceKind, TownRules, read_only
 from worldloom.kinds.town.universe import Town
 from worldloom.universe.diagnostics import join_names, suggest
 

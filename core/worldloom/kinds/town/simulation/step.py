@@ -8,10 +8,11 @@ import numpy as np
 from numba import njit, typeof
 
 from worldloom.jit.cache_key import source_hash
-from worldloom.jit.decorators import JIT_OPTIONS, by_reference
+from worldloom.jit.decorators import by_reference, jit_kernel
+from worldloom.jit.tables import Table
 from worldloom.kinds.town.simulation import episode, meters, observation, register_machine
 from worldloom.kinds.town.simulation.batch import TownBatch
-from worldloom.kinds.town.tables import Table, TownRules
+from worldloom.kinds.town.tables import TownRules
 
 TownKernel = Callable[[int, TownRules, TownBatch, Table, int, int], None]
 """The compiled kernel. It takes a task, the rules, the batch, a command for each world, and a range of worlds."""
@@ -57,7 +58,7 @@ _run_phases_inlined = njit(inline="always")(run_phases)
 def _compile() -> Any:
     source_digest = source_hash(__name__)
 
-    @njit(nogil=True, cache=True, no_cfunc_wrapper=True, **JIT_OPTIONS)
+    @jit_kernel
     def kernel(
         task: int, rules_value: TownRules, batch_value: TownBatch, commands: Table, first: int, end: int
     ) -> None:

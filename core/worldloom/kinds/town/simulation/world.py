@@ -15,10 +15,10 @@ from worldloom.kinds.town.simulation.batch import STATE_FIELDS, TownBatch, batch
 from worldloom.kinds.town.simulation.reset_options import rules_with_options
 from worldloom.kinds.town.simulation.scene import TownSceneBuilder
 from worldloom.kinds.town.simulation.step import TownTask, kernel_for
-from worldloom.kinds.town.tables import TownRules
+from worldloom.kinds.town.tables import NONE, SpaceKind, TownRules
 from worldloom.kinds.town.universe import Town
 from worldloom.universe import Universe, limits
-from worldloom.worlds.protocol import Flags, Outcome, WorldState
+from worldloom.worlds.protocol import Flags, Outcome, TrustedState, WorldState, check_state
 from worldloom.worlds.scene import Scene
 
 _MIN_WORLDS_PER_THREAD = 512
@@ -61,7 +61,7 @@ class TownWorld:
         self._set_universe(universe)
         slots = np.tile(universe.rules.initial_slots, (self.count, 1))  # the programs' constants are part of the rules
         slots[:, :state_slots] = state["slots"][:, :state_slots]
-        self.set_state(state | {"slots": slots})
+        self.set_state(TrustedState(state, slots=slots))
         return True
 
     def renew_buffers(self) -> None:
@@ -78,8 +78,7 @@ class TownWorld:
 
     def set_state(self, state: WorldState) -> None:
         views = state_views(self.batch, self.count)
-        if {name: array.shape for name, array in state.items()} != {name: array.shape for name, array in views.items()}:
-            raise WorldloomError("the saved state belongs to another universe or another number of worlds")
+        check_state(state, views, self._state_bounds)
         for name, array in views.items():
             array[...] = state[name]
         self._run_kernel(TownTask.OBSERVE, self._town.rules)
@@ -92,7 +91,7 @@ class TownWorld:
 
     def _set_universe(self, town: Town) -> None:
         self.universe: Universe = town
-        self._town = town
+        self._town, self._state_bounds = town, _state_bounds(town)
         self._set_batch(batch := allocate_batch(town, self.count))
         self.difficulty = batch.difficulty
         self._scene_builder = TownSceneBuilder(town, batch)
@@ -109,6 +108,23 @@ class TownWorld:
         self._kernel(*arguments, *self._slices[0])
         for future in futures:
             future.result()
+
+
+def _state_bounds(town: Town) -> dict[str, tuple[Any, Any]]:
+    """Return the range of each saved array that the kernel or a scene uses as an index."""
+    rules = town.rules
+    cells, places = (0, len(rules.open_moves) - 1), len(rules.places)
+    bounds: dict[str, tuple[Any, Any]] = {
+        "agents.action": (NONE, len(rules.actions) - 1),
+        "agents.activity": (NONE, places - 1),
+        "agents.last_used": (NONE, len(rules.affordances) - 1),
+        "agents.ending": (NONE, len(town.endings) - 1),
+        "agents.cell": cells,
+        **dict.fromkeys(("agents.first_near", "agents.end_near"), (0, places)),
+    }
+    if rules.space == SpaceKind.GRID:
+        bounds |= {"cells": cells, **dict.fromkeys(("position", "layout"), (rules.axes["low"], rules.axes["high"]))}
+    return bounds
 
 
 def _is_state_compatible(old: Town, new: Town) -> bool:

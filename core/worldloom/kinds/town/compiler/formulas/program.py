@@ -6,8 +6,9 @@ Arithmetic on a `Register` emits the instruction that computes it, so a formula 
 from dataclasses import dataclass
 from typing import Any
 
+from worldloom.jit.tables import Table, make_table
 from worldloom.kinds.town.compiler.variables import Variable
-from worldloom.kinds.town.tables import INSTRUCTION, FillMode, Op, Sensor, Table, make_table
+from worldloom.kinds.town.tables import INSTRUCTION, FillMode, Op, Sensor
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,6 +6,7 @@ import torch
 
 from graph_simulator import captured_too, simulated_graphs
 from worldloom import WorldloomError
+from worldloom.kinds.town.cuda.batch import CudaTowns
 from worldloom.kinds.town.cuda.self_test import compare_with_cpu
 from worldloom.kinds.town.simulation.step import TownTask
 from worldloom.training import Trainer
@@ -49,7 +50,7 @@ def test_the_arena_gives_what_the_hosts_does_but_its_records_come_in_bundles(sim
     universe = load(write_pack(drive_as_code=reward))
     assert universe.reward_factors
     host = CpuTensorEnv(open_world(universe, count, seed=4))
-    arena = CudaTensorEnv(open_world(universe, count, seed=4), CPU, simulated)
+    arena = cuda_env(open_world(universe, count, seed=4), simulated)
     expected, found, sizes = [], [], []
 
     for actions in torch.randint(5, (2 * TRANSFER_STEPS + 5, count), generator=torch.Generator().manual_seed(0)):
@@ -86,9 +87,7 @@ def test_a_run_that_moves_between_arenas_ends_as_one_that_stayed_on_the_host(sim
     expected = ending(Trainer.start(universe, tmp_path / "host"), 300)
     ending(Trainer.start(universe, tmp_path / "moved"), 100)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(
-            "worldloom.training.loop.make_cuda_env", lambda world, device: CudaTensorEnv(world, device, simulated)
-        )
+        patch.setattr("worldloom.training.loop.make_cuda_env", lambda world, device: cuda_env(world, simulated))
         ending(Trainer.resume(tmp_path / "moved"), 200)
     found = ending(Trainer.resume(tmp_path / "moved"), 300)
 
@@ -120,7 +119,7 @@ def test_ppos_whole_step_as_one_graph_trains_as_the_host_does(simulated, write_p
         return trainer.policy().state()["weights"], {key: curves[key] for key in curves if "second" not in key}
 
     def arena(world, device):
-        return CudaTensorEnv(world, device, lambda *arguments: captured_too(simulated(*arguments)))
+        return cuda_env(world, lambda *arguments: captured_too(simulated(*arguments)))
 
     expected = trained("host")
     monkeypatch.setattr("worldloom.training.loop.make_cuda_env", arena)
@@ -130,6 +129,10 @@ def test_ppos_whole_step_as_one_graph_trains_as_the_host_does(simulated, write_p
     torch.testing.assert_close(found, expected, rtol=2e-3, atol=2e-4)
     assert set(replays) == {"TrainingLoop._step", "PPO._update"}
     assert replays.count("TrainingLoop._step") > 120
+
+
+def cuda_env(world, kernel):
+    return CudaTensorEnv(world, CudaTowns(world, CPU, kernel))
 
 
 def as_lists(step):

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 import torch
 
-from worldloom.jit.cuda.build import load_town_kernel
+from worldloom.kinds.town.cuda.build import load_town_kernel
 from worldloom.kinds.town.cuda.self_test import compare_with_cpu
 from worldloom.training.envs.cuda_env import TRANSFER_STEPS, cpu_fallback_notice, make_cuda_env
 from worldloom.universe import load

@@ -1,5 +1,7 @@
 """How the CUDA search kernel is built, and checked against the CPU's search before it is used."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import Literal
 
 import numpy as np
@@ -11,9 +13,8 @@ from worldloom.agents.muzero.search import RootNoise, TreeSearch
 from worldloom.agents.networks.network import Network
 from worldloom.errors import WorldloomError
 from worldloom.jit.cuda.arguments import KernelLauncher
-from worldloom.jit.cuda.build import CudaKernelSpec
-from worldloom.kinds.board.cuda.arrays import allocate
-from worldloom.kinds.board.cuda.search import CudaSearch
+from worldloom.jit.cuda.build import CudaKernelSpec, kernel_or_error
+from worldloom.kinds.board.cuda.search import CudaSearch, allocate
 from worldloom.search import mcts
 from worldloom.universe import Universe, load
 from worldloom.worlds import World, open_world
@@ -28,6 +29,12 @@ _MIN_AGREEMENT = 0.9
 class _CheckSettings(MuZeroLearnerSettings):
     model = "rules"
     self_play: bool = True
+
+
+def load_cuda_search(device: torch.device) -> Callable[..., CudaSearch] | str:
+    """Return a function that makes a search on a GPU, or a message that says why the trees cannot be there."""
+    kernel = kernel_or_error(SEARCH, device)
+    return kernel if isinstance(kernel, str) else partial(CudaSearch, kernel)
 
 
 def compare_with_cpu(

@@ -7,7 +7,7 @@ from worldloom.jit.cuda.arguments import DeviceArray
 from worldloom.kinds.town.cuda.kernel import cuda_town_kernel
 from worldloom.universe import load
 
-from ...kinds.town.simulation.inventor import BOUNDARIES, SUBSTRATES, invent
+from ..simulation.inventor import BOUNDARIES, SUBSTRATES, invent
 
 
 @pytest.fixture

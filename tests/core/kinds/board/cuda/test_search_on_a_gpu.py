@@ -7,7 +7,7 @@ import torch
 
 from worldloom.agents import LEARNERS
 from worldloom.jit.cuda.build import kernel_or_error
-from worldloom.kinds.board.cuda.recipe import SEARCH, compare_with_cpu
+from worldloom.kinds.board.cuda.build import SEARCH, compare_with_cpu
 from worldloom.kinds.board.cuda.search import CudaSearch
 from worldloom.training import Trainer
 from worldloom.universe import load

@@ -7,14 +7,14 @@ import torch
 from graph_simulator import captured_too, simulated_graphs
 from worldloom.agents.muzero.learner import MuZeroLearner
 from worldloom.errors import WorldloomError
-from worldloom.kinds.board.cuda import recipe
+from worldloom.kinds.board.cuda import build
 from worldloom.kinds.board.cuda import search as searching
 from worldloom.training import Trainer
 from worldloom.universe import load
 
 pytest.importorskip("numba_cuda", reason="the cuda extra is not installed")
 
-from .lowered import CPU, Lowered
+from cuda_on_the_cpu import CPU, Lowered
 
 GAMES = {
     "tictactoe": ("tictactoe", []),
@@ -25,7 +25,7 @@ GAMES = {
 
 @pytest.fixture(scope="module")
 def lowered(pytestconfig):
-    return Lowered(recipe.SEARCH, pytestconfig.cache)
+    return Lowered(build.SEARCH, pytestconfig.cache)
 
 
 @pytest.fixture
@@ -40,30 +40,30 @@ def test_it_compiles_for_an_h100_within_the_limit_on_parameters(lowered):
 @pytest.mark.parametrize("root", ["puct", "gumbel"])
 @pytest.mark.parametrize("game", GAMES)
 def test_every_search_ends_as_it_does_on_the_cpu(launcher, monkeypatch, game, root):
-    monkeypatch.setattr(recipe, "_MIN_AGREEMENT", 1)
-    monkeypatch.setattr(recipe, "_POLICY_TOLERANCE", 1e-5)
+    monkeypatch.setattr(build, "_MIN_AGREEMENT", 1)
+    monkeypatch.setattr(build, "_POLICY_TOLERANCE", 1e-5)
     monkeypatch.setattr(searching, "_WARPS", 13)  # so that the last block has threads to spare
 
-    recipe.compare_with_cpu(launcher, CPU, load(*GAMES[game]), root)
+    build.compare_with_cpu(launcher, CPU, load(*GAMES[game]), root)
 
 
 def test_the_trial_before_training_passes_and_fails_if_the_rules_differ(launcher, monkeypatch):
-    recipe.SEARCH.self_test(launcher, CPU)
+    build.SEARCH.self_test(launcher, CPU)
 
     allocate = searching.allocate
     monkeypatch.setattr(
         searching, "allocate", lambda style, game, count, discount, device: allocate(style, game, count, 1.0, device)
     )
     with pytest.raises(WorldloomError, match="searches agreed with the CPU's"):
-        recipe.SEARCH.self_test(launcher, CPU)
+        build.SEARCH.self_test(launcher, CPU)
 
 
 def test_one_graph_replays_every_simulation(launcher, monkeypatch):
     monkeypatch.setattr(launcher, "bind", lambda *given, bind=launcher.bind: captured_too(bind(*given)))
     with simulated_graphs() as replays:
-        recipe.compare_with_cpu(launcher, CPU, load("connect4"), "puct")
+        build.compare_with_cpu(launcher, CPU, load("connect4"), "puct")
 
-    assert replays == ["CudaSearch._simulate"] * (2 * recipe._SIMULATIONS - 2)
+    assert replays == ["CudaSearch._simulate"] * (2 * build._SIMULATIONS - 2)
 
 
 def test_training_with_it_plays_the_same_games_through_reanalysis_and_an_edit(launcher, monkeypatch, tmp_path):

@@ -4,14 +4,13 @@ import itertools
 
 import pytest
 
-from worldloom.jit.cuda.build import TOWN_KERNEL_SPEC, town_kernel_binder
+from worldloom.kinds.town.cuda.build import TOWN_KERNEL_SPEC, town_kernel_binder
 from worldloom.kinds.town.cuda.self_test import compare_with_cpu
 
 pytest.importorskip("numba_cuda", reason="the cuda extra is not installed")
 
+from cuda_on_the_cpu import CPU, Lowered
 from worldloom.jit.cuda import compiler
-
-from .lowered import CPU, Lowered
 
 
 @pytest.fixture(scope="module")
