@@ -108,11 +108,7 @@ def _outputs_problem(learner: Learner, observations: Tensor, generator: torch.Ge
 
     def outputs(network: Network) -> Tensor:
         logits = network(network.preprocess(observations), network.initial_recurrent_state(len(observations)))[0]
-        return (
-            torch.cat([logits, network.gaussian_head(logits[:, : network.spec.num_actions])], 1)
-            if network.gaussian_head
-            else logits
-        )
+        return torch.cat([logits, network.action_head.to_world(logits[:, : network.spec.num_actions])], 1)
 
     if not torch.allclose(outputs(learner.network), outputs(saved.network), atol=1e-5):
         return "its network computes something other than its architecture does"

@@ -127,7 +127,7 @@ class Learner(Stateful, ABC):
     def act(self, observations: Tensor, action_mask: Tensor) -> Tensor:
         """Return exploratory actions for observations [W, O] and an action mask [W, A], whose rows may be all False.
 
-        Discrete actions are integers [W]. Continuous ones are floats [W, A] within the bounds.
+        Discrete actions are integers [W], or [W, K] for K choices. Continuous ones are floats [W, A] within the bounds.
         """
 
     def observe(self, transition: Transition) -> None:

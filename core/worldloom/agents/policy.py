@@ -9,16 +9,16 @@ from numpy.typing import ArrayLike, NDArray
 from torch import Tensor
 
 from worldloom.agents.muzero.search import TreeSearch
-from worldloom.agents.networks import action_selection
 from worldloom.agents.networks.network import Network
 from worldloom.agents.networks.spec import NetworkSpec
 from worldloom.agents.state import State
 from worldloom.errors import WorldloomError
 from worldloom.universe.flatten_observation import ObservationError, extract_action_masks, flatten_batch
+from worldloom.universe.spaces import ActionSpec, flat_mask
 from worldloom.worlds import World
 
 Actions = NDArray[Any]
-"""A batch of actions: integers [B], or floats [B, A] if they are continuous."""
+"""A batch of actions: integers [B], or [B, K] for K choices, or floats [B, A] if they are continuous."""
 
 
 class Actor(Protocol):
@@ -47,6 +47,7 @@ class Policy:
 
     def __init__(self, network: Network, reward_scale: float | None = None) -> None:
         self.network = network
+        self._action_head = network.action_head
         self.reward_scale = reward_scale
         """The factor that converts the network's values to the pack's reward units. None in an exported policy."""
         self.observation_size = network.spec.observation_size
@@ -89,9 +90,11 @@ class Policy:
         except ObservationError as error:
             forms = f"the environment's observations, or a batch of shape (n, {self.observation_size})"
             raise WorldloomError(f"{error}\nhint: this policy takes {forms}") from None
-        if action_masks is None and not self.network.gaussian_head:
-            action_masks = extract_action_masks(self.members, inputs, len(self.network.spec.action_names))
-        actions = self._act(inputs, None if action_masks is None else np.atleast_2d(action_masks), None)
+        if action_masks is None:
+            action_masks = extract_action_masks(self.members, inputs, self._action_head.action_spec.size)
+        elif len(inputs) == 1:
+            action_masks = flat_mask(action_masks)[None]
+        actions = self._act(inputs, action_masks, None)
         return actions[0] if is_single else actions
 
     def act_in(self, world: World) -> Actions:
@@ -104,7 +107,7 @@ class Policy:
             return None
         if not len(batch := self._as_batch(observations)):
             return None
-        masks = _mask_tensor(action_masks, torch.Size([len(batch), self.network.spec.num_actions]))
+        masks = self._action_head.mask_tensor(action_masks, torch.Size([len(batch), self.network.spec.num_actions]))
         return TreeSearch(self.network, self.network.normaliser.select(batch), masks, self.simulations, world).run()
 
     def _as_batch(self, observations: ArrayLike) -> Tensor:
@@ -123,11 +126,7 @@ class Policy:
         if self.memory is None or len(self.memory) != len(batch):
             self.memory = self.network.initial_recurrent_state(len(batch))
         logits, recurrent_state = self._forward(batch)
-        actions = (
-            logits
-            if self.network.gaussian_head
-            else action_selection.masked_argmax(logits, _mask_tensor(action_masks, logits.shape))
-        )
+        actions = self._action_head.greedy(logits, action_masks)
         self.memory = recurrent_state
         return actions.numpy()
 
@@ -154,34 +153,22 @@ class Policy:
         """Return the logits or Q-values [B, A], or continuous actions, and the next recurrent state."""
         network = self.network
         outputs, recurrent_state = network(network.preprocess(observations), self.memory)
-        logits = outputs[:, : network.spec.num_actions]
-        return network.gaussian_head(logits) if network.gaussian_head else logits, recurrent_state
+        return network.action_head.to_world(outputs[:, : network.spec.num_actions]), recurrent_state
 
 
 class RandomPolicy:
     """Samples uniformly among the allowed actions, or between the bounds of continuous ones."""
 
-    def __init__(self, num_actions: int, seed: int, bounds: tuple[NDArray[Any], NDArray[Any]] | None = None) -> None:
-        self._num_actions = num_actions
-        self._bounds = bounds
+    def __init__(self, action_spec: ActionSpec, seed: int) -> None:
+        self._action_spec = action_spec
         self._rng = np.random.default_rng(seed)
 
     def act(self, observations: ArrayLike, action_masks: ArrayLike | None = None) -> Actions:
-        draws = self._rng.random((np.shape(observations)[0], self._num_actions))
-        if self._bounds is None:
-            logits = torch.from_numpy(draws)
-            return action_selection.masked_argmax(logits, _mask_tensor(action_masks, logits.shape)).numpy()
-        low, high = self._bounds
-        low = np.where(np.isfinite(low), low, np.minimum(high, 1) - 2)
-        high = np.where(np.isfinite(high), high, low + 2)
-        return ((1 - draws) * low + draws * high).astype(np.float32)
+        shape = np.shape(observations)[0], self._action_spec.size
+        masks = np.ones(shape, bool) if action_masks is None else np.asarray(action_masks, bool)
+        if masks.shape != shape:
+            raise WorldloomError(f"the action masks must have the shape {shape}, not {masks.shape}")
+        return self._action_spec.sample(self._rng, masks)
 
     def reset(self, which: ArrayLike | None = None) -> None:
         """Do nothing, as there is no recurrent state."""
-
-
-def _mask_tensor(action_masks: ArrayLike | None, shape: torch.Size) -> Tensor:
-    masks = torch.from_numpy(np.ones(shape, bool) if action_masks is None else np.array(action_masks, bool))
-    if masks.shape != shape:
-        raise WorldloomError(f"the action masks must have the shape {tuple(shape)}, not {tuple(masks.shape)}")
-    return action_selection.allow_all_if_empty(masks)

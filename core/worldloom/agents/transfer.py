@@ -6,6 +6,7 @@ import torch
 from torch import Tensor
 
 from worldloom.agents.learner import Learner
+from worldloom.agents.networks.action_heads import build_action_head
 from worldloom.agents.networks.layers import DuelingHead
 from worldloom.agents.networks.network import Network
 from worldloom.agents.networks.prediction import PredictionHead
@@ -13,6 +14,7 @@ from worldloom.agents.networks.spec import NetworkSpec
 from worldloom.agents.policy import Policy
 from worldloom.errors import WorldloomError
 from worldloom.universe import Universe
+from worldloom.universe.spaces import ActionSpec
 
 Labels = Sequence[Hashable]
 
@@ -37,30 +39,32 @@ class _AdaptedPolicy(Policy):
         normaliser.scale = torch.zeros_like(normaliser.scale).index_copy(0, inputs, normaliser.scale[inputs])
         normaliser.columns = torch.zeros_like(normaliser.columns).index_copy(0, inputs, columns)
         self._policy_indices, self._universe_indices = _matching_indices(spec.action_names, universe.action_names)
-        self._num_actions = len(universe.action_names)
+        self._action_head = build_action_head(universe.action_spec)
         self.simulations = policy.simulations if _can_search(spec, universe) else 0
-        self._bounds = [torch.tensor(bound, dtype=torch.float32) for bound in universe.action_bounds or ()]
+        # An output that the policy lacks keeps its default. Only an axis has bounds.
+        ranges = torch.tensor([[_UNKNOWN_ACTION_LOGIT, -torch.inf, torch.inf]]).repeat(universe.action_spec.size, 1)
+        for axis in universe.action_spec.axes:
+            ranges[axis.output] = torch.tensor([0.0, axis.low, axis.high])
+        self._defaults, self._low, self._high = ranges.unbind(1)
 
     def _forward(self, observations: Tensor) -> tuple[Tensor, Tensor | None]:
-        source_logits, recurrent_state = super()._forward(observations)
-        logits = source_logits.new_full(
-            (len(source_logits), self._num_actions), 0 if self._bounds else _UNKNOWN_ACTION_LOGIT
-        )
-        logits[:, self._universe_indices] = source_logits[:, self._policy_indices]
-        return logits.clamp(*self._bounds) if self._bounds else logits, recurrent_state
+        source_outputs, recurrent_state = super()._forward(observations)
+        outputs = self._defaults.repeat(len(source_outputs), 1)
+        outputs[:, self._universe_indices] = source_outputs[:, self._policy_indices]
+        return outputs.clamp(self._low, self._high), recurrent_state
 
 
 def adapt_policy(policy: Policy, universe: Universe) -> tuple[Policy, list[str]]:
     """Return a policy that acts in another universe, and messages that say what did not match."""
     spec, layout = policy.network.spec, universe.observation
-    _require_same_action_type(spec, continuous=universe.action_bounds is not None)
+    _require_same_form(spec.action_spec(), universe.action_spec)
     if set(spec.action_names).isdisjoint(universe.action_names):
         raise WorldloomError(
             f"{universe.name} has none of the policy's actions, which are {_abridge_names(spec.action_names)}"
         )
     varying = [name for name, varies in zip(layout.names, layout.varies, strict=True) if varies]
     unknown = "Actions that the policy never had, and takes only when nothing else is allowed"
-    if spec.continuous:
+    if universe.action_spec.axes:
         unknown = "Actions that the policy never had, held at 0"
     notes = [
         *_mismatch_note("Inputs that this universe lacks, read as their mean", spec.input_names, layout.names),
@@ -83,7 +87,7 @@ def _can_search(spec: NetworkSpec, universe: Universe) -> bool:
 def copy_weights(policy: Policy, learner: Learner) -> list[str]:
     """Initialise a learner with every weight of a policy that fits, and return messages that say what did not."""
     old, new = policy.network.spec, learner.network.spec
-    _require_same_action_type(old, continuous=new.continuous)
+    _require_same_form(old.action_spec(), new.action_spec())
     source, weights = policy.network.state_dict(), learner.network.frozen_copy().state_dict()
     old_labels, new_labels = _axis_labels(policy.network), _axis_labels(learner.network)
     if old.critic and not new.critic:
@@ -111,10 +115,9 @@ def copy_weights(policy: Policy, learner: Learner) -> list[str]:
     return notes
 
 
-def _require_same_action_type(spec: NetworkSpec, *, continuous: bool) -> None:
-    if spec.continuous != continuous:
-        own, other = ("discrete", "continuous") if continuous else ("continuous", "discrete")
-        raise WorldloomError(f"the policy takes {own} actions, and those of this universe are {other}")
+def _require_same_form(own: ActionSpec, other: ActionSpec) -> None:
+    if own.form != other.form:
+        raise WorldloomError(f"the policy takes {own.form} actions, and those of this universe are {other.form}")
 
 
 def _action_output_names(network: Network) -> list[str]:

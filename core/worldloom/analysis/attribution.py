@@ -58,14 +58,14 @@ class Attribution:
 
 
 def explain(moment: Moment, policy: Policy, action: int | None = None) -> Attribution:
-    """Attribute the preference for an action to the inputs: by default the chosen action, or the first continuous one.
+    """Attribute the preference for an action to the inputs: by default the first that is chosen, or the first axis.
 
-    The preference is the action's Q-value (in reward units) or logit, minus the mean of the other allowed actions'. For
-    a continuous action it is the action's size.
+    The preference is the action's Q-value (in reward units) or logit, minus the mean of the other allowed actions of
+    the same choice. For a continuous action it is the action's size.
     """
     network, recurrent_state = policy.network, moment.thought.recurrent_state
     if action is None:
-        action = 0 if network.gaussian_head else int(moment.thought.choice)
+        action = moment.default_output
     if not 0 <= action < network.spec.num_actions:
         raise WorldloomError(f"an action must be from 0 to {network.spec.num_actions - 1}")
     weights, width = _preference_weights(moment, policy, action), network.spec.num_inputs
@@ -134,7 +134,8 @@ def _preference_weights(moment: Moment, policy: Policy, action: int) -> Tensor:
     one_hot = np.arange(network.spec.num_actions) == action
     if network.gaussian_head:
         return torch.from_numpy(one_hot) * network.gaussian_head.radius
-    alternatives = moment.action_mask & ~one_hot if (moment.action_mask & ~one_hot).any() else ~one_hot
+    others = moment.universe.action_spec.alternatives(action)
+    alternatives = moment.action_mask & others if (moment.action_mask & others).any() else others
     scale = 1.0 if network.spec.critic else policy.reward_scale or 1.0
     return torch.tensor(scale * (one_hot - alternatives / max(1, alternatives.sum())), dtype=torch.float32)
 

@@ -14,7 +14,6 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from worldloom.agents import Policy
-from worldloom.agents.networks import action_selection
 from worldloom.analysis.network.activation_overlay import with_activations
 from worldloom.analysis.search.tree_report import TreeReport
 from worldloom.analysis.summaries import SegmentSummary
@@ -40,7 +39,7 @@ class NetworkOutput:
     value: float
     """The critic's value, or else the Q-value of the best allowed action, in the network's own units."""
     choice: NDArray[Any]
-    """The best allowed action: an index, or floats [A]."""
+    """The best allowed action: an index, an index for each choice, or floats [A]."""
     recurrent_state: Tensor | None
     """The LSTM's state before this observation, as a batch of one; None without an LSTM."""
     next_recurrent_state: Tensor | None
@@ -63,13 +62,8 @@ class NetworkOutput:
         network, spec = policy.network, policy.network.spec
         recurrent_state = network.initial_recurrent_state(1) if recurrent_state is None else recurrent_state
         outputs, next_recurrent_state = network(network.preprocess(torch.tensor(observation)[None]), recurrent_state)
-        action_outputs = outputs[:, : spec.num_actions]
-        if network.gaussian_head:
-            action_outputs = choice = network.gaussian_head(action_outputs)
-        else:
-            choice = action_selection.masked_argmax(
-                action_outputs, action_selection.allow_all_if_empty(torch.tensor(action_mask)[None])
-            )
+        action_outputs = network.action_head.to_world(outputs[:, : spec.num_actions])
+        choice = network.action_head.greedy(action_outputs, action_mask[None])
         value = outputs[0, -1] if spec.critic else action_outputs[0, choice]
         if search := None if is_over else policy.search(observation[None], action_mask[None], world):
             best = np.asarray(search.best_actions()[0])
@@ -108,6 +102,16 @@ class Moment:
             policy, observation, action_mask, recurrent_state, world, is_over=scene.ending is not None
         )
         return cls(world.universe, state, scene, observation, action_mask, thought)
+
+    @property
+    def chosen_outputs(self) -> list[int]:
+        """The index, among the action names, of the option that the policy takes in each choice."""
+        return self.universe.action_spec.chosen_outputs(self.thought.choice)
+
+    @property
+    def default_output(self) -> int:
+        """The action output to explain unless another is asked for: the first option chosen, or the first axis."""
+        return next(iter(self.chosen_outputs), 0)
 
     @property
     def last_action(self) -> NDArray[Any] | None:

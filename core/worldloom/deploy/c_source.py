@@ -2,13 +2,15 @@
 
 import re
 import textwrap
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
 import worldloom
+from worldloom.agents.networks.action_heads import CategoricalHead, GaussianHead, MultiCategoricalHead
 from worldloom.agents.networks.layers import MLP, DenseLayer, DuelingHead
 from worldloom.agents.networks.network import Network
 from worldloom.agents.networks.normalisers import INPUT_CLIP
@@ -59,16 +61,9 @@ def c_source(trained: Trained) -> str:
     _require_supported(network)
     observation, encoder, input_usage = _emit_inputs(program, network)
     logits, num_actions = _emit_logits(program, network, observation), network.spec.num_actions
-    if head := network.gaussian_head:
-        bounds = [program.add_table(name, getattr(head, name)) for name in ("centre", "radius", "low", "high")]
-        if head.squashes:
-            program.add_call("tanh", logits, num_actions)
-        program.add_call("bound", logits, *bounds, num_actions, "action")
-    else:
-        program.add_call("best", logits, "action_mask", num_actions, returning=True)
+    signature, usage = _ACTION_EMITTERS[type(network.action_head)](program, network.action_head, logits)
     is_reentrant = sum(program.buffers.values()) <= _MAX_STACK_FLOATS
     buffers = [f"{'' if is_reentrant else 'static '}float {name}[{size}];" for name, size in program.buffers.items()]
-    signature, usage = c_templates.CONTINUOUS if head else c_templates.DISCRETE
     return c_templates.FILE.substitute(
         version=worldloom.__version__,
         format=FORMAT,
@@ -143,6 +138,38 @@ def _emit_logits(program: _CProgram, network: Network, observation: str) -> str:
     if isinstance(head, DuelingHead):  # The value stream adds the same to every action, so it cannot change the choice.
         return _emit_linear(program, head.advantage, _emit_mlp(program, head.advantage_layers, values))
     return _emit_linear(program, head.policy if isinstance(head, PredictionHead) else head, values)
+
+
+def _emit_best_action(program: _CProgram, head: CategoricalHead, logits: str) -> tuple[str, str]:
+    program.add_call("best", logits, "action_mask", head.action_spec.size, returning=True)
+    return c_templates.DISCRETE
+
+
+def _emit_best_options(program: _CProgram, head: MultiCategoricalHead, logits: str) -> tuple[str, str]:
+    choices = head.action_spec.choices
+    program.tables.append(f"#define POLICY_CHOICES {len(choices)}\n")
+    sizes = program.add_table("sizes", torch.tensor([choice.size for choice in choices]))
+    program.functions["best"] = None
+    program.add_call("best_of_each", logits, "action_mask", sizes, "action")
+    signature, usage = c_templates.MULTI_DISCRETE
+    listing = (f"{_string_literal(choice.name)}, from 0 to {choice.size - 1}" for choice in choices)
+    return signature, "\n *     ".join([usage, *listing])
+
+
+def _emit_bounded_action(program: _CProgram, head: GaussianHead, logits: str) -> tuple[str, str]:
+    bounds = [program.add_table(name, getattr(head, name)) for name in ("centre", "radius", "low", "high")]
+    if head.squashes:
+        program.add_call("tanh", logits, head.action_spec.size)
+    program.add_call("bound", logits, *bounds, head.action_spec.size, "action")
+    return c_templates.CONTINUOUS
+
+
+_ACTION_EMITTERS: dict[type, Callable[[_CProgram, Any, str], tuple[str, str]]] = {
+    CategoricalHead: _emit_best_action,
+    MultiCategoricalHead: _emit_best_options,
+    GaussianHead: _emit_bounded_action,
+}
+"""Each emits the step from the logits to the action, and returns the signature of `policy_act` and its usage."""
 
 
 def _emit_mlp(program: _CProgram, mlp: MLP, values: str, into: str | None = None) -> str:

@@ -43,6 +43,12 @@ DISCRETE = (
     " * `action_mask` is non-zero for each allowed action. NULL, or all zeros, allows them all.\n"
     " * It returns the best allowed action, as an index into policy_action_names.",
 )
+MULTI_DISCRETE = (
+    "void policy_act(const float *observation, const unsigned char *action_mask, int *action)",
+    " * policy_action_names lists the options of each choice in turn, and `action_mask` is non-zero for each allowed\n"
+    " * one. NULL allows them all, and a choice with only zeros allows all of its own.\n"
+    " * `action` receives the best allowed option of each of the POLICY_CHOICES choices:",
+)
 CONTINUOUS = (
     "void policy_act(const float *observation, float *action)",
     " * `action` receives one number for each of policy_action_names, within its bounds.",
@@ -134,6 +140,13 @@ static int policy_best(const float *scores, const unsigned char *allowed, int co
         if (allowed && allowed[a] && (best < 0 || scores[a] > scores[best])) best = a;
     }
     return best < 0 ? best_of_all : best;
+}
+""",
+    "best_of_each": """\
+static void policy_best_of_each(const float *scores, const unsigned char *allowed, const long *sizes, int *action)
+{
+    for (long c = 0, start = 0; c < POLICY_CHOICES; start += sizes[c++])
+        action[c] = policy_best(scores + start, allowed ? allowed + start : allowed, (int)sizes[c]);
 }
 """,
     "bound": """\

@@ -69,11 +69,10 @@ def _find_mismatch(
     if next_state is not None and not np.allclose(next_state, expected_state.numpy(), 10 * _TOLERANCE, 10 * _TOLERANCE):
         return "it remembers something else"
     if network.gaussian_head:
-        errors = (torch.from_numpy(action) - network.gaussian_head(logits)).abs()
+        errors = (torch.from_numpy(action) - network.gaussian_head.to_world(logits)).abs()
         tolerance = tolerance * network.gaussian_head.radius + _TOLERANCE * network.gaussian_head.centre.abs()
     else:
-        masked_logits = action_selection.mask_logits(
-            logits, action_selection.allow_all_if_empty(tensors["action_mask"])
-        )
-        errors = masked_logits.amax(1, keepdim=True) - masked_logits.gather(1, torch.from_numpy(action)[:, None])
+        head, action_mask = network.action_head, tensors["action_mask"]
+        differences = head.encode(head.greedy(logits, feed["action_mask"])) - head.encode(torch.from_numpy(action))
+        errors = (differences * action_selection.mask_logits(logits, head.effective_mask(action_mask))).sum(1, True)
     return None if (errors <= tolerance).all() else "it takes another action"

@@ -5,6 +5,7 @@ operators of opset 17, which runtimes for browsers and phones have too.
 """
 
 import math
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -14,13 +15,13 @@ from onnx import TensorProto, helper, numpy_helper
 from torch import Tensor, nn
 
 import worldloom
+from worldloom.agents.networks.action_heads import CategoricalHead, GaussianHead, MultiCategoricalHead
 from worldloom.agents.networks.layers import (
     MLP,
     ConvEncoder,
     ConvLayer,
     DenseLayer,
     DuelingHead,
-    GaussianHead,
     ResidualTower,
     StackedLstm,
 )
@@ -77,12 +78,11 @@ def onnx_model(trained: Trained) -> onnx.ModelProto:
         value_info("observation", floats, ["batch", width]),
         value_info("action_mask", TensorProto.BOOL, ["batch", spec.num_actions]),
     ]
-    if network.gaussian_head:
-        _emit_bounded_action(graph, network.gaussian_head, logits)
-        outputs = [value_info("action", floats, ["batch", spec.num_actions])]
-    else:
-        _emit_masked_argmax(graph, logits)
-        outputs = [value_info("action", TensorProto.INT64, ["batch"])]
+    _ACTION_EMITTERS[type(network.action_head)](graph, network.action_head, logits)
+    actions = network.action_head.action_spec
+    outputs = [
+        value_info("action", helper.np_dtype_to_tensor_dtype(np.dtype(actions.dtype)), ["batch", *actions.shape])
+    ]
     if (recurrent_state := network.initial_recurrent_state(1)) is not None:
         inputs.append(value_info("memory", floats, ["batch", *recurrent_state.shape[1:]]))
         outputs.append(value_info("next_memory", floats, ["batch", *recurrent_state.shape[1:]]))
@@ -158,17 +158,39 @@ def _emit_logits(graph: _GraphBuilder, network: Network, observation: str) -> st
     )
 
 
-def _emit_masked_argmax(graph: _GraphBuilder, logits: str) -> None:
-    action_mask = graph("Cast", "action_mask", to=TensorProto.FLOAT)
-    forbidden = graph(
-        "Less", action_mask, graph("ReduceMax", action_mask, axes=[1])
-    )  # so a row of False forbids nothing
-    graph("ArgMax", graph("Where", forbidden, -math.inf, logits), axis=1, keepdims=0, output_name="action")
+def _emit_masked_argmax(graph: _GraphBuilder, logits: str, action_mask: str, output_name: str = "") -> str:
+    """Emit the choice of the best allowed option along the last axis. A mask of all False forbids nothing."""
+    allowed = graph("Cast", action_mask, to=TensorProto.FLOAT)
+    forbidden = graph("Less", allowed, graph("ReduceMax", allowed, axes=[-1]))
+    return graph("ArgMax", graph("Where", forbidden, -math.inf, logits), axis=-1, keepdims=0, output_name=output_name)
+
+
+def _emit_best_action(graph: _GraphBuilder, _head: CategoricalHead, logits: str) -> None:
+    _emit_masked_argmax(graph, logits, "action_mask", "action")
+
+
+def _emit_best_options(graph: _GraphBuilder, head: MultiCategoricalHead, logits: str) -> None:
+    start, parts = 0, []
+    for count, size in zip(head.blocks.counts, head.blocks.sizes, strict=True):
+        block, mask = (
+            graph("Reshape", graph.slice_columns(values, start, count * size), [0, count, size])
+            for values in (logits, "action_mask")
+        )
+        parts.append(_emit_masked_argmax(graph, block, mask))
+        start += count * size
+    graph("Concat", *parts, axis=1, output_name="action")
 
 
 def _emit_bounded_action(graph: _GraphBuilder, head: GaussianHead, logits: str) -> None:
     actions = graph("Add", graph("Mul", graph("Tanh", logits) if head.squashes else logits, head.radius), head.centre)
     graph("Min", graph("Max", actions, head.low), head.high, output_name="action")
+
+
+_ACTION_EMITTERS: dict[type, Callable[[_GraphBuilder, Any, str], None]] = {
+    CategoricalHead: _emit_best_action,
+    MultiCategoricalHead: _emit_best_options,
+    GaussianHead: _emit_bounded_action,
+}
 
 
 def _emit_convolutions(graph: _GraphBuilder, encoder: ConvEncoder | ResidualTower, images: str) -> str:

@@ -51,5 +51,6 @@ class Trained:
             "steps": str(self.steps),
             "input_names": json.dumps(self.universe.observation.names),
             "action_names": json.dumps(self.universe.action_names),
-            "action_kind": "continuous" if self.network.gaussian_head else "discrete",
+            "action_kind": self.universe.action_spec.form,
+            "action_choices": json.dumps([(choice.name, choice.size) for choice in self.universe.action_spec.choices]),
         }

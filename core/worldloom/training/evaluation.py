@@ -34,7 +34,7 @@ def load_policy(run: str | PathLike[str], checkpoint: CheckpointChoice = "newest
 
 def random_policy(universe: Universe, seed: int = 0) -> Actor:
     """Return a policy that acts at random in this universe, as a baseline."""
-    return RandomPolicy(len(universe.action_names), seed, universe.action_bounds)
+    return RandomPolicy(universe.action_spec, seed)
 
 
 def evaluate(

@@ -133,5 +133,5 @@ def test_a_recurrent_policy_remembers_each_row_until_it_is_reset(continuous, bui
 
 
 def test_random_continuous_actions_span_their_bounds(continuous):
-    actions = RandomPolicy(2, seed=0, bounds=continuous.action_bounds).act(np.zeros((1000, 1)))
+    actions = RandomPolicy(continuous.action_spec, seed=0).act(np.zeros((1000, 1)))
     np.testing.assert_allclose([actions.min(0), actions.max(0)], [[2, -1], [6, 1]], atol=0.05)

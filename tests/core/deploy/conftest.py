@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 import torch
 
+import toy_environments  # noqa: F401
 from worldloom.agents.networks.network import Network
 from worldloom.deploy import Trained
 from worldloom.universe import load
@@ -19,6 +20,7 @@ _RECIPES = {
     ),
     "structured": ("tower", {"type": "structured", "structured": {"group_layers": [8, 4], "hidden_layers": [16]}}),
     "continuous": ("gym:Pendulum-v1", {"feedforward": {"hidden_layers": [8], "activation": "tanh"}}),
+    "choices": ("gym:toy/Locks-v0", {"feedforward": {"hidden_layers": [8]}}),
     "recurrent": (
         "maze",
         {"type": "recurrent", "recurrent": _SEEING | {"lstm": {"hidden_size": 8, "num_layers": 2}}},

@@ -46,6 +46,20 @@ def test_continuous_actions_come_in_the_worlds_units_and_within_its_bounds(scram
     assert np.abs(actions).min() < np.abs(actions).max() == 2
 
 
+def test_each_of_several_choices_gets_its_best_allowed_option(scrambled, situations, tmp_path):
+    trained = scrambled("choices")
+    act, policy = compiled(trained, tmp_path).policy_act, Policy(trained.network)
+    observations, masks = situations(trained.universe)
+    masked, unmasked = np.zeros((2, len(observations), 3), np.intc)
+
+    for index, row in enumerate(observations):
+        act(row.tobytes(), masks[index].tobytes(), masked[index].ctypes.data_as(ctypes.c_void_p))
+        act(row.tobytes(), None, unmasked[index].ctypes.data_as(ctypes.c_void_p))
+
+    assert masked.tolist() == policy.act(observations, masks).tolist()
+    assert unmasked.tolist() == policy.act(observations).tolist()
+
+
 def test_names_stay_text_whatever_they_hold(scrambled, tmp_path):
     trained, name = scrambled("feedforward"), '*/ "; ??/ \\\n#error $pack %s é1 🛏'
     universe = trained.universe

@@ -18,7 +18,7 @@ def exported(trained, folder):
     return onnxruntime.InferenceSession(file)
 
 
-@pytest.mark.parametrize("kind", ["feedforward", "dueling", "structured", "continuous", "residual"])
+@pytest.mark.parametrize("kind", ["feedforward", "dueling", "structured", "continuous", "choices", "residual"])
 def test_a_model_takes_the_policys_actions_from_raw_observations(scrambled, situations, tmp_path, kind):
     trained = scrambled(kind)
     observations, masks = situations(trained.universe)

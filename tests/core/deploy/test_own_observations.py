@@ -52,7 +52,7 @@ class Case:
         members = [one.values() if isinstance(one, dict) else [one] for one in self.own]
         self.values = np.float32([np.concatenate([np.ravel(part) for part in parts]) for parts in members])
         self.actions = pytest.approx(
-            network.gaussian_head(network(network.preprocess(torch.tensor(self.flat)))[0][:, :4]), abs=1e-4
+            network.action_head.to_world(network(network.preprocess(torch.tensor(self.flat)))[0][:, :4]), abs=1e-4
         )
 
 

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 import torch
 
+import toy_environments  # noqa: F401
 from graph_simulator import simulated_graphs
 from worldloom.agents.cuda_graphs import CudaGraphCache, graph_index, graph_scalar, on_host
 from worldloom.agents.ppo.learner import PPO, PPOSettings
@@ -36,6 +37,7 @@ CASES = {
     "rmsprop": ("village", [*PPO_, DECAY, "brain.optimizer.type=rmsprop"]),
     "recurrent ppo": ("village", [SHORT, *PPO_, *RECURRENT, FEW_SEQUENCES]),
     "continuous": ("gym:Pendulum-v1", [*PPO_, "brain.ppo.least_spread=0.5"]),
+    "several choices": ("gym:toy/Locks-v0", novelty("icm")),
     "dqn": ("village", [SHORT, *DQN_, DECAY]),
     "prioritised": ("village", [SHORT, *DQN_, "brain.replay.prioritized=true", "training.training.max_episodes=99"]),
     "recurrent dqn": ("village", [SHORT, *DQN_, *RECURRENT, FEW_SEQUENCES]),

@@ -9,10 +9,12 @@ import worldloom
 from worldloom.agents.intrinsic import ExplorationBonus
 from worldloom.agents.intrinsic.base import ErrorNormaliser
 from worldloom.agents.intrinsic.icm import icm_loss
+from worldloom.agents.networks.action_heads import build_action_head
 from worldloom.agents.ppo.learner import PPOSettings
 from worldloom.training import Trainer, load_policy
 from worldloom.universe import load
 from worldloom.universe.schema.intrinsic import Icm
+from worldloom.universe.spaces import ActionSpec
 from worldloom.worlds import open_world
 
 CPU = torch.device("cpu")
@@ -78,10 +80,16 @@ def test_errors_are_divided_by_the_deviation_of_all_errors_so_far():
 def test_the_curiosity_loss_weighs_the_forward_error_and_the_guess_at_the_action():
     config, errors = Icm(forward_loss_weight=0.25, inverse_loss_weight=2), tensor([4.0])
 
-    discrete = icm_loss(errors, tensor([[0.0, math.log(3)]]), tensor([[1.0, 0.0]]), config, discrete=True)
-    continuous = icm_loss(errors, tensor([[0.0, 3.0]]), tensor([[1.0, 0.0]]), config, discrete=False)
+    def head(names="ab", **fields):
+        return build_action_head(ActionSpec.of(tuple(names), **fields))
+
+    choices = head("abcde", choices={"first": 2, "second": 3})
+    both = icm_loss(errors, tensor([[1.0, 3, 1, 2, 5]]).log(), choices.encode(tensor([[0, 1]])), config, choices)
+    discrete = icm_loss(errors, tensor([[0.0, math.log(3)]]), tensor([[1.0, 0.0]]), config, head())
+    continuous = icm_loss(errors, tensor([[0.0, 3.0]]), tensor([[1.0, 0.0]]), config, head(bounds=([0, 0], [1, 1])))
 
     assert discrete.item() == pytest.approx(1 + 2 * math.log(4))  # the action taken was given a chance of 1/4
+    assert both.item() == pytest.approx(1 + 2 * math.log(4 * 4))  # 1/4 for one choice, and 2/8 for the other
     assert continuous.item() == 1 + 2 * (1 + 9) / 2
 
 

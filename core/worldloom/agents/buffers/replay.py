@@ -19,7 +19,7 @@ class TransitionBatch(NamedTuple):
     """N transitions. Inputs and rewards are not normalised, since the normalisers keep changing."""
 
     inputs: Tensor  # [N, I]
-    actions: Tensor  # [N], or [N, A] if they are continuous
+    actions: Tensor  # [N, ...]: each has the action spec's shape
     rewards: Tensor  # [N]
     terminated: Tensor  # [N] bool
     ended: Tensor  # [N] bool
@@ -55,7 +55,7 @@ class ReplayBuffer(Stateful):
         self._world_indices = torch.arange(worlds, device=device)
         self.transitions = TransitionBatch(
             inputs=column(spec.num_inputs, dtype=input_dtype),
-            actions=column(spec.num_actions) if spec.continuous else column(dtype=torch.int64),
+            actions=column(*network.action_head.action_spec.shape, dtype=network.action_head.dtype),
             rewards=column(),
             terminated=column(dtype=torch.bool),
             ended=column(dtype=torch.bool).zero_(),

@@ -24,7 +24,7 @@ class RolloutBuffer(Stateful):
         """The number of steps stored so far for each world."""
         self.inputs = buffer(spec.num_inputs)
         self.action_mask = buffer(spec.num_actions, dtype=torch.bool)
-        self.actions = buffer(spec.num_actions) if spec.continuous else buffer(dtype=torch.int64)
+        self.actions = buffer(*network.action_head.action_spec.shape, dtype=network.action_head.dtype)
         self.log_probs = buffer()
         self.values = buffer()
         self.bootstrap_values = buffer()

@@ -13,7 +13,7 @@ from worldloom.agents.intrinsic.base import (
     ReluMLP,
     squared_error,
 )
-from worldloom.agents.networks.dynamics import one_hot
+from worldloom.agents.networks.action_heads import ActionHead, build_action_head
 from worldloom.agents.optimiser import Optimiser
 from worldloom.universe import Universe
 from worldloom.universe.schema.brain import Optimizer
@@ -23,17 +23,13 @@ _HIDDEN = 128
 
 
 def icm_loss(
-    forward_errors: Tensor, predicted_actions: Tensor, actions: Tensor, config: Icm, *, discrete: bool
+    forward_errors: Tensor, predicted_actions: Tensor, actions: Tensor, config: Icm, action_head: ActionHead
 ) -> Tensor:
     """The weighted sum [B] of the forward and inverse models' losses.
 
-    predicted_actions, actions: [B, A]. They are logits and one-hot rows if actions are discrete, and otherwise values.
+    predicted_actions, actions: [B, A]. They are the inverse model's outputs, and the actions as the head encodes them.
     """
-    inverse_loss = (
-        functional.cross_entropy(predicted_actions, actions, reduction="none")
-        if discrete
-        else squared_error(predicted_actions, actions)
-    )
+    inverse_loss = action_head.prediction_loss(predicted_actions, actions)
     return config.forward_loss_weight * forward_errors + config.inverse_loss_weight * inverse_loss
 
 
@@ -55,7 +51,7 @@ class ICM(IntrinsicReward):
     ) -> None:
         self._config = config = universe.intrinsic.icm_config
         self._scaler = InputScaler(universe.observation, device)
-        self._discrete = universe.action_bounds is None
+        self._action_head = build_action_head(universe.action_spec)
         feature_dim, num_actions = (
             config.feature_dim or universe.training.exploration.embed_dim,
             len(universe.action_names),
@@ -80,7 +76,7 @@ class ICM(IntrinsicReward):
         self._previous_inputs.copy_(self._scaler(observations))
 
     def __call__(self, actions: Tensor, next_observations: Tensor) -> Tensor:
-        encoded_actions, next_inputs = self._encode_actions(actions), self._scaler(next_observations)
+        encoded_actions, next_inputs = self._action_head.encode(actions), self._scaler(next_observations)
         with torch.no_grad():
             rewards = self._error_normaliser(
                 self._forward_errors(
@@ -97,11 +93,8 @@ class ICM(IntrinsicReward):
     def evaluate(self, observations: Tensor, actions: Tensor, next_observations: Tensor) -> Tensor:
         features, next_features = (self._features(self._scaler(rows)) for rows in (observations, next_observations))
         return self._error_normaliser.normalise(
-            self._forward_errors(features, self._encode_actions(actions), next_features)
+            self._forward_errors(features, self._action_head.encode(actions), next_features)
         )
-
-    def _encode_actions(self, actions: Tensor) -> Tensor:
-        return one_hot(actions, self._column_widths[1]) if self._discrete else actions
 
     def _features(self, inputs: Tensor) -> Tensor:
         """Return the features, normalised so that the errors do not grow as the encoder learns."""
@@ -116,6 +109,4 @@ class ICM(IntrinsicReward):
         features, next_features = self._features(inputs), self._features(next_inputs)
         predicted_actions = self._inverse_model(torch.cat([features, next_features], 1))
         errors = self._forward_errors(features, actions, next_features)
-        self._optimiser.minimise(
-            icm_loss(errors, predicted_actions, actions, self._config, discrete=self._discrete).mean()
-        )
+        self._optimiser.minimise(icm_loss(errors, predicted_actions, actions, self._config, self._action_head).mean())

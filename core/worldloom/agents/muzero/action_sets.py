@@ -7,7 +7,7 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from worldloom.agents.networks.dynamics import one_hot
+from worldloom.agents.networks.action_selection import one_hot
 from worldloom.agents.networks.network import Network
 from worldloom.search.mcts.batched_tree import Indices
 from worldloom.worlds.protocol import Floats
@@ -64,10 +64,7 @@ class SampledActionSet(ActionSet):
         """`size` is (nodes, trees, K). With one row of noise for all trees, none depends on its index in the batch."""
         super().__init__(network)
         self._rng, self._noise_shape = rng, (noise_rows, size[2])
-        num_actions = network.spec.num_actions
-        self.sampled_actions = (
-            np.zeros((*size, num_actions), np.float32) if network.gaussian_head else np.zeros(size, np.int64)
-        )
+        self.sampled_actions = network.action_head.action_spec.zeros(*size)
 
     def priors(self, node: int, logits: Tensor) -> Floats:
         num_samples = self._noise_shape[1]

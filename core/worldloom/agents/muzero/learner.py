@@ -102,7 +102,7 @@ class MuZeroLearner(Learner):
             action_selection.allow_all_if_empty(action_mask),
             self._search_targets(search.roots, output),
         )
-        return network.gaussian_head(actions) if network.gaussian_head else actions
+        return network.action_head.to_world(actions)
 
     def observe(self, transition: Transition) -> None:
         (inputs, actions, action_mask, targets), settings = self._decision, self.settings

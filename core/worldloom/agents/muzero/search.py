@@ -133,8 +133,8 @@ class TreeSearch:
 
     def best_actions(self) -> NDArray[Any]:
         """Return each tree's chosen action, in the form that a world's `step` takes."""
-        actions, head = self.action_set.actions_at(0, self.output().slots), self.network.gaussian_head
-        return head(torch.from_numpy(actions)).numpy() if head else actions
+        actions = self.action_set.actions_at(0, self.output().slots)
+        return self.network.action_head.to_world(torch.from_numpy(actions)).numpy()
 
 
 def search_config(search_spec: SearchSpec, simulations: int) -> SearchConfig:

@@ -26,6 +26,11 @@ def masked_argmax(logits: Tensor, action_mask: Tensor) -> Tensor:
     return mask_logits(logits, action_mask).argmax(1)
 
 
+def one_hot(indices: Tensor, num_classes: int) -> Tensor:
+    """Encode indices [...] as floats [..., num_classes]. torch's own returns integers, and may sync to check them."""
+    return indices.new_zeros(*indices.shape, num_classes, dtype=torch.float32).scatter_(-1, indices[..., None], 1)
+
+
 def sample(log_probs: Tensor, generator: torch.Generator) -> Tensor:
     """Sample one action per row, by the Gumbel-max trick."""
     uniform = torch.empty(log_probs.shape, device=generator.device).uniform_(1e-20, 1, generator=generator)

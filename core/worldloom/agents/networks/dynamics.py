@@ -7,6 +7,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from worldloom.agents.networks.action_selection import one_hot
 from worldloom.agents.networks.layers import DenseLayer, Linear, LstmCell, ResidualTower
 from worldloom.agents.networks.prediction import PredictionHead, ScalarHead
 from worldloom.agents.networks.spec import NetworkSpec, SearchSpec
@@ -160,11 +161,6 @@ def build_dynamics(spec: NetworkSpec, latent_shape: tuple[int, ...]) -> Dynamics
         if search_spec and search_spec.model in classes
         else None
     )
-
-
-def one_hot(indices: Tensor, num_classes: int) -> Tensor:
-    """Encode indices [...] as floats [..., num_classes]. torch's own returns integers, and may sync to check them."""
-    return indices.new_zeros(*indices.shape, num_classes, dtype=torch.float32).scatter_(-1, indices[..., None], 1)
 
 
 def _build_transition(

@@ -240,34 +240,3 @@ class DuelingHead(nn.Module):
         if self._is_actor_critic:
             return torch.cat([advantages, value], dim=1)
         return value + advantages - advantages.mean(1, keepdim=True)
-
-
-class GaussianHead(nn.Module):
-    """The bounds of continuous actions, and the learned log standard deviation of a Gaussian policy over them.
-
-    A network works in units in which the bounds are -1 and 1. An unbounded axis keeps the world's units. With
-    `squashes`, actions pass through a tanh, and the standard deviation applies before it.
-    """
-
-    low: Tensor
-    high: Tensor
-    centre: Tensor
-    radius: Tensor
-
-    def __init__(self, num_actions: int, *, squashes: bool = False) -> None:
-        super().__init__()
-        self.squashes = squashes
-        self.log_std = nn.Parameter(torch.zeros(num_actions))
-        for name in ("low", "high", "centre", "radius"):
-            self.register_buffer(name, torch.zeros(num_actions))
-
-    def set_bounds(self, low: Tensor, high: Tensor) -> None:
-        self.low.copy_(low.nan_to_num())
-        self.high.copy_(high.nan_to_num())
-        bounded = (high - low).isfinite()
-        self.centre.copy_(torch.where(bounded, (low + high) / 2, 0))
-        self.radius.copy_(torch.where(bounded, (high - low) / 2, 1))
-
-    def forward(self, actions: Tensor) -> Tensor:
-        """Rescale actions [B, A] from the network's units to the world's, and clip them to the bounds."""
-        return (self.centre + self.radius * (actions.tanh() if self.squashes else actions)).clamp(self.low, self.high)

@@ -11,6 +11,7 @@ from typing import Self
 import torch
 from torch import Generator, Tensor, nn
 
+from worldloom.agents.networks.action_heads import ActionHead, GaussianHead, build_action_head
 from worldloom.agents.networks.dynamics import Dynamics, build_dynamics
 from worldloom.agents.networks.layers import (
     MLP,
@@ -18,7 +19,6 @@ from worldloom.agents.networks.layers import (
     ConvLayer,
     DenseLayer,
     DuelingHead,
-    GaussianHead,
     OutputLayer,
     ResidualTower,
     StackedLstm,
@@ -35,6 +35,8 @@ from worldloom.universe.schema.brain import Architecture, Dueling, Recurrent, Re
 
 class Network(nn.Module):
     """A network with its input normaliser. It keeps no recurrent state: callers pass their own."""
+
+    action_head: ActionHead
 
     def __init__(self, spec: NetworkSpec) -> None:
         """Build a network whose weights are yet to be initialised or loaded."""
@@ -56,7 +58,11 @@ class Network(nn.Module):
             widths = block.shared_layers if isinstance(block, Dueling) else block.hidden_layers
             self.layers = MLP(width, widths, block.activation, block.layer_norm, block.dropout)
         self.head = _build_head(self.layers.width, spec)
-        self.gaussian_head = GaussianHead(spec.num_actions, squashes=bool(spec.search)) if spec.continuous else None
+        # Only a Gaussian head has weights. It is registered once, under the name that they are stored by.
+        vars(self)["action_head"] = action_head = build_action_head(spec.action_spec())
+        self.gaussian_head = action_head if isinstance(action_head, GaussianHead) else None
+        if self.gaussian_head:
+            self.gaussian_head.squashes = bool(spec.search)
         self._representation_depth, latent_shape = self._latent_layout()
         self.latent_size = math.prod(latent_shape)
         self.dynamics: Dynamics | None = build_dynamics(spec, latent_shape)
@@ -78,10 +84,8 @@ class Network(nn.Module):
         network.normaliser.columns.copy_(torch.tensor([columns[name] for name in spec.input_names]))
         if (known_statistics := universe.observation.usual) is not None:
             network.normaliser.freeze_statistics(*network.normaliser.select(torch.from_numpy(known_statistics)))
-        if network.gaussian_head and universe.action_bounds:
-            network.gaussian_head.set_bounds(
-                *(torch.tensor(bound, dtype=torch.float32) for bound in universe.action_bounds)
-            )
+        if network.gaussian_head:
+            network.gaussian_head.set_bounds(universe.action_spec.axes)
         initialise(network.to(generator.device), generator)
         return network
 

@@ -4,11 +4,13 @@ import itertools
 from collections.abc import Iterator
 from typing import Literal, Self
 
+import numpy as np
 from pydantic import BaseModel, ConfigDict
 
 from worldloom.universe import Universe
 from worldloom.universe.flatten_observation import ObservationMember
 from worldloom.universe.schema.brain import Architecture, Recurrent, Residual, Structured
+from worldloom.universe.spaces import ActionSpec
 from worldloom.universe.universe import ObservationGroup, ObservationLayout
 
 
@@ -68,6 +70,8 @@ class NetworkSpec(BaseModel):
     input_groups: tuple[InputGroup, ...]
     """Consecutive groups that together cover the inputs. Empty for a network without encoders."""
     action_names: tuple[str, ...]
+    action_choices: tuple[tuple[str, int], ...] = ()
+    """The name and the number of options of each choice, if there are several choices in a step."""
     continuous: bool
     critic: bool
     """Whether the action outputs are followed by one more, the state value."""
@@ -93,7 +97,8 @@ class NetworkSpec(BaseModel):
             input_names=tuple(layout.names[column] for column in columns),
             input_groups=tuple(group for group, _ in groups),
             action_names=universe.action_names,
-            continuous=universe.action_bounds is not None,
+            action_choices=tuple((universe.action_choices or {}).items()),
+            continuous=bool(universe.action_spec.axes),
             critic=critic,
             architecture=architecture,
             search=search_spec,
@@ -108,6 +113,12 @@ class NetworkSpec(BaseModel):
     @property
     def num_actions(self) -> int:
         return len(self.action_names)
+
+    def action_spec(self) -> ActionSpec:
+        """Return the spec of the actions in the network's own units, in which a continuous one is from -1 to 1."""
+        ones = np.ones(self.num_actions, np.float32)
+        bounds = (-ones, ones) if self.continuous else None
+        return ActionSpec.of(self.action_names, bounds=bounds, choices=dict(self.action_choices))
 
     def names_by_group(self) -> Iterator[tuple[InputGroup, tuple[str, ...]]]:
         """Yield each input group with the names of its inputs."""

@@ -11,8 +11,7 @@ from worldloom.agents import losses
 from worldloom.agents.buffers.rollout import RolloutBuffer
 from worldloom.agents.cuda_graphs import on_host
 from worldloom.agents.learner import Learner, Transition
-from worldloom.agents.networks import action_selection
-from worldloom.agents.networks.distributions import Categorical, Gaussian
+from worldloom.agents.networks.distributions import Distribution
 from worldloom.agents.networks.symmetry import MirrorLoss
 from worldloom.agents.ppo.config import PPOSettings
 from worldloom.agents.state import State
@@ -131,7 +130,7 @@ class PPO(Learner):
         if update_normaliser:
             network.normaliser.update(selected)
         rollout.inputs[t] = inputs = network.normaliser(selected)
-        rollout.action_mask[t] = action_mask = action_selection.allow_all_if_empty(action_mask)
+        rollout.action_mask[t] = action_mask = network.action_head.effective_mask(action_mask)
         if at_sequence_start and self._recurrent_state is not None:
             rollout.store_recurrent_state(self._recurrent_state)
         outputs, recurrent_state = network(inputs, self._recurrent_state)
@@ -139,7 +138,7 @@ class PPO(Learner):
         distribution, rollout.values[t] = self._policy_and_value(outputs, action_mask, self._std_scale)
         rollout.actions[t] = actions = distribution.sample(self._generator)
         rollout.log_probs[t] = distribution.log_prob(actions)
-        return network.gaussian_head(actions) if network.gaussian_head else actions
+        return network.action_head.to_world(actions)
 
     @torch.no_grad()
     def _store(self, rewards: Tensor, terminated: Tensor, ended: Tensor, next_observations: Tensor | None) -> None:
@@ -157,13 +156,10 @@ class PPO(Learner):
 
     def _policy_and_value(
         self, outputs: Tensor, action_mask: Tensor, std_scale: Tensor | None
-    ) -> tuple[Categorical | Gaussian, Tensor]:
+    ) -> tuple[Distribution, Tensor]:
         """Split the network's outputs into the action distribution and the values [B]."""
         logits, values = outputs.split([action_mask.shape[1], 1], dim=1)
-        if not (head := self.network.gaussian_head):
-            return Categorical(logits, action_mask), values.squeeze(1)
-        log_std = head.log_std if std_scale is None else head.log_std + std_scale.log()[:, None]
-        return Gaussian(logits, log_std), values.squeeze(1)
+        return self.network.action_head.distribution(logits, action_mask, std_scale), values.squeeze(1)
 
     def _value(self, observations: Tensor) -> Tensor:
         return self.network(self.network.preprocess(observations), self._recurrent_state)[0][:, -1]
@@ -185,11 +181,7 @@ class PPO(Learner):
     def _estimate_entropy(self) -> None:
         """Estimate the rollout's entropy as a fraction of the maximum, for `uncertainty`."""
         entropy = -self._rollout.log_probs.mean()
-        if self.network.gaussian_head:
-            # The width of a uniform distribution of equal entropy, as a fraction of the range from -1 to 1.
-            normalised = (entropy / self.network.spec.num_actions).exp() / 2
-        else:
-            normalised = entropy / self._rollout.action_mask.sum(2).log().mean().clamp(min=1e-8)
+        normalised = self.network.action_head.normalised_entropy(entropy, self._rollout.action_mask)
         torch.clamp(normalised, 0, 1, out=self._normalised_entropy)
 
     def _reset_std_if_changed(self) -> None:

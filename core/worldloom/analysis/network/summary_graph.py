@@ -64,7 +64,7 @@ class SummaryGraph:
         for key, layer in self.layers.items():
             nodes = self._all_nodes(layer, [next(names) for _ in range(layer.size)] if layer.kind == "input" else [])
             if layer.kind == "output":
-                chosen = [moment.thought.choice.item() for moment in moments if not moment.thought.choice.ndim]
+                chosen = [output for moment in moments for output in moment.chosen_outputs]
                 importance = np.bincount(np.array(chosen, np.intp), minlength=layer.size)
             else:
                 importance = self._outgoing_norms(layer) * (sampled[key].std(0).ravel() if sampled else 1)

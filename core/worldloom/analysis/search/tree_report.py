@@ -27,7 +27,7 @@ class TreeReport:
         """Return the report on the first tree of a batched search."""
         sampled, gaussian = search.action_set.sampled_actions, search.network.gaussian_head
         actions = None if sampled is None else sampled[:, 0].copy()
-        return cls(Tree.of(search.trees), gaussian(torch.from_numpy(actions)).numpy() if gaussian else actions)
+        return cls(Tree.of(search.trees), gaussian.to_world(torch.from_numpy(actions)).numpy() if gaussian else actions)
 
     @property
     def nbytes(self) -> int:
