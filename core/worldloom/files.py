@@ -1,4 +1,4 @@
-"""Atomic writes: files and folders appear whole or not at all, and nothing is written through a link."""
+"""Write files and folders whole or not at all, never through a link, and with a clear error if the disk fails."""
 
 import os
 import re
@@ -11,6 +11,8 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+
+from worldloom.errors import WorldloomError
 
 RENAME_TIMEOUT_SECONDS = 5.0
 
@@ -40,10 +42,6 @@ def atomic_write(path: Path) -> Iterator[Path]:
     with temporary_path_in(path.parent) as temporary:
         yield temporary
         move(temporary, path)
-
-
-def is_temporary(name: str) -> bool:
-    return _TEMPORARY_NAME.fullmatch(name) is not None
 
 
 def remove_stale_temporaries(folder: Path) -> None:
@@ -91,6 +89,16 @@ def sync(file: Path) -> None:
     """Flush a file to the disk (fsync), so that its content survives a power cut."""
     with file.open("r+b") as opened:  # Windows syncs only files that are open for writing
         os.fsync(opened.fileno())
+
+
+@contextmanager
+def wrap_io_errors(action: str, *others: type[Exception]) -> Iterator[None]:
+    """Report a failure of the disk, or of a library that uses it, as "cannot <action>: <reason>"."""
+    failures: tuple[type[Exception], ...] = (OSError, *others)
+    try:
+        yield
+    except failures as error:
+        raise WorldloomError(f"cannot {action}: {getattr(error, 'strerror', None) or error}") from error
 
 
 def _host_id() -> str:

@@ -11,7 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from worldloom.errors import WorldloomError
-from worldloom.files import is_link
+from worldloom.files import atomic_write, is_link, sync, wrap_io_errors
 
 RUN_MANIFEST = "run.json"
 RUN_PACKS = "packs"
@@ -97,6 +97,21 @@ def sorted_entries(folder: Path) -> list[Path]:
         return sorted(folder.iterdir())
     except (FileNotFoundError, NotADirectoryError):
         return []
+
+
+def write_export(file: Path, content: bytes) -> None:
+    """Write a file that the user named, whole or not at all, and never over one that a run or a sweep owns."""
+    refuse_if_owned(file)
+    with wrap_io_errors(f"write {file}"), atomic_write(file) as draft:
+        draft.write_bytes(content)
+        sync(draft)
+
+
+def make_export_folder(folder: Path) -> None:
+    """Make a folder that the user named. Even an empty one could pass for a run's checkpoint or pack."""
+    refuse_if_owned(folder)
+    with wrap_io_errors(f"make the folder {folder}"):
+        folder.mkdir(parents=True, exist_ok=True)
 
 
 def _refuse_links_in(folder: Path, is_own: Callable[[str], bool]) -> list[Path]:

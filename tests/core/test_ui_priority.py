@@ -3,7 +3,7 @@ import threading
 
 import pytest
 
-from worldloom import ui_priority as module
+from worldloom import ui_priority as ui_priority_module
 from worldloom.ui_priority import UiPriority
 
 
@@ -23,7 +23,7 @@ class Clock:
 
 @pytest.fixture
 def clock(monkeypatch):
-    monkeypatch.setattr(module, "time", clock := Clock())
+    monkeypatch.setattr(ui_priority_module, "time", clock := Clock())
     usual = sys.getswitchinterval()
     yield clock
     sys.setswitchinterval(usual)

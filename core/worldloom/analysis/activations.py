@@ -15,6 +15,7 @@ from torch import Tensor
 
 from worldloom.agents import Policy
 from worldloom.analysis.network.layer_graph import GraphLayer, LayerGraph, layer_name
+from worldloom.generators import run_to_end
 from worldloom.worlds.protocol import Flags, Floats
 
 if TYPE_CHECKING:
@@ -172,12 +173,7 @@ class Activity:
 
 def activity(episode: "Episode") -> dict[str, Activity]:
     """Return the activations of each hidden layer across an episode, by the layer's key."""
-    gathering = Activity.gather(episode)
-    try:
-        while True:
-            next(gathering)
-    except StopIteration as end:
-        return end.value
+    return run_to_end(Activity.gather(episode))
 
 
 def output_rows(layer: GraphLayer) -> slice:

@@ -14,6 +14,7 @@ from worldloom.agents.policy import actions_in
 from worldloom.analysis.episodes import Episode, Moment, play_moments
 from worldloom.analysis.fates import fate_of
 from worldloom.analysis.ledger import Ledger
+from worldloom.generators import with_constant_progress
 from worldloom.kinds.town.universe import Town
 from worldloom.runs import Run
 from worldloom.training import load_policy
@@ -75,12 +76,8 @@ class DeathStats:
         (universe, policy, difficulty), stats = _load_checkpoint(run, self.steps), self
         for seed in self.untraced_seeds:
             tracing = stats._with_cause(seed, policy, play_moments(universe, policy, seed, difficulty))
-            try:
-                while True:
-                    next(tracing)
-                    yield stats
-            except StopIteration as end:
-                yield (stats := end.value)
+            stats = yield from with_constant_progress(stats, tracing)
+            yield stats
 
     def _with_cause(self, seed: int, policy: Policy, moments: Iterator[Moment]) -> Generator[None, None, Self]:
         episode = yield from Episode.gather(policy, moments)

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from worldloom.generators import run_to_end
 from worldloom.kinds.town.analysis.causes import UNEXPLAINED, WHAT_IF, Cause, CauseTables
 from worldloom.kinds.town.analysis.tracing import Entries, reward_terms_at, trace_meter_changes
 from worldloom.kinds.town.universe import Town
@@ -129,12 +130,7 @@ class Ledger:
 
 def ledger_of(episode: "Episode") -> Ledger:
     """Return the ledger of a whole episode."""
-    gathering = Ledger.gather(episode)
-    try:
-        while True:
-            next(gathering)
-    except StopIteration as end:
-        return end.value
+    return run_to_end(Ledger.gather(episode))
 
 
 class _AccountBuilder:

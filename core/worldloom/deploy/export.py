@@ -11,8 +11,9 @@ from worldloom.deploy.c_source import c_source
 from worldloom.deploy.safetensors_file import read_safetensors, safetensors_bytes
 from worldloom.deploy.trained import Trained
 from worldloom.errors import WorldloomError
+from worldloom.files import wrap_io_errors
+from worldloom.ownership import write_export
 from worldloom.runs import CheckpointChoice
-from worldloom.runs.storage.versioned_json import wrap_io_errors, write_export
 
 
 def onnx_bytes(trained: Trained) -> bytes:

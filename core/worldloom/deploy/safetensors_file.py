@@ -11,8 +11,8 @@ from safetensors.torch import save
 from worldloom.agents import Policy
 from worldloom.deploy.trained import FORMAT_KEY, Trained
 from worldloom.errors import WorldloomError
+from worldloom.files import wrap_io_errors
 from worldloom.migrations import FORMAT, migrate
-from worldloom.runs.storage.versioned_json import wrap_io_errors
 
 _EXPORT_HINT = "`worldloom export RUN --safetensors FILE` makes one."
 

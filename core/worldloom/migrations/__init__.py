@@ -17,6 +17,9 @@ Migration = Callable[..., Any]
 FORMAT = 2
 """The format of the runs, sweeps, demonstrations and exported policies that this version writes."""
 
+ABANDONED_RECORDINGS = "*.recording.partial"
+"""The pattern of the half-written recordings that format 1 could leave behind, which a resumed run removes."""
+
 
 def _lazy_migration(name: str) -> Migration:
     """Return a migration that lives with a kind of pack, and like the kind is imported only when needed."""

@@ -16,11 +16,11 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from worldloom.errors import WorldloomError
-from worldloom.files import is_link, move, remove, sync
+from worldloom.files import is_link, move, remove, sync, wrap_io_errors
 from worldloom.migrations import migrate
 from worldloom.ownership import CHECKPOINT_FILES
 from worldloom.runs.storage.state_io import StateTree, read_tree, write_tree
-from worldloom.runs.storage.versioned_json import VersionedRecord, wrap_io_errors
+from worldloom.runs.storage.versioned_json import VersionedRecord
 
 CheckpointPart = Literal["policy", "training"]
 CheckpointChoice = Literal["newest", "best"] | int

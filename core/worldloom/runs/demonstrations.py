@@ -14,10 +14,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from worldloom.errors import WorldloomError
-from worldloom.files import atomic_write, sync
+from worldloom.files import atomic_write, sync, wrap_io_errors
 from worldloom.migrations import FORMAT
 from worldloom.runs.storage.state_io import Arrays, read_tree, write_tree
-from worldloom.runs.storage.versioned_json import refuse_if_newer, wrap_io_errors
+from worldloom.runs.storage.versioned_json import refuse_if_newer
 from worldloom.universe import PackSource
 from worldloom.universe.migrations import migrate_pack
 

@@ -12,7 +12,7 @@ from pathlib import Path
 from send2trash import send2trash
 
 from worldloom.errors import WorldloomError
-from worldloom.files import move, remove
+from worldloom.files import move, remove, wrap_io_errors
 from worldloom.ownership import (
     CHECKPOINT_FILES,
     CHECKPOINTS,
@@ -29,7 +29,6 @@ from worldloom.runs.metrics.repair import copy_metrics, refuse_if_damaged
 from worldloom.runs.own_files import pack_files
 from worldloom.runs.run import Run
 from worldloom.runs.storage.lock import writer_lock
-from worldloom.runs.storage.versioned_json import wrap_io_errors
 
 _PORTABLE_NAME = re.compile(r'[^\x00-\x1f<>:"/\\|?*]*[^\x00-\x1f<>:"/\\|?*. ]')
 

@@ -24,10 +24,11 @@ from safetensors.numpy import load, save
 from send2trash import send2trash
 
 from worldloom.errors import WorldloomError
-from worldloom.files import atomic_write, is_link, remove_stale_temporaries, sync
+from worldloom.files import atomic_write, is_link, remove_stale_temporaries, sync, wrap_io_errors
+from worldloom.migrations import ABANDONED_RECORDINGS
 from worldloom.ownership import BY_HAND_LOCK, RECORDINGS, RUN_MANIFEST, pack_versions, refuse_links
 from worldloom.runs.storage.state_io import Arrays
-from worldloom.runs.storage.versioned_json import NewerFormat, VersionedRecord, wrap_io_errors
+from worldloom.runs.storage.versioned_json import NewerFormat, VersionedRecord
 from worldloom.runs.stored_packs import read_training_file
 
 RecordingReason = Literal["periodic", "stage_transitions", "performance", "stage_boundaries", "by_hand"]
@@ -38,8 +39,6 @@ MANUAL_NUMBERS = range(1_000_001, 2_000_001)
 """The numbers of the recordings that the user saves by hand. The trainer's numbering skips them."""
 
 _SUFFIX = ".recording.zip"
-_FORMAT1_DRAFTS = "*.recording.partial"
-"""The pattern of the half-written recordings that format 1 could leave behind."""
 _RECORD_FILE = "recording.json"
 _LOCK_TIMEOUT_SECONDS = 60
 _MAX_MEMBER_BYTES = 2**28
@@ -162,7 +161,7 @@ def remove_recordings(run: Path, after_step: int | None = None) -> None:
     ]
     for folder in _recording_folders(run):
         remove_stale_temporaries(folder)
-        later += folder.glob(_FORMAT1_DRAFTS)
+        later += folder.glob(ABANDONED_RECORDINGS)
     for path in later:
         with suppress(PermissionError):  # On Windows a reader's open file stays.
             path.unlink(missing_ok=True)

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Self
 
 from worldloom.errors import WorldloomError
+from worldloom.files import wrap_io_errors
 from worldloom.ownership import CHECKPOINTS, METRICS, PACK_ORIGINAL, RUN_MANIFEST, pack_versions, refuse_links_in_run
 from worldloom.runs.affordance_offsets import with_offsets
 from worldloom.runs.checkpoints import Checkpoint, CheckpointChoice, CheckpointPart, list_checkpoints, rank_by_score
@@ -18,7 +19,7 @@ from worldloom.runs.manifest import Manifest
 from worldloom.runs.metrics.log import Curves, Mark, read_curves, read_marks
 from worldloom.runs.recordings import RecordedEpisode, find_recording, list_recordings
 from worldloom.runs.storage.lock import is_locked
-from worldloom.runs.storage.versioned_json import NewerFormat, wrap_io_errors
+from worldloom.runs.storage.versioned_json import NewerFormat
 from worldloom.runs.stored_packs import pack_folder
 from worldloom.universe import PackSource, Universe, check, load, read_pack
 from worldloom.universe.source.pack_source import read_unmigrated

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Self, TypeVar
 
 from worldloom.errors import WorldloomError
+from worldloom.files import wrap_io_errors
 from worldloom.ownership import (
     CHECKPOINTS,
     DEMONSTRATIONS,
@@ -37,7 +38,6 @@ from worldloom.runs.run import Run
 from worldloom.runs.storage.folder_tracker import FolderTracker
 from worldloom.runs.storage.lock import writer_lock
 from worldloom.runs.storage.state_io import Arrays, StateTree
-from worldloom.runs.storage.versioned_json import wrap_io_errors
 from worldloom.runs.stored_packs import store_pack
 from worldloom.universe import PackSource, Universe
 

@@ -8,11 +8,10 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from worldloom.errors import WorldloomError
-from worldloom.files import move, remove
+from worldloom.files import move, remove, wrap_io_errors
 from worldloom.ownership import refuse_links, refuse_links_in_run
 from worldloom.runs.own_files import remove_manual_recordings, transfer_user_files
 from worldloom.runs.storage.lock import is_locked
-from worldloom.runs.storage.versioned_json import wrap_io_errors
 
 
 @contextmanager

@@ -10,13 +10,14 @@ from pathlib import Path
 from typing import Self
 
 from worldloom.errors import WorldloomError
+from worldloom.files import wrap_io_errors
 from worldloom.migrations import FORMAT
 from worldloom.ownership import CHECKPOINTS, SWEEP_PACK, SWEEP_RUNS, SWEEP_STATE, refuse_links
 from worldloom.runs import Run
 from worldloom.runs.checkpoints import list_checkpoints
 from worldloom.runs.retraining import universe_to_train
 from worldloom.runs.storage.lock import is_locked
-from worldloom.runs.storage.versioned_json import VersionedRecord, wrap_io_errors
+from worldloom.runs.storage.versioned_json import VersionedRecord
 from worldloom.sweeps.devices import require_device, resolve_device
 from worldloom.sweeps.spec import SweepRun, SweepSpec
 from worldloom.sweeps.validation import validate_sweep

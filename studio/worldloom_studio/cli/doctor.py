@@ -9,9 +9,17 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from worldloom.errors import WorldloomError
-from worldloom.universe import PackSource, Universe, read_pack
-from worldloom_studio.cli import doctor_report as report
-from worldloom_studio.cli.console import JsonOption, PackArgument, SetOption, err, load_pack, progress_bar
+from worldloom.universe import PackSource, Universe
+from worldloom_studio.cli import doctor_report
+from worldloom_studio.cli.console import (
+    JsonOption,
+    PackArgument,
+    SetOption,
+    err,
+    load_pack,
+    open_editable_pack,
+    progress_bar,
+)
 
 if TYPE_CHECKING:
     from worldloom.kinds.town.doctor.diagnosis import Diagnosis
@@ -28,8 +36,13 @@ def doctor(
     videos: Annotated[Path | None, typer.Option(metavar="FOLDER", help="Film each episode that it cites.")] = None,
     fix: Annotated[bool, typer.Option("--fix", help="Add the fields that hidden-state findings offer.")] = False,
     balance: Annotated[str | None, typer.Option(metavar="FILE.KEY", help="Vary this number instead.")] = None,
-    span: Annotated[str | None, typer.Option("--range", metavar="LOW:HIGH", help="For --balance.")] = None,
-    points: Annotated[int | None, typer.Option(min=2, max=100, help="For --balance; 9 by default.")] = None,
+    span: Annotated[
+        str | None,
+        typer.Option("--range", metavar="LOW:HIGH", help="The range over which --balance varies the number."),
+    ] = None,
+    points: Annotated[
+        int | None, typer.Option(min=2, max=100, help="How many values --balance tries. By default 9.")
+    ] = None,
     numbers: Annotated[bool, typer.Option("--numbers", help="List what --balance can vary.")] = False,
     as_json: JsonOption = False,
 ) -> None:
@@ -44,7 +57,7 @@ def doctor(
     if not universe.has_planner:
         raise WorldloomError(f"the doctor examines towns, and {universe.name} is {universe.source.kind.noun}")
     if numbers:
-        report.print_numbers(universe.source, as_json)
+        doctor_report.print_numbers(universe.source, as_json)
     elif balance is not None:
         _balance(universe.source, balance, bounds, points or 9, seed, as_json)
     else:
@@ -65,13 +78,10 @@ def _examine(
     pack: str, universe: Universe, seed: int, as_json: bool, *, quick: bool, fix: bool, videos: Path | None
 ) -> None:
     from worldloom.kinds.town.editing.observability import add_observed_fields
-    from worldloom_studio.models.workspace.document import Document
 
-    document = Document(read_pack(pack)) if fix else None
-    if document and document.saves_as_copy:
-        raise WorldloomError(f"{pack} is never changed; make a copy first with `worldloom new NAME --from {pack}`")
+    document = open_editable_pack(pack) if fix else None
     if videos:
-        from worldloom.runs.storage.versioned_json import make_export_folder
+        from worldloom.ownership import make_export_folder
 
         make_export_folder(videos)
     diagnosis = _diagnose(universe, seed, quick=quick)
@@ -81,7 +91,7 @@ def _examine(
             "observe more", lambda _: add_observed_fields(diagnosis.town, fields), ("variables_reference",)
         )
         document.save()
-    report.print_diagnosis(diagnosis, _export_videos(diagnosis, videos) if videos else {}, as_json)
+    doctor_report.print_diagnosis(diagnosis, _export_videos(diagnosis, videos) if videos else {}, as_json)
     if fix:
         err.print(f"The agent now observes {', '.join(fields)}." if fields else "There was no field to add.")
     elif fields:
@@ -99,7 +109,7 @@ def _diagnose(universe: Universe, seed: int, *, quick: bool) -> "Diagnosis":
                     task,
                     description=diagnosis.status,
                     completed=diagnosis.progress,
-                    note=report.survival_summary(diagnosis),
+                    note=doctor_report.survival_summary(diagnosis),
                 )
                 if quick:
                     break
@@ -141,4 +151,4 @@ def _balance(
 
         for points in balance(source, number, values, seed):
             bar.update(task, completed=len(points))
-    report.print_balance(number, points, as_json)
+    doctor_report.print_balance(number, points, as_json)

@@ -10,7 +10,9 @@ if TYPE_CHECKING:
 
 _HELP_PANEL = "Choosing recordings"
 
-StageOption = Annotated[int | None, typer.Option("--stage", min=1, help="Of this stage.", rich_help_panel=_HELP_PANEL)]
+StageOption = Annotated[
+    int | None, typer.Option("--stage", min=1, help="Only recordings of this stage.", rich_help_panel=_HELP_PANEL)
+]
 ReasonOption = Annotated[
     str | None,
     typer.Option(
@@ -20,10 +22,12 @@ ReasonOption = Annotated[
     ),
 ]
 MinReturnOption = Annotated[
-    float | None, typer.Option("--min-return", help="With at least this return.", rich_help_panel=_HELP_PANEL)
+    float | None,
+    typer.Option("--min-return", help="Only recordings with at least this return.", rich_help_panel=_HELP_PANEL),
 ]
 MaxReturnOption = Annotated[
-    float | None, typer.Option("--max-return", help="With at most this return.", rich_help_panel=_HELP_PANEL)
+    float | None,
+    typer.Option("--max-return", help="Only recordings with at most this return.", rich_help_panel=_HELP_PANEL),
 ]
 EndingOption = Annotated[
     str | None, typer.Option("--ending", help="Whose ending has these words in it.", rich_help_panel=_HELP_PANEL)

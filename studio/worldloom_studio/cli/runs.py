@@ -10,7 +10,7 @@ import typer
 from rich.cells import cell_len
 
 from worldloom.errors import WorldloomError
-from worldloom_studio.cli import recording_options as choosing
+from worldloom_studio.cli import recording_options
 from worldloom_studio.cli.console import CheckpointOption, JsonOption, err, out, parse_checkpoint_choice, print_json
 
 if TYPE_CHECKING:
@@ -142,20 +142,20 @@ def delete(folders: RunsArgument, as_json: JsonOption = False) -> None:
 @app.command()
 def recordings(
     folder: RunArgument,
-    stage: choosing.StageOption = None,
-    reason: choosing.ReasonOption = None,
-    least_return: choosing.MinReturnOption = None,
-    most_return: choosing.MaxReturnOption = None,
-    ending: choosing.EndingOption = None,
-    order: choosing.OrderOption = "oldest",
-    limit: choosing.LimitOption = None,
+    stage: recording_options.StageOption = None,
+    reason: recording_options.ReasonOption = None,
+    least_return: recording_options.MinReturnOption = None,
+    most_return: recording_options.MaxReturnOption = None,
+    ending: recording_options.EndingOption = None,
+    order: recording_options.OrderOption = "oldest",
+    limit: recording_options.LimitOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """List the episodes that a run has kept."""
     from worldloom.runs import Run
     from worldloom.runs.recordings import list_recordings
 
-    wanted, run = choosing.recording_filter(stage, reason, least_return, most_return, ending), Run.open(folder)
+    wanted, run = recording_options.recording_filter(stage, reason, least_return, most_return, ending), Run.open(folder)
     kept = list_recordings(run.path, _warn)
     chosen = [_recording_json(episode) for episode in wanted.select(kept, order)[:limit]]
     if as_json:
@@ -200,7 +200,9 @@ def record(
 @app.command("delete-recording")
 def delete_recording(
     folder: RunArgument,
-    numbers: Annotated[list[int], typer.Argument(metavar="NUMBER...", help="As `runs recordings` lists them.")],
+    numbers: Annotated[
+        list[int], typer.Argument(metavar="NUMBER...", help="Their numbers, as `runs recordings` lists them.")
+    ],
     as_json: JsonOption = False,
 ) -> None:
     """Move recordings to the system's trash."""

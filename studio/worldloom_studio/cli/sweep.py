@@ -31,7 +31,7 @@ def sweep(
     seconds: Annotated[float | None, typer.Option(help="Train each run for this long.")] = None,
     random: Annotated[int | None, typer.Option(min=1, help="Draw this many settings, in place of the grid.")] = None,
     population: Annotated[int | None, typer.Option(min=2, help="Train this many runs as a population.")] = None,
-    rounds: Annotated[int | None, typer.Option(min=2, max=1000, help="Of a population. By default 5.")] = None,
+    rounds: Annotated[int | None, typer.Option(min=2, max=1000, help="Rounds of a population. By default 5.")] = None,
     score: Annotated[
         Literal["return", "survival", "success"] | None,
         typer.Option(help="What ranks the runs. By default return."),
@@ -44,7 +44,7 @@ def sweep(
     seed: Annotated[int | None, typer.Option(min=0, help="The first seed, which also draws the settings.")] = None,
     device: Annotated[
         Literal["auto", "cpu", "cuda", "mps"] | None,
-        typer.Option(help="Of every run. By default the CPU, unless the pack names a device."),
+        typer.Option(help="The device of every run. By default the CPU, unless the pack names a device."),
     ] = None,
     overrides: SetOption = None,
     resume: Annotated[Path | None, typer.Option(metavar="DIR", help="Continue a sweep, or show its results.")] = None,

@@ -11,24 +11,19 @@ from PySide6.QtGui import QImage
 from worldloom.errors import WorldloomError
 from worldloom.worlds.scene import Scene
 from worldloom_studio.models.film import settings as film_settings
-from worldloom_studio.models.film.settings import FilmSettings, even_size
+from worldloom_studio.models.film.settings import FilmSettings
 from worldloom_studio.models.ragdoll.camera import OrbitCamera
 from worldloom_studio.render.frame import TRAIL_STEPS, Frame
 from worldloom_studio.render.offscreen import render_image
 from worldloom_studio.render.renderer import Renderer
-from worldloom_studio.render.video_encoder import check_output_path, encode_video
+from worldloom_studio.render.video_encoder import encode_video
 from worldloom_studio.theme import DARK, Theme
 
-__all__ = ["VIDEO_SUFFIXES", "check_video", "even_size", "export_video"]
+__all__ = ["VIDEO_SUFFIXES", "export_video"]
 
 VIDEO_SUFFIXES = tuple(film_settings.VIDEO_SUFFIXES)
 
 _PALETTE_SAMPLES = 16
-
-
-def check_video(path: str | Path, size: tuple[int, int], steps_per_second: float | None) -> None:
-    """Raise now whatever error these settings would meet in `export_video`."""
-    check_output_path(Path(path), FilmSettings(size=size, speed=steps_per_second).for_file(Path(path)).format)
 
 
 def export_video(

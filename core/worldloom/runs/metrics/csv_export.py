@@ -10,11 +10,10 @@ from pathlib import Path
 from typing import Any
 
 from worldloom.errors import WorldloomError
-from worldloom.files import atomic_write
+from worldloom.files import atomic_write, wrap_io_errors
 from worldloom.ownership import METRICS, refuse_if_owned
 from worldloom.runs.metrics.log import iter_points
 from worldloom.runs.run import Run
-from worldloom.runs.storage.versioned_json import wrap_io_errors
 
 _FORMULA = re.compile(r"\s*(?:[=+@]|-(?![\d.]+(?:[eE][-+]?\d+)?\Z))")
 

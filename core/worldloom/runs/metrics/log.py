@@ -16,9 +16,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from worldloom.errors import WorldloomError
+from worldloom.files import wrap_io_errors
 from worldloom.migrations import FORMAT, migrate
 from worldloom.ownership import DATABASE_SUFFIXES, refuse_links
-from worldloom.runs.storage.versioned_json import refuse_if_newer, wrap_io_errors
+from worldloom.runs.storage.versioned_json import refuse_if_newer
 
 Curve = tuple[NDArray[np.int64], NDArray[np.float64]]
 """The steps and the values of one metric."""

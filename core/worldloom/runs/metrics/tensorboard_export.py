@@ -9,11 +9,11 @@ from pathlib import Path
 from typing import Any
 
 from worldloom.errors import WorldloomError
+from worldloom.files import wrap_io_errors
 from worldloom.ownership import METRICS, TENSORBOARD, refuse_if_owned
 from worldloom.runs.metrics.log import Mark, iter_points
 from worldloom.runs.own_files import EVENT_FILE_PATTERN
 from worldloom.runs.run import Run
-from worldloom.runs.storage.versioned_json import wrap_io_errors
 
 
 def _require_tensorboard() -> None:

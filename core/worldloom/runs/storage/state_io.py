@@ -16,7 +16,7 @@ from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save_file
 
 from worldloom.errors import WorldloomError
-from worldloom.runs.storage.versioned_json import wrap_io_errors
+from worldloom.files import wrap_io_errors
 
 StateTree = dict[str, Any]
 Arrays = dict[str, NDArray[Any]]

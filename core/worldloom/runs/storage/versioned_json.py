@@ -1,18 +1,16 @@
-"""Read and write a run's versioned JSON files, and report failures of the disk as clear errors."""
+"""Read and write a run's versioned JSON files."""
 
 import json
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import ClassVar, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from worldloom.errors import WorldloomError
-from worldloom.files import atomic_write, sync
+from worldloom.files import atomic_write, sync, wrap_io_errors
 from worldloom.migrations import FORMAT, migrate
-from worldloom.ownership import refuse_if_owned, refuse_links
+from worldloom.ownership import refuse_links
 
 _MAX_RECORD_BYTES = 2**26
 
@@ -67,28 +65,3 @@ class VersionedRecord(BaseModel):
         with atomic_write(path) as draft:
             draft.write_text(self.model_dump_json(indent=2) + "\n", encoding="utf-8")
             sync(draft)
-
-
-def write_export(file: Path, content: bytes) -> None:
-    """Write a file that the user named, whole or not at all, and never over one that a run or a sweep owns."""
-    refuse_if_owned(file)
-    with wrap_io_errors(f"write {file}"), atomic_write(file) as draft:
-        draft.write_bytes(content)
-        sync(draft)
-
-
-def make_export_folder(folder: Path) -> None:
-    """Make a folder that the user named. Even an empty one could pass for a run's checkpoint or pack."""
-    refuse_if_owned(folder)
-    with wrap_io_errors(f"make the folder {folder}"):
-        folder.mkdir(parents=True, exist_ok=True)
-
-
-@contextmanager
-def wrap_io_errors(action: str, *others: type[Exception]) -> Iterator[None]:
-    """Report a failure of the disk, or of a library that uses it, as "cannot <action>: <reason>"."""
-    failures: tuple[type[Exception], ...] = (OSError, *others)
-    try:
-        yield
-    except failures as error:
-        raise WorldloomError(f"cannot {action}: {getattr(error, 'strerror', None) or error}") from error

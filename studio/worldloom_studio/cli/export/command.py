@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from worldloom_studio.cli import recording_options as filters
+from worldloom_studio.cli import recording_options
 from worldloom_studio.cli.console import CheckpointOption, out, parse_checkpoint_choice
 from worldloom_studio.cli.export import film
 from worldloom_studio.cli.export.policy import COption, OnnxOption, SafetensorsOption, policy_files, write_policy
@@ -35,13 +35,13 @@ def export(
     camera: film.Camera = None,
     caption: film.Caption = "",
     theme: film.ThemeName = "dark",
-    stage: filters.StageOption = None,
-    reason: filters.ReasonOption = None,
-    least_return: filters.MinReturnOption = None,
-    most_return: filters.MaxReturnOption = None,
-    ending: filters.EndingOption = None,
-    order: filters.OrderOption = "oldest",
-    limit: filters.LimitOption = None,
+    stage: recording_options.StageOption = None,
+    reason: recording_options.ReasonOption = None,
+    least_return: recording_options.MinReturnOption = None,
+    most_return: recording_options.MaxReturnOption = None,
+    ending: recording_options.EndingOption = None,
+    order: recording_options.OrderOption = "oldest",
+    limit: recording_options.LimitOption = None,
     checkpoint: CheckpointOption = "newest",
     onnx: OnnxOption = None,
     safetensors: SafetensorsOption = None,
@@ -58,7 +58,7 @@ def export(
     settings = replace(settings, outlook=film.parse_camera(show, camera))
     films = film.output_files(video, frames, settings)
     choice, montage_checkpoints = parse_checkpoint_choice(checkpoint), film.montage_choices(montage, checkpoints)
-    recording_filter = filters.recording_filter(stage, reason, least_return, most_return, ending)
+    recording_filter = recording_options.recording_filter(stage, reason, least_return, most_return, ending)
     run = Run.open(folder)
     if films:
         film.check_output_files(films)

@@ -29,7 +29,7 @@ def _option(*names: str, **details: Any) -> Any:
 Video = Annotated[Path | None, _option(metavar="FILE", help="Film an episode: .mp4, .webm or .gif.")]
 Frames = Annotated[Path | None, _option(metavar="DIR", help="Film it as PNG files, in a new or empty folder.")]
 Batch = Annotated[Path | None, _option(metavar="DIR", help="Film each recording that passes the filters.")]
-BatchFormat = Annotated[FilmFormat, _option("--format", help="Of a batch.")]
+BatchFormat = Annotated[FilmFormat, _option("--format", help="The format of a batch's videos.")]
 Recording = Annotated[int | None, _option(min=0, metavar="N", help="Film this recording, and not a new episode.")]
 Montage = Annotated[bool, _option("--montage", help="Early, middle and late checkpoints, side by side.")]
 Checkpoints = Annotated[str | None, _option(metavar="A,B,C", help="A montage of these: steps, best or newest.")]
@@ -40,7 +40,9 @@ Fps = Annotated[float | None, _option(metavar="N", help="Frames a second. By def
 Overlays = Annotated[str, _option(metavar="A,B", help=f"all, none, or some of {', '.join(OVERLAYS)}.")]
 Show = Annotated[str, _option(metavar="A,B", help=f"On a ragdoll: all, none, or some of {', '.join(VISUAL_AIDS)}.")]
 Camera = Annotated[str | None, _option(metavar="B,E,D", help="On a ragdoll: bearing and elevation in °, and distance.")]
-Caption = Annotated[str, _option(metavar="TEXT", help="In place of the sentence on how the episode ended.")]
+Caption = Annotated[
+    str, _option(metavar="TEXT", help="Text to show in place of the sentence on how the episode ended.")
+]
 ThemeName = Annotated[Literal["dark", "light"], _option(help="The colours.")]
 First = Annotated[int | None, _option("--from", min=0, metavar="STEP", help="Begin at this step.")]
 Last = Annotated[int | None, _option("--to", min=0, metavar="STEP", help="End at this step.")]
@@ -189,7 +191,7 @@ def write_films(work: "FilmGenerator", files: dict[Path, FilmSettings], first: i
 
 
 def write_batch(run: "Run", chosen: "list[RecordedEpisode]", folder: Path, settings: FilmSettings) -> None:
-    from worldloom.runs.storage.versioned_json import make_export_folder
+    from worldloom.ownership import make_export_folder
     from worldloom_studio.render.film import export_recordings
 
     if not chosen:

@@ -23,7 +23,12 @@ SafetensorsOption = Annotated[
 ]
 COption = Annotated[
     Path | None,
-    typer.Option("--c", metavar="FILE", help="Write a feed-forward one as C99.", rich_help_panel=_HELP_PANEL),
+    typer.Option(
+        "--c",
+        metavar="FILE",
+        help="Write the policy as C99, unless it has an LSTM or convolutions.",
+        rich_help_panel=_HELP_PANEL,
+    ),
 ]
 
 

@@ -17,7 +17,7 @@ def zip_pack(
     path: Annotated[Path | None, typer.Option("--out", metavar="FILE", help="By default, NAME.zip here.")] = None,
 ) -> None:
     """Put a pack into one zip file, to share it."""
-    from worldloom.runs.storage.versioned_json import write_export
+    from worldloom.ownership import write_export
 
     source = read_pack(pack)
     path, content = path or Path(f"{source.name}.zip"), archive.zip_pack(source)

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from worldloom.deploy import Trained, export_policy, load_policy
 from worldloom.errors import WorldloomError
+from worldloom.ownership import write_export
 from worldloom.processes import ChildProcess
-from worldloom.runs.storage.versioned_json import write_export
 from worldloom.universe import load, read_pack
 
 _POLL_SECONDS = 0.05

@@ -16,6 +16,7 @@ from worldloom.analysis.fates import fate_of
 from worldloom.analysis.ledger import Ledger
 from worldloom.analysis.sources import EpisodeStream, from_recording
 from worldloom.errors import WorldloomError
+from worldloom.generators import run_to_end
 from worldloom.runs import CheckpointChoice, Run
 from worldloom.training import load_policy
 from worldloom.training.evaluation import run_episodes
@@ -108,11 +109,7 @@ class Film:
 
 def completed(shooting: FilmGenerator) -> Film:
     """Run one of this module's generators to its end, and return the film."""
-    try:
-        while True:
-            next(shooting)
-    except StopIteration as end:
-        return end.value
+    return run_to_end(shooting)
 
 
 def shoot_episode(title: str, episode: Episode) -> FilmGenerator:

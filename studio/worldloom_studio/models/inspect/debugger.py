@@ -4,6 +4,7 @@ from collections.abc import Generator
 from dataclasses import dataclass
 
 from worldloom.analysis.episodes import Episode, play_moments
+from worldloom.generators import with_constant_progress
 from worldloom_studio.models.inspect.breakpoints import Breakpoint, find_hits
 from worldloom_studio.models.inspect.inspection import EpisodeSource, InspectedEpisode
 from worldloom_studio.models.inspect.tracks import TimelineTracks
@@ -125,14 +126,8 @@ def _search_layouts(
     checkpoint = None if inspected.source.is_live else inspected.steps
     for seed in seeds:
         gathering = Episode.gather(policy, play_moments(last.universe, policy, seed, difficulty))
-        try:
-            while True:
-                next(gathering)
-                yield _SearchProgress(seed)
-        except StopIteration as end:
-            if found := find_hits(breakpoints, TimelineTracks.of(end.value)):
-                source = EpisodeSource(checkpoint, seed=seed)
-                yield _SearchProgress(
-                    seed, InspectedEpisode(inspected.run, source, inspected.steps, end.value), min(found)
-                )
-                return
+        episode = yield from with_constant_progress(_SearchProgress(seed), gathering)
+        if found := find_hits(breakpoints, TimelineTracks.of(episode)):
+            source = EpisodeSource(checkpoint, seed=seed)
+            yield _SearchProgress(seed, InspectedEpisode(inspected.run, source, inspected.steps, episode), min(found))
+            return

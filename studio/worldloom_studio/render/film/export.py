@@ -3,12 +3,12 @@
 from collections.abc import Callable, Generator, Sequence
 from contextlib import closing
 from pathlib import Path
-from typing import TypeVar
 
 from PySide6.QtCore import QRectF
 from PySide6.QtGui import QImage, QPainter
 
 from worldloom.errors import WorldloomError
+from worldloom.generators import with_constant_progress
 from worldloom.runs import Run
 from worldloom.worlds.scene import GymStage
 from worldloom_studio.models.film.settings import FilmSettings
@@ -18,8 +18,6 @@ from worldloom_studio.render.film.painter import FilmPainter
 from worldloom_studio.render.offscreen import ensure_application
 from worldloom_studio.render.video import write_video
 from worldloom_studio.render.video_encoder import check_output_path
-
-T = TypeVar("T")
 
 
 def export_film(film: Film, path: str | Path, settings: FilmSettings) -> Generator[float, None, None]:
@@ -72,13 +70,3 @@ def export_recordings(
                 if fraction == 1:
                     on_result(number, path)
                 yield (index + fraction) / len(numbers)
-
-
-def with_constant_progress(progress: float, work: Generator[None, None, T]) -> Generator[float, None, T]:
-    """Run work that reports no progress of its own, yielding `progress` at each of its steps."""
-    try:
-        while True:
-            next(work)
-            yield progress
-    except StopIteration as end:
-        return end.value

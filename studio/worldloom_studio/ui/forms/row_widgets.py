@@ -14,7 +14,7 @@ from worldloom_studio.ui.forms import fields
 from worldloom_studio.ui.forms.grid_pickers import ColorPicker, IconPicker
 from worldloom_studio.ui.forms.hours import HoursBar
 from worldloom_studio.ui.widgets.controls import Button, ElidedLabel, hbox, plain_tooltip, set_style_property, vbox
-from worldloom_studio.ui.widgets.editor_widgets import wrapped_label
+from worldloom_studio.ui.widgets.editor_widgets import is_tab_stop, wrapped_label
 
 if TYPE_CHECKING:
     from worldloom_studio.ui.forms.form import SchemaForm
@@ -59,7 +59,7 @@ class RowWidget(QWidget):
         layout = vbox(self.problem, margins=(min(row.depth, 3) * _INDENT, 0, 0, 0), spacing=2)
         layout.insertLayout(0, self._row_layout)
         self.setLayout(layout)
-        self.tab_stops = [child for child in self.findChildren(QWidget) if _is_tab_stop(child)]
+        self.tab_stops = [child for child in self.findChildren(QWidget) if is_tab_stop(child)]
         for stop in self.tab_stops:
             stop.installEventFilter(self)
 
@@ -282,7 +282,3 @@ class _RowButton(Button):
             or QApplication.focusWidget() in self._row_widget.tab_stops
         ):
             super().paintEvent(event)
-
-
-def _is_tab_stop(widget: QWidget) -> bool:
-    return bool(widget.focusPolicy() & Qt.FocusPolicy.TabFocus) and not widget.focusProxy() and not widget.isWindow()

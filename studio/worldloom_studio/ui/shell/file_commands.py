@@ -6,7 +6,7 @@ from pathlib import Path
 from PySide6.QtCore import QObject, QStandardPaths, Signal
 from PySide6.QtWidgets import QWidget
 
-from worldloom.runs.storage.versioned_json import write_export
+from worldloom.ownership import write_export
 from worldloom.universe import PackReference, PackSource, read_pack
 from worldloom.universe.source import archive
 from worldloom.universe.source.pack_source import YAML_SUFFIXES

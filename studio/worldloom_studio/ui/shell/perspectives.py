@@ -10,7 +10,7 @@ from worldloom_studio.ui.design.inspector import InspectorPanel
 from worldloom_studio.ui.design.outline import OutlinePanel
 from worldloom_studio.ui.design.reports import ReportsPanel
 from worldloom_studio.ui.design.text_panel import TextPanel
-from worldloom_studio.ui.inspect import panels as looking
+from worldloom_studio.ui.inspect import panels
 from worldloom_studio.ui.record.browser import BrowserPanel
 from worldloom_studio.ui.runs.panel import RunsPanel
 from worldloom_studio.ui.train.curriculum import CurriculumPanel
@@ -65,19 +65,19 @@ PERSPECTIVES = (
     Perspective(
         "Inspect",
         (
-            DockColumn(38, {looking.InspectWorldPanel: 62}),
-            DockColumn(38, {looking.BrainPanel: 62}),
-            DockColumn(24, {looking.DecisionPanel: 62}),
+            DockColumn(38, {panels.InspectWorldPanel: 62}),
+            DockColumn(38, {panels.BrainPanel: 62}),
+            DockColumn(24, {panels.DecisionPanel: 62}),
         ),
         inspection_status,
-        footer={looking.TimelinePanel: 72, looking.FatePanel: 28},
+        footer={panels.TimelinePanel: 72, panels.FatePanel: 28},
     ),
     Perspective(
         "Record",
         (
             DockColumn(27, {BrowserPanel: 100}),
-            DockColumn(45, {looking.PlayerPanel: 100}),
-            DockColumn(28, {looking.ExportPanel: 100}),
+            DockColumn(45, {panels.PlayerPanel: 100}),
+            DockColumn(28, {panels.ExportPanel: 100}),
         ),
         inspection_status,
     ),

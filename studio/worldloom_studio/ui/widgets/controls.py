@@ -275,14 +275,15 @@ class Picker(Dropdown):
     def set_choices(self, choices: Mapping[Any, str], current: Any, short_label: str = "") -> None:
         """Set the choices, as a label for each value, and the current one.
 
-        `short_label` overrides the button's text.
+        `short_label` overrides the button's text. With one, `current` need not be among the choices.
         """
         if choices != self._choices:
             self._choices = choices
             self.menu().clear()
             for label in choices.values():
                 self._group.addAction(self.menu().addAction(label)).setCheckable(True)
-        self._group.actions()[list(choices).index(current)].setChecked(True)
+        for value, action in zip(choices, self._group.actions(), strict=True):
+            action.setChecked(value == current)
         self.set_current_text(short_label or choices[current])
 
     def _on_triggered(self, action: QAction) -> None:

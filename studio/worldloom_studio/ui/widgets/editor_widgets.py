@@ -124,18 +124,18 @@ class Repeater(QWidget, Generic[W]):
 
     def _join_tab_order(self, added: QWidget) -> None:
         """Put a new widget after its siblings in the tab order. Qt would put it last in the whole window."""
-        tab_stops = [stop for stop in (added, *added.findChildren(QWidget)) if _is_tab_stop(stop)]
+        tab_stops = [stop for stop in (added, *added.findChildren(QWidget)) if is_tab_stop(stop)]
         last, widget = self._tab_anchor, self._tab_anchor.nextInFocusChain()
         while widget and widget is not self._tab_anchor and self.isAncestorOf(widget):
-            if not added.isAncestorOf(widget) and _is_tab_stop(widget):
+            if not added.isAncestorOf(widget) and is_tab_stop(widget):
                 last = widget
             widget = widget.nextInFocusChain()
         for first, second in pairwise([last, *tab_stops]):
             QWidget.setTabOrder(first, second)
 
 
-def _is_tab_stop(widget: QWidget) -> bool:
-    return bool(widget.focusPolicy() & Qt.FocusPolicy.TabFocus) and not widget.focusProxy()
+def is_tab_stop(widget: QWidget) -> bool:
+    return bool(widget.focusPolicy() & Qt.FocusPolicy.TabFocus) and not widget.focusProxy() and not widget.isWindow()
 
 
 class PageTabs(QWidget):

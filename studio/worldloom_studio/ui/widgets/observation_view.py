@@ -34,7 +34,6 @@ class ObservationView(QWidget):
         table.setSelectionMode(QTableView.SelectionMode.SingleSelection)
         table.setTextElideMode(Qt.TextElideMode.ElideMiddle)
         table.setFrameShape(QTableView.Shape.NoFrame)
-        table.setObjectName("vector")
         rows, columns = table.verticalHeader(), table.horizontalHeader()
         rows.hide()
         rows.setMinimumSectionSize(_ROW_HEIGHT)

@@ -29,7 +29,7 @@ class Panel(QDockWidget):
         self.heading = Label(self.title, "title")
 
     def set_body(self, body: QLayout, *header: QWidget | int | None, gap: int = 8) -> None:
-        """Set the panel's body and title bar. `header` holds items for `controls.row`; by default, the heading."""
+        """Set the panel's body and title bar. `header` holds items for `hbox`; by default, the heading."""
         self.setTitleBarWidget(_Header(hbox(*(header or (self.heading,)), margins=(14, 8, 10, 4), spacing=gap)))
         frame = _Body()
         frame.setLayout(body)

@@ -11,6 +11,7 @@ from PySide6.QtCore import QObject, Qt, QTimer
 from PySide6.QtGui import QColor, QIcon, QPalette
 from PySide6.QtWidgets import QApplication, QWidget
 
+from worldloom_studio.render.canvas import mix
 from worldloom_studio.render.fonts import ui_font
 from worldloom_studio.theme import Theme
 
@@ -19,8 +20,7 @@ _DEFERRED_MILLISECONDS = 25
 
 def mix_hex(color: str, other: str, fraction: float) -> str:
     """Return the `#rrggbb` colour that lies `fraction` of the way from `color` to `other`."""
-    channels = zip(bytes.fromhex(color[1:]), bytes.fromhex(other[1:]), strict=True)
-    return "#" + bytes(round(a + (b - a) * fraction) for a, b in channels).hex()
+    return mix(color, other, fraction).name()
 
 
 class ThemeManager(QObject):

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from worldloom.kinds.ragdoll import universe as compiler
+from worldloom.kinds.ragdoll import universe as ragdoll_universe
 from worldloom.universe import at_stage, check, load
 
 ONE_STAGE = "training.curriculum={type: static}"
@@ -59,7 +59,7 @@ def test_mistakes_are_named(change, words):
 
 
 def test_without_mujoco_it_says_what_to_install(monkeypatch):
-    monkeypatch.setattr(compiler, "find_spec", lambda name: None)
+    monkeypatch.setattr(ragdoll_universe, "find_spec", lambda name: None)
     (problem,) = check("ragdoll").diagnostics
     assert problem.code == "MISSING_EXTRA"
     assert 'pip install "worldloom[ragdoll]"' in problem.hint

@@ -4,11 +4,11 @@ import pytest
 
 from worldloom.errors import WorldloomError
 from worldloom.universe import load
-from worldloom_studio.models.jobs import engine_loader as engines
+from worldloom_studio.models.jobs import engine_loader
 from worldloom_studio.models.jobs.job import Job
 from worldloom_studio.models.studio import Studio
 from worldloom_studio.models.town.doctor import findings
-from worldloom_studio.models.town.doctor import model as doctors
+from worldloom_studio.models.town.doctor import model as doctor_model
 from worldloom_studio.models.town.doctor.formatting import doctor_status, doctor_title
 from worldloom_studio.models.train.snapshot import ActiveStage
 
@@ -19,7 +19,7 @@ STARVED = "bars.bars.energy.base_depletion=0.9"
 
 @pytest.fixture
 def open_studio(write_pack, runs, engine, planner, monkeypatch):
-    monkeypatch.setattr(doctors, "_DEBOUNCE_SECONDS", 0)
+    monkeypatch.setattr(doctor_model, "_DEBOUNCE_SECONDS", 0)
     studios = []
 
     def open_on(pack=None, settings=None):
@@ -197,7 +197,7 @@ def test_a_range_that_makes_no_sense_is_refused_and_the_sweep_kept(open_studio, 
 
 
 def test_a_planner_that_cannot_be_compiled_is_said_in_the_doctor_s_tab(open_studio, engine, monkeypatch):
-    failing = Job(engines._compile("worldloom.no_such_module", "planner"))
+    failing = Job(engine_loader._compile("worldloom.no_such_module", "planner"))
     monkeypatch.setattr(engine, "planner_job", lambda: failing)
     studio = open_studio()
 

@@ -20,6 +20,16 @@ def stones(match):
     return sum(map(bool, match.board.cells))
 
 
+def test_a_board_that_is_no_known_game_is_called_your_own(open_window):
+    user = open_window("tictactoe")
+    picker = user.open_tab("Board").preset_picker
+
+    user.studio.document.apply_override("board.width=5")
+
+    user.until(lambda: picker.text() == "Your own")
+    assert not any(action.isChecked() for action in picker.menu().actions())
+
+
 def test_a_board_is_redesigned_and_played_against_a_bot(open_window):
     user = open_window("tictactoe")
     editor = user.open_tab("Board")

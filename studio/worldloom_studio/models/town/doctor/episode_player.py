@@ -2,8 +2,9 @@
 
 from collections import deque
 from collections.abc import Generator, Iterable
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
+from worldloom.generators import with_constant_progress
 from worldloom.kinds.town.doctor.diagnosis import Diagnosis, ExampleEpisode, Finding, Player
 from worldloom.worlds import Scene
 from worldloom_studio.models.jobs.job import Job
@@ -18,7 +19,6 @@ SceneLoader = Generator[Iterable[Scene] | None, None, None]
 
 _GOALS: dict[Player, "PlannerGoal"] = {"planner": "survival", "reward_planner": "reward"}
 _GENERATIONS, _ROLLOUT_STEPS = 16, 2e5
-_T = TypeVar("_T")
 
 
 class ExampleEpisodePlayer:
@@ -83,8 +83,10 @@ class ExampleEpisodePlayer:
 
         planner = self._planner
         if planner is None or (planner.town, planner.goal) != (example.town, goal):
-            planner = self._planner = yield from _without_progress(tune(example.town, goal, generations=_GENERATIONS))
-        play = yield from _without_progress(play_planner(planner, 1, seed, _ROLLOUT_STEPS))
+            planner = self._planner = yield from with_constant_progress(
+                None, tune(example.town, goal, generations=_GENERATIONS)
+            )
+        play = yield from with_constant_progress(None, play_planner(planner, 1, seed, _ROLLOUT_STEPS))
         yield from _load_scenes(play.example())
 
 
@@ -95,14 +97,3 @@ def _load_scenes(example: ExampleEpisode) -> SceneLoader:
         scenes.append(scene)
         yield None
     yield scenes
-
-
-def _without_progress(work: Generator[float, None, _T]) -> Generator[None, None, _T]:
-    """Run a generator, yielding None in place of its progress, and return its result."""
-    try:
-        while True:
-            next(work)
-            yield None
-    except StopIteration as end:
-        result: _T = end.value
-        return result

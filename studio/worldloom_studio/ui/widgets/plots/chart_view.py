@@ -9,7 +9,7 @@ from PySide6.QtSvg import QSvgGenerator
 from PySide6.QtWidgets import QGraphicsView, QLabel, QSizePolicy, QWidget
 
 from worldloom.errors import WorldloomError
-from worldloom.runs.storage.versioned_json import write_export
+from worldloom.ownership import write_export
 from worldloom_studio.models.formatting import elide
 from worldloom_studio.models.plots.chart import Chart, ChartLine
 from worldloom_studio.theme import Theme
