@@ -43,7 +43,7 @@ MIGRATIONS: dict[int, dict[str, Migration]] = {
 """For each format and each kind of stored content, the function that brings it to the next format.
 
 Content that is not listed is the same in both. A pack's function returns the values to set in its text, which
-`universe.migrations` then applies.
+`universe.storage.migrations` then applies.
 """
 
 

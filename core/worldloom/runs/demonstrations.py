@@ -19,7 +19,7 @@ from worldloom.migrations import FORMAT
 from worldloom.runs.storage.state_io import Arrays, read_tree, write_tree
 from worldloom.runs.storage.versioned_json import refuse_if_newer
 from worldloom.universe import PackSource
-from worldloom.universe.migrations import migrate_pack
+from worldloom.universe.storage.migrations import migrate_pack
 
 DEMONSTRATION_SUFFIX = ".demonstration"
 

@@ -7,10 +7,10 @@ from worldloom.errors import WorldloomError
 from worldloom.files import move, sync, temporary_path_in
 from worldloom.ownership import FIRST_IMPORTED_PACK, RUN_PACKS, pack_versions
 from worldloom.universe import PackSource, read_pack
-from worldloom.universe.parsing.parse import parse_file
+from worldloom.universe.parse import parse_file
 from worldloom.universe.schema.training import TrainingFile
 from worldloom.universe.source.pack_source import read_unmigrated
-from worldloom.universe.source.stored import write_format, write_original
+from worldloom.universe.storage.stored import write_format, write_original
 
 
 def pack_folder(run: Path, version: int) -> Path:

@@ -22,8 +22,8 @@ from worldloom.sweeps.devices import require_device, resolve_device
 from worldloom.sweeps.spec import SweepRun, SweepSpec
 from worldloom.sweeps.validation import validate_sweep
 from worldloom.universe import PackSource, Universe, check, load
-from worldloom.universe.source.archive import staged_folder
 from worldloom.universe.source.pack_source import read_unmigrated
+from worldloom.universe.storage.archive import staged_folder
 
 DEFAULT_SECONDS = 20.0
 """Each run's budget, if neither the spec nor the pack gives one."""

@@ -3,7 +3,7 @@
 from worldloom.universe.compiler import CompileResult, at_stage, check, load, universe_and_difficulty
 from worldloom.universe.diagnostics import Diagnostic, PackError
 from worldloom.universe.source.pack_source import PackReference, PackSource, bundled_names
-from worldloom.universe.source.stored import read_pack
+from worldloom.universe.storage.stored import read_pack
 from worldloom.universe.universe import Universe
 
 __all__ = [

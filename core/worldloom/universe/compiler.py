@@ -9,11 +9,11 @@ from worldloom.errors import WorldloomError
 from worldloom.universe.curriculum import with_stages
 from worldloom.universe.diagnostics import Diagnostic, PackError
 from worldloom.universe.findings import Findings
-from worldloom.universe.migrations import migrate_pack
 from worldloom.universe.overrides import apply_override
-from worldloom.universe.parsing.parse import parse_pack
+from worldloom.universe.parse import parse_pack
 from worldloom.universe.source.pack_source import PackReference, PackSource
-from worldloom.universe.source.stored import read_pack
+from worldloom.universe.storage.migrations import migrate_pack
+from worldloom.universe.storage.stored import read_pack
 from worldloom.universe.universe import Universe
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from worldloom.universe.findings import Findings
 from worldloom.universe.overrides import NAME_KEYS
-from worldloom.universe.parsing.parse import parse_pack
+from worldloom.universe.parse import parse_pack
 from worldloom.universe.schema.base import Cosmetic, Section, Unordered
 from worldloom.universe.universe import Universe
 

@@ -8,7 +8,7 @@ import pytest
 
 from worldloom import WorldloomError
 from worldloom.universe.kinds import built_in_kinds, load_kind
-from worldloom.universe.source.archive import unzip_pack
+from worldloom.universe.storage.archive import unzip_pack
 
 
 def test_each_required_file_of_a_built_in_kind_leads_to_it():

@@ -8,7 +8,7 @@ import pytest
 
 from worldloom import WorldloomError
 from worldloom.universe import load, read_pack
-from worldloom.universe.source.archive import unzip_pack
+from worldloom.universe.storage.archive import unzip_pack
 
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs links")
 

@@ -9,6 +9,7 @@ import yaml
 from jsonschema import Draft7Validator
 
 from worldloom.universe import bundled_names, check, limits, read_pack
+from worldloom.universe.kinds import all_schemas
 from worldloom.universe.schema.json_schema import json_schemas
 
 ROOT = Path(__file__).parents[3]
@@ -16,7 +17,7 @@ ROOT = Path(__file__).parents[3]
 
 @pytest.fixture(scope="module")
 def schemas():
-    return json_schemas()
+    return json_schemas(all_schemas())
 
 
 class EditorLoader(yaml.CSafeLoader):

@@ -10,9 +10,9 @@ from worldloom.kinds.gym.kind import GYM
 from worldloom.universe.compiler import load
 from worldloom.universe.diagnostics import PackError
 from worldloom.universe.findings import Findings, PackPath
-from worldloom.universe.parsing.parse import parse_pack
+from worldloom.universe.parse import parse_pack
 from worldloom.universe.source.pack_source import PackSource
-from worldloom.universe.source.stored import read_pack
+from worldloom.universe.storage.stored import read_pack
 
 _FORMAT1_LIFESPAN = 1_000
 

@@ -11,7 +11,7 @@ from worldloom.kinds.town.compiler.symbols import build_symbol_table
 from worldloom.kinds.town.compiler.variables import position_share_name
 from worldloom.kinds.town.editing.mentions import find_mentions
 from worldloom.universe.findings import Findings, PackPath
-from worldloom.universe.parsing.parse import parse_pack
+from worldloom.universe.parse import parse_pack
 from worldloom.universe.source.pack_source import PackSource
 
 

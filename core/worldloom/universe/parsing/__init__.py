@@ -1,1 +1,1 @@
-"""From YAML text to validated data that remembers where each value was written."""
+"""From YAML text to a tree that remembers where each value was written."""

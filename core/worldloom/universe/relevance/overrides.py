@@ -11,7 +11,7 @@ from worldloom.universe import editing
 from worldloom.universe.compiler import at_stage
 from worldloom.universe.findings import Findings
 from worldloom.universe.overrides import resolve_address
-from worldloom.universe.parsing.parse import parse_pack
+from worldloom.universe.parse import parse_pack
 from worldloom.universe.relevance.settings import fill_defaults, is_address_relevant
 from worldloom.universe.schema.brain import Architecture
 from worldloom.universe.schema.learners import learner_title, require_learner

@@ -1,24 +1,24 @@
 """Generate JSON Schemas for the pack's files, in draft 7, the newest that YAML editors fully support."""
 
+from collections.abc import Mapping
 from typing import Any
 
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
 from pydantic_core import core_schema
 
-from worldloom.universe.kinds import all_schemas
 from worldloom.universe.schema.base import Section
 from worldloom.universe.schema.introspection import key_help, section_help
 
 
-def json_schemas() -> dict[str, JsonSchemaValue]:
-    """Return a JSON Schema for each file of each built-in kind, by the file's stem."""
+def json_schemas(files: Mapping[str, type[Section]]) -> dict[str, JsonSchemaValue]:
+    """Return a JSON Schema for each of these files, by its stem."""
     return {
         stem: {
             "$schema": "http://json-schema.org/draft-07/schema#",
             **file.model_json_schema(schema_generator=_Draft7Generator),
             "title": f"{stem}.yaml",
         }
-        for stem, file in all_schemas().items()
+        for stem, file in files.items()
     }
 
 

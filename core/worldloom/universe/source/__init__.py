@@ -1,1 +1,1 @@
-"""Find a pack's files and read them as text: from a folder, a zip archive or a run."""
+"""Find a pack's files and read them as text: from a folder or a run."""

@@ -8,7 +8,7 @@ import typer
 
 from worldloom import WorldloomError
 from worldloom.universe import read_pack
-from worldloom.universe.source import archive
+from worldloom.universe.storage import archive
 from worldloom_studio.cli.console import PackArgument, out
 
 

@@ -13,7 +13,7 @@ from worldloom import WorldloomError
 from worldloom.files import atomic_write
 from worldloom.ownership import refuse_if_owned
 from worldloom.universe import Diagnostic, PackError, Universe, check, read_pack
-from worldloom.universe.source.archive import staged_folder
+from worldloom.universe.storage.archive import staged_folder
 from worldloom_studio.cli.console import (
     JsonOption,
     PackArgument,
@@ -122,10 +122,11 @@ def schema(
     folder: Annotated[Path, typer.Option("--out", metavar="FOLDER", help="Where to write them.")] = Path("schemas"),
 ) -> None:
     """Write a JSON Schema for each file of a pack, which lets an editor complete and check it."""
+    from worldloom.universe.kinds import all_schemas
     from worldloom.universe.schema.json_schema import json_schemas
 
     refuse_if_owned(folder)
-    schemas = json_schemas()
+    schemas = json_schemas(all_schemas())
     try:
         folder.mkdir(parents=True, exist_ok=True)
         for stem, content in schemas.items():

@@ -11,23 +11,23 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from worldloom.kinds.ragdoll import tables
 from worldloom.kinds.ragdoll.compiler.action_scales import action_scales
 from worldloom.kinds.ragdoll.schema.body import BodyFile, ControlFile
 from worldloom.kinds.ragdoll.schema.motion import MotionClip
-from worldloom.kinds.ragdoll.simulation import tables
 from worldloom.kinds.ragdoll.skeleton import BONES, CONTROL_HZ, JOINTS, without_side
 from worldloom.kinds.ragdoll.universe import total_mass
 from worldloom.worlds.scene import RagdollScene
 
 if TYPE_CHECKING:
-    from worldloom.kinds.ragdoll.physics.harness import Harness
+    from worldloom.kinds.ragdoll.simulation.harness import Harness
 
 _SWEEP_STEPS = 4 * CONTROL_HZ
 
 
 def joint_preview(body: BodyFile, joint: str | None, first_step: int = 0) -> Iterator[RagdollScene]:
     """Yield scenes of the standing body as one joint swings between its limits. Of a pair, the right one moves."""
-    from worldloom.kinds.ragdoll.physics.mannequin import Mannequin, frame_qpos
+    from worldloom.kinds.ragdoll.simulation.mannequin import Mannequin, frame_qpos
 
     mannequin = Mannequin(body)
     standing = mannequin.scene(frame_qpos(mannequin.rest_frame))
@@ -45,7 +45,7 @@ def joint_preview(body: BodyFile, joint: str | None, first_step: int = 0) -> Ite
 
 def clip_preview(body: BodyFile, clip: MotionClip | None, first_step: int = 0) -> Iterator[RagdollScene]:
     from worldloom.kinds.ragdoll.motion.library import build_library
-    from worldloom.kinds.ragdoll.physics.mannequin import Mannequin, frame_qpos
+    from worldloom.kinds.ragdoll.simulation.mannequin import Mannequin, frame_qpos
 
     mannequin, frames, distance = Mannequin(body), build_library([clip] if clip else [], body).frames[bool(clip) :], 0.0
     for step in count(first_step):
@@ -64,7 +64,7 @@ class ActionPreview:
 
     def scenes(self, body: BodyFile, control: ControlFile, name: str, first_step: int = 0) -> Iterator[RagdollScene]:
         """Yield the scenes for `name`, which is one action or a pair."""
-        from worldloom.kinds.ragdoll.physics.harness import Harness
+        from worldloom.kinds.ragdoll.simulation.harness import Harness
 
         drives = action_scales(body, control)
         earlier, harness = self._harness, Harness(body, drives)

@@ -5,7 +5,7 @@ from typing import Any
 from worldloom.errors import WorldloomError
 from worldloom.universe import PackSource
 from worldloom.universe.overrides import apply_override
-from worldloom.universe.parsing.parse import parse_file
+from worldloom.universe.parse import parse_file
 from worldloom_studio.models.design.curriculum.overrides import to_yaml_text
 
 

@@ -12,7 +12,7 @@ from worldloom.kinds.town.schema.pack import TownPack
 from worldloom.kinds.town.tables import ActionKind
 from worldloom.universe import PackSource, editing
 from worldloom.universe.findings import Findings, PackPath
-from worldloom.universe.parsing.parse import parse_file
+from worldloom.universe.parse import parse_file
 from worldloom_studio.models.formatting import join_dotted
 from worldloom_studio.models.workspace.document import Document
 

@@ -12,7 +12,7 @@ from worldloom.errors import WorldloomError
 from worldloom.universe import Diagnostic, PackError, PackSource, editing, limits
 from worldloom.universe.findings import PackPath as ValuePath
 from worldloom.universe.overrides import apply_override
-from worldloom.universe.parsing.parse import parse_file
+from worldloom.universe.parse import parse_file
 from worldloom.universe.source.encoding import DecodedText
 from worldloom_studio.models.workspace.draft import Draft
 from worldloom_studio.models.workspace.pack_store import (

@@ -4,7 +4,7 @@ from collections.abc import Generator, Iterable, Iterator
 from typing import Any
 
 from worldloom.universe import PackError, PackSource, editing
-from worldloom.universe.parsing.parse import parse_file
+from worldloom.universe.parse import parse_file
 from worldloom.universe.schema.base import File
 from worldloom_studio.models.jobs.job import Job
 

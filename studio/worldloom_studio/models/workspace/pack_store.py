@@ -7,8 +7,8 @@ from pathlib import Path
 from worldloom.errors import WorldloomError
 from worldloom.sweeps.sweep import is_pack_of_a_sweep
 from worldloom.universe import PackError, PackSource, limits, read_pack
-from worldloom.universe.source.archive import staged_folder
 from worldloom.universe.source.pack_source import BUNDLED_FOLDER
+from worldloom.universe.storage.archive import staged_folder
 from worldloom_studio.models.workspace.atomic_write import write_files
 
 

@@ -8,8 +8,8 @@ from PySide6.QtWidgets import QWidget
 
 from worldloom.ownership import write_export
 from worldloom.universe import PackReference, PackSource, read_pack
-from worldloom.universe.source import archive
 from worldloom.universe.source.pack_source import YAML_SUFFIXES
+from worldloom.universe.storage import archive
 from worldloom_studio.models.notice import Notice
 from worldloom_studio.models.studio import Studio
 from worldloom_studio.models.workspace.folders import ensure_folder, safe_stem, unique_path

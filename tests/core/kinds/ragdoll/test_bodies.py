@@ -5,13 +5,13 @@ import numpy as np
 import pytest
 
 import worldloom
+from worldloom.kinds.ragdoll import tables
 from worldloom.kinds.ragdoll.constants import RagdollEnding
 from worldloom.kinds.ragdoll.motion.library import build_library
 from worldloom.kinds.ragdoll.physics import ground
-from worldloom.kinds.ragdoll.physics.harness import Harness
 from worldloom.kinds.ragdoll.physics.model import build_model, terrain_heights
 from worldloom.kinds.ragdoll.schema.task import MOVES
-from worldloom.kinds.ragdoll.simulation import tables
+from worldloom.kinds.ragdoll.simulation.harness import Harness
 from worldloom.kinds.ragdoll.skeleton import JOINTS, mirror_name
 from worldloom.kinds.ragdoll.universe import REWARD_TERMS
 from worldloom.universe import at_stage, load

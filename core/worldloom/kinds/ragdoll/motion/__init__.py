@@ -1,1 +1,1 @@
-"""The ragdoll's teacher: motion clips, motion capture and motion matching."""
+"""The ragdoll's teacher: motion clips and motion capture."""

@@ -9,8 +9,8 @@ from worldloom.kinds.ragdoll.physics.model import rest_angles
 from worldloom.kinds.ragdoll.physics.shapes import HEEL_FRACTION
 from worldloom.kinds.ragdoll.schema.body import BodyFile
 from worldloom.kinds.ragdoll.schema.motion import Leap, MotionClip, Stride
-from worldloom.kinds.ragdoll.simulation.tables import GRAVITY
 from worldloom.kinds.ragdoll.skeleton import CONTROL_HZ, JOINTS, SIDES
+from worldloom.kinds.ragdoll.tables import GRAVITY
 from worldloom.kinds.ragdoll.universe import FOOT_THICKNESS
 
 _MAX_EXTENSION = 0.99

@@ -7,11 +7,11 @@ import numpy as np
 from mujoco.batch import Batch
 
 from worldloom.jit.tables import Table
+from worldloom.kinds.ragdoll import tables
 from worldloom.kinds.ragdoll.motion.gaits import clip_frames
 from worldloom.kinds.ragdoll.physics.model import kinematic_model
 from worldloom.kinds.ragdoll.schema.body import BodyFile
 from worldloom.kinds.ragdoll.schema.motion import CLIP_MOVES, MotionClip
-from worldloom.kinds.ragdoll.simulation import tables
 
 
 class MotionLibrary(NamedTuple):

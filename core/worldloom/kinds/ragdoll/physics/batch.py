@@ -7,7 +7,7 @@ import numpy as np
 from mujoco.batch import Batch, SimulationError
 
 from worldloom.jit.tables import Table
-from worldloom.kinds.ragdoll.simulation import tables
+from worldloom.kinds.ragdoll import tables
 
 _SENSOR_STAGE = int(mujoco.mjtStage.mjSTAGE_VEL)
 

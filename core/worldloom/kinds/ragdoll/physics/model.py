@@ -12,7 +12,6 @@ from worldloom.kinds.ragdoll.physics import ground
 from worldloom.kinds.ragdoll.physics.shapes import BoneShape, bone_shapes
 from worldloom.kinds.ragdoll.schema.body import BodyFile
 from worldloom.kinds.ragdoll.schema.task import Terrain
-from worldloom.kinds.ragdoll.simulation.tables import LANDMARKS, STUD_RADIUS
 from worldloom.kinds.ragdoll.skeleton import (
     BONES,
     CONTROL_HZ,
@@ -24,6 +23,7 @@ from worldloom.kinds.ragdoll.skeleton import (
     side_of,
     without_side,
 )
+from worldloom.kinds.ragdoll.tables import LANDMARKS, STUD_RADIUS
 
 PILLAR_HEIGHT = 1.6
 _ARMATURE = 0.03

@@ -4,9 +4,9 @@ import math
 from typing import Any
 
 from worldloom.jit.decorators import jit_only
+from worldloom.kinds.ragdoll import tables
 from worldloom.kinds.ragdoll.physics import ground
-from worldloom.kinds.ragdoll.simulation import tables
-from worldloom.kinds.ragdoll.simulation.tables import BodyArrays, RagdollRules
+from worldloom.kinds.ragdoll.tables import BodyArrays, RagdollRules
 
 PILLAR_CLEARANCE = 0.6
 """How far from a pillar's surface a detour passes, in metres."""

@@ -5,15 +5,15 @@ from typing import Any
 
 from worldloom.jit.decorators import jit_only
 from worldloom.jit.tables import Table
+from worldloom.kinds.ragdoll import tables
 from worldloom.kinds.ragdoll.constants import GROUND_AHEAD, GROUND_SIDE_OFFSET, SECTOR_DEGREES, SECTORS, SENSOR_RANGE
-from worldloom.kinds.ragdoll.simulation import tables
 from worldloom.kinds.ragdoll.simulation.derived_state import (
     distance_and_bearing,
     height_at,
     to_heading_frame,
     wrap_angle,
 )
-from worldloom.kinds.ragdoll.simulation.tables import BodyArrays, RagdollRules
+from worldloom.kinds.ragdoll.tables import BodyArrays, RagdollRules
 
 _VELOCITY_SCALE = 0.1
 """The teacher's velocities are given as metres in this many seconds."""

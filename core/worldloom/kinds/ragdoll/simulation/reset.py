@@ -5,10 +5,10 @@ from typing import Any
 
 from worldloom.jit.decorators import jit_only
 from worldloom.jit.rng import random_index, uniform
+from worldloom.kinds.ragdoll import tables
 from worldloom.kinds.ragdoll.physics import ground
-from worldloom.kinds.ragdoll.simulation import tables
 from worldloom.kinds.ragdoll.simulation.derived_state import foot_lift
-from worldloom.kinds.ragdoll.simulation.tables import BodyArrays, RagdollRules
+from worldloom.kinds.ragdoll.tables import BodyArrays, RagdollRules
 
 FAR_AWAY = 1e4
 """The coordinate of a pillar that found no room."""

@@ -5,9 +5,9 @@ from typing import Any
 
 from worldloom.jit.decorators import jit_only
 from worldloom.jit.tables import Table
-from worldloom.kinds.ragdoll.simulation import tables
+from worldloom.kinds.ragdoll import tables
 from worldloom.kinds.ragdoll.simulation.derived_state import target_speed, wrap_angle
-from worldloom.kinds.ragdoll.simulation.tables import BodyArrays, RagdollRules
+from worldloom.kinds.ragdoll.tables import BodyArrays, RagdollRules
 
 _MAX_TURN_RATE = 1.2
 """The fastest turn that is asked for, in radians a second."""

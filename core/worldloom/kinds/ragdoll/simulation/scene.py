@@ -9,12 +9,13 @@ import mujoco
 import numpy as np
 
 from worldloom.jit.tables import Table
+from worldloom.kinds.ragdoll import tables
 from worldloom.kinds.ragdoll.constants import RagdollEnding, seconds_to_steps
 from worldloom.kinds.ragdoll.physics import ground
-from worldloom.kinds.ragdoll.physics.mannequin import Mannequin, frame_qpos
 from worldloom.kinds.ragdoll.physics.model import PILLAR_HEIGHT, limp_model
 from worldloom.kinds.ragdoll.schema.task import MOVES
-from worldloom.kinds.ragdoll.simulation import rewards, tables
+from worldloom.kinds.ragdoll.simulation import rewards
+from worldloom.kinds.ragdoll.simulation.mannequin import Mannequin, frame_qpos
 from worldloom.kinds.ragdoll.simulation.reset import FAR_AWAY
 from worldloom.kinds.ragdoll.skeleton import CONTROL_HZ
 from worldloom.kinds.ragdoll.universe import Ragdoll

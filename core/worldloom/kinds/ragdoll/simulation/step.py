@@ -6,9 +6,9 @@ from typing import Any
 from worldloom.jit.cache_key import source_hash
 from worldloom.jit.decorators import jit_kernel, jit_only
 from worldloom.jit.tables import Table
-from worldloom.kinds.ragdoll.motion import matching
-from worldloom.kinds.ragdoll.simulation import derived_state, observation, reset, rewards, tables, termination
-from worldloom.kinds.ragdoll.simulation.tables import BodyArrays, RagdollRules
+from worldloom.kinds.ragdoll import tables
+from worldloom.kinds.ragdoll.simulation import derived_state, matching, observation, reset, rewards, termination
+from worldloom.kinds.ragdoll.tables import BodyArrays, RagdollRules
 
 RESET, SET_DOWN, OBSERVE, PUSH, FINISH_STEP = range(5)
 """The kernel's phases. Before each except RESET and PUSH, MuJoCo must have brought the sensors up to date."""

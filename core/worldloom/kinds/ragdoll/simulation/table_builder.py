@@ -5,12 +5,12 @@ import math
 import numpy as np
 
 from worldloom.jit.tables import Table, make_table, row_dtype
+from worldloom.kinds.ragdoll import tables
 from worldloom.kinds.ragdoll.compiler.action_scales import are_joint_targets
 from worldloom.kinds.ragdoll.constants import seconds_to_steps
 from worldloom.kinds.ragdoll.motion.library import build_library
 from worldloom.kinds.ragdoll.physics.model import pillar_radii, terrain_heights
 from worldloom.kinds.ragdoll.schema.task import MOVES
-from worldloom.kinds.ragdoll.simulation import tables
 from worldloom.kinds.ragdoll.skeleton import JOINTS, without_side
 from worldloom.kinds.ragdoll.universe import REWARD_TERMS, Ragdoll
 

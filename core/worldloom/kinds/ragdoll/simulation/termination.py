@@ -4,10 +4,10 @@ import math
 from typing import Any
 
 from worldloom.jit.decorators import jit_only
+from worldloom.kinds.ragdoll import tables
 from worldloom.kinds.ragdoll.constants import WARM_UP_SECONDS, RagdollEnding, seconds_to_steps
-from worldloom.kinds.ragdoll.simulation import tables
 from worldloom.kinds.ragdoll.simulation.derived_state import to_heading_frame, wrap_angle
-from worldloom.kinds.ragdoll.simulation.tables import BodyArrays, RagdollRules
+from worldloom.kinds.ragdoll.tables import BodyArrays, RagdollRules
 
 _WARM_UP_STEPS = seconds_to_steps(WARM_UP_SECONDS)
 _MIN_CROUCHED_FRACTION = 0.8

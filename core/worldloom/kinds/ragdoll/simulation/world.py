@@ -11,13 +11,14 @@ from numpy.typing import NDArray
 from worldloom.errors import WorldloomError
 from worldloom.jit.rng import stream_keys
 from worldloom.jit.tables import Table
+from worldloom.kinds.ragdoll import tables
 from worldloom.kinds.ragdoll.constants import RagdollEnding, seconds_to_steps
 from worldloom.kinds.ragdoll.physics.batch import PhysicsBatch
 from worldloom.kinds.ragdoll.physics.ground import height_at
 from worldloom.kinds.ragdoll.physics.model import build_model
 from worldloom.kinds.ragdoll.physics.motors import Motors
 from worldloom.kinds.ragdoll.schema.task import MAX_OBSTACLES, MAX_TARGETS, MOVES
-from worldloom.kinds.ragdoll.simulation import step, tables
+from worldloom.kinds.ragdoll.simulation import step
 from worldloom.kinds.ragdoll.simulation.scene import RagdollSceneBuilder
 from worldloom.kinds.ragdoll.simulation.table_builder import build_ragdoll_rules
 from worldloom.kinds.ragdoll.universe import REWARD_TERMS, Ragdoll

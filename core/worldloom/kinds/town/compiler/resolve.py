@@ -11,10 +11,10 @@ from worldloom.kinds.town.compiler.formulas.program import ProgramBuilder
 from worldloom.kinds.town.compiler.symbols import SymbolTable
 from worldloom.kinds.town.compiler.variables import REQUIRED_SPACE, Variable, position_share_name
 from worldloom.kinds.town.schema.pack import TownPack
+from worldloom.kinds.town.schema.references import find_references
 from worldloom.universe.diagnostics import suggest
 from worldloom.universe.findings import Findings, PackPath
 from worldloom.universe.schema.base import Reference
-from worldloom.universe.schema.references import find_references
 
 _DECLARATION_HINTS = {
     "meter": "Meters are declared in bars.yaml.",

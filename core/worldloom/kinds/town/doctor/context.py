@@ -12,7 +12,7 @@ from worldloom.kinds.town.doctor.rollouts import RolloutStats, RolloutTask
 from worldloom.kinds.town.universe import Town
 from worldloom.search.planner import Planner
 from worldloom.universe.findings import Findings, PackPath
-from worldloom.universe.parsing.parse import parse_pack
+from worldloom.universe.parse import parse_pack
 
 CheckTask = Generator[float, None, list[Finding]]
 """A running check. It yields its progress often, so that a caller can cancel, and returns its findings."""

@@ -14,7 +14,7 @@ from worldloom.universe import PackSource, editing
 from worldloom.universe.diagnostics import suggest
 from worldloom.universe.findings import Findings, PackPath
 from worldloom.universe.overrides import NAME_KEYS, resolve_address
-from worldloom.universe.parsing.parse import parse_pack
+from worldloom.universe.parse import parse_pack
 from worldloom.universe.schema.base import Cosmetic, Section
 from worldloom.universe.schema.introspection import is_prose
 

@@ -10,10 +10,10 @@ from functools import partial
 from typing import Literal
 
 from worldloom.kinds.town.schema.pack import TownPack
+from worldloom.kinds.town.schema.references import find_references
 from worldloom.universe.editing.document_edits import PackChange
 from worldloom.universe.editing.operations import raw_value
 from worldloom.universe.findings import KEY, PackPath
-from worldloom.universe.schema.references import find_references
 from worldloom.universe.source.pack_source import PackSource
 
 NameKind = Literal["meter", "affordance", "modifier", "action", "variable"]

@@ -29,7 +29,7 @@ from worldloom.universe.diagnostics import PackError, join_names, suggest
 from worldloom.universe.editing import operations
 from worldloom.universe.editing.document_edits import PackChange
 from worldloom.universe.findings import Findings, PackPath
-from worldloom.universe.parsing.parse import parse_pack
+from worldloom.universe.parse import parse_pack
 from worldloom.universe.schema.base import Name
 from worldloom.universe.source.pack_source import PackSource
 

@@ -10,7 +10,7 @@ from worldloom.universe.diagnostics import PackError
 from worldloom.universe.editing.document_edits import PackChange
 from worldloom.universe.editing.operations import apply_changes, raw_value
 from worldloom.universe.findings import Findings
-from worldloom.universe.parsing.parse import parse_pack
+from worldloom.universe.parse import parse_pack
 from worldloom.universe.source.pack_source import PackSource
 
 _FILE = "variables_reference"

@@ -14,7 +14,7 @@ from worldloom.universe.editing.document_edits import PackChange
 from worldloom.universe.editing.operations import raw_value
 from worldloom.universe.findings import PackPath
 from worldloom.universe.overrides import NAME_KEYS, apply_override, resolve_address
-from worldloom.universe.parsing.parse import parse_file
+from worldloom.universe.parse import parse_file
 from worldloom.universe.source.pack_source import PackSource
 
 ChangeFinder = Callable[[PackSource, TownPack], list[PackChange]]

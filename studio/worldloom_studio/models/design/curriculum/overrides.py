@@ -13,7 +13,7 @@ from worldloom.universe.curriculum import RUN_WIDE_SETTINGS
 from worldloom.universe.editing.yaml_format import inline, to_raw
 from worldloom.universe.meter_settings import TOWN_ONLY_SETTINGS
 from worldloom.universe.overrides import NAME_KEYS, apply_override
-from worldloom.universe.parsing.parse import parse_file
+from worldloom.universe.parse import parse_file
 from worldloom.universe.parsing.yaml_tree import read_document
 from worldloom.universe.relevance.settings import fill_defaults, is_relevant
 from worldloom.universe.schema.base import Cosmetic, Section

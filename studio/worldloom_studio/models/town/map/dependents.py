@@ -9,7 +9,7 @@ from worldloom.kinds.town.editing.sizes import update_declared_sizes
 from worldloom.universe import CompileResult, Diagnostic, PackSource, check, editing
 from worldloom.universe.diagnostics import join_names
 from worldloom.universe.findings import PackPath
-from worldloom.universe.parsing.parse import parse_file
+from worldloom.universe.parse import parse_file
 from worldloom.universe.schema.training import TrainingFile
 from worldloom.universe.source.encoding import DecodedText
 from worldloom_studio.models.town.map.layout import MapLayout

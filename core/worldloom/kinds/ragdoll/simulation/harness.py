@@ -6,14 +6,14 @@ import mujoco
 import numpy as np
 
 from worldloom.jit.tables import Table
+from worldloom.kinds.ragdoll import tables
 from worldloom.kinds.ragdoll.compiler.action_scales import ActionScale
 from worldloom.kinds.ragdoll.physics.batch import silence_mujoco
-from worldloom.kinds.ragdoll.physics.mannequin import Mannequin, frame_qpos
 from worldloom.kinds.ragdoll.physics.model import build_model
 from worldloom.kinds.ragdoll.physics.motors import Motors
 from worldloom.kinds.ragdoll.schema.body import BodyFile
 from worldloom.kinds.ragdoll.schema.task import Terrain
-from worldloom.kinds.ragdoll.simulation import tables
+from worldloom.kinds.ragdoll.simulation.mannequin import Mannequin, frame_qpos
 from worldloom.worlds.scene import RagdollScene
 
 _LIFT = 0.15

@@ -15,8 +15,8 @@ from worldloom.migrations import FORMAT
 from worldloom.ownership import PACK_FORMAT, PACK_ORIGINAL, RUN_MANIFEST, SWEEP_PACK, SWEEP_STATE, refuse_links
 from worldloom.universe import limits
 from worldloom.universe.diagnostics import Diagnostic, PackError
-from worldloom.universe.migrations import migrate_pack
 from worldloom.universe.source.pack_source import PackReference, PackSource, read_unmigrated
+from worldloom.universe.storage.migrations import migrate_pack
 
 
 def read_pack(reference: PackReference) -> PackSource:

@@ -21,7 +21,7 @@ from worldloom.universe.diagnostics import PackError, join_names
 from worldloom.universe.kinds import describe_required_files, detect_kinds, kind_names
 from worldloom.universe.source import townlet
 from worldloom.universe.source.pack_source import PackSource, stem_of
-from worldloom.universe.source.stored import read_pack
+from worldloom.universe.storage.stored import read_pack
 
 __all__ = ["staged_folder", "unzip_pack", "zip_pack"]
 

@@ -4,11 +4,11 @@ import mujoco
 import numpy as np
 
 from worldloom.jit.tables import Table
+from worldloom.kinds.ragdoll import tables
 from worldloom.kinds.ragdoll.motion.library import build_library
 from worldloom.kinds.ragdoll.physics.model import kinematic_model
 from worldloom.kinds.ragdoll.physics.shapes import bone_shapes
 from worldloom.kinds.ragdoll.schema.body import BodyFile
-from worldloom.kinds.ragdoll.simulation import tables
 from worldloom.kinds.ragdoll.skeleton import BONES, JOINTS, bone_of
 from worldloom.worlds.scene import FrozenArray, Limb, RagdollScene
 

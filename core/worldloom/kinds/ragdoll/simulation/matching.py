@@ -5,9 +5,9 @@ from typing import Any
 
 from worldloom.jit.decorators import jit_only
 from worldloom.jit.tables import Table
-from worldloom.kinds.ragdoll.simulation import tables
+from worldloom.kinds.ragdoll import tables
 from worldloom.kinds.ragdoll.simulation.derived_state import to_heading_frame
-from worldloom.kinds.ragdoll.simulation.tables import BodyArrays, RagdollRules
+from worldloom.kinds.ragdoll.tables import BodyArrays, RagdollRules
 
 
 @jit_only

@@ -17,7 +17,7 @@ from worldloom.universe.editing.document_edits import PackChange
 from worldloom.universe.editing.operations import apply_changes
 from worldloom.universe.findings import Findings, PackPath
 from worldloom.universe.overrides import apply_override
-from worldloom.universe.parsing.parse import parse_pack
+from worldloom.universe.parse import parse_pack
 from worldloom.universe.source.pack_source import PackSource
 
 
