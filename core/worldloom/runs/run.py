@@ -13,7 +13,6 @@ from typing import Self
 from worldloom.errors import WorldloomError
 from worldloom.files import wrap_io_errors
 from worldloom.ownership import CHECKPOINTS, METRICS, PACK_ORIGINAL, RUN_MANIFEST, pack_versions, refuse_links_in_run
-from worldloom.runs.affordance_offsets import with_offsets
 from worldloom.runs.checkpoints import Checkpoint, CheckpointChoice, CheckpointPart, list_checkpoints, rank_by_score
 from worldloom.runs.manifest import Manifest
 from worldloom.runs.metrics.log import Curves, Mark, read_curves, read_marks
@@ -21,6 +20,7 @@ from worldloom.runs.recordings import RecordedEpisode, find_recording, list_reco
 from worldloom.runs.storage.lock import is_locked
 from worldloom.runs.storage.versioned_json import NewerFormat
 from worldloom.runs.stored_packs import pack_folder
+from worldloom.runs.teacher_inputs import with_teacher_inputs
 from worldloom.universe import PackSource, Universe, check, load, read_pack
 from worldloom.universe.source.pack_source import read_unmigrated
 
@@ -86,7 +86,7 @@ class Run:
 
     def with_added_inputs(self, universe: Universe) -> Universe:
         """Return the user's universe with the inputs that the run adds to its own copies, so that the two compare."""
-        return with_offsets(universe) if self.manifest.added_offsets else universe
+        return with_teacher_inputs(universe) if self.manifest.added_offsets else universe
 
     def read_metrics(self, after: int = 0) -> tuple[Curves, int]:
         """Return the points logged since the cursor `after`, and the cursor to pass next time."""

@@ -57,7 +57,9 @@ class TrainingLoop:
         self._intrinsic = self._make_intrinsic(settings)
         self.imitation: Imitation | None = None
         if setup.imitation and isinstance(self.learner, ImitationPPO):
-            self.imitation = Imitation(setup.imitation, self.learner, setup.seed_for("teacher"), setup.device)
+            self.imitation = Imitation(
+                setup.imitation, self.learner, universe.source.kind, setup.seed_for("teacher"), setup.device
+            )
             self.imitation.set_universe(self.stage_universe, universe.stage(stage).difficulty, is_new_stage=True)
         self._set_world(self._open_world(stage))
 

@@ -8,10 +8,10 @@ from os import PathLike
 from worldloom.agents import Policy
 from worldloom.ownership import DEMONSTRATIONS
 from worldloom.runs import Manifest, Run
-from worldloom.runs.affordance_offsets import OFFSETS_FIELD, has_offsets, with_offsets
 from worldloom.runs.demonstrations import demonstration_files
 from worldloom.runs.manifest import library_versions
 from worldloom.runs.retraining import pack_to_train, universe_to_train
+from worldloom.runs.teacher_inputs import has_teacher_inputs, with_teacher_inputs
 from worldloom.training.algorithms import default_algorithm, learner_class
 from worldloom.training.devices.cpu_or_gpu import why_the_cpu_is_faster
 from worldloom.training.devices.selection import choose_device
@@ -63,19 +63,18 @@ def configure_run(
         initial_policy, origin = load_policy(source_run, checkpoint.steps), (source_run.name, checkpoint.steps)
         notices += skipped
         wants_offsets |= source_run.manifest.added_offsets
-    universe = with_offsets(requested) if wants_offsets else requested
+    universe = with_teacher_inputs(requested) if wants_offsets else requested
     if universe is not requested:
         reason = "the teacher steers by them" if teacher else "the weights that it starts from read them"
-        notices.append(
-            f"The run's copy of the pack also observes {OFFSETS_FIELD}, as {reason}. Your files are unchanged."
-        )
+        field = universe.source.kind.teacher_field
+        notices.append(f"The run's copy of the pack also observes {field}, as {reason}. Your files are unchanged.")
     loaded_demonstrations, unreadable = find_demonstrations(demonstrations)
     if imitation := ImitationConfig(teacher, loaded_demonstrations) if teacher or loaded_demonstrations else None:
         imitation.check_supported(universe, algo)
         algo = "ppo"
     settings_universe = _settings_universe(requested, algo, overridden)
     overridden = overridden if algo and settings_universe.brain.learner == requested.brain.learner else None
-    settings_universe = with_offsets(settings_universe) if wants_offsets else settings_universe
+    settings_universe = with_teacher_inputs(settings_universe) if wants_offsets else settings_universe
     algorithm = algo or default_algorithm(settings_universe)
     learner = learner_class(algorithm, with_imitation=bool(imitation))
     resolve_settings = partial(
@@ -86,7 +85,7 @@ def configure_run(
     if not imitation and algorithm not in SEARCH_ALGORITHMS and can_step_on(universe, torch_device):
         settings = resolve_settings(on_gpu=True)
     notices = device_notices + notices + unreadable + unused_settings_notices(algorithm, universe)
-    if settings.worlds == 1 and universe.kind == "town" and algorithm == "dqn":
+    if settings.worlds == 1 and universe.source.kind.is_threaded and algorithm == "dqn":
         notices.append("This pack trains one world at a time, which is slow. The learner PPO runs hundreds.")
     setup = TrainerSetup(
         algorithm, Hyperparameters(learner, universe, settings.model_dump()), seed, threads, torch_device, imitation
@@ -103,7 +102,7 @@ def configure_run(
         versions=library_versions(universe.modules),
         teacher=teacher,
         demonstrations=len(loaded_demonstrations),
-        added_offsets=universe is not requested or (has_offsets(requested) and _had_offsets_added(requested)),
+        added_offsets=universe is not requested or (has_teacher_inputs(requested) and _had_offsets_added(requested)),
     )
     return RunConfig(universe, setup, manifest, initial_policy, notices)
 

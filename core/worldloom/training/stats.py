@@ -91,7 +91,7 @@ class TrainingStats(Stateful):
             if sums.size:
                 sums[: len(values)] += values  # A GPU sends one row, summed over its worlds.
         ended = outcome.terminated | outcome.truncated
-        if (blow_up := self.episode_log.universe.blow_up) is not None:
+        if (blow_up := self.episode_log.universe.unstable_ending) is not None:
             self.blow_ups += int(np.count_nonzero(outcome.endings[ended] == blow_up))
         ended[self.scored_worlds :] = False
         return self.episode_log.record(outcome, ended)
@@ -104,7 +104,7 @@ class TrainingStats(Stateful):
     def current_metrics(self) -> dict[str, float]:
         """Return the metrics that can be read at any moment, without clearing anything."""
         metrics = {"seconds": self.seconds, "episodes": self.episodes}
-        if self.episode_log.universe.blow_up is not None:
+        if self.episode_log.universe.unstable_ending is not None:
             metrics["blow_ups"] = self.blow_ups
         if recent := self.episode_log.summary():
             metrics |= {"survival": recent.mean_length, "return": recent.mean_return}

@@ -13,10 +13,9 @@ from typing import Self, TypeVar
 from worldloom.agents import Policy
 from worldloom.agents.transfer import copy_weights
 from worldloom.errors import WorldloomError
-from worldloom.kinds.gym.checked_env import EnvError
 from worldloom.runs import Run, RunWriter
-from worldloom.runs.affordance_offsets import OFFSETS_FIELD, has_offsets, has_partial_observability
 from worldloom.runs.checkpoints import STAGE_HELD, STAGE_RELEASED, stage_forced
+from worldloom.runs.teacher_inputs import has_partial_observability, has_teacher_inputs
 from worldloom.training.checkpointer import Checkpointer
 from worldloom.training.devices.selection import raise_if_out_of_memory
 from worldloom.training.envs.cuda_env import cpu_fallback_notice
@@ -28,6 +27,7 @@ from worldloom.training.run_config import PathArg, configure_run, setup_for_resu
 from worldloom.training.trainer_setup import TrainerSetup
 from worldloom.universe import Universe
 from worldloom.universe.schema.learners import SEARCH_ALGORITHMS
+from worldloom.worlds.protocol import EnvError
 
 T = TypeVar("T")
 
@@ -233,8 +233,9 @@ class Trainer:
             raise Incompatible(getattr(error, "differences", [str(error)])) from None
         if universe.training.training.device != self.universe.training.training.device:
             self._notices.append("Another device takes effect when the run is next resumed.")
-        if self.run.manifest.added_offsets and has_offsets(universe) and has_partial_observability(universe):
-            self._notices.append(f"The run still observes {OFFSETS_FIELD}, so its view is not truly partial.")
+        if self.run.manifest.added_offsets and has_teacher_inputs(universe) and has_partial_observability(universe):
+            field = universe.source.kind.teacher_field
+            self._notices.append(f"The run still observes {field}, so its view is not truly partial.")
         self._roll_back_if_diverged()
         version = self._checkpointer.writer.add_pack(universe.source)
         with self._changing_state():

@@ -47,6 +47,12 @@ class Kind:
     cuda_search: str | None = None
     """`module:function`, which takes a GPU. It returns a function that makes a search of self-play there, or why it
     cannot."""
+    teacher: str | None = None
+    """`module:class` of a `Teacher`, which takes a seed. Only with one can a run imitate it, or demonstrations."""
+    teacher_field: str | None = None
+    """The observation field that the teacher steers by, which a run that imitates it adds to its pack."""
+    teacher_inputs: str | None = None
+    """`module:function`, which takes a universe. It returns the pack with `teacher_field` observed too, or None."""
 
     @cached_property
     def schemas(self) -> dict[str, type[File]]:

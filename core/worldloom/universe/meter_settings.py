@@ -1,4 +1,4 @@
-"""Warn of settings in the shared files that have an effect only in a town."""
+"""Warn of settings in the shared files that have an effect only in a kind that has meters, such as the town."""
 
 from typing import Any
 
@@ -9,7 +9,7 @@ _OWN_REWARD = "it pays its own reward, and only `intrinsic` adds to it"
 _NO_DIFFICULTY = "difficulty scales a town's meters; use `stages` whose `overrides` change {file}"
 _NO_METERS = "modifiers follow a town's meters"
 
-TOWN_ONLY_SETTINGS = {
+METER_SETTINGS = {
     "training.environment": _OWN_RULES,
     "training.training.enabled_actions": _OWN_RULES,
     "training.training.allow_unfeasible_universe": "only towns are checked for feasibility",
@@ -27,9 +27,10 @@ TOWN_ONLY_SETTINGS = {
 """The address of each such setting, and the hint of its warning."""
 
 
-def warn_of_town_settings(pack: Any, findings: Findings) -> None:
-    """Warn of each town-only setting that a pack of another kind gives. `pack` is its parsed files."""
-    kind = findings.source.kind
+def warn_of_meter_settings(pack: Any, findings: Findings) -> None:
+    """Warn of each such setting that a pack gives although its kind has no meters. `pack` is its parsed files."""
+    if (kind := findings.source.kind).has_meters:
+        return
 
     def report(subject: str, path: PackPath, hint: str) -> None:
         message = f"{subject} has no effect on {kind.noun}"
@@ -37,7 +38,7 @@ def warn_of_town_settings(pack: Any, findings: Findings) -> None:
 
     curriculum = pack.training.curriculum
     stages = {("training", "curriculum", "stages", number): stage for number, stage in enumerate(curriculum.stages)}
-    for address, hint in TOWN_ONLY_SETTINGS.items():
+    for address, hint in METER_SETTINGS.items():
         stem, *keys = address.split(".")
         if _is_stated(getattr(pack, stem), keys):
             report(f"`{keys[-1]}`", (stem, *keys), hint)

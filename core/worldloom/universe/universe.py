@@ -93,7 +93,7 @@ class Universe:
     can_be_copied: ClassVar[bool] = True
     """Whether a world's state can be copied. If so, it has `agents.step`, `agents.action` and the key of its random
     stream, `agents.key`. If not, a saved state is only a seed and the actions since."""
-    blow_up: ClassVar[int | None] = None
+    unstable_ending: ClassVar[int | None] = None
     """The index of the ending of an episode whose simulation became unstable, if that can happen."""
     has_lessons: ClassVar[bool] = False
     """Whether the curriculum's stages are different tasks, rather than steps towards the pack's own task."""
@@ -102,7 +102,10 @@ class Universe:
     is_played_in_moves: ClassVar[bool] = False
     """Whether it is a game of moves: only legal actions exist, each position stands alone, and losing is no death."""
     has_planner: ClassVar[bool] = False
-    """Whether the planner can play it. The doctor and the teacher need the planner."""
+    """Whether the planner can play it, as the doctor needs."""
+    shows_whole_position: ClassVar[bool] = False
+    """Whether the observation is zeros and ones that show a game's whole position. If so, it has `rules_files`, and its
+    world has `set_positions(observations)`, so that a policy can search without being given a world."""
     cheap_episodes: ClassVar[int] = 20
     """How many episodes can be played side by side with little delay. It is low for worlds stepped in Python."""
     world_limit: ClassVar[int | None] = None
@@ -184,7 +187,15 @@ class Universe:
         """Return the same game with another opponent. With None, the agent plays both sides."""
         raise WorldloomError(f"{self.name} is {self.source.kind.noun}, which has no opponent")
 
-    def practice(self, earlier: Iterable[Self]) -> list[tuple[Self, float]]:
+    def with_opponent_of(self, other: Self) -> Self:
+        """Return the same game with the opponent that another version of it has."""
+        return self
+
+    def rules_files(self) -> dict[str, str] | None:
+        """With `shows_whole_position`: the text of the files, by name, that make a pack with the same rules."""
+        return None
+
+    def task_mix(self, earlier: Iterable[Self]) -> list[tuple[Self, float]]:
         """Return the universes that some training worlds play instead of this one, each with its fraction of them.
 
         `earlier` holds the universes of the earlier curriculum stages.

@@ -16,11 +16,10 @@ from gymnasium.vector.utils import batch_space
 from numpy.typing import ArrayLike, NDArray
 
 from worldloom.errors import WorldloomError
-from worldloom.kinds.gym.world import GymWorld
 from worldloom.registration import GENERIC_PACK_ID
 from worldloom.universe import PackReference, Universe, load, universe_and_difficulty
 from worldloom.worlds import Outcome, Scene, World, open_world
-from worldloom.worlds.protocol import Flags, Floats
+from worldloom.worlds.protocol import Flags, Floats, SeedsEachWorld
 
 Info = dict[str, Any]
 RgbArray = NDArray[np.uint8]
@@ -207,7 +206,7 @@ def _seed_and_reset(world: World, rng: np.random.Generator, options: Info | None
 def _seed_worlds(world: World, seeds: dict[int, int]) -> None:
     """Give some worlds of a batch the random stream that a single environment has with each seed. Reset them next."""
     seeds = {index: _world_seed(np.random.default_rng(seed)) for index, seed in seeds.items()}
-    if isinstance(world, GymWorld):
+    if isinstance(world, SeedsEachWorld):
         for index, seed in seeds.items():
             world.seed_world(index, seed)
         return

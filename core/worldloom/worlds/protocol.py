@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +15,13 @@ Floats = NDArray[np.float32]
 Flags = NDArray[np.bool_]
 WorldState = dict[str, NDArray[Any]]
 """A batch's saved state: plain numeric arrays by name, each with one row per world."""
+
+
+class EnvError(WorldloomError):
+    """An environment raised an error, or returned something that its interface does not allow.
+
+    From `step`, it means that only some worlds may have taken the step, so a run goes back to its last checkpoint.
+    """
 
 
 class TrustedState(WorldState):
@@ -108,6 +115,14 @@ class World(Protocol):
 
 def checked_continuous_actions(universe: Universe, actions: NDArray[Any], count: int) -> Floats:
     return universe.action_spec.checked(actions, count)
+
+
+@runtime_checkable
+class SeedsEachWorld(Protocol):
+    """A batch that seeds one of its worlds itself, because a random stream cannot be copied in with `set_state`."""
+
+    def seed_world(self, index: int, seed: int) -> None:
+        """Give one world the random stream that a batch of one has after `seed`."""
 
 
 def check_state(state: WorldState, like: WorldState, bounds: Mapping[str, tuple[Any, Any]]) -> None:

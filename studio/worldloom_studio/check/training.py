@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from worldloom.errors import WorldloomError
-from worldloom.runs.affordance_offsets import with_offsets
+from worldloom.runs.teacher_inputs import with_teacher_inputs
 from worldloom.training import Budget, Trainer, evaluate, random_policy
 from worldloom.universe import load
 from worldloom_studio.check import CheckResult
@@ -35,7 +35,7 @@ def train_briefly(
 ) -> CheckResult:
     """Train at the learner's defaults until two intervals have changed the weights and any `must_learn` is met."""
     universe = load(pack, [f"brain.algorithm={algorithm}", *overrides])
-    universe = with_offsets(universe) if teacher else universe  # or the trainer would, with a notice
+    universe = with_teacher_inputs(universe) if teacher else universe  # or the trainer would, with a notice
     random_survival = evaluate(universe, random_policy(universe), _EPISODES).mean_length if must_learn else 0
     with Trainer.start(universe, folder, device=device, teacher=teacher) as trainer:
         after_warmup, problem = None, "the weights did not change"

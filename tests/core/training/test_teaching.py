@@ -5,10 +5,11 @@ import torch
 import worldloom
 from towns import drawn, place, town
 from worldloom import WorldloomError
+from worldloom.kinds.town.kind import TOWN
 from worldloom.runs import Run
-from worldloom.runs.affordance_offsets import OFFSETS_FIELD, with_offsets
 from worldloom.runs.demonstrations import Demonstration
 from worldloom.runs.storage.state_io import read_tree, write_tree
+from worldloom.runs.teacher_inputs import with_teacher_inputs
 from worldloom.training import Budget, Trainer, evaluate, load_policy
 from worldloom.universe import load
 from worldloom.worlds import open_world
@@ -51,7 +52,7 @@ def test_the_teacher_and_a_demonstration_each_teach_what_reward_alone_does_not(t
     universe, steps = winding(), 12_000
     shown = [demonstration(tmp_path / "way.demonstration", universe)]
 
-    assert survival(with_offsets(universe), tmp_path / "alone", steps, seed) < 25
+    assert survival(with_teacher_inputs(universe), tmp_path / "alone", steps, seed) < 25
     assert survival(universe, tmp_path / "taught", steps, seed, teacher=True) == 40
     assert survival(universe, tmp_path / "shown", steps, seed, demonstrations=shown) == 40
 
@@ -90,19 +91,21 @@ def test_offsets_go_into_the_runs_copy_of_a_full_view_and_stay_through_edits(tmp
     pack = write_pack()
     before = {file.name: file.read_bytes() for file in pack.iterdir()}
     with Trainer.start(load(pack), tmp_path / "run", teacher=True) as trainer:
-        assert any(OFFSETS_FIELD in notice for notice in trainer.take_notices())
+        assert any(TOWN.teacher_field in notice for notice in trainer.take_notices())
         assert trainer.apply(load(pack)) is None
         assert "base_depletion" in trainer.apply(load(pack, ["bars.bars.energy.base_depletion=0.05"]))
 
-    assert fields(Run.open(tmp_path / "run").universe()) == [*fields(load(pack)), OFFSETS_FIELD]
+    assert fields(Run.open(tmp_path / "run").universe()) == [*fields(load(pack)), TOWN.teacher_field]
     assert {file.name: file.read_bytes() for file in pack.iterdir()} == before
 
 
 @pytest.mark.parametrize("environment", [{"partial_observability": True, "vision_range": 1}, None])
 def test_a_partial_view_stays_as_it_is_and_so_does_one_that_has_the_offsets(tmp_path, write_pack, environment):
-    universe = load(write_pack(training={"environment": environment})) if environment else with_offsets(winding())
+    universe = (
+        load(write_pack(training={"environment": environment})) if environment else with_teacher_inputs(winding())
+    )
     with Trainer.start(universe, tmp_path / "run", teacher=True) as trainer:
-        assert not any(OFFSETS_FIELD in notice for notice in trainer.take_notices())
+        assert not any(TOWN.teacher_field in notice for notice in trainer.take_notices())
     assert fields(trainer.universe) == fields(universe)
 
 
@@ -110,7 +113,7 @@ def test_offsets_never_show_through_a_view_that_becomes_partial_unannounced(tmp_
     partial = "training.environment.partial_observability"
     stages = [{"name": "Clear"}, {"name": "Fog", "overrides": {partial: True}}]
     staged = load(write_pack("staged", training={"curriculum": {"stages": stages}}))
-    assert with_offsets(staged) is staged
+    assert with_teacher_inputs(staged) is staged
 
     mapless = write_pack(variables_reference={"exposed_observations": SEEN})
     with Trainer.start(load(mapless), tmp_path / "run", teacher=True) as trainer:

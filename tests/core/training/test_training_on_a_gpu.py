@@ -13,7 +13,7 @@ import torch
 from worldloom import WorldloomError
 from worldloom.agents import LEARNERS
 from worldloom.extend import PPO, PPOSettings
-from worldloom.runs.affordance_offsets import OFFSETS_FIELD
+from worldloom.kinds.town.kind import TOWN
 from worldloom.runs.demonstrations import Demonstration
 from worldloom.training import Budget, Trainer, evaluate, load_policy, replay
 from worldloom.training.envs.cuda_env import cpu_fallback_notice
@@ -117,7 +117,7 @@ def assert_updates(trainer, steps, device):
 
 def unexpected(notices):
     """Those that the CPU would not give too, such as of a fallback."""
-    return [notice for notice in notices if OFFSETS_FIELD not in notice and "one world at a time" not in notice]
+    return [notice for notice in notices if TOWN.teacher_field not in notice and "one world at a time" not in notice]
 
 
 def curve(trainer, metric):

@@ -1,7 +1,9 @@
 """The learner of AlphaZero and the MuZero family: act by tree search, and train on the search's policy and returns."""
 
 import time
-from typing import Any
+from collections.abc import Callable, Iterator
+from pkgutil import resolve_name
+from typing import Any, Protocol
 
 import numpy as np
 import torch
@@ -9,7 +11,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from worldloom.agents.buffers.replay import ReplayBuffer, TransitionBatch
-from worldloom.agents.cuda_graphs import graph_index, graph_scalar
+from worldloom.agents.cuda_graphs import CudaGraphCache, graph_index, graph_scalar
 from worldloom.agents.learner import Learner, Transition
 from worldloom.agents.muzero import exploration
 from worldloom.agents.muzero.buffer import MuZeroReplayBuffer, SearchTargets
@@ -20,9 +22,6 @@ from worldloom.agents.muzero.simulator_model import require_self_play_support
 from worldloom.agents.muzero.targets import SymmetryTables, UnrollBatch, make_unroll_batch
 from worldloom.agents.networks import action_selection
 from worldloom.agents.networks.network import Network
-from worldloom.jit.cuda.arguments import KernelLauncher
-from worldloom.kinds.board.cuda.search import CudaSearch
-from worldloom.kinds.games.universe import GridGame
 from worldloom.search.mcts import SearchOutput
 from worldloom.search.mcts.batched_tree import Indices
 from worldloom.universe import Universe
@@ -30,6 +29,23 @@ from worldloom.worlds import World
 from worldloom.worlds.protocol import Flags
 
 _SLICE_SECONDS = 0.01
+
+
+class DeviceSearch(Protocol):
+    """A kind's own `TreeSearch` on a GPU, made from a network, a game, a batch size and a number of simulations."""
+
+    batch_size: int
+    graphs: CudaGraphCache
+    roots: SearchRoots
+
+    def begin(self, inputs: Tensor, action_mask: Tensor, world: World | None, noise: RootNoise | None) -> None:
+        """Discard the trees, and start new ones."""
+
+    def search_steps(self) -> Iterator[None]:
+        """Queue the remaining simulations, yielding after each."""
+
+    def output(self) -> SearchOutput:
+        """Wait for the device, and return the result."""
 
 
 class MuZeroLearner(Learner):
@@ -58,7 +74,7 @@ class MuZeroLearner(Learner):
         self.health_metrics = ("loss", "policy_loss", "value_loss", *model_losses, "entropy", "gradient_norm")
         super().__init__(universe, settings, generator)
         self._universe, self._seed = universe, generator.initial_seed()
-        self._is_game = isinstance(universe, GridGame)
+        self._is_game = universe.shows_whole_position
         """A game's inputs are zeros and ones, which are stored as bytes and need no normalising."""
         if settings.self_play and not self._is_game:
             require_self_play_support(universe)
@@ -67,10 +83,10 @@ class MuZeroLearner(Learner):
         self._replay = MuZeroReplayBuffer(settings.capacity, settings.worlds, self.network, input_dtype)
         self._symmetries = self._symmetries_of(universe)
         self._episode_steps = np.zeros(settings.worlds, np.int64)
-        self._search: TreeSearch | CudaSearch | None = None
+        self._search: TreeSearch | DeviceSearch | None = None
         self._notices: list[str] = []
-        self._kernel = self._search_kernel()
-        self._cuda_searches: dict[Network, CudaSearch] = {}
+        self._make_cuda_search = self._load_cuda_search()
+        self._cuda_searches: dict[Network, DeviceSearch] = {}
         self._search_count = 0
         self._updates_owed = self._reanalyses_owed = 0.0
         self._normalised_entropy: float | None = None
@@ -233,28 +249,25 @@ class MuZeroLearner(Learner):
         are_used = self.settings.symmetries and universe.symmetries and self._is_game
         return SymmetryTables.from_symmetries(universe.symmetries, self._generator.device) if are_used else None
 
-    def _search_kernel(self) -> KernelLauncher | None:
-        """Return the CUDA search kernel, built or read from the cache, or None if the trees stay on the CPU."""
-        device = self._generator.device
-        if not (device.type == "cuda" and self.settings.can_search_on_gpu(self._universe)):
+    def _load_cuda_search(self) -> Callable[[Network, Universe, int, int], DeviceSearch] | None:
+        """Return a function that makes the kind's search on the GPU, or None if the trees stay on the CPU."""
+        device, loader = self._generator.device, self._universe.source.kind.cuda_search
+        if not (device.type == "cuda" and loader and self.settings.can_search_on_gpu(self._universe)):
             return None
-        from worldloom.jit.cuda.build import kernel_or_error
-        from worldloom.kinds.board.cuda.build import SEARCH  # the towns' kernel takes a while to import
-
-        if isinstance(kernel := kernel_or_error(SEARCH, device), str):
-            self._notices.append(f"The search's trees are on the CPU, and only its network is on {device}: {kernel}")
+        if isinstance(loaded := resolve_name(loader)(device), str):
+            self._notices.append(f"The search's trees are on the CPU, and only its network is on {device}: {loaded}")
             return None
-        return kernel
+        return loaded
 
     def _begin_search(
         self, network: Network, inputs: Tensor, action_mask: Tensor, world: World | None, noise: RootNoise
-    ) -> TreeSearch | CudaSearch:
+    ) -> TreeSearch | DeviceSearch:
         batch_size, simulations = len(inputs), self.settings.simulations
-        if self._kernel is None:
+        if self._make_cuda_search is None:
             return TreeSearch(network, inputs, action_mask, simulations, world, noise)
         search = self._cuda_searches.get(network)
         if search is None or search.batch_size != batch_size:
-            search = CudaSearch(self._kernel, network, self._universe, batch_size, simulations)
+            search = self._make_cuda_search(network, self._universe, batch_size, simulations)
             self._cuda_searches[network] = search
         search.begin(inputs, action_mask, world, noise)
         return search
@@ -263,7 +276,7 @@ class MuZeroLearner(Learner):
         rng = np.random.default_rng([self._seed, self._search_count])
         return RootNoise(rng, self.settings.noise_share, self.settings.noise_alpha)
 
-    def _take_finished_search(self) -> TreeSearch | CudaSearch:
+    def _take_finished_search(self) -> TreeSearch | DeviceSearch:
         search, self._search = self._search, None
         assert search is not None, "search_step comes first"
         self._search_count += 1
@@ -280,7 +293,7 @@ class MuZeroLearner(Learner):
         return torch.from_numpy(array).to(self._generator.device)
 
 
-def _run_slice(search: TreeSearch | CudaSearch) -> bool:
+def _run_slice(search: TreeSearch | DeviceSearch) -> bool:
     """Search for a few milliseconds, and return whether the search is unfinished."""
     deadline = time.perf_counter() + _SLICE_SECONDS
     return any(time.perf_counter() > deadline for _ in search.search_steps())

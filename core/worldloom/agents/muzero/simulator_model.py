@@ -2,6 +2,7 @@
 
 from functools import lru_cache
 from pathlib import Path
+from typing import Protocol, cast
 
 import numpy as np
 import torch
@@ -10,8 +11,6 @@ from numpy.typing import ArrayLike
 from worldloom.agents.networks.network import Network
 from worldloom.agents.networks.spec import SearchSpec
 from worldloom.errors import WorldloomError
-from worldloom.kinds.board.compiler import BoardGame
-from worldloom.kinds.games.world import GameWorld
 from worldloom.search.mcts.batched_tree import Expansion, Indices
 from worldloom.universe import PackSource, Universe, load
 from worldloom.worlds import World, open_world
@@ -20,6 +19,13 @@ from worldloom.worlds.protocol import Floats, TrustedState
 MIN_PRIOR = 1e-12
 """The smallest prior of an allowed action, since a prior of 0 marks an action as masked."""
 _CHECK_GAMES, _CHECK_MOVES = 32, 200
+
+
+class PositionWorld(World, Protocol):
+    """The world of a universe with `shows_whole_position`."""
+
+    def set_positions(self, observations: Floats) -> None:
+        """Begin each game at the position that an observation shows."""
 
 
 class SimulatorModel:
@@ -73,10 +79,8 @@ def make_simulator(world: World | None, observations: Floats, search_spec: Searc
     game = trained_on = _load_game(tuple(search_spec.game_files.items()))
     if world is not None:
         game = world.universe
-    if isinstance(trained_on, BoardGame):
-        game = game.against(None if search_spec.takes_turns else trained_on.opponent)
-    simulator = open_world(game, len(observations))
-    assert isinstance(simulator, GameWorld)
+    game = game.against(None) if search_spec.takes_turns else game.with_opponent_of(trained_on)
+    simulator = cast(PositionWorld, open_world(game, len(observations)))
     simulator.set_positions(observations)
     return simulator
 

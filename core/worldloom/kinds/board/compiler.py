@@ -41,6 +41,12 @@ class BoardGame(GridGame):
     def takes_turns(self) -> bool:
         return self.opponent is None
 
+    def rules_files(self) -> dict[str, str]:
+        return {"board.yaml": self.rules.model_dump_json(exclude_defaults=True)}
+
+    def with_opponent_of(self, other: Self) -> Self:
+        return self.against(other.opponent)
+
     def against(self, opponent: str | None) -> Self:
         if opponent is not None and opponent not in OPPONENTS:
             raise WorldloomError(f'there is no opponent "{opponent}"\nhint: The opponents are {join_names(OPPONENTS)}.')

@@ -16,6 +16,7 @@ class GridGame(Universe):
 
     kind: ClassVar[str] = "game"
     is_played_in_moves: ClassVar[bool] = True
+    shows_whole_position: ClassVar[bool] = True
     cheap_episodes: ClassVar[int] = 200
 
 

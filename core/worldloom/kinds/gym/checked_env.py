@@ -13,7 +13,6 @@ import numpy as np
 from gymnasium.spaces import Box, Discrete
 from numpy.typing import NDArray
 
-from worldloom.errors import WorldloomError
 from worldloom.kinds.gym.global_rng import GlobalRngState
 from worldloom.kinds.gym.registry import ANY_ERROR, Env
 from worldloom.kinds.gym.spaces import EnvActionSpace
@@ -24,6 +23,7 @@ from worldloom.universe.flatten_observation import (
     flatten_observation,
 )
 from worldloom.universe.spaces import flat_mask
+from worldloom.worlds.protocol import EnvError
 
 MAX_MAGNITUDE = 1e15
 """The largest magnitude of an input or a reward, so that sums of their squares stay finite in 32 bits."""
@@ -33,10 +33,6 @@ ActionMask = NDArray[np.bool_]
 
 _SEQUENCES = (tuple, list)
 _STEP_RESULT = "observation, reward, terminated, truncated, info"
-
-
-class EnvError(WorldloomError):
-    """An environment raised an error, or returned something that Gymnasium's interface does not allow."""
 
 
 class _InvalidResult(Exception):

@@ -8,15 +8,16 @@ from gymnasium.envs.registration import EnvSpec
 from gymnasium.spaces import Box
 
 from worldloom.kinds.gym import registry, spaces
-from worldloom.kinds.gym.checked_env import CheckedEnv, EnvError, describe_exception
+from worldloom.kinds.gym.checked_env import CheckedEnv, describe_exception
 from worldloom.kinds.gym.known_envs import KnownEnv, known_env
 from worldloom.kinds.gym.probe import probe_env
 from worldloom.kinds.gym.schema import GymFile, GymPack, Termination
 from worldloom.universe.findings import Findings
 from worldloom.universe.hashing import content_hash
-from worldloom.universe.meter_settings import warn_of_town_settings
+from worldloom.universe.meter_settings import warn_of_meter_settings
 from worldloom.universe.spaces import ActionBounds, ActionSpec
 from worldloom.universe.universe import FAILURE_COLOR, SUCCESS_COLOR, Ending, Universe
+from worldloom.worlds.protocol import EnvError
 
 MAX_EPISODE_STEPS = 100_000
 """The step at which an environment with no time limit is cut off, so that even a stuck agent finishes episodes."""
@@ -75,7 +76,7 @@ class GymUniverse(Universe):
 
 
 def compile_gym(pack: GymPack, findings: Findings) -> GymUniverse:
-    warn_of_town_settings(pack, findings)
+    warn_of_meter_settings(pack, findings)
     spec = registry.find_spec(pack.gym.id, findings)
     traits = probe_env(spec, pack.gym, findings)
     is_deterministic = traits.is_deterministic and not spec.nondeterministic

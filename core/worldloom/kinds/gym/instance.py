@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from worldloom.kinds.gym.checked_env import CheckedEnv, EnvError, to_env_actions
+from worldloom.kinds.gym.checked_env import CheckedEnv, to_env_actions
 from worldloom.kinds.gym.compiler import GymUniverse
-from worldloom.worlds.protocol import Flags, Floats
+from worldloom.worlds.protocol import EnvError, Flags, Floats
 from worldloom.worlds.traces import RUNNING, EpisodeTrace, TraceFrame
 
 OUT_OF_TIME = 0

@@ -13,11 +13,12 @@ from gymnasium.envs.registration import EnvSpec
 from gymnasium.spaces import Box, Space
 
 from worldloom.kinds.gym import registry, spaces
-from worldloom.kinds.gym.checked_env import CheckedEnv, EnvError, describe_exception, to_env_actions
+from worldloom.kinds.gym.checked_env import CheckedEnv, describe_exception, to_env_actions
 from worldloom.kinds.gym.global_rng import seeded_global_rng
 from worldloom.kinds.gym.schema import GymFile
 from worldloom.universe.findings import Findings
 from worldloom.universe.spaces import ActionSpec
+from worldloom.worlds.protocol import EnvError
 
 _MIN_EPISODES, _MIN_STEPS, _MAX_EPISODE_STEPS = 3, 100, 300
 _SECONDS_PER_EPISODE = 0.1

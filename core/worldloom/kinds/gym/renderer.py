@@ -12,9 +12,10 @@ import gymnasium
 import numpy as np
 from numpy.typing import NDArray
 
-from worldloom.kinds.gym.checked_env import CheckedEnv, EnvError
+from worldloom.kinds.gym.checked_env import CheckedEnv
 from worldloom.kinds.gym.compiler import GymUniverse
 from worldloom.kinds.gym.registry import ANY_ERROR, Env
+from worldloom.worlds.protocol import EnvError
 from worldloom.worlds.scene import Picture
 
 _HEADLESS_PYGAME = {

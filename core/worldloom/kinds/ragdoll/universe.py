@@ -19,7 +19,7 @@ from worldloom.kinds.ragdoll.schema.task import TaskFile, Weights
 from worldloom.kinds.ragdoll.skeleton import BONES, mirror_name, without_side
 from worldloom.universe.findings import KEY, Findings
 from worldloom.universe.hashing import content_hash
-from worldloom.universe.meter_settings import warn_of_town_settings
+from worldloom.universe.meter_settings import warn_of_meter_settings
 from worldloom.universe.universe import FAILURE_COLOR, SUCCESS_COLOR, Ending, Universe
 
 REWARD_TERMS = tuple(Weights.model_fields)
@@ -39,7 +39,7 @@ _ENDINGS = tuple(Ending(ending.name.lower().replace("_", " "), _COLORS[ending]) 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Ragdoll(Universe):
     kind: ClassVar[str] = "ragdoll"
-    blow_up: ClassVar[int | None] = RagdollEnding.BLEW_UP
+    unstable_ending: ClassVar[int | None] = RagdollEnding.BLEW_UP
     has_lessons: ClassVar[bool] = True
     cheap_episodes: ClassVar[int] = 50
     world_limit: ClassVar[int] = 65_536
@@ -49,7 +49,7 @@ class Ragdoll(Universe):
     is_drill: bool = False
     """Whether episodes are training drills, as `practice` in task.yaml sets them, rather than the task itself."""
 
-    def practice(self, earlier: Iterable[Self]) -> list[tuple[Self, float]]:
+    def task_mix(self, earlier: Iterable[Self]) -> list[tuple[Self, float]]:
         practice = self.pack.task.practice
         weights = {stage: stage.pack.task.practice.importance for stage in earlier} if practice.rehearsal else {}
         total = sum(weights.values())
@@ -117,7 +117,7 @@ def _check(pack: RagdollPack, findings: Findings) -> None:
             f"a ragdoll needs MuJoCo {_MIN_MUJOCO_VERSION[0]}.{_MIN_MUJOCO_VERSION[1]} or later, which is not installed"
         )
         findings.error("MISSING_EXTRA", ("body",), message, INSTALL_HINT)
-    warn_of_town_settings(pack, findings)
+    warn_of_meter_settings(pack, findings)
     check_drives(pack.control, findings)
     task, commands = pack.task, pack.task.commands
     if set(commands.moves) != {"stand"} and commands.pause > 0 and 2 * commands.pause + WARM_UP_SECONDS >= task.seconds:

@@ -25,6 +25,9 @@ class TileGame(GridGame):
     def rules(self) -> TilesFile:
         return self.pack.tiles
 
+    def rules_files(self) -> dict[str, str]:
+        return {"tiles.yaml": self.rules.model_dump_json(exclude_defaults=True)}
+
 
 def compile_tiles(pack: TilesPack, findings: Findings) -> TileGame:
     rules, size = pack.tiles, pack.tiles.size

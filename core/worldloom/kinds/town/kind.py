@@ -16,4 +16,7 @@ TOWN = Kind(
     inherited=("global_actions",),
     precompile=("village",),
     cuda_world="worldloom.kinds.town.cuda.build:load_cuda_world",
+    teacher="worldloom.kinds.town.teacher.expert:TownTeacher",
+    teacher_field="affordance_offsets",
+    teacher_inputs="worldloom.kinds.town.editing.observability:add_offsets",
 )

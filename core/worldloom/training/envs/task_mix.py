@@ -8,7 +8,7 @@ from worldloom.worlds.concat import ConcatWorld
 def open_task_mix(stage_universe: Universe, pack: Universe, stage: int, count: int, seed: int, threads: int) -> World:
     """Open `count` worlds. The first ones, and at least one, play `stage_universe`, which is `pack` at `stage`."""
     extra_tasks, remaining = [], count
-    for universe, fraction in stage_universe.practice(at_stage(pack, earlier) for earlier in range(1, stage)):
+    for universe, fraction in stage_universe.task_mix(at_stage(pack, earlier) for earlier in range(1, stage)):
         if size := min(round(fraction * count), remaining - 1):
             extra_tasks.append((universe, size))
             remaining -= size

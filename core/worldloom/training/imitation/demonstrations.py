@@ -69,8 +69,9 @@ def build_examples(
 def _resimulate(demonstration: Demonstration, original: Universe, stage_universe: Universe) -> list[ExampleStep]:
     """Take a demonstration's actions under the rules of `stage_universe`. Raises WorldloomError if it cannot."""
     actions, names = demonstration.actions, original.action_names
-    if original.kind != "town" or not len(actions) or not 0 <= actions.min() <= actions.max() < len(names):
-        raise WorldloomError("it holds no steps in a town")
+    kind = stage_universe.source.kind
+    if original.source.kind is not kind or not len(actions) or not 0 <= actions.min() <= actions.max() < len(names):
+        raise WorldloomError(f"it holds no steps in {kind.noun}")
     world = open_world(replace(original, lifespan=min(original.lifespan, stage_universe.lifespan)))
     world.set_state(demonstration.start)
     if not world.change_rules(stage_universe):

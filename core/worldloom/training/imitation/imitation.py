@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pkgutil import resolve_name
 
 import torch
 
@@ -9,14 +10,16 @@ from worldloom.agents.ppo.imitation import ImitationPPO
 from worldloom.errors import WorldloomError
 from worldloom.runs.demonstrations import Demonstration
 from worldloom.training.imitation.demonstrations import build_examples
+from worldloom.training.imitation.teacher import Teacher
 from worldloom.universe import Universe, at_stage
+from worldloom.universe.kinds import Kind, built_in_kinds
 from worldloom.universe.schema.learners import learner_title
 from worldloom.worlds import World
 
 
 @dataclass(frozen=True)
 class ImitationConfig:
-    """The sources that a run imitates: the planner as a teacher, demonstrations, or both."""
+    """The sources that a run imitates: the kind's teacher, demonstrations, or both."""
 
     uses_teacher: bool
     demonstrations: Sequence[Demonstration]
@@ -24,8 +27,9 @@ class ImitationConfig:
     def check_supported(self, universe: Universe, algo: str | None) -> None:
         """Raise WorldloomError unless imitation can work with this universe and this learner."""
         subject = "the teacher works" if self.uses_teacher else "demonstrations work"
-        if universe.kind != "town":
-            raise WorldloomError(f"{subject} only in a town, and {universe.name} is {universe.source.kind.noun}")
+        if not universe.source.kind.teacher:
+            taught = " or ".join(kind.noun for kind in built_in_kinds() if kind.teacher)
+            raise WorldloomError(f"{subject} only in {taught}, and {universe.name} is {universe.source.kind.noun}")
         if algo not in (None, "ppo"):
             raise WorldloomError(
                 f"{subject} with PPO, not with {learner_title(algo)}\n"
@@ -45,12 +49,13 @@ class ImitationConfig:
 class Imitation:
     """Keeps the teacher and the demonstrations' examples in step with the pack and stage that a learner trains in."""
 
-    def __init__(self, config: ImitationConfig, learner: ImitationPPO, seed: int, device: torch.device) -> None:
-        self.learner, self.teacher = learner, None
-        if config.uses_teacher:
-            from worldloom.training.imitation.teacher import Teacher  # numba takes a while to import
-
-            self.teacher = Teacher(seed)
+    def __init__(
+        self, config: ImitationConfig, learner: ImitationPPO, kind: Kind, seed: int, device: torch.device
+    ) -> None:
+        self.learner = learner
+        self.teacher: Teacher | None = (
+            resolve_name(kind.teacher)(seed) if config.uses_teacher and kind.teacher else None
+        )
         self._demonstrations, self._device = config.demonstrations, device
         self._notices: list[str] = []
         self._reported: set[str] = set()

@@ -1,67 +1,30 @@
-"""The teacher: the planner's heuristic as an expert that labels the states which the learner visits."""
+"""`Teacher`, the base class of the expert that a kind may bring for a learner to imitate."""
 
-from collections.abc import Generator
+from abc import ABC, abstractmethod
 
 import numpy as np
 from numpy.typing import NDArray
 
-from worldloom.agents.state import State, Stateful
-from worldloom.kinds.town.universe import Town
-from worldloom.search.planner import Planner
-from worldloom.training.imitation.heuristic_choice import choose_heuristic
+from worldloom.agents.state import Stateful
 from worldloom.universe import Universe
 from worldloom.worlds import World
 
 
-class Teacher(Stateful):
-    """An expert that never looks ahead, so that its action depends on the present state alone, as a network's does.
-
-    It is prepared for each stage a little at a time. A preparation is not saved halfway: it depends only on what is
-    saved, so after a resume it gives the same result.
-    """
-
-    saved = {"_parameters": "parameters", "_prepared_for": "prepared_for"}
+class Teacher(Stateful, ABC):
+    """An expert that labels the states which the learner visits. A checkpoint holds what its `saved` names."""
 
     def __init__(self, seed: int) -> None:
+        self.seed = seed
         self.is_ready = False
-        self._seed = seed
-        self._parameters: list[float] | None = None
-        self._prepared_for: str | None = None
+        """Whether it can act. Until then, training calls `prepare` and takes no step."""
 
     def set_universe(self, stage_universe: Universe, difficulty: float) -> None:
-        """Switch to another town. It prepares for at least full difficulty, so that its teaching holds later too."""
-        assert isinstance(stage_universe, Town)
-        self._planner = Planner(
-            stage_universe, effort=0
-        )  # Any compiling happens here, where the run's time is not counted.
-        self._difficulty = max(1.0, difficulty)
-        self._update_readiness()
-
-    def restore(self, state: State) -> None:
-        super().restore(state)
-        self._update_readiness()
+        """Switch to another version or stage of the pack. This is also called before the first step."""
 
     def prepare(self) -> None:
         """Do a few hundredths of a second of the work that sets `is_ready`."""
-        next(self._preparation, None)
+        self.is_ready = True
 
+    @abstractmethod
     def act(self, world: World) -> NDArray[np.int64]:
-        return self._planner.act(world)
-
-    @property
-    def _task_key(self) -> str:
-        return f"{self._planner.town.hash} {self._difficulty}"
-
-    def _update_readiness(self) -> None:
-        """Use the saved parameters if they were chosen for this town and difficulty, or else begin preparing."""
-        parameters = np.array(self._parameters or [])
-        self.is_ready = self._prepared_for == self._task_key and parameters.shape == self._planner.parameters.shape
-        if self.is_ready:
-            self._planner = self._planner.with_parameters(parameters)
-        else:
-            self._preparation = self._prepare(parameters)
-
-    def _prepare(self, current: NDArray[np.float64]) -> Generator[None, None, None]:
-        parameters = yield from choose_heuristic(self._planner.town, self._difficulty, self._seed, current)
-        self._parameters, self._prepared_for = parameters.tolist(), self._task_key
-        self._update_readiness()
+        """Return the expert's action in each world, shape [W]."""

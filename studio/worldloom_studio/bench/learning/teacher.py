@@ -1,6 +1,6 @@
 """A benchmark of what the teacher adds to PPO, when both have the same observations."""
 
-from worldloom.runs.affordance_offsets import with_offsets
+from worldloom.runs.teacher_inputs import with_teacher_inputs
 from worldloom.training import evaluate
 from worldloom.universe import load
 from worldloom_studio.bench.scratch_runs import SEEDS, scratch_trainer, train_for
@@ -11,7 +11,7 @@ _TARGET_LIFESPAN_FRACTION = 0.96
 
 
 def survival(pack: str) -> Measurements:
-    universe = with_offsets(load(pack))
+    universe = with_teacher_inputs(load(pack))
     variants = (
         ("teacher", True, _TARGET_LIFESPAN_FRACTION * universe.lifespan),
         ("PPO with the same offsets", False, None),

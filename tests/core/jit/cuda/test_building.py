@@ -119,7 +119,7 @@ def test_a_learner_whose_search_kernel_fails_says_so_once(monkeypatch):
     monkeypatch.setattr(build.metadata, "version", lambda name: build.metadata.distribution("not installed"))
     monkeypatch.setattr(learner, "_generator", SimpleNamespace(device=ABSENT))
 
-    assert learner._search_kernel() is None
+    assert learner._load_cuda_search() is None
     assert learner.take_notices() == [
         "The search's trees are on the CPU, and only its network is on cuda:99: the `cuda` extra is not installed"
     ]

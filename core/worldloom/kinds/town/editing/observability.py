@@ -22,6 +22,11 @@ def add_observed_fields(town: Town, names: Iterable[str]) -> PackSource:
     return source
 
 
+def add_offsets(town: Town) -> PackSource | None:
+    """Return the pack with the offsets to its affordances observed too, or None if it has no map or no affordance."""
+    return add_observed_fields(town, ["affordance_offsets"]) if town.geometry.axes and town.deployed else None
+
+
 def without_observation(town: Town) -> Town:
     """Return the town with an empty observation, for players that read the state directly. It keeps its hash."""
     rules, layout = town.rules, town.observation

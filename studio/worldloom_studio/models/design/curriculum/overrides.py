@@ -11,7 +11,7 @@ from worldloom.errors import WorldloomError
 from worldloom.universe import PackError, Universe, editing
 from worldloom.universe.curriculum import RUN_WIDE_SETTINGS
 from worldloom.universe.editing.yaml_format import inline, to_raw
-from worldloom.universe.meter_settings import TOWN_ONLY_SETTINGS
+from worldloom.universe.meter_settings import METER_SETTINGS
 from worldloom.universe.overrides import NAME_KEYS, apply_override
 from worldloom.universe.parse import parse_file
 from worldloom.universe.parsing.yaml_tree import read_document
@@ -39,7 +39,7 @@ def overridable_values(document: Document, universe: Universe | None) -> dict[st
     that is decided later. `universe` is the last that compiled."""
     draft, source = document.draft.pack, document.source
     pack = replace(draft, brain=fill_defaults(draft.brain, q_learning=draft.brain.q_learning or QLearning()))
-    skipped = _NOT_OVERRIDABLE if source.kind.has_meters else _NOT_OVERRIDABLE | TOWN_ONLY_SETTINGS.keys()
+    skipped = _NOT_OVERRIDABLE if source.kind.has_meters else _NOT_OVERRIDABLE | METER_SETTINGS.keys()
 
     def values(value: Any, written: Any, address: str) -> Iterator[tuple[str, Any]]:
         """Walk the text beside the values, because only the items that it gives can be addressed."""

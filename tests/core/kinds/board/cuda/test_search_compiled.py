@@ -1,5 +1,7 @@
 """The search kernel as NVIDIA's tools compile it. This needs the `cuda` extra, but no GPU."""
 
+from functools import partial
+
 import numpy as np
 import pytest
 import torch
@@ -80,7 +82,7 @@ def test_training_with_it_plays_the_same_games_through_reanalysis_and_an_edit(la
         return trainer._loop.learner.state()["replay"]
 
     expected, searches = remembered("on the host"), []
-    monkeypatch.setattr(MuZeroLearner, "_search_kernel", lambda self: launcher)
+    monkeypatch.setattr(MuZeroLearner, "_load_cuda_search", lambda self: partial(searching.CudaSearch, launcher))
     monkeypatch.setattr(launcher, "bind", lambda *given, bind=launcher.bind: searches.append(given) or bind(*given))
     found = remembered("with the kernel")
 

@@ -1,0 +1,1 @@
+"""The town's teacher: the planner's heuristic as an expert for a learner to imitate."""
