@@ -17,6 +17,7 @@ from worldloom.agents import Policy
 from worldloom.analysis.network.activation_overlay import with_activations
 from worldloom.analysis.search.tree_report import TreeReport
 from worldloom.analysis.summaries import SegmentSummary
+from worldloom.generators import run_to_end
 from worldloom.runs import Run
 from worldloom.training.recording.playback import recorded_worlds
 from worldloom.universe import Universe
@@ -178,12 +179,7 @@ class Episode:
 
     @classmethod
     def of(cls, policy: Policy, moments: Iterable[Moment]) -> Self:
-        gathering = cls.gather(policy, moments)
-        try:
-            while True:
-                next(gathering)
-        except StopIteration as end:
-            return end.value
+        return run_to_end(cls.gather(policy, moments))
 
     @property
     def universe(self) -> Universe:

@@ -33,7 +33,8 @@ def evaluate(
         str | None, typer.Option(help=f"On a board: {', '.join(OPPONENTS)}. By default the pack's.")
     ] = None,
     simulations: Annotated[
-        int | None, typer.Option(min=0, max=MAX_SIMULATIONS, help="Of each search. With 0, the network alone plays.")
+        int | None,
+        typer.Option(min=0, max=MAX_SIMULATIONS, help="Simulations in each search. With 0, the network alone plays."),
     ] = None,
     as_json: JsonOption = False,
 ) -> None:

@@ -4,6 +4,7 @@ from collections.abc import Generator
 
 import numpy as np
 
+from worldloom.generators import run_to_end
 from worldloom.jit.tables import Table
 from worldloom.kinds.town.editing.observability import without_observation
 from worldloom.kinds.town.universe import Town
@@ -73,12 +74,7 @@ def tune(
 
 def tuned(town: Town, goal: PlannerGoal = "survival", *, seed: int = 0, effort: int = DEFAULT_EFFORT) -> Planner:
     """Return a planner that is tuned for a town and a goal. This is `tune`, run to its end."""
-    tuning = tune(town, goal, seed=seed, effort=effort)
-    try:
-        while True:
-            next(tuning)
-    except StopIteration as end:
-        return end.value
+    return run_to_end(tune(town, goal, seed=seed, effort=effort))
 
 
 def episodes_vary(town: Town) -> bool:

@@ -10,6 +10,7 @@ from functools import partial
 
 import numpy as np
 
+from worldloom.generators import with_constant_progress
 from worldloom.jit.tables import Table
 from worldloom.kinds.town.universe import Town
 from worldloom.search.planner import Planner, tune
@@ -113,9 +114,4 @@ def _avoid(parameters: Table, preference: int) -> Table:
 
 def _tuned_parameters(tuning: Generator[float, None, Planner]) -> Generator[None, None, Table]:
     """Run the planner's tuning without passing on its progress, and return the tuned parameters."""
-    while True:
-        try:
-            next(tuning)
-        except StopIteration as end:
-            return end.value.parameters
-        yield
+    return (yield from with_constant_progress(None, tuning)).parameters

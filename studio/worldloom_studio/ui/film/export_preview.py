@@ -1,30 +1,25 @@
 """A scaled-down preview of the exact frame that a video export would write."""
 
 from PySide6.QtCore import QRectF, QSize, QSizeF, Qt
-from PySide6.QtGui import QColor, QPainter, QPaintEvent
-from PySide6.QtWidgets import QSizePolicy, QWidget
+from PySide6.QtGui import QColor
+from PySide6.QtWidgets import QSizePolicy
 
 from worldloom_studio.models.film.settings import FilmSettings
 from worldloom_studio.models.film.takes import Film
-from worldloom_studio.render.canvas import CENTER, Canvas, FontCache, inset
+from worldloom_studio.render.canvas import CENTER, Canvas, inset
 from worldloom_studio.render.film import FilmPainter
-from worldloom_studio.theme import DARK, Theme
+from worldloom_studio.ui.widgets.canvas_widget import CanvasWidget
 
 
-class FilmPreview(QWidget):
+class FilmPreview(CanvasWidget):
     def __init__(self) -> None:
-        super().__init__(accessibleName="Preview of the video")
+        super().__init__("Preview of the video")
         self.film_painter: FilmPainter | None = None
         self._step, self._placeholder_text = 0.0, ""
-        self._theme, self._fonts = DARK, FontCache()
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
 
     def minimumSizeHint(self) -> QSize:
         return QSize(160, 110)
-
-    def restyle(self, theme: Theme) -> None:
-        self._theme = theme
-        self.update()
 
     def set_film(self, film: Film | None, settings: FilmSettings, step: float, placeholder_text: str) -> None:
         before = self.film_painter, self._step, self._placeholder_text
@@ -36,19 +31,16 @@ class FilmPreview(QWidget):
         if (self.film_painter, self._step, self._placeholder_text) != before:
             self.update()
 
-    def paintEvent(self, event: QPaintEvent) -> None:
-        with QPainter(self) as painter:
-            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            canvas, rect = Canvas(painter, self._theme, self._fonts), QRectF(self.rect())
-            canvas.rounded_rect(rect, self._theme.window, 6)
-            if not self.film_painter:
-                canvas.text(inset(rect, 8), self._placeholder_text, 12, self._theme.muted, CENTER)
-                return
-            size = QSizeF(*self.film_painter.settings.effective_size).scaled(
-                inset(rect, 6).size(), Qt.AspectRatioMode.KeepAspectRatio
-            )
-            frame = QRectF(rect.topLeft(), size)
-            frame.moveCenter(rect.center())
-            painter.fillRect(inset(frame, -1), QColor(self._theme.line))
-            painter.setClipRect(frame)
-            self.film_painter.paint(painter, frame, self._step)
+    def draw(self, canvas: Canvas, rect: QRectF) -> None:
+        canvas.rounded_rect(rect, self.theme.window, 6)
+        if not self.film_painter:
+            canvas.text(inset(rect, 8), self._placeholder_text, 12, self.theme.muted, CENTER)
+            return
+        size = QSizeF(*self.film_painter.settings.effective_size).scaled(
+            inset(rect, 6).size(), Qt.AspectRatioMode.KeepAspectRatio
+        )
+        frame = QRectF(rect.topLeft(), size)
+        frame.moveCenter(rect.center())
+        canvas.painter.fillRect(inset(frame, -1), QColor(self.theme.line))
+        canvas.painter.setClipRect(frame)
+        self.film_painter.paint(canvas.painter, frame, self._step)

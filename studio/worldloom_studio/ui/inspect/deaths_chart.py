@@ -4,13 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from PySide6.QtCore import QPointF, QRectF, Qt, Signal
-from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QPolygonF
-from PySide6.QtWidgets import QWidget
+from PySide6.QtGui import QKeyEvent, QMouseEvent, QPolygonF
 
 from worldloom_studio.models.formatting import format_compact
 from worldloom_studio.models.plots.curve import PlotPoints
-from worldloom_studio.render.canvas import RIGHT, Canvas, Color, FontCache, clamp, inset, translucent
-from worldloom_studio.theme import DARK, Theme
+from worldloom_studio.render.canvas import RIGHT, Canvas, Color, clamp, inset, translucent
+from worldloom_studio.ui.widgets.canvas_widget import CanvasWidget
 
 _AXIS_WIDTH, _HEADER_HEIGHT, _FOOTER_HEIGHT, _STACK_WIDTH, _FONT_SIZE = 34, 20, 16, 12, 11
 
@@ -25,27 +24,23 @@ class EndingCurve:
     color: Color
 
 
-class DeathsChart(QWidget):
+class DeathsChart(CanvasWidget):
     checkpoint_selected = Signal(object)
     """Emitted with the selected checkpoint's step count."""
     activated = Signal(int)
     """Emitted with the index of a clicked cause in the selected checkpoint's stack."""
 
     def __init__(self) -> None:
-        super().__init__(accessibleName="Deaths by checkpoint", focusPolicy=Qt.FocusPolicy.TabFocus)
+        super().__init__("Deaths by checkpoint", focusPolicy=Qt.FocusPolicy.TabFocus)
         self._stacks: CauseStacks = {}
         self._curves: Sequence[EndingCurve] = ()
         self._last_step, self._selected = 1.0, 0
-        self._theme, self._fonts = DARK, FontCache()
         self.setMinimumHeight(72)
         self.setCursor(Qt.CursorShape.PointingHandCursor)
         self.setToolTip(
             "Columns: the deaths of each checkpoint's best actions, by cause.\n"
             "Lines: the share of training's own episodes that ended in each way."
         )
-
-    def restyle(self, theme: Theme) -> None:
-        self._theme = theme
 
     def set_deaths(self, stacks: CauseStacks, curves: Sequence[EndingCurve], last_step: float, selected: int) -> None:
         self._stacks, self._curves, self._last_step, self._selected = stacks, curves, max(last_step, 1), selected
@@ -57,28 +52,25 @@ class DeathsChart(QWidget):
             _AXIS_WIDTH + _STACK_WIDTH + width * steps / self._last_step, _HEADER_HEIGHT + height * (1 - fraction)
         )
 
-    def paintEvent(self, event: QPaintEvent) -> None:
+    def draw(self, canvas: Canvas, rect: QRectF) -> None:
         theme, footer = (
-            self._theme,
+            self.theme,
             QRectF(
                 _AXIS_WIDTH + 6, self.height() - _FOOTER_HEIGHT + 3, self.width() - _AXIS_WIDTH - 6, _FOOTER_HEIGHT - 3
             ),
         )
-        with QPainter(self) as painter:
-            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            canvas = Canvas(painter, theme, self._fonts)
-            for fraction in (0, 1):
-                y = self.to_pixels(0, fraction).y()
-                canvas.stroke(theme.line, 1).drawLine(QPointF(_AXIS_WIDTH, y), QPointF(self.width(), y))
-                canvas.text(QRectF(0, y - 7, _AXIS_WIDTH - 3, 14), f"{fraction:.0%}", _FONT_SIZE, theme.muted, RIGHT)
-            canvas.text(footer, "0", _FONT_SIZE, theme.muted)
-            canvas.text(footer, f"{format_compact(self._last_step)} steps", _FONT_SIZE, theme.muted, RIGHT)
-            self._paint_legend(canvas)
-            for curve in self._curves:
-                points = map(self.to_pixels, curve.points.steps.tolist(), curve.points.values.tolist())
-                canvas.stroke(translucent(curve.color, 0.7), 1).drawPolyline(QPolygonF(list(points)))
-            for steps in sorted(self._stacks, key=lambda steps: steps == self._selected):
-                self._paint_stack(canvas, steps)
+        for fraction in (0, 1):
+            y = self.to_pixels(0, fraction).y()
+            canvas.stroke(theme.line, 1).drawLine(QPointF(_AXIS_WIDTH, y), QPointF(self.width(), y))
+            canvas.text(QRectF(0, y - 7, _AXIS_WIDTH - 3, 14), f"{fraction:.0%}", _FONT_SIZE, theme.muted, RIGHT)
+        canvas.text(footer, "0", _FONT_SIZE, theme.muted)
+        canvas.text(footer, f"{format_compact(self._last_step)} steps", _FONT_SIZE, theme.muted, RIGHT)
+        self._paint_legend(canvas)
+        for curve in self._curves:
+            points = map(self.to_pixels, curve.points.steps.tolist(), curve.points.values.tolist())
+            canvas.stroke(translucent(curve.color, 0.7), 1).drawPolyline(QPolygonF(list(points)))
+        for steps in sorted(self._stacks, key=lambda steps: steps == self._selected):
+            self._paint_stack(canvas, steps)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if not self._stacks:
@@ -111,7 +103,7 @@ class DeathsChart(QWidget):
         """Paint a legend of the commonest endings, as many as fit."""
         left = 0.0
         for curve in sorted(self._curves, key=lambda curve: -curve.points.values.sum()):
-            width = self._fonts.text_width(curve.name, _FONT_SIZE) + 1
+            width = self.fonts.text_width(curve.name, _FONT_SIZE) + 1
             if left and left + 14 + width > self.width():
                 return
             canvas.stroke(curve.color, 2).drawLine(QPointF(left + 1, 6), QPointF(left + 9, 6))

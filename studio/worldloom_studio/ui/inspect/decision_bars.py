@@ -2,39 +2,33 @@
 
 from collections.abc import Sequence
 
-from PySide6.QtCore import QEvent, QLineF, QPointF, QRectF, QSize, Qt, Signal
-from PySide6.QtGui import QColor, QHelpEvent, QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QWheelEvent
-from PySide6.QtWidgets import QToolTip, QWidget
+from PySide6.QtCore import QLineF, QPointF, QRectF, QSize, Qt, Signal
+from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QWheelEvent
 
 from worldloom_studio.models.inspect.action_bars import BarRow
-from worldloom_studio.render.canvas import RIGHT, Canvas, FontCache, clamp, square
-from worldloom_studio.theme import DARK, Theme
-from worldloom_studio.ui.widgets.controls import plain_tooltip
+from worldloom_studio.render.canvas import RIGHT, Canvas, clamp, square
+from worldloom_studio.ui.widgets.canvas_widget import CanvasWidget
 
 _MIN_ROW_HEIGHT, _MAX_ROW_HEIGHT, _FONT_SIZE, _PADDING = 15, 28, 12, 4
 
 
-class DecisionBars(QWidget):
+class DecisionBars(CanvasWidget):
     """A bar for each row, as many as fit. With `is_signed`, bars grow either way from the centre."""
 
     picked = Signal(int)
     """Emitted with the number of the row that the user selects, if `can_pick` is set."""
 
     def __init__(self, name: str, *, can_pick: bool = False, is_signed: bool = False) -> None:
-        super().__init__(accessibleName=name)
+        super().__init__(name)
         self.rows: Sequence[BarRow] = ()
         self._selected: int | None = None
         self._scroll_offset = 0
-        self._can_pick, self._is_signed, self._theme, self._fonts = can_pick, is_signed, DARK, FontCache()
+        self._can_pick, self._is_signed = can_pick, is_signed
         self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
         self.setMinimumHeight(_MIN_ROW_HEIGHT)
         if can_pick:
             self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
             self.setCursor(Qt.CursorShape.PointingHandCursor)
-
-    def restyle(self, theme: Theme) -> None:
-        self._theme = theme
-        self.update()
 
     def sizeHint(self) -> QSize:
         return QSize(160, _MIN_ROW_HEIGHT)
@@ -77,26 +71,23 @@ class DecisionBars(QWidget):
         )
         self.update()
 
-    def paintEvent(self, event: QPaintEvent) -> None:
-        visible, width = self.visible_rows(), self._fonts.text_width
+    def draw(self, canvas: Canvas, rect: QRectF) -> None:
+        visible, width = self.visible_rows(), self.fonts.text_width
         label_width = 0.4 * self.width()
         if not self._is_signed:  # Signed bars keep a fixed width, as their labels change with every step.
             label_width = min(
                 label_width, max((width(row.label, _FONT_SIZE, True) for row in self.rows), default=0) + 16
             )
         value_width = max(44, *(width(row.value_text, _FONT_SIZE) + 1 for row, _ in visible), 0)
-        with QPainter(self) as painter:
-            painter.fillRect(self.rect(), QColor(self._theme.panel))
-            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            canvas = Canvas(painter, self._theme, self._fonts)
-            for row, rect in visible:
-                self._paint_row(canvas, row, rect, label_width, value_width)
-            if self._has_footer:
-                footer = QRectF(_PADDING, self.height() - _MIN_ROW_HEIGHT, self.width() - _PADDING, _MIN_ROW_HEIGHT)
-                canvas.text(footer, f"Scroll for {self._hidden_count} more", 11, self._theme.muted)
+        canvas.painter.fillRect(self.rect(), QColor(self.theme.panel))
+        for row, row_rect in visible:
+            self._paint_row(canvas, row, row_rect, label_width, value_width)
+        if self._has_footer:
+            footer = QRectF(_PADDING, self.height() - _MIN_ROW_HEIGHT, self.width() - _PADDING, _MIN_ROW_HEIGHT)
+            canvas.text(footer, f"Scroll for {self._hidden_count} more", 11, self.theme.muted)
 
     def _paint_row(self, canvas: Canvas, row: BarRow, rect: QRectF, label_width: float, value_width: float) -> None:
-        theme, middle, is_chosen = self._theme, rect.center().y(), row.tone == "accent" and not self._is_signed
+        theme, middle, is_chosen = self.theme, rect.center().y(), row.tone == "accent" and not self._is_signed
         if row.number == self._selected:
             painter = canvas.stroke(theme.accent if self.hasFocus() else theme.line, 1)
             painter.drawRoundedRect(rect.adjusted(0.5, 0.5, -0.5, -0.5), 5, 5)
@@ -106,7 +97,7 @@ class DecisionBars(QWidget):
             canvas.icon(square(QPointF(label_width - 2, middle), 12), row.icon, theme.danger)
         elif row.color:
             canvas.disc(
-                QPointF(self._fonts.elide(row.label, _FONT_SIZE, False, name.width())[1] + 12, middle), 3, row.color
+                QPointF(self.fonts.elide(row.label, _FONT_SIZE, False, name.width())[1] + 12, middle), 3, row.color
             )
         thickness = clamp(0.36 * rect.height(), 6, 9)
         track = QRectF(
@@ -124,12 +115,9 @@ class DecisionBars(QWidget):
         color = theme.muted if row.span == (0, 0) else theme.text
         canvas.text(rect.adjusted(0, 0, -_PADDING, 0), row.value_text, _FONT_SIZE, color, RIGHT)
 
-    def event(self, event: QEvent) -> bool:
-        if isinstance(event, QHelpEvent):
-            row = self._row_at(QPointF(event.pos()))
-            QToolTip.showText(event.globalPos(), plain_tooltip(row.description if row else ""), self)
-            return True
-        return super().event(event)
+    def tooltip_at(self, point: QPointF) -> str:
+        row = self._row_at(point)
+        return row.description if row else ""
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if self._can_pick and (row := self._row_at(event.position())):

@@ -2,16 +2,16 @@
 
 from PySide6.QtCore import QEvent, QLineF, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QHelpEvent, QKeyEvent, QLinearGradient, QMouseEvent, QPainter, QPaintEvent
-from PySide6.QtWidgets import QSizePolicy, QToolTip, QWidget
+from PySide6.QtWidgets import QSizePolicy, QToolTip
 
 from worldloom.worlds.scene import Point, TownScene, TownSpace
 from worldloom_studio.models.formatting import join_dotted, join_truncated
 from worldloom_studio.models.inspect.map_overlays import OverlayLayer
 from worldloom_studio.models.ragdoll.camera import SharedCamera
-from worldloom_studio.render.canvas import RIGHT, Canvas, FontCache, clamp, mix
+from worldloom_studio.render.canvas import RIGHT, Canvas, clamp, mix
 from worldloom_studio.render.town.overlay import MAX_OPACITY
 from worldloom_studio.render.town.projection import extent
-from worldloom_studio.theme import DARK, Theme
+from worldloom_studio.ui.widgets.canvas_widget import CanvasWidget
 from worldloom_studio.ui.widgets.controls import plain_tooltip
 from worldloom_studio.ui.world.world_view import WorldView
 
@@ -122,17 +122,12 @@ def _nudged(space: TownSpace, start: Point, axis: int, direction: int) -> Point:
             return start
 
 
-class OverlayLegend(QWidget):
+class OverlayLegend(CanvasWidget):
     def __init__(self) -> None:
-        super().__init__(accessibleName="Legend")
+        super().__init__("Legend")
         self.caption, self._tone = "", ""
         self._legend_ends: tuple[str, str] | None = None
-        self._theme, self._fonts = DARK, FontCache()
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
-
-    def restyle(self, theme: Theme) -> None:
-        self._theme = theme
-        self.update()
 
     def set_overlay(self, overlay_layer: OverlayLayer | None, hint: str) -> None:
         state = (
@@ -148,21 +143,18 @@ class OverlayLegend(QWidget):
             self.setToolTip(plain_tooltip(description))
             self.update()
 
-    def paintEvent(self, event: QPaintEvent) -> None:
-        theme, rect = self._theme, QRectF(self.rect())
-        with QPainter(self) as painter:
-            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            canvas = Canvas(painter, theme, self._fonts)
-            if self._legend_ends:
-                low, high = (max(30, self._fonts.text_width(end, _FONT_SIZE)) + 6 for end in self._legend_ends)
-                colorbar = QRectF(rect.right() - high - _COLORBAR_WIDTH, rect.center().y() - 4, _COLORBAR_WIDTH, 8)
-                gradient = QLinearGradient(colorbar.topLeft(), colorbar.topRight())
-                gradient.setColorAt(0, QColor(theme.cell))
-                gradient.setColorAt(1, mix(theme.cell, getattr(theme, self._tone), MAX_OPACITY))
-                canvas.stroke(theme.line, 1).setBrush(gradient)
-                painter.drawRoundedRect(colorbar, 4, 4)
-                canvas.text(rect.adjusted(colorbar.right() + 6, 0, 1, 0), self._legend_ends[1], _FONT_SIZE, theme.text)
-                rect.setRight(colorbar.left() - 6)
-                canvas.text(rect, self._legend_ends[0], _FONT_SIZE, theme.text, RIGHT)
-                rect.setRight(rect.right() - low)
-            canvas.text(rect, self.caption, _FONT_SIZE + 1, theme.muted)
+    def draw(self, canvas: Canvas, rect: QRectF) -> None:
+        theme = self.theme
+        if self._legend_ends:
+            low, high = (max(30, self.fonts.text_width(end, _FONT_SIZE)) + 6 for end in self._legend_ends)
+            colorbar = QRectF(rect.right() - high - _COLORBAR_WIDTH, rect.center().y() - 4, _COLORBAR_WIDTH, 8)
+            gradient = QLinearGradient(colorbar.topLeft(), colorbar.topRight())
+            gradient.setColorAt(0, QColor(theme.cell))
+            gradient.setColorAt(1, mix(theme.cell, getattr(theme, self._tone), MAX_OPACITY))
+            canvas.stroke(theme.line, 1).setBrush(gradient)
+            canvas.painter.drawRoundedRect(colorbar, 4, 4)
+            canvas.text(rect.adjusted(colorbar.right() + 6, 0, 1, 0), self._legend_ends[1], _FONT_SIZE, theme.text)
+            rect.setRight(colorbar.left() - 6)
+            canvas.text(rect, self._legend_ends[0], _FONT_SIZE, theme.text, RIGHT)
+            rect.setRight(rect.right() - low)
+        canvas.text(rect, self.caption, _FONT_SIZE + 1, theme.muted)

@@ -17,7 +17,7 @@ from worldloom.kinds.town.compiler.observation import ObservedVariable, observat
 from worldloom.kinds.town.compiler.placement import AffordancePlacement
 from worldloom.kinds.town.compiler.space_tables import point_array, space_tables
 from worldloom.kinds.town.compiler.symbols import SymbolTable
-from worldloom.kinds.town.schema import affordances as kinds
+from worldloom.kinds.town.schema import affordances as affordance_schema
 from worldloom.kinds.town.schema.cascades import MODULATIONS
 from worldloom.kinds.town.schema.pack import TownPack
 from worldloom.kinds.town.tables import HOURS_PER_DAY, NONE, ActionKind, CouplingKind, TownRules
@@ -204,7 +204,7 @@ class _TableBuilder:
             place += copies[number]
         return make_table(tables.AFFORDANCE, rows)
 
-    def _use_fields(self, affordance: kinds.Affordance) -> Row:
+    def _use_fields(self, affordance: affordance_schema.Affordance) -> Row:
         clock = self.pack.clock
         use = resolve_use(affordance, clock)
         row: Row = {
@@ -224,27 +224,27 @@ class _TableBuilder:
                 )
         return row | {"end_mode": len(self.modes)}
 
-    def _capability_fields(self, affordance: kinds.Affordance) -> Row:
+    def _capability_fields(self, affordance: affordance_schema.Affordance) -> Row:
         row: Row = {"resumable": True, "success": 1.0, "skill": NONE}
-        if multi_tick := affordance.capability(kinds.MultiTick):
+        if multi_tick := affordance.capability(affordance_schema.MultiTick):
             row |= {"resumable": multi_tick.resumable, "binding": not multi_tick.early_exit_allowed}
         if cooldown := max(
-            affordance.capabilities_of(kinds.Cooldown), key=lambda entry: entry.cooldown_ticks, default=None
+            affordance.capabilities_of(affordance_schema.Cooldown), key=lambda entry: entry.cooldown_ticks, default=None
         ):
             row |= {"cooldown": cooldown.cooldown_ticks, "rests_alone": cooldown.scope == "place"}
-        if probabilistic := affordance.capability(kinds.Probabilistic):
+        if probabilistic := affordance.capability(affordance_schema.Probabilistic):
             row["success"] = probabilistic.success_probability
-        if scaling := affordance.capability(kinds.SkillScaling):
+        if scaling := affordance.capability(affordance_schema.SkillScaling):
             base, most = np.float32(scaling.base_multiplier), np.float32(scaling.max_multiplier)
             row |= {"skill": self.meters[scaling.skill], "skill_base": base, "skill_range": most - base}
         return row
 
-    def _requirement_fields(self, affordance: kinds.Affordance) -> Row:
+    def _requirement_fields(self, affordance: affordance_schema.Affordance) -> Row:
         row = {"first_gate": len(self.gates), "first_required": len(self.prerequisites)}
-        for gate in [*affordance.capabilities_of(kinds.MeterGated), *affordance.availability]:
+        for gate in [*affordance.capabilities_of(affordance_schema.MeterGated), *affordance.availability]:
             meter = self.meters[gate.meter]
             low, high = -np.inf if gate.min is None else gate.min, np.inf if gate.max is None else gate.max
             self.gates.append({"meter": meter, "low": low, "high": high, "toll": self.interaction_costs[meter]})
-        for capability in affordance.capabilities_of(kinds.Prerequisite):
+        for capability in affordance.capabilities_of(affordance_schema.Prerequisite):
             self.prerequisites += [self.symbols.affordances[name] for name in capability.required_affordances]
         return row | {"end_gate": len(self.gates), "end_required": len(self.prerequisites)}

@@ -3,32 +3,24 @@
 from collections.abc import Collection
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QEvent, QPointF, QRectF, QSize, Signal
-from PySide6.QtGui import QHelpEvent, QMouseEvent, QPainter, QPaintEvent, QResizeEvent
-from PySide6.QtWidgets import QToolTip, QWidget
+from PySide6.QtCore import QPointF, QRectF, QSize, Signal
+from PySide6.QtGui import QMouseEvent, QResizeEvent
 
-from worldloom_studio.render.canvas import Canvas, FontCache
+from worldloom_studio.render.canvas import Canvas
 from worldloom_studio.render.network.diagram import NetworkDiagram, shape_text
-from worldloom_studio.theme import DARK, Theme
-from worldloom_studio.ui.widgets.controls import plain_tooltip
+from worldloom_studio.ui.widgets.canvas_widget import CanvasWidget
 
 if TYPE_CHECKING:
     from worldloom.analysis.network.layer_graph import GraphLayer, LayerGraph
 
 
-class NetworkDiagramView(QWidget):
+class NetworkDiagramView(CanvasWidget):
     clicked = Signal(object)
 
     def __init__(self) -> None:
-        super().__init__()
+        super().__init__("Diagram of the network")
         self.diagram: NetworkDiagram | None = None
         self._selected: Collection[str] = ()
-        self._theme, self._fonts = DARK, FontCache()
-        self.setAccessibleName("Diagram of the network")
-
-    def restyle(self, theme: Theme) -> None:
-        self._theme = theme
-        self.update()
 
     def set_layer_graph(self, layer_graph: "LayerGraph | None", selected: Collection[str] = ()) -> None:
         self.diagram, self._selected = NetworkDiagram(layer_graph) if layer_graph else None, selected
@@ -40,22 +32,17 @@ class NetworkDiagramView(QWidget):
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._fit()
 
-    def paintEvent(self, event: QPaintEvent) -> None:
+    def draw(self, canvas: Canvas, rect: QRectF) -> None:
         if self.diagram:
-            with QPainter(self) as painter:
-                painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-                self.diagram.paint(Canvas(painter, self._theme, self._fonts), self._selected)
+            self.diagram.paint(canvas, self._selected)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if layer := self._layer_at(event.position()):
             self.clicked.emit(layer)
 
-    def event(self, event: QEvent) -> bool:
-        if isinstance(event, QHelpEvent):
-            layer = self._layer_at(QPointF(event.pos()))
-            QToolTip.showText(event.globalPos(), plain_tooltip(_description(layer) if layer else ""), self)
-            return True
-        return super().event(event)
+    def tooltip_at(self, point: QPointF) -> str:
+        layer = self._layer_at(point)
+        return _description(layer) if layer else ""
 
     def _fit(self) -> None:
         if self.diagram:

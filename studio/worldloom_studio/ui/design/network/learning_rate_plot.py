@@ -1,25 +1,17 @@
 """A small plot of the learning rate schedule over gradient updates."""
 
 from PySide6.QtCore import QPointF, QRectF
-from PySide6.QtGui import QPainter, QPaintEvent
-from PySide6.QtWidgets import QWidget
 
 from worldloom_studio.models.formatting import format_compact
-from worldloom_studio.render.canvas import RIGHT, Canvas, FontCache
-from worldloom_studio.theme import DARK, Theme
+from worldloom_studio.render.canvas import RIGHT, Canvas
+from worldloom_studio.ui.widgets.canvas_widget import CanvasWidget
 
 
-class LearningRatePlot(QWidget):
+class LearningRatePlot(CanvasWidget):
     def __init__(self) -> None:
-        super().__init__()
+        super().__init__("Learning rate over updates")
         self.updates, self.learning_rates = [0, 1], [1.0, 1.0]
-        self._theme, self._fonts = DARK, FontCache()
-        self.setAccessibleName("Learning rate over updates")
         self.setFixedHeight(96)
-
-    def restyle(self, theme: Theme) -> None:
-        self._theme = theme
-        self.update()
 
     def set_schedule(self, updates: list[int], learning_rates: list[float]) -> None:
         self.updates, self.learning_rates = updates, learning_rates
@@ -28,9 +20,9 @@ class LearningRatePlot(QWidget):
         )
         self.update()
 
-    def paintEvent(self, event: QPaintEvent) -> None:
+    def draw(self, canvas: Canvas, rect: QRectF) -> None:
         plot_rect, peak, last = (
-            QRectF(self.rect()).adjusted(54, 10, -4, -20),
+            rect.adjusted(54, 10, -4, -20),
             max(self.learning_rates),
             self.updates[-1],
         )
@@ -41,13 +33,11 @@ class LearningRatePlot(QWidget):
             )
             for update, learning_rate in zip(self.updates, self.learning_rates, strict=True)
         ]
-        with QPainter(self) as painter:
-            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            canvas, theme = Canvas(painter, self._theme, self._fonts), self._theme
-            for y, learning_rate in ((plot_rect.top(), peak), (plot_rect.bottom(), 0)):
-                canvas.stroke(theme.line, 1).drawLine(QPointF(plot_rect.left(), y), QPointF(plot_rect.right(), y))
-                canvas.text(QRectF(0, y - 8, plot_rect.left() - 6, 16), f"{learning_rate:.3g}", 11, theme.muted, RIGHT)
-            axis_rect = QRectF(plot_rect.left(), plot_rect.bottom() + 3, plot_rect.width(), 16)
-            canvas.text(axis_rect, "0", 11, theme.muted)
-            canvas.text(axis_rect, f"{format_compact(last)} updates", 11, theme.muted, RIGHT)
-            canvas.stroke(theme.accent, 2).drawPolyline(points)
+        theme = self.theme
+        for y, learning_rate in ((plot_rect.top(), peak), (plot_rect.bottom(), 0)):
+            canvas.stroke(theme.line, 1).drawLine(QPointF(plot_rect.left(), y), QPointF(plot_rect.right(), y))
+            canvas.text(QRectF(0, y - 8, plot_rect.left() - 6, 16), f"{learning_rate:.3g}", 11, theme.muted, RIGHT)
+        axis_rect = QRectF(plot_rect.left(), plot_rect.bottom() + 3, plot_rect.width(), 16)
+        canvas.text(axis_rect, "0", 11, theme.muted)
+        canvas.text(axis_rect, f"{format_compact(last)} updates", 11, theme.muted, RIGHT)
+        canvas.stroke(theme.accent, 2).drawPolyline(points)

@@ -13,7 +13,8 @@ from worldloom_studio.models.inspect.network.units import unit_name
 from worldloom_studio.render.canvas import CachedLayer, Canvas, FontCache, inset
 from worldloom_studio.render.colormap import Array, paint_colorbar, paint_heatmap, tile_images
 from worldloom_studio.theme import DARK, Theme
-from worldloom_studio.ui.inspect.network.heat_map import ARROW_STEPS, CanvasWidget, HeatMap
+from worldloom_studio.ui.inspect.network.heat_map import ARROW_STEPS, HeatMap
+from worldloom_studio.ui.widgets.canvas_widget import CanvasWidget
 from worldloom_studio.ui.widgets.controls import plain_tooltip
 from worldloom_studio.ui.widgets.detail_list import DetailList
 

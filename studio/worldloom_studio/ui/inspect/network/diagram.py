@@ -14,11 +14,11 @@ from worldloom_studio.render.colormap import sign_color
 from worldloom_studio.render.network.activations import ActivationPainter
 from worldloom_studio.render.network.diagram import shape_text
 from worldloom_studio.render.network.layout import LayerSlot
-from worldloom_studio.ui.inspect.network.heat_map import CanvasWidget
 from worldloom_studio.ui.inspect.network.weights import WeightsView
 from worldloom_studio.ui.inspect.panels import BrainPanel
 from worldloom_studio.ui.inspect.view import InspectView
 from worldloom_studio.ui.shell.commands import StudioCommands
+from worldloom_studio.ui.widgets.canvas_widget import CanvasWidget
 from worldloom_studio.ui.widgets.controls import vbox
 
 _FOOTER_HEIGHT = 16

@@ -1,20 +1,19 @@
-"""A zoomable heat map, and the base class of the network views' custom-painted widgets."""
+"""A zoomable heat map."""
 
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from PySide6.QtCore import QEvent, QPointF, QRectF, QSizeF, Qt, Signal
-from PySide6.QtGui import QHelpEvent, QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QWheelEvent
-from PySide6.QtWidgets import QToolTip, QWidget
+from PySide6.QtCore import QPointF, QRectF, QSizeF, Qt, Signal
+from PySide6.QtGui import QKeyEvent, QMouseEvent, QWheelEvent
 
 from worldloom_studio.models.inspect.network.viewport import AxisViewport, max_pooled
 from worldloom_studio.models.plots.ticks import nice_ceiling
-from worldloom_studio.render.canvas import CENTER, LEFT, RIGHT, CachedLayer, Canvas, FontCache, inset
+from worldloom_studio.render.canvas import CENTER, LEFT, RIGHT, CachedLayer, Canvas, inset
 from worldloom_studio.render.colormap import Array, paint_heatmap, tile_images
-from worldloom_studio.theme import DARK, Theme
-from worldloom_studio.ui.widgets.controls import Button, plain_tooltip
+from worldloom_studio.ui.widgets.canvas_widget import CanvasWidget
+from worldloom_studio.ui.widgets.controls import Button
 
 ARROW_STEPS = {Qt.Key.Key_Up: (-1, 0), Qt.Key.Key_Down: (1, 0), Qt.Key.Key_Left: (0, -1), Qt.Key.Key_Right: (0, 1)}
 
@@ -29,36 +28,6 @@ _LINE_HEIGHT = 12
 _MIN_GAPPED_TILE = 8
 """Tiles of at least this many pixels have gaps between them."""
 _MAX_MEASURED_LABELS = 50
-
-
-class CanvasWidget(QWidget):
-    """A themed widget that paints on a `Canvas`. A subclass implements `draw`, and `tooltip_at` if it has tooltips."""
-
-    def __init__(self, name: str) -> None:
-        super().__init__()
-        self.theme, self.fonts = DARK, FontCache()
-        self.setAccessibleName(name)
-
-    def restyle(self, theme: Theme) -> None:
-        self.theme = theme
-        self.update()
-
-    def draw(self, canvas: Canvas, rect: QRectF) -> None:
-        raise NotImplementedError
-
-    def tooltip_at(self, point: QPointF) -> str:
-        return ""
-
-    def paintEvent(self, event: QPaintEvent) -> None:
-        with QPainter(self) as painter:
-            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            self.draw(Canvas(painter, self.theme, self.fonts), QRectF(self.rect()))
-
-    def event(self, event: QEvent) -> bool:
-        if isinstance(event, QHelpEvent):
-            QToolTip.showText(event.globalPos(), plain_tooltip(self.tooltip_at(QPointF(event.pos()))), self)
-            return True
-        return super().event(event)
 
 
 @dataclass(frozen=True, eq=False)

@@ -14,9 +14,10 @@ from worldloom_studio.models.inspect.network.weights import WeightsModel, Weight
 from worldloom_studio.models.jobs.debounced import DebouncedJob
 from worldloom_studio.render import colormap
 from worldloom_studio.render.canvas import CENTER, LEFT, RIGHT, Canvas
-from worldloom_studio.ui.inspect.network.heat_map import CanvasWidget, HeatMap, HeatMapMatrix
+from worldloom_studio.ui.inspect.network.heat_map import HeatMap, HeatMapMatrix
 from worldloom_studio.ui.inspect.view import InspectView
 from worldloom_studio.ui.shell.commands import StudioCommands
+from worldloom_studio.ui.widgets.canvas_widget import CanvasWidget
 from worldloom_studio.ui.widgets.controls import ElidedLabel, Picker, hbox, menu_text, vbox
 
 

@@ -3,34 +3,29 @@
 import math
 
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt, Signal
-from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent
-from PySide6.QtWidgets import QWidget
+from PySide6.QtGui import QMouseEvent
 
 from worldloom_studio.models.inspect.search_tree import SearchTreeModel
-from worldloom_studio.render.canvas import Canvas, FontCache, inset, square
-from worldloom_studio.theme import DARK, Theme
+from worldloom_studio.render.canvas import Canvas, inset, square
+from worldloom_studio.ui.widgets.canvas_widget import CanvasWidget
 
 _CLICK_DISTANCE = 10
 
 
-class TreeMinimap(QWidget):
+class TreeMinimap(CanvasWidget):
     """A minimap that puts each node where it is in the complete tree, so that a replay grows without shifting."""
 
     selection_changed = Signal()
 
     def __init__(self, model: SearchTreeModel) -> None:
-        super().__init__(accessibleName="The whole tree")
-        self._model, self._theme, self._fonts = model, DARK, FontCache()
+        super().__init__("The whole tree")
+        self._model = model
         self._layout_key: object = None
         self._positions: dict[int, tuple[float, float]] = {}
         """Each node's position, as fractions of the width and the height."""
         self.setMinimumHeight(56)
         self.setCursor(Qt.CursorShape.PointingHandCursor)
         self.setToolTip("Each dot is a node, sized by its visits; a square is one of chance. Click to expand it.")
-
-    def restyle(self, theme: Theme) -> None:
-        self._theme = theme
-        self.update()
 
     def node_point(self, node: int) -> QPointF:
         if self._model.complete is not self._layout_key:
@@ -44,26 +39,23 @@ class TreeMinimap(QWidget):
             self._model.selected = nearest
             self.selection_changed.emit()
 
-    def paintEvent(self, event: QPaintEvent) -> None:
+    def draw(self, canvas: Canvas, rect: QRectF) -> None:
         if not (shown := self._model.shown):
             return
-        theme, nodes, highlighted = self._theme, shown.tree.nodes, {0, *self._model.path}
+        theme, nodes, highlighted = self.theme, shown.tree.nodes, {0, *self._model.path}
         total, order = shown.tree.simulations + 1, sorted(self._visited_nodes(), key=highlighted.__contains__)
-        with QPainter(self) as painter:
-            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            canvas = Canvas(painter, theme, self._fonts)
-            for node in filter(None, order):
-                pen = canvas.stroke(
-                    theme.accent if node in highlighted else theme.wall, 1 + 2.5 * nodes["visits"][node] / total
-                )
-                pen.drawLine(self.node_point(int(nodes["parent"][node])), self.node_point(node))
-            for node in order:
-                is_newest = shown is not self._model.complete and node == shown.tree.simulations
-                color = theme.warning if is_newest else theme.accent if node in highlighted else theme.muted
-                radius = 1.8 + 3.5 * math.sqrt(nodes["visits"][node] / total) + 2 * is_newest
-                canvas.rounded_rect(
-                    square(self.node_point(node), 2 * radius), color, 0 if nodes["is_chance"][node] else radius
-                )
+        for node in filter(None, order):
+            pen = canvas.stroke(
+                theme.accent if node in highlighted else theme.wall, 1 + 2.5 * nodes["visits"][node] / total
+            )
+            pen.drawLine(self.node_point(int(nodes["parent"][node])), self.node_point(node))
+        for node in order:
+            is_newest = shown is not self._model.complete and node == shown.tree.simulations
+            color = theme.warning if is_newest else theme.accent if node in highlighted else theme.muted
+            radius = 1.8 + 3.5 * math.sqrt(nodes["visits"][node] / total) + 2 * is_newest
+            canvas.rounded_rect(
+                square(self.node_point(node), 2 * radius), color, 0 if nodes["is_chance"][node] else radius
+            )
 
     def _visited_nodes(self) -> list[int]:
         return self._model.shown.tree.nodes["visits"].nonzero()[0].tolist() if self._model.shown else []

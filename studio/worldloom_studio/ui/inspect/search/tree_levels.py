@@ -2,16 +2,14 @@
 
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
-from PySide6.QtGui import QHelpEvent, QKeyEvent, QMouseEvent, QPainter, QPainterPath, QPaintEvent
-from PySide6.QtWidgets import QToolTip, QWidget
+from PySide6.QtCore import QPointF, QRectF, Qt, Signal
+from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainterPath
 
 from worldloom.universe import Universe
 from worldloom_studio.models.formatting import format_value, join_dotted, pluralise
 from worldloom_studio.models.inspect.search_tree import SearchTreeModel, TreeLevel
-from worldloom_studio.render.canvas import RIGHT, Canvas, FontCache, mix
-from worldloom_studio.theme import DARK, Theme
-from worldloom_studio.ui.widgets.controls import plain_tooltip
+from worldloom_studio.render.canvas import RIGHT, Canvas, mix
+from worldloom_studio.ui.widgets.canvas_widget import CanvasWidget
 
 if TYPE_CHECKING:
     from worldloom.search.mcts.tree import Branch
@@ -20,19 +18,15 @@ _CARD_WIDTH, _CARD_HEIGHT, _COLUMN_GAP, _ROW_PITCH, _ROOT_SIZE = 128, 36, 26, 40
 _KEY_STEPS = {Qt.Key.Key_Up: (0, -1), Qt.Key.Key_Down: (0, 1), Qt.Key.Key_Left: (-1, 0), Qt.Key.Key_Right: (1, 0)}
 
 
-class TreeLevels(QWidget):
+class TreeLevels(CanvasWidget):
     selection_changed = Signal()
 
     def __init__(self, model: SearchTreeModel) -> None:
-        super().__init__(accessibleName="Search tree", focusPolicy=Qt.FocusPolicy.StrongFocus)
-        self._model, self._theme, self._fonts = model, DARK, FontCache()
+        super().__init__("Search tree", focusPolicy=Qt.FocusPolicy.StrongFocus)
+        self._model = model
         self._levels: list[TreeLevel] = []
         self._labels: dict[tuple[int, int], str] = {}
         self._principal_variation: list[int] = []
-
-    def restyle(self, theme: Theme) -> None:
-        self._theme = theme
-        self.update()
 
     def refresh(self, universe: Universe) -> None:
         shown, self._levels = self._model.shown, self._model.levels()
@@ -69,12 +63,9 @@ class TreeLevels(QWidget):
         )
         return next(found, self.card_rect(0, 0))
 
-    def event(self, event: QEvent) -> bool:
-        if isinstance(event, QHelpEvent):
-            found = self._branch_at(QPointF(event.pos()))
-            QToolTip.showText(event.globalPos(), plain_tooltip(self._describe(*found) if found else ""), self)
-            return True
-        return super().event(event)
+    def tooltip_at(self, point: QPointF) -> str:
+        found = self._branch_at(point)
+        return self._describe(*found) if found else ""
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if (found := self._branch_at(event.position())) and (node := found[1].node):
@@ -94,31 +85,24 @@ class TreeLevels(QWidget):
             return
         self.selection_changed.emit()
 
-    def paintEvent(self, event: QPaintEvent) -> None:
-        with QPainter(self) as painter:
-            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            canvas, next_origin = (
-                Canvas(painter, self._theme, self._fonts),
-                QPointF(_ROOT_SIZE / 2 + 1, 1 + _CARD_HEIGHT / 2),
-            )
-            canvas.disc(next_origin, _ROOT_SIZE / 2 + 1, self._theme.accent)
-            for depth, level in enumerate(self._levels):
-                total, origin = max(1, sum(branch.visits for branch in level.branches)), next_origin
-                for row, branch in reversed(list(enumerate(level.branches))):
-                    card = self.card_rect(depth, row)
-                    self._paint_edge(canvas, origin, card, branch, branch.visits / total)
-                    self._paint_card(canvas, card, level, branch, branch.visits / total)
-                    next_origin = (
-                        QPointF(card.right(), card.center().y()) if branch.node == level.expanded else next_origin
-                    )
-                if level.hidden_count:
-                    below = self.card_rect(depth, len(level.branches)).adjusted(8, 0, 0, -_CARD_HEIGHT / 2)
-                    canvas.text(below, f"{level.hidden_count} more, untried", 11, self._theme.muted)
+    def draw(self, canvas: Canvas, rect: QRectF) -> None:
+        next_origin = QPointF(_ROOT_SIZE / 2 + 1, 1 + _CARD_HEIGHT / 2)
+        canvas.disc(next_origin, _ROOT_SIZE / 2 + 1, self.theme.accent)
+        for depth, level in enumerate(self._levels):
+            total, origin = max(1, sum(branch.visits for branch in level.branches)), next_origin
+            for row, branch in reversed(list(enumerate(level.branches))):
+                card = self.card_rect(depth, row)
+                self._paint_edge(canvas, origin, card, branch, branch.visits / total)
+                self._paint_card(canvas, card, level, branch, branch.visits / total)
+                next_origin = QPointF(card.right(), card.center().y()) if branch.node == level.expanded else next_origin
+            if level.hidden_count:
+                below = self.card_rect(depth, len(level.branches)).adjusted(8, 0, 0, -_CARD_HEIGHT / 2)
+                canvas.text(below, f"{level.hidden_count} more, untried", 11, self.theme.muted)
 
     def _paint_edge(
         self, canvas: Canvas, origin: QPointF, card: QRectF, branch: "Branch", visit_fraction: float
     ) -> None:
-        end, theme = QPointF(card.left(), card.center().y()), self._theme
+        end, theme = QPointF(card.left(), card.center().y()), self.theme
         path, middle = QPainterPath(origin), (origin.x() + end.x()) / 2
         path.cubicTo(QPointF(middle, origin.y()), QPointF(middle, end.y()), end)
         color = (
@@ -129,7 +113,7 @@ class TreeLevels(QWidget):
     def _paint_card(
         self, canvas: Canvas, card: QRectF, level: TreeLevel, branch: "Branch", visit_fraction: float
     ) -> None:
-        theme, is_open = self._theme, branch.node is not None and branch.node == level.expanded
+        theme, is_open = self.theme, branch.node is not None and branch.node == level.expanded
         canvas.rounded_rect(card, theme.raised if branch.visits else mix(theme.panel, theme.raised, 0.45), 7)
         if visit_fraction:
             tone = theme.accent if branch.node in self._principal_variation else theme.muted
@@ -147,7 +131,7 @@ class TreeLevels(QWidget):
         lower, count = upper.translated(0, 15), str(branch.visits)
         label = self._labels[level.node, branch.slot]
         canvas.text(
-            upper.adjusted(0, 0, -self._fonts.text_width(count, 12) - 4, 0),
+            upper.adjusted(0, 0, -self.fonts.text_width(count, 12) - 4, 0),
             label,
             12,
             text_color,

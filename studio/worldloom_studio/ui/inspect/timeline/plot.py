@@ -4,22 +4,22 @@ from dataclasses import replace
 from functools import partial
 
 from PySide6.QtCore import QEvent, QLineF, QObject, QPointF, QRect, QRectF, Qt, Signal
-from PySide6.QtGui import QHelpEvent, QMouseEvent, QPainter, QPaintEvent, QResizeEvent, QWheelEvent
-from PySide6.QtWidgets import QSizePolicy, QToolTip, QWidget
+from PySide6.QtGui import QMouseEvent, QResizeEvent, QWheelEvent
+from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from worldloom_studio.models.formatting import format_compact, join_dotted, join_truncated
 from worldloom_studio.models.inspect.tracks import TimelineTracks, TimelineViewport
-from worldloom_studio.render.canvas import CachedLayer, Canvas, FontCache, clamp
-from worldloom_studio.theme import DARK, Theme
+from worldloom_studio.render.canvas import CachedLayer, Canvas, clamp
 from worldloom_studio.ui.inspect.timeline.painter import LEGEND_HEIGHT, MAX_CURVES, TimelinePainter
-from worldloom_studio.ui.widgets.controls import hbox, plain_tooltip, vbox
+from worldloom_studio.ui.widgets.canvas_widget import CanvasWidget
+from worldloom_studio.ui.widgets.controls import hbox, vbox
 
 _KNOB_RADIUS = 5
 _WHEEL_NOTCH = 120
 """The angle delta of one notch of a mouse wheel."""
 
 
-class TimelinePlot(QWidget):
+class TimelinePlot(CanvasWidget):
     """The timeline's curves and playhead. It handles the mouse, and leaves the keys to the `TransportBar`."""
 
     seek_requested = Signal(int)
@@ -27,16 +27,15 @@ class TimelinePlot(QWidget):
     viewport_changed = Signal()
 
     def __init__(self) -> None:
-        super().__init__()
+        super().__init__("Timeline of the episode")
         self.timeline_painter: TimelinePainter | None = None
         self._playhead = 0.0
-        self._theme, self._fonts, self._plot_cache, self._legend_cache = DARK, FontCache(), CachedLayer(), CachedLayer()
+        self._plot_cache, self._legend_cache = CachedLayer(), CachedLayer()
         self.corner_widget = QWidget()
         """A widget at the top right, which the legend avoids. Give it a layout to use it."""
         self.corner_widget.installEventFilter(self)
         self.setLayout(layout := vbox(None))
         layout.insertLayout(0, hbox(None, self.corner_widget))
-        self.setAccessibleName("Timeline of the episode")
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setMouseTracking(True)
         self.setMinimumSize(200, 110)
@@ -45,10 +44,6 @@ class TimelinePlot(QWidget):
     @property
     def viewport(self) -> TimelineViewport:
         return self.timeline_painter.viewport if self.timeline_painter else TimelineViewport()
-
-    def restyle(self, theme: Theme) -> None:
-        self._theme = theme
-        self.update()
 
     def set_tracks(
         self, shown: TimelineTracks, other: TimelineTracks | None, takeover_step: int, breakpoint_hits: tuple[int, ...]
@@ -95,12 +90,6 @@ class TimelinePlot(QWidget):
         heading = join_dotted(f"Step {shown.first_step + index:,}", shown.episode.moments[index].scene.action or "")
         return f"{heading}\n" + join_truncated(values, MAX_CURVES, "\n")
 
-    def event(self, event: QEvent) -> bool:
-        if isinstance(event, QHelpEvent) and event.type() == QEvent.Type.ToolTip:
-            QToolTip.showText(event.globalPos(), plain_tooltip(self.tooltip_at(QPointF(event.pos()))), self)
-            return True
-        return super().event(event)
-
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if event.type() == QEvent.Type.Move:
             self.update(0, 0, self.width(), LEGEND_HEIGHT)
@@ -123,7 +112,7 @@ class TimelinePlot(QWidget):
         if event.buttons() & Qt.MouseButton.LeftButton:
             self.seek_requested.emit(self._index_at(timeline_painter, event.position()))
         else:
-            legend = timeline_painter.legend(self._fonts, self.corner_widget.x())
+            legend = timeline_painter.legend(self.fonts, self.corner_widget.x())
             hovered = (curve.name for curve, rect in legend if rect.contains(event.position()))
             self._set_painter(replace(timeline_painter, highlighted=next(hovered, None)))
 
@@ -146,26 +135,23 @@ class TimelinePlot(QWidget):
         if self.timeline_painter:
             self._set_painter(replace(self.timeline_painter, size=(self.width(), self.height())))
 
-    def paintEvent(self, event: QPaintEvent) -> None:
+    def draw(self, canvas: Canvas, rect: QRectF) -> None:
         if not (timeline_painter := self.timeline_painter):
             return
-        with QPainter(self) as painter:
-            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            canvas, plot_rect, x = (
-                Canvas(painter, self._theme, self._fonts),
-                timeline_painter.plot_rect,
-                timeline_painter.x(self._playhead),
+        plot_rect, x = (
+            timeline_painter.plot_rect,
+            timeline_painter.x(self._playhead),
+        )
+        self._plot_cache.paint(canvas, rect, timeline_painter, timeline_painter.paint)
+        max_x = self.corner_widget.x()
+        top = QRectF(0, 0, max_x, LEGEND_HEIGHT)
+        self._legend_cache.paint(canvas, top, timeline_painter, partial(timeline_painter.paint_legend, max_x))
+        if plot_rect.left() - 1 <= x <= plot_rect.right() + 1:
+            color = self.theme.accent if self.hasFocus() else self.theme.text
+            canvas.stroke(self.theme.text, 1.5).drawLine(
+                QLineF(x, plot_rect.top() - _KNOB_RADIUS, x, plot_rect.bottom() + 2)
             )
-            self._plot_cache.paint(canvas, QRectF(self.rect()), timeline_painter, timeline_painter.paint)
-            max_x = self.corner_widget.x()
-            top = QRectF(0, 0, max_x, LEGEND_HEIGHT)
-            self._legend_cache.paint(canvas, top, timeline_painter, partial(timeline_painter.paint_legend, max_x))
-            if plot_rect.left() - 1 <= x <= plot_rect.right() + 1:
-                color = self._theme.accent if self.hasFocus() else self._theme.text
-                canvas.stroke(self._theme.text, 1.5).drawLine(
-                    QLineF(x, plot_rect.top() - _KNOB_RADIUS, x, plot_rect.bottom() + 2)
-                )
-                canvas.disc(QPointF(x, plot_rect.top() - _KNOB_RADIUS), _KNOB_RADIUS, color)
+            canvas.disc(QPointF(x, plot_rect.top() - _KNOB_RADIUS), _KNOB_RADIUS, color)
 
     def _index_at(self, timeline_painter: TimelinePainter, point: QPointF) -> int:
         """Return the index of the moment under a point, clamped just past the edges so that a drag scrolls slowly."""

@@ -5,17 +5,16 @@ from itertools import groupby
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QEvent, QLineF, QPoint, QPointF, QRectF, Qt, Signal
-from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QPen
-from PySide6.QtWidgets import QWidget
+from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPen
 
 from worldloom.kinds.town.doctor.diagnosis import Player
 from worldloom_studio.models.formatting import format_compact
 from worldloom_studio.models.forms.numbers import format_number
 from worldloom_studio.models.plots.ticks import nice_ticks
 from worldloom_studio.models.town.doctor.formatting import PLAYERS, format_interval, player_name
-from worldloom_studio.render.canvas import CENTER, RIGHT, Canvas, FontCache, clamp, square, translucent
-from worldloom_studio.theme import DARK, Theme
+from worldloom_studio.render.canvas import CENTER, RIGHT, Canvas, clamp, square, translucent
 from worldloom_studio.ui.town.doctor.scores import player_color
+from worldloom_studio.ui.widgets.canvas_widget import CanvasWidget
 
 if TYPE_CHECKING:
     from worldloom.kinds.town.doctor.balance import BalancePoint
@@ -25,25 +24,21 @@ _LINE_HEIGHT = 18
 _KEY_STEPS = {Qt.Key.Key_Left: -1, Qt.Key.Key_Right: 1}
 
 
-class BalancePlot(QWidget):
+class BalancePlot(CanvasWidget):
     """A plot whose points show a tooltip on hover or with the arrow keys, and are chosen with a click or Enter."""
 
     value_chosen = Signal(object, QPoint)
     """Emitted with the chosen value and its global point on screen."""
 
     def __init__(self) -> None:
-        super().__init__(accessibleName="Survival across the range", mouseTracking=True)
+        super().__init__("Survival across the range", mouseTracking=True)
         self.points: Sequence[BalancePoint] = ()
         self.current_value: float | None = None
         self._values: Sequence[float] = (0, 1)
         self._lifespan, self._is_stale = 1, False
         self._hovered: int | None = None
-        self._theme, self._fonts = DARK, FontCache()
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setMinimumSize(240, 150)
-
-    def restyle(self, theme: Theme) -> None:
-        self._theme = theme
 
     def set_points(
         self,
@@ -84,21 +79,18 @@ class BalancePlot(QWidget):
         else:
             event.ignore()
 
-    def paintEvent(self, event: QPaintEvent) -> None:
-        with QPainter(self) as painter:
-            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            canvas = Canvas(painter, self._theme, self._fonts)
-            self._paint_axes(canvas)
-            self._paint_legend(canvas)
-            with canvas.saved_state(0.4 if self._is_stale else 1):
-                for player in reversed(PLAYERS):
-                    self._paint_player(canvas, player)
-            for point in self.points:
-                if point.problem:
-                    canvas.icon(square(self.to_pixels(point.value) - QPointF(0, 10), 15), "close", self._theme.danger)
-            self._paint_current_value(canvas)
-            if self._hovered is not None:
-                self._paint_tooltip(canvas, self.points[self._hovered])
+    def draw(self, canvas: Canvas, rect: QRectF) -> None:
+        self._paint_axes(canvas)
+        self._paint_legend(canvas)
+        with canvas.saved_state(0.4 if self._is_stale else 1):
+            for player in reversed(PLAYERS):
+                self._paint_player(canvas, player)
+        for point in self.points:
+            if point.problem:
+                canvas.icon(square(self.to_pixels(point.value) - QPointF(0, 10), 15), "close", self.theme.danger)
+        self._paint_current_value(canvas)
+        if self._hovered is not None:
+            self._paint_tooltip(canvas, self.points[self._hovered])
 
     @property
     def _plot_rect(self) -> QRectF:
@@ -116,7 +108,7 @@ class BalancePlot(QWidget):
             self.value_chosen.emit(point.value, self.mapToGlobal(position.toPoint()))
 
     def _paint_axes(self, canvas: Canvas) -> None:
-        plot_rect, theme, low, high = self._plot_rect, self._theme, self._values[0], self._values[-1]
+        plot_rect, theme, low, high = self._plot_rect, self.theme, self._values[0], self._values[-1]
         for steps in (0, round(self._lifespan / 2), self._lifespan):
             y = round(self.to_pixels(low, steps).y()) + 0.5
             canvas.stroke(theme.line, 1).drawLine(QLineF(plot_rect.left(), y, plot_rect.right(), y))
@@ -126,16 +118,16 @@ class BalancePlot(QWidget):
                 canvas.text(QRectF(x - 40, plot_rect.bottom() + 6, 80, 16), f"{value:.6g}", 11, theme.muted, CENTER)
 
     def _paint_legend(self, canvas: Canvas) -> None:
-        canvas.text(QRectF(4, 0, 80, _LINE_HEIGHT), "Survival", 11, self._theme.muted, bold=True)
+        canvas.text(QRectF(4, 0, 80, _LINE_HEIGHT), "Survival", 11, self.theme.muted, bold=True)
         x = 76.0
         for player in PLAYERS:
             if any(player in point.scores for point in self.points):
-                canvas.disc(QPointF(x, _LINE_HEIGHT / 2), 3.5, player_color(player, self._theme))
-                canvas.text(QRectF(x + 8, 0, 140, _LINE_HEIGHT), player_name(player), 12, self._theme.muted)
-                x += self._fonts.text_width(player_name(player), 12) + 26
+                canvas.disc(QPointF(x, _LINE_HEIGHT / 2), 3.5, player_color(player, self.theme))
+                canvas.text(QRectF(x + 8, 0, 140, _LINE_HEIGHT), player_name(player), 12, self.theme.muted)
+                x += self.fonts.text_width(player_name(player), 12) + 26
 
     def _paint_player(self, canvas: Canvas, player: Player) -> None:
-        color = player_color(player, self._theme)
+        color = player_color(player, self.theme)
         for is_measured, group in groupby(self.points, lambda point: player in point.scores):
             measured = [(point.value, point.scores[player].survival) for point in group if is_measured]
             means = [self.to_pixels(value, survival.mean) for value, survival in measured]
@@ -155,17 +147,17 @@ class BalancePlot(QWidget):
                 f"now {format_number(self.current_value)}",
             )
             if plot_rect.left() <= x <= plot_rect.right():
-                canvas.painter.setPen(QPen(QColor(self._theme.text), 1, Qt.PenStyle.DashLine))
+                canvas.painter.setPen(QPen(QColor(self.theme.text), 1, Qt.PenStyle.DashLine))
                 canvas.painter.drawLine(QLineF(x, plot_rect.top() - 4, x, plot_rect.bottom()))
             else:
                 label = f"← {label}" if x < plot_rect.left() else f"{label} →"
-            width = self._fonts.text_width(label, 11) + 2
+            width = self.fonts.text_width(label, 11) + 2
             rect = QRectF(clamp(x - width / 2, 0, self.width() - width), plot_rect.top() - 21, width, 16)
-            canvas.text(rect, label, 11, self._theme.text)
+            canvas.text(rect, label, 11, self.theme.text)
 
     def _tooltip_rows(self, point: "BalancePoint") -> list[tuple[str, str, str]]:
         """Return the tooltip's rows for a point, as (name, value text, colour)."""
-        theme, scores = self._theme, point.scores
+        theme, scores = self.theme, point.scores
         rows = [
             (player_name(player, scores[player]), format_interval(scores[player].survival), player_color(player, theme))
             for player in PLAYERS
@@ -176,15 +168,15 @@ class BalancePlot(QWidget):
 
     def _paint_tooltip(self, canvas: Canvas, point: "BalancePoint") -> None:
         plot_rect, x, rows = self._plot_rect, self.to_pixels(point.value).x(), self._tooltip_rows(point)
-        canvas.stroke(self._theme.muted, 1).drawLine(QLineF(x, plot_rect.top(), x, plot_rect.bottom()))
+        canvas.stroke(self.theme.muted, 1).drawLine(QLineF(x, plot_rect.top(), x, plot_rect.bottom()))
         width = min(
-            max(self._fonts.text_width(name + value_text, 12) for name, value_text, _ in rows) + 36, self.width()
+            max(self.fonts.text_width(name + value_text, 12) for name, value_text, _ in rows) + 36, self.width()
         )
         left = clamp(x + 10 if x < plot_rect.center().x() else x - 10 - width, 0, self.width() - width)
         rect = QRectF(left, 0, width, _LINE_HEIGHT * len(rows) + 12)
         rect.moveTop(plot_rect.center().y() - rect.height() / 2)
-        canvas.rounded_rect(rect, self._theme.raised, 6)
+        canvas.rounded_rect(rect, self.theme.raised, 6)
         for index, (name, value_text, color) in enumerate(rows):
             row_rect = QRectF(rect.x() + 10, rect.y() + 6 + _LINE_HEIGHT * index, width - 20, _LINE_HEIGHT)
             canvas.text(row_rect, name, 12, color, bold=not index)
-            canvas.text(row_rect, value_text, 12, self._theme.text, RIGHT)
+            canvas.text(row_rect, value_text, 12, self.theme.text, RIGHT)

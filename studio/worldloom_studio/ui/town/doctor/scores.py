@@ -14,6 +14,7 @@ from worldloom_studio.models.town.doctor.formatting import (
 )
 from worldloom_studio.render.canvas import RIGHT, Canvas, FontCache, inset, square
 from worldloom_studio.theme import DARK, Theme
+from worldloom_studio.ui.widgets.canvas_widget import CanvasWidget
 from worldloom_studio.ui.widgets.controls import plain_tooltip, vbox
 
 _MEAN_WIDTH, _INTERVAL_WIDTH, _WATCH_WIDTH, _BAR_HEIGHT = 44, 34, 20, 5
@@ -109,24 +110,18 @@ class ScoreRow(QAbstractButton):
             )
 
 
-class _ScoreHeader(QWidget):
+class _ScoreHeader(CanvasWidget):
     def __init__(self) -> None:
         super().__init__()
-        self.lifespan, self._theme, self._fonts = 0, DARK, FontCache()
+        self.lifespan = 0
         self.setFixedHeight(20)
 
-    def restyle(self, theme: Theme) -> None:
-        self._theme = theme
-
-    def paintEvent(self, event: QPaintEvent) -> None:
-        name, _, survival, returns, _ = (
-            QRectF(cell.x(), 0, cell.width(), 18) for cell in _column_rects(QRectF(self.rect()))
-        )
-        with QPainter(self) as painter:
-            canvas, muted = Canvas(painter, self._theme, self._fonts), self._theme.muted
-            canvas.text(name, f"Lifespan {self.lifespan:,}", 11, muted, bold=True)
-            for cell, title in ((survival, "Survival"), (returns, "Return")):
-                canvas.text(cell.adjusted(-10, 0, -_INTERVAL_WIDTH, 0), title, 11, muted, RIGHT, bold=True)
+    def draw(self, canvas: Canvas, rect: QRectF) -> None:
+        name, _, survival, returns, _ = (QRectF(cell.x(), 0, cell.width(), 18) for cell in _column_rects(rect))
+        muted = self.theme.muted
+        canvas.text(name, f"Lifespan {self.lifespan:,}", 11, muted, bold=True)
+        for cell, title in ((survival, "Survival"), (returns, "Return")):
+            canvas.text(cell.adjusted(-10, 0, -_INTERVAL_WIDTH, 0), title, 11, muted, RIGHT, bold=True)
 
 
 def _column_rects(rect: QRectF) -> tuple[QRectF, QRectF, QRectF, QRectF, QRectF]:
