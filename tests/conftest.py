@@ -131,6 +131,7 @@ def write_pack(tmp_path):
 @pytest.fixture(scope="session")
 def trained(tmp_path_factory):
     """Gives a briefly trained run of each kind, made once and shared: copy its folder before changing it."""
+    import toy_environments  # noqa: F401
     from worldloom.runs import Run
     from worldloom.training import Budget, Trainer
     from worldloom.universe import load
@@ -144,6 +145,7 @@ def trained(tmp_path_factory):
         "recurrent": ("signpost", small),
         "gym": ("gym:CartPole-v1", [recording]),
         "continuous": ("gym:Pendulum-v1", []),
+        "choices": ("gym:toy/Locks-v0", [recording]),
         "ragdoll": ("ragdoll", [*small[:1], recording, "brain.ppo.evaluation_episodes=4"]),
     }
     quick = "brain.search={simulations: 6, evaluation_episodes: 4, updates_per_step: 0.02}"

@@ -56,7 +56,7 @@ def test_every_overlay_the_caption_and_the_theme_change_the_picture(film_of, fra
     assert len({picture.tobytes() for picture in pictures}) == len(choices)
 
 
-@pytest.mark.parametrize("kind", ["dqn", "recurrent", "structured", "continuous"])
+@pytest.mark.parametrize("kind", ["dqn", "recurrent", "structured", "continuous", "choices"])
 def test_any_network_is_filmed_with_every_overlay(film_of, frames, kind):
     first, second, *_ = frames(film_of(kind).trimmed(0, 1), overlays=OVERLAYS, size=(300, 500))
     assert (first != second).any()
@@ -160,8 +160,8 @@ def test_every_input_and_action_of_a_network_is_drawn_or_said_to_be_left_out(qap
 
 def test_action_bars_show_odds_or_values_of_the_best_allowed_actions(film_of):
     moment = film_of("ppo").takes[0].episode.moments[0]
-    thought = replace(moment.thought, logits=np.array([0, math.log(3), 9, -99, -99, -99]), choice=np.array(1))
-    moment = replace(moment, thought=thought, allowed=np.array([True, True, False, True, True, True]))
+    thought = replace(moment.thought, action_outputs=np.array([0, math.log(3), 9, -99, -99, -99]), choice=np.array(1))
+    moment = replace(moment, thought=thought, action_mask=np.array([True, True, False, True, True, True]))
 
     _, odds = action_bars(moment, film_of("ppo").takes[0].episode.policy, DARK, max_bars=6)
     _, values = action_bars(

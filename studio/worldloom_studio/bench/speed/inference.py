@@ -103,6 +103,8 @@ def _c_backend(trained: Trained, world: World) -> _DecideContext:
         if (compiled := subprocess.run(command, capture_output=True, text=True)).returncode:
             raise BenchmarkSkipped(f"cc could not build a library: {compiled.stderr.strip()[-200:]}")
         act, observation = ctypes.CDLL(str(library)).policy_act, np.array(world.observations)
-        mask_or_action = np.array(world.action_masks, np.float32 if trained.network.gaussian_head else np.uint8)
-        arguments = [array.ctypes.data_as(ctypes.c_void_p) for array in (observation, mask_or_action)]
+        spec = trained.universe.action_spec
+        mask = [np.array(world.action_masks, np.uint8)] if spec.choices else []
+        action = [spec.zeros(world.count)] if spec.shape else []
+        arguments = [np.asarray(array).ctypes.data_as(ctypes.c_void_p) for array in (observation, *mask, *action)]
         yield lambda: act(*arguments)

@@ -105,8 +105,7 @@ def inspect(
     lists = Table.grid(padding=(0, 2))
     if description["action_labels"] == description["actions"]:
         del description["action_labels"]
-    if bounds := description["action_bounds"]:
-        description["actions"] = [f"{name} from {low:g} to {high:g}" for name, (low, high) in bounds.items()]
+    description["actions"] = universe.action_spec.listing()
     for key, value in description.items():
         if value and isinstance(value, list) and key != "observation":
             lists.add_row(key.replace("_", " "), ", ".join(value))
@@ -167,14 +166,8 @@ def _print_summary(universe: Universe) -> None:
     out.print(f"hash {universe.hash}")
 
 
-def _action_bounds(universe: Universe) -> dict[str, tuple[float, float]] | None:
-    if universe.action_bounds is None:
-        return None
-    bounds = zip(universe.action_names, *universe.action_bounds, strict=True)
-    return {name: (float(low), float(high)) for name, low, high in bounds}
-
-
 def _pack_json(universe: Universe) -> dict[str, Any]:
+    spec = universe.action_spec
     return {
         "name": universe.name,
         "kind": universe.kind,
@@ -184,7 +177,8 @@ def _pack_json(universe: Universe) -> dict[str, Any]:
         **universe.contents(),
         "actions": list(universe.action_names),
         "action_labels": list(universe.action_labels),
-        "action_bounds": _action_bounds(universe),
+        "action_bounds": {spec.names[axis.output]: (axis.low, axis.high) for axis in spec.axes} or None,
+        "action_choices": {choice.name: choice.size for choice in spec.choices} or None,
         "reward_terms": list(universe.reward_terms),
         "endings": [ending.label for ending in universe.endings],
         "observation_size": universe.observation.size,

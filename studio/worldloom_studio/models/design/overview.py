@@ -9,12 +9,11 @@ _MAX_NAMES = 7
 def overview(universe: Universe) -> dict[str, str]:
     """Return a universe's inputs, actions, rewards, endings and stages as short texts, by heading."""
     fields = [field.name for field in universe.observation.fields]
-    actions = pluralise(len(universe.action_names), "continuous action" if universe.action_bounds else "action")
     stages = [stage.name or "" for stage in universe.stages]
     ends = f"Ends within {universe.lifespan:,} steps" if universe.cut_off is None else "Ends with no time limit"
     lists = {
         pluralise(universe.observation.size, "input"): fields,
-        actions: list(universe.action_labels),
+        universe.action_spec.summary: list(universe.action_labels),
         "Rewarded for": list(universe.reward_terms),
         ends: [ending.label for ending in universe.endings],
         pluralise(len(stages), "stage"): stages if len(stages) > 1 else [],

@@ -60,14 +60,16 @@ def action_rows(inspection: InspectionModel) -> list[BarRow]:
     )
     if (taken := _action_taken(inspection)) is None:
         return rows
-    if policy.network.gaussian_head:
-        return [replace(row, note=f"{row.note}, really {taken[row.number]:+z.2f}") for row in rows]
-    return [
-        replace(row, icon="record-circle", priority=math.inf, note=", ".join(filter(None, [row.note, "really taken"])))
-        if row.number == taken
-        else row
-        for row in rows
-    ]
+    spec = moment.universe.action_spec
+    options_taken = spec.chosen_outputs(taken)
+
+    def marked(row: BarRow) -> BarRow:
+        if row.number in options_taken:
+            note = ", ".join(filter(None, [row.note, "really taken"]))
+            return replace(row, icon="record-circle", priority=math.inf, note=note)
+        return replace(row, note=f"{row.note}, really {taken[row.number]:+z.2f}") if spec.axes else row
+
+    return list(map(marked, rows))
 
 
 def outcome_text(inspection: InspectionModel) -> str:
@@ -75,11 +77,7 @@ def outcome_text(inspection: InspectionModel) -> str:
     moment, taken = inspection.moment, _action_taken(inspection)
     if moment.scene.ending:
         return "the episode is over"
-    if taken is None:
-        return ""
-    if taken.ndim:
-        return "took " + " ".join(f"{number:+z.2f}" for number in taken[:4])
-    return f"took {moment.universe.action_labels[int(taken)]}"
+    return "" if taken is None else f"took {moment.universe.action_spec.describe(taken)}"
 
 
 def attribution_rows(attribution: Attribution, moment: Moment) -> list[BarRow]:
@@ -127,6 +125,7 @@ def _discrete_rows(moment: Moment, actual: Moment, policy: Policy) -> list[BarRo
         else _bar_lengths(_probabilities_or_q_values(actual, policy), is_probability=is_probability)
     )
     digits, rows = _decimal_places(float(np.nanmax(values) - np.nanmin(values))), []
+    chosen_outputs = moment.chosen_outputs
     for action in sorted(np.argsort(-values, kind="stable")[:_MAX_ACTIONS].tolist()):
         label, number = moment.universe.action_labels[action], float(values[action])
         if math.isnan(number):
@@ -135,7 +134,7 @@ def _discrete_rows(moment: Moment, actual: Moment, policy: Policy) -> list[BarRo
         text = f"{number:.0%}" if is_probability else f"{number:z.{digits}f}"
         tick = None if before is None or np.isnan(before[action]) else float(before[action])
         chosen = "chosen by the search" if moment.thought.tree_report else "chosen"
-        tone, note = ("accent", chosen) if action == moment.thought.choice else ("muted", "")
+        tone, note = ("accent", chosen) if action in chosen_outputs else ("muted", "")
         rows.append(BarRow(action, label, text, (0, float(lengths[action])), tone, number, tick, note=note))
     return rows
 
@@ -154,13 +153,14 @@ def _decimal_places(size: float) -> int:
 
 
 def _probabilities_or_q_values(moment: Moment, policy: Policy) -> NDArray[Any]:
-    """Return each action's probability or Q-value, and NaN where it is masked."""
-    action_mask = moment.action_mask | ~moment.action_mask.any()
-    outputs = np.where(action_mask, np.nan_to_num(moment.thought.action_outputs), np.nan)
-    if not policy.network.spec.critic:
-        return outputs * (policy.reward_scale or 1)
-    unnormalised = np.exp(outputs - np.nanmax(outputs))
-    return unnormalised / np.nansum(unnormalised)
+    """Return each action's probability within its choice, or its Q-value, and NaN where it is masked."""
+    spec, outputs = moment.universe.action_spec, moment.thought.action_outputs
+    values = (
+        spec.probabilities(outputs, moment.action_mask)
+        if policy.network.spec.critic
+        else np.nan_to_num(outputs) * (policy.reward_scale or 1)
+    )
+    return np.where(spec.effective_mask(moment.action_mask), values, np.nan)
 
 
 def _continuous_rows(moment: Moment, policy: Policy) -> list[BarRow]:

@@ -1,14 +1,16 @@
 """The key bindings of Play: which key takes which action. Keys have the names that Qt gives them."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
+from numpy.typing import NDArray
 
 from worldloom.kinds.town.compiler.actions import discretization
 from worldloom.kinds.town.tables import ActionKind
 from worldloom.kinds.town.universe import Town
 from worldloom.universe import Universe
+from worldloom.universe.spaces import ActionChoice
 from worldloom.worlds.protocol import Floats
 
 RESTART_KEY, STEP_KEY = "R", "Space"
@@ -49,15 +51,32 @@ class ContinuousBinding:
         return max(self.low, min(0.0, self.high))
 
 
+@dataclass(frozen=True)
+class PlayControls:
+    """Everything that a player can press or set in one universe."""
+
+    discrete: list[DiscreteBinding] = field(default_factory=list)
+    continuous: list[ContinuousBinding] = field(default_factory=list)
+    choices: tuple[ActionChoice, ...] = ()
+    """The choices that the discrete actions are options of. Empty if one of those is a whole step by itself."""
+
+
+def play_controls(universe: Universe, axes: tuple[int, int] = (0, 1)) -> PlayControls:
+    spec = universe.action_spec
+    choices = spec.choices if spec.shape else ()
+    return PlayControls(discrete_bindings(universe, axes), continuous_bindings(universe), choices)
+
+
 def discrete_bindings(universe: Universe, axes: tuple[int, int] = (0, 1)) -> list[DiscreteBinding]:
     """Return every discrete action, those with a key first. The arrows move along the `axes` that are in view."""
-    if universe.action_bounds:
-        return []
-    indices = {name: index for index, name in enumerate(universe.action_names)}
+    spec = universe.action_spec
+    options = [index for choice in spec.choices for index in range(spec.size)[choice.outputs]]
+    indices = {spec.names[index]: index for index in options}
+    reserved = [STEP_KEY] if spec.shape else []
     keys = _move_keys(universe, axes) if isinstance(universe, Town) else {}
     for key, names in _ACTION_NAMES_BY_KEY.items():
         free = [indices[name] for name in names if name in indices and indices[name] not in keys]
-        if free and key not in keys.values():
+        if free and key not in (*keys.values(), *reserved):
             keys[free[0]] = key
     rest = [index for index in indices.values() if index not in keys and _needs_key(universe, index)]
     keys |= dict(zip(rest, _SPARE_KEYS, strict=False))
@@ -66,16 +85,18 @@ def discrete_bindings(universe: Universe, axes: tuple[int, int] = (0, 1)) -> lis
 
 
 def continuous_bindings(universe: Universe) -> list[ContinuousBinding]:
-    low, high = universe.action_bounds or ((), ())
-    return [
-        ContinuousBinding(
-            universe.action_labels[index],
-            float(least),
-            float(most),
-            _KEY_PAIRS[index] if index < len(_KEY_PAIRS) else (),
-        )
-        for index, (least, most) in enumerate(zip(low, high, strict=True))
+    spec, pairs = universe.action_spec, iter(_KEY_PAIRS)
+    return [ContinuousBinding(spec.labels[axis.output], axis.low, axis.high, next(pairs, ())) for axis in spec.axes]
+
+
+def choices_action(controls: PlayControls, selected: list[int], held_keys: Collection[str]) -> NDArray[np.int64]:
+    """Return the `selected` output of each choice as an action, unless the key of another of its options is held."""
+    held = [binding.index for binding in controls.discrete if binding.key and binding.key in held_keys]
+    options = [
+        next(index - choice.start for index in (*held, default) if 0 <= index - choice.start < choice.size)
+        for choice, default in zip(controls.choices, selected, strict=True)
     ]
+    return np.array(options, np.int64)
 
 
 def continuous_action(

@@ -42,19 +42,20 @@ class ManualEpisode:
     @property
     def action_mask(self) -> Flags:
         """The actions that can be taken now. As for an agent, a mask that allows nothing allows everything."""
-        mask = self.world.action_masks[0]
-        return (mask >= mask.any()) & (not self.is_over)
+        return self.universe.action_spec.effective_mask(self.world.action_masks[0]) & (not self.is_over)
 
     def act(self, action: ArrayLike) -> None:
-        """Take an action, given its index or its continuous values. If it is refused, `message` says why."""
+        """Take an action, in the form of the universe's `action_spec`. If it is refused, `message` says why."""
         world, universe, chosen = self.world, self.universe, np.array(action)
         if self.is_over:
             return
-        if not (isinstance(universe, Town) or universe.action_bounds or self.action_mask[chosen]):
-            self.message = f"{universe.action_labels[chosen]} cannot be played now."
+        mask = self.action_mask
+        masked = [output for output in universe.action_spec.chosen_outputs(chosen) if not mask[output]]
+        if masked and not isinstance(universe, Town):
+            self.message = f"{universe.action_labels[masked[0]]} cannot be played now."
         elif not isinstance(universe, Town):
             self._step(chosen)
-        elif not self.action_mask[chosen]:
+        elif masked:
             self.message = why_masked(universe, world.get_state(), int(chosen))
         else:
             before = world.get_state()

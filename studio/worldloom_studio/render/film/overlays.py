@@ -32,10 +32,12 @@ def paint_bars(canvas: Canvas, layout: BarListLayout, title: str, frame: Frame, 
 
 def action_bars(moment: Moment, policy: Policy, theme: Theme, max_bars: int) -> tuple[str, tuple[Gauge, ...]]:
     """Return a title and a bar for each action. If there are more than `max_bars`, the best are kept."""
-    labels, action_outputs = moment.universe.action_labels, moment.thought.action_outputs.astype(float)
+    spec = moment.universe.action_spec
+    labels, action_outputs = spec.labels, moment.thought.action_outputs.astype(float)
     suffix = f", {max_bars} of {len(labels):,}" if max_bars < len(labels) else ""
-    if bounds := moment.universe.action_bounds:
-        low, span = bounds[0], np.maximum(bounds[1] - bounds[0], 1e-9)
+    if spec.axes:
+        low, high = np.array([(axis.low, axis.high) for axis in spec.axes]).T
+        span = np.maximum(high - low, 1e-9)
         fractions, zeros = (np.nan_to_num((values - low) / span, nan=0.5).clip(0, 1) for values in (action_outputs, 0))
         return f"Action{suffix}", tuple(
             Gauge(
@@ -43,11 +45,10 @@ def action_bars(moment: Moment, policy: Policy, theme: Theme, max_bars: int) -> 
             )
             for index in range(min(len(labels), max_bars))
         )
-    action_mask = moment.action_mask if moment.action_mask.any() else ~moment.action_mask
+    action_mask, chosen_outputs = spec.effective_mask(moment.action_mask), moment.chosen_outputs
     action_outputs = np.where(action_mask, np.nan_to_num(action_outputs), -np.inf)
     if has_critic := policy.network.spec.critic:
-        fractions = np.exp(action_outputs - action_outputs.max())
-        fractions /= fractions.sum()
+        fractions = spec.probabilities(action_outputs, action_mask)
     else:  # Values lie close together, so their bars span only the difference.
         worst = action_outputs[action_mask].min()
         fractions = np.where(
@@ -62,10 +63,10 @@ def action_bars(moment: Moment, policy: Policy, theme: Theme, max_bars: int) -> 
             if has_critic
             else _format_value(action_outputs[index] * (policy.reward_scale or 1))
         )
-        color = theme.accent if index == moment.thought.choice else theme.muted
+        color = theme.accent if index in chosen_outputs else theme.muted
         return Gauge(labels[index], fractions[index], color, text=text if action_mask[index] else "masked")
 
-    best = np.sort(np.argsort(-action_outputs, kind="stable")[:max_bars])
+    best = np.sort(np.lexsort((-action_outputs, -fractions))[:max_bars])
     return f"Action {'odds' if has_critic else 'values'}{suffix}", tuple(map(bar, best))
 
 

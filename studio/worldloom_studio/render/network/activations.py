@@ -141,26 +141,27 @@ def _paint_channels(canvas: Canvas, layout: NetworkLayout, slot: LayerSlot, acti
 
 
 def _paint_actions(canvas: Canvas, layout: NetworkLayout, slot: LayerSlot, moment: Moment) -> None:
-    theme, nodes, action = canvas.theme, layout.subgraph.nodes[slot.layer.key], moment.thought.choice
+    theme, nodes, chosen_outputs = canvas.theme, layout.subgraph.nodes[slot.layer.key], moment.chosen_outputs
+    action_mask = moment.universe.action_spec.effective_mask(moment.action_mask)
     units = [node.unit for node in nodes]
     _paint_nodes(canvas, slot, _action_preferences(moment, slot.layer)[units], 1)
     for center, node in zip(slot.centers, nodes, strict=True):
-        is_chosen = not action.ndim and node.unit == action
+        is_chosen = node.unit in chosen_outputs
         if is_chosen:
             canvas.stroke(theme.text, 1.5).drawEllipse(center, slot.radius, slot.radius)
-        is_masked = not action.ndim and not moment.action_mask[node.unit]
+        is_masked = not action_mask[node.unit]
         color = theme.text if is_chosen else mix(theme.muted, theme.panel, 0.5 * is_masked)
         _paint_name(canvas, layout, slot, center, node.name, color, is_chosen)
 
 
 def _action_preferences(moment: Moment, layer: GraphLayer) -> colormap.Array:
     """Return each action's preference relative to the chosen one, from 0 to 1; or continuous actions, from -1 to 1."""
-    action_outputs, action = moment.thought.action_outputs, moment.thought.choice
-    if action.ndim:
-        return action_outputs / max(1.0, float(np.abs(action_outputs).max()))
-    gaps = np.minimum(action_outputs - action_outputs[action], 0)
-    scale = 1.0 if layer.label == "policy" else max(float(action_outputs.std()), 1e-9)
-    return np.exp(gaps / scale) * moment.action_mask
+    spec, outputs = moment.universe.action_spec, moment.thought.action_outputs
+    preferences = outputs / max(1.0, float(np.abs(outputs).max()))
+    scale = 1.0 if layer.label == "policy" else max(float(outputs.std()), 1e-9)
+    for choice, chosen in zip(spec.choices, moment.chosen_outputs, strict=True):
+        preferences[choice.outputs] = np.exp(np.minimum(outputs[choice.outputs] - outputs[chosen], 0) / scale)
+    return preferences * spec.effective_mask(moment.action_mask)
 
 
 def _paint_name(
