@@ -24,7 +24,7 @@ from worldloom.kinds.ragdoll.simulation.table_builder import build_ragdoll_rules
 from worldloom.kinds.ragdoll.universe import REWARD_TERMS, Ragdoll
 from worldloom.universe import Universe
 from worldloom.universe.compatibility import find_incompatibilities
-from worldloom.worlds.protocol import CaseOutcome, Flags, Outcome, WorldState, check_state, checked_continuous_actions
+from worldloom.worlds.protocol import CaseOutcome, Flags, Outcome, WorldState, check_state
 from worldloom.worlds.scene import Scene
 
 _MANUAL_TARGET_SECONDS = 40
@@ -72,7 +72,7 @@ class RagdollWorld:
             self._refresh(indices)
 
     def step(self, actions: NDArray[Any]) -> Outcome:
-        checked = np.nan_to_num(checked_continuous_actions(self.universe, actions, self.count), copy=False)
+        checked = np.nan_to_num(self.universe.action_spec.checked(actions, self.count), copy=False)
         agents, outcome = self._agents, self._outcome
         running = np.flatnonzero(agents["ending"] == tables.RUNNING)
         agents["reward"][agents["ending"] != tables.RUNNING] = outcome.reward_terms[:] = 0
