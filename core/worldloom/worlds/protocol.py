@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 from numpy.typing import NDArray
@@ -111,3 +111,25 @@ class World(Protocol):
 
     def scene(self, index: int = 0) -> Scene:
         """Return what to draw for one world."""
+
+
+@runtime_checkable
+class SeedsEachWorld(Protocol):
+    """A batch that seeds one of its worlds itself, because a random stream cannot be copied in with `set_state`."""
+
+    def seed_world(self, index: int, seed: int) -> None:
+        """Give one world the random stream that a batch of one has after `seed`."""
+
+
+def check_state(state: WorldState, like: WorldState, bounds: Mapping[str, tuple[Any, Any]]) -> None:
+    """Raise WorldloomError unless a state has the arrays and shapes of `like`, and values within inclusive `bounds`.
+
+    A kernel checks no bounds, so any array that it uses as an index needs them.
+    """
+    if isinstance(state, TrustedState):
+        return
+    if state.keys() != like.keys() or any(state[name].shape != rows.shape for name, rows in like.items()):
+        raise WorldloomError("the saved state belongs to another universe or another number of worlds")
+    for name, (low, high) in bounds.items():
+        if not ((low <= state[name]) & (state[name] <= high)).all():
+            raise WorldloomError(f"the saved state is damaged, or belongs to another universe: {name} is out of range")
