@@ -43,39 +43,39 @@ def show_training(window: MainWindow) -> None:
     studio = window.studio
 
     def train(steps: int, **setup: object) -> None:
-        studio.change_setup(**setup)
-        studio.train(steps)
-        run_until(window, lambda: not studio.is_training)
+        studio.training.change_setup(**setup)
+        studio.training.train(steps)
+        run_until(window, lambda: not studio.training.is_training)
 
     def is_busy_by_day() -> bool:
-        scene = studio.playback.scene
+        scene = studio.live_preview.playback.scene
         return scene.step > 24 and 9 <= scene.hour <= 17 and any(place.progress for place in scene.stage.places)
 
-    studio.document.apply_override(RECORDING)
-    window.commands.add_curriculum.trigger()
+    studio.workspace.document.apply_override(RECORDING)
+    window.commands.training.add_curriculum.trigger()
     for seed in (1, 2):
         train(STEPS, seed=seed)
-        studio.comparison.toggle(studio.run.path)
+        studio.comparison.toggle(studio.training.run.path)
     train(STEPS * 6 // 10, seed=3)
-    studio.document.apply_override(EDIT)
+    studio.workspace.document.apply_override(EDIT)
     train(STEPS // 4)
-    studio.playback.next_episode()
+    studio.live_preview.playback.next_episode()
     deadline = time.monotonic() + 60
     run_until(window, lambda: is_busy_by_day() or time.monotonic() > deadline)
-    paused_at, studio.notice = studio.snapshot.steps, None
-    studio.train()
-    studio.playback.pause()
-    run_until(window, lambda: studio.snapshot.steps > paused_at)
-    studio.playback.playing = True
+    paused_at, studio.workspace.notice = studio.training.snapshot.steps, None
+    studio.training.train()
+    studio.live_preview.playback.pause()
+    run_until(window, lambda: studio.training.snapshot.steps > paused_at)
+    studio.live_preview.playback.playing = True
     save(window, "train.png")
     train(STEPS)
-    studio.notice = None
+    studio.workspace.notice = None
 
 
 def show_a_death(window: MainWindow) -> None:
     """Of the last checkpoint that still dies."""
-    inspection, run = window.studio.inspection, window.studio.run
-    window.commands.perspective_requested.emit("Inspect")
+    inspection, run = window.studio.inspection, window.studio.training.run
+    window.commands.navigation.perspective_requested.emit("Inspect")
     for checkpoint in reversed(run.checkpoints()):
         inspection.set_source(source := EpisodeSource(checkpoint=checkpoint.steps))
         run_until(window, lambda source=source: inspection.inspected and inspection.inspected.source == source)
@@ -86,8 +86,8 @@ def show_a_death(window: MainWindow) -> None:
 
 
 def show_recordings(window: MainWindow) -> None:
-    inspection, run = window.studio.inspection, window.studio.run
-    window.commands.perspective_requested.emit("Record")
+    inspection, run = window.studio.inspection, window.studio.training.run
+    window.commands.navigation.perspective_requested.emit("Record")
     inspection.set_source(source := EpisodeSource(recording=run.recordings()[-1].record.number))
     run_until(window, lambda: inspection.inspected.source == source)
     inspection.timeline.seek(FILMED_STEPS // 2)
@@ -96,32 +96,34 @@ def show_recordings(window: MainWindow) -> None:
 
 def film(window: MainWindow) -> None:
     options = f"--size 960x540 --overlays meters,actions,network --from 24 --to {24 + FILMED_STEPS} --speed 5"
-    run = window.studio.run.path
+    run = window.studio.training.run.path
     app(["export", str(run), "--video", str(IMAGES / "village.gif"), *options.split()], standalone_mode=False)
 
 
 def show_design(window: MainWindow) -> None:
-    window.studio.open("village")
-    window.commands.show_editor("Map")
-    window.studio.document.select(("affordances", "affordances", 0))
+    window.studio.workspace.open("village")
+    window.commands.navigation.show_editor("Map")
+    window.studio.workspace.document.select(("affordances", "affordances", 0))
     run_until(window, lambda: window.studio.doctor.diagnosis and window.studio.doctor.diagnosis.is_final)
     save(window, "design.png", settling_seconds=1)
 
 
 def show_search(window: MainWindow) -> None:
     studio = window.studio
-    studio.open("connect4")
-    studio.train(SELF_PLAY_STEPS)
-    run_until(window, lambda: studio.snapshot and not studio.is_training)
-    window.commands.perspective_requested.emit("Inspect")
-    run_until(window, lambda: studio.inspection.inspected and studio.inspection.inspected.run.path == studio.run.path)
+    studio.workspace.open("connect4")
+    studio.training.train(SELF_PLAY_STEPS)
+    run_until(window, lambda: studio.training.snapshot and not studio.training.is_training)
+    window.commands.navigation.perspective_requested.emit("Inspect")
+    run_until(
+        window, lambda: studio.inspection.inspected and studio.inspection.inspected.run.path == studio.training.run.path
+    )
     next(panel for panel in window.area.panels if panel.title == "Fate").show_view("Elo")
     run_until(window, lambda: studio.elo.ratings and not studio.elo.is_running)
     studio.inspection.timeline.seek(min(5, studio.inspection.timeline.last_index - 1))
-    studio.notice = None
+    studio.workspace.notice = None
     save(window, "search.png", settling_seconds=1)
 
-    window.commands.play.trigger()
+    window.commands.navigation.play.trigger()
     table = next(panel for panel in window.area.panels if panel.title == "Editors").editor
     table.shows_visits.setChecked(True)
     for column in (3, 2, 4):
@@ -132,16 +134,21 @@ def show_search(window: MainWindow) -> None:
 
 def show_ragdoll(window: MainWindow) -> None:
     studio = window.studio
-    studio.open("ragdoll")
-    window.commands.perspective_requested.emit("Train")
+    studio.workspace.open("ragdoll")
+    window.commands.navigation.perspective_requested.emit("Train")
     studio.shared_camera.camera = studio.shared_camera.camera.with_aid_toggled("ghost").with_aid_toggled("contacts")
-    run_until(window, lambda: studio.playback.universe.name == "ragdoll" and studio.playback.step > FILMED_STEPS)
-    studio.notice = None
+    run_until(
+        window,
+        lambda: (
+            studio.live_preview.playback.universe.name == "ragdoll" and studio.live_preview.playback.step > FILMED_STEPS
+        ),
+    )
+    studio.workspace.notice = None
     save(window, "ragdoll.png")
 
 
 def show_a_sweep(window: MainWindow) -> None:
-    window.studio.open("village")
+    window.studio.workspace.open("village")
     window.commands.sweep.trigger()
     tool = window.findChild(SweepDialog)
     tool.form.add_axis("brain.optimizer.learning_rate")

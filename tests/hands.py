@@ -20,11 +20,11 @@ class Mapper:
 
     @property
     def town(self):
-        return load(self.user.studio.document.source)
+        return load(self.user.studio.workspace.document.source)
 
     @property
     def steps(self):
-        return [step.label for step in self.user.studio.document.history.done]
+        return [step.label for step in self.user.studio.workspace.document.history.done]
 
     @property
     def places(self):
@@ -33,7 +33,7 @@ class Mapper:
         return {at: layout.name(copy) for at, copy in layout.occupants.items()}
 
     def written(self, *path):
-        return editing.raw_value(self.user.studio.document.source, path)
+        return editing.raw_value(self.user.studio.workspace.document.source, path)
 
     def spot(self, place):
         return place if isinstance(place, QPoint) else self.view.projection().to_screen(place).toPoint()
@@ -75,7 +75,7 @@ class Mapper:
 
 class Inspecting:
     def __init__(self, user, path=None):
-        self.user, self.qtbot, self.document = user, user.qtbot, user.studio.document
+        self.user, self.qtbot, self.document = user, user.qtbot, user.studio.workspace.document
         user.press(Qt.Key.Key_1)
         self.panel = user.panel(InspectorPanel)
         if path is not None:

@@ -98,7 +98,7 @@ class User:
 
     def train_for(self, steps):
         """Returns the steps at which training came to rest."""
-        before = self.studio.snapshot.steps if self.studio.snapshot else 0
+        before = self.studio.training.snapshot.steps if self.studio.training.snapshot else 0
 
         def ask(popover):
             self.qtbot.keyClicks(popover.spin_box, str(steps))
@@ -107,10 +107,10 @@ class User:
         self.in_menu("Train for", ask)
         self.until(lambda: self.has_saved(before + steps))
         self.window.refresh()
-        return self.studio.snapshot.steps
+        return self.studio.training.snapshot.steps
 
     def has_saved(self, steps):
-        snapshot = self.studio.snapshot
+        snapshot = self.studio.training.snapshot
         return snapshot and snapshot.steps >= steps and snapshot.run.checkpoints()[-1].steps == snapshot.steps
 
     def replace_text(self, file, old, new):
@@ -122,7 +122,7 @@ class User:
         editor.moveCursor(QTextCursor.MoveOperation.Start)
         assert editor.find(old)
         self.qtbot.keyClicks(editor, new)
-        self.until(lambda: self.studio.checker.is_current(self.studio.document.source))
+        self.until(lambda: self.studio.workspace.checker.is_current(self.studio.workspace.document.source))
 
     def open_tab(self, title):
         """Click a tab of the Design perspective, and return its editor."""

@@ -40,19 +40,19 @@ def diagnostics_latency(pack: str) -> Measurements:
 
 def _break_and_fix(window: MainWindow) -> list[tuple[float, float]]:
     """Type a bracket at the top of the longest file and delete it, repeatedly. Return the two delays of each round."""
-    studio, document = window.studio, window.studio.document
+    studio, document = window.studio, window.studio.workspace.document
     window.resize(1440, 900)
     window.show()
     document.show_file(max(document.files, key=lambda file: len(document.content(file))))
     window.show_perspective("Design")
-    run_until(window, lambda: studio.playback is not None)
+    run_until(window, lambda: studio.live_preview.playback is not None)
     editor = next(panel for panel in window.area.panels if isinstance(panel, TextPanel)).editor
 
     def seconds_after(key: Qt.Key, *, compiles: bool) -> float:
         start = time.perf_counter()
         QTest.keyClick(editor, key)
-        _process_events_until(lambda: studio.checker.is_current(document.source))
-        if (studio.checker.report.universe is not None) != compiles:
+        _process_events_until(lambda: studio.workspace.checker.is_current(document.source))
+        if (studio.workspace.checker.report.universe is not None) != compiles:
             raise WorldloomError("the key did not break or mend the pack, so there is nothing to measure")
         QApplication.processEvents()  # which paints the diagnostics
         return time.perf_counter() - start

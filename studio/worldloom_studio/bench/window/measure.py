@@ -92,8 +92,8 @@ def run_until(window: MainWindow, condition: Callable[[], bool]) -> None:
     while not condition():
         if not window.isVisible():
             raise WorldloomError("The window was closed too early.")
-        if window.studio.notice and window.studio.notice.is_error:
-            raise WorldloomError(window.studio.notice.detail or window.studio.notice.text)
+        if window.studio.workspace.notice and window.studio.workspace.notice.is_error:
+            raise WorldloomError(window.studio.workspace.notice.detail or window.studio.workspace.notice.text)
         loop.exec()
 
 
@@ -103,14 +103,14 @@ def _measure(window: _TimedWindow, seconds: float, *, trains: bool) -> WindowMea
     window.show()
     window.show_perspective("Train")
     if trains:
-        window.commands.train.trigger()
-    run_until(window, lambda: studio.playback is not None and not (trains and _is_starting(studio)))
+        window.commands.training.train.trigger()
+    run_until(window, lambda: studio.live_preview.playback is not None and not (trains and _is_starting(studio)))
 
     def is_over() -> bool:
         resident.append(process.memory_info().rss)
-        if studio.playback and studio.playback.scene.ending:
-            studio.playback.next_episode()  # An ending is held still, which needs no frames.
-        return time.perf_counter() - start >= seconds or studio.is_training != trains
+        if studio.live_preview.playback and studio.live_preview.playback.scene.ending:
+            studio.live_preview.playback.next_episode()  # An ending is held still, which needs no frames.
+        return time.perf_counter() - start >= seconds or studio.training.is_training != trains
 
     start, first_step, first_frame = time.perf_counter(), _steps(studio), window.frames
     window.paint_seconds.clear()
@@ -129,8 +129,8 @@ def _measure(window: _TimedWindow, seconds: float, *, trains: bool) -> WindowMea
 
 
 def _is_starting(studio: Studio) -> bool:
-    return studio.session is None or studio.session.phase is SessionPhase.STARTING
+    return studio.training.session is None or studio.training.session.phase is SessionPhase.STARTING
 
 
 def _steps(studio: Studio) -> float:
-    return studio.snapshot.steps if studio.snapshot else 0
+    return studio.training.snapshot.steps if studio.training.snapshot else 0

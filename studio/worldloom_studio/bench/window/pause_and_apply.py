@@ -31,26 +31,32 @@ def delays(pack: str) -> Measurements:
 def _time_pause(studio: Studio) -> float:
     """Return the seconds from Pause to the snapshot that the trainer publishes once stopped, before it saves."""
     _train_a_while(studio)
-    snapshot = studio.snapshot
-    _wait(studio, lambda: studio.snapshot is not snapshot)  # so that the next snapshot is not one of the regular ones
-    snapshot = studio.snapshot
-    return _wait(studio, lambda: studio.snapshot is not snapshot, after=studio.pause)
+    snapshot = studio.training.snapshot
+    _wait(
+        studio, lambda: studio.training.snapshot is not snapshot
+    )  # so that the next snapshot is not one of the regular ones
+    snapshot = studio.training.snapshot
+    return _wait(studio, lambda: studio.training.snapshot is not snapshot, after=studio.training.pause)
 
 
 def _time_edit(studio: Studio, learning_rate: float) -> float:
     _train_a_while(studio)
-    studio.document.apply_override(f"brain.optimizer.learning_rate={learning_rate:.5f}")
+    studio.workspace.document.apply_override(f"brain.optimizer.learning_rate={learning_rate:.5f}")
 
     def marks() -> int:
-        return sum(mark.kind == "edit" for mark in studio.snapshot.history.marks) if studio.snapshot else 0
+        return (
+            sum(mark.kind == "edit" for mark in studio.training.snapshot.history.marks)
+            if studio.training.snapshot
+            else 0
+        )
 
     before = marks()
-    return _wait(studio, lambda: marks() > before, after=studio.apply_edits)
+    return _wait(studio, lambda: marks() > before, after=studio.training.apply_edits)
 
 
 def _train_a_while(studio: Studio) -> None:
-    studio.train()
-    _wait(studio, lambda: studio.snapshot is not None)
+    studio.training.train()
+    _wait(studio, lambda: studio.training.snapshot is not None)
     time.sleep(_BETWEEN_SECONDS)
 
 
@@ -59,9 +65,9 @@ def _wait(studio: Studio, condition: Callable[[], bool], after: Callable[[], Non
     after()
     while not condition():
         studio.poll()
-        if studio.notice and studio.notice.is_error:
-            raise WorldloomError(studio.notice.text)
-        if studio.session and (studio.session.rejected_edit or not studio.session.is_live):
+        if studio.workspace.notice and studio.workspace.notice.is_error:
+            raise WorldloomError(studio.workspace.notice.text)
+        if studio.training.session and (studio.training.session.rejected_edit or not studio.training.session.is_live):
             raise WorldloomError("the run ended, or refused a new learning rate, before it could be measured")
         time.sleep(0.002)
     return time.perf_counter() - start

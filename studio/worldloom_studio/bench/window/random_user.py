@@ -53,7 +53,7 @@ class RandomUser:
         self.last_action = ""
         """A description of the current or latest action, for reports."""
         self._window, self._studio, self._rng = window, window.studio, Random(seed)
-        self._original_source = window.studio.document.source
+        self._original_source = window.studio.workspace.document.source
         self._action_weights: dict[Callable[[], None], int] = {
             self._click_a_button: 12,
             self._click_a_tab: 12,
@@ -108,37 +108,41 @@ class RandomUser:
 
     def _resume_training(self) -> None:
         self.last_action = "Train"
-        if self._studio.checker.report.universe is None:
+        if self._studio.workspace.checker.report.universe is None:
             self._undo_everything()
-        elif not self._studio.is_training:
-            self._window.commands.train.trigger()
+        elif not self._studio.training.is_training:
+            self._window.commands.training.train.trigger()
 
     def _pause(self) -> None:
         self.last_action = "Pause"
-        if self._studio.is_training:
-            self._window.commands.train.trigger()
+        if self._studio.training.is_training:
+            self._window.commands.training.train.trigger()
 
     def _edit(self) -> None:
-        document, commands = self._studio.document, self._window.commands
-        values = overridable_values(document, self._studio.checker.universe) if document.draft.pack else {}
+        document, commands = self._studio.workspace.document, self._window.commands
+        values = overridable_values(document, self._studio.workspace.checker.universe) if document.draft.pack else {}
         fractions = {
             address: text for address, value in values.items() if (text := to_yaml_text(value)).startswith("0.")
         }
         if fractions:
             address, text = self._rng.choice(list(fractions.items()))
             self.last_action = override = f"{address}={float(text) * self._rng.uniform(0.9, 1):.4f}"
-            commands.execute(lambda: document.apply_edit("edit", lambda source: apply_override(source, override)))
-            commands.apply_edits.trigger()
+            self._studio.workspace.execute(
+                lambda: document.apply_edit("edit", lambda source: apply_override(source, override))
+            )
+            commands.training.apply_edits.trigger()
 
     def _undo_everything(self) -> None:
         self.last_action = "going back to the first text"
-        self._window.commands.execute(
-            lambda: self._studio.document.apply_edit("go back", lambda _: self._original_source)
+        self._window.studio.workspace.execute(
+            lambda: self._studio.workspace.document.apply_edit("go back", lambda _: self._original_source)
         )
 
     def _export(self) -> None:
         commands = self._window.commands
-        command = self._rng.choice([commands.export_video, commands.export_csv, *commands.export_policy])
+        command = self._rng.choice(
+            [commands.live_view.export_video, commands.training.export_csv, *commands.deploy.export_policy]
+        )
         self.last_action = command.text()
         command.trigger()
 

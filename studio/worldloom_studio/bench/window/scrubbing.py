@@ -32,7 +32,7 @@ def frame_rate(pack: str) -> Measurements:
         try:
             window.resize(1440, 900)
             window.show()
-            window.commands.perspective_requested.emit("Inspect")
+            window.commands.navigation.perspective_requested.emit("Inspect")
             run_until(window, lambda: studio.inspection.inspected is not None)
             bars = [panel.tabs for panel in window.area.panels if isinstance(panel, InspectPanel)]
             visible_tabs = {bar: [*filter(bar.isTabVisible, range(bar.count()))] for bar in bars}
@@ -54,7 +54,7 @@ def _scrub(window: MainWindow) -> float:
     start, indices, frames = time.perf_counter(), itertools.cycle(range(timeline.last_index + 1)), 0
     while (elapsed := time.perf_counter() - start) < _SCRUBBING_SECONDS:
         timeline.seek(next(indices))
-        window.commands.moment_changed.emit()
+        window.commands.inspect.moment_changed.emit()
         for _ in range(2):  # The first pass lays the views out, which schedules the repaint.
             QApplication.processEvents()
         frames += 1

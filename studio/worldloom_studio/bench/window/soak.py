@@ -66,14 +66,14 @@ def soak_window(
         try:
             window.resize(1440, 900)
             window.show()
-            window.commands.train.trigger()
-            run_until(window, lambda: studio.playback is not None and studio.snapshot is not None)
+            window.commands.training.train.trigger()
+            run_until(window, lambda: studio.live_preview.playback is not None and studio.training.snapshot is not None)
             user, deadline = RandomUser(window, seed), time.monotonic() + seconds
             with _monitoring(window, user, result):
                 while time.monotonic() < deadline and result.actions != max_actions:
                     _act_once(user, rest_seconds)
                     result.actions += 1
-                    result.actions_in_training += studio.is_training
+                    result.actions_in_training += studio.training.is_training
                     result.resident_bytes.append(psutil.Process().memory_info().rss)
         finally:
             window.hide()
@@ -104,7 +104,7 @@ def _monitoring(window: MainWindow, user: RandomUser, result: SoakResult) -> Ite
 
     def heartbeat() -> None:
         nonlocal last_heartbeat, last_notice
-        now, notice = time.monotonic(), window.studio.notice
+        now, notice = time.monotonic(), window.studio.workspace.notice
         if len(result.stalls) < _MAX_STALLS or now - last_heartbeat > result.stalls[-1][0]:
             result.stalls = heapq.nlargest(_MAX_STALLS, [*result.stalls, (now - last_heartbeat, user.last_action)])
         if notice and notice is not last_notice and notice.detail:

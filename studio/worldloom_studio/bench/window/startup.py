@@ -51,10 +51,13 @@ def _report_timings(window: "MainWindow") -> None:
         QApplication.processEvents()
     window.repaint()
     times = [time.time()]
-    for command in (window.commands.train, window.commands.new_run):
+    for command in (window.commands.training.train, window.commands.training.new_run):
         pressed = time.time()
         command.trigger()
-        run_until(window, lambda: bool(studio.snapshot and studio.snapshot.steps and studio.is_training))
+        run_until(
+            window,
+            lambda: bool(studio.training.snapshot and studio.training.snapshot.steps and studio.training.is_training),
+        )
         times.append(time.time() - pressed)
     report(times)
 

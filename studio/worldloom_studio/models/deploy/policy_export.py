@@ -4,12 +4,13 @@ from collections.abc import Generator
 from pathlib import Path
 
 from worldloom_studio.models.jobs.job import Job
+from worldloom_studio.models.jobs.manager import JobManager
 from worldloom_studio.models.notice import Notice
-from worldloom_studio.models.studio import Studio
 from worldloom_studio.models.train.snapshot import RunSnapshot
+from worldloom_studio.models.workspace.workspace import Workspace
 
 
-def export_policy(studio: Studio, snapshot: RunSnapshot, path: Path) -> None:
+def export_policy(workspace: Workspace, jobs: JobManager, snapshot: RunSnapshot, path: Path) -> None:
     """Export the current weights if this window is training the run, or else those of its newest checkpoint."""
     is_onnx = path.suffix.lower() == ".onnx"
 
@@ -34,5 +35,5 @@ def export_policy(studio: Studio, snapshot: RunSnapshot, path: Path) -> None:
         saved = f"The policy at step {steps:,} is saved as {path}{checked}"
         return Notice(". ".join(filter(None, (saved, caveat))), folder=path.parent)
 
-    studio.notice = Notice(f"Exporting the policy as {path.name}…")
-    job = studio.jobs.add(Job(work()), on_success)
+    workspace.notice = Notice(f"Exporting the policy as {path.name}…")
+    job = jobs.add(Job(work()), on_success)

@@ -9,10 +9,14 @@ from worldloom_studio.models.film import takes
 from worldloom_studio.models.film.settings import FilmOverlay, FilmSettings, parse_size
 from worldloom_studio.models.film.takes import Film, FilmGenerator
 from worldloom_studio.models.formatting import format_clock, join_dotted, pluralise
-from worldloom_studio.models.inspect.inspection import InspectedEpisode
+from worldloom_studio.models.inspect.inspection import InspectedEpisode, InspectionModel
 from worldloom_studio.models.jobs.job import Job
+from worldloom_studio.models.jobs.manager import JobManager
+from worldloom_studio.models.ragdoll.camera import SharedCamera
+from worldloom_studio.models.record.recording_list import RecordingList
 from worldloom_studio.models.record.trim import playing_speed
-from worldloom_studio.models.studio import Studio
+from worldloom_studio.models.train.model import TrainingModel
+from worldloom_studio.models.workspace.workspace import Workspace
 
 ExportMode = Literal["episode", "montage", "batch"]
 
@@ -20,14 +24,24 @@ ExportMode = Literal["episode", "montage", "batch"]
 class ExportModel:
     """Plays the film to export in the background. It does nothing unless a view calls `sync`."""
 
-    def __init__(self, studio: Studio) -> None:
+    def __init__(
+        self,
+        workspace: Workspace,
+        jobs: JobManager,
+        training: TrainingModel,
+        inspection: InspectionModel,
+        recordings: RecordingList,
+        shared_camera: SharedCamera,
+    ) -> None:
+        self._jobs, self._inspection, self._recordings = jobs, inspection, recordings
+        self._shared_camera = shared_camera
         self.mode: ExportMode = "episode"
         self.checkpoints: list[int] = []
         """The steps of the montage's checkpoints. If empty, three are chosen automatically."""
-        self._studio, self._user_settings = studio, FilmSettings(theme=studio.theme)
+        self._user_settings = FilmSettings(theme=workspace.theme)
         self._key: Hashable = None
         self._job: Job[Film | None] | None = None
-        self._run = studio.run
+        self._run = training.run
 
     @property
     def user_settings(self) -> FilmSettings:
@@ -37,18 +51,18 @@ class ExportModel:
     @property
     def settings(self) -> FilmSettings:
         """The settings to export with. The camera is the player's, and so is the speed unless the user set another."""
-        speed = self._user_settings.speed or playing_speed(self._studio.inspection.timeline)
-        return replace(self._user_settings, speed=speed, outlook=self._studio.shared_camera.camera)
+        speed = self._user_settings.speed or playing_speed(self._inspection.timeline)
+        return replace(self._user_settings, speed=speed, outlook=self._shared_camera.camera)
 
     @property
     def batch_recordings(self) -> list[int]:
         """The numbers of the recordings that the browser shows."""
-        return [episode.record.number for episode in self._studio.recordings.shown]
+        return [episode.record.number for episode in self._recordings.shown]
 
     @property
     def film(self) -> Film | None:
         """The film to preview, trimmed as the player is. For a batch, it is one recording as a sample."""
-        film, clip = self._job.latest if self._job else None, self._studio.inspection.timeline.clip
+        film, clip = self._job.latest if self._job else None, self._inspection.timeline.clip
         if film and clip and self.mode != "batch":
             return film.trimmed(self._first_step + clip[0], self._first_step + clip[1])
         return film
@@ -63,7 +77,7 @@ class ExportModel:
     @property
     def playhead_step(self) -> float:
         """The player's position, as a fractional step."""
-        timeline = self._studio.inspection.timeline
+        timeline = self._inspection.timeline
         return self._first_step + timeline.index - 1 + timeline.blend
 
     @property
@@ -72,7 +86,7 @@ class ExportModel:
         if not film:
             return ""
         if self.mode == "batch":
-            lengths = [episode.record.length for episode in self._studio.recordings.shown]
+            lengths = [episode.record.length for episode in self._recordings.shown]
             what = pluralise(len(lengths), "whole recording")
         else:
             lengths, what = [film.last - film.first], f"Steps {film.first:,} to {film.last:,}"
@@ -108,7 +122,7 @@ class ExportModel:
         run, source = inspected.run, inspected.source
         if run != self._run:
             self._run, self.checkpoints = run, []
-        self._studio.recordings.sync(run)
+        self._recordings.sync(run)
         batch = self.batch_recordings if self.mode == "batch" else []
         sample = source.recording if source.recording in batch else next(iter(batch), None)
         key = (self.mode, (run.path, sample) if self.mode == "batch" else inspected, *self.checkpoints)
@@ -126,14 +140,14 @@ class ExportModel:
 
     @property
     def _first_step(self) -> int:
-        inspected = self._studio.inspection.inspected
+        inspected = self._inspection.inspected
         return inspected.episode.moments[0].scene.step if inspected else 0
 
     def _start_job(self, shooting: FilmGenerator) -> None:
         def work() -> Generator[Film | None, None, None]:
             yield (yield from shooting)
 
-        self._job = self._studio.jobs.add(Job(work()))
+        self._job = self._jobs.add(Job(work()))
 
 
 def _title(inspected: InspectedEpisode) -> str:

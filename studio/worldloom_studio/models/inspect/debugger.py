@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 from worldloom.analysis.episodes import Episode, play_moments
 from worldloom.generators import with_constant_progress
-from worldloom_studio.models.inspect.breakpoints import Breakpoint, find_hits
-from worldloom_studio.models.inspect.inspection import EpisodeSource, InspectedEpisode
+from worldloom_studio.models.inspect.breakpoints import Breakpoint, Breakpoints, find_hits
+from worldloom_studio.models.inspect.inspection import EpisodeSource, InspectedEpisode, InspectionModel
 from worldloom_studio.models.inspect.tracks import TimelineTracks
 from worldloom_studio.models.jobs.job import Job
-from worldloom_studio.models.studio import Studio
+from worldloom_studio.models.jobs.manager import JobManager
 
 MAX_SEARCH_LAYOUTS = 50
 """The layouts that one search tries."""
@@ -25,9 +25,9 @@ class _SearchProgress:
 
 
 class EpisodeDebugger:
-    def __init__(self, studio: Studio) -> None:
+    def __init__(self, jobs: JobManager, inspection: InspectionModel, breakpoints: Breakpoints) -> None:
         self.hits: dict[int, str] = {}
-        self._inspection, self._breakpoints, self._jobs = studio.inspection, studio.breakpoints, studio.jobs
+        self._inspection, self._breakpoints, self._jobs = inspection, breakpoints, jobs
         self._tracks: TimelineTracks | None = None
         self._event_reasons: dict[int, str] = {}
         self._active: tuple[Breakpoint, ...] = ()

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from worldloom.runs import Run
+from worldloom_studio.models.formatting import format_compact, join_dotted
 from worldloom_studio.models.inspect.custom_overlay import CustomOverlay
 from worldloom_studio.models.inspect.search_tree import SearchTreeModel
 from worldloom_studio.models.inspect.timeline import Timeline
@@ -174,3 +175,15 @@ def _open_source(snapshot: RunSnapshot, source: EpisodeSource) -> "EpisodeStream
     assert policy
     moments = episodes.play_moments(active_stage.stage_universe, policy, source.seed, active_stage.difficulty)
     return sources.EpisodeStream(policy, int(snapshot.steps), moments)
+
+
+def inspection_status(inspection: InspectionModel) -> str:
+    """Return a line on which episode is inspected, and with which weights."""
+    if not (subject := inspection.inspected):
+        return ""
+    source = subject.source
+    episode = f"Layout {source.seed}" if source.recording is None else f"Recording {source.recording}"
+    weights = f"{'weights' if source.is_live else 'checkpoint'} at {format_compact(subject.steps)} steps"
+    return join_dotted(
+        episode, weights, "" if subject.takeover_step is None else f"your future from step {subject.takeover_step:,}"
+    )

@@ -11,12 +11,15 @@ from worldloom.errors import WorldloomError
 from worldloom.runs import RecordedEpisode
 from worldloom.universe import Universe
 from worldloom.worlds.traces import EpisodeTrace, TracedWorld
-from worldloom_studio.models.inspect.inspection import EpisodeSource, InspectedEpisode
+from worldloom_studio.models.inspect.inspection import EpisodeSource, InspectedEpisode, InspectionModel
 from worldloom_studio.models.jobs.job import Job
+from worldloom_studio.models.jobs.manager import JobManager
 from worldloom_studio.models.notice import Notice
 from worldloom_studio.models.ragdoll.perturbations import apply_perturbations
+from worldloom_studio.models.record.recording_list import RecordingList
 from worldloom_studio.models.record.trim import clip_bounds
-from worldloom_studio.models.studio import Studio
+from worldloom_studio.models.train.live_preview import LivePreview
+from worldloom_studio.models.train.model import TrainingModel
 from worldloom_studio.models.train.playback import LivePlayback
 
 if TYPE_CHECKING:
@@ -24,56 +27,81 @@ if TYPE_CHECKING:
     from worldloom.analysis.episodes import Moment
 
 
-def can_save_live_episode(studio: Studio) -> bool:
-    return bool(studio.playback and studio.snapshot and studio.snapshot.policy)
+class RecordingActions:
+    """Keeps the inspected or the live episode as a recording, and deletes recordings."""
 
+    def __init__(
+        self,
+        jobs: JobManager,
+        training: TrainingModel,
+        live_preview: LivePreview,
+        inspection: InspectionModel,
+        recordings: RecordingList,
+    ) -> None:
+        self._jobs, self._training, self._live_preview, self._inspection = jobs, training, live_preview, inspection
+        self._recordings = recordings
 
-def save_inspected_episode(studio: Studio) -> None:
-    """Save the inspected episode as a recording, as it is trimmed."""
-    inspected, snapshot = studio.inspection.inspected, studio.snapshot
-    if not inspected or not snapshot:
-        raise WorldloomError("There is no episode to keep yet. Train an agent first.")
-    first, last = clip_bounds(studio.inspection.timeline)
+    def can_save_live_episode(self) -> bool:
+        return bool(self._live_preview.playback and self._training.snapshot and self._training.snapshot.policy)
 
-    def work() -> RecordedEpisode:
-        from worldloom.analysis.keeping import keep
+    def save_inspected_episode(self) -> None:
+        """Save the inspected episode as a recording, as it is trimmed."""
+        inspected, snapshot = self._inspection.inspected, self._training.snapshot
+        if not inspected or not snapshot:
+            raise WorldloomError("There is no episode to keep yet. Train an agent first.")
+        first, last = clip_bounds(self._inspection.timeline)
 
-        steps, stage = _origin(inspected) or (inspected.steps, snapshot.active_stage.stage)
-        return keep(inspected.run, inspected.episode.moments[first : last + 1], steps, stage)
+        def work() -> RecordedEpisode:
+            from worldloom.analysis.keeping import keep
 
-    _run_in_background(studio, work, _saved_notice)
+            steps, stage = _origin(inspected) or (inspected.steps, snapshot.active_stage.stage)
+            return keep(inspected.run, inspected.episode.moments[first : last + 1], steps, stage)
 
+        self._run_in_background(work, _saved_notice)
 
-def save_live_episode(studio: Studio) -> None:
-    """Save the live view's episode as a recording: the steps so far, and the rest as the newest weights play it."""
-    playback, snapshot = studio.playback, studio.snapshot
-    if not playback or not snapshot or not (policy := snapshot.policy):
-        raise WorldloomError("There is no episode to keep yet. Train an agent first.")
-    if isinstance(playback.world, TracedWorld):
-        moments = _replay_trace(playback.universe, playback.world.trace(), policy)
-    else:
-        moments = _replay_actions(copy(playback), list(playback.actions), policy)
+    def save_live_episode(self) -> None:
+        """Save the live view's episode as a recording: the steps so far, and the rest as the newest weights play it."""
+        playback, snapshot = self._live_preview.playback, self._training.snapshot
+        if not playback or not snapshot or not (policy := snapshot.policy):
+            raise WorldloomError("There is no episode to keep yet. Train an agent first.")
+        if isinstance(playback.world, TracedWorld):
+            moments = _replay_trace(playback.universe, playback.world.trace(), policy)
+        else:
+            moments = _replay_actions(copy(playback), list(playback.actions), policy)
 
-    def work() -> RecordedEpisode:
-        from worldloom.analysis.episodes import Episode
-        from worldloom.analysis.keeping import keep
+        def work() -> RecordedEpisode:
+            from worldloom.analysis.episodes import Episode
+            from worldloom.analysis.keeping import keep
 
-        return keep(snapshot.run, Episode.of(policy, moments).moments, int(snapshot.steps), snapshot.active_stage.stage)
+            return keep(
+                snapshot.run, Episode.of(policy, moments).moments, int(snapshot.steps), snapshot.active_stage.stage
+            )
 
-    _run_in_background(studio, work, _saved_notice)
+        self._run_in_background(work, _saved_notice)
 
+    def trash(self, episode: RecordedEpisode) -> None:
+        def work() -> RecordedEpisode:
+            episode.trash()
+            return episode
 
-def trash(studio: Studio, episode: RecordedEpisode) -> None:
-    def work() -> RecordedEpisode:
-        episode.trash()
-        return episode
+        def on_success(_: RecordedEpisode) -> Notice:
+            if self._inspection.source.recording == episode.record.number:
+                self._inspection.set_source(EpisodeSource())
+            return Notice(f"Recording {episode.record.number} is in the trash")
 
-    def on_success(_: RecordedEpisode) -> Notice:
-        if studio.inspection.source.recording == episode.record.number:
-            studio.inspection.set_source(EpisodeSource())
-        return Notice(f"Recording {episode.record.number} is in the trash")
+        self._run_in_background(work, on_success)
 
-    _run_in_background(studio, work, on_success)
+    def _run_in_background(
+        self, action: Callable[[], RecordedEpisode], on_success: Callable[[RecordedEpisode], Notice]
+    ) -> None:
+        def work() -> Generator[RecordedEpisode, None, None]:
+            yield action()
+
+        def finish() -> Notice | None:
+            self._recordings.refresh()
+            return on_success(job.latest) if job.latest else None
+
+        job = self._jobs.add(Job(work()), finish)
 
 
 def _origin(inspected: InspectedEpisode) -> tuple[int, int] | None:
@@ -123,16 +151,3 @@ def _replay_trace(universe: Universe, trace: EpisodeTrace, policy: "Policy") -> 
 
 def _saved_notice(kept: RecordedEpisode) -> Notice:
     return Notice(f"The episode is kept as recording {kept.record.number}")
-
-
-def _run_in_background(
-    studio: Studio, action: Callable[[], RecordedEpisode], on_success: Callable[[RecordedEpisode], Notice]
-) -> None:
-    def work() -> Generator[RecordedEpisode, None, None]:
-        yield action()
-
-    def finish() -> Notice | None:
-        studio.recordings.refresh()
-        return on_success(job.latest) if job.latest else None
-
-    job = studio.jobs.add(Job(work()), finish)

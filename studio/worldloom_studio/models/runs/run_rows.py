@@ -5,11 +5,13 @@ from pathlib import Path
 
 from worldloom.runs import CheckpointSummary, Run
 from worldloom_studio.models.formatting import format_compact, format_duration, join_dotted
-from worldloom_studio.models.runs.run_list import RunEntry, stage_label
-from worldloom_studio.models.studio import Studio
-from worldloom_studio.models.train.learning_charts import group_color
+from worldloom_studio.models.runs.comparison import RunComparison
+from worldloom_studio.models.runs.learning_charts import group_color
+from worldloom_studio.models.runs.run_list import RunEntry, RunList, stage_label
+from worldloom_studio.models.train.model import TrainingModel
 from worldloom_studio.models.train.session import SessionPhase
 from worldloom_studio.models.train.snapshot import RunSnapshot
+from worldloom_studio.models.workspace.workspace import Workspace
 
 
 @dataclass(frozen=True)
@@ -26,10 +28,12 @@ class RunRow:
     is_training: bool
 
 
-def run_rows(studio: Studio) -> list[RunRow]:
-    groups = [group.paths for group in studio.comparison.groups] or [(studio.run.path,) if studio.run else ()]
-    colors = {path: group_color(studio, index) for index, paths in enumerate(groups) for path in paths}
-    return [_row(studio, entry, colors.get(entry.run.path)) for entry in studio.run_list.entries]
+def run_rows(
+    workspace: Workspace, training: TrainingModel, run_list: RunList, comparison: RunComparison
+) -> list[RunRow]:
+    groups = [group.paths for group in comparison.groups] or [(training.run.path,) if training.run else ()]
+    colors = {path: group_color(workspace.theme, index) for index, paths in enumerate(groups) for path in paths}
+    return [_row(training, entry, colors.get(entry.run.path)) for entry in run_list.entries]
 
 
 def score_text(run: Run, standing: CheckpointSummary) -> str:
@@ -39,13 +43,13 @@ def score_text(run: Run, standing: CheckpointSummary) -> str:
     return "" if standing.survival is None else f"length {format_compact(standing.survival)} in training"
 
 
-def _row(studio: Studio, entry: RunEntry, color: str | None) -> RunRow:
-    run, snapshot = entry.run, studio.snapshot
-    is_open, is_training = studio.run is not None and studio.run.path == run.path, entry.is_training
+def _row(training: TrainingModel, entry: RunEntry, color: str | None) -> RunRow:
+    run, snapshot = entry.run, training.snapshot
+    is_open, is_training = training.run is not None and training.run.path == run.path, entry.is_training
     score, stage_text = score_text(run, entry.standing), entry.stage_label
     steps, seconds = float(entry.steps), entry.standing.seconds
     if is_open and snapshot:
-        is_training = studio.is_training or studio.phase is SessionPhase.FOLLOWING
+        is_training = training.is_training or training.phase is SessionPhase.FOLLOWING
         if snapshot.steps:
             steps, seconds = snapshot.steps, snapshot.seconds
         if (latest := _latest_return(snapshot)) is not None:
@@ -53,7 +57,7 @@ def _row(studio: Studio, entry: RunEntry, color: str | None) -> RunRow:
                 _return_text(run, latest),
                 stage_label(snapshot.active_stage.universe.training, snapshot.active_stage.stage),
             )
-    is_paused = is_open and studio.phase is SessionPhase.PAUSED
+    is_paused = is_open and training.phase is SessionPhase.PAUSED
     state = join_dotted("training" if is_training else "paused" if is_paused else format_duration(seconds), stage_text)
     facts = join_dotted(run.manifest.pack, run.manifest.method, f"seed {run.seed}", f"{format_compact(steps)} steps")
     return RunRow(run.path, state, score, f"{run.path}\n{facts}", color, is_open, is_training)

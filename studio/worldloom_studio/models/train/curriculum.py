@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from worldloom.universe.schema.curriculum import Milestone, Stage
-from worldloom_studio.models.studio import Studio
+from worldloom_studio.models.jobs.engine_loader import EngineLoader
+from worldloom_studio.models.train.model import TrainingModel
 from worldloom_studio.models.train.session import SessionPhase
 
 if TYPE_CHECKING:
@@ -24,9 +25,9 @@ class CurriculumSummary:
     """A note on whether the conditions are judged on training or on evaluation."""
 
 
-def curriculum_summary(studio: Studio) -> CurriculumSummary | None:
+def curriculum_summary(engine: EngineLoader, training: TrainingModel) -> CurriculumSummary | None:
     """Return the stages and the current one's conditions, or None if there is only one stage."""
-    universe, snapshot = studio.shown_universe, studio.snapshot
+    universe, snapshot = training.shown_universe, training.snapshot
     if universe is None or len(universe.stages) < 2:
         return None
     stages, stage = universe.stages, snapshot.active_stage.stage if snapshot else 1
@@ -40,13 +41,13 @@ def curriculum_summary(studio: Studio) -> CurriculumSummary | None:
         basis = "Judged on best play, in evaluation" if status.is_evaluated else "Judged on training, which explores"
         basis *= any(reading.is_episode_metric for reading in (*status.advance, *status.retreat))
         return CurriculumSummary(names, summaries, stage, status.advance, status.retreat, status_text, basis)
-    if not studio.engine.succeeded:
+    if not engine.succeeded:
         return CurriculumSummary(names, summaries, stage, (), (), "")
     advance = _unmeasured([] if is_last else stages[stage - 1].advance)
     retreat = _unmeasured([] if stage == 1 else stages[stage - 1].retreat)
     where = (
         "by the process that trains this run"
-        if studio.phase is SessionPhase.FOLLOWING
+        if training.phase is SessionPhase.FOLLOWING
         else "once training is under way"
     )
     return CurriculumSummary(

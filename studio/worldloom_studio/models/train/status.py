@@ -4,10 +4,12 @@ import time
 
 from worldloom.universe.schema.learners import learner_title
 from worldloom_studio.models.formatting import format_ago, format_clock, format_compact, join_dotted, pluralise
-from worldloom_studio.models.studio import Studio
+from worldloom_studio.models.jobs.engine_loader import EngineLoader
+from worldloom_studio.models.train.model import TrainingModel
 from worldloom_studio.models.train.session import SessionPhase
 from worldloom_studio.models.train.snapshot import RunSnapshot
 from worldloom_studio.models.workspace.pretrained import pretrained_for
+from worldloom_studio.models.workspace.workspace import Workspace
 
 _PHASE_COLORS = {
     SessionPhase.TRAINING: "good",
@@ -18,17 +20,17 @@ _PHASE_COLORS = {
 }
 
 
-def run_status(studio: Studio) -> tuple[str, str]:
+def run_status(workspace: Workspace, engine: EngineLoader, training: TrainingModel) -> tuple[str, str]:
     """Return a line such as "Training · PPO · 0:14 · 1.4M steps", and the name of its colour in the theme."""
-    if studio.engine.error:
+    if engine.error:
         return "The simulation did not load", "danger"
-    if not studio.engine.done:
-        return f"{'Compiling' if studio.engine.is_compiling else 'Loading'} the simulation…", "warning"
-    if not studio.session:
-        ready = join_dotted("Ready", "compiling the planner" if studio.engine.is_compiling_planner else "")
-        return (ready, "muted") if studio.checker.report.universe else ("The pack has errors", "danger")
-    phase, snapshot = studio.session.phase, studio.snapshot
-    if phase is SessionPhase.STARTING and studio.session.setup.teacher and studio.engine.is_compiling_planner:
+    if not engine.done:
+        return f"{'Compiling' if engine.is_compiling else 'Loading'} the simulation…", "warning"
+    if not training.session:
+        ready = join_dotted("Ready", "compiling the planner" if engine.is_compiling_planner else "")
+        return (ready, "muted") if workspace.checker.report.universe else ("The pack has errors", "danger")
+    phase, snapshot = training.session.phase, training.snapshot
+    if phase is SessionPhase.STARTING and training.session.setup.teacher and engine.is_compiling_planner:
         return "Compiling the planner…", "warning"
     teaching = snapshot.progress.teaching if snapshot and snapshot.progress and phase is SessionPhase.TRAINING else None
     details = _run_details(snapshot) if snapshot else []
@@ -45,56 +47,46 @@ def _run_details(snapshot: RunSnapshot) -> list[str]:
     return [learner, format_clock(snapshot.seconds), f"{format_compact(snapshot.steps)} steps"]
 
 
-def machine_status(studio: Studio) -> str:
+def machine_status(training: TrainingModel) -> str:
     """Return a line on the threads, the training speed and the latest checkpoint."""
-    snapshot = studio.snapshot
+    snapshot = training.snapshot
     progress = snapshot.progress if snapshot else None
-    if snapshot and studio.phase is SessionPhase.FOLLOWING:
+    if snapshot and training.phase is SessionPhase.FOLLOWING:
         speed = snapshot.metric("steps_per_second")
         return join_dotted(
             "Another process trains this run", f"{format_compact(speed.last_value)} steps/s" if speed else ""
         )
     if progress is None:
-        return studio.shown_universe.summary if studio.shown_universe else ""
+        return training.shown_universe.summary if training.shown_universe else ""
     return join_dotted(
         pluralise(progress.threads, "thread"),
-        f"{format_compact(progress.steps_per_second)} steps/s" if studio.is_training and progress.steps else "",
+        f"{format_compact(progress.steps_per_second)} steps/s" if training.is_training and progress.steps else "",
         pluralise(progress.blow_ups, "blow-up") if progress.blow_ups else "",
         f"checkpoint saved {format_ago(time.time() - progress.saved_at)}" if progress.saved_at else "",
     )
 
 
-def inspection_status(studio: Studio) -> str:
-    """Return a line on which episode is inspected, and with which weights."""
-    if not (subject := studio.inspection.inspected):
-        return ""
-    source = subject.source
-    episode = f"Layout {source.seed}" if source.recording is None else f"Recording {source.recording}"
-    weights = f"{'weights' if source.is_live else 'checkpoint'} at {format_compact(subject.steps)} steps"
-    return join_dotted(
-        episode, weights, "" if subject.takeover_step is None else f"your future from step {subject.takeover_step:,}"
-    )
-
-
-def device_in_use(studio: Studio) -> str:
+def device_in_use(workspace: Workspace, engine: EngineLoader, training: TrainingModel) -> str:
     """Return the open run's device, or else the one that Train would use. Empty until the engine is loaded.
 
     It is "auto" if a GPU is available, since that choice is made only when a run starts.
     """
-    snapshot, universe = studio.snapshot, studio.checker.universe
-    if snapshot and snapshot.progress and studio.can_control_run:
+    snapshot, universe = training.snapshot, workspace.checker.universe
+    if snapshot and snapshot.progress and training.can_control_run:
         return snapshot.progress.device
-    if not studio.engine.succeeded:
+    if not engine.succeeded:
         return ""
     from worldloom.training import available_devices
 
-    run_device = studio.run.manifest.device if studio.run and studio.session and studio.session.is_live else None
-    wanted = studio.setup.device or run_device or (universe.training.training.device if universe else "auto")
+    run_device = (
+        training.run.manifest.device if training.run and training.session and training.session.is_live else None
+    )
+    wanted = training.setup.device or run_device or (universe.training.training.device if universe else "auto")
     return wanted if ("cuda" if wanted == "auto" else wanted) in available_devices() else "cpu"
 
 
-def pack_status(studio: Studio) -> str:
-    universe = studio.checker.universe
+def pack_status(workspace: Workspace) -> str:
+    universe = workspace.checker.universe
     if universe is None:
         return ""
     return join_dotted(
@@ -104,20 +96,20 @@ def pack_status(studio: Studio) -> str:
     )
 
 
-def problem_count(studio: Studio) -> str:
+def problem_count(workspace: Workspace) -> str:
     """Return a count such as "1 error, 3 warnings". Empty if there are none."""
-    severities = [problem.severity for problem in studio.checker.report.diagnostics]
+    severities = [problem.severity for problem in workspace.checker.report.diagnostics]
     return ", ".join(pluralise(severities.count(kind), kind) for kind in ("error", "warning") if kind in severities)
 
 
-def policy_caption(studio: Studio) -> str:
+def policy_caption(training: TrainingModel) -> str:
     """Return a caption on which policy acts in the live view."""
-    snapshot = studio.snapshot
-    if not studio.session and studio.shown_universe and pretrained_for(studio.shown_universe):
+    snapshot = training.snapshot
+    if not training.session and training.shown_universe and pretrained_for(training.shown_universe):
         return "A policy that comes with it. Train begins from nothing"
     if not snapshot or not snapshot.policy:
         return "Untrained: the agent acts at random"
-    if studio.pending_edits and not studio.can_control_run:
+    if training.pending_edits and not training.can_control_run:
         return f"{snapshot.path.name} has older text"
     active_stage = snapshot.active_stage
     stage = active_stage.universe.stage(active_stage.stage).name if len(active_stage.universe.stages) > 1 else None

@@ -4,7 +4,9 @@ from PySide6.QtCore import QTimer
 from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QDialog, QProgressBar, QWidget
 
-from worldloom_studio.models.studio import Studio
+from worldloom_studio.models.benchmark.model import BenchmarkModel
+from worldloom_studio.models.train.model import TrainingModel
+from worldloom_studio.models.workspace.workspace import Workspace
 from worldloom_studio.ui.benchmark.phase_bars import PhaseBars
 from worldloom_studio.ui.benchmark.tree import BenchmarkTree
 from worldloom_studio.ui.widgets.controls import Button, ElidedLabel, Label, hbox, set_style_property, vbox
@@ -17,10 +19,13 @@ _POLL_MILLISECONDS = 200
 class BenchmarkDialog(QDialog):
     """A non-modal dialog that runs benchmarks. Closing it cancels them."""
 
-    def __init__(self, window: QWidget, studio: Studio) -> None:
+    def __init__(
+        self, window: QWidget, workspace: Workspace, training: TrainingModel, benchmarks: BenchmarkModel
+    ) -> None:
         super().__init__(window)
+        self._workspace, self._training = workspace, training
         self.setWindowTitle("Benchmark")
-        self._window, self._studio, self._model = window, studio, studio.benchmarks
+        self._window, self._model = window, benchmarks
         self._name, self._summary = ElidedLabel("name"), ElidedLabel("muted")
         self.status, self.warning_label = ElidedLabel("small"), Label(tone="small")
         self.warning_label.setWordWrap(True)
@@ -44,23 +49,15 @@ class BenchmarkDialog(QDialog):
         self.resize(780, min(760, window.height() - 40))
         self._timer = QTimer(self, interval=_POLL_MILLISECONDS)
         self._timer.timeout.connect(self.refresh)
-        restyle_all(self, studio.theme)
-
-    @classmethod
-    def show_and_raise(cls, window: QWidget, studio: Studio) -> None:
-        """Show the window's one Benchmark dialog, creating it on first use."""
-        dialog = window.findChild(cls) or cls(window, studio)
-        dialog.show()
-        dialog.raise_()
-        dialog.activateWindow()
+        restyle_all(self, workspace.theme)
 
     def refresh(self) -> None:
         model, progress, is_running = self._model, self._model.progress, self._model.is_running
-        universe = progress.universe if progress else self._studio.checker.universe
-        self._name.setText(universe.name if universe else self._studio.document.source.name)
+        universe = progress.universe if progress else self._workspace.checker.universe
+        self._name.setText(universe.name if universe else self._workspace.document.source.name)
         self._summary.setText(universe.summary if universe else "")
         self.run_button.set_label(*(("Cancel", "stop") if is_running else ("Run", "play")))
-        self.run_button.setEnabled(is_running or bool(model.selected and self._studio.checker.report.universe))
+        self.run_button.setEnabled(is_running or bool(model.selected and self._workspace.checker.report.universe))
         self.warning_label.setText(warning := self._warning_text())
         self.warning_label.setVisible(bool(warning))
         set_style_property(self.warning_label, "alert", "warning")
@@ -83,21 +80,20 @@ class BenchmarkDialog(QDialog):
             self._model.cancel()
 
     def _warning_text(self) -> str:
-        universe, progress = self._studio.checker.report.universe, self._model.progress
+        universe, progress = self._workspace.checker.report.universe, self._model.progress
         if universe is None:
             return "The pack has errors, so it cannot be measured yet."
         if progress and progress.universe.hash != universe.hash:
             return f"These figures are not those of {universe.name} as it stands now. Run measures that."
-        if self._studio.is_training:
+        if self._training.is_training:
             return "Training is running, and competes for the processor. Pause it for fair figures."
         return ""
 
     def _run_or_cancel(self) -> None:
-        studio = self._studio
         if self._model.is_running:
             self._model.cancel()
         else:
             commit_pending_text(self._window)
-            if universe := studio.checker.check_now(studio.document.source).universe:
+            if universe := self._workspace.checker.check_now(self._workspace.document.source).universe:
                 self._model.start(universe)
         self.refresh()

@@ -16,15 +16,20 @@ from worldloom.universe import Universe
 from worldloom.universe.compatibility import find_incompatibilities
 from worldloom_studio.models.board.match import STRENGTHS, AgentOpponent, BoardMatch
 from worldloom_studio.models.formatting import format_compact, format_value
+from worldloom_studio.models.jobs.engine_loader import EngineLoader
+from worldloom_studio.models.jobs.manager import JobManager
+from worldloom_studio.models.train.model import TrainingModel
 from worldloom_studio.models.workspace.document import Document
+from worldloom_studio.models.workspace.workspace import Workspace
 from worldloom_studio.render import Frame
 from worldloom_studio.render.board import player_title
 from worldloom_studio.ui.board.board_view import BoardView
 from worldloom_studio.ui.design.editor import Editor
-from worldloom_studio.ui.shell.commands import StudioCommands
 from worldloom_studio.ui.widgets.controls import Button, Label, Picker, hbox, set_style_property, vbox
 from worldloom_studio.ui.widgets.editor_widgets import container, wrapped_label
 from worldloom_studio.ui.widgets.panel import Placeholder
+from worldloom_studio.ui.workspace.edit_commands import EditCommands
+from worldloom_studio.ui.workspace.navigation import Navigation
 from worldloom_studio.ui.world.world_view import show_world_placeholder
 
 AGENT = "agent"
@@ -41,8 +46,17 @@ class MatchEditor(Editor):
     def is_available(cls, document: Document) -> bool:
         return document.source.kind is BOARD
 
-    def __init__(self, commands: StudioCommands) -> None:
-        super().__init__(commands)
+    def __init__(
+        self,
+        workspace: Workspace,
+        engine: EngineLoader,
+        jobs: JobManager,
+        training: TrainingModel,
+        edit_commands: EditCommands,
+        navigation: Navigation,
+    ) -> None:
+        super().__init__(workspace, edit_commands)
+        self._engine, self._jobs, self._training = engine, jobs, training
         self.match: BoardMatch | None = None
         self._game: Universe | None = None
         self._options: dict[str, Any] = {
@@ -77,17 +91,17 @@ class MatchEditor(Editor):
         layout.insertLayout(1, self._form)
         layout.insertLayout(3, hbox(new_game, self._undo_button, None))
         layout.setStretchFactor(self.status, 1)
-        self._placeholder = Placeholder(container(hbox(self.view, side, spacing=14)), commands.show_problems)
+        self._placeholder = Placeholder(container(hbox(self.view, side, spacing=14)), navigation.show_problems)
         self.setLayout(vbox(self._placeholder))
 
     def showEvent(self, event: QShowEvent) -> None:
         self.view.setFocus()
 
     def refresh(self) -> None:
-        game = self.studio.checker.universe
-        if not isinstance(game, BoardGame) or not self.studio.engine.succeeded:
+        game = self.workspace.checker.universe
+        if not isinstance(game, BoardGame) or not self._engine.succeeded:
             self.match = None
-            show_world_placeholder(self._placeholder, self.commands)
+            show_world_placeholder(self._placeholder, self._engine, self._training)
             return
         self._placeholder.show_content()
         opponent = self._opponent(game)
@@ -100,7 +114,7 @@ class MatchEditor(Editor):
         if not (self.match and is_same):
             self._game, self._game_count = game, self._game_count + 1
             self.match = BoardMatch(
-                game, opponent, self.studio.jobs, user_first=self._options["begins"], seed=self._game_count
+                game, opponent, self._jobs, user_first=self._options["begins"], seed=self._game_count
             )
         self.match.opponent = opponent
         if self._animation.state() is not QVariantAnimation.State.Running and self.match.poll():
@@ -111,7 +125,7 @@ class MatchEditor(Editor):
 
     def _agent(self, game: Universe) -> AgentOpponent | None:
         """Return the open run's agent as an opponent, or None if its network does not fit the current game."""
-        snapshot = self.studio.snapshot
+        snapshot = self._training.snapshot
         if not (snapshot and snapshot.policy) or find_incompatibilities(snapshot.active_stage.stage_universe, game):
             return None
         return AgentOpponent(snapshot.policy, snapshot.run, self._options["strength"], self._options["weights"])

@@ -6,11 +6,15 @@ from typing import Any, ClassVar
 from PySide6.QtWidgets import QWidget
 
 from worldloom_studio.models.workspace.document import Document
-from worldloom_studio.ui.shell.commands import StudioCommands
+from worldloom_studio.models.workspace.workspace import Workspace
+from worldloom_studio.ui.workspace.edit_commands import EditCommands
 
 
 class Editor(QWidget):
-    """Shows a part of the pack, and changes it through the document. It keeps no copy of the pack's values."""
+    """Shows a part of the pack, and changes it through the document. It keeps no copy of the pack's values.
+
+    A subclass that needs other models or command groups names them in its constructor, by type: see `ViewFactory`.
+    """
 
     title: ClassVar[str]
     file_stems: ClassVar[tuple[str, ...]]
@@ -20,9 +24,9 @@ class Editor(QWidget):
     With none, it is always available.
     """
 
-    def __init__(self, commands: StudioCommands) -> None:
+    def __init__(self, workspace: Workspace, edit_commands: EditCommands) -> None:
         super().__init__()
-        self.commands, self.studio = commands, commands.studio
+        self.workspace, self.edit_commands = workspace, edit_commands
         self._shown_state: object = None
 
     @classmethod
@@ -32,16 +36,16 @@ class Editor(QWidget):
 
     @property
     def document(self) -> Document:
-        return self.studio.document
+        return self.workspace.document
 
     def refresh(self) -> None:
         """Call `show_pack` if anything has changed.
 
         This runs many times a second while the tab is visible. An editor that animates or polls extends it.
         """
-        document, studio = self.document, self.studio
+        document, workspace = self.document, self.workspace
         pack = document.draft.pack
-        state = document, document.draft.revision, document.focus, studio.checker.report, studio.theme
+        state = document, document.draft.revision, document.focus, workspace.checker.report, workspace.theme
         if pack is not None and state != self._shown_state:
             self._shown_state = state
             self.show_pack(pack)
@@ -53,4 +57,4 @@ class Editor(QWidget):
     def try_edit(self, edit: Callable[[], object]) -> bool:
         """Run an edit for the user, and return whether it succeeded. If not, show why and reset the widgets."""
         self._shown_state = None
-        return self.commands.execute(edit)
+        return self.workspace.execute(edit)

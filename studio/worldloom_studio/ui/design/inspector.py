@@ -4,19 +4,22 @@ from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QWidget
 
 from worldloom_studio.models.forms.pages import InspectorPage, page_for
+from worldloom_studio.models.workspace.workspace import Workspace
 from worldloom_studio.ui.forms import SchemaForm
-from worldloom_studio.ui.shell.commands import StudioCommands
 from worldloom_studio.ui.widgets.controls import Button, ElidedLabel, vbox
 from worldloom_studio.ui.widgets.editor_widgets import container, scrollable, wrapped_label
 from worldloom_studio.ui.widgets.panel import Panel
-from worldloom_studio.ui.widgets.stale_bar import StaleBar
+from worldloom_studio.ui.workspace.edit_commands import EditCommands
+from worldloom_studio.ui.workspace.navigation import Navigation
+from worldloom_studio.ui.workspace.stale_bar import StaleBar
 
 
 class InspectorPanel(Panel):
     title = "Inspector"
 
-    def __init__(self, commands: StudioCommands) -> None:
-        super().__init__(commands)
+    def __init__(self, workspace: Workspace, edit_commands: EditCommands, navigation: Navigation) -> None:
+        super().__init__()
+        self._workspace = workspace
         self.page, self._shown_state = InspectorPage(), object()
         self.name_label, self._type_label, self._description = (
             ElidedLabel("title"),
@@ -25,7 +28,7 @@ class InspectorPanel(Panel):
         )
         self._up_button = Button("", tone="tiny", icon_only=True)
         self._up_button.clicked.connect(self._select_parent)
-        self._stale_bar, self.form = StaleBar(commands), SchemaForm(commands, ())
+        self._stale_bar, self.form = StaleBar(workspace, navigation), SchemaForm(workspace, edit_commands, ())
         self.scroll_area = scrollable(
             container(vbox(self._description, self.form, None, margins=(0, 0, 2, 6), spacing=8))
         )
@@ -42,7 +45,7 @@ class InspectorPanel(Panel):
         )
 
     def refresh(self) -> None:
-        document = self.studio.document
+        document = self._workspace.document
         if (state := (document, document.draft.revision, document.focus)) != self._shown_state:
             self._shown_state = state
             self._set_page(page_for(document.draft.pack, document.selection))
@@ -64,7 +67,7 @@ class InspectorPanel(Panel):
         self.form.set_path(page.path)
 
     def _select_parent(self) -> None:
-        self.commands.execute(lambda: self.studio.document.select(self.page.parent))
+        self._workspace.execute(lambda: self._workspace.document.select(self.page.parent))
 
     def _schedule_scroll(self, form_row: QWidget) -> None:
         self._scroll_target = form_row

@@ -9,12 +9,13 @@ from worldloom_studio.models.design.overview import overview
 from worldloom_studio.models.notice import Notice
 from worldloom_studio.models.town import entries
 from worldloom_studio.models.town.outline import SECTIONS, OutlineSection, first_problems
-from worldloom_studio.ui.shell.commands import StudioCommands
+from worldloom_studio.models.workspace.workspace import Workspace
 from worldloom_studio.ui.town.delete_confirmation import DeleteConfirmation
 from worldloom_studio.ui.town.outline_list import OutlineList
 from worldloom_studio.ui.widgets.controls import vbox
 from worldloom_studio.ui.widgets.overview import OverviewWidget
 from worldloom_studio.ui.widgets.panel import Panel
+from worldloom_studio.ui.workspace.edit_commands import EditCommands
 
 _BROKEN_PACK_OVERVIEW = {"": "Mend the text, and what the universe is made of appears here."}
 
@@ -22,34 +23,35 @@ _BROKEN_PACK_OVERVIEW = {"": "Mend the text, and what the universe is made of ap
 class OutlinePanel(Panel):
     title = "Universe"
 
-    def __init__(self, commands: StudioCommands) -> None:
-        super().__init__(commands)
+    def __init__(self, workspace: Workspace, edit_commands: EditCommands) -> None:
+        super().__init__()
+        self._workspace = workspace
         self._shown_state: object = None
-        self._document = self.studio.document
+        self._document = workspace.document
         self._problems: dict[PackPath, Diagnostic] = {}
         self.list = OutlineList(SECTIONS)
         self.list.add_requested.connect(self._add)
         self.list.entry_selected.connect(
-            lambda path: commands.run_and_refresh(partial(self.studio.document.select, path))
+            lambda path: workspace.run_and_refresh(partial(workspace.document.select, path))
         )
-        self.list.rename_requested.connect(lambda path, name: commands.execute(partial(self._rename, path, name)))
+        self.list.rename_requested.connect(lambda path, name: workspace.execute(partial(self._rename, path, name)))
         self.list.duplicate_requested.connect(
-            lambda path: commands.execute(partial(entries.duplicate, self.studio.document, path))
+            lambda path: workspace.execute(partial(entries.duplicate, workspace.document, path))
         )
         self.list.move_requested.connect(
-            lambda path, to: commands.execute(partial(entries.move, self.studio.document, path, to))
+            lambda path, to: workspace.execute(partial(entries.move, workspace.document, path, to))
         )
-        self.list.delete_requested.connect(commands.delete_entry)
-        self.delete_confirmation = DeleteConfirmation(commands)
+        self.list.delete_requested.connect(edit_commands.delete_entry)
+        self.delete_confirmation = DeleteConfirmation(workspace)
         self.delete_confirmation.setParent(self)
         self.delete_confirmation.hide()
-        commands.deletion_requested.connect(self._ask_to_delete)
+        edit_commands.deletion_requested.connect(self._ask_to_delete)
         self.overview = OverviewWidget()
         self.set_body(vbox(self.list, self.overview, margins=(6, 0, 6, 8)))
 
     def refresh(self) -> None:
-        studio, document = self.studio, self.studio.document
-        pack, is_checked = document.draft.pack, studio.checker.is_current(document.source)
+        document = self._workspace.document
+        pack, is_checked = document.draft.pack, self._workspace.checker.is_current(document.source)
         self.delete_confirmation.refresh()
         if document is not self._document:
             self._document, self._problems = document, {}
@@ -57,10 +59,10 @@ class OutlinePanel(Panel):
         state = (
             document,
             document.draft.revision,
-            studio.checker.problems,
-            studio.checker.universe,
+            self._workspace.checker.problems,
+            self._workspace.checker.universe,
             is_checked,
-            studio.theme,
+            self._workspace.theme,
         )
         if state != self._shown_state:
             self._shown_state = state
@@ -68,27 +70,26 @@ class OutlinePanel(Panel):
         self.list.set_selection(document.selection)
 
     def _show_pack(self, pack: object, *, is_checked: bool) -> None:
-        studio = self.studio
         self.list.setVisible(isinstance(pack, TownPack))
         self.overview.setVisible(not isinstance(pack, TownPack))
         if not isinstance(pack, TownPack):
-            universe = studio.checker.universe if pack else None
+            universe = self._workspace.checker.universe if pack else None
             self.overview.set_sections(overview(universe) if universe else _BROKEN_PACK_OVERVIEW)
             return
         sections = [section.rows(pack) for section in SECTIONS]
         if is_checked:  # or the lines that the problems name may have moved
             paths = [entry.path for rows in sections for entry in rows]
-            self._problems = first_problems(studio.document, paths, studio.checker.problems)
-        self.list.theme = studio.theme
+            self._problems = first_problems(self._workspace.document, paths, self._workspace.checker.problems)
+        self.list.theme = self._workspace.theme
         self.list.set_sections(sections, self._problems)
 
     def _add(self, section: OutlineSection) -> None:
-        if self.commands.execute(partial(section.add, self.studio.document)):
+        if self._workspace.execute(partial(section.add, self._workspace.document)):
             self.list.setFocus()
 
     def _rename(self, path: PackPath, name: str) -> None:
-        if warning := entries.rename(self.studio.document, path, name):
-            self.studio.notice = Notice(warning, is_warning=True)
+        if warning := entries.rename(self._workspace.document, path, name):
+            self._workspace.notice = Notice(warning, is_warning=True)
 
     def _ask_to_delete(self, path: PackPath) -> None:
-        self.commands.execute(partial(self.delete_confirmation.ask, path, self.parentWidget() or self))
+        self._workspace.execute(partial(self.delete_confirmation.ask, path, self.parentWidget() or self))

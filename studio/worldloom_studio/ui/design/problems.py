@@ -14,9 +14,11 @@ from PySide6.QtWidgets import (
 )
 
 from worldloom.universe import Diagnostic
+from worldloom_studio.models.train.model import TrainingModel
+from worldloom_studio.models.workspace.workspace import Workspace
 from worldloom_studio.theme import DARK
 from worldloom_studio.ui.design.text.yaml_editor import severity_color
-from worldloom_studio.ui.shell.commands import StudioCommands
+from worldloom_studio.ui.train.commands import TrainCommands
 from worldloom_studio.ui.widgets.controls import icon
 from worldloom_studio.ui.widgets.panel import Placeholder
 
@@ -26,10 +28,10 @@ _TEXT_LEFT = 32
 
 
 class ProblemsView(Placeholder):
-    def __init__(self, commands: StudioCommands) -> None:
-        super().__init__(problems := QListWidget(), commands.train)
+    def __init__(self, workspace: Workspace, training: TrainingModel, train_commands: TrainCommands) -> None:
+        super().__init__(problems := QListWidget(), train_commands.train)
+        self._workspace, self._training = workspace, training
         self.list = problems
-        self._commands, self._studio = commands, commands.studio
         self._shown_state: object = None
         self._delegate = _ProblemDelegate(self.list)
         self.list.setAccessibleName("Problems in the pack")
@@ -45,21 +47,21 @@ class ProblemsView(Placeholder):
         return f"Problems ({self.list.count()})"
 
     def refresh(self) -> None:
-        studio, problems = self._studio, self._studio.checker.problems
-        if (state := (problems, studio.theme, studio.is_training)) == self._shown_state:
+        problems = self._workspace.checker.problems
+        if (state := (problems, self._workspace.theme, self._training.is_training)) == self._shown_state:
             return
         self._shown_state = state
         self.list.clear()
-        self._delegate.problems, self._delegate.theme = problems, studio.theme
+        self._delegate.problems, self._delegate.theme = problems, self._workspace.theme
         self.list.addItems([f"{problem.message} {_detail(problem)}" for problem in problems])
         if problems:
             self.show_content()
         else:
-            self.show_message("No problems. Mistakes appear here as you type.", button=not studio.is_training)
+            self.show_message("No problems. Mistakes appear here as you type.", button=not self._training.is_training)
 
     def _go_to_problem(self, item: QListWidgetItem) -> None:
-        self._commands.run_and_refresh(
-            partial(self._studio.document.go_to_problem, self._delegate.problems[self.list.row(item)])
+        self._workspace.run_and_refresh(
+            partial(self._workspace.document.go_to_problem, self._delegate.problems[self.list.row(item)])
         )
 
 

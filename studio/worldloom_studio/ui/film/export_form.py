@@ -11,8 +11,8 @@ from worldloom_studio.models.film.export import ExportMode, ExportModel
 from worldloom_studio.models.film.settings import FilmOverlay
 from worldloom_studio.models.film.takes import checkpoint_label
 from worldloom_studio.models.formatting import format_compact
+from worldloom_studio.models.workspace.workspace import Workspace
 from worldloom_studio.theme import DARK, LIGHT
-from worldloom_studio.ui.shell.commands import StudioCommands
 from worldloom_studio.ui.widgets.controls import Button, Dropdown, Label, Picker, hbox
 from worldloom_studio.ui.widgets.editor_widgets import ValueField, container
 
@@ -37,9 +37,10 @@ _SIZES = {
 
 
 class ExportForm(QWidget):
-    def __init__(self, commands: StudioCommands, model: ExportModel) -> None:
+    def __init__(self, workspace: Workspace, model: ExportModel) -> None:
         super().__init__()
-        self._commands, self._model = commands, model
+        self._workspace = workspace
+        self._model = model
         self._run: Run | None = None
         self._mode_picker, self._format_picker, self._theme_picker = (
             Picker("What to film"),
@@ -133,7 +134,7 @@ class ExportForm(QWidget):
 
     def _as_slot(self, change: Callable[..., None]) -> Callable[..., bool]:
         """Wrap `change` as a slot that runs it as a user's command, so that an error becomes a notice."""
-        return lambda value=None: self._commands.execute(partial(change, value))
+        return lambda value=None: self._workspace.execute(partial(change, value))
 
     def _set_mode(self, mode: ExportMode) -> None:
         self._model.mode = mode

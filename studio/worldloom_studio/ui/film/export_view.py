@@ -11,37 +11,59 @@ from worldloom.runs import Run
 from worldloom_studio.models.film.export import ExportModel
 from worldloom_studio.models.film.settings import VIDEO_SUFFIXES
 from worldloom_studio.models.film.takes import Film
+from worldloom_studio.models.film.video_export import VideoExport
 from worldloom_studio.models.formatting import join_truncated, pluralise
+from worldloom_studio.models.inspect.inspection import InspectionModel
+from worldloom_studio.models.jobs.manager import JobManager
 from worldloom_studio.models.notice import Notice
+from worldloom_studio.models.ragdoll.camera import SharedCamera
+from worldloom_studio.models.record.recording_list import RecordingList
+from worldloom_studio.models.train.model import TrainingModel
 from worldloom_studio.models.workspace.folders import safe_stem, unique_path
+from worldloom_studio.models.workspace.workspace import Workspace
 from worldloom_studio.render.film import export_film, export_recordings
 from worldloom_studio.ui.film.export_form import ExportForm
 from worldloom_studio.ui.film.export_preview import FilmPreview
+from worldloom_studio.ui.inspect.commands import InspectCommands
 from worldloom_studio.ui.inspect.view import InspectView
-from worldloom_studio.ui.shell.commands import StudioCommands
-from worldloom_studio.ui.shell.file_commands import StandardLocation
+from worldloom_studio.ui.train.live_commands import LiveViewCommands
 from worldloom_studio.ui.widgets.controls import Button, CommandButton, ElidedLabel, hbox, plain_tooltip, vbox
 from worldloom_studio.ui.widgets.editor_widgets import container, scrollable, wrapped_label
+from worldloom_studio.ui.workspace.file_commands import FileCommands, StandardLocation
 
 
 class ExportView(InspectView):
     """The video export's preview and settings. While it is visible, the window's Export command writes this video."""
 
-    def __init__(self, commands: StudioCommands) -> None:
-        super().__init__(commands)
-        self.model = ExportModel(self.studio)
-        self.preview, self.form = FilmPreview(), ExportForm(commands, self.model)
+    def __init__(
+        self,
+        workspace: Workspace,
+        jobs: JobManager,
+        training: TrainingModel,
+        inspection: InspectionModel,
+        recordings: RecordingList,
+        video_export: VideoExport,
+        shared_camera: SharedCamera,
+        file_commands: FileCommands,
+        live_commands: LiveViewCommands,
+        inspect_commands: InspectCommands,
+    ) -> None:
+        super().__init__(inspection, inspect_commands)
+        self._workspace, self._video_export, self._file_commands = workspace, video_export, file_commands
+        self._live_commands = live_commands
+        self.model = ExportModel(workspace, jobs, training, inspection, recordings, shared_camera)
+        self.preview, self.form = FilmPreview(), ExportForm(workspace, self.model)
         self.summary, self.notices = ElidedLabel(tone="small"), wrapped_label(tone="warning")
         self._export_button = Button("Export", "movie-open-outline", "primary")
         self._export_button.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Fixed)
         self._export_button.setToolTip(
-            plain_tooltip(f"Write what the preview shows  ({commands.export_video.shortcut_text})")
+            plain_tooltip(f"Write what the preview shows  ({live_commands.export_video.shortcut_text})")
         )
-        self._export_button.clicked.connect(commands.export_video.trigger)
+        self._export_button.clicked.connect(live_commands.export_video.trigger)
         self._progress, self._percent = QProgressBar(textVisible=False), ElidedLabel(tone="muted", preferred_width=36)
         self._progress.setAccessibleName("Progress of the export")
         self._export_status = container(
-            hbox(self._progress, self._percent, CommandButton(commands.cancel_export), spacing=10)
+            hbox(self._progress, self._percent, CommandButton(live_commands.cancel_export), spacing=10)
         )
         self._scroll_area = scrollable(self.form)
         self._scroll_area.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
@@ -59,13 +81,13 @@ class ExportView(InspectView):
         self.setLayout(layout)
 
     def showEvent(self, event: QShowEvent) -> None:
-        self.commands.runs.export_previewed = self._export
+        self._live_commands.export_previewed = self._export
 
     def hideEvent(self, event: QHideEvent) -> None:
-        self.commands.runs.export_previewed = None
+        self._live_commands.export_previewed = None
 
     def refresh(self) -> None:
-        studio, model, inspected = self.studio, self.model, self.inspection.inspected
+        model, inspected = self.model, self.inspection.inspected
         assert inspected
         model.sync(inspected)
         self.form.refresh(inspected.run)
@@ -78,10 +100,10 @@ class ExportView(InspectView):
         noun = pluralise(len(model.batch_recordings), "recording") if model.mode == "batch" else noun
         self._export_button.set_label(f"Export {noun}…", "movie-open-outline")
         self._export_button.setEnabled(bool(model.batch_recordings if model.mode == "batch" else film))
-        self._export_button.setVisible(not studio.is_exporting)
-        self._export_status.setVisible(studio.is_exporting)
-        if studio.export_job and studio.is_exporting:
-            self._progress.setValue(round(100 * (studio.export_job.latest or 0)))
+        self._export_button.setVisible(not self._video_export.is_running)
+        self._export_status.setVisible(self._video_export.is_running)
+        if self._video_export.job and self._video_export.is_running:
+            self._progress.setValue(round(100 * (self._video_export.job.latest or 0)))
             self._percent.setText(f"{self._progress.value()}%")
 
     def _export(self) -> None:
@@ -95,21 +117,21 @@ class ExportView(InspectView):
             name_suffix = "-montage" if film.is_montage else "" if number is None else f"-recording-{number}"
             self._export_one(film, inspected.run.name + name_suffix)
         else:
-            self.studio.notice = Notice(f"There is no video to export. {model.placeholder_text}")
+            self._workspace.notice = Notice(f"There is no video to export. {model.placeholder_text}")
 
     def _export_one(self, film: Film, name: str) -> None:
-        settings, filing = self.model.settings, self.commands.files
+        settings, filing = self.model.settings, self._file_commands
         if settings.format == "png":
             if parent := filing.ask_for_folder("Where to make a folder of frames", StandardLocation.MoviesLocation):
                 path = unique_path(parent, f"{safe_stem(name)}-frames")
                 saved = Notice(f"The frames are saved in {path}", folder=path)
-                self.studio.start_export(export_film(film, path, settings), lambda: saved)
+                self._video_export.start(export_film(film, path, settings), lambda: saved)
             return
         suffixes = sorted(VIDEO_SUFFIXES, key=lambda suffix: suffix != settings.suffix)
         if file := filing.ask_for_file("Export video", name, suffixes, StandardLocation.MoviesLocation):
             self.model.update_settings(format=settings.for_file(file).format)
             saved = Notice(f"The video is saved as {file}", folder=file.parent)
-            self.studio.start_export(export_film(film, file, self.model.settings), lambda: saved)
+            self._video_export.start(export_film(film, file, self.model.settings), lambda: saved)
 
     def _export_batch(self, run: Run) -> None:
         numbers, settings, problems = self.model.batch_recordings, self.model.settings, []
@@ -122,5 +144,5 @@ class ExportView(InspectView):
             saved = f"Filmed {pluralise(len(numbers) - len(problems), 'recording')} in {folder}"
             return Notice(join_truncated([saved, *problems], 4, "\n"), is_warning=bool(problems), folder=folder)
 
-        if folder := self.commands.files.ask_for_folder("Where to put the videos", StandardLocation.MoviesLocation):
-            self.studio.start_export(export_recordings(run, numbers, folder, settings, report), outcome)
+        if folder := self._file_commands.ask_for_folder("Where to put the videos", StandardLocation.MoviesLocation):
+            self._video_export.start(export_recordings(run, numbers, folder, settings, report), outcome)

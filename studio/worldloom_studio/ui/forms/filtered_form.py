@@ -5,13 +5,14 @@ from typing import Any
 
 from worldloom.universe.findings import PackPath
 from worldloom_studio.models.design.network.form_model import DefaultsFormModel
+from worldloom_studio.models.workspace.workspace import Workspace
 from worldloom_studio.ui.forms import SchemaForm
-from worldloom_studio.ui.shell.commands import StudioCommands
+from worldloom_studio.ui.workspace.edit_commands import EditCommands
 
 
 class FilteredForm(SchemaForm):
-    def __init__(self, commands: StudioCommands) -> None:
-        super().__init__(commands, ())
+    def __init__(self, workspace: Workspace, edit_commands: EditCommands) -> None:
+        super().__init__(workspace, edit_commands, ())
         self._model_key: object = None
 
     def set_keys(self, path: PackPath, keys: Sequence[str], effective_pack: Any = None, title: str = "") -> None:
@@ -19,7 +20,7 @@ class FilteredForm(SchemaForm):
 
         `effective_pack` is the pack with its defaults filled in. It and `title` go to the `DefaultsFormModel`.
         """
-        document, checker = self._studio.document, self._studio.checker
+        document, checker = self._workspace.document, self._workspace.checker
         self.setVisible(bool(keys))
         if not keys:
             return

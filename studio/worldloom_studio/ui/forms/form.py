@@ -12,10 +12,11 @@ from worldloom_studio.models.forms.form_model import FormModel
 from worldloom_studio.models.forms.problems import nearest_row_index
 from worldloom_studio.models.forms.rows import FormRow
 from worldloom_studio.models.notice import Notice
+from worldloom_studio.models.workspace.workspace import Workspace
 from worldloom_studio.ui.forms.row_widgets import RowWidget, make_row_widget, reuse_key
-from worldloom_studio.ui.shell.commands import StudioCommands
 from worldloom_studio.ui.widgets.controls import vbox
 from worldloom_studio.ui.widgets.style import restyle_all
+from worldloom_studio.ui.workspace.edit_commands import EditCommands
 
 
 class SchemaForm(QWidget):
@@ -24,11 +25,14 @@ class SchemaForm(QWidget):
     scroll_requested = Signal(QWidget)
     """This row widget should be scrolled into view."""
 
-    def __init__(self, commands: StudioCommands, path: PackPath, keys: Sequence[str] = ()) -> None:
+    def __init__(
+        self, workspace: Workspace, edit_commands: EditCommands, path: PackPath, keys: Sequence[str] = ()
+    ) -> None:
         super().__init__()
-        self._commands, self._studio, self._keys = commands, commands.studio, keys
+        self._workspace, self._edit_commands = workspace, edit_commands
+        self._keys = keys
         self.path, self.row_widgets = path, list[RowWidget]()
-        self.model = FormModel(self._studio.document, path, keys)
+        self.model = FormModel(workspace.document, path, keys)
         self._shown_state: object = None
         self._report: object = None
         self._focus: object = None
@@ -43,7 +47,7 @@ class SchemaForm(QWidget):
         self.path = path
 
     def refresh(self) -> None:
-        document, checker = self._studio.document, self._studio.checker
+        document, checker = self._workspace.document, self._workspace.checker
         if self._is_updating:
             return
         if self.model.document is not document or self.model.path != self.path:
@@ -71,7 +75,7 @@ class SchemaForm(QWidget):
     def select(self, row: FormRow) -> None:
         if not self._is_updating:
             self.model.select(row)
-            self._focus = self._studio.document.focus
+            self._focus = self._workspace.document.focus
 
     def commit(self, row: FormRow, value: object, merge_key: object = None) -> None:
         self._run_edit(lambda: self.model.set_value(row, value, merge_key))
@@ -80,8 +84,8 @@ class SchemaForm(QWidget):
         self._run_edit(lambda: self.model.add(row, option))
 
     def remove(self, row: FormRow) -> None:
-        if row.entry and may_be_referenced(self._studio.document, row.entry.path):
-            self._commands.deletion_requested.emit(row.entry.path)
+        if row.entry and may_be_referenced(self._workspace.document, row.entry.path):
+            self._edit_commands.deletion_requested.emit(row.entry.path)
         else:
             self._run_edit(lambda: self.model.remove(row))
 
@@ -89,7 +93,7 @@ class SchemaForm(QWidget):
         self._run_edit(lambda: self.model.move(row, step))
 
     def show_context_menu(self, menu: QMenu, row: FormRow, global_point: QPoint) -> None:
-        self._commands.doctor.show_context_menu(menu, row.path, global_point)
+        self._edit_commands.show_context_menu(menu, row.path, global_point)
 
     def revert(self) -> None:
         if self.model.clear_rejections():
@@ -103,11 +107,11 @@ class SchemaForm(QWidget):
 
         def run() -> None:
             focus_paths.append(edit())
-            self._shown_state, self._focus = None, self._studio.document.focus
+            self._shown_state, self._focus = None, self._workspace.document.focus
             if self.model.warning:
-                self._studio.notice, self.model.warning = Notice(self.model.warning, is_warning=True), None
+                self._workspace.notice, self.model.warning = Notice(self.model.warning, is_warning=True), None
 
-        self._commands.execute(run)
+        self._workspace.execute(run)
         self.refresh()
         if any(focus_paths) and self.row_widgets:
             row_widget = self.row_widget_at(focus_paths[0] or ()) or self.row_widgets[0]
@@ -145,6 +149,6 @@ class SchemaForm(QWidget):
 
     def _make_row_widget(self, row: FormRow) -> RowWidget:
         row_widget = make_row_widget(self, row)
-        restyle_all(row_widget, self._studio.theme)
+        restyle_all(row_widget, self._workspace.theme)
         row_widget.set_row(row)
         return row_widget

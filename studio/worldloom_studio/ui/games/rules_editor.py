@@ -3,19 +3,20 @@
 from typing import Any
 
 from worldloom_studio.models.games import rules as game_rules
+from worldloom_studio.models.workspace.workspace import Workspace
 from worldloom_studio.render import Frame
 from worldloom_studio.ui.design.editor import Editor
 from worldloom_studio.ui.forms.filtered_form import FilteredForm
-from worldloom_studio.ui.shell.commands import StudioCommands
 from worldloom_studio.ui.widgets.controls import Label, Picker, hbox, vbox
 from worldloom_studio.ui.widgets.editor_widgets import container, scrollable
+from worldloom_studio.ui.workspace.edit_commands import EditCommands
 from worldloom_studio.ui.world.world_view import WorldView
 
 
 class RulesEditor(Editor):
-    def __init__(self, commands: StudioCommands) -> None:
-        super().__init__(commands)
-        self.form, self.view = FilteredForm(commands), WorldView()
+    def __init__(self, workspace: Workspace, edit_commands: EditCommands) -> None:
+        super().__init__(workspace, edit_commands)
+        self.form, self.view = FilteredForm(workspace, edit_commands), WorldView()
         self._form_layout = vbox(self.form, None, margins=(0, 4, 6, 0), spacing=10)
         body = hbox(margins=(4, 4, 0, 0), spacing=12)
         body.addWidget(scrollable(container(self._form_layout)), 1)
@@ -37,8 +38,8 @@ class BoardEditor(RulesEditor):
     title = "Board"
     file_stems = ("board",)
 
-    def __init__(self, commands: StudioCommands) -> None:
-        super().__init__(commands)
+    def __init__(self, workspace: Workspace, edit_commands: EditCommands) -> None:
+        super().__init__(workspace, edit_commands)
         self.preset_picker = Picker("Known game")
         self.preset_picker.picked.connect(
             lambda name: self.try_edit(lambda: game_rules.apply_preset(self.document, name))

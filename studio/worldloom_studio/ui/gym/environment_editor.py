@@ -6,15 +6,16 @@ from worldloom_studio.models.design.curriculum.overrides import to_yaml_text
 from worldloom_studio.models.formatting import pluralise
 from worldloom_studio.models.gym import environment
 from worldloom_studio.models.gym.environment import ARGUMENTS, GYM
+from worldloom_studio.models.workspace.workspace import Workspace
 from worldloom_studio.ui.design.editor import Editor
 from worldloom_studio.ui.forms import SectionHeading
 from worldloom_studio.ui.forms.filtered_form import FilteredForm
-from worldloom_studio.ui.shell.commands import StudioCommands
 from worldloom_studio.ui.widgets.controls import Button, ElidedLabel, hbox, vbox
 from worldloom_studio.ui.widgets.editor_widgets import container, scrollable, wrapped_label
 from worldloom_studio.ui.widgets.entry_list import ListEntry
 from worldloom_studio.ui.widgets.observation_view import ObservationView
 from worldloom_studio.ui.widgets.search_popup import SearchPopup
+from worldloom_studio.ui.workspace.edit_commands import EditCommands
 
 _MAX_LISTED_ACTIONS = 24
 
@@ -23,15 +24,16 @@ class EnvironmentEditor(Editor):
     title = "Environment"
     file_stems = ("gym",)
 
-    def __init__(self, commands: StudioCommands) -> None:
-        super().__init__(commands)
+    def __init__(self, workspace: Workspace, edit_commands: EditCommands) -> None:
+        super().__init__(workspace, edit_commands)
         self._name, self._choose_button = ElidedLabel("name"), Button("Choose another", "swap-horizontal")
         self._choose_button.clicked.connect(self._show_environment_popup)
         self.environment_popup = SearchPopup(self, "Find an environment")
         self.environment_popup.picked.connect(
             lambda name: self.try_edit(lambda: environment.set_environment(self.document, name))
         )
-        self.form, self._add_argument_button = FilteredForm(commands), Button("Set one of its arguments", "plus")
+        self.form = FilteredForm(workspace, edit_commands)
+        self._add_argument_button = Button("Set one of its arguments", "plus")
         self._add_argument_button.clicked.connect(self._show_argument_popup)
         self.argument_popup = SearchPopup(self, "Find an argument")
         self.argument_popup.picked.connect(lambda name: self.try_edit(lambda: self._set_argument(name)))
@@ -51,7 +53,7 @@ class EnvironmentEditor(Editor):
         self.setLayout(layout)
 
     def show_pack(self, pack: Any) -> None:
-        universe = environment.compiled_gym_universe(self.studio.checker.universe, pack)
+        universe = environment.compiled_gym_universe(self.workspace.checker.universe, pack)
         self._name.setText(pack.gym.id)
         self.form.set_keys(GYM, environment.relevant_keys(pack, universe), environment.effective_pack(pack, universe))
         self._add_argument_button.setVisible(bool(self._unset_arguments()))
@@ -66,7 +68,9 @@ class EnvironmentEditor(Editor):
 
     def _unset_arguments(self) -> dict[str, Any]:
         pack = self.document.draft.pack
-        defaults = environment.default_arguments(environment.compiled_gym_universe(self.studio.checker.universe, pack))
+        defaults = environment.default_arguments(
+            environment.compiled_gym_universe(self.workspace.checker.universe, pack)
+        )
         return {name: value for name, value in defaults.items() if name not in pack.gym.arguments}
 
     def _show_environment_popup(self) -> None:

@@ -7,14 +7,16 @@ from PySide6.QtGui import QColor, QHideEvent
 from worldloom.analysis.deaths import DeathCount, DeathStats
 from worldloom.analysis.episodes import Moment
 from worldloom_studio.models.formatting import format_compact, join_dotted
-from worldloom_studio.models.inspect.deaths import DeathsByCheckpoint
-from worldloom_studio.models.inspect.inspection import EpisodeSource, InspectedEpisode
+from worldloom_studio.models.inspect.deaths import DeathsByCheckpoint, DeathsModel
+from worldloom_studio.models.inspect.inspection import EpisodeSource, InspectedEpisode, InspectionModel
+from worldloom_studio.models.train.model import TrainingModel
 from worldloom_studio.models.train.snapshot import RunSnapshot
+from worldloom_studio.models.workspace.workspace import Workspace
 from worldloom_studio.render.canvas import legible, mix
 from worldloom_studio.ui.inspect.cause_bars import CauseBar, CauseBars
+from worldloom_studio.ui.inspect.commands import InspectCommands
 from worldloom_studio.ui.inspect.deaths_chart import CauseStacks, DeathsChart, EndingCurve
 from worldloom_studio.ui.inspect.view import InspectView
-from worldloom_studio.ui.shell.commands import StudioCommands
 from worldloom_studio.ui.widgets.controls import ElidedLabel, vbox
 
 _FADES = (0, 0.4, 0.6, 0.2, 0.72)
@@ -22,9 +24,17 @@ _FADES = (0, 0.4, 0.6, 0.2, 0.72)
 
 
 class DeathsView(InspectView):
-    def __init__(self, commands: StudioCommands) -> None:
-        super().__init__(commands)
-        self.model = self.studio.deaths
+    def __init__(
+        self,
+        workspace: Workspace,
+        training: TrainingModel,
+        inspection: InspectionModel,
+        deaths: DeathsModel,
+        inspect_commands: InspectCommands,
+    ) -> None:
+        super().__init__(inspection, inspect_commands)
+        self._workspace, self._training = workspace, training
+        self.model = deaths
         self._shown_state: object = None
         self._stats: DeathStats | None = None
         self._pending_source: EpisodeSource | None = None
@@ -39,10 +49,16 @@ class DeathsView(InspectView):
 
     def refresh(self) -> None:
         super().refresh()
-        if snapshot := self.studio.snapshot:
+        if snapshot := self._training.snapshot:
             model = self.model
             model.sync(snapshot.run)
-            state = (model.by_checkpoint, model.is_working, snapshot.history, model.selected_steps, self.studio.theme)
+            state = (
+                model.by_checkpoint,
+                model.is_working,
+                snapshot.history,
+                model.selected_steps,
+                self._workspace.theme,
+            )
             if state != self._shown_state:
                 self._shown_state = state
                 self._redraw(snapshot)
@@ -59,7 +75,9 @@ class DeathsView(InspectView):
         self.model.close()
 
     def _redraw(self, snapshot: RunSnapshot) -> None:
-        by_checkpoint, theme, world = self.model.by_checkpoint, self.studio.theme, snapshot.active_stage.stage_universe
+        by_checkpoint = self.model.by_checkpoint
+        theme = self._workspace.theme
+        world = snapshot.active_stage.stage_universe
         ending_colors = {ending.label: legible(ending.color or theme.accent, theme) for ending in world.endings}
         counted = [stats for stats in by_checkpoint.values() if stats]
         colors = self._cause_colors([count for stats in reversed(counted) for count in stats.counts], ending_colors)
@@ -101,7 +119,7 @@ class DeathsView(InspectView):
     def _cause_colors(
         self, counts: list[DeathCount], ending_colors: dict[str, QColor]
     ) -> dict[tuple[str, str | None], QColor]:
-        theme, seen, colors = self.studio.theme, Counter[str](), {}
+        theme, seen, colors = self._workspace.theme, Counter[str](), {}
         traced_first = sorted(counts, key=lambda count: count.meter is None)
         for ending, cause in dict.fromkeys((count.ending, count.cause) for count in traced_first):
             colors[ending, cause] = mix(

@@ -8,19 +8,22 @@ from worldloom.analysis.attribution import Attribution, explain
 from worldloom.analysis.episodes import Moment
 from worldloom_studio.models.formatting import format_signed, join_dotted
 from worldloom_studio.models.inspect.action_bars import action_rows, attribution_rows, outcome_text, value_text
-from worldloom_studio.models.inspect.inspection import InspectedEpisode
+from worldloom_studio.models.inspect.inspection import InspectedEpisode, InspectionModel
 from worldloom_studio.models.jobs.debounced import DebouncedJob
+from worldloom_studio.models.workspace.workspace import Workspace
+from worldloom_studio.ui.inspect.commands import InspectCommands
 from worldloom_studio.ui.inspect.decision_bars import DecisionBars
 from worldloom_studio.ui.inspect.what_if_base import WhatIfBaseView
-from worldloom_studio.ui.shell.commands import StudioCommands
 from worldloom_studio.ui.widgets.controls import CommandButton, ElidedLabel, hbox, set_style_property, vbox
 
 
 class ActionBarsView(WhatIfBaseView):
     """A base for views that show the state's value and a bar for each action. The subclass lays them out."""
 
-    def __init__(self, commands: StudioCommands, *, can_pick: bool) -> None:
-        super().__init__(commands)
+    def __init__(
+        self, workspace: Workspace, inspection: InspectionModel, inspect_commands: InspectCommands, *, can_pick: bool
+    ) -> None:
+        super().__init__(workspace, inspection, inspect_commands)
         self.action_bars, self.value_label, self.headline = (
             DecisionBars("Actions", can_pick=can_pick),
             expanding_label("small"),
@@ -37,8 +40,8 @@ class ActionBarsView(WhatIfBaseView):
 
 
 class DecisionView(ActionBarsView):
-    def __init__(self, commands: StudioCommands) -> None:
-        super().__init__(commands, can_pick=True)
+    def __init__(self, workspace: Workspace, inspection: InspectionModel, inspect_commands: InspectCommands) -> None:
+        super().__init__(workspace, inspection, inspect_commands, can_pick=True)
         self._selected_action: int | None = None
         self._job = DebouncedJob[Attribution](self.inspection)
         self._attribution: Attribution | None = None
@@ -47,7 +50,7 @@ class DecisionView(ActionBarsView):
             DecisionBars("Inputs that drove the choice", is_signed=True),
         )
         self.action_bars.picked.connect(self._select_action)
-        take_over = CommandButton(commands.take_over)
+        take_over = CommandButton(inspect_commands.take_over)
         take_over.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self._layout = vbox(self.headline, self.action_bars, spacing=2)
         self._layout.addLayout(hbox(self.attribution_heading, margins=(4, 6, 0, 0)))

@@ -3,17 +3,23 @@
 from PySide6.QtWidgets import QProgressBar
 
 from worldloom_studio.models.formatting import join_dotted
+from worldloom_studio.models.inspect.elo import EloModel
+from worldloom_studio.models.inspect.inspection import InspectionModel
+from worldloom_studio.models.workspace.workspace import Workspace
+from worldloom_studio.ui.inspect.commands import InspectCommands
 from worldloom_studio.ui.inspect.decision import expanding_label
 from worldloom_studio.ui.inspect.view import InspectView
-from worldloom_studio.ui.shell.commands import StudioCommands
 from worldloom_studio.ui.widgets.controls import Button, hbox, vbox
 from worldloom_studio.ui.widgets.plots.chart_view import ChartView
 
 
 class EloView(InspectView):
-    def __init__(self, commands: StudioCommands) -> None:
-        super().__init__(commands)
-        self._model = self.studio.elo
+    def __init__(
+        self, workspace: Workspace, inspection: InspectionModel, elo: EloModel, inspect_commands: InspectCommands
+    ) -> None:
+        super().__init__(inspection, inspect_commands)
+        self._workspace = workspace
+        self._model = elo
         self._shown_state: object = None
         self.chart, self.note, self.run_button = ChartView("Elo over checkpoints"), expanding_label("small"), Button("")
         self._progress = QProgressBar(textVisible=False)
@@ -28,10 +34,10 @@ class EloView(InspectView):
         model = self._model
         model.sync(self.inspection.inspected.run)
         ratings, is_running = model.ratings, model.is_running
-        if (state := (ratings, is_running, self.studio.theme)) == self._shown_state:
+        if (state := (ratings, is_running, self._workspace.theme)) == self._shown_state:
             return
         self._shown_state = state
-        self.chart.set_chart(model.chart(self.studio.theme.accent))
+        self.chart.set_chart(model.chart(self._workspace.theme.accent))
         self.run_button.set_label(*(("Cancel", "close") if is_running else ("Rate again", "refresh")))
         self._progress.setVisible(is_running)
         self._progress.setValue(round(100 * ratings.progress) if ratings else 0)

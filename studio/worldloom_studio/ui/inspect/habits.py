@@ -12,10 +12,12 @@ from worldloom.analysis.supposing import town_of
 from worldloom.kinds.town.universe import Appearance
 from worldloom_studio.models.formatting import format_compact, join_dotted, pluralise
 from worldloom_studio.models.inspect.habit_rollouts import episodes_text, habits_of
+from worldloom_studio.models.inspect.inspection import InspectionModel
+from worldloom_studio.models.workspace.workspace import Workspace
 from worldloom_studio.render.canvas import CENTER, Canvas, FontCache, clamp, inset, mix, square
 from worldloom_studio.render.icons import guess_icon
+from worldloom_studio.ui.inspect.commands import InspectCommands
 from worldloom_studio.ui.inspect.view import InspectView
-from worldloom_studio.ui.shell.commands import StudioCommands
 from worldloom_studio.ui.widgets.controls import Label, plain_tooltip, vbox
 
 _MAX_NODES, _MAX_EDGES, _MAX_EDGE_LABELS = 14, 30, 8
@@ -23,8 +25,9 @@ _FOOTER_HEIGHT = 22
 
 
 class HabitsView(InspectView):
-    def __init__(self, commands: StudioCommands) -> None:
-        super().__init__(commands)
+    def __init__(self, workspace: Workspace, inspection: InspectionModel, inspect_commands: InspectCommands) -> None:
+        super().__init__(inspection, inspect_commands)
+        self._workspace = workspace
         self.setAccessibleName("Which affordance follows which")
         self._habits: VisitStats | None = None
         self._affordances: tuple[Appearance, ...] = ()
@@ -86,7 +89,7 @@ class HabitsView(InspectView):
     def paintEvent(self, event: QPaintEvent) -> None:
         if not self._habits or not self._nodes:
             return
-        (points, center, radius), theme = self._ring_layout(), self.studio.theme
+        (points, center, radius), theme = self._ring_layout(), self._workspace.theme
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             canvas = Canvas(painter, theme, self._fonts)

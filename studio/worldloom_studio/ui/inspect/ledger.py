@@ -8,11 +8,13 @@ from PySide6.QtCore import Qt
 from worldloom.analysis.ledger import LedgerAccount
 from worldloom.kinds.town.analysis.causes import Cause
 from worldloom_studio.models.formatting import format_signed
-from worldloom_studio.models.inspect.termination import TerminationReport
+from worldloom_studio.models.inspect.inspection import InspectionModel
+from worldloom_studio.models.inspect.termination import TerminationModel, TerminationReport
+from worldloom_studio.models.workspace.workspace import Workspace
 from worldloom_studio.render.canvas import legible
 from worldloom_studio.ui.inspect.cause_bars import CauseBar, CauseBars
+from worldloom_studio.ui.inspect.commands import InspectCommands
 from worldloom_studio.ui.inspect.view import InspectView
-from worldloom_studio.ui.shell.commands import StudioCommands
 from worldloom_studio.ui.widgets.controls import ElidedLabel, Label, Picker, hbox, menu_text, vbox
 
 _VALUE_WIDTH = 58
@@ -22,9 +24,16 @@ _REWARD = ""
 
 
 class LedgerView(InspectView):
-    def __init__(self, commands: StudioCommands) -> None:
-        super().__init__(commands)
-        self.model = self.studio.termination
+    def __init__(
+        self,
+        workspace: Workspace,
+        inspection: InspectionModel,
+        termination: TerminationModel,
+        inspect_commands: InspectCommands,
+    ) -> None:
+        super().__init__(inspection, inspect_commands)
+        self._workspace = workspace
+        self.model = termination
         self._report: TerminationReport | None = None
         self._shown_state: object = None
         self._selected_account: str | None = None
@@ -48,7 +57,7 @@ class LedgerView(InspectView):
         self.model.sync()
         report, index = self.model.report, self.inspection.timeline.index
         if (
-            state := (report, self.model.has_failed, self._selected_account, index, self.studio.theme)
+            state := (report, self.model.has_failed, self._selected_account, index, self._workspace.theme)
         ) == self._shown_state:
             return
         self._shown_state = state
@@ -76,7 +85,7 @@ class LedgerView(InspectView):
         self._totals = dict(heapq.nlargest(_MAX_CAUSES, totals.items(), key=lambda entry: abs(entry[1])))
 
     def _show_entries(self, report: TerminationReport, index: int) -> None:
-        account, theme, scene = self._account(report), self.studio.theme, self.inspection.actual_moment.scene
+        account, theme, scene = self._account(report), self._workspace.theme, self.inspection.actual_moment.scene
         now, so_far = account.at(index), account.between(last=index)
         gauge = next((gauge for gauge in scene.gauges if gauge.name == self._account_name), None)
         color = legible(gauge.color if gauge else theme.accent, theme)

@@ -8,11 +8,17 @@ from PySide6.QtCore import QSignalBlocker
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QStackedWidget, QTabBar, QWidget
 
+from worldloom_studio.models.inspect.inspection import InspectionModel
+from worldloom_studio.models.jobs.engine_loader import EngineLoader
+from worldloom_studio.models.train.model import TrainingModel
+from worldloom_studio.models.workspace.workspace import Workspace
+from worldloom_studio.ui.inspect.commands import InspectCommands
 from worldloom_studio.ui.inspect.view import InspectView
-from worldloom_studio.ui.shell.commands import StudioCommands
+from worldloom_studio.ui.train.commands import TrainCommands
 from worldloom_studio.ui.widgets.controls import hbox, vbox
 from worldloom_studio.ui.widgets.panel import BODY_MARGINS, Panel, Placeholder
 from worldloom_studio.ui.widgets.style import restyle_all
+from worldloom_studio.ui.widgets.view_factory import ViewFactory
 
 if TYPE_CHECKING:
     from worldloom.analysis.episodes import Episode
@@ -32,8 +38,19 @@ class InspectPanel(Panel):
     game_titles: ClassVar[dict[str, str]] = {}
     """Replacement tab titles for games, in which nobody dies."""
 
-    def __init__(self, commands: StudioCommands) -> None:
-        super().__init__(commands)
+    def __init__(
+        self,
+        workspace: Workspace,
+        engine: EngineLoader,
+        training: TrainingModel,
+        inspection: InspectionModel,
+        train_commands: TrainCommands,
+        inspect_commands: InspectCommands,
+        make_view: ViewFactory,
+    ) -> None:
+        super().__init__()
+        self._workspace, self._engine, self._training, self._inspection = workspace, engine, training, inspection
+        self._make_view = make_view
         self._created_views: dict[str, InspectView] = {}
         self._is_newly_shown = False
         self.tabs, self._stack, self._toolbar = QTabBar(expanding=False), QStackedWidget(), QWidget()
@@ -42,9 +59,9 @@ class InspectPanel(Panel):
             self.tabs.addTab(title)
             self.tabs.setTabVisible(self.tabs.count() - 1, title not in self.tab_conditions)
         self.tabs.currentChanged.connect(self.refresh)
-        commands.moment_changed.connect(self._refresh_view)
+        inspect_commands.moment_changed.connect(self._refresh_view)
         self._toolbar.setLayout(toolbar_layout := hbox())
-        self._toolbar_layout, self._placeholder = toolbar_layout, Placeholder(self._stack, commands.train)
+        self._toolbar_layout, self._placeholder = toolbar_layout, Placeholder(self._stack, train_commands.train)
         heading = self.tabs if len(self.views) > 1 else self.heading
         self.set_body(vbox(self._placeholder, margins=BODY_MARGINS), heading, self._toolbar)
         self._toolbar.setSizePolicy(self._stack.sizePolicy())
@@ -54,13 +71,12 @@ class InspectPanel(Panel):
         """The view of the current tab, created on first use."""
         title = list(self.views)[self.tabs.currentIndex()]
         if title not in self._created_views:
-            view = self._created_views[title] = pkgutil.resolve_name(f"worldloom_studio.ui.{self.views[title]}")(
-                self.commands
-            )
+            view_type = pkgutil.resolve_name(f"worldloom_studio.ui.{self.views[title]}")
+            view = self._created_views[title] = self._make_view(view_type)
             self._stack.addWidget(view)
             self._toolbar_layout.addWidget(view.toolbar)
             for widget in (view, view.toolbar):
-                restyle_all(widget, self.studio.theme)
+                restyle_all(widget, self._workspace.theme)
         return self._created_views[title]
 
     def show_view(self, title: str) -> None:
@@ -70,15 +86,17 @@ class InspectPanel(Panel):
         self._is_newly_shown = True
 
     def refresh(self) -> None:
-        studio, inspection = self.studio, self.studio.inspection
-        if studio.engine.succeeded:
-            inspection.sync(studio.snapshot, replay_if_stale=self._is_newly_shown or not studio.is_training)
+        inspection = self._inspection
+        if self._engine.succeeded:
+            inspection.sync(
+                self._training.snapshot, replay_if_stale=self._is_newly_shown or not self._training.is_training
+            )
         self._is_newly_shown = False
         self._toolbar.setVisible(inspection.inspected is not None)
         if inspection.inspected:
             self._placeholder.show_content()
             self._refresh_view()
-        elif inspection.is_loading or studio.is_training:
+        elif inspection.is_loading or self._training.is_training:
             self._placeholder.show_message("Playing an episode.", busy=True)
         else:
             self._placeholder.show_message(self.placeholder_text)
@@ -98,7 +116,7 @@ class InspectPanel(Panel):
                         self.show_view(title)
 
     def _refresh_view(self) -> None:
-        if self.isVisible() and (inspected := self.studio.inspection.inspected):
+        if self.isVisible() and (inspected := self._inspection.inspected):
             self._update_tabs(inspected.episode)
             self._stack.setCurrentWidget(current := self.view)
             for view in self._created_views.values():

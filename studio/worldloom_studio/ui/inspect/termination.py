@@ -8,11 +8,13 @@ from worldloom.analysis.episodes import Episode
 from worldloom.analysis.fates import Fate
 from worldloom.universe import Universe
 from worldloom_studio.models.formatting import elide
-from worldloom_studio.models.inspect.termination import LAYOUTS_PER_SEARCH, TerminationReport
+from worldloom_studio.models.inspect.inspection import InspectionModel
+from worldloom_studio.models.inspect.termination import LAYOUTS_PER_SEARCH, TerminationModel, TerminationReport
+from worldloom_studio.models.workspace.workspace import Workspace
 from worldloom_studio.render.canvas import legible
 from worldloom_studio.ui.inspect.cause_bars import CauseBar, CauseBars
+from worldloom_studio.ui.inspect.commands import InspectCommands
 from worldloom_studio.ui.inspect.view import InspectView
-from worldloom_studio.ui.shell.commands import StudioCommands
 from worldloom_studio.ui.widgets.controls import Button, ElidedLabel, Label, hbox, plain_tooltip, vbox
 
 _MAX_TEXT_LENGTH = 160
@@ -53,9 +55,16 @@ class ClickableLabel(Label):
 
 
 class TerminationView(InspectView):
-    def __init__(self, commands: StudioCommands) -> None:
-        super().__init__(commands)
-        self.model = self.studio.termination
+    def __init__(
+        self,
+        workspace: Workspace,
+        inspection: InspectionModel,
+        termination: TerminationModel,
+        inspect_commands: InspectCommands,
+    ) -> None:
+        super().__init__(inspection, inspect_commands)
+        self._workspace = workspace
+        self.model = termination
         self._shown_state: object = None
         self.headline, self.details, self.heading = (
             ClickableLabel("title"),
@@ -83,7 +92,7 @@ class TerminationView(InspectView):
         model = self.model
         model.sync()
         report = model.report
-        state = (report, model.has_failed, model.is_searching, model.layouts_survived, self.studio.theme)
+        state = (report, model.has_failed, model.is_searching, model.layouts_survived, self._workspace.theme)
         if state != self._shown_state and (inspected := self.inspection.inspected):
             self._shown_state = state
             self._show_report(report, inspected.episode)
@@ -100,7 +109,7 @@ class TerminationView(InspectView):
         self.details.set_text(details, "Click to go to each refusal." if fate.refusals else "Click to go there.")
         self.heading.setText(_bars_heading(fate, episode).upper() if fate.cause_fractions else "")
         color = next((gauge.color for gauge in episode.moments[0].scene.gauges if gauge.name == fate.meter), None)
-        bar_color = legible(color or self.studio.theme.accent, self.studio.theme)
+        bar_color = legible(color or self._workspace.theme.accent, self._workspace.theme)
         self.bars.set_bars(
             [
                 CauseBar(cause.name, fraction, bar_color, (f"{fraction:.0%}" if fraction > 0.005 else "<1%",))

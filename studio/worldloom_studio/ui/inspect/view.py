@@ -4,8 +4,8 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtWidgets import QWidget
 
-from worldloom_studio.models.inspect.inspection import InspectedEpisode
-from worldloom_studio.ui.shell.commands import StudioCommands
+from worldloom_studio.models.inspect.inspection import InspectedEpisode, InspectionModel
+from worldloom_studio.ui.inspect.commands import InspectCommands
 
 if TYPE_CHECKING:
     from worldloom.analysis.episodes import Moment
@@ -14,9 +14,9 @@ if TYPE_CHECKING:
 class InspectView(QWidget):
     """A view of the inspected episode, refreshed only while it is visible and there is an episode."""
 
-    def __init__(self, commands: StudioCommands) -> None:
+    def __init__(self, inspection: InspectionModel, inspect_commands: InspectCommands) -> None:
         super().__init__()
-        self.commands, self.studio, self.inspection = commands, commands.studio, commands.studio.inspection
+        self.inspection, self.inspect_commands = inspection, inspect_commands
         self.toolbar = QWidget()
         """A widget shown in the panel's header while this view is current. Give it a layout to use it."""
         self._inspected: InspectedEpisode | None = None
@@ -45,4 +45,4 @@ class InspectView(QWidget):
         """Pause, and move every view to the moment at `index`."""
         self.inspection.timeline.pause()
         self.inspection.timeline.seek(index)
-        self.commands.moment_changed.emit()
+        self.inspect_commands.moment_changed.emit()

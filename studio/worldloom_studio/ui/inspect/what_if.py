@@ -6,11 +6,12 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QGridLayout, QWidget
 
 from worldloom.analysis.episodes import Moment
-from worldloom_studio.models.inspect.inspection import InspectedEpisode
+from worldloom_studio.models.inspect.inspection import InspectedEpisode, InspectionModel
 from worldloom_studio.models.inspect.what_if import WhatIfSlider, what_if_sliders
+from worldloom_studio.models.workspace.workspace import Workspace
 from worldloom_studio.ui.forms.slider import NumberSlider
+from worldloom_studio.ui.inspect.commands import InspectCommands
 from worldloom_studio.ui.inspect.decision import ActionBarsView
-from worldloom_studio.ui.shell.commands import StudioCommands
 from worldloom_studio.ui.widgets.controls import ElidedLabel, Label, set_style_property, vbox
 from worldloom_studio.ui.widgets.editor_widgets import scrollable
 from worldloom_studio.ui.widgets.style import restyle_all
@@ -19,8 +20,8 @@ _MAX_LABEL_WIDTH = 86
 
 
 class WhatIfView(ActionBarsView):
-    def __init__(self, commands: StudioCommands) -> None:
-        super().__init__(commands, can_pick=False)
+    def __init__(self, workspace: Workspace, inspection: InspectionModel, inspect_commands: InspectCommands) -> None:
+        super().__init__(workspace, inspection, inspect_commands, can_pick=False)
         self.sliders: list[NumberSlider] = []
         self._slider_models: list[WhatIfSlider] = []
         self._labels: list[ElidedLabel] = []
@@ -57,7 +58,7 @@ class WhatIfView(ActionBarsView):
         grid.addWidget(hint, len(self._slider_models), 0, 1, 2, Qt.AlignmentFlag.AlignTop)
         grid.setRowStretch(len(self._slider_models), 1)
         self._scroll_area.setWidget(content)
-        restyle_all(content, self.studio.theme)
+        restyle_all(content, self._workspace.theme)
 
     def on_moment_changed(self, moment: Moment) -> None:
         self.update_action_bars()

@@ -7,13 +7,15 @@ from PySide6.QtWidgets import QWidget
 from worldloom.analysis.supposing import supposed, town_of
 from worldloom.worlds.scene import Point, Scene
 from worldloom_studio.models.inspect.custom_overlay import CustomOverlay
-from worldloom_studio.models.inspect.inspection import InspectedEpisode
+from worldloom_studio.models.inspect.inspection import InspectedEpisode, InspectionModel
 from worldloom_studio.models.inspect.map_overlays import OverlayKind, OverlayModel
+from worldloom_studio.models.ragdoll.camera import SharedCamera
+from worldloom_studio.models.workspace.workspace import Workspace
 from worldloom_studio.render import TRAIL_STEPS, Frame
 from worldloom_studio.render.town.overlay import MapOverlay
+from worldloom_studio.ui.inspect.commands import InspectCommands
 from worldloom_studio.ui.inspect.what_if_base import WhatIfBaseView
 from worldloom_studio.ui.inspect.world_map import InteractiveWorldView, OverlayLegend
-from worldloom_studio.ui.shell.commands import StudioCommands
 from worldloom_studio.ui.widgets.controls import Picker, hbox, menu_text, vbox
 from worldloom_studio.ui.world.axes_picker import AxesPicker
 
@@ -21,11 +23,17 @@ _MIN_HEIGHT_FOR_GAUGES = 380
 
 
 class InspectWorldView(WhatIfBaseView):
-    def __init__(self, commands: StudioCommands) -> None:
-        super().__init__(commands)
+    def __init__(
+        self,
+        workspace: Workspace,
+        inspection: InspectionModel,
+        shared_camera: SharedCamera,
+        inspect_commands: InspectCommands,
+    ) -> None:
+        super().__init__(workspace, inspection, inspect_commands)
         self.overlay_model, self.map, self.legend = (
             OverlayModel(self.inspection),
-            InteractiveWorldView(self.studio.shared_camera),
+            InteractiveWorldView(shared_camera),
             OverlayLegend(),
         )
         self._overlay: MapOverlay | None = None
@@ -36,7 +44,7 @@ class InspectWorldView(WhatIfBaseView):
         self._overlay_picker.picked.connect(self._select_overlay)
         self._axes_picker.picked.connect(self._set_axes)
         self.map.agent_moved.connect(self._move_agent)
-        self.map.move_picked.connect(commands.move_picked)
+        self.map.move_picked.connect(inspect_commands.move_picked)
         self.toolbar.setLayout(hbox(None, self._axes_picker, self._overlay_picker))
         footer = QWidget()
         footer.setLayout(hbox(self.legend, self.end_button))
@@ -132,11 +140,11 @@ class InspectWorldView(WhatIfBaseView):
 
     def _select_overlay(self, choice: OverlayKind | CustomOverlay) -> None:
         self.overlay_model.select(choice)
-        self.commands.moment_changed.emit()
+        self.inspect_commands.moment_changed.emit()
 
     def _set_axes(self, axes: tuple[int, int]) -> None:
         self.overlay_model.axes = axes
-        self.commands.moment_changed.emit()
+        self.inspect_commands.moment_changed.emit()
 
     def _move_agent(self, position: Point) -> None:
         moment, inspected = self.inspection.moment, self.inspection.inspected

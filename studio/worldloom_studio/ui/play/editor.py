@@ -8,18 +8,24 @@ from PySide6.QtWidgets import QWidget
 
 from worldloom_studio.models.design.reward.summaries import term_titles
 from worldloom_studio.models.formatting import format_signed, pluralise
+from worldloom_studio.models.jobs.engine_loader import EngineLoader
+from worldloom_studio.models.jobs.manager import JobManager
 from worldloom_studio.models.play import demonstrations, key_bindings
 from worldloom_studio.models.play.manual_episode import ManualEpisode
+from worldloom_studio.models.ragdoll.camera import SharedCamera
+from worldloom_studio.models.train.model import TrainingModel
 from worldloom_studio.models.workspace.document import Document
+from worldloom_studio.models.workspace.workspace import Workspace
 from worldloom_studio.render import Frame
 from worldloom_studio.ui.design.editor import Editor
 from worldloom_studio.ui.play.action_pad import ActionPad
-from worldloom_studio.ui.shell.commands import StudioCommands
 from worldloom_studio.ui.widgets.controls import Button, Label, hbox, set_style_property, vbox
 from worldloom_studio.ui.widgets.editor_widgets import scrollable
 from worldloom_studio.ui.widgets.panel import Placeholder
 from worldloom_studio.ui.widgets.reward_term_bars import TermBar, TermBars, term_color
 from worldloom_studio.ui.widgets.style import restyle_all
+from worldloom_studio.ui.workspace.edit_commands import EditCommands
+from worldloom_studio.ui.workspace.navigation import Navigation
 from worldloom_studio.ui.world.axes_picker import AxesPicker
 from worldloom_studio.ui.world.world_view import WorldView, show_world_placeholder
 
@@ -34,8 +40,18 @@ class PlayEditor(Editor):
     title = "Play"
     file_stems = ()
 
-    def __init__(self, commands: StudioCommands) -> None:
-        super().__init__(commands)
+    def __init__(
+        self,
+        workspace: Workspace,
+        engine: EngineLoader,
+        jobs: JobManager,
+        training: TrainingModel,
+        shared_camera: SharedCamera,
+        edit_commands: EditCommands,
+        navigation: Navigation,
+    ) -> None:
+        super().__init__(workspace, edit_commands)
+        self._engine, self._jobs, self._training = engine, jobs, training
         self.game: ManualEpisode | None = None
         self._played_document: Document | None = None
         self.pad = ActionPad([], [])
@@ -45,7 +61,7 @@ class PlayEditor(Editor):
         self._animation.valueChanged.connect(self._show_scene)
 
         self.view, self.return_label, self.status = (
-            WorldView(self.studio.shared_camera),
+            WorldView(shared_camera),
             Label(tone="name"),
             Label(tone="small"),
         )
@@ -71,16 +87,16 @@ class PlayEditor(Editor):
         )
         layout.insertLayout(0, hbox(self.return_label, None, restart))
         content.setLayout(hbox(self.view, side, spacing=14))
-        self._placeholder = Placeholder(content, commands.show_problems)
+        self._placeholder = Placeholder(content, navigation.show_problems)
         self.setLayout(vbox(self._placeholder))
         self.setAccessibleName("Play")
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
 
     def refresh(self) -> None:
-        universe = self.studio.checker.universe
-        if universe is None or not self.studio.engine.succeeded:
+        universe = self.workspace.checker.universe
+        if universe is None or not self._engine.succeeded:
             self.game = None
-            show_world_placeholder(self._placeholder, self.commands)
+            show_world_placeholder(self._placeholder, self._engine, self._training)
             return
         if self.game is None or self._played_document is not self.document:
             self.game, self._played_document = ManualEpisode(universe), self.document
@@ -119,7 +135,7 @@ class PlayEditor(Editor):
     def _step(self, action: Any) -> None:
         if game := self.game:
             step = game.scene.step
-            self.commands.run_and_refresh(lambda: game.act(action))
+            self.workspace.run_and_refresh(lambda: game.act(action))
             if game.scene.step > step:
                 self._animation.stop()
                 self._animation.start()
@@ -133,7 +149,7 @@ class PlayEditor(Editor):
 
     def _save_demonstration(self) -> None:
         if self.game:
-            demonstrations.keep(self.game, self.studio.demonstrations_dir, self.studio.jobs)
+            demonstrations.keep(self.game, self._training.demonstrations_dir, self._jobs)
             self.setFocus()
 
     def _show_game(self) -> None:
@@ -157,11 +173,11 @@ class PlayEditor(Editor):
                 self.pad = ActionPad(*controls)
                 self.pad.action_chosen.connect(self._step)
                 self._pad_area.setWidget(self.pad)
-                restyle_all(self.pad, self.studio.theme)
+                restyle_all(self.pad, self.workspace.theme)
         self.pad.set_action_mask(game.action_mask)
 
     def _show_rewards(self, game: ManualEpisode) -> None:
-        theme, total_magnitude = self.studio.theme, sum(map(abs, game.reward_totals.values())) or 1
+        theme, total_magnitude = self.workspace.theme, sum(map(abs, game.reward_totals.values())) or 1
         bars = []
         for index, (name, title) in enumerate(zip(game.universe.reward_terms, term_titles(game.universe), strict=True)):
             columns = format_signed(game.last_rewards.get(name, 0)), format_signed(game.reward_totals[name])
@@ -184,7 +200,7 @@ class PlayEditor(Editor):
             )
         elif game.message:
             text, alert = game.message, "warning"
-        elif self.studio.checker.report.universe is None:
+        elif self.workspace.checker.report.universe is None:
             text, alert = "The pack has errors, so this is the world as it was before them.", "warning"
         elif has_focus:
             text, alert = "Each key takes one step; hold it to go on. Edits take effect at once.", ""

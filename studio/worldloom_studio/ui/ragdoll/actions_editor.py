@@ -9,13 +9,14 @@ from worldloom.kinds.ragdoll.skeleton import side_of
 from worldloom_studio.models.forms.rows import key_label
 from worldloom_studio.models.ragdoll import actions
 from worldloom_studio.models.ragdoll.previews import ActionPreview
+from worldloom_studio.models.workspace.workspace import Workspace
 from worldloom_studio.ui.design.editor import Editor
 from worldloom_studio.ui.forms import NumberSlider, SectionHeading
 from worldloom_studio.ui.ragdoll.preview import RagdollPreview, with_preview
-from worldloom_studio.ui.shell.commands import StudioCommands
 from worldloom_studio.ui.widgets.controls import Label, Picker, hbox, vbox
 from worldloom_studio.ui.widgets.editor_widgets import container
 from worldloom_studio.ui.widgets.entry_list import EntryList, ListEntry
+from worldloom_studio.ui.workspace.edit_commands import EditCommands
 
 _PRESETS = {
     "observation": {"full": "Everything", "original": "The original 12 values"},
@@ -27,8 +28,8 @@ class RagdollActionsEditor(Editor):
     title = "Actions"
     file_stems = ("control", "body")
 
-    def __init__(self, commands: StudioCommands) -> None:
-        super().__init__(commands)
+    def __init__(self, workspace: Workspace, edit_commands: EditCommands) -> None:
+        super().__init__(workspace, edit_commands)
         self._actions: list[actions.DriveRow] = []
         self._index, self.action_preview = 0, ActionPreview()
         self.presets = {"observation": Picker("What it observes"), "actions": Picker("How it acts")}

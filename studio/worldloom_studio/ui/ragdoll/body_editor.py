@@ -8,13 +8,14 @@ from worldloom.kinds.ragdoll.skeleton import BONES, HINGES, without_side
 from worldloom.universe.findings import PackPath
 from worldloom_studio.models.forms.rows import key_label
 from worldloom_studio.models.ragdoll import previews
+from worldloom_studio.models.workspace.workspace import Workspace
 from worldloom_studio.ui.design.editor import Editor
 from worldloom_studio.ui.forms import SectionHeading
 from worldloom_studio.ui.forms.filtered_form import FilteredForm
 from worldloom_studio.ui.ragdoll.preview import RagdollPreview, with_preview
-from worldloom_studio.ui.shell.commands import StudioCommands
 from worldloom_studio.ui.widgets.controls import vbox
 from worldloom_studio.ui.widgets.entry_list import EntryList, ListEntry
+from worldloom_studio.ui.workspace.edit_commands import EditCommands
 
 _BODY_PATH: PackPath = ("body",)
 _PATHS: list[PackPath] = [
@@ -28,10 +29,12 @@ class BodyEditor(Editor):
     title = "Body"
     file_stems = ("body",)
 
-    def __init__(self, commands: StudioCommands) -> None:
-        super().__init__(commands)
+    def __init__(self, workspace: Workspace, edit_commands: EditCommands) -> None:
+        super().__init__(workspace, edit_commands)
         self._path = _BODY_PATH
-        self.list, self._heading, self.form = EntryList("Bones and joints"), SectionHeading(""), FilteredForm(commands)
+        self.list = EntryList("Bones and joints")
+        self._heading = SectionHeading("")
+        self.form = FilteredForm(workspace, edit_commands)
         self.list.entry_selected.connect(lambda index: self._select(_PATHS[index]))
         self.preview = RagdollPreview(("centre",))
         self.preview.view.orbit_controls.bone_picked.connect(

@@ -30,4 +30,4 @@ class WeightCards(QWidget):
         self.stage_picker.setVisible(len(scopes) > 1)
         summaries = reward_weights.weight_summaries(pack, self.stage)
         for index, card in enumerate(self.cards.set_count(len(summaries))):
-            card.set_summary(summaries[index], term_color(self._editor.studio.theme, index))
+            card.set_summary(summaries[index], term_color(self._editor.workspace.theme, index))

@@ -9,22 +9,25 @@ from worldloom.universe.relevance.settings import relevant_value_keys
 from worldloom_studio.models.notice import Notice
 from worldloom_studio.models.ragdoll import clips, previews
 from worldloom_studio.models.ragdoll.clips import CLIPS
+from worldloom_studio.models.workspace.workspace import Workspace
 from worldloom_studio.ui.design.editor import Editor
 from worldloom_studio.ui.forms import SectionHeading
 from worldloom_studio.ui.forms.filtered_form import FilteredForm
 from worldloom_studio.ui.ragdoll.preview import RagdollPreview, with_preview
-from worldloom_studio.ui.shell.commands import StudioCommands
 from worldloom_studio.ui.widgets.controls import Button, hbox, vbox
 from worldloom_studio.ui.widgets.editor_widgets import container, scrollable, wrapped_label
 from worldloom_studio.ui.widgets.entry_list import EntryList, ListEntry
+from worldloom_studio.ui.workspace.edit_commands import EditCommands
+from worldloom_studio.ui.workspace.file_commands import FileCommands
 
 
 class TeacherEditor(Editor):
     title = "Teacher"
     file_stems = ("motion", "body")
 
-    def __init__(self, commands: StudioCommands) -> None:
-        super().__init__(commands)
+    def __init__(self, workspace: Workspace, edit_commands: EditCommands, file_commands: FileCommands) -> None:
+        super().__init__(workspace, edit_commands)
+        self._file_commands = file_commands
         self._index = 0
         self.list, heading = EntryList("Clips"), SectionHeading("Clips", "Add a clip")
         self.list.entry_selected.connect(lambda index: self.try_edit(lambda: self.document.select((*CLIPS, index))))
@@ -38,7 +41,9 @@ class TeacherEditor(Editor):
         self._remove_button.clicked.connect(self.list.remove_current)
         self._no_clips = wrapped_label("With no clip for a move, it is learned from the task's reward alone.")
 
-        self.form, self.gait_form, self.matching_form, self.fading_form = (FilteredForm(commands) for _ in range(4))
+        self.form, self.gait_form, self.matching_form, self.fading_form = (
+            FilteredForm(workspace, edit_commands) for _ in range(4)
+        )
         general = (SectionHeading("Matching"), self.matching_form, SectionHeading("Fading"), self.fading_form)
         forms = scrollable(
             container(vbox(self._no_clips, self.form, self.gait_form, *general, None, margins=(0, 4, 6, 0)))
@@ -73,6 +78,6 @@ class TeacherEditor(Editor):
         self.try_edit(lambda: clips.add_clip(self.document, clip))
 
     def _import_bvh(self) -> None:
-        added = [clips.import_clip(self.document, path) for path in self.commands.files.ask_for_bvh_files()]
+        added = [clips.import_clip(self.document, path) for path in self._file_commands.ask_for_bvh_files()]
         if warnings := clips.import_warnings(self.document, added, is_guessed=True):
-            self.studio.notice = Notice(" ".join(warnings), is_warning=True)
+            self.workspace.notice = Notice(" ".join(warnings), is_warning=True)

@@ -7,18 +7,26 @@ from PySide6.QtWidgets import QStackedWidget, QTabBar, QWidget
 
 from worldloom.runs import RecordingFilter
 from worldloom_studio.models.formatting import join_truncated, pluralise
-from worldloom_studio.models.inspect.inspection import EpisodeSource
-from worldloom_studio.models.record import actions
+from worldloom_studio.models.inspect.inspection import EpisodeSource, InspectionModel
+from worldloom_studio.models.jobs.engine_loader import EngineLoader
+from worldloom_studio.models.jobs.manager import JobManager
+from worldloom_studio.models.record.actions import RecordingActions
 from worldloom_studio.models.record.criteria import recording_of, records_anything, set_recording_enabled
 from worldloom_studio.models.record.formatting import count_text
+from worldloom_studio.models.record.recording_list import RecordingList
+from worldloom_studio.models.train.model import TrainingModel
+from worldloom_studio.models.workspace.workspace import Workspace
+from worldloom_studio.ui.inspect.commands import InspectCommands
 from worldloom_studio.ui.record.browser_criteria import CriteriaPage
 from worldloom_studio.ui.record.browser_filters import RecordingFilterBar
 from worldloom_studio.ui.record.browser_list import RecordingListView
 from worldloom_studio.ui.record.thumbnails import ThumbnailCache, ThumbnailStyle
-from worldloom_studio.ui.shell.commands import StudioCommands
+from worldloom_studio.ui.train.commands import TrainCommands
 from worldloom_studio.ui.widgets.controls import Button, CommandButton, ElidedLabel, hbox, plain_tooltip, vbox
 from worldloom_studio.ui.widgets.editor_widgets import container, wrapped_label
 from worldloom_studio.ui.widgets.panel import BODY_MARGINS, Panel
+from worldloom_studio.ui.workspace.edit_commands import EditCommands
+from worldloom_studio.ui.workspace.navigation import Navigation
 
 
 class BrowserPanel(Panel):
@@ -26,16 +34,32 @@ class BrowserPanel(Panel):
 
     title = "Recordings"
 
-    def __init__(self, commands: StudioCommands) -> None:
-        super().__init__(commands)
+    def __init__(
+        self,
+        workspace: Workspace,
+        engine: EngineLoader,
+        jobs: JobManager,
+        training: TrainingModel,
+        inspection: InspectionModel,
+        recordings: RecordingList,
+        recording_actions: RecordingActions,
+        edit_commands: EditCommands,
+        navigation: Navigation,
+        train_commands: TrainCommands,
+        inspect_commands: InspectCommands,
+    ) -> None:
+        super().__init__()
+        self._workspace, self._engine, self._training, self._inspection = workspace, engine, training, inspection
+        self._recordings, self._recording_actions, self._navigation = recordings, recording_actions, navigation
+        self._inspect_commands = inspect_commands
         self._shown_state: object = None
         self._pending_source: EpisodeSource | None = None
         self.tabs = QTabBar(expanding=False)
         self.tabs.setAccessibleName(self.title)
         for title in ("Recordings", "Criteria"):
             self.tabs.addTab(title)
-        self.filters, self.list = RecordingFilterBar(commands), RecordingListView(ThumbnailCache(self.studio.jobs))
-        self.criteria = CriteriaPage(commands)
+        self.filters, self.list = RecordingFilterBar(workspace, recordings), RecordingListView(ThumbnailCache(jobs))
+        self.criteria = CriteriaPage(workspace, edit_commands, navigation)
         self._count_label, self.unreadable_label = ElidedLabel("small"), wrapped_label(tone="warning")
         self._inspect_button = Button("Inspect", "magnify-scan")
         self._inspect_button.setAccessibleName("Inspect the recording")
@@ -46,7 +70,7 @@ class BrowserPanel(Panel):
         self._message.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self._keep_button, self._train_button = (
             Button("Keep this episode", "bookmark-plus-outline"),
-            CommandButton(commands.train),
+            CommandButton(train_commands.train),
         )
         self._record_button, self._clear_filters_button = (
             Button("Record while training", "record-circle-outline"),
@@ -71,15 +95,15 @@ class BrowserPanel(Panel):
             (self.list.delete_requested, self._trash),
             (self._delete_button.clicked, self._trash),
             (self._inspect_button.clicked, self._open_in_inspect),
-            (self._keep_button.clicked, lambda: commands.execute(partial(actions.save_inspected_episode, self.studio))),
+            (self._keep_button.clicked, lambda: workspace.execute(recording_actions.save_inspected_episode)),
             (self._record_button.clicked, self._record_while_training),
             (self._clear_filters_button.clicked, self._clear_filters),
         ):
             signal.connect(slot)
 
     def refresh(self) -> None:
-        studio, recordings = self.studio, self.studio.recordings
-        recordings.sync(studio.run)
+        recordings = self._recordings
+        recordings.sync(self._training.run)
         self._play_when_ready()
         self._pages.setCurrentIndex(self.tabs.currentIndex())
         if self._pages.currentWidget() is self.criteria:
@@ -90,16 +114,16 @@ class BrowserPanel(Panel):
             self._show_recordings()
         if not recordings.shown:
             self._show_placeholder()
-        self.list.set_playing(studio.inspection.source.recording)
+        self.list.set_playing(self._inspection.source.recording)
         for button in (self._inspect_button, self._delete_button):
             button.setEnabled(self.list.selected is not None)
-        if recordings.run and recordings.shown and studio.engine.succeeded:
-            style = ThumbnailStyle(recordings.run, studio.theme, self.devicePixelRatioF())
+        if recordings.run and recordings.shown and self._engine.succeeded:
+            style = ThumbnailStyle(recordings.run, self._workspace.theme, self.devicePixelRatioF())
             if self.list.thumbnails.request(self.list.visible_episodes, style):
                 self.list.viewport().update()
 
     def _show_recordings(self) -> None:
-        recordings = self.studio.recordings
+        recordings = self._recordings
         self.filters.refresh()
         self.list.set_episodes(recordings.shown)
         self._count_label.setText(count_text(recordings))
@@ -116,9 +140,9 @@ class BrowserPanel(Panel):
             widget.setVisible(bool(is_visible))
 
     def _show_placeholder(self) -> None:
-        studio, recordings = self.studio, self.studio.recordings
+        recordings = self._recordings
         is_recording, has_none = (
-            records_anything(recording_of(studio.document)),
+            records_anything(recording_of(self._workspace.document)),
             not recordings.episodes and not recordings.is_loading,
         )
         if recordings.is_loading:
@@ -132,35 +156,35 @@ class BrowserPanel(Panel):
         self._message.setText(message)
         self._clear_filters_button.setVisible(bool(recordings.episodes))
         self._keep_button.setVisible(has_none)
-        self._keep_button.setEnabled(studio.inspection.inspected is not None)
+        self._keep_button.setEnabled(self._inspection.inspected is not None)
         self._record_button.setVisible(has_none and not is_recording)
-        self._train_button.setVisible(has_none and is_recording and not studio.is_training)
+        self._train_button.setVisible(has_none and is_recording and not self._training.is_training)
 
     def _on_filters_changed(self) -> None:
         self.refresh()
         self.list.scrollToTop()
 
     def _clear_filters(self) -> None:
-        self.studio.recordings.set_filter_and_order(RecordingFilter(), self.studio.recordings.order)
+        self._recordings.set_filter_and_order(RecordingFilter(), self._recordings.order)
         self._on_filters_changed()
 
     def _record_while_training(self) -> None:
-        self.commands.execute(partial(set_recording_enabled, self.studio.document, True))
+        self._workspace.execute(partial(set_recording_enabled, self._workspace.document, True))
         self.tabs.setCurrentIndex(1)
 
     def _open_selected(self) -> EpisodeSource | None:
         """Open the selected recording for inspection, and return its source; None if nothing is selected."""
         if not (episode := self.list.selected):
             return None
-        source, inspection = EpisodeSource(recording=episode.record.number), self.studio.inspection
+        source, inspection = EpisodeSource(recording=episode.record.number), self._inspection
         inspection.timeline.pause()
         if source != inspection.source or not self._is_shown(source):
-            self.commands.execute(partial(inspection.set_source, source))
+            self._workspace.execute(partial(inspection.set_source, source))
         return source
 
     def _is_shown(self, source: EpisodeSource) -> bool:
         """Whether the source's own episode is being inspected, rather than a branch that the user took from it."""
-        inspected = self.studio.inspection.inspected
+        inspected = self._inspection.inspected
         return inspected is not None and inspected.source == source and inspected.takeover_step is None
 
     def _play(self) -> None:
@@ -168,20 +192,20 @@ class BrowserPanel(Panel):
         self._play_when_ready()
 
     def _play_when_ready(self) -> None:
-        inspection = self.studio.inspection
+        inspection = self._inspection
         if self._pending_source != inspection.source:
             self._pending_source = None
         elif self._is_shown(inspection.source):
             self._pending_source = None
             if not inspection.timeline.playing:
                 inspection.timeline.toggle()
-            self.commands.moment_changed.emit()
+            self._inspect_commands.moment_changed.emit()
 
     def _open_in_inspect(self) -> None:
         self._pending_source = None
         if self._open_selected():
-            self.commands.perspective_requested.emit("Inspect")
+            self._navigation.perspective_requested.emit("Inspect")
 
     def _trash(self) -> None:
         if episode := self.list.selected:
-            self.commands.execute(partial(actions.trash, self.studio, episode))
+            self._workspace.execute(partial(self._recording_actions.trash, episode))

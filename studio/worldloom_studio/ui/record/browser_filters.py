@@ -7,7 +7,8 @@ from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from worldloom.runs.recordings import RecordingOrder
 from worldloom_studio.models.record.formatting import ORDER_LABELS, filter_choices, parse_return
-from worldloom_studio.ui.shell.commands import StudioCommands
+from worldloom_studio.models.record.recording_list import RecordingList
+from worldloom_studio.models.workspace.workspace import Workspace
 from worldloom_studio.ui.widgets.controls import Label, Picker, hbox, vbox
 from worldloom_studio.ui.widgets.editor_widgets import ValueField
 
@@ -15,9 +16,10 @@ from worldloom_studio.ui.widgets.editor_widgets import ValueField
 class RecordingFilterBar(QWidget):
     changed = Signal()
 
-    def __init__(self, commands: StudioCommands) -> None:
+    def __init__(self, workspace: Workspace, recordings: RecordingList) -> None:
         super().__init__()
-        self._commands, self._recordings = commands, commands.studio.recordings
+        self._workspace = workspace
+        self._recordings = recordings
         self._pickers = {field: Picker(f"Filter by {field}") for field in ("stage", "reason", "ending")}
         self._order_picker = Picker("Order")
         self.bounds = {"least_return": ValueField("Least return"), "most_return": ValueField("Most return")}
@@ -49,7 +51,7 @@ class RecordingFilterBar(QWidget):
         self.changed.emit()
 
     def _set_bound(self, field: str, text: str) -> None:
-        self._commands.execute(lambda: self._set_filter(field, parse_return(text)))
+        self._workspace.execute(lambda: self._set_filter(field, parse_return(text)))
         self.refresh()
 
     def _set_order(self, order: RecordingOrder) -> None:

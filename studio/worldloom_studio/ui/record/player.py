@@ -4,27 +4,38 @@ from collections.abc import Callable
 from functools import partial
 
 from worldloom_studio.models.formatting import format_clock, join_dotted
-from worldloom_studio.models.inspect.inspection import EpisodeSource, InspectedEpisode
+from worldloom_studio.models.inspect.inspection import EpisodeSource, InspectedEpisode, InspectionModel
 from worldloom_studio.models.inspect.timeline import Timeline
-from worldloom_studio.models.record import actions, trim
+from worldloom_studio.models.ragdoll.camera import SharedCamera
+from worldloom_studio.models.record import trim
+from worldloom_studio.models.record.actions import RecordingActions
+from worldloom_studio.models.workspace.workspace import Workspace
 from worldloom_studio.render import TRAIL_STEPS, Frame
+from worldloom_studio.ui.inspect.commands import InspectCommands
 from worldloom_studio.ui.inspect.timeline.transport import TransportBar
 from worldloom_studio.ui.inspect.view import InspectView
 from worldloom_studio.ui.record.trim_slider import TrimSlider
-from worldloom_studio.ui.shell.commands import StudioCommands
 from worldloom_studio.ui.widgets.controls import CommandButton, ElidedLabel, hbox, vbox
 from worldloom_studio.ui.world.axes_picker import AxesPicker
 from worldloom_studio.ui.world.world_view import WorldView
 
 
 class PlayerView(InspectView):
-    def __init__(self, commands: StudioCommands) -> None:
-        super().__init__(commands)
+    def __init__(
+        self,
+        workspace: Workspace,
+        inspection: InspectionModel,
+        recording_actions: RecordingActions,
+        shared_camera: SharedCamera,
+        inspect_commands: InspectCommands,
+    ) -> None:
+        super().__init__(inspection, inspect_commands)
+        self._workspace, self._recording_actions = workspace, recording_actions
         self._playing_timeline: Timeline | None = None
         self.world_view, self.slider, self.transport = (
-            WorldView(self.studio.shared_camera),
+            WorldView(shared_camera),
             TrimSlider(),
-            TransportBar(commands),
+            TransportBar(inspection, inspect_commands),
         )
         self.clip_label, self._axes_picker = ElidedLabel("small"), AxesPicker()
         self.clip_label.setAccessibleName("What is kept and exported")
@@ -74,20 +85,20 @@ class PlayerView(InspectView):
 
     def _trim(self, cut: Callable[[Timeline, int], None]) -> None:
         cut(self.inspection.timeline, self.inspection.timeline.index)
-        self.commands.moment_changed.emit()
+        self.inspect_commands.moment_changed.emit()
 
     def _clear_trim(self) -> None:
         self.inspection.timeline.clip = None
-        self.commands.moment_changed.emit()
+        self.inspect_commands.moment_changed.emit()
 
     def _on_handle_dragged(self, side: int, index: int) -> None:
         trim.drag_handle(self.inspection.timeline, side, index)
-        self.commands.moment_changed.emit()
+        self.inspect_commands.moment_changed.emit()
 
     def _keep_episode(self) -> None:
-        self.commands.execute(partial(actions.save_inspected_episode, self.studio))
+        self._workspace.execute(self._recording_actions.save_inspected_episode)
 
     def _play_another(self) -> None:
         source = self.inspection.source
         checkpoint = source.checkpoint if source.recording is None else None
-        self.commands.execute(partial(self.inspection.set_source, EpisodeSource(checkpoint, seed=source.seed + 1)))
+        self._workspace.execute(partial(self.inspection.set_source, EpisodeSource(checkpoint, seed=source.seed + 1)))

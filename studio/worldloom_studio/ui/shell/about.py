@@ -7,14 +7,16 @@ from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QDialog, QPlainTextEdit, QWidget
 
 from worldloom_studio.models.about import report_lines
+from worldloom_studio.models.jobs.engine_loader import EngineLoader
 from worldloom_studio.models.jobs.job import Job
-from worldloom_studio.models.studio import Studio
+from worldloom_studio.models.jobs.manager import JobManager
+from worldloom_studio.models.workspace.workspace import Workspace
 from worldloom_studio.ui.widgets.controls import Button, Label, hbox, vbox
 from worldloom_studio.ui.widgets.style import restyle_all
 
 
 class AboutDialog(QDialog):
-    def __init__(self, window: QWidget, studio: Studio) -> None:
+    def __init__(self, window: QWidget, workspace: Workspace, engine: EngineLoader, jobs: JobManager) -> None:
         super().__init__(window)
         self.setWindowTitle("About Worldloom")
         self.text, self.copy_button = QPlainTextEdit(), Button("Copy for a bug report", "content-copy", "primary")
@@ -27,18 +29,11 @@ class AboutDialog(QDialog):
         self.setLayout(layout := vbox(Label("Worldloom", "name"), blurb, 6, self.text, 6, margins=(18, 16, 18, 16)))
         layout.addLayout(hbox(None, self.copy_button))
         self.resize(620, 360)
-        self._job = studio.jobs.add(Job(_gather_report(studio)))
+        self._job = jobs.add(Job(_gather_report(engine)))
         self._timer = QTimer(self, interval=50)
         self._timer.timeout.connect(self._show_report)
         self._timer.start()
-        restyle_all(self, studio.theme)
-
-    @classmethod
-    def show_and_raise(cls, window: QWidget, studio: Studio) -> None:
-        """Show the window's one About dialog, creating it on first use."""
-        dialog = window.findChild(cls) or cls(window, studio)
-        dialog.show()
-        dialog.raise_()
+        restyle_all(self, workspace.theme)
 
     def _show_report(self) -> None:
         is_done, screen = self._job.done, self.screen()
@@ -50,7 +45,7 @@ class AboutDialog(QDialog):
             self._timer.stop()
 
 
-def _gather_report(studio: Studio) -> Generator[str, None, None]:
-    while not studio.engine.wait(0.05):  # Wait until torch is imported.
+def _gather_report(engine: EngineLoader) -> Generator[str, None, None]:
+    while not engine.wait(0.05):  # Wait until torch is imported.
         yield ""
     yield "\n".join(report_lines())

@@ -19,6 +19,7 @@ from worldloom_studio.models.jobs.gc_pause import gc_paused
 from worldloom_studio.models.notice import Notice
 from worldloom_studio.models.studio import Studio
 from worldloom_studio.models.workspace.folders import settings_folder
+from worldloom_studio.models.workspace.workspace import Workspace
 
 if TYPE_CHECKING:
     from worldloom_studio.ui.shell.main_window import MainWindow
@@ -52,7 +53,7 @@ def run_studio(reference: str | None = None, drive: Callable[["MainWindow"], obj
         window = MainWindow(studio)
         if reference is None:
             window.pages.show_welcome()
-        sys.excepthook = make_excepthook(studio)
+        sys.excepthook = make_excepthook(studio.workspace)
         _close_on_signals(window)
         window.show()
         QTimer.singleShot(0, is_shown.set)
@@ -71,7 +72,7 @@ def run_studio(reference: str | None = None, drive: Callable[["MainWindow"], obj
     return 0
 
 
-def make_excepthook(studio: Studio) -> Callable[[type[BaseException], BaseException, TracebackType | None], None]:
+def make_excepthook(workspace: Workspace) -> Callable[[type[BaseException], BaseException, TracebackType | None], None]:
     """Return a `sys.excepthook` that shows an error as a notice, once only if a timer keeps repeating it."""
     last_seen: dict[str, float] = {}
 
@@ -80,7 +81,7 @@ def make_excepthook(studio: Studio) -> Callable[[type[BaseException], BaseExcept
         notice, now = Notice.from_error(error), time.monotonic()
         last_seen = {text: seen_at for text, seen_at in last_seen.items() if now - seen_at < _REPEAT_SECONDS}
         if notice.text not in last_seen:
-            studio.notice = notice
+            workspace.notice = notice
             sys.__excepthook__(error_type, error, traceback)
         last_seen[notice.text] = now
 

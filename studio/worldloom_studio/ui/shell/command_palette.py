@@ -12,6 +12,7 @@ from worldloom.universe.findings import PackPath
 from worldloom.universe.source.pack_source import BUNDLED_FOLDER
 from worldloom_studio.models.design.palette_search import PaletteItem, fuzzy_matches, named_entries
 from worldloom_studio.models.workspace.folders import abbreviate_home
+from worldloom_studio.models.workspace.workspace import Workspace
 from worldloom_studio.ui.design.editor_tabs import EDITORS
 from worldloom_studio.ui.shell.commands import StudioCommands
 from worldloom_studio.ui.widgets.controls import Command, Label, vbox
@@ -24,9 +25,9 @@ _VISIBLE_ROWS, _MAX_ROWS = 14, 200
 class CommandPalette(QFrame):
     """A search box that floats over the window, and closes when it loses the focus."""
 
-    def __init__(self, window: QWidget, commands: StudioCommands) -> None:
+    def __init__(self, window: QWidget, workspace: Workspace, commands: StudioCommands) -> None:
         super().__init__(window)
-        self._commands = commands
+        self._workspace, self._commands = workspace, commands
         self._items: list[PaletteItem] = []
         self._matches: list[PaletteItem] = []
         self._previous_focus: QWidget | None = None
@@ -69,29 +70,35 @@ class CommandPalette(QFrame):
         return True
 
     def _all_items(self) -> Iterator[PaletteItem]:
-        commands, document = self._commands, self._commands.studio.document
+        document = self._workspace.document
         for command in self.window().actions():
-            if isinstance(command, Command) and command.isEnabled() and command is not commands.open_palette:
+            if isinstance(command, Command) and command.isEnabled() and command is not self._commands.open_palette:
                 yield PaletteItem(command.long_name, command.shortcut_text, command.trigger)
         for editor_class in EDITORS:
             if editor_class.is_available(document):
-                yield PaletteItem(editor_class.title, "editor", partial(commands.show_editor, editor_class.title))
+                yield PaletteItem(
+                    editor_class.title, "editor", partial(self._commands.navigation.show_editor, editor_class.title)
+                )
         for name, path in named_entries(document.draft.pack) if document.draft.pack else ():
             yield PaletteItem(name, str(path[-2]).replace("_", " "), partial(self._select, path))
         for file in document.files:
             yield PaletteItem(file, "file", partial(self._show_file, file))
-        for folder in commands.studio.preference_store.preferences.recent_packs:
-            yield PaletteItem(f"Open {folder.name}", abbreviate_home(folder.parent), partial(commands.open, folder))
+        for folder in self._workspace.preference_store.preferences.recent_packs:
+            yield PaletteItem(
+                f"Open {folder.name}", abbreviate_home(folder.parent), partial(self._commands.files.try_open, folder)
+            )
         for name in bundled_names():
-            yield PaletteItem(f"Open {name}", "bundled universe", partial(commands.open, BUNDLED_FOLDER / name))
+            yield PaletteItem(
+                f"Open {name}", "bundled universe", partial(self._commands.files.try_open, BUNDLED_FOLDER / name)
+            )
 
     def _select(self, path: PackPath) -> None:
-        self._commands.studio.document.select(path)
-        self._commands.perspective_requested.emit("Design")
+        self._workspace.document.select(path)
+        self._commands.navigation.perspective_requested.emit("Design")
 
     def _show_file(self, file: str) -> None:
-        self._commands.studio.document.show_file(file)
-        self._commands.show_editor("Text")
+        self._workspace.document.show_file(file)
+        self._commands.navigation.show_editor("Text")
 
     def _filter(self) -> None:
         self._matches = fuzzy_matches(self._items, self.query.text())[:_MAX_ROWS]

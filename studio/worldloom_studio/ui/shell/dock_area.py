@@ -7,8 +7,8 @@ from PySide6.QtGui import QMouseEvent, QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QMainWindow
 
 from worldloom_studio.models.workspace.preferences import DockLayout
-from worldloom_studio.ui.shell.commands import StudioCommands
 from worldloom_studio.ui.shell.perspectives import Perspective
+from worldloom_studio.ui.widgets.view_factory import ViewFactory
 
 _SEPARATOR_STYLE = """
 QMainWindow::separator { background: transparent; width: 8px; height: 8px; }
@@ -20,7 +20,7 @@ QMainWindow::separator:hover { background: rgba(128, 138, 160, 25%); }
 class DockArea(QMainWindow):
     """A nested QMainWindow that holds one perspective's panels as docks."""
 
-    def __init__(self, perspective: Perspective, commands: StudioCommands) -> None:
+    def __init__(self, perspective: Perspective, make_view: ViewFactory) -> None:
         super().__init__()
         self.perspective = perspective
         self._is_default_layout = False
@@ -29,8 +29,8 @@ class DockArea(QMainWindow):
         self.setWindowFlags(Qt.WindowType.Widget)
         self.setDockOptions(QMainWindow.DockOption.AllowNestedDocks)
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.NoContextMenu)
-        self._columns = [[panel_class(commands) for panel_class in column.heights] for column in perspective.columns]
-        self._footer = [panel_class(commands) for panel_class in perspective.footer]
+        self._columns = [[make_view(panel_class) for panel_class in column.heights] for column in perspective.columns]
+        self._footer = [make_view(panel_class) for panel_class in perspective.footer]
         self.panels = [panel for panels in (*self._columns, self._footer) for panel in panels]
         self.reset_layout()
         for panel in self.panels:

@@ -3,7 +3,7 @@
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QChildEvent, QMargins, QMimeData, QSize, Qt, QTimer
+from PySide6.QtCore import QChildEvent, QMargins, QMimeData, QSize, Qt, QTimer, Signal
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QMainWindow, QWidget
 
@@ -36,23 +36,30 @@ _FRAME_MARGINS = QMargins(4, 36, 4, 4)
 class MainWindow(QMainWindow):
     """The studio's main window. Whoever opens it must call `studio.close` once it has closed."""
 
+    _refresh_requested = Signal()
+
     def __init__(self, studio: Studio, prompts: Prompts | None = None) -> None:
         prepare_application()
         super().__init__()
         self._theme_manager = ThemeManager(self, self._themed_widgets)
         self.setAcceptDrops(True)
         self.studio = studio
+        workspace = self._workspace = studio.workspace
         commands = self.commands = StudioCommands(self, studio, prompts or Prompts())
-        self.pages = PerspectiveStack(self, commands)
-        self.top_bar = TopBar(commands, list(self.pages.perspective_actions.values()))
-        self.edit_bar, self.notice_bar = PendingEditsBar(commands), NoticeBar(studio)
-        self.question_bar, self.status_bar = QuestionBar(commands), StatusBar(commands)
+        self.pages = PerspectiveStack(self, workspace, commands)
+        self.top_bar = TopBar(
+            workspace, studio.engine, studio.training, commands, list(self.pages.perspective_actions.values())
+        )
+        self.edit_bar = PendingEditsBar(workspace, studio.training, commands.training)
+        self.notice_bar = NoticeBar(workspace)
+        self.question_bar = QuestionBar(workspace, commands.files)
+        self.status_bar = StatusBar(workspace, studio.engine, studio.training, commands.navigation)
         self.setCentralWidget(body := QWidget())
         rows = (self.top_bar, self.pages, self.edit_bar, self.question_bar, self.notice_bar, self.status_bar)
         body.setLayout(layout := vbox(*rows, margins=(10, 0, 10, 0), spacing=0))
         layout.setStretchFactor(self.pages, 1)
-        self.command_palette, self.shortcuts_dialog = CommandPalette(self, commands), ShortcutsDialog(self)
-        UndoKeyFilter(self, commands)
+        self.command_palette, self.shortcuts_dialog = CommandPalette(self, workspace, commands), ShortcutsDialog(self)
+        UndoKeyFilter(self, workspace, commands.edits)
 
         self._poll_timer = QTimer(self, interval=_POLL_MILLISECONDS)
         self._check_timer = QTimer(self, interval=_CHECK_MILLISECONDS)
@@ -62,19 +69,20 @@ class MainWindow(QMainWindow):
             (self._poll_timer.timeout, self._poll),
             (self._check_timer.timeout, self._poll_checker),
             (self.pages.page_changed, self.refresh),
-            (commands.refresh_requested, self.refresh),
-            (commands.text_typed, commands.refresh),
-            (commands.text_typed, self._check_timer.start),
+            (self._refresh_requested, self.refresh),
+            (commands.edits.text_typed, commands.refresh),
+            (commands.edits.text_typed, self._check_timer.start),
             (commands.open_palette.triggered, self.command_palette.open),
             (commands.show_shortcuts.triggered, self.shortcuts_dialog.show_and_raise),
-            (commands.find_text.triggered, partial(open_find_bar, self, commands)),
+            (commands.edits.find_text.triggered, partial(open_find_bar, self, commands.navigation)),
             (commands.reset_window.triggered, self._reset_window),
         ):
             signal.connect(slot)
+        workspace.refresh_listeners.append(self._refresh_requested.emit)
         self._poll_timer.start()
         self._heartbeat_timer.start()
         self._restore_preferences()
-        commands.show_errors_if_any()
+        commands.navigation.show_errors_if_any()
 
     @property
     def area(self) -> DockArea:
@@ -88,20 +96,22 @@ class MainWindow(QMainWindow):
 
         A periodic refresh skips the panels while typed text awaits validation, to keep typing fast.
         """
-        studio, welcome = self.studio, self.pages.welcome
-        self._theme_manager.set_theme(studio.theme)
-        is_checked = studio.checker.is_current(studio.document.source)
+        studio, workspace, welcome = self.studio, self._workspace, self.pages.welcome
+        self._theme_manager.set_theme(workspace.theme)
+        is_checked = workspace.checker.is_current(workspace.document.source)
         if not is_checked and not self._check_timer.isActive():
             self._check_timer.start()
         for view in (self.notice_bar, self.question_bar, self.edit_bar, self.commands):
             view.refresh()
-        is_modified = bool(studio.document.unsaved_files)
-        name = "Welcome" if welcome and not is_modified and not studio.session else studio.document.source.name
+        is_modified = bool(workspace.document.unsaved_files)
+        name = (
+            "Welcome" if welcome and not is_modified and not studio.training.session else workspace.document.source.name
+        )
         self.setWindowTitle(f"{name}[*] – Worldloom")
         self.setWindowModified(is_modified)
         self.top_bar.refresh(name)
         self.status_bar.refresh("" if welcome else self.area.perspective.status_text(studio))
-        if is_checked or not studio.document.was_typed or not is_periodic:
+        if is_checked or not workspace.document.was_typed or not is_periodic:
             self.pages.refresh()
 
     def childEvent(self, event: QChildEvent) -> None:
@@ -119,17 +129,17 @@ class MainWindow(QMainWindow):
         if path := _dropped_path(event.mimeData()):
             event.setDropAction(Qt.DropAction.CopyAction)
             event.accept()
-            QTimer.singleShot(0, self, partial(self.commands.execute, partial(self.commands.files.open_path, path)))
+            QTimer.singleShot(0, self, partial(self._workspace.execute, partial(self.commands.files.open_path, path)))
 
     def closeEvent(self, event: QCloseEvent) -> None:
         event.ignore()
-        self.commands.run_catching(lambda: event.setAccepted(self.commands.files.maybe_save()))
+        self._workspace.run_catching(lambda: event.setAccepted(self.commands.files.maybe_save()))
         if event.isAccepted():
             for timer in (self._poll_timer, self._check_timer, self._heartbeat_timer):
                 timer.stop()
             self._save_preferences()
-            if self.studio.recovery:
-                self.studio.recovery.save_now(None)
+            if self._workspace.recovery:
+                self._workspace.recovery.save_now(None)
 
     def _themed_widgets(self) -> list[QWidget]:
         return [
@@ -143,33 +153,33 @@ class MainWindow(QMainWindow):
 
     def _poll(self) -> None:
         try:
-            self.commands.run_catching(self.studio.poll)
+            self._workspace.run_catching(self.studio.poll)
         finally:
             self.refresh(is_periodic=True)
 
     def _poll_checker(self) -> None:
-        checker, source = self.studio.checker, self.studio.document.source
+        checker, source = self._workspace.checker, self._workspace.document.source
         checker.poll(source)
         if checker.is_current(source):
             self._check_timer.stop()
             self.refresh()
 
     def _restore_preferences(self) -> None:
-        preferences = self.studio.preference_store.preferences
+        preferences = self._workspace.preference_store.preferences
         if not self.restoreGeometry(preferences.geometry):
             self._resize_to_default()
         self.pages.restore_layouts(preferences.layouts, preferences.perspective)
 
     def _save_preferences(self) -> None:
-        self.studio.preference_store.update(
-            theme=self.studio.theme.name,
+        self._workspace.preference_store.update(
+            theme=self._workspace.theme.name,
             geometry=self.saveGeometry().data(),
             perspective=self.area.perspective.name,
             layouts=self.pages.custom_layouts,
         )
 
     def _reset_window(self) -> None:
-        self.studio.theme = DARK
+        self._workspace.theme = DARK
         self.showNormal()
         self._resize_to_default()
         self.pages.reset_layouts()

@@ -9,17 +9,19 @@ from PySide6.QtWidgets import QMenu, QWidget
 
 from worldloom.universe import bundled_names
 from worldloom.universe.source.pack_source import BUNDLED_FOLDER
+from worldloom_studio.models.workspace.workspace import Workspace
 from worldloom_studio.ui.shell.commands import StudioCommands
 
 
-def file_menu(parent: QWidget, commands: StudioCommands) -> QMenu:
-    bundled = _bundled_menu("Open a bundled universe", parent, commands, commands.files.open)
+def file_menu(parent: QWidget, workspace: Workspace, commands: StudioCommands) -> QMenu:
+    files = commands.files
+    bundled = _bundled_menu("Open a bundled universe", parent, workspace, files.open)
     return _grouped_menu(
         parent,
-        (commands.new_universe, copy_menu(parent, commands).menuAction()),
-        (commands.open_pack, bundled.menuAction(), commands.open_zip, commands.open_run, commands.open_gym),
-        (commands.save, commands.save_as, commands.save_zip, commands.export_video),
-        commands.export_policy,
+        (files.new_universe, copy_menu(parent, workspace, commands).menuAction()),
+        (files.open_pack, bundled.menuAction(), files.open_zip, files.open_run, files.open_gym),
+        (files.save, files.save_as, files.save_zip, commands.live_view.export_video),
+        commands.deploy.export_policy,
         (commands.welcome, commands.quit),
     )
 
@@ -27,8 +29,8 @@ def file_menu(parent: QWidget, commands: StudioCommands) -> QMenu:
 def more_menu(parent: QWidget, commands: StudioCommands) -> QMenu:
     return _grouped_menu(
         parent,
-        (commands.undo, commands.redo, commands.find_text),
-        (commands.open_palette, commands.show_shortcuts, commands.show_log, commands.show_runs_folder),
+        (commands.edits.undo, commands.edits.redo, commands.edits.find_text),
+        (commands.open_palette, commands.show_shortcuts, commands.navigation.show_log, commands.show_runs_folder),
         (commands.doctor.show, *commands.doctor.menu_commands),
         (commands.sweep, commands.benchmark),
         (commands.reset_layout, commands.reset_window),
@@ -36,18 +38,18 @@ def more_menu(parent: QWidget, commands: StudioCommands) -> QMenu:
     )
 
 
-def copy_menu(parent: QWidget, commands: StudioCommands) -> QMenu:
+def copy_menu(parent: QWidget, workspace: Workspace, commands: StudioCommands) -> QMenu:
     """Return the "New as a copy of" menu, which lists the bundled universes."""
-    menu = _bundled_menu("New as a copy of", parent, commands, commands.files.open_copy)
+    menu = _bundled_menu("New as a copy of", parent, workspace, commands.files.open_copy)
     menu.addSeparator()
-    menu.addAction("A folder…", commands.copy_folder.trigger)
+    menu.addAction("A folder…", commands.files.copy_folder.trigger)
     return menu
 
 
-def _bundled_menu(title: str, parent: QWidget, commands: StudioCommands, open_pack: Callable[[Path], None]) -> QMenu:
+def _bundled_menu(title: str, parent: QWidget, workspace: Workspace, open_pack: Callable[[Path], None]) -> QMenu:
     menu = QMenu(title, parent)
     for name in bundled_names():
-        menu.addAction(name, partial(commands.execute, partial(open_pack, BUNDLED_FOLDER / name)))
+        menu.addAction(name, partial(workspace.execute, partial(open_pack, BUNDLED_FOLDER / name)))
     return menu
 
 

@@ -5,7 +5,7 @@ from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QFrame, QLabel, QSizePolicy
 
 from worldloom_studio.models.notice import Notice
-from worldloom_studio.models.studio import Studio
+from worldloom_studio.models.workspace.workspace import Workspace
 from worldloom_studio.ui.shell.commands import show_folder
 from worldloom_studio.ui.widgets.controls import Button, Label, hbox, icon, set_style_property
 
@@ -14,10 +14,10 @@ _ICONS = {"danger": "alert-circle", "warning": "alert", "good": "check-circle"}
 
 
 class NoticeBar(QFrame):
-    def __init__(self, studio: Studio) -> None:
+    def __init__(self, workspace: Workspace) -> None:
         super().__init__()
+        self._workspace = workspace
         self.setObjectName("notice")
-        self._studio = studio
         self._notice: Notice | None = None
         self._timer = QTimer(self, singleShot=True, interval=_AUTO_DISMISS_MILLISECONDS)
         self._timer.timeout.connect(self._dismiss)
@@ -36,7 +36,7 @@ class NoticeBar(QFrame):
         self.hide()
 
     def refresh(self) -> None:
-        notice = self._studio.notice
+        notice = self._workspace.notice
         if notice != self._notice:
             self._notice = notice
             self._timer.stop()
@@ -45,7 +45,7 @@ class NoticeBar(QFrame):
                 self._show_notice(notice)
 
     def _show_notice(self, notice: Notice) -> None:
-        theme = self._studio.theme
+        theme = self._workspace.theme
         severity = "danger" if notice.is_error else "warning" if notice.is_warning else "good"
         self._icon.setPixmap(icon(_ICONS[severity], getattr(theme, severity)).pixmap(20))
         self.message.setText(notice.text)
@@ -62,6 +62,6 @@ class NoticeBar(QFrame):
             QGuiApplication.clipboard().setText(self._notice.detail)
 
     def _dismiss(self) -> None:
-        if self._studio.notice == self._notice:
-            self._studio.notice = None
+        if self._workspace.notice == self._notice:
+            self._workspace.notice = None
         self.refresh()

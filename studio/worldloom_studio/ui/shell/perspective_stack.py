@@ -9,6 +9,7 @@ from PySide6.QtGui import QActionGroup
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from worldloom_studio.models.workspace.preferences import DockLayout
+from worldloom_studio.models.workspace.workspace import Workspace
 from worldloom_studio.ui.shell.commands import StudioCommands
 from worldloom_studio.ui.shell.dock_area import DockArea
 from worldloom_studio.ui.shell.perspectives import PERSPECTIVES
@@ -19,10 +20,10 @@ from worldloom_studio.ui.widgets.controls import Command
 class PerspectiveStack(QStackedWidget):
     page_changed = Signal()
 
-    def __init__(self, window: QWidget, commands: StudioCommands) -> None:
+    def __init__(self, window: QWidget, workspace: Workspace, commands: StudioCommands) -> None:
         super().__init__()
-        self._commands = commands
-        self._areas = {perspective.name: DockArea(perspective, commands) for perspective in PERSPECTIVES}
+        self._workspace, self._commands = workspace, commands
+        self._areas = {perspective.name: DockArea(perspective, commands.make_view) for perspective in PERSPECTIVES}
         self._welcome: WelcomePage | None = None
         self.area = self._areas["Train"]
         """The dock area of the current perspective, even while the welcome page covers it."""
@@ -36,7 +37,7 @@ class PerspectiveStack(QStackedWidget):
             action.long_name = f"{name} perspective"
             group.addAction(action).setCheckable(True)
             action.triggered.connect(partial(self.show_perspective, name))
-        commands.perspective_requested.connect(self.show_perspective)
+        commands.navigation.perspective_requested.connect(self.show_perspective)
         commands.files.opened.connect(self._leave_welcome)
         commands.welcome.triggered.connect(self.show_welcome)
         commands.reset_layout.triggered.connect(self._reset_layout)
@@ -73,7 +74,7 @@ class PerspectiveStack(QStackedWidget):
 
     def show_welcome(self) -> None:
         if not self._welcome:
-            self._welcome = WelcomePage(self._commands)
+            self._welcome = self._commands.make_view(WelcomePage, commands=self._commands)
             self.addWidget(self._welcome)
         self.perspective_actions[self.area.perspective.name].setChecked(False)
         self._set_page(self._welcome)
@@ -92,7 +93,7 @@ class PerspectiveStack(QStackedWidget):
 
     def _leave_welcome(self) -> None:
         if self.welcome:
-            self.show_perspective("Train" if self._commands.studio.document.run_path else "Design")
+            self.show_perspective("Train" if self._workspace.document.run_path else "Design")
 
     def _reset_layout(self) -> None:
         self.area.reset_layout()

@@ -3,8 +3,9 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
+from worldloom_studio.models.inspect.inspection import inspection_status
 from worldloom_studio.models.studio import Studio
-from worldloom_studio.models.train.status import inspection_status, machine_status, pack_status
+from worldloom_studio.models.train.status import machine_status, pack_status
 from worldloom_studio.ui.design.editors_panel import EditorsPanel
 from worldloom_studio.ui.design.inspector import InspectorPanel
 from worldloom_studio.ui.design.outline import OutlinePanel
@@ -51,7 +52,7 @@ PERSPECTIVES = (
             DockColumn(55, {EditorsPanel: 70, ReportsPanel: 30}),
             DockColumn(30, {InspectorPanel: 62, TextPanel: 38}),
         ),
-        pack_status,
+        lambda studio: pack_status(studio.workspace),
     ),
     Perspective(
         "Train",
@@ -60,7 +61,7 @@ PERSPECTIVES = (
             DockColumn(53, {WorldPanel: 100}),
             DockColumn(30, {CurvesPanel: 41, EndingsPanel: 27, RewardTermsPanel: 32}),
         ),
-        machine_status,
+        lambda studio: machine_status(studio.training),
     ),
     Perspective(
         "Inspect",
@@ -69,7 +70,7 @@ PERSPECTIVES = (
             DockColumn(38, {panels.BrainPanel: 62}),
             DockColumn(24, {panels.DecisionPanel: 62}),
         ),
-        inspection_status,
+        lambda studio: inspection_status(studio.inspection),
         footer={panels.TimelinePanel: 72, panels.FatePanel: 28},
     ),
     Perspective(
@@ -79,6 +80,6 @@ PERSPECTIVES = (
             DockColumn(45, {panels.PlayerPanel: 100}),
             DockColumn(28, {panels.ExportPanel: 100}),
         ),
-        inspection_status,
+        lambda studio: inspection_status(studio.inspection),
     ),
 )

@@ -9,8 +9,9 @@ from PySide6.QtWidgets import QFrame, QSizePolicy
 
 from worldloom_studio.models.formatting import join_truncated
 from worldloom_studio.models.workspace.pack_store import differing_files
-from worldloom_studio.ui.shell.commands import StudioCommands
+from worldloom_studio.models.workspace.workspace import Workspace
 from worldloom_studio.ui.widgets.controls import Button, Label, hbox
+from worldloom_studio.ui.workspace.file_commands import FileCommands
 
 
 class _Question(NamedTuple):
@@ -20,9 +21,9 @@ class _Question(NamedTuple):
 
 
 class QuestionBar(QFrame):
-    def __init__(self, commands: StudioCommands) -> None:
+    def __init__(self, workspace: Workspace, file_commands: FileCommands) -> None:
         super().__init__()
-        self._commands, self._studio = commands, commands.studio
+        self._workspace, self._file_commands = workspace, file_commands
         self._question: _Question | None = None
         self.setObjectName("edits")
         self.message = Label()
@@ -44,7 +45,7 @@ class QuestionBar(QFrame):
                 button.set_label(answer)
 
     def _conflict_question(self) -> _Question | None:
-        document = self._studio.document
+        document = self._workspace.document
         if not (files := document.conflicts):
             return None
         names = [file if file in document.store.on_disk.files else f"{file} (removed)" for file in files]
@@ -57,14 +58,14 @@ class QuestionBar(QFrame):
         )
 
     def _recovery_question(self) -> _Question | None:
-        recovery = self._studio.recovery
+        recovery = self._workspace.recovery
         if not recovery or not recovery.recoverable:
             return None
         recovered = recovery.recoverable[0]
         edits = recovered.edits
         files = join_truncated(differing_files(edits.edited, edits.saved), 3, ", ")
         when = time.strftime("%d %b at %H:%M", time.localtime(edits.time))
-        restore = partial(self._commands.files.restore, recovered)
+        restore = partial(self._file_commands.restore, recovered)
         return _Question(
             f"Worldloom closed on {when} with unsaved edits to {edits.saved.name}: {files}.",
             {"Restore": restore, "Discard": partial(recovery.discard, recovered)},
@@ -72,4 +73,4 @@ class QuestionBar(QFrame):
 
     def _on_button_clicked(self, button: Button) -> None:
         if self._question:
-            self._commands.execute(self._question.answers[button.accessibleName()])
+            self._workspace.execute(self._question.answers[button.accessibleName()])

@@ -4,15 +4,17 @@ from PySide6.QtCore import QEvent, QObject
 from PySide6.QtGui import QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QAbstractSpinBox, QApplication, QComboBox, QLineEdit, QWidget
 
-from worldloom_studio.ui.shell.commands import StudioCommands
+from worldloom_studio.models.workspace.workspace import Workspace
+from worldloom_studio.ui.workspace.edit_commands import EditCommands
 
 
 class UndoKeyFilter(QObject):
     """An event filter that lets a text field keep Undo and Redo only while it has uncommitted typing."""
 
-    def __init__(self, window: QWidget, commands: StudioCommands) -> None:
+    def __init__(self, window: QWidget, workspace: Workspace, edit_commands: EditCommands) -> None:
         super().__init__(window)
-        self._window, self._commands = window, commands
+        self._workspace, self._edit_commands = workspace, edit_commands
+        self._window = window
         self._source_when_typed: object = None
         application = QApplication.instance()
         assert isinstance(application, QApplication)
@@ -21,9 +23,9 @@ class UndoKeyFilter(QObject):
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if not isinstance(event, QKeyEvent):
             return False
-        commands, source = self._commands, self._commands.studio.document.source
+        source = self._workspace.document.source
         keys = QKeySequence(event.keyCombination())
-        if keys not in (*commands.undo.shortcuts(), *commands.redo.shortcuts()):
+        if keys not in (*self._edit_commands.undo.shortcuts(), *self._edit_commands.redo.shortcuts()):
             if event.type() == QEvent.Type.KeyPress and event.text():
                 self._source_when_typed = source
             return False

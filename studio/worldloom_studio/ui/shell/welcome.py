@@ -12,10 +12,14 @@ from PySide6.QtWidgets import QFrame, QGridLayout, QListWidgetItem, QPushButton,
 from worldloom.universe.source.pack_source import BUNDLED_FOLDER
 from worldloom.worlds.scene import Scene
 from worldloom_studio.models.formatting import format_compact, join_dotted
+from worldloom_studio.models.jobs.engine_loader import EngineLoader
 from worldloom_studio.models.jobs.job import Job
+from worldloom_studio.models.jobs.manager import JobManager
 from worldloom_studio.models.ragdoll.camera import OrbitCamera
+from worldloom_studio.models.runs.run_list import RunList
 from worldloom_studio.models.workspace import gallery
 from worldloom_studio.models.workspace.folders import abbreviate_home
+from worldloom_studio.models.workspace.workspace import Workspace
 from worldloom_studio.render import Frame, Renderer
 from worldloom_studio.render.fonts import ui_font
 from worldloom_studio.theme import DARK, Theme
@@ -23,6 +27,7 @@ from worldloom_studio.ui.shell.commands import StudioCommands
 from worldloom_studio.ui.shell.menus import copy_menu
 from worldloom_studio.ui.widgets.controls import Button, CommandButton, Label, hbox, icon, vbox
 from worldloom_studio.ui.widgets.detail_list import ROW_HEIGHT, DetailList
+from worldloom_studio.ui.workspace.file_commands import FileCommands
 
 _CARD_WIDTH = 224
 _GAP = 12
@@ -33,22 +38,26 @@ _CLOSE_UP_CAMERA = OrbitCamera(distance=4.2, aids=frozenset())
 
 
 class WelcomePage(QWidget):
-    def __init__(self, commands: StudioCommands) -> None:
+    def __init__(
+        self, workspace: Workspace, engine: EngineLoader, jobs: JobManager, run_list: RunList, commands: StudioCommands
+    ) -> None:
         super().__init__()
-        self._commands, self._studio = commands, commands.studio
+        self._workspace, self._engine, self._jobs, self._run_list = workspace, engine, jobs, run_list
+        self._commands = commands
         self._preview_job: Job[dict[str, list[Scene]]] | None = None
         self._shown_recent: object = None
         self.cards = {name: _GalleryCard(name, description) for name, description in gallery.descriptions().items()}
         for name, card in self.cards.items():
             card.clicked.connect(partial(self._open_bundled, name))
-        self.packs = _RecentList(commands, "Recent packs", "The packs that you open or save appear here.")
-        self.runs = _RecentList(commands, "Recent runs", "Train a universe, and its run appears here.")
+        self.packs = _RecentList(commands.files, "Recent packs", "The packs that you open or save appear here.")
+        self.runs = _RecentList(commands.files, "Recent runs", "Train a universe, and its run appears here.")
         copy_button = Button("New as a copy of…", "content-copy", "way")
-        copy_button.setMenu(copy_menu(copy_button, commands))
-        open_commands = (commands.open_pack, commands.open_zip, commands.open_run, commands.open_gym)
+        copy_button.setMenu(copy_menu(copy_button, workspace, commands))
+        files = commands.files
+        open_commands = (files.open_pack, files.open_zip, files.open_run, files.open_gym)
         start_column = vbox(
             Label("Begin", "name"),
-            *(4, CommandButton(commands.new_universe, "way"), copy_button),
+            *(4, CommandButton(commands.files.new_universe, "way"), copy_button),
             *(CommandButton(command, "way") for command in open_commands),
             *(10, self.packs, 10, self.runs, None),
             Label("Drop a folder or a zip file here to open it.", "small"),
@@ -69,12 +78,11 @@ class WelcomePage(QWidget):
         self.setLayout(hbox(left, right, spacing=8))
 
     def refresh(self) -> None:
-        studio = self._studio
-        if not self._preview_job and studio.engine.succeeded:
-            self._preview_job = studio.jobs.add(Job(gallery.previews(list(self.cards))))
+        if not self._preview_job and self._engine.succeeded:
+            self._preview_job = self._jobs.add(Job(gallery.previews(list(self.cards))))
         for name, scenes in ((self._preview_job and self._preview_job.latest) or {}).items():
             self.cards[name].set_scenes(scenes)
-        packs, runs = studio.preference_store.preferences.recent_packs, studio.run_list.entries[:_MAX_RECENT]
+        packs, runs = self._workspace.preference_store.preferences.recent_packs, self._run_list.entries[:_MAX_RECENT]
         if (packs, runs) != self._shown_recent:
             self._shown_recent = packs, runs
             existing = filter(isdir, packs)  # Path.is_dir raises where a folder may not be read.
@@ -87,13 +95,13 @@ class WelcomePage(QWidget):
             )
 
     def _open_bundled(self, name: str) -> None:
-        self._commands.open(BUNDLED_FOLDER / name)
+        self._commands.files.try_open(BUNDLED_FOLDER / name)
 
 
 class _RecentList(QWidget):
-    def __init__(self, commands: StudioCommands, title: str, placeholder: str) -> None:
+    def __init__(self, file_commands: FileCommands, title: str, placeholder: str) -> None:
         super().__init__()
-        self._commands = commands
+        self._file_commands = file_commands
         self._folders: list[Path] = []
         self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Maximum)
         self.list, self._placeholder = DetailList(title), Label(placeholder, "small")
@@ -110,7 +118,7 @@ class _RecentList(QWidget):
 
     def _open(self, item: QListWidgetItem) -> None:
         if self.isVisible():  # On some systems one click both clicks and activates.
-            self._commands.open(self._folders[self.list.row(item)])
+            self._file_commands.try_open(self._folders[self.list.row(item)])
 
 
 class _CardGrid(QWidget):

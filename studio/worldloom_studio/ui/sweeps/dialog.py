@@ -2,30 +2,31 @@
 
 from collections.abc import Callable
 from functools import partial
-from pathlib import Path
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QHideEvent, QShowEvent
-from PySide6.QtWidgets import QDialog, QProgressBar, QSizePolicy, QStackedWidget
+from PySide6.QtWidgets import QDialog, QProgressBar, QSizePolicy, QStackedWidget, QWidget
 
 from worldloom.errors import WorldloomError
 from worldloom.sweeps import SweepRun
 from worldloom_studio.models.formatting import join_dotted, pluralise
+from worldloom_studio.models.jobs.manager import JobManager
+from worldloom_studio.models.runs.learning_charts import metric_title
 from worldloom_studio.models.sweeps import formatting
 from worldloom_studio.models.sweeps.model import SweepModel, SweepSnapshot
-from worldloom_studio.models.train.learning_charts import metric_title
+from worldloom_studio.models.train.model import TrainingModel
 from worldloom_studio.models.workspace.folders import abbreviate_home
+from worldloom_studio.models.workspace.workspace import Workspace
 from worldloom_studio.ui.sweeps.form import SweepForm
 from worldloom_studio.ui.sweeps.table import SweepResultTable
 from worldloom_studio.ui.widgets.controls import Button, ElidedLabel, Label, hbox, set_style_property, vbox
 from worldloom_studio.ui.widgets.editor_widgets import container, scrollable
 from worldloom_studio.ui.widgets.pending_text import commit_pending_text
 from worldloom_studio.ui.widgets.plots.chart_view import ChartView
+from worldloom_studio.ui.widgets.prompts import Prompts
 from worldloom_studio.ui.widgets.style import restyle_all
-
-if TYPE_CHECKING:
-    from worldloom_studio.ui.shell.commands import StudioCommands
+from worldloom_studio.ui.workspace.file_commands import FileCommands
+from worldloom_studio.ui.workspace.navigation import Navigation
 
 _POLL_MILLISECONDS = 250
 _FORM_WIDTH = 310
@@ -38,15 +39,26 @@ _PLACEHOLDER_TEXT = (
 class SweepDialog(QDialog):
     """A non-modal dialog that runs sweeps. A sweep continues while it is closed, until the studio quits."""
 
-    def __init__(self, commands: "StudioCommands") -> None:
-        super().__init__(commands.window)
+    def __init__(
+        self,
+        window: QWidget,
+        workspace: Workspace,
+        jobs: JobManager,
+        training: TrainingModel,
+        navigation: Navigation,
+        file_commands: FileCommands,
+        prompts: Prompts,
+    ) -> None:
+        super().__init__(window)
+        self._workspace, self._training, self._navigation = workspace, training, navigation
+        self._file_commands = file_commands
+        self._window, self._prompts = window, prompts
         self.setWindowTitle("Sweep")
-        self._commands, self._studio = commands, commands.studio
-        self.model = SweepModel(self._studio.jobs)
+        self.model = SweepModel(jobs)
         self._shown_state: object = None
         self._error_text = ""
         self.form, self.table, self.chart = (
-            SweepForm(self._studio),
+            SweepForm(workspace, training),
             SweepResultTable(),
             ChartView("Curves of the sweep"),
         )
@@ -69,17 +81,7 @@ class SweepDialog(QDialog):
         self.form.changed.connect(partial(self._run_action, lambda: None))
         self._timer = QTimer(self, interval=_POLL_MILLISECONDS)
         self._timer.timeout.connect(self.refresh)
-        restyle_all(self, self._studio.theme)
-
-    @classmethod
-    def show_and_raise(cls, commands: "StudioCommands", folder: Path | None = None) -> None:
-        """Show the window's one Sweep dialog, creating it on first use, and open the sweep in `folder` if given."""
-        dialog = commands.window.findChild(cls) or cls(commands)
-        if folder:
-            dialog.model.open(folder)
-        dialog.show()
-        dialog.raise_()
-        dialog.activateWindow()
+        restyle_all(self, workspace.theme)
 
     def refresh(self) -> None:
         model, snapshot = self.model, self.model.snapshot
@@ -95,7 +97,7 @@ class SweepDialog(QDialog):
         if snapshot:
             self._show_results(snapshot)
         else:
-            self._name.setText(self._studio.document.source.name)
+            self._name.setText(self._workspace.document.source.name)
             self.status.setText("Checking every setting…" if model.is_running_here else "")
             self.progress.setVisible(model.is_running_here)
             self.progress.setValue(0)
@@ -128,12 +130,12 @@ class SweepDialog(QDialog):
         right.setStretchFactor(self._pages, 1)
         self.setLayout(layout := hbox(side, margins=(18, 16, 18, 14), spacing=18))
         layout.addLayout(right, 1)
-        window = self._commands.window
+        window = self._window
         self.setMinimumSize(820, 480)
         self.resize(min(1120, window.width() - 60), min(740, window.height() - 40))
 
     def _show_results(self, snapshot: SweepSnapshot) -> None:
-        sweep, theme = snapshot.sweep, self._studio.theme
+        sweep, theme = snapshot.sweep, self._workspace.theme
         is_running = self.model.is_running_here or (snapshot.is_running and sweep.is_running)
         state = "Running" if is_running else "Done" if sweep.is_finished else "Stopped"
         self.progress.setVisible(is_running)
@@ -148,10 +150,10 @@ class SweepDialog(QDialog):
             self._caption.setText(f"{metric_title(chart.title)} while training{bands}".upper())
 
     def _validate_spec(self) -> tuple[str, bool]:
-        if self._studio.checker.report.universe is None:
+        if self._workspace.checker.report.universe is None:
             return "The pack has errors, so it cannot be trained yet.", False
         try:
-            return pluralise(self.form.spec().run_count(), "run") + f" of {self._studio.document.source.name}", True
+            return pluralise(self.form.spec().run_count(), "run") + f" of {self._workspace.document.source.name}", True
         except WorldloomError as error:
             return str(error), False
 
@@ -168,10 +170,11 @@ class SweepDialog(QDialog):
         self.refresh()
 
     def _start(self) -> None:
-        studio = self._studio
-        commit_pending_text(self._commands.window)
-        if universe := studio.checker.check_now(studio.document.source).universe:
-            self.model.start(studio.runs_dir / "sweeps", universe, self.form.spec(), self.form.ray.text().strip())
+        commit_pending_text(self._window)
+        if universe := self._workspace.checker.check_now(self._workspace.document.source).universe:
+            self.model.start(
+                self._training.runs_dir / "sweeps", universe, self.form.spec(), self.form.ray.text().strip()
+            )
 
     def _stop_or_resume(self) -> None:
         if self.model.is_running_here:
@@ -180,12 +183,12 @@ class SweepDialog(QDialog):
             self.model.resume(snapshot.sweep.path, self.form.ray.text().strip())
 
     def _browse(self) -> None:
-        if folder := self._commands.prompts.output_folder(self, "Open a sweep", self._studio.runs_dir / "sweeps"):
+        if folder := self._prompts.output_folder(self, "Open a sweep", self._training.runs_dir / "sweeps"):
             self.model.open(folder)
 
     def _open_run(self, sweep_run: SweepRun) -> None:
         if not (run := self.model.snapshot and self.model.snapshot.sweep.open_run(sweep_run)):
             raise WorldloomError(sweep_run.error or f"{sweep_run.name} has not begun yet.")
-        self._commands.open(run.path)
-        self._commands.perspective_requested.emit("Train")
-        self._commands.window.activateWindow()
+        self._file_commands.try_open(run.path)
+        self._navigation.perspective_requested.emit("Train")
+        self._window.activateWindow()

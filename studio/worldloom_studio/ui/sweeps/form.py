@@ -11,8 +11,9 @@ from worldloom.sweeps import SCORE_METRICS, SweepSpec
 from worldloom.sweeps.spec import MAX_RUNS
 from worldloom.universe.relevance.overrides import ALGORITHM_ADDRESS
 from worldloom_studio.models.design.curriculum import overrides
-from worldloom_studio.models.studio import Studio
 from worldloom_studio.models.sweeps.suggestions import suggested_values
+from worldloom_studio.models.train.model import TrainingModel
+from worldloom_studio.models.workspace.workspace import Workspace
 from worldloom_studio.ui.widgets.controls import Button, ElidedLabel, Label, Picker, hbox, plain_tooltip, vbox
 from worldloom_studio.ui.widgets.entry_list import ListEntry
 from worldloom_studio.ui.widgets.search_popup import SearchPopup
@@ -49,9 +50,9 @@ class SweepAxisRow(QWidget):
 class SweepForm(QWidget):
     changed = Signal()
 
-    def __init__(self, studio: Studio) -> None:
+    def __init__(self, workspace: Workspace, training: TrainingModel) -> None:
         super().__init__()
-        self._studio = studio
+        self._workspace, self._training = workspace, training
         self.axes: list[SweepAxisRow] = []
         self._selections = {"Search": "grid", "Budget in": "seconds", "Rank by": "return", "Train on": _PACK_DEVICE}
         self.add_button, self.setting_popup = (
@@ -93,7 +94,7 @@ class SweepForm(QWidget):
         self._update_visible_rows()
 
     def spec(self) -> SweepSpec:
-        mode, device, setup = self._selections["Search"], self._selections["Train on"], self._studio.setup
+        mode, device, setup = self._selections["Search"], self._selections["Train on"], self._training.setup
         return SweepSpec.model_validate(
             {
                 "vary": [f"{axis.address}={axis.values.text()}" for axis in self.axes],
@@ -110,14 +111,16 @@ class SweepForm(QWidget):
         )
 
     def add_axis(self, address: str) -> None:
-        current_value = overrides.overridable_values(self._studio.document, self._studio.checker.universe).get(address)
+        current_value = overrides.overridable_values(self._workspace.document, self._workspace.checker.universe).get(
+            address
+        )
         self.axes.append(
-            axis := SweepAxisRow(address, suggested_values(self._studio.document.source, address, current_value))
+            axis := SweepAxisRow(address, suggested_values(self._workspace.document.source, address, current_value))
         )
         axis.values.textChanged.connect(self.changed)
         axis.remove_button.clicked.connect(partial(self._remove_axis, axis))
         self._axes_layout.addWidget(axis)
-        restyle_all(axis, self._studio.theme)
+        restyle_all(axis, self._workspace.theme)
         axis.values.setFocus()
         axis.values.selectAll()
         self.changed.emit()
@@ -128,8 +131,8 @@ class SweepForm(QWidget):
         self.changed.emit()
 
     def _show_setting_popup(self) -> None:
-        document, varied = self._studio.document, {axis.address for axis in self.axes}
-        values = overrides.overridable_values(document, self._studio.checker.universe) if document.draft.pack else {}
+        document, varied = self._workspace.document, {axis.address for axis in self.axes}
+        values = overrides.overridable_values(document, self._workspace.checker.universe) if document.draft.pack else {}
         entries = [
             ListEntry(address, "" if value is None else overrides.to_yaml_text(value))
             for address, value in values.items()

@@ -12,7 +12,7 @@ from worldloom.universe.findings import PackPath
 from worldloom_studio.models.formatting import pluralise
 from worldloom_studio.models.town import entries
 from worldloom_studio.models.town.outline import breadcrumb, file_location
-from worldloom_studio.ui.shell.commands import StudioCommands
+from worldloom_studio.models.workspace.workspace import Workspace
 from worldloom_studio.ui.widgets.controls import Button, ElidedLabel, hbox, vbox
 from worldloom_studio.ui.widgets.entry_list import EntryList, ListEntry
 
@@ -22,9 +22,9 @@ _WIDTH, _ROW_HEIGHT, _MAX_ROWS = 580, 28, 5
 class DeleteConfirmation(QFrame):
     """A confirmation that floats at the bottom of its parent, and closes if the pack changes."""
 
-    def __init__(self, commands: StudioCommands) -> None:
+    def __init__(self, workspace: Workspace) -> None:
         super().__init__()
-        self._commands, self._studio = commands, commands.studio
+        self._workspace = workspace
         self._source: PackSource | None = None
         self._path: PackPath = ()
         self._title = ""
@@ -46,7 +46,7 @@ class DeleteConfirmation(QFrame):
 
     def ask(self, path: PackPath, parent: QWidget) -> None:
         """Ask whether to delete the entry at `path`. An entry that nothing uses is deleted at once."""
-        document = self._studio.document
+        document = self._workspace.document
         source = document.source
         self._path, self._title = path, breadcrumb(source, path).rpartition(" · ")[2]
         self._uses = refactor.affected_entries_at(source, path)
@@ -68,7 +68,7 @@ class DeleteConfirmation(QFrame):
         self.list.set_entries(rows, None)
         self.setParent(parent)
         for widget in (self.list, self._keep_button, self._delete_button):
-            widget.restyle(self._studio.theme)
+            widget.restyle(self._workspace.theme)
         self.show()
         self.refresh()
         self._delete_button.setFocus()
@@ -76,7 +76,7 @@ class DeleteConfirmation(QFrame):
     def refresh(self) -> None:
         if self.isHidden() or not (parent := self.parentWidget()):
             return
-        if self._studio.document.source.files is not (self._source and self._source.files):
+        if self._workspace.document.source.files is not (self._source and self._source.files):
             self.hide()
         width, height = min(_WIDTH, parent.width()), 60 + _ROW_HEIGHT * min(len(self._uses), _MAX_ROWS + 0.5)
         self.setGeometry(
@@ -93,11 +93,11 @@ class DeleteConfirmation(QFrame):
             event.ignore()
 
     def _select_use(self, index: int) -> None:
-        self._commands.run_and_refresh(partial(self._studio.document.select, self._uses[index].path))
+        self._workspace.run_and_refresh(partial(self._workspace.document.select, self._uses[index].path))
 
     def _confirm(self) -> None:
         self._dismiss()
-        self._commands.execute(partial(entries.delete, self._studio.document, self._path, self._title))
+        self._workspace.execute(partial(entries.delete, self._workspace.document, self._path, self._title))
 
     def _dismiss(self) -> None:
         if self._previous_focus:

@@ -8,9 +8,12 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFormLayout, QFrame, QLabel, QScrollArea, QSizePolicy, QWidget
 
 from worldloom_studio.models.formatting import elide
+from worldloom_studio.models.jobs.engine_loader import EngineLoader
 from worldloom_studio.models.train.curriculum import CurriculumSummary, curriculum_summary
+from worldloom_studio.models.train.model import TrainingModel
+from worldloom_studio.models.workspace.workspace import Workspace
 from worldloom_studio.theme import Theme
-from worldloom_studio.ui.shell.commands import StudioCommands
+from worldloom_studio.ui.train.commands import TrainCommands
 from worldloom_studio.ui.widgets.controls import (
     Button,
     CommandButton,
@@ -31,8 +34,11 @@ _MAX_NAME_LENGTH = 22
 class CurriculumPanel(Panel):
     title = "Curriculum"
 
-    def __init__(self, commands: StudioCommands) -> None:
-        super().__init__(commands)
+    def __init__(
+        self, workspace: Workspace, engine: EngineLoader, training: TrainingModel, train_commands: TrainCommands
+    ) -> None:
+        super().__init__()
+        self._workspace, self._engine, self._training = workspace, engine, training
         self._shown_state: object = None
         self._last_geometry: object = None
         self.stage_buttons: list[Button] = []
@@ -43,13 +49,15 @@ class CurriculumPanel(Panel):
         self._scroll_area.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self._scroll_area.setWidget(content := QWidget())
         content.setLayout(self._layout)
-        self._placeholder = Placeholder(self._scroll_area, commands.add_curriculum)
-        self._hold_button = CommandButton(commands.hold_stage, "toggle")
+        self._placeholder = Placeholder(self._scroll_area, train_commands.add_curriculum)
+        self._hold_button = CommandButton(train_commands.hold_stage, "toggle")
         self.set_body(vbox(self._placeholder, margins=(8, 0, 8, 8)), self.heading, None, self._hold_button)
 
     def refresh(self) -> None:
-        studio, summary = self.studio, curriculum_summary(self.studio)
-        if (state := (summary, studio.can_control_run, studio.theme, studio.checker.universe)) != self._shown_state:
+        summary = curriculum_summary(self._engine, self._training)
+        if (
+            state := (summary, self._training.can_control_run, self._workspace.theme, self._workspace.checker.universe)
+        ) != self._shown_state:
             self._shown_state = state
             self._hold_button.setVisible(summary is not None)
             if summary:
@@ -65,7 +73,7 @@ class CurriculumPanel(Panel):
                 self._scroll_area.ensureWidgetVisible(widget, 0, 0)
 
     def _show_placeholder(self) -> None:
-        universe = self.studio.checker.universe
+        universe = self._workspace.checker.universe
         if universe is None:
             self._placeholder.show_message("The stages appear here once the pack has no errors.", button=False)
         elif len(universe.stages) > 1:
@@ -87,7 +95,7 @@ class CurriculumPanel(Panel):
             style = ("check-circle", "good") if number < summary.stage else ("circle-outline", "muted")
             button.set_label(elide(name, _MAX_NAME_LENGTH), *(("circle-slice-5", "accent") if is_current else style))
             set_style_property(button, "present", is_current)
-            can_force = self.studio.can_control_run and not is_current
+            can_force = self._training.can_control_run and not is_current
             button.setCursor(Qt.CursorShape.PointingHandCursor if can_force else Qt.CursorShape.ArrowCursor)
             hint = "\nClick to force this stage" if can_force else ""
             button.setToolTip(plain_tooltip(summary.summaries[number - 1] + hint))
@@ -95,17 +103,17 @@ class CurriculumPanel(Panel):
         if self._layout.indexOf(self.conditions) != self._layout.indexOf(current) + 1:
             self._layout.removeWidget(self.conditions)
             self._layout.insertWidget(self._layout.indexOf(current) + 1, self.conditions)
-        self.conditions.set_summary(summary, self.studio.theme)
+        self.conditions.set_summary(summary, self._workspace.theme)
 
     def _add_stage_button(self) -> None:
         self.stage_buttons.append(button := Button("", tone="stage"))
-        button.restyle(self.studio.theme)
+        button.restyle(self._workspace.theme)
         button.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         button.clicked.connect(partial(self._force_stage, len(self.stage_buttons)))
         self._layout.insertWidget(self._layout.count() - 1, button)
 
     def _force_stage(self, number: int) -> None:
-        self.commands.execute(partial(self.studio.force_stage, number))
+        self._workspace.execute(partial(self._training.force_stage, number))
 
 
 class StageConditions(QFrame):

@@ -5,16 +5,20 @@ from functools import partial
 from PySide6.QtWidgets import QMenu, QTabBar
 
 from worldloom_studio.models.plots.chart import Chart
-from worldloom_studio.models.train.learning_charts import (
+from worldloom_studio.models.runs.comparison import RunComparison
+from worldloom_studio.models.runs.learning_charts import (
     METRIC_DESCRIPTIONS,
-    default_metrics,
-    learning_chart,
-    logged_metrics,
+    LearningCharts,
     metric_title,
 )
-from worldloom_studio.ui.shell.commands import StudioCommands
+from worldloom_studio.models.town.doctor.model import DoctorModel
+from worldloom_studio.models.train.live_preview import LivePreview
+from worldloom_studio.models.train.model import TrainingModel
+from worldloom_studio.models.workspace.workspace import Workspace
+from worldloom_studio.ui.train.commands import TrainCommands
 from worldloom_studio.ui.train.metrics_panel import ChartPanel
 from worldloom_studio.ui.widgets.controls import Button, menu_text
+from worldloom_studio.ui.workspace.file_commands import FileCommands
 
 
 class CurvesPanel(ChartPanel):
@@ -22,8 +26,20 @@ class CurvesPanel(ChartPanel):
 
     title = "Curves"
 
-    def __init__(self, commands: StudioCommands) -> None:
-        super().__init__(commands, "Learning curve")
+    def __init__(
+        self,
+        workspace: Workspace,
+        training: TrainingModel,
+        live_preview: LivePreview,
+        comparison: RunComparison,
+        learning_charts: LearningCharts,
+        doctor: DoctorModel,
+        file_commands: FileCommands,
+        train_commands: TrainCommands,
+    ) -> None:
+        super().__init__(workspace, training, file_commands, train_commands, "Learning curve")
+        self._live_preview, self._comparison, self._learning_charts = live_preview, comparison, learning_charts
+        self._doctor = doctor
         self._extra_metric: str | None = None
         self.tabs = QTabBar(usesScrollButtons=False)
         self.tabs.setAccessibleName("Curve shown")
@@ -35,8 +51,8 @@ class CurvesPanel(ChartPanel):
         self.options_button.menu().addSeparator()
         group_seeds_action = self.options_button.menu().addAction("Show seeds as a mean and a band")
         group_seeds_action.setCheckable(True)
-        group_seeds_action.setChecked(self.studio.comparison.groups_seeds)
-        group_seeds_action.toggled.connect(partial(setattr, self.studio.comparison, "groups_seeds"))
+        group_seeds_action.setChecked(comparison.groups_seeds)
+        group_seeds_action.toggled.connect(partial(setattr, comparison, "groups_seeds"))
         self.set_content(self.view, self.tabs, self._metrics_button, None, self.options_button, gap=0)
 
     @property
@@ -44,20 +60,19 @@ class CurvesPanel(ChartPanel):
         return str(self.tabs.tabData(self.tabs.currentIndex()))
 
     def extra_state(self) -> object:
-        studio = self.studio
-        reference_scores = studio.live_preview.baseline, studio.doctor.reference_scores
-        return self._metric, studio.shown_universe, reference_scores, studio.comparison.groups
+        reference_scores = self._live_preview.baseline, self._doctor.reference_scores
+        return self._metric, self._training.shown_universe, reference_scores, self._comparison.groups
 
     def placeholder_text(self) -> str:
         return f"{METRIC_DESCRIPTIONS.get(self._metric, metric_title(self._metric))} is plotted here as it trains."
 
     def chart(self) -> Chart:
         self._update_tabs()
-        self._metrics_button.setEnabled(bool(logged_metrics(self.studio)))
-        return learning_chart(self.studio, self._metric)
+        self._metrics_button.setEnabled(bool(self._learning_charts.logged_metrics()))
+        return self._learning_charts.learning_chart(self._metric)
 
     def _update_tabs(self) -> None:
-        metrics = default_metrics(self.studio)
+        metrics = self._learning_charts.default_metrics()
         if self._extra_metric and self._extra_metric not in metrics:
             metrics[-1] = self._extra_metric
         while self.tabs.count() > len(metrics):
@@ -73,11 +88,11 @@ class CurvesPanel(ChartPanel):
     def _fill_metrics_menu(self) -> None:
         menu = self._metrics_button.menu()
         menu.clear()
-        for metric in logged_metrics(self.studio):
+        for metric in self._learning_charts.logged_metrics():
             menu.addAction(menu_text(metric_title(metric)), partial(self._select_metric, metric))
 
     def _select_metric(self, metric: str) -> None:
-        tab_metrics = default_metrics(self.studio)
+        tab_metrics = self._learning_charts.default_metrics()
         if metric not in tab_metrics[:-1]:
             self._extra_metric = metric
         self._update_tabs()

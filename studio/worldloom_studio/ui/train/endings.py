@@ -6,8 +6,10 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QWidget
 
+from worldloom_studio.models.train.model import TrainingModel
+from worldloom_studio.models.workspace.workspace import Workspace
 from worldloom_studio.theme import DARK, Theme
-from worldloom_studio.ui.shell.commands import StudioCommands
+from worldloom_studio.ui.train.commands import TrainCommands
 from worldloom_studio.ui.train.metrics_panel import MetricsPanel
 from worldloom_studio.ui.widgets.controls import ElidedLabel, vbox
 
@@ -26,8 +28,8 @@ class EndingBar:
 class EndingsPanel(MetricsPanel):
     title = "How episodes end"
 
-    def __init__(self, commands: StudioCommands) -> None:
-        super().__init__(commands)
+    def __init__(self, workspace: Workspace, training: TrainingModel, train_commands: TrainCommands) -> None:
+        super().__init__(workspace, training, train_commands)
         self.bars = EndingBars(self.title)
         self.caption = ElidedLabel("small")
         (content := QWidget()).setLayout(layout := vbox(self.bars, self.caption, spacing=2))
@@ -38,13 +40,13 @@ class EndingsPanel(MetricsPanel):
         return "How often episodes end in each way appears here as the agent trains."
 
     def redraw(self) -> bool:
-        if not (snapshot := self.studio.snapshot):
+        if not (snapshot := self._training.snapshot):
             return False
         bars = [
             EndingBar(
                 ending.label,
                 snapshot.metric(f"ending/{ending.label}").last_value,
-                ending.color or self.studio.theme.accent,
+                ending.color or self._workspace.theme.accent,
             )
             for ending in snapshot.active_stage.stage_universe.endings
         ]

@@ -8,7 +8,9 @@ from PySide6.QtWidgets import QAbstractSpinBox, QCheckBox, QFormLayout, QLayout,
 from worldloom.runs.demonstrations import demonstration_files
 from worldloom.universe.schema.learners import learner_title
 from worldloom_studio.models.formatting import pluralise
-from worldloom_studio.ui.shell.commands import StudioCommands
+from worldloom_studio.models.train.model import TrainingModel
+from worldloom_studio.models.workspace.workspace import Workspace
+from worldloom_studio.ui.train.commands import TrainCommands
 from worldloom_studio.ui.widgets.controls import Command, CommandButton, Label, Picker, hbox
 
 _MAX_INT = 2**31 - 1
@@ -47,23 +49,25 @@ class Popover(QMenu):
 class TrainForStepsPopover(Popover):
     """Asks how many steps to train before pausing."""
 
-    def __init__(self, parent: QWidget, commands: StudioCommands) -> None:
-        super().__init__(parent, commands.train_for_steps, "Steps to train", minimum=1)
-        self._studio = commands.studio
-        self.spin_box.setValue(self._studio.train_for_steps)
+    def __init__(self, parent: QWidget, training: TrainingModel, train_commands: TrainCommands) -> None:
+        super().__init__(parent, train_commands.train_for_steps, "Steps to train", minimum=1)
+        self._training = training
+        self.spin_box.setValue(training.train_for_steps)
         self.spin_box.valueChanged.connect(self._set_steps)
         self.set_content(hbox(Label("Train for"), self.spin_box, Label("steps, then pause"), 4, self.button, spacing=8))
 
     def _set_steps(self, steps: int) -> None:
-        self._studio.train_for_steps = steps
+        self._training.train_for_steps = steps
 
 
 class RunSetupPopover(Popover):
     """Sets the learner, the seed, imitation and TensorBoard logging for the next run."""
 
-    def __init__(self, parent: QWidget, commands: StudioCommands) -> None:
-        super().__init__(parent, commands.new_run, "Seed", minimum=0)
-        self._commands, self._studio = commands, commands.studio
+    def __init__(
+        self, parent: QWidget, workspace: Workspace, training: TrainingModel, train_commands: TrainCommands
+    ) -> None:
+        super().__init__(parent, train_commands.new_run, "Seed", minimum=0)
+        self._workspace, self._training = workspace, training
         self.learner = Picker("Learner")
         self.teacher, self.demonstrations = QCheckBox("Teacher: imitate the planner first"), QCheckBox()
         self.teacher.setAccessibleName("Teacher")
@@ -91,7 +95,7 @@ class RunSetupPopover(Popover):
     def _update_fields(self) -> None:
         from worldloom.training import ALGORITHMS
 
-        setup, pack_learner = self._studio.setup, learner_title(self._studio.pack_learner or "")
+        setup, pack_learner = self._training.setup, learner_title(self._training.pack_learner or "")
         learners = {name: learner_title(name) for name in (*ALGORITHMS, setup.learner) if name}
         self.learner.set_choices({None: f"The pack's own ({pack_learner})", **learners}, setup.algorithm)
         self.learner.setEnabled(not setup.uses_imitation)
@@ -103,10 +107,10 @@ class RunSetupPopover(Popover):
         self.tensorboard.setChecked(setup.tensorboard)
 
     def _update_imitation_fields(self) -> None:
-        setup, universe = self._studio.setup, self._studio.checker.universe
+        setup, universe = self._training.setup, self._workspace.checker.universe
         has_planner, episode_count = (
             universe is None or universe.has_planner,
-            len(demonstration_files(self._studio.demonstrations_dir)),
+            len(demonstration_files(self._training.demonstrations_dir)),
         )
         self.teacher.setChecked(setup.teacher)
         self.teacher.setEnabled(has_planner or setup.teacher)
@@ -123,6 +127,6 @@ class RunSetupPopover(Popover):
         self.demonstrations.setToolTip("Play a town in Design, and keep episodes there")
 
     def _change_setup(self, **changes: object) -> None:
-        self._commands.run_and_refresh(lambda: self._studio.change_setup(**changes))
+        self._workspace.run_and_refresh(lambda: self._training.change_setup(**changes))
         if "seed" not in changes:
             self._update_fields()

@@ -6,7 +6,6 @@ from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QPainter, QPaintEvent
 from PySide6.QtWidgets import QApplication, QDockWidget, QFrame, QLayout, QProgressBar, QStackedWidget, QWidget
 
-from worldloom_studio.ui.shell.commands import StudioCommands
 from worldloom_studio.ui.widgets.controls import Command, CommandButton, Label, hbox, vbox
 
 BODY_MARGINS = (14, 2, 14, 12)
@@ -21,9 +20,8 @@ class Panel(QDockWidget):
     """The name of the panel in stored layouts, if that is not the name of its class."""
     title: ClassVar[str]
 
-    def __init__(self, commands: StudioCommands) -> None:
+    def __init__(self) -> None:
         super().__init__(self.title)
-        self.commands, self.studio = commands, commands.studio
         self.setObjectName(self.layout_key or type(self).__name__)
         self.setFeatures(QDockWidget.DockWidgetFeature.DockWidgetMovable)
         self.heading = Label(self.title, "title")
@@ -41,7 +39,7 @@ class Panel(QDockWidget):
         return [self]
 
     def refresh(self) -> None:
-        """Show the studio's state. Called many times a second while visible, so do nothing if nothing changed."""
+        """Show the models' state. Called many times a second while visible, so do nothing if nothing changed."""
         raise NotImplementedError
 
 

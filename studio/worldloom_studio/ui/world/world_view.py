@@ -6,11 +6,12 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
+from worldloom_studio.models.jobs.engine_loader import EngineLoader
 from worldloom_studio.models.ragdoll.camera import SharedCamera
+from worldloom_studio.models.train.model import TrainingModel
 from worldloom_studio.render import Frame, Renderer
 from worldloom_studio.theme import Theme
 from worldloom_studio.ui.ragdoll.orbit_controls import OrbitControls
-from worldloom_studio.ui.shell.commands import StudioCommands
 from worldloom_studio.ui.widgets.panel import Placeholder
 
 
@@ -45,10 +46,9 @@ class WorldView(QWidget):
                 self._renderer.paint(painter, self.rect(), frame)
 
 
-def show_world_placeholder(placeholder: Placeholder, commands: StudioCommands) -> None:
+def show_world_placeholder(placeholder: Placeholder, engine: EngineLoader, training: TrainingModel) -> None:
     """Say in the placeholder why there is no world to show."""
-    engine = commands.studio.engine
-    if commands.studio.shown_universe is None:
+    if training.shown_universe is None:
         placeholder.show_message("The world appears here once the pack has no errors.")
     elif engine.error:
         placeholder.show_message("The simulation could not be loaded, so there is no world to show.", button=False)

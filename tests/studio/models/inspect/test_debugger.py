@@ -117,7 +117,10 @@ def test_a_takeover_goes_on_from_what_is_supposed_and_refuses_what_is_masked(stu
 def test_a_search_goes_on_through_further_layouts_until_one_has_a_break(studio, trained, monkeypatch):
     monkeypatch.setattr("worldloom_studio.models.inspect.debugger.MAX_SEARCH_LAYOUTS", 2)
     episode = inspect(studio, trained("ppo")).episode
-    beginning, debugger = TimelineTracks.of(Episode(episode.policy, episode.moments[:2])), EpisodeDebugger(studio)
+    beginning, debugger = (
+        TimelineTracks.of(Episode(episode.policy, episode.moments[:2])),
+        EpisodeDebugger(studio.jobs, studio.inspection, studio.breakpoints),
+    )
     studio.breakpoints.enabled = {Breakpoint("used", "Nowhere"): True}
     debugger.sync(beginning)
     debugger.search()
@@ -135,12 +138,17 @@ def test_a_search_goes_on_through_further_layouts_until_one_has_a_break(studio, 
 
 
 def test_a_change_of_stage_pauses_training_and_says_so(studio):
-    studio.document.apply_override("training.population.num_agents=16")
-    studio.document.apply_override(
+    studio.workspace.document.apply_override("training.population.num_agents=16")
+    studio.workspace.document.apply_override(
         "training.curriculum.stages=[{name: a, advance: [{metric: steps, above: 64}]}, {name: b}]"
     )
     studio.breakpoints.enabled[Breakpoint("stage")] = True
-    studio.train()
-    until(lambda: studio.poll() or (studio.phase is SessionPhase.PAUSED and studio.snapshot.active_stage.stage == 2))
+    studio.training.train()
+    until(
+        lambda: (
+            studio.poll()
+            or (studio.training.phase is SessionPhase.PAUSED and studio.training.snapshot.active_stage.stage == 2)
+        )
+    )
     studio.poll()
-    assert f"from stage 1 to 2 at step {studio.snapshot.steps:,}" in studio.notice.text
+    assert f"from stage 1 to 2 at step {studio.training.snapshot.steps:,}" in studio.workspace.notice.text

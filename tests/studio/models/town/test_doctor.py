@@ -40,7 +40,7 @@ def until(condition, poll):
 
 
 def checked(studio):
-    studio.checker.check_now(studio.document.source)
+    studio.workspace.checker.check_now(studio.workspace.document.source)
     studio.poll()
 
 
@@ -52,7 +52,7 @@ def examined(studio):
 
 
 def prepend(studio, file, text):
-    studio.document.set_text(file, text + studio.document.content(file))
+    studio.workspace.document.set_text(file, text + studio.workspace.document.content(file))
     checked(studio)
 
 
@@ -61,9 +61,9 @@ def test_an_edit_is_examined_and_undoing_it_brings_back_the_earlier_result(open_
     healthy = examined(studio)
     assert healthy.scores["planner"].survival.mean == 40
 
-    studio.document.apply_override(STARVED)
+    studio.workspace.document.apply_override(STARVED)
     assert "not-survived" in [finding.code for finding in examined(studio).findings]
-    studio.document.undo()
+    studio.workspace.document.undo()
     checked(studio)
 
     assert studio.doctor.diagnosis is healthy
@@ -71,15 +71,15 @@ def test_an_edit_is_examined_and_undoing_it_brings_back_the_earlier_result(open_
 
 def test_a_comment_moves_the_findings_without_another_examination(open_studio):
     studio = open_studio()
-    studio.document.apply_override(STARVED)
+    studio.workspace.document.apply_override(STARVED)
     diagnosis = examined(studio)
     finding, visit = diagnosis.findings[0], studio.doctor.examination
-    assert findings.finding_location(finding, studio) == (finding.file, finding.line)
+    assert findings.finding_location(finding, studio.workspace) == (finding.file, finding.line)
 
     prepend(studio, finding.file, "# one\n# two\n")
 
     assert (studio.doctor.examination, studio.doctor.is_stale) == (visit, False)
-    assert findings.finding_location(finding, studio) == (finding.file, finding.line + 2)
+    assert findings.finding_location(finding, studio.workspace) == (finding.file, finding.line + 2)
 
 
 def test_the_next_edit_cancels_an_examination(open_studio):
@@ -87,7 +87,7 @@ def test_the_next_edit_cancels_an_examination(open_studio):
     checked(studio)
     first = studio.doctor.examination
 
-    studio.document.apply_override(STARVED)
+    studio.workspace.document.apply_override(STARVED)
     checked(studio)
 
     assert first.job.wait(30)
@@ -102,7 +102,10 @@ def test_broken_text_keeps_the_last_result_as_stale(open_studio):
     prepend(studio, "bars.yaml", "{")
 
     assert (studio.doctor.diagnosis, studio.doctor.is_stale) == (diagnosis, True)
-    assert (doctor_title(studio), doctor_status(studio)) == ("Doctor (…)", ("Stale: the text has errors", None))
+    assert (
+        doctor_title(studio.doctor),
+        doctor_status(studio.workspace, studio.engine, studio.training, studio.doctor),
+    ) == ("Doctor (…)", ("Stale: the text has errors", None))
     with pytest.raises(WorldloomError, match="no errors"):
         studio.doctor.examine()
 
@@ -179,7 +182,7 @@ def test_a_sweep_outlives_a_change_of_its_own_number_only(open_studio):
     checked(studio)
     assert (balance.current_number.value, balance.is_stale) == (0.125, False)
 
-    studio.document.apply_override("substrate.grid.width=4")
+    studio.workspace.document.apply_override("substrate.grid.width=4")
     checked(studio)
     assert balance.is_stale
 
@@ -203,5 +206,7 @@ def test_a_planner_that_cannot_be_compiled_is_said_in_the_doctor_s_tab(open_stud
 
     until(lambda: studio.doctor.examination and studio.doctor.examination.job.done, studio.poll)
 
-    assert doctor_status(studio)[0].startswith("The planner could not be compiled")
-    assert studio.notice is None
+    assert doctor_status(studio.workspace, studio.engine, studio.training, studio.doctor)[0].startswith(
+        "The planner could not be compiled"
+    )
+    assert studio.workspace.notice is None

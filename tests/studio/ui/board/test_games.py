@@ -24,7 +24,7 @@ def test_a_board_that_is_no_known_game_is_called_your_own(open_window):
     user = open_window("tictactoe")
     picker = user.open_tab("Board").preset_picker
 
-    user.studio.document.apply_override("board.width=5")
+    user.studio.workspace.document.apply_override("board.width=5")
 
     user.until(lambda: picker.text() == "Your own")
     assert not any(action.isChecked() for action in picker.menu().actions())
@@ -34,7 +34,7 @@ def test_a_board_is_redesigned_and_played_against_a_bot(open_window):
     user = open_window("tictactoe")
     editor = user.open_tab("Board")
     user.choose("Known game", "Connect Four")
-    user.until(lambda: user.studio.checker.universe.action_names == tuple("ABCDEFG"))
+    user.until(lambda: user.studio.workspace.checker.universe.action_names == tuple("ABCDEFG"))
     assert (editor.view.frame.scene.stage.gravity, len(editor.view.frame.scene.stage.winning_line)) == (True, 4)
 
     user.click("Play")

@@ -31,7 +31,7 @@ def benchmark_processes():
 def test_the_file_menu_exports_the_open_runs_policy_or_says_why_not(open_window, trained, tmp_path):
     run = trained("recurrent")
     user = open_window(run.path)
-    user.until(user.window.commands.export_policy[0].isEnabled)
+    user.until(user.window.commands.deploy.export_policy[0].isEnabled)
 
     user.answers.path = tmp_path / "policy.safetensors"
     user.choose("File", "Export the policy as safetensors")
@@ -41,7 +41,7 @@ def test_the_file_menu_exports_the_open_runs_policy_or_says_why_not(open_window,
 
     user.answers.path = tmp_path / "policy.c"
     user.choose("File", "Export the policy as C")
-    user.until(lambda: "recurrent" in user.notice() and user.studio.notice.is_error)
+    user.until(lambda: "recurrent" in user.notice() and user.studio.workspace.notice.is_error)
     assert not user.answers.path.exists()
 
 
@@ -62,7 +62,7 @@ def test_the_tool_measures_the_unsaved_text_and_lists_each_figure_against_its_ta
 
     monkeypatch.setattr(model, "measure", measure)
     user = open_window("village")
-    user.studio.document.apply_override("bars.bars.energy.initial=0.5")
+    user.studio.workspace.document.apply_override("bars.bars.energy.initial=0.5")
     tool = open_tool(user)
     assert "searching" not in tool.bars.phases
     tool.list.setCurrentItem(tool.list.rows["validate"])
@@ -71,7 +71,7 @@ def test_the_tool_measures_the_unsaved_text_and_lists_each_figure_against_its_ta
     user.click("Run", within=tool)
     user.until(lambda: "1 of 2 targets met" in tool.status.text())
 
-    assert measured == dict.fromkeys(["profile", "decision", "simulation"], user.studio.checker.universe.hash)
+    assert measured == dict.fromkeys(["profile", "decision", "simulation"], user.studio.workspace.checker.universe.hash)
     assert tool.bars.percents == {"learning": 70, "searching": 30}
     assert tool.bars.phases[1:3] == ["acting", "searching"]
     assert lines_under(tool, "decision") == [
@@ -79,7 +79,7 @@ def test_the_tool_measures_the_unsaved_text_and_lists_each_figure_against_its_ta
         ["torch", "2 ms", "at most 1", "missed"],
     ]
     assert lines_under(tool, "simulation")[0][0] == "Skipped: it is for towns"
-    user.studio.document.undo()
+    user.studio.workspace.document.undo()
     user.until(lambda: "as it stands now" in tool.warning_label.text())
 
 

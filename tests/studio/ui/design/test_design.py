@@ -42,7 +42,7 @@ def test_problems_and_the_status_bar_follow_the_typing(open_window, write_pack):
     problems = user.panel(ReportsPanel).problems.list
 
     type_at_end(user, "  - {name: joy")
-    user.until(lambda: user.studio.checker.report.universe is None and problems.isVisible())
+    user.until(lambda: user.studio.workspace.checker.report.universe is None and problems.isVisible())
     assert "bars.yaml" in problems.item(0).text()
     assert "1 meter" in user.window.status_bar.message.text()
     type_at_end(user, "}")
@@ -112,12 +112,12 @@ def test_opening_another_pack_asks_first(open_window, write_pack):
 
     user.answers.decision = "cancel"
     user.choose("File", "Open a bundled", "village")
-    assert user.studio.document.source.name == "pack"
+    assert user.studio.workspace.document.source.name == "pack"
     user.answers.decision = "discard"
     user.choose("File", "Open a bundled", "village")
 
     assert "# mine" not in user.panel(TextPanel).editor.content
-    assert user.studio.document.source.name == "village"
+    assert user.studio.workspace.document.source.name == "village"
 
 
 def test_an_optional_file_can_be_added(open_window, write_pack):
@@ -138,4 +138,4 @@ def test_typing_is_undone_from_another_file(open_window, write_pack):
 
     user.qtbot.keyClick(user.panel(TextPanel).editor, Qt.Key.Key_Z, Qt.KeyboardModifier.ControlModifier)
 
-    assert user.studio.document.unsaved_files == []
+    assert user.studio.workspace.document.unsaved_files == []

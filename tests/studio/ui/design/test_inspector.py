@@ -135,10 +135,10 @@ def test_tab_goes_through_a_form_in_order_and_more_opens_for_what_is_selected(vi
 
 
 def test_every_entry_of_several_packs_has_a_form_whose_controls_are_named(village, monkeypatch):
-    form = SchemaForm(village.panel.commands, ())
+    form = SchemaForm(village.user.window.studio.workspace, village.user.window.commands.edits, ())
     village.qtbot.addWidget(form)
     for reference in ("economy", "foraging", "gym:CartPole-v1"):
-        monkeypatch.setattr(village.user.studio, "document", document := Document(read_pack(reference)))
+        monkeypatch.setattr(village.user.studio.workspace, "document", document := Document(read_pack(reference)))
         waiting = [()]
         while waiting:
             form.set_path(waiting.pop())

@@ -13,7 +13,7 @@ class Designer:
     """Works one tab. Its controls are found by their accessible names, apart from their twins in the Inspector."""
 
     def __init__(self, user, title):
-        self.user, self.qtbot, self.document = user, user.qtbot, user.studio.document
+        self.user, self.qtbot, self.document = user, user.qtbot, user.studio.workspace.document
         self.tab, everywhere = user.open_tab(title), user.buttons
         user.buttons = lambda name: [b for b in everywhere(name) if self.tab.isAncestorOf(b)] or everywhere(name)
         self.click, self.choose, self.until = user.click, user.choose, user.until
@@ -125,7 +125,7 @@ def test_the_count_follows_the_layers_and_is_that_of_the_network_that_trains(ope
     me.enter("0", "Layers: width 1, as a number")
     assert "Not changed" in me.user.notice()
 
-    me.user.studio.change_setup(learner="dqn")
+    me.user.studio.training.change_setup(learner="dqn")
     me.until(me.tab.override_warning.isVisible)
     me.choose("Learner", "DQN")
     me.choose("Type of network", "Dueling")
@@ -142,9 +142,9 @@ def test_the_count_follows_the_layers_and_is_that_of_the_network_that_trains(ope
 
     shown = me.tab.parameter_count.text()
     me.user.train_for(64)
-    network = me.user.studio.snapshot.policy.network
+    network = me.user.studio.training.snapshot.policy.network
     assert shown == f"{sum(weights.numel() for weights in network.parameters()):,} parameters"
-    assert me.user.studio.run.algorithm == "dqn"
+    assert me.user.studio.training.run.algorithm == "dqn"
 
 
 def test_actions_are_enabled_labelled_and_made_and_fields_reach_the_vector(open_window):

@@ -18,7 +18,7 @@ def measured(user, tab):
 
 
 def reward(user):
-    return user.studio.document.draft.pack.reward
+    return user.studio.workspace.document.draft.pack.reward
 
 
 def over(widget, value):
@@ -31,7 +31,7 @@ def test_a_reward_is_built_from_menus_and_the_plots_follow_a_drag(open_window, q
         preview, "sample_episode", lambda *given: threads.add(threading.current_thread()) or real(*given)
     )
     user = open_window(empty_universe())
-    tab, document = user.open_tab("Reward"), user.studio.document
+    tab, document = user.open_tab("Reward"), user.studio.workspace.document
     user.choose("Formula", "Sum of meters")
     user.choose("Add a term", "Keep a meter up")
     offered = {}
@@ -120,7 +120,7 @@ def test_an_environment_takes_novelty_and_its_run_plays_the_sample(open_window):
     assert not tab.plots.meter_plot.isVisible()
 
     user.choose("Novelty", "Counted visits")
-    assert "strategy: count_based" in user.studio.document.content("drive_as_code.yaml")
+    assert "strategy: count_based" in user.studio.workspace.document.content("drive_as_code.yaml")
     user.train_for(64)
     user.open_tab("Reward")
     user.until(lambda: tab.plots.episode_summary.text().startswith("The run at step"))

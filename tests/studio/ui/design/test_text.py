@@ -8,7 +8,7 @@ from worldloom_studio.ui.design.outline import OutlinePanel
 from worldloom_studio.ui.design.text.completer import CompletionPopup
 from worldloom_studio.ui.design.text.yaml_editor import YamlEditor
 from worldloom_studio.ui.design.text_panel import TextPanel
-from worldloom_studio.ui.widgets.stale_bar import StaleBar
+from worldloom_studio.ui.workspace.stale_bar import StaleBar
 
 Key, PLAIN = Qt.Key, Qt.KeyboardModifier.NoModifier
 BARS = """\
@@ -44,7 +44,7 @@ def test_keys_and_names_are_completed_and_a_mistake_shows_its_hint(open_window, 
     type_in(user, "\n0.25")
     user.press(Key.Key_End)
     type_in(user, "  - {met\nfo\n, operator: <, value: 0.1}")
-    user.until(lambda: len(user.studio.checker.universe.pack.bars.terminal_conditions) == 2)
+    user.until(lambda: len(user.studio.workspace.checker.universe.pack.bars.terminal_conditions) == 2)
     assert "food\n    base_depletion: 0.25\n" in editor.content
     assert editor.content.endswith("\n  - {meter: food, operator: <, value: 0.1}")
 
@@ -83,7 +83,7 @@ def test_find_goes_round_the_matches_and_replace_all_is_one_step(open_window, wr
 def test_the_selection_and_the_undo_history_are_shared_with_the_visual_editors(open_window):
     user = open_window("village")
     user.press(Key.Key_1)
-    document, text, outline = user.studio.document, user.panel(TextPanel), user.panel(OutlinePanel).list
+    document, text, outline = user.studio.workspace.document, user.panel(TextPanel), user.panel(OutlinePanel).list
     original = document.source
 
     user.click_row(outline, outline.row(*outline.findItems("Park", Qt.MatchFlag.MatchExactly)))
@@ -110,13 +110,13 @@ def test_the_selection_and_the_undo_history_are_shared_with_the_visual_editors(o
 def test_while_the_text_is_broken_the_editors_keep_the_last_good_state_and_say_so(open_window, write_pack):
     user = open_window(write_pack(bars=BARS))
     meters = user.open_tab("Meters")
-    stale, good = user.panel(EditorsPanel).findChild(StaleBar), user.studio.document.draft.pack
+    stale, good = user.panel(EditorsPanel).findChild(StaleBar), user.studio.workspace.document.draft.pack
 
     user.replace_text("bars.yaml", "bars:", "bars: [")
     user.until(stale.isVisible)
 
     assert stale.message.text() == "bars.yaml has an error, so this is its last good state."
-    assert user.studio.document.draft.pack is good
+    assert user.studio.workspace.document.draft.pack is good
     assert not meters.isEnabled()
     user.open_tab("Network")
     assert stale.isVisible()

@@ -67,9 +67,9 @@ def test_a_montage_can_be_cancelled_and_a_batch_films_what_the_browser_shows(use
     user.choose("Checkpoints", "Before training")
     user.until(lambda: view.preview.film_painter and len(view.preview.film_painter.film.takes) == 1)
     user.click("Export frames")
-    user.until(lambda: user.studio.export_job.latest)
+    user.until(lambda: user.studio.video_export.job.latest)
     user.click("Cancel", view)
-    user.until(lambda: not user.studio.is_exporting)
+    user.until(lambda: not user.studio.video_export.is_running)
     assert list(videos.iterdir()) == []
 
     user.choose("What to film", "Recordings")

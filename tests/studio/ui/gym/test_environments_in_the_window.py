@@ -5,23 +5,22 @@ from worldloom.training import replay
 from worldloom.universe import load
 from worldloom_studio.models.design.overview import overview
 from worldloom_studio.models.play.manual_episode import ManualEpisode
-from worldloom_studio.models.record.actions import save_live_episode
 from worldloom_studio.ui.train.world_panel import WorldPanel
 
 
 def test_the_watched_episode_is_kept_as_seen_though_it_cannot_be_repeated(open_window):
     user = open_window("gym:quirky/Unseeded-v0")
     user.train_for(600)
-    user.until(lambda: user.studio.playback and user.studio.snapshot.policy)
-    (playback := user.studio.playback).next_episode()
+    user.until(lambda: user.studio.live_preview.playback and user.studio.training.snapshot.policy)
+    (playback := user.studio.live_preview.playback).next_episode()
     seen = [playback.scene.stage]
     for _ in range(4):
         playback.step_once()
         seen.append(playback.scene.stage)
 
-    save_live_episode(user.studio)
+    user.studio.recording_actions.save_live_episode()
 
-    run = user.studio.snapshot.run
+    run = user.studio.training.snapshot.run
     user.until(run.recordings)
     assert [scene.stage for scene in replay(run, run.recordings()[0].record.number)] == seen
 
@@ -34,6 +33,6 @@ def test_a_player_cannot_take_an_action_that_the_environment_masks():
 
 def test_a_short_episode_with_no_time_limit_spans_the_slider(open_window):
     user = open_window("gym:quirky/Echo-v0")
-    user.until(lambda: user.studio.playback and user.studio.playback.last_step)
+    user.until(lambda: user.studio.live_preview.playback and user.studio.live_preview.playback.last_step)
     user.until(lambda: user.panel(WorldPanel).scrubber.maximum() == 10)
-    assert "Ends with no time limit" in overview(user.studio.playback.universe)
+    assert "Ends with no time limit" in overview(user.studio.live_preview.playback.universe)

@@ -8,12 +8,12 @@ def test_nothing_is_played_until_inspect_is_opened_and_then_any_source_can_be(op
     run = trained("ppo")
     user = open_window(run.path)
     inspection = user.studio.inspection
-    user.until(lambda: user.studio.snapshot and user.studio.snapshot.policy)
+    user.until(lambda: user.studio.training.snapshot and user.studio.training.snapshot.policy)
     assert (inspection.inspected, inspection.is_loading) == (None, False)
 
     user.press(Qt.Key.Key_3)
     user.until(lambda: inspection.inspected)
-    assert inspection.inspected.episode.policy is not user.studio.snapshot.policy
+    assert inspection.inspected.episode.policy is not user.studio.training.snapshot.policy
 
     inspection.set_source(EpisodeSource(recording=1))
     user.until(lambda: user.window.status_bar.message.text().startswith("Recording 1"))
@@ -29,12 +29,12 @@ def test_an_empty_view_offers_training_and_a_pause_brings_the_newest_weights(ope
     inspection = user.studio.inspection
     user.press(Qt.Key.Key_3)
     user.click("Train", user.panel(BrainPanel))
-    user.until(lambda: user.studio.snapshot and user.studio.snapshot.steps)
+    user.until(lambda: user.studio.training.snapshot and user.studio.training.snapshot.steps)
 
     user.press(Qt.Key.Key_3)
     user.until(lambda: inspection.inspected)
     first = inspection.inspected.steps
-    user.until(lambda: user.studio.snapshot.steps > first)
+    user.until(lambda: user.studio.training.snapshot.steps > first)
     assert inspection.inspected.steps == first
     user.click("Pause", user.window.top_bar)
-    user.until(lambda: inspection.inspected.steps == user.studio.snapshot.steps > first)
+    user.until(lambda: inspection.inspected.steps == user.studio.training.snapshot.steps > first)

@@ -16,7 +16,6 @@ from worldloom.analysis.weights import weights_of
 from worldloom.training import load_policy
 from worldloom_studio.models.inspect.network import activations
 from worldloom_studio.models.inspect.network.viewport import AxisViewport, max_pooled
-from worldloom_studio.models.train.learning_charts import logged_metrics
 from worldloom_studio.render.canvas import Canvas, FontCache
 from worldloom_studio.render.network.activations import ActivationPainter
 from worldloom_studio.render.network.layout import NetworkLayout
@@ -79,7 +78,7 @@ def test_a_layer_opens_in_weights_and_a_unit_leads_to_the_map_and_to_its_peaks(o
     user.choose("Layers shown", "Output")
     (line,) = panel.view.chart.plot.chart.lines
     assert 10 ** line.curves[0].values == pytest.approx(run.read_metrics()[0]["update_ratio/head"][1])
-    assert not [name for name in logged_metrics(user.studio) if name.endswith("/head")]
+    assert not [name for name in user.studio.learning_charts.logged_metrics() if name.endswith("/head")]
 
 
 def test_the_keyboard_serves_a_large_network_with_no_map_and_no_gradients(open_window, trained, tmp_path, monkeypatch):

@@ -151,14 +151,14 @@ def test_a_future_that_was_supposed_and_driven_is_kept_and_filmed(inspect, train
 
     user.click("Keep", user.panel(PlayerPanel))
     user.until(lambda: user.notice() == f"The episode is kept as recording {MANUAL_NUMBERS.start}")
-    assert list(replay(user.studio.run, MANUAL_NUMBERS.start)) == scenes
+    assert list(replay(user.studio.training.run, MANUAL_NUMBERS.start)) == scenes
 
 
 def test_during_training_the_next_episode_plays_with_newer_weights(inspect, trained, tmp_path):
     user, _ = inspect(shutil.copytree(trained("ppo").path, tmp_path / "run"))
     inspection, first = user.studio.inspection, user.studio.inspection.inspected
-    user.studio.train()
-    user.until(lambda: user.studio.snapshot.steps > first.steps)
+    user.studio.training.train()
+    user.until(lambda: user.studio.training.snapshot.steps > first.steps)
     strike(user, Key.Key_End, Key.Key_Left, Key.Key_Space)
     user.until(lambda: inspection.inspected is not first)
     assert inspection.inspected.steps > first.steps

@@ -32,7 +32,9 @@ def test_the_agent_is_driven_through_an_edit_to_its_death_and_again(open_window,
     assert (tab.return_label.text(), tab.terms.bars[0].description) == ("Return +4", "Main reward: +1, +4")
 
     user.replace_text("bars.yaml", "0.0625", "0.5")
-    user.until(lambda: tab.game.universe is user.studio.checker.universe and "Click the world" in tab.status.text())
+    user.until(
+        lambda: tab.game.universe is user.studio.workspace.checker.universe and "Click the world" in tab.status.text()
+    )
     qtbot.mouseClick(tab.view, Qt.MouseButton.LeftButton)
     type_keys(user, Key.Key_W, Key.Key_W, Key.Key_W)
     assert tab.status.text() == "Ended after 6 steps: energy ran out. Press R to play again."
@@ -50,15 +52,15 @@ def test_the_keys_follow_the_pack_that_is_opened(open_window):
     type_keys(user, Key.Key_Left)
     assert tab.view.frame.scene.action == "D2_NEG"
 
-    user.window.commands.open("economy")
+    user.window.commands.files.try_open("economy")
     type_keys(user, Key.Key_1)
     assert tab.view.frame.scene.action == "USE_Work"
 
-    user.window.commands.open("gym:CartPole-v1")
+    user.window.commands.files.try_open("gym:CartPole-v1")
     type_keys(user, *[Key.Key_Left] * 15)
     assert "lost the pole" in tab.status.text()
 
-    user.window.commands.open("gym:Pendulum-v1")
+    user.window.commands.files.try_open("gym:Pendulum-v1")
     type_keys(user, Key.Key_Left)
     assert tab.view.frame.scene.action == "TORQUE -2.00"
     tab.pad.sliders[0].setFocus()

@@ -32,14 +32,14 @@ def type_number(user, slider, text):
 
 
 def watching(user, steps=3):
-    user.until(lambda: user.studio.playback and user.studio.playback.step >= steps)
+    user.until(lambda: user.studio.live_preview.playback and user.studio.live_preview.playback.step >= steps)
     user.click("Pause the agent")
     return user.panel(WorldPanel).view
 
 
 def test_it_walks_before_any_training_and_obeys_the_pointer(open_window):
     user = open_window("ragdoll")
-    view, playback = watching(user), user.studio.playback
+    view, playback = watching(user), user.studio.live_preview.playback
     assert playback.scene.stage.caption == "Walk at 1 m/s"
 
     sight = sight_of(view)
@@ -73,10 +73,10 @@ def test_the_camera_orbits_and_each_overlay_changes_the_picture(open_window):
     assert (viewpoint.camera.bearing, viewpoint.camera.elevation) == pytest.approx((90, 28))
     user.qtbot.keyClick(view, Qt.Key.Key_Minus)
     assert viewpoint.camera.distance == pytest.approx(5.6)
-    assert not user.studio.playback.perturbations
+    assert not user.studio.live_preview.playback.perturbations
     user.choose("Overlays and camera", "Track the body")
     focus = sight_of(view).camera.target
-    user.studio.playback.seek(0)
+    user.studio.live_preview.playback.seek(0)
     user.until(lambda: view.frame.scene.step == 0)
     assert sight_of(view).camera.target == pytest.approx(focus)
 
@@ -86,20 +86,20 @@ def test_a_shove_during_training_is_in_the_recording_that_is_kept(open_window):
     user.click("Train")
     user.until(
         lambda: (
-            user.studio.snapshot
-            and user.studio.snapshot.policy
-            and user.studio.playback.actor is user.studio.snapshot.policy
+            user.studio.training.snapshot
+            and user.studio.training.snapshot.policy
+            and user.studio.live_preview.playback.actor is user.studio.training.snapshot.policy
         )
     )
     user.click("Pause the agent")
     user.click("Next episode")
-    playback = user.studio.playback
+    playback = user.studio.live_preview.playback
     user.qtbot.keyClick(user.panel(WorldPanel).view, Qt.Key.Key_Left, Qt.KeyboardModifier.ShiftModifier)
     playback.step_once()
     seen = playback.scene
     user.click("Keep the watched episode")
     assert "kept as recording" in user.notice()
-    run = user.studio.run
+    run = user.studio.training.run
     kept = list(replay(run, run.recordings()[0].record.number))[seen.step]
     assert (kept.stage.last_push, kept.stage.pose) == (seen.stage.last_push, seen.stage.pose)
     assert np.hypot(*seen.stage.last_push) == pytest.approx(0.5)
@@ -112,18 +112,18 @@ def test_the_body_editor_shows_the_figure_as_its_numbers_change(open_window):
     before, sight = view.frame.scene.stage, sight_of(view)
     shin = [limb.name for limb in before.limbs].index("right_lower_leg")
     user.qtbot.mouseClick(view, LEFT, pos=QPointF(sight.camera.to_screen(sight.body.midpoints[shin])).toPoint())
-    assert user.studio.document.selection == ("body", "bones", "lower_leg")
+    assert user.studio.workspace.document.selection == ("body", "bones", "lower_leg")
     assert view.frame.highlighted_bones == ["left_lower_leg", "right_lower_leg"]
     type_number(
         user, editor.form.row_widget_at(("body", "bones", "lower_leg", "length")).findChild(NumberSlider), "0.52"
     )
     assert view.frame.scene.stage.standing_height - before.standing_height == pytest.approx(0.1, abs=0.005)
-    assert "lower_leg: {length: 0.52," in user.studio.document.content("body.yaml")
+    assert "lower_leg: {length: 0.52," in user.studio.workspace.document.content("body.yaml")
 
 
 def test_the_action_editor_sets_an_action_and_tries_it(open_window):
     user = open_window("ragdoll")
-    editor, document = user.open_tab("Actions"), user.studio.document
+    editor, document = user.open_tab("Actions"), user.studio.workspace.document
     user.click_row(editor.list, 3)
     type_number(user, editor.limits[1], "30")
     type_number(user, editor.test_value, "1")
@@ -137,8 +137,8 @@ def test_the_action_editor_sets_an_action_and_tries_it(open_window):
 
     user.choose("How it acts", "17 bone impulses")
     user.choose("What it observes", "The original")
-    user.until(lambda: user.studio.checker.is_current(document.source))
-    assert (user.studio.checker.universe.observation.size, editor.list.count()) == (12, 10)
+    user.until(lambda: user.studio.workspace.checker.is_current(document.source))
+    assert (user.studio.workspace.checker.universe.observation.size, editor.list.count()) == (12, 10)
     assert "N·s" in editor.preview.view.frame.scene.stage.caption
 
 
@@ -154,12 +154,12 @@ def test_a_capture_is_imported_and_played(open_window, tmp_path):
     assert "not a BVH file" in user.notice()
     user.click("Remove the clip")
     user.choose("Add a clip", "A leap")
-    assert [clip.name for clip in user.studio.document.draft.pack.motion.clips[6:]] == ["Jump", "Leap"]
+    assert [clip.name for clip in user.studio.workspace.document.draft.pack.motion.clips[6:]] == ["Jump", "Leap"]
 
 
 def test_a_weight_is_set_for_every_stage_or_for_one(open_window):
     user = open_window("ragdoll")
-    editor, document = user.open_tab("Reward"), user.studio.document
+    editor, document = user.open_tab("Reward"), user.studio.workspace.document
     slider = editor.weights.cards.widgets[0].slider_rows.widgets[0].slider
     type_number(user, slider, "0.3")
     user.choose("Stage", "3. Walking")
@@ -176,10 +176,10 @@ def test_the_network_editor_gives_the_two_networks_a_shared_layer(open_window):
     user = open_window("ragdoll")
     user.open_tab("Network")
     user.click("Add a layer to Shared layers")
-    assert user.studio.document.draft.pack.brain.architecture.dueling.shared_layers == [128]
+    assert user.studio.workspace.document.draft.pack.brain.architecture.dueling.shared_layers == [128]
     user.click("Remove layer 1 of Shared layers")
     user.choose("Type of network", "Feed")
-    assert user.studio.document.draft.pack.brain.architecture.feedforward.hidden_layers == [128, 128]
+    assert user.studio.workspace.document.draft.pack.brain.architecture.feedforward.hidden_layers == [128, 128]
 
 
 def test_the_gallery_shows_it_walking(open_window):

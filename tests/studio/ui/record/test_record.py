@@ -87,15 +87,21 @@ def test_recording_is_switched_on_while_training_and_the_watched_episode_is_kept
     user = open_window(write_pack(training={"curriculum": {"max_steps_per_episode": 30}}))
     studio = user.studio
     user.click("Train", user.window.top_bar)
-    user.until(lambda: studio.snapshot and studio.snapshot.steps and studio.playback.actor is studio.snapshot.policy)
+    user.until(
+        lambda: (
+            studio.training.snapshot
+            and studio.training.snapshot.steps
+            and studio.live_preview.playback.actor is studio.training.snapshot.policy
+        )
+    )
     for _ in range(4):
-        studio.playback.step_once()
-    seen = studio.playback.scene
+        studio.live_preview.playback.step_once()
+    seen = studio.live_preview.playback.scene
     user.click("Keep the watched episode")
     assert user.notice() == f"The episode is kept as recording {FIRST}"
-    kept = list(replay(studio.run, FIRST))
+    kept = list(replay(studio.training.run, FIRST))
     assert (kept[seen.step], kept[-1].ending is None) == (seen, False)
-    studio.run.recording(FIRST).path.unlink()
+    studio.training.run.recording(FIRST).path.unlink()
 
     user.press(Qt.Key.Key_4)
     browser = user.panel(BrowserPanel)
@@ -106,4 +112,4 @@ def test_recording_is_switched_on_while_training_and_the_watched_episode_is_kept
     user.click("Apply")
     browser.tabs.setCurrentIndex(0)
     user.until(lambda: 0 in numbers(user))
-    assert studio.run.universe().training.recording.criteria.performance.enabled
+    assert studio.training.run.universe().training.recording.criteria.performance.enabled

@@ -58,10 +58,10 @@ def test_a_listed_run_shows_its_score_and_can_be_opened_and_resumed(open_window,
     assert panel.list.rows[0].score == f"return {run.checkpoint().summary.score:.3g} in training"
     user.press(Qt.Key.Key_Return, NONE)
     user.until(user.panel(CurvesPanel).plot.isVisible)
-    assert user.studio.document.source.folder == pack  # The user's own text stays, as it means the same.
+    assert user.studio.workspace.document.source.folder == pack  # The user's own text stays, as it means the same.
     act_on(user, "earlier", "Resume")
 
-    user.until(lambda: user.studio.snapshot.steps > STEPS and panel.list.rows[0].state.startswith("training"))
+    user.until(lambda: user.studio.training.snapshot.steps > STEPS and panel.list.rows[0].state.startswith("training"))
     assert [run.name for run in list_runs(runs)] == ["earlier"]
 
 
@@ -100,12 +100,12 @@ def test_a_run_can_be_renamed_while_it_trains_and_a_bad_name_changes_nothing(ope
 
     rename("pack-1", "soft & <b>bed")
     assert "cannot" in user.notice()
-    user.until(lambda: user.studio.is_training and user.studio.snapshot)
+    user.until(lambda: user.studio.training.is_training and user.studio.training.snapshot)
     rename("pack-1", "soft & bed")
-    user.until(lambda: user.studio.snapshot and user.studio.snapshot.path.name == "soft & bed")
+    user.until(lambda: user.studio.training.snapshot and user.studio.training.snapshot.path.name == "soft & bed")
 
-    steps = user.studio.snapshot.steps
-    user.until(lambda: user.studio.snapshot.steps > steps)
+    steps = user.studio.training.snapshot.steps
+    user.until(lambda: user.studio.training.snapshot.steps > steps)
     assert [path.name for path in runs.iterdir()] == ["soft & bed"]
 
 
@@ -115,9 +115,9 @@ def test_a_fork_goes_on_from_an_old_checkpoint_and_leaves_its_parent_alone(open_
     last = user.train_for(STEPS)
 
     act_on(user, "pack-1", "Fork from", f"Step {first:,}")
-    user.until(lambda: user.studio.run.name != "pack-1" and user.studio.snapshot)
-    assert user.studio.snapshot.steps <= first
-    fork = user.studio.run
+    user.until(lambda: user.studio.training.run.name != "pack-1" and user.studio.training.snapshot)
+    assert user.studio.training.snapshot.steps <= first
+    fork = user.studio.training.run
     user.train_for(last - first)
 
     assert fork.checkpoint().steps == Run.open(runs / "pack-1").checkpoint().steps == last
@@ -129,10 +129,10 @@ def test_a_new_run_can_start_from_the_weights_of_another(open_window, pack, runs
     user = open_window(pack)
 
     act_on(user, "donor", "New run from its weights")
-    user.until(lambda: user.studio.snapshot)
+    user.until(lambda: user.studio.training.snapshot)
 
-    assert user.studio.run.name == "pack-1"
-    torch.testing.assert_close(weights(user.studio.run, 0), weights(donor))
+    assert user.studio.training.run.name == "pack-1"
+    torch.testing.assert_close(weights(user.studio.training.run, 0), weights(donor))
 
 
 @pytest.mark.parametrize("key", [Qt.Key.Key_Delete, Qt.Key.Key_Backspace])
@@ -144,7 +144,13 @@ def test_the_open_run_goes_to_the_trash(open_window, pack, runs, tmp_path, monke
     select(user, "pack-1")
     user.press(key, NONE)
 
-    user.until(lambda: user.studio.notice and "trash" in user.studio.notice.text and not user.studio.run_list.entries)
+    user.until(
+        lambda: (
+            user.studio.workspace.notice
+            and "trash" in user.studio.workspace.notice.text
+            and not user.studio.run_list.entries
+        )
+    )
     assert Run.open(tmp_path / "trashed").checkpoint().steps == steps
     assert user.window.top_bar.state.text() == "Ready"
 
@@ -181,18 +187,22 @@ def test_a_run_that_the_command_line_trains_is_followed_and_then_taken_over(open
         try:
             user.until(lambda: [entry for entry in user.studio.run_list.entries if entry.is_training])
             act_on(user, "theirs", "Follow")
-            user.until(lambda: user.studio.snapshot and user.studio.snapshot.policy)
-            steps, policy = user.studio.snapshot.steps, user.studio.snapshot.policy
-            user.until(lambda: user.studio.snapshot.steps > steps and user.studio.playback.difficulty == 1)
+            user.until(lambda: user.studio.training.snapshot and user.studio.training.snapshot.policy)
+            steps, policy = user.studio.training.snapshot.steps, user.studio.training.snapshot.policy
+            user.until(
+                lambda: (
+                    user.studio.training.snapshot.steps > steps and user.studio.live_preview.playback.difficulty == 1
+                )
+            )
 
             assert user.window.top_bar.state.text().startswith("Following")
-            assert not user.window.commands.train.isEnabled()
+            assert not user.window.commands.training.train.isEnabled()
             user.until(lambda: user.panel(CurriculumPanel).stage_buttons[1].property("present"))
         finally:
             process.terminate()
 
     user.until(lambda: user.window.top_bar.state.text().startswith("Paused"))
-    user.until(lambda: user.studio.playback.actor is not policy)
+    user.until(lambda: user.studio.live_preview.playback.actor is not policy)
     assert user.train_for(STEPS) > steps
 
 
@@ -201,15 +211,15 @@ def test_the_window_follows_a_run_that_is_moved_while_it_trains(open_window, pac
     train(pack, out=runs / "before", steps=STEPS)
     user = open_window(pack)
     act_on(user, "before", "Resume")
-    user.until(lambda: user.studio.snapshot and user.studio.snapshot.progress)
-    user.studio.session.pause()
-    user.until(lambda: Run.open(runs / "before").checkpoint().steps == user.studio.snapshot.steps)
+    user.until(lambda: user.studio.training.snapshot and user.studio.training.snapshot.progress)
+    user.studio.training.session.pause()
+    user.until(lambda: Run.open(runs / "before").checkpoint().steps == user.studio.training.snapshot.steps)
 
     (runs / "before").rename(runs / "after")
-    steps = user.studio.snapshot.steps
-    user.studio.session.train()
+    steps = user.studio.training.snapshot.steps
+    user.studio.training.session.train()
     user.until(lambda: Run.open(runs / "after").checkpoint().steps > steps)
-    user.until(lambda: user.studio.run.name == "after")
+    user.until(lambda: user.studio.training.run.name == "after")
     assert [path.name for path in runs.iterdir()] == ["after"]
 
 
@@ -218,11 +228,16 @@ def test_a_new_run_from_one_that_chose_its_learner_keeps_what_was_set(open_windo
     first = train(pack, out=runs / "first", algo="dqn", overrides=changes, steps=1)
     user = open_window(first.path)
 
-    user.window.commands.new_run.trigger()
-    user.until(lambda: user.studio.run and user.studio.run.name != "first" and user.studio.snapshot)
+    user.window.commands.training.new_run.trigger()
+    user.until(
+        lambda: user.studio.training.run and user.studio.training.run.name != "first" and user.studio.training.snapshot
+    )
 
-    assert (user.studio.run.algorithm, user.studio.run.manifest.settings) == ("dqn", first.manifest.settings)
-    assert user.studio.pending_edits is None
+    assert (user.studio.training.run.algorithm, user.studio.training.run.manifest.settings) == (
+        "dqn",
+        first.manifest.settings,
+    )
+    assert user.studio.training.pending_edits is None
 
 
 def test_a_listed_return_says_what_it_measures_and_at_which_stage(open_window, write_pack, runs):
@@ -238,13 +253,13 @@ def test_a_listed_return_says_what_it_measures_and_at_which_stage(open_window, w
 
     assert row("eased").state.endswith(" · difficulty 0.9")
     assert row("staged").state.endswith(" · stage 1")
-    user.studio.open(run.path)
+    user.studio.workspace.open(run.path)
     user.until(lambda: row("staged").state == "paused · stage 1" and row("staged").score.endswith(" in evaluation"))
 
 
 def test_a_run_that_is_moved_while_it_is_only_shown_is_not_called_damaged(open_window, pack, runs):
     user = open_window(train(pack, out=runs / "before", steps=STEPS).path)
-    user.until(lambda: user.studio.snapshot)
+    user.until(lambda: user.studio.training.snapshot)
     move(runs / "before", runs / "after")
-    user.until(lambda: user.studio.notice and "was moved or deleted" in user.studio.notice.text)
+    user.until(lambda: user.studio.workspace.notice and "was moved or deleted" in user.studio.workspace.notice.text)
     assert row_of(user, "after") == 0

@@ -28,7 +28,7 @@ class Driven(main_window.MainWindow):
         timer.start()
 
     def report(self, timer):
-        if self.studio.snapshot and self.studio.snapshot.steps:
+        if self.studio.training.snapshot and self.studio.training.snapshot.steps:
             timer.stop()
             print(self.notice_bar.message.text().splitlines()[-1], flush=True)
 

@@ -36,7 +36,7 @@ def test_switching_the_theme_recolours_the_window_and_edits_nothing(open_window)
     user.click("Switch theme")
 
     assert user.window.grab().toImage().pixelColor(2, 2).name() == LIGHT.window
-    assert user.studio.document.unsaved_files == []
+    assert user.studio.workspace.document.unsaved_files == []
 
 
 def test_a_dragged_layout_can_be_reset(open_window):
@@ -62,7 +62,7 @@ def test_a_folder_that_is_no_pack_is_explained_without_a_dialog(open_window, tmp
     user.press(Qt.Key.Key_O)
 
     assert "holds no pack" in user.notice()
-    assert user.studio.document.source.name == "village"
+    assert user.studio.workspace.document.source.name == "village"
 
 
 def test_closing_while_training_and_exporting_saves_the_run_and_leaves_no_partial_video(open_window, runs, tmp_path):
@@ -71,14 +71,14 @@ def test_closing_while_training_and_exporting_saves_the_run_and_leaves_no_partia
     user.answers.path = videos / "village.mp4"
     user.choose("Speed", "1 / s")
     user.click("Train")
-    user.until(lambda: user.studio.snapshot and user.studio.snapshot.steps)
+    user.until(lambda: user.studio.training.snapshot and user.studio.training.snapshot.steps)
     user.click("Export video")
-    user.until(lambda: user.studio.export_job.latest)
+    user.until(lambda: user.studio.video_export.job.latest)
 
     user.press(Qt.Key.Key_Q)
     user.studio.close()
 
     assert not user.window.isVisible()
-    assert Run.open(runs / "village-1").checkpoint().steps == user.studio.snapshot.steps > 0
-    assert user.studio.export_job.wait(30)
+    assert Run.open(runs / "village-1").checkpoint().steps == user.studio.training.snapshot.steps > 0
+    assert user.studio.video_export.job.wait(30)
     assert list(videos.iterdir()) == []

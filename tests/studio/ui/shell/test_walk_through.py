@@ -32,7 +32,7 @@ def picture(user, request):
     def take(name, once=lambda: True):
         if folder:
             user.qtbot.waitUntil(once, timeout=180_000)
-            user.until(lambda: user.studio.checker.is_current(user.studio.document.source))
+            user.until(lambda: user.studio.workspace.checker.is_current(user.studio.workspace.document.source))
             user.qtbot.wait(1500)  # for the plots, which are worked out in the background
             assert user.window.grab().save(str(Path(folder, f"{name}.png")))
 
@@ -42,7 +42,7 @@ def picture(user, request):
 def test_a_newcomer_builds_plays_trains_undoes_redoes_and_saves_a_universe(user, picture, tmp_path):
     studio = user.studio
     user.choose("File", "New empty")
-    document = studio.document
+    document = studio.workspace.document
     empty = document.source.files
 
     user.open_tab("Meters")
@@ -73,9 +73,11 @@ def test_a_newcomer_builds_plays_trains_undoes_redoes_and_saves_a_universe(user,
 
     user.press(Key.Key_2)
     user.click("Train", within=user.panel(RewardTermsPanel))
-    user.until(lambda: studio.live_preview.baseline and studio.snapshot and studio.snapshot.progress)
-    user.until(lambda: (studio.snapshot.progress.mean_length or 0) > 1.3 * studio.live_preview.baseline.mean_length)
-    picture("first-train", once=lambda: studio.snapshot.progress.mean_length > 450)
+    user.until(lambda: studio.live_preview.baseline and studio.training.snapshot and studio.training.snapshot.progress)
+    user.until(
+        lambda: (studio.training.snapshot.progress.mean_length or 0) > 1.3 * studio.live_preview.baseline.mean_length
+    )
+    picture("first-train", once=lambda: studio.training.snapshot.progress.mean_length > 450)
     user.click("Stop")
 
     built, steps = document.source.files, len(document.history.done)

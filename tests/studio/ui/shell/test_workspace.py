@@ -44,17 +44,17 @@ def test_the_welcome_page_leads_to_the_gallery_a_new_universe_and_back_to_it(ope
 
     user.click("New empty universe")
     assert user.window.area.perspective.name == "Design"
-    assert user.studio.checker.problems == []
+    assert user.studio.workspace.checker.problems == []
     user.answers.path = tmp_path / "mine"
     user.press(Key.Key_S)
-    assert read_pack(tmp_path / "mine").files == user.studio.document.source.files
+    assert read_pack(tmp_path / "mine").files == user.studio.workspace.document.source.files
 
     user.click("Welcome page")
     user.click("first_steps")
-    assert (user.studio.document.source.name, user.window.pages.welcome) == ("first_steps", None)
+    assert (user.studio.workspace.document.source.name, user.window.pages.welcome) == ("first_steps", None)
     user.click("Welcome page")
     user.click_row(welcome.packs.list, 0)
-    assert user.studio.document.source.folder == tmp_path / "mine"
+    assert user.studio.workspace.document.source.folder == tmp_path / "mine"
 
 
 def test_a_pack_is_zipped_as_it_stands_and_opened_by_a_drop(open_window, write_pack, tmp_path):
@@ -68,10 +68,10 @@ def test_a_pack_is_zipped_as_it_stands_and_opened_by_a_drop(open_window, write_p
     user.until(lambda: "no pack" in user.notice())
     assert user.answers.asked_about == []
     drop(user.window, tmp_path / "pack.zip")
-    user.until(lambda: user.studio.document.source.folder == tmp_path / "pack-2")
+    user.until(lambda: user.studio.workspace.document.source.folder == tmp_path / "pack-2")
     assert "0.5" in user.panel(TextPanel).editor.content
     drop(user.window, pack)
-    user.until(lambda: user.studio.document.source.folder == pack)
+    user.until(lambda: user.studio.workspace.document.source.folder == pack)
     assert user.panel(TextPanel).editor.content == BARS
 
 
@@ -81,8 +81,8 @@ def test_edits_come_back_after_a_crash_and_a_change_on_both_sides_is_asked_about
     crashing.replace_text("bars.yaml", "0.25", "0.5")
     crashing.until(lambda: kept(settings) == [BARS.replace("0.25", "0.5")])
     crashing.window.hide()
-    crashing.studio.recovery.close()
-    crashing.studio.recovery = None
+    crashing.studio.workspace.recovery.close()
+    crashing.studio.workspace.recovery = None
     (pack / "bars.yaml").write_text(BARS + "# theirs")
 
     user = open_window("village", settings)
@@ -122,10 +122,14 @@ def test_the_theme_the_perspective_the_layout_and_the_size_are_remembered_until_
 
     user = open_window("village", tmp_path, size=None)
 
-    assert (user.studio.theme, user.window.area.perspective.name, user.window.height()) == (LIGHT, "Design", 680)
+    assert (user.studio.workspace.theme, user.window.area.perspective.name, user.window.height()) == (
+        LIGHT,
+        "Design",
+        680,
+    )
     assert user.panel(OutlinePanel).width() > designed + 10
     user.choose("More", "Reset every layout")
-    assert (user.studio.theme, user.window.pages.custom_layouts) == (DARK, {})
+    assert (user.studio.workspace.theme, user.window.pages.custom_layouts) == (DARK, {})
     assert user.window.height() != 680
 
 
@@ -139,7 +143,7 @@ def test_nonsense_in_the_settings_is_passed_over_and_four_perspectives_fit(open_
 
     user = open_window("village", tmp_path)
 
-    assert (user.studio.theme, user.window.area.perspective.name, user.window.pages.custom_layouts) == (
+    assert (user.studio.workspace.theme, user.window.area.perspective.name, user.window.pages.custom_layouts) == (
         DARK,
         "Train",
         {},
@@ -153,7 +157,7 @@ def test_nonsense_in_the_settings_is_passed_over_and_four_perspectives_fit(open_
 
 def test_the_palette_reaches_commands_tabs_entries_and_files_and_the_shortcuts_are_listed(open_window):
     user = open_window("village")
-    document, palette = user.studio.document, user.window.command_palette
+    document, palette = user.studio.workspace.document, user.window.command_palette
 
     find(user, "meters")
     assert user.panel(EditorsPanel).editor.title == "Meters"
@@ -187,7 +191,7 @@ def test_a_panel_that_fails_is_reported_once_and_the_edits_can_still_be_saved(op
     reports = user.panel(ReportsPanel)
 
     with monkeypatch.context() as patch:
-        patch.setattr(sys, "excepthook", make_excepthook(user.studio))
+        patch.setattr(sys, "excepthook", make_excepthook(user.studio.workspace))
         patch.setattr(user.panel(OutlinePanel), "refresh", lambda: 1 / 0)
         assert "Your edits are kept" in user.notice()
         user.click("Copy details")
@@ -206,7 +210,7 @@ def test_a_value_that_is_still_being_typed_is_saved_and_asked_about(open_window,
     field.setFocus()
     user.press(Key.Key_A)
     user.qtbot.keyClicks(field, "32")
-    user.until(user.window.commands.save.isEnabled)
+    user.until(user.window.commands.files.save.isEnabled)
 
     user.press(Key.Key_S)
     assert load(pack).lifespan == 32

@@ -43,7 +43,7 @@ def test_a_sweep_is_planned_run_and_opened(open_window, qtbot):
     assert [len(line.curves) for line in tool.chart.plot.chart.lines] == [2, 2]
     table.setCurrentIndex(table.model().index(1, 4))
     qtbot.keyClick(table, Qt.Key.Key_Return)
-    assert user.studio.run.name == "village-1-seed-1"
+    assert user.studio.training.run.name == "village-1-seed-1"
 
 
 @pytest.mark.skipif(os.name == "nt", reason="Windows moves no folder that is in use")

@@ -43,7 +43,7 @@ def test_a_finding_leads_to_its_place_and_to_its_episode(open_window):
     assert reports.findings.cards.widgets[0].code.text() == "reward-hack"
 
     user.click(f"Go to drive_as_code.yaml:{finding.line}")
-    assert user.studio.document.selection == finding.path
+    assert user.studio.workspace.document.selection == finding.path
     assert user.panel(TextPanel).editor.textCursor().blockNumber() + 1 == finding.line
 
     user.click("Watch", within=reports.findings)
@@ -62,7 +62,7 @@ def test_a_remedy_is_one_step_to_undo_and_waits_while_the_text_differs(open_wind
     user = open_window("signpost")
     user.press(Key.Key_F7)
     examined(user)
-    document, before = user.studio.document, user.studio.document.source
+    document, before = user.studio.workspace.document, user.studio.workspace.document.source
     remedy = user.studio.doctor.diagnosis.findings[0].remedy
     user.click("Read the findings large")
     large = user.panel(EditorsPanel).editor.findings
@@ -118,8 +118,8 @@ def test_a_number_is_found_swept_read_and_set(open_window, write_pack):
     click_entry(user, tab.value_menu, "Set base_depletion to 0.25")
 
     user.until(lambda: tab.plot.current_value == 0.25)
-    user.studio.document.undo()
-    assert editing.raw_value(user.studio.document.source, DEPLETION) == "0.0625"
+    user.studio.workspace.document.undo()
+    assert editing.raw_value(user.studio.workspace.document.source, DEPLETION) == "0.0625"
 
 
 def test_a_right_click_in_a_form_or_the_text_balances_that_number(open_window):
@@ -133,7 +133,7 @@ def test_a_right_click_in_a_form_or_the_text_balances_that_number(open_window):
     user.until(lambda: user.panel(EditorsPanel).editor.status_label.text().startswith("Stopped after"))
 
     editor = user.panel(TextPanel).editor
-    start, end = editing.locate(user.studio.document.source, other := ("bars", "bars", 1, "base_depletion"))
+    start, end = editing.locate(user.studio.workspace.document.source, other := ("bars", "bars", 1, "base_depletion"))
     editor.select_span(start, end - 1)
     right_click(user, editor.viewport(), editor.cursorRect().center(), "Balance this number")
     assert balance.sweep.number.path == other

@@ -19,7 +19,7 @@ def open_map(open_window):
 
 def test_a_town_is_laid_out_from_nothing_with_the_pointer(open_map):
     mapper = open_map(empty_universe())
-    tab, document = mapper.tab, mapper.user.studio.document
+    tab, document = mapper.tab, mapper.user.studio.workspace.document
     original = document.source.files
 
     mapper.carry(tab.preset_palette, "Bed", (1, 1))
@@ -81,7 +81,7 @@ def test_a_drag_that_is_given_up_or_refused_changes_nothing(open_map):
     assert "Bed stands at [1, 1]" in mapper.user.notice()
     assert not mapper.steps
 
-    mapper.user.studio.document.set_text("substrate.yaml", "type: [")
+    mapper.user.studio.workspace.document.set_text("substrate.yaml", "type: [")
     mapper.user.window.refresh()
     assert not mapper.view.isEnabled()
     assert mapper.places[1, 1] == "Bed"
@@ -162,7 +162,7 @@ def test_the_largest_grid_is_zoomed_panned_and_dropped_on_from_the_outline(open_
     assert view.rect().contains(view.projection().rect.toRect())
 
     vast = {"type": "gridnd", "gridnd": {"dimension_sizes": 4 * [10**6]}}
-    mapper.user.studio.open(write_pack("vast", substrate=vast))
+    mapper.user.studio.workspace.open(write_pack("vast", substrate=vast))
     mapper.user.window.refresh()
     mapper.tool("Erase")
     said = []

@@ -27,7 +27,7 @@ def draw_arrow(user, graph, source, target):
 
 
 def test_arrows_are_drawn_selected_and_deleted_and_a_loop_is_refused(user):
-    graph, document = user.open_tab("Meters").graph, user.studio.document
+    graph, document = user.open_tab("Meters").graph, user.studio.workspace.document
 
     draw_arrow(user, graph, "energy", "money")
     draw_arrow(user, graph, "money", "food")
@@ -67,8 +67,8 @@ def test_the_idle_life_follows_the_death_conditions(user):
 
 
 def test_the_idle_life_follows_a_drag_that_never_pauses_for_the_checker(user, monkeypatch):
-    editor, document = user.open_tab("Meters"), user.studio.document
-    monkeypatch.setattr(user.studio.checker, "poll", lambda source: None)
+    editor, document = user.open_tab("Meters"), user.studio.workspace.document
+    monkeypatch.setattr(user.studio.workspace.checker, "poll", lambda source: None)
 
     for depletion, steps in ((0.125, 6), (0.25, 3)):  # from 0.7
         document.put(("bars", "bars", 0, "base_depletion"), depletion, merge_key="drag")

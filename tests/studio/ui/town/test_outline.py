@@ -37,7 +37,7 @@ def rename(user, title, name):
 
 
 def test_the_selection_follows_both_ways(user):
-    document, view = user.studio.document, click_entry(user, "Tavern")
+    document, view = user.studio.workspace.document, click_entry(user, "Tavern")
     assert document.selection == ("affordances", "affordances", 1)
 
     click_entry(user, "Park")
@@ -64,11 +64,11 @@ def test_each_plus_adds_an_entry_and_a_duplicate_has_its_own_name(user):
         "energy → health",
         "water ≤ 0",
     ]
-    assert load(user.studio.document.source)
+    assert load(user.studio.workspace.document.source)
 
 
 def test_a_rename_is_one_step_and_a_taken_name_is_refused(user):
-    document, original = user.studio.document, user.studio.document.source.files
+    document, original = user.studio.workspace.document, user.studio.workspace.document.source.files
 
     rename(user, "food", "<b>fuel")
     assert "<b>fuel → energy" in titles(user)
@@ -94,12 +94,12 @@ def test_entries_are_reordered_among_their_kind_and_an_affordance_is_dragged_out
     drag("Tavern", QPoint(400, 60))
 
     assert titles(user)[:7] == ["Tavern", "Market", "Workshop", "Clinic", "Bed", "Park", "energy"]
-    assert len(user.studio.document.history.done) == 2
+    assert len(user.studio.workspace.document.history.done) == 2
     assert carried == [b"Tavern"]
 
 
 def test_deleting_shows_the_uses_first_and_each_leads_to_its_place(user):
-    document, card = user.studio.document, user.panel(OutlinePanel).delete_confirmation
+    document, card = user.studio.workspace.document, user.panel(OutlinePanel).delete_confirmation
     click_entry(user, "money")
     user.press(Key.Key_Delete, PLAIN)
     assert card.list.entries[0].title == "Remove Tavern · costs per tick · money"
@@ -133,7 +133,7 @@ def test_the_context_menu_deletes_at_once_what_nothing_uses(user):
 
 
 def test_an_entry_with_a_problem_is_marked(user):
-    user.studio.document.put(("cascades", "cascades", 0, "target"), "enrgy")
+    user.studio.workspace.document.put(("cascades", "cascades", 0, "target"), "enrgy")
 
     user.until(lambda: ("cascades", "cascades", 0) in user.panel(OutlinePanel).list.problems)
 

@@ -90,7 +90,7 @@ def test_any_metric_can_be_shown_and_saved_as_a_picture(open_window, write_pack,
     user.until(lambda: "novelty" in user.panel(RewardTermsPanel).view.legend.text())
 
     user.choose("Other metrics", "Episodes")
-    assert curves.plot.series[0].values[-1] == user.studio.snapshot.progress.episodes
+    assert curves.plot.series[0].values[-1] == user.studio.training.snapshot.progress.episodes
     for name in ("PNG", "SVG"):
         user.answers.path = tmp_path / f"plot.{name.lower()}"
         user.choose("Options of Curves", f"Save as {name}")
@@ -103,7 +103,7 @@ def test_any_metric_can_be_shown_and_saved_as_a_picture(open_window, write_pack,
     assert not [element for element in drawing.iter() if element.tag.endswith("image")]
     user.answers.path = tmp_path / "absent" / "plot.png"
     user.choose("Options of Curves", "Save as PNG")
-    assert user.studio.notice.is_error
+    assert user.studio.workspace.notice.is_error
 
 
 @pytest.mark.parametrize("environment", ["CartPole-v1", "Pendulum-v1"])
@@ -119,4 +119,4 @@ def test_a_gymnasium_environment_is_opened_trained_and_watched(open_window, envi
     assert curves.plot.chart.title == f"Return of {environment}-1"
     user.until(lambda: user.panel(WorldPanel).view.frame.scene.step > 2)
     user.press(Qt.Key.Key_1)
-    assert user.studio.document.files == ["gym.yaml", "drive_as_code.yaml", "training.yaml", "brain.yaml"]
+    assert user.studio.workspace.document.files == ["gym.yaml", "drive_as_code.yaml", "training.yaml", "brain.yaml"]

@@ -32,18 +32,18 @@ def test_a_seed_gives_the_same_weights_watched_and_interrupted_as_on_the_command
 
     user.train_for(1000)
     user.choose("Device", "CPU")
-    user.until(lambda: user.studio.snapshot)
+    user.until(lambda: user.studio.training.snapshot)
     steps = user.train_for(3096)
 
     unwatched = train(pack, out=tmp_path / "unwatched", steps=steps, seed=7)
-    assert (steps, user.studio.run.seed) == (4096, 7)
-    torch.testing.assert_close(weights(user.studio.run), weights(unwatched), rtol=0, atol=0)
+    assert (steps, user.studio.training.run.seed) == (4096, 7)
+    torch.testing.assert_close(weights(user.studio.training.run), weights(unwatched), rtol=0, atol=0)
 
 
 def test_an_edit_reaches_the_running_trainer_and_is_marked_on_the_plot(open_window, write_pack):
     user = open_window(write_pack(training=FEW_WORLDS))
     user.press(Qt.Key.Key_R)
-    user.until(lambda: user.studio.snapshot and user.studio.snapshot.steps)
+    user.until(lambda: user.studio.training.snapshot and user.studio.training.snapshot.steps)
 
     user.replace_text("bars.yaml", "0.0625", "0.125")
     user.until(user.window.edit_bar.isVisible)
@@ -54,9 +54,9 @@ def test_an_edit_reaches_the_running_trainer_and_is_marked_on_the_plot(open_wind
 
     (mark,) = user.panel(CurvesPanel).plot.chart.marks
     assert (mark.kind, "0.0625 → 0.125" in mark.text) == ("edit", True)
-    assert (user.studio.run.name, user.studio.run.pack_versions()) == ("pack-1", [1, 2])
-    user.until(lambda: b"0.125" in user.studio.playback.universe.source.files["bars.yaml"])
-    user.until(lambda: user.studio.snapshot.steps > mark.step)
+    assert (user.studio.training.run.name, user.studio.training.run.pack_versions()) == ("pack-1", [1, 2])
+    user.until(lambda: b"0.125" in user.studio.live_preview.playback.universe.source.files["bars.yaml"])
+    user.until(lambda: user.studio.training.snapshot.steps > mark.step)
 
 
 def test_an_edit_to_the_observation_is_explained_and_a_new_run_takes_over_the_weights(open_window, write_pack):
@@ -70,7 +70,7 @@ def test_an_edit_to_the_observation_is_explained_and_a_new_run_takes_over_the_we
     user.click("New run from these weights")
 
     assert "Cot" in user.notice()
-    assert user.studio.run.name == "pack-2"
+    assert user.studio.training.run.name == "pack-2"
     assert not user.window.edit_bar.isVisible()
 
 
@@ -81,15 +81,15 @@ def test_train_does_not_go_on_with_edits_that_the_network_cannot_take(open_windo
 
     user.press(Qt.Key.Key_R)
 
-    user.until(lambda: user.buttons("New run from these weights") and not user.studio.is_training)
-    assert user.studio.snapshot.steps == steps
+    user.until(lambda: user.buttons("New run from these weights") and not user.studio.training.is_training)
+    assert user.studio.training.snapshot.steps == steps
 
 
 def test_after_diverging_the_rate_can_be_lowered_and_training_goes_on(open_window, write_pack):
     brain = "algorithm: ppo\noptimizer: {type: sgd, learning_rate: 1.0e+9}\n"
     user = open_window(write_pack(training=FEW_WORLDS, brain=brain))
     user.press(Qt.Key.Key_R)
-    user.until(lambda: user.studio.notice and user.studio.notice.is_error)
+    user.until(lambda: user.studio.workspace.notice and user.studio.workspace.notice.is_error)
     assert "no longer finite" in user.notice()
     assert user.window.top_bar.state.text().startswith("Paused")
 
@@ -98,8 +98,8 @@ def test_after_diverging_the_rate_can_be_lowered_and_training_goes_on(open_windo
     user.until(lambda: not user.window.edit_bar.isVisible())
     user.train_for(STEPS)
 
-    assert user.studio.run.name == "pack-1"
-    assert all(tensor.isfinite().all() for tensor in weights(user.studio.run).values())
+    assert user.studio.training.run.name == "pack-1"
+    assert all(tensor.isfinite().all() for tensor in weights(user.studio.training.run).values())
 
 
 def test_a_full_disk_pauses_and_keeps_the_work_until_there_is_room(open_window, write_pack, monkeypatch):
@@ -111,14 +111,14 @@ def test_a_full_disk_pauses_and_keeps_the_work_until_there_is_room(open_window, 
     with monkeypatch.context() as disk:
         disk.setattr(checkpoints, "write_tree", refuse)
         user.press(Qt.Key.Key_G)
-        user.until(lambda: user.studio.notice and user.studio.notice.is_error)
+        user.until(lambda: user.studio.workspace.notice and user.studio.workspace.notice.is_error)
         assert "No space left" in user.notice()
         assert f"{saved:,}" in user.notice()
 
     user.click("Stop")
 
-    user.until(lambda: user.studio.session.job.done)
-    assert user.studio.run.checkpoint().steps == 2 * STEPS
+    user.until(lambda: user.studio.training.session.job.done)
+    assert user.studio.training.run.checkpoint().steps == 2 * STEPS
 
 
 @pytest.mark.skipif(torch.cuda.is_available(), reason="there is a GPU")
@@ -138,7 +138,7 @@ def test_tensorboard_can_be_switched_on_for_the_open_run(open_window, write_pack
     user.train_for(STEPS)
 
     user.in_menu("Learner and seed", lambda popover: user.qtbot.keyClick(popover.tensorboard, Qt.Key.Key_Space))
-    user.until(lambda: user.studio.snapshot)
+    user.until(lambda: user.studio.training.snapshot)
     user.train_for(STEPS)
 
     assert b"survival" in next((runs / "pack-1" / "tensorboard").iterdir()).read_bytes()
@@ -152,7 +152,7 @@ def test_the_curriculum_says_what_holds_it_back_and_can_be_held_and_forced(open_
     user.train_for(STEPS)
     user.until(lambda: conditions.advance.labels[0].text() == "steps 2,048 > 3,000")
     assert "must be above 3,000" in conditions.status_label.text()
-    assert user.studio.playback.difficulty == 0.5
+    assert user.studio.live_preview.playback.difficulty == 0.5
     assert user.panel(EndingsPanel).caption.text() == "In training, now at stage 1 of 2 (difficulty 0.5)"
     assert user.panel(CurvesPanel).chart().legend_note == "in training, now at stage 1 of 2 (difficulty 0.5)"
 
@@ -160,12 +160,14 @@ def test_the_curriculum_says_what_holds_it_back_and_can_be_held_and_forced(open_
     user.train_for(STEPS)
     assert "held" in conditions.status_label.text()
     assert user.button("Hold").isChecked()
-    assert user.studio.snapshot.active_stage.stage == 1
+    assert user.studio.training.snapshot.active_stage.stage == 1
 
     user.click("Short <b>&")
-    user.until(lambda: user.studio.playback.universe.lifespan == 12 and user.panel(CurvesPanel).plot.chart.marks)
+    user.until(
+        lambda: user.studio.live_preview.playback.universe.lifespan == 12 and user.panel(CurvesPanel).plot.chart.marks
+    )
     assert [(mark.kind, mark.step) for mark in user.panel(CurvesPanel).plot.chart.marks] == [("stage", 2 * STEPS)]
-    user.until(lambda: Run.open(user.studio.run).checkpoint().summary.next_version_and_stage[1] == 2)
+    user.until(lambda: Run.open(user.studio.training.run).checkpoint().summary.next_version_and_stage[1] == 2)
 
 
 def test_a_curriculum_can_be_added_and_undone(open_window):
@@ -182,4 +184,4 @@ def test_a_curriculum_can_be_added_and_undone(open_window):
     assert "type: adversarial" in editor.content
     assert "300  # two weeks" in editor.content
     user.qtbot.keyClick(editor, Qt.Key.Key_Z, Qt.KeyboardModifier.ControlModifier)
-    assert "adversarial" not in user.studio.document.content("training.yaml")
+    assert "adversarial" not in user.studio.workspace.document.content("training.yaml")

@@ -16,18 +16,18 @@ def tick(user, name):
 def test_the_teachers_switch_begins_a_taught_run_whose_offsets_are_no_edit(open_window, write_pack):
     user = open_window(write_pack())
     user.train_for(256)
-    untaught = user.studio.run
+    untaught = user.studio.training.run
 
     tick(user, "teacher")
     user.press(Key.Key_R)
     user.until(lambda: "Imitating" in user.window.top_bar.state.text())
 
-    assert (untaught.manifest.method, user.studio.run.manifest.method) == ("PPO", "PPO + teacher")
-    assert user.studio.run.manifest.added_offsets
-    assert user.studio.pending_edits is None
+    assert (untaught.manifest.method, user.studio.training.run.manifest.method) == ("PPO", "PPO + teacher")
+    assert user.studio.training.run.manifest.added_offsets
+    assert user.studio.training.pending_edits is None
     tabs = user.panel(CurvesPanel).tabs
     user.until(lambda: [tabs.tabText(index) for index in range(tabs.count())] == ["Survival", "Return", "Agreement"])
-    assert not user.studio.document.unsaved_files
+    assert not user.studio.workspace.document.unsaved_files
 
 
 def test_an_episode_played_by_keyboard_becomes_a_demonstration(open_window, write_pack, cli, tmp_path):
@@ -45,7 +45,16 @@ def test_an_episode_played_by_keyboard_becomes_a_demonstration(open_window, writ
 
     tick(user, "demonstrations")
     user.train_for(256)
-    assert user.studio.run.manifest.method == "PPO + demonstrations"
+    assert user.studio.training.run.manifest.method == "PPO + demonstrations"
 
-    told = cli("train", pack, "--demonstrations", user.studio.demonstrations_dir, "--steps", 1, "--out", tmp_path / "r")
+    told = cli(
+        "train",
+        pack,
+        "--demonstrations",
+        user.studio.training.demonstrations_dir,
+        "--steps",
+        1,
+        "--out",
+        tmp_path / "r",
+    )
     assert "PPO + demonstrations" in told.output

@@ -27,7 +27,7 @@ def test_open_train_pause_and_export_give_a_video_of_the_agent(open_window, fold
     assert folder.name in user.window.windowTitle()
 
     user.click("Train")
-    user.until(lambda: user.studio.snapshot and user.studio.snapshot.steps)
+    user.until(lambda: user.studio.training.snapshot and user.studio.training.snapshot.steps)
     user.click("Pause", user.window.top_bar)
     assert user.window.top_bar.state.text().startswith("Paused")
     user.choose("Speed", "120 / s")
@@ -99,7 +99,7 @@ def test_step_and_stop(open_window, write_pack, runs):
 
 def test_the_scrubber_goes_back_through_the_episode_but_not_past_it(open_window):
     user = open_window("village")
-    world, playback = user.panel(WorldPanel), user.studio.playback
+    world, playback = user.panel(WorldPanel), user.studio.live_preview.playback
     user.until(lambda: playback.step >= 3)
     user.click("Pause the agent")
     played = playback.last_step
@@ -134,13 +134,13 @@ def test_a_cancelled_export_leaves_no_file(open_window, tmp_path):
     user.answers.path = videos / "slow.mp4"
     user.choose("Speed", "1 / s")
     user.click("Export video")
-    user.until(lambda: user.studio.export_job.latest)
+    user.until(lambda: user.studio.video_export.job.latest)
 
     user.click("Cancel")
 
     assert user.button("Export video").isEnabled()
     assert list(videos.iterdir()) == []
-    assert user.studio.notice is None
+    assert user.studio.workspace.notice is None
 
 
 def test_a_failed_export_says_why(open_window, tmp_path):

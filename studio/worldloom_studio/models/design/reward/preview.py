@@ -9,10 +9,13 @@ from worldloom.kinds.town.universe import Town
 from worldloom.universe import CompileResult, PackSource, Universe, at_stage, check
 from worldloom.universe.compatibility import find_incompatibilities
 from worldloom_studio.models.formatting import format_compact
+from worldloom_studio.models.jobs.engine_loader import EngineLoader
 from worldloom_studio.models.jobs.job import Job
-from worldloom_studio.models.studio import Studio
+from worldloom_studio.models.jobs.manager import JobManager
+from worldloom_studio.models.train.model import TrainingModel
 from worldloom_studio.models.train.snapshot import RunSnapshot
 from worldloom_studio.models.workspace.pretrained import pretrained_for
+from worldloom_studio.models.workspace.workspace import Workspace
 
 if TYPE_CHECKING:
     from worldloom.training import Actor
@@ -43,10 +46,10 @@ class _PreviewRequest:
 class RewardPreviewModel:
     """Computes previews one at a time, always of the newest text, so that a fast drag never piles up work."""
 
-    def __init__(self, studio: Studio) -> None:
+    def __init__(self, workspace: Workspace, engine: EngineLoader, jobs: JobManager, training: TrainingModel) -> None:
+        self._workspace, self._engine, self._jobs, self._training = workspace, engine, jobs, training
         self.preview: RewardPreview | None = None
-        self._studio = studio
-        self._document, self._session = studio.document, studio.session
+        self._document, self._session = workspace.document, training.session
         self._request = _PreviewRequest()
         self._submitted: tuple[PackSource, _PreviewRequest] | None = None
         self._job: Job[RewardPreview] | None = None
@@ -77,23 +80,26 @@ class RewardPreviewModel:
         self._request = replace(self._request, snapshot=None)
 
     def poll(self) -> None:
-        studio, source = self._studio, self._studio.document.source
-        if studio.document is not self._document:
-            self._document, self._request, self._job, self.preview = studio.document, _PreviewRequest(), None, None
-        if studio.session is not self._session:
-            self._session = studio.session
+        source = self._workspace.document.source
+        if self._workspace.document is not self._document:
+            self._document = self._workspace.document
+            self._request = _PreviewRequest()
+            self._job = None
+            self.preview = None
+        if self._training.session is not self._session:
+            self._session = self._training.session
             self.use_latest_policy()
-        if self._request.snapshot is None and studio.snapshot and studio.snapshot.policy:
-            self._request = replace(self._request, snapshot=studio.snapshot)
+        if self._request.snapshot is None and self._training.snapshot and self._training.snapshot.policy:
+            self._request = replace(self._request, snapshot=self._training.snapshot)
         if self._job and self._job.done:
             self.preview, self._job = self._job.latest or self.preview, None
         is_submitted = (
             self._submitted is not None and self._submitted[0] is source and self._submitted[1] is self._request
         )
-        if not is_submitted and not self._job and studio.engine.succeeded:
-            self._submitted, checker = (source, self._request), studio.checker
+        if not is_submitted and not self._job and self._engine.succeeded:
+            self._submitted, checker = (source, self._request), self._workspace.checker
             report = checker.report if checker.is_current(source) else None
-            self._job = studio.jobs.add(Job(_compute_preview(source, report, checker.universe, self._request)))
+            self._job = self._jobs.add(Job(_compute_preview(source, report, checker.universe, self._request)))
 
 
 def _compute_preview(

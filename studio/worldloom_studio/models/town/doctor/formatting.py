@@ -2,7 +2,10 @@
 
 from worldloom.kinds.town.doctor.diagnosis import ConfidenceInterval, Diagnosis, Player, PlayerScore
 from worldloom_studio.models.formatting import format_compact, pluralise
-from worldloom_studio.models.studio import Studio
+from worldloom_studio.models.jobs.engine_loader import EngineLoader
+from worldloom_studio.models.town.doctor.model import DoctorModel
+from worldloom_studio.models.train.model import TrainingModel
+from worldloom_studio.models.workspace.workspace import Workspace
 
 PLAYERS: tuple[Player, ...] = ("planner", "reward_planner", "best_constant", "random")
 """The doctor's players, in the order in which they are shown."""
@@ -52,18 +55,19 @@ def no_findings_text(diagnosis: Diagnosis) -> str:
     return f"The planner lived to the end in {lived}, and none of the checks found a flaw."
 
 
-def doctor_title(studio: Studio) -> str:
-    doctor = studio.doctor
+def doctor_title(doctor: DoctorModel) -> str:
     if not (diagnosis := doctor.diagnosis):
         return "Doctor"
     is_known = not doctor.is_stale and (diagnosis.is_final or diagnosis.findings)
     return f"Doctor ({len(diagnosis.findings) if is_known else '…'})"
 
 
-def doctor_status(studio: Studio) -> tuple[str, float | None]:
+def doctor_status(
+    workspace: Workspace, engine: EngineLoader, training: TrainingModel, doctor: DoctorModel
+) -> tuple[str, float | None]:
     """Return the doctor's status, empty if it is up to date, and the fraction done of a running examination."""
-    doctor, examination = studio.doctor, studio.doctor.examination
-    if studio.checker.report.universe is None:
+    examination = doctor.examination
+    if workspace.checker.report.universe is None:
         return "Stale: the text has errors", None
     if examination is None and doctor.is_automatic:
         return "Examining…", 0.0
@@ -74,7 +78,7 @@ def doctor_status(studio: Studio) -> tuple[str, float | None]:
     if not examination.is_running:
         return examination.error or _STOPPED, None
     if not examination.diagnosis:
-        return COMPILING if studio.engine.is_compiling_planner else "Loading the planner…", 0.0
+        return COMPILING if engine.is_compiling_planner else "Loading the planner…", 0.0
     if examination.is_paused:
-        return f"A first answer, while {'it trains' if studio.is_training else 'Balance works'}", None
+        return f"A first answer, while {'it trains' if training.is_training else 'Balance works'}", None
     return f"{examination.diagnosis.status}…", examination.diagnosis.progress

@@ -7,14 +7,15 @@ from worldloom.universe.relevance.settings import relevant_value_keys
 from worldloom_studio.models.design.curriculum import stages
 from worldloom_studio.models.design.curriculum.stages import CURRICULUM, STAGES
 from worldloom_studio.models.gym import environment
+from worldloom_studio.models.workspace.workspace import Workspace
 from worldloom_studio.ui.design.curriculum.stage_form import StageForm
 from worldloom_studio.ui.design.editor import Editor
 from worldloom_studio.ui.forms import SectionHeading
 from worldloom_studio.ui.forms.filtered_form import FilteredForm
-from worldloom_studio.ui.shell.commands import StudioCommands
 from worldloom_studio.ui.widgets.controls import Button, Label, Picker, hbox, vbox
 from worldloom_studio.ui.widgets.editor_widgets import container, scrollable, wrapped_label
 from worldloom_studio.ui.widgets.entry_list import EntryList, ListEntry, list_buttons
+from worldloom_studio.ui.workspace.edit_commands import EditCommands
 
 _CURRICULUM_TYPES = {"static": "Static", "adversarial": "Adversarial", "staged": "Staged"}
 
@@ -23,8 +24,8 @@ class CurriculumEditor(Editor):
     title = "Curriculum"
     file_stems = ("training",)
 
-    def __init__(self, commands: StudioCommands) -> None:
-        super().__init__(commands)
+    def __init__(self, workspace: Workspace, edit_commands: EditCommands) -> None:
+        super().__init__(workspace, edit_commands)
         self._index = 0
         self.type_picker, self._description = Picker("Type of curriculum"), wrapped_label()
         self.type_picker.picked.connect(
@@ -40,8 +41,8 @@ class CurriculumEditor(Editor):
         self._buttons = container(hbox(*list_buttons(self.list, "stage"), None, spacing=0))
 
         self.stage_form = StageForm(self)
-        self.general_form, self._general_heading = FilteredForm(commands), SectionHeading("Throughout")
-        self.lifespan_form = FilteredForm(commands)
+        self.general_form, self._general_heading = FilteredForm(workspace, edit_commands), SectionHeading("Throughout")
+        self.lifespan_form = FilteredForm(workspace, edit_commands)
         self._customise_button = Button("Make the stages my own", "pencil-outline")
         self._customise_button.clicked.connect(lambda: self.try_edit(lambda: stages.convert_to_stages(self.document)))
         details = vbox(
@@ -58,7 +59,7 @@ class CurriculumEditor(Editor):
 
     def show_pack(self, pack: Any) -> None:
         curriculum, pack_kind = pack.training.curriculum, self.document.source.kind
-        curriculum_type, universe = curriculum.kind, self.studio.checker.universe
+        curriculum_type, universe = curriculum.kind, self.workspace.checker.universe
         self.type_picker.set_choices(
             {
                 key: label

@@ -29,7 +29,7 @@ class StageForm(QWidget):
         super().__init__()
         self._editor, self._index, self._stage = editor, 0, Stage()
         self._overridable: dict[str, Any] = {}
-        self.form = FilteredForm(editor.commands)
+        self.form = FilteredForm(editor.workspace, editor.edit_commands)
         self._heading = SectionHeading("Overrides", "Add an override")
         self._heading.add_requested.connect(self._show_override_popup)
         self.override_popup = SearchPopup(self, "Find a value of the pack")
@@ -60,7 +60,7 @@ class StageForm(QWidget):
         self.retreat.set_conditions(path, self._stage.retreat, placeholder, is_unused=index == 0)
 
     def _show_override_popup(self) -> None:
-        self._overridable = overrides.overridable_values(self._editor.document, self._editor.studio.checker.universe)
+        self._overridable = overrides.overridable_values(self._editor.document, self._editor.workspace.checker.universe)
         entries = [
             ListEntry(address, "not set" if value is None else elide(overrides.to_yaml_text(value), 60))
             for address, value in self._overridable.items()

@@ -8,11 +8,13 @@ from PySide6.QtWidgets import QStackedWidget, QWidget
 from worldloom.universe.schema.learners import learner_title
 from worldloom_studio.models.design.network import hyperparameters, layers
 from worldloom_studio.models.design.network.learner_preview import LearnerPlan, LearnerPreview, LearnerPreviewModel
+from worldloom_studio.models.jobs.engine_loader import EngineLoader
+from worldloom_studio.models.train.model import TrainingModel
+from worldloom_studio.models.workspace.workspace import Workspace
 from worldloom_studio.ui.design.editor import Editor
 from worldloom_studio.ui.design.network.diagram_view import NetworkDiagramView
 from worldloom_studio.ui.design.network.learning_rate_plot import LearningRatePlot
 from worldloom_studio.ui.design.network.settings_group import SettingsGroupView
-from worldloom_studio.ui.shell.commands import StudioCommands
 from worldloom_studio.ui.widgets.controls import ElidedLabel, Label, Picker, hbox, vbox
 from worldloom_studio.ui.widgets.editor_widgets import (
     PageTabs,
@@ -22,6 +24,7 @@ from worldloom_studio.ui.widgets.editor_widgets import (
     two_column_grid,
     wrapped_label,
 )
+from worldloom_studio.ui.workspace.edit_commands import EditCommands
 
 if TYPE_CHECKING:
     from worldloom.analysis.network.layer_graph import GraphLayer, LayerGraph
@@ -33,8 +36,11 @@ class NetworkEditor(Editor):
     title = "Network"
     file_stems = ("brain", "training")
 
-    def __init__(self, commands: StudioCommands) -> None:
-        super().__init__(commands)
+    def __init__(
+        self, workspace: Workspace, engine: EngineLoader, training: TrainingModel, edit_commands: EditCommands
+    ) -> None:
+        super().__init__(workspace, edit_commands)
+        self._engine, self._training = engine, training
         self._model, self._previewed_document = LearnerPreviewModel(), self.document
         self._preview: LearnerPreview | None = None
         self._last_focus: object = None
@@ -92,7 +98,7 @@ class NetworkEditor(Editor):
         return self._preview.plan if self._preview else None
 
     def refresh(self) -> None:
-        engine, universe, document = self.studio.engine, self.studio.checker.universe, self.document
+        engine, universe, document = self._engine, self.workspace.checker.universe, self.document
         if document is not self._previewed_document:
             self._model, self._previewed_document = LearnerPreviewModel(), document
         is_ready = engine.succeeded and universe and self._model.poll(universe, document.draft.pack)
@@ -149,7 +155,7 @@ class NetworkEditor(Editor):
 
     def _update_override_warning(self, learner: str) -> None:
         """Warn if the top bar's choice of learner overrides the pack's."""
-        other = self.studio.setup.learner or learner
+        other = self._training.setup.learner or learner
         self.override_warning.setVisible(other != learner)
         self.override_warning.setText(
             f"{learner_title(other)} is chosen beside Train, and brings its own network, optimiser and pace."
@@ -158,7 +164,7 @@ class NetworkEditor(Editor):
     def _choose_learner(self, name: str) -> None:
         if name != self.document.draft.pack.brain.learner:
             self.document.put(("brain", "algorithm"), name)
-        self.studio.change_setup(learner=None)
+        self._training.change_setup(learner=None)
 
     def _choose_type(self, network_type: str) -> None:
         if self.plan:

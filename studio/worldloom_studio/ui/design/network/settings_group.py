@@ -33,7 +33,8 @@ class SettingsGroupView(QWidget):
         self._network: Architecture
         self._heading = SectionHeading("", "Add a layer")
         self._heading.add_requested.connect(lambda: editor.try_edit(self._add_layer))
-        self.layers, self.form = Repeater(self._make_layer_row, vbox(spacing=2)), FilteredForm(editor.commands)
+        self.layers = Repeater(self._make_layer_row, vbox(spacing=2))
+        self.form = FilteredForm(editor.workspace, editor.edit_commands)
         self._placeholder = Label("None. What comes before goes straight through.", "small")
         self._placeholder.setWordWrap(True)
         self.setLayout(vbox(self._heading, self._placeholder, self.layers, self.form, None, spacing=4))

@@ -87,7 +87,9 @@ class ModifierCard(RewardCard):
         split.clicked.connect(lambda: self.bar.split_requested.emit(self.bar.current, None))
         self._remove_range_button = self.add_button("Remove the chosen range", "arrow-collapse-horizontal")
         self._remove_range_button.clicked.connect(lambda: self.bar.remove_requested.emit(self.bar.current))
-        self.add_button("Remove the modifier", "close").clicked.connect(lambda: editor.commands.delete_entry(self.path))
+        self.add_button("Remove the modifier", "close").clicked.connect(
+            lambda: editor.edit_commands.delete_entry(self.path)
+        )
         self._targets = {EXTRINSIC: QCheckBox("Main reward"), INTRINSIC: QCheckBox("Novelty")}
         for target, box in self._targets.items():
             box.setAccessibleName(f"Apply to the {box.text().lower()}")
@@ -97,7 +99,7 @@ class ModifierCard(RewardCard):
 
     def set_modifier(self, name: str, reward: Reward, colors: Mapping[str, str]) -> None:
         """Show the modifier of this name. `colors` gives each meter's colour."""
-        self._name, modifier, theme = name, reward.modifiers[name], self.editor.studio.theme
+        self._name, modifier, theme = name, reward.modifiers[name], self.editor.workspace.theme
         self.set_summary(summaries.modifier_summary(name, modifier))
         ranges = [each for _, each in modifiers.sorted_ranges(modifier)]
         self.bar.setAccessibleName(f"Ranges of {name}")

@@ -11,7 +11,11 @@ from PySide6.QtWidgets import QMenu, QWidget
 from worldloom.kinds.town.schema.pack import TownPack
 from worldloom.kinds.town.universe import meter_appearances
 from worldloom_studio.models.design.reward import modifiers, summaries, terms
+from worldloom_studio.models.jobs.engine_loader import EngineLoader
+from worldloom_studio.models.jobs.manager import JobManager
+from worldloom_studio.models.train.model import TrainingModel
 from worldloom_studio.models.workspace.document import Document
+from worldloom_studio.models.workspace.workspace import Workspace
 from worldloom_studio.ui.design.editor import Editor
 from worldloom_studio.ui.design.reward.card import RewardCard
 from worldloom_studio.ui.design.reward.card_list import PagedCardList
@@ -19,10 +23,11 @@ from worldloom_studio.ui.design.reward.card_types import ChoiceCard, Composition
 from worldloom_studio.ui.design.reward.plots import RewardPlots
 from worldloom_studio.ui.forms import SectionHeading
 from worldloom_studio.ui.ragdoll.reward_weights import WeightCards
-from worldloom_studio.ui.shell.commands import StudioCommands
 from worldloom_studio.ui.widgets.controls import hbox, menu_text, vbox
 from worldloom_studio.ui.widgets.editor_widgets import container, scrollable, wrapped_label
 from worldloom_studio.ui.widgets.reward_term_bars import term_color
+from worldloom_studio.ui.workspace.edit_commands import EditCommands
+from worldloom_studio.ui.workspace.navigation import Navigation
 
 _BUSY_POLL_MILLISECONDS = 15
 
@@ -31,8 +36,16 @@ class RewardEditor(Editor):
     title = "Reward"
     file_stems = ("drive_as_code",)
 
-    def __init__(self, commands: StudioCommands) -> None:
-        super().__init__(commands)
+    def __init__(
+        self,
+        workspace: Workspace,
+        engine: EngineLoader,
+        jobs: JobManager,
+        training: TrainingModel,
+        edit_commands: EditCommands,
+        navigation: Navigation,
+    ) -> None:
+        super().__init__(workspace, edit_commands)
         self._shown_document = self.document
         self._selected_card: RewardCard | None = None
         self.extrinsic = ChoiceCard(self, "Formula", terms.FORMULAS)
@@ -59,7 +72,8 @@ class RewardEditor(Editor):
             self._formula, self.weights, self._env_reward_note, SectionHeading("Novelty"), self.intrinsic, None
         )
         cards_layout.setContentsMargins(2, 0, 4, 0)
-        self._scroll_area, self.plots = scrollable(container(cards_layout)), RewardPlots(commands)
+        self._scroll_area = scrollable(container(cards_layout))
+        self.plots = RewardPlots(workspace, engine, jobs, training, navigation)
         self._scroll_area.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self._scroll_area.setMinimumWidth(250)
         self.setLayout(layout := hbox(self._scroll_area, self.plots, spacing=10))
@@ -94,7 +108,7 @@ class RewardEditor(Editor):
         self._scroll_to_selection(had_focus)
 
     def _show_formula(self, pack: TownPack) -> None:
-        reward, color = pack.reward, partial(term_color, self.studio.theme)
+        reward, color = pack.reward, partial(term_color, self.workspace.theme)
         count, colors = len(reward.shaping), {name: look.color for name, look in meter_appearances(pack).items()}
         self.extrinsic.set_kind(reward.extrinsic.type)
         self.extrinsic.set_summary(summaries.extrinsic_summary(reward.extrinsic), color(0))

@@ -9,9 +9,12 @@ from worldloom.kinds.town.analysis.reward_preview import RewardCurve
 from worldloom_studio.models.design.reward.preview import RewardPreview, RewardPreviewModel
 from worldloom_studio.models.design.reward.summaries import term_titles
 from worldloom_studio.models.formatting import elide, format_signed, join_dotted, pluralise
+from worldloom_studio.models.jobs.engine_loader import EngineLoader
+from worldloom_studio.models.jobs.manager import JobManager
 from worldloom_studio.models.plots.chart import Chart, ChartLine
 from worldloom_studio.models.plots.curve import Curve
-from worldloom_studio.ui.shell.commands import StudioCommands
+from worldloom_studio.models.train.model import TrainingModel
+from worldloom_studio.models.workspace.workspace import Workspace
 from worldloom_studio.ui.widgets.controls import (
     Button,
     ElidedLabel,
@@ -26,6 +29,7 @@ from worldloom_studio.ui.widgets.editor_widgets import container
 from worldloom_studio.ui.widgets.panel import Placeholder
 from worldloom_studio.ui.widgets.plots.plot import CurvePlot
 from worldloom_studio.ui.widgets.reward_term_bars import TermBar, TermBars, term_color
+from worldloom_studio.ui.workspace.navigation import Navigation
 from worldloom_studio.ui.world.world_view import show_world_placeholder
 
 _OTHER_METER_LEVELS = {
@@ -43,11 +47,18 @@ class _MeterPlot(CurvePlot):
 
 
 class RewardPlots(QWidget):
-    def __init__(self, commands: StudioCommands) -> None:
+    def __init__(
+        self,
+        workspace: Workspace,
+        engine: EngineLoader,
+        jobs: JobManager,
+        training: TrainingModel,
+        navigation: Navigation,
+    ) -> None:
         super().__init__()
-        self._commands = commands
+        self._workspace, self._engine, self._training = workspace, engine, training
         self._shown_state: object = None
-        self.model = RewardPreviewModel(commands.studio)
+        self.model = RewardPreviewModel(workspace, engine, jobs, training)
         self.meter_plot, self.episode_plot = (
             _MeterPlot("Reward against the meter"),
             CurvePlot("Reward over the sample episode"),
@@ -55,12 +66,12 @@ class RewardPlots(QWidget):
         self.term_bars = TermBars("Each term's share of the episode", ("share", "total"), max_rows=5)
         self.episode_summary, self._note = ElidedLabel("small"), ElidedLabel("small")
         self._meter_picker, self._level_picker = Picker("Meter to plot against"), Picker("Other meters")
-        self._meter_picker.picked.connect(lambda meter: commands.execute(lambda: self.model.plot_against(meter)))
+        self._meter_picker.picked.connect(lambda meter: workspace.execute(lambda: self.model.plot_against(meter)))
         self._level_picker.picked.connect(
-            lambda level: commands.execute(lambda: self.model.set_other_meters_level(level))
+            lambda level: workspace.execute(lambda: self.model.set_other_meters_level(level))
         )
         another = Button("Another episode", "dice-5-outline", "quiet", icon_only=True)
-        another.clicked.connect(lambda: commands.execute(self.model.next_episode))
+        another.clicked.connect(lambda: workspace.execute(self.model.next_episode))
 
         meter_layout = vbox(self.meter_plot, self._note, 4, spacing=2)
         meter_layout.insertLayout(
@@ -71,7 +82,7 @@ class RewardPlots(QWidget):
         layout.insertLayout(1, hbox(Label("A sample episode", "title"), None, another))
         layout.setStretchFactor(self._meter_pane, 4)
         layout.setStretchFactor(self.episode_plot, 3)
-        self._placeholder = Placeholder(container(layout), commands.show_problems)
+        self._placeholder = Placeholder(container(layout), navigation.show_problems)
         self.setLayout(vbox(self._placeholder))
         self.setMinimumWidth(224)  # Or a picker's long text would push the neighbouring panels aside for good.
 
@@ -80,11 +91,11 @@ class RewardPlots(QWidget):
 
     def refresh(self) -> None:
         self.model.poll()
-        preview, theme = self.model.preview, self._commands.studio.theme
-        if preview is None and self._commands.studio.engine.succeeded and self._commands.studio.checker.universe:
+        preview, theme = self.model.preview, self._workspace.theme
+        if preview is None and self._engine.succeeded and self._workspace.checker.universe:
             self._placeholder.show_message("Playing a sample episode.", busy=True)
         elif preview is None:
-            show_world_placeholder(self._placeholder, self._commands)
+            show_world_placeholder(self._placeholder, self._engine, self._training)
         elif self._shown_state != (preview, theme):
             self._shown_state = preview, theme
             self._show_preview(preview)
@@ -110,7 +121,7 @@ class RewardPlots(QWidget):
         self._note.setText("One step spent waiting." + " Death pays 0." * bool(reward_curve.terminated.any()))
 
     def _show_sample(self, preview: RewardPreview, titles: list[str]) -> None:
-        sample, theme = preview.sample, self._commands.studio.theme
+        sample, theme = preview.sample, self._workspace.theme
         steps = len(sample.terms)
         self.episode_plot.set_chart(Chart("", self._lines(titles, np.arange(1, steps + 1), sample.terms)))
         length_text = f"{pluralise(steps, 'step')}, {sample.ending}" if sample.ending else f"the first {steps:,} steps"
@@ -129,7 +140,7 @@ class RewardPlots(QWidget):
 
     def _lines(self, titles: list[str], xs: np.ndarray, terms: np.ndarray) -> tuple[ChartLine, ...]:
         """Return a line for each of the largest nonzero terms, and one for the total if there are several."""
-        theme, magnitudes = self._commands.studio.theme, np.abs(terms).sum(axis=0)
+        theme, magnitudes = self._workspace.theme, np.abs(terms).sum(axis=0)
         nonzero = sorted(index for index in np.argsort(-magnitudes)[:_MAX_LINES] if magnitudes[index]) or [0]
         lines = [(titles[index], term_color(theme, index), terms[:, index]) for index in nonzero]
         total = [("Total", theme.text, terms.sum(axis=1))] * (len(lines) > 1)

@@ -5,29 +5,35 @@ from PySide6.QtWidgets import QWidget
 from worldloom.sweeps.sweep import is_pack_of_a_sweep
 from worldloom_studio.models.workspace.document import Document
 from worldloom_studio.models.workspace.folders import abbreviate_home
+from worldloom_studio.models.workspace.workspace import Workspace
 from worldloom_studio.ui.design.editor import Editor
 from worldloom_studio.ui.design.text.file_picker import FilePicker
 from worldloom_studio.ui.design.text.view import PackTextView
-from worldloom_studio.ui.shell.commands import StudioCommands
 from worldloom_studio.ui.widgets.controls import CommandButton, ElidedLabel, hbox, vbox
+from worldloom_studio.ui.workspace.edit_commands import EditCommands
+from worldloom_studio.ui.workspace.navigation import Navigation
 
 
 class TextEditor(Editor):
     title = "Text"
     file_stems = ()
 
-    def __init__(self, commands: StudioCommands) -> None:
-        super().__init__(commands)
+    def __init__(self, workspace: Workspace, edit_commands: EditCommands) -> None:
+        super().__init__(workspace, edit_commands)
         self.view, self._file_picker, self._location = (
-            PackTextView(commands),
-            FilePicker(commands),
+            PackTextView(workspace, edit_commands),
+            FilePicker(workspace),
             ElidedLabel(tone="small"),
         )
         self.setLayout(layout := vbox(self.view))
         layout.insertLayout(
             0,
             hbox(
-                self._file_picker, 4, self._location, None, CommandButton(commands.find_text, "quiet", icon_only=True)
+                self._file_picker,
+                4,
+                self._location,
+                None,
+                CommandButton(edit_commands.find_text, "quiet", icon_only=True),
             ),
         )
 
@@ -38,12 +44,12 @@ class TextEditor(Editor):
         self._location.setText(_location_text(self.document))
 
 
-def open_find_bar(window: QWidget, commands: StudioCommands) -> None:
+def open_find_bar(window: QWidget, navigation: Navigation) -> None:
     """Open the find bar of the text view that has the focus, or else that of the Text tab."""
     focused = window.focusWidget()
     views = [view for view in window.findChildren(PackTextView) if focused and view.isAncestorOf(focused)]
     if not views:
-        commands.show_editor(TextEditor.title)
+        navigation.show_editor(TextEditor.title)
         views = [tab.view for tab in window.findChildren(TextEditor)]
     views[0].find_bar.open()
 

@@ -8,11 +8,12 @@ from PySide6.QtWidgets import QStackedWidget, QWidget
 from worldloom.universe import CompileResult, PackSource, editing
 from worldloom_studio.models.design.completion import CompletionList, completions_at, names_in_pack
 from worldloom_studio.models.workspace.document import Document, Focus
+from worldloom_studio.models.workspace.workspace import Workspace
 from worldloom_studio.ui.design.text.completer import CompletionPopup
 from worldloom_studio.ui.design.text.find_bar import FindBar
 from worldloom_studio.ui.design.text.yaml_editor import YamlEditor
-from worldloom_studio.ui.shell.commands import StudioCommands
 from worldloom_studio.ui.widgets.controls import vbox
+from worldloom_studio.ui.workspace.edit_commands import EditCommands
 
 _SELECT_DELAY_MILLISECONDS = 120
 """How long the cursor must rest on a value before the other editors select it."""
@@ -21,9 +22,9 @@ _SELECT_DELAY_MILLISECONDS = 120
 class PackTextView(QWidget):
     """A stack with a YAML editor for each file shown so far, so that each keeps its cursor and scroll position."""
 
-    def __init__(self, commands: StudioCommands) -> None:
+    def __init__(self, workspace: Workspace, edit_commands: EditCommands) -> None:
         super().__init__()
-        self._commands, self._studio = commands, commands.studio
+        self._workspace, self._edit_commands = workspace, edit_commands
         self._document: Document | None = None
         self._source: PackSource | None = None
         self._focus: Focus | None = None
@@ -33,14 +34,14 @@ class PackTextView(QWidget):
         self._select_timer = QTimer(self, singleShot=True, interval=_SELECT_DELAY_MILLISECONDS)
         self._select_timer.timeout.connect(self._select_under_cursor)
         self.find_bar = FindBar(lambda: self.editor, self._replace_text)
-        commands.text_typed.connect(self._on_text_typed)
+        edit_commands.text_typed.connect(self._on_text_typed)
         self.setLayout(vbox(self.find_bar, self._stack, spacing=4))
 
     @property
     def editor(self) -> YamlEditor:
-        file = self._studio.document.focus.file
+        file = self._workspace.document.focus.file
         if file not in self._editors:
-            editor = self._editors[file] = YamlEditor(self._studio.document.content(file), self._studio.theme)
+            editor = self._editors[file] = YamlEditor(self._workspace.document.content(file), self._workspace.theme)
             editor.setAccessibleName(f"Text of {file}")
             editor.edited.connect(partial(self._on_edited, file))
             editor.cursor_moved.connect(self._select_timer.start)
@@ -50,7 +51,7 @@ class PackTextView(QWidget):
         return self._editors[file]
 
     def refresh(self) -> None:
-        document, checker = self._studio.document, self._studio.checker
+        document, checker = self._workspace.document, self._workspace.checker
         if document is not self._document:
             self._document = document
             while self._editors:
@@ -93,30 +94,30 @@ class PackTextView(QWidget):
 
     def _can_locate(self, focus: Focus) -> bool:
         is_inside = len(focus.path) > 1 and focus.path[0] == focus.stem
-        return is_inside and editing.can_edit(self._studio.document.source, focus.stem)
+        return is_inside and editing.can_edit(self._workspace.document.source, focus.stem)
 
     def _on_edited(self, file: str, content: str, merge_key: object) -> None:
-        self._studio.document.set_text(file, content, merge_key)
-        self._commands.text_typed.emit()
+        self._workspace.document.set_text(file, content, merge_key)
+        self._edit_commands.text_typed.emit()
 
     def _replace_text(self, content: str) -> None:
-        document = self._studio.document
-        self._commands.execute(partial(document.set_text, document.focus.file, content))
+        document = self._workspace.document
+        self._workspace.execute(partial(document.set_text, document.focus.file, content))
 
     def _show_context_menu(self, offset: int, global_point: QPoint) -> None:
-        document = self._studio.document
+        document = self._workspace.document
         path = editing.path_at(document.source, document.focus.stem, offset)
-        self._commands.doctor.show_context_menu(self.editor.createStandardContextMenu(), path, global_point)
+        self._edit_commands.show_context_menu(self.editor.createStandardContextMenu(), path, global_point)
 
     def _completions(self) -> CompletionList:
-        document = self._studio.document
-        names = names_in_pack(document.draft.pack, self._studio.checker.universe)
+        document = self._workspace.document
+        names = names_in_pack(document.draft.pack, self._workspace.checker.universe)
         return completions_at(
             document.source.kind.schemas[document.focus.stem], self.editor.content, self.editor.cursor_offset, names
         )
 
     def _select_under_cursor(self) -> None:
-        document = self._studio.document
+        document = self._workspace.document
         stem = document.focus.stem
         if document.draft.is_stale:
             self._select_timer.start()
@@ -124,4 +125,4 @@ class PackTextView(QWidget):
             path = editing.path_at(document.source, stem, self.editor.cursor_offset)
             if path != document.selection:
                 document.select(path, from_text=True)
-                self._commands.refresh_requested.emit()
+                self._workspace.request_refresh()

@@ -7,11 +7,12 @@ from PySide6.QtWidgets import QBoxLayout, QSizePolicy
 
 from worldloom.analysis.activations import ActivationReader, Activity
 from worldloom.analysis.episodes import Moment
-from worldloom_studio.models.inspect.inspection import InspectedEpisode
+from worldloom_studio.models.inspect.inspection import InspectedEpisode, InspectionModel
 from worldloom_studio.models.inspect.network import units
 from worldloom_studio.models.inspect.network.activations import ActivationsModel
 from worldloom_studio.models.jobs.job import Job
 from worldloom_studio.render.colormap import color_limit
+from worldloom_studio.ui.inspect.commands import InspectCommands
 from worldloom_studio.ui.inspect.network.activation_maps import (
     ColorScaleHeading,
     EpisodeHeatMap,
@@ -20,15 +21,14 @@ from worldloom_studio.ui.inspect.network.activation_maps import (
 )
 from worldloom_studio.ui.inspect.network.heat_map import HeatMapMatrix
 from worldloom_studio.ui.inspect.view import InspectView
-from worldloom_studio.ui.shell.commands import StudioCommands
 from worldloom_studio.ui.widgets.controls import Button, ElidedLabel, hbox, vbox
 
 _PEAK_COUNT = 5
 
 
 class ActivationsView(InspectView):
-    def __init__(self, commands: StudioCommands) -> None:
-        super().__init__(commands)
+    def __init__(self, inspection: InspectionModel, inspect_commands: InspectCommands) -> None:
+        super().__init__(inspection, inspect_commands)
         self.activity: Activity | None = None
         self._activities: list[Activity] = []
         self._job: Job[dict[str, Activity] | None] | None = None
@@ -107,7 +107,7 @@ class ActivationsView(InspectView):
         self._show_unit()
         if self._has_map:
             self.inspection.overlay = units.unit_overlay(self._reader, self.activity.hidden, unit)
-            self.commands.moment_changed.emit()
+            self.inspect_commands.moment_changed.emit()
 
     @property
     def _has_map(self) -> bool:

@@ -7,6 +7,7 @@ from PySide6.QtGui import QKeyEvent, QMouseEvent
 
 from worldloom.analysis.network.layer_graph import GraphLayer, layer_name
 from worldloom_studio.models.formatting import format_compact, join_dotted
+from worldloom_studio.models.inspect.inspection import InspectionModel
 from worldloom_studio.models.inspect.network.activations import ActivationsModel
 from worldloom_studio.models.jobs.debounced import DebouncedJob
 from worldloom_studio.render.canvas import CENTER, Canvas, inset, translucent
@@ -14,10 +15,10 @@ from worldloom_studio.render.colormap import sign_color
 from worldloom_studio.render.network.activations import ActivationPainter
 from worldloom_studio.render.network.diagram import shape_text
 from worldloom_studio.render.network.layout import LayerSlot
+from worldloom_studio.ui.inspect.commands import InspectCommands
 from worldloom_studio.ui.inspect.network.weights import WeightsView
 from worldloom_studio.ui.inspect.panels import BrainPanel
 from worldloom_studio.ui.inspect.view import InspectView
-from worldloom_studio.ui.shell.commands import StudioCommands
 from worldloom_studio.ui.widgets.canvas_widget import CanvasWidget
 from worldloom_studio.ui.widgets.controls import vbox
 
@@ -26,8 +27,8 @@ _KEY_STEPS = {Qt.Key.Key_Up: -1, Qt.Key.Key_Down: 1}
 
 
 class NetworkView(InspectView):
-    def __init__(self, commands: StudioCommands) -> None:
-        super().__init__(commands)
+    def __init__(self, inspection: InspectionModel, inspect_commands: InspectCommands) -> None:
+        super().__init__(inspection, inspect_commands)
         self.diagram = NetworkActivationDiagram()
         self.diagram.layer_opened.connect(self._open_weights)
         self._job = DebouncedJob[ActivationPainter](self.inspection)

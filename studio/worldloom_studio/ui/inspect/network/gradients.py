@@ -4,17 +4,29 @@ from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from worldloom.analysis.gradients import NORM_PREFIX
 from worldloom.analysis.network.layer_graph import layer_name
+from worldloom_studio.models.inspect.inspection import InspectionModel
 from worldloom_studio.models.inspect.network.gradients import TITLES, health_summary, layer_chart, logged_layers
+from worldloom_studio.models.train.model import TrainingModel
+from worldloom_studio.models.workspace.workspace import Workspace
+from worldloom_studio.ui.inspect.commands import InspectCommands
 from worldloom_studio.ui.inspect.view import InspectView
-from worldloom_studio.ui.shell.commands import StudioCommands
+from worldloom_studio.ui.train.commands import TrainCommands
 from worldloom_studio.ui.widgets.controls import Label, Picker, hbox, menu_text, set_style_property, vbox
 from worldloom_studio.ui.widgets.panel import Placeholder
 from worldloom_studio.ui.widgets.plots.chart_view import ChartView
 
 
 class GradientsView(InspectView):
-    def __init__(self, commands: StudioCommands) -> None:
-        super().__init__(commands)
+    def __init__(
+        self,
+        workspace: Workspace,
+        training: TrainingModel,
+        inspection: InspectionModel,
+        train_commands: TrainCommands,
+        inspect_commands: InspectCommands,
+    ) -> None:
+        super().__init__(inspection, inspect_commands)
+        self._workspace, self._training = workspace, training
         self._metric_prefix = NORM_PREFIX
         self._layer: str | None = None
         self._shown_state: object = None
@@ -29,26 +41,25 @@ class GradientsView(InspectView):
         content.setLayout(layout := vbox(self.chart, self.health_label, spacing=6))
         layout.insertLayout(0, hbox(self._metric_picker, self._layer_picker, None))
         layout.setStretch(1, 1)
-        self._placeholder = Placeholder(content, commands.train)
+        self._placeholder = Placeholder(content, train_commands.train)
         self.setLayout(vbox(self._placeholder))
 
     def refresh(self) -> None:
-        studio = self.studio
-        if not studio.snapshot:
+        if not self._training.snapshot:
             return
-        history = studio.snapshot.history
-        state = history, studio.theme, studio.is_training, self._metric_prefix, self._layer
+        history = self._training.snapshot.history
+        state = history, self._workspace.theme, self._training.is_training, self._metric_prefix, self._layer
         if state == self._shown_state:
             return
         self._shown_state, keys = state, logged_layers(history)
         if not keys:
             message = "This run has not logged its layers' gradients. Train, and they appear here."
-            self._placeholder.show_message(message, button=not studio.is_training)
+            self._placeholder.show_message(message, button=not self._training.is_training)
             return
         layer = self._layer if self._layer in keys else None
         self._metric_picker.set_choices(TITLES, self._metric_prefix)
         self._layer_picker.set_choices({None: "All layers", **{key: menu_text(layer_name(key)) for key in keys}}, layer)
-        self.chart.set_chart(layer_chart(history, self._metric_prefix, studio.theme, layer))
+        self.chart.set_chart(layer_chart(history, self._metric_prefix, self._workspace.theme, layer))
         text, is_warning = health_summary(history)
         self.health_label.setText(text)
         set_style_property(self.health_label, "tone", "warning" if is_warning else "small")

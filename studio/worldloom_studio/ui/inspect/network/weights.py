@@ -9,21 +9,21 @@ from PySide6.QtWidgets import QSizePolicy
 
 from worldloom.analysis.network.layer_graph import LayerGraph, layer_name
 from worldloom_studio.models.formatting import format_compact, format_signed
-from worldloom_studio.models.inspect.inspection import InspectedEpisode
+from worldloom_studio.models.inspect.inspection import InspectedEpisode, InspectionModel
 from worldloom_studio.models.inspect.network.weights import WeightsModel, WeightsSummary
 from worldloom_studio.models.jobs.debounced import DebouncedJob
 from worldloom_studio.render import colormap
 from worldloom_studio.render.canvas import CENTER, LEFT, RIGHT, Canvas
+from worldloom_studio.ui.inspect.commands import InspectCommands
 from worldloom_studio.ui.inspect.network.heat_map import HeatMap, HeatMapMatrix
 from worldloom_studio.ui.inspect.view import InspectView
-from worldloom_studio.ui.shell.commands import StudioCommands
 from worldloom_studio.ui.widgets.canvas_widget import CanvasWidget
 from worldloom_studio.ui.widgets.controls import ElidedLabel, Picker, hbox, menu_text, vbox
 
 
 class WeightsView(InspectView):
-    def __init__(self, commands: StudioCommands) -> None:
-        super().__init__(commands)
+    def __init__(self, inspection: InspectionModel, inspect_commands: InspectCommands) -> None:
+        super().__init__(inspection, inspect_commands)
         self.model: WeightsModel | None = None
         self._layer_labels: dict[str, str] = {}
         self._job = DebouncedJob[WeightsSummary](self.inspection)

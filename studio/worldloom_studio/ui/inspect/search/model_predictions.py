@@ -6,11 +6,12 @@ from PySide6.QtWidgets import QWidget
 
 from worldloom.analysis.search.forecasts import Forecast, forecasts
 from worldloom_studio.models.formatting import format_value
+from worldloom_studio.models.inspect.inspection import InspectionModel
 from worldloom_studio.models.jobs.debounced import DebouncedJob
 from worldloom_studio.render.canvas import RIGHT, Canvas, FontCache
 from worldloom_studio.theme import DARK, Theme
+from worldloom_studio.ui.inspect.commands import InspectCommands
 from worldloom_studio.ui.inspect.view import InspectView
-from worldloom_studio.ui.shell.commands import StudioCommands
 from worldloom_studio.ui.widgets.controls import vbox
 from worldloom_studio.ui.widgets.editor_widgets import scrollable, wrapped_label
 
@@ -20,8 +21,8 @@ _ForecastRow = tuple[str, str, str]
 
 
 class ForecastView(InspectView):
-    def __init__(self, commands: StudioCommands) -> None:
-        super().__init__(commands)
+    def __init__(self, inspection: InspectionModel, inspect_commands: InspectCommands) -> None:
+        super().__init__(inspection, inspect_commands)
         self._job = DebouncedJob[list[Forecast]](self.inspection)
         self.table, self.note = ForecastTable(), wrapped_label()
         table_area = scrollable(self.table)

@@ -4,11 +4,12 @@ from PySide6.QtCore import QElapsedTimer, Qt, QTimer
 from PySide6.QtWidgets import QStackedWidget
 
 from worldloom_studio.models.formatting import format_value, join_dotted, join_truncated
+from worldloom_studio.models.inspect.inspection import InspectionModel
+from worldloom_studio.ui.inspect.commands import InspectCommands
 from worldloom_studio.ui.inspect.decision import expanding_label
 from worldloom_studio.ui.inspect.search.minimap import TreeMinimap
 from worldloom_studio.ui.inspect.search.tree_levels import TreeLevels
 from worldloom_studio.ui.inspect.view import InspectView
-from worldloom_studio.ui.shell.commands import StudioCommands
 from worldloom_studio.ui.widgets.controls import Button, ElidedLabel, hbox, vbox
 from worldloom_studio.ui.widgets.editor_widgets import container, scrollable, wrapped_label
 from worldloom_studio.ui.world.scrubber import Scrubber
@@ -17,8 +18,8 @@ _FRAME_MILLISECONDS = 33
 
 
 class SearchTreeView(InspectView):
-    def __init__(self, commands: StudioCommands) -> None:
-        super().__init__(commands)
+    def __init__(self, inspection: InspectionModel, inspect_commands: InspectCommands) -> None:
+        super().__init__(inspection, inspect_commands)
         self._shown_state: object = None
         self._model = model = self.inspection.search_tree
         self.headline, self.minimap, self.levels = expanding_label("small"), TreeMinimap(model), TreeLevels(model)
@@ -71,7 +72,7 @@ class SearchTreeView(InspectView):
             )
 
     def _on_selection_changed(self) -> None:
-        self.commands.moment_changed.emit()
+        self.inspect_commands.moment_changed.emit()
         card = self.levels.selected_card_rect().toRect()
         self.levels.resize(self.levels.size().expandedTo(self.levels.minimumSize()))
         self._scroll_area.ensureVisible(card.right(), card.center().y(), card.width() + 30, card.height())
@@ -81,15 +82,15 @@ class SearchTreeView(InspectView):
         self._model.toggle_replay()
         self._clock.start()
         self._timer.start()
-        self.commands.moment_changed.emit()
+        self.inspect_commands.moment_changed.emit()
 
     def _advance_replay(self) -> None:
         self._model.advance(self._clock.restart() / 1000)
         if not self._model.is_replaying:
             self._timer.stop()
-        self.commands.moment_changed.emit()
+        self.inspect_commands.moment_changed.emit()
 
     def _seek(self) -> None:
         self._model.is_replaying = False
         self._model.seek(self.simulation_slider.sliderPosition())
-        self.commands.moment_changed.emit()
+        self.inspect_commands.moment_changed.emit()

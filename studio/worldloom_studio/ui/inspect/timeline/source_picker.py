@@ -10,17 +10,19 @@ from worldloom.errors import WorldloomError
 from worldloom.runs import Run
 from worldloom.runs.checkpoints import Checkpoint
 from worldloom_studio.models.formatting import format_compact, format_signed, join_dotted, pluralise
-from worldloom_studio.models.inspect.inspection import EpisodeSource
-from worldloom_studio.ui.shell.commands import StudioCommands
+from worldloom_studio.models.inspect.inspection import EpisodeSource, InspectionModel
+from worldloom_studio.models.train.model import TrainingModel
+from worldloom_studio.models.workspace.workspace import Workspace
 from worldloom_studio.ui.widgets.controls import Dropdown, menu_text
 
 
 class SourcePicker(Dropdown):
     """A drop-down of episode sources. It reads the run's folder only when a submenu opens."""
 
-    def __init__(self, commands: StudioCommands) -> None:
+    def __init__(self, workspace: Workspace, training: TrainingModel, inspection: InspectionModel) -> None:
         super().__init__("Episode")
-        self._commands, self._inspection = commands, commands.studio.inspection
+        self._workspace, self._training = workspace, training
+        self._inspection = inspection
         self.setMenu(menu := QMenu(self))
         menu.setStyleSheet("QMenu { menu-scrollable: 1; }")
         self._live_action = menu.addAction(
@@ -48,7 +50,7 @@ class SourcePicker(Dropdown):
         self._set_source(EpisodeSource(checkpoint, seed=source.seed + 1))
 
     def _set_source(self, source: EpisodeSource) -> None:
-        self._commands.execute(partial(self._inspection.set_source, source))
+        self._workspace.execute(partial(self._inspection.set_source, source))
 
     def _update_menu(self) -> None:
         self._live_action.setChecked(self._inspection.source.is_live)
@@ -56,12 +58,12 @@ class SourcePicker(Dropdown):
 
     def _add_submenu(self, title: str, entries: Callable[[Run], dict[EpisodeSource, str]]) -> QMenu:
         menu = self.menu().addMenu(title)
-        menu.aboutToShow.connect(lambda: self._commands.run_catching(partial(self._fill_submenu, menu, entries)))
+        menu.aboutToShow.connect(lambda: self._workspace.run_catching(partial(self._fill_submenu, menu, entries)))
         return menu
 
     def _fill_submenu(self, menu: QMenu, entries: Callable[[Run], dict[EpisodeSource, str]]) -> None:
         menu.clear()
-        run = self._commands.studio.run
+        run = self._training.run
         for source, label in (entries(run) if run else {}).items():
             action = menu.addAction(menu_text(label, 90), partial(self._set_source, source))
             action.setCheckable(True)

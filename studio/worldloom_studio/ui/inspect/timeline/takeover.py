@@ -9,12 +9,14 @@ from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QGridLayout, QSizePolicy, QStackedWidget, QWidget
 
 from worldloom_studio.models.formatting import format_signed
+from worldloom_studio.models.inspect.inspection import InspectionModel
 from worldloom_studio.models.inspect.takeover import Takeover
 from worldloom_studio.models.inspect.tracks import TimelineTracks
 from worldloom_studio.models.play import key_bindings
+from worldloom_studio.models.workspace.workspace import Workspace
+from worldloom_studio.ui.inspect.commands import InspectCommands
 from worldloom_studio.ui.inspect.fallback_keys import FallbackKeyFilter, key_name
 from worldloom_studio.ui.play.action_pad import ActionPad
-from worldloom_studio.ui.shell.commands import StudioCommands
 from worldloom_studio.ui.widgets.controls import Button, ElidedLabel, Label, hbox, set_style_property, vbox
 from worldloom_studio.ui.widgets.editor_widgets import container, scrollable, wrapped_label
 from worldloom_studio.ui.widgets.style import restyle_all
@@ -27,9 +29,12 @@ _STAT_NAMES = ("Length", "Return", "Ending")
 
 
 class TakeoverPane(QWidget):
-    def __init__(self, commands: StudioCommands, takeover: Takeover) -> None:
+    def __init__(
+        self, workspace: Workspace, inspection: InspectionModel, inspect_commands: InspectCommands, takeover: Takeover
+    ) -> None:
         super().__init__()
-        self._commands, self._takeover, self._inspection = commands, takeover, commands.studio.inspection
+        self._workspace, self._inspect_commands = workspace, inspect_commands
+        self._takeover, self._inspection = takeover, inspection
         self._held_keys: set[str] = set()
         self._pad_key: object = None
         self._key_actions = {
@@ -55,8 +60,8 @@ class TakeoverPane(QWidget):
         self.setFixedWidth(_WIDTH)
         self.setLayout(layout := vbox(self._pages))
         layout.addLayout(hbox(self._hand_back_button, self._status, None, discard))
-        FallbackKeyFilter(self, commands.window, self._handle_key)
-        commands.move_picked.connect(self._play_on_board)
+        FallbackKeyFilter(self, inspect_commands.window, self._handle_key)
+        inspect_commands.move_picked.connect(self._play_on_board)
 
     def refresh(self, tracks: list[TimelineTracks] | None) -> None:
         """Update the pane. `tracks` are the original episode's and the user's branch's; None until ready."""
@@ -127,7 +132,7 @@ class TakeoverPane(QWidget):
             )
             self.pad.action_chosen.connect(self._act)
             self._pad_scroll_area.setWidget(self.pad)
-            restyle_all(self.pad, self._commands.studio.theme)
+            restyle_all(self.pad, self._workspace.theme)
         self.pad.set_action_mask(moment.action_mask >= moment.action_mask.any())
         self.hint_label.setText(refusal or _HINT)
         set_style_property(self.hint_label, "alert", "warning" if refusal else "")
@@ -140,9 +145,9 @@ class TakeoverPane(QWidget):
         self._apply(partial(self._takeover.act, action))
 
     def _apply(self, action: Callable[[], None]) -> None:
-        if not self._commands.run_catching(action):
-            self._commands.refresh_requested.emit()
-        self._commands.moment_changed.emit()
+        if not self._workspace.run_catching(action):
+            self._workspace.request_refresh()
+        self._inspect_commands.moment_changed.emit()
 
     def _handle_key(self, event: QKeyEvent) -> bool:
         key = key_name(event)

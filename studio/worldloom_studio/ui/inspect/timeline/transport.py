@@ -7,9 +7,10 @@ from PySide6.QtCore import QElapsedTimer, QEvent, Qt, QTimer, Signal
 from PySide6.QtGui import QHideEvent, QKeyEvent, QShowEvent
 from PySide6.QtWidgets import QWidget
 
+from worldloom_studio.models.inspect.inspection import InspectionModel
 from worldloom_studio.models.inspect.timeline import PLAYBACK_RATES, Timeline
+from worldloom_studio.ui.inspect.commands import InspectCommands
 from worldloom_studio.ui.inspect.fallback_keys import FallbackKeyFilter, key_name
-from worldloom_studio.ui.shell.commands import StudioCommands
 from worldloom_studio.ui.widgets.controls import Command, CommandButton, ElidedLabel, Picker, hbox
 
 _FRAME_MILLISECONDS = 25
@@ -27,9 +28,10 @@ class TransportBar(QWidget):
     played = Signal(int)
     """Emitted with the previous index when playback advances, before the views update, so a slot may still pause."""
 
-    def __init__(self, commands: StudioCommands) -> None:
+    def __init__(self, inspection: InspectionModel, inspect_commands: InspectCommands) -> None:
         super().__init__()
-        self._commands, self._inspection = commands, commands.studio.inspection
+        self._inspect_commands = inspect_commands
+        self._inspection = inspection
         self._bar_commands: list[Command] = []
         self._key_actions: dict[str, Callable[[], object]] = {
             "Shift+Left": partial(self._move, lambda timeline: timeline.step(-_JUMP_STEPS)),
@@ -63,11 +65,11 @@ class TransportBar(QWidget):
         self._clock = QElapsedTimer()
         self._timer = QTimer(self, interval=_FRAME_MILLISECONDS, timerType=Qt.TimerType.PreciseTimer)
         self._timer.timeout.connect(self._advance)
-        FallbackKeyFilter(self, commands.window, self._handle_key)
+        FallbackKeyFilter(self, inspect_commands.window, self._handle_key)
 
     def add_command(self, text: str, icon_name: str, key: str, action: Callable[[], object]) -> Command:
         """Add a command whose key works anywhere in the window while the bar is visible."""
-        command = Command(self._commands.window, text, icon_name, tooltip=f"{text}  ({key})")
+        command = Command(self._inspect_commands.window, text, icon_name, tooltip=f"{text}  ({key})")
         command.triggered.connect(lambda: action())
         command.setEnabled(self.isVisible())
         self._bar_commands.append(command)
@@ -103,7 +105,7 @@ class TransportBar(QWidget):
 
     def _move(self, move: Callable[[Timeline], None]) -> None:
         move(self._inspection.timeline)
-        self._commands.moment_changed.emit()
+        self._inspect_commands.moment_changed.emit()
 
     def _set_rate(self, rate: float) -> None:
         self._inspection.timeline.rate = rate
@@ -114,7 +116,7 @@ class TransportBar(QWidget):
         start = timeline.index
         timeline.advance(min(self._clock.restart() / 1000, _MAX_FRAME_SECONDS))
         self.played.emit(start)
-        self._commands.moment_changed.emit()
+        self._inspect_commands.moment_changed.emit()
 
     def _handle_key(self, event: QKeyEvent) -> bool:
         action = self._key_actions.get(key_name(event)) if event.type() == QEvent.Type.KeyPress else None

@@ -8,9 +8,15 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QScrollBar
 
+from worldloom_studio.models.inspect.breakpoints import Breakpoints
 from worldloom_studio.models.inspect.debugger import EpisodeDebugger
+from worldloom_studio.models.inspect.inspection import InspectionModel
 from worldloom_studio.models.inspect.takeover import Takeover
 from worldloom_studio.models.inspect.tracks import TrackLoader
+from worldloom_studio.models.jobs.manager import JobManager
+from worldloom_studio.models.train.model import TrainingModel
+from worldloom_studio.models.workspace.workspace import Workspace
+from worldloom_studio.ui.inspect.commands import InspectCommands
 from worldloom_studio.ui.inspect.timeline.breakpoints import BreakpointPopover
 from worldloom_studio.ui.inspect.timeline.painter import LEGEND_HEIGHT
 from worldloom_studio.ui.inspect.timeline.plot import TimelinePlot
@@ -18,7 +24,6 @@ from worldloom_studio.ui.inspect.timeline.source_picker import SourcePicker
 from worldloom_studio.ui.inspect.timeline.takeover import TakeoverPane
 from worldloom_studio.ui.inspect.timeline.transport import TransportBar
 from worldloom_studio.ui.inspect.view import InspectView
-from worldloom_studio.ui.shell.commands import StudioCommands
 from worldloom_studio.ui.widgets.controls import (
     Button,
     Command,
@@ -31,18 +36,29 @@ from worldloom_studio.ui.widgets.controls import (
 
 
 class TimelineView(InspectView):
-    def __init__(self, commands: StudioCommands) -> None:
-        super().__init__(commands)
-        self.debugger, self.takeover = EpisodeDebugger(self.studio), Takeover(self.inspection, self.studio.jobs)
-        self._track_loader = TrackLoader(self.studio.jobs)
-        self.transport, self.plot, self.source_picker = TransportBar(commands), TimelinePlot(), SourcePicker(commands)
+    def __init__(
+        self,
+        workspace: Workspace,
+        jobs: JobManager,
+        training: TrainingModel,
+        inspection: InspectionModel,
+        breakpoints: Breakpoints,
+        inspect_commands: InspectCommands,
+    ) -> None:
+        super().__init__(inspection, inspect_commands)
+        self._workspace, self._training, self._breakpoints = workspace, training, breakpoints
+        self.debugger, self.takeover = EpisodeDebugger(jobs, inspection, breakpoints), Takeover(self.inspection, jobs)
+        self._track_loader = TrackLoader(jobs)
+        self.transport = TransportBar(inspection, inspect_commands)
+        self.plot = TimelinePlot()
+        self.source_picker = SourcePicker(workspace, training, inspection)
         self.takeover_pane = TakeoverPane(
-            commands, self.takeover
+            workspace, inspection, inspect_commands, self.takeover
         )  # After the transport, so that it gets the keys first.
         self.transport.played.connect(self._on_played)
         self.plot.seek_requested.connect(self.seek)
         self.plot.viewport_changed.connect(self._update_scroll_bar)
-        commands.take_over.triggered.connect(self._take_over)
+        inspect_commands.take_over.triggered.connect(self._take_over)
         self._build_toolbar()
         self._build_plot_controls()
         self.setLayout(layout := hbox(self.takeover_pane, spacing=14))
@@ -59,7 +75,7 @@ class TimelineView(InspectView):
         tracks = self._track_loader.tracks_of([inspected.episode for inspected in branches])
         shown = tracks[branches.index(inspection.inspected)] if tracks else None
         if self.debugger.sync(shown) or subject_changed:
-            self.commands.moment_changed.emit()
+            self.inspect_commands.moment_changed.emit()
             return
         if tracks and shown:
             other = next((each for each in tracks if each is not shown), None)
@@ -69,15 +85,15 @@ class TimelineView(InspectView):
         self.transport.refresh()
         self.source_picker.refresh()
         self.takeover_pane.refresh(tracks)
-        self.commands.take_over.setEnabled(self.isVisible() and not takeover.is_driving)
+        self.inspect_commands.take_over.setEnabled(self.isVisible() and not takeover.is_driving)
         self._switch_command.setEnabled(self.isVisible() and takeover.branch is not None)
         self._update_breakpoint_controls()
 
     def showEvent(self, event: QShowEvent) -> None:
-        self.commands.take_over.setEnabled(not self.takeover.is_driving)
+        self.inspect_commands.take_over.setEnabled(not self.takeover.is_driving)
 
     def hideEvent(self, event: QHideEvent) -> None:
-        self.commands.take_over.setEnabled(False)
+        self.inspect_commands.take_over.setEnabled(False)
         self.debugger.cancel()
 
     def _build_toolbar(self) -> None:
@@ -87,7 +103,7 @@ class TimelineView(InspectView):
             1: add("Next break", "chevron-double-right", "N", partial(self._jump_to_breakpoint, 1)),
         }
         self._breakpoints_button = Button("Breakpoints", "record-circle-outline", "quiet", icon_only=True)
-        self.popover = BreakpointPopover(self._breakpoints_button, self.studio.breakpoints)
+        self.popover = BreakpointPopover(self._breakpoints_button, self._breakpoints)
         self.popover.changed.connect(self.refresh)
         self._breakpoints_button.setMenu(self.popover)
         add("Breakpoints", "", "B", self._breakpoints_button.showMenu)
@@ -96,7 +112,7 @@ class TimelineView(InspectView):
         )
         new_layout = add("Another layout", "dice-5-outline", "L", self.source_picker.another_layout)
         previous_button, next_button, take_over_button, layout_button = map(
-            _tool_button, (*self._jump_commands.values(), self.commands.take_over, new_layout)
+            _tool_button, (*self._jump_commands.values(), self.inspect_commands.take_over, new_layout)
         )
         self.toolbar.setLayout(
             hbox(
@@ -143,14 +159,14 @@ class TimelineView(InspectView):
         set_style_property(self.status_label, "alert", "warning" if index in debugger.hits else "")
         self._search_button.setVisible(debugger.can_search or debugger.is_searching)
         self._search_button.set_label("Stop searching" if debugger.is_searching else "Search further layouts")
-        style = ("record-circle", "danger") if self.studio.breakpoints.active else ("record-circle-outline", "")
+        style = ("record-circle", "danger") if self._breakpoints.active else ("record-circle-outline", "")
         self._breakpoints_button.set_label("Breakpoints", *style)
         for direction, command in self._jump_commands.items():
             command.setEnabled(self.isVisible() and debugger.next_hit(index, direction) is not None)
 
     def _apply(self, action: Callable[[], None]) -> None:
-        self.commands.execute(action)
-        self.commands.moment_changed.emit()
+        self._workspace.execute(action)
+        self.inspect_commands.moment_changed.emit()
 
     def _take_over(self) -> None:
         self._apply(self.takeover.begin)
@@ -169,7 +185,7 @@ class TimelineView(InspectView):
         self.takeover.stop_driving()
         if self.debugger.pause_if_hit(start) or timeline.playing or not inspection.inspected:
             return
-        if self.studio.is_training and inspection.source.is_live and not inspection.is_pinned:
+        if self._training.is_training and inspection.source.is_live and not inspection.is_pinned:
             timeline.playing = True
             if inspection.source == inspection.inspected.source:
                 inspection.set_source(replace(inspection.source, seed=inspection.source.seed + 1))

@@ -106,7 +106,7 @@ class ActionsPage(QWidget):
 
     def _delete_action(self, index: int) -> None:
         if path := self._actions[index].path:
-            self._editor.commands.delete_entry(path)
+            self._editor.edit_commands.delete_entry(path)
 
     def _relabel(self, text: str) -> None:
         action, document = self._actions[self._index], self._editor.document

@@ -4,20 +4,21 @@ from typing import Any
 
 from worldloom.universe import PackError
 from worldloom_studio.models.town.actions import symbols_of
+from worldloom_studio.models.workspace.workspace import Workspace
 from worldloom_studio.ui.design.editor import Editor
-from worldloom_studio.ui.shell.commands import StudioCommands
 from worldloom_studio.ui.town.actions.actions_page import ActionsPage
 from worldloom_studio.ui.town.actions.observation_page import ObservationPage
 from worldloom_studio.ui.widgets.controls import vbox
 from worldloom_studio.ui.widgets.editor_widgets import PageTabs, wrapped_label
+from worldloom_studio.ui.workspace.edit_commands import EditCommands
 
 
 class TownActionsEditor(Editor):
     title = "Actions"
     file_stems = ("global_actions", "action_labels", "variables_reference", "training")
 
-    def __init__(self, commands: StudioCommands) -> None:
-        super().__init__(commands)
+    def __init__(self, workspace: Workspace, edit_commands: EditCommands) -> None:
+        super().__init__(workspace, edit_commands)
         self.actions_page, self.observation_page, self._error_label = (
             ActionsPage(self),
             ObservationPage(self),

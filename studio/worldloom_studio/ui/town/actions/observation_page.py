@@ -44,7 +44,8 @@ class ObservationPage(QWidget):
         )
         self._defaults_button = Button("Use the standard fields", tone="link")
         self._defaults_button.clicked.connect(lambda: editor.try_edit(lambda: editor.document.remove(EXPOSED)))
-        self._normalisation_picker, self.normalisation_form = Picker("Normalisation"), FilteredForm(editor.commands)
+        self._normalisation_picker = Picker("Normalisation")
+        self.normalisation_form = FilteredForm(editor.workspace, editor.edit_commands)
         self._normalisation_picker.setToolTip(plain_tooltip(section_help(Normalization)))
         self._normalisation_picker.picked.connect(self._set_normalisation)
 
@@ -53,7 +54,7 @@ class ObservationPage(QWidget):
             lambda: editor.try_edit(lambda: observation.add_variable(editor.document))
         )
         self.variables.entry_selected.connect(lambda index: self._select((*VARIABLES, index)))
-        self.variables.remove_requested.connect(lambda index: editor.commands.delete_entry((*VARIABLES, index)))
+        self.variables.remove_requested.connect(lambda index: editor.edit_commands.delete_entry((*VARIABLES, index)))
         self._no_variables = wrapped_label("None. A variable holds numbers that actions write.")
         self.observation_view = ObservationView()
 
@@ -98,7 +99,7 @@ class ObservationPage(QWidget):
         self.variables.setFixedHeight(self.variables.sizeHintForRow(0) * min(len(declared), _MAX_VISIBLE_VARIABLES) + 4)
         self.variables.setVisible(bool(declared))
         self._no_variables.setVisible(not declared)
-        universe = self._editor.studio.checker.universe
+        universe = self._editor.workspace.checker.universe
         self.observation_view.set_observation_layout(
             universe.observation if universe else None, exposure.source_variable
         )

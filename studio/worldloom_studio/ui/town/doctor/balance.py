@@ -6,13 +6,16 @@ from PySide6.QtCore import QPoint
 from PySide6.QtWidgets import QMenu, QProgressBar
 
 from worldloom_studio.models.forms.numbers import format_number
+from worldloom_studio.models.jobs.engine_loader import EngineLoader
 from worldloom_studio.models.town.doctor.balance import BalanceSweep
 from worldloom_studio.models.town.doctor.formatting import COMPILING
+from worldloom_studio.models.town.doctor.model import DoctorModel
 from worldloom_studio.models.workspace.document import Document
+from worldloom_studio.models.workspace.workspace import Workspace
 from worldloom_studio.ui.design.editor import Editor
 from worldloom_studio.ui.forms.fields import WideButton
-from worldloom_studio.ui.shell.commands import StudioCommands
 from worldloom_studio.ui.town.doctor.balance_plot import BalancePlot
+from worldloom_studio.ui.town.doctor.commands import DoctorCommands
 from worldloom_studio.ui.widgets.controls import (
     Button,
     ElidedLabel,
@@ -27,6 +30,8 @@ from worldloom_studio.ui.widgets.editor_widgets import ValueField, container
 from worldloom_studio.ui.widgets.entry_list import ListEntry
 from worldloom_studio.ui.widgets.panel import Placeholder
 from worldloom_studio.ui.widgets.search_popup import SearchPopup
+from worldloom_studio.ui.workspace.edit_commands import EditCommands
+from worldloom_studio.ui.workspace.navigation import Navigation
 
 _PLACEHOLDER_TEXT = (
     "Pick any number in the pack, and see how long random play, a constant action and the planner live across its "
@@ -38,9 +43,18 @@ class BalanceEditor(Editor):
     title = "Balance"
     file_stems = ()
 
-    def __init__(self, commands: StudioCommands) -> None:
-        super().__init__(commands)
-        self._balance = commands.studio.doctor.balance
+    def __init__(
+        self,
+        workspace: Workspace,
+        engine: EngineLoader,
+        doctor: DoctorModel,
+        edit_commands: EditCommands,
+        navigation: Navigation,
+        doctor_commands: DoctorCommands,
+    ) -> None:
+        super().__init__(workspace, edit_commands)
+        self._engine, self._doctor, self._doctor_commands = engine, doctor, doctor_commands
+        self._balance = doctor.balance
         self._sweep: BalanceSweep | None = None
         self.picker, self.number_popup = WideButton("chevron-down"), SearchPopup(self, "Find a number")
         self.number_popup.resize(560, 340)
@@ -67,7 +81,7 @@ class BalanceEditor(Editor):
         content = container(body := vbox(self.plot, spacing=2))
         body.addLayout(hbox(self.status_label, None, self.progress, margins=(4, 0, 4, 0)))
         body.setStretch(0, 1)
-        self._placeholder = Placeholder(content, commands.show_problems)
+        self._placeholder = Placeholder(content, navigation.show_problems)
         self.setLayout(layout := vbox(self._placeholder, spacing=10))
         layout.insertLayout(0, top := hbox(self.picker, self._range_controls))
         top.setStretch(0, 1)
@@ -77,7 +91,7 @@ class BalanceEditor(Editor):
         return document.source.kind.has_meters
 
     def refresh(self) -> None:
-        sweep, town = self._balance.sweep, self.studio.doctor.town
+        sweep, town = self._balance.sweep, self._doctor.town
         self.picker.setEnabled(town is not None)
         self._range_controls.setVisible(sweep is not None)
         if not sweep or not town:
@@ -110,7 +124,7 @@ class BalanceEditor(Editor):
         if self._balance.is_stale:
             return "Stale: something else in the pack has changed. Measure again."
         if self._balance.is_running:
-            return COMPILING if self.studio.engine.is_compiling_planner else f"Measured {done}…"
+            return COMPILING if self._engine.is_compiling_planner else f"Measured {done}…"
         if len(sweep.points) < len(sweep.values):
             return f"Stopped after {done}."
         return "Bands are 95% intervals. The planner's line is known to be reachable; more may be."
@@ -122,14 +136,14 @@ class BalanceEditor(Editor):
     def _select_number(self, address: str) -> None:
         for number in self._balance.numbers:
             if number.address == address:
-                self.commands.doctor.balance_at(number.path)
+                self._doctor_commands.balance_at(number.path)
 
     def _measure(self) -> None:
-        self.commands.execute(partial(self._balance.sweep_range, self.low.text(), self.high.text()))
+        self.workspace.execute(partial(self._balance.sweep_range, self.low.text(), self.high.text()))
 
     def _measure_or_cancel(self) -> None:
         if self._balance.is_running:
-            self.commands.execute(self._balance.cancel)
+            self.workspace.execute(self._balance.cancel)
         else:
             self._measure()
 
@@ -138,7 +152,7 @@ class BalanceEditor(Editor):
             self.value_menu.clear()
             text = menu_text(f"Set {number.address.rpartition('.')[2]} to {format_number(value)}")
             action = self.value_menu.addAction(
-                text, partial(self.commands.execute, partial(self._balance.apply_value, value))
+                text, partial(self.workspace.execute, partial(self._balance.apply_value, value))
             )
             action.setEnabled(value != number.value)
             self.value_menu.popup(point)

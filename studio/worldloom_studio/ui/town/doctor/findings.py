@@ -10,7 +10,9 @@ from worldloom.kinds.town.doctor.diagnosis import Diagnosis, Finding
 from worldloom_studio.models.formatting import elide
 from worldloom_studio.models.town.doctor import findings
 from worldloom_studio.models.town.doctor.formatting import no_findings_text
-from worldloom_studio.ui.shell.commands import StudioCommands
+from worldloom_studio.models.town.doctor.model import DoctorModel
+from worldloom_studio.models.workspace.workspace import Workspace
+from worldloom_studio.ui.town.doctor.commands import DoctorCommands
 from worldloom_studio.ui.widgets.controls import (
     Button,
     ElidedLabel,
@@ -28,13 +30,14 @@ _MIN_WIDTH_FOR_FILE_NAME = 340
 
 
 class FindingList(QScrollArea):
-    def __init__(self, commands: StudioCommands) -> None:
+    def __init__(self, workspace: Workspace, doctor: DoctorModel, doctor_commands: DoctorCommands) -> None:
         super().__init__(widgetResizable=True)
+        self._workspace, self._doctor = workspace, doctor
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        self._studio, self._shown_state = commands.studio, object()
+        self._shown_state = object()
         self.summary_card, self.cards, self.notes = (
             MessageCard(),
-            Repeater(lambda _: FindingCard(commands)),
+            Repeater(lambda _: FindingCard(workspace, doctor, doctor_commands)),
             wrapped_label(),
         )
         self.notes.setMinimumWidth(1)
@@ -42,8 +45,14 @@ class FindingList(QScrollArea):
         self.setWidget(container(vbox(self.summary_card, self.cards, self.notes, None, margins=(0, 0, 2, 0))))
 
     def set_diagnosis(self, diagnosis: Diagnosis) -> None:
-        studio, theme = self._studio, self._studio.theme
-        state = diagnosis.findings, diagnosis.notes, diagnosis.is_final and diagnosis, studio.checker.report, theme
+        theme = self._workspace.theme
+        state = (
+            diagnosis.findings,
+            diagnosis.notes,
+            diagnosis.is_final and diagnosis,
+            self._workspace.checker.report,
+            theme,
+        )
         if state == self._shown_state:
             return
         self._shown_state = state
@@ -51,7 +60,7 @@ class FindingList(QScrollArea):
             card.set_finding(finding, diagnosis)
         self.summary_card.setVisible(not diagnosis.findings)
         if diagnosis.is_final:
-            color = theme.muted if studio.doctor.is_stale else theme.good
+            color = theme.muted if self._doctor.is_stale else theme.good
             self.summary_card.set_message("Nothing to report", no_findings_text(diagnosis), "check-circle", color)
         else:
             details = "The planner may do better with more time. Findings come after that."
@@ -85,9 +94,9 @@ class MessageCard(QFrame):
 
 
 class FindingCard(MessageCard):
-    def __init__(self, commands: StudioCommands) -> None:
+    def __init__(self, workspace: Workspace, doctor: DoctorModel, doctor_commands: DoctorCommands) -> None:
         super().__init__()
-        self._commands, self._studio = commands, commands.studio
+        self._workspace, self._doctor, self._doctor_commands = workspace, doctor, doctor_commands
         self.code, self.hint = ElidedLabel(tone="small"), wrapped_label(tone="verdict")
         self.location_button, self.watch_button = Button("", tone="offer"), Button("Watch", tone="offer")
         self.remedy_button = Button("", tone="remedy")
@@ -107,22 +116,22 @@ class FindingCard(MessageCard):
         self._layout.addLayout(hbox(self.remedy_button, None, margins=(_INDENT, 0, 0, 0)))
 
     def set_finding(self, finding: Finding, diagnosis: Diagnosis) -> None:
-        studio, theme = self._studio, self._studio.theme
+        theme = self._workspace.theme
         self._finding, self._examined_source = finding, diagnosis.town.source
-        is_stale = studio.doctor.is_stale
+        is_stale = self._doctor.is_stale
         icon_name, color = ("alert-circle", theme.danger) if finding.code in _SEVERE_CODES else ("alert", theme.warning)
         self.set_message(finding.message, "\n".join(finding.evidence), icon_name, theme.muted if is_stale else color)
         set_style_property(self.message, "tone", "muted" if is_stale else "title")
         self.code.setText(finding.code)
         self.hint.setText(finding.hint[:1].upper() + finding.hint[1:])
-        location_exists = not is_stale or findings.is_path_current(finding, self._examined_source, studio)
+        location_exists = not is_stale or findings.is_path_current(finding, self._examined_source, self._workspace)
         self.location_button.setVisible(location_exists)
-        self._location = findings.finding_location(finding, studio)
+        self._location = findings.finding_location(finding, self._workspace)
         self._update_location_button()
         self.watch_button.setToolTip(plain_tooltip(finding.example.caption))
         self.remedy_button.setVisible(finding.remedy is not None)
         if remedy := finding.remedy:
-            is_applicable = not is_stale and findings.can_apply_remedy(remedy, self._examined_source, studio)
+            is_applicable = not is_stale and findings.can_apply_remedy(remedy, self._examined_source, self._workspace)
             self.remedy_button.set_label(elide(remedy.label, 60), "auto-fix")
             self.remedy_button.setEnabled(is_applicable)
             tip = (
@@ -145,11 +154,11 @@ class FindingCard(MessageCard):
         self.location_button.setToolTip(plain_tooltip(f"Go to {location}"))
 
     def _go_to_location(self) -> None:
-        self._commands.execute(partial(self._studio.document.select, self._finding.path))
+        self._workspace.execute(partial(self._workspace.document.select, self._finding.path))
 
     def _watch(self) -> None:
-        self._commands.doctor.watch_finding(self._finding)
+        self._doctor_commands.watch_finding(self._finding)
 
     def _apply_remedy(self) -> None:
         if remedy := self._finding.remedy:
-            self._commands.execute(partial(findings.apply_remedy, remedy, self._examined_source, self._studio))
+            self._workspace.execute(partial(findings.apply_remedy, remedy, self._examined_source, self._workspace))

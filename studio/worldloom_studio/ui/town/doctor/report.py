@@ -3,10 +3,14 @@
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QMenu, QProgressBar, QWidget
 
+from worldloom_studio.models.jobs.engine_loader import EngineLoader
 from worldloom_studio.models.town.doctor.formatting import doctor_status, doctor_title
+from worldloom_studio.models.town.doctor.model import DoctorModel
+from worldloom_studio.models.train.model import TrainingModel
 from worldloom_studio.models.workspace.document import Document
+from worldloom_studio.models.workspace.workspace import Workspace
 from worldloom_studio.ui.design.editor import Editor
-from worldloom_studio.ui.shell.commands import StudioCommands
+from worldloom_studio.ui.town.doctor.commands import DoctorCommands
 from worldloom_studio.ui.town.doctor.findings import FindingList
 from worldloom_studio.ui.town.doctor.scores import ScoreTable
 from worldloom_studio.ui.widgets.controls import (
@@ -19,6 +23,8 @@ from worldloom_studio.ui.widgets.controls import (
     vbox,
 )
 from worldloom_studio.ui.widgets.panel import Placeholder
+from worldloom_studio.ui.workspace.edit_commands import EditCommands
+from worldloom_studio.ui.workspace.navigation import Navigation
 
 _PLACEHOLDER_TEXT = (
     "The doctor plays a town at random and with a planner, to tell whether it works before you train on it."
@@ -26,11 +32,21 @@ _PLACEHOLDER_TEXT = (
 
 
 class DoctorView(Placeholder):
-    def __init__(self, commands: StudioCommands) -> None:
-        super().__init__(content := QWidget(), commands.doctor.examine)
-        self._studio, self._last_scores = commands.studio, object()
-        self.toolbar, self.scores, self.findings = DoctorToolbar(commands), ScoreTable(), FindingList(commands)
-        self.scores.watch_requested.connect(commands.doctor.watch_player)
+    def __init__(
+        self,
+        workspace: Workspace,
+        engine: EngineLoader,
+        training: TrainingModel,
+        doctor: DoctorModel,
+        doctor_commands: DoctorCommands,
+    ) -> None:
+        super().__init__(content := QWidget(), doctor_commands.examine)
+        self._workspace, self._engine, self._training, self._doctor = workspace, engine, training, doctor
+        self._last_scores = object()
+        self.toolbar = DoctorToolbar(workspace, engine, training, doctor, doctor_commands)
+        self.scores = ScoreTable()
+        self.findings = FindingList(workspace, doctor, doctor_commands)
+        self.scores.watch_requested.connect(doctor_commands.watch_player)
         content.setLayout(layout := hbox(self.scores, self.findings, spacing=10))
         self.scores.setMaximumWidth(400)
         layout.setStretch(0, 10)
@@ -38,10 +54,10 @@ class DoctorView(Placeholder):
 
     @property
     def title(self) -> str:
-        return doctor_title(self._studio)
+        return doctor_title(self._doctor)
 
     def refresh(self) -> None:
-        doctor = self._studio.doctor
+        doctor = self._doctor
         self.toolbar.refresh()
         if not (diagnosis := doctor.diagnosis) or not doctor.town:
             self._show_placeholder()
@@ -54,15 +70,15 @@ class DoctorView(Placeholder):
             self.scores.set_diagnosis(diagnosis, is_stale=doctor.is_stale)
 
     def _show_placeholder(self) -> None:
-        studio, examination = self._studio, self._studio.doctor.examination
-        if not (kind := studio.document.source.kind).has_meters:
+        examination = self._doctor.examination
+        if not (kind := self._workspace.document.source.kind).has_meters:
             self.show_message(
                 f"{_PLACEHOLDER_TEXT}\nThe planner reads a town's rules, and this pack is {kind.noun}.", button=False
             )
-        elif studio.checker.report.universe is None:
+        elif self._workspace.checker.report.universe is None:
             self.show_message(f"{_PLACEHOLDER_TEXT}\nIt begins once the text has no errors.", button=False)
-        elif examination or studio.doctor.is_automatic:
-            status, progress = doctor_status(studio)
+        elif examination or self._doctor.is_automatic:
+            status, progress = doctor_status(self._workspace, self._engine, self._training, self._doctor)
             self.show_message(f"{_PLACEHOLDER_TEXT}\n{status}", busy=progress is not None)
         else:
             self.show_message(_PLACEHOLDER_TEXT)
@@ -71,9 +87,16 @@ class DoctorView(Placeholder):
 class DoctorToolbar(QWidget):
     """The doctor's status, progress and commands, shown beside the Reports panel's tabs."""
 
-    def __init__(self, commands: StudioCommands) -> None:
+    def __init__(
+        self,
+        workspace: Workspace,
+        engine: EngineLoader,
+        training: TrainingModel,
+        doctor: DoctorModel,
+        doctor_commands: DoctorCommands,
+    ) -> None:
         super().__init__()
-        self._studio, doctor_commands = commands.studio, commands.doctor
+        self._workspace, self._engine, self._training, self._doctor = workspace, engine, training, doctor
         self.status_label, self.progress = ElidedLabel(tone="small"), QProgressBar(textVisible=False)
         self.status_label.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
         self.progress.setAccessibleName("Progress of the examination")
@@ -101,8 +124,12 @@ class DoctorToolbar(QWidget):
         layout.setStretch(0, 1)
 
     def refresh(self) -> None:
-        doctor = self._studio.doctor
-        status, progress = doctor_status(self._studio) if doctor.diagnosis else ("", None)
+        doctor = self._doctor
+        status, progress = (
+            doctor_status(self._workspace, self._engine, self._training, self._doctor)
+            if doctor.diagnosis
+            else ("", None)
+        )
         self.status_label.setText(status)
         set_style_property(self.status_label, "alert", "warning" if status and progress is None else "")
         self.progress.setVisible(progress is not None)
@@ -118,11 +145,21 @@ class FindingsEditor(Editor):
     title = "Findings"
     file_stems = ()
 
-    def __init__(self, commands: StudioCommands) -> None:
-        super().__init__(commands)
-        self.findings, self._status_label = FindingList(commands), ElidedLabel(tone="muted")
+    def __init__(
+        self,
+        workspace: Workspace,
+        engine: EngineLoader,
+        training: TrainingModel,
+        doctor: DoctorModel,
+        edit_commands: EditCommands,
+        navigation: Navigation,
+        doctor_commands: DoctorCommands,
+    ) -> None:
+        super().__init__(workspace, edit_commands)
+        self._engine, self._training, self._doctor, self._navigation = engine, training, doctor, navigation
+        self.findings, self._status_label = FindingList(workspace, doctor, doctor_commands), ElidedLabel(tone="muted")
         close = Button("Close the findings", "close", "quiet", icon_only=True)
-        close.clicked.connect(commands.editor_closed)
+        close.clicked.connect(navigation.editor_closed)
         self.setLayout(layout := vbox(self.findings, spacing=2))
         layout.insertLayout(
             0, hbox(Label(self.title, "title"), self._status_label, None, close, margins=(4, 0, 0, 0), spacing=10)
@@ -134,8 +171,8 @@ class FindingsEditor(Editor):
         return False
 
     def refresh(self) -> None:
-        if diagnosis := self.studio.doctor.diagnosis:
-            self._status_label.setText(doctor_status(self.studio)[0])
+        if diagnosis := self._doctor.diagnosis:
+            self._status_label.setText(doctor_status(self.workspace, self._engine, self._training, self._doctor)[0])
             self.findings.set_diagnosis(diagnosis)
         else:
-            self.commands.editor_closed.emit()
+            self._navigation.editor_closed.emit()

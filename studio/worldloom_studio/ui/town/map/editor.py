@@ -10,14 +10,15 @@ from worldloom_studio.models.town.entries import AFFORDANCES
 from worldloom_studio.models.town.map.editor import DragPayload, MapEditorModel, MapTool
 from worldloom_studio.models.town.map.layout import MapLayout
 from worldloom_studio.models.town.map.presets import AFFORDANCE_PRESETS, AffordancePreset
+from worldloom_studio.models.workspace.workspace import Workspace
 from worldloom_studio.ui.design.editor import Editor
-from worldloom_studio.ui.shell.commands import StudioCommands
 from worldloom_studio.ui.town.map.painter import RANDOM_ICON, place_of
 from worldloom_studio.ui.town.map.palette import AffordancePalette, PaletteEntry
 from worldloom_studio.ui.town.map.shortcuts import MapShortcuts
 from worldloom_studio.ui.town.map.toolbars import SliceToolbar, SubstrateToolbar
 from worldloom_studio.ui.town.map.view import MapView
 from worldloom_studio.ui.widgets.controls import CommandButton, ElidedLabel, Label, hbox, vbox
+from worldloom_studio.ui.workspace.edit_commands import EditCommands
 
 _HINTS = {
     MapTool.SELECT: "Drag an affordance from the right onto the map.",
@@ -31,11 +32,13 @@ class MapEditor(Editor):
     title = "Map"
     file_stems = ("substrate", "affordances")
 
-    def __init__(self, commands: StudioCommands) -> None:
-        super().__init__(commands)
+    def __init__(self, workspace: Workspace, edit_commands: EditCommands) -> None:
+        super().__init__(workspace, edit_commands)
         self.view = MapView(self.try_edit)
         self._substrate_toolbar, self._slice_toolbar = SubstrateToolbar(self.try_edit), SliceToolbar(self.try_edit)
-        self.shortcuts = shortcuts = MapShortcuts(self.view, commands, self.try_edit, lambda: self._slice_toolbar.axis)
+        self.shortcuts = shortcuts = MapShortcuts(
+            self.view, edit_commands, self.try_edit, lambda: self._slice_toolbar.axis
+        )
         self.pack_palette, self.preset_palette = (
             AffordancePalette("The pack's affordances", self.view),
             AffordancePalette("New affordances", self.view),
@@ -113,7 +116,7 @@ class MapEditor(Editor):
         self.refresh()
         succeeded = super().try_edit(edit)
         if notes := self.model.notes:
-            self.studio.notice, self.model.notes = Notice("\n".join(notes), is_warning=True), []
+            self.workspace.notice, self.model.notes = Notice("\n".join(notes), is_warning=True), []
         self.refresh()
         return succeeded
 

@@ -11,9 +11,9 @@ from worldloom_studio.models.town.entries import AFFORDANCES
 from worldloom_studio.models.town.map.editor import MapEditorModel, MapTool
 from worldloom_studio.models.town.map.layout import MapPlacement
 from worldloom_studio.models.town.map.layout_edits import shifted
-from worldloom_studio.ui.shell.commands import StudioCommands
 from worldloom_studio.ui.town.map.view import MapView, TryEdit
 from worldloom_studio.ui.widgets.controls import Command
+from worldloom_studio.ui.workspace.edit_commands import EditCommands
 
 _Key, _Modifier = Qt.Key, Qt.KeyboardModifier
 
@@ -37,10 +37,11 @@ _ZOOM_STEP, _LARGE_STEP, _PAN_PIXELS = 1.4, 5, 60
 
 class MapShortcuts(QObject):
     def __init__(
-        self, view: MapView, commands: StudioCommands, try_edit: TryEdit, depth_axis: Callable[[], int]
+        self, view: MapView, edit_commands: EditCommands, try_edit: TryEdit, depth_axis: Callable[[], int]
     ) -> None:
         super().__init__(view)
-        self._view, self._commands, self._try_edit, self._depth_axis = view, commands, try_edit, depth_axis
+        self._edit_commands = edit_commands
+        self._view, self._try_edit, self._depth_axis = view, try_edit, depth_axis
         self._merge_key = object()
         """Merges the edits made while Shift is held into one undo step."""
         add, for_selection = self._add_command, self._for_selection
@@ -170,7 +171,7 @@ class MapShortcuts(QObject):
         elif model.axes and len(model.layout.by_affordance[model.selected.affordance]) > 1:
             model.remove(model.selected)
         else:
-            self._commands.delete_entry((*AFFORDANCES, model.selected.affordance))
+            self._edit_commands.delete_entry((*AFFORDANCES, model.selected.affordance))
 
     def _show_menu(self, point: QPoint) -> None:
         self.menu.popup(self._view.mapToGlobal(point))

@@ -8,19 +8,21 @@ from PySide6.QtWidgets import QButtonGroup, QSizePolicy, QStackedWidget, QWidget
 from worldloom.errors import WorldloomError
 from worldloom.kinds.town.schema.pack import TownPack
 from worldloom.universe.findings import PackPath
+from worldloom_studio.models.jobs.engine_loader import EngineLoader
 from worldloom_studio.models.notice import Notice
 from worldloom_studio.models.town import entries
 from worldloom_studio.models.town.idle_agent import IdleAgentModel, IdleEpisode
 from worldloom_studio.models.town.outline import death_rows
+from worldloom_studio.models.workspace.workspace import Workspace
 from worldloom_studio.render.canvas import legible, mix
 from worldloom_studio.ui.design.editor import Editor
-from worldloom_studio.ui.shell.commands import StudioCommands
 from worldloom_studio.ui.town.meters.graph_layout import MeterNode
 from worldloom_studio.ui.town.meters.graph_view import MeterGraphView
 from worldloom_studio.ui.widgets.controls import Button, ElidedLabel, Label, hbox, vbox
 from worldloom_studio.ui.widgets.editor_widgets import container, scrollable
 from worldloom_studio.ui.widgets.entry_list import EntryList, ListEntry
 from worldloom_studio.ui.widgets.plots.chart_view import ChartView
+from worldloom_studio.ui.workspace.edit_commands import EditCommands
 
 _ARROW_TYPES = {
     "Cascade": "Draw losses that set in when a meter falls below a threshold",
@@ -32,13 +34,14 @@ class MetersEditor(Editor):
     title = "Meters"
     file_stems = ("bars", "cascades")
 
-    def __init__(self, commands: StudioCommands) -> None:
-        super().__init__(commands)
+    def __init__(self, workspace: Workspace, engine: EngineLoader, edit_commands: EditCommands) -> None:
+        super().__init__(workspace, edit_commands)
+        self._engine = engine
         self.idle_agent = IdleAgentModel()
         self._plotted: object = None
         self.graph, self.chart = MeterGraphView(), ChartView("An idle agent's meters")
         self.graph.select_requested.connect(self._select)
-        self.graph.remove_requested.connect(commands.delete_entry)
+        self.graph.remove_requested.connect(edit_commands.delete_entry)
         self.graph.connect_requested.connect(self._connect_meters)
         self._scroll_area = scrollable(self.graph)
         self.graph.scroll_requested.connect(lambda point: self._scroll_area.ensureVisible(point.x(), point.y(), 0, 20))
@@ -56,25 +59,24 @@ class MetersEditor(Editor):
 
     def refresh(self) -> None:
         super().refresh()
-        studio = self.studio
-        if studio.engine.succeeded:
+        if self._engine.succeeded:
             try:
                 self.idle_agent.poll(self.document.source)
             except WorldloomError as error:
-                studio.notice = Notice.from_error(error)
-        episode = self.idle_agent.episode if studio.checker.universe else None
+                self.workspace.notice = Notice.from_error(error)
+        episode = self.idle_agent.episode if self.workspace.checker.universe else None
         self.chart.setVisible(episode is not None)
         if episode and episode is not self._plotted:
             self._plotted = episode
             self._plot(episode)
-        if studio.checker.report.universe is None:
+        if self.workspace.checker.report.universe is None:
             self.idle_summary.setText("Mend the problems to see how an idle agent fares")
         else:
             self.idle_summary.setText(episode.summary if episode else "Starting the simulation…")
 
     def show_pack(self, pack: TownPack) -> None:
         selection = self.document.selection
-        self.graph.show_pack(pack, selection, self.studio.theme)
+        self.graph.show_pack(pack, selection, self.workspace.theme)
         self._plotted = None
         deaths, graph = death_rows(pack), self.graph.graph_layout
         current = next((index for index, death in enumerate(deaths) if death.path == selection[:3]), None)
@@ -90,7 +92,7 @@ class MetersEditor(Editor):
 
     def _plot(self, episode: IdleEpisode) -> None:
         """Plot the idle episode. If a meter is selected, the others are faded."""
-        graph, theme = self.graph.graph_layout, self.studio.theme
+        graph, theme = self.graph.graph_layout, self.workspace.theme
         selected = graph.selected.row.name if isinstance(graph.selected, MeterNode) else None
         colors = {}
         for meter in (node.row for node in graph.nodes):
@@ -111,7 +113,7 @@ class MetersEditor(Editor):
             self._arrow_type.addButton(button, index)
         self._hint = ElidedLabel("small")
         self._delete_button = Button("Delete what is selected", "trash-can-outline", "quiet", icon_only=True)
-        self._delete_button.clicked.connect(lambda: self.commands.delete_entry(self.document.selection[:3]))
+        self._delete_button.clicked.connect(lambda: self.edit_commands.delete_entry(self.document.selection[:3]))
         type_buttons = self._arrow_type.buttons()
         return container(
             hbox(add, 8, Label("Draw", "small"), *type_buttons, 4, self._hint, None, self._delete_button, spacing=4)
@@ -122,7 +124,7 @@ class MetersEditor(Editor):
         add.clicked.connect(self._add_death)
         self.deaths = EntryList("Death conditions")
         self.deaths.entry_selected.connect(lambda index: self._select((*entries.DEATHS, index)))
-        self.deaths.remove_requested.connect(lambda index: self.commands.delete_entry((*entries.DEATHS, index)))
+        self.deaths.remove_requested.connect(lambda index: self.edit_commands.delete_entry((*entries.DEATHS, index)))
         placeholder = Label("Nothing can kill the agent. Add a condition with +.", "muted")
         placeholder.setWordWrap(True)
         placeholder.setAlignment(Qt.AlignmentFlag.AlignTop)
@@ -136,7 +138,7 @@ class MetersEditor(Editor):
         return box
 
     def _select(self, path: PackPath) -> None:
-        self.commands.run_and_refresh(partial(self.document.select, path))
+        self.workspace.run_and_refresh(partial(self.document.select, path))
 
     def _connect_meters(self, source: str, target: str) -> None:
         add = entries.add_modulation if self._arrow_type.checkedId() else entries.add_cascade

@@ -1,0 +1,1 @@
+"""The commands and widgets that any view of the open pack may use: files, edits and navigation."""
