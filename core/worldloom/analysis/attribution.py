@@ -3,7 +3,7 @@
 The path runs straight from the baseline (the mean input of training, and a zero recurrent state) to the actual input.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -15,10 +15,8 @@ from torch import Tensor
 from worldloom.agents import Policy
 from worldloom.analysis.episodes import Moment
 from worldloom.errors import WorldloomError
-from worldloom.kinds.games.universe import cell_names
-from worldloom.kinds.town.universe import Town
 from worldloom.universe import Universe
-from worldloom.universe.universe import ObservationField
+from worldloom.worlds.explainer import explainer_of
 
 __all__ = ["Attribution", "explain", "integrated_gradients"]
 
@@ -28,12 +26,6 @@ _TOLERANCE, _TARGET_ERROR = 0.02, 0.005
 _INITIAL_SEGMENTS, _MAX_SEGMENTS, _MAX_ROUNDS = 16, 512, 12
 _MAX_BATCH_VALUES = 2**22
 """The most values that one forward pass may compute, which limits the batch size."""
-_MAX_UNGROUPED_SIZE = 16
-"""The entries of an observation field that is larger than this are reported as one group."""
-_FIELD_GROUPS = {"time_sin": "hour", "time_cos": "hour", "position": "position", "grid_encoding": "the map"}
-_FIELD_GROUPS |= {"local_window": "the view"} | {f"velocity_{part}": "velocity" for part in (*"xyz", "magnitude")}
-_LABEL_TEMPLATES = {"affordance_offsets": "to {}", "affordance_at_position": "at {}", "local_view": "{} in view"}
-_LABEL_TEMPLATES |= {"meters": "{}", "cues": "{}"}
 
 
 @dataclass(frozen=True)
@@ -147,28 +139,7 @@ def _input_groups(universe: Universe) -> tuple[list[str], NDArray[np.int64]]:
     groups = np.zeros(universe.observation.size, np.int64)
     for field in universe.observation.fields:
         offset = field.offset
-        for name, size in _field_groups(universe, field):
+        for name, size in explainer_of(universe).input_groups(field):
             groups[offset : offset + size] = group_indices.setdefault(name, len(group_indices))
             offset += size
     return list(group_indices), groups
-
-
-def _field_groups(universe: Universe, field: ObservationField) -> Iterator[tuple[str, int]]:
-    """Yield the name and length of each run of a field's entries that belongs to one group."""
-    names = universe.observation.names[field.offset : field.offset + field.size]
-    if isinstance(universe, Town) and field.name in _FIELD_GROUPS:
-        yield _FIELD_GROUPS[field.name], field.size
-    elif isinstance(universe, Town) and field.name in _LABEL_TEMPLATES:
-        axes = universe.geometry.axes
-        trailing = {"affordance_offsets": 1, "local_view": axes}.get(field.name, 0)
-        size = field.size // field.image[0] if field.image else axes if trailing else 1
-        for name in names[::size]:
-            label = name[len(field.name) + 1 : -1].rsplit(",", trailing)[0]
-            yield _LABEL_TEMPLATES[field.name].format("nothing" if label == "none" else label), size
-    elif universe.kind == "game" and field.image:
-        channels, height, width = field.image
-        yield from ((f"cell {name}", 1) for name in cell_names(width, height) * channels)
-    elif field.image or field.size > _MAX_UNGROUPED_SIZE:
-        yield field.name, field.size
-    else:
-        yield from ((name, 1) for name in names)

@@ -15,7 +15,6 @@ from worldloom.analysis.episodes import Episode, Moment, play_moments
 from worldloom.analysis.fates import fate_of
 from worldloom.analysis.ledger import Ledger
 from worldloom.generators import with_constant_progress
-from worldloom.kinds.town.universe import Town
 from worldloom.runs import Run
 from worldloom.training import load_policy
 from worldloom.universe import Universe, universe_and_difficulty
@@ -56,7 +55,9 @@ class DeathStats:
         """Count the deaths. Yields often, so that a caller can cancel."""
         universe, policy, difficulty = _load_checkpoint(run, steps)
         endings = yield from _fatal_endings(universe, policy, range(layouts), difficulty)
-        return cls(steps, layouts, endings, {} if isinstance(universe, Town) else dict.fromkeys(endings, (None, None)))
+        return cls(
+            steps, layouts, endings, {} if universe.source.kind.has_meters else dict.fromkeys(endings, (None, None))
+        )
 
     @property
     def untraced_seeds(self) -> list[int]:

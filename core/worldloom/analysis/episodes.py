@@ -4,7 +4,7 @@ Nothing here changes a policy or uses the policy's own recurrent state, so any n
 """
 
 from collections import deque
-from collections.abc import Generator, Iterable, Iterator
+from collections.abc import Generator, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -14,14 +14,16 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from worldloom.agents import Policy
+from worldloom.analysis.events import EpisodeEvent, OngoingRefusal, events_between
+from worldloom.analysis.ledger import Ledger
 from worldloom.analysis.network.activation_overlay import with_activations
 from worldloom.analysis.search.tree_report import TreeReport
-from worldloom.analysis.summaries import SegmentSummary
 from worldloom.generators import run_to_end
 from worldloom.runs import Run
 from worldloom.training.recording.playback import recorded_worlds
 from worldloom.universe import Universe
 from worldloom.worlds import Scene, World, open_world
+from worldloom.worlds.explainer import explainer_of
 from worldloom.worlds.protocol import Flags, Floats, WorldState
 from worldloom.worlds.traces import TracedWorld
 
@@ -134,6 +136,38 @@ class Moment:
         tree = self.thought.tree_report.nbytes if self.thought.tree_report else 0
         own = (array for array in (self.observation, *self.state.values()) if array.flags.owndata)
         return tree + sum(array.nbytes for array in own)
+
+
+@dataclass(frozen=True, eq=False)
+class SegmentSummary:
+    """The ledger, events and meter values of N early steps of an episode that is too long to keep whole in memory.
+
+    Indices count from the moment before the first.
+    """
+
+    first_scene: Scene
+    meter_values: Floats  # [meters, N]: before each step
+    ledger: Ledger
+    events: tuple[EpisodeEvent, ...]
+    ongoing_refusal: OngoingRefusal
+    """The refusal that the agent was waiting out at the end, which the next segment must not count again."""
+
+    @classmethod
+    def gather(cls, moments: Sequence[Moment], ongoing_refusal: OngoingRefusal) -> Generator[None, None, Self]:
+        """Summarise the steps between consecutive moments. Yields often, so that a caller can cancel."""
+        ledger = yield from Ledger.from_moments(moments)
+        events, ongoing_refusal = events_between(moments, ongoing_refusal)
+        return cls(moments[0].scene, meter_history(moments[:-1]), ledger, tuple(events), ongoing_refusal)
+
+    @property
+    def steps(self) -> int:
+        return self.meter_values.shape[1]
+
+
+def meter_history(moments: Sequence[Moment]) -> Floats:
+    """Return each meter's value at each moment, [meters, moments]."""
+    explainer = explainer_of(moments[-1].universe)
+    return np.stack([explainer.meter_values(moment.state) for moment in moments], axis=1)
 
 
 @dataclass(frozen=True, eq=False)

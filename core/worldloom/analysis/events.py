@@ -17,6 +17,9 @@ if TYPE_CHECKING:
 
 __all__ = ["EpisodeEvent", "events_of"]
 
+OngoingRefusal = AffordanceRefusal | None
+"""The refusal that an agent is waiting out, if any."""
+
 
 @dataclass(frozen=True)
 class EpisodeEvent:
@@ -49,8 +52,8 @@ def events_of(episode: "Episode") -> list[EpisodeEvent]:
 
 
 def events_between(
-    moments: Sequence["Moment"], ongoing_refusal: AffordanceRefusal | None
-) -> tuple[list[EpisodeEvent], AffordanceRefusal | None]:
+    moments: Sequence["Moment"], ongoing_refusal: OngoingRefusal
+) -> tuple[list[EpisodeEvent], OngoingRefusal]:
     """Return the events among consecutive moments, and the refusal that the agent is waiting out at the last.
 
     `ongoing_refusal` is the one that it was waiting out at the first, which is not reported again.

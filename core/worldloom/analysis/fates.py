@@ -2,22 +2,17 @@
 
 from collections import Counter
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING
 
 import numpy as np
 
+from worldloom.analysis.episodes import Episode, meter_history
 from worldloom.analysis.events import EpisodeEvent, events_of
 from worldloom.analysis.ledger import Ledger, ledger_of
-from worldloom.analysis.summaries import meter_history
-from worldloom.kinds.ragdoll.endings import describe_ending
-from worldloom.kinds.ragdoll.universe import Ragdoll
 from worldloom.kinds.town.analysis.causes import Cause, CauseTables
 from worldloom.kinds.town.schema.bars import TerminalCondition
 from worldloom.kinds.town.simulation.meters import condition_holds
 from worldloom.kinds.town.universe import Town
-
-if TYPE_CHECKING:
-    from worldloom.analysis.episodes import Episode
+from worldloom.worlds.explainer import explainer_of
 
 __all__ = ["Fate", "fate_of"]
 
@@ -57,12 +52,12 @@ class Fate:
         return f"{self.headline}: {self.details}." if self.details else f"{self.headline}."
 
 
-def fate_of(episode: "Episode", ledger: Ledger | None = None) -> Fate:
+def fate_of(episode: Episode, ledger: Ledger | None = None) -> Fate:
     """Explain how an episode ended. Pass its ledger if it is at hand; that may extend past the last moment."""
     last, town = episode.moments[-1], episode.universe
     scene, index, ledger = last.scene, len(episode.moments) - 1, ledger or ledger_of(episode)
-    if isinstance(town, Ragdoll):
-        headline, reasons = describe_ending(town, last.state)
+    if described := explainer_of(town).describe_ending(last.state):
+        headline, reasons = described
         return Fate(headline, scene.died, index, explanation=reasons)
     since = f" since step {episode.first_scene.step:,}" if episode.first_scene.step else ""
     if not isinstance(town, Town):
@@ -103,7 +98,7 @@ def _with_causes(fate: Fate, ledger: Ledger, condition: TerminalCondition, histo
 
 
 def _explain_death(
-    episode: "Episode", town: Town, ledger: Ledger, condition: TerminalCondition, history: np.ndarray
+    episode: Episode, town: Town, ledger: Ledger, condition: TerminalCondition, history: np.ndarray
 ) -> Fate:
     moments, value = episode.moments, condition.value
     what = "ran out" if value <= 0 and condition.operator in ("<=", "==") else f"{_VERBS[condition.operator]} {value:g}"
@@ -127,7 +122,7 @@ def _explain_death(
     return fate
 
 
-def _relevant_refusals(episode: "Episode", town: Town, fate: Fate) -> tuple[EpisodeEvent, ...]:
+def _relevant_refusals(episode: Episode, town: Town, fate: Fate) -> tuple[EpisodeEvent, ...]:
     """Return the commonest refusals by an affordance that would have helped the meter, or the meter that drained it."""
     helpful_signs = {fate.meter: -1 if fate.is_rising else 1}
     if fate.cause and fate.cause.kind in ("cascade", "modulation"):

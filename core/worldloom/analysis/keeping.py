@@ -7,14 +7,12 @@ import numpy as np
 
 from worldloom.analysis.episodes import Moment
 from worldloom.errors import WorldloomError
-from worldloom.kinds.gym.compiler import GymUniverse
 from worldloom.runs import RecordedEpisode, Run
 from worldloom.runs.recordings import EpisodeRecord, write_manual_recording
 from worldloom.runs.storage.state_io import Arrays
 from worldloom.training.recording.playback import stack_segment, trace_arrays
 from worldloom.universe import Universe, at_stage
-from worldloom.worlds.scene import GymStage
-from worldloom.worlds.traces import EpisodeTrace, TraceFrame
+from worldloom.worlds.explainer import explainer_of
 
 __all__ = ["keep"]
 
@@ -64,23 +62,12 @@ def _split_segments(moments: Sequence[Moment]) -> Iterator[Sequence[Moment]]:
 
 
 def _segment_arrays(segment: Sequence[Moment]) -> Arrays:
-    if isinstance(universe := segment[0].universe, GymUniverse):
-        return trace_arrays(_trace(segment, with_pictures=not universe.is_deterministic))
+    if trace := explainer_of(segment[0].universe).trace(segment):
+        return trace_arrays(trace)
     stored = segment if segment[0].universe.can_be_copied else segment[:1]
     # A moment that a what-if moved back to step 0 has no action that led to it.
     actions = [moment.thought.choice if moment.last_action is None else moment.last_action for moment in segment[1:]]
     return stack_segment(np.array(actions), [moment.state for moment in stored])
-
-
-def _trace(moments: Sequence[Moment], *, with_pictures: bool) -> EpisodeTrace:
-    frames = []
-    for moment in moments:
-        scene, ending = moment.scene.stage, int(moment.state["endings"][0])
-        assert isinstance(scene, GymStage)
-        picture = scene.picture if with_pictures and not scene.note else None
-        observation = moment.state["observations"][0]  # A what-if may have edited the moment's own.
-        frames.append(TraceFrame(observation, moment.action_mask, moment.scene.reward, scene.score, ending, picture))
-    return EpisodeTrace(int(moments[-1].state["seeds"][0]), moments[-1].state["actions"][0], frames)
 
 
 def _rules_key(moment: Moment) -> tuple[str, float | None]:

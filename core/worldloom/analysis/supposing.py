@@ -8,15 +8,13 @@ import numpy as np
 from worldloom.agents import Policy
 from worldloom.analysis.episodes import Moment, NetworkOutput
 from worldloom.errors import WorldloomError
-from worldloom.kinds.gym import scene as gym_scene
-from worldloom.kinds.gym.compiler import GymUniverse
 from worldloom.kinds.town.compiler.geometry import format_point
 from worldloom.kinds.town.tables import HOURS_PER_DAY, NONE
 from worldloom.kinds.town.universe import Town
 from worldloom.universe.diagnostics import suggest
 from worldloom.worlds import World, open_world
+from worldloom.worlds.explainer import explainer_of
 from worldloom.worlds.protocol import Floats, WorldState
-from worldloom.worlds.scene import GymStage
 
 __all__ = ["supposed", "with_inputs"]
 
@@ -55,9 +53,7 @@ def with_inputs(moment: Moment, policy: Policy, inputs: Mapping[str, float]) -> 
         if not np.isfinite(value):
             raise WorldloomError(f"the input {name} cannot be {value}")
         observation[_index_of(name, universe.observation.names, "input")] = value
-    if isinstance(universe, GymUniverse) and isinstance(stage := scene.stage, GymStage):
-        shown, gauges = gym_scene.build_scene(universe, observation, stage.picture, stage.note, stage.score)
-        scene = replace(scene, stage=replace(shown, note=stage.note), gauges=gauges)
+    scene = explainer_of(universe).with_observation(scene, observation)
     thought = NetworkOutput.of(policy, observation, moment.action_mask, moment.thought.recurrent_state)
     return replace(moment, scene=scene, observation=observation, thought=thought)
 

@@ -53,6 +53,8 @@ class Kind:
     """The observation field that the teacher steers by, which a run that imitates it adds to its pack."""
     teacher_inputs: str | None = None
     """`module:function`, which takes a universe. It returns the pack with `teacher_field` observed too, or None."""
+    explainer: str | None = None
+    """`module:class` of an `Explainer`, which tells Inspect what the kind's states and observations mean."""
 
     @cached_property
     def schemas(self) -> dict[str, type[File]]:

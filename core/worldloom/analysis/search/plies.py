@@ -12,9 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from worldloom.analysis.episodes import Moment
-from worldloom.worlds import open_world
+from worldloom.worlds.explainer import explainer_of
 from worldloom.worlds.protocol import Floats
-from worldloom.worlds.scene import BoardScene
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,8 +33,8 @@ class Ply:
 
 
 def plies_of(moments: Sequence[Moment], *, alternating: bool) -> Iterator[Ply]:
-    """Yield the plies between moments, or none if two moves cannot be separated, as in a plug-in's two-player game."""
-    if alternating and not isinstance(moments[0].scene.stage, BoardScene):
+    """Yield the plies between moments, or none if the kind cannot tell a step's two moves apart."""
+    if alternating and not explainer_of(moments[0].universe).splits_steps:
         return
     for before, after in pairwise(moments):
         if (action := after.last_action) is None:
@@ -49,14 +48,10 @@ def plies_of(moments: Sequence[Moment], *, alternating: bool) -> Iterator[Ply]:
 
 def _split_into_plies(before: Moment, after: Moment, combined: Ply) -> Iterator[Ply]:
     """Split one step of a board game into the agent's move and the opponent's reply, if there was one."""
-    old, new, universe = before.scene.stage, after.scene.stage, after.universe
-    assert isinstance(old, BoardScene)
-    assert isinstance(new, BoardScene)
-    if new.newest is None or old.player_to_move != new.player_to_move or old.cells == new.cells:
+    universe = after.universe
+    if not (split := explainer_of(universe).split_step(before, after, combined.action)):
         yield combined
         return
-    world, reply = open_world(universe.against(None)), new.newest % len(universe.action_names)
-    world.set_state(world.get_state() | {"cells": before.state["cells"]})
-    world.step(np.array([combined.action]))
-    yield replace(combined, reward=0.0, next_observation=world.observations[0].copy(), terminated=False)
+    observation, reply = split
+    yield replace(combined, reward=0.0, next_observation=observation, terminated=False)
     yield replace(combined, action=np.array(reply), label=universe.action_labels[reply], reward=0.0 - combined.reward)

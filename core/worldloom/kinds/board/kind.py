@@ -12,4 +12,5 @@ BOARD = Kind(
     features=("two_players", "symmetries"),
     precompile=("tictactoe", "board.opponent=perfect"),
     cuda_search="worldloom.kinds.board.cuda.build:load_cuda_search",
+    explainer="worldloom.kinds.board.explainer:BoardExplainer",
 )

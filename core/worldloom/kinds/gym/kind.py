@@ -14,4 +14,5 @@ GYM = Kind(
     episode_keys={"gym": ("lifespan",)},
     features=("continuous_actions",),
     shorthand=lambda environment: (pack_name(environment), pack_files(environment)),
+    explainer="worldloom.kinds.gym.explainer:GymExplainer",
 )

@@ -14,4 +14,5 @@ RAGDOLL = Kind(
     episode_keys={"task": ("seconds", "commands", "terrain", "pushes", "start", "goal", "practice")},
     features=("continuous_actions", "symmetries"),
     precompile=("ragdoll",),
+    explainer="worldloom.kinds.ragdoll.explainer:RagdollExplainer",
 )

@@ -11,4 +11,5 @@ TILES = Kind(
     world="worldloom.kinds.tiles.world:TileWorld",
     features=("chance_outcomes", "symmetries"),
     precompile=("2048",),
+    explainer="worldloom.kinds.games.explainer:GameExplainer",
 )

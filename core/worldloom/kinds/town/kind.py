@@ -19,4 +19,5 @@ TOWN = Kind(
     teacher="worldloom.kinds.town.teacher.expert:TownTeacher",
     teacher_field="affordance_offsets",
     teacher_inputs="worldloom.kinds.town.editing.observability:add_offsets",
+    explainer="worldloom.kinds.town.analysis.explainer:TownExplainer",
 )

@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from worldloom.agents.state import State
+from worldloom.kinds.town.teacher.heuristic_choice import choose_heuristic
 from worldloom.kinds.town.universe import Town
 from worldloom.search.planner import Planner
-from worldloom.training.imitation.heuristic_choice import choose_heuristic
 from worldloom.training.imitation.teacher import Teacher
 from worldloom.universe import Universe
 from worldloom.worlds import World

@@ -7,10 +7,16 @@ from worldloom.kinds.ragdoll.constants import RagdollEnding, seconds_to_steps
 from worldloom.kinds.ragdoll.schema.task import MOVES
 from worldloom.kinds.ragdoll.skeleton import CONTROL_HZ
 from worldloom.kinds.ragdoll.universe import Ragdoll
+from worldloom.worlds.explainer import Explainer
 from worldloom.worlds.protocol import WorldState
 
 _RECENT_PUSH_STEPS = seconds_to_steps(2.5)
 _PUSH_DIRECTIONS = ("from behind", "from the right", "from the front", "from the left")
+
+
+class RagdollExplainer(Explainer[Ragdoll]):
+    def describe_ending(self, state: WorldState) -> tuple[str, str]:
+        return describe_ending(self.universe, state)
 
 
 def describe_ending(ragdoll: Ragdoll, state: WorldState) -> tuple[str, str]:
