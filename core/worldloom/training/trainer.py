@@ -53,6 +53,8 @@ class Trainer:
         )
         self._notices = [*notices, fallback_notice] if fallback_notice else notices
         self._needs_save = False
+        self._is_mid_change = False
+        """Whether the loop's state is half changed, as it stays if the change fails."""
         """Whether there is unsaved work, and no error or interrupt has left the state halfway through a change."""
 
     @classmethod
@@ -119,7 +121,7 @@ class Trainer:
     def __next__(self) -> None:
         loop = self._loop
         self._setup.set_torch_threads()
-        self._needs_save = False
+        self._is_mid_change = True
         started = time.perf_counter()
         try:
             loop.advance()
@@ -130,7 +132,7 @@ class Trainer:
             raise_if_out_of_memory(error, self._setup.device)
             raise
         loop.stats.seconds += time.perf_counter() - started
-        self._needs_save = True
+        self._needs_save, self._is_mid_change = True, False
         if not loop.learner.due:
             self._log_and_save_if_due()
 
@@ -270,7 +272,7 @@ class Trainer:
     def close(self) -> None:
         """Save, and release the run. After an error in the middle of a step, the last checkpoint stands instead."""
         try:
-            if self._needs_save:
+            if self._needs_save and not self._is_mid_change:
                 self.save()
             self._checkpointer.log_final_metrics(self._loop)
         finally:
@@ -320,6 +322,7 @@ class Trainer:
         """Restore the newest usable checkpoint, and return its step."""
         self._needs_save = False
         self._loop, _ = self._checkpointer.restore()
+        self._is_mid_change = False
         self._checkpointer.writer.take_notices()
         return self.steps
 
@@ -336,10 +339,10 @@ class Trainer:
     @contextmanager
     def _changing_state(self) -> Iterator[None]:
         """Guard a change of the loop's state, so that `close` does not save one that failed halfway."""
-        self._needs_save = False
+        self._is_mid_change = True
         with _torch_context(self._setup):
             yield
-        self._needs_save = True
+        self._needs_save, self._is_mid_change = True, False
 
 
 @contextmanager

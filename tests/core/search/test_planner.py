@@ -12,7 +12,7 @@ from worldloom.search.planner.options import NEVER, opening_table
 from worldloom.universe import bundled_names, check, load
 from worldloom.worlds import open_world
 
-from ..kinds.town.simulation.inventor import SEEDED, examples, invent
+from ..kinds.town.simulation.random_packs import SEEDED, examples, random_pack
 
 WELL = place("Well", water=0.5)
 THIRST = {"water": 0.04}
@@ -228,7 +228,7 @@ def test_it_refuses_another_universe():
 @examples(60)
 @given(random=SEEDED)
 def test_in_any_town_it_takes_only_allowed_actions(random):
-    if universe := check(invent(random)).universe:
+    if universe := check(random_pack(random)).universe:
         assert live(Planner(universe, random.choice(["survival", "reward"]), effort=20), 2)[0].all()
 
 

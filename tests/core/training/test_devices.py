@@ -52,6 +52,17 @@ def test_running_out_of_memory_gives_advice_and_leaves_the_run_usable(tmp_path, 
         assert resumed.progress.steps > 0
 
 
+def test_holding_the_stage_after_a_failed_step_does_not_save_that_step(tmp_path, write_pack, monkeypatch):
+    with Trainer.start(load(write_pack()), tmp_path / "run") as trainer:
+        next(trainer)
+        monkeypatch.setattr(TrainingLoop, "advance", lambda loop: 1 / 0)
+        with pytest.raises(ZeroDivisionError):
+            next(trainer)
+        trainer.hold_stage()
+
+    assert [checkpoint.steps for checkpoint in trainer.run.checkpoints()] == [0]
+
+
 @pytest.fixture
 def with_a_gpu(monkeypatch):
     monkeypatch.setattr(selection, "available_devices", lambda: ("cpu", "cuda"))

@@ -6,9 +6,6 @@ Compiling holds the GIL, and a kernel that faults ruins its process's CUDA conte
 import contextlib
 import hashlib
 import pkgutil
-import subprocess
-import sys
-import tempfile
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
@@ -23,6 +20,7 @@ from numba.misc.appdirs import user_cache_dir
 from worldloom.errors import WorldloomError
 from worldloom.jit.cache_key import source_hash
 from worldloom.jit.cuda.arguments import KernelLauncher
+from worldloom.processes import ChildProcess, report
 
 _BUILD_TIMEOUT = 600
 """The seconds that a build may take."""
@@ -95,14 +93,18 @@ def _read_cached(path: Path) -> bytes | None:
 
 
 def _build_in_subprocess(spec: CudaKernelSpec, device: torch.device) -> bytes:
-    with tempfile.TemporaryDirectory() as folder:
-        out = Path(folder, "kernel.cubin")
-        command = [sys.executable, "-P", "-m", __name__, spec.import_path, str(device), str(out)]
-        build = subprocess.run(command, capture_output=True, text=True, errors="replace", timeout=_BUILD_TIMEOUT)
-        if build.returncode:
-            last_line = build.stderr.strip().rpartition("\n")[2]
-            raise WorldloomError(f"building the CUDA kernel ended with status {build.returncode}: {last_line}")
-        return out.read_bytes()
+    with ChildProcess(f"{__name__}:_report_build") as process:
+        try:
+            (cubin,) = process.call(spec.import_path, str(device), timeout=_BUILD_TIMEOUT)
+        except WorldloomError as error:
+            raise WorldloomError(f"the CUDA kernel could not be built: {error}") from None
+    return bytes.fromhex(cubin)
+
+
+def _report_build(import_path: str, device: str) -> None:
+    """In a child process, build and test a kernel, and report its machine code."""
+    vars(np).setdefault("row_stack", np.vstack)  # numba-cuda 0.30 names it as it loads, and NumPy 2.5 has dropped it
+    report(_build(pkgutil.resolve_name(import_path), torch.device(device)).hex())
 
 
 def _build(spec: CudaKernelSpec, device: torch.device) -> bytes:
@@ -121,8 +123,3 @@ def _load_and_test(spec: CudaKernelSpec, cubin: bytes, device: torch.device) -> 
     launcher = LoadedKernel(cubin, device)
     spec.self_test(launcher, device)
     return launcher
-
-
-if __name__ == "__main__":
-    vars(np).setdefault("row_stack", np.vstack)  # numba-cuda 0.30 names it as it loads, and NumPy 2.5 has dropped it
-    Path(sys.argv[3]).write_bytes(_build(pkgutil.resolve_name(sys.argv[1]), torch.device(sys.argv[2])))

@@ -37,7 +37,7 @@ class Search(Section):
     cooling_updates: Count | None = None
     """The temperature halves after half of so many gradient updates, and again after three quarters."""
     random_moves: Fraction | None = None
-    """The chance that training sets the search's move aside for any allowed one."""
+    """The probability that training plays a random allowed move in place of the search's."""
     samples: Annotated[int, Field(ge=2, le=256)] | None = None
     """How many actions each node of Sampled EfficientZero draws."""
     chance_codes: Annotated[int, Field(ge=1, le=256)] | None = None

@@ -63,7 +63,7 @@ def test_without_the_extra_the_notice_names_it(monkeypatch):
 def test_a_build_that_fails_in_its_own_process_ends_in_a_notice_and_is_not_cached(monkeypatch, cache):
     monkeypatch.setattr(build, "_cache_key", lambda recipe, device: "test")
 
-    assert "building the CUDA kernel ended with status 1: " in notice_on_falling_back()
+    assert "the CUDA kernel could not be built: its process ended with status 1: " in notice_on_falling_back()
     assert not cache.exists()
 
 

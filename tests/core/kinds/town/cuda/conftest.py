@@ -7,7 +7,7 @@ from worldloom.jit.cuda.arguments import DeviceArray
 from worldloom.kinds.town.cuda.kernel import cuda_town_kernel
 from worldloom.universe import load
 
-from ..simulation.inventor import BOUNDARIES, SUBSTRATES, invent
+from ..simulation.random_packs import BOUNDARIES, SUBSTRATES, random_pack
 
 
 @pytest.fixture
@@ -27,12 +27,12 @@ def simulated():
 
 
 @pytest.fixture(params=SUBSTRATES)
-def inventions(request):
+def random_universes(request):
     """Makes random universes of one substrate, which take the boundaries in turn."""
 
     def universes(count):
         for number in range(count):
             chance = random.Random(f"{request.param} {number}")
-            yield load(invent(chance, request.param, BOUNDARIES[number % len(BOUNDARIES)]))
+            yield load(random_pack(chance, request.param, BOUNDARIES[number % len(BOUNDARIES)]))
 
     return universes

@@ -34,9 +34,9 @@ def test_remainders_are_exact_and_take_the_sign_of_the_divisor(lowered):
     assert "__nv_fmodf" in "".join(lowered.llvm_modules)
 
 
-def test_the_compiled_rules_agree_with_the_cpus_to_the_last_bit(kernel, inventions, monkeypatch):
+def test_the_compiled_rules_agree_with_the_cpus_to_the_last_bit(kernel, random_universes, monkeypatch):
     monkeypatch.setattr("worldloom.kinds.town.cuda.self_test._TOLERANCE", 0)
-    for universe in inventions(4):
+    for universe in random_universes(4):
         compare_with_cpu(kernel, CPU, universe, worlds=7, steps=30)
 
 

@@ -14,9 +14,9 @@ from worldloom.worlds import open_world
 pytestmark = pytest.mark.gpu
 
 
-def test_the_kernel_agrees_with_the_cpus_on_random_universes(gpu, inventions):
+def test_the_kernel_agrees_with_the_cpus_on_random_universes(gpu, random_universes):
     kernel = load_town_kernel(gpu)
-    for universe in inventions(8):
+    for universe in random_universes(8):
         compare_with_cpu(kernel, gpu, universe, worlds=130)
 
 

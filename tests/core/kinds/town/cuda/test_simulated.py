@@ -19,8 +19,8 @@ CPU = torch.device("cpu")
 pytestmark = pytest.mark.filterwarnings("ignore:overflow encountered")  # the random stream wraps around on purpose
 
 
-def test_the_kernel_agrees_with_the_cpus_on_random_universes(simulated, inventions):
-    for universe in inventions(4):
+def test_the_kernel_agrees_with_the_cpus_on_random_universes(simulated, random_universes):
+    for universe in random_universes(4):
         compare_with_cpu(simulated, CPU, universe, worlds=3, steps=12)
 
 

@@ -14,7 +14,7 @@ from worldloom.kinds.town.doctor.numbers import number_at, numbers_in
 from worldloom.universe import bundled_names, check, editing, load, read_pack
 from worldloom.universe.overrides import apply_override
 
-from ..simulation.inventor import SEEDED, examples, invent
+from ..simulation.random_packs import SEEDED, examples, random_pack
 
 LANE = town(place("Well", water=0.25), meters={"water": 0.0625}, space=drawn("W...@", W="Well"))
 
@@ -78,7 +78,7 @@ def test_only_towns_are_examined():
 @examples(6)
 @given(random=SEEDED)
 def test_any_town_can_be_examined(random):
-    if universe := check(invent(random), ["training.curriculum.max_steps_per_episode=12"]).universe:
+    if universe := check(random_pack(random), ["training.curriculum.max_steps_per_episode=12"]).universe:
         diagnosis = deque(examine(universe), 1)[0]
         assert diagnosis.is_final
         assert all(list(each.example.scenes())[-1].ending and each.evidence for each in diagnosis.findings)

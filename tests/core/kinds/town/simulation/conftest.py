@@ -1,6 +1,6 @@
 import pytest
 
-from .life import Life
+from .scripted_episode import ScriptedEpisode
 
 
 @pytest.fixture
@@ -41,6 +41,6 @@ def live(write_pack):
             "variables_reference": {"variables": list(variables), "exposed_observations": list(observe)},
             "training": training,
         }
-        return Life(write_pack(**standard | files), options or {})
+        return ScriptedEpisode(write_pack(**standard | files), options or {})
 
     return begin

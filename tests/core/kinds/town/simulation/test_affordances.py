@@ -5,7 +5,7 @@ import pytest
 
 from worldloom.worlds import open_world
 
-from .life import drawn, field, grid, place
+from .scripted_episode import drawn, field, grid, place
 
 USE = "INTERACT"
 ONE_EACH = {"interaction": "per_affordance"}

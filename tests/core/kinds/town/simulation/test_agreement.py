@@ -10,9 +10,9 @@ from hypothesis import strategies as st
 from worldloom.universe import load
 from worldloom.worlds import open_world
 
-from .inventor import BOUNDARIES, ENCODINGS, METRICS, SEEDED, SUBSTRATES, examples, invent
-from .plain import seeing, using
-from .plain.town import PlainTown
+from .random_packs import BOUNDARIES, ENCODINGS, METRICS, SEEDED, SUBSTRATES, examples, random_pack
+from .reference import interaction, observation
+from .reference.town import ReferenceTown
 
 STEPS = 60
 
@@ -22,7 +22,7 @@ STEPS = 60
 @examples(6)
 @given(SEEDED, st.sampled_from(list(itertools.product(METRICS, ENCODINGS))))
 def test_the_kernel_does_what_the_rules_say(substrate, boundary, random, metric_and_encoding):
-    play_side_by_side(load(invent(random, substrate, boundary, *metric_and_encoding)), random)
+    play_side_by_side(load(random_pack(random, substrate, boundary, *metric_and_encoding)), random)
 
 
 def play_side_by_side(universe, random):
@@ -56,7 +56,7 @@ def begin(world):
     """Chance is the kernel's: the plain town takes the layout that was drawn, once it is seen to be lawful."""
     stage = world.scene().stage
     layout = [(place.name, place.position) for place in stage.places]
-    town = PlainTown(world.universe.pack, layout, stage.agent, world.difficulty[0])
+    town = ReferenceTown(world.universe.pack, layout, stage.agent, world.difficulty[0])
     assert list(world.universe.action_names) == town.actions
     assert_lawful_layout(town)
     assert_same_state(world, town)
@@ -92,7 +92,7 @@ def assert_same_state(world, town):
     facts, stage = world.describe(), world.scene().stage
     assert {name: values[0] for name, values in facts["meters"].items()} == town.meters
     assert tuple(facts["position"][0]) == town.position
-    assert world.action_masks[0].tolist() == seeing.mask(town)
-    np.testing.assert_allclose(world.observations[0], seeing.observation(town), rtol=1e-6, atol=2e-6)
-    assert set(stage.cues) == {cue for cue, shows in seeing.cues(town).items() if shows}
-    assert [place.available for place in stage.places] == [using.is_open(town, place) for place in town.places]
+    assert world.action_masks[0].tolist() == observation.mask(town)
+    np.testing.assert_allclose(world.observations[0], observation.observe(town), rtol=1e-6, atol=2e-6)
+    assert set(stage.cues) == {cue for cue, shows in observation.cues(town).items() if shows}
+    assert [place.available for place in stage.places] == [interaction.is_open(town, place) for place in town.places]

@@ -15,8 +15,8 @@ from worldloom.analysis.ledger import ledger_of
 from worldloom.universe import check, load
 from worldloom.worlds import open_world
 
-from .inventor import SEEDED, examples, invent
-from .life import grid, place
+from .random_packs import SEEDED, examples, random_pack
+from .scripted_episode import grid, place
 
 USE, WAIT = "INTERACT", "WAIT"
 HOME = grid(start=[0, 0])
@@ -68,7 +68,7 @@ def assert_adds_up(episode):
 @examples(50)
 @given(SEEDED)
 def test_it_adds_up_in_any_universe(random):
-    universe = load(invent(random))
+    universe = load(random_pack(random))
     names = [*universe.action_names, *[name for name in universe.action_names if name.startswith(USE)] * 4]
     assert_adds_up(scripted(universe, random.choices(names, k=30), random.getrandbits(16)))
 

@@ -4,7 +4,7 @@ import pytest
 
 from worldloom.worlds import open_world
 
-from .life import grid, place
+from .scripted_episode import grid, place
 
 
 @pytest.mark.parametrize(

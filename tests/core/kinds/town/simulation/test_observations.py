@@ -4,7 +4,7 @@ import math
 
 import pytest
 
-from .life import drawn, field, grid, place
+from .scripted_episode import drawn, field, grid, place
 
 TIME = ["time_sin", "time_cos", "interaction_progress", "lifetime_progress"]
 

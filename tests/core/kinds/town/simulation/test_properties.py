@@ -11,7 +11,7 @@ from hypothesis import given
 from worldloom.universe import load
 from worldloom.worlds import open_world
 
-from .inventor import SEEDED, examples, invent
+from .random_packs import SEEDED, examples, random_pack
 
 
 def test_townlets_recorded_episodes_replay(townlet):
@@ -41,7 +41,7 @@ def assert_same(steps, other_steps, worlds=slice(None)):
 @examples(80)
 @given(SEEDED)
 def test_whatever_compiles_runs_within_its_bounds(random):
-    universe = load(invent(random))
+    universe = load(random_pack(random))
     world, layout = open_world(universe, 70), universe.observation
     first = world.observations[0].copy()
     for seen in play(world, script(universe, random, 50, 70)):
@@ -58,7 +58,7 @@ def test_whatever_compiles_runs_within_its_bounds(random):
 @given(SEEDED)
 def test_an_allowed_use_is_made_and_a_forbidden_one_is_not(random):
     """The mask does not look at money, so none is asked for."""
-    source = invent(random)
+    source = random_pack(random)
     for name, content in source.files.items():
         source = source.with_file(name, re.sub(rb"\bmoney\b", b"cheer", content))
     universe = load(source, ["training.training.enabled_actions=null"])
@@ -76,7 +76,7 @@ def test_an_allowed_use_is_made_and_a_forbidden_one_is_not(random):
 @examples(30)
 @given(SEEDED)
 def test_an_allowed_move_on_a_closed_grid_gets_somewhere_and_a_forbidden_one_does_not(random):
-    source = invent(random, random.choice(["grid 2-D", "grid 3-D"]), random.choice(["clamp", "sticky"]))
+    source = random_pack(random, random.choice(["grid 2-D", "grid 3-D"]), random.choice(["clamp", "sticky"]))
     universe = load(source, ["training.training.enabled_actions=null"])
     world, moves = open_world(universe, 70), 2 * universe.geometry.axes
     for actions in script(universe, random, 20, 70) % moves:
@@ -89,7 +89,7 @@ def test_an_allowed_move_on_a_closed_grid_gets_somewhere_and_a_forbidden_one_doe
 @examples(12)
 @given(SEEDED)
 def test_results_are_the_same_for_any_batch_size_and_thread_count(random):
-    universe = load(invent(random))
+    universe = load(random_pack(random))
     actions = script(universe, random, 20, 1600)
 
     def episodes(count, threads):
@@ -103,7 +103,7 @@ def test_results_are_the_same_for_any_batch_size_and_thread_count(random):
 @examples(30)
 @given(SEEDED)
 def test_a_saved_state_resumes_exactly_in_another_world(random):
-    universe = load(invent(random))
+    universe = load(random_pack(random))
     actions = script(universe, random, 60, 9)
     world, other = open_world(universe, 9, seed=1), open_world(universe, 9, seed=2)
     world.difficulty[:] = np.linspace(0, 2, 9)

@@ -4,7 +4,7 @@ import math
 
 import pytest
 
-from .life import drawn, field, place
+from .scripted_episode import drawn, field, place
 
 METERS = {"food": 0.5, "rest": 0.25}
 BONUSES = [{"bar": "food", "center": 0.5, "scale": 2}, {"bar": "rest", "center": 0.75, "scale": 4}]

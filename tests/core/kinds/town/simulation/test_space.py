@@ -8,7 +8,7 @@ import pytest
 from worldloom.errors import WorldloomError
 from worldloom.worlds import open_world
 
-from .life import drawn, field, grid, place
+from .scripted_episode import drawn, field, grid, place
 
 LEAP = [{"name": "LEAP", "delta": [-3, 1.9]}]
 

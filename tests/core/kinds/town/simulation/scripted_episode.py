@@ -31,7 +31,7 @@ def field(*bounds, **keys):
     return {"type": "continuous", "continuous": keys}
 
 
-class Life:
+class ScriptedEpisode:
     """One episode, played through the Gymnasium environment by the names of its actions."""
 
     def __init__(self, pack, options):

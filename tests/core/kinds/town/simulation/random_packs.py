@@ -44,9 +44,9 @@ def examples(count):
     return settings(max_examples=count, phases=[Phase.generate], report_multiple_bugs=False)
 
 
-def invent(random, substrate=None, boundary=None, metric=None, encoding=None):
+def random_pack(random, substrate=None, boundary=None, metric=None, encoding=None):
     """A pack's source. What is not given is drawn."""
-    files = _Inventor(random, substrate or random.choice(list(SUBSTRATES))).files(
+    files = _PackGenerator(random, substrate or random.choice(list(SUBSTRATES))).files(
         boundary=boundary or random.choice(BOUNDARIES),
         distance_metric=metric or random.choice(METRICS),
         observation_encoding=encoding or random.choice(ENCODINGS),
@@ -54,7 +54,7 @@ def invent(random, substrate=None, boundary=None, metric=None, encoding=None):
     return PackSource("invented", Path(), {f"{stem}.yaml": json.dumps(data).encode() for stem, data in files.items()})
 
 
-class _Inventor:
+class _PackGenerator:
     def __init__(self, random, substrate):
         self.random, self.pick = random, random.choice
         self.kind, self.axes = SUBSTRATES[substrate]

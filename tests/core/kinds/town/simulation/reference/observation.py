@@ -3,11 +3,11 @@
 import itertools
 import math
 
-from . import using
+from . import interaction
 from .arithmetic import f32, holds
 
 
-def observation(town):
+def observe(town):
     file = town.pack.variables_reference
     if not file.exposed_observations:
         return [value for name in _default_layout(town) for value in read(town, name)]
@@ -70,7 +70,7 @@ def _standard(town, name):
         case "velocity_magnitude":
             return [space.length(town.velocity, "euclidean")]
         case "affordance_at_position":
-            near = {place.affordance.name for place in using.in_reach(town)}
+            near = {place.affordance.name for place in interaction.in_reach(town)}
             flags = [*(affordance.name in near for affordance in town.pack.affordances.affordances), not near]
             return [flag and not partial for flag in flags]
         case "affordance_offsets":
@@ -146,11 +146,11 @@ def mask(town):
 
 def _allows(town, action):
     space = town.space
-    if bound := using.binding_place(town):
-        return bound in using.candidates(town, action)
+    if bound := interaction.binding_place(town):
+        return bound in interaction.candidates(town, action)
     if action in town.uses:
-        meters = using.after_interaction_cost(town)
-        return any(using.is_usable(town, place, meters) for place in using.candidates(town, action))
+        meters = interaction.after_interaction_cost(town)
+        return any(interaction.is_usable(town, place, meters) for place in interaction.candidates(town, action))
     if action in town.moves and space.kind == "grid":
         ahead = tuple(at + step for at, step in zip(town.position, town.moves[action], strict=True))
         off_the_edge = space.settings.boundary in ("clamp", "sticky") and not space.contains(ahead)

@@ -4,10 +4,10 @@ import re
 
 import numpy as np
 
-from . import using
+from . import interaction
 from .arithmetic import LARGEST, clip, evaluate, f32, holds
+from .observation import read
 from .reward import reward_terms
-from .seeing import read
 from .space import Space
 
 _STANDARD = re.compile(
@@ -16,7 +16,7 @@ _STANDARD = re.compile(
 )
 
 
-class PlainTown:
+class ReferenceTown:
     def __init__(self, pack, layout, start, difficulty):
         """`layout` holds the name and position of each place."""
         self.pack, self.space, self.difficulty = pack, Space(pack.substrate), f32(difficulty)
@@ -32,7 +32,7 @@ class PlainTown:
         self.customs = {action.name: action for action in pack.global_actions.custom_actions}
         self.actions = [*self.moves, *self.uses, "WAIT", *self.customs]
 
-        self.places = [using.Place(self.affordances[name], self.space.point(point)) for name, point in layout]
+        self.places = [interaction.Place(self.affordances[name], self.space.point(point)) for name, point in layout]
         self.position, self.velocity = self.space.point(start), [0] * self.space.axes
         self.meters = {bar.name: f32(bar.initial) for bar in self.bars}
         declared = pack.variables_reference.variables
@@ -74,10 +74,10 @@ class PlainTown:
 
     def _act(self, action, lucky):
         self.velocity, self.ticked = [0] * self.space.axes, []
-        if bound := using.binding_place(self):
-            using.interact(self, [bound], lucky)
+        if bound := interaction.binding_place(self):
+            interaction.interact(self, [bound], lucky)
         elif action in self.uses:
-            using.interact(self, using.candidates(self, action), lucky)
+            interaction.interact(self, interaction.candidates(self, action), lucky)
         elif action in self.customs:
             self._act_custom(self.customs[action])
         elif delta := self.moves.get(action):
@@ -86,10 +86,10 @@ class PlainTown:
             for bar in self.bars:
                 self._drain(bar.name, f32(bar.base_move_depletion))
             if self.position != before:
-                using.break_off(self)
+                interaction.break_off(self)
         place = self.activity and self.activity.place
         if place and place not in self.ticked and not all(c.resumable for c in place.capabilities("multi_tick")):
-            using.break_off(self)
+            interaction.break_off(self)
 
     def _act_custom(self, action):
         for meter, cost in action.costs.items():

@@ -3,7 +3,7 @@
 import math
 
 from .arithmetic import clip, f32
-from .seeing import read
+from .observation import read
 
 
 def reward_terms(town):
