@@ -54,10 +54,8 @@ def relevant_keys(pack: Any, universe: "GymUniverse | None") -> tuple[str, ...]:
 
 
 def describe_actions(universe: Universe, limit: int) -> str:
-    if universe.action_bounds is None:
-        return join_truncated(universe.action_names, limit, ", ")
-    ranges = zip(universe.action_names, *universe.action_bounds, strict=True)
-    return join_truncated([f"{name}, from {low:g} to {high:g}" for name, low, high in ranges], limit, "\n")
+    spec = universe.action_spec
+    return join_truncated(spec.listing(), limit, "\n" if spec.shape else ", ")
 
 
 def set_environment(document: Document, name: str) -> None:

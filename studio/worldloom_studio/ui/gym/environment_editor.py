@@ -59,8 +59,7 @@ class EnvironmentEditor(Editor):
         self._add_argument_button.setVisible(bool(self._unset_arguments()))
         self.observation_view.set_observation_layout(universe.observation if universe else None, "")
         if universe:
-            noun = "action" if universe.action_bounds is None else "continuous action"
-            self._heading.set_title(pluralise(len(universe.action_names), noun))
+            self._heading.set_title(universe.action_spec.summary)
             self.actions_label.setText(environment.describe_actions(universe, _MAX_LISTED_ACTIONS))
         else:
             self._heading.set_title("Actions")

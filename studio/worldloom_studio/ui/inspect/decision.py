@@ -88,19 +88,11 @@ class DecisionView(ActionBarsView):
 
     @property
     def _explained_action(self) -> int:
-        policy_action = self.inspection.moment.thought.choice
-        return (
-            self._selected_action
-            if self._selected_action is not None
-            else 0
-            if policy_action.ndim
-            else int(policy_action)
-        )
+        return self.inspection.moment.default_output if self._selected_action is None else self._selected_action
 
     def _select_action(self, action: int) -> None:
         """Select the action to explain. Selecting the policy's own action goes back to following the policy."""
-        policy_action = self.inspection.moment.thought.choice
-        self._selected_action = None if not policy_action.ndim and action == policy_action else action
+        self._selected_action = None if action == self.inspection.moment.default_output else action
         self.update_action_bars(self._explained_action)
         self.refresh()
 

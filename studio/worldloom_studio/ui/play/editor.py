@@ -54,7 +54,7 @@ class PlayEditor(Editor):
         self._engine, self._jobs, self._training = engine, jobs, training
         self.game: ManualEpisode | None = None
         self._played_document: Document | None = None
-        self.pad = ActionPad([], [])
+        self.pad = ActionPad()
         self._pad_key: object = None
         self._held_keys: set[str] = set()
         self._animation = QVariantAnimation(self, startValue=0.0, endValue=1.0, duration=_STEP_MILLISECONDS)
@@ -165,12 +165,9 @@ class PlayEditor(Editor):
     def _show_actions(self, game: ManualEpisode) -> None:
         if self._pad_key != (game.universe, self._axes_picker.axes):
             self._pad_key = game.universe, self._axes_picker.axes
-            controls = (
-                key_bindings.discrete_bindings(game.universe, self._axes_picker.axes),
-                key_bindings.continuous_bindings(game.universe),
-            )
-            if controls != (self.pad.discrete_bindings, self.pad.continuous_bindings):
-                self.pad = ActionPad(*controls)
+            controls = key_bindings.play_controls(game.universe, self._axes_picker.axes)
+            if controls != self.pad.controls:
+                self.pad = ActionPad(controls)
                 self.pad.action_chosen.connect(self._step)
                 self._pad_area.setWidget(self.pad)
                 restyle_all(self.pad, self.workspace.theme)

@@ -189,7 +189,7 @@ def test_another_environment_is_chosen_and_a_learner_that_cannot_play_it_says_so
     assert (me.tab.actions_label.text(), me.control("Lifespan").text()) == ("LEFT, RIGHT", "500")
 
     me.pick("Choose another", "pendulum-v1")
-    me.until(lambda: me.tab.actions_label.text() == "TORQUE, from -2 to 2")
+    me.until(lambda: me.tab.actions_label.text() == "TORQUE from -2 to 2")
     me.pick("Set one of its arguments", "g")
     me.enter("1.6")
     assert me.universe.make().unwrapped.g == 1.6

@@ -1,6 +1,9 @@
+import numpy as np
 from PySide6.QtCore import Qt
 
+import toy_environments  # noqa: F401
 from worldloom_studio.ui.design.editors_panel import EditorsPanel
+from worldloom_studio.ui.play.action_pad import KeyButton
 
 Key = Qt.Key
 
@@ -43,6 +46,23 @@ def test_the_agent_is_driven_through_an_edit_to_its_death_and_again(open_window,
 
     user.press(Key.Key_P)
     assert user.panel(EditorsPanel).editor.title == "Map"
+
+
+def test_several_choices_are_selected_with_buttons_or_held_with_keys(open_window, qtbot):
+    user = open_window("gym:toy/Locks-v0")
+    tab = play(user)
+    user.until(lambda: tab.game)
+    allowed, masked = (int(pick(tab.game.action_mask[2:7])) for pick in (np.argmax, np.argmin))
+    dial = user.window.findChildren(KeyButton)[3:8]
+
+    qtbot.mouseClick(dial[masked], Qt.MouseButton.LeftButton)
+    type_keys(user, Key.Key_Space)
+    assert (tab.status.text(), tab.game.scene.step) == (f"action[1]={masked} cannot be played now.", 0)
+    qtbot.mouseClick(dial[allowed], Qt.MouseButton.LeftButton)
+    assert [button.isChecked() for button in dial] == [option == allowed for option in range(5)]
+    assert tab.pad.action_for("0", {"2", "0"}).tolist() == [1, allowed, 2]
+    type_keys(user, Key.Key_2)
+    assert tab.view.frame.scene.action == f"action[0]=1, action[1]={allowed}, action[2]=0"
 
 
 def test_the_keys_follow_the_pack_that_is_opened(open_window):

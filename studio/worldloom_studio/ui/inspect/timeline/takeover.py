@@ -43,7 +43,7 @@ class TakeoverPane(QWidget):
             "Enter": takeover.hand_back_to_agent,
         }
         self._key_actions["Esc"] = takeover.stop_driving
-        self.pad, self.hint_label = ActionPad([], []), wrapped_label()
+        self.pad, self.hint_label = ActionPad(), wrapped_label()
         self._pad_scroll_area = scrollable(self.pad)
         self._pad_scroll_area.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self._hand_back_button = self._make_button(
@@ -127,13 +127,11 @@ class TakeoverPane(QWidget):
         moment, refusal = self._inspection.moment, self._takeover.message
         if moment.universe is not self._pad_key:
             self._pad_key = moment.universe
-            self.pad = ActionPad(
-                key_bindings.discrete_bindings(moment.universe), key_bindings.continuous_bindings(moment.universe)
-            )
+            self.pad = ActionPad(key_bindings.play_controls(moment.universe))
             self.pad.action_chosen.connect(self._act)
             self._pad_scroll_area.setWidget(self.pad)
             restyle_all(self.pad, self._workspace.theme)
-        self.pad.set_action_mask(moment.action_mask >= moment.action_mask.any())
+        self.pad.set_action_mask(moment.universe.action_spec.effective_mask(moment.action_mask))
         self.hint_label.setText(refusal or _HINT)
         set_style_property(self.hint_label, "alert", "warning" if refusal else "")
 
