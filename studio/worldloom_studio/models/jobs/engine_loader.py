@@ -5,9 +5,10 @@ from collections.abc import Generator
 from importlib import import_module
 
 from worldloom import precompile
+from worldloom.errors import WorldloomError
+from worldloom.processes import ChildProcess, ProcessDied
 from worldloom_studio.models.jobs.gc_pause import gc_paused
 from worldloom_studio.models.jobs.job import Job
-from worldloom_studio.models.jobs.process import run_module
 
 DEFAULT_UNIVERSE = "village"
 
@@ -60,7 +61,15 @@ class EngineLoader(Job[None]):
 
 def _compile(kernels: list[str], noun: str, *, low_priority: bool = False) -> Generator[bool, None, None]:
     """Fill numba's cache from a subprocess, because compiling holds the GIL. Yields whether it is still running."""
-    return run_module(precompile.__name__, kernels, f"The {noun} could not be compiled", low_priority=low_priority)
+    with ChildProcess("worldloom.precompile:load_kernels", low_priority=low_priority) as process:
+        try:
+            for name in kernels:
+                yield True
+                yield from (True for _ in process.call(name, poll_seconds=_POLL_SECONDS))
+        except WorldloomError as error:
+            reason = f"\n{error.log}" if isinstance(error, ProcessDied) and error.log else f" {error}"
+            raise WorldloomError(f"The {noun} could not be compiled:{reason}") from None
+    yield False
 
 
 def _load(compile_jobs: list[Job[bool]], start_event: threading.Event | None) -> Generator[None, None, None]:

@@ -200,7 +200,7 @@ def test_a_range_that_makes_no_sense_is_refused_and_the_sweep_kept(open_studio, 
 
 
 def test_a_planner_that_cannot_be_compiled_is_said_in_the_doctor_s_tab(open_studio, engine, monkeypatch):
-    failing = Job(engine_loader._compile("worldloom.no_such_module", "planner"))
+    failing = Job(engine_loader._compile(["no_such_kernel"], "planner"))
     monkeypatch.setattr(engine, "planner_job", lambda: failing)
     studio = open_studio()
 

@@ -3,7 +3,7 @@
 import pytest
 from PySide6.QtCore import Qt
 
-from hands import Inspecting
+from editor_drivers import InspectorDriver
 from worldloom.universe import read_pack
 from worldloom_studio.models.forms.rows import ControlKind
 from worldloom_studio.models.workspace.document import Document
@@ -18,7 +18,7 @@ LEFT, PLAIN = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
 
 @pytest.fixture
 def village(open_window):
-    return Inspecting(open_window("village"), BED)
+    return InspectorDriver(open_window("village"), BED)
 
 
 def test_sliders_and_the_hours_bar_follow_drags_and_keys(village):
@@ -87,7 +87,7 @@ def test_a_refusal_and_a_problem_show_beside_their_fields(village):
 
 
 def test_a_new_affordance_is_set_up_without_typing_yaml(open_window):
-    inspecting = Inspecting(user := open_window(empty_universe()), ())
+    inspecting = InspectorDriver(user := open_window(empty_universe()), ())
     panel, qtbot = inspecting.panel, inspecting.qtbot
     user.click("Affordances", panel)
     user.click("Add to Affordances", panel)

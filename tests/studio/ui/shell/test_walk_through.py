@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 from PySide6.QtCore import Qt
 
-from hands import Inspecting, Mapper
+from editor_drivers import InspectorDriver, MapDriver
 from worldloom.universe import load, read_pack
 from worldloom_studio.ui.design.editors_panel import EditorsPanel
 from worldloom_studio.ui.design.outline import OutlinePanel
@@ -48,10 +48,10 @@ def test_a_newcomer_builds_plays_trains_undoes_redoes_and_saves_a_universe(user,
     user.open_tab("Meters")
     for _ in range(2):
         user.click("Add a meter", within=user.panel(OutlinePanel))
-    Inspecting(user).type("Base depletion, as a number", "0.015")
+    InspectorDriver(user).type("Base depletion, as a number", "0.015")
     picture("first-meters")
 
-    mapper = Mapper(user)
+    mapper = MapDriver(user)
     for name, cell in (("Bed", (1, 1)), ("Kitchen", (6, 2)), ("Well", (2, 6))):
         mapper.carry(mapper.tab.preset_palette, name, cell)
     mapper.tool("Paint walls")

@@ -3,7 +3,7 @@ from PySide6.QtCore import QPoint
 from PySide6.QtGui import QContextMenuEvent
 from PySide6.QtWidgets import QApplication, QLabel
 
-from hands import LEFT, PLAIN, Inspecting, Key
+from editor_drivers import LEFT, PLAIN, InspectorDriver, Key
 from worldloom.universe import editing
 from worldloom_studio.ui.design.editors_panel import EditorsPanel
 from worldloom_studio.ui.design.reports import ReportsPanel
@@ -125,7 +125,7 @@ def test_a_number_is_found_swept_read_and_set(open_window, write_pack):
 def test_a_right_click_in_a_form_or_the_text_balances_that_number(open_window):
     user = open_window("village")
     balance = user.studio.doctor.balance
-    line = Inspecting(user, DEPLETION).control("Base depletion")
+    line = InspectorDriver(user, DEPLETION).control("Base depletion")
 
     right_click(user, line, QPoint(5, 5), "Balance this number")
     assert (user.panel(EditorsPanel).editor.title, balance.sweep.number.path) == ("Balance", DEPLETION)

@@ -3,7 +3,7 @@ from PySide6.QtCore import QMimeData, QPoint, QPointF, Qt
 from PySide6.QtGui import QDragEnterEvent, QDropEvent, QWheelEvent
 from PySide6.QtWidgets import QApplication, QDoubleSpinBox
 
-from hands import Mapper
+from editor_drivers import MapDriver
 from worldloom_studio.models.workspace.templates import empty_universe
 from worldloom_studio.ui.town.map.camera import position_under
 from worldloom_studio.ui.town.outline_list import AFFORDANCE_MIME_TYPE
@@ -14,7 +14,7 @@ PLAIN, SHIFT, CONTROL = (getattr(Qt.KeyboardModifier, f"{name}Modifier") for nam
 
 @pytest.fixture
 def open_map(open_window):
-    return lambda pack: Mapper(open_window(pack))
+    return lambda pack: MapDriver(open_window(pack))
 
 
 def test_a_town_is_laid_out_from_nothing_with_the_pointer(open_map):

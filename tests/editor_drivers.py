@@ -11,7 +11,7 @@ Key, LEFT = Qt.Key, Qt.MouseButton.LeftButton
 PLAIN, SHIFT = Qt.KeyboardModifier.NoModifier, Qt.KeyboardModifier.ShiftModifier
 
 
-class Mapper:
+class MapDriver:
     """Works the Map tab. A place is a point of the space, or a QPoint of the view."""
 
     def __init__(self, user):
@@ -73,7 +73,7 @@ class Mapper:
         self.qtbot.mouseClick(self.user.buttons(name)[0], LEFT)
 
 
-class Inspecting:
+class InspectorDriver:
     def __init__(self, user, path=None):
         self.user, self.qtbot, self.document = user, user.qtbot, user.studio.workspace.document
         user.press(Qt.Key.Key_1)
