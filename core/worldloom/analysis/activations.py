@@ -1,130 +1,23 @@
-"""The activations of every layer of a network, at one moment and across an episode.
-
-The layers are called one by one, with no hooks, so any number of threads may share the network.
-"""
+"""The activations of a network's hidden layers across an episode, with its dead and saturated units."""
 
 import math
 from collections.abc import Generator, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
-from torch import Tensor
 
-from worldloom.agents import Policy
-from worldloom.analysis.network.layer_graph import GraphLayer, LayerGraph, layer_name
+from worldloom.analysis.episodes import Episode, Moment
+from worldloom.analysis.network.reader import ActivationReader, HiddenOutput, LayerOutputs
 from worldloom.generators import run_to_end
 from worldloom.worlds.protocol import Flags, Floats
 
-if TYPE_CHECKING:
-    from worldloom.analysis.episodes import Episode, Moment
+__all__ = ["Activity", "activity"]
 
-__all__ = ["ActivationReader", "Activity", "HiddenOutput", "activity"]
-
-CELL_SUFFIX, NORMED_SUFFIX = ":cell", ":passed"
-"""Suffixes of an LSTM layer's key, for its cell state and for its output after the layer norm."""
-
-LayerOutputs = dict[str, Floats]
-"""The output of each layer of a network, by the layer's key."""
-
-_INACTIVE_BELOW = 0.01
-_SATURATED_ABOVE = 0.95
 _SATURATED_FRACTION = 0.9
 _MAX_STORED_VALUES = 2**24
-_MAX_BATCH_VALUES = 2**20
-
-
-@dataclass(frozen=True)
-class HiddenOutput:
-    """One output of a hidden layer. An LSTM has two: its hidden state and its cell state."""
-
-    key: str
-    name: str
-    layer: GraphLayer
-
-    @property
-    def units(self) -> int:
-        return self.layer.shape[0]
-
-    @property
-    def can_saturate(self) -> bool:
-        return self.layer.kind == "memory" or self.layer.activation in ("tanh", "elu")
-
-    def per_unit(self, values: Floats) -> Floats:
-        """Reduce [B, *shape] to [B, units]. A channel counts as its strongest response anywhere in the image."""
-        flattened = values.reshape(len(values), self.units, -1)
-        return np.take_along_axis(flattened, np.abs(flattened).argmax(2)[..., None], 2)[..., 0]
-
-    def is_inactive(self, values: Floats) -> Flags:
-        return np.abs(values) <= (0 if self.layer.activation == "relu" else _INACTIVE_BELOW)
-
-    def is_saturated(self, values: Floats) -> Flags:
-        """Whether each value lies on a flat end of the activation function, where its gradient is nearly 0."""
-        if self.layer.activation == "elu":
-            return values < -_SATURATED_ABOVE
-        squashed = np.tanh(values) if self.key.endswith(CELL_SUFFIX) else values
-        return (np.abs(squashed) > _SATURATED_ABOVE) & self.can_saturate
-
-
-class ActivationReader:
-    """Runs a policy's network layer by layer, and returns every layer's output."""
-
-    def __init__(self, policy: Policy) -> None:
-        self.network = policy.network
-        self.graph = LayerGraph.of(self.network)
-        self.hidden_outputs = tuple(hidden for layer in self.graph.layers for hidden in _hidden_outputs(layer))
-        self._modules = dict(self.network.named_modules())
-
-    @property
-    def batch_size(self) -> int:
-        """The number of observations whose activations fit in a few megabytes."""
-        return max(1, min(256, _MAX_BATCH_VALUES // sum(layer.size for layer in self.graph.layers)))
-
-    def read_moment(self, moment: "Moment") -> LayerOutputs:
-        return {
-            key: batch[0] for key, batch in self.read(moment.observation[None], moment.thought.recurrent_state).items()
-        }
-
-    def read_moments(self, moments: Sequence["Moment"]) -> LayerOutputs:
-        recurrent_states = [
-            moment.thought.recurrent_state for moment in moments if moment.thought.recurrent_state is not None
-        ]
-        return self.read(
-            np.stack([moment.observation for moment in moments]),
-            torch.cat(recurrent_states) if recurrent_states else None,
-        )
-
-    @torch.inference_mode()
-    def read(self, observations: Floats, recurrent_state: Tensor | None = None) -> LayerOutputs:
-        """Return each layer's output [B, *shape] for observations [B, O]. A recurrent state of one is broadcast."""
-        network, count = self.network, len(observations)
-        remaining = network.preprocess(torch.tensor(observations, dtype=torch.float32))
-        recurrent_state = network.initial_recurrent_state(1) if recurrent_state is None else recurrent_state
-        states = iter(() if recurrent_state is None else recurrent_state.expand(count, -1, -1).unbind(1))
-        outputs: dict[str, Tensor] = {}
-        for layer in self.graph.layers:
-            if layer.kind == "input":
-                outputs[layer.key], remaining = (
-                    remaining[:, : layer.size].unflatten(1, layer.shape),
-                    remaining[:, layer.size :],
-                )
-                continue
-            module, sources = (
-                self._modules[layer.module_name],
-                [outputs.get(key + NORMED_SUFFIX, outputs[key]) for key in layer.sources],
-            )
-            inputs = sources[0] if layer.is_image else torch.cat([values.flatten(1) for values in sources], 1)
-            if layer.kind == "memory":
-                outputs[layer.key], outputs[layer.key + CELL_SUFFIX] = module(inputs, (next(states), next(states)))
-                if network.lstm and module is network.lstm.cells[-1]:
-                    outputs[layer.key + NORMED_SUFFIX] = network.lstm.norm(outputs[layer.key])
-            elif layer.skip:
-                outputs[layer.key] = module(inputs, outputs[layer.skip])
-            else:
-                outputs[layer.key] = module(inputs)[:, output_rows(layer)]
-        return {key: values.numpy() for key, values in outputs.items()}
 
 
 @dataclass(frozen=True, eq=False)
@@ -145,7 +38,7 @@ class Activity:
         return self.moment_indices[maxima[np.argsort(-values[maxima], kind="stable")[:most]]].tolist()
 
     @classmethod
-    def gather(cls, episode: "Episode") -> Generator[None, None, dict[str, Self]]:
+    def gather(cls, episode: Episode) -> Generator[None, None, dict[str, Self]]:
         """Return the activity of every hidden output, by key. Yields after each batch, so that a caller can cancel."""
         reader, count = ActivationReader(episode.policy), len(episode.moments)
         stride = max(1, math.ceil(count * sum(hidden.units for hidden in reader.hidden_outputs) / _MAX_STORED_VALUES))
@@ -154,7 +47,7 @@ class Activity:
         saturated_counts = {hidden: np.zeros(hidden.units) for hidden in reader.hidden_outputs}
         for start in range(0, len(moments), reader.batch_size):
             batch = slice(start, start + reader.batch_size)
-            outputs = reader.read_moments(moments[batch])
+            outputs = read_moments(reader, moments[batch])
             for hidden, values in unit_values.items():
                 batch_values = outputs[hidden.key]
                 values[batch] = hidden.per_unit(batch_values)
@@ -171,21 +64,21 @@ class Activity:
         return activities
 
 
-def activity(episode: "Episode") -> dict[str, Activity]:
+def activity(episode: Episode) -> dict[str, Activity]:
     """Return the activations of each hidden layer across an episode, by the layer's key."""
     return run_to_end(Activity.gather(episode))
 
 
-def output_rows(layer: GraphLayer) -> slice:
-    """Return the rows of its module's output that belong to a layer. A critic may be the policy head's last row."""
-    return slice(-1, None) if layer.module_name != layer.key else slice(layer.shape[0])
+def read_moments(reader: ActivationReader, moments: Sequence[Moment]) -> LayerOutputs:
+    recurrent_states = [
+        moment.thought.recurrent_state for moment in moments if moment.thought.recurrent_state is not None
+    ]
+    return reader.read(
+        np.stack([moment.observation for moment in moments]),
+        torch.cat(recurrent_states) if recurrent_states else None,
+    )
 
 
-def _hidden_outputs(layer: GraphLayer) -> list[HiddenOutput]:
-    name = layer_name(layer.key)
-    if layer.kind == "memory":
-        return [
-            HiddenOutput(layer.key, f"{name} hidden", layer),
-            HiddenOutput(layer.key + CELL_SUFFIX, f"{name} cell", layer),
-        ]
-    return [] if layer.kind in ("input", "output") else [HiddenOutput(layer.key, name, layer)]
+def read_moment(reader: ActivationReader, moment: Moment) -> LayerOutputs:
+    """Return each layer's output at one moment, with no batch axis."""
+    return {key: batch[0] for key, batch in read_moments(reader, [moment]).items()}

@@ -17,7 +17,7 @@ from worldloom.agents import Policy
 from worldloom.analysis.events import EpisodeEvent, OngoingRefusal, events_between
 from worldloom.analysis.ledger import Ledger
 from worldloom.analysis.network.activation_overlay import with_activations
-from worldloom.analysis.search.tree_report import TreeReport
+from worldloom.analysis.network.tree_report import TreeReport
 from worldloom.generators import run_to_end
 from worldloom.runs import Run
 from worldloom.training.recording.playback import recorded_worlds

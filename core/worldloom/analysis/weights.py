@@ -8,9 +8,9 @@ from numpy.typing import NDArray
 
 from worldloom.agents import Policy
 from worldloom.agents.networks.prediction import ScalarHead, signed_parabolic
-from worldloom.analysis.activations import output_rows
 from worldloom.analysis.network.layer_graph import GraphLayer, LayerGraph, layer_name
-from worldloom.analysis.network.summary_graph import channel_names
+from worldloom.analysis.network.reader import output_rows
+from worldloom.analysis.summary_graph import channel_names
 from worldloom.errors import WorldloomError
 from worldloom.worlds.protocol import Floats
 

@@ -2,11 +2,11 @@
 
 from worldloom.runs import compare
 from worldloom.runs.checkpoints import Checkpoint, CheckpointChoice, CheckpointSummary
+from worldloom.runs.exports.csv_export import write_csv
+from worldloom.runs.exports.tensorboard_export import write_tensorboard
 from worldloom.runs.manage import fork, list_runs, rename, trash
 from worldloom.runs.manifest import Manifest
-from worldloom.runs.metrics.csv_export import write_csv
 from worldloom.runs.metrics.log import Curves, Mark
-from worldloom.runs.metrics.tensorboard_export import write_tensorboard
 from worldloom.runs.recordings import RecordedEpisode, RecordingFilter
 from worldloom.runs.run import Run, next_run_path
 from worldloom.runs.storage.versioned_json import NewerFormat

@@ -29,10 +29,10 @@ from worldloom.runs.checkpoints import (
 )
 from worldloom.runs.create import claim_run_folder, mark_created
 from worldloom.runs.demonstrations import DEMONSTRATION_SUFFIX, Demonstration
+from worldloom.runs.exports.tensorboard_export import TensorBoardWriter
 from worldloom.runs.manifest import Manifest
 from worldloom.runs.metrics.log import MetricLog
 from worldloom.runs.metrics.repair import repair_metrics
-from worldloom.runs.metrics.tensorboard_export import TensorBoardWriter
 from worldloom.runs.recordings import EpisodeRecord, encode_recording, remove_recordings, store_recording
 from worldloom.runs.run import Run
 from worldloom.runs.storage.folder_tracker import FolderTracker

@@ -11,7 +11,7 @@ from pathlib import Path
 from worldloom.errors import WorldloomError
 from worldloom.ownership import SWEEP_CURVES, SWEEP_RESULTS
 from worldloom.runs import compare
-from worldloom.runs.metrics.csv_export import csv_writer, escape_formula
+from worldloom.runs.exports.csv_export import csv_writer, escape_formula
 from worldloom.sweeps.spec import ScoreMetric, SweepRun
 from worldloom.sweeps.sweep import Sweep
 from worldloom.universe import Universe, load

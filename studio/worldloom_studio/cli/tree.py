@@ -12,7 +12,7 @@ from worldloom.universe import Universe
 from worldloom_studio.cli.console import CheckpointOption, JsonOption, err, out, parse_checkpoint_choice, print_json
 
 if TYPE_CHECKING:
-    from worldloom.analysis.search.tree_report import TreeReport
+    from worldloom.analysis.network.tree_report import TreeReport
 
 BranchJson = dict[str, Any]
 

@@ -5,9 +5,10 @@ import torch
 from worldloom.agents import Policy
 from worldloom.agents.networks.network import Network
 from worldloom.analysis import activations
-from worldloom.analysis.activations import ActivationReader, Activity, activity
+from worldloom.analysis.activations import Activity, activity, read_moment
 from worldloom.analysis.episodes import Episode, play_moments
-from worldloom.analysis.network.summary_graph import SummaryGraph, group_inputs
+from worldloom.analysis.network.reader import ActivationReader
+from worldloom.analysis.summary_graph import SummaryGraph, group_inputs
 from worldloom.analysis.weights import weights_of
 from worldloom.errors import WorldloomError
 from worldloom.universe import load
@@ -49,7 +50,7 @@ def test_the_probe_computes_what_the_network_does_and_every_weight_has_a_name(pa
     policy = untrained(pack, architecture)
     moment, probe = opening(pack, policy).moments[-1], ActivationReader(policy)
 
-    values = probe.read_moment(moment)
+    values = read_moment(probe, moment)
 
     scores, value = (values[part.key] for part in probe.graph.layers if part.kind == "output")
     assert (scores, value[0]) == (
@@ -103,7 +104,7 @@ def test_an_edge_carries_weight_times_value_and_the_units_that_matter_most_are_k
     moment, circuit = opening("gym:CartPole-v1", policy).moments[0], SummaryGraph(policy)
     excerpt = circuit.subgraph({"input:": 1, "layers.0": 2, "head": 2, "head:value": 1})
 
-    flow = excerpt.activations(circuit.reader.read_moment(moment))
+    flow = excerpt.activations(read_moment(circuit.reader, moment))
 
     position = moment.observation[0]
     assert [node.name for key in ("input:", "layers.0") for node in excerpt.nodes[key]] == [

@@ -1,10 +1,11 @@
 import numpy as np
 import pytest
 
-from worldloom.analysis.activations import ActivationReader
+from worldloom.analysis.activations import read_moment
 from worldloom.analysis.attribution import explain
 from worldloom.analysis.elo import fit_ratings, tournament
 from worldloom.analysis.episodes import Episode, play_moments
+from worldloom.analysis.network.reader import ActivationReader
 from worldloom.analysis.search.forecasts import forecasts
 from worldloom.training import load_policy, play
 
@@ -27,7 +28,7 @@ def test_each_move_of_an_episode_has_the_tree_that_chose_it(trained, kind):
     assert episode.moments[-1].thought.tree_report is None
 
     first = episode.moments[1]
-    assert ActivationReader(episode.policy).read_moment(first)["head.value"][0] == pytest.approx(
+    assert read_moment(ActivationReader(episode.policy), first)["head.value"][0] == pytest.approx(
         first.thought.value, abs=1e-4
     )
     assert explain(first, episode.policy).is_complete

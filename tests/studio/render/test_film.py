@@ -12,8 +12,8 @@ from PySide6.QtCore import QRectF
 
 from worldloom.agents import Policy
 from worldloom.analysis import episodes
-from worldloom.analysis.network.summary_graph import SummaryGraph
 from worldloom.analysis.sources import from_checkpoint
+from worldloom.analysis.summary_graph import SummaryGraph
 from worldloom.errors import WorldloomError
 from worldloom_studio.models.film.settings import OVERLAYS, FilmSettings
 from worldloom_studio.models.film.takes import Film, completed, shoot

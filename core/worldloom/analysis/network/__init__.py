@@ -1,1 +1,1 @@
-"""A network as a graph of layers and units, for diagrams and overlays."""
+"""What a network does with one observation: its layers, their activations, and the tree that it searches."""

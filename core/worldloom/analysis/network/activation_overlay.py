@@ -8,7 +8,7 @@ from torch import Tensor
 
 from worldloom.agents import Policy
 from worldloom.agents.networks.network import Network
-from worldloom.analysis.activations import ActivationReader
+from worldloom.analysis.network.reader import ActivationReader
 from worldloom.worlds.protocol import Floats
 from worldloom.worlds.scene import FrozenArray, RagdollScene, Scene
 

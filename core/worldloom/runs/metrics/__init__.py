@@ -1,1 +1,1 @@
-"""A run's curves: their SQLite log, its repair, and their export as CSV or for TensorBoard."""
+"""A run's curves: their SQLite log, and its repair."""

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from worldloom.analysis.search.tree_report import TreeReport
+    from worldloom.analysis.network.tree_report import TreeReport
     from worldloom.search.mcts.tree import Branch
 
 _REPLAY_SECONDS = 6

@@ -7,10 +7,11 @@ from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QPen
 
 from worldloom.agents import Policy
-from worldloom.analysis.activations import LayerOutputs
+from worldloom.analysis.activations import read_moment
 from worldloom.analysis.episodes import Moment
 from worldloom.analysis.network.layer_graph import GraphLayer
-from worldloom.analysis.network.summary_graph import GraphActivations, SummaryGraph, UnitNode
+from worldloom.analysis.network.reader import LayerOutputs
+from worldloom.analysis.summary_graph import GraphActivations, SummaryGraph, UnitNode
 from worldloom_studio.models.formatting import format_compact
 from worldloom_studio.render import colormap
 from worldloom_studio.render.canvas import (
@@ -63,7 +64,7 @@ class ActivationPainter:
     def paint(self, canvas: Canvas, rect: QRectF, moment: Moment, values: LayerOutputs | None = None) -> None:
         """Paint the network at `moment`. Pass the layers' activations as `values` if they are already computed."""
         layout = self.lay_out(canvas, rect)
-        activations = layout.subgraph.activations(values or self.graph.reader.read_moment(moment))
+        activations = layout.subgraph.activations(values or read_moment(self.graph.reader, moment))
         self._edge_layer.paint(canvas, rect, layout, self._paint_all_edges)
         self._paint_strongest_edges(canvas, activations)
         self._label_layer.paint(canvas, rect, layout, lambda canvas: _paint_labels(canvas, layout))

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from PySide6.QtCore import QPointF, QRectF
 
 from worldloom.analysis.network.layer_graph import GraphLayer
-from worldloom.analysis.network.summary_graph import SummaryGraph
+from worldloom.analysis.summary_graph import SummaryGraph
 from worldloom_studio.render.canvas import FontCache, clamp
 
 CAPTION_HEIGHT = 26

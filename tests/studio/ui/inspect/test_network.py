@@ -10,8 +10,8 @@ from PySide6.QtGui import QImage, QPainter
 
 from worldloom.analysis.episodes import Episode
 from worldloom.analysis.maps import everywhere
-from worldloom.analysis.network.summary_graph import SummaryGraph
 from worldloom.analysis.sources import from_checkpoint
+from worldloom.analysis.summary_graph import SummaryGraph
 from worldloom.analysis.weights import weights_of
 from worldloom.training import load_policy
 from worldloom_studio.models.inspect.network import activations

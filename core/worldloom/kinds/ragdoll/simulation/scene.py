@@ -67,7 +67,7 @@ class RagdollSceneBuilder:
             self._ragdoll.lifespan + int(agent.extra),
             action=f"{agent.step / CONTROL_HZ:.1f} s" if agent.step else None,
             reward=float(agent.reward),
-            ending=None if ending is None else self._ragdoll.explainer[ending].label,
+            ending=None if ending is None else self._ragdoll.endings[ending].label,
             died=ending not in (None, RagdollEnding.PASSED),
             pace=CONTROL_HZ,
         )

@@ -2,8 +2,9 @@
 
 from functools import partial
 
-from worldloom.analysis.activations import ActivationReader, LayerOutputs
+from worldloom.analysis.activations import read_moment
 from worldloom.analysis.episodes import Moment
+from worldloom.analysis.network.reader import ActivationReader, LayerOutputs
 from worldloom_studio.models.inspect.inspection import InspectionModel
 from worldloom_studio.models.jobs.debounced import DebouncedJob
 
@@ -29,4 +30,4 @@ class ActivationsModel:
         return True
 
     def _read(self, moment: Moment) -> tuple[Moment, LayerOutputs]:
-        return moment, self._probe.read_moment(moment)
+        return moment, read_moment(self._probe, moment)

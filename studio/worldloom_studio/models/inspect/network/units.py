@@ -5,9 +5,10 @@ from functools import partial
 
 import numpy as np
 
-from worldloom.analysis.activations import ActivationReader, Activity, HiddenOutput
+from worldloom.analysis.activations import Activity
 from worldloom.analysis.episodes import Episode
 from worldloom.analysis.maps import MapSurvey
+from worldloom.analysis.network.reader import ActivationReader, HiddenOutput
 from worldloom.worlds.protocol import Floats
 from worldloom_studio.models.formatting import join_dotted
 from worldloom_studio.models.inspect.custom_overlay import CustomOverlay

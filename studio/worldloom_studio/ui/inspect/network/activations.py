@@ -5,8 +5,9 @@ from functools import partial
 import numpy as np
 from PySide6.QtWidgets import QBoxLayout, QSizePolicy
 
-from worldloom.analysis.activations import ActivationReader, Activity
+from worldloom.analysis.activations import Activity
 from worldloom.analysis.episodes import Moment
+from worldloom.analysis.network.reader import ActivationReader
 from worldloom_studio.models.inspect.inspection import InspectedEpisode, InspectionModel
 from worldloom_studio.models.inspect.network import units
 from worldloom_studio.models.inspect.network.activations import ActivationsModel

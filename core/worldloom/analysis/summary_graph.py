@@ -9,9 +9,10 @@ from numpy.typing import NDArray
 
 from worldloom.agents import Policy
 from worldloom.agents.networks.prediction import ScalarHead
-from worldloom.analysis.activations import NORMED_SUFFIX, ActivationReader, LayerOutputs, output_rows
+from worldloom.analysis.activations import read_moments
 from worldloom.analysis.episodes import Moment
 from worldloom.analysis.network.layer_graph import GraphLayer
+from worldloom.analysis.network.reader import NORMED_SUFFIX, ActivationReader, LayerOutputs, output_rows
 from worldloom.worlds.protocol import Floats
 
 _SAMPLED_MOMENTS = 48
@@ -58,7 +59,7 @@ class SummaryGraph:
             edge: weights for layer in self.layers.values() for edge, weights in self._incoming_weights(layer)
         }
         count = min(_SAMPLED_MOMENTS, self.reader.batch_size)
-        sampled = self.reader.read_moments(moments[:: len(moments) // count + 1]) if len(moments) > 1 else {}
+        sampled = read_moments(self.reader, moments[:: len(moments) // count + 1]) if len(moments) > 1 else {}
         names = iter(policy.network.spec.input_names)
         self.nodes: dict[str, list[UnitNode]] = {}
         for key, layer in self.layers.items():

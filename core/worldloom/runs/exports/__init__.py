@@ -1,0 +1,1 @@
+"""A run's metrics as files for other tools."""
