@@ -16,9 +16,9 @@ from worldloom.kinds.town.compiler.geometry import Point
 from worldloom.kinds.town.tables import ActionKind
 from worldloom_studio.models.formatting import format_compact, join_dotted, join_truncated, pluralise
 from worldloom_studio.models.inspect.custom_overlay import CustomOverlay
+from worldloom_studio.models.inspect.debounced import DebouncedJob
 from worldloom_studio.models.inspect.habit_rollouts import episodes_text, habits_of
 from worldloom_studio.models.inspect.inspection import InspectedEpisode, InspectionModel
-from worldloom_studio.models.jobs.debounced import DebouncedJob
 
 Values = NDArray[np.float64]
 Glyph = Point | str | None

@@ -8,8 +8,8 @@ from worldloom.analysis.attribution import Attribution, explain
 from worldloom.analysis.episodes import Moment
 from worldloom_studio.models.formatting import format_signed, join_dotted
 from worldloom_studio.models.inspect.action_bars import action_rows, attribution_rows, outcome_text, value_text
+from worldloom_studio.models.inspect.debounced import DebouncedJob
 from worldloom_studio.models.inspect.inspection import InspectedEpisode, InspectionModel
-from worldloom_studio.models.jobs.debounced import DebouncedJob
 from worldloom_studio.models.workspace.workspace import Workspace
 from worldloom_studio.ui.inspect.commands import InspectCommands
 from worldloom_studio.ui.inspect.decision_bars import DecisionBars

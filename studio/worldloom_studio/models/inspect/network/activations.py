@@ -5,8 +5,8 @@ from functools import partial
 from worldloom.analysis.activations import read_moment
 from worldloom.analysis.episodes import Moment
 from worldloom.analysis.network.reader import ActivationReader, LayerOutputs
+from worldloom_studio.models.inspect.debounced import DebouncedJob
 from worldloom_studio.models.inspect.inspection import InspectionModel
-from worldloom_studio.models.jobs.debounced import DebouncedJob
 
 _MAX_SYNC_PARAMETERS = 2_000_000
 """A network with more parameters takes too long to evaluate between two frames."""

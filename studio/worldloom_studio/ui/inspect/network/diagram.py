@@ -7,9 +7,9 @@ from PySide6.QtGui import QKeyEvent, QMouseEvent
 
 from worldloom.analysis.network.layer_graph import GraphLayer, layer_name
 from worldloom_studio.models.formatting import format_compact, join_dotted
+from worldloom_studio.models.inspect.debounced import DebouncedJob
 from worldloom_studio.models.inspect.inspection import InspectionModel
 from worldloom_studio.models.inspect.network.activations import ActivationsModel
-from worldloom_studio.models.jobs.debounced import DebouncedJob
 from worldloom_studio.render.canvas import CENTER, Canvas, inset, translucent
 from worldloom_studio.render.colormap import sign_color
 from worldloom_studio.render.network.activations import ActivationPainter

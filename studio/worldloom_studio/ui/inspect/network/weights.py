@@ -9,9 +9,9 @@ from PySide6.QtWidgets import QSizePolicy
 
 from worldloom.analysis.network.layer_graph import LayerGraph, layer_name
 from worldloom_studio.models.formatting import format_compact, format_signed
+from worldloom_studio.models.inspect.debounced import DebouncedJob
 from worldloom_studio.models.inspect.inspection import InspectedEpisode, InspectionModel
 from worldloom_studio.models.inspect.network.weights import WeightsModel, WeightsSummary
-from worldloom_studio.models.jobs.debounced import DebouncedJob
 from worldloom_studio.render import colormap
 from worldloom_studio.render.canvas import CENTER, LEFT, RIGHT, Canvas
 from worldloom_studio.ui.inspect.commands import InspectCommands

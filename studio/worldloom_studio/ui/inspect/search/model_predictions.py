@@ -6,8 +6,8 @@ from PySide6.QtWidgets import QWidget
 
 from worldloom.analysis.search.forecasts import Forecast, forecasts
 from worldloom_studio.models.formatting import format_value
+from worldloom_studio.models.inspect.debounced import DebouncedJob
 from worldloom_studio.models.inspect.inspection import InspectionModel
-from worldloom_studio.models.jobs.debounced import DebouncedJob
 from worldloom_studio.render.canvas import RIGHT, Canvas, FontCache
 from worldloom_studio.theme import DARK, Theme
 from worldloom_studio.ui.inspect.commands import InspectCommands
