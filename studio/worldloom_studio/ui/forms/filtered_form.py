@@ -6,7 +6,7 @@ from typing import Any
 from worldloom.universe.findings import PackPath
 from worldloom_studio.models.design.network.form_model import DefaultsFormModel
 from worldloom_studio.models.workspace.workspace import Workspace
-from worldloom_studio.ui.forms import SchemaForm
+from worldloom_studio.ui.forms.form import SchemaForm
 from worldloom_studio.ui.workspace.edit_commands import EditCommands
 
 

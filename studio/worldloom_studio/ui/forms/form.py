@@ -148,7 +148,7 @@ class SchemaForm(QWidget):
             QWidget.setTabOrder(first, second)
 
     def _make_row_widget(self, row: FormRow) -> RowWidget:
-        row_widget = make_row_widget(self, row)
+        row_widget = make_row_widget(self, row, parent=self)
         restyle_all(row_widget, self._workspace.theme)
         row_widget.set_row(row)
         return row_widget

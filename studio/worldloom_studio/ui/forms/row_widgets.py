@@ -1,23 +1,20 @@
 """The widgets for the rows of a form, each with its label, inputs, buttons and problem message."""
 
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
-from PySide6.QtCore import QEvent, QObject, Qt
+from PySide6.QtCore import QEvent, QObject, QPoint, Qt
 from PySide6.QtGui import QContextMenuEvent, QEnterEvent, QFocusEvent, QKeyEvent, QPaintEvent
 from PySide6.QtWidgets import QApplication, QBoxLayout, QLineEdit, QMenu, QSizePolicy, QWidget
 
 from worldloom_studio.models.formatting import elide
-from worldloom_studio.models.forms.form_model import adds_by_menu
+from worldloom_studio.models.forms.form_model import FormModel, adds_by_menu
 from worldloom_studio.models.forms.rows import ControlKind, FormRow
 from worldloom_studio.ui.forms import fields
 from worldloom_studio.ui.forms.grid_pickers import ColorPicker, IconPicker
 from worldloom_studio.ui.forms.hours import HoursBar
 from worldloom_studio.ui.widgets.controls import Button, ElidedLabel, hbox, plain_tooltip, set_style_property, vbox
 from worldloom_studio.ui.widgets.editor_widgets import is_tab_stop, wrapped_label
-
-if TYPE_CHECKING:
-    from worldloom_studio.ui.forms.form import SchemaForm
 
 _LABEL_WIDTH, _BUTTON_WIDTH, _INDENT = 98, 22, 10
 _FIELD_CLASSES = {
@@ -42,11 +39,26 @@ def reuse_key(row: FormRow) -> tuple[object, ...]:
     return row.path, row.depth, row.entry is None, row.can_add, *(part.control for part in row.parts)
 
 
+class RowOwner(Protocol):
+    """The form to which a row sends what the user does."""
+
+    model: FormModel
+
+    def select(self, row: FormRow) -> None: ...
+    def follow_link(self, link: FormRow) -> None: ...
+    def commit(self, row: FormRow, value: object, merge_key: object = None) -> None: ...
+    def add(self, row: FormRow, option: str | None = None) -> None: ...
+    def remove(self, row: FormRow) -> None: ...
+    def move_entry(self, row: FormRow, step: int) -> None: ...
+    def show_context_menu(self, menu: QMenu, row: FormRow, global_point: QPoint) -> None: ...
+    def revert(self) -> None: ...
+
+
 class RowWidget(QWidget):
     """The base class of the widgets that show one `FormRow`."""
 
-    def __init__(self, form: "SchemaForm", row: FormRow) -> None:
-        super().__init__(form)
+    def __init__(self, form: RowOwner, row: FormRow, parent: QWidget) -> None:
+        super().__init__(parent)
         self.form, self.row = form, row
         self.controls: dict[int, Any] = {}
         """The input widgets, by the index of their part in `row.parts`."""
@@ -246,7 +258,7 @@ class NoteRowWidget(RowWidget):
         self._button.setVisible(bool(row.value))
 
 
-def make_row_widget(form: "SchemaForm", row: FormRow) -> RowWidget:
+def make_row_widget(form: RowOwner, row: FormRow, parent: QWidget) -> RowWidget:
     """Create the widget that suits the row's kind of control."""
     classes = {
         ControlKind.HEADING: HeadingRowWidget,
@@ -254,7 +266,7 @@ def make_row_widget(form: "SchemaForm", row: FormRow) -> RowWidget:
         ControlKind.MORE: LinkRowWidget,
         ControlKind.NOTE: NoteRowWidget,
     }
-    return classes.get(row.control, ValueRowWidget)(form, row)
+    return classes.get(row.control, ValueRowWidget)(form, row, parent)
 
 
 class _RowButton(Button):
