@@ -1,4 +1,4 @@
-"""The panels of Inspect and Record, each a few views behind tabs. To add a view, list it here."""
+"""The panels of Inspect, each a few views behind tabs. To add a view, list it here."""
 
 import pkgutil
 from collections.abc import Callable
@@ -178,15 +178,3 @@ class FatePanel(InspectPanel):
     tab_conditions = {"Ledger": _is_not_game, "Elo": lambda episode: episode.universe.players == 2}
     game_titles = {"Why it died": "Outcome", "Deaths": "Losses"}
     placeholder_text = "How the episode ended appears here, and what led to it."
-
-
-class PlayerPanel(InspectPanel):
-    title = "Player"
-    views = {"Player": "record.player:PlayerView"}
-    placeholder_text = "An episode appears here, to play, trim and keep."
-
-
-class ExportPanel(InspectPanel):
-    title = "Export"
-    views = {"Video": "film.export_view:ExportView"}
-    placeholder_text = "A preview of the video appears here, with its format, size and overlays."

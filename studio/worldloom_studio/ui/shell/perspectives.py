@@ -11,8 +11,10 @@ from worldloom_studio.ui.design.inspector import InspectorPanel
 from worldloom_studio.ui.design.outline import OutlinePanel
 from worldloom_studio.ui.design.reports import ReportsPanel
 from worldloom_studio.ui.design.text_panel import TextPanel
+from worldloom_studio.ui.film.export_panel import ExportPanel
 from worldloom_studio.ui.inspect import panels
 from worldloom_studio.ui.record.browser import BrowserPanel
+from worldloom_studio.ui.record.player_panel import PlayerPanel
 from worldloom_studio.ui.runs.panel import RunsPanel
 from worldloom_studio.ui.train.curriculum import CurriculumPanel
 from worldloom_studio.ui.train.curves import CurvesPanel
@@ -77,8 +79,8 @@ PERSPECTIVES = (
         "Record",
         (
             DockColumn(27, {BrowserPanel: 100}),
-            DockColumn(45, {panels.PlayerPanel: 100}),
-            DockColumn(28, {panels.ExportPanel: 100}),
+            DockColumn(45, {PlayerPanel: 100}),
+            DockColumn(28, {ExportPanel: 100}),
         ),
         lambda studio: inspection_status(studio.inspection),
     ),

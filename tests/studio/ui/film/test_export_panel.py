@@ -2,7 +2,7 @@ import imageio_ffmpeg
 import pytest
 from PySide6.QtCore import QPoint, Qt
 
-from worldloom_studio.ui.inspect.panels import ExportPanel
+from worldloom_studio.ui.film.export_panel import ExportPanel
 
 
 @pytest.fixture

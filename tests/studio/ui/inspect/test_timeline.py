@@ -10,7 +10,9 @@ from worldloom.runs.recordings import MANUAL_NUMBERS
 from worldloom.training.recording.playback import replay
 from worldloom_studio.models.inspect.breakpoints import Breakpoint
 from worldloom_studio.models.inspect.inspection import EpisodeSource
-from worldloom_studio.ui.inspect.panels import DecisionPanel, ExportPanel, PlayerPanel, TimelinePanel
+from worldloom_studio.ui.film.export_panel import ExportPanel
+from worldloom_studio.ui.inspect.panels import DecisionPanel, TimelinePanel
+from worldloom_studio.ui.record.player_panel import PlayerPanel
 
 Key, LEFT_BUTTON = Qt.Key, Qt.MouseButton.LeftButton
 

@@ -6,8 +6,8 @@ from PySide6.QtGui import QImage
 
 from worldloom.runs import Run, recordings
 from worldloom.training.recording.playback import replay
-from worldloom_studio.ui.inspect.panels import PlayerPanel
 from worldloom_studio.ui.record.browser import BrowserPanel
+from worldloom_studio.ui.record.player_panel import PlayerPanel
 
 FIRST = recordings.MANUAL_NUMBERS.start
 LEFT, PLAIN = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
