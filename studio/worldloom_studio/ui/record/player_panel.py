@@ -1,4 +1,4 @@
-"""The Player panel of the Record perspective. Its view needs torch, so it is imported when first shown."""
+"""The Player panel of the Record perspective."""
 
 from worldloom_studio.ui.inspect.panels import InspectPanel
 
