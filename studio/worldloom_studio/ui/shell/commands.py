@@ -15,6 +15,7 @@ from worldloom_studio.ui.benchmark.dialog import BenchmarkDialog
 from worldloom_studio.ui.deploy.commands import DeployCommands
 from worldloom_studio.ui.inspect.commands import InspectCommands
 from worldloom_studio.ui.shell.about import AboutDialog
+from worldloom_studio.ui.sweeps import SweepDialog
 from worldloom_studio.ui.town.doctor.commands import DoctorCommands
 from worldloom_studio.ui.train.commands import TrainCommands
 from worldloom_studio.ui.train.live_commands import LiveViewCommands
@@ -82,8 +83,6 @@ class StudioCommands(CommandGroup):
 
     def show_sweep(self, folder: Path | None = None) -> None:
         """Show the Sweep dialog, and open the sweep in `folder` if given."""
-        from worldloom_studio.ui.sweeps import SweepDialog  # The window starts sooner without it.
-
         dialog = self._show_dialog(SweepDialog, prompts=self._prompts)
         if folder:
             dialog.model.open(folder)
