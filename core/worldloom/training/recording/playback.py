@@ -128,7 +128,7 @@ class PlaybackWorld:
         return (world for _ in world.replay_trace(trace, first))
 
     def _require_same_end(self, episode: RecordedEpisode, start: Arrays, actions: NDArray[Any]) -> None:
-        """Raise NotRepeated unless the actions give the recorded length, return and ending.
+        """Raise ReplayMismatch unless the actions give the recorded length, return and ending.
 
         A recording of format 1 has no trace, so nothing else can tell a false replay.
         """

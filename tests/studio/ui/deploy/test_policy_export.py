@@ -1,4 +1,5 @@
 import psutil
+import pytest
 import torch
 from PySide6.QtCore import Qt
 
@@ -43,6 +44,18 @@ def test_the_file_menu_exports_the_open_runs_policy_or_says_why_not(open_window,
     user.choose("File", "Export the policy as C")
     user.until(lambda: "recurrent" in user.notice() and user.studio.workspace.notice.is_error)
     assert not user.answers.path.exists()
+
+
+def test_the_file_menu_exports_onnx_from_another_process(open_window, trained, tmp_path):
+    onnxruntime = pytest.importorskip("onnxruntime")
+    user = open_window(trained("recurrent").path)
+    user.until(user.window.commands.deploy.export_policy[0].isEnabled)
+
+    user.answers.path = tmp_path / "policy.onnx"
+    user.choose("File", "Export the policy as ONNX")
+    user.until(lambda: "onnxruntime acts as torch does" in user.notice())
+
+    assert "memory" in [entry.name for entry in onnxruntime.InferenceSession(user.answers.path).get_inputs()]
 
 
 def test_the_tool_measures_the_unsaved_text_and_lists_each_figure_against_its_target(open_window, monkeypatch):
