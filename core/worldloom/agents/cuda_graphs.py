@@ -5,7 +5,7 @@ A graph repeats the operations that a function launched once, on the same addres
 - change tensors in place, and rebind no attribute;
 - never read a tensor's value on the host, nor make a tensor from host data;
 - get every Python number that changes between calls from `graph_scalar` or `graph_index`;
-- update counters and other Python state through `on_host`;
+- update counters and other Python state through `on_host` or `increment_on_host`;
 - branch only on its arguments, on `variant`, and on what stays fixed until `CudaGraphCache.clear`.
 
 On other devices the function is simply called, and `graph_scalar` and `graph_index` return plain numbers.
@@ -83,6 +83,11 @@ def on_host(call: Callable[[], object]) -> None:
         call()
     else:
         _capture.graph.host_calls.append(call)
+
+
+def increment_on_host(owner: object, attribute: str, amount: float = 1) -> None:
+    """Add to a number that is an attribute of `owner`, through `on_host`."""
+    on_host(lambda: setattr(owner, attribute, getattr(owner, attribute) + amount))
 
 
 def graph_scalar(read: Callable[[], float]) -> Any:

@@ -6,13 +6,15 @@ sync with a GPU to read the learning rate, and are written out here.
 """
 
 import math
+from collections.abc import Iterator
+from itertools import islice
 
 import torch
 from torch import Tensor, nn
 from torch.nn.utils import parameters_to_vector, vector_to_parameters
 from torch.optim.adam import adam
 
-from worldloom.agents.cuda_graphs import graph_scalar, on_host
+from worldloom.agents.cuda_graphs import graph_scalar, increment_on_host, on_host
 from worldloom.agents.gradient_stats import GradientStats
 from worldloom.agents.state import Stateful
 from worldloom.universe.schema.brain import Optimizer, Schedule
@@ -32,17 +34,20 @@ def scheduled_learning_rate(initial: float, schedule: Schedule | None, updates: 
 
 
 class Optimiser(Stateful):
-    """Updates a network's parameters, which it turns into views of the flat vector `weights`."""
+    """Updates a module's trainable parameters, which it turns into views of the flat vector `weights`."""
 
     saved = {"updates": "updates", "_step": "step", "_exp_avg": "exp_avg", "_exp_avg_sq": "exp_avg_sq"}
 
-    def __init__(self, network: nn.Module, settings: Optimizer, max_grad_norm: float) -> None:
+    def __init__(
+        self, module: nn.Module, settings: Optimizer, max_grad_norm: float, gradient_stats: GradientStats | None = None
+    ) -> None:
         self.updates = 0
+        self.module, self._gradient_stats = module, gradient_stats
         self.phase_lr_scale = self.kl_lr_scale = 1.0
         """Two factors on the scheduled learning rate: one set by the phase of imitation, and one by PPO's target KL."""
         self._settings = settings
         self._max_grad_norm = max_grad_norm
-        self._parameters = list(network.parameters())
+        self._parameters = [weights for weights in module.parameters() if weights.requires_grad]
         self.weights = parameters_to_vector(self._parameters).detach()
         vector_to_parameters(self.weights, self._parameters)
         self._step = self.weights.new_zeros(())
@@ -62,24 +67,37 @@ class Optimiser(Stateful):
                 average.zero_()
         self._settings, self._max_grad_norm = settings, max_grad_norm
 
-    def minimise(self, loss: Tensor, gradient_stats: GradientStats | None = None) -> Tensor:
-        """Make one update, and return the norm of the gradient before it was clipped."""
-        gradients = torch.autograd.grad(loss, self._parameters, materialize_grads=True)
-        gradient = torch.cat([part.reshape(-1) for part in gradients])
+    @property
+    def samples_next_update(self) -> bool:
+        """Whether the next update is recorded for the gradient curves."""
+        return self._gradient_stats is not None and self._gradient_stats.should_sample(self.updates)
+
+    def minimise(self, loss: Tensor, *others: "Optimiser") -> Tensor:
+        """Make one update, and return the norm of the gradient before it was clipped.
+
+        The `others` update their own modules from the same backward pass. No other weights change.
+        """
+        parameters = [weights for optimiser in (self, *others) for weights in optimiser._parameters]
+        gradients = iter(torch.autograd.grad(loss, parameters, materialize_grads=True))
+        norm = self._clip_and_apply(gradients)
+        for other in others:
+            other._clip_and_apply(gradients)
+        return norm
+
+    def _clip_and_apply(self, gradients: Iterator[Tensor]) -> Tensor:
+        """Update the weights by the next of the gradients, one for each parameter, and return their norm."""
+        gradient = torch.cat([part.reshape(-1) for part in islice(gradients, len(self._parameters))])
         norm = torch.linalg.vector_norm(gradient)
         clip_factor = (self._max_grad_norm / norm).clamp_(max=1)
-        if gradient_stats and gradient_stats.should_sample(self.updates):
+        if (gradient_stats := self._gradient_stats) and self.samples_next_update:
             before = self.weights.clone()
             self._apply_gradient(gradient * clip_factor)
             gradient_stats.record(gradient, before, self.weights)
             on_host(lambda: gradient_stats.mark_sampled(self.updates))
         else:
             self._apply_gradient(gradient.mul_(clip_factor))
-        on_host(self._count_update)
+        increment_on_host(self, "updates")
         return norm
-
-    def _count_update(self) -> None:
-        self.updates += 1
 
     def _apply_gradient(self, gradient: Tensor) -> None:
         settings, weights, learning_rate = self._settings, self.weights, graph_scalar(lambda: self.learning_rate)
@@ -111,3 +129,17 @@ class Optimiser(Stateful):
             if settings.sgd_nesterov:
                 direction = gradient.add_(direction, alpha=settings.sgd_momentum)
         weights.sub_(direction * learning_rate)
+
+
+class ModuleOptimiser(Optimiser):
+    """The optimiser of a module beside a learner's network. It saves that module and its gradient curves too."""
+
+    saved = {"module": "weights", "_gradient_stats": "gradient_stats"}
+    _gradient_stats: GradientStats
+
+    def __init__(self, name: str, module: nn.Module, settings: Optimizer, max_grad_norm: float) -> None:
+        super().__init__(module, settings, max_grad_norm, GradientStats(module, next(module.parameters()).device, name))
+        self.name = name
+
+    def take_metrics(self) -> dict[str, float]:
+        return self._gradient_stats.take() | {f"learning_rate/{self.name}": self.learning_rate}

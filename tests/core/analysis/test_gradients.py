@@ -15,13 +15,13 @@ from worldloom.universe.schema.brain import Optimizer
 def test_one_update_between_two_points_is_sampled_before_clipping():
     network = nn.ModuleDict({"only": nn.Linear(2, 1)})
     network.only.weight.data = torch.tensor([[6.0, 8.0]])
-    optimiser = Optimiser(network, Optimizer(type="sgd", learning_rate=2, sgd_momentum=0), max_grad_norm=1)
     vitals = GradientStats(network, torch.device("cpu"))
+    optimiser = Optimiser(
+        network, Optimizer(type="sgd", learning_rate=2, sgd_momentum=0), max_grad_norm=1, gradient_stats=vitals
+    )
 
     for size in (1, 100):
-        optimiser.minimise(
-            size * (network.only.weight @ torch.tensor([3.0, 4.0])).sum() + 0 * network.only.bias, vitals
-        )
+        optimiser.minimise(size * (network.only.weight @ torch.tensor([3.0, 4.0])).sum() + 0 * network.only.bias)
 
     # The gradient of norm 5 is clipped to 1, so weights of norm 10 move by 2.
     assert vitals.take() == pytest.approx({"gradient_norm/only": 5, "update_ratio/only": 0.2})

@@ -121,7 +121,7 @@ class WithCritic(PPO):
 
     def act(self, observations, allowed):
         nn.Linear(observations.shape[1], 1)(observations)
-        noise = torch.randn(observations.shape, generator=self._generator)
+        noise = torch.randn(observations.shape, generator=self.generator)
         return super().act(observations + 0.001 * noise, allowed)
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
-from worldloom.agents.cuda_graphs import graph_index, on_host
+from worldloom.agents.cuda_graphs import graph_index, increment_on_host
 from worldloom.agents.networks.network import Network
 from worldloom.agents.state import Stateful
 
@@ -47,7 +47,7 @@ class DemoBuffer(Stateful):
             recurrent_state = (
                 None if recurrent_state is None else recurrent_state.masked_fill(demo_steps.last[row, None, None], 0)
             )
-        on_host(self._advance)
+        increment_on_host(self, "_offset", self._sequence_length)
         if self._recurrent_state is not None and recurrent_state is not None:
             self._recurrent_state.copy_(recurrent_state.detach())
         indices = torch.cat(rows)
@@ -56,6 +56,3 @@ class DemoBuffer(Stateful):
             demo_steps.action_mask[indices],
             demo_steps.actions[indices],
         )
-
-    def _advance(self) -> None:
-        self._offset += self._sequence_length

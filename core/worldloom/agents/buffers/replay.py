@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import torch
 from torch import Tensor
 
-from worldloom.agents.cuda_graphs import graph_index, on_host
+from worldloom.agents.cuda_graphs import graph_index, increment_on_host
 from worldloom.agents.networks.network import Network
 from worldloom.agents.state import State, Stateful
 
@@ -87,12 +87,9 @@ class ReplayBuffer(Stateful):
         start = graph_index(lambda: self._newest_slice.start)
         return self._world_indices + start if isinstance(start, Tensor) else self._newest_slice
 
-    def _count_step(self) -> None:
-        self.added += self._worlds
-
     def add(self, transitions: TransitionBatch) -> None:
         """Add one transition from each world."""
-        on_host(self._count_step)
+        increment_on_host(self, "added", self._worlds)
         rows = self._newest_rows()
         for column, values in zip(self.transitions, transitions, strict=True):
             if column is not None and values is not None:
@@ -108,6 +105,10 @@ class ReplayBuffer(Stateful):
         return torch.randint(_RANDINT_BOUND, (batch_size,), generator=generator, device=generator.device) % graph_index(
             self.__len__
         )
+
+    def gather(self, rows: Tensor) -> TransitionBatch:
+        """Return the transitions at some rows [B]."""
+        return TransitionBatch._make(None if column is None else column[rows] for column in self.transitions)
 
     def sequences(self, starts: Tensor, length: int) -> SequenceBatch:
         """Return the sequences of up to `length` steps that begin at the rows `starts` [B]."""

@@ -108,3 +108,28 @@ class RolloutBuffer(Stateful):
             "advantages": self.advantages,
             "returns": self.returns,
         }
+
+
+class RolloutBatch:
+    """B steps of a rollout. Each tensor is gathered from the buffer when it is first read."""
+
+    inputs: Tensor  # [B, I]: normalised
+    action_mask: Tensor  # [B, A] bool
+    actions: Tensor  # [B]; [B, K] for K choices; [B, A], in the network's units, if they are continuous
+    log_probs: Tensor  # [B]: of the actions, when they were chosen
+    values: Tensor  # [B]: as predicted then
+    rewards: Tensor  # [B]: not normalised
+    terminated: Tensor  # [B] bool
+    ended: Tensor  # [B] bool
+    advantages: Tensor  # [B]: standardised over the rollout
+    returns: Tensor  # [B]: the targets of the values
+
+    def __init__(self, rollout: RolloutBuffer, indices: Tensor) -> None:
+        """`indices` [B] count the rollout's steps with [T, W] flattened."""
+        self._rollout, self.indices = rollout, indices
+
+    def __getattr__(self, name: str) -> Tensor:
+        if name not in RolloutBatch.__annotations__:
+            raise AttributeError(f"a RolloutBatch has no {name}, but {', '.join(RolloutBatch.__annotations__)}")
+        setattr(self, name, gathered := getattr(self._rollout, name).flatten(0, 1).index_select(0, self.indices))
+        return gathered

@@ -10,7 +10,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from worldloom.agents.cuda_graphs import graph_index, graph_scalar, on_host
+from worldloom.agents.cuda_graphs import graph_index, graph_scalar, increment_on_host, on_host
 from worldloom.agents.state import State, Stateful
 from worldloom.universe.universe import ObservationLayout
 
@@ -98,12 +98,9 @@ class ErrorNormaliser(Stateful):
 
     def __call__(self, errors: Tensor) -> Tensor:
         count = len(errors)
-        on_host(lambda: self._add_count(count))
+        increment_on_host(self, "_count", count)
         self._moments.lerp_(errors.pow(self._powers).mean(1), graph_scalar(lambda: count / self._count))
         return self.normalise(errors)
-
-    def _add_count(self, count: int) -> None:
-        self._count += count
 
     def normalise(self, errors: Tensor) -> Tensor:
         """Normalise errors without updating the statistics."""

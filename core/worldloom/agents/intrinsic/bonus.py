@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from worldloom.agents.config import LearnerSettings
-from worldloom.agents.cuda_graphs import CudaGraphCache, graph_scalar, on_host
+from worldloom.agents.cuda_graphs import CudaGraphCache, graph_scalar, increment_on_host
 from worldloom.agents.intrinsic.base import IntrinsicReward
 from worldloom.agents.intrinsic.counts import HashCounts
 from worldloom.agents.intrinsic.icm import ICM
@@ -65,7 +65,7 @@ class ExplorationBonus(Stateful):
 
     def __call__(self, actions: Tensor, next_observations: Tensor, factors: Tensor, terminated: Tensor) -> Tensor:
         """Return the bonus [W] for a step. `model.before_step` must have been called before that step."""
-        on_host(self._count_step)
+        increment_on_host(self, "_steps")
         return self._graphs.run(
             self._compute, actions, next_observations, factors, terminated, variant=self.model.updates_next_call
         )
@@ -92,9 +92,6 @@ class ExplorationBonus(Stateful):
 
     def non_finite(self) -> str | None:
         return None if self._reward_sums.isfinite().all() else "the novelty reward"
-
-    def _count_step(self) -> None:
-        self._steps += 1
 
     def _compute(self, actions: Tensor, next_observations: Tensor, factors: Tensor, terminated: Tensor) -> Tensor:
         reward = self.model(actions, next_observations).mul_(

@@ -35,10 +35,11 @@ class MuZeroReplayBuffer(PrioritisedReplayBuffer):
     ) -> None:
         """Add one transition from each world, with its action mask, search targets and chance outcome."""
         self.add(transitions)
-        self.action_mask[self._newest_slice] = action_mask
-        self.set_targets(self._newest_slice, targets)
+        rows = self._newest_rows()
+        self.action_mask[rows] = action_mask
+        self.set_targets(rows, targets)
         if chance_codes is not None:
-            self.chance_codes[self._newest_slice] = chance_codes
+            self.chance_codes[rows] = chance_codes
 
     def set_targets(self, rows: Tensor | slice, targets: SearchTargets) -> None:
         for column, values in zip(self.search_targets, targets, strict=True):

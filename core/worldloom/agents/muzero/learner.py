@@ -58,7 +58,6 @@ class MuZeroLearner(Learner):
     capturable = True
     log_interval = 8
     saved = {
-        "_target_network": "target_network",
         "_replay": "replay",
         "_episode_steps": "episode_steps",
         "_search_count": "searches",
@@ -78,7 +77,7 @@ class MuZeroLearner(Learner):
         """A game's inputs are zeros and ones, which are stored as bytes and need no normalising."""
         if settings.self_play and not self._is_game:
             require_self_play_support(universe)
-        self._target_network = self.network.frozen_copy().to(generator.device)
+        self._target_network = self.add_target_network("target_network", self.network)
         input_dtype = torch.uint8 if self._is_game else torch.float32
         self._replay = MuZeroReplayBuffer(settings.capacity, settings.worlds, self.network, input_dtype)
         self._symmetries = self._symmetries_of(universe)
@@ -149,23 +148,19 @@ class MuZeroLearner(Learner):
         if self._reanalyses_owed >= REANALYSE_BATCH_SIZE:
             self._reanalyse()
             return
-        self._run_update(self._update, variant=self._replay.scan_size if self.settings.prioritized else None)
+        self.run_update(self._update, variant=self._replay.scan_size if self.settings.prioritized else None)
         self._updates_owed -= 1
-        if self._optimiser.updates % self.settings.target_update_frequency == 0:
-            self._target_network.load_state_dict(self.network.state_dict())
+        if self.optimiser.updates % self.settings.target_update_frequency == 0:
+            self._target_network.update()
 
     def set_universe(self, universe: Universe) -> None:
         """Switch to another version or stage of the pack, and apply the current settings to the search."""
         self._universe, self._search = universe, None
         spec = self.network.spec.model_copy(update={"search": self.settings.search_spec(universe)})
-        self.network.spec = self._target_network.spec = spec
+        self.network.spec = self._target_network.module.spec = spec
         self._symmetries = self._symmetries_of(universe)
         self._cuda_searches.clear()
-        self._graphs.clear()
-
-    def load_weights(self, weights: dict[str, Tensor]) -> None:
-        super().load_weights(weights)
-        self._target_network.load_state_dict(weights)
+        self.graphs.clear()
 
     def take_notices(self) -> list[str]:
         notices, self._notices = self._notices, []
@@ -193,7 +188,7 @@ class MuZeroLearner(Learner):
         """
         settings, rng = self.settings, np.random.default_rng([self._seed, self._search_count, 1])
         explores = self._episode_steps < (settings.exploring_steps or np.inf)
-        temperature = exploration.temperature_at(self._optimiser.updates, settings) * (settings.root == "puct")
+        temperature = exploration.temperature_at(self.optimiser.updates, settings) * (settings.root == "puct")
         is_untrained = self.network.dynamics is not None and not self._is_warmed_up
         epsilons = np.maximum(is_untrained, explores * settings.random_moves)
         return exploration.sample_slots(output, edge_mask, explores * temperature, epsilons, rng)
@@ -205,7 +200,7 @@ class MuZeroLearner(Learner):
             noise = self._root_noise()
             self._reanalysed_rows = rows = self._tensor(noise.rng.choice(len(buffer), batch_size, replace=False))
             inputs, action_mask = buffer.transitions.inputs[rows].float(), buffer.action_mask[rows]
-            self._search = self._begin_search(self._target_network, inputs, action_mask, None, noise)
+            self._search = self._begin_search(self._target_network.module, inputs, action_mask, None, noise)
         if not _run_slice(self._search):
             search = self._take_finished_search()
             buffer.set_targets(self._reanalysed_rows, self._search_targets(search.roots, search.output()))
@@ -214,8 +209,8 @@ class MuZeroLearner(Learner):
     def _update(self) -> None:
         buffer, settings = self._replay, self.settings
         sample = buffer.sample if settings.prioritized else lambda *arguments: ReplayBuffer.sample(buffer, *arguments)
-        batch = self._unroll_batch(starts := sample(settings.batch_size, self._generator))
-        result = muzero_losses(self.network, batch, self._generator, consistency=settings.consistency_weight > 0)
+        batch = self._unroll_batch(starts := sample(settings.batch_size, self.generator))
+        result = muzero_losses(self.network, batch, self.generator, consistency=settings.consistency_weight > 0)
         weights = {"value_loss": settings.value_weight, "consistency_loss": settings.consistency_weight}
         losses = sum(weights.get(name, 1) * loss for name, loss in result.losses.items())
         losses = losses - settings.entropy_weight * result.entropy
@@ -225,13 +220,13 @@ class MuZeroLearner(Learner):
             )
             buffer.update_priorities(starts, result.values - batch.values[0], settings.priority_alpha)
         means = {name: loss.mean() for name, loss in result.losses.items()}
-        loss = losses.mean()
-        self._metrics.add(gradient_norm=self._gradient_step(loss), loss=loss, entropy=result.entropy.mean(), **means)
+        loss = self.add_loss_terms(losses.mean(), batch, result.outputs)
+        self.health.add(gradient_norm=self.gradient_step(loss), loss=loss, entropy=result.entropy.mean(), **means)
 
     @torch.no_grad()
     def _unroll_batch(self, starts: Tensor) -> UnrollBatch:
         """Build the training batch that starts at these rows. In a game, each batch uses the next symmetry."""
-        settings, target, symmetries = self.settings, self._target_network, self._symmetries
+        settings, target, symmetries = self.settings, self._target_network.module, self._symmetries
         batch = make_unroll_batch(
             self._replay,
             starts,
@@ -239,19 +234,19 @@ class MuZeroLearner(Learner):
             n_step=settings.n_step,
             discount=-settings.gamma if settings.self_play else settings.gamma,
             value_fn=lambda inputs: target(target.normaliser(inputs))[0][:, -1],
-            generator=self._generator,
+            generator=self.generator,
         )
         if symmetries is None:
             return batch
-        return batch.transformed(symmetries, graph_index(lambda: self._optimiser.updates % len(symmetries.inputs)))
+        return batch.transformed(symmetries, graph_index(lambda: self.optimiser.updates % len(symmetries.inputs)))
 
     def _symmetries_of(self, universe: Universe) -> SymmetryTables | None:
         are_used = self.settings.symmetries and universe.symmetries and self._is_game
-        return SymmetryTables.from_symmetries(universe.symmetries, self._generator.device) if are_used else None
+        return SymmetryTables.from_symmetries(universe.symmetries, self.generator.device) if are_used else None
 
     def _load_cuda_search(self) -> Callable[[Network, Universe, int, int], DeviceSearch] | None:
         """Return a function that makes the kind's search on the GPU, or None if the trees stay on the CPU."""
-        device, loader = self._generator.device, self._universe.source.kind.cuda_search
+        device, loader = self.generator.device, self._universe.source.kind.cuda_search
         if not (device.type == "cuda" and loader and self.settings.can_search_on_gpu(self._universe)):
             return None
         if isinstance(loaded := resolve_name(loader)(device), str):
@@ -290,7 +285,7 @@ class MuZeroLearner(Learner):
         return SearchTargets(self._tensor(policy_target), None if actions is None else self._tensor(actions[0]))
 
     def _tensor(self, array: NDArray[Any]) -> Tensor:
-        return torch.from_numpy(array).to(self._generator.device)
+        return torch.from_numpy(array).to(self.generator.device)
 
 
 def _run_slice(search: TreeSearch | DeviceSearch) -> bool:

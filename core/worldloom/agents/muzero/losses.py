@@ -16,10 +16,24 @@ from worldloom.agents.networks.dynamics import StochasticDynamics, ValuePrefixDy
 from worldloom.agents.networks.network import Network
 
 
+class MuZeroOutputs(NamedTuple):
+    """What the network computes along an `UnrollBatch`. Without a learned model, K is 0."""
+
+    latents: Tensor  # [K + 1, B, D]
+    logits: Tensor  # [K + 1, B, A]
+    value_logits: Tensor  # [K + 1, B, bins]
+
+    @property
+    def features(self) -> Tensor:
+        """The latent states [B, D] of the first observations."""
+        return self.latents[0]
+
+
 class LossOutput(NamedTuple):
     losses: dict[str, Tensor]  # each [B]
     entropy: Tensor  # [B]
     values: Tensor  # [B]: predicted for the first state
+    outputs: MuZeroOutputs
 
 
 def cross_entropy(logits: Tensor, target: Tensor, sampled_actions: Tensor | None = None) -> Tensor:
@@ -75,7 +89,8 @@ def muzero_losses(
         "value_loss", 0
     )
     terms |= {"policy_loss": sum_over_unroll(policy_loss, batch.step_mask, unroll), "value_loss": value_loss}
-    return LossOutput(terms, entropy, value_head.decode(value_logits[0].detach()))
+    outputs = MuZeroOutputs(latents, policy_logits, value_logits)
+    return LossOutput(terms, entropy, value_head.decode(value_logits[0].detach()), outputs)
 
 
 def _dynamics_losses(

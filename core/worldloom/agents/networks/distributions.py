@@ -28,16 +28,17 @@ class Categorical:
     """A softmax over the allowed actions. Logits and masks are [B, A], and actions [B]."""
 
     def __init__(self, logits: Tensor, action_mask: Tensor) -> None:
-        self._log_probs = action_selection.mask_logits(logits, action_mask).log_softmax(1)
+        self.log_probs = action_selection.mask_logits(logits, action_mask).log_softmax(1)
+        """The log probability [B, A] of every action, which is hugely negative for a masked one."""
 
     def sample(self, generator: torch.Generator) -> Tensor:
-        return action_selection.sample(self._log_probs, generator)
+        return action_selection.sample(self.log_probs, generator)
 
     def log_prob(self, actions: Tensor) -> Tensor:
-        return self._log_probs.gather(1, actions[:, None]).squeeze(1)
+        return self.log_probs.gather(1, actions[:, None]).squeeze(1)
 
     def mean_entropy(self) -> Tensor:
-        return losses.entropy(self._log_probs).mean()
+        return losses.entropy(self.log_probs).mean()
 
 
 class ChoiceBlocks:

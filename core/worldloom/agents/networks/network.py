@@ -107,12 +107,27 @@ class Network(nn.Module):
         dropout: Generator | None = None,
     ) -> Tensor:
         """Map inputs [T, B, I] to outputs [T × B, ...], time first. The recurrent state is zeroed where `ended`."""
+        return self.head(self.unroll_features(inputs, recurrent_state, ended, dropout))
+
+    def unroll_features(
+        self,
+        inputs: Tensor,
+        recurrent_state: Tensor | None,
+        ended: Tensor | None = None,
+        dropout: Generator | None = None,
+    ) -> Tensor:
+        """Like `unroll`, but return what the head reads: the features [T × B, `feature_size`]."""
         features = self._encode(inputs.flatten(0, 1), dropout)
         if self.lstm:
             features = self.lstm(features.unflatten(0, inputs.shape[:2]), recurrent_state, ended, dropout)[0].flatten(
                 0, 1
             )
-        return self.head(self.layers(features, dropout))
+        return self.layers(features, dropout)
+
+    @property
+    def feature_size(self) -> int:
+        """The width of the features that a loss term gets: the last shared layer's, or a search's latent state's."""
+        return self.latent_size if self.spec.search else self.layers.width
 
     def represent(self, inputs: Tensor, dropout: Generator | None = None) -> Tensor:
         """MuZero's representation function: normalised inputs [B, I] to latent states [B, D]."""

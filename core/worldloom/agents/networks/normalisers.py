@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor, nn
 
-from worldloom.agents.cuda_graphs import graph_scalar, on_host
+from worldloom.agents.cuda_graphs import graph_scalar, increment_on_host
 from worldloom.agents.state import Stateful
 
 INPUT_CLIP = 5.0
@@ -78,12 +78,9 @@ class RewardNormaliser(Stateful):
 
     def update(self, rewards: Tensor, ended: Tensor) -> None:
         torch.add(rewards, self._returns, alpha=self.gamma, out=self._returns)
-        on_host(self._count_step)
+        increment_on_host(self, "_count")
         self._mean_squares.lerp_(self._returns.square(), graph_scalar(lambda: 1 / self._count))
         self._returns.masked_fill_(ended, 0)
-
-    def _count_step(self) -> None:
-        self._count += 1
 
     def end_episodes(self) -> None:
         self._returns.zero_()

@@ -3,11 +3,12 @@
 import torch
 from torch import Tensor
 
-from worldloom.agents import losses
 from worldloom.agents.buffers.demonstrations import DemoBuffer, DemoSteps
+from worldloom.agents.buffers.rollout import RolloutBatch
 from worldloom.agents.cuda_graphs import graph_scalar
-from worldloom.agents.learner import MeanMetrics
+from worldloom.agents.metrics import MeanMetrics
 from worldloom.agents.networks import action_selection
+from worldloom.agents.ppo import losses
 from worldloom.agents.ppo.config import ImitationPPOSettings
 from worldloom.agents.ppo.imitation_schedule import ImitationPhase, ImitationSchedule
 from worldloom.agents.ppo.learner import PPO
@@ -44,7 +45,7 @@ class ImitationPPO(PPO):
         """Set what to imitate from now on: a teacher's actions before each `act`, demonstrations, both or neither."""
         self._has_teacher = has_teacher
         self._demos = DemoBuffer(demo_steps, self.network, self.settings.steps_per_sample) if demo_steps else None
-        self._graphs.clear()
+        self.graphs.clear()
         self._set_lr_scale()
 
     @property
@@ -58,8 +59,8 @@ class ImitationPPO(PPO):
 
     def update_schedule(self, success_rate: float | None) -> None:
         """Update the imitation schedule, if that is due. `success_rate` is over recent episodes."""
-        if self.schedule.is_due(self._optimiser.updates) and (means := self._schedule_metrics.take()):
-            self.schedule.update(self._optimiser.updates, means["imitation_loss"], means["agreement"], success_rate)
+        if self.schedule.is_due(self.optimiser.updates) and (means := self._schedule_metrics.take()):
+            self.schedule.update(self.optimiser.updates, means["imitation_loss"], means["agreement"], success_rate)
         self._set_lr_scale()
 
     def take_metrics(self) -> dict[str, float]:
@@ -75,17 +76,23 @@ class ImitationPPO(PPO):
         self._set_lr_scale()
 
     def _set_lr_scale(self) -> None:
-        self._optimiser.phase_lr_scale = 1.0 if self.phase == "imitating" else self.settings.reinforcing_rate
+        self.optimiser.phase_lr_scale = 1.0 if self.phase == "imitating" else self.settings.reinforcing_rate
 
     @property
     def _objective(self) -> str:
         return self.phase
 
-    def _actor_loss(self, ppo_loss: Tensor, outputs: Tensor, action_mask: Tensor, steps: Tensor) -> Tensor:
-        sources = [(outputs[:, :-1], action_mask, self._teacher_actions.take(steps))] if self._has_teacher else []
+    def loss(self, batch: RolloutBatch, outputs: losses.PPOOutputs) -> dict[str, Tensor]:
+        """The imitation loss replaces the policy's while it only imitates, and is added to PPO's after that."""
+        ppo = super().loss(batch, outputs)
+        sources = (
+            [(outputs.logits, batch.action_mask, self._teacher_actions.take(batch.indices))]
+            if self._has_teacher
+            else []
+        )
         sources += [self._demos.predict_next_batch()] if self._demos else []
         if not sources:
-            return ppo_loss
+            return ppo
         imitation_loss = torch.stack([losses.imitation_loss(*source).mean() for source in sources]).mean()
         agreements = [
             (action_selection.masked_argmax(logits.detach(), mask) == expert_actions).float().mean()
@@ -93,8 +100,6 @@ class ImitationPPO(PPO):
         ]
         for metrics in (self._imitation_metrics, self._schedule_metrics):
             metrics.add(imitation_loss=imitation_loss, agreement=torch.stack(agreements).mean())
-        return (
-            imitation_loss
-            if self.phase == "imitating"
-            else ppo_loss + graph_scalar(lambda: self.schedule.weight) * imitation_loss
-        )
+        if self.phase == "imitating":
+            return ppo | {"loss": imitation_loss + self.settings.value_weight * ppo["value_loss"]}
+        return ppo | {"loss": ppo["loss"] + graph_scalar(lambda: self.schedule.weight) * imitation_loss}

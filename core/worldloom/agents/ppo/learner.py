@@ -1,4 +1,7 @@
-"""Proximal policy optimisation (PPO; Schulman et al., 2017), with action masks and one actor-critic network."""
+"""Proximal policy optimisation (PPO; Schulman et al., 2017), with action masks and one actor-critic network.
+
+The methods are in the order in which they run: act, observe, estimate advantages, learn. The loss is in `losses.py`.
+"""
 
 import math
 from collections.abc import Callable, Hashable
@@ -7,13 +10,13 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from worldloom.agents import losses
-from worldloom.agents.buffers.rollout import RolloutBuffer
+from worldloom.agents.buffers.rollout import RolloutBatch, RolloutBuffer
 from worldloom.agents.cuda_graphs import on_host
 from worldloom.agents.learner import Learner, Transition
 from worldloom.agents.networks.distributions import Distribution
-from worldloom.agents.networks.symmetry import MirrorLoss
+from worldloom.agents.ppo import losses
 from worldloom.agents.ppo.config import PPOSettings
+from worldloom.agents.ppo.symmetry import MirrorLoss
 from worldloom.agents.state import State
 from worldloom.universe import Universe
 
@@ -59,67 +62,11 @@ class PPO(Learner):
         self._mirror_loss = MirrorLoss.from_universe(universe, self.network)
         self._reset_std()
 
-    def restore(self, state: State) -> None:
-        super().restore(state)
-        self._optimiser.kl_lr_scale = self._lr_scale
-
     def act(self, observations: Tensor, action_mask: Tensor) -> Tensor:
         on_host(self._reset_std_if_changed)
-        return self._graphs.run(
+        return self.graphs.run(
             self._select_actions, observations, action_mask, self._updates_normaliser, self._rollout.at_sequence_start
         )
-
-    def observe(self, transition: Transition) -> None:
-        is_last = self._rollout.is_last_step
-        next_observations = transition.observations if transition.any_truncated or is_last else None
-        self._graphs.run(self._store, transition.rewards, transition.terminated, transition.ended, next_observations)
-        on_host(self._rollout.advance)
-        if is_last:
-            self._graphs.run(self._finish_rollout)
-
-    def run_step(self, step: Callable[..., None], *arguments: Any, variant: Hashable) -> None:
-        branches = self._updates_normaliser, self._rollout.at_sequence_start, self._rollout.is_last_step
-        self._graphs.run(step, *arguments, variant=(variant, branches))
-
-    @torch.no_grad()
-    def truncate_episodes(self, observations: Tensor) -> None:
-        if self._rollout.filled and not self.due:
-            rollout, t = self._rollout, self._rollout.filled - 1
-            rollout.bootstrap_values[t] = torch.where(
-                rollout.ended[t], rollout.bootstrap_values[t], self._value(observations)
-            )
-            rollout.ended[t] = True
-        super().truncate_episodes(observations)
-
-    @property
-    def due(self) -> bool:
-        return self._rollout.is_full
-
-    @property
-    def is_between_rollouts(self) -> bool:
-        return self._rollout.filled == 0
-
-    def learn(self) -> None:
-        num_minibatches = max(1, len(self._minibatch_order) // self.settings.batch_size)
-        minibatch = self._minibatches_done % num_minibatches
-        if minibatch == 0:
-            torch.randperm(len(self._minibatch_order), generator=self._generator, out=self._minibatch_order)
-        sequences = self._minibatch_order[minibatch::num_minibatches]
-        kl = self._run_update(self._update, self._minibatch[: len(sequences)].copy_(sequences), variant=self._objective)
-        self._minibatches_done += 1
-        if self._minibatches_done >= num_minibatches * self.settings.epochs:
-            self._rollout.filled = self._minibatches_done = 0
-            self._adapt_learning_rate(kl)
-
-    def uncertainty(self) -> float | None:
-        return self._normalised_entropy.item() if self._optimiser.updates else None
-
-    def take_metrics(self) -> dict[str, float]:
-        return super().take_metrics() | {"explained_variance": self._explained_variance.item()}
-
-    @property
-    def _updates_normaliser(self) -> bool:
-        return self._rollout.filled % _NORMALISE_EVERY == 0
 
     @torch.inference_mode()
     def _select_actions(
@@ -131,14 +78,29 @@ class PPO(Learner):
             network.normaliser.update(selected)
         rollout.inputs[t] = inputs = network.normaliser(selected)
         rollout.action_mask[t] = action_mask = network.action_head.effective_mask(action_mask)
-        if at_sequence_start and self._recurrent_state is not None:
-            rollout.store_recurrent_state(self._recurrent_state)
-        outputs, recurrent_state = network(inputs, self._recurrent_state)
-        self._set_recurrent_state(recurrent_state)
-        distribution, rollout.values[t] = self._policy_and_value(outputs, action_mask, self._std_scale)
-        rollout.actions[t] = actions = distribution.sample(self._generator)
+        if at_sequence_start and self.recurrent_state is not None:
+            rollout.store_recurrent_state(self.recurrent_state)
+        outputs, recurrent_state = network(inputs, self.recurrent_state)
+        self.set_recurrent_state(recurrent_state)
+        _, rollout.values[t], distribution = self._split_outputs(outputs, action_mask, self._std_scale)
+        rollout.actions[t] = actions = distribution.sample(self.generator)
         rollout.log_probs[t] = distribution.log_prob(actions)
         return network.action_head.to_world(actions)
+
+    def _split_outputs(
+        self, outputs: Tensor, action_mask: Tensor, std_scale: Tensor | None
+    ) -> tuple[Tensor, Tensor, Distribution]:
+        """Split the network's outputs into the logits or means [B, A], the values [B] and the action distribution."""
+        logits, values = outputs.split([action_mask.shape[1], 1], dim=1)
+        return logits, values.squeeze(1), self.network.action_head.distribution(logits, action_mask, std_scale)
+
+    def observe(self, transition: Transition) -> None:
+        is_last = self._rollout.is_last_step
+        next_observations = transition.observations if transition.any_truncated or is_last else None
+        self.graphs.run(self._store, transition.rewards, transition.terminated, transition.ended, next_observations)
+        on_host(self._rollout.advance)
+        if is_last:
+            self.graphs.run(self._finish_rollout)
 
     @torch.no_grad()
     def _store(self, rewards: Tensor, terminated: Tensor, ended: Tensor, next_observations: Tensor | None) -> None:
@@ -147,27 +109,20 @@ class PPO(Learner):
         rollout.rewards[t], rollout.terminated[t], rollout.ended[t] = rewards, terminated, ended
         if next_observations is not None:
             rollout.bootstrap_values[t] = self._value(next_observations)
-        self._track_episodes(rewards, ended)
+        self.track_episodes(rewards, ended)
+
+    def _value(self, observations: Tensor) -> Tensor:
+        return self.network(self.network.preprocess(observations), self.recurrent_state)[0][:, -1]
 
     @torch.no_grad()
     def _finish_rollout(self) -> None:
         self._estimate_advantages()
         self._estimate_entropy()
 
-    def _policy_and_value(
-        self, outputs: Tensor, action_mask: Tensor, std_scale: Tensor | None
-    ) -> tuple[Distribution, Tensor]:
-        """Split the network's outputs into the action distribution and the values [B]."""
-        logits, values = outputs.split([action_mask.shape[1], 1], dim=1)
-        return self.network.action_head.distribution(logits, action_mask, std_scale), values.squeeze(1)
-
-    def _value(self, observations: Tensor) -> Tensor:
-        return self.network(self.network.preprocess(observations), self._recurrent_state)[0][:, -1]
-
     def _estimate_advantages(self) -> None:
         rollout = self._rollout
         advantages = losses.generalised_advantages(
-            rollout.rewards / self._reward_scale.value(),
+            rollout.rewards / self.reward_normaliser.value(),
             rollout.values,
             rollout.next_values(),
             ended=rollout.ended,
@@ -184,6 +139,89 @@ class PPO(Learner):
         normalised = self.network.action_head.normalised_entropy(entropy, self._rollout.action_mask)
         torch.clamp(normalised, 0, 1, out=self._normalised_entropy)
 
+    @property
+    def due(self) -> bool:
+        return self._rollout.is_full
+
+    def learn(self) -> None:
+        num_minibatches = max(1, len(self._minibatch_order) // self.settings.batch_size)
+        minibatch = self._minibatches_done % num_minibatches
+        if minibatch == 0:
+            torch.randperm(len(self._minibatch_order), generator=self.generator, out=self._minibatch_order)
+        sequences = self._minibatch_order[minibatch::num_minibatches]
+        kl = self.run_update(self._update, self._minibatch[: len(sequences)].copy_(sequences), variant=self._objective)
+        self._minibatches_done += 1
+        if self._minibatches_done >= num_minibatches * self.settings.epochs:
+            self._rollout.filled = self._minibatches_done = 0
+            self._adapt_learning_rate(kl)
+
+    def _update(self, sequences: Tensor) -> Tensor:
+        """Make one update on a minibatch of sequences, and return its approximate KL divergence before the update."""
+        rollout, network = self._rollout, self.network
+        steps = rollout.step_indices(sequences)
+        batch = RolloutBatch(rollout, steps.flatten())
+        features = network.unroll_features(
+            batch.inputs.unflatten(0, steps.shape),
+            None if rollout.recurrent_states is None else rollout.recurrent_states[sequences],
+            batch.ended.view(steps.shape),
+            self.generator,
+        )
+        std_scale = None if self._std_scale is None else self._std_scale[batch.indices % self.settings.worlds]
+        logits, values, distribution = self._split_outputs(network.head(features), batch.action_mask, std_scale)
+        outputs = losses.PPOOutputs(features, logits, values, distribution, std_scale)
+        metrics = self.loss(batch, outputs)
+        metrics["loss"] = self.add_loss_terms(metrics["loss"], batch, outputs)
+        self.health.add(gradient_norm=self.gradient_step(metrics["loss"]), **metrics)
+        return metrics["kl"]
+
+    def loss(self, batch: RolloutBatch, outputs: losses.PPOOutputs) -> dict[str, Tensor]:
+        """Return the "loss" and the other `health_metrics` but the gradient's norm. A subclass may replace them."""
+        return losses.ppo_loss(batch, outputs, self.settings, self._mirror_loss)
+
+    def _adapt_learning_rate(self, kl: Tensor) -> None:
+        """Lower or raise the learning rate to keep `kl`, the divergence at the end of a rollout, near `target_kl`."""
+        if target := self.settings.target_kl:
+            factor = 1 / _LR_ADAPT_FACTOR if kl > target else _LR_ADAPT_FACTOR if kl < target / 2 else 1
+            self._lr_scale = min(max(self._lr_scale * factor, _MIN_LR_SCALE), 1.0)
+        self.optimiser.kl_lr_scale = self._lr_scale if target else 1.0
+
+    def run_step(self, step: Callable[..., None], *arguments: Any, variant: Hashable) -> None:
+        branches = self._updates_normaliser, self._rollout.at_sequence_start, self._rollout.is_last_step
+        self.graphs.run(step, *arguments, variant=(variant, branches))
+
+    @torch.no_grad()
+    def truncate_episodes(self, observations: Tensor) -> None:
+        if self._rollout.filled and not self.due:
+            rollout, t = self._rollout, self._rollout.filled - 1
+            rollout.bootstrap_values[t] = torch.where(
+                rollout.ended[t], rollout.bootstrap_values[t], self._value(observations)
+            )
+            rollout.ended[t] = True
+        super().truncate_episodes(observations)
+
+    @property
+    def is_between_rollouts(self) -> bool:
+        return self._rollout.filled == 0
+
+    def uncertainty(self) -> float | None:
+        return self._normalised_entropy.item() if self.optimiser.updates else None
+
+    def take_metrics(self) -> dict[str, float]:
+        return super().take_metrics() | {"explained_variance": self._explained_variance.item()}
+
+    def restore(self, state: State) -> None:
+        super().restore(state)
+        self.optimiser.kl_lr_scale = self._lr_scale
+
+    @property
+    def _objective(self) -> str:
+        """The name of the loss that `loss` now computes. Each has a CUDA graph of its own."""
+        return "reinforcing"
+
+    @property
+    def _updates_normaliser(self) -> bool:
+        return self._rollout.filled % _NORMALISE_EVERY == 0
+
     def _reset_std_if_changed(self) -> None:
         if self._rollout.filled == 0 and self._initial_std != self.settings.initial_spread:
             self._reset_std()
@@ -192,61 +230,3 @@ class PPO(Learner):
         self._initial_std = self.settings.initial_spread
         if self.network.gaussian_head:
             self.network.gaussian_head.log_std.detach().fill_(math.log(self._initial_std))
-
-    def _adapt_learning_rate(self, kl: Tensor) -> None:
-        """Lower or raise the learning rate to keep `kl`, the divergence at the end of a rollout, near `target_kl`."""
-        if target := self.settings.target_kl:
-            factor = 1 / _LR_ADAPT_FACTOR if kl > target else _LR_ADAPT_FACTOR if kl < target / 2 else 1
-            self._lr_scale = min(max(self._lr_scale * factor, _MIN_LR_SCALE), 1.0)
-        self._optimiser.kl_lr_scale = self._lr_scale if target else 1.0
-
-    @property
-    def _objective(self) -> str:
-        """The name of the loss that `_actor_loss` now computes. Each has a CUDA graph of its own."""
-        return "reinforcing"
-
-    def _actor_loss(self, ppo_loss: Tensor, outputs: Tensor, action_mask: Tensor, steps: Tensor) -> Tensor:
-        """Return the actor's loss, for a subclass to extend. `steps` index the minibatch in the flat rollout."""
-        return ppo_loss
-
-    def _update(self, sequences: Tensor) -> Tensor:
-        """Make one update on a minibatch of sequences, and return its approximate KL divergence before the update."""
-
-        def gather(buffer: Tensor) -> Tensor:
-            return buffer.flatten(0, 1).index_select(0, steps.flatten())
-
-        rollout, settings = self._rollout, self.settings
-        steps = rollout.step_indices(sequences)
-        outputs = self.network.unroll(
-            (inputs := gather(rollout.inputs)).unflatten(0, steps.shape),
-            None if rollout.recurrent_states is None else rollout.recurrent_states[sequences],
-            gather(rollout.ended).view(steps.shape),
-            self._generator,
-        )
-        std_scale = None if self._std_scale is None else self._std_scale[steps.flatten() % settings.worlds]
-        distribution, values = self._policy_and_value(outputs, action_mask := gather(rollout.action_mask), std_scale)
-        log_ratio = distribution.log_prob(gather(rollout.actions)) - gather(rollout.log_probs)
-        ratio = log_ratio.exp()
-        advantages, approx_kls = gather(rollout.advantages), losses.approximate_kl(log_ratio.detach())
-        if std_scale is not None:  # The same change of the mean counts for as much in every world.
-            advantages, approx_kls = advantages * std_scale, approx_kls * std_scale.square()
-        policy_loss = losses.clipped_policy_loss(ratio, advantages, settings.clip_range).mean()
-        value_loss = losses.value_loss(values, gather(rollout.returns), settings.loss).mean()
-        entropy = distribution.mean_entropy()
-        actor_loss = self._actor_loss(
-            policy_loss - settings.entropy_weight * entropy, outputs, action_mask, steps.flatten()
-        )
-        loss = actor_loss + settings.value_weight * value_loss
-        if self._mirror_loss and settings.mirror_weight:
-            loss = loss + settings.mirror_weight * self._mirror_loss.loss(inputs, outputs)
-        kl = approx_kls.mean()
-        self._metrics.add(
-            gradient_norm=self._gradient_step(loss),
-            loss=loss,
-            policy_loss=policy_loss,
-            value_loss=value_loss,
-            entropy=entropy,
-            kl=kl,
-            clip_fraction=((ratio.detach() - 1).abs() > settings.clip_range).float().mean(),
-        )
-        return kl

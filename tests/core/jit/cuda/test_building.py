@@ -117,7 +117,7 @@ def test_a_learner_whose_search_kernel_fails_says_so_once(monkeypatch):
     kind = LEARNERS["alphazero"]
     learner = kind(game, kind.settings_type.for_pack(game), torch.Generator())
     monkeypatch.setattr(build.metadata, "version", lambda name: build.metadata.distribution("not installed"))
-    monkeypatch.setattr(learner, "_generator", SimpleNamespace(device=ABSENT))
+    monkeypatch.setattr(learner, "generator", SimpleNamespace(device=ABSENT))
 
     assert learner._load_cuda_search() is None
     assert learner.take_notices() == [

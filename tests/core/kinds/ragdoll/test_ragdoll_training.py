@@ -4,8 +4,7 @@ import numpy as np
 import pytest
 import torch
 
-from worldloom.agents import losses
-from worldloom.agents.networks.symmetry import MirrorLoss
+from worldloom.agents.ppo.symmetry import MirrorLoss, mirror_loss
 from worldloom.analysis.episodes import Episode, play_moments
 from worldloom.analysis.fates import fate_of
 from worldloom.training import Budget, Trainer, evaluate, load_policy, replay
@@ -22,7 +21,7 @@ def train_to(trainer, steps):
 
 
 def test_the_mirror_loss_compares_with_the_swapped_and_negated_actions():
-    loss = losses.mirror_loss(
+    loss = mirror_loss(
         torch.tensor([[1.0, 2.0, 3.0]]),
         torch.tensor([[2.0, 3.0, 1.0]]),
         permutation=torch.tensor([1, 0, 2]),

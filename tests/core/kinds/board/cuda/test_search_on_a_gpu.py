@@ -68,6 +68,6 @@ def test_self_play_trains_with_its_trees_on_the_device(gpu, tmp_path, override):
 
         learner = trainer._loop.learner
         assert trainer.take_notices() == []
-        assert len(learner._graphs) > 0
+        assert len(learner.graphs) > 0
         assert {len(search.graphs) for search in learner._cuda_searches.values()} == {1}
         assert learner.non_finite() is None

@@ -6,12 +6,19 @@ from typing import Self
 import torch
 from torch import Tensor
 
-from worldloom.agents import losses
 from worldloom.agents.networks.network import Network
 from worldloom.universe import Universe
 
 _SUBSAMPLE_STRIDE = 4
 """The loss uses one sample in this many. That is enough, and each costs a second pass through the network."""
+
+
+def mirror_loss(actions: Tensor, mirrored_actions: Tensor, *, permutation: Tensor, signs: Tensor) -> Tensor:
+    """The mirror symmetry loss (Yu et al., 2018), from actions [B, A] in a state and in its mirror image to [B].
+
+    permutation, signs: [A], the action that each becomes in the mirror, and the factor on it.
+    """
+    return (mirrored_actions - actions[:, permutation] * signs).square().mean(1)
 
 
 @dataclass(frozen=True)
@@ -40,12 +47,12 @@ class MirrorLoss:
         )
         return cls(network, columns.argsort()[inputs[columns]], input_signs[columns], actions, action_signs)
 
-    def loss(self, inputs: Tensor, outputs: Tensor) -> Tensor:
-        """Return the mean loss for a batch of inputs [B, I] and the network's outputs for them."""
+    def loss(self, inputs: Tensor, means: Tensor) -> Tensor:
+        """Return the mean loss for a batch of inputs [B, I] and the policy's mean actions [B, A] for them."""
         subsample, num_actions = slice(0, None, _SUBSAMPLE_STRIDE), len(self.action_permutation)
         mirrored, _ = self.network(inputs[subsample, self.input_permutation] * self.input_signs)
-        errors = losses.mirror_loss(
-            outputs[subsample, :num_actions],
+        errors = mirror_loss(
+            means[subsample],
             mirrored[:, :num_actions],
             permutation=self.action_permutation,
             signs=self.action_signs,
