@@ -11,10 +11,11 @@ from worldloom.agents import Policy
 from worldloom.agents.policy import actions_in
 from worldloom.analysis.episodes import Moment
 from worldloom.analysis.supposing import town_of
+from worldloom.kinds.town.scene import TownScene
 from worldloom.kinds.town.tables import NONE
 from worldloom.worlds import World, open_world
 from worldloom.worlds.protocol import Floats
-from worldloom.worlds.scene import Point, TownScene
+from worldloom.worlds.scene import Point
 
 __all__ = ["VisitStats", "watch"]
 

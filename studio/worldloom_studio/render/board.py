@@ -9,9 +9,11 @@ from typing import ClassVar
 from PySide6.QtCore import QPointF, QRectF
 
 from worldloom.kinds.board.compiler import STONE_COLORS
-from worldloom.worlds.scene import BoardScene, Scene
+from worldloom.kinds.board.scene import BoardScene
+from worldloom.worlds.scene import Scene
 from worldloom_studio.render.canvas import CENTER, RIGHT, CachedLayer, Canvas, clamp, inset, mix, square, translucent
 from worldloom_studio.render.frame import Frame
+from worldloom_studio.render.world_painter import WorldPainter
 
 _MAX_CELL = 132
 _CAPTION_HEIGHT, _MARGIN = 30, 18
@@ -25,7 +27,7 @@ def player_title(name: str) -> str:
     return _PLAYER_TITLES.get(name, name.capitalize())
 
 
-class BoardPainter:
+class BoardPainter(WorldPainter):
     has_caption: ClassVar[bool] = True
 
     def __init__(self) -> None:
@@ -45,6 +47,14 @@ class BoardPainter:
         if not (0 <= x < board.width and 0 <= y < board.height):
             return None
         return x if board.gravity else y * board.width + x
+
+    def next_action(self, action: int | None, direction: tuple[int, int], legal: Sequence[int]) -> int:
+        assert self._board
+        width, rows = self._board.width, 1 if self._board.gravity else self._board.height
+        if action is None:
+            return rows // 2 * width + width // 2
+        (y, x), (dx, dy) = divmod(action, width), direction
+        return int(clamp(y + dy, 0, rows - 1) * width + clamp(x + dx, 0, width - 1))
 
     def cell_center(self, cell: int) -> QPointF:
         assert self._board
@@ -74,7 +84,7 @@ class BoardPainter:
         if is_labelled:
             width = min(rect.width(), max(self._rect.width(), 330 if frame.scene.ending else 190))
             top = self._rect.top() - _CAPTION_HEIGHT
-            _paint_caption(canvas, QRectF(rect.center().x() - width / 2, top, width, _CAPTION_HEIGHT - 4), frame.scene)
+            _paint_caption(canvas, QRectF(rect.center().x() - width / 2, top, width, _CAPTION_HEIGHT - 4), frame)
 
     def _paint_grid(self, canvas: Canvas, board: BoardScene, *, is_labelled: bool) -> None:
         theme, cell_size, rect = canvas.theme, self._cell_size, self._rect
@@ -152,9 +162,12 @@ def _board_of(scene: Scene) -> BoardScene:
     return scene.stage
 
 
-def _paint_caption(canvas: Canvas, rect: QRectF, scene: Scene) -> None:
+def _paint_caption(canvas: Canvas, rect: QRectF, frame: Frame) -> None:
+    scene = frame.scene
     board, theme, x = _board_of(scene), canvas.theme, rect.x()
-    for player, (name, color) in enumerate(zip(map(player_title, board.players), STONE_COLORS, strict=True), 1):
+    for player, (name, color) in enumerate(
+        zip(map(player_title, frame.players or board.players), STONE_COLORS, strict=True), 1
+    ):
         is_to_move = player == board.player_to_move and not scene.ending
         canvas.disc(QPointF(x + 6, rect.center().y()), 6, color)
         width = canvas.fonts.text_width(name, 13, True)

@@ -1,17 +1,15 @@
 """The input of the renderer: a scene, how far it is interpolated from the previous one, and its overlays."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from typing import TypeVar
 
 from worldloom.worlds.scene import Point, Scene
-from worldloom_studio.models.ragdoll.camera import OrbitCamera
-
-if TYPE_CHECKING:
-    from worldloom_studio.render.town.overlay import MapOverlay
 
 TRAIL_STEPS = 16
 """How many of a trail's newest positions are drawn."""
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -27,23 +25,23 @@ class Frame:
     axes: tuple[int, int] = (0, 1)
     """Which axes run rightwards and downwards, in a space that has more than two."""
     title: str = ""
-    overlay: "MapOverlay | None" = None
-    """A heat map or arrows to draw over a town's map."""
     visits: Mapping[int, int] = field(default_factory=dict)
     """In a game, the search's visit count for each action."""
     variation: Sequence[int] = ()
-    """On a board, a sequence of moves that might follow. It is shown in place of the visit counts."""
+    """In a game for two, a sequence of moves that might follow. It is shown in place of the visit counts."""
     hovered_action: int | None = None
-    """On a board, the move under the pointer."""
+    """The move under the pointer, while the user may take it."""
+    players: tuple[str, str] | None = None
+    """In a match that the user plays, the names of the first and the second player."""
     has_status: bool = True
-    camera: OrbitCamera = OrbitCamera()
-    """The camera from which a ragdoll is seen."""
-    highlighted_bones: Collection[str] = ()
-    """The names of the ragdoll's bones to draw in the accent colour."""
-    pending_push: tuple[float, float] | None = None
-    """The push that the user's drag is about to give a ragdoll, in metres a second."""
     steps_past_end: float = 0.0
-    """The steps since the episode ended, during which a fallen ragdoll collapses."""
+    """The steps since the episode ended, for a scene that `plays_on`."""
+    extras: tuple[object, ...] = ()
+    """What a view adds for one kind's painter, such as a camera or a heat map. Other painters ignore it."""
+
+    def extra(self, extra_type: type[T]) -> T | None:
+        """Return the first of the extras that is of this class."""
+        return next((extra for extra in self.extras if isinstance(extra, extra_type)), None)
 
     @property
     def start_scene(self) -> Scene:

@@ -1,7 +1,6 @@
 """Paint a Gymnasium environment: its rendered image, or else its observation as bars."""
 
 from dataclasses import replace
-from typing import ClassVar
 
 from PySide6.QtCore import QRectF, QSizeF, Qt
 from PySide6.QtGui import QBrush, QImage, QPainter, QTransform
@@ -10,6 +9,7 @@ from worldloom.worlds.scene import GymStage, Picture, Scene
 from worldloom_studio.render.canvas import CENTER, RIGHT, CachedLayer, Canvas, clamp, inset, mix
 from worldloom_studio.render.frame import Frame
 from worldloom_studio.render.gauges import GaugeGrid, GaugePainter
+from worldloom_studio.render.world_painter import WorldPainter
 
 _BARS_ASPECT = 4.0
 """The aspect ratio of the bars, which is so wide that nothing is put beside them."""
@@ -19,9 +19,7 @@ _MAX_SMOOTH_SCALE = 4
 """A picture that is magnified more than this shows its pixels, rather than a blur."""
 
 
-class GymPainter:
-    has_caption: ClassVar[bool] = False
-
+class GymPainter(WorldPainter):
     def __init__(self) -> None:
         self._picture_layer = CachedLayer()
         self._gauge_painter = GaugePainter()

@@ -38,6 +38,8 @@ def render_image(renderer: Renderer, frame: Frame, size: tuple[int, int]) -> QIm
         painter.scale(zoom, zoom)
         page = QRectF(0, 0, size[0] / zoom, size[1] / zoom)
         renderer.paint(painter, inset(page, round(0.04 * min(size) / zoom)), frame)
+    if renderer.world_painter:
+        renderer.world_painter.raise_error()
     return image
 
 

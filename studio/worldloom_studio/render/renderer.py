@@ -1,20 +1,14 @@
 """The renderer, which lays out and paints a frame's title, world, gauges and status line at any size."""
 
-from collections.abc import Callable
-from typing import ClassVar, Protocol
+from typing import TypeVar
 
 from PySide6.QtCore import QPointF, QRect, QRectF
 from PySide6.QtGui import QPainter
 
-from worldloom.worlds.scene import BoardScene, GymStage, Point, RagdollScene, TileScene, TownScene
-from worldloom_studio.render.board import BoardPainter
-from worldloom_studio.render.canvas import Canvas, FontCache, clamp, clamp_to_rect
+from worldloom_studio.render.canvas import Canvas, FontCache, clamp
 from worldloom_studio.render.frame import Frame
 from worldloom_studio.render.gauges import GaugeGrid, GaugePainter, paint_status_line
-from worldloom_studio.render.gym import GymPainter
-from worldloom_studio.render.ragdoll.painter import PaintedRagdoll, RagdollPainter
-from worldloom_studio.render.tiles import TilePainter
-from worldloom_studio.render.town import TownPainter
+from worldloom_studio.render.world_painter import GuardedPainter, WorldPainter
 from worldloom_studio.theme import DARK, Theme
 
 _MAX_UNSCALED_SIZE = (1100, 900)
@@ -23,26 +17,7 @@ _SIDE_BY_SIDE_ASPECT = 1.5
 _TITLE_HEIGHT = 40
 _STATUS_HEIGHT = 30
 
-
-class WorldPainter(Protocol):
-    """Paints the world of one kind of scene."""
-
-    has_caption: ClassVar[bool]
-    """Whether it paints its own caption, in which case the status and gauges never go beside it."""
-
-    def aspect_ratio(self, frame: Frame) -> float:
-        """Return the preferred ratio of width to height."""
-
-    def paint(self, canvas: Canvas, rect: QRectF, frame: Frame) -> None: ...
-
-
-WORLD_PAINTERS: dict[type, Callable[[], WorldPainter]] = {
-    TownScene: TownPainter,
-    GymStage: GymPainter,
-    BoardScene: BoardPainter,
-    TileScene: TilePainter,
-    RagdollScene: RagdollPainter,
-}
+P = TypeVar("P", bound=WorldPainter)
 
 
 class Renderer:
@@ -51,11 +26,10 @@ class Renderer:
     def __init__(self, theme: Theme = DARK) -> None:
         self.theme = theme
         self._fonts = FontCache()
-        self._town, self._origin, self._zoom = TownPainter(), QPointF(), 1.0
-        self._board, self._ragdoll = BoardPainter(), RagdollPainter()
-        self._painters = {scene_type: painter_class() for scene_type, painter_class in WORLD_PAINTERS.items()}
-        self._painters |= {TownScene: self._town, BoardScene: self._board, RagdollScene: self._ragdoll}
-        self._last_painter: WorldPainter | None = None
+        self._origin, self._zoom = QPointF(), 1.0
+        self._painters: dict[type, GuardedPainter] = {}
+        self.world_painter: GuardedPainter | None = None
+        """The painter of the last frame's world. It knows what is under a point from `to_local`."""
         self._gauges = GaugePainter()
 
     def paint(self, painter: QPainter, rect: QRect | QRectF, frame: Frame) -> None:
@@ -71,61 +45,38 @@ class Renderer:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             painter.translate(rect.topLeft())
             painter.scale(zoom, zoom)
-            world_painter = self._last_painter = self._painter_for(frame)
+            world_painter = self.world_painter = self._painter_for(frame)
             world_width = area.height() * world_painter.aspect_ratio(frame)
             if (
                 area.width() > max(_SIDE_BY_SIDE_ASPECT * area.height(), 600)
                 and world_width < area.width()
-                and not world_painter.has_caption
+                and not world_painter.inner.has_caption
             ):
                 self._paint_side_by_side(canvas, area, frame, world_width)
             else:
                 self._paint_stacked(canvas, area, frame)
 
-    def position_at(self, point: QPointF, slice_position: Point, *, nearest: bool = False) -> Point | None:
-        """Return the world position under a point of the map that was last painted.
-
-        `slice_position` gives the coordinates of the hidden axes. Off the map the result is None, or with `nearest`,
-        the nearest position on it.
-        """
-        point = self.to_local(point)
-        projections = [
-            projection for projection in self._town.projections if len(projection.space.low) == len(slice_position)
-        ]
-        projection = min(
-            projections,
-            key=lambda projection: (clamp_to_rect(projection.rect, point) - point).manhattanLength(),
-            default=None,
-        )
-        return (
-            projection.to_position(point, slice_position)
-            if projection and (nearest or projection.rect.contains(point))
-            else None
-        )
-
     def action_at(self, point: QPointF) -> int | None:
-        """Return the move under a point of the board that was last painted, if any."""
-        return self._board.action_at(self.to_local(point)) if self._last_painter is self._board else None
+        """Return the action under a point of the world that was last painted, if any."""
+        return self.world_painter.action_at(self.to_local(point)) if self.world_painter else None
 
-    @property
-    def painted_ragdoll(self) -> PaintedRagdoll | None:
-        """The ragdoll as it was last painted, for hit testing with points from `to_local`."""
-        return self._ragdoll.painted
+    def painter_of(self, painter_type: type[P]) -> P | None:
+        """Return the painter of the last frame's world, if it is of this class."""
+        painter = self.world_painter and self.world_painter.inner
+        return painter if isinstance(painter, painter_type) else None
 
     def to_local(self, point: QPointF) -> QPointF:
         """Convert a point from the caller's coordinates to those that the world was last painted in."""
         return (point - self._origin) / self._zoom
 
-    def cell_center(self, cell: int) -> QPointF:
-        return self._origin + self._board.cell_center(cell) * self._zoom
+    def from_local(self, point: QPointF) -> QPointF:
+        return self._origin + point * self._zoom
 
-    @property
-    def agent_circle(self) -> tuple[QPointF, float]:
-        """The centre and radius of a town's agent, as it was last painted."""
-        return self._origin + self._town.pose.center * self._zoom, self._town.pose.radius * self._zoom
-
-    def _painter_for(self, frame: Frame) -> WorldPainter:
-        return self._painters[type(frame.scene.stage)]
+    def _painter_for(self, frame: Frame) -> GuardedPainter:
+        stage_type = type(frame.scene.stage)
+        if stage_type not in self._painters:
+            self._painters[stage_type] = GuardedPainter(stage_type)
+        return self._painters[stage_type]
 
     def _paint_stacked(self, canvas: Canvas, area: QRectF, frame: Frame) -> None:
         width, height = area.width(), area.height()

@@ -6,9 +6,11 @@ from typing import ClassVar
 
 from PySide6.QtCore import QPointF, QRectF
 
-from worldloom.worlds.scene import Scene, TileScene
+from worldloom.kinds.tiles.scene import TileScene
+from worldloom.worlds.scene import Scene
 from worldloom_studio.render.canvas import CENTER, RIGHT, Canvas, clamp, inset, mix, square
 from worldloom_studio.render.frame import Frame
+from worldloom_studio.render.world_painter import WorldPainter
 
 _MAX_SIDE = 560
 _CAPTION_HEIGHT, _MARGIN = 28, 12
@@ -19,7 +21,7 @@ _TEXT_COLOR = "#12151c"
 _DIRECTIONS = ((0, -1), (0, 1), (-1, 0), (1, 0))
 
 
-class TilePainter:
+class TilePainter(WorldPainter):
     has_caption: ClassVar[bool] = True
 
     def aspect_ratio(self, frame: Frame) -> float:

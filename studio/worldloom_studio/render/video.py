@@ -69,4 +69,4 @@ def frame_at(scenes: Sequence[Scene], step: float, title: str = "", camera: Orbi
     index = math.ceil(step)
     trail = [scenes[earlier].position for earlier in range(max(0, index - TRAIL_STEPS), index)]
     previous = scenes[index - 1] if index else None
-    return Frame(scenes[index], previous, 1 - (index - step), trail, title=title, camera=camera)
+    return Frame(scenes[index], previous, 1 - (index - step), trail, title=title, extras=(camera,))

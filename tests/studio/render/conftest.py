@@ -1,6 +1,7 @@
 import pytest
 
-from worldloom.worlds.scene import Gauge, Place, Scene, TownScene, TownSpace
+from worldloom.kinds.town.scene import TownScene, TownSpace
+from worldloom.worlds.scene import Gauge, Place, Scene
 
 
 @pytest.fixture(scope="session")

@@ -12,7 +12,8 @@ from PySide6.QtCore import QRect
 from PySide6.QtGui import QImage, QPainter
 
 from worldloom.errors import WorldloomError
-from worldloom.worlds.scene import Gauge, Place, TownSpace
+from worldloom.kinds.town.scene import TownSpace
+from worldloom.worlds.scene import Gauge, Place
 from worldloom_studio.render import Frame, Renderer, render_array
 from worldloom_studio.render.gauges import status_parts
 from worldloom_studio.render.offscreen import render_image
@@ -239,7 +240,8 @@ def test_an_array_has_the_size_asked_for_on_any_thread(town):
 
 def test_an_array_needs_no_display_and_no_application():
     script = (
-        "from worldloom.worlds.scene import *; from worldloom_studio.render import render_array;"
+        "from worldloom.kinds.town.scene import *; from worldloom.worlds import Scene;"
+        "from worldloom_studio.render import render_array;"
         "print(render_array(Scene(TownScene(TownSpace('aspatial', (), ()), (), ()), (), 0, 1)).shape)"
     )
     environment = {k: v for k, v in os.environ.items() if k not in ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")}

@@ -9,8 +9,9 @@ from torch import Tensor
 from worldloom.agents import Policy
 from worldloom.agents.networks.network import Network
 from worldloom.analysis.network.reader import ActivationReader
+from worldloom.kinds.ragdoll.scene import RagdollScene
 from worldloom.worlds.protocol import Floats
-from worldloom.worlds.scene import FrozenArray, RagdollScene, Scene
+from worldloom.worlds.scene import FrozenArray, Scene
 
 MAX_UNITS = 128
 """A network with more hidden units than this is sampled at even intervals."""

@@ -13,11 +13,11 @@ from worldloom.kinds.board.compiler import BoardGame
 from worldloom.kinds.board.constants import OPPONENTS, BoardEnding
 from worldloom.kinds.board.opponents import PERFECT, OpponentScratch
 from worldloom.kinds.board.rules import DIRECTIONS, BoardShape
+from worldloom.kinds.board.scene import BoardScene
 from worldloom.kinds.games.records import NONE
 from worldloom.kinds.games.world import GameWorld
 from worldloom.universe import Universe
 from worldloom.worlds.protocol import Flags, Floats, WorldState
-from worldloom.worlds.scene import BoardScene
 
 _SEATS = ("first", "second")
 

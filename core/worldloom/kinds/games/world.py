@@ -13,7 +13,7 @@ from worldloom.kinds.games.records import GAME_RECORD, NONE, OBSERVE, RESET
 from worldloom.universe import Universe, limits
 from worldloom.universe.compatibility import find_incompatibilities
 from worldloom.worlds.protocol import Flags, Floats, Outcome, WorldState, check_state
-from worldloom.worlds.scene import BoardScene, Scene, TileScene
+from worldloom.worlds.scene import Scene
 
 
 class GameWorld(ABC):
@@ -116,7 +116,7 @@ class GameWorld(ABC):
         """Return the cells [W, N] that observation planes [W, P, N] show."""
 
     @abstractmethod
-    def _game_scene(self, cells: NDArray[np.int8], record: Any) -> BoardScene | TileScene: ...
+    def _game_scene(self, cells: NDArray[np.int8], record: Any) -> object: ...
 
     @abstractmethod
     def _is_failure(self, ending: int) -> bool: ...

@@ -10,9 +10,9 @@ from worldloom.kinds.games.world import GameWorld
 from worldloom.kinds.tiles import kernel
 from worldloom.kinds.tiles.compiler import TileGame
 from worldloom.kinds.tiles.constants import OUT_OF_TIME, POWER_COUNT, STUCK
+from worldloom.kinds.tiles.scene import TileScene
 from worldloom.universe import Universe
 from worldloom.worlds.protocol import ChanceOutcome, Floats
-from worldloom.worlds.scene import TileScene
 
 
 class TileWorld(GameWorld):

@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from worldloom.kinds.board.scene import BoardScene
 from worldloom.runs import Run
 from worldloom.universe import Universe
 from worldloom.worlds import Scene, open_world
 from worldloom.worlds.protocol import WorldState
-from worldloom.worlds.scene import BoardScene
 from worldloom_studio.models.jobs.job import Job
 from worldloom_studio.models.jobs.manager import JobManager
 

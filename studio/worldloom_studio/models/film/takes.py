@@ -21,7 +21,6 @@ from worldloom.runs import CheckpointChoice, Run
 from worldloom.training import load_policy
 from worldloom.training.evaluation import run_episodes
 from worldloom.universe import Universe, at_stage
-from worldloom.worlds.scene import GymStage
 from worldloom_studio.models.formatting import format_compact
 
 __all__ = ["Film", "Take", "completed", "montage", "shoot", "shoot_episode", "shoot_recording"]
@@ -84,8 +83,7 @@ class Film:
     @classmethod
     def of(cls, title: str, takes: Sequence[Take], notices: Sequence[str] = ()) -> Self:
         first, last = max(take.first for take in takes), max(take.last for take in takes)
-        stages = (take.episode.moments[0].scene.stage for take in takes if take.episode.universe.kind == "gym")
-        notes = {stage.note: None for stage in stages if isinstance(stage, GymStage) and not stage.failure}
+        notes = dict.fromkeys(take.episode.moments[0].scene.render_notice for take in takes)
         return cls(title, tuple(takes), first, last, (*notices, *filter(None, notes)))
 
     @property

@@ -3,11 +3,13 @@
 from functools import reduce
 from typing import Any
 
+from worldloom.kinds.board.scene import BoardScene
 from worldloom.kinds.board.schema import BoardFile
+from worldloom.kinds.tiles.scene import TileScene
 from worldloom.kinds.tiles.schema import TilesFile
 from worldloom.universe import editing
 from worldloom.universe.relevance.settings import relevant_value_keys
-from worldloom.worlds.scene import BoardScene, Scene, TileScene
+from worldloom.worlds.scene import Scene
 from worldloom_studio.models.workspace.document import Document
 
 BOARD_PRESETS: dict[str, dict[str, Any]] = {

@@ -1,6 +1,5 @@
 """Perturbations that the user applies to a ragdoll while watching it: a push, or a new target."""
 
-from collections.abc import Iterable
 from typing import NamedTuple, Protocol, runtime_checkable
 
 from worldloom.worlds import World
@@ -12,6 +11,10 @@ class Push(NamedTuple):
     x: float
     y: float
 
+    def __call__(self, world: World) -> None:
+        if isinstance(world, Perturbable):
+            world.push(0, self)
+
 
 class WalkTarget(NamedTuple):
     """A position for the body to walk to."""
@@ -19,8 +22,9 @@ class WalkTarget(NamedTuple):
     x: float
     y: float
 
-
-Perturbation = Push | WalkTarget
+    def __call__(self, world: World) -> None:
+        if isinstance(world, Perturbable):
+            world.aim(0, self)
 
 
 @runtime_checkable
@@ -28,10 +32,3 @@ class Perturbable(Protocol):
     def push(self, index: int, velocity: tuple[float, float]) -> None: ...
 
     def aim(self, index: int, point: tuple[float, float]) -> None: ...
-
-
-def apply_perturbations(world: World, perturbations: Iterable[Perturbation]) -> None:
-    """Apply the perturbations to the first body of a batch."""
-    for perturbation in perturbations:
-        if isinstance(world, Perturbable):
-            (world.push if isinstance(perturbation, Push) else world.aim)(0, perturbation)

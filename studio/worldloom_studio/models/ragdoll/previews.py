@@ -13,11 +13,11 @@ import numpy as np
 
 from worldloom.kinds.ragdoll import tables
 from worldloom.kinds.ragdoll.compiler.action_scales import action_scales
+from worldloom.kinds.ragdoll.scene import RagdollScene
 from worldloom.kinds.ragdoll.schema.body import BodyFile, ControlFile
 from worldloom.kinds.ragdoll.schema.motion import MotionClip
 from worldloom.kinds.ragdoll.skeleton import BONES, CONTROL_HZ, JOINTS, without_side
 from worldloom.kinds.ragdoll.universe import total_mass
-from worldloom.worlds.scene import RagdollScene
 
 if TYPE_CHECKING:
     from worldloom.kinds.ragdoll.simulation.harness import Harness

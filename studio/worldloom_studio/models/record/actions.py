@@ -15,7 +15,6 @@ from worldloom_studio.models.inspect.inspection import EpisodeSource, InspectedE
 from worldloom_studio.models.jobs.job import Job
 from worldloom_studio.models.jobs.manager import JobManager
 from worldloom_studio.models.notice import Notice
-from worldloom_studio.models.ragdoll.perturbations import apply_perturbations
 from worldloom_studio.models.record.recording_list import RecordingList
 from worldloom_studio.models.record.trim import clip_bounds
 from worldloom_studio.models.train.live_preview import LivePreview
@@ -127,7 +126,8 @@ def _replay_actions(playback: LivePlayback, actions: list[NDArray[Any]], policy:
     world, recurrent_state = open_world(playback.universe, seed=playback.seed), None
     world.difficulty[:] = playback.difficulty
     for step, action in enumerate(actions):
-        apply_perturbations(world, playback.perturbations.get(step, ()))
+        for perturb in playback.perturbations.get(step, ()):
+            perturb(world)
         yield (moment := Moment.of(world, policy, recurrent_state))
         world.step(action)
         recurrent_state = moment.thought.next_recurrent_state

@@ -1,7 +1,7 @@
 """The live view's playback: one episode after another, each simulated only as far as it has been shown."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from copy import copy, deepcopy
 from typing import TYPE_CHECKING, Any
 
@@ -9,11 +9,13 @@ from numpy.typing import NDArray
 
 from worldloom.universe import Universe
 from worldloom.worlds import Scene, World, open_world
-from worldloom_studio.models.ragdoll.perturbations import Perturbation, apply_perturbations
 from worldloom_studio.models.train.scene_buffer import SceneBuffer
 
 if TYPE_CHECKING:
     from worldloom.training import Actor, Policy
+
+Perturbation = Callable[[World], None]
+"""Something that the user does to the first world of a batch between two steps, such as a push."""
 
 _MAX_SIMULATIONS = 50
 """The limit on simulations a move, because the search runs between two frames."""
@@ -89,7 +91,8 @@ class LivePlayback(SceneBuffer):
             )
             if scene.ending is not None:
                 return
-            apply_perturbations(world, perturbations.get(scene.step, ()))
+            for perturb in perturbations.get(scene.step, ()):
+                perturb(world)
             actor = self.actor
             if max_simulations and isinstance(actor, Policy) and actor.simulations > max_simulations:
                 actor = copy(actor)

@@ -10,7 +10,6 @@ from PySide6.QtGui import QImage, QPainter
 from worldloom.errors import WorldloomError
 from worldloom.generators import with_constant_progress
 from worldloom.runs import Run
-from worldloom.worlds.scene import GymStage
 from worldloom_studio.models.film.settings import FilmSettings
 from worldloom_studio.models.film.takes import Film, shoot_recording
 from worldloom_studio.models.workspace.folders import safe_stem, unique_path
@@ -33,6 +32,7 @@ def export_film(film: Film, path: str | Path, settings: FilmSettings) -> Generat
         image = QImage(*settings.effective_size, QImage.Format.Format_RGB32)
         with QPainter(image) as painter:
             film_painter.paint(painter, QRectF(image.rect()), film.first + elapsed_steps)
+        film_painter.raise_error()
         return image
 
     yield from write_video(draw, film.last - film.first, film.pace, Path(path), settings)
@@ -40,9 +40,9 @@ def export_film(film: Film, path: str | Path, settings: FilmSettings) -> Generat
 
 def _require_pictures(film: Film) -> None:
     """Raise if an environment failed to render. Bars stand in only where it has no picture at all."""
-    for stage in (moment.scene.stage for take in film.takes for moment in take.episode.moments):
-        if isinstance(stage, GymStage) and stage.failure:
-            raise WorldloomError(f"no film was written. {stage.failure}")
+    for scene in (moment.scene for take in film.takes for moment in take.episode.moments):
+        if scene.render_error:
+            raise WorldloomError(f"no film was written. {scene.render_error}")
 
 
 def export_recordings(

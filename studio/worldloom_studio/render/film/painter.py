@@ -17,8 +17,8 @@ from worldloom_studio.render.film.overlays import LINE_SPACING, action_bars, pai
 from worldloom_studio.render.frame import Frame
 from worldloom_studio.render.gauges import GaugePainter, status_parts
 from worldloom_studio.render.network.activations import ActivationPainter
-from worldloom_studio.render.renderer import WORLD_PAINTERS
 from worldloom_studio.render.video import frame_at
+from worldloom_studio.render.world_painter import GuardedPainter
 
 _MAX_AREA = 1000 * 562
 """The largest page, in layout units. A larger video has the same layout, at a higher resolution."""
@@ -59,6 +59,11 @@ class FilmPainter:
             for take in self._takes:
                 take.paint(canvas, step)
             self._caption.paint(canvas, canvas.theme.text)
+
+    def raise_error(self) -> None:
+        """Raise the error of a plug-in's painter, if one has failed."""
+        for take in self._takes:
+            take.world_painter.raise_error()
 
     def _lay_out(self) -> None:
         """Lay out the takes, then put the heading just above them and the caption just below."""
@@ -117,7 +122,7 @@ class _TakePainter:
     def __init__(self, take: Take, caption: str, settings: FilmSettings, network: ActivationPainter | None) -> None:
         self.take, self._scenes, self._camera = take, take.episode.scenes, settings.outlook
         scene, policy, overlays = self._scenes[0], take.episode.policy, settings.overlays
-        self._world_painter = WORLD_PAINTERS[type(scene.stage)]()
+        self.world_painter = GuardedPainter(type(scene.stage))
         self._meters = GaugePainter() if "meters" in overlays and scene.gauges else None
         self._actions = GaugePainter() if "actions" in overlays else None
         self.network = network or ActivationPainter(policy, take.episode.moments) if "network" in overlays else None
@@ -127,7 +132,7 @@ class _TakePainter:
         actions = len(take.episode.universe.action_labels)
         lists = [rows for rows, shown in ((len(scene.gauges), self._meters), (actions, self._actions)) if shown]
         self._contents = TakeContents(
-            self._world_painter.aspect_ratio(Frame(scene)), tuple(lists), self.network is not None
+            self.world_painter.aspect_ratio(Frame(scene)), tuple(lists), self.network is not None
         )
 
     @property
@@ -169,7 +174,7 @@ class _TakePainter:
         moment = self.moment(math.floor(step))  # Its choice is the move that is under way.
         if self._actions and (search := moment.thought.tree_report):
             frame = replace(frame, visits=search.root_visit_counts())
-        self._world_painter.paint(canvas, self.layout.world, frame)
+        self.world_painter.paint(canvas, self.layout.world, frame)
         if self._meters:
             paint_bars(canvas, next(list_layouts), "Meters", frame, self._meters)
         if self._actions:

@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPen
 
-from worldloom.worlds.scene import RagdollScene
+from worldloom.kinds.ragdoll.scene import RagdollScene
 from worldloom_studio.render.canvas import CENTER, Canvas, Color, mix, square, translucent
 from worldloom_studio.render.ragdoll.camera import NEAR_PLANE, UP, Array, PerspectiveCamera, polygon, unit_circle
 from worldloom_studio.render.ragdoll.terrain import drop_to_ground

@@ -10,7 +10,7 @@ import numpy as np
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QGradient, QLinearGradient, QPainterPath, QPen, QRadialGradient
 
-from worldloom.worlds.scene import Ground, Limb
+from worldloom.kinds.ragdoll.scene import Ground, Limb
 from worldloom_studio.render.canvas import Canvas, Color, mix, translucent
 from worldloom_studio.render.ragdoll.camera import LIGHT, NEAR_PLANE, UP, Array, PerspectiveCamera, polygon
 from worldloom_studio.render.ragdoll.terrain import drop_to_ground, heights_at

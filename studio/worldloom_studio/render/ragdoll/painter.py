@@ -8,7 +8,10 @@ from typing import ClassVar
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt
 
-from worldloom.worlds.scene import FrozenArray, RagdollScene, Scene
+from worldloom.kinds.ragdoll.scene import RagdollScene
+from worldloom.worlds.scene import FrozenArray, Scene
+from worldloom_studio.models.ragdoll.camera import OrbitCamera
+from worldloom_studio.models.ragdoll.perturbations import Push
 from worldloom_studio.render.canvas import CENTER, Canvas, translucent
 from worldloom_studio.render.frame import Frame
 from worldloom_studio.render.ragdoll import aids
@@ -22,12 +25,17 @@ from worldloom_studio.render.ragdoll.body import (
 from worldloom_studio.render.ragdoll.brain_rig import BrainRig
 from worldloom_studio.render.ragdoll.camera import UP, Array, PerspectiveCamera, unit_circle
 from worldloom_studio.render.ragdoll.terrain import heights_at, paint_landscape, raycast_ground
+from worldloom_studio.render.world_painter import WorldPainter
 
 _DEFAULT_STANDING_HEIGHT = 0.9
 _GROUND_SAMPLES = 0.5 * unit_circle(8)
 """The camera's height follows the mean of the ground at these offsets, so that it ignores small bumps."""
 _MIN_CAPTIONED_HEIGHT = 150
 _MAX_PUSH = 3.0
+
+
+class HighlightedBones(frozenset[str]):
+    """An extra of a frame: the names of the bones to draw in the accent colour."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,7 +67,7 @@ class PaintedRagdoll:
         return float(x), float(y)
 
 
-class RagdollPainter:
+class RagdollPainter(WorldPainter):
     has_caption: ClassVar[bool] = True
 
     def __init__(self) -> None:
@@ -69,7 +77,7 @@ class RagdollPainter:
         return 1.5
 
     def paint(self, canvas: Canvas, rect: QRectF, frame: Frame) -> None:
-        ragdoll, orbit = _ragdoll_of(frame.scene), frame.camera
+        ragdoll, orbit = _ragdoll_of(frame.scene), _orbit_of(frame)
         centre = np.array(ragdoll.centre_of_mass) * frame.blend + np.array(
             _ragdoll_of(frame.start_scene).centre_of_mass
         ) * (1 - frame.blend)
@@ -93,6 +101,10 @@ class RagdollPainter:
                 _paint_aids(canvas, painted, frame)
             if rect.height() > _MIN_CAPTIONED_HEIGHT:
                 _paint_caption(canvas, rect, frame.scene)
+
+
+def _orbit_of(frame: Frame) -> OrbitCamera:
+    return frame.extra(OrbitCamera) or OrbitCamera()
 
 
 def _ragdoll_of(scene: Scene) -> RagdollScene:
@@ -124,14 +136,14 @@ def _paint_ground(canvas: Canvas, painted: PaintedRagdoll, frame: Frame) -> None
         np.concatenate([body.capsules, pillar_capsules]),
         np.append(body.radii, pillars[:, 3]),
     )
-    if "target" in frame.camera.aids:
+    if "target" in _orbit_of(frame).aids:
         aids.paint_target(canvas, camera, ragdoll, painted.centre)
 
 
 def _paint_solids(canvas: Canvas, painted: PaintedRagdoll, frame: Frame) -> None:
-    camera, ragdoll, shown = painted.camera, painted.ragdoll, frame.camera.aids
+    camera, ragdoll, shown = painted.camera, painted.ragdoll, _orbit_of(frame).aids
     depth = float(camera.project(painted.centre)[1])
-    draw_calls = list(limb_draw_calls(canvas, camera, painted.body, ragdoll.color, frame.highlighted_bones))
+    draw_calls = list(limb_draw_calls(canvas, camera, painted.body, ragdoll.color, frame.extra(HighlightedBones) or ()))
     for pillar in ragdoll.pillars.array:
         draw_calls.append(
             pillar_draw_call(canvas, camera, pillar[:3], float(pillar[3]), float(pillar[4]), body_depth=depth)
@@ -150,14 +162,14 @@ def _paint_solids(canvas: Canvas, painted: PaintedRagdoll, frame: Frame) -> None
 
 
 def _paint_aids(canvas: Canvas, painted: PaintedRagdoll, frame: Frame) -> None:
-    camera, ragdoll, shown = painted.camera, painted.ragdoll, frame.camera.aids
+    camera, ragdoll, shown = painted.camera, painted.ragdoll, _orbit_of(frame).aids
     if "torques" in shown:
         aids.paint_torques(canvas, camera, ragdoll, _interpolated(frame, "torques"))
     if "contacts" in shown:
         aids.paint_contacts(canvas, camera, ragdoll)
     if "centre" in shown:
         aids.paint_centre_of_mass(canvas, camera, ragdoll, painted.centre)
-    for push, color in ((ragdoll.last_push, canvas.theme.danger), (frame.pending_push, canvas.theme.text)):
+    for push, color in ((ragdoll.last_push, canvas.theme.danger), (frame.extra(Push), canvas.theme.text)):
         if push and camera.rect.height() > _MIN_CAPTIONED_HEIGHT:
             aids.paint_push(canvas, camera, ragdoll, painted.centre, push, color)
 

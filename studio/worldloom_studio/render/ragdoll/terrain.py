@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from PySide6.QtCore import QLineF, QPointF, Qt
 from PySide6.QtGui import QBrush, QColor, QLinearGradient, QPainter, QPen
 
-from worldloom.worlds.scene import Ground
+from worldloom.kinds.ragdoll.scene import Ground
 from worldloom_studio.render.canvas import Canvas, mix, translucent
 from worldloom_studio.render.ragdoll.camera import LIGHT, Array, PerspectiveCamera
 from worldloom_studio.theme import Theme

@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 from PySide6.QtCore import QLineF, QPointF, QRectF
 from PySide6.QtGui import QColor, QImage, QPainter, QPolygonF
 
-from worldloom.worlds.scene import Place, Point, TownSpace
+from worldloom.kinds.town.scene import TownSpace
+from worldloom.worlds.scene import Place, Point
 from worldloom_studio.render.canvas import CENTER, Canvas, clamp, inset, mix, translucent
 from worldloom_studio.render.town.projection import Projection, extent
 

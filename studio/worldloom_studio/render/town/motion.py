@@ -8,10 +8,12 @@ from itertools import groupby, pairwise
 
 from PySide6.QtCore import QLineF, QPointF, QRectF
 
-from worldloom.worlds.scene import Point, TownSpace
+from worldloom.kinds.town.scene import TownSpace
+from worldloom.worlds.scene import Point
 from worldloom_studio.render.canvas import Canvas, clamp, clamp_to_rect, inset, mix, square, translucent
 from worldloom_studio.render.frame import TRAIL_STEPS, Frame
 from worldloom_studio.render.town.agent import AgentPose
+from worldloom_studio.render.town.overlay import MapOverlay
 from worldloom_studio.render.town.projection import Projection, extent
 from worldloom_studio.render.town.scene import town_of
 from worldloom_studio.render.town.tile_layout import AffordanceTile
@@ -74,7 +76,11 @@ class AgentMotion:
             if projection := self._projection_of_walk(start, end):
                 opacity = 0.5 * max(0, 1 - age / min(TRAIL_STEPS, len(positions) + 2)) ** 1.5
                 theme = canvas.theme
-                color = translucent(theme.text, opacity) if self.frame.overlay else mix(theme.cell, theme.text, opacity)
+                color = (
+                    translucent(theme.text, opacity)
+                    if self.frame.extra(MapOverlay)
+                    else mix(theme.cell, theme.text, opacity)
+                )
                 painter = canvas.stroke(color, clamp(0.05 * self.tile_size, 1.5, 4))
                 painter.drawLine(QLineF(projection.to_screen(start), projection.to_screen(end)))
 

@@ -1,12 +1,12 @@
 """Paint a town's scene layer by layer, redrawing only the layers that have changed."""
 
 from collections.abc import Hashable, Sequence
-from typing import ClassVar
 
 from PySide6.QtCore import QPointF, QRectF
 
-from worldloom.worlds.scene import Place, Point, TownScene
-from worldloom_studio.render.canvas import RIGHT, CachedLayer, Canvas, clamp
+from worldloom.kinds.town.scene import TownScene
+from worldloom.worlds.scene import Place, Point
+from worldloom_studio.render.canvas import RIGHT, CachedLayer, Canvas, clamp, clamp_to_rect
 from worldloom_studio.render.frame import Frame
 from worldloom_studio.render.town.affordances import paint_place, paint_use_progress
 from worldloom_studio.render.town.agent import AgentPose, paint_agent, paint_bubbles
@@ -22,17 +22,15 @@ from worldloom_studio.render.town.overlay import (
 from worldloom_studio.render.town.projection import (
     CAPTION_HEIGHT,
     Projection,
-    axis_name,
     lay_out_projections,
     preferred_aspect_ratio,
 )
 from worldloom_studio.render.town.scene import town_of
 from worldloom_studio.render.town.tile_layout import AffordanceTile, lay_out_cards, lay_out_tiles, tile_size
+from worldloom_studio.render.world_painter import WorldPainter
 
 
-class TownPainter:
-    has_caption: ClassVar[bool] = False
-
+class TownPainter(WorldPainter):
     def __init__(self) -> None:
         self.projections: tuple[Projection, ...] = ()
         """The projections that were last painted."""
@@ -65,8 +63,22 @@ class TownPainter:
         paint_agent(canvas, pose, scene)
         paint_bubbles(canvas, pose, scene, rect)
 
+    def position_at(self, point: QPointF, slice_position: Point, *, nearest: bool = False) -> Point | None:
+        """Return the world position under a point of the map that was last painted.
+
+        `slice_position` gives the coordinates of the hidden axes. Off the map the result is None, or with `nearest`,
+        the nearest position on it.
+        """
+        projection = min(
+            (projection for projection in self.projections if len(projection.space.low) == len(slice_position)),
+            key=lambda projection: (clamp_to_rect(projection.rect, point) - point).manhattanLength(),
+            default=None,
+        )
+        is_hit = projection and (nearest or projection.rect.contains(point))
+        return projection.to_position(point, slice_position) if projection and is_hit else None
+
     def _paint_map(self, canvas: Canvas, rect: QRectF, frame: Frame, projections: tuple[Projection, ...]) -> AgentPose:
-        town = town_of(frame.scene)
+        town, overlay = town_of(frame.scene), frame.extra(MapOverlay)
         motion = AgentMotion(frame, projections, tile_size(projections[0], len(town.places), rect))
         slices = tuple(_slice_position(projection, town) for projection in projections)
 
@@ -75,17 +87,17 @@ class TownPainter:
                 paint_ground(canvas, projection, slice_position)
 
         self._ground_layer.paint(canvas, rect, (projections, slices), draw_ground)
-        if frame.overlay:  # The night would falsify its colours.
-            self._paint_heatmap(canvas, rect, projections, frame.overlay)
+        if overlay:  # The night would falsify its colours.
+            self._paint_heatmap(canvas, rect, projections, overlay)
         else:
             for projection in projections:
                 paint_night(canvas, projection, frame)
         motion.paint_trail(canvas)
         self._paint_places(canvas, rect, frame, projections[0])
-        if frame.overlay:
-            self._paint_glyphs(canvas, rect, projections, frame.overlay, town.places)
+        if overlay:
+            self._paint_glyphs(canvas, rect, projections, overlay, town.places)
         for projection in projections:
-            if town.space.vision_range is not None and not frame.overlay:
+            if town.space.vision_range is not None and not overlay:
                 paint_fog(canvas, projection, motion.position, town.space.vision_range)
             if projection.has_caption:
                 _paint_caption(canvas, projection, town.agent)
@@ -182,11 +194,11 @@ def _paint_caption(canvas: Canvas, projection: Projection, agent: Point) -> None
         projection.bounds[0] + 2, projection.bounds[1] - CAPTION_HEIGHT, projection.bounds[2] - 4, CAPTION_HEIGHT
     )
     if projection.floor is not None:
-        name = "Floor" if projection.hidden_axes == [2] else axis_name(space, projection.hidden_axes[0])
+        name = "Floor" if projection.hidden_axes == [2] else space.axis_names[projection.hidden_axes[0]]
         has_agent = projection.contains(agent)
         canvas.text(line, f"{name} {projection.floor}", 12, theme.accent if has_agent else theme.muted, bold=has_agent)
         return
-    directions = "{} across, {} down".format(*(axis_name(space, axis) for axis in projection.axes))
+    directions = "{} across, {} down".format(*(space.axis_names[axis] for axis in projection.axes))
     canvas.text(line, directions, 12, theme.muted)
     line.setLeft(line.left() + canvas.fonts.text_width(directions, 12) + 16)
     canvas.text(line, "Agent at " + _hidden_coordinates(projection, agent, " · ", named=True), 12, theme.text, RIGHT)
@@ -195,6 +207,6 @@ def _paint_caption(canvas: Canvas, projection: Projection, agent: Point) -> None
 def _hidden_coordinates(projection: Projection, position: Point, separator: str, *, named: bool) -> str:
     digits = 0 if projection.space.kind == "grid" else 1
     return separator.join(
-        (f"{axis_name(projection.space, axis)} = " if named else "") + f"{position[axis]:z.{digits}f}"
+        (f"{projection.space.axis_names[axis]} = " if named else "") + f"{position[axis]:z.{digits}f}"
         for axis in projection.hidden_axes
     )

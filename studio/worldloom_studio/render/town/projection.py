@@ -6,7 +6,8 @@ from functools import cached_property
 
 from PySide6.QtCore import QPointF, QRectF
 
-from worldloom.worlds.scene import Point, TownSpace
+from worldloom.kinds.town.scene import TownSpace
+from worldloom.worlds.scene import Point
 from worldloom_studio.render.canvas import clamp
 
 CAPTION_HEIGHT = 22
@@ -80,10 +81,6 @@ class Projection:
 def extent(space: TownSpace, axis: int) -> float:
     """Return the length of the space along an axis, in cells or units."""
     return space.high[axis] - space.low[axis] + (space.kind == "grid")
-
-
-def axis_name(space: TownSpace, axis: int) -> str:
-    return "xyz"[axis] if len(space.low) <= 3 else f"d{axis}"
 
 
 def preferred_aspect_ratio(space: TownSpace, axes: tuple[int, int]) -> float:

@@ -1,6 +1,7 @@
 """Narrow a scene to its `TownScene`, for the painters that are only ever given towns."""
 
-from worldloom.worlds.scene import Scene, TownScene
+from worldloom.kinds.town.scene import TownScene
+from worldloom.worlds.scene import Scene
 
 
 def town_of(scene: Scene) -> TownScene:

@@ -5,8 +5,9 @@ from dataclasses import replace
 from PySide6.QtCore import QEvent, QPointF, Qt, Signal
 from PySide6.QtGui import QKeyEvent, QMouseEvent
 
-from worldloom.worlds.scene import BoardScene
+from worldloom.kinds.board.scene import BoardScene
 from worldloom_studio.render import Frame
+from worldloom_studio.render.board import BoardPainter
 from worldloom_studio.render.canvas import clamp
 from worldloom_studio.ui.world.world_view import WorldView
 
@@ -37,16 +38,18 @@ class BoardView(WorldView):
         self.set_frame(replace(frame, hovered_action=self._hovered_action if accepts_moves else None))
 
     def cell_center(self, cell: int) -> QPointF:
-        return self._renderer.cell_center(cell)
+        painter = self.renderer.painter_of(BoardPainter)
+        assert painter
+        return self.renderer.from_local(painter.cell_center(cell))
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
-        self._set_hovered(self._renderer.action_at(event.position()))
+        self._set_hovered(self.renderer.action_at(event.position()))
 
     def leaveEvent(self, event: QEvent) -> None:
         self._set_hovered(None)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
-        action = self._renderer.action_at(event.position())
+        action = self.renderer.action_at(event.position())
         if event.button() == Qt.MouseButton.LeftButton and action is not None:
             self.move_chosen.emit(action)
 

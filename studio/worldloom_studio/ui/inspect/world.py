@@ -54,7 +54,7 @@ class InspectWorldView(WhatIfBaseView):
 
     def on_episode_changed(self, inspected: InspectedEpisode) -> None:
         scene = inspected.episode.moments[0].scene
-        self._axes_picker.set_space(scene.space)
+        self._axes_picker.set_axis_names(scene.axis_names)
         self._overlay_picker.setVisible(bool(scene.position))
         self.overlay_model.axes = self._axes_picker.axes
         self._picker_choice = self._custom_overlay = None
@@ -78,7 +78,7 @@ class InspectWorldView(WhatIfBaseView):
         scene, timeline = self._fit_scene(self.inspection.moment.scene), self.inspection.timeline
         earlier = self.inspection.inspected.episode.moments[max(0, timeline.index - TRAIL_STEPS) : timeline.index]
         if not earlier or scene.position != self.inspection.actual_moment.scene.position:
-            return Frame(scene, axes=self.overlay_model.axes, overlay=self._overlay)
+            return Frame(scene, axes=self.overlay_model.axes, extras=(self._overlay,))
         trail = [moment.scene.position for moment in earlier]
         return Frame(
             scene,
@@ -86,7 +86,7 @@ class InspectWorldView(WhatIfBaseView):
             timeline.blend,
             trail,
             self.overlay_model.axes,
-            overlay=self._overlay,
+            extras=(self._overlay,),
         )
 
     def _with_search(self, frame: Frame) -> Frame:

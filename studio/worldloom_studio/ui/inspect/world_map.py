@@ -4,12 +4,14 @@ from PySide6.QtCore import QEvent, QLineF, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QHelpEvent, QKeyEvent, QLinearGradient, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QSizePolicy, QToolTip
 
-from worldloom.worlds.scene import Point, TownScene, TownSpace
+from worldloom.kinds.town.scene import TownScene, TownSpace
+from worldloom.worlds.scene import Point
 from worldloom_studio.models.formatting import join_dotted, join_truncated
 from worldloom_studio.models.inspect.map_overlays import OverlayLayer
 from worldloom_studio.models.ragdoll.camera import SharedCamera
 from worldloom_studio.render.canvas import RIGHT, Canvas, clamp, mix
 from worldloom_studio.render.town.overlay import MAX_OPACITY
+from worldloom_studio.render.town.painter import TownPainter
 from worldloom_studio.render.town.projection import extent
 from worldloom_studio.ui.widgets.canvas_widget import CanvasWidget
 from worldloom_studio.ui.widgets.controls import plain_tooltip
@@ -44,13 +46,10 @@ class InteractiveWorldView(WorldView):
 
     @property
     def agent_point(self) -> QPointF:
-        return self._renderer.agent_circle[0]
+        return self._agent_circle[0]
 
     def tooltip_at(self, point: QPointF) -> str:
-        if (
-            not (town_scene := self._town_scene)
-            or (position := self._renderer.position_at(point, town_scene.agent)) is None
-        ):
+        if not (town_scene := self._town_scene) or (position := self._position_at(point, town_scene.agent)) is None:
             return ""
         names = [place.name for place in town_scene.places if place.position == position]
         where = join_dotted(
@@ -66,7 +65,7 @@ class InteractiveWorldView(WorldView):
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         self._is_dragging = event.button() == Qt.MouseButton.LeftButton and self._is_on_agent(event.position())
-        if (action := self._renderer.action_at(event.position())) is not None:
+        if (action := self.renderer.action_at(event.position())) is not None:
             self.move_picked.emit(action)
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
@@ -74,7 +73,7 @@ class InteractiveWorldView(WorldView):
         self.setCursor(Qt.CursorShape.ClosedHandCursor if self._is_dragging else shape)
         if self._is_dragging and (town_scene := self._town_scene):
             self.agent_moved.emit(
-                self._renderer.position_at(event.position(), town_scene.agent, nearest=True) or town_scene.agent
+                self._position_at(event.position(), town_scene.agent, nearest=True) or town_scene.agent
             )
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
@@ -95,10 +94,10 @@ class InteractiveWorldView(WorldView):
     def paintEvent(self, event: QPaintEvent) -> None:
         super().paintEvent(event)
         if self.hasFocus() and self._town_scene:
-            center, radius = self._renderer.agent_circle
+            center, radius = self._agent_circle
             with QPainter(self) as painter:
                 painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-                painter.setPen(QColor(self._renderer.theme.text))
+                painter.setPen(QColor(self.renderer.theme.text))
                 painter.drawEllipse(center, 1.5 * radius, 1.5 * radius)
 
     @property
@@ -106,8 +105,19 @@ class InteractiveWorldView(WorldView):
         town_scene = self.frame.scene.stage if self.frame else None
         return town_scene if isinstance(town_scene, TownScene) and town_scene.agent else None
 
+    @property
+    def _agent_circle(self) -> tuple[QPointF, float]:
+        """The centre and radius of the agent, as it was last painted."""
+        pose = (self.renderer.painter_of(TownPainter) or TownPainter()).pose
+        center, edge = (self.renderer.from_local(pose.center + QPointF(x, 0)) for x in (0, pose.radius))
+        return center, edge.x() - center.x()
+
+    def _position_at(self, point: QPointF, slice_position: Point, *, nearest: bool = False) -> Point | None:
+        painter = self.renderer.painter_of(TownPainter)
+        return painter.position_at(self.renderer.to_local(point), slice_position, nearest=nearest) if painter else None
+
     def _is_on_agent(self, point: QPointF) -> bool:
-        center, radius = self._renderer.agent_circle
+        center, radius = self._agent_circle
         return self._town_scene is not None and QLineF(center, point).length() <= max(1.6 * radius, 12)
 
 

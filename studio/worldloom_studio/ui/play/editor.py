@@ -156,7 +156,7 @@ class PlayEditor(Editor):
         if game := self.game:
             self._save_button.setVisible(game.universe.has_planner)
             self._save_button.setEnabled(game.scene.step > 0)
-            self._axes_picker.set_space(game.scene.space)
+            self._axes_picker.set_axis_names(game.scene.axis_names)
             self._show_actions(game)
             self._show_rewards(game)
             self._show_status(game)

@@ -40,7 +40,7 @@ class RagdollActionsEditor(Editor):
         self.list, self._heading = EntryList("Actions"), SectionHeading("")
         self.list.entry_selected.connect(self._select_action)
         self.preview = RagdollPreview(("torques",))
-        self.preview.view.orbit_controls.bone_picked.connect(self._on_bone_picked)
+        self.preview.controls.bone_picked.connect(self._on_bone_picked)
 
         self.limits = [NumberSlider(name) for name in ("Lowest", "Highest")]
         for end, slider in enumerate(self.limits):

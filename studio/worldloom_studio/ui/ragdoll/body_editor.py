@@ -37,9 +37,7 @@ class BodyEditor(Editor):
         self.form = FilteredForm(workspace, edit_commands)
         self.list.entry_selected.connect(lambda index: self._select(_PATHS[index]))
         self.preview = RagdollPreview(("centre",))
-        self.preview.view.orbit_controls.bone_picked.connect(
-            lambda bone: self._select(("body", "bones", without_side(bone)))
-        )
+        self.preview.controls.bone_picked.connect(lambda bone: self._select(("body", "bones", without_side(bone))))
         controls = vbox(SectionHeading("Bones and joints"), self.list, self._heading, self.form, spacing=2)
         self.setLayout(with_preview(controls, self.preview))
 

@@ -5,12 +5,14 @@ from functools import partial
 
 from PySide6.QtCore import QEvent, QObject, QPointF, Qt, Signal
 from PySide6.QtGui import QKeyEvent, QMouseEvent, QWheelEvent
-from PySide6.QtWidgets import QApplication, QMenu, QWidget
+from PySide6.QtWidgets import QApplication, QMenu
 
-from worldloom_studio.models.ragdoll.camera import VISUAL_AIDS, OrbitCamera, SharedCamera
-from worldloom_studio.render import Renderer
-from worldloom_studio.render.ragdoll.painter import PaintedRagdoll
+from worldloom_studio.models.ragdoll.camera import VISUAL_AIDS, OrbitCamera
+from worldloom_studio.models.ragdoll.perturbations import Push, WalkTarget
+from worldloom_studio.render.ragdoll.painter import PaintedRagdoll, RagdollPainter
 from worldloom_studio.ui.widgets.controls import Button, Label
+from worldloom_studio.ui.widgets.style import restyle_all
+from worldloom_studio.ui.world.world_view import ViewControls, WorldView
 
 _DEGREES_PER_PIXEL, _DEGREES_PER_KEY, _ZOOM_STEP = 0.35, 7.5, 1.12
 _GRAB_DISTANCE = 10
@@ -31,25 +33,19 @@ PERTURBATION_HELP = (
 )
 
 
-class OrbitControls(QObject):
+class OrbitControls(ViewControls):
     """An event filter that handles a view's mouse and key events while the view shows a ragdoll."""
 
-    pushed = Signal(object)
-    """Emitted with a push's velocity along x and y, in metres a second."""
-    target_picked = Signal(object)
-    """Emitted with the position on the ground that the body should walk to."""
     bone_picked = Signal(str)
     """Emitted with the name of a clicked bone."""
 
-    def __init__(self, view: QWidget, renderer: Renderer, shared_camera: SharedCamera) -> None:
+    def __init__(self, view: WorldView) -> None:
         super().__init__(view)
-        self.can_perturb = False
-        """Whether the user can push the body and set its target."""
         self.aids = tuple(VISUAL_AIDS)
         """The visual aids that the menu offers."""
-        self.pending_push: tuple[float, float] | None = None
-        self._view, self._renderer, self._shared_camera = view, renderer, shared_camera
-        self._default_camera, self._is_active = shared_camera.camera, False
+        self.pending_push: Push | None = None
+        self._view, self._renderer, self._shared_camera = view, view.renderer, view.shared_camera
+        self._default_camera, self._is_active = view.shared_camera.camera, False
         self._press_point: QPointF | None = None
         self._last_point, self._is_dragging_body, self._has_moved = QPointF(), False, False
         self.button = Button("Overlays and camera", "eye-settings-outline", "quiet", icon_only=True)
@@ -61,26 +57,34 @@ class OrbitControls(QObject):
         self._hint.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
         self._hint.move(12, 32)
         self._hint.hide()
-        self.pushed.connect(self._hint.hide)
-        self.target_picked.connect(self._hint.hide)
+        view.perturbed.connect(self._hint.hide)
         menu.aboutToShow.connect(self._fill_menu)
         view.installEventFilter(self)
+        restyle_all(view, view.renderer.theme)
+        self._place_button()
+
+    @property
+    def painted(self) -> PaintedRagdoll | None:
+        painter = self._renderer.painter_of(RagdollPainter)
+        return painter.painted if painter else None
+
+    def extras(self) -> tuple[object, ...]:
+        return self._shared_camera.camera, self.pending_push
 
     def set_active(self, is_active: bool) -> None:
         if is_active != self._is_active:
             self._is_active, self._press_point, self.pending_push = is_active, None, None
             self.button.setVisible(is_active)
-            self._hint.setVisible(is_active and self.can_perturb)
-            help_text = f"{CAMERA_HELP} {PERTURBATION_HELP}" if self.can_perturb else CAMERA_HELP
+            self._hint.setVisible(is_active and self._view.can_perturb)
+            help_text = f"{CAMERA_HELP} {PERTURBATION_HELP}" if self._view.can_perturb else CAMERA_HELP
             self.button.setToolTip(help_text.replace(". ", ".\n"))
             self.button.setAccessibleDescription(help_text)
             self._view.unsetCursor()
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if event.type() == QEvent.Type.Resize:
-            self.button.adjustSize()
-            self.button.move(self._view.width() - self.button.width() - 4, 4)
-        if not (self._is_active and (painted := self._renderer.painted_ragdoll)):
+            self._place_button()
+        if not (self._is_active and (painted := self.painted)):
             return False
         if isinstance(event, QWheelEvent):
             self._set_camera(self._shared_camera.camera.zoomed(_ZOOM_STEP ** (event.angleDelta().y() / 120)))
@@ -92,6 +96,10 @@ class OrbitControls(QObject):
             return True
         return False
 
+    def _place_button(self) -> None:
+        self.button.adjustSize()
+        self.button.move(self._view.width() - self.button.width() - 4, 4)
+
     def _on_mouse(self, painted: PaintedRagdoll, event: QMouseEvent) -> None:
         point = self._renderer.to_local(event.position())
         if event.type() == QEvent.Type.MouseMove:
@@ -100,16 +108,16 @@ class OrbitControls(QObject):
             self._on_mouse_release(painted, point)
         else:
             self._press_point, self._last_point, self._has_moved = point, point, False
-            self._is_dragging_body = self.can_perturb and painted.bone_at(point, _GRAB_DISTANCE) is not None
+            self._is_dragging_body = self._view.can_perturb and painted.bone_at(point, _GRAB_DISTANCE) is not None
 
     def _on_mouse_move(self, painted: PaintedRagdoll, point: QPointF) -> None:
         if self._press_point is None:
-            is_on_body = self.can_perturb and painted.bone_at(point, _GRAB_DISTANCE)
+            is_on_body = self._view.can_perturb and painted.bone_at(point, _GRAB_DISTANCE)
             self._view.setCursor(Qt.CursorShape.OpenHandCursor if is_on_body else Qt.CursorShape.ArrowCursor)
             return
         self._has_moved |= (point - self._press_point).manhattanLength() >= QApplication.startDragDistance()
         if self._has_moved and self._is_dragging_body:
-            self.pending_push = painted.push_for_drag(point - self._press_point)
+            self.pending_push = Push(*painted.push_for_drag(point - self._press_point))
             self._view.update()
         elif self._has_moved:
             rotation, self._last_point = (point - self._last_point) * _DEGREES_PER_PIXEL, point
@@ -119,11 +127,11 @@ class OrbitControls(QObject):
         is_click, push = self._press_point is not None and not self._has_moved, self.pending_push
         self._press_point = self.pending_push = None
         if push:
-            self.pushed.emit(push)
+            self._view.perturbed.emit(push)
         elif is_click and (bone := painted.bone_at(point, _GRAB_DISTANCE / 3)):
             self.bone_picked.emit(bone)
-        elif is_click and self.can_perturb and (position := painted.ground_at(point)):
-            self.target_picked.emit(position)
+        elif is_click and self._view.can_perturb and (position := painted.ground_at(point)):
+            self._view.perturbed.emit(WalkTarget(*position))
         self._view.update()
 
     def _on_key_press(self, painted: PaintedRagdoll, event: QKeyEvent) -> bool:
@@ -137,16 +145,16 @@ class OrbitControls(QObject):
             return False
         if modifiers & Qt.KeyboardModifier.AltModifier:
             self._set_camera(camera.orbited(-right * _DEGREES_PER_KEY, forward * _DEGREES_PER_KEY))
-        elif self.can_perturb and modifiers & Qt.KeyboardModifier.ShiftModifier:
-            self.pushed.emit(tuple((_KEY_PUSH_SPEED * direction).tolist()))
-        elif self.can_perturb and modifiers & Qt.KeyboardModifier.ControlModifier:
-            self.target_picked.emit(tuple((painted.centre[:2] + _KEY_TARGET_DISTANCE * direction).tolist()))
+        elif self._view.can_perturb and modifiers & Qt.KeyboardModifier.ShiftModifier:
+            self._view.perturbed.emit(Push(*(_KEY_PUSH_SPEED * direction).tolist()))
+        elif self._view.can_perturb and modifiers & Qt.KeyboardModifier.ControlModifier:
+            self._view.perturbed.emit(WalkTarget(*(painted.centre[:2] + _KEY_TARGET_DISTANCE * direction).tolist()))
         else:
             return False
         return True
 
     def _fill_menu(self) -> None:
-        menu, camera, painted = self.button.menu(), self._shared_camera.camera, self._renderer.painted_ragdoll
+        menu, camera, painted = self.button.menu(), self._shared_camera.camera, self.painted
 
         def add_action(text: str, new_camera: OrbitCamera, is_checked: bool | None = None) -> None:
             action = menu.addAction(text)

@@ -1,16 +1,20 @@
 """The animated preview of the body that stands beside each ragdoll editor."""
 
 from collections.abc import Callable, Collection, Iterator
+from typing import cast
 
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QLayout, QWidget
 
+from worldloom.kinds.ragdoll.scene import RagdollScene
 from worldloom.kinds.ragdoll.skeleton import CONTROL_HZ
 from worldloom.kinds.ragdoll.universe import INSTALL_HINT, has_mujoco
-from worldloom.worlds.scene import RagdollScene, Scene
+from worldloom.worlds.scene import Scene
 from worldloom_studio.models.ragdoll.camera import OrbitCamera, SharedCamera
 from worldloom_studio.render import Frame
+from worldloom_studio.render.ragdoll.painter import HighlightedBones
+from worldloom_studio.ui.ragdoll.orbit_controls import OrbitControls
 from worldloom_studio.ui.widgets.controls import hbox, vbox
 from worldloom_studio.ui.widgets.editor_widgets import container, wrapped_label
 from worldloom_studio.ui.world.world_view import WorldView
@@ -25,7 +29,8 @@ class RagdollPreview(QWidget):
     def __init__(self, aids: Collection[str] = ()) -> None:
         super().__init__()
         self.view = WorldView(SharedCamera(OrbitCamera(distance=4.3, aids=frozenset(aids))))
-        self.view.orbit_controls.aids = tuple(aids)
+        self.controls = cast(OrbitControls, self.view.controls_for(RagdollScene))
+        self.controls.aids = tuple(aids)
         self.view.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
         self._scenes: Iterator[RagdollScene] = iter(())
         self._step = 0
@@ -51,7 +56,9 @@ class RagdollPreview(QWidget):
     def _advance(self) -> None:
         if ragdoll := next(self._scenes, None):
             self._step += 1
-            self.view.set_frame(Frame(Scene(ragdoll, (), 0, 1), has_status=False, highlighted_bones=self._highlighted))
+            self.view.set_frame(
+                Frame(Scene(ragdoll, (), 0, 1), has_status=False, extras=(HighlightedBones(self._highlighted),))
+            )
 
 
 def with_preview(controls: QLayout, preview: RagdollPreview) -> QLayout:

@@ -63,7 +63,7 @@ class PlayerView(InspectView):
         self.transport.played.connect(lambda: trim.stop_at_end(self.inspection.timeline))
 
     def on_episode_changed(self, inspected: InspectedEpisode) -> None:
-        self._axes_picker.set_space(inspected.episode.moments[0].scene.space)
+        self._axes_picker.set_axis_names(inspected.episode.moments[0].scene.axis_names)
 
     def refresh(self) -> None:
         timeline, inspected = self.inspection.timeline, self.inspection.inspected

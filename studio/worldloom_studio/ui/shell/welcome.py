@@ -180,7 +180,7 @@ class _GalleryCard(QPushButton):
         theme, thumbnail = self._renderer.theme, QRect(12, 14, self.width() - 24, _THUMBNAIL_HEIGHT)
         with QPainter(self) as painter:
             if self.scene:
-                self._renderer.paint(painter, thumbnail, Frame(self.scene, camera=_CLOSE_UP_CAMERA))
+                self._renderer.paint(painter, thumbnail, Frame(self.scene, extras=(_CLOSE_UP_CAMERA,)))
             else:
                 icon("timer-sand" if self._scenes is None else "download-outline", theme.line).paint(
                     painter, thumbnail.adjusted(0, 50, 0, -50)

@@ -1,16 +1,14 @@
 """The World panel of the Train perspective, in which the open run's newest policy plays live."""
 
-from functools import partial
-
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QProgressBar, QWidget
 
 from worldloom_studio.models.film.video_export import VideoExport
 from worldloom_studio.models.jobs.engine_loader import EngineLoader
 from worldloom_studio.models.ragdoll.camera import SharedCamera
-from worldloom_studio.models.ragdoll.perturbations import Push, WalkTarget
 from worldloom_studio.models.train.live_preview import LivePreview
 from worldloom_studio.models.train.model import TrainingModel
+from worldloom_studio.models.train.playback import Perturbation
 from worldloom_studio.models.train.status import policy_caption
 from worldloom_studio.ui.train.live_commands import LiveViewCommands
 from worldloom_studio.ui.widgets.controls import Button, CommandButton, ElidedLabel, hbox, set_style_property, vbox
@@ -44,9 +42,8 @@ class WorldPanel(Panel):
         )
         self.view, self.scrubber = self._playback_view.view, self._playback_view.scrubber
         self.view.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
-        self.view.orbit_controls.can_perturb = True
-        self.view.orbit_controls.pushed.connect(partial(self._perturb, Push))
-        self.view.orbit_controls.target_picked.connect(partial(self._perturb, WalkTarget))
+        self.view.can_perturb = True
+        self.view.perturbed.connect(self._perturb)
         self._placeholder = Placeholder(self._playback_view, navigation.show_problems)
 
         self._caption = ElidedLabel(tone="muted")
@@ -85,9 +82,9 @@ class WorldPanel(Panel):
         else:
             show_world_placeholder(self._placeholder, self._engine, self._training)
 
-    def _perturb(self, perturbation_type: type[Push | WalkTarget], vector: tuple[float, float]) -> None:
+    def _perturb(self, perturbation: Perturbation) -> None:
         if playback := self._live_preview.playback:
-            playback.perturb(perturbation_type(*vector))
+            playback.perturb(perturbation)
             self._playback_view.refresh()
 
     def _next_episode(self) -> None:

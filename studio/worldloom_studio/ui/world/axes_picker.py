@@ -1,9 +1,8 @@
 """A drop-down that chooses which two axes of a map with three or more are in view."""
 
+from collections.abc import Sequence
 from itertools import combinations
 
-from worldloom.worlds.scene import TownSpace
-from worldloom_studio.render.town.projection import axis_name
 from worldloom_studio.ui.widgets.controls import Picker
 
 Axes = tuple[int, int]
@@ -20,8 +19,8 @@ class AxesPicker(Picker):
         self.pairs: dict[Axes, str] = {}
         self.picked.connect(self._set_axes)
 
-    def set_space(self, space: TownSpace | None) -> None:
-        self.pairs = axis_pairs(space) if space else {}
+    def set_axis_names(self, names: Sequence[str]) -> None:
+        self.pairs = axis_pairs(names)
         self.setVisible(bool(self.pairs))
         self._set_axes(self.axes if self.axes in self.pairs else (0, 1))
 
@@ -31,11 +30,10 @@ class AxesPicker(Picker):
             self.set_choices(self.pairs, axes)
 
 
-def axis_pairs(space: TownSpace) -> dict[Axes, str]:
+def axis_pairs(names: Sequence[str]) -> dict[Axes, str]:
     """Return a label for each selectable pair of axes. With very many axes, each is paired only with the first."""
-    count = len(space.low)
+    count = len(names)
     if count <= 2:
         return {}
-    names = [axis_name(space, axis) for axis in range(count)]
     pairs = combinations(range(count), 2) if count <= _MAX_AXES_PAIRED else ((0, axis) for axis in range(1, count))
     return {(x_axis, y_axis): f"{names[x_axis]} and {names[y_axis]}" for x_axis, y_axis in pairs}

@@ -50,7 +50,7 @@ class PlaybackView(QWidget):
 
     def refresh(self) -> None:
         scene_buffer = self._get_scene_buffer()
-        self.axes_picker.set_space(scene_buffer.scene.space if scene_buffer else None)
+        self.axes_picker.set_axis_names(scene_buffer.scene.axis_names if scene_buffer else ())
         if scene_buffer:
             self._play_button.set_label(
                 *(("Pause the agent", "pause") if scene_buffer.playing else ("Play the agent", "play"))

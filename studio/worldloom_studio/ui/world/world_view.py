@@ -1,8 +1,9 @@
 """A widget that shows one frame of a world."""
 
 from dataclasses import replace
+from pkgutil import resolve_name
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QObject, Qt, Signal
 from PySide6.QtGui import QColor, QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
@@ -11,39 +12,64 @@ from worldloom_studio.models.ragdoll.camera import SharedCamera
 from worldloom_studio.models.train.model import TrainingModel
 from worldloom_studio.render import Frame, Renderer
 from worldloom_studio.theme import Theme
-from worldloom_studio.ui.ragdoll.orbit_controls import OrbitControls
 from worldloom_studio.ui.widgets.panel import Placeholder
 
 
+class ViewControls(QObject):
+    """One kind's mouse and key handling in a view. A class of stage names it, as `view_controls = "module:Class"`."""
+
+    def extras(self) -> tuple[object, ...]:
+        """Return what the controls add to each frame."""
+        return ()
+
+    def set_active(self, is_active: bool) -> None:
+        """Begin or stop handling events, as the view comes to show this kind of world or another."""
+        raise NotImplementedError
+
+
 class WorldView(QWidget):
+    """Shows a frame of any kind of world."""
+
+    perturbed = Signal(object)
+    """Emitted with a `Perturbation` that the user applies to the world."""
+
     def __init__(self, shared_camera: SharedCamera | None = None) -> None:
-        """Views that are given the same `shared_camera` show a ragdoll from the same angle."""
+        """Views that are given the same `shared_camera` show a 3-D world from the same angle."""
         super().__init__(accessibleName="The world")
         self.frame: Frame | None = None
-        self._renderer, self._shared_camera = Renderer(), shared_camera or SharedCamera()
-        self.orbit_controls = OrbitControls(self, self._renderer, self._shared_camera)
+        self.renderer, self.shared_camera = Renderer(), shared_camera or SharedCamera()
+        self.can_perturb = False
+        """Whether the user may interfere with the world."""
+        self.controls: ViewControls | None = None
+        self._all_controls: dict[type, ViewControls | None] = {}
         self.setMouseTracking(True)
         self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
         self.setMinimumSize(180, 160)
 
     def restyle(self, theme: Theme) -> None:
-        self._renderer.theme = theme
+        self.renderer.theme = theme
         self.update()
+
+    def controls_for(self, stage_type: type) -> ViewControls | None:
+        """Return this view's controls for a class of stage, which are made on first use."""
+        if stage_type not in self._all_controls:
+            name = getattr(stage_type, "view_controls", "")
+            self._all_controls[stage_type] = resolve_name(name)(self) if name else None
+        return self._all_controls[stage_type]
 
     def set_frame(self, frame: Frame) -> None:
         if frame != self.frame:
-            self.frame = frame
-            self.orbit_controls.set_active(frame.scene.has_camera)
+            self.frame, self.controls = frame, self.controls_for(type(frame.scene.stage))
+            for controls in filter(None, self._all_controls.values()):
+                controls.set_active(controls is self.controls)
             self.update()
 
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
-            painter.fillRect(self.rect(), QColor(self._renderer.theme.panel))
-            if self.frame:
-                frame = replace(
-                    self.frame, camera=self._shared_camera.camera, pending_push=self.orbit_controls.pending_push
-                )
-                self._renderer.paint(painter, self.rect(), frame)
+            painter.fillRect(self.rect(), QColor(self.renderer.theme.panel))
+            if frame := self.frame:
+                extras = self.controls.extras() if self.controls else ()
+                self.renderer.paint(painter, self.rect(), replace(frame, extras=(*extras, *frame.extras)))
 
 
 def show_world_placeholder(placeholder: Placeholder, engine: EngineLoader, training: TrainingModel) -> None:

@@ -16,6 +16,10 @@ def click_tab(user, panel, title):
     return panel.view
 
 
+def cell_center(view, cell):
+    return view.renderer.from_local(view.renderer.world_painter.inner.cell_center(cell)).toPoint()
+
+
 def stones(match):
     return sum(map(bool, match.board.cells))
 
@@ -41,7 +45,7 @@ def test_a_board_is_redesigned_and_played_against_a_bot(open_window):
     table = user.panel(EditorsPanel).editor
     user.until(lambda: table.match and table.view.frame)
     table.view.repaint()
-    user.qtbot.mouseClick(table.view, LEFT, pos=table.view.cell_center(2).toPoint())
+    user.qtbot.mouseClick(table.view, LEFT, pos=cell_center(table.view, 2))
     assert (table.match.board.cells[37], stones(table.match)) == (1, 2)
     user.click("Take back")
     assert stones(table.match) == 0
@@ -68,7 +72,7 @@ def test_the_user_plays_the_agent_at_a_chosen_strength(open_window, trained):
 
     user.choose("Strength", "Instinct")
     table.view.repaint()
-    user.qtbot.mouseClick(table.view, LEFT, pos=table.view.cell_center(0).toPoint())
+    user.qtbot.mouseClick(table.view, LEFT, pos=cell_center(table.view, 0))
     user.until(lambda: stones(table.match) == 3)
     assert table.match.agent_output.tree_report is None
 
@@ -110,5 +114,5 @@ def test_inspect_shows_the_tree_of_a_move_its_forecast_and_the_ratings(open_wind
     search.seek(0)
     user.click("Take over from here")
     board.repaint()
-    user.qtbot.mouseClick(board, LEFT, pos=board._renderer.cell_center(8).toPoint())
+    user.qtbot.mouseClick(board, LEFT, pos=cell_center(board, 8))
     assert (inspection.inspected.takeover_step, inspection.moment.scene.action) == (0, "C1")

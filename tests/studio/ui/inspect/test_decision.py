@@ -64,7 +64,7 @@ def test_the_choice_its_reasons_and_every_overlay_of_a_recording(inspect, qtbot)
     inspection.overlay = CustomOverlay("Eastness", lambda survey: survey.points[:, 0])
     user.until(lambda: stage.legend.accessibleDescription() == "Eastness · 0 to 7")
     user.choose("Overlay", "None")
-    assert (inspection.overlay, stage.map.frame.overlay) == (None, None)
+    assert (inspection.overlay, *stage.map.frame.extras) == (None, None)
 
     world.show_view("Habits")
     user.until(lambda: " use" in world.view.accessibleDescription() + world.view.note.text())

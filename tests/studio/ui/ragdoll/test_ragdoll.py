@@ -14,7 +14,7 @@ LEFT = Qt.MouseButton.LeftButton
 
 def sight_of(view):
     view.repaint()
-    return view._renderer.painted_ragdoll
+    return view.controls.painted
 
 
 def drag(user, view, start, end):
@@ -113,7 +113,7 @@ def test_the_body_editor_shows_the_figure_as_its_numbers_change(open_window):
     shin = [limb.name for limb in before.limbs].index("right_lower_leg")
     user.qtbot.mouseClick(view, LEFT, pos=QPointF(sight.camera.to_screen(sight.body.midpoints[shin])).toPoint())
     assert user.studio.workspace.document.selection == ("body", "bones", "lower_leg")
-    assert view.frame.highlighted_bones == ["left_lower_leg", "right_lower_leg"]
+    assert view.frame.extras == ({"left_lower_leg", "right_lower_leg"},)
     type_number(
         user, editor.form.row_widget_at(("body", "bones", "lower_leg", "length")).findChild(NumberSlider), "0.52"
     )

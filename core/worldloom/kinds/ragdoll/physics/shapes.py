@@ -2,10 +2,10 @@
 
 from typing import NamedTuple
 
+from worldloom.kinds.ragdoll.scene import Vector
 from worldloom.kinds.ragdoll.schema.body import Bones
 from worldloom.kinds.ragdoll.skeleton import BONES, side_of, without_side
 from worldloom.kinds.ragdoll.universe import FOOT_THICKNESS
-from worldloom.worlds.scene import Vector
 
 HEEL_FRACTION = 0.36
 """The fraction of a foot's length that lies behind its ankle."""

@@ -11,10 +11,10 @@ from worldloom.kinds.ragdoll.compiler.action_scales import ActionScale
 from worldloom.kinds.ragdoll.physics.batch import silence_mujoco
 from worldloom.kinds.ragdoll.physics.model import build_model
 from worldloom.kinds.ragdoll.physics.motors import Motors
+from worldloom.kinds.ragdoll.scene import RagdollScene
 from worldloom.kinds.ragdoll.schema.body import BodyFile
 from worldloom.kinds.ragdoll.schema.task import Terrain
 from worldloom.kinds.ragdoll.simulation.mannequin import Mannequin, frame_qpos
-from worldloom.worlds.scene import RagdollScene
 
 _LIFT = 0.15
 """The height at which the feet hang, as a fraction of the pelvis's standing height."""

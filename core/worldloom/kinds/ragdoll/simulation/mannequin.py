@@ -8,9 +8,10 @@ from worldloom.kinds.ragdoll import tables
 from worldloom.kinds.ragdoll.motion.library import build_library
 from worldloom.kinds.ragdoll.physics.model import kinematic_model
 from worldloom.kinds.ragdoll.physics.shapes import bone_shapes
+from worldloom.kinds.ragdoll.scene import Limb, RagdollScene
 from worldloom.kinds.ragdoll.schema.body import BodyFile
 from worldloom.kinds.ragdoll.skeleton import BONES, JOINTS, bone_of
-from worldloom.worlds.scene import FrozenArray, Limb, RagdollScene
+from worldloom.worlds.scene import FrozenArray
 
 _BONE_OF_JOINT = np.array([BONES.index(bone_of(joint)) for joint in JOINTS])
 

@@ -13,13 +13,14 @@ from worldloom.kinds.ragdoll import tables
 from worldloom.kinds.ragdoll.constants import RagdollEnding, seconds_to_steps
 from worldloom.kinds.ragdoll.physics import ground
 from worldloom.kinds.ragdoll.physics.model import PILLAR_HEIGHT, limp_model
+from worldloom.kinds.ragdoll.scene import Ground, Vector
 from worldloom.kinds.ragdoll.schema.task import MOVES
 from worldloom.kinds.ragdoll.simulation import rewards
 from worldloom.kinds.ragdoll.simulation.mannequin import Mannequin, frame_qpos
 from worldloom.kinds.ragdoll.simulation.reset import FAR_AWAY
 from worldloom.kinds.ragdoll.skeleton import CONTROL_HZ
 from worldloom.kinds.ragdoll.universe import Ragdoll
-from worldloom.worlds.scene import FrozenArray, Gauge, Ground, Scene, Vector
+from worldloom.worlds.scene import FrozenArray, Gauge, Scene
 
 _GHOST_OFFSET = 0.85
 """How far to the body's left the teacher is drawn, as a fraction of the pelvis's standing height."""

@@ -4,13 +4,14 @@ from typing import Any
 
 import numpy as np
 
+from worldloom.kinds.town.scene import TownScene, TownSpace
 from worldloom.kinds.town.simulation.batch import TownBatch
 from worldloom.kinds.town.simulation.interaction import is_open
 from worldloom.kinds.town.simulation.meters import shows_cue
 from worldloom.kinds.town.simulation.movement import in_reach
 from worldloom.kinds.town.tables import HOURS_PER_DAY, NONE
 from worldloom.kinds.town.universe import Town
-from worldloom.worlds.scene import Gauge, Place, Scene, TownScene, TownSpace
+from worldloom.worlds.scene import Gauge, Place, Scene
 
 
 class TownSceneBuilder:

@@ -6,7 +6,7 @@ from typing import Literal
 from PySide6.QtCore import QPointF, QRectF
 
 from worldloom.kinds.town.compiler.geometry import Geometry, Point
-from worldloom.worlds.scene import TownSpace
+from worldloom.kinds.town.scene import TownSpace
 from worldloom_studio.render.canvas import clamp, clamp_to_rect, inset
 from worldloom_studio.render.town.projection import Projection, extent
 
