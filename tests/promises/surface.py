@@ -9,6 +9,7 @@ from pkgutil import resolve_name
 import typer.main
 
 from worldloom.agents import Policy
+from worldloom.analysis import supposing
 from worldloom.runs import Run
 from worldloom.training import Trainer
 from worldloom_studio.cli import app
@@ -26,6 +27,7 @@ def facts():
             for name in names.split(", "):
                 yield from _described(f"{module}.{name}", resolve_name(f"{module}.{name}"))
     for owner, names in (
+        (supposing, "with_inputs"),
         (Policy, "act reset"),
         (Run, "open checkpoint checkpoints read_metrics recordings universe"),
         (Trainer, "start resume apply save close"),

@@ -146,8 +146,15 @@ def _axis_labels(network: Network) -> dict[str, tuple[int, Labels]]:
         width = network.get_submodule(f"encoders.{group.name}").width
         assert isinstance(width, int)
         joined += [(group.name, unit) for unit in range(width)]
-    first = "lstm.cells.0.weight_ih" if network.lstm else "layers.0.linear.weight"
-    return labels | {first: (1, joined or spec.input_names)}
+    return labels | dict.fromkeys(_first_weight_names(network), (1, joined or spec.input_names))
+
+
+def _first_weight_names(network: Network) -> list[str]:
+    """Return the names of the tensors that have a column for each of the encoders' outputs, or else for each input."""
+    if network.lstm:
+        return ["lstm.cells.0.weight_ih"]
+    stacks = ["layers"] if network.layers else ["head.value_layers", "head.advantage_layers"]
+    return [f"{stack}.0.linear.weight" for stack in stacks]
 
 
 def _copy_matching(

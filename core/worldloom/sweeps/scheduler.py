@@ -95,7 +95,7 @@ def _run_round(
         while waiting and len(running) < executor.max_workers:
             sweep_run = waiting.pop()
             attempts[sweep_run.name] += 1
-            trial = Trial(plan=sweep.spec, pack=pack, values=sweep_run.values, seed=sweep_run.seed, number=number)
+            trial = Trial(spec=sweep.spec, pack=pack, values=sweep_run.values, seed=sweep_run.seed, number=number)
             running[threads.submit(executor.run, trial, sweep.folder_of(sweep_run))] = sweep_run
         done = wait(running, _POLL_SECONDS, FIRST_COMPLETED).done
         sweep.path = tracker.current_path()

@@ -29,7 +29,7 @@ class Trial(BaseModel):
 
     model_config = ConfigDict(frozen=True, ser_json_bytes="base64", val_json_bytes="base64")
 
-    plan: SweepSpec
+    spec: SweepSpec
     pack: PackSource
     values: tuple[str, ...]
     seed: int
@@ -66,7 +66,7 @@ def run_trial(trial: Trial, folder: Path, should_stop: Callable[[], bool]) -> Tr
                 if should_stop():
                     return TrialResult()
                 next(trainer)
-        return TrialResult(_score(trainer, trial.plan))
+        return TrialResult(_score(trainer, trial.spec))
     except _SweepMoved:
         return TrialResult()
     except WorldloomError as error:
@@ -77,7 +77,7 @@ def _start_or_resume(trial: Trial, folder: Path) -> "Trainer":
     from worldloom.training import Trainer
     from worldloom.training.hyperparameters import OverriddenPack
 
-    spec, overrides = trial.plan, trial.plan.overrides(trial.values)
+    spec, overrides = trial.spec, trial.spec.overrides(trial.values)
     universe, deadline = load(trial.pack, overrides), time.monotonic() + _LOCK_WAIT_SECONDS
     require_device(universe, spec.device)
     while is_locked(folder) and time.monotonic() < deadline:
@@ -101,7 +101,7 @@ def _start_or_resume(trial: Trial, folder: Path) -> "Trainer":
 def _budget(trial: Trial) -> "Budget":
     from worldloom.training import Budget
 
-    spec, fraction = trial.plan, trial.number / trial.plan.trials_per_run
+    spec, fraction = trial.spec, trial.number / trial.spec.trials_per_run
     return Budget(
         seconds=spec.seconds and spec.seconds * fraction,
         steps=spec.steps and math.ceil(spec.steps * fraction),

@@ -35,9 +35,9 @@ def village(device="auto"):
     return load("village", [f"training.training.device={device}", "training.population.num_agents=4"])
 
 
-def leg_on(device):
+def trial_on(device):
     plan = SweepSpec(device=device, steps=8, scored_episodes=1)
-    return Trial(plan=plan, pack=village().source, values=(), seed=0, number=1)
+    return Trial(spec=plan, pack=village().source, values=(), seed=0, number=1)
 
 
 @pytest.mark.parametrize(
@@ -75,7 +75,7 @@ def test_a_machine_that_lacks_the_device_neither_plans_nor_resumes_nor_works(tmp
     machine(kind)
     with pytest.raises(WorldloomError, match=reason):
         Sweep.create(tmp_path / "sweep", village(), SweepSpec(device="cuda"))
-    assert reason in run_trial(leg_on("cuda"), tmp_path / "run", lambda: False).error
+    assert reason in run_trial(trial_on("cuda"), tmp_path / "run", lambda: False).error
     assert not list(tmp_path.iterdir())
 
     sweep = Sweep.create(tmp_path / "sweep", village(), SweepSpec(device="cuda"), for_cluster=True)
@@ -87,7 +87,7 @@ def test_a_machine_that_lacks_the_device_neither_plans_nor_resumes_nor_works(tmp
 def test_a_worker_that_has_a_gpu_leaves_it_alone_in_a_sweep_on_the_cpu(tmp_path, machine):
     machine("gpu")
 
-    assert run_trial(leg_on("cpu"), tmp_path / "run", lambda: False).score is not None
+    assert run_trial(trial_on("cpu"), tmp_path / "run", lambda: False).score is not None
     assert Run.open(tmp_path / "run").manifest.device == "cpu"
 
 
@@ -132,12 +132,12 @@ def test_local_workers_are_bounded_by_the_gpus_and_spread_over_them(
     monkeypatch.setattr(local_executor, "ChildProcess", start := Mock())
     all_are_busy = Barrier(len(placed), timeout=30)
     monkeypatch.setattr(
-        local_executor._WorkerProcess, "run", lambda worker, leg, folder: TrialResult(all_are_busy.wait())
+        local_executor._WorkerProcess, "run", lambda worker, trial, folder: TrialResult(all_are_busy.wait())
     )
 
     executor = local_executor.LocalExecutor(workers, "cuda")
     with ThreadPoolExecutor(executor.max_workers) as threads:
-        list(threads.map(executor.run, [leg_on("cuda")] * executor.max_workers, [tmp_path] * executor.max_workers))
+        list(threads.map(executor.run, [trial_on("cuda")] * executor.max_workers, [tmp_path] * executor.max_workers))
 
     assert (
         "".join(sorted(call.kwargs["environment"]["CUDA_VISIBLE_DEVICES"] for call in start.call_args_list)) == placed

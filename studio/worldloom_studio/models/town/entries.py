@@ -17,6 +17,7 @@ from worldloom.kinds.town.schema.pack import TownPack
 from worldloom.kinds.town.universe import PALETTE, meter_appearances
 from worldloom.universe import PackSource, editing
 from worldloom.universe.findings import PackPath
+from worldloom_studio.models.town.actions import ENABLED_ACTIONS
 from worldloom_studio.models.workspace.document import Document
 
 METERS, AFFORDANCES = refactor.DECLARATION_PATHS["meter"], refactor.DECLARATION_PATHS["affordance"]
@@ -31,7 +32,6 @@ _NAME_KEYS = {DEATHS: "label", VARIABLES: "id", CUES: "cue_id", COMPOUND_CUES: "
 """The key that names an entry, in the lists where that is not `name`."""
 _EXECUTION_ORDER = ("cascades", "execution_order")
 _ENABLED_AFFORDANCES = ("training", "environment", "enabled_affordances")
-_ENABLED_ACTIONS = ("training", "training", "enabled_actions")
 _METER_PRESETS = {
     "energy": ("lightning-bolt", "#f2c744"),
     "food": ("food-apple", "#f28c48"),
@@ -148,7 +148,7 @@ def duplicate(document: Document, path: PackPath) -> PackPath:
     if list_path == AFFORDANCES:
         return _add_affordance(document, label, copy)
     if list_path == ACTIONS and name in (pack.training.training.enabled_actions or ()):
-        return _add(document, label, (list_path, copy), (_ENABLED_ACTIONS, copy[key]))
+        return _add(document, label, (list_path, copy), (ENABLED_ACTIONS, copy[key]))
     return _add(document, label, (list_path, copy))
 
 
@@ -231,7 +231,7 @@ def _add_affordance(document: Document, label: str, affordance: dict[str, Any]) 
     if pack.environment.enabled_affordances:
         items.append((_ENABLED_AFFORDANCES, name))
     if pack.environment.interaction == "per_affordance" and pack.training.training.enabled_actions is not None:
-        items.append((_ENABLED_ACTIONS, f"USE_{name}"))
+        items.append((ENABLED_ACTIONS, f"USE_{name}"))
     demands_position = pack.environment.randomize_affordances is False
     return _add(
         document,

@@ -12,12 +12,11 @@ from worldloom.universe.findings import PackPath
 from worldloom.universe.parse import parse_file
 from worldloom.universe.schema.training import TrainingFile
 from worldloom.universe.source.encoding import DecodedText
+from worldloom_studio.models.town.actions import CUSTOM_ACTIONS, ENABLED_ACTIONS
 from worldloom_studio.models.town.map.layout import MapLayout
 from worldloom_studio.models.town.map.reshaping import convert_point
 from worldloom_studio.models.town.map.writing import ENVIRONMENT
 
-_CUSTOM_ACTIONS = ("global_actions", "custom_actions")
-_ENABLED_ACTIONS = ("training", "training", "enabled_actions")
 _SPATIAL_ADDRESS = re.compile(r"^substrate\.|\.(positions?|copies|partial_observability|vision_range)\b")
 
 
@@ -33,29 +32,27 @@ def adapt_to_layout(source: PackSource, old: MapLayout, new: MapLayout) -> tuple
     for number, own in reversed(list(enumerate(pack.global_actions.custom_actions))):
         if own.delta is None and own.teleport_to is None:
             continue
-        if source.file_name(_CUSTOM_ACTIONS[0]) in source.inherited:  # Sibling packs rely on it as it is.
+        if source.file_name(CUSTOM_ACTIONS[0]) in source.inherited:  # Sibling packs rely on it as it is.
             action = next(action for action in after if action.custom == own)
             if (own.delta and not action.delta) or (own.teleport_to and not action.destination):
                 unfit.append(own.name)
         elif geometry.axes:
             source = _convert_move(source, number, old, geometry)
         else:
-            source = editing.remove(source, (*_CUSTOM_ACTIONS, number))
+            source = editing.remove(source, (*CUSTOM_ACTIONS, number))
             unfit.append(own.name)
     known, stated = {action.name for action in before}, pack.training.training.enabled_actions
     if stated is not None or (unfit and geometry.axes):
         available = [action.name for action in after if action.name not in unfit]
         kept = [str(name) for name in (available if stated is None else stated) if name in available]
-        source = editing.put(
-            source, _ENABLED_ACTIONS, [*dict.fromkeys(kept + [n for n in available if n not in known])]
-        )
+        source = editing.put(source, ENABLED_ACTIONS, [*dict.fromkeys(kept + [n for n in available if n not in known])])
     if unfit:
         notes.append(f"{'Disabled' if geometry.axes else 'Dropped'} the moves {join_names(unfit, 6)}.")
     return source, notes
 
 
 def _convert_move(source: PackSource, number: int, old: MapLayout, geometry: Geometry) -> PackSource:
-    own, path = old.pack.global_actions.custom_actions[number], (*_CUSTOM_ACTIONS, number)
+    own, path = old.pack.global_actions.custom_actions[number], (*CUSTOM_ACTIONS, number)
     if own.delta is not None and len(own.delta) == old.geometry.axes != geometry.axes:
         source = editing.put(source, (*path, "delta"), (*own.delta, *(0,) * geometry.axes)[: geometry.axes])
     if own.teleport_to is not None and len(own.teleport_to) == old.geometry.axes:
