@@ -2,13 +2,14 @@
 
 from functools import partial
 
-from PySide6.QtWidgets import QSizePolicy, QStackedWidget, QTabBar, QWidget
+from PySide6.QtWidgets import QPlainTextEdit, QSizePolicy, QStackedWidget, QTabBar, QWidget
 
 from worldloom_studio.models.jobs.engine_loader import EngineLoader
 from worldloom_studio.models.town.doctor.model import DoctorModel
 from worldloom_studio.models.train.model import TrainingModel
+from worldloom_studio.models.workspace.log import MAX_ENTRIES, MessageLog
 from worldloom_studio.models.workspace.workspace import Workspace
-from worldloom_studio.ui.design.log import LogView
+from worldloom_studio.render.fonts import mono_font
 from worldloom_studio.ui.design.problems import ProblemsView
 from worldloom_studio.ui.town.doctor.commands import DoctorCommands
 from worldloom_studio.ui.town.doctor.report import DoctorView
@@ -17,6 +18,23 @@ from worldloom_studio.ui.widgets.controls import hbox, vbox
 from worldloom_studio.ui.widgets.editor_widgets import container
 from worldloom_studio.ui.widgets.panel import Panel
 from worldloom_studio.ui.workspace.navigation import Navigation
+
+_MAX_LINES = 5 * MAX_ENTRIES
+
+
+class LogView(QPlainTextEdit):
+    title = "Log"
+
+    def __init__(self, log: MessageLog) -> None:
+        super().__init__(readOnly=True, maximumBlockCount=_MAX_LINES, tabChangesFocus=True)
+        self._log, self._entries_shown = log, 0
+        self.setAccessibleName(self.title)
+        self.setFont(mono_font(12))
+
+    def refresh(self) -> None:
+        for entry in self._log.since(self._entries_shown):
+            self.appendPlainText(entry)
+        self._entries_shown = self._log.count
 
 
 class ReportsPanel(Panel):

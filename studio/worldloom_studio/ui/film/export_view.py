@@ -2,14 +2,14 @@
 
 from pathlib import Path
 
-from PySide6.QtCore import Qt
-from PySide6.QtGui import QHideEvent, QShowEvent
+from PySide6.QtCore import QRectF, QSize, QSizeF, Qt
+from PySide6.QtGui import QColor, QHideEvent, QShowEvent
 from PySide6.QtWidgets import QProgressBar, QSizePolicy
 
 from worldloom.errors import WorldloomError
 from worldloom.runs import Run
 from worldloom_studio.models.film.export import ExportModel
-from worldloom_studio.models.film.settings import VIDEO_SUFFIXES
+from worldloom_studio.models.film.settings import VIDEO_SUFFIXES, FilmSettings
 from worldloom_studio.models.film.takes import Film
 from worldloom_studio.models.film.video_export import VideoExport
 from worldloom_studio.models.formatting import join_truncated, pluralise
@@ -21,15 +21,51 @@ from worldloom_studio.models.record.recording_list import RecordingList
 from worldloom_studio.models.train.model import TrainingModel
 from worldloom_studio.models.workspace.folders import safe_stem, unique_path
 from worldloom_studio.models.workspace.workspace import Workspace
-from worldloom_studio.render.film import export_film, export_recordings
+from worldloom_studio.render.canvas import CENTER, Canvas, inset
+from worldloom_studio.render.film import FilmPainter, export_film, export_recordings
 from worldloom_studio.ui.film.export_form import ExportForm
-from worldloom_studio.ui.film.export_preview import FilmPreview
 from worldloom_studio.ui.inspect.commands import InspectCommands
 from worldloom_studio.ui.inspect.view import InspectView
 from worldloom_studio.ui.train.live_commands import LiveViewCommands
+from worldloom_studio.ui.widgets.canvas_widget import CanvasWidget
 from worldloom_studio.ui.widgets.controls import Button, CommandButton, ElidedLabel, hbox, plain_tooltip, vbox
 from worldloom_studio.ui.widgets.editor_widgets import container, scrollable, wrapped_label
 from worldloom_studio.ui.workspace.file_commands import FileCommands, StandardLocation
+
+
+class FilmPreview(CanvasWidget):
+    def __init__(self) -> None:
+        super().__init__("Preview of the video")
+        self.film_painter: FilmPainter | None = None
+        self._step, self._placeholder_text = 0.0, ""
+        self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
+
+    def minimumSizeHint(self) -> QSize:
+        return QSize(160, 110)
+
+    def set_film(self, film: Film | None, settings: FilmSettings, step: float, placeholder_text: str) -> None:
+        before = self.film_painter, self._step, self._placeholder_text
+        if not film:
+            self.film_painter = None
+        elif not self.film_painter or (film, settings) != (self.film_painter.film, self.film_painter.settings):
+            self.film_painter = FilmPainter(film, settings, self.film_painter)
+        self._step, self._placeholder_text = step, placeholder_text
+        if (self.film_painter, self._step, self._placeholder_text) != before:
+            self.update()
+
+    def draw(self, canvas: Canvas, rect: QRectF) -> None:
+        canvas.rounded_rect(rect, self.theme.window, 6)
+        if not self.film_painter:
+            canvas.text(inset(rect, 8), self._placeholder_text, 12, self.theme.muted, CENTER)
+            return
+        size = QSizeF(*self.film_painter.settings.effective_size).scaled(
+            inset(rect, 6).size(), Qt.AspectRatioMode.KeepAspectRatio
+        )
+        frame = QRectF(rect.topLeft(), size)
+        frame.moveCenter(rect.center())
+        canvas.painter.fillRect(inset(frame, -1), QColor(self.theme.line))
+        canvas.painter.setClipRect(frame)
+        self.film_painter.paint(canvas.painter, frame, self._step)
 
 
 class ExportView(InspectView):

@@ -2,31 +2,86 @@
 
 from functools import partial
 
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QStackedWidget, QTabBar, QWidget
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QSizePolicy, QStackedWidget, QTabBar, QWidget
 
 from worldloom.runs import RecordingFilter
+from worldloom.runs.recordings import RecordingOrder
 from worldloom_studio.models.formatting import join_truncated, pluralise
 from worldloom_studio.models.inspect.inspection import EpisodeSource, InspectionModel
 from worldloom_studio.models.jobs.engine_loader import EngineLoader
 from worldloom_studio.models.jobs.manager import JobManager
 from worldloom_studio.models.record.actions import RecordingActions
 from worldloom_studio.models.record.criteria import recording_of, records_anything, set_recording_enabled
-from worldloom_studio.models.record.formatting import count_text
+from worldloom_studio.models.record.formatting import ORDER_LABELS, count_text, filter_choices, parse_return
 from worldloom_studio.models.record.recording_list import RecordingList
 from worldloom_studio.models.train.model import TrainingModel
 from worldloom_studio.models.workspace.workspace import Workspace
 from worldloom_studio.ui.inspect.commands import InspectCommands
 from worldloom_studio.ui.record.browser_criteria import CriteriaPage
-from worldloom_studio.ui.record.browser_filters import RecordingFilterBar
 from worldloom_studio.ui.record.browser_list import RecordingListView
 from worldloom_studio.ui.record.thumbnails import ThumbnailCache, ThumbnailStyle
 from worldloom_studio.ui.train.commands import TrainCommands
-from worldloom_studio.ui.widgets.controls import Button, CommandButton, ElidedLabel, hbox, plain_tooltip, vbox
-from worldloom_studio.ui.widgets.editor_widgets import container, wrapped_label
+from worldloom_studio.ui.widgets.controls import (
+    Button,
+    CommandButton,
+    ElidedLabel,
+    Label,
+    Picker,
+    hbox,
+    plain_tooltip,
+    vbox,
+)
+from worldloom_studio.ui.widgets.editor_widgets import ValueField, container, wrapped_label
 from worldloom_studio.ui.widgets.panel import BODY_MARGINS, Panel
 from worldloom_studio.ui.workspace.edit_commands import EditCommands
 from worldloom_studio.ui.workspace.navigation import Navigation
+
+
+class RecordingFilterBar(QWidget):
+    changed = Signal()
+
+    def __init__(self, workspace: Workspace, recordings: RecordingList) -> None:
+        super().__init__()
+        self._workspace = workspace
+        self._recordings = recordings
+        self._pickers = {field: Picker(f"Filter by {field}") for field in ("stage", "reason", "ending")}
+        self._order_picker = Picker("Order")
+        self.bounds = {"least_return": ValueField("Least return"), "most_return": ValueField("Most return")}
+        for field, picker in self._pickers.items():
+            picker.picked.connect(partial(self._set_filter, field))
+        for field, bound in self.bounds.items():
+            bound.committed.connect(partial(self._set_bound, field))
+        self._order_picker.picked.connect(self._set_order)
+        stage, reason, ending, order = pickers = (*self._pickers.values(), self._order_picker)
+        for picker in pickers:
+            picker.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        minimum, maximum = self.bounds.values()
+        self.setLayout(layout := vbox())
+        layout.addLayout(hbox(stage, reason))
+        layout.addLayout(hbox(ending, order))
+        layout.addLayout(hbox(Label("Return from", "muted"), minimum, Label("to", "muted"), maximum))
+
+    def refresh(self) -> None:
+        recordings = self._recordings
+        for field, options in filter_choices(recordings).items():
+            self._pickers[field].set_choices(options, getattr(recordings.filter, field))
+        self._order_picker.set_choices(ORDER_LABELS, recordings.order)
+        for field, bound in self.bounds.items():
+            value = getattr(recordings.filter, field)
+            bound.set_value("" if value is None else f"{value:.12g}", "any")
+
+    def _set_filter(self, field: str, value: object) -> None:
+        self._recordings.update_filter(**{field: value})
+        self.changed.emit()
+
+    def _set_bound(self, field: str, text: str) -> None:
+        self._workspace.execute(lambda: self._set_filter(field, parse_return(text)))
+        self.refresh()
+
+    def _set_order(self, order: RecordingOrder) -> None:
+        self._recordings.set_filter_and_order(self._recordings.filter, order)
+        self.changed.emit()
 
 
 class BrowserPanel(Panel):

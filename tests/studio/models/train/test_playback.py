@@ -3,7 +3,7 @@ import pytest
 
 from worldloom.training import Trainer
 from worldloom.universe import load
-from worldloom_studio.models.train.baseline import measure_random_baseline
+from worldloom_studio.models.train.live_preview import measure_random_baseline
 from worldloom_studio.models.train.playback import LivePlayback
 
 
