@@ -8,12 +8,12 @@ from worldloom_studio.models.gym import environment
 from worldloom_studio.models.gym.environment import ARGUMENTS, GYM
 from worldloom_studio.models.workspace.workspace import Workspace
 from worldloom_studio.ui.design.editor import Editor
+from worldloom_studio.ui.design.observation_view import ObservationView
 from worldloom_studio.ui.forms import SectionHeading
 from worldloom_studio.ui.forms.filtered_form import FilteredForm
 from worldloom_studio.ui.widgets.controls import Button, ElidedLabel, hbox, vbox
 from worldloom_studio.ui.widgets.editor_widgets import container, scrollable, wrapped_label
 from worldloom_studio.ui.widgets.entry_list import ListEntry
-from worldloom_studio.ui.widgets.observation_view import ObservationView
 from worldloom_studio.ui.widgets.search_popup import SearchPopup
 from worldloom_studio.ui.workspace.edit_commands import EditCommands
 

@@ -11,12 +11,12 @@ from worldloom_studio.models.formatting import join_dotted, pluralise
 from worldloom_studio.models.town import observation
 from worldloom_studio.models.town.observation import EXPOSED, VARIABLES
 from worldloom_studio.ui.design.editor import Editor
+from worldloom_studio.ui.design.observation_view import ObservationView
 from worldloom_studio.ui.forms import SectionHeading
 from worldloom_studio.ui.forms.filtered_form import FilteredForm
 from worldloom_studio.ui.widgets.controls import Button, Label, Picker, hbox, plain_tooltip, vbox
 from worldloom_studio.ui.widgets.editor_widgets import container, wrapped_label
 from worldloom_studio.ui.widgets.entry_list import EntryList, ListEntry, list_buttons
-from worldloom_studio.ui.widgets.observation_view import ObservationView
 from worldloom_studio.ui.widgets.search_popup import SearchPopup
 
 _NORMALISATIONS = {None: "none", "minmax": "min to max", "zscore": "z-score"}
