@@ -21,7 +21,7 @@ assert not {"torch", "numba"} & set(sys.modules)
 
 class Driven(main_window.MainWindow):
     def showEvent(self, event):
-        self.commands.train.trigger()
+        self.commands.training.train.trigger()
         QTimer.singleShot(0, lambda: 1 / 0)
         timer = QTimer(self, interval=50)
         timer.timeout.connect(lambda: self.report(timer))
