@@ -4,12 +4,26 @@ from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from functools import cache, cached_property
 from pkgutil import resolve_name
-from typing import Any, Literal, get_type_hints
+from typing import Any, Literal, get_args, get_type_hints
 
 from worldloom.plugins import BUILT_IN_KINDS, installed_plugins, load_plugin
 from worldloom.universe.schema.base import File
 
 Feature = Literal["continuous_actions", "symmetries", "chance_outcomes", "two_players"]
+StudioHook = Literal[
+    "action_keys",
+    "adapt_rows",
+    "default_overrides",
+    "effective_pack",
+    "explain_action",
+    "form_context",
+    "inspect_view",
+    "outline",
+    "reward_curve",
+    "term_titles",
+    "what_if_sliders",
+]
+"""The parts of the studio that a kind may replace. Each one's default is where `kind_hook` is called with its name."""
 
 
 @dataclass(frozen=True)
@@ -55,6 +69,14 @@ class Kind:
     """`module:function`, which takes a universe. It returns the pack with `teacher_field` observed too, or None."""
     explainer: str | None = None
     """`module:class` of an `Explainer`, which tells Inspect what the kind's states and observations mean."""
+    editors: tuple[str, ...] = ()
+    """`module:Class` of each of its tabs in the studio's Design perspective. With none, each file gets a form."""
+    studio_hooks: Mapping[StudioHook, str] = field(default_factory=dict, compare=False)
+    """`module:name` of what the studio uses in place of its default, for each part that the kind replaces."""
+
+    def __post_init__(self) -> None:
+        if unknown := self.studio_hooks.keys() - get_args(StudioHook):
+            raise ValueError(f'there is no studio hook "{min(unknown)}". They are {", ".join(get_args(StudioHook))}')
 
     @cached_property
     def schemas(self) -> dict[str, type[File]]:

@@ -23,6 +23,8 @@ ObservationGroup = Literal["spatial", "bars", "affordance", "temporal", "custom"
 SUCCESS_COLOR, FAILURE_COLOR = "#3ecf9a", "#f06e9c"
 """The usual colours of a good and a bad `Ending`."""
 
+PALETTE = ("#f2c744", "#5cc8e8", "#f28c48", "#3ecf9a", "#b48cf2", "#7fa6ff", "#f06e9c", "#a8d45c")
+"""The colours of the things to which a pack gives none."""
 _DEFAULT_EPISODE_LENGTH = 1_000
 
 
@@ -140,6 +142,8 @@ class Universe:
     stages: tuple[Stage, ...] = ()
     """The curriculum's stages, whatever its type. A loaded universe has at least one, and each has a name."""
     players: int = 1
+    opponent: str | None = None
+    """In a game for two, who answers each move within its step. With None, the players take steps in turn."""
     chance_names: tuple[str, ...] = ()
     """The names of a step's chance outcomes, if the world reports which one occurred."""
     case_names: tuple[str, ...] = ()
@@ -182,6 +186,11 @@ class Universe:
     def can_fail(self) -> bool:
         """Whether any episode can end badly."""
         return True
+
+    @property
+    def opponents(self) -> tuple[str, ...]:
+        """The names of the opponents that `against` takes."""
+        return ()
 
     def against(self, opponent: str | None) -> Self:
         """Return the same game with another opponent. With None, the agent plays both sides."""

@@ -6,8 +6,6 @@ from typing import Annotated, Any
 import typer
 
 from worldloom import WorldloomError
-from worldloom.kinds.board.compiler import BoardGame
-from worldloom.kinds.board.constants import OPPONENTS, BoardEnding
 from worldloom.universe import Universe, universe_and_difficulty
 from worldloom.universe.schema.search import MAX_SIMULATIONS
 from worldloom_studio.cli.console import (
@@ -30,7 +28,7 @@ def evaluate(
     pack: Annotated[str | None, typer.Option("--pack", metavar="PACK", help="Play in another universe.")] = None,
     stage: Annotated[int | None, typer.Option(min=1, help="Play this stage of the curriculum, from 1.")] = None,
     opponent: Annotated[
-        str | None, typer.Option(help=f"On a board: {', '.join(OPPONENTS)}. By default the pack's.")
+        str | None, typer.Option(help="In a game for two, such as random or perfect. By default the pack's.")
     ] = None,
     simulations: Annotated[
         int | None,
@@ -41,14 +39,14 @@ def evaluate(
     """Score a run: its best actions, on fresh layouts, at full difficulty. A ragdoll plays the stage it reached."""
     from worldloom.runs import Run
 
-    if opponent not in (None, *OPPONENTS):
-        raise typer.BadParameter(f"choose from {', '.join(OPPONENTS)}", param_hint="'--opponent'")
     choice = parse_checkpoint_choice(checkpoint)
     run = Run.open(folder)
     universe, steps = run.with_added_inputs(load_pack(pack)) if pack else run.universe(), run.checkpoint(choice).steps
     stage = universe.stage_to_show(stage, run.checkpoint(steps).default_pack_and_stage.stage)
     stage_universe, difficulty = universe_and_difficulty(universe, stage)
     stage_universe = stage_universe.against(opponent) if opponent else stage_universe
+    if opponent and stage_universe.opponents and opponent not in stage_universe.opponents:
+        raise typer.BadParameter(f"choose from {', '.join(stage_universe.opponents)}", param_hint="'--opponent'")
     notices = run.newest_intact("policy")[1] if choice == "newest" else []
     with progress_bar() as bar:
         task = bar.add_task("Playing", total=episodes)
@@ -99,8 +97,8 @@ def evaluate(
 
 
 def _win_draw_loss(universe: Universe, fractions: tuple[float, ...], episodes: int) -> dict[str, Any]:
-    """Return a board game's wins, draws, losses and opponent, or nothing for another kind of universe."""
-    if not isinstance(universe, BoardGame):
+    """Return the wins, draws, losses and opponent of a game that has opponents. Its first ending is the draw."""
+    if not universe.opponents:
         return {}
-    wins, draws = (round(fractions[result] * episodes) for result in (BoardEnding.WON, BoardEnding.DRAWN))
+    wins, draws = (round(fractions[result] * episodes) for result in (universe.success, 0))
     return {"wins": wins, "draws": draws, "losses": episodes - wins - draws, "opponent": universe.opponent}

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from datetime import timedelta
 
+_PLAYER_TITLES = {"mcts": "MCTS bot", "rules": "Rule bot", "random": "Random bot", "perfect": "Perfect bot"}
+
 
 def format_compact(number: float, digits: int = 3) -> str:
     """Format a number with at most `digits` significant digits: 950, 101k, 1.4M."""
@@ -67,3 +69,7 @@ def format_stage(stage: int, stages: int, difficulty: float) -> str:
     if stages == 1:
         return difficulty_text and f"at {difficulty_text}"
     return f"at stage {stage} of {stages}" + (difficulty_text and f" ({difficulty_text})")
+
+
+def player_title(name: str) -> str:
+    return _PLAYER_TITLES.get(name, name.capitalize())

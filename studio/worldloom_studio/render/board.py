@@ -11,6 +11,7 @@ from PySide6.QtCore import QPointF, QRectF
 from worldloom.kinds.board.compiler import STONE_COLORS
 from worldloom.kinds.board.scene import BoardScene
 from worldloom.worlds.scene import Scene
+from worldloom_studio.models.formatting import player_title
 from worldloom_studio.render.canvas import CENTER, RIGHT, CachedLayer, Canvas, clamp, inset, mix, square, translucent
 from worldloom_studio.render.frame import Frame
 from worldloom_studio.render.world_painter import WorldPainter
@@ -20,11 +21,6 @@ _CAPTION_HEIGHT, _MARGIN = 30, 18
 _MIN_LABELLED_SIDE = 170
 _STONE_RADIUS = 0.38
 """The radius of a stone, in cells."""
-_PLAYER_TITLES = {"mcts": "MCTS bot", "rules": "Rule bot", "random": "Random bot", "perfect": "Perfect bot"}
-
-
-def player_title(name: str) -> str:
-    return _PLAYER_TITLES.get(name, name.capitalize())
 
 
 class BoardPainter(WorldPainter):

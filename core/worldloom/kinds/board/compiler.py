@@ -47,6 +47,10 @@ class BoardGame(GridGame):
     def with_opponent_of(self, other: Self) -> Self:
         return self.against(other.opponent)
 
+    @property
+    def opponents(self) -> tuple[str, ...]:
+        return tuple(name for name in OPPONENTS if name != "perfect" or self.rules.can_be_solved)
+
     def against(self, opponent: str | None) -> Self:
         if opponent is not None and opponent not in OPPONENTS:
             raise WorldloomError(f'there is no opponent "{opponent}"\nhint: The opponents are {join_names(OPPONENTS)}.')

@@ -13,4 +13,8 @@ BOARD = Kind(
     precompile=("tictactoe", "board.opponent=perfect"),
     cuda_search="worldloom.kinds.board.cuda.build:load_cuda_search",
     explainer="worldloom.kinds.board.explainer:BoardExplainer",
+    editors=(
+        "worldloom_studio.ui.board.editor:BoardEditor",
+        "worldloom_studio.ui.play.match_editor:MatchEditor",
+    ),
 )

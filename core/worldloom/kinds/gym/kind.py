@@ -15,4 +15,10 @@ GYM = Kind(
     features=("continuous_actions",),
     shorthand=lambda environment: (pack_name(environment), pack_files(environment)),
     explainer="worldloom.kinds.gym.explainer:GymExplainer",
+    studio_hooks={
+        "default_overrides": "worldloom_studio.models.gym.environment:default_overrides",
+        "effective_pack": "worldloom_studio.models.gym.environment:effective_pack",
+        "what_if_sliders": "worldloom_studio.models.gym.what_if:sliders",
+    },
+    editors=("worldloom_studio.ui.gym.environment_editor:EnvironmentEditor",),
 )

@@ -3,30 +3,17 @@
 import json
 import re
 
+from worldloom.universe.source.templates import SHARED_FILE_TEMPLATES
+
 _GYM = """\
 # A Gymnasium environment. It may also have `arguments`, a `lifespan` and a `termination`.
 id: {id}
-"""
-_REWARD = """\
-# The environment pays its own reward. Novelty can be added to it: rnd, adaptive_rnd, icm or count_based.
-drive_as_code:
-  intrinsic:
-    strategy: none
-"""
-_TRAINING = """\
-# The pace of training. What is left out has a tuned default.
-training:
-  device: auto
-"""
-_BRAIN = """\
-# The learner. Its network and optimiser have tuned defaults.
-algorithm: ppo
 """
 
 
 def pack_files(environment: str) -> dict[str, bytes]:
     written = environment if re.fullmatch(r"[A-Za-z][\w/.-]*-v\d+", environment) else json.dumps(environment)
-    texts = {"gym": _GYM.format(id=written), "drive_as_code": _REWARD, "training": _TRAINING, "brain": _BRAIN}
+    texts = {"gym": _GYM.format(id=written), **SHARED_FILE_TEMPLATES}
     return {f"{stem}.yaml": text.encode() for stem, text in texts.items()}
 
 

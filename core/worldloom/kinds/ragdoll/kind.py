@@ -15,4 +15,10 @@ RAGDOLL = Kind(
     features=("continuous_actions", "symmetries"),
     precompile=("ragdoll",),
     explainer="worldloom.kinds.ragdoll.explainer:RagdollExplainer",
+    editors=(
+        "worldloom_studio.ui.ragdoll.body_editor:BodyEditor",
+        "worldloom_studio.ui.ragdoll.reward_editor:RagdollRewardEditor",
+        "worldloom_studio.ui.ragdoll.actions_editor:RagdollActionsEditor",
+        "worldloom_studio.ui.ragdoll.teacher_editor:TeacherEditor",
+    ),
 )

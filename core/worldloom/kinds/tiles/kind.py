@@ -12,4 +12,5 @@ TILES = Kind(
     features=("chance_outcomes", "symmetries"),
     precompile=("2048",),
     explainer="worldloom.kinds.games.explainer:GameExplainer",
+    editors=("worldloom_studio.ui.tiles.editor:TilesEditor",),
 )

@@ -23,9 +23,7 @@ from worldloom.kinds.town.schema.pack import TownPack
 from worldloom.kinds.town.tables import TownRules, read_only
 from worldloom.universe.findings import Findings
 from worldloom.universe.hashing import content_hash
-from worldloom.universe.universe import Ending, Universe
-
-PALETTE = ("#f2c744", "#5cc8e8", "#f28c48", "#3ecf9a", "#b48cf2", "#7fa6ff", "#f06e9c", "#a8d45c")
+from worldloom.universe.universe import PALETTE, Ending, Universe
 
 
 @dataclass(frozen=True)

@@ -11,9 +11,7 @@ from typing import Any, Literal, NamedTuple, get_args, get_origin
 
 import yaml
 
-from worldloom.kinds.town.editing.mentions import DECLARATION_PATHS, names_declared
-from worldloom.kinds.town.schema.pack import TownPack
-from worldloom.universe import Universe, limits
+from worldloom.universe import limits
 from worldloom.universe.editing.yaml_format import inline, to_raw
 from worldloom.universe.schema.base import Reference, Section
 from worldloom.universe.schema.introspection import is_section, key_help, union_members
@@ -48,17 +46,6 @@ class _Level:
     is_mapping: bool
     key: str | None = None
     scalars: dict[str, str | None] = field(default_factory=dict)
-
-
-def names_in_pack(pack: object, universe: Universe | None) -> DeclaredNames:
-    """Return the names that can be referred to. Built-in actions and standard variables need `universe`."""
-    names: dict[str, list[str]] = (
-        {kind: names_declared(pack, kind) for kind in DECLARATION_PATHS} if isinstance(pack, TownPack) else {}
-    )
-    if names and universe:
-        names["action"] += universe.action_names
-        names["variable"] += [*names["meter"], *(observed.name for observed in universe.observation.fields)]
-    return names
 
 
 def completions_at(schema: type[Section], text: str, offset: int, names: DeclaredNames) -> CompletionList:

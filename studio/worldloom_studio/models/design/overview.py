@@ -3,6 +3,7 @@
 from worldloom.universe import Universe
 from worldloom_studio.models.formatting import join_truncated, pluralise
 
+BROKEN_PACK_OVERVIEW = {"": "Mend the text, and what the universe is made of appears here."}
 _MAX_NAMES = 7
 
 

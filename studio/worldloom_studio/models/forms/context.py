@@ -1,47 +1,47 @@
 """What a form needs from the rest of its pack: names to refer to, the meters' colours, and the number of axes."""
 
-from contextlib import suppress
-from functools import cached_property
-from typing import cast
+from collections.abc import Mapping, Sequence
 
-from worldloom.kinds.town.compiler.symbols import SymbolTable, build_symbol_table
-from worldloom.kinds.town.editing.mentions import NameKind, names_declared
-from worldloom.kinds.town.schema.pack import TownPack
-from worldloom.kinds.town.universe import meter_appearances
-from worldloom.universe import PackError
-from worldloom.universe.findings import Findings
+from worldloom.universe import PackSource, Universe, editing
+from worldloom.universe.findings import PackPath
+from worldloom_studio.models.kind_hooks import kind_hook
 from worldloom_studio.models.workspace.document import Document
 
 
 class FormContext:
-    """A read-only view of the document's draft as it is when this object is made."""
+    """A read-only view of the document's draft as it is when this object is made. A kind may have a subclass."""
 
     def __init__(self, document: Document) -> None:
         self.source, self.pack = document.source, document.draft.pack
 
+    @staticmethod
+    def of(document: Document) -> "FormContext":
+        return kind_hook(document.source.kind, "form_context", FormContext)(document)
+
     def names(self, kind: str) -> list[str]:
         """Return the names of that kind that can be referred to, the pack's own first."""
-        if not isinstance(self.pack, TownPack):
-            return list(self.pack.drive_as_code.drive_as_code.modifiers) if kind == "modifier" else []
-        names = names_declared(self.pack, cast(NameKind, kind))
-        if kind == "variable":
-            names += [*self.names("meter"), *(self._symbols.variables if self._symbols else ())]
-        elif kind == "action" and self._symbols:
-            names += [action.name for action in self._symbols.actions]
-        return list(dict.fromkeys(names))
+        return list(self.pack.drive_as_code.drive_as_code.modifiers) if kind == "modifier" else []
 
-    @cached_property
+    def completions(self, universe: Universe | None) -> Mapping[str, Sequence[str]]:
+        """Return the names that the text editor offers, by kind of reference. `universe` is the last that compiled."""
+        return {}
+
+    @property
     def meter_colors(self) -> dict[str, str]:
-        looks = meter_appearances(self.pack) if isinstance(self.pack, TownPack) else {}
-        return {name: look.color for name, look in looks.items()}
+        return {}
 
     @property
     def axis_count(self) -> int:
-        return self._symbols.geometry.axes if self._symbols else 2
+        return 2
 
-    @cached_property
-    def _symbols(self) -> SymbolTable | None:
-        if isinstance(self.pack, TownPack):
-            with suppress(PackError):
-                return build_symbol_table(self.pack, Findings(self.source))
-        return None
+    def noun(self, entry: PackPath) -> str:
+        """Return what an entry is called, if the name of its schema will not do."""
+        return ""
+
+    def may_be_referenced(self, entry: PackPath) -> bool:
+        """Whether removing an entry must first show what refers to it."""
+        return False
+
+    def move(self, source: PackSource, entry: PackPath, to: int) -> PackSource:
+        """Give an entry another index in its list."""
+        return editing.move(source, entry, to)

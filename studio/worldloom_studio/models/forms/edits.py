@@ -4,19 +4,17 @@ from collections.abc import Callable
 from typing import Any
 
 from worldloom.errors import WorldloomError
-from worldloom.kinds.town.editing import refactor
-from worldloom.kinds.town.schema.affordances import Amount
 from worldloom.universe import PackSource, editing
 from worldloom.universe.findings import KEY, PackPath
 from worldloom.universe.schema.base import Section
 from worldloom_studio.models.forms.context import FormContext
-from worldloom_studio.models.forms.field_types import PackNode, node_at, nodes_along, type_of_field
-from worldloom_studio.models.forms.initial_values import initial_section, initial_value
+from worldloom_studio.models.forms.field_types import PackNode, node_at, nodes_along
+from worldloom_studio.models.forms.initial_values import initial_section, initial_value, unique_name
 from worldloom_studio.models.forms.rows import CollectionEntry, ControlKind, FormRow
 from worldloom_studio.models.forms.value_text import to_plain_data
-from worldloom_studio.models.town.entries import unique_name
 
 SourceEdit = Callable[[PackSource], PackSource]
+_INITIAL_AMOUNT = 0.1
 _NAME_KEYS = ("name", "cue_id", "id")
 
 
@@ -49,7 +47,7 @@ def add_edit(node: PackNode, option: str | None, context: FormContext) -> tuple[
     field_type, present = node.field_type.type_args[-1], list(node.value or ())
     if node.field_type.origin is dict:
         path = (*node.path, option or unique_name("new", present))
-        value = initial_value(type_of_field(Amount, "amount") if field_type.is_number else field_type, context)
+        value = _INITIAL_AMOUNT if field_type.is_number else initial_value(field_type, context)
         return _put_edit(path, value, context), path
     if field_type.variants:
         value = initial_section(field_type.variants[str(option)], context)
@@ -80,13 +78,7 @@ def remove_edit(member: CollectionEntry, context: FormContext) -> SourceEdit:
 
 
 def move_edit(member: CollectionEntry, to: int, context: FormContext) -> SourceEdit:
-    move = refactor.move if _has_overrides(context) else editing.move
-    return chain_edits(_expand_edit(member.path, context), lambda source: move(source, member.path, to))
-
-
-def _has_overrides(context: FormContext) -> bool:
-    """Whether any stage has overrides, whose addresses may refer to a list's entries by index."""
-    return context.pack is not None and any(stage.overrides for stage in context.pack.training.curriculum.stages)
+    return chain_edits(_expand_edit(member.path, context), lambda source: context.move(source, member.path, to))
 
 
 def _sibling_names(node: PackNode, key: str, context: FormContext) -> set[str]:

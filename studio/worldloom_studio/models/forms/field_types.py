@@ -159,3 +159,8 @@ def nodes_along(pack: Any, path: PackPath) -> Iterator[PackNode]:
 
 def node_at(pack: Any, path: PackPath) -> PackNode | None:
     return next((node for node in nodes_along(pack, path) if node.path == path), None)
+
+
+def is_amount(schema: object) -> bool:
+    """Whether a schema is just a meter and an amount, which a form shows in one row."""
+    return getattr(schema, "model_fields", {}).keys() == {"meter", "amount"}

@@ -5,20 +5,27 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from worldloom.errors import WorldloomError
-from worldloom.kinds.town.schema.affordances import Amount
 from worldloom.universe import Diagnostic, PackSource, editing
 from worldloom.universe.findings import KEY, PackPath
+from worldloom.universe.relevance.settings import is_relevant
 from worldloom.universe.schema.base import Section
 from worldloom.universe.schema.introspection import section_help
 from worldloom_studio.models.formatting import join_truncated
 from worldloom_studio.models.forms import edits
 from worldloom_studio.models.forms.context import FormContext
-from worldloom_studio.models.forms.field_types import node_at
-from worldloom_studio.models.forms.field_visibility import rows_for_pack
+from worldloom_studio.models.forms.field_types import PackNode, is_amount, node_at
 from worldloom_studio.models.forms.problems import nearest_row_index, problems_within, with_problems
-from worldloom_studio.models.forms.row_builder import PAGE_LENGTH, RowBuilder, flatten_rows
-from worldloom_studio.models.forms.rows import CollectionEntry, ControlKind, FormRow, RowProblem, key_label
+from worldloom_studio.models.forms.row_builder import PAGE_LENGTH, RowBuilder, RowsByKey, flatten_rows
+from worldloom_studio.models.forms.rows import (
+    CollectionEntry,
+    ControlKind,
+    FormRow,
+    RowProblem,
+    key_label,
+    marked_inactive,
+)
 from worldloom_studio.models.forms.value_text import entry_from_text, value_from_text
+from worldloom_studio.models.kind_hooks import kind_hook
 from worldloom_studio.models.notice import Notice
 from worldloom_studio.models.workspace.document import Document
 
@@ -86,7 +93,7 @@ class FormModel:
 
     def choices(self, row: FormRow) -> dict[Any, str]:
         """Return the label of each value in the menu of a choice, or of a heading's + button."""
-        field_type, context = row.field_type, FormContext(self.document)
+        field_type, context = row.field_type, FormContext.of(self.document)
         if row.control is ControlKind.PAGER:
             return {first: page_label(first, row.value[1]) for first in range(0, row.value[1], PAGE_LENGTH)}
         if row.control is ControlKind.HEADING:
@@ -130,7 +137,7 @@ class FormModel:
 
     def add(self, row: FormRow, option: str | None = None) -> PackPath | None:
         """Add an entry under a heading, and return its path."""
-        context, before = FormContext(self.document), self.document.source
+        context, before = FormContext.of(self.document), self.document.source
         try:
             if row.handler:
                 row.handler(self.document, option)
@@ -147,7 +154,7 @@ class FormModel:
         if row.handler and row.control is ControlKind.TEXT:
             self._set(replace(row, value=None), None)
             return
-        edit = edits.remove_edit(row.entry or CollectionEntry(row.path, 0), FormContext(self.document))
+        edit = edits.remove_edit(row.entry or CollectionEntry(row.path, 0), FormContext.of(self.document))
         target_path = row.entry.path[:-1] if row.entry else row.path
         self._apply_edit(
             "remove" if row.entry else "reset", row if row.entry else replace(row, value=None), edit, target_path
@@ -159,7 +166,7 @@ class FormModel:
             return None
         if not 0 <= (to := index + step) < list_entry.collection_size:
             return None
-        edit, list_path = edits.move_edit(list_entry, to, FormContext(self.document)), list_entry.path[:-1]
+        edit, list_path = edits.move_edit(list_entry, to, FormContext.of(self.document)), list_entry.path[:-1]
         self._apply_edit("move", row, edit, list_path if row.control is ControlKind.LINK else (*list_path, to))
         self._page_starts[list_path] = to
         return (*list_path, to)
@@ -170,7 +177,7 @@ class FormModel:
         return had_any
 
     def _all_rows(self) -> list[FormRow]:
-        document, context = self.document, FormContext(self.document)
+        document, context = self.document, FormContext.of(self.document)
         if not self.path:
             files = document.source.kind.schemas.items()
             return [
@@ -178,7 +185,7 @@ class FormModel:
             ]
         if not (node := node_at(context.pack, self.path)) or not isinstance(node.value, Section):
             return []
-        fields = rows_for_pack(RowBuilder(context, self._page_starts), node)
+        fields = _rows_for_pack(RowBuilder(context, self._page_starts), node)
         rows = flatten_rows(fields[key] for key in self._only or fields)
         inline = [row for control in _INLINE_CONTROLS for row in rows[1:] if row.control is control and not row.depth]
         if inline and rows[0].control is ControlKind.TEXT:
@@ -206,7 +213,7 @@ class FormModel:
                 self.warning = row.handler(self.document, value)
                 self._rejections = []
             else:
-                edit = edits.set_edit(row, value, FormContext(self.document))
+                edit = edits.set_edit(row, value, FormContext.of(self.document))
                 self._apply_edit(
                     "change", row, edit, (*row.path[:-2], value) if row.path[-1] == KEY else row.path, merge_key
                 )
@@ -258,7 +265,17 @@ def page_label(first: int, count: int) -> str:
 def adds_by_menu(row: FormRow) -> bool:
     """Whether what is added under a heading is picked from `FormModel.choices`."""
     part = row.field_type.type_args[0] if row.field_type.is_collection else row.field_type
-    return row.field_type.is_collection and bool(part.variants or part.reference_kind or part.origin is Amount)
+    return row.field_type.is_collection and bool(part.variants or part.reference_kind or is_amount(part.origin))
+
+
+def _rows_for_pack(builder: RowBuilder, node: PackNode) -> RowsByKey:
+    """Return a section's rows, with those that have no effect marked inactive, and as the pack's kind adapts them."""
+    fields = {
+        key: rows if is_relevant(builder.context.pack, node.value, key) else marked_inactive(rows)
+        for key, rows in builder.rows_by_key(node).items()
+    }
+    adapt = kind_hook(builder.context.source.kind, "adapt_rows", lambda builder, node, fields: fields)
+    return adapt(builder, node, fields)
 
 
 def _with_rejection(row: FormRow, rejection: _RejectedValue) -> FormRow:

@@ -1,20 +1,18 @@
 """Opening hours: from the first hour up to, but not including, the second, round midnight if need be."""
 
-from worldloom.kinds.town.compiler.affordance_use import ALL_HOURS, hour_bits
-from worldloom.kinds.town.tables import HOURS_PER_DAY
-
+HOURS_PER_DAY = 24
 Hours = tuple[int, int]
 ALWAYS: Hours = (0, HOURS_PER_DAY)
 
 
 def open_hours(hours: Hours) -> list[bool]:
-    bits = hour_bits(hours)
-    return [bool(bits >> hour & 1) for hour in range(HOURS_PER_DAY)]
+    opens, closes = hours
+    return [(hour - opens) % HOURS_PER_DAY < _closing(closes - opens) for hour in range(HOURS_PER_DAY)]
 
 
 def format_hours(hours: Hours) -> str:
     opens, closes = hours
-    return "all day" if hour_bits(hours) == ALL_HOURS else f"{opens:02}:00 to {_closing(closes):02}:00"
+    return "all day" if all(open_hours(hours)) else f"{opens:02}:00 to {_closing(closes):02}:00"
 
 
 def hours_between(first: int, last: int) -> Hours:

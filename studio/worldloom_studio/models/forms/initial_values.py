@@ -1,7 +1,9 @@
 """Initial values for new entries and sections, which their schema accepts."""
 
+import re
 from collections import Counter
-from itertools import combinations
+from collections.abc import Collection
+from itertools import chain, combinations, count
 from typing import Any
 
 from pydantic import ValidationError
@@ -53,7 +55,7 @@ def initial_section(section: type[Section], context: FormContext, kept: dict[str
             ordinals[field_type.origin] += 1
     values = {key: values[key] for key in sorted(values, key=lambda key: key != "type")}
     optional_keys = [key for key in section.model_fields if key not in values and not is_prose(section, key)]
-    for keys in (keys for count in range(3) for keys in combinations(optional_keys, count)):
+    for keys in (keys for size in range(3) for keys in combinations(optional_keys, size)):
         try:
             section.model_validate(
                 candidate := values | {key: initial_value(type_of_field(section, key), context, key) for key in keys}
@@ -62,6 +64,13 @@ def initial_section(section: type[Section], context: FormContext, kept: dict[str
             continue
         return candidate
     return values
+
+
+def unique_name(wanted: str, taken: Collection[str | None]) -> str:
+    """Return the first of Bed, Bed2, Bed3... that is not taken. A space would break expressions and addresses."""
+    stem = re.sub(r"(?<=\D)\d+$", "", wanted)
+    numbered = (f"{stem}{number}" for number in count(2))
+    return next(name for name in chain([wanted], numbered) if name not in taken)
 
 
 def _initial_number(field_type: FieldType, fraction: float) -> float:

@@ -5,15 +5,13 @@ within its page.
 """
 
 from dataclasses import dataclass
-from typing import Any
 
 from pydantic.alias_generators import to_snake
 
-from worldloom.kinds.town.editing.mentions import DECLARATION_PATHS
-from worldloom.kinds.town.schema.bars import TerminalCondition
 from worldloom.universe.findings import PackPath
 from worldloom.universe.schema.base import Section
 from worldloom.universe.schema.introspection import section_help
+from worldloom_studio.models.forms.context import FormContext
 from worldloom_studio.models.forms.field_types import PackNode, nodes_along
 from worldloom_studio.models.forms.rows import key_label
 
@@ -39,37 +37,38 @@ def holds_pages(section: PackPath) -> bool:
     return len(section) <= 2
 
 
-def page_for(pack: Any, selection: PackPath) -> InspectorPage:
+def page_for(context: FormContext, selection: PackPath) -> InspectorPage:
     pages: list[PackNode] = []
-    for node in nodes_along(pack, selection):
+    for node in nodes_along(context.pack, selection):
         if isinstance(node.value, Section) and (not pages or holds_pages(pages[-1].path)):
             pages.append(node)
     if not pages:
         return InspectorPage()
-    page, title = pages[-1], section_title(pages[-1])
-    noun = "file" if len(pages) == 1 else _section_noun(page)
+    page, title = pages[-1], section_title(pages[-1], context)
+    noun = "file" if len(pages) == 1 else _section_noun(page, context)
     description = "" if noun in _NOUNS_WITHOUT_INTRO else section_help(type(page.value)).replace("`", "")
     parent = pages[-2].path if pages[1:] else ()
     return InspectorPage(page.path, title, "" if noun in title.lower() else noun, description, parent)
 
 
-def section_title(node: PackNode) -> str:
+def section_title(node: PackNode, context: FormContext) -> str:
     section, key = node.value, node.path[-1]
     if isinstance(key, str):
-        return key if node.path[:-1] in DECLARATION_PATHS.values() else key_label(key)
+        return key if context.noun(node.path) else key_label(key)
     values = dict(section)
-    if isinstance(section, TerminalCondition):
+    if {"meter", "operator", "value"} <= values.keys():
         return f"{section.meter} {section.operator} {section.value:g}"
     if {"source", "target"} <= values.keys():
         return f"{section.source} → {section.target}"
     if name := next((values[key] for key in _NAME_KEYS if isinstance(values.get(key), str)), None):
         return name
-    return key_label(section.type) if node.field_type.variants else f"{key_label(_section_noun(node))} {key + 1}"
+    return (
+        key_label(section.type) if node.field_type.variants else f"{key_label(_section_noun(node, context))} {key + 1}"
+    )
 
 
-def _section_noun(node: PackNode) -> str:
+def _section_noun(node: PackNode, context: FormContext) -> str:
     """Return the noun for a kind of section, such as "meter"."""
     if node.field_type.variants:
         return str(node.path[-2])
-    declared = (kind for kind, home in DECLARATION_PATHS.items() if home == node.path[:-1])
-    return next(declared, None) or to_snake(type(node.value).__name__).replace("_", " ")
+    return context.noun(node.path) or to_snake(type(node.value).__name__).replace("_", " ")

@@ -5,14 +5,13 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
-from worldloom.kinds.town.schema.affordances import Amount
 from worldloom.universe import editing
 from worldloom.universe.findings import KEY, PackPath
 from worldloom.universe.schema.base import Section, YamlBool
 from worldloom.universe.schema.introspection import is_prose, key_help, section_help
 from worldloom.universe.schema.markers import Advanced, ValueRole
 from worldloom_studio.models.forms.context import FormContext
-from worldloom_studio.models.forms.field_types import FieldType, PackNode, type_of_field
+from worldloom_studio.models.forms.field_types import FieldType, PackNode, is_amount, type_of_field
 from worldloom_studio.models.forms.pages import holds_pages, section_title
 from worldloom_studio.models.forms.rows import CollectionEntry, ControlKind, FormRow, key_label
 from worldloom_studio.models.forms.value_text import value_to_text
@@ -132,9 +131,9 @@ class RowBuilder:
             row = (
                 self._with_key_control(row, parts[0])
                 if node.field_type.origin is dict
-                else _with_item_title(row, entry)
+                else _with_item_title(row, entry, self.context)
             )
-            if isinstance(entry.value, Amount):
+            if is_amount(type(entry.value)):
                 yield self._amount_row(entry, row, heading.name)
             else:
                 yield from self._rows(entry, row, as_links=as_links)
@@ -161,9 +160,9 @@ class RowBuilder:
         """Return one row for a meter and its amount, in the meter's colour."""
         name, field_type = (
             f"{owner}: {node.value.meter}",
-            type_of_field(Amount, "amount").with_range_of(node.field_type),
+            type_of_field(type(node.value), "amount").with_range_of(node.field_type),
         )
-        meter = PackNode((*node.path, "meter"), node.value.meter, type_of_field(Amount, "meter"))
+        meter = PackNode((*node.path, "meter"), node.value.meter, type_of_field(type(node.value), "meter"))
         key_row = self._value_row(meter, FormRow(meter.path, ControlKind.CHOICE, "", name=f"{owner}: meter"))
         row = replace(row, path=(*node.path, "amount"), name=name, key_row=key_row, color=key_row.color)
         return self._value_row(PackNode(row.path, node.value.amount, field_type), row)
@@ -177,9 +176,9 @@ def flatten_rows(groups: Iterable[list[FormRow]]) -> list[FormRow]:
     return [row for rows in sorted(groups, key=lambda rows: rows[0].control is ControlKind.HEADING) for row in rows]
 
 
-def _with_item_title(row: FormRow, entry: PackNode) -> FormRow:
+def _with_item_title(row: FormRow, entry: PackNode, context: FormContext) -> FormRow:
     if isinstance(entry.value, Section):
-        title = section_title(entry)
+        title = section_title(entry, context)
         return replace(
             row, label=title, name=f"{row.name}: {title}", help=section_help(type(entry.value)).replace("`", "")
         )

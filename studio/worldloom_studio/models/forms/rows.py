@@ -1,7 +1,7 @@
 """The rows of a form, as plain data."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 from typing import Any, NamedTuple
 
@@ -90,3 +90,7 @@ def key_label(key: str | int) -> str:
     """Return a key as a label, such as "GAE lambda" for `gae_lambda`."""
     text = " ".join(word.upper() if word in _ACRONYMS else word for word in str(key).split("_"))
     return text[:1].upper() + text[1:]
+
+
+def marked_inactive(rows: list[FormRow]) -> list[FormRow]:
+    return [replace(row, is_advanced=True, is_inactive=True) for row in rows]

@@ -37,9 +37,9 @@ def compiled_gym_universe(universe: Universe | None, pack: Any) -> "GymUniverse 
     return own if own.pack.gym.id == pack.gym.id else None
 
 
-def effective_pack(pack: Any, universe: "GymUniverse | None") -> Any:
+def effective_pack(pack: Any, last_compiled: Universe | None) -> Any:
     """Return the pack with the environment's own `lifespan` and `termination`, where it gives none."""
-    if universe is None:
+    if (universe := compiled_gym_universe(last_compiled, pack)) is None:
         return pack
     lifespan = pack.gym.lifespan or universe.spec.max_episode_steps
     termination = pack.gym.termination or universe.termination
@@ -89,6 +89,12 @@ def default_arguments(universe: "GymUniverse | None") -> dict[str, Any]:
         if parameter.kind in (parameter.POSITIONAL_OR_KEYWORD, parameter.KEYWORD_ONLY)
     }
     return {name: value for name, value in defaults.items() if _can_be_written(name, value)}
+
+
+def default_overrides(pack: Any, last_compiled: Universe | None) -> dict[str, Any]:
+    """Return the environment's arguments by the address at which a stage overrides them, each with its default."""
+    defaults = default_arguments(compiled_gym_universe(last_compiled, pack))
+    return {".".join((*ARGUMENTS, name)): value for name, value in defaults.items()}
 
 
 def _can_be_written(name: str, value: Any) -> bool:

@@ -6,12 +6,10 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
-from worldloom.kinds.town.compiler.actions import discretization
-from worldloom.kinds.town.tables import ActionKind
-from worldloom.kinds.town.universe import Town
 from worldloom.universe import Universe
 from worldloom.universe.spaces import ActionChoice
 from worldloom.worlds.protocol import Floats
+from worldloom_studio.models.kind_hooks import kind_hook
 
 RESTART_KEY, STEP_KEY = "R", "Space"
 
@@ -23,8 +21,6 @@ _ACTION_NAMES_BY_KEY = {
     "Space": ("INTERACT", "COAST"),
     "W": ("WAIT",),
 }
-_AXIS_KEYS = (("Left", "Right"), ("Up", "Down"), ("PgUp", "PgDown"))
-"""The keys that move back and forth along the horizontal axis, the vertical axis, and the first of the others."""
 _SPARE_KEYS = "1234567890ABCDEFGHIJKLMNOPQSTUVXYZ"
 _KEY_PAIRS = (("Left", "Right"), ("Down", "Up"), *zip(_SPARE_KEYS[::2], _SPARE_KEYS[1::2], strict=True))
 
@@ -73,12 +69,13 @@ def discrete_bindings(universe: Universe, axes: tuple[int, int] = (0, 1)) -> lis
     options = [index for choice in spec.choices for index in range(spec.size)[choice.outputs]]
     indices = {spec.names[index]: index for index in options}
     reserved = [STEP_KEY] if spec.shape else []
-    keys = _move_keys(universe, axes) if isinstance(universe, Town) else {}
+    chosen = kind_keys(universe, axes)
+    keys = {index: key for index, key in chosen.items() if key}
     for key, names in _ACTION_NAMES_BY_KEY.items():
         free = [indices[name] for name in names if name in indices and indices[name] not in keys]
         if free and key not in (*keys.values(), *reserved):
             keys[free[0]] = key
-    rest = [index for index in indices.values() if index not in keys and _needs_key(universe, index)]
+    rest = [index for index in indices.values() if index not in keys and index not in chosen]
     keys |= dict(zip(rest, _SPARE_KEYS, strict=False))
     order = [*keys, *(index for index in indices.values() if index not in keys)]
     return [DiscreteBinding(index, universe.action_labels[index], keys.get(index, "")) for index in order]
@@ -111,20 +108,12 @@ def continuous_action(
     return values
 
 
-def _move_keys(town: Town, axes: tuple[int, int]) -> dict[int, str]:
-    """Return the key of the built-in move that goes farthest in each direction, by action."""
-    rules, every, keys = town.rules, range(town.geometry.axes), dict[int, str]()
-    deltas = rules.action_vectors[:, 0] * (rules.actions["kind"] == ActionKind.MOVE)[:, None]
-    order = [axis for axis in dict.fromkeys([*axes, *every]) if axis in every]
-    for axis, (back, forth) in zip(order, _AXIS_KEYS, strict=False):
-        keys.setdefault(int(deltas[:, axis].argmin()), back)
-        keys.setdefault(int(deltas[:, axis].argmax()), forth)
-    return keys
+def kind_keys(universe: Universe, axes: tuple[int, int] = (0, 1)) -> dict[int, str]:
+    """Return the keys that the universe's kind chooses, by action. With "" an action gets no spare key."""
+    return dict(kind_hook(universe.source.kind, "action_keys", _action_keys)(universe, axes))
 
 
-def _needs_key(universe: Universe, index: int) -> bool:
-    """Whether an action gets a spare key. Disabled ones do not, nor discretised moves, which are too many."""
-    if not isinstance(universe, Town):
-        return universe.players == 1 or len(universe.action_names) < 10  # Cells have letters of their own.
-    action = universe.rules.actions[index]
-    return bool(action.enabled) and not (action.kind == ActionKind.MOVE and discretization(universe.pack))
+def _action_keys(universe: Universe, axes: tuple[int, int]) -> dict[int, str]:
+    """Withhold spare keys from the moves of a large game, whose cells have letters of their own."""
+    count = len(universe.action_names)
+    return dict.fromkeys(range(count), "") if universe.players == 2 and count >= 10 else {}

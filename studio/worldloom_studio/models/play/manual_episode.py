@@ -7,14 +7,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from worldloom.kinds.town.analysis.refusals import why_masked, why_nothing_used
-from worldloom.kinds.town.universe import Town
 from worldloom.runs.demonstrations import Demonstration
 from worldloom.universe import Universe
 from worldloom.universe.compatibility import find_incompatibilities
 from worldloom.worlds import Scene, World, open_world
-from worldloom.worlds.protocol import Flags
+from worldloom.worlds.protocol import Flags, WorldState
 from worldloom.worlds.scene import Point
+from worldloom_studio.models.kind_hooks import kind_hook
 
 _MAX_TRAIL = 64
 
@@ -51,17 +50,12 @@ class ManualEpisode:
             return
         mask = self.action_mask
         masked = [output for output in universe.action_spec.chosen_outputs(chosen) if not mask[output]]
-        if masked and not isinstance(universe, Town):
-            self.message = f"{universe.action_labels[masked[0]]} cannot be played now."
-        elif not isinstance(universe, Town):
-            self._step(chosen)
-        elif masked:
-            self.message = why_masked(universe, world.get_state(), int(chosen))
+        explain, before = kind_hook(universe.source.kind, "explain_action", _explain_action), world.get_state()
+        if masked:
+            self.message = explain(universe, masked[0], before, None)
         else:
-            before = world.get_state()
             self._step(chosen)
-            if (world.get_state()["history.used_at"] == before["history.used_at"]).all():
-                self.message = why_nothing_used(universe, before, int(chosen))
+            self.message = explain(universe, chosen.tolist(), before, world.get_state())
 
     def demonstration(self, name: str) -> Demonstration:
         """Return the episode so far as a demonstration, with the pack that it began in."""
@@ -106,3 +100,8 @@ class ManualEpisode:
         self._actions.append(action)
         self.trail.append(self.scene.position)
         self.previous, self.scene, self.message = self.scene, self.world.scene(), ""
+
+
+def _explain_action(universe: Universe, action: Any, before: WorldState, after: WorldState | None) -> str:
+    """Return why an action did nothing, or "" if it did something. `after` is None if the mask refused it."""
+    return f"{universe.action_labels[action]} cannot be played now." if after is None else ""

@@ -1,8 +1,6 @@
 """Add, rename, duplicate, move and delete the entries of a town. Each edit is one undo step, and selects its result."""
 
 import itertools
-import re
-from collections.abc import Collection
 from graphlib import CycleError, TopologicalSorter
 from typing import Any
 
@@ -14,9 +12,11 @@ from worldloom.kinds.town.editing.sizes import update_declared_sizes
 from worldloom.kinds.town.schema.bars import DEFAULT_CURRENCY
 from worldloom.kinds.town.schema.cascades import MODULATIONS
 from worldloom.kinds.town.schema.pack import TownPack
-from worldloom.kinds.town.universe import PALETTE, meter_appearances
+from worldloom.kinds.town.universe import meter_appearances
 from worldloom.universe import PackSource, editing
 from worldloom.universe.findings import PackPath
+from worldloom.universe.universe import PALETTE
+from worldloom_studio.models.forms.initial_values import unique_name
 from worldloom_studio.models.town.actions import ENABLED_ACTIONS
 from worldloom_studio.models.workspace.document import Document
 
@@ -166,13 +166,6 @@ def delete(document: Document, path: PackPath, title: str) -> None:
     kept = document.selection if len(document.selection) < len(path) else ()
     document.apply_edit(f"delete {title}", lambda source: refactor.delete_at(source, path), path)
     document.select(kept)
-
-
-def unique_name(wanted: str, taken: Collection[str | None]) -> str:
-    """Return the first of Bed, Bed2, Bed3... that is not taken. A space would break expressions and addresses."""
-    stem = re.sub(r"(?<=\D)\d+$", "", wanted)
-    numbered = (f"{stem}{number}" for number in itertools.count(2))
-    return next(name for name in itertools.chain([wanted], numbered) if name not in taken)
 
 
 def _pack(document: Document) -> TownPack:

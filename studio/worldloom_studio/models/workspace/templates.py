@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-from worldloom.kinds.gym import shorthand
 from worldloom.universe import PackSource
 from worldloom.universe.source.pack_source import BUNDLED_FOLDER
+from worldloom.universe.source.templates import SHARED_FILE_TEMPLATES
 
 
 def empty_universe() -> PackSource:
@@ -25,8 +25,8 @@ def _untitled(name: str, files: Mapping[str, bytes]) -> PackSource:
 
 def file_template(source: PackSource, file: str) -> bytes:
     """Return the first content of a new file. Outside a town, the files that all kinds share omit a town's settings."""
-    plain = {} if source.kind.has_meters else shorthand.pack_files("")
-    return plain.get(file) or FILE_TEMPLATES[Path(file).stem].encode()
+    templates = FILE_TEMPLATES if source.kind.has_meters else FILE_TEMPLATES | SHARED_FILE_TEMPLATES
+    return templates.get(Path(file).stem, "").encode()
 
 
 _NO_AFFORDANCES = """\

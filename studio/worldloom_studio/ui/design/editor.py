@@ -1,10 +1,11 @@
 """The base class of the editor tabs in the Design perspective."""
 
 from collections.abc import Callable
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Literal
 
 from PySide6.QtWidgets import QWidget
 
+from worldloom.universe.findings import PackPath
 from worldloom_studio.models.workspace.document import Document
 from worldloom_studio.models.workspace.workspace import Workspace
 from worldloom_studio.ui.workspace.edit_commands import EditCommands
@@ -17,12 +18,12 @@ class Editor(QWidget):
     """
 
     title: ClassVar[str]
-    file_stems: ClassVar[tuple[str, ...]]
-    """The names, without suffix, of the files that it edits.
-
-    The tab is available for the kinds of pack that have the first, and is disabled while any of them fails to parse.
-    With none, it is always available.
-    """
+    """The text of its tab. A kind's editor replaces a shared one that has the same title."""
+    file_stems: ClassVar[tuple[str, ...]] = ()
+    """The names, without suffix, of the files that it edits. It is disabled while any of them fails to parse."""
+    placement: ClassVar[Literal["first", "last", "play", "hidden"]] = "first"
+    """Its tab comes before or after those of the reward and the learner. Or it has none, and is opened by the Play
+    button or by a command."""
 
     def __init__(self, workspace: Workspace, edit_commands: EditCommands) -> None:
         super().__init__()
@@ -30,9 +31,8 @@ class Editor(QWidget):
         self._shown_state: object = None
 
     @classmethod
-    def is_available(cls, document: Document) -> bool:
-        """Whether this editor's tab is shown for the document's kind of pack."""
-        return not cls.file_stems or cls.file_stems[0] in document.source.kind.schemas
+    def has_tab(cls) -> bool:
+        return cls.placement in ("first", "last")
 
     @property
     def document(self) -> Document:
@@ -58,3 +58,7 @@ class Editor(QWidget):
         """Run an edit for the user, and return whether it succeeded. If not, show why and reset the widgets."""
         self._shown_state = None
         return self.workspace.execute(edit)
+
+    def delete_entry(self, path: PackPath, area: QWidget) -> None:
+        """Answer `EditCommands.delete_entry`, as a kind's outline. A confirmation may float over `area`."""
+        self.try_edit(lambda: self.document.remove(path))

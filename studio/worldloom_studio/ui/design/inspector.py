@@ -3,6 +3,7 @@
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QWidget
 
+from worldloom_studio.models.forms.context import FormContext
 from worldloom_studio.models.forms.pages import InspectorPage, page_for
 from worldloom_studio.models.workspace.workspace import Workspace
 from worldloom_studio.ui.forms import SchemaForm
@@ -48,7 +49,7 @@ class InspectorPanel(Panel):
         document = self._workspace.document
         if (state := (document, document.draft.revision, document.focus)) != self._shown_state:
             self._shown_state = state
-            self._set_page(page_for(document.draft.pack, document.selection))
+            self._set_page(page_for(FormContext.of(document), document.selection))
         self.form.setEnabled(not self._stale_bar.update_for([str(stem) for stem in self.page.path[:1]]))
         self.form.refresh()
 

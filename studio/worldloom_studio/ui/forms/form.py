@@ -7,7 +7,7 @@ from PySide6.QtCore import QPoint, Qt, Signal
 from PySide6.QtWidgets import QMenu, QWidget
 
 from worldloom.universe.findings import PackPath
-from worldloom_studio.models.forms.field_visibility import may_be_referenced
+from worldloom_studio.models.forms.context import FormContext
 from worldloom_studio.models.forms.form_model import FormModel
 from worldloom_studio.models.forms.problems import nearest_row_index
 from worldloom_studio.models.forms.rows import FormRow
@@ -84,7 +84,7 @@ class SchemaForm(QWidget):
         self._run_edit(lambda: self.model.add(row, option))
 
     def remove(self, row: FormRow) -> None:
-        if row.entry and may_be_referenced(self._workspace.document, row.entry.path):
+        if row.entry and FormContext.of(self._workspace.document).may_be_referenced(row.entry.path):
             self._edit_commands.deletion_requested.emit(row.entry.path)
         else:
             self._run_edit(lambda: self.model.remove(row))

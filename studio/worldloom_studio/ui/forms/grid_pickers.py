@@ -14,7 +14,7 @@ from PySide6.QtWidgets import (
     QStyleOptionViewItem,
 )
 
-from worldloom.kinds.town.universe import PALETTE
+from worldloom.universe.universe import PALETTE
 from worldloom_studio.models.forms.rows import FormRow
 from worldloom_studio.render.canvas import Canvas, FontCache, inset, square
 from worldloom_studio.render.icons import find_icons, guess_icon

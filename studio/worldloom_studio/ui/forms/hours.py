@@ -4,8 +4,15 @@ from PySide6.QtCore import QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
-from worldloom.kinds.town.tables import HOURS_PER_DAY
-from worldloom_studio.models.forms.hours import ALWAYS, Hours, format_hours, hours_between, open_hours, shifted
+from worldloom_studio.models.forms.hours import (
+    ALWAYS,
+    HOURS_PER_DAY,
+    Hours,
+    format_hours,
+    hours_between,
+    open_hours,
+    shifted,
+)
 from worldloom_studio.models.forms.rows import FormRow
 from worldloom_studio.render.fonts import ui_font
 from worldloom_studio.theme import DARK, Theme

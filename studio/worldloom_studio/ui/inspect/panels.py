@@ -69,15 +69,18 @@ class InspectPanel(Panel):
     @property
     def view(self) -> InspectView:
         """The view of the current tab, created on first use."""
-        title = list(self.views)[self.tabs.currentIndex()]
-        if title not in self._created_views:
-            view_type = pkgutil.resolve_name(f"worldloom_studio.ui.{self.views[title]}")
-            view = self._created_views[title] = self._make_view(view_type)
+        name = self._view_name(list(self.views)[self.tabs.currentIndex()])
+        if name not in self._created_views:
+            view_type = pkgutil.resolve_name(name)
+            view = self._created_views[name] = self._make_view(view_type)
             self._stack.addWidget(view)
             self._toolbar_layout.addWidget(view.toolbar)
             for widget in (view, view.toolbar):
                 restyle_all(widget, self._workspace.theme)
-        return self._created_views[title]
+        return self._created_views[name]
+
+    def _view_name(self, title: str) -> str:
+        return f"worldloom_studio.ui.{self.views[title]}"
 
     def show_view(self, title: str) -> None:
         self.tabs.setCurrentIndex(list(self.views).index(title))
@@ -131,9 +134,14 @@ def _is_not_game(episode: "Episode") -> bool:
 class InspectWorldPanel(InspectPanel):
     layout_key = "StagePanel"
     title = "World"
-    views = {"World": "inspect.world:InspectWorldView", "Habits": "inspect.habits:HabitsView"}
+    views = {"World": "inspect.world:InspectWorldView", "Habits": "town.habits:HabitsView"}
     tab_conditions = {"Habits": lambda episode: episode.universe.contents().get("affordances")}
     placeholder_text = "An episode of the trained agent appears here, with maps of what it values and where it goes."
+
+    def _view_name(self, title: str) -> str:
+        inspected = self._inspection.inspected
+        kind = (inspected.episode.universe if inspected else self._workspace.document).source.kind
+        return (title == "World" and kind.studio_hooks.get("inspect_view")) or super()._view_name(title)
 
 
 class BrainPanel(InspectPanel):

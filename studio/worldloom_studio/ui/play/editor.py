@@ -38,6 +38,7 @@ _SHORTCUT_MODIFIERS = (
 
 class PlayEditor(Editor):
     title = "Play"
+    placement = "play"
     file_stems = ()
 
     def __init__(
@@ -65,6 +66,7 @@ class PlayEditor(Editor):
             Label(tone="name"),
             Label(tone="small"),
         )
+        self.view.action_picked.connect(self._step)
         self.terms = TermBars("Reward by term", ("step", "total"), max_rows=6)
         self.status.setWordWrap(True)
         self.status.setAlignment(Qt.AlignmentFlag.AlignTop)

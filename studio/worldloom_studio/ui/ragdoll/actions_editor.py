@@ -26,6 +26,7 @@ _PRESETS = {
 
 class RagdollActionsEditor(Editor):
     title = "Actions"
+    placement = "last"
     file_stems = ("control", "body")
 
     def __init__(self, workspace: Workspace, edit_commands: EditCommands) -> None:

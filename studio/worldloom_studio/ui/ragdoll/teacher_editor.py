@@ -23,6 +23,7 @@ from worldloom_studio.ui.workspace.file_commands import FileCommands
 
 class TeacherEditor(Editor):
     title = "Teacher"
+    placement = "last"
     file_stems = ("motion", "body")
 
     def __init__(self, workspace: Workspace, edit_commands: EditCommands, file_commands: FileCommands) -> None:

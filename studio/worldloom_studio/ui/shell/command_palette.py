@@ -13,7 +13,7 @@ from worldloom.universe.source.pack_source import BUNDLED_FOLDER
 from worldloom_studio.models.design.palette_search import PaletteItem, fuzzy_matches, named_entries
 from worldloom_studio.models.workspace.folders import abbreviate_home
 from worldloom_studio.models.workspace.workspace import Workspace
-from worldloom_studio.ui.design.editor_tabs import EDITORS
+from worldloom_studio.ui.design.editor_tabs import editors_of
 from worldloom_studio.ui.shell.commands import StudioCommands
 from worldloom_studio.ui.widgets.controls import Command, Label, vbox
 from worldloom_studio.ui.widgets.detail_list import ROW_HEIGHT, DetailList
@@ -74,8 +74,8 @@ class CommandPalette(QFrame):
         for command in self.window().actions():
             if isinstance(command, Command) and command.isEnabled() and command is not self._commands.open_palette:
                 yield PaletteItem(command.long_name, command.shortcut_text, command.trigger)
-        for editor_class in EDITORS:
-            if editor_class.is_available(document):
+        for editor_class in editors_of(document.source.kind):
+            if editor_class.placement != "hidden":
                 yield PaletteItem(
                     editor_class.title, "editor", partial(self._commands.navigation.show_editor, editor_class.title)
                 )

@@ -4,7 +4,7 @@ from dataclasses import replace
 from pkgutil import resolve_name
 
 from PySide6.QtCore import QObject, Qt, Signal
-from PySide6.QtGui import QColor, QPainter, QPaintEvent
+from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
 from worldloom_studio.models.jobs.engine_loader import EngineLoader
@@ -30,6 +30,8 @@ class ViewControls(QObject):
 class WorldView(QWidget):
     """Shows a frame of any kind of world."""
 
+    action_picked = Signal(int)
+    """Emitted with the action that the painter finds under a click."""
     perturbed = Signal(object)
     """Emitted with a `Perturbation` that the user applies to the world."""
 
@@ -63,6 +65,13 @@ class WorldView(QWidget):
             for controls in filter(None, self._all_controls.values()):
                 controls.set_active(controls is self.controls)
             self.update()
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        action = self.renderer.action_at(event.position()) if event.button() == Qt.MouseButton.LeftButton else None
+        if action is None:
+            event.ignore()
+        else:
+            self.action_picked.emit(action)
 
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:

@@ -2,9 +2,10 @@ import numpy as np
 import pytest
 
 from towns import BUNDLED_TOWNS
+from worldloom.analysis import reward_preview
+from worldloom.analysis.reward_preview import sample_episode
 from worldloom.errors import WorldloomError
-from worldloom.kinds.town.analysis import reward_preview
-from worldloom.kinds.town.analysis.reward_preview import reward_curve, sample_episode
+from worldloom.kinds.town.analysis.reward_preview import reward_curve
 from worldloom.universe import load
 
 

@@ -4,9 +4,11 @@ from hypothesis import strategies as st
 
 from worldloom.kinds.town.kind import TOWN
 from worldloom.universe import load
-from worldloom_studio.models.design.completion import completions_at, names_in_pack
+from worldloom_studio.models.design.completion import completions_at
 from worldloom_studio.models.design.palette_search import PaletteItem, fuzzy_matches, named_entries
 from worldloom_studio.models.design.text_diff import changes_between
+from worldloom_studio.models.forms.context import FormContext
+from worldloom_studio.models.workspace.document import Document
 
 
 @pytest.fixture(scope="module")
@@ -17,7 +19,10 @@ def village():
 def completed(village, stem, text):
     """What is offered at the bar."""
     found = completions_at(
-        TOWN.schemas[stem], text.replace("|", ""), text.index("|"), names_in_pack(village.pack, village)
+        TOWN.schemas[stem],
+        text.replace("|", ""),
+        text.index("|"),
+        FormContext.of(Document(village.source)).completions(village),
     )
     return [completion.text for completion in found.completions]
 

@@ -5,8 +5,9 @@ import pytest
 from towns import BUNDLED_TOWNS
 from worldloom.errors import WorldloomError
 from worldloom.universe import check, read_pack
-from worldloom_studio.models.design.reward import modifiers, summaries, terms
+from worldloom_studio.models.design.reward.summaries import INTRINSIC_STRATEGIES
 from worldloom_studio.models.town import entries
+from worldloom_studio.models.town.reward import modifiers, summaries, terms
 from worldloom_studio.models.workspace.document import Document
 
 
@@ -42,7 +43,7 @@ def test_every_term_starts_valid_in_a_pack_of_townlets(townlet):
 def test_the_menus_offer_every_type_of_the_schema():
     schema = summaries.Reward.model_json_schema()
     assert set(terms.FORMULAS) == set(schema["$defs"]["Extrinsic"]["properties"]["type"]["enum"])
-    assert set(terms.INTRINSIC_STRATEGIES) == set(schema["$defs"]["Intrinsic"]["properties"]["strategy"]["enum"])
+    assert set(INTRINSIC_STRATEGIES) == set(schema["$defs"]["Intrinsic"]["properties"]["strategy"]["enum"])
     assert set(terms.SHAPING_TERMS) == set(schema["properties"]["shaping"]["items"]["discriminator"]["mapping"])
 
 

@@ -11,6 +11,7 @@ from worldloom.kinds.gym.schema import GymFile
 from worldloom.universe import check, editing, read_pack
 from worldloom.universe.schema.base import Section
 from worldloom.universe.schema.markers import Advanced
+from worldloom_studio.models.forms.context import FormContext
 from worldloom_studio.models.forms.form_model import FormModel, adds_by_menu
 from worldloom_studio.models.forms.numbers import NumberRange
 from worldloom_studio.models.forms.pages import page_for
@@ -99,7 +100,7 @@ def test_a_section_added_to_the_schema_has_a_form_with_its_range_and_help(monkey
 def test_every_page_is_reached_by_links_and_entering_what_it_shows_changes_nothing(reference):
     document = opened(reference)
     for sheet in every_sheet(document):
-        assert page_for(document.draft.pack, sheet.path).path == sheet.path
+        assert page_for(FormContext.of(document), sheet.path).path == sheet.path
         for part in (part for each in sheet.rows() for part in each.parts):
             if (
                 part.can_reset

@@ -21,7 +21,7 @@ def cell_center(view, cell):
 
 
 def stones(match):
-    return sum(map(bool, match.board.cells))
+    return sum(map(bool, match.scene.stage.cells))
 
 
 def test_a_board_that_is_no_known_game_is_called_your_own(open_window):
@@ -46,7 +46,7 @@ def test_a_board_is_redesigned_and_played_against_a_bot(open_window):
     user.until(lambda: table.match and table.view.frame)
     table.view.repaint()
     user.qtbot.mouseClick(table.view, LEFT, pos=cell_center(table.view, 2))
-    assert (table.match.board.cells[37], stones(table.match)) == (1, 2)
+    assert (table.match.scene.stage.cells[37], stones(table.match)) == (1, 2)
     user.click("Take back")
     assert stones(table.match) == 0
 
@@ -55,7 +55,7 @@ def test_a_board_is_redesigned_and_played_against_a_bot(open_window):
     while table.match.result is None:
         for key in (Qt.Key.Key_Return, Qt.Key.Key_Right if stones(table.match) % 4 else Qt.Key.Key_Left):
             user.press(key, BARE)
-        if table.match.result is None and table.match.board.landing_cell(table.view.frame.hovered_action) is None:
+        if table.match.result is None and table.view.frame.hovered_action is None:
             user.click("New game")
     assert table.headline.text() == ("Drawn", "You won", "You lost")[table.match.result]
 
@@ -68,7 +68,7 @@ def test_the_user_plays_the_agent_at_a_chosen_strength(open_window, trained):
     user.choose("Weights", "0 steps")
     user.choose("First move", "Theirs")
     user.until(lambda: table.match.is_users_turn)
-    assert (table.match.board.players, table.match.agent_output.tree_report.tree.simulations) == (("agent", "you"), 8)
+    assert (table.view.frame.players, table.match.agent_output.tree_report.tree.simulations) == (("agent", "you"), 8)
 
     user.choose("Strength", "Instinct")
     table.view.repaint()

@@ -116,7 +116,7 @@ def test_an_environment_takes_novelty_and_its_run_plays_the_sample(open_window):
     user = open_window("gym:CartPole-v1")
     tab = user.open_tab("Reward")
     assert measured(user, tab).player == "Random play"
-    assert not tab.extrinsic.isVisible()
+    assert not user.buttons("Formula")
     assert not tab.plots.meter_plot.isVisible()
 
     user.choose("Novelty", "Counted visits")

@@ -83,7 +83,11 @@ def test_find_goes_round_the_matches_and_replace_all_is_one_step(open_window, wr
 def test_the_selection_and_the_undo_history_are_shared_with_the_visual_editors(open_window):
     user = open_window("village")
     user.press(Key.Key_1)
-    document, text, outline = user.studio.workspace.document, user.panel(TextPanel), user.panel(OutlinePanel).list
+    document, text, outline = (
+        user.studio.workspace.document,
+        user.panel(TextPanel),
+        user.panel(OutlinePanel).outline.list,
+    )
     original = document.source
 
     user.click_row(outline, outline.row(*outline.findItems("Park", Qt.MatchFlag.MatchExactly)))

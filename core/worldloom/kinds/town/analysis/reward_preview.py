@@ -1,56 +1,15 @@
-"""Preview a reward by stepping real worlds: as a curve against one meter, and term by term over one episode."""
+"""Preview a town's reward as a curve against one meter, by stepping real worlds."""
 
-from dataclasses import dataclass, replace
-from functools import cached_property
-from typing import TYPE_CHECKING
+from dataclasses import replace
 
 import numpy as np
-from numpy.typing import NDArray
 
 from worldloom.errors import WorldloomError
 from worldloom.kinds.town.universe import Town
-from worldloom.universe import Universe
 from worldloom.worlds import open_world
-
-if TYPE_CHECKING:
-    from worldloom.agents import Actor
-
-__all__ = ["MAX_STEPS", "RewardCurve", "SampleEpisode", "reward_curve", "sample_episode"]
-
-MAX_STEPS = 2_000
-"""A sample episode is cut short after this many steps."""
+from worldloom.worlds.reward_curve import RewardCurve
 
 _CURVE_POINTS = 201
-
-
-@dataclass(frozen=True, eq=False)
-class RewardCurve:
-    """The reward for each of P values of one meter."""
-
-    meter: str
-    values: NDArray[np.float32]  # [P], from 0 to 1
-    total: NDArray[np.float32]  # [P]
-    terms: NDArray[np.float32]  # [P, T] in the order of the universe's `reward_terms`
-    terminated: NDArray[np.bool_]  # [P]
-
-
-@dataclass(frozen=True, eq=False)
-class SampleEpisode:
-    """The reward terms of one episode of S steps."""
-
-    terms: NDArray[np.float64]  # [S, T] in the order of the universe's `reward_terms`
-    ending: str | None
-    """The ending's label, or None if the episode was cut short."""
-
-    @cached_property
-    def totals(self) -> NDArray[np.float64]:
-        return self.terms.sum(axis=0)
-
-    @cached_property
-    def term_fractions(self) -> NDArray[np.float64]:
-        """Each term's fraction of the total absolute reward, so that a penalty does not cancel a bonus."""
-        sizes = np.abs(self.terms).sum(axis=0)
-        return sizes / (sizes.sum() or 1)
 
 
 def reward_curve(town: Town, meter: str, other_meters: float | None = None) -> RewardCurve:
@@ -72,17 +31,3 @@ def reward_curve(town: Town, meter: str, other_meters: float | None = None) -> R
     world.set_state(state)
     outcome = world.step(np.full(_CURVE_POINTS, town.action_names.index("WAIT")))
     return RewardCurve(meter, values, outcome.rewards, outcome.reward_terms, outcome.terminated)
-
-
-def sample_episode(universe: Universe, actor: "Actor", seed: int = 0) -> SampleEpisode:
-    """Play one episode, and return its reward terms at each step."""
-    from worldloom.agents.policy import actions_in  # It brings torch, which the rest of this module does without.
-
-    world, terms = open_world(universe, seed=seed), []
-    actor.reset()
-    for _ in range(MAX_STEPS):
-        outcome = world.step(actions_in(world, actor))
-        terms.append(outcome.reward_terms[0].astype(np.float64))
-        if outcome.terminated[0] or outcome.truncated[0]:
-            return SampleEpisode(np.array(terms), universe.endings[outcome.endings[0]].label)
-    return SampleEpisode(np.array(terms), None)

@@ -22,7 +22,7 @@ from worldloom.universe.schema.curriculum import Stage
 from worldloom.universe.schema.introspection import is_prose, sections_in
 from worldloom_studio.models.design.curriculum.stages import STAGES
 from worldloom_studio.models.forms.value_text import to_plain_data
-from worldloom_studio.models.gym.environment import ARGUMENTS, compiled_gym_universe, default_arguments
+from worldloom_studio.models.kind_hooks import kind_hook
 from worldloom_studio.models.workspace.document import Document
 
 _NOT_OVERRIDABLE = {
@@ -56,11 +56,15 @@ def overridable_values(document: Document, universe: Universe | None) -> dict[st
         else:
             yield address, to_plain_data(value) if written is None else written
 
-    defaults = default_arguments(compiled_gym_universe(universe, pack))
-    found = {".".join((*ARGUMENTS, name)): value for name, value in defaults.items()}
+    found = kind_hook(source.kind, "default_overrides", _no_overrides)(pack, universe)
     for stem in source.kind.schemas:
         found |= values(getattr(pack, stem), editing.raw_value(source, (stem,)), stem)
     return found
+
+
+def _no_overrides(pack: Any, last_compiled: Universe | None) -> dict[str, Any]:
+    """Return the values that a stage can override although no schema lists them, by address."""
+    return {}
 
 
 def base_value_text(document: Document, address: str) -> str:

@@ -43,7 +43,7 @@ class DefaultsFormModel(FormModel):
 
     def _all_rows(self) -> list[FormRow]:
         node = node_at(self._filled_pack, self.path)
-        fields = RowBuilder(FormContext(self.document), {}).rows_by_key(node, owner=self._title) if node else {}
+        fields = RowBuilder(FormContext.of(self.document), {}).rows_by_key(node, owner=self._title) if node else {}
         rows = flatten_rows(fields[key] for key in self._only if key in fields)
         return [_relabelled(row, _LABELS.get(row.path[len(self.path)], row.label)) for row in rows]
 

@@ -4,14 +4,15 @@ from collections.abc import Generator
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
-from worldloom.kinds.town.analysis.reward_preview import RewardCurve, SampleEpisode, reward_curve, sample_episode
-from worldloom.kinds.town.universe import Town
+from worldloom.analysis.reward_preview import SampleEpisode, sample_episode
 from worldloom.universe import CompileResult, PackSource, Universe, at_stage, check
 from worldloom.universe.compatibility import find_incompatibilities
+from worldloom.worlds.reward_curve import RewardCurve
 from worldloom_studio.models.formatting import format_compact
 from worldloom_studio.models.jobs.engine_loader import EngineLoader
 from worldloom_studio.models.jobs.job import Job
 from worldloom_studio.models.jobs.manager import JobManager
+from worldloom_studio.models.kind_hooks import kind_hook
 from worldloom_studio.models.train.model import TrainingModel
 from worldloom_studio.models.train.snapshot import RunSnapshot
 from worldloom_studio.models.workspace.pretrained import pretrained_for
@@ -112,14 +113,13 @@ def _compute_preview(
         if request.stage and request.stage <= len(universe.stages):
             universe = at_stage(universe, request.stage)
         sample = sample_episode(universe, actor, request.seed)
-        yield RewardPreview(universe, _response(universe, request), sample, player, is_stale=compiled is None)
+        curve = kind_hook(universe.source.kind, "reward_curve", _no_curve)
+        response = curve(universe, request.meter, request.other_meters_level)
+        yield RewardPreview(universe, response, sample, player, is_stale=compiled is None)
 
 
-def _response(universe: Universe, request: _PreviewRequest) -> RewardCurve | None:
-    if not isinstance(universe, Town):
-        return None
-    meters = [look.name for look in universe.meters]
-    return reward_curve(universe, request.meter if request.meter in meters else meters[0], request.other_meters_level)
+def _no_curve(universe: Universe, meter: str | None, other_meters: float | None) -> RewardCurve | None:
+    return None
 
 
 def _player(universe: Universe, request: _PreviewRequest) -> tuple["Actor", str]:

@@ -6,7 +6,7 @@ from worldloom.universe.kinds import Kind
 from worldloom.universe.relevance.settings import relevant_value_keys
 from worldloom_studio.models.design.curriculum import stages
 from worldloom_studio.models.design.curriculum.stages import CURRICULUM, STAGES
-from worldloom_studio.models.gym import environment
+from worldloom_studio.models.kind_hooks import kind_hook
 from worldloom_studio.models.workspace.workspace import Workspace
 from worldloom_studio.ui.design.curriculum.stage_form import StageForm
 from worldloom_studio.ui.design.editor import Editor
@@ -88,7 +88,7 @@ class CurriculumEditor(Editor):
         self._customise_button.setVisible(curriculum_type == "adversarial")
         stem, keys = next(iter(pack_kind.episode_keys.items()), ("training", ()))
         self.lifespan_form.set_keys(
-            (stem,), keys, environment.effective_pack(pack, environment.compiled_gym_universe(universe, pack))
+            (stem,), keys, kind_hook(pack_kind, "effective_pack", lambda pack, _: pack)(pack, universe)
         )
         self.general_form.set_keys(
             CURRICULUM, relevant_value_keys(pack, curriculum, exclude=("type",)), stages.effective_pack(pack, universe)

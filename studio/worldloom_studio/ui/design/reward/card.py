@@ -1,16 +1,16 @@
 """The card that shows one part of the reward: a title, a description, and sliders for its numbers."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Mapping
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeyEvent, QMouseEvent
 from PySide6.QtWidgets import QFrame, QWidget
 
 from worldloom.universe.findings import PackPath
-from worldloom_studio.models.design.reward.summaries import RewardSlider, RewardSummary
+from worldloom_studio.models.design.reward.summaries import RewardSlider, RewardSummary, TermKind
 from worldloom_studio.ui.design.editor import Editor
 from worldloom_studio.ui.forms import NumberSlider
-from worldloom_studio.ui.widgets.controls import Button, ElidedLabel, Label, hbox, set_style_property, vbox
+from worldloom_studio.ui.widgets.controls import Button, ElidedLabel, Label, Picker, hbox, set_style_property, vbox
 from worldloom_studio.ui.widgets.editor_widgets import Repeater, wrapped_label
 
 _LABEL_WIDTH = 54
@@ -101,3 +101,22 @@ class _SliderRow(QWidget):
 
     def _put(self, value: float, merge_key: Hashable | None) -> None:
         self._card.put(self._path, value, merge_key)
+
+
+def menu_label(kind: TermKind) -> str:
+    """Return a kind's title and what it pays, as a menu entry."""
+    return f"{kind.title}:  pays {kind.pays}"
+
+
+class ChoiceCard(RewardCard):
+    """A card whose title is a drop-down of formulas or strategies."""
+
+    def __init__(self, editor: Editor, accessible_name: str, kinds: Mapping[str, TermKind]) -> None:
+        self.picker = Picker(accessible_name)
+        super().__init__(editor, self.picker)
+        self._kinds = kinds
+
+    def set_kind(self, name: str) -> None:
+        self.picker.set_choices(
+            {key: menu_label(kind) for key, kind in self._kinds.items()}, name, self._kinds[name].title
+        )

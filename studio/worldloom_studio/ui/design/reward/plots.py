@@ -5,7 +5,7 @@ from PySide6.QtCore import QPointF
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QWidget
 
-from worldloom.kinds.town.analysis.reward_preview import RewardCurve
+from worldloom.worlds.reward_curve import RewardCurve
 from worldloom_studio.models.design.reward.preview import RewardPreview, RewardPreviewModel
 from worldloom_studio.models.design.reward.summaries import term_titles
 from worldloom_studio.models.formatting import elide, format_signed, join_dotted, pluralise

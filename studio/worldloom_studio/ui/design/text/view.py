@@ -6,7 +6,8 @@ from PySide6.QtCore import QPoint, QTimer
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from worldloom.universe import CompileResult, PackSource, editing
-from worldloom_studio.models.design.completion import CompletionList, completions_at, names_in_pack
+from worldloom_studio.models.design.completion import CompletionList, completions_at
+from worldloom_studio.models.forms.context import FormContext
 from worldloom_studio.models.workspace.document import Document, Focus
 from worldloom_studio.models.workspace.workspace import Workspace
 from worldloom_studio.ui.design.text.completer import CompletionPopup
@@ -111,7 +112,7 @@ class PackTextView(QWidget):
 
     def _completions(self) -> CompletionList:
         document = self._workspace.document
-        names = names_in_pack(document.draft.pack, self._workspace.checker.universe)
+        names = FormContext.of(document).completions(self._workspace.checker.universe)
         return completions_at(
             document.source.kind.schemas[document.focus.stem], self.editor.content, self.editor.cursor_offset, names
         )

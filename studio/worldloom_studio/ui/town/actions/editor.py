@@ -15,6 +15,7 @@ from worldloom_studio.ui.workspace.edit_commands import EditCommands
 
 class TownActionsEditor(Editor):
     title = "Actions"
+    placement = "last"
     file_stems = ("global_actions", "action_labels", "variables_reference", "training")
 
     def __init__(self, workspace: Workspace, edit_commands: EditCommands) -> None:

@@ -10,7 +10,6 @@ from worldloom_studio.models.jobs.engine_loader import EngineLoader
 from worldloom_studio.models.town.doctor.balance import BalanceSweep
 from worldloom_studio.models.town.doctor.formatting import COMPILING
 from worldloom_studio.models.town.doctor.model import DoctorModel
-from worldloom_studio.models.workspace.document import Document
 from worldloom_studio.models.workspace.workspace import Workspace
 from worldloom_studio.ui.design.editor import Editor
 from worldloom_studio.ui.forms.fields import WideButton
@@ -41,6 +40,7 @@ _PLACEHOLDER_TEXT = (
 
 class BalanceEditor(Editor):
     title = "Balance"
+    placement = "last"
     file_stems = ()
 
     def __init__(
@@ -85,10 +85,6 @@ class BalanceEditor(Editor):
         self.setLayout(layout := vbox(self._placeholder, spacing=10))
         layout.insertLayout(0, top := hbox(self.picker, self._range_controls))
         top.setStretch(0, 1)
-
-    @classmethod
-    def is_available(cls, document: Document) -> bool:
-        return document.source.kind.has_meters
 
     def refresh(self) -> None:
         sweep, town = self._balance.sweep, self._doctor.town

@@ -7,7 +7,6 @@ from worldloom_studio.models.jobs.engine_loader import EngineLoader
 from worldloom_studio.models.town.doctor.formatting import doctor_status, doctor_title
 from worldloom_studio.models.town.doctor.model import DoctorModel
 from worldloom_studio.models.train.model import TrainingModel
-from worldloom_studio.models.workspace.document import Document
 from worldloom_studio.models.workspace.workspace import Workspace
 from worldloom_studio.ui.design.editor import Editor
 from worldloom_studio.ui.town.doctor.commands import DoctorCommands
@@ -143,6 +142,7 @@ class FindingsEditor(Editor):
     """The findings at full size, shown in place of the editors."""
 
     title = "Findings"
+    placement = "hidden"
     file_stems = ()
 
     def __init__(
@@ -164,11 +164,6 @@ class FindingsEditor(Editor):
         layout.insertLayout(
             0, hbox(Label(self.title, "title"), self._status_label, None, close, margins=(4, 0, 0, 0), spacing=10)
         )
-
-    @classmethod
-    def is_available(cls, document: Document) -> bool:
-        """This editor has no tab, and is opened from the Doctor tab."""
-        return False
 
     def refresh(self) -> None:
         if diagnosis := self._doctor.diagnosis:

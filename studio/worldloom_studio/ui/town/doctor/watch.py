@@ -1,7 +1,6 @@
 """A player for one of the doctor's example episodes, shown in place of the editors."""
 
 from worldloom_studio.models.town.doctor.model import DoctorModel
-from worldloom_studio.models.workspace.document import Document
 from worldloom_studio.models.workspace.workspace import Workspace
 from worldloom_studio.ui.design.editor import Editor
 from worldloom_studio.ui.town.doctor.commands import DoctorCommands
@@ -15,6 +14,7 @@ from worldloom_studio.ui.world.playback_view import PlaybackView
 
 class WatchEditor(Editor):
     title = "Watch"
+    placement = "hidden"
     file_stems = ()
 
     def __init__(
@@ -40,11 +40,6 @@ class WatchEditor(Editor):
         layout.insertLayout(0, heading)
         self._placeholder = Placeholder(content, doctor_commands.watch_planner)
         self.setLayout(vbox(self._placeholder))
-
-    @classmethod
-    def is_available(cls, document: Document) -> bool:
-        """This editor has no tab, and is opened from a score or a finding."""
-        return False
 
     def refresh(self) -> None:
         episode_player, universe = self._episode_player, self.workspace.checker.universe

@@ -1,28 +1,31 @@
-"""Adapt a section's rows to the rest of the pack: which are visible or inactive, and how they are edited."""
+"""What a town adds to the forms: the names that it declares, and rows whose edits reach across its files."""
 
+from contextlib import suppress
 from dataclasses import replace
-from functools import partial
-from typing import Any
+from functools import cached_property, partial
+from typing import Any, cast
 
 from worldloom.kinds.town.compiler.crosscheck import EXTRINSIC_KEYS
+from worldloom.kinds.town.compiler.symbols import SymbolTable, build_symbol_table
 from worldloom.kinds.town.editing import refactor
-from worldloom.kinds.town.editing.mentions import DECLARATION_PATHS
-from worldloom.kinds.town.kind import TOWN
+from worldloom.kinds.town.editing.mentions import DECLARATION_PATHS, NameKind, names_declared
 from worldloom.kinds.town.schema.affordances import Affordance
 from worldloom.kinds.town.schema.bars import Bar
 from worldloom.kinds.town.schema.substrate import SubstrateFile
-from worldloom.universe.findings import KEY, PackPath
-from worldloom.universe.relevance.settings import is_relevant
+from worldloom.kinds.town.universe import meter_appearances
+from worldloom.universe import PackError, PackSource, Universe
+from worldloom.universe.findings import KEY, Findings, PackPath
 from worldloom.universe.schema.reward import Extrinsic, Modifier
 from worldloom_studio.models.design.curriculum import stages
-from worldloom_studio.models.design.reward import modifiers, terms
+from worldloom_studio.models.forms.context import FormContext
 from worldloom_studio.models.forms.field_types import PackNode
 from worldloom_studio.models.forms.row_builder import RowBuilder, RowsByKey
-from worldloom_studio.models.forms.rows import ControlKind, FormRow
+from worldloom_studio.models.forms.rows import ControlKind, FormRow, marked_inactive
 from worldloom_studio.models.town import actions, entries, observation
 from worldloom_studio.models.town.affordance_form import affordance_fields
 from worldloom_studio.models.town.map.editor import MapEditorModel
 from worldloom_studio.models.town.map.reshaping import SpaceKind, shape_for
+from worldloom_studio.models.town.reward import modifiers, terms
 from worldloom_studio.models.workspace.document import Document
 
 _ADDERS: dict[PackPath, Any] = {
@@ -57,13 +60,51 @@ _SUBSTRATE_DEFAULTS: dict[str, tuple[SpaceKind, int]] = {
 """The kind of space and the number of axes that each `type` begins with."""
 
 
-def rows_for_pack(builder: RowBuilder, node: PackNode) -> RowsByKey:
-    fields = builder.rows_by_key(node)
-    for key, rows in fields.items():
-        if not is_relevant(builder.context.pack, node.value, key):
-            fields[key] = _marked_inactive(rows)
-    if builder.context.source.kind is not TOWN:
-        return fields
+class TownFormContext(FormContext):
+    def names(self, kind: str) -> list[str]:
+        names = names_declared(self.pack, cast(NameKind, kind))
+        if kind == "variable":
+            names += [*self.names("meter"), *(self._symbols.variables if self._symbols else ())]
+        elif kind == "action" and self._symbols:
+            names += [action.name for action in self._symbols.actions]
+        return list(dict.fromkeys(names))
+
+    def completions(self, universe: Universe | None) -> dict[str, list[str]]:
+        if self.pack is None:
+            return {}
+        names: dict[str, list[str]] = {kind: names_declared(self.pack, kind) for kind in DECLARATION_PATHS}
+        if universe:
+            names["action"] += universe.action_names
+            names["variable"] += [*names["meter"], *(observed.name for observed in universe.observation.fields)]
+        return names
+
+    @cached_property
+    def meter_colors(self) -> dict[str, str]:
+        return {name: look.color for name, look in meter_appearances(self.pack).items()} if self.pack else {}
+
+    @property
+    def axis_count(self) -> int:
+        return self._symbols.geometry.axes if self._symbols else 2
+
+    def noun(self, entry: PackPath) -> str:
+        return next((kind for kind, home in DECLARATION_PATHS.items() if home == entry[:-1]), "")
+
+    def may_be_referenced(self, entry: PackPath) -> bool:
+        return entry[:-1] in (*DECLARATION_PATHS.values(), *_OVERRIDABLE_LISTS)
+
+    def move(self, source: PackSource, entry: PackPath, to: int) -> PackSource:
+        """Move an entry, and with it the stages' overrides, whose addresses may refer to entries by index."""
+        has_overrides = self.pack and any(stage.overrides for stage in self.pack.training.curriculum.stages)
+        return (refactor.move if has_overrides else super().move)(source, entry, to)
+
+    @cached_property
+    def _symbols(self) -> SymbolTable | None:
+        with suppress(PackError):
+            return build_symbol_table(self.pack, Findings(self.source)) if self.pack else None
+        return None
+
+
+def adapt_rows(builder: RowBuilder, node: PackNode, fields: RowsByKey) -> RowsByKey:
     match node.value:
         case Affordance():
             fields = affordance_fields(builder, node, fields)
@@ -74,7 +115,7 @@ def rows_for_pack(builder: RowBuilder, node: PackNode) -> RowsByKey:
             fields["icon"] = [replace(fields["icon"][0], placeholder="")]
         case Extrinsic(type=formula):
             unread = {key for keys in EXTRINSIC_KEYS.values() for key in keys} - set(EXTRINSIC_KEYS[formula])
-            fields |= {key: _marked_inactive(fields[key]) for key in unread}
+            fields |= {key: marked_inactive(fields[key]) for key in unread}
             fields["type"] = [replace(fields["type"][0], handler=terms.set_formula)]
         case Modifier():
             fields["ranges"][0] = replace(fields["ranges"][0], handler=partial(_split_widest, node))
@@ -85,15 +126,6 @@ def rows_for_pack(builder: RowBuilder, node: PackNode) -> RowsByKey:
         if add := _ADDERS.get(heading.path):
             fields[key] = [replace(heading, handler=partial(_add, add)), *rest]
     return _with_renaming(node.path, fields)
-
-
-def may_be_referenced(document: Document, entry: PackPath) -> bool:
-    """Whether removing an entry must first show what refers to it."""
-    return document.source.kind is TOWN and entry[:-1] in (*DECLARATION_PATHS.values(), *_OVERRIDABLE_LISTS)
-
-
-def _marked_inactive(rows: list[FormRow]) -> list[FormRow]:
-    return [replace(row, is_advanced=True, is_inactive=True) for row in rows]
 
 
 def _add(add: Any, document: Document, option: str | None) -> None:

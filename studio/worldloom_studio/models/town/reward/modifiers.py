@@ -7,7 +7,7 @@ from worldloom.errors import WorldloomError
 from worldloom.universe import PackSource, editing
 from worldloom.universe.findings import PackPath
 from worldloom.universe.schema.reward import Modifier, ModifierRange
-from worldloom_studio.models.design.reward.terms import EXTRINSIC, MODIFIERS, vital_meters
+from worldloom_studio.models.town.reward.terms import EXTRINSIC, MODIFIERS, vital_meters
 from worldloom_studio.models.workspace.document import Document
 
 MIN_RANGE_WIDTH = 0.01

@@ -1,4 +1,4 @@
-"""The cards for the weights of a ragdoll's reward terms, in every stage or in one."""
+"""A ragdoll's Reward tab: the weights of its terms, in every stage or in one."""
 
 from PySide6.QtWidgets import QWidget
 
@@ -6,6 +6,7 @@ from worldloom.kinds.ragdoll.schema.pack import RagdollPack
 from worldloom_studio.models.ragdoll import reward_weights
 from worldloom_studio.ui.design.editor import Editor
 from worldloom_studio.ui.design.reward.card import RewardCard
+from worldloom_studio.ui.design.reward.editor import RewardEditor
 from worldloom_studio.ui.forms import SectionHeading
 from worldloom_studio.ui.widgets.controls import Picker, vbox
 from worldloom_studio.ui.widgets.editor_widgets import Repeater
@@ -31,3 +32,16 @@ class WeightCards(QWidget):
         summaries = reward_weights.weight_summaries(pack, self.stage)
         for index, card in enumerate(self.cards.set_count(len(summaries))):
             card.set_summary(summaries[index], term_color(self._editor.workspace.theme, index))
+
+
+class RagdollRewardEditor(RewardEditor):
+    def _make_cards(self) -> QWidget:
+        self.weights = WeightCards(self)
+        return self.weights
+
+    def _show_cards(self, pack: RagdollPack) -> None:
+        self.weights.show_pack(pack)
+        self.plots.model.set_stage(self.weights.stage)
+
+    def _cards(self) -> list[RewardCard]:
+        return self.weights.cards.widgets

@@ -9,33 +9,15 @@ from PySide6.QtWidgets import QCheckBox
 
 from worldloom.universe.findings import PackPath
 from worldloom.universe.schema.reward import Reward
-from worldloom_studio.models.design.reward import modifiers, summaries, terms
-from worldloom_studio.models.design.reward.terms import COMPOSITION, EXTRINSIC, INTRINSIC, TermKind
+from worldloom_studio.models.design.reward.summaries import INTRINSIC
+from worldloom_studio.models.town.reward import modifiers, summaries, terms
+from worldloom_studio.models.town.reward.terms import COMPOSITION, EXTRINSIC
 from worldloom_studio.ui.design.editor import Editor
 from worldloom_studio.ui.design.reward.card import RewardCard
-from worldloom_studio.ui.design.reward.range_bar import RangeBar
-from worldloom_studio.ui.widgets.controls import DELETE_KEYS, Label, Picker, hbox
+from worldloom_studio.ui.town.reward.range_bar import RangeBar
+from worldloom_studio.ui.widgets.controls import DELETE_KEYS, Label, hbox
 
 _KEY_STEPS = {Qt.Key.Key_Up: -1, Qt.Key.Key_Down: 1}
-
-
-def menu_label(kind: TermKind) -> str:
-    """Return a kind's title and what it pays, as a menu entry."""
-    return f"{kind.title}:  pays {kind.pays}"
-
-
-class ChoiceCard(RewardCard):
-    """A card whose title is a drop-down of formulas or strategies."""
-
-    def __init__(self, editor: Editor, accessible_name: str, kinds: Mapping[str, TermKind]) -> None:
-        self.picker = Picker(accessible_name)
-        super().__init__(editor, self.picker)
-        self._kinds = kinds
-
-    def set_kind(self, name: str) -> None:
-        self.picker.set_choices(
-            {key: menu_label(kind) for key, kind in self._kinds.items()}, name, self._kinds[name].title
-        )
 
 
 class TermCard(RewardCard):

@@ -1,14 +1,11 @@
-"""The model of a game's Rules tab: the relevant keys, presets of well-known games, and a preview."""
+"""The model of the Board tab: presets of well-known games, and a preview."""
 
 from functools import reduce
 from typing import Any
 
 from worldloom.kinds.board.scene import BoardScene
 from worldloom.kinds.board.schema import BoardFile
-from worldloom.kinds.tiles.scene import TileScene
-from worldloom.kinds.tiles.schema import TilesFile
 from worldloom.universe import editing
-from worldloom.universe.relevance.settings import relevant_value_keys
 from worldloom.worlds.scene import Scene
 from worldloom_studio.models.workspace.document import Document
 
@@ -18,10 +15,6 @@ BOARD_PRESETS: dict[str, dict[str, Any]] = {
     "Gomoku, 8 × 8": {"width": 8, "height": 8, "in_a_row": 5, "gravity": False},
     "Gomoku, 15 × 15": {"width": 15, "height": 15, "in_a_row": 5, "gravity": False},
 }
-
-
-def relevant_keys(pack: Any, rules: BoardFile | TilesFile) -> tuple[str, ...]:
-    return relevant_value_keys(pack, rules, exclude=("format",))
 
 
 def matching_preset(rules: BoardFile) -> str | None:
@@ -40,14 +33,8 @@ def apply_preset(document: Document, name: str) -> None:
     )
 
 
-def preview_scene(rules: BoardFile | TilesFile) -> Scene:
-    """Return a scene that illustrates the rules: a winning line on a board, or the tiles that lead to the goal."""
-    if isinstance(rules, TilesFile):
-        cells = rules.size**2
-        tiles = [2**power for power in range((rules.goal - 1).bit_length(), 0, -1)][:cells]
-        return Scene(
-            TileScene(rules.size, (0,) * (cells - len(tiles)) + (*reversed(tiles),), None, 0), (), 0, rules.lifespan
-        )
+def preview_scene(rules: BoardFile) -> Scene:
+    """Return a scene that illustrates the rules by a winning line."""
     width, cells = rules.width, rules.width * rules.height
     line = range(cells - width, cells) if rules.in_a_row <= width else range(cells - width, -1, -width)
     won = tuple(line[: rules.in_a_row])

@@ -1,6 +1,5 @@
 """The kinds of reward term, their initial values, and the edits that add, move and replace them."""
 
-from dataclasses import dataclass
 from functools import reduce
 from typing import Any
 
@@ -10,23 +9,15 @@ from worldloom.kinds.town.schema.pack import TownPack
 from worldloom.universe import PackSource, editing
 from worldloom.universe.findings import PackPath
 from worldloom.universe.schema.reward import Extrinsic
+from worldloom_studio.models.design.reward.summaries import REWARD, TermKind
 from worldloom_studio.models.town import entries
 from worldloom_studio.models.workspace.document import Document
 
-REWARD: PackPath = ("drive_as_code", "drive_as_code")
 EXTRINSIC: PackPath = (*REWARD, "extrinsic")
 SHAPING: PackPath = (*REWARD, "shaping")
 MODIFIERS: PackPath = (*REWARD, "modifiers")
-INTRINSIC: PackPath = (*REWARD, "intrinsic")
 COMPOSITION: PackPath = (*REWARD, "composition")
 RETIREMENT: PackPath = (*REWARD, "retirement_bonus")
-
-
-@dataclass(frozen=True)
-class TermKind:
-    title: str
-    pays: str
-    """A phrase that follows "Pays"."""
 
 
 FORMULAS = {
@@ -56,14 +47,6 @@ SHAPING_TERMS = {
     "vfs_variable": TermKind("Follow a variable", "in proportion to a variable or a meter"),
 }
 """The shaping terms, by `type`."""
-
-INTRINSIC_STRATEGIES = {
-    "none": TermKind("No novelty", "nothing for reaching what is new"),
-    "count_based": TermKind("Counted visits", "for states that were seldom visited"),
-    "rnd": TermKind("Unfamiliar (RND)", "for states that a second network has not yet learned"),
-    "adaptive_rnd": TermKind("Fading RND", "for unfamiliar states, and less as survival steadies"),
-    "icm": TermKind("Curiosity (ICM)", "for steps whose result the agent could not predict"),
-}
 
 _MAX_METERS = 6
 """The most meters that a new term names. Adding one is easier than removing dozens."""

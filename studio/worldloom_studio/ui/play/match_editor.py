@@ -1,4 +1,4 @@
-"""The Match tab: play a board game against the open run's agent, or against a bot."""
+"""The Match tab: play a game for two against the open run's agent, or against a bot."""
 
 from contextlib import suppress
 from dataclasses import replace
@@ -9,22 +9,18 @@ from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QCheckBox, QFormLayout, QWidget
 
 from worldloom.errors import WorldloomError
-from worldloom.kinds.board.compiler import BoardGame
-from worldloom.kinds.board.constants import OPPONENTS
-from worldloom.kinds.board.kind import BOARD
 from worldloom.universe import Universe
 from worldloom.universe.compatibility import find_incompatibilities
-from worldloom_studio.models.board.match import STRENGTHS, AgentOpponent, BoardMatch
-from worldloom_studio.models.formatting import format_compact, format_value
+from worldloom_studio.models.formatting import format_compact, format_value, player_title
 from worldloom_studio.models.jobs.engine_loader import EngineLoader
 from worldloom_studio.models.jobs.manager import JobManager
+from worldloom_studio.models.play.key_bindings import kind_keys
+from worldloom_studio.models.play.match import STRENGTHS, AgentOpponent, Match
 from worldloom_studio.models.train.model import TrainingModel
-from worldloom_studio.models.workspace.document import Document
 from worldloom_studio.models.workspace.workspace import Workspace
 from worldloom_studio.render import Frame
-from worldloom_studio.render.board import player_title
-from worldloom_studio.ui.board.board_view import BoardView
 from worldloom_studio.ui.design.editor import Editor
+from worldloom_studio.ui.play.match_view import MatchView
 from worldloom_studio.ui.widgets.controls import Button, Label, Picker, hbox, set_style_property, vbox
 from worldloom_studio.ui.widgets.editor_widgets import container, wrapped_label
 from worldloom_studio.ui.widgets.panel import Placeholder
@@ -39,12 +35,11 @@ _DEFAULT_SIMULATIONS = 64
 
 
 class MatchEditor(Editor):
-    title = "Match"
-    file_stems = ()
+    """Play for any game for two that names it among its editors, and whose painter has `action_at`."""
 
-    @classmethod
-    def is_available(cls, document: Document) -> bool:
-        return document.source.kind is BOARD
+    title = "Match"
+    placement = "play"
+    file_stems = ()
 
     def __init__(
         self,
@@ -57,7 +52,7 @@ class MatchEditor(Editor):
     ) -> None:
         super().__init__(workspace, edit_commands)
         self._engine, self._jobs, self._training = engine, jobs, training
-        self.match: BoardMatch | None = None
+        self.match: Match | None = None
         self._game: Universe | None = None
         self._options: dict[str, Any] = {
             "rival": AGENT,
@@ -69,9 +64,9 @@ class MatchEditor(Editor):
         self._animation = QVariantAnimation(self, startValue=0.0, endValue=1.0, duration=_MOVE_MILLISECONDS)
         self._animation.valueChanged.connect(self._show_board)
 
-        self.view, self.headline, self.status = BoardView(), Label(tone="name"), wrapped_label()
+        self.view, self.headline, self.status = MatchView(), Label(tone="name"), wrapped_label()
         self.status.setAlignment(Qt.AlignmentFlag.AlignTop)
-        self.view.move_chosen.connect(self._play_move)
+        self.view.action_picked.connect(self._play_move)
         names = {"rival": "Opponent", "strength": "Strength", "weights": "Weights", "begins": "First move"}
         self.pickers = {key: Picker(name) for key, name in names.items()}
         self._form = QFormLayout(horizontalSpacing=12, verticalSpacing=6)
@@ -99,11 +94,15 @@ class MatchEditor(Editor):
 
     def refresh(self) -> None:
         game = self.workspace.checker.universe
-        if not isinstance(game, BoardGame) or not self._engine.succeeded:
+        if game is None or not self._engine.succeeded:
             self.match = None
             show_world_placeholder(self._placeholder, self._engine, self._training)
             return
         self._placeholder.show_content()
+        if game.opponent not in game.opponents:
+            raise WorldloomError(
+                f"A match needs a game whose `opponent` is one of its `opponents`, unlike {game.name}."
+            )
         opponent = self._opponent(game)
         is_same = (
             self.match
@@ -113,9 +112,8 @@ class MatchEditor(Editor):
         )
         if not (self.match and is_same):
             self._game, self._game_count = game, self._game_count + 1
-            self.match = BoardMatch(
-                game, opponent, self._jobs, user_first=self._options["begins"], seed=self._game_count
-            )
+            self.view.keys = {key: action for action, key in kind_keys(game).items() if key}
+            self.match = Match(game, opponent, self._jobs, user_first=self._options["begins"], seed=self._game_count)
         self.match.opponent = opponent
         if self._animation.state() is not QVariantAnimation.State.Running and self.match.poll():
             self._animation.start()
@@ -130,12 +128,12 @@ class MatchEditor(Editor):
             return None
         return AgentOpponent(snapshot.policy, snapshot.run, self._options["strength"], self._options["weights"])
 
-    def _opponent(self, game: BoardGame) -> str | AgentOpponent:
+    def _opponent(self, game: Universe) -> str | AgentOpponent:
         wanted = self._options["rival"]
-        return (wanted == AGENT and self._agent(game)) or (wanted if wanted in _bots(game) else game.rules.opponent)
+        return (wanted == AGENT and self._agent(game)) or (wanted if wanted in game.opponents else game.opponent or "")
 
-    def _show_options(self, game: BoardGame, opponent: str | AgentOpponent) -> None:
-        opponents = [*[AGENT] * bool(self._agent(game)), *_bots(game)]
+    def _show_options(self, game: Universe, opponent: str | AgentOpponent) -> None:
+        opponents = [*[AGENT] * bool(self._agent(game)), *game.opponents]
         uses_search = isinstance(opponent, AgentOpponent) and bool(opponent.policy.simulations)
         self.pickers["rival"].set_choices({name: player_title(name) for name in opponents}, _opponent_name(opponent))
         self.pickers["begins"].set_choices({True: "Yours", False: "Theirs"}, self._options["begins"])
@@ -153,7 +151,7 @@ class MatchEditor(Editor):
                 self._options["weights"] = opponent.checkpoint if opponent.checkpoint in checkpoints else None
                 self.pickers["weights"].set_choices({None: "Newest", **checkpoints}, self._options["weights"])
 
-    def _show_status(self, match: BoardMatch) -> None:
+    def _show_status(self, match: Match) -> None:
         turn_text = "Your move" if match.is_users_turn else "It is thinking…"
         self.headline.setText((match.scene.ending or turn_text).capitalize())
         set_style_property(self.headline, "alert", {1: "good", -1: "danger"}.get(match.result or 0, ""))
@@ -161,7 +159,7 @@ class MatchEditor(Editor):
         if self.shows_visits.isChecked() and match.agent_output and (search := match.agent_output.tree_report):
             self.status.setText(f"It put its last move at {format_value(search.tree.value())}, where +1 is a win.")
         elif self._game and not self._agent(self._game):
-            self.status.setText("Click the board to move. Train an agent on this board, and you can play against it.")
+            self.status.setText("Click the board to move. Train an agent on this game, and you can play against it.")
         else:
             self.status.setText("Click the board to move, or use the arrows and Enter.")
 
@@ -170,7 +168,11 @@ class MatchEditor(Editor):
             return
         is_animating = self._animation.state() is QVariantAnimation.State.Running
         frame = Frame(
-            match.scene, match.previous, self._animation.currentValue() if is_animating else 1.0, has_status=False
+            match.scene,
+            match.previous,
+            self._animation.currentValue() if is_animating else 1.0,
+            has_status=False,
+            players=match.players,
         )
         search = match.agent_output.tree_report if match.agent_output and match.is_users_turn else None
         if search and self.shows_visits.isChecked() and not is_animating:
@@ -178,7 +180,7 @@ class MatchEditor(Editor):
             frame = replace(
                 frame, visits={action: n for action, n in search.root_visit_counts().items() if action != chosen}
             )
-        self.view.set_position(frame, accepts_moves=match.is_users_turn)
+        self.view.set_position(frame, match.legal_moves if match.is_users_turn else ())
 
     def _play_move(self, action: int) -> None:
         if self.match and self.match.play(action):
@@ -202,10 +204,6 @@ class MatchEditor(Editor):
         if self.match:
             self.match.undo()
             self.refresh()
-
-
-def _bots(game: BoardGame) -> list[str]:
-    return [name for name in OPPONENTS if name != "perfect" or game.rules.can_be_solved]
 
 
 def _opponent_name(opponent: str | AgentOpponent) -> str:

@@ -1,19 +1,17 @@
-"""A world view in which the agent can be moved by mouse or keyboard, and the legend of its overlay."""
+"""A view of a town in which the agent can be moved by mouse or keyboard."""
 
-from PySide6.QtCore import QEvent, QLineF, QPointF, QRectF, Qt, Signal
-from PySide6.QtGui import QColor, QHelpEvent, QKeyEvent, QLinearGradient, QMouseEvent, QPainter, QPaintEvent
-from PySide6.QtWidgets import QSizePolicy, QToolTip
+from PySide6.QtCore import QEvent, QLineF, QPointF, Qt, Signal
+from PySide6.QtGui import QColor, QHelpEvent, QKeyEvent, QMouseEvent, QPainter, QPaintEvent
+from PySide6.QtWidgets import QToolTip
 
 from worldloom.kinds.town.scene import TownScene, TownSpace
 from worldloom.worlds.scene import Point
 from worldloom_studio.models.formatting import join_dotted, join_truncated
-from worldloom_studio.models.inspect.map_overlays import OverlayLayer
 from worldloom_studio.models.ragdoll.camera import SharedCamera
-from worldloom_studio.render.canvas import RIGHT, Canvas, clamp, mix
-from worldloom_studio.render.town.overlay import MAX_OPACITY
+from worldloom_studio.models.town.map_overlays import OverlayLayer
+from worldloom_studio.render.canvas import clamp
 from worldloom_studio.render.town.painter import TownPainter
 from worldloom_studio.render.town.projection import extent
-from worldloom_studio.ui.widgets.canvas_widget import CanvasWidget
 from worldloom_studio.ui.widgets.controls import plain_tooltip
 from worldloom_studio.ui.world.world_view import WorldView
 
@@ -28,14 +26,11 @@ _KEY_MOVES: dict[int, tuple[int, int]] = {
 """For each key, the axis that it moves along (0 and 1 are those shown, 2 is the next) and the direction."""
 _NUDGES_PER_AXIS = 40
 """How many key presses cross a continuous space."""
-_FONT_SIZE, _COLORBAR_WIDTH = 11, 70
 
 
-class InteractiveWorldView(WorldView):
+class DraggableAgentView(WorldView):
     agent_moved = Signal(object)
     """Emitted with the position to which the user moves the agent."""
-    move_picked = Signal(int)
-    """Emitted with the action of a move that is clicked on a board."""
 
     def __init__(self, shared_camera: SharedCamera) -> None:
         super().__init__(shared_camera)
@@ -65,8 +60,6 @@ class InteractiveWorldView(WorldView):
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         self._is_dragging = event.button() == Qt.MouseButton.LeftButton and self._is_on_agent(event.position())
-        if (action := self.renderer.action_at(event.position())) is not None:
-            self.move_picked.emit(action)
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         shape = Qt.CursorShape.OpenHandCursor if self._is_on_agent(event.position()) else Qt.CursorShape.ArrowCursor
@@ -130,41 +123,3 @@ def _nudged(space: TownSpace, start: Point, axis: int, direction: int) -> Point:
             return tuple(position)
         if position[axis] == before:
             return start
-
-
-class OverlayLegend(CanvasWidget):
-    def __init__(self) -> None:
-        super().__init__("Legend")
-        self.caption, self._tone = "", ""
-        self._legend_ends: tuple[str, str] | None = None
-        self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
-
-    def set_overlay(self, overlay_layer: OverlayLayer | None, hint: str) -> None:
-        state = (
-            (overlay_layer.caption, overlay_layer.tone, overlay_layer.legend_ends)
-            if overlay_layer
-            else (hint, "", None)
-        )
-        if state != (self.caption, self._tone, self._legend_ends):
-            self.caption, self._tone, self._legend_ends = state
-            self.setAccessibleDescription(
-                description := join_dotted(self.caption, " to ".join(self._legend_ends or ()))
-            )
-            self.setToolTip(plain_tooltip(description))
-            self.update()
-
-    def draw(self, canvas: Canvas, rect: QRectF) -> None:
-        theme = self.theme
-        if self._legend_ends:
-            low, high = (max(30, self.fonts.text_width(end, _FONT_SIZE)) + 6 for end in self._legend_ends)
-            colorbar = QRectF(rect.right() - high - _COLORBAR_WIDTH, rect.center().y() - 4, _COLORBAR_WIDTH, 8)
-            gradient = QLinearGradient(colorbar.topLeft(), colorbar.topRight())
-            gradient.setColorAt(0, QColor(theme.cell))
-            gradient.setColorAt(1, mix(theme.cell, getattr(theme, self._tone), MAX_OPACITY))
-            canvas.stroke(theme.line, 1).setBrush(gradient)
-            canvas.painter.drawRoundedRect(colorbar, 4, 4)
-            canvas.text(rect.adjusted(colorbar.right() + 6, 0, 1, 0), self._legend_ends[1], _FONT_SIZE, theme.text)
-            rect.setRight(colorbar.left() - 6)
-            canvas.text(rect, self._legend_ends[0], _FONT_SIZE, theme.text, RIGHT)
-            rect.setRight(rect.right() - low)
-        canvas.text(rect, self.caption, _FONT_SIZE + 1, theme.muted)

@@ -1,4 +1,4 @@
-"""A game on a board between the user and a bot, or the open run's agent."""
+"""A game for two between the user and a bot, or the open run's agent."""
 
 from collections.abc import Generator
 from copy import copy
@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from worldloom.kinds.board.scene import BoardScene
 from worldloom.runs import Run
 from worldloom.universe import Universe
 from worldloom.worlds import Scene, open_world
@@ -32,7 +31,7 @@ class AgentOpponent:
     checkpoint: int | None = None
 
 
-class BoardMatch:
+class Match:
     """One game against an opponent. A bot answers at once; an agent searches on a thread, and `poll` makes its move."""
 
     scene: Scene
@@ -40,7 +39,7 @@ class BoardMatch:
     def __init__(
         self, game: Universe, opponent: str | AgentOpponent, jobs: JobManager, *, user_first: bool, seed: int = 0
     ) -> None:
-        self.opponent, self._jobs, self._seat = opponent, jobs, 1 if user_first else 2
+        self.opponent, self._jobs, self._user_first = opponent, jobs, user_first
         self._world = open_world(game.against(opponent if isinstance(opponent, str) else None), seed=seed)
         self._world.reset(options={"seat": "first" if user_first else "second"})
         self.agent_output: NetworkOutput | None = None
@@ -48,25 +47,24 @@ class BoardMatch:
         self._undo_states: list[WorldState] = []
         """The world's state before each of the user's moves."""
         self._move_job: Job[NetworkOutput] | None = None
+        self.result: int | None = None
+        """The result for the user: 1, 0 or -1. None until the game is over."""
+        self._is_agents_turn = isinstance(opponent, AgentOpponent) and not user_first
         self._refresh()
 
     @property
-    def board(self) -> BoardScene:
-        assert isinstance(self.scene.stage, BoardScene)
-        return self.scene.stage
-
-    @property
     def is_users_turn(self) -> bool:
-        return self.scene.ending is None and self.board.player_to_move == self._seat
+        return self.result is None and not self._is_agents_turn
 
     @property
-    def result(self) -> int | None:
-        """The result for the user: 1, 0 or -1. None until the game is over."""
-        if self.scene.ending is None:
-            return None
-        return (
-            (1 if self.board.cells[self.board.winning_line[0]] == self._seat else -1) if self.board.winning_line else 0
-        )
+    def players(self) -> tuple[str, str]:
+        """The names of the first and the second player."""
+        name = self.opponent if isinstance(self.opponent, str) else "agent"
+        return ("you", name) if self._user_first else (name, "you")
+
+    @property
+    def legal_moves(self) -> list[int]:
+        return np.flatnonzero(self._world.action_masks[0]).tolist()
 
     @property
     def can_undo(self) -> bool:
@@ -74,7 +72,7 @@ class BoardMatch:
 
     def play(self, action: int) -> bool:
         """Make the user's move if it is legal now, and return whether it was."""
-        if not (self.is_users_turn and self._world.action_masks[0, action]):
+        if not (self.is_users_turn and action in self.legal_moves):
             return False
         self._undo_states.append(self._world.get_state())
         self._step(action)
@@ -84,7 +82,7 @@ class BoardMatch:
         """Undo the user's last move, and any answer to it."""
         if self._undo_states:
             self._world.set_state(self._undo_states.pop())
-            self.agent_output = None
+            self.agent_output, self.result, self._is_agents_turn = None, None, False
             self._refresh()
 
     def poll(self) -> bool:
@@ -97,25 +95,19 @@ class BoardMatch:
         return True
 
     def _step(self, action: int) -> None:
-        before = self.scene
-        self._world.step(np.array([action]))
-        self._refresh(before)
+        outcome = self._world.step(np.array([action]))
+        if outcome.terminated[0] or outcome.truncated[0]:
+            self.result = int(np.sign(outcome.rewards[0])) * (-1 if self._is_agents_turn else 1)
+        self._is_agents_turn = isinstance(self.opponent, AgentOpponent) and not self._is_agents_turn
+        self._refresh(self.scene)
 
     def _refresh(self, previous: Scene | None = None) -> None:
-        scene, name = self._world.scene(), self.opponent if isinstance(self.opponent, str) else "agent"
-        assert isinstance(scene.stage, BoardScene)
-        players = ("you", name) if self._seat == 1 else (name, "you")
-        self.previous, self.scene, self._move_job = (
-            previous,
-            replace(scene, stage=replace(scene.stage, players=players)),
-            None,
-        )
+        self.previous, self.scene, self._move_job = previous, self._world.scene(), None
         if (result := self.result) is not None:
             self.scene = replace(self.scene, ending=("drawn", "you won", "you lost")[result], died=result < 0)
-        elif isinstance(self.opponent, AgentOpponent) and not self.is_users_turn:
-            self._move_job = self._jobs.add(
-                Job(_agent_move(self.opponent, self._world.universe, self._world.get_state()))
-            )
+        elif isinstance(self.opponent, AgentOpponent) and self._is_agents_turn:
+            move = _agent_move(self.opponent, self._world.universe, self._world.get_state())
+            self._move_job = self._jobs.add(Job(move))
 
 
 def _agent_move(agent: AgentOpponent, game: Universe, state: WorldState) -> Generator["NetworkOutput", None, None]:

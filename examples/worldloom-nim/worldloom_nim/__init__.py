@@ -1,0 +1,1 @@
+"""Nim, as an example of a game for two."""

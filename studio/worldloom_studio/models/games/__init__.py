@@ -1,1 +1,0 @@
-"""The rules of board games and 2048, as their editors show them."""

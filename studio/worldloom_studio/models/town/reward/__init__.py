@@ -1,0 +1,1 @@
+"""A town's reward: its formula, shaping terms and modifiers."""

@@ -1,0 +1,1 @@
+"""The editor of a game of sliding tiles."""

@@ -1,0 +1,1 @@
+"""A town's Reward tab."""
