@@ -18,11 +18,11 @@ from worldloom_studio.models.workspace.document import Document
 from worldloom_studio.models.workspace.workspace import Workspace
 from worldloom_studio.render import Frame
 from worldloom_studio.ui.design.editor import Editor
+from worldloom_studio.ui.design.reward.term_bars import TermBar, TermBars, term_color
 from worldloom_studio.ui.play.action_pad import ActionPad
 from worldloom_studio.ui.widgets.controls import Button, Label, hbox, set_style_property, vbox
 from worldloom_studio.ui.widgets.editor_widgets import scrollable
 from worldloom_studio.ui.widgets.panel import Placeholder
-from worldloom_studio.ui.widgets.reward_term_bars import TermBar, TermBars, term_color
 from worldloom_studio.ui.widgets.style import restyle_all
 from worldloom_studio.ui.workspace.edit_commands import EditCommands
 from worldloom_studio.ui.workspace.navigation import Navigation

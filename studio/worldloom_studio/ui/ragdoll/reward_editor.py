@@ -7,10 +7,10 @@ from worldloom_studio.models.ragdoll import reward_weights
 from worldloom_studio.ui.design.editor import Editor
 from worldloom_studio.ui.design.reward.card import RewardCard
 from worldloom_studio.ui.design.reward.editor import RewardEditor
+from worldloom_studio.ui.design.reward.term_bars import term_color
 from worldloom_studio.ui.forms import SectionHeading
 from worldloom_studio.ui.widgets.controls import Picker, vbox
 from worldloom_studio.ui.widgets.editor_widgets import Repeater
-from worldloom_studio.ui.widgets.reward_term_bars import term_color
 
 
 class WeightCards(QWidget):

@@ -15,6 +15,7 @@ from worldloom_studio.models.plots.chart import Chart, ChartLine
 from worldloom_studio.models.plots.curve import Curve
 from worldloom_studio.models.train.model import TrainingModel
 from worldloom_studio.models.workspace.workspace import Workspace
+from worldloom_studio.ui.design.reward.term_bars import TermBar, TermBars, term_color
 from worldloom_studio.ui.widgets.controls import (
     Button,
     ElidedLabel,
@@ -28,7 +29,6 @@ from worldloom_studio.ui.widgets.controls import (
 from worldloom_studio.ui.widgets.editor_widgets import container
 from worldloom_studio.ui.widgets.panel import Placeholder
 from worldloom_studio.ui.widgets.plots.plot import CurvePlot
-from worldloom_studio.ui.widgets.reward_term_bars import TermBar, TermBars, term_color
 from worldloom_studio.ui.workspace.navigation import Navigation
 from worldloom_studio.ui.world.world_view import show_world_placeholder
 

@@ -11,12 +11,12 @@ from worldloom_studio.models.town.reward import modifiers, summaries, terms
 from worldloom_studio.models.workspace.document import Document
 from worldloom_studio.ui.design.reward.card import ChoiceCard, RewardCard, menu_label
 from worldloom_studio.ui.design.reward.editor import RewardEditor
+from worldloom_studio.ui.design.reward.term_bars import term_color
 from worldloom_studio.ui.forms import SectionHeading
 from worldloom_studio.ui.town.reward.card_list import PagedCardList
 from worldloom_studio.ui.town.reward.card_types import CompositionCard, ModifierCard, TermCard
 from worldloom_studio.ui.widgets.controls import menu_text, vbox
 from worldloom_studio.ui.widgets.editor_widgets import container
-from worldloom_studio.ui.widgets.reward_term_bars import term_color
 
 
 class TownRewardEditor(RewardEditor):
