@@ -19,7 +19,7 @@ MANUAL = Path(__file__).parents[2] / "docs"
 
 
 def facts():
-    for module in map(import_module, ("worldloom", "worldloom.extend")):
+    for module in map(import_module, ("worldloom", "worldloom.extend", "worldloom_studio.extend")):
         for name in module.__all__:
             yield from _described(f"{module.__name__}.{name}", getattr(module, name))
     for page in MANUAL.rglob("*.md"):

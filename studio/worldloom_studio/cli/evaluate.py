@@ -46,7 +46,7 @@ def evaluate(
     stage_universe, difficulty = universe_and_difficulty(universe, stage)
     stage_universe = stage_universe.against(opponent) if opponent else stage_universe
     if opponent and stage_universe.opponents and opponent not in stage_universe.opponents:
-        raise typer.BadParameter(f"choose from {', '.join(stage_universe.opponents)}", param_hint="'--opponent'")
+        raise WorldloomError(f'there is no opponent "{opponent}"\nhint: choose from {", ".join(universe.opponents)}')
     notices = run.newest_intact("policy")[1] if choice == "newest" else []
     with progress_bar() as bar:
         task = bar.add_task("Playing", total=episodes)

@@ -29,7 +29,7 @@ def test_more_simulations_play_better(cli, trained):
     ("kind", "arguments", "status", "words"),
     [
         ("alphazero", ["eval", "--opponent", "perfect"], 1, "at most 12 cells"),
-        ("alphazero", ["eval", "--opponent", "oracle"], 2, "choose from"),
+        ("alphazero", ["eval", "--opponent", "oracle"], 1, "The opponents are random, rules"),
         ("stochastic", ["eval", "--opponent", "random"], 1, "has no opponent"),
         ("ppo", ["eval", "--simulations", 5], 1, "does not search"),
         ("ppo", ["tree"], 1, "does not search"),

@@ -9,7 +9,6 @@ from torch import Tensor
 from worldloom.agents import Policy
 from worldloom.agents.networks.network import Network
 from worldloom.analysis.network.reader import ActivationReader
-from worldloom.kinds.ragdoll.scene import RagdollScene
 from worldloom.worlds.protocol import Floats
 from worldloom.worlds.scene import FrozenArray, Scene
 
@@ -18,8 +17,8 @@ MAX_UNITS = 128
 
 
 def with_activations(scene: Scene, policy: Policy, observation: Floats, recurrent_state: Tensor | None = None) -> Scene:
-    """Return a ragdoll's scene with the activations for this observation, and any other scene unchanged."""
-    if not isinstance(scene.stage, RagdollScene):
+    """Return the scene with the activations for this observation, if its stage `shows_activity` as a ragdoll's does."""
+    if not getattr(scene.stage, "shows_activity", False):
         return scene
     reader = _cached_reader(policy.network)
     values = reader.read(observation[None], recurrent_state)

@@ -37,6 +37,7 @@ class RagdollScene:
     painter: ClassVar[str] = "worldloom_studio.render.ragdoll.painter:RagdollPainter"
     view_controls: ClassVar[str] = "worldloom_studio.ui.ragdoll.orbit_controls:OrbitControls"
     has_camera: ClassVar[bool] = True
+    shows_activity: ClassVar[bool] = True
 
     limbs: tuple[Limb, ...]
     color: str
