@@ -11,7 +11,6 @@ from worldloom.agents import Policy
 from worldloom.agents.policy import actions_in
 from worldloom.analysis.episodes import Moment
 from worldloom.analysis.supposing import town_of
-from worldloom.kinds.town.scene import TownScene
 from worldloom.kinds.town.tables import NONE
 from worldloom.worlds import World, open_world
 from worldloom.worlds.protocol import Floats
@@ -80,11 +79,10 @@ class _UseCounter:
 
 
 def _open_with_same_layout(moment: Moment, count: int, seed: int) -> World:
-    scene, layout = moment.scene.stage, defaultdict[str, list[Point]](list)
-    assert isinstance(scene, TownScene)
+    scene, layout = moment.scene, defaultdict[str, list[Point]](list)
     for place in scene.places:
         layout[place.name].append(place.position)
     world = open_world(moment.universe, count, seed=seed)
     world.difficulty[:] = moment.state["difficulty"][0]
-    world.reset(options={"layout": layout} if scene.agent else None)
+    world.reset(options={"layout": layout} if scene.position else None)
     return world

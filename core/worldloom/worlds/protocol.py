@@ -121,6 +121,12 @@ class SeedsEachWorld(Protocol):
         """Give one world the random stream that a batch of one has after `seed`."""
 
 
+def check_world_count(universe: Universe, count: int, max_count: int) -> None:
+    """Raise WorldloomError unless a batch can have this many worlds."""
+    if not 1 <= count <= max_count:
+        raise WorldloomError(f"cannot make {count:,} worlds of {universe.name}: there is room for 1 to {max_count:,}")
+
+
 def check_state(state: WorldState, like: WorldState, bounds: Mapping[str, tuple[Any, Any]]) -> None:
     """Raise WorldloomError unless a state has the arrays and shapes of `like`, and values within inclusive `bounds`.
 

@@ -12,7 +12,7 @@ from worldloom.jit.rng import stream_keys
 from worldloom.kinds.games.records import GAME_RECORD, NONE, OBSERVE, RESET
 from worldloom.universe import Universe, limits
 from worldloom.universe.compatibility import find_incompatibilities
-from worldloom.worlds.protocol import Flags, Floats, Outcome, WorldState, check_state
+from worldloom.worlds.protocol import Flags, Floats, Outcome, WorldState, check_state, check_world_count
 from worldloom.worlds.scene import Scene
 
 
@@ -25,10 +25,7 @@ class GameWorld(ABC):
 
     def __init__(self, universe: Universe, count: int, seed: int) -> None:
         max_count = limits.BATCH_BYTES // (6 * universe.observation.size + 2 * GAME_RECORD.itemsize)
-        if not 1 <= count <= max_count:
-            raise WorldloomError(
-                f"cannot make {count:,} worlds of {universe.name}: there is room for 1 to {max_count:,}"
-            )
+        check_world_count(universe, count, max_count)
         _, height, width = universe.observation.fields[0].image or ()
         self.count = count
         self.difficulty = np.ones(count, np.float32)

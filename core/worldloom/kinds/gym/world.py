@@ -21,7 +21,7 @@ from worldloom.kinds.gym.instance import OUT_OF_TIME, EnvInstance
 from worldloom.kinds.gym.renderer import EnvRenderer
 from worldloom.kinds.gym.scene import build_scene
 from worldloom.universe import Universe, limits
-from worldloom.worlds.protocol import Flags, Outcome, WorldState
+from worldloom.worlds.protocol import Flags, Outcome, WorldState, check_world_count
 from worldloom.worlds.scene import Picture, Scene
 from worldloom.worlds.traces import RUNNING, EpisodeTrace, ReplayMismatch, TraceFrame
 
@@ -41,10 +41,7 @@ class GymWorld:
     def __init__(self, universe: GymUniverse, count: int, *, seed: int = 0) -> None:
         row_bytes = 4 * universe.observation.size + len(universe.action_names)
         max_count = min(_MAX_WORLDS, limits.BATCH_BYTES // row_bytes)
-        if not 1 <= count <= max_count:
-            raise WorldloomError(
-                f"cannot make {count:,} worlds of {universe.name}: there is room for 1 to {max_count:,}"
-            )
+        check_world_count(universe, count, max_count)
         self.universe: Universe = universe
         self.count = count
         self.difficulty = np.ones(count, np.float32)

@@ -24,7 +24,7 @@ from worldloom.kinds.ragdoll.simulation.table_builder import build_ragdoll_rules
 from worldloom.kinds.ragdoll.universe import REWARD_TERMS, Ragdoll
 from worldloom.universe import Universe
 from worldloom.universe.compatibility import find_incompatibilities
-from worldloom.worlds.protocol import CaseOutcome, Flags, Outcome, WorldState, check_state
+from worldloom.worlds.protocol import CaseOutcome, Flags, Outcome, WorldState, check_state, check_world_count
 from worldloom.worlds.scene import Scene
 
 _MANUAL_TARGET_SECONDS = 40
@@ -39,10 +39,7 @@ class RagdollWorld:
     """
 
     def __init__(self, universe: Ragdoll, count: int, *, seed: int = 0, threads: int = 1) -> None:
-        if not 1 <= count <= universe.world_limit:
-            raise WorldloomError(
-                f"cannot make {count:,} worlds of {universe.name}: there is room for 1 to {universe.world_limit:,}"
-            )
+        check_world_count(universe, count, universe.world_limit)
         self.count, self._threads, self._all_indices = count, threads, np.arange(count)
         self.difficulty = np.ones(count, np.float32)
         self._records = self._agents, self._tallies, self._derived_states = tuple(

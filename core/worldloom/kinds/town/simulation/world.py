@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from worldloom.errors import WorldloomError
 from worldloom.jit.rng import stream_keys
 from worldloom.kinds.town.simulation.batch import STATE_FIELDS, TownBatch, batch_array_specs, state_views
 from worldloom.kinds.town.simulation.reset_options import rules_with_options
@@ -18,7 +17,7 @@ from worldloom.kinds.town.simulation.step import TownTask, kernel_for
 from worldloom.kinds.town.tables import NONE, SpaceKind, TownRules
 from worldloom.kinds.town.universe import Town
 from worldloom.universe import Universe, limits
-from worldloom.worlds.protocol import Flags, Outcome, TrustedState, WorldState, check_state
+from worldloom.worlds.protocol import Flags, Outcome, TrustedState, WorldState, check_state, check_world_count
 from worldloom.worlds.scene import Scene
 
 _MIN_WORLDS_PER_THREAD = 512
@@ -143,11 +142,7 @@ def allocate_batch(town: Town, count: int) -> TownBatch:
     """Return a zeroed batch of `count` towns, or raise WorldloomError if it would be too large."""
     specs = batch_array_specs(town.rules, town.observation.size, len(town.reward_terms))
     bytes_per_world = sum(math.prod(shape) * dtype.itemsize for shape, dtype in specs.values())
-    if not 1 <= count <= limits.BATCH_BYTES // bytes_per_world:
-        raise WorldloomError(
-            f"cannot make {count:,} worlds of {town.name}: a batch may take {limits.BATCH_BYTES // 2**30} GiB, "
-            f"which is room for 1 to {limits.BATCH_BYTES // bytes_per_world:,} of them"
-        )
+    check_world_count(town, count, limits.BATCH_BYTES // bytes_per_world)
     arrays = {name: np.zeros((count, *shape), dtype) for name, (shape, dtype) in specs.items() if name != "slots"}
     padding = 16 if count % 256 == 0 else 0  # or one world's slots would all compete for one set of the cache
     return TownBatch(slots=np.zeros((len(town.rules.initial_slots), count + padding), np.float32), **arrays)
