@@ -73,3 +73,7 @@ def format_stage(stage: int, stages: int, difficulty: float) -> str:
 
 def player_title(name: str) -> str:
     return _PLAYER_TITLES.get(name, name.capitalize())
+
+
+def format_score(number: float) -> str:
+    return f"{number:,.0f}".replace("-", "−") if 100 <= abs(number) < 1e5 else format_compact(number).replace("-", "−")

@@ -7,6 +7,7 @@ from typing import Any
 from worldloom.errors import WorldloomError
 from worldloom.universe import PackReference, PackSource
 from worldloom_studio.models.benchmark.model import BenchmarkModel
+from worldloom_studio.models.camera import SharedCamera
 from worldloom_studio.models.film.video_export import VideoExport
 from worldloom_studio.models.inspect.breakpoints import Breakpoints
 from worldloom_studio.models.inspect.deaths import DeathsModel
@@ -17,7 +18,6 @@ from worldloom_studio.models.jobs.engine_loader import EngineLoader
 from worldloom_studio.models.jobs.heap_trimmer import HeapTrimmer
 from worldloom_studio.models.jobs.job import Job
 from worldloom_studio.models.jobs.manager import JobManager
-from worldloom_studio.models.ragdoll.camera import SharedCamera
 from worldloom_studio.models.record.actions import RecordingActions
 from worldloom_studio.models.record.recording_list import RecordingList
 from worldloom_studio.models.runs.actions import RunActions

@@ -10,9 +10,9 @@ from PySide6.QtGui import QImage
 
 from worldloom.errors import WorldloomError
 from worldloom.worlds.scene import Scene
+from worldloom_studio.models.camera import OrbitCamera
 from worldloom_studio.models.film import settings as film_settings
 from worldloom_studio.models.film.settings import FilmSettings
-from worldloom_studio.models.ragdoll.camera import OrbitCamera
 from worldloom_studio.render.frame import TRAIL_STEPS, Frame
 from worldloom_studio.render.offscreen import render_image
 from worldloom_studio.render.renderer import Renderer

@@ -12,9 +12,9 @@ import typer
 
 from worldloom.errors import WorldloomError
 from worldloom_studio.cli.console import err, out, parse_checkpoint_choice, progress_bar
+from worldloom_studio.models.camera import DISTANCE_RANGE, ELEVATION_RANGE, VISUAL_AIDS, OrbitCamera
 from worldloom_studio.models.film.settings import OVERLAYS, FilmFormat, FilmOverlay, FilmSettings, parse_size
 from worldloom_studio.models.formatting import pluralise
-from worldloom_studio.models.ragdoll.camera import DISTANCE_RANGE, ELEVATION_RANGE, VISUAL_AIDS, OrbitCamera
 from worldloom_studio.theme import DARK, LIGHT
 
 if TYPE_CHECKING:

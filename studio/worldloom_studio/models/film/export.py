@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any, Literal
 
 from worldloom.errors import WorldloomError
+from worldloom_studio.models.camera import SharedCamera
 from worldloom_studio.models.film import takes
 from worldloom_studio.models.film.settings import FilmOverlay, FilmSettings, parse_size
 from worldloom_studio.models.film.takes import Film, FilmGenerator
@@ -12,7 +13,6 @@ from worldloom_studio.models.formatting import format_clock, join_dotted, plural
 from worldloom_studio.models.inspect.inspection import InspectedEpisode, InspectionModel
 from worldloom_studio.models.jobs.job import Job
 from worldloom_studio.models.jobs.manager import JobManager
-from worldloom_studio.models.ragdoll.camera import SharedCamera
 from worldloom_studio.models.record.recording_list import RecordingList
 from worldloom_studio.models.record.trim import playing_speed
 from worldloom_studio.models.train.model import TrainingModel

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Literal, Self, get_args
 
 from worldloom.errors import WorldloomError
-from worldloom_studio.models.ragdoll.camera import OrbitCamera
+from worldloom_studio.models.camera import OrbitCamera
 from worldloom_studio.theme import DARK, Theme
 
 __all__ = ["FORMATS", "OVERLAYS", "FilmSettings"]

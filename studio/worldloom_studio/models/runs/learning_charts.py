@@ -1,14 +1,13 @@
 """Build the learning curves and the reward chart of the open run, and of the runs that it is compared with."""
 
 from dataclasses import replace
+from typing import Protocol
 
 from worldloom.universe.schema.learners import is_scored_by_evaluation
-from worldloom_studio.models.formatting import elide
+from worldloom_studio.models.formatting import elide, format_score
 from worldloom_studio.models.plots.chart import Chart, ChartLine
 from worldloom_studio.models.plots.curve import MAX_POINTS, Curve
 from worldloom_studio.models.runs.comparison import RunComparison, RunGroup
-from worldloom_studio.models.town.doctor.formatting import format_score, player_name
-from worldloom_studio.models.town.doctor.model import DoctorModel
 from worldloom_studio.models.train.live_preview import LivePreview
 from worldloom_studio.models.train.model import TrainingModel
 from worldloom_studio.models.workspace.workspace import Workspace
@@ -30,6 +29,17 @@ _TRAINING_METRICS = ("survival", "return")
 _REWARD_PREFIX = "reward/"
 
 
+class ReferencePlayers(Protocol):
+    """Measures other players under the open run's current rules, as the doctor does."""
+
+    @property
+    def reference_scores(self) -> object:
+        """A value that changes with the scores."""
+
+    def reference_means(self, *, of_survival: bool) -> dict[str, float]:
+        """Return each player's mean survival or return, by name."""
+
+
 class LearningCharts:
     """Builds the charts of the Train perspective from the open run and the runs that it is compared with."""
 
@@ -39,10 +49,15 @@ class LearningCharts:
         training: TrainingModel,
         live_preview: LivePreview,
         comparison: RunComparison,
-        doctor: DoctorModel,
+        references: ReferencePlayers,
     ) -> None:
         self._workspace, self._training, self._live_preview = workspace, training, live_preview
-        self._comparison, self._doctor = comparison, doctor
+        self._comparison, self._references = comparison, references
+
+    @property
+    def reference_state(self) -> object:
+        """A value that changes when the reference lines may have."""
+        return self._live_preview.baseline, self._references.reference_scores
 
     def logged_metrics(self) -> list[str]:
         """Return the metrics that the plotted runs have logged, except the per-layer ones, which Inspect shows."""
@@ -114,14 +129,10 @@ class LearningCharts:
         )
 
     def _reference_scores(self, metric: str) -> dict[str, float]:
-        """Return other players' scores under the run's current rules, by label. Of two planners, the better counts."""
+        """Return other players' scores under the run's current rules, by label."""
         is_survival, baseline = metric == "survival", self._live_preview.baseline
         means = {"random": baseline.mean_length if is_survival else baseline.mean_return} if baseline else {}
-        measured: dict[str, float] = {}
-        for player, score in self._doctor.reference_scores.items():
-            name = player_name("planner" if player == "reward_planner" else player, score)
-            mean = (score.survival if is_survival else score.returns).mean
-            measured[name] = max(mean, measured.get(name, mean))
+        measured = self._references.reference_means(of_survival=is_survival)
         return {f"{elide(name, 24)} {format_score(mean)}": mean for name, mean in (measured or means).items()}
 
     def _plotted_groups(self) -> tuple[RunGroup, ...]:

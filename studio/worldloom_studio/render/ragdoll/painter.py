@@ -10,7 +10,7 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 
 from worldloom.kinds.ragdoll.scene import RagdollScene
 from worldloom.worlds.scene import FrozenArray, Scene
-from worldloom_studio.models.ragdoll.camera import OrbitCamera
+from worldloom_studio.models.camera import OrbitCamera
 from worldloom_studio.models.ragdoll.perturbations import Push
 from worldloom_studio.render.canvas import CENTER, Canvas, translucent
 from worldloom_studio.render.frame import Frame

@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QProgressBar, QSizePolicy
 
 from worldloom.errors import WorldloomError
 from worldloom.runs import Run
+from worldloom_studio.models.camera import SharedCamera
 from worldloom_studio.models.film.export import ExportModel
 from worldloom_studio.models.film.settings import VIDEO_SUFFIXES, FilmSettings
 from worldloom_studio.models.film.takes import Film
@@ -16,7 +17,6 @@ from worldloom_studio.models.formatting import join_truncated, pluralise
 from worldloom_studio.models.inspect.inspection import InspectionModel
 from worldloom_studio.models.jobs.manager import JobManager
 from worldloom_studio.models.notice import Notice
-from worldloom_studio.models.ragdoll.camera import SharedCamera
 from worldloom_studio.models.record.recording_list import RecordingList
 from worldloom_studio.models.train.model import TrainingModel
 from worldloom_studio.models.workspace.folders import safe_stem, unique_path

@@ -5,8 +5,8 @@ from dataclasses import replace
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QWidget
 
+from worldloom_studio.models.camera import SharedCamera
 from worldloom_studio.models.inspect.inspection import InspectionModel
-from worldloom_studio.models.ragdoll.camera import SharedCamera
 from worldloom_studio.models.workspace.workspace import Workspace
 from worldloom_studio.render import TRAIL_STEPS, Frame
 from worldloom_studio.ui.inspect.commands import InspectCommands

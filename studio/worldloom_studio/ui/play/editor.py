@@ -6,13 +6,13 @@ from PySide6.QtCore import Qt, QVariantAnimation
 from PySide6.QtGui import QFocusEvent, QKeyEvent, QKeySequence, QShowEvent
 from PySide6.QtWidgets import QWidget
 
+from worldloom_studio.models.camera import SharedCamera
 from worldloom_studio.models.design.reward.summaries import term_titles
 from worldloom_studio.models.formatting import format_signed, pluralise
 from worldloom_studio.models.jobs.engine_loader import EngineLoader
 from worldloom_studio.models.jobs.manager import JobManager
 from worldloom_studio.models.play import demonstrations, key_bindings
 from worldloom_studio.models.play.manual_episode import ManualEpisode
-from worldloom_studio.models.ragdoll.camera import SharedCamera
 from worldloom_studio.models.train.model import TrainingModel
 from worldloom_studio.models.workspace.document import Document
 from worldloom_studio.models.workspace.workspace import Workspace

@@ -7,7 +7,7 @@ from PySide6.QtCore import QEvent, QObject, QPointF, Qt, Signal
 from PySide6.QtGui import QKeyEvent, QMouseEvent, QWheelEvent
 from PySide6.QtWidgets import QApplication, QMenu
 
-from worldloom_studio.models.ragdoll.camera import VISUAL_AIDS, OrbitCamera
+from worldloom_studio.models.camera import VISUAL_AIDS, OrbitCamera
 from worldloom_studio.models.ragdoll.perturbations import Push, WalkTarget
 from worldloom_studio.render.ragdoll.painter import PaintedRagdoll, RagdollPainter
 from worldloom_studio.ui.widgets.controls import Button, Label

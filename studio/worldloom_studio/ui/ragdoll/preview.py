@@ -11,7 +11,7 @@ from worldloom.kinds.ragdoll.scene import RagdollScene
 from worldloom.kinds.ragdoll.skeleton import CONTROL_HZ
 from worldloom.kinds.ragdoll.universe import INSTALL_HINT, has_mujoco
 from worldloom.worlds.scene import Scene
-from worldloom_studio.models.ragdoll.camera import OrbitCamera, SharedCamera
+from worldloom_studio.models.camera import OrbitCamera, SharedCamera
 from worldloom_studio.render import Frame
 from worldloom_studio.render.ragdoll.painter import HighlightedBones
 from worldloom_studio.ui.ragdoll.orbit_controls import OrbitControls

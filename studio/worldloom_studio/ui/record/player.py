@@ -3,10 +3,10 @@
 from collections.abc import Callable
 from functools import partial
 
+from worldloom_studio.models.camera import SharedCamera
 from worldloom_studio.models.formatting import format_clock, join_dotted
 from worldloom_studio.models.inspect.inspection import EpisodeSource, InspectedEpisode, InspectionModel
 from worldloom_studio.models.inspect.timeline import Timeline
-from worldloom_studio.models.ragdoll.camera import SharedCamera
 from worldloom_studio.models.record import trim
 from worldloom_studio.models.record.actions import RecordingActions
 from worldloom_studio.models.workspace.workspace import Workspace

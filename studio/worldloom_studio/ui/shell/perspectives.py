@@ -9,13 +9,13 @@ from worldloom_studio.models.train.status import machine_status, pack_status
 from worldloom_studio.ui.design.editors_panel import EditorsPanel
 from worldloom_studio.ui.design.inspector import InspectorPanel
 from worldloom_studio.ui.design.outline import OutlinePanel
-from worldloom_studio.ui.design.reports import ReportsPanel
 from worldloom_studio.ui.design.text_panel import TextPanel
 from worldloom_studio.ui.film.export_panel import ExportPanel
 from worldloom_studio.ui.inspect import panels
 from worldloom_studio.ui.record.browser import BrowserPanel
 from worldloom_studio.ui.record.player_panel import PlayerPanel
 from worldloom_studio.ui.runs.panel import RunsPanel
+from worldloom_studio.ui.shell.reports import ReportsPanel
 from worldloom_studio.ui.train.curriculum import CurriculumPanel
 from worldloom_studio.ui.train.curves import CurvesPanel
 from worldloom_studio.ui.train.endings import EndingsPanel

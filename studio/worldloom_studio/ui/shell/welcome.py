@@ -11,11 +11,11 @@ from PySide6.QtWidgets import QFrame, QGridLayout, QListWidgetItem, QPushButton,
 
 from worldloom.universe.source.pack_source import BUNDLED_FOLDER
 from worldloom.worlds.scene import Scene
+from worldloom_studio.models.camera import OrbitCamera
 from worldloom_studio.models.formatting import format_compact, join_dotted
 from worldloom_studio.models.jobs.engine_loader import EngineLoader
 from worldloom_studio.models.jobs.job import Job
 from worldloom_studio.models.jobs.manager import JobManager
-from worldloom_studio.models.ragdoll.camera import OrbitCamera
 from worldloom_studio.models.runs.run_list import RunList
 from worldloom_studio.models.workspace import gallery
 from worldloom_studio.models.workspace.folders import abbreviate_home

@@ -6,8 +6,8 @@ from PySide6.QtWidgets import QToolTip
 
 from worldloom.kinds.town.scene import TownScene, TownSpace
 from worldloom.worlds.scene import Point
+from worldloom_studio.models.camera import SharedCamera
 from worldloom_studio.models.formatting import join_dotted, join_truncated
-from worldloom_studio.models.ragdoll.camera import SharedCamera
 from worldloom_studio.models.town.map_overlays import OverlayLayer
 from worldloom_studio.render.canvas import clamp
 from worldloom_studio.render.town.painter import TownPainter

@@ -4,9 +4,9 @@ from dataclasses import replace
 
 from worldloom.analysis.supposing import supposed, town_of
 from worldloom.worlds.scene import Point, Scene
+from worldloom_studio.models.camera import SharedCamera
 from worldloom_studio.models.inspect.custom_overlay import CustomOverlay
 from worldloom_studio.models.inspect.inspection import InspectedEpisode, InspectionModel
-from worldloom_studio.models.ragdoll.camera import SharedCamera
 from worldloom_studio.models.town.map_overlays import OverlayKind, OverlayModel
 from worldloom_studio.models.workspace.workspace import Workspace
 from worldloom_studio.render import Frame

@@ -11,8 +11,6 @@ from worldloom_studio.models.runs.learning_charts import (
     LearningCharts,
     metric_title,
 )
-from worldloom_studio.models.town.doctor.model import DoctorModel
-from worldloom_studio.models.train.live_preview import LivePreview
 from worldloom_studio.models.train.model import TrainingModel
 from worldloom_studio.models.workspace.workspace import Workspace
 from worldloom_studio.ui.train.commands import TrainCommands
@@ -30,16 +28,13 @@ class CurvesPanel(ChartPanel):
         self,
         workspace: Workspace,
         training: TrainingModel,
-        live_preview: LivePreview,
         comparison: RunComparison,
         learning_charts: LearningCharts,
-        doctor: DoctorModel,
         file_commands: FileCommands,
         train_commands: TrainCommands,
     ) -> None:
         super().__init__(workspace, training, file_commands, train_commands, "Learning curve")
-        self._live_preview, self._comparison, self._learning_charts = live_preview, comparison, learning_charts
-        self._doctor = doctor
+        self._comparison, self._learning_charts = comparison, learning_charts
         self._extra_metric: str | None = None
         self.tabs = QTabBar(usesScrollButtons=False)
         self.tabs.setAccessibleName("Curve shown")
@@ -60,8 +55,12 @@ class CurvesPanel(ChartPanel):
         return str(self.tabs.tabData(self.tabs.currentIndex()))
 
     def extra_state(self) -> object:
-        reference_scores = self._live_preview.baseline, self._doctor.reference_scores
-        return self._metric, self._training.shown_universe, reference_scores, self._comparison.groups
+        return (
+            self._metric,
+            self._training.shown_universe,
+            self._learning_charts.reference_state,
+            self._comparison.groups,
+        )
 
     def placeholder_text(self) -> str:
         return f"{METRIC_DESCRIPTIONS.get(self._metric, metric_title(self._metric))} is plotted here as it trains."

@@ -4,9 +4,9 @@ from collections.abc import Callable
 
 from PySide6.QtWidgets import QWidget
 
+from worldloom_studio.models.camera import SharedCamera
 from worldloom_studio.models.film.video_export import VideoExport
 from worldloom_studio.models.notice import Notice
-from worldloom_studio.models.ragdoll.camera import SharedCamera
 from worldloom_studio.models.record.actions import RecordingActions
 from worldloom_studio.models.train.live_preview import LivePreview
 from worldloom_studio.models.train.model import TrainingModel

@@ -4,7 +4,7 @@ from collections.abc import Generator
 from itertools import islice
 from pathlib import Path
 
-from worldloom_studio.models.ragdoll.camera import OrbitCamera
+from worldloom_studio.models.camera import OrbitCamera
 from worldloom_studio.models.train.playback import LivePlayback
 from worldloom_studio.models.train.scene_buffer import MAX_BUFFERED_STEPS
 from worldloom_studio.render.video import export_video

@@ -3,9 +3,9 @@
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QProgressBar, QWidget
 
+from worldloom_studio.models.camera import SharedCamera
 from worldloom_studio.models.film.video_export import VideoExport
 from worldloom_studio.models.jobs.engine_loader import EngineLoader
-from worldloom_studio.models.ragdoll.camera import SharedCamera
 from worldloom_studio.models.train.live_preview import LivePreview
 from worldloom_studio.models.train.model import TrainingModel
 from worldloom_studio.models.train.playback import Perturbation

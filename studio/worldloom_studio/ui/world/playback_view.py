@@ -7,7 +7,7 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QWidget
 
-from worldloom_studio.models.ragdoll.camera import SharedCamera
+from worldloom_studio.models.camera import SharedCamera
 from worldloom_studio.models.train.scene_buffer import SPEEDS, SceneBuffer
 from worldloom_studio.render import TRAIL_STEPS, Frame
 from worldloom_studio.ui.widgets.controls import Button, Picker, hbox, vbox

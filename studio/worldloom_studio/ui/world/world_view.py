@@ -7,8 +7,8 @@ from PySide6.QtCore import QObject, Qt, Signal
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
+from worldloom_studio.models.camera import SharedCamera
 from worldloom_studio.models.jobs.engine_loader import EngineLoader
-from worldloom_studio.models.ragdoll.camera import SharedCamera
 from worldloom_studio.models.train.model import TrainingModel
 from worldloom_studio.render import Frame, Renderer
 from worldloom_studio.theme import Theme

@@ -9,7 +9,7 @@ from worldloom_studio.models.jobs.job import Job
 from worldloom_studio.models.studio import Studio
 from worldloom_studio.models.town.doctor import findings
 from worldloom_studio.models.town.doctor import model as doctor_model
-from worldloom_studio.models.town.doctor.formatting import doctor_status, doctor_title
+from worldloom_studio.models.town.doctor.status import doctor_status, doctor_title
 from worldloom_studio.models.train.snapshot import ActiveStage
 
 DEPLETION = ("bars", "bars", 0, "base_depletion")

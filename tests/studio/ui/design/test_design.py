@@ -1,7 +1,7 @@
 from PySide6.QtCore import Qt
 
-from worldloom_studio.ui.design.reports import ReportsPanel
 from worldloom_studio.ui.design.text_panel import TextPanel
+from worldloom_studio.ui.shell.reports import ReportsPanel
 
 BARS = "bars:\n  - {name: energy, base_depletion: 0.0625}\n"
 BROKEN = "affordances:\n  - {name: Bed, icon: 😴, costs_per_tick: [{meter: enrgy, amount: 0.1}]}\n"

@@ -4,7 +4,7 @@ from PySide6.QtCore import QPoint, QPointF, Qt
 
 from captures import walk
 from worldloom.training import replay
-from worldloom_studio.models.ragdoll.camera import VISUAL_AIDS
+from worldloom_studio.models.camera import VISUAL_AIDS
 from worldloom_studio.models.ragdoll.perturbations import Push, WalkTarget
 from worldloom_studio.ui.forms import NumberSlider
 from worldloom_studio.ui.train.world_panel import WorldPanel

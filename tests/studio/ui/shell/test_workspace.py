@@ -11,10 +11,10 @@ from worldloom_studio.models.workspace.recovery import UnsavedEdits
 from worldloom_studio.theme import DARK, LIGHT
 from worldloom_studio.ui.design.editors_panel import EditorsPanel
 from worldloom_studio.ui.design.outline import OutlinePanel
-from worldloom_studio.ui.design.reports import ReportsPanel
 from worldloom_studio.ui.design.text_panel import TextPanel
 from worldloom_studio.ui.shell import perspective_stack
 from worldloom_studio.ui.shell.app import make_excepthook
+from worldloom_studio.ui.shell.reports import ReportsPanel
 from worldloom_studio.ui.widgets.editor_widgets import ValueField
 
 Key, PLAIN = Qt.Key, Qt.KeyboardModifier.NoModifier

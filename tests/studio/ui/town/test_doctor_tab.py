@@ -6,8 +6,8 @@ from PySide6.QtWidgets import QApplication, QLabel
 from editor_drivers import LEFT, PLAIN, InspectorDriver, Key
 from worldloom.universe import editing
 from worldloom_studio.ui.design.editors_panel import EditorsPanel
-from worldloom_studio.ui.design.reports import ReportsPanel
 from worldloom_studio.ui.design.text_panel import TextPanel
+from worldloom_studio.ui.shell.reports import ReportsPanel
 from worldloom_studio.ui.train.curves import CurvesPanel
 
 pytestmark = pytest.mark.usefixtures("planner")

@@ -12,6 +12,7 @@ from worldloom_studio.models.jobs.manager import JobManager
 from worldloom_studio.models.town.doctor.balance import BalanceModel
 from worldloom_studio.models.town.doctor.diagnosis_cache import DiagnosisCache, ExaminationJob
 from worldloom_studio.models.town.doctor.episode_player import ExampleEpisodePlayer
+from worldloom_studio.models.town.doctor.formatting import player_name
 from worldloom_studio.models.train.snapshot import ActiveStage
 from worldloom_studio.models.workspace.workspace import Workspace
 
@@ -56,6 +57,15 @@ class DoctorModel:
         if examination and (diagnosis := examination.diagnosis) and not is_lifespan_capped(diagnosis.town):
             return diagnosis.scores
         return {}
+
+    def reference_means(self, *, of_survival: bool) -> dict[str, float]:
+        """Return the mean survival or return of `reference_scores`, by name. Of two planners, the better counts."""
+        means: dict[str, float] = {}
+        for player, score in self.reference_scores.items():
+            name = player_name("planner" if player == "reward_planner" else player, score)
+            mean = (score.survival if of_survival else score.returns).mean
+            means[name] = max(mean, means.get(name, mean))
+        return means
 
     def set_automatic(self, is_automatic: bool) -> None:
         self._workspace.preference_store.update(examines_by_itself=is_automatic)

@@ -4,8 +4,8 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QMenu, QProgressBar, QWidget
 
 from worldloom_studio.models.jobs.engine_loader import EngineLoader
-from worldloom_studio.models.town.doctor.formatting import doctor_status, doctor_title
 from worldloom_studio.models.town.doctor.model import DoctorModel
+from worldloom_studio.models.town.doctor.status import doctor_status, doctor_title
 from worldloom_studio.models.train.model import TrainingModel
 from worldloom_studio.models.workspace.workspace import Workspace
 from worldloom_studio.ui.design.editor import Editor

@@ -5,10 +5,10 @@ from PySide6.QtGui import QPainter, QPaintEvent
 from PySide6.QtWidgets import QAbstractButton, QSizePolicy, QWidget
 
 from worldloom.kinds.town.doctor.diagnosis import ConfidenceInterval, Diagnosis, Player, PlayerScore
+from worldloom_studio.models.formatting import format_score
 from worldloom_studio.models.town.doctor.formatting import (
     PLAYERS,
     format_margin,
-    format_score,
     player_details,
     player_name,
 )

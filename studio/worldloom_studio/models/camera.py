@@ -1,4 +1,4 @@
-"""The orbit camera of the ragdoll view, and the visual aids drawn with the body."""
+"""The orbit camera of a world in three dimensions, and the visual aids drawn with a body. Views and films share it."""
 
 from dataclasses import dataclass, replace
 from typing import Self
