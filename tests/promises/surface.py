@@ -12,6 +12,7 @@ from worldloom.agents import Policy
 from worldloom.analysis import supposing
 from worldloom.runs import Run
 from worldloom.training import Trainer
+from worldloom_studio import extend as studio
 from worldloom_studio.cli import app
 
 PIN = Path(__file__).with_name("surface.txt")
@@ -29,6 +30,11 @@ def facts():
     for owner, names in (
         (supposing, "with_inputs"),
         (Policy, "act reset"),
+        (studio.Canvas, "disc icon pill rounded_rect saved_state stroke text"),
+        (studio.Document, "insert move put remove"),
+        (studio.Editor, "refresh show_pack try_edit"),
+        (studio.WorldPainter, "action_at aspect_ratio next_action paint"),
+        (studio.WorldView, "set_frame"),
         (Run, "open checkpoint checkpoints read_metrics recordings universe"),
         (Trainer, "start resume apply save close"),
     ):
@@ -39,7 +45,7 @@ def facts():
 
 def _described(title, thing):
     yield title
-    is_made_by_hand = inspect.isroutine(thing) or "__dataclass_fields__" in vars(thing)
+    is_made_by_hand = inspect.isroutine(thing) or "__dataclass_fields__" in getattr(thing, "__dict__", ())
     for place, parameter in enumerate(inspect.signature(thing).parameters.values() if is_made_by_hand else ()):
         position = "" if parameter.kind is parameter.KEYWORD_ONLY else f" at {place}"
         is_plain = isinstance(parameter.default, int | float | str | tuple | None)

@@ -1,5 +1,7 @@
 """The Universe panel: the outline that the pack's kind names, or else an overview of the universe."""
 
+from PySide6.QtWidgets import QWidget
+
 from worldloom_studio.models.design.overview import BROKEN_PACK_OVERVIEW, overview
 from worldloom_studio.models.workspace.workspace import Workspace
 from worldloom_studio.ui.design.editor import Editor
@@ -43,6 +45,10 @@ class OutlinePanel(Panel):
     @property
     def outline(self) -> Editor:
         return self.stack.editor_of(self._outline_type())
+
+    @property
+    def themed_widgets(self) -> list[QWidget]:
+        return [self.titleBarWidget(), self.stack.error_label, *self.stack.editors.values()]
 
     def refresh(self) -> None:
         self.stack.show_editor(self._outline_type())
