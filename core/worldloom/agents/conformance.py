@@ -14,7 +14,6 @@ from torch.nn.modules.module import register_module_forward_pre_hook
 
 from worldloom.agents.config import LearnerSettings
 from worldloom.agents.learner import Learner
-from worldloom.agents.muzero.learner import MuZeroLearner
 from worldloom.agents.networks.network import Network
 from worldloom.agents.policy import Policy
 from worldloom.errors import WorldloomError
@@ -68,12 +67,12 @@ def _layers_problem(network: nn.Module) -> str | None:
 def _acting_problem(learner: Learner, observations: Tensor) -> str | None:
     """Describe how one `act` bypasses the shared network or changes its input, if it does.
 
-    A learner that searches is skipped, as it can act only after a search.
+    A learner that reads the worlds is skipped, as it can act only after `prepare_step`.
     """
     network, worlds, observation = learner.network, learner.settings.worlds, observations[0]
     std, mean = torch.std_mean(network.normaliser.select(observations), 0)
     network.normaliser.freeze_statistics(mean, std)  # Or the one test observation would become the mean.
-    if isinstance(learner, MuZeroLearner):
+    if learner.reads_worlds:
         return None
     thread, input_errors, foreign_modules = threading.get_ident(), list[float](), list[nn.Module]()
 

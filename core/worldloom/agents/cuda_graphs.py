@@ -22,6 +22,8 @@ from typing import Any, Protocol, TypeVar
 import torch
 from torch import Tensor
 
+from worldloom.notices import Notifier
+
 _Result = TypeVar("_Result")
 
 _WARMUP_CALLS = 2
@@ -106,14 +108,16 @@ def _graph_input(read: Callable[[], float], dtype: torch.dtype) -> Tensor:
     return graph_input.tensor
 
 
-class CudaGraphCache:
-    """Captures functions as CUDA graphs and replays them. It has one owner, who uses it from one thread at a time."""
+class CudaGraphCache(Notifier):
+    """Captures functions as CUDA graphs and replays them. It has one owner, who uses it from one thread at a time.
+
+    If a capture fails, a notice says why, and everything runs eagerly from then on.
+    """
 
     def __init__(self, device: torch.device, generator: torch.Generator | None = None, *, enabled: bool = True) -> None:
         """The captured functions may draw random numbers only from `generator`."""
         self._device, self._generator = device, generator
         self._is_enabled = enabled
-        self._notices: list[str] = []
         self.clear()
 
     def __len__(self) -> int:
@@ -124,11 +128,6 @@ class CudaGraphCache:
         self._backend = backend_for(self._device, self._generator) if self._is_enabled else None
         self._graphs: dict[Hashable, _Graph] = {}
         self._eager_calls: Counter[Hashable] = Counter()
-
-    def take_notices(self) -> list[str]:
-        """Return, once, why a capture failed, if one did. Everything runs eagerly after a failure."""
-        notices, self._notices = self._notices, []
-        return notices
 
     def run(self, function: Callable[..., _Result], *arguments: Any, variant: Hashable = None) -> _Result:
         """Return `function(*arguments)`, by replaying a graph if possible. The result is valid until it next runs.
@@ -164,7 +163,7 @@ class CudaGraphCache:
             raise
         except RuntimeError as error:
             cause = str(error).partition("\n")[0]
-            self._notices.append(f"Training is slower than it could be, as {key[0]} cannot be a CUDA graph: {cause}")
+            self.notify(f"Training is slower than it could be, as {key[0]} cannot be a CUDA graph: {cause}")
             self._is_enabled = False
             self.clear()
             return None

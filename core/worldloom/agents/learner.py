@@ -1,7 +1,8 @@
 """The base class of all learners, and the interface through which a trainer drives them.
 
-The trainer calls `act` and `observe` around each step of the worlds, and then `learn` for as long as `due` holds.
-Each call is a few milliseconds of work, and the learner's state may be saved after any `observe` or `learn`.
+The trainer calls `act` and `observe` around each step of the worlds, and then `learn` for as long as `due` holds. The
+other hooks, `prepare_step`, `set_stage` and `after_log`, do nothing unless a learner overrides them. Each call is a few
+milliseconds of work, and the learner's state may be saved after any but `act`.
 """
 
 import inspect
@@ -25,8 +26,10 @@ from worldloom.agents.optimiser import ModuleOptimiser, Optimiser
 from worldloom.agents.policy import Policy
 from worldloom.agents.state import State, Stateful
 from worldloom.errors import WorldloomError
+from worldloom.notices import Notifier
 from worldloom.universe import Universe
 from worldloom.universe.schema.brain import Optimizer
+from worldloom.worlds import World
 
 _Result = TypeVar("_Result")
 _Module = TypeVar("_Module", bound=nn.Module)
@@ -73,7 +76,7 @@ class _AddedTerm(NamedTuple):
     optimiser: Optimiser | None
 
 
-class Learner(Stateful, ABC):
+class Learner(Stateful, Notifier, ABC):
     """A network with an algorithm that trains it.
 
     The policy that it hands out uses a moving average of the network's weights. Each update adds noise to the weights,
@@ -87,6 +90,8 @@ class Learner(Stateful, ABC):
     """The terms that `add_loss_terms` adds to the loss, by the names of their curves."""
     log_interval: ClassVar[int] = 64
     """The fewest steps of each world between two logged points of the training curves."""
+    reads_worlds: ClassVar[bool] = False
+    """Whether `prepare_step` is called with the worlds themselves, which then step on the host and never on a GPU."""
     capturable: ClassVar[bool] = False
     """Whether its methods may be captured as CUDA graphs, by the rules in `cuda_graphs`. A subclass that defines
     methods or loss terms must set this again itself: a graph would miss a setting that they change, for example."""
@@ -127,6 +132,19 @@ class Learner(Stateful, ABC):
         self._other_optimisers: dict[ModuleOptimiser, str | None] = {}
         """Each with the name of the setting that holds its learning rate, if it has one of its own."""
         self._terms = [self._new_term(name, term_type) for name, term_type in self.loss_terms.items()]
+
+    def set_stage(self, universe: Universe, *, difficulty: float, is_new: bool) -> None:
+        """Prepare for a stage, whose overrides `universe` has. This comes first, and after each `apply_settings`.
+
+        `is_new` is false where the stage is the same as before, and its pack was edited.
+        """
+
+    def prepare_step(self, world: World) -> bool:
+        """Do some of the work that the next `act` needs, such as a search. Return True to be called again first.
+
+        It is called only if `reads_worlds` is set, and must leave the worlds as they are.
+        """
+        return False
 
     @abstractmethod
     def act(self, observations: Tensor, action_mask: Tensor) -> Tensor:
@@ -217,9 +235,21 @@ class Learner(Stateful, ABC):
         for key, part in self._parts.items():
             part.restore(state[key])
 
+    def after_log(self, success_rate: float | None) -> None:
+        """React to progress, after each `take_metrics`. The rate is None until enough episodes of this stage ended."""
+
     def take_notices(self) -> list[str]:
-        """Return the messages for the user that have not been returned before."""
-        return self.graphs.take_notices()
+        return self.graphs.take_notices() + super().take_notices()
+
+    @property
+    def is_self_play(self) -> bool:
+        """Whether it plays both sides, so that training's episodes say nothing of its strength."""
+        return False
+
+    @property
+    def imitation_phase(self) -> str | None:
+        """For a learner that imitates: "preparing", "imitating" or "reinforcing"."""
+        return None
 
     @property
     def reward_scale(self) -> float:

@@ -9,6 +9,7 @@ from typing import Self, TypeVar
 
 from worldloom.errors import WorldloomError
 from worldloom.files import wrap_io_errors
+from worldloom.notices import Notifier
 from worldloom.ownership import (
     CHECKPOINTS,
     DEMONSTRATIONS,
@@ -44,7 +45,7 @@ from worldloom.universe import PackSource, Universe
 T = TypeVar("T")
 
 
-class RunWriter:
+class RunWriter(Notifier):
     """The one writer of a run. Every change that it makes is whole or absent, whenever the process dies.
 
     If the folder is moved meanwhile, the writer follows it.
@@ -53,13 +54,12 @@ class RunWriter:
     def __init__(self, run: Run, *, held_lock: ExitStack | None = None) -> None:
         """Open a run to continue it. `held_lock` holds its lock, if the caller has taken that already."""
         self._run = run
-        self._notices: list[str] = []
         self._tensorboard: TensorBoardWriter | None = None
         with held_lock or ExitStack() as opening, wrap_io_errors(f"write to {run.path}"):
             refuse_links_in_run(run.path)
             if held_lock is None:
                 opening.enter_context(writer_lock(run.path))
-                self._notices += filter(None, [repair_metrics(run.path / METRICS)])
+                self.notify(*filter(None, [repair_metrics(run.path / METRICS)]))
             self._tracker = opening.enter_context(closing(FolderTracker(run.path)))
             self._was_interrupted = (run.path / WRITER_OPEN).exists()
             recover_interrupted_save(run.path / CHECKPOINTS)
@@ -110,11 +110,6 @@ class RunWriter:
         """Read the run where it is. If it moves meanwhile, it is read again there."""
         return self._retry_if_moved(lambda _: reader(self._run))
 
-    def take_notices(self) -> list[str]:
-        """Return notices of a move, or of what an earlier crash or damage cost, each only once."""
-        notices, self._notices = self._notices, []
-        return notices
-
     def add_pack(self, source: PackSource) -> int:
         """Store a new version of the pack, and return its number."""
         version = max(self.run.pack_versions(), default=0) + 1
@@ -152,7 +147,7 @@ class RunWriter:
         if lost > 0 or self._was_interrupted:
             cause = "Training was cut short. " if self._was_interrupted else ""
             loss = f"at least {lost:,} steps after that are lost" if lost > 0 else "any steps after that are lost"
-            self._notices.append(f"{cause}The run goes on from its checkpoint at step {checkpoint.steps:,}; {loss}.")
+            self.notify(f"{cause}The run goes on from its checkpoint at step {checkpoint.steps:,}; {loss}.")
             self._was_interrupted = False
         if self._tensorboard:
             self.mirror_to_tensorboard()
@@ -175,7 +170,7 @@ class RunWriter:
         if (folder := self._tracker.current_path()) != self._run.path:
             self._run = replace(self._run, path=folder)
             self._metrics.reopen_at(folder / METRICS)
-            self._notices.append(f"The run was moved, and goes on in {folder}.")
+            self.notify(f"The run was moved, and goes on in {folder}.")
         return folder
 
     def _retry_if_moved(self, action: Callable[[Path], T]) -> T:

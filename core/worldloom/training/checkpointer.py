@@ -48,12 +48,12 @@ class Checkpointer:
         self.save(loop)
 
     def log_metrics(self, loop: TrainingLoop) -> None:
-        was_imitating = loop.imitation and loop.imitation.phase == "imitating"
+        was_imitating = loop.learner.imitation_phase == "imitating"
         metrics = loop.take_metrics()
         self._recorder.advance_is_near = loop.curriculum_status().advance_is_near
         with self._reporting_last_checkpoint():
             self.writer.metrics.append(loop.stats.steps, metrics)
-        if was_imitating and loop.imitation and loop.imitation.phase == "reinforcing":
+        if was_imitating and loop.learner.imitation_phase == "reinforcing":
             self._add_mark(loop, "phase", "reinforcement")
 
     def log_final_metrics(self, loop: TrainingLoop) -> None:
@@ -109,7 +109,7 @@ class Checkpointer:
         loop = TrainingLoop(self._setup, self._setup.validate_universe(run.universe(self._pack_version)), stage, worlds)
         self._recorder = EpisodeRecorder(self.writer, loop.universe)
         with reporting_checkpoint_mismatch(checkpoint):
-            loop.learner.network.load_state_dict(to_tensors(checkpoint.load("policy"))["weights"])
+            loop.learner.load_weights(to_tensors(checkpoint.load("policy"))["weights"])
             if training:
                 loop.restore(training)
                 self._recorder.restore(to_tensors(training["recorder"]))

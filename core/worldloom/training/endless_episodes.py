@@ -1,5 +1,6 @@
 """Warn the user when the episodes of an environment with no time limit seem never to end."""
 
+from worldloom.notices import Notifier
 from worldloom.training.episodes import FinishedEpisodes
 from worldloom.universe import Universe
 
@@ -7,13 +8,11 @@ _WARN_AFTER_STEPS = 5_000
 _HINT = "If it never ends by itself, give it a `lifespan` in gym.yaml."
 
 
-class EndlessEpisodeMonitor:
+class EndlessEpisodeMonitor(Notifier):
     """Gives one notice when no episode has ended for a long time, and one when an episode is cut off."""
 
     def __init__(self) -> None:
         self._steps_since_episode_end = 0
-        self._reported: set[str] = set()
-        self._notices: list[str] = []
 
     def record(self, stage_universe: Universe, finished: FinishedEpisodes | None) -> None:
         """Note the episodes that ended, if any. Call it after each step of the worlds."""
@@ -21,21 +20,12 @@ class EndlessEpisodeMonitor:
             return
         self._steps_since_episode_end = 0 if finished else self._steps_since_episode_end + 1
         if self._steps_since_episode_end == _WARN_AFTER_STEPS:
-            self._notify_once(
+            self.notify_once(
                 f"No episode has ended for {_WARN_AFTER_STEPS:,} steps, and {stage_universe.name} has no time "
                 f"limit. {_HINT}"
             )
         if finished and (finished.endings == stage_universe.cut_off).any():
-            self._notify_once(
+            self.notify_once(
                 f"An episode of {stage_universe.name} was cut off unfinished, after "
                 f"{stage_universe.lifespan:,} steps. {_HINT}"
             )
-
-    def take_notices(self) -> list[str]:
-        notices, self._notices = self._notices, []
-        return notices
-
-    def _notify_once(self, notice: str) -> None:
-        if notice not in self._reported:
-            self._reported.add(notice)
-            self._notices.append(notice)

@@ -8,6 +8,7 @@ from collections.abc import Callable, Generator, Iterable, Mapping
 
 from worldloom.agents import Policy
 from worldloom.agents.state import Stateful
+from worldloom.notices import Notifier
 from worldloom.training.episodes import Evaluation
 from worldloom.training.evaluation import run_episodes
 from worldloom.universe import Universe
@@ -26,7 +27,7 @@ EarlierStagesFn = Callable[[Mapping[str, float]], Iterable[StageConfig]]
 """A function from the present stage's results to the earlier stages that must be evaluated too."""
 
 
-class Evaluator(Stateful):
+class Evaluator(Stateful, Notifier):
     """Runs evaluations a step at a time, at growing intervals.
 
     Learning pauses meanwhile, so an evaluation that a checkpoint interrupts is simply run again, with the same weights.
@@ -49,8 +50,6 @@ class Evaluator(Stateful):
         self._is_timed, self._eval_seconds, self._due_time = timed, 0.0, 0.0
         self._metrics: dict[str, float] = {}
         self._in_progress: Generator[None, None, None] | None = None
-        self._notices: list[str] = []
-        self._has_reported_cut_off = False
 
     @property
     def score(self) -> float | None:
@@ -84,10 +83,6 @@ class Evaluator(Stateful):
         self.steps, self.results, self._due_at, self._in_progress = None, {}, 0, None
         self._due_time = 0.0
 
-    def take_notices(self) -> list[str]:
-        notices, self._notices = self._notices, []
-        return notices
-
     def take_metrics(self) -> dict[str, float]:
         metrics, self._metrics = self._metrics, {}
         return metrics
@@ -118,11 +113,9 @@ class Evaluator(Stateful):
                 yield
         result = log.summary()
         assert result is not None
-        if (cut_off := stage[0].cut_off) and result.endings[cut_off] and not self._has_reported_cut_off:
-            self._has_reported_cut_off = True
-            self._notices.append(
+        if (cut_off := stage[0].cut_off) and result.endings[cut_off]:
+            self.notify_once(
                 f"The evaluation during training cuts episodes off at {_MAX_EPISODE_STEPS:,} steps, so its "
-                "return is that "
-                "of their beginning. `worldloom eval` plays them on."
+                "return is that of their beginning. `worldloom eval` plays them on."
             )
         return result, eval_steps

@@ -5,21 +5,20 @@ from collections.abc import Callable, Iterator, Mapping
 
 import torch
 
-from worldloom.agents import Transition
+from worldloom.agents import Learner, Transition
 from worldloom.agents.config import LearnerSettings
 from worldloom.agents.intrinsic import ExplorationBonus
-from worldloom.agents.muzero.learner import MuZeroLearner
-from worldloom.agents.ppo.imitation import ImitationPPO
 from worldloom.agents.state import State, to_arrays, to_tensors
+from worldloom.notices import Notifier
 from worldloom.training.curriculum import CurriculumState, CurriculumStatus
 from worldloom.training.devices import world_growth
 from worldloom.training.endless_episodes import EndlessEpisodeMonitor
-from worldloom.training.envs.cuda_env import CudaTensorEnv, make_cuda_env
+from worldloom.training.envs.cuda_env import make_cuda_env
 from worldloom.training.envs.host_to_device_env import HostToDeviceEnv
 from worldloom.training.envs.task_mix import open_task_mix, scored_world_count
 from worldloom.training.envs.tensor_env import CpuTensorEnv, HostStep, TensorEnv
 from worldloom.training.evaluator import Evaluator, StageConfig
-from worldloom.training.imitation.imitation import Imitation
+from worldloom.training.imitation.imitation import ExpertGuidedPPO
 from worldloom.training.stats import TrainingStats
 from worldloom.training.trainer_setup import TrainerSetup
 from worldloom.universe import Universe, at_stage, universe_and_difficulty
@@ -27,7 +26,7 @@ from worldloom.worlds import World
 from worldloom.worlds.traces import ReplayMismatch
 
 
-class TrainingLoop:
+class TrainingLoop(Notifier):
     """Everything that a run holds in memory while it trains. Each `advance` does one small piece of work."""
 
     def __init__(self, setup: TrainerSetup, universe: Universe, stage: int = 1, worlds: int | None = None) -> None:
@@ -37,11 +36,10 @@ class TrainingLoop:
         self.stage_universe = at_stage(universe, stage)
         """The universe with the present stage's overrides applied."""
         self.on_step: Callable[[HostStep], object] = lambda step: None
-        self._notices: list[str] = []
         self._endless_monitor = EndlessEpisodeMonitor()
         settings = setup.hyperparameters.settings(self.stage_universe, worlds)
-        generator = torch.Generator(setup.device).manual_seed(self._setup.seed_for("learner"))
-        self.learner = setup.hyperparameters.learner(self.stage_universe, settings, generator)
+        self.learner = self._new_learner(settings)
+        self.learner.set_stage(self.stage_universe, difficulty=universe.stage(stage).difficulty, is_new=True)
         self.growth_factor = (
             max(1, settings.worlds // setup.hyperparameters.settings(self.stage_universe).worlds) if worlds else 1
         )
@@ -49,36 +47,22 @@ class TrainingLoop:
         self._is_out_of_memory = False
         log_interval = self.learner.log_interval * min(self.growth_factor, world_growth.GROWTH_FACTOR)
         self.stats = TrainingStats(self.stage_universe, settings.worlds, log_interval)
-        self._muzero = self.learner if isinstance(self.learner, MuZeroLearner) else None
         self.evaluator: Evaluator | None = None
         if settings.has_evaluator:
             self.evaluator = Evaluator(settings.worlds, setup.seed_for("evaluator"), timed=setup.device.type != "cpu")
         self.curriculum = CurriculumState(universe.stages, settings.worlds, stage)
         self._intrinsic = self._make_intrinsic(settings)
-        self.imitation: Imitation | None = None
-        if setup.imitation and isinstance(self.learner, ImitationPPO):
-            self.imitation = Imitation(
-                setup.imitation, self.learner, universe.source.kind, setup.seed_for("teacher"), setup.device
-            )
-            self.imitation.set_universe(self.stage_universe, universe.stage(stage).difficulty, is_new_stage=True)
         self._set_world(self._open_world(stage))
 
     def advance(self) -> None:
-        """Make one gradient update if one is due, or else step the worlds, once any teacher or search is ready."""
+        """Make one gradient update if one is due, or else step the worlds, once the learner has prepared for that."""
         if self.learner.due:
             self.learner.learn()
-        elif self.imitation and self.imitation.teacher and not self.imitation.teacher.is_ready:
-            self.imitation.teacher.prepare()
         elif self.evaluator and (episodes := self._episodes_to_evaluate()):
             stage_config = self.stage_universe, self.universe.stage(self.curriculum.stage).difficulty
             self.evaluator.advance(stage_config, self._earlier_stages, self.learner.policy, episodes, self.stats.steps)
-        elif not (self._muzero and self._muzero.search_step(self._env.world())):
+        elif not (self.learner.reads_worlds and self.learner.prepare_step(self._env.world())):
             self._step_worlds()
-
-    @property
-    def is_self_play(self) -> bool:
-        """Whether the agent plays both sides, so that training's episodes say nothing of its strength."""
-        return self._muzero is not None and self._muzero.settings.self_play
 
     @property
     def log_due(self) -> bool:
@@ -106,7 +90,7 @@ class TrainingLoop:
             larger.restore(world_growth.grow_state(self.state(), larger.state()))
         except torch.OutOfMemoryError:
             self._is_out_of_memory = True
-            self._notices.append(f"There is no memory for {worlds:,} worlds, so training goes on with fewer.")
+            self.notify(f"There is no memory for {worlds:,} worlds, so training goes on with fewer.")
             return self
         if not self.stats.is_settled:
             larger.stats.mark_window_stale()
@@ -114,7 +98,7 @@ class TrainingLoop:
 
     def score(self) -> float | None:
         """Return the mean return that checkpoints are ranked by: from evaluation, or else from recent episodes."""
-        if self.evaluator and (self.learner.settings.evaluation_episodes or self.is_self_play):
+        if self.evaluator and (self.learner.settings.evaluation_episodes or self.learner.is_self_play):
             return self.evaluator.score if self.evaluator.steps == self.stats.steps else None
         recent = self.stats.episode_log.summary()
         return recent.mean_return if recent and self.stats.is_settled else None
@@ -132,15 +116,11 @@ class TrainingLoop:
             self.learner.truncate_episodes(self._env.observations)
             world = self._open_world(stage)
         self.learner.apply_settings(settings)
-        if self._muzero:
-            self._muzero.set_universe(stage_universe)
+        is_new = stage != self.curriculum.stage
+        self.learner.set_stage(stage_universe, difficulty=universe.stage(stage).difficulty, is_new=is_new)
         if self.evaluator:
             self.evaluator.reset()
         self.stats.set_universe(stage_universe, episodes_continue=continues)
-        if self.imitation:
-            self.imitation.set_universe(
-                stage_universe, universe.stage(stage).difficulty, is_new_stage=stage != self.curriculum.stage
-            )
         self.curriculum.stages = universe.stages
         self.curriculum.start_stage(stage, mid_episode=continues)
         earlier, self._intrinsic = self._intrinsic, self._make_intrinsic(settings)
@@ -168,9 +148,8 @@ class TrainingLoop:
             self.stats.seconds += time.perf_counter() - started
 
     def take_notices(self) -> list[str]:
-        own, self._notices = self._notices, []
-        parts = self.learner, self.imitation, self._intrinsic, self.evaluator, self._endless_monitor
-        return own + [notice for part in parts if part is not None for notice in part.take_notices()]
+        parts = self.learner, self._intrinsic, self.evaluator, self._endless_monitor
+        return super().take_notices() + [notice for part in parts if part is not None for notice in part.take_notices()]
 
     def find_non_finite(self) -> str | None:
         """Return the name of the first tensor that holds a NaN or an infinity, or None.
@@ -191,9 +170,8 @@ class TrainingLoop:
         metrics = self.stats.take_metrics() | self.learner.take_metrics()
         if len(self.universe.stages) > 1:
             metrics["stage"] = self.curriculum.stage
-        if self.imitation:
-            recent = self.stats.episode_log.summary() if self.stats.is_settled else None
-            self.imitation.learner.update_schedule(recent.success_rate if recent else None)
+        recent = self.stats.episode_log.summary() if self.stats.is_settled else None
+        self.learner.after_log(recent.success_rate if recent else None)
         metrics |= self.evaluator.take_metrics() if self.evaluator else {}
         return metrics | (self._intrinsic.take_metrics() if self._intrinsic else {})
 
@@ -215,7 +193,7 @@ class TrainingLoop:
             next_observations = state["world"].get("observations", world.observations)
             self.learner.truncate_episodes(torch.tensor(next_observations, device=self._setup.device))
             self.stats.episode_log.abandon_episodes()
-            self._notices.append(f"{restore_error}. Training goes on with new episodes.")
+            self.notify(f"{restore_error}. Training goes on with new episodes.")
         self._set_world(world)
 
     def _stateful_parts(self) -> State:
@@ -225,28 +203,27 @@ class TrainingLoop:
             "curriculum": self.curriculum,
             "intrinsic": self._intrinsic,
             "evaluator": self.evaluator,
-            "teacher": self.imitation and self.imitation.teacher,
+            "teacher": getattr(self.learner, "_teacher", None),
         }
         return {name: part for name, part in parts.items() if part is not None}
 
     def _step_worlds(self) -> None:
         env = self._env
-        if self.imitation:
-            self.imitation.query_teacher(env.world())
         self.stats.steps += self.learner.settings.worlds
-        if isinstance(env, CudaTensorEnv):
+        if env.capturable:
             self.learner.run_step(self._step, env, variant=self._intrinsic and self._intrinsic.model.updates_next_call)
             self._record_steps()
         else:
-            self._step(env, after_stepping=self._record_steps)
+            self._step(env)
 
-    def _step(self, env: TensorEnv, after_stepping: Callable[[], None] = lambda: None) -> None:
+    def _step(self, env: TensorEnv) -> None:
         intrinsic, observations = self._intrinsic, env.observations
         actions = self.learner.act(observations, env.action_mask)
         if intrinsic:
             intrinsic.model.before_step(observations)
         result = env.step(actions)
-        after_stepping()
+        if not env.capturable:  # Such an environment's record of the step is valid only until the reset.
+            self._record_steps()
         next_observations, rewards = result.observations, result.rewards
         if intrinsic:
             rewards = intrinsic(actions, next_observations, result.factors, result.terminated).add_(rewards)
@@ -300,12 +277,20 @@ class TrainingLoop:
         """Train in these worlds from now on, through the `TensorEnv` that suits the device."""
         world.difficulty[:] = self.universe.stage(self.curriculum.stage).difficulty
         self.stats.scored_worlds = self.curriculum.scored_worlds = scored_world_count(world)
-        is_read_on_host = self.imitation or self._muzero
         device = self._setup.device
-        on_gpu = None if is_read_on_host else make_cuda_env(world, device)
+        on_gpu = None if self.learner.reads_worlds else make_cuda_env(world, device)
         self._env: TensorEnv = on_gpu or (
             CpuTensorEnv(world) if device.type == "cpu" else HostToDeviceEnv(world, device)
         )
+
+    def _new_learner(self, settings: LearnerSettings) -> Learner:
+        setup, universe = self._setup, self.stage_universe
+        generator = torch.Generator(setup.device).manual_seed(setup.seed_for("learner"))
+        with torch.random.fork_rng(devices=[]):
+            torch.default_generator.manual_seed(setup.seed_for("modules"))
+            if setup.imitation:
+                return ExpertGuidedPPO(universe, settings, generator, setup.imitation, setup.seed_for("teacher"))
+            return setup.hyperparameters.learner(universe, settings, generator)
 
     def _open_world(self, stage: int) -> World:
         seed, settings = self._setup.seed_for("world", self.stats.steps), self.learner.settings

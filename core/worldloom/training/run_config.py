@@ -27,7 +27,6 @@ from worldloom.training.imitation.demonstrations import find_demonstrations, rea
 from worldloom.training.imitation.imitation import ImitationConfig
 from worldloom.training.trainer_setup import TrainerSetup
 from worldloom.universe import Universe, load
-from worldloom.universe.schema.learners import SEARCH_ALGORITHMS
 
 PathArg = str | PathLike[str]
 
@@ -82,7 +81,7 @@ def configure_run(
     )
     settings, requested_device = resolve_settings(on_gpu=False), device or requested.training.training.device
     torch_device, device_notices = choose_device(requested_device, why_the_cpu_is_faster(universe, settings))
-    if not imitation and algorithm not in SEARCH_ALGORITHMS and can_step_on(universe, torch_device):
+    if not learner.reads_worlds and can_step_on(universe, torch_device):
         settings = resolve_settings(on_gpu=True)
     notices = device_notices + notices + unreadable + unused_settings_notices(algorithm, universe)
     if settings.worlds == 1 and universe.source.kind.is_threaded and algorithm == "dqn":

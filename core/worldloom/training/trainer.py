@@ -11,8 +11,10 @@ from contextlib import ExitStack, contextmanager
 from typing import Self, TypeVar
 
 from worldloom.agents import Policy
+from worldloom.agents.intrinsic.bonus import NOVELTY_REWARD
 from worldloom.agents.transfer import copy_weights
 from worldloom.errors import WorldloomError
+from worldloom.notices import Notifier
 from worldloom.runs import Run, RunWriter
 from worldloom.runs.checkpoints import STAGE_HELD, STAGE_RELEASED, stage_forced
 from worldloom.runs.teacher_inputs import has_partial_observability, has_teacher_inputs
@@ -26,7 +28,6 @@ from worldloom.training.progress import Budget, Progress
 from worldloom.training.run_config import PathArg, configure_run, setup_for_resume
 from worldloom.training.trainer_setup import TrainerSetup
 from worldloom.universe import Universe
-from worldloom.universe.schema.learners import SEARCH_ALGORITHMS
 from worldloom.worlds.protocol import EnvError
 
 T = TypeVar("T")
@@ -38,7 +39,7 @@ _TRAIN_SECONDS_PER_SAVE_SECOND = 20
 """A GPU can reach those steps faster than it saves. There, one waits for this multiple of a save's duration."""
 
 
-class Trainer:
+class Trainer(Notifier):
     """Each `next` steps the worlds once or makes one gradient update; the iterator never ends.
 
     Get one from `start` or `resume`, use it from one thread at a time, and `close` it.
@@ -46,16 +47,12 @@ class Trainer:
 
     def __init__(self, setup: TrainerSetup, checkpointer: Checkpointer, loop: TrainingLoop, notices: list[str]) -> None:
         self._setup, self._checkpointer, self._loop = setup, checkpointer, loop
-        fallback_notice = (
-            None
-            if loop.imitation or setup.algorithm in SEARCH_ALGORITHMS
-            else cpu_fallback_notice(loop.universe, setup.device)
-        )
-        self._notices = [*notices, fallback_notice] if fallback_notice else notices
+        self.notify(*notices)
+        if not loop.learner.reads_worlds and (notice := cpu_fallback_notice(loop.universe, setup.device)):
+            self.notify(notice)
         self._needs_save = False
         self._is_mid_change = False
-        """Whether the loop's state is half changed, as it stays if the change fails."""
-        """Whether there is unsaved work, and no error or interrupt has left the state halfway through a change."""
+        """Whether the state is halfway through a change, as after an error or an interrupt. It is not saved then."""
 
     @classmethod
     def start(
@@ -181,12 +178,12 @@ class Trainer:
             seconds=stats.seconds,
             steps_per_second=stats.steps_per_second,
             mean_length=recent.mean_length if recent else None,
-            mean_return=recent.mean_return if recent and not self._loop.is_self_play else None,
+            mean_return=recent.mean_return if recent and not self._loop.learner.is_self_play else None,
             endings=recent.endings if recent else (0.0,) * len(self.stage_universe.endings),
             curriculum=self._loop.curriculum_status(),
             saved_at=self._checkpointer.saved_at,
             evaluation=self._loop.evaluator.score if self._loop.evaluator else None,
-            teaching=self._loop.imitation.phase if self._loop.imitation else None,
+            teaching=self._loop.learner.imitation_phase,
         )
 
     @property
@@ -221,8 +218,7 @@ class Trainer:
 
     def take_notices(self) -> list[str]:
         """Return the sentences that the user should see, each only once."""
-        notices, self._notices = self._notices, []
-        return notices + self._checkpointer.writer.take_notices() + self._loop.take_notices()
+        return super().take_notices() + self._checkpointer.writer.take_notices() + self._loop.take_notices()
 
     def apply(self, universe: Universe) -> str | None:
         """Continue in an edited pack with the same network. Return what changed, or None if nothing did."""
@@ -234,10 +230,10 @@ class Trainer:
         except WorldloomError as error:
             raise Incompatible(getattr(error, "differences", [str(error)])) from None
         if universe.training.training.device != self.universe.training.training.device:
-            self._notices.append("Another device takes effect when the run is next resumed.")
+            self.notify("Another device takes effect when the run is next resumed.")
         if self.run.manifest.added_offsets and has_teacher_inputs(universe) and has_partial_observability(universe):
             field = universe.source.kind.teacher_field
-            self._notices.append(f"The run still observes {field}, so its view is not truly partial.")
+            self.notify(f"The run still observes {field}, so its view is not truly partial.")
         self._roll_back_if_diverged()
         version = self._checkpointer.writer.add_pack(universe.source)
         with self._changing_state():
@@ -320,16 +316,18 @@ class Trainer:
 
     def _roll_back(self) -> int:
         """Restore the newest usable checkpoint, and return its step."""
-        self._needs_save = False
+        self._is_mid_change = True
         self._loop, _ = self._checkpointer.restore()
-        self._is_mid_change = False
+        self._needs_save = self._is_mid_change = False
         self._checkpointer.writer.take_notices()
         return self.steps
 
     def _roll_back_if_diverged(self) -> None:
         if name := self._loop.find_non_finite():
             reached, saved = self._loop.stats.steps, self._roll_back()
-            setting = "the novelty's learning_rate" if "novelty" in name else "optimizer.learning_rate in brain.yaml"
+            setting = (
+                "the novelty's learning_rate" if name == NOVELTY_REWARD else "optimizer.learning_rate in brain.yaml"
+            )
             raise Diverged(
                 f"training diverged by step {reached:,}: {name} is no longer finite. The run is back at its last good "
                 f"weights, from step {saved:,}. Lower {setting}; if that fails too, "
@@ -339,10 +337,10 @@ class Trainer:
     @contextmanager
     def _changing_state(self) -> Iterator[None]:
         """Guard a change of the loop's state, so that `close` does not save one that failed halfway."""
-        self._is_mid_change = True
+        was_mid_change, self._is_mid_change = self._is_mid_change, True
         with _torch_context(self._setup):
             yield
-        self._needs_save, self._is_mid_change = True, False
+        self._needs_save, self._is_mid_change = True, was_mid_change
 
 
 @contextmanager

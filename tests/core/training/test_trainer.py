@@ -155,6 +155,7 @@ def test_an_error_halfway_through_a_step_saves_nothing_and_resuming_rewinds_the_
         monkeypatch.setattr("worldloom.training.loop.Transition", None)
         with pytest.raises(TypeError):
             advance(trainer, 20)
+        trainer.hold_stage()
     assert trainer.run.read_metrics()[0]
 
     with Trainer.resume(trainer.run) as resumed:

@@ -24,6 +24,8 @@ _STRATEGIES: dict[str, Callable[..., IntrinsicReward]] = {
     "count_based": HashCounts,
 }
 _MIN_EPISODES = 10
+NOVELTY_REWARD = "the novelty reward"
+"""What `non_finite` calls the bonus."""
 
 
 class ExplorationBonus(Stateful):
@@ -91,7 +93,7 @@ class ExplorationBonus(Stateful):
         return self._graphs.take_notices()
 
     def non_finite(self) -> str | None:
-        return None if self._reward_sums.isfinite().all() else "the novelty reward"
+        return None if self._reward_sums.isfinite().all() else NOVELTY_REWARD
 
     def _compute(self, actions: Tensor, next_observations: Tensor, factors: Tensor, terminated: Tensor) -> Tensor:
         reward = self.model(actions, next_observations).mul_(

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterator
+from functools import partial
 from pkgutil import resolve_name
 from typing import Any, Protocol
 
@@ -49,12 +50,13 @@ class DeviceSearch(Protocol):
 
 
 class MuZeroLearner(Learner):
-    """A learner that searches. The trainer calls `search_step` until it returns False, and only then `act`.
+    """A learner that searches. The trainer calls `prepare_step` until it returns False, and only then `act`.
 
     A search takes many calls, and is not saved. It is seeded by the count of searches so far, so a run that is resumed
     halfway through one starts it again and gets the same result.
     """
 
+    reads_worlds = True
     capturable = True
     log_interval = 8
     saved = {
@@ -83,12 +85,23 @@ class MuZeroLearner(Learner):
         self._symmetries = self._symmetries_of(universe)
         self._episode_steps = np.zeros(settings.worlds, np.int64)
         self._search: TreeSearch | DeviceSearch | None = None
-        self._notices: list[str] = []
         self._make_cuda_search = self._load_cuda_search()
         self._cuda_searches: dict[Network, DeviceSearch] = {}
         self._search_count = 0
         self._updates_owed = self._reanalyses_owed = 0.0
         self._normalised_entropy: float | None = None
+
+    def set_stage(self, universe: Universe, *, difficulty: float, is_new: bool) -> None:
+        """Drop any search under way, and apply the current settings to the next."""
+        self._universe, self._search = universe, None
+        spec = self.network.spec.model_copy(update={"search": self.settings.search_spec(universe)})
+        self.network.spec = self._target_network.module.spec = spec
+        self._symmetries = self._symmetries_of(universe)
+        self._cuda_searches.clear()
+        self.graphs.clear()
+
+    def prepare_step(self, world: World) -> bool:
+        return self.search_step(world)
 
     def search_step(self, world: World) -> bool:
         """Advance the search for the worlds' next actions by a few milliseconds. Return whether it is unfinished."""
@@ -119,6 +132,18 @@ class MuZeroLearner(Learner):
         )
         return network.action_head.to_world(actions)
 
+    def _sample_slots(self, output: SearchOutput, edge_mask: Flags) -> Indices:
+        """Choose the root edge to play in each tree.
+
+        A Gumbel root has explored already, so it needs no temperature. Until a learned model trains, moves are random.
+        """
+        settings, rng = self.settings, np.random.default_rng([self._seed, self._search_count, 1])
+        explores = self._episode_steps < (settings.exploring_steps or np.inf)
+        temperature = exploration.temperature_at(self.optimiser.updates, settings) * (settings.root == "puct")
+        is_untrained = self.network.dynamics is not None and not self._is_warmed_up
+        epsilons = np.maximum(is_untrained, explores * settings.random_moves)
+        return exploration.sample_slots(output, edge_mask, explores * temperature, epsilons, rng)
+
     def observe(self, transition: Transition) -> None:
         (inputs, actions, action_mask, targets), settings = self._decision, self.settings
         transitions = TransitionBatch(
@@ -136,10 +161,6 @@ class MuZeroLearner(Learner):
             self._updates_owed += settings.updates_per_step * settings.worlds
             self._reanalyses_owed += settings.reanalysis * settings.worlds
 
-    def truncate_episodes(self, observations: Tensor) -> None:
-        self._replay.end_episodes()
-        self._episode_steps[:] = 0
-
     @property
     def due(self) -> bool:
         return self._updates_owed >= 1 or self._reanalyses_owed >= REANALYSE_BATCH_SIZE
@@ -153,62 +174,9 @@ class MuZeroLearner(Learner):
         if self.optimiser.updates % self.settings.target_update_frequency == 0:
             self._target_network.update()
 
-    def set_universe(self, universe: Universe) -> None:
-        """Switch to another version or stage of the pack, and apply the current settings to the search."""
-        self._universe, self._search = universe, None
-        spec = self.network.spec.model_copy(update={"search": self.settings.search_spec(universe)})
-        self.network.spec = self._target_network.module.spec = spec
-        self._symmetries = self._symmetries_of(universe)
-        self._cuda_searches.clear()
-        self.graphs.clear()
-
-    def take_notices(self) -> list[str]:
-        notices, self._notices = self._notices, []
-        for search in self._cuda_searches.values():
-            notices += search.graphs.take_notices()
-        return super().take_notices() + notices
-
-    def uncertainty(self) -> float | None:
-        return self._normalised_entropy
-
-    @property
-    def reward_scale(self) -> float:
-        """Always 1, since values are in the pack's own reward units."""
-        return 1.0
-
-    @property
-    def _is_warmed_up(self) -> bool:
-        """Whether the replay buffer holds enough for learning to start."""
-        return len(self._replay) >= min(2 * self.settings.batch_size, self._replay.capacity)
-
-    def _sample_slots(self, output: SearchOutput, edge_mask: Flags) -> Indices:
-        """Choose the root edge to play in each tree.
-
-        A Gumbel root has explored already, so it needs no temperature. Until a learned model trains, moves are random.
-        """
-        settings, rng = self.settings, np.random.default_rng([self._seed, self._search_count, 1])
-        explores = self._episode_steps < (settings.exploring_steps or np.inf)
-        temperature = exploration.temperature_at(self.optimiser.updates, settings) * (settings.root == "puct")
-        is_untrained = self.network.dynamics is not None and not self._is_warmed_up
-        epsilons = np.maximum(is_untrained, explores * settings.random_moves)
-        return exploration.sample_slots(output, edge_mask, explores * temperature, epsilons, rng)
-
-    def _reanalyse(self) -> None:
-        """Advance a search of stored states with the target network, which then replaces their policy targets."""
-        buffer, batch_size = self._replay, min(REANALYSE_BATCH_SIZE, len(self._replay))
-        if self._search is None:
-            noise = self._root_noise()
-            self._reanalysed_rows = rows = self._tensor(noise.rng.choice(len(buffer), batch_size, replace=False))
-            inputs, action_mask = buffer.transitions.inputs[rows].float(), buffer.action_mask[rows]
-            self._search = self._begin_search(self._target_network.module, inputs, action_mask, None, noise)
-        if not _run_slice(self._search):
-            search = self._take_finished_search()
-            buffer.set_targets(self._reanalysed_rows, self._search_targets(search.roots, search.output()))
-            self._reanalyses_owed -= REANALYSE_BATCH_SIZE
-
     def _update(self) -> None:
         buffer, settings = self._replay, self.settings
-        sample = buffer.sample if settings.prioritized else lambda *arguments: ReplayBuffer.sample(buffer, *arguments)
+        sample = buffer.sample if settings.prioritized else partial(ReplayBuffer.sample, buffer)
         batch = self._unroll_batch(starts := sample(settings.batch_size, self.generator))
         result = muzero_losses(self.network, batch, self.generator, consistency=settings.consistency_weight > 0)
         weights = {"value_loss": settings.value_weight, "consistency_loss": settings.consistency_weight}
@@ -240,6 +208,45 @@ class MuZeroLearner(Learner):
             return batch
         return batch.transformed(symmetries, graph_index(lambda: self.optimiser.updates % len(symmetries.inputs)))
 
+    def _reanalyse(self) -> None:
+        """Advance a search of stored states with the target network, which then replaces their policy targets."""
+        buffer, batch_size = self._replay, min(REANALYSE_BATCH_SIZE, len(self._replay))
+        if self._search is None:
+            noise = self._root_noise()
+            self._reanalysed_rows = rows = self._tensor(noise.rng.choice(len(buffer), batch_size, replace=False))
+            inputs, action_mask = buffer.transitions.inputs[rows].float(), buffer.action_mask[rows]
+            self._search = self._begin_search(self._target_network.module, inputs, action_mask, None, noise)
+        if not _run_slice(self._search):
+            search = self._take_finished_search()
+            buffer.set_targets(self._reanalysed_rows, self._search_targets(search.roots, search.output()))
+            self._reanalyses_owed -= REANALYSE_BATCH_SIZE
+
+    def truncate_episodes(self, observations: Tensor) -> None:
+        self._replay.end_episodes()
+        self._episode_steps[:] = 0
+
+    def take_notices(self) -> list[str]:
+        for search in self._cuda_searches.values():
+            self.notify(*search.graphs.take_notices())
+        return super().take_notices()
+
+    @property
+    def is_self_play(self) -> bool:
+        return self.settings.self_play
+
+    def uncertainty(self) -> float | None:
+        return self._normalised_entropy
+
+    @property
+    def reward_scale(self) -> float:
+        """Always 1, since values are in the pack's own reward units."""
+        return 1.0
+
+    @property
+    def _is_warmed_up(self) -> bool:
+        """Whether the replay buffer holds enough for learning to start."""
+        return len(self._replay) >= min(2 * self.settings.batch_size, self._replay.capacity)
+
     def _symmetries_of(self, universe: Universe) -> SymmetryTables | None:
         are_used = self.settings.symmetries and universe.symmetries and self._is_game
         return SymmetryTables.from_symmetries(universe.symmetries, self.generator.device) if are_used else None
@@ -250,7 +257,7 @@ class MuZeroLearner(Learner):
         if not (device.type == "cuda" and loader and self.settings.can_search_on_gpu(self._universe)):
             return None
         if isinstance(loaded := resolve_name(loader)(device), str):
-            self._notices.append(f"The search's trees are on the CPU, and only its network is on {device}: {loaded}")
+            self.notify(f"The search's trees are on the CPU, and only its network is on {device}: {loaded}")
             return None
         return loaded
 
@@ -273,7 +280,7 @@ class MuZeroLearner(Learner):
 
     def _take_finished_search(self) -> TreeSearch | DeviceSearch:
         search, self._search = self._search, None
-        assert search is not None, "search_step comes first"
+        assert search is not None, "prepare_step comes first"
         self._search_count += 1
         return search
 

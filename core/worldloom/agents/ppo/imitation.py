@@ -22,6 +22,7 @@ class ImitationPPO(PPO):
     """PPO with an imitation loss. While it only imitates, rewards train the critic, which is then ready for PPO."""
 
     settings_type = ImitationPPOSettings
+    reads_worlds = True
     capturable = True
     saved = {
         "schedule": "imitation_schedule",
@@ -57,7 +58,7 @@ class ImitationPPO(PPO):
         """Store the teacher's actions [W] for the states in which the next `act` will choose."""
         self._teacher_actions[self._rollout.filled] = actions
 
-    def update_schedule(self, success_rate: float | None) -> None:
+    def after_log(self, success_rate: float | None) -> None:
         """Update the imitation schedule, if that is due. `success_rate` is over recent episodes."""
         if self.schedule.is_due(self.optimiser.updates) and (means := self._schedule_metrics.take()):
             self.schedule.update(self.optimiser.updates, means["imitation_loss"], means["agreement"], success_rate)

@@ -87,6 +87,8 @@ class CudaTensorEnv:
     The host does not wait for each step: outcomes reach it asynchronously, up to twice `TRANSFER_STEPS` late.
     """
 
+    capturable = True
+
     def __init__(self, world: World, on_gpu: CudaWorld) -> None:
         self._world = world
         self._on_gpu = on_gpu

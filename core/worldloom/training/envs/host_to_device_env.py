@@ -24,6 +24,8 @@ class HostToDeviceEnv:
     after the reset travel with the outcome.
     """
 
+    capturable = False
+
     def __init__(self, world: World, device: torch.device) -> None:
         self._world = world
         self._steps: list[HostStep] = []

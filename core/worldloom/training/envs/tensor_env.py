@@ -42,8 +42,11 @@ class HostStep:
 class TensorEnv(Protocol):
     """A batch of W worlds that takes and returns tensors.
 
-    Each step is `step` and then `reset_ended`. On the CPU, `take_steps` comes between them.
+    Each step is `step` and then `reset_ended`. Unless it is `capturable`, `take_steps` comes between them.
     """
+
+    capturable: bool
+    """Whether `step` and `reset_ended` keep the rules in `cuda_graphs`, so that a whole step may be one graph."""
 
     @property
     def observations(self) -> Tensor:
@@ -69,6 +72,8 @@ class TensorEnv(Protocol):
 
 class CpuTensorEnv:
     """The `TensorEnv` for worlds and a learner that are both on the CPU. Its tensors share the worlds' memory."""
+
+    capturable = False
 
     def __init__(self, world: World) -> None:
         self._world = world

@@ -3,16 +3,18 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pkgutil import resolve_name
+from typing import cast
 
 import torch
 
-from worldloom.agents.ppo.imitation import ImitationPPO
+from worldloom.agents.config import LearnerSettings
+from worldloom.agents.ppo.imitation import ImitationPPO, ImitationPPOSettings
 from worldloom.errors import WorldloomError
 from worldloom.runs.demonstrations import Demonstration
 from worldloom.training.imitation.demonstrations import build_examples
 from worldloom.training.imitation.teacher import Teacher
 from worldloom.universe import Universe, at_stage
-from worldloom.universe.kinds import Kind, built_in_kinds
+from worldloom.universe.kinds import built_in_kinds
 from worldloom.universe.schema.learners import learner_title
 from worldloom.worlds import World
 
@@ -46,42 +48,46 @@ class ImitationConfig:
         raise WorldloomError("\n".join([f"no demonstration fits {universe.name}", *notices]))
 
 
-class Imitation:
-    """Keeps the teacher and the demonstrations' examples in step with the pack and stage that a learner trains in."""
+class ExpertGuidedPPO(ImitationPPO):
+    """`ImitationPPO` with its experts: it keeps the teacher and the demonstrations in step with the pack and stage."""
+
+    capturable = True
 
     def __init__(
-        self, config: ImitationConfig, learner: ImitationPPO, kind: Kind, seed: int, device: torch.device
+        self,
+        universe: Universe,
+        settings: LearnerSettings,
+        generator: torch.Generator,
+        config: ImitationConfig,
+        teacher_seed: int,
     ) -> None:
-        self.learner = learner
-        self.teacher: Teacher | None = (
-            resolve_name(kind.teacher)(seed) if config.uses_teacher and kind.teacher else None
-        )
-        self._demonstrations, self._device = config.demonstrations, device
-        self._notices: list[str] = []
-        self._reported: set[str] = set()
+        super().__init__(universe, cast(ImitationPPOSettings, settings), generator)
+        self._demonstrations, teacher = config.demonstrations, config.uses_teacher and universe.source.kind.teacher
+        self._teacher: Teacher | None = resolve_name(teacher)(teacher_seed) if teacher else None
 
     @property
-    def phase(self) -> str:
-        return "preparing" if self.teacher and not self.teacher.is_ready else self.learner.phase
+    def imitation_phase(self) -> str:
+        return "preparing" if self._teacher and not self._teacher.is_ready else self.phase
 
-    def set_universe(self, stage_universe: Universe, difficulty: float, *, is_new_stage: bool) -> None:
-        """Prepare the teacher and the examples for another version of the pack, or another stage.
+    def set_stage(self, universe: Universe, *, difficulty: float, is_new: bool) -> None:
+        """A new stage brings imitation back to its full weight. An edit does not, so that its effect can show."""
+        found, self._skipped = build_examples(self._demonstrations, universe, self.generator.device)
+        self.schedule.reset(with_full_weight=is_new)
+        self.set_experts(has_teacher=self._teacher is not None, demo_steps=found)
+        if self._teacher:
+            self._teacher.set_universe(universe, difficulty)
 
-        A new stage brings imitation back to its full weight. An edit does not, so that its effect can show.
-        """
-        found, self._notices = build_examples(self._demonstrations, stage_universe, self._device)
-        self.learner.schedule.reset(with_full_weight=is_new_stage)
-        self.learner.set_experts(has_teacher=self.teacher is not None, demo_steps=found)
-        if self.teacher:
-            self.teacher.set_universe(stage_universe, difficulty)
-
-    def query_teacher(self, world: World) -> None:
-        """Give the learner the teacher's action for each world, if there is a teacher."""
-        if self.teacher:
-            self.learner.store_teacher_actions(torch.from_numpy(self.teacher.act(world)))
+    def prepare_step(self, world: World) -> bool:
+        """Let the teacher prepare for the stage, or once it is ready, ask it for its action in each world."""
+        if self._teacher and not self._teacher.is_ready:
+            self._teacher.prepare()
+            return True
+        if self._teacher:
+            self.store_teacher_actions(torch.from_numpy(self._teacher.act(world)))
+        return False
 
     def take_notices(self) -> list[str]:
-        """Return the notices of demonstrations that the present stage skips, each only once."""
-        notices = [notice for notice in self._notices if notice not in self._reported]
-        self._reported.update(notices)
-        return notices
+        """These include the demonstrations that the present stage skips, each only once."""
+        for notice in self._skipped:
+            self.notify_once(notice)
+        return super().take_notices()
