@@ -18,7 +18,8 @@ PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
 BLOCK = re.compile(r"^```(sh|python)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 COMMANDS = typer.main.get_command(app)
 ONLY_PARSED = re.compile(
-    r"^(open|check|bench|doctor|sweep)\b|a2c|/nim\b|runs/taught|--stage 3 --hold|--demonstrations|--(batch|recording) |delete-"
+    r"^(open|check|bench|doctor|sweep)\b|a2c|/nim\b|runs/taught"
+    r"|--stage 3 --hold|--demonstrations|--(batch|recording) |delete-"
 )
 """These take long, or need what only their own tests set up."""
 GIVEN = """

@@ -50,12 +50,13 @@ class ManualEpisode:
             return
         mask = self.action_mask
         masked = [output for output in universe.action_spec.chosen_outputs(chosen) if not mask[output]]
-        explain, before = kind_hook(universe.source.kind, "explain_action", _explain_action), world.get_state()
-        if masked:
-            self.message = explain(universe, masked[0], before, None)
-        else:
+        kind, after = universe.source.kind, None
+        before = world.get_state() if "explain_action" in kind.studio_hooks else {}  # A state may be slow to copy.
+        if not masked:
             self._step(chosen)
-            self.message = explain(universe, chosen.tolist(), before, world.get_state())
+            after = world.get_state() if before else {}
+        explain = kind_hook(kind, "explain_action", _explain_action)
+        self.message = explain(universe, masked[0] if masked else chosen.tolist(), before, after)
 
     def demonstration(self, name: str) -> Demonstration:
         """Return the episode so far as a demonstration, with the pack that it began in."""
