@@ -42,7 +42,8 @@ POINT = get_args(Point)[0]
 def page() -> str:
     contents = ["| File | Required | What it holds |", "|---|---|---|"]
     chapters = []
-    for stem, file in all_schemas().items():
+    for stem, schema in all_schemas().items():
+        file = schema.extended_for({})
         needed = next((f"for {kind.noun}" for kind in built_in_kinds() if stem in kind.required), "no")
         contents.append(f"| [{stem}.yaml](#{stem}yaml) | {needed} | {section_help(file).split('. ')[0].rstrip('.')} |")
         chapters.append(chapter(f"## {stem}.yaml", file))

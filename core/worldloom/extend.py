@@ -7,6 +7,8 @@ from worldloom.universe.findings import Findings
 from worldloom.universe.kinds import Kind
 from worldloom.universe.schema.base import File
 from worldloom.universe.schema.brain import BrainFile
+from worldloom.universe.schema.learners import LearnerSection
+from worldloom.universe.schema.markers import TypicalRange, UsedIf, used_with
 from worldloom.universe.schema.reward import RewardFile
 from worldloom.universe.schema.training import TrainingFile
 from worldloom.universe.shared_fields import shared_fields
@@ -32,6 +34,7 @@ __all__ = [
     "Gauge",
     "GymStage",
     "Kind",
+    "LearnerSection",
     "ObservationField",
     "ObservationLayout",
     "Outcome",
@@ -39,9 +42,12 @@ __all__ = [
     "RewardFile",
     "Scene",
     "TrainingFile",
+    "TypicalRange",
     "Universe",
+    "UsedIf",
     "World",
     "shared_fields",
+    "used_with",
 ]
 __all__ += list(_LEARNER_MODULES)
 

@@ -12,7 +12,6 @@ from worldloom.extend import PPO, PPOSettings
 from worldloom.runs.demonstrations import Demonstration
 from worldloom.training import Budget, Trainer
 from worldloom.universe import load
-from worldloom.universe.schema import learners
 from worldloom.worlds import open_world
 
 STEPS = 300
@@ -132,7 +131,6 @@ def sample_learner_installed():
     point = EntryPoint("sample", "promises.recipes:SampleLearner", "worldloom.learners")
     with (
         patch.dict(plugins.installed_plugins("learners"), sample=point),
-        patch.object(learners, "ALGORITHMS", (*learners.ALGORITHMS, "sample")),
     ):
         yield
 

@@ -12,11 +12,12 @@ import worldloom
 from promises.keep_samples import play_of, readings, replays_of, run_in, weights_after_more_steps
 from promises.recipes import RECIPES, sample_learner_installed, train_to
 from promises.stored_keys import leaves, needing_mujoco
+from worldloom.learners import BUILT_IN_LEARNERS
 from worldloom.migrations import FORMAT
 from worldloom.runs.storage.state_io import read_tree, write_tree
 from worldloom.sweeps import Sweep
 from worldloom.training import Trainer
-from worldloom.universe.schema import base, learners
+from worldloom.universe.schema import base
 
 SAMPLES = Path(__file__).with_name("samples")
 
@@ -56,7 +57,7 @@ def test_the_newest_formats_have_samples():
 
 def test_the_recipes_cover_every_learner():
     asked = {override for _, overrides in RECIPES.values() for override in overrides}
-    assert {f"brain.algorithm={name}" for name in ("ppo", "dqn", *learners.SEARCH_ALGORITHMS)} <= asked
+    assert {f"brain.algorithm={name}" for name in BUILT_IN_LEARNERS} <= asked
 
 
 def test_stored_files_read_as_they_did(sample):

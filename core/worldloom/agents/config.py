@@ -1,18 +1,14 @@
 """The hyperparameters that all learners share, and how a pack's values override a learner's tuned defaults."""
 
-from abc import abstractmethod
 from functools import cache
-from typing import Annotated, Any, ClassVar, Self, get_args
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Self, get_args
 
-import torch
-from pydantic import BaseModel, ConfigDict, PositiveInt, TypeAdapter, ValidationError
+from pydantic import Field, PositiveInt, TypeAdapter, ValidationError
 
-from worldloom.agents.networks.network import Network
 from worldloom.agents.networks.spec import NetworkSpec, SearchSpec
-from worldloom.agents.policy import Policy
 from worldloom.errors import WorldloomError
 from worldloom.universe import Universe, limits
-from worldloom.universe.schema.base import Count, Index
+from worldloom.universe.schema.base import Count, Fraction
 from worldloom.universe.schema.brain import (
     Activation,
     Architecture,
@@ -23,22 +19,37 @@ from worldloom.universe.schema.brain import (
     Loss,
     Lstm,
     Optimizer,
-    Ppo,
-    QLearning,
     Recurrent,
     Replay,
     Stream,
     VisionEncoder,
 )
-from worldloom.universe.schema.search import Search
+from worldloom.universe.schema.learners import LearnerSchema
 from worldloom.universe.schema.training import Training
+
+if TYPE_CHECKING:
+    import torch
+
+    from worldloom.agents.networks.network import Network
+    from worldloom.agents.policy import Policy
 
 _DEFAULT_BUFFER_BUDGET = 256 * 2**20
 """Default sizes shrink until the buffers need no more than this, so that a huge observation trains without tuning."""
 _GPU_MEMORY_BUDGET = 2 * 2**30
 """The number of worlds grows only while training needs no more memory than this."""
+_MIN_GPU_WORLDS, _MIN_GPU_WORK = 16, 1_000_000
+"""With fewer worlds and multiplications, a GPU's speed is set by its latency, and a quick core can match it."""
 _ANNEALING_EPISODES = 10_000
 """The episodes over which `priority_beta` is annealed, if the pack gives no `max_episodes`."""
+
+_RANGES: dict[str, Any] = {
+    "worlds": Count,
+    "max_worlds": Count,
+    "annealing_steps": PositiveInt,
+    "gamma": Fraction,
+    "evaluation_episodes": Annotated[int, Field(ge=0, le=1024)],
+}
+"""The ranges of the shared settings that may have no key of the same name in a pack."""
 
 _SMALL_RECURRENT = Architecture(
     type="recurrent",
@@ -62,48 +73,50 @@ def separate_actor_critic(*widths: int, activation: Activation) -> Architecture:
     return Architecture(type="dueling", dueling=Dueling(shared_layers=[], value_stream=stream, advantage_stream=stream))
 
 
+class SettingsTooLarge(WorldloomError):
+    """Settings that exceed a limit on memory or worlds. `excess` says by how much, without the advice."""
+
+    def __init__(self, excess: str, advice: str = "") -> None:
+        super().__init__(f"{excess}. {advice}" if advice else excess)
+        self.excess = excess
+
+
 @cache
-def _validators(name: str) -> list[TypeAdapter[Any]]:
-    """Return a validator of a setting for each section of a pack that has it."""
-    if name in ("worlds", "most_worlds", "annealing_steps"):
-        return [TypeAdapter({"worlds": Count, "most_worlds": Index, "annealing_steps": PositiveInt}[name])]
-    sections = (Ppo, QLearning, Search, Replay, Training, BrainFile)
-    fields = [section.model_fields[name] for section in sections if name in section.model_fields]
-    return [TypeAdapter(Annotated[field.annotation, field]) for field in fields]  # type: ignore[arg-type]
+def _validator(settings: type[LearnerSchema], name: str) -> TypeAdapter[Any] | None:
+    """Return a validator for the range that a pack may give a setting, or None if it has no range."""
+    for section in (*settings.sections.values(), Replay, Training, BrainFile):
+        if field := section.model_fields.get(name):
+            return TypeAdapter(Annotated[field.annotation, field])  # type: ignore[arg-type]
+    return TypeAdapter(_RANGES[name]) if name in _RANGES else None
 
 
-def _validation_message(validator: TypeAdapter[Any], value: float) -> str | None:
-    try:
-        validator.validate_python(value)
-    except ValidationError as error:
-        return error.errors()[0]["msg"].replace("Input", "it")
-    return None
+class LearnerSettings(LearnerSchema):
+    """A learner's hyperparameters. Each learner's subclass gives the fields their tuned defaults, and adds its own."""
 
-
-class LearnerSettings(BaseModel):
-    """A learner's hyperparameters. Each learner's subclass gives every field its tuned default."""
-
-    model_config = ConfigDict(frozen=True, extra="forbid")
-
-    has_critic: ClassVar[bool]
+    learner: ClassVar[str]
+    """`module:class` of the learner that trains with these settings. It is imported only to train."""
+    imitating_learner: ClassVar[str | None] = None
+    """`module:class` of its variant for a run that imitates the teacher or demonstrations."""
+    has_critic: ClassVar[bool] = True
+    """Whether its network gives the state's value after its outputs for the actions."""
     network_types: ClassVar[tuple[str, ...]] = get_args(Architecture.model_fields["type"].annotation)
     """The types of architecture that the learner can train."""
-    fixed_fields: ClassVar[tuple[str, ...]] = ("worlds", "network", "sequence_length")
-    """The fields that a running learner cannot change, because they size a network or a buffer."""
+    size_keys: ClassVar[tuple[str, ...]] = ()
+    """Its keys in brain.yaml that take memory, for the advice to lower them."""
 
-    for_gpu: bool = False
+    tuned_for_gpu: bool = False
     """Whether the defaults are those for worlds that step on a GPU. They stay so if the run moves."""
-    worlds: int
-    most_worlds: int | None = None
-    """The number to which the worlds, and the batch with them, may grow in a run. 0 if the pack sets either size."""
-    batch_size: int
+    worlds: int = 64
+    max_worlds: int | None = None
+    """The number to which the worlds, and the batch with them, may grow in a run. None if they do not grow."""
+    batch_size: int = 256
     """The samples in a batch: steps, or sequences for a recurrent network."""
     sequence_length: int = 16
-    network: Architecture
-    optimizer: Optimizer
-    loss: Loss
-    max_grad_norm: float
-    gamma: float
+    network: Architecture = feedforward(64, 64)
+    optimizer: Optimizer = Optimizer(learning_rate=1e-3)
+    loss: Loss = Loss()
+    max_grad_norm: float = 10.0
+    gamma: float = 0.99
     averaged_updates: int = 500
     """The number of recent updates over which a saved policy's weights are averaged."""
     evaluation_episodes: int = 0
@@ -125,25 +138,25 @@ class LearnerSettings(BaseModel):
         defaults = cls.model_validate({})
         settings = defaults.tuned_for(universe, on_gpu=False)
         if on_gpu and (tuned := defaults.tuned_for(universe, on_gpu=True)) != settings:
-            settings = tuned._updated(for_gpu=True)
-        while settings._buffer_bytes(universe) > _DEFAULT_BUFFER_BUDGET and (smaller := settings._halved()) != settings:
+            settings = tuned.updated(tuned_for_gpu=True)
+        while settings._buffer_bytes(universe) > _DEFAULT_BUFFER_BUDGET and (smaller := settings.halved()) != settings:
             settings = smaller
         if universe.brain.architecture and universe.brain.architecture.type == "recurrent":
             length = universe.training.training.sequence_length
-            settings = settings._updated(sequence_length=length)._with_network(_SMALL_RECURRENT)
+            settings = settings.updated(sequence_length=length)._with_network(_SMALL_RECURRENT)
         if not borrowed:
             settings = settings._with_shared_sections(universe)
-        settings = settings._with_own_section(universe)._updated(averaged_updates=universe.brain.averaged_updates)
-        while (max_worlds := settings.most_worlds) and settings.with_worlds(max_worlds).memory_needed(
+        settings = settings.with_pack_values(universe).updated(averaged_updates=universe.brain.averaged_updates)
+        while (max_worlds := settings.max_worlds) and settings.with_worlds(max_worlds).memory_needed(
             universe
         ) > _GPU_MEMORY_BUDGET:
-            settings = settings._updated(most_worlds=max_worlds // 2)
+            settings = settings.model_copy(update={"max_worlds": max_worlds // 2 or None})
         return settings
 
     def with_worlds(self, worlds: int) -> Self:
         """Return settings for that many worlds. A batch of the default size grows in proportion."""
-        factor = worlds // self.worlds if self.most_worlds else 1
-        return self._updated(worlds=worlds, batch_size=self.batch_size * max(1, factor))
+        factor = worlds // self.worlds if self.max_worlds else 1
+        return self.updated(worlds=worlds, batch_size=self.batch_size * max(1, factor))
 
     @property
     def steps_per_sample(self) -> int:
@@ -164,12 +177,18 @@ class LearnerSettings(BaseModel):
         """Return how the network searches, or None if the learner uses no tree search."""
         return None
 
-    def untrained_network(self, universe: Universe, generator: torch.Generator) -> Network:
+    def untrained_network(self, universe: Universe, generator: "torch.Generator") -> "Network":
+        from worldloom.agents.networks.network import Network
+
         search_spec = self.search_spec(universe)
         return Network.untrained(universe, self.network, generator, critic=self.has_critic, search_spec=search_spec)
 
-    def meta_network(self, universe: Universe) -> Network:
+    def meta_network(self, universe: Universe) -> "Network":
         """Return the network on torch's meta device, where its size can be measured without allocating it."""
+        import torch
+
+        from worldloom.agents.networks.network import Network
+
         search_spec = self.search_spec(universe)
         with torch.device("meta"):
             return Network(
@@ -180,42 +199,63 @@ class LearnerSettings(BaseModel):
         """Return the universe in which the learner collects experience. Self-play removes the opponent."""
         return universe
 
-    def with_network_of(self, policy: Policy) -> Self:
+    def with_network_of(self, policy: "Policy") -> Self:
         """Return settings for a learner that is to start from that policy's weights."""
         return self._with_network(policy.network.spec.architecture)
 
-    @abstractmethod
     def tuned_for(self, universe: Universe, *, on_gpu: bool) -> Self:
         """Return the defaults for a universe: sample-efficient where steps are slow, and large enough to fill a GPU."""
+        return self
 
-    @abstractmethod
-    def _with_own_section(self, universe: Universe) -> Self: ...
+    def with_pack_values(self, universe: Universe) -> Self:
+        """Return the settings with the values of the learner's sections laid over them.
 
-    @abstractmethod
-    def _observations_kept(self) -> int: ...
+        A subclass extends this to derive one setting from another, or to refuse a pack with a WorldloomError.
+        """
+        return self.updated(**self.section_values(universe.brain))
 
-    @abstractmethod
-    def _halved(self) -> Self:
+    def observations_kept(self) -> int:
+        """Return how many observations its buffers hold, for the estimate of memory."""
+        return 0
+
+    def halved(self) -> Self:
         """Return settings that store about half as many observations, or equal ones if they cannot shrink."""
+        return self
 
-    def _updated(self, **values: Any) -> Self:
+    def notices(self, universe: Universe) -> list[str]:
+        """Return what to tell the user about these settings as a run begins."""
+        return []
+
+    def why_the_cpu_is_faster(self, universe: Universe) -> str | None:
+        """Return the reason as a clause for a notice, or None if an NVIDIA GPU should be faster.
+
+        `worldloom bench gpu-choice` measures how well this chooses.
+        """
+        if self.worlds < _MIN_GPU_WORLDS and self.multiplications_per_step(universe) < _MIN_GPU_WORK:
+            worlds = "one world" if self.worlds == 1 else f"{self.worlds} worlds"
+            return f"{worlds} and a small network are too little work to be sure of a gain"
+        return None
+
+    def multiplications_per_step(self, universe: Universe) -> int:
+        """Return the multiplications in one forward pass over all worlds."""
+        return self.worlds * self.meta_network(universe).multiplication_count()
+
+    def updated(self, **values: Any) -> Self:
         """Return a copy with these fields changed. Values of None are ignored."""
         return self.model_copy(update={name: value for name, value in values.items() if value is not None})
 
     def _with_network(self, network: Architecture) -> Self:
         """Return settings with another architecture, and the same number of steps in a batch."""
-        settings = self._updated(network=network)
-        return settings._updated(
-            batch_size=max(1, self.batch_size * self.steps_per_sample // settings.steps_per_sample)
-        )
+        settings = self.updated(network=network)
+        return settings.updated(batch_size=max(1, self.batch_size * self.steps_per_sample // settings.steps_per_sample))
 
     def _with_shared_sections(self, universe: Universe) -> Self:
         brain, training = universe.brain, universe.training.training
         optimizer = {name: getattr(brain.optimizer, name) for name in brain.optimizer.model_fields_set}
         worlds = universe.training.population.num_agents
-        return self._updated(
+        settings = self.model_copy(update={"max_worlds": None}) if worlds or training.batch_size else self
+        return settings.updated(
             worlds=worlds,
-            most_worlds=0 if worlds or training.batch_size else None,
             batch_size=training.batch_size,
             network=brain.architecture,
             optimizer=self.optimizer.model_copy(update=optimizer),
@@ -227,9 +267,9 @@ class LearnerSettings(BaseModel):
         block = self.network.block
         state_size = 2 * block.lstm.num_layers * block.lstm.hidden_size if isinstance(block, Recurrent) else 0
         row_bytes = 4 * (universe.observation.size + state_size) + len(universe.action_names) + 32
-        return row_bytes * (self._observations_kept() + self.worlds + self.batch_size * self.steps_per_sample)
+        return row_bytes * (self.observations_kept() + self.worlds + self.batch_size * self.steps_per_sample)
 
-    def _peak_activations(self, network: Network) -> int:
+    def _peak_activations(self, network: "Network") -> int:
         """Estimate the most activations that are held in memory at once."""
         return network.activation_count() * max(self.batch_size * self.steps_per_sample, self.worlds)
 
@@ -244,23 +284,27 @@ class LearnerSettings(BaseModel):
         """Return a message for each number that is outside the range that a pack may give."""
         errors = []
         for name, value in self:
-            if isinstance(value, int | float) and value != type(self).model_fields[name].default:
-                reasons = [_validation_message(validator, value) for validator in _validators(name)]
-                if reasons and all(reasons):
-                    errors.append(f"{name} is {value}, but {reasons[-1]}")
+            is_changed = isinstance(value, int | float) and value != type(self).model_fields[name].default
+            if is_changed and (validator := _validator(type(self), name)):
+                try:
+                    validator.validate_python(value)
+                except ValidationError as error:
+                    errors.append(f"{name} is {value}, but {error.errors()[0]['msg'].replace('Input', 'it')}")
         return errors
 
     def refuse_if_too_large(self, universe: Universe) -> None:
+        """Raise SettingsTooLarge if training would exceed the limit on worlds or on memory."""
         if universe.world_limit and self.worlds > universe.world_limit:
-            raise WorldloomError(
-                f"cannot train {self.worlds:,} worlds of {universe.name}: the limit is {universe.world_limit:,}. "
-                "Lower num_agents in training.yaml."
+            raise SettingsTooLarge(
+                f"cannot train {self.worlds:,} worlds of {universe.name}: the limit is {universe.world_limit:,}",
+                "Lower num_agents in training.yaml.",
             )
         if (needed := self.memory_needed(universe)) > limits.BATCH_BYTES:
-            raise WorldloomError(
+            raise SettingsTooLarge(
                 f"training {universe.name} would take {needed / 2**30:,.1f} GiB of memory, and the limit is "
-                f"{limits.BATCH_BYTES // 2**30} GiB. Lower num_agents, batch_size or sequence_length in training.yaml, "
-                "or the sizes of the network, ppo.horizon, search.simulations or replay.capacity in brain.yaml."
+                f"{limits.BATCH_BYTES // 2**30} GiB",
+                "Lower num_agents, batch_size or sequence_length in training.yaml, "
+                f"or {' or '.join(['the sizes of the network', *self.size_keys])} in brain.yaml.",
             )
 
 
@@ -268,6 +312,7 @@ class ReplaySettings(LearnerSettings):
     """The hyperparameters of a learner that has a replay buffer."""
 
     fixed_fields = (*LearnerSettings.fixed_fields, "capacity", "prioritized")
+    size_keys = ("replay.capacity",)
 
     capacity: int = 100_000
     prioritized: bool = False
@@ -280,19 +325,23 @@ class ReplaySettings(LearnerSettings):
         initial = self.priority_beta
         return initial + (1 - initial) * min(1, steps / self.annealing_steps) if self.annealing_steps else initial
 
-    def _with_replay(self, universe: Universe) -> Self:
+    def with_pack_values(self, universe: Universe) -> Self:
         replay = universe.brain.replay
         steps = (universe.training.training.max_episodes or _ANNEALING_EPISODES) * universe.full_length
-        return self._updated(
-            **replay.model_dump(exclude={"priority_beta_annealing"}),
-            annealing_steps=steps if replay.prioritized and replay.priority_beta_annealing else None,
+        return (
+            super()
+            .with_pack_values(universe)
+            .updated(
+                **replay.model_dump(exclude={"priority_beta_annealing"}),
+                annealing_steps=steps if replay.prioritized and replay.priority_beta_annealing else None,
+            )
         )
 
-    def _observations_kept(self) -> int:
+    def observations_kept(self) -> int:
         return 2 * (self.capacity + self.worlds)
 
-    def _halved(self) -> Self:
+    def halved(self) -> Self:
         capacity = max(64, self.capacity // 2)
-        return self._updated(
+        return self.updated(
             capacity=capacity, batch_size=min(self.batch_size, capacity // 4), worlds=min(self.worlds, capacity // 16)
         )

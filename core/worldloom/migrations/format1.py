@@ -131,7 +131,7 @@ _DYNAMICS_MODULES = {
 
 def migrate_manifest(record: Tree) -> Tree:
     """Migrate run.json, whose worlds never grew. Its format stays, as a pack with none of its own has its run's."""
-    return record | {"settings": {"for_gpu": False, "most_worlds": 0} | record["settings"]}
+    return record | {"settings": {"tuned_for_gpu": False, "max_worlds": None} | record["settings"]}
 
 
 def migrate_checkpoint_record(summary: Tree) -> Tree:

@@ -103,17 +103,13 @@ class RunConditions:
         ]
 
 
-def _flatten_settings(settings: dict[str, Any]) -> Iterator[tuple[str, Any]]:
-    """Yield each setting with its dotted path. A `most_worlds` of 0 becomes None, as both mean no growth."""
-
-    def leaves(value: Any, path: tuple[str, ...]) -> Iterator[tuple[str, Any]]:
+def _flatten_settings(settings: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    """Yield each setting with its dotted path."""
+    for key, value in settings.items():
         if isinstance(value, dict):
-            for key, member in value.items():
-                yield from leaves(member, (*path, key))
+            yield from _flatten_settings(value, f"{prefix}{key}.")
         else:
-            yield ".".join(path), value
-
-    return leaves(settings | {"most_worlds": settings.get("most_worlds") or None}, ())
+            yield f"{prefix}{key}", value
 
 
 def _origins(run: Run) -> Iterator[str]:

@@ -9,8 +9,8 @@ from typing import Any
 
 from pydantic import Field
 
+from worldloom.learners import learner_title
 from worldloom.runs.storage.versioned_json import VersionedRecord
-from worldloom.universe.schema.learners import learner_title
 
 
 def library_versions(modules: Collection[str] = ()) -> dict[str, str]:
@@ -35,6 +35,8 @@ class Manifest(VersionedRecord):
     pack: str
     pack_hash: str
     algorithm: str
+    learner_package: str | None = None
+    """The package that provided a plug-in's learner. It is only ever shown, to say what to install."""
     seed: int
     threads: int
     device: str | None = None

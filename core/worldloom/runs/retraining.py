@@ -9,6 +9,7 @@ from worldloom.runs.run import Run
 from worldloom.universe import PackReference, PackSource, Universe, load, read_pack
 from worldloom.universe.overrides import apply_override
 from worldloom.universe.relevance.overrides import ALGORITHM_ADDRESS, address_of
+from worldloom.universe.schema.learners import learner_schema
 
 _SHARED_SETTINGS = {
     "training.population.num_agents": "worlds",
@@ -36,6 +37,7 @@ def pack_to_train(reference: PackReference | PackSource, algo: str | None, overr
     universe = load(source)
     if universe.brain.learner == run.algorithm or universe.brain.learner != run.universe(1).brain.learner:
         return source
+    run.require_learner()
     values = {ALGORITHM_ADDRESS: run.algorithm, **dict(_settings_used(run, universe))}
     return reduce(apply_override, (f"{address}={_override_text(value)}" for address, value in values.items()), source)
 
@@ -63,10 +65,13 @@ def _settings_used(run: Run, universe: Universe) -> Iterator[tuple[str, Any]]:
     optimizer = used.pop("brain.optimizer")
     if isinstance(optimizer, dict):
         used |= {f"brain.optimizer.{key}": optimizer.get(key) for key in universe.brain.optimizer.model_fields_set}
-    if settings.get("most_worlds", 0) != 0:  # Both were defaults, and only those grow on a GPU.
+    if settings.get("max_worlds"):  # Both were defaults, and only those grow on a GPU.
         used |= dict.fromkeys(("training.population.num_agents", "training.training.batch_size"))
-    elif run.algorithm == "ppo" and universe.brain.ppo.horizon is None:  # Its default would follow those two.
-        yield "brain.ppo.horizon", settings.get("horizon")
+    else:  # The defaults of these would follow those two.
+        learner = learner_schema(run.algorithm)
+        given = learner.section_values(universe.brain)
+        derived = learner.addresses_of(learner.derived_fields).items()
+        yield from ((address, settings.get(name)) for address, name in derived if name not in given)
     for address, value in used.items():
         before, now = (reduce(getattr, address.split("."), pack) for pack in (first, universe))
         if now is not None and now == before:

@@ -12,6 +12,7 @@ from typing import Self
 
 from worldloom.errors import WorldloomError
 from worldloom.files import wrap_io_errors
+from worldloom.learners import learner_names
 from worldloom.ownership import CHECKPOINTS, METRICS, PACK_ORIGINAL, RUN_MANIFEST, pack_versions, refuse_links_in_run
 from worldloom.runs.checkpoints import Checkpoint, CheckpointChoice, CheckpointPart, list_checkpoints, rank_by_score
 from worldloom.runs.manifest import Manifest
@@ -21,7 +22,7 @@ from worldloom.runs.storage.lock import is_locked
 from worldloom.runs.storage.versioned_json import NewerFormat
 from worldloom.runs.stored_packs import pack_folder
 from worldloom.runs.teacher_inputs import with_teacher_inputs
-from worldloom.universe import PackSource, Universe, check, load, read_pack
+from worldloom.universe import PackError, PackSource, Universe, check, load, read_pack
 from worldloom.universe.source.pack_source import read_unmigrated
 
 _MAX_STEM_LENGTH = 60
@@ -71,7 +72,20 @@ class Run:
 
     def universe(self, version: int | None = None) -> Universe:
         """Compile a version of the run's pack, by default the last, under the name it had then."""
-        return load(self.source(version))
+        try:
+            return load(self.source(version))
+        except PackError:
+            self.require_learner()
+            raise
+
+    def require_learner(self) -> None:
+        """Raise WorldloomError, with what to install, if the run's learner is a plug-in's that is missing."""
+        if self.algorithm not in learner_names():
+            package = self.manifest.learner_package or "the package that provides it"
+            raise WorldloomError(
+                f'{self.name} was trained by the learner "{self.algorithm}", which is not installed\n'
+                f"hint: install {package}"
+            )
 
     def source(self, version: int | None = None) -> PackSource:
         """Return the text of a pack version. Raises WorldloomError if it is missing, or not as the run stored it."""

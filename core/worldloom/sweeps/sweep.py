@@ -11,6 +11,7 @@ from typing import Self
 
 from worldloom.errors import WorldloomError
 from worldloom.files import wrap_io_errors
+from worldloom.learners import IMITATION_LEARNER
 from worldloom.migrations import FORMAT
 from worldloom.ownership import CHECKPOINTS, SWEEP_PACK, SWEEP_RUNS, SWEEP_STATE, refuse_links
 from worldloom.runs import Run
@@ -116,7 +117,7 @@ class Sweep:
         was loaded with, each of which some run must read.
         """
         folder = Path(path).expanduser().resolve()
-        algo = "ppo" if spec.teacher else spec.algo
+        algo = IMITATION_LEARNER if spec.teacher else spec.algo
         universe = universe_to_train(universe, algo, [*overrides, *spec.fixed, *spec.vary])
         if not (spec.steps or spec.seconds or spec.episodes):
             episodes = universe.training.training.max_episodes

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from worldloom.errors import WorldloomError
+from worldloom.learners import IMITATION_LEARNER, learner_title
 from worldloom.sweeps.spec import DEVICE_ADDRESS, SweepRun, SweepSpec
 from worldloom.universe import PackError, Universe, load
 from worldloom.universe.relevance.overrides import (
@@ -11,7 +12,7 @@ from worldloom.universe.relevance.overrides import (
     ignored_addresses,
     ignored_override_error,
 )
-from worldloom.universe.schema.learners import learner_title, require_learner
+from worldloom.universe.schema.learners import require_learner
 
 _BUDGET_ADDRESS = "training.training.max_episodes"
 
@@ -39,7 +40,7 @@ def _refusing_unused_axes(spec: SweepSpec, variants: Iterator[Universe], given: 
 
     Such an axis would fill the table with rows that differ only in name.
     """
-    unused, algo = [axis.address for axis in spec.axes], "ppo" if spec.teacher else spec.algo
+    unused, algo = [axis.address for axis in spec.axes], IMITATION_LEARNER if spec.teacher else spec.algo
     if ALGORITHM_ADDRESS in unused and algo:
         raise WorldloomError(f"{ALGORITHM_ADDRESS} cannot vary while every run is to use {learner_title(algo)}")
     if _BUDGET_ADDRESS in unused:

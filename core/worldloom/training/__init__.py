@@ -11,10 +11,8 @@ from worldloom.training.headless import train, train_until
 from worldloom.training.progress import Budget, Progress
 from worldloom.training.recording.playback import recorded_worlds, replay
 from worldloom.training.trainer import Trainer
-from worldloom.universe.schema.learners import ALGORITHMS
 
 __all__ = [
-    "ALGORITHMS",
     "Actor",
     "Budget",
     "CurriculumStatus",

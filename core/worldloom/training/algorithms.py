@@ -1,10 +1,15 @@
-"""Find the learner class for an algorithm's name, whether it is built in or comes from a plug-in."""
+"""Find the classes of a learner by its name, whether it is built in or comes from a plug-in."""
 
-from worldloom.agents import LEARNERS, Learner
-from worldloom.agents.ppo.imitation import ImitationPPO
-from worldloom.plugins import load_plugin
+from functools import cache
+from pkgutil import resolve_name
+from typing import cast
+
+from worldloom.agents import Learner
+from worldloom.agents.config import LearnerSettings
+from worldloom.errors import WorldloomError
+from worldloom.learners import BUILT_IN_LEARNERS, IMITATION_LEARNER, load_learner
 from worldloom.universe import Universe
-from worldloom.universe.schema.learners import require_learner
+from worldloom.universe.schema.learners import learner_schema
 
 
 def default_algorithm(universe: Universe) -> str:
@@ -12,11 +17,34 @@ def default_algorithm(universe: Universe) -> str:
     return universe.brain.learner
 
 
-def is_plugin_learner(learner: type[Learner]) -> bool:
-    return learner not in (ImitationPPO, *LEARNERS.values())
+def settings_class(algorithm: str) -> type[LearnerSettings]:
+    """Return the class of the named learner's settings."""
+    return cast(type[LearnerSettings], learner_schema(algorithm))
 
 
 def learner_class(algorithm: str, *, with_imitation: bool = False) -> type[Learner]:
-    """Return the class of the named learner. A run with imitation always uses `ImitationPPO`."""
-    require_learner(algorithm)
-    return ImitationPPO if with_imitation else LEARNERS.get(algorithm) or load_plugin("learners", algorithm)
+    """Return the class of the named learner, or of its variant that imitates."""
+    settings, target = settings_class(algorithm), load_learner(algorithm)
+    if with_imitation and settings.imitating_learner:
+        return cast(type[Learner], resolve_name(settings.imitating_learner))
+    return _learner_for(settings) if target is settings else target
+
+
+def is_plugin_learner(learner: type[Learner]) -> bool:
+    """Whether a learner class comes from a plug-in."""
+    return learner not in (
+        learner_class(IMITATION_LEARNER, with_imitation=True),
+        *map(learner_class, BUILT_IN_LEARNERS),
+    )
+
+
+@cache
+def _learner_for(settings: type[LearnerSettings]) -> type[Learner]:
+    """Import the learner that a settings class names. Where several share one, each gets a subclass of its own."""
+    try:
+        learner: type[Learner] = resolve_name(settings.learner)
+    except (AttributeError, ImportError, ValueError) as error:
+        raise WorldloomError(f"the `learner` of {settings.__name__} cannot be imported: {error}") from error
+    if getattr(learner, "settings_type", None) is settings:
+        return learner
+    return type(settings.__name__.removesuffix("Settings"), (learner,), {"settings_type": settings})

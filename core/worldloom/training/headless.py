@@ -10,6 +10,7 @@ from os import PathLike
 
 import torch
 
+from worldloom.learners import IMITATION_LEARNER
 from worldloom.runs import Run
 from worldloom.runs.retraining import universe_to_train
 from worldloom.runs.run import reserved_run_path
@@ -53,7 +54,7 @@ def train(
     """
     budget = Budget(seconds=seconds, steps=steps, episodes=episodes)
     overrides = [overrides] if isinstance(overrides, str) else overrides
-    chosen = algo or ("ppo" if teacher or demonstrations else None)
+    chosen = algo or (IMITATION_LEARNER if teacher or demonstrations else None)
     universe, overridden = load(pack, overrides), OverriddenPack(pack, overrides) if overrides else None
     refuse_ignored_overrides(
         universe_to_train(universe, chosen, overrides), overrides, chosen, inherits_network=bool(init_from)

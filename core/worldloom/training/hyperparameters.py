@@ -8,16 +8,12 @@ from typing import Any
 from pydantic import ValidationError
 
 from worldloom.agents import Learner, Policy
-from worldloom.agents.config import LearnerSettings
+from worldloom.agents.config import LearnerSettings, SettingsTooLarge
 from worldloom.agents.conformance import require_saveable
 from worldloom.errors import WorldloomError
 from worldloom.training.algorithms import default_algorithm, is_plugin_learner, learner_class
 from worldloom.universe import PackReference, PackSource, Universe, check
-from worldloom.universe.diagnostics import join_names
-from worldloom.universe.relevance.search import is_search_key_relevant
-from worldloom.universe.schema.learners import SEARCH_ALGORITHMS, learner_title
 
-_DQN_TRAINING_KEYS = ("train_frequency", "epsilon_start", "epsilon_decay", "epsilon_min")
 _DISPLAY_NAMES = {"worlds": "num_agents", "network": "the architecture", "has_evaluator": "whether it evaluates"}
 
 
@@ -36,14 +32,19 @@ class Hyperparameters:
     def settings(self, universe: Universe, worlds: int | None = None) -> LearnerSettings:
         """Return the learner's settings for a universe. `worlds` is their present number, if it has grown."""
         settings_class, packs = self.learner.settings_type, [self.initial_universe, universe]
-        asked = (settings_class.for_pack(pack, on_gpu=self._initial_settings.for_gpu).model_dump() for pack in packs)
+        asked = (
+            settings_class.for_pack(pack, on_gpu=self._initial_settings.tuned_for_gpu).model_dump() for pack in packs
+        )
         before, after = asked if packs[0] is not universe else ({}, {})
-        if "horizon" in before and universe.brain.ppo.horizon == self.initial_universe.brain.ppo.horizon:
-            after["horizon"] = before["horizon"]  # its default follows the batch, but a run keeps its own
+        given_before, given_after = (settings_class.section_values(pack.brain) for pack in packs)
+        for name in settings_class.derived_fields if before else ():
+            if given_before.get(name) == given_after.get(name):
+                after[name] = before[name]
+        values = _overlay(self._initial_settings.model_dump(), before, after)
         if any(before.get(size) != after.get(size) for size in ("worlds", "batch_size")):
-            before["most_worlds"], after["most_worlds"] = None, 0  # a size that the user gave is as large as it says
+            values["max_worlds"] = None  # a size that the user gave is as large as it says
         try:
-            settings = settings_class.model_validate(_overlay(self._initial_settings.model_dump(), before, after))
+            settings = settings_class.model_validate(values)
         except ValidationError as error:
             raise _damaged_settings_error(error) from error
         if before != after:
@@ -63,10 +64,9 @@ class Hyperparameters:
         if errors := first.range_errors():
             raise WorldloomError(f"the settings in the run's run.json are out of range: {'; '.join(errors)}")
         try:
-            first.with_worlds(max(first.worlds, first.most_worlds or 0)).refuse_if_too_large(self.initial_universe)
-        except WorldloomError as error:
-            excess = str(error).partition(". Lower ")[0]
-            raise WorldloomError(f"the settings in the run's run.json are too large: {excess}") from error
+            first.with_worlds(max(first.worlds, first.max_worlds or 0)).refuse_if_too_large(self.initial_universe)
+        except SettingsTooLarge as error:
+            raise WorldloomError(f"the settings in the run's run.json are too large: {error.excess}") from error
         if is_plugin_learner(self.learner):
             require_saveable(self.learner, self.initial_universe, first)
         return first
@@ -76,7 +76,7 @@ class Hyperparameters:
         first, wanted = self.settings(self.initial_universe), self.settings(universe)
         changed = [name for name in first.fixed_fields if getattr(first, name) != getattr(wanted, name)]
         before, after = (pack.training.population.num_agents for pack in (self.initial_universe, universe))
-        if first.most_worlds and before != after and "worlds" not in changed:
+        if first.max_worlds and before != after and "worlds" not in changed:
             changed.append("worlds")  # they may have grown past the number that it gives
         return [f"{_DISPLAY_NAMES.get(name, name)} cannot change during a run" for name in changed]
 
@@ -132,31 +132,6 @@ def initial_settings(
     if borrowed and overridden and (cleared := overridden.with_overrides_cleared()):
         settings = Hyperparameters(learner, cleared, settings.model_dump()).settings(universe)
     return settings
-
-
-def unused_settings_notices(algorithm: str, universe: Universe) -> list[str]:
-    """Return a notice of the settings that a pack gives but its own learner does not read, if there are any."""
-    brain = universe.brain
-    given = brain.search.model_dump(exclude_defaults=True) if algorithm in SEARCH_ALGORITHMS else {}
-    unused = [
-        f"search.{key}"
-        for key in given
-        if not is_search_key_relevant(key, algorithm, brain.search, universe.source.kind)
-    ]
-    if algorithm == default_algorithm(universe):
-        unused += _other_learners_settings(algorithm, universe)
-    return [f"{learner_title(algorithm)} does not use {join_names(unused)}."] if unused else []
-
-
-def _other_learners_settings(algorithm: str, universe: Universe) -> list[str]:
-    brain, training = universe.brain, universe.training.training
-    unused = [key for key in _DQN_TRAINING_KEYS if algorithm != "dqn" and getattr(training, key) is not None]
-    unused_sections = {"ppo": ("replay", "search"), "dqn": ("ppo", "search")}.get(
-        algorithm, ("ppo", "q_learning", "loss")
-    )
-    for name, section in ((name, getattr(brain, name)) for name in unused_sections if getattr(brain, name)):
-        unused += [f"{name}.{key}" for key in section.model_dump(exclude_defaults=True)]
-    return unused
 
 
 def _damaged_settings_error(error: ValidationError) -> WorldloomError:

@@ -72,7 +72,7 @@ class TrainingLoop(Notifier):
     @property
     def growth_due(self) -> bool:
         settings = self.learner.settings
-        is_time = world_growth.is_time_to_grow(self.stats.steps, settings.worlds, settings.most_worlds)
+        is_time = world_growth.is_time_to_grow(self.stats.steps, settings.worlds, settings.max_worlds)
         return is_time and not self._is_out_of_memory and self.learner.is_between_rollouts
 
     def with_more_worlds(self) -> "TrainingLoop":

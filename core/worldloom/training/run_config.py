@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from os import PathLike
 
 from worldloom.agents import Policy
+from worldloom.learners import IMITATION_LEARNER, learner_package, learner_title
 from worldloom.ownership import DEMONSTRATIONS
 from worldloom.runs import Manifest, Run
 from worldloom.runs.demonstrations import demonstration_files
@@ -13,20 +14,20 @@ from worldloom.runs.manifest import library_versions
 from worldloom.runs.retraining import pack_to_train, universe_to_train
 from worldloom.runs.teacher_inputs import has_teacher_inputs, with_teacher_inputs
 from worldloom.training.algorithms import default_algorithm, learner_class
-from worldloom.training.devices.cpu_or_gpu import why_the_cpu_is_faster
 from worldloom.training.devices.selection import choose_device
-from worldloom.training.envs.cuda_env import can_step_on
+from worldloom.training.envs.cuda_env import can_step_on, can_step_on_gpu
 from worldloom.training.evaluation import load_policy
 from worldloom.training.hyperparameters import (
     Hyperparameters,
     OverriddenPack,
     initial_settings,
-    unused_settings_notices,
 )
 from worldloom.training.imitation.demonstrations import find_demonstrations, read_demonstration_folder
 from worldloom.training.imitation.imitation import ImitationConfig
 from worldloom.training.trainer_setup import TrainerSetup
 from worldloom.universe import Universe, load
+from worldloom.universe.diagnostics import join_names
+from worldloom.universe.relevance.overrides import unused_learner_settings
 
 PathArg = str | PathLike[str]
 
@@ -70,22 +71,27 @@ def configure_run(
     loaded_demonstrations, unreadable = find_demonstrations(demonstrations)
     if imitation := ImitationConfig(teacher, loaded_demonstrations) if teacher or loaded_demonstrations else None:
         imitation.check_supported(universe, algo)
-        algo = "ppo"
+        algo = IMITATION_LEARNER
     settings_universe = _settings_universe(requested, algo, overridden)
     overridden = overridden if algo and settings_universe.brain.learner == requested.brain.learner else None
     settings_universe = with_teacher_inputs(settings_universe) if wants_offsets else settings_universe
     algorithm = algo or default_algorithm(settings_universe)
     learner = learner_class(algorithm, with_imitation=bool(imitation))
-    resolve_settings = partial(
-        initial_settings, algorithm, settings_universe, overridden, initial_policy, with_imitation=bool(imitation)
+    resolve_settings = cache(
+        partial(
+            initial_settings, algorithm, settings_universe, overridden, initial_policy, with_imitation=bool(imitation)
+        )
     )
-    settings, requested_device = resolve_settings(on_gpu=False), device or requested.training.training.device
-    torch_device, device_notices = choose_device(requested_device, why_the_cpu_is_faster(universe, settings))
-    if not learner.reads_worlds and can_step_on(universe, torch_device):
-        settings = resolve_settings(on_gpu=True)
-    notices = device_notices + notices + unreadable + unused_settings_notices(algorithm, universe)
-    if settings.worlds == 1 and universe.source.kind.is_threaded and algorithm == "dqn":
-        notices.append("This pack trains one world at a time, which is slow. The learner PPO runs hundreds.")
+    may_step_on_gpu = not learner.reads_worlds and can_step_on_gpu(universe)
+    torch_device, device_notices = choose_device(
+        device or requested.training.training.device,
+        lambda: resolve_settings(on_gpu=may_step_on_gpu).why_the_cpu_is_faster(universe),
+    )
+    settings = resolve_settings(on_gpu=may_step_on_gpu and can_step_on(universe, torch_device))
+    notices = device_notices + notices + unreadable
+    if unused := unused_learner_settings(universe, algorithm):
+        notices.append(f"{learner_title(algorithm)} does not use {join_names(unused)}.")
+    notices += settings.notices(universe)
     setup = TrainerSetup(
         algorithm, Hyperparameters(learner, universe, settings.model_dump()), seed, threads, torch_device, imitation
     )
@@ -93,6 +99,7 @@ def configure_run(
         pack=universe.name,
         pack_hash=universe.hash,
         algorithm=algorithm,
+        learner_package=learner_package(algorithm),
         seed=seed,
         threads=threads,
         device=device,
@@ -109,13 +116,15 @@ def configure_run(
 def setup_for_resume(run: Run, threads: int | None, device: str | None) -> tuple[TrainerSetup, list[str]]:
     """Return the setup to resume a run with, and notices. Threads and device default to those it began with."""
     manifest = run.manifest
+    run.require_learner()
     hyperparameters = Hyperparameters(
         learner_class(run.algorithm, with_imitation=manifest.uses_imitation), run.universe(1), manifest.settings
     )
-    reason = why_the_cpu_is_faster(
-        hyperparameters.initial_universe, hyperparameters.settings(hyperparameters.initial_universe)
+    settings = hyperparameters.settings(first := hyperparameters.initial_universe)
+    torch_device, notices = choose_device(
+        device or manifest.device or run.universe().training.training.device,
+        partial(settings.why_the_cpu_is_faster, first),
     )
-    torch_device, notices = choose_device(device or manifest.device or run.universe().training.training.device, reason)
     imitation = (
         ImitationConfig(manifest.teacher, read_demonstration_folder(run.path / DEMONSTRATIONS, notices))
         if manifest.uses_imitation

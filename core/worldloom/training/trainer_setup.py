@@ -8,6 +8,7 @@ import numpy as np
 import torch
 
 from worldloom.errors import WorldloomError
+from worldloom.learners import learner_title
 from worldloom.training.algorithms import default_algorithm
 from worldloom.training.errors import Incompatible
 from worldloom.training.hyperparameters import Hyperparameters
@@ -15,7 +16,6 @@ from worldloom.training.imitation.imitation import ImitationConfig
 from worldloom.universe import Universe, at_stage
 from worldloom.universe.compatibility import find_incompatibilities
 from worldloom.universe.diagnostics import join_names
-from worldloom.universe.schema.learners import learner_title
 
 MAX_THREADS = 256
 

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import reduce
 from pkgutil import resolve_name
+from typing import Any
 
 from worldloom.errors import WorldloomError
 from worldloom.universe.curriculum import with_stages
@@ -11,6 +12,7 @@ from worldloom.universe.diagnostics import Diagnostic, PackError
 from worldloom.universe.findings import Findings
 from worldloom.universe.overrides import apply_override
 from worldloom.universe.parse import parse_pack
+from worldloom.universe.schema.learners import learner_schema
 from worldloom.universe.source.pack_source import PackReference, PackSource
 from worldloom.universe.storage.migrations import migrate_pack
 from worldloom.universe.storage.stored import read_pack
@@ -59,7 +61,19 @@ def universe_and_difficulty(universe: Universe, stage: int | None) -> tuple[Univ
 
 
 def _compile(findings: Findings) -> Universe:
-    return resolve_name(findings.source.kind.compiler)(parse_pack(findings), findings)
+    _check_batch_fits(pack := parse_pack(findings), findings)
+    universe: Universe = resolve_name(findings.source.kind.compiler)(pack, findings)
+    findings.raise_if_errors()
+    return universe
+
+
+def _check_batch_fits(pack: Any, findings: Findings) -> None:
+    """Report a batch that is larger than the learner's replay buffer. A run's own pack must still open."""
+    batch_size, capacity = pack.training.training.batch_size, pack.brain.replay.capacity
+    if batch_size and capacity and batch_size > capacity and learner_schema(pack.brain.learner).reads("capacity"):
+        message = f"a batch of {batch_size} is larger than the replay buffer, which holds {capacity}"
+        report = findings.warn if findings.source.run else findings.error
+        report("BAD_VALUE", ("training", "training", "batch_size"), message, "raise replay.capacity in brain.yaml")
 
 
 def check(pack: PackReference | PackSource, overrides: Iterable[str] = ()) -> CompileResult:

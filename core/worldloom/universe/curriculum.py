@@ -1,16 +1,21 @@
 """Turn any kind of curriculum into a list of stages, and check that one network can play them all."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from worldloom.errors import WorldloomError
+from worldloom.learners import BUILT_IN_LEARNERS, learner_names
+from worldloom.universe import editing
 from worldloom.universe.compatibility import find_incompatibilities
 from worldloom.universe.diagnostics import PackError
 from worldloom.universe.findings import KEY, Findings, PackPath
 from worldloom.universe.overrides import apply_override
+from worldloom.universe.schema.base import infer_types
 from worldloom.universe.schema.curriculum import Curriculum, Milestone, Stage
+from worldloom.universe.schema.learners import learner_schema
 from worldloom.universe.source.pack_source import PackSource
 from worldloom.universe.universe import Universe
 
@@ -23,26 +28,21 @@ _TYPE_BY_KEY = {
     "stages": "staged",
     **dict.fromkeys(("survival_advance_threshold", "survival_retreat_threshold", "entropy_gate"), "adversarial"),
 }
-RUN_WIDE_SETTINGS = (
+_RUN_WIDE_SETTINGS = (
     *(f"training.{key}" for key in ("population", "recording", "run_metadata")),
     *(f"training.training.{key}" for key in ("device", "max_episodes", "sequence_length")),
     *(f"training.curriculum.{key}" for key in ("type", "min_steps_at_stage", *_TYPE_BY_KEY)),
-    *(
-        f"brain.{key}"
-        for key in (
-            "algorithm",
-            "architecture",
-            "ppo.horizon",
-            "ppo.least_spread",
-            "replay.capacity",
-            "replay.prioritized",
-        )
-    ),
+    *(f"brain.{key}" for key in ("algorithm", "architecture", "replay.capacity", "replay.prioritized")),
 )
-"""The addresses that are fixed for a whole run, and that a stage therefore cannot override."""
 
 CompileFn = Callable[[PackSource], Universe]
 """A function that compiles a pack and ignores its curriculum stages."""
+
+
+def run_wide_settings(plugins: Collection[str]) -> set[str]:
+    """Return the addresses that a stage cannot override, with those of the learners among `plugins`."""
+    learners = [learner_schema(name) for name in learner_names() if name in BUILT_IN_LEARNERS or name in plugins]
+    return {*_RUN_WIDE_SETTINGS, *(address for each in learners for address in each.addresses_of(each.fixed_fields))}
 
 
 def with_stages(universe: Universe, compile_plain: CompileFn, findings: Findings) -> Universe:
@@ -115,11 +115,14 @@ def _compile_stage(
 ) -> Universe | None:
     """Compile the pack with a stage's overrides. Return None if they change nothing, or cause an error."""
     source, path = universe.source, (*path, "overrides")
-    for address, change in zip(stage.overrides, stage.override_strings(), strict=True):
-        if any(f"{address}.".startswith(f"{fixed}.") for fixed in RUN_WIDE_SETTINGS):
+    for (address, value), change in zip(stage.overrides.items(), stage.override_strings(), strict=True):
+        if fixed := _run_wide_setting_in(universe, address, value):
             hint = "it holds for a whole run; set it in the pack itself"
-            findings.error("BAD_STAGE", (*path, address, KEY), f"a stage cannot change {address}", hint)
-            continue
+            # A run's own pack must still open. The trainer refuses a stage that it cannot play.
+            report = findings.warn if source.run else findings.error
+            report("BAD_STAGE", (*path, address, KEY), f"a stage cannot change {fixed}", hint)
+            if not source.run:
+                continue
         try:
             source = apply_override(source, change)
         except WorldloomError as error:
@@ -143,3 +146,19 @@ def _compile_stage(
         if warning.code == "POSITION_SHARE" and warning.excerpt not in known:
             findings.warn(warning.code, path, f"with these overrides, {warning.message}", warning.hint)
     return variant
+
+
+def _run_wide_setting_in(universe: Universe, address: str, value: Any) -> str | None:
+    """Return the address of a run-wide setting that an override changes, whether it names that or a section above."""
+    fixed_addresses = run_wide_settings([universe.brain.learner, *address.split(".")[1:2]])
+    if any(f"{address}.".startswith(f"{fixed}.") for fixed in fixed_addresses):
+        return address
+    for fixed in sorted(fixed_addresses):
+        if fixed.startswith(f"{address}."):
+            given = value
+            for key in fixed.removeprefix(f"{address}.").split("."):
+                given = given.get(key) if isinstance(given, dict) else None
+            written = editing.raw_value(universe.source, fixed.split("."))
+            if given is not None and infer_types(given) != infer_types(written):
+                return fixed
+    return None

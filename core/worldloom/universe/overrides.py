@@ -39,7 +39,12 @@ def apply_override(source: PackSource, override: str) -> PackSource:
 def resolve_address(source: PackSource, address: str) -> tuple[Key, ...]:
     """Turn a dotted address into a path of the same length, with list items' names replaced by their indices."""
     stem, *keys = address.split(".")
-    return stem, *_resolve_keys(source.kind.schemas[stem], editing.raw_value(source, [stem]), keys, address)
+    data = editing.raw_value(source, [stem])
+    schema = source.kind.schemas[stem].extended_for(dict.fromkeys(keys[:1]))
+    if keys[1:] and keys[0] not in (data or {}) and (hint := schema.plugin_hint(keys[0], {})):
+        hint = suggest(keys[0], schema.model_fields, f"The pack reference lists the keys. {hint}")
+        raise WorldloomError(f'cannot set {address}: there is no key "{keys[0]}"\nhint: {hint}')
+    return stem, *_resolve_keys(schema, data, keys, address)
 
 
 def _parse_value(text: str, address: str) -> Any:

@@ -7,6 +7,7 @@ from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 from yaml.reader import ReaderError
 
+from worldloom.errors import WorldloomError
 from worldloom.universe import limits
 from worldloom.universe.diagnostics import Severity, closest_match, join_names, suggest
 from worldloom.universe.findings import KEY, Findings
@@ -43,7 +44,7 @@ def parse_pack(findings: Findings) -> Any:
     _refuse_later_format(findings)
     _report_foreign_files(findings)
     files = {
-        stem: _validate(stem, schemas[stem], document, findings) if document else schemas[stem].model_construct()
+        stem: _validate(stem, schemas[stem], document, findings) if document else _absent(schemas[stem])
         for stem, document in documents.items()
     }
     findings.raise_if_errors()
@@ -57,7 +58,11 @@ def parse_file(source: PackSource, stem: str) -> File:
     _refuse_later_format(findings)
     file = _validate(stem, schema, document, findings) if document else None
     findings.raise_if_errors()
-    return file or schema.model_construct()
+    return file or _absent(schema)
+
+
+def _absent(schema: type[File]) -> File:
+    return schema.extended_for({}).model_construct()
 
 
 def _report_foreign_files(findings: Findings) -> None:
@@ -86,6 +91,12 @@ def _refuse_later_format(findings: Findings) -> None:
 def _validate(stem: str, schema: type[File], document: YamlDocument, findings: Findings) -> File | None:
     visited: list[tuple[Any, type[Section]]] = []
     try:
+        schema = schema.extended_for(document.data)
+    except WorldloomError as error:
+        message, _, hint = str(error).partition("\nhint: ")
+        findings.error("BAD_VALUE", (stem,), message, hint)
+        return None
+    try:
         parsed, errors = schema.model_validate(document.data or {}, context=visited), []
     except ValidationError as error:
         parsed, errors = None, error.errors(include_url=False)
@@ -93,7 +104,7 @@ def _validate(stem: str, schema: type[File], document: YamlDocument, findings: F
     for details in errors[: limits.DIAGNOSTICS]:
         *parent, key = details["loc"] or [""]
         if (getattr(document.find(parent)[1], "span", None), key) not in misspelt:
-            _report_validation_error(stem, details, findings)
+            _report_validation_error(stem, schema, details, findings)
     return parsed
 
 
@@ -168,12 +179,17 @@ def _report_unknown_keys(
             )
             message = f'unknown key "{key[:80]}"' + (" is ignored" if severity == "warning" else "")
             findings.add_at(
-                severity, "UNKNOWN_KEY", stem, data.entries[key].key, message, _key_hint(section, key, intended)
+                severity,
+                "UNKNOWN_KEY",
+                stem,
+                data.entries[key].key,
+                message,
+                _key_hint(section, key, data[key], intended),
             )
     return misspelt
 
 
-def _key_hint(section: type[Section], key: str, intended: str | None) -> str:
+def _key_hint(section: type[Section], key: str, value: Any, intended: str | None) -> str:
     if key in section.retired_keys:
         return section.retired_keys[key]
     parent_keys = [
@@ -186,10 +202,12 @@ def _key_hint(section: type[Section], key: str, intended: str | None) -> str:
     if intended:
         return f'did you mean "{intended}"?'
     keys = [name for name in section.model_fields if not is_prose(section, name)]
+    if issubclass(section, File) and (install := section.plugin_hint(key, value)):
+        return f"the keys here are: {', '.join(keys)}. {install}"
     return f"the keys here are: {', '.join(keys)}" if keys else "remove it"
 
 
-def _report_validation_error(stem: str, details: ErrorDetails, findings: Findings) -> None:
+def _report_validation_error(stem: str, schema: type[File], details: ErrorDetails, findings: Findings) -> None:
     kind, context, path = details["type"], details.get("ctx", {}), (stem, *details["loc"])
     key = next((part for part in reversed(details["loc"]) if isinstance(part, str) and part != KEY), "the file")
     if kind == "pack":
@@ -205,7 +223,8 @@ def _report_validation_error(stem: str, details: ErrorDetails, findings: Finding
             key, path = "type", (*path, "type")
         given = str(context.get("tag", details["input"]))[:80]
         choices = re.findall("'([^']*)'", context.get("expected") or context["expected_tags"])
-        hint = suggest(given, choices, f"Choose from: {', '.join(choices)}.")
+        install = schema.plugin_hint(key, given) if len(details["loc"]) == 1 else None
+        hint = suggest(given, choices, f"Choose from: {', '.join(choices)}. {install or ''}".strip())
         if not given and ">" in choices:
             hint = 'YAML gives > a meaning of its own; put it in quotes: ">"'
         findings.error("BAD_VALUE", path, f'{key} cannot be "{given}"', hint)

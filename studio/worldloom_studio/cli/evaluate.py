@@ -6,8 +6,8 @@ from typing import Annotated, Any
 import typer
 
 from worldloom import WorldloomError
+from worldloom.agents.muzero.config import MAX_SIMULATIONS
 from worldloom.universe import Universe, universe_and_difficulty
-from worldloom.universe.schema.search import MAX_SIMULATIONS
 from worldloom_studio.cli.console import (
     CheckpointOption,
     JsonOption,

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import typer
 from rich.table import Table
 
+from worldloom.learners import IMITATION_LEARNER
 from worldloom_studio.cli.console import JsonOption, SetOption, err, load_pack, out, print_json, progress_bar
 
 if TYPE_CHECKING:
@@ -90,7 +91,7 @@ def sweep(
     if resume:
         opened = Sweep.open(resume)
     else:
-        chosen, overrides = algo or ("ppo" if teacher else None), overrides or []
+        chosen, overrides = algo or (IMITATION_LEARNER if teacher else None), overrides or []
         fixed = [override for override in overrides if chosen and is_learner_setting(override)]
         written = [override for override in overrides if override not in fixed]
         universe = load_pack(pack_to_train(pack or "", chosen, [*overrides, *(vary or ())]), written)

@@ -7,8 +7,8 @@ from typing import Annotated
 
 import typer
 
+from worldloom.learners import IMITATION_LEARNER, learner_names
 from worldloom.universe.relevance.overrides import refuse_ignored_overrides
-from worldloom.universe.schema.learners import ALGORITHMS
 from worldloom_studio.cli.console import JsonOption, SetOption, err, load_pack, out, print_json
 
 
@@ -17,7 +17,9 @@ def train(
     folder: Annotated[
         Path | None, typer.Option("--out", metavar="RUN", help="A new folder for the run. By default, one in ./runs.")
     ] = None,
-    algo: Annotated[str | None, typer.Option(help=f"{', '.join(ALGORITHMS)}. By default the pack decides.")] = None,
+    algo: Annotated[
+        str | None, typer.Option(help=f"{', '.join(learner_names())}. By default the pack decides.")
+    ] = None,
     seconds: Annotated[float | None, typer.Option(help="Train for this long; with --resume, this much longer.")] = None,
     steps: Annotated[int | None, typer.Option(min=1, help="Train until the run has this many steps.")] = None,
     episodes: Annotated[int | None, typer.Option(min=1, help="Train until the run has this many episodes.")] = None,
@@ -58,7 +60,9 @@ def train(
     if resume and teacher and not Run.open(resume).manifest.teacher:
         raise typer.BadParameter("this run began without a teacher; `train RUN --teacher --init-from RUN` starts one")
     reference = pack or str(Run.open(resume or "").path)
-    chosen = Run.open(resume).algorithm if resume else algo or ("ppo" if teacher or demonstrations else None)
+    chosen = (
+        Run.open(resume).algorithm if resume else algo or (IMITATION_LEARNER if teacher or demonstrations else None)
+    )
     universe = load_pack(reference, overrides)
     effective_universe = universe if resume else universe_to_train(universe, chosen, overrides or ())
     refuse_ignored_overrides(effective_universe, overrides or (), chosen, inherits_network=bool(init_from or resume))

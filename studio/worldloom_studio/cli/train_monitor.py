@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 from worldloom import WorldloomError
+from worldloom.learners import learner_title
 from worldloom.training import Budget, Diverged, Incompatible, Progress, Trainer, default_algorithm, train_until
 from worldloom.universe import PackError, Universe, check, read_pack
-from worldloom.universe.schema.learners import learner_title
 from worldloom_studio.cli.console import err, print_diagnostics, progress_bar
 from worldloom_studio.models.formatting import format_stage, pluralise
 

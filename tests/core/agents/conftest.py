@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import torch
 
-from worldloom.agents import LEARNERS
+from worldloom.training.algorithms import learner_class
 from worldloom.universe import load
 
 NETWORKS = {
@@ -56,7 +56,7 @@ def build():
     """Make a learner whose settings are its defaults, but for those given."""
 
     def build(universe, algorithm, seed=0, **settings):
-        kind = LEARNERS[algorithm]
+        kind = learner_class(algorithm)
         return kind(universe, kind.settings_type(**settings), torch.Generator().manual_seed(seed))
 
     return build

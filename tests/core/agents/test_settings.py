@@ -1,8 +1,8 @@
 import pytest
 
 from worldloom import WorldloomError
-from worldloom.agents.dqn.learner import DQNSettings
-from worldloom.agents.ppo.learner import PPOSettings
+from worldloom.agents.dqn.config import DQNSettings
+from worldloom.agents.ppo.config import PPOSettings
 from worldloom.universe import load
 
 DQN_PACK = {

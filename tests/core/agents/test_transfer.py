@@ -5,7 +5,7 @@ import pytest
 import torch
 
 from worldloom import WorldloomError
-from worldloom.agents.dqn.learner import DQNSettings
+from worldloom.agents.dqn.config import DQNSettings
 from worldloom.agents.transfer import adapt_policy, copy_weights
 from worldloom.universe import load
 

@@ -30,7 +30,7 @@ def test_only_runs_of_about_one_length_are_seeds_of_each_other(ended):
 
 
 def test_worlds_that_may_grow_are_another_setting_and_an_absent_one_is_not(ended):
-    runs = [ended(0), ended(1, most_worlds=None), ended(2, most_worlds=0), ended(3, most_worlds=16384)]
+    runs = [ended(0), ended(1, max_worlds=None), ended(2, max_worlds=0), ended(3, max_worlds=16384)]
     assert seeds(runs) == [[0, 1, 2], [3]]
 
 
@@ -69,8 +69,8 @@ def test_forced_and_held_stages_are_not_pooled_with_free_ones(cli, tmp_path, wri
 def test_a_run_from_before_the_settings_for_a_gpu_is_a_seed_of_one_on_a_cpu(ended):
     runs = [
         ended(0, gamma=0.9),
-        ended(1, gamma=0.9, for_gpu=True),
-        ended(2, gamma=0.9, for_gpu=False, most_worlds=None),
+        ended(1, gamma=0.9, tuned_for_gpu=True),
+        ended(2, gamma=0.9, tuned_for_gpu=False, max_worlds=None),
     ]
     runs[0].manifest.model_copy(update={"format": 1}).write(runs[0].path / "run.json")
     runs[0] = Run.open(runs[0].path)

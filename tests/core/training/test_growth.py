@@ -19,7 +19,7 @@ NOVELTY = ["drive_as_code.drive_as_code.intrinsic={strategy: icm, base_weight: 1
 @pytest.fixture
 def small_and_growing(monkeypatch):
     """From 2 worlds to 8 after 80 steps, and to 32 after 320."""
-    sizes = {"worlds": 2, "most_worlds": 40, "batch_size": 8, "horizon": 8}
+    sizes = {"worlds": 2, "max_worlds": 40, "batch_size": 8, "horizon": 8}
     monkeypatch.setattr(PPOSettings, "tuned_for", lambda self, universe, on_gpu: self.model_copy(update=sizes))
     monkeypatch.setattr(world_growth, "_STEPS_PER_WORLD", 40)
 
@@ -81,7 +81,7 @@ def test_a_batch_size_that_is_edited_in_counts_as_it_is_and_ends_the_growth(smal
 
     settings = tuning.settings(load("village", ["training.training.batch_size=20"]), worlds=8)
 
-    assert (settings.worlds, settings.batch_size, settings.most_worlds) == (8, 20, 0)
+    assert (settings.worlds, settings.batch_size, settings.max_worlds) == (8, 20, 0)
 
 
 @pytest.mark.parametrize("size", ["training.population.num_agents=256", "training.training.batch_size=1024"])
@@ -89,18 +89,18 @@ def test_a_batch_size_that_is_edited_in_counts_as_it_is_and_ends_the_growth(smal
 def test_sizes_that_the_user_gives_never_grow(write_pack, size, own_learner):
     pack = write_pack(brain={"algorithm": own_learner})
 
-    def most_worlds(*overrides):
+    def max_worlds(*overrides):
         return initial_settings(
             "ppo", load(pack, overrides), OverriddenPack(pack, overrides), None, on_gpu=True
-        ).most_worlds
+        ).max_worlds
 
-    assert (most_worlds(), most_worlds(size)) == (16_384, 0)
+    assert (max_worlds(), max_worlds(size)) == (16_384, 0)
 
 
 def test_a_large_observation_bounds_the_growth(write_pack):
     universe = load(write_pack(substrate={"type": "grid", "grid": {"width": 40, "height": 40}}))
 
-    assert 1024 <= PPOSettings.for_pack(universe, on_gpu=True).most_worlds <= 4096
+    assert 1024 <= PPOSettings.for_pack(universe, on_gpu=True).max_worlds <= 4096
 
 
 def test_an_edit_to_the_cpus_default_reaches_a_run_with_the_gpus():

@@ -10,7 +10,7 @@ from worldloom.agents.intrinsic import ExplorationBonus
 from worldloom.agents.intrinsic.base import ErrorNormaliser
 from worldloom.agents.intrinsic.icm import icm_loss
 from worldloom.agents.networks.action_heads import build_action_head
-from worldloom.agents.ppo.learner import PPOSettings
+from worldloom.agents.ppo.config import PPOSettings
 from worldloom.training import Trainer, load_policy
 from worldloom.universe import load
 from worldloom.universe.schema.intrinsic import Icm

@@ -15,7 +15,6 @@ from worldloom.analysis.search.forecasts import forecasts
 from worldloom.extend import DQN, PPO
 from worldloom.training import Budget, Trainer, evaluate, load_policy
 from worldloom.universe import load
-from worldloom.universe.schema import learners
 from worldloom.worlds import open_world
 
 
@@ -23,7 +22,6 @@ from worldloom.worlds import open_world
 def install(monkeypatch):
     def add(group, name, target):
         monkeypatch.setitem(plugins.installed_plugins(group), name, EntryPoint(name, target, f"worldloom.{group}"))
-        monkeypatch.setattr(learners, "ALGORITHMS", (*learners.ALGORITHMS, *plugins.installed_plugins("learners")))
 
     return add
 

@@ -5,11 +5,12 @@ import torch
 import worldloom
 from worldloom import WorldloomError
 from worldloom.agents.muzero.buffer import MuZeroReplayBuffer
+from worldloom.learners import BUILT_IN_LEARNERS
 from worldloom.runs import Run
 from worldloom.training import Budget, Trainer, evaluate, load_policy, random_policy, replay
 from worldloom.universe import load
-from worldloom.universe.schema.learners import SEARCH_ALGORITHMS
 
+SEARCH_ALGORITHMS = [name for name in BUILT_IN_LEARNERS if "zero" in name]
 SMALL = ["training.population.num_agents=8", "training.training.batch_size=16"]
 PLAIN = "brain.architecture={feedforward: {hidden_layers: [16, 16], layer_norm: true}}"
 

@@ -17,7 +17,7 @@ from worldloom.universe import load
     [
         ("ppo", "horizon", 10**8, "too large.*GiB"),
         ("ppo", "worlds", 10**8, "too large.*GiB"),
-        ("ppo", "most_worlds", 10**9, "too large.*GiB"),
+        ("ppo", "max_worlds", 10**9, "too large.*GiB"),
         ("ppo", "batch_size", 0, "batch_size is 0, but it should be greater than or equal to 1"),
         ("ppo", "gamma", 7.0, "gamma is 7.0"),
         ("ppo", "gamma", float("nan"), "gamma is nan"),

@@ -11,19 +11,19 @@ import pytest
 import torch
 
 from worldloom import WorldloomError
-from worldloom.agents import LEARNERS
 from worldloom.extend import PPO, PPOSettings
 from worldloom.kinds.town.kind import TOWN
+from worldloom.learners import BUILT_IN_LEARNERS
 from worldloom.runs.demonstrations import Demonstration
 from worldloom.training import Budget, Trainer, evaluate, load_policy, replay
 from worldloom.training.envs.cuda_env import cpu_fallback_notice
 from worldloom.universe import load
-from worldloom.universe.schema.learners import SEARCH_ALGORITHMS
 from worldloom.worlds import open_world
 from worldloom_studio.models.jobs.job import Job
 from worldloom_studio.models.train.session import SessionPhase, TrainingSession
 from worldloom_studio.models.train.setup import NewRun, RunSetup
 
+SEARCH_ALGORITHMS = [name for name in BUILT_IN_LEARNERS if "zero" in name]
 pytestmark = pytest.mark.gpu
 
 WORLDS, BATCH, RATE = "training.population.num_agents", "training.training.batch_size", "brain.optimizer.learning_rate"
@@ -157,7 +157,7 @@ class A2C(PPO):
 
 
 def test_a_subclass_like_the_example_plug_ins_trains(gpu, tmp_path, monkeypatch):
-    monkeypatch.setitem(LEARNERS, "ppo", A2C)
+    monkeypatch.setattr("worldloom.training.run_config.learner_class", lambda *_, **__: A2C)
     with Trainer.start(load("village"), tmp_path / "run", device=gpu.type) as trainer:
         assert_updates(trainer, 4 * 64 * 8, gpu.type)
 

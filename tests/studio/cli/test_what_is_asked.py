@@ -37,7 +37,7 @@ def test_a_run_that_is_given_as_the_pack_keeps_its_learner_and_settings(cli, pac
     with Trainer.start(load("first"), "by hand") as trainer:
         assert (trainer.run.algorithm, trainer.run.manifest.settings) == ("dqn", first.settings)
     with Trainer.start(load("first", ["training.training.batch_size=32"]), "edited", "dqn") as trainer:
-        assert trainer.run.manifest.settings == first.settings | {"batch_size": 32, "most_worlds": 0}
+        assert trainer.run.manifest.settings == first.settings | {"batch_size": 32, "max_worlds": None}
     assert train("first", steps=1, overrides=[f"{RATE}=0.02"]).manifest.settings["optimizer"]["learning_rate"] == 0.02
     for other in (train("first", steps=1, algo="ppo"), train("first", steps=1, overrides=["brain.algorithm=ppo"])):
         assert (other.algorithm, other.manifest.settings["worlds"]) == ("ppo", 4)

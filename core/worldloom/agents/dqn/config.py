@@ -1,19 +1,40 @@
 """DQN's section of brain.yaml, and its hyperparameters with their tuned defaults."""
 
-from typing import Self
+from typing import Annotated, Self
+
+from pydantic import Field
 
 from worldloom.agents.config import ReplaySettings, feedforward
 from worldloom.errors import WorldloomError
 from worldloom.universe import Universe
-from worldloom.universe.schema.brain import Architecture, Dueling, Loss, Optimizer, QLearning
+from worldloom.universe.schema.base import Count, Fraction
+from worldloom.universe.schema.brain import Architecture, Dueling, Loss, Optimizer
+from worldloom.universe.schema.learners import LearnerSection
 
 _EPSILON_REFERENCE_WORLDS = 128
 """More worlds than this end so many episodes between updates that the default epsilon decay is slowed to match."""
 
 
+class QLearning(LearnerSection):
+    """Settings of DQN. A pack that gives them trains with DQN, unless `algorithm` says otherwise."""
+
+    implies_algorithm = "dqn"
+
+    gamma: Fraction | None = None
+    """The discount per step."""
+    n_step: Annotated[int, Field(ge=1, le=100)] | None = None
+    """The n of n-step returns: how many rewards a target adds up before it bootstraps from the predicted value."""
+    target_update_frequency: Count | None = None
+    """Gradient updates between copies to the target network."""
+    use_double_dqn: bool = True
+    """Choose the next action with the online network and value it with the target network."""
+
+
 class DQNSettings(ReplaySettings):
     """DQN's hyperparameters, with their defaults."""
 
+    learner = "worldloom.agents.dqn.learner:DQN"
+    sections = {"q_learning": QLearning}
     has_critic = False
 
     worlds: int = 512
@@ -34,7 +55,7 @@ class DQNSettings(ReplaySettings):
     def tuned_for(self, universe: Universe, *, on_gpu: bool) -> Self:
         if universe.kind != "gym":
             return self
-        return self._updated(
+        return self.updated(
             worlds=16,
             batch_size=128,
             network=feedforward(64, 64, layer_norm=True),
@@ -44,19 +65,24 @@ class DQNSettings(ReplaySettings):
             epsilon_decay=0.97,
         )
 
-    def _with_own_section(self, universe: Universe) -> Self:
+    def with_pack_values(self, universe: Universe) -> Self:
         if universe.action_bounds is not None:
             raise WorldloomError(
                 f"DQN chooses among a list of actions, but those of {universe.name} are continuous. Train it with PPO."
             )
         training = universe.training.training
-        settings = self._updated(
-            epsilon_decay=self.epsilon_decay ** min(1, _EPSILON_REFERENCE_WORLDS / self.worlds)
-        )._updated(
-            **dict(universe.brain.q_learning or QLearning()),
+        default_decay = self.epsilon_decay ** min(1, _EPSILON_REFERENCE_WORLDS / self.worlds)
+        settings = super().with_pack_values(universe)
+        settings = settings.updated(
             train_frequency=training.train_frequency,
             epsilon_start=training.epsilon_start,
-            epsilon_decay=training.epsilon_decay,
+            epsilon_decay=training.epsilon_decay
+            or self.section_values(universe.brain).get("epsilon_decay", default_decay),
             epsilon_min=training.epsilon_min,
         )
-        return settings._updated(epsilon_min=min(settings.epsilon_min, settings.epsilon_start))._with_replay(universe)
+        return settings.updated(epsilon_min=min(settings.epsilon_min, settings.epsilon_start))
+
+    def notices(self, universe: Universe) -> list[str]:
+        if self.worlds == 1 and universe.source.kind.is_threaded:
+            return ["This pack trains one world at a time, which is slow. The learner PPO runs hundreds."]
+        return []

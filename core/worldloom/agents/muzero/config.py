@@ -1,18 +1,32 @@
-"""The hyperparameters of AlphaZero and the MuZero family, with defaults for each kind of pack."""
+"""The `search` section of brain.yaml, and the hyperparameters of AlphaZero and the MuZero family.
 
-from typing import Any, ClassVar, Literal, Self
+The variants share one learner, and differ in model, root search and defaults.
+"""
+
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Self
+
+from pydantic import Field
 
 from worldloom.agents.config import ReplaySettings, feedforward
-from worldloom.agents.networks.network import Network
 from worldloom.agents.networks.spec import SearchSpec
 from worldloom.errors import WorldloomError
 from worldloom.kinds.games.universe import GridGame
+from worldloom.learners import learner_title
 from worldloom.universe import Universe
-from worldloom.universe.relevance.search import default_root
+from worldloom.universe.kinds import Kind
+from worldloom.universe.schema.base import Count, Fraction, NonNegative, Positive
 from worldloom.universe.schema.brain import Architecture, Loss, Optimizer, Residual
-from worldloom.universe.schema.learners import learner_title
+from worldloom.universe.schema.learners import LearnerSection
+from worldloom.universe.schema.markers import FormHeading, TypicalRange, UsedIf
+
+if TYPE_CHECKING:
+    from worldloom.agents.networks.network import Network
 
 REANALYSE_BATCH_SIZE = 256
+MAX_SIMULATIONS = 10_000
+
+_MIN_SIMULATION_WORK = 5_000_000
+"""The multiplications from which a simulation is worth sending to a GPU. It is no CUDA graph, so it needs many."""
 
 _SMALL_BOARD_CELLS = 16
 """Up to this many cells, an MLP learns sooner than a convolutional network."""
@@ -28,10 +42,89 @@ def _supports_self_play(universe: Universe) -> bool:
     return universe.players == 2 and type(universe).against is not Universe.against
 
 
+def _is_gumbel(search: "Search", pack: Any) -> bool:
+    return bool((search.root or pack.learner.default_root(pack.kind)) == "gumbel")
+
+
+def _has_value_bins(search: "Search", pack: Any) -> bool:
+    return not (pack.learner.model == "rules" and pack.kind.has("two_players") and search.self_play is not False)
+
+
+_FOR_GUMBEL, _FOR_PUCT = UsedIf(_is_gumbel), UsedIf(lambda search, pack: not _is_gumbel(search, pack))
+_FOR_LEARNED_MODEL = UsedIf(lambda _, pack: pack.learner.model != "rules")
+_FOR_SAMPLING = UsedIf(lambda _, pack: pack.learner.samples_actions)
+_FOR_UNNAMED_CHANCE = UsedIf(lambda _, pack: pack.learner.model == "chance" and not pack.kind.has("chance_outcomes"))
+_FOR_TWO_PLAYERS = UsedIf(lambda _, pack: pack.kind.may_have("two_players"))
+_FOR_SYMMETRIES = UsedIf(lambda _, pack: pack.kind.may_have("symmetries") and not pack.kind.has("continuous_actions"))
+
+
+class Search(LearnerSection):
+    """Settings of the learners that search a tree before each action."""
+
+    simulations: Annotated[Count, Field(le=MAX_SIMULATIONS), TypicalRange(2, 200)] | None = None
+    """How many nodes each search adds. More play better and cost more."""
+    playing_simulations: Annotated[Count, Field(le=MAX_SIMULATIONS), TypicalRange(2, 800)] | None = None
+    """The simulations in evaluations, in Inspect and in a saved policy. By default as many as in training."""
+    root: Literal["puct", "gumbel"] | None = None
+    """How the root shares out the simulations. `gumbel` halves its candidates in rounds, and needs far fewer."""
+    considered: Annotated[Annotated[Count, TypicalRange(2, 32)] | None, _FOR_GUMBEL] = None
+    """How many actions a `gumbel` root begins with."""
+    exploration: Annotated[Annotated[Positive, TypicalRange(0.25, 4)] | None, _FOR_PUCT] = None
+    """How much `puct` trusts the network's prior, against the values that it has found."""
+    noise_share: Annotated[Fraction | None, _FOR_PUCT] = None
+    """The share of a `puct` root's prior that is Dirichlet noise, while training."""
+    noise_alpha: Annotated[Annotated[float, Field(ge=0.01, le=100), TypicalRange(0.03, 2)] | None, _FOR_PUCT] = None
+    """The concentration of the Dirichlet noise. Below 1, it favours a few actions."""
+    temperature: Annotated[Annotated[float, Field(ge=0, le=100), TypicalRange(0, 2)] | None, _FOR_PUCT] = None
+    """Training draws a `puct` root's move in proportion to its visits, raised to 1 over this."""
+    exploring_steps: Annotated[Count, TypicalRange(1, 100)] | None = None
+    """After so many steps of an episode, training takes the search's move, with no temperature and no random moves."""
+    cooling_updates: Annotated[Count | None, _FOR_PUCT] = None
+    """The temperature halves after half of so many gradient updates, and again after three quarters."""
+    random_moves: Fraction | None = None
+    """The probability that training plays a random allowed move in place of the search's."""
+    samples: Annotated[Annotated[int, Field(ge=2, le=256)] | None, _FOR_SAMPLING] = None
+    """How many actions each node of Sampled EfficientZero draws."""
+    chance_codes: Annotated[Annotated[int, Field(ge=1, le=256)] | None, _FOR_UNNAMED_CHANCE] = None
+    """How many outcomes of chance Stochastic MuZero learns to tell apart, where the world does not name them."""
+    self_play: Annotated[bool | None, _FOR_TWO_PLAYERS] = None
+    """On a board, the agent plays both sides. Otherwise it trains against the pack's opponent."""
+    symmetries: Annotated[bool | None, _FOR_SYMMETRIES] = None
+    """In a game, learn from rotated and mirrored positions too."""
+    gamma: Annotated[Fraction | None, FormHeading("Targets")] = None
+    """The discount per step."""
+    n_step: Annotated[int, Field(ge=1, le=400)] | None = None
+    """The n of n-step returns: how many rewards a target adds up before it takes the target network's value."""
+    unroll: Annotated[Annotated[int, Field(ge=1, le=32)] | None, _FOR_LEARNED_MODEL] = None
+    """How many steps ahead a learned model is trained to predict."""
+    support: Annotated[Annotated[int, Field(ge=1, le=10_000), TypicalRange(1, 300)] | None, UsedIf(_has_value_bins)] = (
+        None
+    )
+    """The bins of values and rewards run from minus this to this. They reach returns of about its square."""
+    value_weight: Annotated[NonNegative, TypicalRange(0, 2)] | None = None
+    """The coefficient of the value loss."""
+    consistency_weight: Annotated[Annotated[NonNegative, TypicalRange(0, 4)] | None, _FOR_LEARNED_MODEL] = None
+    """The coefficient of the consistency loss between a predicted latent state and that of what really followed."""
+    entropy_weight: Annotated[NonNegative, TypicalRange(0, 0.1)] | None = None
+    """The coefficient of the entropy bonus, which keeps several actions likely."""
+    updates_per_step: Annotated[float, Field(gt=0, le=100), TypicalRange(0.001, 0.5)] | None = None
+    """Gradient updates for each step of one world."""
+    reanalysis: Annotated[float, Field(ge=0, le=100), TypicalRange(0, 8)] | None = None
+    """For each new step, how many remembered ones the target network searches again, to renew their policy targets."""
+    target_update_frequency: Count | None = None
+    """Gradient updates between copies to the target network."""
+    evaluation_episodes: Annotated[int, Field(ge=0, le=1024)] | None = None
+    """How many episodes the evaluator plays now and then, without noise. It picks the best checkpoint."""
+
+
 class MuZeroLearnerSettings(ReplaySettings):
     """The hyperparameters that all variants share. The defaults are for a Gymnasium environment, with slow steps."""
 
-    has_critic = True
+    learner = "worldloom.agents.muzero.learner:MuZeroLearner"
+    sections = {"search": Search}
+    unused_fields = ("loss",)
+    size_keys = (*ReplaySettings.size_keys, "search.simulations")
+    scored_by_evaluation = True
     network_types = ("feedforward", "structured", "residual")
     fixed_fields = (*ReplaySettings.fixed_fields, "support", "unroll", "samples", "chance_codes", "self_play")
 
@@ -86,6 +179,17 @@ class MuZeroLearnerSettings(ReplaySettings):
         """Whether the trees and the game's rules can be on the GPU, as well as the network."""
         return universe.kind == "game" and self.model == "rules" and self.self_play
 
+    def why_the_cpu_is_faster(self, universe: Universe) -> str | None:
+        if self.can_search_on_gpu(universe):
+            return super().why_the_cpu_is_faster(universe)
+        is_small = self.multiplications_per_step(universe) < _MIN_SIMULATION_WORK
+        return "its search would wait for the GPU at each simulation of a small network" if is_small else None
+
+    @classmethod
+    def default_root(cls, kind: Kind) -> str:
+        """Return the default of `root`. Chance outcomes make simulations costly, which suits Gumbel."""
+        return "gumbel" if kind.has("chance_outcomes") else str(cls.model_fields["root"].default)
+
     def search_spec(self, universe: Universe) -> SearchSpec:
         uses_simulator, has_chance = self.model == "rules", self.model == "chance"
         stem = universe.source.kind.required[0]
@@ -118,7 +222,7 @@ class MuZeroLearnerSettings(ReplaySettings):
             tuned |= {"n_step": 5, "gamma": 0.97}
         if universe.kind == "gym" and any(field.image for field in universe.observation.fields):
             tuned["network"] = residual(16, 1, 128)
-        return self._updated(root=default_root(self.name, universe.source.kind), **tuned)
+        return self.updated(root=self.default_root(universe.source.kind), **tuned)
 
     def _board_defaults(self, universe: Universe) -> dict[str, Any]:
         cells = universe.lifespan
@@ -172,14 +276,14 @@ class MuZeroLearnerSettings(ReplaySettings):
             "evaluation_episodes": 32,
         }
 
-    def _with_own_section(self, universe: Universe) -> Self:
-        settings = self._updated(**dict(universe.brain.search))._with_replay(universe)
-        settings = settings._updated(self_play=settings.self_play and _supports_self_play(universe))
+    def with_pack_values(self, universe: Universe) -> Self:
+        settings = super().with_pack_values(universe)
+        settings = settings.updated(self_play=settings.self_play and _supports_self_play(universe))
         if reason := settings._unsupported_reason(universe):
             raise WorldloomError(f"{learner_title(self.name)} {reason}")
         return settings
 
-    def _peak_activations(self, network: Network) -> int:
+    def _peak_activations(self, network: "Network") -> int:
         """Estimate the larger of an unrolled batch and the trees, whose nodes each hold a state and their edges."""
         spec, count = network.spec, network.activation_count() + 4 * self.support
         edges = (
@@ -212,3 +316,47 @@ class MuZeroLearnerSettings(ReplaySettings):
             seen = f"remembers what it saw of {universe.source.kind.noun}, but not the state itself"
             return f"{seen}. Set search.reanalysis to 0."
         return None
+
+
+class AlphaZeroSettings(MuZeroLearnerSettings):
+    """AlphaZero (Silver et al., 2018), which searches with the true simulator."""
+
+    name = "alphazero"
+    model = "rules"
+    value_weight: float = 1.0
+
+
+class MuZeroSettings(MuZeroLearnerSettings):
+    """MuZero (Schrittwieser et al., 2020), which searches with a learned model."""
+
+    name = "muzero"
+
+
+class EfficientZeroSettings(MuZeroLearnerSettings):
+    """EfficientZero (Ye et al., 2021), whose model predicts a value prefix."""
+
+    name = "efficientzero"
+    model = "prefix"
+
+
+class GumbelMuZeroSettings(MuZeroLearnerSettings):
+    """Gumbel MuZero (Danihelka et al., 2022), which needs fewer simulations."""
+
+    name = "gumbel-muzero"
+    root: Literal["puct", "gumbel"] = "gumbel"
+    simulations: int = 16
+
+
+class SampledEfficientZeroSettings(EfficientZeroSettings):
+    """EfficientZero with sampled actions (Hubert et al., 2021), which may be continuous."""
+
+    name = "sampled-efficientzero"
+    samples_actions = True
+    entropy_weight: float = 5e-3
+
+
+class StochasticMuZeroSettings(MuZeroLearnerSettings):
+    """Stochastic MuZero (Antonoglou et al., 2022), whose model has afterstates and chance nodes."""
+
+    name = "stochastic-muzero"
+    model = "chance"

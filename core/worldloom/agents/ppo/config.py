@@ -1,17 +1,22 @@
 """PPO's section of brain.yaml, and its hyperparameters with their tuned defaults."""
 
 import math
-from typing import Self
+from typing import Annotated, Self
+
+from pydantic import Field
 
 from worldloom.agents.config import LearnerSettings, feedforward, separate_actor_critic
 from worldloom.universe import Universe
+from worldloom.universe.schema.base import Count, Fraction, NonNegative, Positive
 from worldloom.universe.schema.brain import Architecture, Loss, Optimizer
+from worldloom.universe.schema.learners import LearnerSection
+from worldloom.universe.schema.markers import TypicalRange, UsedIf
 
 _LOCOMOTION_STEPS = 1000
 """Continuous control with episodes this long is taken for locomotion, in which a fall has its cause far back."""
 
 _GPU_DEFAULTS = {
-    "most_worlds": 16_384,
+    "max_worlds": 16_384,
     "batch_size": 512,
     "network": feedforward(128, 128, activation="swish"),
     "value_weight": 2.0,
@@ -46,12 +51,55 @@ _RAGDOLL_DEFAULTS = {
     "averaged_updates": 100,
     "evaluation_episodes": 100,
 }
+_KIND_MAY_BE_CONTINUOUS = UsedIf(lambda _, pack: pack.kind.may_have("continuous_actions"))
+_KIND_MAY_BE_SYMMETRIC = UsedIf(lambda _, pack: pack.kind.may_have("symmetries"))
+_IS_CONTINUOUS = UsedIf(lambda _, pack: pack.universe.action_bounds is not None, needs_universe=True)
+
+
+class Ppo(LearnerSection):
+    """Settings of PPO."""
+
+    gamma: Fraction | None = None
+    """The discount per step."""
+    gae_lambda: Fraction | None = None
+    """The λ of generalised advantage estimation, from one-step TD errors (0) to whole returns (1)."""
+    horizon: Count | None = None
+    """The rollout length: steps that each world takes between two rounds of learning."""
+    epochs: Count | None = None
+    """Passes over the rollout in one round of learning."""
+    clip_range: Positive | None = None
+    """How far the ratio of an action's new and old probability may move from 1 before the objective clips it."""
+    entropy_weight: NonNegative | None = None
+    """The coefficient of the entropy bonus, which keeps several actions likely."""
+    value_weight: NonNegative | None = None
+    """The coefficient of the value loss."""
+    target_kl: NonNegative | None = None
+    """The learning rate falls below its setting while a round's KL divergence exceeds this, and recovers otherwise.
+    With 0 it stays as it is set."""
+    initial_spread: Annotated[
+        Annotated[Positive, TypicalRange(0.05, 1)] | None, _KIND_MAY_BE_CONTINUOUS, _IS_CONTINUOUS
+    ] = None
+    """The initial standard deviation of continuous actions, as a share of half their range. Training narrows it.
+    A stage or an edit that changes this setting begins again from the new value."""
+    least_spread: Annotated[Annotated[float, Field(ge=0.05, le=1)] | None, _KIND_MAY_BE_CONTINUOUS, _IS_CONTINUOUS] = (
+        None
+    )
+    """Each world explores continuous actions with between this share of the standard deviation and all of it. The less
+    noisy worlds keep the policy from relying on its own noise, which it lacks once it is trained."""
+    mirror_weight: Annotated[NonNegative | None, _KIND_MAY_BE_CONTINUOUS, _KIND_MAY_BE_SYMMETRIC] = None
+    """The coefficient of the symmetry loss between a ragdoll's actions and those of its mirror image."""
+    evaluation_episodes: Annotated[int, Field(ge=0, le=1024)] | None = None
+    """How many episodes are played now and then without noise. If any, they judge the stages and the checkpoints."""
 
 
 class PPOSettings(LearnerSettings):
     """PPO's hyperparameters, with their defaults. The keys under `ppo` in brain.yaml have the same names."""
 
-    has_critic = True
+    learner = "worldloom.agents.ppo.learner:PPO"
+    imitating_learner = "worldloom.agents.ppo.imitation:ImitationPPO"
+    sections = {"ppo": Ppo}
+    derived_fields = ("horizon",)
+    size_keys = ("ppo.horizon",)
     fixed_fields = (*LearnerSettings.fixed_fields, "horizon", "has_evaluator", "least_spread")
 
     worlds: int = 256
@@ -79,30 +127,32 @@ class PPOSettings(LearnerSettings):
 
     def tuned_for(self, universe: Universe, *, on_gpu: bool) -> Self:
         if universe.kind == "ragdoll":
-            return self._updated(**_RAGDOLL_DEFAULTS)
+            return self.updated(**_RAGDOLL_DEFAULTS)
         if universe.kind != "gym":
-            return self._updated(**_GPU_DEFAULTS) if on_gpu else self
-        settings = self._updated(worlds=32, batch_size=256, epochs=4, entropy_weight=0.0)
+            return self.updated(**_GPU_DEFAULTS) if on_gpu else self
+        settings = self.updated(worlds=32, batch_size=256, epochs=4, entropy_weight=0.0)
         if universe.action_bounds is not None and universe.lifespan >= _LOCOMOTION_STEPS:
-            return settings._updated(**_LOCOMOTION_DEFAULTS)
+            return settings.updated(**_LOCOMOTION_DEFAULTS)
         if universe.action_bounds is not None:
-            return settings._updated(horizon=32, gamma=0.95)
+            return settings.updated(horizon=32, gamma=0.95)
         network = feedforward(64, 64, activation="tanh")
-        return settings._updated(horizon=16, gamma=0.99, gae_lambda=0.8, network=network)
+        return settings.updated(horizon=16, gamma=0.99, gae_lambda=0.8, network=network)
 
-    def _with_own_section(self, universe: Universe) -> Self:
+    def with_pack_values(self, universe: Universe) -> Self:
         # With few worlds each must go further, or a rollout would not fill a single batch.
         min_horizon = math.ceil(self.batch_size / self.worlds) * self.steps_per_sample
-        return self._updated(horizon=max(self.horizon, min_horizon))._updated(**dict(universe.brain.ppo))
+        return self.updated(horizon=max(self.horizon, min_horizon)).updated(**self.section_values(universe.brain))
 
-    def _observations_kept(self) -> int:
+    def observations_kept(self) -> int:
         return self.worlds * self.rollout_length
 
-    def _halved(self) -> Self:
-        return self._updated(worlds=max(1, self.worlds // 2), batch_size=max(16, self.batch_size // 2))
+    def halved(self) -> Self:
+        return self.updated(worlds=max(1, self.worlds // 2), batch_size=max(16, self.batch_size // 2))
 
 
 class ImitationPPOSettings(PPOSettings):
+    """PPO's hyperparameters in a run that imitates."""
+
     network: Architecture = feedforward(128, 128)
     batch_size: int = 512
     optimizer: Optimizer = Optimizer(learning_rate=3e-3, adam_eps=1e-3)

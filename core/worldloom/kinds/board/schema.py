@@ -8,7 +8,7 @@ from pydantic import Field, model_validator
 from worldloom.kinds.board.constants import Opponent
 from worldloom.universe.schema.base import Count, File, schema_error
 from worldloom.universe.schema.brain import BrainFile
-from worldloom.universe.schema.markers import TypicalRange
+from worldloom.universe.schema.markers import TypicalRange, used_with
 from worldloom.universe.schema.reward import RewardFile
 from worldloom.universe.schema.training import TrainingFile
 
@@ -34,15 +34,14 @@ class BoardFile(File):
     opponent: Opponent = "rules"
     """Whom the agent is judged and watched against, and trains against unless it plays itself. `rules` wins or blocks
     where it can, `mcts` searches with random games, and `perfect` needs a board of at most 12 cells."""
-    opponent_simulations: Annotated[Count, Field(le=100_000), TypicalRange(10, 2000)] = 200
+    opponent_simulations: Annotated[Count, Field(le=100_000), TypicalRange(10, 2000), used_with("opponent", "mcts")] = (
+        200
+    )
     """How many random games the opponent `mcts` plays for each move."""
 
     @property
     def can_be_solved(self) -> bool:
         return self.width * self.height <= MAX_SOLVED_CELLS
-
-    def is_used(self, key: str) -> bool:
-        return key != "opponent_simulations" or self.opponent == "mcts"
 
     @model_validator(mode="after")
     def _check_playable(self) -> Self:

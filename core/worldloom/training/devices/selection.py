@@ -1,5 +1,6 @@
 """Choose the PyTorch device that a network trains on: the CPU, CUDA or Apple's MPS."""
 
+from collections.abc import Callable
 from functools import cache
 
 import torch
@@ -18,11 +19,13 @@ def available_devices() -> tuple[str, ...]:
     return tuple(name for name, present in found.items() if present)
 
 
-def choose_device(requested: str, cpu_is_faster: str | None = None) -> tuple[torch.device, list[str]]:
+def choose_device(
+    requested: str, cpu_is_faster: Callable[[], str | None] = lambda: None
+) -> tuple[torch.device, list[str]]:
     """Return the device, and a notice if it is not the one asked for, or if `auto` leaves a GPU unused.
 
-    `cpu_is_faster` is the reason why a GPU may not pay for this work. `auto` always passes over Apple's, on
-    which the worlds cannot step and a small network gains less than the copying costs.
+    `cpu_is_faster` is asked why a GPU may not pay for this work, if there is one. `auto` always passes over Apple's,
+    on which the worlds cannot step and a small network gains less than the copying costs.
     """
     if requested not in DEVICES:
         hint = suggest(requested, DEVICES, f"The devices are {join_names(DEVICES)}.")
@@ -30,8 +33,8 @@ def choose_device(requested: str, cpu_is_faster: str | None = None) -> tuple[tor
     cpu, available = torch.device("cpu"), available_devices()
     if requested == "cpu" or (requested == "auto" and "cuda" not in available):
         return cpu, []
-    if requested == "auto" and cpu_is_faster:
-        return cpu, [f"This runs on the CPU and not the GPU, as {cpu_is_faster}. The device cuda overrules that."]
+    if requested == "auto" and (reason := cpu_is_faster()):
+        return cpu, [f"This runs on the CPU and not the GPU, as {reason}. The device cuda overrules that."]
     gpu = torch.device("cuda" if requested == "auto" else requested)
     if not (problem := _compute_error(gpu) if gpu.type in available else _NOT_FOUND_MESSAGES[gpu.type]):
         return gpu, []

@@ -10,12 +10,12 @@ import torch
 from worldloom.agents.config import LearnerSettings
 from worldloom.agents.ppo.imitation import ImitationPPO, ImitationPPOSettings
 from worldloom.errors import WorldloomError
+from worldloom.learners import IMITATION_LEARNER, learner_title
 from worldloom.runs.demonstrations import Demonstration
 from worldloom.training.imitation.demonstrations import build_examples
 from worldloom.training.imitation.teacher import Teacher
 from worldloom.universe import Universe, at_stage
 from worldloom.universe.kinds import built_in_kinds
-from worldloom.universe.schema.learners import learner_title
 from worldloom.worlds import World
 
 
@@ -32,9 +32,9 @@ class ImitationConfig:
         if not universe.source.kind.teacher:
             taught = " or ".join(kind.noun for kind in built_in_kinds() if kind.teacher)
             raise WorldloomError(f"{subject} only in {taught}, and {universe.name} is {universe.source.kind.noun}")
-        if algo not in (None, "ppo"):
+        if algo not in (None, IMITATION_LEARNER):
             raise WorldloomError(
-                f"{subject} with PPO, not with {learner_title(algo)}\n"
+                f"{subject} with {learner_title(IMITATION_LEARNER)}, not with {learner_title(algo)}\n"
                 "hint: choose no learner; a later run of another can start from this one's weights"
             )
         if not self.uses_teacher:

@@ -7,14 +7,16 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from worldloom.errors import WorldloomError
+from worldloom.learners import learner_title
 from worldloom.universe import editing
 from worldloom.universe.compiler import at_stage
 from worldloom.universe.findings import Findings
 from worldloom.universe.overrides import resolve_address
 from worldloom.universe.parse import parse_pack
-from worldloom.universe.relevance.settings import fill_defaults, is_address_relevant
+from worldloom.universe.relevance.settings import PackContext, fill_defaults
+from worldloom.universe.schema.base import Section
 from worldloom.universe.schema.brain import Architecture
-from worldloom.universe.schema.learners import learner_title, require_learner
+from worldloom.universe.schema.learners import require_learner
 from worldloom.universe.universe import Universe
 
 ALGORITHM_ADDRESS = "brain.algorithm"
@@ -71,31 +73,36 @@ def ignored_addresses(
 def _ignored_in(universe: Universe, addresses: list[str], algorithm: str, network: Architecture | None) -> list[str]:
     pack = parse_pack(findings := Findings(universe.source))
     brain = fill_defaults(pack.brain, algorithm=algorithm, architecture=pack.brain.architecture or network)
-    pack, ineffective = (
-        replace(pack, brain=brain),
-        tuple(f"{address}." for address in _ineffective_addresses(universe, algorithm)),
-    )
+    pack, context = replace(pack, brain=brain), PackContext.of_universe(universe, brain)
     return [
         address
         for address in addresses
-        if not is_address_relevant(pack, address)
-        or f"{address}.".startswith(ineffective)
+        if not context.reads_address(pack, address)
+        or (address == ALGORITHM_ADDRESS and universe.brain.learner != algorithm)
         or _has_unused_warning(universe, address, findings)
     ]
 
 
-def _ineffective_addresses(universe: Universe, algorithm: str) -> list[str]:
-    """Return the addresses that the forms still offer, though nothing reads them in this universe."""
-    environment, fields = universe.training.environment, {field.name for field in universe.observation.fields}
-    is_ineffective = {
-        ALGORITHM_ADDRESS: universe.brain.learner != algorithm,
-        "brain.ppo.initial_spread": universe.action_bounds is None,
-        "brain.ppo.least_spread": universe.action_bounds is None,
-        "drive_as_code.drive_as_code.intrinsic.base_weight": universe.intrinsic.strategy == "none",
-        "training.environment.vision_range": not environment.partial_observability and "local_view" not in fields,
-        "training.recording.criteria": not universe.training.recording.enabled,
+def unused_learner_settings(universe: Universe, algorithm: str) -> list[str]:
+    """Return the keys that a pack gives, but that the learner does not read.
+
+    Other learners' keys are left out if the pack was written for another, as it is expected to have them.
+    """
+    brain, training = universe.brain, universe.training.training
+    context = PackContext.of_universe(universe, fill_defaults(brain, algorithm=algorithm))
+    given = {
+        f"{name}.{key}": (name, section, key)
+        for name, section in brain
+        if isinstance(section, Section)
+        for key in section.model_dump(exclude_defaults=True)
     }
-    return [address for address, applies in is_ineffective.items() if applies]
+    own = context.learner.sections
+    unused = [label for label, (name, section, key) in given.items() if name in own and not context.reads(section, key)]
+    if algorithm == brain.learner:
+        training_keys = training.model_dump(exclude_defaults=True)
+        unused += [key for key in training_keys if not (context.learner.reads(key) or context.reads(training, key))]
+        unused += [label for label, (name, _, _) in given.items() if not context.reads(brain, name)]
+    return unused
 
 
 def _has_unused_warning(universe: Universe, address: str, findings: Findings) -> bool:

@@ -71,10 +71,6 @@ class Section(BaseModel):
             info.context.append((data, cls))
         return {key: value for key, value in data.items() if value is not None}
 
-    def is_used(self, key: str) -> bool:
-        """Whether a key has an effect, given the section's other values."""
-        return True
-
     def explicit_settings(self) -> dict[str, Any]:
         """Return the settings that the pack gives explicitly, for its hash. Equivalent spellings are normalised."""
         return {key: getattr(self, key) for key in self.model_fields_set}
@@ -185,3 +181,16 @@ class File(LenientSection):
     description: Prose = None
     status: Prose = None
     notes: Prose = None
+
+    @classmethod
+    def extended_for(cls, data: Any) -> type[Self]:
+        """Return the schema for a file with this raw content, with the sections of the plug-ins that it mentions.
+
+        Raises WorldloomError if one of those cannot be loaded.
+        """
+        return cls
+
+    @classmethod
+    def plugin_hint(cls, key: str, value: Any) -> str | None:
+        """Return what to install, if an unknown key or a bad value at the top level may belong to a plug-in."""
+        return None

@@ -1,12 +1,15 @@
 """brain.yaml: the learner, its network and its optimiser.
 
-A setting left at None takes the learner's tuned default.
+A setting left at None takes the learner's tuned default. Each learner declares its own section, in its config.py.
 """
 
-from typing import Annotated, ClassVar, Literal, Self
+from functools import cache
+from typing import Annotated, Any, ClassVar, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, create_model, model_validator
 
+from worldloom.errors import WorldloomError
+from worldloom.learners import BUILT_IN_LEARNERS, DEFAULT_LEARNER, learner_names
 from worldloom.universe.schema.base import (
     Count,
     File,
@@ -18,9 +21,9 @@ from worldloom.universe.schema.base import (
     Section,
     schema_error,
 )
-from worldloom.universe.schema.learners import Algorithm
-from worldloom.universe.schema.markers import TypicalRange
-from worldloom.universe.schema.search import Search
+from worldloom.universe.schema.introspection import is_section, union_members
+from worldloom.universe.schema.learners import LearnerSchema, LearnerSection, install_hint, learner_schema
+from worldloom.universe.schema.markers import UsedIf, used_by_learners_with, used_with
 
 _MAX_KERNEL_SIZE = 32
 
@@ -56,11 +59,11 @@ class Dueling(Section):
 
     shared_layers: Annotated[list[Width], Field(max_length=32)]
     """The width of each layer before the two streams part. With none, they are two separate networks."""
-    activation: Activation = "relu"
+    activation: Annotated[Activation, used_with("shared_layers")] = "relu"
     """The function that follows each shared layer."""
-    dropout: FractionBelowOne = 0.0
+    dropout: Annotated[FractionBelowOne, used_with("shared_layers")] = 0.0
     """The share of each shared layer's outputs that is zeroed at random while learning."""
-    layer_norm: bool = False
+    layer_norm: Annotated[bool, used_with("shared_layers")] = False
     """Normalise each layer's outputs before the activation."""
     value_stream: Stream = Stream(hidden_layers=[64])
     """The layers that give the state's value."""
@@ -123,7 +126,7 @@ class Lstm(Section):
     """The size of each layer's hidden state."""
     num_layers: Annotated[int, Field(ge=1, le=4)] = 1
     """How many LSTMs are stacked."""
-    dropout: FractionBelowOne = 0.0
+    dropout: Annotated[FractionBelowOne, UsedIf(lambda lstm, _: lstm.num_layers > 1)] = 0.0
     """The share of outputs between stacked layers that is zeroed at random while learning."""
 
 
@@ -166,11 +169,11 @@ class Architecture(Section):
 
     type: Literal["feedforward", "dueling", "structured", "recurrent", "residual"] = "feedforward"
     """The kind of network. It names the block that describes it, which only `feedforward` and `dueling` need."""
-    feedforward: Feedforward | None = None
-    dueling: Dueling | None = None
-    structured: Structured | None = None
-    recurrent: Recurrent | None = None
-    residual: Residual | None = None
+    feedforward: Annotated[Feedforward | None, used_with("type", "feedforward")] = None
+    dueling: Annotated[Dueling | None, used_with("type", "dueling")] = None
+    structured: Annotated[Structured | None, used_with("type", "structured")] = None
+    recurrent: Annotated[Recurrent | None, used_with("type", "recurrent")] = None
+    residual: Annotated[Residual | None, used_with("type", "residual")] = None
 
     @model_validator(mode="after")
     def _check_block(self) -> Self:
@@ -190,14 +193,14 @@ class Schedule(Section):
 
     type: Literal["constant", "step_decay", "exponential", "cosine"] = "constant"
     """The shape of the curve: flat, cut every `step_size` updates, cut at each update, or half a cosine."""
-    step_size: Count | None = None
-    """`step_decay`: updates between two cuts of the learning rate."""
-    gamma: OpenFraction | None = None
-    """`step_decay` and `exponential`: the factor of each cut."""
-    t_max: Count | None = None
-    """`cosine`: updates until the learning rate reaches `eta_min`."""
-    eta_min: NonNegative = 0.0
-    """`cosine`: the final learning rate."""
+    step_size: Annotated[Count | None, used_with("type", "step_decay")] = None
+    """The updates between two cuts of a `step_decay` schedule."""
+    gamma: Annotated[OpenFraction | None, used_with("type", "step_decay", "exponential")] = None
+    """The factor of each cut in a `step_decay` or `exponential` schedule."""
+    t_max: Annotated[Count | None, used_with("type", "cosine")] = None
+    """The updates that a `cosine` schedule takes to reach `eta_min`."""
+    eta_min: Annotated[NonNegative, used_with("type", "cosine")] = 0.0
+    """The learning rate at which a `cosine` schedule ends."""
 
     @model_validator(mode="after")
     def _check_required_keys(self) -> Self:
@@ -217,20 +220,20 @@ class Optimizer(Section):
     """The size of a step. By default, the learner's tuned one."""
     weight_decay: NonNegative = 0.0
     """How strongly weights are pulled toward 0."""
-    adam_beta1: FractionBelowOne = 0.9
-    """`adam` and `adamw`: the decay rate of the running mean of the gradients."""
-    adam_beta2: FractionBelowOne = 0.999
-    """`adam` and `adamw`: the decay rate of the running mean of the squared gradients."""
-    adam_eps: Positive = 1e-8
-    """`adam` and `adamw`: added to the divisor, to keep it from 0."""
-    sgd_momentum: Fraction = 0.0
-    """`sgd`: the share of the last step that carries into the next."""
-    sgd_nesterov: bool = False
-    """`sgd`: use Nesterov's form of momentum."""
-    rmsprop_alpha: FractionBelowOne = 0.99
-    """`rmsprop`: the decay rate of the running mean of the squared gradients."""
-    rmsprop_eps: Positive = 1e-8
-    """`rmsprop`: added to the divisor, to keep it from 0."""
+    adam_beta1: Annotated[FractionBelowOne, used_with("type", "adam", "adamw")] = 0.9
+    """The decay rate of Adam's and AdamW's running mean of the gradients."""
+    adam_beta2: Annotated[FractionBelowOne, used_with("type", "adam", "adamw")] = 0.999
+    """The decay rate of Adam's and AdamW's running mean of the squared gradients."""
+    adam_eps: Annotated[Positive, used_with("type", "adam", "adamw")] = 1e-8
+    """What Adam and AdamW add to their divisor, to keep it from 0."""
+    sgd_momentum: Annotated[Fraction, used_with("type", "sgd")] = 0.0
+    """The share of SGD's last step that carries into the next."""
+    sgd_nesterov: Annotated[bool, used_with("type", "sgd"), used_with("sgd_momentum")] = False
+    """Use Nesterov's form of SGD's momentum, if there is any."""
+    rmsprop_alpha: Annotated[FractionBelowOne, used_with("type", "rmsprop")] = 0.99
+    """The decay rate of RMSprop's running mean of the squared gradients."""
+    rmsprop_eps: Annotated[Positive, used_with("type", "rmsprop")] = 1e-8
+    """What RMSprop adds to its divisor, to keep it from 0."""
     schedule: Schedule | None = None
 
 
@@ -239,53 +242,8 @@ class Loss(Section):
 
     type: Literal["mse", "huber", "smooth_l1"] = "huber"
     """`mse` squares the error. `huber` and `smooth_l1` square a small error and grow linearly with a large one."""
-    huber_delta: Positive = 1.0
+    huber_delta: Annotated[Positive, used_with("type", "huber")] = 1.0
     """Where `huber` turns from square to linear."""
-
-
-class QLearning(Section):
-    """Settings of DQN. A pack that gives them trains with DQN, unless `algorithm` says otherwise."""
-
-    gamma: Fraction | None = None
-    """The discount per step."""
-    n_step: Annotated[int, Field(ge=1, le=100)] | None = None
-    """The n of n-step returns: how many rewards a target adds up before it bootstraps from the predicted value."""
-    target_update_frequency: Count | None = None
-    """Gradient updates between copies to the target network."""
-    use_double_dqn: bool = True
-    """Choose the next action with the online network and value it with the target network."""
-
-
-class Ppo(Section):
-    """Settings of PPO."""
-
-    gamma: Fraction | None = None
-    """The discount per step."""
-    gae_lambda: Fraction | None = None
-    """The λ of generalised advantage estimation, from one-step TD errors (0) to whole returns (1)."""
-    horizon: Count | None = None
-    """The rollout length: steps that each world takes between two rounds of learning."""
-    epochs: Count | None = None
-    """Passes over the rollout in one round of learning."""
-    clip_range: Positive | None = None
-    """How far the ratio of an action's new and old probability may move from 1 before the objective clips it."""
-    entropy_weight: NonNegative | None = None
-    """The coefficient of the entropy bonus, which keeps several actions likely."""
-    value_weight: NonNegative | None = None
-    """The coefficient of the value loss."""
-    target_kl: NonNegative | None = None
-    """The learning rate falls below its setting while a round's KL divergence exceeds this, and recovers otherwise.
-    With 0 it stays as it is set."""
-    initial_spread: Annotated[Positive, TypicalRange(0.05, 1)] | None = None
-    """Continuous actions: the policy's initial standard deviation, as a share of half their range. Training narrows it.
-    A stage or an edit that changes this setting begins again from the new value."""
-    least_spread: Annotated[float, Field(ge=0.05, le=1)] | None = None
-    """Continuous actions: each world explores with between this share of the standard deviation and all of it. The less
-    noisy worlds keep the policy from relying on its own noise, which it lacks once it is trained."""
-    mirror_weight: NonNegative | None = None
-    """A ragdoll: the coefficient of the symmetry loss between its actions and those of its mirror image."""
-    evaluation_episodes: Annotated[int, Field(ge=0, le=1024)] | None = None
-    """How many episodes are played now and then without noise. If any, they judge the stages and the checkpoints."""
 
 
 class Replay(Section):
@@ -295,12 +253,12 @@ class Replay(Section):
     """The number of steps that the replay buffer holds."""
     prioritized: bool = False
     """Use prioritised replay, which samples steps with a large error more often."""
-    priority_alpha: Fraction = 0.6
-    """With `prioritized`: the exponent on priorities, from uniform sampling (0) to proportional (1)."""
-    priority_beta: Fraction = 0.4
-    """With `prioritized`: the exponent of importance sampling, from no correction of the bias (0) to full (1)."""
-    priority_beta_annealing: bool = True
-    """With `prioritized`: raise `priority_beta` to 1 over the steps of `max_episodes` whole lifespans, or of 10,000."""
+    priority_alpha: Annotated[Fraction, used_with("prioritized")] = 0.6
+    """Prioritised replay's exponent on priorities, from uniform sampling (0) to proportional (1)."""
+    priority_beta: Annotated[Fraction, used_with("prioritized")] = 0.4
+    """Prioritised replay's exponent of importance sampling, from no correction of the bias (0) to full (1)."""
+    priority_beta_annealing: Annotated[bool, used_with("prioritized")] = True
+    """Raise prioritised replay's `priority_beta` to 1 over the steps of `max_episodes` lifespans, or of 10,000."""
 
 
 class BrainFile(File):
@@ -308,19 +266,64 @@ class BrainFile(File):
 
     strict_keys: ClassVar[bool] = True
 
-    algorithm: Algorithm | None = None
+    algorithm: str | None = None
     """The learner. By default DQN if the file gives `q_learning`, and otherwise PPO."""
     architecture: Architecture | None = None
     optimizer: Optimizer = Optimizer()
-    loss: Loss | None = None
+    loss: Annotated[Loss | None, used_by_learners_with("loss")] = None
     averaged_updates: Count | None = None
     """The saved policy has the mean weights of about this many recent updates. With 1, it has the newest."""
-    ppo: Ppo = Ppo()
-    q_learning: QLearning | None = None
-    search: Search = Search()
-    replay: Replay = Replay()
+    replay: Annotated[Replay, used_by_learners_with("capacity")] = Replay()
 
     @property
     def learner(self) -> str:
-        """The name of the learner: `algorithm`, or its default."""
-        return self.algorithm or ("dqn" if self.q_learning else "ppo")
+        """The name of the learner: `algorithm`, or else the one that a section implies, or else the default."""
+        given = (value for key, value in self if key in self.model_fields_set and isinstance(value, LearnerSection))
+        return self.algorithm or next(filter(None, (section.implies_algorithm for section in given)), DEFAULT_LEARNER)
+
+    @classmethod
+    def extended_for(cls, data: Any) -> type[Self]:
+        mentioned = [*data, data.get("algorithm")] if isinstance(data, dict) else []
+        names = learner_names()
+        wanted = tuple(name for name in names if name in BUILT_IN_LEARNERS or name in mentioned)
+        return _with_learners(cls, names, tuple((name, learner_schema(name)) for name in wanted))
+
+    @classmethod
+    def plugin_hint(cls, key: str, value: Any) -> str | None:
+        if key == "algorithm":
+            return install_hint(value) if isinstance(value, str) else None
+        return install_hint(key) if key not in cls.model_fields and isinstance(value, dict) else None
+
+    @classmethod
+    def learner_sections(cls) -> dict[str, type[LearnerSection]]:
+        """Return the sections that learners have added to this schema, by key."""
+        held = (
+            (key, section) for key, field in cls.model_fields.items() for section in union_members(field.annotation)
+        )
+        return {key: section for key, section in held if is_section(section) and issubclass(section, LearnerSection)}
+
+
+@cache
+def _with_learners(
+    base: type[BrainFile], names: tuple[str, ...], learners: tuple[tuple[str, type[LearnerSchema]], ...]
+) -> Any:
+    """Return a subclass of `base` whose `algorithm` is one of `names`, and which has the sections of `learners`."""
+    sections: dict[str, type[LearnerSection]] = {}
+    for name, learner in learners:
+        for key, section in learner.sections.items():
+            # A plug-in is found by the key of its section, before it is imported.
+            is_findable = name in BUILT_IN_LEARNERS or key in sections or key in names
+            if not is_findable or key in base.model_fields or sections.setdefault(key, section) is not section:
+                raise WorldloomError(
+                    f'the plug-in {name} cannot call its section "{key}"\nhint: name it after the entry point, "{name}"'
+                )
+    fields: dict[str, Any] = {"algorithm": (Literal[names] | None, None)}
+    for key, section in sections.items():
+        # A section that implies a learner does so even if it is empty, so it must differ from an absent one.
+        annotation, default = (section | None, None) if section.implies_algorithm else (section, section())
+        fields[key] = (Annotated[annotation, _used_by_owners_of(key)], default)
+    return create_model(base.__name__, __base__=base, __module__=base.__module__, __doc__=base.__doc__, **fields)
+
+
+def _used_by_owners_of(key: str) -> UsedIf:
+    return UsedIf(lambda _, pack: key in pack.learner.sections)

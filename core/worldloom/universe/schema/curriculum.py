@@ -18,7 +18,7 @@ from worldloom.universe.schema.base import (
     infer_types,
     schema_error,
 )
-from worldloom.universe.schema.markers import TypicalRange
+from worldloom.universe.schema.markers import TypicalRange, UsedIf, used_with
 
 MilestoneMetric = Literal["survival", "success", "return", "entropy", "steps", "episodes", "kept"]
 CurriculumType = Literal["static", "adversarial", "staged"]
@@ -26,6 +26,8 @@ CurriculumType = Literal["static", "adversarial", "staged"]
 MAX_STAGES = 32
 _FRACTION_METRICS = ("survival", "success", "entropy", "kept")
 _ADVERSARIAL_KEYS = ("survival_advance_threshold", "survival_retreat_threshold", "entropy_gate", "min_steps_at_stage")
+_FOR_METERS = UsedIf(lambda _, pack: pack.kind.has_meters)
+_FOR_ADVERSARIAL = used_with("kind", "adversarial")
 
 
 class Milestone(Section):
@@ -57,7 +59,7 @@ class Stage(Section):
 
     name: Annotated[Name | None, Cosmetic] = None
     """What it is called. By default, its number."""
-    difficulty: Annotated[NonNegative, TypicalRange(0, 2)] = 1.0
+    difficulty: Annotated[NonNegative, TypicalRange(0, 2), _FOR_METERS] = 1.0
     """The factor on every meter's depletion."""
     overrides: dict[str, Any] = Field(default={}, max_length=100)
     """Values that differ from the pack's, each under its address, such as `bars.bars.energy.initial: 0.5`."""
@@ -78,21 +80,21 @@ class Stage(Section):
 class Curriculum(LenientSection):
     """The length of a life, and how the world changes during training."""
 
-    max_steps_per_episode: Count = 500
+    max_steps_per_episode: Annotated[Count, _FOR_METERS] = 500
     """The lifespan: an agent that lives this many steps retires."""
     type: CurriculumType | None = None
     """By default `staged` if there are `stages`, `adversarial` if any of its four settings is given, else `static`."""
-    difficulty: Annotated[NonNegative, TypicalRange(0, 2)] = 1.0
-    """`static`: the factor on every meter's depletion during training."""
-    stages: list[Stage] = Field(default=[], max_length=MAX_STAGES)
-    """`staged`: the stages, in order."""
-    survival_advance_threshold: Fraction | None = None
-    """`adversarial`: advance when recent episodes last more than this share of the lifespan. By default, 0.7."""
-    survival_retreat_threshold: Fraction | None = None
-    """`adversarial`: go back when they last less than this share. By default, 3/7 of the share that advances."""
-    entropy_gate: Fraction | None = None
-    """`adversarial`: advance only while the policy's entropy, as a share of the most possible, is below this."""
-    min_steps_at_stage: Count | None = None
+    difficulty: Annotated[NonNegative, TypicalRange(0, 2), _FOR_METERS, used_with("kind", "static")] = 1.0
+    """The factor on every meter's depletion while training with a `static` curriculum."""
+    stages: Annotated[list[Stage], used_with("kind", "staged")] = Field(default=[], max_length=MAX_STAGES)
+    """The stages of a `staged` curriculum, in order."""
+    survival_advance_threshold: Annotated[Fraction | None, _FOR_ADVERSARIAL] = None
+    """An `adversarial` curriculum advances when recent episodes outlast this share of the lifespan. By default, 0.7."""
+    survival_retreat_threshold: Annotated[Fraction | None, _FOR_ADVERSARIAL] = None
+    """An `adversarial` curriculum goes back when they last less than this share. By default, 3/7 of the other."""
+    entropy_gate: Annotated[Fraction | None, _FOR_ADVERSARIAL] = None
+    """An `adversarial` curriculum advances only while the policy's entropy, as a share of the most, is below this."""
+    min_steps_at_stage: Annotated[Count | None, used_with("kind", "adversarial", "staged")] = None
     """Steps, summed over the worlds, to spend at a stage before it can change."""
 
     @property

@@ -1,10 +1,16 @@
 """The `environment` section of training.yaml: switches on the town's rules."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
 from worldloom.universe.schema.base import AffordanceName, Section, Unordered
+from worldloom.universe.schema.markers import UsedIf
+
+
+def _has_local_view(environment: "Environment", pack: Any) -> bool:
+    fields = pack.universe.observation.fields
+    return environment.partial_observability or any(field.name == "local_view" for field in fields)
 
 
 class Environment(Section):
@@ -12,7 +18,7 @@ class Environment(Section):
 
     partial_observability: bool = False
     """Show the agent only the cells within `vision_range`. For 2-D and 3-D grids."""
-    vision_range: Annotated[int, Field(ge=0, le=500)] = 2
+    vision_range: Annotated[int, Field(ge=0, le=500), UsedIf(_has_local_view, needs_universe=True)] = 2
     """How many cells the agent sees in each direction, in `local_window` and `local_view`."""
     enable_temporal_mechanics: bool = False
     """Run the clock: a step is an hour, opening hours count, and a use takes `duration_ticks` steps."""

@@ -13,6 +13,7 @@ from worldloom.universe.schema.base import (
     Positive,
     Section,
 )
+from worldloom.universe.schema.markers import UsedIf, used_with
 
 FeatureDim = Annotated[int, Field(ge=1, le=8192)]
 
@@ -62,12 +63,14 @@ class Intrinsic(Section):
 
     strategy: Literal["rnd", "icm", "count_based", "adaptive_rnd", "none"] = "none"
     """How novelty is measured."""
-    base_weight: Fraction = 0.1
+    base_weight: Annotated[Fraction, UsedIf(lambda intrinsic, _: intrinsic.strategy != "none", needs_universe=True)] = (
+        0.1
+    )
     """The factor on novelty."""
     apply_modifiers: list[ModifierName] = Field(default=[], max_length=100)
     """Novelty is also multiplied by the factor of each."""
-    rnd_config: Rnd = Rnd()
-    """For `rnd` and `adaptive_rnd`."""
-    icm_config: Icm = Icm()
-    count_config: CountBased = CountBased()
-    adaptive_config: Adaptive = Adaptive()
+    rnd_config: Annotated[Rnd, used_with("strategy", "rnd", "adaptive_rnd")] = Rnd()
+    """The settings of random network distillation, which `rnd` and `adaptive_rnd` both use."""
+    icm_config: Annotated[Icm, used_with("strategy", "icm")] = Icm()
+    count_config: Annotated[CountBased, used_with("strategy", "count_based")] = CountBased()
+    adaptive_config: Annotated[Adaptive, used_with("strategy", "adaptive_rnd")] = Adaptive()

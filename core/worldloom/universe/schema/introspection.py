@@ -31,6 +31,13 @@ def sections_in(annotation: Any) -> list[type[Section]]:
     return [section for part in get_args(annotation) for section in sections_in(part)]
 
 
+def markers_of(section: type[Section], key: str) -> list[Any]:
+    """Return what `Annotated` adds to a key's type, whether it is written inside or outside a `| None`."""
+    field = section.model_fields[key]
+    options = get_args(field.annotation) if get_origin(field.annotation) in (Union, UnionType) else ()
+    return [*field.metadata, *(marker for option in options for marker in getattr(option, "__metadata__", ()))]
+
+
 def is_prose(section: type[Section], key: str) -> bool:
     """Whether a key takes anything and has no effect."""
     return section.model_fields[key].annotation is Any
@@ -41,6 +48,8 @@ def key_help(section: type[Section], key: str) -> str:
     for owner in section.__mro__:
         if is_section(owner) and (text := _key_docstrings(owner.__module__).get((owner.__name__, key))):
             return text
+    if description := section.model_fields[key].description:
+        return description
     if is_prose(section, key):
         return "For people to read. It has no effect."
     held = sections_in(section.model_fields[key].annotation)

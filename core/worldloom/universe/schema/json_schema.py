@@ -6,6 +6,7 @@ from typing import Any
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
 from pydantic_core import core_schema
 
+from worldloom.learners import learner_names
 from worldloom.universe.schema.base import Section
 from worldloom.universe.schema.introspection import key_help, section_help
 
@@ -15,7 +16,7 @@ def json_schemas(files: Mapping[str, type[Section]]) -> dict[str, JsonSchemaValu
     return {
         stem: {
             "$schema": "http://json-schema.org/draft-07/schema#",
-            **file.model_json_schema(schema_generator=_Draft7Generator),
+            **file.extended_for(dict.fromkeys(learner_names())).model_json_schema(schema_generator=_Draft7Generator),
             "title": f"{stem}.yaml",
         }
         for stem, file in files.items()

@@ -7,7 +7,7 @@ from typing import Annotated, Any, ClassVar, Literal, Self
 from pydantic import AfterValidator, Field, model_validator
 
 from worldloom.universe.schema.base import Count, Index, LenientSection, Name, schema_error
-from worldloom.universe.schema.markers import Advanced
+from worldloom.universe.schema.markers import Advanced, UsedIf
 
 _RESERVED_FOLDERS = ("packs", "checkpoints", "tensorboard")
 _FOLDER = re.compile(r"[\w-]+( [\w-]+)*")
@@ -139,4 +139,4 @@ class Recording(_AliasedSection):
     """Kept episodes are written a little at a time. When more than this many steps wait, training waits for them."""
     compression: Literal["lz4", "deflate", "none"] = "lz4"
     """`none` stores them as they are. Both others use the fastest level of deflate, which any zip tool reads."""
-    criteria: Criteria = Criteria()
+    criteria: Annotated[Criteria, UsedIf(lambda recording, _: recording.enabled, needs_universe=True)] = Criteria()

@@ -25,7 +25,10 @@ from worldloom.universe.schema.base import (
 from worldloom.universe.schema.curriculum import Curriculum
 from worldloom.universe.schema.environment import Environment
 from worldloom.universe.schema.intrinsic import FeatureDim
+from worldloom.universe.schema.markers import UsedIf, used_by_learners_with
 from worldloom.universe.schema.recording import Recording
+
+_FOR_RECURRENT = UsedIf(lambda _, pack: pack.brain.architecture and pack.brain.architecture.type == "recurrent")
 
 
 class Population(Section):
@@ -70,20 +73,20 @@ class Training(Section):
     """Where the network learns."""
     max_episodes: Count | None = None
     """Training ends after this many episodes, unless another budget is given."""
-    train_frequency: Count | None = None
-    """DQN: world steps between gradient updates."""
+    train_frequency: Annotated[Count | None, used_by_learners_with("train_frequency")] = None
+    """The world steps between two of DQN's gradient updates."""
     batch_size: Count | None = None
     """Samples in one gradient update."""
-    sequence_length: Count | None = None
+    sequence_length: Annotated[Count | None, _FOR_RECURRENT] = None
     """Steps in one training sequence of a recurrent network."""
     max_grad_norm: Positive | None = None
     """Limit on the norm of the gradient."""
-    epsilon_start: Fraction | None = None
-    """DQN: the initial ε, the probability of a random action."""
-    epsilon_decay: OpenFraction | None = None
-    """DQN: the factor on ε after each episode."""
-    epsilon_min: Fraction | None = None
-    """DQN: the lowest ε."""
+    epsilon_start: Annotated[Fraction | None, used_by_learners_with("epsilon_start")] = None
+    """DQN's initial ε, the probability of a random action."""
+    epsilon_decay: Annotated[OpenFraction | None, used_by_learners_with("epsilon_decay")] = None
+    """The factor on DQN's ε after each episode."""
+    epsilon_min: Annotated[Fraction | None, used_by_learners_with("epsilon_min")] = None
+    """The lowest that DQN's ε falls."""
     allow_unfeasible_universe: Annotated[bool, Cosmetic] = False
     """Report a universe that cannot be survived with warnings instead of errors."""
     enabled_actions: Annotated[list[ActionName] | None, Unordered] = None
@@ -109,7 +112,7 @@ class TrainingFile(File):
     environment: Environment = Environment()
     population: Population = Population()
     curriculum: Curriculum = Curriculum()
-    exploration: Exploration = Exploration()
+    exploration: Annotated[Exploration, UsedIf(lambda _, pack: pack.intrinsic.strategy != "none")] = Exploration()
     training: Training = Training()
     run_metadata: RunMetadata = RunMetadata()
     recording: Recording = Recording()

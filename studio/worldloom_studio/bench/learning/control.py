@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from statistics import fmean
 
 from worldloom.agents import Actor
+from worldloom.learners import learner_title
 from worldloom.training import Budget, evaluate
 from worldloom.universe import load
-from worldloom.universe.schema.learners import learner_title
 from worldloom_studio.bench.learning.sb3_zoo import StopCheck, train_sb3
 from worldloom_studio.bench.scratch_runs import SEEDS, load_or_skip, scratch_trainer
 from worldloom_studio.models.benchmark.measurement import Measurement, Measurements

@@ -3,9 +3,9 @@
 import numpy as np
 
 from worldloom.agents import Policy
+from worldloom.learners import learner_title
 from worldloom.training import evaluate, random_policy
 from worldloom.universe import Universe, load
-from worldloom.universe.schema.learners import learner_title
 from worldloom.worlds import World, open_world
 from worldloom_studio.bench.scratch_runs import SEEDS, scratch_trainer, train_for
 from worldloom_studio.models.benchmark.measurement import Measurement, Measurements

@@ -11,7 +11,7 @@ from worldloom.training import Trainer, evaluate
 from worldloom.training.envs.cuda_env import cpu_fallback_notice, make_cuda_env
 from worldloom.training.run_config import configure_run
 from worldloom.universe import PackError, Universe, load
-from worldloom.universe.schema.learners import SEARCH_ALGORITHMS
+from worldloom.universe.schema.learners import learner_schema
 from worldloom.worlds import open_world
 from worldloom_studio.bench.scratch_runs import SEEDS, scratch_trainer
 from worldloom_studio.models.benchmark.measurement import BenchmarkSkipped, Measurement, Measurements
@@ -121,7 +121,9 @@ def workload(name: str) -> tuple[Universe, bool]:
     """Return a workload's universe and whether it uses the teacher. Evaluation is off, as it always runs on the CPU."""
     pack, learner, overrides = WORKLOADS[name]
     algorithm = "ppo" if learner == "teacher" else learner
-    no_evaluation = f"brain.{'search' if algorithm in SEARCH_ALGORITHMS else 'ppo'}.evaluation_episodes=0"
+    no_evaluation = (
+        f"brain.{'search' if 'search' in learner_schema(algorithm).sections else 'ppo'}.evaluation_episodes=0"
+    )
     return load(pack, [f"brain.algorithm={algorithm}", no_evaluation, *overrides]), learner == "teacher"
 
 

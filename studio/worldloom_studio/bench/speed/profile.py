@@ -12,15 +12,15 @@ from contextlib import ExitStack, contextmanager
 from typing import Any
 from unittest.mock import patch
 
-from worldloom.agents import LEARNERS
 from worldloom.agents.intrinsic import ExplorationBonus
 from worldloom.agents.intrinsic.base import IntrinsicReward
 from worldloom.agents.muzero.learner import MuZeroLearner
+from worldloom.learners import BUILT_IN_LEARNERS, learner_title
 from worldloom.training import Trainer
+from worldloom.training.algorithms import learner_class
 from worldloom.training.envs.tensor_env import CpuTensorEnv
 from worldloom.training.evaluator import Evaluator
 from worldloom.universe import load
-from worldloom.universe.schema.learners import learner_title
 from worldloom_studio.models.benchmark.measurement import PERCENT_OF_TRAINING, Measurement, Measurements
 
 _WARM_UP_SECONDS, _SECONDS = 1.0, 4.0
@@ -28,13 +28,13 @@ _MAX_ROUND_SECONDS = 60.0
 
 _PHASES: dict[str, list[tuple[type, str]]] = {
     "simulation": [(CpuTensorEnv, "step"), (CpuTensorEnv, "reset_ended")],
-    "acting": [(learner, method) for learner in LEARNERS.values() for method in ("act", "observe")],
+    "acting": [(learner, method) for learner in map(learner_class, BUILT_IN_LEARNERS) for method in ("act", "observe")],
     "searching": [(MuZeroLearner, "search_step"), (Evaluator, "advance")],
     "novelty": [
         (ExplorationBonus, "__call__"),
         *((reward_type, "before_step") for reward_type in IntrinsicReward.__subclasses__()),
     ],
-    "learning": [(learner, "learn") for learner in LEARNERS.values()],
+    "learning": [(learner, "learn") for learner in map(learner_class, BUILT_IN_LEARNERS)],
 }
 """The methods timed in each phase. Acting includes storing experience, and everything unlisted is bookkeeping."""
 

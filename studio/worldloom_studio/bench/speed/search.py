@@ -11,8 +11,8 @@ import numpy as np
 import psutil
 import torch
 
+from worldloom.agents.muzero.config import MuZeroSettings
 from worldloom.agents.muzero.search import RootNoise, TreeSearch
-from worldloom.agents.muzero.variants import MuZeroSettings
 from worldloom.agents.networks.network import Network
 from worldloom.universe import load
 from worldloom.worlds.protocol import Floats

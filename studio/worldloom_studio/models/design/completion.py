@@ -11,15 +11,18 @@ from typing import Any, Literal, NamedTuple, get_args, get_origin
 
 import yaml
 
+from worldloom.errors import WorldloomError
 from worldloom.universe import limits
 from worldloom.universe.editing.yaml_format import inline, to_raw
-from worldloom.universe.schema.base import Reference, Section
+from worldloom.universe.schema.base import File, Reference
 from worldloom.universe.schema.introspection import is_section, key_help, union_members
 
 DeclaredNames = Mapping[str, Sequence[str]]
 """The names that a pack declares, by the kind of reference."""
 
 _CURSOR_MARKER = "\ue000"
+_MENTIONED = re.compile(r"""^(?:algorithm: *["']?)?([\w-]+)""", re.MULTILINE)
+"""The top-level keys and the learner's name, even in text that is not yet valid."""
 _WORD_BEFORE = re.compile(r"[\w.]*\Z")
 _WORD_AFTER = re.compile(r"[\w.]*")
 
@@ -48,7 +51,7 @@ class _Level:
     scalars: dict[str, str | None] = field(default_factory=dict)
 
 
-def completions_at(schema: type[Section], text: str, offset: int, names: DeclaredNames) -> CompletionList:
+def completions_at(schema: type[File], text: str, offset: int, names: DeclaredNames) -> CompletionList:
     """Return the completions at `offset`: those that begin with the typed word, then, if it is more than a letter,
     those that contain it."""
     line = text[text.rfind("\n", 0, offset) + 1 : offset][-200:]
@@ -57,6 +60,8 @@ def completions_at(schema: type[Section], text: str, offset: int, names: Declare
     head, tail = text[:start] + _CURSOR_MARKER, text[end:]
     attempts = (head + tail, f"{head}: {tail}", head, f"{head}: ")
     levels = next(filter(None, map(_levels_at_marker, attempts)), None)
+    with suppress(WorldloomError):  # The editor underlines a plug-in that fails to load.
+        schema = schema.extended_for(dict.fromkeys(_MENTIONED.findall(text)))
     may_be_key = not line.removesuffix(typed).rstrip().endswith(":")
     found = _completions(schema, levels, names, "" if tail.startswith(":") else ": ", may_be_key) if levels else ()
     pattern = re.compile(re.escape(typed) if len(typed) > 1 else f"^{re.escape(typed)}", re.IGNORECASE)

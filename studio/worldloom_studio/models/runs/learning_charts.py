@@ -3,7 +3,8 @@
 from dataclasses import replace
 from typing import Protocol
 
-from worldloom.universe.schema.learners import is_scored_by_evaluation
+from worldloom.learners import BUILT_IN_LEARNERS
+from worldloom.universe.schema.learners import learner_schema
 from worldloom_studio.models.formatting import elide, format_score
 from worldloom_studio.models.plots.chart import Chart, ChartLine
 from worldloom_studio.models.plots.curve import MAX_POINTS, Curve
@@ -69,7 +70,9 @@ class LearningCharts:
         """Return the metrics to plot by default, the main one first. Only in a town is a long episode surely good."""
         universe = self._training.shown_universe
         scores = ["survival", "return"] if universe is None or universe.is_about_survival else ["return", "survival"]
-        if is_scored_by_evaluation(self._training.run.algorithm if self._training.run else self._training.next_learner):
+        if (
+            learner := self._training.run.algorithm if self._training.run else self._training.next_learner
+        ) in BUILT_IN_LEARNERS and learner_schema(learner).scored_by_evaluation:
             return ["evaluation", "loss", "entropy" if universe and universe.players == 2 else scores[0]]
         if universe and universe.has_lessons:
             return ["return", "evaluation_success", "loss"]

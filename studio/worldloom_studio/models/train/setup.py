@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
+from worldloom.learners import IMITATION_LEARNER
 from worldloom.runs import Run
 from worldloom.runs.run import reserved_run_path
 from worldloom.universe import Universe
@@ -33,7 +34,7 @@ class RunSetup:
     @property
     def algorithm(self) -> str | None:
         """The learner to use, which is PPO whenever the run imitates."""
-        return "ppo" if self.uses_imitation else self.learner
+        return IMITATION_LEARNER if self.uses_imitation else self.learner
 
     def matching_run(self, run: Run) -> Self:
         """Return this setup with the options that `run` was started with."""

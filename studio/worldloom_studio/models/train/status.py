@@ -2,7 +2,7 @@
 
 import time
 
-from worldloom.universe.schema.learners import learner_title
+from worldloom.learners import learner_title
 from worldloom_studio.models.formatting import format_ago, format_clock, format_compact, join_dotted, pluralise
 from worldloom_studio.models.jobs.engine_loader import EngineLoader
 from worldloom_studio.models.train.model import TrainingModel

@@ -7,7 +7,7 @@ from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QLabel, QPushButton, QWidget
 
-from worldloom.universe.schema.learners import learner_title
+from worldloom.learners import learner_title
 from worldloom_studio.models.jobs.engine_loader import EngineLoader
 from worldloom_studio.models.train.model import TrainingModel
 from worldloom_studio.models.train.status import device_in_use, has_long_title, problem_count, run_status

@@ -5,8 +5,8 @@ from importlib.util import find_spec
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QAbstractSpinBox, QCheckBox, QFormLayout, QLayout, QMenu, QSpinBox, QWidget, QWidgetAction
 
+from worldloom.learners import IMITATION_LEARNER, learner_names, learner_title
 from worldloom.runs.demonstrations import demonstration_files
-from worldloom.universe.schema.learners import learner_title
 from worldloom_studio.models.formatting import pluralise
 from worldloom_studio.models.train.model import TrainingModel
 from worldloom_studio.models.workspace.workspace import Workspace
@@ -93,13 +93,14 @@ class RunSetupPopover(Popover):
         self.set_content(form)
 
     def _update_fields(self) -> None:
-        from worldloom.training import ALGORITHMS
 
         setup, pack_learner = self._training.setup, learner_title(self._training.pack_learner or "")
-        learners = {name: learner_title(name) for name in (*ALGORITHMS, setup.learner) if name}
+        learners = {name: learner_title(name) for name in (*learner_names(), setup.learner) if name}
         self.learner.set_choices({None: f"The pack's own ({pack_learner})", **learners}, setup.algorithm)
         self.learner.setEnabled(not setup.uses_imitation)
-        self.learner.setToolTip("Only PPO imitates" if setup.uses_imitation else "Learner")
+        self.learner.setToolTip(
+            f"Only {learner_title(IMITATION_LEARNER)} imitates" if setup.uses_imitation else "Learner"
+        )
         self._update_imitation_fields()
         self.spin_box.blockSignals(True)
         self.spin_box.setValue(min(setup.seed, _MAX_INT))

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
+from worldloom.agents.muzero.config import MuZeroSettings
 from worldloom.agents.muzero.exploration import normalised_entropy, sample_slots, temperature_at
-from worldloom.agents.muzero.variants import MuZeroSettings
 from worldloom.search.mcts import SearchOutput
 
 TREES = 6000

@@ -7,10 +7,12 @@ import pytest
 import torch
 
 from boards import played
-from worldloom.agents import LEARNERS, Policy
+from worldloom.agents import Policy
 from worldloom.agents.muzero.action_sets import encode_actions
 from worldloom.agents.muzero.search import RootNoise, TreeSearch
+from worldloom.learners import BUILT_IN_LEARNERS
 from worldloom.search.mcts import Tree
+from worldloom.training.algorithms import learner_class
 from worldloom.universe import load
 from worldloom.worlds import open_world
 
@@ -18,7 +20,7 @@ from worldloom.worlds import open_world
 def blank(pack, algorithm="alphazero", scrambled=False, **search):
     universe = load(pack, [f"brain.algorithm={algorithm}", *(f"brain.search.{k}={v}" for k, v in search.items())])
     generator = torch.Generator().manual_seed(0)
-    network = LEARNERS[algorithm].settings_type.for_pack(universe).untrained_network(universe, generator)
+    network = learner_class(algorithm).settings_type.for_pack(universe).untrained_network(universe, generator)
     for weights in network.requires_grad_(False).parameters() if scrambled else ():
         weights.add_(torch.randn(weights.shape, generator=generator), alpha=0.2)
     return Policy(network.requires_grad_(False))
@@ -99,7 +101,7 @@ def test_alphazero_searches_a_town_without_disturbing_it_or_knowing_its_dice():
     assert policy.search(world.observations, world.action_masks, None) is None
 
 
-@pytest.mark.parametrize("algorithm", [name for name in LEARNERS if "zero" in name])
+@pytest.mark.parametrize("algorithm", [name for name in BUILT_IN_LEARNERS if "zero" in name])
 def test_no_learner_takes_a_masked_action_even_with_noise_and_one_legal_move(algorithm):
     network, random = blank("connect4", algorithm, simulations=3).network, np.random.default_rng(0)
     world = open_world(load("connect4").against(None), 14)

@@ -4,10 +4,10 @@ import pytest
 import torch
 from torch import tensor
 
-from worldloom.agents import LEARNERS
 from worldloom.agents.muzero import losses
 from worldloom.agents.muzero.targets import UnrollBatch
 from worldloom.agents.networks.prediction import ScalarHead, signed_hyperbolic, signed_parabolic, two_hot
+from worldloom.training.algorithms import learner_class
 from worldloom.universe import load
 
 
@@ -63,7 +63,7 @@ def marked(algorithm):
     """Of two actions, the first of which ends the episode with a reward of 3. Every head gives its bias alone."""
     overrides = [f"brain.algorithm={algorithm}", "brain.search={support: 2, unroll: 2, chance_codes: 4}"]
     universe = load("gym:CartPole-v1", overrides)
-    network = LEARNERS[algorithm].settings_type.for_pack(universe).untrained_network(universe, torch.Generator())
+    network = learner_class(algorithm).settings_type.for_pack(universe).untrained_network(universe, torch.Generator())
     for name, weights in network.requires_grad_(False).named_parameters():
         weights.zero_()
         if name.endswith(("value.bias", "reward.bias")):

@@ -3,10 +3,10 @@ import pytest
 import torch
 from torch import tensor
 
-from worldloom.agents import LEARNERS
 from worldloom.agents.buffers.replay import TransitionBatch
 from worldloom.agents.muzero.buffer import MuZeroReplayBuffer, SearchTargets
 from worldloom.agents.muzero.targets import SymmetryTables, make_unroll_batch
+from worldloom.training.algorithms import learner_class
 from worldloom.universe import load
 
 RUNNING, ENDED, CUT = range(3)
@@ -16,7 +16,7 @@ def remembered(*steps, pack="gym:CartPole-v1"):
     """A lone world's steps, each a reward and how it left the episode. State t shows t, and leads to one that shows
     t + 1, or 100 + t if the episode is then over."""
     universe = load(pack, ["brain.algorithm=muzero"])
-    network = LEARNERS["muzero"].settings_type.for_pack(universe).untrained_network(universe, torch.Generator())
+    network = learner_class("muzero").settings_type.for_pack(universe).untrained_network(universe, torch.Generator())
     buffer, size, actions = MuZeroReplayBuffer(16, 1, network), universe.observation.size, len(universe.action_names)
     allowed = torch.ones(1, actions, dtype=torch.bool)
     for t, (reward, state) in enumerate(steps):

@@ -6,11 +6,11 @@ from types import SimpleNamespace
 import pytest
 import torch
 
-from worldloom.agents import LEARNERS
 from worldloom.jit.cache_key import source_hash
 from worldloom.jit.cuda import build
 from worldloom.kinds.board.cuda.build import SEARCH
 from worldloom.kinds.town.cuda.build import TOWN_KERNEL_SPEC
+from worldloom.training.algorithms import learner_class
 from worldloom.training.envs.cuda_env import can_step_on, cpu_fallback_notice, make_cuda_env
 from worldloom.universe import load
 from worldloom.worlds import open_world
@@ -114,7 +114,7 @@ def test_whatever_stands_in_a_kernels_way_is_told_in_words(builds, monkeypatch):
 
 def test_a_learner_whose_search_kernel_fails_says_so_once(monkeypatch):
     game = load("tictactoe")
-    kind = LEARNERS["alphazero"]
+    kind = learner_class("alphazero")
     learner = kind(game, kind.settings_type.for_pack(game), torch.Generator())
     monkeypatch.setattr(build.metadata, "version", lambda name: build.metadata.distribution("not installed"))
     monkeypatch.setattr(learner, "generator", SimpleNamespace(device=ABSENT))

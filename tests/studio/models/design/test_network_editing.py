@@ -3,7 +3,7 @@ import threading
 import pytest
 import torch
 
-from worldloom.agents import LEARNERS
+from worldloom.training.algorithms import learner_class
 from worldloom.universe import load, read_pack
 from worldloom_studio.models.design.network import hyperparameters, layers, learner_preview
 from worldloom_studio.models.design.network.form_model import DefaultsFormModel
@@ -27,7 +27,7 @@ def planned(document):
 
 def trained_with(document):
     universe = load(document.source)
-    return LEARNERS[universe.brain.learner].settings_type.for_pack_unchecked(universe)
+    return learner_class(universe.brain.learner).settings_type.for_pack_unchecked(universe)
 
 
 def fields(document):
@@ -65,7 +65,7 @@ def test_the_count_is_that_of_the_learners_own_network_after_every_row_has_grown
         layers.resize_layer(document, before.settings.network, row, 0, 9)
     document.put(("brain", "replay", "capacity"), 1000)
 
-    network = LEARNERS[learner](load(document.source), trained_with(document), torch.Generator()).network
+    network = learner_class(learner)(load(document.source), trained_with(document), torch.Generator()).network
 
     after = planned(document)
     assert after.layer_graph.parameter_count == sum(weights.numel() for weights in network.parameters())

@@ -7,7 +7,7 @@ from pydantic import AfterValidator, Field, model_validator
 from worldloom.kinds.ragdoll.schema.task import Angle, Height, Move, Speed
 from worldloom.kinds.ragdoll.skeleton import JOINTS
 from worldloom.universe.schema.base import Cosmetic, File, Fraction, Name, NonNegative, Section, schema_error
-from worldloom.universe.schema.markers import Advanced, TypicalRange
+from worldloom.universe.schema.markers import Advanced, TypicalRange, UsedIf
 
 MAX_FRAMES = 10_000
 """The most frames of all recorded clips together."""
@@ -56,6 +56,9 @@ class Leap(Section):
     """Seconds of standing between two jumps."""
 
 
+_WITHOUT_FRAMES = UsedIf(lambda clip, _: not clip.frames)
+
+
 class MotionClip(Section):
     """A loop of poses: a `stride`, a `leap` or recorded `frames`. With none of them, it is one still pose."""
 
@@ -63,22 +66,19 @@ class MotionClip(Section):
     """What it is called."""
     move: ClipMove
     """The command under which the teacher may play it. It plays `recover` when a standing body has stumbled."""
-    sink: Height = 0
+    sink: Annotated[Height, _WITHOUT_FRAMES] = 0
     """How much lower than standing the pelvis is held, in metres."""
-    lean: Annotated[Angle, TypicalRange(0, 40)] = 0
+    lean: Annotated[Angle, TypicalRange(0, 40), _WITHOUT_FRAMES] = 0
     """How far the pelvis leans forwards, in degrees."""
-    elbow: Annotated[float, Field(ge=0, le=150)] = 0
+    elbow: Annotated[float, Field(ge=0, le=150), _WITHOUT_FRAMES] = 0
     """How much more than at rest the elbows bend, in degrees."""
-    stride: Stride | None = None
-    leap: Leap | None = None
+    stride: Annotated[Stride | None, _WITHOUT_FRAMES] = None
+    leap: Annotated[Leap | None, _WITHOUT_FRAMES] = None
     frames: Annotated[
         list[Annotated[str, AfterValidator(_normalise_frame)]], Field(max_length=MAX_FRAMES), Advanced
     ] = []
     """Recorded poses, 30 to a second. Each is a line of numbers: the speed, the height of the lower foot, the lean, and
     the 18 joints."""
-
-    def is_used(self, key: str) -> bool:
-        return not self.frames or key in ("name", "move", "frames")
 
     @model_validator(mode="after")
     def _check_one_kind(self) -> Self:

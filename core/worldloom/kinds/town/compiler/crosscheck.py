@@ -45,7 +45,7 @@ def crosscheck(pack: TownPack, symbols: SymbolTable, findings: Findings) -> None
     _check_prerequisites(pack, symbols, findings)
     _check_cues(pack, findings)
     _check_reward(pack, symbols, findings)
-    _check_learner(pack, findings)
+    _check_epsilon_decay(pack, findings)
     check_feasibility(pack, symbols, findings)
 
 
@@ -214,13 +214,8 @@ def _check_reward(pack: TownPack, symbols: SymbolTable, findings: Findings) -> N
             unused(message, "list it in an `apply_modifiers`, or remove it", "modifiers", name, KEY)
 
 
-def _check_learner(pack: TownPack, findings: Findings) -> None:
-    training, capacity = pack.training.training, pack.brain.replay.capacity
-    if training.batch_size and capacity and training.batch_size > capacity:
-        message = f"a batch of {training.batch_size} is larger than the replay buffer, which holds {capacity}"
-        findings.error(
-            "BAD_VALUE", ("training", "training", "batch_size"), message, "raise replay.capacity in brain.yaml"
-        )
+def _check_epsilon_decay(pack: TownPack, findings: Findings) -> None:
+    training = pack.training.training
     if training.epsilon_decay and not 0.95 <= training.epsilon_decay <= 0.999:
         message = f"exploration will fade very {'fast' if training.epsilon_decay < 0.95 else 'slowly'}"
         findings.warn("EPSILON_DECAY", ("training", "training", "epsilon_decay"), message, "0.95 to 0.999 is usual")

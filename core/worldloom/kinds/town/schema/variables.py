@@ -19,7 +19,7 @@ from worldloom.universe.schema.base import (
     YamlBool,
     schema_error,
 )
-from worldloom.universe.schema.markers import Advanced
+from worldloom.universe.schema.markers import Advanced, used_with
 
 Roles = Annotated[list[Name], Field(min_length=1), Unordered]
 
@@ -86,14 +86,14 @@ class Normalization(LenientSection):
 
     kind: Literal["minmax", "zscore"]
     """The formula: `minmax` needs `min` and `max`, and `zscore` needs `mean` and `std`."""
-    min: Numbers | None = None
-    """`minmax`: the value that becomes 0."""
-    max: Numbers | None = None
-    """`minmax`: the value that becomes 1."""
-    mean: Numbers | None = None
-    """`zscore`: the value that becomes 0."""
-    std: Numbers | None = None
-    """`zscore`: the distance from the mean that becomes 1."""
+    min: Annotated[Numbers | None, used_with("kind", "minmax")] = None
+    """The value that `minmax` turns into 0."""
+    max: Annotated[Numbers | None, used_with("kind", "minmax")] = None
+    """The value that `minmax` turns into 1."""
+    mean: Annotated[Numbers | None, used_with("kind", "zscore")] = None
+    """The value that `zscore` turns into 0."""
+    std: Annotated[Numbers | None, used_with("kind", "zscore")] = None
+    """The distance from the mean that `zscore` turns into 1."""
 
     @property
     def keys(self) -> tuple[str, str]:

@@ -9,7 +9,7 @@ from typing import Any
 
 from worldloom.errors import WorldloomError
 from worldloom.universe import PackError, Universe, editing
-from worldloom.universe.curriculum import RUN_WIDE_SETTINGS
+from worldloom.universe.curriculum import run_wide_settings
 from worldloom.universe.editing.yaml_format import inline, to_raw
 from worldloom.universe.meter_settings import METER_SETTINGS
 from worldloom.universe.overrides import NAME_KEYS, apply_override
@@ -17,7 +17,6 @@ from worldloom.universe.parse import parse_file
 from worldloom.universe.parsing.yaml_tree import read_document
 from worldloom.universe.relevance.settings import fill_defaults, is_relevant
 from worldloom.universe.schema.base import Cosmetic, Section
-from worldloom.universe.schema.brain import QLearning
 from worldloom.universe.schema.curriculum import Stage
 from worldloom.universe.schema.introspection import is_prose, sections_in
 from worldloom_studio.models.design.curriculum.stages import STAGES
@@ -26,7 +25,6 @@ from worldloom_studio.models.kind_hooks import kind_hook
 from worldloom_studio.models.workspace.document import Document
 
 _NOT_OVERRIDABLE = {
-    *RUN_WIDE_SETTINGS,
     "variables_reference.exposed_observations",
     "training.environment.interaction",
     "gym.id",
@@ -38,12 +36,13 @@ def overridable_values(document: Document, universe: Universe | None) -> dict[st
     """Return the pack's own value at each address that a stage can override, defaults included. None stands for one
     that is decided later. `universe` is the last that compiled."""
     draft, source = document.draft.pack, document.source
-    pack = replace(draft, brain=fill_defaults(draft.brain, q_learning=draft.brain.q_learning or QLearning()))
+    sections = {key: getattr(draft.brain, key) or section() for key, section in draft.brain.learner_sections().items()}
+    pack, run_wide = replace(draft, brain=fill_defaults(draft.brain, **sections)), run_wide_settings(sections)
     skipped = _NOT_OVERRIDABLE if source.kind.has_meters else _NOT_OVERRIDABLE | METER_SETTINGS.keys()
 
     def values(value: Any, written: Any, address: str) -> Iterator[tuple[str, Any]]:
         """Walk the text beside the values, because only the items that it gives can be addressed."""
-        if address in skipped:
+        if address in skipped or address in run_wide:
             return
         if isinstance(value, Section | dict) and isinstance(written, dict | None):
             members = value if isinstance(value, dict) else vars(value)

@@ -4,10 +4,13 @@ import math
 from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
+from worldloom.learners import learner_title
 from worldloom.universe.findings import PackPath
 from worldloom.universe.relevance.settings import fill_defaults, is_relevant, relevant_value_keys
 from worldloom.universe.schema.base import Section
-from worldloom.universe.schema.brain import QLearning, Recurrent, Schedule
+from worldloom.universe.schema.brain import Recurrent, Schedule
+from worldloom.universe.schema.introspection import markers_of
+from worldloom.universe.schema.markers import FormHeading
 from worldloom_studio.models.design.network.layers import ARCHITECTURE, LayerStack, layer_stacks, nested_value
 from worldloom_studio.models.design.network.learner_preview import LearnerPlan
 from worldloom_studio.models.forms.rows import key_label
@@ -17,11 +20,10 @@ S = TypeVar("S", bound=Section)
 OPTIMIZER = ("brain", "optimizer")
 SCHEDULE = (*OPTIMIZER, "schedule")
 LOSS = ("brain", "loss")
-SEARCH = ("brain", "search")
 TRAINING = ("training", "training")
 
 _SHOWN_ELSEWHERE = ("algorithm", "format", "allow_unfeasible_universe", "enabled_actions")
-_TITLES = {"ppo": "PPO", "q_learning": "DQN", "loss": "Value loss", "lstm": "LSTM"}
+_TITLES = {"loss": "Value loss", "lstm": "LSTM"}
 _BLOCK_TITLES = {"residual": "Tower, and after each layer"}
 _SETTING_NAMES = {"num_agents": "worlds"}
 _FINAL_LR_FRACTION = 0.02
@@ -59,10 +61,8 @@ def effective_pack(pack: Any, plan: LearnerPlan) -> Any:
         tuned(brain),
         architecture=fill_defaults(network, **{network.type: network.block}),
         optimizer=fill_defaults(tuned(optimizer, settings.optimizer), schedule=optimizer.schedule or Schedule()),
-        ppo=tuned(brain.ppo),
-        q_learning=tuned(brain.q_learning or QLearning()),
         replay=tuned(brain.replay),
-        search=tuned(brain.search),
+        **{key: tuned(getattr(brain, key) or section()) for key, section in settings.sections.items()},
     )
     training = fill_defaults(training, population=tuned(training.population), training=tuned(training.training))
     return replace(pack, brain=brain, training=training)
@@ -91,15 +91,16 @@ def settings_pages(pack: Any, plan: LearnerPlan) -> dict[str, list[SettingsGroup
     layer_groups.insert(
         len(own), group(_BLOCK_TITLES.get(block[-1], "After each layer"), block, tuple(row.keys[-1] for row in own))
     )
-    sections = [key for key, value in tuned.brain if isinstance(value, Section) and is_relevant(pack, brain, key)]
-    sections = sorted(set(sections) - {"architecture", "optimizer"}, key=lambda key: (key == "loss", key))
-    learning = [group(_TITLES.get(key) or key_label(key), ("brain", key)) for key in sections]
-    if "search" in sections:
-        keys = learning.pop(sections.index("search")).keys
-        learning[:0] = [
-            SettingsGroup(title, SEARCH, keys[start:end])
-            for title, start, end in (("Search", 0, keys.index("gamma")), ("Targets", keys.index("gamma"), None))
-        ]
+    learning = [
+        part
+        for key, section in plan.settings.sections.items()
+        for part in _split_at_headings(group(learner_title(section.implies_algorithm or key), ("brain", key)), section)
+    ]
+    learning += [
+        group(_TITLES.get(key) or key_label(key), ("brain", key))
+        for key in ("replay", "loss")
+        if is_relevant(pack, brain, key)
+    ]
     training_group = group("Training", TRAINING)
     epsilon_keys = tuple(key for key in training_group.keys if key.startswith("epsilon_"))
     found = {
@@ -113,6 +114,16 @@ def settings_pages(pack: Any, plan: LearnerPlan) -> dict[str, list[SettingsGroup
         ],
     }
     return {title: [each for each in groups if each.keys or each.layers] for title, groups in found.items()}
+
+
+def _split_at_headings(whole: SettingsGroup, section: type[Section]) -> list[SettingsGroup]:
+    """Split a group at each key of its section that has a `FormHeading`."""
+    title, parts = whole.title, dict[str, list[str]]()
+    for key in section.model_fields:
+        title = next((each.text for each in markers_of(section, key) if isinstance(each, FormHeading)), title)
+        if key in whole.keys:
+            parts.setdefault(title, []).append(key)
+    return [replace(whole, title=title, keys=tuple(keys)) for title, keys in parts.items()]
 
 
 def learning_rate_curve(plan: LearnerPlan) -> tuple[list[int], list[float]]:

@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 from worldloom.errors import WorldloomError
+from worldloom.learners import BUILT_IN_LEARNERS, learner_names
 from worldloom.universe import Universe
-from worldloom.universe.schema.learners import ALGORITHMS
 from worldloom_studio.models.jobs.job import Job
 
 if TYPE_CHECKING:
@@ -29,7 +29,7 @@ class LearnerPlan:
 @dataclass(frozen=True)
 class LearnerPreview:
     compatible_learners: tuple[str, ...]
-    """The learners that support the universe's kind of actions."""
+    """The learners that support the universe's kind of actions, and the plug-ins that were not loaded to ask."""
     plan: LearnerPlan | None
     """The plan of the pack's learner, or None if that is not compatible."""
     error: str = ""
@@ -39,18 +39,20 @@ class LearnerPreview:
 def preview_learner(universe: Universe) -> LearnerPreview:
     """Work out the learner's settings and network without training. This imports torch."""
     from worldloom.analysis.network.layer_graph import LayerGraph
-    from worldloom.training.algorithms import learner_class
+    from worldloom.training.algorithms import settings_class
     from worldloom.training.envs.cuda_env import can_step_on_gpu
 
     compatible, errors, layer_graph, differs_on_gpu, learner = {}, {}, None, False, universe.brain.learner
-    for name in ALGORITHMS:
+    for name in dict.fromkeys((*BUILT_IN_LEARNERS, learner)):
         try:
-            compatible[name] = learner_class(name).settings_type.for_pack_unchecked(universe)
+            compatible[name] = settings_class(name).for_pack_unchecked(universe)
         except WorldloomError as error:
             errors[name] = str(error)
     if settings := compatible.get(learner):
         try:
-            differs_on_gpu = can_step_on_gpu(universe) and settings.for_pack_unchecked(universe, on_gpu=True).for_gpu
+            differs_on_gpu = (
+                can_step_on_gpu(universe) and settings.for_pack_unchecked(universe, on_gpu=True).tuned_for_gpu
+            )
             layer_graph = LayerGraph.from_architecture(
                 universe, settings.network, critic=settings.has_critic, search_spec=settings.search_spec(universe)
             )
@@ -59,7 +61,7 @@ def preview_learner(universe: Universe) -> LearnerPreview:
             errors[learner] = str(error)
     message = errors.get(learner, "")
     return LearnerPreview(
-        tuple(compatible),
+        tuple(name for name in learner_names() if name in compatible or name not in errors),
         LearnerPlan(settings, layer_graph, differs_on_gpu) if settings else None,
         message[:1].upper() + message[1:],
     )

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 from PySide6.QtCore import QPointF, QRectF, QSignalBlocker, Qt
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
-from worldloom.universe.schema.learners import learner_title
+from worldloom.learners import learner_title
 from worldloom_studio.models.design.network import hyperparameters, layers
 from worldloom_studio.models.design.network.learner_preview import LearnerPlan, LearnerPreview, LearnerPreviewModel
 from worldloom_studio.models.formatting import format_compact

@@ -5,11 +5,11 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 import torch
 
-from worldloom.agents import LEARNERS
 from worldloom.jit.cuda.build import kernel_or_error
 from worldloom.kinds.board.cuda.build import SEARCH, compare_with_cpu
 from worldloom.kinds.board.cuda.search import CudaSearch
 from worldloom.training import Trainer
+from worldloom.training.algorithms import learner_class
 from worldloom.universe import load
 from worldloom.worlds import open_world
 
@@ -39,7 +39,7 @@ def test_it_agrees_with_the_cpus_on_another_board_stream_and_thread(gpu, launche
 
 def test_simulations_replay_one_graph_and_never_wait_for_the_device(gpu, launcher):
     game, trees = load("connect4"), 3000
-    network = LEARNERS["alphazero"].settings_type.for_pack(game).untrained_network(game, torch.Generator(gpu))
+    network = learner_class("alphazero").settings_type.for_pack(game).untrained_network(game, torch.Generator(gpu))
     world, search = open_world(game.against(None), trees), CudaSearch(launcher, network, game, trees, 10)
     inputs, allowed = (torch.from_numpy(array).to(gpu) for array in (world.observations, world.action_masks))
 
