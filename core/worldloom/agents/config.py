@@ -3,7 +3,7 @@
 from functools import cache
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Self, get_args
 
-from pydantic import Field, PositiveInt, TypeAdapter, ValidationError
+from pydantic import BaseModel, Field, PositiveInt, TypeAdapter, ValidationError
 
 from worldloom.agents.networks.spec import NetworkSpec, SearchSpec
 from worldloom.errors import WorldloomError
@@ -84,7 +84,8 @@ class SettingsTooLarge(WorldloomError):
 @cache
 def _validator(settings: type[LearnerSchema], name: str) -> TypeAdapter[Any] | None:
     """Return a validator for the range that a pack may give a setting, or None if it has no range."""
-    for section in (*settings.sections.values(), Replay, Training, BrainFile):
+    sections: list[type[BaseModel]] = [*settings.sections.values(), Replay, Training, BrainFile]
+    for section in sections:
         if field := section.model_fields.get(name):
             return TypeAdapter(Annotated[field.annotation, field])  # type: ignore[arg-type]
     return TypeAdapter(_RANGES[name]) if name in _RANGES else None
@@ -312,7 +313,7 @@ class ReplaySettings(LearnerSettings):
     """The hyperparameters of a learner that has a replay buffer."""
 
     fixed_fields = (*LearnerSettings.fixed_fields, "capacity", "prioritized")
-    size_keys = ("replay.capacity",)
+    size_keys: ClassVar[tuple[str, ...]] = ("replay.capacity",)
 
     capacity: int = 100_000
     prioritized: bool = False

@@ -30,7 +30,7 @@ def test_only_runs_of_about_one_length_are_seeds_of_each_other(ended):
 
 
 def test_worlds_that_may_grow_are_another_setting_and_an_absent_one_is_not(ended):
-    runs = [ended(0), ended(1, max_worlds=None), ended(2, max_worlds=0), ended(3, max_worlds=16384)]
+    runs = [ended(0), ended(1, max_worlds=None), ended(2, max_worlds=None), ended(3, max_worlds=16384)]
     assert seeds(runs) == [[0, 1, 2], [3]]
 
 

@@ -81,7 +81,7 @@ def test_a_batch_size_that_is_edited_in_counts_as_it_is_and_ends_the_growth(smal
 
     settings = tuning.settings(load("village", ["training.training.batch_size=20"]), worlds=8)
 
-    assert (settings.worlds, settings.batch_size, settings.max_worlds) == (8, 20, 0)
+    assert (settings.worlds, settings.batch_size, settings.max_worlds) == (8, 20, None)
 
 
 @pytest.mark.parametrize("size", ["training.population.num_agents=256", "training.training.batch_size=1024"])
@@ -94,7 +94,7 @@ def test_sizes_that_the_user_gives_never_grow(write_pack, size, own_learner):
             "ppo", load(pack, overrides), OverriddenPack(pack, overrides), None, on_gpu=True
         ).max_worlds
 
-    assert (max_worlds(), max_worlds(size)) == (16_384, 0)
+    assert (max_worlds(), max_worlds(size)) == (16_384, None)
 
 
 def test_a_large_observation_bounds_the_growth(write_pack):

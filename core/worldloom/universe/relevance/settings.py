@@ -9,7 +9,7 @@ from worldloom.universe.schema.base import Section
 from worldloom.universe.schema.brain import BrainFile
 from worldloom.universe.schema.intrinsic import Intrinsic
 from worldloom.universe.schema.introspection import is_prose, markers_of, sections_in
-from worldloom.universe.schema.learners import LearnerSchema, learner_schema
+from worldloom.universe.schema.learners import LearnerSchema, LearnerSection, learner_schema
 from worldloom.universe.schema.markers import UsedIf
 from worldloom.universe.universe import Universe
 
@@ -35,6 +35,8 @@ class PackContext:
 
     def reads(self, section: Section, key: str) -> bool:
         """Whether training reads a key of one of the pack's sections."""
+        if isinstance(section, LearnerSection) and type(section) not in self.learner.sections.values():
+            return False
         conditions = _conditions(section, key)
         return all(each.test(section, self) for each in conditions if self.universe or not each.needs_universe)
 
@@ -53,7 +55,7 @@ class PackContext:
 
 def is_relevant(pack: Any, section: Section, key: str) -> bool:
     """Like `PackContext.reads`, for a pack that is parsed but not compiled."""
-    if not _conditions(section, key):
+    if not (_conditions(section, key) or isinstance(section, LearnerSection)):
         return True
     brain, intrinsic = pack.brain, pack.drive_as_code.drive_as_code.intrinsic
     return PackContext(kind_of_parsed(pack), learner_schema(brain.learner), brain, intrinsic).reads(section, key)

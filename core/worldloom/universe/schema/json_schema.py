@@ -7,11 +7,11 @@ from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
 from pydantic_core import core_schema
 
 from worldloom.learners import learner_names
-from worldloom.universe.schema.base import Section
+from worldloom.universe.schema.base import File, Section
 from worldloom.universe.schema.introspection import key_help, section_help
 
 
-def json_schemas(files: Mapping[str, type[Section]]) -> dict[str, JsonSchemaValue]:
+def json_schemas(files: Mapping[str, type[File]]) -> dict[str, JsonSchemaValue]:
     """Return a JSON Schema for each of these files, by its stem."""
     return {
         stem: {

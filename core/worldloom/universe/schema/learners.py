@@ -52,7 +52,7 @@ class LearnerSchema(BaseModel):
 
     @classmethod
     def addresses_of(cls, fields: tuple[str, ...]) -> dict[str, str]:
-        """Return the address, such as `brain.ppo.horizon`, of each key that sets one of these fields, with its field."""
+        """Return those of the fields that its sections can set, by address, such as `brain.ppo.horizon`."""
         return {
             f"brain.{key}.{field}": field
             for key, section in cls.sections.items()
