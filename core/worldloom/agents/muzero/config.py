@@ -10,7 +10,6 @@ from pydantic import Field
 from worldloom.agents.config import ReplaySettings, feedforward
 from worldloom.agents.networks.spec import SearchSpec
 from worldloom.errors import WorldloomError
-from worldloom.kinds.games.universe import GridGame
 from worldloom.learners import learner_title
 from worldloom.universe import Universe
 from worldloom.universe.kinds import Kind
@@ -35,6 +34,12 @@ _SMALL_BOARD_CELLS = 16
 def residual(channels: int, blocks: int, *widths: int) -> Architecture:
     """Return the architecture of a residual tower, followed by hidden layers of these widths."""
     return Architecture(type="residual", residual=Residual(channels=channels, blocks=blocks, hidden_layers=[*widths]))
+
+
+def _is_grid_game(universe: Universe) -> bool:
+    from worldloom.kinds.games.universe import GridGame  # Compiling any pack imports this module.
+
+    return isinstance(universe, GridGame)
 
 
 def _supports_self_play(universe: Universe) -> bool:
@@ -193,7 +198,7 @@ class MuZeroLearnerSettings(ReplaySettings):
     def search_spec(self, universe: Universe) -> SearchSpec:
         uses_simulator, has_chance = self.model == "rules", self.model == "chance"
         stem = universe.source.kind.required[0]
-        rules = getattr(universe, "rules", None) if uses_simulator and isinstance(universe, GridGame) else None
+        rules = getattr(universe, "rules", None) if uses_simulator and _is_grid_game(universe) else None
         return SearchSpec(
             model=self.model,
             support=0 if uses_simulator and self.self_play else self.support,
@@ -312,7 +317,7 @@ class MuZeroLearnerSettings(ReplaySettings):
             )
         if self.network.type not in self.network_types:
             return f"cannot search with a {self.network.type} network. Choose feedforward, structured or residual."
-        if self.model == "rules" and self.reanalysis and not isinstance(universe, GridGame):
+        if self.model == "rules" and self.reanalysis and not _is_grid_game(universe):
             seen = f"remembers what it saw of {universe.source.kind.noun}, but not the state itself"
             return f"{seen}. Set search.reanalysis to 0."
         return None
