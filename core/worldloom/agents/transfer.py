@@ -1,6 +1,7 @@
 """Transfer a policy to another universe or learner, with inputs and actions matched by name."""
 
 from collections.abc import Hashable, Sequence
+from itertools import product
 
 import torch
 from torch import Tensor
@@ -134,6 +135,9 @@ def _axis_labels(network: Network) -> dict[str, tuple[int, Labels]]:
     for name in _action_output_names(network):
         # The critic's row, where there is one, comes last and has no name.
         labels[name] = 0, [*spec.action_names, None][: len(network.get_parameter(name))]
+    labels["dynamics.step.hidden.linear.weight"] = 1, [*range(network.latent_size), *spec.action_names]
+    labels["dynamics.step.planes.weight"] = 1, spec.action_names
+    labels["dynamics.chance_encoder.0.linear.weight"] = 1, [*product(("before", "after"), spec.input_names)]
     joined: list[Hashable] = []
     for group, names in spec.names_by_group():
         if group.image:

@@ -95,6 +95,20 @@ def test_copied_weights_make_the_same_choices_by_name(towns, build, architecture
     assert any("another learner" in note for note in notes) == (teacher != pupil)
 
 
+def test_a_learned_model_takes_the_same_step_for_an_action_of_the_same_name(towns, build):
+    old, new = towns
+    source, learner = build(old, "muzero"), build(new, "muzero", seed=1)
+
+    copy_weights(source.policy(), learner)
+
+    latent = torch.ones(1, source.network.latent_size)
+    before, after = (
+        network.dynamics.step(latent, torch.tensor([[float(name == "SING") for name in network.spec.action_names]]))
+        for network in (source.network, learner.network)
+    )
+    torch.testing.assert_close(after, before)
+
+
 def test_within_one_universe_everything_matches_and_the_target_network_follows(universe, build, architecture):
     policy = seasoned(build(universe, "dqn", network=architecture))
     settings = DQNSettings().with_network_of(policy)
