@@ -174,7 +174,8 @@ def migrate_training_state(old: Tree) -> Tree:
     episodes = int(tree["curriculum"]["episodes_by_world"].clip(0).sum())  # No world was ever a copy of another.
     recorder = _migrate_recorder(tree["recorder"]) | {"advance_is_near": tree.pop("near")}
     curriculum = tree["curriculum"] | {"episodes": episodes}
-    return tree | {"learner": _migrate_learner(tree["learner"]), "curriculum": curriculum, "recorder": recorder}
+    learner = _migrate_learner(tree["learner"]) | ({"teacher": tree.pop("teacher")} if "teacher" in tree else {})
+    return tree | {"learner": learner, "curriculum": curriculum, "recorder": recorder}
 
 
 def _migrate_learner(old: Tree) -> Tree:

@@ -45,7 +45,7 @@ def _unusable_reason(universe: Universe, device: DeviceName) -> str | None:
     import torch
 
     from worldloom.training import available_devices
-    from worldloom.training.envs.cuda_env import cpu_fallback_notice
+    from worldloom.training.envs.cuda_support import cpu_fallback_notice
 
     if device not in available_devices():
         return "PyTorch finds no such GPU"

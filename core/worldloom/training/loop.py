@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Mapping
 
 import torch
 
-from worldloom.agents import Learner, Transition
+from worldloom.agents import Transition
 from worldloom.agents.config import LearnerSettings
 from worldloom.agents.intrinsic import ExplorationBonus
 from worldloom.agents.state import State, to_arrays, to_tensors
@@ -13,12 +13,11 @@ from worldloom.notices import Notifier
 from worldloom.training.curriculum import CurriculumState, CurriculumStatus
 from worldloom.training.devices import world_growth
 from worldloom.training.endless_episodes import EndlessEpisodeMonitor
-from worldloom.training.envs.cuda_env import make_cuda_env
+from worldloom.training.envs.cuda_support import make_cuda_env
 from worldloom.training.envs.host_to_device_env import HostToDeviceEnv
 from worldloom.training.envs.task_mix import open_task_mix, scored_world_count
 from worldloom.training.envs.tensor_env import CpuTensorEnv, HostStep, TensorEnv
 from worldloom.training.evaluator import Evaluator, StageConfig
-from worldloom.training.imitation.imitation import ExpertGuidedPPO
 from worldloom.training.stats import TrainingStats
 from worldloom.training.trainer_setup import TrainerSetup
 from worldloom.universe import Universe, at_stage, universe_and_difficulty
@@ -38,7 +37,7 @@ class TrainingLoop(Notifier):
         self.on_step: Callable[[HostStep], object] = lambda step: None
         self._endless_monitor = EndlessEpisodeMonitor()
         settings = setup.hyperparameters.settings(self.stage_universe, worlds)
-        self.learner = self._new_learner(settings)
+        self.learner = setup.new_learner(self.stage_universe, settings)
         self.learner.set_stage(self.stage_universe, difficulty=universe.stage(stage).difficulty, is_new=True)
         self.growth_factor = (
             max(1, settings.worlds // setup.hyperparameters.settings(self.stage_universe).worlds) if worlds else 1
@@ -203,7 +202,6 @@ class TrainingLoop(Notifier):
             "curriculum": self.curriculum,
             "intrinsic": self._intrinsic,
             "evaluator": self.evaluator,
-            "teacher": getattr(self.learner, "_teacher", None),
         }
         return {name: part for name, part in parts.items() if part is not None}
 
@@ -282,15 +280,6 @@ class TrainingLoop(Notifier):
         self._env: TensorEnv = on_gpu or (
             CpuTensorEnv(world) if device.type == "cpu" else HostToDeviceEnv(world, device)
         )
-
-    def _new_learner(self, settings: LearnerSettings) -> Learner:
-        setup, universe = self._setup, self.stage_universe
-        generator = torch.Generator(setup.device).manual_seed(setup.seed_for("learner"))
-        with torch.random.fork_rng(devices=[]):
-            torch.default_generator.manual_seed(setup.seed_for("modules"))
-            if setup.imitation:
-                return ExpertGuidedPPO(universe, settings, generator, setup.imitation, setup.seed_for("teacher"))
-            return setup.hyperparameters.learner(universe, settings, generator)
 
     def _open_world(self, stage: int) -> World:
         seed, settings = self._setup.seed_for("world", self.stats.steps), self.learner.settings

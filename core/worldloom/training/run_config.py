@@ -15,7 +15,7 @@ from worldloom.runs.retraining import pack_to_train, universe_to_train
 from worldloom.runs.teacher_inputs import has_teacher_inputs, with_teacher_inputs
 from worldloom.training.algorithms import default_algorithm, learner_class
 from worldloom.training.devices.selection import choose_device
-from worldloom.training.envs.cuda_env import can_step_on, can_step_on_gpu
+from worldloom.training.envs.cuda_support import can_step_on, can_step_on_gpu
 from worldloom.training.evaluation import load_policy
 from worldloom.training.hyperparameters import (
     Hyperparameters,

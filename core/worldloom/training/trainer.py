@@ -20,7 +20,7 @@ from worldloom.runs.checkpoints import STAGE_HELD, STAGE_RELEASED, stage_forced
 from worldloom.runs.teacher_inputs import has_partial_observability, has_teacher_inputs
 from worldloom.training.checkpointer import Checkpointer
 from worldloom.training.devices.selection import raise_if_out_of_memory
-from worldloom.training.envs.cuda_env import cpu_fallback_notice
+from worldloom.training.envs.cuda_support import cpu_fallback_notice
 from worldloom.training.errors import Diverged, Incompatible
 from worldloom.training.hyperparameters import OverriddenPack
 from worldloom.training.loop import TrainingLoop

@@ -7,12 +7,14 @@ from numbers import Integral
 import numpy as np
 import torch
 
+from worldloom.agents import Learner
+from worldloom.agents.config import LearnerSettings
 from worldloom.errors import WorldloomError
 from worldloom.learners import learner_title
 from worldloom.training.algorithms import default_algorithm
 from worldloom.training.errors import Incompatible
 from worldloom.training.hyperparameters import Hyperparameters
-from worldloom.training.imitation.imitation import ImitationConfig
+from worldloom.training.imitation.imitation import ExpertGuidedPPO, ImitationConfig
 from worldloom.universe import Universe, at_stage
 from worldloom.universe.compatibility import find_incompatibilities
 from worldloom.universe.diagnostics import join_names
@@ -43,6 +45,15 @@ class TrainerSetup:
         Hashing keeps training's layouts apart from those that an evaluation with the same seed plays.
         """
         return int(np.random.SeedSequence([self.seed, step, *purpose.encode()]).generate_state(1)[0])
+
+    def new_learner(self, universe: Universe, settings: LearnerSettings) -> Learner:
+        """Return an untrained learner. torch's own layers, as a plug-in may make, get their weights from the seed."""
+        generator = torch.Generator(self.device).manual_seed(self.seed_for("learner"))
+        with torch.random.fork_rng(devices=[]):
+            torch.default_generator.manual_seed(self.seed_for("modules"))
+            if self.imitation:
+                return ExpertGuidedPPO(universe, settings, generator, self.imitation, self.seed_for("teacher"))
+            return self.hyperparameters.learner(universe, settings, generator)
 
     def set_torch_threads(self) -> None:
         """Set torch's thread count, which other trainers share and which differs between calling threads."""

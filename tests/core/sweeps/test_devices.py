@@ -26,7 +26,7 @@ def machine(monkeypatch):
         for module in ("worldloom.training", "worldloom.training.devices.selection"):
             monkeypatch.setattr(f"{module}.available_devices", lambda: devices)
         notice = NO_KERNEL if kind == "no kernel" else None
-        monkeypatch.setattr("worldloom.training.envs.cuda_env.cpu_fallback_notice", lambda universe, device: notice)
+        monkeypatch.setattr("worldloom.training.envs.cuda_support.cpu_fallback_notice", lambda universe, device: notice)
 
     return become
 

@@ -16,7 +16,7 @@ from worldloom.kinds.town.kind import TOWN
 from worldloom.learners import BUILT_IN_LEARNERS
 from worldloom.runs.demonstrations import Demonstration
 from worldloom.training import Budget, Trainer, evaluate, load_policy, replay
-from worldloom.training.envs.cuda_env import cpu_fallback_notice
+from worldloom.training.envs.cuda_support import cpu_fallback_notice
 from worldloom.universe import load
 from worldloom.worlds import open_world
 from worldloom_studio.models.jobs.job import Job

@@ -9,6 +9,7 @@ import torch
 
 from worldloom.agents.config import LearnerSettings
 from worldloom.agents.ppo.imitation import ImitationPPO, ImitationPPOSettings
+from worldloom.agents.state import State
 from worldloom.errors import WorldloomError
 from worldloom.learners import IMITATION_LEARNER, learner_title
 from worldloom.runs.demonstrations import Demonstration
@@ -91,3 +92,11 @@ class ExpertGuidedPPO(ImitationPPO):
         for notice in self._skipped:
             self.notify_once(notice)
         return super().take_notices()
+
+    def state(self) -> State:
+        return super().state() | ({"teacher": self._teacher.state()} if self._teacher else {})
+
+    def restore(self, state: State) -> None:
+        super().restore(state)
+        if self._teacher:
+            self._teacher.restore(state["teacher"])

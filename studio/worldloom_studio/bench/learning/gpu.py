@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 import torch
 
 from worldloom.training import Trainer, evaluate
-from worldloom.training.envs.cuda_env import cpu_fallback_notice, make_cuda_env
+from worldloom.training.envs.cuda_support import cpu_fallback_notice, make_cuda_env
 from worldloom.training.run_config import configure_run
 from worldloom.universe import PackError, Universe, load
 from worldloom.universe.schema.learners import learner_schema

@@ -14,7 +14,6 @@ from unittest.mock import patch
 
 from worldloom.agents.intrinsic import ExplorationBonus
 from worldloom.agents.intrinsic.base import IntrinsicReward
-from worldloom.agents.muzero.learner import MuZeroLearner
 from worldloom.learners import BUILT_IN_LEARNERS, learner_title
 from worldloom.training import Trainer
 from worldloom.training.algorithms import learner_class
@@ -29,7 +28,10 @@ _MAX_ROUND_SECONDS = 60.0
 _PHASES: dict[str, list[tuple[type, str]]] = {
     "simulation": [(CpuTensorEnv, "step"), (CpuTensorEnv, "reset_ended")],
     "acting": [(learner, method) for learner in map(learner_class, BUILT_IN_LEARNERS) for method in ("act", "observe")],
-    "searching": [(MuZeroLearner, "search_step"), (Evaluator, "advance")],
+    "searching": [
+        *((learner, "prepare_step") for learner in map(learner_class, BUILT_IN_LEARNERS)),
+        (Evaluator, "advance"),
+    ],
     "novelty": [
         (ExplorationBonus, "__call__"),
         *((reward_type, "before_step") for reward_type in IntrinsicReward.__subclasses__()),

@@ -7,7 +7,8 @@ import torch
 
 from worldloom.kinds.town.cuda.build import load_town_kernel
 from worldloom.kinds.town.cuda.self_test import compare_with_cpu
-from worldloom.training.envs.cuda_env import TRANSFER_STEPS, cpu_fallback_notice, make_cuda_env
+from worldloom.training.envs.cuda_support import cpu_fallback_notice, make_cuda_env
+from worldloom.training.envs.step_log import TRANSFER_STEPS
 from worldloom.universe import load
 from worldloom.worlds import open_world
 

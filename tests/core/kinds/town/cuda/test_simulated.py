@@ -10,7 +10,8 @@ from worldloom.kinds.town.cuda.batch import CudaTowns
 from worldloom.kinds.town.cuda.self_test import compare_with_cpu
 from worldloom.kinds.town.simulation.step import TownTask
 from worldloom.training import Trainer
-from worldloom.training.envs.cuda_env import TRANSFER_STEPS, CudaTensorEnv
+from worldloom.training.envs.cuda_env import CudaTensorEnv
+from worldloom.training.envs.step_log import TRANSFER_STEPS
 from worldloom.training.envs.tensor_env import CpuTensorEnv
 from worldloom.universe import load
 from worldloom.worlds import open_world
