@@ -13,22 +13,26 @@ from worldloom.universe.schema.reward import RewardFile
 from worldloom.universe.schema.training import TrainingFile
 from worldloom.universe.shared_fields import shared_fields
 from worldloom.universe.universe import Ending, ObservationField, ObservationLayout, Universe
-from worldloom.worlds.protocol import Outcome, World
+from worldloom.worlds.explainer import Explainer
+from worldloom.worlds.protocol import EnvError, Outcome, World, check_state
 from worldloom.worlds.scene import Gauge, GymStage, Picture, Scene
 
-_LEARNER_MODULES = {
-    "Learner": "learner",
-    "LearnerSettings": "config",
-    "Transition": "learner",
-    "PPO": "ppo.learner",
-    "PPOSettings": "ppo.config",
-    "DQN": "dqn.learner",
-    "DQNSettings": "dqn.config",
+_LAZY_MODULES = {
+    "Learner": "agents.learner",
+    "LearnerSettings": "agents.config",
+    "Transition": "agents.learner",
+    "PPO": "agents.ppo.learner",
+    "PPOSettings": "agents.ppo.config",
+    "DQN": "agents.dqn.learner",
+    "DQNSettings": "agents.dqn.config",
+    "Teacher": "training.imitation.teacher",
 }
 
 __all__ = [
     "BrainFile",
     "Ending",
+    "EnvError",
+    "Explainer",
     "File",
     "Findings",
     "Gauge",
@@ -46,13 +50,14 @@ __all__ = [
     "Universe",
     "UsedIf",
     "World",
+    "check_state",
     "shared_fields",
     "used_with",
 ]
-__all__ += list(_LEARNER_MODULES)
+__all__ += list(_LAZY_MODULES)
 
 
 def __getattr__(name: str) -> Any:
-    if name not in _LEARNER_MODULES:
+    if name not in _LAZY_MODULES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return resolve_name(f"worldloom.agents.{_LEARNER_MODULES[name]}:{name}")
+    return resolve_name(f"worldloom.{_LAZY_MODULES[name]}:{name}")

@@ -1,6 +1,7 @@
 """The hyperparameters that all learners share, and how a pack's values override a learner's tuned defaults."""
 
 from functools import cache
+from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Self, get_args
 
 from pydantic import BaseModel, Field, PositiveInt, TypeAdapter, ValidationError
@@ -204,6 +205,16 @@ class LearnerSettings(LearnerSchema):
         """Return settings for a learner that is to start from that policy's weights."""
         return self._with_network(policy.network.spec.architecture)
 
+    def kind_defaults(self, universe: Universe, family: str) -> dict[str, Any]:
+        """Return the settings that the universe's kind gives for a family of learners, in place of their defaults."""
+        kind = universe.source.kind
+        values = resolve_name(kind.learner_defaults)(universe, family) if kind.learner_defaults else {}
+        if unknown := sorted(values.keys() - type(self).model_fields.keys()):
+            raise WorldloomError(
+                f"{kind.learner_defaults} gives {family} a setting that it does not have: {unknown[0]}"
+            )
+        return values
+
     def tuned_for(self, universe: Universe, *, on_gpu: bool) -> Self:
         """Return the defaults for a universe: sample-efficient where steps are slow, and large enough to fill a GPU."""
         return self
@@ -295,9 +306,9 @@ class LearnerSettings(LearnerSchema):
 
     def refuse_if_too_large(self, universe: Universe) -> None:
         """Raise SettingsTooLarge if training would exceed the limit on worlds or on memory."""
-        if universe.world_limit and self.worlds > universe.world_limit:
+        if universe.max_worlds and self.worlds > universe.max_worlds:
             raise SettingsTooLarge(
-                f"cannot train {self.worlds:,} worlds of {universe.name}: the limit is {universe.world_limit:,}",
+                f"cannot train {self.worlds:,} worlds of {universe.name}: the limit is {universe.max_worlds:,}",
                 "Lower num_agents in training.yaml.",
             )
         if (needed := self.memory_needed(universe)) > limits.BATCH_BYTES:

@@ -8,10 +8,10 @@ import torch
 from numpy.typing import ArrayLike, NDArray
 from torch import Tensor
 
-from worldloom.agents.muzero.search import TreeSearch
 from worldloom.agents.networks.network import Network
 from worldloom.agents.networks.spec import NetworkSpec
 from worldloom.agents.state import State
+from worldloom.agents.tree_search.search import TreeSearch
 from worldloom.errors import WorldloomError
 from worldloom.universe.flatten_observation import ObservationError, extract_action_masks, flatten_batch
 from worldloom.universe.spaces import ActionSpec, flat_mask

@@ -1,7 +1,7 @@
 """`Kind`, which describes a kind of pack, and the registry that finds a pack's kind by the names of its files."""
 
 from collections.abc import Callable, Collection, Mapping
-from dataclasses import dataclass, field
+from dataclasses import KW_ONLY, dataclass, field
 from functools import cache, cached_property
 from pkgutil import resolve_name
 from typing import Any, Literal, get_args, get_type_hints
@@ -48,6 +48,7 @@ class Kind:
     """What curriculum stages can change in this kind, worded as the end of a sentence."""
     episode_keys: Mapping[str, tuple[str, ...]] = field(default_factory=dict, compare=False)
     """The keys that set an episode's task and length, under the stem of the one file that holds them."""
+    _: KW_ONLY
     features: tuple[Feature, ...] | None = None
     """What its universes can have. Settings for anything else count as unused. With None, nothing is ruled out."""
     inherited: tuple[str, ...] = ()
@@ -67,6 +68,9 @@ class Kind:
     """The observation field that the teacher steers by, which a run that imitates it adds to its pack."""
     teacher_inputs: str | None = None
     """`module:function`, which takes a universe. It returns the pack with `teacher_field` observed too, or None."""
+    learner_defaults: str | None = None
+    """`module:function`, which takes a universe and "ppo", "dqn" or "muzero". It returns, by name, the settings that
+    suit the kind better than that family's defaults."""
     explainer: str | None = None
     """`module:class` of an `Explainer`, which tells Inspect what the kind's states and observations mean."""
     editors: tuple[str, ...] = ()

@@ -110,7 +110,7 @@ class Universe:
     world has `set_positions(observations)`, so that a policy can search without being given a world."""
     cheap_episodes: ClassVar[int] = 20
     """How many episodes can be played side by side with little delay. It is low for worlds stepped in Python."""
-    world_limit: ClassVar[int | None] = None
+    max_worlds: ClassVar[int | None] = None
     """The most worlds in one batch, where something other than memory limits that."""
 
     source: PackSource

@@ -4,7 +4,7 @@ from typing import Annotated, Self
 
 from pydantic import Field
 
-from worldloom.agents.config import ReplaySettings, feedforward
+from worldloom.agents.config import ReplaySettings
 from worldloom.errors import WorldloomError
 from worldloom.universe import Universe
 from worldloom.universe.schema.base import Count, Fraction
@@ -53,17 +53,7 @@ class DQNSettings(ReplaySettings):
     epsilon_min: float = 0.05
 
     def tuned_for(self, universe: Universe, *, on_gpu: bool) -> Self:
-        if universe.kind != "gym":
-            return self
-        return self.updated(
-            worlds=16,
-            batch_size=128,
-            network=feedforward(64, 64, layer_norm=True),
-            optimizer=Optimizer(learning_rate=1e-3),
-            n_step=5,
-            target_update_frequency=50,
-            epsilon_decay=0.97,
-        )
+        return self.updated(**self.kind_defaults(universe, "dqn"))
 
     def with_pack_values(self, universe: Universe) -> Self:
         if universe.action_bounds is not None:

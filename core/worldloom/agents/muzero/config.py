@@ -36,12 +36,6 @@ def residual(channels: int, blocks: int, *widths: int) -> Architecture:
     return Architecture(type="residual", residual=Residual(channels=channels, blocks=blocks, hidden_layers=[*widths]))
 
 
-def _is_grid_game(universe: Universe) -> bool:
-    from worldloom.kinds.games.universe import GridGame  # Compiling any pack imports this module.
-
-    return isinstance(universe, GridGame)
-
-
 def _supports_self_play(universe: Universe) -> bool:
     """Whether the universe has two players and can remove its opponent. A plug-in's game may lack `against`."""
     return universe.players == 2 and type(universe).against is not Universe.against
@@ -182,7 +176,7 @@ class MuZeroLearnerSettings(ReplaySettings):
 
     def can_search_on_gpu(self, universe: Universe) -> bool:
         """Whether the trees and the game's rules can be on the GPU, as well as the network."""
-        return universe.kind == "game" and self.model == "rules" and self.self_play
+        return universe.source.kind.cuda_search is not None and self.model == "rules" and self.self_play
 
     def why_the_cpu_is_faster(self, universe: Universe) -> str | None:
         if self.can_search_on_gpu(universe):
@@ -197,8 +191,6 @@ class MuZeroLearnerSettings(ReplaySettings):
 
     def search_spec(self, universe: Universe) -> SearchSpec:
         uses_simulator, has_chance = self.model == "rules", self.model == "chance"
-        stem = universe.source.kind.required[0]
-        rules = getattr(universe, "rules", None) if uses_simulator and _is_grid_game(universe) else None
         return SearchSpec(
             model=self.model,
             support=0 if uses_simulator and self.self_play else self.support,
@@ -212,22 +204,22 @@ class MuZeroLearnerSettings(ReplaySettings):
             unroll=0 if uses_simulator else self.unroll,
             chance_codes=(len(universe.chance_names) or self.chance_codes) if has_chance else 0,
             learns_chance_codes=has_chance and not universe.chance_names,
-            game_files=rules and {f"{stem}.yaml": rules.model_dump_json(exclude_defaults=True)},
+            game_files=universe.rules_files() if uses_simulator else None,
         )
 
     def training_universe(self, universe: Universe) -> Universe:
         return universe.against(None) if self.self_play else universe
 
     def tuned_for(self, universe: Universe, *, on_gpu: bool) -> Self:
-        if universe.players == 2:
-            tuned = self._board_defaults(universe)
-        else:
-            tuned = {"game": self._tile_defaults, "town": self._town_defaults}.get(universe.kind, dict)()
+        tuned = self._board_defaults(universe) if universe.players == 2 else {}
         if universe.action_bounds:
             tuned |= {"n_step": 5, "gamma": 0.97}
-        if universe.kind == "gym" and any(field.image for field in universe.observation.fields):
-            tuned["network"] = residual(16, 1, 128)
-        return self.updated(root=self.default_root(universe.source.kind), **tuned)
+        tuned = {
+            "root": self.default_root(universe.source.kind),
+            **tuned,
+            **self.kind_defaults(universe, "muzero"),
+        }
+        return self.updated(**tuned)
 
     def _board_defaults(self, universe: Universe) -> dict[str, Any]:
         cells = universe.lifespan
@@ -252,33 +244,6 @@ class MuZeroLearnerSettings(ReplaySettings):
             "consistency_weight": 0.0,
             "updates_per_step": 1 / 32,
             "evaluation_episodes": 64 if is_small else 32,
-        }
-
-    def _tile_defaults(self) -> dict[str, Any]:
-        return {
-            "worlds": 256,
-            "batch_size": 256,
-            "network": feedforward(256, 128, 128, layer_norm=True),
-            "gamma": 0.98,
-            "n_step": 10,
-            "unroll": 2,
-            "support": 60,
-            "simulations": 12,
-            "symmetries": False,  # Good play keeps to one corner, and learning all four takes several times as long.
-            "value_weight": 1.0,
-            "consistency_weight": 0.0,
-            "updates_per_step": 1 / 64,
-            "evaluation_episodes": 32,
-        }
-
-    def _town_defaults(self) -> dict[str, Any]:
-        return {
-            "worlds": 128,
-            "gamma": 0.99,
-            "simulations": 16,
-            "temperature": 1.0,
-            "updates_per_step": 1 / 64,
-            "evaluation_episodes": 32,
         }
 
     def with_pack_values(self, universe: Universe) -> Self:
@@ -317,7 +282,7 @@ class MuZeroLearnerSettings(ReplaySettings):
             )
         if self.network.type not in self.network_types:
             return f"cannot search with a {self.network.type} network. Choose feedforward, structured or residual."
-        if self.model == "rules" and self.reanalysis and not _is_grid_game(universe):
+        if self.model == "rules" and self.reanalysis and not universe.shows_whole_position:
             seen = f"remembers what it saw of {universe.source.kind.noun}, but not the state itself"
             return f"{seen}. Set search.reanalysis to 0."
         return None

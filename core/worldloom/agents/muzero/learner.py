@@ -18,11 +18,11 @@ from worldloom.agents.muzero import exploration
 from worldloom.agents.muzero.buffer import MuZeroReplayBuffer, SearchTargets
 from worldloom.agents.muzero.config import REANALYSE_BATCH_SIZE, MuZeroLearnerSettings
 from worldloom.agents.muzero.losses import muzero_losses
-from worldloom.agents.muzero.search import RootNoise, SearchRoots, TreeSearch
-from worldloom.agents.muzero.simulator_model import require_self_play_support
 from worldloom.agents.muzero.targets import SymmetryTables, UnrollBatch, make_unroll_batch
 from worldloom.agents.networks import action_selection
 from worldloom.agents.networks.network import Network
+from worldloom.agents.tree_search.search import RootNoise, SearchRoots, TreeSearch
+from worldloom.agents.tree_search.simulator_model import require_self_play_support
 from worldloom.search.mcts import SearchOutput
 from worldloom.search.mcts.batched_tree import Indices
 from worldloom.universe import Universe

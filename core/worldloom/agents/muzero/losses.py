@@ -8,12 +8,12 @@ from torch import Generator, Tensor
 from torch.nn import functional
 
 from worldloom.agents import losses
-from worldloom.agents.muzero.action_sets import encode_actions, gaussian_parameters
 from worldloom.agents.muzero.targets import UnrollBatch
 from worldloom.agents.networks.action_selection import one_hot
 from worldloom.agents.networks.distributions import LOG_SQRT_2PI
 from worldloom.agents.networks.dynamics import StochasticDynamics, ValuePrefixDynamics
 from worldloom.agents.networks.network import Network
+from worldloom.agents.tree_search.action_sets import encode_actions, gaussian_parameters
 
 
 class MuZeroOutputs(NamedTuple):

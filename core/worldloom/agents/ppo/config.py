@@ -5,15 +5,12 @@ from typing import Annotated, Self
 
 from pydantic import Field
 
-from worldloom.agents.config import LearnerSettings, feedforward, separate_actor_critic
+from worldloom.agents.config import LearnerSettings, feedforward
 from worldloom.universe import Universe
 from worldloom.universe.schema.base import Count, Fraction, NonNegative, Positive
 from worldloom.universe.schema.brain import Architecture, Loss, Optimizer
 from worldloom.universe.schema.learners import LearnerSection
 from worldloom.universe.schema.markers import TypicalRange, UsedIf
-
-_LOCOMOTION_STEPS = 1000
-"""Continuous control with episodes this long is taken for locomotion, in which a fall has its cause far back."""
 
 _GPU_DEFAULTS = {
     "max_worlds": 16_384,
@@ -23,34 +20,6 @@ _GPU_DEFAULTS = {
     "entropy_weight": 0.015,
 }
 """A wider network and more updates cost a GPU little, and many worlds explore enough with less entropy."""
-_LOCOMOTION_DEFAULTS = {
-    "worlds": 16,
-    "network": separate_actor_critic(64, 64, activation="tanh"),
-    "optimizer": Optimizer(learning_rate=1e-3),
-    "horizon": 128,
-    "epochs": 8,
-    "gamma": 0.99,
-    "gae_lambda": 0.97,
-    "entropy_weight": 0.005,
-    "target_kl": 0.03,
-    "initial_spread": 0.5,
-}
-_RAGDOLL_DEFAULTS = {
-    "worlds": 128,
-    "network": separate_actor_critic(128, 128, activation="swish"),
-    "optimizer": Optimizer(learning_rate=1e-3),
-    "horizon": 32,
-    "epochs": 4,
-    "gamma": 0.97,
-    "gae_lambda": 0.9,
-    "entropy_weight": 0.0,
-    "target_kl": 0.03,
-    "initial_spread": 0.17,
-    "least_spread": 0.3,
-    "mirror_weight": 4.0,
-    "averaged_updates": 100,
-    "evaluation_episodes": 100,
-}
 _KIND_MAY_BE_CONTINUOUS = UsedIf(lambda _, pack: pack.kind.may_have("continuous_actions"))
 _KIND_MAY_BE_SYMMETRIC = UsedIf(lambda _, pack: pack.kind.may_have("symmetries"))
 _IS_CONTINUOUS = UsedIf(lambda _, pack: pack.universe.action_bounds is not None, needs_universe=True)
@@ -126,17 +95,7 @@ class PPOSettings(LearnerSettings):
         return math.ceil(self.horizon / self.steps_per_sample) * self.steps_per_sample
 
     def tuned_for(self, universe: Universe, *, on_gpu: bool) -> Self:
-        if universe.kind == "ragdoll":
-            return self.updated(**_RAGDOLL_DEFAULTS)
-        if universe.kind != "gym":
-            return self.updated(**_GPU_DEFAULTS) if on_gpu else self
-        settings = self.updated(worlds=32, batch_size=256, epochs=4, entropy_weight=0.0)
-        if universe.action_bounds is not None and universe.lifespan >= _LOCOMOTION_STEPS:
-            return settings.updated(**_LOCOMOTION_DEFAULTS)
-        if universe.action_bounds is not None:
-            return settings.updated(horizon=32, gamma=0.95)
-        network = feedforward(64, 64, activation="tanh")
-        return settings.updated(horizon=16, gamma=0.99, gae_lambda=0.8, network=network)
+        return self.updated(**(_GPU_DEFAULTS if on_gpu else {}) | self.kind_defaults(universe, "ppo"))
 
     def with_pack_values(self, universe: Universe) -> Self:
         # With few worlds each must go further, or a rollout would not fill a single batch.

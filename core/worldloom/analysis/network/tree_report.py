@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from worldloom.agents.muzero.search import TreeSearch
+from worldloom.agents.tree_search.search import TreeSearch
 from worldloom.search.mcts import Tree
 from worldloom.universe import Universe
 

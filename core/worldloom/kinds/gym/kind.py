@@ -21,4 +21,5 @@ GYM = Kind(
         "what_if_sliders": "worldloom_studio.models.gym.what_if:sliders",
     },
     editors=("worldloom_studio.ui.gym.environment_editor:EnvironmentEditor",),
+    learner_defaults="worldloom.kinds.gym.learner_defaults:defaults_for",
 )

@@ -21,4 +21,5 @@ RAGDOLL = Kind(
         "worldloom_studio.ui.ragdoll.actions_editor:RagdollActionsEditor",
         "worldloom_studio.ui.ragdoll.teacher_editor:TeacherEditor",
     ),
+    learner_defaults="worldloom.kinds.ragdoll.learner_defaults:defaults_for",
 )

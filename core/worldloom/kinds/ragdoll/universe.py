@@ -42,7 +42,7 @@ class Ragdoll(Universe):
     unstable_ending: ClassVar[int | None] = RagdollEnding.BLEW_UP
     has_lessons: ClassVar[bool] = True
     cheap_episodes: ClassVar[int] = 50
-    world_limit: ClassVar[int] = 65_536
+    max_worlds: ClassVar[int] = 65_536
 
     pack: RagdollPack
     action_scales: dict[str, ActionScale]

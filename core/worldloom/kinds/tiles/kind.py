@@ -13,4 +13,5 @@ TILES = Kind(
     precompile=("2048",),
     explainer="worldloom.kinds.games.explainer:GameExplainer",
     editors=("worldloom_studio.ui.tiles.editor:TilesEditor",),
+    learner_defaults="worldloom.kinds.tiles.learner_defaults:defaults_for",
 )

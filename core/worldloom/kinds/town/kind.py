@@ -40,4 +40,5 @@ TOWN = Kind(
         "worldloom_studio.ui.town.doctor.report:FindingsEditor",
         "worldloom_studio.ui.town.doctor.watch:WatchEditor",
     ),
+    learner_defaults="worldloom.kinds.town.learner_defaults:defaults_for",
 )

@@ -12,8 +12,8 @@ import psutil
 import torch
 
 from worldloom.agents.muzero.config import MuZeroSettings
-from worldloom.agents.muzero.search import RootNoise, TreeSearch
 from worldloom.agents.networks.network import Network
+from worldloom.agents.tree_search.search import RootNoise, TreeSearch
 from worldloom.universe import load
 from worldloom.worlds.protocol import Floats
 from worldloom_studio.models.benchmark.measurement import Measurement, Measurements

@@ -8,8 +8,8 @@ import torch
 
 from boards import played
 from worldloom.agents import Policy
-from worldloom.agents.muzero.action_sets import encode_actions
-from worldloom.agents.muzero.search import RootNoise, TreeSearch
+from worldloom.agents.tree_search.action_sets import encode_actions
+from worldloom.agents.tree_search.search import RootNoise, TreeSearch
 from worldloom.learners import BUILT_IN_LEARNERS
 from worldloom.search.mcts import Tree
 from worldloom.training.algorithms import learner_class

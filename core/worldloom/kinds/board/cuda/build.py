@@ -9,8 +9,8 @@ import torch
 
 from worldloom.agents.config import feedforward
 from worldloom.agents.muzero.config import MuZeroLearnerSettings
-from worldloom.agents.muzero.search import RootNoise, TreeSearch
 from worldloom.agents.networks.network import Network
+from worldloom.agents.tree_search.search import RootNoise, TreeSearch
 from worldloom.errors import WorldloomError
 from worldloom.jit.cuda.arguments import KernelLauncher
 from worldloom.jit.cuda.build import CudaKernelSpec, kernel_or_error

@@ -8,10 +8,10 @@ from numpy.typing import DTypeLike
 from torch import Tensor
 
 from worldloom.agents.cuda_graphs import CudaGraphCache
-from worldloom.agents.muzero.search import RootNoise, SearchRoots, search_config
-from worldloom.agents.muzero.simulator_model import MIN_PRIOR
 from worldloom.agents.networks import action_selection
 from worldloom.agents.networks.network import Network
+from worldloom.agents.tree_search.search import RootNoise, SearchRoots, search_config
+from worldloom.agents.tree_search.simulator_model import MIN_PRIOR
 from worldloom.jit.cuda.arguments import DeviceArray, KernelLauncher
 from worldloom.kinds.board.cuda.arrays import BoardArrays, SearchTask, TreeArrays
 from worldloom.kinds.board.world import board_shape

@@ -39,7 +39,7 @@ class RagdollWorld:
     """
 
     def __init__(self, universe: Ragdoll, count: int, *, seed: int = 0, threads: int = 1) -> None:
-        check_world_count(universe, count, universe.world_limit)
+        check_world_count(universe, count, universe.max_worlds)
         self.count, self._threads, self._all_indices = count, threads, np.arange(count)
         self.difficulty = np.ones(count, np.float32)
         self._records = self._agents, self._tallies, self._derived_states = tuple(

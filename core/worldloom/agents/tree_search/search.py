@@ -9,11 +9,11 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from worldloom.agents.muzero.action_sets import ActionSet, SampledActionSet
-from worldloom.agents.muzero.learned_model import LEARNED_MODELS
-from worldloom.agents.muzero.simulator_model import MIN_PRIOR, SimulatorModel, make_simulator
 from worldloom.agents.networks.network import Network
 from worldloom.agents.networks.spec import SearchSpec
+from worldloom.agents.tree_search.action_sets import ActionSet, SampledActionSet
+from worldloom.agents.tree_search.learned_model import LEARNED_MODELS
+from worldloom.agents.tree_search.simulator_model import MIN_PRIOR, SimulatorModel, make_simulator
 from worldloom.search.mcts import (
     BackupRule,
     BatchedTree,

@@ -8,9 +8,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from worldloom.agents.muzero.action_sets import ActionSet
 from worldloom.agents.networks.dynamics import HEAD_WIDTH, StochasticDynamics, ValuePrefixDynamics
 from worldloom.agents.networks.network import Network
+from worldloom.agents.tree_search.action_sets import ActionSet
 from worldloom.search.mcts.batched_tree import Expansion, Indices
 
 
