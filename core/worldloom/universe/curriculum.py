@@ -116,14 +116,14 @@ def _compile_stage(
     """Compile the pack with a stage's overrides. Return None if they change nothing, or cause an error."""
     source, path = universe.source, (*path, "overrides")
     for (address, value), change in zip(stage.overrides.items(), stage.override_strings(), strict=True):
-        if fixed := _run_wide_setting_in(universe, address, value):
-            hint = "it holds for a whole run; set it in the pack itself"
-            # A run's own pack must still open. The trainer refuses a stage that it cannot play.
-            report = findings.warn if source.run else findings.error
-            report("BAD_STAGE", (*path, address, KEY), f"a stage cannot change {fixed}", hint)
-            if not source.run:
-                continue
         try:
+            if fixed := _run_wide_setting_in(universe, address, value):
+                hint = "it holds for a whole run; set it in the pack itself"
+                # A run's own pack must still open. The trainer refuses a stage that it cannot play.
+                report = findings.warn if source.run else findings.error
+                report("BAD_STAGE", (*path, address, KEY), f"a stage cannot change {fixed}", hint)
+                if not source.run:
+                    continue
             source = apply_override(source, change)
         except WorldloomError as error:
             message, _, hint = str(error).partition("\nhint: ")

@@ -59,6 +59,8 @@ def train(
 
     if resume and teacher and not Run.open(resume).manifest.teacher:
         raise typer.BadParameter("this run began without a teacher; `train RUN --teacher --init-from RUN` starts one")
+    if resume:
+        Run.open(resume).require_learner()
     reference = pack or str(Run.open(resume or "").path)
     chosen = (
         Run.open(resume).algorithm if resume else algo or (IMITATION_LEARNER if teacher or demonstrations else None)

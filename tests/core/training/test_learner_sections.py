@@ -171,6 +171,11 @@ def test_a_wrongly_declared_learner_is_a_diagnostic(install, target, cause):
     assert cause in first_error(["brain.algorithm=own"]).message
 
 
+def test_a_stage_that_names_a_broken_plug_in_is_a_diagnostic(install):
+    install("own", f"{__name__}:Nil")
+    assert "failed to load" in first_error([stages("{brain.own.bonus: 1}")]).message
+
+
 def test_a_direct_subclass_of_the_settings_needs_no_methods(install):
     install("own", f"{__name__}:Direct")
     assert Direct.for_pack(load("village", ["brain.own.bonus=2"])).bonus == 2
