@@ -12,6 +12,7 @@ from worldloom.universe.schema.markers import TypicalRange, UsedIf, used_with
 from worldloom.universe.schema.reward import RewardFile
 from worldloom.universe.schema.training import TrainingFile
 from worldloom.universe.shared_fields import shared_fields
+from worldloom.universe.spaces import ActionSpec
 from worldloom.universe.universe import Ending, ObservationField, ObservationLayout, Universe
 from worldloom.worlds.explainer import Explainer
 from worldloom.worlds.protocol import EnvError, Outcome, World, check_state
@@ -29,6 +30,7 @@ _LAZY_MODULES = {
 }
 
 __all__ = [
+    "ActionSpec",
     "BrainFile",
     "Ending",
     "EnvError",

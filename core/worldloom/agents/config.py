@@ -8,6 +8,7 @@ from pydantic import BaseModel, Field, PositiveInt, TypeAdapter, ValidationError
 
 from worldloom.agents.networks.spec import NetworkSpec, SearchSpec
 from worldloom.errors import WorldloomError
+from worldloom.learners import BUILT_IN_LEARNERS, learner_title, load_learner
 from worldloom.universe import Universe, limits
 from worldloom.universe.schema.base import Count, Fraction
 from worldloom.universe.schema.brain import (
@@ -27,6 +28,7 @@ from worldloom.universe.schema.brain import (
 )
 from worldloom.universe.schema.learners import LearnerSchema
 from worldloom.universe.schema.training import Training
+from worldloom.universe.spaces import ActionForm
 
 if TYPE_CHECKING:
     import torch
@@ -101,6 +103,8 @@ class LearnerSettings(LearnerSchema):
     """`module:class` of its variant for a run that imitates the teacher or demonstrations."""
     has_critic: ClassVar[bool] = True
     """Whether its network gives the state's value after its outputs for the actions."""
+    action_forms: ClassVar[tuple[ActionForm, ...]] = ("discrete", "continuous")
+    """The forms of action that the learner takes. A universe with another is refused before training."""
     network_types: ClassVar[tuple[str, ...]] = get_args(Architecture.model_fields["type"].annotation)
     """The types of architecture that the learner can train."""
     size_keys: ClassVar[tuple[str, ...]] = ()
@@ -137,6 +141,7 @@ class LearnerSettings(LearnerSchema):
     @classmethod
     def for_pack_unchecked(cls, universe: Universe, *, borrowed: bool = False, on_gpu: bool = False) -> Self:
         """Like `for_pack`, but without checking the limits on memory and worlds."""
+        cls._refuse_other_action_form(universe)
         defaults = cls.model_validate({})
         settings = defaults.tuned_for(universe, on_gpu=False)
         if on_gpu and (tuned := defaults.tuned_for(universe, on_gpu=True)) != settings:
@@ -154,6 +159,18 @@ class LearnerSettings(LearnerSchema):
         ) > _GPU_MEMORY_BUDGET:
             settings = settings.model_copy(update={"max_worlds": max_worlds // 2 or None})
         return settings
+
+    @classmethod
+    def _refuse_other_action_form(cls, universe: Universe) -> None:
+        if (form := universe.action_spec.form) in cls.action_forms:
+            return
+        built_in = {name: load_learner(name) for name in BUILT_IN_LEARNERS}
+        title = next((learner_title(name) for name, settings in built_in.items() if settings is cls), "this learner")
+        suitable = " or ".join(name for name, settings in built_in.items() if form in settings.action_forms)
+        raise WorldloomError(
+            f"{title} takes {' or '.join(cls.action_forms)} actions, but those of {universe.name} are {form}. "
+            f"Train it with {suitable}."
+        )
 
     def with_worlds(self, worlds: int) -> Self:
         """Return settings for that many worlds. A batch of the default size grows in proportion."""

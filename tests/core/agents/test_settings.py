@@ -71,5 +71,5 @@ def test_settings_that_would_exhaust_memory_are_refused(write_pack, brain):
 
 
 def test_dqn_refuses_continuous_actions(continuous):
-    with pytest.raises(WorldloomError, match=r"continuous.*PPO"):
+    with pytest.raises(WorldloomError, match=r"DQN takes discrete.*continuous.*ppo"):
         DQNSettings.for_pack(continuous)

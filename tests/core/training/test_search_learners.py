@@ -175,7 +175,7 @@ def test_divergence_is_reported(tmp_path):
     ("pack", "algorithm", "override", "words"),
     [
         ("gym:CartPole-v1", "alphazero", "brain.search.simulations=4", "needs a simulator that it can copy"),
-        ("gym:Pendulum-v1", "muzero", "brain.search.simulations=4", "Train it with sampled-efficientzero"),
+        ("gym:Pendulum-v1", "muzero", "brain.search.simulations=4", "Train it with ppo or sampled-efficientzero"),
         ("signpost", "muzero", "brain.search.simulations=4", "cannot search with a recurrent network"),
         ("village", "alphazero", "brain.search.reanalysis=1", "Set search.reanalysis to 0"),
         ("gym:CartPole-v1", "muzero", "brain.architecture.type=residual", "needs a board, a map or a picture"),

@@ -89,6 +89,13 @@ def test_the_gymnasium_faces_and_the_exports_agree_on_the_shapes(pack, tmp_path)
         env.step(1)
 
 
+@pytest.mark.parametrize("algorithm", ["dqn", "alphazero", "sampled-efficientzero"])
+def test_another_learner_is_refused_before_a_run_is_made(turret, tmp_path, algorithm):
+    with pytest.raises(WorldloomError, match=r"those of turret are multi-discrete\. Train it with ppo\.$"):
+        Trainer.start(load(turret), tmp_path / "run", algorithm)
+    assert not (tmp_path / "run").exists()
+
+
 def test_a_policy_takes_the_environments_own_observation_and_masks(tmp_path):
     policy = load_policy(advanced(Trainer.start(load(LOCKS, SMALL), tmp_path / "run"), 1))
     observation, _ = gymnasium.make("toy/Locks-v0").reset(seed=0)

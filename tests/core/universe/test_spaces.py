@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from worldloom.errors import WorldloomError
-from worldloom.universe.spaces import ActionSpec
+from worldloom.extend import ActionSpec
 
 NAMES = ("LEFT", "STAY", "RIGHT", "HOLD", "FIRE")
 DISCRETE = ActionSpec.of(NAMES)

@@ -5,7 +5,6 @@ from typing import Annotated, Self
 from pydantic import Field
 
 from worldloom.agents.config import ReplaySettings
-from worldloom.errors import WorldloomError
 from worldloom.universe import Universe
 from worldloom.universe.schema.base import Count, Fraction
 from worldloom.universe.schema.brain import Architecture, Dueling, Loss, Optimizer
@@ -34,6 +33,7 @@ class DQNSettings(ReplaySettings):
     """DQN's hyperparameters, with their defaults."""
 
     learner = "worldloom.agents.dqn.learner:DQN"
+    action_forms = ("discrete",)
     sections = {"q_learning": QLearning}
     has_critic = False
 
@@ -56,10 +56,6 @@ class DQNSettings(ReplaySettings):
         return self.updated(**self.kind_defaults(universe, "dqn"))
 
     def with_pack_values(self, universe: Universe) -> Self:
-        if universe.action_bounds is not None:
-            raise WorldloomError(
-                f"DQN chooses among a list of actions, but those of {universe.name} are continuous. Train it with PPO."
-            )
         training = universe.training.training
         default_decay = self.epsilon_decay ** min(1, _EPSILON_REFERENCE_WORLDS / self.worlds)
         settings = super().with_pack_values(universe)

@@ -17,6 +17,7 @@ from worldloom.universe.schema.base import Count, Fraction, NonNegative, Positiv
 from worldloom.universe.schema.brain import Architecture, Loss, Optimizer, Residual
 from worldloom.universe.schema.learners import LearnerSection
 from worldloom.universe.schema.markers import FormHeading, TypicalRange, UsedIf
+from worldloom.universe.spaces import ActionForm
 
 if TYPE_CHECKING:
     from worldloom.agents.networks.network import Network
@@ -130,6 +131,7 @@ class MuZeroLearnerSettings(ReplaySettings):
     name: ClassVar[str]
     model: ClassVar[Literal["rules", "latent", "prefix", "chance"]] = "latent"
     samples_actions: ClassVar[bool] = False
+    action_forms: ClassVar[tuple[ActionForm, ...]] = ("discrete",)
 
     worlds: int = 16
     batch_size: int = 128
@@ -212,7 +214,7 @@ class MuZeroLearnerSettings(ReplaySettings):
 
     def tuned_for(self, universe: Universe, *, on_gpu: bool) -> Self:
         tuned = self._board_defaults(universe) if universe.players == 2 else {}
-        if universe.action_bounds:
+        if universe.action_spec.axes:
             tuned |= {"n_step": 5, "gamma": 0.97}
         tuned = {
             "root": self.default_root(universe.source.kind),
@@ -270,11 +272,6 @@ class MuZeroLearnerSettings(ReplaySettings):
                 f"needs a simulator that it can copy, and {universe.name} is {universe.source.kind.noun}. "
                 "Train it with muzero, which learns a model of its own."
             )
-        if universe.action_bounds is not None and not self.samples_actions:
-            return (
-                f"chooses among a list of actions, but those of {universe.name} are continuous. "
-                "Train it with sampled-efficientzero."
-            )
         if self.self_play and universe.intrinsic.strategy != "none":
             return (
                 "cannot add novelty in self-play, where whatever one player gains the other loses. "
@@ -322,6 +319,7 @@ class SampledEfficientZeroSettings(EfficientZeroSettings):
 
     name = "sampled-efficientzero"
     samples_actions = True
+    action_forms = ("discrete", "continuous")
     entropy_weight: float = 5e-3
 
 

@@ -22,7 +22,7 @@ _GPU_DEFAULTS = {
 """A wider network and more updates cost a GPU little, and many worlds explore enough with less entropy."""
 _KIND_MAY_BE_CONTINUOUS = UsedIf(lambda _, pack: pack.kind.may_have("continuous_actions"))
 _KIND_MAY_BE_SYMMETRIC = UsedIf(lambda _, pack: pack.kind.may_have("symmetries"))
-_IS_CONTINUOUS = UsedIf(lambda _, pack: pack.universe.action_bounds is not None, needs_universe=True)
+_IS_CONTINUOUS = UsedIf(lambda _, pack: bool(pack.universe.action_spec.axes), needs_universe=True)
 
 
 class Ppo(LearnerSection):
@@ -66,6 +66,7 @@ class PPOSettings(LearnerSettings):
 
     learner = "worldloom.agents.ppo.learner:PPO"
     imitating_learner = "worldloom.agents.ppo.imitation:ImitationPPO"
+    action_forms = ("discrete", "multi-discrete", "continuous")
     sections = {"ppo": Ppo}
     derived_fields = ("horizon",)
     size_keys = ("ppo.horizon",)

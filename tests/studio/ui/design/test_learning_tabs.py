@@ -196,7 +196,7 @@ def test_another_environment_is_chosen_and_a_learner_that_cannot_play_it_says_so
     assert not me.controls("Action limit")
 
     me.tab = me.user.open_tab("Network")
-    me.until(lambda: me.tab.error_label.isVisible() and "Train it with PPO" in me.tab.error_label.text())
+    me.until(lambda: me.tab.error_label.isVisible() and "Train it with ppo" in me.tab.error_label.text())
     me.user.in_menu("Learner", lambda menu: me.qtbot.mouseClick(menu, LEFT, pos=QPoint(30, 15)))
     me.until(me.tab.diagram.isVisible)
     assert [action.text() for action in me.tab.learner_picker.menu().actions()] == ["PPO", "Sampled EfficientZero"]
