@@ -101,9 +101,6 @@ class MuZeroLearner(Learner):
         self.graphs.clear()
 
     def prepare_step(self, world: World) -> bool:
-        return self.search_step(world)
-
-    def search_step(self, world: World) -> bool:
         """Advance the search for the worlds' next actions by a few milliseconds. Return whether it is unfinished."""
         if self._search is None:
             observations, masks = self._tensor(world.observations), self._tensor(world.action_masks)

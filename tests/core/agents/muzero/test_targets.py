@@ -3,7 +3,9 @@ import pytest
 import torch
 from torch import tensor
 
+from graph_simulator import simulated_graphs
 from worldloom.agents.buffers.replay import TransitionBatch
+from worldloom.agents.cuda_graphs import CudaGraphCache
 from worldloom.agents.muzero.buffer import MuZeroReplayBuffer, SearchTargets
 from worldloom.agents.muzero.targets import SymmetryTables, make_unroll_batch
 from worldloom.training.algorithms import learner_class
@@ -93,3 +95,17 @@ def test_a_rearranged_lesson_keeps_each_share_with_its_move():
         turned = found.transformed(SymmetryTables.from_symmetries(symmetries, torch.device("cpu")), number)
         assert column(turned.actions) == column(turned.policy_target.argmax(2))[:2]
         np.testing.assert_equal(symmetry.actions[turned.actions], found.actions.numpy())
+
+
+def test_search_targets_follow_their_steps_when_adding_is_replayed_as_a_graph():
+    buffer, number = remembered(), torch.zeros(1)
+    allowed, inputs = torch.ones(1, 2, dtype=torch.bool), torch.zeros(1, 4)
+    step = TransitionBatch(inputs, tensor([0]), number, tensor([False]), tensor([False]), inputs, allowed)
+
+    with simulated_graphs() as replays:
+        graphs = CudaGraphCache(torch.device("cpu"))
+        for t in range(6):
+            graphs.run(buffer.add_with_targets, step, allowed, SearchTargets(number.fill_(t).expand(1, 2), None), None)
+
+    assert replays
+    assert column(buffer.search_targets.policy_target[:6]) == [0, 1, 2, 3, 4, 5]
