@@ -60,7 +60,7 @@ def sections_below(section: type[Section]) -> Iterator[type[Section]]:
 
 def title(section: type[Section]) -> str:
     """The `type` that chooses a mapping, or else its name."""
-    if (chooser := section.model_fields.get("type")) and chooser.is_required():
+    if (chooser := section.model_fields.get("type")) and chooser.is_required() and not section.has_plugin_keys:
         return get_args(chooser.annotation)[0]
     return to_snake(section.__name__)
 
@@ -71,7 +71,7 @@ def chapter(heading: str, section: type[Section]) -> str:
         lines += ["| Key | Value | Default | Meaning |", "|---|---|---|---|", *rows, ""]
     prose = [f"`{key}`" for key in section.model_fields if is_prose(section, key)]
     notes = [f"These keys have no effect: {', '.join(prose)}."] if prose else []
-    if not section.strict_keys:
+    if not (section.strict_keys or section.has_plugin_keys):
         notes.append("An unknown key is only a warning.")
     return "\n".join([*lines, " ".join(notes), ""] if notes else lines)
 

@@ -7,6 +7,7 @@ from worldloom.universe.findings import Findings
 from worldloom.universe.kinds import Kind
 from worldloom.universe.schema.base import File
 from worldloom.universe.schema.brain import BrainFile
+from worldloom.universe.schema.encoder import EncoderSettings
 from worldloom.universe.schema.learners import LearnerSection
 from worldloom.universe.schema.markers import TypicalRange, UsedIf, used_with
 from worldloom.universe.schema.reward import RewardFile
@@ -56,6 +57,7 @@ _LAZY_MODULES = {
 __all__ = [
     "ActionSpec",
     "BrainFile",
+    "EncoderSettings",
     "Ending",
     "EnvError",
     "Explainer",

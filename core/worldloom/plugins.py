@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from worldloom.errors import WorldloomError
 
-PluginGroup = Literal["kinds", "learners"]
+PluginGroup = Literal["kinds", "learners", "encoders"]
 
 BUILT_IN_KINDS = (
     {

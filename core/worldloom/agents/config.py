@@ -132,7 +132,7 @@ class LearnerSettings(LearnerSchema):
         """Return the tuned defaults with the pack's values applied. Raises WorldloomError if they are too large.
 
         A `borrowed` pack was written for another learner, so only this learner's own section of it counts, and whether
-        its network is recurrent. With `on_gpu`, the worlds step on a GPU.
+        its network is recurrent or has a plug-in encoder. With `on_gpu`, the worlds step on a GPU.
         """
         settings = cls.for_pack_unchecked(universe, borrowed=borrowed, on_gpu=on_gpu)
         settings.refuse_if_too_large(universe)
@@ -153,6 +153,8 @@ class LearnerSettings(LearnerSchema):
             settings = settings.updated(sequence_length=length)._with_network(_SMALL_RECURRENT)
         if not borrowed:
             settings = settings._with_shared_sections(universe)
+        if (architecture := universe.brain.architecture) and architecture.encoder:
+            settings = settings.updated(network=settings.network.model_copy(update={"encoder": architecture.encoder}))
         settings = settings.with_pack_values(universe).updated(averaged_updates=universe.brain.averaged_updates)
         while (max_worlds := settings.max_worlds) and settings.with_worlds(max_worlds).memory_needed(
             universe
@@ -286,7 +288,7 @@ class LearnerSettings(LearnerSchema):
         return settings.updated(
             worlds=worlds,
             batch_size=training.batch_size,
-            network=brain.architecture,
+            network=brain.architecture if brain.architecture and brain.architecture.has_layers else None,
             optimizer=self.optimizer.model_copy(update=optimizer),
             loss=brain.loss,
             max_grad_norm=training.max_grad_norm,

@@ -40,7 +40,8 @@ def require_saveable(learner_type: type[Learner], universe: Universe, settings: 
         raise WorldloomError(
             f"the learner {learner_type.__name__} cannot be trained, as {problem}. A checkpoint holds only the shared "
             "network's weights, so `eval` and the exports would play another policy than the one that learned.\n"
-            "hint: choose the layers under `architecture` in brain.yaml, and let the world give the observation"
+            "hint: make a module of your own an encoder plug-in (an entry point in `worldloom.encoders`), and name it "
+            "under `architecture.encoder` in brain.yaml"
         )
 
 
@@ -51,6 +52,8 @@ def _layers_problem(network: nn.Module) -> str | None:
     reference = Network(network.spec)
     expected_modules = dict(reference.named_modules())
     for name, module in network.named_modules():
+        if name.startswith("encoder.module"):
+            continue  # A plug-in's layers may be of any make. What they compute is compared below.
         if (
             name not in expected_modules
             or getattr(module.forward, "__func__", None) is not type(expected_modules[name]).forward

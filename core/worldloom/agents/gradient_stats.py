@@ -30,7 +30,7 @@ class GradientStats(Stateful):
                 continue
             start, end = end, end + weights.numel()
             if weights.dim() > 1:
-                layer = _WEIGHT_SUFFIX.sub("", name)
+                layer = name.removesuffix(".weight") if name.startswith("encoder.") else _WEIGHT_SUFFIX.sub("", name)
                 self._layer_slices[layer] = slice(
                     self._layer_slices[layer].start if layer in self._layer_slices else start, end
                 )

@@ -119,7 +119,7 @@ class Learner(Stateful, Notifier, ABC):
         self.settings = settings
         self.network = settings.untrained_network(universe, generator)
         self.generator = generator
-        self.graphs = CudaGraphCache(generator.device, generator, enabled=self.capturable)
+        self.graphs = CudaGraphCache(generator.device, generator, enabled=self.capturable and self.network.capturable)
         self._gradient_stats = GradientStats(self.network, generator.device)
         self.optimiser = Optimiser(self.network, settings.optimizer, settings.max_grad_norm, self._gradient_stats)
         self._averaged_weights = self.optimiser.weights.clone()
@@ -212,7 +212,7 @@ class Learner(Stateful, Notifier, ABC):
         for name, mean in self.health.means().items():
             if name.endswith("loss") and not math.isfinite(mean):
                 return name
-        tensors = self.network.state_dict()
+        tensors = self.network.finite_tensors()
         for optimiser in self._other_optimisers:
             tensors |= optimiser.module.state_dict(prefix=f"{optimiser.name}.")
         finite = torch.stack([tensor.isfinite().all() for tensor in tensors.values()]).tolist()
@@ -263,6 +263,8 @@ class Learner(Stateful, Notifier, ABC):
             pairs = zip(network.parameters(), self.network.parameters(), strict=True)
             trained = [copy for copy, original in pairs if original.requires_grad]
             vector_to_parameters(self._averaged_weights.to("cpu", copy=True), trained)
+            if network.encoder:
+                network.encoder.use_averaged_statistics()
         return Policy(network, self.reward_scale)
 
     def add_optimiser(
@@ -322,7 +324,9 @@ class Learner(Stateful, Notifier, ABC):
         """
         of_terms = [term.optimiser for term in self._active_terms() if term.optimiser]
         norm = self.optimiser.minimise(loss, *others, *of_terms)
-        self._averaged_weights.lerp_(self.optimiser.weights, graph_scalar(self._averaging_rate))
+        self._averaged_weights.lerp_(self.optimiser.weights, rate := graph_scalar(self._averaging_rate))
+        if self.network.encoder:
+            self.network.encoder.finish_update(rate)
         return norm
 
     def _averaging_rate(self) -> float:

@@ -94,9 +94,12 @@ def copy_weights(policy: Policy, learner: Learner) -> list[str]:
     if old.critic and not new.critic:
         source |= {name: source[name] * _LOGIT_TO_Q_SCALE for name in _action_output_names(policy.network)}
     statistics = [f"normaliser.{name}" for name in ("mean", "variance", "scale")]
+    encoder_tensors = [name for name in weights if name.startswith("encoder.")]
+    has_same_encoder = _encoder_name(old) == _encoder_name(new)
+    source = {name: tensor for name, tensor in source.items() if has_same_encoder or not name.startswith("encoder.")}
     untrained = [
         name.rpartition(".")[0]
-        for name in [*statistics, *dict(learner.network.named_parameters())]
+        for name in [*statistics, *encoder_tensors, *dict(learner.network.named_parameters())]
         if name not in source
         or not _copy_matching(source[name], old_labels.get(name), weights[name], new_labels.get(name))
     ]
@@ -104,13 +107,19 @@ def copy_weights(policy: Policy, learner: Learner) -> list[str]:
     learner.load_weights(weights)
     notes = [
         *_mismatch_note("Inputs that this universe lacks or holds constant, dropped", old.input_names, new.input_names),
-        *_mismatch_note("New inputs, which begin with no influence", new.input_names, old.input_names),
+        *_mismatch_note(
+            "New inputs" + ("" if encoder_tensors else ", which begin with no influence"),
+            new.input_names,
+            old.input_names,
+        ),
         *_mismatch_note("Actions that this universe lacks, dropped", old.action_names, new.action_names),
         *_mismatch_note("New actions, which begin untrained", new.action_names, old.action_names),
         *_mismatch_note(
             "Layers that are new or of another size, and begin untrained", list(dict.fromkeys(untrained)), ()
         ),
     ]
+    if encoder_tensors and has_same_encoder and old.input_names != new.input_names:
+        notes.append("The inputs differ, and the encoder's weights are copied by position, not by an input's name.")
     if old.critic != new.critic:
         notes.append("The weights are another learner's: the best actions carry over, but values are learned anew.")
     return notes
@@ -119,6 +128,10 @@ def copy_weights(policy: Policy, learner: Learner) -> list[str]:
 def _require_same_form(own: ActionSpec, other: ActionSpec) -> None:
     if own.form != other.form:
         raise WorldloomError(f"the policy takes {own.form} actions, and those of this universe are {other.form}")
+
+
+def _encoder_name(spec: NetworkSpec) -> str | None:
+    return spec.architecture.encoder.type if spec.architecture.encoder else None
 
 
 def _action_output_names(network: Network) -> list[str]:
@@ -150,6 +163,10 @@ def _axis_labels(network: Network) -> dict[str, tuple[int, Labels]]:
         width = network.get_submodule(f"encoders.{group.name}").width
         assert isinstance(width, int)
         joined += [(group.name, unit) for unit in range(width)]
+    if network.encoder:
+        joined = [(network.encoder.name, unit) for unit in range(network.encoder.width)]
+    labels["dynamics.step.hidden.linear.weight"] = 1, [*range(network.latent_size), *spec.action_names]
+    labels["dynamics.step.planes.weight"] = 1, spec.action_names
     return labels | dict.fromkeys(_first_weight_names(network), (1, joined or spec.input_names))
 
 

@@ -1,6 +1,7 @@
 """Attribute a network's preference for an action to its inputs, by integrated gradients (Sundararajan et al., 2017).
 
 The path runs straight from the baseline (the mean input of training, and a zero recurrent state) to the actual input.
+A plug-in encoder need not be differentiable, so a network that has one gets sampled Shapley values instead.
 """
 
 from collections.abc import Callable
@@ -24,6 +25,7 @@ MEMORY_GROUP = "(memory)"
 _TOLERANCE, _TARGET_ERROR = 0.02, 0.005
 """The completeness error that is accepted and the one that is aimed for, as fractions of the absolute attributions."""
 _INITIAL_SEGMENTS, _MAX_SEGMENTS, _MAX_ROUNDS = 16, 512, 12
+_SHAPLEY_ORDERS = 8
 _MAX_BATCH_VALUES = 2**22
 """The most values that one forward pass may compute, which limits the batch size."""
 
@@ -69,14 +71,19 @@ def explain(moment: Moment, policy: Policy, action: int | None = None) -> Attrib
     inputs = network.preprocess(torch.tensor(moment.observation)[None])[0]
     inputs = inputs if recurrent_state is None else torch.cat([inputs, recurrent_state.flatten()])
     batch_size = max(1, _MAX_BATCH_VALUES // (len(inputs) + network.activation_count()))
-    attributions, total = integrated_gradients(preference, inputs, batch_size)
     names, groups = _input_groups(moment.universe)
-    input_groups = groups[network.normaliser.columns.numpy()]
+    input_groups, origin = groups[network.normaliser.columns.numpy()], torch.zeros_like(inputs)
+    if network.encoder:
+        origin[:width] = network.encoder.baseline_inputs()
+        players = np.pad(input_groups, (0, len(inputs) - width), constant_values=-1)
+        attributions, total = _shapley_values(preference, inputs, origin, players, batch_size)
+    else:
+        attributions, total = integrated_gradients(preference, inputs, batch_size)
     sums = np.bincount(input_groups, attributions[:width].numpy())
     shares = {names[group]: float(sums[group]) for group in np.unique(input_groups)}
     if recurrent_state is not None:
         shares[MEMORY_GROUP] = attributions[width:].sum().item()
-    baseline = preference(torch.zeros_like(inputs)[None]).item()
+    baseline = preference(origin[None]).item()
     return Attribution(action, dict(sorted(shares.items(), key=lambda item: -abs(item[1]))), total, baseline)
 
 
@@ -106,6 +113,26 @@ def integrated_gradients(
         length /= 4
         starts = (starts[is_split, None] + torch.arange(4) * length).flatten()
     return attributions, total
+
+
+@torch.no_grad()
+def _shapley_values(
+    function: Callable[[Tensor], Tensor], inputs: Tensor, baseline: Tensor, groups: NDArray[np.int64], batch_size: int
+) -> tuple[Tensor, float]:
+    """Return attributions [I] for `function(inputs) - function(baseline)`, and that difference.
+
+    Whole groups change from the baseline to the input, one after another, in random orders and in their reverses
+    (Castro et al., 2009). A group's mean effect is given to its first input.
+    """
+    _, firsts, group_indices = np.unique(groups, return_index=True, return_inverse=True)
+    attributions, rng = torch.zeros_like(inputs), np.random.default_rng(0)
+    orders = [rng.permutation(len(firsts)) for _ in range(_SHAPLEY_ORDERS)]
+    for order in (*orders, *(order[::-1] for order in orders)):
+        turns, counts = torch.from_numpy(order.argsort()[group_indices]), torch.arange(len(order) + 1)
+        points = (torch.where(turns < chunk[:, None], inputs, baseline) for chunk in counts.split(batch_size))
+        values = torch.cat([*map(function, points)])
+        attributions[firsts[order]] += values.diff() / (2 * _SHAPLEY_ORDERS)
+    return attributions, (values[-1] - values[0]).item()
 
 
 @torch.enable_grad()

@@ -95,6 +95,9 @@ class SummaryGraph:
         """
         if layer.kind == "input":
             return []
+        if layer.kind == "encoder":  # No weight matrix says how a plug-in's outputs follow from its inputs.
+            source = self.layers[layer.sources[0]]
+            return [((source.key, layer.key), np.broadcast_to(np.float32(0), (layer.size, source.size)))]
         module = self.reader.network.get_submodule(layer.module_name)
         weights = (
             (module.effective_weights() if isinstance(module, ScalarHead) else next(module.parameters()))
@@ -110,6 +113,8 @@ class SummaryGraph:
         return [((key, layer.key), block) for key, block in zip(layer.sources, blocks, strict=True)]
 
     def _outgoing_norms(self, layer: GraphLayer) -> Floats:
+        if layer.kind == "input" and self.reader.network.encoder:
+            return np.ones(layer.size, np.float32)
         outgoing = [np.einsum("ij,ij->j", w, w) for (source, _), w in self._weights.items() if source == layer.key]
         return np.sqrt(np.sum(outgoing, axis=0))
 

@@ -8,13 +8,13 @@ from numpy.typing import NDArray
 
 from worldloom.agents import Policy
 from worldloom.agents.networks.prediction import ScalarHead, signed_parabolic
-from worldloom.analysis.network.layer_graph import GraphLayer, LayerGraph, layer_name
+from worldloom.analysis.network.layer_graph import ENCODER_PREFIX, GraphLayer, LayerGraph, layer_name
 from worldloom.analysis.network.reader import output_rows
 from worldloom.analysis.summary_graph import channel_names
 from worldloom.errors import WorldloomError
 from worldloom.worlds.protocol import Floats
 
-__all__ = ["WeightTable", "weights_of"]
+__all__ = ["WeightTable", "weight_keys", "weights_of"]
 
 _GATES = ("input", "forget", "cell", "output")
 
@@ -50,12 +50,22 @@ class WeightTable:
         return np.histogram(self.values.clip(-limit, limit), bins, (-limit, limit))[0]
 
 
+def weight_keys(policy: Policy) -> list[str]:
+    """Return the keys that `weights_of` takes: each parameter of a plug-in encoder, and then each layer."""
+    parameters = policy.network.named_parameters()
+    return [
+        *(name for name, weights in parameters if name.startswith(ENCODER_PREFIX) and weights.numel()),
+        *(layer.key for layer in LayerGraph.of(policy.network).layers if layer.kind not in ("input", "encoder")),
+    ]
+
+
 def weights_of(policy: Policy, key: str) -> WeightTable:
-    """Return the weights of the layer with this key in the policy's `LayerGraph`."""
+    """Return the weights of the layer with this key in the policy's `LayerGraph`, or of a plug-in's parameter."""
+    if key not in (known := weight_keys(policy)):
+        raise WorldloomError(f"the network has no layer {key!r}. It has {', '.join(known)}.")
+    if key.startswith(ENCODER_PREFIX):
+        return _parameter_table(policy.network.get_parameter(key).detach().float().numpy())
     layers = {layer.key: layer for layer in LayerGraph.of(policy.network).layers}
-    if key not in layers or layers[key].kind == "input":
-        known = ", ".join(key for key, layer in layers.items() if layer.kind != "input")
-        raise WorldloomError(f"the network has no layer {key!r}. It has {known}.")
     layer = layers[key]
     module = policy.network.get_submodule(layer.module_name)
     arrays = [weights.detach().numpy() for weights in module.parameters()]
@@ -76,6 +86,12 @@ def weights_of(policy: Policy, key: str) -> WeightTable:
     return WeightTable(
         np.vstack([arrays[0][output_rows(layer)].T, arrays[1][output_rows(layer)]]), (*rows, "bias"), units
     )
+
+
+def _parameter_table(weights: Floats) -> WeightTable:
+    """Lay a tensor out with its first axis across, as a layer's units are. Axes beyond the second become tiles."""
+    weights = weights.reshape(*weights.shape, *[1] * (3 - weights.ndim))
+    return WeightTable(_tile_kernels(weights), _numbered("", weights.shape[1]), _numbered("", len(weights)))
 
 
 def _row_names(

@@ -84,6 +84,11 @@ def c_source(trained: Trained) -> str:
 
 
 def _require_supported(network: Network) -> None:
+    if network.encoder:
+        raise WorldloomError(
+            f'this policy has the plug-in encoder "{network.encoder.name}", and the C file has only plain layers. '
+            "Export it as ONNX."
+        )
     if network.lstm:
         raise WorldloomError(
             "this policy is recurrent: it carries an LSTM's memory from step to step, and the C file is a function "

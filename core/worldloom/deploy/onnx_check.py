@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from worldloom.agents.networks import action_selection
 from worldloom.agents.networks.network import Network
+from worldloom.deploy.onnx_encoder import TRACING_HINT
 from worldloom.deploy.trained import Trained
 from worldloom.errors import WorldloomError
 from worldloom.worlds import open_world
@@ -29,29 +30,43 @@ def open_session(model: bytes) -> Any:
 
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = options.inter_op_num_threads = 1
+    options.log_severity_level = 4  # An error is raised as well as logged.
     return onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
 
 
 def check_onnx_model(model: bytes, trained: Trained) -> None:
     """Raise WorldloomError unless the model acts as the network does, under real, random and all-False masks."""
-    network, session, rng = trained.network, open_session(model), np.random.default_rng(0)
+    try:
+        mismatch = _first_mismatch(open_session(model), trained)
+    except Exception as error:
+        if not type(error).__module__.startswith("onnxruntime"):  # Its errors have no base class of their own.
+            raise
+        mismatch = f"onnxruntime cannot run it ({str(error).strip()[-200:]})"
+    if mismatch:
+        raise WorldloomError(
+            f"the ONNX model does not act as the policy does, so it was not written: {mismatch}. Exporting as "
+            "safetensors keeps the policy exactly." + (f"\nhint: {TRACING_HINT}" if trained.network.encoder else "")
+        )
+
+
+def _first_mismatch(session: Any, trained: Trained) -> str | None:
+    """Play a few steps, and describe the first at which the outputs differ. Each is also tried on a batch of one."""
+    network, rng = trained.network, np.random.default_rng(0)
     world = open_world(trained.universe, max(1, min(_WORLDS, _MAX_BATCH_INPUTS // network.spec.observation_size)))
     initial_state = network.initial_recurrent_state(world.count)
     state_feed = {} if initial_state is None else {"memory": initial_state.numpy()}
     for step in range(1, _STEPS + 1):
         shape = world.action_masks.shape
-        for masks in (np.zeros(shape, bool), rng.random(shape) < 0.5, world.action_masks):
+        for masks in (world.action_masks[:1], np.zeros(shape, bool), rng.random(shape) < 0.5, world.action_masks):
             feed = {"observation": world.observations, "action_mask": masks} | state_feed
-            feed = {name: np.array(array, order="C") for name, array in feed.items()}
+            feed = {name: np.array(array[: len(masks)], order="C") for name, array in feed.items()}
             action, *next_states = session.run(None, feed)
             if mismatch := _find_mismatch(network, feed, action, *next_states):
-                raise WorldloomError(
-                    f"the ONNX model does not act as the policy does, so it was not written: at step {step} of the "
-                    f"check, {mismatch}. Exporting as safetensors keeps the policy exactly."
-                )
+                return f"at step {step} of the check, {mismatch}"
         state_feed = dict(zip(state_feed, next_states, strict=True))
         outcome = world.step(action)
         world.reset(outcome.terminated | outcome.truncated)
+    return None
 
 
 @torch.no_grad()

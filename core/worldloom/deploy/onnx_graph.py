@@ -1,7 +1,7 @@
 """Export a network as an ONNX graph, layer by layer as `Network.forward` runs it.
 
-Tracing with torch's exporter would take seconds and one more library. This takes milliseconds, and keeps to
-operators of opset 17, which runtimes for browsers and phones have too.
+This takes milliseconds, and keeps to operators of opset 17, which runtimes for browsers and phones have too. Only a
+plug-in's encoder is traced by torch's exporter.
 """
 
 import math
@@ -28,6 +28,7 @@ from worldloom.agents.networks.layers import (
 from worldloom.agents.networks.network import Network
 from worldloom.agents.networks.normalisers import INPUT_CLIP
 from worldloom.agents.networks.prediction import PredictionHead
+from worldloom.deploy import onnx_encoder
 from worldloom.deploy.trained import Trained
 from worldloom.errors import WorldloomError
 from worldloom.universe.flatten_observation import MAX_PIXEL, flat_input_order, image_input_order
@@ -128,9 +129,16 @@ def _emit_inputs(graph: _GraphBuilder, network: Network) -> tuple[str, str | int
 def _emit_logits(graph: _GraphBuilder, network: Network, observation: str) -> str:
     """Emit the forward pass, and return the name of its logits."""
     normaliser = network.normaliser
-    centred = graph("Sub", graph("Gather", observation, normaliser.columns, axis=1), normaliser.mean)
-    values = graph("Clip", graph("Mul", centred, normaliser.scale), -INPUT_CLIP, INPUT_CLIP)
-    if network.encoders is not None:
+    values = graph("Gather", observation, normaliser.columns, axis=1)
+    if not normaliser.is_raw:
+        centred = graph("Sub", values, normaliser.mean)
+        values = graph("Clip", graph("Mul", centred, normaliser.scale), -INPUT_CLIP, INPUT_CLIP)
+    if network.encoder:
+        graph("Identity", values, output_name=onnx_encoder.INPUTS)
+        traced, values = onnx_encoder.encoder_graph(network, _OPSET), onnx_encoder.FEATURES
+        graph.nodes += traced.node
+        graph.constants += traced.initializer
+    elif network.encoders is not None:
         start, parts = 0, []
         for group, encoder in zip(network.spec.input_groups, network.encoders.values(), strict=True):
             part = graph.slice_columns(values, start, group.size)

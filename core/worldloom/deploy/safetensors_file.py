@@ -18,7 +18,8 @@ _EXPORT_HINT = "`worldloom export RUN --safetensors FILE` makes one."
 
 
 def safetensors_bytes(trained: Trained) -> bytes:
-    weights = dict(trained.network.state_dict())
+    # Tied weights share their memory, which the format does not allow.
+    weights = {name: tensor.contiguous().clone() for name, tensor in trained.network.state_dict().items()}
     metadata = trained.metadata() | {"blueprint": trained.network.spec.model_dump_json()}
     return save(weights, metadata | {"crc32": _checksum(metadata, weights)})
 

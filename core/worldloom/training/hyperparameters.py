@@ -63,6 +63,8 @@ class Hyperparameters:
             raise _damaged_settings_error(error) from error
         if errors := first.range_errors():
             raise WorldloomError(f"the settings in the run's run.json are out of range: {'; '.join(errors)}")
+        if first.network.encoder:
+            first.meta_network(self.initial_universe)  # A missing or broken plug-in has a message of its own.
         try:
             first.with_worlds(max(first.worlds, first.max_worlds or 0)).refuse_if_too_large(self.initial_universe)
         except SettingsTooLarge as error:

@@ -8,6 +8,7 @@ from typing import Any
 from pydantic.fields import FieldInfo
 
 from worldloom.universe.schema.base import AffordanceName, Cosmetic, Section, Unordered
+from worldloom.universe.schema.encoder import EncoderChoice
 
 
 def content_hash(pack: object, affordance_names: Mapping[str, str], salt: str = "") -> str:
@@ -24,6 +25,8 @@ def content_hash(pack: object, affordance_names: Mapping[str, str], salt: str = 
 def _canonical(value: Any, names: Mapping[str, str]) -> Any:
     """Return a value as canonical plain data. Defaults are left out, so a newly added setting changes no hash."""
     match value:
+        case EncoderChoice():
+            return _canonical(value.as_written, names)
         case Section():
             fields, settings = type(value).model_fields, {}
             for key, setting in value.explicit_settings().items():

@@ -72,7 +72,7 @@ def _resolve_keys(annotation: Any, data: Any, keys: list[str], address: str) -> 
         fields = {name: field for kind in filter(is_section, kinds) for name, field in kind.model_fields.items()}
         if key in fields:
             annotation = fields[key].annotation
-        elif fields and key not in (data or {}):
+        elif fields and key not in (data or {}) and not any(kind.has_plugin_keys for kind in filter(is_section, kinds)):
             hint = suggest(key, fields, "The pack reference lists the keys.")
             raise WorldloomError(f'cannot set {address}: there is no key "{key}"\nhint: {hint}')
         else:

@@ -14,6 +14,7 @@ from worldloom.universe.findings import KEY, Findings
 from worldloom.universe.kinds import all_schemas
 from worldloom.universe.parsing.yaml_tree import TextSpan, YamlDocument, YamlMap, read_document
 from worldloom.universe.schema.base import PACK_FORMAT_VERSION, File, Section
+from worldloom.universe.schema.brain import BrainFile
 from worldloom.universe.schema.introspection import is_prose, sections_in
 from worldloom.universe.source.encoding import DecodedText
 from worldloom.universe.source.pack_source import PackSource, misnamed_file
@@ -48,7 +49,9 @@ def parse_pack(findings: Findings) -> Any:
         for stem, document in documents.items()
     }
     findings.raise_if_errors()
-    return kind.parsed(**files)
+    pack = kind.parsed(**files)
+    _warn_of_missing_encoder(pack.brain, findings)
+    return pack
 
 
 def parse_file(source: PackSource, stem: str) -> File:
@@ -63,6 +66,16 @@ def parse_file(source: PackSource, stem: str) -> File:
 
 def _absent(schema: type[File]) -> File:
     return schema.extended_for({}).model_construct()
+
+
+def _warn_of_missing_encoder(brain: BrainFile, findings: Findings) -> None:
+    """Only training and playing a policy need the plug-in, so a run that names it still opens without."""
+    try:
+        if brain.architecture and brain.architecture.encoder:
+            brain.architecture.encoder.load()
+    except WorldloomError as error:
+        message, _, hint = str(error).partition("\nhint: ")
+        findings.warn("BAD_VALUE", ("brain", "architecture", "encoder", "type"), message, hint)
 
 
 def _report_foreign_files(findings: Findings) -> None:

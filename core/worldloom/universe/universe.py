@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import ClassVar, Literal, Self
+from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -61,6 +61,13 @@ class ObservationLayout:
     @property
     def size(self) -> int:
         return len(self.names)
+
+    def split(self, inputs: Any) -> dict[str, Any]:
+        """Split a tensor or an array [B, O] by the fields' names, into [B, size] or, for an image, [B, *image]."""
+        return {
+            each.name: inputs[:, each.offset : each.offset + each.size].reshape(-1, *(each.image or (each.size,)))
+            for each in self.fields
+        }
 
 
 @dataclass(frozen=True)

@@ -22,7 +22,7 @@ def report_lines() -> Generator[str, None, None]:
     yield f"Python {platform.python_version()} on {platform.platform()}"
     yield f"Libraries: {_versions(_LIBRARIES)}"
     yield f"Optional: {_versions(_OPTIONAL_LIBRARIES) or 'none'}"
-    if plugins := [*installed_plugins("kinds"), *installed_plugins("learners")]:
+    if plugins := [*installed_plugins("kinds"), *installed_plugins("learners"), *installed_plugins("encoders")]:
         yield f"Plug-ins: {', '.join(plugins)}"
     yield f"CPU: {pluralise(os.cpu_count() or 1, 'core')}, {psutil.virtual_memory().total / 2**30:.0f} GiB of memory"
     try:

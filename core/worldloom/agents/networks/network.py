@@ -1,10 +1,12 @@
 """The network that all learners share, which maps observations to logits, Q-values or action means.
 
 Every architecture has the same four parts, of which the first two are optional: encoders, an LSTM, an MLP and a head. A
-network that searches without the true simulator also has learned dynamics.
+plug-in's encoder takes the place of the built-in ones. A network that searches without the true simulator also has
+learned dynamics.
 """
 
 import math
+from functools import partial
 from itertools import islice
 from typing import Self
 
@@ -13,6 +15,7 @@ from torch import Generator, Tensor, nn
 
 from worldloom.agents.networks.action_heads import ActionHead, GaussianHead, build_action_head
 from worldloom.agents.networks.dynamics import Dynamics, build_dynamics
+from worldloom.agents.networks.encoder_check import require_trainable
 from worldloom.agents.networks.layers import (
     MLP,
     ConvEncoder,
@@ -25,6 +28,7 @@ from worldloom.agents.networks.layers import (
     initialise,
 )
 from worldloom.agents.networks.normalisers import InputNormaliser
+from worldloom.agents.networks.plugin_encoder import PluginEncoder, draw_seed
 from worldloom.agents.networks.prediction import PredictionHead
 from worldloom.agents.networks.spec import InputGroup, NetworkSpec, SearchSpec
 from worldloom.errors import WorldloomError
@@ -38,17 +42,25 @@ class Network(nn.Module):
 
     action_head: ActionHead
 
-    def __init__(self, spec: NetworkSpec) -> None:
-        """Build a network whose weights are yet to be initialised or loaded."""
+    def __init__(self, spec: NetworkSpec, encoder_seed: int = 0) -> None:
+        """Build a network whose weights are yet to be initialised or loaded. A plug-in encoder initialises itself."""
         super().__init__()
         self.spec = spec
         block, width = spec.architecture.block, spec.num_inputs
-        self.normaliser = InputNormaliser(torch.zeros(width, dtype=torch.int64), may_be_tiny=spec.scales_tiny_inputs)
+        plugin = _build_plugin_encoder(spec, encoder_seed) if spec.architecture.encoder else None
+        self.normaliser = InputNormaliser(
+            torch.zeros(width, dtype=torch.int64),
+            may_be_tiny=spec.scales_tiny_inputs,
+            is_raw=plugin is not None and plugin.reads_raw_inputs,
+        )
+        self.encoder = plugin
         self.encoders: nn.ModuleDict | None = None
         self.lstm: StackedLstm | None = None
-        if isinstance(block, Residual) and not any(group.image for group in spec.input_groups):
+        if plugin:
+            width = plugin.width
+        elif isinstance(block, Residual) and not any(group.image for group in spec.input_groups):
             raise WorldloomError("a residual network needs a board, a map or a picture among its inputs")
-        if isinstance(block, Structured | Recurrent | Residual):
+        elif isinstance(block, Structured | Recurrent | Residual):
             encoders = {group.name: _build_encoder(group, block) for group in spec.input_groups}
             self.encoders, width = nn.ModuleDict(encoders), sum(encoder.width for encoder in encoders.values())
         if isinstance(block, Recurrent):
@@ -79,7 +91,9 @@ class Network(nn.Module):
     ) -> Self:
         """Return a freshly initialised network for a universe, on the generator's device."""
         spec = NetworkSpec.from_universe(universe, architecture, critic=critic, search_spec=search_spec)
-        network = cls(spec)
+        if architecture.encoder:
+            require_trainable(partial(_build_plugin_encoder, spec))
+        network = cls(spec, draw_seed(generator) if architecture.encoder else 0)
         columns = {name: column for column, name in enumerate(universe.observation.names)}
         network.normaliser.columns.copy_(torch.tensor([columns[name] for name in spec.input_names]))
         if (known_statistics := universe.observation.usual) is not None:
@@ -147,6 +161,16 @@ class Network(nn.Module):
         assert isinstance(self.head, PredictionHead), "only a network that searches has one"
         return self.head
 
+    @property
+    def capturable(self) -> bool:
+        """Whether its passes may be captured as CUDA graphs. A plug-in encoder must say so."""
+        return self.encoder is None or self.encoder.capturable
+
+    def finite_tensors(self) -> dict[str, Tensor]:
+        """Return the tensors that are finite unless training diverges: all but an encoder's attention mask, say."""
+        exempt = {f"encoder.{name}" for name in self.encoder.infinite_buffers} if self.encoder else set()
+        return {name: tensor for name, tensor in self.state_dict().items() if name not in exempt}
+
     def preprocess(self, observations: Tensor) -> Tensor:
         """Select and normalise the inputs [B, I] from observations [B, O]."""
         return self.normaliser(self.normaliser.select(observations))
@@ -185,6 +209,8 @@ class Network(nn.Module):
                     count += module.linear.out_features
                 case ConvLayer():
                     count += math.prod(module.shape)
+                case PluginEncoder():
+                    count += module.width + sum(layer.output.numel() for layer in module.layers.values())
                 case nn.LSTMCell():
                     count += 6 * module.hidden_size
         return count
@@ -193,6 +219,8 @@ class Network(nn.Module):
         """Estimate the multiplications in a forward pass of one sample. A filter counts at each position."""
         convs = (module for module in self.modules() if isinstance(module, ConvLayer))
         reused = sum(conv.convolution.weight.numel() * (math.prod(conv.shape[1:]) - 1) for conv in convs)
+        for layer in self.encoder.layers.values() if self.encoder else ():
+            reused += layer.parameter_count * (layer.output[0].numel() - 1)
         return reused + sum(weights.numel() for weights in self.parameters())
 
     def _latent_layout(self) -> tuple[int, tuple[int, ...]]:
@@ -208,7 +236,7 @@ class Network(nn.Module):
 
     def _encode(self, inputs: Tensor, dropout: Generator | None) -> Tensor:
         if self.encoders is None:
-            return inputs
+            return inputs if self.encoder is None else self.encoder(inputs, dropout)
         parts = inputs.split([group.size for group in self.spec.input_groups], dim=1)
         return torch.cat([encode(part, dropout) for encode, part in zip(self.encoders.values(), parts, strict=True)], 1)
 
@@ -219,6 +247,12 @@ def _build_head(width: int, spec: NetworkSpec) -> OutputLayer | DuelingHead | Pr
     if isinstance(block := spec.architecture.block, Dueling):
         return DuelingHead(width, spec.num_actions, block, spec.critic)
     return OutputLayer(width, spec.num_actions + spec.critic)
+
+
+def _build_plugin_encoder(spec: NetworkSpec, seed: int) -> PluginEncoder:
+    if not (spec.architecture.encoder and spec.encoder_layout):
+        raise ValueError("the spec lacks its encoder's layout")
+    return PluginEncoder(spec.architecture.encoder, spec.encoder_layout.with_names(spec.input_names), seed)
 
 
 def _build_encoder(group: InputGroup, block: Structured | Recurrent | Residual) -> MLP | ConvEncoder | ResidualTower:

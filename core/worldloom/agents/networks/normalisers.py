@@ -24,8 +24,10 @@ class InputNormaliser(nn.Module):
     variance: Tensor
     scale: Tensor
 
-    def __init__(self, columns: Tensor, *, may_be_tiny: bool = False) -> None:
+    def __init__(self, columns: Tensor, *, may_be_tiny: bool = False, is_raw: bool = False) -> None:
+        """With `is_raw`, it keeps its statistics but passes the inputs on as they are."""
         super().__init__()
+        self.is_raw = is_raw
         self._may_be_tiny = may_be_tiny
         self.register_buffer("columns", columns)
         self.register_buffer("count", torch.zeros(()))
@@ -38,6 +40,8 @@ class InputNormaliser(nn.Module):
         return observations.index_select(1, self.columns)
 
     def forward(self, selected: Tensor) -> Tensor:
+        if self.is_raw:  # An input with no scale reads as its mean here too.
+            return torch.where(self.scale > 0, selected, self.mean)
         return (selected - self.mean).mul_(self.scale).clamp_(-INPUT_CLIP, INPUT_CLIP)
 
     def freeze_statistics(self, mean: Tensor, std: Tensor) -> None:

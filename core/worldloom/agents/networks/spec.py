@@ -11,7 +11,7 @@ from worldloom.universe import Universe
 from worldloom.universe.flatten_observation import ObservationMember
 from worldloom.universe.schema.brain import Architecture, Recurrent, Residual, Structured
 from worldloom.universe.spaces import ActionSpec
-from worldloom.universe.universe import ObservationGroup, ObservationLayout
+from worldloom.universe.universe import ObservationField, ObservationGroup, ObservationLayout
 
 
 class InputGroup(BaseModel):
@@ -24,6 +24,27 @@ class InputGroup(BaseModel):
     size: int
     image: tuple[int, ...] | None = None
     """The shape (channels, [depth,] height, width) of an image that is convolved; otherwise None."""
+
+
+class StoredLayout(BaseModel):
+    """What a plug-in encoder is told of the observation, beside the names of its inputs."""
+
+    model_config = ConfigDict(frozen=True, ser_json_inf_nan="constants")
+
+    fields: tuple[ObservationField, ...]
+    low: tuple[float, ...]
+    high: tuple[float, ...]
+    varies: tuple[bool, ...]
+
+    @classmethod
+    def of(cls, layout: ObservationLayout) -> Self:
+        return cls(
+            fields=layout.fields, low=layout.low.tolist(), high=layout.high.tolist(), varies=layout.varies.tolist()
+        )
+
+    def with_names(self, names: tuple[str, ...]) -> ObservationLayout:
+        low, high = np.array([self.low, self.high], np.float32)
+        return ObservationLayout(self.fields, names, low, high, np.array(self.varies))
 
 
 class SearchSpec(BaseModel):
@@ -68,7 +89,7 @@ class NetworkSpec(BaseModel):
     input_names: tuple[str, ...]
     """The entries of the observation that the network reads, in the order that it reads them."""
     input_groups: tuple[InputGroup, ...]
-    """Consecutive groups that together cover the inputs. Empty for a network without encoders."""
+    """Consecutive groups that together cover the inputs. Empty for a network without encoders of its own."""
     action_names: tuple[str, ...]
     action_choices: tuple[tuple[str, int], ...] = ()
     """The name and the number of options of each choice, if there are several choices in a step."""
@@ -81,6 +102,8 @@ class NetworkSpec(BaseModel):
     """How a Gymnasium environment's native observation is flattened; empty for other universes."""
     scales_tiny_inputs: bool
     """Whether the normaliser scales up inputs whose standard deviation is far below 0.01."""
+    encoder_layout: StoredLayout | None = None
+    """The layout of the observation, all of which a plug-in encoder reads; None without such an encoder."""
 
     @classmethod
     def from_universe(
@@ -88,7 +111,9 @@ class NetworkSpec(BaseModel):
     ) -> Self:
         layout, block = universe.observation, architecture.block
         groups = list(_input_groups(layout, convolve=isinstance(block, Recurrent | Residual)))
-        if isinstance(block, Structured | Recurrent | Residual):
+        if architecture.encoder:
+            columns, groups = list(range(layout.size)), []
+        elif isinstance(block, Structured | Recurrent | Residual):
             columns = [column for _, group_columns in groups for column in group_columns]
         else:
             columns, groups = sorted(column for _, group_columns in groups for column in group_columns), []
@@ -104,6 +129,7 @@ class NetworkSpec(BaseModel):
             search=search_spec,
             observation_members=layout.members,
             scales_tiny_inputs=layout.may_be_tiny,
+            encoder_layout=StoredLayout.of(layout) if architecture.encoder else None,
         )
 
     @property

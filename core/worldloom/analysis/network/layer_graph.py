@@ -18,7 +18,10 @@ from worldloom.universe.schema.brain import Architecture
 
 __all__ = ["GraphLayer", "LayerGraph", "layer_name"]
 
-LayerKind = Literal["input", "linear", "convolution", "memory", "output"]
+LayerKind = Literal["input", "linear", "convolution", "encoder", "memory", "output"]
+
+ENCODER_PREFIX = "encoder.module."
+"""How the key of a layer or a parameter inside a plug-in encoder begins."""
 
 _DISPLAY_NAMES = {
     r"input:": "Inputs",
@@ -26,6 +29,9 @@ _DISPLAY_NAMES = {
     r"encoders\.(?P<sense>.+)\.filters\.(?P<index>\d+)": "{sense} conv {number}",
     r"encoders\.(?P<sense>.+)\.summary": "{sense} summary",
     r"encoders\.(?P<sense>.+)\.(?P<index>\d+)": "{sense} encoder {number}",
+    r"encoder": "Encoder output",
+    r"encoder\.module\.(?P<sense>.+)": "Encoder: {sense}",
+    r"encoder\.module": "Encoder",
     r"lstm\.cells\.(?P<index>\d+)": "LSTM {number}",
     r"layers\.(?P<index>\d+)": "Layer {number}",
     r"head\.value_layers\.(?P<index>\d+)": "Value stream {number}",
@@ -86,6 +92,8 @@ class LayerGraph:
     """The layers in topological order."""
     model_parameter_count: int = 0
     """The parameter count of a learned dynamics model. Its layers run only in a search, and are not in the graph."""
+    encoder_layers: tuple[GraphLayer, ...] = ()
+    """The layers inside a plug-in encoder, in the order that it calls them. In the graph it is a single node."""
 
     @property
     def parameter_count(self) -> int:
@@ -95,13 +103,27 @@ class LayerGraph:
     def of(cls, network: Network) -> Self:
         builder = _GraphBuilder(network)
         builder.add_head(builder.add_stack(network.layers, builder.add_lstm(builder.add_encoders())))
-        return cls(tuple(builder.layers), _count_parameters(network.dynamics) if network.dynamics else 0)
+        encoder_layers = tuple(
+            GraphLayer(
+                ENCODER_PREFIX + name,
+                name,
+                "encoder",
+                tuple(layer.output.shape),
+                layer.parameter_count,
+                (),
+                layer.activation,
+            )
+            for name, layer in (network.encoder.layers.items() if network.encoder else ())
+        )
+        return cls(
+            tuple(builder.layers), _count_parameters(network.dynamics) if network.dynamics else 0, encoder_layers
+        )
 
     @classmethod
     def from_architecture(
         cls, universe: Universe, architecture: Architecture, *, critic: bool, search_spec: SearchSpec | None = None
     ) -> Self:
-        """Return the graph of the network that a learner would build. It allocates no weights, so any size is quick."""
+        """Return the graph of the network that a learner would build. Only a plug-in's weights are allocated."""
         with torch.device("meta"):
             return cls.of(
                 Network(NetworkSpec.from_universe(universe, architecture, critic=critic, search_spec=search_spec))
@@ -119,7 +141,9 @@ class _GraphBuilder:
     def add_encoders(self) -> list[str]:
         spec, encoders = self._network.spec, self._network.encoders
         if encoders is None:
-            return self._add(GraphLayer("input:", "inputs", "input", (spec.num_inputs,), 0, ()))
+            sources = self._add(GraphLayer("input:", "inputs", "input", (spec.num_inputs,), 0, ()))
+            plugin = self._network.encoder
+            return self._add_module(plugin, plugin.name, "encoder", (plugin.width,), sources) if plugin else sources
         outputs = []
         for group, encoder in zip(spec.input_groups, encoders.values(), strict=True):
             sources = self._add(

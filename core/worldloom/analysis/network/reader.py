@@ -1,6 +1,7 @@
 """The activations of every layer of a network, for a batch of observations.
 
-The layers are called one by one, with no hooks, so any number of threads may share the network.
+The layers are called one by one, and those of a plug-in encoder are traced, so any number of threads may share the
+network.
 """
 
 from dataclasses import dataclass
@@ -10,7 +11,7 @@ import torch
 from torch import Tensor
 
 from worldloom.agents import Policy
-from worldloom.analysis.network.layer_graph import GraphLayer, LayerGraph, layer_name
+from worldloom.analysis.network.layer_graph import ENCODER_PREFIX, GraphLayer, LayerGraph, layer_name
 from worldloom.worlds.protocol import Flags, Floats
 
 CELL_SUFFIX, NORMED_SUFFIX = ":cell", ":passed"
@@ -62,13 +63,14 @@ class ActivationReader:
     def __init__(self, policy: Policy) -> None:
         self.network = policy.network
         self.graph = LayerGraph.of(self.network)
-        self.hidden_outputs = tuple(hidden for layer in self.graph.layers for hidden in _hidden_outputs(layer))
+        self._layers = (*self.graph.encoder_layers, *self.graph.layers)
+        self.hidden_outputs = tuple(hidden for layer in self._layers for hidden in _hidden_outputs(layer))
         self._modules = dict(self.network.named_modules())
 
     @property
     def batch_size(self) -> int:
         """The number of observations whose activations fit in a few megabytes."""
-        return max(1, min(256, _MAX_BATCH_VALUES // sum(layer.size for layer in self.graph.layers)))
+        return max(1, min(256, _MAX_BATCH_VALUES // sum(layer.size for layer in self._layers)))
 
     @torch.inference_mode()
     def read(self, observations: Floats, recurrent_state: Tensor | None = None) -> LayerOutputs:
@@ -77,7 +79,7 @@ class ActivationReader:
         remaining = network.preprocess(torch.tensor(observations, dtype=torch.float32))
         recurrent_state = network.initial_recurrent_state(1) if recurrent_state is None else recurrent_state
         states = iter(() if recurrent_state is None else recurrent_state.expand(count, -1, -1).unbind(1))
-        outputs: dict[str, Tensor] = {}
+        outputs = self._read_encoder(remaining)
         for layer in self.graph.layers:
             if layer.kind == "input":
                 outputs[layer.key], remaining = (
@@ -99,6 +101,20 @@ class ActivationReader:
             else:
                 outputs[layer.key] = module(inputs)[:, output_rows(layer)]
         return {key: values.numpy() for key, values in outputs.items()}
+
+    def _read_encoder(self, inputs: Tensor) -> dict[str, Tensor]:
+        """Return the outputs of the layers inside a plug-in encoder. Positions that a row does not reach are 0."""
+        outputs = {layer.key: inputs.new_zeros(len(inputs), *layer.shape) for layer in self.graph.encoder_layers}
+        if outputs and (encoder := self.network.encoder):
+            for index, row in enumerate(inputs.split(1)):
+                for name, layer in encoder.trace(row).items():
+                    if (batch := outputs.get(ENCODER_PREFIX + name)) is not None:
+                        target, source = (
+                            each.view(len(each), -1) for each in (batch[index], layer.output.contiguous())
+                        )
+                        units, positions = map(min, target.shape, source.shape)
+                        target[:units, :positions] = source[:units, :positions]
+        return outputs
 
 
 def output_rows(layer: GraphLayer) -> slice:

@@ -13,7 +13,7 @@ import numpy as np
 from gymnasium.spaces import Box, Discrete
 from numpy.typing import NDArray
 
-from worldloom.kinds.gym.global_rng import GlobalRngState
+from worldloom.global_rng import GlobalRngState
 from worldloom.kinds.gym.registry import ANY_ERROR, Env
 from worldloom.kinds.gym.spaces import EnvActionSpace
 from worldloom.universe.flatten_observation import (

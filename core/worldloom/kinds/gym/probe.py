@@ -12,9 +12,9 @@ import numpy as np
 from gymnasium.envs.registration import EnvSpec
 from gymnasium.spaces import Box, Space
 
+from worldloom.global_rng import seeded_global_rng
 from worldloom.kinds.gym import registry, spaces
 from worldloom.kinds.gym.checked_env import CheckedEnv, describe_exception, to_env_actions
-from worldloom.kinds.gym.global_rng import seeded_global_rng
 from worldloom.kinds.gym.schema import GymFile
 from worldloom.universe.findings import Findings
 from worldloom.universe.spaces import ActionSpec

@@ -14,9 +14,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from worldloom.errors import WorldloomError
+from worldloom.global_rng import seeded_global_rng
 from worldloom.kinds.gym.checked_env import MAX_MAGNITUDE, to_env_actions
 from worldloom.kinds.gym.compiler import GymUniverse
-from worldloom.kinds.gym.global_rng import seeded_global_rng
 from worldloom.kinds.gym.instance import OUT_OF_TIME, EnvInstance
 from worldloom.kinds.gym.renderer import EnvRenderer
 from worldloom.kinds.gym.scene import build_scene

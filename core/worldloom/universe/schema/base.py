@@ -59,6 +59,8 @@ class Section(BaseModel):
     model_config = ConfigDict(frozen=True, allow_inf_nan=False, defer_build=True)
 
     strict_keys: ClassVar[bool] = True
+    has_plugin_keys: ClassVar[bool] = False
+    """Whether a plug-in adds keys to those of the class."""
     retired_keys: ClassVar[dict[str, str]] = {}
     """Keys that are errors even in a lenient mapping, each with its hint."""
 

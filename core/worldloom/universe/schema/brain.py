@@ -21,11 +21,14 @@ from worldloom.universe.schema.base import (
     Section,
     schema_error,
 )
+from worldloom.universe.schema.encoder import AnyEncoder
 from worldloom.universe.schema.introspection import is_section, union_members
 from worldloom.universe.schema.learners import LearnerSchema, LearnerSection, install_hint, learner_schema
 from worldloom.universe.schema.markers import UsedIf, used_by_learners_with, used_with
 
 _MAX_KERNEL_SIZE = 32
+_WITHOUT_PLUGIN = UsedIf(lambda _, pack: not (pack.brain.architecture and pack.brain.architecture.encoder))
+"""Marks the settings of the built-in encoders, whose place a plug-in's takes."""
 
 Activation = Literal["relu", "gelu", "swish", "tanh", "elu"]
 Width = Annotated[int, Field(gt=0, le=8192, examples=[64])]
@@ -74,7 +77,7 @@ class Dueling(Section):
 class Structured(Section):
     """An encoder for each group of the observation, then layers that read them all."""
 
-    group_layers: Widths = [32]
+    group_layers: Annotated[Widths, _WITHOUT_PLUGIN] = [32]
     """The width of each layer of a group's encoder."""
     hidden_layers: Widths = [128]
     """The width of each layer after the encoders."""
@@ -133,14 +136,14 @@ class Lstm(Section):
 class Recurrent(Section):
     """An encoder for each kind of input, an LSTM and a head."""
 
-    vision_encoder: VisionEncoder = VisionEncoder()
-    position_encoder: Encoder = Encoder()
+    vision_encoder: Annotated[VisionEncoder, _WITHOUT_PLUGIN] = VisionEncoder()
+    position_encoder: Annotated[Encoder, _WITHOUT_PLUGIN] = Encoder()
     """The layers that read the position, velocity and offsets."""
-    meter_encoder: Encoder = Encoder()
+    meter_encoder: Annotated[Encoder, _WITHOUT_PLUGIN] = Encoder()
     """The layers that read the meters."""
-    affordance_encoder: Encoder = Encoder()
+    affordance_encoder: Annotated[Encoder, _WITHOUT_PLUGIN] = Encoder()
     """The layers that read which affordance is underfoot."""
-    other_encoder: Encoder = Encoder()
+    other_encoder: Annotated[Encoder, _WITHOUT_PLUGIN] = Encoder()
     """The layers that read the time, and those that read the pack's own variables."""
     lstm: Lstm = Lstm()
     q_head: Encoder = Encoder(hidden_sizes=[128])
@@ -150,9 +153,9 @@ class Recurrent(Section):
 class Residual(Section):
     """A tower of residual convolutions over each board, map or picture, then layers that read them all."""
 
-    channels: Annotated[int, Field(gt=0, le=512, examples=[32])] = 32
+    channels: Annotated[int, Field(gt=0, le=512, examples=[32]), _WITHOUT_PLUGIN] = 32
     """The number of filters in each convolution."""
-    blocks: Annotated[int, Field(ge=0, le=40)] = 2
+    blocks: Annotated[int, Field(ge=0, le=40), _WITHOUT_PLUGIN] = 2
     """How many pairs of convolutions follow the first. Each pair adds its result to its input."""
     hidden_layers: Widths = [128]
     """The width of each layer after the tower."""
@@ -174,12 +177,18 @@ class Architecture(Section):
     structured: Annotated[Structured | None, used_with("type", "structured")] = None
     recurrent: Annotated[Recurrent | None, used_with("type", "recurrent")] = None
     residual: Annotated[Residual | None, used_with("type", "residual")] = None
+    encoder: AnyEncoder | None = None
 
     @model_validator(mode="after")
     def _check_block(self) -> Self:
-        if self.type in ("feedforward", "dueling") and getattr(self, self.type) is None:
+        if self.has_layers and self.type in ("feedforward", "dueling") and getattr(self, self.type) is None:
             raise schema_error(f"a {self.type} network needs a `{self.type}` block", "add it beside `type`", "type")
         return self
+
+    @property
+    def has_layers(self) -> bool:
+        """Whether it gives more than an encoder. If not, the learner's tuned layers follow that."""
+        return self.model_fields_set != {"encoder"}
 
     @property
     def block(self) -> Feedforward | Dueling | Structured | Recurrent | Residual:

@@ -210,7 +210,9 @@ def caption_variants(layer: GraphLayer, nodes: Sequence[UnitNode]) -> list[tuple
         return [(f"{shown_text} {noun}", name), (shown_text, name)]
     if layer.kind == "input":
         return [(f"{shape} {'input' if layer.size == 1 else 'inputs'}", layer.key.removeprefix("input:"))]
-    kind = {"convolution": "conv", "memory": "LSTM", "output": layer.label}.get(layer.kind, layer.activation)
+    kind = {"convolution": "conv", "memory": "LSTM", "output": layer.label, "encoder": layer.label}.get(
+        layer.kind, layer.activation
+    )
     first = kind if layer.kind == "output" else f"{shape} {kind}"
     counts = [(first, count + word) for word in (" parameters", " params", "")]
     return [*counts, (shape, f"{kind} {count}"), (shape, kind)]

@@ -68,7 +68,11 @@ class CudaSearch:
     ) -> None:
         search_spec, device = network.spec.search, network.normaliser.mean.device
         assert search_spec is not None
-        self.network, self.batch_size, self.graphs = network, batch_size, CudaGraphCache(device)
+        self.network, self.batch_size, self.graphs = (
+            network,
+            batch_size,
+            CudaGraphCache(device, enabled=network.capturable),
+        )
         self._simulations, self._simulations_done = simulations, 0
         trees, boards = allocate(
             search_config(search_spec, simulations), game, batch_size, search_spec.discount, device

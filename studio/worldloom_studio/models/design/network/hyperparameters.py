@@ -9,9 +9,10 @@ from worldloom.universe.findings import PackPath
 from worldloom.universe.relevance.settings import fill_defaults, is_relevant, relevant_value_keys
 from worldloom.universe.schema.base import Section
 from worldloom.universe.schema.brain import Recurrent, Schedule
+from worldloom.universe.schema.encoder import EncoderChoice
 from worldloom.universe.schema.introspection import markers_of
 from worldloom.universe.schema.markers import FormHeading
-from worldloom_studio.models.design.network.layers import ARCHITECTURE, LayerStack, layer_stacks, nested_value
+from worldloom_studio.models.design.network.layers import ARCHITECTURE, ENCODER, LayerStack, layer_stacks, nested_value
 from worldloom_studio.models.design.network.learner_preview import LearnerPlan
 from worldloom_studio.models.forms.rows import key_label
 
@@ -88,9 +89,11 @@ def settings_pages(pack: Any, plan: LearnerPlan) -> dict[str, list[SettingsGroup
     if isinstance(plan.settings.network.block, Recurrent):
         layer_groups.insert(-1, group("LSTM", (*block, "lstm")))
     own = [row for row in rows if row.path[:-1] == block]
-    layer_groups.insert(
-        len(own), group(_BLOCK_TITLES.get(block[-1], "After each layer"), block, tuple(row.keys[-1] for row in own))
-    )
+    encoder = plan.settings.network.encoder
+    block_title = (None if encoder else _BLOCK_TITLES.get(block[-1])) or "After each layer"
+    layer_groups.insert(len(own), group(block_title, block, tuple(row.keys[-1] for row in own)))
+    if encoder:
+        layer_groups.insert(0, group(f"Encoder: {encoder.type}", ENCODER, tuple(EncoderChoice.model_fields)))
     learning = [
         part
         for key, section in plan.settings.sections.items()

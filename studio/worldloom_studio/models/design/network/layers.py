@@ -13,6 +13,7 @@ from worldloom_studio.models.design.network.learner_preview import LearnerPlan
 from worldloom_studio.models.workspace.document import Document
 
 ARCHITECTURE = ("brain", "architecture")
+ENCODER = (*ARCHITECTURE, "encoder")
 FILTER_LISTS = ("kernel_sizes", "strides", "padding")
 """The lists that, like `channels`, have an entry for every convolutional layer."""
 
@@ -64,7 +65,12 @@ def layer_stacks(plan: LearnerPlan) -> list[LayerStack]:
                 ("hidden_layers",): ("Layers", ["layers"]),
             }
         case Residual():
-            stacks = {("hidden_layers",): ("Layers after the tower", ["layers"])}
+            stacks = {
+                ("hidden_layers",): (
+                    "Layers" if plan.settings.network.encoder else "Layers after the tower",
+                    ["layers"],
+                )
+            }
         case Recurrent():
             stacks = {}
             if (
@@ -76,6 +82,8 @@ def layer_stacks(plan: LearnerPlan) -> list[LayerStack]:
                 label = key.replace("_", " ").capitalize()
                 stacks.setdefault((key, "hidden_sizes"), (label, []))[1].append(f"encoders.{group}")
             stacks["q_head", "hidden_sizes"] = "Head", ["layers"]
+    if plan.settings.network.encoder:
+        stacks = {keys: stack for keys, stack in stacks.items() if not keys[0].endswith(("group_layers", "_encoder"))}
     return [LayerStack(label, (kind, *keys), tuple(modules)) for keys, (label, modules) in stacks.items()]
 
 
@@ -96,6 +104,8 @@ def _part_paths(plan: LearnerPlan) -> Iterator[tuple[str, PackPath]]:
     for part in plan.layer_graph.layers if plan.layer_graph else ():
         if part.kind == "memory":
             yield part.key, (*ARCHITECTURE, "recurrent", "lstm", "hidden_size")
+        elif part.kind == "encoder":
+            yield part.key, ENCODER
         elif plan.settings.network.type == "residual" and part.key.startswith("encoders."):
             yield part.key, (*ARCHITECTURE, "residual", "channels")
         elif part.key.endswith(".summary"):
@@ -114,6 +124,10 @@ def nested_value(section: Section, keys: PackPath) -> Any:
 def with_defaults_written(source: PackSource, root: PackPath, section: Section, keys: PackPath) -> PackSource:
     """Write the effective value at `root` and at each key below it, where the text has none. Otherwise giving one
     setting would turn its neighbours from the tuned defaults to the schema's."""
+    is_layer_edit = isinstance(section, Architecture) and keys[:1] != ("encoder",)
+    if is_layer_edit and list(editing.raw_value(source, root) or ()) == ["encoder"]:
+        source = editing.put(source, (*root, "type"), kind := nested_value(section, ("type",)))
+        source = with_defaults_written(source, root, section, (kind,))
     for depth in range(len(keys) + 1):
         path, value = (*root, *keys[:depth]), nested_value(section, keys[:depth])
         if editing.raw_value(source, path) is None:
@@ -141,6 +155,19 @@ def set_architecture_type(document: Document, architecture: Architecture, kind: 
 
     if kind != architecture.type:
         document.apply_edit("change the type of network", edit, ARCHITECTURE)
+
+
+def set_encoder(document: Document, name: str | None) -> None:
+    """Choose a plug-in encoder with its default arguments or, with None, the network's own encoders."""
+    architecture = document.draft.pack.brain.architecture
+
+    def edit(source: PackSource) -> PackSource:
+        if name:
+            return editing.put(source, ENCODER, {"type": name})
+        return editing.remove(source, ENCODER if architecture.has_layers else ARCHITECTURE)
+
+    if name != (architecture.encoder.type if architecture and architecture.encoder else None):
+        document.apply_edit("change the encoder", edit, ARCHITECTURE)
 
 
 def resize_layer(

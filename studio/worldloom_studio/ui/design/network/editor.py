@@ -6,6 +6,7 @@ from PySide6.QtCore import QPointF, QRectF, QSignalBlocker, Qt
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from worldloom.learners import learner_title
+from worldloom.plugins import installed_plugins
 from worldloom_studio.models.design.network import hyperparameters, layers
 from worldloom_studio.models.design.network.learner_preview import LearnerPlan, LearnerPreview, LearnerPreviewModel
 from worldloom_studio.models.formatting import format_compact
@@ -17,7 +18,7 @@ from worldloom_studio.ui.design.editor import Editor
 from worldloom_studio.ui.design.network.diagram_view import NetworkDiagramView
 from worldloom_studio.ui.design.network.settings_group import SettingsGroupView
 from worldloom_studio.ui.widgets.canvas_widget import CanvasWidget
-from worldloom_studio.ui.widgets.controls import ElidedLabel, Label, Picker, hbox, vbox
+from worldloom_studio.ui.widgets.controls import ElidedLabel, Label, Picker, hbox, menu_text, vbox
 from worldloom_studio.ui.widgets.editor_widgets import (
     PageTabs,
     Repeater,
@@ -89,6 +90,8 @@ class NetworkEditor(Editor):
         )
         self.learner_picker.picked.connect(lambda name: self.try_edit(lambda: self._choose_learner(name)))
         self.type_picker.picked.connect(lambda network_type: self.try_edit(lambda: self._choose_type(network_type)))
+        self.encoder_picker = Picker("Encoder")
+        self.encoder_picker.picked.connect(lambda name: self.try_edit(lambda: layers.set_encoder(self.document, name)))
         self.error_label, self.override_warning = wrapped_label(tone="warning"), wrapped_label(tone="warning")
         self.diagram, self.learning_rate_plot = NetworkDiagramView(), LearningRatePlot()
         self.diagram.clicked.connect(self._select_layer)
@@ -119,6 +122,7 @@ class NetworkEditor(Editor):
             6,
             Label("Network", "muted"),
             self.type_picker,
+            self.encoder_picker,
             None,
             self.parameter_count,
         )
@@ -163,9 +167,19 @@ class NetworkEditor(Editor):
         self.parameter_count.setText(_parameter_count_text(plan.layer_graph) if plan and plan.layer_graph else "")
         self._gpu_note.setVisible(bool(plan and plan.differs_on_gpu))
         self.type_picker.setEnabled(plan is not None)
+        self._show_encoders(pack.brain.architecture and pack.brain.architecture.encoder)
         self.pages.setVisible(plan is not None)
         if plan:
             self._show_plan(pack, plan)
+
+    def _show_encoders(self, chosen: Any) -> None:
+        """Offer the plug-in encoders, if there are any."""
+        names = [*installed_plugins("encoders"), *([chosen.type] if chosen else [])]
+        choices = {None: "Built-in encoders"} | {name: menu_text(f"Encoder: {name}") for name in names}
+        self.encoder_picker.set_choices(
+            choices, chosen and chosen.type, menu_text(chosen.type) if chosen else "Encoder"
+        )
+        self.encoder_picker.setVisible(bool(names))
 
     def _show_plan(self, pack: Any, plan: LearnerPlan) -> None:
         focus, pages, effective_pack = (

@@ -161,5 +161,5 @@ class NetworkActivationDiagram(CanvasWidget):
 
 
 def _describe_layer(layer: GraphLayer) -> str:
-    count = f"{layer.parameter_count:,} parameters" if layer.parameter_count else "standardised"
+    count = f"{layer.parameter_count:,} parameters" if layer.kind != "input" else "as the network reads them"
     return join_dotted(layer_name(layer.key), f"{shape_text(layer)} {layer.activation}".strip(), count)

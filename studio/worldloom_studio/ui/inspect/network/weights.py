@@ -7,7 +7,8 @@ import numpy as np
 from PySide6.QtCore import QPointF, QRectF
 from PySide6.QtWidgets import QSizePolicy
 
-from worldloom.analysis.network.layer_graph import LayerGraph, layer_name
+from worldloom.analysis.network.layer_graph import layer_name
+from worldloom.analysis.weights import weight_keys
 from worldloom_studio.models.formatting import format_compact, format_signed
 from worldloom_studio.models.inspect.debounced import DebouncedJob
 from worldloom_studio.models.inspect.inspection import InspectedEpisode, InspectionModel
@@ -40,12 +41,12 @@ class WeightsView(InspectView):
         layout.setStretch(1, 1)
 
     def open_layer(self, key: str) -> None:
-        self._select("layer", key)
+        """Show a layer's weights. A plug-in encoder has many parameters, and opens at the first."""
+        self._select("layer", key if key in self._layer_labels else next(iter(self._layer_labels)))
         self.heat_map.setFocus()
 
     def on_episode_changed(self, inspected: InspectedEpisode) -> None:
-        layers = LayerGraph.of(inspected.episode.policy.network).layers
-        self._layer_labels = {layer.key: menu_text(layer_name(layer.key)) for layer in layers if layer.kind != "input"}
+        self._layer_labels = {key: menu_text(layer_name(key)) for key in weight_keys(inspected.episode.policy)}
         last = self.model
         is_same_run = last and last.inspected.run.path == inspected.run.path
         self.model = (

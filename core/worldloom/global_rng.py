@@ -1,4 +1,4 @@
-"""Seed and isolate the global random generators that an environment may draw from: numpy's, Python's and torch's.
+"""Seed and isolate the global random generators that others' code may draw from: numpy's, Python's and torch's.
 
 The caller's own states are restored afterwards, and one thread at a time has the generators.
 """
