@@ -33,9 +33,9 @@ class Ppo(LearnerSection):
     gae_lambda: Fraction | None = None
     """The λ of generalised advantage estimation, from one-step TD errors (0) to whole returns (1)."""
     horizon: Count | None = None
-    """The rollout length: steps that each world takes between two rounds of learning."""
+    """The rollout length: steps that each world takes between two updates."""
     epochs: Count | None = None
-    """Passes over the rollout in one round of learning."""
+    """Passes over the rollout in each update."""
     clip_range: Positive | None = None
     """How far the ratio of an action's new and old probability may move from 1 before the objective clips it."""
     entropy_weight: NonNegative | None = None
@@ -43,7 +43,7 @@ class Ppo(LearnerSection):
     value_weight: NonNegative | None = None
     """The coefficient of the value loss."""
     target_kl: NonNegative | None = None
-    """The learning rate falls below its setting while a round's KL divergence exceeds this, and recovers otherwise.
+    """The learning rate falls below its setting while a rollout's KL divergence exceeds this, and recovers otherwise.
     With 0 it stays as it is set."""
     initial_spread: Annotated[
         Annotated[Positive, TypicalRange(0.05, 1)] | None, _KIND_MAY_BE_CONTINUOUS, _IS_CONTINUOUS

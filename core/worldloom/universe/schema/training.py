@@ -62,7 +62,7 @@ class Exploration(LenientSection):
 
 
 class Training(Section):
-    """The pace of training."""
+    """How long training lasts, where it runs, and how often it updates."""
 
     retired_keys: ClassVar[dict[str, str]] = {
         "target_update_frequency": "move it to q_learning.target_update_frequency in brain.yaml",

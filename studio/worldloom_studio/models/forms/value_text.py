@@ -44,16 +44,16 @@ def value_from_text(row: FormRow, text: str, written: Any) -> Any:
         return tokens[0] if isinstance(written, str) and len(tokens) == 1 else tokens
     if row.control is ControlKind.MULTILINE:
         return text.rstrip("\n") + "\n" if "\n" in text.strip() or str(written).endswith("\n") else text.strip()
-    return _from_yaml(text) if row.field_type.origin is Any else text
+    return from_yaml_text(text) if row.field_type.origin is Any else text
 
 
 def entry_from_text(text: str) -> dict[str, Any]:
-    if not isinstance(entry := _from_yaml(text), dict):
+    if not isinstance(entry := from_yaml_text(text), dict):
         raise WorldloomError("Not changed: write a key, a colon, a space and a value.")
     return entry
 
 
-def _from_yaml(text: str) -> Any:
+def from_yaml_text(text: str) -> Any:
     document = read_document(text)
     if document.errors:
         raise WorldloomError(f"Not changed: {document.errors[0].message}. {document.errors[0].hint}")

@@ -1,17 +1,43 @@
 """The Universe panel: the outline that the pack's kind names, or else an overview of the universe."""
 
-from PySide6.QtWidgets import QWidget
+from collections.abc import Mapping
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QFrame, QScrollArea, QWidget
 
 from worldloom_studio.models.design.overview import BROKEN_PACK_OVERVIEW, overview
 from worldloom_studio.models.workspace.workspace import Workspace
 from worldloom_studio.ui.design.editor import Editor
 from worldloom_studio.ui.design.editor_stack import EditorStack
 from worldloom_studio.ui.design.editor_tabs import load_editor
-from worldloom_studio.ui.widgets.controls import vbox
-from worldloom_studio.ui.widgets.overview import OverviewWidget
+from worldloom_studio.ui.widgets.controls import Label, vbox
 from worldloom_studio.ui.widgets.panel import Panel
 from worldloom_studio.ui.widgets.view_factory import ViewFactory
 from worldloom_studio.ui.workspace.edit_commands import EditCommands
+
+
+class OverviewWidget(QScrollArea):
+    def __init__(self) -> None:
+        super().__init__(widgetResizable=True)
+        self.sections: Mapping[str, str] = {}
+        self.setAccessibleName("What the universe is made of")
+        self.setFrameShape(QFrame.Shape.NoFrame)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.viewport().setAutoFillBackground(False)
+
+    def set_sections(self, sections: Mapping[str, str]) -> None:
+        if sections == self.sections:
+            return
+        self.sections, layout = sections, vbox(margins=(8, 4, 8, 0), spacing=3)
+        for heading, text in sections.items():
+            for label in (Label(heading.upper(), "heading"), Label(text)):
+                label.setWordWrap(True)
+                layout.addWidget(label)
+            layout.addSpacing(10)
+        layout.addStretch()
+        (page := QWidget()).setLayout(layout)
+        self.setWidget(page)
+        page.setAutoFillBackground(False)
 
 
 class OverviewOutline(Editor):

@@ -14,10 +14,10 @@ from worldloom_studio.models.town import entries
 from worldloom_studio.models.town.outline import SECTIONS, OutlineSection, first_problems
 from worldloom_studio.models.workspace.workspace import Workspace
 from worldloom_studio.ui.design.editor import Editor
+from worldloom_studio.ui.design.outline import OverviewWidget
 from worldloom_studio.ui.town.delete_confirmation import DeleteConfirmation
 from worldloom_studio.ui.town.outline_list import OutlineList
 from worldloom_studio.ui.widgets.controls import vbox
-from worldloom_studio.ui.widgets.overview import OverviewWidget
 from worldloom_studio.ui.workspace.edit_commands import EditCommands
 
 

@@ -5,6 +5,7 @@ import pytest
 from worldloom.errors import WorldloomError
 from worldloom.universe import at_stage, editing, load, read_pack
 from worldloom_studio.models.design.curriculum import overrides, stages
+from worldloom_studio.models.forms.value_text import from_yaml_text
 from worldloom_studio.models.gym import environment
 from worldloom_studio.models.town import actions, observation
 from worldloom_studio.models.workspace.document import Document
@@ -50,7 +51,7 @@ def test_an_override_reaches_its_stage_and_a_bad_one_is_refused():
     document = Document(read_pack("village"))
     stages.set_curriculum_kind(document, "staged")
 
-    overrides.set_override(document, 0, "bars.bars.energy.initial", overrides.from_yaml_text("0.25"))
+    overrides.set_override(document, 0, "bars.bars.energy.initial", from_yaml_text("0.25"))
     with pytest.raises(WorldloomError, match="Not changed"):
         overrides.set_override(document, 0, "bars.bars.energy.initial", "plenty")
 

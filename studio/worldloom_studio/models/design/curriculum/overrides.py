@@ -14,7 +14,6 @@ from worldloom.universe.editing.yaml_format import inline, to_raw
 from worldloom.universe.meter_settings import METER_SETTINGS
 from worldloom.universe.overrides import NAME_KEYS, apply_override
 from worldloom.universe.parse import parse_file
-from worldloom.universe.parsing.yaml_tree import read_document
 from worldloom.universe.relevance.settings import fill_defaults, is_relevant
 from worldloom.universe.schema.base import Cosmetic, Section
 from worldloom.universe.schema.curriculum import Stage
@@ -100,13 +99,6 @@ def address_label(address: str) -> str:
 def to_yaml_text(value: Any) -> str:
     """Return a value as one line of YAML."""
     return inline(to_raw(to_plain_data(value)))
-
-
-def from_yaml_text(text: str) -> Any:
-    document = read_document(text)
-    if document.errors:
-        raise WorldloomError(f"Not changed: {document.errors[0].message}. {document.errors[0].hint}")
-    return document.data
 
 
 @cache

@@ -12,6 +12,7 @@ from worldloom.universe.schema.introspection import key_help
 from worldloom_studio.models.design.curriculum import overrides, stages
 from worldloom_studio.models.design.curriculum.stages import STAGES
 from worldloom_studio.models.formatting import elide
+from worldloom_studio.models.forms.value_text import from_yaml_text
 from worldloom_studio.ui.design.editor import Editor
 from worldloom_studio.ui.forms import SectionHeading
 from worldloom_studio.ui.forms.filtered_form import FilteredForm
@@ -101,7 +102,7 @@ class _OverrideRow(QWidget):
         self._editor.document.remove((*STAGES, self._stage_index, "overrides", self._address))
 
     def _commit(self, text: str) -> None:
-        overrides.set_override(self._editor.document, self._stage_index, self._address, overrides.from_yaml_text(text))
+        overrides.set_override(self._editor.document, self._stage_index, self._address, from_yaml_text(text))
 
 
 class _ConditionList(QWidget):
