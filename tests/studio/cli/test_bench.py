@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from worldloom.agents import PPO
+from worldloom.agents.ppo.learner import PPO
 from worldloom_studio.bench.runner import benchmark_function, run_benchmark
 from worldloom_studio.bench.speed import inference, profile
 from worldloom_studio.bench.window import keystrokes, scrubbing
