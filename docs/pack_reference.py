@@ -23,7 +23,7 @@ from worldloom.universe.schema.introspection import (
 
 PAGE = Path(__file__).parent / "reference" / "keys.md"
 INTRODUCTION = f"""\
-# Pack reference: YAML keys
+# YAML keys
 
 <!-- Generated from core/worldloom/universe/schema by docs/pack_reference.py. Change the schema, then run that. -->
 

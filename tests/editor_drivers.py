@@ -50,13 +50,13 @@ class MapDriver:
         meanwhile()
         self.qtbot.mouseRelease(self.view, LEFT, holding, spots[-1])
 
-    def carry(self, shelf, name, place):
-        (item,) = shelf.findItems(name, Qt.MatchFlag.MatchExactly)
-        end = shelf.viewport().mapFromGlobal(self.view.mapToGlobal(self.spot(place)))
-        self.qtbot.mousePress(shelf.viewport(), LEFT, pos=shelf.visualItemRect(item).center())
-        self.qtbot.mouseMove(shelf.viewport(), end)
+    def carry(self, recordings, name, place):
+        (item,) = recordings.findItems(name, Qt.MatchFlag.MatchExactly)
+        end = recordings.viewport().mapFromGlobal(self.view.mapToGlobal(self.spot(place)))
+        self.qtbot.mousePress(recordings.viewport(), LEFT, pos=recordings.visualItemRect(item).center())
+        self.qtbot.mouseMove(recordings.viewport(), end)
         self.view.repaint()
-        self.qtbot.mouseRelease(shelf.viewport(), LEFT, pos=end)
+        self.qtbot.mouseRelease(recordings.viewport(), LEFT, pos=end)
 
     def keys(self, *keys, holding=PLAIN):
         for key in keys:

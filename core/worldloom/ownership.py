@@ -41,9 +41,9 @@ _OWNERS = (("run", (RUN_MANIFEST, RUN_PACKS), _RUN_NAMES), ("sweep", (SWEEP_STAT
 """For each kind of folder: its noun, the entries that identify it, and the names that nothing else may write."""
 
 
-def pack_versions(run: Path, *, include_imported: bool = False) -> list[int]:
+def pack_versions(run_folder: Path, *, include_imported: bool = False) -> list[int]:
     """Return the version numbers of the packs that a run has stored, in ascending order."""
-    names = (folder.name for folder in run.glob(f"{RUN_PACKS}/*"))
+    names = (folder.name for folder in run_folder.glob(f"{RUN_PACKS}/*"))
     numbers = sorted(int(name) for name in names if name.isdecimal() and name == str(int(name)))
     return [number for number in numbers if include_imported or number < FIRST_IMPORTED_PACK]
 
@@ -53,16 +53,16 @@ def is_pack_file(name: str) -> bool:
     return name in (PACK_FORMAT, PACK_ORIGINAL) or name.lower().endswith((".yaml", ".yml"))
 
 
-def refuse_links_in_run(run: Path) -> None:
+def refuse_links_in_run(run_folder: Path) -> None:
     """Raise if any file or folder that the run owns is a link.
 
     The user's own links, such as `checkpoints/latest`, are allowed, since they are never followed.
     """
-    _refuse_links_in(run, lambda name: name in _RUN_NAMES or name == RECORDINGS)
-    _refuse_links_in(run / DEMONSTRATIONS, lambda name: name.endswith(".demonstration"))
-    for folder in _refuse_links_in(run / RUN_PACKS, str.isdecimal):
+    _refuse_links_in(run_folder, lambda name: name in _RUN_NAMES or name == RECORDINGS)
+    _refuse_links_in(run_folder / DEMONSTRATIONS, lambda name: name.endswith(".demonstration"))
+    for folder in _refuse_links_in(run_folder / RUN_PACKS, str.isdecimal):
         _refuse_links_in(folder, is_pack_file)
-    for folder in _refuse_links_in(run / CHECKPOINTS, lambda name: name.removesuffix(".replaced").isdecimal()):
+    for folder in _refuse_links_in(run_folder / CHECKPOINTS, lambda name: name.removesuffix(".replaced").isdecimal()):
         _refuse_links_in(folder, lambda name: name in CHECKPOINT_FILES)
 
 

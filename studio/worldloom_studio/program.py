@@ -12,9 +12,8 @@ _TERMINATION_SIGNALS = ("SIGTERM", "SIGHUP", "SIGBREAK")
 
 def main() -> None:
     for signal_number in signal.Signals:  # These become a Ctrl-C, so that half-written files are cleared away.
-        if (
-            signal_number.name in _TERMINATION_SIGNALS and signal.getsignal(signal_number) != signal.SIG_IGN
-        ):  # as under nohup
+        # A signal that is ignored, as under nohup, stays ignored.
+        if signal_number.name in _TERMINATION_SIGNALS and signal.getsignal(signal_number) != signal.SIG_IGN:
             signal.signal(signal_number, signal.default_int_handler)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # as standard error does, where a locale lacks a character

@@ -254,7 +254,7 @@ class Learner(Stateful, Notifier, ABC):
     @property
     def reward_scale(self) -> float:
         """The number that rewards are divided by before the network learns their values."""
-        return self.reward_normaliser.value().item()
+        return self.reward_normaliser.scale().item()
 
     def policy(self) -> Policy:
         """Return the policy as an independent copy on the CPU, with the averaged weights."""

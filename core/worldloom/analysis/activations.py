@@ -14,14 +14,14 @@ from worldloom.analysis.network.reader import ActivationReader, HiddenOutput, La
 from worldloom.generators import run_to_end
 from worldloom.worlds.protocol import Flags, Floats
 
-__all__ = ["Activity", "activity"]
+__all__ = ["LayerActivations", "activity"]
 
 _SATURATED_FRACTION = 0.9
 _MAX_STORED_VALUES = 2**24
 
 
 @dataclass(frozen=True, eq=False)
-class Activity:
+class LayerActivations:
     """The activations of one hidden output across an episode, with its dead and saturated units."""
 
     hidden: HiddenOutput
@@ -39,7 +39,7 @@ class Activity:
 
     @classmethod
     def gather(cls, episode: Episode) -> Generator[None, None, dict[str, Self]]:
-        """Return the activity of every hidden output, by key. Yields after each batch, so that a caller can cancel."""
+        """Return every hidden output's activations, by key. Yields after each batch, so that a caller can cancel."""
         reader, count = ActivationReader(episode.policy), len(episode.moments)
         stride = max(1, math.ceil(count * sum(hidden.units for hidden in reader.hidden_outputs) / _MAX_STORED_VALUES))
         moments, indices = episode.moments[::stride], np.arange(0, count, stride)
@@ -55,18 +55,18 @@ class Activity:
                     hidden.is_saturated(batch_values).reshape(len(batch_values), hidden.units, -1).mean(2).sum(0)
                 )
             yield
-        activities = {}
+        by_key = {}
         for hidden, values in unit_values.items():
             dead = np.asarray(hidden.is_inactive(values).all(0))
-            activities[hidden.key] = cls(
+            by_key[hidden.key] = cls(
                 hidden, indices, values, dead, saturated_counts[hidden] >= _SATURATED_FRACTION * len(indices)
             )
-        return activities
+        return by_key
 
 
-def activity(episode: Episode) -> dict[str, Activity]:
+def activity(episode: Episode) -> dict[str, LayerActivations]:
     """Return the activations of each hidden layer across an episode, by the layer's key."""
-    return run_to_end(Activity.gather(episode))
+    return run_to_end(LayerActivations.gather(episode))
 
 
 def read_moments(reader: ActivationReader, moments: Sequence[Moment]) -> LayerOutputs:

@@ -1,4 +1,4 @@
-"""Explain in a sentence how an episode ended and why, such as the cause of a death."""
+"""Why it died: explain in a sentence how an episode ended and, in a town, what caused the death."""
 
 from collections import Counter
 from dataclasses import dataclass, field, replace
@@ -54,21 +54,21 @@ class Fate:
 
 def fate_of(episode: Episode, ledger: Ledger | None = None) -> Fate:
     """Explain how an episode ended. Pass its ledger if it is at hand; that may extend past the last moment."""
-    last, town = episode.moments[-1], episode.universe
+    last, universe = episode.moments[-1], episode.universe
     scene, index, ledger = last.scene, len(episode.moments) - 1, ledger or ledger_of(episode)
-    if described := explainer_of(town).describe_ending(last.state):
-        headline, reasons = described
-        return Fate(headline, scene.died, index, explanation=reasons)
+    if described := explainer_of(universe).describe_ending(last.state):
+        headline, explanation = described
+        return Fate(headline, scene.died, index, explanation=explanation)
     since = f" since step {episode.first_scene.step:,}" if episode.first_scene.step else ""
-    if not isinstance(town, Town):
+    if not isinstance(universe, Town):
         earned = f"it earned {sum(ledger.reward.between(last=index).values()):,.5g}{since}"
         ending = f'The episode ended with "{scene.ending}"' if scene.ending else "The episode stops"
         return Fate(f"{ending} at step {scene.step:,}", scene.died, index, explanation=earned)
     values = np.hstack([*(summary.meter_values for summary in episode.earlier), meter_history(episode.moments)])
-    conditions = town.pack.bars.terminal_conditions
-    rows = town.rules.conditions[town.rules.deaths["condition"]]
+    conditions = universe.pack.bars.terminal_conditions
+    rows = universe.rules.conditions[universe.rules.deaths["condition"]]
     if fatal := [number for number, row in enumerate(rows) if scene.died and condition_holds(row, values, -1)]:
-        return _explain_death(episode, town, ledger, conditions[fatal[0]], values[rows[fatal[0]].meter])
+        return _explain_death(episode, universe, ledger, conditions[fatal[0]], values[rows[fatal[0]].meter])
     if scene.died:
         return Fate(f"It died at step {scene.step:,} ({scene.ending})", True, index)
     headline = f"It lived all {scene.step:,} steps" if scene.ending else f"It was alive at step {scene.step:,}"
@@ -138,5 +138,5 @@ def _relevant_refusals(episode: Episode, town: Town, fate: Fate) -> tuple[Episod
         for event in events_of(episode)
         if event.refusal and event.affordance in helpers and event.index > fate.safest_index
     }
-    commonest = [reason for reason, _ in Counter(missed.values()).most_common(1)]
-    return tuple(event for event, reason in missed.items() if reason in commonest)
+    commonest = dict(Counter(missed.values()).most_common(1))
+    return tuple(event for event, affordance_and_reason in missed.items() if affordance_and_reason in commonest)

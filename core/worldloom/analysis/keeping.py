@@ -28,10 +28,10 @@ def keep(run: Run, moments: Sequence[Moment], steps: int, stage: int | None = No
     """
     if len(moments) < 2:
         raise WorldloomError("There is nothing to keep: a recording needs at least one step.")
-    stretches = list(_split_segments(moments))
-    samples = {_rules_key(stretch[-1]): stretch[-1] for stretch in stretches}
-    homes = {rules: _find_version_and_stage(run, moment, stage) for rules, moment in samples.items()}
-    _, last_stage = homes[_rules_key(moments[-1])]
+    segments = list(_split_segments(moments))
+    samples = {_rules_key(segment[-1]): segment[-1] for segment in segments}
+    versions_and_stages = {rules: _find_version_and_stage(run, moment, stage) for rules, moment in samples.items()}
+    _, last_stage = versions_and_stages[_rules_key(moments[-1])]
     record = EpisodeRecord(
         number=0,
         steps=steps,
@@ -41,9 +41,9 @@ def keep(run: Run, moments: Sequence[Moment], steps: int, stage: int | None = No
         total_reward=sum(moment.scene.reward for moment in moments[1:]),
         length=len(moments) - 1,
         ending=moments[-1].scene.ending or _UNFINISHED,
-        segments=[homes[_rules_key(stretch[-1])] for stretch in stretches],
+        segments=[versions_and_stages[_rules_key(segment[-1])] for segment in segments],
     )
-    return write_manual_recording(run.path, record, map(_segment_arrays, stretches))
+    return write_manual_recording(run.path, record, map(_segment_arrays, segments))
 
 
 def _split_segments(moments: Sequence[Moment]) -> Iterator[Sequence[Moment]]:
@@ -88,9 +88,9 @@ def _find_version_and_stage(run: Run, moment: Moment, preferred_stage: int | Non
     raise WorldloomError(f"This episode cannot be kept in {run.name}, which never trained on its pack.")
 
 
-def _stages_to_try(pack: Universe, difficulty: float | None, preferred_stage: int | None) -> list[int]:
+def _stages_to_try(universe: Universe, difficulty: float | None, preferred_stage: int | None) -> list[int]:
     def distance(number: int) -> tuple[bool, bool]:
-        fits = difficulty is None or np.isclose(pack.stage(number).difficulty, difficulty)
+        fits = difficulty is None or np.isclose(universe.stage(number).difficulty, difficulty)
         return not fits, number != preferred_stage
 
-    return sorted(range(1, len(pack.stages) + 1), key=distance)
+    return sorted(range(1, len(universe.stages) + 1), key=distance)

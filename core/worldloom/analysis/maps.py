@@ -19,8 +19,8 @@ from worldloom.analysis.supposing import town_of, worlds_at
 from worldloom.errors import WorldloomError
 from worldloom.kinds.town.compiler.geometry import Point
 from worldloom.runs import Run
-from worldloom.training.algorithms import default_algorithm, learner_class
 from worldloom.training.errors import reporting_checkpoint_mismatch
+from worldloom.training.learner_classes import default_algorithm, learner_class
 from worldloom.universe import at_stage
 from worldloom.worlds.protocol import Flags, Floats
 

@@ -70,8 +70,8 @@ class _GraphBuilder:
 
 def onnx_model(trained: Trained) -> onnx.ModelProto:
     network, spec, graph = trained.network, trained.network.spec, _GraphBuilder()
-    if (weights := sum(tensor.numel() for tensor in network.parameters())) > _MAX_WEIGHTS:
-        raise WorldloomError(f"{weights:,} weights are too many for one ONNX file. Export them as safetensors.")
+    if (weight_count := sum(tensor.numel() for tensor in network.parameters())) > _MAX_WEIGHTS:
+        raise WorldloomError(f"{weight_count:,} weights are too many for one ONNX file. Export them as safetensors.")
     observation, width = _emit_inputs(graph, network)
     logits = _emit_logits(graph, network, observation)
     value_info, floats = helper.make_tensor_value_info, TensorProto.FLOAT
@@ -111,9 +111,8 @@ def _emit_inputs(graph: _GraphBuilder, network: Network) -> tuple[str, str | int
     is_native: Operand = np.array(False)
     if native_size != size:
         is_native = graph("Not", graph("Equal", graph("Shape", rows, start=1), [size]))
-        rows = graph(
-            "Reshape", rows, graph("Where", is_native, [0, native_size], [0, size])
-        )  # It refuses any other width.
+        # This Reshape fails on an input of any other width.
+        rows = graph("Reshape", rows, graph("Where", is_native, [0, native_size], [0, size]))
         rows = graph("Gather", rows, graph("Where", is_native, indices, np.arange(size)), axis=1)
         one_hot = graph("Cast", graph("Equal", rows, np.nan_to_num(classes)), to=TensorProto.FLOAT)
         rows = graph("Where", graph("And", is_native, is_one_hot), one_hot, rows)

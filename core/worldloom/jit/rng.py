@@ -30,12 +30,12 @@ def stream_keys(seed: int, count: int) -> NDArray[np.uint64]:
 
 
 @jit_only
-def uniform(record: Any) -> float:
-    """Draw a number in [0, 1) from the stream of a record that has the fields `key` and `draws`."""
-    record.draws += np.uint64(1)
-    return (splitmix64(record.key, record.draws) >> np.uint64(11)) * 2.0**-53
+def uniform(stream: Any) -> float:
+    """Draw a number in [0, 1) from a stream, which is any row of a table with the fields `key` and `draws`."""
+    stream.draws += np.uint64(1)
+    return (splitmix64(stream.key, stream.draws) >> np.uint64(11)) * 2.0**-53
 
 
 @jit_only
-def random_index(record: Any, count: int) -> int:
-    return int(uniform(record) * count)
+def random_index(stream: Any, count: int) -> int:
+    return int(uniform(stream) * count)

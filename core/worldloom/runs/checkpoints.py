@@ -36,7 +36,9 @@ STAGE_HELD, STAGE_RELEASED = "stage held", "stage released"
 _MAX_BEST_KEPT = 5
 _RECORD_FILE = "checkpoint.json"
 _REPLACED_SUFFIX = ".replaced"
-"""The suffix of a checkpoint while another of the same step takes its place. It counts until that one is there."""
+"""The suffix of a checkpoint's folder while a newer one of the same step is moved into its place.
+
+If the process dies in between, the folder with this suffix is still listed as that step's checkpoint."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -50,8 +52,9 @@ class CheckpointSummary:
     seconds: float = 0.0
     episodes: int = 0
     pack_version: int = 1
+    """The version of the pack in which the last step was taken. The score was earned there."""
     stage: int = 1
-    """The version of the pack and the stage in which the last step was taken, and so the score was earned."""
+    """The curriculum stage in which the last step was taken."""
     next_pack_version: int | None = None
     next_stage: int | None = None
     """The pack version and stage of the next step, if the run was edited or changed stage at this very step."""
@@ -69,7 +72,7 @@ class CheckpointSummary:
             "stage": self.stage,
             "next_pack_version": self.next_pack_version,
             "next_stage": self.next_stage,
-            "steering": self.stage_commands,
+            "steering": self.stage_commands,  # The stored key differs from the attribute.
         }
 
     @classmethod
@@ -108,7 +111,10 @@ class PackAndStage(NamedTuple):
 
 
 class _CheckpointRecord(VersionedRecord):
+    """The contents of checkpoint.json, whose keys are these fields' names."""
+
     standing: dict[str, Any]
+    """The `CheckpointSummary`, as `to_stored` gives it."""
     crc32: int
 
 
@@ -148,8 +154,8 @@ class Checkpoint:
         return self.file("training").is_file()
 
     @property
-    def resumes_exactly(self) -> bool:
-        """Whether its `training` part is there and intact, which takes reading it."""
+    def has_intact_training_state(self) -> bool:
+        """Whether its `training` part is there and undamaged, so that it resumes exactly. This reads the file."""
         try:
             self.load("training")
         except WorldloomError:
@@ -240,20 +246,20 @@ def set_aside(checkpoint: Checkpoint) -> None:
     move(checkpoint.path, aside)
 
 
-def delete_checkpoint(checkpoint: Path) -> None:
+def delete_checkpoint(path: Path) -> None:
     """Delete a checkpoint's files. Any that the user put beside them stay, in a folder such as `512.kept`.
 
     The folder is renamed first, so that a crash never leaves half a checkpoint under a step's name.
     """
-    if is_link(checkpoint):
-        checkpoint.unlink()
-    elif checkpoint.exists():
-        if all(file.name in CHECKPOINT_FILES for file in checkpoint.iterdir()):
-            remove(discarded := checkpoint.with_name("discarded"))
-            remove(checkpoint.rename(discarded))
+    if is_link(path):
+        path.unlink()
+    elif path.exists():
+        if all(file.name in CHECKPOINT_FILES for file in path.iterdir()):
+            remove(discarded := path.with_name("discarded"))
+            remove(path.rename(discarded))
         else:
-            names = (checkpoint.with_suffix(f".kept{number or ''}") for number in itertools.count())
-            kept = checkpoint.rename(next(name for name in names if not os.path.lexists(name)))
+            names = (path.with_suffix(f".kept{number or ''}") for number in itertools.count())
+            kept = path.rename(next(name for name in names if not os.path.lexists(name)))
             for name in CHECKPOINT_FILES:
                 remove(kept / name)
 

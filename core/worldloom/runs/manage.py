@@ -85,10 +85,10 @@ def fork(run: Run, checkpoint: Checkpoint | CheckpointChoice, out: str | PathLik
         versions = range(1, chosen.summary.next_version_and_stage[0] + 1)
         for version in versions:
             run.source(version)
-        guests = set(pack_versions(run.path, include_imported=True)) - set(run.pack_versions())
+        imported = set(pack_versions(run.path, include_imported=True)) - set(run.pack_versions())
         with claim_run_folder(folder):
             on_failure.callback(remove_unfinished_run, folder)
-            _copy_history(run, chosen, {*versions, *guests}, folder)
+            _copy_history(run, chosen, {*versions, *imported}, folder)
             manifest.write(folder / RUN_MANIFEST)
             mark_created(folder)
         on_failure.pop_all()

@@ -51,7 +51,7 @@ class Manifest(VersionedRecord):
     demonstrations: int = 0
     """The number of demonstrations that the run holds copies of."""
     added_offsets: bool = False
-    """Whether its copies of the pack observe the offsets to affordances, though the user's did not."""
+    """Whether its copies of the pack observe the teacher's inputs (a town's offsets), though the user's did not."""
     versions: dict[str, str] = Field(default_factory=library_versions)
 
     @property

@@ -27,55 +27,57 @@ from worldloom.ownership import (
 from worldloom.runs import checkpoints
 from worldloom.runs.demonstrations import demonstration_files
 from worldloom.runs.recordings import RecordedEpisode, copy_manual_recording, list_recordings, remove_recordings
-from worldloom.runs.stored_packs import find_or_store_guest_pack, pack_folder
+from worldloom.runs.stored_packs import find_or_import_pack, pack_folder
 from worldloom.universe import read_pack
 
 EVENT_FILE_PATTERN = "events.out.tfevents.*.worldloom"
 
 
-def list_own_files(run: Path) -> list[Path]:
+def list_own_files(run_folder: Path) -> list[Path]:
     """Return the files that the run wrote, except its locks, which belong to the folder."""
-    refuse_links_in_run(run)
+    refuse_links_in_run(run_folder)
     damaged = Path(METRICS).with_suffix(".damaged").name
-    files = [episode.path for episode in list_recordings(run)]
-    files += [run / name for name in (RUN_MANIFEST, *DATABASE_FILES, damaged, WRITER_OPEN)]
-    for folder in sorted_entries(run / CHECKPOINTS):
+    files = [episode.path for episode in list_recordings(run_folder)]
+    files += [run_folder / name for name in (RUN_MANIFEST, *DATABASE_FILES, damaged, WRITER_OPEN)]
+    for folder in sorted_entries(run_folder / CHECKPOINTS):
         if folder.stem.isdecimal() and folder.suffix in ("", ".replaced", ".set-aside") and not is_link(folder):
             files += [folder / name for name in CHECKPOINT_FILES]
-    files += [file for version in pack_versions(run, include_imported=True) for file in pack_files(run, version)]
-    files += [*demonstration_files(run / DEMONSTRATIONS), *(run / TENSORBOARD).glob(EVENT_FILE_PATTERN)]
+    files += [
+        file for version in pack_versions(run_folder, include_imported=True) for file in pack_files(run_folder, version)
+    ]
+    files += [*demonstration_files(run_folder / DEMONSTRATIONS), *(run_folder / TENSORBOARD).glob(EVENT_FILE_PATTERN)]
     return [file for file in files if file.is_file() and not is_link(file)]
 
 
-def pack_files(run: Path, version: int) -> list[Path]:
-    return [file for file in sorted_entries(pack_folder(run, version)) if is_pack_file(file.name)]
+def pack_files(run_folder: Path, version: int) -> list[Path]:
+    return [file for file in sorted_entries(pack_folder(run_folder, version)) if is_pack_file(file.name)]
 
 
-def remove_own_files(run: Path) -> None:
+def remove_own_files(run_folder: Path) -> None:
     """Delete the files that the run wrote. The user's files stay, and so do the locks, as someone may hold them."""
-    refuse_links_in_run(run)
-    remove_recordings(run)
-    checkpoints.recover_interrupted_save(run / CHECKPOINTS)
-    for folder in (run, run / RUN_PACKS, run / DEMONSTRATIONS):
+    refuse_links_in_run(run_folder)
+    remove_recordings(run_folder)
+    checkpoints.recover_interrupted_save(run_folder / CHECKPOINTS)
+    for folder in (run_folder, run_folder / RUN_PACKS, run_folder / DEMONSTRATIONS):
         remove_stale_temporaries(folder)
-    for file in list_own_files(run):
+    for file in list_own_files(run_folder):
         file.unlink()
-    for parent in (run / CHECKPOINTS, run / RUN_PACKS):
+    for parent in (run_folder / CHECKPOINTS, run_folder / RUN_PACKS):
         for folder in sorted_entries(parent):
             if folder.name.isdecimal() and sorted_entries(folder):  # It must no longer pass for a checkpoint or a pack.
                 move(folder, _unused_path(folder.with_suffix(".kept")))
             elif folder.stem.isdecimal():
                 _remove_if_empty(folder)
     for name in (CHECKPOINTS, RUN_PACKS, DEMONSTRATIONS, TENSORBOARD):
-        _remove_if_empty(run / name)
+        _remove_if_empty(run_folder / name)
 
 
-def remove_manual_recordings(run: Path) -> None:
+def remove_manual_recordings(run_folder: Path) -> None:
     """Delete the recordings that the user saved by hand, and the packs that only they were played in."""
-    for episode in _manual_recordings(run):
+    for episode in _manual_recordings(run_folder):
         episode.path.unlink()
-    for version in set(pack_versions(run, include_imported=True)) - set(pack_versions(run)):
-        remove(pack_folder(run, version))
+    for version in set(pack_versions(run_folder, include_imported=True)) - set(pack_versions(run_folder)):
+        remove(pack_folder(run_folder, version))
 
 
 def transfer_user_files(old: Path, successor: Path) -> None:
@@ -84,7 +86,7 @@ def transfer_user_files(old: Path, successor: Path) -> None:
     for episode in _manual_recordings(old):
         versions = {version for version, _ in episode.record.segments}
         new_versions = {
-            version: find_or_store_guest_pack(successor, read_pack(pack_folder(old, version))) for version in versions
+            version: find_or_import_pack(successor, read_pack(pack_folder(old, version))) for version in versions
         }
         segments = [(new_versions[version], stage) for version, stage in episode.record.segments]
         copy_manual_recording(
@@ -97,8 +99,8 @@ def transfer_user_files(old: Path, successor: Path) -> None:
     _merge_folders(old, successor)
 
 
-def _manual_recordings(run: Path) -> list[RecordedEpisode]:
-    return [episode for episode in list_recordings(run) if episode.record.reason == "by_hand"]
+def _manual_recordings(run_folder: Path) -> list[RecordedEpisode]:
+    return [episode for episode in list_recordings(run_folder) if episode.record.reason == "by_hand"]
 
 
 def _merge_folders(source: Path, target: Path) -> None:

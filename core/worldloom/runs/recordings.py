@@ -117,9 +117,9 @@ _SORT_KEYS: dict[RecordingOrder, Callable[[EpisodeRecord], tuple[float, ...]]] =
 }
 
 
-def recording_files(run: Path) -> Iterator[Path]:
+def recording_files(run_folder: Path) -> Iterator[Path]:
     """Yield the paths of a run's recordings. A trainer may be adding and removing them meanwhile."""
-    for folder in _recording_folders(run):
+    for folder in _recording_folders(run_folder):
         yield from (path for path in folder.glob(f"*{_SUFFIX}") if path.name.removesuffix(_SUFFIX).isdecimal())
 
 
@@ -129,11 +129,11 @@ def open_recording(path: Path) -> RecordedEpisode:
 
 
 def list_recordings(
-    run: Path, on_unreadable: Callable[[WorldloomError], object] | None = None
+    run_folder: Path, on_unreadable: Callable[[WorldloomError], object] | None = None
 ) -> list[RecordedEpisode]:
     """Return a run's recordings, sorted by number. `on_unreadable` gets the error of each one skipped."""
     found = []
-    for path in recording_files(run):
+    for path in recording_files(run_folder):
         try:
             if path.name == _file_name((episode := open_recording(path)).record.number):
                 found.append(episode)
@@ -145,21 +145,23 @@ def list_recordings(
     return sorted(found, key=lambda episode: episode.record.number)
 
 
-def find_recording(run: Path, number: int) -> RecordedEpisode:
-    for path in recording_files(run):
+def find_recording(run_folder: Path, number: int) -> RecordedEpisode:
+    for path in recording_files(run_folder):
         if path.name == _file_name(number):
             return open_recording(path)
-    raise WorldloomError(f"{run.name} has no recording {number}. `worldloom runs recordings RUN` lists those it has.")
+    raise WorldloomError(
+        f"{run_folder.name} has no recording {number}. `worldloom runs recordings RUN` lists those it has."
+    )
 
 
-def remove_recordings(run: Path, after_step: int | None = None) -> None:
+def remove_recordings(run_folder: Path, after_step: int | None = None) -> None:
     """Remove what a crash left half written, and the trainer's later recordings. With no step, remove them all."""
     later = [
         episode.path
-        for episode in list_recordings(run)
+        for episode in list_recordings(run_folder)
         if after_step is None or (episode.record.steps > after_step and episode.record.reason != "by_hand")
     ]
-    for folder in _recording_folders(run):
+    for folder in _recording_folders(run_folder):
         remove_stale_temporaries(folder)
         later += folder.glob(ABANDONED_RECORDINGS)
     for path in later:
@@ -191,39 +193,41 @@ def encode_recording(
     return content.getvalue()
 
 
-def store_recording(run: Path, folder: str, record: EpisodeRecord, content: bytes) -> None:
+def store_recording(run_folder: Path, folder: str, record: EpisodeRecord, content: bytes) -> None:
     """Write one of the trainer's recordings atomically, and prune the older ones with the same reason."""
-    with wrap_io_errors(f"save a recording in {run / folder}"):
-        with atomic_write(_make_folder(run, folder) / _file_name(record.number)) as draft:
+    with wrap_io_errors(f"save a recording in {run_folder / folder}"):
+        with atomic_write(_make_folder(run_folder, folder) / _file_name(record.number)) as draft:
             draft.write_bytes(content)
         if (interval := keep_interval(record.ordinal)) > keep_interval(max(0, record.ordinal - 1)):
-            for other in list_recordings(run):
+            for other in list_recordings(run_folder):
                 if other.record.reason == record.reason and other.record.ordinal % interval:
                     with suppress(PermissionError):  # On Windows a reader's open file stays.
                         other.path.unlink()
 
 
-def write_manual_recording(run: Path, record: EpisodeRecord, segments: Iterable[Arrays]) -> RecordedEpisode:
+def write_manual_recording(run_folder: Path, record: EpisodeRecord, segments: Iterable[Arrays]) -> RecordedEpisode:
     """Save a recording under the next free manual number. It needs no writer, and processes may do it at once."""
-    return _store_manual(run, record, ((f"{index}.safetensors", save(arrays)) for index, arrays in enumerate(segments)))
+    return _store_manual(
+        run_folder, record, ((f"{index}.safetensors", save(arrays)) for index, arrays in enumerate(segments))
+    )
 
 
-def copy_manual_recording(episode: RecordedEpisode, run: Path) -> RecordedEpisode:
+def copy_manual_recording(episode: RecordedEpisode, run_folder: Path) -> RecordedEpisode:
     """Copy a manual recording into another run, under the same number if that is free."""
     with _open_zip(episode.path) as archive:
         members = ((name, _read_member(archive, name)) for name in archive.namelist() if name != _RECORD_FILE)
-        return _store_manual(run, episode.record, members, preferred_number=episode.record.number)
+        return _store_manual(run_folder, episode.record, members, preferred_number=episode.record.number)
 
 
 def _store_manual(
-    run: Path, record: EpisodeRecord, members: Iterable[tuple[str, bytes]], preferred_number: int | None = None
+    run_folder: Path, record: EpisodeRecord, members: Iterable[tuple[str, bytes]], preferred_number: int | None = None
 ) -> RecordedEpisode:
-    if not run.is_dir():  # filelock would make it again
-        raise WorldloomError(f"there is no run at {run}")
-    with wrap_io_errors(f"save a recording in {run}"):
-        refuse_links([run / BY_HAND_LOCK])
-        with FileLock(run / BY_HAND_LOCK, timeout=_LOCK_TIMEOUT_SECONDS):
-            numbers = (int(path.name.removesuffix(_SUFFIX)) for path in recording_files(run))
+    if not run_folder.is_dir():  # filelock would make it again
+        raise WorldloomError(f"there is no run at {run_folder}")
+    with wrap_io_errors(f"save a recording in {run_folder}"):
+        refuse_links([run_folder / BY_HAND_LOCK])
+        with FileLock(run_folder / BY_HAND_LOCK, timeout=_LOCK_TIMEOUT_SECONDS):
+            numbers = (int(path.name.removesuffix(_SUFFIX)) for path in recording_files(run_folder))
             taken = {number for number in numbers if number in MANUAL_NUMBERS}
             number = (
                 preferred_number
@@ -231,7 +235,7 @@ def _store_manual(
                 else max(taken, default=MANUAL_NUMBERS.start - 1) + 1
             )
             record = record.model_copy(update={"number": number, "ordinal": number - MANUAL_NUMBERS.start})
-            with atomic_write(path := _make_folder(run, RECORDINGS) / _file_name(number)) as draft:
+            with atomic_write(path := _make_folder(run_folder, RECORDINGS) / _file_name(number)) as draft:
                 with zipfile.ZipFile(draft, "x", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
                     archive.writestr(_RECORD_FILE, record.model_dump_json(indent=2))
                     for name, content in members:
@@ -244,21 +248,21 @@ def _file_name(number: int) -> str:
     return f"{number}{_SUFFIX}"
 
 
-def _recording_folders(run: Path) -> list[Path]:
-    trainings = (read_training_file(run, version) for version in pack_versions(run))
+def _recording_folders(run_folder: Path) -> list[Path]:
+    trainings = (read_training_file(run_folder, version) for version in pack_versions(run_folder))
     names = {RECORDINGS, *(training.recording.output_dir for training in trainings if training)}
-    return [run / name for name in sorted(names) if not _unusable_reason(run, name)]
+    return [run_folder / name for name in sorted(names) if not _unusable_reason(run_folder, name)]
 
 
-def _nested_folders(run: Path, folder: str) -> list[Path]:
+def _nested_folders(run_folder: Path, folder: str) -> list[Path]:
     """Return each folder on the way from the run to a subfolder, outermost first."""
     parts = folder.split("/")
-    return [run.joinpath(*parts[:depth]) for depth in range(1, len(parts) + 1)]
+    return [run_folder.joinpath(*parts[:depth]) for depth in range(1, len(parts) + 1)]
 
 
-def _unusable_reason(run: Path, folder: str) -> str | None:
+def _unusable_reason(run_folder: Path, folder: str) -> str | None:
     """Return why the run must not keep recordings in a subfolder, or None if it may."""
-    for level in _nested_folders(run, folder):
+    for level in _nested_folders(run_folder, folder):
         if is_link(level):
             return f"{level} is a link, which may lead outside the run"
         if os.path.lexists(level / RUN_MANIFEST):
@@ -266,13 +270,13 @@ def _unusable_reason(run: Path, folder: str) -> str | None:
     return None
 
 
-def _make_folder(run: Path, folder: str) -> Path:
+def _make_folder(run_folder: Path, folder: str) -> Path:
     """Make a subfolder for recordings, and return it. The run's own folder is never made again, if it has gone."""
-    if problem := _unusable_reason(run, folder):
+    if problem := _unusable_reason(run_folder, folder):
         raise WorldloomError(f"cannot save a recording: {problem}")
-    for level in _nested_folders(run, folder):
+    for level in _nested_folders(run_folder, folder):
         level.mkdir(exist_ok=True)
-    return run / folder
+    return run_folder / folder
 
 
 @contextmanager

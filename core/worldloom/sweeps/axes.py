@@ -97,12 +97,11 @@ def refuse_decimal_commas(text: str) -> None:
     address, _, values_text = (part.strip() for part in text.partition("="))
     bare = re.sub(r""""[^"]*"|'[^']*'""", "''", values_text)
     parts = [part.strip() for part in values_text.split(",")]
+    beside_a_separator = rf"{_NUMBER_WITH_COMMA}\s*(?:;|\.\.)|(?:;|\.\.)\s*{_NUMBER_WITH_COMMA}"
     is_in_pairs = re.fullmatch(rf"{_NUMBER_WITH_COMMA}(?:,\s*{_NUMBER_WITH_COMMA})+", values_text)
     if (
         re.search(r"(?<![\w.])\d+,0\d", bare)  # 0,01 or 1,000
-        or re.search(
-            rf"{_NUMBER_WITH_COMMA}\s*(?:;|\.\.)|(?:;|\.\.)\s*{_NUMBER_WITH_COMMA}", bare
-        )  # 0,1;0,2 or 0,1..0,5
+        or re.search(beside_a_separator, bare)  # 0,1;0,2 or 0,1..0,5
         or (is_in_pairs and (", " in values_text or len(set(parts)) < len(parts)))  # 1,5, 2,5 or 0,5,0,9
     ):
         raise WorldloomError(

@@ -1,13 +1,13 @@
 """Train a learner in a universe, and evaluate its policy."""
 
 from worldloom.agents import Actor, Policy
-from worldloom.training.algorithms import default_algorithm
 from worldloom.training.curriculum import CurriculumStatus, MilestoneReading
 from worldloom.training.devices.selection import available_devices
 from worldloom.training.episodes import Evaluation
 from worldloom.training.errors import Diverged, Incompatible
 from worldloom.training.evaluation import evaluate, load_policy, play, random_policy
 from worldloom.training.headless import train, train_until
+from worldloom.training.learner_classes import default_algorithm
 from worldloom.training.progress import Budget, Progress
 from worldloom.training.recording.playback import recorded_worlds, replay
 from worldloom.training.trainer import Trainer

@@ -11,7 +11,7 @@ from worldloom.agents import Learner, Policy
 from worldloom.agents.config import LearnerSettings, SettingsTooLarge
 from worldloom.agents.conformance import require_saveable
 from worldloom.errors import WorldloomError
-from worldloom.training.algorithms import default_algorithm, is_plugin_learner, learner_class
+from worldloom.training.learner_classes import default_algorithm, is_plugin_learner, learner_class
 from worldloom.universe import PackReference, PackSource, Universe, check
 
 _DISPLAY_NAMES = {"worlds": "num_agents", "network": "the architecture", "has_evaluator": "whether it evaluates"}

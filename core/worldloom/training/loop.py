@@ -17,7 +17,7 @@ from worldloom.training.envs.cuda_support import make_cuda_env
 from worldloom.training.envs.host_to_device_env import HostToDeviceEnv
 from worldloom.training.envs.task_mix import open_task_mix, scored_world_count
 from worldloom.training.envs.tensor_env import CpuTensorEnv, HostStep, TensorEnv
-from worldloom.training.evaluator import Evaluator, StageConfig
+from worldloom.training.periodic_evaluation import Evaluator, StageConfig
 from worldloom.training.stats import TrainingStats
 from worldloom.training.trainer_setup import TrainerSetup
 from worldloom.universe import Universe, at_stage, universe_and_difficulty

@@ -13,7 +13,6 @@ from worldloom.runs.demonstrations import demonstration_files
 from worldloom.runs.manifest import library_versions
 from worldloom.runs.retraining import pack_to_train, universe_to_train
 from worldloom.runs.teacher_inputs import has_teacher_inputs, with_teacher_inputs
-from worldloom.training.algorithms import default_algorithm, learner_class
 from worldloom.training.devices.selection import choose_device
 from worldloom.training.envs.cuda_support import can_step_on, can_step_on_gpu
 from worldloom.training.evaluation import load_policy
@@ -24,6 +23,7 @@ from worldloom.training.hyperparameters import (
 )
 from worldloom.training.imitation.demonstrations import find_demonstrations, read_demonstration_folder
 from worldloom.training.imitation.imitation import ImitationConfig
+from worldloom.training.learner_classes import default_algorithm, learner_class
 from worldloom.training.trainer_setup import TrainerSetup
 from worldloom.universe import Universe, load
 from worldloom.universe.diagnostics import join_names
@@ -57,13 +57,14 @@ def configure_run(
 ) -> RunConfig:
     """Resolve the arguments of `Trainer.start` into a `RunConfig`. Nothing is written."""
     notices: list[str] = []
-    initial_policy, origin, wants_offsets = init_from if isinstance(init_from, Policy) else None, None, teacher
+    initial_policy = init_from if isinstance(init_from, Policy) else None
+    origin, needs_teacher_inputs = None, teacher
     if init_from is not None and not isinstance(init_from, Policy):
         checkpoint, skipped = (source_run := Run.open(init_from)).newest_intact("policy")
         initial_policy, origin = load_policy(source_run, checkpoint.steps), (source_run.name, checkpoint.steps)
         notices += skipped
-        wants_offsets |= source_run.manifest.added_offsets
-    universe = with_teacher_inputs(requested) if wants_offsets else requested
+        needs_teacher_inputs |= source_run.manifest.added_offsets
+    universe = with_teacher_inputs(requested) if needs_teacher_inputs else requested
     if universe is not requested:
         reason = "the teacher steers by them" if teacher else "the weights that it starts from read them"
         field = universe.source.kind.teacher_field
@@ -74,7 +75,7 @@ def configure_run(
         algo = IMITATION_LEARNER
     settings_universe = _settings_universe(requested, algo, overridden)
     overridden = overridden if algo and settings_universe.brain.learner == requested.brain.learner else None
-    settings_universe = with_teacher_inputs(settings_universe) if wants_offsets else settings_universe
+    settings_universe = with_teacher_inputs(settings_universe) if needs_teacher_inputs else settings_universe
     algorithm = algo or default_algorithm(settings_universe)
     learner = learner_class(algorithm, with_imitation=bool(imitation))
     resolve_settings = cache(
@@ -108,7 +109,7 @@ def configure_run(
         versions=library_versions(universe.modules),
         teacher=teacher,
         demonstrations=len(loaded_demonstrations),
-        added_offsets=universe is not requested or (has_teacher_inputs(requested) and _had_offsets_added(requested)),
+        added_offsets=universe is not requested or _run_added_teacher_inputs(requested),
     )
     return RunConfig(universe, setup, manifest, initial_policy, notices)
 
@@ -147,7 +148,7 @@ def _settings_universe(universe: Universe, algo: str | None, overridden: Overrid
     return load(pack_to_train(overridden.pack, algo, overridden.overrides), overridden.overrides)
 
 
-def _had_offsets_added(universe: Universe) -> bool:
-    """Whether the universe is the pack of a run that added the affordance offsets to its observation."""
+def _run_added_teacher_inputs(universe: Universe) -> bool:
+    """Whether the universe is the pack of a run that added the teacher's inputs to its observation."""
     run_folder = universe.source.run
-    return run_folder is not None and Run.open(run_folder).manifest.added_offsets
+    return has_teacher_inputs(universe) and run_folder is not None and Run.open(run_folder).manifest.added_offsets

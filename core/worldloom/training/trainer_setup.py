@@ -11,10 +11,10 @@ from worldloom.agents import Learner
 from worldloom.agents.config import LearnerSettings
 from worldloom.errors import WorldloomError
 from worldloom.learners import learner_title
-from worldloom.training.algorithms import default_algorithm
 from worldloom.training.errors import Incompatible
 from worldloom.training.hyperparameters import Hyperparameters
 from worldloom.training.imitation.imitation import ExpertGuidedPPO, ImitationConfig
+from worldloom.training.learner_classes import default_algorithm
 from worldloom.universe import Universe, at_stage
 from worldloom.universe.compatibility import find_incompatibilities
 from worldloom.universe.diagnostics import join_names

@@ -42,7 +42,7 @@ def resolve_address(source: PackSource, address: str) -> tuple[Key, ...]:
     data = editing.raw_value(source, [stem])
     schema = source.kind.schemas[stem].extended_for(dict.fromkeys(keys[:1]))
     if keys[1:] and keys[0] not in (data or {}) and (hint := schema.plugin_hint(keys[0], {})):
-        hint = suggest(keys[0], schema.model_fields, f"The pack reference lists the keys. {hint}")
+        hint = suggest(keys[0], schema.model_fields, f"The manual's YAML keys page lists the keys. {hint}")
         raise WorldloomError(f'cannot set {address}: there is no key "{keys[0]}"\nhint: {hint}')
     return stem, *_resolve_keys(schema, data, keys, address)
 
@@ -73,7 +73,7 @@ def _resolve_keys(annotation: Any, data: Any, keys: list[str], address: str) -> 
         if key in fields:
             annotation = fields[key].annotation
         elif fields and key not in (data or {}) and not any(kind.has_plugin_keys for kind in filter(is_section, kinds)):
-            hint = suggest(key, fields, "The pack reference lists the keys.")
+            hint = suggest(key, fields, "The manual's YAML keys page lists the keys.")
             raise WorldloomError(f'cannot set {address}: there is no key "{key}"\nhint: {hint}')
         else:
             annotation = get_args(kinds[0])[1] if get_origin(kinds[0]) is dict else Any

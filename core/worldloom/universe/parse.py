@@ -282,4 +282,4 @@ def _describe_bad_value(key: str, details: ErrorDetails) -> tuple[str, str]:
     if family in _EXPECTED:
         hints = {"list": "start each entry with a dash, or write [a, b]", "model": "write `key: value`, with the space"}
         return f"{key} must be {_EXPECTED[family]}, not {given}", hints.get(family, f"write {_EXPECTED[family]}")
-    return f"{key}: {details['msg']}", "see the pack reference"
+    return f"{key}: {details['msg']}", "see the manual's YAML keys page"

@@ -33,7 +33,11 @@ class WorldMoment(Protocol):
 
 
 class Explainer(Generic[_U]):
-    """The answers for a kind that says nothing of its own. A kind overrides any of them. States are of one world."""
+    """Tells Inspect and `why` how to read one kind's observations and states.
+
+    Each method has a default that suits any world, and a kind's subclass overrides those that it can improve. Every
+    `state` here holds a single world.
+    """
 
     splits_steps = False
     """Whether `split_step` can tell the agent's move from its opponent's reply."""

@@ -65,7 +65,10 @@ class Picture:
 
 @dataclass(frozen=True)
 class GymStage:
-    """What to draw of a Gymnasium environment or a plug-in's world: its own picture, or else bars."""
+    """What to draw of a Gymnasium environment or a plug-in's world: its own picture, or else bars.
+
+    It is a value for `Scene.stage`, the thing that is drawn, and has nothing to do with a curriculum's stages.
+    """
 
     painter: ClassVar[str] = "worldloom_studio.render.gym:GymPainter"
 
@@ -112,11 +115,12 @@ class FrozenArray:
 class Scene:
     """One moment of a world, ready to draw.
 
-    `stage` is the part that depends on the kind of world: any immutable data whose class names its painter, as in
-    `painter = "module:Class"`. The properties below read attributes that a stage may have, and needs none of.
+    The properties below read optional attributes of `stage`, and have a default for each that is missing.
     """
 
     stage: Any
+    """The thing that is drawn, such as a town's map or a board, and not a stage of a curriculum. It is any immutable
+    data whose class names its painter, as in `painter = "module:Class"`."""
     gauges: tuple[Gauge, ...]
     step: int
     lifespan: int

@@ -119,7 +119,7 @@ def fork(
     last = forked.checkpoint()
     for notice in run.newest_intact("policy")[1] if choice == "newest" else []:
         err.print(notice, style="yellow")
-    how = "exactly" if (is_exact := last.resumes_exactly) else "from its weights"
+    how = "exactly" if (is_exact := last.has_intact_training_state) else "from its weights"
     message = (
         f"{forked.path} holds {run.name} up to step {last.steps:,}. `worldloom train --resume` continues it {how}."
     )

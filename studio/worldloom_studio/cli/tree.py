@@ -66,7 +66,7 @@ def _branches_json(report: "TreeReport", universe: Universe, node: int, depth: i
             "move": report.edge_label(universe, node, branch.slot),
             "visits": branch.visits,
             "prior": branch.prior,
-            "value": branch.value,
+            "value": branch.q_value,
             "branches": _branches_json(report, universe, branch.node, depth - 1) if branch.node and depth > 1 else [],
         }
         for branch in report.tree.branches(node)

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import torch
 
-from worldloom.training.algorithms import learner_class
+from worldloom.training.learner_classes import learner_class
 from worldloom.universe import load
 
 NETWORKS = {

@@ -54,7 +54,7 @@ def test_dueling_action_values_are_the_value_plus_each_advantage_over_the_mean(u
 
 def test_a_structured_network_gives_each_group_its_own_encoder(universe, build):
     network = build(universe, "ppo", network={"type": "structured"}).network
-    read = {sense.name: names for sense, names in network.spec.names_by_group()}
+    read = {group.name: names for group, names in network.spec.names_by_group()}
     assert list(network.encoders) == ["affordance", "bars", "spatial", "temporal"]
     assert (read["bars"], read["temporal"]) == (("energy",), ("lifetime_progress",))
 

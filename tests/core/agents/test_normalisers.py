@@ -19,8 +19,8 @@ def test_statistics_over_several_batches_are_those_of_all_the_rows():
 
 
 def test_the_reward_scale_follows_the_discounted_return_within_episodes():
-    scale = RewardNormaliser(worlds=1, gamma=0.5, device=torch.device("cpu"))
-    assert scale.value() == 1
+    normaliser = RewardNormaliser(worlds=1, gamma=0.5, device=torch.device("cpu"))
+    assert normaliser.scale() == 1
     for reward, ended in [(2.0, False), (3.0, True), (1.0, False)]:
-        scale.update(tensor([reward]), tensor([ended]))
-    assert scale.value().item() == pytest.approx(math.sqrt((2**2 + 4**2 + 1**2) / 3))
+        normaliser.update(tensor([reward]), tensor([ended]))
+    assert normaliser.scale().item() == pytest.approx(math.sqrt((2**2 + 4**2 + 1**2) / 3))

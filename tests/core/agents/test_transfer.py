@@ -80,11 +80,11 @@ def test_a_missing_input_reads_as_its_mean_and_a_missing_action_is_never_taken(t
     assert notes[1] == "Actions that this universe lacks: JUMP."
 
 
-@pytest.mark.parametrize(("teacher", "pupil"), [("ppo", "ppo"), ("ppo", "dqn"), ("dqn", "ppo")])
-def test_copied_weights_make_the_same_choices_by_name(towns, build, architecture, teacher, pupil):
+@pytest.mark.parametrize(("source_algo", "target_algo"), [("ppo", "ppo"), ("ppo", "dqn"), ("dqn", "ppo")])
+def test_copied_weights_make_the_same_choices_by_name(towns, build, architecture, source_algo, target_algo):
     old, new = towns
-    policy = seasoned(build(old, teacher, network=architecture))
-    learner = build(new, pupil, seed=1, network=architecture)
+    policy = seasoned(build(old, source_algo, network=architecture))
+    learner = build(new, target_algo, seed=1, network=architecture)
     in_new, in_old = sights(new, old.observation.names)
 
     notes = copy_weights(policy, learner)
@@ -92,7 +92,7 @@ def test_copied_weights_make_the_same_choices_by_name(towns, build, architecture
     allowed = [[name != "JUMP" for name in new.action_names]] * len(in_new)
     assert named(new, learner.policy().act(in_new, allowed)) == named(old, policy.act(in_old))
     assert "New actions, which begin untrained: JUMP." in notes
-    assert any("another learner" in note for note in notes) == (teacher != pupil)
+    assert any("another learner" in note for note in notes) == (source_algo != target_algo)
 
 
 def test_a_learned_model_takes_the_same_step_for_an_action_of_the_same_name(towns, build):

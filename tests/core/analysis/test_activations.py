@@ -5,7 +5,7 @@ import torch
 from worldloom.agents import Policy
 from worldloom.agents.networks.network import Network
 from worldloom.analysis import activations
-from worldloom.analysis.activations import Activity, activity, read_moment
+from worldloom.analysis.activations import LayerActivations, activity, read_moment
 from worldloom.analysis.episodes import Episode, play_moments
 from worldloom.analysis.network.reader import ActivationReader
 from worldloom.analysis.summary_graph import SummaryGraph, group_inputs
@@ -95,7 +95,7 @@ def test_a_long_episode_is_thinned_and_a_peak_tops_its_neighbours(monkeypatch):
     assert layer.values[:, 2] == pytest.approx([1 + 2 * moment.observation[0] for moment in episode.moments[::2]])
     assert layer.peaks(0) == []
     hills = np.array([[2, 1, 4, 5, 5, 0, 3]], np.float32).T
-    assert Activity(layer.hidden, 10 * np.arange(7), hills, layer.dead, layer.saturated).peaks(0) == [30, 60, 0]
+    assert LayerActivations(layer.hidden, 10 * np.arange(7), hills, layer.dead, layer.saturated).peaks(0) == [30, 60, 0]
 
 
 def test_an_edge_carries_weight_times_value_and_the_units_that_matter_most_are_kept():

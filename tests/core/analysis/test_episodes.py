@@ -12,8 +12,8 @@ from worldloom.worlds import open_world
 KINDS = ("ppo", "dqn", "structured", "recurrent", "gym", "continuous")
 
 
-def laid_open(showing):
-    return Episode.of(showing.policy, showing.moments)
+def laid_open(stream):
+    return Episode.of(stream.policy, stream.moments)
 
 
 @pytest.mark.parametrize("kind", KINDS)

@@ -15,27 +15,27 @@ from worldloom.universe.schema.brain import Optimizer
 def test_one_update_between_two_points_is_sampled_before_clipping():
     network = nn.ModuleDict({"only": nn.Linear(2, 1)})
     network.only.weight.data = torch.tensor([[6.0, 8.0]])
-    vitals = GradientStats(network, torch.device("cpu"))
+    stats = GradientStats(network, torch.device("cpu"))
     optimiser = Optimiser(
-        network, Optimizer(type="sgd", learning_rate=2, sgd_momentum=0), max_grad_norm=1, gradient_stats=vitals
+        network, Optimizer(type="sgd", learning_rate=2, sgd_momentum=0), max_grad_norm=1, gradient_stats=stats
     )
 
     for size in (1, 100):
         optimiser.minimise(size * (network.only.weight @ torch.tensor([3.0, 4.0])).sum() + 0 * network.only.bias)
 
     # The gradient of norm 5 is clipped to 1, so weights of norm 10 move by 2.
-    assert vitals.take() == pytest.approx({"gradient_norm/only": 5, "update_ratio/only": 0.2})
-    assert vitals.take() == {}
+    assert stats.take() == pytest.approx({"gradient_norm/only": 5, "update_ratio/only": 0.2})
+    assert stats.take() == {}
 
 
 def test_samples_grow_with_the_logarithm_of_the_updates():
-    vitals, ones, taken = GradientStats(nn.Linear(1, 1), torch.device("cpu")), torch.ones(2), 0
+    stats, ones, taken = GradientStats(nn.Linear(1, 1), torch.device("cpu")), torch.ones(2), 0
 
     for updates in range(0, 1_000_000, 64):
-        if vitals.should_sample(updates):
-            vitals.record(ones, ones, ones)
-            vitals.mark_sampled(updates)
-        taken += bool(vitals.take())
+        if stats.should_sample(updates):
+            stats.record(ones, ones, ones)
+            stats.mark_sampled(updates)
+        taken += bool(stats.take())
 
     assert 400 < taken < 700
 

@@ -17,9 +17,9 @@ ARCHITECTURES = [
 def test_a_small_network_is_described_layer_by_layer():
     architecture = Architecture(feedforward={"hidden_layers": [8]})
 
-    anatomy = LayerGraph.from_architecture(load("gym:CartPole-v1"), architecture, critic=True)
+    graph = LayerGraph.from_architecture(load("gym:CartPole-v1"), architecture, critic=True)
 
-    assert [(part.label, part.shape, part.parameter_count, part.sources) for part in anatomy.layers] == [
+    assert [(part.label, part.shape, part.parameter_count, part.sources) for part in graph.layers] == [
         ("inputs", (4,), 0, ()),
         ("linear", (8,), 4 * 8 + 8, ("input:",)),
         ("policy", (2,), 8 * 2 + 2, ("layers.0",)),
@@ -32,8 +32,8 @@ def test_a_small_network_is_described_layer_by_layer():
 def test_the_parts_hold_every_weight_and_have_the_shapes_that_the_network_computes(pack, critic, architecture):
     universe, architecture = load(pack), Architecture(**architecture)
     network = Network.untrained(universe, architecture, torch.Generator(), critic=critic)
-    anatomy, computed = LayerGraph.from_architecture(universe, architecture, critic=critic), {}
-    hidden = [part for part in anatomy.layers if part.kind not in ("input", "output")]
+    graph, computed = LayerGraph.from_architecture(universe, architecture, critic=critic), {}
+    hidden = [part for part in graph.layers if part.kind not in ("input", "output")]
     for part in hidden:
         network.get_submodule(part.key).register_forward_hook(
             lambda module, given, result, key=part.key: computed.update({key: tuple(result[0].shape)})
@@ -41,5 +41,5 @@ def test_the_parts_hold_every_weight_and_have_the_shapes_that_the_network_comput
 
     network(torch.zeros(1, network.spec.num_inputs), network.initial_recurrent_state(1))
 
-    assert anatomy.parameter_count == sum(weights.numel() for weights in network.parameters())
+    assert graph.parameter_count == sum(weights.numel() for weights in network.parameters())
     assert computed == {part.key: (1, *part.shape) if part.kind == "memory" else part.shape for part in hidden}

@@ -36,7 +36,7 @@ def test_a_recurrent_model_hands_its_memory_back_to_the_caller(scrambled, situat
     trained = scrambled(kind)
     session, policy = exported(trained, tmp_path), Policy(trained.network)
     memory = np.zeros([5, *session.get_inputs()[2].shape[1:]], np.float32)
-    assert any(sense.image for sense in trained.network.spec.input_groups)
+    assert any(group.image for group in trained.network.spec.input_groups)
 
     for _ in range(3):
         observations, masks = situations(trained.universe, 5)

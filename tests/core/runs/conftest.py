@@ -30,8 +30,8 @@ def writer(start):
 def save():
     """Save a checkpoint whose weights are its step."""
 
-    def save(writer, steps, **standing):
+    def save(writer, steps, **summary):
         policy = {"weights": np.full(2, steps), "sizes": [3, 0.5]}
-        writer.save_checkpoint(steps, CheckpointSummary(**standing), policy=policy, training={"replay": np.zeros(9)})
+        writer.save_checkpoint(steps, CheckpointSummary(**summary), policy=policy, training={"replay": np.zeros(9)})
 
     return save

@@ -158,7 +158,7 @@ def test_a_save_that_a_move_interrupts_is_done_again(writer, save, tmp_path, mon
     monkeypatch.setattr(checkpoints, "sync", lambda _: old.exists() and old.rename(tmp_path / "b"))
     save(writer, 5)
     assert not old.exists()
-    assert Run.open(tmp_path / "b").checkpoint().resumes_exactly
+    assert Run.open(tmp_path / "b").checkpoint().has_intact_training_state
 
 
 @posix_only

@@ -56,10 +56,10 @@ def roots(*priors, value=0.0):
     return Expansion(np.array(priors, np.float32), value)
 
 
-def grown(style, priors, model, **options):
-    forest = BatchedTree(style, roots(priors), **options)
-    forest.search(model)
-    return Tree.of(forest)
+def grown(config, priors, model, **options):
+    trees = BatchedTree(config, roots(priors), **options)
+    trees.search(model)
+    return Tree.of(trees)
 
 
 def visits(tree, node=0):
@@ -90,7 +90,7 @@ def test_a_backup_discounts_each_edge_and_changes_sign_with_the_mover(discount, 
 def test_a_final_node_is_expanded_once_and_backs_up_its_result_at_every_visit():
     tree = grown(SearchConfig(20), [0.5, 0.5], model := Bandit([1, 3]))
     assert sorted(model.asked) == [0, 1]
-    assert [(branch.value, branch.visits > 1) for branch in tree.branches()] == [(3, True), (1, True)]
+    assert [(branch.q_value, branch.visits > 1) for branch in tree.branches()] == [(3, True), (1, True)]
     assert tree.simulations == sum(visits(tree).values()) == 20
 
 
@@ -108,8 +108,8 @@ def test_equal_values_leave_the_visits_to_the_prior():
 
 
 def test_ties_are_broken_by_each_trees_key():
-    forest = BatchedTree(SearchConfig(1), roots(*[[0.25] * 4] * 200), keys=np.arange(200))
-    assert np.bincount(forest.search(Bandit([0] * 4)).slots).min() > 30
+    trees = BatchedTree(SearchConfig(1), roots(*[[0.25] * 4] * 200), keys=np.arange(200))
+    assert np.bincount(trees.search(Bandit([0] * 4)).slots).min() > 30
 
 
 @pytest.mark.parametrize("root", RootSelection)
@@ -119,56 +119,54 @@ def test_a_forbidden_edge_gets_no_visit_and_no_share_however_good(root, simulati
     allowed = random.random((100, 6)) < 0.5
     allowed[:, 0], allowed[0] = True, np.arange(6) == 4
     gumbel = random.gumbel(size=allowed.shape) + 50 * ~allowed
-    forest = BatchedTree(
-        SearchConfig(simulations, root), roots(*allowed / allowed.sum(1, keepdims=True)), gumbel=gumbel
-    )
+    trees = BatchedTree(SearchConfig(simulations, root), roots(*allowed / allowed.sum(1, keepdims=True)), gumbel=gumbel)
 
-    verdict = forest.search(Bandit(random.random(allowed.shape) + 100 * ~allowed))
+    verdict = trees.search(Bandit(random.random(allowed.shape) + 100 * ~allowed))
 
     assert allowed[np.arange(100), verdict.slots].all()
-    assert not forest.edges["child"][:, 0][~allowed].any()
+    assert not trees.edges["child"][:, 0][~allowed].any()
     assert not verdict.action_weights[~allowed].any()
     np.testing.assert_allclose(verdict.action_weights.sum(1), 1, rtol=1e-5)
 
 
 def test_sequential_halving_of_four_actions_ends_at_six_six_two_two():
-    style = SearchConfig(16, RootSelection.SEQUENTIAL_HALVING, InteriorSelection.IMPROVED_POLICY, considered=4)
-    tree = grown(style, [0.24, 0.24, 0.24, 0.24, 0.04], Bandit([1, 4, 2, 3, 9]))
+    config = SearchConfig(16, RootSelection.SEQUENTIAL_HALVING, InteriorSelection.IMPROVED_POLICY, considered=4)
+    tree = grown(config, [0.24, 0.24, 0.24, 0.24, 0.04], Bandit([1, 4, 2, 3, 9]))
     assert (tree.best_slot, visits(tree)) == (1, {1: 6, 3: 6, 0: 2, 2: 2, 4: 0})
 
 
 def test_the_improved_policy_matches_a_hand_calculation():
     # Two simulations try the first two. The third has v_mix = (0 + 2 (0.5 × 1 + 0.3 × 3) / 0.8) / 3 = 7 / 6.
     # Scaled from 1 to 3 the values are 0, 1 and 1 / 12, and sigma multiplies them by (50 + 1) × 0.1.
-    forest = BatchedTree(SearchConfig(2, RootSelection.SEQUENTIAL_HALVING, considered=2), roots([0.5, 0.3, 0.2]))
-    odds = np.array([0.5, 0.3, 0.2]) * np.exp(5.1 * np.array([0, 1, 1 / 12]))
-    np.testing.assert_allclose(forest.search(Bandit([1, 3, 0])).action_weights[0], odds / odds.sum(), rtol=1e-5)
+    trees = BatchedTree(SearchConfig(2, RootSelection.SEQUENTIAL_HALVING, considered=2), roots([0.5, 0.3, 0.2]))
+    weights = np.array([0.5, 0.3, 0.2]) * np.exp(5.1 * np.array([0, 1, 1 / 12]))
+    np.testing.assert_allclose(trees.search(Bandit([1, 3, 0])).action_weights[0], weights / weights.sum(), rtol=1e-5)
 
 
 @pytest.mark.parametrize("seed", range(4))
 def test_gumbel_search_improves_the_policy_in_expectation_even_with_two_simulations(seed):
     random = np.random.default_rng(seed)
     prior, values = random.dirichlet(np.ones(6)), random.normal(size=6)
-    style, start = (
+    config, start = (
         SearchConfig(2, RootSelection.SEQUENTIAL_HALVING, considered=2),
         roots(*[prior] * 4000, value=prior @ values),
     )
 
-    verdict = BatchedTree(style, start, gumbel=random.gumbel(size=(4000, 6))).search(Bandit(values))
+    verdict = BatchedTree(config, start, gumbel=random.gumbel(size=(4000, 6))).search(Bandit(values))
 
     assert values[verdict.slots].mean() > prior @ values + 0.05
     assert (verdict.action_weights @ values).mean() > prior @ values + 0.05
 
 
 def test_a_chance_node_visits_its_outcomes_in_proportion_whatever_they_pay():
-    forest = BatchedTree(SearchConfig(40), roots([0.5, 0.3, 0.2])._replace(is_chance=True))
-    forest.search(Bandit([0, 0, 10]))
-    assert visits(Tree.of(forest)) == {0: 20, 1: 12, 2: 8}
+    trees = BatchedTree(SearchConfig(40), roots([0.5, 0.3, 0.2])._replace(is_chance=True))
+    trees.search(Bandit([0, 0, 10]))
+    assert visits(Tree.of(trees)) == {0: 20, 1: 12, 2: 8}
 
 
 def test_a_proven_win_is_chosen_over_a_move_with_more_visits():
-    style = SearchConfig(12, child=InteriorSelection.BOUNDED_PUCT, backup=BackupRule.SOLVER)
-    tree = grown(style, [0.93, 0.07], Bandit([-0.1, 1]))
+    config = SearchConfig(12, child=InteriorSelection.BOUNDED_PUCT, backup=BackupRule.SOLVER)
+    tree = grown(config, [0.93, 0.07], Bandit([-0.1, 1]))
     assert visits(tree)[0] > visits(tree)[1] > 0
     assert (tree.best_slot, tree.value()) == (1, 1)
 
@@ -181,8 +179,8 @@ def test_a_proven_win_is_chosen_over_a_move_with_more_visits():
     ],
 )
 def test_a_tree_depends_on_none_of_its_neighbours_and_can_be_grown_again(parts):
-    style, prior = SearchConfig(24, *parts), [0.2, 0.3, 0.5]
-    crowd, alone = BatchedTree(style, roots(*[prior] * 3), keys=[7, 8, 9]), BatchedTree(style, roots(prior), keys=9)
+    config, prior = SearchConfig(24, *parts), [0.2, 0.3, 0.5]
+    crowd, alone = BatchedTree(config, roots(*[prior] * 3), keys=[7, 8, 9]), BatchedTree(config, roots(prior), keys=9)
     crowd.search(Wilderness([1, 2, 3]))
     earlier = [Tree.of(alone) for _ in alone.search_steps(Wilderness([3]))]
 

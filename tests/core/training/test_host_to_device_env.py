@@ -35,7 +35,7 @@ def test_it_gives_what_the_hosts_arena_does_with_one_copy_a_step(pack):
         assert copies.count == 1
         torch.testing.assert_close(vars(found), vars(expected), rtol=0, atol=0)
         assert torch.equal(staged.observations, host.observations)
-        np.testing.assert_equal(*(vars(arena.take_steps()[0].outcome) for arena in (staged, host)))
+        np.testing.assert_equal(*(vars(env.take_steps()[0].outcome) for env in (staged, host)))
         episodes += int(expected.ended.sum())
         host.reset_ended()
         staged.reset_ended()

@@ -70,8 +70,8 @@ def test_a_checkpoint_early_in_a_stage_claims_no_survival_from_the_stage_before(
     assert (passed.stage, passed.survival is None, early.stage, early.survival) == (1, False, 2, None)
 
 
-def save(folder, steps, **standing):
-    checkpoints.write_checkpoint(folder, steps, CheckpointSummary(**standing), {"policy": {}})
+def save(folder, steps, **summary):
+    checkpoints.write_checkpoint(folder, steps, CheckpointSummary(**summary), {"policy": {}})
     return [checkpoint.steps for checkpoint in checkpoints.list_checkpoints(folder)]
 
 

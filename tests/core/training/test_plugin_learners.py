@@ -262,11 +262,11 @@ def test_a_mistake_in_a_term_is_named(install, tmp_path, term, name, cause):
 
 def test_the_manuals_learner_with_three_optimisers_learns(from_the_manual, tmp_path):
     from_the_manual("SAC", "sac")
-    lesson = load("gym:toy/Match-v0", ["brain.algorithm=sac", *SMALL, "training.training.batch_size=32"])
+    task = load("gym:toy/Match-v0", ["brain.algorithm=sac", *SMALL, "training.training.batch_size=32"])
 
-    run = train(Trainer.start(lesson, tmp_path / "run"), 1200)
+    run = train(Trainer.start(task, tmp_path / "run"), 1200)
 
-    assert evaluate(lesson, load_policy(run.path), 20).mean_return > 0.9
+    assert evaluate(task, load_policy(run.path), 20).mean_return > 0.9
 
 
 def test_every_optimiser_is_scheduled_logged_and_resumed(from_the_manual, tmp_path):

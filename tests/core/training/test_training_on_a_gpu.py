@@ -248,9 +248,8 @@ HUGE_BATCH = f"{BATCH}=32768"
 @contextmanager
 def little_memory(gpu):
     """Let this process take only 4 MiB more of the GPU than it is using."""
-    assert (
-        cpu_fallback_notice(load("village"), torch.device(gpu.type)) is None
-    )  # sets the kernel up while there is room
+    # This sets the kernel up while there is room.
+    assert cpu_fallback_notice(load("village"), torch.device(gpu.type)) is None
     gc.collect()
     torch.cuda.empty_cache()
     allowed = torch.cuda.memory_reserved(gpu) + 4 * 2**20

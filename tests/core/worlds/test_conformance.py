@@ -143,10 +143,10 @@ def test_a_saved_state_has_the_same_future(universe, steps):
 
 
 def test_one_row_of_a_state_is_the_state_of_one_world(universe):
-    world, shadow = open_world(universe, 4, seed=1), open_world(universe, 1)
+    world, twin = open_world(universe, 4, seed=1), open_world(universe, 1)
     live(world, range(15))
-    shadow.set_state({name: array[:1] for name, array in world.get_state().items()})
-    assert np.array_equal(live(shadow, range(20)), live(world, range(20))[:, :1])
+    twin.set_state({name: array[:1] for name, array in world.get_state().items()})
+    assert np.array_equal(live(twin, range(20)), live(world, range(20))[:, :1])
 
 
 def test_the_state_of_another_batch_is_refused(universe):

@@ -72,8 +72,8 @@ def test_commands_play_the_stage_that_the_run_has_reached(cli, trained, tmp_path
     assert "stage 2 (Recovery)" in cli("eval", run, "--episodes", 2, "--stage", 2).stdout
     assert cli("why", run).stdout.startswith("It fell after")
 
-    showing = from_checkpoint(Run.open(run))
-    episode = Episode(showing.policy, tuple(showing.moments))
+    stream = from_checkpoint(Run.open(run))
+    episode = Episode(stream.policy, tuple(stream.moments))
     earned = {cause.name: amount for cause, amount in ledger_of(episode).reward.between().items()}
     assert {"alive", "upright", "height"} <= earned.keys() <= set(episode.universe.reward_terms)
     assert earned["alive"] == pytest.approx(0.1 * episode.scenes[-1].step, abs=0.11)

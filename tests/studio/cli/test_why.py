@@ -20,7 +20,7 @@ def test_an_episode_is_explained_and_its_books_balance(cli, trained):
 
     many = json.loads(cli("why", run, "--checkpoint", 0, "--seed", 3, "--episodes", 3, "--json").stdout)
     assert many["episodes"][1] == report
-    assert sum(toll["count"] for toll in many["deaths"]) == 3
+    assert sum(deaths["count"] for deaths in many["deaths"]) == 3
     assert "It died in 2 of 2 layouts." in cli("why", run, "--checkpoint", 0, "--episodes", 2).stdout
 
 
@@ -40,8 +40,8 @@ def test_an_episode_that_is_too_long_to_keep_is_explained_as_a_whole(cli, traine
 
 def test_a_recording_that_begins_later_says_from_where_it_counts(cli, trained, tmp_path):
     run = Run.open(shutil.copytree(trained("ppo").path, tmp_path / "run"))
-    showing = from_checkpoint(run)
-    clip = keep(run, list(showing.moments)[5:9], showing.steps)
+    stream = from_checkpoint(run)
+    clip = keep(run, list(stream.moments)[5:9], stream.steps)
 
     said = cli("why", run.path, "--recording", clip.record.number).stdout
 

@@ -129,8 +129,8 @@ def test_of_an_episode_too_long_to_keep_any_stretch_can_be_filmed(trained, monke
 
 
 def test_nothing_after_the_end_of_a_film_is_played(trained):
-    showing, steps = from_checkpoint(trained("ppo")), []
-    watched = replace(showing, moments=(steps.append(moment.scene.step) or moment for moment in showing.moments))
+    stream, steps = from_checkpoint(trained("ppo")), []
+    watched = replace(stream, moments=(steps.append(moment.scene.step) or moment for moment in stream.moments))
     completed(shoot("", lambda: watched, until=3))
     assert steps == [0, 1, 2, 3]
 
@@ -163,12 +163,12 @@ def test_action_bars_show_odds_or_values_of_the_best_allowed_actions(film_of):
     thought = replace(moment.thought, action_outputs=np.array([0, math.log(3), 9, -99, -99, -99]), choice=np.array(1))
     moment = replace(moment, thought=thought, action_mask=np.array([True, True, False, True, True, True]))
 
-    _, odds = action_bars(moment, film_of("ppo").takes[0].episode.policy, DARK, max_bars=6)
+    _, probabilities = action_bars(moment, film_of("ppo").takes[0].episode.policy, DARK, max_bars=6)
     _, values = action_bars(
         moment, Policy(film_of("dqn").takes[0].episode.policy.network, reward_scale=2), DARK, max_bars=2
     )
 
-    assert [bar.text for bar in odds[:3]] == ["25%", "75%", "masked"]
+    assert [bar.text for bar in probabilities[:3]] == ["25%", "75%", "masked"]
     assert [(bar.text, bar.color) for bar in values] == [("0.000", DARK.muted), ("2.197", DARK.accent)]
 
 

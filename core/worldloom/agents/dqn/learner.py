@@ -131,7 +131,7 @@ class DQN(Learner):
             self._target_network.update()
 
     def _update(self, update_normaliser: bool) -> None:
-        replay, settings, reward_scale = self._replay, self.settings, self.reward_normaliser.value()
+        replay, settings, reward_scale = self._replay, self.settings, self.reward_normaliser.scale()
         starts = replay.sample(settings.batch_size, self.generator)
         if update_normaliser:
             self.network.normaliser.update(replay.transitions.inputs[starts])

@@ -9,8 +9,11 @@ from worldloom.agents.state import Stateful
 INPUT_CLIP = 5.0
 """Normalised inputs are clipped to this many standard deviations."""
 _VARIANCE_FLOOR = 1e-4
-_MIN_RELATIVE_STD, _MIN_STD = 1e-4, 1e-12
-"""Even an input that may be tiny has a standard deviation of at least this fraction of its mean, and of this size."""
+"""Added to each variance, so that an input which hardly varies is not amplified. `may_be_tiny` lowers it."""
+_MIN_RELATIVE_STD = 1e-4
+"""With `may_be_tiny`, variation below this fraction of an input's mean is taken for rounding error."""
+_MIN_STD = 1e-12
+"""Keeps the divisor above 0 for such an input whose mean is 0."""
 _FROZEN_COUNT = 1e30
 """A sample count so large that no batch moves the statistics."""
 
@@ -89,7 +92,7 @@ class RewardNormaliser(Stateful):
     def end_episodes(self) -> None:
         self._returns.zero_()
 
-    def value(self) -> Tensor:
-        """Return the scale, as a scalar tensor. It is 1 until there has been a reward."""
-        scale = self._mean_squares.mean().sqrt()
-        return torch.where(scale > 0, scale, 1.0)
+    def scale(self) -> Tensor:
+        """Return what rewards are divided by, as a scalar tensor. It is 1 until there has been a reward."""
+        rms = self._mean_squares.mean().sqrt()
+        return torch.where(rms > 0, rms, 1.0)

@@ -122,7 +122,7 @@ class PPO(Learner):
     def _estimate_advantages(self) -> None:
         rollout = self._rollout
         advantages = losses.generalised_advantages(
-            rollout.rewards / self.reward_normaliser.value(),
+            rollout.rewards / self.reward_normaliser.scale(),
             rollout.values,
             rollout.next_values(),
             ended=rollout.ended,

@@ -25,19 +25,19 @@ ENCODER_PREFIX = "encoder.module."
 
 _DISPLAY_NAMES = {
     r"input:": "Inputs",
-    r"input:(?P<sense>.+)": "{sense}",
-    r"encoders\.(?P<sense>.+)\.filters\.(?P<index>\d+)": "{sense} conv {number}",
-    r"encoders\.(?P<sense>.+)\.summary": "{sense} summary",
-    r"encoders\.(?P<sense>.+)\.(?P<index>\d+)": "{sense} encoder {number}",
+    r"input:(?P<name>.+)": "{name}",
+    r"encoders\.(?P<name>.+)\.filters\.(?P<index>\d+)": "{name} conv {number}",
+    r"encoders\.(?P<name>.+)\.summary": "{name} summary",
+    r"encoders\.(?P<name>.+)\.(?P<index>\d+)": "{name} encoder {number}",
     r"encoder": "Encoder output",
-    r"encoder\.module\.(?P<sense>.+)": "Encoder: {sense}",
+    r"encoder\.module\.(?P<name>.+)": "Encoder: {name}",
     r"encoder\.module": "Encoder",
     r"lstm\.cells\.(?P<index>\d+)": "LSTM {number}",
     r"layers\.(?P<index>\d+)": "Layer {number}",
     r"head\.value_layers\.(?P<index>\d+)": "Value stream {number}",
     r"head\.advantage_layers\.(?P<index>\d+)": "Action stream {number}",
     r"head[.:]value": "Value output",
-    r"dynamics\.(?P<sense>.+)": "Model: {sense}",
+    r"dynamics\.(?P<name>.+)": "Model: {name}",
     r"head\.(advantage|policy)": "Action output",
     r"head": "Output",
 }
@@ -45,10 +45,10 @@ _DISPLAY_NAMES = {
 
 def layer_name(key: str) -> str:
     """Return the display name of the layer with this key, such as "Layer 1" for `layers.0`."""
-    for pattern, name in _DISPLAY_NAMES.items():
+    for pattern, template in _DISPLAY_NAMES.items():
         if match := re.fullmatch(pattern, key):
             groups = match.groupdict()
-            return name.format(sense=groups.get("sense"), number=int(groups.get("index", 0)) + 1)
+            return template.format(name=groups.get("name"), number=int(groups.get("index", 0)) + 1)
     return key
 
 

@@ -29,7 +29,8 @@ class Forecast:
     favourite: tuple[str, str] | None
     """The greedy action in the next state; None if actions are continuous or the state is terminal."""
     odds: float | None
-    """The probability that a model with afterstates gave to the chance outcome that occurred."""
+    """The probability that a model with afterstates gave to the chance outcome that occurred. The name is a key of
+    `worldloom tree --json`."""
 
 
 @torch.no_grad()

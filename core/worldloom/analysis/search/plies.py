@@ -40,7 +40,9 @@ def plies_of(moments: Sequence[Moment], *, alternating: bool) -> Iterator[Ply]:
         if (action := after.last_action) is None:
             return
         scene, universe = after.scene, after.universe
+        # The first ending is the time limit, which is not terminal. In a game for two it is the draw, which is.
         terminated = scene.ending is not None and (universe.players == 2 or scene.ending != universe.endings[0].label)
+        # A game with chance outcomes keeps the last one in `agents.newest`, which is negative if there was none.
         chance_outcome = max(0, int(after.state["agents.newest"][0])) if universe.chance_names else 0
         ply = Ply(scene.step, action, scene.action or "", scene.reward, after.observation, terminated, chance_outcome)
         yield from _split_into_plies(before, after, ply) if alternating else [ply]

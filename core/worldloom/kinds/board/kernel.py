@@ -6,7 +6,7 @@ from worldloom.jit.cache_key import source_hash
 from worldloom.jit.decorators import jit_kernel
 from worldloom.jit.tables import Table
 from worldloom.kinds.board import opponents, step
-from worldloom.kinds.board.rules import BoardShape
+from worldloom.kinds.board.rules import BoardRules
 from worldloom.kinds.games.records import RESET, record_command
 
 
@@ -23,20 +23,20 @@ def _compile() -> tuple[Any, Any]:
         rule_fields: Any,
         scratch_fields: Any,
     ) -> None:
-        source_digest  # noqa: B018
-        shape, scratch = BoardShape(*rule_fields), opponents.OpponentScratch(*scratch_fields)
+        source_digest  # noqa: B018 - naming it here puts it in numba's cache key.
+        rules, scratch = BoardRules(*rule_fields), opponents.OpponentScratch(*scratch_fields)
         for w, command in enumerate(commands):
             if record_command(records[w], command):
                 if command == RESET:
-                    step.reset(shape, cells[w], records[w], scratch)
+                    step.reset(rules, cells[w], records[w], scratch)
                 else:
-                    step.play(shape, cells[w], records[w], scratch)
-            step.observe(shape, cells[w], records[w], observations[w], action_masks[w])
+                    step.play(rules, cells[w], records[w], scratch)
+            step.observe(rules, cells[w], records[w], observations[w], action_masks[w])
 
     @jit_kernel
     def solve(rule_fields: Any, board: Table, solution: Table) -> None:
-        source_digest  # noqa: B018
-        opponents.solve(BoardShape(*rule_fields), board, solution)
+        source_digest  # noqa: B018 - naming it here puts it in numba's cache key.
+        opponents.solve(BoardRules(*rule_fields), board, solution)
 
     return step_boards, solve
 

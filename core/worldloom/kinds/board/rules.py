@@ -12,7 +12,9 @@ from worldloom.kinds.games.records import NONE
 DIRECTIONS = ((1, 0), (0, 1), (1, 1), (1, -1))
 
 
-class BoardShape(NamedTuple):
+class BoardRules(NamedTuple):
+    """A game's rules, in the form that the kernels read."""
+
     width: int
     height: int
     in_a_row: int
@@ -29,44 +31,44 @@ def player_to_move(board: Table) -> int:
 
 
 @jit_only
-def landing_cell(shape: BoardShape, board: Table, action: int) -> int:
+def landing_cell(rules: BoardRules, board: Table, action: int) -> int:
     """Return the cell that a move would fill, or NONE if the move is illegal."""
     if board[action]:
         return NONE
     cell = action
-    while shape.gravity and cell + shape.width < len(board) and not board[cell + shape.width]:
-        cell += shape.width
+    while rules.gravity and cell + rules.width < len(board) and not board[cell + rules.width]:
+        cell += rules.width
     return cell
 
 
 @jit_only
-def run_length(shape: BoardShape, board: Table, cell: int, player: int, dx: int, dy: int) -> int:
+def run_length(rules: BoardRules, board: Table, cell: int, player: int, dx: int, dy: int) -> int:
     """Count a player's consecutive stones beyond a cell, in one direction."""
-    x, y, count = cell % shape.width + dx, cell // shape.width + dy, 0
-    while 0 <= x < shape.width and 0 <= y < shape.height and board[y * shape.width + x] == player:
+    x, y, count = cell % rules.width + dx, cell // rules.width + dy, 0
+    while 0 <= x < rules.width and 0 <= y < rules.height and board[y * rules.width + x] == player:
         x, y, count = x + dx, y + dy, count + 1
     return count
 
 
 @jit_only
-def longest_line(shape: BoardShape, board: Table, cell: int, player: int) -> int:
+def longest_line(rules: BoardRules, board: Table, cell: int, player: int) -> int:
     """Return the length of the longest line that a player's stone in this cell is part of, or would be."""
     longest = 0
     for dx, dy in DIRECTIONS:
-        both = run_length(shape, board, cell, player, dx, dy) + run_length(shape, board, cell, player, -dx, -dy)
+        both = run_length(rules, board, cell, player, dx, dy) + run_length(rules, board, cell, player, -dx, -dy)
         longest = max(longest, both + 1)
     return longest
 
 
 @jit_only
-def wins(shape: BoardShape, board: Table, cell: int, player: int) -> bool:
-    return longest_line(shape, board, cell, player) >= shape.in_a_row
+def wins(rules: BoardRules, board: Table, cell: int, player: int) -> bool:
+    return longest_line(rules, board, cell, player) >= rules.in_a_row
 
 
 @jit_only
-def legal_move_count(shape: BoardShape, board: Table) -> int:
+def legal_move_count(rules: BoardRules, board: Table) -> int:
     """Count the legal moves. With gravity, a column is free while its top cell is, which has the column's index."""
     count = 0
-    for action in range(shape.actions):
+    for action in range(rules.actions):
         count += board[action] == 0
     return count

@@ -12,7 +12,7 @@ from worldloom.kinds.board import kernel
 from worldloom.kinds.board.compiler import BoardGame
 from worldloom.kinds.board.constants import OPPONENTS, BoardEnding
 from worldloom.kinds.board.opponents import PERFECT, OpponentScratch
-from worldloom.kinds.board.rules import DIRECTIONS, BoardShape
+from worldloom.kinds.board.rules import DIRECTIONS, BoardRules
 from worldloom.kinds.board.scene import BoardScene
 from worldloom.kinds.games.records import NONE
 from worldloom.kinds.games.world import GameWorld
@@ -47,23 +47,23 @@ class BoardWorld(GameWorld):
 
     def change_rules(self, universe: Universe) -> bool:
         """Accept another opponent, but not another board or `in_a_row`, under which a game might be over already."""
-        has_same_shape = isinstance(universe, BoardGame) and board_shape(universe) == self._shape
-        return has_same_shape and universe.takes_turns == self.universe.takes_turns and super().change_rules(universe)
+        has_same_rules = isinstance(universe, BoardGame) and board_rules(universe) == self._rules
+        return has_same_rules and universe.takes_turns == self.universe.takes_turns and super().change_rules(universe)
 
     def set_state(self, state: WorldState) -> None:
         if (np.asarray(state.get("agents.opponent")) == PERFECT).any():
             self._scratch = self._scratch._replace(
-                solution=_solution_table(board_shape(self.universe.against("perfect")))
+                solution=_solution_table(board_rules(self.universe.against("perfect")))
             )
         super().set_state(state)
 
     def describe(self) -> dict[str, Any]:
-        return super().describe() | {"board": self._cells.reshape(-1, self._shape.height, self._shape.width).copy()}
+        return super().describe() | {"board": self._cells.reshape(-1, self._rules.height, self._rules.width).copy()}
 
     def _set_universe(self, universe: Universe) -> None:
         assert isinstance(universe, BoardGame)
         super()._set_universe(universe)
-        self._shape = board_shape(universe)
+        self._rules = board_rules(universe)
         self._state_bounds |= {
             "cells": (0, 2),
             "agents.newest": (NONE, self._cells.shape[1] - 1),
@@ -71,12 +71,12 @@ class BoardWorld(GameWorld):
             "agents.opponent": (NONE, len(OPPONENTS) - 1),
         }
         self._records["opponent"] = NONE if universe.opponent is None else OPPONENTS.index(universe.opponent)
-        self._scratch = OpponentScratch.allocate(universe.rules.opponent_simulations, self._shape)
+        self._scratch = OpponentScratch.allocate(universe.rules.opponent_simulations, self._rules)
         if universe.opponent == "perfect":
-            self._scratch = self._scratch._replace(solution=_solution_table(self._shape))
+            self._scratch = self._scratch._replace(solution=_solution_table(self._rules))
 
     def _run_kernel(self, commands: NDArray[np.int64]) -> None:
-        arguments = tuple(self._shape), tuple(self._scratch)
+        arguments = tuple(self._rules), tuple(self._scratch)
         kernel.board_kernel(commands, self._cells, self._records, self.observations, self.action_masks, *arguments)
 
     def _cells_from_planes(self, planes: Floats) -> NDArray[Any]:
@@ -85,12 +85,12 @@ class BoardWorld(GameWorld):
         return np.where(own, 1 + second[:, None], opposing * (2 - second[:, None]))
 
     def _game_scene(self, cells: NDArray[np.int8], record: Any) -> BoardScene:
-        shape, is_won = self._shape, record.ending not in (NONE, BoardEnding.DRAWN, BoardEnding.FORFEITED)
-        lines = _lines_through(shape, cells.tolist(), int(record.newest)) if is_won else ()
+        rules, is_won = self._rules, record.ending not in (NONE, BoardEnding.DRAWN, BoardEnding.FORFEITED)
+        lines = _lines_through(rules, cells.tolist(), int(record.newest)) if is_won else ()
         return BoardScene(
-            width=shape.width,
-            height=shape.height,
-            gravity=shape.gravity,
+            width=rules.width,
+            height=rules.height,
+            gravity=rules.gravity,
             cells=tuple(cells.tolist()),
             newest=None if record.newest == NONE else int(record.newest),
             winning_line=max(lines, key=len, default=()),
@@ -101,17 +101,17 @@ class BoardWorld(GameWorld):
         return ending in (BoardEnding.LOST, BoardEnding.FORFEITED)
 
 
-def board_shape(game: Universe) -> BoardShape:
+def board_rules(game: Universe) -> BoardRules:
     assert isinstance(game, BoardGame)
-    rules = game.rules
-    return BoardShape(rules.width, rules.height, rules.in_a_row, rules.gravity, len(game.action_names))
+    file = game.rules
+    return BoardRules(file.width, file.height, file.in_a_row, file.gravity, len(game.action_names))
 
 
 @lru_cache(maxsize=4)
-def _solution_table(shape: BoardShape) -> NDArray[np.int8]:
+def _solution_table(rules: BoardRules) -> NDArray[np.int8]:
     """Return the game-theoretic value of every position, for the perfect opponent."""
-    solution = np.zeros(3 ** (shape.width * shape.height), np.int8)
-    kernel.solve_board(tuple(shape), np.zeros(shape.width * shape.height, np.int8), solution)
+    solution = np.zeros(3 ** (rules.width * rules.height), np.int8)
+    kernel.solve_board(tuple(rules), np.zeros(rules.width * rules.height, np.int8), solution)
     return solution
 
 
@@ -120,14 +120,14 @@ def _player_names(record: Any) -> tuple[str, str]:
     return (other, "agent") if record.second else ("agent", other)
 
 
-def _lines_through(shape: BoardShape, cells: list[int], cell: int) -> Iterator[tuple[int, ...]]:
+def _lines_through(rules: BoardRules, cells: list[int], cell: int) -> Iterator[tuple[int, ...]]:
     """Yield, for each direction, the run of one player's stones that passes through a cell."""
 
     def walk(dx: int, dy: int) -> Iterator[int]:
-        y, x = divmod(cell, shape.width)
-        while 0 <= (x := x + dx) < shape.width and 0 <= (y := y + dy) < shape.height:
-            if cells[y * shape.width + x] != cells[cell]:
+        y, x = divmod(cell, rules.width)
+        while 0 <= (x := x + dx) < rules.width and 0 <= (y := y + dy) < rules.height:
+            if cells[y * rules.width + x] != cells[cell]:
                 return
-            yield y * shape.width + x
+            yield y * rules.width + x
 
     return (tuple(sorted([*walk(-dx, -dy), cell, *walk(dx, dy)])) for dx, dy in DIRECTIONS)

@@ -57,7 +57,7 @@ TASK_CONFIG = row_dtype(
     ),
     **dict.fromkeys(("standing_height", "fall_height", "fall_uprightness", "reach", "distance", "speed_tolerance"), f8),
     **dict.fromkeys(("alternation", "step_length", "flight", "turn_tolerance", "crouch_depth", "jump_height"), f8),
-    **dict.fromkeys(("is_drill", "may_touch", "sees_all"), flag),
+    **dict.fromkeys(("is_drill", "may_touch", "has_full_observation"), flag),
     stumble=f8,
     recovery=i8,
 )
@@ -94,16 +94,16 @@ TALLY = row_dtype(
 
 DERIVED_STATE = row_dtype(
     **dict.fromkeys(("heading", "cos", "sin", "up_x", "up_y", "up_z", "ground", "height"), f8),
-    **dict.fromkeys(("left_lift", "right_lift", "forward", "sideways", "rising", "imbalance"), f8),
-    **dict.fromkeys(("speed", "bearing", "way", "distance"), f8),
+    **dict.fromkeys(("left_lift", "right_lift", "forward_speed", "sideways_speed", "vertical_speed", "imbalance"), f8),
+    **dict.fromkeys(("speed", "bearing", "detour_bearing", "distance"), f8),
     move=i8,
 )
 """Quantities that are recomputed from a body's state on each step.
 
-`up` is the vertical in the pelvis's frame, and a `lift` is a foot's height. `forward`, `sideways` and `rising` are the
-centre of mass's velocity in the heading frame. `imbalance` is the distance from the capture point (Pratt et al., 2006)
-to the middle of the soles. The rest is the current command: `bearing` is the angle from the heading to the target, and
-`way` that to the detour round any obstacle.
+`up` is the vertical in the pelvis's frame, and a `lift` is a foot's height. The three signed speeds are the centre of
+mass's velocity in the heading frame. `imbalance` is the distance from the capture point (Pratt et al., 2006) to the
+middle of the soles. The rest is the current command: `speed` is the one asked for, `bearing` is the angle from the
+heading to the target, and `detour_bearing` that to the detour round any obstacle.
 """
 
 

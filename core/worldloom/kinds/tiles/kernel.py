@@ -22,7 +22,7 @@ def _compile() -> Any:
         rule_fields: Any,
         lanes: Table,
     ) -> None:
-        source_digest  # noqa: B018
+        source_digest  # noqa: B018 - naming it here puts it in numba's cache key.
         tile_rules = rules.TileRules(*rule_fields)
         for w, command in enumerate(commands):
             if record_command(records[w], command):

@@ -38,7 +38,7 @@ TOWN = Kind(
         "worldloom_studio.ui.town.actions.editor:TownActionsEditor",
         "worldloom_studio.ui.town.doctor.balance:BalanceEditor",
         "worldloom_studio.ui.town.doctor.report:FindingsEditor",
-        "worldloom_studio.ui.town.doctor.watch:WatchEditor",
+        "worldloom_studio.ui.town.doctor.example_episode:ExampleEpisodeTab",
     ),
     learner_defaults="worldloom.kinds.town.learner_defaults:defaults_for",
 )

@@ -120,8 +120,8 @@ AMOUNT = row_dtype(meter=i8, amount=f4)
 COUPLING = row_dtype(kind=i8, source=i8, target=i8, rate=f4, threshold=f4, base=f4, range=f4)
 CONDITION = row_dtype(meter=i8, low=f4, high=f4, inside=flag)
 """A condition holds when `low <= value <= high` equals `inside`."""
-GATE = row_dtype(meter=i8, low=f4, high=f4, toll=f4)
-"""The range that a meter must lie in for a use to begin. `toll` is what INTERACT takes from the meter first."""
+GATE = row_dtype(meter=i8, low=f4, high=f4, interaction_cost=f4)
+"""The range that a meter must lie in for a use to begin, once INTERACT has taken its `interaction_cost`."""
 DEATH = row_dtype(condition=i8, ending=i8)
 CUE = row_dtype(first=i8, end=i8, needed=i8)
 """A cue shows when at least `needed` of its conditions hold."""

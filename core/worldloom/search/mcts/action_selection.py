@@ -50,19 +50,18 @@ def _puct_selection(config: Any, header: Any, nodes: Table, edges: Table, node_i
     """Select by pUCT. An unvisited edge is given its parent's value, or 0 (a draw) where values are bounded."""
     visits = nodes[node_index].visits
     prior_scale = math.sqrt(visits) * (config.exploration + math.log((visits + _PB_C_BASE + 1) / _PB_C_BASE))
-    is_bounded, q_range = config.child == InteriorSelection.BOUNDED_PUCT, max(header.high - header.low, _MIN_Q_RANGE)
+    is_bounded, q_range = config.child == InteriorSelection.BOUNDED_PUCT, max(header.max_q - header.min_q, _MIN_Q_RANGE)
     unvisited_q = 0.0 if is_bounded else nodes[node_index].value_sum / visits
     count = edges.shape[1]
-    first = (
-        np.int64(splitmix64(header.key, np.uint64(visits * len(nodes) + node_index)) >> np.uint64(33)) % count
-    )  # It wins a tie.
+    # The scan starts at a random slot, so that ties are broken at random.
+    first = np.int64(splitmix64(header.key, np.uint64(visits * len(nodes) + node_index)) >> np.uint64(33)) % count
     chosen, best_score = -1, -np.inf
     for offset in range(count):
         slot = first + offset - count * (first + offset >= count)
         edge = edges[node_index, slot]
         if edge.prior > 0:
             q = unvisited_q if edge.child == UNVISITED else qvalue(nodes[edge.child])
-            q = q if is_bounded else min(max((q - header.low) / q_range, 0.0), 1.0) if visits > 1 else 0.0
+            q = q if is_bounded else min(max((q - header.min_q) / q_range, 0.0), 1.0) if visits > 1 else 0.0
             score = q + prior_scale * edge.prior / (1 + visit_count(nodes, edge))
             if score > best_score or chosen < 0:
                 chosen, best_score = slot, score
@@ -152,16 +151,16 @@ def _completed_qvalues(nodes: Table, edges: Table, node_index: int, out: Table) 
     mixed_value = (nodes[node_index].raw_value + (sum_visits * weighted_q / sum_probs if sum_probs else 0.0)) / (
         1 + sum_visits
     )
-    low, high = np.inf, -np.inf
+    min_q, max_q = np.inf, -np.inf
     for slot in range(len(out)):
         child = edges[node_index, slot].child
         out[slot] = mixed_value if child == UNVISITED else qvalue(nodes[child])
         if edges[node_index, slot].prior > 0:
-            low, high = min(low, out[slot]), max(high, out[slot])
-    scale = (_MAXVISIT_INIT + max_visits) * _VALUE_SCALE / max(high - low, _MIN_Q_RANGE)
+            min_q, max_q = min(min_q, out[slot]), max(max_q, out[slot])
+    scale = (_MAXVISIT_INIT + max_visits) * _VALUE_SCALE / max(max_q - min_q, _MIN_Q_RANGE)
     for slot in range(len(out)):
-        out[slot] = (out[slot] - low) * scale
-    return (high - low) * scale
+        out[slot] = (out[slot] - min_q) * scale
+    return (max_q - min_q) * scale
 
 
 @jit_only

@@ -66,7 +66,7 @@ class SearchConfig:
 
 CONFIG = row_dtype(simulations=i8, root=i8, child=i8, backup=i8, exploration=np.float64, considered=i8)
 
-HEADER = row_dtype(key=np.uint64, low=np.float64, high=np.float64, parent=i8, slot=i8)
+HEADER = row_dtype(key=np.uint64, min_q=np.float64, max_q=np.float64, parent=i8, slot=i8)
 """The state of one tree: the random `key` for its tie-breaks, the range of its Q-values so far, and the edge at which
 the current simulation stopped. A `slot` of NO_SLOT means that it stopped at the solved node `parent` itself."""
 NO_SLOT = -1
@@ -98,5 +98,5 @@ REWARD, DISCOUNT, VALUE, IS_CHANCE, IS_TERMINAL = range(OUTPUT_COLUMNS)
 def new_headers(count: int, keys: ArrayLike) -> Table:
     """Return the headers of `count` trees that have no root yet."""
     headers = np.zeros(count, HEADER)
-    headers["key"], headers["parent"], headers["low"], headers["high"] = keys, NO_PARENT, np.inf, -np.inf
+    headers["key"], headers["parent"], headers["min_q"], headers["max_q"] = keys, NO_PARENT, np.inf, -np.inf
     return headers

@@ -1,4 +1,4 @@
-"""The backward pass of MCTS: back a leaf's value up to the root of one tree."""
+"""The backup phase of MCTS: carry a leaf's value up to the root of one tree."""
 
 import math
 from typing import Any
@@ -12,7 +12,7 @@ from worldloom.search.mcts.arrays import NO_PARENT, UNVISITED, BackupRule
 
 
 @jit_only
-def backward(config: Any, header: Any, nodes: Table, edges: Table, leaf_index: int) -> None:
+def backup(config: Any, header: Any, nodes: Table, edges: Table, leaf_index: int) -> None:
     """Update values and visit counts from a leaf to the root. A signed discount covers two players and terminals."""
     node_index, leaf_value = leaf_index, np.float64(nodes[leaf_index].raw_value)
     while True:
@@ -27,7 +27,7 @@ def backward(config: Any, header: Any, nodes: Table, edges: Table, leaf_index: i
         node.visits += 1
         if node.parent == NO_PARENT:
             return
-        header.low, header.high = min(header.low, qvalue(node)), max(header.high, qvalue(node))
+        header.min_q, header.max_q = min(header.min_q, qvalue(node)), max(header.max_q, qvalue(node))
         node_index, leaf_value = int(node.parent), node.reward + node.discount * leaf_value
 
 

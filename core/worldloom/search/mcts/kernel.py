@@ -26,7 +26,7 @@ from worldloom.search.mcts.arrays import (
     BackupRule,
     RootSelection,
 )
-from worldloom.search.mcts.backup import backward
+from worldloom.search.mcts.backup import backup
 
 _SOLVED_BONUS = 2**32
 """Added to a proven win's score and taken from a proven loss's. It outweighs any visit count."""
@@ -40,7 +40,7 @@ def advance_tree(
     is_new = header.slot != NO_SLOT
     if is_new:
         _expand(header, nodes, edges, new_index, outputs, priors)
-    backward(config, header, nodes, edges, new_index if is_new else header.parent)
+    backup(config, header, nodes, edges, new_index if is_new else header.parent)
     if new_index < config.simulations:
         _simulate(config, header, nodes, edges, gumbel, priors)
 
@@ -66,9 +66,8 @@ def _simulate(config: Any, header: Any, nodes: Table, edges: Table, gumbel: Tabl
     """Descend from the root to an unvisited edge or a solved node, and store where it stopped in `header`."""
     node_index = 0
     while True:
-        slot = max(
-            0, select_action(config, header, nodes, edges, node_index, gumbel, scratch)
-        )  # NaN priors leave no valid action.
+        # NaN priors leave no valid action, and slot 0 is taken.
+        slot = max(0, select_action(config, header, nodes, edges, node_index, gumbel, scratch))
         header.parent, header.slot = node_index, slot
         node_index = edges[node_index, slot].child
         if node_index == UNVISITED:
@@ -115,13 +114,13 @@ def _compile() -> tuple[Any, Any]:
         outputs: Table,
         priors: Table,
     ) -> None:
-        source_digest  # noqa: B018
+        source_digest  # noqa: B018 - naming it here puts it in numba's cache key.
         for b in range(len(headers)):
             advance_tree(config[0], headers[b], nodes[b], edges[b], gumbel[b], new_index, outputs[b], priors[b])
 
     @jit_kernel
     def finalise(config: Table, nodes: Table, edges: Table, gumbel: Table, slots: Table, action_weights: Table) -> None:
-        source_digest  # noqa: B018
+        source_digest  # noqa: B018 - naming it here puts it in numba's cache key.
         for b in range(len(nodes)):
             slots[b] = finalise_tree(config[0], nodes[b], edges[b], gumbel[b], action_weights[b])
 

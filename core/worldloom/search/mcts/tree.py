@@ -20,7 +20,7 @@ class Branch:
     prior: float
     node: int | None = None
     visits: int = 0
-    value: float | None = None
+    q_value: float | None = None
     """The edge's Q-value, for the player who takes it."""
 
 

@@ -114,7 +114,7 @@ def _schedule_use(
     for index in range(affordance.first_gate, affordance.end_gate if begins else 0):
         gate = rules.gates[index]
         drain = rules.depletion[gate.meter] * batch.difficulty[w] * np.float32(start - agent.step)
-        ticks *= gate.low <= clip(batch.slots[gate.meter, w] - drain - gate.toll) <= gate.high
+        ticks *= gate.low <= clip(batch.slots[gate.meter, w] - drain - gate.interaction_cost) <= gate.high
     for index in range(affordance.first_required, affordance.end_required if begins else 0):
         ticks *= batch.history[w, rules.prerequisites[index]].completed_at > 0
     return (

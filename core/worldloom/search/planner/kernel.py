@@ -45,7 +45,7 @@ def _compile() -> Any:
         first: int,
         end: int,
     ) -> None:
-        source_digest  # noqa: B018
+        source_digest  # noqa: B018 - naming it here puts it in numba's cache key.
         rules, scratch, real, simulated = (
             by_reference(rules_value),
             by_reference(scratch_value),

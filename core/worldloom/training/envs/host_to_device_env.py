@@ -55,9 +55,8 @@ class HostToDeviceEnv:
 
     def step(self, actions: Tensor) -> StepTensors:
         world, tensors = self._world, self._tensors
-        host_actions = actions.numpy(
-            force=True
-        )  # This also waits for the last upload, whose source is now overwritten.
+        # This download also waits for the last upload, whose source is overwritten below.
+        host_actions = actions.numpy(force=True)
         outcome = world.step(host_actions)
         outcome = replace(outcome, **{name: array.copy() for name, array in vars(outcome).items()})
         self._steps = [HostStep(host_actions, outcome)]

@@ -5,16 +5,18 @@ from worldloom.worlds import World, open_world
 from worldloom.worlds.concat import ConcatWorld
 
 
-def open_task_mix(stage_universe: Universe, pack: Universe, stage: int, count: int, seed: int, threads: int) -> World:
-    """Open `count` worlds. The first ones, and at least one, play `stage_universe`, which is `pack` at `stage`."""
+def open_task_mix(
+    stage_universe: Universe, universe: Universe, stage: int, count: int, seed: int, threads: int
+) -> World:
+    """Open `count` worlds. The first ones, and at least one, play `stage_universe`, which is `universe` at `stage`."""
     extra_tasks, remaining = [], count
-    for universe, fraction in stage_universe.task_mix(at_stage(pack, earlier) for earlier in range(1, stage)):
+    for task, fraction in stage_universe.task_mix(at_stage(universe, earlier) for earlier in range(1, stage)):
         if size := min(round(fraction * count), remaining - 1):
-            extra_tasks.append((universe, size))
+            extra_tasks.append((task, size))
             remaining -= size
     worlds = [
-        open_world(universe, size, seed=seed + number, threads=threads)
-        for number, (universe, size) in enumerate([(stage_universe, remaining), *extra_tasks])
+        open_world(task, size, seed=seed + number, threads=threads)
+        for number, (task, size) in enumerate([(stage_universe, remaining), *extra_tasks])
     ]
     return ConcatWorld(worlds) if extra_tasks else worlds[0]
 

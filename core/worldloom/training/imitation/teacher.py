@@ -11,7 +11,10 @@ from worldloom.worlds import World
 
 
 class Teacher(Stateful, ABC):
-    """An expert that labels the states which the learner visits. A checkpoint holds what its `saved` names."""
+    """An expert for imitation learning, which gives its own action in each state that the learner visits (DAgger).
+
+    A subclass lists in `saved` the attributes that a checkpoint must hold.
+    """
 
     def __init__(self, seed: int) -> None:
         self.seed = seed

@@ -51,7 +51,7 @@ def ignored_override_error(address: str, algorithm: str) -> WorldloomError:
         return WorldloomError(f"cannot set {ALGORITHM_ADDRESS}: the run's learner is {learner_title(algorithm)}")
     return WorldloomError(
         f"cannot set {address}: {learner_title(algorithm)} never reads it with this pack's other settings\n"
-        "hint: leave it out, or also set what it depends on; the pack reference says when each key counts"
+        "hint: leave it out, or also set what it depends on; the manual's YAML keys page says when each key counts"
     )
 
 

@@ -53,7 +53,7 @@ def schema_error(message: str, hint: str, *at: str | int, code: str = "BAD_VALUE
 class Section(BaseModel):
     """A mapping in a pack. An unknown key in it is an error, and a key with no value counts as absent.
 
-    The docstring below a key is its help in editors, forms and the pack reference.
+    The docstring below a key is its help in editors, forms and the manual's YAML keys page.
     """
 
     model_config = ConfigDict(frozen=True, allow_inf_nan=False, defer_build=True)

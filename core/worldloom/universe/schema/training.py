@@ -74,7 +74,7 @@ class Training(Section):
     max_episodes: Count | None = None
     """Training ends after this many episodes, unless another budget is given."""
     train_frequency: Annotated[Count | None, used_by_learners_with("train_frequency")] = None
-    """The world steps between two of DQN's gradient updates."""
+    """The steps, summed over all worlds, between two of DQN's gradient updates."""
     batch_size: Count | None = None
     """Samples in one gradient update."""
     sequence_length: Annotated[Count | None, _FOR_RECURRENT] = None

@@ -56,14 +56,14 @@ def _train_stage(trainer: Trainer, stage: int, max_minutes: float) -> float:
     return (time.process_time() - start) / 60
 
 
-def _pass_percent(pack: Universe, stage: int, policy: Policy) -> float:
-    return 100 * evaluate(at_stage(pack, stage), policy, _EPISODES, _EVALUATION_SEED).success_rate
+def _pass_percent(universe: Universe, stage: int, policy: Policy) -> float:
+    return 100 * evaluate(at_stage(universe, stage), policy, _EPISODES, _EVALUATION_SEED).success_rate
 
 
-def _evaluate_stage(pack: Universe, stage: int, policy: Policy, when: str, *, has_target: bool) -> Measurements:
+def _evaluate_stage(universe: Universe, stage: int, policy: Policy, when: str, *, has_target: bool) -> Measurements:
     result, name = (
-        evaluate(at_stage(pack, stage), policy, _EPISODES, _EVALUATION_SEED),
-        f"{pack.stage(stage).name}{when}",
+        evaluate(at_stage(universe, stage), policy, _EPISODES, _EVALUATION_SEED),
+        f"{universe.stage(stage).name}{when}",
     )
     yield Measurement(
         name, 100 * result.success_rate, f"% of {_EPISODES} passed", at_least=_PASS_PERCENT if has_target else None

@@ -16,9 +16,9 @@ from worldloom.agents.intrinsic import ExplorationBonus
 from worldloom.agents.intrinsic.base import IntrinsicReward
 from worldloom.learners import BUILT_IN_LEARNERS, learner_title
 from worldloom.training import Trainer
-from worldloom.training.algorithms import learner_class
 from worldloom.training.envs.tensor_env import CpuTensorEnv
-from worldloom.training.evaluator import Evaluator
+from worldloom.training.learner_classes import learner_class
+from worldloom.training.periodic_evaluation import Evaluator
 from worldloom.universe import load
 from worldloom_studio.models.benchmark.measurement import PERCENT_OF_TRAINING, Measurement, Measurements
 

@@ -42,9 +42,9 @@ def tenfold(_pack: str) -> Measurements:
             ),
         }
         for name, job in jobs.items():
-            (short, small), (long, large) = (_cost(job(scale)) for scale in (1, 10))
-            yield Measurement(f"{name}: time", long / short, "×", at_most=_MAX_COST_RATIO)
-            yield Measurement(f"{name}: memory", large / small, "×", at_most=_MAX_COST_RATIO)
+            (seconds, peak_bytes), (tenfold_seconds, tenfold_bytes) = (_cost(job(scale)) for scale in (1, 10))
+            yield Measurement(f"{name}: time", tenfold_seconds / seconds, "×", at_most=_MAX_COST_RATIO)
+            yield Measurement(f"{name}: memory", tenfold_bytes / peak_bytes, "×", at_most=_MAX_COST_RATIO)
 
 
 def _cost(work: Work) -> tuple[float, int]:

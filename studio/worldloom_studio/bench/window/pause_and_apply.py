@@ -32,9 +32,8 @@ def _time_pause(studio: Studio) -> float:
     """Return the seconds from Pause to the snapshot that the trainer publishes once stopped, before it saves."""
     _train_a_while(studio)
     snapshot = studio.training.snapshot
-    _wait(
-        studio, lambda: studio.training.snapshot is not snapshot
-    )  # so that the next snapshot is not one of the regular ones
+    # Let a regular snapshot pass, so that the next one is not a regular one.
+    _wait(studio, lambda: studio.training.snapshot is not snapshot)
     snapshot = studio.training.snapshot
     return _wait(studio, lambda: studio.training.snapshot is not snapshot, after=studio.training.pause)
 

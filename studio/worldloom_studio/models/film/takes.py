@@ -162,9 +162,9 @@ def _open_source(universe: Universe, policy: Policy, steps: int, seed: int) -> E
 
 
 def _play_take(source: Callable[[], EpisodeStream], until: int | None) -> Generator[None, None, Take]:
-    showing = source()
-    moments = showing.moments if until is None else _up_to(until, showing.moments)
-    return (yield from Take.gather((yield from Episode.gather(showing.policy, moments))))
+    stream = source()
+    moments = stream.moments if until is None else _up_to(until, stream.moments)
+    return (yield from Take.gather((yield from Episode.gather(stream.policy, moments))))
 
 
 def _up_to(step: int, moments: Iterable[Moment]) -> Iterator[Moment]:

@@ -248,9 +248,8 @@ class FormModel:
     def _reject(self, row: FormRow, error: WorldloomError, edit: edits.SourceEdit | None = None) -> None:
         rejection = _RejectedValue(row, Notice.from_error(error).text.replace("`", ""), self.document.source, edit)
         self._rejections = [*self._current_rejections(exclude=row), rejection]
-        self.shows_more |= (
-            row.control is ControlKind.CHOICE and not row.field_type.reference_kind
-        )  # it may need a key from there
+        # A refused choice may need a key that is among the hidden rows.
+        self.shows_more |= row.control is ControlKind.CHOICE and not row.field_type.reference_kind
 
     def _current_rejections(self, exclude: FormRow | None = None) -> list[_RejectedValue]:
         """Return the rejections that still apply. One lapses when the text changes."""

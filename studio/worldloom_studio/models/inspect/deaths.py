@@ -12,7 +12,7 @@ from worldloom_studio.models.jobs.job import Job
 from worldloom_studio.models.jobs.manager import JobManager
 
 if TYPE_CHECKING:
-    from worldloom.analysis.deaths import DeathStats
+    from worldloom.analysis.death_stats import DeathStats
 
 _MAX_CHECKPOINTS = 10
 _POLL_SECONDS = 5
@@ -114,6 +114,6 @@ def evenly_spaced(steps: Sequence[int], limit: int) -> list[int]:
 
 
 def _count_deaths(run: Run, steps: int) -> Generator["DeathStats | None", None, None]:
-    from worldloom.analysis.deaths import DeathStats
+    from worldloom.analysis.death_stats import DeathStats
 
     yield (yield from DeathStats.gather(run, steps))

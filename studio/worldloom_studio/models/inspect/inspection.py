@@ -158,9 +158,9 @@ class InspectionModel:
 def _load_episode(snapshot: RunSnapshot, source: EpisodeSource) -> Generator[InspectedEpisode | None, None, None]:
     from worldloom.analysis.episodes import Episode
 
-    showing = _open_source(snapshot, source)
-    episode = yield from Episode.gather(showing.policy, showing.moments)
-    yield InspectedEpisode(snapshot.run, source, showing.steps, episode)
+    stream = _open_source(snapshot, source)
+    episode = yield from Episode.gather(stream.policy, stream.moments)
+    yield InspectedEpisode(snapshot.run, source, stream.steps, episode)
 
 
 def _open_source(snapshot: RunSnapshot, source: EpisodeSource) -> "EpisodeStream":

@@ -85,7 +85,7 @@ def _build_report(inspected: InspectedEpisode) -> Generator[TerminationReport | 
 
 
 def _search_for_death(inspected: InspectedEpisode, seeds: range) -> Generator[InspectedEpisode | None, None, None]:
-    from worldloom.analysis.deaths import find_death
+    from worldloom.analysis.death_stats import find_death
 
     episode = inspected.episode
     difficulty = float(episode.moments[-1].state.get("difficulty", [1])[0])

@@ -20,7 +20,7 @@ def folder_for(runs_dir: Path, pack_name: str) -> Path:
     return runs_dir / DEMONSTRATIONS / (safe_stem(pack_name) or "pack")
 
 
-def keep(game: "ManualEpisode", folder: Path, errands: JobManager) -> None:
+def keep(game: "ManualEpisode", folder: Path, jobs: JobManager) -> None:
     """Save the episode so far. Saving it again later replaces that file."""
     file = game.saved_path = game.saved_path or unique_path(folder, "episode", DEMONSTRATION_SUFFIX)
     demonstration = game.demonstration(file.stem)
@@ -33,4 +33,4 @@ def keep(game: "ManualEpisode", folder: Path, errands: JobManager) -> None:
         f"Kept {pluralise(len(demonstration.actions), 'step')} as a demonstration. "
         "To train on it, tick Demonstrations in the learner's menu, beside Stop."
     )
-    errands.add(Job(work()), lambda: Notice(text, folder=folder))
+    jobs.add(Job(work()), lambda: Notice(text, folder=folder))

@@ -64,7 +64,7 @@ class RunActions:
 
         def copy() -> tuple[Run, bool]:
             forked = runs.fork(run, checkpoint, out)
-            return forked, forked.checkpoint().resumes_exactly
+            return forked, forked.checkpoint().has_intact_training_state
 
         def on_success(result: tuple[Run, bool]) -> Notice:
             forked, is_exact = result

@@ -63,8 +63,8 @@ class RunComparison:
         listed = {entry.run.path: entry for entry in entries}
         others = [listed[path].run for path in self.selected if path in listed and path != (open_run and open_run.path)]
         runs = [open_run, *others] if open_run and others else others
-        standings = [(listed[run.path].steps, listed[run.path].standing) for run in runs if run.path in listed]
-        if (request := (runs, standings, self.groups_seeds)) != self._request:
+        progress = [(listed[run.path].steps, listed[run.path].summary) for run in runs if run.path in listed]
+        if (request := (runs, progress, self.groups_seeds)) != self._request:
             self._request = request
             self.close()
             self._job = Job(_poll_runs(runs, self.groups_seeds, self.groups)) if runs else None

@@ -23,16 +23,16 @@ class RunEntry:
     run: Run
     is_training: bool
     steps: int = 0
-    standing: CheckpointSummary = field(default_factory=CheckpointSummary)
+    summary: CheckpointSummary = field(default_factory=CheckpointSummary)
     """The run's results at its newest readable checkpoint."""
     stage_label: str = ""
     """The stage or difficulty at which that checkpoint was scored."""
 
 
-def checkpoint_stage_label(run: Run, standing: CheckpointSummary) -> str:
+def checkpoint_stage_label(run: Run, summary: CheckpointSummary) -> str:
     """Return the stage or difficulty at which a checkpoint was scored, as text."""
-    training = read_training_file(run.path, standing.pack_version)
-    return stage_label(training, standing.stage) if training else ""
+    training = read_training_file(run.path, summary.pack_version)
+    return stage_label(training, summary.stage) if training else ""
 
 
 def stage_label(training: TrainingFile, stage: int) -> str:
@@ -42,7 +42,7 @@ def stage_label(training: TrainingFile, stage: int) -> str:
     return "" if training.curriculum.difficulty == 1 else f"difficulty {training.curriculum.difficulty:g}"
 
 
-def standings(run: Run) -> Generator[tuple[Checkpoint, CheckpointSummary], None, None]:
+def checkpoint_summaries(run: Run) -> Generator[tuple[Checkpoint, CheckpointSummary], None, None]:
     """Yield each readable checkpoint with its results, newest first."""
     for checkpoint in reversed(run.checkpoints()):
         with suppress(WorldloomError):
@@ -99,6 +99,6 @@ class RunList:
 
 
 def _entry(run: Run) -> RunEntry:
-    for checkpoint, standing in standings(run):
-        return RunEntry(run, run.is_training, checkpoint.steps, standing, checkpoint_stage_label(run, standing))
+    for checkpoint, summary in checkpoint_summaries(run):
+        return RunEntry(run, run.is_training, checkpoint.steps, summary, checkpoint_stage_label(run, summary))
     return RunEntry(run, run.is_training)

@@ -36,18 +36,18 @@ def run_rows(
     return [_row(training, entry, colors.get(entry.run.path)) for entry in run_list.entries]
 
 
-def score_text(run: Run, standing: CheckpointSummary) -> str:
+def score_text(run: Run, summary: CheckpointSummary) -> str:
     """Return a checkpoint's score as text: only a length between evaluations, and nothing after a change of rules."""
-    if standing.score is not None:
-        return _return_text(run, standing.score)
-    return "" if standing.survival is None else f"length {format_compact(standing.survival)} in training"
+    if summary.score is not None:
+        return _return_text(run, summary.score)
+    return "" if summary.survival is None else f"length {format_compact(summary.survival)} in training"
 
 
 def _row(training: TrainingModel, entry: RunEntry, color: str | None) -> RunRow:
     run, snapshot = entry.run, training.snapshot
     is_open, is_training = training.run is not None and training.run.path == run.path, entry.is_training
-    score, stage_text = score_text(run, entry.standing), entry.stage_label
-    steps, seconds = float(entry.steps), entry.standing.seconds
+    score, stage_text = score_text(run, entry.summary), entry.stage_label
+    steps, seconds = float(entry.steps), entry.summary.seconds
     if is_open and snapshot:
         is_training = training.is_training or training.phase is SessionPhase.FOLLOWING
         if snapshot.steps:

@@ -16,9 +16,9 @@ from worldloom.kinds.town.compiler.geometry import Point
 from worldloom.kinds.town.tables import ActionKind
 from worldloom_studio.models.formatting import format_compact, join_dotted, join_truncated, pluralise
 from worldloom_studio.models.inspect.custom_overlay import CustomOverlay
-from worldloom_studio.models.inspect.debounced import DebouncedJob
 from worldloom_studio.models.inspect.habit_rollouts import episodes_text, habits_of
 from worldloom_studio.models.inspect.inspection import InspectedEpisode, InspectionModel
+from worldloom_studio.models.inspect.throttled_job import ThrottledJob
 
 Values = NDArray[np.float64]
 Glyph = Point | str | None
@@ -58,7 +58,7 @@ class OverlayModel:
     def __init__(self, inspection: InspectionModel) -> None:
         self.axes = (0, 1)
         self._inspection, self._kind = inspection, OverlayKind.VALUE
-        self._job = DebouncedJob[OverlayLayer](inspection)
+        self._job = ThrottledJob[OverlayLayer](inspection)
         self._inspected: InspectedEpisode | None = None
         self._novelty: Callable[[], IntrinsicRewardMap | None] = lambda: None
 

@@ -51,9 +51,8 @@ class PerspectiveCamera:
         A metre spans `focal_length` / depth pixels.
         """
         shape = np.shape(positions)[:-1]
-        view_space = (
-            self.axes @ np.reshape(positions, (-1, 3)).T - self._eye_in_view
-        )  # numpy is slow along a short last axis
+        # The coordinates go on the first axis, as numpy is slow along a short last one.
+        view_space = self.axes @ np.reshape(positions, (-1, 3)).T - self._eye_in_view
         depths = np.maximum(view_space[2], NEAR_PLANE)
         points = view_space[:2] * (self.focal_length / depths) + self._center[:, None]
         return points.T.reshape(*shape, 2), depths.reshape(shape)

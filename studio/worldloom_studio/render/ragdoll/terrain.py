@@ -152,9 +152,8 @@ def _paint_terrain(canvas: Canvas, camera: PerspectiveCamera, ground: Ground) ->
     points, depths = camera.project(tiles)
     visible = np.flatnonzero(camera.in_view(points, depths))
     visible = visible[(normals[visible] * (camera.eye - midpoints[visible])).sum(1) > 0]
-    visible = visible[
-        np.lexsort((-depths[visible].mean(1), -normals[visible, 2].round(4)))
-    ]  # the large first, and the far
+    # Paint the large tiles first, and among equals the far ones.
+    visible = visible[np.lexsort((-depths[visible].mean(1), -normals[visible, 2].round(4)))]
     fog = np.hypot(*(midpoints[visible] - camera.target).T[:2]) / (
         _DETAIL_LEVELS[-1][0] * _DETAIL_LEVELS[-1][1] * ground.cell_size
     )

@@ -53,9 +53,8 @@ def paint_overlay_heatmap(canvas: Canvas, projection: Projection, overlay: MapOv
         for (bin_index, rect), opacity in zip(_bin_rects(projection, bins), opacities.ravel().tolist(), strict=True):
             if opacity:
                 canvas.rounded_rect(inset(rect, gap), translucent(color, opacity), radius)
-            elif (
-                tuple(overlay.lattice.points[bin_index].tolist()) in projection.space.walls
-            ):  # Its grey could pass for a tint.
+            elif tuple(overlay.lattice.points[bin_index].tolist()) in projection.space.walls:
+                # Mark a wall, whose grey could pass for a tint.
                 canvas.icon(square(rect.center(), 0.45 * size.width()), "wall", canvas.theme.cell)
         return
     rows, columns = bins.shape

@@ -64,7 +64,7 @@ class RowWidget(QWidget):
         """The input widgets, by the index of their part in `row.parts`."""
         self._shown_row: FormRow | None = None
         self._buttons: dict[str, _RowButton] = {}
-        self.problem = wrapped_label(tone="verdict")
+        self.problem = wrapped_label(tone="note")
         self.problem.setMinimumWidth(1)
         self._row_layout = hbox(spacing=4)
         self._build()

@@ -4,7 +4,7 @@ from collections import Counter
 
 from PySide6.QtGui import QColor, QHideEvent
 
-from worldloom.analysis.deaths import DeathCount, DeathStats
+from worldloom.analysis.death_stats import DeathCount, DeathStats
 from worldloom.analysis.episodes import Moment
 from worldloom_studio.models.formatting import format_compact, join_dotted
 from worldloom_studio.models.inspect.deaths import DeathsByCheckpoint, DeathsModel

@@ -8,8 +8,8 @@ from worldloom.analysis.attribution import Attribution, explain
 from worldloom.analysis.episodes import Moment
 from worldloom_studio.models.formatting import format_signed, join_dotted
 from worldloom_studio.models.inspect.action_bars import action_rows, attribution_rows, outcome_text, value_text
-from worldloom_studio.models.inspect.debounced import DebouncedJob
 from worldloom_studio.models.inspect.inspection import InspectedEpisode, InspectionModel
+from worldloom_studio.models.inspect.throttled_job import ThrottledJob
 from worldloom_studio.models.workspace.workspace import Workspace
 from worldloom_studio.ui.inspect.commands import InspectCommands
 from worldloom_studio.ui.inspect.decision_bars import DecisionBars
@@ -43,7 +43,7 @@ class DecisionView(ActionBarsView):
     def __init__(self, workspace: Workspace, inspection: InspectionModel, inspect_commands: InspectCommands) -> None:
         super().__init__(workspace, inspection, inspect_commands, can_pick=True)
         self._selected_action: int | None = None
-        self._job = DebouncedJob[Attribution](self.inspection)
+        self._job = ThrottledJob[Attribution](self.inspection)
         self._attribution: Attribution | None = None
         self.attribution_heading, self.attribution_bars = (
             expanding_label("heading"),

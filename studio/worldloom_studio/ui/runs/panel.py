@@ -11,7 +11,7 @@ from worldloom.runs import Run
 from worldloom_studio.models.formatting import join_dotted
 from worldloom_studio.models.runs.actions import RunActions
 from worldloom_studio.models.runs.comparison import RunComparison
-from worldloom_studio.models.runs.run_list import RunEntry, RunList, checkpoint_stage_label, standings
+from worldloom_studio.models.runs.run_list import RunEntry, RunList, checkpoint_stage_label, checkpoint_summaries
 from worldloom_studio.models.runs.run_rows import run_rows, score_text
 from worldloom_studio.models.train.model import TrainingModel
 from worldloom_studio.models.train.session import SessionPhase
@@ -150,11 +150,11 @@ class RunsPanel(Panel):
         add("Move to the trash\tDel", self._run_actions.trash, not is_training_elsewhere)
 
     def _fill_fork_menu(self, menu: QMenu, run: Run) -> None:
-        for checkpoint, standing in standings(run):
+        for checkpoint, summary in checkpoint_summaries(run):
             label = join_dotted(
                 f"Step {checkpoint.steps:,}",
-                score_text(run, standing),
-                checkpoint_stage_label(run, standing),
+                score_text(run, summary),
+                checkpoint_stage_label(run, summary),
                 "" if checkpoint.can_resume else "weights only",
             )
             fork = partial(self._run_actions.fork, run, checkpoint, self._open)

@@ -83,7 +83,7 @@ class CurriculumPanel(Panel):
                 "A curriculum starts gently and gets harder as the agent learns. It is set in training.yaml."
             )
         else:
-            self._placeholder.show_message("A curriculum trains in lessons, each with changes of its own to the pack.")
+            self._placeholder.show_message("A curriculum trains in stages, each with changes of its own to the pack.")
 
     def _show_stages(self, summary: CurriculumSummary) -> None:
         while len(self.stage_buttons) > len(summary.names):
@@ -126,7 +126,7 @@ class StageConditions(QFrame):
             _ConditionList(("timer-sand", "warning"), ("check", "good")),
             _ConditionList(("undo-variant", "muted"), ("undo-variant", "danger")),
         )
-        self.status_label, self._retreat_heading = _wrapped_label("verdict"), Label("Goes back if", "small")
+        self.status_label, self._retreat_heading = _wrapped_label("note"), Label("Goes back if", "small")
         self.basis_label = _wrapped_label("small")
         self.setLayout(
             vbox(

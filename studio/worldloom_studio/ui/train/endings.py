@@ -50,9 +50,8 @@ class EndingsPanel(MetricsPanel):
             )
             for ending in snapshot.active_stage.stage_universe.endings
         ]
-        if (
-            snapshot.active_stage.stage_universe.players == 2
-        ):  # Self-play and play against a bot each have endings of their own.
+        # Self-play and play against a bot each have endings of their own.
+        if snapshot.active_stage.stage_universe.players == 2:
             bars = [bar for bar in bars if snapshot.metric(f"ending/{bar.label}").values.any()] or bars
         self.bars.set_bars(bars)
         self.caption.setText(

@@ -16,7 +16,7 @@ from worldloom_studio.ui.widgets.panel import Placeholder
 
 
 class ViewControls(QObject):
-    """One kind's mouse and key handling in a view. A class of stage names it, as `view_controls = "module:Class"`."""
+    """One kind's mouse and key handling in a view. The class of `Scene.stage` names it in `view_controls`."""
 
     def extras(self) -> tuple[object, ...]:
         """Return what the controls add to each frame."""
@@ -53,7 +53,7 @@ class WorldView(QWidget):
         self.update()
 
     def controls_for(self, stage_type: type) -> ViewControls | None:
-        """Return this view's controls for a class of stage, which are made on first use."""
+        """Return this view's controls for one class of `Scene.stage`, which are made on first use."""
         if stage_type not in self._all_controls:
             name = getattr(stage_type, "view_controls", "")
             self._all_controls[stage_type] = resolve_name(name)(self) if name else None

@@ -12,7 +12,7 @@ from worldloom.agents.tree_search.action_sets import encode_actions
 from worldloom.agents.tree_search.search import RootNoise, TreeSearch
 from worldloom.learners import BUILT_IN_LEARNERS
 from worldloom.search.mcts import Tree
-from worldloom.training.algorithms import learner_class
+from worldloom.training.learner_classes import learner_class
 from worldloom.universe import load
 from worldloom.worlds import open_world
 

@@ -7,7 +7,7 @@ from torch import tensor
 from worldloom.agents.muzero import losses
 from worldloom.agents.muzero.targets import UnrollBatch
 from worldloom.agents.networks.prediction import ScalarHead, signed_hyperbolic, signed_parabolic, two_hot
-from worldloom.training.algorithms import learner_class
+from worldloom.training.learner_classes import learner_class
 from worldloom.universe import load
 
 
@@ -69,7 +69,7 @@ def marked(algorithm):
         if name.endswith(("value.bias", "reward.bias")):
             weights.copy_(tensor([0.1, 0.1, 0.4, 0.2, 0.2]).log())
     network.prediction_head.policy.bias.copy_(tensor([0.25, 0.75]).log())
-    lesson = UnrollBatch(
+    batch = UnrollBatch(
         inputs=torch.zeros(3, 1, 4),
         actions=tensor([[0], [1]]),
         chance_codes=tensor([[0], [0]]),
@@ -80,7 +80,7 @@ def marked(algorithm):
         step_mask=tensor([[True], [False], [False]]),
         value_mask=tensor([[True]] * 3),
     )
-    return {name: loss.item() for name, loss in losses.muzero_losses(network, lesson).losses.items()}
+    return {name: loss.item() for name, loss in losses.muzero_losses(network, batch).losses.items()}
 
 
 THREE, ZERO = -log(0.2), -log(0.4)

@@ -10,8 +10,8 @@ from worldloom.jit.cache_key import source_hash
 from worldloom.jit.cuda import build
 from worldloom.kinds.board.cuda.build import SEARCH
 from worldloom.kinds.town.cuda.build import TOWN_KERNEL_SPEC
-from worldloom.training.algorithms import learner_class
 from worldloom.training.envs.cuda_support import can_step_on, cpu_fallback_notice, make_cuda_env
+from worldloom.training.learner_classes import learner_class
 from worldloom.universe import load
 from worldloom.worlds import open_world
 

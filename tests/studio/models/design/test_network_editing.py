@@ -3,7 +3,7 @@ import threading
 import pytest
 import torch
 
-from worldloom.training.algorithms import learner_class
+from worldloom.training.learner_classes import learner_class
 from worldloom.universe import load, read_pack
 from worldloom_studio.models.design.network import hyperparameters, layers, learner_preview
 from worldloom_studio.models.design.network.form_model import DefaultsFormModel
@@ -31,18 +31,18 @@ def trained_with(document):
 
 
 def fields(document):
-    """Each that the Network tab shows, by name, with its sheet."""
+    """Return each field that the Network tab shows, by name, with its form."""
     pack, made = document.draft.pack, planned(document)
     groups = [group for page in hyperparameters.settings_pages(pack, made).values() for group in page if group.keys]
     sheets = [
         DefaultsFormModel(document, g.path, g.keys, hyperparameters.effective_pack(pack, made), g.title) for g in groups
     ]
-    return {row.name: (sheet, row) for sheet in sheets for row in sheet.rows()}
+    return {row.name: (form, row) for form in sheets for row in form.rows()}
 
 
 def enter(document, name, value):
-    sheet, row = fields(document)[name]
-    sheet.set_value(row, value)
+    form, row = fields(document)[name]
+    form.set_value(row, value)
 
 
 def another_value(row):
@@ -93,8 +93,8 @@ def test_every_field_changes_what_the_learner_is_given(pack, learner):
     document = opened(pack, learner)
     before, unchanged = trained_with(document).model_dump(), []
 
-    for name, (sheet, row) in fields(document).items():
-        sheet.set_value(row, another_value(row))
+    for name, (form, row) in fields(document).items():
+        form.set_value(row, another_value(row))
         if trained_with(document).model_dump() == before:
             unchanged.append(name)
         document.undo()

@@ -32,9 +32,9 @@ def until(condition):
 
 
 def inspect(studio, run, index=0):
-    showing = from_checkpoint(run)
+    stream = from_checkpoint(run)
     subject = InspectedEpisode(
-        run, EpisodeSource(showing.steps), showing.steps, Episode.of(showing.policy, showing.moments)
+        run, EpisodeSource(stream.steps), stream.steps, Episode.of(stream.policy, stream.moments)
     )
     studio.inspection.show_episode(subject, index)
     return subject

@@ -58,7 +58,7 @@ def test_the_video_follows_the_speed_of_the_player(user):
 
 
 def test_a_montage_can_be_cancelled_and_a_batch_films_what_the_browser_shows(user, tmp_path):
-    view, shelf = user.panel(ExportPanel).view, user.studio.recordings
+    view, recordings = user.panel(ExportPanel).view, user.studio.recordings
     (videos := tmp_path / "videos").mkdir()
     user.answers.path = videos
     user.choose("Format", "PNG")
@@ -76,9 +76,11 @@ def test_a_montage_can_be_cancelled_and_a_batch_films_what_the_browser_shows(use
     user.choose("Format", "GIF")
     enter(user, view.form.resolution, "100x100")
     enter(user, view.form.speed, "999")
-    user.until(lambda: shelf.shown)
-    shelf.update_filter(least_return=max(episode.record.total_reward for episode in shelf.shown))
-    user.click(f"Export {len(shelf.shown)} recording")
+    user.until(lambda: recordings.shown)
+    recordings.update_filter(least_return=max(episode.record.total_reward for episode in recordings.shown))
+    user.click(f"Export {len(recordings.shown)} recording")
 
-    assert user.notice().startswith(f"Filmed {len(shelf.shown)} recording")
-    assert {file.name for file in videos.iterdir()} == {f"ppo-recording-{one.record.number}.gif" for one in shelf.shown}
+    assert user.notice().startswith(f"Filmed {len(recordings.shown)} recording")
+    assert {file.name for file in videos.iterdir()} == {
+        f"ppo-recording-{one.record.number}.gif" for one in recordings.shown
+    }

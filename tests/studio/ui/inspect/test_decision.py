@@ -99,9 +99,9 @@ def test_dragging_the_agent_and_a_meter_supposes_until_escape(inspect, qtbot):
 def test_each_of_several_choices_has_its_own_odds_and_can_be_explained(inspect, qtbot):
     user, inspection, _, panel = inspect("choices")
     bars, first, second, third = panel.view.action_bars, *inspection.moment.thought.choice
-    odds = [row.span[1] for row in bars.rows]
+    probabilities = [row.span[1] for row in bars.rows]
 
-    assert [sum(odds[:2]), sum(odds[2:7]), sum(odds[7:])] == pytest.approx([1, 1, 1])
+    assert [sum(probabilities[:2]), sum(probabilities[2:7]), sum(probabilities[7:])] == pytest.approx([1, 1, 1])
     assert [row.number for row in bars.rows if row.note == "chosen"] == [first, 2 + second, 7 + third]
     assert [row.value_text for row in bars.rows].count("masked") == 1
     user.until(lambda: panel.view.attribution_heading.text() == f"WHY ACTION[0]={first}")

@@ -112,11 +112,11 @@ def test_the_keyboard_serves_a_large_network_with_no_map_and_no_gradients(open_w
 
 @pytest.mark.parametrize("kind", ["dqn", "structured", "recurrent"])
 def test_a_lit_network_is_painted_on_any_thread_and_follows_the_moment(qapp, trained, kind):
-    showing = from_checkpoint(trained(kind))
-    moments, images = Episode.of(showing.policy, showing.moments).moments, []
+    stream = from_checkpoint(trained(kind))
+    moments, images = Episode.of(stream.policy, stream.moments).moments, []
 
     def film():
-        lit = ActivationPainter(showing.policy)
+        lit = ActivationPainter(stream.policy)
         for moment in (moments[0], moments[-1], moments[0]):
             images.append(image := QImage(400, 300, QImage.Format.Format_RGB32))
             image.fill(DARK.panel)

@@ -4,7 +4,7 @@ from functools import partial
 import pytest
 from PySide6.QtCore import Qt
 
-from worldloom.analysis.deaths import DeathStats
+from worldloom.analysis.death_stats import DeathStats
 from worldloom.analysis.episodes import Episode, play_moments
 from worldloom_studio.models.formatting import format_signed
 from worldloom_studio.models.inspect.deaths import DeathsModel, evenly_spaced
@@ -53,15 +53,15 @@ def test_a_death_is_explained_booked_and_found_again_across_training(inspect):
     assert inspection.timeline.index == 3
 
     panel.show_view("Deaths")
-    view, mortality = panel.view, user.studio.deaths
-    user.until(lambda: mortality.by_checkpoint and not mortality.is_working)
+    view, model = panel.view, user.studio.deaths
+    user.until(lambda: model.by_checkpoint and not model.is_working)
     user.qtbot.keyClick(view.chart, Qt.Key.Key_Left)
     assert view.caption.text().startswith("At 0 steps it died in")
-    toll = mortality.by_checkpoint[0].counts[0]
-    for seed in toll.seeds[:2]:
+    deaths = model.by_checkpoint[0].counts[0]
+    for seed in deaths.seeds[:2]:
         click_bar(user, view.bars, 0)
         user.until(lambda seed=seed: inspection.inspected.source.seed == seed and inspection.actual_moment.scene.died)
-        assert (inspection.inspected.steps, inspection.actual_moment.scene.ending) == (0, toll.ending)
+        assert (inspection.inspected.steps, inspection.actual_moment.scene.ending) == (0, deaths.ending)
 
 
 def test_a_search_in_vain_says_so_and_gymnasium_has_only_a_reward(inspect):
@@ -78,24 +78,24 @@ def test_a_search_in_vain_says_so_and_gymnasium_has_only_a_reward(inspect):
 
 
 def test_all_deaths_are_counted_before_any_is_traced_and_the_chosen_are_traced_first(trained, monkeypatch):
-    run, mortality, traced, begun = trained("ppo"), DeathsModel(errands := JobManager()), DeathStats.trace_causes, []
+    run, model, traced, begun = trained("ppo"), DeathsModel(jobs := JobManager()), DeathStats.trace_causes, []
     first, newest = (checkpoint.steps for checkpoint in run.checkpoints())
 
-    def spy(census, run):
-        begun.append((census.steps, None in errands.pending[0].latest.values()))
-        if census.steps == newest and census.causes == {}:
-            mortality.selected_steps = first
-        return traced(census, run)
+    def spy(stats, run):
+        begun.append((stats.steps, None in jobs.pending[0].latest.values()))
+        if stats.steps == newest and stats.causes == {}:
+            model.selected_steps = first
+        return traced(stats, run)
 
     monkeypatch.setattr(DeathStats, "trace_causes", spy)
     monkeypatch.setattr(DeathStats, "gather", partial(DeathStats.gather, layouts=2))
-    mortality.sync(run)
-    assert errands.pending[0].wait(30)
-    mortality.sync(run)
+    model.sync(run)
+    assert jobs.pending[0].wait(30)
+    model.sync(run)
 
     assert begun == [(newest, False), (first, False), (newest, False)]
-    assert mortality.shown is mortality.by_checkpoint[first]
-    assert all(toll.cause for census in mortality.by_checkpoint.values() for toll in census.counts)
+    assert model.shown is model.by_checkpoint[first]
+    assert all(deaths.cause for stats in model.by_checkpoint.values() for deaths in stats.counts)
 
 
 def test_of_many_checkpoints_a_few_are_spread_over_the_run():

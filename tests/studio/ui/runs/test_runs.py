@@ -168,8 +168,8 @@ def test_the_metrics_of_a_run_are_exported_whole(open_window, pack, runs, tmp_pa
 
 
 def test_a_run_that_the_command_line_trains_is_followed_and_then_taken_over(open_window, write_pack, runs):
-    lessons = [{"name": "Easy", "difficulty": 0.5, "advance": [{"metric": "steps", "above": 2000}]}, {"name": "Hard"}]
-    pack = write_pack(training=FEW_WORLDS | {"curriculum": {"stages": lessons}})
+    stages = [{"name": "Easy", "difficulty": 0.5, "advance": [{"metric": "steps", "above": 2000}]}, {"name": "Hard"}]
+    pack = write_pack(training=FEW_WORLDS | {"curriculum": {"stages": stages}})
     user = open_window(pack)
     command = [
         sys.executable,

@@ -89,9 +89,9 @@ def test_a_drag_that_is_given_up_or_refused_changes_nothing(open_map):
 
 def test_the_space_is_resized_and_changed_from_the_bar_and_the_corner(open_map):
     mapper = open_map("village")
-    user, sheet = mapper.user, mapper.view.projection()
-    corner = sheet.rect.bottomRight().toPoint() + QPoint(3, 3)
-    mapper.drag(corner, corner - QPoint(round(sheet.scale[0]), 0))
+    user, projection = mapper.user, mapper.view.projection()
+    corner = projection.rect.bottomRight().toPoint() + QPoint(3, 3)
+    mapper.drag(corner, corner - QPoint(round(projection.scale[0]), 0))
     assert mapper.town.geometry.sizes == (7, 5)
     assert user.notice() == "Dropped 1 wall."
 

@@ -13,7 +13,7 @@ from worldloom_studio.ui.train.endings import EndingsPanel
 
 FEW_WORLDS = {"population": {"num_agents": 8}}
 STEPS = 2048
-LESSONS = [
+STAGES = [
     {"name": "Gentle", "difficulty": 0.5, "advance": [{"metric": "steps", "above": 3000}]},
     {"name": "Short <b>&", "overrides": {"training.curriculum.max_steps_per_episode": 12}},
 ]
@@ -145,7 +145,7 @@ def test_tensorboard_can_be_switched_on_for_the_open_run(open_window, write_pack
 
 
 def test_the_curriculum_says_what_holds_it_back_and_can_be_held_and_forced(open_window, write_pack):
-    user = open_window(write_pack(training=FEW_WORLDS | {"curriculum": {"stages": LESSONS}}))
+    user = open_window(write_pack(training=FEW_WORLDS | {"curriculum": {"stages": STAGES}}))
     panel = user.panel(CurriculumPanel)
     conditions = panel.conditions
 

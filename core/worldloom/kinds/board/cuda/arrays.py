@@ -3,7 +3,7 @@
 from enum import IntEnum, auto
 from typing import Any, NamedTuple
 
-from worldloom.kinds.board.rules import BoardShape
+from worldloom.kinds.board.rules import BoardRules
 
 
 class SearchTask(IntEnum):
@@ -31,7 +31,7 @@ class TreeArrays(NamedTuple):
 class BoardArrays(NamedTuple):
     """The board position at each node, and the network's inputs for the newest node."""
 
-    shape: BoardShape
+    rules: BoardRules
     discount: float
     cells: Any  # [N, B, cells]
     seats: Any  # [B]

@@ -37,8 +37,8 @@ def _play_move(boards: BoardArrays, b: int, parent: int, action: int, child: int
     for cell in range(len(board)):
         board[cell] = before[cell]
     seat.opponent, seat.ending, seat.action, seat.reward = NONE, NONE, action, 0
-    step.play_agent_move(boards.shape, board, seat)
-    step.observe(boards.shape, board, seat, boards.observations[b], boards.masks[b])
+    step.play_agent_move(boards.rules, board, seat)
+    step.observe(boards.rules, board, seat, boards.observations[b], boards.masks[b])
     boards.not_terminal[b] = not_terminal = seat.ending == NONE
     outputs[REWARD], outputs[DISCOUNT], outputs[IS_TERMINAL] = (
         seat.reward,

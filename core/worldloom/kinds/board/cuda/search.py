@@ -14,7 +14,7 @@ from worldloom.agents.tree_search.search import RootNoise, SearchRoots, search_c
 from worldloom.agents.tree_search.simulator_model import MIN_PRIOR
 from worldloom.jit.cuda.arguments import DeviceArray, KernelLauncher
 from worldloom.kinds.board.cuda.arrays import BoardArrays, SearchTask, TreeArrays
-from worldloom.kinds.board.world import board_shape
+from worldloom.kinds.board.world import board_rules
 from worldloom.kinds.games.records import GAME_RECORD
 from worldloom.search.mcts import SearchOutput
 from worldloom.search.mcts.arrays import EDGE, HEADER, NODE, OUTPUT_COLUMNS, VALUE, SearchConfig, new_headers
@@ -33,25 +33,25 @@ def allocate(
     def zeros(*size: int, dtype: DTypeLike = np.float32) -> DeviceArray:
         return DeviceArray(np.zeros(size, dtype), device)
 
-    shape, num_nodes = board_shape(game), config.simulations + 1
+    rules, num_nodes = board_rules(game), config.simulations + 1
     trees = TreeArrays(
         config=DeviceArray(config.to_record(), device),
         headers=zeros(batch_size, dtype=HEADER),
         nodes=zeros(batch_size, num_nodes, dtype=NODE),
-        edges=zeros(batch_size, num_nodes, shape.actions, dtype=EDGE),
-        gumbel=zeros(batch_size, shape.actions),
+        edges=zeros(batch_size, num_nodes, rules.actions, dtype=EDGE),
+        gumbel=zeros(batch_size, rules.actions),
         outputs=zeros(batch_size, OUTPUT_COLUMNS),
-        priors=zeros(batch_size, shape.actions),
+        priors=zeros(batch_size, rules.actions),
         slots=zeros(batch_size, dtype=np.int64),
-        action_weights=zeros(batch_size, shape.actions),
+        action_weights=zeros(batch_size, rules.actions),
     )
     boards = BoardArrays(
-        shape=shape,
+        rules=rules,
         discount=discount,
-        cells=zeros(num_nodes, batch_size, shape.width * shape.height, dtype=np.int8),
+        cells=zeros(num_nodes, batch_size, rules.width * rules.height, dtype=np.int8),
         seats=zeros(batch_size, dtype=GAME_RECORD),
         observations=zeros(batch_size, game.observation.size),
-        masks=zeros(batch_size, shape.actions, dtype=bool),
+        masks=zeros(batch_size, rules.actions, dtype=bool),
         not_terminal=zeros(batch_size),
     )
     return trees, boards

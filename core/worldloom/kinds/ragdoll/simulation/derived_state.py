@@ -47,8 +47,8 @@ def update_kinematics(rules: RagdollRules, body: BodyArrays, derived: Any) -> No
     derived.ground = height_at(rules.heights, body.state[tables.POSITION], body.state[tables.POSITION + 1])
     derived.height = body.state[tables.POSITION + 2] - derived.ground
     derived.left_lift, derived.right_lift = foot_lift(rules, body, 0), foot_lift(rules, body, 1)
-    east, north, derived.rising = body.sensors[tables.COM_VELOCITY : tables.COM_VELOCITY + 3]
-    derived.forward, derived.sideways = to_heading_frame(derived, east, north)
+    east, north, derived.vertical_speed = body.sensors[tables.COM_VELOCITY : tables.COM_VELOCITY + 3]
+    derived.forward_speed, derived.sideways_speed = to_heading_frame(derived, east, north)
     derived.imbalance = _capture_point_error(
         body, math.sqrt(max(0.0, body.sensors[tables.COM + 2] - derived.ground) / tables.GRAVITY)
     )
@@ -90,22 +90,24 @@ def current_move(agent: Any) -> int:
 def update_command(rules: RagdollRules, body: BodyArrays, agent: Any, derived: Any) -> None:
     """Fill in the current command: the move, its speed, and the bearing and distance of the target."""
     config = rules.config[0]
-    derived.move, derived.speed, derived.bearing, derived.way, derived.distance = current_move(agent), 0, 0, 0, math.inf
+    derived.move, derived.distance = current_move(agent), math.inf
+    derived.speed, derived.bearing, derived.detour_bearing = 0, 0, 0
     if derived.move == tables.TURN:
-        derived.bearing = derived.way = wrap_angle(agent.course - derived.heading)
+        derived.bearing = derived.detour_bearing = wrap_angle(agent.course - derived.heading)
     elif derived.move in (tables.WALK, tables.RUN):
         derived.bearing = wrap_angle(agent.course - derived.heading)
         if agent.targets:
             derived.distance, derived.bearing = distance_and_bearing(
                 body, derived, body.route[agent.target, 0], body.route[agent.target, 1]
             )
-        derived.way = _detour_bearing(rules, body, derived)
+        derived.detour_bearing = _detour_bearing(rules, body, derived)
         derived.speed = config.walk_speed if derived.move == tables.WALK else config.run_speed
 
 
 @jit_only
 def target_speed(derived: Any) -> float:
-    return derived.speed * (_MIN_SPEED_FRACTION + (1 - _MIN_SPEED_FRACTION) * max(0.0, math.cos(derived.way)))
+    alignment = max(0.0, math.cos(derived.detour_bearing))
+    return derived.speed * (_MIN_SPEED_FRACTION + (1 - _MIN_SPEED_FRACTION) * alignment)
 
 
 @jit_only

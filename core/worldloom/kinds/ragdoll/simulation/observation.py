@@ -16,7 +16,7 @@ from worldloom.kinds.ragdoll.simulation.derived_state import (
 from worldloom.kinds.ragdoll.tables import BodyArrays, RagdollRules
 
 _VELOCITY_SCALE = 0.1
-"""The teacher's velocities are given as metres in this many seconds."""
+"""Multiplies the reference motion's velocities, to make them about as large as the positions beside them."""
 _SECTOR = math.radians(SECTOR_DEGREES)
 
 
@@ -30,14 +30,14 @@ def _put(out: Table, first: int, values: Any) -> int:
 
 @jit_only
 def write_observation(rules: RagdollRules, body: BodyArrays, derived: Any, out: Table) -> None:
-    is_full = rules.config[0].sees_all
+    is_full = rules.config[0].has_full_observation
     end = (
         _put(out, 0, (derived.height, derived.up_x, derived.up_y, derived.up_z))
         if is_full
         else _put(out, 0, (derived.height, derived.up_z))
     )
     end = _put(out, end, body.state[tables.ANGULAR_VELOCITY : tables.JOINT_VELOCITIES])
-    end = _put(out, end, (derived.forward, derived.sideways, derived.rising))
+    end = _put(out, end, (derived.forward_speed, derived.sideways_speed, derived.vertical_speed))
     end = _put(out, end, (derived.left_lift < tables.CONTACT_HEIGHT, derived.right_lift < tables.CONTACT_HEIGHT))
     is_stepping = derived.move in (tables.WALK, tables.RUN, tables.TURN)
     end = _put(out, end, (is_stepping * math.cos(derived.bearing), is_stepping * math.sin(derived.bearing)))
@@ -77,7 +77,7 @@ def _write_feet(body: BodyArrays, derived: Any, out: Table, end: int) -> int:
 
 @jit_only
 def _write_reference(rules: RagdollRules, body: BodyArrays, out: Table, end: int) -> int:
-    """Write the feet and pelvis of the teacher's reference frame."""
+    """Write the pose that the body should imitate now: the positions and velocities of its feet and pelvis."""
     reference = body.reference
     for side in range(2):
         foot = tables.FEATURES + 3 * side

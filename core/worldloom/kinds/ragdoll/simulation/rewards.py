@@ -25,14 +25,15 @@ def write_reward_terms(
     height = reference[tables.HEIGHT]
     if derived.move == tables.CROUCH:
         height = min(height, config.standing_height - 1.3 * config.crouch_depth)
-    velocity_error = (derived.forward - speed) ** 2 + derived.sideways**2
+    velocity_error = (derived.forward_speed - speed) ** 2 + derived.sideways_speed**2
     if derived.move == tables.JUMP:
         velocity_error += (
-            0.2 * reference[tables.HAS_REFERENCE] * (derived.rising - reference[tables.VERTICAL_SPEED]) ** 2
+            0.2 * reference[tables.HAS_REFERENCE] * (derived.vertical_speed - reference[tables.VERTICAL_SPEED]) ** 2
         )
-    along = derived.forward * math.cos(derived.way) + derived.sideways * math.sin(derived.way)
+    bearing = derived.detour_bearing
+    along = derived.forward_speed * math.cos(bearing) + derived.sideways_speed * math.sin(bearing)
     turn_error = wrap_angle(derived.heading - agent.heading) / tables.DT - min(
-        max(2 * derived.way, -_MAX_TURN_RATE), _MAX_TURN_RATE
+        max(2 * bearing, -_MAX_TURN_RATE), _MAX_TURN_RATE
     )
     values = (
         weights.alive,
@@ -42,7 +43,7 @@ def write_reward_terms(
         weights.balance
         * (math.exp(-derived.imbalance / _BALANCE_SCALE) if derived.move in (tables.STAND, tables.CROUCH) else 0.0),
         weights.progress * (min(max(along / derived.speed, -1.0), 1.0) if derived.speed else 0.0),
-        weights.facing * (math.exp(-4 * derived.way**2) + 1 - abs(derived.way) / math.pi) / 2,
+        weights.facing * (math.exp(-4 * bearing**2) + 1 - abs(bearing) / math.pi) / 2,
         weights.turning * math.exp(-(turn_error**2)),
         weights.air * _air_term(config, derived),
         weights.imitation * imitation * _imitation_term(body),
@@ -71,7 +72,9 @@ def _air_term(config: Any, derived: Any) -> float:
     clearance = max(0.0, min(derived.left_lift, derived.right_lift))
     if derived.move == tables.JUMP:
         return min(
-            1.0, (clearance + max(0.0, derived.rising) ** 2 / (2 * tables.GRAVITY)) / max(2 * config.jump_height, 0.01)
+            1.0,
+            (clearance + max(0.0, derived.vertical_speed) ** 2 / (2 * tables.GRAVITY))
+            / max(2 * config.jump_height, 0.01),
         )
     return min(1.0, clearance / (2 * tables.CONTACT_HEIGHT)) if derived.move == tables.RUN else 0.0
 

@@ -87,7 +87,7 @@ class RagdollSceneBuilder:
         return FrozenArray.of(self._mannequin.pose(frame_qpos(body.reference, position, derived.heading)))
 
     def _gauges(self, derived: Any, loads: Table) -> tuple[Gauge, ...]:
-        config, speed = self._rules.config[0], math.hypot(derived.forward, derived.sideways)
+        config, speed = self._rules.config[0], math.hypot(derived.forward_speed, derived.sideways_speed)
         tilt, effort = math.degrees(math.acos(min(max(derived.up_z, -1), 1))), float(np.abs(loads).mean())
         readings = (
             ("speed", speed / (1.25 * max(config.walk_speed, config.run_speed)), "#5cc8e8", f"{speed:.1f} m/s"),

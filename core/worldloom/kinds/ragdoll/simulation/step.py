@@ -62,7 +62,7 @@ def _compile() -> Any:
 
     @jit_kernel
     def kernel(phase: int, indices: Table, rule_fields: Any, bodies: Any, records: Any, buffers: Any) -> None:
-        source_digest  # noqa: B018
+        source_digest  # noqa: B018 - naming it here puts it in numba's cache key.
         rules = RagdollRules(*rule_fields)
         states, sensors, controls, actions, routes, pillars, references = bodies
         (agents, tallies, derived_states), (jerks, observations, terms, factors) = records, buffers

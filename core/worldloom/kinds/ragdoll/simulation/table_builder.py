@@ -78,7 +78,7 @@ def _task_config(ragdoll: Ragdoll, standing_height: float, lanes: int) -> Table:
             "fall_uprightness": math.cos(math.radians(goal.fall_tilt)),
             "turn_tolerance": math.radians(goal.turn_tolerance),
             "is_drill": is_drill,
-            "sees_all": ragdoll.pack.control.observation == "full",
+            "has_full_observation": ragdoll.pack.control.observation == "full",
         }
     )
     return make_table(tables.TASK_CONFIG, [values])

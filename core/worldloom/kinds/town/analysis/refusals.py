@@ -93,7 +93,8 @@ def mask_refusal(town: Town, state: WorldState, place: int) -> AffordanceRefusal
     if (ready := state["ready"][0, place]) > step:
         return AffordanceRefusal(name, "cooldown", f"is cooling down until step {ready}", "while cooling down")
     for gate in rules.gates[affordance["first_gate"] : affordance["end_gate"]]:
-        meter, value = town.meters[gate["meter"]].name, np.clip(state["slots"][0, gate["meter"]] - gate["toll"], 0, 1)
+        meter = town.meters[gate["meter"]].name
+        value = np.clip(state["slots"][0, gate["meter"]] - gate["interaction_cost"], 0, 1)
         if value < gate["low"]:
             return AffordanceRefusal(
                 name, "gate", f"needs {meter} to be at least {gate['low']:.3g}", f"for too little {meter}"

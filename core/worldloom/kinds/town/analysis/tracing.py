@@ -37,9 +37,8 @@ def trace_meter_changes(
         _batch_from_states(town, [step[1] for step in steps]),
     )
     batch.difficulty[:] = after.difficulty
-    batch.slots[reward_slot:] = rules.initial_slots[
-        reward_slot:, None
-    ]  # the programs' constants, should the rules have just changed
+    # Reload the programs' constants, in case the rules have just changed.
+    batch.slots[reward_slot:] = rules.initial_slots[reward_slot:, None]
     slots = _TracedSlots(batch.slots, meter_count)
     tables: dict[str, Any] = {
         name: _TracedTable(getattr(rules, name), rows, slots) for name, rows in vars(causes).items()

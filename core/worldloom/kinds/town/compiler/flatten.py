@@ -244,7 +244,9 @@ class _TableBuilder:
         for gate in [*affordance.capabilities_of(affordance_schema.MeterGated), *affordance.availability]:
             meter = self.meters[gate.meter]
             low, high = -np.inf if gate.min is None else gate.min, np.inf if gate.max is None else gate.max
-            self.gates.append({"meter": meter, "low": low, "high": high, "toll": self.interaction_costs[meter]})
+            self.gates.append(
+                {"meter": meter, "low": low, "high": high, "interaction_cost": self.interaction_costs[meter]}
+            )
         for capability in affordance.capabilities_of(affordance_schema.Prerequisite):
             self.prerequisites += [self.symbols.affordances[name] for name in capability.required_affordances]
         return row | {"end_gate": len(self.gates), "end_required": len(self.prerequisites)}

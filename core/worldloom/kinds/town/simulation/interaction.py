@@ -38,7 +38,7 @@ def is_usable(rules: TownRules, batch: TownBatch, w: int, place: int, after_cost
     for index in range(affordance.first_gate, affordance.end_gate):
         gate = rules.gates[index]
         value = batch.slots[gate.meter, w]
-        usable &= gate.low <= (meters.clip(value - gate.toll) if after_cost else value) <= gate.high
+        usable &= gate.low <= (meters.clip(value - gate.interaction_cost) if after_cost else value) <= gate.high
     for index in range(affordance.first_required, affordance.end_required):
         usable &= batch.history[w, rules.prerequisites[index]].completed_at > 0
     return usable or continues_use(rules, batch, w, place)

@@ -62,7 +62,7 @@ def _compile() -> Any:
     def kernel(
         task: int, rules_value: TownRules, batch_value: TownBatch, commands: Table, first: int, end: int
     ) -> None:
-        source_digest  # noqa: B018
+        source_digest  # noqa: B018 - naming it here puts it in numba's cache key.
         rules, batch = by_reference(rules_value), by_reference(batch_value)
         tile = 1 if task == TownTask.RESET else _TILE_SIZE
         for start in range(first, end, tile):

@@ -29,7 +29,11 @@ class TownTeacher(Teacher):
         self._prepared_for: str | None = None
 
     def set_universe(self, stage_universe: Universe, difficulty: float) -> None:
-        """Switch to another town. It prepares for at least full difficulty, so that its teaching holds later too."""
+        """Switch to another version or stage of the town.
+
+        The heuristic is tuned at a difficulty of at least 1, so that what it teaches in an easy stage still works at
+        full difficulty.
+        """
         assert isinstance(stage_universe, Town)
         self._planner = Planner(stage_universe, effort=0)  # Any compiling happens here, outside the run's time.
         self._difficulty = max(1.0, difficulty)

@@ -46,9 +46,8 @@ def choose_heuristic(town: Town, difficulty: float, seed: int, current: Table) -
     needs = [partial(parameter_space.ignore_meter, meter=need) for need in range(parameter_space.need_count)]
     simplifications: list[Simplification] = [*(partial(_avoid, preference=preference) for preference in used), *needs]
     has_fixed_layout = town.rules.places["fixed"].all() or not town.geometry.axes
-    if has_fixed_layout or (
-        yield from evaluator.survives(_apply_cumulatively(simplifications, parameters)[-1])
-    ):  # Or survival has nothing to teach.
+    # If even the simplest heuristic survives, survival has nothing to teach, so teach for reward.
+    if has_fixed_layout or (yield from evaluator.survives(_apply_cumulatively(simplifications, parameters)[-1])):
         best_for_reward = yield from _tuned_parameters(tune(town, "reward", seed=seed, difficulty=difficulty, effort=0))
         if (yield from evaluator.survives(best_for_reward)):
             return best_for_reward

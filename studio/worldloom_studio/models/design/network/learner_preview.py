@@ -39,8 +39,8 @@ class LearnerPreview:
 def preview_learner(universe: Universe) -> LearnerPreview:
     """Work out the learner's settings and network without training. This imports torch."""
     from worldloom.analysis.network.layer_graph import LayerGraph
-    from worldloom.training.algorithms import settings_class
     from worldloom.training.envs.cuda_support import can_step_on_gpu
+    from worldloom.training.learner_classes import settings_class
 
     compatible, errors, layer_graph, differs_on_gpu, learner = {}, {}, None, False, universe.brain.learner
     for name in dict.fromkeys((*BUILT_IN_LEARNERS, learner)):

@@ -5,8 +5,8 @@ from functools import partial
 from worldloom.analysis.activations import read_moment
 from worldloom.analysis.episodes import Moment
 from worldloom.analysis.network.reader import ActivationReader, LayerOutputs
-from worldloom_studio.models.inspect.debounced import DebouncedJob
 from worldloom_studio.models.inspect.inspection import InspectionModel
+from worldloom_studio.models.inspect.throttled_job import ThrottledJob
 
 _MAX_SYNC_PARAMETERS = 2_000_000
 """A network with more parameters takes too long to evaluate between two frames."""
@@ -17,7 +17,7 @@ class ActivationsModel:
         self.moment: Moment | None = None
         self.values: LayerOutputs = {}
         self._probe, self._is_small = probe, probe.graph.parameter_count <= _MAX_SYNC_PARAMETERS
-        self._job = DebouncedJob[tuple[Moment, LayerOutputs]](inspection)
+        self._job = ThrottledJob[tuple[Moment, LayerOutputs]](inspection)
 
     def sync(self, moment: Moment) -> bool:
         """Request the activations at `moment`, and return whether `values` has changed."""

@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from worldloom.analysis.activations import Activity
+from worldloom.analysis.activations import LayerActivations
 from worldloom.analysis.episodes import Episode
 from worldloom.analysis.maps import MapSurvey
 from worldloom.analysis.network.reader import ActivationReader, HiddenOutput
@@ -14,15 +14,15 @@ from worldloom_studio.models.formatting import join_dotted
 from worldloom_studio.models.inspect.custom_overlay import CustomOverlay
 
 
-def measure_activity(episode: Episode) -> Generator[dict[str, Activity] | None, None, None]:
-    yield (yield from Activity.gather(episode))
+def measure_activity(episode: Episode) -> Generator[dict[str, LayerActivations] | None, None, None]:
+    yield (yield from LayerActivations.gather(episode))
 
 
 def unit_name(signal: HiddenOutput, unit: int) -> str:
     return f"{'channel' if signal.layer.is_image else 'unit'} {unit + 1}"
 
 
-def health_text(activity: Activity) -> str:
+def health_text(activity: LayerActivations) -> str:
     saturated = f"{activity.saturated.mean():.0%} saturated" if activity.hidden.can_saturate else ""
     return join_dotted(f"{activity.dead.mean():.0%} dead", saturated)
 

@@ -111,9 +111,9 @@ class MapEditorModel:
         )
 
     def select_next(self, direction: int) -> None:
-        if standing := self.layout.deployed_placements:
-            index = standing.index(self.selected) + direction if self.selected else min(direction, 0)
-            self.select(standing[index % len(standing)])
+        if deployed := self.layout.deployed_placements:
+            index = deployed.index(self.selected) + direction if self.selected else min(direction, 0)
+            self.select(deployed[index % len(deployed)])
 
     def paint_stroke(self, points: Sequence[Point], merge_key: Hashable | None = None) -> None:
         """Apply the current tool to each position."""
@@ -249,9 +249,8 @@ class MapEditorModel:
             source, dropped = dependents.drop_invalid(before, source)
             notes += adapted + dropped
         elif any(stage.overrides for stage in layout.pack.training.curriculum.stages):
-            dependents.check_still_compiles(
-                before, source
-            )  # A stage may place things where the map does not show them.
+            # A stage may place things where the map does not show them.
+            dependents.check_still_compiles(before, source)
         self._apply(label, source, layout, path, notes, merge_key)
 
     def _apply(

@@ -8,7 +8,7 @@ from PySide6.QtCore import QLineF, QModelIndex, QPersistentModelIndex, QPointF, 
 from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QPen
 from PySide6.QtWidgets import QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
-from worldloom.analysis.activations import Activity
+from worldloom.analysis.activations import LayerActivations
 from worldloom_studio.models.inspect.network.units import unit_name
 from worldloom_studio.render.canvas import CachedLayer, Canvas, FontCache, inset
 from worldloom_studio.render.colormap import Array, paint_colorbar, paint_heatmap, tile_images
@@ -89,12 +89,12 @@ class UnitGrid(CanvasWidget):
         super().__init__("The layer's units now")
         self.unit: int | None = None
         self.values: Array | None = None
-        self._activity: Activity | None = None
+        self._activity: LayerActivations | None = None
         self._limit, self._gaps_cache = 1.0, CachedLayer()
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setMinimumSize(120, 40)
 
-    def set_layer(self, activity: Activity, limit: float, values: Array | None) -> None:
+    def set_layer(self, activity: LayerActivations, limit: float, values: Array | None) -> None:
         self._activity, self._limit, self.unit = activity, limit, None
         self.set_values(values)
 

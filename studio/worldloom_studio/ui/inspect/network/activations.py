@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 from PySide6.QtWidgets import QBoxLayout, QSizePolicy
 
-from worldloom.analysis.activations import Activity
+from worldloom.analysis.activations import LayerActivations
 from worldloom.analysis.episodes import Moment
 from worldloom.analysis.network.reader import ActivationReader
 from worldloom_studio.models.inspect.inspection import InspectedEpisode, InspectionModel
@@ -30,9 +30,9 @@ _PEAK_COUNT = 5
 class ActivationsView(InspectView):
     def __init__(self, inspection: InspectionModel, inspect_commands: InspectCommands) -> None:
         super().__init__(inspection, inspect_commands)
-        self.activity: Activity | None = None
-        self._activities: list[Activity] = []
-        self._job: Job[dict[str, Activity] | None] | None = None
+        self.activity: LayerActivations | None = None
+        self._activities: list[LayerActivations] = []
+        self._job: Job[dict[str, LayerActivations] | None] | None = None
         self._peaks: list[int] = []
         self.layers, self.unit_grid, self.episode_map = LayerListWidget(), UnitGrid(), EpisodeHeatMap()
         self.layers.currentRowChanged.connect(self._show_layer)

@@ -7,9 +7,9 @@ from PySide6.QtGui import QKeyEvent, QMouseEvent
 
 from worldloom.analysis.network.layer_graph import GraphLayer, layer_name
 from worldloom_studio.models.formatting import format_compact, join_dotted
-from worldloom_studio.models.inspect.debounced import DebouncedJob
 from worldloom_studio.models.inspect.inspection import InspectionModel
 from worldloom_studio.models.inspect.network.activations import ActivationsModel
+from worldloom_studio.models.inspect.throttled_job import ThrottledJob
 from worldloom_studio.render.canvas import CENTER, Canvas, inset, translucent
 from worldloom_studio.render.colormap import sign_color
 from worldloom_studio.render.network.activations import ActivationPainter
@@ -31,7 +31,7 @@ class NetworkView(InspectView):
         super().__init__(inspection, inspect_commands)
         self.diagram = NetworkActivationDiagram()
         self.diagram.layer_opened.connect(self._open_weights)
-        self._job = DebouncedJob[ActivationPainter](self.inspection)
+        self._job = ThrottledJob[ActivationPainter](self.inspection)
         self.setLayout(vbox(self.diagram))
 
     def refresh(self) -> None:

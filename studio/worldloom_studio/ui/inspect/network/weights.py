@@ -10,9 +10,9 @@ from PySide6.QtWidgets import QSizePolicy
 from worldloom.analysis.network.layer_graph import layer_name
 from worldloom.analysis.weights import weight_keys
 from worldloom_studio.models.formatting import format_compact, format_signed
-from worldloom_studio.models.inspect.debounced import DebouncedJob
 from worldloom_studio.models.inspect.inspection import InspectedEpisode, InspectionModel
 from worldloom_studio.models.inspect.network.weights import WeightsModel, WeightsSummary
+from worldloom_studio.models.inspect.throttled_job import ThrottledJob
 from worldloom_studio.render import colormap
 from worldloom_studio.render.canvas import CENTER, LEFT, RIGHT, Canvas
 from worldloom_studio.ui.inspect.commands import InspectCommands
@@ -27,7 +27,7 @@ class WeightsView(InspectView):
         super().__init__(inspection, inspect_commands)
         self.model: WeightsModel | None = None
         self._layer_labels: dict[str, str] = {}
-        self._job = DebouncedJob[WeightsSummary](self.inspection)
+        self._job = ThrottledJob[WeightsSummary](self.inspection)
         self._pickers = {"layer": Picker("Layer"), "at": Picker("Weights of"), "since": Picker("Change since")}
         for field, picker in self._pickers.items():
             picker.picked.connect(partial(self._select, field))

@@ -6,8 +6,8 @@ from PySide6.QtWidgets import QWidget
 
 from worldloom.analysis.search.forecasts import Forecast, forecasts
 from worldloom_studio.models.formatting import format_value
-from worldloom_studio.models.inspect.debounced import DebouncedJob
 from worldloom_studio.models.inspect.inspection import InspectionModel
+from worldloom_studio.models.inspect.throttled_job import ThrottledJob
 from worldloom_studio.render.canvas import RIGHT, Canvas, FontCache
 from worldloom_studio.theme import DARK, Theme
 from worldloom_studio.ui.inspect.commands import InspectCommands
@@ -23,7 +23,7 @@ _ForecastRow = tuple[str, str, str]
 class ForecastView(InspectView):
     def __init__(self, inspection: InspectionModel, inspect_commands: InspectCommands) -> None:
         super().__init__(inspection, inspect_commands)
-        self._job = DebouncedJob[list[Forecast]](self.inspection)
+        self._job = ThrottledJob[list[Forecast]](self.inspection)
         self.table, self.note = ForecastTable(), wrapped_label()
         table_area = scrollable(self.table)
         table_area.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
@@ -51,7 +51,7 @@ class ForecastTable(QWidget):
             "Value: what the model expected of the state, and what the network made of it on seeing it.\n"
             "To come: the discounted rewards that really followed.\n"
             "Favourite: the action that the network likes best in the imagined state, and in the real one.\n"
-            "Odds: the chance that the model gave to what the dice did."
+            "Probability: how likely the model found the chance outcome that occurred."
         )
 
     def restyle(self, theme: Theme) -> None:
@@ -101,4 +101,4 @@ def _rows(forecast: Forecast) -> list[_ForecastRow]:
         rows.append(("to come", "", format_value(forecast.earned)))
     if forecast.favourite:
         rows.append(("favourite", *forecast.favourite))
-    return rows if forecast.odds is None else [*rows, ("odds", f"{forecast.odds:.0%}", "")]
+    return rows if forecast.odds is None else [*rows, ("probability", f"{forecast.odds:.0%}", "")]

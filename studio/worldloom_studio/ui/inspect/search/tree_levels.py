@@ -138,8 +138,8 @@ class TreeLevels(CanvasWidget):
             bold=bool(branch.visits),
         )
         canvas.text(upper, count, 12, text_color, RIGHT)
-        canvas.text(lower, f"{'odds' if self._is_chance(level) else 'prior'} {branch.prior:.0%}", 10, theme.muted)
-        if branch.value is not None:
+        canvas.text(lower, f"{'prob.' if self._is_chance(level) else 'prior'} {branch.prior:.0%}", 10, theme.muted)
+        if branch.q_value is not None:
             canvas.text(lower, self._value_text(branch), 10, text_color, RIGHT)
 
     def _branch_at(self, point: QPointF) -> "tuple[TreeLevel, Branch] | None":
@@ -155,11 +155,11 @@ class TreeLevels(CanvasWidget):
     def _value_text(self, branch: "Branch") -> str:
         assert self._model.shown
         is_exact = self._model.shown.tree.nodes["is_solved"][branch.node]
-        return ("= " if is_exact else "") + format_value(branch.value or 0)
+        return ("= " if is_exact else "") + format_value(branch.q_value or 0)
 
     def _describe(self, level: TreeLevel, branch: "Branch") -> str:
         prior_text = f"{'the model gave it' if self._is_chance(level) else 'the network gave it'} {branch.prior:.1%}"
-        value_text = "" if branch.value is None else f"value {self._value_text(branch)} for whoever chose"
+        value_text = "" if branch.q_value is None else f"value {self._value_text(branch)} for whoever chose"
         return join_dotted(
             f"{self._labels[level.node, branch.slot]}: {pluralise(branch.visits, 'visit')}", prior_text, value_text
         )

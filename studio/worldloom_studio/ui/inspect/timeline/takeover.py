@@ -103,7 +103,7 @@ class TakeoverPane(QWidget):
             self._make_button(f"{whose} future", "", "Show this one; the other is dashed  (F)", "toggle")
             for whose in ("Agent's", "Your")
         ]
-        self.stat_labels = [[wrapped_label(tone="verdict") for _ in _STAT_NAMES] for _ in self._branch_buttons]
+        self.stat_labels = [[wrapped_label(tone="note") for _ in _STAT_NAMES] for _ in self._branch_buttons]
         for grid_row, stat in enumerate(_STAT_NAMES, 1):
             grid.addWidget(Label(stat, "small"), grid_row, 0, Qt.AlignmentFlag.AlignTop)
         for grid_column, (button, labels) in enumerate(zip(self._branch_buttons, self.stat_labels, strict=True), 1):

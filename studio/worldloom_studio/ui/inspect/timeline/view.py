@@ -52,9 +52,8 @@ class TimelineView(InspectView):
         self.transport = TransportBar(inspection, inspect_commands)
         self.plot = TimelinePlot()
         self.source_picker = SourcePicker(workspace, training, inspection)
-        self.takeover_pane = TakeoverPane(
-            workspace, inspection, inspect_commands, self.takeover
-        )  # After the transport, so that it gets the keys first.
+        # This is made after the transport, so that it gets the keys first.
+        self.takeover_pane = TakeoverPane(workspace, inspection, inspect_commands, self.takeover)
         self.transport.played.connect(self._on_played)
         self.plot.seek_requested.connect(self.seek)
         self.plot.viewport_changed.connect(self._update_scroll_bar)
@@ -136,7 +135,7 @@ class TimelineView(InspectView):
         zoom_in = add("Zoom in on the timeline", "magnify-plus-outline", "+", partial(self.plot.zoom, 2))
         zoom_out = add("Zoom out of the timeline", "magnify-minus-outline", "-", partial(self.plot.zoom, 0.5))
         add("Show the whole timeline", "", "0", partial(self.plot.zoom, 1e-9))
-        self.status_label, self._search_button = ElidedLabel("verdict"), Button("Search further layouts", tone="offer")
+        self.status_label, self._search_button = ElidedLabel("note"), Button("Search further layouts", tone="offer")
         self._search_button.clicked.connect(lambda: self._apply(self._toggle_search))
         zooms = [CommandButton(command, "tiny", icon_only=True) for command in (zoom_out, zoom_in)]
         self.plot.corner_widget.setFixedHeight(LEGEND_HEIGHT)

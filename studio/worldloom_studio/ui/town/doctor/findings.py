@@ -97,7 +97,7 @@ class FindingCard(MessageCard):
     def __init__(self, workspace: Workspace, doctor: DoctorModel, doctor_commands: DoctorCommands) -> None:
         super().__init__()
         self._workspace, self._doctor, self._doctor_commands = workspace, doctor, doctor_commands
-        self.code, self.hint = ElidedLabel(tone="small"), wrapped_label(tone="verdict")
+        self.code, self.hint = ElidedLabel(tone="small"), wrapped_label(tone="note")
         self.location_button, self.watch_button = Button("", tone="offer"), Button("Watch", tone="offer")
         self.remedy_button = Button("", tone="remedy")
         self.hint.setContentsMargins(_INDENT, 0, 0, 0)

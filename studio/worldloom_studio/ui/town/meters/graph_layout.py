@@ -40,7 +40,7 @@ class MeterNode:
 
 
 @dataclass(frozen=True)
-class CascadeArrow:
+class CouplingArrow:
     """The arrow of a cascade or a modulation."""
 
     row: OutlineRow
@@ -64,30 +64,30 @@ class MeterGraphLayout:
     """The positioned nodes and arrows, and which of them is selected."""
 
     nodes: tuple[MeterNode, ...] = ()
-    arrows: tuple[CascadeArrow, ...] = ()
-    selected: MeterNode | CascadeArrow | None = None
+    arrows: tuple[CouplingArrow, ...] = ()
+    selected: MeterNode | CouplingArrow | None = None
     is_partial: bool = False
     """Whether there are too many arrows to draw them all."""
 
     @property
     def selected_node(self) -> MeterNode | None:
         """The selected meter, or the one at which the selected arrow begins."""
-        return self.selected.source if isinstance(self.selected, CascadeArrow) else self.selected
+        return self.selected.source if isinstance(self.selected, CouplingArrow) else self.selected
 
-    def is_highlighted(self, arrow: CascadeArrow) -> bool:
+    def is_highlighted(self, arrow: CouplingArrow) -> bool:
         """Whether the arrow, or a meter at either end of it, is selected."""
         return any(item is self.selected for item in (arrow, arrow.source, arrow.target))
 
-    def item_at(self, point: QPointF) -> MeterNode | CascadeArrow | None:
-        items: list[MeterNode | CascadeArrow] = [
+    def item_at(self, point: QPointF) -> MeterNode | CouplingArrow | None:
+        items: list[MeterNode | CouplingArrow] = [
             *self.nodes,
             *sorted(self.arrows, key=self.is_highlighted, reverse=True),
         ]
         return next((item for item in items if item.contains(point)), None)
 
-    def next_item(self, step: int, *, with_arrows: bool) -> MeterNode | CascadeArrow:
+    def next_item(self, step: int, *, with_arrows: bool) -> MeterNode | CouplingArrow:
         """Return the item `step` places from the selection, with each meter followed by its outgoing arrows."""
-        items: list[MeterNode | CascadeArrow] = []
+        items: list[MeterNode | CouplingArrow] = []
         for node in self.nodes:
             items += [node, *(arrow for arrow in self.arrows if with_arrows and arrow.source is node)]
         return items[(items.index(self.selected) + step) % len(items) if self.selected in items else 0]
@@ -128,9 +128,9 @@ def lay_out_graph(pack: TownPack, bounds: QRectF, selection: PackPath) -> MeterG
             pair_counts[link.source, link.target] += 1
             curve = curve_between(source.rect, target.rect, pair_counts[link.source, link.target])
             arrows.append(
-                CascadeArrow(row, source, target, "never fires" if row.inactive_reason else _arrow_label(link), curve)
+                CouplingArrow(row, source, target, "never fires" if row.inactive_reason else _arrow_label(link), curve)
             )
-    items: list[MeterNode | CascadeArrow] = [*nodes, *arrows]
+    items: list[MeterNode | CouplingArrow] = [*nodes, *arrows]
     selected = next((item for item in items if item.row.path == selection[:3]), None)
     return MeterGraphLayout(tuple(nodes), tuple(arrows), selected, is_partial)
 
@@ -148,8 +148,8 @@ def curve_between(source: QRectF, target: QRectF, rank: int = 1) -> QPainterPath
     samples = round(min(max(full_curve.length() / 3, 24), _MAX_SAMPLES))
     # Samples crowd towards the ends, where the curve is cut at the boxes.
     points = [full_curve.pointAtPercent((1 - math.cos(math.pi * n / samples)) / 2) for n in range(samples + 1)]
-    inner, outer = inset(source, -1), inset(target, -3)
-    outside = [point for point in points if not inner.contains(point) and not outer.contains(point)]
+    source_box, target_box = inset(source, -1), inset(target, -3)
+    outside = [point for point in points if not source_box.contains(point) and not target_box.contains(point)]
     curve = QPainterPath()
     curve.addPolygon(QPolygonF(outside if len(outside) > 1 else points))
     return curve

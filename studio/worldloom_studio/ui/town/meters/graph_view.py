@@ -19,7 +19,7 @@ from worldloom.universe.findings import PackPath
 from worldloom_studio.render.canvas import CENTER, Canvas, Color, FontCache, clamp, inset, mix, square
 from worldloom_studio.theme import DARK, Theme
 from worldloom_studio.ui.town.meters.graph_layout import (
-    CascadeArrow,
+    CouplingArrow,
     MeterGraphLayout,
     MeterNode,
     arrow_head,
@@ -87,7 +87,7 @@ class MeterGraphView(QWidget):
             self.scroll_requested.emit(self._drag_point.toPoint())
             self.update()
         else:
-            shapes = {MeterNode: Qt.CursorShape.CrossCursor, CascadeArrow: Qt.CursorShape.PointingHandCursor}
+            shapes = {MeterNode: Qt.CursorShape.CrossCursor, CouplingArrow: Qt.CursorShape.PointingHandCursor}
             item = self.graph_layout.item_at(event.position())
             self.setCursor(shapes[type(item)] if item else Qt.CursorShape.ArrowCursor)
 
@@ -153,7 +153,7 @@ class MeterGraphView(QWidget):
             self.setAccessibleDescription(_description(self.graph_layout.selected))
             self.update()
 
-    def _finish_arrow(self, end: MeterNode | CascadeArrow | None) -> None:
+    def _finish_arrow(self, end: MeterNode | CouplingArrow | None) -> None:
         source, self._drag_source, self._drag_point = self._drag_source, None, None
         self.update()
         if source and isinstance(end, MeterNode) and end.row.path != source.row.path:
@@ -173,14 +173,14 @@ class MeterGraphView(QWidget):
             canvas.text(rect.adjusted(32, 2, -5, -17), node.row.title, 13, theme.text)
             canvas.text(rect.adjusted(32, 19, -3, -2), node.label, 11, theme.muted)
 
-    def _paint_arrow(self, canvas: Canvas, arrow: CascadeArrow) -> None:
+    def _paint_arrow(self, canvas: Canvas, arrow: CouplingArrow) -> None:
         graph, is_selected = self.graph_layout, arrow is self.graph_layout.selected
         color = canvas.theme.accent if is_selected else canvas.legible(arrow.source.row.color or canvas.theme.muted)
         is_dimmed = graph.selected and not graph.is_highlighted(arrow) and len(graph.arrows) > _MAX_LABELLED_ARROWS
         with canvas.saved_state(0.25 if is_dimmed or (arrow.row.inactive_reason and not is_selected) else 1):
             _paint_curve(canvas, arrow.curve, color, 2.6 if is_selected else 1.6, is_dashed=arrow.is_modulation)
 
-    def _paint_label(self, canvas: Canvas, arrow: CascadeArrow) -> None:
+    def _paint_label(self, canvas: Canvas, arrow: CouplingArrow) -> None:
         rect, is_selected = (
             QRectF(0, 0, canvas.fonts.text_width(arrow.label, 11) + 10, 16),
             arrow is self.graph_layout.selected,
@@ -202,10 +202,10 @@ def _paint_curve(canvas: Canvas, curve: QPainterPath, color: Color, width: float
     painter.drawPolygon(arrow_head(curve))
 
 
-def _description(item: MeterNode | CascadeArrow | None) -> str:
+def _description(item: MeterNode | CouplingArrow | None) -> str:
     match item:
         case MeterNode():
             return f"{item.row.title}: {item.label}. Drag to another meter, or press Enter, to draw an arrow."
-        case CascadeArrow():
+        case CouplingArrow():
             return f"{'Modulation' if item.is_modulation else 'Cascade'} {item.row.description}: {item.label}"
     return ""

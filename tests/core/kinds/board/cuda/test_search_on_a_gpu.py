@@ -9,7 +9,7 @@ from worldloom.jit.cuda.build import kernel_or_error
 from worldloom.kinds.board.cuda.build import SEARCH, compare_with_cpu
 from worldloom.kinds.board.cuda.search import CudaSearch
 from worldloom.training import Trainer
-from worldloom.training.algorithms import learner_class
+from worldloom.training.learner_classes import learner_class
 from worldloom.universe import load
 from worldloom.worlds import open_world
 

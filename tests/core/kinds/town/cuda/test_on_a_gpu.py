@@ -35,16 +35,16 @@ def test_the_kernel_follows_torchs_stream_on_any_thread(gpu):
 def test_steps_wait_for_the_device_only_once_in_a_bundle(gpu):
     village = load("village")
     assert cpu_fallback_notice(village, gpu) is None
-    arena, actions = make_cuda_env(open_world(village, 1000), gpu), torch.zeros(1000, dtype=torch.int64, device=gpu)
+    env, actions = make_cuda_env(open_world(village, 1000), gpu), torch.zeros(1000, dtype=torch.int64, device=gpu)
 
     torch.cuda.set_sync_debug_mode("error")
     try:
         for _ in range(2 * TRANSFER_STEPS - 1):
-            arena.step(actions)
-            assert list(arena.take_steps()) == []
-            arena.reset_ended()
+            env.step(actions)
+            assert list(env.take_steps()) == []
+            env.reset_ended()
     finally:
         torch.cuda.set_sync_debug_mode("default")
-    arena.step(actions)
+    env.step(actions)
 
-    assert len(list(arena.take_steps())) == TRANSFER_STEPS
+    assert len(list(env.take_steps())) == TRANSFER_STEPS

@@ -1,4 +1,4 @@
-"""The CUDA kernel and its arena against the CPU's, under numba's simulator."""
+"""The CUDA kernel and its env against the CPU's, under numba's simulator."""
 
 import numpy as np
 import pytest
@@ -51,28 +51,28 @@ def test_the_arena_gives_what_the_hosts_does_but_its_records_come_in_bundles(sim
     universe = load(write_pack(drive_as_code=reward))
     assert universe.reward_factors
     host = CpuTensorEnv(open_world(universe, count, seed=4))
-    arena = cuda_env(open_world(universe, count, seed=4), simulated)
+    env = cuda_env(open_world(universe, count, seed=4), simulated)
     expected, found, sizes = [], [], []
 
     for actions in torch.randint(5, (2 * TRANSFER_STEPS + 5, count), generator=torch.Generator().manual_seed(0)):
-        theirs, ours = host.step(actions), arena.step(actions)
+        theirs, ours = host.step(actions), env.step(actions)
         for name in ("rewards", "terminated", "ended", "factors"):
             assert torch.equal(getattr(ours, name), getattr(theirs, name))
         expected += map(as_lists, host.take_steps())
-        found += map(as_lists, arena.take_steps())
+        found += map(as_lists, env.take_steps())
         sizes.append(len(found))
         host.reset_ended()
-        arena.reset_ended()
-        assert torch.equal(arena.observations, host.observations)
-        assert torch.equal(arena.action_mask, host.action_mask)
-    found += map(as_lists, arena.take_steps(flush=True))
+        env.reset_ended()
+        assert torch.equal(env.observations, host.observations)
+        assert torch.equal(env.action_mask, host.action_mask)
+    found += map(as_lists, env.take_steps(flush=True))
 
     assert sizes == [0] * (2 * TRANSFER_STEPS - 1) + [TRANSFER_STEPS] * 6
     assert found == expected
     assert any(any(step["terminated"]) for step in found)
-    assert list(arena.take_steps(flush=True)) == []
-    np.testing.assert_equal(arena.world().get_state(), host.world().get_state())
-    np.testing.assert_equal(arena.world().observations, host.world().observations)
+    assert list(env.take_steps(flush=True)) == []
+    np.testing.assert_equal(env.world().get_state(), host.world().get_state())
+    np.testing.assert_equal(env.world().observations, host.world().observations)
 
 
 def test_a_run_that_moves_between_arenas_ends_as_one_that_stayed_on_the_host(simulated, write_pack, tmp_path):
@@ -119,11 +119,11 @@ def test_ppos_whole_step_as_one_graph_trains_as_the_host_does(simulated, write_p
         curves, _ = trainer.run.read_metrics()
         return trainer.policy().state()["weights"], {key: curves[key] for key in curves if "second" not in key}
 
-    def arena(world, device):
+    def simulated_env(world, device):
         return cuda_env(world, lambda *arguments: captured_too(simulated(*arguments)))
 
     expected = trained("host")
-    monkeypatch.setattr("worldloom.training.loop.make_cuda_env", arena)
+    monkeypatch.setattr("worldloom.training.loop.make_cuda_env", simulated_env)
     with simulated_graphs() as replays:
         found = trained("device")
 

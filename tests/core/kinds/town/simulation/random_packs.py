@@ -191,8 +191,8 @@ class _PackGenerator:
             "probabilistic": {"success_probability": self.pick([0, 0.5, 0.5, 1])},
             "prerequisite": {"required_affordances": [self.pick(self.references)]},
         }
-        odds = {"multi_tick": 0 if kind == "instant" else 0.6, "prerequisite": 0.15}
-        chosen = [key for key in capabilities if self.chance(odds.get(key, 0.25))]
+        probabilities = {"multi_tick": 0 if kind == "instant" else 0.6, "prerequisite": 0.15}
+        chosen = [key for key in capabilities if self.chance(probabilities.get(key, 0.25))]
         return {
             "name": name,
             "id": name.lower(),

@@ -3,7 +3,7 @@
 import pytest
 
 from worldloom.training import random_policy
-from worldloom.training.evaluator import Evaluator
+from worldloom.training.periodic_evaluation import Evaluator
 from worldloom.universe import load
 
 MANY_STEPS = 10**9
@@ -13,7 +13,7 @@ MANY_STEPS = 10**9
 def clock(monkeypatch):
     """Holds the time in seconds, which moves only when a test moves it."""
     now = [100.0]
-    monkeypatch.setattr("worldloom.training.evaluator.time", type("Time", (), {"monotonic": lambda: now[0]}))
+    monkeypatch.setattr("worldloom.training.periodic_evaluation.time", type("Time", (), {"monotonic": lambda: now[0]}))
     return now
 
 

@@ -1,4 +1,4 @@
-"""A background job that runs again when its input changes, and keeps only the latest result."""
+"""A background job that runs again when its input changes, at a limited rate, and keeps only the latest result."""
 
 from collections.abc import Callable, Generator
 from time import monotonic
@@ -8,11 +8,11 @@ from worldloom_studio.models.inspect.inspection import InspectionModel
 from worldloom_studio.models.jobs.job import Job
 
 T = TypeVar("T")
-_DEBOUNCE_SECONDS = 0.15
+_MIN_INTERVAL_SECONDS = 0.15
 """The least time between two starts. Threads share the GIL, so constant work would slow scrubbing."""
 
 
-class DebouncedJob(Generic[T]):
+class ThrottledJob(Generic[T]):
     def __init__(self, inspection: InspectionModel) -> None:
         self.is_current = False
         """Whether the latest result answers the latest request."""
@@ -28,7 +28,7 @@ class DebouncedJob(Generic[T]):
         if self._job and self._job.done:
             self._result, self._job = self._job.latest, None
         is_new = self._request != (key, version)
-        if is_new and not self._job and monotonic() - self._requested_at > _DEBOUNCE_SECONDS:
+        if is_new and not self._job and monotonic() - self._requested_at > _MIN_INTERVAL_SECONDS:
             self._result = self._result if self._request[0] == key else None
             self._job, self._request, self._requested_at = (
                 self._inspection.start_job(_once(work)),

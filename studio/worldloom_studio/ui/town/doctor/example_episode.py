@@ -12,7 +12,7 @@ from worldloom_studio.ui.workspace.navigation import Navigation
 from worldloom_studio.ui.world.playback_view import PlaybackView
 
 
-class WatchEditor(Editor):
+class ExampleEpisodeTab(Editor):
     title = "Watch"
     placement = "hidden"
     file_stems = ()
