@@ -45,6 +45,18 @@ def test_every_link_leads_somewhere():
     assert broken == []
 
 
+def test_every_source_file_and_folder_that_the_manual_names_exists():
+    tops = ("core", "studio", "resources", "packaging", "examples", "tests", "docs")
+    paths = [f"/{path.relative_to(ROOT).as_posix()}" for top in tops for path in [ROOT / top, *(ROOT / top).rglob("*")]]
+    missing = [
+        f"{page.name}: {name}"
+        for page in PAGES
+        for name in re.findall(r"`([\w/]+\.py|\w+/[\w/-]+/)`", page.read_text(encoding="utf-8"))
+        if not any(path.endswith(f"/{name.rstrip('/')}") for path in paths)
+    ]
+    assert missing == []
+
+
 def test_the_command_reference_is_current():
     reference = runpy.run_path(str(ROOT / "docs" / "command_reference.py"))
     assert reference["PAGE"].read_text(encoding="utf-8") == reference["page"](), "run docs/command_reference.py"
