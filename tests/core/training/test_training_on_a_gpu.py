@@ -4,13 +4,14 @@ import gc
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from importlib.metadata import EntryPoint
 from threading import Barrier
 
 import numpy as np
 import pytest
 import torch
 
-from worldloom import WorldloomError
+from worldloom import WorldloomError, plugins
 from worldloom.extend import PPO, PPOSettings
 from worldloom.kinds.town.kind import TOWN
 from worldloom.learners import BUILT_IN_LEARNERS
@@ -157,8 +158,9 @@ class A2C(PPO):
 
 
 def test_a_subclass_like_the_example_plug_ins_trains(gpu, tmp_path, monkeypatch):
-    monkeypatch.setattr("worldloom.training.run_config.learner_class", lambda *_, **__: A2C)
-    with Trainer.start(load("village"), tmp_path / "run", device=gpu.type) as trainer:
+    entry_point = EntryPoint("a2c", f"{__name__}:A2C", "worldloom.learners")
+    monkeypatch.setitem(plugins.installed_plugins("learners"), "a2c", entry_point)
+    with Trainer.start(load("village"), tmp_path / "run", "a2c", device=gpu.type) as trainer:
         assert_updates(trainer, 4 * 64 * 8, gpu.type)
 
     assert trainer.run.manifest.settings["worlds"] == 64

@@ -19,7 +19,7 @@ from numba.misc.appdirs import user_cache_dir
 
 from worldloom.errors import WorldloomError
 from worldloom.jit.cache_key import source_hash
-from worldloom.jit.cuda.arguments import KernelLauncher
+from worldloom.jit.cuda.arguments import DeviceArray, KernelLauncher
 from worldloom.processes import ChildProcess, report
 
 _BUILD_TIMEOUT = 600
@@ -73,10 +73,16 @@ def _cache_key(spec: CudaKernelSpec, device: torch.device) -> str:
         versions = [metadata.version(name) for name in ("numba", "numba-cuda")]
     except metadata.PackageNotFoundError:
         raise WorldloomError("the `cuda` extra is not installed") from None
-    toolchain = repr((versions, torch.cuda.get_device_capability(device))).encode()
-    return hashlib.sha256(
-        b"".join([source_hash(spec.function_path.partition(":")[0]), source_hash(f"{__package__}.compiler"), toolchain])
-    ).hexdigest()[:16]
+    sources = [source_hash(module) for module in (spec.function_path.partition(":")[0], f"{__package__}.compiler")]
+    inputs = sources, _layout_of(spec.example_arguments()), versions, torch.cuda.get_device_capability(device)
+    return hashlib.sha256(repr(inputs).encode()).hexdigest()[:16]
+
+
+def _layout_of(argument: Any) -> Any:
+    """Return how an argument's arrays lie in memory. The machine code depends on that, but its source does not say."""
+    if isinstance(argument, DeviceArray):
+        return argument.dtype, len(argument.shape), argument.order
+    return [_layout_of(field) for field in argument] if isinstance(argument, tuple) else None
 
 
 def _read_cached(path: Path) -> bytes | None:

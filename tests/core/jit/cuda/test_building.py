@@ -124,3 +124,12 @@ def test_a_learner_whose_search_kernel_fails_says_so_once(monkeypatch):
         "The search's trees are on the CPU, and only its network is on cuda:99: the `cuda` extra is not installed"
     ]
     assert learner.take_notices() == []
+
+
+def test_a_kernel_is_built_again_if_its_arrays_lie_otherwise_in_memory(monkeypatch):
+    monkeypatch.setattr(build.metadata, "version", lambda name: "1")
+    monkeypatch.setattr("torch.cuda.get_device_capability", lambda device: (9, 0))
+    first, second = (build._cache_key(TOWN_KERNEL_SPEC, ABSENT) for _ in range(2))
+    monkeypatch.setattr("worldloom.kinds.town.cuda.batch._ROW_MAJOR_ARRAYS", ("observations",))
+
+    assert first == second != build._cache_key(TOWN_KERNEL_SPEC, ABSENT)
