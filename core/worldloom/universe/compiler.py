@@ -68,12 +68,12 @@ def _compile(findings: Findings) -> Universe:
 
 
 def _check_batch_fits(pack: Any, findings: Findings) -> None:
-    """Report a batch that is larger than the learner's replay buffer. A run's own pack must still open."""
+    """Warn of a batch that is larger than the learner's replay buffer, and so must repeat its samples."""
     batch_size, capacity = pack.training.training.batch_size, pack.brain.replay.capacity
     if batch_size and capacity and batch_size > capacity and learner_schema(pack.brain.learner).reads("capacity"):
         message = f"a batch of {batch_size} is larger than the replay buffer, which holds {capacity}"
-        report = findings.warn if findings.source.run else findings.error
-        report("BAD_VALUE", ("training", "training", "batch_size"), message, "raise replay.capacity in brain.yaml")
+        path = "training", "training", "batch_size"
+        findings.warn("BAD_VALUE", path, message, "raise replay.capacity in brain.yaml")
 
 
 def check(pack: PackReference | PackSource, overrides: Iterable[str] = ()) -> CompileResult:

@@ -278,3 +278,10 @@ def test_a_convolution_shows_its_channels(tmp_path):
     policy = train(Trainer.start(with_encoder(*CASES["alphazero"]), tmp_path / "run"), 0).policy()
     (layer,) = ActivationReader(policy).graph.encoder_layers
     assert (layer.shape, layer.activation) == ((3, 2, 2), "relu")
+
+
+def test_turning_the_encoder_off_leaves_the_tuned_layers_so_that_a_sweep_can_compare_the_two():
+    without = load(with_encoder("Plain").source, ["brain.architecture.encoder=null"])
+
+    assert without.hash == load(CARTPOLE, [*SMALL, *PPO]).hash
+    assert extend.PPOSettings.for_pack(without).network == extend.PPOSettings.for_pack(load(CARTPOLE)).network

@@ -187,6 +187,6 @@ def test_a_stage_cannot_change_a_run_wide_setting_through_its_section():
     assert check("village", ["brain.ppo.horizon=8", stages("{brain.ppo: {horizon: 8, gamma: 0.9}}")]).universe
 
 
-def test_a_batch_must_fit_the_replay_buffer_in_any_kind():
+def test_a_batch_that_exceeds_the_replay_buffer_is_a_warning_in_any_kind():
     overrides = ["brain.algorithm=dqn", "brain.replay.capacity=8", "training.training.batch_size=16"]
-    assert "larger than the replay buffer" in first_error(overrides, "tictactoe").message
+    assert "larger than the replay buffer" in load("tictactoe", overrides).warnings[0].message

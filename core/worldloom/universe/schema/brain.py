@@ -6,7 +6,7 @@ A setting left at None takes the learner's tuned default. Each learner declares 
 from functools import cache
 from typing import Annotated, Any, ClassVar, Literal, Self
 
-from pydantic import Field, create_model, model_validator
+from pydantic import BeforeValidator, Field, create_model, model_validator
 
 from worldloom.errors import WorldloomError
 from worldloom.learners import BUILT_IN_LEARNERS, DEFAULT_LEARNER, learner_names
@@ -270,6 +270,11 @@ class Replay(Section):
     """Raise prioritised replay's `priority_beta` to 1 over the steps of `max_episodes` lifespans, or of 10,000."""
 
 
+def _without_blank_encoder(architecture: Any) -> Any:
+    """Treat an architecture that only turns the encoder off as absent, so that the learner's tuned layers stay."""
+    return None if architecture == {"encoder": None} else architecture
+
+
 class BrainFile(File):
     """The learner, its network and its optimiser."""
 
@@ -277,7 +282,7 @@ class BrainFile(File):
 
     algorithm: str | None = None
     """The learner. By default DQN if the file gives `q_learning`, and otherwise PPO."""
-    architecture: Architecture | None = None
+    architecture: Annotated[Architecture | None, BeforeValidator(_without_blank_encoder)] = None
     optimizer: Optimizer = Optimizer()
     loss: Annotated[Loss | None, used_by_learners_with("loss")] = None
     averaged_updates: Count | None = None
