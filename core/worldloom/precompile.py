@@ -9,8 +9,9 @@ from typing import Any
 
 import numpy as np
 
+from worldloom.errors import WorldloomError
 from worldloom.universe import check, load
-from worldloom.universe.kinds import built_in_kinds, load_kind
+from worldloom.universe.kinds import built_in_kinds, kind_names, load_kind
 from worldloom.worlds import open_world
 
 PLANNER = "planner"
@@ -33,7 +34,9 @@ def load_kernels(name: str) -> None:
 
         town: Any = load("village")
         Planner(town)
-    else:
+    elif not kind_names([name]):
+        raise WorldloomError(f'"{name}" is neither mcts, {PLANNER}, nor the file that marks a kind of pack')
+    elif load_kind(name).precompile:
         pack, *overrides = load_kind(name).precompile
         if universe := check(pack, overrides).universe:  # None if the kind needs an extra that is not installed
             open_world(universe).scene()
@@ -47,5 +50,8 @@ def load_if_cached(name: str) -> bool:
 
 
 if __name__ == "__main__":
-    for name in sys.argv[1:] or [*(name for group in kernel_groups() for name in group), PLANNER]:
-        load_kernels(name)
+    try:
+        for name in sys.argv[1:] or [*(name for group in kernel_groups() for name in group), PLANNER]:
+            load_kernels(name)
+    except WorldloomError as error:
+        sys.exit(f"error: {error}")

@@ -99,8 +99,6 @@ class LearnerSettings(LearnerSchema):
 
     learner: ClassVar[str]
     """`module:class` of the learner that trains with these settings. It is imported only to train."""
-    imitating_learner: ClassVar[str | None] = None
-    """`module:class` of its variant for a run that imitates the teacher or demonstrations."""
     has_critic: ClassVar[bool] = True
     """Whether its network gives the state's value after its outputs for the actions."""
     action_forms: ClassVar[tuple[ActionForm, ...]] = ("discrete", "continuous")

@@ -6,8 +6,9 @@ from typing import cast
 
 from worldloom.agents import Learner
 from worldloom.agents.config import LearnerSettings
+from worldloom.agents.ppo.imitation import ImitationPPO
 from worldloom.errors import WorldloomError
-from worldloom.learners import BUILT_IN_LEARNERS, IMITATION_LEARNER, load_learner
+from worldloom.learners import BUILT_IN_LEARNERS, load_learner
 from worldloom.universe import Universe
 from worldloom.universe.schema.learners import learner_schema
 
@@ -23,19 +24,16 @@ def settings_class(algorithm: str) -> type[LearnerSettings]:
 
 
 def learner_class(algorithm: str, *, with_imitation: bool = False) -> type[Learner]:
-    """Return the class of the named learner, or of its variant that imitates."""
+    """Return the class of the named learner, or of the one learner that imitates."""
     settings, target = settings_class(algorithm), load_learner(algorithm)
-    if with_imitation and settings.imitating_learner:
-        return cast(type[Learner], resolve_name(settings.imitating_learner))
+    if with_imitation:
+        return ImitationPPO
     return _learner_for(settings) if target is settings else target
 
 
 def is_plugin_learner(learner: type[Learner]) -> bool:
     """Whether a learner class comes from a plug-in."""
-    return learner not in (
-        learner_class(IMITATION_LEARNER, with_imitation=True),
-        *map(learner_class, BUILT_IN_LEARNERS),
-    )
+    return learner not in (ImitationPPO, *map(learner_class, BUILT_IN_LEARNERS))
 
 
 @cache

@@ -65,7 +65,6 @@ class PPOSettings(LearnerSettings):
     """PPO's hyperparameters, with their defaults. The keys under `ppo` in brain.yaml have the same names."""
 
     learner = "worldloom.agents.ppo.learner:PPO"
-    imitating_learner = "worldloom.agents.ppo.imitation:ImitationPPO"
     action_forms = ("discrete", "multi-discrete", "continuous")
     sections = {"ppo": Ppo}
     derived_fields = ("horizon",)

@@ -33,6 +33,8 @@ class ImitationConfig:
         if not universe.source.kind.teacher:
             taught = " or ".join(kind.noun for kind in built_in_kinds() if kind.teacher)
             raise WorldloomError(f"{subject} only in {taught}, and {universe.name} is {universe.source.kind.noun}")
+        if (form := universe.action_spec.form) != "discrete":
+            raise WorldloomError(f"{subject} only with discrete actions, and those of {universe.name} are {form}")
         if algo not in (None, IMITATION_LEARNER):
             raise WorldloomError(
                 f"{subject} with {learner_title(IMITATION_LEARNER)}, not with {learner_title(algo)}\n"
