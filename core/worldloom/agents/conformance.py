@@ -13,12 +13,25 @@ from torch import Tensor, nn
 from torch.nn.modules.module import register_module_forward_pre_hook
 
 from worldloom.agents.config import LearnerSettings
+from worldloom.agents.cuda_graphs import CudaGraphCache
 from worldloom.agents.learner import Learner
+from worldloom.agents.metrics import MeanMetrics
 from worldloom.agents.networks.network import Network
+from worldloom.agents.networks.normalisers import INPUT_CLIP, RewardNormaliser
+from worldloom.agents.optimiser import NetworkOptimiser
 from worldloom.agents.policy import Policy
 from worldloom.errors import WorldloomError
 from worldloom.universe import Universe
+from worldloom.universe.universe import ObservationLayout
 
+_BASE_MEMBERS = {
+    "optimiser": NetworkOptimiser,
+    "generator": torch.Generator,
+    "health": MeanMetrics,
+    "graphs": CudaGraphCache,
+    "reward_normaliser": RewardNormaliser,
+}
+"""The attributes that `Learner` makes and relies on, and whose names a subclass might take by mistake."""
 _NUM_OBSERVATIONS = 64
 _INPUT_TOLERANCE = 0.25
 """How far the network's mean input may be from the observation, in standard deviations. It allows for input noise."""
@@ -28,12 +41,21 @@ def require_saveable(learner_type: type[Learner], universe: Universe, settings: 
     """Raise WorldloomError unless a saved policy would act as the learner does. The checks use a throwaway learner."""
     generator = torch.Generator().manual_seed(0)
     learner = learner_type(universe, settings, generator)
-    low, high = universe.observation.low.clip(-3, None), universe.observation.high.clip(None, 3)
+    for name, expected in _BASE_MEMBERS.items():
+        if not isinstance(getattr(learner, name), expected):
+            raise WorldloomError(
+                f"the learner {learner_type.__name__} cannot be trained, as it replaces `self.{name}`, which "
+                "`Learner` needs\nhint: give your own attribute another name"
+            )
+    learner.set_stage(universe, difficulty=universe.stage(1).difficulty, is_new=True)
+    layout = universe.observation
+    centre = np.clip(0, layout.low, layout.high)
+    low, high = np.maximum(layout.low, centre - 3), np.minimum(layout.high, centre + 3)
     fractions = np.random.default_rng(0).random((_NUM_OBSERVATIONS, len(low)))
     observations = torch.tensor(low + fractions * (high - low), dtype=torch.float32)
     problem = (
         _layers_problem(learner.network)
-        or _acting_problem(learner, observations)
+        or _acting_problem(learner, observations, layout)
         or _outputs_problem(learner, observations, generator)
     )
     if problem:
@@ -67,7 +89,7 @@ def _layers_problem(network: nn.Module) -> str | None:
     return None
 
 
-def _acting_problem(learner: Learner, observations: Tensor) -> str | None:
+def _acting_problem(learner: Learner, observations: Tensor, layout: ObservationLayout) -> str | None:
     """Describe how one `act` bypasses the shared network or changes its input, if it does.
 
     A learner that reads the worlds is skipped, as it can act only after `prepare_step`.
@@ -77,13 +99,18 @@ def _acting_problem(learner: Learner, observations: Tensor) -> str | None:
     network.normaliser.freeze_statistics(mean, std)  # Or the one test observation would become the mean.
     if learner.reads_worlds:
         return None
+    accepted = network.preprocess(observation[None])
+    if layout.usual is None and np.abs([layout.low, layout.high]).max() <= INPUT_CLIP:
+        # A normaliser that is never updated leaves such inputs as they are, so a learner may pass it by.
+        accepted = torch.cat([accepted, network.normaliser.select(observation[None])])
     thread, input_errors, foreign_modules = threading.get_ident(), list[float](), list[nn.Module]()
 
     def hook(module: nn.Module, arguments: tuple[Any, ...]) -> None:
         if threading.get_ident() != thread:
             return
         if isinstance(module, Network) and arguments:
-            input_errors.append((arguments[0].mean(0) - module.preprocess(observation[None])[0]).abs().max().item())
+            expected = accepted if module is network else module.preprocess(observation[None])
+            input_errors.append((arguments[0].mean(0) - expected).abs().amax(1).min().item())
         elif module not in shared and any(True for _ in module.parameters()):
             foreign_modules.append(module)
 
@@ -91,7 +118,7 @@ def _acting_problem(learner: Learner, observations: Tensor) -> str | None:
     with register_module_forward_pre_hook(hook):
         learner.act(observation.repeat(worlds, 1), torch.ones(worlds, network.spec.num_actions, dtype=torch.bool))
     if input_errors and min(input_errors) > _INPUT_TOLERANCE:
-        return "its `act` gives the network something other than the observation"
+        return "its `act` gives the network something other than the observation, as `network.preprocess` gives it"
     if foreign_modules and not input_errors:
         return f"its `act` goes by a {type(foreign_modules[0]).__name__} of its own, and not by the shared network"
     return None

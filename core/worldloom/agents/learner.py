@@ -17,12 +17,12 @@ from torch import Tensor, nn
 from torch.nn.utils import vector_to_parameters
 
 from worldloom.agents.config import LearnerSettings
-from worldloom.agents.cuda_graphs import CudaGraphCache, graph_scalar
+from worldloom.agents.cuda_graphs import CudaGraphCache
 from worldloom.agents.gradient_stats import GradientStats
 from worldloom.agents.metrics import MeanMetrics
 from worldloom.agents.networks.normalisers import RewardNormaliser
 from worldloom.agents.networks.target import TargetNetwork
-from worldloom.agents.optimiser import ModuleOptimiser, Optimiser
+from worldloom.agents.optimiser import ModuleOptimiser, NetworkOptimiser, Optimiser
 from worldloom.agents.policy import Policy
 from worldloom.agents.state import State, Stateful
 from worldloom.errors import WorldloomError
@@ -33,9 +33,6 @@ from worldloom.worlds import World
 
 _Result = TypeVar("_Result")
 _Module = TypeVar("_Module", bound=nn.Module)
-
-_MAX_AVERAGED_FRACTION = 0.05
-"""The weight average spans at most this fraction of the updates so far, so that it keeps up with early learning."""
 
 
 @dataclass(frozen=True)
@@ -84,7 +81,7 @@ class Learner(Stateful, Notifier, ABC):
     """
 
     settings_type: ClassVar[type[LearnerSettings]]
-    health_metrics: tuple[str, ...]
+    health_metrics: tuple[str, ...] = ()
     """The names of the metrics that each update reports, such as its losses."""
     loss_terms: ClassVar[Mapping[str, type[LossTerm]]] = {}
     """The terms that `add_loss_terms` adds to the loss, by the names of their curves."""
@@ -121,8 +118,10 @@ class Learner(Stateful, Notifier, ABC):
         self.generator = generator
         self.graphs = CudaGraphCache(generator.device, generator, enabled=self.capturable and self.network.capturable)
         self._gradient_stats = GradientStats(self.network, generator.device)
-        self.optimiser = Optimiser(self.network, settings.optimizer, settings.max_grad_norm, self._gradient_stats)
-        self._averaged_weights = self.optimiser.weights.clone()
+        self.optimiser = NetworkOptimiser(
+            self.network, settings.optimizer, settings.max_grad_norm, self._gradient_stats, settings.averaged_updates
+        )
+        self._averaged_weights = self.optimiser.averaged_weights
         self.reward_normaliser = RewardNormaliser(settings.worlds, settings.gamma, generator.device)
         self.health = MeanMetrics(self.health_metrics, generator.device)
         """The running means of the `health_metrics`, to which each update adds."""
@@ -193,6 +192,7 @@ class Learner(Stateful, Notifier, ABC):
         self.settings = settings
         self.graphs.clear()
         self.optimiser.apply_settings(settings.optimizer, settings.max_grad_norm)
+        self.optimiser.averaging_span = settings.averaged_updates
         for optimiser, learning_rate in self._other_optimisers.items():
             optimiser.apply_settings(self._optimiser_settings(learning_rate), settings.max_grad_norm)
         self.reward_normaliser.gamma = settings.gamma
@@ -214,7 +214,7 @@ class Learner(Stateful, Notifier, ABC):
                 return name
         tensors = self.network.finite_tensors()
         for optimiser in self._other_optimisers:
-            tensors |= optimiser.module.state_dict(prefix=f"{optimiser.name}.")
+            tensors |= optimiser.module.named_parameters(optimiser.name)
         finite = torch.stack([tensor.isfinite().all() for tensor in tensors.values()]).tolist()
         return next((name for name, is_finite in zip(tensors, finite, strict=True) if not is_finite), None)
 
@@ -318,19 +318,12 @@ class Learner(Stateful, Notifier, ABC):
         return self.graphs.run(function, *arguments, variant=(variant, *sampling))
 
     def gradient_step(self, loss: Tensor, *others: Optimiser) -> Tensor:
-        """Update the network and its averaged weights, and return the gradient's norm.
+        """Update the network, and return the gradient's norm.
 
         The loss terms' own layers learn from the same loss, and so do the modules of the `others`.
         """
         of_terms = [term.optimiser for term in self._active_terms() if term.optimiser]
-        norm = self.optimiser.minimise(loss, *others, *of_terms)
-        self._averaged_weights.lerp_(self.optimiser.weights, rate := graph_scalar(self._averaging_rate))
-        if self.network.encoder:
-            self.network.encoder.finish_update(rate)
-        return norm
-
-    def _averaging_rate(self) -> float:
-        return 1 / max(1, min(self.settings.averaged_updates, _MAX_AVERAGED_FRACTION * self.optimiser.updates))
+        return self.optimiser.minimise(loss, *others, *of_terms)
 
     def _new_term(self, name: str, term_type: type[LossTerm]) -> _AddedTerm:
         if name in self.health_metrics:
@@ -347,9 +340,12 @@ class Learner(Stateful, Notifier, ABC):
     def _add_part(self, key: str, part: Stateful) -> None:
         if not key.isidentifier():
             raise self._misuse(f"the name {key!r} is not made of letters, digits and underscores")
-        if key in self._parts or key in map(self._key_of, self.saved):
+        if self._is_taken(key):
             raise self._misuse(f"two things are saved under the name {key}")
         self._parts[key] = part
+
+    def _is_taken(self, key: str) -> bool:
+        return key in self._parts or super()._is_taken(key)
 
     def _optimiser_settings(self, learning_rate: str | None) -> Optimizer:
         if learning_rate is None:

@@ -16,8 +16,12 @@ from torch.optim.adam import adam
 
 from worldloom.agents.cuda_graphs import graph_scalar, increment_on_host, on_host
 from worldloom.agents.gradient_stats import GradientStats
+from worldloom.agents.networks.network import Network
 from worldloom.agents.state import Stateful
 from worldloom.universe.schema.brain import Optimizer, Schedule
+
+_MAX_AVERAGED_FRACTION = 0.05
+"""The weight average spans at most this fraction of the updates so far, so that it keeps up with early learning."""
 
 
 def scheduled_learning_rate(initial: float, schedule: Schedule | None, updates: int) -> float:
@@ -129,6 +133,28 @@ class Optimiser(Stateful):
             if settings.sgd_nesterov:
                 direction = gradient.add_(direction, alpha=settings.sgd_momentum)
         weights.sub_(direction * learning_rate)
+
+
+class NetworkOptimiser(Optimiser):
+    """The optimiser of a learner's network. Each update also moves the average of the weights that a policy uses."""
+
+    def __init__(
+        self, network: Network, settings: Optimizer, max_grad_norm: float, gradient_stats: GradientStats, span: int
+    ) -> None:
+        super().__init__(network, settings, max_grad_norm, gradient_stats)
+        self.averaged_weights, self._encoder = self.weights.clone(), network.encoder
+        self.averaging_span = span
+        """The number of recent updates over which the weights are averaged."""
+
+    def _clip_and_apply(self, gradients: Iterator[Tensor]) -> Tensor:
+        norm = super()._clip_and_apply(gradients)
+        self.averaged_weights.lerp_(self.weights, rate := graph_scalar(self._averaging_rate))
+        if self._encoder:
+            self._encoder.finish_update(rate)
+        return norm
+
+    def _averaging_rate(self) -> float:
+        return 1 / max(1, min(self.averaging_span, _MAX_AVERAGED_FRACTION * self.updates))
 
 
 class ModuleOptimiser(Optimiser):

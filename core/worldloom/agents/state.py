@@ -50,7 +50,7 @@ class Stateful:
                 case torch.Generator():
                     _restore_generator(part, stored)
                 case Tensor():
-                    part.copy_(stored)
+                    part.detach().copy_(stored)
                 case np.ndarray():
                     part[...] = stored.numpy()
                 case _:
@@ -58,8 +58,10 @@ class Stateful:
 
     def _key_of(self, name: str) -> str:
         """Return an attribute's stored key. A plug-in's attribute gets a prefix if its name is another's key."""
-        keys = self._stored_keys
-        return keys.get(name, f"own_{name}" if name in keys.values() else name)
+        return self._stored_keys.get(name, f"own_{name}" if self._is_taken(name) else name)
+
+    def _is_taken(self, key: str) -> bool:
+        return key in self._stored_keys.values()
 
 
 def _restore_generator(generator: torch.Generator, state: Tensor) -> None:

@@ -165,8 +165,6 @@ def _axis_labels(network: Network) -> dict[str, tuple[int, Labels]]:
         joined += [(group.name, unit) for unit in range(width)]
     if network.encoder:
         joined = [(network.encoder.name, unit) for unit in range(network.encoder.width)]
-    labels["dynamics.step.hidden.linear.weight"] = 1, [*range(network.latent_size), *spec.action_names]
-    labels["dynamics.step.planes.weight"] = 1, spec.action_names
     return labels | dict.fromkeys(_first_weight_names(network), (1, joined or spec.input_names))
 
 

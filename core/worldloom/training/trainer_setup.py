@@ -10,6 +10,7 @@ import torch
 from worldloom.agents import Learner
 from worldloom.agents.config import LearnerSettings
 from worldloom.errors import WorldloomError
+from worldloom.global_rng import seeded_global_rng
 from worldloom.learners import learner_title
 from worldloom.training.errors import Incompatible
 from worldloom.training.hyperparameters import Hyperparameters
@@ -49,8 +50,7 @@ class TrainerSetup:
     def new_learner(self, universe: Universe, settings: LearnerSettings) -> Learner:
         """Return an untrained learner. torch's own layers, as a plug-in may make, get their weights from the seed."""
         generator = torch.Generator(self.device).manual_seed(self.seed_for("learner"))
-        with torch.random.fork_rng(devices=[]):
-            torch.default_generator.manual_seed(self.seed_for("modules"))
+        with seeded_global_rng(self.seed_for("modules")):
             if self.imitation:
                 return ExpertGuidedPPO(universe, settings, generator, self.imitation, self.seed_for("teacher"))
             return self.hyperparameters.learner(universe, settings, generator)

@@ -329,4 +329,87 @@ def test_the_loop_calls_a_plug_ins_hooks(install, write_pack, tmp_path):
         trainer.apply(load(pack, [*overrides, "brain.ppo.clip_range=0.1"]))
 
         assert "Logged after 64 steps." in trainer.take_notices()
+    assert calls.pop(0) == (0.5, True)  # of the throwaway learner, which is tried first
     assert calls == [(0.5, True), *["busy", "ready"] * 64, (0.75, True), (0.75, False)]
+
+
+class Reinforce(extend.Learner):
+    """A direct subclass that normalises no input, steps the optimiser itself, and needs its `set_stage`."""
+
+    settings_type = extend.LearnerSettings
+    saved = (*extend.Learner.saved, "baseline")
+
+    def __init__(self, universe, settings, generator):
+        super().__init__(universe, settings, generator)
+        self.baseline, self.loss = nn.Parameter(torch.tensor(np.random.rand())), None
+
+    def set_stage(self, universe, *, difficulty, is_new):
+        self.size = universe.action_spec.size
+
+    def act(self, observations, action_mask):
+        logits = self.network(observations)[0][:, : self.size]
+        policy = extend.Categorical(logits, action_mask)
+        actions = policy.sample(self.generator)
+        self.log_probs = policy.log_prob(actions)
+        return actions
+
+    def observe(self, transition):
+        self.loss = -(self.log_probs * (transition.rewards - self.baseline.detach())).mean()
+
+    @property
+    def due(self):
+        return self.loss is not None
+
+    def learn(self):
+        self.optimiser.minimise(self.loss)
+        self.loss = None
+
+
+def test_a_policy_has_what_was_learned_however_the_networks_optimiser_was_stepped(install, tmp_path):
+    install(Reinforce)
+    lesson = load("gym:toy/Match-v0", ["brain.algorithm=own", *SMALL, "brain.optimizer.learning_rate=0.01"])
+
+    run = assert_resumes_exactly(lesson, tmp_path, 400)
+
+    assert evaluate(lesson, load_policy(run.path), 20).mean_return == 1
+
+
+def test_a_learner_cannot_skip_the_normaliser_where_that_would_clip_an_input(install, tmp_path):
+    install(Reinforce)
+    with pytest.raises(WorldloomError, match=r"network\.preprocess"):
+        Trainer.start(cart_pole(), tmp_path / "run")
+
+
+def test_a_learner_that_replaces_a_member_of_its_base_is_told_so(install, tmp_path):
+    class OwnAdam(Reinforce):
+        def __init__(self, *arguments):
+            super().__init__(*arguments)
+            self.optimiser = object()
+
+    install(OwnAdam)
+    with pytest.raises(WorldloomError, match=r"replaces `self\.optimiser`"):
+        Trainer.start(cart_pole(), tmp_path / "run")
+
+
+def test_an_attribute_named_like_dqns_target_network_is_saved_beside_it(install, tmp_path):
+    class Twice(extend.DQN):
+        saved = (*extend.DQN.saved, "target_network")
+
+        def __init__(self, *arguments):
+            super().__init__(*arguments)
+            self.target_network = nn.Linear(1, 1)
+
+    install(Twice)
+    run = train(Trainer.start(cart_pole("brain.replay.capacity=200"), tmp_path / "run"), 8)
+
+    assert {"/own_target_network/weight", "/target_network/head.weight"} <= saved(run).keys()
+
+
+def test_an_attention_mask_in_a_term_is_no_divergence():
+    def with_mask(self, learner):
+        FeaturePenalty.__init__(self, learner)
+        self.register_buffer("mask", torch.tensor([0, -torch.inf]))
+
+    kind = with_term(extend.PPO, extend.PPOSettings, variant(__init__=with_mask))
+
+    assert kind(load("gym:CartPole-v1"), kind.settings_type(worlds=2), torch.Generator()).non_finite() is None
