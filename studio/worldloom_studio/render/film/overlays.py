@@ -67,7 +67,7 @@ def action_bars(moment: Moment, policy: Policy, theme: Theme, max_bars: int) -> 
         return Gauge(labels[index], fractions[index], color, text=text if action_mask[index] else "masked")
 
     best = np.sort(np.lexsort((-action_outputs, -fractions))[:max_bars])
-    return f"Action {'probabilities' if has_critic else 'values'}{suffix}", tuple(map(bar, best))
+    return ("Policy" if has_critic else "Action values") + suffix, tuple(map(bar, best))
 
 
 def wrap_text(fonts: FontCache, text: str, size: int, width: float, max_lines: int) -> list[str]:
