@@ -100,7 +100,7 @@ MEMBERS = {
         "actions inputs next_action_mask next_inputs rewards terminated",
     ),
     "Categorical": ("worldloom.extend:Categorical", "log_probs mean_entropy sample"),
-    "network": ("worldloom.agents.networks.network:Network", "action_head feature_size normaliser spec"),
+    "network": ("worldloom.agents.networks.network:Network", "action_head feature_size forward normaliser spec"),
     "network.spec": ("worldloom.agents.networks.spec:NetworkSpec", "num_actions num_inputs"),
     "network.action_head": ("worldloom.agents.networks.action_heads:ActionHead", "distribution effective_mask"),
     "network.normaliser": ("worldloom.agents.networks.normalisers:InputNormaliser", "select update"),

@@ -12,9 +12,9 @@ REMOVAL = (
 )
 NOT_OURS = (
     "Linear addWidget agents aim architecture best block button clamp clicked continuous copy critic discrete "
-    "drive_as_code dropout editor encoder encoders get gym head id info items kind kinds layout learners log losses "
-    "mode outcome prioritized ragdoll recurrent reshape setEnabled shared_layers square stack state_dict sum tensor "
-    "type validate x"
+    "drive_as_code editor encoder encoders get gym head id info items kind kinds layout learners log losses mode "
+    "outcome prioritized ragdoll recurrent reshape setEnabled shared_layers square stack state_dict sum tensor type "
+    "validate x"
 )
 """Words that are also members somewhere in Worldloom, but in the manual are a library's, a sample's own or YAML."""
 
