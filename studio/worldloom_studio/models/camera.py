@@ -36,8 +36,8 @@ class OrbitCamera:
         return replace(self, aids=self.aids ^ {aid})
 
 
-@dataclass
 class SharedCamera:
     """A mutable holder of the camera, which several views share."""
 
-    camera: OrbitCamera = OrbitCamera()
+    def __init__(self, camera: OrbitCamera | None = None) -> None:
+        self.camera = self.initial_camera = camera or OrbitCamera()

@@ -45,7 +45,7 @@ class OrbitControls(ViewControls):
         """The visual aids that the menu offers."""
         self.pending_push: Push | None = None
         self._view, self._renderer, self._shared_camera = view, view.renderer, view.shared_camera
-        self._default_camera, self._is_active = view.shared_camera.camera, False
+        self._is_active = False
         self._press_point: QPointF | None = None
         self._last_point, self._is_dragging_body, self._has_moved = QPointF(), False, False
         self.button = Button("Overlays and camera", "eye-settings-outline", "quiet", icon_only=True)
@@ -172,7 +172,7 @@ class OrbitControls(ViewControls):
             replace(camera, fixed_target=None if camera.fixed_target else body_position),
             not camera.fixed_target,
         )
-        add_action("Reset the camera", replace(self._default_camera, aids=camera.aids))
+        add_action("Reset the camera", replace(self._shared_camera.initial_camera, aids=camera.aids))
 
     def _set_camera(self, camera: OrbitCamera, _checked: bool = False) -> None:
         self._shared_camera.camera = camera

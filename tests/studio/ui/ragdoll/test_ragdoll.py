@@ -4,7 +4,7 @@ from PySide6.QtCore import QPoint, QPointF, Qt
 
 from captures import walk
 from worldloom.training import replay
-from worldloom_studio.models.camera import VISUAL_AIDS
+from worldloom_studio.models.camera import VISUAL_AIDS, OrbitCamera
 from worldloom_studio.models.ragdoll.perturbations import Push, WalkTarget
 from worldloom_studio.ui.forms import NumberSlider
 from worldloom_studio.ui.train.world_panel import WorldPanel
@@ -79,6 +79,15 @@ def test_the_camera_orbits_and_each_overlay_changes_the_picture(open_window):
     user.studio.live_preview.playback.seek(0)
     user.until(lambda: view.frame.scene.step == 0)
     assert sight_of(view).camera.target == pytest.approx(focus)
+
+
+def test_the_camera_is_reset_in_a_view_that_first_shows_the_body_after_it_was_turned(open_window):
+    user = open_window("village")
+    shared = user.studio.shared_camera
+    shared.camera = shared.camera.orbited(90, 20)
+    user.window.commands.files.try_open("ragdoll")
+    user.choose("Overlays and camera", "Reset the camera")
+    assert shared.camera == OrbitCamera()
 
 
 def test_a_shove_during_training_is_in_the_recording_that_is_kept(open_window):
