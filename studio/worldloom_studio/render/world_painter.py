@@ -46,7 +46,9 @@ class GuardedPainter(WorldPainter):
             self.error = f'{stage_type.__name__} names no painter. Give its class a `painter = "module:Class"`.'
         else:
             with self._guard():
-                self.inner = resolve_name(self._name)()
+                if not isinstance(painter := resolve_name(self._name)(), WorldPainter):
+                    raise TypeError("it must be a subclass of WorldPainter")
+                self.inner = painter
 
     def aspect_ratio(self, frame: Frame) -> float:
         with self._guard():

@@ -16,14 +16,14 @@ from worldloom_studio.ui.widgets.view_factory import ViewFactory
 
 
 class EditorStack(QStackedWidget):
-    """Creates each editor when it is first shown. One that has failed is tried again after the next edit."""
+    """Creates each editor when it is first shown. One that has failed is tried again when the pack changes."""
 
     def __init__(self, workspace: Workspace, make_view: ViewFactory) -> None:
         super().__init__()
         self._workspace, self._make_view = workspace, make_view
         self.editors: dict[type[Editor], Editor] = {}
         self._errors: dict[type[Editor], str] = {}
-        self._failed_source: object = None
+        self._tried_pack: object = None
         self.error_label = wrapped_label()
         self.error_label.setAlignment(Qt.AlignmentFlag.AlignCenter)
         set_style_property(self.error_label, "alert", "danger")
@@ -37,8 +37,9 @@ class EditorStack(QStackedWidget):
 
     def show_editor(self, editor_type: type[Editor], *, is_enabled: bool = True) -> None:
         """Show an editor, and refresh it."""
-        if (source := self._workspace.document.source) is not self._failed_source:
-            self._failed_source, self._errors = source, {}
+        # The report follows an edit a moment later, and an editor may read either.
+        if (pack := (self._workspace.document.source, self._workspace.checker.report)) != self._tried_pack:
+            self._tried_pack, self._errors = pack, {}
         if editor_type not in self._errors:
             report = partial(self._errors.__setitem__, editor_type)
             try:

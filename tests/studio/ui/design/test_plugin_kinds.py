@@ -12,7 +12,7 @@ from PySide6.QtCore import Qt
 from worldloom import WorldloomError, plugins
 from worldloom.extend import Scene
 from worldloom.universe import kinds
-from worldloom_studio.extend import Editor, Frame, WorldView
+from worldloom_studio.extend import Editor, Frame, WorldPainter, WorldView
 from worldloom_studio.render import render_array
 from worldloom_studio.render.video import export_video
 from worldloom_studio.ui.design.editors_panel import EditorsPanel
@@ -140,12 +140,26 @@ def test_an_editor_that_fails_leaves_a_message_until_the_pack_suits_it(open_wind
     user.until(lambda: panel.editor.isVisible() and panel.editor.share == 1)
 
 
-class ClumsyPainter:
-    has_caption = False
+class CompiledPackEditor(Editor):
+    title = "Compiled"
 
-    def aspect_ratio(self, frame):
-        return 1
+    def refresh(self):
+        self.share = 1 / (self.workspace.checker.universe.heaps[0] - 3)
 
+
+def test_an_editor_that_failed_is_tried_again_once_the_mended_pack_has_compiled(open_window, example):
+    user = open_window(example("nim", editors=(f"{__name__}:CompiledPackEditor",)))
+    workspace = user.studio.workspace
+    editor = user.open_tab("Compiled")
+    assert not editor.isVisible()
+
+    workspace.execute(lambda: workspace.document.put(("nim", "heaps"), [4, 4]))
+    user.until(lambda: workspace.checker.is_current(workspace.document.source))
+    user.window.refresh()
+    assert editor.isVisible()
+
+
+class ClumsyPainter(WorldPainter):
     def paint(self, canvas, rect, frame):
         raise RuntimeError("spilt the paint")
 
@@ -155,6 +169,7 @@ class ClumsyPainter:
     [
         (f"{__name__}:ClumsyPainter", "spilt the paint"),
         ("nowhere:Painter", "No module named"),
+        ("builtins:object", "subclass of WorldPainter"),
         ("", "names no painter"),
     ],
 )
