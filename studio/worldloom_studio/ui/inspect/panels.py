@@ -113,6 +113,8 @@ class InspectPanel(Panel):
             for title, condition in self.tab_conditions.items():
                 index, is_available = list(self.views).index(title), bool(condition(episode))
                 if is_available != self.tabs.isTabVisible(index):
+                    if not is_available and index == self.tabs.currentIndex():
+                        self.tabs.setCurrentIndex(0)  # Qt would turn to a neighbour, which the user never chose.
                     self.tabs.setTabVisible(index, is_available)
                     self.tabs.updateGeometry()
                     if is_available and title == self.preferred_tab:

@@ -116,3 +116,14 @@ def test_inspect_shows_the_tree_of_a_move_its_forecast_and_the_ratings(open_wind
     board.repaint()
     user.qtbot.mouseClick(board, LEFT, pos=cell_center(board, 8))
     assert (inspection.inspected.takeover_step, inspection.moment.scene.action) == (0, "C1")
+
+
+def test_a_run_with_no_search_opens_on_the_network_after_one_that_had_a_search(open_window, trained):
+    user = open_window(trained("muzero").path)
+    user.press(Qt.Key.Key_3)
+    brain = user.panel(panels.BrainPanel)
+    user.until(lambda: "Search" in tabs_of(brain))
+
+    user.window.commands.files.try_open(trained("ppo").path)
+    user.until(lambda: "Search" not in tabs_of(brain))
+    assert brain.tabs.tabText(brain.tabs.currentIndex()) == "Network"
