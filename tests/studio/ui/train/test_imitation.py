@@ -1,3 +1,4 @@
+import pytest
 from PySide6.QtCore import QPoint, Qt
 
 from worldloom_studio.ui.design.editors_panel import EditorsPanel
@@ -13,6 +14,7 @@ def tick(user, name):
     user.in_menu("Learner and seed", click)
 
 
+@pytest.mark.usefixtures("planner")
 def test_the_teachers_switch_begins_a_taught_run_whose_offsets_are_no_edit(open_window, write_pack):
     user = open_window(write_pack())
     user.train_for(256)
