@@ -127,7 +127,7 @@ def show_search(window: MainWindow) -> None:
     table = next(panel for panel in window.area.panels if panel.title == "Editors").editor
     table.shows_visits.setChecked(True)
     for column in (3, 2, 4):
-        table.view.move_chosen.emit(column)
+        table.view.action_picked.emit(column)
         run_until(window, lambda: table.match.is_users_turn)
     save(window, "match.png", settling_seconds=1)
 

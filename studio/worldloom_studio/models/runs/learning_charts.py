@@ -68,21 +68,16 @@ class LearningCharts:
 
     def default_metrics(self) -> list[str]:
         """Return the metrics to plot by default, the main one first. Only in a town is a long episode surely good."""
-        universe = self._training.shown_universe
+        universe, run, snapshot = self._training.shown_universe, self._training.run, self._training.snapshot
+        learner = run.algorithm if run else self._training.next_learner
         scores = ["survival", "return"] if universe is None or universe.is_about_survival else ["return", "survival"]
-        if (
-            learner := self._training.run.algorithm if self._training.run else self._training.next_learner
-        ) in BUILT_IN_LEARNERS and learner_schema(learner).scored_by_evaluation:
+        if learner in BUILT_IN_LEARNERS and learner_schema(learner).scored_by_evaluation:
             return ["evaluation", "loss", "entropy" if universe and universe.players == 2 else scores[0]]
         if universe and universe.has_lessons:
             return ["return", "evaluation_success", "loss"]
-        if self._training.run and self._training.run.manifest.uses_imitation:
+        if run and run.manifest.uses_imitation:
             return [*scores, "agreement"]
-        return [
-            *scores,
-            "loss",
-            "epsilon" if self._training.snapshot and self._training.snapshot.metric("epsilon") else "entropy",
-        ]
+        return [*scores, "loss", "epsilon" if snapshot and snapshot.metric("epsilon") else "entropy"]
 
     def learning_chart(self, metric: str) -> Chart:
         groups, snapshot = self._plotted_groups(), self._training.snapshot

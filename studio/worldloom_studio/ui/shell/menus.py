@@ -11,6 +11,7 @@ from worldloom.universe import bundled_names
 from worldloom.universe.source.pack_source import BUNDLED_FOLDER
 from worldloom_studio.models.workspace.workspace import Workspace
 from worldloom_studio.ui.shell.commands import StudioCommands
+from worldloom_studio.ui.workspace.file_commands import FileCommands
 
 
 def file_menu(parent: QWidget, workspace: Workspace, commands: StudioCommands) -> QMenu:
@@ -18,7 +19,7 @@ def file_menu(parent: QWidget, workspace: Workspace, commands: StudioCommands) -
     bundled = _bundled_menu("Open a bundled universe", parent, workspace, files.open)
     return _grouped_menu(
         parent,
-        (files.new_universe, copy_menu(parent, workspace, commands).menuAction()),
+        (files.new_universe, copy_menu(parent, workspace, files).menuAction()),
         (files.open_pack, bundled.menuAction(), files.open_zip, files.open_run, files.open_gym),
         (files.save, files.save_as, files.save_zip, commands.live_view.export_video),
         commands.deploy.export_policy,
@@ -38,11 +39,11 @@ def more_menu(parent: QWidget, commands: StudioCommands) -> QMenu:
     )
 
 
-def copy_menu(parent: QWidget, workspace: Workspace, commands: StudioCommands) -> QMenu:
+def copy_menu(parent: QWidget, workspace: Workspace, files: FileCommands) -> QMenu:
     """Return the "New as a copy of" menu, which lists the bundled universes."""
-    menu = _bundled_menu("New as a copy of", parent, workspace, commands.files.open_copy)
+    menu = _bundled_menu("New as a copy of", parent, workspace, files.open_copy)
     menu.addSeparator()
-    menu.addAction("A folder…", commands.files.copy_folder.trigger)
+    menu.addAction("A folder…", files.copy_folder.trigger)
     return menu
 
 

@@ -74,7 +74,7 @@ class PerspectiveStack(QStackedWidget):
 
     def show_welcome(self) -> None:
         if not self._welcome:
-            self._welcome = self._commands.make_view(WelcomePage, commands=self._commands)
+            self._welcome = self._commands.make_view(WelcomePage)
             self.addWidget(self._welcome)
         self.perspective_actions[self.area.perspective.name].setChecked(False)
         self._set_page(self._welcome)

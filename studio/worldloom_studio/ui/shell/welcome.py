@@ -23,7 +23,6 @@ from worldloom_studio.models.workspace.workspace import Workspace
 from worldloom_studio.render import Frame, Renderer
 from worldloom_studio.render.fonts import ui_font
 from worldloom_studio.theme import DARK, Theme
-from worldloom_studio.ui.shell.commands import StudioCommands
 from worldloom_studio.ui.shell.menus import copy_menu
 from worldloom_studio.ui.widgets.controls import Button, CommandButton, Label, hbox, icon, vbox
 from worldloom_studio.ui.widgets.detail_list import ROW_HEIGHT, DetailList
@@ -39,25 +38,24 @@ _CLOSE_UP_CAMERA = OrbitCamera(distance=4.2, aids=frozenset())
 
 class WelcomePage(QWidget):
     def __init__(
-        self, workspace: Workspace, engine: EngineLoader, jobs: JobManager, run_list: RunList, commands: StudioCommands
+        self, workspace: Workspace, engine: EngineLoader, jobs: JobManager, run_list: RunList, files: FileCommands
     ) -> None:
         super().__init__()
         self._workspace, self._engine, self._jobs, self._run_list = workspace, engine, jobs, run_list
-        self._commands = commands
+        self._file_commands = files
         self._preview_job: Job[dict[str, list[Scene]]] | None = None
         self._shown_recent: object = None
         self.cards = {name: _GalleryCard(name, description) for name, description in gallery.descriptions().items()}
         for name, card in self.cards.items():
             card.clicked.connect(partial(self._open_bundled, name))
-        self.packs = _RecentList(commands.files, "Recent packs", "The packs that you open or save appear here.")
-        self.runs = _RecentList(commands.files, "Recent runs", "Train a universe, and its run appears here.")
+        self.packs = _RecentList(files, "Recent packs", "The packs that you open or save appear here.")
+        self.runs = _RecentList(files, "Recent runs", "Train a universe, and its run appears here.")
         copy_button = Button("New as a copy of…", "content-copy", "way")
-        copy_button.setMenu(copy_menu(copy_button, workspace, commands))
-        files = commands.files
+        copy_button.setMenu(copy_menu(copy_button, workspace, files))
         open_commands = (files.open_pack, files.open_zip, files.open_run, files.open_gym)
         start_column = vbox(
             Label("Begin", "name"),
-            *(4, CommandButton(commands.files.new_universe, "way"), copy_button),
+            *(4, CommandButton(files.new_universe, "way"), copy_button),
             *(CommandButton(command, "way") for command in open_commands),
             *(10, self.packs, 10, self.runs, None),
             Label("Drop a folder or a zip file here to open it.", "small"),
@@ -95,7 +93,7 @@ class WelcomePage(QWidget):
             )
 
     def _open_bundled(self, name: str) -> None:
-        self._commands.files.try_open(BUNDLED_FOLDER / name)
+        self._file_commands.try_open(BUNDLED_FOLDER / name)
 
 
 class _RecentList(QWidget):

@@ -93,7 +93,6 @@ class RunSetupPopover(Popover):
         self.set_content(form)
 
     def _update_fields(self) -> None:
-
         setup, pack_learner = self._training.setup, learner_title(self._training.pack_learner or "")
         learners = {name: learner_title(name) for name in (*learner_names(), setup.learner) if name}
         self.learner.set_choices({None: f"The pack's own ({pack_learner})", **learners}, setup.algorithm)
