@@ -16,7 +16,7 @@ from worldloom.universe.shared_fields import shared_fields
 from worldloom.universe.spaces import ActionSpec
 from worldloom.universe.universe import Ending, ObservationField, ObservationLayout, Universe
 from worldloom.worlds.explainer import Explainer
-from worldloom.worlds.protocol import EnvError, Outcome, World, check_state
+from worldloom.worlds.protocol import ChanceOutcome, EnvError, Outcome, World, check_state
 from worldloom.worlds.scene import Gauge, GymStage, Picture, Scene
 
 _LAZY_MODULES = {
@@ -57,6 +57,7 @@ _LAZY_MODULES = {
 __all__ = [
     "ActionSpec",
     "BrainFile",
+    "ChanceOutcome",
     "EncoderSettings",
     "Ending",
     "EnvError",

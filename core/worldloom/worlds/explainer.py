@@ -68,6 +68,10 @@ class Explainer(Generic[_U]):
         """Return the trace of consecutive moments, if recordings of the kind hold traces in place of states."""
         return None
 
+    def chance_outcome(self, state: WorldState) -> int:
+        """Return the index among the universe's `chance_names` of the outcome that led to a state."""
+        return 0
+
     def split_step(self, before: WorldMoment, after: WorldMoment, action: NDArray[Any]) -> tuple[Floats, int] | None:
         """Return what the opponent observed after the agent's action, and its reply. None if it made none."""
         return None

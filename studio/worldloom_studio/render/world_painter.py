@@ -37,7 +37,7 @@ class WorldPainter:
 
 
 class GuardedPainter(WorldPainter):
-    """The painter that a class of stage names. Once a plug-in's has failed, this paints the error instead."""
+    """The painter that the class of `Scene.stage` names. Once a plug-in's has failed, this paints the error."""
 
     def __init__(self, stage_type: type) -> None:
         self.inner, self.error = WorldPainter(), ""

@@ -7,6 +7,7 @@ from worldloom.analysis.elo import fit_ratings, tournament
 from worldloom.analysis.episodes import Episode, play_moments
 from worldloom.analysis.network.reader import ActivationReader
 from worldloom.analysis.search.forecasts import forecasts
+from worldloom.analysis.search.plies import plies_of
 from worldloom.training import load_policy, play
 
 
@@ -60,6 +61,13 @@ def test_a_model_of_self_play_takes_the_opponents_answer_as_a_move_of_its_own(tr
     last = episode.scenes[-1]
     assert (own.action, answer.action) == (last.action, episode.universe.action_names[last.stage.newest])
     assert (own.reward[1], own.earned, answer.reward[1], answer.value[1]) == (0, 1, 1, 0)
+
+
+def test_each_ply_of_2048_has_the_tile_that_appeared(trained):
+    moments = episode_of(trained("stochastic")).moments
+    outcomes = [ply.chance_outcome for ply in plies_of(moments, alternating=False)]
+    assert outcomes == [moment.state["agents.newest"][0] for moment in moments[1:]]
+    assert len(set(outcomes)) > 1
 
 
 def test_an_agent_with_the_true_rules_has_no_forecast(trained):

@@ -42,8 +42,7 @@ def plies_of(moments: Sequence[Moment], *, alternating: bool) -> Iterator[Ply]:
         scene, universe = after.scene, after.universe
         # The first ending is the time limit, which is not terminal. In a game for two it is the draw, which is.
         terminated = scene.ending is not None and (universe.players == 2 or scene.ending != universe.endings[0].label)
-        # A game with chance outcomes keeps the last one in `agents.newest`, which is negative if there was none.
-        chance_outcome = max(0, int(after.state["agents.newest"][0])) if universe.chance_names else 0
+        chance_outcome = explainer_of(universe).chance_outcome(after.state)
         ply = Ply(scene.step, action, scene.action or "", scene.reward, after.observation, terminated, chance_outcome)
         yield from _split_into_plies(before, after, ply) if alternating else [ply]
 

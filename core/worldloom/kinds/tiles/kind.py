@@ -11,7 +11,7 @@ TILES = Kind(
     world="worldloom.kinds.tiles.world:TileWorld",
     features=("chance_outcomes", "symmetries"),
     precompile=("2048",),
-    explainer="worldloom.kinds.games.explainer:GameExplainer",
+    explainer="worldloom.kinds.tiles.explainer:TilesExplainer",
     editors=("worldloom_studio.ui.tiles.editor:TilesEditor",),
     learner_defaults="worldloom.kinds.tiles.learner_defaults:defaults_for",
 )

@@ -50,13 +50,13 @@ class WelcomePage(QWidget):
             card.clicked.connect(partial(self._open_bundled, name))
         self.packs = _RecentList(files, "Recent packs", "The packs that you open or save appear here.")
         self.runs = _RecentList(files, "Recent runs", "Train a universe, and its run appears here.")
-        copy_button = Button("New as a copy of…", "content-copy", "way")
+        copy_button = Button("New as a copy of…", "content-copy", "list_item")
         copy_button.setMenu(copy_menu(copy_button, workspace, files))
         open_commands = (files.open_pack, files.open_zip, files.open_run, files.open_gym)
         start_column = vbox(
             Label("Begin", "name"),
-            *(4, CommandButton(files.new_universe, "way"), copy_button),
-            *(CommandButton(command, "way") for command in open_commands),
+            *(4, CommandButton(files.new_universe, "list_item"), copy_button),
+            *(CommandButton(command, "list_item") for command in open_commands),
             *(10, self.packs, 10, self.runs, None),
             Label("Drop a folder or a zip file here to open it.", "small"),
             margins=(18, 16, 14, 14),
@@ -69,7 +69,7 @@ class WelcomePage(QWidget):
         intro = Label("Each universe teaches one thing. Open one and press Train, or change it in Design.", "muted")
         left, right = QFrame(), QFrame()
         for frame in (left, right):
-            frame.setObjectName("sheet")
+            frame.setObjectName("welcome_card")
         left.setFixedWidth(310)
         left.setLayout(start_column)
         right.setLayout(vbox(Label("Gallery", "name"), intro, 6, gallery_area, margins=(18, 16, 12, 14), spacing=4))
