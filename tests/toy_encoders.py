@@ -23,7 +23,7 @@ MANUAL = Path(__file__).parents[1] / "docs" / "guides" / "extending.md"
 
 def point(name, target):
     entry_point = EntryPoint(name, target, "worldloom.encoders")
-    vars(entry_point)["dist"] = SimpleNamespace(name="toy-encoders")
+    vars(entry_point)["dist"] = SimpleNamespace(name="toy-encoders", version="1.0")
     return entry_point
 
 

@@ -10,6 +10,7 @@ from worldloom.agents.networks.spec import NetworkSpec, SearchSpec
 from worldloom.errors import WorldloomError
 from worldloom.learners import BUILT_IN_LEARNERS, learner_title, load_learner
 from worldloom.universe import Universe, limits
+from worldloom.universe.diagnostics import suggest
 from worldloom.universe.schema.base import Count, Fraction
 from worldloom.universe.schema.brain import (
     Activation,
@@ -271,6 +272,9 @@ class LearnerSettings(LearnerSchema):
 
     def updated(self, **values: Any) -> Self:
         """Return a copy with these fields changed. Values of None are ignored."""
+        if unknown := sorted(values.keys() - type(self).model_fields.keys()):
+            hint = suggest(unknown[0], type(self).model_fields, "A setting of your own needs an annotated field.")
+            raise WorldloomError(f"{type(self).__name__} has no setting {unknown[0]} to update\nhint: {hint}")
         return self.model_copy(update={name: value for name, value in values.items() if value is not None})
 
     def _with_network(self, network: Architecture) -> Self:

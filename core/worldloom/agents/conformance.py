@@ -1,10 +1,13 @@
-"""Check, before training, that what a plug-in's learner learns would survive saving.
+"""Check, before training, that a plug-in's learner is rightly declared, and that what it learns would survive saving.
 
 A checkpoint holds the weights of the shared network and no code. So a learner must act with that network, as its
 `NetworkSpec` describes it, on the observation as the world gives it.
 """
 
+import difflib
+import inspect
 import threading
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -14,7 +17,7 @@ from torch.nn.modules.module import register_module_forward_pre_hook
 
 from worldloom.agents.config import LearnerSettings
 from worldloom.agents.cuda_graphs import CudaGraphCache
-from worldloom.agents.learner import Learner
+from worldloom.agents.learner import Learner, LossTerm
 from worldloom.agents.metrics import MeanMetrics
 from worldloom.agents.networks.network import Network
 from worldloom.agents.networks.normalisers import INPUT_CLIP, RewardNormaliser
@@ -35,6 +38,67 @@ _BASE_MEMBERS = {
 _NUM_OBSERVATIONS = 64
 _INPUT_TOLERANCE = 0.25
 """How far the network's mean input may be from the observation, in standard deviations. It allows for input noise."""
+_MISSPELLING_SIMILARITY = 0.85
+_ENCODER_MEMBERS = ("settings_type", "raw_inputs", "capturable")
+
+
+def require_declared(learner_type: type[Learner]) -> None:
+    """Raise WorldloomError if the learner, its settings or a loss term lacks a member, or has one of the wrong form."""
+    if problem := next(_declaration_problems(learner_type), None):
+        raise WorldloomError(f"the learner {learner_type.__name__} cannot be trained, as {problem}")
+
+
+def misspelt_members(learner_type: type[Learner], encoder_type: object = None) -> list[str]:
+    """Return a warning for each member of a plug-in's classes that is named nearly as one that Worldloom reads."""
+    classes = [learner_type, learner_type.settings_type, *learner_type.loss_terms.values()]
+    expected = {cls: {name for base in _built_in_bases(cls) for name in _members(base)} for cls in classes}
+    if isinstance(encoder_type, type):
+        expected[encoder_type] = set(_ENCODER_MEMBERS)
+    settable = {field for section in learner_type.settings_type.sections.values() for field in section.model_fields}
+    warnings = []
+    for cls, names in expected.items():
+        own = {name for base in cls.__mro__ if base not in _built_in_bases(cls) for name in _members(base)}
+        for name in sorted(own - names - settable):
+            if matches := difflib.get_close_matches(name, names - own, 1, _MISSPELLING_SIMILARITY):
+                warnings.append(f"Worldloom does not use `{cls.__name__}.{name}`. Did you mean `{matches[0]}`?")
+    return warnings
+
+
+def _built_in_bases(cls: type) -> list[type]:
+    return [base for base in cls.__mro__ if base.__module__.startswith("worldloom.")]
+
+
+def _members(cls: type) -> set[str]:
+    return {name for name in (*vars(cls), *inspect.get_annotations(cls)) if not name.startswith("_")}
+
+
+def _declaration_problems(learner_type: type[Learner]) -> Iterator[str]:
+    if inspect.isabstract(learner_type):
+        yield f"it does not define {', '.join(sorted(learner_type.__abstractmethods__))}"
+    terms = learner_type.loss_terms
+    if not isinstance(terms, Mapping):
+        yield "its `loss_terms` is not a dict from the names of curves to subclasses of LossTerm"
+    for name, term in terms.items():
+        if not (isinstance(term, type) and issubclass(term, LossTerm)):
+            yield f"the loss term {name} is not a subclass of LossTerm"
+        if term.forward is LossTerm.forward:
+            yield f"the loss term {name} has no method `forward`"
+    for cls in (learner_type, learner_type.settings_type, *terms.values()):
+        yield from _signature_problems(cls)
+
+
+def _signature_problems(cls: type) -> Iterator[str]:
+    """Describe each method that cannot take the arguments with which the one that it overrides is called."""
+    built_in = {name: member for base in reversed(_built_in_bases(cls)) for name, member in vars(base).items()}
+    for name, method in built_in.items():
+        if inspect.isfunction(method) and inspect.isfunction(own := getattr(cls, name)) and own is not method:
+            required = [each for each in inspect.signature(method).parameters.values() if each.default is each.empty]
+            positional = [each.name for each in required if each.kind is each.POSITIONAL_OR_KEYWORD]
+            keywords = [each.name for each in required if each.kind is each.KEYWORD_ONLY]
+            try:
+                inspect.signature(own, follow_wrapped=False).bind(*positional, **dict.fromkeys(keywords))
+            except TypeError:
+                yield f"`{cls.__name__}.{name}` must take ({', '.join(positional + keywords)})"
 
 
 def require_saveable(learner_type: type[Learner], universe: Universe, settings: LearnerSettings) -> None:

@@ -130,6 +130,7 @@ class Learner(Stateful, Notifier, ABC):
         """What a checkpoint holds besides `saved`, by key: further optimisers, target networks and loss terms."""
         self._other_optimisers: dict[ModuleOptimiser, str | None] = {}
         """Each with the name of the setting that holds its learning rate, if it has one of its own."""
+        self._has_added_terms = False
         self._terms = [self._new_term(name, term_type) for name, term_type in self.loss_terms.items()]
 
     def set_stage(self, universe: Universe, *, difficulty: float, is_new: bool) -> None:
@@ -293,10 +294,16 @@ class Learner(Stateful, Notifier, ABC):
 
     def add_loss_terms(self, loss: Tensor, batch: object, outputs: object) -> Tensor:
         """Return the loss plus each of the `loss_terms` times its coefficient, and log the terms."""
+        self._has_added_terms = True
         for term in self._active_terms():
             value = term.module(batch, outputs)
             if not (isinstance(value, Tensor) and value.requires_grad):
                 raise self._misuse(f"the loss term {term.name} does not return a tensor that has a gradient")
+            if value.ndim == 2 and value.shape[0] == value.shape[1] > 1:
+                self.notify_once(
+                    f"The loss term {term.name} has the shape {list(value.shape)}, as if [B, 1] were broadcast "
+                    "against [B]. If you mean that, return its mean."
+                )
             term.metrics.add(**{term.name: (mean := value.mean())})
             loss = loss + getattr(self.settings, term.module.coefficient) * mean
         return loss
@@ -322,6 +329,8 @@ class Learner(Stateful, Notifier, ABC):
 
         The loss terms' own layers learn from the same loss, and so do the modules of the `others`.
         """
+        if self._terms and not self._has_added_terms:
+            self.notify_once(f"{type(self).__name__} lists `loss_terms`, but updates without calling `add_loss_terms`.")
         of_terms = [term.optimiser for term in self._active_terms() if term.optimiser]
         return self.optimiser.minimise(loss, *others, *of_terms)
 

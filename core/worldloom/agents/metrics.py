@@ -5,6 +5,7 @@ from torch import Tensor
 
 from worldloom.agents.cuda_graphs import increment_on_host
 from worldloom.agents.state import Stateful
+from worldloom.errors import WorldloomError
 
 
 class MeanMetrics(Stateful):
@@ -19,6 +20,11 @@ class MeanMetrics(Stateful):
 
     @torch.no_grad()
     def add(self, **values: Tensor) -> None:
+        if mismatched := values.keys() ^ self._names:
+            raise WorldloomError(
+                f"the metric {min(mismatched)} is either reported or listed, but not both\n"
+                f"hint: each update gives a value for exactly those in `health_metrics`: {', '.join(self._names)}"
+            )
         self._sums += torch.stack([values[name] for name in self._names])
         increment_on_host(self, "_count")
 

@@ -1,14 +1,13 @@
 """Find the classes of a learner by its name, whether it is built in or comes from a plug-in."""
 
 from functools import cache
-from pkgutil import resolve_name
 from typing import cast
 
 from worldloom.agents import Learner
 from worldloom.agents.config import LearnerSettings
 from worldloom.agents.ppo.imitation import ImitationPPO
-from worldloom.errors import WorldloomError
 from worldloom.learners import BUILT_IN_LEARNERS, load_learner
+from worldloom.plugins import import_named
 from worldloom.universe import Universe
 from worldloom.universe.schema.learners import learner_schema
 
@@ -39,10 +38,7 @@ def is_plugin_learner(learner: type[Learner]) -> bool:
 @cache
 def _learner_for(settings: type[LearnerSettings]) -> type[Learner]:
     """Import the learner that a settings class names. Where several share one, each gets a subclass of its own."""
-    try:
-        learner: type[Learner] = resolve_name(settings.learner)
-    except (AttributeError, ImportError, ValueError) as error:
-        raise WorldloomError(f"the `learner` of {settings.__name__} cannot be imported: {error}") from error
+    learner: type[Learner] = import_named(getattr(settings, "learner", ""), f"the `learner` of {settings.__name__}")
     if getattr(learner, "settings_type", None) is settings:
         return learner
     return type(settings.__name__.removesuffix("Settings"), (learner,), {"settings_type": settings})

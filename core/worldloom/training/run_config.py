@@ -6,8 +6,10 @@ from functools import cache, partial
 from os import PathLike
 
 from worldloom.agents import Policy
+from worldloom.agents.conformance import misspelt_members, require_declared
 from worldloom.learners import IMITATION_LEARNER, learner_package, learner_title
 from worldloom.ownership import DEMONSTRATIONS
+from worldloom.plugins import plugin_versions
 from worldloom.runs import Manifest, Run
 from worldloom.runs.demonstrations import demonstration_files
 from worldloom.runs.manifest import library_versions
@@ -23,7 +25,7 @@ from worldloom.training.hyperparameters import (
 )
 from worldloom.training.imitation.demonstrations import find_demonstrations, read_demonstration_folder
 from worldloom.training.imitation.imitation import ImitationConfig
-from worldloom.training.learner_classes import default_algorithm, learner_class
+from worldloom.training.learner_classes import default_algorithm, is_plugin_learner, learner_class
 from worldloom.training.trainer_setup import TrainerSetup
 from worldloom.universe import Universe, load
 from worldloom.universe.diagnostics import join_names
@@ -78,6 +80,8 @@ def configure_run(
     settings_universe = with_teacher_inputs(settings_universe) if needs_teacher_inputs else settings_universe
     algorithm = algo or default_algorithm(settings_universe)
     learner = learner_class(algorithm, with_imitation=bool(imitation))
+    if is_plugin_learner(learner):
+        require_declared(learner)
     resolve_settings = cache(
         partial(
             initial_settings, algorithm, settings_universe, overridden, initial_policy, with_imitation=bool(imitation)
@@ -92,7 +96,11 @@ def configure_run(
     notices = device_notices + notices + unreadable
     if unused := unused_learner_settings(universe, algorithm):
         notices.append(f"{learner_title(algorithm)} does not use {join_names(unused)}.")
-    notices += settings.notices(universe)
+    encoder = settings.network.encoder
+    notices += settings.notices(universe) + misspelt_members(learner, encoder and encoder.load())
+    plugins = plugin_versions(
+        kinds=list(universe.source.kind.schemas), learners=[algorithm], encoders=[encoder.type] if encoder else []
+    )
     setup = TrainerSetup(
         algorithm, Hyperparameters(learner, universe, settings.model_dump()), seed, threads, torch_device, imitation
     )
@@ -106,7 +114,7 @@ def configure_run(
         device=device,
         weights_from=origin,
         settings=settings.model_dump(),
-        versions=library_versions(universe.modules),
+        versions=library_versions(universe.modules) | plugins,
         teacher=teacher,
         demonstrations=len(loaded_demonstrations),
         added_offsets=universe is not requested or _run_added_teacher_inputs(requested),

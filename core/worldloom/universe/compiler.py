@@ -3,10 +3,10 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import reduce
-from pkgutil import resolve_name
 from typing import Any
 
 from worldloom.errors import WorldloomError
+from worldloom.plugins import import_named
 from worldloom.universe.curriculum import with_stages
 from worldloom.universe.diagnostics import Diagnostic, PackError
 from worldloom.universe.findings import Findings
@@ -62,7 +62,8 @@ def universe_and_difficulty(universe: Universe, stage: int | None) -> tuple[Univ
 
 def _compile(findings: Findings) -> Universe:
     _check_batch_fits(pack := parse_pack(findings), findings)
-    universe: Universe = resolve_name(findings.source.kind.compiler)(pack, findings)
+    kind = findings.source.kind
+    universe: Universe = import_named(kind.compiler, f"the `compiler` of {kind.noun}")(pack, findings)
     findings.raise_if_errors()
     return universe
 

@@ -6,6 +6,7 @@ from functools import cache, cached_property
 from pkgutil import resolve_name
 from typing import Any, Literal, get_args, get_type_hints
 
+from worldloom.errors import WorldloomError
 from worldloom.plugins import BUILT_IN_KINDS, installed_plugins, load_plugin
 from worldloom.universe.schema.base import File
 
@@ -121,7 +122,14 @@ def kind_of_parsed(pack: Any) -> Kind:
 def load_kind(name: str) -> Kind:
     """Import a kind, by the stem of a file that marks its packs."""
     target = next((rank[name] for rank in BUILT_IN_KINDS if name in rank), None)
-    return resolve_name(target) if target else load_plugin("kinds", name)
+    if not isinstance(kind := resolve_name(target) if target else load_plugin("kinds", name), Kind):
+        raise WorldloomError(f"the plug-in {name} cannot be used: its entry point does not name a Kind")
+    if name not in kind.schemas:
+        raise WorldloomError(
+            f"the plug-in {name} cannot be used: the pack of {kind.noun} has no field {name}, for {name}.yaml\n"
+            "hint: name the entry point and the field after the file that marks its packs"
+        )
+    return kind
 
 
 def default_kind() -> Kind:

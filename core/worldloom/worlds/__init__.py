@@ -1,7 +1,6 @@
 """The World protocol for batched environments, and the scenes that show them."""
 
-from pkgutil import resolve_name
-
+from worldloom.plugins import import_named
 from worldloom.universe import Universe
 from worldloom.worlds.protocol import Outcome, World
 from worldloom.worlds.scene import Scene
@@ -16,4 +15,5 @@ def open_world(universe: Universe, count: int = 1, *, seed: int = 0, threads: in
     only now.
     """
     kind = universe.source.kind
-    return resolve_name(kind.world)(universe, count, seed=seed, **({"threads": threads} if kind.is_threaded else {}))
+    world_type = import_named(kind.world, f"the `world` of {kind.noun}")
+    return world_type(universe, count, seed=seed, **({"threads": threads} if kind.is_threaded else {}))

@@ -11,6 +11,7 @@ import typer
 from typer.core import TyperGroup
 
 import worldloom
+from worldloom.plugins import describe_plugin_failure
 from worldloom.universe import PackError
 from worldloom.universe.diagnostics import closest_match
 from worldloom_studio.cli import bench, check, doctor, elo, evaluate, runs, sweep, train, tree, why
@@ -37,17 +38,20 @@ class _CommandGroup(TyperGroup):
             return self._invoke_reporting_errors(ctx, wants_json=wants_json)
 
     def _invoke_reporting_errors(self, ctx: Any, *, wants_json: bool) -> Any:
-        """Run the command, and turn a WorldloomError into a message and exit status 1."""
+        """Run the command, and turn a WorldloomError or a plug-in's exception into a message and exit status 1."""
         try:
             with explain_missing_libraries():
                 return super().invoke(ctx)
-        except worldloom.WorldloomError as error:
+        except Exception as error:
+            message = str(error) if isinstance(error, worldloom.WorldloomError) else describe_plugin_failure(error)
+            if message is None:
+                raise
             diagnostics = error.diagnostics if isinstance(error, PackError) else ()
             print_diagnostics(diagnostics)
             if not diagnostics:
-                err.print(f"error: {error}", style="red")
+                err.print(f"error: {message}", style="red")
             if wants_json:
-                print_json({"error": str(error), "diagnostics": [diagnostic.as_json() for diagnostic in diagnostics]})
+                print_json({"error": message, "diagnostics": [diagnostic.as_json() for diagnostic in diagnostics]})
         raise typer.Exit(1)
 
 

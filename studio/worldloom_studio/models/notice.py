@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from worldloom.errors import WorldloomError
+from worldloom.plugins import describe_plugin_failure
 from worldloom.universe import PackError
 
 _MAX_LINES = 6
@@ -39,5 +40,7 @@ class Notice:
             return cls(f"{first.message}\n{first.hint}", is_error=True)
         if isinstance(error, WorldloomError | OSError):
             return cls(str(error), is_error=True)
-        text = f"Something went wrong inside Worldloom. Your edits are kept.\n{type(error).__name__}: {error}"
+        text = describe_plugin_failure(error) or (
+            f"Something went wrong inside Worldloom. Your edits are kept.\n{type(error).__name__}: {error}"
+        )
         return cls(text[:500], is_error=True, detail="".join(traceback.format_exception(error)))

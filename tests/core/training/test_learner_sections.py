@@ -33,7 +33,9 @@ LIMIT = "brain.clipped.reward_limit"
 @pytest.fixture
 def install(monkeypatch):
     def add(name, target):
-        point = EntryPoint(name, target, "worldloom.learners")._for(SimpleNamespace(name=f"worldloom-{name}"))
+        point = EntryPoint(name, target, "worldloom.learners")._for(
+            SimpleNamespace(name=f"worldloom-{name}", version="1.0")
+        )
         monkeypatch.setitem(plugins.installed_plugins("learners"), name, point)
 
     return add

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from worldloom.worlds import Outcome, World
-from worldloom.worlds.protocol import ChanceOutcome
+from worldloom.worlds.protocol import ChanceOutcome, EnvError
 
 
 @dataclass(frozen=True)
@@ -91,7 +91,8 @@ class CpuTensorEnv:
 
     def step(self, actions: Tensor) -> StepTensors:
         host_actions = actions.numpy(force=True)
-        outcome = self._world.step(host_actions)
+        if (outcome := self._world.step(host_actions)) is None:
+            raise EnvError(f"`{type(self._world).__name__}.step` must return an Outcome, and returns nothing")
         self._steps = [HostStep(host_actions, outcome)]
         return StepTensors(
             observations=self.observations,

@@ -6,7 +6,7 @@ from typing import Annotated, Any, ClassVar
 from pydantic import PrivateAttr, SerializeAsAny, ValidationInfo, ValidatorFunctionWrapHandler, WrapValidator
 
 from worldloom.errors import WorldloomError
-from worldloom.plugins import installed_plugins, load_plugin
+from worldloom.plugins import installed_plugins, load_plugin, wrong_group_hint
 from worldloom.universe.diagnostics import suggest
 from worldloom.universe.schema.base import Cosmetic, Name, Section, infer_types
 from worldloom.universe.schema.markers import Advanced
@@ -35,7 +35,8 @@ class EncoderChoice(Section):
         """Return the plug-in's class. Raises WorldloomError if it is not installed, or is broken."""
         if self.type not in (installed := installed_plugins("encoders")):
             package = f"the package {self.package}" if self.package else "the package that provides it"
-            hint = suggest(self.type, installed, f"install {package}, beside Worldloom")
+            advice = wrong_group_hint("encoders", self.type) or f"install {package}, beside Worldloom"
+            hint = suggest(self.type, installed, advice)
             raise WorldloomError(f'the encoder "{self.type}" is a plug-in that is not installed\nhint: {hint}')
         encoder = load_plugin("encoders", self.type)
         schema = getattr(encoder, "settings_type", EncoderSettings)

@@ -6,6 +6,7 @@ from pydantic import BaseModel, ConfigDict
 
 from worldloom.errors import WorldloomError
 from worldloom.learners import learner_names, load_learner
+from worldloom.plugins import wrong_group_hint
 from worldloom.universe.diagnostics import join_names, suggest
 from worldloom.universe.schema.base import Section
 
@@ -87,7 +88,10 @@ def require_learner(name: str) -> None:
 
 
 def install_hint(name: str) -> str:
-    return f'If "{name[:80]}" is a plug-in\'s learner, install the package that provides it.'
+    if name in learner_names():
+        return f'The learner "{name}" does not list such a section in the `sections` of its `settings_type`.'
+    missing = f'If "{name[:80]}" is a plug-in\'s learner, install the package that provides it.'
+    return wrong_group_hint("learners", name) or missing
 
 
 def _declaration_error(name: str, problem: str) -> WorldloomError:

@@ -13,9 +13,10 @@ import worldloom_resources
 from worldloom.files import is_link
 from worldloom.migrations import FORMAT
 from worldloom.ownership import RUN_MANIFEST, RUN_PACKS, pack_versions, refuse_links_in_run
+from worldloom.plugins import wrong_group_hint
 from worldloom.universe import limits
 from worldloom.universe.diagnostics import Diagnostic, PackError, closest_match, join_names, suggest
-from worldloom.universe.kinds import Kind, default_kind, describe_required_files, detect_kinds, kind_names
+from worldloom.universe.kinds import Kind, all_schemas, default_kind, describe_required_files, detect_kinds, kind_names
 from worldloom.universe.source.townlet import refuse_newer_townlet
 
 PackReference = str | PathLike[str]
@@ -90,6 +91,8 @@ def read_unmigrated(reference: PackReference) -> PackSource:
         folder = _locate_folder(reference)
         if (folder / RUN_MANIFEST).is_file():
             return _read_run(folder)
+        if (folder.parent.parent / RUN_MANIFEST).is_file():
+            _require_kind_of_run(folder)
         if not any(all(_find_file(folder, stem) for stem in kind.required) for kind in _kinds_in(folder)):
             refuse_newer_townlet(folder)
         if not _holds_pack(folder):
@@ -148,7 +151,23 @@ def _not_a_pack_error(folder: Path) -> PackError:
         hint = f"name one of them, such as {folder / inside[0]}"
         return _pack_error("NOT_A_PACK", f"{folder} is a folder of packs: {join_names(inside)}", folder.name, hint)
     hint = f"a pack needs {describe_required_files()}; `worldloom new NAME` starts one"
+    if stem := _unknown_stem(folder):
+        missing = f"If {stem}.yaml marks a plug-in's kind, install the package that provides it."
+        hint += f". {wrong_group_hint('kinds', stem) or missing}"
     return _pack_error("MISSING_FILE", f"{folder} holds no pack", "bars.yaml", hint)
+
+
+def _unknown_stem(folder: Path) -> str | None:
+    """Return the stem of a YAML file in the folder that no built-in kind reads, if there is one."""
+    return next((stem for stem in _stems_in(folder) if stem and stem not in all_schemas()), None)
+
+
+def _require_kind_of_run(folder: Path) -> None:
+    """Raise PackError if the folder of a run's pack is of a kind that is not installed."""
+    if not _holds_pack(folder) and (stem := _unknown_stem(folder)):
+        message = f"the pack in {folder} is of a plug-in's kind that is not installed, with the file {stem}.yaml"
+        hint = f"install the package that provides it. The run lists its packages under `versions` in {RUN_MANIFEST}"
+        raise _pack_error("NOT_A_PACK", message, f"{stem}.yaml", hint)
 
 
 def _read_run(run: Path) -> PackSource:
@@ -156,7 +175,8 @@ def _read_run(run: Path) -> PackSource:
     refuse_links_in_run(run)
     if not (versions := pack_versions(run)):
         raise _pack_error("MISSING_FILE", f"the run {run} has lost its pack", RUN_PACKS, "restore the run from a copy")
-    return replace(_read_folder(run / RUN_PACKS / str(versions[-1]), inherit=False), name=run.name)
+    _require_kind_of_run(folder := run / RUN_PACKS / str(versions[-1]))
+    return replace(_read_folder(folder, inherit=False), name=run.name)
 
 
 def _read_folder(folder: Path, *, inherit: bool) -> PackSource:
