@@ -6,10 +6,11 @@ from functools import reduce
 from typing import Any
 
 from worldloom.errors import WorldloomError
-from worldloom.plugins import import_named
+from worldloom.plugins import describe_plugin_failure, import_named
 from worldloom.universe.curriculum import with_stages
 from worldloom.universe.diagnostics import Diagnostic, PackError
 from worldloom.universe.findings import Findings
+from worldloom.universe.kinds import built_in_kinds
 from worldloom.universe.overrides import apply_override
 from worldloom.universe.parse import parse_pack
 from worldloom.universe.schema.learners import learner_schema
@@ -63,7 +64,14 @@ def universe_and_difficulty(universe: Universe, stage: int | None) -> tuple[Univ
 def _compile(findings: Findings) -> Universe:
     _check_batch_fits(pack := parse_pack(findings), findings)
     kind = findings.source.kind
-    universe: Universe = import_named(kind.compiler, f"the `compiler` of {kind.noun}")(pack, findings)
+    try:
+        universe: Universe = import_named(kind.compiler, f"the `compiler` of {kind.noun}")(pack, findings)
+    except Exception as error:
+        if isinstance(error, PackError) or kind in built_in_kinds():
+            raise
+        # As a diagnostic, it lets the pack open, so that a value on which the plug-in failed can be changed.
+        message = str(error) if isinstance(error, WorldloomError) else describe_plugin_failure(error) or repr(error)
+        findings.error("BAD_VALUE", (kind.required[0],), message, "change the pack, or correct the plug-in")
     findings.raise_if_errors()
     return universe
 

@@ -14,7 +14,7 @@ from worldloom import WorldloomError, plugins
 from worldloom.extend import PPO, Learner, LearnerSection, LossTerm, PPOSettings
 from worldloom.runs import Run
 from worldloom.training import Trainer
-from worldloom.universe import kinds, load
+from worldloom.universe import check, kinds, load
 from worldloom_studio.models.notice import Notice
 
 SMALL = ["training.population.num_agents=4", "training.training.batch_size=16", "brain.ppo.horizon=4"]
@@ -156,6 +156,17 @@ class Forgetful(toy_plugins.NimWorld):
 def test_a_wrongly_declared_kind_is_refused_with_the_cause(install, cli, nim_pack, tmp_path, kind, cause):
     install("kinds", kind, "nim")
     assert cause in cli("train", nim_pack, "--out", tmp_path / "run", *BRIEFLY, status=1).output
+
+
+def dividing_by_zero(pack, findings):
+    return 1 / 0
+
+
+def test_an_exception_in_a_kinds_compiler_is_a_problem_of_the_pack_which_still_opens(install, nim_pack):
+    install("kinds", replace(toy_plugins.NIM, compiler=f"{__name__}:dividing_by_zero"), "nim")
+    (problem,) = check(nim_pack).diagnostics
+    assert problem.file == "nim.yaml"
+    assert f"of {__file__}: ZeroDivisionError" in problem.message
 
 
 def test_without_its_kind_a_pack_and_a_run_say_to_install_it(install, nim_pack, tmp_path, monkeypatch):
