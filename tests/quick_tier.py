@@ -8,9 +8,9 @@ import json
 import re
 from collections import Counter, defaultdict
 
-ALLOWANCE = 0.4
+ALLOWANCE = 0.2
 """Seconds for the cases of one function."""
-MOST_FOR_A_FILE = 2.0
+MOST_FOR_A_FILE = 1.5
 """Seconds for the one test that stands for a file of slow tests."""
 
 

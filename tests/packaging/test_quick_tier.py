@@ -17,13 +17,13 @@ MIXED = """
 import time, pytest
 
 def test_new(): ...
-def test_slow(): time.sleep(0.41)
+def test_slow(): time.sleep(0.21)
 @pytest.mark.parametrize("case", range(3))
 def test_many(case): ...
 @pytest.mark.gpu
 def test_on_a_gpu(): pytest.skip()
 """
-DURATIONS = {"test_slow": 5, "test_many": 0.15, "test_dear": 1.5, "test_less_dear": 0.5, "test_endless": 30}
+DURATIONS = {"test_slow": 5, "test_many": 0.08, "test_dear": 1.5, "test_less_dear": 0.5, "test_endless": 30}
 
 
 @pytest.fixture
@@ -54,5 +54,5 @@ def test_recording_updates_what_ran_keeps_what_did_not_and_forgets_what_is_gone(
     run_with(quick_tier.DurationRecorder, DURATIONS | {"test_gone": 1, "test_on_a_gpu": 9}, "test_mixed.py")
 
     recorded = quick_tier.read_durations(tmp_path / "durations.json")
-    assert 0.4 < recorded.pop("test_slow") != DURATIONS["test_slow"]
+    assert 0.2 < recorded.pop("test_slow") != DURATIONS["test_slow"]
     assert recorded == {"test_dear": 1.5, "test_less_dear": 0.5, "test_endless": 30, "test_on_a_gpu": 9}
